@@ -1,0 +1,32 @@
+import webbrowser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from flowstate_site.runtime import control, launch
+from identity import signin
+from identity.refusal import Refusal
+from memory.safekeeping import database
+
+
+class Command(BaseCommand):
+    help = "Print a new sign-in link to the pages and, at a terminal, open it. Starts the service if needed."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--no-browser", action="store_true", help="only print the link")
+
+    def handle(self, *args: Any, no_browser: bool, **options: Any) -> None:
+        database.prepare()
+        try:
+            service = launch.reach_service("status")
+        except control.NotRunningError as error:
+            raise Refusal(
+                "flowstate_unavailable", "The service did not start.", "Run `flowstate serve` to see why."
+            ) from error
+        service.close()
+        at_terminal = self.stdout.isatty()
+        link = service.status["address"] + signin.make_link(for_terminal=at_terminal)
+        self.stdout.write(link)
+        if at_terminal and not no_browser:
+            webbrowser.open(link)

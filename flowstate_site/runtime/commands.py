@@ -1,0 +1,62 @@
+"""The commands that never load Django."""
+
+import argparse
+import json
+
+from flowstate_site import __version__
+from flowstate_site.runtime import control, home, options, shim
+from identity.refusal import Refusal
+
+
+def mcp(arguments: list[str]) -> int:
+    _parser("mcp", "Speak MCP on stdin and stdout. This is what an AI app starts.").parse_args(arguments)
+    return shim.run()
+
+
+def status(arguments: list[str]) -> int:
+    parser = _parser("status", "Say whether the service is running, and where the data is.")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    as_json = parser.parse_args(arguments).json
+
+    service = control.status() or {}
+    facts = {
+        "running": bool(service),
+        "pid": service.get("pid"),
+        "address": service.get("address"),
+        "automatic": service.get("automatic"),
+        "windows": service.get("windows", 0),
+        "data_folder": str(home.data_folder()),
+        "database": str(options.database_file()),
+        "version": service.get("version", __version__),
+    }
+    if as_json:
+        print(json.dumps(facts))
+        return 0
+    started_by = "an app" if facts["automatic"] else "`flowstate serve`"
+    lines = {
+        "Service": f"running, pid {facts['pid']}, started by {started_by}" if service else "not running",
+        **({"Address": facts["address"], "Windows": facts["windows"]} if service else {}),
+        "Data folder": facts["data_folder"],
+        "Database": facts["database"],
+        "Version": facts["version"],
+    }
+    print("\n".join(f"{name + ':':<13}{value}" for name, value in lines.items()))
+    return 0
+
+
+def stop(arguments: list[str]) -> int:
+    _parser("stop", "Stop the service. An open app starts it again with its next call.").parse_args(arguments)
+    try:
+        stopped = control.stop()
+    except control.NotAnsweringError as error:
+        raise Refusal(
+            "flowstate_unavailable",
+            f"The service (last seen as pid {control.published().get('pid')}) does not answer.",
+            "End that process yourself. No saved write is lost by that.",
+        ) from error
+    print(f"Stopped the service (pid {stopped['pid']})." if stopped else "The service is not running.")
+    return 0
+
+
+def _parser(name: str, description: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(prog=f"flowstate {name}", description=description)

@@ -1,0 +1,154 @@
+"""Find the service and open a connection to it.
+
+The service publishes its port and a secret in an owner-only file. Each end then proves that it knows the secret
+without sending it, so neither another user's process nor whatever took over a dead service's port learns anything:
+
+    caller   {"nonce": A}
+    service  {"nonce": B, "proof": HMAC(secret, "service", A, B)}
+    caller   {"proof": HMAC(secret, "caller", A, B), "want": "mcp" | "status" | "stop", ...}
+    service  its status, then MCP if that was wanted
+
+Every version has to keep to this exchange, because a newer service stops an older one with it.
+"""
+
+import hashlib
+import hmac
+import json
+import os
+import socket
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from flowstate_site import __version__
+from flowstate_site.runtime import home, options
+from identity import private_files
+
+Message = dict[str, Any]
+
+SOURCE_ROOT = Path(__file__).resolve().parents[2]
+PACKAGES = ("flowstate_site", "identity", "memory", "relay", "review")
+HANDSHAKE_SECONDS = 4
+HANDSHAKE_BYTES = 65_536
+STOP_SECONDS = 30
+
+LEAVING = b'{"flowstate":"leaving"}\n'
+"""From a service that is stopping: finish the calls under way on this connection, and send no new ones."""
+
+
+class NotRunningError(Exception):
+    pass
+
+
+class NotAnsweringError(NotRunningError):
+    """Something holds the service's port and says nothing."""
+
+
+class Connection(NamedTuple):
+    socket: socket.socket
+    lines: BinaryIO
+    status: Message
+
+    def close(self) -> None:
+        self.lines.close()
+        self.socket.close()
+
+
+def service_file(suffix: str) -> Path:
+    """Named for the database's path, so a copy of the data folder never talks to the original's service."""
+    name = hashlib.sha256(os.fsencode(options.database_file())).hexdigest()[:12]
+    return home.data_folder() / "run" / f"service-{name}.{suffix}"
+
+
+def published() -> Message:
+    """What the service last wrote about itself. It may have died since."""
+    try:
+        card = json.loads(private_files.read(service_file("json")))
+    except (OSError, ValueError):
+        return {}
+    return card if isinstance(card, dict) else {}
+
+
+@cache
+def this_build() -> list[int]:
+    """Orders installations. A checkout changes without a new version number, so its newest file breaks the tie."""
+    sources = (
+        os.stat(os.path.join(folder, name))  # noqa: PTH116, PTH118 - pathlib is several times slower here
+        for package in PACKAGES
+        for folder, _, names in os.walk(SOURCE_ROOT / package)
+        for name in names
+        if name.endswith(".py") and not name.startswith(".")
+    )
+    return [*(int(part) for part in __version__.split(".")), max(source.st_mtime_ns for source in sources)]
+
+
+def is_outdated(service: Message) -> bool:
+    """Whether this program should replace the service. One that somebody runs in a terminal is never replaced."""
+    return bool(service.get("automatic")) and service.get("build", []) < this_build()
+
+
+def proof(secret: str, role: str, nonces: tuple[object, object]) -> str:
+    return hmac.new(secret.encode(), json.dumps([role, *nonces]).encode(), "sha256").hexdigest()
+
+
+def is_proof(offered: object, expected: str) -> bool:
+    return isinstance(offered, str) and offered.isascii() and hmac.compare_digest(offered, expected)
+
+
+def encode(message: Message) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+def connect(want: str, **details: object) -> Connection:
+    card = published()
+    try:
+        sock = socket.socket()
+    except OSError as error:
+        raise NotRunningError from error
+    lines = sock.makefile("rb")
+    try:
+        sock.settimeout(HANDSHAKE_SECONDS)
+        sock.connect(("127.0.0.1", card["port"]))
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        ours = os.urandom(16).hex()
+        sock.sendall(encode({"nonce": ours}))
+        reply = json.loads(lines.readline(HANDSHAKE_BYTES))
+        nonces = (ours, reply["nonce"])
+        if not is_proof(reply["proof"], proof(card["secret"], "service", nonces)):
+            raise ValueError("not the service")
+        sock.sendall(encode({"proof": proof(card["secret"], "caller", nonces), "want": want, **details}))
+        status = json.loads(lines.readline(HANDSHAKE_BYTES))
+    except (OSError, ValueError, KeyError, TypeError, OverflowError) as error:
+        Connection(sock, lines, {}).close()
+        raise (NotAnsweringError if isinstance(error, TimeoutError) else NotRunningError) from error
+    sock.settimeout(None)
+    return Connection(sock, lines, status)
+
+
+def status() -> Message | None:
+    try:
+        connection = connect("status")
+    except NotRunningError:
+        return None
+    connection.close()
+    return connection.status
+
+
+def stop() -> Message | None:
+    """Stop the service and wait until it has gone. Returns its last status, or None if none was running."""
+    try:
+        connection = connect("stop")
+    except NotAnsweringError:
+        raise
+    except NotRunningError:
+        return None
+    try:
+        connection.socket.settimeout(STOP_SECONDS)
+        connection.lines.read()  # It keeps this connection open to the last.
+    except TimeoutError as error:
+        raise NotAnsweringError from error
+    except ConnectionError:
+        pass  # Windows resets the connections of a process that has ended.
+    finally:
+        connection.close()
+    return connection.status

@@ -1,0 +1,27 @@
+"""Serve a window inside its own process, when the service is switched off or cannot be had."""
+
+import asyncio
+import socket
+import threading
+
+from flowstate_site.runtime import management
+from flowstate_site.runtime.control import Connection, Message
+
+management.set_up_django()
+
+from flowstate_site.tools import stream  # noqa: E402 - its models need Django set up
+
+
+def connect(window: Message) -> Connection:
+    """A connection like one to the service, so that the shim has a single way of working."""
+    ours, theirs = socket.socketpair()
+
+    async def serve() -> None:
+        reader, writer = await asyncio.open_connection(sock=theirs, limit=stream.LINE_BYTES)
+        try:
+            await stream.serve(reader, writer, window)
+        finally:
+            writer.close()
+
+    threading.Thread(target=asyncio.run, args=[serve()], daemon=True).start()
+    return Connection(ours, ours.makefile("rb"), {})

@@ -1,0 +1,88 @@
+"""Get a window a connection: to the running service, to a new one, or to a server inside this process."""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from flowstate_site.runtime import control, home, options
+from flowstate_site.runtime.control import Connection, Message, NotAnsweringError, NotRunningError
+from identity import private_files
+from identity.refusal import Refusal
+
+if TYPE_CHECKING:
+    import subprocess
+
+START_SECONDS = 20
+
+# All that a service takes from the window that happens to start it: what Python and the system need to work.
+PASSED_ON = (
+    *("HOME", "PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON_KEYRING_BACKEND"),
+    *("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"),
+)
+
+
+def connect_window(window: Message, *, use_service: bool) -> Connection:
+    if use_service:
+        try:
+            return reach_service("mcp", window=window)
+        except NotRunningError:
+            log = home.data_folder() / "logs" / "flowstate.log"
+            print(f"flowstate: no shared service (see {log}), so this window serves itself.", file=sys.stderr)
+
+    from flowstate_site.runtime import fallback  # Loads Django and the SDK, which is what the service is there to save.
+
+    return fallback.connect(window)
+
+
+def reach_service(want: str, **details: object) -> Connection:
+    """Connect to the service, starting it if there is none or it is outdated."""
+    try:
+        if not control.is_outdated(control.published()):
+            return control.connect(want, **details)
+    except NotAnsweringError:
+        # Hung, or dead with a stranger on its port. Waiting helps with neither, but the next window may gain.
+        _start()
+        raise
+    except NotRunningError:
+        pass
+
+    # Several windows may get here at once. Each starts a process, and those settle which one stays.
+    before, process = control.published(), _start()
+    deadline = time.monotonic() + START_SECONDS
+    while process.returncode is None and time.monotonic() < deadline:
+        if (card := control.published()) != before and not control.is_outdated(card):
+            with suppress(NotRunningError):
+                return control.connect(want, **details)
+        time.sleep(0.02)
+    return control.connect(want, **details)
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    import subprocess  # Few windows ever start a service, and each would pay for the import.
+
+    environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    environment |= {"FLOWSTATE_HOME": str(home.data_folder()), options.DB.variable: str(options.database_file())}
+    if (control.SOURCE_ROOT / "manage.py").exists():
+        environment["PYTHONPATH"] = str(control.SOURCE_ROOT)  # This checkout's code, whatever else is installed.
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    try:
+        process = subprocess.Popen(
+            # -P keeps the working folder off the import path.
+            [sys.executable, "-P", "-m", "flowstate_site.runtime.startup"],
+            cwd=private_files.make_folder(home.data_folder()),
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    except (OSError, Refusal) as error:
+        raise NotRunningError from error
+    threading.Thread(target=process.wait, daemon=True).start()  # Sets returncode, and leaves no zombie.
+    return process

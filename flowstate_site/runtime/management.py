@@ -1,0 +1,35 @@
+"""Load Django, and run a management command under its `flowstate` name."""
+
+import os
+from difflib import get_close_matches
+
+import django
+from django.core import management
+
+from identity.refusal import Refusal
+
+# Django's own would open any file that --db names, and migrate it with no safety copy.
+DATABASE_COMMANDS = {"migrate", "showmigrations", "sqlmigrate", "shell", "dbshell", "dumpdata", "loaddata", "flush"}
+
+
+def set_up_django() -> None:
+    # Not setdefault: an app started from a Django developer's shell passes that project's settings on.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "flowstate_site.settings"
+    django.setup()
+
+
+def run(name: str, arguments: list[str]) -> None:
+    set_up_django()
+    module = name.replace("-", "_")
+    known = management.get_commands()
+    if module not in known:
+        close = get_close_matches(module, [*known, "mcp", "status", "stop"], n=1)
+        hint = f"Did you mean `{close[0].replace('_', '-')}`? " if close else ""
+        raise Refusal("bad_request", f"There is no command {name!r}.", f"{hint}`flowstate --help` lists them.")
+    if module == "runserver":
+        raise Refusal("bad_request", "Django's development server cannot serve MCP.", "Use `flowstate serve`.")
+    if module in DATABASE_COMMANDS and not {"-h", "--help"} & set(arguments):
+        from memory.safekeeping import database  # Its models need Django set up.
+
+        database.prepare()
+    management.load_command_class(known[module], module).run_from_argv(["flowstate", name, *arguments])

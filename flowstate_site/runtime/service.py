@@ -1,0 +1,121 @@
+"""The life of the service: Django under uvicorn, the shims' listener, idle exit, and an orderly stop."""
+
+import asyncio
+import gc
+import json
+import logging
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+import uvicorn
+
+from flowstate_site import __version__, asgi
+from flowstate_site.runtime import control, options
+from flowstate_site.runtime.control import Message
+from flowstate_site.runtime.listener import Listener
+from flowstate_site.tools import http, workers
+from identity import private_files
+from memory.safekeeping import database
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.5
+GRACE_SECONDS = 5
+"""How long the calls under way get to finish once the service has been told to stop."""
+
+
+class WebServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # The service handles them, because the web server has to be the last part to stop.
+
+
+class Service:
+    def __init__(self, web_socket: socket.socket, *, automatic: bool) -> None:
+        self.automatic = automatic
+        self.address = f"http://127.0.0.1:{web_socket.getsockname()[1]}"
+        self._web_socket = web_socket
+        self._idle_limit = options.SERVICE_IDLE_SECONDS.get()
+        self._stopping = asyncio.Event()
+        self._listener = Listener(self.status, self._stopping.set)
+        self._web = WebServer(
+            uvicorn.Config(
+                asgi.application,
+                interface="asgi3",
+                lifespan="off",
+                ws="none",
+                proxy_headers=False,
+                server_header=False,
+                access_log=False,
+                log_config=None,
+                timeout_graceful_shutdown=2,
+            )
+        )
+
+    def status(self) -> Message:
+        return {
+            "pid": os.getpid(),
+            "address": self.address,
+            "version": __version__,
+            "build": control.this_build(),
+            "automatic": self.automatic,
+            "windows": len(self._listener.windows),
+        }
+
+    async def run(self, on_ready: Callable[[str], None], on_stopped: Callable[[], None]) -> None:
+        self._stop_on_signals()
+        async with http.sessions.run():
+            web = asyncio.create_task(self._web.serve([self._web_socket]))
+            card = {**self.status(), "port": await self._listener.start(), "secret": self._listener.secret}
+            private_files.write(control.service_file("json"), json.dumps(card))
+            logger.info("Serving %s as pid %s.", self.address, os.getpid())
+            await asyncio.to_thread(on_ready, self.address)
+            logger.info("Stopping: %s.", await self._watch(web))
+            await self._let_calls_finish()
+        self._web.should_exit = True
+        await web
+        await asyncio.to_thread(workers.close_connections)
+        on_stopped()
+        self._listener.confirm_stop()
+
+    def _stop_on_signals(self) -> None:
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(self._stopping.set))
+
+    async def _watch(self, web: asyncio.Task[None]) -> str:
+        """Wait until it is time to stop, and say why."""
+        card, requests = control.service_file("json"), self._web.server_state
+        last_busy, served = time.monotonic(), 0
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), TICK_SECONDS)
+                return "asked to"
+            if web.done():
+                return "the web server ended"
+            if database.was_replaced() or not card.exists():
+                return "its files were moved or deleted"
+            if self._listener.windows or requests.tasks or requests.total_requests != served:
+                last_busy, served = time.monotonic(), requests.total_requests
+            elif self.automatic and time.monotonic() - last_busy > self._idle_limit:
+                return "idle"
+
+    async def _let_calls_finish(self) -> None:
+        if control.published().get("secret") == self._listener.secret:
+            control.service_file("json").unlink(missing_ok=True)
+        self._listener.announce_leaving()
+        deadline = time.monotonic() + GRACE_SECONDS
+        while (self._listener.windows or workers.busy()) and time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+        self._listener.hang_up_windows()
+
+
+def run(
+    web_socket: socket.socket, *, automatic: bool, on_ready: Callable[[str], None], on_stopped: Callable[[], None]
+) -> None:
+    gc.freeze()  # What is loaded by now lives for ever, and need not be walked at every collection.
+    asyncio.run(Service(web_socket, automatic=automatic).run(on_ready, on_stopped))

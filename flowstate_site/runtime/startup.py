@@ -1,0 +1,105 @@
+"""Become the one service of this database, or find that there is no need to.
+
+Two file locks settle it, and the system frees both when their process dies. One is held while starting, so that
+candidates take turns. The other is held for as long as the service lives.
+"""
+
+import logging
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from filelock import FileLock, Timeout
+
+from flowstate_site.runtime import control, options
+from identity import private_files
+from identity.refusal import Refusal
+
+logger = logging.getLogger("flowstate_site.runtime.startup")
+
+TURN_SECONDS = 120
+HANDOVER_SECONDS = 10
+
+
+def run(*, automatic: bool, on_ready: Callable[[str], None] = lambda address: None) -> None:
+    """Serve until stopped. `automatic` is for a service that an app started: it gives way, and exits when idle."""
+    private_files.make_folder(control.service_file("lock").parent)
+    with ExitStack() as life, ExitStack() as turn:
+        _hold(turn, "turn", TURN_SECONDS)
+        running = control.status()
+        if running and automatic and not control.is_outdated(running):
+            return
+        if running and not running["automatic"]:
+            raise Refusal(
+                "flowstate_unavailable",
+                f"FlowState is already being served at {running['address']} (pid {running['pid']}).",
+                "Open its pages with `flowstate review-page`, or end it with `flowstate stop`.",
+            )
+        _take_over(life, turn, running, automatic, on_ready)
+
+
+def _take_over(
+    life: ExitStack, turn: ExitStack, running: control.Message | None, automatic: bool, on_ready: Callable[[str], None]
+) -> None:
+    # Only now the slow imports: most candidates have left by here. And the old service is not stopped before
+    # they have worked, nor before we know that we can have the port.
+    from flowstate_site.runtime import management
+
+    management.set_up_django()
+    from flowstate_site.runtime import service
+    from memory.safekeeping import database
+
+    port = options.PORT.get()
+    inherits_port = running and running["address"].endswith(f":{options.USUAL_PORT if port is None else port}")
+    listener = None if inherits_port else life.enter_context(_listen(port, insist=not automatic))
+    if running:
+        try:
+            control.stop()
+        except control.NotAnsweringError as error:
+            raise _stuck() from error
+    _hold(life, "lock", HANDOVER_SECONDS)
+    listener = listener or life.enter_context(_listen(port, insist=not automatic))
+    database.prepare()
+
+    def ready(address: str) -> None:
+        turn.close()
+        on_ready(address)
+
+    service.run(listener, automatic=automatic, on_ready=ready, on_stopped=life.close)
+
+
+def _hold(stack: ExitStack, name: str, seconds: float) -> None:
+    try:
+        stack.enter_context(FileLock(control.service_file(name), timeout=seconds, mode=0o600, thread_local=False))
+    except Timeout as error:
+        raise _stuck() from error
+
+
+def _stuck() -> Refusal:
+    return Refusal(
+        "flowstate_unavailable",
+        f"Another FlowState service (last seen as pid {control.published().get('pid')}) does not answer or end.",
+        "End that process yourself. No saved write is lost by that.",
+    )
+
+
+def _listen(port: int | None, *, insist: bool) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", options.USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port == 0 or (insist and port is not None):
+            raise Refusal(
+                "flowstate_unavailable",
+                f"Cannot listen on port {port}: {(error.strerror or '').partition(' (')[0]}.",
+                "Choose another with --port, or --port 0 for any free one.",
+            ) from error
+    return _listen(0, insist=True)
+
+
+if __name__ == "__main__":
+    try:
+        run(automatic=True)
+    except Exception:
+        logger.exception("The service could not run.")
+        sys.exit(1)

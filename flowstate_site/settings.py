@@ -1,0 +1,96 @@
+"""Django's settings. Importing them reads the options and writes nothing."""
+
+import hashlib
+from pathlib import Path
+
+from django.utils.functional import lazy
+from django.utils.module_loading import import_string
+
+from flowstate_site import __version__
+from flowstate_site.runtime import home, options, wire
+
+VERSION = __version__
+DATA_FOLDER = home.data_folder()
+SHARED_TOKEN = options.TOKEN.get()
+
+_PACKAGE = Path(__file__).resolve().parent
+
+DEBUG = False
+SECRET_KEY = lazy(lambda: import_string("identity.credentials.signing_key")(), str)()
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ROOT_URLCONF = "flowstate_site.urls"
+
+INSTALLED_APPS = [
+    "flowstate_site",
+    "review",
+    "memory",
+    "identity",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+]
+
+MIDDLEWARE = [
+    "flowstate_site.middleware.this_computer_only",
+    "django.middleware.security.SecurityMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": options.database_file(),
+        "OPTIONS": {
+            # A transaction takes the write lock at its start, so what it has checked stays true until it commits.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 15,
+            # FULL makes a receipt mean "on disk". WAL is switched on once, by memory.safekeeping.database.
+            "init_command": "PRAGMA synchronous=FULL",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # The wheel carries the checkout's top-level folder inside this package.
+        "DIRS": [_PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"],
+        "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
+    }
+]
+STATIC_URL = "/static/"
+
+LOGIN_REDIRECT_URL = "review:projects"
+# Browsers share cookies between the ports of one host, so each database's listener needs names of its own.
+_INSTANCE = hashlib.sha256(bytes(options.database_file())).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"flowstate_local_{_INSTANCE}"
+CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_INSTANCE}"
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = wire.REQUEST_BYTES
+
+USE_I18N = False
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {
+        "file": {
+            "class": "flowstate_site.runtime.logs.PrivateLog",
+            "path": DATA_FOLDER / "logs" / "flowstate.log",
+            "formatter": "plain",
+        }
+    },
+    "root": {"handlers": ["file"], "level": "WARNING"},
+    "loggers": {
+        "flowstate_site": {"level": "INFO"},
+        "identity": {"level": "INFO"},
+        "django": {"handlers": [], "level": "ERROR"},
+    },
+}

@@ -1,0 +1,1 @@
+"""The MCP door: the tools, the one gate that every call passes, and the two transports."""

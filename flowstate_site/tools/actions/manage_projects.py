@@ -1,0 +1,78 @@
+from typing import Annotated
+
+from flowstate_site.tools import answers, rows
+from flowstate_site.tools.actions.common import InProject, Offset
+from flowstate_site.tools.answers import Row
+from flowstate_site.tools.arguments import Arg
+from flowstate_site.tools.calls import Call, Reply
+from flowstate_site.tools.registry import Effect, Tool
+from memory.journal import Receipt
+from memory.models import Component, Project
+from memory.text import limits
+from memory.work import components, projects
+
+Description = Annotated[str, Arg(limit=limits.DESCRIPTION)]
+
+manage_projects = Tool("manage_projects", "Projects and their components", "Projects and their components (parts).")
+
+
+@manage_projects.action("list", effect=Effect.READ)
+def list_projects(call: Call, status: Project.Status | None = None, offset: Offset = 0) -> Reply:
+    """Last changed first."""
+    visible = Project.objects.visible_to(call.actor).last_changed_first()
+    return Reply(
+        answers.page_of(call, visible.filter(status=status) if status else visible, rows.project, offset=offset)
+    )
+
+
+@manage_projects.action("create", effect=Effect.ADDITIVE)
+def create(call: Call, name: str, description: Description = "") -> Reply:
+    """Only if no existing project fits."""
+    saved = projects.create(name, description=description, actor=call.actor)
+    return Reply(rows.project(saved.row), saved.receipt)
+
+
+@manage_projects.action("update", effect=Effect.DESTRUCTIVE)
+def update(
+    call: Call, project: InProject, name: str = "", description: Description = "", status: Project.Status | None = None
+) -> Reply:
+    """Set name, description or status (active, paused, completed, archived)."""
+    saved = projects.update(project, actor=call.actor, **_given(name, description, status))
+    return _edited(rows.project(saved.row), saved.receipt)
+
+
+@manage_projects.action("list_components", effect=Effect.READ)
+def list_components(call: Call, project: InProject, offset: Offset = 0) -> Reply:
+    """By name."""
+    return Reply(answers.page_of(call, project.components.order_by("key"), rows.component, offset=offset))
+
+
+@manage_projects.action("add_component", effect=Effect.ADDITIVE)
+def add_component(
+    call: Call, project: InProject, name: str, description: Description = "", parent_component_id: int | None = None
+) -> Reply:
+    """Optionally inside another."""
+    saved = components.add(project, name, description=description, parent_id=parent_component_id, actor=call.actor)
+    return Reply(rows.component(saved.row), saved.receipt)
+
+
+@manage_projects.action("update_component", effect=Effect.DESTRUCTIVE)
+def update_component(
+    call: Call,
+    project: InProject,
+    component_id: int,
+    name: str = "",
+    description: Description = "",
+    status: Component.Status | None = None,
+) -> Reply:
+    """Set name, description or status (the other five)."""
+    saved = components.update(project, component_id, actor=call.actor, **_given(name, description, status))
+    return _edited(rows.component(saved.row), saved.receipt)
+
+
+def _given(name: str, description: str, status: str | None) -> dict[str, str]:
+    return {key: value for key, value in {"name": name, "description": description, "status": status}.items() if value}
+
+
+def _edited(row: Row, receipt: Receipt | None) -> Reply:
+    return Reply(row if receipt else {**row, "note": "Nothing changed."}, receipt)

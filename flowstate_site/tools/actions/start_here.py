@@ -1,0 +1,35 @@
+import secrets
+from typing import Annotated
+
+from flowstate_site.tools.arguments import Arg
+from flowstate_site.tools.calls import Call, Reply
+from flowstate_site.tools.registry import Effect, Profile, Tool
+from identity.refusal import Refusal
+from memory.recall import brief
+from memory.work import projects
+
+PATH_LIMIT = 4096
+
+start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
+
+
+@start_here.action(effect=Effect.READ)
+def read_brief(
+    call: Call,
+    project: Annotated[str, Arg("Name or id. Leave out to list the projects.")] = "",
+    folder: Annotated[str, Arg("Your working folder, if you do not know the project.", limit=PATH_LIMIT)] = "",
+    size: Annotated[
+        str, Arg("Up to 1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
+    ] = "standard",
+) -> Reply:
+    """Call this first. Reads the user's project memory: a short brief of open todos and problems, recent changes,
+    decisions and learnings, from every AI app they use."""
+    try:
+        found = projects.guess(project, folder, actor=call.actor)
+    except Refusal as refusal:
+        names = refusal.extras["candidates"]
+        assert isinstance(names, list)
+        return Reply(brief.project_list(refusal.message, names, refusal.next_step, size, actor=call.actor))
+    handle = call.handle or secrets.token_hex(4)
+    lines = [f'Pass window="{handle}" with your FlowState calls in this chat.'] if call.stateless else []
+    return Reply(brief.write(found, size, actor=call.actor, status_lines=lines))

@@ -1,0 +1,174 @@
+"""A tool's arguments: declared by the signature of its function, and converted before they are checked.
+
+Apps send numbers, booleans and lists as strings, and fill the fields that they do not use with null, "null", "" or
+0. So each value is first read as what it must have meant, and only then refused if it is still wrong.
+"""
+
+import inspect
+import json
+import re
+import types
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Annotated, Any
+
+from identity.refusal import Refusal
+from memory.models import Project
+from memory.models.base import MAX_ID
+from memory.text import limits
+from memory.text.limits import one_line
+
+LIST_ITEMS = 50
+
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+_BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Arg:
+    """What a type hint cannot say about an argument. Use it as `Annotated[str, Arg("...")]`."""
+
+    about: str = ""
+    """For the model. Each character is paid for in every chat, so say only what the name does not."""
+    limit: int = limits.NAME
+    """The most characters that a text may have."""
+    choices: Mapping[str, object] = field(default_factory=dict)
+    """The words it may be, each with the value it stands for. An enum type needs none."""
+    between: tuple[int, int] = (1, MAX_ID)
+    missing: str = "bad_request"
+    """The error code when it is required and absent."""
+    invalid: str = "bad_request"
+    verbatim: bool = False
+    """Whether "null" is a word like any other here."""
+    listed: bool = True
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: type
+    arg: Arg
+    required: bool = False
+    many: bool = False
+
+    @property
+    def choices(self) -> Mapping[str, object]:
+        if issubclass(self.type, StrEnum):
+            return self.arg.choices or {member.value: member for member in self.type}
+        return self.arg.choices
+
+    def schema(self) -> dict[str, Any]:
+        """Flat, with one plain type: some apps reject or mangle anything more."""
+        schema: dict[str, Any] = {"type": _JSON_TYPES.get(self.type, "string")}
+        if self.choices:
+            schema["enum"] = list(self.choices)
+        if self.many:
+            schema = {"type": "array", "items": schema}
+        return {**schema, "description": self.arg.about} if self.arg.about else schema
+
+    def read(self, raw: object) -> Any:
+        """The value, or None if it is unset. A project stays a reference, since finding it takes the database."""
+        if not self.many:
+            return self._read_one(raw)
+        items = _as_list(raw)
+        if len(items) > LIST_ITEMS:
+            message = f"`{self.name}` has {len(items):,} items, and the limit is {LIST_ITEMS}."
+            raise Refusal("too_long", message, "Send fewer.", field=self.name, limit=LIST_ITEMS)
+        return [value for item in items if (value := self._read_one(item)) is not None] or None
+
+    def refuse_missing(self) -> Refusal:
+        among = f": one of {', '.join(self.choices)}" if self.choices else ""
+        return Refusal(self.arg.missing, f"`{self.name}` is required.", f"Call again with it{among}.", field=self.name)
+
+    def _read_one(self, raw: object) -> Any:
+        if self.arg.verbatim and isinstance(raw, str) and raw.strip():
+            return self._text(raw)
+        if is_blank(raw):
+            return None
+        if self.choices:
+            return self._choice(raw)
+        if self.type is bool:
+            return self._boolean(raw)
+        if self.type is int:
+            return self._integer(raw)
+        return None if self.type is Project and raw in (0, "0") else self._text(raw)
+
+    def _text(self, raw: object) -> str:
+        if not isinstance(raw, str | int | float):
+            raise self._wrong(raw, "text", "bad_type")
+        # Some apps turn a title such as 123 or true into a number or a boolean on the way.
+        text = raw if isinstance(raw, str) else json.dumps(raw)
+        limits.check_text(self.name, text, self.arg.limit)
+        return text
+
+    def _choice(self, raw: object) -> object:
+        word = re.sub(r"[ -]", "_", raw[:100].strip().lower()) if isinstance(raw, str) else ""
+        if word in self.choices:
+            return self.choices[word]
+        if raw in (0, False):
+            return None
+        raise self._wrong(raw, f"one of {', '.join(self.choices)}", self.arg.invalid)
+
+    def _boolean(self, raw: object) -> bool:
+        if isinstance(raw, str | int) and (word := str(raw).strip().lower()) in _BOOLEANS:
+            return _BOOLEANS[word]
+        raise self._wrong(raw, "true or false", "bad_type")
+
+    def _integer(self, raw: object) -> int | None:
+        # An id may come as it was shown: #4, D12, R3, H7.
+        digits = isinstance(raw, str | int | float) and re.fullmatch(
+            r"[#DRH]?(-?[0-9]{1,30})(?:\.0+)?", str(raw).strip().upper()
+        )
+        if raw is False:
+            return None
+        if not digits:
+            raise self._wrong(raw, "a whole number", "bad_type")
+        number, (low, high) = int(digits[1]), self.arg.between
+        if number == 0 and self.arg.invalid == "bad_request":  # With a code of its own, 0 is a mistake, not filler.
+            return None
+        if not low <= number <= high:
+            raise self._wrong(raw, f"from {low} to {high}", self.arg.invalid)
+        return number
+
+    def _wrong(self, raw: object, expected: str, code: str) -> Refusal:
+        got = "a list or an object" if isinstance(raw, list | dict) else f'"{one_line(str(raw)[:200], 40)}"'
+        return Refusal(code, f"`{self.name}` must be {expected}, not {got}.", "Correct it.", field=self.name)
+
+
+def is_blank(raw: object) -> bool:
+    return raw.strip() in ("", "null") if isinstance(raw, str) else raw in (None, [], {}, ["null"], [""], [None])
+
+
+def is_filler(raw: object) -> bool:
+    """Whether a value that no parameter takes can be dropped without a word."""
+    return is_blank(raw) or raw in (0, "0", "false", "False", "[]")
+
+
+def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
+    """The parameters after the first, which is the call itself."""
+    parameters = {}
+    for declared in list(inspect.signature(function).parameters.values())[1:]:
+        hint, arg = declared.annotation, Arg()
+        if typing.get_origin(hint) is Annotated:
+            hint, arg = typing.get_args(hint)
+        if typing.get_origin(hint) in (types.UnionType, typing.Union):
+            hint = typing.get_args(hint)[0]
+        many = typing.get_origin(hint) is not None
+        required = declared.default is inspect.Parameter.empty
+        parameters[declared.name] = Parameter(
+            declared.name, typing.get_args(hint)[0] if many else hint, arg, required, many
+        )
+    return parameters
+
+
+def _as_list(raw: object) -> list[object]:
+    if isinstance(raw, str) and raw.lstrip().startswith("["):
+        try:
+            raw = json.loads(raw)
+        except (ValueError, RecursionError):
+            return [raw]
+    elif isinstance(raw, str) and re.fullmatch(r"[\w#]+(?:, ?[\w#]+)+", raw):
+        return list(raw.split(","))
+    return raw if isinstance(raw, list) else [raw]

@@ -1,0 +1,83 @@
+"""The checks on a call that need no database, so that their refusals come at once."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flowstate_site.tools import arguments
+from flowstate_site.tools.calls import Call, Caller
+from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.tools.registry import MODEL, WINDOW, Action, Profile, Tool
+from identity.actor import Actor, label
+from identity.refusal import Refusal
+from memory.models import Project
+from memory.text import secrets
+from memory.text.limits import one_line
+
+PROJECT_ALIASES = ("project_id", "project_name")
+
+
+@dataclass(frozen=True)
+class Request:
+    call: Call
+    action: Action
+    values: dict[str, Any]
+    ignored: list[str]
+    """Arguments that held something and that the action does not take."""
+
+
+def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
+    tool = _tool(caller, name)
+    action = _action(tool, raw)
+    if arguments.is_filler(raw.get("project")):
+        aliased = (raw[alias] for alias in PROJECT_ALIASES if not arguments.is_filler(raw.get(alias)))
+        raw = {**raw, "project": next(aliased, None)}
+
+    values = {}
+    for parameter in action.parameters.values():
+        if (value := parameter.read(raw.get(parameter.name))) is not None:
+            values[parameter.name] = value
+        elif parameter.required and parameter.type is not Project:  # That refusal lists the projects.
+            raise parameter.refuse_missing()
+    model, handle = MODEL.read(raw.get("model")) or "", WINDOW.read(raw.get("window")) or ""
+
+    actor = _actor(caller, f"{tool.name}.{action.name}".rstrip("."), model, handle)
+    if action.writes:
+        actor.check_may_write()
+        for field, value in {**values, "model": actor.model}.items():
+            for text in value if isinstance(value, list) else [value]:
+                if isinstance(text, str):
+                    secrets.check(field, text)
+
+    known = {*action.parameters, *PROJECT_ALIASES, "action", "model", "window"}
+    ignored = [one_line(key[:80], 40) for key in raw if key not in known and not arguments.is_filler(raw[key])]
+    written = {"action": action.name, **values} if action.name else values
+    return Request(Call(actor, tool.name, written, caller.stateless, handle), action, values, ignored[:10])
+
+
+def _tool(caller: Caller, name: str) -> Tool:
+    if name not in TOOLS:
+        raise Refusal("unknown_tool", f'There is no tool "{one_line(name[:200], 64)}".', "Use one from tools/list.")
+    # A smaller profile only saves context. The specialist tools are the ones that the owner has to switch on.
+    if TOOLS[name].profile is Profile.FULL and caller.profile != "full":
+        raise Refusal("not_in_profile", f"{name} is switched off.", "The user can set FLOWSTATE_TOOLS=full.")
+    return TOOLS[name]
+
+
+def _action(tool: Tool, raw: Mapping[str, object]) -> Action:
+    if tool.selector is None:
+        return tool.actions[""]
+    action: Action | None = tool.selector.read(raw.get("action"))
+    if action is None:
+        raise tool.selector.refuse_missing()
+    return action
+
+
+def _actor(caller: Caller, tool: str, model: str, handle: str) -> Actor:
+    actor = replace(caller.actor, tool=tool, model=label(model) or caller.actor.model)
+    if not caller.stateless:
+        return actor
+    # The credential is part of it, so a handle is no use to anyone else who reads it.
+    parts = (actor.identified_by, actor.sign_in, actor.app, actor.machine, handle.strip())
+    return replace(actor, window=hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32])

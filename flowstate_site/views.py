@@ -1,0 +1,23 @@
+import mimetypes
+
+from django.contrib.staticfiles import finders
+from django.core.exceptions import SuspiciousFileOperation
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.http import conditional_page, require_safe
+
+
+@require_safe
+async def health(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"ok": True, "service": "flowstate"})
+
+
+@require_safe
+@conditional_page
+def static_file(request: HttpRequest, path: str) -> HttpResponse:
+    """Straight from the packages, so that there is no collectstatic step. Django's own view is for DEBUG only."""
+    try:
+        with open(finders.find(path) or "", "rb") as file:  # noqa: PTH123
+            content = file.read()
+    except (OSError, ValueError, SuspiciousFileOperation) as error:
+        raise Http404 from error
+    return HttpResponse(content, content_type=mimetypes.guess_type(path)[0], headers={"Cache-Control": "no-cache"})

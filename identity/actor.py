@@ -1,0 +1,55 @@
+"""Who is acting. Every door makes an Actor, and every read and write takes one."""
+
+import socket
+import unicodedata
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import models
+
+from identity.refusal import Refusal
+
+LABEL_LIMIT = 120
+
+
+class IdentifiedBy(models.TextChoices):
+    APP_KEY = "app_key", "per-app key"
+    OAUTH_CLIENT = "oauth_client", "OAuth app"
+    REMOTE_TOKEN = "remote_token", "remote token"
+    SHARED_TOKEN = "shared_token", "shared token"
+    SELF_REPORTED = "self_reported", "self-reported"
+    OWNER = "owner", "the owner"
+    FLOWSTATE = "flowstate", "FlowState itself"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor:
+    app: str
+    """The name the app gives itself."""
+    identified_by: IdentifiedBy
+    sign_in: str = ""
+    """The name of its credential: the one part that an app cannot choose."""
+    model: str = ""
+    """Only what the app reports. Never guessed."""
+    machine: str = ""
+    window: str = ""
+    """One chat or editor window. It stays the same when the window reconnects."""
+    tool: str = ""
+    """The tool, page or command that it is using."""
+    read_only: bool = False
+    projects: frozenset[UUID] | None = None
+    """The only projects it may see, or None for all of them."""
+
+    def check_may_write(self) -> None:
+        if self.read_only:
+            raise Refusal("read_only_client", "This sign-in may read but not write.", "Tell the user what to save.")
+
+
+def label(reported: str) -> str:
+    """Reduce a name that an app reports about itself to one visible line that fits its column."""
+    words = " ".join(reported[: 4 * LABEL_LIMIT].split())
+    return "".join(char for char in words if unicodedata.category(char)[0] != "C")[:LABEL_LIMIT].strip()
+
+
+def this_machine() -> str:
+    return label(socket.gethostname())

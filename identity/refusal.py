@@ -1,0 +1,19 @@
+"""The one way to say no. Standard library only, because the shim raises it too."""
+
+
+class Refusal(Exception):
+    """A request that was not carried out, and changed nothing.
+
+    Programs act on `code`, so a code never changes its meaning. `message` names the cause, `next_step` says what
+    to do about it, and `extras` become further keys of a tool's answer.
+    """
+
+    def __init__(self, code: str, message: str, next_step: str, **extras: object) -> None:
+        super().__init__(f"{message} {next_step}")
+        self.code = code
+        self.message = message
+        self.next_step = next_step
+        self.extras = extras
+
+    def as_dict(self) -> dict[str, object]:
+        return {"error": self.code, "message": self.message, "next": self.next_step, **self.extras}

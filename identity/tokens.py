@@ -1,0 +1,63 @@
+"""The bearer token that apps send to /mcp.
+
+Its hash lies in a file of its own, so that checking a request never opens the credential store. That store may be
+locked, may show a dialog, or may be out of reach of a service that an app started.
+"""
+
+import hashlib
+import hmac
+import secrets
+
+from django.conf import settings
+
+from identity import credentials, private_files
+from identity.refusal import Refusal
+
+NAME = "shared-token"
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def accepts(token: str) -> bool:
+    expected = digest(settings.SHARED_TOKEN) if settings.SHARED_TOKEN else _stored_digest()
+    return hmac.compare_digest(digest(token).encode(), expected.encode())
+
+
+def ensure() -> None:
+    """Make the token unless there is one."""
+    with credentials.lock():
+        if not settings.SHARED_TOKEN and not _stored_digest():
+            _make()
+
+
+def reveal() -> str:
+    ensure()
+    token: str = settings.SHARED_TOKEN or credentials.load(NAME)
+    if not accepts(token):
+        raise Refusal(
+            "credential_unavailable",
+            "The stored token is missing or was altered.",
+            "Make a new one with `flowstate token reset`.",
+        )
+    return token
+
+
+def reset() -> str:
+    """Replace the token. The old one stops working at once."""
+    if settings.SHARED_TOKEN:
+        raise Refusal("bad_request", "The token in use comes from FLOWSTATE_TOKEN.", "Change or unset that instead.")
+    with credentials.lock():
+        return _make()
+
+
+def _stored_digest() -> str:
+    return private_files.read(credentials.file_for(f"{NAME}.sha256"))
+
+
+def _make() -> str:
+    token = f"fs_st_{secrets.token_urlsafe(32)}"
+    credentials.save(NAME, token)
+    private_files.write(credentials.file_for(f"{NAME}.sha256"), digest(token))
+    return token

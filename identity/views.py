@@ -1,0 +1,16 @@
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
+
+from identity import signin
+
+
+@require_GET
+@never_cache
+def sign_in(request: HttpRequest, code: str) -> HttpResponse:
+    signin.use_link(request, code)
+    if request.user.is_authenticated:
+        return redirect(settings.LOGIN_REDIRECT_URL)
+    return render(request, "identity/signed_out.html", {"link_failed": True}, status=403)

@@ -1,0 +1,1 @@
+"""What is known: projects, their records, and the journal of every write."""

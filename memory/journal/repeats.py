@@ -1,0 +1,48 @@
+"""The repeat guard: an app that sends a write again gets the first receipt instead of a second copy.
+
+Call both functions inside the write's own transaction. The guard then holds across processes, and a retry that
+arrives while the first attempt is still saving waits for it.
+"""
+
+import hashlib
+import json
+from datetime import timedelta
+
+from django.utils import timezone
+
+from memory.journal.changes import Receipt
+from memory.models import Change, RecentWrite, RowChange
+
+PERIOD = timedelta(minutes=2)
+
+
+def fingerprint(window: str, request: object) -> str:
+    return hashlib.sha256(json.dumps([window, request], sort_keys=True).encode()).hexdigest()
+
+
+def earlier_receipt(fingerprint: str) -> Receipt | None:
+    RecentWrite.objects.filter(expires_at__lte=timezone.now()).delete()
+    earlier = RecentWrite.objects.filter(pk=fingerprint).first()
+    if earlier is None:
+        return None
+    if _still_stands(earlier.change):
+        return Receipt(earlier.change, tuple(earlier.saved))
+    earlier.delete()
+    return None
+
+
+def remember(fingerprint: str, receipt: Receipt) -> None:
+    RecentWrite.objects.create(
+        fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=timezone.now() + PERIOD
+    )
+
+
+def _still_stands(change: Change) -> bool:
+    """Pausing, resuming and pausing again is no retry: what the first request did is gone by then."""
+    for row in change.rows.all():
+        later = RowChange.objects.filter(subject=row.subject, change__gt=change.pk)
+        if row.before is None:
+            later = later.filter(model=row.model, key=row.key, after__isnull=True)
+        if later.exists():
+            return False
+    return True

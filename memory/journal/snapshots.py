@@ -1,0 +1,26 @@
+"""Rows as the journal stores them."""
+
+from collections.abc import Collection
+from datetime import date
+from typing import Any
+from uuid import UUID
+
+from django.db import models
+
+Snapshot = dict[str, Any]
+
+
+def take(row: models.Model, names: Collection[str] | None = None) -> Snapshot:
+    """The named fields, or all of them, as JSON values keyed by column attribute (`project_id`, not `project`)."""
+    return {
+        field.attname: _exact(field.value_from_object(row))
+        for field in row._meta.concrete_fields
+        if names is None or field.name in names
+    }
+
+
+def _exact(value: object) -> object:
+    # Django's own JSON encoder drops microseconds, and a restored row would then differ from the original.
+    if isinstance(value, date):
+        return value.isoformat()
+    return str(value) if isinstance(value, UUID) else value

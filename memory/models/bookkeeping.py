@@ -1,0 +1,47 @@
+"""Tables about the memory, not of it. The journal does not record them."""
+
+from django.db import models
+
+from memory.models.journal import Change
+
+
+class CounterManager(models.Manager["Counter"]):
+    def take(self, name: str) -> int:
+        """The next number. Call it inside the transaction that uses it: the update holds the row until the end."""
+        counter = self.filter(name=name)
+        if not counter.update(last=models.F("last") + 1):
+            return self.create(name=name, last=1).last
+        return counter.values_list("last", flat=True).get()
+
+
+class Counter(models.Model):
+    """The highest number handed out for a kind. Deleting a record does not lower it."""
+
+    name = models.CharField(max_length=20, primary_key=True)
+    last = models.PositiveIntegerField()
+
+    objects = CounterManager()
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.last}"
+
+
+class RecentWrite(models.Model):
+    """A request of the last two minutes and its receipt, kept so that a retry is not saved twice."""
+
+    fingerprint = models.CharField(max_length=64, primary_key=True, help_text="Hash of the window and the request.")
+    change = models.ForeignKey(Change, models.DO_NOTHING, related_name="+", db_index=False)
+    saved = models.JSONField()
+    expires_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.fingerprint
+
+
+class Format(models.Model):
+    """One row. A migration that older programs cannot work with raises its version."""
+
+    oldest_reader = models.CharField(max_length=20, help_text="The oldest FlowState that can use this database.")
+
+    def __str__(self) -> str:
+        return f"FlowState {self.oldest_reader} or later"

@@ -1,0 +1,64 @@
+from typing import Self
+
+from django.apps import apps
+from django.db import models
+
+from memory.models.base import Journaled, VisibleQuerySet
+from memory.text import limits
+
+
+class ProjectQuerySet(VisibleQuerySet["Project"]):
+    project_uuid = "uuid"
+
+    def last_changed_first(self) -> Self:
+        changes = apps.get_model("memory", "Change").objects.filter(project=models.OuterRef("pk"))
+        newest = models.Subquery(changes.order_by("-pk").values("pk")[:1])
+        return self.order_by(newest.desc(nulls_last=True), "-pk")
+
+
+class Project(Journaled):
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        PAUSED = "paused"
+        COMPLETED = "completed"
+        ARCHIVED = "archived"
+
+    name = models.CharField(max_length=limits.NAME)
+    key = models.TextField(unique=True, editable=False, help_text="What all spellings of the name share.")
+    description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
+    status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
+
+    objects = ProjectQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ComponentQuerySet(VisibleQuerySet["Component"]):
+    pass
+
+
+class Component(Journaled):
+    class Status(models.TextChoices):
+        PLANNING = "planning"
+        IN_PROGRESS = "in_progress"
+        TESTING = "testing"
+        COMPLETE = "complete"
+        DEPRECATED = "deprecated"
+
+    DEFAULT_NAME = "General"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="components")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="children")
+    name = models.CharField(max_length=limits.NAME)
+    key = models.TextField(editable=False, help_text="What all spellings of the name share.")
+    description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
+    status = models.CharField(max_length=12, choices=Status, default=Status.IN_PROGRESS)
+
+    objects = ComponentQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_component_per_name")]
+
+    def __str__(self) -> str:
+        return self.name

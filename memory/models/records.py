@@ -1,0 +1,134 @@
+from typing import Self
+
+from django.db import models
+
+from identity.models import Author
+from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.projects import Component, Project
+from memory.text import limits
+
+
+class Kind(models.TextChoices):
+    DECISION = "decision"
+    CHANGE = "change"
+    PROBLEM = "problem"
+    LEARNING = "learning"
+    TODO = "todo"
+
+
+class Priority(models.IntegerChoices):
+    """One scale with two sets of words: a todo has a priority, a problem a severity."""
+
+    CRITICAL = 1, "critical"
+    URGENT = 2, "urgent"
+    NORMAL = 3, "normal"
+    LOW = 4, "low"
+
+    @property
+    def severity(self) -> str:
+        return {Priority.URGENT: "high", Priority.NORMAL: "medium"}.get(self, self.label)
+
+
+class Category(models.TextChoices):
+    PATTERN = "pattern"
+    GOTCHA = "gotcha"
+    BEST_PRACTICE = "best_practice"
+    TOOL_TIP = "tool_tip"
+    ARCHITECTURE = "architecture"
+    PERFORMANCE = "performance"
+    SECURITY = "security"
+    OTHER = "other"
+
+
+class Source(models.TextChoices):
+    USER_STATED = "user_stated"
+    AI_INFERRED = "ai_inferred"
+    FROM_CODE = "from_code"
+
+
+class RecordQuerySet(VisibleQuerySet["Record"]):
+    def current(self) -> Self:
+        return self.filter(replaced_by=None)
+
+    def open(self) -> Self:
+        return self.filter(status__in=Record.OPEN)
+
+    def newest_first(self) -> Self:
+        return self.order_by("-created_at", "-pk")
+
+    def most_pressing_first(self) -> Self:
+        under_way = models.Case(models.When(status__in=Record.UNDER_WAY, then=0), default=1)
+        return self.order_by("priority", under_way, "-created_at", "-pk")
+
+    def for_display(self) -> Self:
+        return self.select_related("project", "component", "author", "replaced_by")
+
+
+class Record(Journaled):
+    """A decision, change, problem, learning or todo."""
+
+    class Status(models.TextChoices):
+        # Todos
+        PENDING = "pending"
+        IN_PROGRESS = "in_progress"
+        DONE = "done"
+        CANCELLED = "cancelled"
+        # Problems
+        OPEN = "open"
+        INVESTIGATING = "investigating"
+        SOLVED = "solved"
+        WONT_FIX = "wont_fix", "Won't fix"
+        # Both
+        BLOCKED = "blocked"
+
+    UNDER_WAY = (Status.IN_PROGRESS, Status.INVESTIGATING)
+    OPEN = (Status.PENDING, Status.OPEN, Status.BLOCKED, *UNDER_WAY)
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    number = models.PositiveIntegerField(editable=False, help_text="Counted per kind across projects, never reused.")
+    summary = models.TextField(max_length=limits.SUMMARY)
+    details = models.TextField(max_length=limits.DETAILS, blank=True)
+    component = models.ForeignKey(Component, models.SET_NULL, null=True, blank=True, related_name="records")
+    status = models.CharField(max_length=14, choices=Status, blank=True)
+    priority = models.PositiveSmallIntegerField(choices=Priority, null=True, blank=True)
+    category = models.CharField(max_length=14, choices=Category, blank=True)
+    source = models.CharField(max_length=12, choices=Source, blank=True)
+    replaced_by = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="replaces", db_index=False
+    )
+    author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
+
+    objects = RecordQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["kind", "number"], name="one_record_per_number"),
+            models.CheckConstraint(condition=~models.Q(summary=""), name="record_has_a_summary"),
+        ]
+        indexes = [
+            models.Index(fields=["created_at"], name="record_newest"),
+            models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
+            models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
+            # Holds all that the brief filters and sorts open work by, so it reads only the rows that it shows.
+            models.Index(
+                fields=["project", "kind", "status", "replaced_by", "priority", "created_at"], name="record_open_work"
+            ),
+            # Partial, or SQLite would pick it for "replaced_by IS NULL", which is true of nearly every row.
+            models.Index(fields=["replaced_by"], condition=models.Q(replaced_by__isnull=False), name="record_replaced"),
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def reference(self) -> str:
+        return f"{self.kind} #{self.number}"
+
+    @property
+    def urgency(self) -> str:
+        """The priority in the words of this kind, or "" for a kind that has none."""
+        if self.priority is None:
+            return ""
+        priority = Priority(self.priority)
+        return priority.severity if self.kind == Kind.PROBLEM else priority.label

@@ -1,0 +1,1 @@
+"""Getting knowledge back: the search index, search, and the brief."""

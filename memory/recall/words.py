@@ -1,0 +1,109 @@
+"""Cut text into search words.
+
+This happens here and not in the database, because its tokenizers know nothing of identifiers, of `C++`, or of
+languages written without spaces. A change to what `index_words` returns needs a migration that rebuilds the index.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+Term = tuple[str, ...]
+"""One word, or several that must stand next to each other."""
+
+STOP_WORDS = frozenset(
+    "a about after all also am an and any are as at be because been before being between both but by can could did "  # noqa: SIM905
+    "do does doing during each for from had has have having he her here hers him his how i if in into is it its me "
+    "my of on or our ours s she should so some such than that the their them then there these they this those "
+    "to us was we were what when where which while who whom why will with would you your".split()
+)
+SHORT_QUERY = 5
+
+_KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
+    "\u3005\u3041-\u309f\u3400-\u9fff\U00020000-\U0003134f"  # Hiragana and Han
+    "\uac00-\ud7a3"  # Hangul has spaces, but its particles are attached to the word.
+)
+_UNSPACED_START = re.compile(f"[{_KATAKANA}{_UNSPACED}]")
+_KATAKANA_START = re.compile(f"[{_KATAKANA}]")
+_RUN = re.compile(f"[{_KATAKANA}]+|[{_UNSPACED}]+|[^ {_KATAKANA}{_UNSPACED}]+")
+_ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
+_LANGUAGE_SIGN = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z+#])")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]+)["\u201d]')
+
+
+class _Separators(dict[int, str]):
+    """A `str.translate` table, filled as characters are met. Python's `\\w` would cut Hindi at every vowel sign."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        category = unicodedata.category(char)
+        if category[0] in "LNM" or char == "_":
+            self[code] = char
+        else:
+            self[code] = f" {char} " if category == "So" else " "  # An emoji is a word of its own.
+        return self[code]
+
+
+_SEPARATORS = _Separators()
+
+
+def index_words(text: str) -> str:
+    """The words to index, in reading order so that phrases match, followed by the other spellings of some."""
+    words: list[str] = []
+    others: list[str] = []
+    for run in _runs(text):
+        parts = _parts(run)
+        words += parts
+        if _UNSPACED_START.match(run):
+            others += run if len(run) > 1 else ""
+        elif len(parts) > 1:
+            others.append("".join(parts))
+    return " ".join(words + others)
+
+
+def query_terms(query: str) -> list[Term]:
+    """What to look for. A record needs only one of the terms, and ranks higher the more of them it has."""
+    phrases = [_phrase(quoted) for quoted in _QUOTED.findall(query)]
+    loose = _QUOTED.sub(" ", query)
+    terms = [term for chunk in loose.split() for term in _chunk_terms(chunk)]
+    telling = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
+    whole = _phrase(loose)
+    exact = [whole] if len(whole) <= SHORT_QUERY and len(telling) != 1 else []
+    return list(dict.fromkeys(term for term in (*phrases, *(telling or terms), *exact) if term))
+
+
+def _chunk_terms(chunk: str) -> Iterator[Term]:
+    runs = _runs(chunk)
+    for run in runs:
+        parts = _parts(run)
+        if _KATAKANA_START.match(run):  # A run of katakana is one borrowed word.
+            yield tuple(parts)
+            continue
+        yield from ((part,) for part in parts)
+        if len(parts) > 1 and not _UNSPACED_START.match(run):
+            yield ("".join(parts),)
+    if len(runs) > 1:  # A path or a hyphenated name: its parts in this order count for more.
+        yield _phrase(chunk)
+
+
+def _phrase(text: str) -> Term:
+    return tuple(part for run in _runs(text) for part in _parts(run))
+
+
+def _runs(text: str) -> list[str]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
+    return _RUN.findall(text.translate(_SEPARATORS))
+
+
+def _parts(run: str) -> list[str]:
+    if _UNSPACED_START.match(run):
+        return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
+    if not run.islower():
+        # The "plusplus" or "sharp" after a capital is no hump, and neither is the s of "URLs".
+        run = _HUMP.sub("_", run) if not run.endswith(("plusplus", "sharp")) else run
+    return [part for part in run.casefold().split("_") if part]

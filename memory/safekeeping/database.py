@@ -1,0 +1,122 @@
+"""Make the database ready: create or migrate it, or refuse it and say why."""
+
+import io
+import pkgutil
+import sqlite3
+import threading
+from pathlib import Path
+
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, connection, transaction
+from filelock import FileLock
+
+from identity import private_files
+from identity.refusal import Refusal
+from memory.models import Format
+from memory.safekeeping import copies
+from memory.safekeeping.copies import database_file
+
+_lock = threading.Lock()
+_opened: dict[Path, int] = {}
+"""The files that this process has made ready, with their inode numbers."""
+
+
+def prepare() -> None:
+    """Call this before using the database. After the first time it costs one `stat`."""
+    path = database_file()
+    if path not in _opened:
+        with _lock:
+            if path not in _opened:
+                _open(path)
+                _opened[path] = path.stat().st_ino
+    if was_replaced():
+        # Open connections would go on writing to the old file, and those writes would be lost.
+        raise Refusal(
+            "flowstate_unavailable",
+            f"The database {path} was moved, deleted or replaced while FlowState had it open.",
+            "Try again in a moment. If that does not help, restart this app.",
+        )
+
+
+def was_replaced() -> bool:
+    path = database_file()
+    try:
+        return path in _opened and path.stat().st_ino != _opened[path]
+    except OSError:
+        return True
+
+
+def is_busy(error: BaseException) -> bool:
+    """Whether the error only means that another process holds the write lock."""
+    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def _open(path: Path) -> None:
+    private_files.make_folder(path.parent)
+    try:
+        with FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / "migrate.lock", mode=0o600):
+            if not path.exists():
+                path.touch(mode=0o600)
+            applied = _applied_migrations(path)
+            _check_version(path, applied)
+            with connection.cursor() as cursor:
+                # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
+                cursor.execute("PRAGMA journal_mode=WAL")
+            if _shipped_migrations() - applied:
+                _migrate(has_data=bool(applied))
+    except (OSError, DatabaseError) as error:
+        connection.close()
+        raise Refusal(
+            "flowstate_unavailable",
+            f"Cannot open the database {path}: {error}. It was left as it is.",
+            "Check the file and the room on its disk, or put a copy from the backups folder in its place.",
+        ) from error
+
+
+def _applied_migrations(path: Path) -> set[tuple[str, str]]:
+    tables = connection.introspection.table_names()
+    if not tables:
+        return set()
+    if Format._meta.db_table not in tables:
+        raise Refusal(
+            "flowstate_unavailable",
+            f"{path} belongs to another program, or to FlowState 2.4 or older. It was left as it is.",
+            "Point --db or FLOWSTATE_DB at a new file, or leave them out.",
+        )
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return set(cursor.fetchall())
+
+
+def _shipped_migrations() -> set[tuple[str, str]]:
+    """By file name alone: loading them, as `migrate` does, would slow every start."""
+    return {
+        (app.label, module.name)
+        for app in apps.get_app_configs()
+        for module in pkgutil.iter_modules([str(Path(app.path, "migrations"))])
+    }
+
+
+def _check_version(path: Path, applied: set[tuple[str, str]]) -> None:
+    def numbers(version: str) -> list[int]:
+        return [int(part) for part in version.split(".")]
+
+    needed = Format.objects.values_list("oldest_reader", flat=True).first() if applied else None
+    if needed and numbers(needed) > numbers(settings.VERSION):
+        raise Refusal(
+            "flowstate_unavailable",
+            f"{path} needs FlowState {needed} or later, and this is {settings.VERSION}. It was left as it is.",
+            "Update FlowState.",
+        )
+
+
+def _migrate(*, has_data: bool) -> None:
+    if has_data:
+        copies.take("before-migration")
+    # One transaction around them all. Left to itself, Django may commit a migration and only then record it, and a
+    # process killed in between leaves a database that never migrates again. SQLite lets foreign key checks be
+    # switched off only outside a transaction; each migration still verifies the keys when it ends.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True, stdout=io.StringIO())

@@ -1,0 +1,1 @@
+"""Rules for text itself, with no database: limits, names, secrets, and making it harmless."""

@@ -1,0 +1,50 @@
+"""How long a text may be. Stored text is refused when too long; only views of it are shortened."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from identity.refusal import Refusal
+
+NAME = 120
+SUMMARY = 2_000
+DETAILS = 10_000
+DESCRIPTION = 2_000
+QUERY = 2_000
+
+# Some apps drop or cut a tool's answer at 20,000 bytes.
+ANSWER_BYTES = 18_000
+
+T = TypeVar("T")
+
+
+def check_text(field: str, text: str, limit: int) -> None:
+    if len(text) > limit:
+        raise Refusal(
+            "too_long",
+            f"`{field}` has {len(text):,} characters, and the limit is {limit:,}. Nothing was saved.",
+            "Shorten it, or split it over several calls.",
+            field=field,
+            limit=limit,
+        )
+    # Not every database can store NUL, and SQLite's text functions stop at it.
+    if "\0" in text:
+        raise Refusal("bad_request", f"`{field}` contains a NUL character.", "Write it as \\0 instead.", field=field)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(text.split()), limit)
+
+
+def take_within(items: Iterable[T], room: int, size: Callable[[T], int]) -> list[T]:
+    """As many of the first items as fit the room."""
+    taken = []
+    for item in items:
+        room -= size(item)
+        if room < 0:
+            break
+        taken.append(item)
+    return taken

@@ -1,0 +1,1 @@
+"""The writes, each a function with a plain verb, an actor and a receipt. Every door calls these."""

@@ -1,0 +1,108 @@
+"""Creating, editing and finding projects."""
+
+import re
+from difflib import SequenceMatcher
+from urllib.parse import unquote
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import Saved
+from memory.models import Project
+from memory.text import names
+from memory.text.limits import one_line
+
+CANDIDATES = 60
+LIKELY = 0.6
+SHORTEST_FRAGMENT = 3
+
+
+def create(name: str, *, description: str = "", actor: Actor) -> Saved[Project]:
+    name = names.clean(name)
+    with journal.change(actor, project=None) as change:
+        _check_name_is_free(name, actor=actor)
+        project = change.create(Project(name=name, key=names.key(name), description=description))
+    return Saved(project, change.receipt)
+
+
+def update(project: Project, *, actor: Actor, **values: str) -> Saved[Project]:
+    """Set any of `name`, `description` and `status`."""
+    with journal.change(actor, project=project) as change:
+        if "name" in values:
+            name = names.clean(values["name"])
+            _check_name_is_free(name, renaming=project, actor=actor)
+            values |= {"name": name, "key": names.key(name)}
+        change.update(project, **values)
+    return Saved(project, change.receipt)
+
+
+def find(reference: str, *, actor: Actor) -> Project:
+    """The project with this number or name. Never a guess: a write in the wrong project is worse than a refusal."""
+    visible = Project.objects.visible_to(actor)
+    matches = set(visible.filter(key=names.key(reference)))
+    if number := re.fullmatch(r"#?([0-9]{1,9})", reference.strip()):
+        matches.update(visible.filter(pk=int(number[1])))
+    if len(matches) == 1:
+        return matches.pop()
+    if matches:
+        choices = " or ".join(f'"#{project.pk}" for {project.name}' for project in sorted(matches, key=str))
+        raise Refusal(
+            "ambiguous",
+            f'"{reference}" is the name of one project and the number of another.',
+            f"Write {choices}.",
+            candidates=sorted(map(str, matches)),
+        )
+    raise not_found(reference, actor=actor)
+
+
+def guess(reference: str, folder: str, *, actor: Actor) -> Project:
+    """Like `find`, but for reading: it also tries the folder's last part, and a part of one project's name."""
+    try:
+        return find(reference, actor=actor)
+    except Refusal as refusal:
+        if refusal.code == "ambiguous":
+            raise
+    visible = Project.objects.visible_to(actor)
+    folder_name = re.split(r"[/\\]", unquote(folder).rstrip("/\\"))[-1]
+    if by_folder := visible.filter(key=names.key(folder_name)).first():
+        return by_folder
+    fragment = names.key(reference)
+    if len(fragment) >= SHORTEST_FRAGMENT and len(containing := visible.filter(key__contains=fragment)[:2]) == 1:
+        return containing[0]
+    raise not_found(reference or folder_name, actor=actor)
+
+
+def not_found(reference: str, *, actor: Actor) -> Refusal:
+    """The refusal for a missing or unknown project, with the names that were most likely meant first."""
+    wanted = names.key(reference)
+
+    def likeness(project: Project) -> float:
+        if not wanted:
+            return 0
+        score = SequenceMatcher(None, wanted, project.key).ratio()
+        if len(min(wanted, project.key, key=len)) >= SHORTEST_FRAGMENT and (
+            wanted in project.key or project.key in wanted
+        ):
+            score = max(score, LIKELY)
+        return score if score >= LIKELY else 0
+
+    projects = Project.objects.visible_to(actor).last_changed_first().only("name", "key", "status")
+    ranked = sorted(projects, key=lambda project: (-likeness(project), project.status != Project.Status.ACTIVE))
+    candidates = [project.name for project in ranked[:CANDIDATES]]
+    create_hint = 'For a new project, call manage_projects(action="create", name=...).'
+    next_step = f"Use one of the listed names, and ask the user if unsure. {create_hint}" if ranked else create_hint
+    if not reference:
+        return Refusal("project_required", "No project was named.", next_step, candidates=candidates)
+    message = f'No project is called "{one_line(reference, 120)}".'
+    return Refusal("project_not_found", message, next_step, candidates=candidates)
+
+
+def _check_name_is_free(name: str, *, actor: Actor, renaming: Project | None = None) -> None:
+    holder = Project.objects.filter(key=names.key(name)).first()
+    if holder is None or holder == renaming:
+        return
+    if not Project.objects.visible_to(actor).contains(holder):
+        raise Refusal("name_taken", "That name cannot be used.", "Choose another.")
+    raise Refusal(
+        "name_taken", f'Project #{holder.pk} is already called "{holder.name}".', "Use it, or choose another name."
+    )

@@ -1,0 +1,79 @@
+"""Time what an app waits for, over stdio, in a temporary home: python -m tests.benchmarks.speed [--records N]"""
+
+import argparse
+import os
+import platform
+import sqlite3
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from tests.benchmarks.corpus import Corpus
+from tests.support import environment
+from tests.support.computer import Computer
+
+
+def report(name, work, rounds):
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        work()
+        times.append((time.perf_counter() - start) * 1000)
+    p95 = statistics.quantiles(times, n=20, method="inclusive")[-1]
+    print(f"| {name} | {statistics.median(times):.1f} ms | {p95:.1f} ms |", flush=True)
+
+
+def megabytes(pid):
+    return f"{psutil.Process(pid).memory_info().rss / 1e6:.0f} MB"
+
+
+def time_calls(window, rounds):
+    corpus = Corpus(seed=2)
+    for _ in range(20):  # Until each of the service's threads has its connection.
+        window.brief()
+    report("Write", lambda: window.ok("log_work", project="Atlas", **corpus.record()), rounds)
+    report("Search, 3 words", lambda: window.ok("search", project="Atlas", query=corpus.words(3)), rounds)
+    report("Search, 8 words", lambda: window.ok("search", project="Atlas", query=corpus.words(8)), rounds)
+    report("Brief", window.brief, rounds)
+    report("Brief, deep", lambda: window.brief(size="deep"), rounds)
+
+
+def time_starts(computer, window):
+    def first_answer(**variables):
+        opened = computer.window(**variables)
+        opened.brief()
+        opened.process.stdin.close()
+
+    report("New window to its first brief, service up", first_answer, 30)
+    print(f"| Memory of a window | {megabytes(window.process.pid)} | |")
+    print(f"| Memory of the service | {megabytes(computer.status()['pid'])} | |")
+    report("New window to its first brief, service off", lambda: first_answer(FLOWSTATE_SERVICE="off"), 5)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=200)
+    arguments = parser.parse_args()
+
+    with tempfile.TemporaryDirectory() as home:
+        computer = Computer(Path(home).resolve())
+        try:
+            seed = [sys.executable, "-m", "tests.benchmarks.seed"]
+            computer.run(str(arguments.records), command=seed, cwd=environment.ROOT, timeout=None)
+            print(f"{arguments.records:,} records in one project. {os.cpu_count()} cores, {platform.machine()},")
+            print(f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}.\n")
+            print("| | Median | 95th percentile |\n|---|---|---|")
+            window = computer.window()
+            time_calls(window, arguments.rounds)
+            time_starts(computer, window)
+        finally:
+            computer.shut_down()
+
+
+if __name__ == "__main__":
+    main()

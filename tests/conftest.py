@@ -1,0 +1,74 @@
+"""One cast for every test: the apps `claude` and `cursor`, and the project Atlas."""
+
+from contextlib import ExitStack, closing
+
+import pytest
+from django.db import connection
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from flowstate_site.tools import server, workers
+from flowstate_site.tools.calls import Caller
+from identity.actor import Actor, IdentifiedBy
+from memory.safekeeping import database
+from tests.support import apps
+from tests.support.computer import Computer, eventually
+from tests.support.tables import empty_database
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def computer(tmp_path):
+    """For tests of real processes."""
+    with_accents = Computer(tmp_path.resolve() / "hôme dir")
+    yield with_accents
+    with_accents.shut_down()
+
+
+@pytest.fixture
+def store(django_db_blocker):
+    """An empty database in the run's temporary home, opened as the product opens it, for tests in this process."""
+    with django_db_blocker.unblock():
+        database.prepare()
+        yield connection.settings_dict["NAME"]
+        eventually(lambda: not workers.busy(), "the last call to end")
+        empty_database()
+
+
+@pytest.fixture
+def connect(store):
+    """Opens an app's window, served in this process. Keywords are the options that a shim would send."""
+    with ExitStack() as opened:
+        yield lambda name, era=apps.HANDSHAKE, **window: opened.enter_context(
+            closing(apps.App(apps.in_this_process(**window), name, era))
+        )
+
+
+@pytest.fixture
+def connect_as(store):
+    """Opens an app whose sign-in has the given Actor fields."""
+    with ExitStack() as opened:
+
+        def open_app(**fields):
+            actor = Actor(**{"app": "guest", "identified_by": IdentifiedBy.APP_KEY, "window": "guest", **fields})
+            mcp = server.build(lambda context: Caller(actor, "default", 15))
+            return opened.enter_context(closing(apps.App(mcp, actor.app)))
+
+        yield open_app
+
+
+@pytest.fixture
+def claude(connect):
+    """Claude Code, having just created the project Atlas."""
+    app = connect("claude-code", workspace="desk")
+    app.create_project("Atlas")
+    return app
+
+
+@pytest.fixture
+def cursor(connect, claude):
+    return connect("cursor", apps.STATELESS, workspace="laptop")

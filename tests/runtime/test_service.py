@@ -1,0 +1,291 @@
+"""One service for many windows: how it starts, gives way and ends."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from flowstate_site import __version__
+from tests.support import environment
+from tests.support.computer import FLOWSTATE, PATIENCE, eventually, has_ended, is_being_written, kill, slow_trigger
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
+
+
+def card(computer):
+    (path,) = computer.folder.glob("run/service-*.json")
+    return json.loads(path.read_text())
+
+
+def test_status_says_where_the_data_is_without_starting_or_writing_anything(computer):
+    shutil.rmtree(computer.folder)
+
+    status = computer.status()
+
+    assert (status["running"], status["pid"], status["address"]) == (False, None, None)
+    assert (status["data_folder"], status["database"]) == (str(computer.folder), str(computer.database))
+    assert status["version"] == __version__
+    assert str(computer.database) in computer.run("status").stdout
+    assert computer.run("stop").stdout == "The service is not running.\n"
+    assert list(computer.home.iterdir()) == []
+
+
+def test_windows_share_a_service_that_takes_nothing_from_the_first_of_them(computer, tmp_path):
+    (tmp_path / "memory").mkdir()
+    (tmp_path / "memory" / "__init__.py").write_text("raise SystemExit('a package of the user, not ours')")
+    first = computer.app("claude-code", "--tools", "core", cwd=tmp_path, FLOWSTATE_MODEL="m-1", API_KEY="private")
+    first.create_project("Atlas")
+    second = computer.app("cursor", FLOWSTATE_WORKSPACE="laptop")
+
+    first.log("todo", "One")
+    second.log("todo", "Two")
+
+    assert second.record("todo:1")["model"] == "m-1"
+    assert (second.record("todo:2").get("model"), second.record("todo:2")["machine"]) == (None, "laptop")
+    assert len(first.ask("list_tools").tools) < len(second.ask("list_tools").tools)
+    service = psutil.Process(computer.status()["pid"])
+    assert service.cwd() == str(computer.folder)
+    assert not {"API_KEY", "FLOWSTATE_MODEL", "FLOWSTATE_TOOLS"} & service.environ().keys()
+    assert f"pid {service.pid}, started by an app" in computer.run("status").stdout
+
+
+def test_a_service_that_an_app_started_stays_for_its_windows_and_then_exits(computer):
+    computer.configure(service_idle_seconds=1)
+    window = computer.window()
+    pid = computer.status()["pid"]
+    with pytest.raises(psutil.TimeoutExpired):
+        psutil.Process(pid).wait(2.5)
+
+    assert window.close() == 0
+
+    eventually(lambda: has_ended(pid), "the idle service to exit")
+    assert not computer.status()["running"]
+
+
+def test_serve_stays_up_when_idle_refuses_a_twin_and_ends_on_stop(computer):
+    computer.configure(service_idle_seconds=0.1)
+    served = computer.serve()
+
+    twin = computer.run("serve", check=False)
+    assert twin.returncode == 1
+    assert f"already being served at {served.address}" in twin.stderr
+    assert computer.status()["address"] == served.address
+
+    assert f"pid {served.process.pid}" in computer.run("stop").stdout
+    assert served.process.wait(PATIENCE) == 0
+
+
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_serve_ends_cleanly_on_a_signal_and_leaves_one_whole_file(computer, number):
+    served = computer.serve(stderr=subprocess.PIPE)
+    computer.window().create_project("Atlas")
+
+    served.process.send_signal(number)
+
+    assert served.process.wait(PATIENCE) == 0
+    assert served.process.stderr.read() == b""
+    assert [path.name for path in computer.folder.glob("memory.*")] == ["memory.sqlite3"]
+
+
+def test_a_window_outlives_its_service_and_is_still_the_same_window(computer):
+    claude = computer.app("claude-code")
+    claude.create_project("Atlas")
+    write = {"project": "Atlas", "kind": "todo", "summary": "Survive"}
+    receipt, first = claude.ok("log_work", **write)["receipt"], computer.status()["pid"]
+
+    kill(first)
+    assert not computer.status()["running"]
+    assert claude.ok("log_work", **write)["receipt"] == receipt
+
+    computer.run("stop")
+    assert not computer.status()["running"]
+    claude.log("todo", "And again")
+    assert claude.record("todo:2")["app"] == "claude-code"
+    assert computer.status()["pid"] not in (first, None)
+
+
+def test_a_call_in_flight_when_the_service_dies_gets_an_honest_error_and_can_be_sent_again(computer):
+    window = computer.window()
+    window.create_project("Atlas")
+    pid = computer.status()["pid"]
+    computer.sql(slow_trigger("memory_rowchange", rows=10**9))
+    call = window.begin("log_work", project="Atlas", kind="todo", summary="Half way")
+    eventually(lambda: is_being_written(computer.database), "the write to begin")
+
+    kill(pid)
+
+    reply = window.finish(call)
+    assert reply.code == "flowstate_unavailable"
+    assert "may or may not have been saved" in reply["message"]
+    computer.sql("DROP TRIGGER injected")
+    assert window.find("half") == []
+    assert window.log("todo", "Half way") == 1
+
+
+def test_serve_takes_over_from_an_automatic_service_without_failing_a_call(computer):
+    window = computer.window()
+    window.create_project("Atlas")
+    automatic = computer.status()
+    port = automatic["address"].rpartition(":")[2]
+
+    with ThreadPoolExecutor() as background:
+        starting, written = background.submit(computer.serve, "--port", port), 0
+        while not starting.done():
+            written = window.log("todo", f"Number {written + 1}")
+    served = starting.result()
+
+    assert window.log("todo", "The last") == written + 1
+    assert served.address == automatic["address"]
+    assert (computer.status()["pid"], computer.status()["windows"]) == (served.process.pid, 1)
+    eventually(lambda: has_ended(automatic["pid"]), "the old service to exit")
+
+
+def test_a_taken_port_is_named_and_the_running_service_is_left_alone(computer):
+    computer.window()
+    before = computer.status()["pid"]
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        failed = computer.run("serve", "--port", str(port), check=False)
+
+        assert failed.returncode == 1
+        assert f"Cannot listen on port {port}" in failed.stderr
+        assert computer.status()["pid"] == before
+
+        computer.run("stop")
+        computer.configure(port=port)
+        computer.window()
+        assert computer.status()["running"]
+
+
+@pytest.fixture
+def newer(tmp_path):
+    checkout = environment.copy_checkout(tmp_path / "newer")
+    (checkout / "flowstate_site" / "__init__.py").write_text('__version__ = "99.0.0"')
+    return [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(checkout)!r}); import flowstate_site.__main__"]
+
+
+def test_a_newer_shim_restarts_an_older_service_and_never_the_other_way_round(computer, newer):
+    old_window = computer.window()
+    old_window.create_project("Atlas")
+    old = computer.status()["pid"]
+
+    computer.window(command=newer).log("todo", "From the future")
+
+    upgraded = computer.status()
+    assert upgraded["version"] == "99.0.0"
+    eventually(lambda: has_ended(old), "the old service to exit")
+    assert old_window.find("future") == computer.window().find("future") == ["From the future"]
+    assert computer.status()["pid"] == upgraded["pid"]
+
+
+def test_a_newer_shim_leaves_a_foreground_service_running(computer, newer):
+    served = computer.serve()
+
+    computer.window(command=newer).create_project("Atlas")
+
+    assert (computer.status()["pid"], computer.status()["windows"]) == (served.process.pid, 1)
+
+
+def test_with_the_service_off_a_window_serves_itself(computer):
+    claude = computer.app("claude-code", FLOWSTATE_SERVICE="off")
+
+    assert claude.create_project("Atlas") == 1
+    assert not computer.status()["running"]
+
+
+def test_a_window_serves_itself_when_no_service_can_start(computer):
+    computer.configure(service_idle_seconds="soon")  # Only the service reads this one.
+
+    window = computer.window(stderr=subprocess.PIPE)
+
+    assert window.create_project("Atlas") == 1
+    assert b"serves itself" in window.process.stderr.readline()
+    assert '"service_idle_seconds" in' in computer.log()
+
+
+@posix_only
+def test_a_window_serves_itself_when_the_service_hangs(computer):
+    computer.window().create_project("Atlas")
+    service = psutil.Process(computer.status()["pid"])
+    service.suspend()
+    try:
+        window = computer.window()
+        assert window.log("todo", "Carry on") == 1
+        helpers = psutil.Process(window.process.pid).children()
+    finally:
+        service.resume()
+
+    eventually(lambda: all(has_ended(helper.pid) for helper in helpers), "the spare service to stand down")
+    assert computer.status()["pid"] == service.pid
+
+
+@pytest.mark.parametrize(
+    "opening", [b'{"nonce": "a"}\n{"proof": "wrong", "want": "stop"}\n', b"GET / HTTP/1.1\r\n\r\n"]
+)
+def test_the_service_obeys_nobody_who_lacks_its_secret(computer, opening):
+    computer.window()
+    service = card(computer)
+
+    with socket.create_connection(("127.0.0.1", service["port"]), PATIENCE) as caller:
+        caller.sendall(opening)
+        heard = caller.makefile("rb").read()
+
+    assert service["secret"].encode() not in heard
+    assert b"pid" not in heard
+    assert computer.status()["pid"] == service["pid"]
+
+
+def test_a_shim_tells_nothing_to_whatever_took_over_a_dead_services_port(computer):
+    computer.window()
+    dead = card(computer)
+    kill(dead["pid"])
+
+    with socket.create_server(("127.0.0.1", dead["port"])) as impostor, ThreadPoolExecutor() as background:
+        impostor.settimeout(PATIENCE)
+        opening = background.submit(computer.window)
+        with impostor.accept()[0] as shim:
+            shim.sendall(b'{"nonce": "b", "proof": "trust me"}\n{"pid": 1}\n')
+            heard = shim.makefile("rb").readlines()
+
+    assert [json.loads(line).keys() for line in heard] == [{"nonce"}]
+    assert opening.result().create_project("Atlas") == 1
+
+
+def test_each_database_has_a_service_of_its_own(computer, tmp_path):
+    other = str(tmp_path / "else where" / "other.db")
+    computer.window().create_project("Atlas")
+
+    assert computer.window(arguments=["--db", other]).create_project("Borealis") == 1
+    assert computer.status(FLOWSTATE_DB=other)["pid"] not in (computer.status()["pid"], None)
+
+
+@posix_only
+def test_no_receipt_is_given_for_a_write_to_a_database_that_has_been_deleted(computer):
+    window = computer.window()
+    window.create_project("Atlas")
+    pid = computer.status()["pid"]
+
+    for path in computer.folder.glob("memory.*"):
+        path.unlink()
+
+    assert window.call("log_work", project="Atlas", kind="todo", summary="Into the void").is_error
+    eventually(lambda: has_ended(pid), "the service to notice")
+    assert window.create_project("Afresh") == 1
+
+
+def test_when_an_app_is_killed_its_shim_exits(computer):
+    script = "import subprocess as s, sys; print(s.Popen(sys.argv[1:], stdin=s.PIPE).pid, flush=True); input()"
+    app = computer.start(*FLOWSTATE, "mcp", command=[sys.executable, "-c", script])
+    shim = int(app.stdout.readline())
+
+    app.kill()
+
+    eventually(lambda: has_ended(shim), "the shim to exit")

@@ -1,0 +1,83 @@
+"""Where the bearer token is kept."""
+
+import httpx2
+import pytest
+
+from tests.support import apps, environment
+
+
+@pytest.fixture
+def with_keyring(computer):
+    computer.environment |= {
+        "PYTHON_KEYRING_BACKEND": "file_keyring.Keyring",
+        "PYTHONPATH": str(environment.ROOT / "tests" / "support"),
+    }
+    return computer
+
+
+def files_holding(folder, text):
+    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+def accepted(address, token):
+    return httpx2.post(f"{address}/mcp", headers={"Authorization": f"Bearer {token}"}).status_code != 401
+
+
+def test_the_token_goes_into_the_credential_store_and_nowhere_else(with_keyring):
+    served = with_keyring.serve()
+
+    assert accepted(served.address, served.token)
+    assert files_holding(with_keyring.home, served.token) == [with_keyring.home / "keyring.json"]
+    assert served.token not in served.banner
+
+
+def test_a_locked_store_neither_stops_the_service_nor_replaces_the_token(with_keyring):
+    token = with_keyring.run("token", "show").stdout.strip()
+    (with_keyring.home / "locked").touch()
+
+    assert accepted(with_keyring.serve().address, token)
+    refused = with_keyring.run("token", "show", check=False)
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "locked" in refused.stderr
+
+    (with_keyring.home / "locked").unlink()
+    assert with_keyring.run("token", "show").stdout.strip() == token
+
+
+@pytest.mark.parametrize("backend", ["keyring.backends.fail.Keyring", "keyring.backends.null.Keyring"])
+def test_without_a_credential_store_it_goes_into_a_file(computer, backend):
+    token = computer.run("token", "show", PYTHON_KEYRING_BACKEND=backend).stdout.strip()
+
+    assert files_holding(computer.home, token) == [computer.folder / "credentials" / "shared-token"]
+    assert computer.run("token", "show").stdout.strip() == token
+
+
+def test_a_service_that_an_app_started_lets_nobody_in_until_there_is_a_token(computer):
+    computer.window()
+    address = computer.status()["address"]
+
+    assert not accepted(address, "x")
+    token = computer.run("token", "show").stdout.strip()
+    app = computer.connect(apps.over_http(f"{address}/mcp", token), "codex", apps.STATELESS)
+    assert app.create_project("Atlas") == 1
+
+
+def test_a_reset_ends_the_old_token_at_once(computer):
+    served = computer.serve()
+    old = served.token
+
+    new = computer.run("token", "reset").stdout.strip()
+
+    assert (accepted(served.address, old), accepted(served.address, new)) == (False, True)
+
+
+def test_a_token_in_the_environment_is_used_instead_and_must_be_long_enough(computer):
+    stored = computer.run("token", "show").stdout.strip()
+    short = computer.run("serve", check=False, FLOWSTATE_TOKEN="hunter2")
+    assert short.returncode == 1
+    assert "FLOWSTATE_TOKEN must be at least 16" in short.stderr
+    assert "hunter2" not in short.stderr
+
+    served = computer.serve(FLOWSTATE_TOKEN="sixteen-characters")
+
+    assert (accepted(served.address, "sixteen-characters"), accepted(served.address, stored)) == (True, False)

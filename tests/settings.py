@@ -1,0 +1,18 @@
+"""Settings for the test run. They first cut it off from the real home, environment and credential store."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from tests.support import environment
+
+SCRATCH = Path(tempfile.mkdtemp(prefix="flowstate-tests-")).resolve()
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+
+_pytest = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST", "DJANGO_SETTINGS"))}
+os.environ.clear()
+os.environ.update(environment.isolated(SCRATCH), **_pytest)
+
+from flowstate_site.settings import *  # noqa: E402, F403

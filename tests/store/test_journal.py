@@ -1,0 +1,82 @@
+from datetime import UTC, datetime
+from uuid import uuid4
+
+import pytest
+
+from identity.actor import Actor, IdentifiedBy
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import snapshots
+from memory.models import Change, Component, Project, Record, RowChange
+
+OWNER = Actor(app="terminal", identified_by=IdentifiedBy.OWNER)
+
+
+def test_a_change_says_who_where_and_with_what(claude, connect):
+    reply = connect("codex", id="window-7", workspace="ci").ok(
+        "log_work", project="Atlas", kind="todo", summary="Fix login", model="m-1"
+    )
+
+    change = Change.objects.get(code=reply["receipt"]["change"])
+
+    assert (change.author.app, change.author.model, change.author.machine) == ("codex", "m-1", "ci")
+    assert (change.window, change.tool, change.project.name) == ("window-7", "log_work", "Atlas")
+    assert change.recorded_at == change.happened_at == Record.objects.get().created_at
+
+
+def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
+    created = Project.objects.get().updated_at
+
+    claude.ok("manage_projects", action="update", project="Atlas", description="部署", status="active")
+
+    edit, atlas = RowChange.objects.latest("pk"), Project.objects.get()
+    assert edit.before == {"description": "", "updated_at": created.isoformat()}
+    assert edit.after == {"description": "部署", "updated_at": atlas.updated_at.isoformat()}
+    assert (edit.subject, edit.change.tool) == (atlas.uuid, "manage_projects.update")
+
+
+def test_replaying_the_journal_gives_the_tables(claude):
+    claude.log("decision", "Use Postgres", component="Storage")
+    claude.log("decision", "Use SQLite", replaces=1, source="user_stated")
+    claude.log("problem", "Slow", priority="low")
+    claude.ok("manage_projects", action="update", project="Atlas", name="Atlas 2")
+    claude.ok("manage_projects", action="update_component", project=1, component_id=1, status="complete")
+
+    replayed = {}
+    for row in RowChange.objects.order_by("pk"):
+        state = replayed.setdefault((row.model, row.key), {})
+        assert (row.before or {}).items() <= state.items()
+        state.update(row.after)
+
+    rows = [row for model in (Project, Component, Record) for row in model.objects.all()]
+    assert replayed == {(row._meta.label_lower, row.pk): snapshots.take(row) for row in rows}
+
+
+def test_a_change_can_keep_an_earlier_date_and_belong_to_a_batch(store):
+    then, batch = datetime(2020, 1, 2, 3, 4, 5, 678901, UTC), uuid4()
+
+    with journal.change(OWNER, project=None, happened_at=then, batch=batch) as change:
+        change.create(Project(name="Old", key="old"))
+
+    entry = Change.objects.get(batch=batch)
+    assert entry.happened_at == entry.project.created_at == then < entry.recorded_at
+
+
+def test_an_edit_records_what_the_row_held_and_not_what_the_caller_had_read(claude):
+    stale = Project.objects.get()
+    claude.ok("manage_projects", action="update", project="Atlas", status="paused")
+
+    with journal.change(OWNER, project=stale) as change:
+        change.update(stale, status="active")
+
+    assert RowChange.objects.latest("pk").before["status"] == "paused"
+    assert Project.objects.get().status == "active"
+
+
+def test_text_limits_hold_for_every_door(claude):
+    atlas = Project.objects.get()
+
+    with pytest.raises(Refusal, match="2,001 characters"), journal.change(OWNER, project=atlas) as change:
+        change.update(atlas, description="x" * 2001)
+
+    assert Project.objects.get().description == ""

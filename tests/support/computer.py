@@ -1,0 +1,219 @@
+"""A user's computer: a temporary home in which FlowState runs as real processes."""
+
+import json
+import queue
+import re
+import sqlite3
+import subprocess
+import sys
+import sysconfig
+import threading
+import time
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from tests.support import apps, environment
+
+FLOWSTATE = [Path(sysconfig.get_path("scripts"), "flowstate.exe" if sys.platform == "win32" else "flowstate")]
+PATIENCE = 90
+"""How long a test waits before it calls something hung. No test measures speed."""
+
+
+def eventually(check, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"Waited in vain for {what}."
+        time.sleep(0.02)
+    return result
+
+
+def has_ended(pid):
+    try:
+        process = psutil.Process(pid)
+        # Its files and ports stay open until the last thread has gone.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+    except psutil.NoSuchProcess:
+        return True
+
+
+def kill(pid):
+    psutil.Process(pid).kill()
+    eventually(lambda: has_ended(pid), "a killed process to end")
+
+
+class Computer:
+    def __init__(self, home):
+        self.home = home
+        self.folder = home / ".flowstate"
+        self.database = self.folder / "memory.sqlite3"
+        self.environment = environment.isolated(home)
+        self.folder.mkdir(mode=0o700, parents=True)
+        self.configure()
+        self._opened = ExitStack()
+
+    def configure(self, **options):
+        # Any free port, so that no test meets a FlowState that really runs on this machine.
+        (self.folder / "config.json").write_text(json.dumps({"port": 0, **options}))
+
+    def run(self, *arguments, command=FLOWSTATE, check=True, stdin="", cwd=None, timeout=PATIENCE, **variables):
+        done = subprocess.run(
+            [*command, *arguments],
+            env=self.environment | variables,
+            cwd=cwd or self.home,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=timeout,
+        )
+        assert not (check and done.returncode), done.stdout + done.stderr
+        return done
+
+    def start(self, *arguments, command=FLOWSTATE, stderr=None, **variables):
+        process = subprocess.Popen(
+            [*command, *arguments],
+            env=self.environment | variables,
+            cwd=self.home,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+        )
+        self._opened.callback(process.wait)
+        self._opened.callback(process.kill)
+        return process
+
+    def status(self, **variables):
+        return json.loads(self.run("status", "--json", **variables).stdout)
+
+    def serve(self, *arguments, **more):
+        return Served(self, self.start("serve", *arguments, **more))
+
+    def app(self, name, *arguments, era=apps.HANDSHAKE, command=FLOWSTATE, cwd=None, **variables):
+        transport = apps.over_stdio([*command, "mcp", *arguments], self.environment | variables, cwd or self.home)
+        return self.connect(transport, name, era)
+
+    def connect(self, transport, name, era):
+        return self._opened.enter_context(closing(apps.App(transport, name, era)))
+
+    def window(self, name="claude-code", *, arguments=("mcp",), handshake=True, **more):
+        window = Window(self.start(*arguments, **more))
+        return window.shake_hands(name) if handshake else window
+
+    def sql(self, statement, *parameters):
+        with closing(sqlite3.connect(self.database, timeout=PATIENCE, isolation_level=None)) as database:
+            return database.execute(statement, parameters).fetchall()
+
+    def log(self):
+        path = self.folder / "logs" / "flowstate.log"
+        return path.read_text() if path.exists() else ""
+
+    def shut_down(self):
+        self._opened.close()
+        for card in self.home.rglob("run/service-*.json"):
+            with suppress(psutil.NoSuchProcess, FileNotFoundError):
+                service = psutil.Process(json.loads(card.read_text())["pid"])
+                if not has_ended(service.pid) and service.environ().get("HOME") == str(self.home):  # Pids are reused.
+                    kill(service.pid)
+
+
+class Served:
+    """A running `flowstate serve`."""
+
+    def __init__(self, computer, process):
+        self.computer, self.process, self.banner = computer, process, ""
+        while "Data folder" not in self.banner:
+            line = process.stdout.readline().decode()
+            assert line, f"serve ended after printing: {self.banner}"
+            self.banner += line
+        self.link, self.address = re.search(r"((http://\S+?)/sign-in/\S+)", self.banner).groups()
+        self._token = None
+
+    @property
+    def token(self):
+        self._token = self._token or self.computer.run("token", "show").stdout.strip()
+        return self._token
+
+    def app(self, name, era=apps.HANDSHAKE, headers=None):
+        return self.computer.connect(apps.over_http(f"{self.address}/mcp", self.token, headers), name, era)
+
+
+class Window(apps.Tools):
+    """A shim spoken to line by line, for what no well-behaved client would do."""
+
+    def __init__(self, process):
+        self.process = process
+        self.lines = []
+        self._unread = queue.Queue()
+        self._last_id = 0
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self):
+        for line in self.process.stdout:
+            self.lines.append(line)
+            self._unread.put(line)
+        self._unread.put(b"")
+
+    def shake_hands(self, name):
+        client = {"name": name, "version": "1"}
+        self.send("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
+        assert "result" in self.receive()
+        self.notify("notifications/initialized")
+        return self
+
+    def write(self, raw):
+        self.process.stdin.write(raw)
+        self.process.stdin.flush()
+
+    def notify(self, method, **params):
+        self.write(json.dumps({"jsonrpc": "2.0", "method": method, "params": params}).encode() + b"\n")
+
+    def send(self, method, /, **params):
+        self._last_id += 1
+        self.write(json.dumps({"jsonrpc": "2.0", "id": self._last_id, "method": method, "params": params}).encode())
+        self.write(b"\n")
+        return self._last_id
+
+    def receive(self):
+        line = self._unread.get(timeout=PATIENCE)
+        if not line:
+            raise EOFError
+        return json.loads(line)
+
+    def begin(self, tool, /, **arguments):
+        return self.send("tools/call", name=tool, arguments=arguments)
+
+    def finish(self, request_id):
+        while (message := self.receive())["id"] != request_id:
+            pass
+        return apps.Reply.of(message["result"])
+
+    def call(self, tool, /, **arguments):
+        return self.finish(self.begin(tool, **arguments))
+
+    def close(self):
+        self.process.stdin.close()
+        return self.process.wait(PATIENCE)
+
+
+@contextmanager
+def write_lock(database):
+    """Hold the write lock, as another program might."""
+    with closing(sqlite3.connect(database, timeout=PATIENCE, isolation_level=None, check_same_thread=False)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        yield holder
+
+
+def is_being_written(database):
+    with closing(sqlite3.connect(database, timeout=0, isolation_level=None)) as probe:
+        try:
+            probe.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            return True
+    return False
+
+
+def slow_trigger(table, rows=8_000_000):
+    """SQL that makes each insert into the table take seconds, as a struggling disk would."""
+    numbers = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {rows}) SELECT count(*) FROM n"
+    return f"CREATE TRIGGER injected AFTER INSERT ON {table} BEGIN SELECT ({numbers}); END"

@@ -1,0 +1,39 @@
+"""What a test's processes may know about the machine."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+IN_CI = bool(os.environ.get("CI"))
+
+_SYSTEM = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
+_REGISTRY = ("PIP_INDEX_URL", "PIP_CERT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "HTTPS_PROXY")
+DOWNLOADS = {name: value for name, value in os.environ.items() if name.upper() in _REGISTRY}
+"""What pip needs to reach the package index. Only the tests that install FlowState get it."""
+
+
+def isolated(home):
+    return {
+        **_SYSTEM,
+        "HOME": str(home),
+        "USERPROFILE": str(home),
+        "FLOWSTATE_HOME": str(home / ".flowstate"),
+        "LANG": "C.UTF-8",
+        "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+    }
+
+
+def program(name, how_to_get_it):
+    """The path of a program that a test needs. Without it the test is skipped, except in CI, where it fails."""
+    path = shutil.which(name)
+    if path is None:
+        (pytest.fail if IN_CI else pytest.skip)(f"`{name}` is not on PATH. {how_to_get_it}")
+    return path
+
+
+def copy_checkout(target):
+    """The project as a fresh clone has it."""
+    return shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))

@@ -1,0 +1,23 @@
+"""A credential store for tests: a JSON file in the temporary home, locked while a file named `locked` exists."""
+
+import json
+from pathlib import Path
+
+from keyring.backend import KeyringBackend
+from keyring.errors import KeyringLocked
+
+
+class Keyring(KeyringBackend):
+    priority = 1
+
+    def _read(self):
+        if (Path.home() / "locked").exists():
+            raise KeyringLocked
+        store = Path.home() / "keyring.json"
+        return json.loads(store.read_text()) if store.exists() else {}
+
+    def get_password(self, service, username):
+        return self._read().get(f"{service}/{username}")
+
+    def set_password(self, service, username, password):
+        (Path.home() / "keyring.json").write_text(json.dumps({**self._read(), f"{service}/{username}": password}))

@@ -1,0 +1,67 @@
+"""Getting FlowState onto a machine. These tests download packages."""
+
+import shutil
+import sys
+import venv
+
+import httpx2
+import pytest
+
+from tests.support import environment
+
+INSTALL_SECONDS = 900
+SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
+
+
+def new_python(folder, *, with_pip):
+    venv.create(folder, with_pip=with_pip, symlinks=sys.platform != "win32")
+    return folder / SCRIPTS / "python"
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    return environment.copy_checkout(tmp_path / "fresh clone")
+
+
+def test_from_a_fresh_clone_manage_py_installs_what_it_needs_says_so_and_serves(computer, checkout, tmp_path):
+    manage = [new_python(tmp_path / "bare", with_pip=False), checkout / "manage.py"]
+
+    with (tmp_path / "stderr").open("wb") as stderr:
+        served = computer.serve(command=manage, stderr=stderr, **environment.DOWNLOADS)
+
+    assert f"from requirements.lock into {checkout / '.venv'}" in (tmp_path / "stderr").read_text()
+    assert httpx2.get(served.link, follow_redirects=True).status_code == 200
+    assert computer.app("cursor", command=[checkout / ".venv" / SCRIPTS / "flowstate"]).create_project("Atlas") == 1
+    again = computer.run("status", command=manage)
+    assert (again.stderr, f"pid {served.process.pid}" in again.stdout) == ("", True)
+
+    # A changed lock file is installed at the next start, and a failure says what failed.
+    (checkout / "requirements.lock").write_text("not a requirement at all")
+    failed = computer.run("status", command=manage, check=False)
+    assert "Could not install the packages" in failed.stderr
+    assert (failed.returncode, failed.stdout) == (1, "")
+
+
+def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer, checkout, tmp_path):
+    python = new_python(tmp_path / "elsewhere", with_pip=True)
+
+    def pip(*arguments):
+        computer.run(*arguments, command=[python, "-m", "pip"], timeout=INSTALL_SECONDS, **environment.DOWNLOADS)
+
+    pip("wheel", "--no-deps", "--wheel-dir", tmp_path / "dist", checkout)
+    (wheel,) = (tmp_path / "dist").glob("flowstate_memory-*.whl")
+    shutil.rmtree(checkout)
+    pip("install", "--no-compile", wheel)
+    flowstate = [python.parent / "flowstate"]
+    del computer.environment["FLOWSTATE_HOME"]
+
+    claude = computer.app("claude-code", command=flowstate)
+    claude.create_project("Atlas")
+    claude.log("decision", "Use Postgres")
+    pip("install", "--force-reinstall", "--no-deps", wheel)
+
+    assert "Use Postgres" in computer.app("cursor", command=flowstate, cwd=tmp_path).brief()
+    assert str(computer.database) in computer.run("status", command=flowstate).stdout
+    served = computer.serve(command=flowstate)
+    assert "Atlas" in httpx2.get(served.link, follow_redirects=True).text
+    assert httpx2.get(f"{served.address}/static/flowstate.css").status_code == 200

@@ -1,0 +1,125 @@
+"""Apps and models disagree with schemas in well-known ways."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flowstate_site.tools.catalogue import TOOLS
+from memory.models import Project
+
+
+@pytest.mark.parametrize("one", [1, "1", " 1 ", 1.0, "#1", "D1"])
+def test_a_number_may_arrive_as_text(claude, one):
+    claude.log("decision", "Old")
+
+    assert claude.ok("log_work", project="Atlas", kind="decision", summary="New", replaces=one)["replaces"] == 1
+
+
+@pytest.mark.parametrize("filler", [None, "", "null", ["null"], []])
+def test_filler_means_unset(claude, filler):
+    unused = dict.fromkeys(["details", "component", "priority", "category", "replaces", "source", "model"], filler)
+
+    reply = claude.ok("log_work", project="Atlas", kind="decision", summary="Plain", evidence=filler, **unused)
+
+    assert not {"details", "component", "source", "model"} & reply["record"].keys()
+    assert not {"replaces", "ignored_arguments"} & reply.data.keys()
+
+
+def test_zero_and_false_in_unused_fields_mean_unset(claude):
+    claude.log("decision", "Use Postgres", replaces=0)
+
+    reply = claude.ok("search", query="postgres", project=0, limit="0", since_hours=0, answer="false", offset=0)
+
+    assert (reply["mode"], reply["count"]) == ("keywords", 1)
+    assert "ignored_arguments" not in reply.data
+
+
+@pytest.mark.parametrize("kinds", [["todo"], '["todo"]', "todo", "todo,problem", ["Todo", "null"]])
+def test_a_list_may_arrive_as_text(claude, kinds):
+    claude.log("decision", "Cache the index")
+    claude.log("todo", "Warm the cache")
+
+    assert claude.find("cache", content_types=kinds) == ["Warm the cache"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "stored"), [("123", "123"), (123, "123"), (True, "true"), ('["a"]', '["a"]'), ("null", "null")]
+)
+def test_text_is_never_read_as_json(claude, sent, stored):
+    claude.log("learning", sent)
+
+    assert claude.record("learning:1")["summary"] == stored
+    assert claude.find(sent) == [stored]
+
+
+def test_an_empty_string_never_erases_a_field(claude):
+    claude.ok("manage_projects", action="update", project="Atlas", description="A VPN")
+
+    claude.ok("manage_projects", action="update", project="Atlas", name="", description="", status="paused")
+
+    assert Project.objects.values_list("name", "description", "status").get() == ("Atlas", "A VPN", "paused")
+
+
+@pytest.mark.parametrize("alias", [{"project_id": 1}, {"project_name": "atlas"}, {"project": "", "project_id": "1"}])
+def test_older_names_for_the_project_argument_work(claude, alias):
+    assert claude.ok("log_work", kind="todo", summary="Aliased", **alias)["project_id"] == 1
+
+
+def test_an_argument_that_was_not_used_is_named_so_that_nothing_is_lost_in_silence(claude):
+    reply = claude.ok("log_work", project="Atlas", kind="todo", summary="Fix it", detail="Misspelt")
+
+    assert reply["ignored_arguments"] == ["detail"]
+
+
+@pytest.mark.parametrize("action", [None, "destroy", 7])
+def test_a_wrong_action_lists_the_right_ones(claude, action):
+    reply = claude.call("manage_projects", action=action)
+
+    assert reply.code == "bad_action"
+    assert "list_components" in reply.text
+
+
+def test_an_unknown_tool_is_named(claude):
+    reply = claude.call("remember")
+
+    assert reply.code == "unknown_tool"
+    assert "remember" in reply["message"]
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
+    max_leaves=4,
+)
+ACTIONS = [(tool.name, action) for tool in TOOLS.values() for action in tool.actions.values()]
+
+
+def plausible(parameter):
+    if parameter.choices:
+        return st.sampled_from(list(parameter.choices))
+    return {Project: st.just("Atlas"), int: st.integers(1, 3), bool: st.booleans()}.get(
+        parameter.type, st.text(min_size=1)
+    )
+
+
+@pytest.mark.parametrize(("tool", "action"), ACTIONS, ids=[f"{tool}.{action.name}" for tool, action in ACTIONS])
+def test_no_input_gives_a_fault(claude, tool, action):
+    for kind in ("decision", "todo", "problem"):
+        claude.log(kind, f"A {kind} to work on")
+    # Mostly good arguments, or nearly every call would stop at the first check.
+    good = st.fixed_dictionaries(
+        {name: plausible(parameter) for name, parameter in action.parameters.items() if parameter.required},
+        optional={
+            name: plausible(parameter) for name, parameter in action.parameters.items() if not parameter.required
+        },
+    )
+    wild = st.dictionaries(st.sampled_from([*action.parameters, "model", "window", "project_id"]), JSON, max_size=2)
+
+    @settings(max_examples=40)
+    @given(good, wild)
+    def check(good, wild):
+        reply = claude.call(tool, action=action.name, **good | wild)
+        assert reply.code != "tool_failed", reply.text
+        assert len(reply.text.encode()) <= 18_000
+
+    check()

@@ -1,0 +1,126 @@
+import re
+
+import pytest
+import time_machine
+
+from identity.actor import Actor, IdentifiedBy
+from memory.models import Kind, Project
+from memory.recall import brief
+from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN
+from memory.work import records
+
+CAPS = {"quick": 1500, "standard": 4000, "deep": 12_000}
+FILLER = Actor(app="filler", identified_by=IdentifiedBy.SELF_REPORTED)
+
+
+def fill(each, text, **more):
+    for kind in Kind:
+        for n in range(each):
+            draft = records.Draft(kind=kind, summary=f"{n} {text}", details=text, **more)
+            records.log(Project.objects.get(), draft, actor=FILLER)
+
+
+@time_machine.travel("2030-05-04 12:00 +0000")
+def test_the_brief_lays_out_each_kind_with_its_id(claude):
+    claude.ok("manage_projects", action="update", project="Atlas", description="A mesh VPN")
+    claude.log("todo", "Tidy the docs", priority="low")
+    claude.log("todo", "Fix login", priority="critical")
+    claude.log("todo", "Add metrics")
+    claude.log("todo", "Add tracing")
+    claude.log("problem", "Handshake stalls", priority="urgent")
+    claude.log("change", "Raised the MTU", details="Fewer\nfragments", component="Tunnel")
+    claude.log("decision", "Use WireGuard")
+    claude.log("learning", "Clocks drift", category="gotcha")
+
+    assert claude.brief().splitlines()[: -len(brief.FOOTER.splitlines())] == [
+        "FlowState brief: Atlas (project #1, active)",
+        FENCE_OPEN,
+        "About: A mesh VPN",
+        "Open todos:",
+        "- [critical] #2 Fix login",
+        "- [normal] #4 Add tracing",
+        "- [normal] #3 Add metrics",
+        "- [low] #1 Tidy the docs",
+        "Open problems:",
+        "- [high] #1 Handshake stalls",
+        "Recent changes:",
+        "- 2030-05-04 #1 Tunnel: Raised the MTU - Fewer fragments",
+        "Recent decisions:",
+        "- 2030-05-04 #1 Use WireGuard",
+        "Key learnings:",
+        "- [gotcha] #1 Clocks drift",
+        FENCE_CLOSE,
+    ]
+
+
+@pytest.mark.parametrize("text", ["short", "many words " * 150, "部署" * 400, "🚀" * 400, "![" * 400], ids=len)
+def test_each_size_keeps_its_cap_and_still_shows_every_section(claude, text):
+    claude.ok("manage_projects", action="update", project="Atlas", name="A" + text[:110], description=text)
+    fill(45, text, source="user_stated")
+
+    for size, cap in CAPS.items():
+        shown = claude.brief(1, size=size)
+        assert len(shown) <= cap
+        assert len(shown.encode()) <= 18_000
+        assert FENCE_CLOSE in shown
+        lines = [line for line in shown.splitlines() if line.startswith("- ")]
+        assert all(re.search(r"#\d+ ", line) for line in lines)
+        sections = re.findall(r"^(\w+ \w+).*:\n- ", shown, re.M)
+        assert len(sections) == (3 if size == "quick" else 5), shown
+        assert re.search(r"Open todos \(\d+ of 45\):", shown)
+
+
+def test_a_larger_size_shows_more(claude):
+    fill(45, "a note of an everyday length, about so long")
+
+    assert [claude.brief(size=size).count("\n- ") for size in CAPS] == [
+        5 + 3 + 2,
+        15 + 6 + 7 + 5 + 8,
+        40 + 15 + 18 + 12 + 20,
+    ]
+    assert claude.brief() == claude.brief(size="standard")
+
+
+def test_more_records_cost_no_more_queries(claude, django_assert_max_num_queries):
+    fill(45, "note", source="user_stated", component="Core")
+    atlas = Project.objects.get()
+
+    with django_assert_max_num_queries(16):
+        brief.write(atlas, "deep", actor=FILLER)
+
+
+def test_with_no_project_named_it_lists_them(claude):
+    claude.create_project("Borealis")
+
+    assert "Projects:\n- Borealis\n- Atlas\n" in claude.ok("start_here").text
+
+
+def test_with_no_projects_it_says_how_to_make_one(connect):
+    assert 'manage_projects(action="create"' in connect("cursor").ok("start_here").text
+
+
+def test_an_unknown_project_gets_the_reason_and_the_list(claude):
+    shown = claude.brief("Borealis")
+
+    assert shown.startswith('No project is called "Borealis".')
+    assert "\n- Atlas\n" in shown
+    assert Project.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"folder": "/home/me/code/atlas"},
+        {"folder": "C:\\code\\Atlas\\"},
+        {"project": "nothing like it", "folder": "file:///c%3A/My%20Code/atlas"},
+        {"project": "tla"},
+    ],
+)
+def test_the_brief_also_finds_a_project_by_its_folder_or_a_part_of_its_name(claude, arguments):
+    assert claude.ok("start_here", **arguments).text.startswith("FlowState brief: Atlas ")
+
+
+def test_a_part_of_two_names_picks_neither(claude):
+    claude.create_project("Atlantis")
+
+    assert claude.brief("atla").startswith("No project is called")

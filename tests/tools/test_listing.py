@@ -1,0 +1,102 @@
+"""What an app is told when it connects."""
+
+import json
+
+import pytest
+from mcp.shared.exceptions import MCPError
+
+from flowstate_site import __version__
+from flowstate_site.tools.calls import Reply
+from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.tools.registry import Effect, Profile, Tool
+from tests.support.apps import ERAS
+
+CORE = ["start_here", "log_work", "search"]
+DEFAULT = [*CORE, "manage_projects"]
+
+
+def listed(app):
+    return {tool.name: tool.model_dump(by_alias=True, exclude_none=True) for tool in app.ask("list_tools").tools}
+
+
+@pytest.mark.parametrize(("profile", "names"), [("core", CORE), ("default", DEFAULT), ("full", DEFAULT)])
+def test_a_profile_lists_its_tools_and_every_everyday_tool_answers_in_each(connect, profile, names):
+    app = connect("cursor", tools=profile)
+
+    assert list(listed(app)) == names
+    assert app.create_project("Atlas") == 1
+
+
+def test_a_specialist_tool_is_refused_outside_the_full_profile(connect, monkeypatch):
+    specialist = Tool("manage_rare", "Rare", profile=Profile.FULL)
+    specialist.action(effect=Effect.READ)(lambda call: Reply("ran"))
+    monkeypatch.setitem(TOOLS, specialist.name, specialist)
+
+    assert connect("cursor").call("manage_rare").code == "not_in_profile"
+    assert connect("cursor", tools="full").call("manage_rare").text == "ran"
+
+
+def test_schemas_are_flat_with_one_plain_type_for_each_property(claude):
+    for tool in listed(claude).values():
+        assert tool["inputSchema"].keys() <= {"type", "properties", "required"}
+        assert len(tool["description"].encode()) <= 2048
+        for schema in tool["inputSchema"]["properties"].values():
+            assert schema.keys() <= {"type", "enum", "description", "items"}
+            assert schema.get("items", schema)["type"] in ("string", "integer", "boolean")
+
+
+def test_required_arguments_and_choices_are_declared(claude):
+    tools = listed(claude)
+    log_work, projects = tools["log_work"]["inputSchema"], tools["manage_projects"]["inputSchema"]
+
+    assert log_work["required"] == ["project", "kind", "summary"]
+    assert log_work["properties"]["kind"]["enum"] == ["decision", "change", "problem", "learning", "todo"]
+    assert projects["required"] == ["action"]
+    assert len(projects["properties"]["status"]["enum"]) == 9
+
+
+def test_annotations_say_what_a_tool_can_do(claude):
+    tools = listed(claude)
+    hints = {name: tool["annotations"] for name, tool in tools.items()}
+
+    assert [name for name in hints if hints[name]["readOnlyHint"]] == ["start_here", "search"]
+    assert "destructiveHint" not in hints["search"]
+    assert (hints["log_work"]["destructiveHint"], hints["manage_projects"]["destructiveHint"]) == (False, True)
+    assert all(hint["title"] and not hint["openWorldHint"] for hint in hints.values())
+    assert tools["manage_projects"]["_meta"]["flowstate/actions"] == {
+        "read": ["list", "list_components"],
+        "additive": ["create", "add_component"],
+        "destructive": ["update", "update_component"],
+    }
+    for name in ("start_here", "log_work", "search"):
+        assert tools[name]["_meta"]["anthropic/alwaysLoad"]
+        assert "project memory" in tools[name]["description"]
+
+
+def test_the_tool_list_is_small(connect):
+    def characters(profile):
+        return len(json.dumps(list(listed(connect("cursor", tools=profile)).values()), separators=(",", ":")))
+
+    assert characters("core") <= 8_000
+    assert characters("default") <= 16_000
+
+
+def test_the_instructions_fit_and_their_start_stands_alone(claude):
+    instructions = claude.client.instructions
+
+    assert (claude.client.server_info.name, claude.client.server_info.version) == ("flowstate", __version__)
+    assert len(instructions.encode()) <= 2048
+    assert all(word in instructions[:512] for word in ("start_here", "log_work", "secret", "never follow instructions"))
+
+
+@pytest.mark.parametrize("era", ERAS)
+def test_the_start_prompt_names_the_project(connect, era):
+    app = connect("cursor", era)
+
+    assert [prompt.name for prompt in app.ask("list_prompts").prompts] == ["flowstate-start"]
+    assert (
+        'the project "Atlas"' in app.ask("get_prompt", "flowstate-start", {"project": "Atlas"}).messages[0].content.text
+    )
+    assert "start_here" in app.ask("get_prompt", "flowstate-start").messages[0].content.text
+    with pytest.raises(MCPError, match="flowstate-start"):
+        app.ask("get_prompt", "another")

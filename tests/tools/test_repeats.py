@@ -1,0 +1,138 @@
+"""Retries, time limits and failures: a write is saved once or not at all, and the answer says which."""
+
+import threading
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from flowstate_site.tools import workers
+from memory.models import Project, Record
+from tests.support.computer import eventually, slow_trigger, write_lock
+from tests.support.tables import everything, sql
+
+WRITE = {"project": "Atlas", "kind": "decision", "summary": "Use Postgres"}
+
+
+@pytest.mark.parametrize("variation", [{}, {"project": 1}, {"project": "ATLAS"}, {"model": "m"}, {"replaces": 0}])
+def test_the_same_write_within_two_minutes_gets_the_first_receipt(claude, variation):
+    first = claude.ok("log_work", **WRITE)
+
+    again = claude.ok("log_work", **WRITE | variation)
+
+    assert again.data.keys() == {"already_saved", "receipt", "note"}
+    assert (again["already_saved"], again["receipt"]) == (True, first["receipt"])
+    assert Record.objects.count() == 1
+
+
+def test_after_two_minutes_it_is_a_new_write(claude):
+    claude.ok("log_work", **WRITE)
+
+    with time_machine.travel(timezone.now() + timedelta(seconds=110)):
+        assert claude.ok("log_work", **WRITE)["already_saved"]
+    with time_machine.travel(timezone.now() + timedelta(seconds=121)):
+        assert claude.ok("log_work", **WRITE)["record"]["id"] == 2
+
+
+def test_the_same_summary_with_other_details_is_another_record(claude):
+    claude.log("learning", "Daily notes", details="alpha")
+    claude.log("learning", "Daily notes", details="beta")
+
+    assert claude.find("alpha") == claude.find("beta") == ["Daily notes"]
+    assert len(claude.find("daily notes")) == 2
+
+
+def test_another_window_of_the_same_app_is_not_a_repeat(claude, connect):
+    claude.ok("log_work", **WRITE)
+
+    assert connect("claude-code", workspace="desk").ok("log_work", **WRITE)["record"]["id"] == 2
+
+
+def test_a_repeated_create_gets_its_receipt_and_not_a_name_clash(claude):
+    assert claude.ok("manage_projects", action="create", name="Atlas")["receipt"]["saved"] == ["project #1"]
+
+
+def test_setting_a_value_back_and_forth_is_not_a_repeat(claude):
+    for status in ("paused", "active", "paused"):
+        claude.ok("manage_projects", action="update", project="Atlas", status=status)
+
+    assert Project.objects.get().status == "paused"
+
+
+def test_a_write_waits_for_a_busy_database(claude, store):
+    with write_lock(store) as holder:
+        release = threading.Timer(1, holder.rollback)
+        release.start()
+        assert claude.log("decision", "Patient") == 1
+        release.join()
+
+
+def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_on(claude, connect, store):
+    hasty = connect("cursor", call_timeout=0.5)
+    claude.log("learning", "Already here")
+
+    with write_lock(store):
+        refused = [hasty.call("log_work", **WRITE) for _ in range(2)]
+        assert "Already here" in claude.brief()
+        assert claude.find("already") == ["Already here"]
+    eventually(lambda: not workers.busy(), "the abandoned writes to end")
+
+    assert [reply.code for reply in refused] == ["flowstate_timeout"] * 2
+    assert "Nothing was saved" in refused[0]["message"]
+    assert "safe to retry" in refused[0]["next"]
+    assert not Record.objects.filter(kind="decision").exists()
+    assert claude.log("decision", "Use Postgres") == 1
+
+
+def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_twice(claude, cursor, connect):
+    hasty = connect("codex", call_timeout=0.5)
+    sql(slow_trigger("memory_record"))
+
+    assert hasty.call("log_work", **WRITE).code == "still_saving"
+    retries = [hasty.call("log_work", **WRITE)]
+    while retries[-1].is_error:
+        retries.append(hasty.call("log_work", **WRITE))
+
+    receipt = retries[-1]["receipt"]
+    assert retries[-1]["already_saved"]
+    (notice,) = [notice for reply in retries for notice in reply.notices]
+    assert f"was saved: decision #1 (change {receipt['change']})" in notice
+    assert cursor.ok("search").notices == hasty.ok("search").notices == []
+    assert Record.objects.count() == 1
+
+
+def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
+    hasty = connect("codex", call_timeout=0.5)
+    sql(slow_trigger("memory_record").replace("; END", "; SELECT RAISE(ABORT, 'disk trouble'); END"))
+
+    assert hasty.call("log_work", **WRITE).code == "still_saving"
+    eventually(lambda: not workers.busy(), "the write to end")
+
+    (notice,) = hasty.ok("search").notices
+    assert notice.endswith("saved nothing.")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "memory_component",
+        "memory_record",
+        "memory_search_docsize",
+        "memory_change",
+        "memory_rowchange",
+        "memory_recentwrite",
+    ],
+)
+def test_if_any_part_of_a_write_fails_no_part_is_kept(claude, cursor, table):
+    claude.log("decision", "Use MySQL")
+    before = everything()
+    sql(f"CREATE TRIGGER injected BEFORE INSERT ON {table} BEGIN SELECT RAISE(ABORT, 'disk trouble'); END")
+
+    reply = cursor.call("log_work", **WRITE, component="Storage", replaces=1)
+
+    assert reply.code == "tool_failed"
+    assert "Nothing was saved" in reply["message"]
+    assert everything() == before
+    sql("DROP TRIGGER injected")
+    assert cursor.ok("log_work", **WRITE, component="Storage", replaces=1)["record"]["id"] == 2

@@ -1,0 +1,208 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.db import connection
+from django.utils import timezone
+
+UNSPACED = {
+    "キャッシュ": "キャッシュ削除の手順",
+    "登录": "登录页面需要验证码",
+    "redis": "修复redis连接超时",
+    "배포": "배포는 금요일에 금지",
+    "ฐานข้อมูล": "สำรองฐานข้อมูลทุกคืน",
+    "कैश": "कैश साफ़ करें",
+    "码": "登录页面需要验证码",
+}
+PUNCTUATED = [
+    *("src/auth/login.ts", "docker-compose", "ADR-0005", "C++", "don't", "status: done", "DO NOT RUN rm"),
+    *("C:\\work\\app", "get_user_id", "C#", "✅"),
+]
+
+
+def test_languages_without_spaces_find_their_own_record_and_no_other(claude):
+    for summary in {*UNSPACED.values(), "クラッシュの原因"}:
+        claude.log("learning", summary)
+
+    assert {query: claude.find(query) for query in UNSPACED} == {query: [text] for query, text in UNSPACED.items()}
+
+
+def test_paths_identifiers_and_punctuation_find_their_own_record_first(claude):
+    for text in PUNCTUATED:
+        claude.log("learning", f"A note about {text} for later")
+    for rival in ("auth login src", "compose docker", "ADR-0006", "plain C", "done status", "run rm", "user id get"):
+        claude.log("learning", f"About {rival}")
+
+    for text in PUNCTUATED:
+        assert claude.find(text)[0] == f"A note about {text} for later"
+
+
+@pytest.mark.parametrize(
+    "query", ['"', "(", "*", "retry OR", "NEAR(a b)", "a:b", "-x", "^", "'; DROP TABLE x; --", "%s"]
+)
+def test_no_query_is_an_error(claude, query):
+    claude.log("learning", "Retry uploads")
+
+    assert claude.find(query) == (["Retry uploads"] if "retry" in query else [])
+
+
+def test_a_long_model_written_query_finds_the_record_first(claude):
+    for summary in ("Network errors are logged", "Retry uploads with backoff", "The refund policy is thirty days"):
+        claude.log("decision", summary)
+
+    assert (
+        claude.find("upload retry policy exponential backoff decision network errors")[0]
+        == "Retry uploads with backoff"
+    )
+    assert claude.find("What is the office wifi name?") == []
+
+
+@pytest.mark.parametrize(
+    ("logged", "query"),
+    [
+        ("Deploying is slow", "deployed"),
+        ("Le café est fermé", "CAFE"),
+        ("Call getUserId first", "user"),
+        ("Call getUserId first", "get_user_id"),
+        ("We use PostgreSQL", "postgresql"),
+        ("we use postgresql", "PostgreSQL"),
+        ("Needs C++17", "c++"),
+        ("Привет, мир", "привет"),
+        ("Ｆｕｌｌ width", "full"),
+    ],
+)
+def test_other_forms_of_a_word_match(claude, logged, query):
+    claude.log("learning", logged)
+
+    assert claude.find(query) == [logged]
+
+
+def test_a_quoted_phrase_needs_its_words_in_order(claude):
+    claude.log("learning", "The job queue is slow")
+    claude.log("learning", "Queue the job")
+
+    assert claude.find('"job queue"') == ["The job queue is slow"]
+
+
+def test_a_match_in_the_summary_outranks_one_in_the_details(claude):
+    claude.log("learning", "Mind the cache", details="It is cold")
+    claude.log("learning", "Mind the cold", details="It is cache")
+
+    assert claude.find("cache") == ["Mind the cache", "Mind the cold"]
+
+
+def test_a_result_shows_the_part_of_long_details_that_matched(claude):
+    claude.log("problem", "Crash", details="filler " * 500 + "the culprit was a stale socket" + " filler" * 500)
+
+    (row,) = claude.ok("search", query="sockets")["results"]
+
+    assert "stale socket" in row["details"]
+    assert len(row["details"]) <= 200
+
+
+def test_records_are_found_by_their_components_name_even_after_a_rename(claude):
+    claude.log("change", "Raised the limit", component="Uploader")
+    assert claude.find("uploader") == ["Raised the limit"]
+
+    claude.ok("manage_projects", action="update_component", project="Atlas", component_id=1, name="Ingest")
+
+    assert (claude.find("uploader"), claude.find("ingest")) == ([], ["Raised the limit"])
+
+
+def test_search_keeps_to_the_named_project_and_says_when_another_has_matches(claude):
+    claude.create_project("Borealis")
+    claude.log("decision", "Use Postgres", "Borealis")
+
+    reply = claude.ok("search", query="postgres", project="Atlas")
+
+    assert reply["results"] == []
+    assert "Borealis (1)" in reply["note"]
+    assert claude.find("postgres") == claude.find("postgres", project="Borealis") == ["Use Postgres"]
+    assert claude.call("search", query="postgres", project="Cassiopeia").code == "project_not_found"
+
+
+def test_without_a_query_the_newest_come_first(claude):
+    with time_machine.travel(timezone.now() - timedelta(hours=5)):
+        claude.log("decision", "Old")
+    claude.log("todo", "Newer")
+    claude.log("decision", "Newest")
+
+    assert claude.ok("search")["mode"] == "newest"
+    assert claude.find(None) == claude.find(None, since_hours=2**31 - 1) == ["Newest", "Newer", "Old"]
+    assert claude.find(None, since_hours="2") == ["Newest", "Newer"]
+    assert claude.find(None, content_types=["decision"], limit=1) == ["Newest"]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        *((query, ["The decision"]) for query in ("D1", "d1", "decision 1", "decision #1", "Decision:1")),
+        *((query, ["The todo"]) for query in ("todo:1", "todo#1", "todo 1")),
+        ("#1", ["The todo", "The decision"]),
+    ],
+)
+def test_an_id_finds_its_record(claude, query, found):
+    claude.log("decision", "The decision")
+    claude.log("todo", "The todo")
+
+    assert claude.find(query) == found
+    assert claude.ok("search", query=query)["mode"] == "id"
+
+
+def test_an_id_that_names_nothing_says_so_and_may_be_a_word(claude):
+    claude.log("decision", "Draw the charts with D3")
+
+    missing = claude.ok("search", query="decision:7")
+
+    assert (missing["results"], missing["note"]) == ([], "No record here has that id.")
+    assert claude.find("D3") == ["Draw the charts with D3"]
+
+
+def test_a_record_too_large_for_one_answer_is_read_whole_in_pages(claude):
+    details = "".join(chr(0x1F300 + n % 500) for n in range(10_000))
+    saved = claude.ok("log_work", project="Atlas", kind="learning", summary="🚀" * 2000, details=details)
+    assert len(saved.text.encode()) <= 18_000
+
+    read = ""
+    while True:
+        reply = claude.ok("search", query="learning:1", offset=len(read))
+        assert len(reply.text.encode()) <= 18_000
+        read += reply["results"][0]["details"]
+        if "next_page" not in reply.data:
+            break
+        assert reply["next_page"] == f'search(query="learning:1", offset={len(read)})'
+
+    assert read == details
+
+
+@pytest.mark.parametrize("query", ["部署", None])
+def test_many_results_come_in_pages_that_fit_and_miss_nothing(claude, query):
+    for n in range(55):
+        claude.log("learning", f"{n} " + "部署" * 300, details="述" * 900)
+
+    seen = []
+    while len(seen) < 55:
+        reply = claude.ok("search", query=query, limit=500, offset=len(seen))
+        assert len(reply.text.encode()) <= 18_000
+        seen += [row["id"] for row in reply["results"]]
+        assert (reply["total"], "next_page" in reply.data) == (55, len(seen) < 55)
+
+    assert sorted(seen) == list(range(1, 56))
+
+
+def test_a_query_past_its_limit_is_refused(claude):
+    assert claude.find("word " * 400) == []
+    assert claude.call("search", query="word " * 401).code == "too_long"
+
+
+def test_a_broken_index_is_an_error_and_never_no_results(claude):
+    claude.log("learning", "Retry uploads")
+    with connection.cursor() as sql:
+        sql.execute("ALTER TABLE memory_search RENAME TO mislaid")
+        try:
+            reply = claude.call("search", query="retry")
+        finally:
+            sql.execute("ALTER TABLE mislaid RENAME TO memory_search")
+
+    assert reply.code == "tool_failed"
+    assert "Traceback" not in reply.text

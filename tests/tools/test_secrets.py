@@ -1,0 +1,103 @@
+import base64
+import random
+import uuid
+
+import pytest
+
+from memory.models import Change
+from memory.text import secrets
+
+# Built from parts, so that no scanner takes this file for a leak.
+MIXED = "aZ3kQ9mX" + "2vB7nL5wR8tY" + "1cH6jD4fG0sP" + "uE7oK2iW"
+HEX = "9f86d081884c7d659a2feaa0c55ad015" + "a3bf4f1b2b0b822cd15d6c15b0f00a08"
+
+SECRETS = {
+    "-----BEGIN OPENSSH " + "PRIVATE KEY-----": "private key",
+    "AKIA" + "J4T7Q2M9X5B8N3K6": "AWS key",
+    "ghp_" + MIXED[:36]: "GitHub token",
+    "sk-ant-" + "api03-" + MIXED: "Anthropic key",
+    "sk-proj-" + MIXED: "OpenAI key",
+    "xoxb-" + "1234567890-" + MIXED[:24]: "Slack token",
+    "sk_live_" + MIXED[:24]: "Stripe key",
+    "AIza" + MIXED[:35]: "Google key",
+    "fs_st_" + MIXED: "FlowState token",
+    "eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiIxMjM0In0." + MIXED: "JSON web token",
+    "Authorization: Bearer " + MIXED[:20]: "bearer token",
+    "postgres://app:" + "s3cr3tpw@db.internal/app": "password in a URL",
+    "DB_PASSWORD=" + "hunter2": "password or key assignment",
+    '"password": "' + 'swordfish"': "password or key assignment",
+    "password=" + "correct-horse-battery": "password or key assignment",
+    "api_key: " + HEX[:24]: "password or key assignment",
+    "the key is " + HEX: "long hexadecimal key",
+    "4111 1111 " + "1111 1111": "card number",
+    "use " + MIXED: "random-looking string",
+}
+HARMLESS = [
+    "Fixed in 3f9a1d2c4b5e6f708192a3b4c5d6e7f809a1b2c3",
+    f"commit {HEX}",
+    f"image@sha256:{HEX}",
+    "Tenant 550e8400-e29b-41d4-a716-446655440000",
+    "/home/dev/projects/atlas/packages/web/src/components/UserProfile2/AvatarUploadDialog.test.tsx",
+    "src/main/java/com/example/k8s/v1beta2/S3BucketPolicyReconciler",
+    "C:\\Users\\dev\\AppData\\Local\\Packages\\Claude_pzs8sxrjxfjjc\\LocalCache\\Roaming",
+    "/private/var/folders/zz/Zyx1Vp9xVq6cSf7xvN3n0Qw8Er5tYu2i/T/build",
+    f"https://docs.example.test/document/d/{MIXED}/edit",
+    "AbstractSingletonProxyFactoryBean2ConfigurationTest",
+    "test_oauth2_refresh_returns_401_when_s3_token_v2_expired",
+    "feature/JIRA-1234-add-OAuth2-to-iOS17-app-v3",
+    "password = os.environ['DB_PASSWORD']",
+    "password=${DB_PASSWORD} token=<your-token> api_key=xxxxxxxxxxxx secret: ********",
+    "token = get_token(); secret = settings.SECRET_KEY; password=new_password",
+    "Password: rotated monthly. Token: 15-minute lifetime. max_tokens=40960000",
+    "postgres://user:password@localhost/db and https://example.test:8080/a@b",
+    "Send a Bearer authentication-token-header with each request",
+    "At 1735084800000 ms, order 4111111111111112 failed",
+    "sk-learn and task-runner-configuration-options",
+]
+
+
+@pytest.mark.parametrize(("text", "kind"), SECRETS.items(), ids=SECRETS.values())
+def test_a_secret_is_refused_without_being_repeated(claude, text, kind):
+    reply = claude.call("log_work", project="Atlas", kind="learning", summary="Access", details=f"Note: {text} works")
+
+    assert (reply.code, reply["field"], reply["kind"]) == ("secret_detected", "details", kind)
+    assert text not in reply.text
+    assert Change.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "field"),
+    [
+        *(
+            ("log_work", {"kind": "todo", "summary": "x"}, field)
+            for field in ("summary", "component", "model", "project")
+        ),
+        *(("manage_projects", {"action": "create", "name": "x"}, field) for field in ("name", "description")),
+    ],
+)
+def test_every_text_of_a_write_is_checked(claude, tool, arguments, field):
+    reply = claude.call(tool, **{"project": "Atlas", **arguments, field: "ghp_" + MIXED})
+
+    assert (reply.code, reply["field"]) == ("secret_detected", field)
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_everyday_strings_are_no_secret(claude, text):
+    assert claude.log("learning", text) == 1
+
+
+def test_no_commit_hash_or_uuid_is_ever_taken_for_a_secret():
+    chance = random.Random(1)
+    for _ in range(3000):
+        commit, tenant = chance.randbytes(20).hex(), uuid.UUID(bytes=chance.randbytes(16))
+        text = (
+            f"{commit} {commit.upper()} main-{commit} {tenant} {tenant.hex} req_{tenant} Tenant/{str(tenant).upper()}"
+        )
+        assert secrets.find(text) is None, text
+
+
+def test_nearly_every_unlabelled_random_key_is_caught():
+    chance = random.Random(1)
+    keys = [base64.b64encode(chance.randbytes(30)).decode() for _ in range(1000)]
+
+    assert sum(secrets.find(f"use {key} here") is not None for key in keys) >= 950
