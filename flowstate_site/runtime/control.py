@@ -4,15 +4,14 @@ The service publishes its port and a secret in an owner-only file. Each end then
 without sending it, so neither another user's process nor whatever took over a dead service's port learns anything:
 
     caller   {"nonce": A}
-    service  {"nonce": B, "proof": HMAC(secret, "service", A, B)}
-    caller   {"proof": HMAC(secret, "caller", A, B), "want": "mcp" | "status" | "stop", ...}
+    service  {"nonce": B, "proof": MAC(secret, "service", A, B)}
+    caller   {"proof": MAC(secret, "caller", A, B), "want": "mcp" | "status" | "stop", ...}
     service  its status, then MCP if that was wanted
 
+MAC is keyed BLAKE2b. A proof is for one pair of nonces and is checked once, so timing the check reveals nothing.
 Every version has to keep to this exchange, because a newer service stops an older one with it.
 """
 
-import hashlib
-import hmac
 import json
 import os
 import socket
@@ -23,6 +22,11 @@ from typing import Any, BinaryIO, NamedTuple
 from flowstate_site import __version__
 from flowstate_site.runtime import home, options
 from identity import private_files
+
+try:
+    from _blake2 import blake2b  # What hashlib itself uses. Importing that loads OpenSSL, 4 MB for every window.
+except ImportError:
+    from hashlib import blake2b
 
 Message = dict[str, Any]
 
@@ -56,7 +60,7 @@ class Connection(NamedTuple):
 
 def service_file(suffix: str) -> Path:
     """Named for the database's path, so a copy of the data folder never talks to the original's service."""
-    name = hashlib.sha256(os.fsencode(options.database_file())).hexdigest()[:12]
+    name = blake2b(os.fsencode(options.database_file()), digest_size=6).hexdigest()
     return home.data_folder() / "run" / f"service-{name}.{suffix}"
 
 
@@ -88,11 +92,7 @@ def is_outdated(service: Message) -> bool:
 
 
 def proof(secret: str, role: str, nonces: tuple[object, object]) -> str:
-    return hmac.new(secret.encode(), json.dumps([role, *nonces]).encode(), "sha256").hexdigest()
-
-
-def is_proof(offered: object, expected: str) -> bool:
-    return isinstance(offered, str) and offered.isascii() and hmac.compare_digest(offered, expected)
+    return blake2b(json.dumps([role, *nonces]).encode(), key=bytes.fromhex(secret), digest_size=32).hexdigest()
 
 
 def encode(message: Message) -> bytes:
@@ -114,7 +114,7 @@ def connect(want: str, **details: object) -> Connection:
         sock.sendall(encode({"nonce": ours}))
         reply = json.loads(lines.readline(HANDSHAKE_BYTES))
         nonces = (ours, reply["nonce"])
-        if not is_proof(reply["proof"], proof(card["secret"], "service", nonces)):
+        if reply["proof"] != proof(card["secret"], "service", nonces):
             raise ValueError("not the service")
         sock.sendall(encode({"proof": proof(card["secret"], "caller", nonces), "want": want, **details}))
         status = json.loads(lines.readline(HANDSHAKE_BYTES))

@@ -67,6 +67,6 @@ class Listener:
                 proof = control.proof(self.secret, "service", nonces)
                 writer.write(control.encode({"nonce": nonces[1], "proof": proof}))
                 request: Message = json.loads(await reader.readline())
-                if control.is_proof(request["proof"], control.proof(self.secret, "caller", nonces)):
+                if request["proof"] == control.proof(self.secret, "caller", nonces):
                     return request
         return None

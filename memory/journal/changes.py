@@ -128,6 +128,5 @@ def change(
 def _check_texts(row: Journaled) -> None:
     """SQLite ignores max_length, so the limits are held here, where every door's writes pass."""
     for field in row._meta.concrete_fields:
-        value = field.value_from_object(row)
-        if isinstance(value, str) and field.max_length:
+        if field.max_length and isinstance(value := field.value_from_object(row), str):
             limits.check_text(field.name, value, field.max_length)

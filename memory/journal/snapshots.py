@@ -15,7 +15,7 @@ def take(row: models.Model, names: Collection[str] | None = None) -> Snapshot:
     return {
         field.attname: _exact(field.value_from_object(row))
         for field in row._meta.concrete_fields
-        if names is None or field.name in names
+        if not field.generated and (names is None or field.name in names)
     }
 
 

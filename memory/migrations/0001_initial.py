@@ -1,6 +1,7 @@
 import uuid
 
 import django.db.models.deletion
+import django.db.models.expressions
 import django.utils.timezone
 from django.db import migrations, models
 
@@ -269,6 +270,38 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "pressure",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Case(
+                            models.When(replaced_by__isnull=False, then=0),
+                            models.When(
+                                status__in=["in_progress", "investigating"],
+                                then=django.db.models.expressions.CombinedExpression(
+                                    models.Value(11),
+                                    "-",
+                                    django.db.models.expressions.CombinedExpression(
+                                        models.Value(2), "*", models.F("priority")
+                                    ),
+                                ),
+                            ),
+                            models.When(
+                                status__in=["pending", "open", "blocked"],
+                                then=django.db.models.expressions.CombinedExpression(
+                                    models.Value(10),
+                                    "-",
+                                    django.db.models.expressions.CombinedExpression(
+                                        models.Value(2), "*", models.F("priority")
+                                    ),
+                                ),
+                            ),
+                            default=0,
+                        ),
+                        help_text="Rises with priority, and within one for work under way. 0 if there is nothing to do.",
+                        output_field=models.SmallIntegerField(),
+                    ),
+                ),
+                (
                     "author",
                     models.ForeignKey(
                         db_index=False,
@@ -350,9 +383,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="record",
-            index=models.Index(
-                fields=["project", "kind", "status", "replaced_by", "priority", "created_at"], name="record_open_work"
-            ),
+            index=models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
         ),
         migrations.AddIndex(
             model_name="record",

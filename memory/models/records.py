@@ -51,14 +51,14 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
         return self.filter(replaced_by=None)
 
     def open(self) -> Self:
-        return self.filter(status__in=Record.OPEN)
+        """The todos and problems that still need work."""
+        return self.filter(pressure__gt=0)
 
     def newest_first(self) -> Self:
         return self.order_by("-created_at", "-pk")
 
     def most_pressing_first(self) -> Self:
-        under_way = models.Case(models.When(status__in=Record.UNDER_WAY, then=0), default=1)
-        return self.order_by("priority", under_way, "-created_at", "-pk")
+        return self.order_by("-pressure", "-created_at", "-pk")
 
     def for_display(self) -> Self:
         return self.select_related("project", "component", "author", "replaced_by")
@@ -81,9 +81,6 @@ class Record(Journaled):
         # Both
         BLOCKED = "blocked"
 
-    UNDER_WAY = (Status.IN_PROGRESS, Status.INVESTIGATING)
-    OPEN = (Status.PENDING, Status.OPEN, Status.BLOCKED, *UNDER_WAY)
-
     project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
     number = models.PositiveIntegerField(editable=False, help_text="Counted per kind across projects, never reused.")
@@ -98,6 +95,18 @@ class Record(Journaled):
         "self", models.SET_NULL, null=True, blank=True, related_name="replaces", db_index=False
     )
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
+    # A column, so that an index holds the order and the brief reads only the rows that it shows.
+    pressure = models.GeneratedField(
+        expression=models.Case(
+            models.When(replaced_by__isnull=False, then=0),
+            models.When(status__in=[Status.IN_PROGRESS, Status.INVESTIGATING], then=11 - 2 * models.F("priority")),
+            models.When(status__in=[Status.PENDING, Status.OPEN, Status.BLOCKED], then=10 - 2 * models.F("priority")),
+            default=0,
+        ),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+        help_text="Rises with priority, and within one for work under way. 0 if there is nothing to do.",
+    )
 
     objects = RecordQuerySet.as_manager()
 
@@ -110,10 +119,7 @@ class Record(Journaled):
             models.Index(fields=["created_at"], name="record_newest"),
             models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
             models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
-            # Holds all that the brief filters and sorts open work by, so it reads only the rows that it shows.
-            models.Index(
-                fields=["project", "kind", "status", "replaced_by", "priority", "created_at"], name="record_open_work"
-            ),
+            models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
             # Partial, or SQLite would pick it for "replaced_by IS NULL", which is true of nearly every row.
             models.Index(fields=["replaced_by"], condition=models.Q(replaced_by__isnull=False), name="record_replaced"),
         ]

@@ -79,7 +79,7 @@ class Section:
 def write(project: Project, size_name: str, *, actor: Actor, status_lines: Sequence[str] = ()) -> str:
     """Lay the brief out. `status_lines` are FlowState's own words, and stand outside the fence."""
     size = SIZES[size_name]
-    records = Record.objects.visible_to(actor).filter(project=project).current()
+    records = Record.objects.visible_to(actor).filter(project=project)
     sections = [_section(records.filter(kind=kind), kind, room) for kind, room in size.rooms.items()]
 
     tag = "" if size_name == "standard" else f" [{size_name}]"
@@ -115,7 +115,7 @@ def project_list(reason: str, names: Sequence[str], advice: str, size_name: str,
 
 def _section(records: RecordQuerySet, kind: Kind, room: Room) -> Section:
     is_work = kind in (Kind.TODO, Kind.PROBLEM)
-    ordered = records.open().most_pressing_first() if is_work else records.newest_first()
+    ordered = records.open().most_pressing_first() if is_work else records.current().newest_first()
     shown = list(ordered.select_related("component")[: room.items] if kind == Kind.CHANGE else ordered[: room.items])
     prefetch_related_objects([record for record in shown if record.source == Source.USER_STATED], "author")
     total = len(shown) if is_work else 0

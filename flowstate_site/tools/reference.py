@@ -1,0 +1,60 @@
+"""The reference page of the tools, written from their declarations."""
+
+from collections.abc import Iterator
+
+from flowstate_site.tools.arguments import Parameter
+from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.tools.registry import Action, Tool
+from memory.models import Project
+from memory.models.base import MAX_ID
+
+INTRODUCTION = """\
+# Tools
+
+Written by `python3 manage.py tool-reference > docs/tools.md`. [Calls and answers](calls.md) has what all tools share.
+An argument in **bold** is required. Every tool that writes also takes `model`."""
+
+
+def page() -> str:
+    return "\n\n".join([INTRODUCTION, *(part for tool in TOOLS.values() for part in _tool(tool))])
+
+
+def _tool(tool: Tool) -> Iterator[str]:
+    yield f"## {tool.name}"
+    about = tool.about or tool.description()
+    yield f"{about} Listed from the `{tool.profile.name.lower()}` profile up."
+    if tool.selector:
+        actions = [
+            f"| `{action.name}` | {action.effect} | {_arguments(action)} | {action.about} |"
+            for action in tool.actions.values()
+        ]
+        yield "\n".join(["| Action | Effect | Arguments | Notes |", "|---|---|---|---|", *actions])
+    required = set(tool.schema().get("required", ()))
+    rows = {
+        f"| {_name(name, name in required)} | {_values(parameter)} | {parameter.arg.about} |": name
+        for action in tool.actions.values()
+        for name, parameter in action.parameters.items()
+        if parameter.arg.listed
+    }
+    yield "\n".join(["| Argument | Value | Notes |", "|---|---|---|", *rows])
+
+
+def _name(name: str, required: bool) -> str:
+    return f"**{name}**" if required else name
+
+
+def _arguments(action: Action) -> str:
+    return ", ".join(_name(name, parameter.required) for name, parameter in action.parameters.items())
+
+
+def _values(parameter: Parameter) -> str:
+    low, high = parameter.arg.between
+    if parameter.choices:
+        value = ", ".join(f"`{choice}`" for choice in parameter.choices)
+    elif parameter.type is str:
+        value = f"text, up to {parameter.arg.limit:,} characters"
+    elif parameter.type is int:
+        value = "number" if high == MAX_ID else f"{low} to {high}"
+    else:
+        value = {Project: "project", bool: "true or false"}[parameter.type]
+    return f"list of: {value}" if parameter.many else value
