@@ -297,7 +297,7 @@ class Migration(migrations.Migration):
                             ),
                             default=0,
                         ),
-                        help_text="Rises with priority, and within one for work under way. 0 if there is nothing to do.",
+                        help_text="Rises with priority, and within one for work under way. 0 once closed.",
                         output_field=models.SmallIntegerField(),
                     ),
                 ),

@@ -105,7 +105,7 @@ class Record(Journaled):
         ),
         output_field=models.SmallIntegerField(),
         db_persist=True,
-        help_text="Rises with priority, and within one for work under way. 0 if there is nothing to do.",
+        help_text="Rises with priority, and within one for work under way. 0 once closed.",
     )
 
     objects = RecordQuerySet.as_manager()
