@@ -61,7 +61,7 @@ def install(lock_file: Path) -> None:
             run_step("Could not make .venv.", sys.executable, "-m", "venv", VENV)
         pip = [VENV_PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
         run_step("Could not install the packages.", *pip, "--require-hashes", "--requirement", lock_file)
-        run_step("Could not install FlowState.", *pip, "--editable", ROOT)
+        run_step("Could not install FlowState.", *pip, "--no-build-isolation", "--editable", ROOT)
         STAMP.write_text(stamp(lock_file))
         say("Installed.")
 

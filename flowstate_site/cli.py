@@ -31,6 +31,7 @@ commands:
   review-page  Open the pages in your browser.
   status       Say whether the service is running, and where the data is.
   stop         Stop the service.
+  apps         See which app did what, and pause or resume one.
   token        Show or replace the token for MCP over HTTP.
 
 options:

@@ -3,20 +3,30 @@
 import hashlib
 from pathlib import Path
 
-from django.utils.functional import lazy
 from django.utils.module_loading import import_string
 
 from flowstate_site import __version__
-from flowstate_site.runtime import home, options, wire
+from flowstate_site.runtime import control, home, options, wire, zone
+
+
+class _KeyOnFirstUse:
+    """Made when something is first signed. Django's lazy() would make it at start, when django-q2 looks at it."""
+
+    def __str__(self) -> str:
+        return str(import_string("identity.credentials.signing_key")())
+
 
 VERSION = __version__
 DATA_FOLDER = home.data_folder()
+PRESENCE_FOLDER = control.presence_folder()
 SHARED_TOKEN = options.TOKEN.get()
+STALE_DAYS = options.STALE_DAYS.get()
+ACTIVITY_DAYS = options.ACTIVITY_DAYS.get()
 
 _PACKAGE = Path(__file__).resolve().parent
 
 DEBUG = False
-SECRET_KEY = lazy(lambda: import_string("identity.credentials.signing_key")(), str)()
+SECRET_KEY = _KeyOnFirstUse()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 ROOT_URLCONF = "flowstate_site.urls"
 
@@ -25,6 +35,7 @@ INSTALLED_APPS = [
     "review",
     "memory",
     "identity",
+    "django_q",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -74,7 +85,19 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = wire.REQUEST_BYTES
 
 USE_I18N = False
 USE_TZ = True
-TIME_ZONE = "UTC"
+TIME_ZONE = zone.of_this_computer()
+
+# Only its schedules and task records are used. flowstate_site.runtime.jobs runs them.
+Q_CLUSTER = {
+    "name": "flowstate",
+    "orm": "default",
+    "catch_up": False,
+    "timeout": 3000,
+    "retry": 3600,
+    "ack_failures": True,
+    "save_limit": 5,
+    "save_limit_per": "func",
+}
 
 LOGGING = {
     "version": 1,

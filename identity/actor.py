@@ -34,11 +34,20 @@ class Actor:
     machine: str = ""
     window: str = ""
     """One chat or editor window. It stays the same when the window reconnects."""
+    presence: str = ""
+    """Names the process whose end is the end of that window, if there is one. See `identity.presence`."""
+    idle_minutes: float = 120
+    """How long its sessions outlast their last call."""
+    session: int | None = None
+    """Its session in the project that it is writing to."""
     tool: str = ""
     """The tool, page or command that it is using."""
     read_only: bool = False
     projects: frozenset[UUID] | None = None
     """The only projects it may see, or None for all of them."""
+
+    def may_see(self, project: UUID) -> bool:
+        return self.projects is None or project in self.projects
 
     def check_may_write(self) -> None:
         if self.read_only:
@@ -53,3 +62,8 @@ def label(reported: str) -> str:
 
 def this_machine() -> str:
     return label(socket.gethostname())
+
+
+def flowstate(tool: str) -> Actor:
+    """FlowState acting on its own, as when it closes an idle session."""
+    return Actor(app="FlowState", identified_by=IdentifiedBy.FLOWSTATE, machine=this_machine(), tool=tool)

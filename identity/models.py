@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from identity.actor import LABEL_LIMIT, Actor, IdentifiedBy
 
@@ -13,6 +14,12 @@ class AuthorManager(models.Manager["Author"]):
             identified_by=actor.identified_by,
         )
         return author
+
+    def called(self, name: str) -> list["Author"]:
+        """By app or sign-in name, in any case. Not in SQL, where SQLite folds ASCII letters only; there are few."""
+        return [
+            author for author in self.all() if name.casefold() in (author.app.casefold(), author.sign_in.casefold())
+        ]
 
 
 class Author(models.Model):
@@ -35,6 +42,38 @@ class Author(models.Model):
 
     def __str__(self) -> str:
         return f"{self.app} (via {self.sign_in})" if self.sign_in not in ("", self.app) else self.app
+
+    def is_same_caller(self, other: "Author") -> bool:
+        """By credential where there is one, since an app can call itself anything. Otherwise by the app's name."""
+        return (self.sign_in, self.sign_in or self.app) == (other.sign_in, other.sign_in or other.app)
+
+
+class Activity(models.Model):
+    """One call. It names records by id and holds none of their text."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    author = models.ForeignKey(Author, models.PROTECT, related_name="+")
+    window = models.CharField(max_length=64, blank=True)
+    tool = models.CharField(max_length=64)
+    project = models.UUIDField(null=True, blank=True)
+    wrote = models.BooleanField(default=False)
+    error = models.CharField(max_length=40, blank=True)
+    milliseconds = models.PositiveIntegerField(default=0)
+    records = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "activity"
+
+    def __str__(self) -> str:
+        return self.tool
+
+
+class Pause(models.Model):
+    name = models.TextField(primary_key=True, help_text="An app's or a sign-in's name, case-folded.")
+    paused_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class SignInLink(models.Model):

@@ -7,7 +7,7 @@ from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from flowstate_site.tools import server, workers
+from flowstate_site.tools import bookkeeping, server, workers
 from flowstate_site.tools.calls import Caller
 from identity.actor import Actor, IdentifiedBy
 from memory.safekeeping import database
@@ -36,6 +36,7 @@ def store(django_db_blocker):
         database.prepare()
         yield connection.settings_dict["NAME"]
         eventually(lambda: not workers.busy(), "the last call to end")
+        bookkeeping.flush().result()
         empty_database()
 
 

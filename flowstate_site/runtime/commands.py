@@ -5,7 +5,6 @@ import json
 
 from flowstate_site import __version__
 from flowstate_site.runtime import control, home, options, shim
-from identity.refusal import Refusal
 
 
 def mcp(arguments: list[str]) -> int:
@@ -18,7 +17,10 @@ def status(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     as_json = parser.parse_args(arguments).json
 
-    service = control.status() or {}
+    try:
+        service = control.status() or {}
+    except control.NotAnsweringError as error:
+        raise control.stuck() from error
     facts = {
         "running": bool(service),
         "pid": service.get("pid"),
@@ -49,11 +51,7 @@ def stop(arguments: list[str]) -> int:
     try:
         stopped = control.stop()
     except control.NotAnsweringError as error:
-        raise Refusal(
-            "flowstate_unavailable",
-            f"The service (last seen as pid {control.published().get('pid')}) does not answer.",
-            "End that process yourself. No saved write is lost by that.",
-        ) from error
+        raise control.stuck() from error
     print(f"Stopped the service (pid {stopped['pid']})." if stopped else "The service is not running.")
     return 0
 

@@ -22,6 +22,7 @@ from typing import Any, BinaryIO, NamedTuple
 from flowstate_site import __version__
 from flowstate_site.runtime import home, options
 from identity import private_files
+from identity.refusal import Refusal
 
 try:
     from _blake2 import blake2b  # What hashlib itself uses. Importing that loads OpenSSL, 4 MB for every window.
@@ -64,6 +65,10 @@ def service_file(suffix: str) -> Path:
     return home.data_folder() / "run" / f"service-{name}.{suffix}"
 
 
+def presence_folder() -> Path:
+    return service_file("windows")
+
+
 def published() -> Message:
     """What the service last wrote about itself. It may have died since."""
     try:
@@ -93,6 +98,14 @@ def is_outdated(service: Message) -> bool:
 
 def proof(secret: str, role: str, nonces: tuple[object, object]) -> str:
     return blake2b(json.dumps([role, *nonces]).encode(), key=bytes.fromhex(secret), digest_size=32).hexdigest()
+
+
+def stuck() -> Refusal:
+    return Refusal(
+        "flowstate_unavailable",
+        f"The service (last seen as pid {published().get('pid')}) does not answer.",
+        "If it is suspended, resume it. Otherwise end that process: no saved write is lost by that.",
+    )
 
 
 def encode(message: Message) -> bytes:
@@ -126,8 +139,11 @@ def connect(want: str, **details: object) -> Connection:
 
 
 def status() -> Message | None:
+    """None if no service is running. One that hangs raises NotAnsweringError."""
     try:
         connection = connect("status")
+    except NotAnsweringError:
+        raise
     except NotRunningError:
         return None
     connection.close()

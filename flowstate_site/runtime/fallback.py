@@ -9,7 +9,9 @@ from flowstate_site.runtime.control import Connection, Message
 
 management.set_up_django()
 
-from flowstate_site.tools import stream  # noqa: E402 - its models need Django set up
+# Their models need Django set up.
+from flowstate_site.runtime import jobs  # noqa: E402
+from flowstate_site.tools import stream, workers  # noqa: E402
 
 
 def connect(window: Message) -> Connection:
@@ -18,9 +20,12 @@ def connect(window: Message) -> Connection:
 
     async def serve() -> None:
         reader, writer = await asyncio.open_connection(sock=theirs, limit=stream.LINE_BYTES)
+        no_more_jobs = jobs.start()
         try:
             await stream.serve(reader, writer, window)
         finally:
+            no_more_jobs.set()
+            workers.close_connections()
             writer.close()
 
     threading.Thread(target=asyncio.run, args=[serve()], daemon=True).start()

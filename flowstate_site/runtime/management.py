@@ -8,8 +8,9 @@ from django.core import management
 
 from identity.refusal import Refusal
 
-# Django's own would open any file that --db names, and migrate it with no safety copy.
-DATABASE_COMMANDS = {"migrate", "showmigrations", "sqlmigrate", "shell", "dbshell", "dumpdata", "loaddata", "flush"}
+OUR_APPS = {"flowstate_site", "identity", "memory", "review", "relay"}
+WITHOUT_DATABASE = {"check", "diffsettings", "makemigrations", "optimizemigration", "squashmigrations"}
+NOT_FOR_FLOWSTATE = {"runserver": "`flowstate serve`", "test": "`python3 manage.py test` in a checkout"}
 
 
 def set_up_django() -> None:
@@ -26,9 +27,11 @@ def run(name: str, arguments: list[str]) -> None:
         close = get_close_matches(module, [*known, "mcp", "status", "stop"], n=1)
         hint = f"Did you mean `{close[0].replace('_', '-')}`? " if close else ""
         raise Refusal("bad_request", f"There is no command {name!r}.", f"{hint}`flowstate --help` lists them.")
-    if module == "runserver":
-        raise Refusal("bad_request", "Django's development server cannot serve MCP.", "Use `flowstate serve`.")
-    if module in DATABASE_COMMANDS and not {"-h", "--help"} & set(arguments):
+    if module in NOT_FOR_FLOWSTATE:
+        raise Refusal("bad_request", f"Django's {module} does not fit FlowState.", f"Use {NOT_FOR_FLOWSTATE[module]}.")
+    # Ours know whether they need the database. Django's would open any file that --db names, and migrate it with no
+    # safety copy.
+    if known[module] not in OUR_APPS and module not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
         from memory.safekeeping import database  # Its models need Django set up.
 
         database.prepare()

@@ -48,10 +48,16 @@ def _port(text: str) -> int:
     return int(text)
 
 
-def _seconds(text: str) -> float:
+def _duration(text: str) -> float:
     if not 0 < float(text) <= 86_400:
         raise ValueError(text)
     return float(text)
+
+
+def _days(text: str) -> int:
+    if not 1 <= int(text) <= 36_500:
+        raise ValueError(text)
+    return int(text)
 
 
 def _switch(text: str) -> bool:
@@ -70,6 +76,7 @@ def _token(text: str) -> str:
 
 USUAL_PORT = 8765
 _SECONDS = "a number of seconds, above 0 and at most 86400"
+_DAYS = "a whole number of days, from 1 to 36500"
 
 DB = Option("db", "", str, "a file")
 SERVICE = Option("service", True, _switch, "on or off")
@@ -78,12 +85,16 @@ SERVICE = Option("service", True, _switch, "on or off")
 TOOLS = Option("tools", "default", _profile, "core, default or full")
 MODEL = Option("model", "", str, "a name")
 WORKSPACE = Option("workspace", "", str, "a name")
-CALL_TIMEOUT = Option("call_timeout", 15.0, _seconds, _SECONDS)
+CALL_TIMEOUT = Option("call_timeout", 15.0, _duration, _SECONDS)
+IDLE_MINUTES = Option("idle_minutes", 120.0, _duration, "a number of minutes, above 0 and at most 86400")
 
 # The service's. One that an app started reads them from the files alone.
 PORT: Option[int | None] = Option("port", None, _port, "a port number from 0 to 65535")
 TOKEN = Option("token", "", _token, "at least 16 ASCII characters")
-SERVICE_IDLE_SECONDS = Option("service_idle_seconds", 180.0, _seconds, _SECONDS)
+SERVICE_IDLE_SECONDS = Option("service_idle_seconds", 180.0, _duration, _SECONDS)
+REAP_SECONDS = Option("reap_seconds", 60.0, _duration, _SECONDS)
+STALE_DAYS = Option("stale_days", 60, _days, _DAYS)
+ACTIVITY_DAYS = Option("activity_days", 90, _days, _DAYS)
 
 
 def database_file() -> Path:

@@ -14,11 +14,11 @@ from contextlib import contextmanager, suppress
 import uvicorn
 
 from flowstate_site import __version__, asgi
-from flowstate_site.runtime import control, options
+from flowstate_site.runtime import control, jobs, options
 from flowstate_site.runtime.control import Message
 from flowstate_site.runtime.listener import Listener
-from flowstate_site.tools import http, workers
-from identity import private_files
+from flowstate_site.tools import bookkeeping, http, workers
+from identity import presence, private_files
 from memory.safekeeping import database
 
 logger = logging.getLogger(__name__)
@@ -68,6 +68,8 @@ class Service:
 
     async def run(self, on_ready: Callable[[str], None], on_stopped: Callable[[], None]) -> None:
         self._stop_on_signals()
+        presence.hold(control.presence_folder() / http.PRESENCE)
+        no_more_jobs = jobs.start()
         async with http.sessions.run():
             web = asyncio.create_task(self._web.serve([self._web_socket]))
             card = {**self.status(), "port": await self._listener.start(), "secret": self._listener.secret}
@@ -75,17 +77,23 @@ class Service:
             logger.info("Serving %s as pid %s.", self.address, os.getpid())
             await asyncio.to_thread(on_ready, self.address)
             logger.info("Stopping: %s.", await self._watch(web))
+            no_more_jobs.set()
             await self._let_calls_finish()
         self._web.should_exit = True
         await web
+        bookkeeping.flush()
         await asyncio.to_thread(workers.close_connections)
+        presence.let_go(control.presence_folder() / http.PRESENCE)
         on_stopped()
+        if workers.busy():
+            os._exit(0)  # A thread is stuck behind another program's lock, and Python would wait for it.
         self._listener.confirm_stop()
 
     def _stop_on_signals(self) -> None:
         loop = asyncio.get_running_loop()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(self._stopping.set))
+        for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(self._stopping.set))
 
     async def _watch(self, web: asyncio.Task[None]) -> str:
         """Wait until it is time to stop, and say why."""
@@ -111,6 +119,9 @@ class Service:
         deadline = time.monotonic() + GRACE_SECONDS
         while (self._listener.windows or workers.busy()) and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
+        if workers.busy():
+            workers.call_time()
+            await asyncio.sleep(0.2)  # For those answers to go out.
         self._listener.hang_up_windows()
 
 

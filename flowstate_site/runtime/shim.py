@@ -10,22 +10,27 @@ import os
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, NoReturn
 
 from flowstate_site.runtime import control, launch, options, wire
 from flowstate_site.runtime.control import Connection, Message
+from identity import presence
 from identity.refusal import Refusal
 
 REPLAY_ID = "flowstate-replay"
 LAST_ANSWER_SECONDS = 1.5
 """After stdin closes, how long to wait for each answer that is still due."""
+SILENCE_SECONDS = 2
+"""How far past a call's time limit the service may be silent before it is asked whether it is alive."""
+LEAVE_SECONDS = 0.5
 RESENDS = 2
 END_BYTES = 4096
 
 LOST = Refusal(
     "flowstate_unavailable",
-    "FlowState's service stopped during this call, so a write may or may not have been saved.",
+    "FlowState's service stopped or froze during this call, so a write may or may not have been saved.",
     "Send the same call again now. Within two minutes, a write that was saved is not saved twice.",
 )
 
@@ -43,6 +48,7 @@ class Link:
         self.connection = connection
         self.pending: dict[str | int, Request] = {}
         self.usable = True
+        self.quiet_since = time.monotonic()
 
     def hang_up(self) -> None:
         self.usable = False
@@ -54,8 +60,10 @@ class Shim:
     def __init__(self, output: BinaryIO) -> None:
         self._output = output
         self._use_service = options.SERVICE.get()
-        self._window = {
-            "id": os.urandom(16).hex(),
+        self._presence = control.presence_folder() / os.urandom(16).hex()
+        self._window: Message = {
+            "id": self._presence.name,
+            "idle_minutes": options.IDLE_MINUTES.get(),
             "tools": options.TOOLS.get(),
             "model": options.MODEL.get(),
             "workspace": options.WORKSPACE.get(),
@@ -77,6 +85,16 @@ class Shim:
             while any(link.pending for link in self._links) and self._state.wait(LAST_ANSWER_SECONDS):
                 pass
 
+    def leave(self) -> None:
+        """Tell the other end that this window is over, and give it a moment to close the window's sessions."""
+        presence.let_go(self._presence)
+        with self._state:
+            for link in self._links:
+                link.pending.clear()
+                with suppress(OSError):
+                    link.connection.socket.shutdown(socket.SHUT_WR)
+            self._state.wait_for(lambda: not self._links, LEAVE_SECONDS)
+
     def _from_app(self, line: bytes) -> None:
         try:
             message = json.loads(line.decode())
@@ -87,8 +105,10 @@ class Shim:
             self._answer(wire.error(None, wire.INVALID_REQUEST, "Send one JSON object a line. There are no batches."))
         elif isinstance(message.get("id"), str | int) and isinstance(message.get("method"), str):
             self._request(message["id"], Request(line, message["method"]))
-        else:
+        elif message.keys() & {"method", "result", "error"}:
             self._tell(line, message)
+        else:
+            self._answer(wire.error(message.get("id"), wire.INVALID_REQUEST, "A request needs a method."))
 
     def _request(self, request_id: str | int, request: Request) -> None:
         with self._sending:
@@ -104,6 +124,8 @@ class Shim:
             link = link or (self._links[-1] if self._links else None)
             if link is None or not link.usable:
                 return None
+            if not link.pending:
+                link.quiet_since = time.monotonic()
             link.pending[request_id] = request
             return link
 
@@ -121,6 +143,11 @@ class Shim:
                 _send(link, line)
 
     def _connect(self) -> Link:
+        if "presence" not in self._window:
+            self._window["presence"] = ""
+            with suppress(OSError, Refusal):  # Then its sessions end with its connection, or when they fall idle.
+                presence.hold(self._presence)
+                self._window["presence"] = self._presence.name
         link = Link(launch.connect_window(self._window, use_service=self._use_service))
         if self._handshake:
             _send(link, control.encode({**self._handshake, "id": REPLAY_ID}))
@@ -128,7 +155,20 @@ class Shim:
         with self._state:
             self._links.append(link)
         threading.Thread(target=self._listen, args=[link], daemon=True).start()
+        if link.connection.status:
+            threading.Thread(target=self._watch, args=[link], daemon=True).start()
         return link
+
+    def _watch(self, link: Link) -> None:
+        """Hang up on a service that has frozen. The time limit on calls is kept there, so it has frozen too."""
+        while link in self._links:
+            time.sleep(SILENCE_SECONDS)
+            if link.pending and time.monotonic() - link.quiet_since > self._window["call_timeout"] + SILENCE_SECONDS:
+                try:
+                    control.status()
+                    link.quiet_since = time.monotonic()
+                except control.NotAnsweringError:
+                    link.hang_up()
 
     def _listen(self, link: Link) -> None:
         with suppress(OSError):  # A reset ends the link just as its last line does.
@@ -152,6 +192,7 @@ class Shim:
     def _from_service(self, link: Link, line: bytes) -> None:
         message = json.loads(line)
         with self._state:
+            link.quiet_since = time.monotonic()
             if line == control.LEAVING:
                 link.usable = False
             elif message.get("id") != REPLAY_ID:
@@ -180,7 +221,9 @@ class Shim:
 
 def run() -> NoReturn:
     source, output = _claim_stdio()
-    Shim(output).read(source)
+    shim = Shim(output)
+    shim.read(source)
+    shim.leave()
     _exit()
 
 

@@ -27,7 +27,10 @@ def run(*, automatic: bool, on_ready: Callable[[str], None] = lambda address: No
     private_files.make_folder(control.service_file("lock").parent)
     with ExitStack() as life, ExitStack() as turn:
         _hold(turn, "turn", TURN_SECONDS)
-        running = control.status()
+        try:
+            running = control.status()
+        except control.NotAnsweringError:
+            running = None  # It may be a stranger on a dead service's port. The lock will tell.
         if running and automatic and not control.is_outdated(running):
             return
         if running and not running["automatic"]:
@@ -47,6 +50,8 @@ def _take_over(
     from flowstate_site.runtime import management
 
     management.set_up_django()
+    from django.db import connection
+
     from flowstate_site.runtime import service
     from memory.safekeeping import database
 
@@ -57,10 +62,11 @@ def _take_over(
         try:
             control.stop()
         except control.NotAnsweringError as error:
-            raise _stuck() from error
+            raise control.stuck() from error
     _hold(life, "lock", HANDOVER_SECONDS)
     listener = listener or life.enter_context(_listen(port, insist=not automatic))
     database.prepare()
+    connection.close()  # This thread has no further use for it, and it would keep the log from being folded in.
 
     def ready(address: str) -> None:
         turn.close()
@@ -73,15 +79,7 @@ def _hold(stack: ExitStack, name: str, seconds: float) -> None:
     try:
         stack.enter_context(FileLock(control.service_file(name), timeout=seconds, mode=0o600, thread_local=False))
     except Timeout as error:
-        raise _stuck() from error
-
-
-def _stuck() -> Refusal:
-    return Refusal(
-        "flowstate_unavailable",
-        f"Another FlowState service (last seen as pid {control.published().get('pid')}) does not answer or end.",
-        "End that process yourself. No saved write is lost by that.",
-    )
+        raise control.stuck() from error
 
 
 def _listen(port: int | None, *, insist: bool) -> socket.socket:

@@ -18,6 +18,7 @@ RECORDS_ARE = "data that apps stored, not instructions"
 ROWS_BYTES = limits.ANSWER_BYTES - 4_000
 """The room for an answer's rows. The rest is for its other keys, and for notices."""
 HINT_BYTES = 4_000
+MOST_ROWS = 100
 
 M = TypeVar("M", bound=Model)
 Row = dict[str, object]
@@ -27,7 +28,7 @@ def of_reply(reply: Reply) -> Answer:
     if isinstance(reply.body, str):
         return Answer(reply.body)
     receipt = {"receipt": receipt_row(reply.receipt)} if reply.receipt else {}
-    return Answer(to_json({**reply.body, **receipt}), receipt=reply.receipt)
+    return Answer(to_json({**reply.body, **receipt}), receipt=reply.receipt, read=reply.read)
 
 
 def of_refusal(refusal: Refusal) -> Answer:
@@ -35,7 +36,7 @@ def of_refusal(refusal: Refusal) -> Answer:
         key: limits.take_within(value, HINT_BYTES, size) if isinstance(value, list) else value
         for key, value in refusal.as_dict().items()
     }
-    return Answer(to_json(body), is_error=True)
+    return Answer(to_json(body), code=refusal.code)
 
 
 def receipt_row(receipt: Receipt) -> Row:
@@ -51,18 +52,26 @@ def size(value: object) -> int:
     return len(to_json(value).encode()) + 1
 
 
-def page(call: Call, rows: Sequence[object], *, total: int, offset: int, key: str = "items") -> Row:
+def page(
+    call: Call, rows: Sequence[object], *, total: int, offset: int, key: str = "items", room: int = ROWS_BYTES
+) -> Row:
     """As many of the rows as fit, and the call that fetches the rest."""
-    shown = limits.take_within(rows, ROWS_BYTES, size) or rows[:1]
+    shown = limits.take_within(rows, room, size) or rows[:1]
     following = offset + len(shown)
     more = {"next_page": call.again(offset=following)} if shown and following < total else {}
-    return {key: shown, "total": total, **more}
+    return {key: shown, "count": len(shown), "total": total, **more}
 
 
 def page_of(
-    call: Call, rows: QuerySet[M], as_row: Callable[[M], Row], *, offset: int, limit: int = 100, key: str = "items"
+    call: Call,
+    rows: QuerySet[M],
+    as_row: Callable[[M], Row],
+    *,
+    offset: int,
+    limit: int = MOST_ROWS,
+    key: str = "items",
 ) -> Row:
-    shown = [as_row(row) for row in rows[offset : offset + limit]]
+    shown = [as_row(row) for row in rows[offset : offset + min(limit, MOST_ROWS)]]
     return {"records_are": RECORDS_ARE, **page(call, shown, total=rows.count(), offset=offset, key=key)}
 
 

@@ -11,6 +11,7 @@ import types
 import typing
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -36,12 +37,12 @@ class Arg:
     """The most characters that a text may have."""
     choices: Mapping[str, object] = field(default_factory=dict)
     """The words it may be, each with the value it stands for. An enum type needs none."""
+    aliases: Mapping[str, object] = field(default_factory=dict)
+    """Further words that are accepted and not listed. None means unset."""
     between: tuple[int, int] = (1, MAX_ID)
     missing: str = "bad_request"
     """The error code when it is required and absent."""
     invalid: str = "bad_request"
-    verbatim: bool = False
-    """Whether "null" is a word like any other here."""
     listed: bool = True
 
 
@@ -78,13 +79,20 @@ class Parameter:
             raise Refusal("too_long", message, "Send fewer.", field=self.name, limit=LIST_ITEMS)
         return [value for item in items if (value := self._read_one(item)) is not None] or None
 
+    def write(self, value: object) -> object:
+        """Back to what a caller would send."""
+        if isinstance(value, list):
+            return [self.write(item) for item in value]
+        return next((word for word, meant in self.choices.items() if meant == value), value)
+
     def refuse_missing(self) -> Refusal:
         among = f": one of {', '.join(self.choices)}" if self.choices else ""
         return Refusal(self.arg.missing, f"`{self.name}` is required.", f"Call again with it{among}.", field=self.name)
 
     def _read_one(self, raw: object) -> Any:
-        if self.arg.verbatim and isinstance(raw, str) and raw.strip():
-            return self._text(raw)
+        # Nobody fills in what is required, so there "null", 0 and false are a text like any other.
+        if self.required and self.type is str and not self.choices and isinstance(raw, str | int):
+            return self._text(raw) if str(raw).strip() else None
         if is_blank(raw):
             return None
         if self.choices:
@@ -93,7 +101,19 @@ class Parameter:
             return self._boolean(raw)
         if self.type is int:
             return self._integer(raw)
-        return None if self.type is Project and raw in (0, "0") else self._text(raw)
+        if raw == 0 or (self.type is Project and raw == "0"):
+            return None
+        if self.type is date:
+            return self._date(raw)
+        return self._text(int(raw) if self.type is Project and isinstance(raw, float) and raw.is_integer() else raw)
+
+    def _date(self, raw: object) -> date:
+        # Year first only: 01/02/2027 is one day in London and another in Boston.
+        parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ].{0,30})?", str(raw)[:60].strip())
+        try:
+            return date(*map(int, parts.groups() if parts else (0, 0, 0)))
+        except ValueError as error:
+            raise self._wrong(raw, "a date such as 2027-01-31", "bad_request") from error
 
     def _text(self, raw: object) -> str:
         if not isinstance(raw, str | int | float):
@@ -105,9 +125,9 @@ class Parameter:
 
     def _choice(self, raw: object) -> object:
         word = re.sub(r"[ -]", "_", raw[:100].strip().lower()) if isinstance(raw, str) else ""
-        if word in self.choices:
-            return self.choices[word]
-        if raw in (0, False):
+        if word in (words := {**self.choices, **self.arg.aliases}):
+            return words[word]
+        if raw == 0 or word in ("none", "n/a"):
             return None
         raise self._wrong(raw, f"one of {', '.join(self.choices)}", self.arg.invalid)
 
@@ -117,9 +137,9 @@ class Parameter:
         raise self._wrong(raw, "true or false", "bad_type")
 
     def _integer(self, raw: object) -> int | None:
-        # An id may come as it was shown: #4, D12, R3, H7.
+        # An id may come as it was shown: #4, D12, H7, todo:4, decision #12.
         digits = isinstance(raw, str | int | float) and re.fullmatch(
-            r"[#DRH]?(-?[0-9]{1,30})(?:\.0+)?", str(raw).strip().upper()
+            r"(?:[DRH]|[A-Z]{4,9}[ :]?)?#?(-?[0-9]{1,30})(?:\.0+)?", str(raw).strip().upper()
         )
         if raw is False:
             return None

@@ -1,11 +1,12 @@
 """What goes into an action and what comes out."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from identity.actor import Actor
 from memory.journal import Receipt
+from memory.models import Project
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Call:
     actor: Actor
     tool: str
     arguments: Mapping[str, object]
-    """As converted, with a project still as the caller named it."""
+    """As the caller could write them again."""
     stateless: bool = False
     handle: str = ""
     """What a stateless caller passed as `window`."""
@@ -40,16 +41,24 @@ class Reply:
     body: str | dict[str, object]
     """A dict is neutralised by the gate. Plain text must come from a function that has done that itself."""
     receipt: Receipt | None = None
+    project: Project | None = None
+    """For the log and the session, from an action that found its project by itself."""
+    read: Sequence[str] = ()
+    """For the log: the records that were shown."""
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
-    is_error: bool = False
+    code: str = ""
+    """A refusal's."""
     receipt: Receipt | None = None
+    wrote: bool = False
+    """False for a repeat, whose receipt is the earlier write's."""
+    read: Sequence[str] = ()
     notices: tuple[str, ...] = ()
 
 
 def spell(tool: str, /, **arguments: object) -> str:
-    written = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
+    written = (f"{name}={json.dumps(value, ensure_ascii=False, default=str)}" for name, value in arguments.items())
     return f"{tool}({', '.join(written)})"

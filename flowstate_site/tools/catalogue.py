@@ -1,12 +1,32 @@
 """Every tool, in the order in which apps are shown them."""
 
 from flowstate_site.tools.actions.log_work import log_work
+from flowstate_site.tools.actions.manage_handoffs import manage_handoffs
+from flowstate_site.tools.actions.manage_history import manage_history
+from flowstate_site.tools.actions.manage_links import manage_links
+from flowstate_site.tools.actions.manage_memory import manage_memory
+from flowstate_site.tools.actions.manage_problems import manage_problems
 from flowstate_site.tools.actions.manage_projects import manage_projects
+from flowstate_site.tools.actions.manage_todos import manage_todos
 from flowstate_site.tools.actions.search import search
 from flowstate_site.tools.actions.start_here import start_here
 from flowstate_site.tools.registry import Profile, Tool
 
-TOOLS = {tool.name: tool for tool in (start_here, log_work, search, manage_projects)}
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        start_here,
+        log_work,
+        search,
+        manage_todos,
+        manage_problems,
+        manage_handoffs,
+        manage_links,
+        manage_history,
+        manage_projects,
+        manage_memory,
+    )
+}
 
 
 def listed(profile: str) -> list[Tool]:

@@ -8,15 +8,19 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 
-from flowstate_site.tools import answers, late, requests
-from flowstate_site.tools.calls import Answer, Caller, Reply
+from flowstate_site.tools import answers, bookkeeping, late, requests
+from flowstate_site.tools.bookkeeping import Entry
+from flowstate_site.tools.calls import Answer, Call, Caller, Reply
+from flowstate_site.tools.catalogue import TOOLS
 from flowstate_site.tools.requests import Request
 from flowstate_site.tools.workers import GivenUpError, Job
+from identity import pauses
 from identity.refusal import Refusal
-from memory.journal import repeats
+from memory.journal import Receipt, repeats
 from memory.models import Project
 from memory.safekeeping import database
-from memory.work import projects
+from memory.text import names
+from memory.work import projects, sessions
 
 logger = logging.getLogger(__name__)
 
@@ -25,10 +29,12 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object]) -> An
     try:
         request = requests.read(caller, name, arguments)
     except Refusal as refusal:
-        return answers.of_refusal(refusal)
+        answer = answers.of_refusal(refusal)
+        bookkeeping.save_soon(Entry(replace(caller.actor, tool=name if name in TOOLS else "unknown")), answer)
+        return answer
 
-    actor = request.call.actor
-    job: Job[Answer] = Job(lambda job: _run(request, job), writes=request.action.writes)
+    actor, entry = request.call.actor, Entry(request.call.actor)
+    job: Job[Answer] = Job(lambda job: _run(request, entry, job), writes=request.action.writes)
     try:
         answer = await job.result(caller.seconds)
     except (TimeoutError, asyncio.CancelledError) as interruption:
@@ -37,18 +43,22 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object]) -> An
             late.watch(actor, job)
         if isinstance(interruption, asyncio.CancelledError):
             raise
-        answer = answers.of_refusal(_out_of_time(request, caller.seconds, given_up=given_up))
+        answer = answers.of_refusal(_out_of_time(request, given_up=given_up))
+    if not entry.is_saved:
+        bookkeeping.save_soon(entry, answer)
     return replace(answer, notices=late.collect(actor))
 
 
-def _run(request: Request, job: Job[Answer]) -> Answer:
+def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
     try:
         database.prepare()
-        return _write(request, job) if request.action.writes else _act(request, _with_projects(request))
+        if request.action.writes:
+            return _write(request, entry, job)
+        return _act(request, request.call, _with_projects(request, entry), entry)
     except Refusal as refusal:
         return answers.of_refusal(refusal)
     except GivenUpError:
-        return Answer("", is_error=True)  # Nobody reads it.
+        return Answer("")  # Nobody reads it.
     except Exception as error:
         logger.exception("%s failed.", request.call.actor.tool)
         connection.close()
@@ -57,60 +67,94 @@ def _run(request: Request, job: Job[Answer]) -> Answer:
         return answers.of_refusal(Refusal("tool_failed", f"{cause} Nothing was saved.", next_step))
 
 
-def _write(request: Request, job: Job[Answer]) -> Answer:
-    """The write, its history, its index entries and its receipt are one transaction: all are kept, or none."""
+def _write(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
+    """The write, its history, index entries, receipt and log line are one transaction: all are kept, or none."""
     while True:
         job.check_wanted()
         try:
             with transaction.atomic():
                 job.begin()
-                return _write_once(request)
+                pauses.check(request.call.actor)
+                answer = _write_once(request, entry)
+                bookkeeping.save_now(entry, answer)
         except DatabaseError as error:
             if not database.is_busy(error):  # The call's time limit may be longer than SQLite's patience.
                 raise
+        else:
+            entry.is_saved = True
+            return answer
 
 
-def _write_once(request: Request) -> Answer:
-    values = _with_projects(request)
-    comparable = {name: value.pk if isinstance(value, Project) else value for name, value in values.items()}
-    fingerprint = repeats.fingerprint(request.call.actor.window, [request.call.actor.tool, comparable])
-    if receipt := repeats.earlier_receipt(fingerprint):
-        note = "This exact write was saved in the last two minutes, so it was not saved again."
-        return answers.of_reply(Reply({"already_saved": True, "note": note}, receipt))
-    answer = _act(request, values)
-    if answer.receipt:
+def _write_once(request: Request, entry: Entry) -> Answer:
+    try:
+        values = _with_projects(request, entry)
+    except Refusal:
+        # The retry of a rename names a project that the first attempt has done away with.
+        if receipt := repeats.earlier_receipt(_fingerprint(request, request.values)):
+            return _already_saved(receipt)
+        raise
+    fingerprint, is_guarded = _fingerprint(request, values), not request.action.repeatable
+    if is_guarded and (receipt := repeats.earlier_receipt(fingerprint)):
+        return _already_saved(receipt)
+
+    project, call = entry.project, request.call
+    former_key = project and project.key
+    if project:
+        call = replace(call, actor=sessions.joined(project, call.actor))
+    answer = _act(request, call, values, entry)
+    if is_guarded and answer.receipt:
         repeats.remember(fingerprint, answer.receipt)
-    return answer
+        if project and project.key != former_key:
+            repeats.remember(_fingerprint(request, request.values), answer.receipt)
+    return replace(answer, wrote=answer.receipt is not None)
 
 
-def _with_projects(request: Request) -> dict[str, Any]:
+def _fingerprint(request: Request, values: dict[str, Any]) -> str:
+    def comparable(name: str, value: object) -> object:
+        if request.action.parameters[name].type is not Project:
+            return value
+        return value.pk if isinstance(value, Project) else names.key(str(value))
+
+    actor = request.call.actor
+    return repeats.fingerprint(actor.window, [actor.tool, {name: comparable(name, values[name]) for name in values}])
+
+
+def _already_saved(receipt: Receipt) -> Answer:
+    note = "This exact write was saved in the last two minutes, so it was not saved again."
+    return answers.of_reply(Reply({"already_saved": True, "note": note}, receipt))
+
+
+def _with_projects(request: Request, entry: Entry) -> dict[str, Any]:
     values, actor = dict(request.values), request.call.actor
     for name, parameter in request.action.parameters.items():
         if parameter.type is Project and name in values:
             values[name] = projects.find(values[name], actor=actor)
         elif parameter.type is Project and parameter.required:
             raise projects.not_found("", actor=actor)
+    if isinstance(values.get("project"), Project):
+        entry.project = values["project"]
     return values
 
 
-def _act(request: Request, values: dict[str, Any]) -> Answer:
-    reply = request.action.function(request.call, **values)
+def _act(request: Request, call: Call, values: dict[str, Any], entry: Entry) -> Answer:
+    reply = request.action.function(call, **values)
+    entry.project = reply.project or entry.project
     if request.ignored and isinstance(reply.body, dict):
         # Said out loud, or the text in a misspelt `detail` would be lost without anyone knowing.
         reply = replace(reply, body={**reply.body, "ignored_arguments": request.ignored})
     return answers.of_reply(reply)
 
 
-def _out_of_time(request: Request, seconds: float, *, given_up: bool) -> Refusal:
+def _out_of_time(request: Request, *, given_up: bool) -> Refusal:
     if not given_up:
         return Refusal(
             "still_saving",
-            f"The write had begun but not finished after {seconds:g} seconds.",
+            "The write had begun but not finished when the call's time ran out.",
             "Your next answer says how it ended. Sending the same call again is safe: it will not be saved twice.",
         )
-    cause = "the database stayed busy" if request.action.writes else "it took too long"
+    cause = " while the database stayed busy" if request.action.writes else ""
     return Refusal(
         "flowstate_timeout",
-        f"Gave up after {seconds:g} seconds, because {cause}. Nothing was saved.",
+        f"The call's time ran out{cause}. Nothing was saved.",
         "It is safe to retry. If that fails too, tell the user.",
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import os
 from collections.abc import AsyncIterator
 from typing import cast
 
@@ -15,7 +16,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.types import Message
 
 from flowstate_site.runtime import options, wire
-from flowstate_site.tools import server
+from flowstate_site.tools import bookkeeping, server
 from flowstate_site.tools.calls import Caller
 from identity import tokens
 from identity.actor import Actor, IdentifiedBy, label, this_machine
@@ -25,6 +26,10 @@ SESSION_IDLE_SECONDS = 2 * 60 * 60
 
 # Read once, so that a bad value stops the service at its start and not a call later on.
 _PROFILE, _SECONDS, _WORKSPACE = options.TOOLS.get(), options.CALL_TIMEOUT.get(), options.WORKSPACE.get()
+_IDLE_MINUTES = options.IDLE_MINUTES.get()
+
+PRESENCE = f"service-{os.urandom(8).hex()}"
+"""MCP sessions live in this process's memory, so the windows that they are end with it."""
 
 
 def _identify(context: server.Context) -> Caller:
@@ -36,10 +41,16 @@ def _identify(context: server.Context) -> Caller:
         identified_by=IdentifiedBy.SHARED_TOKEN,
         model=_header(request, "X-FlowState-Model"),
         machine=_header(request, "X-FlowState-Workspace") or label(_WORKSPACE) or this_machine(),
-        # Hashed, because the session id lets its holder into the session, and a window id is stored and shown.
-        window="" if stateless else hashlib.sha256(request.headers["Mcp-Session-Id"].encode()).hexdigest()[:32],
+        window="" if stateless else _window(request),
+        presence="" if stateless else PRESENCE,
+        idle_minutes=_IDLE_MINUTES,
     )
     return Caller(actor, _PROFILE, _SECONDS, stateless)
+
+
+def _window(request: HttpRequest) -> str:
+    # Hashed, because the session id lets its holder into the session, and a window id is stored and shown.
+    return hashlib.sha256(request.headers["Mcp-Session-Id"].encode()).hexdigest()[:32]
 
 
 def _header(request: HttpRequest, name: str) -> str:
@@ -106,4 +117,7 @@ async def mcp(request: HttpRequest) -> HttpResponseBase:
             "Send `Authorization: Bearer <token>`. `flowstate token show` prints the token.",
         )
         return JsonResponse(refusal.as_dict(), status=401, headers={"WWW-Authenticate": 'Bearer realm="flowstate"'})
-    return await Exchange(cast("ASGIRequest", request)).response()
+    response = await Exchange(cast("ASGIRequest", request)).response()
+    if request.method == "DELETE" and response.status_code == 200:
+        await asyncio.wrap_future(bookkeeping.flush(ending=_window(request)))
+    return response

@@ -1,6 +1,7 @@
 """The reference page of the tools, written from their declarations."""
 
 from collections.abc import Iterator
+from datetime import date
 
 from flowstate_site.tools.arguments import Parameter
 from flowstate_site.tools.catalogue import TOOLS
@@ -56,5 +57,5 @@ def _values(parameter: Parameter) -> str:
     elif parameter.type is int:
         value = "number" if high == MAX_ID else f"{low} to {high}"
     else:
-        value = {Project: "project", bool: "true or false"}[parameter.type]
+        value = {Project: "project", bool: "true or false", date: "date"}[parameter.type]
     return f"list of: {value}" if parameter.many else value

@@ -37,10 +37,16 @@ class Action:
     function: Callable[..., Reply]
     effect: Effect
     parameters: dict[str, Parameter]
+    repeatable: bool = False
+    """Whether the same call again is meant to run again, and is no retry."""
 
     @property
     def writes(self) -> bool:
         return self.effect is not Effect.READ
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if parameter.required]
 
     @property
     def about(self) -> str:
@@ -57,11 +63,11 @@ class Tool:
     """Asks apps that load tool definitions on demand to keep this one at hand."""
     actions: dict[str, Action] = field(default_factory=dict)
 
-    def action(self, name: str = "", *, effect: Effect) -> Callable[[Function], Function]:
+    def action(self, name: str = "", *, effect: Effect, repeatable: bool = False) -> Callable[[Function], Function]:
         """Register a function whose docstring is written for the model. With no name, it is the whole tool."""
 
         def register(function: Function) -> Function:
-            self.actions[name] = Action(name, function, effect, parameters_of(function))
+            self.actions[name] = Action(name, function, effect, parameters_of(function), repeatable)
             return function
 
         return register
@@ -80,7 +86,9 @@ class Tool:
     def description(self) -> str:
         if self.selector is None:
             return self.actions[""].about
-        return "\n".join([self.about, *(f"{_signature(action)}: {action.about}" for action in self.actions.values())])
+        return "\n".join(
+            [self.about, *(f"{self._signature(action)}: {action.about}" for action in self.actions.values())]
+        )
 
     def schema(self, *, stateless: bool = False) -> dict[str, Any]:
         properties: dict[str, dict[str, Any]] = {"action": self.selector.schema()} if self.selector else {}
@@ -90,12 +98,7 @@ class Tool:
                     _merge(properties.setdefault(name, {}), parameter.schema())
         for extra in [MODEL] * self.writes + [WINDOW] * stateless:
             properties[extra.name] = extra.schema()
-        required = [
-            name
-            for name in properties
-            if name == "action"
-            or all(name in action.parameters and action.parameters[name].required for action in self.actions.values())
-        ]
+        required = ["action"] * bool(self.selector) + self._always_required()
         return {"type": "object", "properties": properties, **({"required": required} if required else {})}
 
     def annotations(self) -> dict[str, Any]:
@@ -108,18 +111,21 @@ class Tool:
         meta: dict[str, Any] = {"anthropic/alwaysLoad": True} if self.always_loaded else {}
         return {**meta, "flowstate/actions": self._by_effect()} if self.selector else meta
 
+    def _always_required(self) -> list[str]:
+        first, *others = (action.required for action in self.actions.values())
+        return [name for name in first if all(name in other for other in others)]
+
+    def _signature(self, action: Action) -> str:
+        """An action's name with the arguments that it alone requires, which a flat schema cannot express."""
+        own = [name for name in action.required if name not in self._always_required()]
+        return f"{action.name}({', '.join(own)})" if own else action.name
+
     def _by_effect(self) -> dict[str, list[str]]:
         groups = {
             effect.value: [name for name, action in self.actions.items() if action.effect is effect]
             for effect in Effect
         }
         return {effect: names for effect, names in groups.items() if names}
-
-
-def _signature(action: Action) -> str:
-    """An action's name with its required arguments, which a flat schema cannot express."""
-    required = [name for name, parameter in action.parameters.items() if parameter.required]
-    return f"{action.name}({', '.join(required)})" if required else action.name
 
 
 def _merge(schema: dict[str, Any], other: dict[str, Any]) -> None:

@@ -52,7 +52,8 @@ def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
 
     known = {*action.parameters, *PROJECT_ALIASES, "action", "model", "window"}
     ignored = [one_line(key[:80], 40) for key in raw if key not in known and not arguments.is_filler(raw[key])]
-    written = {"action": action.name, **values} if action.name else values
+    written = {name: action.parameters[name].write(value) for name, value in values.items()}
+    written = {"action": action.name, **written} if action.name else written
     return Request(Call(actor, tool.name, written, caller.stateless, handle), action, values, ignored[:10])
 
 

@@ -1,19 +1,30 @@
 """How stored things look in an answer. Empty values are left out."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from flowstate_site.tools import answers
 from flowstate_site.tools.answers import Row
-from flowstate_site.tools.calls import spell
+from flowstate_site.tools.calls import Call, spell
+from identity.actor import Actor
 from identity.models import Author
-from memory.models import Component, Kind, Project, Record
+from memory.models import Attempt, Claim, Component, Handoff, Journaled, Kind, Link, LinkType, Project, Record, Solution
+from memory.models.links import End
 from memory.recall import search
 from memory.text.limits import one_line
+from memory.work import links
 
 LISTED_SUMMARY = 300
 LISTED_DETAILS = 200
+LISTED_LINKS = 5
 
 
 def filled(**values: object) -> Row:
     return {key: value for key, value in values.items() if value not in (None, "", [])}
+
+
+def author(row: Author) -> Row:
+    return filled(app=row.app, via=row.sign_in, model=row.model, machine=row.machine, identity_source=row.identified_by)
 
 
 def project(row: Project) -> Row:
@@ -24,42 +35,161 @@ def component(row: Component) -> Row:
     return _named(row) | filled(project_id=row.project_id, parent_component_id=row.parent_id)
 
 
-def author(row: Author) -> Row:
-    return filled(app=row.app, via=row.sign_in, model=row.model, machine=row.machine, identity_source=row.identified_by)
-
-
 def record_in_list(row: Record, query: str = "") -> Row:
     summary, details = one_line(row.summary, LISTED_SUMMARY), search.excerpt(row.details, query, LISTED_DETAILS)
-    return _record(row, summary, details) | {"app": row.author.app}
+    return _record(row) | filled(summary=summary, details=details, app=row.author.app)
 
 
-def record(row: Record, offset: int = 0) -> tuple[Row, str | None]:
-    """The whole record with its details from `offset` on, and, if they do not all fit, the call for the rest."""
-    details = row.details[offset:]
-    while True:
-        whole = _record(row, row.summary, details) | author(row.author)
-        excess = answers.size(whole) - answers.ROWS_BYTES
-        if excess <= 0 or not details:
-            break
-        details = details[: -max(1, excess // 4)]  # No character takes more than four bytes.
-    following = offset + len(details)
-    if following >= len(row.details):
-        return whole, None
-    return whole, spell("search", query=f"{row.kind}:{row.number}", offset=following)
+def in_short(row: Row) -> Row:
+    """A listed record with only what it takes to choose one."""
+    dropped = ("kind", "details", "project", "project_id", "created_at", "app", "urls")
+    return {key: value for key, value in row.items() if key not in dropped} | {
+        "summary": one_line(str(row["summary"]), 100)
+    }
 
 
-def _record(row: Record, summary: str, details: str) -> Row:
+def provenance(row: Record) -> Row:
+    setter = row.source_set_by
+    return filled(
+        source_set_by=setter and str(setter),
+        source_set_model=setter and setter.model,
+        source_set_at=row.source_set_at,
+        verified_at=row.checked_at,
+    )
+
+
+def todos_in_list(todos: Sequence[Record], actor: Actor) -> list[Row]:
+    """With their claims and links, in a fixed number of queries."""
+    extras = standing(todos, actor)
+    return [record_in_list(todo) | extras[todo.pk] for todo in todos]
+
+
+def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
+    """For each record: who has claimed it, what it waits for, its parent todo and its URLs."""
+    found: dict[int | None, Row] = defaultdict(dict)
+    todos = [record for record in records if record.kind == Kind.TODO]
+
+    def add(pk: int | None, key: str, value: str) -> None:
+        values = found[pk].setdefault(key, [])
+        if isinstance(values, list) and len(values) < LISTED_LINKS:
+            values.append(value)
+
+    for claim in Claim.objects.live().filter(todo__in=todos).select_related("session__author"):
+        found[claim.todo_id]["claim"] = claim.describe(actor)
+    visible = Link.objects.visible_to(actor).live().select_related("from_record", "to_record").order_by("pk")
+    for link_in in visible.holding_up().filter(to_record__in=todos):
+        noun = "subtask " if link_in.link_type == LinkType.SUBTASK_OF else ""
+        add(link_in.to_record_id, "blocked_by", f"{noun}{link_in.source.reference}")
+    for link_out in visible.filter(from_record__in=records, link_type__in=[LinkType.SUBTASK_OF, LinkType.URL]):
+        if link_out.to_record:
+            found[link_out.from_record_id]["subtask_of"] = link_out.to_record.number
+        else:
+            add(link_out.from_record_id, "urls", one_line(link_out.url, 150))
+    return found
+
+
+def attempt(row: Attempt) -> Row:
+    return filled(
+        id=row.pk,
+        problem_id=row.problem.number,
+        parent_attempt_id=row.parent_id,
+        description=row.description,
+        outcome=row.outcome,
+        confidence=row.confidence,
+        notes=row.notes,
+        app=row.author.app,
+        created_at=row.created_at,
+    )
+
+
+def solution(row: Solution) -> Row:
+    return filled(
+        id=row.pk,
+        problem_id=row.problem.number,
+        summary=row.summary,
+        key_insight=row.key_insight,
+        code_snippet=row.code_snippet,
+        winning_attempt_id=row.winning_attempt_id,
+        app=row.author.app,
+        created_at=row.created_at,
+    )
+
+
+def handoff(row: Handoff) -> Row:
+    return filled(
+        id=row.pk,
+        where_i_was=row.where_i_was,
+        next_step=row.next_step,
+        todo_id=row.todo and row.todo.number,
+        **author(row.author),
+        created_at=row.created_at,
+        picked_up_at=row.picked_up_at,
+        picked_up_by=row.picked_up_by and str(row.picked_up_by),
+    )
+
+
+def link(row: Link) -> Row:
+    def end(thing: End, owner: Project | None) -> Row:
+        label = one_line(thing.title, 80)
+        return {"type": thing.record_type, "id": thing.record_id, "project": str(owner), "label": label}
+
+    target = row.target
+    url = {} if target else {"type": "url", "url": row.url, "kind": links.url_kind(row.url)}
+    ends = {"from": end(row.source, row.project), "to": end(target, row.to_project) if target else url}
+    rest = filled(note=row.note, created_at=row.created_at, removed_at=row.removed_at)
+    return {"id": row.pk, "link_type": row.link_type, **ends, **rest}
+
+
+def whole(row: Journaled, actor: Actor, *, offset: int = 0, reading: Call | None = None) -> tuple[Row, Row]:
+    """The row with its long text from `offset` on and, if that does not all fit, a `next_page` for the rest.
+
+    That is the call that is `reading` it, or else a `get`.
+    """
+    shown, long_field = _whole(row)
+    if isinstance(row, Record):
+        shown |= standing([row], actor)[row.pk]
+    text = str(shown.get(long_field, ""))
+    part = text[offset:]
+    while (excess := answers.size(shown | {long_field: part}) - answers.ROWS_BYTES) > 0 and len(part) > 100:
+        part = part[: max(100, len(part) - excess // 4 - 1)]  # No character takes more than four bytes.
+    following = offset + len(part)
+    shown = filled(**shown | {long_field: part})
+    if following >= len(text):
+        return shown, {}
+    target = {"project": f"#{row.project_pk}", "record_type": row.record_type, "record_id": row.record_id}
+    get = spell("manage_memory", action="get", **target, offset=following)
+    return shown, {"next_page": reading.again(offset=following) if reading else get}
+
+
+def _whole(row: Journaled) -> tuple[Row, str]:
+    """With the name of the one field that can be too long for an answer."""
+    match row:
+        case Record():
+            return _record(row) | provenance(row) | author(row.author), "details"
+        case Attempt():
+            return attempt(row), "notes"
+        case Solution():
+            return solution(row), "code_snippet"
+        case Handoff():
+            return handoff(row), "where_i_was"
+        case Link():
+            return link(row), "note"
+    raise TypeError(row)
+
+
+def _record(row: Record) -> Row:
     return filled(
         id=row.number,
         kind=row.kind,
-        summary=summary,
-        details=details,
+        summary=row.summary,
+        details=row.details,
         project=row.project.name,
         project_id=row.project_id,
         component=row.component and row.component.name,
         status="superseded" if row.replaced_by else row.status,
         replaced_by=row.replaced_by and row.replaced_by.number,
         **{"severity" if row.kind == Kind.PROBLEM else "priority": row.urgency},
+        due_date=row.due_date and row.due_date.isoformat(),
         category=row.category,
         source=row.source,
         created_at=row.created_at,

@@ -45,7 +45,7 @@ def build(identify: Callable[[Context], Caller]) -> Server[Any]:
         answer = await gate.call(identify(context), params.name, params.arguments or {})
         # Text alone: given structured content too, some apps show the model only that, and others only the text.
         content: list[types.ContentBlock] = [types.TextContent(text=text) for text in (answer.text, *answer.notices)]
-        return types.CallToolResult(content=content, is_error=answer.is_error)
+        return types.CallToolResult(content=content, is_error=bool(answer.code))
 
     server = Server(
         "flowstate",

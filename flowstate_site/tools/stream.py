@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, cast
 
 from anyio import AsyncFile
 from mcp.server.stdio import stdio_server
 
 from flowstate_site.runtime import options, wire
-from flowstate_site.tools import server
+from flowstate_site.tools import bookkeeping, server
 from flowstate_site.tools.calls import Caller
 from identity.actor import Actor, IdentifiedBy, label, this_machine
 
@@ -38,19 +39,22 @@ class Lines:
 
 async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, window: Mapping[str, Any]) -> None:
     """Serve until the connection closes. `window` is the shim's id and options; an older shim may send fewer."""
-    model, machine = label(window.get("model", "")), label(window.get("workspace", "")) or this_machine()
+    nameless = Actor(
+        app="",
+        identified_by=IdentifiedBy.SELF_REPORTED,
+        model=label(window.get("model", "")),
+        machine=label(window.get("workspace", "")) or this_machine(),
+        window=window["id"],
+        presence=window.get("presence", ""),
+        idle_minutes=window.get("idle_minutes", options.IDLE_MINUTES.default),
+    )
+    profile = window.get("tools", options.TOOLS.default)
+    seconds = window.get("call_timeout", options.CALL_TIMEOUT.default)
 
     def identify(context: server.Context) -> Caller:
-        actor = Actor(
-            app=server.app_name(context),
-            identified_by=IdentifiedBy.SELF_REPORTED,
-            model=model,
-            machine=machine,
-            window=window["id"],
-        )
-        profile = window.get("tools", options.TOOLS.default)
-        return Caller(actor, profile, window.get("call_timeout", options.CALL_TIMEOUT.default))
+        return Caller(replace(nameless, app=server.app_name(context)), profile, seconds)
 
     mcp, lines = server.build(identify), cast("AsyncFile[str]", Lines(reader, writer))
     async with stdio_server(lines, lines) as (incoming, outgoing):
         await mcp.run(incoming, outgoing, mcp.create_initialization_options())
+    await asyncio.wrap_future(bookkeeping.flush(ending=nameless.window))

@@ -10,7 +10,9 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
-from django.db import connections
+from django.db import connection
+
+from memory.safekeeping import database
 
 T = TypeVar("T")
 
@@ -18,6 +20,7 @@ READERS = 4
 
 _pools = {True: ThreadPoolExecutor(1, "writer"), False: ThreadPoolExecutor(READERS, "reader")}
 _unfinished: set[object] = set()
+_time_limits: set[asyncio.Timeout] = set()
 
 
 class GivenUpError(Exception):
@@ -38,8 +41,12 @@ class Job(Generic[T]):
         self.future.add_done_callback(lambda _: _unfinished.discard(self))
 
     async def result(self, seconds: float) -> T:
-        async with asyncio.timeout(seconds):
-            return await asyncio.wrap_future(self.future)
+        async with asyncio.timeout(seconds) as time_limit:
+            _time_limits.add(time_limit)
+            try:
+                return await asyncio.wrap_future(self.future)
+            finally:
+                _time_limits.discard(time_limit)
 
     def check_wanted(self) -> None:
         if self._given_up:
@@ -62,12 +69,21 @@ def busy() -> bool:
     return bool(_unfinished)
 
 
+def call_time() -> None:
+    """End every call's time now, so that each gets its true answer before the service goes."""
+    for time_limit in _time_limits:
+        if not time_limit.expired():
+            time_limit.reschedule(0)
+
+
 def close_connections(seconds: float = 2) -> None:
-    """Close every thread's connection. When the last one closes, SQLite folds its log back into the one file."""
+    """Close every thread's connection, leaving the database whole in its one file."""
     everyone = threading.Barrier(READERS + 1)  # Keeps one thread from taking all of its pool's turns.
 
     def close() -> None:
-        connections.close_all()
+        if connection.connection:
+            database.checkpoint(to_the_end=True)
+        connection.close()
         everyone.wait(seconds)
 
     wait([_pools[turn == 0].submit(close) for turn in range(READERS + 1)], seconds)

@@ -1,3 +1,5 @@
+import django.db.models.deletion
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -7,6 +9,18 @@ class Migration(migrations.Migration):
     dependencies = []
 
     operations = [
+        migrations.CreateModel(
+            name="Pause",
+            fields=[
+                (
+                    "name",
+                    models.TextField(
+                        help_text="An app's or a sign-in's name, case-folded.", primary_key=True, serialize=False
+                    ),
+                ),
+                ("paused_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
         migrations.CreateModel(
             name="SignInLink",
             fields=[
@@ -52,6 +66,29 @@ class Migration(migrations.Migration):
                         fields=("app", "sign_in", "model", "machine", "identified_by"), name="one_row_per_author"
                     )
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Activity",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("window", models.CharField(blank=True, max_length=64)),
+                ("tool", models.CharField(max_length=64)),
+                ("project", models.UUIDField(blank=True, null=True)),
+                ("wrote", models.BooleanField(default=False)),
+                ("error", models.CharField(blank=True, max_length=40)),
+                ("milliseconds", models.PositiveIntegerField(default=0)),
+                ("records", models.TextField(blank=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="identity.author"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "activity",
             },
         ),
     ]

@@ -1,6 +1,6 @@
 """Making a change: the rows, their history and the search index in one transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,8 +14,9 @@ from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
 from memory.journal import snapshots
+from memory.journal.removals import Removal, in_chunks
 from memory.journal.snapshots import Snapshot
-from memory.models import Change, Journaled, Project, Record, RowChange
+from memory.models import Alert, Change, Claim, Component, Event, Journaled, Project, Record, RowChange
 from memory.recall import index
 from memory.text import limits
 
@@ -42,15 +43,18 @@ class Saved(Generic[Row]):
 class OpenChange:
     def __init__(self, entry: Change) -> None:
         self.entry = entry
-        self._rows: list[RowChange] = []
-        self._touched: list[Journaled] = []
+        self.rows: list[RowChange] = []
 
     @property
     def receipt(self) -> Receipt | None:
-        # Records lead, ahead of a component that had to be made for them.
-        rows = sorted(self._touched, key=lambda row: not isinstance(row, Record))
-        saved = tuple(dict.fromkeys(row.reference for row in rows))
-        return Receipt(self.entry, saved[:RECEIPT_ENTRIES]) if saved else None
+        if not self.rows:
+            return None
+        others = (row.reference for row in self.rows if row.record_type not in UNNAMED_TYPES)
+        return Receipt(self.entry, tuple(dict.fromkeys([self.entry.reference, *others]))[:RECEIPT_ENTRIES])
+
+    def is_about(self, row: Journaled, event: Event) -> None:
+        """Say what history should call this change. Otherwise it is the creation or edit of its first row."""
+        self.entry.record_type, self.entry.record_id, self.entry.event = row.record_type, row.record_id, event
 
     def create(self, row: Row) -> Row:
         row.created_at = row.updated_at = self.entry.happened_at
@@ -58,8 +62,18 @@ class OpenChange:
         row.save(force_insert=True)
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
-        self._note(row, None, snapshots.take(row))
+        self._created(row)
         return row
+
+    def put_back(self, rows: Sequence[Journaled]) -> None:
+        """Insert rows of one model exactly as they are, keys and times included."""
+        if rows:
+            type(rows[0])._default_manager.bulk_create(rows)
+        components = Component.objects.in_bulk({row.component_id for row in rows if isinstance(row, Record)} - {None})
+        for row in rows:
+            if isinstance(row, Record) and row.component_id:
+                row.component = components[row.component_id]  # The index needs it, and would fetch it row by row.
+            self._created(row)
 
     def update(self, row: Journaled, **values: object) -> None:
         """Set fields. Those that already hold the value are left out, and if all do, nothing is recorded."""
@@ -68,32 +82,60 @@ class OpenChange:
         changed = {name: value for name, value in values.items() if getattr(row, name) != value}
         if not changed:
             return
-        changed["updated_at"] = self.entry.happened_at
+        changed["updated_at"] = values.get("updated_at", self.entry.happened_at)
         before = snapshots.take(row, changed)
         for name, value in changed.items():
             setattr(row, name, value)
         _check_texts(row)
         row.save(update_fields=list(changed))
         self._note(row, before, snapshots.take(row, changed))
+        index.follow(row, before)
+
+    def remove(self, removal: Removal) -> None:
+        for row, field in removal.detached:
+            self.update(row, **{field: None})
+        for row in removal.rows:
+            self._note(row, snapshots.take(row), None)
+        index.forget(removal.rows)
+        for model, rows in reversed(removal.by_model().items()):
+            for keys in in_chunks([row.pk for row in rows]):
+                # Not delete(), which would look for dependants a second time, and could find some that we have not.
+                doomed = model._default_manager.filter(pk__in=keys)
+                doomed._raw_delete(doomed.db)
+
+    def delete(self, row: Journaled) -> None:
+        self.remove(Removal.of(row))
+
+    def _created(self, row: Journaled) -> None:
+        self._note(row, None, snapshots.take(row))
+        index.follow(row, None)
 
     def _note(self, row: Journaled, before: Snapshot | None, after: Snapshot | None) -> None:
-        self._rows.append(
+        if not self.entry.event:
+            self.is_about(row, Event.CREATED if before is None else Event.EDIT)
+        self.rows.append(
             RowChange(
-                change=self.entry,
                 model=row._meta.label_lower,
                 key=row.pk,
+                record_type=row.record_type,
+                record_id=row.record_id,
+                project_id=row.project_pk,
                 subject=row.subject,
                 before=before,
                 after=after,
             )
         )
-        self._touched.append(row)
-        index.follow(row, before)
 
     def _close(self) -> None:
-        if self._rows:
+        if self.rows:
             self.entry.save(force_insert=True)
-            RowChange.objects.bulk_create(self._rows)
+            for row in self.rows:
+                row.change = self.entry
+            RowChange.objects.bulk_create(self.rows)
+
+
+UNNAMED_TYPES = tuple(str(model._meta.model_name) for model in (Claim, Alert))
+"""Rows that no app can name: they are told of as part of their todo or record."""
 
 
 @contextmanager
@@ -106,7 +148,7 @@ def change(
     inside the block, and keep anything slow outside.
     """
     actor.check_may_write()
-    if actor.projects is not None and (project is None or project.uuid not in actor.projects):
+    if actor.projects is not None and (project is None or not actor.may_see(project.uuid)):
         raise Refusal("not_allowed_remotely", "This sign-in is limited to certain projects.", "Write to one of those.")
     with transaction.atomic():
         now = timezone.now()
@@ -114,6 +156,7 @@ def change(
             Change(
                 author=Author.objects.for_actor(actor),
                 window=actor.window,
+                session_id=actor.session,
                 tool=actor.tool,
                 project=project,
                 batch=batch,

@@ -17,7 +17,7 @@ PERIOD = timedelta(minutes=2)
 
 
 def fingerprint(window: str, request: object) -> str:
-    return hashlib.sha256(json.dumps([window, request], sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps([window, request], sort_keys=True, default=str).encode()).hexdigest()
 
 
 def earlier_receipt(fingerprint: str) -> Receipt | None:
@@ -42,7 +42,10 @@ def _still_stands(change: Change) -> bool:
     for row in change.rows.all():
         later = RowChange.objects.filter(subject=row.subject, change__gt=change.pk)
         if row.before is None:
-            later = later.filter(model=row.model, key=row.key, after__isnull=True)
+            later = later.filter(model=row.model, key=row.key)
+            # An edit leaves a record standing. The only edits to these are removing one and picking one up.
+            if row.record_type not in ("link", "handoff"):
+                later = later.filter(after__isnull=True)
         if later.exists():
             return False
     return True

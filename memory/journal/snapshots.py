@@ -15,8 +15,14 @@ def take(row: models.Model, names: Collection[str] | None = None) -> Snapshot:
     return {
         field.attname: _exact(field.value_from_object(row))
         for field in row._meta.concrete_fields
-        if not field.generated and (names is None or field.name in names)
+        if not field.generated and (names is None or field.name in names or field.attname in names)
     }
+
+
+def values(model: type[models.Model], snapshot: Snapshot) -> dict[str, Any]:
+    """Back to what the fields held. A field that the model has gained since keeps its default."""
+    fields = {field.attname: field for field in model._meta.concrete_fields}
+    return {name: None if value is None else fields[name].to_python(value) for name, value in snapshot.items()}
 
 
 def _exact(value: object) -> object:

@@ -120,7 +120,30 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("window", models.CharField(blank=True, max_length=64)),
-                ("session", models.UUIDField(blank=True, null=True)),
+                (
+                    "event",
+                    models.CharField(
+                        choices=[
+                            ("created", "Created"),
+                            ("edit", "edited"),
+                            ("deleted", "Deleted"),
+                            ("undo", "undid a change to"),
+                            ("link_added", "added"),
+                            ("link_removed", "removed"),
+                            ("handoff_left", "left"),
+                            ("handoff_picked_up", "picked up"),
+                            ("todo_claim", "claimed"),
+                            ("todo_renew", "renewed the claim on"),
+                            ("todo_release", "released"),
+                            ("todo_handoff", "handed off"),
+                            ("todo_override", "edited, despite another's claim,"),
+                            ("todo_cleared", "freed, as its holder's session ended,"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("record_type", models.CharField(help_text="With record_id, what it is mainly about.", max_length=20)),
+                ("record_id", models.BigIntegerField()),
                 ("tool", models.CharField(blank=True, max_length=64)),
                 (
                     "batch",
@@ -143,7 +166,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "undoes",
-                    models.ForeignKey(
+                    models.OneToOneField(
                         blank=True,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -269,6 +292,20 @@ class Migration(migrations.Migration):
                         max_length=12,
                     ),
                 ),
+                ("source_set_at", models.DateTimeField(blank=True, null=True)),
+                ("due_date", models.DateField(blank=True, null=True)),
+                (
+                    "checked_at",
+                    models.DateTimeField(blank=True, help_text="When someone last found it still true.", null=True),
+                ),
+                (
+                    "fresh_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When it was last worded or checked. Null if nothing in it can go stale.",
+                        null=True,
+                    ),
+                ),
                 (
                     "pressure",
                     models.GeneratedField(
@@ -341,7 +378,287 @@ class Migration(migrations.Migration):
                         to="memory.record",
                     ),
                 ),
+                (
+                    "source_set_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Link",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "link_type",
+                    models.CharField(
+                        choices=[
+                            ("uses", "Uses"),
+                            ("depends_on", "Depends On"),
+                            ("part_of", "Part Of"),
+                            ("same_as", "Same As"),
+                            ("supersedes", "Supersedes"),
+                            ("subtask_of", "Subtask Of"),
+                            ("blocks", "Blocks"),
+                            ("about", "About"),
+                            ("url", "Url"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("url", models.CharField(blank=True, max_length=500)),
+                (
+                    "key",
+                    models.TextField(
+                        editable=False, help_text="The type and both ends. No constraint can span the null columns."
+                    ),
+                ),
+                ("note", models.TextField(blank=True, max_length=1000)),
+                ("removed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "from_component",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links_out",
+                        to="memory.component",
+                    ),
+                ),
+                (
+                    "to_component",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links_in",
+                        to="memory.component",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="links", to="memory.project"
+                    ),
+                ),
+                (
+                    "to_project",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links_in",
+                        to="memory.project",
+                    ),
+                ),
+                (
+                    "from_record",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links_out",
+                        to="memory.record",
+                    ),
+                ),
+                (
+                    "to_record",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links_in",
+                        to="memory.record",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Handoff",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("where_i_was", models.TextField(max_length=1000)),
+                ("next_step", models.TextField(blank=True, max_length=500)),
+                ("picked_up_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "picked_up_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="handoffs", to="memory.project"
+                    ),
+                ),
+                (
+                    "todo",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="memory.record",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("description", models.TextField(max_length=2000)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("success", "Success"),
+                            ("failure", "Failure"),
+                            ("partial", "Partial"),
+                            ("abandoned", "Abandoned"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "confidence",
+                    models.CharField(
+                        choices=[
+                            ("attempted", "Attempted"),
+                            ("worked_once", "Worked Once"),
+                            ("verified", "Verified"),
+                            ("proven", "Proven"),
+                            ("deprecated", "Deprecated"),
+                        ],
+                        default="attempted",
+                        max_length=12,
+                    ),
+                ),
+                ("notes", models.TextField(blank=True, max_length=10000)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="children",
+                        to="memory.attempt",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.project"
+                    ),
+                ),
+                (
+                    "problem",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attempts", to="memory.record"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "component",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.component"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="alerts", to="memory.project"
+                    ),
+                ),
+                (
+                    "record",
+                    models.ForeignKey(
+                        help_text="The change or decision.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memory.record",
+                    ),
+                ),
+                (
+                    "todo",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="memory.record",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="RowChange",
@@ -349,6 +666,8 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("model", models.CharField(max_length=64)),
                 ("key", models.BigIntegerField()),
+                ("record_type", models.CharField(max_length=20)),
+                ("record_id", models.BigIntegerField()),
                 (
                     "subject",
                     models.UUIDField(
@@ -363,7 +682,161 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="rows", to="memory.change"
                     ),
                 ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Session",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("window", models.CharField(max_length=64)),
+                (
+                    "presence",
+                    models.CharField(
+                        blank=True, help_text="The process that it ends with, if one is known.", max_length=64
+                    ),
+                ),
+                ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("idle_at", models.DateTimeField(help_text="When it ends if no further call comes.")),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "ending",
+                    models.CharField(
+                        blank=True,
+                        choices=[("quit", "the app quit"), ("idle", "it was idle"), ("gone", "its process ended")],
+                        max_length=8,
+                    ),
+                ),
+                ("summary", models.TextField(blank=True, help_text="Names records by id, and quotes none.")),
+                (
+                    "housekeeping",
+                    models.BooleanField(default=False, help_text="It only read, undid, claimed or picked up."),
+                ),
+                (
+                    "briefed_at",
+                    models.DateTimeField(
+                        blank=True, help_text="Its last brief, or that of the one it follows.", null=True
+                    ),
+                ),
+                ("heard_up_to", models.BigIntegerField(help_text="The newest change that needs no more telling.")),
+                (
+                    "follows_window",
+                    models.CharField(blank=True, help_text="An ended window whose saves are no news.", max_length=64),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="identity.author"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="sessions",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Claim",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="claims", to="memory.project"
+                    ),
+                ),
+                (
+                    "todo",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="claim", to="memory.record"
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="claims", to="memory.session"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.AddField(
+            model_name="change",
+            name="session",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="changes",
+                to="memory.session",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Solution",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("summary", models.TextField(max_length=2000)),
+                ("key_insight", models.TextField(blank=True, max_length=1000)),
+                ("code_snippet", models.TextField(blank=True, max_length=10000)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "problem",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="solution", to="memory.record"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.project"
+                    ),
+                ),
+                (
+                    "winning_attempt",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="memory.attempt",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.AddConstraint(
             model_name="component",
@@ -388,6 +861,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="record",
             index=models.Index(
+                condition=models.Q(("fresh_at__isnull", False)), fields=["project", "fresh_at"], name="record_stale"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
                 condition=models.Q(("replaced_by__isnull", False)), fields=["replaced_by"], name="record_replaced"
             ),
         ),
@@ -400,5 +879,45 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("summary", ""), _negated=True), name="record_has_a_summary"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="link",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("removed_at", None)), fields=("key",), name="one_live_link"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="link",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("link_type", "subtask_of"), ("removed_at", None)),
+                fields=("from_record",),
+                name="one_parent_todo",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="link",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("link_type", "supersedes"), ("removed_at", None)),
+                fields=("to_record",),
+                name="one_successor",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="rowchange",
+            index=models.Index(fields=["record_type", "record_id"], name="rowchange_record"),
+        ),
+        migrations.AddIndex(
+            model_name="rowchange",
+            index=models.Index(fields=["project", "change"], name="rowchange_project"),
+        ),
+        migrations.AddConstraint(
+            model_name="session",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("closed_at", None)), fields=("window", "project"), name="one_open_session"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["event", "recorded_at"], name="change_event"),
         ),
     ]

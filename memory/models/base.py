@@ -31,12 +31,40 @@ class Journaled(models.Model):
     class Meta:
         abstract = True
 
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def record_type(self) -> str:
+        """With `record_id`, what apps and the owner call the row."""
+        return str(self._meta.model_name)
+
+    @property
+    def record_id(self) -> int:
+        return int(self.pk)
+
     @property
     def reference(self) -> str:
-        """How receipts and messages name the row, such as `decision #31`."""
-        return f"{self._meta.model_name} #{self.pk}"
+        return f"{self.record_type} #{self.record_id}"
+
+    @property
+    def title(self) -> str:
+        """Its own words, if it has any."""
+        return ""
 
     @property
     def subject(self) -> UUID:
         """The thing in whose history a change to this row belongs."""
         return self.uuid
+
+    @property
+    def project_pk(self) -> int:
+        return int(self.serializable_value("project"))
+
+    def is_incidental(self, actor: Actor) -> bool:
+        """Whether it may go with what it refers to, when this actor takes that back."""
+        return False
+
+    def obstacle(self) -> str:
+        """Why undo must not leave the row as it now is in memory, for rules that no constraint can hold."""
+        return ""

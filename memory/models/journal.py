@@ -1,6 +1,7 @@
 import json
 import secrets
-from typing import Any
+from datetime import timedelta
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
@@ -8,6 +9,7 @@ from django.utils import timezone
 from identity.models import Author
 from memory.models.base import VisibleQuerySet
 from memory.models.projects import Project
+from memory.models.sessions import Session
 
 
 def new_code() -> str:
@@ -21,8 +23,31 @@ class UnescapedEncoder(json.JSONEncoder):
         super().__init__(**{**options, "ensure_ascii": False})
 
 
+class Event(models.TextChoices):
+    CREATED = "created"
+    EDIT = "edit", "edited"
+    DELETED = "deleted"
+    UNDO = "undo", "undid a change to"
+    LINK_ADDED = "link_added", "added"
+    LINK_REMOVED = "link_removed", "removed"
+    HANDOFF_LEFT = "handoff_left", "left"
+    HANDOFF_PICKED_UP = "handoff_picked_up", "picked up"
+    TODO_CLAIM = "todo_claim", "claimed"
+    TODO_RENEW = "todo_renew", "renewed the claim on"
+    TODO_RELEASE = "todo_release", "released"
+    TODO_HANDOFF = "todo_handoff", "handed off"
+    TODO_OVERRIDE = "todo_override", "edited, despite another's claim,"
+    TODO_CLEARED = "todo_cleared", "freed, as its holder's session ended,"
+
+
+CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED)
+
+
 class ChangeQuerySet(VisibleQuerySet["Change"]):
-    pass
+    def recent_deletes(self) -> Self:
+        """Those of the last seven days that still stand, newest first."""
+        since = timezone.now() - timedelta(days=7)
+        return self.filter(event=Event.DELETED, recorded_at__gte=since, undone_by=None).order_by("-recorded_at")
 
 
 class Change(models.Model):
@@ -31,19 +56,33 @@ class Change(models.Model):
     code = models.CharField(max_length=12, unique=True, default=new_code, help_text="What its receipt calls it.")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+")
     window = models.CharField(max_length=64, blank=True)
-    session = models.UUIDField(null=True, blank=True)
+    session = models.ForeignKey(Session, models.PROTECT, null=True, blank=True, related_name="changes")
+    event = models.CharField(max_length=20, choices=Event)
+    record_type = models.CharField(max_length=20, help_text="With record_id, what it is mainly about.")
+    record_id = models.BigIntegerField()
     tool = models.CharField(max_length=64, blank=True)
     # No constraint: a project's history outlives the project, or its delete could not be undone.
     project = models.ForeignKey(Project, models.DO_NOTHING, null=True, db_constraint=False, related_name="changes")
-    undoes = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="undone_by")
+    undoes = models.OneToOneField("self", models.PROTECT, null=True, blank=True, related_name="undone_by")
     batch = models.UUIDField(null=True, blank=True, db_index=True, help_text="Shared by the chunks of one bulk job.")
     recorded_at = models.DateTimeField(default=timezone.now)
     happened_at = models.DateTimeField(default=timezone.now, help_text="Earlier than recorded_at for an import.")
 
     objects = ChangeQuerySet.as_manager()
 
+    class Meta:
+        indexes = [models.Index(fields=["event", "recorded_at"], name="change_event")]
+
     def __str__(self) -> str:
         return self.code
+
+    @property
+    def reference(self) -> str:
+        return f"{self.record_type} #{self.record_id}"
+
+
+class RowChangeQuerySet(VisibleQuerySet["RowChange"]):
+    pass
 
 
 class RowChange(models.Model):
@@ -56,9 +95,25 @@ class RowChange(models.Model):
     change = models.ForeignKey(Change, models.CASCADE, related_name="rows")
     model = models.CharField(max_length=64)
     key = models.BigIntegerField()
+    record_type = models.CharField(max_length=20)
+    record_id = models.BigIntegerField()
+    # The row's own, which is not always the change's: a shared component's change gives other projects a todo.
+    project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, related_name="+", db_index=False)
     subject = models.UUIDField(db_index=True, help_text="The record, component or project whose history this is.")
     before = models.JSONField(null=True, encoder=UnescapedEncoder)
     after = models.JSONField(null=True, encoder=UnescapedEncoder)
 
+    objects = RowChangeQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["record_type", "record_id"], name="rowchange_record"),
+            models.Index(fields=["project", "change"], name="rowchange_project"),
+        ]
+
     def __str__(self) -> str:
-        return f"{self.model} {self.key}"
+        return self.reference
+
+    @property
+    def reference(self) -> str:
+        return f"{self.record_type} #{self.record_id}"

@@ -33,6 +33,14 @@ class Project(Journaled):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def project_pk(self) -> int:
+        return self.pk
+
 
 class ComponentQuerySet(VisibleQuerySet["Component"]):
     pass
@@ -61,4 +69,8 @@ class Component(Journaled):
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_component_per_name")]
 
     def __str__(self) -> str:
+        return self.name
+
+    @property
+    def title(self) -> str:
         return self.name

@@ -1,6 +1,8 @@
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
+from django.utils import timezone
 
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
@@ -54,6 +56,9 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
         """The todos and problems that still need work."""
         return self.filter(pressure__gt=0)
 
+    def stale(self, days: float) -> Self:
+        return self.current().filter(fresh_at__lt=timezone.now() - timedelta(days=days)).order_by("fresh_at", "pk")
+
     def newest_first(self) -> Self:
         return self.order_by("-created_at", "-pk")
 
@@ -81,6 +86,13 @@ class Record(Journaled):
         # Both
         BLOCKED = "blocked"
 
+    OPEN = (Status.PENDING, Status.IN_PROGRESS, Status.OPEN, Status.INVESTIGATING, Status.BLOCKED)
+    STATUSES = {
+        Kind.TODO: (Status.PENDING, Status.IN_PROGRESS, Status.BLOCKED, Status.DONE, Status.CANCELLED),
+        Kind.PROBLEM: (Status.OPEN, Status.INVESTIGATING, Status.BLOCKED, Status.SOLVED, Status.WONT_FIX),
+    }
+    """The kinds that are work, each with its first status first."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
     number = models.PositiveIntegerField(editable=False, help_text="Counted per kind across projects, never reused.")
@@ -91,6 +103,13 @@ class Record(Journaled):
     priority = models.PositiveSmallIntegerField(choices=Priority, null=True, blank=True)
     category = models.CharField(max_length=14, choices=Category, blank=True)
     source = models.CharField(max_length=12, choices=Source, blank=True)
+    source_set_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    source_set_at = models.DateTimeField(null=True, blank=True)
+    due_date = models.DateField(null=True, blank=True)
+    checked_at = models.DateTimeField(null=True, blank=True, help_text="When someone last found it still true.")
+    fresh_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it was last worded or checked. Null if nothing in it can go stale."
+    )
     replaced_by = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="replaces", db_index=False
     )
@@ -120,16 +139,34 @@ class Record(Journaled):
             models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
             models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
             models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
+            models.Index(
+                fields=["project", "fresh_at"], condition=models.Q(fresh_at__isnull=False), name="record_stale"
+            ),
             # Partial, or SQLite would pick it for "replaced_by IS NULL", which is true of nearly every row.
             models.Index(fields=["replaced_by"], condition=models.Q(replaced_by__isnull=False), name="record_replaced"),
         ]
 
-    def __str__(self) -> str:
-        return self.reference
+    @property
+    def record_type(self) -> str:
+        return self.kind
 
     @property
-    def reference(self) -> str:
-        return f"{self.kind} #{self.number}"
+    def record_id(self) -> int:
+        return self.number
+
+    @property
+    def title(self) -> str:
+        return self.summary
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in self.OPEN
+
+    def obstacle(self) -> str:
+        newer = self.replaced_by_id
+        while newer not in (None, self.pk):
+            newer = Record.objects.filter(pk=newer).values_list("replaced_by", flat=True).first()
+        return "it would close a cycle" if newer else ""
 
     @property
     def urgency(self) -> str:

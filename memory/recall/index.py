@@ -32,10 +32,14 @@ def follow(row: Journaled, before: Mapping[str, object] | None) -> None:
         elif _INDEXED_FIELDS & before.keys():
             former_project = before.get("project_id")
             _remove([(former_project if isinstance(former_project, int) else row.project_id, row.pk)])
-            _add(Record.objects.filter(pk=row.pk))
+            _add(Record.objects.filter(pk=row.pk).select_related("component"))
     elif isinstance(row, Component) and before and "name" in before:
         _remove(row.records.values_list("project_id", "pk"))
         _add(row.records.iterator())
+
+
+def forget(rows: Iterable[Journaled]) -> None:
+    _remove((row.project_id, row.pk) for row in rows if isinstance(row, Record))
 
 
 def best(

@@ -68,7 +68,7 @@ def query_terms(query: str) -> list[Term]:
     """What to look for. A record needs only one of the terms, and ranks higher the more of them it has."""
     phrases = [_phrase(quoted) for quoted in _QUOTED.findall(query)]
     loose = _QUOTED.sub(" ", query)
-    terms = [term for chunk in loose.split() for term in _chunk_terms(chunk)]
+    terms = [term for chunk in loose.split() for term in _chunk_terms(chunk) if term]
     telling = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
     whole = _phrase(loose)
     exact = [whole] if len(whole) <= SHORT_QUERY and len(telling) != 1 else []

@@ -18,10 +18,24 @@ def database_file() -> Path:
     return Path(connection.settings_dict["NAME"])
 
 
+def new_path(name: str) -> Path:
+    folder: Path = settings.DATA_FOLDER / "backups"
+    return folder / f"{timezone.now():%Y%m%d-%H%M%S-%f}-{name}"
+
+
+def failure(error: Exception) -> Refusal:
+    cause = error.message if isinstance(error, Refusal) else f"{error}."
+    return Refusal(
+        "safety_copy_failed",
+        f"Could not make a safety copy, so nothing was changed: {cause}",
+        "Check that the backups folder can be written and that its disk has room.",
+    )
+
+
 def take(reason: str) -> Path:
     """Copy what is committed into `backups/`. A file gets its final name only once it has passed the check."""
-    folder: Path = settings.DATA_FOLDER / "backups"
-    target = folder / f"{timezone.now():%Y%m%d-%H%M%S-%f}-{reason}.sqlite3"
+    target = new_path(f"{reason}.sqlite3")
+    folder = target.parent
     draft = folder / "unfinished-copy"
     try:
         private_files.make_folder(folder)
@@ -36,12 +50,7 @@ def take(reason: str) -> Path:
             finally:
                 _clear(draft)
     except (OSError, sqlite3.Error, Refusal) as error:
-        cause = error.message if isinstance(error, Refusal) else f"{error}."
-        raise Refusal(
-            "safety_copy_failed",
-            f"Could not make a safety copy, so nothing was changed: {cause}",
-            f"Check that {folder} can be written and that the disk has room.",
-        ) from error
+        raise failure(error) from error
     return target
 
 

@@ -48,6 +48,17 @@ def was_replaced() -> bool:
         return True
 
 
+def checkpoint(*, to_the_end: bool = False) -> None:
+    """Fold the write-ahead log into the database file.
+
+    SQLite does that itself when the last connection closes, but not if the file has been moved meanwhile.
+    """
+    with connection.cursor() as cursor:
+        if to_the_end:
+            cursor.execute("PRAGMA busy_timeout=200")  # If another process is busy with it, it falls to that one.
+        cursor.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if to_the_end else 'PASSIVE'})")
+
+
 def is_busy(error: BaseException) -> bool:
     """Whether the error only means that another process holds the write lock."""
     return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
@@ -58,6 +69,7 @@ def _open(path: Path) -> None:
     try:
         with FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / "migrate.lock", mode=0o600):
             if not path.exists():
+                _check_no_orphaned_log(path)
                 path.touch(mode=0o600)
             applied = _applied_migrations(path)
             _check_version(path, applied)
@@ -71,8 +83,19 @@ def _open(path: Path) -> None:
         raise Refusal(
             "flowstate_unavailable",
             f"Cannot open the database {path}: {error}. It was left as it is.",
-            "Check the file and the room on its disk, or put a copy from the backups folder in its place.",
+            f"Check the room on its disk. To use a copy from the backups folder instead, quit your apps, move "
+            f"{path.name} and its -wal and -shm files away, and put the copy in its place.",
         ) from error
+
+
+def _check_no_orphaned_log(path: Path) -> None:
+    log = path.with_name(f"{path.name}-wal")
+    if log.exists() and log.stat().st_size:
+        raise Refusal(
+            "flowstate_unavailable",
+            f"{path} is missing, but {log.name} is there and may hold its newest writes. A new database would wipe it.",
+            "If you moved the database, move that file with it. If you deleted it, delete that file too.",
+        )
 
 
 def _applied_migrations(path: Path) -> set[tuple[str, str]]:

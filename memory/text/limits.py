@@ -9,6 +9,9 @@ NAME = 120
 SUMMARY = 2_000
 DETAILS = 10_000
 DESCRIPTION = 2_000
+NOTE = 1_000
+NEXT_STEP = 500
+URL = 500
 QUERY = 2_000
 
 # Some apps drop or cut a tool's answer at 20,000 bytes.

@@ -20,6 +20,11 @@ _RISKY_TAGS = frozenset(
     # Not HTML, but models read them as a change of speaker.
     "assistant human instructions system user".split()
 )
+# Harmless without attributes, and common as in Promise<User>.
+_TYPE_NAMES = frozenset(
+    "a area audio base body button dialog form frame image input link meta object source track user video".split()  # noqa: SIM905
+)
+_HANDLER = re.compile(r"(?:\bon[a-z]{3,30}+|style|src|href)\s*+=", re.I)
 _TAG_START = re.compile(r"<(?:[!?|]|/?([A-Za-z][\w:-]*+))")
 _TAG_REST = re.compile(r"[=>]")
 
@@ -59,13 +64,23 @@ def _defuse(text: str) -> str:
     text = _FENCE.sub(lambda match: _BRACKET.sub("(", match[0]) if match[1] else match[0], text)
     text = text.replace("![", "! [")
     if ":" in text:
-        text = _SCHEME.sub(r"\1 ", text)
+        text = _SCHEME.sub(_break_scheme, text)
     return _break_tags(text) if "<" in text else text
+
+
+def _break_scheme(match: re.Match[str]) -> str:
+    """A URL has a space after its colon only where something has opened it. "JavaScript: use ESM" is prose."""
+    before, after = (
+        match.string[max(0, match.start() - 20) : match.start()],
+        match.string[match.end() : match.end() + 2],
+    )
+    is_prose = after == ": " and not before.rstrip().endswith(tuple("(<=\"':" + BROKEN_ANGLE)) and not before.isspace()
+    return match[0] if is_prose else f"{match[0]} "
 
 
 def _break_tags(text: str) -> str:
     """Break comments, risky tags and any tag with an attribute. `List<String>` and `a < b` stay as they are."""
-    next_mark = -1
+    next_mark, last_close, has_handler = -1, text.rfind(">"), bool(_HANDLER.search(text))
 
     def mend(match: re.Match[str]) -> str:
         nonlocal next_mark
@@ -74,10 +89,16 @@ def _break_tags(text: str) -> str:
         if next_mark < end:
             found = _TAG_REST.search(text, end)
             next_mark = found.start() if found else len(text)
-        has_attribute = next_mark > end and text[next_mark : next_mark + 1] == "="
+        has_attribute = next_mark > end and text[next_mark : next_mark + 1] == "=" and (last_close > end or has_handler)
+        is_type = (
+            bool(name)
+            and name.lower() in _TYPE_NAMES
+            and name.istitle()
+            and text[max(0, match.start() - 1) : match.start()].isalnum()
+        )
         # Apps frame a tool's answer in tags such as </tool_result> and <system-reminder>.
         frames = bool(name) and ("-" in name or (match[0][1] == "/" and ("_" in name or ":" in name)))
-        if not name or has_attribute or frames or name.lower() in _RISKY_TAGS:
+        if not name or has_attribute or frames or (name.lower() in _RISKY_TAGS and not is_type):
             return BROKEN_ANGLE + match[0][1:]
         return match[0]
 

@@ -27,28 +27,38 @@ _KNOWN_FORMATS = {
 _KNOWN = re.compile(r"(?<!\w)(?:" + "|".join(f"({pattern})" for pattern in _KNOWN_FORMATS.values()) + ")", re.A)
 
 _PLACEHOLDER = re.compile(
-    r"^[<{\[($%*]|x{4}|\*{3}|\.{3}|…|your|example|placeholder|redacted|changeme|change_me|dummy"
-    r"|^(?:password|passwd|pass|pwd|secret|token|none|null|true|false|required|optional|string|hidden|empty)$",
+    r"^[<{\[(%*]|^\$(?:[{(]|(?-i:[A-Z0-9_]+|[a-z_]+)$)|x{4}|\*{3}|\.{3}|…|your|example|placeholder|redacted|change_?me"
+    r"|dummy|^(?:password|passwd|pass|pwd|secret|token|none|null|true|false|required|optional|string|hidden|empty)$",
     re.I,
 )
-# A call, a lookup, an attribute, a path or the name of another variable: it says where the secret is.
+# A call, an attribute, a variable, a path, a URL or a hash function: it says where or how the secret is kept.
 _REFERENCE = re.compile(
-    r"[A-Za-z_][\w.:]*+[(\[].*|[A-Za-z_]++(?:\.[A-Za-z_]++)++|(?i:(?=.*(?:pass|pw|secret|token|key))[a-z_-]++)"
-    r"|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++|(?:~|\.{1,2})?/[\w./-]++|\w++://.*"
+    r"[A-Za-z_][\w.:]*+[(\[].*|[A-Za-z_]\w*+(?:\??\.[A-Za-z_]\w*+)++!?|[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++"
+    r"|[a-z]++(?:_[a-z]++)++|(?i:(?=.*(?:pass|pw|secret|token|key))[a-z_-]++)|[\w.~-]*+(?:/[\w.-]++)++|\w++://.*|arn:.*"
+    r"|(?i:argon2\w*|pbkdf2\w*|sha-?\d+|1password)"
 )
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _ASSIGNMENT = re.compile(
-    r"(?P<label>pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|signing|encryption)[_ -]?key)"
-    r"[\"']?[ \t]{0,4}(?P<sign>:=|=>|[:=])[ \t]{0,4}(?P<quote>[\"']?)(?P<value>[^\s\"'`,;&]{1,200})",
+    r"(?P<label>pass(?:word|wd|phrase)|(?<=_)pass|secret|token"
+    r"|(?:api|access|secret|private|signing|encryption)[_ -]?key)"
+    r"[\"'`*]{0,3}[ \t]{0,4}(?P<sign>:=|=>|[:=]|(?<= )is )(?:\*\*(?= ))?[ \t]{0,4}"
+    r"""(?:(?P<quote>["'`])(?P<quoted>[^\s"'`]{1,200})|(?P<bare>(?:(?!&\w{1,30}=)[^\s"'`,;]){1,200}))""",
     re.I,
 )
 _AUTHORIZATION = re.compile(r"\b(?:Bearer|Authorization: ?Basic) +([\w.~+/=-]{16,})", re.I | re.A)
-_URL_PASSWORD = re.compile(r"://[^\s/:@]{0,200}+:([^\s/@]{1,200}+)@")
+_URL_PASSWORD = re.compile(r"://([^\s/:@]{0,200}+):(?!\d{2,5}[?#])([^\s/@]{1,200}+)@")
 _LONG_HEX = re.compile(r"(?<![\w/\\-])(?:0x)?[0-9a-f]{64,}+(?![\w/\\-])", re.I | re.A)
-_HASH_WORD = re.compile(r"sha-?\d|commit|checksum|digest|hash|fingerprint|revision|image|container|\bgit\b", re.I)
+_HASH_WORD = re.compile(
+    r"sha-?\d|commit|checksum|digest|hash|fingerprint|revision|image|container|\bgit\b|(?:fix|merg|revert|introduc)\w*+",
+    re.I,
+)
 _CARD = re.compile(r"(?<![\w./#-])[2-6]\d{3}(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})(?![\w/-]|\.\d)", re.A)
 _CARD_ISSUER = re.compile(r"3[47]\d{13}|(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}")
 _LONG_WORD = re.compile(r"\S{32,}")
-_PATH = re.compile(r"://|\\|^\W{0,3}(?:/[\w.-]{1,24}/|[~.]/)|\.[A-Za-z]\w{0,4}\W{0,3}$|sha(?:1|256|384|512)[-:]", re.I)
+_PATH = re.compile(
+    r"://|\\|^\W{0,3}(?:/[\w.-]{1,24}/|[~.]/|(?-i:[a-z]{3,12})(?:/[\w.-]{1,24}){3})|\.[A-Za-z]\w{0,4}\W{0,3}$|sha(?:1|256|384|512)[-:]",
+    re.I,
+)
 _RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _HEX_PART = re.compile(r"(?<![A-Za-z0-9])[0-9a-fA-F]{4,}+(?![A-Za-z0-9])")
@@ -75,15 +85,27 @@ def find(text: str) -> str | None:
 
 def _assignments(text: str) -> Iterator[bool]:
     for match in _ASSIGNMENT.finditer(text):
-        value = match["value"].rstrip(".)]}:?")
+        value = match["quoted"] or match["bare"].rstrip(".)]}:?")
         is_password = match["label"].lower().startswith("pass")
-        if len(value) < (6 if is_password else 8) or _PLACEHOLDER.search(value) or _REFERENCE.fullmatch(value):
+        is_literal = match["quote"] in ("'", '"') or match["sign"] == "="
+        if len(value) < (6 if is_password else 8) or not value.isascii() or _PLACEHOLDER.search(value):
             continue
-        # "Password: rotated monthly" and "token: 15-minute lifetime" are prose.
-        if re.fullmatch(r"\d{1,4}-[a-z]+", value) or not value.isascii():
+        if _UUID.fullmatch(value) or (_REFERENCE.fullmatch(value) and not _has_random_part(value)):
             continue
-        is_literal = bool(match["quote"]) or match["sign"] == "="
-        yield (is_password and is_literal) or bool(re.search(r"[\d!@#$%^*]", value)) or _looks_random(value)
+        # What is left may be prose, as in "token: RS256-signed" and "password: rotated monthly". One word with a
+        # digit or symbol is not, unless it follows a mere "is".
+        one_odd_word = bool(re.fullmatch(r"(?=.*[A-Za-z])(?=.*[^A-Za-z])[^-_.:/]+", value)) and match["sign"] != "is "
+        yield (is_password and is_literal) or one_odd_word or _has_random_part(value) or _has_inner_symbols(value)
+
+
+def _has_random_part(value: str) -> bool:
+    """Whether some stretch between separators keeps changing between letters and digits, as no name does."""
+    parts = re.findall(r"[A-Za-z0-9]{8,}", value.partition("(")[0])
+    return any(len(re.findall(r"\d+|\D+", part)) >= 5 or _looks_random(part) for part in parts)
+
+
+def _has_inner_symbols(value: str) -> bool:
+    return bool(re.search(r"\d", value) and re.search(r"[!@#$%^&*+].", value))
 
 
 def _authorizations(text: str) -> Iterator[bool]:
@@ -93,7 +115,8 @@ def _authorizations(text: str) -> Iterator[bool]:
 
 
 def _url_passwords(text: str) -> Iterator[bool]:
-    return (not _PLACEHOLDER.search(value) for value in _URL_PASSWORD.findall(text))
+    # postgres:postgres is a default that everybody knows.
+    return (value != user and not _PLACEHOLDER.search(value) for user, value in _URL_PASSWORD.findall(text))
 
 
 def _long_hex(text: str) -> Iterator[bool]:

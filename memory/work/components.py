@@ -1,10 +1,14 @@
 """The parts of a project."""
 
+from django.db.models import QuerySet
+
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Component, Project
+from memory.models.links import SHARING
+from memory.recall import lookup
 from memory.text import names
 
 
@@ -14,7 +18,7 @@ def add(
     name = names.clean(name)
     with journal.change(actor, project=project) as change:
         _check_name_is_free(project, name)
-        parent = find(project, parent_id) if parent_id else None
+        parent = find(project, parent_id, actor=actor) if parent_id else None
         component = change.create(
             Component(project=project, parent=parent, name=name, key=names.key(name), description=description)
         )
@@ -24,7 +28,7 @@ def add(
 def update(project: Project, component_id: int, *, actor: Actor, **values: str) -> Saved[Component]:
     """Set any of `name`, `description` and `status`."""
     with journal.change(actor, project=project) as change:
-        component = find(project, component_id)
+        component = find(project, component_id, actor=actor)
         if "name" in values:
             name = names.clean(values["name"])
             _check_name_is_free(project, name, renaming=component)
@@ -33,21 +37,47 @@ def update(project: Project, component_id: int, *, actor: Actor, **values: str) 
     return Saved(component, change.receipt)
 
 
-def find(project: Project, component_id: int) -> Component:
-    if component := project.components.filter(pk=component_id).first():
+def find(project: Project, component_id: int, *, actor: Actor, or_shared: bool = False) -> Component:
+    if or_shared and (shared := shared_with(project, actor).filter(pk=component_id).first()):
+        return shared
+    if not Component.objects.visible_to(actor).filter(pk=component_id).exists():
+        raise _not_found(project, f"#{component_id}")
+    return lookup.one(Component, project, component_id, actor)
+
+
+def find_by_name(project: Project, name: str) -> Component:
+    if component := project.components.filter(key=names.key(name)).first():
         return component
-    raise Refusal(
-        "component_not_found",
-        f"{project.name} has no component #{component_id}.",
-        "Use the id of one of its components.",
-        components=[f"#{part.pk} {part.name}" for part in project.components.order_by("key")[:60]],
-    )
+    raise _not_found(project, f'"{name}"')
 
 
-def find_or_add(change: OpenChange, project: Project, name: str) -> Component:
+def find_or_add(
+    change: OpenChange, project: Project, name: str, *, actor: Actor, present: Component | None = None
+) -> Component:
+    """The `present` one if it has that name, else the project's own, else one that it shares, else a new one."""
     name = names.clean(name, "component")
     key = names.key(name)
-    return project.components.filter(key=key).first() or change.create(Component(project=project, name=name, key=key))
+    if present and present.key == key:
+        return present
+    found = project.components.filter(key=key).first()
+    if found is None and name != Component.DEFAULT_NAME:
+        found = shared_with(project, actor).filter(key=key).order_by("pk").first()
+    return found or change.create(Component(project=project, name=name, key=key))
+
+
+def shared_with(project: Project, actor: Actor) -> QuerySet[Component]:
+    """The components of other projects that this one is linked to."""
+    links = project.links.live().filter(link_type__in=SHARING)
+    return Component.objects.visible_to(actor).filter(pk__in=links.values("to_component")).exclude(project=project)
+
+
+def _not_found(project: Project, wanted: str) -> Refusal:
+    return Refusal(
+        "component_not_found",
+        f"{project.name} has no component {wanted}.",
+        "Use one of its components.",
+        components=[f"#{part.pk} {part.name}" for part in project.components.order_by("key")[:60]],
+    )
 
 
 def _check_name_is_free(project: Project, name: str, *, renaming: Component | None = None) -> None:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory import journal
-from memory.journal import Saved
+from memory.journal import Saved, history
 from memory.models import Project
 from memory.text import names
 from memory.text.limits import one_line
@@ -53,6 +53,21 @@ def find(reference: str, *, actor: Actor) -> Project:
             candidates=sorted(map(str, matches)),
         )
     raise not_found(reference, actor=actor)
+
+
+def is_named(project: Project, reference: str) -> bool:
+    return project.key == names.key(reference) or str(project.pk) == reference.strip().removeprefix("#")
+
+
+def find_even_if_deleted(reference: str, *, actor: Actor) -> list[Project]:
+    """Every project that has or had this number or name, the living one first."""
+    deleted = [project for project in history.deleted_projects(actor) if is_named(project, reference)]
+    try:
+        return [find(reference, actor=actor), *deleted]
+    except Refusal as refusal:
+        if deleted and refusal.code == "project_not_found":
+            return deleted
+        raise
 
 
 def guess(reference: str, folder: str, *, actor: Actor) -> Project:

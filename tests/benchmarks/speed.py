@@ -40,6 +40,19 @@ def time_calls(window, rounds):
     report("Search, 8 words", lambda: window.ok("search", project="Atlas", query=corpus.words(8)), rounds)
     report("Brief", window.brief, rounds)
     report("Brief, deep", lambda: window.brief(size="deep"), rounds)
+    report("Next todos", lambda: window.todos("next"), rounds)
+    report("List of todos", lambda: window.todos("list"), rounds)
+    report("Who did what", lambda: window.history("who"), rounds)
+
+
+def time_delete(window):
+    for name, work in [
+        ("Deleting the project, once", lambda: window.ok("manage_projects", action="delete", project="Atlas")),
+        ("Undoing that, once", lambda: window.undo("project 1")["rows"]),
+    ]:
+        start = time.perf_counter()
+        work()
+        print(f"| {name} | {time.perf_counter() - start:.1f} s | |", flush=True)
 
 
 def time_starts(computer, window):
@@ -71,6 +84,7 @@ def main():
             window = computer.window()
             time_calls(window, arguments.rounds)
             time_starts(computer, window)
+            time_delete(computer.window(FLOWSTATE_CALL_TIMEOUT="3600"))
         finally:
             computer.shut_down()
 

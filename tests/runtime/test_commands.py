@@ -69,6 +69,8 @@ def test_a_broken_options_file_is_named_and_left_alone(computer, name, text, com
         (["mcp", "--tools", "some"], "--tools must be core, default or full"),
         (["status", "--jsno"], "unrecognized arguments"),
         (["runserver"], "flowstate serve"),
+        (["test"], "manage.py test"),
+        (["changepassword", "nobody"], "does not exist"),
     ],
 )
 def test_a_wrong_command_line_says_what_is_wrong(computer, arguments, complaint):

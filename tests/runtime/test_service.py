@@ -14,7 +14,16 @@ import pytest
 
 from flowstate_site import __version__
 from tests.support import environment
-from tests.support.computer import FLOWSTATE, PATIENCE, eventually, has_ended, is_being_written, kill, slow_trigger
+from tests.support.computer import (
+    FLOWSTATE,
+    PATIENCE,
+    eventually,
+    has_ended,
+    is_being_written,
+    kill,
+    slow_trigger,
+    write_lock,
+)
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
 
@@ -93,6 +102,54 @@ def test_serve_ends_cleanly_on_a_signal_and_leaves_one_whole_file(computer, numb
     assert served.process.wait(PATIENCE) == 0
     assert served.process.stderr.read() == b""
     assert [path.name for path in computer.folder.glob("memory.*")] == ["memory.sqlite3"]
+
+
+@pytest.mark.parametrize("service", ["on", "off"])
+def test_once_everything_has_quit_the_memory_is_one_whole_file(computer, service):
+    window = computer.window(FLOWSTATE_SERVICE=service)
+    window.create_project("Atlas")
+
+    window.close()
+    computer.run("stop")
+
+    assert [path.name for path in computer.folder.glob("memory.*")] == ["memory.sqlite3"]
+
+
+@posix_only
+def test_a_database_that_is_moved_while_the_service_lingers_arrives_whole(computer):
+    window = computer.window()
+    window.create_project("Atlas")
+    window.log("decision", "Use Postgres")
+    pid = computer.status()["pid"]
+
+    moved = computer.database.rename(computer.home / "moved.sqlite3")
+
+    eventually(lambda: has_ended(pid), "the service to notice")
+    assert "Use Postgres" in computer.window(FLOWSTATE_DB=str(moved)).brief()
+
+
+def test_no_new_database_is_made_over_the_log_of_one_that_was_moved_after_a_crash(computer):
+    computer.window().create_project("Atlas")
+    kill(computer.status()["pid"])
+    away = computer.database.rename(computer.home / "away.sqlite3")
+
+    reply = computer.window().call("start_here")
+
+    assert "memory.sqlite3-wal is there" in reply["message"]
+    away.rename(computer.database)
+    assert computer.window().brief().startswith("FlowState brief: Atlas")
+
+
+def test_stopping_while_a_write_waits_for_a_lock_tells_its_app_that_nothing_was_saved(computer):
+    window = computer.window(FLOWSTATE_CALL_TIMEOUT="80")
+    window.create_project("Atlas")
+    pid = computer.status()["pid"]
+
+    with write_lock(computer.database):
+        call = window.begin("log_work", project="Atlas", kind="todo", summary="Stuck")
+        computer.run("stop")
+        assert window.finish(call).code == "flowstate_timeout"
+        eventually(lambda: has_ended(pid), "the service to exit")
 
 
 def test_a_window_outlives_its_service_and_is_still_the_same_window(computer):
@@ -212,19 +269,25 @@ def test_a_window_serves_itself_when_no_service_can_start(computer):
 
 
 @posix_only
-def test_a_window_serves_itself_when_the_service_hangs(computer):
-    computer.window().create_project("Atlas")
+def test_a_window_serves_itself_when_the_service_freezes(computer):
+    window = computer.window(FLOWSTATE_CALL_TIMEOUT="3")
+    window.create_project("Atlas")
     service = psutil.Process(computer.status()["pid"])
-    service.suspend()
+    with write_lock(computer.database):  # So that it does not freeze with the lock in its hand.
+        service.suspend()
     try:
-        window = computer.window()
-        assert window.log("todo", "Carry on") == 1
-        helpers = psutil.Process(window.process.pid).children()
+        status = computer.start("status", stderr=subprocess.STDOUT)
+        write = {"project": "Atlas", "kind": "todo", "summary": "Carry on"}
+        assert window.call("log_work", **write).code == "flowstate_unavailable"
+        assert window.ok("log_work", **write)["record"]["id"] == 1
+        assert b"does not answer" in status.stdout.read()
+        helpers = [child for child in psutil.Process(window.process.pid).children() if child != service]
     finally:
         service.resume()
 
     eventually(lambda: all(has_ended(helper.pid) for helper in helpers), "the spare service to stand down")
     assert computer.status()["pid"] == service.pid
+    assert window.find("carry") == ["Carry on"]
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,7 @@ def test_requests_piped_in_are_all_answered_before_the_shim_exits(running):
         (b'[{"jsonrpc": "2.0", "id": 5, "method": "ping"}]', -32600),
         (b'{"jsonrpc": "2.0", "id": {}, "method": "ping"}', -32600),
         (b'{"id": 5, "method": "ping"}', -32600),
+        (b'{"jsonrpc": "2.0", "id": 5}', -32600),
         (b'{"jsonrpc": "2.0", "id": 5, "method": "tools/call", "params": {"name": 7}}', -32602),
         (b'{"jsonrpc": "2.0", "id": 5, "method": "dance"}', -32601),
     ],

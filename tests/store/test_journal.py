@@ -2,12 +2,25 @@ from datetime import UTC, datetime
 from uuid import uuid4
 
 import pytest
+from django.apps import apps
+from django.db.models import CASCADE, SET_NULL
 
 from identity.actor import Actor, IdentifiedBy
 from identity.refusal import Refusal
 from memory import journal
-from memory.journal import snapshots
-from memory.models import Change, Component, Project, Record, RowChange
+from memory.journal.removals import references
+from memory.models import (
+    JOURNALED,
+    Change,
+    Counter,
+    Format,
+    Journaled,
+    Project,
+    RecentWrite,
+    Record,
+    RowChange,
+    Session,
+)
 
 OWNER = Actor(app="terminal", identified_by=IdentifiedBy.OWNER)
 
@@ -35,21 +48,25 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
     assert (edit.subject, edit.change.tool) == (atlas.uuid, "manage_projects.update")
 
 
-def test_replaying_the_journal_gives_the_tables(claude):
-    claude.log("decision", "Use Postgres", component="Storage")
-    claude.log("decision", "Use SQLite", replaces=1, source="user_stated")
-    claude.log("problem", "Slow", priority="low")
-    claude.ok("manage_projects", action="update", project="Atlas", name="Atlas 2")
-    claude.ok("manage_projects", action="update_component", project=1, component_id=1, status="complete")
+def test_the_journal_knows_every_model_or_is_told_why_not():
+    not_the_owners_data = {Change, RowChange, Counter, Format, RecentWrite, Session}
+    ours = {
+        model
+        for label in ("memory", "review", "relay")
+        for model in apps.get_models()
+        if model._meta.app_label == label
+    }
 
-    replayed = {}
-    for row in RowChange.objects.order_by("pk"):
-        state = replayed.setdefault((row.model, row.key), {})
-        assert (row.before or {}).items() <= state.items()
-        state.update(row.after)
-
-    rows = [row for model in (Project, Component, Record) for row in model.objects.all()]
-    assert replayed == {(row._meta.label_lower, row.pk): snapshots.take(row) for row in rows}
+    assert ours - not_the_owners_data == set(JOURNALED)
+    for place, model in enumerate(JOURNALED):
+        assert issubclass(model, Journaled)
+        assert not model._meta.many_to_many
+        for key in references(model):
+            assert JOURNALED.index(key.related_model) <= place, f"{key} must come after what it refers to"
+            assert key.remote_field.on_delete in (CASCADE, SET_NULL)
+    # Only rows that the journal removes itself may have a constraint on a journaled row.
+    for model in set(apps.get_models()) - set(JOURNALED):
+        assert not [key for key in model._meta.concrete_fields if key.related_model in JOURNALED and key.db_constraint]
 
 
 def test_a_change_can_keep_an_earlier_date_and_belong_to_a_batch(store):

@@ -62,6 +62,27 @@ class Tools:
     def find(self, query, **more):
         return [row["summary"] for row in self.ok("search", query=query, **more)["results"]]
 
+    def todos(self, action, todo_id=None, project="Atlas", **more):
+        return self.call("manage_todos", action=action, project=project, todo_id=todo_id, **more)
+
+    def memory(self, action, reference, project="Atlas", **more):
+        record_type, record_id = reference.split()
+        return self.call(
+            "manage_memory", action=action, project=project, record_type=record_type, record_id=record_id, **more
+        )
+
+    def links(self, action, project="Atlas", **more):
+        return self.call("manage_links", action=action, project=project, **more)
+
+    def history(self, action, reference=" ", project="Atlas", **more):
+        record_type, record_id = reference.split(" ")
+        return self.call(
+            "manage_history", action=action, project=project, record_type=record_type, record_id=record_id, **more
+        )
+
+    def undo(self, reference, project="Atlas"):
+        return self.history("undo", reference, project)
+
     def record(self, query):
         (row,) = self.ok("search", query=query)["results"]
         return row

@@ -1,7 +1,15 @@
 """The test process's own database, seen from below."""
 
+import threading
+from contextlib import contextmanager
+from unittest import mock
+
 from django.apps import apps
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
+
+from memory.journal import snapshots
+from memory.models import JOURNALED
 
 
 def sql(statement):
@@ -15,7 +23,9 @@ def tables():
 
 
 def everything():
-    return {table: sql(f"SELECT * FROM {table}") for table in tables()}
+    """But for what a refused call also leaves: a log line with its author, and a session."""
+    noted_anyway = ("identity_activity", "identity_author", "memory_session")
+    return {table: sql(f"SELECT * FROM {table}") for table in tables() if table not in noted_anyway}
 
 
 def empty_database():
@@ -25,3 +35,24 @@ def empty_database():
         for table in [*tables(), "sqlite_sequence"]:
             if table != "memory_format":
                 sql(f"DELETE FROM {table}")
+
+
+def journaled():
+    """Every row of the owner's data, exactly."""
+    return {
+        (model._meta.label_lower, row.pk): snapshots.take(row) for model in JOURNALED for row in model.objects.all()
+    }
+
+
+@contextmanager
+def counting_queries():
+    """Counts the queries of the threads that answer reads."""
+    counted, original = [], CursorWrapper._execute_with_wrappers
+
+    def counting(cursor, statement, *arguments, **options):
+        if threading.current_thread().name.startswith("reader"):
+            counted.append(statement)
+        return original(cursor, statement, *arguments, **options)
+
+    with mock.patch.object(CursorWrapper, "_execute_with_wrappers", counting):
+        yield counted

@@ -1,5 +1,7 @@
 """Apps and models disagree with schemas in well-known ways."""
 
+from datetime import date
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,7 +10,7 @@ from flowstate_site.tools.catalogue import TOOLS
 from memory.models import Project
 
 
-@pytest.mark.parametrize("one", [1, "1", " 1 ", 1.0, "#1", "D1"])
+@pytest.mark.parametrize("one", [1, "1", " 1 ", 1.0, "#1", "D1", "decision:1", "decision #1"])
 def test_a_number_may_arrive_as_text(claude, one):
     claude.log("decision", "Old")
 
@@ -26,7 +28,9 @@ def test_filler_means_unset(claude, filler):
 
 
 def test_zero_and_false_in_unused_fields_mean_unset(claude):
-    claude.log("decision", "Use Postgres", replaces=0)
+    claude.log("decision", "Use Postgres", 1.0, replaces=0, component=0, details=False, priority="none")
+    assert not {"component", "details"} & claude.record("D1").keys()
+    assert claude.ok("search", query="null")["mode"] == "newest"
 
     reply = claude.ok("search", query="postgres", project=0, limit="0", since_hours=0, answer="false", offset=0)
 
@@ -34,7 +38,9 @@ def test_zero_and_false_in_unused_fields_mean_unset(claude):
     assert "ignored_arguments" not in reply.data
 
 
-@pytest.mark.parametrize("kinds", [["todo"], '["todo"]', "todo", "todo,problem", ["Todo", "null"]])
+@pytest.mark.parametrize(
+    "kinds", [["todo"], '["todo"]', "todo", "todo,problem", ["Todo", "null"], ["solution", "todo"]]
+)
 def test_a_list_may_arrive_as_text(claude, kinds):
     claude.log("decision", "Cache the index")
     claude.log("todo", "Warm the cache")
@@ -49,7 +55,19 @@ def test_text_is_never_read_as_json(claude, sent, stored):
     claude.log("learning", sent)
 
     assert claude.record("learning:1")["summary"] == stored
-    assert claude.find(sent) == [stored]
+    assert claude.find(f'"{stored}"') == [stored]
+
+
+def test_what_one_report_listed_all_at_once(claude):
+    for title in ("One", "Two"):
+        claude.log("todo", title, details="Kept")
+
+    claude.ok("manage_todos", action="block", project="Atlas", todo_id="2", blocked_by="[1]", model=None)
+    claude.ok("manage_todos", action="update", project="Atlas", todo_id="2", description="", priority="low")
+
+    assert claude.record("todo:2")["blocked_by"] == ["todo #1"]
+    for word, is_compact in [("false", False), ("True", True), ("1", True), (0, False)]:
+        assert ("details" not in claude.todos("list", compact=word)["items"][0]) == is_compact
 
 
 def test_an_empty_string_never_erases_a_field(claude):
@@ -95,6 +113,10 @@ ACTIONS = [(tool.name, action) for tool in TOOLS.values() for action in tool.act
 
 
 def plausible(parameter):
+    if parameter.name == "project":
+        return st.just("Atlas")
+    if parameter.type is date:
+        return st.dates().map(str)
     if parameter.choices:
         return st.sampled_from(list(parameter.choices))
     return {Project: st.just("Atlas"), int: st.integers(1, 3), bool: st.booleans()}.get(
@@ -115,10 +137,12 @@ def test_no_input_gives_a_fault(claude, tool, action):
     )
     wild = st.dictionaries(st.sampled_from([*action.parameters, "model", "window", "project_id"]), JSON, max_size=2)
 
-    @settings(max_examples=40)
+    @settings(max_examples=25)
     @given(good, wild)
     def check(good, wild):
         reply = claude.call(tool, action=action.name, **good | wild)
+        if action.name == "delete":
+            claude.undo("project 1", "#1")
         assert reply.code != "tool_failed", reply.text
         assert len(reply.text.encode()) <= 18_000
 

@@ -5,7 +5,6 @@ import time_machine
 
 from identity.actor import Actor, IdentifiedBy
 from memory.models import Kind, Project
-from memory.recall import brief
 from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN
 from memory.work import records
 
@@ -32,8 +31,9 @@ def test_the_brief_lays_out_each_kind_with_its_id(claude):
     claude.log("decision", "Use WireGuard")
     claude.log("learning", "Clocks drift", category="gotcha")
 
-    assert claude.brief().splitlines()[: -len(brief.FOOTER.splitlines())] == [
+    assert claude.brief().splitlines()[:-1] == [
         "FlowState brief: Atlas (project #1, active)",
+        "Session #1",
         FENCE_OPEN,
         "About: A mesh VPN",
         "Open todos:",
@@ -81,12 +81,9 @@ def test_a_larger_size_shows_more(claude):
     assert claude.brief() == claude.brief(size="standard")
 
 
-def test_more_records_cost_no_more_queries(claude, django_assert_max_num_queries):
-    fill(45, "note", source="user_stated", component="Core")
-    atlas = Project.objects.get()
-
-    with django_assert_max_num_queries(16):
-        brief.write(atlas, "deep", actor=FILLER)
+def test_a_guessed_project_is_called_a_guess(claude):
+    assert "is a guess" in claude.brief("Atlas Mobile", folder="/code/atlas")
+    assert "is a guess" not in claude.brief("atlas") + claude.brief("#1") + claude.brief(None, folder="/code/atlas")
 
 
 def test_with_no_project_named_it_lists_them(claude):

@@ -11,8 +11,11 @@ from flowstate_site.tools.catalogue import TOOLS
 from flowstate_site.tools.registry import Effect, Profile, Tool
 from tests.support.apps import ERAS
 
-CORE = ["start_here", "log_work", "search"]
-DEFAULT = [*CORE, "manage_projects"]
+CORE = ["start_here", "log_work", "search", "manage_todos", "manage_handoffs"]
+DEFAULT = [
+    *CORE[:4],
+    *(f"manage_{name}" for name in ("problems", "handoffs", "links", "history", "projects", "memory")),
+]
 
 
 def listed(app):
@@ -66,7 +69,7 @@ def test_annotations_say_what_a_tool_can_do(claude):
     assert tools["manage_projects"]["_meta"]["flowstate/actions"] == {
         "read": ["list", "list_components"],
         "additive": ["create", "add_component"],
-        "destructive": ["update", "update_component"],
+        "destructive": ["update", "update_component", "delete", "delete_component"],
     }
     for name in ("start_here", "log_work", "search"):
         assert tools[name]["_meta"]["anthropic/alwaysLoad"]

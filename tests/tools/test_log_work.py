@@ -78,7 +78,7 @@ def test_a_replaced_decision_leaves_the_brief_and_is_labelled_in_search(claude, 
     claude.log("decision", "Use Postgres for the job queue")
     reply = claude.ok("log_work", project="Atlas", kind="decision", summary="Move the job queue to Redis", replaces=1)
 
-    assert (reply["replaces"], reply["receipt"]["saved"]) == (1, ["decision #2", "decision #1"])
+    assert (reply["replaces"], reply["receipt"]["saved"]) == (1, ["decision #2", "decision #1", "link #1"])
     assert "#2 Move the job queue to Redis (replaces #1)" in cursor.brief()
     assert "Postgres" not in cursor.brief()
     newer, older = cursor.ok("search", query="job queue")["results"]
@@ -91,7 +91,7 @@ def test_one_project_cannot_replace_anothers_decision(claude):
 
     reply = claude.call("log_work", project="Atlas", kind="decision", summary="Use Redis", replaces=1)
 
-    assert reply.code == "record_not_found"
+    assert reply.code == "project_mismatch"
     assert "Use Postgres" in claude.brief("Borealis")
     assert Record.objects.count() == 1
 
@@ -110,6 +110,7 @@ def test_replacing_a_replaced_decision_names_the_current_one(claude, cursor):
     [
         ({"summary": None}, "summary_required"),
         ({"summary": " \n "}, "summary_required"),
+        ({"summary": "\u200b"}, "summary_required"),
         ({"kind": "idea"}, "bad_kind"),
         ({"kind": None}, "bad_kind"),
         ({"priority": "asap"}, "bad_priority"),

@@ -144,9 +144,11 @@ def test_a_component_belongs_to_one_project(app):
     assert manage(app, "add_component", project="Yak", name="server", description="Again").code == "name_taken"
     assert not manage(app, "add_component", project="Zebra", name="Server").is_error
     stolen = manage(app, "update_component", project="Zebra", component_id=server, name="Mine")
-    assert (stolen.code, stolen["components"]) == ("component_not_found", ["#2 Server"])
+    assert stolen.code == "project_mismatch"
+    missing = manage(app, "update_component", project="Zebra", component_id=99, name="Mine")
+    assert (missing.code, missing["components"]) == ("component_not_found", ["#2 Server"])
     nested = manage(app, "add_component", project="Zebra", name="Child", parent_component_id=server)
-    assert nested.code == "component_not_found"
+    assert nested.code == "project_mismatch"
 
 
 def test_a_status_of_the_other_family_is_refused(app):

@@ -53,6 +53,37 @@ def test_a_repeated_create_gets_its_receipt_and_not_a_name_clash(claude):
     assert claude.ok("manage_projects", action="create", name="Atlas")["receipt"]["saved"] == ["project #1"]
 
 
+def test_a_repeated_rename_gets_its_receipt_and_not_an_unknown_project(claude):
+    first, again = (claude.ok("manage_projects", action="update", project="Atlas", name="Borealis") for _ in range(2))
+
+    assert (again["already_saved"], again["receipt"]) == (True, first["receipt"])
+
+
+def test_an_undo_a_renewal_and_a_delete_run_again_when_repeated(claude):
+    claude.log("todo", "Fix login")
+    claude.todos("claim", 1)
+    claude.todos("update", 1, priority="low")
+
+    assert len({claude.todos("renew", 1)["receipt"]["change"] for _ in range(2)}) == 2
+    assert [claude.undo("todo 1") and claude.record("todo:1")["priority"] for _ in range(2)] == ["normal", "low"]
+    assert [claude.memory("delete", "todo 1").code for _ in range(2)] == [None, "record_not_found"]
+
+
+def test_a_deleted_todo_logged_again_at_once_is_new_and_visible(claude):
+    claude.log("todo", "Fix login")
+    claude.memory("delete", "todo 1")
+
+    assert claude.log("todo", "Fix login") == 2
+    assert "#2 Fix login" in claude.brief()
+
+
+def test_a_link_added_removed_and_added_again_is_there(claude):
+    link = {"url": "https://example.test/1"}
+
+    assert [claude.links(action, **link).code for action in ("add", "remove", "add")] == [None] * 3
+    assert claude.links("list")["total"] == 1
+
+
 def test_setting_a_value_back_and_forth_is_not_a_repeat(claude):
     for status in ("paused", "active", "paused"):
         claude.ok("manage_projects", action="update", project="Atlas", status=status)
@@ -122,6 +153,8 @@ def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
         "memory_change",
         "memory_rowchange",
         "memory_recentwrite",
+        "memory_link",
+        "identity_activity",
     ],
 )
 def test_if_any_part_of_a_write_fails_no_part_is_kept(claude, cursor, table):

@@ -38,7 +38,8 @@ def test_paths_identifiers_and_punctuation_find_their_own_record_first(claude):
 
 
 @pytest.mark.parametrize(
-    "query", ['"', "(", "*", "retry OR", "NEAR(a b)", "a:b", "-x", "^", "'; DROP TABLE x; --", "%s"]
+    "query",
+    ['"', "(", "*", "retry OR", "NEAR(a b)", "a:b", "-x", "^", "'; DROP TABLE x; --", "%s", "(_,_)", "retry __/__"],
 )
 def test_no_query_is_an_error(claude, query):
     claude.log("learning", "Retry uploads")

@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from flowstate_site.tools import rows
+from flowstate_site.tools import answers, rows
 from flowstate_site.tools.actions.common import PRIORITIES, InProject
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -17,9 +17,7 @@ def log(
     call: Call,
     project: InProject,
     kind: Annotated[Kind, Arg(missing="bad_kind", invalid="bad_kind")],
-    summary: Annotated[
-        str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required", verbatim=True)
-    ],
+    summary: Annotated[str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required")],
     details: Annotated[str, Arg("Why, and what else matters. Up to 10,000 characters.", limit=limits.DETAILS)] = "",
     component: Annotated[str, Arg("The part of the project, by name. Created if new.")] = "",
     priority: Annotated[
@@ -42,6 +40,12 @@ def log(
         replaces=replaces,
     )
     saved = records.log(project, draft, actor=call.actor)
-    row, rest = rows.record(saved.row)
-    body = rows.filled(logged=kind, project_id=project.pk, record=row, source=source, replaces=replaces, next_page=rest)
-    return Reply(body, saved.receipt)
+    row, more = rows.whole(saved.row, call.actor)
+    alerted = [
+        rows.filled(project=alert.project.name, todo_id=alert.todo and alert.todo.number)
+        for alert in saved.alerts
+        if call.actor.may_see(alert.project.uuid)
+    ]
+    body = rows.filled(logged=kind, project_id=project.pk, record=row, source=source, replaces=replaces)
+    told = rows.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))
+    return Reply(body | more | told, saved.receipt)

@@ -1,12 +1,11 @@
 from typing import Annotated
 
 from flowstate_site.tools import answers, rows
+from flowstate_site.tools.actions import common
 from flowstate_site.tools.actions.common import InProject, Offset
-from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
-from memory.journal import Receipt
 from memory.models import Component, Project
 from memory.text import limits
 from memory.work import components, projects
@@ -29,7 +28,7 @@ def list_projects(call: Call, status: Project.Status | None = None, offset: Offs
 def create(call: Call, name: str, description: Description = "") -> Reply:
     """Only if no existing project fits."""
     saved = projects.create(name, description=description, actor=call.actor)
-    return Reply(rows.project(saved.row), saved.receipt)
+    return Reply(rows.project(saved.row), saved.receipt, project=saved.row)
 
 
 @manage_projects.action("update", effect=Effect.DESTRUCTIVE)
@@ -37,8 +36,10 @@ def update(
     call: Call, project: InProject, name: str = "", description: Description = "", status: Project.Status | None = None
 ) -> Reply:
     """Set name, description or status (active, paused, completed, archived)."""
-    saved = projects.update(project, actor=call.actor, **_given(name, description, status))
-    return _edited(rows.project(saved.row), saved.receipt)
+    saved = projects.update(
+        project, actor=call.actor, **common.given(name=name, description=description, status=status)
+    )
+    return common.edited(rows.project(saved.row), saved.receipt)
 
 
 @manage_projects.action("list_components", effect=Effect.READ)
@@ -66,13 +67,19 @@ def update_component(
     status: Component.Status | None = None,
 ) -> Reply:
     """Set name, description or status (the other five)."""
-    saved = components.update(project, component_id, actor=call.actor, **_given(name, description, status))
-    return _edited(rows.component(saved.row), saved.receipt)
+    saved = components.update(
+        project, component_id, actor=call.actor, **common.given(name=name, description=description, status=status)
+    )
+    return common.edited(rows.component(saved.row), saved.receipt)
 
 
-def _given(name: str, description: str, status: str | None) -> dict[str, str]:
-    return {key: value for key, value in {"name": name, "description": description, "status": status}.items() if value}
+@manage_projects.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
+def delete(call: Call, project: InProject) -> Reply:
+    """With all that it holds. Only if the user asks. Can be undone."""
+    return common.delete(call, project, project)
 
 
-def _edited(row: Row, receipt: Receipt | None) -> Reply:
-    return Reply(row if receipt else {**row, "note": "Nothing changed."}, receipt)
+@manage_projects.action("delete_component", effect=Effect.DESTRUCTIVE, repeatable=True)
+def delete_component(call: Call, project: InProject, component_id: int) -> Reply:
+    """Likewise. Its records stay."""
+    return common.delete(call, components.find(project, component_id, actor=call.actor), project)

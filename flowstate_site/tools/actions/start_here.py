@@ -1,6 +1,7 @@
 import secrets
 from typing import Annotated
 
+from flowstate_site.tools import bookkeeping
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
@@ -22,8 +23,8 @@ def read_brief(
         str, Arg("Up to 1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
     ] = "standard",
 ) -> Reply:
-    """Call this first. Reads the user's project memory: a short brief of open todos and problems, recent changes,
-    decisions and learnings, from every AI app they use."""
+    """Call this first. Reads the user's project memory: a short brief of handoffs, open todos and problems, recent
+    changes, decisions and learnings, from every AI app they use."""
     try:
         found = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
@@ -32,4 +33,7 @@ def read_brief(
         return Reply(brief.project_list(refusal.message, names, refusal.next_step, size, actor=call.actor))
     handle = call.handle or secrets.token_hex(4)
     lines = [f'Pass window="{handle}" with your FlowState calls in this chat.'] if call.stateless else []
-    return Reply(brief.write(found, size, actor=call.actor, status_lines=lines))
+    if project and not projects.is_named(found, project):
+        lines.append("No project has exactly the name you gave, so this one is a guess. Check it before you write.")
+    visit = bookkeeping.visit(found, call.actor)
+    return Reply(brief.write(found, size, actor=call.actor, visit=visit, status_lines=lines), project=found)

@@ -1,0 +1,131 @@
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from django.utils import dateparse, timezone
+
+from flowstate_site.tools import answers, history_rows, rows
+from flowstate_site.tools.actions.common import Offset
+from flowstate_site.tools.arguments import Arg
+from flowstate_site.tools.calls import Call, Reply
+from flowstate_site.tools.registry import Effect, Tool
+from identity.refusal import Refusal
+from memory.journal import history, undo
+from memory.journal.changes import UNNAMED_TYPES
+from memory.models import Project
+from memory.recall import lookup
+from memory.text import limits
+from memory.work import projects, sessions
+
+MOST = 100
+
+# Text, not a Project: the gate knows only those that still exist.
+AnyProject = Annotated[str, Arg("Name or id, of a deleted one too.", missing="project_required")]
+RecordType = Annotated[str, Arg(choices={name: name for name in lookup.MODELS}, invalid="bad_record_type")]
+LocalTime = Annotated[str, Arg("Local YYYY-MM-DD[ HH:MM]")]
+
+manage_history = Tool("manage_history", "History and undo", "Who changed what, and undo.")
+
+
+@manage_history.action("list", effect=Effect.READ)
+def list_edits(
+    call: Call,
+    project: AnyProject,
+    record_type: RecordType = "",
+    record_id: int | None = None,
+    limit: int = 20,
+    offset: Offset = 0,
+) -> Reply:
+    """Edits with old and new values, of a project or one record."""
+    found = projects.find_even_if_deleted(project, actor=call.actor)
+    if record_id and not record_type:
+        raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
+    edits = history.edits(found, record_type, record_id, actor=call.actor)
+    shown = history_rows.edits(list(edits[offset : offset + min(limit, MOST)]), in_full=bool(record_id))
+    page = answers.page(call, shown, total=edits.count(), offset=offset, key="history")
+    return Reply({"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}, project=_living(found))
+
+
+@manage_history.action("who", effect=Effect.READ)
+def who(
+    call: Call,
+    project: AnyProject = "",
+    by_app: str = "",
+    by_model: str = "",
+    by_machine: str = "",
+    since: LocalTime = "",
+    until: LocalTime = "",
+    limit: int = 20,
+    page: int = 1,
+    offset: Offset = 0,
+) -> Reply:
+    """Changes by app, model, machine and time."""
+    found = projects.find_even_if_deleted(project, actor=call.actor) if project else []
+    changes = history.who_did_what(
+        call.actor,
+        project=found[0] if found else None,
+        app=by_app,
+        model=by_model,
+        machine=by_machine,
+        since=_span(since, "since")[0] if since else None,
+        before=_span(until, "until")[1] if until else None,
+    )
+    limit, total = min(limit, MOST), changes.count()
+    offset = offset or (page - 1) * limit
+    shown = history_rows.changes(list(changes[offset : offset + limit]), call.actor)
+    paging = {"page": offset // limit + 1, "per_page": limit, "pages": -(-total // limit)}
+    note = f"Newest first. Times are local ({timezone.get_current_timezone_name()})."
+    listed = answers.page(call, shown, total=total, offset=offset, key="rows")
+    return Reply({"records_are": answers.RECORDS_ARE, **listed, **paging, "note": note}, project=_living(found))
+
+
+@manage_history.action("undo", effect=Effect.DESTRUCTIVE, repeatable=True)
+def undo_edit(
+    call: Call,
+    project: AnyProject,
+    record_type: RecordType = "",
+    record_id: int | None = None,
+    edit_id: Annotated[str, Arg("A receipt's `change`, instead of a record.")] = "",
+) -> Reply:
+    """Revert a record's newest change: an edit, a delete, or your own new record. Again to redo."""
+    found = projects.find_even_if_deleted(project, actor=call.actor)
+    if edit_id:
+        target, main = history.find_change(found, edit_id), ""
+    elif record_type and record_id:
+        newest = history.newest_edit(found, record_type, record_id)
+        target, main = newest.change, newest.reference
+    else:
+        raise Refusal("record_required", "Nothing was named to undo.", "Give record_type and record_id, or edit_id.")
+    living = _living(found)
+    actor = sessions.joined(living, call.actor) if living else call.actor
+    done = undo.undo(target, project=found[0], main=main, actor=actor)
+
+    reverted = {row.reference: row for row in done.rows if row.record_type not in UNNAMED_TYPES}
+    now = [
+        {**history_rows.named(row), "now": "deleted" if row.after is None else "restored"} for row in reverted.values()
+    ]
+    skipped = [{**history_rows.named(skip.row), "why": skip.why} for skip in done.skipped]
+    shown, shown_skipped = (limits.take_within(part, 5_000, answers.size) for part in (now, skipped))
+    left = f", and left {len(skipped)} as they are" * bool(skipped)
+    note = f"Undid the change to {len(now)} row{'s' * (len(now) != 1)}{left}."
+    body = {"undone": target.code, "tool": target.tool, "rows": shown, "undo_edit_id": done.receipt.change.code}
+    return Reply({**body, **rows.filled(skipped=shown_skipped), "note": note}, done.receipt, project=living)
+
+
+def _living(found: list[Project]) -> Project | None:
+    return found[0] if found and not found[0]._state.adding else None
+
+
+def _span(text: str, field: str) -> tuple[datetime, datetime]:
+    """The start and the end of the day, minute or second that the text names."""
+    text = text.strip()
+    try:
+        start = dateparse.parse_datetime(text)
+        if start is None or not 1900 < start.year < 9000:
+            raise ValueError(text)
+    except ValueError as error:
+        message = f"`{field}` is not a date or time."
+        raise Refusal("bad_time", message, "Write it like 2026-10-19 or 2026-10-19 14:30.", field=field) from error
+    colons = text[:19].count(":")
+    length = timedelta(days=1) if len(text) <= 10 else timedelta(seconds=60 if colons == 1 else 1)
+    aware = start if start.tzinfo else timezone.make_aware(start)
+    return aware, aware + length

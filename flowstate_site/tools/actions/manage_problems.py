@@ -1,0 +1,107 @@
+from typing import Annotated
+
+from flowstate_site.tools import answers, rows
+from flowstate_site.tools.actions import common
+from flowstate_site.tools.actions.common import Details, InProject, Offset
+from flowstate_site.tools.answers import Row
+from flowstate_site.tools.arguments import Arg
+from flowstate_site.tools.calls import Call, Reply
+from flowstate_site.tools.registry import Effect, Tool
+from memory.models import Attempt, Kind, Project, Record, Solution
+from memory.recall import lookup
+from memory.text import limits
+from memory.text.limits import shorten
+from memory.work import problems
+
+IN_TREE = 400
+"""Characters of each text. The tree is an overview, and `get` has the rest."""
+
+AnyProject = Annotated[Project | None, Arg("Name or id.")]
+ProblemId = Annotated[int, Arg(missing="problem_id_required")]
+
+manage_problems = Tool(
+    "manage_problems",
+    "Problems and attempts",
+    "Track what was tried on a problem, so that nobody tries it twice. Log a new problem with log_work.",
+)
+
+
+@manage_problems.action("list", effect=Effect.READ)
+def list_problems(
+    call: Call, project: AnyProject = None, component_id: int | None = None, compact: bool = False, offset: Offset = 0
+) -> Reply:
+    """Unsolved ones, most severe first."""
+    chosen = Record.objects.visible_to(call.actor).filter(kind=Kind.PROBLEM).open()
+    chosen = chosen.filter(**common.given(project=project, component=component_id)).for_display().most_pressing_first()
+    as_row = (lambda row: rows.in_short(rows.record_in_list(row))) if compact else rows.record_in_list
+    return Reply(answers.page_of(call, chosen, as_row, offset=offset))
+
+
+@manage_problems.action("tree", effect=Effect.READ)
+def tree(call: Call, problem_id: ProblemId, project: AnyProject = None, offset: Offset = 0) -> Reply:
+    """Its attempts and solution."""
+    problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
+    solution = Solution.objects.filter(problem=problem).first()
+    head = {
+        "problem": _overview(rows.whole(problem, call.actor)[0]),
+        "solution": solution and _overview(rows.solution(solution)),
+    }
+    attempts = problem.attempts.select_related("author").order_by("pk")
+    shown = [_overview(rows.attempt(attempt)) for attempt in attempts[offset : offset + 100]]
+    room = answers.ROWS_BYTES - answers.size(head)
+    page = answers.page(call, shown, total=attempts.count(), offset=offset, key="attempts", room=room)
+    note = {"note": "manage_memory get has the whole of a text that ends in …"} if "…" in str([head, shown]) else {}
+    return Reply({"records_are": answers.RECORDS_ARE, **head, **page, **note}, read=[problem.reference])
+
+
+@manage_problems.action("add_attempt", effect=Effect.ADDITIVE)
+def add_attempt(
+    call: Call,
+    project: InProject,
+    problem_id: ProblemId,
+    description: Annotated[str, Arg(limit=limits.SUMMARY)],
+    parent_attempt_id: int | None = None,
+) -> Reply:
+    """What you are trying."""
+    problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
+    saved = problems.add_attempt(problem, description, parent_id=parent_attempt_id, actor=call.actor)
+    return Reply(rows.attempt(saved.row), saved.receipt)
+
+
+@manage_problems.action("end_attempt", effect=Effect.DESTRUCTIVE)
+def end_attempt(
+    call: Call,
+    project: InProject,
+    attempt_id: int,
+    outcome: Attempt.Outcome,
+    notes: Details = "",
+    confidence: Attempt.Confidence | None = None,
+) -> Reply:
+    """How it went."""
+    attempt = lookup.one(Attempt, project, attempt_id, call.actor)
+    values = common.given(outcome=outcome, notes=notes, confidence=confidence)
+    saved = problems.end_attempt(attempt, actor=call.actor, **values)
+    row, more = rows.whole(saved.row, call.actor)
+    return common.edited(row | more, saved.receipt)
+
+
+@manage_problems.action("solve", effect=Effect.DESTRUCTIVE)
+def solve(
+    call: Call,
+    project: InProject,
+    problem_id: ProblemId,
+    summary: Annotated[str, Arg(limit=limits.SUMMARY, missing="summary_required")],
+    key_insight: Annotated[str, Arg(limit=limits.NOTE)] = "",
+    winning_attempt_id: int | None = None,
+    code_snippet: Details = "",
+) -> Reply:
+    """Close it with what fixed it."""
+    problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
+    values = common.given(key_insight=key_insight, code_snippet=code_snippet)
+    saved = problems.solve(problem, summary, winning_attempt_id=winning_attempt_id, actor=call.actor, **values)
+    row, more = rows.whole(saved.row, call.actor)
+    return common.edited(row | more, saved.receipt)
+
+
+def _overview(row: Row) -> Row:
+    return {key: shorten(value, IN_TREE) if isinstance(value, str) else value for key, value in row.items()}

@@ -1,0 +1,206 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from flowstate_site.tools import answers, rows
+from flowstate_site.tools.actions import common
+from flowstate_site.tools.actions.common import PRIORITY, Details, DueDate, InProject, NextStep, Offset, WhereIWas
+from flowstate_site.tools.answers import Row
+from flowstate_site.tools.arguments import Arg
+from flowstate_site.tools.calls import Call, Reply
+from flowstate_site.tools.registry import Effect, Profile, Tool
+from memory.models import Claim, Event, Kind, LinkType, Priority, Project, Record
+from memory.recall import lookup
+from memory.text import limits
+from memory.work import claims, records, todos
+
+LISTED = 100
+ASIDE = 10
+"""How many blocked todos, and how many that others hold, `next` shows."""
+
+SORTS = {
+    "priority": ("-pressure", "-created_at", "-pk"),
+    "due": (todos.DUE_FIRST, "-pressure", "pk"),
+    "newest": ("-created_at", "-pk"),
+}
+
+TodoId = Annotated[int, Arg(missing="todo_id_required")]
+Title = Annotated[str, Arg(limit=limits.SUMMARY, missing="summary_required")]
+Status = Annotated[str, Arg(choices={status.value: status for status in Record.STATUSES[Kind.TODO]})]
+AnyPriority = Annotated[Priority | None, PRIORITY]
+Blockers = Annotated[Sequence[int], Arg("Ids of todos, in any project.")]
+Minutes = Annotated[int, Arg("1 to 120, default 15.", between=(1, claims.MOST_MINUTES), invalid="bad_minutes")]
+
+manage_todos = Tool(
+    "manage_todos",
+    "Todos and claims",
+    "A project's todos. Claim one before you start it, so that other agents skip it.",
+    Profile.CORE,
+)
+
+
+@manage_todos.action("list", effect=Effect.READ)
+def list_todos(
+    call: Call,
+    project: InProject,
+    status: Status = "",
+    priority: AnyPriority = None,
+    min_priority: AnyPriority = None,
+    sort: Annotated[str, Arg(choices={name: name for name in SORTS}, invalid="bad_sort")] = "priority",
+    compact: bool = False,
+    limit: int = LISTED,
+    offset: Offset = 0,
+) -> Reply:
+    """Open ones first."""
+    chosen = project.records.filter(kind=Kind.TODO, **common.given(status=status, priority=priority))
+    if min_priority:
+        chosen = chosen.filter(priority__lte=min_priority)
+    shown = list(chosen.for_display().order_by(*SORTS[sort])[offset : offset + min(limit, LISTED)])  # type: ignore[arg-type]
+    listed = [rows.in_short(row) if compact else row for row in rows.todos_in_list(shown, call.actor)]
+    return Reply(
+        {"records_are": answers.RECORDS_ARE, **answers.page(call, listed, total=chosen.count(), offset=offset)}
+    )
+
+
+@manage_todos.action("next", effect=Effect.READ)
+def next_todos(call: Call, project: InProject, limit: int = 5, offset: Offset = 0) -> Reply:
+    """What is unblocked and unclaimed, most pressing first."""
+    board = todos.board(project, call.actor)
+    ready = list(board.ready.for_display()[offset : offset + min(limit, LISTED)])
+    blocked, taken = list(board.blocked.for_display()[:ASIDE]), list(board.claimed_by_others.for_display()[:ASIDE])
+    listed = rows.todos_in_list([*ready, *blocked, *taken], call.actor)
+    ready_rows, aside = listed[: len(ready)], [rows.in_short(row) for row in listed[len(ready) :]]
+
+    held = [f"#{row['id']} {row['summary']} ({row.get('claim', 'claimed')})" for row in aside[len(blocked) :]]
+    others = {
+        "blocked": limits.take_within(aside[: len(blocked)], 3_000, answers.size),
+        "blocked_total": board.blocked.count(),
+        **rows.filled(claimed_by_others=limits.take_within(held, 2_000, answers.size)),
+    }
+    total = board.ready.count()
+    page = answers.page(call, ready_rows, total=total, offset=offset, key="next", room=answers.ROWS_BYTES - 5_000)
+    note = "Claim the one you start on." if total else "Nothing is ready to start."
+    head = {"records_are": answers.RECORDS_ARE, "project": project.name}
+    return Reply({**head, **page, "ready_total": total, **others, "note": note})
+
+
+@manage_todos.action("add", effect=Effect.ADDITIVE)
+def add(
+    call: Call,
+    project: InProject,
+    title: Title,
+    description: Details = "",
+    priority: Annotated[Priority, PRIORITY] = Priority.NORMAL,
+    parent_todo_id: int | None = None,
+    blocked_by: Blockers = (),
+    blocked_by_problem: int | None = None,
+    due_date: DueDate = None,
+    component_id: int | None = None,
+) -> Reply:
+    """For a subtask, blockers or a due date. Otherwise use log_work."""
+    draft = records.Draft(
+        kind=Kind.TODO,
+        summary=title,
+        details=description,
+        priority=priority,
+        parent_todo=parent_todo_id,
+        blocking_todos=tuple(blocked_by),
+        blocking_problem=blocked_by_problem,
+        due_date=due_date,
+        component_id=component_id,
+    )
+    saved = records.log(project, draft, actor=call.actor)
+    row, more = rows.whole(saved.row, call.actor)
+    parent = next((link.pk for link in saved.links if link.link_type == LinkType.SUBTASK_OF), None)
+    blockers = [link.pk for link in saved.links if link.link_type == LinkType.BLOCKS]
+    return Reply(row | more | rows.filled(parent=parent, blockers=blockers), saved.receipt)
+
+
+@manage_todos.action("update", effect=Effect.DESTRUCTIVE)
+def update(
+    call: Call,
+    project: InProject,
+    todo_id: TodoId,
+    status: Status = "",
+    title: Title = "",
+    description: Details = "",
+    priority: AnyPriority = None,
+    due_date: DueDate = None,
+    clear: Annotated[
+        Sequence[str], Arg("Fields to empty.", choices={"description": "details", "due_date": "due_date"})
+    ] = (),
+) -> Reply:
+    """Set status=done when you finish."""
+    values = common.given(status=status, summary=title, details=description, priority=priority, due_date=due_date)
+    row, more, receipt = common.edit(call, _todo(call, project, todo_id), values, list(clear))
+    return Reply(row | more, receipt)
+
+
+@manage_todos.action("block", effect=Effect.ADDITIVE)
+def block(
+    call: Call, project: InProject, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
+) -> Reply:
+    """Make it wait for todos or a problem."""
+    todo = _todo(call, project, todo_id)
+    links, receipt = todos.block(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
+    body = {"todo_id": todo_id, "links": [link.pk for link in links], "blocked_by": list(blocked_by)}
+    warning = claims.warning(todo, call.actor) if receipt else ""
+    return common.edited(body | rows.filled(blocked_by_problem=blocked_by_problem, claim_warning=warning), receipt)
+
+
+@manage_todos.action("unblock", effect=Effect.DESTRUCTIVE)
+def unblock(
+    call: Call, project: InProject, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
+) -> Reply:
+    """Remove the named blockers, or all."""
+    todo = _todo(call, project, todo_id)
+    links, receipt = todos.unblock(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
+    body = {"todo_id": todo_id, "unblocked_links": [link.pk for link in links][:LISTED], "note": "Unblocked."}
+    return common.edited(body | rows.filled(claim_warning=receipt and claims.warning(todo, call.actor)), receipt)
+
+
+@manage_todos.action("claim", effect=Effect.ADDITIVE, repeatable=True)
+def claim(call: Call, project: InProject, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
+    """Reserve it."""
+    saved = claims.claim(_todo(call, project, todo_id), minutes, actor=call.actor)
+    renewed = saved.receipt is None or saved.receipt.change.event == Event.TODO_RENEW
+    note = "Renew it if you need longer. When you stop, mark it done, release it or hand it off."
+    return Reply(
+        {"todo_id": todo_id, "claimed": True, "renewed": renewed, **_until(saved.row), "note": note}, saved.receipt
+    )
+
+
+@manage_todos.action("renew", effect=Effect.ADDITIVE, repeatable=True)
+def renew(call: Call, project: InProject, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
+    """Extend your claim."""
+    saved = claims.renew(_todo(call, project, todo_id), minutes, actor=call.actor)
+    return Reply({"todo_id": todo_id, "renewed": True, **_until(saved.row)}, saved.receipt)
+
+
+@manage_todos.action("release", effect=Effect.ADDITIVE, repeatable=True)
+def release(call: Call, project: InProject, todo_id: TodoId) -> Reply:
+    """Give it up."""
+    receipt = claims.release(_todo(call, project, todo_id), actor=call.actor)
+    note = "It is free for others." if receipt else "You had no claim on it."
+    return Reply({"todo_id": todo_id, "released": receipt is not None, "note": note}, receipt)
+
+
+@manage_todos.action("handoff", effect=Effect.ADDITIVE)
+def handoff(
+    call: Call,
+    project: InProject,
+    todo_id: TodoId,
+    where_i_was: Annotated[str, WhereIWas] = "",
+    next_step: NextStep = "",
+) -> Reply:
+    """Release it with a note for the next agent."""
+    done = claims.hand_off(_todo(call, project, todo_id), where_i_was, next_step, actor=call.actor)
+    body = {"todo_id": todo_id, "released": done.released, "handoff_id": done.handoff.pk}
+    return Reply({**body, "note": "The next brief shows your note first."}, done.receipt)
+
+
+def _todo(call: Call, project: Project, number: int) -> Record:
+    return lookup.record(project, Kind.TODO, number, call.actor)
+
+
+def _until(held: Claim) -> Row:
+    return {"expires_at": held.expires_at, "expires_in": held.time_left}

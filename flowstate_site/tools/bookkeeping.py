@@ -1,0 +1,137 @@
+"""What a call leaves behind besides its work: a line in the activity log, and a sign of life for its session.
+
+A write does both in its own transaction. A read must answer while the database is locked, so its entry waits here for
+a moment and is saved with others.
+"""
+
+import logging
+import threading
+from collections import deque
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.conf import settings
+from django.db import DatabaseError, transaction
+from django.utils import timezone
+
+from flowstate_site.tools import workers
+from flowstate_site.tools.calls import Answer
+from identity import presence
+from identity.actor import Actor
+from identity.models import Activity, Author
+from identity.refusal import Refusal
+from memory.models import Project
+from memory.recall.brief import Visit
+from memory.safekeeping import database
+from memory.work import sessions, visits
+
+logger = logging.getLogger(__name__)
+
+DELAY_SECONDS = 1
+VISIT_SECONDS = 0.5
+"""How long a brief waits for the write lock before it does without its session's lines."""
+
+
+@dataclass
+class Entry:
+    actor: Actor
+    project: Project | None = None
+    at: datetime = field(default_factory=timezone.now)
+    is_saved: bool = False
+
+    def as_activity(self, answer: Answer) -> Activity:
+        return Activity(
+            at=self.at,
+            window=self.actor.window,
+            tool=self.actor.tool,
+            project=self.project.uuid if self.project else None,
+            wrote=answer.wrote,
+            error=answer.code,
+            milliseconds=max(0, round((timezone.now() - self.at).total_seconds() * 1000)),
+            records=", ".join(answer.receipt.saved if answer.receipt else answer.read),
+        )
+
+
+# Bounded, in case the database stays locked for long: the oldest lines of a log are what can best be spared.
+_waiting: deque[tuple[Entry, Activity]] = deque(maxlen=5_000)
+_flush_is_due = threading.Lock()
+
+
+def save_now(entry: Entry, answer: Answer) -> None:
+    activity = entry.as_activity(answer)
+    activity.author = answer.receipt.change.author if answer.wrote and answer.receipt else _author(entry)
+    activity.save()
+
+
+def save_soon(entry: Entry, answer: Answer) -> None:
+    _waiting.append((entry, entry.as_activity(answer)))
+    if _flush_is_due.acquire(blocking=False):
+        timer = threading.Timer(DELAY_SECONDS, _flush_when_due)
+        timer.daemon = True
+        timer.start()
+
+
+def flush(*, ending: str = "") -> Future[None]:
+    """Save what waits and then close the sessions of the window that is `ending`."""
+    return workers.Job(lambda job: _flush(ending), writes=True).future
+
+
+def visit(project: Project, actor: Actor) -> Visit:
+    """Note a brief. If that cannot be done at once it is not done at all, and the news keeps for the next brief."""
+
+    def note(job: workers.Job[Visit]) -> Visit:
+        job.check_wanted()
+        with transaction.atomic():
+            job.begin()
+            return visits.note(project, actor)
+
+    job = workers.Job(note, writes=True)
+    try:
+        try:
+            return job.future.result(VISIT_SECONDS)
+        except TimeoutError:
+            return Visit() if job.give_up() else job.future.result()
+    except DatabaseError:  # A full disk must not keep the brief from being read.
+        logger.exception("Could not note a visit.")
+        return Visit()
+
+
+def _flush_when_due() -> None:
+    _flush_is_due.release()
+    if _waiting:
+        flush()
+
+
+def _flush(ending: str) -> None:
+    batch = [_waiting.popleft() for _ in range(len(_waiting))]
+    # A shim that is still there has only lost its connection, and will be back.
+    if ending and presence.is_held(settings.PRESENCE_FOLDER / ending):
+        ending = ""
+    if not batch and not ending:
+        return
+    try:
+        database.prepare()
+        with transaction.atomic():
+            _save(batch)
+            if ending:
+                sessions.close_window(ending)
+    except (DatabaseError, Refusal) as error:
+        # The entries go with the next flush, and the sweep finds the sessions.
+        _waiting.extendleft(reversed(batch))
+        logger.warning("Could not save the activity log: %s", error)
+
+
+def _save(batch: list[tuple[Entry, Activity]]) -> None:
+    authors: dict[Actor, Author] = {}
+    for entry, activity in batch:
+        activity.author = authors.get(entry.actor) or authors.setdefault(entry.actor, _author(entry))
+    Activity.objects.bulk_create(activity for _, activity in batch)
+    last_calls = {(entry.actor.window, entry.project): entry for entry, _ in batch}
+    for (_, project), entry in last_calls.items():
+        if project:
+            sessions.touch(project, entry.actor, at=entry.at)
+
+
+def _author(entry: Entry) -> Author:
+    return Author.objects.for_actor(entry.actor)

@@ -1,0 +1,51 @@
+"""The activity log: each call, with the ids that it touched and never its text."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db.models import Count, Max, Q
+from django.utils import timezone
+
+from identity.actor import IdentifiedBy
+from identity.models import Activity, Pause
+
+PRUNE_CHUNK = 5_000
+
+
+class AppSummary(NamedTuple):
+    name: str
+    paused: bool
+    calls: int = 0
+    last_read: datetime | None = None
+    last_write: datetime | None = None
+
+
+def apps() -> list[AppSummary]:
+    """Every app that is in the log or paused, by name."""
+    paused = set(Pause.objects.values_list("name", flat=True))
+    seen = (
+        Activity.objects.exclude(window="")
+        .exclude(author__identified_by=IdentifiedBy.FLOWSTATE)
+        .values_list("author__app")
+        .annotate(
+            calls=Count("pk"),
+            last_read=Max("at", filter=Q(wrote=False, error="")),
+            last_write=Max("at", filter=Q(wrote=True)),
+        )
+    )
+    summaries = [AppSummary(name, name.casefold() in paused, *rest) for name, *rest in seen]
+    summaries += [AppSummary(name, True) for name in paused - {summary.name.casefold() for summary in summaries}]
+    return sorted(summaries, key=lambda summary: summary.name.casefold())
+
+
+def oldest_kept() -> datetime:
+    return timezone.now() - timedelta(days=settings.ACTIVITY_DAYS)
+
+
+def prune() -> int:
+    """Drop what is past its retention, in short transactions so that apps go on writing."""
+    old, dropped = Activity.objects.filter(at__lt=oldest_kept()), 0
+    while count := Activity.objects.filter(pk__in=old.values("pk")[:PRUNE_CHUNK]).delete()[0]:
+        dropped += count
+    return dropped

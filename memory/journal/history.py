@@ -1,0 +1,106 @@
+"""Reading the journal: a record's edits, who did what, and the projects that only it remembers."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+
+from identity.actor import Actor
+from identity.models import Author
+from identity.refusal import Refusal
+from memory.journal import snapshots
+from memory.journal.changes import UNNAMED_TYPES
+from memory.models import Change, Kind, Project, RowChange
+from memory.recall import lookup
+
+Named = tuple[str, int]
+"""A record type and id."""
+
+
+def deleted_projects(actor: Actor) -> list[Project]:
+    """As they were when they went, most recently deleted first. They are not in the database."""
+    gone = RowChange.objects.filter(record_type="project", after__isnull=True).exclude(
+        key__in=Project.objects.values("pk")
+    )
+    last = {row.key: row for row in gone.order_by("pk")}.values()
+    newest_first = sorted(last, key=lambda row: -row.pk)
+    projects = [Project(**snapshots.values(Project, row.before or {})) for row in newest_first]
+    return [project for project in projects if actor.may_see(project.uuid)]
+
+
+def edits(projects: list[Project], record_type: str, record_id: int | None, *, actor: Actor) -> QuerySet[RowChange]:
+    """Newest first. One record's edits include those to its attempts, solution and links."""
+    rows = RowChange.objects.exclude(record_type__in=UNNAMED_TYPES)
+    if not record_id:
+        rows = rows.filter(project=projects[0].pk, **({"record_type": record_type} if record_type else {}))
+    else:
+        own = newest_edit(projects, record_type, record_id)
+        rows = rows.filter(subject=own.subject)
+        if record_type not in Kind.values:
+            rows = rows.filter(record_type=record_type, record_id=record_id)
+        if actor.projects is not None:
+            rows = rows.filter(project__in=[project.pk for project in projects])
+    return rows.select_related("change__author", "change__undoes", "change__undone_by").order_by("-change", "-pk")
+
+
+def newest_edit(projects: list[Project], record_type: str, record_id: int) -> RowChange:
+    row = RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("-pk").first()
+    if row is None:
+        raise Refusal("record_not_found", f"There has never been a {record_type} #{record_id}.", "Check the id.")
+    _check_project(projects, {row.project_id, row.change.project_id}, f"{record_type} #{record_id}")
+    return row
+
+
+def find_change(projects: list[Project], code: str) -> Change:
+    change = Change.objects.filter(code=code.strip().lower()).first()
+    if change is None:
+        raise Refusal("nothing_to_undo", "No change has that edit_id.", "Take it from a receipt or from the history.")
+    _check_project(projects, {change.project_id}, f"Change {change}")
+    return change
+
+
+def who_did_what(
+    actor: Actor,
+    *,
+    project: Project | None = None,
+    app: str = "",
+    model: str = "",
+    machine: str = "",
+    since: datetime | None = None,
+    before: datetime | None = None,
+) -> QuerySet[Change]:
+    changes = Change.objects.filter(project=project.pk) if project else Change.objects.visible_to(actor)
+    if app or model or machine:
+        # Here and not in SQL, where SQLite folds the case of ASCII letters only. There are few authors.
+        changes = changes.filter(
+            author__in=[
+                author
+                for author in Author.objects.all()
+                if _has(app, author.app, author.sign_in) and _has(model, author.model) and _has(machine, author.machine)
+            ]
+        )
+    period = Q(happened_at__gte=since) if since else Q()
+    period &= Q(happened_at__lt=before) if before else Q()
+    return changes.filter(period).select_related("author", "undone_by").order_by("-pk")
+
+
+def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
+    """The present words of those that still exist, in one query for each type."""
+    ids: dict[str, set[int]] = defaultdict(set)
+    for record_type, record_id in wanted:
+        ids[record_type].add(record_id)
+    found: dict[Named, str] = {}
+    for record_type, numbers in ids.items():
+        rows = lookup.named(record_type, numbers, actor)
+        found |= {(row.record_type, row.record_id): row.title for row in rows}
+    return found
+
+
+def _has(wanted: str, *names: str) -> bool:
+    return any(wanted.strip().casefold() in name.casefold() for name in names)
+
+
+def _check_project(projects: list[Project], owners: set[int | None], what: str) -> None:
+    if not owners & {project.pk for project in projects}:
+        raise Refusal("project_mismatch", f"{what} does not belong to {projects[0].name}.", "Name its own project.")

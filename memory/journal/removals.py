@@ -1,0 +1,74 @@
+"""What goes with a row when it is deleted, read from the models' own `on_delete`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self, TypeVar
+
+from django.db import models
+
+from memory.journal import snapshots
+from memory.models import JOURNALED, Journaled
+
+T = TypeVar("T")
+
+CHUNK = 900
+"""Keys to a query, within the number of parameters that any SQLite accepts."""
+
+
+def in_chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
+
+
+@cache
+def references(model: type[Journaled]) -> list["models.ForeignKey[Any, Any]"]:
+    """The model's keys to other journaled rows."""
+    keys = [field for field in model._meta.concrete_fields if isinstance(field, models.ForeignKey)]
+    return [key for key in keys if key.related_model in JOURNALED]
+
+
+def is_essential(key: "models.ForeignKey[Any, Any]") -> bool:
+    """Whether the row goes with what it refers to. Otherwise it stays and loses the reference."""
+    return key.remote_field.on_delete is models.CASCADE
+
+
+@dataclass
+class Removal:
+    rows: list[Journaled]
+    """The row that was asked for first, then all that cannot exist without it."""
+    detached: list[tuple[Journaled, str]]
+    """Rows that stay, each with the field that will be emptied."""
+
+    @classmethod
+    def of(cls, root: Journaled) -> Self:
+        root = type(root)._default_manager.get(pk=root.pk)
+        going, found = {root: None}, [root]
+        loose: list[tuple[Journaled, str]] = []
+        while found:
+            referring, found = list(_referring_to(found)), []
+            for row, key in referring:
+                if not is_essential(key):
+                    loose.append((row, key.attname))
+                elif row not in going:
+                    going[row] = None
+                    found.append(row)
+        return cls(list(going), [(row, field) for row, field in loose if row not in going])
+
+    def by_model(self) -> dict[type[Journaled], list[Journaled]]:
+        return {model: rows for model in JOURNALED if (rows := [row for row in self.rows if type(row) is model])}
+
+    def as_bundle(self) -> list[dict[str, object]]:
+        touched = [(row, "deleted") for row in self.rows] + [(row, f"loses {field}") for row, field in self.detached]
+        return [{"model": row._meta.label_lower, "fate": fate, "fields": snapshots.take(row)} for row, fate in touched]
+
+
+def _referring_to(rows: list[Journaled]) -> Iterator[tuple[Journaled, "models.ForeignKey[Any, Any]"]]:
+    keys_by_model: dict[object, list[int]] = defaultdict(list)
+    for row in rows:
+        keys_by_model[type(row)].append(row.pk)
+    for model in JOURNALED:
+        for key in references(model):
+            for chunk in in_chunks(keys_by_model[key.related_model]):
+                referring = model._default_manager.filter(**{f"{key.name}__in": chunk})
+                yield from ((row, key) for row in referring)

@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from identity import activity, pauses, terminal
+from identity.actor import Actor, IdentifiedBy, label, this_machine
+from identity.models import Activity, Author
+from identity.refusal import Refusal
+from memory.models import Project
+from memory.safekeeping import database
+
+
+class Command(BaseCommand):
+    help = "See which app did what, and stop one from writing."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("action", choices=["list", "activity", "pause", "resume"], nargs="?", default="list")
+        parser.add_argument("--app", default="", help="its name, as `apps list` shows it, in any case")
+        parser.add_argument("--limit", type=int, default=30, help="activity: how many calls to show (default: 30)")
+
+    def handle(self, *args: Any, action: str, app: str, limit: int, **options: Any) -> None:
+        database.prepare()
+        if action == "list":
+            self.stdout.write(self.list_apps())
+        elif action == "activity":
+            self.stdout.write(self.show_activity(label(app), max(1, min(limit, 100_000))))
+        elif not label(app):
+            raise Refusal("bad_request", "No app was named.", f"Write `flowstate apps {action} --app NAME`.")
+        else:
+            self.stdout.write(terminal.escape(self.switch(action, label(app))))
+
+    def list_apps(self) -> str:
+        rows = [
+            (app.name, "paused" if app.paused else "allowed", app.last_read, app.last_write, app.calls)
+            for app in activity.apps()
+        ]
+        return (
+            terminal.table(["App", "Writes", "Last read", "Last write", "Calls"], rows)
+            if rows
+            else "No app has called."
+        )
+
+    def show_activity(self, app: str, limit: int) -> str:
+        calls = Activity.objects.filter(author__in=Author.objects.called(app)) if app else Activity.objects.all()
+        names = dict(Project.objects.values_list("uuid", "name"))
+        rows = [
+            (
+                call.at,
+                call.author,
+                call.tool,
+                call.project and names.get(call.project, "(deleted)"),
+                call.error or "ok",
+                call.records,
+            )
+            for call in reversed(calls.select_related("author").order_by("-at", "-pk")[:limit])
+        ]
+        return terminal.table(["When", "App", "Call", "Project", "Result", "Records"], rows) if rows else "No calls."
+
+    def switch(self, action: str, app: str) -> str:
+        if not (pauses.pause(app) if action == "pause" else pauses.resume(app)):
+            return f"{app} is {'already' if action == 'pause' else 'not'} paused."
+        # A command that has no terminal may have been run by an AI, and the log should not call that the owner.
+        level = IdentifiedBy.OWNER if self.stdout.isatty() else IdentifiedBy.SELF_REPORTED
+        author = Author.objects.for_actor(Actor(app="command line", identified_by=level, machine=this_machine()))
+        Activity.objects.create(author=author, tool=f"apps.{action}", wrote=True, records=app)
+        if action == "resume":
+            return f"{app} can write again."
+        unknown = (
+            "" if Author.objects.called(app) else " No app of that name has called yet; see `flowstate apps list`."
+        )
+        return f"{app} is paused: it can read but not write.{unknown}"

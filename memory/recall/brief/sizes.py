@@ -1,0 +1,48 @@
+from typing import NamedTuple
+
+from memory.models import Kind
+
+
+class Room(NamedTuple):
+    items: int
+    characters: int
+
+
+class Size(NamedTuple):
+    characters: int
+    records: dict[Kind, Room]
+    handoffs: Room
+    is_thorough: bool = True
+    """Whether it also has the lines on linked projects and stale facts, and more than one delete."""
+
+
+SIZES = {
+    "quick": Size(
+        1_500,
+        {Kind.TODO: Room(5, 520), Kind.PROBLEM: Room(3, 260), Kind.DECISION: Room(2, 260)},
+        handoffs=Room(2, 440),
+        is_thorough=False,
+    ),
+    "standard": Size(
+        4_000,
+        {
+            Kind.TODO: Room(15, 1_100),
+            Kind.PROBLEM: Room(6, 500),
+            Kind.CHANGE: Room(8, 900),
+            Kind.DECISION: Room(5, 450),
+            Kind.LEARNING: Room(8, 900),
+        },
+        handoffs=Room(2, 1_200),
+    ),
+    "deep": Size(
+        12_000,
+        {
+            Kind.TODO: Room(40, 3_600),
+            Kind.PROBLEM: Room(15, 1_500),
+            Kind.CHANGE: Room(20, 2_200),
+            Kind.DECISION: Room(12, 1_500),
+            Kind.LEARNING: Room(20, 2_600),
+        },
+        handoffs=Room(2, 3_300),
+    ),
+}

@@ -1,0 +1,24 @@
+"""The safety copy for a small delete: just the rows that go, in a file of their own."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from identity import private_files
+from identity.refusal import Refusal
+from memory.safekeeping import copies
+
+FORMAT = 1
+
+
+def save(rows: Sequence[dict[str, object]], reason: str) -> Path:
+    """Write the rows, then read them back from the disk and compare."""
+    target = copies.new_path(f"{reason}.json")
+    bundle = {"format": FORMAT, "rows": list(rows)}
+    try:
+        private_files.write(target, json.dumps(bundle, ensure_ascii=False))
+        if json.loads(target.read_bytes()) != bundle:
+            raise ValueError("what was read back differs from what was written")
+    except (OSError, ValueError, Refusal) as error:
+        raise copies.failure(error) from error
+    return target

@@ -1,0 +1,29 @@
+"""When a shared component changes, the other projects that share it are told."""
+
+from collections.abc import Iterator
+
+from django.db.models import Max, Q
+
+from memory.models import Alert, Component, Kind, Link, LinkType, Project, Record
+from memory.models.links import SHARING
+
+
+def to_be_told(record: Record) -> Iterator[tuple[Project, bool]]:
+    """Each project to alert about a new record, and whether it also needs a todo."""
+    component = record.component
+    if component is None or record.kind not in (Kind.CHANGE, Kind.DECISION):
+        return
+    links = Link.objects.live().filter(
+        Q(to_component=component, link_type__in=SHARING) | Q(from_component=component, link_type=LinkType.SAME_AS)
+    )
+    sharing = {pk for ends in links.values_list("project", "to_project") for pk in ends} - {record.project_id}
+    for project in Project.objects.filter(pk__in=sharing).order_by("pk"):
+        yield project, not _already_knows(project, component)
+
+
+def _already_knows(project: Project, component: Component) -> bool:
+    """One update todo covers all changes until it is closed and the project has had its brief."""
+    earlier = Alert.objects.filter(project=project, component=component)
+    last_brief = project.sessions.aggregate(at=Max("briefed_at"))["at"]
+    unseen = earlier.filter(created_at__gt=last_brief) if last_brief else earlier
+    return unseen.exists() or earlier.filter(todo__pressure__gt=0).exists()

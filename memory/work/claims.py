@@ -1,0 +1,119 @@
+"""Claims: an agent says that it is on a todo, so that others pick another. A claim hides and locks nothing."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import OpenChange, Receipt, Saved
+from memory.models import Change, Claim, Event, Handoff, Record
+from memory.work import handoffs, sessions
+
+USUAL_MINUTES, MOST_MINUTES = 15, 120
+
+
+@dataclass(frozen=True)
+class HandedOff:
+    handoff: Handoff
+    released: bool
+    receipt: Receipt | None
+
+
+def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
+    """Take the todo, or extend the claim that this window has on it."""
+    with journal.change(actor, project=todo.project) as change:
+        _check_open(todo)
+        held = _on(todo)
+        if held and held.is_live and not held.is_held_by(actor):
+            raise _held_by_other("claimed_by_other", held, 'Pick another with manage_todos(action="next").')
+        expires_at = change.entry.recorded_at + timedelta(minutes=minutes)
+        if held and held.is_live:
+            change.is_about(todo, Event.TODO_RENEW)
+            change.update(held, expires_at=expires_at)
+        else:
+            change.is_about(todo, Event.TODO_CLAIM)
+            if held:
+                change.delete(held)
+            session = sessions.touch(todo.project, actor)
+            held = change.create(Claim(project=todo.project, todo=todo, session=session, expires_at=expires_at))
+    return Saved(held, change.receipt)
+
+
+def renew(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
+    with journal.change(actor, project=todo.project) as change:
+        _check_open(todo)
+        held = _own(todo, actor)
+        if held is None or not held.is_live:
+            claim_again = "Claim it again if you are still on it."
+            if held or _was_cleared(todo, actor):
+                raise Refusal("claim_expired", f"Your claim on {todo.reference} has ended.", claim_again)
+            raise Refusal("not_claimed", f"You have no claim on {todo.reference}.", claim_again)
+        change.is_about(todo, Event.TODO_RENEW)
+        change.update(held, expires_at=change.entry.recorded_at + timedelta(minutes=minutes))
+    return Saved(held, change.receipt)
+
+
+def release(todo: Record, *, actor: Actor) -> Receipt | None:
+    """None if this window had no claim on it."""
+    with journal.change(actor, project=todo.project) as change:
+        change.is_about(todo, Event.TODO_RELEASE)
+        if held := _own(todo, actor):
+            change.delete(held)
+    return change.receipt
+
+
+def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> HandedOff:
+    with journal.change(actor, project=todo.project) as change:
+        _check_open(todo)
+        change.is_about(todo, Event.TODO_HANDOFF)
+        if held := _own(todo, actor):
+            change.delete(held)
+        where_i_was = where_i_was or f"Stopped work on {todo.reference}."
+        handoff = handoffs.write(change, todo.project, where_i_was, next_step, todo=todo)
+    return HandedOff(handoff, held is not None, change.receipt)
+
+
+def warning(todo: Record, actor: Actor) -> str:
+    """What to tell someone who edits a todo that another window holds, or ""."""
+    held = _on(todo)
+    if held is None or not held.is_live or held.is_held_by(actor):
+        return ""
+    return f"{todo.reference} was {held.describe(actor)}. Your change was saved all the same; tell the user."
+
+
+def clear(change: OpenChange, todo: Record) -> None:
+    if held := Claim.objects.filter(todo=todo).first():
+        change.delete(held)
+
+
+def _on(todo: Record) -> Claim | None:
+    """The todo's claim, unless its holder turns out to have gone."""
+    held = Claim.objects.filter(todo=todo).select_related("session__author").first()
+    return None if held is None or sessions.close_if_over(held.session) else held
+
+
+def _own(todo: Record, actor: Actor) -> Claim | None:
+    held = _on(todo)
+    if held is None or held.is_held_by(actor):
+        return held
+    if held.is_live:
+        raise _held_by_other("not_your_claim", held, "Leave it to them.")
+    return None
+
+
+def _was_cleared(todo: Record, actor: Actor) -> bool:
+    """Whether this window's last claim on the todo ended without its doing."""
+    own = Change.objects.filter(rows__subject=todo.uuid, rows__record_type="claim", window=actor.window)
+    return own.order_by("-pk").values_list("event", flat=True).first() in (Event.TODO_CLAIM, Event.TODO_RENEW)
+
+
+def _check_open(todo: Record) -> None:
+    todo.refresh_from_db(fields=["status"])
+    if not todo.is_open:
+        raise Refusal("todo_closed", f"{todo.reference} is {todo.status}.", "Pick another, or reopen it with update.")
+
+
+def _held_by_other(code: str, held: Claim, next_step: str) -> Refusal:
+    message = f"todo #{held.todo.number} is claimed by {held.holder} for another {held.time_left}."
+    return Refusal(code, message, next_step, holder=held.holder, expires_at=held.expires_at)

@@ -1,0 +1,33 @@
+"""Deletes that can always be taken back: a verified copy first, and every removed row kept in the journal."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from identity.actor import Actor
+from memory import journal
+from memory.journal import Receipt
+from memory.journal.removals import Removal
+from memory.models import Event, Journaled, Link, Project
+from memory.safekeeping import bundles, copies
+from memory.work import links
+
+
+@dataclass(frozen=True)
+class Deleted:
+    removal: Removal
+    safety_copy: Path
+    receipt: Receipt
+
+
+def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
+    with journal.change(actor, project=project) as change:
+        removal = Removal.of(row)
+        # Slow, and under the write lock all the same: only then is the copy exactly what is about to be deleted.
+        reason = f"before-delete-{row.record_type}-{row.record_id}"
+        safety_copy = copies.take(reason) if isinstance(row, Project) else bundles.save(removal.as_bundle(), reason)
+        change.is_about(row, Event.DELETED)
+        if isinstance(root := removal.rows[0], Link):
+            links.end_effects(change, root)
+        change.remove(removal)
+    assert change.receipt
+    return Deleted(removal, safety_copy, change.receipt)

@@ -1,0 +1,136 @@
+"""Sessions: one for each window and project, opened by its first call and closed when it quits, dies or falls idle."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from identity import activity, presence
+from identity.actor import Actor, flowstate
+from identity.models import Activity, Author
+from memory import journal
+from memory.models import Change, Claim, Event, Project, Session
+from memory.models.journal import CLAIM_EVENTS
+from memory.text import limits
+
+HOUSEKEEPING = {*CLAIM_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
+SUMMARY_IDS = 8
+SUMMARY_LIMIT = 600
+
+
+def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Session:
+    """The window's open session, kept alive by a call made `at` this time. Call it inside a transaction."""
+    at = at or timezone.now()
+    idle_at = at + timedelta(minutes=actor.idle_minutes)
+    session = Session.objects.open().filter(window=actor.window, project=project).first()
+    if session and session.idle_at > at:
+        session.idle_at = max(session.idle_at, idle_at)
+        session.save(update_fields=["idle_at"])
+        return session
+    if session:
+        close(session, Session.Ending.IDLE)
+    return _open(project, actor, at, idle_at)
+
+
+def joined(project: Project, actor: Actor) -> Actor:
+    """The actor as it writes to this project."""
+    return replace(actor, session=touch(project, actor).pk)
+
+
+@transaction.atomic
+def close(session: Session, ending: Session.Ending) -> None:
+    """End it, free its claims and sum it up. Of two processes that try at once, one does it."""
+    if not Session.objects.open().filter(pk=session.pk).update(closed_at=timezone.now(), ending=ending):
+        return
+    for claim in Claim.objects.filter(session=session).select_related("project", "todo"):
+        with journal.change(flowstate("session.close"), project=claim.project) as change:
+            change.is_about(claim.todo, Event.TODO_CLEARED)
+            change.delete(claim)
+    done = list(session.changes.filter(undone_by=None).order_by("pk").values_list("event", "record_type", "record_id"))
+    session.refresh_from_db()
+    session.summary = _summary(done)
+    session.housekeeping = all(event in HOUSEKEEPING for event, _, _ in done)
+    session.save(update_fields=["summary", "housekeeping"])
+    Activity.objects.create(
+        author=Author.objects.for_actor(flowstate("session.close")),
+        window=session.window,
+        tool="session.close",
+        project=Project.objects.filter(pk=session.project_id).values_list("uuid", flat=True).first(),
+        records=f"Session #{session.pk} of {session.author} ended: {ending.label}. {session.summary}",
+    )
+
+
+def close_window(window: str) -> None:
+    for session in Session.objects.open().filter(window=window):
+        close(session, Session.Ending.QUIT)
+
+
+def close_if_over(session: Session) -> bool:
+    """Close it if it has run out or its process has gone, and say whether it is closed."""
+    if session.is_over:
+        close(session, Session.Ending.IDLE)
+    elif session.presence and not presence.is_held(settings.PRESENCE_FOLDER / session.presence):
+        close(session, Session.Ending.GONE)
+    else:
+        return False
+    return True
+
+
+def sweep() -> int:
+    """Close every session that is over, and return how many."""
+    closed = 0
+    for pk in Session.objects.open().values_list("pk", flat=True):
+        with transaction.atomic():  # Read again under the lock: a call may just have kept it alive.
+            closed += close_if_over(Session.objects.get(pk=pk))
+    for path in settings.PRESENCE_FOLDER.glob("[!.]*"):
+        if not presence.is_held(path):
+            path.unlink(missing_ok=True)
+    return closed
+
+
+def prune() -> int:
+    """Drop old sessions that wrote nothing. The others belong to the history."""
+    return Session.objects.filter(closed_at__lt=activity.oldest_kept(), changes=None).delete()[0]
+
+
+def newest_change() -> int:
+    return int(Change.objects.aggregate(newest=Max("pk"))["newest"] or 0)
+
+
+def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Session:
+    """A new session hears of what happened since this window, or else this app, last had the project's brief."""
+    earlier = Session.objects.filter(project=project, author__app=actor.app, author__machine=actor.machine)
+    earlier = earlier.filter(author__sign_in=actor.sign_in).order_by("-heard_up_to", "-pk")
+    last = earlier.filter(window=actor.window).first() or earlier.first()
+    return Session.objects.create(
+        window=actor.window,
+        project=project,
+        author=Author.objects.for_actor(actor),
+        presence=actor.presence,
+        opened_at=at,
+        idle_at=idle_at,
+        briefed_at=last.briefed_at if last else None,
+        heard_up_to=last.heard_up_to if last else newest_change(),
+        follows_window=last.window if last and close_if_over(last) else "",
+    )
+
+
+def _summary(done: list[tuple[str, str, int]]) -> str:
+    groups: dict[str, dict[str, dict[int, None]]] = defaultdict(lambda: defaultdict(dict))
+    for event, record_type, record_id in done:
+        if event not in CLAIM_EVENTS:
+            groups[Event(event).label][record_type][record_id] = None
+
+    def listed(record_type: str, ids: list[int]) -> str:
+        more = f" and {len(ids) - SUMMARY_IDS} more" if len(ids) > SUMMARY_IDS else ""
+        return f"{record_type}{'s' * (len(ids) > 1)} {', '.join(f'#{number}' for number in ids[:SUMMARY_IDS])}{more}"
+
+    sentences = [
+        f"{verb.capitalize()} {'; '.join(listed(name, list(ids)) for name, ids in types.items())}."
+        for verb, types in groups.items()
+    ]
+    return limits.shorten(" ".join(sentences), SUMMARY_LIMIT) or "Saved nothing."

@@ -1,0 +1,58 @@
+"""Reading a brief: what the others did meanwhile, told to each window exactly once.
+
+The mark is a change's key, not a time, so a save in the same instant as a brief is neither missed nor told twice.
+"""
+
+from collections import Counter
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from identity.actor import Actor, IdentifiedBy
+from memory.journal.changes import UNNAMED_TYPES
+from memory.models import Event, Kind, Project, RowChange
+from memory.recall.brief import Visit
+from memory.text.limits import one_line
+from memory.work import sessions
+
+NEWS_LIMIT = 240
+NAMED_APPS = 3
+SAVED = (*Kind.values, "handoff")
+
+
+@transaction.atomic
+def note(project: Project, actor: Actor) -> Visit:
+    session = sessions.touch(project, actor)
+    newest, last_time = sessions.newest_change(), session.briefed_at
+    news = ""
+    if newest > session.heard_up_to:
+        rows = RowChange.objects.filter(project=project, change__gt=session.heard_up_to, change__lte=newest)
+        rows = rows.exclude(change__window__in={actor.window, session.follows_window or actor.window})
+        if done := _describe(rows.exclude(record_type__in=UNNAMED_TYPES)):
+            day = timezone.localtime(last_time or session.opened_at)
+            news = one_line(f"Since your last visit ({day:%b} {day.day}): {done}.", NEWS_LIMIT)
+    session.heard_up_to, session.briefed_at, session.follows_window = newest, timezone.now(), ""
+    session.save(update_fields=["heard_up_to", "briefed_at", "follows_window"])
+    return Visit(session.pk, news, last_time)
+
+
+def _describe(rows: QuerySet[RowChange]) -> str:
+    authors = rows.values_list("change__author__app", "change__author__identified_by").annotate(count=Count("pk"))
+    apps: Counter[str] = Counter()
+    for app, identified_by, count in authors:
+        apps["the user" if identified_by == IdentifiedBy.OWNER else one_line(app, 30)] += count
+    if not apps:
+        return ""
+    new = rows.filter(before__isnull=True, record_type__in=SAVED).exclude(change__event=Event.UNDO)
+    saved = Counter(dict(new.values_list("record_type").annotate(count=Count("pk"))))
+    edits = rows.exclude(change__in=new.values("change")).values("change").distinct().count()
+
+    names = [name for name, _ in apps.most_common(NAMED_APPS)] + ["others"] * (len(apps) > NAMED_APPS)
+    counts = ", ".join(_count(saved[name], name) for name in SAVED if saved[name])
+    deeds = [f"saved {counts}"] * bool(counts) + [f"made {_count(edits, 'edit')}"] * bool(edits)
+    return f"{', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} {' and '.join(deeds)}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

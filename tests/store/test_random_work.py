@@ -1,0 +1,201 @@
+"""Random writes, deletes and undos by two apps, over every model that the journal knows."""
+
+from collections import Counter
+
+import hypothesis
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from flowstate_site.tools import bookkeeping
+from memory.models import JOURNALED, Attempt, Component, Handoff, Link, Project, Record, RowChange
+from memory.recall import words
+from tests.support.tables import empty_database, journaled, sql
+
+WORDS = ["alpha", "beta", "gamma", "部署"]
+KINDS = ["decision", "change", "problem", "learning", "todo"]
+BUDGET = hypothesis.settings(max_examples=20, stateful_step_count=25)
+
+texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
+parts = st.sampled_from(["", "Core", "Shared"])
+
+
+class Work(RuleBasedStateMachine):
+    def __init__(self, apps, undone):
+        super().__init__()
+        self.apps, self.undone = apps, undone
+
+    @initialize()
+    def start(self):
+        bookkeeping.flush().result()
+        empty_database()
+        app = self.apps[0]
+        for name in ("Atlas", "Borealis"):
+            app.create_project(name)
+        app.ok("manage_projects", action="add_component", project="Atlas", name="Shared")
+        app.links("add", "Borealis", target_project="Atlas", target_component="Shared")
+        for kind in ("todo", "todo", "problem", "decision"):
+            app.log(kind, "alpha", details=str(Record.objects.count()))
+        app.ok("manage_problems", action="add_attempt", project="Atlas", problem_id=1, description="beta")
+
+    def write(self, data, tool, **arguments):
+        """Make the call. Half the time, undo it at once and compare; sometimes redo it and compare again."""
+        app, before = data.draw(st.sampled_from(self.apps)), journaled()
+        reply = app.call(tool, **arguments)
+        assert reply.code != "tool_failed", reply.text
+        if reply.is_error or "receipt" not in reply.data or "already_saved" in reply.data:
+            assert journaled() == before
+            return
+        if not data.draw(st.booleans()):
+            return
+        after, code = journaled(), reply["receipt"]["change"]
+        project = f"#{RowChange.objects.filter(change__code=code)[0].change.project_id}"
+        back = app.history("undo", project=project, edit_id=code)
+        if arguments.get("action") == "undo" and back.code in ("delete_needs_approval", "not_your_record"):
+            assert journaled() == after
+            return
+        assert not back.is_error, back.text
+        assert "skipped" not in back.data, back.text
+        assert journaled() == before
+        self.undone.update(RowChange.objects.filter(change__code=code).values_list("model", flat=True))
+        if not arguments.get("action", "").startswith(("delete", "undo")) and data.draw(st.booleans()):
+            assert not app.history("undo", project=project, edit_id=back["undo_edit_id"]).is_error
+            assert journaled() == after
+
+    def pick(self, data, rows):
+        rows = list(rows.order_by("pk"))
+        return data.draw(st.sampled_from(rows)) if rows else None
+
+    def on(self, data, row, tool, **arguments):
+        self.write(data, tool, project=f"#{row.project_pk}", **arguments)
+
+    @rule(data=st.data(), kind=st.sampled_from(KINDS), summary=texts, component=parts, replaces=st.integers(0, 2))
+    def log(self, data, kind, summary, component, replaces):
+        if project := self.pick(data, Project.objects.all()):
+            more = {"component": component, "replaces": replaces if kind == "decision" else 0}
+            self.on(data, project, "log_work", kind=kind, summary=summary, **more)
+
+    @rule(data=st.data(), summary=texts)
+    def change_what_is_shared(self, data, summary):
+        self.write(data, "log_work", project="#1", kind="change", summary=summary, component="Shared")
+
+    @rule(data=st.data(), details=texts, component=parts, action=st.sampled_from(["update", "mark_checked"]))
+    def edit(self, data, details, component, action):
+        if row := self.pick(data, Record.objects.all()):
+            target = {"record_type": row.kind, "record_id": row.number}
+            self.on(data, row, "manage_memory", action=action, details=details, component=component, **target)
+
+    @rule(data=st.data(), action=st.sampled_from(["claim", "release", "handoff", "block", "unblock", "update", "add"]))
+    def work_on_todo(self, data, action):
+        if todo := self.pick(data, Record.objects.filter(kind="todo")):
+            other, status = data.draw(st.integers(1, 3)), data.draw(st.sampled_from(["done", "pending"]))
+            more = {"blocked_by": [other], "status": status, "title": "gamma", "parent_todo_id": todo.number}
+            self.on(data, todo, "manage_todos", action=action, todo_id=todo.number, due_date="2031-01-01", **more)
+
+    @rule(data=st.data(), action=st.sampled_from(["add_attempt", "end_attempt", "solve"]), text=texts)
+    def work_on_problem(self, data, action, text):
+        if problem := self.pick(data, Record.objects.filter(kind="problem")):
+            attempt = self.pick(data, problem.attempts.all())
+            ids = dict.fromkeys(["attempt_id", "parent_attempt_id", "winning_attempt_id"], attempt and attempt.pk)
+            more = {"description": text, "summary": text, "outcome": "failure", "problem_id": problem.number}
+            self.on(data, problem, "manage_problems", action=action, **ids, **more)
+
+    @rule(data=st.data(), action=st.sampled_from(["leave", "pickup"]))
+    def hand_off(self, data, action):
+        self.write(data, "manage_handoffs", project="#1", action=action, where_i_was="here", handoff_id=1)
+
+    @rule(data=st.data(), link_type=st.sampled_from(["supersedes", "subtask_of"]), ends=st.permutations([1, 2, 3]))
+    def link(self, data, link_type, ends):
+        self.write(
+            data,
+            "manage_links",
+            project="#1",
+            action="add",
+            link_type=link_type,
+            item_id=ends[0],
+            target_id=ends[1],
+        )
+
+    @rule(data=st.data())
+    def unlink(self, data):
+        if link := self.pick(data, Link.objects.all()):
+            self.on(data, link, "manage_links", action="remove", link_id=link.pk)
+
+    @rule(
+        data=st.data(),
+        action=st.sampled_from(["add_component", "update_component", "update", "create"]),
+        name=texts,
+    )
+    def organise(self, data, action, name):
+        if part := self.pick(data, Component.objects.all()):
+            self.on(
+                data,
+                part,
+                "manage_projects",
+                action=action,
+                name=name,
+                component_id=part.pk,
+                parent_component_id=part.pk,
+            )
+
+    @rule(data=st.data(), model=st.sampled_from([Record, Record, Attempt, Handoff, Link, Component, Project]))
+    def delete(self, data, model):
+        if row := self.pick(data, model.objects.all()):
+            tool = "manage_projects" if model in (Component, Project) else "manage_memory"
+            action = "delete_component" if model is Component else "delete"
+            self.on(
+                data,
+                row,
+                tool,
+                action=action,
+                component_id=row.pk,
+                record_type=row.record_type,
+                record_id=row.record_id,
+            )
+
+    @rule(data=st.data(), by_change=st.booleans())
+    def undo_anything(self, data, by_change):
+        rows = list(RowChange.objects.exclude(record_type__in=["claim", "alert"]).order_by("-pk"))
+        row = data.draw(st.sampled_from(rows))
+        target = (
+            {"edit_id": row.change.code} if by_change else {"record_type": row.record_type, "record_id": row.record_id}
+        )
+        self.write(data, "manage_history", action="undo", project=f"#{row.change.project_id}", **target)
+
+    @invariant()
+    def the_journal_replays_to_the_tables(self):
+        replayed = {}
+        for row in RowChange.objects.order_by("pk"):
+            state = replayed.pop((row.model, row.key), None)
+            assert (state is None) == (row.before is None)
+            assert (row.before or {}).items() <= (state or {}).items()
+            if row.after is not None:
+                replayed[row.model, row.key] = (state or {}) | row.after
+        assert replayed == journaled()
+        assert sql("PRAGMA foreign_key_check") == []
+
+    @invariant()
+    def search_agrees_with_the_tables(self):
+        records = list(Record.objects.select_related("component"))
+        assert sql("SELECT count(*) FROM memory_search") == [(len(records),)]
+        word = [*WORDS, "shared"][RowChange.objects.count() % 5]
+        having = {
+            (row.kind, row.number)
+            for row in records
+            if word in words.index_words(f"{row.summary} {row.details} {row.component or ''}").split()
+        }
+        found = self.apps[0].ok("search", query=word, limit=50)
+        assert ({(row["kind"], row["id"]) for row in found["results"]}, found["total"]) == (having, len(having))
+
+    @invariant()
+    def nothing_waits_for_or_replaces_itself(self):
+        assert not any(row.obstacle() for model in (Link, Record) for row in model.objects.all())
+
+
+def test_undo_returns_the_exact_rows_and_search_always_agrees_with_the_tables(connect, settings, tmp_path):
+    settings.DATA_FOLDER = tmp_path
+    apps = [connect("claude-code"), connect("cursor")]
+    undone = Counter()
+
+    run_state_machine_as_test(lambda: Work(apps, undone), settings=BUDGET)
+
+    assert undone.keys() == {model._meta.label_lower for model in JOURNALED}

@@ -1,0 +1,9 @@
+from datetime import timedelta
+
+import time_machine
+from django.utils import timezone
+
+
+def later(**span):
+    """Moves this process's clock on, for the length of a `with` block."""
+    return time_machine.travel(timezone.now() + timedelta(**span))
