@@ -4,6 +4,10 @@ from django.utils import timezone
 from identity.actor import LABEL_LIMIT, Actor, IdentifiedBy
 
 
+def author_name(app: str, sign_in: str) -> str:
+    return app if sign_in in ("", app) else f"{app} (via {sign_in})"
+
+
 class AuthorManager(models.Manager["Author"]):
     def for_actor(self, actor: Actor) -> "Author":
         author, _ = self.get_or_create(
@@ -41,7 +45,7 @@ class Author(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.app} (via {self.sign_in})" if self.sign_in not in ("", self.app) else self.app
+        return author_name(self.app, self.sign_in)
 
     def is_same_caller(self, other: "Author") -> bool:
         """By credential where there is one, since an app can call itself anything. Otherwise by the app's name."""

@@ -105,7 +105,7 @@ def _write_once(request: Request, entry: Entry) -> Answer:
     if is_guarded and answer.receipt:
         repeats.remember(fingerprint, answer.receipt)
         if project and project.key != former_key:
-            repeats.remember(_fingerprint(request, request.values), answer.receipt)
+            repeats.remember(_fingerprint(request, request.values), answer.receipt, replacing=True)
     return replace(answer, wrote=answer.receipt is not None)
 
 

@@ -140,13 +140,15 @@ def link(row: Link) -> Row:
     return {"id": row.pk, "link_type": row.link_type, **ends, **rest}
 
 
-def whole(row: Journaled, actor: Actor, *, offset: int = 0, reading: Call | None = None) -> tuple[Row, Row]:
+def whole(
+    row: Journaled, actor: Actor, *, offset: int = 0, reading: Call | None = None, with_links: bool = True
+) -> tuple[Row, Row]:
     """The row with its long text from `offset` on and, if that does not all fit, a `next_page` for the rest.
 
     That is the call that is `reading` it, or else a `get`.
     """
     shown, long_field = _whole(row)
-    if isinstance(row, Record):
+    if isinstance(row, Record) and with_links:
         shown |= standing([row], actor)[row.pk]
     text = str(shown.get(long_field, ""))
     part = text[offset:]

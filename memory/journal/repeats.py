@@ -31,7 +31,10 @@ def earlier_receipt(fingerprint: str) -> Receipt | None:
     return None
 
 
-def remember(fingerprint: str, receipt: Receipt) -> None:
+def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False) -> None:
+    """`replacing` is for a fingerprint that `earlier_receipt` has not just cleared."""
+    if replacing:
+        RecentWrite.objects.filter(pk=fingerprint).delete()
     RecentWrite.objects.create(
         fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=timezone.now() + PERIOD
     )

@@ -31,6 +31,13 @@ class Priority(models.IntegerChoices):
         return {Priority.URGENT: "high", Priority.NORMAL: "medium"}.get(self, self.label)
 
 
+def urgency(kind: str, priority: int | None) -> str:
+    """The priority in the words of that kind, or "" for a kind that has none."""
+    if priority is None:
+        return ""
+    return Priority(priority).severity if kind == Kind.PROBLEM else Priority(priority).label
+
+
 class Category(models.TextChoices):
     PATTERN = "pattern"
     GOTCHA = "gotcha"
@@ -170,8 +177,4 @@ class Record(Journaled):
 
     @property
     def urgency(self) -> str:
-        """The priority in the words of this kind, or "" for a kind that has none."""
-        if self.priority is None:
-            return ""
-        priority = Priority(self.priority)
-        return priority.severity if self.kind == Kind.PROBLEM else priority.label
+        return urgency(self.kind, self.priority)

@@ -33,6 +33,10 @@ def megabytes(pid):
 
 def time_calls(window, rounds):
     corpus = Corpus(seed=2)
+    # So that the brief has something in each of its optional parts.
+    window.links("add", target_project=window.create_project("Borealis"))
+    window.ok("manage_handoffs", action="leave", project="Atlas", where_i_was=corpus.words(30))
+    window.todos("claim", window.todos("add", title="Pressing", priority="critical", blocked_by=[1])["id"])
     for _ in range(20):  # Until each of the service's threads has its connection.
         window.brief()
     report("Write", lambda: window.ok("log_work", project="Atlas", **corpus.record()), rounds)

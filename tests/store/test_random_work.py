@@ -13,7 +13,8 @@ from tests.support.tables import empty_database, journaled, sql
 
 WORDS = ["alpha", "beta", "gamma", "部署"]
 KINDS = ["decision", "change", "problem", "learning", "todo"]
-BUDGET = hypothesis.settings(max_examples=20, stateful_step_count=25)
+# No shrinking: with a real database it takes minutes, and the steps are printed as they are.
+BUDGET = hypothesis.settings(max_examples=20, stateful_step_count=25, phases=[hypothesis.Phase.generate])
 
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
 parts = st.sampled_from(["", "Core", "Shared"])
@@ -36,6 +37,13 @@ class Work(RuleBasedStateMachine):
         for kind in ("todo", "todo", "problem", "decision"):
             app.log(kind, "alpha", details=str(Record.objects.count()))
         app.ok("manage_problems", action="add_attempt", project="Atlas", problem_id=1, description="beta")
+        # Every model has a row from the start, so that deletes and their undoing meet them all.
+        app.ok(
+            "manage_problems", action="solve", project="Atlas", problem_id=app.log("problem", "beta"), summary="beta"
+        )
+        app.log("change", "gamma", component="Shared")
+        app.todos("handoff", 1)
+        app.todos("claim", 1)
 
     def write(self, data, tool, **arguments):
         """Make the call. Half the time, undo it at once and compare; sometimes redo it and compare again."""
@@ -84,7 +92,7 @@ class Work(RuleBasedStateMachine):
             target = {"record_type": row.kind, "record_id": row.number}
             self.on(data, row, "manage_memory", action=action, details=details, component=component, **target)
 
-    @rule(data=st.data(), action=st.sampled_from(["claim", "release", "handoff", "block", "unblock", "update", "add"]))
+    @rule(data=st.data(), action=st.sampled_from(["handoff", "block", "unblock", "update", "add"]))
     def work_on_todo(self, data, action):
         if todo := self.pick(data, Record.objects.filter(kind="todo")):
             other, status = data.draw(st.integers(1, 3)), data.draw(st.sampled_from(["done", "pending"]))
@@ -98,6 +106,10 @@ class Work(RuleBasedStateMachine):
             ids = dict.fromkeys(["attempt_id", "parent_attempt_id", "winning_attempt_id"], attempt and attempt.pk)
             more = {"description": text, "summary": text, "outcome": "failure", "problem_id": problem.number}
             self.on(data, problem, "manage_problems", action=action, **ids, **more)
+
+    @rule(data=st.data(), todo=st.integers(1, 2), action=st.sampled_from(["claim", "renew", "release"]))
+    def claim(self, data, todo, action):
+        self.write(data, "manage_todos", project="#1", action=action, todo_id=todo)
 
     @rule(data=st.data(), action=st.sampled_from(["leave", "pickup"]))
     def hand_off(self, data, action):

@@ -57,6 +57,8 @@ def test_a_repeated_rename_gets_its_receipt_and_not_an_unknown_project(claude):
     first, again = (claude.ok("manage_projects", action="update", project="Atlas", name="Borealis") for _ in range(2))
 
     assert (again["already_saved"], again["receipt"]) == (True, first["receipt"])
+    claude.undo("project 1", "Borealis")
+    assert claude.ok("manage_projects", action="update", project="Atlas", name="Borealis")["name"] == "Borealis"
 
 
 def test_an_undo_a_renewal_and_a_delete_run_again_when_repeated(claude):

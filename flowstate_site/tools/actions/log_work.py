@@ -40,7 +40,7 @@ def log(
         replaces=replaces,
     )
     saved = records.log(project, draft, actor=call.actor)
-    row, more = rows.whole(saved.row, call.actor)
+    row, more = rows.whole(saved.row, call.actor, with_links=False)  # It is too new to have any.
     alerted = [
         rows.filled(project=alert.project.name, todo_id=alert.todo and alert.todo.number)
         for alert in saved.alerts

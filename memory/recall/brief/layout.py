@@ -34,7 +34,7 @@ def write(
     parts = [
         sections.handoffs(project, size.handoffs),
         sections.alerts(project, visit.last_brief, actor),
-        *(sections.records(project, kind, room, actor) for kind, room in size.records.items()),
+        *sections.records(project, size.records, actor),
     ]
     linked = [sections.linked_projects(project, actor)] if size.is_thorough else []
 

@@ -1,17 +1,21 @@
 """The parts of the brief that hold what apps wrote.
 
 Each entry is one line that starts with our own "- ", so that stored text can never pose as a heading or as the fence.
+The queries name their columns: a brief makes a dozen, and whole models with their joins cost more than the SQL does.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from typing import NamedTuple
 
-from django.db.models import prefetch_related_objects
+from django.db.models import Count, F, Q
 
 from identity.actor import Actor
+from identity.models import author_name
 from memory.models import Claim, Kind, Link, LinkType, Project, Record, Source
 from memory.models.links import SHARING
+from memory.models.records import urgency
 from memory.recall.brief.sizes import Room
 from memory.text import limits
 from memory.text.limits import one_line
@@ -52,83 +56,102 @@ class Section:
 
 def handoffs(project: Project, room: Room) -> Section:
     waiting = project.handoffs.waiting()
-    shown = list(waiting.select_related("author", "todo").order_by("-pk")[: room.items])
+    columns = ("pk", "created_at", "author__app", "author__sign_in", "todo__number", "where_i_was", "next_step")
+    shown = list(waiting.order_by("-pk").values_list(*columns)[: room.items])
     words = room.characters // max(1, len(shown)) - 90
     lines = []
-    for note in shown:
-        about = f", todo #{note.todo.number}" if note.todo else ""
-        step = f" Next: {one_line(note.next_step, max(words // 2, words - len(note.where_i_was)))}"
-        step = step if note.next_step else ""
-        who = f"{note.created_at:%Y-%m-%d %H:%M}, {one_line(str(note.author), 30)}{about}"
-        lines.append(f"- H{note.pk} ({who}) {one_line(note.where_i_was, words - len(step))}{step}")
+    for number, left_at, app, sign_in, todo, where, next_step in shown:
+        step = f" Next: {one_line(next_step, max(words // 2, words - len(where)))}" if next_step else ""
+        who = f"{left_at:%Y-%m-%d %H:%M}, {one_line(author_name(app, sign_in), 30)}{f', todo #{todo}' if todo else ''}"
+        lines.append(f"- H{number} ({who}) {one_line(where, words - len(step))}{step}")
     total = waiting.count() if len(shown) == room.items else len(shown)
     return Section("HANDOFF, to pick up with manage_handoffs", lines, room, total)
 
 
 def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Section:
     """Those since the reader's last brief or, on a first visit, those whose update todo is still open."""
-    new = (
-        project.alerts.filter(created_at__gt=last_brief) if last_brief else project.alerts.filter(todo__pressure__gt=0)
-    )
+    new = project.alerts.filter(Q(created_at__gt=last_brief) if last_brief else Q(todo__pressure__gt=0))
     if actor.projects is not None:
         new = new.filter(record__project__uuid__in=actor.projects)
-    shown = list(new.select_related("record__project", "component").order_by("-pk")[: ALERTS.items])
+    columns = ("record__kind", "record__number", "component__name", "record__project__name", "record__summary")
     lines = [
-        f"- {alert.record.reference} to {one_line(alert.component.name, 40)}, "
-        f"in {one_line(alert.record.project.name, 40)}: {one_line(alert.record.summary, 90)}"
-        for alert in shown
+        f"- {kind} #{number} to {one_line(component, 40)}, in {one_line(origin, 40)}: {one_line(summary, 90)}"
+        for kind, number, component, origin, summary in new.order_by("-pk").values_list(*columns)[: ALERTS.items]
     ]
-    total = new.count() if len(shown) == ALERTS.items else len(shown)
+    total = new.count() if len(lines) == ALERTS.items else len(lines)
     return Section("Shared components changed since you last looked", lines, ALERTS, total)
 
 
 def linked_projects(project: Project, actor: Actor) -> Section:
     links = Link.objects.visible_to(actor).live().touching(project).filter(link_type__in=SHARING)
-    across = links.exclude(project=project, to_project=project).select_related("project", "to_project", "to_component")
+    across = links.exclude(project=F("to_project")).order_by("-pk")
+    columns = ("pk", "project__name", "link_type", "to_component__name", "to_project__name")
     lines = [
-        f"- link #{link.pk}: {one_line(link.project.name, 40)} {link.link_type} "
-        + (f"{one_line(link.to_component.name, 40)} of " if link.to_component else "")
-        + one_line(str(link.to_project), 40)
-        for link in across.order_by("-pk")[: LINKED.items]
+        f"- link #{number}: {one_line(source, 40)} {link_type} "
+        f"{f'{one_line(part, 40)} of ' if part else ''}{one_line(target or '', 40)}"
+        for number, source, link_type, part, target in across.values_list(*columns)[: LINKED.items]
     ]
     return Section("Linked projects", lines, LINKED)
 
 
-def records(project: Project, kind: Kind, room: Room, actor: Actor) -> Section:
-    of_kind = Record.objects.visible_to(actor).filter(project=project, kind=kind)
-    is_work = kind in Record.STATUSES
-    ordered = of_kind.open().most_pressing_first() if is_work else of_kind.current().newest_first()
-    shown = list(ordered.select_related("component")[: room.items] if kind == Kind.CHANGE else ordered[: room.items])
-    total = len(shown) if is_work else 0
-    if is_work and total == room.items:
-        total = of_kind.open().count()
-    prefetch_related_objects([record for record in shown if record.source == Source.USER_STATED], "source_set_by")
-    tags = _todo_tags(shown, actor) if kind == Kind.TODO else _decision_tags(shown) if kind == Kind.DECISION else {}
-    lines = [
-        _line(record) + "".join(f" ({tag})" for tag in [*tags.get(record.pk, ()), *_source_tag(record)])
-        for record in shown
+class Entry(NamedTuple):
+    """The columns that a record's line is made from."""
+
+    pk: int
+    number: int
+    summary: str
+    details: str
+    status: str
+    priority: int | None
+    category: str
+    due_date: date | None
+    source: str
+    checked_at: datetime | None
+    created_at: datetime
+    component__name: str | None
+    source_set_by__app: str | None
+    source_set_by__sign_in: str | None
+
+
+def records(project: Project, rooms: dict[Kind, Room], actor: Actor) -> list[Section]:
+    in_project = Record.objects.visible_to(actor).filter(project=project)
+    work = in_project.open().most_pressing_first().values_list(*Entry._fields)
+    knowledge = in_project.current().newest_first().values_list(*Entry._fields)
+    shown = {
+        kind: [Entry(*row) for row in (work if kind in Record.STATUSES else knowledge).filter(kind=kind)[: room.items]]
+        for kind, room in rooms.items()
+    }
+    totals = dict(in_project.open().filter(kind__in=Record.STATUSES).values_list("kind").annotate(Count("pk")))
+    tags = _todo_tags([todo.pk for todo in shown[Kind.TODO]], actor)
+    tags |= _decision_tags([decision.pk for decision in shown[Kind.DECISION]])
+
+    def line(kind: Kind, entry: Entry) -> str:
+        return _line(kind, entry) + "".join(f" ({tag})" for tag in [*tags.get(entry.pk, ()), *_source_tag(entry)])
+
+    return [
+        Section(HEADINGS[kind], [line(kind, entry) for entry in shown[kind]], room, totals.get(kind, 0))
+        for kind, room in rooms.items()
     ]
-    return Section(HEADINGS[kind], lines, room, total)
 
 
-def _line(record: Record) -> str:
-    number, day = f"#{record.number}", f"{record.created_at:%Y-%m-%d}"
-    match record.kind:
+def _line(kind: Kind, entry: Entry) -> str:
+    number, day = f"#{entry.number}", f"{entry.created_at:%Y-%m-%d}"
+    match kind:
         case Kind.TODO | Kind.PROBLEM:
-            status = f" ({record.status})" if record.status != Record.STATUSES[Kind(record.kind)][0] else ""
-            due = f" (due {record.due_date})" if record.due_date else ""
-            return f"- [{record.urgency}] {number} {one_line(record.summary, 90)}{status}{due}"
+            status = f" ({entry.status})" if entry.status != Record.STATUSES[kind][0] else ""
+            due = f" (due {entry.due_date})" if entry.due_date else ""
+            return f"- [{urgency(kind, entry.priority)}] {number} {one_line(entry.summary, 90)}{status}{due}"
         case Kind.CHANGE:
-            where = f"{one_line(record.component.name, 40)}: " if record.component else ""
-            why = f" - {one_line(record.details, 90)}" if record.details else ""
-            return f"- {day} {number} {where}{one_line(record.summary, 70)}{why}"
+            where = f"{one_line(entry.component__name, 40)}: " if entry.component__name else ""
+            why = f" - {one_line(entry.details, 90)}" if entry.details else ""
+            return f"- {day} {number} {where}{one_line(entry.summary, 70)}{why}"
         case Kind.DECISION:
-            return f"- {day} {number} {one_line(record.summary, 140)}"
+            return f"- {day} {number} {one_line(entry.summary, 140)}"
         case _:
-            return f"- [{record.category}] {number} {one_line(record.summary, 160)}"
+            return f"- [{entry.category}] {number} {one_line(entry.summary, 160)}"
 
 
-def _todo_tags(todos: list[Record], actor: Actor) -> dict[int | None, list[str]]:
+def _todo_tags(todos: list[int], actor: Actor) -> dict[int | None, list[str]]:
     tags: dict[int | None, list[str]] = {}
     blocking = Link.objects.holding_up().filter(to_record__in=todos, link_type=LinkType.BLOCKS).order_by("-pk")
     for todo, kind, number in blocking.values_list("to_record", "from_record__kind", "from_record__number"):
@@ -138,16 +161,16 @@ def _todo_tags(todos: list[Record], actor: Actor) -> dict[int | None, list[str]]
     return tags
 
 
-def _decision_tags(decisions: list[Record]) -> dict[int | None, list[str]]:
+def _decision_tags(decisions: list[int]) -> dict[int | None, list[str]]:
     replaced: dict[int | None, list[int]] = defaultdict(list)
     for newer, number in Record.objects.filter(replaced_by__in=decisions).values_list("replaced_by", "number"):
         replaced[newer].append(number)
     return {newer: [f"replaces {', '.join(f'#{n}' for n in sorted(older)[-3:])}"] for newer, older in replaced.items()}
 
 
-def _source_tag(record: Record) -> list[str]:
+def _source_tag(entry: Entry) -> list[str]:
     # "user" is only an app's word, so the tag names the app.
-    by_user = f"user, via {one_line(str(record.source_set_by), 40)}" if record.source == Source.USER_STATED else ""
-    source = by_user or {Source.AI_INFERRED.value: "AI", Source.FROM_CODE.value: "code"}.get(record.source, "")
-    checked = f"checked {record.checked_at:%Y-%m-%d}" if record.checked_at else ""
-    return [", ".join(filter(None, [source, checked]))] if source or checked else []
+    app = one_line(author_name(entry.source_set_by__app or "", entry.source_set_by__sign_in or ""), 40)
+    words: dict[str, str] = {Source.USER_STATED: f"user, via {app}", Source.AI_INFERRED: "AI", Source.FROM_CODE: "code"}
+    parts = [words.get(entry.source), entry.checked_at and f"checked {entry.checked_at:%Y-%m-%d}"]
+    return [", ".join(map(str, filter(None, parts)))] if any(parts) else []

@@ -32,7 +32,7 @@ def undo_call(change: Change) -> str:
 
 def deletes(project: Project, most: int) -> list[str]:
     recent = Change.objects.recent_deletes().filter(project=project)
-    shown = list(recent.select_related("author")[: most + 1])
+    shown = list(recent[: most + 1])
     lines = [_delete_line(change) for change in shown[:most]]
     if len(shown) > most:
         lines[-1] += f" ({recent.count() - most} more in the history)"
@@ -41,7 +41,7 @@ def deletes(project: Project, most: int) -> list[str]:
 
 def deleted_projects(actor: Actor) -> list[str]:
     recent = Change.objects.visible_to(actor).recent_deletes().filter(record_type="project")
-    return [_delete_line(change) for change in recent.select_related("author")[:2]]
+    return [_delete_line(change) for change in recent[:2]]
 
 
 def stale_facts(project: Project) -> list[str]:
