@@ -8,6 +8,7 @@ from django.core.asgi import get_asgi_application
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from flowstate_site.runtime import wire
+from identity.refusal import Refusal
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "flowstate_site.settings")
 django_application = cast("ASGIApp", get_asgi_application())
@@ -15,14 +16,7 @@ django_application = cast("ASGIApp", get_asgi_application())
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     """Django, behind the size limit. On its own it would spool a body of any size to disk before looking at it."""
-    declared = dict(scope["headers"]).get(b"content-length", b"0")
-    received = 0
-
-    async def refuse() -> None:
-        body = json.dumps(wire.refuse(None, wire.too_long(), is_tool_call=False)).encode()
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-        await send({"type": "http.response.start", "status": 413, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
+    headers, received = dict(scope["headers"]), 0
 
     async def receive_within_limit() -> Message:
         nonlocal received
@@ -30,10 +24,19 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         received += len(message.get("body", b""))
         if received <= wire.REQUEST_BYTES:
             return message
-        await refuse()
+        await _refuse(send, 413, wire.too_long())
         return {"type": "http.disconnect"}
 
-    if int(declared) > wire.REQUEST_BYTES:
-        await refuse()
+    if int(headers.get(b"content-length", b"0")) > wire.REQUEST_BYTES:
+        await _refuse(send, 413, wire.too_long())
+    elif b"*" in headers.get(b"content-type", b""):  # Django raises on an extended parameter in an unknown charset.
+        await _refuse(send, 400, Refusal("bad_request", "The Content-Type is not understood.", "Send a plain one."))
     else:
         await django_application(scope, receive_within_limit, send)
+
+
+async def _refuse(send: Send, status: int, refusal: Refusal) -> None:
+    body = json.dumps(wire.refuse(None, refusal, is_tool_call=False)).encode()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

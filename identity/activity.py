@@ -7,9 +7,10 @@ from django.conf import settings
 from django.db.models import Count, Max, Q
 from django.utils import timezone
 
-from identity.actor import IdentifiedBy
 from identity.models import Activity, Pause
 
+SESSION_CLOSE = "session.close"
+"""Logged under the session's app, though it is no call."""
 PRUNE_CHUNK = 5_000
 
 
@@ -26,7 +27,7 @@ def apps() -> list[AppSummary]:
     paused = set(Pause.objects.values_list("name", flat=True))
     seen = (
         Activity.objects.exclude(window="")
-        .exclude(author__identified_by=IdentifiedBy.FLOWSTATE)
+        .exclude(tool=SESSION_CLOSE)
         .values_list("author__app")
         .annotate(
             calls=Count("pk"),

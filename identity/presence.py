@@ -34,6 +34,11 @@ def let_go(path: Path) -> None:
             path.unlink()
 
 
+def holders(folder: Path) -> list[str]:
+    """The names of the files in the folder that are held."""
+    return [path.name for path in folder.glob("[!.]*") if is_held(path)]
+
+
 def is_held(path: Path) -> bool:
     try:
         if sys.platform == "win32":

@@ -147,10 +147,11 @@ def _act(request: Request, call: Call, values: dict[str, Any], entry: Entry) -> 
 
 def _out_of_time(request: Request, *, given_up: bool) -> Refusal:
     if not given_up:
+        retry = "Do not repeat it before then." if request.action.repeatable else "A retry will not save it twice."
         return Refusal(
             "still_saving",
             "The write had begun but not finished when the call's time ran out.",
-            "Your next answer says how it ended. Sending the same call again is safe: it will not be saved twice.",
+            f"Your next answer says how it ended. {retry}",
         )
     cause = " while the database stayed busy" if request.action.writes else ""
     return Refusal(

@@ -52,6 +52,18 @@ def newest_edit(projects: list[Project], record_type: str, record_id: int) -> Ro
     return row
 
 
+def newest_change(projects: list[Project], record_type: str, record_id: int) -> Change:
+    """The last change to the record's own row or, like the blocking of a todo, about it. Claims do not count."""
+    own = newest_edit(projects, record_type, record_id)
+    about = RowChange.objects.filter(subject=own.subject, pk__gt=own.pk).exclude(record_type__in=UNNAMED_TYPES)
+    later = about.filter(change__record_type=record_type, change__record_id=record_id).order_by("-pk").first()
+    change = (later or own).change
+    # A link is at home at both its ends. Anything else was touched from afar, as the todo of a change alert is.
+    if record_type != "link":
+        _check_project(projects, {change.project_id}, f"The newest change to {own.reference} ({change.reference})")
+    return change
+
+
 def find_change(projects: list[Project], code: str) -> Change:
     change = Change.objects.filter(code=code.strip().lower()).first()
     if change is None:

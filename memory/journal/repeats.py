@@ -11,7 +11,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from memory.journal.changes import Receipt
-from memory.models import Change, RecentWrite, RowChange
+from memory.models import Change, Event, RecentWrite, RowChange
 
 PERIOD = timedelta(minutes=2)
 
@@ -42,6 +42,9 @@ def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False) -> 
 
 def _still_stands(change: Change) -> bool:
     """Pausing, resuming and pausing again is no retry: what the first request did is gone by then."""
+    since = Change.objects.filter(pk__gt=change.pk, record_type=change.record_type, record_id=change.record_id)
+    if change.event == Event.TODO_HANDOFF and since.exists():  # The todo may have been claimed again.
+        return False
     for row in change.rows.all():
         later = RowChange.objects.filter(subject=row.subject, change__gt=change.pk)
         if row.before is None:

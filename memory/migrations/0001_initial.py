@@ -34,6 +34,24 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="RowChange",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("model", models.CharField(max_length=64)),
+                ("key", models.BigIntegerField()),
+                ("record_type", models.CharField(max_length=20)),
+                ("record_id", models.BigIntegerField()),
+                (
+                    "subject",
+                    models.UUIDField(
+                        db_index=True, help_text="The record, component or project whose history this is."
+                    ),
+                ),
+                ("before", models.JSONField(encoder=memory.models.journal.UnescapedEncoder, null=True)),
+                ("after", models.JSONField(encoder=memory.models.journal.UnescapedEncoder, null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Project",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -65,48 +83,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Component",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                ("name", models.CharField(max_length=120)),
-                ("key", models.TextField(editable=False, help_text="What all spellings of the name share.")),
-                ("description", models.TextField(blank=True, max_length=2000)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("planning", "Planning"),
-                            ("in_progress", "In Progress"),
-                            ("testing", "Testing"),
-                            ("complete", "Complete"),
-                            ("deprecated", "Deprecated"),
-                        ],
-                        default="in_progress",
-                        max_length=12,
-                    ),
-                ),
-                (
-                    "parent",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="children",
-                        to="memory.component",
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="components", to="memory.project"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Change",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -132,6 +108,8 @@ class Migration(migrations.Migration):
                             ("link_removed", "removed"),
                             ("handoff_left", "left"),
                             ("handoff_picked_up", "picked up"),
+                            ("todo_block", "blocked"),
+                            ("todo_unblock", "unblocked"),
                             ("todo_claim", "claimed"),
                             ("todo_renew", "renewed the claim on"),
                             ("todo_release", "released"),
@@ -185,6 +163,81 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Component",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.CharField(max_length=120)),
+                ("key", models.TextField(editable=False, help_text="What all spellings of the name share.")),
+                ("description", models.TextField(blank=True, max_length=2000)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("planning", "Planning"),
+                            ("in_progress", "In Progress"),
+                            ("testing", "Testing"),
+                            ("complete", "Complete"),
+                            ("deprecated", "Deprecated"),
+                        ],
+                        default="in_progress",
+                        max_length=12,
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="children",
+                        to="memory.component",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="components", to="memory.project"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Leftover",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="memory.rowchange",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="rowchange",
+            name="change",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="rows", to="memory.change"
+            ),
+        ),
+        migrations.AddField(
+            model_name="rowchange",
+            name="project",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="memory.project",
+            ),
         ),
         migrations.CreateModel(
             name="RecentWrite",
@@ -661,40 +714,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="RowChange",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("model", models.CharField(max_length=64)),
-                ("key", models.BigIntegerField()),
-                ("record_type", models.CharField(max_length=20)),
-                ("record_id", models.BigIntegerField()),
-                (
-                    "subject",
-                    models.UUIDField(
-                        db_index=True, help_text="The record, component or project whose history this is."
-                    ),
-                ),
-                ("before", models.JSONField(encoder=memory.models.journal.UnescapedEncoder, null=True)),
-                ("after", models.JSONField(encoder=memory.models.journal.UnescapedEncoder, null=True)),
-                (
-                    "change",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="rows", to="memory.change"
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.DO_NOTHING,
-                        related_name="+",
-                        to="memory.project",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Session",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -838,6 +857,14 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.AddIndex(
+            model_name="rowchange",
+            index=models.Index(fields=["record_type", "record_id"], name="rowchange_record"),
+        ),
+        migrations.AddIndex(
+            model_name="rowchange",
+            index=models.Index(fields=["project", "change"], name="rowchange_project"),
+        ),
         migrations.AddConstraint(
             model_name="component",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_component_per_name"),
@@ -901,14 +928,6 @@ class Migration(migrations.Migration):
                 fields=("to_record",),
                 name="one_successor",
             ),
-        ),
-        migrations.AddIndex(
-            model_name="rowchange",
-            index=models.Index(fields=["record_type", "record_id"], name="rowchange_record"),
-        ),
-        migrations.AddIndex(
-            model_name="rowchange",
-            index=models.Index(fields=["project", "change"], name="rowchange_project"),
         ),
         migrations.AddConstraint(
             model_name="session",

@@ -1,5 +1,5 @@
 from memory.models.base import Journaled
-from memory.models.bookkeeping import Counter, Format, RecentWrite
+from memory.models.bookkeeping import Counter, Format, Leftover, RecentWrite
 from memory.models.journal import Change, Event, RowChange
 from memory.models.links import Alert, Link, LinkType
 from memory.models.problems import Attempt, Solution
@@ -25,6 +25,7 @@ __all__ = [
     "Handoff",
     "Journaled",
     "Kind",
+    "Leftover",
     "Link",
     "LinkType",
     "Priority",

@@ -1,4 +1,4 @@
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 from uuid import UUID, uuid4
 
 from django.db import models
@@ -27,6 +27,9 @@ class Journaled(models.Model):
     # Not auto_now: undo and import have to put exact values back.
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    COUPLED: ClassVar[dict[str, tuple[str, ...]]] = {}
+    """For a field, those that only make sense with its value. If it has changed since, undo leaves them too."""
 
     class Meta:
         abstract = True
@@ -61,8 +64,9 @@ class Journaled(models.Model):
     def project_pk(self) -> int:
         return int(self.serializable_value("project"))
 
-    def is_incidental(self, actor: Actor) -> bool:
-        """Whether it may go with what it refers to, when this actor takes that back."""
+    @property
+    def is_incidental(self) -> bool:
+        """Whether it may go with what it refers to, when the creation of that is undone."""
         return False
 
     def obstacle(self) -> str:

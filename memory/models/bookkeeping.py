@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from memory.models.journal import Change
+from memory.models.journal import Change, RowChange
 
 
 class CounterManager(models.Manager["Counter"]):
@@ -36,6 +36,15 @@ class RecentWrite(models.Model):
 
     def __str__(self) -> str:
         return self.fingerprint
+
+
+class Leftover(models.Model):
+    """Part of a delete that its undo could not put back, because another row that it needs is deleted too."""
+
+    entry = models.OneToOneField(RowChange, models.DO_NOTHING, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.entry)
 
 
 class Format(models.Model):

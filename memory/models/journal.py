@@ -32,6 +32,8 @@ class Event(models.TextChoices):
     LINK_REMOVED = "link_removed", "removed"
     HANDOFF_LEFT = "handoff_left", "left"
     HANDOFF_PICKED_UP = "handoff_picked_up", "picked up"
+    TODO_BLOCK = "todo_block", "blocked"
+    TODO_UNBLOCK = "todo_unblock", "unblocked"
     TODO_CLAIM = "todo_claim", "claimed"
     TODO_RENEW = "todo_renew", "renewed the claim on"
     TODO_RELEASE = "todo_release", "released"
@@ -79,6 +81,14 @@ class Change(models.Model):
     @property
     def reference(self) -> str:
         return f"{self.record_type} #{self.record_id}"
+
+    @property
+    def undo_call(self) -> str:
+        """For a model to copy."""
+        return (
+            f'manage_history(action="undo", project="#{self.project_id}", '
+            f'record_type="{self.record_type}", record_id={self.record_id})'
+        )
 
 
 class RowChangeQuerySet(VisibleQuerySet["RowChange"]):

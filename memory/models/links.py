@@ -103,7 +103,8 @@ class Link(Journaled):
     def subject(self) -> UUID:
         return (self.to_record if self.link_type == LinkType.BLOCKS and self.to_record else self.source).uuid
 
-    def is_incidental(self, actor: Actor) -> bool:
+    @property
+    def is_incidental(self) -> bool:
         return self.removed_at is not None
 
     def obstacle(self) -> str:
@@ -140,5 +141,6 @@ class Alert(Journaled):
     def subject(self) -> UUID:
         return self.record.uuid
 
-    def is_incidental(self, actor: Actor) -> bool:
+    @property
+    def is_incidental(self) -> bool:
         return True

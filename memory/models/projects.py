@@ -28,6 +28,8 @@ class Project(Journaled):
     description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
     status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
 
+    COUPLED = {"name": ("key",)}
+
     objects = ProjectQuerySet.as_manager()
 
     def __str__(self) -> str:
@@ -62,6 +64,8 @@ class Component(Journaled):
     key = models.TextField(editable=False, help_text="What all spellings of the name share.")
     description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
     status = models.CharField(max_length=12, choices=Status, default=Status.IN_PROGRESS)
+
+    COUPLED = {"name": ("key",)}
 
     objects = ComponentQuerySet.as_manager()
 

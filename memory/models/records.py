@@ -134,6 +134,9 @@ class Record(Journaled):
         help_text="Rises with priority, and within one for work under way. 0 once closed.",
     )
 
+    _TAG = ("source", "source_set_by_id", "source_set_at")
+    COUPLED = {"summary": (*_TAG, "fresh_at"), "details": (*_TAG, "fresh_at"), "source": _TAG}
+
     objects = RecordQuerySet.as_manager()
 
     class Meta:

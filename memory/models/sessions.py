@@ -1,8 +1,10 @@
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from identity import presence
 from identity.models import Author
 from memory.models.base import VisibleQuerySet
 from memory.models.projects import Project
@@ -52,4 +54,8 @@ class Session(models.Model):
     @property
     def is_over(self) -> bool:
         """True from the moment it runs out, whether or not the sweep has come by."""
-        return self.closed_at is not None or self.idle_at <= timezone.now()
+        return self.closed_at is not None or self.idle_at <= timezone.now() or self.has_lost_its_process
+
+    @property
+    def has_lost_its_process(self) -> bool:
+        return bool(self.presence) and not presence.is_held(settings.PRESENCE_FOLDER / self.presence)

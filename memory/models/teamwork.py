@@ -3,9 +3,11 @@
 from typing import Self
 from uuid import UUID
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from identity import presence
 from identity.actor import Actor
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
@@ -18,7 +20,9 @@ from memory.text import limits
 class ClaimQuerySet(VisibleQuerySet["Claim"]):
     def live(self) -> Self:
         now = timezone.now()
-        return self.filter(expires_at__gt=now, session__closed_at=None, session__idle_at__gt=now)
+        present = ["", *presence.holders(settings.PRESENCE_FOLDER)]
+        in_session = {"session__closed_at": None, "session__idle_at__gt": now, "session__presence__in": present}
+        return self.filter(expires_at__gt=now, **in_session)
 
 
 class Claim(Journaled):
@@ -56,8 +60,9 @@ class Claim(Journaled):
     def is_held_by(self, actor: Actor) -> bool:
         return self.session.window == actor.window
 
-    def is_incidental(self, actor: Actor) -> bool:
-        return self.is_held_by(actor) or not self.is_live
+    @property
+    def is_incidental(self) -> bool:
+        return not self.is_live
 
     def obstacle(self) -> str:
         if self.session.is_over:
@@ -80,6 +85,8 @@ class Handoff(Journaled):
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
     picked_up_at = models.DateTimeField(null=True, blank=True)
     picked_up_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+
+    COUPLED = {"picked_up_at": ("picked_up_by_id",)}
 
     objects = HandoffQuerySet.as_manager()
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.models import Attempt, Component, Handoff, Journaled, Kind, Link, Project, Record, Solution
+from memory.models import Attempt, Component, Handoff, Journaled, Kind, Link, Project, Record, RowChange, Solution
 
 Row = TypeVar("Row", bound=Journaled)
 
@@ -28,6 +28,10 @@ def find(project: Project | None, record_type: str, record_id: int, actor: Actor
     rows = named(record_type, [record_id], actor)
     if not rows:
         code = {"link": "link_not_found", "component": "component_not_found"}.get(record_type, "record_not_found")
+        edits = RowChange.objects.visible_to(actor).filter(record_type=record_type, record_id=record_id)
+        if (last := edits.order_by("-pk").first()) and last.after is None:
+            message = f"{last.reference} was deleted by {last.change.author}."
+            raise Refusal(code, message, f"If the user wants it back: {last.change.undo_call}")
         raise Refusal(code, f"There is no {record_type} #{record_id}.", "Check the id. Each type is counted apart.")
     row = rows[0]
     if project and project.pk not in (row.project_pk, row.to_project_id if isinstance(row, Link) else None):

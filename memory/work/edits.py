@@ -8,7 +8,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Attempt, Event, Handoff, Journaled, Kind, Link, Record, Solution, Source
-from memory.work import claims, components, records
+from memory.work import claims, components, handoffs, records
 
 _WORDS = {"summary": "summary", "details": "details", "component": "component"}
 _WORK = {**_WORDS, "status": "status", "priority": "priority"}
@@ -102,7 +102,10 @@ def _update_record(change: OpenChange, record: Record, values: dict[str, Any], a
     warning = claims.warning(record, actor) if record.kind == Kind.TODO else ""
     if warning:
         change.is_about(record, Event.TODO_OVERRIDE)
+    was_open = record.is_open
     change.update(record, **values)
-    if record.kind == Kind.TODO and not record.is_open:
+    if record.kind == Kind.TODO and was_open and not record.is_open:
         claims.clear(change, record)
+        for note in Handoff.objects.waiting().filter(todo=record):
+            handoffs.mark_picked_up(change, note)
     return warning, lapsed

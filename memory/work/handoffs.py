@@ -28,5 +28,9 @@ def pick_up(handoff: Handoff, *, actor: Actor) -> Saved[Handoff]:
         handoff.refresh_from_db()
         if handoff.picked_up_at is None:
             change.is_about(handoff, Event.HANDOFF_PICKED_UP)
-            change.update(handoff, picked_up_at=change.entry.recorded_at, picked_up_by=change.entry.author)
+            mark_picked_up(change, handoff)
     return Saved(handoff, change.receipt)
+
+
+def mark_picked_up(change: OpenChange, handoff: Handoff) -> None:
+    change.update(handoff, picked_up_at=change.entry.recorded_at, picked_up_by=change.entry.author)

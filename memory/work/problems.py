@@ -16,7 +16,7 @@ def add_attempt(problem: Record, description: str, *, parent_id: int | None = No
                 project=problem.project,
                 problem=problem,
                 parent=_attempt_at(problem, parent_id, actor),
-                description=description.strip(),
+                description=records.clean_summary(description),
                 author=change.entry.author,
             )
         )

@@ -126,6 +126,7 @@ def _alert(change: OpenChange, record: Record, project: Project, with_todo: bool
     if with_todo:
         # It names the record and does not quote it, so that correcting or erasing that leaves no copy here.
         summary = f"Check what {record.reference} to the shared {record.component.name} means for this project"
-        details = f'Logged in {record.project.name}. Read it with search(query="{record.kind}:{record.number}").'
+        details = f'Logged in {record.project.name}. Read it with search(query="{record.kind}:{record.number}"). '
+        details += "While this todo is open it stands for later changes too, which a search for that name finds."
         todo = _create(change, project, Draft(kind=Kind.TODO, summary=summary, details=details), None)
     return change.create(Alert(project=project, component=record.component, record=record, todo=todo))

@@ -47,7 +47,7 @@ def close(session: Session, ending: Session.Ending) -> None:
     if not Session.objects.open().filter(pk=session.pk).update(closed_at=timezone.now(), ending=ending):
         return
     for claim in Claim.objects.filter(session=session).select_related("project", "todo"):
-        with journal.change(flowstate("session.close"), project=claim.project) as change:
+        with journal.change(flowstate(activity.SESSION_CLOSE), project=claim.project) as change:
             change.is_about(claim.todo, Event.TODO_CLEARED)
             change.delete(claim)
     done = list(session.changes.filter(undone_by=None).order_by("pk").values_list("event", "record_type", "record_id"))
@@ -56,11 +56,11 @@ def close(session: Session, ending: Session.Ending) -> None:
     session.housekeeping = all(event in HOUSEKEEPING for event, _, _ in done)
     session.save(update_fields=["summary", "housekeeping"])
     Activity.objects.create(
-        author=Author.objects.for_actor(flowstate("session.close")),
+        author=session.author,
         window=session.window,
-        tool="session.close",
+        tool=activity.SESSION_CLOSE,
         project=Project.objects.filter(pk=session.project_id).values_list("uuid", flat=True).first(),
-        records=f"Session #{session.pk} of {session.author} ended: {ending.label}. {session.summary}",
+        records=f"Session #{session.pk} ended: {ending.label}. {session.summary}",
     )
 
 
@@ -71,13 +71,9 @@ def close_window(window: str) -> None:
 
 def close_if_over(session: Session) -> bool:
     """Close it if it has run out or its process has gone, and say whether it is closed."""
-    if session.is_over:
-        close(session, Session.Ending.IDLE)
-    elif session.presence and not presence.is_held(settings.PRESENCE_FOLDER / session.presence):
-        close(session, Session.Ending.GONE)
-    else:
-        return False
-    return True
+    if is_over := session.is_over:
+        close(session, Session.Ending.GONE if session.has_lost_its_process else Session.Ending.IDLE)
+    return is_over
 
 
 def sweep() -> int:

@@ -49,8 +49,7 @@ def block(
         if not todo.is_open:
             raise Refusal("todo_closed", f"{todo.reference} is {todo.status}.", "Reopen it with update first.")
         made = [links.write(change, other, LinkType.BLOCKS, todo) for other in records.blockers(todos, problem, actor)]
-        if change.rows:
-            change.entry.event = Event.LINK_ADDED
+        change.is_about(todo, Event.TODO_BLOCK)
     return made, change.receipt
 
 
@@ -67,4 +66,5 @@ def unblock(
         todo.refresh_from_db(fields=["status"])
         if todo.status == Record.Status.BLOCKED and (removed or not (todos or problem)) and not blocking.exists():
             change.update(todo, status=Record.Status.PENDING)
+        change.is_about(todo, Event.TODO_UNBLOCK)
     return removed, change.receipt

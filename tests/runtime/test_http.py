@@ -124,6 +124,10 @@ def test_a_body_that_is_not_json_is_a_parse_error(served, body):
     assert (response.status_code, response.json()["error"]["code"]) == (400, -32700)
 
 
+def test_a_content_type_in_an_unknown_charset_is_refused(served):
+    assert post(served, {"Content-Type": "application/json; a*=x''%ff"}, content=b"{}").status_code == 400
+
+
 def test_stopping_with_a_stream_open_is_clean(computer):
     served = computer.serve()
     headers = {"Authorization": f"Bearer {served.token}", "Mcp-Session-Id": post(served).headers["Mcp-Session-Id"]}

@@ -56,6 +56,7 @@ def test_an_app_that_crashed_takes_its_claim_back_at_once(computer):
 
     kill(crashed.process.pid)
 
+    assert (restarted.todos("next")["ready_total"], "claimed" in restarted.brief()) == (1, False)
     assert restarted.todos("claim", 1)["claimed"]
 
 
@@ -111,7 +112,8 @@ def test_the_owner_sees_what_each_app_did_and_pauses_one(computer):
     assert re.search(r"Cursor +log_work +\S.* paused_by_user", activity)
     assert "Atlas \\u202e部署" in activity
     assert "ended: the app quit. Edited project #1. Created todo #2." in activity
-    assert "Cursor" not in computer.run("apps", "activity", "--app", "Claude-Code").stdout
+    only_claude = computer.run("apps", "activity", "Claude-Code").stdout
+    assert ("Cursor" in only_claude, "the app quit" in only_claude) == (False, True)
 
     assert "can write again" in computer.run("apps", "resume", "--app", "CURSOR").stdout
     assert cursor.log("todo", "Back", 1) == 3

@@ -15,6 +15,7 @@ from memory.models import (
     Counter,
     Format,
     Journaled,
+    Leftover,
     Project,
     RecentWrite,
     Record,
@@ -49,7 +50,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
-    not_the_owners_data = {Change, RowChange, Counter, Format, RecentWrite, Session}
+    not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session}
     ours = {
         model
         for label in ("memory", "review", "relay")

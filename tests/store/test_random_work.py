@@ -9,6 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from flowstate_site.tools import bookkeeping
 from memory.models import JOURNALED, Attempt, Component, Handoff, Link, Project, Record, RowChange
 from memory.recall import words
+from memory.text import names
 from tests.support.tables import empty_database, journaled, sql
 
 WORDS = ["alpha", "beta", "gamma", "部署"]
@@ -135,7 +136,7 @@ class Work(RuleBasedStateMachine):
     @rule(
         data=st.data(),
         action=st.sampled_from(["add_component", "update_component", "update", "create"]),
-        name=texts,
+        name=st.sampled_from(["Core", "CORE", "Edge"]),
     )
     def organise(self, data, action, name):
         if part := self.pick(data, Component.objects.all()):
@@ -163,6 +164,19 @@ class Work(RuleBasedStateMachine):
                 record_type=row.record_type,
                 record_id=row.record_id,
             )
+
+    @rule(data=st.data())
+    def delete_several_and_restore_them_in_any_order(self, data):
+        def lasting():  # A row that had to wait for another comes back with a new time, and a claim may not at all.
+            return {key: {**row, "updated_at": None} for key, row in journaled().items() if key[0] != "memory.claim"}
+
+        records, before, app = list(Record.objects.order_by("pk")), lasting(), self.apps[0]
+        chosen = data.draw(st.permutations(records))[:4]
+        for row in chosen:
+            assert not app.memory("delete", f"{row.kind} {row.number}", f"#{row.project_id}").is_error
+        for row in data.draw(st.permutations(chosen)):
+            assert not app.undo(f"{row.kind} {row.number}", f"#{row.project_id}").is_error
+        assert lasting() == before
 
     @rule(data=st.data(), by_change=st.booleans())
     def undo_anything(self, data, by_change):
@@ -197,6 +211,10 @@ class Work(RuleBasedStateMachine):
         }
         found = self.apps[0].ok("search", query=word, limit=50)
         assert ({(row["kind"], row["id"]) for row in found["results"]}, found["total"]) == (having, len(having))
+
+    @invariant()
+    def every_name_finds_its_row(self):
+        assert all(row.key == names.key(row.name) for model in (Project, Component) for row in model.objects.all())
 
     @invariant()
     def nothing_waits_for_or_replaces_itself(self):

@@ -135,6 +135,17 @@ def test_a_handoff_frees_the_todo_and_stands_first_until_it_is_picked_up(claude,
     assert cursor.todos("claim", 1)["claimed"]
 
 
+def test_the_same_handoff_after_a_new_claim_is_no_repeat_and_closing_the_todo_retires_its_notes(claude, cursor):
+    claude.todos("handoff", 1)
+    assert claude.todos("handoff", 1)["already_saved"]
+    claude.todos("claim", 1)
+    assert claude.todos("handoff", 1)["released"]
+
+    cursor.todos("update", 1, status="done")
+
+    assert "HANDOFF" not in claude.brief()
+
+
 def test_handoff_notes_are_listed_and_the_brief_shows_the_newest_two_within_its_size(claude):
     def handoffs(action, **arguments):
         return claude.call("manage_handoffs", action=action, project="Atlas", **arguments)

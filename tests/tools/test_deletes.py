@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from itertools import permutations
 
 import pytest
 
@@ -180,10 +181,59 @@ def test_a_restore_does_without_what_has_gone_since_and_says_so(claude, cursor, 
 
     todo, change = claude.undo("todo 2"), claude.undo("change 1")
 
-    assert [skip["why"] for skip in todo["skipped"]] == ["its record is deleted", "its holder's session has ended"]
+    assert [skip["why"] for skip in todo["skipped"]] == [
+        "it needs problem #1, which is deleted",
+        "its holder's session has ended",
+    ]
     assert claude.record("todo:2")["blocked_by"] == ["todo #1"]
-    assert change["skipped"][0] == {"record_type": "change", "record_id": 1, "why": "its component is deleted"}
+    assert change["skipped"][0] == {
+        "record_type": "change",
+        "record_id": 1,
+        "why": "it needs component #2, which is deleted",
+    }
     assert "component" not in claude.record("change:1")
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize(
+    "references",
+    [
+        ("todo 1", "todo 2", "problem 1"),
+        ("decision 2", "decision 1", "handoff 1"),
+        ("component 2", "change 1", "component 1"),
+    ],
+    ids=["blockers", "successor", "component"],
+)
+def test_deletes_undone_in_any_order_lose_nothing(claude, cursor, projects, busy_project, references, order):
+    def without_times():
+        return {key: {**row, "updated_at": None} for key, row in journaled().items()}
+
+    cursor.todos("release", 2)
+    before = without_times()
+    for reference in references:
+        record_type, number = reference.split()
+        reply = (
+            projects("delete_component", component_id=number)
+            if record_type == "component"
+            else claude.memory("delete", reference, "Borealis" if reference == "todo 1" else "Atlas")
+        )
+        assert not reply.is_error
+
+    # A component cannot come back before the one that it was inside.
+    waiting = [references[n] for n in order]
+    for _ in range(2):
+        waiting = [name for name in waiting if claude.undo(name, "Borealis" if name == "todo 1" else "Atlas").is_error]
+
+    assert (waiting, without_times()) == ([], before)
+
+
+def test_a_delete_tells_of_a_claim_and_of_a_decision_that_is_current_again(claude, cursor, busy_project):
+    assert "claimed by cursor" in claude.memory("delete", "todo 2")["claim_warning"]
+    assert "No longer replaced: decision #1." in claude.memory("delete", "decision 2")["note"]
+
+    missing = cursor.todos("renew", 2)
+    assert (missing.code, missing["message"]) == ("record_not_found", "todo #2 was deleted by claude-code.")
+    assert 'record_type="todo", record_id=2' in missing["next"]
 
 
 def test_a_deleted_projects_history_is_still_there_and_its_number_is_not_reused(claude, projects):

@@ -34,6 +34,13 @@ def test_a_change_to_a_shared_component_alerts_each_linked_project_once_and_give
     assert ALERT not in cursor.brief("Atlas")
 
 
+def test_an_apps_first_visit_shows_the_later_changes_too(claude, cursor, shared):
+    for summary in ("A typo", "The port moved"):
+        change(claude, summary)
+
+    assert "The port moved" in cursor.brief("Borealis")
+
+
 def test_one_todo_covers_further_changes_until_it_is_closed_and_the_alert_was_seen(claude, cursor, shared):
     def new_todo(summary):
         return "todo_id" in change(claude, summary)["alerted_projects"][0]

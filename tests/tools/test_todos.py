@@ -89,7 +89,9 @@ def test_unblock_removes_the_named_blockers_or_all_and_then_a_blocked_status(cla
     claude.todos("block", 3, blocked_by=[1, 2])
     claude.todos("update", 3, status="blocked")
 
-    assert claude.todos("unblock", 3, blocked_by=[2])["unblocked_links"] == [2]
+    partly = claude.todos("unblock", 3, blocked_by=[2])
+    assert (partly["unblocked_links"], partly["note"]) == ([2], "It still waits for todo #1.")
+    assert claude.todos("claim", 3)["note"].startswith("It still waits for todo #1.")
     assert (claude.record("todo:3")["blocked_by"], claude.record("todo:3")["status"]) == (["todo #1"], "blocked")
     assert claude.todos("unblock", 3)["unblocked_links"] == [1]
     assert 3 in ids(claude.todos("next")["next"])

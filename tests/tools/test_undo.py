@@ -114,6 +114,67 @@ def test_a_component_that_others_now_use_stays_when_its_first_record_is_taken_ba
     assert claude.record("change:2")["component"] == "Queue"
 
 
+def test_blocking_and_unblocking_are_changes_to_the_todo_and_a_claim_keeps_it_from_being_taken_back(claude):
+    for title in ("First", "Second", "Third"):
+        claude.log("todo", title)
+    claude.todos("update", 2, title="Retitled")
+    claude.todos("block", 2, blocked_by=[1])
+    assert claude.undo("todo 2")["note"] == "Undone: blocked todo #2."
+    assert (claude.record("todo:2")["summary"], "blocked_by" in claude.record("todo:2")) == ("Retitled", False)
+    assert "is back" in claude.undo("todo 2")["note"]
+
+    claude.todos("unblock", 2)
+    claude.undo("todo 2")
+    assert claude.record("todo:2")["blocked_by"] == ["todo #1"]
+
+    claude.todos("claim", 3)
+    assert "it is claimed by you" in claude.undo("todo 3")["message"]
+
+
+def test_naming_what_came_with_a_record_does_not_remove_the_record(claude):
+    claude.log("decision", "Use Postgres")
+    claude.log("decision", "Use Redis", replaces=1, component="Queue")
+    claude.links("add", claude.create_project("Borealis"), target_project="Atlas", target_component="Queue")
+    claude.log("change", "Moved it", component="Queue")
+    before = journaled()
+
+    assert [claude.undo(reference).code for reference in ("decision 1", "link 1", "component 1")] == ["ambiguous"] * 3
+    assert claude.undo("todo 1", "Borealis").code == "project_mismatch"
+    assert journaled() == before
+
+
+def test_a_partial_undo_keeps_a_name_findable(claude):
+    first, _ = (claude.ok("manage_projects", action="update", project=1, name=name) for name in ("Boreal", "BOREAL"))
+
+    assert claude.history("undo", project=1, edit_id=first["receipt"]["change"]).code == "changed_since"
+    assert claude.log("todo", "Found", "boreal") == 1
+
+
+@pytest.mark.parametrize("first", [{"summary": "Maybe deploy on Friday"}, {"details": "Or do"}, None])
+def test_a_partial_undo_never_puts_the_users_tag_on_another_apps_words(claude, cursor, first):
+    claude.log("decision", "Never deploy on Friday", source="user_stated")
+    lapse = (
+        cursor.memory("update", "decision 1", **first)
+        if first
+        else cursor.memory("set_source", "decision 1", source="from_code")
+    )
+    cursor.memory("update", "decision 1", summary="Always deploy on Friday")
+
+    cursor.history("undo", edit_id=lapse["receipt"]["change"])
+
+    assert "Always deploy on Friday" in claude.brief()
+    assert "(user" not in claude.brief()
+
+
+def test_anyone_undoes_an_edit_that_made_a_component_on_the_way(claude, cursor):
+    claude.log("learning", "Right")
+    before = journaled()
+    claude.memory("update", "learning 1", summary="Wrong", component="New")
+
+    assert not cursor.undo("learning 1").is_error
+    assert journaled() == before
+
+
 def test_undo_never_closes_a_cycle(claude):
     for title in ("First", "Second"):
         claude.log("todo", title)

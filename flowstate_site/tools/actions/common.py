@@ -10,12 +10,11 @@ from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from memory.journal import Receipt
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Journaled, Priority, Project
-from memory.recall.brief.status import undo_call
+from memory.models import Journaled, Priority, Project, Record
 from memory.text import limits
 from memory.text.limits import one_line
 from memory.text.neutral import neutralise
-from memory.work import deletes, edits
+from memory.work import claims, deletes, edits
 
 PRIORITIES = {word: priority for priority in Priority for word in (priority.label, priority.severity)}
 PRIORITY = Arg(choices=PRIORITIES, invalid="bad_priority")
@@ -58,10 +57,11 @@ def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[st
 
 
 def delete(call: Call, row: Journaled, project: Project) -> Reply:
+    warning = claims.warning(row, call.actor) if isinstance(row, Record) else ""
     done = deletes.delete(row, project=project, actor=call.actor)
     along = Counter(other.record_type for other in done.removal.rows[1:] if other.record_type not in UNNAMED_TYPES)
     counted = ", ".join(f"{count} {name}{'s' * (count > 1)}" for name, count in along.items())
-    undo = undo_call(done.receipt.change)
+    undo = done.receipt.change.undo_call
     deleted = {
         "record_type": row.record_type,
         "id": row.record_id,
@@ -69,8 +69,10 @@ def delete(call: Call, row: Journaled, project: Project) -> Reply:
         "with": {f"{name}s": count for name, count in along.items()},
         "changed_rows": len(done.removal.detached),
     }
-    note = f"Deleted {row.reference}{f', with {counted}' * bool(counted)}. To bring it all back: {undo}"
-    body = {"deleted": deleted, "edit_id": done.receipt.change.code, "undo": undo}
+    revived = [other.reference for other, field in done.removal.detached if field == "replaced_by_id"][:5]
+    again = f" No longer replaced: {', '.join(revived)}." * bool(revived)
+    note = f"Deleted {row.reference}{f', with {counted}' * bool(counted)}.{again} To bring it all back: {undo}"
+    body = {"deleted": deleted, "edit_id": done.receipt.change.code, "undo": undo, **rows.filled(claim_warning=warning)}
     return Reply({**body, "safety_copy": done.safety_copy.name, "note": note}, done.receipt)
 
 

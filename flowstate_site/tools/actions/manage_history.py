@@ -11,7 +11,7 @@ from flowstate_site.tools.registry import Effect, Tool
 from identity.refusal import Refusal
 from memory.journal import history, undo
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Project
+from memory.models import Event, Project
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import projects, sessions
@@ -86,13 +86,12 @@ def undo_edit(
     record_id: int | None = None,
     edit_id: Annotated[str, Arg("A receipt's `change`, instead of a record.")] = "",
 ) -> Reply:
-    """Revert a record's newest change: an edit, a delete, or your own new record. Again to redo."""
+    """Revert a record's newest change: an edit, block, delete, or your own new record. Again to redo."""
     found = projects.find_even_if_deleted(project, actor=call.actor)
     if edit_id:
         target, main = history.find_change(found, edit_id), ""
     elif record_type and record_id:
-        newest = history.newest_edit(found, record_type, record_id)
-        target, main = newest.change, newest.reference
+        target, main = history.newest_change(found, record_type, record_id), f"{record_type} #{record_id}"
     else:
         raise Refusal("record_required", "Nothing was named to undo.", "Give record_type and record_id, or edit_id.")
     living = _living(found)
@@ -105,8 +104,15 @@ def undo_edit(
     ]
     skipped = [{**history_rows.named(skip.row), "why": skip.why} for skip in done.skipped]
     shown, shown_skipped = (limits.take_within(part, 5_000, answers.size) for part in (now, skipped))
-    left = f", and left {len(skipped)} as they are" * bool(skipped)
-    note = f"Undid the change to {len(now)} row{'s' * (len(now) != 1)}{left}."
+    what = f"{Event(target.event).label} {target.reference}"
+    note = (
+        f"That was an undo, so the earlier change to {target.reference} is back."
+        if target.undoes
+        else f"Undone: {what}."
+    )
+    note += " Some of it could not be put back." * bool(skipped)
+    if target.event == Event.DELETED and any(skip.waits for skip in done.skipped):
+        note += " That follows by itself if you undo the other delete too."
     body = {"undone": target.code, "tool": target.tool, "rows": shown, "undo_edit_id": done.receipt.change.code}
     return Reply({**body, **rows.filled(skipped=shown_skipped), "note": note}, done.receipt, project=living)
 

@@ -24,7 +24,9 @@ AnyType = Annotated[
 AnyKind = Annotated[Kind, Arg(missing="record_required", invalid="bad_record_type")]
 SOURCE = Arg(missing="source_required", invalid="bad_source")
 
-manage_memory = Tool("manage_memory", "Read, correct or delete a record", "Upkeep of single records.")
+manage_memory = Tool(
+    "manage_memory", "Read, correct or delete a record", "Read one record whole, correct it or delete it."
+)
 
 
 @manage_memory.action("get", effect=Effect.READ)

@@ -56,9 +56,8 @@ def list_todos(
         chosen = chosen.filter(priority__lte=min_priority)
     shown = list(chosen.for_display().order_by(*SORTS[sort])[offset : offset + min(limit, LISTED)])  # type: ignore[arg-type]
     listed = [rows.in_short(row) if compact else row for row in rows.todos_in_list(shown, call.actor)]
-    return Reply(
-        {"records_are": answers.RECORDS_ARE, **answers.page(call, listed, total=chosen.count(), offset=offset)}
-    )
+    page = answers.page(call, listed, total=chosen.count(), offset=offset)
+    return Reply({"records_are": answers.RECORDS_ARE, **page}, read=[todo.reference for todo in shown])
 
 
 @manage_todos.action("next", effect=Effect.READ)
@@ -80,7 +79,9 @@ def next_todos(call: Call, project: InProject, limit: int = 5, offset: Offset = 
     page = answers.page(call, ready_rows, total=total, offset=offset, key="next", room=answers.ROWS_BYTES - 5_000)
     note = "Claim the one you start on." if total else "Nothing is ready to start."
     head = {"records_are": answers.RECORDS_ARE, "project": project.name}
-    return Reply({**head, **page, "ready_total": total, **others, "note": note})
+    return Reply(
+        {**head, **page, "ready_total": total, **others, "note": note}, read=[todo.reference for todo in ready]
+    )
 
 
 @manage_todos.action("add", effect=Effect.ADDITIVE)
@@ -154,16 +155,19 @@ def unblock(
     """Remove the named blockers, or all."""
     todo = _todo(call, project, todo_id)
     links, receipt = todos.unblock(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
-    body = {"todo_id": todo_id, "unblocked_links": [link.pk for link in links][:LISTED], "note": "Unblocked."}
+    note = _still_waiting(call, todo) or "Nothing blocks it now."
+    body = {"todo_id": todo_id, "unblocked_links": [link.pk for link in links][:LISTED], "note": note}
     return common.edited(body | rows.filled(claim_warning=receipt and claims.warning(todo, call.actor)), receipt)
 
 
 @manage_todos.action("claim", effect=Effect.ADDITIVE, repeatable=True)
 def claim(call: Call, project: InProject, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
     """Reserve it."""
-    saved = claims.claim(_todo(call, project, todo_id), minutes, actor=call.actor)
+    todo = _todo(call, project, todo_id)
+    saved = claims.claim(todo, minutes, actor=call.actor)
     renewed = saved.receipt is None or saved.receipt.change.event == Event.TODO_RENEW
-    note = "Renew it if you need longer. When you stop, mark it done, release it or hand it off."
+    advice = "Renew it if you need longer. When you stop, mark it done, release it or hand it off."
+    note = f"{_still_waiting(call, todo)} {advice}".strip()
     return Reply(
         {"todo_id": todo_id, "claimed": True, "renewed": renewed, **_until(saved.row), "note": note}, saved.receipt
     )
@@ -200,6 +204,11 @@ def handoff(
 
 def _todo(call: Call, project: Project, number: int) -> Record:
     return lookup.record(project, Kind.TODO, number, call.actor)
+
+
+def _still_waiting(call: Call, todo: Record) -> str:
+    blockers = rows.standing([todo], call.actor)[todo.pk].get("blocked_by")
+    return f"It still waits for {', '.join(blockers)}." if isinstance(blockers, list) else ""
 
 
 def _until(held: Claim) -> Row:

@@ -16,10 +16,12 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("action", choices=["list", "activity", "pause", "resume"], nargs="?", default="list")
+        parser.add_argument("name", nargs="?", default="", help="the same as --app")
         parser.add_argument("--app", default="", help="its name, as `apps list` shows it, in any case")
         parser.add_argument("--limit", type=int, default=30, help="activity: how many calls to show (default: 30)")
 
-    def handle(self, *args: Any, action: str, app: str, limit: int, **options: Any) -> None:
+    def handle(self, *args: Any, action: str, name: str, app: str, limit: int, **options: Any) -> None:
+        app = app or name
         database.prepare()
         if action == "list":
             self.stdout.write(self.list_apps())

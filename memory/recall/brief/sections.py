@@ -6,10 +6,11 @@ The queries name their columns: a brief makes a dozen, and whole models with the
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Count, F, Q
+from django.utils import timezone
 
 from identity.actor import Actor
 from identity.models import author_name
@@ -69,8 +70,9 @@ def handoffs(project: Project, room: Room) -> Section:
 
 
 def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Section:
-    """Those since the reader's last brief or, on a first visit, those whose update todo is still open."""
-    new = project.alerts.filter(Q(created_at__gt=last_brief) if last_brief else Q(todo__pressure__gt=0))
+    """Those since the reader's last brief or, on a first visit, last week's and those whose todo is still open."""
+    recent = Q(created_at__gt=last_brief or timezone.now() - timedelta(days=7))
+    new = project.alerts.filter(recent if last_brief else recent | Q(todo__pressure__gt=0))
     if actor.projects is not None:
         new = new.filter(record__project__uuid__in=actor.projects)
     columns = ("record__kind", "record__number", "component__name", "record__project__name", "record__summary")

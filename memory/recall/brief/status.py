@@ -23,13 +23,6 @@ class Visit(NamedTuple):
         return [line for line in (self.session and f"Session #{self.session}", self.news) if line]
 
 
-def undo_call(change: Change) -> str:
-    return (
-        f'manage_history(action="undo", project="#{change.project_id}", '
-        f'record_type="{change.record_type}", record_id={change.record_id})'
-    )
-
-
 def deletes(project: Project, most: int) -> list[str]:
     recent = Change.objects.recent_deletes().filter(project=project)
     shown = list(recent[: most + 1])
@@ -55,4 +48,4 @@ def stale_facts(project: Project) -> list[str]:
 
 def _delete_line(change: Change) -> str:
     who = one_line(str(change.author), 30)
-    return f"Deleted on {change.recorded_at:%Y-%m-%d} by {who}: {change.reference}. To undo: {undo_call(change)}"
+    return f"Deleted on {change.recorded_at:%Y-%m-%d} by {who}: {change.reference}. To undo: {change.undo_call}"

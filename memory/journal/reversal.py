@@ -1,0 +1,191 @@
+"""Putting rows back as the journal had them, wherever that is still possible."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.apps import apps
+from django.db import IntegrityError, models, transaction
+
+from identity.actor import Actor
+from memory.journal import snapshots
+from memory.journal.changes import OpenChange
+from memory.journal.removals import Removal, in_chunks, is_essential, references
+from memory.models import JOURNALED, Claim, Journaled, Leftover, Record, RowChange
+
+
+@dataclass(frozen=True)
+class Skipped:
+    row: RowChange
+    code: str
+    why: str
+    in_part: bool = False
+    """The rest of the row was put back."""
+    waits: bool = False
+    """All that it lacks is a row that is deleted, and that may come back."""
+
+
+class Reversal:
+    def __init__(self, change: OpenChange, actor: Actor) -> None:
+        self.change = change
+        self.actor = actor
+        self.skipped: list[Skipped] = []
+
+    def reverse(self, entries: list[RowChange]) -> None:
+        deleted = [entry for entry in entries if entry.after is None]
+        self._restore([entry for entry in deleted if _model(entry) is not Claim])
+        self._revert([entry for entry in entries if entry.before is not None and entry.after is not None])
+        self._take_back([entry for entry in entries if entry.before is None])
+        # Last, when its todo is open again and the claim that took its place has gone.
+        self._restore([entry for entry in deleted if _model(entry) is Claim])
+
+    def settle_leftovers(self) -> None:
+        """After the undo of a delete: finish what earlier ones had to skip, and note what this one did.
+
+        Two linked records that are deleted and restored in the same order then get their link back with the second.
+        """
+        earlier = [leftover.entry for leftover in Leftover.objects.select_related("entry").order_by("entry")]
+        again, still_absent, to_reverse = Reversal(self.change, self.actor), [], []
+        for entry in earlier:
+            if entry.after is None and (row := _current(entry)):
+                again._reattach(entry, row)
+            elif entry.after is None and RowChange.objects.filter(**_same_row(entry), pk__gt=entry.pk).exists():
+                still_absent.append(entry)  # It came back, and has been deleted anew.
+            else:
+                to_reverse.append(entry)
+        again.reverse(to_reverse)
+        waiting = {skip.row for skip in again.skipped + self.skipped if skip.waits and _model(skip.row) is not Claim}
+        Leftover.objects.all().delete()
+        Leftover.objects.bulk_create(Leftover(entry=entry) for entry in {*waiting, *still_absent})
+
+    def _restore(self, deleted: list[RowChange]) -> None:
+        for model in JOURNALED:
+            entries = sorted((entry for entry in deleted if _model(entry) is model), key=lambda entry: entry.key)
+            rows = {entry: model(**snapshots.values(model, entry.before or {})) for entry in entries}
+            if model is Record:
+                # A project may have a great many, and a record can clash with nothing: its number is never reused.
+                self.change.put_back(self._with_parents(model, rows))
+                continue
+            for entry, row in rows.items():
+                if self._with_parents(model, {entry: row}):
+                    self._attempt(entry, row, partial(self.change.put_back, [row]))
+
+    def _revert(self, edited: list[RowChange]) -> None:
+        for entry in reversed(edited):
+            row = _current(entry)
+            if row is None:
+                self._skip(entry, "changed_since", "it has been deleted since", waits=True)
+                continue
+            before, after = entry.before or {}, entry.after or {}
+            differing = _differing(row, after)
+            moved = [name for name in {*differing, *row.COUPLED} if name in differing or _has_moved(row, entry, name)]
+            kept = {*differing, *(follower for name in moved for follower in row.COUPLED.get(name, ()))} & before.keys()
+            old = {name: value for name, value in before.items() if name not in kept}
+            if kept or snapshots.take(row, ["updated_at"])["updated_at"] != after["updated_at"]:
+                del old["updated_at"]  # It has been edited since, so its old time would be untrue.
+            if kept:
+                why = f"its {', '.join(sorted(name.removesuffix('_id') for name in moved))} changed again"
+                self._skip(entry, "changed_since", why, in_part=bool(old))
+            self._set(entry, row, old)
+
+    def _reattach(self, entry: RowChange, row: Journaled) -> None:
+        """Give a restored row the references that it had to do without."""
+        emptied = [key.attname for key in references(type(row)) if getattr(row, key.attname) is None]
+        self._set(entry, row, {name: value for name in emptied if (value := (entry.before or {})[name])})
+
+    def _set(self, entry: RowChange, row: Journaled, old: snapshots.Snapshot) -> None:
+        if lost := [key for key in references(type(row)) if _absent(key, [old.get(key.attname)])]:
+            self._skip(entry, "parent_missing", _lacks(lost[0], old[lost[0].attname]), waits=True)
+        elif values := snapshots.values(type(row), old):
+            for name, value in values.items():
+                setattr(row, name, value)
+            self._attempt(entry, row, partial(self.change.update, row, **values))
+
+    def _take_back(self, created: list[RowChange]) -> None:
+        # Dependants first, so that whatever still refers to a row afterwards came from elsewhere.
+        for entry in sorted(created, key=lambda entry: (JOURNALED.index(_model(entry)), entry.key), reverse=True):
+            row = _current(entry)
+            if row is None:
+                self._skip(entry, "changed_since", "it has been deleted since")
+            elif differing := _differing(row, entry.after or {}):
+                self._skip(entry, "changed_since", f"its {differing[0].removesuffix('_id')} has changed since")
+            else:
+                removal = Removal.of(row)
+                others = [*removal.rows[1:], *(other for other, _ in removal.detached)]
+                holding = next((other for other in others if not other.is_incidental), None)
+                if holding is None:
+                    self.change.remove(removal)
+                elif isinstance(holding, Claim):
+                    self._skip(entry, "still_referenced", f"it is {holding.describe(self.actor)}")
+                else:
+                    self._skip(entry, "still_referenced", f"{holding.reference} refers to it")
+
+    def _with_parents(self, model: type[Journaled], rows: dict[RowChange, Journaled]) -> list[Journaled]:
+        """The rows whose parents exist. A reference that a row can do without is emptied instead."""
+        for key in sorted(references(model), key=is_essential, reverse=True):
+            absent = _absent(key, (getattr(row, key.attname) for row in rows.values()))
+            if key.related_model is model:
+                absent -= {row.pk for row in rows.values()}
+            reasons = {pk: _lacks(key, pk) for pk in absent}
+            for entry, row in list(rows.items()):
+                if why := reasons.get(getattr(row, key.attname)):
+                    self._skip(entry, "parent_missing", why, in_part=not is_essential(key), waits=True)
+                    setattr(row, key.attname, None)
+                    if is_essential(key):
+                        del rows[entry]
+        return list(rows.values())
+
+    def _attempt(self, entry: RowChange, row: Journaled, write: Callable[[], None]) -> None:
+        if obstacle := row.obstacle():
+            self._skip(entry, "restore_conflict", obstacle)
+            return
+        try:
+            with transaction.atomic():
+                write()
+        except IntegrityError:
+            self._skip(entry, "restore_conflict", f"a newer {entry.record_type} has taken its name or its place")
+
+    def _skip(self, entry: RowChange, code: str, why: str, *, in_part: bool = False, waits: bool = False) -> None:
+        self.skipped.append(Skipped(entry, code, why, in_part, waits))
+
+
+def _model(entry: RowChange) -> type[Journaled]:
+    model: type[Journaled] = apps.get_model(entry.model)
+    return model
+
+
+def _same_row(entry: RowChange) -> dict[str, object]:
+    return {"record_type": entry.record_type, "record_id": entry.record_id}
+
+
+def _current(entry: RowChange) -> Journaled | None:
+    return _model(entry)._default_manager.filter(pk=entry.key).first()
+
+
+def _differing(row: Journaled, expected: snapshots.Snapshot) -> list[str]:
+    now = snapshots.take(row, expected)
+    return [name for name, value in expected.items() if name != "updated_at" and now[name] != value]
+
+
+def _has_moved(row: Journaled, entry: RowChange, name: str) -> bool:
+    """Whether a field that others follow now differs from what it was just after the entry, touched by it or not."""
+    if not (entry.before or {}).keys() & row.COUPLED[name]:
+        return False
+    later = RowChange.objects.filter(**_same_row(entry), pk__gt=entry.pk, before__has_key=name).order_by("pk").first()
+    return bool(later and later.before and _differing(row, {name: later.before[name]}))
+
+
+def _absent(key: "models.ForeignKey[Any, Any]", values: Iterable[int | None]) -> set[int]:
+    wanted = {value for value in values if value is not None}
+    for chunk in in_chunks(list(wanted)):
+        wanted -= set(key.remote_field.model._default_manager.filter(pk__in=chunk).values_list("pk", flat=True))
+    return wanted
+
+
+def _lacks(key: "models.ForeignKey[Any, Any]", pk: int) -> str:
+    meta = key.remote_field.model._meta
+    if key.remote_field.model is not Record:
+        return f"it needs {meta.model_name} #{pk}, which is deleted"
+    gone = RowChange.objects.filter(model=meta.label_lower, key=pk).first()
+    return f"it needs {gone.reference if gone else 'a record'}, which is deleted"
