@@ -1,5 +1,6 @@
 """One cast for every test: the apps `claude` and `cursor`, and the project Atlas."""
 
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
@@ -29,9 +30,23 @@ def computer(tmp_path):
     with_accents.shut_down()
 
 
+@pytest.fixture(scope="session")
+def empty_database_file(tmp_path_factory):
+    scratch = Computer(tmp_path_factory.mktemp("template").resolve())
+    scratch.run("migrate")
+    return scratch.database
+
+
 @pytest.fixture
-def store(django_db_blocker):
+def already_migrated(computer, empty_database_file):
+    """Spares a test that is not about the first start the second that creating the database takes."""
+    shutil.copy(empty_database_file, computer.database)
+
+
+@pytest.fixture
+def store(django_db_blocker, monkeypatch):
     """An empty database in the run's temporary home, opened as the product opens it, for tests in this process."""
+    monkeypatch.setattr(bookkeeping, "VISIT_SECONDS", 3)  # A busy test machine is not a locked database.
     with django_db_blocker.unblock():
         database.prepare()
         yield connection.settings_dict["NAME"]

@@ -24,7 +24,7 @@ LAST_ANSWER_SECONDS = 1.5
 """After stdin closes, how long to wait for each answer that is still due."""
 SILENCE_SECONDS = 2
 """How far past a call's time limit the service may be silent before it is asked whether it is alive."""
-LEAVE_SECONDS = 0.5
+LEAVE_SECONDS = 1.5
 RESENDS = 2
 END_BYTES = 4096
 

@@ -25,6 +25,7 @@ from tests.support.computer import (
     write_lock,
 )
 
+pytestmark = pytest.mark.usefixtures("already_migrated")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
 
 

@@ -9,6 +9,7 @@ import pytest
 from tests.support.apps import HANDSHAKE, STATELESS
 from tests.support.computer import eventually, kill
 
+pytestmark = pytest.mark.usefixtures("already_migrated")
 both_ways = pytest.mark.parametrize("service", ["on", "off"])
 
 

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support import apps, environment
 
+pytestmark = pytest.mark.usefixtures("already_migrated")
+
 
 @pytest.fixture
 def with_keyring(computer):

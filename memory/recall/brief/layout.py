@@ -19,7 +19,7 @@ MAX_BYTES = limits.ANSWER_BYTES - 1_000
 def write(
     project: Project, size_name: str, *, actor: Actor, visit: Visit | None = None, status_lines: Sequence[str] = ()
 ) -> str:
-    """`status_lines` are for what a higher layer has to say."""
+    """The project must have come from `visible_to(actor)`. `status_lines` are for what a higher layer has to say."""
     size, visit = SIZES[size_name], visit or Visit()
     tag = "" if size_name == "standard" else f" [{size_name}]"
     own_words = [

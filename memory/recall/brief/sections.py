@@ -1,22 +1,21 @@
 """The parts of the brief that hold what apps wrote.
 
 Each entry is one line that starts with our own "- ", so that stored text can never pose as a heading or as the fence.
-The queries name their columns: a brief makes a dozen, and whole models with their joins cost more than the SQL does.
 """
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from datetime import datetime, timedelta
 
-from django.db.models import Count, F, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from identity.actor import Actor
 from identity.models import author_name
 from memory.models import Claim, Kind, Link, LinkType, Project, Record, Source
-from memory.models.links import SHARING
 from memory.models.records import urgency
+from memory.recall.brief import queries
+from memory.recall.brief.queries import Entry
 from memory.recall.brief.sizes import Room
 from memory.text import limits
 from memory.text.limits import one_line
@@ -56,9 +55,8 @@ class Section:
 
 
 def handoffs(project: Project, room: Room) -> Section:
-    waiting = project.handoffs.waiting()
-    columns = ("pk", "created_at", "author__app", "author__sign_in", "todo__number", "where_i_was", "next_step")
-    shown = list(waiting.order_by("-pk").values_list(*columns)[: room.items])
+    waiting = queries.of(project.pk).handoffs
+    shown = list(waiting[: room.items])
     words = room.characters // max(1, len(shown)) - 90
     lines = []
     for number, left_at, app, sign_in, todo, where, next_step in shown:
@@ -85,8 +83,7 @@ def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Secti
 
 
 def linked_projects(project: Project, actor: Actor) -> Section:
-    links = Link.objects.visible_to(actor).live().touching(project).filter(link_type__in=SHARING)
-    across = links.exclude(project=F("to_project")).order_by("-pk")
+    across = queries.of(project.pk).links.visible_to(actor)
     columns = ("pk", "project__name", "link_type", "to_component__name", "to_project__name")
     lines = [
         f"- link #{number}: {one_line(source, 40)} {link_type} "
@@ -96,34 +93,10 @@ def linked_projects(project: Project, actor: Actor) -> Section:
     return Section("Linked projects", lines, LINKED)
 
 
-class Entry(NamedTuple):
-    """The columns that a record's line is made from."""
-
-    pk: int
-    number: int
-    summary: str
-    details: str
-    status: str
-    priority: int | None
-    category: str
-    due_date: date | None
-    source: str
-    checked_at: datetime | None
-    created_at: datetime
-    component__name: str | None
-    source_set_by__app: str | None
-    source_set_by__sign_in: str | None
-
-
 def records(project: Project, rooms: dict[Kind, Room], actor: Actor) -> list[Section]:
-    in_project = Record.objects.visible_to(actor).filter(project=project)
-    work = in_project.open().most_pressing_first().values_list(*Entry._fields)
-    knowledge = in_project.current().newest_first().values_list(*Entry._fields)
-    shown = {
-        kind: [Entry(*row) for row in (work if kind in Record.STATUSES else knowledge).filter(kind=kind)[: room.items]]
-        for kind, room in rooms.items()
-    }
-    totals = dict(in_project.open().filter(kind__in=Record.STATUSES).values_list("kind").annotate(Count("pk")))
+    prepared = queries.of(project.pk)
+    shown = {kind: [Entry(*row) for row in prepared.entries[kind][: room.items]] for kind, room in rooms.items()}
+    totals = dict(prepared.open_totals.all())
     tags = _todo_tags([todo.pk for todo in shown[Kind.TODO]], actor)
     tags |= _decision_tags([decision.pk for decision in shown[Kind.DECISION]])
 
