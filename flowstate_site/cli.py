@@ -26,13 +26,21 @@ usage: flowstate [--db FILE] [--tools PROFILE] COMMAND ...
 A shared project memory for AI apps.
 
 commands:
-  mcp          Speak MCP on stdin and stdout. This is what an app starts.
-  serve        Run the service in this terminal, with the pages and MCP over HTTP.
-  review-page  Open the pages in your browser.
-  status       Say whether the service is running, and where the data is.
-  stop         Stop the service.
-  apps         See which app did what, and pause or resume one.
-  token        Show or replace the token for MCP over HTTP.
+  mcp           Speak MCP on stdin and stdout. This is what an app starts.
+  serve         Run the service in this terminal, with the pages and MCP over HTTP.
+  review-page   Open the pages in your browser.
+  status        Say whether the service is running, and where the data is.
+  stop          Stop the service.
+  apps          See which app did what, and pause or resume one.
+  token         Show or replace the token for MCP over HTTP.
+
+  review        See what waits for you, and set the review mode.
+  approve       Approve review items.
+  reject        Reject review items.
+  rules         List, add or remove hard rules.
+  approvals     Make an app's deletes wait for you.
+  cleanup       Find duplicate, stale and misfiled records.
+  scan-secrets  List stored records that seem to hold a secret.
 
 options:
   --db FILE        Use this database instead of memory.sqlite3 in the data folder.

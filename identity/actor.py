@@ -45,6 +45,16 @@ class Actor:
     read_only: bool = False
     projects: frozenset[UUID] | None = None
     """The only projects it may see, or None for all of them."""
+    on_this_computer: bool = False
+    """Told from its connection, never from what it says."""
+
+    @property
+    def is_owner(self) -> bool:
+        return self.identified_by == IdentifiedBy.OWNER
+
+    @property
+    def is_app(self) -> bool:
+        return self.identified_by not in (IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE)
 
     def may_see(self, project: UUID) -> bool:
         return self.projects is None or project in self.projects

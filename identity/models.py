@@ -3,9 +3,13 @@ from django.utils import timezone
 
 from identity.actor import LABEL_LIMIT, Actor, IdentifiedBy
 
+THE_USER = "the user"
+
 
 def author_name(app: str, sign_in: str) -> str:
-    return app if sign_in in ("", app) else f"{app} (via {sign_in})"
+    """An app's name. One that calls itself the user must not be read as the user."""
+    name = app if sign_in in ("", app) else f"{app} (via {sign_in})"
+    return f'an app called "{name}"' if "user" in app.casefold().split() else name
 
 
 class AuthorManager(models.Manager["Author"]):
@@ -45,11 +49,25 @@ class Author(models.Model):
         ]
 
     def __str__(self) -> str:
-        return author_name(self.app, self.sign_in)
+        return THE_USER if self.is_owner else author_name(self.app, self.sign_in)
+
+    @property
+    def is_owner(self) -> bool:
+        return self.identified_by == IdentifiedBy.OWNER
+
+    @property
+    def is_app(self) -> bool:
+        return self.identified_by not in (IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE)
 
     def is_same_caller(self, other: "Author") -> bool:
         """By credential where there is one, since an app can call itself anything. Otherwise by the app's name."""
+        if not (self.is_app and other.is_app):
+            return self.identified_by == other.identified_by
         return (self.sign_in, self.sign_in or self.app) == (other.sign_in, other.sign_in or other.app)
+
+    def may_be(self, other: "Author") -> bool:
+        """Whether the two could be one app, as any two that hold the shared token could."""
+        return self.is_same_caller(other) or self.identified_by == other.identified_by == IdentifiedBy.SHARED_TOKEN
 
 
 class Activity(models.Model):

@@ -18,6 +18,7 @@ from flowstate_site.runtime import options
 from identity import activity
 from memory.safekeeping import database
 from memory.work import sessions
+from review import summaries, tidying
 
 logger = logging.getLogger(__name__)
 
@@ -26,9 +27,13 @@ FIRST_ROUND_SECONDS = 5
 
 SWEEP = "close-sessions"
 SCHEDULES = {
-    SWEEP: ("memory.work.sessions.sweep", timedelta(minutes=1)),
+    SWEEP: (f"{__name__}.sweep", timedelta(minutes=1)),
     "prune-activity": (f"{__name__}.prune", timedelta(days=1)),
 }
+
+
+def sweep() -> int:
+    return sessions.sweep() + summaries.queue_due() + tidying.withdraw_moot()
 
 
 def prune() -> int:

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 import django
 from django.core import management
 
+from identity import terminal
 from identity.refusal import Refusal
 
 OUR_APPS = {"flowstate_site", "identity", "memory", "review", "relay"}
@@ -35,4 +36,7 @@ def run(name: str, arguments: list[str]) -> None:
         from memory.safekeeping import database  # Its models need Django set up.
 
         database.prepare()
-    management.load_command_class(known[module], module).run_from_argv(["flowstate", name, *arguments])
+    try:
+        management.load_command_class(known[module], module).run_from_argv(["flowstate", name, *arguments])
+    except Refusal as refusal:  # It may name a project, and so hold what an app wrote.
+        raise Refusal(refusal.code, terminal.escape(refusal.message), terminal.escape(refusal.next_step)) from refusal

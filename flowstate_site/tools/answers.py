@@ -28,7 +28,7 @@ def of_reply(reply: Reply) -> Answer:
     if isinstance(reply.body, str):
         return Answer(reply.body)
     receipt = {"receipt": receipt_row(reply.receipt)} if reply.receipt else {}
-    return Answer(to_json({**reply.body, **receipt}), receipt=reply.receipt, read=reply.read)
+    return Answer(to_json({**reply.body, **receipt}), receipt=reply.receipt, read=reply.read, question=reply.question)
 
 
 def of_refusal(refusal: Refusal) -> Answer:

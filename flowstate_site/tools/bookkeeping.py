@@ -25,6 +25,7 @@ from memory.models import Project
 from memory.recall.brief import Visit
 from memory.safekeeping import database
 from memory.work import sessions, visits
+from review import summaries
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +85,9 @@ def visit(project: Project, actor: Actor) -> Visit:
         job.check_wanted()
         with transaction.atomic():
             job.begin()
-            return visits.note(project, actor)
+            noted = visits.note(project, actor)
+            summaries.queue_due()
+            return noted
 
     job = workers.Job(note, writes=True)
     try:
@@ -116,6 +119,7 @@ def _flush(ending: str) -> None:
             _save(batch)
             if ending:
                 sessions.close_window(ending)
+            summaries.queue_due()
     except (DatabaseError, Refusal) as error:
         # The entries go with the next flush, and the sweep finds the sessions.
         _waiting.extendleft(reversed(batch))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from identity.actor import Actor
 from memory.journal import Receipt
 from memory.models import Project
+from review.dialogs import Question
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Caller:
     seconds: float
     stateless: bool = False
     """Its connection says nothing about which window it is."""
+    most_questions: int = 0
+    """How many dialogs it can show in one call, by its own account."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Call:
     stateless: bool = False
     handle: str = ""
     """What a stateless caller passed as `window`."""
+    most_questions: int = 0
 
     def again(self, **changes: object) -> str:
         """This call with some arguments changed, written out for the model."""
@@ -45,6 +49,8 @@ class Reply:
     """For the log and the session, from an action that found its project by itself."""
     read: Sequence[str] = ()
     """For the log: the records that were shown."""
+    question: Question | None = None
+    """A dialog to show first. The reply to its answer then takes this one's place."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Answer:
     """False for a repeat, whose receipt is the earlier write's."""
     read: Sequence[str] = ()
     notices: tuple[str, ...] = ()
+    question: Question | None = None
 
 
 def spell(tool: str, /, **arguments: object) -> str:

@@ -7,6 +7,8 @@ from flowstate_site.tools.actions.manage_links import manage_links
 from flowstate_site.tools.actions.manage_memory import manage_memory
 from flowstate_site.tools.actions.manage_problems import manage_problems
 from flowstate_site.tools.actions.manage_projects import manage_projects
+from flowstate_site.tools.actions.manage_review import manage_review
+from flowstate_site.tools.actions.manage_rules import manage_rules
 from flowstate_site.tools.actions.manage_todos import manage_todos
 from flowstate_site.tools.actions.search import search
 from flowstate_site.tools.actions.start_here import start_here
@@ -20,7 +22,9 @@ TOOLS = {
         search,
         manage_todos,
         manage_problems,
+        manage_review,
         manage_handoffs,
+        manage_rules,
         manage_links,
         manage_history,
         manage_projects,

@@ -12,22 +12,25 @@ from flowstate_site.tools import answers, bookkeeping, late, requests
 from flowstate_site.tools.bookkeeping import Entry
 from flowstate_site.tools.calls import Answer, Call, Caller, Reply
 from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.tools.registry import Effect
 from flowstate_site.tools.requests import Request
 from flowstate_site.tools.workers import GivenUpError, Job
 from identity import pauses
 from identity.refusal import Refusal
 from memory.journal import Receipt, repeats
-from memory.models import Project
+from memory.models import Event, Project
 from memory.safekeeping import database
 from memory.text import names
 from memory.work import projects, sessions
+from review.dialogs import Response
 
 logger = logging.getLogger(__name__)
 
 
-async def call(caller: Caller, name: str, arguments: Mapping[str, object]) -> Answer:
+async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
     try:
         request = requests.read(caller, name, arguments)
+        request = requests.answering(request, response) if response else request
     except Refusal as refusal:
         answer = answers.of_refusal(refusal)
         bookkeeping.save_soon(Entry(replace(caller.actor, tool=name if name in TOOLS else "unknown")), answer)
@@ -46,7 +49,7 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object]) -> An
         answer = answers.of_refusal(_out_of_time(request, given_up=given_up))
     if not entry.is_saved:
         bookkeeping.save_soon(entry, answer)
-    return replace(answer, notices=late.collect(actor))
+    return answer if answer.question else replace(answer, notices=late.collect(actor))
 
 
 def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
@@ -102,7 +105,9 @@ def _write_once(request: Request, entry: Entry) -> Answer:
     if project:
         call = replace(call, actor=sessions.joined(project, call.actor))
     answer = _act(request, call, values, entry)
-    if is_guarded and answer.receipt:
+    # A request to change something folds into the one that waits, and has to be made anew once that is out of date.
+    is_request = answer.receipt and answer.receipt.change.event == Event.QUEUED
+    if is_guarded and answer.receipt and not (is_request and request.action.effect is Effect.DESTRUCTIVE):
         repeats.remember(fingerprint, answer.receipt)
         if project and project.key != former_key:
             repeats.remember(_fingerprint(request, request.values), answer.receipt, replacing=True)
@@ -120,7 +125,8 @@ def _fingerprint(request: Request, values: dict[str, Any]) -> str:
 
 
 def _already_saved(receipt: Receipt) -> Answer:
-    note = "This exact write was saved in the last two minutes, so it was not saved again."
+    done = "queued for review" if receipt.change.event == Event.QUEUED else "saved"
+    note = f"This exact write was {done} in the last two minutes, so it was not saved again."
     return answers.of_reply(Reply({"already_saved": True, "note": note}, receipt))
 
 

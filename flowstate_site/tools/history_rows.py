@@ -10,11 +10,14 @@ from flowstate_site.tools.answers import Row
 from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
 from memory.models import Change, Component, Event, Priority, Project, Record, RowChange
-from memory.models.journal import CLAIM_EVENTS
+from memory.models.journal import CLAIM_EVENTS, REVIEW_EVENTS
+from memory.text import evidence
 from memory.text.limits import one_line, shorten
 
 VALUE_IN_LIST, VALUE_IN_FULL = 80, 600
-DERIVED_FIELDS = {"updated_at", "key", "fresh_at", "source_set_at", "source_set_by_id", "picked_up_by_id"}
+DERIVED_FIELDS = {"updated_at", "key", "fresh_at", "source_set_at", "payload", "about_id", "mode_set_at"}
+AUTHOR_FIELDS = {f"{verb}_by_id" for verb in ("source_set", "picked_up", "decided", "removed", "confirmed", "mode_set")}
+"""The entry itself says who made the change."""
 
 
 def named(row: RowChange | Change) -> Row:
@@ -40,6 +43,8 @@ def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
             return words[field].get(stored, "(deleted)")
         if field.endswith("_at") and isinstance(stored, str):
             return datetime.fromisoformat(stored)
+        if field == "evidence" and isinstance(stored, list):
+            stored = "; ".join(map(evidence.spell, stored))
         return shorten(stored, VALUE_IN_FULL if in_full else VALUE_IN_LIST) if isinstance(stored, str) else stored
 
     def differences(entry: RowChange) -> Row:
@@ -48,7 +53,7 @@ def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
         return {
             field.removesuffix("_id"): {"old": value(field, old), "new": value(field, entry.after[field])}
             for field, old in entry.before.items()
-            if field not in DERIVED_FIELDS
+            if field not in DERIVED_FIELDS and field not in AUTHOR_FIELDS
         }
 
     return [_edit(entry) | {"changes": differences(entry)} for entry in entries]
@@ -62,7 +67,8 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
 
     def row(entry: Change) -> Row:
         title = titles.get((entry.record_type, entry.record_id))
-        can_undo = _undone_by(entry) is None and entry.event not in CLAIM_EVENTS
+        is_the_owners = entry.event in REVIEW_EVENTS or (entry.author.is_owner and entry.event != Event.DELETED)
+        can_undo = _undone_by(entry) is None and entry.event not in CLAIM_EVENTS and not is_the_owners
         return rows.filled(
             at=f"{timezone.localtime(entry.happened_at):%Y-%m-%d %H:%M:%S}",
             app=entry.author.app,

@@ -23,6 +23,17 @@ from identity.actor import Actor, IdentifiedBy, label, this_machine
 from identity.refusal import Refusal
 
 SESSION_IDLE_SECONDS = 2 * 60 * 60
+# The listener is on loopback, but a proxy there can bring in callers from anywhere.
+PROXY_HEADERS = (
+    "Forwarded",
+    "X-Forwarded-For",
+    "X-Forwarded-Host",
+    "X-Real-IP",
+    "X-Client-IP",
+    "CF-Connecting-IP",
+    "True-Client-IP",
+    "Via",
+)
 
 # Read once, so that a bad value stops the service at its start and not a call later on.
 _PROFILE, _SECONDS, _WORKSPACE = options.TOOLS.get(), options.CALL_TIMEOUT.get(), options.WORKSPACE.get()
@@ -44,6 +55,7 @@ def _identify(context: server.Context) -> Caller:
         window="" if stateless else _window(request),
         presence="" if stateless else PRESENCE,
         idle_minutes=_IDLE_MINUTES,
+        on_this_computer=not any(name in request.headers for name in PROXY_HEADERS),
     )
     return Caller(actor, _PROFILE, _SECONDS, stateless)
 

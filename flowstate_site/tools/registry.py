@@ -13,7 +13,7 @@ from flowstate_site.tools.calls import Reply
 Function = TypeVar("Function", bound=Callable[..., Reply])
 
 # The gate reads these two itself, for every tool.
-MODEL = Parameter("model", str, Arg("Your model's name, only if you know it."))
+MODEL = Parameter("model", str, Arg("Your model, if known."))
 WINDOW = Parameter("window", str, Arg("The handle that start_here gave you."))
 
 

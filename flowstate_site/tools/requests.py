@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from flowstate_site.tools import arguments
+from flowstate_site.tools import arguments, popups
 from flowstate_site.tools.calls import Call, Caller
 from flowstate_site.tools.catalogue import TOOLS
-from flowstate_site.tools.registry import MODEL, WINDOW, Action, Profile, Tool
+from flowstate_site.tools.registry import MODEL, WINDOW, Action, Effect, Profile, Tool
 from identity.actor import Actor, label
 from identity.refusal import Refusal
 from memory.models import Project
 from memory.text import secrets
 from memory.text.limits import one_line
+from review.dialogs import Response
 
 PROJECT_ALIASES = ("project_id", "project_name")
 
@@ -54,7 +55,15 @@ def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
     ignored = [one_line(key[:80], 40) for key in raw if key not in known and not arguments.is_filler(raw[key])]
     written = {name: action.parameters[name].write(value) for name, value in values.items()}
     written = {"action": action.name, **written} if action.name else written
-    return Request(Call(actor, tool.name, written, caller.stateless, handle), action, values, ignored[:10])
+    call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions)
+    return Request(call, action, values, ignored[:10])
+
+
+def answering(request: Request, response: Response) -> Request:
+    """The call is back with the answer to its dialog. Its action has run already, and must not run again."""
+    request.call.actor.check_may_write()
+    action = Action("", lambda call: popups.answer(call, response), Effect.DESTRUCTIVE, {}, repeatable=True)
+    return Request(request.call, action, {}, [])
 
 
 def _tool(caller: Caller, name: str) -> Tool:

@@ -3,14 +3,31 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from django.db.models import Q
+
 from flowstate_site.tools import answers
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.calls import Call, spell
 from identity.actor import Actor
 from identity.models import Author
-from memory.models import Attempt, Claim, Component, Handoff, Journaled, Kind, Link, LinkType, Project, Record, Solution
+from memory.models import (
+    Attempt,
+    Claim,
+    Component,
+    Conflict,
+    Handoff,
+    Journaled,
+    Kind,
+    Link,
+    LinkType,
+    Project,
+    Record,
+    Rule,
+    Solution,
+)
 from memory.models.links import End
 from memory.recall import search
+from memory.text import evidence
 from memory.text.limits import one_line
 from memory.work import links
 
@@ -65,7 +82,7 @@ def todos_in_list(todos: Sequence[Record], actor: Actor) -> list[Row]:
 
 
 def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
-    """For each record: who has claimed it, what it waits for, its parent todo and its URLs."""
+    """For each record: who has claimed it, what it waits for, its parent todo, its URLs and its open conflicts."""
     found: dict[int | None, Row] = defaultdict(dict)
     todos = [record for record in records if record.kind == Kind.TODO]
 
@@ -85,6 +102,9 @@ def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
             found[link_out.from_record_id]["subtask_of"] = link_out.to_record.number
         else:
             add(link_out.from_record_id, "urls", one_line(link_out.url, 150))
+    for conflict in Conflict.objects.open().filter(Q(older__in=records) | Q(newer__in=records)).for_display():
+        for side in (conflict.older_id, conflict.newer_id):
+            add(side, "unsettled", conflict.title)
     return found
 
 
@@ -128,6 +148,18 @@ def handoff(row: Handoff) -> Row:
     )
 
 
+def rule(row: Rule) -> Row:
+    return filled(
+        id=row.pk,
+        rule=row.text,
+        created_at=row.created_at,
+        created_by=str(row.author),
+        confirmed=row.confirmed_by_id is not None,
+        removed_at=row.removed_at,
+        removed_by=row.removed_by and str(row.removed_by),
+    )
+
+
 def link(row: Link) -> Row:
     def end(thing: End, owner: Project | None) -> Row:
         label = one_line(thing.title, 80)
@@ -141,7 +173,13 @@ def link(row: Link) -> Row:
 
 
 def whole(
-    row: Journaled, actor: Actor, *, offset: int = 0, reading: Call | None = None, with_links: bool = True
+    row: Journaled,
+    actor: Actor,
+    *,
+    offset: int = 0,
+    reading: Call | None = None,
+    with_links: bool = True,
+    room: int = answers.ROWS_BYTES,
 ) -> tuple[Row, Row]:
     """The row with its long text from `offset` on and, if that does not all fit, a `next_page` for the rest.
 
@@ -150,24 +188,32 @@ def whole(
     shown, long_field = _whole(row)
     if isinstance(row, Record) and with_links:
         shown |= standing([row], actor)[row.pk]
-    text = str(shown.get(long_field, ""))
-    part = text[offset:]
-    while (excess := answers.size(shown | {long_field: part}) - answers.ROWS_BYTES) > 0 and len(part) > 100:
-        part = part[: max(100, len(part) - excess // 4 - 1)]  # No character takes more than four bytes.
-    following = offset + len(part)
-    shown = filled(**shown | {long_field: part})
-    if following >= len(text):
+    shown, following = fitted(shown, long_field, offset, room)
+    if not following:
         return shown, {}
     target = {"project": f"#{row.project_pk}", "record_type": row.record_type, "record_id": row.record_id}
     get = spell("manage_memory", action="get", **target, offset=following)
     return shown, {"next_page": reading.again(offset=following) if reading else get}
 
 
+def fitted(shown: Row, long_field: str, offset: int, room: int) -> tuple[Row, int]:
+    """The row with as much of its long text as fits, and the offset of the rest, or 0 if there is none."""
+    text = str(shown.get(long_field, ""))
+    part = text[offset:]
+    while (excess := answers.size(shown | {long_field: part}) - room) > 0 and len(part) > 100:
+        part = part[: max(100, len(part) - excess // 4 - 1)]  # No character takes more than four bytes.
+    following = offset + len(part)
+    return filled(**shown | {long_field: part}), following if following < len(text) else 0
+
+
 def _whole(row: Journaled) -> tuple[Row, str]:
     """With the name of the one field that can be too long for an answer."""
     match row:
         case Record():
-            return _record(row) | provenance(row) | author(row.author), "details"
+            proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence])
+            return _record(row) | proof | provenance(row) | author(row.author), "details"
+        case Rule():
+            return rule(row), "rule"
         case Attempt():
             return attempt(row), "notes"
         case Solution():
@@ -190,6 +236,7 @@ def _record(row: Record) -> Row:
         component=row.component and row.component.name,
         status="superseded" if row.replaced_by else row.status,
         replaced_by=row.replaced_by and row.replaced_by.number,
+        replaced_by_type=row.replaced_by.kind if row.replaced_by and row.replaced_by.kind != row.kind else None,
         **{"severity" if row.kind == Kind.PROBLEM else "priority": row.urgency},
         due_date=row.due_date and row.due_date.isoformat(),
         category=row.category,

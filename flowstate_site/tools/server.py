@@ -9,7 +9,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
 from flowstate_site import __version__
-from flowstate_site.tools import catalogue, gate, guidance
+from flowstate_site.tools import catalogue, elicitation, guidance
 from flowstate_site.tools.calls import Caller
 from identity.actor import label
 from memory.text.neutral import neutralise
@@ -41,8 +41,12 @@ def build(identify: Callable[[Context], Caller]) -> Server[Any]:
             ]
         )
 
-    async def call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        answer = await gate.call(identify(context), params.name, params.arguments or {})
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        answer = await elicitation.call(context, identify(context), params)
+        if isinstance(answer, types.InputRequiredResult):
+            return answer
         # Text alone: given structured content too, some apps show the model only that, and others only the text.
         content: list[types.ContentBlock] = [types.TextContent(text=text) for text in (answer.text, *answer.notices)]
         return types.CallToolResult(content=content, is_error=bool(answer.code))

@@ -47,6 +47,7 @@ async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, wind
         window=window["id"],
         presence=window.get("presence", ""),
         idle_minutes=window.get("idle_minutes", options.IDLE_MINUTES.default),
+        on_this_computer=True,
     )
     profile = window.get("tools", options.TOOLS.default)
     seconds = window.get("call_timeout", options.CALL_TIMEOUT.default)

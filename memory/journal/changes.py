@@ -1,7 +1,7 @@
 """Making a change: the rows, their history and the search index in one transaction."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -134,23 +134,41 @@ class OpenChange:
             RowChange.objects.bulk_create(self.rows)
 
 
-UNNAMED_TYPES = tuple(str(model._meta.model_name) for model in (Claim, Alert))
+def lock(project: Project | None) -> AbstractContextManager[None]:
+    """Hold the project's lock around several changes, which are then kept or lost together."""
+    return transaction.atomic()
+
+
+UNNAMED_TYPES = (Claim.type_name(), Alert.type_name())
 """Rows that no app can name: they are told of as part of their todo or record."""
 
 
 @contextmanager
 def change(
-    actor: Actor, *, project: Project | None, happened_at: datetime | None = None, batch: UUID | None = None
+    actor: Actor,
+    *,
+    project: Project | None,
+    happened_at: datetime | None = None,
+    batch: UUID | None = None,
+    by_review: bool = False,
 ) -> Iterator[OpenChange]:
     """Open a change to a project, or with None one that creates a project. If the block raises, nothing is kept.
 
     Opening it takes the project's lock, which on SQLite is the write transaction itself. So read what you check
     inside the block, and keep anything slow outside.
+
+    Only a change that is made `by_review`, to queue something or to decide it, lets an app write to Everywhere.
     """
     actor.check_may_write()
     if actor.projects is not None and (project is None or not actor.may_see(project.uuid)):
         raise Refusal("not_allowed_remotely", "This sign-in is limited to certain projects.", "Write to one of those.")
-    with transaction.atomic():
+    if project and project.is_everywhere and actor.is_app and not by_review:
+        raise Refusal(
+            "user_only",
+            f"{project.name} is in every brief, so only the user changes it directly.",
+            "You can suggest a record, a correction, a delete or a rule for it, and the user then decides.",
+        )
+    with lock(project):
         now = timezone.now()
         opened = OpenChange(
             Change(
@@ -166,6 +184,16 @@ def change(
         )
         yield opened
         opened._close()
+
+
+@contextmanager
+def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
+    """A change of which nothing is kept. It meets every refusal that the real one would."""
+    with transaction.atomic():
+        with change(actor, project=project, by_review=True) as opened:
+            yield opened
+            opened.rows.clear()
+        transaction.set_rollback(True)
 
 
 def _check_texts(row: Journaled) -> None:

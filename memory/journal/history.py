@@ -12,6 +12,7 @@ from identity.refusal import Refusal
 from memory.journal import snapshots
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Change, Kind, Project, RowChange
+from memory.models.journal import CONFLICT_EVENTS
 from memory.recall import lookup
 
 Named = tuple[str, int]
@@ -53,8 +54,14 @@ def newest_edit(projects: list[Project], record_type: str, record_id: int) -> Ro
 
 
 def newest_change(projects: list[Project], record_type: str, record_id: int) -> Change:
-    """The last change to the record's own row or, like the blocking of a todo, about it. Claims do not count."""
+    """The last change to the record's own row or, like the blocking of a todo, about it.
+
+    Claims do not count. Nor does what a conflict did to it, so the edit before that can still be undone.
+    """
     own = newest_edit(projects, record_type, record_id)
+    if own.change.event in CONFLICT_EVENTS:
+        earlier = RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("-pk")
+        own = earlier.exclude(change__event__in=CONFLICT_EVENTS).first() or own
     about = RowChange.objects.filter(subject=own.subject, pk__gt=own.pk).exclude(record_type__in=UNNAMED_TYPES)
     later = about.filter(change__record_type=record_type, change__record_id=record_id).order_by("-pk").first()
     change = (later or own).change

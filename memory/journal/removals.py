@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 from django.db import models
 
 from memory.journal import snapshots
-from memory.models import JOURNALED, Journaled
+from memory.models import Journaled, journaled_models
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ def in_chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
 def references(model: type[Journaled]) -> list["models.ForeignKey[Any, Any]"]:
     """The model's keys to other journaled rows."""
     keys = [field for field in model._meta.concrete_fields if isinstance(field, models.ForeignKey)]
-    return [key for key in keys if key.related_model in JOURNALED]
+    return [key for key in keys if key.related_model in journaled_models()]
 
 
 def is_essential(key: "models.ForeignKey[Any, Any]") -> bool:
@@ -56,7 +56,8 @@ class Removal:
         return cls(list(going), [(row, field) for row, field in loose if row not in going])
 
     def by_model(self) -> dict[type[Journaled], list[Journaled]]:
-        return {model: rows for model in JOURNALED if (rows := [row for row in self.rows if type(row) is model])}
+        grouped = {model: [row for row in self.rows if type(row) is model] for model in journaled_models()}
+        return {model: rows for model, rows in grouped.items() if rows}
 
     def as_bundle(self) -> list[dict[str, object]]:
         touched = [(row, "deleted") for row in self.rows] + [(row, f"loses {field}") for row, field in self.detached]
@@ -67,7 +68,7 @@ def _referring_to(rows: list[Journaled]) -> Iterator[tuple[Journaled, "models.Fo
     keys_by_model: dict[object, list[int]] = defaultdict(list)
     for row in rows:
         keys_by_model[type(row)].append(row.pk)
-    for model in JOURNALED:
+    for model in journaled_models():
         for key in references(model):
             for chunk in in_chunks(keys_by_model[key.related_model]):
                 referring = model._default_manager.filter(**{f"{key.name}__in": chunk})

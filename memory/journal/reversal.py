@@ -12,7 +12,7 @@ from identity.actor import Actor
 from memory.journal import snapshots
 from memory.journal.changes import OpenChange
 from memory.journal.removals import Removal, in_chunks, is_essential, references
-from memory.models import JOURNALED, Claim, Journaled, Leftover, Record, RowChange
+from memory.models import Claim, Journaled, Leftover, Record, RowChange, journaled_models
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Reversal:
         Leftover.objects.bulk_create(Leftover(entry=entry) for entry in {*waiting, *still_absent})
 
     def _restore(self, deleted: list[RowChange]) -> None:
-        for model in JOURNALED:
+        for model in journaled_models():
             entries = sorted((entry for entry in deleted if _model(entry) is model), key=lambda entry: entry.key)
             rows = {entry: model(**snapshots.values(model, entry.before or {})) for entry in entries}
             if model is Record:
@@ -104,7 +104,8 @@ class Reversal:
 
     def _take_back(self, created: list[RowChange]) -> None:
         # Dependants first, so that whatever still refers to a row afterwards came from elsewhere.
-        for entry in sorted(created, key=lambda entry: (JOURNALED.index(_model(entry)), entry.key), reverse=True):
+        order = journaled_models()
+        for entry in sorted(created, key=lambda entry: (order.index(_model(entry)), entry.key), reverse=True):
             row = _current(entry)
             if row is None:
                 self._skip(entry, "changed_since", "it has been deleted since")

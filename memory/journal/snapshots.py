@@ -1,5 +1,7 @@
 """Rows as the journal stores them."""
 
+import hashlib
+import json
 from collections.abc import Collection
 from datetime import date
 from typing import Any
@@ -30,3 +32,8 @@ def _exact(value: object) -> object:
     if isinstance(value, date):
         return value.isoformat()
     return str(value) if isinstance(value, UUID) else value
+
+
+def digest(*parts: object) -> str:
+    """For noticing that something has changed, without keeping a copy of it."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]

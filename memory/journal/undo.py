@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-from identity.actor import Actor, IdentifiedBy
-from identity.models import Author
+from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import changes
-from memory.journal.changes import UNNAMED_TYPES, Receipt
+from memory.journal import changes, permissions
+from memory.journal.changes import Receipt
 from memory.journal.reversal import Reversal, Skipped
 from memory.models import Change, Event, Kind, Project, RowChange
-from memory.models.journal import CLAIM_EVENTS
 
 NEXT_STEPS = {
     "changed_since": "Look at its history, and edit it instead.",
@@ -32,13 +30,13 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
 
     `main` is the reference of that row, by default the one that the change is about.
     """
-    with changes.change(actor, project=project) as change:
+    with changes.change(actor, project=project, by_review=target.event == Event.QUEUED) as change:
         rows, entry, main = list(target.rows.order_by("pk")), change.entry, main or target.reference
         if later := Change.objects.filter(undoes=target).first():
             message = f"Change {target} was already undone by {later}."
             raise Refusal("nothing_to_undo", message, "Undo that one to redo it.")
-        if actor.identified_by != IdentifiedBy.OWNER:
-            _check_app_may(target, rows, entry.author, actor)
+        if not actor.is_owner:
+            permissions.check_app_may_undo(target, rows, entry.author, actor)
         _check_meant(target, rows, main)
         entry.undoes, entry.event, entry.project_id = target, Event.UNDO, target.project_id
         entry.record_type, entry.record_id = target.record_type, target.record_id
@@ -52,29 +50,6 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
             reversal.settle_leftovers()
     assert change.receipt
     return Undone(change.receipt, change.rows, reversal.skipped)
-
-
-def _check_app_may(target: Change, rows: list[RowChange], author: Author, actor: Actor) -> None:
-    origin = target
-    while origin.undoes:
-        origin = origin.undoes
-    if origin.event in CLAIM_EVENTS and origin.window != actor.window:
-        raise Refusal("not_your_record", "That was another window's claim.", "Use manage_todos to claim or release.")
-    going = [row for row in rows if row.before is None and row.record_type not in UNNAMED_TYPES]
-    if going and origin.event == Event.DELETED:
-        raise Refusal(
-            "delete_needs_approval",
-            f"Undoing this would delete {origin.reference} again, without the checks that a delete has.",
-            "If the user wants it gone, delete it.",
-        )
-    # A component that was made only because an edit named it is nobody's work.
-    work = [row for row in going if row.record_type != "component" or row.reference == origin.reference]
-    if work and not origin.author.is_same_caller(author):
-        raise Refusal(
-            "not_your_record",
-            f"Undoing this would take back what {origin.author} saved ({work[0].reference}), which only it may do.",
-            "Correct it with an update, or delete it if the user asks for that.",
-        )
 
 
 def _check_meant(target: Change, rows: list[RowChange], main: str) -> None:

@@ -5,6 +5,7 @@ import django.db.models.expressions
 import django.utils.timezone
 from django.db import migrations, models
 
+import memory.models.base
 import memory.models.journal
 
 
@@ -47,8 +48,8 @@ class Migration(migrations.Migration):
                         db_index=True, help_text="The record, component or project whose history this is."
                     ),
                 ),
-                ("before", models.JSONField(encoder=memory.models.journal.UnescapedEncoder, null=True)),
-                ("after", models.JSONField(encoder=memory.models.journal.UnescapedEncoder, null=True)),
+                ("before", models.JSONField(encoder=memory.models.base.UnescapedEncoder, null=True)),
+                ("after", models.JSONField(encoder=memory.models.base.UnescapedEncoder, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -116,6 +117,13 @@ class Migration(migrations.Migration):
                             ("todo_handoff", "handed off"),
                             ("todo_override", "edited, despite another's claim,"),
                             ("todo_cleared", "freed, as its holder's session ended,"),
+                            ("queued", "Queued"),
+                            ("decided", "Decided"),
+                            ("rule_added", "set"),
+                            ("rule_removed", "lifted"),
+                            ("mode", "changed"),
+                            ("conflict_flagged", "flagged"),
+                            ("conflict_resolved", "closed"),
                         ],
                         max_length=20,
                     ),
@@ -346,6 +354,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("source_set_at", models.DateTimeField(blank=True, null=True)),
+                ("evidence", models.JSONField(blank=True, default=list, encoder=memory.models.base.UnescapedEncoder)),
                 ("due_date", models.DateField(blank=True, null=True)),
                 (
                     "checked_at",
@@ -598,6 +607,73 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Conflict",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("open", "Open"),
+                            ("compatible", "both stand"),
+                            ("settled", "the owner chose one"),
+                            ("replaced", "one was replaced"),
+                        ],
+                        default="open",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "is_disagreement",
+                    models.BooleanField(default=False, help_text="Known to clash, and not merely worded alike."),
+                ),
+                ("topic", models.TextField(blank=True, max_length=200)),
+                (
+                    "score",
+                    models.FloatField(
+                        blank=True, help_text="How alike their words are. Null if an app flagged it.", null=True
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="conflicts",
+                        to="memory.project",
+                    ),
+                ),
+                (
+                    "newer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="memory.record"
+                    ),
+                ),
+                (
+                    "older",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="memory.record",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Attempt",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -714,6 +790,59 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Rule",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("text", models.TextField(max_length=300)),
+                ("removed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "confirmed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        help_text="The owner. Null for a rule from a FlowState in which apps could add them.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="rules", to="memory.project"
+                    ),
+                ),
+                (
+                    "removed_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Session",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -736,9 +865,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("summary", models.TextField(blank=True, help_text="Names records by id, and quotes none.")),
+                ("housekeeping", models.BooleanField(default=False, help_text="It saved nothing that needs a review.")),
                 (
-                    "housekeeping",
-                    models.BooleanField(default=False, help_text="It only read, undid, claimed or picked up."),
+                    "offered",
+                    models.BooleanField(
+                        default=False, help_text="Its summary has been queued for review, or passed over."
+                    ),
                 ),
                 (
                     "briefed_at",
@@ -927,6 +1059,22 @@ class Migration(migrations.Migration):
                 condition=models.Q(("link_type", "supersedes"), ("removed_at", None)),
                 fields=("to_record",),
                 name="one_successor",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conflict",
+            index=models.Index(fields=["project", "status"], name="conflict_open"),
+        ),
+        migrations.AddConstraint(
+            model_name="conflict",
+            constraint=models.UniqueConstraint(fields=("older", "newer"), name="one_conflict_per_pair"),
+        ),
+        migrations.AddIndex(
+            model_name="session",
+            index=models.Index(
+                condition=models.Q(("housekeeping", False), ("offered", False)),
+                fields=["closed_at"],
+                name="session_to_offer",
             ),
         ),
         migrations.AddConstraint(

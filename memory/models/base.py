@@ -1,6 +1,10 @@
-from typing import ClassVar, Self, TypeVar
+import json
+from functools import cache
+from graphlib import TopologicalSorter
+from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID, uuid4
 
+from django.apps import apps
 from django.db import models
 from django.utils import timezone
 
@@ -12,12 +16,23 @@ M = TypeVar("M", bound=models.Model)
 MAX_ID = 2**31 - 1
 
 
+class UnescapedEncoder(json.JSONEncoder):
+    """Keeps text as it was written: half the size for other scripts, and findable in the file's bytes."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{**options, "ensure_ascii": False})
+
+
 class VisibleQuerySet(models.QuerySet[M]):
     project_uuid = "project__uuid"
 
     def visible_to(self, actor: Actor) -> Self:
         """Where every door starts, so that a sign-in limited to some projects sees nothing of the others."""
         return self.all() if actor.projects is None else self.filter(**{f"{self.project_uuid}__in": actor.projects})
+
+    def for_display(self) -> Self:
+        """With whatever else a row needs in order to be shown."""
+        return self.all()
 
 
 class Journaled(models.Model):
@@ -37,10 +52,14 @@ class Journaled(models.Model):
     def __str__(self) -> str:
         return self.reference
 
+    @classmethod
+    def type_name(cls) -> str:
+        return str(cls._meta.verbose_name).replace(" ", "_")
+
     @property
     def record_type(self) -> str:
         """With `record_id`, what apps and the owner call the row."""
-        return str(self._meta.model_name)
+        return self.type_name()
 
     @property
     def record_id(self) -> int:
@@ -72,3 +91,17 @@ class Journaled(models.Model):
     def obstacle(self) -> str:
         """Why undo must not leave the row as it now is in memory, for rules that no constraint can hold."""
         return ""
+
+
+@cache
+def journaled_models() -> tuple[type[Journaled], ...]:
+    """Those of every app, each after the ones that it refers to."""
+    found = [model for model in apps.get_models() if issubclass(model, Journaled)]
+    needs = {
+        model: [other for other in found if other is not model and other in _referred_to(model)] for model in found
+    }
+    return tuple(TopologicalSorter(needs).static_order())
+
+
+def _referred_to(model: type[Journaled]) -> list[object]:
+    return [field.related_model for field in model._meta.concrete_fields]

@@ -1,26 +1,18 @@
-import json
 import secrets
 from datetime import timedelta
-from typing import Any, Self
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
 from identity.models import Author
-from memory.models.base import VisibleQuerySet
+from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.models.projects import Project
 from memory.models.sessions import Session
 
 
 def new_code() -> str:
     return secrets.token_hex(6)
-
-
-class UnescapedEncoder(json.JSONEncoder):
-    """Keeps text as it was written: half the size for other scripts, and findable in the file's bytes."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{**options, "ensure_ascii": False})
 
 
 class Event(models.TextChoices):
@@ -40,16 +32,27 @@ class Event(models.TextChoices):
     TODO_HANDOFF = "todo_handoff", "handed off"
     TODO_OVERRIDE = "todo_override", "edited, despite another's claim,"
     TODO_CLEARED = "todo_cleared", "freed, as its holder's session ended,"
+    QUEUED = "queued"
+    DECIDED = "decided"
+    RULE_ADDED = "rule_added", "set"
+    RULE_REMOVED = "rule_removed", "lifted"
+    MODE = "mode", "changed"
+    CONFLICT_FLAGGED = "conflict_flagged", "flagged"
+    CONFLICT_RESOLVED = "conflict_resolved", "closed"
 
 
 CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED)
+CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
+REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)
+RECENT_DELETES = timedelta(days=7)
 
 
 class ChangeQuerySet(VisibleQuerySet["Change"]):
+    def standing_deletes(self) -> Self:
+        return self.filter(event=Event.DELETED, undone_by=None).order_by("-recorded_at")
+
     def recent_deletes(self) -> Self:
-        """Those of the last seven days that still stand, newest first."""
-        since = timezone.now() - timedelta(days=7)
-        return self.filter(event=Event.DELETED, recorded_at__gte=since, undone_by=None).order_by("-recorded_at")
+        return self.standing_deletes().filter(recorded_at__gte=timezone.now() - RECENT_DELETES)
 
 
 class Change(models.Model):

@@ -1,10 +1,15 @@
 from typing import Self
+from uuid import UUID
 
 from django.apps import apps
 from django.db import models
 
 from memory.models.base import Journaled, VisibleQuerySet
 from memory.text import limits
+
+EVERYWHERE = UUID("e7e2e7e2-0000-4000-8000-000000000000")
+"""The built-in project, whose rules and learnings are in every brief. Its row is made when it is first needed."""
+EVERYWHERE_NAME = "Everywhere"
 
 
 class ProjectQuerySet(VisibleQuerySet["Project"]):
@@ -42,6 +47,10 @@ class Project(Journaled):
     @property
     def project_pk(self) -> int:
         return self.pk
+
+    @property
+    def is_everywhere(self) -> bool:
+        return self.uuid == EVERYWHERE
 
 
 class ComponentQuerySet(VisibleQuerySet["Component"]):

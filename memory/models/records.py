@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from identity.models import Author
-from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.base import Journaled, UnescapedEncoder, VisibleQuerySet
 from memory.models.projects import Component, Project
 from memory.text import limits
 
@@ -16,6 +16,11 @@ class Kind(models.TextChoices):
     PROBLEM = "problem"
     LEARNING = "learning"
     TODO = "todo"
+
+
+def short_name(kind: str, number: int) -> str:
+    """As search takes it."""
+    return f"D{number}" if kind == Kind.DECISION else f"{kind}:{number}"
 
 
 class Priority(models.IntegerChoices):
@@ -29,6 +34,9 @@ class Priority(models.IntegerChoices):
     @property
     def severity(self) -> str:
         return {Priority.URGENT: "high", Priority.NORMAL: "medium"}.get(self, self.label)
+
+
+PRIORITIES = {word: priority for priority in Priority for word in (priority.label, priority.severity)}
 
 
 def urgency(kind: str, priority: int | None) -> str:
@@ -112,6 +120,7 @@ class Record(Journaled):
     source = models.CharField(max_length=12, choices=Source, blank=True)
     source_set_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     source_set_at = models.DateTimeField(null=True, blank=True)
+    evidence = models.JSONField(default=list, blank=True, encoder=UnescapedEncoder)
     due_date = models.DateField(null=True, blank=True)
     checked_at = models.DateTimeField(null=True, blank=True, help_text="When someone last found it still true.")
     fresh_at = models.DateTimeField(
@@ -171,6 +180,11 @@ class Record(Journaled):
     @property
     def is_open(self) -> bool:
         return self.status in self.OPEN
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether the owner, and not merely an app, says that these are the owner's words."""
+        return self.source == Source.USER_STATED and self.source_set_by is not None and self.source_set_by.is_owner
 
     def obstacle(self) -> str:
         newer = self.replaced_by_id

@@ -33,7 +33,8 @@ class Session(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
     ending = models.CharField(max_length=8, choices=Ending, blank=True)
     summary = models.TextField(blank=True, help_text="Names records by id, and quotes none.")
-    housekeeping = models.BooleanField(default=False, help_text="It only read, undid, claimed or picked up.")
+    housekeeping = models.BooleanField(default=False, help_text="It saved nothing that needs a review.")
+    offered = models.BooleanField(default=False, help_text="Its summary has been queued for review, or passed over.")
 
     briefed_at = models.DateTimeField(null=True, blank=True, help_text="Its last brief, or that of the one it follows.")
     heard_up_to = models.BigIntegerField(help_text="The newest change that needs no more telling.")
@@ -45,6 +46,11 @@ class Session(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["window", "project"], condition=models.Q(closed_at=None), name="one_open_session"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["closed_at"], condition=models.Q(offered=False, housekeeping=False), name="session_to_offer"
             )
         ]
 

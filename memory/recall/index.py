@@ -20,6 +20,7 @@ REPLACED_WEIGHT = 0.3
 
 _PROJECT_SHIFT = 40
 _RECORD_SHIFT = 4
+_RECORD = f"(rowid & {(1 << _PROJECT_SHIFT) - 1}) >> {_RECORD_SHIFT}"
 _KIND_CODES: dict[str, int] = {Kind.DECISION: 0, Kind.CHANGE: 1, Kind.PROBLEM: 2, Kind.LEARNING: 3, Kind.TODO: 4}
 _INDEXED_FIELDS = {"project_id", "kind", "summary", "details", "component_id", "replaced_by_id"}
 
@@ -47,12 +48,23 @@ def best(
 ) -> list[int]:
     """The primary keys of matching records, best first by BM25 and newest first among equals."""
     where, parameters = _matching(terms, projects, kinds)
-    record = f"(rowid & {(1 << _PROJECT_SHIFT) - 1}) >> {_RECORD_SHIFT}"
     score = f"bm25(memory_search, {SUMMARY_WEIGHT}, 1.0) * CASE rowid & 1 WHEN 1 THEN {REPLACED_WEIGHT} ELSE 1 END"
     with connection.cursor() as cursor:
         cursor.execute(
-            f"SELECT {record} FROM memory_search WHERE {where} ORDER BY {score}, 1 DESC LIMIT %s OFFSET %s",
+            f"SELECT {_RECORD} FROM memory_search WHERE {where} ORDER BY {score}, 1 DESC LIMIT %s OFFSET %s",
             [*parameters, limit, offset],
+        )
+        return [pk for (pk,) in cursor.fetchall()]
+
+
+def sharing_words(wanted: Collection[str], project: int, kinds: Collection[str], *, limit: int) -> list[int]:
+    """Current records whose summaries have the most, and the rarest, of these words."""
+    where, (match, *parameters) = _matching([(word,) for word in wanted], [project], kinds)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {_RECORD} FROM memory_search WHERE {where} AND rowid & 1 = 0 "
+            "ORDER BY bm25(memory_search), 1 DESC LIMIT %s",
+            [f"summary : ({match})", *parameters, limit],
         )
         return [pk for (pk,) in cursor.fetchall()]
 

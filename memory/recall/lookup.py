@@ -1,26 +1,32 @@
 """Find one thing by the type and id that apps call it."""
 
 from collections.abc import Collection
+from functools import cache
 from typing import Any, TypeVar
+
+from django.db.models import Q
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.models import Attempt, Component, Handoff, Journaled, Kind, Link, Project, Record, RowChange, Solution
+from memory.models import Journaled, Kind, Link, Project, Record, RowChange, journaled_models
 
 Row = TypeVar("Row", bound=Journaled)
 
-MODELS: dict[str, Any] = {
-    **dict.fromkeys(Kind.values, Record),
-    **{str(model._meta.model_name): model for model in (Attempt, Solution, Handoff, Link, Component, Project)},
-}
+TYPES = (*Kind.values, "attempt", "solution", "handoff", "link", "component", "project", "rule")
+"""Those that apps may name."""
+
+
+@cache
+def model_of(record_type: str) -> Any:
+    by_type = {model.type_name(): model for model in journaled_models()}
+    return Record if record_type in Kind.values else by_type[record_type]
 
 
 def named(record_type: str, ids: Collection[int], actor: Actor) -> list[Journaled]:
-    model = MODELS[record_type]
+    model = model_of(record_type)
     rows = model.objects.visible_to(actor)
-    if model is Record:
-        return list(rows.filter(kind=record_type, number__in=ids).for_display())
-    return list((rows.for_display() if model is Link else rows).filter(pk__in=ids))
+    wanted = Q(kind=record_type, number__in=ids) if model is Record else Q(pk__in=ids)
+    return list(rows.filter(wanted).for_display())
 
 
 def find(project: Project | None, record_type: str, record_id: int, actor: Actor) -> Journaled:
@@ -44,7 +50,7 @@ def find(project: Project | None, record_type: str, record_id: int, actor: Actor
 
 
 def one(model: type[Row], project: Project | None, record_id: int, actor: Actor) -> Row:
-    row = find(project, str(model._meta.model_name), record_id, actor)
+    row = find(project, model.type_name(), record_id, actor)
     assert isinstance(row, model)
     return row
 

@@ -66,13 +66,17 @@ def index_words(text: str) -> str:
 
 def query_terms(query: str) -> list[Term]:
     """What to look for. A record needs only one of the terms, and ranks higher the more of them it has."""
-    phrases = [_phrase(quoted) for quoted in _QUOTED.findall(query)]
+    phrases = [in_order(quoted) for quoted in _QUOTED.findall(query)]
     loose = _QUOTED.sub(" ", query)
     terms = [term for chunk in loose.split() for term in _chunk_terms(chunk) if term]
     telling = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
-    whole = _phrase(loose)
+    whole = in_order(loose)
     exact = [whole] if len(whole) <= SHORT_QUERY and len(telling) != 1 else []
     return list(dict.fromkeys(term for term in (*phrases, *(telling or terms), *exact) if term))
+
+
+def in_order(text: str) -> Term:
+    return tuple(part for run in _runs(text) for part in _parts(run))
 
 
 def _chunk_terms(chunk: str) -> Iterator[Term]:
@@ -86,11 +90,7 @@ def _chunk_terms(chunk: str) -> Iterator[Term]:
         if len(parts) > 1 and not _UNSPACED_START.match(run):
             yield ("".join(parts),)
     if len(runs) > 1:  # A path or a hyphenated name: its parts in this order count for more.
-        yield _phrase(chunk)
-
-
-def _phrase(text: str) -> Term:
-    return tuple(part for run in _runs(text) for part in _parts(run))
+        yield in_order(chunk)
 
 
 def _runs(text: str) -> list[str]:

@@ -13,6 +13,8 @@ NOTE = 1_000
 NEXT_STEP = 500
 URL = 500
 QUERY = 2_000
+RULE = 300
+TOPIC = 200
 
 # Some apps drop or cut a tool's answer at 20,000 bytes.
 ANSWER_BYTES = 18_000

@@ -6,6 +6,7 @@ from django.db.models import Max, Q
 
 from memory.models import Alert, Component, Kind, Link, LinkType, Project, Record
 from memory.models.links import SHARING
+from memory.models.projects import EVERYWHERE
 
 
 def to_be_told(record: Record) -> Iterator[tuple[Project, bool]]:
@@ -17,7 +18,7 @@ def to_be_told(record: Record) -> Iterator[tuple[Project, bool]]:
         Q(to_component=component, link_type__in=SHARING) | Q(from_component=component, link_type=LinkType.SAME_AS)
     )
     sharing = {pk for ends in links.values_list("project", "to_project") for pk in ends} - {record.project_id}
-    for project in Project.objects.filter(pk__in=sharing).order_by("pk"):
+    for project in Project.objects.filter(pk__in=sharing).exclude(uuid=EVERYWHERE).order_by("pk"):
         yield project, not _already_knows(project, component)
 
 

@@ -23,7 +23,7 @@ class HandedOff:
 def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
     """Take the todo, or extend the claim that this window has on it."""
     with journal.change(actor, project=todo.project) as change:
-        _check_open(todo)
+        check_open(todo)
         held = _on(todo)
         if held and held.is_live and not held.is_held_by(actor):
             raise _held_by_other("claimed_by_other", held, 'Pick another with manage_todos(action="next").')
@@ -42,7 +42,7 @@ def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
 
 def renew(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
     with journal.change(actor, project=todo.project) as change:
-        _check_open(todo)
+        check_open(todo)
         held = _own(todo, actor)
         if held is None or not held.is_live:
             claim_again = "Claim it again if you are still on it."
@@ -65,11 +65,10 @@ def release(todo: Record, *, actor: Actor) -> Receipt | None:
 
 def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> HandedOff:
     with journal.change(actor, project=todo.project) as change:
-        _check_open(todo)
+        check_open(todo)
         change.is_about(todo, Event.TODO_HANDOFF)
         if held := _own(todo, actor):
             change.delete(held)
-        where_i_was = where_i_was or f"Stopped work on {todo.reference}."
         handoff = handoffs.write(change, todo.project, where_i_was, next_step, todo=todo)
     return HandedOff(handoff, held is not None, change.receipt)
 
@@ -108,7 +107,7 @@ def _was_cleared(todo: Record, actor: Actor) -> bool:
     return own.order_by("-pk").values_list("event", flat=True).first() in (Event.TODO_CLAIM, Event.TODO_RENEW)
 
 
-def _check_open(todo: Record) -> None:
+def check_open(todo: Record) -> None:
     todo.refresh_from_db(fields=["status"])
     if not todo.is_open:
         raise Refusal("todo_closed", f"{todo.reference} is {todo.status}.", "Pick another, or reopen it with update.")

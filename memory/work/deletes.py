@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from identity.actor import Actor
+from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Receipt
 from memory.journal.removals import Removal
-from memory.models import Event, Journaled, Link, Project
+from memory.models import Event, Journaled, Link, Project, Rule
 from memory.safekeeping import bundles, copies
 from memory.work import links
 
@@ -20,6 +21,7 @@ class Deleted:
 
 
 def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
+    check_may_go(row)
     with journal.change(actor, project=project) as change:
         removal = Removal.of(row)
         # Slow, and under the write lock all the same: only then is the copy exactly what is about to be deleted.
@@ -31,3 +33,10 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
         change.remove(removal)
     assert change.receipt
     return Deleted(removal, safety_copy, change.receipt)
+
+
+def check_may_go(row: Journaled) -> None:
+    if isinstance(row, Rule):
+        raise Refusal("delete_unsupported", "A hard rule is not deleted.", 'Ask with manage_rules(action="remove").')
+    if isinstance(row, Project) and row.is_everywhere:
+        raise Refusal("delete_unsupported", f"{row.name} is built in.", "Delete its records one by one.")

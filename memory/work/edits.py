@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from identity.actor import Actor, IdentifiedBy
+from identity.actor import Actor
+from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
@@ -39,6 +40,14 @@ class Edited(Saved[Journaled]):
 
 def update(row: Editable, values: dict[str, Any], *, actor: Actor) -> Edited:
     """Set fields, named as in FIELDS. A component is given by name."""
+    with journal.change(actor, project=row.project) as change:
+        return write(change, row, values, actor=actor)
+
+
+def write(
+    change: OpenChange, row: Editable, values: dict[str, Any], *, actor: Actor, author: Author | None = None
+) -> Edited:
+    """`author` is whoever worded the edit, if that is not the one who saves it."""
     fields = FIELDS[row.record_type]
     if unknown := values.keys() - fields.keys():
         message = f"A {row.record_type} has no {min(unknown)}."
@@ -46,14 +55,12 @@ def update(row: Editable, values: dict[str, Any], *, actor: Actor) -> Edited:
     values = {
         fields[name]: records.clean_summary(value) if name == "summary" else value for name, value in values.items()
     }
-    with journal.change(actor, project=row.project) as change:
-        row.refresh_from_db()
-        change.is_about(row, Event.EDIT)
-        if not isinstance(row, Record):
-            change.update(row, **values)
-            warning, lapsed = "", False
-        else:
-            warning, lapsed = _update_record(change, row, values, actor)
+    row.refresh_from_db()
+    change.is_about(row, Event.EDIT)
+    if not isinstance(row, Record):
+        change.update(row, **values)
+        return Edited(row, change.receipt)
+    warning, lapsed = _update_record(change, row, values, actor, author or change.entry.author)
     return Edited(row, change.receipt, warning if change.rows else "", lapsed)
 
 
@@ -61,25 +68,32 @@ def mark_checked(record: Record, *, source: Source | None = None, actor: Actor) 
     with journal.change(actor, project=record.project) as change:
         record.refresh_from_db()
         now = change.entry.recorded_at
-        change.update(record, checked_at=now, fresh_at=record.fresh_at and now, **_tag(change, record, source, actor))
+        change.update(record, checked_at=now, fresh_at=record.fresh_at and now, **retag(change, record, source))
     return Saved(record, change.receipt)
 
 
 def set_source(record: Record, source: Source, *, actor: Actor) -> Saved[Record]:
     with journal.change(actor, project=record.project) as change:
         record.refresh_from_db()
-        change.update(record, **_tag(change, record, source, actor))
+        change.update(record, **retag(change, record, source))
     return Saved(record, change.receipt)
 
 
-def _tag(change: OpenChange, record: Record, source: Source | None, actor: Actor) -> dict[str, object]:
-    """The fields that set a source tag. Only the owner turns a stored record into something the owner said."""
-    if source in (None, record.source) or (source == Source.USER_STATED and actor.identified_by != IdentifiedBy.OWNER):
-        return {}
-    return {"source": source, "source_set_by": change.entry.author, "source_set_at": change.entry.recorded_at}
+def retag(change: OpenChange, record: Record, source: Source | None) -> dict[str, object]:
+    """The fields that set a source tag. Only the owner makes a stored record the owner's words, or unmakes that."""
+    author = change.entry.author
+    is_news = source != record.source or (source == Source.USER_STATED and not record.is_confirmed)
+    is_allowed = author.is_owner or not (source == Source.USER_STATED or record.is_confirmed)
+    return _tag(change, source, author) if source and is_news and is_allowed else {}
 
 
-def _update_record(change: OpenChange, record: Record, values: dict[str, Any], actor: Actor) -> tuple[str, bool]:
+def _tag(change: OpenChange, source: Source, author: Author) -> dict[str, object]:
+    return {"source": source, "source_set_by": author, "source_set_at": change.entry.recorded_at}
+
+
+def _update_record(
+    change: OpenChange, record: Record, values: dict[str, Any], actor: Actor, author: Author
+) -> tuple[str, bool]:
     statuses = Record.STATUSES.get(Kind(record.kind), ())
     if "status" in values and values["status"] not in statuses:
         message = f"A {record.kind} cannot be {values['status']}."
@@ -93,10 +107,10 @@ def _update_record(change: OpenChange, record: Record, values: dict[str, Any], a
     lapsed = False
     if words != (record.summary, record.details):
         values["fresh_at"] = records.freshness(record.kind, *words, change.entry.recorded_at)
-        # The tag is one app's word that the user said this. It does not cover another app's rewording.
+        # The tag is the owner's word, or one app's, that the user said this. It does not cover another's rewording.
         vouching = record.source_set_by if record.source == Source.USER_STATED else None
-        if vouching and actor.identified_by != IdentifiedBy.OWNER and not vouching.is_same_caller(change.entry.author):
-            values |= _tag(change, record, Source.AI_INFERRED, actor)
+        if vouching and not author.is_owner and not vouching.is_same_caller(author):
+            values |= _tag(change, Source.AI_INFERRED, author)
             lapsed = True
 
     warning = claims.warning(record, actor) if record.kind == Kind.TODO else ""

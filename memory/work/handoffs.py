@@ -1,6 +1,7 @@
 """Handoff notes: where an agent was when it had to stop, and what comes next."""
 
 from identity.actor import Actor
+from identity.models import Author
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event, Handoff, Project, Record
@@ -14,9 +15,15 @@ def leave(project: Project, where_i_was: str, next_step: str = "", *, actor: Act
 
 
 def write(
-    change: OpenChange, project: Project, where_i_was: str, next_step: str, *, todo: Record | None = None
+    change: OpenChange,
+    project: Project,
+    where_i_was: str,
+    next_step: str,
+    *,
+    todo: Record | None = None,
+    author: Author | None = None,
 ) -> Handoff:
-    author = change.entry.author
+    author = author or change.entry.author
     return change.create(
         Handoff(project=project, todo=todo, where_i_was=where_i_was, next_step=next_step, author=author)
     )

@@ -8,6 +8,7 @@ from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Component, Event, Kind, Link, LinkType, Project, Record
 from memory.models.links import End, LinkQuerySet
+from memory.models.records import short_name
 
 ALLOWED_ENDS: dict[str, tuple[list[str], list[str]]] = {
     LinkType.SUPERSEDES: ([Kind.DECISION], [Kind.DECISION]),
@@ -124,7 +125,7 @@ def _check_ends(link: Link, source: End, target: End) -> None:
     if link.link_type in (LinkType.SUPERSEDES, LinkType.SUBTASK_OF) and link.project_id != link.to_project_id:
         message = f"{target.reference} is in another project, and a {link.link_type} link stays within one."
         raise Refusal("project_mismatch", message, "Check the id.")
-    if link.closes_cycle():
+    if link.closes_cycle() or _replaces_its_own_successor(link):
         message = f"{target.reference} already leads to {source.reference}, so this would close a cycle."
         raise Refusal("cycle", message, "Remove one of the links between them first.")
     if link.link_type == LinkType.SUBTASK_OF and (
@@ -133,13 +134,20 @@ def _check_ends(link: Link, source: End, target: End) -> None:
         raise Refusal("bad_request", f"{source.reference} already has a parent.", f"Remove {parent.reference} first.")
 
 
+def _replaces_its_own_successor(link: Link) -> bool:
+    """The loser of a disagreement has a successor without any link."""
+    is_replacement = link.link_type == LinkType.SUPERSEDES
+    return is_replacement and bool(Record(pk=link.to_record_id, replaced_by_id=link.from_record_id).obstacle())
+
+
 def _make_room_for_successor(change: OpenChange, older: Record) -> None:
     older.refresh_from_db(fields=["replaced_by"])
     if newer := older.replaced_by:
+        name = short_name(newer.kind, newer.number)
         raise Refusal(
             "already_replaced",
-            f"D{older.number} was already replaced by D{newer.number}. Nothing was saved.",
-            f'Read that with search(query="D{newer.number}"), and replace it instead if you still mean to.',
+            f"D{older.number} was already replaced by {name}. Nothing was saved.",
+            f'Read that with search(query="{name}"), and replace it instead if you still mean to.',
             replaced_by=newer.number,
         )
     # A partial undo can leave a link whose decision is current again.

@@ -4,17 +4,19 @@ import re
 from difflib import SequenceMatcher
 from urllib.parse import unquote
 
-from identity.actor import Actor
+from identity.actor import Actor, flowstate
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Saved, history
 from memory.models import Project
+from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text import names
 from memory.text.limits import one_line
 
 CANDIDATES = 60
 LIKELY = 0.6
 SHORTEST_FRAGMENT = 3
+ABOUT_EVERYWHERE = "Its hard rules and learnings are in the brief of every project."
 
 
 def create(name: str, *, description: str = "", actor: Actor) -> Saved[Project]:
@@ -30,6 +32,8 @@ def update(project: Project, *, actor: Actor, **values: str) -> Saved[Project]:
     with journal.change(actor, project=project) as change:
         if "name" in values:
             name = names.clean(values["name"])
+            if project.is_everywhere and name != project.name:
+                raise Refusal("bad_request", f"{project.name} is built in.", "It keeps its name.", field="name")
             _check_name_is_free(name, renaming=project, actor=actor)
             values |= {"name": name, "key": names.key(name)}
         change.update(project, **values)
@@ -44,6 +48,8 @@ def find(reference: str, *, actor: Actor) -> Project:
         matches.update(visible.filter(pk=int(number[1])))
     if len(matches) == 1:
         return matches.pop()
+    if not matches and names.key(reference) == names.key(EVERYWHERE_NAME) and actor.may_see(EVERYWHERE):
+        return everywhere()
     if matches:
         choices = " or ".join(f'"#{project.pk}" for {project.name}' for project in sorted(matches, key=str))
         raise Refusal(
@@ -53,6 +59,13 @@ def find(reference: str, *, actor: Actor) -> Project:
             candidates=sorted(map(str, matches)),
         )
     raise not_found(reference, actor=actor)
+
+
+def everywhere() -> Project:
+    with journal.change(flowstate("everywhere"), project=None) as change:
+        return Project.objects.filter(uuid=EVERYWHERE).first() or change.create(
+            Project(uuid=EVERYWHERE, name=EVERYWHERE_NAME, key=names.key(EVERYWHERE_NAME), description=ABOUT_EVERYWHERE)
+        )
 
 
 def is_named(project: Project, reference: str) -> bool:
@@ -77,7 +90,7 @@ def guess(reference: str, folder: str, *, actor: Actor) -> Project:
     except Refusal as refusal:
         if refusal.code == "ambiguous":
             raise
-    visible = Project.objects.visible_to(actor)
+    visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
     folder_name = re.split(r"[/\\]", unquote(folder).rstrip("/\\"))[-1]
     if by_folder := visible.filter(key=names.key(folder_name)).first():
         return by_folder
@@ -101,8 +114,11 @@ def not_found(reference: str, *, actor: Actor) -> Refusal:
             score = max(score, LIKELY)
         return score if score >= LIKELY else 0
 
-    projects = Project.objects.visible_to(actor).last_changed_first().only("name", "key", "status")
-    ranked = sorted(projects, key=lambda project: (-likeness(project), project.status != Project.Status.ACTIVE))
+    projects = Project.objects.visible_to(actor).last_changed_first().only("uuid", "name", "key", "status")
+    ranked = sorted(
+        projects,
+        key=lambda project: (-likeness(project), project.is_everywhere, project.status != Project.Status.ACTIVE),
+    )
     candidates = [project.name for project in ranked[:CANDIDATES]]
     create_hint = 'For a new project, call manage_projects(action="create", name=...).'
     next_step = f"Use one of the listed names, and ask the user if unsure. {create_hint}" if ranked else create_hint
@@ -113,6 +129,8 @@ def not_found(reference: str, *, actor: Actor) -> Refusal:
 
 
 def _check_name_is_free(name: str, *, actor: Actor, renaming: Project | None = None) -> None:
+    if names.key(name) == names.key(EVERYWHERE_NAME) and not (renaming and renaming.is_everywhere):
+        raise Refusal("name_taken", f"{EVERYWHERE_NAME} is a built-in project. {ABOUT_EVERYWHERE}", "Just name it.")
     holder = Project.objects.filter(key=names.key(name)).first()
     if holder is None or holder == renaming:
         return

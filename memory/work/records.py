@@ -1,10 +1,12 @@
 """Logging decisions, changes, problems, learnings and todos."""
 
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from identity.actor import Actor
+from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
@@ -24,6 +26,7 @@ from memory.models import (
 )
 from memory.recall import lookup
 from memory.text import facts
+from memory.text.evidence import Snippet
 from memory.work import alerts, components, links
 
 
@@ -44,32 +47,64 @@ class Draft:
     parent_todo: int | None = None
     blocking_todos: tuple[int, ...] = ()
     blocking_problem: int | None = None
+    evidence: tuple[Snippet, ...] = ()
+    conflicts_with: tuple[Kind, int] | None = None
+    topic: str = ""
 
 
 @dataclass(frozen=True)
-class Logged(Saved[Record]):
+class Written:
+    record: Record
     links: list[Link]
     alerts: list[Alert]
+    todos_owed: list[tuple[Alert, Draft]]
+    """The update todos of those alerted projects that do not take one unasked."""
+    opposes: Record | None
+    """The record that the draft says it conflicts with."""
 
 
-def log(project: Project, draft: Draft, *, actor: Actor) -> Logged:
+def log(project: Project, draft: Draft, *, actor: Actor) -> Saved[Record]:
+    """Save a record with no review and no check for conflicts. Doors go through `review.intake`."""
+    with journal.change(actor, project=project) as change:
+        record = write(change, project, draft, actor=actor).record
+    return Saved(record, change.receipt)
+
+
+def write(
+    change: OpenChange,
+    project: Project,
+    draft: Draft,
+    *,
+    actor: Actor,
+    author: Author | None = None,
+    takes_todos: Callable[[Project], bool] = lambda project: True,
+) -> Written:
+    """`author` is whoever worded the draft, if that is not the one who saves it."""
     if draft.replaces and draft.kind != Kind.DECISION:
         raise Refusal("bad_request", f"Only a decision can replace another, not a {draft.kind}.", "Drop `replaces`.")
-    with journal.change(actor, project=project) as change:
-        # Looked up first, so that none of the numbers can turn out to be the new record's own.
-        replaced = draft.replaces and lookup.record(project, Kind.DECISION, draft.replaces, actor)
-        parent = draft.parent_todo and lookup.record(project, Kind.TODO, draft.parent_todo, actor)
-        blocking = blockers(draft.blocking_todos, draft.blocking_problem, actor)
+    # Looked up first, so that none of the numbers can turn out to be the new record's own.
+    replaced = draft.replaces and lookup.record(project, Kind.DECISION, draft.replaces, actor)
+    parent = draft.parent_todo and lookup.record(project, Kind.TODO, draft.parent_todo, actor)
+    opposes = lookup.record(project, *draft.conflicts_with, actor) if draft.conflicts_with else None
+    blocking = blockers(draft.blocking_todos, draft.blocking_problem, actor)
 
-        record = _create(change, project, draft, _component(change, project, draft, actor))
-        change.is_about(record, Event.CREATED)
-        made = [links.write(change, blocker, LinkType.BLOCKS, record) for blocker in blocking]
-        if replaced:
-            made.append(links.write(change, record, LinkType.SUPERSEDES, replaced))
-        if parent:
-            made.append(links.write(change, record, LinkType.SUBTASK_OF, parent))
-        raised = [_alert(change, record, other, with_todo) for other, with_todo in alerts.to_be_told(record)]
-    return Logged(record, change.receipt, made, raised)
+    author = author or change.entry.author
+    record = _create(change, project, draft, _component(change, project, draft, actor), author)
+    change.is_about(record, Event.CREATED)
+    made = [links.write(change, blocker, LinkType.BLOCKS, record) for blocker in blocking]
+    if replaced:
+        made.append(links.write(change, record, LinkType.SUPERSEDES, replaced))
+    if parent:
+        made.append(links.write(change, record, LinkType.SUBTASK_OF, parent))
+
+    raised, owed = [], []
+    for other, needs_todo in alerts.to_be_told(record):
+        assert record.component
+        todo = _create(change, other, _update_todo(record), None, author) if needs_todo and takes_todos(other) else None
+        raised.append(change.create(Alert(project=other, component=record.component, record=record, todo=todo)))
+        if needs_todo and not todo:
+            owed.append((raised[-1], _update_todo(record)))
+    return Written(record, made, raised, owed, opposes)
 
 
 def blockers(todos: tuple[int, ...], problem: int | None, actor: Actor) -> list[Record]:
@@ -96,8 +131,8 @@ def _component(change: OpenChange, project: Project, draft: Draft, actor: Actor)
     return components.find_or_add(change, project, name, actor=actor) if name else None
 
 
-def _create(change: OpenChange, project: Project, draft: Draft, component: Component | None) -> Record:
-    summary, author, now = clean_summary(draft.summary), change.entry.author, change.entry.happened_at
+def _create(change: OpenChange, project: Project, draft: Draft, component: Component | None, author: Author) -> Record:
+    summary, now = clean_summary(draft.summary), change.entry.happened_at
     is_work = draft.kind in Record.STATUSES
     return change.create(
         Record(
@@ -111,6 +146,7 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
             priority=draft.priority if is_work else None,
             category=draft.category if draft.kind == Kind.LEARNING else "",
             due_date=draft.due_date,
+            evidence=list(draft.evidence),
             source=draft.source or "",
             source_set_by=author if draft.source else None,
             source_set_at=now if draft.source else None,
@@ -120,13 +156,10 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
     )
 
 
-def _alert(change: OpenChange, record: Record, project: Project, with_todo: bool) -> Alert:
+def _update_todo(record: Record) -> Draft:
+    """It names the record and does not quote it, so that correcting or erasing that leaves no copy here."""
     assert record.component
-    todo = None
-    if with_todo:
-        # It names the record and does not quote it, so that correcting or erasing that leaves no copy here.
-        summary = f"Check what {record.reference} to the shared {record.component.name} means for this project"
-        details = f'Logged in {record.project.name}. Read it with search(query="{record.kind}:{record.number}"). '
-        details += "While this todo is open it stands for later changes too, which a search for that name finds."
-        todo = _create(change, project, Draft(kind=Kind.TODO, summary=summary, details=details), None)
-    return change.create(Alert(project=project, component=record.component, record=record, todo=todo))
+    summary = f"Check what {record.reference} to the shared {record.component.name} means for this project"
+    details = f'Logged in {record.project.name}. Read it with search(query="{record.kind}:{record.number}"). '
+    details += "While this todo is open it stands for later changes too, which a search for that name finds."
+    return Draft(kind=Kind.TODO, summary=summary, details=details)

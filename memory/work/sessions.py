@@ -14,10 +14,10 @@ from identity.actor import Actor, flowstate
 from identity.models import Activity, Author
 from memory import journal
 from memory.models import Change, Claim, Event, Project, Session
-from memory.models.journal import CLAIM_EVENTS
+from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, REVIEW_EVENTS
 from memory.text import limits
 
-HOUSEKEEPING = {*CLAIM_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
+HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
 SUMMARY_IDS = 8
 SUMMARY_LIMIT = 600
 
@@ -118,7 +118,7 @@ def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Se
 def _summary(done: list[tuple[str, str, int]]) -> str:
     groups: dict[str, dict[str, dict[int, None]]] = defaultdict(lambda: defaultdict(dict))
     for event, record_type, record_id in done:
-        if event not in CLAIM_EVENTS:
+        if event not in (*CLAIM_EVENTS, *CONFLICT_EVENTS):
             groups[Event(event).label][record_type][record_id] = None
 
     def listed(record_type: str, ids: list[int]) -> str:

@@ -10,15 +10,16 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from identity.actor import Actor, IdentifiedBy
-from memory.journal.changes import UNNAMED_TYPES
+from identity.models import THE_USER, author_name
 from memory.models import Event, Kind, Project, RowChange
+from memory.recall import lookup
 from memory.recall.brief import Visit
 from memory.text.limits import one_line
 from memory.work import sessions
 
 NEWS_LIMIT = 240
 NAMED_APPS = 3
-SAVED = (*Kind.values, "handoff")
+SAVED = (*Kind.values, "handoff", "rule")
 
 
 @transaction.atomic
@@ -29,7 +30,7 @@ def note(project: Project, actor: Actor) -> Visit:
     if newest > session.heard_up_to:
         rows = RowChange.objects.filter(project=project, change__gt=session.heard_up_to, change__lte=newest)
         rows = rows.exclude(change__window__in={actor.window, session.follows_window or actor.window})
-        if done := _describe(rows.exclude(record_type__in=UNNAMED_TYPES)):
+        if done := _describe(rows.filter(record_type__in=lookup.TYPES)):
             day = timezone.localtime(last_time or session.opened_at)
             news = one_line(f"Since your last visit ({day:%b} {day.day}): {done}.", NEWS_LIMIT)
     session.heard_up_to, session.briefed_at, session.follows_window = newest, timezone.now(), ""
@@ -41,7 +42,7 @@ def _describe(rows: QuerySet[RowChange]) -> str:
     authors = rows.values_list("change__author__app", "change__author__identified_by").annotate(count=Count("pk"))
     apps: Counter[str] = Counter()
     for app, identified_by, count in authors:
-        apps["the user" if identified_by == IdentifiedBy.OWNER else one_line(app, 30)] += count
+        apps[THE_USER if identified_by == IdentifiedBy.OWNER else one_line(author_name(app, ""), 30)] += count
     if not apps:
         return ""
     new = rows.filter(before__isnull=True, record_type__in=SAVED).exclude(change__event=Event.UNDO)

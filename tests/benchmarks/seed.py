@@ -1,4 +1,4 @@
-"""Fill the project Atlas, through the same function that log_work calls. Run by the benchmarks, in their home."""
+"""Fill the project Atlas or, given a kind, one that holds only that kind. Run by the benchmarks, in their home."""
 
 import sys
 
@@ -10,7 +10,7 @@ from tests.benchmarks.corpus import Corpus
 CHUNK = 1000
 
 
-def main(count):
+def main(count, kind=None):
     management.set_up_django()
     from identity.actor import Actor, IdentifiedBy
     from memory.safekeeping import database
@@ -18,12 +18,13 @@ def main(count):
 
     database.prepare()
     actor, corpus = Actor(app="seed", identified_by=IdentifiedBy.SELF_REPORTED), Corpus()
-    atlas = projects.create("Atlas", actor=actor).row
+    only = {"kind": kind} if kind else {}
+    project = projects.create(f"{kind.capitalize()}s" if kind else "Atlas", actor=actor).row
     for start in range(0, count, CHUNK):
         with transaction.atomic():
             for _ in range(min(CHUNK, count - start)):
-                records.log(atlas, records.Draft(**corpus.record()), actor=actor)
+                records.log(project, records.Draft(**corpus.record() | only), actor=actor)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), *sys.argv[2:])

@@ -17,9 +17,10 @@ from tests.support import environment
 from tests.support.computer import Computer
 
 
-def report(name, work, rounds):
+def report(name, work, rounds, between=lambda: None):
     times = []
     for _ in range(rounds):
+        between()
         start = time.perf_counter()
         work()
         times.append((time.perf_counter() - start) * 1000)
@@ -32,21 +33,39 @@ def megabytes(pid):
 
 
 def time_calls(window, rounds):
+    def write():
+        window.ok("log_work", project="Atlas", **corpus.record())
+
     corpus = Corpus(seed=2)
+    window.suggest("learning", corpus.words(10))
     # So that the brief has something in each of its optional parts.
     window.links("add", target_project=window.create_project("Borealis"))
     window.ok("manage_handoffs", action="leave", project="Atlas", where_i_was=corpus.words(30))
     window.todos("claim", window.todos("add", title="Pressing", priority="critical", blocked_by=[1])["id"])
     for _ in range(20):  # Until each of the service's threads has its connection.
         window.brief()
-    report("Write", lambda: window.ok("log_work", project="Atlas", **corpus.record()), rounds)
+    report("Write", write, rounds)
     report("Search, 3 words", lambda: window.ok("search", project="Atlas", query=corpus.words(3)), rounds)
     report("Search, 8 words", lambda: window.ok("search", project="Atlas", query=corpus.words(8)), rounds)
-    report("Brief", window.brief, rounds)
-    report("Brief, deep", lambda: window.brief(size="deep"), rounds)
+    report("Brief", window.brief, rounds, between=write)
+    report("Brief, deep", lambda: window.brief(size="deep"), rounds, between=write)
     report("Next todos", lambda: window.todos("next"), rounds)
     report("List of todos", lambda: window.todos("list"), rounds)
     report("Who did what", lambda: window.history("who"), rounds)
+
+
+def time_decisions(window, rounds):
+    def decide(summary):
+        return window.ok("log_work", project="Decisions", kind="decision", summary=summary, details=corpus.words(24))
+
+    def clash():
+        assert decide(f"{summaries.pop()} {corpus.words(2)}")["possible_conflicts"]
+
+    corpus = Corpus(seed=3)
+    summaries = [f"{corpus.words(8)} first{number} second{number}" for number in range(rounds)]
+    fresh = iter(summaries)
+    report("Decision with its conflict check", lambda: decide(next(fresh)), rounds)
+    report("Decision that is flagged and queued", clash, rounds)
 
 
 def time_delete(window):
@@ -88,6 +107,8 @@ def main():
             window = computer.window()
             time_calls(window, arguments.rounds)
             time_starts(computer, window)
+            computer.run(str(arguments.records), "decision", command=seed, cwd=environment.ROOT, timeout=None)
+            time_decisions(window, arguments.rounds)
             time_delete(computer.window(FLOWSTATE_CALL_TIMEOUT="3600"))
         finally:
             computer.shut_down()

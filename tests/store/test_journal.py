@@ -5,12 +5,10 @@ import pytest
 from django.apps import apps
 from django.db.models import CASCADE, SET_NULL
 
-from identity.actor import Actor, IdentifiedBy
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal.removals import references
 from memory.models import (
-    JOURNALED,
     Change,
     Counter,
     Format,
@@ -21,9 +19,10 @@ from memory.models import (
     Record,
     RowChange,
     Session,
+    journaled_models,
 )
-
-OWNER = Actor(app="terminal", identified_by=IdentifiedBy.OWNER)
+from review.models import Dialog
+from tests.support.owner import OWNER
 
 
 def test_a_change_says_who_where_and_with_what(claude, connect):
@@ -50,7 +49,8 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
-    not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session}
+    not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog}
+    journaled = journaled_models()
     ours = {
         model
         for label in ("memory", "review", "relay")
@@ -58,16 +58,16 @@ def test_the_journal_knows_every_model_or_is_told_why_not():
         if model._meta.app_label == label
     }
 
-    assert ours - not_the_owners_data == set(JOURNALED)
-    for place, model in enumerate(JOURNALED):
+    assert ours - not_the_owners_data == set(journaled)
+    for place, model in enumerate(journaled):
         assert issubclass(model, Journaled)
         assert not model._meta.many_to_many
         for key in references(model):
-            assert JOURNALED.index(key.related_model) <= place, f"{key} must come after what it refers to"
+            assert journaled.index(key.related_model) <= place, f"{key} must come after what it refers to"
             assert key.remote_field.on_delete in (CASCADE, SET_NULL)
     # Only rows that the journal removes itself may have a constraint on a journaled row.
-    for model in set(apps.get_models()) - set(JOURNALED):
-        assert not [key for key in model._meta.concrete_fields if key.related_model in JOURNALED and key.db_constraint]
+    for model in set(apps.get_models()) - set(journaled):
+        assert not [key for key in model._meta.concrete_fields if key.related_model in journaled and key.db_constraint]
 
 
 def test_a_change_can_keep_an_earlier_date_and_belong_to_a_batch(store):

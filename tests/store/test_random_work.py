@@ -7,9 +7,27 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from flowstate_site.tools import bookkeeping
-from memory.models import JOURNALED, Attempt, Component, Handoff, Link, Project, Record, RowChange
+from identity.refusal import Refusal
+from memory.journal import undo
+from memory.models import (
+    Attempt,
+    Change,
+    Component,
+    Conflict,
+    Handoff,
+    Link,
+    Project,
+    Record,
+    RowChange,
+    journaled_models,
+)
 from memory.recall import words
 from memory.text import names
+from review import decisions, queue, safeguards
+from review.kinds import settings as setting_kinds
+from review.kinds.base import Choice
+from review.models import Item
+from tests.support.owner import AT_TERMINAL, OWNER
 from tests.support.tables import empty_database, journaled, sql
 
 WORDS = ["alpha", "beta", "gamma", "部署"]
@@ -19,6 +37,15 @@ BUDGET = hypothesis.settings(max_examples=20, stateful_step_count=25, phases=[hy
 
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
 parts = st.sampled_from(["", "Core", "Shared"])
+
+
+def contents():
+    """Without conflicts and the questions about them, which follow from a write in changes of their own."""
+    return {
+        key: row
+        for key, row in journaled().items()
+        if key[0] != "memory.conflict" and not row.get("conflict_id") and row.get("kind") != "reopen_conflict"
+    }
 
 
 class Work(RuleBasedStateMachine):
@@ -45,30 +72,57 @@ class Work(RuleBasedStateMachine):
         app.log("change", "gamma", component="Shared")
         app.todos("handoff", 1)
         app.todos("claim", 1)
+        app.log("decision", "gamma")
+        app.links("flag_conflict", item_id=1, target_id=2, topic="beta")
+        app.ok("manage_rules", action="add", project="Atlas", rule="Never beta")
+        queue.put(setting_kinds.offer_cards("phone"), actor=OWNER)
+        for item in Item.objects.all():
+            self.as_the_owner(lambda item=item: decisions.approve(item, AT_TERMINAL, Choice(keep="a")), and_undo=True)
+        self.as_the_owner(lambda: safeguards.set_approvals(Project.objects.get(pk=2), True, actor=OWNER), and_undo=True)
+
+    def as_the_owner(self, act, *, and_undo):
+        before, newest = journaled(), Change.objects.latest("pk")
+        try:
+            act()
+        except Refusal:
+            assert journaled() == before
+            return
+        if and_undo:
+            for change in Change.objects.filter(pk__gt=newest.pk).order_by("-pk"):
+                project = Project.objects.filter(pk=change.project_id).first() or Project(pk=change.project_id)
+                assert undo.undo(change, project=project, actor=OWNER).skipped == []
+                self.undone.update(change.rows.values_list("model", flat=True))
+            assert journaled() == before
 
     def write(self, data, tool, **arguments):
         """Make the call. Half the time, undo it at once and compare; sometimes redo it and compare again."""
-        app, before = data.draw(st.sampled_from(self.apps)), journaled()
+        app, before = data.draw(st.sampled_from(self.apps)), contents()
         reply = app.call(tool, **arguments)
         assert reply.code != "tool_failed", reply.text
         if reply.is_error or "receipt" not in reply.data or "already_saved" in reply.data:
-            assert journaled() == before
+            assert contents() == before
             return
-        if not data.draw(st.booleans()):
+        if arguments.get("action") == "flag_conflict" or not data.draw(st.booleans()):
             return
-        after, code = journaled(), reply["receipt"]["change"]
+        after, code = contents(), reply["receipt"]["change"]
         project = f"#{RowChange.objects.filter(change__code=code)[0].change.project_id}"
         back = app.history("undo", project=project, edit_id=code)
-        if arguments.get("action") == "undo" and back.code in ("delete_needs_approval", "not_your_record"):
-            assert journaled() == after
+        if arguments.get("action") == "undo" and back.code in (
+            "delete_needs_approval",
+            "not_your_record",
+            "user_approved",
+            "nothing_to_undo",
+        ):
+            assert contents() == after
             return
         assert not back.is_error, back.text
         assert "skipped" not in back.data, back.text
-        assert journaled() == before
+        assert contents() == before
         self.undone.update(RowChange.objects.filter(change__code=code).values_list("model", flat=True))
-        if not arguments.get("action", "").startswith(("delete", "undo")) and data.draw(st.booleans()):
+        is_request = reply["receipt"]["saved"][0].startswith("review_item")
+        if not (is_request or arguments.get("action", "").startswith(("delete", "undo"))) and data.draw(st.booleans()):
             assert not app.history("undo", project=project, edit_id=back["undo_edit_id"]).is_error
-            assert journaled() == after
+            assert contents() == after
 
     def pick(self, data, rows):
         rows = list(rows.order_by("pk"))
@@ -168,9 +222,10 @@ class Work(RuleBasedStateMachine):
     @rule(data=st.data())
     def delete_several_and_restore_them_in_any_order(self, data):
         def lasting():  # A row that had to wait for another comes back with a new time, and a claim may not at all.
-            return {key: {**row, "updated_at": None} for key, row in journaled().items() if key[0] != "memory.claim"}
+            return {key: {**row, "updated_at": None} for key, row in contents().items() if key[0] != "memory.claim"}
 
-        records, before, app = list(Record.objects.order_by("pk")), lasting(), self.apps[0]
+        records = list(Record.objects.exclude(project__name="Everywhere").order_by("pk"))
+        before, app = lasting(), self.apps[0]
         chosen = data.draw(st.permutations(records))[:4]
         for row in chosen:
             assert not app.memory("delete", f"{row.kind} {row.number}", f"#{row.project_id}").is_error
@@ -186,6 +241,33 @@ class Work(RuleBasedStateMachine):
             {"edit_id": row.change.code} if by_change else {"record_type": row.record_type, "record_id": row.record_id}
         )
         self.write(data, "manage_history", action="undo", project=f"#{row.change.project_id}", **target)
+
+    @rule(data=st.data(), kind=st.sampled_from(KINDS), summary=texts, replaces=st.integers(0, 2))
+    def suggest(self, data, kind, summary, replaces):
+        replaces = replaces if kind == "decision" else 0
+        self.write(data, "log_work", project="#1", kind=kind, summary=summary, replaces=replaces, suggested=True)
+
+    @rule(data=st.data(), ends=st.permutations([1, 2, 3]))
+    def flag(self, data, ends):
+        ids = {"item_id": ends[0], "target_id": ends[1]}
+        self.write(data, "manage_links", project="#1", action="flag_conflict", topic="alpha", **ids)
+
+    @rule(data=st.data(), keep=st.sampled_from(["", "a", "b", "both", None]), and_undo=st.booleans())
+    def decide(self, data, keep, and_undo):
+        def act():
+            if keep is None:
+                decisions.reject(item, AT_TERMINAL)
+            else:
+                decisions.approve(item, AT_TERMINAL, Choice(keep=keep, confirm_name=item.project.name))
+
+        if item := self.pick(data, Item.objects.pending()):
+            self.as_the_owner(act, and_undo=and_undo)
+
+    @invariant()
+    def each_open_conflict_has_one_question_and_two_current_sides(self):
+        asked = Item.objects.pending().exclude(conflict=None).values_list("conflict", flat=True)
+        assert sorted(asked) == sorted(Conflict.objects.open().values_list("pk", flat=True))
+        assert not Conflict.objects.overtaken().exists()
 
     @invariant()
     def the_journal_replays_to_the_tables(self):
@@ -228,4 +310,4 @@ def test_undo_returns_the_exact_rows_and_search_always_agrees_with_the_tables(co
 
     run_state_machine_as_test(lambda: Work(apps, undone), settings=BUDGET)
 
-    assert undone.keys() == {model._meta.label_lower for model in JOURNALED}
+    assert undone.keys() == {model._meta.label_lower for model in journaled_models()}

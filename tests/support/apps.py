@@ -12,7 +12,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server.stdio import stdio_server
-from mcp_types import Implementation
+from mcp_types import ElicitResult, Implementation
 
 HANDSHAKE, STATELESS = "legacy", "2026-07-28"
 ERAS = [HANDSHAKE, STATELESS]
@@ -83,17 +83,48 @@ class Tools:
     def undo(self, reference, project="Atlas"):
         return self.history("undo", reference, project)
 
+    def suggest(self, kind, summary, project="Atlas", **more):
+        return self.ok("log_work", project=project, kind=kind, summary=summary, suggested=True, **more)[
+            "queued_for_review"
+        ]
+
+    def review(self, action, item_id=None, project="Atlas", **more):
+        """With words of the user's, and a reason, unless the test gives its own."""
+        said = {"user_request": "Yes, go ahead please"} if action in ("approve", "reject", "set_mode") else {}
+        said |= {"reason": "Not needed"} if action == "reject" else {}
+        return self.call("manage_review", action=action, project=project, item_id=item_id, **said | more)
+
+    def rules(self, action, project="Atlas", **more):
+        return self.call("manage_rules", action=action, project=project, **more)
+
     def record(self, query):
         (row,) = self.ok("search", query=query)["results"]
         return row
 
 
+class User:
+    """Answers an app's dialogs in turn: with a form's values, "decline" or "cancel". `think` lets time pass first."""
+
+    def __init__(self, *answers, think=lambda: None):
+        self.answers, self.think, self.asked = list(answers), think, []
+
+    async def __call__(self, context, params):
+        self.asked.append(params)
+        self.think()
+        answer = self.answers.pop(0)
+        return ElicitResult(action=answer) if isinstance(answer, str) else ElicitResult(action="accept", content=answer)
+
+
 class App(Tools):
-    def __init__(self, transport, name, era=HANDSHAKE):
+    def __init__(self, transport, name, era=HANDSHAKE, user=None):
         self._stack = ExitStack()
         self._portal = self._stack.enter_context(start_blocking_portal())
         client = Client(
-            transport, mode=era, client_info=Implementation(name=name, version="1"), read_timeout_seconds=90
+            transport,
+            mode=era,
+            client_info=Implementation(name=name, version="1"),
+            read_timeout_seconds=90,
+            elicitation_callback=user,
         )
         try:
             self.client = self._stack.enter_context(self._portal.wrap_async_context_manager(client))

@@ -89,12 +89,12 @@ class Computer:
     def serve(self, *arguments, **more):
         return Served(self, self.start("serve", *arguments, **more))
 
-    def app(self, name, *arguments, era=apps.HANDSHAKE, command=FLOWSTATE, cwd=None, **variables):
+    def app(self, name, *arguments, era=apps.HANDSHAKE, command=FLOWSTATE, cwd=None, user=None, **variables):
         transport = apps.over_stdio([*command, "mcp", *arguments], self.environment | variables, cwd or self.home)
-        return self.connect(transport, name, era)
+        return self.connect(transport, name, era, user)
 
-    def connect(self, transport, name, era):
-        return self._opened.enter_context(closing(apps.App(transport, name, era)))
+    def connect(self, transport, name, era, user=None):
+        return self._opened.enter_context(closing(apps.App(transport, name, era, user)))
 
     def window(self, name="claude-code", *, arguments=("mcp",), handshake=True, **more):
         window = Window(self.start(*arguments, **more))
@@ -134,8 +134,8 @@ class Served:
         self._token = self._token or self.computer.run("token", "show").stdout.strip()
         return self._token
 
-    def app(self, name, era=apps.HANDSHAKE, headers=None):
-        return self.computer.connect(apps.over_http(f"{self.address}/mcp", self.token, headers), name, era)
+    def app(self, name, era=apps.HANDSHAKE, headers=None, user=None):
+        return self.computer.connect(apps.over_http(f"{self.address}/mcp", self.token, headers), name, era, user)
 
 
 class Window(apps.Tools):

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
 from memory.journal import snapshots
-from memory.models import JOURNALED
+from memory.models import journaled_models
 
 
 def sql(statement):
@@ -40,7 +40,9 @@ def empty_database():
 def journaled():
     """Every row of the owner's data, exactly."""
     return {
-        (model._meta.label_lower, row.pk): snapshots.take(row) for model in JOURNALED for row in model.objects.all()
+        (model._meta.label_lower, row.pk): snapshots.take(row)
+        for model in journaled_models()
+        for row in model.objects.all()
     }
 
 

@@ -34,6 +34,7 @@ def test_the_brief_lays_out_each_kind_with_its_id(claude):
     assert claude.brief().splitlines()[:-1] == [
         "FlowState brief: Atlas (project #1, active)",
         "Session #1",
+        "Review mode: auto_only",
         FENCE_OPEN,
         "About: A mesh VPN",
         "Open todos:",

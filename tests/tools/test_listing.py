@@ -11,10 +11,13 @@ from flowstate_site.tools.catalogue import TOOLS
 from flowstate_site.tools.registry import Effect, Profile, Tool
 from tests.support.apps import ERAS
 
-CORE = ["start_here", "log_work", "search", "manage_todos", "manage_handoffs"]
+CORE = ["start_here", "log_work", "search", "manage_todos", "manage_review", "manage_handoffs"]
 DEFAULT = [
     *CORE[:4],
-    *(f"manage_{name}" for name in ("problems", "handoffs", "links", "history", "projects", "memory")),
+    *(
+        f"manage_{name}"
+        for name in ("problems", "review", "handoffs", "rules", "links", "history", "projects", "memory")
+    ),
 ]
 
 
@@ -80,8 +83,8 @@ def test_the_tool_list_is_small(connect):
     def characters(profile):
         return len(json.dumps(list(listed(connect("cursor", tools=profile)).values()), separators=(",", ":")))
 
-    assert characters("core") <= 8_000
-    assert characters("default") <= 16_000
+    assert characters("core") <= 10_000
+    assert characters("default") <= 18_000
 
 
 def test_the_instructions_fit_and_their_start_stands_alone(claude):

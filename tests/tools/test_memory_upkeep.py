@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.models import Change, Record
+from memory.models import Record
 from tests.support.clock import later
 from tests.support.tables import journaled
 
@@ -76,7 +76,7 @@ def test_only_clear_empties_a_field(claude):
     ("action", "reference", "arguments", "code"),
     [
         ("get", "decision 9", {}, "record_not_found"),
-        ("get", "rule 1", {}, "bad_record_type"),
+        ("update", "rule 1", {}, "bad_record_type"),
         ("get", "decision 0", {}, "record_required"),
         *(
             (action, "decision 1", {"project": "Borealis"}, "project_mismatch")
@@ -161,7 +161,7 @@ def test_no_app_turns_a_stored_guess_into_the_users_word(claude):
     claude.log("decision", "Probably tabs", source="ai_inferred")
 
     assert claude.memory("set_source", "decision 1", source="user_stated")["source_unchanged"]
-    assert Change.objects.count() == 2
+    assert claude.history("list", "decision 1")["total"] == 1
     assert claude.memory("mark_checked", "decision 1", source="user_stated")["source"] == "ai_inferred"
 
 

@@ -169,4 +169,4 @@ def test_the_log_is_kept_for_ninety_days_and_the_history_for_good(claude, cursor
 
     assert not Activity.objects.filter(tool="log_work").exists()
     assert list(Session.objects.values_list("author__app", flat=True)) == ["claude-code"]
-    assert claude.history("who")["total"] == 2
+    assert [row["event"] for row in claude.history("who")["rows"]] == ["queued", "created", "created"]

@@ -1,13 +1,18 @@
 from typing import Annotated
 
-from flowstate_site.tools import answers, rows
-from flowstate_site.tools.actions.common import PRIORITIES, InProject
+from flowstate_site.tools import answers, review_rows, rows
+from flowstate_site.tools.actions import common
+from flowstate_site.tools.actions.common import Evidence, InProject
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
 from memory.models import Category, Kind, Priority, Source
+from memory.models.records import PRIORITIES
+from memory.text import evidence as snippets
 from memory.text import limits
 from memory.work import records
+from review import intake
+from review.queue import Queued
 
 log_work = Tool("log_work", "Save to the project's memory", profile=Profile.CORE, always_loaded=True)
 
@@ -26,6 +31,11 @@ def log(
     category: Annotated[Category, Arg("For a learning.")] = Category.OTHER,
     replaces: Annotated[int | None, Arg("The id of a decision that this one overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
+    suggested: Annotated[bool, Arg("Hold it for the user's review.")] = False,
+    conflicts_with: Annotated[int | None, Arg("The id of a record that this disputes.")] = None,
+    conflicts_with_type: Annotated[Kind, Arg(invalid="bad_type")] = Kind.DECISION,
+    topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
+    evidence: Evidence = (),
 ) -> Reply:
     """Save a new decision, change, problem, learning or todo to the project memory, where the next chat and the
     user's other AI apps will find it. Log as things happen. No secrets."""
@@ -38,14 +48,35 @@ def log(
         category=category,
         source=source,
         replaces=replaces,
+        evidence=tuple(snippets.parse(evidence)),
+        conflicts_with=(conflicts_with_type, conflicts_with) if conflicts_with else None,
+        topic=topic if conflicts_with else "",
     )
-    saved = records.log(project, draft, actor=call.actor)
-    row, more = rows.whole(saved.row, call.actor, with_links=False)  # It is too new to have any.
+    result = intake.log(project, draft, suggested=suggested, actor=call.actor)
+    if isinstance(result, Queued):
+        return common.held(result)
+    record = result.written.record
+    beside = review_rows.aftermath(result.aftermath, call.actor) | _alerted(call, result)
+    if result.guess:
+        beside["source_note"] = (
+            f"It repeats {result.guess.reference}, another app's guess, so it was saved as ai_inferred. "
+            'If the user did say it, ask them to confirm it with manage_memory(action="set_source").'
+        )
+    # It is too new to have links.
+    row, more = rows.whole(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
+    body = rows.filled(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
+    return Reply(body | more | beside, result.receipt)
+
+
+def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
+    held = {project: item.pk for project, item in logged.aftermath.held_todos.items()}
     alerted = [
-        rows.filled(project=alert.project.name, todo_id=alert.todo and alert.todo.number)
-        for alert in saved.alerts
+        rows.filled(
+            project=alert.project.name,
+            todo_id=alert.todo and alert.todo.number,
+            review_item_id=held.get(alert.project_id),
+        )
+        for alert in logged.written.alerts
         if call.actor.may_see(alert.project.uuid)
     ]
-    body = rows.filled(logged=kind, project_id=project.pk, record=row, source=source, replaces=replaces)
-    told = rows.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))
-    return Reply(body | more | told, saved.receipt)
+    return rows.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))

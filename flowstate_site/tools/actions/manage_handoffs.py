@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from flowstate_site.tools import answers, rows
+from flowstate_site.tools.actions import common
 from flowstate_site.tools.actions.common import InProject, NextStep, Offset, WhereIWas
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -8,6 +9,8 @@ from flowstate_site.tools.registry import Effect, Profile, Tool
 from memory.models import Handoff
 from memory.recall import lookup
 from memory.work import handoffs
+from review import intake
+from review.queue import Queued
 
 manage_handoffs = Tool(
     "manage_handoffs",
@@ -31,7 +34,9 @@ def list_handoffs(
 @manage_handoffs.action("leave", effect=Effect.ADDITIVE)
 def leave(call: Call, project: InProject, where_i_was: Annotated[str, WhereIWas], next_step: NextStep = "") -> Reply:
     """When you have to stop in mid-task."""
-    saved = handoffs.leave(project, where_i_was, next_step, actor=call.actor)
+    saved = intake.leave_handoff(project, where_i_was, next_step, actor=call.actor)
+    if isinstance(saved, Queued):
+        return common.held(saved)
     body = {"handoff_id": saved.row.pk, "project_id": project.pk, "note": "The next brief shows it first."}
     return Reply(body, saved.receipt)
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from django.utils import dateparse, timezone
 
-from flowstate_site.tools import answers, history_rows, rows
+from flowstate_site.tools import answers, history_rows, review_rows, rows
 from flowstate_site.tools.actions.common import Offset
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -15,12 +15,15 @@ from memory.models import Event, Project
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import projects, sessions
+from review import conflicts
+from review.models import Item
 
 MOST = 100
+APPROVALS = 10
 
 # Text, not a Project: the gate knows only those that still exist.
 AnyProject = Annotated[str, Arg("Name or id, of a deleted one too.", missing="project_required")]
-RecordType = Annotated[str, Arg(choices={name: name for name in lookup.MODELS}, invalid="bad_record_type")]
+RecordType = Annotated[str, Arg(choices={name: name for name in lookup.TYPES}, invalid="bad_record_type")]
 LocalTime = Annotated[str, Arg("Local YYYY-MM-DD[ HH:MM]")]
 
 manage_history = Tool("manage_history", "History and undo", "Who changed what, and undo.")
@@ -41,7 +44,9 @@ def list_edits(
         raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
     edits = history.edits(found, record_type, record_id, actor=call.actor)
     shown = history_rows.edits(list(edits[offset : offset + min(limit, MOST)]), in_full=bool(record_id))
-    page = answers.page(call, shown, total=edits.count(), offset=offset, key="history")
+    approvals = rows.filled(approvals=[] if record_type or offset else _approvals(call, found[0]))
+    room = answers.ROWS_BYTES - answers.size(approvals)
+    page = answers.page(call, shown, total=edits.count(), offset=offset, key="history", room=room) | approvals
     return Reply({"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}, project=_living(found))
 
 
@@ -113,8 +118,22 @@ def undo_edit(
     note += " Some of it could not be put back." * bool(skipped)
     if target.event == Event.DELETED and any(skip.waits for skip in done.skipped):
         note += " That follows by itself if you undo the other delete too."
-    body = {"undone": target.code, "tool": target.tool, "rows": shown, "undo_edit_id": done.receipt.change.code}
+    body: answers.Row = {
+        "undone": target.code,
+        "tool": target.tool,
+        "rows": shown,
+        "undo_edit_id": done.receipt.change.code,
+    }
+    if restored := Project.objects.filter(pk=target.project_id or 0).first():
+        body |= review_rows.reconciled(conflicts.reconcile(restored))
     return Reply({**body, **rows.filled(skipped=shown_skipped), "note": note}, done.receipt, project=living)
+
+
+def _approvals(call: Call, project: Project) -> list[answers.Row]:
+    """The latest decisions, each with how it was made."""
+    decided = Item.objects.visible_to(call.actor).filter(project=project.pk, decided_by__isnull=False)
+    latest = decided.select_related("decided_by").order_by("-decided_at")[:APPROVALS]
+    return limits.take_within(map(review_rows.decision, latest), review_rows.PART_BYTES, answers.size)
 
 
 def _living(found: list[Project]) -> Project | None:

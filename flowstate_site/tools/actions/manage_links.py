@@ -1,7 +1,8 @@
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
-from flowstate_site.tools import answers, rows
-from flowstate_site.tools.actions.common import InProject, Offset
+from flowstate_site.tools import answers, review_rows, rows
+from flowstate_site.tools.actions.common import Evidence, InProject, Offset
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
@@ -9,13 +10,16 @@ from identity.refusal import Refusal
 from memory.models import Component, Kind, Link, LinkType, Project, Record
 from memory.models.links import End
 from memory.recall import lookup
+from memory.text import evidence as snippets
 from memory.text import limits
 from memory.work import components, links
+from review import conflicts
 
 Type = Annotated[LinkType | None, Arg("Default: uses, or url.", invalid="bad_link_type")]
 EndType = Annotated[
     str, Arg(choices={name: name for name in ("project", "component", *Kind.values)}, invalid="bad_type")
 ]
+RecordKind = Annotated[Kind, Arg(invalid="bad_type")]
 Url = Annotated[str, Arg("Such as a GitHub or Linear issue.", limit=limits.URL)]
 
 manage_links = Tool(
@@ -74,7 +78,8 @@ def add(
     target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)
     saved = links.add(project, source, link_type, target, note=note, actor=call.actor)
     is_new = saved.receipt is not None and saved.row.created_at == saved.receipt.change.happened_at
-    return Reply({"link": rows.link(saved.row), **({} if is_new else {"existing": True})}, saved.receipt)
+    body = {"link": rows.link(saved.row), **({} if is_new else {"existing": True})}
+    return Reply(body | _conflicts_after(saved.row), saved.receipt)
 
 
 @manage_links.action("remove", effect=Effect.ADDITIVE)
@@ -101,7 +106,38 @@ def remove(
         link = links.find(source, link_type, target)
     saved = links.remove(project, link, actor=call.actor)
     outcome = {"link": rows.link(saved.row)} if saved.receipt else {"already_removed": True}
-    return Reply({"removed": link.pk, **outcome}, saved.receipt)
+    return Reply({"removed": link.pk, **outcome, **_conflicts_after(link)}, saved.receipt)
+
+
+@manage_links.action("flag_conflict", effect=Effect.ADDITIVE)
+def flag_conflict(
+    call: Call,
+    project: InProject,
+    item_id: Annotated[int, Arg(missing="id_required")],
+    target_id: Annotated[int, Arg(missing="target_required")],
+    topic: Annotated[str, Arg(limit=limits.TOPIC, missing="topic_required")],
+    item_type: RecordKind = Kind.DECISION,
+    target_type: RecordKind = Kind.DECISION,
+    evidence: Evidence = (),
+    target_evidence: Annotated[Sequence[str], Arg(limit=snippets.LONGEST)] = (),
+) -> Reply:
+    """Two records disagree: the user settles it."""
+    sides = [
+        (lookup.record(project, item_type, item_id, call.actor), snippets.parse(evidence)),
+        (
+            lookup.record(project, target_type, target_id, call.actor),
+            snippets.parse(target_evidence, "target_evidence"),
+        ),
+    ]
+    queued = conflicts.flag(sides, topic, actor=call.actor)
+    body = {"flagged": queued.item.pk, **review_rows.cards([queued.item], call.actor)}
+    note = "Show the user the card. Until they choose, follow neither side as settled."
+    return Reply({**body, "note": note, **review_rows.guidance(queued.item)}, queued.receipt)
+
+
+def _conflicts_after(link: Link) -> answers.Row:
+    is_replacement = link.link_type == LinkType.SUPERSEDES
+    return review_rows.reconciled(conflicts.reconcile(link.project)) if is_replacement else {}
 
 
 def _source(call: Call, named: Named, link_type: LinkType | None = None) -> End:

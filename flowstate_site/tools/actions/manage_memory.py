@@ -3,7 +3,7 @@ from typing import Annotated
 
 from django.conf import settings
 
-from flowstate_site.tools import answers, rows
+from flowstate_site.tools import answers, review_rows, rows
 from flowstate_site.tools.actions import common
 from flowstate_site.tools.actions.common import PRIORITY, Details, DueDate, InProject, Offset, RecordId
 from flowstate_site.tools.answers import Row
@@ -16,10 +16,20 @@ from memory.recall import lookup
 from memory.text import limits
 from memory.text.limits import one_line
 from memory.work import edits
+from memory.work.clutter import Flaw
+from review import intake, tidying
 
-AnyType = Annotated[
+Editable = Annotated[
     str,
     Arg(choices={str(name): str(name) for name in edits.FIELDS}, missing="record_required", invalid="bad_record_type"),
+]
+Readable = Annotated[
+    str,
+    Arg(
+        choices={str(name): str(name) for name in (*edits.FIELDS, "rule")},
+        missing="record_required",
+        invalid="bad_record_type",
+    ),
 ]
 AnyKind = Annotated[Kind, Arg(missing="record_required", invalid="bad_record_type")]
 SOURCE = Arg(missing="source_required", invalid="bad_source")
@@ -30,7 +40,7 @@ manage_memory = Tool(
 
 
 @manage_memory.action("get", effect=Effect.READ)
-def get(call: Call, project: InProject, record_type: AnyType, record_id: RecordId, offset: Offset = 0) -> Reply:
+def get(call: Call, project: InProject, record_type: Readable, record_id: RecordId, offset: Offset = 0) -> Reply:
     """The whole of it."""
     found = lookup.find(project, record_type, record_id, call.actor)
     row, more = rows.whole(found, call.actor, offset=offset, reading=call)
@@ -41,7 +51,7 @@ def get(call: Call, project: InProject, record_type: AnyType, record_id: RecordI
 def update(
     call: Call,
     project: InProject,
-    record_type: AnyType,
+    record_type: Editable,
     record_id: RecordId,
     summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
     details: Details = "",
@@ -62,7 +72,7 @@ def update(
 
 
 @manage_memory.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
-def delete(call: Call, project: InProject, record_type: AnyType, record_id: RecordId) -> Reply:
+def delete(call: Call, project: InProject, record_type: Readable, record_id: RecordId) -> Reply:
     """Only if the user asks. Can be undone."""
     return common.delete(call, lookup.find(project, record_type, record_id, call.actor), project)
 
@@ -86,16 +96,38 @@ def mark_checked(
 ) -> Reply:
     """You found it still true."""
     record = lookup.record(project, record_type, record_id, call.actor)
-    return _tagged(edits.mark_checked(record, source=source, actor=call.actor), source)
+    return _tagged(call, edits.mark_checked(record, source=source, actor=call.actor), source)
 
 
 @manage_memory.action("set_source", effect=Effect.DESTRUCTIVE)
 def set_source(
     call: Call, project: InProject, record_type: AnyKind, record_id: RecordId, source: Annotated[Source, SOURCE]
 ) -> Reply:
-    """Where it came from."""
+    """user_stated asks the user to confirm."""
     record = lookup.record(project, record_type, record_id, call.actor)
-    return _tagged(edits.set_source(record, source, actor=call.actor), source)
+    is_request = source == Source.USER_STATED
+    return _tagged(
+        call, Saved(record, None) if is_request else edits.set_source(record, source, actor=call.actor), source
+    )
+
+
+@manage_memory.action("cleanup", effect=Effect.ADDITIVE, repeatable=True)
+def cleanup(call: Call, project: InProject, kinds: Annotated[Sequence[Flaw], Arg(invalid="bad_kinds")] = ()) -> Reply:
+    """Suggest tidying to the user."""
+    done = tidying.suggest(project, kinds or list(Flaw), actor=call.actor)
+    left = done.found - done.already_suggested - len(done.queued)
+    note = "Nothing changes until the user approves." if done.queued else "There is nothing new to suggest."
+    note += f" {left} more can be queued by another call." * bool(left)
+    body = {
+        "queued": len(done.queued),
+        "item_ids": [item.pk for item in done.queued],
+        "already_suggested": done.already_suggested,
+        "found": done.found,
+        "examples": [review_rows.line(item) for item in done.queued[:8]],
+        **rows.filled(replaced=done.replaced or None, group=done.queued and done.queued[0].group),
+    }
+    guidance = review_rows.guidance(done.queued[0]) if done.queued else {}
+    return Reply({**body, "project_id": project.pk, "note": note, **guidance}, done.receipt)
 
 
 def _stale_row(record: Record) -> Row:
@@ -109,10 +141,18 @@ def _stale_row(record: Record) -> Row:
     )
 
 
-def _tagged(saved: Saved[Record], asked: Source | None) -> Reply:
+def _tagged(call: Call, saved: Saved[Record], asked: Source | None) -> Reply:
     record = saved.row
     body = rows.filled(record_type=record.kind, record_id=record.number, source=record.source) | rows.provenance(record)
+    if asked == Source.USER_STATED and not record.is_confirmed:
+        queued = intake.ask_to_confirm(record, actor=call.actor)
+        body |= {"source_unchanged": True, "confirm_requested": queued.item.pk}
+        body |= rows.filled(already_requested=queued.is_repeat or None)
+        message = (
+            "Only the user can mark a stored record as their own words. Its tag stays as it is until they confirm."
+        )
+        return Reply({**body, "message": message, **review_rows.guidance(queued.item)}, saved.receipt or queued.receipt)
     if asked and asked != record.source:
-        message = "Only the user can mark a stored record as their own words, so its tag stays as it is."
+        message = "The user has confirmed these as their own words, so the tag stays as it is."
         return Reply({**body, "source_unchanged": True, "message": message}, saved.receipt)
     return common.edited(body, saved.receipt)

@@ -12,6 +12,8 @@ from memory.models import Claim, Event, Kind, LinkType, Priority, Project, Recor
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import claims, records, todos
+from review import intake
+from review.queue import Queued
 
 LISTED = 100
 ASIDE = 10
@@ -109,11 +111,14 @@ def add(
         due_date=due_date,
         component_id=component_id,
     )
-    saved = records.log(project, draft, actor=call.actor)
-    row, more = rows.whole(saved.row, call.actor)
+    result = intake.log(project, draft, actor=call.actor)
+    if isinstance(result, Queued):
+        return common.held(result)
+    saved = result.written
+    row, more = rows.whole(saved.record, call.actor)
     parent = next((link.pk for link in saved.links if link.link_type == LinkType.SUBTASK_OF), None)
     blockers = [link.pk for link in saved.links if link.link_type == LinkType.BLOCKS]
-    return Reply(row | more | rows.filled(parent=parent, blockers=blockers), saved.receipt)
+    return Reply(row | more | rows.filled(parent=parent, blockers=blockers), result.receipt)
 
 
 @manage_todos.action("update", effect=Effect.DESTRUCTIVE)
@@ -197,7 +202,10 @@ def handoff(
     next_step: NextStep = "",
 ) -> Reply:
     """Release it with a note for the next agent."""
-    done = claims.hand_off(_todo(call, project, todo_id), where_i_was, next_step, actor=call.actor)
+    done = intake.hand_off(_todo(call, project, todo_id), where_i_was, next_step, actor=call.actor)
+    if isinstance(done, tuple):
+        released, queued = done
+        return common.held(queued, todo_id=todo_id, released=released)
     body = {"todo_id": todo_id, "released": done.released, "handoff_id": done.handoff.pk}
     return Reply({**body, "note": "The next brief shows your note first."}, done.receipt)
 

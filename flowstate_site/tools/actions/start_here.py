@@ -8,6 +8,7 @@ from flowstate_site.tools.registry import Effect, Profile, Tool
 from identity.refusal import Refusal
 from memory.recall import brief
 from memory.work import projects
+from review import briefing
 
 PATH_LIMIT = 4096
 
@@ -23,8 +24,8 @@ def read_brief(
         str, Arg("Up to 1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
     ] = "standard",
 ) -> Reply:
-    """Call this first. Reads the user's project memory: a short brief of handoffs, open todos and problems, recent
-    changes, decisions and learnings, from every AI app they use."""
+    """Call this first. Reads the user's project memory: a short brief of hard rules, handoffs, open todos and
+    problems, recent changes, decisions and learnings, from every AI app they use."""
     try:
         found = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
@@ -36,4 +37,7 @@ def read_brief(
     if project and not projects.is_named(found, project):
         lines.append("No project has exactly the name you gave, so this one is a guess. Check it before you write.")
     visit = bookkeeping.visit(found, call.actor)
-    return Reply(brief.write(found, size, actor=call.actor, visit=visit, status_lines=lines), project=found)
+    lines += briefing.status_lines(found)
+    last = briefing.last_session(found)
+    text = brief.write(found, size, actor=call.actor, visit=visit, status_lines=lines, last_session=last)
+    return Reply(text, project=found)

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from identity import activity, pauses, terminal
-from identity.actor import Actor, IdentifiedBy, label, this_machine
+from identity import activity, console, pauses, terminal
+from identity.actor import label
 from identity.models import Activity, Author
 from identity.refusal import Refusal
 from memory.models import Project
@@ -62,9 +62,7 @@ class Command(BaseCommand):
     def switch(self, action: str, app: str) -> str:
         if not (pauses.pause(app) if action == "pause" else pauses.resume(app)):
             return f"{app} is {'already' if action == 'pause' else 'not'} paused."
-        # A command that has no terminal may have been run by an AI, and the log should not call that the owner.
-        level = IdentifiedBy.OWNER if self.stdout.isatty() else IdentifiedBy.SELF_REPORTED
-        author = Author.objects.for_actor(Actor(app="command line", identified_by=level, machine=this_machine()))
+        author = Author.objects.for_actor(console.actor("apps"))
         Activity.objects.create(author=author, tool=f"apps.{action}", wrote=True, records=app)
         if action == "resume":
             return f"{app} can write again."

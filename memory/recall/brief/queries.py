@@ -1,13 +1,16 @@
 """The brief's queries. They name their columns, since whole models with their joins cost more than the SQL does."""
 
 from datetime import date, datetime
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from uuid import UUID
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, Q
 
-from memory.models import Handoff, Kind, Link, Record
-from memory.models.links import SHARING, LinkQuerySet
+from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, LinkType, Project, Record, Rule
+from memory.models.links import SHARING
+from memory.models.projects import EVERYWHERE
+from memory.models.records import short_name
+from memory.recall.prepared import Query, prepared
 
 
 class Entry(NamedTuple):
@@ -27,32 +30,106 @@ class Entry(NamedTuple):
     component__name: str | None
     source_set_by__app: str | None
     source_set_by__sign_in: str | None
+    source_set_by__identified_by: str | None
 
 
-class Queries(NamedTuple):
-    """Never evaluated themselves, only their copies, so they hold no data."""
+class Dispute(NamedTuple):
+    newer: int
+    newer__kind: str
+    newer__number: int
+    older: int
+    older__kind: str
+    older__number: int
+    topic: str
 
-    entries: dict[Kind, QuerySet[Any, Any]]
-    open_totals: QuerySet[Any, Any]
-    handoffs: QuerySet[Any, Any]
-    links: LinkQuerySet
+    @property
+    def pair(self) -> str:
+        newer, older = (
+            short_name(self.newer__kind, self.newer__number),
+            short_name(self.older__kind, self.older__number),
+        )
+        return f"{newer} vs {older}"
 
 
-@lru_cache(maxsize=64)
-def of(project: int) -> Queries:
-    """Those that are the same at every brief. Building one takes longer than running it."""
-    in_project = Record.objects.filter(project=project)
-    work, knowledge = in_project.open().most_pressing_first(), in_project.current().newest_first()
+@prepared
+def everywhere() -> Query:
+    return Project.objects.filter(uuid=EVERYWHERE).values_list("pk")
+
+
+@prepared
+def rules(projects: tuple[int, ...]) -> Query:
+    in_force = Rule.objects.in_force().filter(project__in=projects).order_by("pk")
+    return in_force.values_list("project", "pk", "text", "confirmed_by")
+
+
+@prepared
+def entries(project: int, kind: Kind, most: int) -> Query:
+    records = Record.objects.filter(project=project, kind=kind)
+    chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.current().newest_first()
+    return chosen.values_list(*Entry._fields)[:most]
+
+
+@prepared
+def open_totals(project: int) -> Query:
+    work = Record.objects.filter(project=project, kind__in=Record.STATUSES).open()
+    return work.values_list("kind").annotate(Count("pk"))
+
+
+@prepared
+def handoffs(project: int, most: int) -> Query:
     notes = Handoff.objects.filter(project=project).waiting().order_by("-pk")
-    links = Link.objects.live().filter(Q(project=project) | Q(to_project=project), link_type__in=SHARING)
-    return Queries(
-        entries={
-            kind: (work if kind in Record.STATUSES else knowledge).filter(kind=kind).values_list(*Entry._fields)
-            for kind in Kind
-        },
-        open_totals=in_project.open().filter(kind__in=Record.STATUSES).values_list("kind").annotate(Count("pk")),
-        handoffs=notes.values_list(
-            "pk", "created_at", "author__app", "author__sign_in", "todo__number", "where_i_was", "next_step"
-        ),
-        links=links.exclude(project=F("to_project")).order_by("-pk"),
-    )
+    columns = ("pk", "created_at", "author__app", "author__sign_in", "todo__number", "where_i_was", "next_step")
+    return notes.values_list(*columns)[:most]
+
+
+@prepared
+def links(project: int, visible: frozenset[UUID] | None, most: int) -> Query:
+    sharing = Link.objects.live().filter(Q(project=project) | Q(to_project=project), link_type__in=SHARING)
+    if visible is not None:
+        sharing = sharing.filter(project__uuid__in=visible, to_project__uuid__in=visible)
+    columns = ("pk", "project__name", "link_type", "to_component__name", "to_project__name")
+    return sharing.exclude(project=F("to_project")).order_by("-pk").values_list(*columns)[:most]
+
+
+@prepared
+def blockers(todos: tuple[int, ...]) -> Query:
+    blocking = Link.objects.holding_up().filter(to_record__in=todos, link_type=LinkType.BLOCKS).order_by("-pk")
+    return blocking.values_list("to_record", "from_record__kind", "from_record__number")
+
+
+@prepared
+def replaced_by(decisions: tuple[int, ...]) -> Query:
+    return Record.objects.filter(replaced_by__in=decisions, kind=Kind.DECISION).values_list("replaced_by", "number")
+
+
+@prepared
+def claimed(project: int) -> Query:
+    return Claim.objects.filter(project=project).values_list("todo")
+
+
+@prepared
+def newest_disputes(project: int, most: int) -> Query:
+    return Conflict.objects.open().filter(project=project).order_by("-pk").values_list(*Dispute._fields)[:most]
+
+
+@prepared
+def disputes_over(records: tuple[int, ...]) -> Query:
+    touching = Conflict.objects.open().filter(Q(older__in=records) | Q(newer__in=records))
+    return touching.order_by("pk").values_list(*Dispute._fields)
+
+
+@prepared
+def least_fresh(project: int, most: int) -> Query:
+    facts = Record.objects.filter(project=project, fresh_at__isnull=False).current().order_by("fresh_at", "pk")
+    return facts.values_list("kind", "number", "fresh_at")[:most]
+
+
+# These two spare most briefs a query that depends on the time.
+@prepared
+def last_delete(project: int) -> Query:
+    return Change.objects.standing_deletes().filter(project=project).values_list("recorded_at")[:1]
+
+
+@prepared
+def last_alert(project: int) -> Query:
+    return Alert.objects.filter(project=project).order_by("-pk").values_list("created_at")[:1]

@@ -12,6 +12,7 @@ class Size(NamedTuple):
     characters: int
     records: dict[Kind, Room]
     handoffs: Room
+    shared_learnings: Room
     is_thorough: bool = True
     """Whether it also has the lines on linked projects and stale facts, and more than one delete."""
 
@@ -21,6 +22,7 @@ SIZES = {
         1_500,
         {Kind.TODO: Room(5, 520), Kind.PROBLEM: Room(3, 260), Kind.DECISION: Room(2, 260)},
         handoffs=Room(2, 440),
+        shared_learnings=Room(2, 260),
         is_thorough=False,
     ),
     "standard": Size(
@@ -33,6 +35,7 @@ SIZES = {
             Kind.LEARNING: Room(8, 900),
         },
         handoffs=Room(2, 1_200),
+        shared_learnings=Room(5, 600),
     ),
     "deep": Size(
         12_000,
@@ -44,5 +47,6 @@ SIZES = {
             Kind.LEARNING: Room(20, 2_600),
         },
         handoffs=Room(2, 3_300),
+        shared_learnings=Room(12, 1_600),
     ),
 }

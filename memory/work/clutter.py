@@ -1,0 +1,111 @@
+"""Finding what could be tidied away: duplicate todos, stale todos, and records filed under the wrong project."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from datetime import timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from identity.actor import Actor
+from memory.journal.removals import in_chunks
+from memory.models import Component, Kind, Link, Project, Record
+from memory.models.projects import EVERYWHERE
+from memory.recall import index, words
+from memory.work import moves
+
+STALE_DAYS = 120
+SHARED_PERCENT, FEWEST_WORDS = 80, 3
+SHORTEST_NAME = 3
+MENTIONS = 500
+"""How many records are looked at for each name."""
+
+
+class Flaw(StrEnum):
+    DUPLICATE = "duplicate"
+    STALE = "stale"
+    MISFILED = "misfiled"
+
+
+class Finding(NamedTuple):
+    flaw: Flaw
+    record: Record
+    original: Record | None = None
+    """The older todo that a duplicate repeats."""
+    target: Project | None = None
+    mentions: str = ""
+
+
+def find(project: Project, flaws: Collection[Flaw], actor: Actor) -> list[Finding]:
+    """At most one finding for each record."""
+    finders = {Flaw.DUPLICATE: _duplicates, Flaw.MISFILED: _misfiled, Flaw.STALE: _stale}
+    found: dict[int, Finding] = {}
+    for flaw, finder in finders.items():
+        for finding in finder(project, actor) if flaw in flaws else ():
+            found.setdefault(finding.record.pk, finding)
+    return list(found.values())
+
+
+def _duplicates(project: Project, actor: Actor) -> Iterator[Finding]:
+    todos = {todo: set(words.in_order(todo.summary)) for todo in project.records.filter(kind=Kind.TODO).open()}
+    frequency = Counter(word for own in todos.values() for word in own)
+    # Two titles that share 80% of their words share one of their rarest, so only those need comparing.
+    holders: dict[str, list[Record]] = defaultdict(list)
+    for todo in sorted(todos, key=lambda todo: todo.number):
+        own = todos[todo]
+        if len(own) < FEWEST_WORDS:
+            continue
+        rarest = sorted(own, key=lambda word: (frequency[word], word))[: len(own) * (100 - SHARED_PERCENT) // 100 + 1]
+        for older in (older for word in rarest for older in holders[word]):
+            if 100 * len(own & todos[older]) >= SHARED_PERCENT * len(own | todos[older]):
+                yield Finding(Flaw.DUPLICATE, todo, original=older)
+                break
+        else:
+            for word in rarest:
+                holders[word].append(todo)
+
+
+def _stale(project: Project, actor: Actor) -> Iterator[Finding]:
+    pending = project.records.filter(kind=Kind.TODO, status=Record.Status.PENDING).open()
+    untouched = pending.filter(updated_at__lt=timezone.now() - timedelta(days=STALE_DAYS))
+    return (Finding(Flaw.STALE, todo) for todo in untouched.order_by("pk"))
+
+
+def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:
+    """Only a record that names exactly one other project, and not its own."""
+    if project.is_everywhere:
+        return
+    names = _names_elsewhere(project, actor)
+    candidates: dict[int, list[str]] = defaultdict(list)
+    for name in names:
+        for pk in index.best([words.in_order(name)], [project.pk], (), limit=MENTIONS, offset=0):
+            candidates[pk].append(name)
+    for keys in in_chunks(sorted(candidates)):
+        for record in moves.movable(project.records.filter(pk__in=keys, status__in=["", *Record.OPEN])).order_by("pk"):
+            text = f"{record.summary}\n{record.details}"
+            named = {names[name]: name for name in candidates[record.pk] if _mentions(text, name)}
+            if len(named) != 1:
+                continue
+            ((target, name),) = named.items()
+            # "Atlas VPN" is no mention of Atlas.
+            if not _mentions(re.sub(re.escape(name), " ", text, flags=re.I), project.name):
+                yield Finding(Flaw.MISFILED, record, target=target, mentions=name)
+
+
+def _names_elsewhere(project: Project, actor: Actor) -> dict[str, Project]:
+    """A linked project is mentioned for good reason, and a one-word component such as "API" could be anyone's."""
+    linked = {pk for ends in Link.objects.live().touching(project).values_list("project", "to_project") for pk in ends}
+    active = Project.objects.visible_to(actor).filter(status=Project.Status.ACTIVE).exclude(uuid=EVERYWHERE)
+    others = {other.pk: other for other in active if other.pk not in {project.pk, *linked}}
+    parts = list(Component.objects.visible_to(actor).values_list("name", "key", "project"))
+    uses = Counter(key for _, key, _ in parts)
+    names = {name: others[owner] for name, key, owner in parts if owner in others and uses[key] == 1 and " " in name}
+    names |= {other.name: other for other in others.values()}
+    return {name: other for name, other in names.items() if len(name) >= SHORTEST_NAME and words.in_order(name)}
+
+
+def _mentions(text: str, name: str) -> bool:
+    """A name of one word counts only as it is spelt: "the website" need not be the project Website."""
+    return bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.I if " " in name else 0))

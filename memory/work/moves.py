@@ -1,0 +1,36 @@
+"""Moving a record that was filed under the wrong project."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from identity.refusal import Refusal
+from memory.journal import OpenChange
+from memory.models import Attempt, Claim, Conflict, Handoff, Link, Project, Record, Solution
+from memory.models.records import RecordQuerySet
+
+
+def movable(records: RecordQuerySet) -> RecordQuerySet:
+    """Those that nothing ties to their project."""
+    this = OuterRef("pk")
+    ties: list[QuerySet[Any]] = [
+        Link.objects.filter(Q(from_record=this) | Q(to_record=this)),
+        Conflict.objects.filter(Q(older=this) | Q(newer=this)),
+        Record.objects.filter(replaced_by=this),
+        Attempt.objects.filter(problem=this),
+        Solution.objects.filter(problem=this),
+        Claim.objects.filter(todo=this),
+        Handoff.objects.filter(todo=this),
+    ]
+    return records.current().filter(*(~Exists(tie) for tie in ties))
+
+
+def move(change: OpenChange, record: Record, target: Project) -> None:
+    """It keeps its number, and its component's name if the target has one of that name."""
+    if target.pk == record.project_id:
+        raise Refusal("bad_request", f"{record.reference} is in {target.name} already.", "Name another project.")
+    if not movable(Record.objects.filter(pk=record.pk)).exists():
+        message = f"{record.reference} now has a link, claim, attempt or conflict that ties it to its project."
+        raise Refusal("changed_since_request", message, "Reject the move, or remove that first.")
+    namesake = record.component and target.components.filter(key=record.component.key).first()
+    change.update(record, project=target, component=namesake)

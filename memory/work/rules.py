@@ -1,0 +1,91 @@
+"""Hard rules. Only the owner puts one in force or lifts it."""
+
+import re
+import unicodedata
+
+from identity.actor import Actor
+from identity.models import Author
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import OpenChange, Saved
+from memory.models import Event, Project, Rule
+from memory.recall.likeness import wording
+from memory.text import limits, secrets
+
+# Persian and joined emoji are spelt with these.
+_JOINERS = "\u200c\u200d"
+# Letters and marks by their category, which show as nothing all the same.
+_INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
+
+
+def clean(text: str) -> str:
+    """The rule on one line. The owner must be able to see all that an AI will read."""
+    text = " ".join(text.split())
+    if not text.strip(_JOINERS):
+        raise Refusal("rule_required", "The rule is empty.", "Say in a sentence what must never be done.")
+    if len(text) > limits.RULE:
+        message = f"The rule has {len(text):,} characters, and the limit is {limits.RULE}."
+        raise Refusal("rule_too_long", message, "Shorten it, or split it.", limit=limits.RULE)
+    for char in text:
+        if (unicodedata.category(char) in ("Cc", "Cf", "Cs", "Co") and char not in _JOINERS) or _INVISIBLE.match(char):
+            message = f"The rule holds a control or invisible character, U+{ord(char):04X}."
+            raise Refusal("bad_request", message, "Leave it out.", field="rule")
+    secrets.check("rule", text)
+    return text
+
+
+def existing(project: Project, text: str) -> Rule | None:
+    return next((rule for rule in project.rules.in_force() if wording(rule.text) == wording(text)), None)
+
+
+def check_room(project: Project, text: str) -> None:
+    if not Rule(project=project, text=text).fits():
+        raise Refusal(
+            "rules_full",
+            f"{project.name} has no room: the limit is {Rule.MOST} rules, of {Rule.CHARACTERS:,} characters in all.",
+            "The user has to remove one first.",
+        )
+
+
+def add(project: Project, text: str, *, actor: Actor) -> Saved[Rule]:
+    """If the project has that rule, it comes back without a receipt."""
+    with journal.change(actor, project=project) as change:
+        rule = write(change, project, text)
+    return Saved(rule, change.receipt)
+
+
+def write(change: OpenChange, project: Project, text: str, *, author: Author | None = None) -> Rule:
+    owner, text = _owner(change), clean(text)
+    rule = existing(project, text)
+    if rule is None:
+        check_room(project, text)
+        rule = change.create(Rule(project=project, text=text, author=author or owner, confirmed_by=owner))
+    change.is_about(rule, Event.RULE_ADDED)
+    return rule
+
+
+def remove(rule: Rule, *, actor: Actor) -> Saved[Rule]:
+    with journal.change(actor, project=rule.project) as change:
+        lift(change, rule)
+    return Saved(rule, change.receipt)
+
+
+def lift(change: OpenChange, rule: Rule) -> None:
+    owner = _owner(change)
+    rule.refresh_from_db()
+    change.is_about(rule, Event.RULE_REMOVED)
+    if rule.removed_at is None:
+        change.update(rule, removed_at=change.entry.recorded_at, removed_by=owner)
+
+
+def confirm(rule: Rule, *, actor: Actor) -> Saved[Rule]:
+    with journal.change(actor, project=rule.project) as change:
+        rule.refresh_from_db()
+        change.update(rule, confirmed_by=rule.confirmed_by or _owner(change))
+    return Saved(rule, change.receipt)
+
+
+def _owner(change: OpenChange) -> Author:
+    if not change.entry.author.is_owner:
+        raise Refusal("user_only", "Only the user sets or removes a hard rule.", "Ask with manage_rules.")
+    return change.entry.author

@@ -1,0 +1,149 @@
+"""Flagging records that may clash, and keeping the questions about them in step with the records."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from identity.actor import Actor, flowstate
+from identity.models import Author
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import OpenChange
+from memory.models import Conflict, Event, Kind, Project, Record
+from memory.recall import likeness
+from memory.text import evidence
+from memory.text.evidence import Snippet
+from review import queue
+from review.models import Item, ItemKind, Route
+from review.queue import Queued
+
+ALIKE, ALIKE_ACROSS_COMPONENTS = 0.55, 0.65
+FEWEST_SHARED_WORDS = 2
+MOST_FLAGS = 3
+REOPEN = "reopen"
+
+FLOWSTATE = flowstate("conflicts")
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    closed: list[str] = field(default_factory=list)
+    """Pairs such as "D31 vs D12", one side of which has just been replaced."""
+    reopen: Item | None = None
+    revived: list[str] = field(default_factory=list)
+    """The pairs that `reopen` asks about."""
+    is_new_question: bool = False
+
+
+def flag_lookalikes(decision: Record) -> list[Item]:
+    """Compare a decision that was just saved with the project's current ones."""
+    nearest = likeness.most_alike(decision.summary, decision.project_id, [Kind.DECISION])
+    found = [alike for alike in nearest if _may_clash(decision, alike)]
+    if not found:
+        return []
+    flagged = set(Conflict.objects.filter(newer=decision).values_list("older", flat=True))
+    items = []
+    with journal.change(FLOWSTATE, project=decision.project) as change:
+        for older, score, _ in [alike for alike in found if alike.record.pk not in flagged][:MOST_FLAGS]:
+            shared = decision.component if decision.component_id == older.component_id else None
+            conflict = Conflict(project=decision.project, older=older, newer=decision, author=decision.author)
+            conflict.score, conflict.is_disagreement = round(score, 2), shared is not None
+            conflict.topic = shared.name if shared else ""
+            items.append(ask(change, change.create(conflict)))
+            change.is_about(conflict, Event.CONFLICT_FLAGGED)
+    return items
+
+
+def flag(
+    sides: Sequence[tuple[Record, Sequence[Snippet]]], topic: str, *, actor: Actor, author: Author | None = None
+) -> Queued:
+    """Say that two records of one project disagree, each with any evidence for it.
+
+    `author` is whoever said so in a write that was held, and that `actor` has now approved.
+    """
+    older, newer = sorted((record for record, _ in sides), key=lambda record: (record.created_at, record.pk))
+    if older == newer:
+        raise Refusal("same_record", f"{older.reference} cannot disagree with itself.", "Name two records.")
+    with journal.change(actor, project=older.project, by_review=author is not None) as change:
+        conflict = Conflict.objects.filter(older=older, newer=newer).first()
+        _check_still_in_question(older, newer, conflict)
+        for record, snippets in sides:
+            kept = [snippet for snippet in record.evidence if snippet not in snippets]
+            change.update(record, evidence=[*kept, *snippets][-evidence.MOST :])
+        topic = " ".join(topic.split()) or (newer.component.name if newer.component else "")
+        values = {"status": Conflict.Status.OPEN, "is_disagreement": True, "topic": topic}
+        if conflict:
+            change.update(conflict, **values)
+        else:
+            who = author or change.entry.author
+            conflict = change.create(Conflict(project=older.project, older=older, newer=newer, author=who, **values))
+        item = ask(change, conflict)
+        change.is_about(conflict, Event.CONFLICT_FLAGGED)
+    return Queued(item, change.receipt)
+
+
+def ask(change: OpenChange, conflict: Conflict) -> Item:
+    """Queue the question that an open conflict poses. A disagreement takes the place of a mere possibility."""
+    item = question(conflict)
+    for outgrown in conflict.review_items.pending().exclude(kind=item.kind):
+        queue.withdraw(change, outgrown, "It became a disagreement.")
+    return queue.add(change, item)
+
+
+def question(conflict: Conflict) -> Item:
+    kind = ItemKind.DISAGREEMENT if conflict.is_disagreement else ItemKind.CONFLICT
+    fold = f"{kind}:{conflict.pk}"
+    return Item(project=conflict.project, kind=kind, conflict=conflict, author=conflict.author, fold=fold)
+
+
+def reconcile(project: Project) -> Reconciled:
+    """Call it after anything that may have replaced a record, or brought a replaced one back."""
+    overtaken = list(project.conflicts.overtaken().for_display().order_by("pk"))
+    revived = [conflict.title for conflict in project.conflicts.revived().for_display().order_by("pk")]
+    waiting = queue.waiting(project.pk, REOPEN)
+    if not (overtaken or revived or waiting):
+        return Reconciled()
+    with journal.change(FLOWSTATE, project=project) as change:
+        for conflict in overtaken:
+            change.update(conflict, status=Conflict.Status.REPLACED)
+            for item in conflict.review_items.pending():
+                queue.withdraw(change, item, "One of the two was replaced.")
+            change.is_about(conflict, Event.CONFLICT_RESOLVED)
+    with journal.change(FLOWSTATE, project=project) as change:
+        question = (waiting or _ask_to_reopen(change, project)) if revived else None
+        if waiting and not revived:
+            queue.withdraw(change, waiting, "No conflict is left to reopen.")
+            change.is_about(waiting, Event.DECIDED)
+    return Reconciled([conflict.title for conflict in overtaken], question, revived, is_new_question=not waiting)
+
+
+def _ask_to_reopen(change: OpenChange, project: Project) -> Item:
+    """An app that undoes and redoes a replacement over and over brings the same question back, not a new one."""
+    item = project.review_items.filter(kind=ItemKind.REOPEN_CONFLICT).order_by("pk").last()
+    if item and item.route == Route.AUTOMATIC:
+        queue.put_back(change, item)
+    else:
+        item = queue.add(change, Item(project=project, kind=ItemKind.REOPEN_CONFLICT, fold=REOPEN))
+    change.is_about(item, Event.QUEUED)
+    return item
+
+
+def _may_clash(decision: Record, alike: likeness.Alike) -> bool:
+    other = alike.record
+    are_apart = None not in (decision.component_id, other.component_id) and decision.component_id != other.component_id
+    return (
+        alike.score >= (ALIKE_ACROSS_COMPONENTS if are_apart else ALIKE)
+        and alike.shared >= FEWEST_SHARED_WORDS
+        and likeness.wording(other.summary) != likeness.wording(decision.summary)  # A repeat agrees.
+    )
+
+
+def _check_still_in_question(older: Record, newer: Record, conflict: Conflict | None) -> None:
+    for side in (older, newer):
+        side.refresh_from_db()
+        if side.replaced_by:
+            message = f"{side.reference} has been replaced by {side.replaced_by.reference}."
+            raise Refusal("already_resolved", message, "Flag that one, if it disagrees too.")
+    last_edit = max(older.updated_at, newer.updated_at)
+    if conflict and conflict.status == Conflict.Status.COMPATIBLE and last_edit <= conflict.updated_at:
+        message = f"The user has already said of {conflict.title} that both stand."
+        raise Refusal("already_resolved", message, "If you know something new, tell them.")

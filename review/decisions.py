@@ -1,0 +1,99 @@
+"""Approving and rejecting. Every route ends here, so all have the same checks."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from uuid import uuid4
+
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import OpenChange, Receipt
+from memory.models import Event
+from memory.text import secrets
+from review import kinds, policy, queue
+from review.descriptions import Description
+from review.kinds.base import Aftermath, Choice, Outcome
+from review.models import Item, Route
+from review.policy import Decider
+
+
+@dataclass(frozen=True)
+class Decided:
+    item: Item
+    outcome: Outcome
+    aftermath: Aftermath
+    receipt: Receipt | None
+
+
+@dataclass
+class DecidedTogether:
+    decided: list[Decided] = field(default_factory=list)
+    refused: dict[int, Refusal] = field(default_factory=dict)
+
+
+def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
+    chosen = choice or Choice()
+
+    def apply(change: OpenChange, item: Item) -> Outcome:
+        _check_choice(item, chosen)
+        kinds.of(item).check(item, by.actor)
+        edits = {name: value for name, value in chosen.edits.items() if name in kinds.of(item).editable}
+        return kinds.of(item).apply(change, item, replace(chosen, edits=edits), by.actor)
+
+    return _decide(item, by, Item.Status.APPROVED, apply)
+
+
+def reject(item: Item, by: Decider, reason: str = "") -> Decided:
+    secrets.check("reason", reason)
+    return _decide(item, by, Item.Status.REJECTED, kinds.of(item).dismiss, reason)
+
+
+def together(items: Iterable[Item], by: Decider, decide: Callable[[Item, Decider], Decided]) -> DecidedTogether:
+    """Decide each in a change of its own, all in one batch. One that is refused does not stop the others."""
+    done, by = DecidedTogether(), replace(by, batch=uuid4())
+    for item in items:
+        try:
+            done.decided.append(decide(item, by))
+        except Refusal as refusal:
+            done.refused[item.pk] = refusal
+    return done
+
+
+def _decide(
+    item: Item, by: Decider, status: Item.Status, act: Callable[[OpenChange, Item], Outcome], reason: str = ""
+) -> Decided:
+    with journal.lock(item.project):
+        item = queue.find_pending(item.pk, actor=by.actor)
+        policy.check(item, by)
+        _check_what_was_said(item, by)
+        with journal.change(by.actor, project=item.project, batch=by.batch, by_review=True) as change:
+            outcome = act(change, item)
+            queue.close(
+                change, item, status, by.route, outcome=outcome.said, user_request=by.user_request, reason=reason
+            )
+            if outcome.row and outcome.event:
+                change.is_about(outcome.row, outcome.event)
+            else:
+                change.is_about(item, Event.DECIDED)
+        aftermath = outcome.then()
+    return Decided(item, outcome, aftermath, aftermath.deleted.receipt if aftermath.deleted else change.receipt)
+
+
+def _check_what_was_said(item: Item, by: Decider) -> None:
+    if by.route == Route.CHAT:
+        policy.check_own_words(item, by, Description.of(item, by.actor).own_words)
+    if by.seen and by.seen != Description.of(item, by.actor).digest:
+        kinds.of(item).check(item, by.actor)  # It may be able to name the difference.
+        message = f"Item #{item.pk} has changed since it was shown, so nothing was decided."
+        raise Refusal("stale_approval", message, "Look at it again.", item_id=item.pk)
+
+
+def _check_choice(item: Item, choice: Choice) -> None:
+    """Words that would be dropped are refused. A stray priority or category is only a model filling in the form."""
+    unused = [name for name in ("summary", "details", "component") if name in choice.edits]
+    unused = [name for name in unused if name not in kinds.of(item).editable or item.rule_id]
+    unused += ["move_to"] * bool(choice.move_to and not item.target_id)
+    if unused:
+        message = f"Item #{item.pk} ({item.kind}) takes no `{unused[0]}`. Nothing was decided."
+        raise Refusal("bad_request", message, "Leave it out.", field=unused[0])
+    for name, value in choice.edits.items():
+        secrets.check(name, str(value))

@@ -1,0 +1,73 @@
+"""An item as the owner is shown it, the same on every route."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from identity import terminal
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.journal import snapshots
+from memory.text import limits
+from review import kinds
+from review.kinds.base import Fact
+from review.models import Item, ItemKind
+
+
+@dataclass(frozen=True)
+class Description:
+    item: Item
+    facts: list[Fact]
+
+    @classmethod
+    def of(cls, item: Item, reader: Actor) -> "Description":
+        return cls(item, kinds.of(item).facts(item, reader))
+
+    @property
+    def digest(self) -> str:
+        return snapshots.digest(self.item.pk, self.facts)
+
+    @property
+    def own_words(self) -> str:
+        return "\n".join([title(self.item), kinds.of(self.item).effect(self.item), *(text for _, text in self.facts)])
+
+    def as_text(self, *, most: int | None = None) -> str:
+        """Safe for a terminal. What an app wrote is indented, so none of it can pose as a line of ours.
+
+        With `most`, it is cut to about that many characters, and says so.
+        """
+        item = self.item
+        again = f", asked {item.repeats + 1} times" * bool(item.repeats)
+        head = [
+            f"Item #{item.pk} in {item.project.name}: {ItemKind(item.kind).label}",
+            f"From {item.author}, {timezone.localtime(item.created_at):%Y-%m-%d %H:%M}{again}",
+        ]
+        whole = [_indented(label, text) for label, text in self.facts]
+        shown = whole
+        if most and sum(map(len, whole)) > most:
+            shown = limits.take_within((limits.shorten(line, most // 5) for line in whole), most, len)
+        cut = [f"Shortened. `flowstate review {item.pk}` shows all of it."] * (shown != whole)
+        last = (
+            f"Approving: {kinds.of(item).effect(item)}"
+            if item.is_pending
+            else f"{item.status.capitalize()}. {item.outcome}"
+        )
+        return "\n".join([*map(terminal.escape, head), *shown, *cut, last])
+
+
+def title(item: Item) -> str:
+    return kinds.of(item).title(item)
+
+
+def outdated(item: Item, reader: Actor) -> str:
+    """Why a waiting item can no longer be approved, or ""."""
+    try:
+        if item.is_pending:
+            kinds.of(item).check(item, reader)
+    except Refusal as refusal:
+        return refusal.message
+    return ""
+
+
+def _indented(label: str, text: str) -> str:
+    return f"  {label}: " + "\n    | ".join(map(terminal.escape, text.replace("\r\n", "\n").split("\n")))

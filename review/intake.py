@@ -1,0 +1,151 @@
+"""Where a door hands in a write. It goes ahead, or it waits for the owner, and either way the caller carries on."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from identity.actor import Actor, IdentifiedBy
+from identity.models import Author
+from memory import journal
+from memory.journal import Receipt, Saved
+from memory.models import Handoff, Journaled, Kind, Project, Record, Rule, Source
+from memory.recall import likeness
+from memory.work import claims, deletes, edits, handoffs, records, rules
+from memory.work.records import Draft, Written
+from review import conflicts, kinds, queue, safeguards
+from review.kinds.base import Aftermath
+from review.models import Mode, Safeguards
+from review.queue import Queued
+from review.safeguards import Level
+
+SAME_CLAIM = 0.8
+
+
+@dataclass(frozen=True)
+class Logged:
+    written: Written
+    aftermath: Aftermath
+    receipt: Receipt | None
+    guess: Record | None
+    """Another app's guess, for repeating which the record was not tagged user_stated."""
+
+
+def log(project: Project, draft: Draft, *, suggested: bool = False, actor: Actor) -> Logged | Queued:
+    with journal.lock(project):
+        guess = _repeated_guess(project, draft, actor)
+        draft = replace(draft, source=Source.AI_INFERRED) if guess else draft
+        if _holds(project, draft.kind, actor, suggested=suggested):
+            with journal.rehearsal(actor, project=project) as change:
+                records.write(change, project, draft, actor=actor)
+            return queue.put(kinds.records.request(project, draft, actor=actor), actor=actor)
+        with journal.change(actor, project=project) as change:
+            written = kinds.records.write(change, project, draft, actor=actor)
+        return Logged(written, kinds.records.follow_up(written, draft, actor=actor), change.receipt, guess)
+
+
+def update(row: edits.Editable, values: dict[str, Any], *, actor: Actor) -> tuple[edits.Edited, Queued | None]:
+    """Where new records wait, so do new words. A status or a priority does not, or no agent could finish a todo."""
+    with journal.lock(row.project):
+        if not isinstance(row, Record | Handoff) or not _holds(row.project, row.record_type, actor):
+            return edits.update(row, values, actor=actor), None
+        held = {name: value for name, value in values.items() if name in kinds.edits.WORDS or row.project.is_everywhere}
+        with journal.rehearsal(actor, project=row.project) as change:
+            is_news = edits.write(change, row, held, actor=actor).receipt is not None
+        row.refresh_from_db()
+        rest = {name: value for name, value in values.items() if name not in held}
+        done = edits.update(row, rest, actor=actor) if rest else edits.Edited(row, None)
+        return done, queue.put(kinds.edits.request(row, held, actor=actor), actor=actor) if is_news else None
+
+
+def leave_handoff(project: Project, where_i_was: str, next_step: str, *, actor: Actor) -> Saved[Handoff] | Queued:
+    with journal.lock(project):
+        if _holds(project, "handoff", actor):
+            return queue.put(kinds.handoffs.request(project, where_i_was, next_step, actor=actor), actor=actor)
+        return handoffs.leave(project, where_i_was, next_step, actor=actor)
+
+
+def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> claims.HandedOff | tuple[bool, Queued]:
+    """If the note has to wait, the claim is released all the same, and the result says whether there was one."""
+    where_i_was = where_i_was or f"Stopped work on {todo.reference}."
+    with journal.lock(todo.project):
+        if not _holds(todo.project, "handoff", actor):
+            return claims.hand_off(todo, where_i_was, next_step, actor=actor)
+        claims.check_open(todo)
+        released = claims.release(todo, actor=actor) is not None
+        note = kinds.handoffs.request(todo.project, where_i_was, next_step, todo=todo, actor=actor)
+        return released, queue.put(note, actor=actor)
+
+
+def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Queued:
+    with journal.lock(project):
+        # Deleting a project would lift its rules, which no app may do.
+        is_the_owners = project.is_everywhere or (row == project and project.rules.in_force().exists())
+        if not actor.is_owner and (is_the_owners or _approvals_cover(row, project)):
+            return queue.put(kinds.deletes.request(row, project), actor=actor)
+        deleted = deletes.delete(row, project=project, actor=actor)
+        return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(project))
+
+
+def ask_to_confirm(record: Record, *, actor: Actor) -> Queued:
+    with journal.lock(record.project):
+        record.refresh_from_db()
+        return queue.put(kinds.sources.request(record), actor=actor)
+
+
+def add_rule(project: Project, text: str, *, actor: Actor) -> Saved[Rule] | Queued:
+    """If the project has that rule, it comes back without a receipt."""
+    text = rules.clean(text)
+    with journal.lock(project):
+        if actor.is_owner:
+            return rules.add(project, text, actor=actor)
+        if existing := rules.existing(project, text):
+            return Saved(existing, None)
+        return queue.put(kinds.rules.request_adding(project, text, actor=actor), actor=actor)
+
+
+def remove_rule(rule: Rule, user_request: str = "", *, actor: Actor) -> Saved[Rule] | Queued:
+    with journal.lock(rule.project):
+        rule.refresh_from_db()
+        if actor.is_owner:
+            return rules.remove(rule, actor=actor)
+        if rule.removed_at:
+            return Saved(rule, None)
+        return queue.put(kinds.rules.request_removal(rule, user_request), actor=actor)
+
+
+def set_mode(
+    project: Project | None, new: Level, user_request: str = "", *, actor: Actor
+) -> Saved[Safeguards] | Queued:
+    """With no project, for the whole install."""
+    scope = safeguards.scope(project)
+    with journal.lock(scope):
+        if not actor.is_owner and safeguards.needs_approval(scope, new):
+            return queue.put(kinds.settings.request_mode(scope, new, user_request), actor=actor)
+        with journal.change(actor, project=scope, by_review=True) as change:
+            row = safeguards.write_mode(change, scope, new, user_request)
+        return Saved(row, change.receipt)
+
+
+def _holds(project: Project, record_type: str, actor: Actor, *, suggested: bool = False) -> bool:
+    if actor.is_owner or project.is_everywhere:
+        return not actor.is_owner
+    if record_type in Kind.values:
+        return safeguards.in_force(project).holds(record_type, suggested=suggested)
+    # A handoff is only of use at once, so it waits only if it came over the network.
+    is_local = actor.identified_by == IdentifiedBy.SELF_REPORTED
+    return not is_local and safeguards.in_force(project).level.mode == Mode.EVERYTHING
+
+
+def _approvals_cover(row: Journaled, project: Project) -> bool:
+    """A link can be named from the project at either end."""
+    home = project if row.project_pk == project.pk else Project.objects.get(pk=row.project_pk)
+    return any(safeguards.in_force(each).approvals for each in {project, home})
+
+
+def _repeated_guess(project: Project, draft: Draft, actor: Actor) -> Record | None:
+    if draft.source != Source.USER_STATED or actor.is_owner:
+        return None
+    caller = Author.objects.for_actor(actor)
+    for record, score, _ in likeness.most_alike(draft.summary, project.pk):
+        if score >= SAME_CLAIM and record.source == Source.AI_INFERRED and not record.author.is_same_caller(caller):
+            return record
+    return None

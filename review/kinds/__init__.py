@@ -1,0 +1,26 @@
+"""One handler for each kind of item. A new kind also needs a row in `review.policy`."""
+
+from memory.models import Kind
+from review.kinds import cleanup, conflicts, deletes, edits, handoffs, records, rules, sessions, settings, sources
+from review.kinds.base import Handler
+from review.models import Item, ItemKind
+
+HANDLERS: dict[str, Handler] = {
+    **dict.fromkeys(Kind.values, records.HeldRecord()),
+    ItemKind.HANDOFF: handoffs.HeldHandoff(),
+    ItemKind.EDIT: edits.HeldEdit(),
+    ItemKind.SESSION_SUMMARY: sessions.SessionSummary(),
+    ItemKind.CLEANUP: cleanup.Cleanup(),
+    ItemKind.CONFLICT: conflicts.PossibleConflict(),
+    ItemKind.DISAGREEMENT: conflicts.Disagreement(),
+    ItemKind.REOPEN_CONFLICT: conflicts.Reopening(),
+    ItemKind.DELETE: deletes.Delete(),
+    ItemKind.SETTING: settings.ModeChange(),
+    ItemKind.SOURCE: sources.Confirmation(),
+    ItemKind.RULE: rules.RuleRequest(),
+    ItemKind.CARD_OFFER: settings.CardOffer(),
+}
+
+
+def of(item: Item) -> Handler:
+    return HANDLERS[item.kind]

@@ -1,0 +1,126 @@
+"""Two records that may clash, two that do, and the question whether to reopen those that a replacement had closed."""
+
+from django.utils import timezone
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.journal import OpenChange
+from memory.models import Conflict, Event, Record
+from memory.models.records import short_name
+from memory.text import evidence
+from memory.text.limits import one_line
+from memory.work import claims
+from review import conflicts, queue
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
+from review.models import Item
+
+KEEP = ("a", "b", "both")
+LISTED = 20
+
+
+class Disagreement(Handler):
+    approve_label, reject_label = "Settle", "Dismiss"
+
+    def title(self, item: Item) -> str:
+        conflict = _conflict(item)
+        topic = f", about {one_line(conflict.topic, 80)}" * bool(conflict.topic)
+        sides = " or ".join(f'"{one_line(side.summary, 50)}"' for side in (conflict.newer, conflict.older))
+        return f"{conflict.title}{topic}: {sides}"
+
+    def facts(self, item: Item, reader: Actor) -> list[Fact]:
+        conflict = _conflict(item)
+        return [*filled(("Topic", conflict.topic)), *_side("A", conflict.older), *_side("B", conflict.newer)]
+
+    def effect(self, item: Item) -> str:
+        return "Keeps a (the older), b (the newer) or both. One that is not kept is marked superseded, not deleted."
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        conflict = _conflict(item)
+        if not choice.keep:
+            message = f"Item #{item.pk} is a disagreement, so it needs `keep`. Nothing was decided."
+            raise Refusal("keep_required", message, "Give a (the older), b (the newer) or both.")
+        if choice.keep == "both":
+            return self.dismiss(change, item)
+        winner, loser = (conflict.older, conflict.newer) if choice.keep == "a" else (conflict.newer, conflict.older)
+        change.update(loser, replaced_by=winner)
+        claims.clear(change, loser)
+        change.update(conflict, status=Conflict.Status.SETTLED)
+        return Outcome(
+            f"Kept {winner.reference}, which supersedes {loser.reference}.",
+            conflict,
+            Event.CONFLICT_RESOLVED,
+            then=lambda: Aftermath(reconciled=conflicts.reconcile(item.project)),
+        )
+
+    def check(self, item: Item, actor: Actor) -> None:
+        conflict = _conflict(item)
+        if conflict.older.replaced_by_id or conflict.newer.replaced_by_id:
+            raise Refusal("already_resolved", f"One side of {conflict.title} has been replaced.", "Reject the item.")
+
+    def dismiss(self, change: OpenChange, item: Item) -> Outcome:
+        conflict = _conflict(item)
+        change.update(conflict, status=Conflict.Status.COMPATIBLE)
+        return Outcome(f"Both sides of {conflict.title} stand.", conflict, Event.CONFLICT_RESOLVED)
+
+
+class PossibleConflict(Disagreement):
+    approve_label, reject_label = "They clash", "They fit together"
+
+    def effect(self, item: Item) -> str:
+        return "Says that the two clash. You then keep a (the older), b (the newer) or both, now or later."
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        if choice.keep:
+            return super().apply(change, item, choice, actor)
+        conflict = _conflict(item)
+        change.update(conflict, is_disagreement=True)
+        card = queue.add(change, conflicts.question(conflict))
+        return Outcome(f"They clash. Item #{card.pk} asks which to keep.", conflict, then=lambda: Aftermath([card]))
+
+
+class Reopening(Handler):
+    approve_label, reject_label = "Reopen", "Leave closed"
+
+    def title(self, item: Item) -> str:
+        return "A replacement was taken back. Reopen the conflicts that it had closed?"
+
+    def facts(self, item: Item, reader: Actor) -> list[Fact]:
+        revived = _revived(item)
+        facts = [
+            (each.title, f'"{one_line(each.newer.summary, 120)}" or "{one_line(each.older.summary, 120)}"')
+            for each in revived
+        ]
+        return facts[:LISTED] + filled(("More", max(0, len(revived) - LISTED)))
+
+    def effect(self, item: Item) -> str:
+        return "Flags each pair again, for you to settle."
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        cards = []
+        for conflict in _revived(item):
+            change.update(conflict, status=Conflict.Status.OPEN)
+            cards.append(conflicts.ask(change, conflict))
+        return Outcome(f"Reopened {len(cards)} conflict{'s' * (len(cards) != 1)}.", then=lambda: Aftermath(cards))
+
+    def dismiss(self, change: OpenChange, item: Item) -> Outcome:
+        for conflict in _revived(item):
+            change.update(conflict, status=Conflict.Status.COMPATIBLE)
+        return Outcome("They stay closed.")
+
+
+def _conflict(item: Item) -> Conflict:
+    assert item.conflict
+    return item.conflict
+
+
+def _revived(item: Item) -> list[Conflict]:
+    return list(item.project.conflicts.revived().for_display().order_by("pk")) if item.is_pending else []
+
+
+def _side(mark: str, record: Record) -> list[Fact]:
+    return filled(
+        (f"{mark}, {short_name(record.kind, record.number)}", record.summary),
+        (f"{mark}, written by", f"{record.author}, {timezone.localtime(record.created_at):%Y-%m-%d %H:%M}"),
+        (f"{mark}, details", one_line(record.details, 600)),
+        *((f"{mark}, evidence", evidence.spell(snippet)) for snippet in record.evidence),
+    )

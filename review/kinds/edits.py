@@ -1,0 +1,99 @@
+"""An edit that was held. Otherwise an app could have harmless words approved, and then change them."""
+
+from datetime import date
+from typing import Any
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.journal import OpenChange, snapshots
+from memory.models import Handoff, Priority, Record
+from memory.work import edits
+from review import queue
+from review.kinds.base import Choice, Fact, Handler, Outcome, safety_copy
+from review.models import Item, ItemKind
+
+WORDS = ("summary", "details")
+
+
+def request(row: Record | Handoff, values: dict[str, Any], *, actor: Actor) -> Item:
+    others = {
+        name: str(value) if isinstance(value, date) else value for name, value in values.items() if name not in WORDS
+    }
+    return Item(
+        project=row.project,
+        kind=ItemKind.EDIT,
+        summary=values.get("summary", ""),
+        details=values.get("details", ""),
+        payload={"record_type": row.record_type, "record_id": row.record_id, "fields": list(values), "values": others},
+        about=row if isinstance(row, Record) else None,
+        fold=snapshots.digest(ItemKind.EDIT, row.reference, values),
+        basis=_basis(row, list(values)),
+        group=queue.session_group(actor),
+    )
+
+
+def differences(item: Item) -> dict[str, tuple[str, str]]:
+    """Each field's present value, and the proposed one."""
+    row = _row(item)
+    return {
+        name: (_shown(name, _present(row, name)) if row else "", _shown(name, new))
+        for name, new in _values(item).items()
+    }
+
+
+class HeldEdit(Handler):
+    editable = WORDS
+
+    def title(self, item: Item) -> str:
+        return f"Edit {_reference(item)}: {item.summary or ', '.join(item.payload['fields'])}"
+
+    def facts(self, item: Item, reader: Actor) -> list[Fact]:
+        row = _row(item)
+        facts = [("Record", f"{_reference(item)} {row.title if row else '(gone)'}")]
+        for name, (old, new) in differences(item).items():
+            words = name.replace("_", " ")
+            facts += [(f"Present {words}", old or "(empty)"), (f"New {words}", new or "(empty)")]
+        return facts
+
+    def effect(self, item: Item) -> str:
+        return f"Edits {_reference(item)}. Its history keeps the present text."
+
+    def check(self, item: Item, actor: Actor) -> None:
+        row = _row(item)
+        if row is None or _basis(row, item.payload["fields"]) != item.basis:
+            message = f"{_reference(item)} has {'changed' if row else 'gone'} since this edit was suggested."
+            raise Refusal("request_outdated", message, "Reject it. The app can suggest it again.")
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        row = _row(item)
+        assert row
+        copy = safety_copy(item, row)
+        edits.write(change, row, {**_values(item), **choice.edits}, actor=actor, author=item.author)
+        return Outcome(f"Edited {row.reference}.", row, safety_copy=copy)
+
+
+def _reference(item: Item) -> str:
+    return "{record_type} #{record_id}".format(**item.payload)
+
+
+def _row(item: Item) -> Record | Handoff | None:
+    return item.about or Handoff.objects.filter(pk=item.payload["record_id"]).first()
+
+
+def _values(item: Item) -> dict[str, Any]:
+    known = {"summary": item.summary, "details": item.details, **item.payload["values"]}
+    if known.get("due_date"):
+        known["due_date"] = date.fromisoformat(known["due_date"])
+    return {name: known[name] for name in item.payload["fields"]}
+
+
+def _present(row: Record | Handoff, name: str) -> Any:
+    return getattr(row, edits.FIELDS[row.record_type][name])
+
+
+def _shown(name: str, value: Any) -> str:
+    return Priority(value).label if name == "priority" else str(value or "")
+
+
+def _basis(row: Record | Handoff, names: list[str]) -> str:
+    return snapshots.digest(row.project_id, [_present(row, name) for name in names])

@@ -1,0 +1,161 @@
+"""A decision, change, problem, learning or todo that was held instead of saved."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from datetime import date
+
+from identity.actor import Actor, flowstate
+from identity.models import Author
+from identity.refusal import Refusal
+from memory.journal import OpenChange, snapshots
+from memory.models import Alert, Category, Component, Kind, Priority, Project, Record, Source
+from memory.models.records import urgency
+from memory.recall import likeness
+from memory.text import evidence
+from memory.work import records
+from memory.work.records import Draft, Written
+from review import conflicts, queue, safeguards
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
+from review.models import Item
+
+
+def request(project: Project, draft: Draft, *, actor: Actor) -> Item:
+    arguments = {name: value for name, value in asdict(draft).items() if name not in ("kind", "summary", "details")}
+    arguments["due_date"] = draft.due_date and draft.due_date.isoformat()
+    payload = {name: list(value) if isinstance(value, tuple) else value for name, value in arguments.items() if value}
+    return Item(
+        project=project,
+        kind=draft.kind,
+        summary=records.clean_summary(draft.summary),
+        details=draft.details,
+        payload=payload,
+        fold=snapshots.digest(draft.kind, likeness.wording(draft.summary), likeness.wording(draft.details), payload),
+        group=queue.session_group(actor),
+    )
+
+
+def draft_of(item: Item) -> Draft:
+    readers: dict[str, Callable[..., object]] = {
+        "priority": Priority,
+        "category": Category,
+        "source": Source,
+        "due_date": date.fromisoformat,
+        "blocking_todos": tuple,
+        "evidence": tuple,
+        "conflicts_with": lambda named: (Kind(named[0]), named[1]),
+    }
+    values = {name: readers[name](value) if name in readers else value for name, value in item.payload.items()}
+    values.pop("alert", None)
+    return Draft(kind=Kind(item.kind), summary=item.summary, details=item.details, **values)  # type: ignore[arg-type]
+
+
+def write(change: OpenChange, project: Project, draft: Draft, *, actor: Actor, author: Author | None = None) -> Written:
+    def takes_todos(alerted: Project) -> bool:
+        return not safeguards.in_force(alerted).holds(Kind.TODO)
+
+    return records.write(change, project, draft, actor=actor, author=author, takes_todos=takes_todos)
+
+
+def follow_up(written: Written, draft: Draft, *, actor: Actor, author: Author | None = None) -> Aftermath:
+    record, flagged, notes = written.record, [], []
+    if written.opposes:
+        try:
+            sides = [(written.opposes, ()), (record, ())]
+            flagged.append(conflicts.flag(sides, draft.topic, actor=actor, author=author).item)
+        except Refusal as refusal:  # The record is worth keeping all the same.
+            notes.append(f"No disagreement was opened: {refusal.message}")
+    if record.kind == Kind.DECISION and not draft.replaces:
+        flagged += conflicts.flag_lookalikes(record)
+    reconciled = conflicts.reconcile(record.project) if draft.replaces else conflicts.Reconciled()
+    held = {alert.project_id: _hold_update_todo(alert, todo, record.author) for alert, todo in written.todos_owed}
+    return Aftermath(flagged, reconciled, held, notes=notes)
+
+
+class HeldRecord(Handler):
+    approve_label, reject_label = "Save", "Don't save"
+    editable = ("summary", "details", "component", "priority", "category")
+
+    def title(self, item: Item) -> str:
+        return item.summary
+
+    def facts(self, item: Item, reader: Actor) -> list[Fact]:
+        draft = draft_of(item)
+        component = Component.objects.visible_to(reader).filter(pk=draft.component_id or 0).first() or draft.component
+        blockers = [f"todo #{number}" for number in draft.blocking_todos]
+        blockers += [f"problem #{draft.blocking_problem}"] * bool(draft.blocking_problem)
+        replaced = _record(Kind.DECISION, draft.replaces)
+        return filled(
+            ("Summary", draft.summary),
+            ("Details", draft.details),
+            ("Component", component),
+            ("Priority", draft.kind in Record.STATUSES and urgency(draft.kind, draft.priority)),
+            ("Category", draft.kind == Kind.LEARNING and draft.category),
+            ("Source, by the app's word", draft.source),
+            ("Replaces", replaced and f"D{replaced.number} {replaced.summary}"),
+            ("Due", draft.due_date),
+            ("Subtask of", draft.parent_todo and f"todo #{draft.parent_todo}"),
+            ("Waits for", ", ".join(blockers)),
+            ("Disagrees with", draft.conflicts_with and "{} #{}".format(*draft.conflicts_with)),
+            ("Topic", draft.topic),
+            *(("Evidence", evidence.spell(snippet)) for snippet in draft.evidence),
+        )
+
+    def effect(self, item: Item) -> str:
+        shown = ", for the brief of every project" * (item.project.is_everywhere and item.kind == Kind.LEARNING)
+        return f"Saves it as a {item.kind}{shown}."
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        draft = replace(draft_of(item), **choice.edits)
+        draft, lost = _without_lost_references(
+            replace(draft, component_id=None) if "component" in choice.edits else draft, item.project
+        )
+        # Its references were checked against what its author may see, which can be more than the decider may.
+        written = write(change, item.project, draft, actor=replace(actor, projects=None), author=item.author)
+        if alert := Alert.objects.filter(pk=item.payload.get("alert", 0)).first():
+            change.update(alert, todo=written.record)
+        without = f" Its tie to {', '.join(lost)} was dropped: gone or replaced since." * bool(lost)
+        return Outcome(
+            f"Saved as {written.record.reference}.{without}",
+            written.record,
+            then=lambda: follow_up(written, draft, actor=actor, author=item.author),
+        )
+
+    def dismiss(self, change: OpenChange, item: Item) -> Outcome:
+        return Outcome("It was not saved.")
+
+
+def _record(kind: Kind, number: int | None) -> Record | None:
+    return Record.objects.filter(kind=kind, number=number).first() if number else None
+
+
+def _without_lost_references(draft: Draft, project: Project) -> tuple[Draft, list[str]]:
+    """What it pointed to may have gone while it waited. That must not cost the owner the record."""
+    lost = []
+
+    def kept(kind: Kind, number: int | None, *, anywhere: bool = False) -> int | None:
+        found = _record(kind, number)
+        if found and (anywhere or (found.project_id == project.pk and not found.replaced_by_id)):
+            return number
+        lost.extend([f"{kind} #{number}"] * bool(number))
+        return None
+
+    component_id = draft.component_id
+    if component_id and not Component.objects.filter(pk=component_id).exists():
+        lost.append(f"component #{component_id}")
+        component_id = None
+    return replace(
+        draft,
+        component_id=component_id,
+        replaces=kept(Kind.DECISION, draft.replaces),
+        parent_todo=kept(Kind.TODO, draft.parent_todo),
+        blocking_todos=tuple(number for number in draft.blocking_todos if kept(Kind.TODO, number, anywhere=True)),
+        blocking_problem=kept(Kind.PROBLEM, draft.blocking_problem, anywhere=True),
+        conflicts_with=draft.conflicts_with if draft.conflicts_with and kept(*draft.conflicts_with) else None,
+    ), lost
+
+
+def _hold_update_todo(alert: Alert, todo: Draft, author: Author) -> Item:
+    actor = flowstate("alerts")
+    item = request(alert.project, todo, actor=actor)
+    item.payload["alert"], item.fold, item.author = alert.pk, f"alert:{alert.component_id}", author
+    return queue.put(item, actor=actor).item

@@ -1,0 +1,64 @@
+"""An app's request to add or remove a hard rule."""
+
+from identity.actor import Actor
+from identity.models import Author
+from identity.refusal import Refusal
+from memory.journal import OpenChange, snapshots
+from memory.models import Event, Project, Rule
+from memory.recall.likeness import wording
+from memory.work import rules
+from review.kinds.base import Choice, Fact, Handler, Outcome, filled
+from review.models import Item, ItemKind
+
+MOST_WAITING, MOST_FROM_ONE = 20, 10
+
+
+def request_adding(project: Project, text: str, *, actor: Actor) -> Item:
+    rules.check_room(project, text)
+    fold = snapshots.digest(ItemKind.RULE, wording(text))
+    return _unless_too_many(Item(project=project, kind=ItemKind.RULE, summary=text, fold=fold), actor)
+
+
+def request_removal(rule: Rule, user_request: str) -> Item:
+    """Not capped: there is at most one for each rule in force."""
+    return Item(project=rule.project, kind=ItemKind.RULE, rule=rule, details=user_request, fold=f"lift:{rule.pk}")
+
+
+class RuleRequest(Handler):
+    editable = ("summary",)
+
+    def title(self, item: Item) -> str:
+        return f"Remove hard rule R{item.rule.pk}: {item.rule.text}" if item.rule else f"Add hard rule: {item.summary}"
+
+    def facts(self, item: Item, reader: Actor) -> list[Fact]:
+        if item.rule:
+            return filled((f"Remove R{item.rule.pk}", item.rule.text), ("The app says you said", item.details))
+        return [("New rule", item.summary)]
+
+    def effect(self, item: Item) -> str:
+        if item.rule_id:
+            return "Lifts the rule: no AI is told to keep it any more."
+        whose = "every project" if item.project.is_everywhere else "this project"
+        return f"Puts it first in the brief of {whose}, as a rule of yours that no AI may break."
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        if item.rule:
+            rules.lift(change, item.rule)
+            return Outcome(f"R{item.rule.pk} is lifted.", item.rule, Event.RULE_REMOVED)
+        rule = rules.write(change, item.project, choice.edits.get("summary", item.summary), author=item.author)
+        return Outcome(f"In force as R{rule.pk}.", rule, Event.RULE_ADDED)
+
+    def dismiss(self, change: OpenChange, item: Item) -> Outcome:
+        return Outcome("The rules stay as they are.")
+
+
+def _unless_too_many(item: Item, actor: Actor) -> Item:
+    waiting = list(item.project.review_items.pending().filter(kind=ItemKind.RULE, rule=None).select_related("author"))
+    if any(other.fold == item.fold for other in waiting):
+        return item
+    caller = Author.objects.for_actor(actor)
+    own = sum(other.author.may_be(caller) for other in waiting)
+    if own >= MOST_FROM_ONE or len(waiting) >= MOST_WAITING:
+        whose = f"{own} of your rules" if own >= MOST_FROM_ONE else f"{len(waiting)} rules"
+        raise Refusal("rules_full", f"{whose} already wait for the user.", "Ask for no more until those are decided.")
+    return item

@@ -1,0 +1,125 @@
+"""What the review commands share."""
+
+import argparse
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from identity import console, terminal
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.models import Project
+from memory.safekeeping import database
+from memory.text.limits import one_line
+from memory.work import projects
+from review import decisions, descriptions, queue
+from review.decisions import Decided
+from review.descriptions import Description
+from review.models import Item, Route
+from review.policy import Decider
+
+
+def number(text: str) -> int:
+    """An id, as it is shown: 4, #4 or R4."""
+    if digits := re.fullmatch(r"[#Rr]?([0-9]{1,9})", text.strip()):
+        return int(digits[1])
+    raise argparse.ArgumentTypeError(f"{terminal.escape(text)!r} is not an id")
+
+
+def id_of(text: str, what: str) -> int:
+    try:
+        return number(text)
+    except argparse.ArgumentTypeError as error:
+        raise Refusal("bad_request", f"{error}.", f"Name {what} by its number.") from error
+
+
+class Command(BaseCommand):
+    requires_system_checks = []
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        # Or `rules add --project P TEXT` would fail, for its flag between two plain arguments.
+        parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        database.prepare()
+        return super().execute(*args, **options)
+
+    def say(self, line: str) -> None:
+        self.stdout.write(terminal.escape(line))
+
+    def project(self, name: str | None, actor: Actor) -> Project | None:
+        """An empty name, as from a shell variable that is not set, must not come to mean the whole install."""
+        return None if name is None else projects.find(name, actor=actor)
+
+    def list_items(self, items: list[Item]) -> None:
+        rows = [
+            (item.pk, one_line(item.project.name, 24), item.kind, one_line(str(item.author), 20), _line(item))
+            for item in items
+        ]
+        self.stdout.write(terminal.table(["Id", "Project", "Kind", "From", "What"], rows))
+
+
+class DecidingCommand(Command):
+    verb: str
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("ids", nargs="*", type=number, metavar="ID", help="as `flowstate review` shows it")
+        parser.add_argument("--group", default="", help="all that wait in this group, with one confirmation")
+        parser.add_argument("--project", help="with --group: only this project's")
+
+    def decide_each(self, options: dict[str, Any], decide: Callable[[Item, Decider], Decided | None]) -> None:
+        """Show each item and let `decide` ask about it. One that is refused does not stop the others."""
+        by = Decider(console.owner(self.verb), Route.TERMINAL)
+        if not options["ids"]:
+            raise Refusal("item_id_required", "No item was named.", "`flowstate review` lists their ids and groups.")
+        undecided = 0
+        for item_id in dict.fromkeys(options["ids"]):
+            try:
+                description = Description.of(queue.find_pending(item_id, actor=by.actor), by.actor)
+                self.stdout.write(description.as_text())
+                done = decide(description.item, replace(by, seen=description.digest))
+            except Refusal as refusal:
+                self.stderr.write(terminal.escape(f"flowstate: {refusal}"))
+                done = None
+            else:
+                self.report(item_id, done)
+            undecided += done is None
+        if undecided:
+            raise SystemExit(1)
+
+    def decide_group(self, options: dict[str, Any], decide: Callable[[Item, Decider], Decided]) -> None:
+        by = Decider(console.owner(self.verb), Route.TERMINAL)
+        if options["ids"]:
+            raise Refusal("bad_request", "Both ids and a group were named.", "Name one or the other.")
+        waiting = Item.objects.pending().filter(group=options["group"]).for_display().order_by("pk")
+        project = self.project(options["project"], by.actor)
+        items = list(waiting.filter(project=project) if project else waiting)
+        if not items:
+            raise Refusal("invalid_item_id", "Nothing waits in that group.", "`flowstate review` lists the groups.")
+        self.list_items(items)
+        console.confirm(f"{self.verb.capitalize()} all {len(items)}?")
+        done = decisions.together(items, by, decide)
+        self.say(f"Decided {len(done.decided)} of {len(items)}.")
+        for item_id, refusal in done.refused.items():
+            self.stderr.write(terminal.escape(f"flowstate: #{item_id}: {refusal}"))
+        if done.refused:
+            raise SystemExit(1)
+
+    def report(self, item_id: int, done: Decided | None) -> None:
+        if done is None:
+            self.say(f"#{item_id} still waits.")
+            return
+        self.say(f"#{item_id} {done.item.status}. {done.outcome.said}")
+        if deleted := done.aftermath.deleted:
+            self.say(f"The safety copy is {deleted.safety_copy}.")
+        for item in done.aftermath.flagged:
+            self.say(f"Now waiting: #{item.pk}, {_line(item)}")
+
+
+def _line(item: Item) -> str:
+    return one_line(descriptions.title(item), 100) + f" (asked {item.repeats + 1} times)" * bool(item.repeats)

@@ -1,0 +1,57 @@
+from dataclasses import replace
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from identity import console
+from identity.refusal import Refusal
+from memory.models import Category
+from memory.models.records import PRIORITIES
+from review import decisions, kinds
+from review.decisions import Decided
+from review.kinds.base import Choice
+from review.management import base
+from review.models import Item
+from review.policy import Decider
+
+EDITS = ("summary", "details", "component", "priority", "category")
+
+
+class Command(base.DecidingCommand):
+    help = "Approve review items. Each is shown, and needs your y in a real terminal."
+    verb = "approve"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--keep", choices=kinds.conflicts.KEEP, help="for a conflict: a is the older")
+        parser.add_argument("--move-to", metavar="PROJECT", help="for a misfiled record: another project")
+        edits = parser.add_argument_group("edits to one item")
+        for name in ("summary", "details", "component"):
+            edits.add_argument(f"--{name}", metavar="TEXT")
+        edits.add_argument("--priority", choices=PRIORITIES)
+        edits.add_argument("--category", choices=Category.values)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        edits = {name: options[name] for name in EDITS if options[name] is not None}
+        edits |= {"priority": PRIORITIES[edits["priority"]]} if "priority" in edits else {}
+        choice = Choice(edits, options["keep"] or "", self.project(options["move_to"], console.owner(self.verb)))
+        if (edits or choice.move_to) and len(options["ids"]) != 1:
+            raise Refusal("bad_request", "An edit is for one item.", "Name just that one.")
+        if options["group"]:
+            self.decide_group(options, decisions.approve)
+        else:
+            self.decide_each(options, lambda item, by: self.ask(item, by, choice))
+
+    def ask(self, item: Item, by: Decider, choice: Choice) -> Decided | None:
+        kinds.of(item).check(item, by.actor)
+        if item.conflict_id and not choice.keep:
+            keep = console.ask("Keep a, b or both?").lower()
+            if keep not in (*kinds.conflicts.KEEP, ""):
+                raise Refusal("keep_required", "That is none of a, b and both.", "Nothing was decided.")
+            choice = replace(choice, keep=keep)
+        if kinds.deletes.name_to_confirm(item):
+            choice = replace(choice, confirm_name=console.ask("Type the project's name:"))
+        how = (
+            f", keeping {choice.keep}" if item.conflict_id and choice.keep else ", with your edits" * bool(choice.edits)
+        )
+        return decisions.approve(item, by, choice) if console.agrees(f"Approve #{item.pk}{how}?") else None

@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from identity import console
+from memory.work import projects
+from memory.work.clutter import Flaw
+from review import descriptions, tidying
+from review.management import base
+
+
+class Command(base.Command):
+    help = "Find duplicate and stale todos, and records filed under the wrong project. It changes none of them."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--project", required=True, help="its name or id")
+        parser.add_argument("--queue", action="store_true", help="send the suggestions to the review queue")
+
+    def handle(self, *args: Any, project: str, queue: bool, **options: Any) -> None:
+        actor = console.actor("cleanup")
+        chosen = projects.find(project, actor=actor)
+        if not queue:
+            found = tidying.suggestions(chosen, list(Flaw), actor=actor)
+            for item in found:
+                self.say(descriptions.title(item))
+            self.say(
+                f"To decide them: flowstate cleanup --project {chosen.pk} --queue" if found else "Nothing to tidy."
+            )
+            return
+        done = tidying.suggest(chosen, list(Flaw), actor=actor)
+        if done.queued:
+            self.list_items(done.queued)
+        self.say(f"Found {done.found}: {len(done.queued)} queued, {done.already_suggested} suggested before.")

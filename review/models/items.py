@@ -1,0 +1,127 @@
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+
+from identity.actor import Actor
+from identity.models import Author
+from memory.models import Conflict, Journaled, Project, Record, Rule, Session
+from memory.models.base import UnescapedEncoder, VisibleQuerySet
+from memory.text import limits
+
+QUOTE = 500
+"""How much is kept of the user's words, and of a reason."""
+
+
+class ItemKind(models.TextChoices):
+    DECISION = "decision", "suggested decision"
+    CHANGE = "change", "suggested change"
+    PROBLEM = "problem", "suggested problem"
+    LEARNING = "learning", "suggested learning"
+    TODO = "todo", "suggested todo"
+    HANDOFF = "handoff", "handoff note"
+    EDIT = "edit", "suggested edit"
+    SESSION_SUMMARY = "session_summary", "session summary"
+    CLEANUP = "cleanup", "clean-up"
+    CONFLICT = "conflict", "possible conflict"
+    DISAGREEMENT = "disagreement", "disagreement"
+    REOPEN_CONFLICT = "reopen_conflict", "conflicts to reopen"
+    DELETE = "delete", "delete"
+    SETTING = "setting", "review mode"
+    SOURCE = "source", "your own words?"
+    RULE = "rule", "hard rule"
+    CARD_OFFER = "card_offer", "cards in an app"
+
+
+class Route(models.TextChoices):
+    """How a decision reached FlowState."""
+
+    CHAT = "chat", "an app, quoting the user"
+    POPUP = "popup", "a dialog in the app"
+    CARD = "card", "a card in the chat"
+    LINK = "link", "the page that an AI's link opens"
+    PAGE = "page", "the owner's page"
+    TERMINAL = "terminal", "a terminal"
+    AUTOMATIC = "automatic", "FlowState, as the question no longer stood"
+
+
+class ItemQuerySet(VisibleQuerySet["Item"]):
+    def visible_to(self, actor: Actor) -> Self:
+        items = super().visible_to(actor)
+        return items if actor.projects is None else items.filter(Q(target=None) | Q(target__uuid__in=actor.projects))
+
+    def pending(self) -> Self:
+        return self.filter(status=Item.Status.PENDING)
+
+    def for_display(self) -> Self:
+        return self.select_related(
+            "project", "author", "decided_by", "about", "rule", "target", "conflict__older", "conflict__newer"
+        )
+
+    def groups(self) -> dict[str, int]:
+        """Those that have several items, with how many, oldest first."""
+        counted = self.exclude(group="").values_list("group").annotate(count=models.Count("pk")).filter(count__gt=1)
+        return dict(counted.alias(first=models.Min("pk")).order_by("first"))
+
+
+class Item(Journaled):
+    """A question for the owner. It holds the words that an app proposes, and only refers to what is already stored."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="review_items", db_index=False)
+    kind = models.CharField(max_length=20, choices=ItemKind)
+    summary = models.TextField(max_length=limits.SUMMARY, blank=True)
+    details = models.TextField(max_length=limits.DETAILS, blank=True)
+    payload = models.JSONField(default=dict, blank=True, encoder=UnescapedEncoder, help_text="Whatever its kind needs.")
+    about = models.ForeignKey(Record, models.CASCADE, null=True, blank=True, related_name="+")
+    conflict = models.ForeignKey(Conflict, models.CASCADE, null=True, blank=True, related_name="review_items")
+    rule = models.ForeignKey(Rule, models.CASCADE, null=True, blank=True, related_name="+")
+    target = models.ForeignKey(Project, models.CASCADE, null=True, blank=True, related_name="+")
+    session = models.ForeignKey(Session, models.PROTECT, null=True, blank=True, related_name="+")
+    author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
+
+    fold = models.CharField(max_length=64, editable=False, help_text="What repeats of one question share.")
+    repeats = models.PositiveIntegerField(default=0)
+    basis = models.CharField(
+        max_length=32, blank=True, editable=False, help_text="A digest of how things stood when it was asked."
+    )
+    group = models.CharField(max_length=64, blank=True, help_text="Shared by items that can be decided together.")
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    decided_at = models.DateTimeField(null=True, blank=True)
+    decided_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    route = models.CharField(max_length=10, choices=Route, blank=True)
+    user_request = models.TextField(max_length=QUOTE, blank=True, help_text="The user's words, as an app gave them.")
+    reason = models.TextField(max_length=QUOTE, blank=True)
+    outcome = models.TextField(blank=True, help_text="What came of it. Names records by id, and quotes none.")
+
+    COUPLED = {"status": ("decided_at", "decided_by_id", "route", "user_request", "reason", "outcome")}
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "review item"
+        constraints = [
+            models.UniqueConstraint(fields=["project", "fold"], condition=Q(status="pending"), name="one_pending_item")
+        ]
+        indexes = [
+            models.Index(fields=["project", "status"], name="item_waiting"),
+            models.Index(fields=["project", "kind", "status"], name="item_of_kind"),
+        ]
+
+    @property
+    def title(self) -> str:
+        return self.summary or ItemKind(self.kind).label
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status == self.Status.PENDING
+
+    @property
+    def is_incidental(self) -> bool:
+        """Whether it holds nothing that an app wrote, and so can go with what it asks about."""
+        return bool(self.about_id or self.conflict_id or self.session_id) or self.kind == ItemKind.REOPEN_CONFLICT

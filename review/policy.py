@@ -1,0 +1,93 @@
+"""Who may decide which kind of item, by which route. Every door asks here, and no setting changes the answer."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from uuid import UUID
+
+from identity.actor import Actor
+from identity.models import Author
+from identity.refusal import Refusal
+from memory.models import Change, Event
+from memory.recall import words
+from review.models import Item, ItemKind, Route
+
+OWNER_ALONE = frozenset({Route.PAGE, Route.TERMINAL})
+ANY = OWNER_ALONE | {Route.CHAT, Route.POPUP, Route.CARD, Route.LINK}
+
+ROUTES: dict[str, frozenset[Route]] = {
+    **dict.fromkeys(ItemKind, ANY),
+    ItemKind.REOPEN_CONFLICT: OWNER_ALONE | {Route.CARD},
+    ItemKind.DELETE: OWNER_ALONE | {Route.POPUP},
+    ItemKind.SETTING: OWNER_ALONE | {Route.POPUP},
+    ItemKind.SOURCE: OWNER_ALONE,
+    ItemKind.RULE: OWNER_ALONE,
+    ItemKind.CARD_OFFER: OWNER_ALONE,
+}
+SUMMARY_RECORD_ROUTES = OWNER_ALONE | {Route.CARD}
+"""For keeping, removing or bringing back one record of a session summary."""
+
+WITHOUT_PROOF = (Route.CHAT, Route.LINK)
+"""The routes that an AI can take with no person there. All others need the owner as their actor."""
+FEWEST_OWN_WORDS = 2
+
+
+@dataclass(frozen=True)
+class Decider:
+    actor: Actor
+    route: Route
+    user_request: str = ""
+    seen: str = ""
+    """A digest of what they were shown. If the item now reads otherwise, their answer does not count."""
+    batch: UUID | None = None
+
+
+def allows(route: Route, kind: str) -> bool:
+    return route in ROUTES[kind]
+
+
+def how_to_decide(item: Item) -> str:
+    """Ids only, since the user may paste it into a shell."""
+    return f"`flowstate approve {item.pk}` or `flowstate reject {item.pk}` in their own terminal"
+
+
+def check(item: Item, by: Decider, routes: frozenset[Route] | None = None) -> None:
+    if by.route not in (routes or ROUTES[item.kind]) or not (by.actor.is_owner or by.route in WITHOUT_PROOF):
+        raise Refusal(
+            "user_only",
+            f"Item #{item.pk} ({item.kind}) is the user's alone, and cannot be decided this way. Nothing was decided.",
+            f"The user can run {how_to_decide(item)}. Do not run it for them.",
+            item_id=item.pk,
+            kind=item.kind,
+            status=item.status,
+        )
+    if by.route == Route.CHAT and not by.user_request.strip():
+        raise Refusal("user_request_required", "Only the user decides an item.", "Ask them, and quote their answer.")
+
+
+def check_own_words(item: Item, by: Decider, own_text: str) -> None:
+    """The app that asked cannot answer by quoting the question. This is a check of wording, and no proof."""
+    if _has_words_of_its_own(by.user_request, own_text) or not _asked_for(item, by.actor):
+        return
+    raise Refusal(
+        "own_item",
+        f"You queued item #{item.pk}, and user_request is too short or only repeats the item. Nothing was decided.",
+        f"Quote what the user said about it, in {FEWEST_OWN_WORDS} words or more. If they have said nothing, it waits.",
+        item_id=item.pk,
+    )
+
+
+def _asked_for(item: Item, actor: Actor) -> bool:
+    caller = Author.objects.for_actor(actor)
+    asked = Change.objects.filter(rows__record_type=item.record_type, rows__record_id=item.pk)
+    askings = asked.filter(event__in=[Event.QUEUED, Event.CONFLICT_FLAGGED]).select_related("author")
+    return item.author.may_be(caller) or any(
+        asking.author.may_be(caller) or (actor.window and asking.window == actor.window) for asking in askings
+    )
+
+
+def _has_words_of_its_own(quote: str, own_text: str) -> bool:
+    said, own = words.in_order(quote), words.in_order(own_text)
+    own_pairs = set(pairwise(own))
+    copied = {place + side for place, pair in enumerate(pairwise(said)) if pair in own_pairs for side in (0, 1)}
+    left = {word for place, word in enumerate(said) if place not in copied}
+    return len(left) >= FEWEST_OWN_WORDS and not left <= set(own)

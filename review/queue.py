@@ -1,0 +1,107 @@
+"""Putting items in the queue, finding them and closing them. What an item means is for its kind to say."""
+
+from dataclasses import dataclass
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import OpenChange, Receipt
+from memory.models import Event, Project, RowChange
+from memory.text.limits import shorten
+from review.models import Item, Route
+from review.models.items import QUOTE
+
+
+@dataclass(frozen=True)
+class Queued:
+    item: Item
+    receipt: Receipt | None
+
+    @property
+    def is_repeat(self) -> bool:
+        return self.item.repeats > 0
+
+
+def put(item: Item, *, actor: Actor) -> Queued:
+    with journal.change(actor, project=item.project, by_review=True) as change:
+        item = add(change, item)
+        change.is_about(item, Event.QUEUED)
+    return Queued(item, change.receipt)
+
+
+def add(change: OpenChange, item: Item) -> Item:
+    """The new item or, if that question already waits, the one that it folds into."""
+    if earlier := waiting(item.project_id, item.fold):
+        if earlier.basis == item.basis:
+            change.update(earlier, repeats=earlier.repeats + 1)
+            return earlier
+        withdraw(change, earlier, "It was asked anew, after what it is about had changed.")
+    item.author_id = item.author_id or change.entry.author.pk
+    return change.create(item)
+
+
+def waiting(project: int, fold: str) -> Item | None:
+    return Item.objects.pending().filter(project=project, fold=fold).first()
+
+
+def session_group(actor: Actor) -> str:
+    return f"session-{actor.session}" if actor.session else ""
+
+
+def close(
+    change: OpenChange,
+    item: Item,
+    status: Item.Status,
+    route: Route,
+    *,
+    outcome: str,
+    user_request: str = "",
+    reason: str = "",
+) -> None:
+    change.update(
+        item,
+        status=status,
+        decided_at=change.entry.recorded_at,
+        decided_by=None if route == Route.AUTOMATIC else change.entry.author,
+        route=route,
+        outcome=outcome,
+        user_request=shorten(user_request.strip(), QUOTE),
+        reason=shorten(reason.strip(), QUOTE),
+    )
+
+
+def withdraw(change: OpenChange, item: Item, why: str) -> None:
+    close(change, item, Item.Status.REJECTED, Route.AUTOMATIC, outcome=f"Withdrawn. {why}")
+
+
+def put_back(change: OpenChange, item: Item) -> None:
+    change.update(item, status=Item.Status.PENDING, decided_at=None, decided_by=None, route="", outcome="")
+
+
+def find(item_id: int, *, project: Project | None = None, actor: Actor) -> Item:
+    item = Item.objects.visible_to(actor).for_display().filter(pk=item_id).first()
+    if item is None:
+        history = RowChange.objects.visible_to(actor).filter(record_type=Item.type_name(), record_id=item_id)
+        if (last := history.order_by("-pk").first()) and last.after is None:
+            message = f"Item #{item_id} no longer waits: it went with {last.change.reference}."
+            raise Refusal("already_decided", message, "There is nothing left to decide.", item_id=item_id)
+        raise Refusal("invalid_item_id", f"There is no review item #{item_id}.", "List the queue to see what waits.")
+    if project and item.project_id != project.pk:
+        message = f"Item #{item_id} belongs to {item.project.name}, not to {project.name}."
+        raise Refusal("project_mismatch", message, "Check the id, or name that project.")
+    return item
+
+
+def find_pending(item_id: int, *, actor: Actor) -> Item:
+    """Call it under the project's lock. Of two who decide at once, the second is then refused here."""
+    item = find(item_id, actor=actor)
+    if item.is_pending:
+        return item
+    how = "closed" if item.route == Route.AUTOMATIC else f"{item.status} by {item.decided_by} ({item.route})"
+    raise Refusal(
+        "already_resolved" if item.conflict_id else "already_decided",
+        f"Item #{item.pk} was already {how}. {item.outcome}",
+        "Nothing was changed.",
+        item_id=item.pk,
+        status=item.status,
+    )

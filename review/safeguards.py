@@ -1,0 +1,113 @@
+"""The review mode and the approvals switch: a project's own, else the whole install's, else the default."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import OpenChange, Saved
+from memory.models import Event, Kind, Project
+from memory.models.projects import EVERYWHERE
+from memory.recall.prepared import Query, prepared
+from memory.text.limits import shorten
+from memory.work import projects
+from review.models import Mode, Safeguards
+from review.models.items import QUOTE
+
+
+class Level(NamedTuple):
+    """A mode with its kinds. An empty mode stands for none of its own."""
+
+    mode: str = ""
+    kinds: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.mode} ({', '.join(self.kinds)})" if self.kinds else str(self.mode)
+
+
+DEFAULT = Level(Mode.AUTO_ONLY)
+
+
+@dataclass(frozen=True)
+class InForce:
+    level: Level
+    source: str
+    """Where the level is set: project, install or default."""
+    approvals: bool
+    approvals_source: str
+
+    def holds(self, kind: str, *, suggested: bool = False) -> bool:
+        mode, kinds = self.level
+        return mode == Mode.EVERYTHING or kind in kinds or (suggested and mode != Mode.OFF)
+
+
+@prepared
+def _chosen(project: int) -> Query:
+    rows = Safeguards.objects.filter(Q(project=project) | Q(project__uuid=EVERYWHERE))
+    return rows.values_list("project__uuid", "mode", "kinds", "approvals")
+
+
+def in_force(project: Project | None) -> InForce:
+    """None, like Everywhere, stands for the whole install."""
+    rows = {
+        "install" if uuid == EVERYWHERE else "project": rest for uuid, *rest in _chosen(project.pk if project else 0)
+    }
+    nearest_first = [(source, *rows[source]) for source in ("project", "install") if source in rows]
+    levels = ((Level(mode, tuple(kinds)), source) for source, mode, kinds, _ in nearest_first if mode)
+    switches = ((is_on, source) for source, _, _, is_on in nearest_first if is_on is not None)
+    return InForce(*next(levels, (DEFAULT, "default")), *next(switches, (False, "default")))
+
+
+def level(mode: Mode | None, kinds: Collection[Kind], *, clear: bool) -> Level:
+    if bool(mode) == clear:
+        raise Refusal("bad_mode", "Give either a mode or `clear`.", f"The modes are {', '.join(Mode.values)}.")
+    if mode == Mode.TYPES and not kinds:
+        raise Refusal("kinds_required", "The mode `types` needs kinds.", f"Choose from {', '.join(Kind.values)}.")
+    return Level(mode or "", tuple(kind for kind in Kind.values if kind in kinds and mode == Mode.TYPES))
+
+
+def scope(project: Project | None) -> Project:
+    """The project in whose row a setting is kept."""
+    if project and project.is_everywhere:
+        message = f"What an app writes to {project.name} always waits for review."
+        raise Refusal("bad_request", message, "Leave the project out to set the whole install.", field="project")
+    return project or projects.everywhere()
+
+
+def needs_approval(scope: Project, new: Level) -> bool:
+    """Whether this would turn review off, directly or by falling back to the install's mode, under approvals."""
+    now = in_force(scope)
+    result = new if new.mode or scope.is_everywhere else in_force(None).level
+    if result.mode != Mode.OFF or now.level.mode == Mode.OFF:
+        return False
+    return now.approvals or (scope.is_everywhere and Safeguards.objects.filter(approvals=True).exists())
+
+
+def write_mode(change: OpenChange, scope: Project, new: Level, user_request: str) -> Safeguards:
+    row = Safeguards.objects.filter(project=scope).first() or Safeguards(project=scope)
+    if Level(row.mode, tuple(row.kinds)) != new:
+        who = {"mode_set_at": change.entry.recorded_at, "mode_set_by": change.entry.author}
+        _write(change, row, mode=new.mode, kinds=list(new.kinds), user_request=shorten(user_request, QUOTE), **who)
+    return row
+
+
+def set_approvals(scope: Project, is_on: bool | None, *, actor: Actor) -> Saved[Safeguards]:
+    """Anyone may turn them on. None returns a project to the install's setting."""
+    if not (is_on or actor.is_owner):
+        raise Refusal("user_only", "Only the user turns approvals off.", "They can do so in their own terminal.")
+    with journal.change(actor, project=scope, by_review=True) as change:
+        row = Safeguards.objects.filter(project=scope).first() or Safeguards(project=scope)
+        if row.approvals != is_on:
+            _write(change, row, approvals=is_on)
+    return Saved(row, change.receipt)
+
+
+def _write(change: OpenChange, row: Safeguards, **values: object) -> None:
+    if row.pk is None:
+        change.create(row)  # Empty, so that history shows the first choice like any other: old and new.
+    change.update(row, **values)
+    change.is_about(row, Event.MODE)

@@ -1,0 +1,157 @@
+"""Session summaries: queueing them, and keeping, removing or bringing back the records that they list."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+
+from django.db import transaction
+from django.utils import timezone
+
+from identity.actor import Actor, flowstate
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import undo
+from memory.journal.removals import in_chunks
+from memory.models import Change, Event, Journaled, Kind, Project, RowChange, Session
+from memory.recall import lookup
+from memory.recall.prepared import Query, prepared
+from memory.work import deletes, sessions
+from review import conflicts, policy, queue, safeguards
+from review.models import Item, ItemKind, Mode
+from review.policy import Decider
+
+LISTED_TYPES = (*Kind.values, "attempt", "solution", "handoff")
+
+
+class State(StrEnum):
+    SAVED = "saved"
+    UPDATED = "updated"
+    """It was there before the session."""
+    KEPT = "kept"
+    REMOVED = "removed"
+    CHANGED = "changed since"
+    GONE = "gone"
+
+
+class Verb(StrEnum):
+    KEEP = "keep"
+    REMOVE = "remove"
+    RESTORE = "restore"
+
+
+@dataclass(frozen=True)
+class Listed:
+    record_type: str
+    record_id: int
+    row: Journaled | None
+    state: State
+    is_new: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.record_type}:{self.record_id}"
+
+    @property
+    def verbs(self) -> list[Verb]:
+        keep = [Verb.KEEP] * (self.state in (State.SAVED, State.UPDATED))
+        remove = [Verb.REMOVE] * (self.is_new and self.state in (State.SAVED, State.KEPT))
+        return keep + remove + [Verb.RESTORE] * (self.state == State.REMOVED)
+
+
+@prepared
+def _due() -> Query:
+    return Session.objects.filter(offered=False, housekeeping=False, closed_at__isnull=False).values_list("pk")
+
+
+def queue_due() -> int:
+    """Queue the summary of each session that has closed since the last call, in whichever process."""
+    queued = 0
+    for (pk,) in sorted(_due()):
+        with transaction.atomic():
+            if Session.objects.filter(pk=pk, offered=False).update(offered=True):
+                queued += _offer(Session.objects.get(pk=pk))
+    return queued
+
+
+def records(item: Item, actor: Actor) -> list[Listed]:
+    """What the session wrote, from the journal, each as it stands now."""
+    written = RowChange.objects.filter(change__session=item.session_id, project=item.project_id)
+    written = written.filter(record_type__in=LISTED_TYPES, after__isnull=False).order_by("pk")
+    created: dict[tuple[str, int], bool] = {}
+    left_at: dict[tuple[str, int], object] = {}
+    for entry in written.select_related("change"):
+        key = entry.record_type, entry.record_id
+        if entry.change.event not in sessions.HOUSEKEEPING:
+            created.setdefault(key, entry.before is None)
+        left_at[key] = (entry.after or {})["updated_at"]
+
+    numbers: dict[str, list[int]] = defaultdict(list)
+    for record_type, record_id in created:
+        numbers[record_type].append(record_id)
+    rows = {
+        (record_type, row.record_id): row
+        for record_type, ids in numbers.items()
+        for chunk in in_chunks(ids)
+        for row in lookup.named(record_type, chunk, actor)
+    }
+    kept, removed = set(item.payload.get("kept", ())), item.payload.get("removed", {})
+
+    def state(key: tuple[str, int], name: str) -> State:
+        if key not in rows:
+            return State.REMOVED if name in removed else State.GONE
+        if rows[key].updated_at.isoformat() != left_at[key]:
+            return State.CHANGED
+        if name in kept or item.status == Item.Status.APPROVED:
+            return State.KEPT
+        return State.SAVED if created[key] else State.UPDATED
+
+    return [Listed(*key, rows.get(key), state(key, f"{key[0]}:{key[1]}"), is_new) for key, is_new in created.items()]
+
+
+def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
+    """The record called `name`, such as "change:12", if that can be done to it."""
+    if item.kind != ItemKind.SESSION_SUMMARY:
+        raise Refusal("bad_request", f"Item #{item.pk} is no session summary.", "Approve or reject it.")
+    listed = next((listed for listed in records(item, actor) if listed.name == name), None)
+    if listed is None:
+        raise Refusal("not_in_summary", f"Summary #{item.pk} does not list {name}.", "Name one of its records.")
+    if verb not in listed.verbs:
+        why = listed.state if listed.is_new or verb != Verb.REMOVE else "older than the session"
+        possible = f"You can {' or '.join(listed.verbs)} it." if listed.verbs else "It needs no decision."
+        raise Refusal("already_decided", f"Cannot {verb} {name}: it is {why}. Nothing was changed.", possible)
+    return listed
+
+
+def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> None:
+    """The summary goes on waiting, even when every record has been decided."""
+    with journal.lock(item.project):
+        item = queue.find_pending(item.pk, actor=by.actor)
+        policy.check(item, by, policy.SUMMARY_RECORD_ROUTES)
+        listed = find(item, name, verb, by.actor)
+        kept = [other for other in item.payload.get("kept", ()) if other != name] + [name] * (verb == Verb.KEEP)
+        removed = {other: code for other, code in item.payload.get("removed", {}).items() if other != name}
+        if verb == Verb.REMOVE:
+            assert listed.row
+            removed[name] = deletes.delete(listed.row, project=item.project, actor=by.actor).receipt.change.code
+        elif verb == Verb.RESTORE:
+            undo.undo(_newest_delete(listed), project=item.project, actor=by.actor)
+        with journal.change(by.actor, project=item.project) as change:
+            change.update(item, payload={"kept": kept, "removed": removed})
+            change.is_about(item, Event.DECIDED)
+        conflicts.reconcile(item.project)
+
+
+def _newest_delete(listed: Listed) -> Change:
+    entries = RowChange.objects.filter(record_type=listed.record_type, record_id=listed.record_id)
+    return entries.latest("pk").change
+
+
+def _offer(session: Session) -> bool:
+    project = Project.objects.filter(pk=session.project_id).first()
+    if project is None or safeguards.in_force(project).level.mode == Mode.OFF:
+        return False
+    item = Item(project=project, kind=ItemKind.SESSION_SUMMARY, summary=session.summary, session=session)
+    item.author_id, item.fold = session.author_id, f"session:{session.pk}"
+    item.group = f"summaries-{timezone.localtime(session.opened_at):%G-W%V}"
+    queue.put(item, actor=flowstate("sessions"))
+    return True

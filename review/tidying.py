@@ -1,0 +1,61 @@
+"""Sending clean-up suggestions to the queue, and taking back the questions that have answered themselves."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from identity.actor import Actor, flowstate
+from memory import journal
+from memory.journal import Receipt
+from memory.models import Event, Kind, Project
+from memory.work import clutter
+from memory.work.clutter import Flaw
+from review import kinds, queue
+from review.models import Item, ItemKind, Route
+
+MOST_AT_ONCE = 50
+
+
+@dataclass(frozen=True)
+class Suggested:
+    found: int
+    queued: list[Item]
+    already_suggested: int
+    replaced: int
+    receipt: Receipt | None
+
+
+def suggestions(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> list[Item]:
+    """Not saved."""
+    return [kinds.cleanup.request(finding) for finding in clutter.find(project, flaws, actor)]
+
+
+def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Suggested:
+    """What waits, or was turned down, is not asked again unless the record has changed."""
+    found = suggestions(project, flaws, actor=actor)
+    with journal.change(actor, project=project, by_review=True) as change:
+        earlier = project.review_items.filter(kind=ItemKind.CLEANUP).exclude(route=Route.AUTOMATIC)
+        asked = set(earlier.exclude(status=Item.Status.APPROVED).values_list("fold", "basis"))
+        new = [item for item in found if (item.fold, item.basis) not in asked]
+        waiting = set(earlier.pending().values_list("fold", flat=True))
+        queued = [queue.add(change, item) for item in new[:MOST_AT_ONCE]]
+        if queued:
+            change.is_about(queued[0], Event.QUEUED)
+    return Suggested(
+        len(found), queued, len(found) - len(new), sum(item.fold in waiting for item in queued), change.receipt
+    )
+
+
+def withdraw_moot() -> int:
+    """Such as whether to cancel a todo that is done, or to remove a rule that the owner has removed."""
+    closed_todo = Q(kind=ItemKind.CLEANUP, target=None, about__kind=Kind.TODO, about__pressure=0)
+    moot = Item.objects.pending().filter(closed_todo | Q(kind=ItemKind.RULE, rule__removed_at__isnull=False))
+    withdrawn = 0
+    for item in moot.select_related("project"):
+        with journal.change(flowstate("tidying"), project=item.project) as change:
+            if moot.contains(item):  # Someone may have decided it meanwhile.
+                queue.withdraw(change, item, "It has been dealt with.")
+                change.is_about(item, Event.DECIDED)
+                withdrawn += 1
+    return withdrawn

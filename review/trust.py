@@ -1,0 +1,77 @@
+"""The apps that are trusted to show a dialog, or a card, to a person. Declaring the capability proves nothing."""
+
+from fnmatch import fnmatchcase
+
+from identity.actor import Actor, label
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import OpenChange, Saved
+from memory.models import Event
+from memory.work import projects
+from review.models import TrustedApp
+
+Shows = TrustedApp.Shows
+
+BUILT_IN = {
+    Shows.POPUP: (
+        "claude-code",
+        "cursor",
+        "cursor-vscode",
+        "vscode",
+        "visual studio code",
+        "visual studio code - insiders",
+    ),
+    Shows.CARDS: ("claude-ai", "local-agent-mode-*"),
+}
+# These apps have no dialogs, so whatever answers one in their name is not the user.
+NEVER_POPUPS = ("claude-ai", "claude.ai", "claudeai", "anthropic")
+
+
+def is_trusted(actor: Actor, shows: Shows) -> bool:
+    """An app that signs in is known by its sign-in alone, since it can call itself anything."""
+    if shows == Shows.POPUP and (not actor.on_this_computer or _never_shows_popups(actor.app)):
+        return False
+    name, is_sign_in = (actor.sign_in or actor.app).casefold(), bool(actor.sign_in)
+    words = _owners_word(shows)
+    built_in = [pattern for pattern in BUILT_IN[shows] if words.get((pattern, False), True)]
+    return words.get((name, is_sign_in), not is_sign_in and any(fnmatchcase(name, pattern) for pattern in built_in))
+
+
+def listed(shows: Shows) -> list[str]:
+    words = {(name, False): True for name in BUILT_IN[shows]} | _owners_word(shows)
+    return [f"{name} (sign-in)" if is_sign_in else name for (name, is_sign_in), trusted in words.items() if trusted]
+
+
+def clean(shows: Shows, name: str, *, trusted: bool) -> str:
+    name = label(name).casefold()
+    if not name:
+        raise Refusal("bad_request", "No app was named.", "`flowstate apps list` shows their names.")
+    if trusted and shows == Shows.POPUP and _never_shows_popups(name):
+        raise Refusal("bad_request", "That app has no dialogs.", "Decide its items in the chat or in a terminal.")
+    return name
+
+
+def choose(shows: Shows, name: str, *, is_sign_in: bool, trusted: bool, actor: Actor) -> Saved[TrustedApp]:
+    with journal.change(actor, project=projects.everywhere(), by_review=True) as change:
+        row = write(change, shows, name, is_sign_in=is_sign_in, trusted=trusted)
+        change.is_about(row, Event.MODE)
+    return Saved(row, change.receipt)
+
+
+def write(change: OpenChange, shows: Shows, name: str, *, is_sign_in: bool, trusted: bool) -> TrustedApp:
+    if trusted and not change.entry.author.is_owner:
+        raise Refusal("user_only", "Only the user trusts an app.", "They can do so in their own terminal.")
+    which = {"shows": shows, "name": clean(shows, name, trusted=trusted), "is_sign_in": is_sign_in}
+    row = TrustedApp.objects.filter(**which).first()
+    if row is None:
+        return change.create(TrustedApp(project=projects.everywhere(), is_trusted=trusted, **which))
+    change.update(row, is_trusted=trusted)
+    return row
+
+
+def _owners_word(shows: Shows) -> dict[tuple[str, bool], bool]:
+    return {(row.name, row.is_sign_in): row.is_trusted for row in TrustedApp.objects.filter(shows=shows).order_by("pk")}
+
+
+def _never_shows_popups(name: str) -> bool:
+    return any(part in name.casefold() for part in NEVER_POPUPS)

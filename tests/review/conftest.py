@@ -1,0 +1,18 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from tests.support.apps import User
+
+
+@pytest.fixture
+def user(store):
+    """Makes a user who takes some seconds, by the test's clock, over each dialog."""
+    with time_machine.travel(timezone.now()) as clock:
+
+        def make(*answers, seconds=5, meanwhile=lambda: None):
+            return User(*answers, think=lambda: (meanwhile(), clock.shift(timedelta(seconds=seconds))))
+
+        yield make

@@ -1,0 +1,219 @@
+"""When two decisions clash."""
+
+import pytest
+
+from tests.support import owner
+
+POSTGRES, REDIS = "Use Postgres for the job queue", "Use Redis for the job queue"
+
+
+def decide(app, summary, **more):
+    return app.ok("log_work", project="Atlas", kind="decision", summary=summary, **more)
+
+
+def supersede(app, action="add"):
+    return app.links(action, link_type="supersedes", item_id=2, target_id=1)
+
+
+@pytest.fixture
+def clash(claude, cursor):
+    """The item about D2 vs D1."""
+    decide(claude, POSTGRES)
+    return decide(cursor, REDIS)["possible_conflicts"][0]["review_item_id"]
+
+
+def test_a_decision_that_reads_like_a_current_one_is_saved_and_flagged(claude):
+    decide(claude, POSTGRES)
+
+    reply = decide(claude, REDIS)
+
+    assert reply["record"]["id"] == 2
+    assert reply["possible_conflicts"] == [
+        {"decision_id": 1, "summary": POSTGRES, "same_component": False, "score": 0.67, "review_item_id": 1}
+    ]
+    assert "Possible conflict with D1" in reply["note"]
+
+
+@pytest.mark.parametrize(
+    ("summary", "more"),
+    [("Use Redis for rate limits", {}), (POSTGRES.lower(), {}), (REDIS, {"replaces": 1}), ("Queue", {})],
+)
+def test_another_subject_a_repeat_and_a_replacement_are_not_flagged(claude, summary, more):
+    decide(claude, POSTGRES)
+
+    assert "possible_conflicts" not in decide(claude, summary, **more).data
+    assert owner.waiting() == []
+
+
+def test_a_replaced_decision_leaves_the_brief_and_is_labelled_in_search(claude):
+    decide(claude, POSTGRES)
+    decide(claude, REDIS, replaces=1)
+
+    found = claude.ok("search", query="What runs the job queue?")["results"]
+
+    assert (REDIS in claude.brief(), POSTGRES in claude.brief()) == (True, False)
+    assert [(row["summary"], row.get("status")) for row in found] == [(REDIS, None), (POSTGRES, "superseded")]
+
+
+def test_at_most_three_are_flagged_and_none_in_another_project(claude):
+    claude.create_project("Borealis")
+    claude.log("decision", POSTGRES, "Borealis")
+    assert "possible_conflicts" not in decide(claude, REDIS).data
+    for engine in ("Kafka", "RabbitMQ", "SQS"):
+        decide(claude, f"Use {engine} for the job queue")
+
+    assert len(decide(claude, "Use NATS for the job queue")["possible_conflicts"]) == 3
+
+
+def test_the_brief_shows_neither_side_as_settled_and_the_hidden_one_is_a_lookup_away(claude, clash):
+    brief = claude.brief()
+
+    assert "Possible conflicts: D2 vs D1" in brief
+    assert f"#2 {REDIS} (unsettled: may conflict with #1)" in brief
+    assert POSTGRES not in brief
+    assert 'search(query="D1")' in brief
+    assert (claude.record("D1")["summary"], claude.record("D1")["unsettled"]) == (POSTGRES, ["D2 vs D1"])
+
+
+def test_saying_that_they_fit_together_leaves_both_standing_for_good(claude, clash):
+    claude.review("reject", clash)
+
+    assert all(f"{text}\n" in claude.brief() for text in (POSTGRES, REDIS))
+    assert claude.links("flag_conflict", item_id=1, target_id=2, topic="queue").code == "already_resolved"
+
+
+def test_saying_that_they_clash_makes_a_card_that_needs_a_choice(claude, clash):
+    (card,) = claude.review("approve", clash)["conflict_cards"]
+
+    assert claude.review("approve", card["review_item_id"]).code == "keep_required"
+    assert "Possible conflicts" in claude.brief()
+
+
+@pytest.mark.parametrize(("keep", "left"), [("a", [POSTGRES]), ("b", [REDIS]), ("both", [POSTGRES, REDIS])])
+def test_what_is_not_kept_is_superseded_not_deleted(claude, clash, keep, left):
+    claude.review("approve", clash, keep=keep)
+
+    brief = claude.brief()
+    assert [text for text in (POSTGRES, REDIS) if text in brief] == left
+    assert "conflict" not in brief
+    assert len(claude.find("queue")) == 2
+    assert claude.review("approve", clash, keep="a").code == "already_resolved"
+
+
+@pytest.mark.parametrize("kind", ["change", "problem", "learning", "todo"])
+def test_a_loser_of_any_kind_leaves_the_brief(claude, kind):
+    claude.log(kind, "The port is 8080")
+    reply = decide(claude, "Listen on 9090", conflicts_with=1, conflicts_with_type=kind)
+    assert "unsettled: may conflict with decision #1" in claude.brief()
+
+    owner.approve(reply["conflict_cards"][0]["review_item_id"], keep="b")
+
+    assert "8080" not in claude.brief(size="deep")
+    assert claude.todos("next")["next"] == claude.ok("manage_problems", action="list")["items"] == []
+    assert claude.record(f"{kind}:1")["status"] == "superseded"
+
+
+def test_a_card_has_both_claims_their_authors_and_their_evidence(claude, cursor):
+    decide(claude, "Timeout is 30 s", evidence=["conf.py:12 — TIMEOUT = 30"])
+    decide(cursor, "We wait a minute")
+
+    reply = cursor.links("flag_conflict", item_id=2, target_id=1, topic="timeout", evidence=["output: waited 60 s"])
+
+    text = reply["conflict_cards"][0]["text"]
+    parts = ["A, D1: Timeout is 30 s", "claude-code", "conf.py:12 -- TIMEOUT = 30", "B, D2: We wait", "output: waited"]
+    assert sorted(parts, key=text.index) == parts
+    assert "D2 vs D1, about: timeout" in claude.brief()
+    assert cursor.review("approve", reply["flagged"], keep="b", user_request="We wait a minute").code == "own_item"
+
+
+def test_a_lookalike_on_the_same_component_is_a_card_at_once(claude):
+    decide(claude, POSTGRES, component="Jobs")
+
+    reply = decide(claude, REDIS, component="jobs")
+
+    assert reply["possible_conflicts"][0]["on_card"]
+    assert "Topic: Jobs" in reply["conflict_cards"][0]["text"]
+
+
+def test_flagging_a_possible_conflict_leaves_one_question(claude, cursor, clash):
+    flagged = {app.links("flag_conflict", item_id=1, target_id=2, topic="queue")["flagged"] for app in (claude, cursor)}
+
+    assert owner.waiting() == list(flagged) != [clash]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        ({"topic": ""}, "topic_required"),
+        ({"target_id": 1}, "same_record"),
+        ({"target_id": 3}, "project_mismatch"),
+        ({"target_type": "project"}, "bad_type"),
+        ({"evidence": ["trust me"]}, "bad_evidence"),
+        ({"target_evidence": ["a:1", "b:2", "c:3"]}, "too_much_evidence"),
+        ({"evidence": ["a.py:1 -- " + "x" * 241]}, "too_long"),
+    ],
+)
+def test_a_bad_flag_gets_its_own_code(claude, arguments, code):
+    claude.create_project("Borealis")
+    for project, summary in [("Atlas", "One"), ("Atlas", "Two"), ("Borealis", "Three")]:
+        claude.log("decision", summary, project)
+
+    assert claude.links("flag_conflict", **{"item_id": 1, "target_id": 2, "topic": "it", **arguments}).code == code
+    assert owner.waiting() == []
+
+
+def test_undo_never_reverts_the_users_choice_and_still_reaches_the_edit_before_it(claude, clash):
+    claude.memory("update", "decision 1", details="It is there anyway")
+    choice = owner.approve(clash, keep="b").receipt.change.code
+
+    assert claude.history("undo", edit_id=choice).code == "user_approved"
+    assert not claude.undo("decision 1").is_error
+
+    assert "details" not in claude.record("D1")
+    assert claude.record("D1")["replaced_by"] == 2
+
+
+def test_taking_back_the_newer_decision_takes_its_flag_along(claude, cursor, clash):
+    assert not cursor.undo("decision 2").is_error
+
+    assert owner.waiting() == []
+    assert POSTGRES in claude.brief()
+    assert "went with decision #2" in claude.review("approve", clash)["message"]
+
+
+def test_a_replacement_closes_the_flag(claude, clash):
+    assert decide(claude, "Use a cron table", replaces=1)["resolved_conflicts"] == ["D2 vs D1"]
+
+    assert owner.waiting() == []
+    assert "unsettled" not in claude.brief()
+
+
+@pytest.mark.parametrize("how", ["undo", "unlink", "delete"])
+def test_taking_a_replacement_back_asks_once_whether_to_reopen_however_often_it_is_retried(claude, clash, how):
+    questions = []
+    for _ in range(3):
+        link = supersede(claude)["link"]["id"]
+        assert owner.waiting() == []
+        back = {
+            "undo": lambda: claude.undo(f"link {link}"),  # noqa: B023
+            "unlink": lambda: supersede(claude, "remove"),
+            "delete": lambda: claude.memory("delete", f"link {link}"),  # noqa: B023
+        }[how]()
+        questions.append((back["reopen_question"]["item_id"], back["reopen_question"]["pairs"]))
+
+    assert questions == [(2, ["D2 vs D1"])] * 3
+    assert owner.waiting() == [2]
+    assert claude.review("approve", 2).code == "user_only"
+    owner.approve(2)
+    assert "Possible conflicts: D2 vs D1" in claude.brief()
+    assert len(owner.waiting(kind="conflict")) == 1
+
+
+def test_a_no_to_reopening_is_final(claude, clash):
+    supersede(claude)
+    owner.reject(supersede(claude, "remove")["reopen_question"]["item_id"])
+
+    supersede(claude)
+
+    assert "reopen_question" not in supersede(claude, "remove").data
+    assert owner.waiting() == []

@@ -1,0 +1,124 @@
+"""The owner, at a real pseudo-terminal or, where the terminal is not the point, just behind it."""
+
+import os
+import select
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from django.conf import settings
+
+from identity.actor import Actor, IdentifiedBy
+from memory.work import projects, rules
+from review import decisions, safeguards
+from review.kinds.base import Choice
+from review.models import Item, Route
+from review.policy import Decider
+from tests.support import environment
+from tests.support.computer import FLOWSTATE, PATIENCE
+
+OWNER = Actor(app="command line", identified_by=IdentifiedBy.OWNER)
+AT_TERMINAL = Decider(OWNER, Route.TERMINAL)
+PROMPTS = ("[y/N] ", "both? ", "name: ")
+
+
+def approve(item_id, **choice):
+    return decisions.approve(Item.objects.get(pk=item_id), AT_TERMINAL, Choice(**choice))
+
+
+def reject(item_id):
+    return decisions.reject(Item.objects.get(pk=item_id), AT_TERMINAL)
+
+
+def add_rule(text, project="Atlas"):
+    return rules.add(projects.find(project, actor=OWNER), text, actor=OWNER).row.pk
+
+
+def set_approvals(is_on, project=None):
+    scope = safeguards.scope(project and projects.find(project, actor=OWNER))
+    safeguards.set_approvals(scope, is_on, actor=OWNER)
+
+
+def waiting(**filters):
+    return list(Item.objects.pending().filter(**filters).order_by("pk").values_list("pk", flat=True))
+
+
+def home_environment():
+    """For a process that uses this test's database."""
+    return environment.isolated(settings.DATA_FOLDER.parent) | {"FLOWSTATE_HOME": str(settings.DATA_FOLDER)}
+
+
+@dataclass
+class Ran:
+    screen: str
+    status: int
+
+
+class Terminal:
+    """`flowstate` in the foreground of a terminal of its own."""
+
+    def __init__(self, *arguments, command=FLOWSTATE):
+        if sys.platform == "win32":
+            pytest.skip("Windows has no pseudo-terminals of this kind.")
+        self._keyboard, device = os.openpty()
+        # Opening it as a session leader makes it the controlling terminal, as in a real window.
+        login = "import os, sys; os.close(os.open(os.ttyname(0), os.O_RDWR)); os.execv(sys.argv[1], sys.argv[1:])"
+        self.process = subprocess.Popen(
+            [sys.executable, "-Sc", login, *command, *map(str, arguments)],
+            env=home_environment(),
+            stdin=device,
+            stdout=device,
+            stderr=device,
+            start_new_session=True,
+        )
+        os.close(device)
+        self._shown = b""
+
+    @property
+    def screen(self):
+        return self._shown.decode(errors="replace").replace("\r\n", "\n")
+
+    def wait_for_prompt(self):
+        """False if the command ends instead."""
+        while self._read():
+            if self.screen.endswith(PROMPTS):
+                return True
+        return False
+
+    def type(self, line):
+        os.write(self._keyboard, f"{line}\n".encode())
+
+    def finish(self):
+        try:
+            assert not self.wait_for_prompt(), f"It asks for more:\n{self.screen}"
+            return Ran(self.screen, self.process.wait(PATIENCE))
+        finally:
+            self.process.kill()
+            os.close(self._keyboard)
+
+    def _read(self):
+        assert select.select([self._keyboard], [], [], PATIENCE)[0], f"It hangs:\n{self.screen}"
+        try:
+            chunk = os.read(self._keyboard, 65_536)
+        except OSError:  # Linux's way of saying that the other end has closed.
+            return False
+        self._shown += chunk
+        return bool(chunk)
+
+
+def run(*arguments, typing=(), **more):
+    terminal = Terminal(*arguments, **more)
+    for line in typing:
+        assert terminal.wait_for_prompt(), f"It did not ask:\n{terminal.screen}"
+        terminal.type(line)
+    return terminal.finish()
+
+
+def piped(*arguments):
+    """As an AI's shell would run it, with a "y" at the ready."""
+    command = [*FLOWSTATE, *map(str, arguments)]
+    done = subprocess.run(
+        command, env=home_environment(), input="y\n" * 5, capture_output=True, encoding="utf-8", timeout=PATIENCE
+    )
+    return Ran(done.stdout + done.stderr, done.returncode)
