@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from django.utils import timezone
+
 from identity.actor import Actor, flowstate
 from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange
-from memory.models import Conflict, Event, Kind, Project, Record
+from memory.models import Conflict, Event, Kind, Project, Record, RowChange
 from memory.recall import likeness
 from memory.text import evidence
 from memory.text.evidence import Snippet
@@ -91,8 +93,9 @@ def ask(change: OpenChange, conflict: Conflict) -> Item:
 
 def question(conflict: Conflict) -> Item:
     kind = ItemKind.DISAGREEMENT if conflict.is_disagreement else ItemKind.CONFLICT
-    fold = f"{kind}:{conflict.pk}"
-    return Item(project=conflict.project, kind=kind, conflict=conflict, author=conflict.author, fold=fold)
+    item = Item(project=conflict.project, kind=kind, conflict=conflict, author=conflict.author)
+    item.fold, item.group = f"{kind}:{conflict.pk}", f"conflicts-{timezone.localdate()}"
+    return item
 
 
 def reconcile(project: Project) -> Reconciled:
@@ -143,7 +146,9 @@ def _check_still_in_question(older: Record, newer: Record, conflict: Conflict | 
         if side.replaced_by:
             message = f"{side.reference} has been replaced by {side.replaced_by.reference}."
             raise Refusal("already_resolved", message, "Flag that one, if it disagrees too.")
-    last_edit = max(older.updated_at, newer.updated_at)
-    if conflict and conflict.status == Conflict.Status.COMPATIBLE and last_edit <= conflict.updated_at:
+    if conflict is None or conflict.status != Conflict.Status.COMPATIBLE:
+        return
+    since = RowChange.objects.filter(subject__in=[older.uuid, newer.uuid], change__recorded_at__gt=conflict.updated_at)
+    if not since.filter(before__has_any_keys=["summary", "details"]).exists():
         message = f"The user has already said of {conflict.title} that both stand."
         raise Refusal("already_resolved", message, "If you know something new, tell them.")

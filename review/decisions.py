@@ -29,6 +29,11 @@ class DecidedTogether:
     decided: list[Decided] = field(default_factory=list)
     refused: dict[int, Refusal] = field(default_factory=dict)
 
+    @property
+    def raised(self) -> list[Item]:
+        """The new questions that these answers led to."""
+        return [item for each in self.decided for item in each.aftermath.flagged]
+
 
 def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
     chosen = choice or Choice()
@@ -36,7 +41,7 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
     def apply(change: OpenChange, item: Item) -> Outcome:
         _check_choice(item, chosen)
         kinds.of(item).check(item, by.actor)
-        edits = {name: value for name, value in chosen.edits.items() if name in kinds.of(item).editable}
+        edits = {name: value for name, value in chosen.edits.items() if name in kinds.of(item).editable(item)}
         return kinds.of(item).apply(change, item, replace(chosen, edits=edits), by.actor)
 
     return _decide(item, by, Item.Status.APPROVED, apply)
@@ -90,7 +95,7 @@ def _check_what_was_said(item: Item, by: Decider) -> None:
 def _check_choice(item: Item, choice: Choice) -> None:
     """Words that would be dropped are refused. A stray priority or category is only a model filling in the form."""
     unused = [name for name in ("summary", "details", "component") if name in choice.edits]
-    unused = [name for name in unused if name not in kinds.of(item).editable or item.rule_id]
+    unused = [name for name in unused if name not in kinds.of(item).editable(item)]
     unused += ["move_to"] * bool(choice.move_to and not item.target_id)
     if unused:
         message = f"Item #{item.pk} ({item.kind}) takes no `{unused[0]}`. Nothing was decided."

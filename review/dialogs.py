@@ -13,6 +13,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from identity import terminal
 from identity.actor import Actor, IdentifiedBy
 from identity.refusal import Refusal
 from identity.tokens import digest
@@ -86,6 +87,8 @@ def ask(item: Item, actor: Actor, walk: Walk | None = None) -> Question:
     """The caller has checked that the app is trusted with dialogs."""
     description, code, handler = Description.of(item, actor), secrets.token_urlsafe(24), kinds.of(item)
     how = f'Tick "{handler.approve_label}" and submit. Submitting it unticked means "{handler.reject_label}".'
+    if why := descriptions.outdated(item, actor):
+        how = f'{terminal.escape(why)} So it cannot be approved: submit it unticked for "{handler.reject_label}".'
     rest = "Decline to skip it, or close this to stop." if walk else "Decline to decide later."
     message = neutralise(f"FlowState asks you.\n{description.as_text(most=MESSAGE_CHARACTERS)}\n{how} {rest}")
     Dialog.objects.filter(issued_at__lt=timezone.now() - 10 * WAIT).delete()
@@ -105,10 +108,8 @@ def ask_next(walk: Walk, actor: Actor) -> Question | None:
     items = Item.objects.visible_to(actor).pending().filter(pk__gt=walk.after)
     items = items.filter(kind__in=[kind for kind in ItemKind if policy.allows(Route.POPUP, kind)])
     items = items.filter(project=walk.project) if walk.project else items
-    for item in items.for_display().order_by("pk").iterator(chunk_size=20) if walk.questions_left else ():
-        if not descriptions.outdated(item, actor):
-            return ask(item, actor, replace(walk, after=item.pk, questions_left=walk.questions_left - 1))
-    return None
+    item = items.for_display().order_by("pk").first() if walk.questions_left else None
+    return ask(item, actor, replace(walk, after=item.pk, questions_left=walk.questions_left - 1)) if item else None
 
 
 def answer(response: Response, actor: Actor) -> Answered:

@@ -6,12 +6,14 @@ from typing import Any
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
 from memory import journal
-from memory.journal import Receipt, Saved
-from memory.models import Handoff, Journaled, Kind, Project, Record, Rule, Source
+from memory.journal import Receipt, Saved, undo
+from memory.models import Change, Handoff, Journaled, Kind, Link, LinkType, Project, Record, RowChange, Rule, Source
+from memory.models.links import End
 from memory.recall import likeness
-from memory.work import claims, deletes, edits, handoffs, records, rules
+from memory.work import claims, deletes, edits, handoffs, links, records, rules
 from memory.work.records import Draft, Written
-from review import conflicts, kinds, queue, safeguards
+from review import conflicts, guards, kinds, queue, safeguards
+from review.conflicts import Reconciled
 from review.kinds.base import Aftermath
 from review.models import Mode, Safeguards
 from review.queue import Queued
@@ -29,9 +31,16 @@ class Logged:
     """Another app's guess, for repeating which the record was not tagged user_stated."""
 
 
+@dataclass(frozen=True)
+class HeldHandoff:
+    note: Queued
+    released: bool
+    """The claim does not wait with the note."""
+
+
 def log(project: Project, draft: Draft, *, suggested: bool = False, actor: Actor) -> Logged | Queued:
     with journal.lock(project):
-        guess = _repeated_guess(project, draft, actor)
+        guess = _repeated_guess(project, draft.summary, actor) if draft.source == Source.USER_STATED else None
         draft = replace(draft, source=Source.AI_INFERRED) if guess else draft
         if _holds(project, draft.kind, actor, suggested=suggested):
             with journal.rehearsal(actor, project=project) as change:
@@ -46,7 +55,7 @@ def update(row: edits.Editable, values: dict[str, Any], *, actor: Actor) -> tupl
     """Where new records wait, so do new words. A status or a priority does not, or no agent could finish a todo."""
     with journal.lock(row.project):
         if not isinstance(row, Record | Handoff) or not _holds(row.project, row.record_type, actor):
-            return edits.update(row, values, actor=actor), None
+            return _update_at_once(row, values, actor), None
         held = {name: value for name, value in values.items() if name in kinds.edits.WORDS or row.project.is_everywhere}
         with journal.rehearsal(actor, project=row.project) as change:
             is_news = edits.write(change, row, held, actor=actor).receipt is not None
@@ -63,8 +72,7 @@ def leave_handoff(project: Project, where_i_was: str, next_step: str, *, actor: 
         return handoffs.leave(project, where_i_was, next_step, actor=actor)
 
 
-def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> claims.HandedOff | tuple[bool, Queued]:
-    """If the note has to wait, the claim is released all the same, and the result says whether there was one."""
+def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> claims.HandedOff | HeldHandoff:
     where_i_was = where_i_was or f"Stopped work on {todo.reference}."
     with journal.lock(todo.project):
         if not _holds(todo.project, "handoff", actor):
@@ -72,7 +80,37 @@ def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) ->
         claims.check_open(todo)
         released = claims.release(todo, actor=actor) is not None
         note = kinds.handoffs.request(todo.project, where_i_was, next_step, todo=todo, actor=actor)
-        return released, queue.put(note, actor=actor)
+        return HeldHandoff(queue.put(note, actor=actor), released)
+
+
+def link(
+    project: Project, source: End, link_type: str, target: End | str, *, note: str = "", actor: Actor
+) -> tuple[Saved[Link], Reconciled]:
+    with journal.lock(project):
+        saved = links.add(project, source, link_type, target, note=note, actor=actor)
+        newer, older = saved.row.from_record, saved.row.to_record
+        if link_type != LinkType.SUPERSEDES or not (newer and older and saved.receipt):
+            return saved, Reconciled()
+        guards.check_may_replace(newer, older, actor)  # Only now, so that a malformed link is refused as such.
+        return saved, conflicts.reconcile(project)
+
+
+def unlink(project: Project, link: Link, *, actor: Actor) -> tuple[Saved[Link], Reconciled]:
+    with journal.lock(project):
+        guards.check_may_unlink(link, actor)
+        saved = links.remove(project, link, actor=actor)
+        return saved, conflicts.reconcile(link.project) if link.link_type == LinkType.SUPERSEDES else Reconciled()
+
+
+def take_back(target: Change, *, project: Project, main: str = "", actor: Actor) -> tuple[undo.Undone, Reconciled]:
+    """Undo a change. The project may be a deleted one."""
+    with journal.lock(project):
+        done = undo.undo(target, project=project, main=main, actor=actor)
+        home = Project.objects.filter(pk=target.project_id or 0).first()
+        if home is None:
+            return done, Reconciled()
+        guards.check_undo(target, done.rows, home, actor)
+        return done, conflicts.reconcile(home)
 
 
 def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Queued:
@@ -81,6 +119,8 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Que
         is_the_owners = project.is_everywhere or (row == project and project.rules.in_force().exists())
         if not actor.is_owner and (is_the_owners or _approvals_cover(row, project)):
             return queue.put(kinds.deletes.request(row, project), actor=actor)
+        if isinstance(row, Link):
+            guards.check_may_unlink(row, actor)
         deleted = deletes.delete(row, project=project, actor=actor)
         return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(project))
 
@@ -141,11 +181,26 @@ def _approvals_cover(row: Journaled, project: Project) -> bool:
     return any(safeguards.in_force(each).approvals for each in {project, home})
 
 
-def _repeated_guess(project: Project, draft: Draft, actor: Actor) -> Record | None:
-    if draft.source != Source.USER_STATED or actor.is_owner:
+def _update_at_once(row: edits.Editable, values: dict[str, Any], actor: Actor) -> edits.Edited:
+    with journal.change(actor, project=row.project) as change:
+        done = edits.write(change, row, values, actor=actor)
+        if not (isinstance(row, Record) and "summary" in values and change.rows):
+            return done
+        if row.source == Source.USER_STATED and _repeated_guess(row.project, row.summary, actor):
+            change.update(row, **edits.retag(change, row, Source.AI_INFERRED))
+            return replace(done, no_longer_user_stated=True)
+    return done
+
+
+def _repeated_guess(project: Project, summary: str, actor: Actor) -> Record | None:
+    """Another app's record that says the same, and that is a guess or was one until an app retagged it."""
+    if actor.is_owner:
         return None
     caller = Author.objects.for_actor(actor)
-    for record, score, _ in likeness.most_alike(draft.summary, project.pk):
-        if score >= SAME_CLAIM and record.source == Source.AI_INFERRED and not record.author.is_same_caller(caller):
+    for record, score, _ in likeness.most_alike(summary, project.pk):
+        if score < SAME_CLAIM or record.is_confirmed or record.author.is_same_caller(caller):
+            continue
+        retagged = RowChange.objects.filter(subject=record.uuid, before__source=Source.AI_INFERRED)
+        if record.source == Source.AI_INFERRED or retagged.exists():
             return record
     return None

@@ -7,7 +7,7 @@ from uuid import UUID
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.models import Change, Event
+from memory.models import Change, Event, Kind
 from memory.recall import words
 from review.models import Item, ItemKind, Route
 
@@ -15,7 +15,13 @@ OWNER_ALONE = frozenset({Route.PAGE, Route.TERMINAL})
 ANY = OWNER_ALONE | {Route.CHAT, Route.POPUP, Route.CARD, Route.LINK}
 
 ROUTES: dict[str, frozenset[Route]] = {
-    **dict.fromkeys(ItemKind, ANY),
+    **dict.fromkeys(Kind.values, ANY),
+    ItemKind.HANDOFF: ANY,
+    ItemKind.EDIT: ANY,
+    ItemKind.SESSION_SUMMARY: ANY,
+    ItemKind.CLEANUP: ANY,
+    ItemKind.CONFLICT: ANY,
+    ItemKind.DISAGREEMENT: ANY,
     ItemKind.REOPEN_CONFLICT: OWNER_ALONE | {Route.CARD},
     ItemKind.DELETE: OWNER_ALONE | {Route.POPUP},
     ItemKind.SETTING: OWNER_ALONE | {Route.POPUP},

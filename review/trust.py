@@ -19,6 +19,7 @@ BUILT_IN = {
         "cursor-vscode",
         "vscode",
         "visual studio code",
+        "visual-studio-code",
         "visual studio code - insiders",
     ),
     Shows.CARDS: ("claude-ai", "local-agent-mode-*"),

@@ -43,7 +43,9 @@ def answer(call: Call, response: Response) -> Reply:
     if answered.walk is None:
         return Reply(_after_request(call, answered), receipt)
     is_over = answered.result in dialogs.ENDINGS
-    progress = replace(answered.walk, walked=[*answered.walk.walked, *[one_line(str(answered), 240)] * (not is_over)])
+    progress = answered.walk
+    if not is_over:
+        progress = replace(progress, walked=[*progress.walked, one_line(str(answered), 240)])
     if not is_over and (question := dialogs.ask_next(progress, call.actor)):
         return Reply({}, receipt, question=question)
 

@@ -234,7 +234,7 @@ def _record(row: Record) -> Row:
         project=row.project.name,
         project_id=row.project_id,
         component=row.component and row.component.name,
-        status="superseded" if row.replaced_by else row.status,
+        status=row.standing,
         replaced_by=row.replaced_by and row.replaced_by.number,
         replaced_by_type=row.replaced_by.kind if row.replaced_by and row.replaced_by.kind != row.kind else None,
         **{"severity" if row.kind == Kind.PROBLEM else "priority": row.urgency},

@@ -135,7 +135,10 @@ class OpenChange:
 
 
 def lock(project: Project | None) -> AbstractContextManager[None]:
-    """Hold the project's lock around several changes, which are then kept or lost together."""
+    """Hold the project's lock around several changes, which are then kept or lost together.
+
+    SQLite has one lock for all projects: its write transaction.
+    """
     return transaction.atomic()
 
 

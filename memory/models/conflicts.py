@@ -17,13 +17,17 @@ class ConflictQuerySet(VisibleQuerySet["Conflict"]):
     def for_display(self) -> Self:
         return self.select_related("older", "newer")
 
+    def touching(self, record: Record) -> Self:
+        return self.filter(Q(older=record) | Q(newer=record))
+
     def overtaken(self) -> Self:
         """Open, though one side has been replaced."""
         return self.open().filter(Q(older__replaced_by__isnull=False) | Q(newer__replaced_by__isnull=False))
 
     def revived(self) -> Self:
         """Closed by a replacement that no longer stands."""
-        return self.filter(status=Conflict.Status.REPLACED, older__replaced_by=None, newer__replaced_by=None)
+        closed = [Conflict.Status.REPLACED, Conflict.Status.SETTLED]
+        return self.filter(status__in=closed, older__replaced_by=None, newer__replaced_by=None)
 
 
 class Conflict(Journaled):

@@ -179,7 +179,11 @@ class Record(Journaled):
 
     @property
     def is_open(self) -> bool:
-        return self.status in self.OPEN
+        return self.status in self.OPEN and self.replaced_by_id is None
+
+    @property
+    def standing(self) -> str:
+        return "superseded" if self.replaced_by_id else self.status
 
     @property
     def is_confirmed(self) -> bool:

@@ -108,9 +108,9 @@ def _was_cleared(todo: Record, actor: Actor) -> bool:
 
 
 def check_open(todo: Record) -> None:
-    todo.refresh_from_db(fields=["status"])
+    todo.refresh_from_db(fields=["status", "replaced_by"])
     if not todo.is_open:
-        raise Refusal("todo_closed", f"{todo.reference} is {todo.status}.", "Pick another, or reopen it with update.")
+        raise Refusal("todo_closed", f"{todo.reference} is {todo.standing}.", "Pick another, or reopen it with update.")
 
 
 def _held_by_other(code: str, held: Claim, next_step: str) -> Refusal:

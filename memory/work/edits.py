@@ -87,6 +87,12 @@ def retag(change: OpenChange, record: Record, source: Source | None) -> dict[str
     return _tag(change, source, author) if source and is_news and is_allowed else {}
 
 
+def end_work_on(change: OpenChange, todo: Record) -> None:
+    claims.clear(change, todo)
+    for note in Handoff.objects.waiting().filter(todo=todo):
+        handoffs.mark_picked_up(change, note)
+
+
 def _tag(change: OpenChange, source: Source, author: Author) -> dict[str, object]:
     return {"source": source, "source_set_by": author, "source_set_at": change.entry.recorded_at}
 
@@ -119,7 +125,5 @@ def _update_record(
     was_open = record.is_open
     change.update(record, **values)
     if record.kind == Kind.TODO and was_open and not record.is_open:
-        claims.clear(change, record)
-        for note in Handoff.objects.waiting().filter(todo=record):
-            handoffs.mark_picked_up(change, note)
+        end_work_on(change, record)
     return warning, lapsed

@@ -45,9 +45,9 @@ def block(
     if not todos and not problem:
         raise Refusal("blocker_required", "Nothing was named to wait for.", "Give blocked_by or blocked_by_problem.")
     with journal.change(actor, project=todo.project) as change:
-        todo.refresh_from_db(fields=["status"])
+        todo.refresh_from_db(fields=["status", "replaced_by"])
         if not todo.is_open:
-            raise Refusal("todo_closed", f"{todo.reference} is {todo.status}.", "Reopen it with update first.")
+            raise Refusal("todo_closed", f"{todo.reference} is {todo.standing}.", "Reopen it with update first.")
         made = [links.write(change, other, LinkType.BLOCKS, todo) for other in records.blockers(todos, problem, actor)]
         change.is_about(todo, Event.TODO_BLOCK)
     return made, change.receipt

@@ -14,6 +14,9 @@ from memory.work.deletes import Deleted
 from review.conflicts import Reconciled
 from review.models import Item
 
+TITLE = 100
+"""How much of a title a list shows."""
+
 Fact = tuple[str, str]
 """FlowState's label, and a value that an app may have written."""
 
@@ -55,7 +58,6 @@ class Outcome:
 
 class Handler(ABC):
     approve_label, reject_label = "Approve", "Reject"
-    editable: tuple[str, ...] = ()
 
     @abstractmethod
     def title(self, item: Item) -> str:
@@ -71,6 +73,14 @@ class Handler(ABC):
 
     @abstractmethod
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome: ...
+
+    def editable(self, item: Item) -> tuple[str, ...]:
+        """What the owner may change in approving it."""
+        return ()
+
+    def title_says_all(self, item: Item) -> bool:
+        """Whether one line is enough to decide it by, as part of a group."""
+        return True
 
     def check(self, item: Item, actor: Actor) -> None:  # noqa: B027
         """Refuse if what the item asks about has changed, so that it can no longer be approved."""

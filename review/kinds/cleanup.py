@@ -71,7 +71,7 @@ class Cleanup(Handler):
         if item.target:
             target = choice.move_to or item.target
             moves.move(change, record, target)
-            return Outcome(f"Moved {record.reference} to project #{target.pk}.", record, safety_copy=copy)
+            return Outcome(f"Moved {record.reference} to {target.name}.", record, safety_copy=copy)
         edits.write(change, record, {"status": Record.Status.CANCELLED}, actor=actor)
         return Outcome(f"Cancelled {record.reference}.", record, safety_copy=copy)
 

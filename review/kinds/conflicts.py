@@ -9,7 +9,7 @@ from memory.models import Conflict, Event, Record
 from memory.models.records import short_name
 from memory.text import evidence
 from memory.text.limits import one_line
-from memory.work import claims
+from memory.work import edits
 from review import conflicts, queue
 from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
 from review.models import Item
@@ -43,7 +43,7 @@ class Disagreement(Handler):
             return self.dismiss(change, item)
         winner, loser = (conflict.older, conflict.newer) if choice.keep == "a" else (conflict.newer, conflict.older)
         change.update(loser, replaced_by=winner)
-        claims.clear(change, loser)
+        edits.end_work_on(change, loser)
         change.update(conflict, status=Conflict.Status.SETTLED)
         return Outcome(
             f"Kept {winner.reference}, which supersedes {loser.reference}.",

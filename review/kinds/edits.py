@@ -42,10 +42,14 @@ def differences(item: Item) -> dict[str, tuple[str, str]]:
 
 
 class HeldEdit(Handler):
-    editable = WORDS
+    def editable(self, item: Item) -> tuple[str, ...]:
+        return tuple(name for name in WORDS if name in item.payload["fields"])
 
     def title(self, item: Item) -> str:
         return f"Edit {_reference(item)}: {item.summary or ', '.join(item.payload['fields'])}"
+
+    def title_says_all(self, item: Item) -> bool:
+        return False
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         row = _row(item)

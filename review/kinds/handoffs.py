@@ -24,10 +24,15 @@ def request(project: Project, where_i_was: str, next_step: str, *, todo: Record 
 
 class HeldHandoff(Handler):
     approve_label, reject_label = "Save", "Don't save"
-    editable = ("summary", "details")
+
+    def editable(self, item: Item) -> tuple[str, ...]:
+        return ("summary", "details")
 
     def title(self, item: Item) -> str:
         return item.summary
+
+    def title_says_all(self, item: Item) -> bool:
+        return False
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         todo = item.payload.get("todo")

@@ -15,7 +15,7 @@ from memory.text import evidence
 from memory.work import records
 from memory.work.records import Draft, Written
 from review import conflicts, queue, safeguards
-from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
+from review.kinds.base import TITLE, Aftermath, Choice, Fact, Handler, Outcome, filled
 from review.models import Item
 
 
@@ -73,10 +73,17 @@ def follow_up(written: Written, draft: Draft, *, actor: Actor, author: Author | 
 
 class HeldRecord(Handler):
     approve_label, reject_label = "Save", "Don't save"
-    editable = ("summary", "details", "component", "priority", "category")
+
+    def editable(self, item: Item) -> tuple[str, ...]:
+        own = {Kind.LEARNING: ("category",), Kind.TODO: ("priority",), Kind.PROBLEM: ("priority",)}
+        return ("summary", "details", "component", *own.get(Kind(item.kind), ()))
 
     def title(self, item: Item) -> str:
-        return item.summary
+        return f"(replaces D{number}) {item.summary}" if (number := item.payload.get("replaces")) else item.summary
+
+    def title_says_all(self, item: Item) -> bool:
+        is_plain = not item.details and item.payload.keys() <= {"priority", "category", "component"}
+        return is_plain and len(item.summary) <= TITLE
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         draft = draft_of(item)

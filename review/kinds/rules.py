@@ -25,7 +25,8 @@ def request_removal(rule: Rule, user_request: str) -> Item:
 
 
 class RuleRequest(Handler):
-    editable = ("summary",)
+    def editable(self, item: Item) -> tuple[str, ...]:
+        return () if item.rule_id else ("summary",)
 
     def title(self, item: Item) -> str:
         return f"Remove hard rule R{item.rule.pk}: {item.rule.text}" if item.rule else f"Add hard rule: {item.summary}"

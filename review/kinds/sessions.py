@@ -13,7 +13,9 @@ LISTED = 60
 
 class SessionSummary(Handler):
     approve_label, reject_label = "Keep all", "Don't keep"
-    editable = ("summary",)
+
+    def editable(self, item: Item) -> tuple[str, ...]:
+        return ("summary",)
 
     def title(self, item: Item) -> str:
         return f"{'[auto-captured, needs review] ' * item.is_pending}{item.summary}"

@@ -15,7 +15,7 @@ from memory.models import Project
 from memory.safekeeping import database
 from memory.text.limits import one_line
 from memory.work import projects
-from review import decisions, descriptions, queue
+from review import decisions, descriptions, kinds, queue
 from review.decisions import Decided
 from review.descriptions import Description
 from review.models import Item, Route
@@ -44,6 +44,10 @@ class Command(BaseCommand):
         # Or `rules add --project P TEXT` would fail, for its flag between two plain arguments.
         parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
         return parser
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Bytes that are no text in this locale arrive as lone surrogates, which cannot be stored.
+        super().run_from_argv([re.sub("[\ud800-\udfff]", "\ufffd", argument) for argument in argv])
 
     def execute(self, *args: Any, **options: Any) -> Any:
         database.prepare()
@@ -102,9 +106,14 @@ class DecidingCommand(Command):
         if not items:
             raise Refusal("invalid_item_id", "Nothing waits in that group.", "`flowstate review` lists the groups.")
         self.list_items(items)
+        for item in items:
+            if not kinds.of(item).title_says_all(item):
+                self.stdout.write(Description.of(item, by.actor).as_text())
         console.confirm(f"{self.verb.capitalize()} all {len(items)}?")
         done = decisions.together(items, by, decide)
         self.say(f"Decided {len(done.decided)} of {len(items)}.")
+        for item in done.raised:
+            self.say(f"Now waiting: #{item.pk}, {_line(item)}")
         for item_id, refusal in done.refused.items():
             self.stderr.write(terminal.escape(f"flowstate: #{item_id}: {refusal}"))
         if done.refused:
@@ -122,4 +131,6 @@ class DecidingCommand(Command):
 
 
 def _line(item: Item) -> str:
-    return one_line(descriptions.title(item), 100) + f" (asked {item.repeats + 1} times)" * bool(item.repeats)
+    return one_line(descriptions.title(item), kinds.base.TITLE) + f" (asked {item.repeats + 1} times)" * bool(
+        item.repeats
+    )

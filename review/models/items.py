@@ -123,5 +123,6 @@ class Item(Journaled):
 
     @property
     def is_incidental(self) -> bool:
-        """Whether it holds nothing that an app wrote, and so can go with what it asks about."""
-        return bool(self.about_id or self.conflict_id or self.session_id) or self.kind == ItemKind.REOPEN_CONFLICT
+        """A mere question can go with what it asks about. Not so an app's proposed words, or the owner's answer."""
+        is_mere_question = self.about_id or self.conflict_id or self.session_id or self.kind == ItemKind.REOPEN_CONFLICT
+        return bool(is_mere_question) and self.kind != ItemKind.EDIT and self.decided_by_id is None

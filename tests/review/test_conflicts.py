@@ -189,13 +189,13 @@ def test_a_replacement_closes_the_flag(claude, clash):
 
 
 @pytest.mark.parametrize("how", ["undo", "unlink", "delete"])
-def test_taking_a_replacement_back_asks_once_whether_to_reopen_however_often_it_is_retried(claude, clash, how):
+def test_taking_a_replacement_back_asks_once_whether_to_reopen_however_often_it_is_retried(claude, cursor, clash, how):
     questions = []
     for _ in range(3):
-        link = supersede(claude)["link"]["id"]
+        link = supersede(cursor)["link"]["id"]
         assert owner.waiting() == []
         back = {
-            "undo": lambda: claude.undo(f"link {link}"),  # noqa: B023
+            "undo": lambda: cursor.undo(f"link {link}"),  # noqa: B023
             "unlink": lambda: supersede(claude, "remove"),
             "delete": lambda: claude.memory("delete", f"link {link}"),  # noqa: B023
         }[how]()
@@ -209,11 +209,78 @@ def test_taking_a_replacement_back_asks_once_whether_to_reopen_however_often_it_
     assert len(owner.waiting(kind="conflict")) == 1
 
 
-def test_a_no_to_reopening_is_final(claude, clash):
-    supersede(claude)
+def test_a_no_to_reopening_is_final(claude, cursor, clash):
+    supersede(cursor)
     owner.reject(supersede(claude, "remove")["reopen_question"]["item_id"])
 
     supersede(claude)
 
     assert "reopen_question" not in supersede(claude, "remove").data
     assert owner.waiting() == []
+
+
+def test_an_app_cannot_pick_the_winner_with_a_link(claude, cursor, clash):
+    backwards = claude.links("add", link_type="supersedes", item_id=1, target_id=2)
+
+    assert backwards.code == supersede(claude).code == "user_only"
+    assert owner.waiting() == [clash]
+
+
+def test_an_app_cannot_pick_the_winner_by_undoing_an_unlink(claude, cursor, clash):
+    supersede(cursor)
+    owner.approve(supersede(cursor, "remove")["reopen_question"]["item_id"])
+
+    assert claude.undo("link 1").code == "user_only"
+    assert "Possible conflicts: D2 vs D1" in claude.brief()
+
+
+def test_an_app_cannot_unlink_what_the_user_chose(claude, cursor, clash):
+    supersede(cursor)
+    owner.approve(supersede(cursor, "remove")["reopen_question"]["item_id"])
+    owner.approve(owner.waiting()[0], keep="b")
+    cursor.undo("link 1")
+
+    cursor.links("remove", link_id=1)
+
+    assert claude.record("D1")["replaced_by"] == 2
+
+
+def test_an_app_cannot_unlink_a_replacement_that_the_user_approved(claude):
+    owner.approve(claude.suggest("decision", REDIS, replaces=claude.log("decision", POSTGRES)))
+
+    assert claude.links("remove", link_id=1).code == claude.memory("delete", "link 1").code == "user_approved"
+
+
+def test_a_decision_that_the_user_has_ruled_on_cannot_be_taken_back_with_that_ruling(claude, cursor, clash):
+    owner.reject(clash)
+
+    assert cursor.undo("decision 2").code == "still_referenced"
+
+
+def test_only_new_words_let_a_pair_that_both_stand_be_flagged_again(claude, clash):
+    owner.reject(clash)
+    claude.memory("mark_checked", "decision 1")
+    assert claude.links("flag_conflict", item_id=1, target_id=2, topic="queue").code == "already_resolved"
+
+    claude.memory("update", "decision 1", details="And nothing else")
+
+    assert not claude.links("flag_conflict", item_id=1, target_id=2, topic="queue").is_error
+
+
+def test_a_todo_that_loses_cannot_be_claimed_and_its_handoff_goes_too(claude):
+    claude.todos("handoff", claude.log("todo", "Move to Redis"), where_i_was="Halfway there")
+    decide(claude, "Stay on Postgres", conflicts_with=1, conflicts_with_type="todo")
+
+    owner.approve(1, keep="b")
+
+    assert "Halfway" not in claude.brief()
+    assert "superseded" in claude.todos("claim", 1)["message"]
+
+
+def test_a_series_of_lookalikes_is_dismissed_at_once(claude):
+    for number in range(5):
+        decide(claude, f"Pin dependency lib{number} to the latest minor version", component="Build")
+    ((group, count),) = claude.review("list")["groups"].items()
+
+    assert len(claude.review("approve", group=group, keep="both")["approved_items"]) == count == 9
+    assert "conflict" not in claude.brief()

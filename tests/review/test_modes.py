@@ -108,3 +108,22 @@ def test_the_todo_of_a_change_alert_waits_where_todos_do(claude):
     assert claude.todos("list", project="Borealis")["total"] == 0
     owner.approve(1)
     assert "change #2" in claude.todos("list", project="Borealis")["items"][0]["summary"]
+
+
+def test_neither_undo_nor_a_link_gets_round_a_mode_that_holds_decisions(claude):
+    claude.log("decision", "Use tabs")
+    claude.log("decision", "Wrap at 80")
+    claude.memory("update", "decision 1", summary="Use spaces")
+    claude.review("set_mode", mode="types", kinds=["decision"])
+
+    assert claude.undo("decision 1").code == "user_only"
+    assert claude.links("add", link_type="supersedes", item_id=2, target_id=1).code == "user_only"
+    assert "Use spaces" in claude.brief()
+
+
+def test_taking_a_record_back_does_not_drop_anothers_suggested_edit(claude, cursor):
+    claude.log("todo", "Ship")
+    claude.review("set_mode", mode="everything")
+    cursor.todos("update", 1, title="Ship on Monday")
+
+    assert claude.undo("todo 1").code == "still_referenced"

@@ -87,3 +87,12 @@ def test_neither_a_text_nor_an_apps_name_can_pose_as_the_owners_tag(claude, conn
 
     assert CONFIRMED not in claude.brief()
     assert "via the user)" not in claude.brief()
+
+
+def test_a_guess_does_not_become_the_users_word_by_way_of_an_edit_or_another_tag(claude, cursor, guess):
+    cursor.log("learning", "Placeholder", source="user_stated")
+    cursor.memory("update", "learning 1", summary="Indent with tabs everywhere")
+    cursor.memory("set_source", "todo 1", source="from_code")
+    cursor.log("decision", "Indent with tabs everywhere", source="user_stated")
+
+    assert "(user," not in claude.brief()

@@ -146,3 +146,9 @@ def test_a_lesson_logged_in_ten_sessions_is_one_line_and_its_summaries_go_by_the
     assert f"Decided {count} of {count}." in ran.screen
     assert 4 <= count <= 7
     assert len(owner.waiting()) == 10 - count
+
+
+def test_an_app_cannot_take_back_a_record_that_the_user_has_kept(summary, connect):
+    owner.approve(summary)
+
+    assert connect("codex").undo("decision 1").code == "user_approved"

@@ -153,3 +153,22 @@ def test_scan_secrets_names_where_they_are_and_never_shows_one(claude):
         (["learning", "#2", "details"], "history"),
     ]
     assert token[4:12] not in screen
+
+
+def test_a_group_shows_whatever_its_titles_leave_out_and_what_came_of_it(claude):
+    claude.log("decision", "Never store card numbers")
+    claude.log("decision", "Use Postgres for the job queue")
+    claude.suggest("decision", "Use tabs", replaces=1, details="As agreed")
+    claude.suggest("decision", "Use Redis for the job queue")
+
+    before, after = owner.run("approve", "--group", "session-1", typing=["y"]).screen.split("[y/N]")
+
+    assert "Replaces: D1 Never store card numbers" in before
+    assert "Details: As agreed" in before
+    assert "Now waiting: #3, D4 vs D2" in after
+
+
+def test_an_argument_that_is_no_text_gives_no_traceback(claude):
+    item = claude.suggest("todo", "Ship")
+
+    assert owner.run("reject", item, "--reason", "a\udcff", typing=["y"]).status == 0

@@ -112,6 +112,7 @@ class Work(RuleBasedStateMachine):
             "not_your_record",
             "user_approved",
             "nothing_to_undo",
+            "user_only",
         ):
             assert contents() == after
             return

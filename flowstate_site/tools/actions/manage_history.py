@@ -9,13 +9,13 @@ from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
 from identity.refusal import Refusal
-from memory.journal import history, undo
+from memory.journal import history
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Event, Project
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import projects, sessions
-from review import conflicts
+from review import intake
 from review.models import Item
 
 MOST = 100
@@ -101,7 +101,7 @@ def undo_edit(
         raise Refusal("record_required", "Nothing was named to undo.", "Give record_type and record_id, or edit_id.")
     living = _living(found)
     actor = sessions.joined(living, call.actor) if living else call.actor
-    done = undo.undo(target, project=found[0], main=main, actor=actor)
+    done, reconciled = intake.take_back(target, project=found[0], main=main, actor=actor)
 
     reverted = {row.reference: row for row in done.rows if row.record_type not in UNNAMED_TYPES}
     now = [
@@ -124,8 +124,7 @@ def undo_edit(
         "rows": shown,
         "undo_edit_id": done.receipt.change.code,
     }
-    if restored := Project.objects.filter(pk=target.project_id or 0).first():
-        body |= review_rows.reconciled(conflicts.reconcile(restored))
+    body |= review_rows.reconciled(reconciled)
     return Reply({**body, **rows.filled(skipped=shown_skipped), "note": note}, done.receipt, project=living)
 
 

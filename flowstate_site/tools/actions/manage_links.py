@@ -13,7 +13,7 @@ from memory.recall import lookup
 from memory.text import evidence as snippets
 from memory.text import limits
 from memory.work import components, links
-from review import conflicts
+from review import conflicts, intake
 
 Type = Annotated[LinkType | None, Arg("Default: uses, or url.", invalid="bad_link_type")]
 EndType = Annotated[
@@ -76,10 +76,10 @@ def add(
     link_type = link_type or (LinkType.URL if url else LinkType.USES)
     source = _source(call, Named(project, component, item_type, item_id), link_type)
     target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)
-    saved = links.add(project, source, link_type, target, note=note, actor=call.actor)
+    saved, reconciled = intake.link(project, source, link_type, target, note=note, actor=call.actor)
     is_new = saved.receipt is not None and saved.row.created_at == saved.receipt.change.happened_at
     body = {"link": rows.link(saved.row), **({} if is_new else {"existing": True})}
-    return Reply(body | _conflicts_after(saved.row), saved.receipt)
+    return Reply(body | review_rows.reconciled(reconciled), saved.receipt)
 
 
 @manage_links.action("remove", effect=Effect.ADDITIVE)
@@ -104,9 +104,9 @@ def remove(
         source = _source(call, Named(project, component, item_type, item_id), link_type)
         target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)
         link = links.find(source, link_type, target)
-    saved = links.remove(project, link, actor=call.actor)
+    saved, reconciled = intake.unlink(project, link, actor=call.actor)
     outcome = {"link": rows.link(saved.row)} if saved.receipt else {"already_removed": True}
-    return Reply({"removed": link.pk, **outcome, **_conflicts_after(link)}, saved.receipt)
+    return Reply({"removed": link.pk, **outcome, **review_rows.reconciled(reconciled)}, saved.receipt)
 
 
 @manage_links.action("flag_conflict", effect=Effect.ADDITIVE)
@@ -130,14 +130,10 @@ def flag_conflict(
         ),
     ]
     queued = conflicts.flag(sides, topic, actor=call.actor)
+    conflicts.reconcile(project)  # It may have been one of those that the user is asked whether to reopen.
     body = {"flagged": queued.item.pk, **review_rows.cards([queued.item], call.actor)}
     note = "Show the user the card. Until they choose, follow neither side as settled."
     return Reply({**body, "note": note, **review_rows.guidance(queued.item)}, queued.receipt)
-
-
-def _conflicts_after(link: Link) -> answers.Row:
-    is_replacement = link.link_type == LinkType.SUPERSEDES
-    return review_rows.reconciled(conflicts.reconcile(link.project)) if is_replacement else {}
 
 
 def _source(call: Call, named: Named, link_type: LinkType | None = None) -> End:

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated
 
 from flowstate_site.tools import answers, popups, review_rows, rows
@@ -13,6 +14,7 @@ from memory.models import Category, Kind, Priority, Project
 from memory.models.projects import EVERYWHERE
 from memory.text import limits
 from review import decisions, intake, queue, safeguards
+from review import kinds as review_kinds
 from review.decisions import Decided
 from review.kinds.base import Choice
 from review.kinds.conflicts import KEEP
@@ -90,9 +92,14 @@ def approve(
     if not item_id and group:
         if move_to or edits.keys() - {"priority", "category"}:
             raise Refusal("bad_request", "A group is approved as it is.", "Make edits one item at a time.")
-        return _together(call, project, group, by, decisions.approve, "approved")
+        return _together(call, project, group, by, partial(decisions.approve, choice=Choice(keep=keep)), "approved")
     done = decisions.approve(_item(call, project, item_id), by, Choice(edits, keep, move_to, confirm_name))
-    return Reply(review_rows.decided(done, call.actor, edited=bool(edits)), done.receipt)
+    return Reply(
+        review_rows.decided(
+            done, call.actor, edited=bool(edits.keys() & review_kinds.of(done.item).editable(done.item))
+        ),
+        done.receipt,
+    )
 
 
 @manage_review.action("reject", effect=Effect.DESTRUCTIVE, repeatable=True)
@@ -172,5 +179,6 @@ def _together(
         raise next(iter(done.refused.values()))
     refused = [{"item_id": pk, **refusal.as_dict()} for pk, refusal in done.refused.items()]
     body = {"group": group, f"{verb}_items": [each.item.pk for each in done.decided], "still_waiting": waiting.count()}
-    body |= rows.filled(refused=limits.take_within(refused, review_rows.PART_BYTES, answers.size))
+    raised = limits.take_within(map(review_rows.line, done.raised), review_rows.PART_BYTES, answers.size)
+    body |= rows.filled(now_waiting=raised, refused=limits.take_within(refused, review_rows.PART_BYTES, answers.size))
     return Reply(body, done.decided[-1].receipt)

@@ -203,9 +203,8 @@ def handoff(
 ) -> Reply:
     """Release it with a note for the next agent."""
     done = intake.hand_off(_todo(call, project, todo_id), where_i_was, next_step, actor=call.actor)
-    if isinstance(done, tuple):
-        released, queued = done
-        return common.held(queued, todo_id=todo_id, released=released)
+    if isinstance(done, intake.HeldHandoff):
+        return common.held(done.note, todo_id=todo_id, released=done.released)
     body = {"todo_id": todo_id, "released": done.released, "handoff_id": done.handoff.pk}
     return Reply({**body, "note": "The next brief shows your note first."}, done.receipt)
 

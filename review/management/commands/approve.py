@@ -11,7 +11,7 @@ from review import decisions, kinds
 from review.decisions import Decided
 from review.kinds.base import Choice
 from review.management import base
-from review.models import Item
+from review.models import Item, ItemKind
 from review.policy import Decider
 
 EDITS = ("summary", "details", "component", "priority", "category")
@@ -38,7 +38,7 @@ class Command(base.DecidingCommand):
         if (edits or choice.move_to) and len(options["ids"]) != 1:
             raise Refusal("bad_request", "An edit is for one item.", "Name just that one.")
         if options["group"]:
-            self.decide_group(options, decisions.approve)
+            self.decide_group(options, lambda item, by: decisions.approve(item, by, choice))
         else:
             self.decide_each(options, lambda item, by: self.ask(item, by, choice))
 
@@ -46,12 +46,12 @@ class Command(base.DecidingCommand):
         kinds.of(item).check(item, by.actor)
         if item.conflict_id and not choice.keep:
             keep = console.ask("Keep a, b or both?").lower()
-            if keep not in (*kinds.conflicts.KEEP, ""):
+            if keep not in kinds.conflicts.KEEP and (keep or item.kind == ItemKind.DISAGREEMENT):
                 raise Refusal("keep_required", "That is none of a, b and both.", "Nothing was decided.")
             choice = replace(choice, keep=keep)
         if kinds.deletes.name_to_confirm(item):
             choice = replace(choice, confirm_name=console.ask("Type the project's name:"))
-        how = (
-            f", keeping {choice.keep}" if item.conflict_id and choice.keep else ", with your edits" * bool(choice.edits)
-        )
-        return decisions.approve(item, by, choice) if console.agrees(f"Approve #{item.pk}{how}?") else None
+        for name, value in choice.edits.items():
+            self.say(f"Your {name}: {getattr(value, 'label', value)}")
+        keeping = f", keeping {choice.keep}" if item.conflict_id and choice.keep else ""
+        return decisions.approve(item, by, choice) if console.agrees(f"Approve #{item.pk}{keeping}?") else None
