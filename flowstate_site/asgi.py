@@ -35,6 +35,16 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await django_application(scope, receive_within_limit, send)
 
 
+def with_apps_on(port: int) -> ASGIApp:
+    """That port has the URLs for apps, and no page. The socket tells it, so no header can."""
+
+    async def routed(scope: Scope, receive: Receive, send: Send) -> None:
+        urlconf = {"urlconf": "flowstate_site.urls.apps"} if scope["server"][1] == port else {}
+        await application({**scope, **urlconf}, receive, send)
+
+    return routed
+
+
 async def _refuse(send: Send, status: int, refusal: Refusal) -> None:
     body = json.dumps(wire.refuse(None, refusal, is_tool_call=False)).encode()
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]

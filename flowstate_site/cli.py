@@ -18,6 +18,7 @@ QUICK_COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "mcp": commands.mcp,
     "status": commands.status,
     "stop": commands.stop,
+    "demo": commands.demo,
 }
 
 HELP = """\
@@ -29,6 +30,8 @@ commands:
   mcp           Speak MCP on stdin and stdout. This is what an app starts.
   serve         Run the service in this terminal, with the pages and MCP over HTTP.
   review-page   Open the pages in your browser.
+  demo          Look round a made-up project, apart from your own memory.
+  name          Show or set the name on the pages.
   status        Say whether the service is running, and where the data is.
   stop          Stop the service.
   apps          See which app did what, and pause or resume one.

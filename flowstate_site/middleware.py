@@ -9,7 +9,8 @@ from identity.refusal import Refusal
 View = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
 CONTENT_SECURITY_POLICY = (
-    "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 
@@ -26,6 +27,8 @@ def this_computer_only(get_response: View) -> View:
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             refusal = Refusal("bad_origin", "Other sites may not call FlowState.", "Connect from an app instead.")
             return JsonResponse(refusal.as_dict(), status=403)
+        if urlconf := getattr(request, "scope", {}).get("urlconf"):
+            request.urlconf = urlconf  # type: ignore[attr-defined]
         response = await get_response(request)
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         return response

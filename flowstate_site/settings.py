@@ -22,22 +22,26 @@ PRESENCE_FOLDER = control.presence_folder()
 SHARED_TOKEN = options.TOKEN.get()
 STALE_DAYS = options.STALE_DAYS.get()
 ACTIVITY_DAYS = options.ACTIVITY_DAYS.get()
+DESCRIBE_OPTIONS = options.describe
 
 _PACKAGE = Path(__file__).resolve().parent
 
 DEBUG = False
 SECRET_KEY = _KeyOnFirstUse()
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
-ROOT_URLCONF = "flowstate_site.urls"
+ROOT_URLCONF = "flowstate_site.urls.pages"
 
 INSTALLED_APPS = [
     "flowstate_site",
     "review",
     "memory",
     "identity",
+    "django_htmx",
     "django_q",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
     "django.contrib.sessions",
 ]
 
@@ -47,7 +51,9 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
 ]
 
 DATABASES = {
@@ -70,16 +76,27 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         # The wheel carries the checkout's top-level folder inside this package.
         "DIRS": [_PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"],
-        "OPTIONS": {"context_processors": ["django.template.context_processors.request"]},
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "review.pages.frame.context",
+            ],
+            "builtins": ["review.pages.tags"],
+        },
     }
 ]
 STATIC_URL = "/static/"
 
-LOGIN_REDIRECT_URL = "review:projects"
+LOGIN_REDIRECT_URL = "review:inbox"
 # Browsers share cookies between the ports of one host, so each database's listener needs names of its own.
 _INSTANCE = hashlib.sha256(bytes(options.database_file())).hexdigest()[:8]
 SESSION_COOKIE_NAME = f"flowstate_local_{_INSTANCE}"
 CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_INSTANCE}"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CSRF_FAILURE_VIEW = "identity.views.stale_form"
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = wire.REQUEST_BYTES
 

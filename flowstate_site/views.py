@@ -5,6 +5,8 @@ from django.core.exceptions import SuspiciousFileOperation
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import conditional_page, require_safe
 
+from identity.refusal import Refusal
+
 
 @require_safe
 async def health(request: HttpRequest) -> HttpResponse:
@@ -21,3 +23,13 @@ def static_file(request: HttpRequest, path: str) -> HttpResponse:
     except (OSError, ValueError, SuspiciousFileOperation) as error:
         raise Http404 from error
     return HttpResponse(content, content_type=mimetypes.guess_type(path)[0], headers={"Cache-Control": "no-cache"})
+
+
+def no_pages_here(request: HttpRequest, exception: Exception) -> HttpResponse:
+    refusal = Refusal("not_found", "This port serves apps, at /mcp.", "`flowstate review-page` opens the pages.")
+    return JsonResponse(refusal.as_dict(), status=404)
+
+
+def fault(request: HttpRequest) -> HttpResponse:
+    refusal = Refusal("tool_failed", "FlowState hit a fault.", "logs/flowstate.log has the details.")
+    return JsonResponse(refusal.as_dict(), status=500)

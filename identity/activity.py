@@ -4,10 +4,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Max
 from django.utils import timezone
 
-from identity.models import Activity, Pause
+from identity.models import Activity, Author, Pause
 
 SESSION_CLOSE = "session.close"
 """Logged under the session's app, though it is no call."""
@@ -25,17 +25,19 @@ class AppSummary(NamedTuple):
 def apps() -> list[AppSummary]:
     """Every app that is in the log or paused, by name."""
     paused = set(Pause.objects.values_list("name", flat=True))
-    seen = (
-        Activity.objects.exclude(window="")
-        .exclude(tool=SESSION_CLOSE)
-        .values_list("author__app")
-        .annotate(
-            calls=Count("pk"),
-            last_read=Max("at", filter=Q(wrote=False, error="")),
-            last_write=Max("at", filter=Q(wrote=True)),
-        )
-    )
-    summaries = [AppSummary(name, name.casefold() in paused, *rest) for name, *rest in seen]
+    names = dict(Author.objects.values_list("pk", "app"))
+    # In the order of an index that holds all these columns, so that no row is read and nothing is sorted.
+    calls = Activity.objects.exclude(window="").exclude(tool=SESSION_CLOSE).values_list("author", "wrote", "error")
+    seen: dict[str, AppSummary] = {}
+    for author, wrote, error, count, last in calls.annotate(Count("at"), Max("at")):
+        app = seen.get(names[author]) or AppSummary(names[author], names[author].casefold() in paused)
+        app = app._replace(calls=app.calls + count)
+        if wrote:
+            app = app._replace(last_write=max(last, app.last_write or last))
+        elif not error:
+            app = app._replace(last_read=max(last, app.last_read or last))
+        seen[app.name] = app
+    summaries = list(seen.values())
     summaries += [AppSummary(name, True) for name in paused - {summary.name.casefold() for summary in summaries}]
     return sorted(summaries, key=lambda summary: summary.name.casefold())
 

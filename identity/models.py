@@ -74,7 +74,7 @@ class Activity(models.Model):
     """One call. It names records by id and holds none of their text."""
 
     at = models.DateTimeField(default=timezone.now, db_index=True)
-    author = models.ForeignKey(Author, models.PROTECT, related_name="+")
+    author = models.ForeignKey(Author, models.PROTECT, related_name="+", db_index=False)
     window = models.CharField(max_length=64, blank=True)
     tool = models.CharField(max_length=64)
     project = models.UUIDField(null=True, blank=True)
@@ -85,6 +85,7 @@ class Activity(models.Model):
 
     class Meta:
         verbose_name_plural = "activity"
+        indexes = [models.Index(fields=["author", "wrote", "error", "at", "window", "tool"], name="activity_of_author")]
 
     def __str__(self) -> str:
         return self.tool

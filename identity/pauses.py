@@ -1,7 +1,9 @@
 """The owner's switch that stops one app from writing. A paused app can still read."""
 
+from django.db import transaction
+
 from identity.actor import Actor
-from identity.models import Pause
+from identity.models import Activity, Author, Pause
 from identity.refusal import Refusal
 
 
@@ -14,11 +16,14 @@ def check(actor: Actor) -> None:
         )
 
 
-def pause(name: str) -> bool:
-    """False if it was paused already."""
-    return Pause.objects.get_or_create(name=name.casefold())[1]
-
-
-def resume(name: str) -> bool:
-    """False if it was not paused."""
-    return bool(Pause.objects.filter(name=name.casefold()).delete()[0])
+@transaction.atomic
+def switch(name: str, *, paused: bool, actor: Actor) -> bool:
+    """Pause or resume, and log who did. False if it already was so."""
+    if paused:
+        changed = Pause.objects.get_or_create(name=name.casefold())[1]
+    else:
+        changed = bool(Pause.objects.filter(name=name.casefold()).delete()[0])
+    if changed:
+        tool = "apps.pause" if paused else "apps.resume"
+        Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=name)
+    return changed

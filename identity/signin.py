@@ -1,4 +1,7 @@
-"""The owner's sign-in: one-use links instead of a password."""
+"""Signing in to the pages: links instead of a password, at two levels.
+
+The owner's link works once, and goes only to a terminal or a browser. A visitor's is one that an AI may have read.
+"""
 
 import secrets
 from collections.abc import Callable
@@ -9,9 +12,9 @@ from typing import Concatenate, ParamSpec
 from django.contrib.auth import login
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
@@ -20,49 +23,91 @@ from identity.models import SignInLink
 from identity.tokens import digest
 
 LINK_LIFETIME = timedelta(hours=1)
+PATH = "/sign-in/"
 
 P = ParamSpec("P")
+Level = SignInLink.Level
+View = Callable[Concatenate[HttpRequest, Actor, P], HttpResponse]
 
 
 def make_link(*, for_terminal: bool) -> str:
-    """The path of a new link. Output that is not a terminal may reach an AI, so it gets the lower level."""
+    """The path of a link that works once. Output that is not a terminal may reach an AI, so it gets the lower level."""
     code = secrets.token_urlsafe(24)
     SignInLink.objects.filter(expires_at__lte=timezone.now()).delete()
     SignInLink.objects.create(
         digest=digest(code),
-        level=SignInLink.Level.OWNER if for_terminal else SignInLink.Level.VISITOR,
+        level=Level.OWNER if for_terminal else Level.VISITOR,
         expires_at=timezone.now() + LINK_LIFETIME,
     )
-    return reverse("sign_in", args=[code])
+    return PATH + code
+
+
+def link_for_chat() -> str:
+    """The path of a visitor's link. Signed, not stored: a brief writes nothing, and no preview uses it up."""
+    return PATH + _signer().sign("v")
 
 
 def use_link(request: HttpRequest, code: str) -> None:
-    """Sign the browser in if the code is good."""
-    link = SignInLink.objects.filter(digest=digest(code), expires_at__gt=timezone.now()).first()
-    # Of two requests with one code, only the one whose delete finds the row gets in.
-    if link is None or not link.delete()[0]:
+    """Sign the browser in if the code is good. The owner is never demoted."""
+    level = _level_of(code)
+    if level is None or is_owner(request):
         return
-    if request.user.get_username() != SignInLink.Level.OWNER:
-        user, _ = User.objects.get_or_create(username=link.level, defaults={"password": make_password(None)})
-        login(request, user)
+    user, _ = User.objects.get_or_create(username=level, defaults={"password": make_password(None)})
+    login(request, user)
+    if level == Level.VISITOR:
+        request.session.set_expiry(timezone.now() + LINK_LIFETIME)
 
 
-def signed_in(
-    view: Callable[Concatenate[HttpRequest, Actor, P], HttpResponse],
-) -> Callable[Concatenate[HttpRequest, P], HttpResponse]:
+def is_owner(request: HttpRequest) -> bool:
+    return request.user.get_username() == Level.OWNER
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    """A visitor is read-only, so a page that lets one write has to say so."""
+    owner = is_owner(request)
+    return Actor(
+        app="pages" if owner else "review link",
+        identified_by=IdentifiedBy.OWNER if owner else IdentifiedBy.SELF_REPORTED,
+        machine=this_machine(),
+        tool=request.resolver_match.view_name[:64] if request.resolver_match else "",
+        read_only=not owner,
+        on_this_computer=True,
+    )
+
+
+def signed_in(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpResponse]:
     """Close a page to anonymous visitors, and hand it the Actor of the one who is signed in."""
 
     @wraps(view)
     def page(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
         if not request.user.is_authenticated:
-            return render(request, "identity/signed_out.html", status=403)
-        is_owner = request.user.get_username() == SignInLink.Level.OWNER
-        actor = Actor(
-            app="pages",
-            identified_by=IdentifiedBy.OWNER if is_owner else IdentifiedBy.SELF_REPORTED,
-            machine=this_machine(),
-            read_only=not is_owner,
-        )
-        return view(request, actor, *args, **kwargs)
+            return turn_away(request)
+        return view(request, actor_of(request), *args, **kwargs)
 
     return never_cache(page)
+
+
+def owner_only(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpResponse]:
+    @wraps(view)
+    def page(request: HttpRequest, actor: Actor, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
+        return view(request, actor, *args, **kwargs) if actor.is_owner else turn_away(request)
+
+    return signed_in(page)
+
+
+def turn_away(request: HttpRequest) -> HttpResponse:
+    return render(request, "identity/signed_out.html", status=403)
+
+
+def _signer() -> signing.TimestampSigner:
+    return signing.TimestampSigner(salt="flowstate.visitor", sep=".")
+
+
+def _level_of(code: str) -> str | None:
+    try:
+        _signer().unsign(code, max_age=LINK_LIFETIME)
+    except signing.BadSignature:
+        link = SignInLink.objects.filter(digest=digest(code), expires_at__gt=timezone.now()).first()
+        # Of two requests with one code, only the one whose delete finds the row gets in.
+        return link.level if link and link.delete()[0] else None
+    return Level.VISITOR

@@ -1,8 +1,12 @@
-"""What the brief says about the queue. Memory lays the brief out, and is handed these."""
+"""The brief with what the queue adds to it. Memory lays it out, and is handed these lines."""
+
+from collections.abc import Callable, Sequence
 
 from django.db.models import Count
 
+from identity.actor import Actor
 from memory.models import Project
+from memory.recall import brief
 from memory.recall.prepared import Query, prepared
 from review import safeguards
 from review.models import Item, ItemKind
@@ -19,11 +23,18 @@ def _last_kept_summary(project: int) -> Query:
     return kept.order_by("-pk").values_list("summary")[:1]
 
 
-def status_lines(project: Project) -> list[str]:
-    queue = [f"Review queue: {count} waiting for the user (manage_review)" for (count,) in _waiting(project.pk)]
-    mode = "everything" if project.is_everywhere else safeguards.in_force(project).level
-    return [*queue, f"Review mode: {mode}"]
-
-
-def last_session(project: Project) -> str:
-    return next((summary for (summary,) in _last_kept_summary(project.pk)), "")
+def write(
+    project: Project,
+    size: str,
+    *,
+    actor: Actor,
+    visit: brief.Visit | None = None,
+    first_lines: Sequence[str] = (),
+    where_to_decide: Callable[[], Sequence[str]] = tuple,
+) -> str:
+    lines = list(first_lines)
+    for (count,) in _waiting(project.pk):
+        lines += [f"Review queue: {count} waiting for the user (manage_review)", *where_to_decide()]
+    lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
+    last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
+    return brief.write(project, size, actor=actor, visit=visit, status_lines=lines, last_session=last)

@@ -28,6 +28,12 @@ class Description:
         return snapshots.digest(self.item.pk, self.facts)
 
     @property
+    def beyond_title(self) -> list[Fact]:
+        """For a place that shows the whole title above them."""
+        heading = title(self.item)
+        return [(label, text) for label, text in self.facts if heading != text and not heading.endswith(f": {text}")]
+
+    @property
     def own_words(self) -> str:
         return "\n".join([title(self.item), kinds.of(self.item).effect(self.item), *(text for _, text in self.facts)])
 

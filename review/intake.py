@@ -5,6 +5,7 @@ from typing import Any
 
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
+from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Receipt, Saved, undo
 from memory.models import Change, Handoff, Journaled, Kind, Link, LinkType, Project, Record, RowChange, Rule, Source
@@ -123,6 +124,16 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Que
             guards.check_may_unlink(row, actor)
         deleted = deletes.delete(row, project=project, actor=actor)
         return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(project))
+
+
+def delete_now(row: Journaled, *, project: Project, actor: Actor) -> deletes.Deleted:
+    """For the owner, whose deletes never wait."""
+    if not actor.is_owner:
+        raise Refusal("user_only", "Only the user deletes without the checks on an app's delete.", "Sign in.")
+    with journal.lock(project):
+        deleted = deletes.delete(row, project=project, actor=actor)
+        conflicts.reconcile(project)
+    return deleted
 
 
 def ask_to_confirm(record: Record, *, actor: Actor) -> Queued:

@@ -72,7 +72,9 @@ def check(item: Item, by: Decider, routes: frozenset[Route] | None = None) -> No
 
 def check_own_words(item: Item, by: Decider, own_text: str) -> None:
     """The app that asked cannot answer by quoting the question. This is a check of wording, and no proof."""
-    if _has_words_of_its_own(by.user_request, own_text) or not _asked_for(item, by.actor):
+    if _has_words_of_its_own(by.user_request, own_text):
+        return
+    if not (item.author.may_be(Author.objects.for_actor(by.actor)) or was_queued_by(item, by.actor)):
         return
     raise Refusal(
         "own_item",
@@ -82,13 +84,12 @@ def check_own_words(item: Item, by: Decider, own_text: str) -> None:
     )
 
 
-def _asked_for(item: Item, actor: Actor) -> bool:
-    caller = Author.objects.for_actor(actor)
+def was_queued_by(item: Item, actor: Actor) -> bool:
+    """Whether this app made the request. What FlowState queued about an app's work was not queued by the app."""
+    caller = Author(app=actor.app, sign_in=actor.sign_in, identified_by=actor.identified_by)
     asked = Change.objects.filter(rows__record_type=item.record_type, rows__record_id=item.pk)
     askings = asked.filter(event__in=[Event.QUEUED, Event.CONFLICT_FLAGGED]).select_related("author")
-    return item.author.may_be(caller) or any(
-        asking.author.may_be(caller) or (actor.window and asking.window == actor.window) for asking in askings
-    )
+    return any(asking.author.may_be(caller) or (actor.window and asking.window == actor.window) for asking in askings)
 
 
 def _has_words_of_its_own(quote: str, own_text: str) -> bool:

@@ -1,7 +1,7 @@
 """The review mode and the approvals switch: a project's own, else the whole install's, else the default."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -85,6 +85,14 @@ def needs_approval(scope: Project, new: Level) -> bool:
     if result.mode != Mode.OFF or now.level.mode == Mode.OFF:
         return False
     return now.approvals or (scope.is_everywhere and Safeguards.objects.filter(approvals=True).exists())
+
+
+def holds_less(scope: Project, new: Level) -> bool:
+    """Whether anything that waits for review now would then not."""
+    result = new if new.mode else DEFAULT if scope.is_everywhere else in_force(None).level
+    now, then = in_force(scope), replace(in_force(scope), level=result)
+    cases = [(kind, suggested) for kind in (*Kind.values, "handoff") for suggested in (False, True)]
+    return any(now.holds(kind, suggested=is_so) and not then.holds(kind, suggested=is_so) for kind, is_so in cases)
 
 
 def write_mode(change: OpenChange, scope: Project, new: Level, user_request: str) -> Safeguards:

@@ -1,5 +1,6 @@
 """Session summaries: queueing them, and keeping, removing or bringing back the records that they list."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
@@ -106,6 +107,14 @@ def records(item: Item, actor: Actor) -> list[Listed]:
         return State.SAVED if created[key] else State.UPDATED
 
     return [Listed(*key, rows.get(key), state(key, f"{key[0]}:{key[1]}"), is_new) for key, is_new in created.items()]
+
+
+def clean_name(name: str) -> str:
+    """change#12 and change 12 are change:12 too."""
+    parts = re.fullmatch(r"([a-z]+)[:# ]+([0-9]{1,9})", name.strip().lower())
+    if parts is None:
+        raise Refusal("bad_record", "That names no record.", "Write it like change:12.")
+    return f"{parts[1]}:{int(parts[2])}"
 
 
 def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:

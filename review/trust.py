@@ -1,8 +1,9 @@
 """The apps that are trusted to show a dialog, or a card, to a person. Declaring the capability proves nothing."""
 
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-from identity.actor import Actor, label
+from identity.actor import Actor, IdentifiedBy, label
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
@@ -30,7 +31,7 @@ NEVER_POPUPS = ("claude-ai", "claude.ai", "claudeai", "anthropic")
 
 def is_trusted(actor: Actor, shows: Shows) -> bool:
     """An app that signs in is known by its sign-in alone, since it can call itself anything."""
-    if shows == Shows.POPUP and (not actor.on_this_computer or _never_shows_popups(actor.app)):
+    if not could_be_trusted(actor, shows):
         return False
     name, is_sign_in = (actor.sign_in or actor.app).casefold(), bool(actor.sign_in)
     words = _owners_word(shows)
@@ -38,9 +39,24 @@ def is_trusted(actor: Actor, shows: Shows) -> bool:
     return words.get((name, is_sign_in), not is_sign_in and any(fnmatchcase(name, pattern) for pattern in built_in))
 
 
-def listed(shows: Shows) -> list[str]:
+class Listed(NamedTuple):
+    name: str
+    is_sign_in: bool
+
+    def __str__(self) -> str:
+        return f"{self.name} (sign-in)" if self.is_sign_in else self.name
+
+
+def listed(shows: Shows) -> list[Listed]:
     words = {(name, False): True for name in BUILT_IN[shows]} | _owners_word(shows)
-    return [f"{name} (sign-in)" if is_sign_in else name for (name, is_sign_in), trusted in words.items() if trusted]
+    return [Listed(*app) for app, trusted in words.items() if trusted]
+
+
+def could_be_trusted(actor: Actor, shows: Shows) -> bool:
+    """Any app can hold the shared token, and call itself anything."""
+    if shows == Shows.CARDS:
+        return bool(actor.sign_in) or actor.identified_by == IdentifiedBy.SELF_REPORTED
+    return actor.on_this_computer and not _never_shows_popups(actor.app)
 
 
 def clean(shows: Shows, name: str, *, trusted: bool) -> str:

@@ -59,8 +59,8 @@ def store(django_db_blocker, monkeypatch):
 def connect(store):
     """Opens an app's window, served in this process. Keywords are the options that a shim would send."""
     with ExitStack() as opened:
-        yield lambda name, era=apps.HANDSHAKE, user=None, **window: opened.enter_context(
-            closing(apps.App(apps.in_this_process(**window), name, era, user))
+        yield lambda name, era=apps.HANDSHAKE, user=None, cards=False, **window: opened.enter_context(
+            closing(apps.App(apps.in_this_process(**window), name, era, user, cards))
         )
 
 
@@ -69,10 +69,10 @@ def connect_as(store):
     """Opens an app whose sign-in has the given Actor fields."""
     with ExitStack() as opened:
 
-        def open_app(user=None, **fields):
+        def open_app(user=None, cards=False, **fields):
             actor = Actor(**{"app": "guest", "identified_by": IdentifiedBy.APP_KEY, "window": "guest", **fields})
             mcp = server.build(lambda context: Caller(actor, "default", 15))
-            return opened.enter_context(closing(apps.App(mcp, actor.app, user=user)))
+            return opened.enter_context(closing(apps.App(mcp, actor.app, user=user, cards=cards)))
 
         yield open_app
 

@@ -63,5 +63,7 @@ def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer,
     assert "Use Postgres" in computer.app("cursor", command=flowstate, cwd=tmp_path).brief()
     assert str(computer.database) in computer.run("status", command=flowstate).stdout
     served = computer.serve(command=flowstate)
-    assert "Atlas" in httpx2.get(served.link, follow_redirects=True).text
-    assert httpx2.get(f"{served.address}/static/flowstate.css").status_code == 200
+    with httpx2.Client(follow_redirects=True) as browser:
+        browser.get(served.link)
+        assert "Atlas" in browser.get(f"{served.pages}/projects/").text
+    assert httpx2.get(f"{served.pages}/static/flowstate.css").status_code == 200

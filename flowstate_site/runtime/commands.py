@@ -1,4 +1,4 @@
-"""The commands that never load Django."""
+"""The commands that run without Django, or that have to act before it reads its settings."""
 
 import argparse
 import json
@@ -25,6 +25,7 @@ def status(arguments: list[str]) -> int:
         "running": bool(service),
         "pid": service.get("pid"),
         "address": service.get("address"),
+        "pages": service.get("pages"),
         "automatic": service.get("automatic"),
         "windows": service.get("windows", 0),
         "data_folder": str(home.data_folder()),
@@ -37,7 +38,11 @@ def status(arguments: list[str]) -> int:
     started_by = "an app" if facts["automatic"] else "`flowstate serve`"
     lines = {
         "Service": f"running, pid {facts['pid']}, started by {started_by}" if service else "not running",
-        **({"Address": facts["address"], "Windows": facts["windows"]} if service else {}),
+        **(
+            {"Address": facts["address"], "Pages": facts["pages"] or "off", "Windows": facts["windows"]}
+            if service
+            else {}
+        ),
         "Data folder": facts["data_folder"],
         "Database": facts["database"],
         "Version": facts["version"],
@@ -53,6 +58,17 @@ def stop(arguments: list[str]) -> int:
     except control.NotAnsweringError as error:
         raise control.stuck() from error
     print(f"Stopped the service (pid {stopped['pid']})." if stopped else "The service is not running.")
+    return 0
+
+
+def demo(arguments: list[str]) -> int:
+    parser = _parser("demo", "Open the pages on a made-up project. It is thrown away when you stop it.")
+    parser.add_argument("--no-browser", action="store_true", help="only print the link")
+    flags = parser.parse_args(arguments)
+
+    from flowstate_site.runtime import demo
+
+    demo.run(open_browser=not flags.no_browser)
     return 0
 
 

@@ -25,7 +25,7 @@ def run(name: str, arguments: list[str]) -> None:
     module = name.replace("-", "_")
     known = management.get_commands()
     if module not in known:
-        close = get_close_matches(module, [*known, "mcp", "status", "stop"], n=1)
+        close = get_close_matches(module, [*known, "mcp", "status", "stop", "demo"], n=1)
         hint = f"Did you mean `{close[0].replace('_', '-')}`? " if close else ""
         raise Refusal("bad_request", f"There is no command {name!r}.", f"{hint}`flowstate --help` lists them.")
     if module in NOT_FOR_FLOWSTATE:

@@ -12,22 +12,28 @@ T = TypeVar("T")
 
 
 class Option(Generic[T]):
-    def __init__(self, key: str, default: T, parse: Callable[[str], T], expects: str) -> None:
+    def __init__(self, key: str, default: T, parse: Callable[[str], T], expects: str, about: str) -> None:
         self.key = key
         self.variable = f"FLOWSTATE_{key.upper()}"
         self.default = default
         self.parse = parse
         self.expects = expects
+        self.about = about
 
     def get(self) -> T:
+        text, where = self.as_set()
+        return self._read(text, where) if text else self.default
+
+    def as_set(self) -> tuple[str, str]:
+        """The text that it is set to, and where. Both are empty if it has its default."""
         if text := os.environ.get(self.variable):
-            return self._read(text, self.variable)
+            return text, self.variable
         dotenv, config = home.data_folder() / ".env", home.data_folder() / "config.json"
         if text := home.read_dotenv(dotenv).get(self.variable):
-            return self._read(text, f"{self.variable} in {dotenv}")
+            return text, f"{self.variable} in {dotenv}"
         if text := home.read_config(config).get(self.key):
-            return self._read(text, f'"{self.key}" in {config}')
-        return self.default
+            return text, f'"{self.key}" in {config}'
+        return "", ""
 
     def set_from_flag(self, text: str | None) -> None:
         if text is not None:
@@ -46,6 +52,10 @@ def _port(text: str) -> int:
     if not 0 <= int(text) <= 65535:
         raise ValueError(text)
     return int(text)
+
+
+def _port_or_off(text: str) -> int | None:
+    return None if text.lower() in ("off", "false") else _port(text)
 
 
 def _duration(text: str) -> float:
@@ -74,27 +84,47 @@ def _token(text: str) -> str:
     return text
 
 
-USUAL_PORT = 8765
+USUAL_PORT, USUAL_REVIEW_PORT = 8765, 8770
 _SECONDS = "a number of seconds, above 0 and at most 86400"
+_MINUTES = "a number of minutes, above 0 and at most 86400"
 _DAYS = "a whole number of days, from 1 to 36500"
+_PORT = "a port number from 0 to 65535"
 
-DB = Option("db", "", str, "a file")
-SERVICE = Option("service", True, _switch, "on or off")
+DB = Option("db", "", str, "a file", "The database file")
+SERVICE = Option("service", True, _switch, "on or off", "Whether app windows share one service")
 
 # Each window has its own.
-TOOLS = Option("tools", "default", _profile, "core, default or full")
-MODEL = Option("model", "", str, "a name")
-WORKSPACE = Option("workspace", "", str, "a name")
-CALL_TIMEOUT = Option("call_timeout", 15.0, _duration, _SECONDS)
-IDLE_MINUTES = Option("idle_minutes", 120.0, _duration, "a number of minutes, above 0 and at most 86400")
+TOOLS = Option("tools", "default", _profile, "core, default or full", "Which tools apps are shown")
+MODEL = Option("model", "", str, "a name", "The model to record for an app that names none")
+WORKSPACE = Option("workspace", "", str, "a name", "The machine name to record")
+CALL_TIMEOUT = Option("call_timeout", 15.0, _duration, _SECONDS, "Seconds that a tool call may take")
+IDLE_MINUTES = Option("idle_minutes", 120.0, _duration, _MINUTES, "Minutes that a session outlasts its last call")
 
 # The service's. One that an app started reads them from the files alone.
-PORT: Option[int | None] = Option("port", None, _port, "a port number from 0 to 65535")
-TOKEN = Option("token", "", _token, "at least 16 ASCII characters")
-SERVICE_IDLE_SECONDS = Option("service_idle_seconds", 180.0, _duration, _SECONDS)
-REAP_SECONDS = Option("reap_seconds", 60.0, _duration, _SECONDS)
-STALE_DAYS = Option("stale_days", 60, _days, _DAYS)
-ACTIVITY_DAYS = Option("activity_days", 90, _days, _DAYS)
+PORT: Option[int | None] = Option("port", None, _port, _PORT, "The port for MCP over HTTP")
+REVIEW_PORT: Option[int | None] = Option(
+    "review_port", USUAL_REVIEW_PORT, _port_or_off, f"{_PORT}, or off", "The port of these pages"
+)
+TOKEN = Option("token", "", _token, "at least 16 ASCII characters", "The token for MCP over HTTP")
+SERVICE_IDLE_SECONDS = Option(
+    "service_idle_seconds", 180.0, _duration, _SECONDS, "Seconds that an unused service stays up"
+)
+REAP_SECONDS = Option("reap_seconds", 60.0, _duration, _SECONDS, "Seconds between looks at scheduled jobs")
+STALE_DAYS = Option("stale_days", 60, _days, _DAYS, "Days until an unchecked fact counts as stale")
+ACTIVITY_DAYS = Option("activity_days", 90, _days, _DAYS, "Days that the activity log is kept")
+
+
+def describe() -> list[dict[str, str]]:
+    """Every option as this process has it, for the owner to read. The token's value is left out."""
+    defaults = {DB: str(database_file()), SERVICE: "on", PORT: str(USUAL_PORT), TOKEN: "made for you"}
+    described = []
+    for option in [value for value in globals().values() if isinstance(value, Option)]:
+        text, where = option.as_set()
+        default = defaults.get(option) or str(option.default).removesuffix(".0") or "none"
+        value = "set, and not shown" if text and option is TOKEN else text or default
+        source = "the environment" if where == option.variable else Path(where).name or "default"
+        described.append({"variable": option.variable, "about": option.about, "value": value, "source": source})
+    return described
 
 
 def database_file() -> Path:

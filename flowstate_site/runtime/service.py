@@ -17,7 +17,7 @@ from flowstate_site import __version__, asgi
 from flowstate_site.runtime import control, jobs, options
 from flowstate_site.runtime.control import Message
 from flowstate_site.runtime.listener import Listener
-from flowstate_site.tools import bookkeeping, http, workers
+from flowstate_site.tools import bookkeeping, http, pointers, workers
 from identity import presence, private_files
 from memory.safekeeping import database
 
@@ -35,16 +35,17 @@ class WebServer(uvicorn.Server):
 
 
 class Service:
-    def __init__(self, web_socket: socket.socket, *, automatic: bool) -> None:
+    def __init__(self, web_socket: socket.socket, pages_socket: socket.socket | None, *, automatic: bool) -> None:
         self.automatic = automatic
-        self.address = f"http://127.0.0.1:{web_socket.getsockname()[1]}"
-        self._web_socket = web_socket
+        self.address = _address(web_socket)
+        self.pages = _address(pages_socket) if pages_socket else None
+        self._sockets = [web_socket, pages_socket] if pages_socket else [web_socket]
         self._idle_limit = options.SERVICE_IDLE_SECONDS.get()
         self._stopping = asyncio.Event()
         self._listener = Listener(self.status, self._stopping.set)
         self._web = WebServer(
             uvicorn.Config(
-                asgi.application,
+                asgi.with_apps_on(web_socket.getsockname()[1]),
                 interface="asgi3",
                 lifespan="off",
                 ws="none",
@@ -60,22 +61,24 @@ class Service:
         return {
             "pid": os.getpid(),
             "address": self.address,
+            "pages": self.pages,
             "version": __version__,
             "build": control.this_build(),
             "automatic": self.automatic,
             "windows": len(self._listener.windows),
         }
 
-    async def run(self, on_ready: Callable[[str], None], on_stopped: Callable[[], None]) -> None:
+    async def run(self, on_ready: Callable[[Message], None], on_stopped: Callable[[], None]) -> None:
         self._stop_on_signals()
         presence.hold(control.presence_folder() / http.PRESENCE)
+        pointers.pages_address = self.pages or ""
         no_more_jobs = jobs.start()
         async with http.sessions.run():
-            web = asyncio.create_task(self._web.serve([self._web_socket]))
+            web = asyncio.create_task(self._web.serve(self._sockets))
             card = {**self.status(), "port": await self._listener.start(), "secret": self._listener.secret}
             private_files.write(control.service_file("json"), json.dumps(card))
             logger.info("Serving %s as pid %s.", self.address, os.getpid())
-            await asyncio.to_thread(on_ready, self.address)
+            await asyncio.to_thread(on_ready, self.status())
             logger.info("Stopping: %s.", await self._watch(web))
             no_more_jobs.set()
             await self._let_calls_finish()
@@ -125,9 +128,18 @@ class Service:
         self._listener.hang_up_windows()
 
 
+def _address(listening: socket.socket) -> str:
+    return f"http://127.0.0.1:{listening.getsockname()[1]}"
+
+
 def run(
-    web_socket: socket.socket, *, automatic: bool, on_ready: Callable[[str], None], on_stopped: Callable[[], None]
+    web_socket: socket.socket,
+    pages_socket: socket.socket | None,
+    *,
+    automatic: bool,
+    on_ready: Callable[[Message], None],
+    on_stopped: Callable[[], None],
 ) -> None:
     gc.freeze()  # What is loaded by now lives for ever, and need not be walked at every collection.
     gc.set_threshold(20_000)  # A single call makes thousands of short-lived objects.
-    asyncio.run(Service(web_socket, automatic=automatic).run(on_ready, on_stopped))
+    asyncio.run(Service(web_socket, pages_socket, automatic=automatic).run(on_ready, on_stopped))

@@ -22,7 +22,7 @@ TURN_SECONDS = 120
 HANDOVER_SECONDS = 10
 
 
-def run(*, automatic: bool, on_ready: Callable[[str], None] = lambda address: None) -> None:
+def run(*, automatic: bool, on_ready: Callable[[control.Message], None] = lambda status: None) -> None:
     """Serve until stopped. `automatic` is for a service that an app started: it gives way, and exits when idle."""
     private_files.make_folder(control.service_file("lock").parent)
     with ExitStack() as life, ExitStack() as turn:
@@ -43,7 +43,11 @@ def run(*, automatic: bool, on_ready: Callable[[str], None] = lambda address: No
 
 
 def _take_over(
-    life: ExitStack, turn: ExitStack, running: control.Message | None, automatic: bool, on_ready: Callable[[str], None]
+    life: ExitStack,
+    turn: ExitStack,
+    running: control.Message | None,
+    automatic: bool,
+    on_ready: Callable[[control.Message], None],
 ) -> None:
     # Only now the slow imports: most candidates have left by here. And the old service is not stopped before
     # they have worked, nor before we know that we can have the port.
@@ -55,7 +59,7 @@ def _take_over(
     from flowstate_site.runtime import service
     from memory.safekeeping import database
 
-    port = options.PORT.get()
+    port, pages_port = options.PORT.get(), options.REVIEW_PORT.get()
     inherits_port = running and running["address"].endswith(f":{options.USUAL_PORT if port is None else port}")
     listener = None if inherits_port else life.enter_context(_listen(port, insist=not automatic))
     if running:
@@ -65,14 +69,15 @@ def _take_over(
             raise control.stuck() from error
     _hold(life, "lock", HANDOVER_SECONDS)
     listener = listener or life.enter_context(_listen(port, insist=not automatic))
+    pages = None if pages_port is None else life.enter_context(_listen(pages_port, insist=False))
     database.prepare()
     connection.close()  # This thread has no further use for it, and it would keep the log from being folded in.
 
-    def ready(address: str) -> None:
+    def ready(status: control.Message) -> None:
         turn.close()
-        on_ready(address)
+        on_ready(status)
 
-    service.run(listener, automatic=automatic, on_ready=ready, on_stopped=life.close)
+    service.run(listener, pages, automatic=automatic, on_ready=ready, on_stopped=life.close)
 
 
 def _hold(stack: ExitStack, name: str, seconds: float) -> None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -28,7 +29,8 @@ def of_reply(reply: Reply) -> Answer:
     if isinstance(reply.body, str):
         return Answer(reply.body)
     receipt = {"receipt": receipt_row(reply.receipt)} if reply.receipt else {}
-    return Answer(to_json({**reply.body, **receipt}), receipt=reply.receipt, read=reply.read, question=reply.question)
+    answer = Answer(to_json({**reply.body, **receipt}), receipt=reply.receipt, read=reply.read, question=reply.question)
+    return replace(answer, structured=_harmless(reply.structured), meta=reply.meta) if reply.structured else answer
 
 
 def of_refusal(refusal: Refusal) -> Answer:

@@ -21,6 +21,8 @@ class Caller:
     """Its connection says nothing about which window it is."""
     most_questions: int = 0
     """How many dialogs it can show in one call, by its own account."""
+    draws_cards: bool = False
+    """Likewise. Whether it is believed is for `review.trust` to say."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Call:
     handle: str = ""
     """What a stateless caller passed as `window`."""
     most_questions: int = 0
+    draws_cards: bool = False
 
     def again(self, **changes: object) -> str:
         """This call with some arguments changed, written out for the model."""
@@ -51,6 +54,9 @@ class Reply:
     """For the log: the records that were shown."""
     question: Question | None = None
     """A dialog to show first. The reply to its answer then takes this one's place."""
+    structured: dict[str, object] | None = None
+    """With `meta`, only for a card's page."""
+    meta: dict[str, object] | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class Answer:
     """False for a repeat, whose receipt is the earlier write's."""
     read: Sequence[str] = ()
     notices: tuple[str, ...] = ()
+    structured: object = None
+    meta: dict[str, object] | None = None
     question: Question | None = None
 
 

@@ -1,5 +1,6 @@
 """Every tool, in the order in which apps are shown them."""
 
+from flowstate_site.tools.actions import cards
 from flowstate_site.tools.actions.log_work import log_work
 from flowstate_site.tools.actions.manage_handoffs import manage_handoffs
 from flowstate_site.tools.actions.manage_history import manage_history
@@ -29,9 +30,14 @@ TOOLS = {
         manage_history,
         manage_projects,
         manage_memory,
+        cards.show_conflict_card,
+        cards.resolve_conflict_card,
+        cards.show_review_card,
+        cards.resolve_review_card,
     )
 }
 
 
-def listed(profile: str) -> list[Tool]:
-    return [tool for tool in TOOLS.values() if tool.profile <= Profile[profile.upper()]]
+def listed(profile: str, *, with_cards: bool = False) -> list[Tool]:
+    offered = (tool for tool in TOOLS.values() if with_cards or not tool.page)
+    return [tool for tool in offered if tool.profile <= Profile[profile.upper()]]

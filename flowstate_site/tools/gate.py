@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 
-from flowstate_site.tools import answers, bookkeeping, late, requests
+from flowstate_site.tools import answers, bookkeeping, late, pointers, requests
 from flowstate_site.tools.bookkeeping import Entry
 from flowstate_site.tools.calls import Answer, Call, Caller, Reply
 from flowstate_site.tools.catalogue import TOOLS
@@ -145,6 +145,9 @@ def _with_projects(request: Request, entry: Entry) -> dict[str, Any]:
 def _act(request: Request, call: Call, values: dict[str, Any], entry: Entry) -> Answer:
     reply = request.action.function(call, **values)
     entry.project = reply.project or entry.project
+    if isinstance(reply.body, dict) and "how_to_decide" in reply.body:
+        project = entry.project.pk if entry.project else None
+        reply = replace(reply, body=reply.body | pointers.for_answer(call, project, is_writing=request.action.writes))
     if request.ignored and isinstance(reply.body, dict):
         # Said out loud, or the text in a misspelt `detail` would be lost without anyone knowing.
         reply = replace(reply, body={**reply.body, "ignored_arguments": request.ignored})

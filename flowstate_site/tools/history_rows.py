@@ -1,23 +1,17 @@
 """How the journal looks in an answer."""
 
-from collections.abc import Mapping
-from datetime import datetime
-
 from django.utils import timezone
 
 from flowstate_site.tools import rows
 from flowstate_site.tools.answers import Row
 from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
-from memory.models import Change, Component, Event, Priority, Project, Record, RowChange
+from memory.journal.readable import UNSPOKEN, Reader
+from memory.models import Change, Event, Project, RowChange
 from memory.models.journal import CLAIM_EVENTS, REVIEW_EVENTS
-from memory.text import evidence
 from memory.text.limits import one_line, shorten
 
 VALUE_IN_LIST, VALUE_IN_FULL = 80, 600
-DERIVED_FIELDS = {"updated_at", "key", "fresh_at", "source_set_at", "payload", "about_id", "mode_set_at"}
-AUTHOR_FIELDS = {f"{verb}_by_id" for verb in ("source_set", "picked_up", "decided", "removed", "confirmed", "mode_set")}
-"""The entry itself says who made the change."""
 
 
 def named(row: RowChange | Change) -> Row:
@@ -25,27 +19,11 @@ def named(row: RowChange | Change) -> Row:
 
 
 def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
-    payloads = [payload for entry in entries for payload in (entry.before, entry.after) if payload]
-
-    def wanted(field: str) -> set[int]:
-        return {payload[field] for payload in payloads if payload.get(field)}
-
-    # The journal holds primary keys, which mean nothing to the reader.
-    words: dict[str, Mapping[int, object]] = {
-        "replaced_by_id": dict(Record.objects.filter(pk__in=wanted("replaced_by_id")).values_list("pk", "number")),
-        "todo_id": dict(Record.objects.filter(pk__in=wanted("todo_id")).values_list("pk", "number")),
-        "component_id": dict(Component.objects.filter(pk__in=wanted("component_id")).values_list("pk", "name")),
-        "priority": {priority.value: priority.label for priority in Priority},
-    }
+    reader = Reader.of(entries)
 
     def value(field: str, stored: object) -> object:
-        if field in words and isinstance(stored, int):
-            return words[field].get(stored, "(deleted)")
-        if field.endswith("_at") and isinstance(stored, str):
-            return datetime.fromisoformat(stored)
-        if field == "evidence" and isinstance(stored, list):
-            stored = "; ".join(map(evidence.spell, stored))
-        return shorten(stored, VALUE_IN_FULL if in_full else VALUE_IN_LIST) if isinstance(stored, str) else stored
+        read = reader.value(field, stored)
+        return shorten(read, VALUE_IN_FULL if in_full else VALUE_IN_LIST) if isinstance(read, str) else read
 
     def differences(entry: RowChange) -> Row:
         if entry.before is None or entry.after is None:
@@ -53,7 +31,7 @@ def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
         return {
             field.removesuffix("_id"): {"old": value(field, old), "new": value(field, entry.after[field])}
             for field, old in entry.before.items()
-            if field not in DERIVED_FIELDS and field not in AUTHOR_FIELDS
+            if field not in UNSPOKEN
         }
 
     return [_edit(entry) | {"changes": differences(entry)} for entry in entries]

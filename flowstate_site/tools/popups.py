@@ -83,4 +83,9 @@ def _listing(call: Call, project: int | None, after: int, note: str) -> Row:
     page = review_rows.page(call, waiting, after=after, limit=PAGE, room=LINES_BYTES)
     advice = " Show the user the list." if page["items"] else ""
     how = "They can tell you what to approve or reject, or run `flowstate review` in their terminal."
-    return {**page, "waiting": page["total"], "note": note + advice, "how_to_decide": how}
+    return {
+        **page,
+        "waiting": page["total"],
+        "note": note + advice,
+        **({"how_to_decide": how} if page["total"] else {}),
+    }

@@ -23,7 +23,12 @@ def page() -> str:
 def _tool(tool: Tool) -> Iterator[str]:
     yield f"## {tool.name}"
     about = tool.about or tool.description()
-    yield f"{about} Listed from the `{tool.profile.name.lower()}` profile up."
+    where = (
+        "to apps on the [card list](pages.md#cards)"
+        if tool.page
+        else f"from the `{tool.profile.name.lower()}` profile up"
+    )
+    yield f"{about} Listed {where}."
     if tool.selector:
         actions = [
             f"| `{action.name}` | {action.effect} | {_arguments(action)} | {action.about} |"

@@ -61,6 +61,9 @@ class Tool:
     profile: Profile = Profile.DEFAULT
     always_loaded: bool = False
     """Asks apps that load tool definitions on demand to keep this one at hand."""
+    page: str = ""
+    """The URI of the card that it belongs to. Such a tool is listed only to hosts that are trusted with cards."""
+    for_page_only: bool = False
     actions: dict[str, Action] = field(default_factory=dict)
 
     def action(self, name: str = "", *, effect: Effect, repeatable: bool = False) -> Callable[[Function], Function]:
@@ -96,7 +99,7 @@ class Tool:
             for name, parameter in action.parameters.items():
                 if parameter.arg.listed:
                     _merge(properties.setdefault(name, {}), parameter.schema())
-        for extra in [MODEL] * self.writes + [WINDOW] * stateless:
+        for extra in [] if self.page else [MODEL] * self.writes + [WINDOW] * stateless:
             properties[extra.name] = extra.schema()
         required = ["action"] * bool(self.selector) + self._always_required()
         return {"type": "object", "properties": properties, **({"required": required} if required else {})}
@@ -108,6 +111,10 @@ class Tool:
         return {**hints, "openWorldHint": False}
 
     def meta(self) -> dict[str, Any]:
+        if self.page:
+            visibility = ["app"] if self.for_page_only else ["model", "app"]
+            # Some hosts read only the older, flat key.
+            return {"ui": {"resourceUri": self.page, "visibility": visibility}, "ui/resourceUri": self.page}
         meta: dict[str, Any] = {"anthropic/alwaysLoad": True} if self.always_loaded else {}
         return {**meta, "flowstate/actions": self._by_effect()} if self.selector else meta
 

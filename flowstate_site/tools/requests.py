@@ -48,14 +48,14 @@ def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
         actor.check_may_write()
         for field, value in {**values, "model": actor.model}.items():
             for text in value if isinstance(value, list) else [value]:
-                if isinstance(text, str):
+                if isinstance(text, str) and field != "tap":  # Our own code, and never stored.
                     secrets.check(field, text)
 
     known = {*action.parameters, *PROJECT_ALIASES, "action", "model", "window"}
     ignored = [one_line(key[:80], 40) for key in raw if key not in known and not arguments.is_filler(raw[key])]
     written = {name: action.parameters[name].write(value) for name, value in values.items()}
     written = {"action": action.name, **written} if action.name else written
-    call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions)
+    call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions, caller.draws_cards)
     return Request(call, action, values, ignored[:10])
 
 

@@ -27,6 +27,7 @@ PART_BYTES = 3_000
 """For each list that is shown beside an item or a record."""
 MOST_PAIRS = 20
 
+# The gate adds the link to the review page, and the call for a card, to every answer that has `how_to_decide`.
 HOW_TO_DECIDE = 'The user decides with manage_review(action="walk"), or with `flowstate review` in their terminal.'
 DONT_APPROVE = "Do not decide it yourself, and do not wait for it: tell the user, and carry on."
 
@@ -74,7 +75,7 @@ def requested(item: Item, actor: Actor) -> Row:
 
 def cards(items: Iterable[Item], actor: Actor) -> Row:
     open_ones = (item for item in items if item.kind == ItemKind.DISAGREEMENT and item.is_pending)
-    texts = ({"review_item_id": item.pk, "text": _card(item, actor)} for item in open_ones)
+    texts = ({"review_item_id": item.pk, "text": as_text(item, actor)} for item in open_ones)
     return rows.filled(conflict_cards=limits.take_within(texts, CARDS_BYTES, answers.size))
 
 
@@ -97,6 +98,7 @@ def aftermath(after: Aftermath, actor: Actor) -> Row:
         notes.append(f"Possible conflict with {named}. Tell the user, who settles it.")
         notes.append("If this one replaces that, add a supersedes link with manage_links.")
     body = rows.filled(possible_conflicts=alike) | cards(after.flagged, actor) | reconciled(after.reconciled)
+    body |= rows.filled(how_to_decide=HOW_TO_DECIDE if after.flagged else "")
     return body | rows.filled(note=" ".join(notes)) | (deleted(after.deleted) if after.deleted else {})
 
 
@@ -190,12 +192,12 @@ def _by_kind(item: Item, actor: Actor) -> Row:
         saved = limits.take_within(texts, PART_BYTES, answers.size)
         states = {one.name: one.state for one in listed[: min(len(saved), 60)]}
         return {"saved_records": saved[:60], "record_states": states, "records_total": len(listed)}
-    return {"conflict_card": _card(item, actor)} if item.conflict_id else {}
+    return {"conflict_card": as_text(item, actor)} if item.conflict_id else {}
 
 
-def _card(item: Item, actor: Actor) -> str:
+def as_text(item: Item, actor: Actor, room: int = CARDS_BYTES) -> str:
     description, most = Description.of(item, actor), CARD_CHARACTERS
-    while answers.size(text := description.as_text(most=most)) > CARDS_BYTES - 100 and most > 100:
+    while answers.size(text := description.as_text(most=most)) > room - 100 and most > 100:
         most //= 2
     return text
 

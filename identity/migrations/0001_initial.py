@@ -83,12 +83,18 @@ class Migration(migrations.Migration):
                 (
                     "author",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="identity.author"
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
                     ),
                 ),
             ],
             options={
                 "verbose_name_plural": "activity",
+                "indexes": [
+                    models.Index(fields=["author", "wrote", "error", "at", "window", "tool"], name="activity_of_author")
+                ],
             },
         ),
     ]

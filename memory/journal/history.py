@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from identity.actor import Actor
 from identity.models import Author
@@ -28,6 +28,15 @@ def deleted_projects(actor: Actor) -> list[Project]:
     newest_first = sorted(last, key=lambda row: -row.pk)
     projects = [Project(**snapshots.values(Project, row.before or {})) for row in newest_first]
     return [project for project in projects if actor.may_see(project.uuid)]
+
+
+def deleted_todos(project: Project) -> QuerySet[RowChange]:
+    """For each, the entry that removed it, which holds all its fields."""
+    removals = RowChange.objects.filter(
+        project=project, record_type=Kind.TODO, before__isnull=False, after__isnull=True
+    )
+    later = RowChange.objects.filter(record_type=Kind.TODO, record_id=OuterRef("record_id"), pk__gt=OuterRef("pk"))
+    return removals.filter(~Exists(later))
 
 
 def edits(projects: list[Project], record_type: str, record_id: int | None, *, actor: Actor) -> QuerySet[RowChange]:

@@ -117,6 +117,7 @@ class Migration(migrations.Migration):
                             ("todo_handoff", "handed off"),
                             ("todo_override", "edited, despite another's claim,"),
                             ("todo_cleared", "freed, as its holder's session ended,"),
+                            ("todo_expired", "freed, as its claim ran out,"),
                             ("queued", "Queued"),
                             ("decided", "Decided"),
                             ("rule_added", "set"),
@@ -997,6 +998,14 @@ class Migration(migrations.Migration):
             model_name="rowchange",
             index=models.Index(fields=["project", "change"], name="rowchange_project"),
         ),
+        migrations.AddIndex(
+            model_name="rowchange",
+            index=models.Index(
+                condition=models.Q(("before__isnull", False)),
+                fields=["project", "record_type"],
+                name="rowchange_earlier",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="component",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_component_per_name"),
@@ -1016,6 +1025,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="record",
             index=models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["project", "kind", "status", "number"], name="record_by_status"),
         ),
         migrations.AddIndex(
             model_name="record",
@@ -1086,5 +1099,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="change",
             index=models.Index(fields=["event", "recorded_at"], name="change_event"),
+        ),
+        migrations.AddIndex(
+            model_name="change",
+            index=models.Index(fields=["project", "happened_at", "author", "event"], name="change_timeline"),
         ),
     ]

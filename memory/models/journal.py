@@ -32,6 +32,7 @@ class Event(models.TextChoices):
     TODO_HANDOFF = "todo_handoff", "handed off"
     TODO_OVERRIDE = "todo_override", "edited, despite another's claim,"
     TODO_CLEARED = "todo_cleared", "freed, as its holder's session ended,"
+    TODO_EXPIRED = "todo_expired", "freed, as its claim ran out,"
     QUEUED = "queued"
     DECIDED = "decided"
     RULE_ADDED = "rule_added", "set"
@@ -41,7 +42,7 @@ class Event(models.TextChoices):
     CONFLICT_RESOLVED = "conflict_resolved", "closed"
 
 
-CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED)
+CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED, Event.TODO_EXPIRED)
 CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
 REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)
 RECENT_DELETES = timedelta(days=7)
@@ -76,7 +77,10 @@ class Change(models.Model):
     objects = ChangeQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["event", "recorded_at"], name="change_event")]
+        indexes = [
+            models.Index(fields=["event", "recorded_at"], name="change_event"),
+            models.Index(fields=["project", "happened_at", "author", "event"], name="change_timeline"),
+        ]
 
     def __str__(self) -> str:
         return self.code
@@ -122,6 +126,9 @@ class RowChange(models.Model):
         indexes = [
             models.Index(fields=["record_type", "record_id"], name="rowchange_record"),
             models.Index(fields=["project", "change"], name="rowchange_project"),
+            models.Index(
+                fields=["project", "record_type"], condition=models.Q(before__isnull=False), name="rowchange_earlier"
+            ),
         ]
 
     def __str__(self) -> str:

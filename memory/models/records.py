@@ -158,6 +158,7 @@ class Record(Journaled):
             models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
             models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
             models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
+            models.Index(fields=["project", "kind", "status", "number"], name="record_by_status"),
             models.Index(
                 fields=["project", "fresh_at"], condition=models.Q(fresh_at__isnull=False), name="record_stale"
             ),

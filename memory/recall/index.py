@@ -69,6 +69,16 @@ def sharing_words(wanted: Collection[str], project: int, kinds: Collection[str],
         return [pk for (pk,) in cursor.fetchall()]
 
 
+def newest_with_all(wanted: Collection[str], project: int, *, limit: int) -> list[int]:
+    where, (_, *parameters) = _matching([], [project], ())
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT {_RECORD} FROM memory_search WHERE {where} ORDER BY rowid DESC LIMIT %s",
+            [" AND ".join(f'"{word}"' for word in wanted), *parameters, limit],
+        )
+        return [pk for (pk,) in cursor.fetchall()]
+
+
 def count_by_project(terms: list[Term], projects: Collection[int] | None, kinds: Collection[str]) -> dict[int, int]:
     where, parameters = _matching(terms, projects, kinds)
     with connection.cursor() as cursor:

@@ -34,7 +34,7 @@ def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
         else:
             change.is_about(todo, Event.TODO_CLAIM)
             if held:
-                change.delete(held)
+                sessions.free(held)
             session = sessions.touch(todo.project, actor)
             held = change.create(Claim(project=todo.project, todo=todo, session=session, expires_at=expires_at))
     return Saved(held, change.receipt)

@@ -38,8 +38,8 @@ def existing(project: Project, text: str) -> Rule | None:
     return next((rule for rule in project.rules.in_force() if wording(rule.text) == wording(text)), None)
 
 
-def check_room(project: Project, text: str) -> None:
-    if not Rule(project=project, text=text).fits():
+def check_room(project: Project, text: str, *, replacing: Rule | None = None) -> None:
+    if not Rule(pk=replacing.pk if replacing else None, project=project, text=text).fits():
         raise Refusal(
             "rules_full",
             f"{project.name} has no room: the limit is {Rule.MOST} rules, of {Rule.CHARACTERS:,} characters in all.",
@@ -62,6 +62,14 @@ def write(change: OpenChange, project: Project, text: str, *, author: Author | N
         rule = change.create(Rule(project=project, text=text, author=author or owner, confirmed_by=owner))
     change.is_about(rule, Event.RULE_ADDED)
     return rule
+
+
+def reword(rule: Rule, text: str, *, actor: Actor) -> Saved[Rule]:
+    with journal.change(actor, project=rule.project) as change:
+        owner, text = _owner(change), clean(text)
+        check_room(rule.project, text, replacing=rule)
+        change.update(rule, text=text, confirmed_by=owner)
+    return Saved(rule, change.receipt)
 
 
 def remove(rule: Rule, *, actor: Actor) -> Saved[Rule]:

@@ -47,9 +47,7 @@ def close(session: Session, ending: Session.Ending) -> None:
     if not Session.objects.open().filter(pk=session.pk).update(closed_at=timezone.now(), ending=ending):
         return
     for claim in Claim.objects.filter(session=session).select_related("project", "todo"):
-        with journal.change(flowstate(activity.SESSION_CLOSE), project=claim.project) as change:
-            change.is_about(claim.todo, Event.TODO_CLEARED)
-            change.delete(claim)
+        free(claim)
     done = list(session.changes.filter(undone_by=None).order_by("pk").values_list("event", "record_type", "record_id"))
     session.refresh_from_db()
     session.summary = _summary(done)
@@ -62,6 +60,14 @@ def close(session: Session, ending: Session.Ending) -> None:
         project=Project.objects.filter(pk=session.project_id).values_list("uuid", flat=True).first(),
         records=f"Session #{session.pk} ended: {ending.label}. {session.summary}",
     )
+
+
+def free(claim: Claim) -> None:
+    """End a claim that has run out, or whose session has ended. One that ran out is dated to when it did."""
+    ran_out = claim.expires_at if claim.expires_at <= timezone.now() else None
+    with journal.change(flowstate("claims"), project=claim.project, happened_at=ran_out) as change:
+        change.is_about(claim.todo, Event.TODO_EXPIRED if ran_out else Event.TODO_CLEARED)
+        change.delete(claim)
 
 
 def close_window(window: str) -> None:
@@ -77,11 +83,14 @@ def close_if_over(session: Session) -> bool:
 
 
 def sweep() -> int:
-    """Close every session that is over, and return how many."""
+    """Close every session that is over, and return how many. Free the claims that have run out."""
     closed = 0
     for pk in Session.objects.open().values_list("pk", flat=True):
         with transaction.atomic():  # Read again under the lock: a call may just have kept it alive.
             closed += close_if_over(Session.objects.get(pk=pk))
+    with transaction.atomic():
+        for claim in Claim.objects.filter(expires_at__lte=timezone.now()):
+            free(claim)
     for path in settings.PRESENCE_FOLDER.glob("[!.]*"):
         if not presence.is_held(path):
             path.unlink(missing_ok=True)

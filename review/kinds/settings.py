@@ -22,10 +22,10 @@ def request_mode(scope: Project, new: Level, user_request: str) -> Item:
     )
 
 
-def offer_cards(sign_in: str) -> Item:
-    name = trust.clean(trust.Shows.CARDS, sign_in, trusted=True)
-    fold = snapshots.digest(ItemKind.CARD_OFFER, name)
-    return Item(project=projects.everywhere(), kind=ItemKind.CARD_OFFER, payload={"sign_in": name}, fold=fold)
+def offer_cards(app: str, *, is_sign_in: bool = True) -> Item:
+    name = trust.clean(trust.Shows.CARDS, app, trusted=True)
+    fold, payload = snapshots.digest(ItemKind.CARD_OFFER, name, is_sign_in), {"name": name, "is_sign_in": is_sign_in}
+    return Item(project=projects.everywhere(), kind=ItemKind.CARD_OFFER, payload=payload, fold=fold)
 
 
 class ModeChange(Handler):
@@ -58,16 +58,16 @@ class CardOffer(Handler):
     approve_label, reject_label = "Allow", "Don't allow"
 
     def title(self, item: Item) -> str:
-        return f"Allow tap cards in {item.payload['sign_in']}?"
+        return f"Allow tap cards in {item.payload['name']}?"
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
-        return [("Sign-in", item.payload["sign_in"])]
+        return [("Sign-in" if item.payload["is_sign_in"] else "App on this computer", item.payload["name"])]
 
     def effect(self, item: Item) -> str:
         return "A tap on a card in that app then counts as your decision."
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
-        row = trust.write(change, trust.Shows.CARDS, item.payload["sign_in"], is_sign_in=True, trusted=True)
+        row = trust.write(change, trust.Shows.CARDS, **item.payload, trusted=True)
         return Outcome("Cards are allowed there.", row, Event.MODE)
 
 

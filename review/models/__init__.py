@@ -1,5 +1,5 @@
-from review.models.dialogs import Dialog
+from review.models.dialogs import Dialog, Tap
 from review.models.items import Item, ItemKind, Route
-from review.models.safeguards import Mode, Safeguards, TrustedApp
+from review.models.safeguards import Mode, Preference, Safeguards, TrustedApp
 
-__all__ = ["Dialog", "Item", "ItemKind", "Mode", "Route", "Safeguards", "TrustedApp"]
+__all__ = ["Dialog", "Item", "ItemKind", "Mode", "Preference", "Route", "Safeguards", "Tap", "TrustedApp"]

@@ -13,3 +13,16 @@ class Dialog(models.Model):
 
     def __str__(self) -> str:
         return f"dialog about review item #{self.item_id}"
+
+
+class Tap(models.Model):
+    """A code that a card in a chat has fetched, good for one decision."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    item_id = models.BigIntegerField()
+    seen = models.CharField(max_length=32, help_text="A digest of what the card showed.")
+    window = models.CharField(max_length=64)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"tap on review item #{self.item_id}"

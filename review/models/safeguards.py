@@ -66,3 +66,21 @@ class TrustedApp(Journaled):
     @property
     def title(self) -> str:
         return f"{self.shows} in {self.name}"
+
+
+class PreferenceQuerySet(VisibleQuerySet["Preference"]):
+    pass
+
+
+class Preference(Journaled):
+    """A choice for the whole install that guards nothing. Kept in Everywhere."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=40, unique=True)
+    value = models.TextField(max_length=limits.NAME, blank=True)
+
+    objects = PreferenceQuerySet.as_manager()
+
+    @property
+    def title(self) -> str:
+        return self.key.replace("_", " ")

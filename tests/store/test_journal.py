@@ -21,7 +21,7 @@ from memory.models import (
     Session,
     journaled_models,
 )
-from review.models import Dialog
+from review.models import Dialog, Tap
 from tests.support.owner import OWNER
 
 
@@ -49,7 +49,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
-    not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog}
+    not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
     journaled = journaled_models()
     ours = {
         model

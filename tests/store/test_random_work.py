@@ -23,7 +23,7 @@ from memory.models import (
 )
 from memory.recall import words
 from memory.text import names
-from review import decisions, queue, safeguards
+from review import decisions, naming, queue, safeguards
 from review.kinds import settings as setting_kinds
 from review.kinds.base import Choice
 from review.models import Item
@@ -79,6 +79,7 @@ class Work(RuleBasedStateMachine):
         for item in Item.objects.all():
             self.as_the_owner(lambda item=item: decisions.approve(item, AT_TERMINAL, Choice(keep="a")), and_undo=True)
         self.as_the_owner(lambda: safeguards.set_approvals(Project.objects.get(pk=2), True, actor=OWNER), and_undo=True)
+        self.as_the_owner(lambda: naming.rename("Office", actor=OWNER), and_undo=True)
 
     def as_the_owner(self, act, *, and_undo):
         before, newest = journaled(), Change.objects.latest("pk")

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from mcp.client.extension import advertise
 from mcp.client.streamable_http import streamable_http_client
+from mcp.server.apps import APP_MIME_TYPE, EXTENSION_ID
 from mcp.server.stdio import stdio_server
 from mcp_types import ElicitResult, Implementation
 
@@ -116,7 +118,7 @@ class User:
 
 
 class App(Tools):
-    def __init__(self, transport, name, era=HANDSHAKE, user=None):
+    def __init__(self, transport, name, era=HANDSHAKE, user=None, cards=False):
         self._stack = ExitStack()
         self._portal = self._stack.enter_context(start_blocking_portal())
         client = Client(
@@ -125,6 +127,7 @@ class App(Tools):
             client_info=Implementation(name=name, version="1"),
             read_timeout_seconds=90,
             elicitation_callback=user,
+            extensions=[advertise(EXTENSION_ID, {"mimeTypes": [APP_MIME_TYPE]})] if cards else None,
         )
         try:
             self.client = self._stack.enter_context(self._portal.wrap_async_context_manager(client))
@@ -134,6 +137,10 @@ class App(Tools):
 
     def call(self, tool, /, **arguments):
         return Reply.of(self.ask("call_tool", tool, arguments).model_dump(by_alias=True))
+
+    def on_the_wire(self, tool, /, **arguments):
+        """The whole result, as a host passes it to a card."""
+        return self.ask("call_tool", tool, arguments).model_dump(by_alias=True, mode="json", exclude_none=True)
 
     def ask(self, method, *arguments):
         return self._portal.call(getattr(self.client, method), *arguments)

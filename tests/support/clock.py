@@ -4,6 +4,6 @@ import time_machine
 from django.utils import timezone
 
 
-def later(**span):
+def later(*, ticking=True, **span):
     """Moves this process's clock on, for the length of a `with` block."""
-    return time_machine.travel(timezone.now() + timedelta(**span))
+    return time_machine.travel(timezone.now() + timedelta(**span), tick=ticking)

@@ -55,7 +55,7 @@ class Computer:
 
     def configure(self, **options):
         # Any free port, so that no test meets a FlowState that really runs on this machine.
-        (self.folder / "config.json").write_text(json.dumps({"port": 0, **options}))
+        (self.folder / "config.json").write_text(json.dumps({"port": 0, "review_port": 0, **options}))
 
     def run(self, *arguments, command=FLOWSTATE, check=True, stdin="", cwd=None, timeout=PATIENCE, **variables):
         done = subprocess.run(
@@ -89,16 +89,23 @@ class Computer:
     def serve(self, *arguments, **more):
         return Served(self, self.start("serve", *arguments, **more))
 
-    def app(self, name, *arguments, era=apps.HANDSHAKE, command=FLOWSTATE, cwd=None, user=None, **variables):
+    def app(
+        self, name, *arguments, era=apps.HANDSHAKE, command=FLOWSTATE, cwd=None, user=None, cards=False, **variables
+    ):
         transport = apps.over_stdio([*command, "mcp", *arguments], self.environment | variables, cwd or self.home)
-        return self.connect(transport, name, era, user)
+        return self.connect(transport, name, era, user, cards)
 
-    def connect(self, transport, name, era, user=None):
-        return self._opened.enter_context(closing(apps.App(transport, name, era, user)))
+    def connect(self, transport, name, era, user=None, cards=False):
+        return self._opened.enter_context(closing(apps.App(transport, name, era, user, cards)))
 
     def window(self, name="claude-code", *, arguments=("mcp",), handshake=True, **more):
         window = Window(self.start(*arguments, **more))
         return window.shake_hands(name) if handshake else window
+
+    def owners_link(self, served):
+        """As `review-page` prints it at a terminal."""
+        make = "from identity import signin; print(signin.make_link(for_terminal=True))"
+        return served.pages + self.run("shell", "--no-imports", "-c", make).stdout.strip()
 
     def sql(self, statement, *parameters):
         with closing(sqlite3.connect(self.database, timeout=PATIENCE, isolation_level=None)) as database:
@@ -126,7 +133,9 @@ class Served:
             line = process.stdout.readline().decode()
             assert line, f"serve ended after printing: {self.banner}"
             self.banner += line
-        self.link, self.address = re.search(r"((http://\S+?)/sign-in/\S+)", self.banner).groups()
+        self.address = re.search(r"(http://\S+)/mcp", self.banner)[1]
+        signing_in = re.search(r"((http://\S+?)/sign-in/\S+)", self.banner)
+        self.link, self.pages = signing_in.groups() if signing_in else (None, None)
         self._token = None
 
     @property

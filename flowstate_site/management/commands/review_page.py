@@ -25,8 +25,11 @@ class Command(BaseCommand):
                 "flowstate_unavailable", "The service did not start.", "Run `flowstate serve` to see why."
             ) from error
         service.close()
+        if not service.status.get("pages"):
+            next_step = "Remove FLOWSTATE_REVIEW_PORT=off, and run `flowstate stop`."
+            raise Refusal("flowstate_unavailable", "The pages are switched off.", next_step)
         at_terminal = self.stdout.isatty()
-        link = service.status["address"] + signin.make_link(for_terminal=at_terminal)
+        link = service.status["pages"] + signin.make_link(for_terminal=at_terminal)
         self.stdout.write(link)
         if at_terminal and not no_browser:
             webbrowser.open(link)

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import connection
 
-from flowstate_site.runtime import options, startup
+from flowstate_site.runtime import control, options, startup
 from identity import signin, tokens
 
 
@@ -21,14 +21,16 @@ class Command(BaseCommand):
         startup.run(automatic=False, on_ready=self.announce)
         self.stdout.write("Stopped.")
 
-    def announce(self, address: str) -> None:
-        link = signin.make_link(for_terminal=self.stdout.isatty())
+    def announce(self, status: control.Message) -> None:
+        pages = "switched off by FLOWSTATE_REVIEW_PORT"
+        if status["pages"]:
+            link = status["pages"] + signin.make_link(for_terminal=self.stdout.isatty())
+            pages = f"{link}\n                  (works once; `flowstate review-page` makes another)"
         connection.close()
         self.stdout.write(
             f"FlowState {settings.VERSION} is running. Ctrl+C stops it.\n\n"
-            f"  Your pages:     {address}{link}\n"
-            f"                  (works once; `flowstate review-page` makes another)\n"
-            f"  MCP over HTTP:  {address}/mcp\n"
+            f"  Your pages:     {pages}\n"
+            f"  MCP over HTTP:  {status['address']}/mcp\n"
             f"                  (`flowstate token show` prints its bearer token)\n"
             f"  Data folder:    {settings.DATA_FOLDER}\n"
         )

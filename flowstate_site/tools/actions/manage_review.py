@@ -60,7 +60,13 @@ def list_items(
         return Reply({**page, "status": status, "note": "Nothing waits." if status == "pending" else "There are none."})
     full_item = 'manage_review(action="list", item_id=...)'
     return Reply(
-        {**page, "status": status, "full_item": full_item, "note": f"Oldest first. {review_rows.HOW_TO_DECIDE}"}
+        {
+            **page,
+            "status": status,
+            "full_item": full_item,
+            "note": "Oldest first.",
+            "how_to_decide": review_rows.HOW_TO_DECIDE,
+        }
     )
 
 

@@ -1,7 +1,8 @@
 import secrets
+from functools import partial
 from typing import Annotated
 
-from flowstate_site.tools import bookkeeping
+from flowstate_site.tools import bookkeeping, pointers
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
@@ -37,7 +38,6 @@ def read_brief(
     if project and not projects.is_named(found, project):
         lines.append("No project has exactly the name you gave, so this one is a guess. Check it before you write.")
     visit = bookkeeping.visit(found, call.actor)
-    lines += briefing.status_lines(found)
-    last = briefing.last_session(found)
-    text = brief.write(found, size, actor=call.actor, visit=visit, status_lines=lines, last_session=last)
+    where = partial(pointers.for_brief, call, found.pk)
+    text = briefing.write(found, size, actor=call.actor, visit=visit, first_lines=lines, where_to_decide=where)
     return Reply(text, project=found)

@@ -60,10 +60,8 @@ class Command(BaseCommand):
         return terminal.table(["When", "App", "Call", "Project", "Result", "Records"], rows) if rows else "No calls."
 
     def switch(self, action: str, app: str) -> str:
-        if not (pauses.pause(app) if action == "pause" else pauses.resume(app)):
+        if not pauses.switch(app, paused=action == "pause", actor=console.actor("apps")):
             return f"{app} is {'already' if action == 'pause' else 'not'} paused."
-        author = Author.objects.for_actor(console.actor("apps"))
-        Activity.objects.create(author=author, tool=f"apps.{action}", wrote=True, records=app)
         if action == "resume":
             return f"{app} can write again."
         unknown = (

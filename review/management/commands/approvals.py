@@ -64,7 +64,7 @@ class Command(base.Command):
         self.show(project)
 
     def show_apps(self, shows: trust.Shows) -> None:
-        self.say(f"On the {shows} list: {', '.join(trust.listed(shows)) or 'no app'}")
+        self.say(f"On the {shows} list: {', '.join(map(str, trust.listed(shows))) or 'no app'}")
 
     def choose(self, shows: trust.Shows, name: str, is_sign_in: bool, *, trusted: bool) -> None:
         actor = console.owner("approvals") if trusted else console.actor("approvals")

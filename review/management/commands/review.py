@@ -1,4 +1,3 @@
-import re
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -91,10 +90,7 @@ class Command(base.Command):
 
     def decide_record(self, item: Item, name: str, verb: summaries.Verb) -> None:
         owner = console.owner("review.record")
-        parts = re.fullmatch(r"([a-z]+)[:# ]+([0-9]{1,9})", name.strip().lower())
-        if parts is None:
-            raise Refusal("bad_record", "That names no record.", "Write it like change:12.")
-        listed = summaries.find(queue.find_pending(item.pk, actor=owner), f"{parts[1]}:{int(parts[2])}", verb, owner)
+        listed = summaries.find(queue.find_pending(item.pk, actor=owner), summaries.clean_name(name), verb, owner)
         if listed.row:
             self.say(f"{listed.row.reference}: {listed.row.title}")
         if listed.row and verb == summaries.Verb.REMOVE and (others := Removal.of(listed.row).rows[1:]):

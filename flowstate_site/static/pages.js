@@ -1,0 +1,70 @@
+// Keys, focus and failures. Every page works without this file.
+"use strict";
+
+const rowLinks = () => [...document.querySelectorAll("#waiting a.row")];
+
+function move(step) {
+  const links = rowLinks();
+  const place = links.findIndex((link) => link.hasAttribute("aria-current"));
+  const target = links[place + step];
+  if (target) {
+    markRow(target.parentElement.id); // At once, so that a second press goes on from here.
+    target.click();
+  }
+}
+
+function markRow(id) {
+  for (const link of rowLinks()) {
+    if (link.parentElement.id === id) link.setAttribute("aria-current", "true");
+    else link.removeAttribute("aria-current");
+  }
+}
+
+function say(text) {
+  const line = Object.assign(document.createElement("p"), { className: "message error floating", textContent: text });
+  line.dataset.failure = "";
+  if (document.querySelector("[data-failure]")?.textContent !== text) document.getElementById("status").replaceChildren(line);
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") document.getElementById("item")?.focus();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
+  if (event.key === "j" || event.key === "k") return move(event.key === "j" ? 1 : -1);
+  // A key that is held down, or pressed while the next item loads, must not decide what nobody has seen.
+  if (event.repeat || document.querySelector("#open .htmx-request, #waiting .htmx-request")) return;
+  const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key.split(" ").includes(event.key));
+  if (!control) return;
+  event.preventDefault();
+  control.click();
+  control.closest("details[open]")?.querySelector("textarea, input")?.focus();
+});
+
+document.addEventListener("htmx:afterSettle", (event) => {
+  const count = document.getElementById("count")?.dataset.count;
+  document.title = (Number(count) ? `(${count}) ` : "") + document.title.replace(/^\(\d+\) /, "");
+  if (event.target.id !== "open") return;
+  const item = document.getElementById("item");
+  markRow(item.dataset.row);
+  document.getElementById(item.dataset.row)?.scrollIntoView({ block: "nearest" });
+  (item.querySelector("[aria-invalid]") ?? item).focus({ preventScroll: true });
+  if (item.getBoundingClientRect().top < 0) item.scrollIntoView();
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful) document.querySelector("[data-failure]")?.remove();
+});
+document.addEventListener("htmx:sendError", () => say("FlowState is not running. Start it with: flowstate review-page"));
+document.addEventListener("htmx:responseError", ({ detail }) =>
+  say(detail.xhr.status === 403 ? "You are signed out. To sign in again, run: flowstate review-page" : "That did not work. Reload the page and try again."),
+);
+
+// A plain form is sent once, however often its button is pressed.
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post" || event.defaultPrevented) return;
+  if ("sent" in event.target.dataset) event.preventDefault();
+  event.target.dataset.sent = "";
+});
+window.addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form[data-sent]")) delete form.dataset.sent;
+  (document.querySelector("[aria-invalid]") ?? document.querySelector(".medium .search input[value=''], .medium .search input:not([value])"))?.focus();
+});

@@ -1,0 +1,1 @@
+"""One URLconf for each listener. Pages and the admin exist only where they are listed."""

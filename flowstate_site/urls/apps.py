@@ -1,0 +1,15 @@
+"""What apps reach over HTTP."""
+
+from django.urls import path
+
+from flowstate_site import views
+from flowstate_site.tools import http
+
+urlpatterns = [
+    path("mcp", http.mcp, name="mcp"),
+    path("mcp/", http.mcp),
+    path("health", views.health, name="health"),
+]
+
+handler404 = views.no_pages_here
+handler500 = views.fault

@@ -1,0 +1,16 @@
+"""What a browser on this computer reaches."""
+
+from django.urls import include, path
+
+from flowstate_site import views
+from identity import views as identity_views
+from review.admin import site
+
+urlpatterns = [
+    path("static/<path:path>", views.static_file),
+    path("favicon.ico", views.static_file, {"path": "icon.svg"}),
+    path("sign-in/<str:code>", identity_views.sign_in, name="sign_in"),
+    path("sign-out/", identity_views.sign_out, name="sign_out"),
+    path("admin/", site.urls),
+    path("", include("review.pages.urls")),
+]

@@ -1,0 +1,51 @@
+"""The journal's payloads in a reader's words. It holds primary keys and encoded values, which mean nothing to one."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from memory.journal.snapshots import Snapshot
+from memory.models import Component, Priority, Project, Record, RowChange
+from memory.text import evidence
+
+_AUTHORS = ("source_set", "picked_up", "decided", "removed", "confirmed", "mode_set")
+UNSPOKEN = {
+    *("id", "uuid", "number", "created_at", "updated_at", "key", "fresh_at", "source_set_at", "mode_set_at"),
+    *("fold", "basis", "payload", "about_id", "author_id", *(f"{verb}_by_id" for verb in _AUTHORS)),
+}
+"""Fields that follow from others, or that the change itself tells: who, and when."""
+
+
+class Reader:
+    """Looks up all that a page of payloads refers to, in a fixed number of queries."""
+
+    def __init__(self, payloads: Iterable[Snapshot | None]) -> None:
+        filled = [payload for payload in payloads if payload]
+
+        def wanted(*fields: str) -> set[int]:
+            return {payload[field] for payload in filled for field in fields if payload.get(field)}
+
+        numbers = dict(Record.objects.filter(pk__in=wanted("replaced_by_id", "todo_id")).values_list("pk", "number"))
+        self._words: dict[str, Mapping[int, object]] = {
+            "replaced_by_id": numbers,
+            "todo_id": numbers,
+            "component_id": dict(Component.objects.filter(pk__in=wanted("component_id")).values_list("pk", "name")),
+            "project_id": dict(Project.objects.filter(pk__in=wanted("project_id")).values_list("pk", "name")),
+            "priority": {priority.value: priority.label for priority in Priority},
+        }
+
+    @classmethod
+    def of(cls, entries: Iterable[RowChange]) -> "Reader":
+        return cls(payload for entry in entries for payload in (entry.before, entry.after))
+
+    def knows(self, field: str) -> bool:
+        """False for a key that it cannot put into words."""
+        return field in self._words or not field.endswith("_id")
+
+    def value(self, field: str, stored: object) -> object:
+        if field in self._words and isinstance(stored, int):
+            return self._words[field].get(stored, "(deleted)")
+        if field.endswith("_at") and isinstance(stored, str):
+            return datetime.fromisoformat(stored)
+        if field == "evidence" and isinstance(stored, list):
+            return "; ".join(map(evidence.spell, stored))
+        return stored

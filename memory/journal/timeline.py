@@ -1,0 +1,133 @@
+"""A project's whole path in time order: its changes, and its sessions opening and closing."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import reduce
+from operator import and_, or_
+from typing import Any, NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from identity.models import Author
+from memory.models import Change, Event, Kind, Project, Record, RowChange, Session
+from memory.models.base import MAX_ID
+from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS
+from memory.recall import index, words
+
+MATCHING_RECORDS = 900
+"""A search follows the newest this many of the records that have its words."""
+MOST_WORDS = 8
+
+TYPES = {
+    "records": Q(event__in=[Event.CREATED, Event.EDIT, Event.TODO_OVERRIDE, Event.TODO_BLOCK, Event.TODO_UNBLOCK]),
+    "deletes": Q(event__in=[Event.DELETED, Event.UNDO]),
+    "conflicts": Q(event__in=CONFLICT_EVENTS),
+    "review": Q(event__in=[Event.QUEUED, Event.DECIDED, Event.MODE, Event.RULE_ADDED, Event.RULE_REMOVED]),
+    "claims": Q(event__in=CLAIM_EVENTS),
+    "handoffs": Q(event__in=[Event.HANDOFF_LEFT, Event.HANDOFF_PICKED_UP, Event.TODO_HANDOFF]),
+    "links": Q(event__in=[Event.LINK_ADDED, Event.LINK_REMOVED]),
+}
+SESSIONS = "sessions"
+# At one instant, a session opens before its changes and closes after them.
+OPENED, CHANGED, CLOSED = range(3)
+
+_TEXT_FIELDS = ("summary", "details", "where_i_was", "next_step", "text", "name", "description", "note", "topic")
+_UNINDEXED_TYPES = ("handoff", "rule", "attempt", "solution", "component", "link", "conflict", "review_item")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+class Place(NamedTuple):
+    """Where an entry stands. A page goes on from one, so that new entries never shift it."""
+
+    at: datetime
+    source: int
+    pk: int
+
+    def __str__(self) -> str:
+        return f"{(self.at - _EPOCH) // timedelta(microseconds=1)}_{self.source}_{self.pk}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Place":
+        """Raises ValueError or OverflowError."""
+        microseconds, source, pk = map(int, text.split("_"))
+        if not 0 < pk <= MAX_ID:
+            raise ValueError(text)
+        return cls(_EPOCH + timedelta(microseconds=microseconds), source, pk)
+
+
+class Entry(NamedTuple):
+    place: Place
+    row: Change | Session
+
+    @property
+    def is_opening(self) -> bool:
+        return self.place.source == OPENED
+
+
+@dataclass(frozen=True)
+class Filter:
+    type: str = ""
+    authors: list[Author] | None = None
+    since: datetime | None = None
+    before: datetime | None = None
+    text: str = ""
+    oldest_first: bool = False
+
+
+def entries(project: Project, wanted: Filter, *, after: Place | None, limit: int) -> list[Entry]:
+    sources: list[tuple[int, QuerySet[Any], str]] = []
+    if wanted.type != SESSIONS:
+        changes = Change.objects.filter(TYPES.get(wanted.type, Q()))
+        # Without the project, SQLite starts from the few matches instead of walking the whole timeline.
+        changes = (
+            changes.filter(pk__in=_mentioning(project, wanted.text)) if wanted.text else changes.filter(project=project)
+        )
+        sources.append((CHANGED, changes, "happened_at"))
+    if wanted.type in ("", SESSIONS) and not wanted.text:
+        sessions = Session.objects.filter(project=project)
+        sources += [(OPENED, sessions, "opened_at"), (CLOSED, sessions.exclude(closed_at=None), "closed_at")]
+
+    found = []
+    for source, rows, time in sources:
+        rows = rows.filter(author__in=wanted.authors) if wanted.authors is not None else rows
+        rows = rows.filter(**{f"{time}__gte": wanted.since}) if wanted.since else rows
+        rows = rows.filter(**{f"{time}__lt": wanted.before}) if wanted.before else rows
+        rows = _beyond(rows, source, time, after, wanted.oldest_first) if after else rows
+        order = (time, "pk") if wanted.oldest_first else (f"-{time}", "-pk")
+        keys = list(rows.order_by(*order).values_list("pk", flat=True)[:limit])
+        whole = rows.model.objects.filter(pk__in=keys).select_related("author", *["undone_by"] * (source == CHANGED))
+        found += [Entry(Place(getattr(row, time), source, row.pk), row) for row in whole]
+    return sorted(found, key=lambda entry: entry.place, reverse=not wanted.oldest_first)[:limit]
+
+
+def _beyond(rows: QuerySet[Any], source: int, time: str, place: Place, oldest_first: bool) -> QuerySet[Any]:
+    further = "gt" if oldest_first else "lt"
+    if source == place.source:
+        passed = Q(**{time: place.at}) & ~Q(**{f"pk__{further}": place.pk})
+        return rows.filter(**{f"{time}__{further}e": place.at}).exclude(passed)
+    comes_later = (source > place.source) == oldest_first
+    return rows.filter(**{f"{time}__{further}{'e' if comes_later else ''}": place.at})
+
+
+def _mentioning(project: Project, text: str) -> QuerySet[Any, Any]:
+    """The changes to records that have all the words now, and those whose own payloads have them."""
+    own = RowChange.objects.filter(project=project)
+    in_order = words.in_order(text)[:MOST_WORDS]
+    keys = index.newest_with_all(in_order, project.pk, limit=MATCHING_RECORDS) if in_order else []
+    of_records = RowChange.objects.filter(subject__in=Record.objects.filter(pk__in=keys).values("uuid"))
+
+    def has_all(side: str) -> Q:
+        def has(word: str) -> Q:
+            return reduce(or_, (Q(**{f"{side}__{field}__icontains": word}) for field in _TEXT_FIELDS))
+
+        return reduce(and_, map(has, text.split()[:MOST_WORDS]))
+
+    earlier_words = own.filter(
+        has_all("before"), before__isnull=False, record_type__in=[*Kind.values, *_UNINDEXED_TYPES]
+    )
+    unindexed = RowChange.objects.filter(has_all("after"), record_type__in=_UNINDEXED_TYPES, change__project=project)
+    return (
+        of_records.filter(change__project=project)
+        .values("change")
+        .union(earlier_words.values("change"), unindexed.values("change"))
+    )

@@ -1,0 +1,85 @@
+"""A project at a glance: its todo board, and who has been busy in it."""
+
+from collections import defaultdict
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, Q, Value
+from django.utils import timezone
+
+from identity.models import Author
+from memory.models import Change, Claim, Kind, Link, Project, Record
+from memory.models.records import RecordQuerySet
+
+CHART_DAYS = 14
+CHART_APPS = 6
+UNDER_WAY = (3, 5, 7, 9)
+"""The values of `Record.pressure` for work in progress."""
+
+
+class Column(NamedTuple):
+    name: str
+    todos: list[Record]
+    total: int
+
+
+class Busy(NamedTuple):
+    app: str
+    """Empty for the owner."""
+    days: dict[date, int]
+
+    @property
+    def total(self) -> int:
+        return sum(self.days.values())
+
+
+def board(project: Project, *, most: int) -> tuple[list[Column], dict[int, Claim]]:
+    """With the live claims, by their todo's key. A claimed todo is under way, whatever its status says."""
+    claims = {
+        claim.todo_id: claim for claim in Claim.objects.live().filter(project=project).select_related("session__author")
+    }
+    todos = project.records.filter(kind=Kind.TODO)
+    active = {*todos.filter(pressure__in=UNDER_WAY).values_list("pk", flat=True), *claims}
+    waiting = Link.objects.holding_up().filter(to_project=project, to_record__pressure__gt=0)
+    blocked = {
+        *waiting.values_list("to_record", flat=True),
+        *todos.open().filter(status=Record.Status.BLOCKED).values_list("pk", flat=True),
+    }
+    blocked -= active
+
+    def column(name: str, rows: RecordQuerySet, total: int) -> Column:
+        return Column(name, list(rows.most_pressing_first()[:most]), total)
+
+    taken = Q(pk__in=active | blocked)
+    return [
+        column("Ready", todos.open().exclude(taken), todos.open().count() - len(active | blocked)),
+        column("Under way", Record.objects.filter(pk__in=active), len(active)),
+        column("Blocked", Record.objects.filter(pk__in=blocked), len(blocked)),
+        column("Closed", todos.filter(pressure=0), todos.filter(pressure=0).count()),
+    ], claims
+
+
+def activity(project: Project) -> list[Busy]:
+    """Changes on each of the last days, for the busiest apps."""
+    days = [timezone.localdate() - timedelta(days=ago) for ago in reversed(range(CHART_DAYS))]
+
+    def midnight(day: date) -> datetime:
+        return timezone.make_aware(datetime.combine(day, time()))
+
+    # One range of the index for each day. Grouping by date would call Python for every row.
+    first, *others = (
+        Change.objects.filter(
+            project=project, happened_at__gte=midnight(day), happened_at__lt=midnight(day + timedelta(days=1))
+        )
+        .values("author")
+        .annotate(day=Value(place), count=Count("author"))
+        .values_list("author", "day", "count")
+        for place, day in enumerate(days)
+    )
+    counted = list(first.union(*others, all=True))
+    authors = Author.objects.in_bulk({author for author, _, _ in counted})
+    by_app: dict[str, dict[date, int]] = defaultdict(lambda: dict.fromkeys(days, 0))
+    for author, place, count in counted:
+        if authors[author].is_app or authors[author].is_owner:
+            by_app["" if authors[author].is_owner else str(authors[author])][days[place]] += count
+    return sorted((Busy(*pair) for pair in by_app.items()), key=lambda busy: -busy.total)[:CHART_APPS]

@@ -1,0 +1,185 @@
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from identity import signin
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.journal.changes import UNNAMED_TYPES
+from memory.journal.removals import Removal
+from memory.models import Journaled, Project
+from memory.text import secrets
+from review import intake
+from review.pages import tags
+
+NEVER_SHOWN = {
+    "uuid",
+    "key",
+    "fold",
+    "basis",
+    "payload",
+    "digest",
+    "seen",
+    "window",
+    "follows_window",
+    "presence",
+    "fingerprint",
+    "walk",
+}
+"""Hashes, and what is made of them."""
+LISTED_WITH_A_DELETE = 100
+
+
+class Site(admin.AdminSite):
+    site_header = site_title = "FlowState admin"
+    index_title = "Every table"
+    enable_nav_sidebar = False
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return signin.is_owner(request)
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        """There is no password to ask for."""
+        return redirect("admin:index") if self.has_permission(request) else signin.turn_away(request)
+
+    def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        return redirect("admin:index")
+
+
+site = Site()
+
+
+class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_per_page = 50
+    show_full_result_count = False
+    ordering = ["-pk"]
+    is_list_only = False
+    """For a model whose primary key is itself a hash, and would be in the address of its page."""
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return True  # The site has let nobody but the owner in.
+
+    def has_view_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return obj is None or not self.is_list_only
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def get_list_display_links(self, request: HttpRequest, list_display: Any) -> Any:
+        return None if self.is_list_only else super().get_list_display_links(request, list_display)
+
+    def get_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
+        return self.fields or [
+            field.name for field in self.model._meta.concrete_fields if field.name not in NEVER_SHOWN
+        ]
+
+    def history_view(
+        self, request: HttpRequest, object_id: str, extra_context: dict[str, Any] | None = None
+    ) -> HttpResponse:
+        row = self.get_object(request, object_id)
+        if isinstance(row, Journaled) and row.record_type not in UNNAMED_TYPES:
+            return redirect(tags.link(row))
+        return redirect("review:who")
+
+
+class JournaledAdmin(ReadOnlyAdmin):
+    """Its `write` calls the same function as any other door, and nothing here ever calls `save()`."""
+
+    editable: tuple[str, ...] = ()
+    asked_when_new: tuple[str, ...] = ()
+    """Empty if rows are not made here."""
+    deletable = True
+
+    def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
+        """Make a row if `row` is None, or set these of its fields."""
+        raise NotImplementedError
+
+    def editable_on(self, row: Any) -> Iterable[str]:
+        return self.editable
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return bool(self.asked_when_new)
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return True
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return self.deletable and not getattr(obj, "is_everywhere", False)
+
+    def get_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
+        return super().get_fields(request, obj) if obj else self.asked_when_new
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
+        return [name for name in self.get_fields(request, obj) if name not in self.editable_on(obj)] if obj else []
+
+    def get_form(self, request: HttpRequest, obj: Model | None = None, change: bool = False, **kwargs: Any) -> Any:
+        model_admin, actor = self, signin.actor_of(request)
+
+        class Form(forms.ModelForm):  # type: ignore[type-arg]
+            def __init__(self, *args: Any, **options: Any) -> None:
+                super().__init__(*args, **options)
+                for field in self.fields.values():
+                    field.show_hidden_initial = change  # So that only what was typed counts as changed.
+
+            def clean(self) -> None:
+                """A rehearsal of the write, so that its refusal stands beside the form."""
+                try:
+                    if not self.errors:
+                        with transaction.atomic():
+                            model_admin.write_form(self, actor)
+                            transaction.set_rollback(True)
+                except Refusal as refusal:
+                    named = refusal.extras.get("field")
+                    self.add_error(str(named) if named in self.fields else None, str(refusal))
+
+        return super().get_form(request, obj, change, form=Form, **kwargs)
+
+    def write_form(self, form: Any, actor: Actor) -> Journaled:
+        stored = self.model.objects.filter(pk=form.instance.pk).first()
+        values = {name: form.cleaned_data[name] for name in (form.changed_data if stored else form.fields)}
+        for name, value in values.items():
+            if isinstance(value, str):
+                values[name] = value.replace("\r\n", "\n")
+                secrets.check(name, value)
+        return self.write(stored, values, actor)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        obj.pk = self.write_form(form, signin.actor_of(request)).pk
+        obj.refresh_from_db()
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        going = list(dict.fromkeys(row for root in objs for row in Removal.of(root).rows))
+        kept = [str(root) for root in objs if not self.has_delete_permission(request, root)]
+        named = [f"{row.reference} {row.title[:80]}" for row in going[:LISTED_WITH_A_DELETE]]
+        return named, dict(Counter(str(row._meta.verbose_name_plural) for row in going)), set(), kept
+
+    def delete_model(self, request: HttpRequest, obj: Journaled) -> None:
+        intake.delete_now(obj, project=Project.objects.get(pk=obj.project_pk), actor=signin.actor_of(request))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        for row in list(queryset):
+            if self.model.objects.contains(row):  # It may have gone with an earlier one.
+                self.delete_model(request, row)
+
+    # The journal is the log. The admin's own would keep a copy of each row's text.
+    def log_addition(self, *args: Any, **kwargs: Any) -> Any:
+        pass
+
+    def log_change(self, *args: Any, **kwargs: Any) -> Any:
+        pass
+
+    def log_deletions(self, *args: Any, **kwargs: Any) -> Any:
+        pass

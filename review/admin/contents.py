@@ -1,0 +1,186 @@
+"""The owner's data."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import admin
+
+from identity.actor import Actor
+from memory.models import (
+    Alert,
+    Attempt,
+    Claim,
+    Component,
+    Conflict,
+    Handoff,
+    Journaled,
+    Kind,
+    Link,
+    Priority,
+    Project,
+    Record,
+    Rule,
+    Solution,
+    Source,
+)
+from memory.text.limits import one_line
+from memory.work import components, edits, projects, rules
+from memory.work.records import Draft
+from review import intake
+from review.admin.base import JournaledAdmin, ReadOnlyAdmin, site
+from review.models import Item, Preference, Safeguards, TrustedApp
+
+
+@admin.display(description="Text")
+def words(row: Journaled) -> str:
+    return one_line(row.title, 100)
+
+
+@admin.register(Project, site=site)
+class ProjectAdmin(JournaledAdmin):
+    list_display = ["name", "status", "created_at"]
+    list_filter = ["status"]
+    search_fields = ["name", "description"]
+    editable = ("name", "description", "status")
+    asked_when_new = ("name", "description")
+
+    def write(self, row: Project | None, values: dict[str, Any], actor: Actor) -> Project:
+        return (projects.update(row, actor=actor, **values) if row else projects.create(actor=actor, **values)).row
+
+
+@admin.register(Component, site=site)
+class ComponentAdmin(JournaledAdmin):
+    list_display = ["name", "project", "status"]
+    list_filter = ["status", "project"]
+    search_fields = ["name", "description"]
+    editable = ("name", "description", "status")
+    asked_when_new = ("project", "name", "description")
+
+    def write(self, row: Component | None, values: dict[str, Any], actor: Actor) -> Component:
+        if row:
+            return components.update(row.project, row.pk, actor=actor, **values).row
+        return components.add(actor=actor, **values).row
+
+
+@admin.register(Rule, site=site)
+class RuleAdmin(JournaledAdmin):
+    list_display = ["id", "text", "project", "removed_at"]
+    list_filter = ["project", ("removed_at", admin.EmptyFieldListFilter)]
+    search_fields = ["text"]
+    editable = ("text",)
+    asked_when_new = ("project", "text")
+    deletable = False
+
+    def write(self, row: Rule | None, values: dict[str, Any], actor: Actor) -> Rule:
+        return (
+            rules.reword(row, values.get("text", row.text), actor=actor) if row else rules.add(actor=actor, **values)
+        ).row
+
+
+class EditableAdmin(JournaledAdmin):
+    def editable_on(self, row: edits.Editable) -> Iterable[str]:
+        return [field for field in edits.FIELDS[row.record_type].values() if field != "component"]
+
+    def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
+        names = {field: name for name, field in edits.FIELDS[row.record_type].items()}
+        if "priority" in values:
+            values = {**values, "priority": values["priority"] or Priority.NORMAL}
+        return intake.update(row, {names[field]: value for field, value in values.items()}, actor=actor)[0].row
+
+
+@admin.register(Record, site=site)
+class RecordAdmin(EditableAdmin):
+    list_display = ["reference", words, "project", "status", "author", "created_at"]
+    list_filter = ["kind", "status", "source", "project"]
+    list_select_related = ["project", "author"]
+    search_fields = ["summary", "details"]
+    asked_when_new = ("project", "kind", "summary", "details")
+
+    def write(self, row: Record | None, values: dict[str, Any], actor: Actor) -> Journaled:
+        if row:
+            return super().write(row, values, actor)
+        draft = Draft(
+            kind=Kind(values["kind"]), summary=values["summary"], details=values["details"], source=Source.USER_STATED
+        )
+        logged = intake.log(values["project"], draft, actor=actor)
+        assert isinstance(logged, intake.Logged), "nothing of the owner's waits"
+        return logged.written.record
+
+
+@admin.register(Attempt, site=site)
+class AttemptAdmin(EditableAdmin):
+    list_display = ["id", words, "problem", "outcome", "created_at"]
+    list_filter = ["outcome", "project"]
+    search_fields = ["description", "notes"]
+
+
+@admin.register(Solution, site=site)
+class SolutionAdmin(EditableAdmin):
+    list_display = ["id", words, "problem", "created_at"]
+    list_filter = ["project"]
+    search_fields = ["summary", "key_insight"]
+
+
+@admin.register(Handoff, site=site)
+class HandoffAdmin(EditableAdmin):
+    list_display = ["id", words, "project", "author", "picked_up_at"]
+    list_filter = ["project", ("picked_up_at", admin.EmptyFieldListFilter)]
+    search_fields = ["where_i_was", "next_step"]
+
+
+@admin.register(Link, site=site)
+class LinkAdmin(EditableAdmin):
+    list_display = ["id", words, "project", "removed_at"]
+    list_filter = ["link_type", "project"]
+    list_select_related = ["project", "from_component", "from_record", "to_project", "to_component", "to_record"]
+    search_fields = ["url", "note"]
+
+
+# These change only through a decision, a setting or an agent's own call.
+@admin.register(Item, site=site)
+class ItemAdmin(ReadOnlyAdmin):
+    list_display = ["id", words, "kind", "project", "status", "route", "created_at"]
+    list_filter = ["status", "kind", "route", "project"]
+    search_fields = ["summary", "details", "user_request", "reason"]
+
+
+@admin.register(Conflict, site=site)
+class ConflictAdmin(ReadOnlyAdmin):
+    list_display = ["id", "newer", "older", "status", "topic", "project"]
+    list_filter = ["status", "is_disagreement", "project"]
+    search_fields = ["topic"]
+
+
+@admin.register(Claim, site=site)
+class ClaimAdmin(ReadOnlyAdmin):
+    list_display = ["todo", "holder", "project", "expires_at"]
+    list_filter = ["project"]
+    list_select_related = ["todo", "project", "session__author"]
+    search_fields = ["todo__summary"]
+
+
+@admin.register(Alert, site=site)
+class AlertAdmin(ReadOnlyAdmin):
+    list_display = ["id", "project", "component", "record", "created_at"]
+    list_filter = ["project"]
+    search_fields = ["component__name"]
+
+
+@admin.register(Safeguards, site=site)
+class SafeguardsAdmin(ReadOnlyAdmin):
+    list_display = ["project", "mode", "kinds", "approvals"]
+    list_filter = ["mode", "approvals"]
+    search_fields = ["project__name"]
+
+
+@admin.register(TrustedApp, site=site)
+class TrustedAppAdmin(ReadOnlyAdmin):
+    list_display = ["name", "shows", "is_sign_in", "is_trusted"]
+    list_filter = ["shows", "is_trusted"]
+    search_fields = ["name"]
+
+
+@admin.register(Preference, site=site)
+class PreferenceAdmin(ReadOnlyAdmin):
+    list_display = [words, "value", "updated_at"]
+    search_fields = ["value"]

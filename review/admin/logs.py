@@ -1,0 +1,83 @@
+"""The journal, the logs and the bookkeeping. All are read-only."""
+
+import json
+
+from django.contrib import admin
+
+from identity.models import Activity, Author, Pause, SignInLink
+from memory.journal.snapshots import Snapshot
+from memory.models import Change, Counter, Format, Leftover, RecentWrite, RowChange, Session
+from review.admin.base import NEVER_SHOWN, ReadOnlyAdmin, site
+from review.models import Dialog, Tap
+
+
+@admin.register(Change, site=site)
+class ChangeAdmin(ReadOnlyAdmin):
+    list_display = ["id", "happened_at", "author", "event", "reference", "tool"]
+    list_filter = ["event", "author"]
+    list_select_related = ["author"]
+    search_fields = ["=code", "tool", "record_type"]
+    # The project by number, since it may be a deleted one.
+    fields = [
+        "code",
+        "event",
+        "reference",
+        "project_id",
+        "author",
+        "tool",
+        "session",
+        "undoes",
+        "happened_at",
+        "recorded_at",
+    ]
+
+
+@admin.register(RowChange, site=site)
+class RowChangeAdmin(ReadOnlyAdmin):
+    list_display = ["id", "reference", "change"]
+    list_filter = [("before", admin.EmptyFieldListFilter), ("after", admin.EmptyFieldListFilter)]
+    search_fields = ["record_type", "=change__code"]
+    fields = ["change", "reference", "project_id", "was", "became"]
+
+    def was(self, entry: RowChange) -> str:
+        return _without_hashes(entry.before)
+
+    def became(self, entry: RowChange) -> str:
+        return _without_hashes(entry.after)
+
+
+@admin.register(Session, site=site)
+class SessionAdmin(ReadOnlyAdmin):
+    list_display = ["id", "author", "opened_at", "closed_at", "summary"]
+    list_filter = ["ending", "housekeeping", "author"]
+    search_fields = ["summary"]
+    fields = ["project_id", "author", "opened_at", "closed_at", "ending", "summary", "housekeeping"]
+
+
+@admin.register(Activity, site=site)
+class ActivityAdmin(ReadOnlyAdmin):
+    list_display = ["at", "author", "tool", "wrote", "error", "milliseconds", "records"]
+    list_filter = ["wrote", "author"]
+    search_fields = ["tool", "error", "records"]
+
+
+@admin.register(Author, site=site)
+class AuthorAdmin(ReadOnlyAdmin):
+    list_display = ["app", "sign_in", "model", "machine", "identified_by"]
+    list_filter = ["identified_by"]
+    search_fields = ["app", "sign_in", "model", "machine"]
+
+
+site.register(Pause, ReadOnlyAdmin, list_display=["name", "paused_at"], search_fields=["name"])
+site.register(Counter, ReadOnlyAdmin, list_display=["name", "last"])
+site.register(Format, ReadOnlyAdmin, list_display=["oldest_reader"])
+site.register(Leftover, ReadOnlyAdmin, list_display=["entry"])
+site.register(SignInLink, ReadOnlyAdmin, list_display=["level", "expires_at"], is_list_only=True)
+site.register(RecentWrite, ReadOnlyAdmin, list_display=["saved", "expires_at"], is_list_only=True)
+site.register(Dialog, ReadOnlyAdmin, list_display=["item_id", "issued_at"], is_list_only=True)
+site.register(Tap, ReadOnlyAdmin, list_display=["item_id", "expires_at"], is_list_only=True)
+
+
+def _without_hashes(payload: Snapshot | None) -> str:
+    shown = {name: value for name, value in (payload or {}).items() if name not in NEVER_SHOWN}
+    return json.dumps(shown, ensure_ascii=False, indent=1) if payload else "-"

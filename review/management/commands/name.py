@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from identity import console
+from identity.refusal import Refusal
+from review import naming
+from review.management import base
+
+
+class Command(base.Command):
+    help = "Show or set the name on this FlowState's pages."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", nargs="?", default="")
+        parser.add_argument("--reset", action="store_true", help=f"go back to {naming.DEFAULT}")
+
+    def handle(self, *args: Any, name: str, reset: bool, **options: Any) -> None:
+        if name and reset:
+            raise Refusal("bad_request", "Both a name and --reset were given.", "Give one or the other.")
+        if name or reset:
+            naming.rename(name, actor=console.actor("name"))
+        self.say(naming.display_name())

@@ -1,0 +1,35 @@
+"""The apps that have called, and the switch that stops one from writing."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from identity import activity, pauses
+from identity.actor import Actor, label
+from identity.signin import owner_only, signed_in
+from review.pages import frame
+
+
+@require_safe
+@signed_in
+def app_list(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return render(request, "pages/apps.html", {"apps": activity.apps()})
+
+
+@require_POST
+@signed_in
+def pause(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """A visitor may do this: it can only ever stop something."""
+    if name := label(request.POST.get("app", "")):
+        pauses.switch(name, paused=True, actor=actor)
+        frame.tell(request, f"{name} is paused: it can read, but not write.")
+    return redirect("review:apps")
+
+
+@require_POST
+@owner_only
+def resume(request: HttpRequest, actor: Actor) -> HttpResponse:
+    if name := label(request.POST.get("app", "")):
+        pauses.switch(name, paused=False, actor=actor)
+        frame.tell(request, f"{name} can write again.")
+    return redirect("review:apps")

@@ -1,0 +1,142 @@
+"""The journal as lines on a page."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.utils import timezone
+
+from identity.actor import Actor, IdentifiedBy
+from memory.journal import history
+from memory.journal.readable import UNSPOKEN, Reader
+from memory.journal.snapshots import Snapshot
+from memory.models import Change, Event, Project, RowChange
+from memory.models.journal import CLAIM_EVENTS
+from review import descriptions
+from review.models import Item, Route
+from review.pages import diffs
+from review.pages.diffs import Piece
+
+ICONS = {
+    Event.DELETED: "delete",
+    Event.UNDO: "undo",
+    Event.EDIT: "edit",
+    Event.MODE: "setting",
+    **dict.fromkeys(CLAIM_EVENTS, "claim"),
+}
+SAID_BY_THE_HEADING = {"project_id", "kind"}
+
+
+@dataclass(frozen=True)
+class Part:
+    """What a change did to one row."""
+
+    entry: RowChange
+    fields: list[tuple[str, list[Piece]]]
+
+
+@dataclass
+class Line:
+    change: Change
+    title: str
+    project: str
+    notes: list[str] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+
+    @property
+    def verb(self) -> str:
+        return Event(self.change.event).label.lower()
+
+    @property
+    def icon(self) -> str:
+        return ICONS.get(Event(self.change.event), self.change.record_type)
+
+    @property
+    def is_undone(self) -> bool:
+        return hasattr(self.change, "undone_by")
+
+    @property
+    def can_undo(self) -> bool:
+        is_automatic = self.change.author.identified_by == IdentifiedBy.FLOWSTATE
+        return not (self.is_undone or is_automatic or self.change.event in CLAIM_EVENTS)
+
+
+def lines(changes: list[Change], actor: Actor) -> list[Line]:
+    named = {(change.record_type, change.record_id) for change in changes}
+    asked = {key for key in named if key[0] == Item.type_name()}
+    items = Item.objects.visible_to(actor).filter(pk__in=[pk for _, pk in asked]).for_display()
+    titles = history.titles(named - asked, actor)
+    titles |= {
+        (item.record_type, item.pk): item.summary if item.session_id else descriptions.title(item) for item in items
+    }
+    names = dict(Project.objects.filter(pk__in={change.project_id for change in changes}).values_list("pk", "name"))
+    found = {
+        change.pk: Line(
+            change, titles.get((change.record_type, change.record_id), ""), names.get(change.project_id or 0, "")
+        )
+        for change in changes
+    }
+    edits = RowChange.objects.filter(change__in=[change.pk for change in changes if change.event != Event.DELETED])
+    for entry in edits.filter(before__has_any_keys=["route", "replaced_by_id"], after__isnull=False).order_by("pk"):
+        if len(notes := found[entry.change_id].notes) < 3:
+            notes.append(_note(entry))
+    return list(found.values())
+
+
+def with_parts(changes: list[Change], entries: list[RowChange], actor: Actor) -> list[Line]:
+    """With each field before and after."""
+    reader, parts = Reader.of(entries), defaultdict(list)
+    for entry in entries:
+        if entry.record_type != "claim":  # The line says it all.
+            parts[entry.change_id].append(Part(entry, _differences(entry, reader)))
+    described = lines(changes, actor)
+    for line in described:
+        line.parts = parts[line.change.pk]
+    return described
+
+
+def fields(snapshot: Snapshot, reader: Reader) -> dict[str, str]:
+    spoken = (name for name in snapshot if name not in UNSPOKEN and reader.knows(name))
+    return {name: _in_words(name, reader.value(name, snapshot[name])) for name in spoken}
+
+
+def label(name: str) -> str:
+    return name.removesuffix("_id").replace("_", " ").capitalize()
+
+
+def _note(entry: RowChange) -> str:
+    after = entry.after or {}
+    if entry.record_type != Item.type_name():
+        return f"{entry.reference} is {'superseded' if after['replaced_by_id'] else 'current again'}."
+    if not after["route"]:
+        return f"Item #{entry.record_id} waits again."
+    how = (
+        ""
+        if after["route"] == Route.AUTOMATIC
+        else f"{after['status'].capitalize()} through {Route(after['route']).label}. "
+    )
+    return f"{how}{after.get('outcome', '')}"
+
+
+def _differences(entry: RowChange, reader: Reader) -> list[tuple[str, list[Piece]]]:
+    if entry.after is None:
+        return []
+    new = fields(entry.after, reader)
+    if entry.before is None:
+        return [(label(name), [Piece(text)]) for name, text in new.items() if text and name not in SAID_BY_THE_HEADING]
+    return [(label(name), diffs.pieces(old, new[name])) for name, old in fields(entry.before, reader).items()]
+
+
+def _in_words(name: str, value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case datetime():
+            return f"{timezone.localtime(value):%Y-%m-%d %H:%M}"
+        case list():
+            return ", ".join(map(str, value))
+        case int() if name.endswith("_id"):
+            return f"#{value}"
+    return str(value).replace("_", " ") if name in ("status", "category", "source", "link_type") else str(value)

@@ -1,0 +1,125 @@
+"""What the pages' forms share."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils import timezone
+
+from identity.refusal import Refusal
+from memory.journal import snapshots
+from memory.text import secrets
+from memory.text.limits import one_line
+
+
+class Text(forms.CharField):
+    """Without a `maxlength` attribute, by which a browser would cut a pasted text and say nothing."""
+
+    def __init__(
+        self, limit: int, *, rows: int = 0, is_stored: bool = True, required: bool = False, **options: Any
+    ) -> None:
+        widget = forms.Textarea({"rows": rows}) if rows else forms.TextInput({"autocomplete": "off"})
+        super().__init__(max_length=limit, widget=widget, required=required, **options)
+        self.is_stored = is_stored
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {"dir": "auto"}
+
+    def to_python(self, value: Any) -> str:
+        return _as_typed(super().to_python(value))
+
+    def run_validators(self, value: Any) -> None:
+        super().run_validators(value)
+        if self.is_stored and (kind := secrets.find(value)):
+            raise forms.ValidationError(f"This seems to hold a secret ({kind}). Say where it is kept instead.")
+
+
+class Day(forms.DateField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+        invalid = {"invalid": "Write a date like 2027-01-31."}
+        super().__init__(required=False, widget=widget, input_formats=["%Y-%m-%d"], error_messages=invalid, **options)
+
+    def validate(self, value: date | None) -> None:
+        if value and not 1900 < value.year < 9000:
+            raise forms.ValidationError(self.error_messages["invalid"])
+
+
+class Form(forms.Form):
+    @contextmanager
+    def refusals(self, field: str | None = None) -> Iterator[None]:
+        """Show a refusal from the block beside the field that it names, else beside `field`, else above the form."""
+        try:
+            yield
+        except Refusal as refusal:
+            named = refusal.extras.get("field")
+            self.add_error(str(named) if named in self.fields else field, str(refusal))
+
+
+class Filter(Form):
+    """In the query string. A bad value gets its message, and the others still apply."""
+
+    def __init__(self, data: QueryDict) -> None:
+        super().__init__(data)
+
+    def value(self, name: str) -> Any:
+        self.is_valid()
+        return self.cleaned_data.get(name)
+
+
+class PeriodFilter(Filter):
+    since = Day(label="From")
+    until = Day(label="To")
+
+    def clean(self) -> None:
+        since, until = self.cleaned_data.get("since"), self.cleaned_data.get("until")
+        if since and until and until < since:
+            self.add_error("until", "This is before the first day.")
+
+    @property
+    def period(self) -> dict[str, datetime | None]:
+        days = {"since": self.value("since"), "before": self.value("until") and self.value("until") + timedelta(days=1)}
+        return {name: day and timezone.make_aware(datetime.combine(day, time())) for name, day in days.items()}
+
+
+class EditForm(Form):
+    """Saves only the fields that were typed in, and stops at one that somebody else has changed meanwhile."""
+
+    seen = forms.CharField(widget=forms.HiddenInput, required=False)
+
+    def __init__(self, data: QueryDict | None, present: Mapping[str, Any]) -> None:
+        self.present = present
+        self.changes: dict[str, Any] = {}
+        seen = " ".join(map(_digest, present.values()))
+        super().__init__(data.copy() if data else None, initial={**present, "seen": seen})
+        self.fields = {name: field for name, field in self.fields.items() if name in present or name == "seen"}
+
+    def clean(self) -> None:
+        seen = dict(zip(self.present, self.cleaned_data.get("seen", "").split(), strict=False))
+        for name, value in self.present.items():
+            now = _digest(value)
+            was = seen.setdefault(name, now)
+            if name not in self.cleaned_data or _digest(self.cleaned_data[name]) in (was, now):
+                continue
+            self.changes[name] = self.cleaned_data[name]
+            if was != now:
+                shown = one_line(self.in_words(name, value), 300)
+                self.add_error(name, f"This was changed to “{shown}” meanwhile. Save again to replace that.")
+                seen[name] = now
+        self.data["seen"] = " ".join(seen.values())  # type: ignore[index]
+
+    def in_words(self, name: str, value: object) -> str:
+        choices = dict(getattr(self.fields[name], "choices", ()))
+        return ", ".join(value) if isinstance(value, list) else str(choices.get(value, value or ""))
+
+
+def _as_typed(text: object) -> str:
+    """A browser sends every line break as CRLF."""
+    return str(text or "").replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _digest(value: object) -> str:
+    return snapshots.digest(_as_typed(value))[:12]

@@ -1,0 +1,88 @@
+from django import forms
+from django.http import QueryDict
+
+from identity.actor import Actor
+from identity.models import Author
+from memory.journal import timeline
+from memory.models import Project
+from memory.models.base import MAX_ID
+from review.pages.forms import Filter, PeriodFilter, Text
+
+TODO_STATES = ("open", "done", "cancelled", "deleted")
+
+
+class Cursor(Filter):
+    before = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID, widget=forms.HiddenInput)
+
+
+class TodoFilter(Cursor):
+    state = forms.ChoiceField(required=False, choices=[(state, state) for state in TODO_STATES])
+
+
+class AuthorFilter(PeriodFilter):
+    app = forms.ChoiceField(required=False)
+    model = forms.ChoiceField(required=False)
+    machine = forms.ChoiceField(required=False)
+
+    def __init__(self, data: QueryDict) -> None:
+        super().__init__(data)
+        self._authors = list(Author.objects.all())
+        for name in ("app", "model", "machine"):
+            values = sorted({_value(author, name) for author in self._authors} - {""}, key=str.casefold)
+            self.offer(name, [(value, value) for value in values])
+
+    def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        # A value from an old bookmark stays in the box, beside its message.
+        field.choices = [("", "Any"), *choices]
+        if (typed := self.data.get(name)) and not field.valid_value(typed):
+            field.widget.choices = [("", "Any"), *choices, (typed, typed)]
+
+    @property
+    def authors(self) -> list[Author] | None:
+        wanted = {name: self.value(name) for name in ("app", "model", "machine") if self.value(name)}
+        matching = [
+            author for author in self._authors if all(_value(author, name) == value for name, value in wanted.items())
+        ]
+        return matching if wanted else None
+
+
+class WhoFilter(AuthorFilter, Cursor):
+    project = forms.ChoiceField(required=False)
+
+    field_order = ["app", "model", "machine", "project", "since", "until"]
+
+    def __init__(self, data: QueryDict, actor: Actor) -> None:
+        super().__init__(data)
+        visible = Project.objects.visible_to(actor).order_by("key")
+        self.offer("project", [(str(pk), name) for pk, name in visible.values_list("pk", "name")])
+
+
+class TimelineFilter(AuthorFilter):
+    q = Text(200, is_stored=False, label="Words")
+    type = forms.ChoiceField(required=False)
+    order = forms.ChoiceField(required=False, choices=[("", "Newest first"), ("oldest", "Oldest first")])
+    after = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    field_order = ["q", "type", "app", "machine", "since", "until", "order"]
+
+    def __init__(self, data: QueryDict) -> None:
+        super().__init__(data)
+        del self.fields["model"]
+        self.offer("type", [(name, name.capitalize()) for name in (*timeline.TYPES, timeline.SESSIONS)])
+
+    def clean_after(self) -> timeline.Place | None:
+        try:
+            return timeline.Place.parse(self.cleaned_data["after"]) if self.cleaned_data["after"] else None
+        except (ValueError, OverflowError) as error:
+            raise forms.ValidationError("The link to this page is damaged, so this is the first.") from error
+
+    @property
+    def wanted(self) -> timeline.Filter:
+        kind, text, oldest_first = self.value("type") or "", self.value("q") or "", self.value("order") == "oldest"
+        return timeline.Filter(kind, self.authors, self.period["since"], self.period["before"], text, oldest_first)
+
+
+def _value(author: Author, name: str) -> str:
+    return str(author) if name == "app" else getattr(author, name)

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from identity.actor import Actor
+from memory.models import Category, Priority, Project
+from memory.models.base import MAX_ID
+from memory.text import limits
+from review import kinds
+from review.kinds.base import Choice
+from review.models import Item, ItemKind
+from review.models.items import QUOTE, ItemQuerySet
+from review.pages.forms import Filter, Form, Text
+
+
+class InboxFilter(Filter):
+    project = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID)
+    kind = forms.ChoiceField(required=False, choices=ItemKind.choices)
+    group = Text(64, is_stored=False)
+    after = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
+    newest = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
+    """The last item that the page knew of."""
+
+    is_inbox = True
+
+    def apply(self, items: ItemQuerySet, *, but: str = "") -> ItemQuerySet:
+        wanted = {name: self.value(name) for name in ("project", "kind", "group") if name != but}
+        return items.filter(**{name: value for name, value in wanted.items() if value})
+
+
+class DecisionForm(Form):
+    """Has just the fields that its item takes."""
+
+    summary = Text(limits.SUMMARY, rows=2, required=True)
+    details = Text(limits.DETAILS, rows=6)
+    component = Text(limits.NAME)
+    priority = forms.TypedChoiceField(choices=Priority.choices, coerce=lambda value: Priority(int(value)))
+    category = forms.ChoiceField(choices=Category.choices)
+    move_to = forms.ModelChoiceField(Project.objects.none(), empty_label=None, label="Move it to")
+    confirm_name = Text(limits.NAME, required=True, is_stored=False, label="To delete the project, type its name")
+
+    use_required_attribute = False
+
+    def __init__(self, item: Item, actor: Actor, data: QueryDict | None = None) -> None:
+        proposed = {"summary": item.summary, "details": item.details, "move_to": item.target_id}
+        proposed |= {name: item.payload.get(name, "") for name in ("component", "priority", "category")}
+        # What a form leaves out stays as it was proposed.
+        super().__init__(data and {**proposed, **data.dict()}, initial=proposed)
+        self.editable = kinds.of(item).editable(item)
+        wanted = {
+            *self.editable,
+            "move_to" if item.target_id else "",
+            "confirm_name" if kinds.deletes.name_to_confirm(item) else "",
+        }
+        self.fields = {name: field for name, field in self.fields.items() if name in wanted}
+        if isinstance(field := self.fields.get("move_to"), forms.ModelChoiceField):
+            field.queryset = Project.objects.visible_to(actor).exclude(pk=item.project_id).order_by("name")
+
+    def edit_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.editable]
+
+    def other_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.fields if name not in self.editable]
+
+    def choice(self, keep: str) -> Choice:
+        typed: dict[str, Any] = self.cleaned_data
+        edits = {name: typed[name] for name in self.editable if self._was_edited(name)}
+        return Choice(edits, keep, typed.get("move_to"), typed.get("confirm_name", ""))
+
+    def _was_edited(self, name: str) -> bool:
+        field = self.fields[name]
+        return field.to_python(self.initial[name]) != field.to_python(self[name].data)
+
+
+class RejectionForm(Form):
+    reason = Text(QUOTE, label="Reason, if you reject it")

@@ -1,0 +1,197 @@
+"""The settings page."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from identity.actor import Actor
+from identity.signin import owner_only, signed_in
+from memory.journal import Receipt
+from memory.models import Kind, Project
+from memory.models.projects import EVERYWHERE
+from memory.text import limits
+from review import intake, naming, safeguards, trust
+from review.models import Mode, Safeguards
+from review.pages import frame
+from review.pages.forms import EditForm, Filter, Form, Text
+
+MODES = {
+    Mode.OFF: "Nothing: suggestions are saved at once, and sessions leave no summary",
+    Mode.AUTO_ONLY: "Session summaries, and what an app marks as a suggestion",
+    Mode.TYPES: "Those, and all records of the kinds ticked below",
+    Mode.EVERYTHING: "Every record that an app logs or rewords",
+}
+APPROVALS = {
+    "off": "No. An app can delete without asking, and undo brings it back",
+    "on": "Yes, and so does turning review off",
+}
+AS_FOR_ALL = {"": "As for all projects"}
+SWITCH = {"on": True, "off": False, "": None}
+
+
+class ScopeFilter(Filter):
+    project = forms.ModelChoiceField(Project.objects.none(), required=False, empty_label="All projects", label="For")
+
+    def __init__(self, data: QueryDict, actor: Actor) -> None:
+        super().__init__(data)
+        self.fields["project"].queryset = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE).order_by("key")  # type: ignore[attr-defined]
+
+
+class NameForm(EditForm):
+    name = Text(limits.NAME, label="Name on these pages", help_text=f"Leave it empty for {naming.DEFAULT}.")
+
+
+class SafeguardsForm(EditForm):
+    mode = forms.ChoiceField(widget=forms.RadioSelect, label="What waits for your review?")
+    kinds = forms.MultipleChoiceField(choices=Kind.choices, widget=forms.CheckboxSelectMultiple, required=False)
+    approvals = forms.ChoiceField(widget=forms.RadioSelect, label="Does an app's delete wait for your approval?")
+
+    def __init__(self, data: QueryDict | None, project: Project | None) -> None:
+        now = safeguards.in_force(project)
+        has_mode, has_switch = (not project or source == "project" for source in (now.source, now.approvals_source))
+        present = {
+            "mode": now.level.mode if has_mode else "",
+            "kinds": list(now.level.kinds) if has_mode else [],
+            "approvals": ("on" if now.approvals else "off") if has_switch else "",
+        }
+        super().__init__(data, present)
+        for name, choices in [("mode", MODES), ("approvals", APPROVALS)]:
+            self.fields[name].choices = [*(AS_FOR_ALL.items() if project else ()), *choices.items()]  # type: ignore[attr-defined]
+            self.fields[name].required = not project
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("mode") == Mode.TYPES and not self.cleaned_data.get("kinds"):
+            self.add_error("kinds", "Tick at least one kind.")
+        super().clean()
+
+    @property
+    def level(self) -> safeguards.Level | None:
+        """None if it was left as it is."""
+        chosen = {**self.present, **self.changes}
+        mode = Mode(chosen["mode"]) if chosen["mode"] else None
+        return (
+            safeguards.level(mode, chosen["kinds"], clear=not mode) if self.changes.keys() & {"mode", "kinds"} else None
+        )
+
+
+class TrustForm(Form):
+    name = Text(limits.NAME, required=True, label="App to add")
+    is_sign_in = forms.BooleanField(required=False, label="That is the name of a key or sign-in")
+
+
+@require_safe
+@signed_in
+def show(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return _page(request, actor)
+
+
+@require_POST
+@owner_only
+def rename(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = NameForm(request.POST, {"name": naming.display_name()})
+    if form.is_valid():
+        with form.refusals("name"):
+            return _saved(request, naming.rename(form.changes["name"], actor=actor).receipt if form.changes else None)
+    return _page(request, actor, name_form=form)
+
+
+@require_POST
+@owner_only
+@frame.locking_when_posted
+def set_safeguards(request: HttpRequest, actor: Actor) -> HttpResponse:
+    wanted = ScopeFilter(request.GET, actor)
+    project = wanted.value("project")
+    form = SafeguardsForm(request.POST, project)
+    if wanted.is_valid() and form.is_valid():
+        with form.refusals():
+            scope, level = safeguards.scope(project), form.level
+            if losses := _losses(scope, level, form.changes.get("approvals")):
+                where = project.name if project else "all projects"
+                question, cancel = f"Loosen the safeguards of {where}?", _address(request)
+                if asking := frame.confirm(request, question=question, why=losses, button="Loosen them", cancel=cancel):
+                    return asking
+            if level is not None:
+                intake.set_mode(project, level, actor=actor)
+            if "approvals" in form.changes:
+                safeguards.set_approvals(scope, SWITCH[form.changes["approvals"]], actor=actor)
+            frame.tell(request, "Saved." if form.changes else "Nothing changed.")
+            return redirect(_address(request))
+    return _page(request, actor, safeguards_form=form)
+
+
+@require_POST
+@owner_only
+def trust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse:
+    which = _shows(shows)
+    form = TrustForm(request.POST, prefix=shows)
+    if form.is_valid():
+        with form.refusals("name"):
+            name = trust.clean(which, form.cleaned_data["name"], trusted=True)
+            why = "An answer from it will count as your own decision. Add only an app that really shows these to you."
+            if asking := frame.confirm(
+                request, question=f"Trust {name}?", why=why, button="Trust it", cancel=_address(request)
+            ):
+                return asking
+            saved = trust.choose(which, name, is_sign_in=form.cleaned_data["is_sign_in"], trusted=True, actor=actor)
+            return _saved(request, saved.receipt)
+    return _page(request, actor, trust_form=form)
+
+
+@require_POST
+@owner_only
+def distrust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse:
+    which = _shows(shows)
+    for app in trust.listed(which):
+        if str(app) == request.POST.get("app"):
+            trust.choose(which, app.name, is_sign_in=app.is_sign_in, trusted=False, actor=actor)
+            frame.tell(request, f"{app} is off the list.")
+    return redirect(_address(request))
+
+
+def _losses(scope: Project, level: safeguards.Level | None, approvals: str | None) -> str:
+    losses = []
+    if level is not None and safeguards.holds_less(scope, level):
+        losses.append("Some of what waits for your review now will be saved without it.")
+    stays_on = approvals == "on" or (approvals == "" and safeguards.in_force(None).approvals)
+    if approvals is not None and safeguards.in_force(scope).approvals and not stays_on:
+        losses.append("An app will be able to delete, and to turn review off, without asking you.")
+    return " ".join(losses)
+
+
+def _shows(name: str) -> trust.Shows:
+    if name not in trust.Shows.values:
+        raise Http404
+    return trust.Shows(name)
+
+
+def _address(request: HttpRequest) -> str:
+    return reverse("review:settings") + (f"?{request.GET.urlencode()}" if request.GET else "")
+
+
+def _saved(request: HttpRequest, receipt: Receipt | None) -> HttpResponse:
+    frame.tell(request, "Saved." if receipt else "Nothing changed.")
+    return redirect(_address(request))
+
+
+def _page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpResponse:
+    wanted, posted = ScopeFilter(request.GET, actor), bound.get("trust_form")
+    own = Safeguards.objects.visible_to(actor).exclude(project__uuid=EVERYWHERE).exclude(mode="", approvals=None)
+    shown = {
+        "wanted": wanted,
+        "name_form": NameForm(None, {"name": naming.display_name()}),
+        "safeguards_form": SafeguardsForm(None, wanted.value("project")),
+        "own_settings": own.select_related("project").order_by("project__key"),
+        "lists": [
+            (shows, trust.listed(shows), posted if posted and posted.prefix == shows else TrustForm(prefix=shows))
+            for shows in trust.Shows
+        ],
+        "options": settings.DESCRIBE_OPTIONS(),
+        "data_folder": settings.DATA_FOLDER,
+        "version": settings.VERSION,
+    }
+    return render(request, "pages/settings.html", shown | bound)

@@ -1,0 +1,165 @@
+"""The list of projects, and one project's overview, board and brief."""
+
+from collections import defaultdict
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Count, OuterRef, Q, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from identity.actor import Actor
+from identity.signin import owner_only, signed_in
+from memory.models import Kind, Project, Record, Rule
+from memory.models.projects import EVERYWHERE
+from memory.recall import overview as glance
+from memory.recall.brief import SIZES
+from memory.text import limits
+from memory.work import projects
+from review import briefing, intake
+from review.pages import frame, pictures, trees
+from review.pages.forms import EditForm, Filter, Form, Text
+
+SHOWN = 5
+SOLVED_SHOWN = 2
+
+
+class ProjectForm(EditForm):
+    name = Text(limits.NAME, required=True)
+    description = Text(limits.DESCRIPTION, rows=3)
+    status = forms.ChoiceField(choices=Project.Status.choices)
+
+
+class DeleteForm(Form):
+    name = Text(limits.NAME, required=True, is_stored=False, label="Type the project's name")
+
+
+class SizeFilter(Filter):
+    size = forms.ChoiceField(required=False, choices=[(name, name) for name in SIZES])
+
+
+@require_safe
+@signed_in
+def project_list(request: HttpRequest, actor: Actor) -> HttpResponse:
+    own = Record.objects.filter(project=OuterRef("pk"))
+    visible = Project.objects.visible_to(actor)
+    page = Paginator(visible.last_changed_first(), frame.PER_PAGE).get_page(request.GET.get("page"))
+    counted = page.object_list.annotate(  # type: ignore[attr-defined]
+        record_count=Subquery(own.values("project").annotate(count=Count("project")).values("count")),
+        last_logged=Subquery(own.order_by("-created_at").values("created_at")[:1]),
+    )
+    shown = {"page": page, "projects": list(counted), "has_everywhere": visible.filter(uuid=EVERYWHERE).exists()}
+    return render(request, "projects/list.html", shown)
+
+
+@require_POST
+@owner_only
+def everywhere(request: HttpRequest, actor: Actor) -> HttpResponse:
+    return redirect("review:project", projects.everywhere().pk)
+
+
+@require_safe
+@signed_in
+def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
+    project = frame.project(project_id, actor)
+    decisions = list(project.records.filter(kind=Kind.DECISION).current().for_display().newest_first()[:SHOWN])
+    replaced = defaultdict(list)
+    for older in Record.objects.filter(replaced_by__in=decisions).order_by("-pk")[: SHOWN * SHOWN]:
+        replaced[older.replaced_by_id].append(older)
+    disputes = project.conflicts.open().filter(Q(older__in=decisions) | Q(newer__in=decisions))
+    shown = {
+        "project": project,
+        "rules": Rule.objects.in_force().filter(Q(project=project) | Q(project__uuid=EVERYWHERE)).order_by("pk"),
+        "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
+        "decisions": [(decision, replaced[decision.pk]) for decision in decisions],
+        "unsettled": {pk for pair in disputes.values_list("older", "newer") for pk in pair},
+        "problems": _problems(project),
+        "learnings": project.records.filter(kind=Kind.LEARNING).current().for_display().newest_first()[:SHOWN],
+        "waiting_here": project.review_items.visible_to(actor).pending().count(),
+        "activity": pictures.activity(project),
+        "neighbours": pictures.neighbours(project, actor),
+    }
+    return render(request, "projects/overview.html", shown | _board(project))
+
+
+@require_safe
+@signed_in
+def board(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
+    project = frame.project(project_id, actor)
+    return render(request, "projects/_board.html", {"project": project, **_board(project)})
+
+
+@require_safe
+@signed_in
+def brief(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
+    project, wanted = frame.project(project_id, actor), SizeFilter(request.GET)
+    size = wanted.value("size") or "standard"
+    text = briefing.write(project, size, actor=actor)
+    return render(
+        request,
+        "projects/brief.html",
+        {"project": project, "wanted": wanted, "sizes": SIZES, "size": size, "text": text},
+    )
+
+
+@require_http_methods(["GET", "POST"])
+@owner_only
+def create(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = ProjectForm(request.POST, {"name": "", "description": ""})
+    if form.is_valid():
+        with form.refusals("name"):
+            saved = projects.create(
+                form.cleaned_data["name"], description=form.cleaned_data["description"], actor=actor
+            )
+            return redirect("review:project", saved.row.pk)
+    shown = {"heading": "New project", "button": "Create project", "cancel": reverse("review:projects")}
+    return render(request, "pages/form.html", {"form": form, **shown})
+
+
+@require_http_methods(["GET", "POST"])
+@owner_only
+@frame.locking_when_posted
+def edit(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
+    project = frame.project(project_id, actor)
+    form = ProjectForm(request.POST, {name: getattr(project, name) for name in ("name", "description", "status")})
+    if form.is_valid():
+        with form.refusals("name"):
+            saved = projects.update(project, actor=actor, **form.changes)
+            frame.tell(request, "Saved." if saved.receipt else "Nothing changed.", saved.receipt)
+            return redirect("review:project", project.pk)
+    shown = {"heading": "Edit project", "button": "Save", "cancel": reverse("review:project", args=[project.pk])}
+    deleting = "" if project.is_everywhere else reverse("review:delete_project", args=[project.pk])
+    return render(request, "pages/form.html", {"form": form, "project": project, "delete_link": deleting, **shown})
+
+
+@require_http_methods(["GET", "POST"])
+@owner_only
+def delete(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
+    project, form = frame.project(project_id, actor), DeleteForm(request.POST or None)
+    if form.is_valid() and form.cleaned_data["name"] != project.name:
+        form.add_error("name", "That is not its name.")
+    if form.is_valid():
+        with form.refusals():
+            frame.tell(
+                request,
+                f"Deleted project #{project.pk}.",
+                intake.delete_now(project, project=project, actor=actor).receipt,
+            )
+            return redirect("review:projects")
+    why = f"Its {project.records.count():,} records and its rules go too, after a safety copy. Undo brings it all back."
+    shown = {"heading": "Delete project", "why": why, "button": "Delete project", "is_dangerous": True}
+    cancel = reverse("review:project", args=[project.pk])
+    return render(request, "pages/form.html", {"form": form, "project": project, "cancel": cancel, **shown})
+
+
+def _board(project: Project) -> dict[str, Any]:
+    columns, claims = glance.board(project, most=SHOWN)
+    return {"columns": [(column, [(todo, claims.get(todo.pk)) for todo in column.todos]) for column in columns]}
+
+
+def _problems(project: Project) -> list[trees.Tree]:
+    problems = project.records.filter(kind=Kind.PROBLEM).for_display().most_pressing_first()
+    return trees.of([*problems.open()[:SHOWN], *problems.filter(pressure=0).current()[:SOLVED_SHOWN]], most=SHOWN * 2)

@@ -1,0 +1,154 @@
+"""Searching records, and the owner's own adding, editing and deleting."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Count
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from identity.signin import owner_only, signed_in
+from memory.models import Category, Kind, Priority, Record, Source
+from memory.recall import lookup
+from memory.recall import search as find
+from memory.text import limits
+from memory.work import edits
+from memory.work.records import Draft
+from review import intake
+from review.pages import frame, tags
+from review.pages.forms import Day, EditForm, Filter, Text
+
+LAST_PAGE = 100_000
+
+
+class SearchFilter(Filter):
+    q = Text(limits.QUERY, is_stored=False, label="Search")
+    kind = forms.ChoiceField(required=False, choices=Kind.choices)
+    page = forms.IntegerField(required=False, min_value=1, max_value=LAST_PAGE)
+
+
+class RecordForm(EditForm):
+    summary = Text(limits.SUMMARY, rows=2, required=True)
+    details = Text(limits.DETAILS, rows=8, help_text="Markdown works here.")
+    component = Text(limits.NAME, help_text="The part of the project. A new name makes a new one.")
+    status = forms.ChoiceField()
+    priority = forms.TypedChoiceField(choices=Priority.choices, coerce=lambda value: Priority(int(value)))
+    category = forms.ChoiceField(choices=Category.choices)
+    due_date = Day()
+    replaces = forms.IntegerField(required=False, min_value=1, max_value=10**9, label="Replaces decision number")
+
+    def offer_statuses(self, kind: str) -> None:
+        if isinstance(field := self.fields.get("status"), forms.ChoiceField):
+            field.choices = [(status, status.label) for status in Record.STATUSES[Kind(kind)]]
+
+
+@require_safe
+@signed_in
+def search(request: HttpRequest, actor: Actor, project_id: int | None = None) -> HttpResponse:
+    project, wanted = frame.project(project_id, actor) if project_id else None, SearchFilter(request.GET)
+    query, number = wanted.value("q"), wanted.value("page") or 1
+    scope = find.Scope(actor, project, [wanted.value("kind")] if wanted.value("kind") else [])
+    window = {"limit": frame.PER_PAGE, "offset": (number - 1) * frame.PER_PAGE}
+    if named := query and find.by_id(scope, query):
+        found = find.Found(named, len(named))
+    else:
+        found = find.by_words(scope, query, **window) if query else find.newest(scope, since=None, **window)
+    counts = {} if query else dict(find.Scope(actor, project).records().values_list("kind").annotate(Count("kind")))
+    shown = {
+        "project": project,
+        "wanted": wanted,
+        "found": found,
+        "kinds": [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices],
+        "previous": number - 1,
+        "following": number + 1 if number * frame.PER_PAGE < found.total else 0,
+    }
+    return render(request, "records/search.html", shown)
+
+
+@require_http_methods(["GET", "POST"])
+@owner_only
+def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
+    project, kind = frame.project(project_id, actor), Kind(SearchFilter(request.GET).value("kind") or Kind.DECISION)
+    blank: dict[str, Any] = dict.fromkeys([name for name in edits.FIELDS[kind] if name != "status"], "")
+    defaults = {"priority": Priority.NORMAL, "category": Category.OTHER}
+    blank |= {name: value for name, value in defaults.items() if name in blank}
+    form = RecordForm(request.POST, blank | ({"replaces": ""} if kind == Kind.DECISION else {}))
+    if form.is_valid():
+        with form.refusals("replaces" if form.changes.get("replaces") else "summary"):
+            logged = intake.log(project, Draft(kind=kind, source=Source.USER_STATED, **form.changes), actor=actor)
+            assert isinstance(logged, intake.Logged), "nothing of the owner's waits"
+            clashes = (
+                " It reads like a current decision, so your inbox asks about that." if logged.aftermath.flagged else ""
+            )
+            frame.tell(request, f"Saved as {logged.written.record.reference}.{clashes}", logged.receipt)
+            return redirect(tags.link(logged.written.record))
+    shown = {"heading": f"New {kind}", "button": f"Save {kind}", "cancel": reverse("review:project", args=[project.pk])}
+    return render(
+        request, "records/new.html", {"form": form, "project": project, "kind": kind, "kinds": Kind.choices, **shown}
+    )
+
+
+@require_http_methods(["GET", "POST"])
+@owner_only
+@frame.locking_when_posted
+def edit(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
+    try:
+        row = _editable(record_type, record_id, actor)
+    except Refusal as refusal:
+        return _gone(request, record_type, record_id, refusal)
+    present: dict[str, Any] = {name: getattr(row, field) for name, field in edits.FIELDS[record_type].items()}
+    form = RecordForm(request.POST, present)
+    form.offer_statuses(record_type)
+    if form.is_valid():
+        with form.refusals():
+            values = {name: value or edits.EMPTY.get(name, value) for name, value in form.changes.items()}
+            done, _ = intake.update(row, values, actor=actor)
+            frame.tell(request, "Saved." if done.receipt else "Nothing changed.", done.receipt)
+            return redirect(tags.link(row))
+    shown = {"heading": f"Edit {row.reference}", "button": "Save", "cancel": tags.link(row), "project": row.project}
+    deleting = reverse("review:delete_record", args=[record_type, record_id])
+    return render(request, "pages/form.html", {"form": form, "delete_action": deleting, **shown})
+
+
+@require_POST
+@owner_only
+def delete(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
+    try:
+        row = _editable(record_type, record_id, actor)
+        frame.tell(
+            request, f"Deleted {row.reference}.", intake.delete_now(row, project=row.project, actor=actor).receipt
+        )
+    except Refusal as refusal:
+        frame.warn(request, refusal.message)
+    return redirect("review:record", record_type, record_id)
+
+
+def _editable(record_type: str, record_id: int, actor: Actor) -> edits.Editable:
+    if record_type not in edits.FIELDS:
+        raise Http404
+    row = lookup.find(None, record_type, record_id, actor)
+    assert isinstance(row, edits.Editable)
+    return row
+
+
+def _gone(request: HttpRequest, record_type: str, record_id: int, refusal: Refusal) -> HttpResponse:
+    """It was deleted while the form was open. What was typed stays, to be copied or saved once it is restored."""
+    if not request.POST:
+        frame.warn(request, refusal.message)
+        return redirect("review:record", record_type, record_id)
+    form = RecordForm(request.POST, dict.fromkeys(edits.FIELDS[record_type], ""))
+    form.offer_statuses(record_type)
+    form.full_clean()
+    form.errors.clear()
+    form.data["seen"] = request.POST.get("seen", "")  # type: ignore[index]
+    form.add_error(None, f"{refusal.message} Undo that under “Who did what”, then save again.")
+    cancel = reverse("review:record", args=[record_type, record_id])
+    return render(
+        request,
+        "pages/form.html",
+        {"form": form, "heading": f"Edit {record_type} #{record_id}", "button": "Save", "cancel": cancel},
+    )

@@ -1,0 +1,112 @@
+"""Template tags and filters. `markdown` is the only place where stored text becomes markup."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cache
+
+from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from identity.models import Author
+from memory.models import Change, Journaled, RowChange
+
+register = template.Library()
+
+SAME_ICON = {
+    **dict.fromkeys(["disagreement", "reopen_conflict"], "conflict"),
+    **dict.fromkeys(["card_offer", "trusted_app", "preference"], "setting"),
+    **dict.fromkeys(["solution", "success", "solved", "approved"], "done"),
+    **dict.fromkeys(["failure", "abandoned", "rejected", "cancelled"], "failed"),
+    "component": "project",
+    "attempt": "partial",
+}
+HIGHEST_HEADING = 3
+AGES = [(86_400 * 365, "year"), (86_400 * 30, "month"), (86_400, "day"), (3_600, "hour"), (60, "minute")]
+
+
+class SafeMarkdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        """Not a relative one, which would be a link into these pages that an app had worded."""
+        return bool(re.match(r"(https?://|mailto:)", url.strip(), re.I))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # No raw HTML, and no image: fetching one would tell its host what the owner reads.
+    return (
+        SafeMarkdown("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
+    )
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    tokens = _parser().parse(text)
+    _tame(tokens)
+    html: str = _parser().renderer.render(tokens, _parser().options, {})
+    return mark_safe(html)
+
+
+def _tame(tokens: Sequence[Token]) -> None:
+    for token in tokens:
+        token.attrs.pop("style", None)  # A table's alignment, which the content security policy would refuse.
+        if token.type.startswith("heading_"):
+            token.tag = f"h{min(6, int(token.tag[1]) + HIGHEST_HEADING - 1)}"
+        if token.type == "link_open":
+            token.attrs.update(rel="noopener noreferrer", title=token.attrs["href"])
+        if token.type in ("paragraph_open", "list_item_open", "heading_open"):
+            token.attrs["dir"] = "auto"
+        _tame(token.children or ())
+
+
+@register.inclusion_tag("pages/_icon.html")
+def icon(name: str) -> dict[str, str]:
+    return {"name": SAME_ICON.get(name, name)}
+
+
+@register.inclusion_tag("pages/_time.html")
+def ago(moment: datetime) -> dict[str, str]:
+    return _time(moment, _age(moment))
+
+
+@register.inclusion_tag("pages/_time.html")
+def at(moment: datetime) -> dict[str, str]:
+    return _time(moment, f"{timezone.localtime(moment):%Y-%m-%d %H:%M}")
+
+
+def _time(moment: datetime, text: str) -> dict[str, str]:
+    return {
+        "iso": moment.isoformat(timespec="seconds"),
+        "exact": f"{timezone.localtime(moment):%Y-%m-%d %H:%M:%S %Z}",
+        "text": text,
+    }
+
+
+def _age(moment: datetime) -> str:
+    seconds = (timezone.now() - moment).total_seconds()
+    for length, unit in AGES:
+        if (count := int(seconds // length)) > 0:
+            return f"{count} {unit}{'s' if count > 1 else ''} ago"
+    return "just now"
+
+
+@register.filter
+def link(row: Journaled | Change | RowChange) -> str:
+    """The page of a row, or of the one that a change is about."""
+    if row.record_type == "review_item":
+        return reverse("review:item", args=[row.record_id])
+    return reverse("review:record", args=[row.record_type, row.record_id])
+
+
+@register.filter
+def who(author: Author) -> str:
+    return "you" if author.is_owner else str(author)
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,57 @@
+from django.urls import path, register_converter
+
+from review.pages import app_list, history, inbox, preferences, projects, records, rules
+
+
+class Id:
+    """Short enough for any database's integer."""
+
+    regex = "[0-9]{1,9}"
+
+    def to_python(self, value: str) -> int:
+        return int(value)
+
+    def to_url(self, value: int) -> str:
+        return str(value)
+
+
+register_converter(Id, "id")
+
+app_name = "review"
+urlpatterns = [
+    path("", inbox.inbox, name="inbox"),
+    path("inbox/<id:item_id>/", inbox.inbox, name="item"),
+    path("inbox/<id:item_id>/decide/", inbox.decide, name="decide"),
+    path("inbox/group/", inbox.decide_group, name="decide_group"),
+    path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
+    path("inbox/count/", inbox.count, name="count"),
+    path("search/", records.search, name="search"),
+    path("projects/", projects.project_list, name="projects"),
+    path("projects/new/", projects.create, name="new_project"),
+    path("projects/<id:project_id>/", projects.overview, name="project"),
+    path("projects/<id:project_id>/board/", projects.board, name="board"),
+    path("projects/<id:project_id>/brief/", projects.brief, name="brief"),
+    path("projects/<id:project_id>/edit/", projects.edit, name="edit_project"),
+    path("projects/<id:project_id>/delete/", projects.delete, name="delete_project"),
+    path("projects/<id:project_id>/records/", records.search, name="records"),
+    path("projects/<id:project_id>/records/new/", records.create, name="new_record"),
+    path("projects/<id:project_id>/rules/new/", rules.add, name="new_rule"),
+    path("projects/<id:project_id>/history/", history.timeline, name="history"),
+    path("projects/<id:project_id>/todos/", history.todos, name="todos"),
+    path("everywhere/", projects.everywhere, name="everywhere"),
+    path("rules/<id:rule_id>/edit/", rules.edit, name="edit_rule"),
+    path("rules/<id:rule_id>/remove/", rules.remove, name="remove_rule"),
+    path("records/<slug:record_type>/<id:record_id>/", history.record, name="record"),
+    path("records/<slug:record_type>/<id:record_id>/edit/", records.edit, name="edit_record"),
+    path("records/<slug:record_type>/<id:record_id>/delete/", records.delete, name="delete_record"),
+    path("who/", history.who, name="who"),
+    path("undo/<slug:code>/", history.undo, name="undo"),
+    path("apps/", app_list.app_list, name="apps"),
+    path("apps/pause/", app_list.pause, name="pause"),
+    path("apps/resume/", app_list.resume, name="resume"),
+    path("settings/", preferences.show, name="settings"),
+    path("settings/name/", preferences.rename, name="rename"),
+    path("settings/review/", preferences.set_safeguards, name="safeguards"),
+    path("settings/trust/<slug:shows>/", preferences.trust_app, name="trust"),
+    path("settings/distrust/<slug:shows>/", preferences.distrust_app, name="distrust"),
+]

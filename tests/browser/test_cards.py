@@ -1,0 +1,91 @@
+"""Both cards, inside a page that speaks MCP Apps and passes their calls on to a real FlowState."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.conftest import check_accessible, on_both_screens
+from tests.support import hostile
+
+
+class Host:
+    def __init__(self, page, app):
+        self.page, self.app, self.failures = page, app, 0
+        self.card = page.frame_locator("iframe")
+        page.expose_function("askServer", self._call_tool)
+        page.goto(Path(__file__).with_name("host.html").as_uri())
+
+    def _call_tool(self, params):
+        if self.failures and not params["arguments"].get("fetch"):
+            self.failures -= 1
+            return {"error": {"code": -32603, "message": "The connection was lost."}}
+        return {"result": self.app.on_the_wire(params["name"], **params["arguments"])}
+
+    def show(self, tool, *, theme="light", tells=True, **arguments):
+        (listed,) = (each for each in self.app.ask("list_tools").tools if each.name == tool)
+        (resource,) = self.app.ask("read_resource", listed.meta["ui"]["resourceUri"]).contents
+        text_only = {"content": self.app.on_the_wire(tool, **arguments)["content"]}  # All that some hosts pass on.
+        self.page.evaluate("(args) => show(...args)", [resource.text, arguments if tells else None, text_only, theme])
+
+    def item(self, number):
+        return self.card.locator("article").filter(has_text=f"#{number} ·")
+
+    def tap(self, number, label):
+        self.item(number).get_by_role("button", name=label, exact=True).click()
+
+    def heard(self, method):
+        return [message for message in self.page.evaluate("heard") if message.get("method") == method]
+
+
+@pytest.fixture
+def host(page, demo):
+    return Host(page, demo.app("claude-ai", cards=True))
+
+
+@on_both_screens
+def test_both_cards_are_tapped(host, screen):
+    host.show("show_conflict_card", project="Trailhead", theme="dark")
+    expect(host.item(1)).to_contain_text("PERIOD = 15.minutes")
+    check_accessible(host.page.frames[1])
+    host.tap(1, "Keep B")
+    expect(host.item(1)).to_contain_text("Kept decision #6")
+
+    host.show("show_review_card", project="Trailhead")
+    expect(host.card.locator("article")).to_have_count(5)
+    check_accessible(host.page.frames[1])
+    host.tap(2, "Save")
+    expect(host.item(2)).to_contain_text("Saved as decision #7")
+    host.tap(3, "Don't save")
+    host.item(3).get_by_label("Reason").fill("Not now")
+    host.tap(3, "Don't save")
+    for label in ("Remove change:4", "Bring back change:4", "Keep all"):
+        host.tap(4, label)
+    expect(host.item(4)).to_contain_text("The summary was kept")
+    host.tap(5, "Open the review page")
+
+    decided = {row["item_id"]: row for row in host.app.history("list", project="Trailhead")["approvals"]}
+    assert {item: row["via"] for item, row in decided.items()} == dict.fromkeys([1, 2, 3, 4], "card")
+    assert decided[3]["reason"] == "Not now"
+    assert host.item(5).get_by_role("button").count() == 1
+    assert "/sign-in/" in host.heard("ui/open-link")[0]["params"]["url"]
+    assert host.heard("ui/notifications/size-changed")[-1]["params"]["height"] > 200
+
+
+def test_a_card_works_when_told_nothing_after_a_failed_tap_and_with_a_code_that_has_gone(host, demo):
+    item = demo.app("codex").suggest("todo", hostile.TEXT, "Tile server", details=hostile.DETAILS)
+    host.show("show_review_card", item_id=item)
+    expect(host.item(item)).to_contain_text("alert(1)")
+    check_accessible(host.page.frames[1])
+
+    host.show("show_review_card", tells=False)
+    host.failures = 1
+    host.tap(2, "Save")
+    expect(host.item(2).get_by_role("alert")).to_have_text("The connection was lost.")
+    for _ in range(3):  # The same card, drawn again and again elsewhere in the chat.
+        host.app.on_the_wire("resolve_review_card", fetch=True, item_id=2)
+    host.tap(2, "Save")
+
+    expect(host.item(2)).to_contain_text("Saved as decision #7")
+    host.page.evaluate("tearDown()")
+    host.page.wait_for_function("heard.some((message) => message.id === 'bye' && message.result)")

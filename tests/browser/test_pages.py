@@ -1,0 +1,231 @@
+import re
+import signal
+
+from playwright.sync_api import expect
+
+from tests.browser.conftest import Demo, check_accessible, check_layout, on_both_screens
+from tests.support import hostile
+from tests.support.computer import PATIENCE
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def go(page, name):
+    press(page, name, "link")
+
+
+def check(page):
+    """In light and in dark. It is also what waits for the page to be there."""
+    page.wait_for_load_state()
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        check_accessible(page)
+
+
+def opened(page):
+    return page.locator("#item-title")
+
+
+@on_both_screens
+def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
+    page.goto(demo.link)
+    check(page)
+    press(page, "Keep newer")
+    expect(page.locator("#row-1")).to_contain_text("Kept decision #6")
+    expect(page).to_have_title(re.compile(r"^\(8\) Inbox"))
+
+    page.get_by_role("link", name="Together: session").click()
+    check(page)
+    press(page, "Approve all 2")
+
+    expect(opened(page)).to_contain_text("Created change")
+    press(page, "Remove change:4")
+    press(page, "Bring back change:4")
+    press(page, "Keep learning:5")
+    expect(page.locator("#item")).to_contain_text("kept")
+    check(page)
+    press(page, "Keep all")
+
+    expect(opened(page)).to_contain_text("Add hard rule")
+    page.get_by_text("Edit it first").click()
+    page.get_by_label("Summary").fill("Never log \u202ecoordinates")
+    press(page, "Approve with these edits")
+    expect(page.get_by_role("alert")).to_contain_text("invisible character")
+    check(page)
+    page.get_by_label("Summary").fill("Never log coordinates")
+    press(page, "Approve with these edits")
+
+    for title, button in [("Did you say", "Yes, I said it"), ("Cancel todo", "Approve"), ("Delete decision", "Keep")]:
+        expect(opened(page)).to_contain_text(title)
+        press(page, button)
+    expect(page.locator("#item ins").first).to_be_visible()
+    check(page)
+    press(page, "Approve")
+    expect(page.locator("#item")).to_contain_text("Nothing waits for you")
+    check(page)
+    assert "Never log coordinates (set by the user)" in demo.app("codex").brief("Trailhead")
+
+
+def test_the_inbox_works_by_keys_and_announces_arrivals_without_moving_anything(page, demo):
+    page.goto(demo.link)
+    for key, title in [("j", "Back up"), ("j", "Ask which drive"), ("k", "Back up")]:
+        page.keyboard.press(key)
+        expect(opened(page)).to_contain_text(title)
+        expect(page.locator("#item")).to_be_focused()
+
+    page.keyboard.press("e")
+    page.keyboard.type("jar: ")  # All of them keys, and here only letters.
+    place = page.locator("#row-2").bounding_box()
+    demo.app("codex").suggest("todo", "Just in", "Trailhead")
+    expect(page.get_by_role("link", name="1 new")).to_be_visible()
+    assert page.locator("#row-2").bounding_box() == place
+    expect(page.get_by_label("Summary")).to_be_focused()
+    page.keyboard.press("Escape")
+    page.keyboard.press("a")
+    expect(page.locator("#row-2")).to_contain_text("Saved as decision #7")
+    expect(page.locator("#row-3 a")).to_have_attribute("aria-current", "true")
+    assert len(demo.app("cursor").find("jar")) == 1
+
+    page.keyboard.press("r")
+    expect(page.locator("#row-3")).to_contain_text("It was not saved")
+    page.keyboard.press("u")
+    expect(page.locator("#status")).to_contain_text("Undid")
+    expect(opened(page)).to_contain_text("Ask which drive")
+
+
+@on_both_screens
+def test_a_project_is_read_searched_and_edited(page, demo, screen):
+    page.goto(demo.link)
+    go(page, "Projects")
+    check(page)
+    go(page, "Trailhead")
+    for shown in (
+        "Never force-push",
+        "claude-code on desk",
+        "Replaced Ship raster tiles",
+        "Ask more often",
+        "The share sheet",
+    ):
+        expect(page.locator("main")).to_contain_text(shown)
+    expect(page.locator(".neighbours a", has_text="Tile server this uses it")).to_be_visible()
+    expect(page.get_by_role("img", name=re.compile("changes over 14 days"))).to_have_count(4)
+    check(page)
+
+    go(page, "Add a rule")
+    page.get_by_label("Rule").fill("Never ship on Friday")
+    press(page, "Add rule")
+    go(page, "Brief")
+    expect(page.locator("pre")).to_contain_text("R4 Never ship on Friday")
+    check(page)
+
+    go(page, "Add a record")
+    page.get_by_label("Details").fill("It is **smaller**.")
+    press(page, "Save decision")
+    expect(page.get_by_label("Summary")).to_be_focused()
+    check(page)
+    page.get_by_label("Summary").fill("Compress with zstd")
+    press(page, "Save decision")
+    expect(page.locator(".prose strong")).to_have_text("smaller")
+    go(page, "Edit")
+    page.get_by_label("Summary").fill("Compress with brotli")
+    press(page, "Save")
+    expect(page.locator("ins")).to_have_text("brotli")
+    check(page)
+    go(page, "Edit")
+    press(page, "Delete")
+    press(page, "Undo")
+
+    go(page, "Search")
+    page.get_by_role("textbox", name="Search").fill("brotli")
+    press(page, "Search")
+    expect(page.locator(".record")).to_have_count(1)
+    check(page)
+
+
+@on_both_screens
+def test_history_apps_settings_and_the_admin(page, demo, screen):
+    # Another server on this host has left cookies, which browsers do not keep apart by port.
+    stale = {"sessionid": "stale", "csrftoken": "stale", "other": '{"a": "b c"}'}
+    page.context.add_cookies([{"name": name, "value": value, "url": demo.address} for name, value in stale.items()])
+    page.goto(demo.link)
+    page.goto(f"{demo.address}/projects/1/history/")
+    check(page)
+    page.get_by_label("Words").fill("battery")
+    page.get_by_label("App").select_option("cursor")
+    press(page, "Filter")
+    go(page, "problem #1")
+    expect(page.locator("main")).to_contain_text("What was tried")
+    page.goto(f"{demo.address}/projects/1/todos/?state=done")
+    expect(page.locator("main .rows > li")).to_have_count(1)
+    check(page)
+
+    go(page, "Who did what")
+    press(page, "Undo handoff #1")
+    expect(page.locator("#status")).to_contain_text("Undid the change to handoff #1")
+    check(page)
+
+    go(page, "Apps")
+    press(page, "Pause cursor")
+    check(page)
+    press(page, "Resume cursor")
+    expect(page.locator("#status")).to_contain_text("can write again")
+
+    go(page, "Settings")
+    check(page)
+    page.get_by_label("Nothing: suggestions").check()
+    press(page, "Save for all projects")
+    check(page)
+    press(page, "Loosen them")
+    expect(page.get_by_label("Nothing: suggestions")).to_be_checked()
+
+    go(page, "Open the admin")
+    check(page)
+    go(page, "Projects")
+    check(page)
+    go(page, "Tile server")
+    page.get_by_label("Description").fill("Cuts regions.")
+    check(page)
+    press(page, "Save")
+    expect(page.locator(".messagelist")).to_contain_text("was changed")
+
+
+@on_both_screens
+def test_no_text_runs_or_breaks_a_layout(page, computer, already_migrated, screen):
+    served = computer.serve()
+    paths = hostile.fill(computer.app(hostile.NAME, FLOWSTATE_MODEL=hostile.NAME, FLOWSTATE_WORKSPACE=hostile.NAME))
+    computer.run("name", hostile.NAME)
+    page.goto(computer.owners_link(served))
+
+    for path in paths:
+        page.goto(served.pages + path)
+        check_layout(page)
+
+
+def test_the_board_follows_claims_and_a_page_says_when_flowstate_has_gone(page, demo):
+    page.clock.install()
+    page.goto(demo.link)
+    page.goto(f"{demo.address}/projects/1/")
+    demo.app("zed").todos("claim", 5, "Trailhead")
+
+    page.clock.fast_forward(11_000)
+    expect(page.locator("#todo-5")).to_contain_text("zed")
+
+    demo.process.kill()
+    demo.process.wait()
+    page.clock.fast_forward(11_000)
+    expect(page.locator("#status")).to_contain_text("FlowState is not running")
+    page.close()
+    page.errors.clear()  # The refused connections, which are the point.
+
+
+def test_the_demo_never_touches_the_real_memory_and_leaves_nothing(computer):
+    computer.environment["FLOWSTATE_DB"] = str(computer.database)
+    before = sorted(computer.home.rglob("*"))
+    demo = Demo(computer)
+
+    demo.process.send_signal(signal.SIGINT)
+
+    assert demo.process.wait(PATIENCE) == 0
+    assert sorted(computer.home.rglob("*")) == before

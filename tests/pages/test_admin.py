@@ -1,0 +1,86 @@
+import re
+
+import pytest
+from django.apps import apps
+from django.contrib.admin.models import LogEntry
+
+from identity import signin
+from identity.models import SignInLink
+from memory.journal import repeats
+from memory.models import Change, Project, RecentWrite, Record, RowChange
+from review import cards, demo, dialogs
+from review.admin import site
+from review.descriptions import Description
+from review.models import Dialog, Item, Tap
+from tests.pages.conftest import value_of
+from tests.support import owner
+from tests.support.tables import journaled
+
+OURS = [model for model in apps.get_models() if model._meta.app_label in ("identity", "memory", "review", "relay")]
+
+
+def address(model, *rest):
+    return "/".join(["/admin", model._meta.app_label, model._meta.model_name, *map(str, rest), ""])
+
+
+def test_every_model_has_a_list_that_searches_and_a_page_and_none_shows_a_hash(me):
+    demo.fill()
+    item = Item.objects.first()
+    signin.make_link(for_terminal=True)
+    dialogs.ask(item, demo.CLAUDE)
+    cards.issue(Description.of(item, demo.CLAUDE), demo.CLAUDE)
+    repeats.remember("f" * 64, owner.approve(2).receipt)
+    shown = me.read("/admin/") + me.read(
+        address(RowChange, RowChange.objects.filter(model="review.item")[1].pk, "change")
+    )
+
+    for model in OURS:
+        assert site.is_registered(model), model
+        shown += me.read(address(model)) + me.read(address(model), q="a")
+        if (row := model._default_manager.last()) and not site.get_model_admin(model).is_list_only:
+            shown += me.read(address(model, row.pk, "change")) + me.read(address(model, row.pk, "history"))
+
+    assert all(model.objects.exists() for model in (SignInLink, Dialog, Tap, RecentWrite))
+    assert "Trailhead" in shown
+    assert not re.search(r"\b[0-9a-f]{24,}\b", re.sub(r'name="(csrfmiddlewaretoken|seen)" value="[^"]*"', "", shown))
+
+
+def test_an_edit_goes_through_the_journal_and_the_search_index_and_leaves_no_other_copy(me, claude):
+    claude.log("todo", "Ship")
+    form = {"summary": "Sail", "details": "", "status": "pending", "priority": 3}
+    form |= {"initial-summary": "Ship", "initial-details": "", "initial-status": "pending", "initial-priority": 3}
+    claude.todos("update", 1, status="done")
+
+    me.send(address(Record, 1, "change"), **form)
+
+    edit = claude.history("list", "todo 1")["history"][0]
+    assert (edit["changes"], edit["identity_source"]) == ({"summary": {"old": "Ship", "new": "Sail"}}, "owner")
+    assert (claude.find("sail"), claude.record("todo:1")["status"]) == (["Sail"], "done")
+    assert not LogEntry.objects.exists()
+
+
+@pytest.mark.parametrize(("name", "message"), [("atlas", "already called"), ("password=" + "hunter2", "a secret")])
+def test_a_refusal_stands_beside_the_form(me, claude, name, message):
+    page = me.send(address(Project, "add"), name=name)
+
+    assert (message in page, value_of(page, "name"), Project.objects.count()) == (True, name, 1)
+
+
+def test_adding_and_deleting_are_journaled_too(me, claude):
+    me.send(address(Record, "add"), project=1, kind="learning", summary="Clocks drift")
+    before = journaled()
+    assert "learning #1 Clocks drift" in me.read(address(Project, 1, "delete"))
+
+    me.send(address(Project), action="delete_selected", _selected_action=[1], post="yes")
+
+    assert not Record.objects.exists()
+    assert not claude.undo("project 1").is_error
+    assert journaled() == before
+
+
+def test_the_journal_the_logs_and_the_queue_are_read_only(me, claude):
+    claude.suggest("todo", "Ship")
+
+    for model in (Change, RowChange, Item, apps.get_model("identity", "Activity")):
+        for path in (address(model, "add"), address(model, 1, "change"), address(model, 1, "delete")):
+            assert me.post(path, {"post": "yes"}).status_code == 403, path

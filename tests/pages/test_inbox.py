@@ -1,0 +1,100 @@
+import re
+
+from memory.models import Project, Record
+from tests.pages.conftest import text_of, value_of
+from tests.support import owner
+
+
+def test_deciding_leads_to_the_next_item_and_can_be_undone(me, claude):
+    first, second = claude.suggest("learning", "Clocks drift"), claude.suggest("todo", "Ship")
+
+    page = me.decide(first, summary="Clocks drift", details="", component="", category="gotcha")
+
+    assert "Saved as learning #1." in page
+    assert f"/inbox/{second}/decide/" in page
+    assert claude.record("learning:1")["category"] == "gotcha"
+    me.send(re.search(r'action="(/undo/\w+/)"', page)[1])
+    assert (owner.waiting(), Record.objects.count()) == ([first, second], 0)
+
+
+def test_a_bad_edit_gets_its_message_beside_the_field_and_what_was_typed_is_kept(me, claude):
+    item = claude.suggest("learning", "Clocks drift")
+
+    page = me.decide(item, summary="My better words", details="password=" + "hunter2", category="other")
+
+    assert re.search(r'id="id_details_error"><li>This seems to hold a secret', page)
+    assert "My better words</textarea>" in page
+    assert owner.waiting() == [item]
+
+
+def test_a_stale_repeated_or_forged_form_decides_nothing_and_says_why(me, claude):
+    claude.log("todo", "Ship")
+    item = claude.memory("set_source", "todo 1", source="user_stated")["confirm_requested"]
+    seen, other = me.hidden(f"/inbox/{item}/", "seen"), claude.suggest("todo", "Rest")
+    claude.todos("update", 1, title="Sink")
+
+    assert "have changed since" in me.send(f"/inbox/{item}/decide/", seen=seen, do="approve")
+    assert "has changed since it was shown" in me.send(f"/inbox/{other}/decide/", do="reject")
+    assert "named no decision" in me.decide(other, do="choose c")
+    assert owner.waiting() == [item, other]
+
+    seen = me.hidden(f"/inbox/{other}/", "seen")
+    owner.reject(other)
+    late = me.send(f"/inbox/{other}/decide/", seen=seen, do="approve", summary="Typed with care", priority=3)
+    assert ("already rejected" in late, "Typed with care" in late) == (True, True)
+
+
+def test_deleting_a_project_shows_its_real_rows_and_needs_its_name(me, claude):
+    claude.log("decision", "Years of work")
+    owner.set_approvals(True)
+    item = claude.ok("manage_projects", action="delete", project="Atlas")["delete_requested"]
+    assert "Years of work" in me.read(f"/inbox/{item}/")
+
+    assert re.search(r'id="id_confirm_name_error".*exact name', me.decide(item, confirm_name="atlas"))
+    me.decide(item, confirm_name="Atlas")
+
+    assert not Project.objects.filter(name="Atlas").exists()
+
+
+def test_a_group_decides_only_the_items_that_its_page_showed(me, claude):
+    for name in ("Ship", "Tag"):
+        claude.suggest("todo", name, details=f"How to {name}")
+    page = me.read("/", group="session-1")
+    late = claude.suggest("todo", "Delete the backups")
+
+    done = me.send("/inbox/group/?group=session-1", items=value_of(page, "items"), do="approve")
+
+    assert "How to Tag" in page
+    assert "Approved 2 of 2." in done
+    assert owner.waiting() == [late]
+
+
+def test_a_misfiled_record_can_be_sent_to_another_project(me, claude):
+    for name in ("Borealis", "Cirrus"):
+        claude.create_project(name)
+    claude.log("learning", "Borealis needs Node 22")
+    claude.ok("manage_memory", action="cleanup", project="Atlas")
+
+    me.decide(1, move_to=3)
+
+    assert claude.record("learning:1")["project"] == "Cirrus"
+
+
+def test_filters_narrow_the_list_and_a_bad_one_is_named(me, claude):
+    claude.create_project("Borealis")
+    claude.suggest("todo", "Ship")
+    claude.suggest("learning", "Clocks drift", "Borealis")
+
+    assert "Ship" not in me.read("/", project=2) + me.read("/", kind="learning")
+    page = text_of(me.read("/", kind="nonsense", project=1))
+    assert ("kind that cannot be used" in page, "Ship" in page, "Clocks" in page) == (True, True, False)
+    assert "Nothing more waits here" in me.read("/", kind="rule")
+
+
+def test_a_long_queue_comes_fifty_at_a_time(me, claude):
+    for number in range(51):
+        claude.suggest("todo", f"Todo {number}")
+
+    assert me.read("/").count('<li id="row-') == 50
+    assert "<title>(51) Inbox" in me.read("/")
+    assert me.read("/", after=50).count('<li id="row-') == 1

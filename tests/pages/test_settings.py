@@ -1,0 +1,108 @@
+"""The settings and the apps."""
+
+import pytest
+
+from memory.models import Change
+from tests.pages.conftest import text_of
+from tests.support import owner
+
+
+def save(me, query="", **typed):
+    form = {"mode": "auto_only", "approvals": "off", "seen": me.hidden(f"/settings/{query}", "seen")}
+    return me.send(f"/settings/review/{query}", **form | typed)
+
+
+def now(claude):
+    mode = claude.review("get_mode")
+    return mode["mode"], mode["approvals"]
+
+
+def test_tightening_is_saved_at_once(me, claude):
+    assert "Saved." in save(me, mode="types", kinds=["todo"], approvals="on")
+
+    assert now(claude) == ("types", True)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"mode": "everything", "approvals": "off"},
+        {"mode": "types", "kinds": ["todo"], "approvals": "on"},
+        {"mode": "off", "approvals": "on"},
+    ],
+)
+def test_loosening_needs_a_second_confirmation(me, claude, typed):
+    save(me, mode="everything", approvals="on")
+
+    assert "Loosen the safeguards" in save(me, **typed)
+    assert now(claude) == ("everything", True)
+
+    save(me, **typed, confirmed="yes")
+    assert now(claude) == (typed["mode"], typed["approvals"] == "on")
+
+
+def test_falling_back_to_a_looser_install_needs_it_too(me, claude):
+    save(me, "?project=1", mode="", approvals="on")
+
+    assert "delete" in save(me, "?project=1", mode="", approvals="")
+    assert now(claude) == ("auto_only", True)
+
+
+def test_a_bad_or_stale_form_says_so_beside_the_field(me, claude):
+    assert "Tick at least one kind" in save(me, mode="types")
+    seen = me.hidden("/settings/", "seen")
+    claude.review("set_mode", project=None, mode="off")
+
+    assert 'id="id_mode_error"' in save(me, mode="everything", seen=seen)
+    assert now(claude) == ("off", False)
+
+
+def test_trusting_an_app_needs_a_second_confirmation_and_dropping_one_does_not(me, store):
+    assert "Trust zed?" in me.send("/settings/trust/popup/", **{"popup-name": "Zed"})
+    assert "has no dialogs" in me.send("/settings/trust/popup/", **{"popup-name": "claude-ai", "confirmed": "yes"})
+    me.send("/settings/trust/popup/", **{"popup-name": "Zed", "popup-is_sign_in": "on", "confirmed": "yes"})
+    me.send("/settings/distrust/popup/", app="cursor-vscode")
+
+    listed = owner.piped("approvals", "popup").screen
+    assert ("zed (sign-in)" in listed, "cursor-vscode" in listed) == (True, False)
+
+
+def test_options_are_shown_with_their_source_and_the_token_never(me, monkeypatch):
+    monkeypatch.setenv("FLOWSTATE_TOKEN", "sixteen-characters-of-secret")
+    monkeypatch.setenv("FLOWSTATE_STALE_DAYS", "7")
+
+    page = me.read("/settings/")
+
+    assert "FLOWSTATE_STALE_DAYS7 the environment" in text_of(page)
+    assert "sixteen" not in page
+
+
+def test_the_display_name_is_set_on_the_page_or_by_the_command(me):
+    assert "· Main FlowState</title>" in me.read("/")
+
+    me.send("/settings/name/", name="Office <laptop>")
+    assert owner.piped("name").screen == "Office <laptop>\n"
+    assert "· Office &lt;laptop&gt;</title>" in me.read("/")
+
+    assert owner.piped("name", "--reset").screen == "Main FlowState\n"
+
+
+def test_the_apps_page_says_when_each_last_read_and_wrote_and_pauses_and_resumes(me, claude, cursor):
+    cursor.brief()
+    cursor.close()
+    assert "cursor read just now no write" in text_of(me.read("/apps/"))
+
+    assert "Resume" in me.send("/apps/pause/", app="claude-code")
+    assert claude.todos("add", title="Ship").code == "paused_by_user"
+    me.send("/apps/resume/", app="claude-code")
+    assert not claude.todos("add", title="Ship").is_error
+
+
+def test_undoing_a_safeguard_needs_the_second_confirmation_too(me, claude):
+    owner.set_approvals(True)
+    undo = f"/undo/{Change.objects.last().code}/"
+
+    assert "may loosen a safeguard" in me.send(undo)
+    assert now(claude) == ("auto_only", True)
+    me.send(undo, confirmed="yes")
+    assert now(claude) == ("auto_only", False)
