@@ -40,6 +40,9 @@ class Service:
         self.address = _address(web_socket)
         self.pages = _address(pages_socket) if pages_socket else None
         self._sockets = [web_socket, pages_socket] if pages_socket else [web_socket]
+        for listening in self._sockets:
+            # Its connections inherit this. Otherwise each body would wait 40 ms for its headers to be acknowledged.
+            listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._idle_limit = options.SERVICE_IDLE_SECONDS.get()
         self._stopping = asyncio.Event()
         self._listener = Listener(self.status, self._stopping.set)

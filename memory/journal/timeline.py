@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import reduce
-from operator import and_, or_
+from operator import or_
 from typing import Any, NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from identity.models import Author
 from memory.models import Change, Event, Kind, Project, Record, RowChange, Session
@@ -32,7 +33,8 @@ SESSIONS = "sessions"
 OPENED, CHANGED, CLOSED = range(3)
 
 _TEXT_FIELDS = ("summary", "details", "where_i_was", "next_step", "text", "name", "description", "note", "topic")
-_UNINDEXED_TYPES = ("handoff", "rule", "attempt", "solution", "component", "link", "conflict", "review_item")
+_OTHERS = ("handoff", "rule", "attempt", "solution", "component", "link", "conflict", "review_item")
+"""The types whose words are not in the search index."""
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -77,12 +79,8 @@ class Filter:
 def entries(project: Project, wanted: Filter, *, after: Place | None, limit: int) -> list[Entry]:
     sources: list[tuple[int, QuerySet[Any], str]] = []
     if wanted.type != SESSIONS:
-        changes = Change.objects.filter(TYPES.get(wanted.type, Q()))
-        # Without the project, SQLite starts from the few matches instead of walking the whole timeline.
-        changes = (
-            changes.filter(pk__in=_mentioning(project, wanted.text)) if wanted.text else changes.filter(project=project)
-        )
-        sources.append((CHANGED, changes, "happened_at"))
+        changes = _mentioning(project, wanted.text) if wanted.text else Change.objects.filter(project=project)
+        sources.append((CHANGED, changes.filter(TYPES.get(wanted.type, Q())), "happened_at"))
     if wanted.type in ("", SESSIONS) and not wanted.text:
         sessions = Session.objects.filter(project=project)
         sources += [(OPENED, sessions, "opened_at"), (CLOSED, sessions.exclude(closed_at=None), "closed_at")]
@@ -109,25 +107,22 @@ def _beyond(rows: QuerySet[Any], source: int, time: str, place: Place, oldest_fi
     return rows.filter(**{f"{time}__{further}{'e' if comes_later else ''}": place.at})
 
 
-def _mentioning(project: Project, text: str) -> QuerySet[Any, Any]:
+def _mentioning(project: Project, text: str) -> QuerySet[Change]:
     """The changes to records that have all the words now, and those whose own payloads have them."""
-    own = RowChange.objects.filter(project=project)
     in_order = words.in_order(text)[:MOST_WORDS]
     keys = index.newest_with_all(in_order, project.pk, limit=MATCHING_RECORDS) if in_order else []
     of_records = RowChange.objects.filter(subject__in=Record.objects.filter(pk__in=keys).values("uuid"))
+    edits = RowChange.objects.filter(project=project, before__isnull=False, record_type__in=[*Kind.values, *_OTHERS])
+    earlier_words = _having(edits, "before", text)
+    unindexed = _having(RowChange.objects.filter(record_type__in=_OTHERS), "after", text)
+    matches = of_records.values("change").union(earlier_words.values("change"), unindexed.values("change"))
+    # The sum keeps SQLite from walking the project's whole index instead of starting from the few matches.
+    return Change.objects.filter(pk__in=matches).alias(home=F("project") + 0).filter(home=project.pk)
 
-    def has_all(side: str) -> Q:
-        def has(word: str) -> Q:
-            return reduce(or_, (Q(**{f"{side}__{field}__icontains": word}) for field in _TEXT_FIELDS))
 
-        return reduce(and_, map(has, text.split()[:MOST_WORDS]))
-
-    earlier_words = own.filter(
-        has_all("before"), before__isnull=False, record_type__in=[*Kind.values, *_UNINDEXED_TYPES]
-    )
-    unindexed = RowChange.objects.filter(has_all("after"), record_type__in=_UNINDEXED_TYPES, change__project=project)
-    return (
-        of_records.filter(change__project=project)
-        .values("change")
-        .union(earlier_words.values("change"), unindexed.values("change"))
-    )
+def _having(entries: QuerySet[RowChange], side: str, text: str) -> QuerySet[RowChange]:
+    wanted = text.split()[:MOST_WORDS]
+    # A look at the raw text first spares most payloads from being parsed. JSON spells only these two otherwise.
+    plain = [Q(raw__icontains=word) for word in wanted if not {'"', "\\"} & set(word)]
+    exact = [reduce(or_, (Q(**{f"{side}__{name}__icontains": word}) for name in _TEXT_FIELDS)) for word in wanted]
+    return entries.alias(raw=Cast(side, TextField())).filter(*plain).filter(*exact)
