@@ -52,8 +52,9 @@ def use_link(request: HttpRequest, code: str) -> None:
     level = _level_of(code)
     if level is None or is_owner(request):
         return
-    user, _ = User.objects.get_or_create(username=level, defaults={"password": make_password(None)})
-    login(request, user)
+    if request.user.get_username() != level:  # Signing in anew would outdate the forms in the browser's other tabs.
+        user, _ = User.objects.get_or_create(username=level, defaults={"password": make_password(None)})
+        login(request, user)
     if level == Level.VISITOR:
         request.session.set_expiry(timezone.now() + LINK_LIFETIME)
 

@@ -65,6 +65,11 @@ def title(item: Item) -> str:
     return kinds.of(item).title(item)
 
 
+def headline(item: Item) -> str:
+    """For a place that names the item's kind beside it, where a summary needs no marker."""
+    return item.summary if item.kind == ItemKind.SESSION_SUMMARY else title(item)
+
+
 def outdated(item: Item, reader: Actor) -> str:
     """Why a waiting item can no longer be approved, or ""."""
     try:

@@ -1,12 +1,15 @@
 """Settings for the test run. They first cut it off from the real home, environment and credential store."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
 from tests.support import environment
+
+gc.set_threshold(20_000)  # As the product does when it starts.
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="flowstate-tests-")).resolve()
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)

@@ -1,5 +1,6 @@
 """Load Django, and run a management command under its `flowstate` name."""
 
+import gc
 import os
 from difflib import get_close_matches
 
@@ -17,6 +18,9 @@ NOT_FOR_FLOWSTATE = {"runserver": "`flowstate serve`", "test": "`python3 manage.
 def set_up_django() -> None:
     # Not setdefault: an app started from a Django developer's shell passes that project's settings on.
     os.environ["DJANGO_SETTINGS_MODULE"] = "flowstate_site.settings"
+    # Importing makes objects that all stay, and a call makes thousands that die at once. Neither gains from a
+    # collection every 700.
+    gc.set_threshold(20_000)
     django.setup()
 
 

@@ -144,5 +144,4 @@ def run(
     on_stopped: Callable[[], None],
 ) -> None:
     gc.freeze()  # What is loaded by now lives for ever, and need not be walked at every collection.
-    gc.set_threshold(20_000)  # A single call makes thousands of short-lived objects.
     asyncio.run(Service(web_socket, pages_socket, automatic=automatic).run(on_ready, on_stopped))

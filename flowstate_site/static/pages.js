@@ -1,17 +1,36 @@
 // Keys, focus and failures. Every page works without this file.
 "use strict";
 
+const SETTLE_MS = 350;
+
 const rowLinks = () => [...document.querySelectorAll("#waiting a.row")];
 
 function move(step) {
   const links = rowLinks();
   const place = links.findIndex((link) => link.hasAttribute("aria-current"));
   const target = links[place + step];
-  if (target) {
-    markRow(target.parentElement.id); // At once, so that a second press goes on from here.
-    target.click();
-  }
+  if (target) target.click();
+  else if (step > 0) document.querySelector(".waiting [rel=next]")?.click();
 }
+
+const hasTyped = () =>
+  [...document.querySelectorAll("#item textarea, #item input[type=text]")].some((box) => box.value !== box.defaultValue);
+
+document.addEventListener(
+  "click",
+  (event) => {
+    const row = event.target.closest("#waiting a.row");
+    // The second half of a double click would land on the next item's button.
+    const isStray = event.detail > 1 && event.target.closest("#item button");
+    if (isStray || (row && hasTyped() && !confirm("Leave this item, and lose what you typed?"))) {
+      event.preventDefault();
+      event.stopPropagation();
+    } else if (row) {
+      markRow(row.parentElement.id); // At once, so that a second j goes on from here.
+    }
+  },
+  true,
+);
 
 function markRow(id) {
   for (const link of rowLinks()) {
@@ -44,6 +63,14 @@ document.addEventListener("htmx:afterSettle", (event) => {
   document.title = (Number(count) ? `(${count}) ` : "") + document.title.replace(/^\(\d+\) /, "");
   if (event.target.id !== "open") return;
   const item = document.getElementById("item");
+  const further = document.querySelector(".waiting [rel=next]");
+  if (further && item.dataset.row && !document.getElementById(item.dataset.row)) return further.click();
+  if (event.detail.requestConfig.verb === "post") {
+    // A double tap, or a key that bounced, must not decide an item that has only just come up.
+    const buttons = [...item.querySelectorAll(".actions button")];
+    for (const button of buttons) button.disabled = true;
+    setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLE_MS);
+  }
   markRow(item.dataset.row);
   document.getElementById(item.dataset.row)?.scrollIntoView({ block: "nearest" });
   (item.querySelector("[aria-invalid]") ?? item).focus({ preventScroll: true });
@@ -55,7 +82,7 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 });
 document.addEventListener("htmx:sendError", () => say("FlowState is not running. Start it with: flowstate review-page"));
 document.addEventListener("htmx:responseError", ({ detail }) =>
-  say(detail.xhr.status === 403 ? "You are signed out. To sign in again, run: flowstate review-page" : "That did not work. Reload the page and try again."),
+  say(detail.xhr.status === 403 ? "This page's sign-in is out of date. Reload it." : "That did not work. Reload the page and try again."),
 );
 
 // A plain form is sent once, however often its button is pressed.

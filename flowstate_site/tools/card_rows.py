@@ -51,7 +51,7 @@ def _side(mark: str, record: Record) -> Row:
 
 def _review(description: Description, reader: Actor) -> Row:
     item = description.item
-    handler, title = kinds.of(item), descriptions.title(item)
+    handler, title = kinds.of(item), descriptions.headline(item)
     facts = "\n".join(f"{label}: {text}" for label, text in description.beyond_title)
     is_summary = item.kind == ItemKind.SESSION_SUMMARY
     return {

@@ -68,7 +68,7 @@ def reword(rule: Rule, text: str, *, actor: Actor) -> Saved[Rule]:
     with journal.change(actor, project=rule.project) as change:
         owner, text = _owner(change), clean(text)
         check_room(rule.project, text, replacing=rule)
-        change.update(rule, text=text, confirmed_by=owner)
+        change.update(rule, text=text, confirmed_by=rule.confirmed_by or owner)
     return Saved(rule, change.receipt)
 
 

@@ -16,6 +16,7 @@ from memory.journal.changes import UNNAMED_TYPES
 from memory.journal.removals import Removal
 from memory.models import Journaled, Project
 from memory.text import secrets
+from memory.text.limits import one_line
 from review import intake
 from review.pages import tags
 
@@ -136,6 +137,13 @@ class JournaledAdmin(ReadOnlyAdmin):
 
             def clean(self) -> None:
                 """A rehearsal of the write, so that its refusal stands beside the form."""
+                for name in self.changed_data if change else ():
+                    seen = self.add_initial_prefix(name)
+                    if seen in self.data and _differs(self.data[seen], self.initial[name]):
+                        now = one_line(str(self.initial[name] or ""), 300)
+                        self.add_error(name, f"This was changed to “{now}” meanwhile. Save again to replace that.")
+                        self.data = self.data.copy()  # type: ignore[attr-defined]
+                        self.data[seen] = self.initial[name]
                 try:
                     if not self.errors:
                         with transaction.atomic():
@@ -183,3 +191,7 @@ class JournaledAdmin(ReadOnlyAdmin):
 
     def log_deletions(self, *args: Any, **kwargs: Any) -> Any:
         pass
+
+
+def _differs(seen: str, stored: object) -> bool:
+    return seen.split() != str(stored or "").split()

@@ -78,6 +78,10 @@ class Handler(ABC):
         """What the owner may change in approving it."""
         return ()
 
+    def loosens(self, item: Item) -> bool:
+        """Whether approving it takes a safeguard away."""
+        return False
+
     def title_says_all(self, item: Item) -> bool:
         """Whether one line is enough to decide it by, as part of a group."""
         return True

@@ -82,19 +82,21 @@ class HeldRecord(Handler):
         return f"(replaces D{number}) {item.summary}" if (number := item.payload.get("replaces")) else item.summary
 
     def title_says_all(self, item: Item) -> bool:
-        is_plain = not item.details and item.payload.keys() <= {"priority", "category", "component"}
-        return is_plain and len(item.summary) <= TITLE
+        is_plain = not item.details and item.payload.keys() <= {"priority", "category"}
+        return is_plain and item.payload["priority"] == Priority.NORMAL and len(item.summary) <= TITLE
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         draft = draft_of(item)
-        component = Component.objects.visible_to(reader).filter(pk=draft.component_id or 0).first() or draft.component
+        by_id = (
+            Component.objects.visible_to(reader).filter(pk=draft.component_id).first() if draft.component_id else None
+        )
         blockers = [f"todo #{number}" for number in draft.blocking_todos]
         blockers += [f"problem #{draft.blocking_problem}"] * bool(draft.blocking_problem)
         replaced = _record(Kind.DECISION, draft.replaces)
         return filled(
             ("Summary", draft.summary),
             ("Details", draft.details),
-            ("Component", component),
+            ("Component", by_id or draft.component),
             ("Priority", draft.kind in Record.STATUSES and urgency(draft.kind, draft.priority)),
             ("Category", draft.kind == Kind.LEARNING and draft.category),
             ("Source, by the app's word", draft.source),

@@ -31,6 +31,9 @@ class RuleRequest(Handler):
     def title(self, item: Item) -> str:
         return f"Remove hard rule R{item.rule.pk}: {item.rule.text}" if item.rule else f"Add hard rule: {item.summary}"
 
+    def loosens(self, item: Item) -> bool:
+        return item.rule_id is not None
+
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         if item.rule:
             return filled((f"Remove R{item.rule.pk}", item.rule.text), ("The app says you said", item.details))

@@ -32,6 +32,9 @@ class ModeChange(Handler):
     def title(self, item: Item) -> str:
         return f"Turn review off for {'the whole install' if item.project.is_everywhere else item.project.name}?"
 
+    def loosens(self, item: Item) -> bool:
+        return True
+
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         new = item.payload["mode"] or "none of its own, so the install's"
         now = safeguards.in_force(item.project).level
@@ -59,6 +62,9 @@ class CardOffer(Handler):
 
     def title(self, item: Item) -> str:
         return f"Allow tap cards in {item.payload['name']}?"
+
+    def loosens(self, item: Item) -> bool:
+        return True
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         return [("Sign-in" if item.payload["is_sign_in"] else "App on this computer", item.payload["name"])]

@@ -24,7 +24,7 @@ class Confirmation(Handler):
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         record = item.about
         assert record
-        tag = record.source and f"{record.source}, by {record.source_set_by}"
+        tag = record.source and f"{record.source.replace('_', ' ')}, by {record.source_set_by}"
         return filled((record.reference, record.summary), ("Details", record.details), ("Tagged", tag))
 
     def effect(self, item: Item) -> str:

@@ -66,9 +66,7 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
     asked = {key for key in named if key[0] == Item.type_name()}
     items = Item.objects.visible_to(actor).filter(pk__in=[pk for _, pk in asked]).for_display()
     titles = history.titles(named - asked, actor)
-    titles |= {
-        (item.record_type, item.pk): item.summary if item.session_id else descriptions.title(item) for item in items
-    }
+    titles |= {(item.record_type, item.pk): descriptions.headline(item) for item in items}
     names = dict(Project.objects.filter(pk__in={change.project_id for change in changes}).values_list("pk", "name"))
     found = {
         change.pk: Line(

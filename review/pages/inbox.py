@@ -1,9 +1,10 @@
 """The inbox: the list beside the open item, one decision at a time."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -47,45 +48,57 @@ def inbox(request: HttpRequest, actor: Actor, item_id: int | None = None) -> Htt
 @require_POST
 @signed_in
 def decide(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    wanted, verb = InboxFilter(request.GET), request.POST.get("do", "")
-    try:
-        item = queue.find(item_id, actor=actor)
-    except Refusal as refusal:
-        frame.warn(request, refusal.message)
-        return _go(request, None)
+    item, verb = queue.find(item_id, actor=actor), request.POST.get("do", "")
     form = DecisionForm(item, actor, request.POST if verb == "approve" else None)
     rejection = RejectionForm(request.POST if verb == "reject" else None)
-    # Without a digest of what was shown, a form could only be a forged one.
-    by, done, problem = replace(_decider(actor), seen=request.POST.get("seen") or "none"), None, ""
+    by, problem = _decider(actor, request.POST.get("seen")), ""
     try:
-        done = _act(item, verb, by, form, rejection)
+        policy.check(item, by)
+        if form.is_valid():
+            return _after(request, actor, decisions.approve(item, by, form.choice()))
+        if rejection.is_valid():
+            return _after(request, actor, decisions.reject(item, by, rejection.cleaned_data["reason"]))
+        if verb in kinds.conflicts.KEEP and item.conflict_id:
+            return _after(request, actor, decisions.approve(item, by, Choice(keep=verb)))
+        if not (form.is_bound or rejection.is_bound):
+            problem = "The form named no decision."
     except Refusal as refusal:
         beside = "confirm_name" if refusal.code.startswith("confirm_name") else refusal.extras.get("field")
         if form.is_bound and beside in form.fields:
             form.add_error(str(beside), str(refusal))
         else:
             problem = refusal.message
-    if done:
-        return _after(request, actor, wanted, done)
-    shown = _open(queue.find(item_id, actor=actor), actor) | {"form": form, "rejection": rejection, "problem": problem}
-    if _is_htmx(request):
-        return render(request, "inbox/_item.html", shown)
-    return _page(request, actor, wanted, shown)
+    return _again(request, actor, item_id, form=form, rejection=rejection, problem=problem)
+
+
+@require_POST
+@signed_in
+def decide_record(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    item = queue.find(item_id, actor=actor)
+    verb = next((verb for verb in summaries.Verb if verb in request.POST), summaries.Verb.KEEP)
+    try:
+        name = summaries.clean_name(request.POST.get(verb, ""))
+        summaries.decide_record(item, name, verb, _decider(actor, request.POST.get("seen")))
+    except Refusal as refusal:
+        return _again(request, actor, item_id, keeps_edits=True, problem=refusal.message)
+    return _again(request, actor, item_id, keeps_edits=True, said=f"Done: {verb} {name}.")
 
 
 @require_POST
 @signed_in
 def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
     wanted, verb = InboxFilter(request.GET), request.POST.get("do")
-    shown = [int(pk) for pk in request.POST.get("items", "").split()[:GROUP_AT_ONCE] if pk.isdecimal() and len(pk) < 10]
-    items = Item.objects.visible_to(actor).pending().filter(pk__in=shown, group=wanted.value("group") or None)
+    named = re.findall(r"\b([0-9]{1,9}):(\w*)", request.POST.get("items", ""))[:GROUP_AT_ONCE]
+    seen = {int(pk): digest for pk, digest in named}
+    items = _waiting(actor).filter(pk__in=seen, group=wanted.value("group") or None).for_display().order_by("pk")
 
     def one(item: Item, by: Decider) -> Decided:
+        by = replace(by, seen=seen[item.pk])
         return decisions.approve(item, by) if verb == "approve" else decisions.reject(item, by)
 
     if verb in ("approve", "reject"):
-        done = decisions.together(items.select_related("project").order_by("pk"), _decider(actor), one)
-        frame.tell(request, f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(shown)}.")
+        done = decisions.together(items, _decider(actor), one)
+        frame.tell(request, f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(seen)}.")
         for item_id, refusal in list(done.refused.items())[:3]:
             frame.warn(request, f"#{item_id}: {refusal.message}")
     return _go(request, None) if wanted.apply(_waiting(actor)).exists() else redirect("review:inbox")
@@ -95,10 +108,11 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
 @signed_in
 def arrivals(request: HttpRequest, actor: Actor) -> HttpResponse:
     wanted = InboxFilter(request.GET)
-    new = wanted.apply(_waiting(actor)).filter(pk__gt=wanted.value("newest") or 0).count()
-    if str(new) == request.GET.get("told"):
+    newest = wanted.value("newest") or 0
+    new = wanted.apply(_waiting(actor)).filter(pk__gt=newest).aggregate(new=Count("pk"), first=Min("pk"))
+    if str(new["new"]) == request.GET.get("told"):
         return HttpResponse(status=204)  # Or a screen reader would announce it again.
-    return render(request, "inbox/_arrivals.html", {"new": new, "newest": wanted.value("newest") or 0})
+    return render(request, "inbox/_arrivals.html", {**new, "newest": newest})
 
 
 @require_safe
@@ -108,23 +122,12 @@ def count(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(request, "pages/_count.html")
 
 
-def _act(item: Item, verb: str, by: Decider, form: DecisionForm, rejection: RejectionForm) -> Decided | None:
-    match verb.split():
-        case ["approve"]:
-            return decisions.approve(item, by, form.choice(keep="")) if form.is_valid() else None
-        case ["reject"]:
-            return decisions.reject(item, by, rejection.cleaned_data["reason"]) if rejection.is_valid() else None
-        case ["choose", side] if side in kinds.conflicts.KEEP:
-            return decisions.approve(item, by, Choice(keep=side))
-        case ["record", action, name] if action in list(summaries.Verb):
-            summaries.decide_record(item, summaries.clean_name(name), summaries.Verb(action), by)
-            return None
-    raise Refusal("bad_request", "The form named no decision.", "Press one of its buttons.")
+def _decider(actor: Actor, seen: str | None = None) -> Decider:
+    """Deciding is the one kind of write that a visitor may ask for. The policy says of what.
 
-
-def _decider(actor: Actor) -> Decider:
-    """Deciding is the one kind of write that a visitor may ask for. The policy says of what."""
-    return Decider(replace(actor, read_only=False), Route.PAGE if actor.is_owner else Route.LINK)
+    A form that lacks the digest of what was shown gets one that matches nothing.
+    """
+    return Decider(replace(actor, read_only=False), Route.PAGE if actor.is_owner else Route.LINK, seen=seen or "none")
 
 
 def _waiting(actor: Actor) -> ItemQuerySet:
@@ -146,13 +149,22 @@ def _go(request: HttpRequest, item: Item | None) -> HttpResponse:
     )
 
 
-def _after(request: HttpRequest, actor: Actor, wanted: InboxFilter, done: Decided) -> HttpResponse:
+def _again(request: HttpRequest, actor: Actor, item_id: int, **more: object) -> HttpResponse:
+    """The same item, as it now is."""
+    shown = _open(queue.find(item_id, actor=actor), actor) | more
+    if _is_htmx(request):
+        return render(request, "inbox/_item.html", shown)
+    return _page(request, actor, InboxFilter(request.GET), shown)
+
+
+def _after(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
+    wanted = InboxFilter(request.GET)
     rest = wanted.apply(_waiting(actor)).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):
         frame.tell(request, done.outcome.said, done.receipt)
         return _go(request, following)
-    shown = {"done": done, "done_title": descriptions.title(done.item), **_filters(actor, wanted)}
+    shown = {"done": done, "done_title": descriptions.headline(done.item), **_filters(actor, wanted)}
     response = render(request, "inbox/_decided.html", shown | (_open(following, actor) if following else {}))
     return push_url(response, _address(request, following))
 
@@ -162,14 +174,14 @@ def _page(request: HttpRequest, actor: Actor, wanted: InboxFilter, opened: Conte
     items = list(waiting.for_display().order_by("pk")[: frame.PER_PAGE + 1])
     listed = items[: frame.PER_PAGE]
     shown: Context = {
-        "rows": [(item, descriptions.title(item)) for item in listed],
+        "rows": [(item, descriptions.headline(item)) for item in listed],
         "more_after": listed[-1].pk if len(items) > len(listed) else None,
         "newest": Item.objects.aggregate(newest=Max("pk"))["newest"] or 0,
         **_filters(actor, wanted),
     }
     if listed and not opened:
         opened = (
-            _group(list(waiting.for_display().order_by("pk")[:GROUP_AT_ONCE]))
+            _group(list(waiting.for_display().order_by("pk")[:GROUP_AT_ONCE]), actor)
             if wanted.value("group")
             else _open(listed[0], actor)
         )
@@ -194,17 +206,24 @@ def _filters(actor: Actor, wanted: InboxFilter) -> Context:
     }
 
 
-def _group(items: list[Item]) -> Context:
+def _group(items: list[Item], actor: Actor) -> Context:
     """The form names the items that it shows, so that none that arrives later is decided unseen."""
-    members = [(item, descriptions.title(item)) for item in items]
-    return {"members": members, "are_conflicts": all(item.conflict_id for item in items), "labels": kinds.of(items[0])}
+    members = [
+        (
+            item,
+            descriptions.headline(item),
+            None if kinds.of(item).title_says_all(item) else Description.of(item, actor),
+        )
+        for item in items
+    ]
+    return {"members": members, "are_conflicts": all(item.conflict_id for item in items)}
 
 
 def _open(item: Item, actor: Actor) -> Context:
     handler, description, route = kinds.of(item), Description.of(item, actor), _decider(actor).route
     shown = {
         "item": item,
-        "title": descriptions.title(item),
+        "title": descriptions.headline(item),
         "description": description,
         "labels": handler,
         "effect": handler.effect(item),

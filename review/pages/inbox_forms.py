@@ -22,8 +22,6 @@ class InboxFilter(Filter):
     newest = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
     """The last item that the page knew of."""
 
-    is_inbox = True
-
     def apply(self, items: ItemQuerySet, *, but: str = "") -> ItemQuerySet:
         wanted = {name: self.value(name) for name in ("project", "kind", "group") if name != but}
         return items.filter(**{name: value for name, value in wanted.items() if value})
@@ -39,6 +37,9 @@ class DecisionForm(Form):
     category = forms.ChoiceField(choices=Category.choices)
     move_to = forms.ModelChoiceField(Project.objects.none(), empty_label=None, label="Move it to")
     confirm_name = Text(limits.NAME, required=True, is_stored=False, label="To delete the project, type its name")
+    is_sure = forms.BooleanField(
+        label="I know that this loosens a safeguard", error_messages={"required": "Tick this to go ahead."}
+    )
 
     use_required_attribute = False
 
@@ -47,12 +48,14 @@ class DecisionForm(Form):
         proposed |= {name: item.payload.get(name, "") for name in ("component", "priority", "category")}
         # What a form leaves out stays as it was proposed.
         super().__init__(data and {**proposed, **data.dict()}, initial=proposed)
-        self.editable = kinds.of(item).editable(item)
-        wanted = {
-            *self.editable,
-            "move_to" if item.target_id else "",
-            "confirm_name" if kinds.deletes.name_to_confirm(item) else "",
+        # A visitor may be an AI, which must not put its own words under an app's name or the owner's.
+        self.editable = kinds.of(item).editable(item) if actor.is_owner else ()
+        others = {
+            "move_to": item.target_id and actor.is_owner,
+            "confirm_name": kinds.deletes.name_to_confirm(item),
+            "is_sure": kinds.of(item).loosens(item),
         }
+        wanted = {*self.editable, *(name for name, is_asked in others.items() if is_asked)}
         self.fields = {name: field for name, field in self.fields.items() if name in wanted}
         if isinstance(field := self.fields.get("move_to"), forms.ModelChoiceField):
             field.queryset = Project.objects.visible_to(actor).exclude(pk=item.project_id).order_by("name")
@@ -63,10 +66,10 @@ class DecisionForm(Form):
     def other_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.fields if name not in self.editable]
 
-    def choice(self, keep: str) -> Choice:
+    def choice(self) -> Choice:
         typed: dict[str, Any] = self.cleaned_data
         edits = {name: typed[name] for name in self.editable if self._was_edited(name)}
-        return Choice(edits, keep, typed.get("move_to"), typed.get("confirm_name", ""))
+        return Choice(edits, move_to=typed.get("move_to"), confirm_name=typed.get("confirm_name", ""))
 
     def _was_edited(self, name: str) -> bool:
         field = self.fields[name]
@@ -74,4 +77,4 @@ class DecisionForm(Form):
 
 
 class RejectionForm(Form):
-    reason = Text(QUOTE, label="Reason, if you reject it")
+    reason = Text(QUOTE, label="Reason")

@@ -35,11 +35,10 @@ SWITCH = {"on": True, "off": False, "": None}
 
 
 class ScopeFilter(Filter):
-    project = forms.ModelChoiceField(Project.objects.none(), required=False, empty_label="All projects", label="For")
-
     def __init__(self, data: QueryDict, actor: Actor) -> None:
         super().__init__(data)
-        self.fields["project"].queryset = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE).order_by("key")  # type: ignore[attr-defined]
+        self.projects = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE).order_by("key")
+        self.fields["project"] = forms.ModelChoiceField(self.projects, required=False)
 
 
 class NameForm(EditForm):
@@ -68,6 +67,8 @@ class SafeguardsForm(EditForm):
         if self.cleaned_data.get("mode") == Mode.TYPES and not self.cleaned_data.get("kinds"):
             self.add_error("kinds", "Tick at least one kind.")
         super().clean()
+        if self.cleaned_data.get("mode") != Mode.TYPES and self.changes.get("kinds"):
+            self.add_error("kinds", "These count only with “all records of the kinds ticked below”.")
 
     @property
     def level(self) -> safeguards.Level | None:
@@ -183,6 +184,7 @@ def _page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpResponse:
     own = Safeguards.objects.visible_to(actor).exclude(project__uuid=EVERYWHERE).exclude(mode="", approvals=None)
     shown = {
         "wanted": wanted,
+        "projects": wanted.projects,
         "name_form": NameForm(None, {"name": naming.display_name()}),
         "safeguards_form": SafeguardsForm(None, wanted.value("project")),
         "own_settings": own.select_related("project").order_by("project__key"),

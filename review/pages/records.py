@@ -76,7 +76,9 @@ def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     blank: dict[str, Any] = dict.fromkeys([name for name in edits.FIELDS[kind] if name != "status"], "")
     defaults = {"priority": Priority.NORMAL, "category": Category.OTHER}
     blank |= {name: value for name, value in defaults.items() if name in blank}
-    form = RecordForm(request.POST, blank | ({"replaces": ""} if kind == Kind.DECISION else {}))
+    blank |= {"replaces": ""} if kind == Kind.DECISION else {}
+    form = RecordForm(None if "switch" in request.POST else request.POST, blank)
+    form.initial |= {name: request.POST[name] for name in blank if name in request.POST}  # type: ignore[operator]
     if form.is_valid():
         with form.refusals("replaces" if form.changes.get("replaces") else "summary"):
             logged = intake.log(project, Draft(kind=kind, source=Source.USER_STATED, **form.changes), actor=actor)

@@ -110,3 +110,9 @@ def who(author: Author) -> str:
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def group_name(group: str) -> str:
+    noun, _, which = group.partition("-")
+    return f"{noun} {which}" if noun == "session" else f"{noun} of {which}"

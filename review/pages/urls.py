@@ -22,6 +22,7 @@ urlpatterns = [
     path("", inbox.inbox, name="inbox"),
     path("inbox/<id:item_id>/", inbox.inbox, name="item"),
     path("inbox/<id:item_id>/decide/", inbox.decide, name="decide"),
+    path("inbox/<id:item_id>/record/", inbox.decide_record, name="decide_record"),
     path("inbox/group/", inbox.decide_group, name="decide_group"),
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/count/", inbox.count, name="count"),

@@ -170,7 +170,7 @@ function reviewParts(card, act) {
     card.details && element("p", "", card.details),
     ...(card.records ?? []).map(record),
     card.is_shortened && element("p", "muted", "There is more to it than fits here."),
-    !card.resolved && element("p", "muted", `${card.approve_label}: ${card.does}`),
+    !card.resolved && element("p", "muted", card.does),
     card.decide_here && choices,
   ];
 }

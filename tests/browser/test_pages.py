@@ -32,7 +32,13 @@ def opened(page):
 def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
     page.goto(demo.link)
     check(page)
+    box = page.get_by_role("button", name="Keep older").bounding_box()
     press(page, "Keep newer")
+    expect(opened(page)).to_contain_text("Back up")
+    expect(page.locator(".actions button").first).to_be_enabled()
+    page.mouse.move(box["x"] + 20, box["y"] + 20)
+    page.mouse.down(click_count=2)  # The late second half of a double click, on what is now Save.
+    page.mouse.up(click_count=2)
     expect(page.locator("#row-1")).to_contain_text("Kept decision #6")
     expect(page).to_have_title(re.compile(r"^\(8\) Inbox"))
 
@@ -41,10 +47,13 @@ def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
     press(page, "Approve all 2")
 
     expect(opened(page)).to_contain_text("Created change")
+    page.get_by_text("Edit it first").click()
+    page.get_by_label("Summary").fill("Cached the shading")
     press(page, "Remove change:4")
     press(page, "Bring back change:4")
     press(page, "Keep learning:5")
     expect(page.locator("#item")).to_contain_text("kept")
+    expect(page.get_by_label("Summary")).to_have_value("Cached the shading")
     check(page)
     press(page, "Keep all")
 
@@ -88,6 +97,7 @@ def test_the_inbox_works_by_keys_and_announces_arrivals_without_moving_anything(
     expect(page.locator("#row-3 a")).to_have_attribute("aria-current", "true")
     assert len(demo.app("cursor").find("jar")) == 1
 
+    expect(page.locator(".actions button").first).to_be_enabled()
     page.keyboard.press("r")
     expect(page.locator("#row-3")).to_contain_text("It was not saved")
     page.keyboard.press("u")

@@ -61,12 +61,12 @@ def test_a_visitor_decides_ordinary_items_logged_as_such_and_nothing_that_is_the
         claude.memory("delete", "todo 1")["delete_requested"],
     )
 
-    visitor.decide(ordinary)
+    visitor.decide(ordinary, summary="Words of its own")
     refused = visitor.decide(deleting)
     visitor.send("/apps/pause/", app="claude-code")
 
     assert "yours alone" in refused
-    assert owner.waiting() == [deleting]
+    assert (owner.waiting(), claude.record("learning:1")["summary"]) == ([deleting], "Clocks drift")
     logged = claude.review("list", ordinary)["item"]
     assert (logged["decided_via"], logged["decided_by"]) == ("link", "review link")
     assert claude.todos("update", 1, status="done").code == "paused_by_user"
@@ -83,11 +83,13 @@ def test_the_owners_link_works_once_and_for_an_hour(store):
         assert Client().get(late).status_code == 403
 
 
-def test_a_chats_link_survives_a_preview_but_it_and_its_sign_in_expire(store):
+def test_a_chats_link_survives_a_preview_but_it_and_its_sign_in_expire(store, settings):
     link = signin.link_for_chat()
     Client().get(link)
     browser = signed_in(link)
-    assert browser.get("/").status_code == 200
+    token = browser.cookies[settings.CSRF_COOKIE_NAME].value
+    assert browser.get(link, follow=True).status_code == 200
+    assert browser.cookies[settings.CSRF_COOKIE_NAME].value == token  # So its other tabs' forms still work.
 
     with later(minutes=61):
         assert browser.get("/").status_code == Client().get(link).status_code == 403

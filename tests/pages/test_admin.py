@@ -84,3 +84,14 @@ def test_the_journal_the_logs_and_the_queue_are_read_only(me, claude):
     for model in (Change, RowChange, Item, apps.get_model("identity", "Activity")):
         for path in (address(model, "add"), address(model, 1, "change"), address(model, 1, "delete")):
             assert me.post(path, {"post": "yes"}).status_code == 403, path
+
+
+def test_an_edit_to_a_field_that_changed_meanwhile_is_stopped_once(me, claude):
+    claude.log("decision", "Use spaces")
+    form = {"summary": "Use both", "details": "", "initial-summary": "Use tabs", "initial-details": ""}
+
+    page = me.send(address(Record, 1, "change"), **form)
+
+    assert ("changed to “Use spaces” meanwhile" in page, claude.find("both")) == (True, [])
+    me.send(address(Record, 1, "change"), **form | {"initial-summary": value_of(page, "initial-summary")})
+    assert claude.find("both") == ["Use both"]

@@ -35,7 +35,7 @@ def test_a_stale_repeated_or_forged_form_decides_nothing_and_says_why(me, claude
 
     assert "have changed since" in me.send(f"/inbox/{item}/decide/", seen=seen, do="approve")
     assert "has changed since it was shown" in me.send(f"/inbox/{other}/decide/", do="reject")
-    assert "named no decision" in me.decide(other, do="choose c")
+    assert "named no decision" in me.decide(other, do="c")
     assert owner.waiting() == [item, other]
 
     seen = me.hidden(f"/inbox/{other}/", "seen")
@@ -98,3 +98,42 @@ def test_a_long_queue_comes_fifty_at_a_time(me, claude):
     assert me.read("/").count('<li id="row-') == 50
     assert "<title>(51) Inbox" in me.read("/")
     assert me.read("/", after=50).count('<li id="row-') == 1
+
+
+def test_a_group_shows_what_its_titles_leave_out_and_skips_an_item_that_no_longer_reads_so(me, claude):
+    claude.log("decision", "Never store card numbers")
+    replacing = claude.suggest("decision", "Use a bigger font", replaces=1)
+    claude.suggest("todo", "Tidy", priority="critical")
+    page = me.read("/", group="session-1")
+    claude.memory("update", "decision 1", summary="Never store anything")
+
+    done = me.send("/inbox/group/?group=session-1", items=value_of(page, "items"), do="approve")
+
+    assert all(fact in text_of(page) for fact in ("D1 Never store card numbers", "critical"))
+    assert ("Approved 1 of 2." in done, owner.waiting()) == (True, [replacing])
+
+
+def test_an_item_that_loosens_a_safeguard_needs_a_second_confirmation(me, claude):
+    owner.set_approvals(True)
+    rule = owner.add_rule("Never push")
+    items = [
+        claude.review("set_mode", mode="off")["setting_requested"],
+        claude.rules("remove", rule_id=rule, user_request="Drop it")["queued_for_review"],
+    ]
+
+    assert all("Tick this to go ahead" in me.decide(item) for item in items)
+    assert all("named no decision" in me.decide(item, do="a") for item in items)
+    assert owner.waiting() == items
+    for item in items:
+        me.decide(item, is_sure="on")
+    assert owner.waiting() == []
+
+
+def test_an_item_that_went_with_its_record_says_so_and_shows_what_was_typed(me, claude):
+    claude.log("todo", "Ship")
+    item = claude.memory("set_source", "todo 1", source="user_stated")["confirm_requested"]
+    claude.memory("delete", "todo 1")
+
+    page = me.send(f"/inbox/{item}/decide/", do="approve", summary="Typed with care")
+
+    assert ("it went with todo #1" in page, "Typed with care" in page) == (True, True)

@@ -169,3 +169,10 @@ def test_markdown_renders_what_notes_are_made_of():
 
     assert all(part in drawn for part in ("<h3", "<strong>bold", "<li", "<td>1", 'rel="noopener noreferrer"'))
     assert "style" not in drawn
+
+
+def test_choosing_another_kind_keeps_what_was_typed(me, claude):
+    page = me.send("/projects/1/records/new/?kind=todo", summary="Typed with care", switch="yes")
+
+    assert ("Save todo" in page, "Typed with care" in page, "_error" in page) == (True, True, False)
+    assert not Record.objects.exists()

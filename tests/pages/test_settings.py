@@ -50,6 +50,7 @@ def test_falling_back_to_a_looser_install_needs_it_too(me, claude):
 
 def test_a_bad_or_stale_form_says_so_beside_the_field(me, claude):
     assert "Tick at least one kind" in save(me, mode="types")
+    assert "These count only" in save(me, kinds=["todo"])
     seen = me.hidden("/settings/", "seen")
     claude.review("set_mode", project=None, mode="off")
 
