@@ -105,9 +105,8 @@ def ask(item: Item, actor: Actor, walk: Walk | None = None) -> Question:
 
 def ask_next(walk: Walk, actor: Actor) -> Question | None:
     """About the oldest item, of those not yet walked, that a dialog may decide."""
-    items = Item.objects.visible_to(actor).pending().filter(pk__gt=walk.after)
+    items = Item.objects.waiting_for(actor, walk.project).filter(pk__gt=walk.after)
     items = items.filter(kind__in=[kind for kind in ItemKind if policy.allows(Route.POPUP, kind)])
-    items = items.filter(project=walk.project) if walk.project else items
     item = items.for_display().order_by("pk").first() if walk.questions_left else None
     return ask(item, actor, replace(walk, after=item.pk, questions_left=walk.questions_left - 1)) if item else None
 

@@ -25,8 +25,7 @@ def has_cards(call: Call) -> bool:
 
 
 def card_calls(call: Call, project: int | None) -> list[str]:
-    waiting = Item.objects.visible_to(call.actor).pending()
-    waiting = waiting.filter(project=project) if project else waiting
+    waiting = Item.objects.waiting_for(call.actor, project)
     scope = {"project": f"#{project}"} if project else {}
     wanted = {
         "show_conflict_card": waiting.filter(kind__in=CONFLICT_KINDS),

@@ -10,7 +10,6 @@ from memory.text.limits import one_line
 from review import dialogs, queue, safeguards, trust
 from review.dialogs import Answered, Response, Result, Walk
 from review.models import Item, ItemKind
-from review.models.items import ItemQuerySet
 from review.queue import Queued
 
 PAGE = 20
@@ -54,7 +53,7 @@ def answer(call: Call, response: Response) -> Reply:
     if (
         not is_over
         and not progress.questions_left
-        and _waiting(call, progress.project).filter(pk__gt=progress.after).exists()
+        and Item.objects.waiting_for(call.actor, progress.project).filter(pk__gt=progress.after).exists()
     ):
         stopped, after = "That is as many dialogs as one call can show. To go on, call next_page.", progress.after
     body = _listing(call, progress.project, after, stopped)
@@ -73,13 +72,8 @@ def _after_request(call: Call, answered: Answered) -> Row:
     return {**review_rows.requested(item, call.actor), "note": why}
 
 
-def _waiting(call: Call, project: int | None) -> ItemQuerySet:
-    items = Item.objects.visible_to(call.actor).pending()
-    return items.filter(project=project) if project else items
-
-
 def _listing(call: Call, project: int | None, after: int, note: str) -> Row:
-    waiting = _waiting(call, project)
+    waiting = Item.objects.waiting_for(call.actor, project)
     page = review_rows.page(call, waiting, after=after, limit=PAGE, room=LINES_BYTES)
     advice = " Show the user the list." if page["items"] else ""
     how = "They can tell you what to approve or reject, or run `flowstate review` in their terminal."

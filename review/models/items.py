@@ -53,6 +53,11 @@ class ItemQuerySet(VisibleQuerySet["Item"]):
     def pending(self) -> Self:
         return self.filter(status=Item.Status.PENDING)
 
+    def waiting_for(self, actor: Actor, project: Project | int | None = None) -> Self:
+        """In one project, or in all that the actor may see."""
+        waiting = self.visible_to(actor).pending()
+        return waiting.filter(project=project) if project else waiting
+
     def for_display(self) -> Self:
         return self.select_related(
             "project", "author", "decided_by", "about", "rule", "target", "conflict__older", "conflict__newer"

@@ -26,11 +26,11 @@ def context(request: HttpRequest) -> dict[str, object]:
     """Functions, so that a fragment that shows neither costs no query."""
     if not (hasattr(request, "user") and request.user.is_authenticated):
         return {}
-    waiting = Item.objects.visible_to(signin.actor_of(request)).pending()
+    waiting = Item.objects.waiting_for(signin.actor_of(request))
     shared: dict[str, object] = {"waiting_count": cache(waiting.count), "display_name": cache(naming.display_name)}
     module = request.resolver_match.func.__module__.rpartition(".")[2] if request.resolver_match else ""
     name = request.resolver_match.url_name if request.resolver_match else ""
-    shared["section"] = name if name in ("search", "who") else module
+    shared["section"] = name if name == "search" else module
     return {**shared, "is_signed_in": True, "is_owner": signin.is_owner(request)}
 
 

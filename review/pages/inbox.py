@@ -19,7 +19,6 @@ from review.decisions import Decided
 from review.descriptions import Description
 from review.kinds.base import Choice
 from review.models import Item, ItemKind, Route
-from review.models.items import ItemQuerySet
 from review.pages import diffs, frame
 from review.pages.inbox_forms import DecisionForm, InboxFilter, RejectionForm
 from review.policy import Decider
@@ -90,7 +89,12 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
     wanted, verb = InboxFilter(request.GET), request.POST.get("do")
     named = re.findall(r"\b([0-9]{1,9}):(\w*)", request.POST.get("items", ""))[:GROUP_AT_ONCE]
     seen = {int(pk): digest for pk, digest in named}
-    items = _waiting(actor).filter(pk__in=seen, group=wanted.value("group") or None).for_display().order_by("pk")
+    items = (
+        Item.objects.waiting_for(actor)
+        .filter(pk__in=seen, group=wanted.value("group") or None)
+        .for_display()
+        .order_by("pk")
+    )
 
     def one(item: Item, by: Decider) -> Decided:
         by = replace(by, seen=seen[item.pk])
@@ -101,7 +105,7 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
         frame.tell(request, f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(seen)}.")
         for item_id, refusal in list(done.refused.items())[:3]:
             frame.warn(request, f"#{item_id}: {refusal.message}")
-    return _go(request, None) if wanted.apply(_waiting(actor)).exists() else redirect("review:inbox")
+    return _go(request, None) if wanted.apply(Item.objects.waiting_for(actor)).exists() else redirect("review:inbox")
 
 
 @require_safe
@@ -109,7 +113,9 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
 def arrivals(request: HttpRequest, actor: Actor) -> HttpResponse:
     wanted = InboxFilter(request.GET)
     newest = wanted.value("newest") or 0
-    new = wanted.apply(_waiting(actor)).filter(pk__gt=newest).aggregate(new=Count("pk"), first=Min("pk"))
+    new = (
+        wanted.apply(Item.objects.waiting_for(actor)).filter(pk__gt=newest).aggregate(new=Count("pk"), first=Min("pk"))
+    )
     if str(new["new"]) == request.GET.get("told"):
         return HttpResponse(status=204)  # Or a screen reader would announce it again.
     return render(request, "inbox/_arrivals.html", {**new, "newest": newest})
@@ -128,10 +134,6 @@ def _decider(actor: Actor, seen: str | None = None) -> Decider:
     A form that lacks the digest of what was shown gets one that matches nothing.
     """
     return Decider(replace(actor, read_only=False), Route.PAGE if actor.is_owner else Route.LINK, seen=seen or "none")
-
-
-def _waiting(actor: Actor) -> ItemQuerySet:
-    return Item.objects.visible_to(actor).pending()
 
 
 def _is_htmx(request: HttpRequest) -> bool:
@@ -159,7 +161,7 @@ def _again(request: HttpRequest, actor: Actor, item_id: int, **more: object) -> 
 
 def _after(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
     wanted = InboxFilter(request.GET)
-    rest = wanted.apply(_waiting(actor)).for_display().order_by("pk")
+    rest = wanted.apply(Item.objects.waiting_for(actor)).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):
         frame.tell(request, done.outcome.said, done.receipt)
@@ -170,7 +172,7 @@ def _after(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
 
 
 def _page(request: HttpRequest, actor: Actor, wanted: InboxFilter, opened: Context) -> HttpResponse:
-    waiting = wanted.apply(_waiting(actor)).filter(pk__gt=wanted.value("after") or 0)
+    waiting = wanted.apply(Item.objects.waiting_for(actor)).filter(pk__gt=wanted.value("after") or 0)
     items = list(waiting.for_display().order_by("pk")[: frame.PER_PAGE + 1])
     listed = items[: frame.PER_PAGE]
     shown: Context = {
@@ -189,7 +191,7 @@ def _page(request: HttpRequest, actor: Actor, wanted: InboxFilter, opened: Conte
 
 
 def _filters(actor: Actor, wanted: InboxFilter) -> Context:
-    waiting = _waiting(actor)
+    waiting = Item.objects.waiting_for(actor)
     by_project = (
         waiting.values_list("project", "project__name").annotate(count=Count("pk")).order_by("-count", "project")
     )

@@ -1,6 +1,6 @@
 from django.urls import path, register_converter
 
-from review.pages import app_list, history, inbox, preferences, projects, records, rules
+from review.pages import app_list, history, inbox, preferences, projects, record_page, records, rules, who
 
 
 class Id:
@@ -42,11 +42,11 @@ urlpatterns = [
     path("everywhere/", projects.everywhere, name="everywhere"),
     path("rules/<id:rule_id>/edit/", rules.edit, name="edit_rule"),
     path("rules/<id:rule_id>/remove/", rules.remove, name="remove_rule"),
-    path("records/<slug:record_type>/<id:record_id>/", history.record, name="record"),
+    path("records/<slug:record_type>/<id:record_id>/", record_page.record, name="record"),
     path("records/<slug:record_type>/<id:record_id>/edit/", records.edit, name="edit_record"),
     path("records/<slug:record_type>/<id:record_id>/delete/", records.delete, name="delete_record"),
-    path("who/", history.who, name="who"),
-    path("undo/<slug:code>/", history.undo, name="undo"),
+    path("who/", who.who, name="who"),
+    path("undo/<slug:code>/", who.undo, name="undo"),
     path("apps/", app_list.app_list, name="apps"),
     path("apps/pause/", app_list.pause, name="pause"),
     path("apps/resume/", app_list.resume, name="resume"),

@@ -99,7 +99,9 @@ function element(tag, className, ...children) {
 }
 
 function button(label, onClick, className = "") {
-  return Object.assign(element("button", className, label), { type: "button", onclick: onClick });
+  // The second half of a double click could land on a button that the first half has moved there.
+  const onclick = (event) => event.detail > 1 || onClick();
+  return Object.assign(element("button", className, label), { type: "button", onclick });
 }
 
 function draw(card, problem = "") {

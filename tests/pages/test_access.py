@@ -129,7 +129,7 @@ def test_only_an_app_on_this_computer_is_given_the_link_and_only_while_something
         assert not LINK.search(other.brief() + other.review("list").text + other.review("walk").text)
 
 
-def test_a_real_service_has_its_pages_on_a_port_of_their_own_and_briefs_lead_there(computer):
+def test_a_real_service_has_its_pages_on_a_port_of_their_own_and_briefs_lead_there(computer, already_migrated):
     served, claude = computer.serve(), computer.app("claude-code")
     claude.create_project("Atlas")
     claude.suggest("decision", "Use Postgres")

@@ -111,8 +111,7 @@ def _show(
 ) -> Reply:
     if with_codes and not pointers.has_cards(call):
         raise cards.not_a_tap()
-    waiting = Item.objects.visible_to(call.actor).pending()
-    waiting = waiting.filter(project=project) if project else waiting
+    waiting = Item.objects.waiting_for(call.actor, project)
     clashes, others = waiting.exclude(conflict=None), waiting.filter(conflict=None)
     if item_id:
         shown, more = [queue.find(item_id, project=project, actor=call.actor)], 0

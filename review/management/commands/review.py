@@ -59,7 +59,7 @@ class Command(base.Command):
         summaries.queue_due()
         tidying.withdraw_moot()
         project = self.project(project_name, self.reader)
-        waiting = Item.objects.pending().filter(project=project) if project else Item.objects.pending()
+        waiting = Item.objects.waiting_for(self.reader, project)
         items = list(waiting.filter(pk__gt=after).for_display().order_by("pk")[: LISTED + 1])
         if not items:
             self.say("Nothing more waits for you." if after else "Nothing waits for you.")

@@ -1,0 +1,91 @@
+"""One row as it is now, what names it, and each change to it."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from identity.actor import Actor
+from identity.signin import signed_in
+from memory.journal import snapshots
+from memory.journal.changes import UNNAMED_TYPES
+from memory.journal.readable import Reader
+from memory.models import (
+    Change,
+    Claim,
+    Conflict,
+    Handoff,
+    Journaled,
+    Kind,
+    Link,
+    LinkType,
+    Project,
+    Record,
+    RowChange,
+)
+from memory.recall import lookup
+from memory.work import edits
+from review import descriptions
+from review.models import Item
+from review.pages import entries, frame, trees
+
+MENTIONS = 20
+ATTEMPTS = 100
+TEXT_FIELDS = ("summary", "details", "where_i_was", "text", "name", "description")
+
+
+@require_safe
+@signed_in
+def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
+    """Of a deleted row too, from what the journal kept of it."""
+    own = RowChange.objects.filter(record_type=record_type, record_id=record_id).exclude(record_type__in=UNNAMED_TYPES)
+    last = (own if actor.projects is None else own.visible_to(actor)).order_by("pk").last()
+    if last is None:
+        raise Http404
+    row = next(iter(lookup.named(record_type, [record_id], actor)), None)
+    story = RowChange.objects.filter(subject=last.subject) if record_type in Kind.values else own
+    changes = Change.objects.filter(pk__in=story.values("change")).select_related("author", "undone_by").order_by("-pk")
+    page = Paginator(changes, frame.PER_PAGE).get_page(request.GET.get("page"))
+    listed = list(page)
+    now = snapshots.take(row) if row else last.before or {}
+    fields = entries.fields(now, Reader([now]))
+    heading = next((name for name in TEXT_FIELDS if name != "details" and fields.get(name)), "")
+    shown = {
+        "project": Project.objects.filter(pk=last.project_id).first(),
+        "named": last,
+        "row": row,
+        "heading": fields.pop(heading) if heading else row and row.title,
+        "details": fields.pop("details", ""),
+        "fields": [
+            (entries.label(name), text)
+            for name, text in fields.items()
+            if text and name not in entries.SAID_BY_THE_HEADING
+        ],
+        "is_editable": row and record_type in edits.FIELDS,
+        "page": page,
+        "lines": entries.with_parts(listed, list(story.filter(change__in=listed).order_by("pk")), actor),
+    }
+    return render(request, "history/record.html", shown | (_mentions(row, actor) if row else {}))
+
+
+def _mentions(row: Journaled, actor: Actor) -> dict[str, Any]:
+    if not isinstance(row, Record):
+        return {}
+    disputes = Conflict.objects.touching(row)
+    items = Item.objects.visible_to(actor).filter(Q(about=row) | Q(conflict__in=disputes)).for_display().order_by("-pk")
+    return {
+        "links": Link.objects.visible_to(actor)
+        .touching(row)
+        .live()
+        .exclude(link_type=LinkType.SUPERSEDES)
+        .for_display()
+        .order_by("-pk")[:MENTIONS],
+        "replaced": row.replaces.order_by("-pk")[:MENTIONS],
+        "items": [(item, descriptions.title(item)) for item in items[:MENTIONS]],
+        "handoffs": Handoff.objects.filter(todo=row).order_by("-pk")[:MENTIONS],
+        "claim": Claim.objects.live().filter(todo=row).select_related("session__author").first(),
+        "tree": trees.of([row], most=ATTEMPTS)[0] if row.kind == Kind.PROBLEM else None,
+    }

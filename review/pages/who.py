@@ -1,0 +1,64 @@
+"""Who did what, and undo."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from identity.signin import owner_only, signed_in
+from memory.journal import history
+from memory.models import (
+    Change,
+    Project,
+    Rule,
+)
+from review import intake
+from review.models import Safeguards, TrustedApp
+from review.pages import entries, frame
+from review.pages.history_forms import WhoFilter
+
+SAFEGUARDS = [model.type_name() for model in (Rule, Safeguards, TrustedApp)]
+
+
+@require_safe
+@signed_in
+def who(request: HttpRequest, actor: Actor) -> HttpResponse:
+    wanted = WhoFilter(request.GET, actor)
+    changes = history.who_did_what(actor, project=None, since=wanted.period["since"], before=wanted.period["before"])
+    narrowed = {
+        "project": wanted.value("project") or None,
+        "author__in": wanted.authors,
+        "pk__lt": wanted.value("before"),
+    }
+    changes = changes.filter(**{name: value for name, value in narrowed.items() if value is not None})
+    keys = list(changes.values_list("pk", flat=True)[: frame.PER_PAGE + 1])
+    listed = list(history.who_did_what(actor).filter(pk__in=keys[: frame.PER_PAGE]))
+    more = listed[-1].pk if len(keys) > len(listed) else None
+    return render(
+        request, "history/who.html", {"wanted": wanted, "lines": entries.lines(listed, actor), "more_before": more}
+    )
+
+
+@require_POST
+@owner_only
+def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
+    target = Change.objects.filter(code=code).first()
+    if target is None:
+        raise Http404
+    if target.record_type in SAFEGUARDS:
+        question, why = f"Undo the change to {target.reference.replace('_', ' ')}?", "That may loosen a safeguard."
+        if asking := frame.confirm(request, question=question, why=why, button="Undo it", cancel=reverse("review:who")):
+            return asking
+    project = Project.objects.filter(pk=target.project_id or 0).first() or Project(pk=target.project_id)
+    try:
+        done, _ = intake.take_back(target, project=project, actor=actor)
+    except Refusal as refusal:
+        frame.warn(request, refusal.message)
+    else:
+        frame.tell(request, f"Undid the change to {target.reference.replace('_', ' ')}.", done.receipt)
+        for skipped in done.skipped[:3]:
+            frame.warn(request, f"Not all of {skipped.row.reference} was put back: {skipped.why}.")
+    is_gone = not Project.objects.filter(pk=target.project_id or 0).exists()
+    return redirect("review:who") if is_gone else frame.back(request, "review:who")
