@@ -72,6 +72,7 @@ def run_scenario(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("revision", "scenario"), [(era, name) for era, names in SCENARIOS.items() for name in names])
+@pytest.mark.slow
 def test_the_scenario_passes(run_scenario, revision, scenario):
     checks = run_scenario(revision, scenario)
 

@@ -23,6 +23,7 @@ def checkout(tmp_path):
     return environment.copy_checkout(tmp_path / "fresh clone")
 
 
+@pytest.mark.slow
 def test_from_a_fresh_clone_manage_py_installs_what_it_needs_says_so_and_serves(computer, checkout, tmp_path):
     manage = [new_python(tmp_path / "bare", with_pip=False), checkout / "manage.py"]
 
@@ -42,6 +43,7 @@ def test_from_a_fresh_clone_manage_py_installs_what_it_needs_says_so_and_serves(
     assert (failed.returncode, failed.stdout) == (1, "")
 
 
+@pytest.mark.slow
 def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer, checkout, tmp_path):
     python = new_python(tmp_path / "elsewhere", with_pip=True)
 

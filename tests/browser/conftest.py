@@ -12,7 +12,7 @@ from tests.support.computer import PATIENCE
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 375, "height": 740}}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
-on_both_screens = pytest.mark.parametrize("screen", SCREENS)
+on_both_screens = pytest.mark.parametrize("screen", ["desktop", pytest.param("phone", marks=pytest.mark.slow)])
 expect.set_options(timeout=PATIENCE * 1000 / 3)
 
 

@@ -1,6 +1,7 @@
 import re
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import Demo, check_accessible, check_layout, on_both_screens
@@ -202,6 +203,7 @@ def test_history_apps_settings_and_the_admin(page, demo, screen):
 
 
 @on_both_screens
+@pytest.mark.slow
 def test_no_text_runs_or_breaks_a_layout(page, computer, already_migrated, screen):
     served = computer.serve()
     paths = hostile.fill(computer.app(hostile.NAME, FLOWSTATE_MODEL=hostile.NAME, FLOWSTATE_WORKSPACE=hostile.NAME))

@@ -20,6 +20,7 @@ def assert_sound(computer):
 
 
 @both_ways
+@pytest.mark.slow
 def test_eight_windows_started_together_on_a_new_database_lose_none_of_800_writes(computer, service):
     def work(number):
         app = computer.app(f"app-{number}", FLOWSTATE_SERVICE=service)
@@ -38,6 +39,7 @@ def test_eight_windows_started_together_on_a_new_database_lose_none_of_800_write
 
 
 @both_ways
+@pytest.mark.slow
 def test_kill_9_in_the_middle_of_writing_loses_no_write_that_has_a_receipt(computer, service):
     chance, receipts = random.Random(7), {}
 

@@ -270,6 +270,7 @@ def test_a_window_serves_itself_when_no_service_can_start(computer):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_window_serves_itself_when_the_service_freezes(computer):
     window = computer.window(FLOWSTATE_CALL_TIMEOUT="3")
     window.create_project("Atlas")

@@ -20,6 +20,7 @@ def with_todo(app):
 
 
 @both_ways
+@pytest.mark.slow
 def test_of_eight_windows_of_one_app_that_claim_at_once_one_wins_every_round(computer, service):
     with ThreadPoolExecutor(8) as together:
         windows = list(together.map(lambda _: computer.window("cursor", FLOWSTATE_SERVICE=service), range(8)))

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import hypothesis
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -305,6 +306,7 @@ class Work(RuleBasedStateMachine):
         assert not any(row.obstacle() for model in (Link, Record) for row in model.objects.all())
 
 
+@pytest.mark.slow
 def test_undo_returns_the_exact_rows_and_search_always_agrees_with_the_tables(connect, settings, tmp_path):
     settings.DATA_FOLDER = tmp_path
     apps = [connect("claude-code"), connect("cursor")]
