@@ -7,12 +7,11 @@ code, which only the card fetches and which is never part of any text.
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import timedelta
 
 from django.utils import timezone
 
-from identity.actor import Actor, IdentifiedBy, flowstate
+from identity.actor import Actor, flowstate
 from identity.refusal import Refusal
 from identity.tokens import digest
 from memory import journal
@@ -58,7 +57,7 @@ def tapped(item: Item, code: str, actor: Actor) -> Iterator[Decider]:
         if why := why_locked(item, actor):
             raise Refusal("own_item", why, "Nothing was decided.")
         tap.delete()
-        yield Decider(replace(actor, identified_by=IdentifiedBy.OWNER, session=None), Route.CARD, seen=tap.seen)
+        yield policy.owner_in_app(actor, Route.CARD, tap.seen)
 
 
 def not_a_tap() -> Refusal:
@@ -71,7 +70,7 @@ def not_a_tap() -> Refusal:
 
 def offer_once(actor: Actor) -> None:
     """Ask the owner whether an app that can draw cards may. Whatever the answer, they are not asked again."""
-    name, is_sign_in = (actor.sign_in or actor.app).casefold(), bool(actor.sign_in)
+    name, is_sign_in = trust.known_as(actor)
     if TrustedApp.objects.filter(shows=trust.Shows.CARDS, name=name, is_sign_in=is_sign_in).exists():
         return
     item = kinds.settings.offer_cards(name, is_sign_in=is_sign_in)

@@ -14,7 +14,7 @@ from typing import Any
 from django.utils import timezone
 
 from identity import terminal
-from identity.actor import Actor, IdentifiedBy
+from identity.actor import Actor
 from identity.refusal import Refusal
 from identity.tokens import digest
 from memory.text.neutral import neutralise
@@ -23,7 +23,6 @@ from review.decisions import Decided
 from review.descriptions import Description
 from review.kinds.base import Choice
 from review.models import Dialog, Item, ItemKind, Route
-from review.policy import Decider
 
 WAIT = timedelta(seconds=120)
 QUICKEST = timedelta(seconds=1)
@@ -139,7 +138,7 @@ def _decide(dialog: Dialog, form: Mapping[str, object], actor: Actor) -> Decided
     if not isinstance(ticked, bool) or keep not in ("", *kinds.conflicts.KEEP):
         raise Refusal("bad_request", "The app's answer does not fit the dialog's form.", "Decide it another way.")
     item = queue.find(dialog.item_id, actor=actor)
-    by = Decider(replace(actor, identified_by=IdentifiedBy.OWNER, session=None), Route.POPUP, seen=dialog.seen)
+    by = policy.owner_in_app(actor, Route.POPUP, dialog.seen)
     if ticked:
         return decisions.approve(item, by, Choice(keep=str(keep), confirm_name=str(form.get("confirm_name") or "")))
     if keep in ("a", "b"):

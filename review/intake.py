@@ -143,21 +143,17 @@ def ask_to_confirm(record: Record, *, actor: Actor) -> Queued:
 
 
 def add_rule(project: Project, text: str, *, actor: Actor) -> Saved[Rule] | Queued:
-    """If the project has that rule, it comes back without a receipt."""
+    """An app's request. If the project has that rule, it comes back instead, without a receipt."""
     text = rules.clean(text)
     with journal.lock(project):
-        if actor.is_owner:
-            return rules.add(project, text, actor=actor)
         if existing := rules.existing(project, text):
             return Saved(existing, None)
         return queue.put(kinds.rules.request_adding(project, text, actor=actor), actor=actor)
 
 
-def remove_rule(rule: Rule, user_request: str = "", *, actor: Actor) -> Saved[Rule] | Queued:
+def remove_rule(rule: Rule, user_request: str, *, actor: Actor) -> Saved[Rule] | Queued:
     with journal.lock(rule.project):
         rule.refresh_from_db()
-        if actor.is_owner:
-            return rules.remove(rule, actor=actor)
         if rule.removed_at:
             return Saved(rule, None)
         return queue.put(kinds.rules.request_removal(rule, user_request), actor=actor)

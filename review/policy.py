@@ -1,10 +1,10 @@
 """Who may decide which kind of item, by which route. Every door asks here, and no setting changes the answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from uuid import UUID
 
-from identity.actor import Actor
+from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
 from identity.refusal import Refusal
 from memory.models import Change, Event, Kind
@@ -45,6 +45,11 @@ class Decider:
     seen: str = ""
     """A digest of what they were shown. If the item now reads otherwise, their answer does not count."""
     batch: UUID | None = None
+
+
+def owner_in_app(actor: Actor, route: Route, seen: str) -> Decider:
+    """For an answer that the app has shown, by a dialog's or a card's code, to be the owner's. It joins no session."""
+    return Decider(replace(actor, identified_by=IdentifiedBy.OWNER, session=None), route, seen=seen)
 
 
 def allows(route: Route, kind: str) -> bool:

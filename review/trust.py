@@ -30,10 +30,9 @@ NEVER_POPUPS = ("claude-ai", "claude.ai", "claudeai", "anthropic")
 
 
 def is_trusted(actor: Actor, shows: Shows) -> bool:
-    """An app that signs in is known by its sign-in alone, since it can call itself anything."""
     if not could_be_trusted(actor, shows):
         return False
-    name, is_sign_in = (actor.sign_in or actor.app).casefold(), bool(actor.sign_in)
+    name, is_sign_in = known_as(actor)
     words = _owners_word(shows)
     built_in = [pattern for pattern in BUILT_IN[shows] if words.get((pattern, False), True)]
     return words.get((name, is_sign_in), not is_sign_in and any(fnmatchcase(name, pattern) for pattern in built_in))
@@ -45,6 +44,11 @@ class Listed(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name} (sign-in)" if self.is_sign_in else self.name
+
+
+def known_as(actor: Actor) -> Listed:
+    """An app that signs in is known by its sign-in alone, since it can call itself anything."""
+    return Listed((actor.sign_in or actor.app).casefold(), bool(actor.sign_in))
 
 
 def listed(shows: Shows) -> list[Listed]:

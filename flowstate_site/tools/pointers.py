@@ -5,9 +5,7 @@ from flowstate_site.tools.answers import Row
 from flowstate_site.tools.calls import Call, spell
 from identity import signin
 from review import cards, trust
-from review.models import Item, ItemKind
-
-CONFLICT_KINDS = (ItemKind.CONFLICT, ItemKind.DISAGREEMENT)
+from review.models import Item
 
 pages_address = ""
 """Set by the service while it serves the pages."""
@@ -28,8 +26,8 @@ def card_calls(call: Call, project: int | None) -> list[str]:
     waiting = Item.objects.waiting_for(call.actor, project)
     scope = {"project": f"#{project}"} if project else {}
     wanted = {
-        "show_conflict_card": waiting.filter(kind__in=CONFLICT_KINDS),
-        "show_review_card": waiting.exclude(kind__in=CONFLICT_KINDS),
+        "show_conflict_card": waiting.exclude(conflict=None),
+        "show_review_card": waiting.filter(conflict=None),
     }
     return [spell(tool, **scope) for tool, items in wanted.items() if items.exists()]
 

@@ -75,7 +75,7 @@ def requested(item: Item, actor: Actor) -> Row:
 
 def cards(items: Iterable[Item], actor: Actor) -> Row:
     open_ones = (item for item in items if item.kind == ItemKind.DISAGREEMENT and item.is_pending)
-    texts = ({"review_item_id": item.pk, "text": as_text(item, actor)} for item in open_ones)
+    texts = ({"review_item_id": item.pk, "text": as_text(Description.of(item, actor))} for item in open_ones)
     return rows.filled(conflict_cards=limits.take_within(texts, CARDS_BYTES, answers.size))
 
 
@@ -111,7 +111,7 @@ def reconciled(result: Reconciled) -> Row:
 def deleted(done: Deleted) -> Row:
     row, *others = done.removal.rows
     along = Counter(other.record_type for other in others if other.record_type not in UNNAMED_TYPES)
-    counted = ", ".join(f"{count} {name.replace('_', ' ')}{'s' * (count > 1)}" for name, count in along.items())
+    counted = kinds.deletes.counted(along)
     undo = done.receipt.change.undo_call
     what = {
         "record_type": row.record_type,
@@ -192,11 +192,11 @@ def _by_kind(item: Item, actor: Actor) -> Row:
         saved = limits.take_within(texts, PART_BYTES, answers.size)
         states = {one.name: one.state for one in listed[: min(len(saved), 60)]}
         return {"saved_records": saved[:60], "record_states": states, "records_total": len(listed)}
-    return {"conflict_card": as_text(item, actor)} if item.conflict_id else {}
+    return {"conflict_card": as_text(Description.of(item, actor))} if item.conflict_id else {}
 
 
-def as_text(item: Item, actor: Actor, room: int = CARDS_BYTES) -> str:
-    description, most = Description.of(item, actor), CARD_CHARACTERS
+def as_text(description: Description, room: int = CARDS_BYTES) -> str:
+    most = CARD_CHARACTERS
     while answers.size(text := description.as_text(most=most)) > room - 100 and most > 100:
         most //= 2
     return text

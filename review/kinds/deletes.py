@@ -71,7 +71,7 @@ class Delete(Handler):
 
     def title(self, item: Item) -> str:
         words = item.about.summary if item.about else name_to_confirm(item)
-        along = _counted(item.payload["with"])
+        along = counted(item.payload["with"])
         return (
             f"Delete {_reference(item)}" + f' "{one_line(words, 60)}"' * bool(words) + f", with {along}" * bool(along)
         )
@@ -83,7 +83,7 @@ class Delete(Handler):
         root, *children = now.rows
         return [
             (root.reference, root.title),
-            *filled(("Details", getattr(root, "details", "")), ("Goes with it", _counted(now.counts))),
+            *filled(("Details", getattr(root, "details", "")), ("Goes with it", counted(now.counts))),
             *((child.reference, one_line(child.title, 120)) for child in children[:CHILDREN]),
             *filled(("More", max(0, len(children) - CHILDREN))),
         ]
@@ -105,7 +105,12 @@ class Delete(Handler):
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         if (name := name_to_confirm(item)) and choice.confirm_name.strip() != name:
             code = "confirm_name_mismatch" if choice.confirm_name.strip() else "confirm_name_required"
-            raise Refusal(code, "Deleting a project needs its exact name. Nothing was deleted.", "Type the name.")
+            raise Refusal(
+                code,
+                "Deleting a project needs its exact name. Nothing was deleted.",
+                "Type the name.",
+                field="confirm_name",
+            )
         row = _row(item, actor)
         assert row
         change.update(item, about=None)  # Or the item would go with the record.
@@ -129,7 +134,7 @@ def _row(item: Item, reader: Actor) -> Journaled | None:
     return next(iter(lookup.named(item.payload["record_type"], [item.payload["record_id"]], reader)), None)
 
 
-def _counted(counts: dict[str, int]) -> str:
+def counted(counts: dict[str, int]) -> str:
     return ", ".join(f"{count} {name.replace('_', ' ')}{'s' * (count > 1)}" for name, count in counts.items())
 
 
@@ -147,8 +152,8 @@ def _difference(item: Item, now: Preview) -> str:
             happened[entry.reference] = "was deleted"
     named = [f"{reference} {what}" for reference, what in happened.items()]
     more = f" and {len(named) - NAMED_DIFFERENCES} more" * (len(named) > NAMED_DIFFERENCES)
-    then = _counted(item.payload["with"]) or "nothing"
+    then = counted(item.payload["with"]) or "nothing"
     return (
         ", ".join(named[:NAMED_DIFFERENCES]) + more
-        or f"{_counted(now.counts) or 'nothing'} would go with it, not {then}"
+        or f"{counted(now.counts) or 'nothing'} would go with it, not {then}"
     )

@@ -62,7 +62,7 @@ def decide(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
         if not (form.is_bound or rejection.is_bound):
             problem = "The form named no decision."
     except Refusal as refusal:
-        beside = "confirm_name" if refusal.code.startswith("confirm_name") else refusal.extras.get("field")
+        beside = refusal.extras.get("field")
         if form.is_bound and beside in form.fields:
             form.add_error(str(beside), str(refusal))
         else:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from flowstate_site.tools import answers, card_rows, pointers, review_rows, rows
+from flowstate_site.tools.actions.common import AnyProject
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.card_pages import CONFLICT_PAGE, REVIEW_PAGE
@@ -22,7 +23,6 @@ from review.policy import Decider
 AT_ONCE = 5
 RECORD_VERBS = {f"{verb}_record": verb for verb in summaries.Verb}
 
-AnyProject = Annotated[Project | None, Arg("Name or id.")]
 Fetch = Annotated[bool, Arg("Decide nothing: return the cards as they are now, with fresh codes.")]
 Code = Annotated[str, Arg("The card's one-use code.")]
 Words = Annotated[str, Arg(limit=limits.DETAILS, listed=False)]
@@ -123,7 +123,8 @@ def _show(
         shown = list(chosen.for_display().order_by("pk")[:AT_ONCE])
         more = chosen.count() - len(shown)
 
-    body: answers.Row = {"records_are": answers.RECORDS_ARE, "shown": len(shown), **_as_text(call, shown, conflicts)}
+    described = [Description.of(item, call.actor) for item in shown]
+    body: answers.Row = {"records_are": answers.RECORDS_ARE, "shown": len(shown), **_as_text(described, conflicts)}
     body |= rows.filled(more=more or None)
     if not conflicts and (count := clashes.count()):
         body["disagreements"] = {
@@ -135,7 +136,7 @@ def _show(
         return Reply({**body, "note": note, "how_to_decide": review_rows.HOW_TO_DECIDE})
     note = "The user sees these as cards, and taps their answer. Do not decide for them." if shown else "Nothing waits."
     body |= rows.filled(note=note, review_page=pointers.review_page(call))
-    return Reply(body, **_for_page(call, shown, more, with_codes=with_codes))
+    return Reply(body, **_for_page(call, described, more, with_codes=with_codes))
 
 
 def _tapped_item(
@@ -157,22 +158,23 @@ def _decide(
     item = queue.find(item.pk, actor=call.actor)
     body = review_rows.decided(done, call.actor) if done else {"note": "The summary still waits."}
     body |= {"resolved": not item.is_pending, **asked, "text": item.outcome or "Done."}
-    body |= _as_text(call, [item], bool(item.conflict_id))
-    return Reply(body, done.receipt if done else None, **_for_page(call, [item], 0, with_codes=True))
+    described = [Description.of(item, call.actor)]
+    body |= _as_text(described, bool(item.conflict_id))
+    return Reply(body, done.receipt if done else None, **_for_page(call, described, 0, with_codes=True))
 
 
-def _as_text(call: Call, items: list[Item], conflicts: bool) -> answers.Row:
+def _as_text(described: list[Description], conflicts: bool) -> answers.Row:
     room = answers.ROWS_BYTES // (AT_ONCE + 1)
-    texts = [{"review_item_id": item.pk, "text": review_rows.as_text(item, call.actor, room)} for item in items]
+    texts = [{"review_item_id": each.item.pk, "text": review_rows.as_text(each, room)} for each in described]
     return {"conflict_cards" if conflicts else "review_cards": texts}
 
 
-def _for_page(call: Call, items: list[Item], more: int, *, with_codes: bool) -> dict[str, Any]:
+def _for_page(call: Call, described: list[Description], more: int, *, with_codes: bool) -> dict[str, Any]:
     """Codes travel in the result's `_meta`, which hosts give to the page and not to the model."""
     link, drawn, codes = pointers.review_page(call), [], {}
-    for item in items:
+    for description in described:
+        item = description.item
         locked = cards.why_locked(item, call.actor) if item.is_pending else ""
-        description = Description.of(item, call.actor)
         drawn.append(card_rows.card(description, call.actor, link=link, locked=locked))
         if with_codes and item.is_pending and not locked:
             codes[str(item.pk)] = cards.issue(description, call.actor)

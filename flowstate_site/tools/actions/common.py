@@ -20,6 +20,7 @@ from review.queue import Queued
 PRIORITY = Arg(choices=PRIORITIES, invalid="bad_priority")
 
 InProject = Annotated[Project, Arg("Name or id.")]
+AnyProject = Annotated[Project | None, Arg("Name or id.")]
 Offset = int
 """Needs no description: a model copies it from `next_page`."""
 Details = Annotated[str, Arg(limit=limits.DETAILS)]

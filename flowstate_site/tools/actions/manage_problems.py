@@ -2,12 +2,12 @@ from typing import Annotated
 
 from flowstate_site.tools import answers, rows
 from flowstate_site.tools.actions import common
-from flowstate_site.tools.actions.common import Details, InProject, Offset
+from flowstate_site.tools.actions.common import AnyProject, Details, InProject, Offset
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
-from memory.models import Attempt, Kind, Project, Record, Solution
+from memory.models import Attempt, Kind, Record, Solution
 from memory.recall import lookup
 from memory.text import limits
 from memory.text.limits import shorten
@@ -16,7 +16,6 @@ from memory.work import problems
 IN_TREE = 400
 """Characters of each text. The tree is an overview, and `get` has the rest."""
 
-AnyProject = Annotated[Project | None, Arg("Name or id.")]
 ProblemId = Annotated[int, Arg(missing="problem_id_required")]
 
 manage_problems = Tool(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from flowstate_site.tools import answers, popups, review_rows, rows
 from flowstate_site.tools.actions import common
-from flowstate_site.tools.actions.common import PRIORITY, Details, InProject, Offset, UserRequest
+from flowstate_site.tools.actions.common import PRIORITY, AnyProject, Details, InProject, Offset, UserRequest
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -25,7 +25,6 @@ from review.queue import Queued
 LIST_BYTES = 10_000
 GROUP_AT_ONCE = 200
 
-AnyProject = Annotated[Project | None, Arg("Name or id.")]
 Group = Annotated[str, Arg("Instead of item_id.")]
 
 manage_review = Tool(
