@@ -1,54 +1,77 @@
 """The `flowstate` command.
 
-Loading Django takes longer than everything that `mcp`, `status` and `stop` do, so those run from here. Every other
-command is a management command, and is imported only when asked for.
+Loading Django takes longer than everything that `mcp`, `hook`, `status` and `stop` do, so those run from here.
+Every other command is a management command, and is imported only when asked for.
 """
 
-import argparse
 import io
 import os
 import sys
 from collections.abc import Callable
 
 from flowstate_site import __version__
-from flowstate_site.runtime import commands, options
+from flowstate_site.runtime import commands, home, options
 from identity.refusal import Refusal
 
 QUICK_COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "mcp": commands.mcp,
+    "hook": commands.hook,
     "status": commands.status,
     "stop": commands.stop,
     "demo": commands.demo,
 }
+EVERYDAY_COMMANDS = {"brief", "search", "todos", "projects"}
+"""Management commands that a running service can answer."""
 
 HELP = """\
-usage: flowstate [--db FILE] [--tools PROFILE] COMMAND ...
+usage: flowstate [-p NAME] COMMAND ...
 
 A shared project memory for AI apps.
 
-commands:
-  mcp           Speak MCP on stdin and stdout. This is what an app starts.
-  serve         Run the service in this terminal, with the pages and MCP over HTTP.
-  review-page   Open the pages in your browser.
+Getting started:
+  setup         Connect your AI apps.
+  doctor        Check that everything works, and say how to mend what does not.
   demo          Look round a made-up project, apart from your own memory.
-  name          Show or set the name on the pages.
-  status        Say whether the service is running, and where the data is.
-  stop          Stop the service.
-  apps          See which app did what, and pause or resume one.
-  token         Show or replace the token for MCP over HTTP.
+  skill         Pack the Agent Skill for an app that takes an upload.
 
+Your memory:
+  projects      List projects, make one, or tie one to a repository.
+  brief         Print a project's brief.
+  search        Search the records.
+  todos         List a project's todos.
+  log           Save a decision, change, problem, learning or todo.
+  review-page   Open the pages in your browser.
+
+You stay in charge:
   review        See what waits for you, and set the review mode.
   approve       Approve review items.
   reject        Reject review items.
   rules         List, add or remove hard rules.
   approvals     Make an app's deletes wait for you.
+  apps          See which app did what, and pause or resume one.
   cleanup       Find duplicate, stale and misfiled records.
   scan-secrets  List stored records that seem to hold a secret.
 
-options:
-  --db FILE        Use this database instead of memory.sqlite3 in the data folder.
-  --tools PROFILE  Which tools apps are shown: core, default or full.
-  --version        Print the version.
+Running it:
+  status        Say whether the service is running, and where the data is.
+  serve         Run the service in this terminal, with the pages and MCP over HTTP.
+  stop          Stop the service.
+  config        Show or set options.
+  name          Show or set the name on the pages.
+  token         The token for MCP over HTTP.
+  keychain      See or retry the system's credential store.
+  tighten       Close the data folder to other users.
+
+What apps run:
+  mcp           Speak MCP on stdin and stdout.
+  hook          Hand the brief to an app when a session starts.
+
+Options:
+  -p, --profile NAME  Use a separate memory, with its own data folder.
+  --home DIR          Use this data folder instead of ~/.flowstate.
+  --db FILE           Use this database instead of memory.sqlite3 in the data folder.
+  --tools SET         Which tools apps are shown: core, default or full.
+  --version           Print the version.
 
 `flowstate COMMAND --help` explains a command."""
 
@@ -58,24 +81,58 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A narrow code page must not crash a command.
+    flags, arguments = _split(sys.argv[1:])
+    is_hook = arguments[:1] == ["hook"]
     try:
-        return _run(_apply_shared_flags(sys.argv[1:]))
+        _apply(flags)
+        status = _run(arguments)
+        if sys.stdout:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 130
+    except BrokenPipeError:  # As after `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
     except Refusal as refusal:
         print(f"flowstate: {refusal}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+        status = 1
+    except (Exception, SystemExit) as error:
+        if not is_hook:
+            raise
+        if isinstance(error, Exception):
+            print(f"flowstate: the hook did nothing: {error!r}", file=sys.stderr)
+    # Apps show any other status as an error at every start, and take 2 for an order to stop.
+    return 0 if is_hook else status
 
 
-def _apply_shared_flags(arguments: list[str]) -> list[str]:
-    """Take out the flags that every command has, wherever they stand, and return the rest."""
-    parser = argparse.ArgumentParser(prog="flowstate", add_help=False, allow_abbrev=False)
-    parser.add_argument("--db")
-    parser.add_argument("--tools")
-    flags, rest = parser.parse_known_args(arguments)
-    options.DB.set_from_flag(flags.db)
-    options.TOOLS.set_from_flag(flags.tools)
-    return rest
+def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Take out the flags that every command has, wherever they stand. argparse would take `-pedantic` for `-p`."""
+    flags, rest, remaining = {}, [], iter(arguments)
+    for argument in remaining:
+        name, equals, value = argument.partition("=")
+        if argument == "--":
+            rest += [argument, *remaining]
+        elif name in ("-p", "--profile", "--home", "--db", "--tools"):
+            flags["--profile" if name == "-p" else name] = value if equals else next(remaining, "")
+        else:
+            rest.append(argument)
+    return flags, rest
+
+
+def _apply(flags: dict[str, str]) -> None:
+    for name, value in flags.items():
+        if not value or value.startswith("-"):
+            raise Refusal("bad_request", f"{name} needs a value.", "`flowstate --help` says which.")
+    if flags.keys() & {"--home", "--profile"}:
+        os.environ.pop(options.DB.variable, None)  # It would lead back to the memory that was not asked for.
+    if "--home" in flags:
+        os.environ[home.VARIABLE] = str(home.absolute(flags["--home"]))
+    if "--profile" in flags:
+        home.choose_profile(flags["--profile"])
+        if home.profile() and not home.data_folder().exists():
+            print(f"flowstate: the profile {home.profile()} is new, and so has no projects.", file=sys.stderr)
+    options.DB.set_from_flag(flags.get("--db"))
+    options.TOOLS.set_from_flag(flags.get("--tools"))
 
 
 def _run(arguments: list[str]) -> int:
@@ -89,7 +146,7 @@ def _run(arguments: list[str]) -> int:
         print(__version__)
     elif name in QUICK_COMMANDS:
         return QUICK_COMMANDS[name](rest)
-    else:
+    elif name not in EVERYDAY_COMMANDS or not commands.run_in_service(name, rest):
         from flowstate_site.runtime import management
 
         management.run(name, rest)

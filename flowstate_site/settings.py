@@ -18,6 +18,7 @@ class _KeyOnFirstUse:
 
 VERSION = __version__
 DATA_FOLDER = home.data_folder()
+INSTANCE = home.ensure_instance
 PRESENCE_FOLDER = control.presence_folder()
 SHARED_TOKEN = options.TOKEN.get()
 STALE_DAYS = options.STALE_DAYS.get()
@@ -93,9 +94,9 @@ STATIC_URL = "/static/"
 
 LOGIN_REDIRECT_URL = "review:inbox"
 # Browsers share cookies between the ports of one host, so each database's listener needs names of its own.
-_INSTANCE = hashlib.sha256(bytes(options.database_file())).hexdigest()[:8]
-SESSION_COOKIE_NAME = f"flowstate_local_{_INSTANCE}"
-CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_INSTANCE}"
+_COOKIE_TAG = hashlib.sha256(bytes(options.database_file())).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"flowstate_local_{_COOKIE_TAG}"
+CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_COOKIE_TAG}"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_FAILURE_VIEW = "identity.views.stale_form"
 
@@ -120,7 +121,7 @@ Q_CLUSTER = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"plain": {"()": "flowstate_site.runtime.logs.WithoutData"}},
     "handlers": {
         "file": {
             "class": "flowstate_site.runtime.logs.PrivateLog",

@@ -1,5 +1,6 @@
 """The activity log: each call, with the ids that it touched and never its text."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from identity.models import Activity, Author, Pause
 
 SESSION_CLOSE = "session.close"
 """Logged under the session's app, though it is no call."""
+HOOK = "hook"
 PRUNE_CHUNK = 5_000
 
 
@@ -40,6 +42,11 @@ def apps() -> list[AppSummary]:
     summaries = list(seen.values())
     summaries += [AppSummary(name, True) for name in paused - {summary.name.casefold() for summary in summaries}]
     return sorted(summaries, key=lambda summary: summary.name.casefold())
+
+
+def last_brief(apps: Collection[str]) -> Activity | None:
+    reads = Activity.objects.filter(author__app__in=apps, wrote=False, error="", tool__in=["start_here", HOOK])
+    return reads.exclude(project=None).order_by("-at").first()
 
 
 def oldest_kept() -> datetime:

@@ -2,6 +2,8 @@
 
 import logging
 import secrets
+from contextlib import suppress
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +16,16 @@ from identity.refusal import Refusal
 logger = logging.getLogger(__name__)
 
 KEYRING_SERVICE = "flowstate"
+SIGNING_KEY = "signing-key"
+REFUSED = ".keychain-broken"
+# What macOS answers where it has no keychain to show, as over SSH or in a sandbox.
+MACOS_OUT_OF_REACH = ("-25291", "-25307", "-25308")
+
+
+class Store(StrEnum):
+    WORKS = "works"
+    OUT_OF_REACH = "is not there, or cannot be reached from here"
+    REFUSED = "refused to keep a secret"
 
 
 def file_for(name: str) -> Path:
@@ -28,24 +40,15 @@ def lock() -> FileLock:
 
 
 def save(name: str, secret: str) -> None:
-    import keyring  # Slow to import, and most processes never need it.
-
     # A random account name keeps data folders apart, and still fits after the folder has been moved.
     marker = file_for(f"{name}.keyring")
-    account = f"{name}-{secrets.token_hex(6)}"
-    try:
-        keyring.set_password(KEYRING_SERVICE, account, secret)
-        # A keyring that has been switched off accepts everything and keeps nothing.
-        kept = keyring.get_password(KEYRING_SERVICE, account) == secret
-    except Exception as error:  # noqa: BLE001 - each system's backend raises its own types
-        logger.info("The credential store did not take %s (%s); using a file.", name, type(error).__name__)
-        kept = False
-    if kept:
+    account = "-".join(filter(None, [name, settings.INSTANCE(), secrets.token_hex(6)]))
+    if not file_for(REFUSED).exists() and _offer(account, secret) is Store.WORKS:
         private_files.write(marker, account)
-        file_for(name).unlink(missing_ok=True)
+        private_files.remove(file_for(name))
     else:
         private_files.write(file_for(name), secret)
-        marker.unlink(missing_ok=True)
+        private_files.remove(marker)
 
 
 def load(name: str) -> str:
@@ -54,7 +57,7 @@ def load(name: str) -> str:
     if not account:
         return private_files.read(file_for(name))
 
-    import keyring
+    import keyring  # Slow to import, and most processes never need it.
 
     out_of_reach = Refusal(
         "credential_unavailable",
@@ -70,11 +73,68 @@ def load(name: str) -> str:
     return secret
 
 
+def is_in_store(name: str) -> bool:
+    return file_for(f"{name}.keyring").exists()
+
+
+def in_files() -> list[str]:
+    """The names of the secrets that lie in files for want of a store."""
+    return sorted(path.name for path in file_for("").glob("*") if "." not in path.name and path.name != SIGNING_KEY)
+
+
+def state() -> Store:
+    """Found without writing to the store, which could make it ask the user."""
+    import keyring
+
+    if file_for(REFUSED).exists():
+        return Store.REFUSED
+    try:
+        keyring.get_password(KEYRING_SERVICE, "probe")
+    except Exception:  # noqa: BLE001 - each system's backend raises its own types
+        return Store.OUT_OF_REACH
+    return Store.WORKS if keyring.get_keyring().priority > 0 else Store.OUT_OF_REACH
+
+
+def retry() -> Store:
+    """Forget a refusal and, if the store works now, move the secrets from their files into it."""
+    import keyring
+
+    with lock():
+        private_files.remove(file_for(REFUSED))
+        outcome = _offer("probe", secrets.token_hex(6))
+        if outcome is Store.WORKS:
+            with suppress(keyring.errors.KeyringError):  # It holds nothing of value.
+                keyring.delete_password(KEYRING_SERVICE, "probe")
+            for name in in_files():
+                save(name, load(name))
+    return outcome
+
+
 @cache
 def signing_key() -> str:
     """Django's SECRET_KEY. Always a file: the service needs it where no credential store can be reached."""
-    path = file_for("signing-key")
+    path = file_for(SIGNING_KEY)
     with lock():
         if not private_files.read(path):
             private_files.write(path, secrets.token_urlsafe(50))
     return private_files.read(path)
+
+
+def _offer(account: str, secret: str) -> Store:
+    """A refusal is remembered, so that the user is not asked again and again.
+
+    A store that is out of reach is not: the next command may well run where it can be reached.
+    """
+    import keyring
+
+    try:
+        keyring.set_password(KEYRING_SERVICE, account, secret)
+        # A keyring that has been switched off accepts everything and keeps nothing.
+        return Store.WORKS if keyring.get_password(KEYRING_SERVICE, account) == secret else Store.OUT_OF_REACH
+    except Exception as error:  # noqa: BLE001 - each system's backend raises its own types
+        logger.info("The credential store did not take a secret (%s).", type(error).__name__)
+        said_no = isinstance(error, keyring.errors.PasswordSetError | keyring.errors.KeyringLocked)
+        if not said_no or any(code in str(error) for code in MACOS_OUT_OF_REACH):
+            return Store.OUT_OF_REACH
+        private_files.write(file_for(REFUSED), type(error).__name__)
+        return Store.REFUSED

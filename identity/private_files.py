@@ -1,9 +1,28 @@
 """Files that only the owner can read. Standard library only, because the shim uses it too."""
 
 import os
+import stat
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from identity.refusal import Refusal
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 1
+
+
+def patiently(act: Callable[[], T]) -> T:
+    """Windows refuses to touch a file for the moment that another process reads, replaces or scans it."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return act()
+        time.sleep(0.02)
+    return act()
 
 
 def make_folder(folder: Path) -> Path:
@@ -21,22 +40,50 @@ def make_folder(folder: Path) -> Path:
     return folder
 
 
-def write(path: Path, text: str) -> None:
-    """Replace the file in one step, so that a reader or a crash finds the old text or the new, never a part."""
+def write(path: Path, content: str | bytes, *, like: os.stat_result | None = None) -> None:
+    """Replace the file in one step, so that a reader or a crash finds the old text or the new, never a part.
+
+    It gets the owner and permissions of `like`, where the drive has such things.
+    """
     draft = make_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(text.encode())
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        if like:
+            with suppress(OSError, AttributeError):  # Windows has no chown.
+                os.chown(draft, like.st_uid, like.st_gid)
+            with suppress(OSError):
+                draft.chmod(stat.S_IMODE(like.st_mode))
+        patiently(lambda: draft.replace(path))
     finally:
-        draft.unlink(missing_ok=True)
+        remove(draft)
+
+
+def copy_as(path: Path, name: str) -> Path:
+    """Copy the file beside itself, and never over an earlier copy."""
+    copy = unused(path.with_name(name))
+    write(copy, patiently(path.read_bytes))
+    return copy
+
+
+def unused(path: Path) -> Path:
+    """The path, with a number after it if it is taken."""
+    free, number = path, 1
+    while os.path.lexists(free):
+        number += 1
+        free = path.with_name(f"{path.name}-{number}")
+    return free
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
 
 
 def read(path: Path) -> str:
     """The file's text without surrounding white space, or "" if there is no such file."""
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace").strip()
+        return patiently(lambda: path.read_text(encoding="utf-8-sig", errors="replace")).strip()
     except (FileNotFoundError, NotADirectoryError):
         return ""

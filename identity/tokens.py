@@ -14,6 +14,7 @@ from identity import credentials, private_files
 from identity.refusal import Refusal
 
 NAME = "shared-token"
+SHORTEST = 16
 
 
 def digest(secret: str) -> str:
@@ -34,7 +35,11 @@ def ensure() -> None:
 
 def reveal() -> str:
     ensure()
-    token: str = settings.SHARED_TOKEN or credentials.load(NAME)
+    try:
+        token: str = settings.SHARED_TOKEN or credentials.load(NAME)
+    except Refusal as refusal:
+        next_step = f"{refusal.next_step} If this folder came from another computer, run `flowstate token reset`."
+        raise Refusal(refusal.code, refusal.message, next_step) from refusal
     if not accepts(token):
         raise Refusal(
             "credential_unavailable",
@@ -44,20 +49,32 @@ def reveal() -> str:
     return token
 
 
-def reset() -> str:
-    """Replace the token. The old one stops working at once."""
+def whereabouts() -> str:
+    """Where the token is, in words and without its value. A refusal if it is lost."""
+    if settings.SHARED_TOKEN:
+        return "set by FLOWSTATE_TOKEN"
+    if not _stored_digest():
+        return "not made yet, since no app needs it over stdio"
+    reveal()
+    if credentials.is_in_store(NAME):
+        return "in the system's credential store"
+    return f"in the owner-only file {credentials.file_for(NAME)}"
+
+
+def reset(token: str = "") -> str:
+    """Replace the token with this one or a new one. The old one stops working at once."""
     if settings.SHARED_TOKEN:
         raise Refusal("bad_request", "The token in use comes from FLOWSTATE_TOKEN.", "Change or unset that instead.")
     with credentials.lock():
-        return _make()
+        return _make(token)
 
 
 def _stored_digest() -> str:
     return private_files.read(credentials.file_for(f"{NAME}.sha256"))
 
 
-def _make() -> str:
-    token = f"fs_st_{secrets.token_urlsafe(32)}"
+def _make(token: str = "") -> str:
+    token = token or f"fs_st_{secrets.token_urlsafe(32)}"
     credentials.save(NAME, token)
     private_files.write(credentials.file_for(f"{NAME}.sha256"), digest(token))
     return token

@@ -1,6 +1,7 @@
 """The brief with what the queue adds to it. Memory lays it out, and is handed these lines."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from django.db.models import Count
 
@@ -8,6 +9,7 @@ from identity.actor import Actor
 from memory.models import Project
 from memory.recall import brief
 from memory.recall.prepared import Query, prepared
+from memory.work import unlogged
 from review import safeguards
 from review.models import Item, ItemKind
 
@@ -31,10 +33,15 @@ def write(
     visit: brief.Visit | None = None,
     first_lines: Sequence[str] = (),
     where_to_decide: Callable[[], Sequence[str]] = tuple,
+    clone: Path | None = None,
+    fits: Callable[[str], bool] = brief.fits_an_answer,
 ) -> str:
+    """`clone` is the reader's working folder, if that is known to be the project's."""
     lines = list(first_lines)
+    if commits := unlogged.in_project(project, clone):
+        lines.append(f"Not in this brief: {unlogged.describe(commits)}. `git log` has that work.")
     for (count,) in _waiting(project.pk):
         lines += [f"Review queue: {count} waiting for the user (manage_review)", *where_to_decide()]
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
     last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
-    return brief.write(project, size, actor=actor, visit=visit, status_lines=lines, last_session=last)
+    return brief.write(project, size, actor=actor, visit=visit, status_lines=lines, last_session=last, fits=fits)

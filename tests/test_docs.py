@@ -18,7 +18,7 @@ def test_the_tool_reference_is_current(computer):
 
 
 def test_every_option_is_documented():
-    variables = [option.variable for option in vars(options).values() if isinstance(option, options.Option)]
+    variables = [option.variable for option in options.ALL.values()]
 
     assert len(variables) > 5
     assert [name for name in variables if f"`{name}`" not in page("running.md")] == []

@@ -8,6 +8,7 @@ import httpx2
 import pytest
 
 from tests.support import environment
+from tests.support.git import git
 
 INSTALL_SECONDS = 900
 SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
@@ -16,6 +17,14 @@ SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 def new_python(folder, *, with_pip):
     venv.create(folder, with_pip=with_pip, symlinks=sys.platform != "win32")
     return folder / SCRIPTS / "python"
+
+
+def check_set_up(computer, python):
+    done = computer.run("-m", "flowstate", "setup", "--clients", "all", "--yes", "--verify", command=[python])
+
+    assert done.stdout.count("Its server answers") == 8
+    assert str(python) in (computer.home / ".claude.json").read_text()
+    assert (computer.home / ".agents/skills/flowstate/SKILL.md").exists()
 
 
 @pytest.fixture
@@ -57,6 +66,7 @@ def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer,
     flowstate = [python.parent / "flowstate"]
     del computer.environment["FLOWSTATE_HOME"]
 
+    check_set_up(computer, python)
     claude = computer.app("claude-code", command=flowstate)
     claude.create_project("Atlas")
     claude.log("decision", "Use Postgres")
@@ -69,3 +79,16 @@ def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer,
         browser.get(served.link)
         assert "Atlas" in browser.get(f"{served.pages}/projects/").text
     assert httpx2.get(f"{served.pages}/static/flowstate.css").status_code == 200
+
+
+@pytest.mark.slow
+def test_installed_from_a_git_url_set_up_passes_its_own_check(computer, checkout, tmp_path):
+    for arguments in (["init"], ["add", "."], ["commit", "--message", "All"]):
+        git(checkout, *arguments)
+    python = new_python(tmp_path / "élse where", with_pip=True)
+    pip = [python, "-m", "pip", "install", "--no-compile"]
+
+    computer.run(f"git+{checkout.as_uri()}", command=pip, timeout=INSTALL_SECONDS, **environment.DOWNLOADS)
+    shutil.rmtree(checkout)
+
+    check_set_up(computer, python)

@@ -2,14 +2,41 @@
 
 import argparse
 import json
+import sys
 
 from flowstate_site import __version__
-from flowstate_site.runtime import control, home, options, shim
+from flowstate_site.runtime import control, errands, home, options
 
 
 def mcp(arguments: list[str]) -> int:
     _parser("mcp", "Speak MCP on stdin and stdout. This is what an AI app starts.").parse_args(arguments)
+
+    from flowstate_site.runtime import shim
+
     return shim.run()
+
+
+def hook(arguments: list[str]) -> int:
+    parser = _parser("hook", "Read an app's hook event on stdin, and print the brief in that app's shape.")
+    parser.add_argument("--app", default="", help="the app that it is installed for, which set-up fills in")
+    installed_for = parser.parse_known_args(arguments)[0].app
+    if sys.stdin.isatty():
+        parser.print_help(sys.stderr)
+        return 0
+
+    from flowstate_site.hooks import command
+
+    command.run(installed_for)
+    return 0
+
+
+def run_in_service(name: str, arguments: list[str]) -> bool:
+    """Whether the service ran this everyday command."""
+    if {"-h", "--help", "--version"} & set(arguments):
+        return False
+    printed = errands.ask_service("command", name=name, arguments=arguments, cwd=home.working_folder() or "/")
+    print(printed or "", end="")
+    return printed is not None
 
 
 def status(arguments: list[str]) -> int:
@@ -30,6 +57,8 @@ def status(arguments: list[str]) -> int:
         "windows": service.get("windows", 0),
         "data_folder": str(home.data_folder()),
         "database": str(options.database_file()),
+        "profile": home.profile() or None,
+        "instance": home.instance() or None,
         "version": service.get("version", __version__),
     }
     if as_json:
@@ -43,6 +72,7 @@ def status(arguments: list[str]) -> int:
             if service
             else {}
         ),
+        **{name.capitalize(): facts[name] for name in ("profile", "instance") if facts[name]},
         "Data folder": facts["data_folder"],
         "Database": facts["database"],
         "Version": facts["version"],

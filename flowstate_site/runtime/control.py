@@ -5,8 +5,8 @@ without sending it, so neither another user's process nor whatever took over a d
 
     caller   {"nonce": A}
     service  {"nonce": B, "proof": MAC(secret, "service", A, B)}
-    caller   {"proof": MAC(secret, "caller", A, B), "want": "mcp" | "status" | "stop", ...}
-    service  its status, then MCP if that was wanted
+    caller   {"proof": MAC(secret, "caller", A, B), "want": "mcp" | "errand" | "status" | "stop", ...}
+    service  its status, then MCP or the errand's result if that was wanted
 
 MAC is keyed BLAKE2b. A proof is for one pair of nonces and is checked once, so timing the check reveals nothing.
 Every version has to keep to this exchange, because a newer service stops an older one with it.
@@ -59,10 +59,13 @@ class Connection(NamedTuple):
         self.socket.close()
 
 
+def short_name(data: bytes) -> str:
+    return blake2b(data, digest_size=6).hexdigest()
+
+
 def service_file(suffix: str) -> Path:
     """Named for the database's path, so a copy of the data folder never talks to the original's service."""
-    name = blake2b(os.fsencode(options.database_file()), digest_size=6).hexdigest()
-    return home.data_folder() / "run" / f"service-{name}.{suffix}"
+    return home.data_folder() / "run" / f"service-{short_name(os.fsencode(options.database_file()))}.{suffix}"
 
 
 def presence_folder() -> Path:

@@ -2,9 +2,10 @@
 
 import asyncio
 import socket
+import sys
 import threading
 
-from flowstate_site.runtime import management
+from flowstate_site.runtime import management, upkeep
 from flowstate_site.runtime.control import Connection, Message
 
 management.set_up_django()
@@ -16,6 +17,8 @@ from flowstate_site.tools import stream, workers  # noqa: E402
 
 def connect(window: Message) -> Connection:
     """A connection like one to the service, so that the shim has a single way of working."""
+    for warning in upkeep.tend():
+        print(f"flowstate: {warning}", file=sys.stderr)
     ours, theirs = socket.socketpair()
 
     async def serve() -> None:

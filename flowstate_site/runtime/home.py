@@ -1,57 +1,59 @@
-"""The data folder, and the two files in it that hold options."""
+"""The data folder: where it is, and which of several it is."""
 
-import codecs
-import json
 import os
 import re
-from functools import cache
 from pathlib import Path
 
+from identity import private_files
 from identity.refusal import Refusal
 
-_ASSIGNMENT = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?""")
+VARIABLE = "FLOWSTATE_HOME"
+USUAL = "~/.flowstate"
+PROFILES = "profiles"
+
+CONTENTS = (
+    *("memory.sqlite3*", "config.json*", ".env", ".machine-id"),
+    *("backups", "credentials", "logs", PROFILES, "run"),
+)
+"""All that FlowState keeps at the top of the folder."""
 
 
 def absolute(path: str, base: Path | None = None) -> Path:
     return ((base or Path()) / os.path.expanduser(path)).resolve()  # noqa: PTH111 - Path's version can raise
 
 
-def data_folder() -> Path:
-    return absolute(os.environ.get("FLOWSTATE_HOME") or "~/.flowstate")
-
-
-@cache
-def read_dotenv(path: Path) -> dict[str, str]:
-    values = {}
-    for number, line in enumerate(map(str.strip, _read_text(path).splitlines()), start=1):
-        if match := _ASSIGNMENT.fullmatch(line):
-            values[match[1]] = match[2] or match[3] or match[4] or ""
-        elif line and not line.startswith("#"):
-            raise Refusal("bad_request", f"Line {number} of {path} is not NAME=value.", "Mend it or remove it.")
-    return values
-
-
-@cache
-def read_config(path: Path) -> dict[str, str]:
-    text = _read_text(path)
+def working_folder() -> str:
     try:
-        config = json.loads(text) if text.strip() else {}
-    except json.JSONDecodeError as error:
-        raise Refusal("bad_request", f"{path} is not JSON: {error.msg}, line {error.lineno}.", "Mend it.") from error
-    if not isinstance(config, dict):
-        raise Refusal("bad_request", f"{path} does not hold a JSON object.", 'Write it like {"port": 8765}.')
-    return {key: str(value) for key, value in config.items() if value is not None}
-
-
-def _read_text(path: Path) -> str:
-    """The file as an editor on any system may have saved it, or "" if there is none."""
-    try:
-        raw = path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
+        return str(Path.cwd())
+    except OSError:  # It has been deleted.
         return ""
-    except OSError as error:
-        raise Refusal("bad_request", f"Cannot read {path}: {error.strerror}.", "Check the file.") from error
-    try:
-        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+
+
+def data_folder() -> Path:
+    return absolute(os.environ.get(VARIABLE) or USUAL)
+
+
+def profile() -> str:
+    """Told from the folder, since an app's config names a profile by its folder alone."""
+    folder = data_folder()
+    return folder.name if folder.parent.name == PROFILES else ""
+
+
+def choose_profile(name: str) -> None:
+    """For this process and those that it starts."""
+    # It becomes a folder's name and part of a server's, where some apps take no underscore.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]{0,29}", name):
+        raise Refusal("bad_request", "A profile's name has 1 to 30 letters, digits and hyphens.", "Choose another.")
+    main = data_folder().parents[1] if profile() else data_folder()
+    os.environ[VARIABLE] = str(main if name.lower() == "default" else main / PROFILES / name.lower())
+
+
+def instance() -> str:
+    """What tells this data folder from the others on the computer, wherever it is moved. The usual one has none."""
+    return private_files.read(data_folder() / ".machine-id")
+
+
+def ensure_instance() -> str:
+    if data_folder() != absolute(USUAL) and not instance():
+        private_files.write(data_folder() / ".machine-id", os.urandom(4).hex())
+    return instance()

@@ -7,9 +7,10 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from flowstate_site.runtime import control
+from flowstate_site.runtime import control, errands
 from flowstate_site.runtime.control import Message
 from flowstate_site.tools import stream
+from flowstate_site.tools.workers import Job
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +50,9 @@ class Listener:
             if request.get("want") == "mcp":
                 self.windows.add(writer)
                 await stream.serve(reader, writer, request["window"])
+            elif request.get("want") == "errand":
+                job: Job[Message] = Job(lambda job: errands.do_for_caller(request), writes=False)
+                writer.write(control.encode(await job.result(errands.SECONDS)))
             elif request.get("want") == "stop":
                 self._waiting_for_stop.append(writer)
                 self._on_stop()

@@ -1,8 +1,12 @@
 """Load Django, and run a management command under its `flowstate` name."""
 
 import gc
+import io
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import TypeVar
 
 import django
 from django.core import management
@@ -10,8 +14,11 @@ from django.core import management
 from identity import terminal
 from identity.refusal import Refusal
 
+T = TypeVar("T")
+
 OUR_APPS = {"flowstate_site", "identity", "memory", "review", "relay"}
 WITHOUT_DATABASE = {"check", "diffsettings", "makemigrations", "optimizemigration", "squashmigrations"}
+DJANGOS_FLAGS = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"}
 NOT_FOR_FLOWSTATE = {"runserver": "`flowstate serve`", "test": "`python3 manage.py test` in a checkout"}
 
 
@@ -29,7 +36,7 @@ def run(name: str, arguments: list[str]) -> None:
     module = name.replace("-", "_")
     known = management.get_commands()
     if module not in known:
-        close = get_close_matches(module, [*known, "mcp", "status", "stop", "demo"], n=1)
+        close = get_close_matches(module, [*known, "mcp", "hook", "status", "stop", "demo"], n=1)
         hint = f"Did you mean `{close[0].replace('_', '-')}`? " if close else ""
         raise Refusal("bad_request", f"There is no command {name!r}.", f"{hint}`flowstate --help` lists them.")
     if module in NOT_FOR_FLOWSTATE:
@@ -40,7 +47,44 @@ def run(name: str, arguments: list[str]) -> None:
         from memory.safekeeping import database  # Its models need Django set up.
 
         database.prepare()
+    command = management.load_command_class(known[module], module)
+    if known[module] in OUR_APPS:
+        command.suppressed_base_arguments = DJANGOS_FLAGS
+    with _refusals_as_text():
+        command.run_from_argv(["flowstate", name, *arguments])
+
+
+def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
+    """What an everyday command prints. None if it has to run at the user's terminal: to write, or to explain itself."""
+    from flowstate_site.management.everyday import Command  # Its models need Django set up.
+
+    command = management.load_command_class("flowstate_site", name)
+    assert isinstance(command, Command)
     try:
-        management.load_command_class(known[module], module).run_from_argv(["flowstate", name, *arguments])
+        flags = vars(command.create_parser("flowstate", name).parse_args(command.as_text(arguments)))
+    except (management.CommandError, SystemExit):
+        return None
+    if command.writes(flags):
+        return None
+    command.cwd, printed = cwd, io.StringIO()
+    with _refusals_as_text():
+        command.execute(**flags, stdout=printed)
+    return printed.getvalue()
+
+
+def run_errand(errand: Callable[[], T]) -> T:
+    """In a process that ends straight after it."""
+    set_up_django()
+    from flowstate_site.tools import bookkeeping  # Its models need Django set up.
+
+    result = errand()
+    bookkeeping.flush_before_exit()
+    return result
+
+
+@contextmanager
+def _refusals_as_text() -> Iterator[None]:
+    try:
+        yield
     except Refusal as refusal:  # It may name a project, and so hold what an app wrote.
         raise Refusal(refusal.code, terminal.escape(refusal.message), terminal.escape(refusal.next_step)) from refusal

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from flowstate_site.runtime import home
+from flowstate_site.runtime import config, home
 from identity.refusal import Refusal
 
 T = TypeVar("T")
@@ -22,25 +22,26 @@ class Option(Generic[T]):
 
     def get(self) -> T:
         text, where = self.as_set()
-        return self._read(text, where) if text else self.default
+        return self.read(text, where) if text else self.default
 
     def as_set(self) -> tuple[str, str]:
         """The text that it is set to, and where. Both are empty if it has its default."""
         if text := os.environ.get(self.variable):
             return text, self.variable
-        dotenv, config = home.data_folder() / ".env", home.data_folder() / "config.json"
-        if text := home.read_dotenv(dotenv).get(self.variable):
+        folder = home.data_folder()
+        dotenv, saved = folder / ".env", folder / "config.json"
+        if text := config.read_dotenv(dotenv).get(self.variable):
             return text, f"{self.variable} in {dotenv}"
-        if text := home.read_config(config).get(self.key):
-            return text, f'"{self.key}" in {config}'
+        if (value := config.read(saved).get(self.key)) not in (None, ""):
+            return str(value), f'"{self.key}" in {saved}'
         return "", ""
 
     def set_from_flag(self, text: str | None) -> None:
         if text is not None:
-            self._read(text, f"--{self.key}")
+            self.read(text, f"--{self.key}")
             os.environ[self.variable] = text
 
-    def _read(self, text: str, where: str) -> T:
+    def read(self, text: str, where: str) -> T:
         try:
             return self.parse(text.strip())
         except (ValueError, KeyError) as error:
@@ -85,6 +86,7 @@ def _token(text: str) -> str:
 
 
 USUAL_PORT, USUAL_REVIEW_PORT = 8765, 8770
+USUAL_DATABASE = "memory.sqlite3"
 _SECONDS = "a number of seconds, above 0 and at most 86400"
 _MINUTES = "a number of minutes, above 0 and at most 86400"
 _DAYS = "a whole number of days, from 1 to 36500"
@@ -92,6 +94,7 @@ _PORT = "a port number from 0 to 65535"
 
 DB = Option("db", "", str, "a file", "The database file")
 SERVICE = Option("service", True, _switch, "on or off", "Whether app windows share one service")
+REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
 
 # Each window has its own.
 TOOLS = Option("tools", "default", _profile, "core, default or full", "Which tools apps are shown")
@@ -113,21 +116,24 @@ REAP_SECONDS = Option("reap_seconds", 60.0, _duration, _SECONDS, "Seconds betwee
 STALE_DAYS = Option("stale_days", 60, _days, _DAYS, "Days until an unchecked fact counts as stale")
 ACTIVITY_DAYS = Option("activity_days", 90, _days, _DAYS, "Days that the activity log is kept")
 
+ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().values()) if isinstance(value, Option)}
+
 
 def describe() -> list[dict[str, str]]:
     """Every option as this process has it, for the owner to read. The token's value is left out."""
-    defaults = {DB: str(database_file()), SERVICE: "on", PORT: str(USUAL_PORT), TOKEN: "made for you"}
+    defaults = {DB: str(database_file()), SERVICE: "on", REMIND: "off", PORT: str(USUAL_PORT), TOKEN: "made for you"}
     described = []
-    for option in [value for value in globals().values() if isinstance(value, Option)]:
+    for option in ALL.values():
         text, where = option.as_set()
         default = defaults.get(option) or str(option.default).removesuffix(".0") or "none"
         value = "set, and not shown" if text and option is TOKEN else text or default
         source = "the environment" if where == option.variable else Path(where).name or "default"
-        described.append({"variable": option.variable, "about": option.about, "value": value, "source": source})
+        names = {"key": option.key, "variable": option.variable, "about": option.about}
+        described.append({**names, "value": value, "source": source})
     return described
 
 
 def database_file() -> Path:
     # A relative path starts from where it was written: the working folder, or the folder of the file that has it.
     base = None if os.environ.get(DB.variable) else home.data_folder()
-    return home.absolute(DB.get() or "memory.sqlite3", base)
+    return home.absolute(DB.get() or USUAL_DATABASE, base)

@@ -120,7 +120,7 @@ class Service:
 
     async def _let_calls_finish(self) -> None:
         if control.published().get("secret") == self._listener.secret:
-            control.service_file("json").unlink(missing_ok=True)
+            private_files.remove(control.service_file("json"))
         self._listener.announce_leaving()
         deadline = time.monotonic() + GRACE_SECONDS
         while (self._listener.windows or workers.busy()) and time.monotonic() < deadline:

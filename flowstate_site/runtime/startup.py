@@ -12,7 +12,7 @@ from contextlib import ExitStack
 
 from filelock import FileLock, Timeout
 
-from flowstate_site.runtime import control, options
+from flowstate_site.runtime import control, options, upkeep
 from identity import private_files
 from identity.refusal import Refusal
 
@@ -71,6 +71,9 @@ def _take_over(
     listener = listener or life.enter_context(_listen(port, insist=not automatic))
     pages = None if pages_port is None else life.enter_context(_listen(pages_port, insist=False))
     database.prepare()
+    for warning in upkeep.tend():
+        logger.warning(warning)
+        print(f"flowstate: {warning}", file=sys.stderr)
     connection.close()  # This thread has no further use for it, and it would keep the log from being folded in.
 
     def ready(status: control.Message) -> None:
@@ -103,6 +106,9 @@ def _listen(port: int | None, *, insist: bool) -> socket.socket:
 if __name__ == "__main__":
     try:
         run(automatic=True)
+    except Refusal as refusal:
+        logger.error("The service could not run: %s", refusal)
+        sys.exit(1)
     except Exception:
         logger.exception("The service could not run.")
         sys.exit(1)

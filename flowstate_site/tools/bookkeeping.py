@@ -40,6 +40,7 @@ class Entry:
     project: Project | None = None
     at: datetime = field(default_factory=timezone.now)
     is_saved: bool = False
+    opens_session: bool = True
 
     def as_activity(self, answer: Answer) -> Activity:
         return Activity(
@@ -71,6 +72,13 @@ def save_soon(entry: Entry, answer: Answer) -> None:
         timer = threading.Timer(DELAY_SECONDS, _flush_when_due)
         timer.daemon = True
         timer.start()
+
+
+def flush_before_exit() -> None:
+    """For a process that ends with its one call. A line of the log is not worth keeping an app waiting for."""
+    if _waiting:
+        database.be_impatient()
+        _flush("")
 
 
 def flush(*, ending: str = "") -> Future[None]:
@@ -131,7 +139,7 @@ def _save(batch: list[tuple[Entry, Activity]]) -> None:
     for entry, activity in batch:
         activity.author = authors.get(entry.actor) or authors.setdefault(entry.actor, _author(entry))
     Activity.objects.bulk_create(activity for _, activity in batch)
-    last_calls = {(entry.actor.window, entry.project): entry for entry, _ in batch}
+    last_calls = {(entry.actor.window, entry.project): entry for entry, _ in batch if entry.opens_session}
     for (_, project), entry in last_calls.items():
         if project:
             sessions.touch(project, entry.actor, at=entry.at)

@@ -57,6 +57,10 @@ def record_in_list(row: Record, query: str = "") -> Row:
     return _record(row) | filled(summary=summary, details=details, app=row.author.app)
 
 
+def uncut(row: Record) -> Row:
+    return _record(row) | {"app": row.author.app}
+
+
 def in_short(row: Row) -> Row:
     """A listed record with only what it takes to choose one."""
     dropped = ("kind", "details", "project", "project_id", "created_at", "app", "urls")

@@ -249,6 +249,41 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Folder",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("path", models.TextField(max_length=4096)),
+                (
+                    "key",
+                    models.TextField(editable=False, help_text="What all spellings of the path share.", unique=True),
+                ),
+                (
+                    "remote",
+                    models.TextField(blank=True, help_text="Host and path, without credentials.", max_length=4096),
+                ),
+                (
+                    "subfolder",
+                    models.TextField(
+                        blank=True,
+                        help_text="Its place in the repository, if it is only a part of that.",
+                        max_length=4096,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="folders", to="memory.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="RecentWrite",
             fields=[
                 (

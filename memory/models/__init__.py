@@ -1,6 +1,7 @@
 from memory.models.base import Journaled, journaled_models
 from memory.models.bookkeeping import Counter, Format, Leftover, RecentWrite
 from memory.models.conflicts import Conflict
+from memory.models.folders import Folder
 from memory.models.journal import Change, Event, RowChange
 from memory.models.links import Alert, Link, LinkType
 from memory.models.problems import Attempt, Solution
@@ -20,6 +21,7 @@ __all__ = [
     "Conflict",
     "Counter",
     "Event",
+    "Folder",
     "Format",
     "Handoff",
     "Journaled",

@@ -12,7 +12,7 @@ from memory.models import Journaled, Kind, Link, Project, Record, RowChange, jou
 
 Row = TypeVar("Row", bound=Journaled)
 
-TYPES = (*Kind.values, "attempt", "solution", "handoff", "link", "component", "project", "rule")
+TYPES = (*Kind.values, "attempt", "solution", "handoff", "link", "component", "project", "rule", "folder")
 """Those that apps may name."""
 
 

@@ -53,10 +53,27 @@ def checkpoint(*, to_the_end: bool = False) -> None:
 
     SQLite does that itself when the last connection closes, but not if the file has been moved meanwhile.
     """
+    if to_the_end:
+        be_impatient()  # If another process is busy with it, it falls to that one.
     with connection.cursor() as cursor:
-        if to_the_end:
-            cursor.execute("PRAGMA busy_timeout=200")  # If another process is busy with it, it falls to that one.
         cursor.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if to_the_end else 'PASSIVE'})")
+
+
+def be_impatient() -> None:
+    """From now on, this connection waits only a moment for the write lock."""
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA busy_timeout=200")
+
+
+def damage() -> str:
+    """The first fault that a look through every page finds, or ""."""
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA quick_check(1)")
+            found = str(cursor.fetchone()[0])
+    except DatabaseError as error:
+        found = str(error)
+    return "" if found == "ok" else found
 
 
 def is_busy(error: BaseException) -> bool:

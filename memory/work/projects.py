@@ -2,16 +2,18 @@
 
 import re
 from difflib import SequenceMatcher
-from urllib.parse import unquote
+from typing import NamedTuple
 
 from identity.actor import Actor, flowstate
 from identity.refusal import Refusal
 from memory import journal
+from memory.code import paths
 from memory.journal import Saved, history
 from memory.models import Project
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text import names
 from memory.text.limits import one_line
+from memory.work import folders
 
 CANDIDATES = 60
 LIKELY = 0.6
@@ -19,16 +21,24 @@ SHORTEST_FRAGMENT = 3
 ABOUT_EVERYWHERE = "Its hard rules and learnings are in the brief of every project."
 
 
-def create(name: str, *, description: str = "", actor: Actor) -> Saved[Project]:
+class Guess(NamedTuple):
+    project: Project
+    by: str
+    """What it was found by: name, tie, folder name, or fragment."""
+
+
+def create(name: str, *, description: str = "", folder: str = "", actor: Actor) -> Saved[Project]:
     name = names.clean(name)
     with journal.change(actor, project=None) as change:
         _check_name_is_free(name, actor=actor)
         project = change.create(Project(name=name, key=names.key(name), description=description))
+        if folder:
+            folders.write(change, project, folder, actor=actor)
     return Saved(project, change.receipt)
 
 
-def update(project: Project, *, actor: Actor, **values: str) -> Saved[Project]:
-    """Set any of `name`, `description` and `status`."""
+def update(project: Project, *, folder: str = "", actor: Actor, **values: str) -> Saved[Project]:
+    """Set any of `name`, `description` and `status`. A folder is added to those that it has."""
     with journal.change(actor, project=project) as change:
         if "name" in values:
             name = names.clean(values["name"])
@@ -37,6 +47,8 @@ def update(project: Project, *, actor: Actor, **values: str) -> Saved[Project]:
             _check_name_is_free(name, renaming=project, actor=actor)
             values |= {"name": name, "key": names.key(name)}
         change.update(project, **values)
+        if folder:
+            folders.write(change, project, folder, actor=actor)
     return Saved(project, change.receipt)
 
 
@@ -83,21 +95,29 @@ def find_even_if_deleted(reference: str, *, actor: Actor) -> list[Project]:
         raise
 
 
-def guess(reference: str, folder: str, *, actor: Actor) -> Project:
-    """Like `find`, but for reading: it also tries the folder's last part, and a part of one project's name."""
+def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
+    """Like `find`, but for reading: it also tries the folder, and a part of one project's name."""
+    if paths.is_absolute(reference):
+        reference, folder = "", reference
     try:
-        return find(reference, actor=actor)
+        return Guess(find(reference, actor=actor), "name")
     except Refusal as refusal:
         if refusal.code == "ambiguous":
             raise
+    if tie := folders.locate(folder, actor=actor):
+        return Guess(tie.project, "tie")
     visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
-    folder_name = re.split(r"[/\\]", unquote(folder).rstrip("/\\"))[-1]
-    if by_folder := visible.filter(key=names.key(folder_name)).first():
-        return by_folder
+    folder_name = paths.last_part(folder)
+    # Once a project is tied, a folder that only shares its name is known to be something else.
+    if namesake := visible.filter(key=names.key(folder_name), folders=None).first():
+        return Guess(namesake, "folder name")
     fragment = names.key(reference)
     if len(fragment) >= SHORTEST_FRAGMENT and len(containing := visible.filter(key__contains=fragment)[:2]) == 1:
-        return containing[0]
-    raise not_found(reference or folder_name, actor=actor)
+        return Guess(containing[0], "fragment")
+    unknown = not_found(reference or folder_name, actor=actor)
+    if folder and not reference:
+        raise Refusal(unknown.code, "No project is tied to that folder.", unknown.next_step, **unknown.extras)
+    raise unknown
 
 
 def not_found(reference: str, *, actor: Actor) -> Refusal:
@@ -120,7 +140,7 @@ def not_found(reference: str, *, actor: Actor) -> Refusal:
         key=lambda project: (-likeness(project), project.is_everywhere, project.status != Project.Status.ACTIVE),
     )
     candidates = [project.name for project in ranked[:CANDIDATES]]
-    create_hint = 'For a new project, call manage_projects(action="create", name=...).'
+    create_hint = 'For a new project, call manage_projects(action="create", name=..., folder=...).'
     next_step = f"Use one of the listed names, and ask the user if unsure. {create_hint}" if ranked else create_hint
     if not reference:
         return Refusal("project_required", "No project was named.", next_step, candidates=candidates)
@@ -129,6 +149,10 @@ def not_found(reference: str, *, actor: Actor) -> Refusal:
 
 
 def _check_name_is_free(name: str, *, actor: Actor, renaming: Project | None = None) -> None:
+    if paths.is_absolute(name):
+        raise Refusal(
+            "bad_request", "That is a path, not a name.", "Give a short name, and the path as `folder`.", field="name"
+        )
     if names.key(name) == names.key(EVERYWHERE_NAME) and not (renaming and renaming.is_everywhere):
         raise Refusal("name_taken", f"{EVERYWHERE_NAME} is a built-in project. {ABOUT_EVERYWHERE}", "Just name it.")
     holder = Project.objects.filter(key=names.key(name)).first()

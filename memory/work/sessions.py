@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from identity import activity, presence
+from identity import activity, presence, private_files
 from identity.actor import Actor, flowstate
 from identity.models import Activity, Author
 from memory import journal
@@ -93,7 +93,7 @@ def sweep() -> int:
             free(claim)
     for path in settings.PRESENCE_FOLDER.glob("[!.]*"):
         if not presence.is_held(path):
-            path.unlink(missing_ok=True)
+            private_files.remove(path)
     return closed
 
 

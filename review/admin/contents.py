@@ -12,6 +12,7 @@ from memory.models import (
     Claim,
     Component,
     Conflict,
+    Folder,
     Handoff,
     Journaled,
     Kind,
@@ -157,6 +158,13 @@ class ClaimAdmin(ReadOnlyAdmin):
     list_filter = ["project"]
     list_select_related = ["todo", "project", "session__author"]
     search_fields = ["todo__summary"]
+
+
+@admin.register(Folder, site=site)
+class FolderAdmin(ReadOnlyAdmin):
+    list_display = ["path", "project", "remote"]
+    list_filter = ["project"]
+    search_fields = ["path", "remote"]
 
 
 @admin.register(Alert, site=site)

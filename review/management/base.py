@@ -46,8 +46,11 @@ class Command(BaseCommand):
         return parser
 
     def run_from_argv(self, argv: list[str]) -> None:
-        # Bytes that are no text in this locale arrive as lone surrogates, which cannot be stored.
-        super().run_from_argv([re.sub("[\ud800-\udfff]", "\ufffd", argument) for argument in argv])
+        super().run_from_argv(self.as_text(argv))
+
+    def as_text(self, arguments: list[str]) -> list[str]:
+        """Bytes that are no text in this locale arrive as lone surrogates, which cannot be stored."""
+        return [re.sub("[\ud800-\udfff]", "\ufffd", argument) for argument in arguments]
 
     def execute(self, *args: Any, **options: Any) -> Any:
         database.prepare()
@@ -58,7 +61,22 @@ class Command(BaseCommand):
 
     def project(self, name: str | None, actor: Actor) -> Project | None:
         """An empty name, as from a shell variable that is not set, must not come to mean the whole install."""
-        return None if name is None else projects.find(name, actor=actor)
+        return None if name is None else self.named(name, actor)
+
+    def named(self, name: str, actor: Actor) -> Project:
+        try:
+            return projects.find(name, actor=actor)
+        except Refusal as refusal:
+            if refusal.code == "ambiguous":
+                raise
+            raise self.unknown_project(refusal) from refusal
+
+    def unknown_project(self, refusal: Refusal) -> Refusal:
+        """The same refusal, with a next step for a person."""
+        names = refusal.extras["candidates"]
+        assert isinstance(names, list)
+        some = f"Name one of: {', '.join(names[:5])}{' …' * (len(names) > 5)}. " * bool(names)
+        return Refusal(refusal.code, refusal.message, f"{some}`flowstate projects create NAME` makes a new one.")
 
     def list_items(self, items: list[Item]) -> None:
         rows = [

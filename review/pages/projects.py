@@ -72,6 +72,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
     disputes = project.conflicts.open().filter(Q(older__in=decisions) | Q(newer__in=decisions))
     shown = {
         "project": project,
+        "folders": project.folders.order_by("pk")[:SHOWN],
         "rules": Rule.objects.in_force().filter(Q(project=project) | Q(project__uuid=EVERYWHERE)).order_by("pk"),
         "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
         "decisions": [(decision, replaced[decision.pk]) for decision in decisions],

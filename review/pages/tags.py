@@ -18,6 +18,7 @@ from memory.models import Change, Journaled, RowChange
 register = template.Library()
 
 SAME_ICON = {
+    "folder": "project",
     **dict.fromkeys(["disagreement", "reopen_conflict"], "conflict"),
     **dict.fromkeys(["card_offer", "trusted_app", "preference"], "setting"),
     **dict.fromkeys(["solution", "success", "solved", "approved"], "done"),

@@ -83,3 +83,33 @@ def test_a_token_in_the_environment_is_used_instead_and_must_be_long_enough(comp
     served = computer.serve(FLOWSTATE_TOKEN="sixteen-characters")
 
     assert (accepted(served.address, "sixteen-characters"), accepted(served.address, stored)) == (True, False)
+
+
+@pytest.mark.parametrize(("trouble", "is_remembered"), [("locked", True), ("out-of-reach", False)])
+def test_a_store_that_refused_is_left_alone_until_retry_and_one_out_of_reach_is_not(
+    with_keyring, trouble, is_remembered
+):
+    home, fallback = with_keyring.home, with_keyring.folder / "credentials" / "shared-token"
+    (home / trouble).touch()
+    with_keyring.run("token", "show")
+    assert with_keyring.run("keychain", "retry", check=False).returncode == 1
+    (home / trouble).unlink()
+
+    token = with_keyring.run("token", "reset").stdout.strip()
+    assert files_holding(home, token) == [fallback if is_remembered else home / "keyring.json"]
+
+    with_keyring.run("keychain", "retry")
+    assert files_holding(home, token) == [home / "keyring.json"]
+    assert with_keyring.run("token", "show").stdout.strip() == token
+
+
+def test_a_token_from_a_file_is_taken_over_and_never_shown(with_keyring):
+    token, path = "from-an-older-flowstate", with_keyring.home / "tökén.txt"
+    path.write_text("two words, and long enough")
+    assert "does not hold just a token" in with_keyring.run("token", "migrate", "--from", path, check=False).stderr
+    path.write_bytes(f"{token}\r\n".encode("utf-16"))
+
+    said = with_keyring.run("token", "migrate", "--from", path).stdout + with_keyring.run("token", "status").stdout
+
+    assert (token in said, said.count("in the system's credential store")) == (False, 2)
+    assert with_keyring.run("token", "show").stdout.strip() == token

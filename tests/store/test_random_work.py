@@ -4,6 +4,7 @@ from collections import Counter
 
 import hypothesis
 import pytest
+from django.conf import settings as django_settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -24,11 +25,12 @@ from memory.models import (
 )
 from memory.recall import words
 from memory.text import names
+from memory.work import folders
 from review import decisions, naming, queue, safeguards
 from review.kinds import settings as setting_kinds
 from review.kinds.base import Choice
 from review.models import Item
-from tests.support.owner import AT_TERMINAL, OWNER
+from tests.support.owner import AT_TERMINAL, OWNER, OWNER_HERE
 from tests.support.tables import empty_database, journaled, sql
 
 WORDS = ["alpha", "beta", "gamma", "部署"]
@@ -62,6 +64,9 @@ class Work(RuleBasedStateMachine):
         for name in ("Atlas", "Borealis"):
             app.create_project(name)
         app.ok("manage_projects", action="add_component", project="Atlas", name="Shared")
+        folder = str(django_settings.DATA_FOLDER)
+        self.as_the_owner(lambda: folders.bind(Project.objects.get(pk=2), folder, actor=OWNER_HERE), and_undo=True)
+        app.ok("manage_projects", action="update", project="Atlas", folder=folder)
         app.links("add", "Borealis", target_project="Atlas", target_component="Shared")
         for kind in ("todo", "todo", "problem", "decision"):
             app.log(kind, "alpha", details=str(Record.objects.count()))

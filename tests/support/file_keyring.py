@@ -1,10 +1,10 @@
-"""A credential store for tests: a JSON file in the temporary home, locked while a file named `locked` exists."""
+"""A credential store for tests: a JSON file in the temporary home, which other files can lock or cut off."""
 
 import json
 from pathlib import Path
 
 from keyring.backend import KeyringBackend
-from keyring.errors import KeyringLocked
+from keyring.errors import InitError, KeyringLocked
 
 
 class Keyring(KeyringBackend):
@@ -13,6 +13,8 @@ class Keyring(KeyringBackend):
     def _read(self):
         if (Path.home() / "locked").exists():
             raise KeyringLocked
+        if (Path.home() / "out-of-reach").exists():
+            raise InitError
         store = Path.home() / "keyring.json"
         return json.loads(store.read_text()) if store.exists() else {}
 

@@ -4,7 +4,7 @@ import os
 import select
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
 from django.conf import settings
@@ -19,6 +19,7 @@ from tests.support import environment
 from tests.support.computer import FLOWSTATE, PATIENCE
 
 OWNER = Actor(app="command line", identified_by=IdentifiedBy.OWNER)
+OWNER_HERE = replace(OWNER, on_this_computer=True)
 AT_TERMINAL = Decider(OWNER, Route.TERMINAL)
 PROMPTS = ("[y/N] ", "both? ", "name: ")
 

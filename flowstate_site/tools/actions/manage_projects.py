@@ -6,11 +6,13 @@ from flowstate_site.tools.actions.common import InProject, Offset
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
+from memory.code import paths
 from memory.models import Component, Project
 from memory.text import limits
 from memory.work import components, projects
 
 Description = Annotated[str, Arg(limit=limits.DESCRIPTION)]
+Folder = Annotated[str, Arg("Its repository's full path, to find it by.", limit=paths.LIMIT)]
 
 manage_projects = Tool("manage_projects", "Projects and their components", "Projects and their components (parts).")
 
@@ -25,21 +27,26 @@ def list_projects(call: Call, status: Project.Status | None = None, offset: Offs
 
 
 @manage_projects.action("create", effect=Effect.ADDITIVE)
-def create(call: Call, name: str, description: Description = "") -> Reply:
+def create(call: Call, name: str, description: Description = "", folder: Folder = "") -> Reply:
     """Only if no existing project fits."""
-    saved = projects.create(name, description=description, actor=call.actor)
-    return Reply(rows.project(saved.row), saved.receipt, project=saved.row)
+    saved = projects.create(name, description=description, folder=folder, actor=call.actor)
+    return Reply(_with_folders(call, saved.row), saved.receipt, project=saved.row)
 
 
 @manage_projects.action("update", effect=Effect.DESTRUCTIVE)
 def update(
-    call: Call, project: InProject, name: str = "", description: Description = "", status: Project.Status | None = None
+    call: Call,
+    project: InProject,
+    name: str = "",
+    description: Description = "",
+    status: Project.Status | None = None,
+    folder: Folder = "",
 ) -> Reply:
-    """Set name, description or status (active, paused, completed, archived)."""
+    """Set name, description, folder or status (active, paused, completed, archived)."""
     saved = projects.update(
-        project, actor=call.actor, **common.given(name=name, description=description, status=status)
+        project, folder=folder, actor=call.actor, **common.given(name=name, description=description, status=status)
     )
-    return common.edited(rows.project(saved.row), saved.receipt)
+    return common.edited(_with_folders(call, saved.row), saved.receipt)
 
 
 @manage_projects.action("list_components", effect=Effect.READ)
@@ -83,3 +90,8 @@ def delete(call: Call, project: InProject) -> Reply:
 def delete_component(call: Call, project: InProject, component_id: int) -> Reply:
     """Likewise. Its records stay."""
     return common.delete(call, components.find(project, component_id, actor=call.actor), project)
+
+
+def _with_folders(call: Call, project: Project) -> answers.Row:
+    tied = project.folders.order_by("-pk").values_list("path", flat=True) if call.actor.on_this_computer else []
+    return rows.project(project) | rows.filled(folders=limits.take_within(tied, 5_000, answers.size))

@@ -7,11 +7,10 @@ from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
 from identity.refusal import Refusal
+from memory.code import paths
 from memory.recall import brief
 from memory.work import projects
 from review import briefing
-
-PATH_LIMIT = 4096
 
 start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
 
@@ -20,7 +19,7 @@ start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, 
 def read_brief(
     call: Call,
     project: Annotated[str, Arg("Name or id. Leave out to list the projects.")] = "",
-    folder: Annotated[str, Arg("Your working folder, if you do not know the project.", limit=PATH_LIMIT)] = "",
+    folder: Annotated[str, Arg("Your working folder, if you do not know the project.", limit=paths.LIMIT)] = "",
     size: Annotated[
         str, Arg("Up to 1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
     ] = "standard",
@@ -28,16 +27,21 @@ def read_brief(
     """Call this first. Reads the user's project memory: a short brief of hard rules, handoffs, open todos and
     problems, recent changes, decisions and learnings, from every AI app they use."""
     try:
-        found = projects.guess(project, folder, actor=call.actor)
+        found, by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
         names = refusal.extras["candidates"]
         assert isinstance(names, list)
         return Reply(brief.project_list(refusal.message, names, refusal.next_step, size, actor=call.actor))
     handle = call.handle or secrets.token_hex(4)
     lines = [f'Pass window="{handle}" with your FlowState calls in this chat.'] if call.stateless else []
-    if project and not projects.is_named(found, project):
+    if project and by != "name" and not paths.is_absolute(project):
         lines.append("No project has exactly the name you gave, so this one is a guess. Check it before you write.")
+    elif by == "folder name" and call.actor.on_this_computer:
+        lines.append("Found by the folder's name alone. If it is right, give manage_projects update that `folder`.")
     visit = bookkeeping.visit(found, call.actor)
     where = partial(pointers.for_brief, call, found.pk)
-    text = briefing.write(found, size, actor=call.actor, visit=visit, first_lines=lines, where_to_decide=where)
+    clone = paths.local(folder) if by == "tie" else None
+    text = briefing.write(
+        found, size, actor=call.actor, visit=visit, first_lines=lines, where_to_decide=where, clone=clone
+    )
     return Reply(text, project=found)

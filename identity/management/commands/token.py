@@ -1,18 +1,52 @@
+import codecs
+import re
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from identity import tokens
+from identity import terminal, tokens
+from identity.refusal import Refusal
+
+FILE_BYTES = 4096
 
 
 class Command(BaseCommand):
-    help = "Show or replace the bearer token for apps that connect over HTTP."
+    help = "The bearer token for apps that connect over HTTP."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "action", choices=["show", "reset"], help="show: print the token. reset: make a new one and print it."
+            "action",
+            choices=["status", "show", "reset", "migrate"],
+            nargs="?",
+            default="status",
+            help="status: say where it is kept. show: print it. reset: make a new one and print it. "
+            "migrate: take over the one in a file.",
         )
+        parser.add_argument("--from", dest="source", metavar="FILE", help="migrate: a file with the token alone")
 
-    def handle(self, *args: Any, action: str, **options: Any) -> None:
-        self.stdout.write(tokens.reveal() if action == "show" else tokens.reset())
+    def handle(self, *args: Any, action: str, source: str | None, **options: Any) -> None:
+        if action == "migrate":
+            tokens.reset(self.read(source))
+            said = f"The token from {source} is now the only one, and is {tokens.whereabouts()}. Delete that file."
+            self.stdout.write(terminal.escape(said))
+        elif action == "status":
+            self.stdout.write(f"The token is {tokens.whereabouts()}.")
+        else:
+            self.stdout.write(tokens.reveal() if action == "show" else tokens.reset())
+
+    def read(self, source: str | None) -> str:
+        if not source:
+            raise Refusal("bad_request", "No file was named.", "Write `flowstate token migrate --from FILE`.")
+        try:
+            with Path(source).open("rb") as file:
+                raw = file.read(FILE_BYTES)
+        except OSError as error:
+            raise Refusal("bad_request", f"Cannot read {source}: {error.strerror}.", "Check the path.") from error
+        is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        token = raw.decode("utf-16" if is_wide else "utf-8-sig", errors="replace").strip()
+        if not re.fullmatch(rf"[!-~]{{{tokens.SHORTEST},1000}}", token):
+            message = f"{source} does not hold just a token: {tokens.SHORTEST} to 1,000 ASCII characters, no spaces."
+            raise Refusal("bad_request", message, "The present token stays.")
+        return token

@@ -1,6 +1,6 @@
 """Putting the brief's parts in order, and making them fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from identity.actor import Actor
 from memory.models import Project
@@ -18,6 +18,10 @@ MAX_BYTES = limits.ANSWER_BYTES - 1_000
 ROOM_BESIDE_RULES = 600
 
 
+def fits_an_answer(text: str) -> bool:
+    return len(text.encode()) <= MAX_BYTES
+
+
 def write(
     project: Project,
     size_name: str,
@@ -26,8 +30,12 @@ def write(
     visit: Visit | None = None,
     status_lines: Sequence[str] = (),
     last_session: str = "",
+    fits: Callable[[str], bool] = fits_an_answer,
 ) -> str:
-    """The project must have come from `visible_to(actor)`. The last two are for what a higher layer has to say."""
+    """The project must have come from `visible_to(actor)`.
+
+    `status_lines` and `last_session` are what a higher layer has to say. Hard rules stay whole even if nothing `fits`.
+    """
     size, visit = SIZES[size_name], visit or Visit()
     everywhere = next((pk for (pk,) in queries.everywhere() if pk != project.pk), None)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
@@ -61,7 +69,7 @@ def write(
 
     def too_long() -> bool:
         text = render()
-        return len(text) > cap or len(text.encode()) > MAX_BYTES
+        return len(text) > cap or not fits(text)
 
     # The sections' own rooms add up to more than the whole. Links give way first, then the fullest section down to
     # one line, then the notes and the description, then the sections' only lines from the bottom up, and last of all

@@ -1,0 +1,1 @@
+"""`flowstate hook`: the brief, handed to an app when a session starts."""

@@ -1,0 +1,73 @@
+"""What the hook needs from the memory. Both are errands, and give "" for a folder that is tied to no project."""
+
+from functools import partial
+from pathlib import Path
+
+from flowstate_site.tools import bookkeeping, pointers
+from flowstate_site.tools.calls import Answer, Call
+from identity import activity
+from identity.actor import Actor, IdentifiedBy, this_machine
+from memory.code import paths
+from memory.models import Project
+from memory.safekeeping import database
+from memory.work import folders as ties
+from memory.work import unlogged
+from review import briefing
+
+MOST_BYTES = 9_500
+"""Codex cuts at 2,500 tokens, which it counts as 10,000 bytes, and Claude Code at 10,000 characters."""
+
+
+def brief(app: str, folders: list[str]) -> str:
+    actor = _actor(app)
+    if not (found := _find(folders, actor)):
+        return ""
+    project, folder = found
+    text = briefing.write(
+        project,
+        "standard",
+        actor=actor,
+        first_lines=[
+            f'The working folder belongs to this project. FlowState\'s tools name it project="#{project.pk}".'
+        ],
+        where_to_decide=partial(pointers.for_brief, Call(actor, actor.tool, {}), project.pk),
+        clone=folder,
+        fits=_fits,
+    )
+    if not _fits(text):
+        return (
+            f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
+            f'start_here(project="#{project.pk}") has them whole.'
+        )
+    bookkeeping.save_soon(bookkeeping.Entry(actor, project, opens_session=False), Answer(text))
+    return text
+
+
+def reminder(folders: list[str], since: float) -> str:
+    found = _find(folders, _actor("hook"))
+    if not found or not (commits := unlogged.in_worktree(*found, since)):
+        return ""
+    # Cursor sends it as the user's turn.
+    return (
+        f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
+        f'project "#{found[0].pk}". If the next chat should know of that work, log_work can save it now.'
+    )
+
+
+def _actor(app: str) -> Actor:
+    level, machine = IdentifiedBy.SELF_REPORTED, this_machine()
+    return Actor(
+        app=app, identified_by=level, machine=machine, window=activity.HOOK, tool=activity.HOOK, on_this_computer=True
+    )
+
+
+def _find(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
+    database.prepare()
+    for folder in folders:
+        if (tie := ties.locate(folder, actor=actor)) and (path := paths.local(folder)):
+            return tie.project, path
+    return None
+
+
+def _fits(text: str) -> bool:
+    return len(text.encode()) <= MOST_BYTES

@@ -1,0 +1,97 @@
+"""Decide what to say to an event, and say it. Standard library only, since an app waits for every run."""
+
+import json
+import mmap
+import os
+import re
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from flowstate_site.hooks import events, marks
+from flowstate_site.hooks.events import Event, Message, Moment
+from flowstate_site.hooks.marks import Mark
+from flowstate_site.runtime import errands, options
+
+GIVE_UP_SECONDS = 9
+"""Just inside the time that set-up tells the apps to allow."""
+INPUT_BYTES = 20_000_000
+TWICE_SECONDS = 20
+SUMMARY_TAG = b"<state_snapshot>"
+
+
+def run(installed_for: str) -> None:
+    watchdog = threading.Timer(GIVE_UP_SECONDS, os._exit, [0])
+    watchdog.daemon = True
+    watchdog.start()
+    event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
+    if event and options.database_file().exists() and (answer := _answer(event)):
+        # A pipe through PowerShell mangles all but ASCII.
+        sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
+        sys.stdout.flush()
+
+
+def _answer(event: Event) -> Message | None:
+    match event.moment:
+        case Moment.START:
+            return _start(event)
+        case Moment.TURN_END:
+            return _reminder(event) if options.REMIND.get() and event.ends_normally else None
+        case Moment.COMPACTING:
+            # Gemini CLI sends "auto" before every request, whether or not it goes on to compact.
+            if event.cause != "auto" or not Path(event.transcript).is_file():
+                Mark("compacted", event.session).set()
+        case Moment.PROMPT if _was_compacted(event):
+            return _brief(event, "BeforeAgent")
+    return None
+
+
+def _start(event: Event) -> Message | None:
+    marks.prune()
+    if event.session and event.cause != "compact":
+        Mark("started", event.session).set()
+    if event.dialect is events.DIALECTS["gemini"]:
+        _was_compacted(event)  # What a resumed chat went through is made up for by this brief.
+    answer = _brief(event, "SessionStart")
+    if answer and event.session and event.cause not in ("compact", "clear"):
+        # Cursor runs its own hook and Claude Code's. The two briefs differ only in the review link.
+        words = re.sub(r"http://127\S+", "", json.dumps(answer))
+        return answer if Mark("told", event.session, event.cause, words).take(lasting=TWICE_SECONDS) else None
+    return answer
+
+
+def _brief(event: Event, name: str) -> Message | None:
+    if event.dialect.context is None or not event.folders:
+        return None
+    text = errands.run("brief", app=event.dialect.app, folders=event.folders)
+    return event.dialect.context(name, text) if text else None
+
+
+def _reminder(event: Event) -> Message | None:
+    """Once in a session, and once for any commit."""
+    in_session, in_folder = Mark("reminded", event.session), Mark("reminded-in", event.folders)
+    if event.session and in_session.time():
+        return None
+    since = max(Mark("started", event.session).time(), in_folder.time())
+    text = errands.run("reminder", folders=event.folders, since=since)
+    if not text or (event.session and not in_session.take()):
+        return None
+    in_folder.set()
+    return event.dialect.go_on(text)
+
+
+def _was_compacted(event: Event) -> bool:
+    """Since this was last asked. Gemini CLI has no event for it, but adds its summary to the transcript."""
+    announced, read_up_to = Mark("compacted", event.session), Mark("read", event.transcript)
+    found = bool(announced.time())
+    announced.clear()
+    if Path(event.transcript).is_file():
+        with (
+            suppress(OSError, ValueError),  # Empty, or not ours to read.
+            Path(event.transcript).open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            found |= content.find(SUMMARY_TAG, int(read_up_to.text() or 0)) >= 0
+            read_up_to.set(str(len(content)))
+    return found

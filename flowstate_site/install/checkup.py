@@ -1,0 +1,203 @@
+"""What `flowstate doctor` looks at. It mends nothing, and names the fix for each fault."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from flowstate_site.install import clients, entries, launching, places, trial
+from flowstate_site.install.clients import Client
+from flowstate_site.install.documents import Document
+from flowstate_site.runtime import config, control, options, permissions
+from identity import activity, credentials, tokens
+from identity.credentials import Store
+from identity.refusal import Refusal
+from memory.code import checkouts
+from memory.models import Folder, Project, Record
+from memory.safekeeping import database
+from memory.work import folders
+
+
+class Level(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    FAULT = "fault"
+
+
+class Finding(NamedTuple):
+    level: Level
+    subject: str
+    text: str
+    fix: str = ""
+
+
+Findings = Iterator[Finding]
+
+
+def everything() -> Findings:
+    yield from _guarded("Options", _options)
+    yield from _guarded("Permissions", _permissions)  # Before anything starts the service, which closes what is open.
+    yield from (of_database := list(_guarded("Database", _database)))
+    yield from _guarded("Credentials", _credentials)
+    yield from _guarded("Service", _service)
+    # Starting an app's server would put a new, empty database in the place of a missing one.
+    if all(finding.level is Level.OK for finding in of_database):
+        yield from _guarded("Folders", _folders)
+        yield from _apps()
+
+
+def connection(client: Client) -> Findings:
+    """Start the app's server, and its hook, as the app would. Nothing if it is not connected."""
+
+    def check() -> Findings:
+        for path in client.config_files():
+            if (entry := entries.server(Document(path), client)) is not None:
+                yield _server(client, path, entry)
+
+    return _guarded(client.title, check)
+
+
+def _guarded(subject: str, check: Callable[[], Findings]) -> Findings:
+    try:
+        yield from check()
+    except Refusal as refusal:
+        yield Finding(Level.FAULT, subject, refusal.message, refusal.next_step)
+
+
+def _options() -> Findings:
+    for option in options.ALL.values():
+        option.get()
+    unknown = sorted(config.read(config.file()).keys() - {*options.ALL, clients.OWN_CONFIGS})
+    if unknown:
+        text = f"config.json has keys that mean nothing: {', '.join(unknown)}."
+        yield Finding(Level.NOTE, "Options", text, "`flowstate config` lists those that do.")
+    for path in (aside := config.moved_aside()):
+        text = "config.json could not be read, and the last good copy took its place."
+        yield Finding(Level.FAULT, "Options", text, f"Carry over what you need from {path}, then delete that file.")
+    if not unknown and not aside:
+        yield Finding(Level.OK, "Options", "All can be read.")
+
+
+def _permissions() -> Findings:
+    if places.SYSTEM == places.WINDOWS:
+        yield Finding(Level.NOTE, "Permissions", "Not checked on Windows.", "`flowstate tighten` sets them.")
+    elif found := permissions.open_to_others(permissions.data_paths(with_strangers=True)):
+        text = f"Other users can get at {found[0]}{f' and {len(found) - 1} more' * (len(found) > 1)}."
+        yield Finding(Level.FAULT, "Permissions", text, "Run `flowstate tighten`.")
+    else:
+        yield Finding(Level.OK, "Permissions", "Only you can read the data.")
+
+
+def _database() -> Findings:
+    path = options.database_file()
+    if not path.exists():
+        raise Refusal(
+            "flowstate_unavailable", f"There is no {path}.", "Put it back or, to start anew, run `flowstate setup`."
+        )
+    database.prepare()
+    if damage := database.damage():
+        fix = "Quit your apps, move it away with its -wal and -shm files, and put a copy from backups in its place."
+        raise Refusal("flowstate_unavailable", f"{path} is damaged: {' '.join(damage.split())}.", fix)
+    counts = f"projects: {Project.objects.count():,}, records: {Record.objects.count():,}"
+    yield Finding(Level.OK, "Database", f"{places.shown(path)} is whole ({counts}).")
+
+
+def _credentials() -> Findings:
+    state = credentials.state()
+    text = f"The credential store {state}. The token is {tokens.whereabouts()}."
+    if state is Store.REFUSED or (state is Store.WORKS and credentials.in_files()):
+        yield Finding(Level.NOTE, "Credentials", text, "Run `flowstate keychain retry`.")
+    else:
+        yield Finding(Level.OK, "Credentials", text)
+
+
+def _service() -> Findings:
+    try:
+        service = control.status()
+    except control.NotAnsweringError as error:
+        raise control.stuck() from error
+    if service is None:
+        yield Finding(Level.OK, "Service", "Not running. An app starts it when it is needed.")
+    elif not service["automatic"] and service["build"] < control.this_build():
+        yield Finding(
+            Level.FAULT, "Service", "`flowstate serve` runs an older FlowState.", "Stop it and start it again."
+        )
+    else:
+        yield Finding(Level.OK, "Service", f"Running at {service['address']}, pid {service['pid']}.")
+
+
+def _folders() -> Findings:
+    ties = list(Folder.objects.select_related("project"))
+    doubts = []
+    for tie in ties:
+        place, name = checkouts.ancestry(Path(tie.path))[0], f'"#{tie.project_id}"'
+        if folders.has_another_remote(tie, place):
+            text = f"{tie.path} was a clone of {tie.remote} and is no longer, so {tie.project.name} is not found there."
+            doubts.append(
+                Finding(
+                    Level.FAULT, "Folders", text, f"If it is the same work, run `flowstate projects bind {name}` there."
+                )
+            )
+        elif not place.path.exists():
+            clones = " Other clones still find it." * bool(tie.remote)
+            text = f"{tie.project.name} is tied to {tie.path}, which is gone.{clones}"
+            doubts.append(
+                Finding(Level.NOTE, "Folders", text, f"Run `flowstate projects bind {name}` where it is now.")
+            )
+    if not ties:
+        text = "No project is tied to a folder, so the hooks have no brief to deliver."
+        yield Finding(Level.NOTE, "Folders", text, "Run `flowstate projects bind NAME` in a project's repository.")
+    else:
+        yield from doubts or [Finding(Level.OK, "Folders", f"Tied to projects: {len(ties)}.")]
+
+
+def _apps() -> Findings:
+    seen, is_any_connected = activity.apps(), False
+    for client in clients.every():
+        findings = list(connection(client))
+        is_any_connected |= bool(findings)
+        if not findings and client.is_installed():
+            how = f"--clients {client.name}" if client in clients.KNOWN else f"--config {client.config_files()[0]}"
+            yield Finding(Level.NOTE, client.title, "Not connected.", f"Run `flowstate setup {how}`.")
+        for finding in findings:
+            yield finding._replace(text=f"{finding.text} {_use(client, seen)}".strip())
+    if not is_any_connected:
+        yield Finding(Level.NOTE, "Apps", "No app that set-up knows is connected.", "Run `flowstate setup`.")
+
+
+def _server(client: Client, path: Path, entry: object) -> Finding:
+    if isinstance(entry, dict) and (entry.get("enabled") is False or entry.get("disabled") is True):
+        return Finding(
+            Level.NOTE, client.title, f"{launching.server_name()} is switched off.", f"Switch it on in {path}."
+        )
+    if isinstance(entry, dict) and entry.keys() & {"url", "httpUrl", "serverUrl"}:
+        return Finding(
+            Level.NOTE, client.title, "It connects over HTTP, which was not tried.", "Keep `flowstate serve` running."
+        )
+    trial.start_server(entry)
+    if not client.hooks or not (hooks_file := client.hooks_file()):
+        return Finding(Level.OK, client.title, "Its server answers.")
+    commands = set(entries.hook_commands(Document(hooks_file), client.hooks))
+    for command in commands:
+        trial.run_hook(command, client.hooks.windows_shell)
+    return Finding(
+        Level.OK, client.title, f"Its server answers, and {'its hook runs' if commands else 'it has no hook'}."
+    )
+
+
+def _use(client: Client, seen: list[activity.AppSummary]) -> str:
+    if not client.calls_itself:
+        return ""
+    own = [app for app in seen if app.name.casefold().startswith(client.calls_itself)]
+    brief = activity.last_brief([app.name for app in own])
+    read = f"{_when(brief.at)}{' by the hook' * (brief.tool == activity.HOOK)}" if brief else "never"
+    wrote = max((app.last_write for app in own if app.last_write), default=None)
+    paused = " You have paused its writes." * any(app.paused for app in own)
+    return f"Last brief: {read}. Last write: {_when(wrote) if wrote else 'never'}.{paused}"
+
+
+def _when(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}"

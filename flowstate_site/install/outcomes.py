@@ -1,0 +1,44 @@
+"""What a step of set-up did, or would do."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from identity.refusal import Refusal
+
+
+class Verb(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    REMOVED = "removed"
+    UNCHANGED = "unchanged"
+    SKIPPED = "skipped"
+    FAILED = "FAILED"
+
+    @property
+    def changes(self) -> bool:
+        return self in (Verb.CREATED, Verb.UPDATED, Verb.REMOVED)
+
+    @property
+    def as_plan(self) -> str:
+        return f"would {self.removesuffix('d')}" if self.changes else self
+
+
+class Outcome(NamedTuple):
+    verb: Verb
+    subject: str
+    path: Path
+    note: str = ""
+
+
+@contextmanager
+def failure_noted(outcomes: list[Outcome], subject: str, path: Path) -> Iterator[None]:
+    """One file that cannot be dealt with keeps no other app from being connected."""
+    try:
+        yield
+    except Refusal as refusal:
+        outcomes.append(Outcome(Verb.FAILED, subject, path, f"{refusal} It was left as it is."))
+    except OSError as error:
+        outcomes.append(Outcome(Verb.FAILED, subject, path, f"{error.strerror}."))

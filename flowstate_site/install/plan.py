@@ -1,0 +1,82 @@
+"""All that one run of set-up does. It is gone through once to be shown, and once more to be done."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from flowstate_site.install import clients, connections, shortcut, skill
+from flowstate_site.install.clients import Client
+from flowstate_site.install.launching import Launcher
+from flowstate_site.install.outcomes import Outcome, Verb
+from flowstate_site.runtime import config, home, options
+from memory.safekeeping import database
+
+
+@dataclass(frozen=True)
+class Connect:
+    launcher: Launcher
+    apps: list[Client]
+    own_configs: list[Path]
+    hooks: bool
+    remind: bool | None
+    """None leaves it as it is."""
+    with_skill: bool
+
+    def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
+        # First, so that no app is connected to a file that cannot be used.
+        path = options.database_file()
+        verb = Verb.UNCHANGED if path.exists() else Verb.CREATED
+        if not dry_run:
+            database.prepare()
+        yield Outcome(verb, "Database", path)
+        yield from _save(self._options(), dry_run=dry_run)
+        remind = options.REMIND.get() if self.remind is None else self.remind
+        for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
+            yield from connections.connect(app, self.launcher, hooks=self.hooks, remind=remind, dry_run=dry_run)
+        if self.with_skill:
+            yield from skill.install(dry_run=dry_run)
+        yield from shortcut.install(self.launcher, dry_run=dry_run)
+
+    def _options(self) -> dict[str, object]:
+        """So that later commands agree with the apps."""
+        values = _remembering([*clients.own_configs(), *self.own_configs])
+        if self.remind is not None:
+            values[options.REMIND.key] = "on" if self.remind else None
+        if os.environ.get(options.DB.variable):
+            is_usual = options.database_file() == home.data_folder() / options.USUAL_DATABASE
+            values[options.DB.key] = None if is_usual else str(options.database_file())
+        return values
+
+
+@dataclass(frozen=True)
+class Remove:
+    apps: list[Client]
+    own_configs: list[Path]
+    is_complete: bool
+    """Whether the skill and the shortcut go too."""
+
+    def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
+        for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
+            yield from connections.disconnect(app, dry_run=dry_run)
+        yield from _save(
+            _remembering([path for path in clients.own_configs() if path not in self.own_configs]), dry_run=dry_run
+        )
+        if self.is_complete:
+            if not home.profile():  # All profiles share it.
+                yield from skill.remove(dry_run=dry_run)
+            yield from shortcut.remove(dry_run=dry_run)
+
+
+def _remembering(own_configs: list[Path]) -> dict[str, object]:
+    return {clients.OWN_CONFIGS: list(dict.fromkeys(map(str, own_configs))) or None}
+
+
+def _save(values: dict[str, object], *, dry_run: bool) -> Iterator[Outcome]:
+    path = config.file()
+    if changed := {key: value for key, value in values.items() if config.read(path).get(key) != value}:
+        verb = Verb.UPDATED if path.exists() else Verb.CREATED
+        if not dry_run:
+            for key, value in changed.items():
+                config.save(key, value)
+        yield Outcome(verb, "Options", path)

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from flowstate_site.management import everyday
+from flowstate_site.management.everyday import READER
+from memory.recall.brief import SIZES
+from review import briefing
+
+
+class Command(everyday.Command):
+    help = "Print a project's brief, as an AI gets it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        self.add_project_argument(parser)
+        parser.add_argument("--size", choices=list(SIZES), default="standard")
+
+    def handle(self, *args: Any, size: str, as_json: bool, **flags: Any) -> None:
+        project = self.project_to_read(flags)
+        clone = None if flags["name"] or flags["project"] else Path(self.working_folder())
+        text = briefing.write(project, size, actor=READER, clone=clone)
+        if as_json:
+            self.print_json({"project": project.name, "project_id": project.pk, "size": size, "brief": text})
+        else:
+            self.print_lines(text)

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from flowstate_site.runtime import config, control, home, options
+from identity import terminal
+from identity.refusal import Refusal
+
+
+class Command(BaseCommand):
+    help = "Show the options and where each comes from, or save one in config.json."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("key", nargs="?", help="as the list shows it")
+        parser.add_argument("value", nargs="?")
+        parser.add_argument("--unset", action="store_true", help="go back to the default")
+
+    def handle(self, *args: Any, key: str | None, value: str | None, unset: bool, **flags: Any) -> None:
+        if key is None and not unset:
+            rows = [(row["key"], row["value"], row["source"], row["about"]) for row in options.describe()]
+            self.stdout.write(terminal.table(["Option", "Value", "From", "Meaning"], rows))
+            return
+        option = options.ALL.get((key or "").lower().removeprefix("flowstate_").replace("-", "_"))
+        if option is None:
+            raise Refusal("bad_request", f"There is no option {key or ''!r}.", "`flowstate config` lists them.")
+        if value is not None or unset:
+            self.save(option, None if unset else value)
+        else:
+            self.stdout.write(terminal.escape(self.described(option)["value"]))
+
+    def save(self, option: options.Option[Any], value: str | None) -> None:
+        if value is not None:
+            if option is options.TOKEN:
+                next_step = "Use `flowstate token migrate --from FILE`."
+                raise Refusal("bad_request", "A token on the command line stays in your shell's history.", next_step)
+            option.read(value, option.key)
+        is_running = bool(control.published())
+        config.save(option.key, str(home.absolute(value)) if value and option is options.DB else value)
+        now = self.described(option)
+        self.stdout.write(terminal.escape(f"{option.key} is now {now['value']} (from: {now['source']})."))
+        if option in (options.DB, options.REMIND):
+            self.stdout.write("Run `flowstate setup` and restart your apps, so that they follow.")
+        elif is_running:
+            self.stdout.write("What is running keeps the old value: run `flowstate stop`, and restart your apps.")
+
+    def described(self, option: options.Option[Any]) -> dict[str, str]:
+        return next(row for row in options.describe() if row["key"] == option.key)

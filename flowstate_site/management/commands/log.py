@@ -1,0 +1,66 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from flowstate_site.management import everyday
+from flowstate_site.management.everyday import READER
+from flowstate_site.tools import answers, rows
+from identity.refusal import Refusal
+from memory.models import Category, Kind, Source
+from memory.models.records import PRIORITIES
+from memory.work import folders
+from memory.work.records import Draft
+from review import descriptions, intake
+from review.management.base import number
+from review.queue import Queued
+
+
+class Command(everyday.Command):
+    help = "Save a record. Typed at a real terminal, it counts as your own words. Otherwise it is an app's."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("kind", choices=Kind.values)
+        parser.add_argument("summary", nargs="+", help="a sentence that stands alone")
+        parser.add_argument("--project", help="required: a write never guesses")
+        parser.add_argument("--details", default="")
+        parser.add_argument("--component", default="")
+        parser.add_argument("--priority", choices=list(PRIORITIES), default="normal", help="of a todo or problem")
+        parser.add_argument("--category", choices=Category.values, default=Category.OTHER, help="of a learning")
+        parser.add_argument("--replaces", type=number, metavar="ID", help="the decision that this one overturns")
+
+    def writes(self, flags: dict[str, Any]) -> bool:
+        return True
+
+    def handle(self, *args: Any, project: str | None, as_json: bool, **flags: Any) -> None:
+        texts = {"summary": " ".join(flags["summary"]), "details": flags["details"], "component": flags["component"]}
+        texts = {name: text.strip() for name, text in texts.items()}
+        actor = self.writer("log", **texts)
+        if project is None:
+            raise self.no_project()
+        draft = Draft(
+            kind=Kind(flags["kind"]),
+            priority=PRIORITIES[flags["priority"]],
+            category=Category(flags["category"]),
+            replaces=flags["replaces"],
+            source=Source.USER_STATED if actor.is_owner else None,
+            **texts,
+        )
+        result = intake.log(self.named(project, actor), draft, actor=actor)
+        receipt = rows.filled(receipt=result.receipt and answers.receipt_row(result.receipt))
+        body: answers.Row
+        if isinstance(result, Queued):
+            body, lines = {"queued_for_review": result.item.pk}, [f"It waits for review as item #{result.item.pk}."]
+        else:
+            record, flagged = result.written.record, result.aftermath.flagged
+            body = {"logged": record.kind, "record": rows.uncut(record), "flagged": [item.pk for item in flagged]}
+            lines = [f"Saved {record.reference} in {record.project.name}."]
+            lines += [f"Now waiting: #{item.pk}, {descriptions.title(item)}" for item in flagged]
+        if as_json:
+            self.print_json(body | receipt)
+        else:
+            self.print_lines("\n".join(lines))
+
+    def no_project(self) -> Refusal:
+        tie = folders.locate(self.working_folder(), actor=READER)
+        hint = f"This folder is {tie.project.name}'s." if tie else "`flowstate projects` lists them."
+        return Refusal("project_required", "No project was named, so nothing was saved.", f"Add --project NAME. {hint}")

@@ -1,0 +1,99 @@
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db.models import Count
+
+from flowstate_site.management import everyday
+from flowstate_site.management.everyday import READER
+from flowstate_site.tools import rows
+from flowstate_site.tools.answers import Row
+from identity import terminal
+from identity.refusal import Refusal
+from memory.code import paths
+from memory.models import Kind, Project, Record
+from memory.text.limits import one_line
+from memory.work import folders, projects
+
+
+class Command(everyday.Command):
+    help = "List the projects, make one, or tie one to a repository so that its brief is found from there."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("action", choices=["list", "create", "bind", "unbind"], nargs="?", default="list")
+        parser.add_argument("name", nargs="?", default="", metavar="NAME")
+        parser.add_argument(
+            "folder", nargs="?", metavar="FOLDER", help="default for bind: this one; for unbind: all that it has"
+        )
+        parser.add_argument("--description", default="", help="create: what it is about")
+        parser.add_argument(
+            "--subfolder", action="store_true", help="bind: only the folder, not the whole repository that it is in"
+        )
+
+    def writes(self, flags: dict[str, Any]) -> bool:
+        return bool(flags["action"] != "list")
+
+    def handle(self, *args: Any, action: str, name: str, as_json: bool, **flags: Any) -> None:
+        if action == "list":
+            self.list_all(as_json=as_json)
+            return
+        if not name:
+            raise Refusal("project_required", "No project was named.", f"Write `flowstate projects {action} NAME`.")
+        if flags["folder"] == "":
+            raise Refusal("bad_request", "FOLDER is empty.", "Name a folder, or leave it out.")
+        project, said = self.change(action, name, flags)
+        if as_json:
+            self.print_json(self.row(project))
+        else:
+            self.say(said)
+
+    def change(self, action: str, name: str, flags: dict[str, Any]) -> tuple[Project, str]:
+        actor = self.writer("projects", name=name, description=flags["description"])
+        folder = self.in_full(flags["folder"]) if flags["folder"] else ""
+        if action == "create":
+            project = projects.create(name, description=flags["description"], folder=folder, actor=actor).row
+            tied = "".join(f", tied to {tie.path}" for tie in project.folders.all())
+            return project, f"Created {project.name} (project #{project.pk}){tied}."
+        project = self.named(name, actor)
+        if action == "unbind":
+            ties = folders.unbind(project, folder, actor=actor)
+            return project, f"{project.name} is no longer tied to {', '.join(tie.path for tie in ties)}."
+        saved = folders.bind(project, folder or self.working_folder(), only_this_part=flags["subfolder"], actor=actor)
+        clones = f", and so to every clone of {saved.row.remote}" * bool(saved.row.remote)
+        return project, f"{project.name} is {'now' if saved.receipt else 'already'} tied to {saved.row.path}{clones}."
+
+    def in_full(self, folder: str) -> str:
+        return folder if paths.local(folder) else str(Path(self.working_folder(), folder))
+
+    def list_all(self, *, as_json: bool) -> None:
+        shown = list(Project.objects.visible_to(READER).last_changed_first().prefetch_related("folders"))
+        counted = Record.objects.filter(kind__in=[Kind.TODO, Kind.PROBLEM]).open().values_list("project", "kind")
+        counts = Counter({(project, kind): count for project, kind, count in counted.annotate(Count("pk"))})
+        listed = [
+            self.row(each) | {"open_todos": counts[each.pk, Kind.TODO], "open_problems": counts[each.pk, Kind.PROBLEM]}
+            for each in shown
+        ]
+        if as_json:
+            self.print_json({"items": listed, "count": len(listed), "total": len(listed)})
+        elif listed:
+            lines = [
+                (
+                    each.pk,
+                    one_line(each.name, 40),
+                    each.status,
+                    row["open_todos"],
+                    row["open_problems"],
+                    self.tied(each),
+                )
+                for each, row in zip(shown, listed, strict=True)
+            ]
+            self.stdout.write(terminal.table(["Id", "Project", "Status", "Todos", "Problems", "Folders"], lines))
+        else:
+            self.say("There are no projects. `flowstate projects create NAME .` makes one for this folder.")
+
+    def row(self, project: Project) -> Row:
+        return rows.project(project) | {"folders": [tie.path for tie in project.folders.all()]}
+
+    def tied(self, project: Project) -> str:
+        return ", ".join(tie.path for tie in project.folders.all())

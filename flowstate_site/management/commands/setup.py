@@ -1,0 +1,132 @@
+import os
+from argparse import SUPPRESS, BooleanOptionalAction
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from flowstate_site.install import checkup, clients, entries, launching, plan, report, skill, trial
+from flowstate_site.install.checkup import Finding, Level
+from flowstate_site.install.clients import Client
+from flowstate_site.install.outcomes import Outcome, Verb
+from flowstate_site.runtime import home, upkeep
+from identity import console, terminal
+from identity.refusal import Refusal
+
+BY_NAME = {client.name: client for client in clients.KNOWN}
+
+
+class Command(BaseCommand):
+    help = (
+        "Connect your AI apps. Each file is copied before it is changed, and a second run changes nothing. "
+        "At a terminal it shows its plan and asks first. --db FILE makes that the database from now on."
+    )
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add(
+            "--clients",
+            nargs="+",
+            metavar="LIST",
+            help=f"auto (the default: those that are installed), all, none, or some of {', '.join(BY_NAME)}",
+        )
+        add("--config", action="append", default=[], metavar="FILE", help="any other app's file with mcpServers")
+        add("--python", metavar="PATH", help="the Python that apps start FlowState with (default: this one)")
+        add("--no-hooks", dest="hooks", action="store_false", help="do without the hooks that deliver the brief")
+        add("--remind", action=BooleanOptionalAction, help="have the hook mention commits that nobody logged")
+        either = parser.add_mutually_exclusive_group()
+        either.add_argument(
+            "--install-skill", dest="skill", action="store_true", default=None, help="install the Agent Skill"
+        )
+        either.add_argument(
+            "--no-skill", dest="skill", action="store_false", default=None, help="do not, and do not ask"
+        )
+        add("--verify", action="store_true", help="then start the server as each app will")
+        add("--dry-run", action="store_true", help="only show what would change")
+        add("--yes", "-y", action="store_true", help="answer every question with yes")
+        add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
+        add("--skip-install", action="store_true", help=SUPPRESS)  # For scripts from FlowState 2.4.
+
+    def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
+        may_ask = console.is_real() and not flags["yes"] and not dry_run
+        todo = self.removal(flags) if remove else self.connection(flags, may_ask=may_ask)
+        if may_ask and any(outcome.verb.changes for outcome in todo.carry_out(dry_run=True)):
+            self.show(todo, dry_run=True)
+            console.confirm("Go ahead?")
+        outcomes = self.show(todo, dry_run=dry_run)
+        failures = sum(outcome.verb is Verb.FAILED for outcome in outcomes)
+        if dry_run:
+            self.stdout.write("\nThis was a dry run: nothing was changed.")
+        elif isinstance(todo, plan.Remove):
+            self.stdout.write(terminal.escape(f"Your memory is still in {home.data_folder()}."))
+        else:
+            for warning in upkeep.tend():
+                self.stderr.write(terminal.escape(f"flowstate: {warning}"))
+            failures += self.verify(todo) if flags["verify"] else 0
+            self.say_what_is_next(todo, outcomes)
+        if failures:
+            raise Refusal("bad_request", "Not everything could be done.", "Mend what is named above, and run it again.")
+
+    def connection(self, flags: dict[str, Any], *, may_ask: bool) -> plan.Connect:
+        if flags["remind"] and not flags["hooks"]:
+            raise Refusal("bad_request", "--remind needs the hooks.", "Leave out --no-hooks.")
+        apps, files, launcher = self.apps(flags), self.files(flags), launching.find(flags["python"])
+        with_skill = flags["skill"]
+        if with_skill is None:
+            with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
+            if may_ask and not with_skill:
+                with_skill = console.agrees("Install the skill that teaches your AI when to use FlowState?")
+        return plan.Connect(launcher, apps, files, flags["hooks"], flags["remind"], with_skill)
+
+    def removal(self, flags: dict[str, Any]) -> plan.Remove:
+        if flags["clients"] in (None, ["auto"], ["all"]) and not flags["config"]:
+            return plan.Remove(list(clients.KNOWN), clients.own_configs(), is_complete=True)
+        return plan.Remove(self.apps(flags), self.files(flags), is_complete=False)
+
+    def apps(self, flags: dict[str, Any]) -> list[Client]:
+        names = " ".join(flags["clients"] or ["none" if flags["config"] else "auto"]).lower().replace(",", " ").split()
+        groups = {"auto": [*filter(Client.is_installed, clients.KNOWN)], "all": list(clients.KNOWN), "none": []}
+        groups |= {name: [client] for name, client in BY_NAME.items()}
+        if unknown := [name for name in names or [""] if name not in groups]:
+            raise Refusal("bad_request", f"There is no client {unknown[0]!r}.", f"Choose from {', '.join(groups)}.")
+        return [client for client in clients.KNOWN if any(client in groups[name] for name in names)]
+
+    def files(self, flags: dict[str, Any]) -> list[Path]:
+        files = [Path(os.path.expanduser(name)).absolute() for name in flags["config"]]  # noqa: PTH111
+        for path in files:
+            if path.is_dir() or not path.parent.is_dir():
+                raise Refusal("bad_request", f"{path} is not a file in a folder that exists.", "Check --config.")
+        return files
+
+    def show(self, todo: plan.Connect | plan.Remove, *, dry_run: bool) -> list[Outcome]:
+        outcomes = []
+        for outcome in todo.carry_out(dry_run=dry_run):
+            outcomes.append(outcome)
+            self.stdout.write("\n".join(report.of_outcome(outcome, as_plan=dry_run)))
+        return outcomes
+
+    def verify(self, todo: plan.Connect) -> int:
+        """Returns the number of faults."""
+        apps = [*todo.apps, *map(clients.of_file, todo.own_configs)]
+        findings = [finding for app in apps for finding in checkup.connection(app)]
+        if not findings:
+            trial.start_server(entries.new_server(todo.launcher))
+            findings = [Finding(Level.OK, "Server", "It answers.")]
+        self.stdout.write("\n".join(["", *(line for finding in findings for line in report.of_finding(finding, 14))]))
+        return sum(finding.level is Level.FAULT for finding in findings)
+
+    def say_what_is_next(self, todo: plan.Connect, outcomes: list[Outcome]) -> None:
+        changed = {outcome.path for outcome in outcomes if outcome.verb.changes}
+        apps = [app for app in todo.apps if changed & {*app.config_files(), app.hooks_file()}]
+        lines = [f"Quit and reopen {', '.join(app.title for app in apps)}."] * bool(apps)
+        lines += [app.hooks.afterwards for app in apps if todo.hooks and app.hooks and app.hooks_file() in changed]
+        if apps and todo.hooks:
+            profile = f"-p {home.profile()} " * bool(home.profile())
+            lines.append(
+                f"In each repository, `flowstate {profile}projects create NAME .` makes its brief arrive by itself."
+            )
+        if not todo.apps and not todo.own_configs:
+            lines.append("No app was connected. Name one with --clients, or its file with --config.")
+        if lines:
+            self.stdout.write("\n".join(["", *filter(None, lines)]))

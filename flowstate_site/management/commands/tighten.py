@@ -1,0 +1,60 @@
+import getpass
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from flowstate_site.install import places
+from flowstate_site.runtime import home, permissions
+from identity import terminal
+from identity.refusal import Refusal
+
+
+class Command(BaseCommand):
+    help = "Close the data folder and the database to other users of this computer."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--dry-run", action="store_true", help="only list what is open")
+        parser.add_argument(
+            "--dir", dest="folders", action="append", default=[], metavar="DIR", help="this folder too; may be repeated"
+        )
+
+    def handle(self, *args: Any, dry_run: bool, folders: list[str], **options: Any) -> None:
+        extra = [self.checked(name) for name in folders]
+        paths = permissions.data_paths(with_strangers=True)
+        if places.SYSTEM == places.WINDOWS:
+            self.close_on_windows([path for path in paths if path.parent not in paths] + extra, dry_run=dry_run)
+            return
+        found = permissions.open_to_others([*paths, *(path for top in extra for path in permissions.tree(top))])
+        warning = "" if dry_run else permissions.close(found)
+        still_open = set(permissions.open_to_others(found)) if warning else set()
+        for path in found:
+            if path not in still_open:
+                self.report(path, dry_run=dry_run)
+        if not found:
+            self.stdout.write("Everything is owner-only already.")
+        if warning:
+            self.stderr.write(terminal.escape(f"flowstate: {warning}"))
+
+    def checked(self, name: str) -> Path:
+        folder = home.absolute(name)
+        if not name or not folder.is_dir():
+            raise Refusal("bad_request", f"{name!r} is not a folder.", "Check the path. Nothing was changed.")
+        if permissions.is_shared(folder):
+            raise Refusal("bad_request", f"{folder} holds far more than FlowState's files.", "Name a folder inside it.")
+        return folder
+
+    def close_on_windows(self, tops: list[Path], *, dry_run: bool) -> None:
+        """What lies below inherits the new list."""
+        for top in tops:
+            grant = f"{getpass.getuser()}:{'(OI)(CI)' * top.is_dir()}F"
+            command = ["icacls", str(top), "/grant:r", grant, "/inheritance:r"]
+            if not dry_run and subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL).returncode:
+                self.stderr.write(terminal.escape(f"flowstate: {top} cannot be closed to other users."))
+            else:
+                self.report(top, dry_run=dry_run)
+
+    def report(self, path: Path, *, dry_run: bool) -> None:
+        self.stdout.write(terminal.escape(f"{'would close' if dry_run else 'closed'} {path}"))

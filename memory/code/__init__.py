@@ -1,0 +1,1 @@
+"""The user's folders and repositories. They are only ever read."""

@@ -1,0 +1,147 @@
+"""Git checkouts, read from git's files. That takes microseconds, needs no git, and runs nothing from the repository."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from memory.code import paths
+
+TAIL_BYTES = 262_144
+
+_SECTION = re.compile(r'\s*\[\s*(?:remote\s+"(?P<remote>[^"]*)"|[^\]]*)\s*\]', re.I)
+_URL = re.compile(r'\s*url\s*=\s*(?:"(?P<quoted>[^"]*)"|(?P<plain>[^#;]*))', re.I)
+_ADDRESS = re.compile(
+    r"(?:(?!file:)[a-z+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?|(?:[^/@]+@)?(?P<ssh>(?!file:)[^/\\:]{2,}):)(?P<path>[^?]*)",
+    re.I,
+)
+_COMMIT = re.compile(r"^\w+ (\w+) [^\t\n]*> (\d{1,11}) [+-]\d{4}\t(?:commit(?: \(initial\))?|revert):", re.M)
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+    git_dir: Path
+
+    @cached_property
+    def common_dir(self) -> Path:
+        """What all worktrees of the repository share."""
+        return _follow(self.git_dir, _read(self.git_dir / "commondir").strip())
+
+    @property
+    def main_root(self) -> Path:
+        """The root of the checkout that this one is a worktree of, or else its own."""
+        if self.common_dir == self.git_dir:
+            return self.root
+        return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
+
+    @cached_property
+    def remotes(self) -> list[str]:
+        """`origin` first, each in a form that its HTTPS and SSH addresses share, and without credentials."""
+        urls: dict[str, str] = {}
+        remote = None
+        for line in _read(self.common_dir / "config").splitlines():
+            if section := _SECTION.match(line):
+                remote = section["remote"]
+            elif remote and (url := _URL.match(line)):
+                urls.setdefault(remote, (url["quoted"] or url["plain"] or "").strip().replace("\\\\", "\\"))
+        return [self._plain(urls[name]) for name in sorted(urls, key=lambda name: name != "origin") if urls[name]]
+
+    def worktrees(self) -> list[Path]:
+        """The git folders of all the repository's checkouts."""
+        return [self.common_dir, *self.common_dir.glob("worktrees/*")]
+
+    def _plain(self, url: str) -> str:
+        if address := _ADDRESS.match(url):
+            path = address["path"].strip("/").removesuffix(".git")
+            return f"{address['host'] or address['ssh']}/{path}".casefold()
+        folder = _follow(self.main_root, paths.spell(url))
+        return paths.key(folder.parent if folder.name == ".git" else folder)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A folder, and the checkout that it lies in."""
+
+    path: Path
+    checkout: Checkout | None = None
+
+    @property
+    def subfolder(self) -> str:
+        return "/".join(self.path.relative_to(self.checkout.root).parts) if self.checkout else ""
+
+    @property
+    def main_path(self) -> Path:
+        """The same folder in the main checkout, which outlasts a worktree."""
+        return self.checkout.main_root / self.subfolder if self.checkout else self.path
+
+    @property
+    def remotes(self) -> list[str]:
+        return self.checkout.remotes if self.checkout else []
+
+    @property
+    def remote(self) -> str:
+        """Only the first says whose clone it is. Another may be the template that it was started from."""
+        return next(iter(self.remotes), "")
+
+
+def ancestry(folder: Path) -> list[Place]:
+    """The folder and each one above it, nearest first."""
+    places: list[Place] = []
+    checkout, home = None, Path(os.path.realpath(Path.home()))
+    for path in [*reversed(folder.parents), folder]:
+        # A repository in the home folder keeps dotfiles, and is not what everything below belongs to.
+        if path != home and not paths.is_on_network(path):
+            checkout = _checkout_at(path) or checkout
+        places.insert(0, Place(path, checkout))
+    return places
+
+
+def checkout_of(folder: Path) -> Checkout | None:
+    return ancestry(folder)[0].checkout
+
+
+def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]:
+    """When commits were made in one worktree after that time. The reflog has none of those that were only pulled."""
+    log = git_dir / "logs" / "HEAD"
+    if _modified(log) <= since:
+        return []
+    times = []
+    for name, second in _COMMIT.findall(_read(log)):
+        made = float(second)
+        if made == int(since):  # The reflog has whole seconds only.
+            made = min(made + 1, _modified(checkout.common_dir / "objects" / name[:2] / name[2:]))
+        times += [made] * (made > since)
+    return times
+
+
+def _checkout_at(root: Path) -> Checkout | None:
+    git_dir = root / ".git"
+    if pointer := re.match(r"gitdir: *(.+)", _read(git_dir)):
+        git_dir = _follow(root, pointer[1].strip())
+    return Checkout(root, git_dir) if not paths.is_on_network(git_dir) and _modified(git_dir / "HEAD") else None
+
+
+def _follow(base: Path, written: str) -> Path:
+    path = base / written.replace("\0", "")
+    return path if paths.is_on_network(path) else Path(os.path.realpath(path))
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except (OSError, ValueError):
+        return 0
+
+
+def _read(path: Path) -> str:
+    """The end of a file, or "" for whatever else may be there. A pipe would never end."""
+    try:
+        if paths.is_on_network(path) or not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - TAIL_BYTES))
+            return file.read(TAIL_BYTES).decode("utf-8-sig", errors="replace")
+    except (OSError, ValueError):
+        return ""

@@ -1,0 +1,27 @@
+from django.db import models
+
+from memory.code import paths
+from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.projects import Project
+
+
+class FolderQuerySet(VisibleQuerySet["Folder"]):
+    pass
+
+
+class Folder(Journaled):
+    """Ties a project to a folder and, through its remote, to every other clone of that repository."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="folders")
+    path = models.TextField(max_length=paths.LIMIT)
+    key = models.TextField(unique=True, editable=False, help_text="What all spellings of the path share.")
+    remote = models.TextField(max_length=paths.LIMIT, blank=True, help_text="Host and path, without credentials.")
+    subfolder = models.TextField(
+        max_length=paths.LIMIT, blank=True, help_text="Its place in the repository, if it is only a part of that."
+    )
+
+    objects = FolderQuerySet.as_manager()
+
+    @property
+    def title(self) -> str:
+        return self.path

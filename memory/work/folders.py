@@ -1,0 +1,116 @@
+"""Tying projects to folders, and finding the project that a folder belongs to."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.code import checkouts, paths
+from memory.code.checkouts import Place
+from memory.journal import Saved
+from memory.journal.changes import OpenChange
+from memory.models import Folder, Project
+from memory.text.limits import one_line
+
+
+def locate(folder: str, *, actor: Actor) -> Folder | None:
+    """The nearest tie at or above the folder. A caller elsewhere names a folder of its own computer, and gets none."""
+    path = paths.local(folder) if actor.on_this_computer else None
+    ties = list(Folder.objects.visible_to(actor).select_related("project")) if path else []
+    places = checkouts.ancestry(path) if path and ties else []
+    return next((tie for place in places if (tie := _tie_at(place, ties))), None)
+
+
+def bind(project: Project, folder: str, *, only_this_part: bool = False, actor: Actor) -> Saved[Folder]:
+    with journal.change(actor, project=project) as change:
+        tie = write(change, project, folder, only_this_part=only_this_part, actor=actor)
+    return Saved(tie, change.receipt)
+
+
+def write(change: OpenChange, project: Project, folder: str, *, only_this_part: bool = False, actor: Actor) -> Folder:
+    """Tie the repository that the folder is in, or the folder itself if it is in none."""
+    if project.is_everywhere:
+        raise _bad(f"{project.name} is in every brief, and so has no folder.", "Name another project.")
+    place = checkouts.ancestry(_existing(folder, actor))[0]
+    if place.checkout and not only_this_part:
+        place = Place(place.checkout.root, place.checkout)
+    path = place.main_path
+    if Path(os.path.realpath(Path.home())).is_relative_to(path):
+        raise _bad(f"Nearly every folder is inside {path}.", "Name the project's own folder.")
+
+    ties = list(Folder.objects.select_related("project"))
+    here = next((tie for tie in ties if tie.key == paths.key(path)), None)
+    if (other := here or _tie_at(place, ties)) and other.project != project:
+        holder = other.project.name if actor.may_see(other.project.uuid) else "another project"
+        raise Refusal(
+            "folder_taken",
+            f"{path} belongs to {holder}.",
+            "Use that project. The user can part the two with `flowstate projects unbind`.",
+        )
+    values = {"path": str(path), "remote": place.remote, "subfolder": place.subfolder}
+    if here is None:
+        return change.create(Folder(project=project, key=paths.key(path), **values))
+    change.update(here, **values)
+    return here
+
+
+def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
+    """Without a folder, all of the project's. One that no longer exists can be named too."""
+    with journal.change(actor, project=project) as change:
+        ties = list(project.folders.all())
+        if folder:
+            named = [tie for tie in ties if tie.key == paths.key(paths.local(folder) or "")]
+            ties = named or [tie for tie in ties if tie == locate(folder, actor=actor)]
+        if not ties:
+            raise _bad(f"{project.name} is not tied to {folder or 'any folder'}.", "`flowstate projects` lists them.")
+        for tie in ties:
+            change.delete(tie)
+    return ties
+
+
+def has_another_remote(tie: Folder, place: Place) -> bool:
+    """Then its folder may have been cleared, and given to an unrelated repository of the same name."""
+    return bool(tie.remote and place.remotes) and tie.remote not in place.remotes
+
+
+def _tie_at(place: Place, ties: Sequence[Folder]) -> Folder | None:
+    names = {paths.key(place.path), paths.key(place.main_path)}
+    for tie in ties:
+        if tie.key in names and not has_another_remote(tie, place):
+            return tie
+    if not place.remote:
+        return None
+    subfolder, cloned_from = place.subfolder, paths.key(Path(place.remote, place.subfolder))
+    clones = [
+        tie for tie in ties if tie.subfolder == subfolder and (tie.key == cloned_from or _remote(tie) == place.remote)
+    ]
+    return clones[0] if len({tie.project_id for tie in clones}) == 1 else None
+
+
+def _remote(tie: Folder) -> str:
+    """A repository often gets its remote only after it was tied."""
+    if tie.remote:
+        return tie.remote
+    place = checkouts.ancestry(Path(tie.path))[0]
+    return place.remote if place.subfolder == tie.subfolder else ""
+
+
+def _existing(folder: str, actor: Actor) -> Path:
+    if not actor.on_this_computer:
+        message = "Only an app on the computer that FlowState runs on can tie a folder."
+        raise Refusal("not_allowed_remotely", message, "Leave `folder` out.")
+    path = paths.local(folder)
+    if path is None:
+        raise _bad(f'"{one_line(folder, 200)}" is not a full path.', "Write it from the root.")
+    if re.search("[\x00-\x1f\ud800-\udfff]", str(path)):
+        raise _bad("The folder's path has characters that are not text.", "Rename the folder.")
+    if not (paths.is_on_network(path) or os.path.isdir(path)):  # noqa: PTH112 - Path's version can raise
+        raise _bad(f"There is no folder {one_line(str(path), 200)}.", "Check the path.")
+    return path
+
+
+def _bad(message: str, next_step: str) -> Refusal:
+    return Refusal("bad_request", message, next_step, field="folder")

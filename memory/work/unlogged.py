@@ -1,0 +1,55 @@
+"""Work that was committed while nothing was logged."""
+
+import time
+from pathlib import Path
+
+from identity.actor import IdentifiedBy
+from memory.code import checkouts
+from memory.code.checkouts import Checkout
+from memory.models import Change, Event, Folder, Project
+from memory.recall.prepared import Query, prepared
+from memory.work.sessions import HOUSEKEEPING
+
+LOOK_BACK_SECONDS = 14 * 24 * 3600
+FOLLOWING_SECONDS = 15 * 60
+"""A lone commit this soon after a record is taken to be the work that was logged."""
+
+
+@prepared
+def _repositories(project: int) -> Query:
+    """Whole ones only: the reflog does not say which part a commit touched."""
+    return Folder.objects.filter(project=project, subfolder="").values_list("path")
+
+
+@prepared
+def _last_logged(project: int) -> Query:
+    changes = Change.objects.filter(project=project).exclude(author__identified_by=IdentifiedBy.FLOWSTATE)
+    work = changes.exclude(event__in=sorted(HOUSEKEEPING - {Event.QUEUED}))
+    return work.order_by("-pk").values_list("recorded_at", "record_type")[:1]
+
+
+def in_project(project: Project, also: Path | None = None) -> int:
+    """In every worktree of its repositories, and of the clone that the reader is working in."""
+    tied = [Path(path) for (path,) in _repositories(project.pk)]
+    found = filter(None, map(checkouts.checkout_of, [*tied, also] if also and tied else tied))
+    repositories = {checkout.common_dir: checkout for checkout in found}.values()
+    return _count(project, [(checkout, git_dir) for checkout in repositories for git_dir in checkout.worktrees()], 0)
+
+
+def in_worktree(project: Project, folder: Path, since: float) -> int:
+    checkout = checkouts.checkout_of(folder) if _repositories(project.pk) else None
+    return _count(project, [(checkout, checkout.git_dir)] if checkout else [], since)
+
+
+def describe(commits: int) -> str:
+    return f"{commits} commit{' was' if commits == 1 else 's were'} made since anything was last logged"
+
+
+def _count(project: Project, worktrees: list[tuple[Checkout, Path]], since: float) -> int:
+    if not worktrees:
+        return 0
+    logged, record_type = next(((at.timestamp(), about) for at, about in _last_logged(project.pk)), (0, ""))
+    start = max(logged, since, time.time() - LOOK_BACK_SECONDS)
+    times = [made for checkout, git_dir in worktrees for made in checkouts.commit_times(checkout, git_dir, start)]
+    follows_a_record = start == logged and record_type not in (Project.type_name(), Folder.type_name())
+    return 0 if follows_a_record and len(times) == 1 and times[0] - logged < FOLLOWING_SECONDS else len(times)

@@ -1,0 +1,124 @@
+"""The commands for a person at a terminal."""
+
+import io
+import json
+import re
+
+import pytest
+from django.core.management import call_command
+
+from identity import pauses
+from identity.refusal import Refusal
+from memory.models import Record
+from review.models import Item
+from tests.support import owner
+from tests.support.git import repository
+
+
+def run(*arguments):
+    printed = io.StringIO()
+    call_command(*map(str, arguments), stdout=printed)
+    return printed.getvalue()
+
+
+def refusal(*arguments):
+    with pytest.raises(Refusal) as raised:
+        run(*arguments)
+    return str(raised.value)
+
+
+def test_in_a_tied_folder_reads_need_no_name_and_a_write_still_does(claude, tmp_path, monkeypatch):
+    claude.log("todo", "Fix login")
+    monkeypatch.chdir(repository(tmp_path.resolve() / "atlas") / "packages")
+    assert "Name one of: Atlas" in refusal("brief")
+
+    assert f"now tied to {tmp_path.resolve() / 'atlas'}." in run("projects", "bind", "atlas")
+    assert "Fix login" in run("brief")
+    assert "Fix login" in run("todos")
+    assert "This folder is Atlas's" in refusal("log", "todo", "Fix logout")
+    assert json.loads(run("projects", "--json"))["items"][0]["open_todos"] == 1
+
+    run("projects", "create", "Web")
+    assert "belongs to Atlas" in refusal("projects", "bind", "Web", "web")
+    run("projects", "bind", "Web", "web", "--subfolder")
+    run("projects", "unbind", "Atlas", ".")
+    assert re.search(r"Web +active +0 +0 +\S+/atlas/packages/web\n", run("projects"))
+    assert "none is tied" in refusal("todos")
+
+
+def test_todos_shows_what_is_open_and_who_holds_it(claude):
+    first, urgent, done = (
+        claude.log("todo", "Later"),
+        claude.log("todo", "Now", priority="urgent"),
+        claude.log("todo", "Was"),
+    )
+    claude.todos("claim", urgent)
+    claude.todos("block", first, blocked_by=[urgent])
+    claude.todos("update", done, status="done")
+
+    _, *lines = run("todos", "Atlas").splitlines()
+
+    assert len(lines) == 2
+    assert re.match(r"2 +urgent .* Now +claimed by claude-code", lines[0])
+    assert lines[1].endswith("waits for todo #2")
+    assert json.loads(run("todos", "--project", "Atlas", "--all", "--json"))["total"] == 3
+    assert "1 of 2" in run("todos", "Atlas", "--limit", "1")
+
+
+def test_search_lists_shows_one_record_whole_and_prints_no_terminal_control(claude):
+    text = "Use \x1b[31mPostgres <img src=x> \u202e"
+    claude.log("decision", text, details="One\nTwo\x07" + "x" * 9_000)
+    claude.log("learning", "Postgres needs a vacuum")
+    claude.create_project("Borealis")
+
+    shown = run("search", "postgres", "use") + run("search", "D1") + run("brief", "Atlas") + run("search", "--json")
+
+    assert re.search(r"decision:1 +Atlas", shown)
+    assert "One\nTwo\\x07" + "x" * 9_000 in shown
+    assert not set(shown) & set("\x1b\x07\u202e")
+    assert [row["summary"] for row in json.loads(run("search", "--kind", "decision", "--json"))["results"]] == [text]
+    assert "but in: Atlas" in run("search", "vacuum", "--project", "Borealis")
+    assert "Name one of: Atlas" in refusal("search", "x", "--project", "Atlsa")
+
+
+def test_log_at_a_terminal_is_the_owners_word_and_elsewhere_an_apps(claude):
+    owner.run("review", "mode", "everything", typing=["y"])
+
+    typed = owner.run("log", "decision", "--project", "atlas", "Use", "Postgres", "--details", "Many users")
+    piped = json.loads(run("log", "todo", "Fix login", "--project", "atlas", "--json"))
+
+    assert typed.screen == "Saved decision #1 in Atlas.\n"
+    assert (Record.objects.get().summary, Record.objects.get().is_confirmed) == ("Use Postgres", True)
+    assert Item.objects.pending().get().pk == piped["queued_for_review"]
+    pauses.switch("command line", paused=True, actor=owner.OWNER)
+    assert "paused" in refusal("log", "todo", "Fix logout", "--project", "atlas")
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [([" "], "summary"), (["x" * 2_001], "2,000"), (["x", "--details", "password=Xk9!mQ2#vL8p"], "secret")],
+)
+def test_log_refuses_what_a_tool_would(claude, words, complaint):
+    assert complaint in refusal("log", "todo", *words, "--project", "Atlas")
+    assert not Record.objects.exists()
+
+
+def test_the_service_answers_them_just_as_they_answer_themselves(computer, already_migrated):
+    claude = computer.window()
+    claude.create_project("Atlas", folder=str(repo := repository(computer.home / "atlas")))
+    claude.log("todo", "Привет → 部署 ✅")
+
+    def answers():
+        runs = [
+            computer.run(*words, cwd=repo, check=False) for words in (["todos"], ["brief", "\x1bx"], ["search", "-x"])
+        ]
+        return [(done.returncode, done.stdout, done.stderr) for done in runs]
+
+    served = answers()
+    claude.close()
+    computer.run("stop")
+
+    assert served == answers()
+    assert [status for status, _, _ in served] == [0, 1, 2]
+    assert "Привет → 部署 ✅" in served[0][1]
+    assert "--settings" not in served[2][2]
