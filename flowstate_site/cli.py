@@ -84,7 +84,7 @@ def main() -> int:
     flags, arguments = _split(sys.argv[1:])
     is_hook = arguments[:1] == ["hook"]
     try:
-        _apply(flags)
+        _apply(flags, arguments[:1])
         status = _run(arguments)
         if sys.stdout:
             sys.stdout.flush()
@@ -119,7 +119,7 @@ def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
     return flags, rest
 
 
-def _apply(flags: dict[str, str]) -> None:
+def _apply(flags: dict[str, str], command: list[str]) -> None:
     for name, value in flags.items():
         if not value or value.startswith("-"):
             raise Refusal("bad_request", f"{name} needs a value.", "`flowstate --help` says which.")
@@ -130,6 +130,10 @@ def _apply(flags: dict[str, str]) -> None:
     if "--profile" in flags:
         home.choose_profile(flags["--profile"])
         if home.profile() and not home.data_folder().exists():
+            if {"brief", "search", "todos", "log"} & set(command):
+                raise Refusal(
+                    "bad_request", f"There is no profile {home.profile()}.", "A project is named with --project."
+                )
             print(f"flowstate: the profile {home.profile()} is new, and so has no projects.", file=sys.stderr)
     options.DB.set_from_flag(flags.get("--db"))
     options.TOOLS.set_from_flag(flags.get("--tools"))

@@ -1,5 +1,6 @@
 """Files that only the owner can read. Standard library only, because the shim uses it too."""
 
+import codecs
 import os
 import stat
 import time
@@ -79,6 +80,12 @@ def unused(path: Path) -> Path:
 
 def remove(path: Path) -> None:
     patiently(lambda: path.unlink(missing_ok=True))
+
+
+def decode(raw: bytes, errors: str = "replace") -> str:
+    """UTF-8, or the UTF-16 that PowerShell writes, without their byte-order marks. Cursor has been seen to send two."""
+    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return raw.decode("utf-16" if is_wide else "utf-8", errors).lstrip("\ufeff")
 
 
 def read(path: Path) -> str:

@@ -1,8 +1,10 @@
 """What the hook needs from the memory. Both are errands, and give "" for a folder that is tied to no project."""
 
+import json
 from functools import partial
 from pathlib import Path
 
+from flowstate_site.runtime import home
 from flowstate_site.tools import bookkeeping, pointers
 from flowstate_site.tools.calls import Answer, Call
 from identity import activity
@@ -10,6 +12,7 @@ from identity.actor import Actor, IdentifiedBy, this_machine
 from memory.code import paths
 from memory.models import Project
 from memory.safekeeping import database
+from memory.text.neutral import neutralise
 from memory.work import folders as ties
 from memory.work import unlogged
 from review import briefing
@@ -27,9 +30,7 @@ def brief(app: str, folders: list[str]) -> str:
         project,
         "standard",
         actor=actor,
-        first_lines=[
-            f'The working folder belongs to this project. FlowState\'s tools name it project="#{project.pk}".'
-        ],
+        first_lines=[f"The working folder belongs to {_address(project)}."],
         where_to_decide=partial(pointers.for_brief, Call(actor, actor.tool, {}), project.pk),
         clone=folder,
         fits=_fits,
@@ -37,7 +38,7 @@ def brief(app: str, folders: list[str]) -> str:
     if not _fits(text):
         return (
             f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
-            f'start_here(project="#{project.pk}") has them whole.'
+            f"start_here has them whole, for {_address(project)}."
         )
     bookkeeping.save_soon(bookkeeping.Entry(actor, project, opens_session=False), Answer(text))
     return text
@@ -50,8 +51,13 @@ def reminder(folders: list[str], since: float) -> str:
     # Cursor sends it as the user's turn.
     return (
         f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
-        f'project "#{found[0].pk}". If the next chat should know of that work, log_work can save it now.'
+        f"{_address(found[0])}. If the next chat should know of that work, log_work can save it now."
     )
+
+
+def _address(project: Project) -> str:
+    """By name: an app may have the servers of several profiles, and each of those has a project #1."""
+    return neutralise(f"project={json.dumps(project.name, ensure_ascii=False)} on the MCP server {home.server_name()}")
 
 
 def _actor(app: str) -> Actor:

@@ -1,11 +1,12 @@
 """What each app sends a hook, and the shape in which it wants the answer. Standard library only."""
 
-import codecs
 import json
 import os
 from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple
+
+from identity import private_files
 
 Message = dict[str, Any]
 
@@ -70,9 +71,7 @@ class Event(NamedTuple):
 
 def read(raw: bytes, installed_for: str) -> Event | None:
     """None for anything but an event that FlowState has a part in."""
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Cursor on Windows sends up to two byte-order marks.
-    text = raw.decode("utf-16" if is_wide else "utf-8", errors="replace").lstrip("\ufeff")
+    text = private_files.decode(raw)
     sent = json.loads(text) if text.strip() else None
     if not isinstance(sent, dict):
         return None

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from flowstate_site.install import clients, entries, launching, places, trial
+from flowstate_site.install import clients, entries, places, trial
 from flowstate_site.install.clients import Client
 from flowstate_site.install.documents import Document
-from flowstate_site.runtime import config, control, options, permissions
+from flowstate_site.runtime import config, control, home, options, permissions
 from identity import activity, credentials, tokens
 from identity.credentials import Store
 from identity.refusal import Refusal
@@ -38,6 +38,11 @@ Findings = Iterator[Finding]
 
 
 def everything() -> Findings:
+    for finding in _all_checks():
+        yield finding._replace(fix=home.in_this_profile(finding.fix))
+
+
+def _all_checks() -> Findings:
     yield from _guarded("Options", _options)
     yield from _guarded("Permissions", _permissions)  # Before anything starts the service, which closes what is open.
     yield from (of_database := list(_guarded("Database", _database)))
@@ -57,7 +62,8 @@ def connection(client: Client) -> Findings:
             if (entry := entries.server(Document(path), client)) is not None:
                 yield _server(client, path, entry)
 
-    return _guarded(client.title, check)
+    for finding in _guarded(client.title, check):
+        yield finding._replace(fix=finding.fix.replace("flowstate setup", client.setup_command))
 
 
 def _guarded(subject: str, check: Callable[[], Findings]) -> Findings:
@@ -134,8 +140,8 @@ def _folders() -> Findings:
     doubts = []
     for tie in ties:
         place, name = checkouts.ancestry(Path(tie.path))[0], f'"#{tie.project_id}"'
-        if folders.has_another_remote(tie, place):
-            text = f"{tie.path} was a clone of {tie.remote} and is no longer, so {tie.project.name} is not found there."
+        if place.path.exists() and not folders.is_what_was_tied(tie, place):
+            text = f"{tie.path} holds another repository now, so {tie.project.name} is not found there."
             doubts.append(
                 Finding(
                     Level.FAULT, "Folders", text, f"If it is the same work, run `flowstate projects bind {name}` there."
@@ -160,8 +166,7 @@ def _apps() -> Findings:
         findings = list(connection(client))
         is_any_connected |= bool(findings)
         if not findings and client.is_installed():
-            how = f"--clients {client.name}" if client in clients.KNOWN else f"--config {client.config_files()[0]}"
-            yield Finding(Level.NOTE, client.title, "Not connected.", f"Run `flowstate setup {how}`.")
+            yield Finding(Level.NOTE, client.title, "Not connected.", f"Run `{client.setup_command}`.")
         for finding in findings:
             yield finding._replace(text=f"{finding.text} {_use(client, seen)}".strip())
     if not is_any_connected:
@@ -170,10 +175,8 @@ def _apps() -> Findings:
 
 def _server(client: Client, path: Path, entry: object) -> Finding:
     if isinstance(entry, dict) and (entry.get("enabled") is False or entry.get("disabled") is True):
-        return Finding(
-            Level.NOTE, client.title, f"{launching.server_name()} is switched off.", f"Switch it on in {path}."
-        )
-    if isinstance(entry, dict) and entry.keys() & {"url", "httpUrl", "serverUrl"}:
+        return Finding(Level.NOTE, client.title, f"{home.server_name()} is switched off.", f"Switch it on in {path}.")
+    if entries.is_over_http(entry):
         return Finding(
             Level.NOTE, client.title, "It connects over HTTP, which was not tried.", "Keep `flowstate serve` running."
         )

@@ -1,5 +1,6 @@
 """The apps that set-up knows: where each keeps its config, and what it wants written there."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,6 +41,12 @@ class Client:
     key: str = "mcpServers"
     extra: Mapping[str, object] = field(default_factory=dict)
     hooks: Hooks | None = None
+
+    @property
+    def setup_command(self) -> str:
+        """For this app alone."""
+        which = f"--clients {self.name}" if self in KNOWN else f"--config {shlex.quote(str(self.config_files()[0]))}"
+        return f"flowstate setup {which}"
 
     def config_files(self) -> list[Path]:
         if callable(self.file):

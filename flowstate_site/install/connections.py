@@ -1,6 +1,7 @@
 """Connecting an app and disconnecting it: each of its files is read, edited, copied and replaced once."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from flowstate_site.install import entries, places
@@ -9,26 +10,24 @@ from flowstate_site.install.documents import Document
 from flowstate_site.install.launching import Launcher
 from flowstate_site.install.outcomes import Outcome, Verb, failure_noted
 
-Edit = Callable[[Document], None]
+Edit = Callable[[Document], str | None]
+"""It may return a note for the user."""
 
 
 def connect(client: Client, launcher: Launcher, *, hooks: bool, remind: bool, dry_run: bool) -> list[Outcome]:
-    def edit_hooks(document: Document) -> None:
-        assert client.hooks
-        if hooks:
-            entries.add_hooks(document, client, launcher, remind=remind)
-        else:
-            entries.remove_hooks(document, client.hooks)
-
-    return _edit(client, lambda file: entries.add_server(file, client, launcher), edit_hooks, Verb.UPDATED, dry_run)
+    add_server = partial(entries.add_server, client=client, launcher=launcher)
+    add_hooks = partial(entries.add_hooks, client=client, launcher=launcher, remind=remind)
+    return _edit(
+        client, add_server, add_hooks if hooks else partial(entries.remove_hooks, client=client), Verb.UPDATED, dry_run
+    )
 
 
 def disconnect(client: Client, *, dry_run: bool) -> list[Outcome]:
-    def edit_hooks(document: Document) -> None:
-        assert client.hooks
-        entries.remove_hooks(document, client.hooks)
-
-    return _edit(client, lambda file: entries.remove_server(file, client), edit_hooks, Verb.REMOVED, dry_run)
+    remove_server, remove_hooks = (
+        partial(entries.remove_server, client=client),
+        partial(entries.remove_hooks, client=client),
+    )
+    return _edit(client, remove_server, remove_hooks, Verb.REMOVED, dry_run)
 
 
 def _edit(client: Client, edit_server: Edit, edit_hooks: Edit, verb: Verb, dry_run: bool) -> list[Outcome]:
@@ -42,12 +41,11 @@ def _edit(client: Client, edit_server: Edit, edit_hooks: Edit, verb: Verb, dry_r
         subject = client.title if edit_server in changes else f"{client.title} hook"
         with failure_noted(outcomes, subject, path):
             document, existed = Document(path), path.exists()
-            for change in changes:
-                change(document)
+            notes = [note for change in changes if (note := change(document))]
             if document.text != document.as_found:
-                backup = None if dry_run else document.save()
-                note = f"A copy of what it was: {places.shown(backup)}" if backup else ""
-                outcomes.append(Outcome(verb if existed else Verb.CREATED, subject, path, note))
+                if backup := None if dry_run else document.save():
+                    notes.append(f"A copy of what it was: {places.shown(backup)}")
+                outcomes.append(Outcome(verb if existed else Verb.CREATED, subject, path, " ".join(notes)))
             elif existed:
-                outcomes.append(Outcome(Verb.UNCHANGED, subject, path))
+                outcomes.append(Outcome(Verb.UNCHANGED, subject, path, " ".join(notes)))
     return outcomes

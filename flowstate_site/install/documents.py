@@ -4,6 +4,7 @@ import os
 import time
 import tomllib
 from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -103,7 +104,7 @@ class Document:
 
 
 def _edit_toml(text: str, route: Route, value: object) -> str:
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    document = tomlkit.parse(plain := text.replace("\r\n", "\n"))
     holder: Any = document
     for key in route[:-1]:
         holder = holder[key]
@@ -112,10 +113,21 @@ def _edit_toml(text: str, route: Route, value: object) -> str:
         del holder[route[-1]]
     elif not is_new_table:
         holder[route[-1]] = value
-    edited = tomlkit.dumps(document)
+    edited = _with_lost_comments(plain, tomlkit.dumps(document))
     if is_new_table:  # At the end. Beside dotted keys, tomlkit would put it where it captures the lines below.
         edited = f"{edited.rstrip()}\n\n{tomlkit.dumps({str(route[0]): {route[1]: value}})}"
     return edited.replace("\n", jsonc.newline_of(text))
+
+
+def _with_lost_comments(before: str, after: str) -> str:
+    """tomlkit takes the comments above a table for the end of the one before, and deletes them with that."""
+    old, new, lines = before.splitlines(keepends=True), after.splitlines(keepends=True), []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += new[new_start:new_end]
+        lines += [
+            line for line in old[start:end] if kind != "equal" and line.lstrip().startswith("#") and line not in new
+        ]
+    return "".join(lines)
 
 
 def _pruned(content: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from flowstate_site.install import launching
-from flowstate_site.install.clients import Client, Hooks
+from flowstate_site.install.clients import KNOWN, Client, Hooks
 from flowstate_site.install.documents import Document
 from flowstate_site.install.launching import Launcher
 from flowstate_site.runtime import home, options
@@ -16,7 +16,7 @@ _OUR_HOOK = re.compile(r""".* -m flowstate hook .*?(?:[/\\]profiles[/\\](?P<prof
 
 
 def server(document: Document, client: Client) -> Any:
-    return document.get(_route(client))
+    return document.get(_route(document, client))
 
 
 def new_server(launcher: Launcher) -> dict[str, Any]:
@@ -25,13 +25,20 @@ def new_server(launcher: Launcher) -> dict[str, Any]:
     return {"command": launcher.python, "args": [*launcher.arguments, "mcp"], "env": variables}
 
 
-def add_server(document: Document, client: Client, launcher: Launcher) -> None:
-    """What the user has added to the entry stays."""
-    document.expect([client.key], dict)
-    route, present, wanted = _route(client), server(document, client), new_server(launcher)
-    if not isinstance(present, dict) or "command" not in present:
+def is_over_http(entry: object) -> bool:
+    return isinstance(entry, dict) and bool(entry.keys() & {"url", "httpUrl", "serverUrl"})
+
+
+def add_server(document: Document, client: Client, launcher: Launcher) -> str:
+    """What the user has added to the entry stays. Returns what they should know, if anything."""
+    route, present, wanted = _route(document, client), server(document, client), new_server(launcher)
+    document.expect(route[:1], dict)
+    if is_over_http(present):
+        return "Its entry connects over HTTP, and stays. `--remove` it first to have one over stdio."
+    if not isinstance(present, dict):
         document.put(route, {**client.extra, **wanted})
-        return
+        return ""
+    former = {name: document.get([*route, "env", name]) for name in launcher.environment()}
     document.expect([*route, "env"], dict)
     for name, value in {**client.extra, **present, "command": wanted["command"], "args": wanted["args"]}.items():
         if value is not None:
@@ -41,10 +48,12 @@ def add_server(document: Document, client: Client, launcher: Launcher) -> None:
             document.put([*route, "env", name], text)
         else:
             document.remove([*route, "env", name])
+    left = [f"{name}={value}" for name, value in former.items() if value not in (None, wanted["env"].get(name))]
+    return f"Its entry had {' and '.join(left)}. What is stored there is not in this memory." * bool(left)
 
 
 def remove_server(document: Document, client: Client) -> None:
-    document.remove(_route(client))
+    document.remove(_route(document, client))
 
 
 def hook_commands(document: Document, hooks: Hooks) -> list[str]:
@@ -69,10 +78,12 @@ def add_hooks(document: Document, client: Client, launcher: Launcher, *, remind:
         handler = {**hooks.handler, "command": command}
         matcher = {"matcher": hooks.matchers[event]} if event in hooks.matchers else {}
         document.put(["hooks", event, len(listed)], handler if hooks.is_flat else {**matcher, "hooks": [handler]})
-    remove_hooks(document, hooks, but=events)
+    remove_hooks(document, client, but=events)
 
 
-def remove_hooks(document: Document, hooks: Hooks, *, but: Collection[str] = ()) -> None:
+def remove_hooks(document: Document, client: Client, *, but: Collection[str] = ()) -> None:
+    hooks = client.hooks
+    assert hooks
     for event in [*hooks.brief, hooks.reminder]:
         for route in reversed([] if event in but else _our_handlers(document, hooks, event)):
             document.remove(route)
@@ -82,8 +93,10 @@ def remove_hooks(document: Document, hooks: Hooks, *, but: Collection[str] = ())
                 document.remove(route[:2])
 
 
-def _route(client: Client) -> Route:
-    return [client.key, launching.server_name()]
+def _route(document: Document, client: Client) -> Route:
+    """A file given with --config may be VS Code's kind."""
+    is_other_kind = client not in KNOWN and document.get([client.key]) is None and document.get(["servers"]) is not None
+    return ["servers" if is_other_kind else client.key, home.server_name()]
 
 
 def _our_handlers(document: Document, hooks: Hooks, event: str) -> list[Route]:

@@ -18,11 +18,6 @@ from identity.refusal import Refusal
 ISOLATION = ("-I", "-EP")
 
 
-def server_name() -> str:
-    """The same in every app, since some merge each other's configs by name. A profile's stands beside the main one."""
-    return f"flowstate-{home.profile()}" if home.profile() else "flowstate"
-
-
 @dataclass(frozen=True)
 class Launcher:
     python: str

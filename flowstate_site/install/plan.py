@@ -19,8 +19,7 @@ class Connect:
     apps: list[Client]
     own_configs: list[Path]
     hooks: bool
-    remind: bool | None
-    """None leaves it as it is."""
+    remind: bool
     with_skill: bool
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
@@ -31,9 +30,8 @@ class Connect:
             database.prepare()
         yield Outcome(verb, "Database", path)
         yield from _save(self._options(), dry_run=dry_run)
-        remind = options.REMIND.get() if self.remind is None else self.remind
         for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
-            yield from connections.connect(app, self.launcher, hooks=self.hooks, remind=remind, dry_run=dry_run)
+            yield from connections.connect(app, self.launcher, hooks=self.hooks, remind=self.remind, dry_run=dry_run)
         if self.with_skill:
             yield from skill.install(dry_run=dry_run)
         yield from shortcut.install(self.launcher, dry_run=dry_run)
@@ -41,8 +39,9 @@ class Connect:
     def _options(self) -> dict[str, object]:
         """So that later commands agree with the apps."""
         values = _remembering([*clients.own_configs(), *self.own_configs])
-        if self.remind is not None:
-            values[options.REMIND.key] = "on" if self.remind else None
+        for option, is_on in [(options.HOOKS, self.hooks), (options.REMIND, self.remind)]:
+            if is_on != option.get():
+                values[option.key] = "on" if is_on else "off"
         if os.environ.get(options.DB.variable):
             is_usual = options.database_file() == home.data_folder() / options.USUAL_DATABASE
             values[options.DB.key] = None if is_usual else str(options.database_file())

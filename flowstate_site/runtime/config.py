@@ -1,6 +1,5 @@
 """`config.json` and `.env`, the two files in the data folder that hold options."""
 
-import codecs
 import json
 import re
 import sys
@@ -40,9 +39,8 @@ def read_dotenv(path: Path) -> dict[str, str]:
 
 @cache
 def read(path: Path) -> dict[str, Any]:
-    text = read_text(path)
     try:
-        return parse(text, path)
+        return parse(_checked_text(path), path)
     except Refusal:
         if not _last_good(path):
             raise
@@ -99,9 +97,12 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise Refusal("bad_request", f"Cannot read {path}: {error.strerror}.", "Check the file.") from error
     try:
-        return raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+        return private_files.decode(raw, errors="strict")
+    except UnicodeDecodeError as error:
+        if raw.decode(errors="ignore").isascii():
+            return raw.decode("cp1252", errors="replace")
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise Refusal("bad_request", f"{path} is UTF-8, but line {line} is not.", "Type that line anew.") from error
 
 
 @contextmanager
@@ -132,13 +133,20 @@ def _last_good(path: Path) -> str:
     return text
 
 
+def _checked_text(path: Path) -> str:
+    text = read_text(path)
+    if not parse(text, path) and not text.strip() and path.exists() and _last_good(path):  # As a crash can leave it.
+        raise Refusal("bad_request", f"{path} is empty.", "Write {} in it to have no options.")
+    return text
+
+
 def _whole_text(path: Path) -> str:
     """The file's text, after a broken one has made way for the last good copy.
 
     Without such a copy it is refused: the defaults could mean another database, or undo what the owner switched off.
     """
     try:
-        parse(text := read_text(path), path)
+        text = _checked_text(path)
     except Refusal as broken:
         if not (text := _last_good(path)):
             raise

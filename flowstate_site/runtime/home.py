@@ -39,6 +39,16 @@ def profile() -> str:
     return folder.name if folder.parent.name == PROFILES else ""
 
 
+def server_name() -> str:
+    """The same in every app, since some merge each other's configs by name. A profile's stands beside the main one."""
+    return f"flowstate-{profile()}" if profile() else "flowstate"
+
+
+def in_this_profile(advice: str) -> str:
+    """So that a command that it names does not act on the main memory."""
+    return advice.replace("`flowstate ", f"`flowstate -p {profile()} ") if profile() else advice
+
+
 def choose_profile(name: str) -> None:
     """For this process and those that it starts."""
     # It becomes a folder's name and part of a server's, where some apps take no underscore.

@@ -94,6 +94,7 @@ _PORT = "a port number from 0 to 65535"
 
 DB = Option("db", "", str, "a file", "The database file")
 SERVICE = Option("service", True, _switch, "on or off", "Whether app windows share one service")
+HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the hooks that deliver the brief")
 REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
 
 # Each window has its own.
@@ -121,11 +122,12 @@ ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().valu
 
 def describe() -> list[dict[str, str]]:
     """Every option as this process has it, for the owner to read. The token's value is left out."""
-    defaults = {DB: str(database_file()), SERVICE: "on", REMIND: "off", PORT: str(USUAL_PORT), TOKEN: "made for you"}
+    defaults = {DB: str(database_file()), PORT: str(USUAL_PORT), TOKEN: "made for you"}
     described = []
     for option in ALL.values():
         text, where = option.as_set()
-        default = defaults.get(option) or str(option.default).removesuffix(".0") or "none"
+        usual = ("off", "on")[option.default] if isinstance(option.default, bool) else str(option.default)
+        default = defaults.get(option) or usual.removesuffix(".0") or "none"
         value = "set, and not shown" if text and option is TOKEN else text or default
         source = "the environment" if where == option.variable else Path(where).name or "default"
         names = {"key": option.key, "variable": option.variable, "about": option.about}

@@ -2,6 +2,8 @@
 
 import os
 import re
+import struct
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -52,12 +54,23 @@ class Checkout:
         """The git folders of all the repository's checkouts."""
         return [self.common_dir, *self.common_dir.glob("worktrees/*")]
 
+    def first_commit(self) -> str:
+        """The oldest that the reflog knows, which history seldom drops. "" if there is none yet."""
+        names = re.findall(r"^\w+ ([0-9a-f]{40,64}) ", _read(self.common_dir / "logs" / "HEAD"), re.M)
+        return next(filter(self.has, names[:3]), "")
+
+    def has(self, commit: str) -> bool:
+        objects = self.common_dir / "objects"
+        is_loose = bool(_modified(objects / commit[:2] / commit[2:]))
+        return is_loose or any(_lists(index, bytes.fromhex(commit)) for index in objects.glob("pack/*.idx"))
+
     def _plain(self, url: str) -> str:
         if address := _ADDRESS.match(url):
             path = address["path"].strip("/").removesuffix(".git")
             return f"{address['host'] or address['ssh']}/{path}".casefold()
         folder = _follow(self.main_root, paths.spell(url))
-        return paths.key(folder.parent if folder.name == ".git" else folder)
+        source = _checkout_at(folder.parent if folder.name == ".git" else folder)
+        return paths.key(source.main_root if source else folder)
 
 
 @dataclass(frozen=True)
@@ -121,6 +134,17 @@ def _checkout_at(root: Path) -> Checkout | None:
     if pointer := re.match(r"gitdir: *(.+)", _read(git_dir)):
         git_dir = _follow(root, pointer[1].strip())
     return Checkout(root, git_dir) if not paths.is_on_network(git_dir) and _modified(git_dir / "HEAD") else None
+
+
+def _lists(index: Path, name: bytes) -> bool:
+    """A pack's index has 8 bytes of header, a running count for each first byte, and then the sorted names."""
+    with suppress(OSError, struct.error):
+        if index.is_file():
+            with index.open("rb") as file:
+                start, end = (0, *struct.unpack(">8x256I", file.read(1032)))[name[0] : name[0] + 2]
+                file.seek(1032 + start * len(name))
+                return name in file.read(min(max(0, end - start), 1_000_000) * len(name))
+    return False
 
 
 def _follow(base: Path, written: str) -> Path:

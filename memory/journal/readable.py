@@ -10,7 +10,16 @@ from memory.text import evidence
 _AUTHORS = ("source_set", "picked_up", "decided", "removed", "confirmed", "mode_set")
 UNSPOKEN = {
     *("id", "uuid", "number", "created_at", "updated_at", "key", "fresh_at", "source_set_at", "mode_set_at"),
-    *("fold", "basis", "payload", "about_id", "author_id", *(f"{verb}_by_id" for verb in _AUTHORS)),
+    *(
+        "anchor",
+        "revision_id",
+        "fold",
+        "basis",
+        "payload",
+        "about_id",
+        "author_id",
+        *(f"{verb}_by_id" for verb in _AUTHORS),
+    ),
 }
 """Fields that follow from others, or that the change itself tells: who, and when."""
 

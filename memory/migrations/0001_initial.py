@@ -273,6 +273,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "anchor",
+                    models.CharField(
+                        blank=True, help_text="An early commit, to know the repository again by.", max_length=64
+                    ),
+                ),
+                (
                     "project",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="folders", to="memory.project"

@@ -19,6 +19,7 @@ class Folder(Journaled):
     subfolder = models.TextField(
         max_length=paths.LIMIT, blank=True, help_text="Its place in the repository, if it is only a part of that."
     )
+    anchor = models.CharField(max_length=64, blank=True, help_text="An early commit, to know the repository again by.")
 
     objects = FolderQuerySet.as_manager()
 

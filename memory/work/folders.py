@@ -51,6 +51,7 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
             "Use that project. The user can part the two with `flowstate projects unbind`.",
         )
     values = {"path": str(path), "remote": place.remote, "subfolder": place.subfolder}
+    values["anchor"] = place.checkout.first_commit() if place.checkout else ""
     if here is None:
         return change.create(Folder(project=project, key=paths.key(path), **values))
     change.update(here, **values)
@@ -71,31 +72,30 @@ def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
     return ties
 
 
-def has_another_remote(tie: Folder, place: Place) -> bool:
-    """Then its folder may have been cleared, and given to an unrelated repository of the same name."""
-    return bool(tie.remote and place.remotes) and tie.remote not in place.remotes
+def is_what_was_tied(tie: Folder, place: Place) -> bool:
+    """Its folder may have been cleared since, and given to an unrelated repository of the same name."""
+    if tie.remote in place.remotes or not (tie.remote or tie.anchor):
+        return True
+    return bool(tie.anchor and place.checkout and place.checkout.has(tie.anchor))
 
 
 def _tie_at(place: Place, ties: Sequence[Folder]) -> Folder | None:
     names = {paths.key(place.path), paths.key(place.main_path)}
     for tie in ties:
-        if tie.key in names and not has_another_remote(tie, place):
+        if tie.key in names and is_what_was_tied(tie, place):
             return tie
     if not place.remote:
         return None
-    subfolder, cloned_from = place.subfolder, paths.key(Path(place.remote, place.subfolder))
-    clones = [
-        tie for tie in ties if tie.subfolder == subfolder and (tie.key == cloned_from or _remote(tie) == place.remote)
-    ]
+    clones = [tie for tie in ties if tie.subfolder == place.subfolder and place.remote in _sources(tie)]
     return clones[0] if len({tie.project_id for tie in clones}) == 1 else None
 
 
-def _remote(tie: Folder) -> str:
-    """A repository often gets its remote only after it was tied."""
-    if tie.remote:
-        return tie.remote
+def _sources(tie: Folder) -> list[str]:
+    """What another clone may have been made from. A repository often gets its own remote only after it was tied."""
     place = checkouts.ancestry(Path(tie.path))[0]
-    return place.remote if place.subfolder == tie.subfolder else ""
+    if place.checkout and place.subfolder == tie.subfolder and is_what_was_tied(tie, place):
+        return [place.remote or tie.remote, paths.key(place.checkout.main_root)]
+    return [tie.remote]
 
 
 def _existing(folder: str, actor: Actor) -> Path:

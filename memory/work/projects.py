@@ -27,13 +27,15 @@ class Guess(NamedTuple):
     """What it was found by: name, tie, folder name, or fragment."""
 
 
-def create(name: str, *, description: str = "", folder: str = "", actor: Actor) -> Saved[Project]:
+def create(
+    name: str, *, description: str = "", folder: str = "", only_this_part: bool = False, actor: Actor
+) -> Saved[Project]:
     name = names.clean(name)
     with journal.change(actor, project=None) as change:
         _check_name_is_free(name, actor=actor)
         project = change.create(Project(name=name, key=names.key(name), description=description))
         if folder:
-            folders.write(change, project, folder, actor=actor)
+            folders.write(change, project, folder, only_this_part=only_this_part, actor=actor)
     return Saved(project, change.receipt)
 
 

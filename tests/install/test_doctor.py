@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import shutil
 
 import pytest
 
-from tests.support.git import git, repository
+from tests.support.git import repository
 
 pytestmark = pytest.mark.usefixtures("already_migrated")
 
@@ -43,12 +44,13 @@ def test_it_says_when_each_app_last_read_the_brief_and_names_each_fault_with_a_f
     edit(
         computer.home / ".codeium/windsurf/mcp_config.json", '"env": {', '"env": {"FLOWSTATE_DB": "~/.flowstate/x.db",'
     )
-    git(repo, "remote", "set-url", "origin", "git@example.com:b.git")
+    shutil.rmtree(repo)
+    repository(repo)
     (computer.folder / "config.json").chmod(0o644)
 
     found = faults(doctor(computer))
     assert found.keys() == {"Codex", "Claude Code", "Other app", "Windsurf", "Folders", "Permissions"}
-    assert re.search("Cannot start .*/gone.* Run `flowstate setup`", found["Codex"])
+    assert re.search("Cannot start .*/gone.* Run `flowstate setup --clients codex`", found["Codex"])
     assert "Its hook fails" in found["Claude Code"]
     assert "FLOWSTATE_TOOLS must be" in found["Other app"]
     assert "x.db" in found["Windsurf"]

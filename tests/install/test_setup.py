@@ -114,6 +114,7 @@ def test_each_app_gets_its_hooks_in_its_own_shape(home):
     setup("--no-remind")
     assert [len(hooks) for hooks in events()] == [1, 1, 3, 1]
     setup("--no-hooks")
+    setup()
     assert events() == [{}] * 4
 
 
@@ -123,7 +124,11 @@ def test_auto_connects_only_what_is_installed_and_a_dry_run_writes_nothing(home)
     assert verbs(setup("--dry-run", "--yes")) == {"would", "unchanged"}
     assert files(home) == {}
     setup("--yes", "--no-hooks")
-    assert verbs(setup()) == {"unchanged", "created"}  # The hook. The skill's folder is not taken for Claude Code.
+    assert verbs(setup("--hooks")) == {
+        "unchanged",
+        "updated",
+        "created",
+    }  # The skill's folder is not taken for Claude Code.
     assert sorted(name for name in files(home) if name.endswith("json")) == [".cursor/hooks.json", ".cursor/mcp.json"]
 
 
@@ -233,11 +238,40 @@ def test_an_older_entry_is_brought_up_to_date_and_keeps_what_the_user_added(home
     older = {"command": "/gone", "timeout": 5, "env": {"FLOWSTATE_TOOLS": "core", "FLOWSTATE_DB": "/old.db"}}
     path = write(home / ".cursor/mcp.json", json.dumps({"mcpServers": {"flowstate": older}}))
 
-    setup()
+    assert "had FLOWSTATE_DB=/old.db" in setup()
 
     entry = read(path)["mcpServers"]["flowstate"]
     assert (entry["command"], entry["timeout"]) == (sys.executable, 5)
     assert entry["env"] == {"FLOWSTATE_TOOLS": "core", "FLOWSTATE_HOME": str(config.file().parent)}
+
+
+def test_an_entry_over_http_stays_and_a_file_of_vs_codes_kind_is_known_as_such(home):
+    over_http = write(home / "a.json", text := '{"mcpServers": {"flowstate": {"url": "http://127.0.0.1:1/mcp"}}}')
+    other = write(home / "b.json", '{"servers": {}}')
+
+    assert "over HTTP" in setup("--config", over_http, "--config", other)
+    assert (over_http.read_text(), list(read(other)), list(read(other)["servers"])) == (
+        text,
+        ["servers"],
+        ["flowstate"],
+    )
+
+
+def test_comments_that_were_typed_below_our_table_outlast_it(home):
+    path, later = write(home / ".codex/config.toml", "a = 1\n"), "# Ask first\n# [mcp_servers.x]\n[tui]\nb = 2\n"
+    setup()
+    write(path, path.read_text() + later)
+
+    setup("--remove")
+
+    assert path.read_text() == f"a = 1\n\n{later}"
+
+
+def test_a_config_in_two_encodings_is_not_garbled(home):
+    path = write(home / ".cursor/mcp.json", raw := '{"a": "日本",\n'.encode() + b"// caf\xe9\n}")
+
+    assert "line 2" in setup(fails=True)
+    assert path.read_bytes() == raw
 
 
 def test_remove_takes_out_only_what_setup_added(home):
@@ -366,6 +400,7 @@ def test_an_app_works_from_what_setup_wrote_for_a_profile_and_the_repository_sta
     event = json.dumps({"hook_event_name": "sessionStart", "workspace_roots": [str(repo)]})
     said = [computer.run("-c", hook["command"], command=["sh"], stdin=event).stdout for hook in hooks]
     assert (list(servers), said[0], "Use Postgres" in said[1]) == (["flowstate", "flowstate-work"], "", True)
+    assert 'project=\\"Atlas\\" on the MCP server flowstate-work' in said[1]
     assert "Use Postgres" in computer.run("brief", "-p", "work", cwd=repo).stdout
     assert git(repo, "status", "--porcelain", "--ignored") == ""
 

@@ -37,6 +37,7 @@ def test_a_profile_has_its_own_folder_and_database(computer):
     assert json.loads(done.stdout)["database"] == str(computer.folder / "profiles/work/memory.sqlite3")
     assert "profile work is new" in done.stderr
     assert str(computer.database) in computer.run("status", "--profile=default").stdout
+    assert "--project" in computer.run("todos", "-p", "Atlas", check=False).stderr
     for name in ("..", "a/b", "", "x" * 31):
         assert computer.run("-p", name, "status", check=False).returncode == 1
 
@@ -57,15 +58,16 @@ def test_two_commands_that_save_together_lose_no_change_and_keep_the_comments(co
     assert (computer.folder / "config.json.bak").read_text() == path.read_text()
 
 
-def test_a_broken_config_is_moved_aside_and_reported_and_the_last_good_one_comes_back(computer):
+@pytest.mark.parametrize(("text", "cause"), [('{\n"db": oops', "line 2"), ("", "is empty")])
+def test_a_broken_config_is_moved_aside_and_reported_and_the_last_good_one_comes_back(computer, text, cause):
     computer.run("config", "db", computer.home / "mine.db")
-    (computer.folder / "config.json").write_text('{\n"db": oops')
+    (computer.folder / "config.json").write_text(text)
 
     done = computer.run("status")
 
     (aside,) = computer.folder.glob("config.json.broken-*")
-    assert (aside.read_text(), "mine.db" in done.stdout) == ('{\n"db": oops', True)
-    assert all(words in done.stderr for words in ("config.json", "line 2", aside.name))
+    assert (aside.read_text(), "mine.db" in done.stdout) == (text, True)
+    assert all(words in done.stderr for words in ("config.json", cause, aside.name))
     assert str(aside) in computer.run("doctor", check=False).stdout
     assert computer.run("status").stderr == ""
 

@@ -38,9 +38,8 @@ def test_in_a_tied_folder_reads_need_no_name_and_a_write_still_does(claude, tmp_
     assert "This folder is Atlas's" in refusal("log", "todo", "Fix logout")
     assert json.loads(run("projects", "--json"))["items"][0]["open_todos"] == 1
 
-    run("projects", "create", "Web")
-    assert "belongs to Atlas" in refusal("projects", "bind", "Web", "web")
-    run("projects", "bind", "Web", "web", "--subfolder")
+    assert "belongs to Atlas" in refusal("projects", "create", "Web", "web")
+    run("projects", "create", "Web", "web", "--subfolder")
     run("projects", "unbind", "Atlas", ".")
     assert re.search(r"Web +active +0 +0 +\S+/atlas/packages/web\n", run("projects"))
     assert "none is tied" in refusal("todos")

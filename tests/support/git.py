@@ -1,6 +1,7 @@
 """Real repositories."""
 
 import subprocess
+from uuid import uuid4
 
 from tests.support import environment
 
@@ -18,7 +19,7 @@ def git(folder, *arguments, **variables):
 
 def commit(folder, times=1, **variables):
     for _ in range(times):
-        git(folder, "commit", "--quiet", "--allow-empty", "--message", "Work", **variables)
+        git(folder, "commit", "--quiet", "--allow-empty", "--message", f"Work {uuid4()}", **variables)
 
 
 def repository(folder, remote=""):

@@ -73,15 +73,33 @@ def test_so_is_a_clone_of_the_folder_itself_and_one_of_a_remote_that_came_later(
     assert [project_of(claude, tmp_path / name) for name in ("second", "third")] == ["Atlas", "Atlas"]
 
 
-def test_a_repository_that_was_only_started_from_it_or_has_taken_its_place_is_not_it(claude, cursor, atlas, tmp_path):
-    derived = repository(tmp_path / "derived", "git@github.com:Me/Derived.git")
-    git(derived, "remote", "add", "template", REMOTE)
+@pytest.mark.parametrize("strangers_remote", ["", "git@github.com:Stranger/atlas.git"])
+@pytest.mark.parametrize("own_remote", ["", REMOTE])
+def test_a_repository_that_has_taken_its_place_is_not_it(claude, cursor, tmp_path, own_remote, strangers_remote):
+    tie(claude, atlas := repository(tmp_path / "atlas", own_remote))
     shutil.rmtree(atlas)
-    repository(atlas, "git@github.com:Stranger/atlas.git")
+    repository(atlas, strangers_remote)
 
-    assert (project_of(claude, derived), project_of(claude, atlas)) == (None, None)
+    assert project_of(claude, atlas) is None
+    assert project_of(claude, repository(tmp_path / "clone", strangers_remote)) is None
     assert not tie(cursor, atlas).is_error
     assert project_of(claude, atlas) == "Atlas"
+
+
+@pytest.mark.parametrize("how", [["rename", "origin", "template"], ["remove", "origin"]])
+def test_it_follows_its_repository_to_a_new_origin_and_leaves_the_template_behind(claude, atlas, tmp_path, how):
+    git(atlas, "remote", *how)
+    git(atlas, "remote", "add", "origin", "git@github.com:Me/Own.git")
+    git(atlas, "gc", "--quiet")
+    derived = repository(tmp_path / "derived", "git@github.com:Me/Derived.git")
+    git(derived, "remote", "add", "upstream", "git@github.com:Me/Own.git")
+    clones = [
+        repository(tmp_path / "own", "https://github.com/me/own"),
+        repository(tmp_path / "sibling", REMOTE),
+        derived,
+    ]
+
+    assert [project_of(claude, folder) for folder in (atlas, *clones)] == ["Atlas", "Atlas", None, None]
 
 
 def test_tying_from_a_worktrees_subfolder_ties_the_repository_and_stores_no_credentials(claude, tmp_path):

@@ -39,7 +39,7 @@ class Command(BaseCommand):
         config.save(option.key, str(home.absolute(value)) if value and option is options.DB else value)
         now = self.described(option)
         self.stdout.write(terminal.escape(f"{option.key} is now {now['value']} (from: {now['source']})."))
-        if option in (options.DB, options.REMIND):
+        if option in (options.DB, options.HOOKS, options.REMIND):
             self.stdout.write("Run `flowstate setup` and restart your apps, so that they follow.")
         elif is_running:
             self.stdout.write("What is running keeps the old value: run `flowstate stop`, and restart your apps.")

@@ -28,7 +28,7 @@ class Command(everyday.Command):
         )
         parser.add_argument("--description", default="", help="create: what it is about")
         parser.add_argument(
-            "--subfolder", action="store_true", help="bind: only the folder, not the whole repository that it is in"
+            "--subfolder", action="store_true", help="tie only the folder, not the whole repository that it is in"
         )
 
     def writes(self, flags: dict[str, Any]) -> bool:
@@ -52,7 +52,9 @@ class Command(everyday.Command):
         actor = self.writer("projects", name=name, description=flags["description"])
         folder = self.in_full(flags["folder"]) if flags["folder"] else ""
         if action == "create":
-            project = projects.create(name, description=flags["description"], folder=folder, actor=actor).row
+            project = projects.create(
+                name, description=flags["description"], folder=folder, only_this_part=flags["subfolder"], actor=actor
+            ).row
             tied = "".join(f", tied to {tie.path}" for tie in project.folders.all())
             return project, f"Created {project.name} (project #{project.pk}){tied}."
         project = self.named(name, actor)

@@ -10,6 +10,7 @@ from flowstate_site.install.checkup import Finding, Level
 from flowstate_site.install.clients import Client
 from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.runtime import home, upkeep
+from flowstate_site.runtime.options import HOOKS, REMIND
 from identity import console, terminal
 from identity.refusal import Refusal
 
@@ -33,7 +34,11 @@ class Command(BaseCommand):
         )
         add("--config", action="append", default=[], metavar="FILE", help="any other app's file with mcpServers")
         add("--python", metavar="PATH", help="the Python that apps start FlowState with (default: this one)")
-        add("--no-hooks", dest="hooks", action="store_false", help="do without the hooks that deliver the brief")
+        add(
+            "--hooks",
+            action=BooleanOptionalAction,
+            help="the hooks that deliver the brief (default: yes, or as before)",
+        )
         add("--remind", action=BooleanOptionalAction, help="have the hook mention commits that nobody logged")
         either = parser.add_mutually_exclusive_group()
         either.add_argument(
@@ -60,6 +65,10 @@ class Command(BaseCommand):
             self.stdout.write("\nThis was a dry run: nothing was changed.")
         elif isinstance(todo, plan.Remove):
             self.stdout.write(terminal.escape(f"Your memory is still in {home.data_folder()}."))
+            for folder in sorted(home.data_folder().glob(f"{home.PROFILES}/*")):
+                self.stdout.write(
+                    terminal.escape(f"A profile has its own: `flowstate -p {folder.name} setup --remove`.")
+                )
         else:
             for warning in upkeep.tend():
                 self.stderr.write(terminal.escape(f"flowstate: {warning}"))
@@ -69,15 +78,16 @@ class Command(BaseCommand):
             raise Refusal("bad_request", "Not everything could be done.", "Mend what is named above, and run it again.")
 
     def connection(self, flags: dict[str, Any], *, may_ask: bool) -> plan.Connect:
-        if flags["remind"] and not flags["hooks"]:
-            raise Refusal("bad_request", "--remind needs the hooks.", "Leave out --no-hooks.")
+        hooks, remind = (each.get() if flags[each.key] is None else flags[each.key] for each in (HOOKS, REMIND))
+        if flags["remind"] and not hooks:
+            raise Refusal("bad_request", "--remind needs the hooks.", "Add --hooks.")
         apps, files, launcher = self.apps(flags), self.files(flags), launching.find(flags["python"])
         with_skill = flags["skill"]
         if with_skill is None:
             with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
             if may_ask and not with_skill:
                 with_skill = console.agrees("Install the skill that teaches your AI when to use FlowState?")
-        return plan.Connect(launcher, apps, files, flags["hooks"], flags["remind"], with_skill)
+        return plan.Connect(launcher, apps, files, hooks, remind, with_skill)
 
     def removal(self, flags: dict[str, Any]) -> plan.Remove:
         if flags["clients"] in (None, ["auto"], ["all"]) and not flags["config"]:
@@ -122,9 +132,8 @@ class Command(BaseCommand):
         lines = [f"Quit and reopen {', '.join(app.title for app in apps)}."] * bool(apps)
         lines += [app.hooks.afterwards for app in apps if todo.hooks and app.hooks and app.hooks_file() in changed]
         if apps and todo.hooks:
-            profile = f"-p {home.profile()} " * bool(home.profile())
             lines.append(
-                f"In each repository, `flowstate {profile}projects create NAME .` makes its brief arrive by itself."
+                home.in_this_profile("In each repository, `flowstate projects create NAME .` makes its brief arrive.")
             )
         if not todo.apps and not todo.own_configs:
             lines.append("No app was connected. Name one with --clients, or its file with --config.")

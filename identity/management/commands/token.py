@@ -1,11 +1,10 @@
-import codecs
 import re
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from identity import terminal, tokens
+from identity import private_files, terminal, tokens
 from identity.refusal import Refusal
 
 FILE_BYTES = 4096
@@ -44,8 +43,7 @@ class Command(BaseCommand):
                 raw = file.read(FILE_BYTES)
         except OSError as error:
             raise Refusal("bad_request", f"Cannot read {source}: {error.strerror}.", "Check the path.") from error
-        is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        token = raw.decode("utf-16" if is_wide else "utf-8-sig", errors="replace").strip()
+        token = private_files.decode(raw).strip()
         if not re.fullmatch(rf"[!-~]{{{tokens.SHORTEST},1000}}", token):
             message = f"{source} does not hold just a token: {tokens.SHORTEST} to 1,000 ASCII characters, no spaces."
             raise Refusal("bad_request", message, "The present token stays.")
