@@ -17,7 +17,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.sha256"
-LOCK, DEV_LOCK = ROOT / "requirements.lock", ROOT / "requirements-dev.lock"
+# Each holds all that those before it do.
+LOCKS = LOCK, MEANING_LOCK, DEV_LOCK = [ROOT / f"requirements{part}.lock" for part in ("", "-meaning", "-dev")]
 OLDEST_PYTHON = (3, 11)
 
 
@@ -53,8 +54,7 @@ def install(lock_file: Path) -> None:
     # SQLite is the standard library's only lock that works on every system and ends with its process.
     with closing(sqlite3.connect(VENV / "install.lock", timeout=1800, isolation_level=None)) as lock:
         lock.execute("BEGIN EXCLUSIVE")
-        # The development lock holds all that the other one does.
-        if VENV_PYTHON.exists() and STAMP.exists() and STAMP.read_text() in (stamp(lock_file), stamp(DEV_LOCK)):
+        if VENV_PYTHON.exists() and STAMP.exists() and STAMP.read_text() in map(stamp, LOCKS[LOCKS.index(lock_file) :]):
             return
         say(f"Installing FlowState's packages from {lock_file.name} into {VENV}. This takes about a minute, once.")
         if not (VENV_PYTHON.exists() and any(VENV_PYTHON.parent.glob("pip*"))):
@@ -64,6 +64,11 @@ def install(lock_file: Path) -> None:
         run_step("Could not install FlowState.", *pip, "--no-build-isolation", "--editable", ROOT)
         STAMP.write_text(stamp(lock_file))
         say("Installed.")
+
+
+def wants_meaning() -> bool:
+    """Now, or earlier: then its packages have to follow the lock file too."""
+    return {"meaning", "enable"} <= set(sys.argv) or any(VENV_PYTHON.parent.glob("onnxruntime*"))
 
 
 def continue_in_venv() -> None:
@@ -80,7 +85,7 @@ def main() -> int:
     in_venv = Path(sys.prefix).resolve() == VENV.resolve()
     if not has_packages(testing) or (in_venv and STAMP.exists()):
         try:
-            install(DEV_LOCK if testing else LOCK)
+            install(DEV_LOCK if testing else MEANING_LOCK if wants_meaning() else LOCK)
         except OSError as error:
             sys.exit(f"Could not set up {VENV}: {error}")
         if not in_venv:

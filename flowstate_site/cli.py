@@ -40,6 +40,7 @@ Your memory:
   search        Search the records.
   todos         List a project's todos.
   log           Save a decision, change, problem, learning or todo.
+  meaning       Switch on search by meaning, with a model on this computer.
   review-page   Open the pages in your browser.
 
 You stay in charge:

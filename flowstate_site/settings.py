@@ -21,6 +21,7 @@ DATA_FOLDER = home.data_folder()
 INSTANCE = home.ensure_instance
 PRESENCE_FOLDER = control.presence_folder()
 SHARED_TOKEN = options.TOKEN.get()
+MEANING_MODEL = options.MEANING_MODEL.get()
 STALE_DAYS = options.STALE_DAYS.get()
 ACTIVITY_DAYS = options.ACTIVITY_DAYS.get()
 DESCRIBE_OPTIONS = options.describe

@@ -36,6 +36,8 @@ class Actor:
     """One chat or editor window. It stays the same when the window reconnects."""
     presence: str = ""
     """Names the process whose end is the end of that window, if there is one. See `identity.presence`."""
+    folder: str = ""
+    """Its working folder, as far as that is known."""
     idle_minutes: float = 120
     """How long its sessions outlast their last call."""
     session: int | None = None

@@ -30,6 +30,7 @@ def write(
     size: str,
     *,
     actor: Actor,
+    focus: str = "",
     visit: brief.Visit | None = None,
     first_lines: Sequence[str] = (),
     where_to_decide: Callable[[], Sequence[str]] = tuple,
@@ -44,4 +45,6 @@ def write(
         lines += [f"Review queue: {count} waiting for the user (manage_review)", *where_to_decide()]
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
     last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
-    return brief.write(project, size, actor=actor, visit=visit, status_lines=lines, last_session=last, fits=fits)
+    return brief.write(
+        project, size, actor=actor, focus=focus, visit=visit, status_lines=lines, last_session=last, fits=fits
+    )

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
@@ -11,15 +13,22 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange
 from memory.models import Conflict, Event, Kind, Project, Record, RowChange
-from memory.recall import likeness
+from memory.recall import clashes, likeness
+from memory.recall.index import Within
+from memory.recall.likeness import Alike
 from memory.text import evidence
 from memory.text.evidence import Snippet
 from review import queue
 from review.models import Item, ItemKind, Route
 from review.queue import Queued
 
-ALIKE, ALIKE_ACROSS_COMPONENTS = 0.55, 0.65
-FEWEST_SHARED_WORDS = 2
+if TYPE_CHECKING:
+    from memory.recall.meaning.vectors import Vectors
+
+ALIKE_ACROSS_COMPONENTS = 0.65
+SAME_SUBJECT = 0.55
+"""By meaning."""
+JUST_LOGGED = timedelta(minutes=10)
 MOST_FLAGS = 3
 REOPEN = "reopen"
 
@@ -39,13 +48,41 @@ class Reconciled:
 def flag_lookalikes(decision: Record) -> list[Item]:
     """Compare a decision that was just saved with the project's current ones."""
     nearest = likeness.most_alike(decision.summary, decision.project_id, [Kind.DECISION])
-    found = [alike for alike in nearest if _may_clash(decision, alike)]
+    return _flag(decision, [alike for alike in nearest if _may_clash(decision, alike)])
+
+
+def flag_by_meaning(records: Sequence[Record], vectors: "Vectors") -> None:
+    """Look again at the decisions among these that were just logged, now that they have their vectors."""
+    for record in records:
+        is_new = record.kind == Kind.DECISION and record.created_at > timezone.now() - JUST_LOGGED
+        if is_new and _clashing_by_meaning(record, vectors):
+            with journal.lock(record.project):  # Either side may have been replaced or deleted meanwhile.
+                if decision := Record.objects.current().filter(pk=record.pk, replaces=None).first():
+                    _flag(decision, _clashing_by_meaning(decision, vectors))
+
+
+def _clashing_by_meaning(decision: Record, vectors: "Vectors") -> list[Alike]:
+    vector, within = vectors.of(decision.pk), Within([decision.project_id], [Kind.DECISION])
+    near = {} if vector is None else vectors.nearest(vector, within, likeness.CANDIDATES)
+    keys = [pk for pk, score in near.items() if pk < decision.pk and score >= SAME_SUBJECT]
+    older = [Alike(other, near[other.pk], 0) for other in Record.objects.filter(pk__in=keys).current()]
+    found = [
+        each
+        for each in older
+        if each.record.project_id == decision.project_id and _may_clash(decision, each, same_subject=True)
+    ]
+    return sorted(found, key=lambda each: -each.score)
+
+
+def _flag(decision: Record, found: list[Alike]) -> list[Item]:
     if not found:
         return []
     flagged = set(Conflict.objects.filter(newer=decision).values_list("older", flat=True))
     items = []
     with journal.change(FLOWSTATE, project=decision.project) as change:
-        for older, score, _ in [alike for alike in found if alike.record.pk not in flagged][:MOST_FLAGS]:
+        for older, score, _ in [alike for alike in found if alike.record.pk not in flagged][
+            : max(0, MOST_FLAGS - len(flagged))
+        ]:
             shared = decision.component if decision.component_id == older.component_id else None
             conflict = Conflict(project=decision.project, older=older, newer=decision, author=decision.author)
             conflict.score, conflict.is_disagreement = round(score, 2), shared is not None
@@ -130,14 +167,12 @@ def _ask_to_reopen(change: OpenChange, project: Project) -> Item:
     return item
 
 
-def _may_clash(decision: Record, alike: likeness.Alike) -> bool:
+def _may_clash(decision: Record, alike: Alike, *, same_subject: bool = False) -> bool:
     other = alike.record
     are_apart = None not in (decision.component_id, other.component_id) and decision.component_id != other.component_id
-    return (
-        alike.score >= (ALIKE_ACROSS_COMPONENTS if are_apart else ALIKE)
-        and alike.shared >= FEWEST_SHARED_WORDS
-        and likeness.wording(other.summary) != likeness.wording(decision.summary)  # A repeat agrees.
-    )
+    if not alike.score or (are_apart and (same_subject or alike.score < ALIKE_ACROSS_COMPONENTS)):
+        return False
+    return clashes.may_clash(other.summary, decision.summary, same_subject=same_subject)
 
 
 def _check_still_in_question(older: Record, newer: Record, conflict: Conflict | None) -> None:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from identity import terminal
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import snapshots
+from memory.models import snapshots
 from memory.text import limits
 from review import kinds
 from review.kinds.base import Fact

@@ -11,7 +11,7 @@ from memory.journal import Receipt, Saved, undo
 from memory.models import Change, Handoff, Journaled, Kind, Link, LinkType, Project, Record, RowChange, Rule, Source
 from memory.models.links import End
 from memory.recall import likeness
-from memory.work import claims, deletes, edits, handoffs, links, records, rules
+from memory.work import claims, deletes, edits, handoffs, links, records, revisions, rules
 from memory.work.records import Draft, Written
 from review import conflicts, guards, kinds, queue, safeguards
 from review.conflicts import Reconciled
@@ -41,6 +41,7 @@ class HeldHandoff:
 
 def log(project: Project, draft: Draft, *, suggested: bool = False, actor: Actor) -> Logged | Queued:
     with journal.lock(project):
+        draft = revisions.placed(project, draft, actor)
         guess = _repeated_guess(project, draft.summary, actor) if draft.source == Source.USER_STATED else None
         draft = replace(draft, source=Source.AI_INFERRED) if guess else draft
         if _holds(project, draft.kind, actor, suggested=suggested):

@@ -17,6 +17,7 @@ from identity.credentials import Store
 from identity.refusal import Refusal
 from memory.code import checkouts
 from memory.models import Folder, Project, Record
+from memory.recall.meaning import current, files
 from memory.safekeeping import database
 from memory.work import folders
 
@@ -51,6 +52,7 @@ def _all_checks() -> Findings:
     # Starting an app's server would put a new, empty database in the place of a missing one.
     if all(finding.level is Level.OK for finding in of_database):
         yield from _guarded("Folders", _folders)
+        yield from _guarded("Meaning", _meaning)
         yield from _apps()
 
 
@@ -158,6 +160,13 @@ def _folders() -> Findings:
         yield Finding(Level.NOTE, "Folders", text, "Run `flowstate projects bind NAME` in a project's repository.")
     else:
         yield from doubts or [Finding(Level.OK, "Folders", f"Tied to projects: {len(ties)}.")]
+
+
+def _meaning() -> Findings:
+    if folder := files.in_use():
+        yield Finding(
+            Level.OK, "Meaning", f"Its model loads. Records to index: {current.open_folder(folder).missing():,}."
+        )
 
 
 def _apps() -> Findings:

@@ -2,6 +2,7 @@
 
 import json
 from argparse import ArgumentTypeError
+from dataclasses import replace
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -36,7 +37,7 @@ class Command(base.Command):
 
     def writer(self, command: str, **texts: str) -> Actor:
         """Who is at the keyboard, once they and what they would store have passed the checks on any app's write."""
-        actor = console.actor(command)
+        actor = replace(console.actor(command), folder=self.working_folder())
         if not actor.is_owner:
             pauses.check(actor)
         for name, text in texts.items():
@@ -49,6 +50,9 @@ class Command(base.Command):
     def add_project_argument(self, parser: CommandParser) -> None:
         parser.add_argument("name", nargs="?", metavar="PROJECT", help="default: the one that this folder is tied to")
         parser.add_argument("--project", help="the same")
+
+    def add_as_of_argument(self, parser: CommandParser) -> None:
+        parser.add_argument("--as-of", default="", metavar="DATE", help="as it was at the end of that day, or minute")
 
     def project_to_read(self, flags: dict[str, Any]) -> Project:
         if (name := flags["name"] or flags["project"]) is not None:

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from django.db import connection, transaction
 from django.utils import timezone
 
-from flowstate_site.runtime import options
+from flowstate_site.runtime import options, watchers
 from identity import activity
 from memory.safekeeping import database
 from memory.work import sessions
@@ -41,7 +41,7 @@ def prune() -> int:
 
 
 def start() -> threading.Event:
-    """Run what is due from now on, until the event that this returns is set."""
+    """Run what is due, and the watchers, from now on until the event that this returns is set."""
     stop, seconds = threading.Event(), options.REAP_SECONDS.get()
 
     def loop() -> None:
@@ -57,6 +57,7 @@ def start() -> threading.Event:
                 connection.close()
 
     threading.Thread(target=loop, name="jobs", daemon=True).start()
+    watchers.start(stop)
     return stop
 
 

@@ -96,6 +96,7 @@ DB = Option("db", "", str, "a file", "The database file")
 SERVICE = Option("service", True, _switch, "on or off", "Whether app windows share one service")
 HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the hooks that deliver the brief")
 REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
+MEANING_MODEL = Option("meaning_model", "", str, "a name or a folder", "The model that `meaning enable` takes")
 
 # Each window has its own.
 TOOLS = Option("tools", "default", _profile, "core, default or full", "Which tools apps are shown")

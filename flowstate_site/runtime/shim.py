@@ -14,7 +14,7 @@ import time
 from contextlib import suppress
 from typing import BinaryIO, NamedTuple, NoReturn
 
-from flowstate_site.runtime import control, launch, options, wire
+from flowstate_site.runtime import control, home, launch, options, wire
 from flowstate_site.runtime.control import Connection, Message
 from identity import presence
 from identity.refusal import Refusal
@@ -64,6 +64,7 @@ class Shim:
         self._presence = control.presence_folder() / os.urandom(16).hex()
         self._window: Message = {
             "id": self._presence.name,
+            "folder": os.environ.get("CLAUDE_PROJECT_DIR") or home.working_folder(),
             "idle_minutes": options.IDLE_MINUTES.get(),
             "tools": options.TOOLS.get(),
             "model": options.MODEL.get(),

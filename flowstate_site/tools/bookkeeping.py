@@ -86,14 +86,14 @@ def flush(*, ending: str = "") -> Future[None]:
     return workers.Job(lambda job: _flush(ending), writes=True).future
 
 
-def visit(project: Project, actor: Actor) -> Visit:
+def visit(project: Project, actor: Actor, folder: str) -> Visit:
     """Note a brief. If that cannot be done at once it is not done at all, and the news keeps for the next brief."""
 
     def note(job: workers.Job[Visit]) -> Visit:
         job.check_wanted()
         with transaction.atomic():
             job.begin()
-            noted = visits.note(project, actor)
+            noted = visits.note(project, actor, folder)
             summaries.queue_due()
             return noted
 

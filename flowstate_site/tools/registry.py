@@ -13,7 +13,7 @@ from flowstate_site.tools.calls import Reply
 Function = TypeVar("Function", bound=Callable[..., Reply])
 
 # The gate reads these two itself, for every tool.
-MODEL = Parameter("model", str, Arg("Your model, if known."))
+MODEL = Parameter("model", str, Arg())  # The instructions explain it, once for all tools.
 WINDOW = Parameter("window", str, Arg("The handle that start_here gave you."))
 
 

@@ -26,7 +26,8 @@ from memory.models import (
     Solution,
 )
 from memory.models.links import End
-from memory.recall import search
+from memory.recall import former_files, search
+from memory.recall.former_files import Tied
 from memory.text import evidence
 from memory.text.limits import one_line
 from memory.work import links
@@ -55,6 +56,31 @@ def component(row: Component) -> Row:
 def record_in_list(row: Record, query: str = "") -> Row:
     summary, details = one_line(row.summary, LISTED_SUMMARY), search.excerpt(row.details, query, LISTED_DETAILS)
     return _record(row) | filled(summary=summary, details=details, app=row.author.app)
+
+
+def solved(row: Solution | None) -> Row:
+    return (
+        filled(solution=one_line(row.summary, LISTED_SUMMARY), key_insight=one_line(row.key_insight, LISTED_DETAILS))
+        if row
+        else {}
+    )
+
+
+def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
+    """For each record: its open conflicts, and how the code has moved on from it."""
+    found: dict[int | None, Row] = defaultdict(dict)
+    for pk, labels in former_files.labels(map(Tied.of, records)).items():
+        found[pk]["code"] = labels
+    for conflict in Conflict.objects.open().filter(Q(older__in=records) | Q(newer__in=records)).for_display():
+        for side in (conflict.older_id, conflict.newer_id):
+            _add(found[side], "unsettled", conflict.title)
+    return found
+
+
+def _add(row: Row, key: str, value: str) -> None:
+    values = row.setdefault(key, [])
+    if isinstance(values, list) and len(values) < LISTED_LINKS:
+        values.append(value)
 
 
 def uncut(row: Record) -> Row:
@@ -86,29 +112,19 @@ def todos_in_list(todos: Sequence[Record], actor: Actor) -> list[Row]:
 
 
 def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
-    """For each record: who has claimed it, what it waits for, its parent todo, its URLs and its open conflicts."""
-    found: dict[int | None, Row] = defaultdict(dict)
-    todos = [record for record in records if record.kind == Kind.TODO]
-
-    def add(pk: int | None, key: str, value: str) -> None:
-        values = found[pk].setdefault(key, [])
-        if isinstance(values, list) and len(values) < LISTED_LINKS:
-            values.append(value)
-
+    """For each record: who has claimed it, what it waits for, its parent todo, its URLs and its warnings."""
+    found, todos = warnings(records), [record for record in records if record.kind == Kind.TODO]
     for claim in Claim.objects.live().filter(todo__in=todos).select_related("session__author"):
         found[claim.todo_id]["claim"] = claim.describe(actor)
     visible = Link.objects.visible_to(actor).live().select_related("from_record", "to_record").order_by("pk")
     for link_in in visible.holding_up().filter(to_record__in=todos):
         noun = "subtask " if link_in.link_type == LinkType.SUBTASK_OF else ""
-        add(link_in.to_record_id, "blocked_by", f"{noun}{link_in.source.reference}")
+        _add(found[link_in.to_record_id], "blocked_by", f"{noun}{link_in.source.reference}")
     for link_out in visible.filter(from_record__in=records, link_type__in=[LinkType.SUBTASK_OF, LinkType.URL]):
         if link_out.to_record:
             found[link_out.from_record_id]["subtask_of"] = link_out.to_record.number
         else:
-            add(link_out.from_record_id, "urls", one_line(link_out.url, 150))
-    for conflict in Conflict.objects.open().filter(Q(older__in=records) | Q(newer__in=records)).for_display():
-        for side in (conflict.older_id, conflict.newer_id):
-            add(side, "unsettled", conflict.title)
+            _add(found[link_out.from_record_id], "urls", one_line(link_out.url, 150))
     return found
 
 
@@ -214,7 +230,9 @@ def _whole(row: Journaled) -> tuple[Row, str]:
     """With the name of the one field that can be too long for an answer."""
     match row:
         case Record():
-            proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence])
+            proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence], files=row.files)
+            if row.revision:
+                proof |= filled(branch=one_line(row.revision.branch, 100), commit=row.revision.commit[:12])
             return _record(row) | proof | provenance(row) | author(row.author), "details"
         case Rule():
             return rule(row), "rule"

@@ -46,6 +46,7 @@ async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, wind
         machine=label(window.get("workspace", "")) or this_machine(),
         window=window["id"],
         presence=window.get("presence", ""),
+        folder=window.get("folder", ""),
         idle_minutes=window.get("idle_minutes", options.IDLE_MINUTES.default),
         on_this_computer=True,
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 from memory.code import paths
 
 TAIL_BYTES = 262_144
+REFS_BYTES = 8_000_000
 
 _SECTION = re.compile(r'\s*\[\s*(?:remote\s+"(?P<remote>[^"]*)"|[^\]]*)\s*\]', re.I)
 _URL = re.compile(r'\s*url\s*=\s*(?:"(?P<quoted>[^"]*)"|(?P<plain>[^#;]*))', re.I)
@@ -53,6 +54,25 @@ class Checkout:
     def worktrees(self) -> list[Path]:
         """The git folders of all the repository's checkouts."""
         return [self.common_dir, *self.common_dir.glob("worktrees/*")]
+
+    def head(self) -> tuple[str, str]:
+        """The branch that is checked out, and the commit. Either may be empty."""
+        written = _read(self.git_dir / "HEAD").strip()
+        branch = written.removeprefix("ref: refs/heads/") if written.startswith("ref: refs/heads/") else ""
+        if branch:
+            written = _read(self.common_dir / "refs/heads" / branch).strip()
+        if branch and not written:
+            packed = re.search(
+                rf"^(\w+) refs/heads/{re.escape(branch)}$", _read(self.common_dir / "packed-refs", REFS_BYTES), re.M
+            )
+            written = packed[1] if packed else ""
+        return (branch, written) if re.fullmatch("[0-9a-f]{40,64}", written) else ("", "")
+
+    def signs_of_change(self) -> tuple[object, ...]:
+        """Differs after a commit, a merge, a checkout, a fetch or a push. Each of these replaces a file in a folder."""
+        refs = [folder for part in ("heads", "remotes") for folder, _, _ in os.walk(self.common_dir / "refs" / part)]
+        watched = [self.git_dir / "HEAD", self.git_dir / "index", self.common_dir / "packed-refs", *map(Path, refs)]
+        return tuple(map(_modified, watched))
 
     def first_commit(self) -> str:
         """The oldest that the reflog knows, which history seldom drops. "" if there is none yet."""
@@ -159,13 +179,13 @@ def _modified(path: Path) -> float:
         return 0
 
 
-def _read(path: Path) -> str:
+def _read(path: Path, most: int = TAIL_BYTES) -> str:
     """The end of a file, or "" for whatever else may be there. A pipe would never end."""
     try:
         if paths.is_on_network(path) or not path.is_file():
             return ""
         with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - TAIL_BYTES))
-            return file.read(TAIL_BYTES).decode("utf-8-sig", errors="replace")
+            file.seek(max(0, path.stat().st_size - most))
+            return file.read(most).decode("utf-8-sig", errors="replace")
     except (OSError, ValueError):
         return ""

@@ -13,10 +13,9 @@ from django.utils import timezone
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.journal import snapshots
 from memory.journal.removals import Removal, in_chunks
-from memory.journal.snapshots import Snapshot
-from memory.models import Alert, Change, Claim, Component, Event, Journaled, Project, Record, RowChange
+from memory.models import Alert, Change, Claim, Component, Event, Journaled, Project, Record, RowChange, snapshots
+from memory.models.snapshots import Snapshot
 from memory.recall import index
 from memory.text import limits
 

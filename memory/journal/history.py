@@ -9,9 +9,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.journal import snapshots
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Change, Kind, Project, RowChange
+from memory.models import Change, Kind, Project, RowChange, snapshots
 from memory.models.journal import CONFLICT_EVENTS
 from memory.recall import lookup
 

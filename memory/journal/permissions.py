@@ -3,9 +3,8 @@
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.journal import snapshots
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Change, Event, Kind, Record, RowChange
+from memory.models import Change, Event, Kind, Record, RowChange, snapshots
 from memory.models.journal import CLAIM_EVENTS, REVIEW_EVENTS
 
 ASK_THE_USER = "If it is wrong, tell the user, who can undo it on the review page."

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from memory.journal.snapshots import Snapshot
 from memory.models import Component, Priority, Project, Record, RowChange
+from memory.models.snapshots import Snapshot
 from memory.text import evidence
 
 _AUTHORS = ("source_set", "picked_up", "decided", "removed", "confirmed", "mode_set")

@@ -8,8 +8,7 @@ from typing import Any, Self, TypeVar
 
 from django.db import models
 
-from memory.journal import snapshots
-from memory.models import Journaled, journaled_models
+from memory.models import Journaled, journaled_models, snapshots
 
 T = TypeVar("T")
 

@@ -9,10 +9,9 @@ from django.apps import apps
 from django.db import IntegrityError, models, transaction
 
 from identity.actor import Actor
-from memory.journal import snapshots
 from memory.journal.changes import OpenChange
 from memory.journal.removals import Removal, in_chunks, is_essential, references
-from memory.models import Claim, Journaled, Leftover, Record, RowChange, journaled_models
+from memory.models import Claim, Journaled, Leftover, Record, RowChange, journaled_models, snapshots
 
 
 @dataclass(frozen=True)

@@ -249,6 +249,24 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="FormerFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField(help_text="Its path, or the end of it.")),
+                ("now_at", models.TextField(blank=True, help_text="Empty if it was deleted.")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Folder",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -397,6 +415,15 @@ class Migration(migrations.Migration):
                 ),
                 ("source_set_at", models.DateTimeField(blank=True, null=True)),
                 ("evidence", models.JSONField(blank=True, default=list, encoder=memory.models.base.UnescapedEncoder)),
+                (
+                    "files",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        encoder=memory.models.base.UnescapedEncoder,
+                        help_text="Besides those it names.",
+                    ),
+                ),
                 ("due_date", models.DateField(blank=True, null=True)),
                 (
                     "checked_at",
@@ -439,6 +466,21 @@ class Migration(migrations.Migration):
                             default=0,
                         ),
                         help_text="Rises with priority, and within one for work under way. 0 once closed.",
+                        output_field=models.SmallIntegerField(),
+                    ),
+                ),
+                (
+                    "weight",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Case(
+                            models.When(replaced_by__isnull=False, then=0),
+                            models.When(source="user_stated", then=2),
+                            models.When(category__in=["gotcha", "security"], then=1),
+                            models.When(checked_at__isnull=False, then=1),
+                            default=0,
+                        ),
+                        help_text="Its claim to a line in the brief when it is no longer among the newest.",
                         output_field=models.SmallIntegerField(),
                     ),
                 ),
@@ -676,7 +718,9 @@ class Migration(migrations.Migration):
                 (
                     "score",
                     models.FloatField(
-                        blank=True, help_text="How alike their words are. Null if an app flagged it.", null=True
+                        blank=True,
+                        help_text="How alike their words, or meanings, are. Null if an app flagged it.",
+                        null=True,
                     ),
                 ),
                 (
@@ -832,6 +876,43 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Revision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("branch", models.TextField(blank=True, help_text="Empty if none was checked out.")),
+                ("commit", models.CharField(max_length=64)),
+                ("tip", models.CharField(blank=True, help_text="Where the branch was last seen.", max_length=64)),
+                (
+                    "is_merged",
+                    models.BooleanField(
+                        blank=True, help_text="Null until its branch has been seen to hold work of its own.", null=True
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="record",
+            name="revision",
+            field=models.ForeignKey(
+                blank=True,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="memory.revision",
+            ),
+        ),
+        migrations.CreateModel(
             name="Rule",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -894,6 +975,10 @@ class Migration(migrations.Migration):
                     models.CharField(
                         blank=True, help_text="The process that it ends with, if one is known.", max_length=64
                     ),
+                ),
+                (
+                    "folder",
+                    models.TextField(blank=True, help_text="The checkout of the project that it is known to work in."),
                 ),
                 ("opened_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("idle_at", models.DateTimeField(help_text="When it ends if no further call comes.")),
@@ -1031,6 +1116,34 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="Vector",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("shelf", models.PositiveSmallIntegerField(help_text="The record's kind, as the index has it.")),
+                ("model", models.CharField(db_index=True, help_text="A hash of the model's files.", max_length=16)),
+                ("data", models.BinaryField(help_text="One signed byte for each dimension.")),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
+                (
+                    "record",
+                    models.OneToOneField(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="vector",
+                        to="memory.record",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddIndex(
             model_name="rowchange",
             index=models.Index(fields=["record_type", "record_id"], name="rowchange_record"),
@@ -1048,50 +1161,12 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="formerfile",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="one_fate_per_name"),
+        ),
+        migrations.AddConstraint(
             model_name="component",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_component_per_name"),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(fields=["created_at"], name="record_newest"),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(fields=["project", "kind", "status", "number"], name="record_by_status"),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(
-                condition=models.Q(("fresh_at__isnull", False)), fields=["project", "fresh_at"], name="record_stale"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="record",
-            index=models.Index(
-                condition=models.Q(("replaced_by__isnull", False)), fields=["replaced_by"], name="record_replaced"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="record",
-            constraint=models.UniqueConstraint(fields=("kind", "number"), name="one_record_per_number"),
-        ),
-        migrations.AddConstraint(
-            model_name="record",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("summary", ""), _negated=True), name="record_has_a_summary"
-            ),
         ),
         migrations.AddConstraint(
             model_name="link",
@@ -1122,6 +1197,56 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="conflict",
             constraint=models.UniqueConstraint(fields=("older", "newer"), name="one_conflict_per_pair"),
+        ),
+        migrations.AddConstraint(
+            model_name="revision",
+            constraint=models.UniqueConstraint(fields=("project", "branch", "commit"), name="one_row_per_revision"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["created_at"], name="record_newest"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["project", "kind", "weight", "created_at"], name="record_weighty"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(fields=["project", "kind", "status", "number"], name="record_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("fresh_at__isnull", False)), fields=["project", "fresh_at"], name="record_stale"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("replaced_by__isnull", False)), fields=["replaced_by"], name="record_replaced"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="record",
+            constraint=models.UniqueConstraint(fields=("kind", "number"), name="one_record_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="record",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("summary", ""), _negated=True), name="record_has_a_summary"
+            ),
         ),
         migrations.AddIndex(
             model_name="session",

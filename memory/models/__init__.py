@@ -1,6 +1,7 @@
 from memory.models.base import Journaled, journaled_models
 from memory.models.bookkeeping import Counter, Format, Leftover, RecentWrite
 from memory.models.conflicts import Conflict
+from memory.models.derived import FormerFile, Revision, Vector
 from memory.models.folders import Folder
 from memory.models.journal import Change, Event, RowChange
 from memory.models.links import Alert, Link, LinkType
@@ -23,6 +24,7 @@ __all__ = [
     "Event",
     "Folder",
     "Format",
+    "FormerFile",
     "Handoff",
     "Journaled",
     "Kind",
@@ -33,10 +35,12 @@ __all__ = [
     "Project",
     "RecentWrite",
     "Record",
+    "Revision",
     "RowChange",
     "Rule",
     "Session",
     "Solution",
     "Source",
+    "Vector",
     "journaled_models",
 ]

@@ -45,7 +45,9 @@ class Conflict(Journaled):
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     is_disagreement = models.BooleanField(default=False, help_text="Known to clash, and not merely worded alike.")
     topic = models.TextField(max_length=limits.TOPIC, blank=True)
-    score = models.FloatField(null=True, blank=True, help_text="How alike their words are. Null if an app flagged it.")
+    score = models.FloatField(
+        null=True, blank=True, help_text="How alike their words, or meanings, are. Null if an app flagged it."
+    )
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
     objects = ConflictQuerySet.as_manager()

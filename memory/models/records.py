@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from identity.models import Author
 from memory.models.base import Journaled, UnescapedEncoder, VisibleQuerySet
+from memory.models.derived import Revision
 from memory.models.projects import Component, Project
 from memory.text import limits
 
@@ -81,7 +82,7 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
         return self.order_by("-pressure", "-created_at", "-pk")
 
     def for_display(self) -> Self:
-        return self.select_related("project", "component", "author", "replaced_by")
+        return self.select_related("project", "component", "author", "replaced_by", "revision")
 
 
 class Record(Journaled):
@@ -121,6 +122,8 @@ class Record(Journaled):
     source_set_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     source_set_at = models.DateTimeField(null=True, blank=True)
     evidence = models.JSONField(default=list, blank=True, encoder=UnescapedEncoder)
+    files = models.JSONField(default=list, blank=True, encoder=UnescapedEncoder, help_text="Besides those it names.")
+    revision = models.ForeignKey(Revision, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     due_date = models.DateField(null=True, blank=True)
     checked_at = models.DateTimeField(null=True, blank=True, help_text="When someone last found it still true.")
     fresh_at = models.DateTimeField(
@@ -142,6 +145,18 @@ class Record(Journaled):
         db_persist=True,
         help_text="Rises with priority, and within one for work under way. 0 once closed.",
     )
+    weight = models.GeneratedField(
+        expression=models.Case(
+            models.When(replaced_by__isnull=False, then=0),
+            models.When(source=Source.USER_STATED, then=2),
+            models.When(category__in=[Category.GOTCHA, Category.SECURITY], then=1),
+            models.When(checked_at__isnull=False, then=1),
+            default=0,
+        ),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+        help_text="Its claim to a line in the brief when it is no longer among the newest.",
+    )
 
     _TAG = ("source", "source_set_by_id", "source_set_at")
     COUPLED = {"summary": (*_TAG, "fresh_at"), "details": (*_TAG, "fresh_at"), "source": _TAG}
@@ -158,6 +173,7 @@ class Record(Journaled):
             models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
             models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
             models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
+            models.Index(fields=["project", "kind", "weight", "created_at"], name="record_weighty"),
             models.Index(fields=["project", "kind", "status", "number"], name="record_by_status"),
             models.Index(
                 fields=["project", "fresh_at"], condition=models.Q(fresh_at__isnull=False), name="record_stale"

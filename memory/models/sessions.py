@@ -28,6 +28,7 @@ class Session(models.Model):
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, related_name="sessions")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+")
     presence = models.CharField(max_length=64, blank=True, help_text="The process that it ends with, if one is known.")
+    folder = models.TextField(blank=True, help_text="The checkout of the project that it is known to work in.")
     opened_at = models.DateTimeField(default=timezone.now)
     idle_at = models.DateTimeField(help_text="When it ends if no further call comes.")
     closed_at = models.DateTimeField(null=True, blank=True)

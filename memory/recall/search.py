@@ -1,15 +1,27 @@
-"""Find records: by id, by words, or the newest."""
+"""Find records: by id, by words and meaning, or the newest."""
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
+
+from django.db.models import Max, Q
 
 from identity.actor import Actor
-from memory.models import Kind, Project, Record
+from memory.models import Component, Kind, Project, Record, Solution
 from memory.models.records import RecordQuerySet
-from memory.recall import index, words
+from memory.recall import former_files, index, ranking, words
+from memory.recall.index import Within
+from memory.recall.meaning import current
+from memory.recall.past import Past
+from memory.recall.ranking import POOL, Hit
+from memory.recall.words import Term
 from memory.text.limits import one_line
+
+WORDS, MEANING, BOTH = "keywords", "meaning", "meaning+keywords"
+PAST_POOL = 500
+TYPO = "No record has these words. These have some that differ by one letter."
 
 _ID = re.compile(rf"(?:(d)|({'|'.join(Kind.values)}) ?[ :#] ?#?)(\d{{1,9}})|#(\d{{1,9}})", re.I | re.A)
 
@@ -21,25 +33,53 @@ class Scope:
     actor: Actor
     project: Project | None = None
     kinds: Collection[str] = ()
+    only_current: bool = False
+    as_of: datetime | None = None
 
     def records(self) -> RecordQuerySet:
         records = Record.objects.visible_to(self.actor)
         if self.project:
             records = records.filter(project=self.project)
-        return records.filter(kind__in=self.kinds) if self.kinds else records
+        return records.filter(self.of_kinds) if self.kinds else records
 
-    def project_ids(self) -> list[int] | None:
-        """None stands for every project."""
-        if self.actor.projects is None:
-            return [self.project.pk] if self.project else None
+    @property
+    def of_kinds(self) -> Q:
+        solved = Q(kind=Kind.PROBLEM, status=Record.Status.SOLVED) if index.SOLUTION in self.kinds else Q()
+        return Q(kind__in=self.kinds) | solved if self.kinds else Q()
+
+    def admits(self, record: Record) -> bool:
+        is_of_kind = not self.kinds or index.shelf(record) in self.within.shelves
+        return is_of_kind and not (self.only_current and record.replaced_by_id)
+
+    @cached_property
+    def within(self) -> Within:
+        if self.actor.projects is None and not self.as_of:
+            return Within([self.project.pk] if self.project else None, self.kinds, self.only_current)
         visible = Project.objects.visible_to(self.actor).values_list("pk", flat=True)
-        return [pk for pk in visible if self.project is None or pk == self.project.pk]
+        return Within(
+            [pk for pk in visible if not self.project or pk == self.project.pk], self.kinds, self.only_current
+        )
+
+    @cached_property
+    def past(self) -> Past | None:
+        return Past(self.as_of, self.within.projects or ()) if self.as_of else None
+
+    def solutions(self, records: Collection[Record]) -> dict[int, Solution]:
+        """By the key of their problem."""
+        solved = [record.pk for record in records if record.status == Record.Status.SOLVED]
+        if self.past and solved:
+            return {pk: solution for pk, solution in self.past.solutions(solved).items() if pk in solved}
+        return {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=solved)}
 
 
 @dataclass(frozen=True)
 class Found:
     records: list[Record]
     total: int
+    hits: dict[int, Hit] = field(default_factory=dict)
+    """Why each record was found."""
+    mode: str = WORDS
+    note: str = ""
 
 
 def by_id(scope: Scope, query: str) -> list[Record] | None:
@@ -47,37 +87,98 @@ def by_id(scope: Scope, query: str) -> list[Record] | None:
     match = _ID.fullmatch(query.strip())
     if not match:
         return None
-    kind = Kind.DECISION if match[1] else (match[2] or "").lower()
-    named = scope.records().filter(number=int(match[3] or match[4]), kind__in=[kind] if kind else Kind.values)
-    return list(named.for_display().newest_first())
+    kind, number = Kind.DECISION if match[1] else (match[2] or "").lower(), int(match[3] or match[4])
+    named = Q(number=number, kind__in=[kind] if kind else Kind.values)
+    if past := scope.past:
+        changed = [each for each in past.changed(Record) if each.number == number and kind in ("", each.kind)]
+        return past.dressed([*filter(scope.admits, [*past.unchanged(Record).filter(named), *changed])])
+    return list(scope.records().filter(named).for_display().newest_first())
 
 
-def by_words(scope: Scope, query: str, *, limit: int, offset: int = 0) -> Found:
+def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str = BOTH) -> Found:
+    """By words and, where a model is at hand and can read the query, by meaning."""
     terms = words.query_terms(query)
+    terms += [words.in_order(name) for name in former_files.earlier_names(query, scope.within.projects)]
     if not terms:
         return Found([], 0)
-    projects = scope.project_ids()
-    best = index.best(terms, projects, scope.kinds, limit=limit, offset=offset)
-    on_last_page = len(best) < limit and (best or not offset)
-    total = offset + len(best) if on_last_page else index.count(terms, projects, scope.kinds)
+    if scope.past:
+        return _in_the_past(scope, scope.past, terms, limit, offset)
+    vectors, trouble = current.state() if mode != WORDS else current.State()
+    if vectors and (words.is_quoted(query) or not vectors.model.can_read(query)):
+        vectors, trouble = None, "it cannot take a query like this one" * (mode == MEANING)
+    elif mode == MEANING and not (vectors or trouble):
+        trouble = "it is off (`flowstate meaning enable`)"
+    mode, note = mode if vectors else WORDS, f"Matched by words, and not by meaning: {trouble}." * bool(trouble)
+
+    matches = index.best(terms, scope.within, limit=POOL) if mode != MEANING else []
+    hits = ranking.blended(matches, query, scope.within, vectors) if vectors else ranking.by_words(matches)
+    if not matches and mode != MEANING and (typos := _with_a_typo(scope, query)):
+        known = {hit.pk for hit in typos}
+        hits, note = [*typos, *(hit for hit in hits if hit.pk not in known)], f"{TYPO} {note}".strip()
+    total = len(hits)
+    if len(matches) == POOL:
+        count, also = index.count(terms, scope.within, [hit.pk for hit in hits if not hit.by_words])
+        hits = [hit._replace(by_words=True) if hit.pk in also else hit for hit in hits]
+        total += count - POOL - len(also)
+        if offset + limit > len(hits):
+            rest = index.best(terms, scope.within, limit=offset + limit, offset=POOL)
+            hits += [Hit(match.pk, 0, True) for match in rest if match.pk not in also]
+    shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     # The index has applied the scope. Applying it again would tempt SQLite to walk the project instead of the keys.
-    records = Record.objects.visible_to(scope.actor).for_display().in_bulk(best)
-    return Found([records[pk] for pk in best if pk in records], total)
+    records = Record.objects.visible_to(scope.actor).for_display().in_bulk(shown)
+    return Found([records[pk] for pk in shown if pk in records], total, shown, mode, note)
 
 
 def newest(scope: Scope, *, since: datetime | None = None, limit: int, offset: int = 0) -> Found:
-    records = scope.records().filter(created_at__gte=since) if since else scope.records()
+    recent = Q(created_at__gte=since) if since else Q()
+    if past := scope.past:
+        unchanged = past.unchanged(Record).filter(scope.of_kinds, recent).select_related("author", "revision")
+        changed = [
+            each
+            for each in past.changed(Record)
+            if scope.admits(each) and each.created_at >= (since or each.created_at)
+        ]
+        both = [*unchanged.order_by("-created_at", "-pk")[: offset + limit], *changed]
+        both.sort(key=lambda record: (record.created_at, record.pk), reverse=True)
+        return Found(past.dressed(both[offset : offset + limit]), unchanged.count() + len(changed))
+    records = scope.records().filter(recent)
     return Found(list(records.for_display().newest_first()[offset : offset + limit]), records.count())
 
 
 def matches_elsewhere(scope: Scope, query: str) -> list[tuple[Project, int]]:
     """The other projects that have matches, with how many, most first."""
     terms = words.query_terms(query)
-    if not terms or scope.project is None:
+    if not terms or scope.project is None or scope.as_of:
         return []
-    counts = index.count_by_project(terms, None, scope.kinds)
+    counts = index.count_by_project(terms, Within(None, scope.kinds))
     others = Project.objects.visible_to(scope.actor).exclude(pk=scope.project.pk)
     return sorted(((other, counts[other.pk]) for other in others if other.pk in counts), key=lambda pair: -pair[1])
+
+
+def _with_a_typo(scope: Scope, query: str) -> list[Hit]:
+    """A word that another project has is no typo."""
+    guesses = words.near_misses(query)
+    if not guesses or matches_elsewhere(scope, query):
+        return []
+    return ranking.by_words(index.best_with_one_of_each(guesses, scope.within, limit=POOL))
+
+
+def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset: int) -> Found:
+    """The index and the vectors know only today's words, so what has changed since is scored apart, and by words."""
+    changed = {record.pk: record for record in past.changed(Record) if scope.admits(record)}
+    newest_then = Record.objects.filter(created_at__lt=past.moment).aggregate(pk=Max("pk"))["pk"] or 0
+    matches = index.best(terms, replace(scope.within, up_to=newest_then), limit=PAST_POOL)
+    records = past.unchanged(Record).select_related("author", "revision").in_bulk([match.pk for match in matches])
+    solutions = scope.solutions(changed.values())
+    texts = {}
+    for pk, record in changed.items():
+        record.component = past.one(Component, record.component_id)
+        texts[pk] = record.summary, index.beside_summary(record, solutions.get(pk))
+    scores = {match.pk: match.score for match in matches if match.pk in records} | index.score_apart(terms, texts)
+    records |= changed
+    hits = ranking.by_standing(scores, {pk: newer for pk in scores if (newer := records[pk].replaced_by_id)})
+    shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
+    return Found(past.dressed([records[pk] for pk in shown]), len(hits), shown)
 
 
 def excerpt(text: str, query: str, limit: int) -> str:

@@ -18,6 +18,7 @@ STOP_WORDS = frozenset(
     "to us was we were what when where which while who whom why will with would you your".split()
 )
 SHORT_QUERY = 5
+MOST_TYPOS = 3
 
 _KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
 _UNSPACED = (
@@ -73,6 +74,32 @@ def query_terms(query: str) -> list[Term]:
     whole = in_order(loose)
     exact = [whole] if len(whole) <= SHORT_QUERY and len(telling) != 1 else []
     return list(dict.fromkeys(term for term in (*phrases, *(telling or terms), *exact) if term))
+
+
+def is_quoted(query: str) -> bool:
+    return bool(_QUOTED.fullmatch(query.strip()))
+
+
+def near_misses(query: str) -> list[list[str]]:
+    """For each word of a short query, all that it may be a typo of: one slip away, and with the same first letter."""
+    typed = [word for word in dict.fromkeys(in_order(query)) if word not in STOP_WORDS]
+    # Nearly every short word is one slip from another.
+    if (
+        len(typed) > MOST_TYPOS
+        or _QUOTED.search(query)
+        or not all(5 <= len(word) <= 24 and word.isalpha() for word in typed)
+    ):
+        return []
+    return [sorted(set(_slips(word))) for word in typed]
+
+
+def _slips(word: str) -> Iterator[str]:
+    block = ord(word[0]) & ~0x7F
+    letters = [letter for letter in map(chr, range(block, block + 0x80)) if letter.islower()]
+    for cut in range(1, len(word) + 1):
+        start, rest = word[:cut], word[cut:]
+        yield from (start + rest[1:], start + rest[1:2] + rest[:1] + rest[2:])
+        yield from (start + letter + end for letter in letters for end in (rest, rest[1:]))
 
 
 def in_order(text: str) -> Term:

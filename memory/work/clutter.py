@@ -80,8 +80,8 @@ def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:
     names = _names_elsewhere(project, actor)
     candidates: dict[int, list[str]] = defaultdict(list)
     for name in names:
-        for pk in index.best([words.in_order(name)], [project.pk], (), limit=MENTIONS, offset=0):
-            candidates[pk].append(name)
+        for match in index.best([words.in_order(name)], index.Within([project.pk]), limit=MENTIONS):
+            candidates[match.pk].append(name)
     for keys in in_chunks(sorted(candidates)):
         for record in moves.movable(project.records.filter(pk__in=keys, status__in=["", *Record.OPEN])).order_by("pk"):
             text = f"{record.summary}\n{record.details}"

@@ -48,6 +48,8 @@ class Draft:
     blocking_todos: tuple[int, ...] = ()
     blocking_problem: int | None = None
     evidence: tuple[Snippet, ...] = ()
+    files: tuple[str, ...] = ()
+    revision: int | None = None
     conflicts_with: tuple[Kind, int] | None = None
     topic: str = ""
 
@@ -147,6 +149,8 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
             category=draft.category if draft.kind == Kind.LEARNING else "",
             due_date=draft.due_date,
             evidence=list(draft.evidence),
+            files=list(draft.files),
+            revision_id=draft.revision,
             source=draft.source or "",
             source_set_by=author if draft.source else None,
             source_set_at=now if draft.source else None,

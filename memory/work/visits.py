@@ -23,7 +23,7 @@ SAVED = (*Kind.values, "handoff", "rule")
 
 
 @transaction.atomic
-def note(project: Project, actor: Actor) -> Visit:
+def note(project: Project, actor: Actor, folder: str = "") -> Visit:
     session = sessions.touch(project, actor)
     newest, last_time = sessions.newest_change(), session.briefed_at
     news = ""
@@ -34,7 +34,8 @@ def note(project: Project, actor: Actor) -> Visit:
             day = timezone.localtime(last_time or session.opened_at)
             news = one_line(f"Since your last visit ({day:%b} {day.day}): {done}.", NEWS_LIMIT)
     session.heard_up_to, session.briefed_at, session.follows_window = newest, timezone.now(), ""
-    session.save(update_fields=["heard_up_to", "briefed_at", "follows_window"])
+    session.folder = folder or session.folder
+    session.save(update_fields=["heard_up_to", "briefed_at", "follows_window", "folder"])
     return Visit(session.pk, news, last_time)
 
 

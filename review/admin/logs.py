@@ -5,8 +5,19 @@ import json
 from django.contrib import admin
 
 from identity.models import Activity, Author, Pause, SignInLink
-from memory.journal.snapshots import Snapshot
-from memory.models import Change, Counter, Format, Leftover, RecentWrite, RowChange, Session
+from memory.models import (
+    Change,
+    Counter,
+    Format,
+    FormerFile,
+    Leftover,
+    RecentWrite,
+    Revision,
+    RowChange,
+    Session,
+    Vector,
+)
+from memory.models.snapshots import Snapshot
 from review.admin.base import NEVER_SHOWN, ReadOnlyAdmin, site
 from review.models import Dialog, Tap
 
@@ -81,3 +92,25 @@ site.register(Tap, ReadOnlyAdmin, list_display=["item_id", "expires_at"], is_lis
 def _without_hashes(payload: Snapshot | None) -> str:
     shown = {name: value for name, value in (payload or {}).items() if name not in NEVER_SHOWN}
     return json.dumps(shown, ensure_ascii=False, indent=1) if payload else "-"
+
+
+@admin.register(Revision, site=site)
+class RevisionAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "project_id", "is_merged"]
+    list_filter = ["is_merged"]
+    search_fields = ["branch", "commit"]
+    fields = ["project_id", "branch", "commit", "tip", "is_merged"]
+
+
+@admin.register(FormerFile, site=site)
+class FormerFileAdmin(ReadOnlyAdmin):
+    list_display = ["name", "now_at", "project_id"]
+    fields = ["name", "now_at", "project_id"]
+    search_fields = ["name", "now_at"]
+
+
+@admin.register(Vector, site=site)
+class VectorAdmin(ReadOnlyAdmin):
+    list_display = ["record_id", "project_id", "model"]
+    fields = ["record_id", "project_id", "model"]
+    search_fields = ["model"]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from identity.actor import Actor
-from memory.journal import OpenChange, snapshots
-from memory.models import Event, Journaled, Project
+from memory.journal import OpenChange
+from memory.models import Event, Journaled, Project, snapshots
 from memory.safekeeping import bundles
 from memory.work.deletes import Deleted
 from review.conflicts import Reconciled

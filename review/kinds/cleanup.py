@@ -4,8 +4,8 @@ from django.utils import timezone
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange, snapshots
-from memory.models import Kind, Record
+from memory.journal import OpenChange
+from memory.models import Kind, Record, snapshots
 from memory.text.limits import one_line
 from memory.work import clutter, edits, moves
 from memory.work.clutter import Finding, Flaw

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange, snapshots
+from memory.journal import OpenChange
 from memory.journal.removals import Removal
-from memory.models import Alert, Claim, Conflict, Journaled, Project, Record, RowChange, Rule
+from memory.models import Alert, Claim, Conflict, Journaled, Project, Record, RowChange, Rule, snapshots
 from memory.recall import lookup
 from memory.text.limits import one_line
 from memory.work import deletes, sessions

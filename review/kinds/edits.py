@@ -5,8 +5,8 @@ from typing import Any
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange, snapshots
-from memory.models import Handoff, Priority, Record
+from memory.journal import OpenChange
+from memory.models import Handoff, Priority, Record, snapshots
 from memory.work import edits
 from review import queue
 from review.kinds.base import Choice, Fact, Handler, Outcome, safety_copy

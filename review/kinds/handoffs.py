@@ -1,8 +1,8 @@
 """A handoff note that was held instead of left."""
 
 from identity.actor import Actor
-from memory.journal import OpenChange, snapshots
-from memory.models import Kind, Project, Record
+from memory.journal import OpenChange
+from memory.models import Kind, Project, Record, snapshots
 from memory.work import handoffs
 from review import queue
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled

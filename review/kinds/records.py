@@ -7,8 +7,8 @@ from datetime import date
 from identity.actor import Actor, flowstate
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.journal import OpenChange, snapshots
-from memory.models import Alert, Category, Component, Kind, Priority, Project, Record, Source
+from memory.journal import OpenChange
+from memory.models import Alert, Category, Component, Kind, Priority, Project, Record, Source, snapshots
 from memory.models.records import urgency
 from memory.recall import likeness
 from memory.text import evidence
@@ -29,7 +29,9 @@ def request(project: Project, draft: Draft, *, actor: Actor) -> Item:
         summary=records.clean_summary(draft.summary),
         details=draft.details,
         payload=payload,
-        fold=snapshots.digest(draft.kind, likeness.wording(draft.summary), likeness.wording(draft.details), payload),
+        fold=snapshots.digest(
+            draft.kind, likeness.wording(draft.summary), likeness.wording(draft.details), payload | {"revision": None}
+        ),
         group=queue.session_group(actor),
     )
 
@@ -42,6 +44,7 @@ def draft_of(item: Item) -> Draft:
         "due_date": date.fromisoformat,
         "blocking_todos": tuple,
         "evidence": tuple,
+        "files": tuple,
         "conflicts_with": lambda named: (Kind(named[0]), named[1]),
     }
     values = {name: readers[name](value) if name in readers else value for name, value in item.payload.items()}
@@ -82,7 +85,7 @@ class HeldRecord(Handler):
         return f"(replaces D{number}) {item.summary}" if (number := item.payload.get("replaces")) else item.summary
 
     def title_says_all(self, item: Item) -> bool:
-        is_plain = not item.details and item.payload.keys() <= {"priority", "category"}
+        is_plain = not item.details and item.payload.keys() <= {"priority", "category", "revision"}
         return is_plain and item.payload["priority"] == Priority.NORMAL and len(item.summary) <= TITLE
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
@@ -101,6 +104,7 @@ class HeldRecord(Handler):
             ("Category", draft.kind == Kind.LEARNING and draft.category),
             ("Source, by the app's word", draft.source),
             ("Replaces", replaced and f"D{replaced.number} {replaced.summary}"),
+            ("Files", ", ".join(draft.files)),
             ("Due", draft.due_date),
             ("Subtask of", draft.parent_todo and f"todo #{draft.parent_todo}"),
             ("Waits for", ", ".join(blockers)),

@@ -3,8 +3,8 @@
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.journal import OpenChange, snapshots
-from memory.models import Event, Project, Rule
+from memory.journal import OpenChange
+from memory.models import Event, Project, Rule, snapshots
 from memory.recall.likeness import wording
 from memory.work import rules
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled

@@ -2,8 +2,8 @@
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange, snapshots
-from memory.models import Event, Project
+from memory.journal import OpenChange
+from memory.models import Event, Project, snapshots
 from memory.work import projects
 from review import safeguards, trust
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled

@@ -2,8 +2,8 @@
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange, snapshots
-from memory.models import Record, Source
+from memory.journal import OpenChange
+from memory.models import Record, Source, snapshots
 from memory.work import edits
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled
 from review.models import Item, ItemKind

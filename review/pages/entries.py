@@ -9,9 +9,9 @@ from django.utils import timezone
 from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
 from memory.journal.readable import UNSPOKEN, Reader
-from memory.journal.snapshots import Snapshot
 from memory.models import Change, Event, Project, RowChange
 from memory.models.journal import CLAIM_EVENTS
+from memory.models.snapshots import Snapshot
 from review import descriptions
 from review.models import Item, Route
 from review.pages import diffs

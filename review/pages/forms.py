@@ -10,7 +10,7 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from identity.refusal import Refusal
-from memory.journal import snapshots
+from memory.models import snapshots
 from memory.text import secrets
 from memory.text.limits import one_line
 

@@ -9,12 +9,13 @@ from identity import activity
 from identity.actor import Actor
 from identity.models import Author
 from identity.signin import signed_in
-from memory.journal import history, snapshots
+from memory.journal import history
 from memory.journal import timeline as path
 from memory.models import (
     Change,
     Kind,
     Record,
+    snapshots,
 )
 from review.pages import entries, frame
 from review.pages.history_forms import TODO_STATES, TimelineFilter, TodoFilter

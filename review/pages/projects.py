@@ -1,6 +1,7 @@
 """The list of projects, and one project's overview, board and brief."""
 
 from collections import defaultdict
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -13,18 +14,27 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
-from memory.models import Kind, Project, Record, Rule
+from memory.models import Handoff, Kind, Project, Record, Rule
 from memory.models.projects import EVERYWHERE
 from memory.recall import overview as glance
 from memory.recall.brief import SIZES
-from memory.text import limits
+from memory.recall.past import Past
+from memory.text import limits, times
 from memory.work import projects
 from review import briefing, intake
 from review.pages import frame, pictures, trees
-from review.pages.forms import EditForm, Filter, Form, Text
+from review.pages.forms import Day, EditForm, Filter, Form, Text
 
 SHOWN = 5
 SOLVED_SHOWN = 2
+PAST_SHOWN = 20
+PAST_HEADINGS = {
+    Kind.TODO: "Open todos",
+    Kind.PROBLEM: "Open problems",
+    Kind.DECISION: "Decisions",
+    Kind.LEARNING: "Learnings",
+    Kind.CHANGE: "Changes",
+}
 
 
 class ProjectForm(EditForm):
@@ -35,6 +45,16 @@ class ProjectForm(EditForm):
 
 class DeleteForm(Form):
     name = Text(limits.NAME, required=True, is_stored=False, label="Type the project's name")
+
+
+class AsOfFilter(Filter):
+    as_of = Day(label="As it was on")
+
+    def clean_as_of(self) -> date | None:
+        day: date | None = self.cleaned_data["as_of"]
+        if day and not 1900 < day.year < 9000:
+            raise forms.ValidationError("Write a date like 2027-01-31.")
+        return day
 
 
 class SizeFilter(Filter):
@@ -65,6 +85,9 @@ def everywhere(request: HttpRequest, actor: Actor) -> HttpResponse:
 @signed_in
 def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.project(project_id, actor)
+    wanted = AsOfFilter(request.GET)
+    if day := wanted.value("as_of"):
+        return render(request, "projects/past.html", {"project": project, "wanted": wanted, **_past(project, day)})
     decisions = list(project.records.filter(kind=Kind.DECISION).current().for_display().newest_first()[:SHOWN])
     replaced = defaultdict(list)
     for older in Record.objects.filter(replaced_by__in=decisions).order_by("-pk")[: SHOWN * SHOWN]:
@@ -72,6 +95,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
     disputes = project.conflicts.open().filter(Q(older__in=decisions) | Q(newer__in=decisions))
     shown = {
         "project": project,
+        "wanted": wanted,
         "folders": project.folders.order_by("pk")[:SHOWN],
         "rules": Rule.objects.in_force().filter(Q(project=project) | Q(project__uuid=EVERYWHERE)).order_by("pk"),
         "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
@@ -154,6 +178,17 @@ def delete(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     shown = {"heading": "Delete project", "why": why, "button": "Delete project", "is_dangerous": True}
     cancel = reverse("review:project", args=[project.pk])
     return render(request, "pages/form.html", {"form": form, "project": project, "cancel": cancel, **shown})
+
+
+def _past(project: Project, day: date) -> dict[str, Any]:
+    """What was current at the end of that day."""
+    past = Past(times.span(day.isoformat(), "as_of")[1], [project.pk])
+    return {
+        "day": day,
+        "rules": [rule for rule in past.every(Rule) if not rule.removed_at],
+        "handoffs": [note for note in past.every(Handoff) if not note.picked_up_at][-SHOWN:],
+        "sections": [(heading, *past.current(kind, PAST_SHOWN)) for kind, heading in PAST_HEADINGS.items()],
+    }
 
 
 def _board(project: Project) -> dict[str, Any]:

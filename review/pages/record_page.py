@@ -10,7 +10,6 @@ from django.views.decorators.http import require_safe
 
 from identity.actor import Actor
 from identity.signin import signed_in
-from memory.journal import snapshots
 from memory.journal.changes import UNNAMED_TYPES
 from memory.journal.readable import Reader
 from memory.models import (
@@ -25,6 +24,7 @@ from memory.models import (
     Project,
     Record,
     RowChange,
+    snapshots,
 )
 from memory.recall import lookup
 from memory.work import edits

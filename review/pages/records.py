@@ -13,7 +13,7 @@ from identity.actor import Actor
 from identity.refusal import Refusal
 from identity.signin import owner_only, signed_in
 from memory.models import Category, Kind, Priority, Record, Source
-from memory.recall import lookup
+from memory.recall import former_files, lookup
 from memory.recall import search as find
 from memory.text import limits
 from memory.work import edits
@@ -52,16 +52,17 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
     project, wanted = frame.project(project_id, actor) if project_id else None, SearchFilter(request.GET)
     query, number = wanted.value("q"), wanted.value("page") or 1
     scope = find.Scope(actor, project, [wanted.value("kind")] if wanted.value("kind") else [])
-    window = {"limit": frame.PER_PAGE, "offset": (number - 1) * frame.PER_PAGE}
+    window: dict[str, Any] = {"limit": frame.PER_PAGE, "offset": (number - 1) * frame.PER_PAGE}
     if named := query and find.by_id(scope, query):
         found = find.Found(named, len(named))
     else:
-        found = find.by_words(scope, query, **window) if query else find.newest(scope, since=None, **window)
+        found = find.by_query(scope, query, **window) if query else find.newest(scope, since=None, **window)
     counts = {} if query else dict(find.Scope(actor, project).records().values_list("kind").annotate(Count("kind")))
     shown = {
         "project": project,
         "wanted": wanted,
         "found": found,
+        "code_labels": former_files.labels(map(former_files.Tied.of, found.records)),
         "kinds": [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices],
         "previous": number - 1,
         "following": number + 1 if number * frame.PER_PAGE < found.total else 0,

@@ -1,20 +1,21 @@
 """Time what an app waits for, over stdio, in a temporary home: python -m tests.benchmarks.speed [--records N]"""
 
 import argparse
+import json
 import os
 import platform
 import sqlite3
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import psutil
 
+from tests.benchmarks import meaning
 from tests.benchmarks.corpus import Corpus
 from tests.support import environment
-from tests.support.computer import Computer
+from tests.support.computer import eventually, temporary_computer
+from tests.support.git import repository
 
 
 def report(name, work, rounds, between=lambda: None):
@@ -49,6 +50,7 @@ def time_calls(window, rounds):
     report("Search, 8 words", lambda: window.ok("search", project="Atlas", query=corpus.words(8)), rounds)
     report("Brief", window.brief, rounds, between=write)
     report("Brief, deep", lambda: window.brief(size="deep"), rounds, between=write)
+    report("Brief with a focus of 8 words", lambda: window.brief(focus=corpus.words(8)), rounds, between=write)
     report("Next todos", lambda: window.todos("next"), rounds)
     report("List of todos", lambda: window.todos("list"), rounds)
     report("Who did what", lambda: window.history("who"), rounds)
@@ -59,13 +61,27 @@ def time_decisions(window, rounds):
         return window.ok("log_work", project="Decisions", kind="decision", summary=summary, details=corpus.words(24))
 
     def clash():
-        assert decide(f"{summaries.pop()} {corpus.words(2)}")["possible_conflicts"]
+        assert decide(f"Do not {summaries.pop()}")["possible_conflicts"]
 
     corpus = Corpus(seed=3)
     summaries = [f"{corpus.words(8)} first{number} second{number}" for number in range(rounds)]
     fresh = iter(summaries)
     report("Decision with its conflict check", lambda: decide(next(fresh)), rounds)
     report("Decision that is flagged and queued", clash, rounds)
+
+
+def time_meaning(computer, window, model, rounds):
+    def search(words):
+        return window.ok("search", project="Atlas", query=corpus.words(words))
+
+    corpus, start = Corpus(seed=4), time.perf_counter()
+    meaning.enable(computer, model)
+    print(f"| Indexing for meaning, once | {time.perf_counter() - start:.0f} s | |", flush=True)
+    eventually(lambda: search(3)["mode"] != "keywords", "the model to load")
+    report("Search with meaning, 8 words", lambda: search(8), rounds)
+    report("Write, with meaning on", lambda: window.ok("log_work", project="Atlas", **corpus.record()), rounds)
+    print(f"| Memory of the service with the model | {megabytes(computer.status()['pid'])} | |")
+    computer.run("meaning", "disable")
 
 
 def time_delete(window):
@@ -79,12 +95,19 @@ def time_delete(window):
 
 
 def time_starts(computer, window):
+    def hook():
+        event = {"hook_event_name": "SessionStart", "cwd": str(computer.home / "atlas")}
+        assert computer.run("hook", stdin=json.dumps(event)).stdout
+
     def first_answer(**variables):
         opened = computer.window(**variables)
         opened.brief()
         opened.process.stdin.close()
 
     report("New window to its first brief, service up", first_answer, 30)
+    window.ok("manage_projects", action="update", project="Atlas", folder=str(repository(computer.home / "atlas")))
+    report("The hook, service up", hook, 30)
+    report("`flowstate brief`, service up", lambda: computer.run("brief", "Atlas"), 30)
     print(f"| Memory of a window | {megabytes(window.process.pid)} | |")
     print(f"| Memory of the service | {megabytes(computer.status()['pid'])} | |")
     report("New window to its first brief, service off", lambda: first_answer(FLOWSTATE_SERVICE="off"), 5)
@@ -94,24 +117,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=200)
+    meaning.add_argument(parser)
     arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as home:
-        computer = Computer(Path(home).resolve())
-        try:
-            seed = [sys.executable, "-m", "tests.benchmarks.seed"]
-            computer.run(str(arguments.records), command=seed, cwd=environment.ROOT, timeout=None)
-            print(f"{arguments.records:,} records in one project. {os.cpu_count()} cores, {platform.machine()},")
-            print(f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}.\n")
-            print("| | Median | 95th percentile |\n|---|---|---|")
-            window = computer.window()
-            time_calls(window, arguments.rounds)
-            time_starts(computer, window)
-            computer.run(str(arguments.records), "decision", command=seed, cwd=environment.ROOT, timeout=None)
-            time_decisions(window, arguments.rounds)
-            time_delete(computer.window(FLOWSTATE_CALL_TIMEOUT="3600"))
-        finally:
-            computer.shut_down()
+    with temporary_computer() as computer:
+        seed = [sys.executable, "-m", "tests.benchmarks.seed"]
+        computer.run(str(arguments.records), command=seed, cwd=environment.ROOT, timeout=None)
+        print(f"{arguments.records:,} records in one project. {os.cpu_count()} cores, {platform.machine()},")
+        print(f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}.\n")
+        print("| | Median | 95th percentile |\n|---|---|---|")
+        window = computer.window()
+        time_calls(window, arguments.rounds)
+        time_starts(computer, window)
+        if arguments.meaning:
+            time_meaning(computer, window, arguments.meaning, arguments.rounds)
+        computer.run(str(arguments.records), "decision", command=seed, cwd=environment.ROOT, timeout=None)
+        time_decisions(window, arguments.rounds)
+        time_delete(computer.window(FLOWSTATE_CALL_TIMEOUT="3600"))
 
 
 if __name__ == "__main__":

@@ -45,6 +45,24 @@ def test_another_subject_a_repeat_and_a_replacement_are_not_flagged(claude, summ
     assert owner.waiting() == []
 
 
+@pytest.mark.parametrize(
+    ("older", "newer", "is_flagged"),
+    [
+        ("Allow guest checkout", "Do not allow guest checkout", True),
+        ("Host on our own Kubernetes cluster", "Leave Kubernetes and run on a managed PaaS", True),
+        ("Keep audit logs for 90 days", "Keep audit logs for seven years", True),
+        ("任务队列使用数据库", "任务队列使用缓存", True),
+        ("Keep audit logs for 90 days", "Keep access logs for 30 days", False),
+        (POSTGRES, "The job queue runs on Postgres", False),
+        (POSTGRES, "Use Redis for rate limits, not Postgres", False),
+    ],
+)
+def test_a_reversal_is_flagged_in_other_words_too_and_a_neighbour_is_not(claude, older, newer, is_flagged):
+    decide(claude, older)
+
+    assert ("possible_conflicts" in decide(claude, newer).data) == is_flagged
+
+
 def test_a_replaced_decision_leaves_the_brief_and_is_labelled_in_search(claude):
     decide(claude, POSTGRES)
     decide(claude, REDIS, replaces=1)
@@ -279,7 +297,7 @@ def test_a_todo_that_loses_cannot_be_claimed_and_its_handoff_goes_too(claude):
 
 def test_a_series_of_lookalikes_is_dismissed_at_once(claude):
     for number in range(5):
-        decide(claude, f"Pin dependency lib{number} to the latest minor version", component="Build")
+        decide(claude, f"Pin the build image to version {number}", component="Build")
     ((group, count),) = claude.review("list")["groups"].items()
 
     assert len(claude.review("approve", group=group, keep="both")["approved_items"]) == count == 9

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import threading
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -122,6 +123,16 @@ class Computer:
                 service = psutil.Process(json.loads(card.read_text())["pid"])
                 if not has_ended(service.pid) and service.environ().get("HOME") == str(self.home):  # Pids are reused.
                     kill(service.pid)
+
+
+@contextmanager
+def temporary_computer():
+    with tempfile.TemporaryDirectory() as home:
+        computer = Computer(Path(home).resolve())
+        try:
+            yield computer
+        finally:
+            computer.shut_down()
 
 
 class Served:

@@ -11,8 +11,10 @@ IN_CI = bool(os.environ.get("CI"))
 
 _SYSTEM = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
 _REGISTRY = ("PIP_INDEX_URL", "PIP_CERT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "HTTPS_PROXY")
-DOWNLOADS = {name: value for name, value in os.environ.items() if name.upper() in _REGISTRY}
-"""What pip needs to reach the package index. Only the tests that install FlowState get it."""
+DOWNLOADS = {
+    name: value for name, value in os.environ.items() if name.upper() in _REGISTRY or name.startswith("HF_HUB_")
+}
+"""What it takes to reach the package index and the model hub. Only the tests that download get it."""
 
 
 def isolated(home):

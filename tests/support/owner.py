@@ -11,7 +11,7 @@ from django.conf import settings
 
 from identity.actor import Actor, IdentifiedBy
 from memory.work import projects, rules
-from review import decisions, safeguards
+from review import decisions, intake, safeguards
 from review.kinds.base import Choice
 from review.models import Item, Route
 from review.policy import Decider
@@ -34,6 +34,11 @@ def reject(item_id):
 
 def add_rule(text, project="Atlas"):
     return rules.add(projects.find(project, actor=OWNER), text, actor=OWNER).row.pk
+
+
+def delete_project(name):
+    project = projects.find(name, actor=OWNER)
+    intake.delete_now(project, project=project, actor=OWNER)
 
 
 def set_approvals(is_on, project=None):

@@ -8,8 +8,7 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from memory.journal import snapshots
-from memory.models import journaled_models
+from memory.models import journaled_models, snapshots
 
 
 def sql(statement):

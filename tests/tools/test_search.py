@@ -5,6 +5,10 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
+from memory.models import Project
+from memory.work import records
+from tests.support.owner import OWNER
+
 UNSPACED = {
     "キャッシュ": "キャッシュ削除の手順",
     "登录": "登录页面需要验证码",
@@ -207,3 +211,88 @@ def test_a_broken_index_is_an_error_and_never_no_results(claude):
 
     assert reply.code == "tool_failed"
     assert "Traceback" not in reply.text
+
+
+@pytest.mark.parametrize("query", ["postgers", "Postgers conection", "deploymnet", "миграцыя"])
+def test_a_typo_is_forgiven_when_nothing_else_matches_and_the_answer_says_so(claude, query):
+    claude.log("learning", text := "Postgres connections drop during a deployment: миграция")
+    claude.log("learning", "The wife and the game")
+
+    reply = claude.ok("search", query=query)
+
+    assert ([row["summary"] for row in reply["results"]], "one letter" in reply["note"]) == ([text], True)
+
+
+def test_a_word_that_is_there_or_in_another_project_is_no_typo(claude):
+    claude.create_project("Borealis")
+    for summary, project in [("Mind the batch", "Atlas"), ("Mind the bench", "Atlas"), ("Mind the beach", "Borealis")]:
+        claude.log("learning", summary, project)
+
+    assert (claude.find("bench"), claude.find("beach", project="Atlas")) == (["Mind the bench"], [])
+    assert claude.find("wifi") == claude.find('"bathc"') == claude.find("bathc unicorn") == []
+
+
+def test_a_solution_is_found_and_shown_for_as_long_as_it_stands(claude):
+    def solve(summary):
+        claude.ok(
+            "manage_problems", action="solve", project="Atlas", problem_id=1, summary=summary, code_snippet="set_mtu()"
+        )
+
+    claude.log("problem", "Handshake stalls")
+    claude.log("problem", "Handshake is slow")
+    solve("Lower the MTU")
+
+    (row,) = claude.ok("search", query="lower")["results"]
+    assert (row["summary"], row["solution"]) == ("Handshake stalls", "Lower the MTU")
+    assert claude.find("set_mtu") == claude.find("handshake", content_types=["solution"]) == ["Handshake stalls"]
+    assert len(claude.find("handshake", content_types=["problem"])) == 2
+    solve("Clamp the MSS")
+    assert (claude.find("lower"), claude.find("clamp")) == ([], ["Handshake stalls"])
+    claude.memory("delete", "solution 1")
+    assert (claude.find("clamp"), claude.find("stalls")) == ([], ["Handshake stalls"])
+    claude.undo("solution 1")
+    assert claude.find("clamp") == ["Handshake stalls"]
+
+
+def test_a_replaced_decision_ranks_below_its_successor_even_for_its_own_words(claude):
+    claude.log("decision", "Use Postgres for the job queue")
+    claude.log("decision", "Use Redis for the job queue", replaces=1)
+
+    assert [row["id"] for row in claude.ok("search", query="postgres job queue")["results"]] == [2, 1]
+
+
+def test_a_bare_line_gains_from_the_match_that_was_logged_just_before_it(claude):
+    with time_machine.travel(timezone.now() - timedelta(days=1)):
+        for summary in (
+            "Uploads are fine",
+            *(f"Filler {n}" for n in range(9)),
+            "Why do large uploads stall on Safari?",
+        ):
+            claude.log("learning", summary)
+        claude.log("learning", "It is the proxy that buffers uploads")
+    claude.log("learning", "Uploads are logged")
+
+    assert claude.find("large uploads stall safari")[1] == "It is the proxy that buffers uploads"
+
+
+def test_pages_past_the_ranked_ones_miss_nothing(claude):
+    for n in range(130):
+        records.log(
+            Project.objects.get(), records.Draft(kind="learning", summary=f"Cache {'x ' * (n % 7)}{n}"), actor=OWNER
+        )
+
+    pages = [claude.ok("search", query="cache", limit=40, offset=offset) for offset in range(0, 130, 40)]
+
+    assert sorted(row["id"] for page in pages for row in page["results"]) == list(range(1, 131))
+    assert {page["total"] for page in pages} == {130}
+
+
+def test_logging_a_problem_answers_with_the_solved_ones_that_look_like_it(claude):
+    for summary in ("Login loops on Safari", "Login page is ugly", "Safari login loops again"):
+        claude.log("problem", summary)
+    for number in (1, 2):
+        claude.ok("manage_problems", action="solve", project="Atlas", problem_id=number, summary=f"Fix {number}")
+
+    reply = claude.ok("log_work", project="Atlas", kind="problem", summary="The login keeps looping in Safari 19")
+
+    assert reply["similar_solved"] == [{"id": 1, "summary": "Login loops on Safari", "solution": "Fix 1"}]

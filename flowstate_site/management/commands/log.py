@@ -26,6 +26,7 @@ class Command(everyday.Command):
         parser.add_argument("--component", default="")
         parser.add_argument("--priority", choices=list(PRIORITIES), default="normal", help="of a todo or problem")
         parser.add_argument("--category", choices=Category.values, default=Category.OTHER, help="of a learning")
+        parser.add_argument("--file", dest="files", action="append", default=[], metavar="PATH", help="may be repeated")
         parser.add_argument("--replaces", type=number, metavar="ID", help="the decision that this one overturns")
 
     def writes(self, flags: dict[str, Any]) -> bool:
@@ -34,13 +35,14 @@ class Command(everyday.Command):
     def handle(self, *args: Any, project: str | None, as_json: bool, **flags: Any) -> None:
         texts = {"summary": " ".join(flags["summary"]), "details": flags["details"], "component": flags["component"]}
         texts = {name: text.strip() for name, text in texts.items()}
-        actor = self.writer("log", **texts)
+        actor = self.writer("log", files=" ".join(flags["files"]), **texts)
         if project is None:
             raise self.no_project()
         draft = Draft(
             kind=Kind(flags["kind"]),
             priority=PRIORITIES[flags["priority"]],
             category=Category(flags["category"]),
+            files=tuple(flags["files"]),
             replaces=flags["replaces"],
             source=Source.USER_STATED if actor.is_owner else None,
             **texts,

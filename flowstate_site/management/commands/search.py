@@ -6,11 +6,12 @@ from django.utils import timezone
 from flowstate_site.management import everyday
 from flowstate_site.management.everyday import READER
 from flowstate_site.tools import rows
+from flowstate_site.tools.answers import Row
 from identity import terminal
 from memory.models import Kind, Record
-from memory.recall import search
+from memory.recall import index, search
 from memory.recall.search import Found, Scope
-from memory.text import limits
+from memory.text import limits, times
 from memory.text.limits import one_line
 
 
@@ -20,42 +21,62 @@ class Command(everyday.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("words", nargs="*", metavar="WORD")
         parser.add_argument("--project", help="default: all")
-        parser.add_argument("--kind", dest="kinds", action="append", choices=Kind.values, help="may be repeated")
+        parser.add_argument(
+            "--kind", dest="kinds", action="append", choices=[*Kind.values, index.SOLUTION], help="may be repeated"
+        )
+        self.add_as_of_argument(parser)
         parser.add_argument("--limit", type=everyday.how_many, default=20, help="default: 20")
 
     def handle(self, *args: Any, words: list[str], limit: int, as_json: bool, **flags: Any) -> None:
         query = " ".join(words).strip()
         limits.check_text("query", query, limits.QUERY)
-        scope = Scope(READER, self.project(flags["project"], READER), flags["kinds"] or ())
+        scope = Scope(
+            READER, self.project(flags["project"], READER), flags["kinds"] or (), as_of=times.as_of(flags["as_of"])
+        )
         if named := search.by_id(scope, query):
             found = Found(named, len(named))
         else:
-            found = search.by_words(scope, query, limit=limit) if query else search.newest(scope, limit=limit)
+            found = search.by_query(scope, query, limit=limit) if query else search.newest(scope, limit=limit)
 
+        warnings, solutions = rows.warnings([] if scope.as_of else found.records), scope.solutions(found.records)
+        beside = {each.pk: rows.solved(solutions.get(each.pk)) | warnings[each.pk] for each in found.records}
         if as_json:
-            results = [rows.uncut(record) for record in found.records]
-            self.print_json({"query": query, "results": results, "count": len(results), "total": found.total})
-        elif named and len(named) == 1:
-            self.show(named[0])
+            results = [rows.uncut(record) | beside[record.pk] for record in found.records]
+            listed = {
+                "query": query,
+                "mode": found.mode,
+                "results": results,
+                "count": len(results),
+                "total": found.total,
+            }
+            self.print_json(listed | rows.filled(note=found.note))
+            return
+        if found.note:
+            self.say(found.note)
+        if named and len(named) == 1:
+            self.show(named[0], beside[named[0].pk])
         elif found.records:
             headings = ["Id", "Project", "Date", "Status", "Summary"]
-            self.stdout.write(terminal.table(headings, map(self.line, found.records)))
+            self.stdout.write(
+                terminal.table(headings, (self.line(record, beside[record.pk]) for record in found.records))
+            )
             self.print_rest(len(found.records), found.total)
         else:
             elsewhere = ", ".join(f"{other.name} ({count})" for other, count in search.matches_elsewhere(scope, query))
             self.say(f"Nothing here, but in: {elsewhere}." if elsewhere else "Nothing found.")
 
-    def line(self, record: Record) -> list[object]:
+    def line(self, record: Record, beside: Row) -> list[object]:
         where = [f"{record.kind}:{record.number}", one_line(record.project.name, 24)]
-        return [*where, timezone.localdate(record.created_at), record.standing, one_line(record.summary, everyday.LINE)]
+        summary = one_line(record.summary, everyday.LINE) + "".join(f" ({label})" for label in self.labels(beside))
+        return [*where, timezone.localdate(record.created_at), record.standing, summary]
 
-    def show(self, record: Record) -> None:
-        facts = [
-            record.project.name,
-            record.component,
-            record.standing,
-            record.author,
-            timezone.localdate(record.created_at),
-        ]
+    def show(self, record: Record, beside: Row) -> None:
+        facts: list[object] = [record.project.name, record.component, record.standing, record.author, record.revision]
+        facts += [timezone.localdate(record.created_at), *self.labels(beside)]
         self.say(f"{record.reference}: {', '.join(str(fact) for fact in facts if fact)}")
-        self.print_lines("\n\n".join(filter(None, [record.summary, record.details])))
+        solved = f"Solved: {beside['solution']}" if "solution" in beside else ""
+        self.print_lines("\n\n".join(filter(None, [record.summary, record.details, solved, ", ".join(record.files)])))
+
+    def labels(self, beside: Row) -> list[str]:
+        code = beside.get("code")
+        return ["unsettled"] * ("unsettled" in beside) + (code if isinstance(code, list) else [])

@@ -19,10 +19,11 @@ from review.queue import Queued
 
 PRIORITY = Arg(choices=PRIORITIES, invalid="bad_priority")
 
-InProject = Annotated[Project, Arg("Name or id.")]
-AnyProject = Annotated[Project | None, Arg("Name or id.")]
+InProject = Annotated[Project, Arg()]
+AnyProject = Annotated[Project | None, Arg()]
 Offset = int
 """Needs no description: a model copies it from `next_page`."""
+AsOf = Annotated[str, Arg("YYYY-MM-DD: as it was then.")]
 Details = Annotated[str, Arg(limit=limits.DETAILS)]
 DueDate = Annotated[date | None, Arg("YYYY-MM-DD")]
 WhereIWas = Arg(limit=limits.NOTE, missing="where_required")

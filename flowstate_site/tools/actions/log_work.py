@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 from flowstate_site.tools import answers, review_rows, rows
@@ -6,10 +7,13 @@ from flowstate_site.tools.actions.common import Evidence, InProject
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
-from memory.models import Category, Kind, Priority, Source
+from memory.code import paths
+from memory.models import Category, Kind, Priority, Record, Solution, Source
 from memory.models.records import PRIORITIES
+from memory.recall import likeness
 from memory.text import evidence as snippets
 from memory.text import limits
+from memory.text.limits import one_line
 from memory.work import records
 from review import intake
 from review.queue import Queued
@@ -29,6 +33,7 @@ def log(
         Priority, Arg("For a todo or problem.", choices=PRIORITIES, invalid="bad_priority")
     ] = Priority.NORMAL,
     category: Annotated[Category, Arg("For a learning.")] = Category.OTHER,
+    files: Annotated[Sequence[str], Arg("Paths that it is about.", limit=paths.LIMIT)] = (),
     replaces: Annotated[int | None, Arg("The id of a decision that this one overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
     suggested: Annotated[bool, Arg("Hold it for the user's review.")] = False,
@@ -47,6 +52,7 @@ def log(
         priority=priority,
         category=category,
         source=source,
+        files=tuple(files),
         replaces=replaces,
         evidence=tuple(snippets.parse(evidence)),
         conflicts_with=(conflicts_with_type, conflicts_with) if conflicts_with else None,
@@ -57,6 +63,8 @@ def log(
         return common.held(result)
     record = result.written.record
     beside = review_rows.aftermath(result.aftermath, call.actor) | _alerted(call, result)
+    if record.kind == Kind.PROBLEM:
+        beside |= rows.filled(similar_solved=_solved_like(record))
     if result.guess:
         beside["source_note"] = (
             f"It repeats {result.guess.reference}, another app's guess, so it was saved as ai_inferred. "
@@ -80,3 +88,13 @@ def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
         if call.actor.may_see(alert.project.uuid)
     ]
     return rows.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))
+
+
+def _solved_like(problem: Record) -> list[answers.Row]:
+    alike = likeness.solved_like(problem)
+    solutions = {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=alike)}
+    listed = [
+        {"id": each.number, "summary": one_line(each.summary, 160), **rows.solved(solutions.get(each.pk))}
+        for each in alike
+    ]
+    return limits.take_within(listed, 2_000, answers.size)

@@ -1,7 +1,6 @@
-from datetime import datetime, timedelta
 from typing import Annotated
 
-from django.utils import dateparse, timezone
+from django.utils import timezone
 
 from flowstate_site.tools import answers, history_rows, review_rows, rows
 from flowstate_site.tools.actions.common import Offset
@@ -13,7 +12,7 @@ from memory.journal import history
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Event, Project
 from memory.recall import lookup
-from memory.text import limits
+from memory.text import limits, times
 from memory.work import projects, sessions
 from review import intake
 from review.models import Item
@@ -71,8 +70,8 @@ def who(
         app=by_app,
         model=by_model,
         machine=by_machine,
-        since=_span(since, "since")[0] if since else None,
-        before=_span(until, "until")[1] if until else None,
+        since=times.span(since, "since")[0] if since else None,
+        before=times.span(until, "until")[1] if until else None,
     )
     limit, total = min(limit, MOST), changes.count()
     offset = offset or (page - 1) * limit
@@ -137,19 +136,3 @@ def _approvals(call: Call, project: Project) -> list[answers.Row]:
 
 def _living(found: list[Project]) -> Project | None:
     return found[0] if found and not found[0]._state.adding else None
-
-
-def _span(text: str, field: str) -> tuple[datetime, datetime]:
-    """The start and the end of the day, minute or second that the text names."""
-    text = text.strip()
-    try:
-        start = dateparse.parse_datetime(text)
-        if start is None or not 1900 < start.year < 9000:
-            raise ValueError(text)
-    except ValueError as error:
-        message = f"`{field}` is not a date or time."
-        raise Refusal("bad_time", message, "Write it like 2026-10-19 or 2026-10-19 14:30.", field=field) from error
-    colons = text[:19].count(":")
-    length = timedelta(days=1) if len(text) <= 10 else timedelta(seconds=60 if colons == 1 else 1)
-    aware = start if start.tzinfo else timezone.make_aware(start)
-    return aware, aware + length

@@ -1,25 +1,32 @@
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated
 
 from django.utils import timezone
 
 from flowstate_site.tools import answers, rows
-from flowstate_site.tools.actions.common import Offset
+from flowstate_site.tools.actions.common import AsOf, Offset
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
-from memory.models import Kind, Project
+from memory.models import Kind, Project, Record
+from memory.recall import answers as quoting
+from memory.recall import index, ranking
 from memory.recall import search as find
 from memory.recall.search import Found, Scope
-from memory.text import limits
+from memory.text import limits, times
 from memory.text.limits import one_line
 
 MOST_RESULTS = 50
+MOST_SOURCES, QUOTED = 10, 3
 NO_SUCH_ID = "No record here has that id."
+NOTHING = "No record has these words. Try others, or leave the query out and give content_types to list a kind."
 A_CENTURY = 100 * 365 * 24
+MODES = {"auto": find.BOTH, "keyword": find.WORDS, "meaning": find.MEANING}
+TYPES = {name: name for name in (*Kind.values, index.SOLUTION)}
 
 search = Tool("search", "Search the memory", profile=Profile.CORE, always_loaded=True)
 
@@ -28,55 +35,102 @@ search = Tool("search", "Search the memory", profile=Profile.CORE, always_loaded
 def look_up(
     call: Call,
     query: Annotated[str, Arg("Words, or an id such as D12 or todo:4.", limit=limits.QUERY)] = "",
+    answer: Annotated[bool, Arg("Answer the query, a question, with quotes.")] = False,
     project: Annotated[Project | None, Arg("Name or id. Leave out to search all.")] = None,
-    content_types: Annotated[Sequence[Kind], Arg(invalid="bad_type", aliases={"solution": Kind.PROBLEM})] = (),
+    content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
     since_hours: Annotated[int | None, Arg("Only without a query.")] = None,
-    limit: Annotated[int, Arg("Default 10, at most 50.")] = 10,
+    as_of: AsOf = "",
+    limit: Annotated[int | None, Arg("Default 10, at most 50.")] = None,
     offset: Offset = 0,
-    mode: Annotated[str, Arg(choices={word: word for word in ("auto", "keyword", "meaning")}, listed=False)] = "auto",
+    mode: Annotated[str, Arg(choices=MODES, listed=False)] = find.BOTH,
 ) -> Reply:
     """Search the project memory for earlier decisions, changes, problems, learnings and todos, best match first.
     An id as the query shows that record whole. With no query, lists the newest."""
-    scope, limit = Scope(call.actor, project, content_types), min(limit, MOST_RESULTS)
-    if not query:
-        since = timezone.now() - timedelta(hours=min(since_hours, A_CENTURY)) if since_hours else None
-        found = find.newest(scope, since=since, limit=limit, offset=offset)
-        return _listed(call, None, "newest", found, offset, since_hours=since_hours)
-
+    scope = Scope(call.actor, project, content_types, as_of=times.as_of(as_of))
     named = find.by_id(scope, query)
+    if answer and query and not named:
+        return _answered(scope, query, min(limit or 5, MOST_SOURCES))
+    limit = min(limit or 10, MOST_RESULTS)
+    if not query:
+        since = (scope.as_of or timezone.now()) - timedelta(hours=min(since_hours, A_CENTURY)) if since_hours else None
+        found = find.newest(scope, since=since, limit=limit, offset=offset)
+        return _listed(call, scope, None, replace(found, mode="newest"), offset, since_hours=since_hours)
     if named and len(named) == 1:
-        row, more = rows.whole(named[0], call.actor, offset=offset, reading=call)
-        return Reply(
-            {**_head(query, "id"), "results": [row], "count": 1, "total": 1, **more}, read=[named[0].reference]
-        )
+        return _whole(call, scope, query, named[0], offset)
     if named:
-        return _listed(call, query, "id", Found(named, len(named)), 0)
+        return _listed(call, scope, query, Found(named, len(named), mode="id"), 0)
 
-    found = find.by_words(scope, query, limit=limit, offset=offset)
+    found = find.by_query(scope, query, limit=limit, offset=offset, mode=mode if named is None else find.WORDS)
     if named is None:
-        notes = [] if found.total else [_nothing_found(scope, query)]
+        notes = [] if any(hit.by_words for hit in found.hits.values()) or offset else [_elsewhere(scope, query)]
+        notes = notes if found.total or any(notes) else [NOTHING]
     # "D3" may be a library and "#404" an issue, so such an id that names no record still counts as a word.
     elif found.total and not re.search("[a-z]{2}", query, re.I):
         notes = [NO_SUCH_ID]
     else:
-        return _listed(call, query, "id", Found([], 0), 0, note=NO_SUCH_ID)
-    notes += ["Matched by words; there is no search by meaning."] * (mode == "meaning")
-    notes += ["since_hours applies only without a query."] * bool(since_hours)
-    return _listed(call, query, "keywords", found, offset, note=" ".join(notes))
+        return _listed(call, scope, query, Found([], 0, mode="id"), 0, note=NO_SUCH_ID)
+    notes += [found.note, "since_hours applies only without a query." * bool(since_hours)]
+    return _listed(call, scope, query, found, offset, note=" ".join(filter(None, notes)))
 
 
-def _head(query: str | None, mode: str) -> Row:
-    return {"records_are": answers.RECORDS_ARE, "query": query and limits.shorten(query, 200), "mode": mode}
+def _head(scope: Scope, query: str | None, mode: str) -> Row:
+    head = {"records_are": answers.RECORDS_ARE, "query": query and limits.shorten(query, 200), "mode": mode}
+    return head | rows.filled(as_of=scope.as_of and times.last_second(scope.as_of))
 
 
-def _listed(call: Call, query: str | None, mode: str, found: Found, offset: int, **more: object) -> Reply:
-    listed = [rows.record_in_list(record, query or "") for record in found.records]
+def _whole(call: Call, scope: Scope, query: str, record: Record, offset: int) -> Reply:
+    solved = rows.solved(scope.solutions([record]).get(record.pk))
+    room = answers.ROWS_BYTES - answers.size(solved)
+    row, more = rows.whole(record, call.actor, offset=offset, reading=call, with_links=not scope.as_of, room=room)
+    body = {**_head(scope, query, "id"), "results": [row | solved], "count": 1, "total": 1, **more}
+    return Reply(body, read=[record.reference])
+
+
+def _listed(call: Call, scope: Scope, query: str | None, found: Found, offset: int, **more: object) -> Reply:
+    beside = _beside(scope, found.records, found)
+    listed = [rows.record_in_list(record, query or "") | beside[record.pk] for record in found.records]
     page = answers.page(call, listed, total=found.total, offset=offset, key="results")
-    return Reply(_head(query, mode) | page | rows.filled(**more), read=[record.reference for record in found.records])
+    body = _head(scope, query, found.mode) | page | rows.filled(**more)
+    return Reply(body, read=[record.reference for record in found.records])
 
 
-def _nothing_found(scope: Scope, query: str) -> str:
-    elsewhere = [f"{one_line(other.name, 60)} ({count})" for other, count in find.matches_elsewhere(scope, query)[:5]]
-    if elsewhere:
-        return f"Nothing in this project, but other projects have matches: {', '.join(elsewhere)}."
-    return "No record has these words. Try others, or leave the query out and give content_types to list a kind."
+def _beside(scope: Scope, records: list[Record], found: Found) -> dict[int, Row]:
+    solutions, warnings = scope.solutions(records), rows.warnings([] if scope.as_of else records)
+    beside = {record.pk: rows.solved(solutions.get(record.pk)) | warnings[record.pk] for record in records}
+    for pk in beside if found.mode in (find.BOTH, find.MEANING) else ():
+        hit = found.hits[pk]
+        ways = ["meaning"] * (hit.likeness >= ranking.ALIKE_ENOUGH) + ["keyword"] * hit.by_words
+        beside[pk]["matched_by"] = "+".join(ways) or "neighbour"
+    return beside
+
+
+def _answered(scope: Scope, question: str, limit: int) -> Reply:
+    answered = quoting.ask(scope, question, limit=limit)
+    records = [row for row, _ in answered.quotes if isinstance(row, Record)]
+    beside, names = _beside(scope, records, answered.found), dict(Project.objects.values_list("pk", "name"))
+    sources, lines = [], []
+    for row, text in answered.quotes:
+        source: Row = {"type": row.record_type, "id": row.record_id, "project": names[row.project_pk], "text": text}
+        tags = []
+        if isinstance(row, Record):
+            known = {key: beside[row.pk].get(key) for key in ("matched_by", "unsettled", "code")}
+            source |= rows.filled(status=row.status, source=row.source, **known)
+            code = known["code"] if isinstance(known["code"], list) else []
+            tags = [*[row.status] * bool(row.status), *["unsettled"] * bool(known["unsettled"]), *code]
+        sources.append(source)
+        if row not in records[QUOTED:]:
+            lines.append(f'"{text}" ({", ".join([row.reference, *tags])})')
+    notes = [answered.found.note * (answered.found.note != find.TYPO), "" if sources else _elsewhere(scope, question)]
+    body = {
+        "records_are": answers.RECORDS_ARE,
+        "question": limits.shorten(question, 200),
+        "answer": "\n".join(limits.take_within(lines, 6_000, answers.size)) or "The memory has nothing on that.",
+        "sources": limits.take_within(sources, 8_000, answers.size),
+        "mode": answered.found.mode,
+    }
+    return Reply(body | rows.filled(note=" ".join(filter(None, notes))), read=[record.reference for record in records])
+
+
+def _elsewhere(scope: Scope, query: str) -> str:
+    others = [f"{one_line(other.name, 60)} ({count})" for other, count in find.matches_elsewhere(scope, query)[:5]]
+    return f"Other projects have these words: {', '.join(others)}." * bool(others)

@@ -3,13 +3,15 @@ from functools import partial
 from typing import Annotated
 
 from flowstate_site.tools import bookkeeping, pointers
+from flowstate_site.tools.actions.common import AsOf
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
 from identity.refusal import Refusal
 from memory.code import paths
 from memory.recall import brief
-from memory.work import projects
+from memory.text import limits, times
+from memory.work import folders, projects
 from review import briefing
 
 start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
@@ -23,25 +25,31 @@ def read_brief(
     size: Annotated[
         str, Arg("Up to 1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
     ] = "standard",
+    focus: Annotated[str, Arg("Your task or files, to get what bears on them.", limit=limits.QUERY)] = "",
+    as_of: AsOf = "",
 ) -> Reply:
     """Call this first. Reads the user's project memory: a short brief of hard rules, handoffs, open todos and
     problems, recent changes, decisions and learnings, from every AI app they use."""
+    moment = times.as_of(as_of)
     try:
         found, by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
         names = refusal.extras["candidates"]
         assert isinstance(names, list)
         return Reply(brief.project_list(refusal.message, names, refusal.next_step, size, actor=call.actor))
+    if moment:
+        return Reply(brief.write_as_of(found, size, moment, actor=call.actor, focus=focus), project=found)
     handle = call.handle or secrets.token_hex(4)
     lines = [f'Pass window="{handle}" with your FlowState calls in this chat.'] if call.stateless else []
     if project and by != "name" and not paths.is_absolute(project):
         lines.append("No project has exactly the name you gave, so this one is a guess. Check it before you write.")
     elif by == "folder name" and call.actor.on_this_computer:
         lines.append("Found by the folder's name alone. If it is right, give manage_projects update that `folder`.")
-    visit = bookkeeping.visit(found, call.actor)
+    tie = folders.locate(folder, actor=call.actor)
+    clone = paths.local(folder) if tie and tie.project_id == found.pk else None
+    visit = bookkeeping.visit(found, call.actor, str(clone or ""))
     where = partial(pointers.for_brief, call, found.pk)
-    clone = paths.local(folder) if by == "tie" else None
     text = briefing.write(
-        found, size, actor=call.actor, visit=visit, first_lines=lines, where_to_decide=where, clone=clone
+        found, size, actor=call.actor, focus=focus, visit=visit, first_lines=lines, where_to_decide=where, clone=clone
     )
     return Reply(text, project=found)

@@ -4,55 +4,66 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from identity.actor import Actor, IdentifiedBy
+from identity.actor import Actor
 from identity.models import author_name
 from memory.models import Claim, Kind, Record, Source
 from memory.models.records import short_name, urgency
+from memory.recall import former_files
 from memory.recall.brief import queries
+from memory.recall.brief.choice import Chosen
 from memory.recall.brief.queries import Dispute, Entry
-from memory.recall.brief.sizes import Room
-from memory.recall.likeness import wording
+from memory.recall.former_files import Tied
 from memory.text.limits import one_line
 
-FOLDED = (Kind.DECISION, Kind.LEARNING)
-"""Logging one of these again adds no knowledge, so it adds no line."""
-READ_AHEAD = 4
 _LIKE_A_TAG = re.compile(r"\(\s*(user\s*,[^()]*)\)?", re.I)
 
 
-def lines(project: int, rooms: dict[Kind, Room], actor: Actor) -> dict[Kind, list[str]]:
-    shown = {kind: _entries(project, kind, room.items) for kind, room in rooms.items()}
-    keys = {kind: tuple(entry.pk for entry in shown.get(kind, ())) for kind in Kind}
+def lines(
+    project: int,
+    shown: dict[Kind, list[Chosen]],
+    actor: Actor,
+    *,
+    disputes_then: list[Dispute] | None = None,
+    in_full: bool = False,
+) -> dict[Kind, list[str]]:
+    """With `disputes_then` the lines are of the past, and have none of the tags that are true only of today."""
+    keys = {kind: tuple(each.entry.pk for each in shown.get(kind, ())) for kind in Kind}
     tags: dict[int, list[str]] = defaultdict(list)
-    for pk, tag in [*_todo_tags(project, keys[Kind.TODO], actor), *_replacement_tags(keys[Kind.DECISION])]:
-        tags[pk].append(tag)
-
-    disputes = map(Dispute._make, queries.disputes_over(sum(keys.values(), ())))
+    disputes = disputes_then
+    if disputes is None:
+        disputes = list(map(Dispute._make, queries.disputes_over(sum(keys.values(), ()))))
+        tags.update(former_files.labels(_tied(project, each.entry) for chosen in shown.values() for each in chosen))
+        for pk, tag in [*_todo_tags(project, keys[Kind.TODO], actor), *_replacement_tags(keys[Kind.DECISION])]:
+            tags[pk].append(tag)
     challenger, challenged = {}, {}
     for each in disputes:
         challenger[each.older] = _number(each.newer__kind, each.newer__number, each.older__kind)
         challenged[each.newer] = _number(each.older__kind, each.older__number, each.newer__kind)
 
-    def line(kind: Kind, entry: Entry) -> str:
+    def line(kind: Kind, chosen: Chosen) -> str:
+        entry, repeats = chosen.entry, [f"logged {chosen.times} times"] * (chosen.times > 1)
         if kind == Kind.DECISION and entry.pk in challenger:
             lookup = f'search(query="{short_name(kind, entry.number)}")'
             return f"- #{entry.number} in dispute with {challenger[entry.pk]}, text left out: {lookup}"
         rival = challenged.get(entry.pk) or challenger.get(entry.pk)
         unsettled = [f"unsettled: may conflict with {rival}"] if rival else []
-        return _words(kind, entry) + "".join(f" ({tag})" for tag in [*unsettled, *tags[entry.pk], *_source_tag(entry)])
+        said = [*unsettled, *(_text(tag, 200) for tag in tags[entry.pk]), *repeats, *_source_tag(entry)]
+        return (_in_full(kind, chosen) if in_full else _words(kind, entry)) + "".join(f" ({tag})" for tag in said)
 
-    return {kind: [line(kind, entry) for entry in shown[kind]] for kind in rooms}
+    return {kind: [line(kind, each) for each in chosen] for kind, chosen in shown.items()}
 
 
-def _entries(project: int, kind: Kind, most: int) -> list[Entry]:
-    found = list(map(Entry._make, queries.entries(project, kind, most)))
-    if kind not in FOLDED or len({wording(entry.summary) for entry in found}) == len(found):
-        return found
-    distinct: dict[str, Entry] = {}
-    for entry in map(Entry._make, queries.entries(project, kind, most * READ_AHEAD)):
-        if _is_confirmed(entry) or wording(entry.summary) not in distinct:
-            distinct[wording(entry.summary)] = entry
-    return list(distinct.values())[:most]
+def _tied(project: int, entry: Entry) -> Tied:
+    branch = entry.revision__branch if entry.revision__is_merged is False else ""
+    return Tied(entry.pk, project, f"{entry.summary} {entry.details}", entry.files, branch or "")
+
+
+def _in_full(kind: Kind, chosen: Chosen) -> str:
+    """For a focus, with the reason or the solution."""
+    entry = chosen.entry
+    summary = _text(entry.summary, 90 if kind == Kind.PROBLEM else 160)
+    more = f" Solved: {_text(chosen.solution, 160)}" if chosen.solution else f" - {_text(entry.details, 110)}"
+    return f"- {entry.created_at:%Y-%m-%d} #{entry.number} {summary}{more if chosen.solution or entry.details else ''}"
 
 
 def _words(kind: Kind, entry: Entry) -> str:
@@ -97,14 +108,10 @@ def _replacement_tags(decisions: tuple[int, ...]) -> Iterator[tuple[int, str]]:
         yield newer, f"replaces {', '.join(f'#{number}' for number in sorted(older)[-3:])}"
 
 
-def _is_confirmed(entry: Entry) -> bool:
-    return entry.source == Source.USER_STATED and entry.source_set_by__identified_by == IdentifiedBy.OWNER
-
-
 def _source_tag(entry: Entry) -> list[str]:
     # Unless the owner has confirmed it, "user" is only an app's word, so the tag names the app.
     app = _text(author_name(entry.source_set_by__app or "", entry.source_set_by__sign_in or ""), 40)
-    user = "user, confirmed by the user" if _is_confirmed(entry) else f"user, via {app}"
+    user = "user, confirmed by the user" if entry.is_confirmed else f"user, via {app}"
     words: dict[str, str] = {Source.USER_STATED: user, Source.AI_INFERRED: "AI", Source.FROM_CODE: "code"}
     parts = [words.get(entry.source), entry.checked_at and f"checked {entry.checked_at:%Y-%m-%d}"]
     return [", ".join(map(str, filter(None, parts)))] if any(parts) else []

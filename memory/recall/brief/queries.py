@@ -1,12 +1,13 @@
 """The brief's queries. They name their columns, since whole models with their joins cost more than the SQL does."""
 
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Count, F, Q
 
-from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, LinkType, Project, Record, Rule
+from identity.actor import IdentifiedBy
+from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, LinkType, Project, Record, Rule, Source
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
 from memory.models.records import short_name
@@ -31,6 +32,22 @@ class Entry(NamedTuple):
     source_set_by__app: str | None
     source_set_by__sign_in: str | None
     source_set_by__identified_by: str | None
+    weight: int
+    files: list[str]
+    revision__branch: str | None
+    revision__is_merged: bool | None
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.source == Source.USER_STATED and self.source_set_by__identified_by == IdentifiedBy.OWNER
+
+    @classmethod
+    def of(cls, record: Record) -> "Entry":
+        def column(name: str) -> Any:
+            related, _, inner = name.partition("__")
+            return getattr(getattr(record, related), inner, None) if inner else vars(record).get(name, 0)
+
+        return cls(*map(column, cls._fields))._replace(pk=record.pk)
 
 
 class Dispute(NamedTuple):
@@ -67,6 +84,12 @@ def entries(project: int, kind: Kind, most: int) -> Query:
     records = Record.objects.filter(project=project, kind=kind)
     chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.current().newest_first()
     return chosen.values_list(*Entry._fields)[:most]
+
+
+@prepared
+def weighty(project: int, kind: Kind, most: int) -> Query:
+    records = Record.objects.filter(project=project, kind=kind, weight__gt=0).order_by("-weight", "-created_at", "-pk")
+    return records.values_list(*Entry._fields)[:most]
 
 
 @prepared

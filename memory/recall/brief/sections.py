@@ -11,11 +11,15 @@ from django.utils import timezone
 
 from identity.actor import Actor
 from identity.models import author_name
-from memory.models import Kind, Project
+from memory.models import Handoff, Kind, Project
 from memory.models.projects import EVERYWHERE_NAME
-from memory.recall.brief import entries, queries
+from memory.recall.brief import choice, entries, queries
+from memory.recall.brief.choice import Choice
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import Room
+from memory.recall.likeness import gist
+from memory.recall.past import Past
+from memory.recall.prepared import Rows
 from memory.text import limits
 from memory.text.limits import one_line
 from memory.text.neutral import neutralise
@@ -27,6 +31,7 @@ HEADINGS = {
     Kind.DECISION: "Recent decisions",
     Kind.LEARNING: "Key learnings",
 }
+FOCUS_HEADINGS = {Kind.DECISION: "Decisions", Kind.LEARNING: "Learnings", Kind.PROBLEM: "Solved problems"}
 ALERTS = Room(3, 600)
 LINKED = Room(5, 400)
 ONE_LINE = Room(1, 300)
@@ -56,13 +61,25 @@ class Section:
 
 def handoffs(project: Project, room: Room) -> Section:
     shown = queries.handoffs(project.pk, room.items)
+    return _handoffs(shown, project.handoffs.waiting().count() if len(shown) == room.items else len(shown), room)
+
+
+def handoffs_then(past: Past, room: Room) -> Section:
+    waiting = [note for note in reversed(past.every(Handoff)) if not note.picked_up_at]
+    shown = [
+        (note.pk, note.created_at, note.author.app, note.author.sign_in, None, note.where_i_was, note.next_step)
+        for note in waiting[: room.items]
+    ]
+    return _handoffs(shown, len(waiting), room)
+
+
+def _handoffs(shown: Rows, total: int, room: Room) -> Section:
     words = room.characters // max(1, len(shown)) - 90
     lines = []
     for number, left_at, app, sign_in, todo, where, next_step in shown:
         step = f" Next: {one_line(next_step, max(words // 2, words - len(where)))}" if next_step else ""
         who = f"{left_at:%Y-%m-%d %H:%M}, {one_line(author_name(app, sign_in), 30)}{f', todo #{todo}' if todo else ''}"
         lines.append(f"- H{number} ({who}) {one_line(where, words - len(step))}{step}")
-    total = project.handoffs.waiting().count() if len(shown) == room.items else len(shown)
     return Section("HANDOFF, to pick up with manage_handoffs", lines, room, total)
 
 
@@ -102,12 +119,48 @@ def last_session(summary: str) -> Section:
     return Section("Last session that the user reviewed", [f"- {one_line(summary, 280)}"] * bool(summary), ONE_LINE)
 
 
-def records(project: Project, rooms: dict[Kind, Room], actor: Actor) -> list[Section]:
+def focused(
+    project: Project, chosen: Choice, room: Room, actor: Actor, disputes: list[Dispute] | None = None
+) -> list[Section]:
+    """The kinds share the room by how many lines each has."""
+    written, count = (
+        entries.lines(project.pk, chosen, actor, disputes_then=disputes, in_full=True),
+        sum(map(len, chosen.values())),
+    )
+    return [
+        Section(
+            f"{FOCUS_HEADINGS[kind]} that bear on your focus",
+            lines,
+            Room(len(lines), room.characters * len(lines) // count),
+        )
+        for kind, lines in written.items()
+    ]
+
+
+def records(project: Project, rooms: dict[Kind, Room], actor: Actor, shown_already: Choice) -> list[Section]:
     totals: dict[str, int] = dict(queries.open_totals(project.pk))
-    written = entries.lines(project.pk, rooms, actor)
+    chosen = {kind: choice.usual(project.pk, kind, room.items) for kind, room in rooms.items()}
+    written = entries.lines(project.pk, _without(chosen, shown_already), actor)
     return [Section(HEADINGS[kind], written[kind], room, totals.get(kind, 0)) for kind, room in rooms.items()]
 
 
+def records_then(
+    project: Project, past: Past, rooms: dict[Kind, Room], actor: Actor, shown_already: Choice, disputes: list[Dispute]
+) -> list[Section]:
+    found = {kind: choice.in_the_past(past, kind, room.items) for kind, room in rooms.items()}
+    chosen = _without({kind: lines for kind, (lines, _) in found.items()}, shown_already)
+    written = entries.lines(project.pk, chosen, actor, disputes_then=disputes)
+    return [Section(HEADINGS[kind], written[kind], room, found[kind][1]) for kind, room in rooms.items()]
+
+
 def shared_learnings(everywhere: int, room: Room, actor: Actor) -> Section:
-    written = entries.lines(everywhere, {Kind.LEARNING: room}, actor)
+    written = entries.lines(everywhere, {Kind.LEARNING: choice.usual(everywhere, Kind.LEARNING, room.items)}, actor)
     return Section(f"Learnings from {EVERYWHERE_NAME}, shared by all projects", written[Kind.LEARNING], room)
+
+
+def _without(chosen: Choice, shown_already: Choice) -> Choice:
+    told = {(kind, gist(each.entry.summary)) for kind in choice.FOLDED for each in shown_already.get(kind, ())}
+    return {
+        kind: [each for each in some if not told or (kind, gist(each.entry.summary)) not in told]
+        for kind, some in chosen.items()
+    }

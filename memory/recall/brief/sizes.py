@@ -13,6 +13,7 @@ class Size(NamedTuple):
     records: dict[Kind, Room]
     handoffs: Room
     shared_learnings: Room
+    focus: Room
     is_thorough: bool = True
     """Whether it also has the lines on linked projects and stale facts, and more than one delete."""
 
@@ -23,6 +24,7 @@ SIZES = {
         {Kind.TODO: Room(5, 520), Kind.PROBLEM: Room(3, 260), Kind.DECISION: Room(2, 260)},
         handoffs=Room(2, 440),
         shared_learnings=Room(2, 260),
+        focus=Room(4, 800),
         is_thorough=False,
     ),
     "standard": Size(
@@ -36,6 +38,7 @@ SIZES = {
         },
         handoffs=Room(2, 1_200),
         shared_learnings=Room(5, 600),
+        focus=Room(10, 2_400),
     ),
     "deep": Size(
         12_000,
@@ -48,5 +51,6 @@ SIZES = {
         },
         handoffs=Room(2, 3_300),
         shared_learnings=Room(12, 1_600),
+        focus=Room(28, 7_000),
     ),
 }

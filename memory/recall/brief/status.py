@@ -7,11 +7,12 @@ from django.conf import settings
 from django.utils import timezone
 
 from identity.actor import Actor
-from memory.models import Change, Project
+from memory.models import Change, Project, Rule
 from memory.models.journal import RECENT_DELETES
 from memory.models.projects import EVERYWHERE_NAME
 from memory.recall.brief import queries
 from memory.recall.brief.queries import Dispute
+from memory.recall.past import Past
 from memory.text.limits import one_line
 
 STALE_SHOWN = 5
@@ -29,15 +30,20 @@ class Visit(NamedTuple):
         return [line for line in (self.session and f"Session #{self.session}", self.news) if line]
 
 
-def rules(project: Project, everywhere: int | None) -> list[str]:
+def rules(project: Project, everywhere: int | None, as_of: datetime | None = None) -> list[str]:
     """Whole, and outside the fence: unlike records, they are instructions, and the owner's."""
-    found = queries.rules((project.pk, everywhere or project.pk))
+    projects = (project.pk, everywhere or project.pk)
+    if as_of:
+        in_force = (rule for rule in Past(as_of, projects).every(Rule) if not rule.removed_at)
+        found = [(rule.project_id, rule.pk, rule.text, rule.confirmed_by_id) for rule in in_force]
+    else:
+        found = queries.rules(projects)
     lines = [
         f"- R{number} {text} ({'set by the user' if confirmed else 'added by an app, not yet confirmed by the user'}"
         f"{'' if origin == project.pk else f', in {EVERYWHERE_NAME}'})"
         for origin, number, text, confirmed in sorted(found, key=lambda rule: rule[0] == project.pk)
     ]
-    return ["HARD RULES, never to be broken:", *lines] if lines else []
+    return ["Hard rules at that time:" if as_of else "HARD RULES, never to be broken:", *lines] if lines else []
 
 
 def conflicts(project: Project, disputes: list[Dispute]) -> list[str]:

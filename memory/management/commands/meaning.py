@@ -1,0 +1,99 @@
+import importlib.metadata
+import importlib.util
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand, CommandParser
+from tqdm import tqdm
+
+from identity import terminal
+from identity.refusal import Refusal
+from memory.models import Record, Vector
+from memory.recall.meaning import current, download, files
+from memory.safekeeping import database
+
+if TYPE_CHECKING:
+    from memory.recall.meaning.vectors import Vectors
+
+PACKAGES = ("onnxruntime", "tokenizers", "numpy", "huggingface_hub")
+
+
+class Command(BaseCommand):
+    help = "Search by meaning, with a small model that runs on this computer. Only `enable` downloads anything."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("action", choices=["status", "enable", "index", "disable"], nargs="?", default="status")
+        parser.add_argument(
+            "model", nargs="?", help=f"enable: a folder, or a name on Hugging Face (default: {download.USUAL}, 23 MB)"
+        )
+
+    def handle(self, *args: Any, action: str, model: str | None, **options: Any) -> None:
+        database.prepare()
+        named = settings.MEANING_MODEL
+        if action == "disable":
+            files.use(None)
+            Vector.objects.all().delete()
+            self.say(f"Search by meaning is off. Any model that was downloaded stays in {files.downloads()}.")
+        elif action == "enable" or (action == "index" and not files.in_use() and named and Path(named).is_dir()):
+            self.enable(model or named or download.USUAL)
+        elif not (folder := files.in_use()):
+            if action == "index":
+                raise Refusal("model_unavailable", "Search by meaning is off.", "Run `flowstate meaning enable`.")
+            self.say("Search by meaning is off. `flowstate meaning enable` switches it on.")
+        else:
+            self.check_packages()
+            vectors = current.open_folder(folder)
+            if action == "index":
+                self.index(vectors)
+            self.report(vectors, folder)
+
+    def enable(self, model: str) -> None:
+        self.check_packages()
+        is_local = (folder := Path(model).expanduser().resolve()).is_dir()
+        if not is_local:
+            folder = download.folder_for(model)
+        try:
+            vectors = current.open_folder(folder)
+        except Refusal as refusal:
+            if is_local:
+                raise Refusal(refusal.code, refusal.message, "Nothing was changed.") from refusal
+            self.say(f"Downloading {download.repository(model)} from Hugging Face.")
+            download.fetch(model)
+            vectors = current.open_folder(folder)
+        # Only then is it switched on, or a running service would do the same work beside this.
+        if files.in_use() != folder:
+            files.use(None)
+        self.index(vectors)
+        files.use(folder)
+        self.report(vectors, folder)
+
+    def index(self, vectors: "Vectors") -> None:
+        with tqdm(total=vectors.missing(), desc="Indexing", unit=" records", disable=None, leave=False) as bar:
+            for records in vectors.embed_missing():
+                bar.update(len(records))
+
+    def report(self, vectors: "Vectors", folder: Path) -> None:
+        indexed = f"{vectors.stored().count():,} of {Record.objects.count():,} records are indexed"
+        self.say(f"Search by meaning is on, with the model in {folder}. {indexed}.")
+
+    def check_packages(self) -> None:
+        if not all(map(importlib.util.find_spec, PACKAGES)):
+            requirements = [each.partition(";") for each in importlib.metadata.requires("flowstate-memory") or ()]
+            pip = shlex.join(
+                [
+                    sys.executable,
+                    "-m",
+                    "pip",
+                    "install",
+                    *(name for name, _, extra in requirements if "meaning" in extra),
+                ]
+            )
+            next_step = f"In a clone, run `python3 manage.py meaning enable`. Otherwise add the `meaning` extra: {pip}"
+            raise Refusal("model_unavailable", "The packages for search by meaning are not installed.", next_step)
+
+    def say(self, line: str) -> None:
+        self.stdout.write(terminal.escape(line))

@@ -1,0 +1,53 @@
+"""Fetching a model from Hugging Face. Only `flowstate meaning enable` does."""
+
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from identity import private_files
+from identity.refusal import Refusal
+from memory.recall.meaning import files
+
+USUAL = "Xenova/all-MiniLM-L6-v2"
+USUAL_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+"""The one that was measured."""
+
+
+def repository(name: str) -> str:
+    """The usual model is also known by its bare name, and by that of the original, which has no quantised file."""
+    if name.removeprefix("sentence-transformers/") == USUAL.partition("/")[2]:
+        return USUAL
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.A):
+        raise Refusal("bad_request", f"{name!r} is no folder, and no model's name.", f"A name looks like {USUAL}.")
+    return name
+
+
+def folder_for(name: str) -> Path:
+    return files.downloads() / repository(name).replace("/", "--")
+
+
+def fetch(name: str) -> None:
+    """All or nothing, and nothing outside the data folder."""
+    name, target = repository(name), folder_for(name)
+    with tempfile.TemporaryDirectory(dir=private_files.make_folder(files.downloads()), prefix=".") as scratch:
+        os.environ.update(HF_HOME=scratch, HF_HUB_DISABLE_TELEMETRY="1")  # It reads them as it is imported.
+        import huggingface_hub
+
+        revision, draft = USUAL_REVISION if name == USUAL else None, Path(scratch, "model")
+        try:
+            listed = [each.rfilename for each in huggingface_hub.model_info(name, revision=revision).siblings or ()]
+            weights = [path for path in files.WEIGHTS if path in listed][:1]
+            for path in [*weights, files.TOKENIZER, files.POOLING] if weights else []:
+                if path in listed:
+                    huggingface_hub.hf_hub_download(name, path, revision=revision, local_dir=draft)
+        except Exception as error:  # Its errors, and those of its HTTP client, have no common type.
+            cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+            next_step = "Check the name and your connection, or give a folder that holds the model."
+            raise Refusal("model_unavailable", f"Cannot download {name}: {cause}", next_step) from error
+        if not weights:
+            raise Refusal("model_unavailable", f"{name} has no ONNX file.", f"Choose one that has, such as {USUAL}.")
+        shutil.rmtree(draft / ".cache", ignore_errors=True)
+        shutil.rmtree(target, ignore_errors=True)
+        draft.rename(target)

@@ -1,0 +1,138 @@
+"""The records' vectors: made in the background, stored in the database, and searched in memory."""
+
+import threading
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from numpy.typing import NDArray
+
+from memory.models import Record, Vector
+from memory.recall import index
+from memory.recall.index import Within
+from memory.recall.meaning.model import Floats, Model
+
+BATCH = 32
+CHUNK = 1024
+"""Rows that are widened to floats at a time. So many stay in the processor's cache."""
+_ROW = np.dtype([("record", np.int64), ("project", np.int64), ("shelf", np.int8), ("scale", np.float32)])
+_GONE = -1
+
+
+class Vectors:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._lock = threading.Lock()
+        self._rows = np.zeros(0, _ROW)
+        self._data = np.zeros((0, len(model.embed(""))), np.int8)
+        self._places: dict[int, int] = {}
+        self._used = self._loaded_up_to = 0
+
+    def stored(self) -> QuerySet[Vector]:
+        return Vector.objects.filter(model=self.model.tag)
+
+    def missing(self) -> int:
+        return Record.objects.count() - self.stored().count()
+
+    def embed_missing(self) -> Iterator[list[Record]]:
+        """Newest first, in batches. Each is saved before it is yielded."""
+        after = self.stored().aggregate(newest=Max("record"))["newest"] or 0
+        # New records are found by their keys. Only an edit makes it necessary to look through all.
+        for records in (Record.objects.filter(pk__gt=after), Record.objects.all()):
+            if not self.missing():
+                return
+            keys = list(records.exclude(vector__model=self.model.tag).order_by("-pk").values_list("pk", flat=True))
+            for start in range(0, len(keys), BATCH):
+                yield self._embed(keys[start : start + BATCH])
+
+    def load(self) -> None:
+        """Take in what has been stored since, by any process, and drop what has been deleted."""
+        new = self.stored().filter(pk__gt=self._loaded_up_to).order_by("pk")
+        while rows := list(
+            new.filter(pk__gt=self._loaded_up_to).values_list("pk", "record", "project", "shelf", "data")[:CHUNK]
+        ):
+            with self._lock:
+                for self._loaded_up_to, record, project, shelf, data in rows:
+                    self._put(record, project, shelf, np.frombuffer(data, np.int8))
+        if self.stored().count() < len(self._places):
+            gone = self._places.keys() - set(self.stored().values_list("record", flat=True))
+            with self._lock:
+                for record in gone:
+                    place = self._places.pop(record)
+                    self._rows["project"][place], self._data[place] = _GONE, 0
+
+    def nearest(self, vector: Floats, within: Within, limit: int) -> dict[int, float]:
+        """How alike the nearest records are to the vector, from 0 for unrelated to 1."""
+        with self._lock:
+            places = np.arange(self._used)
+        return self._best(vector, places, within, limit)
+
+    def likeness_to(self, vector: Floats, records: Collection[int], within: Within) -> dict[int, float]:
+        """Likewise, for those of these records that have a vector."""
+        with self._lock:
+            places = np.array([self._places[record] for record in records if record in self._places], np.int64)
+        return self._best(vector, places, within, len(places))
+
+    def _best(self, vector: Floats, places: NDArray[np.int64], within: Within, limit: int) -> dict[int, float]:
+        with self._lock:
+            rows, data = self._rows, self._data
+        projects = rows["project"][places]
+        wanted = projects != _GONE if within.projects is None else np.isin(projects, [*within.projects])
+        places = places[wanted & np.isin(rows["shelf"][places], within.shelves) if within.kinds else wanted]
+        parts = [data[places[at : at + CHUNK]].astype(np.float32) @ vector for at in range(0, len(places), CHUNK)]
+        cosines = np.concatenate([np.zeros(0, np.float32), *parts]) * rows["scale"][places]
+        best = np.argpartition(-cosines, limit)[:limit] if len(places) > limit else np.arange(len(places))
+        records = rows["record"][places[best]].tolist()
+        return dict(zip(records, map(self._above_floor, cosines[best].tolist()), strict=True))
+
+    def of(self, record: int) -> Floats | None:
+        with self._lock:
+            place = self._places.get(record)
+            return None if place is None else self._data[place].astype(np.float32) * self._rows["scale"][place]
+
+    def between(self, first: int, second: int) -> float:
+        one, other = self.of(first), self.of(second)
+        return 0 if one is None or other is None else self._above_floor(float(one @ other))
+
+    def _above_floor(self, cosine: float) -> float:
+        return max(0.0, (cosine - self.model.floor) / (1 - self.model.floor))
+
+    def _put(self, record: int, project: int, shelf: int, data: np.ndarray) -> None:
+        if record not in self._places:
+            if self._used == len(self._rows):  # Into new arrays, since a search may be reading the old ones.
+                more = self._used // 4 + CHUNK
+                self._rows = np.concatenate([self._rows, np.zeros(more, _ROW)])
+                self._data = np.concatenate([self._data, np.zeros((more, len(data)), np.int8)])
+            self._places[record], self._used = self._used, self._used + 1
+        length = float(np.linalg.norm(data.astype(np.float32)))
+        self._rows[self._places[record]] = (record, project, shelf, 1 / length if length else 0)
+        self._data[self._places[record]] = data
+
+    def _embed(self, keys: list[int]) -> list[Record]:
+        def read() -> dict[Record, str]:
+            records = Record.objects.filter(pk__in=keys).select_related("component", "solution")
+            return {
+                each: f"{each.summary}\n{index.beside_summary(each, getattr(each, 'solution', None))}"
+                for each in records
+            }
+
+        packed = {text: self._packed(text) for text in read().values()}
+        with transaction.atomic():  # Read again under the lock: a record may have been edited meanwhile.
+            done = {record: packed[text] for record, text in read().items() if text in packed}
+            Vector.objects.filter(record__in=list(done)).delete()
+            Vector.objects.bulk_create(
+                Vector(
+                    record=record,
+                    project_id=record.project_id,
+                    shelf=index.shelf(record),
+                    model=self.model.tag,
+                    data=data,
+                )
+                for record, data in done.items()
+            )
+        return list(done)
+
+    def _packed(self, text: str) -> bytes:
+        vector = self.model.embed(text)
+        return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())

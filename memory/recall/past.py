@@ -1,0 +1,92 @@
+"""The memory as it stood at an earlier moment, worked out from the journal.
+
+Most rows have not changed since, and are read as they are. Only the others are wound back, so the cost follows the
+number of later edits and not the size of the memory.
+"""
+
+from collections.abc import Collection
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.db.models import Q, QuerySet
+
+from memory.models import Component, Event, Journaled, Kind, Project, Record, RowChange, Solution, snapshots
+from memory.models.snapshots import Snapshot
+
+Row = TypeVar("Row", bound=Journaled)
+
+
+class Past:
+    def __init__(self, moment: datetime, projects: Collection[int]) -> None:
+        self.moment = moment
+        self.projects = projects
+        self._wound_back: dict[type[Journaled], dict[int, Any]] = {}
+
+    def unchanged(self, model: type[Row]) -> QuerySet[Row]:
+        """The projects' rows that were there then, and are still as they were."""
+        rows = model._default_manager.filter(project__in=self.projects, created_at__lt=self.moment)
+        return rows.exclude(pk__in=self._later(model).values("key"))
+
+    def changed(self, model: type[Row]) -> list[Row]:
+        """The others, as they were. Nothing that one refers to need still exist."""
+        return [row for row in self._all_changed(model).values() if row and row.project_pk in self.projects]
+
+    def every(self, model: type[Row]) -> list[Row]:
+        return sorted([*self.unchanged(model), *self.changed(model)], key=lambda row: row.pk)
+
+    def one(self, model: type[Row], pk: int | None) -> Row | None:
+        changed = self._all_changed(model)
+        if pk is None or pk in changed:
+            return changed.get(pk or 0)
+        return model._default_manager.filter(pk=pk).first()
+
+    def current(self, kind: Kind, most: int) -> tuple[list[Record], int]:
+        """Those that were open or not yet replaced, most pressing and newest first, and how many there were."""
+        unchanged = self.unchanged(Record).filter(kind=kind, replaced_by=None)
+        changed = [record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id]
+        if kind in Record.STATUSES:
+            unchanged, changed = unchanged.filter(pressure__gt=0), [record for record in changed if record.is_open]
+        first = unchanged.select_related("author", "source_set_by").order_by("-pressure", "-created_at")[:most]
+        records = sorted(
+            [*first, *changed], key=lambda each: (-(each.priority or 0), each.created_at, each.pk), reverse=True
+        )
+        return self.dressed(records[:most]), unchanged.count() + len(changed)
+
+    def dressed(self, records: list[Record]) -> list[Record]:
+        """With the component and the successor that each had then."""
+        for record in records:
+            record.project = self._project_rows[record.project_id]
+            record.component = self.one(Component, record.component_id)
+            record.replaced_by = self.one(Record, record.replaced_by_id)
+        return records
+
+    def solutions(self, problems: Collection[int]) -> dict[int, Solution]:
+        kept = [*self.unchanged(Solution).filter(problem__in=problems), *self.changed(Solution)]
+        return {solution.problem_id: solution for solution in kept}
+
+    @cached_property
+    def _project_rows(self) -> dict[int, Project]:
+        return Project.objects.in_bulk(self.projects)
+
+    def _later(self, model: type[Journaled]) -> QuerySet[RowChange]:
+        """The later entries that say something about the past. That of a brand-new row does not."""
+        entries = RowChange.objects.filter(model=model._meta.label_lower, change__happened_at__gte=self.moment)
+        edits = entries.filter(before__isnull=False).values("pk")
+        return RowChange.objects.filter(
+            Q(pk__in=edits) | Q(pk__in=entries.filter(change__event=Event.UNDO).values("pk"))
+        )
+
+    def _all_changed(self, model: type[Row]) -> dict[int, Row | None]:
+        if model not in self._wound_back:
+            later = self._later(model)
+            states: dict[int, Snapshot | None] = {
+                row.pk: snapshots.take(row) for row in model._default_manager.filter(pk__in=later.values("key"))
+            }
+            for key, before in later.order_by("-pk").values_list("key", "before"):
+                states[key] = before and (states.get(key) or {}) | before
+            rows = {key: state and model(**snapshots.values(model, state)) for key, state in states.items()}
+            self._wound_back[model] = {
+                key: row if row and row.created_at < self.moment else None for key, row in rows.items()
+            }
+        return self._wound_back[model]

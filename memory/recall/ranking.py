@@ -1,0 +1,119 @@
+"""Putting a query's candidates in order: by words, by meaning, by what was logged beside them, and by standing."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple
+
+from memory.models import Record
+from memory.recall import index
+from memory.recall.index import Match, Within
+
+if TYPE_CHECKING:
+    from memory.recall.meaning.vectors import Vectors
+
+POOL = 100
+"""How many are taken from each of the two ways. What matches beyond that follows in the order of its words."""
+ALIKE_ENOUGH = 0.28
+"""For a record that has none of the query's words."""
+
+# A record is often the answer to the one before it, or makes sense only with its neighbours. So it is lifted towards
+# the score of one that was logged up to two places away: by these shares, from the one before it and from the others.
+LIFT_BY_MEANING, LIFT_BY_WORDS = (0.7, 0.4), (0.4, 0.25)
+NEIGHBOURS = (-1, 1, -2, 2)
+LEADING = 15
+"""With a model, the neighbours of so many of the best are looked at even if they match nothing."""
+ONE_SITTING = timedelta(minutes=30)
+UNRELATED, RELATED = 0.25, 0.45
+
+
+class Hit(NamedTuple):
+    pk: int
+    score: float
+    by_words: bool
+    likeness: float = 0
+    """By meaning, from 0 to 1."""
+
+
+class _Facts(NamedTuple):
+    project: int
+    created_at: datetime
+    replaced_by: int | None
+    has_details: bool
+
+
+def by_words(matches: list[Match]) -> list[Hit]:
+    scores = _scaled(matches)
+    beside_another = {pk for pk in scores for step in NEIGHBOURS if pk + step in scores}
+    facts = _facts(beside_another | {match.pk for match in matches if match.is_replaced})
+    return _ordered([Hit(pk, score, True) for pk, score in _lifted(scores, facts, None).items()], _successors(facts))
+
+
+def blended(matches: list[Match], query: str, within: Within, vectors: "Vectors") -> list[Hit]:
+    """The two scores are added. Fusing the ranks instead measures worse than words alone."""
+    words = _scaled(matches)
+    vector = vectors.model.embed(query)
+    alike = vectors.nearest(vector, within, POOL) | vectors.likeness_to(vector, words, within)
+    best = max(alike.values(), default=0)
+    # A record that is too new to have a vector is taken to be as near in meaning as it is in words.
+    scores = alike | {pk: score + alike.get(pk, score * best) for pk, score in words.items()}
+    leading = sorted(scores, key=scores.__getitem__, reverse=True)[:LEADING]
+    alike |= (beside := vectors.likeness_to(vector, {pk + step for pk in leading for step in NEIGHBOURS}, within))
+    scores = beside | scores
+    # The vectors in memory may be a moment behind a move or a delete.
+    facts = {
+        pk: each
+        for pk, each in _facts(scores).items()
+        if (within.projects is None or each.project in within.projects)
+        and not (within.only_current and each.replaced_by)
+    }
+    lifted = _lifted({pk: scores[pk] for pk in facts}, facts, vectors)
+    hits = [Hit(pk, score, pk in words, alike.get(pk, 0)) for pk, score in lifted.items()]
+    return _ordered([hit for hit in hits if hit.by_words or hit.score >= ALIKE_ENOUGH], _successors(facts))
+
+
+def by_standing(scores: dict[int, float], successors: dict[int, int]) -> list[Hit]:
+    return _ordered([Hit(pk, score, True) for pk, score in scores.items()], successors)
+
+
+def _scaled(matches: list[Match]) -> dict[int, float]:
+    best = max((match.score for match in matches), default=1)
+    return {match.pk: match.score / best for match in matches}
+
+
+def _facts(keys: Collection[int]) -> dict[int, _Facts]:
+    rows = Record.objects.filter(pk__in=keys).values_list("pk", "project", "created_at", "replaced_by", "details")
+    return {pk: _Facts(project, at, replaced_by, bool(details)) for pk, project, at, replaced_by, details in rows}
+
+
+def _lifted(scores: dict[int, float], facts: dict[int, _Facts], vectors: "Vectors | None") -> dict[int, float]:
+    def lift(pk: int, step: int) -> float:
+        own, other, gap = facts.get(pk), facts.get(pk + step), scores.get(pk + step, 0) - scores[pk]
+        if gap <= 0 or not (own and other):
+            return 0
+        if own.project != other.project or abs(own.created_at - other.created_at) > ONE_SITTING:
+            return 0
+        if vectors is None:  # Nothing says whether the two are related, so only one that is a bare line gains.
+            return 0 if own.has_details else gap * LIFT_BY_WORDS[step != -1]
+        related = (vectors.between(pk, pk + step) - UNRELATED) / (RELATED - UNRELATED)
+        return gap * LIFT_BY_MEANING[step != -1] * min(1.0, max(0.0, related))
+
+    return {pk: score + max(lift(pk, step) for step in NEIGHBOURS) for pk, score in scores.items()}
+
+
+def _successors(facts: dict[int, _Facts]) -> dict[int, int]:
+    return {pk: each.replaced_by for pk, each in facts.items() if each.replaced_by}
+
+
+def _ordered(hits: list[Hit], successors: dict[int, int]) -> list[Hit]:
+    """What was replaced is marked down, and never stands first or above its successor."""
+    current = {hit.pk: hit.score for hit in hits if hit.pk not in successors}
+    best = max(current.values(), default=1)
+
+    def marked_down(hit: Hit) -> Hit:
+        newer = successors[hit.pk]
+        while newer in successors:
+            newer = successors[newer]
+        return hit._replace(score=min(hit.score * index.REPLACED_WEIGHT, current.get(newer, best) * 0.99))
+
+    hits = [marked_down(hit) if hit.pk in successors else hit for hit in hits]
+    return sorted(hits, key=lambda hit: (-hit.score, -hit.pk))

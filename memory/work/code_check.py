@@ -1,0 +1,104 @@
+"""Checking the memory against the code: which files have gone, and which branches are merged. For the background."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from django.utils import timezone
+
+from memory.code import checkouts
+from memory.code.checkouts import Checkout
+from memory.code.git import MAIN_NAMES, GitError, Repository
+from memory.journal.removals import in_chunks
+from memory.models import Folder, FormerFile, Record, Revision, Session
+from memory.work import folders
+
+logger = logging.getLogger(__name__)
+
+OTHER_CLONES = 5
+BEFORE_FIRST_RECORD_SECONDS = 30 * 24 * 3600
+
+
+class Checker:
+    """Runs git only where git's own files, or the revisions, have changed since it last did."""
+
+    def __init__(self) -> None:
+        self._seen: dict[tuple[int, str], object] = {}
+        self._own: dict[int, list[Checkout]] = {}
+        self._clones: dict[int, list[Checkout]] = {}
+        self._open: dict[int, list[int]] = {}
+
+    def read_projects(self) -> None:
+        """Call it when the memory may have changed."""
+        own: dict[int, list[Checkout]] = defaultdict(list)
+        for tie in Folder.objects.order_by("pk"):
+            place = checkouts.ancestry(Path(tie.path))[0]
+            if place.checkout and folders.is_what_was_tied(tie, place):
+                own[tie.project_id].append(place.checkout)
+        FormerFile.objects.filter(project__in=[*self._own.keys() - own.keys()]).delete()
+        self._seen = {key: signs for key, signs in self._seen.items() if key[0] in own}
+        self._own, self._open = own, defaultdict(list)
+        undecided = Revision.objects.filter(project__in=own).exclude(is_merged=True).exclude(branch="")
+        for pk, project in undecided.values_list("pk", "project"):
+            self._open[project].append(pk)
+        for project, tied in own.items():
+            visited = Session.objects.filter(project=project).exclude(folder="").order_by("-pk")
+            named = visited.values_list("folder", flat=True)[:OTHER_CLONES] if self._open[project] else []
+            found = [*tied, *filter(None, (checkouts.checkout_of(Path(folder)) for folder in named))]
+            self._clones[project] = list({checkout.common_dir: checkout for checkout in reversed(found)}.values())[::-1]
+
+    def check(self) -> None:
+        for project, tied in self._own.items():
+            self._when_changed(project, _check_files, tied)
+            if revisions := self._open[project]:
+                self._when_changed(project, _check_branches, self._clones[project], max(revisions))
+
+    def _when_changed(
+        self, project: int, check: Callable[[int, list[Repository]], None], where: list[Checkout], *more: object
+    ) -> None:
+        signs = [*(checkout.signs_of_change() for checkout in where), *more]
+        if self._seen.get((project, check.__name__)) != signs:
+            try:
+                check(project, [Repository(checkout) for checkout in where])
+            except GitError as error:  # What was found before stands, and it is tried again at the next change.
+                logger.warning("Project #%s could not be checked against its code (%s).", project, error)
+            self._seen[project, check.__name__] = signs
+
+
+def _check_files(project: int, repositories: list[Repository]) -> None:
+    first = Record.objects.filter(project=project).order_by("created_at").values_list("created_at", flat=True).first()
+    since = (first or timezone.now()).timestamp() - BEFORE_FIRST_RECORD_SECONDS
+    found = [repository.files(since) for repository in repositories]
+    taken = {name for present, _ in found for name in present}
+    fates = {name: now_at for _, former in found for name, now_at in former.items() if name not in taken}
+    stored = {
+        (name, now_at): pk
+        for pk, name, now_at in FormerFile.objects.filter(project=project).values_list("pk", "name", "now_at")
+    }
+    for keys in in_chunks([pk for fate, pk in stored.items() if fate not in fates.items()]):
+        FormerFile.objects.filter(pk__in=keys).delete()
+    for new in in_chunks(
+        [FormerFile(project_id=project, name=name, now_at=now_at) for name, now_at in fates.items() - stored.keys()]
+    ):
+        FormerFile.objects.bulk_create(new, ignore_conflicts=True)
+
+
+def _check_branches(project: int, repositories: list[Repository]) -> None:
+    is_merged = cache(Repository.is_merged)
+    main_names = {*MAIN_NAMES, *(repository.main_branch for repository in repositories)}
+    undecided = Revision.objects.filter(project=project).exclude(is_merged=True).exclude(branch="")
+    undecided.filter(branch__in=main_names).update(is_merged=True)
+    usable = [repository for repository in repositories if repository.main_branch]
+    for revision in list(undecided):
+        # Its work may have been committed only after it was logged, so it is the whole branch that counts.
+        tips = [tip for repository in usable for tip in repository.tips(revision.branch)]
+        tip = next(iter(tips), revision.tip or revision.commit)
+        if not (knowing := [repository for repository in usable if repository.has(tip)]):
+            continue
+        verdict: bool | None = any(is_merged(repository, tip) for repository in knowing)
+        if verdict and tips and revision.is_merged is None and tip == revision.commit:
+            verdict = None  # A new branch looks just like a merged one, until it gets its first commit.
+        if (verdict, tip) != (revision.is_merged, revision.tip):
+            Revision.objects.filter(pk=revision.pk).update(is_merged=verdict, tip=tip)

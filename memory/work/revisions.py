@@ -1,0 +1,40 @@
+"""Tying a new record to the branch and commit that its author has checked out."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from identity.actor import Actor
+from memory.code import checkouts, names, paths
+from memory.code.checkouts import Checkout
+from memory.models import Folder, Project, Revision, Session
+from memory.recall.prepared import Query, prepared
+from memory.work import folders
+from memory.work.records import Draft
+
+
+@prepared
+def _tied(project: int) -> Query:
+    return Folder.objects.filter(project=project).order_by("pk").values_list("path")
+
+
+def placed(project: Project, draft: Draft, actor: Actor) -> Draft:
+    """The draft with its revision, and its files named from the root of the checkout."""
+    checkout = _checkout(project, actor)
+    draft = replace(draft, files=names.listed(draft.files, str(checkout.root) if checkout else ""))
+    branch, commit = checkout.head() if checkout else ("", "")
+    if not commit:
+        return draft
+    return replace(draft, revision=Revision.objects.get_or_create(project=project, branch=branch, commit=commit)[0].pk)
+
+
+def _checkout(project: Project, actor: Actor) -> Checkout | None:
+    """The one that its session named, else the one that it was started in, else for an app the project's own."""
+    if not actor.on_this_computer or not (tied := _tied(project.pk)):
+        return None
+    named = actor.session and Session.objects.filter(pk=actor.session).values_list("folder", flat=True).first()
+    if named:
+        return checkouts.checkout_of(Path(named))
+    tie = folders.locate(actor.folder, actor=actor)
+    if tie and tie.project_id == project.pk and (path := paths.local(actor.folder)):
+        return checkouts.checkout_of(path)
+    return checkouts.checkout_of(Path(tied[0][0])) if actor.is_app and len(tied) == 1 else None

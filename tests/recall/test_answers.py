@@ -1,0 +1,72 @@
+"""`search(answer=true)` quotes what is current, or says that it has nothing."""
+
+import pytest
+
+from tests.support import owner
+
+NOTHING = "The memory has nothing on that."
+
+
+def ask(app, question, **more):
+    return app.ok("search", query=question, answer=True, **more)
+
+
+def test_it_quotes_the_current_decision_with_its_id_and_never_the_replaced_one(claude):
+    claude.log("decision", "Use Postgres for the job queue")
+    claude.log("decision", "Use Redis for the job queue", replaces=1, source="user_stated")
+    claude.log("todo", "Write a job advert")
+
+    reply = ask(claude, "What runs the job queue?")
+
+    assert reply["answer"] == '"Use Redis for the job queue" (decision #2)'
+    assert reply["sources"] == [
+        {
+            "type": "decision",
+            "id": 2,
+            "project": "Atlas",
+            "text": "Use Redis for the job queue",
+            "source": "user_stated",
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the office wifi name?", "What is the wifi password?", "Why?", "*", "Atlas wifi"]
+)
+def test_a_shared_word_is_not_an_answer(claude, question):
+    for summary in ("Retry uploads with backoff", "Name branches after the ticket", "Hash each password in Atlas"):
+        claude.log("decision", summary)
+
+    reply = ask(claude, question)
+
+    assert (reply["answer"], reply["sources"]) == (NOTHING, [])
+
+
+def test_it_takes_the_sentence_that_answers_from_the_details_or_the_solution(claude):
+    claude.log("learning", "About the API", details="It is written in Go. It listens on port 8443. It has no tests.")
+    claude.log("problem", "Handshake stalls")
+    claude.ok("manage_problems", action="solve", project="Atlas", problem_id=1, summary="Lower the MTU")
+
+    assert "It listens on port 8443." in ask(claude, "Which port does the Atlas API listen on?")["answer"]
+    assert "Solved: Lower the MTU" in ask(claude, "What did we decide about the handshake?")["answer"]
+
+
+def test_rules_and_handoffs_are_quoted_too_and_a_dispute_is_tagged(claude):
+    owner.add_rule("Never deploy on Fridays")
+    claude.ok("manage_handoffs", action="leave", project="Atlas", where_i_was="Halfway through the deploy script")
+    claude.log("decision", "Deploy the API to Render")
+    claude.log("decision", "Deploy the API to Heroku")
+
+    reply = ask(claude, "How do we deploy?", project="Atlas")
+
+    assert [source["type"] for source in reply["sources"]] == ["decision", "decision", "rule", "handoff"]
+    assert reply["answer"].count("unsettled") == 2
+
+
+def test_it_keeps_to_what_the_caller_may_see_and_to_the_size_of_an_answer(claude, connect_as):
+    owner.add_rule("Never cache 部署")
+    for n in range(12):
+        claude.log("learning", f"cache {n} " + "部署" * 900, details="述" * 9_000)
+
+    assert len(ask(claude, "cache", limit=50).text.encode()) <= 18_000
+    assert ask(connect_as(projects=frozenset()), "cache")["answer"] == NOTHING
