@@ -1,5 +1,6 @@
 """What `flowstate doctor` looks at. It mends nothing, and names the fix for each fault."""
 
+import shutil
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from enum import StrEnum
@@ -155,6 +156,10 @@ def _folders() -> Findings:
             doubts.append(
                 Finding(Level.NOTE, "Folders", text, f"Run `flowstate projects bind {name}` where it is now.")
             )
+    if ties and not shutil.which("git"):
+        doubts.append(
+            Finding(Level.NOTE, "Folders", "Without git, records are not checked against the code.", "Install it.")
+        )
     if not ties:
         text = "No project is tied to a folder, so the hooks have no brief to deliver."
         yield Finding(Level.NOTE, "Folders", text, "Run `flowstate projects bind NAME` in a project's repository.")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flowstate_site.install import places
+from flowstate_site.install import documents, places
 from flowstate_site.runtime import config
 
 OWN_CONFIGS = "app_configs"
@@ -151,7 +151,7 @@ KNOWN = (
 
 
 def of_file(path: Path) -> Client:
-    key = "mcp_servers" if path.suffix == ".toml" else "mcpServers"
+    key = "mcp_servers" if documents.is_toml(path) else "mcpServers"
     return Client("config", "Other app", list, lambda: path, key=key)
 
 

@@ -18,6 +18,10 @@ from identity import private_files
 from identity.refusal import Refusal
 
 
+def is_toml(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
 class Document:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -72,7 +76,7 @@ class Document:
         return backup
 
     def _parse(self, text: str) -> dict[str, Any]:
-        if self.path.suffix != ".toml":
+        if not is_toml(self.path):
             return config.parse(text, self.path)
         try:
             return tomllib.loads(text)
@@ -91,7 +95,7 @@ class Document:
         else:
             holder[route[-1]] = value
         with suppress(Refusal, TOMLKitError, ValueError, RecursionError):
-            if self.path.suffix == ".toml":
+            if is_toml(self.path):
                 text = _edit_toml(self.text, route, value)
             else:
                 text = jsonc.remove(self.text, route) if value is None else jsonc.put(self.text, route, value)

@@ -2,11 +2,9 @@
 
 import os
 import subprocess
-from contextlib import suppress
-from functools import cached_property
+from pathlib import Path
 
 from memory.code import names
-from memory.code.checkouts import Checkout
 
 SECONDS = 20
 MOST_COMMITS = 5_000
@@ -22,8 +20,15 @@ class GitError(Exception):
 
 
 class Repository:
-    def __init__(self, checkout: Checkout) -> None:
-        self.root = checkout.root
+    """It keeps what it has worked out about commits, since those never change."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._refs: dict[str, list[str]] = {}
+        self._read_up_to: set[str] = set()
+        self._in_main: set[str] = set()
+        self._patches_of: dict[str, tuple[set[str], set[str]]] = {}
+        self._verdicts: dict[str, bool | None] = {}
 
     def files(self, since: float) -> tuple[set[str], dict[str, str]]:
         """The names that files have now. And for those that files had, where each went: nowhere if it was deleted."""
@@ -47,41 +52,56 @@ class Repository:
                 fates |= dict.fromkeys(names.endings(path), now_at * (now_at in present))
         return taken, fates
 
-    @cached_property
-    def _refs(self) -> dict[str, list[str]]:
-        lines = self._run(
+    def read_branches(self) -> None:
+        """Call it before `tips` and `is_merged`."""
+        before = self._main_tips()
+        listed = self._run(
             "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes/origin"
         )
-        return {name: rest for name, *rest in map(str.split, lines.splitlines())}
+        self._refs = {name: rest for name, *rest in map(str.split, listed.splitlines())}
+        if self._main_tips() != before:
+            self._verdicts.clear()
 
-    @cached_property
-    def main_branch(self) -> str:
-        """Empty if there is no telling."""
-        named = self._refs.get("refs/remotes/origin/HEAD", [])[1:]
-        choices = [*(name.removeprefix("refs/remotes/origin/") for name in named), *MAIN_NAMES]
-        return next(filter(self.tips, choices), "")
+    def main_branches(self) -> list[str]:
+        named = [
+            name.removeprefix("refs/remotes/origin/") for name in self._refs.get("refs/remotes/origin/HEAD", [])[1:]
+        ]
+        return [name for name in (*named, *MAIN_NAMES) if self.tips(name)]
 
     def tips(self, branch: str) -> list[str]:
         """Here first, then on the remote."""
         refs = (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
         return list(dict.fromkeys(self._refs[name][0] for name in refs if name in self._refs))
 
-    def has(self, commit: str) -> bool:
-        with suppress(GitError):
-            return self._run("cat-file", "-t", commit).strip() == "commit"
-        return False
+    def is_merged(self, commit: str) -> bool | None:
+        """Into a main branch: as it is, rebased, or squashed. None if this repository cannot tell."""
+        if commit not in self._verdicts:
+            self._verdicts[commit] = self._work_out(commit, mains) if (mains := self._main_tips()) else None
+        return self._verdicts[commit]
 
-    def is_merged(self, commit: str) -> bool:
-        """Into the main branch: as it is, rebased, or squashed."""
-        for main in self.tips(self.main_branch):
-            if all(line.startswith("-") for line in self._run("cherry", main, commit).splitlines()):
-                return True
-            whole = self._patch_ids("diff", f"{main}...{commit}")
-            if whole and whole <= self._patch_ids(
-                "log", "-p", "--no-merges", f"-{SQUASHES_LOOKED_AT}", f"{commit}..{main}"
-            ):
-                return True
-        return False
+    def _main_tips(self) -> set[str]:
+        return {tip for name in self.main_branches() for tip in self.tips(name)}
+
+    def _work_out(self, commit: str, mains: set[str]) -> bool | None:
+        if not self._run("rev-list", "--ignore-missing", "-1", commit, "--"):
+            return None
+        if not (own := self._run("rev-list", "--boundary", commit, "--not", *mains, "--").split()):
+            return True
+        if mains != self._read_up_to:
+            unread = [*mains, "--not", *self._read_up_to]
+            self._in_main |= self._patch_ids("log", "-p", "--ignore-missing", f"-{SQUASHES_LOOKED_AT}", *unread)
+            self._read_up_to = mains
+        if commit not in self._patches_of:
+            # In a list of commits, those where the branch left a main one are marked with a minus.
+            starts = [name[1:] for name in own if name.startswith("-")]
+            whole = (
+                self._patch_ids("diff", self._run("merge-base", commit, *starts).strip(), commit) if starts else set()
+            )
+            self._patches_of[commit] = (
+                whole,
+                self._patch_ids("log", "-p", f"-{SQUASHES_LOOKED_AT}", commit, "--not", *mains),
+            )
+        return any(patches and patches <= self._in_main for patches in self._patches_of[commit])
 
     def _patch_ids(self, command: str, *arguments: str) -> set[str]:
         # Without context, so that it does not matter what changed nearby in the meantime.

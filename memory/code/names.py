@@ -8,12 +8,12 @@ from identity.refusal import Refusal
 MOST, BYTES = 20, 2_000
 
 _PATH = re.compile(r"(?<![\w./\\@-])[\w./\\@-]++")
-_LOOKS_LIKE_A_FILE = re.compile(r"(?:.*/)?(?:[\w@.-]*\.[A-Za-z]\w{0,9})|.*\w/[A-Z]\w+")
+_LOOKS_LIKE_A_FILE = re.compile(r"(?:.*/)?(?:[\w@.-]*\.[A-Za-z]\w{0,9})|.*\w/[A-Z]\w+|[A-Z][a-z]+file")
 
 
 def in_text(text: str) -> list[str]:
     """Whatever could be a file's path. "Node.js" could, so only git can say which are."""
-    words = (plain(word) for word in _PATH.findall(text) if "." in word[:-1] or "/" in word)
+    words = (plain(word) for word in _PATH.findall(text) if "." in word[:-1] or "/" in word or "file" in word)
     return [*dict.fromkeys(word for word in words if len(word) < 300 and _LOOKS_LIKE_A_FILE.fullmatch(word))][:MOST]
 
 

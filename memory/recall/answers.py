@@ -1,20 +1,26 @@
 """Answering a question with the records' own sentences. Nothing is worded anew, and nothing is guessed."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-from memory.models import Handoff, Journaled, Project, Rule
+from memory.models import Handoff, Journaled, Project, Record, Rule, Solution
 from memory.models.projects import EVERYWHERE
-from memory.recall import likeness, search
+from memory.recall import index, likeness, search, words
+from memory.recall.meaning import current
 from memory.recall.past import Past
 from memory.recall.search import Found, Scope
 from memory.text.limits import one_line
 
+if TYPE_CHECKING:
+    from memory.recall.meaning.model import Model
+
 CANDIDATES = 30
 SENTENCE = 300
 RULES_AND_HANDOFFS = 2
-ALIKE_ALONE, ALIKE_WITH_A_WORD = 0.45, 0.35
+SYNONYM = 0.45
+"""How alike in meaning a record's word must be to one of the question's, to stand for it."""
+LOOKED_AT_CLOSELY, WORDS_COMPARED = 5, 25
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+")
 # They say that something is asked, and not what about.
@@ -37,22 +43,40 @@ class Answer:
 
 
 def ask(scope: Scope, question: str, *, limit: int) -> Answer:
-    scope = replace(scope, only_current=True)
     about = likeness.stems(question) - _ASKING or likeness.stems(question)
     found = search.by_query(scope, question, limit=CANDIDATES)
-    solutions, quotes = scope.solutions(found.records), []
+    vectors = current.state().vectors if found.mode != search.WORDS else None
+    closest = sorted(found.hits, key=lambda pk: -found.hits[pk].likeness)[:LOOKED_AT_CLOSELY]
+    solutions = scope.solutions(found.records)
+    quotes: dict[int, Quote] = {}
     for record in found.records:
-        solution = solutions.get(record.pk)
-        rest = [record.details, *([solution.key_insight] if solution else [])]
-        lead = [record.summary, *([f"Solved: {solution.summary}"] if solution else [])]
-        filed_under = [*record.files, record.component.name if record.component else ""]
         # A project's name in the question says where to look.
         wanted = about - likeness.stems(record.project.name) or about
-        shared = len(wanted & likeness.stems(" ".join([*lead, *rest, *filed_under])))
-        alike = found.hits[record.pk].likeness
-        if _is_enough(shared, len(wanted)) or alike >= (ALIKE_WITH_A_WORD if shared else ALIKE_ALONE):
-            quotes.append(Quote(record, _quote(lead, rest, wanted)))
-    return Answer([*quotes[:limit], *_rules_and_handoffs(scope, about)], found)
+        lacking = wanted - likeness.stems(f"{record.summary} {index.beside_summary(record, solutions.get(record.pk))}")
+        if vectors and record.pk in closest and not _is_enough(len(wanted - lacking), len(wanted)):
+            lacking -= _said_otherwise(lacking, question, record.summary, vectors.model)
+        if _is_enough(len(wanted - lacking), len(wanted)):
+            # What was replaced is never quoted, but its words may be the only way to its successor.
+            latest = _latest(scope, record)
+            quotes.setdefault(latest.pk, Quote(latest, _quote(latest, solutions.get(latest.pk), wanted)))
+    return Answer([*list(quotes.values())[:limit], *_rules_and_handoffs(scope, about)], found)
+
+
+def _latest(scope: Scope, record: Record) -> Record:
+    while newer := record.replaced_by:
+        record = scope.past.dressed([newer])[0] if scope.past else newer
+    return record
+
+
+def _said_otherwise(lacking: frozenset[str], question: str, summary: str, model: "Model") -> set[str]:
+    """Word by word. As wholes, a question about the wifi password is close to any record about passwords."""
+
+    def telling(text: str) -> list[str]:
+        return [word for word in dict.fromkeys(words.in_order(text)) if likeness.stems(word)][:WORDS_COMPARED]
+
+    others = [word for word in telling(summary) if likeness.stem(word) not in likeness.stems(question)]
+    asked = [word for word in telling(question) if likeness.stem(word) in lacking]
+    return {likeness.stem(word) for word in asked if any(model.between(word, other) >= SYNONYM for other in others)}
 
 
 def _is_enough(shared: int, wanted: int) -> bool:
@@ -60,8 +84,10 @@ def _is_enough(shared: int, wanted: int) -> bool:
     return 2 * shared > wanted or shared >= 3
 
 
-def _quote(lead: list[str], rest: list[str], wanted: frozenset[str]) -> str:
-    """The lead, with the sentence that has most of what that lacks or, failing that, the first."""
+def _quote(record: Record, solution: Solution | None, wanted: frozenset[str]) -> str:
+    """The summary and solution, with the sentence that has most of what those lack or, failing that, the first."""
+    lead = [record.summary, *([f"Solved: {solution.summary}"] if solution else [])]
+    rest = [record.details, solution.key_insight if solution else ""]
     lacking = wanted - likeness.stems(" ".join(lead))
     sentences = [sentence for text in rest for sentence in _SENTENCE_END.split(text) if sentence.strip()]
     best = max(sentences, key=lambda sentence: len(lacking & likeness.stems(sentence)), default="")

@@ -14,7 +14,10 @@ ALIKE_IN_OTHER_SCRIPTS = 0.6
 STEM = 6
 """So many letters make "indent" and "indentation" one word."""
 
-_REASON = re.compile(r"\b(?:because|since|so that|given that|as it|as they)\b.*|\([^()]*\)", re.I | re.S)
+_PURPOSE = "allow|avoid|cut|enable|ensure|get|improve|keep|let|make|match|prevent|reduce|save|simplify|speed|support"
+_REASON = re.compile(
+    rf"\b(?:because|since|so that|given that|as it|as they|to (?:{_PURPOSE}))\b.*|\([^()]*\)", re.I | re.S
+)
 _TOKEN = re.compile(r"[,;:]|\.(?!\w)|\w+(?:[.'\u2019]\w+)*[+#]*")
 _CONTRASTS = re.compile(r"\b(?:instead of|rather than|in place of)\b|, not\b|, no\b", re.I)
 _REJECTS = {
@@ -25,25 +28,10 @@ _UNTIL = {"replace": {"with", "by"}, "off": {"to"}}
 """These reject only up to one of those words. So does "from" after a word for moving."""
 _MOVING = {"move", "moves", "moved", "switch", "switched", "migrate", "migrated", "away"}
 _CLAUSE_ENDS = {",", ";", ":", ".", "and", "but", "favour", "favor"}
-_BEFORE_A_CHOICE = {"use", "using", "with", "to", "is", "are", "in", "on", "through", "via", "by", "as"}
+_BEFORE_A_CHOICE = {"use", "using", "with", "to", "is", "are", "in", "on", "through", "via", "by", "as", "over"}
 _PREPOSITIONS = {*_BEFORE_A_CHOICE, "for", "of", "at", "from", "under"}
 _AMOUNT = re.compile(r"\d.*|one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|before|after")
-_FILLER = {
-    *_MOVING,
-    "use",
-    "uses",
-    "using",
-    "used",
-    "keep",
-    "now",
-    "longer",
-    "will",
-    "we",
-    "go",
-    "adopt",
-    "run",
-    "runs",
-}
+_FILLER = {*_MOVING, *"use uses using used keep now longer will go adopt run runs running chose choose".split()}  # noqa: SIM905
 
 
 @dataclass
@@ -81,7 +69,7 @@ def _rejects(one: _Reading, other: _Reading, same_subject: bool) -> bool:
 
 
 def _chooses_otherwise(one: _Reading, other: _Reading, same_subject: bool) -> bool:
-    if one.rejects != other.rejects or len(one.asks & other.asks) < (1 if same_subject else 2):
+    if one.rejects != other.rejects or not one.asks & other.asks:
         return False
     strays, chosen = [], []
     for own, theirs in [(one, other), (other, one)]:
@@ -93,7 +81,7 @@ def _chooses_otherwise(one: _Reading, other: _Reading, same_subject: bool) -> bo
     if len({any(map(_AMOUNT.fullmatch, choice)) for choice in chosen}) > 1:  # Only an amount overturns an amount.
         return False
     # Words that only one has narrow its subject. If both have some, the subjects differ.
-    return min(strays) == 0 and max(strays) <= (2 if same_subject else 1)
+    return min(strays) == 0 and max(strays) <= len(one.asks & other.asks) - 1 + same_subject
 
 
 def _read(summary: str) -> _Reading:
@@ -131,7 +119,7 @@ def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
         if word == "optional":  # It follows what it is about.
             asked, rejected, until = [], [*rejected, *asked, "required"], set()
         elif word in _REJECTS or word in _UNTIL:
-            until = _UNTIL.get(word, set())
+            until = _UNTIL.get(word, set()) if until is None else None  # A second no undoes the first.
         elif word == "from" and _MOVING & {each.lower() for each in asked}:
             until = {"to"}
         else:
@@ -140,8 +128,9 @@ def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _stems(text: str) -> set[str]:
+    """Lower case first, or MySQL and PostgreSQL would share a word."""
     return {
         likeness.stem(word)[:STEM]
-        for word in words.in_order(text)
+        for word in words.in_order(text.lower())
         if word not in words.STOP_WORDS and word not in _FILLER
     }

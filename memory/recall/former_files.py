@@ -20,10 +20,12 @@ class Tied(NamedTuple):
     text: str
     files: list[str]
     unmerged_branch: str
+    """Empty too once someone has marked the record as checked: git cannot see every kind of merge."""
 
     @classmethod
     def of(cls, record: Record) -> "Tied":
-        branch = record.revision.branch if record.revision and record.revision.is_merged is False else ""
+        revision = None if record.checked_at else record.revision
+        branch = revision.branch if revision and revision.is_merged is False else ""
         return cls(record.pk, record.project_id, f"{record.summary} {record.details}", record.files, branch)
 
 

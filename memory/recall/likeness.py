@@ -9,13 +9,14 @@ from memory.models import Record
 from memory.recall import index, words
 
 CANDIDATES = 30
-SOLVED_SHOWN = 3
+SOLVED_READ, SOLVED_SHOWN = 10, 3
 LOOKED_UP = 24
 """How many of a long summary's words the index is asked for."""
 
 # Half of all decisions begin with one of these.
-_EMPTY_WORDS = words.STOP_WORDS | {"use", "uses", "using", "used"}
+EMPTY_WORDS = words.STOP_WORDS | {"use", "uses", "using", "used"}
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=([bdgmnprt]))\1(?:ing|ed)|ing|ie[sd]|ed|es|(?<!s)s|e|y)$")
+_ANY_PROBLEM = {"again", "broken", "bug", "error", "fail", "issu", "keep", "not", "problem", "sometim", "still", "work"}
 _ARTICLES = {"a", "an", "the"}
 
 
@@ -31,7 +32,7 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words.in_order(text) if word not in _EMPTY_WORDS)
+    return frozenset(stem(word) for word in words.in_order(text) if word not in EMPTY_WORDS)
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +50,7 @@ def wording(text: str) -> str:
 def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[Alike]:
     """Among the project's current records, closest first."""
     own = stems(summary)
-    telling = dict.fromkeys(word for word in words.in_order(summary) if word not in _EMPTY_WORDS)
+    telling = dict.fromkeys(word for word in words.in_order(summary) if word not in EMPTY_WORDS)
     if not telling:
         return []
     within = index.Within([project], kinds, only_current=True)
@@ -62,12 +63,22 @@ def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[
 
 
 def solved_like(problem: Record) -> list[Record]:
-    """The project's solved problems that share most of the shorter summary's words, closest first."""
-    own = len(stems(problem.summary))
-    alike = most_alike(problem.summary, problem.project_id, [index.SOLUTION])
+    """The project's solved problems of which one's summary is mostly found in the other's text, closest first."""
+    text = f"{problem.summary} {problem.details}"
+    telling = [word for word in dict.fromkeys(words.in_order(text)) if stems(word) - _ANY_PROBLEM][:LOOKED_UP]
+    within = index.Within([problem.project_id], [index.SOLUTION], only_current=True)
+    keys = (
+        [match.pk for match in index.best([(word,) for word in telling], within, limit=SOLVED_READ)] if telling else []
+    )
+    solved = Record.objects.in_bulk(keys)
+
+    def is_within(summary: str, whole: str) -> bool:
+        own = stems(summary) - _ANY_PROBLEM
+        return bool(own) and len(own & stems(whole)) >= 0.6 * len(own)
+
     close = [
         each
-        for each in alike
-        if each.shared >= min(2, own) and 2 * each.shared >= min(own, len(stems(each.record.summary)))
+        for each in map(solved.__getitem__, keys)
+        if is_within(each.summary, text) or is_within(problem.summary, f"{each.summary} {each.details}")
     ]
-    return [each.record for each in close[:SOLVED_SHOWN]]
+    return close[:SOLVED_SHOWN]

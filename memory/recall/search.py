@@ -11,7 +11,7 @@ from django.db.models import Max, Q
 from identity.actor import Actor
 from memory.models import Component, Kind, Project, Record, Solution
 from memory.models.records import RecordQuerySet
-from memory.recall import former_files, index, ranking, words
+from memory.recall import former_files, index, likeness, ranking, words
 from memory.recall.index import Within
 from memory.recall.meaning import current
 from memory.recall.past import Past
@@ -102,7 +102,9 @@ def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str
     if not terms:
         return Found([], 0)
     if scope.past:
-        return _in_the_past(scope, scope.past, terms, limit, offset)
+        skips_meaning = mode == MEANING or (mode == BOTH and bool(current.choice()))
+        note = "Matched by words: the past is not searched by meaning." * skips_meaning
+        return replace(_in_the_past(scope, scope.past, terms, limit, offset), note=note)
     vectors, trouble = current.state() if mode != WORDS else current.State()
     if vectors and (words.is_quoted(query) or not vectors.model.can_read(query)):
         vectors, trouble = None, "it cannot take a query like this one" * (mode == MEANING)
@@ -147,7 +149,7 @@ def newest(scope: Scope, *, since: datetime | None = None, limit: int, offset: i
 
 def matches_elsewhere(scope: Scope, query: str) -> list[tuple[Project, int]]:
     """The other projects that have matches, with how many, most first."""
-    terms = words.query_terms(query)
+    terms = [term for term in words.query_terms(query) if len(term) > 1 or term[0] not in likeness.EMPTY_WORDS]
     if not terms or scope.project is None or scope.as_of:
         return []
     counts = index.count_by_project(terms, Within(None, scope.kinds))

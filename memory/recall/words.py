@@ -32,6 +32,7 @@ _RUN = re.compile(f"[{_KATAKANA}]+|[{_UNSPACED}]+|[^ {_KATAKANA}{_UNSPACED}]+")
 _ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 _LANGUAGE_SIGN = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z+#])")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_IN_EVERY_PATH = re.compile(r"\b(?:src|lib)/|\.[a-z]{1,4}\W*$")
 _QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]+)["\u201d]')
 
 
@@ -83,14 +84,12 @@ def is_quoted(query: str) -> bool:
 def near_misses(query: str) -> list[list[str]]:
     """For each word of a short query, all that it may be a typo of: one slip away, and with the same first letter."""
     typed = [word for word in dict.fromkeys(in_order(query)) if word not in STOP_WORDS]
-    # Nearly every short word is one slip from another.
-    if (
-        len(typed) > MOST_TYPOS
-        or _QUOTED.search(query)
-        or not all(5 <= len(word) <= 24 and word.isalpha() for word in typed)
-    ):
+    long = [
+        word for word in typed if 5 <= len(word) <= 24 and word.isalpha()
+    ]  # Any short word is one slip from another.
+    if len(typed) > MOST_TYPOS or 2 * len(long) < len(typed) or _QUOTED.search(query):
         return []
-    return [sorted(set(_slips(word))) for word in typed]
+    return [sorted(set(_slips(word))) for word in long]
 
 
 def _slips(word: str) -> Iterator[str]:
@@ -108,7 +107,7 @@ def in_order(text: str) -> Term:
 
 def _chunk_terms(chunk: str) -> Iterator[Term]:
     runs = _runs(chunk)
-    for run in runs:
+    for run in _runs(_IN_EVERY_PATH.sub(" ", chunk)) if "/" in chunk else runs:
         parts = _parts(run)
         if _KATAKANA_START.match(run):  # A run of katakana is one borrowed word.
             yield tuple(parts)

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from django.utils import timezone
@@ -25,6 +25,7 @@ class Checker:
     """Runs git only where git's own files, or the revisions, have changed since it last did."""
 
     def __init__(self) -> None:
+        self._repository = lru_cache(maxsize=100)(Repository)
         self._seen: dict[tuple[int, str], object] = {}
         self._own: dict[int, list[Checkout]] = {}
         self._clones: dict[int, list[Checkout]] = {}
@@ -61,7 +62,7 @@ class Checker:
         signs = [*(checkout.signs_of_change() for checkout in where), *more]
         if self._seen.get((project, check.__name__)) != signs:
             try:
-                check(project, [Repository(checkout) for checkout in where])
+                check(project, [self._repository(checkout.root) for checkout in where])
             except GitError as error:  # What was found before stands, and it is tried again at the next change.
                 logger.warning("Project #%s could not be checked against its code (%s).", project, error)
             self._seen[project, check.__name__] = signs
@@ -86,19 +87,17 @@ def _check_files(project: int, repositories: list[Repository]) -> None:
 
 
 def _check_branches(project: int, repositories: list[Repository]) -> None:
-    is_merged = cache(Repository.is_merged)
-    main_names = {*MAIN_NAMES, *(repository.main_branch for repository in repositories)}
+    for repository in repositories:
+        repository.read_branches()
+    main_names = {*MAIN_NAMES, *(name for repository in repositories for name in repository.main_branches())}
     undecided = Revision.objects.filter(project=project).exclude(is_merged=True).exclude(branch="")
-    undecided.filter(branch__in=main_names).update(is_merged=True)
-    usable = [repository for repository in repositories if repository.main_branch]
     for revision in list(undecided):
         # Its work may have been committed only after it was logged, so it is the whole branch that counts.
-        tips = [tip for repository in usable for tip in repository.tips(revision.branch)]
+        tips = [tip for repository in repositories for tip in repository.tips(revision.branch)]
         tip = next(iter(tips), revision.tip or revision.commit)
-        if not (knowing := [repository for repository in usable if repository.has(tip)]):
-            continue
-        verdict: bool | None = any(is_merged(repository, tip) for repository in knowing)
-        if verdict and tips and revision.is_merged is None and tip == revision.commit:
-            verdict = None  # A new branch looks just like a merged one, until it gets its first commit.
-        if (verdict, tip) != (revision.is_merged, revision.tip):
-            Revision.objects.filter(pk=revision.pk).update(is_merged=verdict, tip=tip)
+        verdicts = {True} if revision.branch in main_names else {each.is_merged(tip) for each in repositories} - {None}
+        is_merged = any(verdicts) if verdicts else revision.is_merged
+        if is_merged and tips and revision.is_merged is None and revision.branch not in main_names:
+            is_merged = None  # A new branch looks just like a merged one, until it gets a commit of its own.
+        if (is_merged, tip) != (revision.is_merged, revision.tip):
+            Revision.objects.filter(pk=revision.pk).update(is_merged=is_merged, tip=tip)

@@ -183,9 +183,12 @@ def delete(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
 def _past(project: Project, day: date) -> dict[str, Any]:
     """What was current at the end of that day."""
     past = Past(times.span(day.isoformat(), "as_of")[1], [project.pk])
+    with_everywhere = Past(
+        past.moment, [project.pk, *Project.objects.filter(uuid=EVERYWHERE).values_list("pk", flat=True)]
+    )
     return {
         "day": day,
-        "rules": [rule for rule in past.every(Rule) if not rule.removed_at],
+        "rules": [rule for rule in with_everywhere.every(Rule) if not rule.removed_at],
         "handoffs": [note for note in past.every(Handoff) if not note.picked_up_at][-SHOWN:],
         "sections": [(heading, *past.current(kind, PAST_SHOWN)) for kind, heading in PAST_HEADINGS.items()],
     }

@@ -12,8 +12,13 @@ CLASHING = ("swap", "flip", "reworded")
 
 
 def pairs():
-    lines = Path(__file__).with_name("decision_pairs.txt").read_text(encoding="utf-8").splitlines()
-    return [line.split(" | ") for line in lines if not line.startswith("#")]
+    """Each with the name of its file first."""
+    return [
+        [path.stem, *line.split(" | ")]
+        for path in sorted(Path(__file__).with_name("decision_pairs").iterdir(), reverse=True)
+        for line in path.read_text(encoding="utf-8").splitlines()
+        if not line.startswith("#")
+    ]
 
 
 def main():
@@ -23,7 +28,7 @@ def main():
     with temporary_computer() as computer:
         meaning.enable(computer, model)
         window = computer.window()
-        for number, (_, older, newer) in enumerate(pairs(), start=1):
+        for number, (_, _, older, newer) in enumerate(pairs(), start=1):
             assert window.create_project(f"Pair {number}") == number
             for summary in (older, newer):
                 window.log("decision", summary, number)
@@ -33,9 +38,9 @@ def main():
         flagged = {project for (project,) in computer.sql("SELECT project_id FROM memory_conflict")}
 
     print("| Pairs | Precision | Recall | Flagged, of each label |\n|---|---|---|---|")
-    for name, start in [("Used for tuning", 0), ("Held out", 1)]:
-        half = list(enumerate(pairs(), start=1))[start::2]
-        every, hits = Counter(pair[0] for _, pair in half), Counter(pair[0] for at, pair in half if at in flagged)
+    for name in ("tuning", "held-out"):
+        labels = {number: pair[1] for number, pair in enumerate(pairs(), start=1) if pair[0] == name}
+        every, hits = Counter(labels.values()), Counter(labels[number] for number in flagged & labels.keys())
         right = sum(hits[label] for label in CLASHING)
         precision, recall = right / hits.total(), right / sum(every[label] for label in CLASHING)
         counts = ", ".join(f"{label} {hits[label]}/{every[label]}" for label in every)

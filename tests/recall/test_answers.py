@@ -30,6 +30,14 @@ def test_it_quotes_the_current_decision_with_its_id_and_never_the_replaced_one(c
     ]
 
 
+def test_a_replaced_decisions_words_lead_to_its_successor(claude):
+    claude.log("decision", "Send email through SendGrid")
+    claude.log("decision", "Switch to Mailgun", replaces=1)
+    claude.log("decision", "Switch to Postmark", replaces=2)
+
+    assert ask(claude, "How do we send email?")["answer"] == '"Switch to Postmark" (decision #3)'
+
+
 @pytest.mark.parametrize(
     "question", ["What is the office wifi name?", "What is the wifi password?", "Why?", "*", "Atlas wifi"]
 )

@@ -136,6 +136,32 @@ def test_an_abandoned_branch_stays_labelled_and_work_on_main_or_after_a_merge_ne
     assert claude.brief().count("only on branch") == 1
 
 
+def test_a_branch_that_was_only_rebased_is_not_taken_for_merged_and_develop_counts_as_main(claude, repo, labels):
+    git(repo, "checkout", "--quiet", "-b", "feat-y")
+    claude.log("change", CHANGE)
+    git(repo, "checkout", "--quiet", "-b", "develop")
+    add(repo, "other.txt")
+    git(repo, "rebase", "--quiet", "develop", "feat-y")
+    assert labels() == []
+    add(repo, "Makefile")
+    assert labels() == ["only on branch feat-y"]
+
+    git(repo, "branch", "--force", "develop", "feat-y")
+    assert labels() == []
+
+
+def test_what_an_unmerged_decision_replaces_stays_in_the_brief_and_a_check_ends_the_label(claude, repo, labels):
+    claude.log("decision", "Use Celery for jobs")
+    git(repo, "checkout", "--quiet", "-b", "try-rq")
+    add(repo, "jobs.py")
+    claude.log("decision", "Use RQ for jobs", replaces=1)
+
+    assert labels() == ["only on branch try-rq"]
+    assert "still holds on other branches: Use Celery for jobs" in claude.brief()
+    claude.memory("mark_checked", "decision 2")
+    assert (labels(), "Celery" in claude.brief()) == ([], False)
+
+
 def test_the_branch_is_that_of_the_writers_own_checkout_and_a_held_write_keeps_it(
     claude, connect, repo, labels, tmp_path
 ):

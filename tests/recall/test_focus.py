@@ -1,5 +1,7 @@
 """What earns a line in the brief, with a focus and without."""
 
+import re
+
 import pytest
 
 from memory.models import Project
@@ -34,6 +36,13 @@ def test_a_focus_brings_back_the_decisions_lessons_and_solved_problems_that_bear
         assert all(line in brief for line in [*wanted, "Never push to main", "Open todos"]), brief
         assert ("through the proxy" in brief, len(brief) <= cap) == (False, True)
     assert "Learnings that bear on your focus:\n- " in claude.brief(focus="src/upload.py")
+
+
+def test_a_focus_on_a_file_is_not_met_by_every_other_path(claude):
+    for path in ("src/billing/webhooks.py", "src/api/orders.py"):
+        claude.log("learning", f"Mind {path}")
+
+    assert re.search(r"your focus:\n- .*webhooks.py\nKey learnings", claude.brief(focus="src/billing/refunds.py"))
 
 
 def test_a_focus_that_fills_its_room_keeps_the_cap_and_shows_nothing_twice(claude):

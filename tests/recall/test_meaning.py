@@ -68,6 +68,24 @@ def test_it_finds_what_shares_no_word_and_still_says_when_there_is_nothing(claud
     assert (claude.find(QUESTION), Vector.objects.count()) == ([], 0)
 
 
+def test_a_record_on_a_nearby_subject_is_no_answer_and_one_in_other_words_is(claude, model):
+    for summary in (
+        "Hash passwords with Argon2id",
+        "Logs are kept for 30 days",
+        "Use pnpm for the frontend",
+        "Use PostgreSQL",
+    ):
+        claude.log("decision", summary)
+    meaning("enable", model)
+
+    def sources(question):
+        return [source["id"] for source in claude.ok("search", query=question, answer=True)["sources"]]
+
+    for question in ("What is the wifi password?", "How long are backups kept?", "Which frontend framework do we use?"):
+        assert sources(question) == [], question
+    assert sources("Which database do we use?") == [4]
+
+
 def test_it_follows_edits_and_deletes_and_keeps_to_the_callers_projects(claude, connect_as, model):
     claude.create_project("Borealis")
     claude.log("learning", CAR)
@@ -124,8 +142,10 @@ def test_a_running_service_takes_it_up_and_embeds_and_flags_in_the_background(co
     with write_lock(computer.database):
         assert claude.find(QUESTION) == [CAR]
 
-    claude.log("decision", "Indent with tabs")
-    reply = claude.ok("log_work", project="Atlas", kind="decision", summary="Indent with spaces")
+    claude.log("decision", "Deletes are soft, with a deleted_at column")
+    reply = claude.ok(
+        "log_work", project="Atlas", kind="decision", summary="Rows are now removed for good instead of soft-deleted"
+    )
     assert "possible_conflicts" not in reply.data
     eventually(lambda: "Possible conflicts: D3 vs D2" in claude.brief(), "the flag")
     assert "ERROR" not in computer.log()

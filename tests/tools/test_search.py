@@ -296,3 +296,16 @@ def test_logging_a_problem_answers_with_the_solved_ones_that_look_like_it(claude
     reply = claude.ok("log_work", project="Atlas", kind="problem", summary="The login keeps looping in Safari 19")
 
     assert reply["similar_solved"] == [{"id": 1, "summary": "Login loops on Safari", "solution": "Fix 1"}]
+
+
+def test_an_error_message_leads_to_the_solved_problem_that_had_it_and_a_mere_failure_does_not(claude):
+    error = "OperationalError: server closed the connection unexpectedly"
+    claude.log("problem", "Login fails with ECONNRESET", details=f"The log says {error}")
+    claude.ok("manage_problems", action="solve", project="Atlas", problem_id=1, summary="Ping first")
+
+    replies = [
+        claude.ok("log_work", project="Atlas", kind="problem", summary=each)
+        for each in (error, "Login fails on Safari")
+    ]
+
+    assert ["similar_solved" in reply.data for reply in replies] == [True, False]

@@ -18,6 +18,7 @@ FOLDED = (Kind.DECISION, Kind.LEARNING)
 """Logging one of these again adds no knowledge, so it adds no line."""
 READ_AHEAD = 4
 FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
+FOCUS_ALIKE = 0.35
 FOCUS_SHARE = 0.25
 """Of the best match's score, below which a record only happens to share a word with the focus."""
 
@@ -54,7 +55,12 @@ def for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past 
     scope = Scope(actor, project, FOCUS_KINDS, only_current=True, as_of=past.moment if past else None)
     found = search.by_query(scope, focus, limit=2 * most)
     best = max((hit.score for hit in found.hits.values()), default=0)
-    records = [record for record in found.records if found.hits[record.pk].score >= FOCUS_SHARE * best]
+    close = {
+        pk
+        for pk, hit in found.hits.items()
+        if hit.score >= FOCUS_SHARE * best and (hit.by_words or hit.likeness >= FOCUS_ALIKE)
+    }
+    records = [record for record in found.records if record.pk in close]
     solutions, kinds = scope.solutions(records), {record.pk: Kind(record.kind) for record in records}
     chosen: Choice = {}
     for each in _folded(map(Entry.of, records))[:most]:

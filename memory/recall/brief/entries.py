@@ -33,7 +33,7 @@ def lines(
     if disputes is None:
         disputes = list(map(Dispute._make, queries.disputes_over(sum(keys.values(), ()))))
         tags.update(former_files.labels(_tied(project, each.entry) for chosen in shown.values() for each in chosen))
-        for pk, tag in [*_todo_tags(project, keys[Kind.TODO], actor), *_replacement_tags(keys[Kind.DECISION])]:
+        for pk, tag in [*_todo_tags(project, keys[Kind.TODO], actor), *_replacement_tags(shown.get(Kind.DECISION, []))]:
             tags[pk].append(tag)
     challenger, challenged = {}, {}
     for each in disputes:
@@ -54,8 +54,7 @@ def lines(
 
 
 def _tied(project: int, entry: Entry) -> Tied:
-    branch = entry.revision__branch if entry.revision__is_merged is False else ""
-    return Tied(entry.pk, project, f"{entry.summary} {entry.details}", entry.files, branch or "")
+    return Tied(entry.pk, project, f"{entry.summary} {entry.details}", entry.files, entry.unmerged_branch)
 
 
 def _in_full(kind: Kind, chosen: Chosen) -> str:
@@ -100,12 +99,16 @@ def _todo_tags(project: int, todos: tuple[int, ...], actor: Actor) -> Iterator[t
                 yield claim.todo_id, claim.describe(actor)
 
 
-def _replacement_tags(decisions: tuple[int, ...]) -> Iterator[tuple[int, str]]:
-    replaced: dict[int, list[int]] = defaultdict(list)
-    for newer, number in queries.replaced_by(decisions):
-        replaced[newer].append(number)
-    for newer, older in replaced.items():
-        yield newer, f"replaces {', '.join(f'#{number}' for number in sorted(older)[-3:])}"
+def _replacement_tags(decisions: list[Chosen]) -> Iterator[tuple[int, str]]:
+    replaced: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    for newer, number, summary in sorted(queries.replaced_by(tuple(each.entry.pk for each in decisions))):
+        replaced[newer].append((number, summary))
+    for entry in (each.entry for each in decisions if each.entry.pk in replaced):
+        older = replaced[entry.pk][-3:]
+        elsewhere = f", which still holds on other branches: {one_line(older[-1][1], 100)}" * bool(
+            entry.unmerged_branch
+        )
+        yield entry.pk, f"replaces {', '.join(f'#{number}' for number, _ in older)}{elsewhere}"
 
 
 def _source_tag(entry: Entry) -> list[str]:

@@ -41,6 +41,10 @@ class Entry(NamedTuple):
     def is_confirmed(self) -> bool:
         return self.source == Source.USER_STATED and self.source_set_by__identified_by == IdentifiedBy.OWNER
 
+    @property
+    def unmerged_branch(self) -> str:
+        return (self.revision__branch or "") * (self.revision__is_merged is False and not self.checked_at)
+
     @classmethod
     def of(cls, record: Record) -> "Entry":
         def column(name: str) -> Any:
@@ -122,7 +126,9 @@ def blockers(todos: tuple[int, ...]) -> Query:
 
 @prepared
 def replaced_by(decisions: tuple[int, ...]) -> Query:
-    return Record.objects.filter(replaced_by__in=decisions, kind=Kind.DECISION).values_list("replaced_by", "number")
+    return Record.objects.filter(replaced_by__in=decisions, kind=Kind.DECISION).values_list(
+        "replaced_by", "number", "summary"
+    )
 
 
 @prepared

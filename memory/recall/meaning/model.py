@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -37,7 +38,8 @@ class Model:
             self.tag = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         # Some models call unrelated texts 0.0 alike, and others 0.7.
         unrelated = np.array([self.embed(text) for text in UNRELATED])
-        self.floor = max(0.0, float((unrelated @ unrelated.T)[np.triu_indices(len(UNRELATED), 1)].mean()))
+        self._of_word = lru_cache(maxsize=2_000)(self.embed)
+        self._floor = max(0.0, float((unrelated @ unrelated.T)[np.triu_indices(len(UNRELATED), 1)].mean()))
 
     def embed(self, text: str) -> Floats:
         """Of length 1. One text at a time: in a quantised model, those of a batch change each other's results."""
@@ -47,6 +49,13 @@ class Model:
         states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
         pooled = states if states.ndim == 1 else states[0] if self._pools_by_first else states.mean(axis=0)
         return np.asarray(pooled / np.linalg.norm(pooled), dtype=np.float32)
+
+    def between(self, word: str, other: str) -> float:
+        return self.above_floor(float(self._of_word(word) @ self._of_word(other)))
+
+    def above_floor(self, cosine: float) -> float:
+        """From 0 for unrelated to 1."""
+        return max(0.0, (cosine - self._floor) / (1 - self._floor))
 
     def can_read(self, text: str) -> bool:
         """To an English model, all texts in another script mean much the same."""

@@ -84,7 +84,7 @@ class Vectors:
         cosines = np.concatenate([np.zeros(0, np.float32), *parts]) * rows["scale"][places]
         best = np.argpartition(-cosines, limit)[:limit] if len(places) > limit else np.arange(len(places))
         records = rows["record"][places[best]].tolist()
-        return dict(zip(records, map(self._above_floor, cosines[best].tolist()), strict=True))
+        return dict(zip(records, map(self.model.above_floor, cosines[best].tolist()), strict=True))
 
     def of(self, record: int) -> Floats | None:
         with self._lock:
@@ -93,10 +93,7 @@ class Vectors:
 
     def between(self, first: int, second: int) -> float:
         one, other = self.of(first), self.of(second)
-        return 0 if one is None or other is None else self._above_floor(float(one @ other))
-
-    def _above_floor(self, cosine: float) -> float:
-        return max(0.0, (cosine - self.model.floor) / (1 - self.model.floor))
+        return 0 if one is None or other is None else self.model.above_floor(float(one @ other))
 
     def _put(self, record: int, project: int, shelf: int, data: np.ndarray) -> None:
         if record not in self._places:
