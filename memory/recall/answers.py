@@ -18,15 +18,16 @@ if TYPE_CHECKING:
 CANDIDATES = 30
 SENTENCE = 300
 RULES_AND_HANDOFFS = 2
-SYNONYM = 0.45
+ALIKE_AS_A_WHOLE = 0.6
+SYNONYM = 0.55
 """How alike in meaning a record's word must be to one of the question's, to stand for it."""
 LOOKED_AT_CLOSELY, WORDS_COMPARED = 5, 25
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+")
 # They say that something is asked, and not what about.
 _ASKING = likeness.stems(
-    "anything choose chose chosen decide decision happen know learn learnt many much need ok okay pick please "
-    "remember say said tell"
+    "anything choose chose chosen decide decision get handle happen keep kept know learn learnt library long many much "
+    "need ok okay pick please provider remember say said store tell tool"
 )
 
 
@@ -55,7 +56,7 @@ def ask(scope: Scope, question: str, *, limit: int) -> Answer:
         lacking = wanted - likeness.stems(f"{record.summary} {index.beside_summary(record, solutions.get(record.pk))}")
         if vectors and record.pk in closest and not _is_enough(len(wanted - lacking), len(wanted)):
             lacking -= _said_otherwise(lacking, question, record.summary, vectors.model)
-        if _is_enough(len(wanted - lacking), len(wanted)):
+        if _is_enough(len(wanted - lacking), len(wanted)) or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE:
             # What was replaced is never quoted, but its words may be the only way to its successor.
             latest = _latest(scope, record)
             quotes.setdefault(latest.pk, Quote(latest, _quote(latest, solutions.get(latest.pk), wanted)))

@@ -98,7 +98,8 @@ def _read(summary: str) -> _Reading:
             place, in_choice = "for" if place == "for" else "the", False
         else:
             is_amount = bool(_AMOUNT.fullmatch(word))
-            is_name = bool(position) and not token.islower() and place not in ("for", "the")
+            may_be_name = position > 0 or asked[1:2] in (["for"], ["as"], ["is"])  # Any first word has a capital.
+            is_name = may_be_name and not token.islower() and place not in ("for", "the")
             is_choice = is_amount or is_name or place in _BEFORE_A_CHOICE or (in_choice and follows_amount)
             stems = {word} if is_amount else _stems(token)
             if is_choice:

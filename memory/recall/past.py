@@ -45,9 +45,11 @@ class Past:
         """Those that were open or not yet replaced, most pressing and newest first, and how many there were."""
         unchanged = self.unchanged(Record).filter(kind=kind, replaced_by=None)
         changed = [record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id]
+        order = ["-created_at"]
         if kind in Record.STATUSES:
+            order = ["-pressure", *order]
             unchanged, changed = unchanged.filter(pressure__gt=0), [record for record in changed if record.is_open]
-        first = unchanged.select_related("author", "source_set_by").order_by("-pressure", "-created_at")[:most]
+        first = unchanged.select_related("author", "source_set_by").order_by(*order)[:most]
         records = sorted(
             [*first, *changed], key=lambda each: (-(each.priority or 0), each.created_at, each.pk), reverse=True
         )
@@ -55,9 +57,10 @@ class Past:
 
     def dressed(self, records: list[Record]) -> list[Record]:
         """With the component and the successor that each had then."""
+        components = {pk: self.one(Component, pk) for pk in {record.component_id for record in records}}
         for record in records:
             record.project = self._project_rows[record.project_id]
-            record.component = self.one(Component, record.component_id)
+            record.component = components[record.component_id]
             record.replaced_by = self.one(Record, record.replaced_by_id)
         return records
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from django.db.models import Max, Q
 
 from identity.actor import Actor
-from memory.models import Component, Kind, Project, Record, Solution
+from memory.models import Kind, Project, Record, Solution
 from memory.models.records import RecordQuerySet
 from memory.recall import former_files, index, likeness, ranking, words
 from memory.recall.index import Within
@@ -172,10 +172,10 @@ def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset
     matches = index.best(terms, replace(scope.within, up_to=newest_then), limit=PAST_POOL)
     records = past.unchanged(Record).select_related("author", "revision").in_bulk([match.pk for match in matches])
     solutions = scope.solutions(changed.values())
-    texts = {}
-    for pk, record in changed.items():
-        record.component = past.one(Component, record.component_id)
-        texts[pk] = record.summary, index.beside_summary(record, solutions.get(pk))
+    texts = {
+        record.pk: (record.summary, index.beside_summary(record, solutions.get(record.pk)))
+        for record in past.dressed(list(changed.values()))
+    }
     scores = {match.pk: match.score for match in matches if match.pk in records} | index.score_apart(terms, texts)
     records |= changed
     hits = ranking.by_standing(scores, {pk: newer for pk in scores if (newer := records[pk].replaced_by_id)})

@@ -44,8 +44,8 @@ def one_of_each(claude, connect, connect_as):
     for summary in (
         "Tabs",
         "Spaces",
-        "Postgres job queue",
-        "Redis job queue",
+        "Postgres for the job queue",
+        "Redis for the job queue",
         "Cache map tiles",
         "Drop map tiles",
     ):

@@ -12,13 +12,16 @@ from memory.models import (
     Change,
     Counter,
     Format,
+    FormerFile,
     Journaled,
     Leftover,
     Project,
     RecentWrite,
     Record,
+    Revision,
     RowChange,
     Session,
+    Vector,
     journaled_models,
 )
 from review.models import Dialog, Tap
@@ -50,6 +53,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
     not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
+    not_the_owners_data |= {FormerFile, Revision, Vector}
     journaled = journaled_models()
     ours = {
         model

@@ -120,7 +120,12 @@ def _answered(scope: Scope, question: str, limit: int) -> Reply:
         sources.append(source)
         if row not in records[QUOTED:]:
             lines.append(f'"{text}" ({", ".join([row.reference, *tags])})')
-    notes = [answered.found.note * (answered.found.note != find.TYPO), "" if sources else _elsewhere(scope, question)]
+    notes = [answered.found.note * (answered.found.note != find.TYPO)]
+    if not sources:
+        notes += [
+            "A search without `answer` has looser matches." * bool(answered.found.total),
+            _elsewhere(scope, question),
+        ]
     body = {
         "records_are": answers.RECORDS_ARE,
         "question": limits.shorten(question, 200),

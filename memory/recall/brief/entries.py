@@ -101,8 +101,9 @@ def _todo_tags(project: int, todos: tuple[int, ...], actor: Actor) -> Iterator[t
 
 def _replacement_tags(decisions: list[Chosen]) -> Iterator[tuple[int, str]]:
     replaced: dict[int, list[tuple[int, str]]] = defaultdict(list)
-    for newer, number, summary in sorted(queries.replaced_by(tuple(each.entry.pk for each in decisions))):
-        replaced[newer].append((number, summary))
+    for newer, kind, number, summary in sorted(queries.replaced_by(tuple(each.entry.pk for each in decisions))):
+        if kind == Kind.DECISION:
+            replaced[newer].append((number, summary))
     for entry in (each.entry for each in decisions if each.entry.pk in replaced):
         older = replaced[entry.pk][-3:]
         elsewhere = f", which still holds on other branches: {one_line(older[-1][1], 100)}" * bool(

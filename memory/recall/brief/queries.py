@@ -126,9 +126,8 @@ def blockers(todos: tuple[int, ...]) -> Query:
 
 @prepared
 def replaced_by(decisions: tuple[int, ...]) -> Query:
-    return Record.objects.filter(replaced_by__in=decisions, kind=Kind.DECISION).values_list(
-        "replaced_by", "number", "summary"
-    )
+    # Not filtered by kind, or SQLite would walk all decisions by that index.
+    return Record.objects.filter(replaced_by__in=decisions).values_list("replaced_by", "kind", "number", "summary")
 
 
 @prepared
