@@ -23,6 +23,8 @@ from memory.recall.words import Term
 
 SUMMARY_WEIGHT = 3.0
 REPLACED_WEIGHT = 0.3
+COMMON, MOST_COMMON = 3_000, 3
+"""A word that more records than this have is common, and so many of a query's are treated as such."""
 SOLUTION = "solution"
 """A kind to search for: the problems that are solved."""
 
@@ -103,18 +105,37 @@ def beside_summary(record: Record, solution: Solution | None) -> str:
     return "\n".join(filter(None, parts))
 
 
-def best(terms: list[Term], within: Within, *, limit: int, offset: int = 0) -> list[Match]:
+def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
     """Best first by BM25, and newest first among equals."""
-    return _best(_any_of(terms), within, limit, offset)
+    return _best(_any_of(terms), within, limit)
+
+
+def leading(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
+    """Like `best`, but it may pass over records that have nothing more than one very common word.
+
+    Scoring is the slow part, and those are most of the matches in a large memory.
+    """
+    if len(terms) < 2 or not _select("1", _any_of(terms), within, f"LIMIT 1 OFFSET {COMMON:d}"):
+        return best(terms, within, limit=limit)
+    counts = {term: count([term], within)[0] for term in terms}
+    common = [term for term in sorted(terms, key=counts.__getitem__)[-MOST_COMMON:] if counts[term] > COMMON]
+    rare = [term for term in terms if term not in common]
+    # A term that stood twice in a query would count twice. So a record gets its whole score from just one of these.
+    pairs = [(rare, common), *(([term], common[at + 1 :]) for at, term in enumerate(common))]
+    queries = [f"({_any_of(one)}) AND ({_any_of(other)})" for one, other in pairs if one and other]
+    found = [match for query in [*queries, _any_of(rare)] if query for match in _best(query, within, limit)]
+    whole = {match.pk: match for match in sorted(found, key=lambda match: match.score)}.values()
+    ranked = sorted(whole, key=lambda match: (-match.score * REPLACED_WEIGHT**match.is_replaced, -match.pk))
+    return ranked[:limit] if len(ranked) >= limit else best(terms, within, limit=limit)
 
 
 def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
-    return _best(" AND ".join(f"({_any_of([(word,) for word in group])})" for group in groups), within, limit, 0)
+    return _best(" AND ".join(f"({_any_of([(word,) for word in group])})" for group in groups), within, limit)
 
 
 def sharing_words(wanted: Collection[str], within: Within, *, limit: int) -> list[int]:
     """Records whose summaries have the most, and the rarest, of these words."""
-    return [match.pk for match in _best(f"summary : ({_any_of([(word,) for word in wanted])})", within, limit, 0)]
+    return [match.pk for match in _best(f"summary : ({_any_of([(word,) for word in wanted])})", within, limit)]
 
 
 def newest_with_all(wanted: Collection[str], project: int, *, limit: int) -> list[int]:
@@ -158,11 +179,9 @@ def _any_of(terms: list[Term]) -> str:
     return " OR ".join(f'"{" ".join(term)}"' for term in terms)
 
 
-def _best(match: str, within: Within, limit: int, offset: int) -> list[Match]:
+def _best(match: str, within: Within, limit: int) -> list[Match]:
     score = f"{_BM25} * CASE rowid & 1 WHEN 1 THEN {REPLACED_WEIGHT} ELSE 1 END"
-    rows = _select(
-        f"{_RECORD}, {score}, rowid & 1", match, within, f"ORDER BY 2, 1 DESC LIMIT {limit:d} OFFSET {offset:d}"
-    )
+    rows = _select(f"{_RECORD}, {score}, rowid & 1", match, within, f"ORDER BY 2, 1 DESC LIMIT {limit:d}")
     return [Match(pk, -score / (REPLACED_WEIGHT if replaced else 1), bool(replaced)) for pk, score, replaced in rows]
 
 

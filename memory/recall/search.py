@@ -112,7 +112,7 @@ def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str
         trouble = "it is off (`flowstate meaning enable`)"
     mode, note = mode if vectors else WORDS, f"Matched by words, and not by meaning: {trouble}." * bool(trouble)
 
-    matches = index.best(terms, scope.within, limit=POOL) if mode != MEANING else []
+    matches = index.leading(terms, scope.within, limit=POOL) if mode != MEANING else []
     hits = ranking.blended(matches, query, scope.within, vectors) if vectors else ranking.by_words(matches)
     if not matches and mode != MEANING and (typos := _with_a_typo(scope, query)):
         known = {hit.pk for hit in typos}
@@ -123,8 +123,8 @@ def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str
         hits = [hit._replace(by_words=True) if hit.pk in also else hit for hit in hits]
         total += count - POOL - len(also)
         if offset + limit > len(hits):
-            rest = index.best(terms, scope.within, limit=offset + limit, offset=POOL)
-            hits += [Hit(match.pk, 0, True) for match in rest if match.pk not in also]
+            ranked, rest = {hit.pk for hit in hits}, index.best(terms, scope.within, limit=offset + limit)
+            hits += [Hit(match.pk, 0, True) for match in rest if match.pk not in ranked]
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     # The index has applied the scope. Applying it again would tempt SQLite to walk the project instead of the keys.
     records = Record.objects.visible_to(scope.actor).for_display().in_bulk(shown)

@@ -38,7 +38,8 @@ class Checker:
             place = checkouts.ancestry(Path(tie.path))[0]
             if place.checkout and folders.is_what_was_tied(tie, place):
                 own[tie.project_id].append(place.checkout)
-        FormerFile.objects.filter(project__in=[*self._own.keys() - own.keys()]).delete()
+        if (untied := FormerFile.objects.exclude(project__in=own)).exists():  # Even an empty delete takes the lock.
+            untied.delete()
         self._seen = {key: signs for key, signs in self._seen.items() if key[0] in own}
         self._own, self._open = own, defaultdict(list)
         undecided = Revision.objects.filter(project__in=own).exclude(is_merged=True).exclude(branch="")

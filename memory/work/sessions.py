@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from identity import activity, presence, private_files
@@ -15,6 +14,7 @@ from identity.models import Activity, Author
 from memory import journal
 from memory.models import Change, Claim, Event, Project, Session
 from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, REVIEW_EVENTS
+from memory.recall.prepared import Query, prepared
 from memory.text import limits
 
 HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
@@ -102,8 +102,13 @@ def prune() -> int:
     return Session.objects.filter(closed_at__lt=activity.oldest_kept(), changes=None).delete()[0]
 
 
+@prepared
+def _newest_change() -> Query:
+    return Change.objects.order_by("-pk").values_list("pk")[:1]
+
+
 def newest_change() -> int:
-    return int(Change.objects.aggregate(newest=Max("pk"))["newest"] or 0)
+    return next((int(pk) for (pk,) in _newest_change()), 0)
 
 
 def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Session:

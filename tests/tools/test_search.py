@@ -6,6 +6,7 @@ from django.db import connection
 from django.utils import timezone
 
 from memory.models import Project
+from memory.recall import index, search
 from memory.work import records
 from tests.support.owner import OWNER
 
@@ -309,3 +310,22 @@ def test_an_error_message_leads_to_the_solved_problem_that_had_it_and_a_mere_fai
     ]
 
     assert ["similar_solved" in reply.data for reply in replies] == [True, False]
+
+
+def test_passing_over_common_words_changes_neither_the_best_results_nor_the_pages(claude, monkeypatch):
+    for n in range(260):
+        words = [word for word, every in [("cache", 2), ("queue", 3), ("proxy", 4), ("zebra", 37)] if n % every == 0]
+        draft = records.Draft(kind="learning", summary=f"Note {n} {' '.join(words)}", details="x " * (1 + n % 5))
+        records.log(Project.objects.get(), draft, actor=OWNER)
+
+    def pages():
+        replies = [
+            claude.ok("search", query="zebra cache queue proxy", limit=50, offset=at) for at in range(0, 200, 50)
+        ]
+        return [row["id"] for reply in replies for row in reply["results"]]
+
+    exact = pages()
+    monkeypatch.setattr(index, "COMMON", 30)
+    monkeypatch.setattr(search, "POOL", 40)
+
+    assert (pages()[:40], sorted(pages())) == (exact[:40], sorted(exact))

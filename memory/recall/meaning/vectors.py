@@ -15,6 +15,7 @@ from memory.recall.meaning.model import Floats, Model
 
 BATCH = 32
 CHUNK = 1024
+WIDENED = 256
 """Rows that are widened to floats at a time. So many stay in the processor's cache."""
 _ROW = np.dtype([("record", np.int64), ("project", np.int64), ("shelf", np.int8), ("scale", np.float32)])
 _GONE = -1
@@ -71,7 +72,7 @@ class Vectors:
     def likeness_to(self, vector: Floats, records: Collection[int], within: Within) -> dict[int, float]:
         """Likewise, for those of these records that have a vector."""
         with self._lock:
-            places = np.array([self._places[record] for record in records if record in self._places], np.int64)
+            places = np.array(sorted(self._places[record] for record in records if record in self._places), np.int64)
         return self._best(vector, places, within, len(places))
 
     def _best(self, vector: Floats, places: NDArray[np.int64], within: Within, limit: int) -> dict[int, float]:
@@ -80,7 +81,7 @@ class Vectors:
         projects = rows["project"][places]
         wanted = projects != _GONE if within.projects is None else np.isin(projects, [*within.projects])
         places = places[wanted & np.isin(rows["shelf"][places], within.shelves) if within.kinds else wanted]
-        parts = [data[places[at : at + CHUNK]].astype(np.float32) @ vector for at in range(0, len(places), CHUNK)]
+        parts = [_rows_of(data, places[at : at + WIDENED]) @ vector for at in range(0, len(places), WIDENED)]
         cosines = np.concatenate([np.zeros(0, np.float32), *parts]) * rows["scale"][places]
         best = np.argpartition(-cosines, limit)[:limit] if len(places) > limit else np.arange(len(places))
         records = rows["record"][places[best]].tolist()
@@ -133,3 +134,9 @@ class Vectors:
     def _packed(self, text: str) -> bytes:
         vector = self.model.embed(text)
         return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
+
+
+def _rows_of(data: NDArray[np.int8], places: NDArray[np.int64]) -> Floats:
+    """The places are in order. Where they have no gap, a slice saves a copy."""
+    first, last = places[0], places[-1]
+    return (data[first : last + 1] if last - first + 1 == len(places) else data[places]).astype(np.float32)
