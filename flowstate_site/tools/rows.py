@@ -28,6 +28,7 @@ from memory.models import (
 from memory.models.links import End
 from memory.recall import former_files, search
 from memory.recall.former_files import Tied
+from memory.recall.prepared import Query, prepared
 from memory.text import evidence
 from memory.text.limits import one_line
 from memory.work import links
@@ -66,11 +67,18 @@ def solved(row: Solution | None) -> Row:
     )
 
 
+@prepared
+def _an_open_conflict(project: int) -> Query:
+    return Conflict.objects.open().filter(project=project).values_list("pk")[:1]
+
+
 def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
     """For each record: its open conflicts, and how the code has moved on from it."""
     found: dict[int | None, Row] = defaultdict(dict)
     for pk, labels in former_files.labels(map(Tied.of, records)).items():
         found[pk]["code"] = labels
+    if not any(map(_an_open_conflict, {record.project_id for record in records})):
+        return found
     for conflict in Conflict.objects.open().filter(Q(older__in=records) | Q(newer__in=records)).for_display():
         for side in (conflict.older_id, conflict.newer_id):
             _add(found[side], "unsettled", conflict.title)

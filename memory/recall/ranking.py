@@ -81,6 +81,8 @@ def _scaled(matches: list[Match]) -> dict[int, float]:
 
 
 def _facts(keys: Collection[int]) -> dict[int, _Facts]:
+    if not keys:
+        return {}
     rows = Record.objects.filter(pk__in=keys).values_list("pk", "project", "created_at", "replaced_by", "details")
     return {pk: _Facts(project, at, replaced_by, bool(details)) for pk, project, at, replaced_by, details in rows}
 

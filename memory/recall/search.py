@@ -67,7 +67,9 @@ class Scope:
     def solutions(self, records: Collection[Record]) -> dict[int, Solution]:
         """By the key of their problem."""
         solved = [record.pk for record in records if record.status == Record.Status.SOLVED]
-        if self.past and solved:
+        if not solved:
+            return {}
+        if self.past:
             return {pk: solution for pk, solution in self.past.solutions(solved).items() if pk in solved}
         return {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=solved)}
 

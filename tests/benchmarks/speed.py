@@ -61,12 +61,12 @@ def time_decisions(window, rounds):
         return window.ok("log_work", project="Decisions", kind="decision", summary=summary, details=corpus.words(24))
 
     def clash():
-        assert decide(f"Do not {summaries.pop()}")["possible_conflicts"]
+        assert decide(f"Use Kafka for {summaries.pop()}")["possible_conflicts"]
 
     corpus = Corpus(seed=3)
     summaries = [f"{corpus.words(8)} first{number} second{number}" for number in range(rounds)]
     fresh = iter(summaries)
-    report("Decision with its conflict check", lambda: decide(next(fresh)), rounds)
+    report("Decision with its conflict check", lambda: decide(f"Use Redis for {next(fresh)}"), rounds)
     report("Decision that is flagged and queued", clash, rounds)
 
 

@@ -8,6 +8,8 @@ from tests.browser.conftest import Demo, check_accessible, check_layout, on_both
 from tests.support import hostile
 from tests.support.computer import PATIENCE
 
+pytestmark = pytest.mark.slow
+
 
 def press(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).first.click()

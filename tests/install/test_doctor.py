@@ -28,6 +28,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
 def test_it_says_when_each_app_last_read_the_brief_and_names_each_fault_with_a_fix_that_works(computer):
     repo, other = repository(computer.home / "atlas", "git@example.com:a.git"), computer.home / "other.json"

@@ -25,7 +25,7 @@ from tests.support.computer import (
     write_lock,
 )
 
-pytestmark = pytest.mark.usefixtures("already_migrated")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("already_migrated")]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
 
 
@@ -270,7 +270,6 @@ def test_a_window_serves_itself_when_no_service_can_start(computer):
 
 
 @posix_only
-@pytest.mark.slow
 def test_a_window_serves_itself_when_the_service_freezes(computer):
     window = computer.window(FLOWSTATE_CALL_TIMEOUT="3")
     window.create_project("Atlas")

@@ -15,6 +15,8 @@ from tests.support.computer import eventually, kill
 
 OFF = {"FLOWSTATE_SERVICE": "off"}
 
+pytestmark = pytest.mark.slow
+
 NEXT_MIGRATION = """
 import pathlib, time
 from django.db import migrations

@@ -126,8 +126,8 @@ def test_a_stale_fact_is_listed_until_it_is_checked_reworded_or_replaced(claude)
             row["record_id"] for row in claude.ok("manage_memory", action="stale", project="Atlas", **more)["stale"]
         ]
 
-    for port in (8001, 8002, 8003, 8004):
-        claude.log("decision", f"Use port {port}")
+    for port, service in enumerate(("mail", "search", "metrics", "admin"), start=8001):
+        claude.log("decision", f"Use port {port} for {service}")
     claude.log("todo", "Open port 22")
     with later(days=59):
         assert (stale(), stale(days=30)) == ([], [1, 2, 3, 4])
@@ -139,7 +139,7 @@ def test_a_stale_fact_is_listed_until_it_is_checked_reworded_or_replaced(claude)
         claude.log("decision", "No fixed address", replaces=3)
         claude.memory("set_source", "decision 4", source="ai_inferred")
         assert stale() == [4]
-        assert "Use port 8001 (code, checked 20" in claude.brief()
+        assert "Use port 8001 for mail (code, checked 20" in claude.brief()
 
 
 def test_an_overwritten_source_tag_or_checked_date_is_in_the_history(claude, cursor):
