@@ -118,7 +118,8 @@ def test_a_broken_or_missing_model_falls_back_to_words_and_says_so(claude, model
 
 
 @pytest.mark.parametrize(("name", "complaint"), [("../x", "no model's name"), (".", "needs tokenizer.json")])
-def test_what_is_no_model_is_refused_and_switches_nothing_on(store, name, complaint):
+def test_what_is_no_model_is_refused_and_switches_nothing_on(store, tmp_path, monkeypatch, name, complaint):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(Refusal, match=complaint):
         meaning("enable", name)
     assert "is off" in meaning("status")
