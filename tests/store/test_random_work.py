@@ -21,6 +21,7 @@ from memory.models import (
     Project,
     Record,
     RowChange,
+    Solution,
     journaled_models,
 )
 from memory.recall import words
@@ -121,6 +122,12 @@ class Work(RuleBasedStateMachine):
             "nothing_to_undo",
             "user_only",
         ):
+            assert contents() == after
+            return
+        if "link_id" in arguments and back.code == "user_only":
+            # Putting another app's replacement back would settle a dispute, and that is the owner's to do.
+            link = Link.objects.get(pk=arguments["link_id"])
+            assert (link.link_type, Conflict.objects.touching(link.to_record).exists()) == ("supersedes", True)
             assert contents() == after
             return
         assert not back.is_error, back.text
@@ -294,11 +301,9 @@ class Work(RuleBasedStateMachine):
         records = list(Record.objects.select_related("component"))
         assert sql("SELECT count(*) FROM memory_search") == [(len(records),)]
         word = [*WORDS, "shared"][RowChange.objects.count() % 5]
-        having = {
-            (row.kind, row.number)
-            for row in records
-            if word in words.index_words(f"{row.summary} {row.details} {row.component or ''}").split()
-        }
+        solved = {each.problem_id: f"{each.summary} {each.key_insight}" for each in Solution.objects.all()}
+        texts = {row: f"{row.summary} {row.details} {row.component or ''} {solved.get(row.pk, '')}" for row in records}
+        having = {(row.kind, row.number) for row in records if word in words.index_words(texts[row]).split()}
         found = self.apps[0].ok("search", query=word, limit=50)
         assert ({(row["kind"], row["id"]) for row in found["results"]}, found["total"]) == (having, len(having))
 
