@@ -4,10 +4,10 @@ import codecs
 import os
 import stat
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from identity.refusal import Refusal
 
@@ -42,6 +42,12 @@ def make_folder(folder: Path) -> Path:
 
 
 def write(path: Path, content: str | bytes, *, like: os.stat_result | None = None) -> None:
+    with writing(path, like=like) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[BinaryIO]:
     """Replace the file in one step, so that a reader or a crash finds the old text or the new, never a part.
 
     It gets the owner and permissions of `like`, where the drive has such things.
@@ -49,7 +55,7 @@ def write(path: Path, content: str | bytes, *, like: os.stat_result | None = Non
     draft = make_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if like:

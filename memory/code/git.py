@@ -1,8 +1,10 @@
 """What only git itself can say about a repository. Slow, so never on the path of a call."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from memory.code import names
 
@@ -17,6 +19,13 @@ _PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color"]
 
 class GitError(Exception):
     """It is missing, took too long, or refused."""
+
+
+class Commit(NamedTuple):
+    name: str
+    time: int
+    """When it was first written, which a rebase keeps."""
+    subject: str
 
 
 class Repository:
@@ -51,6 +60,20 @@ class Repository:
             if not os.path.lexists(self.root / path):  # It may only have been taken out of git.
                 fates |= dict.fromkeys(names.endings(path), now_at * (now_at in present))
         return taken, fates
+
+    def all_tips(self) -> list[str]:
+        """Of every branch, and what is checked out."""
+        return sorted(
+            {*self._run("rev-list", "--no-walk", "--ignore-missing", "--branches", "--remotes", "HEAD").split()}
+        )
+
+    def commits_since(self, known: list[str]) -> list[Commit]:
+        """Those that lead to what is checked out and to none of these, oldest first. Without merges."""
+        excluded = "".join(f"^{name}\n" for name in known if re.fullmatch("[0-9a-f]{7,64}", name))
+        wanted = ["--ignore-missing", "--no-merges", "--reverse", "--encoding=UTF-8", "-z", "--format=%H %at %s"]
+        listed = self._run("log", *wanted, "--stdin", "HEAD", "--", given=excluded).split("\0")
+        fields = (f"{line} ".split(" ", 2) for line in listed if line)
+        return [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
 
     def read_branches(self) -> None:
         """Call it before `tips` and `is_merged`."""

@@ -14,7 +14,7 @@ from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
 from memory.journal.removals import Removal, in_chunks
-from memory.models import Alert, Change, Claim, Component, Event, Journaled, Project, Record, RowChange, snapshots
+from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.recall import index
 from memory.text import limits
@@ -61,18 +61,17 @@ class OpenChange:
         row.save(force_insert=True)
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
-        self._created(row)
+        self._note(row, None, snapshots.take(row))
+        index.follow(row, None)
         return row
 
     def put_back(self, rows: Sequence[Journaled]) -> None:
         """Insert rows of one model exactly as they are, keys and times included."""
         if rows:
             type(rows[0])._default_manager.bulk_create(rows)
-        components = Component.objects.in_bulk({row.component_id for row in rows if isinstance(row, Record)} - {None})
         for row in rows:
-            if isinstance(row, Record) and row.component_id:
-                row.component = components[row.component_id]  # The index needs it, and would fetch it row by row.
-            self._created(row)
+            self._note(row, None, snapshots.take(row))
+        index.follow_new(rows)
 
     def update(self, row: Journaled, **values: object) -> None:
         """Set fields. Those that already hold the value are left out, and if all do, nothing is recorded."""
@@ -104,10 +103,6 @@ class OpenChange:
 
     def delete(self, row: Journaled) -> None:
         self.remove(Removal.of(row))
-
-    def _created(self, row: Journaled) -> None:
-        self._note(row, None, snapshots.take(row))
-        index.follow(row, None)
 
     def _note(self, row: Journaled, before: Snapshot | None, after: Snapshot | None) -> None:
         if not self.entry.event:

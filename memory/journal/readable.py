@@ -12,6 +12,7 @@ UNSPOKEN = {
     *("id", "uuid", "number", "created_at", "updated_at", "key", "fresh_at", "source_set_at", "mode_set_at"),
     *(
         "anchor",
+        "baseline",
         "revision_id",
         "fold",
         "basis",

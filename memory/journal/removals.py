@@ -63,6 +63,12 @@ class Removal:
         return [{"model": row._meta.label_lower, "fate": fate, "fields": snapshots.take(row)} for row, fate in touched]
 
 
+def unreferenced(rows: list[Journaled]) -> list[Journaled]:
+    """Those that no journaled row refers to."""
+    held = {(key.related_model, getattr(row, key.attname)) for row, key in _referring_to(rows)}
+    return [row for row in rows if (type(row), row.pk) not in held]
+
+
 def _referring_to(rows: list[Journaled]) -> Iterator[tuple[Journaled, "models.ForeignKey[Any, Any]"]]:
     keys_by_model: dict[object, list[int]] = defaultdict(list)
     for row in rows:

@@ -10,7 +10,7 @@ from django.db import IntegrityError, models, transaction
 
 from identity.actor import Actor
 from memory.journal.changes import OpenChange
-from memory.journal.removals import Removal, in_chunks, is_essential, references
+from memory.journal.removals import Removal, in_chunks, is_essential, references, unreferenced
 from memory.models import Claim, Journaled, Leftover, Record, RowChange, journaled_models, snapshots
 
 
@@ -103,8 +103,23 @@ class Reversal:
 
     def _take_back(self, created: list[RowChange]) -> None:
         # Dependants first, so that whatever still refers to a row afterwards came from elsewhere.
-        order = journaled_models()
-        for entry in sorted(created, key=lambda entry: (order.index(_model(entry)), entry.key), reverse=True):
+        for model in reversed(journaled_models()):
+            entries = [entry for entry in created if _model(entry) is model]
+            self._take_back_each(self._take_back_at_once(model, entries) if len(entries) > 1 else entries)
+
+    def _take_back_at_once(self, model: type[Journaled], created: list[RowChange]) -> list[RowChange]:
+        """Those that are as they were made and that nothing refers to, as an import's mostly are. Returns the rest."""
+        rows = model._default_manager.in_bulk([entry.key for entry in created])
+        untouched = [
+            rows[each.key] for each in created if each.key in rows and not _differing(rows[each.key], each.after or {})
+        ]
+        going = unreferenced(untouched)
+        self.change.remove(Removal(going, []))
+        gone = {row.pk for row in going}
+        return [entry for entry in created if entry.key not in gone]
+
+    def _take_back_each(self, created: list[RowChange]) -> None:
+        for entry in sorted(created, key=lambda entry: entry.key, reverse=True):
             row = _current(entry)
             if row is None:
                 self._skip(entry, "changed_since", "it has been deleted since")

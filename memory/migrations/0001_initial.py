@@ -125,6 +125,7 @@ class Migration(migrations.Migration):
                             ("mode", "changed"),
                             ("conflict_flagged", "flagged"),
                             ("conflict_resolved", "closed"),
+                            ("imported", "saved records from"),
                         ],
                         max_length=20,
                     ),
@@ -249,6 +250,102 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Method",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "source",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("user_stated", "User Stated"),
+                            ("ai_inferred", "Ai Inferred"),
+                            ("from_code", "From Code"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("source_set_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "checked_at",
+                    models.DateTimeField(blank=True, help_text="When someone last found it still true.", null=True),
+                ),
+                (
+                    "fresh_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When it was last worded or checked. Null if nothing in it can go stale.",
+                        null=True,
+                    ),
+                ),
+                ("name", models.CharField(max_length=120)),
+                ("description", models.TextField(max_length=10000)),
+                (
+                    "category",
+                    models.CharField(
+                        choices=[
+                            ("auth", "Auth"),
+                            ("deployment", "Deployment"),
+                            ("testing", "Testing"),
+                            ("architecture", "Architecture"),
+                            ("workflow", "Workflow"),
+                            ("convention", "Convention"),
+                            ("api", "Api"),
+                            ("security", "Security"),
+                            ("other", "Other"),
+                        ],
+                        default="other",
+                        max_length=12,
+                    ),
+                ),
+                ("steps", models.JSONField(blank=True, default=list, encoder=memory.models.base.UnescapedEncoder)),
+                ("code_example", models.TextField(blank=True, max_length=10000)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "component",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="memory.component",
+                    ),
+                ),
+                (
+                    "source_set_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="methods",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="FormerFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -308,6 +405,52 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="CapturedCommit",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "fingerprint",
+                    models.CharField(help_text="Of its date and subject, which a rebase keeps.", max_length=24),
+                ),
+                ("commit", models.CharField(max_length=64)),
+                ("captured_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Capture",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("path", models.TextField(max_length=4096)),
+                ("is_enabled", models.BooleanField(default=True)),
+                (
+                    "baseline",
+                    models.JSONField(default=list, help_text="Commits that were there when it was switched on."),
+                ),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="capture", to="memory.project"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "git capture",
+            },
+        ),
+        migrations.CreateModel(
             name="RecentWrite",
             fields=[
                 (
@@ -339,6 +482,31 @@ class Migration(migrations.Migration):
                 ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "source",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("user_stated", "User Stated"),
+                            ("ai_inferred", "Ai Inferred"),
+                            ("from_code", "From Code"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("source_set_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "checked_at",
+                    models.DateTimeField(blank=True, help_text="When someone last found it still true.", null=True),
+                ),
+                (
+                    "fresh_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When it was last worded or checked. Null if nothing in it can go stale.",
+                        null=True,
+                    ),
+                ),
                 (
                     "kind",
                     models.CharField(
@@ -401,19 +569,6 @@ class Migration(migrations.Migration):
                         max_length=14,
                     ),
                 ),
-                (
-                    "source",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("user_stated", "User Stated"),
-                            ("ai_inferred", "Ai Inferred"),
-                            ("from_code", "From Code"),
-                        ],
-                        max_length=12,
-                    ),
-                ),
-                ("source_set_at", models.DateTimeField(blank=True, null=True)),
                 ("evidence", models.JSONField(blank=True, default=list, encoder=memory.models.base.UnescapedEncoder)),
                 (
                     "files",
@@ -425,15 +580,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("due_date", models.DateField(blank=True, null=True)),
+                ("origin", models.TextField(blank=True, help_text="Where it was imported from.", max_length=300)),
                 (
-                    "checked_at",
-                    models.DateTimeField(blank=True, help_text="When someone last found it still true.", null=True),
-                ),
-                (
-                    "fresh_at",
-                    models.DateTimeField(
+                    "former_number",
+                    models.PositiveIntegerField(
                         blank=True,
-                        help_text="When it was last worded or checked. Null if nothing in it can go stale.",
+                        editable=False,
+                        help_text="Its number before an import that found this taken.",
                         null=True,
                     ),
                 ),
@@ -833,6 +986,65 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("name", models.TextField(help_text="Only for showing. No path is ever made from it.", max_length=255)),
+                ("size", models.PositiveBigIntegerField(default=0)),
+                (
+                    "sha256",
+                    models.CharField(
+                        blank=True, help_text="The name of its copy. Blank if there is none.", max_length=64
+                    ),
+                ),
+                ("external_path", models.TextField(blank=True, max_length=4096)),
+                ("description", models.TextField(blank=True, max_length=2000)),
+                ("tags", models.JSONField(blank=True, default=list, encoder=memory.models.base.UnescapedEncoder)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "component",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="memory.component",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="attachments", to="memory.project"
+                    ),
+                ),
+                (
+                    "problem",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="memory.record",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Alert",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -852,7 +1064,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "record",
+                    "cause",
                     models.ForeignKey(
                         help_text="The change or decision.",
                         on_delete=django.db.models.deletion.CASCADE,
@@ -987,7 +1199,12 @@ class Migration(migrations.Migration):
                     "ending",
                     models.CharField(
                         blank=True,
-                        choices=[("quit", "the app quit"), ("idle", "it was idle"), ("gone", "its process ended")],
+                        choices=[
+                            ("quit", "the app quit"),
+                            ("idle", "it was idle"),
+                            ("gone", "its process ended"),
+                            ("ended", "the app ended it"),
+                        ],
                         max_length=8,
                     ),
                 ),
@@ -1026,6 +1243,66 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Note",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "note_type",
+                    models.CharField(
+                        choices=[
+                            ("session", "a session's focus and outcome"),
+                            ("state", "saved state"),
+                            ("metric", "Metric"),
+                            ("chat", "a chat from an older FlowState"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("text", models.TextField(blank=True, max_length=10000)),
+                (
+                    "data",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        encoder=memory.models.base.UnescapedEncoder,
+                        help_text="The call's other arguments.",
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="notes", to="memory.project"
+                    ),
+                ),
+                (
+                    "session",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notes",
+                        to="memory.session",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Claim",
@@ -1068,6 +1345,53 @@ class Migration(migrations.Migration):
                 related_name="changes",
                 to="memory.session",
             ),
+        ),
+        migrations.CreateModel(
+            name="Skill",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "skill_type",
+                    models.CharField(
+                        choices=[
+                            ("tool_capability", "Tool Capability"),
+                            ("user_preference", "User Preference"),
+                            ("approach", "Approach"),
+                            ("gotcha", "Gotcha"),
+                            ("project_specific", "Project Specific"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("text", models.TextField(max_length=2000)),
+                ("context", models.TextField(blank=True, max_length=1000)),
+                ("tool_name", models.CharField(blank=True, max_length=120)),
+                ("confidence", models.FloatField(default=0.6)),
+                ("times_succeeded", models.PositiveIntegerField(default=0)),
+                ("promoted_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="skills", to="memory.project"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Solution",
@@ -1117,6 +1441,92 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Variable",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "source",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("user_stated", "User Stated"),
+                            ("ai_inferred", "Ai Inferred"),
+                            ("from_code", "From Code"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("source_set_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "checked_at",
+                    models.DateTimeField(blank=True, help_text="When someone last found it still true.", null=True),
+                ),
+                (
+                    "fresh_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="When it was last worded or checked. Null if nothing in it can go stale.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "category",
+                    models.CharField(
+                        choices=[
+                            ("server", "Server"),
+                            ("credentials", "Credentials"),
+                            ("config", "Config"),
+                            ("environment", "Environment"),
+                            ("endpoint", "Endpoint"),
+                            ("custom", "Custom"),
+                        ],
+                        default="custom",
+                        max_length=12,
+                    ),
+                ),
+                ("name", models.CharField(max_length=120)),
+                ("value", models.TextField(blank=True, max_length=2000)),
+                ("description", models.TextField(blank=True, max_length=1000)),
+                (
+                    "is_secret",
+                    models.BooleanField(default=False, help_text="Only a label: a value that looks secret is refused."),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="variables",
+                        to="memory.project",
+                    ),
+                ),
+                (
+                    "source_set_by",
+                    models.ForeignKey(
+                        blank=True,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="identity.author",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Vector",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1161,12 +1571,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="method",
+            constraint=models.UniqueConstraint(fields=("project", "name"), name="one_method_per_name"),
+        ),
+        migrations.AddConstraint(
             model_name="formerfile",
             constraint=models.UniqueConstraint(fields=("project", "name"), name="one_fate_per_name"),
         ),
         migrations.AddConstraint(
             model_name="component",
             constraint=models.UniqueConstraint(fields=("project", "key"), name="one_component_per_name"),
+        ),
+        migrations.AddConstraint(
+            model_name="capturedcommit",
+            constraint=models.UniqueConstraint(fields=("project", "fingerprint"), name="one_capture_per_commit"),
         ),
         migrations.AddConstraint(
             model_name="link",
@@ -1238,6 +1656,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("replaced_by__isnull", False)), fields=["replaced_by"], name="record_replaced"
             ),
         ),
+        migrations.AddIndex(
+            model_name="record",
+            index=models.Index(
+                condition=models.Q(("former_number__isnull", False)), fields=["former_number"], name="record_formerly"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="record",
             constraint=models.UniqueConstraint(fields=("kind", "number"), name="one_record_per_number"),
@@ -1269,5 +1693,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="change",
             index=models.Index(fields=["project", "happened_at", "author", "event"], name="change_timeline"),
+        ),
+        migrations.AddConstraint(
+            model_name="variable",
+            constraint=models.UniqueConstraint(fields=("project", "category", "name"), name="one_variable_per_name"),
         ),
     ]

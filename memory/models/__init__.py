@@ -1,20 +1,27 @@
+from memory.models.attachments import Attachment
 from memory.models.base import Journaled, journaled_models
 from memory.models.bookkeeping import Counter, Format, Leftover, RecentWrite
+from memory.models.capture import Capture, CapturedCommit
 from memory.models.conflicts import Conflict
 from memory.models.derived import FormerFile, Revision, Vector
 from memory.models.folders import Folder
 from memory.models.journal import Change, Event, RowChange
+from memory.models.knowhow import Method, Note, Skill, Variable
 from memory.models.links import Alert, Link, LinkType
 from memory.models.problems import Attempt, Solution
 from memory.models.projects import Component, Project
-from memory.models.records import Category, Kind, Priority, Record, Source
+from memory.models.records import Category, Kind, Priority, Record
 from memory.models.rules import Rule
 from memory.models.sessions import Session
+from memory.models.tags import Source, Tagged
 from memory.models.teamwork import Claim, Handoff
 
 __all__ = [
     "Alert",
+    "Attachment",
     "Attempt",
+    "Capture",
+    "CapturedCommit",
     "Category",
     "Change",
     "Claim",
@@ -31,6 +38,8 @@ __all__ = [
     "Leftover",
     "Link",
     "LinkType",
+    "Method",
+    "Note",
     "Priority",
     "Project",
     "RecentWrite",
@@ -39,8 +48,11 @@ __all__ = [
     "RowChange",
     "Rule",
     "Session",
+    "Skill",
     "Solution",
     "Source",
+    "Tagged",
+    "Variable",
     "Vector",
     "journaled_models",
 ]

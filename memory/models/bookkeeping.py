@@ -6,12 +6,16 @@ from memory.models.journal import Change, RowChange
 
 
 class CounterManager(models.Manager["Counter"]):
-    def take(self, name: str) -> int:
-        """The next number. Call it inside the transaction that uses it: the update holds the row until the end."""
+    def take(self, name: str, count: int = 1) -> int:
+        """The last of the next numbers. Call it inside the transaction that uses them, which then holds the row."""
         counter = self.filter(name=name)
-        if not counter.update(last=models.F("last") + 1):
-            return self.create(name=name, last=1).last
+        if not counter.update(last=models.F("last") + count):
+            return self.create(name=name, last=count).last
         return counter.values_list("last", flat=True).get()
+
+    def skip_to(self, name: str, last: int) -> None:
+        if (behind := last - (self.filter(name=name).values_list("last", flat=True).first() or 0)) > 0:
+            self.take(name, behind)
 
 
 class Counter(models.Model):

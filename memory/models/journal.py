@@ -40,6 +40,7 @@ class Event(models.TextChoices):
     MODE = "mode", "changed"
     CONFLICT_FLAGGED = "conflict_flagged", "flagged"
     CONFLICT_RESOLVED = "conflict_resolved", "closed"
+    IMPORTED = "imported", "saved records from"
 
 
 CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED, Event.TODO_EXPIRED)

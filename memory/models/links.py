@@ -132,14 +132,14 @@ class Alert(Journaled):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="alerts")
     component = models.ForeignKey(Component, models.CASCADE, related_name="+")
-    record = models.ForeignKey(Record, models.CASCADE, related_name="+", help_text="The change or decision.")
+    cause = models.ForeignKey(Record, models.CASCADE, related_name="+", help_text="The change or decision.")
     todo = models.ForeignKey(Record, models.SET_NULL, null=True, blank=True, related_name="+")
 
     objects = AlertQuerySet.as_manager()
 
     @property
     def subject(self) -> UUID:
-        return self.record.uuid
+        return self.cause.uuid
 
     @property
     def is_incidental(self) -> bool:

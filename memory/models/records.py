@@ -1,13 +1,12 @@
-from datetime import timedelta
 from typing import Self
 
 from django.db import models
-from django.utils import timezone
 
 from identity.models import Author
-from memory.models.base import Journaled, UnescapedEncoder, VisibleQuerySet
+from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.models.derived import Revision
 from memory.models.projects import Component, Project
+from memory.models.tags import TAG, Source, Tagged
 from memory.text import limits
 
 
@@ -58,12 +57,6 @@ class Category(models.TextChoices):
     OTHER = "other"
 
 
-class Source(models.TextChoices):
-    USER_STATED = "user_stated"
-    AI_INFERRED = "ai_inferred"
-    FROM_CODE = "from_code"
-
-
 class RecordQuerySet(VisibleQuerySet["Record"]):
     def current(self) -> Self:
         return self.filter(replaced_by=None)
@@ -71,9 +64,6 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
     def open(self) -> Self:
         """The todos and problems that still need work."""
         return self.filter(pressure__gt=0)
-
-    def stale(self, days: float) -> Self:
-        return self.current().filter(fresh_at__lt=timezone.now() - timedelta(days=days)).order_by("fresh_at", "pk")
 
     def newest_first(self) -> Self:
         return self.order_by("-created_at", "-pk")
@@ -85,7 +75,7 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
         return self.select_related("project", "component", "author", "replaced_by", "revision")
 
 
-class Record(Journaled):
+class Record(Tagged):
     """A decision, change, problem, learning or todo."""
 
     class Status(models.TextChoices):
@@ -118,16 +108,13 @@ class Record(Journaled):
     status = models.CharField(max_length=14, choices=Status, blank=True)
     priority = models.PositiveSmallIntegerField(choices=Priority, null=True, blank=True)
     category = models.CharField(max_length=14, choices=Category, blank=True)
-    source = models.CharField(max_length=12, choices=Source, blank=True)
-    source_set_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
-    source_set_at = models.DateTimeField(null=True, blank=True)
     evidence = models.JSONField(default=list, blank=True, encoder=UnescapedEncoder)
     files = models.JSONField(default=list, blank=True, encoder=UnescapedEncoder, help_text="Besides those it names.")
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     due_date = models.DateField(null=True, blank=True)
-    checked_at = models.DateTimeField(null=True, blank=True, help_text="When someone last found it still true.")
-    fresh_at = models.DateTimeField(
-        null=True, blank=True, help_text="When it was last worded or checked. Null if nothing in it can go stale."
+    origin = models.TextField(max_length=limits.ORIGIN, blank=True, help_text="Where it was imported from.")
+    former_number = models.PositiveIntegerField(
+        null=True, blank=True, editable=False, help_text="Its number before an import that found this taken."
     )
     replaced_by = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="replaces", db_index=False
@@ -158,8 +145,7 @@ class Record(Journaled):
         help_text="Its claim to a line in the brief when it is no longer among the newest.",
     )
 
-    _TAG = ("source", "source_set_by_id", "source_set_at")
-    COUPLED = {"summary": (*_TAG, "fresh_at"), "details": (*_TAG, "fresh_at"), "source": _TAG}
+    COUPLED = {"summary": (*TAG, "fresh_at"), "details": (*TAG, "fresh_at"), "source": TAG}
 
     objects = RecordQuerySet.as_manager()
 
@@ -180,6 +166,9 @@ class Record(Journaled):
             ),
             # Partial, or SQLite would pick it for "replaced_by IS NULL", which is true of nearly every row.
             models.Index(fields=["replaced_by"], condition=models.Q(replaced_by__isnull=False), name="record_replaced"),
+            models.Index(
+                fields=["former_number"], condition=models.Q(former_number__isnull=False), name="record_formerly"
+            ),
         ]
 
     @property
@@ -203,9 +192,8 @@ class Record(Journaled):
         return "superseded" if self.replaced_by_id else self.status
 
     @property
-    def is_confirmed(self) -> bool:
-        """Whether the owner, and not merely an app, says that these are the owner's words."""
-        return self.source == Source.USER_STATED and self.source_set_by is not None and self.source_set_by.is_owner
+    def words(self) -> tuple[str, str]:
+        return self.summary, self.details
 
     def obstacle(self) -> str:
         newer = self.replaced_by_id

@@ -22,6 +22,7 @@ class Session(models.Model):
         QUIT = "quit", "the app quit"
         IDLE = "idle", "it was idle"
         GONE = "gone", "its process ended"
+        ENDED = "ended", "the app ended it"
 
     window = models.CharField(max_length=64)
     # No constraint: like the journal, it outlives a deleted project, which may come back.

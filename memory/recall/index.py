@@ -69,7 +69,7 @@ def follow(row: Journaled, before: Mapping[str, object] | None) -> None:
     """Bring the index in line with a row that was just created (`before` is None) or edited."""
     if isinstance(row, Record):
         if before is None:
-            _add(row, None)
+            _add_new([row])
         elif _INDEXED_FIELDS & before.keys() or (row.kind == Kind.PROBLEM and "status" in before):
             former_project = before.get("project_id")
             _remove([(former_project if isinstance(former_project, int) else row.project_id, row.pk)])
@@ -82,6 +82,23 @@ def follow(row: Journaled, before: Mapping[str, object] | None) -> None:
         _add_stored(row.records.all())
 
 
+def follow_new(rows: Sequence[Journaled]) -> None:
+    """For many new rows of one model."""
+    _add_new([row for row in rows if isinstance(row, Record)])
+    for row in rows:
+        if not isinstance(row, Record):
+            follow(row, None)
+
+
+def _add_new(records: Sequence[Record]) -> None:
+    """For new records, which have no solution yet."""
+    unfetched = [record for record in records if record.component_id and not Record.component.is_cached(record)]
+    components = Component.objects.in_bulk({record.component_id for record in unfetched}) if unfetched else {}
+    for record in unfetched:
+        record.component = components[record.component_id]
+    _add([(record, None) for record in records])
+
+
 def forget(rows: Sequence[Journaled]) -> None:
     """For rows that are about to be deleted."""
     records = {row.pk: row.project_id for row in rows if isinstance(row, Record)}
@@ -90,7 +107,7 @@ def forget(rows: Sequence[Journaled]) -> None:
         if isinstance(row, Solution) and row.problem_id not in records:
             problem = Record.objects.get(pk=row.problem_id)
             _remove([(problem.project_id, problem.pk)])
-            _add(problem, None)
+            _add([(problem, None)])
 
 
 def shelf(record: Record) -> int:
@@ -101,7 +118,7 @@ def beside_summary(record: Record, solution: Solution | None) -> str:
     """All else that a record is found by."""
     component = record.component.name if record.component else ""
     solved = [solution.summary, solution.key_insight, solution.code_snippet] if solution else []
-    parts = [record.details, *solved, *record.files, component * (component != Component.DEFAULT_NAME)]
+    parts = [record.details, *solved, *record.files, record.origin, component * (component != Component.DEFAULT_NAME)]
     return "\n".join(filter(None, parts))
 
 
@@ -208,16 +225,20 @@ def _rowid(project: int, record: int) -> int:
 
 def _add_stored(records: QuerySet[Record]) -> None:
     for record in records.select_related("component", "solution").iterator():
-        _add(record, getattr(record, "solution", None))
+        _add([(record, getattr(record, "solution", None))])
 
 
-def _add(record: Record, solution: Solution | None) -> None:
-    rowid = _rowid(record.project_id, record.pk) | shelf(record) << 1 | (record.replaced_by_id is not None)
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "INSERT INTO memory_search (rowid, summary, details) VALUES (%s, %s, %s)",
-            [rowid, words.index_words(record.summary), words.index_words(beside_summary(record, solution))],
+def _add(records: Sequence[tuple[Record, Solution | None]]) -> None:
+    entries = [
+        (
+            _rowid(record.project_id, record.pk) | shelf(record) << 1 | (record.replaced_by_id is not None),
+            words.index_words(record.summary),
+            words.index_words(beside_summary(record, solution)),
         )
+        for record, solution in records
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany("INSERT INTO memory_search (rowid, summary, details) VALUES (%s, %s, %s)", entries)
 
 
 def _remove(records: Sequence[tuple[int, int]]) -> None:

@@ -12,7 +12,9 @@ from memory.models import Journaled, Kind, Link, Project, Record, RowChange, jou
 
 Row = TypeVar("Row", bound=Journaled)
 
-TYPES = (*Kind.values, "attempt", "solution", "handoff", "link", "component", "project", "rule", "folder")
+SPECIALIST_TYPES = ("variable", "method", "attachment", "skill", "note")
+EVERYDAY_TYPES = (*Kind.values, "attempt", "solution", "handoff", "link", "component", "project", "rule", "folder")
+TYPES = (*EVERYDAY_TYPES, *SPECIALIST_TYPES)
 """Those that apps may name."""
 
 

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, Value
+from django.db.models import Count, Q, QuerySet, Value
 from django.utils import timezone
 
 from identity.models import Author
-from memory.models import Change, Claim, Kind, Link, Project, Record
+from memory.models import Change, Claim, Kind, Link, Project, Record, Tagged
 from memory.models.records import RecordQuerySet
 
 CHART_DAYS = 14
@@ -83,3 +83,11 @@ def activity(project: Project) -> list[Busy]:
         if authors[author].is_app or authors[author].is_owner:
             by_app["" if authors[author].is_owner else str(authors[author])][days[place]] += count
     return sorted((Busy(*pair) for pair in by_app.items()), key=lambda busy: -busy.total)[:CHART_APPS]
+
+
+def stale(project: Project, days: int, *, most: int) -> tuple[list[Tagged], int]:
+    """The first of the records, variables and methods that nobody has checked for so long, and how many there are."""
+    too_old = Q(fresh_at__lt=timezone.now() - timedelta(days=days))
+    sets: list[QuerySet[Any]] = [project.records.current(), project.variables.all(), project.methods.all()]
+    first = [row for rows in sets for row in rows.filter(too_old).order_by("fresh_at", "pk")[:most]]
+    return sorted(first, key=lambda row: row.fresh_at)[:most], sum(rows.filter(too_old).count() for rows in sets)

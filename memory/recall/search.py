@@ -94,7 +94,17 @@ def by_id(scope: Scope, query: str) -> list[Record] | None:
     if past := scope.past:
         changed = [each for each in past.changed(Record) if each.number == number and kind in ("", each.kind)]
         return past.dressed([*filter(scope.admits, [*past.unchanged(Record).filter(named), *changed])])
-    return list(scope.records().filter(named).for_display().newest_first())
+    formerly = Q(former_number=number, kind__in=[kind] if kind else Kind.values)
+    # By their keys, or SQLite would walk the project for the second.
+    keys = [pk for each in (named, formerly) for pk in Record.objects.filter(each).values_list("pk", flat=True)]
+    return list(scope.records().filter(pk__in=keys).for_display().newest_first())
+
+
+def meant(named: list[Record], query: str) -> Record | None:
+    """The one record that an id names. Those that only had its number before an import come second."""
+    number = int(re.sub(r"\D", "", query))
+    now = [record for record in named if record.number == number] or named
+    return now[0] if len(now) == 1 else None
 
 
 def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str = BOTH) -> Found:
@@ -133,7 +143,8 @@ def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str
     return Found([records[pk] for pk in shown if pk in records], total, shown, mode, note)
 
 
-def newest(scope: Scope, *, since: datetime | None = None, limit: int, offset: int = 0) -> Found:
+def newest(scope: Scope, *, since: datetime | None = None, only: Q | None = None, limit: int, offset: int = 0) -> Found:
+    """`only` narrows the present, and not the past."""
     recent = Q(created_at__gte=since) if since else Q()
     if past := scope.past:
         unchanged = past.unchanged(Record).filter(scope.of_kinds, recent).select_related("author", "revision")
@@ -145,7 +156,7 @@ def newest(scope: Scope, *, since: datetime | None = None, limit: int, offset: i
         both = [*unchanged.order_by("-created_at", "-pk")[: offset + limit], *changed]
         both.sort(key=lambda record: (record.created_at, record.pk), reverse=True)
         return Found(past.dressed(both[offset : offset + limit]), unchanged.count() + len(changed))
-    records = scope.records().filter(recent)
+    records = scope.records().filter(recent, only or Q())
     return Found(list(records.for_display().newest_first()[offset : offset + limit]), records.count())
 
 

@@ -18,6 +18,11 @@ def database_file() -> Path:
     return Path(connection.settings_dict["NAME"])
 
 
+def is_our_database(path: Path) -> bool:
+    """Such a file must never be opened as a plain one: closing it would drop this process's locks on it."""
+    return str(path).removesuffix("-wal").removesuffix("-shm") == str(database_file())
+
+
 def new_path(name: str) -> Path:
     folder: Path = settings.DATA_FOLDER / "backups"
     return folder / f"{timezone.now():%Y%m%d-%H%M%S-%f}-{name}"

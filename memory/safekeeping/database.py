@@ -4,18 +4,21 @@ import io
 import pkgutil
 import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
+from django.db.models import Model
 from filelock import FileLock
 
 from identity import private_files
 from identity.refusal import Refusal
 from memory.models import Format
-from memory.safekeeping import copies
+from memory.safekeeping import copies, foreign
 from memory.safekeeping.copies import database_file
 
 _lock = threading.Lock()
@@ -76,6 +79,31 @@ def damage() -> str:
     return "" if found == "ok" else found
 
 
+@contextmanager
+def one_state() -> Iterator[None]:
+    """For many reads that have to agree. Django's own transaction would take the write lock."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def highest_key(model: type[Model]) -> int:
+    """The highest that the table has ever handed out."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
+        return int(cursor.fetchone()[0] or 0)
+
+
+def reserve_keys(model: type[Model], up_to: int) -> None:
+    """New rows get higher ones from now on. Call it in the same transaction as `highest_key`."""
+    with connection.cursor() as cursor:
+        cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
+        cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [model._meta.db_table, up_to])
+
+
 def is_busy(error: BaseException) -> bool:
     """Whether the error only means that another process holds the write lock."""
     return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
@@ -88,6 +116,8 @@ def _open(path: Path) -> None:
             if not path.exists():
                 _check_no_orphaned_log(path)
                 path.touch(mode=0o600)
+            if foreign.is_older_flowstate(path):  # Before Django opens it for writing.
+                raise _not_ours(path)
             applied = _applied_migrations(path)
             _check_version(path, applied)
             with connection.cursor() as cursor:
@@ -105,6 +135,17 @@ def _open(path: Path) -> None:
         ) from error
 
 
+def _not_ours(path: Path) -> Refusal:
+    if foreign.is_older_flowstate(path):
+        return Refusal(
+            "flowstate_unavailable",
+            f"{path} is the database of FlowState 2.4 or older. It was left as it is.",
+            f'Leave --db and FLOWSTATE_DB out, and bring it over with `flowstate import "{path}"`.',
+        )
+    message = f"{path} belongs to another program. It was left as it is."
+    return Refusal("flowstate_unavailable", message, "Point --db or FLOWSTATE_DB at a new file, or leave them out.")
+
+
 def _check_no_orphaned_log(path: Path) -> None:
     log = path.with_name(f"{path.name}-wal")
     if log.exists() and log.stat().st_size:
@@ -120,11 +161,7 @@ def _applied_migrations(path: Path) -> set[tuple[str, str]]:
     if not tables:
         return set()
     if Format._meta.db_table not in tables:
-        raise Refusal(
-            "flowstate_unavailable",
-            f"{path} belongs to another program, or to FlowState 2.4 or older. It was left as it is.",
-            "Point --db or FLOWSTATE_DB at a new file, or leave them out.",
-        )
+        raise _not_ours(path)
     with connection.cursor() as cursor:
         cursor.execute("SELECT app, name FROM django_migrations")
         return set(cursor.fetchall())

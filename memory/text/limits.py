@@ -15,6 +15,7 @@ URL = 500
 QUERY = 2_000
 RULE = 300
 TOPIC = 200
+ORIGIN = 300
 
 # Some apps drop or cut a tool's answer at 20,000 bytes.
 ANSWER_BYTES = 18_000
@@ -22,10 +23,10 @@ ANSWER_BYTES = 18_000
 T = TypeVar("T")
 
 
-def check_text(field: str, text: str, limit: int) -> None:
+def check_text(field: str, text: str, limit: int, code: str = "too_long") -> None:
     if len(text) > limit:
         raise Refusal(
-            "too_long",
+            code,
             f"`{field}` has {len(text):,} characters, and the limit is {limit:,}. Nothing was saved.",
             "Shorten it, or split it over several calls.",
             field=field,

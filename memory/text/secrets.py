@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 
 from identity.refusal import Refusal
 
+LEFT_OUT = "[secret left out]"
+
 _KNOWN_FORMATS = {
     "private key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----",
     "AWS key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
@@ -81,6 +83,24 @@ def find(text: str) -> str | None:
         if match.lastindex and not re.search("x{8}", match[0], re.I):
             return list(_KNOWN_FORMATS)[match.lastindex - 1]
     return next((kind for kind, finder in _FINDERS.items() if any(finder(text))), None)
+
+
+def without(text: str) -> str:
+    """For an import that keeps the rest of the text: the word that is a secret is taken out, or else its line."""
+    if not find(text):
+        return text
+    first, *keys = re.split(r"-----BEGIN (?=[A-Z ]{0,30}PRIVATE KEY)", text)
+    text = LEFT_OUT.join([first, *(re.split(r"-----END [A-Z ]{0,60}-----|\Z", key, maxsplit=1)[1] for key in keys)])
+    return "\n".join(map(_line_without, text.split("\n")))
+
+
+def _line_without(line: str) -> str:
+    if not find(line):
+        return line
+    words = line.split(" ")
+    longest_first = sorted(range(len(words)), key=lambda at: -len(words[at]))[:10]
+    tries = (" ".join([*words[:at], LEFT_OUT, *words[at + 1 :]]) for at in longest_first)
+    return next((each for each in tries if not find(each)), LEFT_OUT)
 
 
 def _assignments(text: str) -> Iterator[bool]:

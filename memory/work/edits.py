@@ -8,7 +8,20 @@ from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
-from memory.models import Attempt, Event, Handoff, Journaled, Kind, Link, Record, Solution, Source
+from memory.models import (
+    Attempt,
+    Event,
+    Handoff,
+    Journaled,
+    Kind,
+    Link,
+    Method,
+    Record,
+    Solution,
+    Source,
+    Tagged,
+    Variable,
+)
 from memory.work import claims, components, handoffs, records
 
 _WORDS = {"summary": "summary", "details": "details", "component": "component"}
@@ -30,6 +43,7 @@ EMPTY = {"details": "", "component": None, "due_date": None}
 """The fields that may be emptied."""
 
 Editable = Record | Attempt | Solution | Handoff | Link
+Statement = Record | Variable | Method
 
 
 @dataclass(frozen=True)
@@ -64,7 +78,7 @@ def write(
     return Edited(row, change.receipt, warning if change.rows else "", lapsed)
 
 
-def mark_checked(record: Record, *, source: Source | None = None, actor: Actor) -> Saved[Record]:
+def mark_checked(record: Statement, *, source: Source | None = None, actor: Actor) -> Saved[Statement]:
     with journal.change(actor, project=record.project) as change:
         record.refresh_from_db()
         now = change.entry.recorded_at
@@ -72,19 +86,31 @@ def mark_checked(record: Record, *, source: Source | None = None, actor: Actor) 
     return Saved(record, change.receipt)
 
 
-def set_source(record: Record, source: Source, *, actor: Actor) -> Saved[Record]:
+def set_source(record: Statement, source: Source, *, actor: Actor) -> Saved[Statement]:
     with journal.change(actor, project=record.project) as change:
         record.refresh_from_db()
         change.update(record, **retag(change, record, source))
     return Saved(record, change.receipt)
 
 
-def retag(change: OpenChange, record: Record, source: Source | None) -> dict[str, object]:
+def retag(change: OpenChange, record: Tagged, source: Source | None) -> dict[str, object]:
     """The fields that set a source tag. Only the owner makes a stored record the owner's words, or unmakes that."""
     author = change.entry.author
     is_news = source != record.source or (source == Source.USER_STATED and not record.is_confirmed)
     is_allowed = author.is_owner or not (source == Source.USER_STATED or record.is_confirmed)
     return _tag(change, source, author) if source and is_news and is_allowed else {}
+
+
+def on_rewording(change: OpenChange, row: Tagged, words: tuple[str, str], author: Author) -> dict[str, object]:
+    """The other fields to set if the row is given these words."""
+    if words == row.words:
+        return {}
+    values: dict[str, object] = {"fresh_at": records.freshness(row.record_type, *words, change.entry.recorded_at)}
+    # The tag is the owner's word, or one app's, that the user said this. It does not cover another's rewording.
+    vouching = row.source_set_by if row.source == Source.USER_STATED else None
+    if vouching and not author.is_owner and not vouching.is_same_caller(author):
+        values |= _tag(change, Source.AI_INFERRED, author)
+    return values
 
 
 def end_work_on(change: OpenChange, todo: Record) -> None:
@@ -110,14 +136,8 @@ def _update_record(
         )
 
     words = values.get("summary", record.summary), values.get("details", record.details)
-    lapsed = False
-    if words != (record.summary, record.details):
-        values["fresh_at"] = records.freshness(record.kind, *words, change.entry.recorded_at)
-        # The tag is the owner's word, or one app's, that the user said this. It does not cover another's rewording.
-        vouching = record.source_set_by if record.source == Source.USER_STATED else None
-        if vouching and not author.is_owner and not vouching.is_same_caller(author):
-            values |= _tag(change, Source.AI_INFERRED, author)
-            lapsed = True
+    values |= on_rewording(change, record, words, author)
+    lapsed = "source" in values
 
     warning = claims.warning(record, actor) if record.kind == Kind.TODO else ""
     if warning:

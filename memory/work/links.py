@@ -98,19 +98,27 @@ def key(source: End, link_type: str, target: End | str) -> str:
     return " ".join([link_type, *(sorted(ends) if link_type == LinkType.SAME_AS else ends)])
 
 
+def takes(link_type: str, source_type: str, target_type: str) -> bool:
+    sources, targets = ALLOWED_ENDS.get(link_type, ([source_type], [target_type]))
+    return source_type in sources and target_type in targets
+
+
 def url_kind(url: str) -> str:
     host = (urlsplit(url).hostname or "").removeprefix("www.")
     return {"github.com": "github", "linear.app": "linear"}.get(host, "other")
 
 
-def _checked_url(url: str) -> str:
-    url = url.strip()
+def is_plain_url(url: str) -> bool:
     try:
         parts = urlsplit(url)
         is_plain = parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc and parts.port != 0
     except ValueError:
-        is_plain = False
-    if not is_plain or not url.isprintable() or " " in url:
+        return False
+    return bool(is_plain) and url.isprintable() and " " not in url
+
+
+def _checked_url(url: str) -> str:
+    if not is_plain_url(url := url.strip()):
         raise Refusal("bad_url", "A link takes an http or https URL with no user name or password.", "Correct it.")
     return url
 
@@ -118,8 +126,8 @@ def _checked_url(url: str) -> str:
 def _check_ends(link: Link, source: End, target: End) -> None:
     if source == target:
         raise Refusal("self_link", f"{source.reference} cannot be linked to itself.", "Name another.")
-    sources, targets = ALLOWED_ENDS.get(link.link_type, ([source.record_type], [target.record_type]))
-    if source.record_type not in sources or target.record_type not in targets:
+    if not takes(link.link_type, source.record_type, target.record_type):
+        sources, targets = ALLOWED_ENDS[link.link_type]
         message = f"A {link.link_type} link goes from a {' or '.join(sources)} to a {targets[0]}."
         raise Refusal("bad_link_type", message, "Name such ends, or use another link type.")
     if link.link_type in (LinkType.SUPERSEDES, LinkType.SUBTASK_OF) and link.project_id != link.to_project_id:

@@ -52,6 +52,7 @@ class Draft:
     revision: int | None = None
     conflicts_with: tuple[Kind, int] | None = None
     topic: str = ""
+    origin: str = ""
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def write(
     for other, needs_todo in alerts.to_be_told(record):
         assert record.component
         todo = _create(change, other, _update_todo(record), None, author) if needs_todo and takes_todos(other) else None
-        raised.append(change.create(Alert(project=other, component=record.component, record=record, todo=todo)))
+        raised.append(change.create(Alert(project=other, component=record.component, cause=record, todo=todo)))
         if needs_todo and not todo:
             owed.append((raised[-1], _update_todo(record)))
     return Written(record, made, raised, owed, opposes)
@@ -150,6 +151,7 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
             due_date=draft.due_date,
             evidence=list(draft.evidence),
             files=list(draft.files),
+            origin=draft.origin,
             revision_id=draft.revision,
             source=draft.source or "",
             source_set_by=author if draft.source else None,

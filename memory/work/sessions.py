@@ -99,7 +99,7 @@ def sweep() -> int:
 
 def prune() -> int:
     """Drop old sessions that wrote nothing. The others belong to the history."""
-    return Session.objects.filter(closed_at__lt=activity.oldest_kept(), changes=None).delete()[0]
+    return Session.objects.filter(closed_at__lt=activity.oldest_kept(), changes=None, notes=None).delete()[0]
 
 
 @prepared

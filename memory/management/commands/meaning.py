@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
-from tqdm import tqdm
 
-from identity import terminal
+from identity import progress, terminal
 from identity.refusal import Refusal
 from memory.models import Record, Vector
 from memory.recall.meaning import current, download, files
@@ -72,7 +71,7 @@ class Command(BaseCommand):
         self.report(vectors, folder)
 
     def index(self, vectors: "Vectors") -> None:
-        with tqdm(total=vectors.missing(), desc="Indexing", unit=" records", disable=None, leave=False) as bar:
+        with progress.bar("Indexing", vectors.missing()) as bar:
             for records in vectors.embed_missing():
                 bar.update(len(records))
 

@@ -91,8 +91,8 @@ def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Secti
     recent = Q(created_at__gt=last_brief or timezone.now() - timedelta(days=7))
     new = project.alerts.filter(recent if last_brief else recent | Q(todo__pressure__gt=0))
     if actor.projects is not None:
-        new = new.filter(record__project__uuid__in=actor.projects)
-    columns = ("record__kind", "record__number", "component__name", "record__project__name", "record__summary")
+        new = new.filter(cause__project__uuid__in=actor.projects)
+    columns = ("cause__kind", "cause__number", "component__name", "cause__project__name", "cause__summary")
     lines = [
         f"- {kind} #{number} to {one_line(component, 40)}, in {one_line(origin, 40)}: {one_line(summary, 90)}"
         for kind, number, component, origin, summary in new.order_by("-pk").values_list(*columns)[: ALERTS.items]

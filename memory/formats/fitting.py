@@ -1,0 +1,41 @@
+"""Making what a file holds fit a record, without losing any of it."""
+
+import re
+from collections.abc import Iterator
+
+from memory.text import limits
+
+SUMMARY = 300
+"""Where a summary that is too long is parted. The rest begins the details."""
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_BREAKS = ("\n\n", "\n", ". ", "。", " ")
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def parted(summary: str, details: str) -> tuple[str, list[str]]:
+    """A summary, and the details in as many parts as they need."""
+    first, _, rest = summary.strip().partition("\n")
+    if len(first) > limits.SUMMARY:
+        head = next(pieces(first, SUMMARY))
+        first, rest = head, f"{first[len(head) :].lstrip()}\n{rest}"
+    details = "\n\n".join(filter(None, [rest.strip(), details.strip()]))
+    return first.strip(), [*pieces(details, limits.DETAILS)] or [""]
+
+
+def continued(summary: str, part: int, parts: int) -> str:
+    return f"{limits.shorten(summary, SUMMARY)} (continued, {part} of {parts})"
+
+
+def pieces(text: str, limit: int) -> Iterator[str]:
+    """Parted at a paragraph, a line, a sentence or a word, where there is one."""
+    start = 0
+    while len(text) - start > limit:
+        found = ((text.rfind(mark, start + limit // 2, start + limit), mark) for mark in _BREAKS)
+        end = next((place + len(mark) for place, mark in found if place > 0), start + limit)
+        yield text[start:end].rstrip()
+        start = end
+    yield from [text[start:]] * (start < len(text))

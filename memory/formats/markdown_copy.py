@@ -1,0 +1,149 @@
+"""A project as one Markdown file, to read and to edit. FlowState 2.4's has the same markers, and is read too."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from django.utils import timezone
+
+from identity.actor import Actor
+from memory.formats import markdown
+from memory.formats.found import Found, Remark
+from memory.formats.markdown import Is
+from memory.formats.sources import Document
+from memory.models import Category, Kind, Link, LinkType, Project, Record
+from memory.models.records import PRIORITIES
+from memory.text.limits import one_line
+from memory.text.neutral import BROKEN_AMPERSAND, BROKEN_ANGLE, neutralise
+
+NAME = "a Markdown export"
+
+SECTIONS = {
+    "todos": Kind.TODO,
+    "problems": Kind.PROBLEM,
+    "decisions": Kind.DECISION,
+    "changes": Kind.CHANGE,
+    "learnings": Kind.LEARNING,
+}
+USAGE = (
+    "_Tick a todo, reword a todo, problem or learning, or add a line to a section. `flowstate import-md` then sends "
+    "your edits to the review queue. Leave the markers at the ends of the lines._"
+)
+
+_EXPORT = re.compile(r"<!--\s*flowstate-export project=\d+(?: exported=(\d{4}-\d\d-\d\d \d\d:\d\d))?")
+_EXACTLY = re.compile(r"<!-- flowstate-as-of (\d{4}-[\d-]{5}T[\d:.]{8,15}\+00:00) -->")
+_MARKER = re.compile(rf"<!--\s*fs:({'|'.join(Kind.values)}):(\d{{1,9}})\s*-->")
+_TICK = re.compile(r"\[([ xX]?)\]\s*")
+_PRIORITY = re.compile(rf" \(({'|'.join(PRIORITIES)})\)$")
+_CATEGORY = re.compile(rf"\[({'|'.join(Category.values)})\]\s*")
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A line that stands for a record, as it reads now."""
+
+    kind: Kind
+    number: int
+    found: Found
+    whole: str
+
+
+def write(project: Project, actor: Actor) -> Iterator[str]:
+    now = timezone.now()
+    yield _plain(f"# FlowState: {project.name}")
+    yield f"<!-- flowstate-export project={project.pk} exported={now:%Y-%m-%d %H:%M} UTC -->"
+    yield f"<!-- flowstate-as-of {now.isoformat()} -->\n\n{USAGE}"
+    yield from ["", _plain(f"About: {project.description}")] * bool(project.description)
+    if rules := list(project.rules.in_force().order_by("pk")):
+        yield from ["\n## Hard rules (read-only)\n", *(_plain(f"- R{rule.pk} {rule.text}") for rule in rules)]
+    for heading, kind in SECTIONS.items():
+        yield f"\n## {heading.capitalize()}\n"
+        records = project.records.filter(kind=kind).for_display().order_by("number")
+        for chosen in (
+            [records.open(), records.filter(status=Record.Status.DONE)] if kind in Record.STATUSES else [records]
+        ):
+            for record in chosen.iterator():
+                yield f"- {line_of(record)} <!-- fs:{kind}:{record.number} -->"
+                yield from (f"  > {line}".rstrip() for line in neutralise(record.details.strip()).splitlines())
+    links = Link.objects.visible_to(actor).touching(project).live().exclude(link_type=LinkType.ABOUT).for_display()
+    yield from ["\n## Links (read-only)\n"] * links.exists()
+    for link in links.order_by("pk").iterator():
+        target = f"{one_line(link.target.title, 80)} ({link.to_project})" if link.target else link.url
+        yield _plain(f"- {one_line(link.source.title, 80)} ({link.project}) {link.link_type} {target}")
+
+
+def line_of(record: Record) -> str:
+    day, summary = timezone.localdate(record.created_at), _plain(record.summary)
+    replaced = f" (replaced by #{record.replaced_by.number})" if record.replaced_by else ""
+    match record.kind:
+        case Kind.TODO:
+            return f"[{' ' if record.is_open else 'x'}] {summary} ({record.urgency})"
+        case Kind.DECISION:
+            return f"{day}: {summary}{replaced}"
+        case Kind.CHANGE:
+            return _plain(f"{day} {record.component or 'General'}: {summary}{replaced}")
+        case Kind.LEARNING:
+            return f"[{record.category}] {summary}{replaced}"
+    return summary
+
+
+def is_same(written: str, stored: str) -> bool:
+    """Whether a text is only the stored one as an export spells it, ours or the older product's."""
+
+    def bare(text: str) -> str:
+        text = " ".join(neutralise(text).split()).replace(BROKEN_ANGLE, "<").replace(BROKEN_AMPERSAND, "&")
+        return text.replace("! [", "![").replace(" :", ":").replace("[", "(")
+
+    return bare(written) in (bare(stored), bare(" ".join(stored.split())))
+
+
+def recognises(document: Document) -> bool:
+    head = document.head()
+    return bool(_EXPORT.search(head) or re.search(rf"^\s*[-*+•] .*{_MARKER.pattern}", head, re.M))
+
+
+def exported_at(document: Document) -> tuple[datetime | None, bool]:
+    """When, and whether it was by this FlowState and not an older one."""
+    head = document.head()
+    exact, rough = _EXACTLY.search(head), _EXPORT.search(head)
+    try:
+        if exact:
+            return datetime.fromisoformat(exact[1]), True
+        minute = datetime.fromisoformat(rough[1]).replace(tzinfo=UTC) if rough and rough[1] else None
+        return minute and minute + timedelta(minutes=1), False
+    except (ValueError, OverflowError):
+        return None, bool(exact)
+
+
+def read(document: Document) -> Iterator[Found | Marked | Remark]:
+    kind = None
+    for block in markdown.blocks(enumerate(document.lines(), 1), str(document.path), by_line=True, flat=True):
+        marker = _MARKER.search(block.text)
+        if block.what is Is.HEADING:
+            kind = SECTIONS.get(block.text.strip().lower())
+        elif block.what is Is.ITEM and (own := Kind(marker[1]) if marker else kind):
+            text = markdown.without_comments(block.text).strip()
+            found = _found(own, text, block.line)
+            found.details = "\n".join(re.sub(r"^\s*> ?", "", line) for line in block.rest.split("\n"))
+            yield Marked(own, int(marker[2]), found, text) if marker else found
+        elif kind and block.what is not Is.COMMENT:
+            yield Remark(block.line, "it is not a list item")
+
+
+def _found(kind: Kind, text: str, line: int) -> Found:
+    found = Found(kind=kind, text=text, line=line)
+    if kind == Kind.TODO and (tick := _TICK.match(text)):
+        found.text, found.status = text[tick.end() :], Record.Status.DONE if tick[1].strip() else Record.Status.PENDING
+    if kind == Kind.TODO and (priority := _PRIORITY.search(found.text)):
+        found.text, found.priority = found.text[: priority.start()], PRIORITIES[priority[1]]
+    if kind == Kind.LEARNING and (category := _CATEGORY.match(text)):
+        found.text = re.sub(r" \(replaced by #\d+\)$", "", text[category.end() :])
+        found.category = Category(category[1])
+    if kind == Kind.DECISION and (dated := re.match(r"(\d{4}-\d\d-\d\d): ", text)):
+        found.text, found.when = text[dated.end() :], dated[1]
+    return found
+
+
+def _plain(text: str) -> str:
+    return neutralise(" ".join(text.split()))

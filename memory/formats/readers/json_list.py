@@ -1,0 +1,29 @@
+"""A JSON list of memories, as browser tools take them from ChatGPT."""
+
+from collections.abc import Iterator
+
+from memory.formats import json_values
+from memory.formats.found import Found, Remark
+from memory.formats.sources import Document
+
+NAME = "a list of memories"
+
+TEXTS = ("content", "memory", "text", "value", "fact", "note")
+DATES = ("created_at", "created", "create_time", "date", "timestamp", "updated_at")
+
+
+def recognises(document: Document) -> bool:
+    return "memor" in document.path.name.lower() or '"memories"' in document.head()
+
+
+def read(document: Document) -> Iterator[Found | Remark]:
+    for each in json_values.values(document):
+        if isinstance(each, Remark):
+            yield each
+            continue
+        fields = each.value if isinstance(each.value, dict) else {"text": each.value}
+        text = next((fields[key] for key in TEXTS if isinstance(fields.get(key), str)), None)
+        if text is None:
+            yield Remark(each.line, f"it has no text under {', '.join(TEXTS)}")
+        else:
+            yield Found(text=str(text), line=each.line, when=next(filter(None, map(fields.get, DATES)), None))

@@ -1,0 +1,43 @@
+from django.db import models
+from django.utils import timezone
+
+from memory.code import paths
+from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.projects import Project
+
+
+class CaptureQuerySet(VisibleQuerySet["Capture"]):
+    pass
+
+
+class Capture(Journaled):
+    """Has the subjects of a repository's new commits logged as a project's changes."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="capture")
+    path = models.TextField(max_length=paths.LIMIT)
+    is_enabled = models.BooleanField(default=True)
+    baseline = models.JSONField(default=list, help_text="Commits that were there when it was switched on.")
+
+    objects = CaptureQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "git capture"
+
+    @property
+    def title(self) -> str:
+        return self.path
+
+
+class CapturedCommit(models.Model):
+    """Not journaled, so that a commit whose record was undone or deleted is not captured again."""
+
+    project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    fingerprint = models.CharField(max_length=24, help_text="Of its date and subject, which a rebase keeps.")
+    commit = models.CharField(max_length=64)
+    captured_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "fingerprint"], name="one_capture_per_commit")]
+
+    def __str__(self) -> str:
+        return self.commit[:10]

@@ -1,0 +1,27 @@
+"""Looking into another program's SQLite file, which may be in use, without leaving a trace on it."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    # Even a read-only connection would leave -wal and -shm files beside one that nobody has open.
+    is_in_use = any(path.with_name(path.name + ending).exists() for ending in ("-wal", "-journal"))
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro{'&immutable=1' * (not is_in_use)}", uri=True, timeout=15)
+
+
+def tables(database: sqlite3.Connection) -> dict[str, set[str]]:
+    """With their columns. No view, which could run for ever, and no virtual table, which may need an extension."""
+    listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0").fetchall()
+    columns = "SELECT name FROM pragma_table_info(?)"
+    return {name: {column for (column,) in database.execute(columns, [name])} for (name,) in listed}
+
+
+def is_older_flowstate(path: Path) -> bool:
+    try:
+        with closing(connect(path)) as database:
+            query = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('projects', 'components')"
+            return bool(database.execute(query).fetchone()[0] == 2)
+    except (sqlite3.Error, OSError):
+        return False

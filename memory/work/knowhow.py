@@ -1,0 +1,75 @@
+"""Variables, methods, skills and notes."""
+
+from copy import copy
+from typing import Any, TypeVar
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.journal import Saved
+from memory.models import Method, Note, Session, Skill, Variable
+from memory.text import limits, secrets
+from memory.work import edits, records
+
+Named = TypeVar("Named", Variable, Method)
+Row = TypeVar("Row", Variable, Method, Skill, Note)
+
+CONFIRMATION = 0.1
+PROMOTED_AT = 0.9
+
+
+def add(row: Row, *, actor: Actor) -> Saved[Row]:
+    with journal.change(actor, project=row.project) as change:
+        if isinstance(row, Variable | Method):
+            _check(row)
+            row.fresh_at = records.freshness(row.record_type, *row.words, change.entry.recorded_at)
+        row.author = change.entry.author
+        change.create(row)
+    return Saved(row, change.receipt)
+
+
+def update(row: Named, values: dict[str, Any], *, actor: Actor) -> Saved[Named]:
+    with journal.change(actor, project=row.project) as change:
+        row.refresh_from_db()
+        edited = copy(row)
+        for name, value in values.items():
+            setattr(edited, name, value)
+        _check(edited)
+        values = {name: getattr(edited, name) for name in values}
+        change.update(row, **values, **edits.on_rewording(change, row, edited.words, change.entry.author))
+    return Saved(row, change.receipt)
+
+
+def confirm(skill: Skill, *, actor: Actor) -> Saved[Skill]:
+    """It has worked once more. Three times make a new skill a promoted one."""
+    with journal.change(actor, project=skill.project) as change:
+        skill.refresh_from_db()
+        confidence = min(1.0, round(skill.confidence + CONFIRMATION, 2))
+        promoted_at = skill.promoted_at or (change.entry.recorded_at if confidence >= PROMOTED_AT else None)
+        change.update(skill, confidence=confidence, times_succeeded=skill.times_succeeded + 1, promoted_at=promoted_at)
+    return Saved(skill, change.receipt)
+
+
+def note_session(session: Session, text: str, data: dict[str, object], *, actor: Actor) -> Saved[Note]:
+    """A session has one note, which each call adds to."""
+    with journal.change(actor, project=session.project) as change:
+        if note := session.notes.filter(note_type=Note.Type.SESSION).first():
+            change.update(note, text=text or note.text, data=note.data | data)
+        else:
+            note = Note(project=session.project, note_type=Note.Type.SESSION, session=session, text=text, data=data)
+            note.author = change.entry.author
+            change.create(note)
+    return Saved(note, change.receipt)
+
+
+def _check(row: Variable | Method) -> None:
+    row.name = " ".join(row.name.split())
+    limits.check_text("name", row.name, limits.NAME)
+    if isinstance(row, Variable):
+        secrets.check("value", f"{row.name}={row.value}")  # Apart, neither would look like a password.
+        others: Any = row.project.variables.filter(category=row.category)
+    else:
+        others = row.project.methods.all()
+    if holder := others.filter(name=row.name).exclude(pk=row.pk).first():
+        message = f'{holder.reference.capitalize()} is already called "{row.name}".'
+        raise Refusal("name_taken", message, "Update that one, or choose another name.", field="name")
