@@ -4,11 +4,14 @@ import json
 import os
 from typing import cast
 
+from django.conf import settings
 from django.core.asgi import get_asgi_application
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from flowstate_site.runtime import wire
 from identity.refusal import Refusal
+
+UPLOAD_BYTES = 200 * 1024 * 1024
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "flowstate_site.settings")
 django_application = cast("ASGIApp", get_asgi_application())
@@ -17,18 +20,19 @@ django_application = cast("ASGIApp", get_asgi_application())
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     """Django, behind the size limit. On its own it would spool a body of any size to disk before looking at it."""
     headers, received = dict(scope["headers"]), 0
+    most = UPLOAD_BYTES if _is_upload(scope, headers) else wire.REQUEST_BYTES
 
     async def receive_within_limit() -> Message:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        if received <= wire.REQUEST_BYTES:
+        if received <= most:
             return message
-        await _refuse(send, 413, wire.too_long())
+        await _refuse(send, 413, _too_long(most))
         return {"type": "http.disconnect"}
 
-    if int(headers.get(b"content-length", b"0")) > wire.REQUEST_BYTES:
-        await _refuse(send, 413, wire.too_long())
+    if int(headers.get(b"content-length", b"0")) > most:
+        await _refuse(send, 413, _too_long(most))
     elif b"*" in headers.get(b"content-type", b""):  # Django raises on an extended parameter in an unknown charset.
         await _refuse(send, 400, Refusal("bad_request", "The Content-Type is not understood.", "Send a plain one."))
     else:
@@ -43,6 +47,17 @@ def with_apps_on(port: int) -> ASGIApp:
         await application({**scope, **urlconf}, receive, send)
 
     return routed
+
+
+def _is_upload(scope: Scope, headers: dict[bytes, bytes]) -> bool:
+    """Another site's page cannot have the browser send our cookie with a form."""
+    has_cookie = f"{settings.SESSION_COOKIE_NAME}=".encode() in headers.get(b"cookie", b"")
+    return scope.get("path") == "/import/" and "urlconf" not in scope and has_cookie
+
+
+def _too_long(most: int) -> Refusal:
+    upload = Refusal("too_large", f"An upload may have {most >> 20} MB.", "Use `flowstate import` in a terminal.")
+    return upload if most == UPLOAD_BYTES else wire.too_long()
 
 
 async def _refuse(send: Send, status: int, refusal: Refusal) -> None:

@@ -43,6 +43,14 @@ Your memory:
   meaning       Switch on search by meaning, with a model on this computer.
   review-page   Open the pages in your browser.
 
+In and out:
+  import        Bring in memories from other tools, or an older FlowState's.
+  import-memory The same, by its older name.
+  export        Write the whole memory as JSON Lines.
+  export-md     Write a project as Markdown, to read or to edit.
+  import-md     Send your edits to that file to the review queue.
+  git-capture   Log the subjects of new commits as changes.
+
 You stay in charge:
   review        See what waits for you, and set the review mode.
   approve       Approve review items.

@@ -25,6 +25,7 @@ MEANING_MODEL = options.MEANING_MODEL.get()
 STALE_DAYS = options.STALE_DAYS.get()
 ACTIVITY_DAYS = options.ACTIVITY_DAYS.get()
 DESCRIBE_OPTIONS = options.describe
+OFFER_OLDER_MEMORY = "flowstate_site.install.older.offer"
 
 _PACKAGE = Path(__file__).resolve().parent
 

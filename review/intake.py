@@ -1,6 +1,7 @@
 """Where a door hands in a write. It goes ahead, or it waits for the owner, and either way the caller carries on."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from identity.actor import Actor, IdentifiedBy
@@ -13,10 +14,10 @@ from memory.models.links import End
 from memory.recall import likeness
 from memory.work import claims, deletes, edits, handoffs, links, records, revisions, rules
 from memory.work.records import Draft, Written
-from review import conflicts, guards, kinds, queue, safeguards
+from review import batches, conflicts, guards, kinds, queue, safeguards
 from review.conflicts import Reconciled
 from review.kinds.base import Aftermath
-from review.models import Mode, Safeguards
+from review.models import Item, ItemKind, Mode, Safeguards
 from review.queue import Queued
 from review.safeguards import Level
 
@@ -39,7 +40,9 @@ class HeldHandoff:
     """The claim does not wait with the note."""
 
 
-def log(project: Project, draft: Draft, *, suggested: bool = False, actor: Actor) -> Logged | Queued:
+def log(
+    project: Project, draft: Draft, *, suggested: bool = False, happened_at: datetime | None = None, actor: Actor
+) -> Logged | Queued:
     with journal.lock(project):
         draft = revisions.placed(project, draft, actor)
         guess = _repeated_guess(project, draft.summary, actor) if draft.source == Source.USER_STATED else None
@@ -48,7 +51,7 @@ def log(project: Project, draft: Draft, *, suggested: bool = False, actor: Actor
             with journal.rehearsal(actor, project=project) as change:
                 records.write(change, project, draft, actor=actor)
             return queue.put(kinds.records.request(project, draft, actor=actor), actor=actor)
-        with journal.change(actor, project=project) as change:
+        with journal.change(actor, project=project, happened_at=happened_at) as change:
             written = kinds.records.write(change, project, draft, actor=actor)
         return Logged(written, kinds.records.follow_up(written, draft, actor=actor), change.receipt, guess)
 
@@ -106,12 +109,17 @@ def unlink(project: Project, link: Link, *, actor: Actor) -> tuple[Saved[Link], 
 
 def take_back(target: Change, *, project: Project, main: str = "", actor: Actor) -> tuple[undo.Undone, Reconciled]:
     """Undo a change. The project may be a deleted one."""
+    if batches.is_chunk(target):
+        message = f"That was part of an import, {target.reference}, which is undone as a whole."
+        raise Refusal("user_only", message, f"The user can run `flowstate import --undo {target.record_id}`.")
     with journal.lock(project):
         done = undo.undo(target, project=project, main=main, actor=actor)
         home = Project.objects.filter(pk=target.project_id or 0).first()
         if home is None:
             return done, Reconciled()
         guards.check_undo(target, done.rows, home, actor)
+        if target.record_type == Item.type_name() and (item := _import(target.record_id)):
+            batches.begin(item)
         return done, conflicts.reconcile(home)
 
 
@@ -137,7 +145,7 @@ def delete_now(row: Journaled, *, project: Project, actor: Actor) -> deletes.Del
     return deleted
 
 
-def ask_to_confirm(record: Record, *, actor: Actor) -> Queued:
+def ask_to_confirm(record: edits.Statement, *, actor: Actor) -> Queued:
     with journal.lock(record.project):
         record.refresh_from_db()
         return queue.put(kinds.sources.request(record), actor=actor)
@@ -171,6 +179,10 @@ def set_mode(
         with journal.change(actor, project=scope, by_review=True) as change:
             row = safeguards.write_mode(change, scope, new, user_request)
         return Saved(row, change.receipt)
+
+
+def _import(item_id: int) -> Item | None:
+    return Item.objects.filter(pk=item_id, kind=ItemKind.IMPORT).first()
 
 
 def _holds(project: Project, record_type: str, actor: Actor, *, suggested: bool = False) -> bool:

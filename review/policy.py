@@ -19,6 +19,7 @@ ROUTES: dict[str, frozenset[Route]] = {
     ItemKind.HANDOFF: ANY,
     ItemKind.EDIT: ANY,
     ItemKind.SESSION_SUMMARY: ANY,
+    ItemKind.IMPORT: ANY,
     ItemKind.CLEANUP: ANY,
     ItemKind.CONFLICT: ANY,
     ItemKind.DISAGREEMENT: ANY,

@@ -13,7 +13,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.journal import undo
 from memory.journal.removals import in_chunks
-from memory.models import Change, Event, Journaled, Kind, Project, RowChange, Session
+from memory.models import Change, Event, Journaled, Kind, Note, Project, RowChange, Session
 from memory.recall import lookup
 from memory.recall.prepared import Query, prepared
 from memory.work import deletes, sessions
@@ -21,7 +21,7 @@ from review import conflicts, policy, queue, safeguards
 from review.models import Item, ItemKind, Mode
 from review.policy import Decider
 
-LISTED_TYPES = (*Kind.values, "attempt", "solution", "handoff")
+LISTED_TYPES = (*Kind.values, "attempt", "solution", "handoff", "variable", "method", "attachment", "skill")
 
 
 class State(StrEnum):
@@ -159,7 +159,8 @@ def _offer(session: Session) -> bool:
     project = Project.objects.filter(pk=session.project_id).first()
     if project is None or safeguards.in_force(project).level.mode == Mode.OFF:
         return False
-    item = Item(project=project, kind=ItemKind.SESSION_SUMMARY, summary=session.summary, session=session)
+    own_words = session.notes.filter(note_type=Note.Type.SESSION).values_list("text", flat=True).first()
+    item = Item(project=project, kind=ItemKind.SESSION_SUMMARY, summary=own_words or session.summary, session=session)
     item.author_id, item.fold = session.author_id, f"session:{session.pk}"
     item.group = f"summaries-{timezone.localtime(session.opened_at):%G-W%V}"
     queue.put(item, actor=flowstate("sessions"))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from flowstate_site.install import clients, entries, places, trial
+from flowstate_site.install import clients, entries, older, places, trial
 from flowstate_site.install.clients import Client
 from flowstate_site.install.documents import Document
 from flowstate_site.runtime import config, control, home, options, permissions
@@ -52,6 +52,7 @@ def _all_checks() -> Findings:
     yield from _guarded("Service", _service)
     # Starting an app's server would put a new, empty database in the place of a missing one.
     if all(finding.level is Level.OK for finding in of_database):
+        yield from _guarded("Older memory", _older_memory)
         yield from _guarded("Folders", _folders)
         yield from _guarded("Meaning", _meaning)
         yield from _apps()
@@ -67,6 +68,13 @@ def connection(client: Client) -> Findings:
 
     for finding in _guarded(client.title, check):
         yield finding._replace(fix=finding.fix.replace("flowstate setup", client.setup_command))
+
+
+def _older_memory() -> Findings:
+    if path := older.not_brought_over():
+        yield Finding(
+            Level.NOTE, "Older memory", f"{path} has not been brought over.", f'Run `flowstate import "{path}"`.'
+        )
 
 
 def _guarded(subject: str, check: Callable[[], Findings]) -> Findings:

@@ -13,7 +13,7 @@ PROFILES = "profiles"
 
 CONTENTS = (
     *("memory.sqlite3*", "config.json*", ".env", ".machine-id"),
-    *("backups", "credentials", "logs", "models", PROFILES, "run"),
+    *("attachments", "backups", "credentials", "logs", "models", PROFILES, "run"),
 )
 """All that FlowState keeps at the top of the folder."""
 

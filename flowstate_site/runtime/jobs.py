@@ -18,7 +18,7 @@ from flowstate_site.runtime import options, watchers
 from identity import activity
 from memory.safekeeping import database
 from memory.work import sessions
-from review import summaries, tidying
+from review import batches, summaries, tidying
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def sweep() -> int:
 
 
 def prune() -> int:
-    return activity.prune() + sessions.prune()
+    return activity.prune() + sessions.prune() + batches.prune()
 
 
 def start() -> threading.Event:

@@ -1,4 +1,4 @@
-"""The two threads that keep up with the records: one gives them vectors, and one checks them against the code.
+"""The threads that keep up with the records: one gives them vectors, one follows git, and one saves large imports.
 
 They poll, and so follow the writes of other processes too. A round in which nothing has changed is one small query
 and a few `stat` calls.
@@ -14,7 +14,7 @@ from memory.recall.meaning import current, files
 from memory.safekeeping import database
 from memory.work import sessions
 from memory.work.code_check import Checker
-from review import conflicts
+from review import batches, capture, conflicts
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ AFTER_A_FAULT_SECONDS = 30
 
 def start(stop: threading.Event) -> None:
     current.kept_in_background = True
-    for name, one_round in [("meaning", _embedding(stop)), ("code", _checking())]:
+    for name, one_round in [("meaning", _embedding(stop)), ("code", _checking()), ("import", _importing(stop))]:
         threading.Thread(target=_keep_up, args=[one_round, stop], name=name, daemon=True).start()
 
 
@@ -61,13 +61,27 @@ def _embedding(stop: threading.Event) -> Callable[[], None]:
 
 
 def _checking() -> Callable[[], None]:
-    checker, seen = Checker(), None
+    followers, seen = (Checker(), capture.Watcher()), None
 
     def one_round() -> None:
         nonlocal seen
         if (newest := sessions.newest_change()) != seen:
-            checker.read_projects()
+            for follower in followers:
+                follower.read_projects()
             seen = newest
-        checker.check()
+        for follower in followers:
+            follower.check()
+
+    return one_round
+
+
+def _importing(stop: threading.Event) -> Callable[[], None]:
+    seen = None
+
+    def one_round() -> None:
+        nonlocal seen
+        if (newest := sessions.newest_change()) != seen:
+            batches.finish_all(stop.is_set)
+            seen = newest
 
     return one_round

@@ -25,6 +25,10 @@ M = TypeVar("M", bound=Model)
 Row = dict[str, object]
 
 
+def filled(**values: object) -> Row:
+    return {key: value for key, value in values.items() if value not in (None, "", [])}
+
+
 def of_reply(reply: Reply) -> Answer:
     if isinstance(reply.body, str):
         return Answer(reply.body)

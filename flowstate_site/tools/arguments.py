@@ -9,7 +9,7 @@ import json
 import re
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
@@ -23,7 +23,7 @@ from memory.text.limits import one_line
 
 LIST_ITEMS = 50
 
-_JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+_JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 
 
@@ -37,13 +37,20 @@ class Arg:
     """The most characters that a text may have."""
     choices: Mapping[str, object] = field(default_factory=dict)
     """The words it may be, each with the value it stands for. An enum type needs none."""
+    rare: Collection[str] = ()
+    """Choices that are listed only in the full profile."""
     aliases: Mapping[str, object] = field(default_factory=dict)
     """Further words that are accepted and not listed. None means unset."""
     between: tuple[int, int] = (1, MAX_ID)
     missing: str = "bad_request"
     """The error code when it is required and absent."""
     invalid: str = "bad_request"
+    too_long: str = "too_long"
     listed: bool = True
+    may_hold_secrets: bool = False
+    """For what is never stored as it is."""
+    verbatim: bool = False
+    """Whether 0 and false are a text like any other, and no filler."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +67,11 @@ class Parameter:
             return self.arg.choices or {member.value: member for member in self.type}
         return self.arg.choices
 
-    def schema(self) -> dict[str, Any]:
+    def schema(self, *, full: bool = False) -> dict[str, Any]:
         """Flat, with one plain type: some apps reject or mangle anything more."""
         schema: dict[str, Any] = {"type": _JSON_TYPES.get(self.type, "string")}
         if self.choices:
-            schema["enum"] = list(self.choices)
+            schema["enum"] = [choice for choice in self.choices if full or choice not in self.arg.rare]
         if self.many:
             schema = {"type": "array", "items": schema}
         return {**schema, "description": self.arg.about} if self.arg.about else schema
@@ -73,7 +80,7 @@ class Parameter:
         """The value, or None if it is unset. A project stays a reference, since finding it takes the database."""
         if not self.many:
             return self._read_one(raw)
-        items = _as_list(raw)
+        items = as_list(raw)
         if len(items) > LIST_ITEMS:
             message = f"`{self.name}` has {len(items):,} items, and the limit is {LIST_ITEMS}."
             raise Refusal("too_long", message, "Send fewer.", field=self.name, limit=LIST_ITEMS)
@@ -95,17 +102,26 @@ class Parameter:
             return self._text(raw) if str(raw).strip() else None
         if is_blank(raw):
             return None
+        if self.arg.verbatim:
+            return self._text(raw)
         if self.choices:
             return self._choice(raw)
         if self.type is bool:
             return self._boolean(raw)
         if self.type is int:
             return self._integer(raw)
+        if self.type is float:
+            return self._share(raw)
         if raw == 0 or (self.type is Project and raw == "0"):
             return None
         if self.type is date:
             return self._date(raw)
         return self._text(int(raw) if self.type is Project and isinstance(raw, float) and raw.is_integer() else raw)
+
+    def _share(self, raw: object) -> float:
+        if isinstance(raw, str | int | float) and re.fullmatch(r"0?\.[0-9]{1,30}|0|1(?:\.0*)?", str(raw).strip()):
+            return float(raw)
+        raise self._wrong(raw, "a number from 0 to 1", "bad_type")
 
     def _date(self, raw: object) -> date:
         # Year first only: 01/02/2027 is one day in London and another in Boston.
@@ -120,7 +136,7 @@ class Parameter:
             raise self._wrong(raw, "text", "bad_type")
         # Some apps turn a title such as 123 or true into a number or a boolean on the way.
         text = raw if isinstance(raw, str) else json.dumps(raw)
-        limits.check_text(self.name, text, self.arg.limit)
+        limits.check_text(self.name, text, self.arg.limit, self.arg.too_long)
         return text
 
     def _choice(self, raw: object) -> object:
@@ -183,7 +199,7 @@ def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
     return parameters
 
 
-def _as_list(raw: object) -> list[object]:
+def as_list(raw: object) -> list[object]:
     if isinstance(raw, str) and raw.lstrip().startswith("["):
         try:
             raw = json.loads(raw)

@@ -2,15 +2,20 @@
 
 from flowstate_site.tools.actions import cards
 from flowstate_site.tools.actions.log_work import log_work
+from flowstate_site.tools.actions.manage_files import manage_files
 from flowstate_site.tools.actions.manage_handoffs import manage_handoffs
 from flowstate_site.tools.actions.manage_history import manage_history
 from flowstate_site.tools.actions.manage_links import manage_links
 from flowstate_site.tools.actions.manage_memory import manage_memory
+from flowstate_site.tools.actions.manage_methods import manage_methods
 from flowstate_site.tools.actions.manage_problems import manage_problems
 from flowstate_site.tools.actions.manage_projects import manage_projects
 from flowstate_site.tools.actions.manage_review import manage_review
 from flowstate_site.tools.actions.manage_rules import manage_rules
+from flowstate_site.tools.actions.manage_sessions import manage_sessions
+from flowstate_site.tools.actions.manage_skills import manage_skills
 from flowstate_site.tools.actions.manage_todos import manage_todos
+from flowstate_site.tools.actions.manage_variables import manage_variables
 from flowstate_site.tools.actions.search import search
 from flowstate_site.tools.actions.start_here import start_here
 from flowstate_site.tools.registry import Profile, Tool
@@ -30,6 +35,11 @@ TOOLS = {
         manage_history,
         manage_projects,
         manage_memory,
+        manage_sessions,
+        manage_files,
+        manage_variables,
+        manage_methods,
+        manage_skills,
         cards.show_conflict_card,
         cards.resolve_conflict_card,
         cards.show_review_card,

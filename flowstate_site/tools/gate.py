@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 
-from flowstate_site.tools import answers, bookkeeping, late, pointers, requests
+from flowstate_site.tools import answers, bookkeeping, late, older_names, pointers, requests
 from flowstate_site.tools.bookkeeping import Entry
 from flowstate_site.tools.calls import Answer, Call, Caller, Reply
 from flowstate_site.tools.catalogue import TOOLS
@@ -28,13 +28,15 @@ logger = logging.getLogger(__name__)
 
 
 async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
+    renamed: tuple[str, ...] = ()
     try:
+        name, arguments, renamed = older_names.translate(name, arguments)
         request = requests.read(caller, name, arguments)
         request = requests.answering(request, response) if response else request
     except Refusal as refusal:
         answer = answers.of_refusal(refusal)
         bookkeeping.save_soon(Entry(replace(caller.actor, tool=name if name in TOOLS else "unknown")), answer)
-        return answer
+        return replace(answer, notices=renamed)
 
     actor, entry = request.call.actor, Entry(request.call.actor)
     job: Job[Answer] = Job(lambda job: _run(request, entry, job), writes=request.action.writes)
@@ -49,7 +51,7 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
         answer = answers.of_refusal(_out_of_time(request, given_up=given_up))
     if not entry.is_saved:
         bookkeeping.save_soon(entry, answer)
-    return answer if answer.question else replace(answer, notices=late.collect(actor))
+    return answer if answer.question else replace(answer, notices=late.collect(actor) + renamed)
 
 
 def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from flowstate_site.tools import rows
+from flowstate_site.tools import answers, rows
 from flowstate_site.tools.answers import Row
 from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
@@ -47,7 +47,7 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
         title = titles.get((entry.record_type, entry.record_id))
         is_the_owners = entry.event in REVIEW_EVENTS or (entry.author.is_owner and entry.event != Event.DELETED)
         can_undo = _undone_by(entry) is None and entry.event not in CLAIM_EVENTS and not is_the_owners
-        return rows.filled(
+        return answers.filled(
             at=f"{timezone.localtime(entry.happened_at):%Y-%m-%d %H:%M:%S}",
             app=entry.author.app,
             via=entry.author.sign_in,
@@ -67,7 +67,7 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
 
 def _edit(entry: RowChange) -> Row:
     change, undo = entry.change, _undone_by(entry.change)
-    return rows.filled(
+    return answers.filled(
         history_id=entry.pk,
         edit_id=change.code,
         **named(entry),

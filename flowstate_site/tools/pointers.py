@@ -1,6 +1,6 @@
 """Telling an app where its user can decide what waits: the review page, and cards in the chat."""
 
-from flowstate_site.tools import rows
+from flowstate_site.tools import answers
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.calls import Call, spell
 from identity import signin
@@ -34,7 +34,7 @@ def card_calls(call: Call, project: int | None) -> list[str]:
 
 def for_answer(call: Call, project: int | None, *, is_writing: bool) -> Row:
     """The keys for an answer that says that something waits."""
-    keys = rows.filled(review_page=review_page(call))
+    keys = answers.filled(review_page=review_page(call))
     if has_cards(call):
         if calls := card_calls(call, project):
             note = "Call it to show the user a card that they can tap. You cannot tap it for them."

@@ -62,5 +62,5 @@ def _values(parameter: Parameter) -> str:
     elif parameter.type is int:
         value = "number" if high == MAX_ID else f"{low} to {high}"
     else:
-        value = {Project: "project", bool: "true or false", date: "date"}[parameter.type]
+        value = {Project: "project", float: "0 to 1", bool: "true or false", date: "date"}[parameter.type]
     return f"list of: {value}" if parameter.many else value

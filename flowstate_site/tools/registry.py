@@ -12,9 +12,9 @@ from flowstate_site.tools.calls import Reply
 
 Function = TypeVar("Function", bound=Callable[..., Reply])
 
-# The gate reads these two itself, for every tool.
-MODEL = Parameter("model", str, Arg())  # The instructions explain it, once for all tools.
-WINDOW = Parameter("window", str, Arg("The handle that start_here gave you."))
+# The gate reads these two itself, for every tool. The instructions explain the one, and the brief the other.
+MODEL = Parameter("model", str, Arg())
+WINDOW = Parameter("window", str, Arg())
 
 
 class Profile(IntEnum):
@@ -93,12 +93,12 @@ class Tool:
             [self.about, *(f"{self._signature(action)}: {action.about}" for action in self.actions.values())]
         )
 
-    def schema(self, *, stateless: bool = False) -> dict[str, Any]:
+    def schema(self, *, stateless: bool = False, full: bool = False) -> dict[str, Any]:
         properties: dict[str, dict[str, Any]] = {"action": self.selector.schema()} if self.selector else {}
         for action in self.actions.values():
             for name, parameter in action.parameters.items():
                 if parameter.arg.listed:
-                    _merge(properties.setdefault(name, {}), parameter.schema())
+                    _merge(properties.setdefault(name, {}), parameter.schema(full=full))
         for extra in [] if self.page else [MODEL] * self.writes + [WINDOW] * stateless:
             properties[extra.name] = extra.schema()
         required = ["action"] * bool(self.selector) + self._always_required()

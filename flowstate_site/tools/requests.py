@@ -46,9 +46,10 @@ def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
     actor = _actor(caller, f"{tool.name}.{action.name}".rstrip("."), model, handle)
     if action.writes:
         actor.check_may_write()
-        for field, value in {**values, "model": actor.model}.items():
+        stored = {name: value for name, value in values.items() if not action.parameters[name].arg.may_hold_secrets}
+        for field, value in {**stored, "model": actor.model}.items():
             for text in value if isinstance(value, list) else [value]:
-                if isinstance(text, str) and field != "tap":  # Our own code, and never stored.
+                if isinstance(text, str):
                     secrets.check(field, text)
 
     known = {*action.parameters, *PROJECT_ALIASES, "action", "model", "window"}

@@ -76,12 +76,12 @@ def requested(item: Item, actor: Actor) -> Row:
 def cards(items: Iterable[Item], actor: Actor) -> Row:
     open_ones = (item for item in items if item.kind == ItemKind.DISAGREEMENT and item.is_pending)
     texts = ({"review_item_id": item.pk, "text": as_text(Description.of(item, actor))} for item in open_ones)
-    return rows.filled(conflict_cards=limits.take_within(texts, CARDS_BYTES, answers.size))
+    return answers.filled(conflict_cards=limits.take_within(texts, CARDS_BYTES, answers.size))
 
 
 def aftermath(after: Aftermath, actor: Actor) -> Row:
     alike = [
-        rows.filled(
+        answers.filled(
             decision_id=item.conflict.older.number,
             summary=one_line(item.conflict.older.summary, 120),
             same_component=item.conflict.is_disagreement,
@@ -97,15 +97,15 @@ def aftermath(after: Aftermath, actor: Actor) -> Row:
         named = ", ".join(f"D{row['decision_id']}" for row in alike)
         notes.append(f"Possible conflict with {named}. Tell the user, who settles it.")
         notes.append("If this one replaces that, add a supersedes link with manage_links.")
-    body = rows.filled(possible_conflicts=alike) | cards(after.flagged, actor) | reconciled(after.reconciled)
-    body |= rows.filled(how_to_decide=HOW_TO_DECIDE if after.flagged else "")
-    return body | rows.filled(note=" ".join(notes)) | (deleted(after.deleted) if after.deleted else {})
+    body = answers.filled(possible_conflicts=alike) | cards(after.flagged, actor) | reconciled(after.reconciled)
+    body |= answers.filled(how_to_decide=HOW_TO_DECIDE if after.flagged else "")
+    return body | answers.filled(note=" ".join(notes)) | (deleted(after.deleted) if after.deleted else {})
 
 
 def reconciled(result: Reconciled) -> Row:
     pairs = result.revived[:MOST_PAIRS]
     question = result.reopen and {"item_id": result.reopen.pk, "queued": result.is_new_question, "pairs": pairs}
-    return rows.filled(resolved_conflicts=result.closed[:MOST_PAIRS], reopen_question=question)
+    return answers.filled(resolved_conflicts=result.closed[:MOST_PAIRS], reopen_question=question)
 
 
 def deleted(done: Deleted) -> Row:
@@ -131,18 +131,18 @@ def decided(done: Decided, actor: Actor, *, edited: bool = False) -> Row:
     item, outcome = done.item, done.outcome
     if item.status == Item.Status.REJECTED:
         body = {"rejected": item.pk, "kind": item.kind, "reason": item.reason, "note": outcome.said}
-        return body | rows.filled(dismissed=item.kind == ItemKind.DISAGREEMENT or None)
+        return body | answers.filled(dismissed=item.kind == ItemKind.DISAGREEMENT or None)
     row = outcome.row or item
     after = aftermath(done.aftermath, actor)
     note = after["note"] if done.aftermath.deleted else f"{outcome.said} {after.get('note', '')}".strip()
     body = {"approved": item.pk, "kind": item.kind, "edited": edited}
     body["record"] = {"table": row.record_type, "id": row.record_id}
-    return body | rows.filled(safety_copy=outcome.safety_copy and outcome.safety_copy.name) | after | {"note": note}
+    return body | answers.filled(safety_copy=outcome.safety_copy and outcome.safety_copy.name) | after | {"note": note}
 
 
 def decision(item: Item) -> Row:
     """How an item was decided."""
-    return rows.filled(
+    return answers.filled(
         item_id=item.pk,
         kind=item.kind,
         status=item.status,
@@ -156,9 +156,9 @@ def decision(item: Item) -> Row:
 
 
 def whole(item: Item, call: Call, offset: int) -> Row:
-    beside = _by_kind(item, call.actor) | rows.filled(out_of_date=descriptions.outdated(item, call.actor))
+    beside = _by_kind(item, call.actor) | answers.filled(out_of_date=descriptions.outdated(item, call.actor))
     payload = json.dumps(item.payload, ensure_ascii=False) if item.payload else ""
-    shown = rows.filled(
+    shown = answers.filled(
         id=item.pk,
         project=item.project.name,
         project_id=item.project_id,
@@ -171,16 +171,16 @@ def whole(item: Item, call: Call, offset: int) -> Row:
         **rows.author(item.author),
     )
     shown |= {key: value for key, value in decision(item).items() if key not in ("item_id", "via")}
-    shown |= rows.filled(decided_via=item.route)
+    shown |= answers.filled(decided_via=item.route)
     shown, following = rows.fitted(shown, "details", offset, answers.ROWS_BYTES - answers.size(beside))
     note = f"Approving: {kinds.of(item).effect(item)}" if item.is_pending else item.outcome
-    more = rows.filled(next_page=call.again(offset=following) if following else None)
+    more = answers.filled(next_page=call.again(offset=following) if following else None)
     return {"item": shown, **beside, **more, "note": note, **(guidance(item) if item.is_pending else {})}
 
 
 def _by_kind(item: Item, actor: Actor) -> Row:
     if item.kind == ItemKind.DELETE:
-        return rows.filled(would_delete=_would_delete(item, actor))
+        return answers.filled(would_delete=_would_delete(item, actor))
     if item.kind == ItemKind.EDIT and item.is_pending:
         pairs = kinds.edits.differences(item).items()
         return {
@@ -216,7 +216,7 @@ def _would_delete(item: Item, actor: Actor) -> Row | None:
         "title": one_line(root.title, 120),
         "with": {f"{name}s": count for name, count in preview.counts.items()},
         "project": item.project.name,
-        "fields": rows.filled(**texts),
+        "fields": answers.filled(**texts),
         "children": children,
-        **rows.filled(children_more=len(others) - len(children) or None),
+        **answers.filled(children_more=len(others) - len(children) or None),
     }

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
-from flowstate_site.tools import answers
-from flowstate_site.tools.answers import Row
+from flowstate_site.tools import answers, specialist_rows
+from flowstate_site.tools.answers import Row, filled
 from flowstate_site.tools.calls import Call, spell
 from identity.actor import Actor
 from identity.models import Author
@@ -24,8 +24,10 @@ from memory.models import (
     Record,
     Rule,
     Solution,
+    Tagged,
 )
 from memory.models.links import End
+from memory.models.records import short_name
 from memory.recall import former_files, search
 from memory.recall.former_files import Tied
 from memory.recall.prepared import Query, prepared
@@ -36,10 +38,6 @@ from memory.work import links
 LISTED_SUMMARY = 300
 LISTED_DETAILS = 200
 LISTED_LINKS = 5
-
-
-def filled(**values: object) -> Row:
-    return {key: value for key, value in values.items() if value not in (None, "", [])}
 
 
 def author(row: Author) -> Row:
@@ -103,7 +101,7 @@ def in_short(row: Row) -> Row:
     }
 
 
-def provenance(row: Record) -> Row:
+def provenance(row: Tagged) -> Row:
     setter = row.source_set_by
     return filled(
         source_set_by=setter and str(setter),
@@ -213,7 +211,7 @@ def whole(
 
     That is the call that is `reading` it, or else a `get`.
     """
-    shown, long_field = _whole(row)
+    shown, long_field = _whole(row, actor)
     if isinstance(row, Record) and with_links:
         shown |= standing([row], actor)[row.pk]
     shown, following = fitted(shown, long_field, offset, room)
@@ -234,11 +232,12 @@ def fitted(shown: Row, long_field: str, offset: int, room: int) -> tuple[Row, in
     return filled(**shown | {long_field: part}), following if following < len(text) else 0
 
 
-def _whole(row: Journaled) -> tuple[Row, str]:
+def _whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
     """With the name of the one field that can be too long for an answer."""
     match row:
         case Record():
             proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence], files=row.files)
+            proof |= filled(origin=row.origin)
             if row.revision:
                 proof |= filled(branch=one_line(row.revision.branch, 100), commit=row.revision.commit[:12])
             return _record(row) | proof | provenance(row) | author(row.author), "details"
@@ -252,12 +251,13 @@ def _whole(row: Journaled) -> tuple[Row, str]:
             return handoff(row), "where_i_was"
         case Link():
             return link(row), "note"
-    raise TypeError(row)
+    return specialist_rows.whole(row, actor)
 
 
 def _record(row: Record) -> Row:
     return filled(
         id=row.number,
+        formerly=row.former_number and short_name(row.kind, row.former_number),
         kind=row.kind,
         summary=row.summary,
         details=row.details,

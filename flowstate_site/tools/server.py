@@ -44,7 +44,7 @@ def build(identify: Callable[[Context], Caller]) -> Server[Any]:
                 types.Tool(
                     name=tool.name,
                     description=tool.description(),
-                    input_schema=tool.schema(stateless=caller.stateless),
+                    input_schema=tool.schema(stateless=caller.stateless, full=caller.profile == "full"),
                     annotations=None
                     if tool.for_page_only
                     else types.ToolAnnotations.model_validate(tool.annotations()),

@@ -4,11 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Model
+from django.http import HttpRequest
 
 from identity.actor import Actor
+from identity.refusal import Refusal
 from memory.models import (
     Alert,
+    Attachment,
     Attempt,
+    Capture,
     Claim,
     Component,
     Conflict,
@@ -17,15 +22,20 @@ from memory.models import (
     Journaled,
     Kind,
     Link,
+    Method,
+    Note,
     Priority,
     Project,
     Record,
     Rule,
+    Skill,
     Solution,
     Source,
+    Variable,
 )
+from memory.text import secrets
 from memory.text.limits import one_line
-from memory.work import components, edits, projects, rules
+from memory.work import components, edits, knowhow, projects, rules
 from memory.work.records import Draft
 from review import intake
 from review.admin.base import JournaledAdmin, ReadOnlyAdmin, site
@@ -137,6 +147,51 @@ class LinkAdmin(EditableAdmin):
     search_fields = ["url", "note"]
 
 
+class KnowhowAdmin(JournaledAdmin):
+    list_display = ["id", words, "category", "project"]
+    list_filter = ["category", "project"]
+    search_fields = ["name", "description"]
+
+    def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
+        if "steps" in values:
+            values = {**values, "steps": _steps(values["steps"])}
+        saved = knowhow.update(row, values, actor=actor) if row else knowhow.add(self.model(**values), actor=actor)
+        written: Journaled = saved.row
+        return written
+
+
+def _steps(typed: object) -> list[str]:
+    if not isinstance(typed, list | None) or not all(isinstance(step, str) for step in typed or ()):
+        raise Refusal("bad_request", "The steps are a list of texts.", 'Write ["first", "second"].', field="steps")
+    secrets.check("steps", "\n".join(typed or ()))
+    return typed or []
+
+
+@admin.register(Variable, site=site)
+class VariableAdmin(KnowhowAdmin):
+    editable = ("name", "value", "description", "category")
+    asked_when_new = ("project", *editable)
+
+
+@admin.register(Method, site=site)
+class MethodAdmin(KnowhowAdmin):
+    editable = ("name", "description", "category", "steps", "code_example")
+    asked_when_new = ("project", *editable)
+
+
+@admin.register(Attachment, Skill, Note, site=site)
+class DeletableAdmin(JournaledAdmin):
+    list_display = ["id", words, "project", "created_at"]
+    list_filter = ["project"]
+    search_fields = ["project__name"]
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+
+site.register(Capture, ReadOnlyAdmin, list_display=["project", "path", "is_enabled"], search_fields=["path"])
+
+
 # These change only through a decision, a setting or an agent's own call.
 @admin.register(Item, site=site)
 class ItemAdmin(ReadOnlyAdmin):
@@ -169,7 +224,7 @@ class FolderAdmin(ReadOnlyAdmin):
 
 @admin.register(Alert, site=site)
 class AlertAdmin(ReadOnlyAdmin):
-    list_display = ["id", "project", "component", "record", "created_at"]
+    list_display = ["id", "project", "component", "cause", "created_at"]
     list_filter = ["project"]
     search_fields = ["component__name"]
 

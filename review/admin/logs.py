@@ -6,6 +6,7 @@ from django.contrib import admin
 
 from identity.models import Activity, Author, Pause, SignInLink
 from memory.models import (
+    CapturedCommit,
     Change,
     Counter,
     Format,
@@ -19,7 +20,7 @@ from memory.models import (
 )
 from memory.models.snapshots import Snapshot
 from review.admin.base import NEVER_SHOWN, ReadOnlyAdmin, site
-from review.models import Dialog, Tap
+from review.models import Dialog, ImportEntry, Tap
 
 
 @admin.register(Change, site=site)
@@ -114,3 +115,17 @@ class VectorAdmin(ReadOnlyAdmin):
     list_display = ["record_id", "project_id", "model"]
     fields = ["record_id", "project_id", "model"]
     search_fields = ["model"]
+
+
+@admin.register(CapturedCommit, site=site)
+class CapturedCommitAdmin(ReadOnlyAdmin):
+    list_display = ["commit", "project_id", "captured_at"]
+    fields = ["commit", "project_id", "captured_at"]
+    search_fields = ["commit"]
+
+
+@admin.register(ImportEntry, site=site)
+class ImportEntryAdmin(ReadOnlyAdmin):
+    list_display = ["id", "project_id", "is_left_out", "is_done"]
+    list_filter = ["is_left_out", "is_done"]
+    fields = ["project_id", "data", "is_link", "is_left_out", "is_done", "staged_at"]

@@ -1,7 +1,20 @@
 """One handler for each kind of item. A new kind also needs a row in `review.policy`."""
 
 from memory.models import Kind
-from review.kinds import cleanup, conflicts, deletes, edits, handoffs, records, rules, sessions, settings, sources
+from review.kinds import (
+    cleanup,
+    conflicts,
+    deletes,
+    edits,
+    handoffs,
+    imports,
+    older,
+    records,
+    rules,
+    sessions,
+    settings,
+    sources,
+)
 from review.kinds.base import Handler
 from review.models import Item, ItemKind
 
@@ -10,6 +23,7 @@ HANDLERS: dict[str, Handler] = {
     ItemKind.HANDOFF: handoffs.HeldHandoff(),
     ItemKind.EDIT: edits.HeldEdit(),
     ItemKind.SESSION_SUMMARY: sessions.SessionSummary(),
+    ItemKind.IMPORT: imports.Import(),
     ItemKind.CLEANUP: cleanup.Cleanup(),
     ItemKind.CONFLICT: conflicts.PossibleConflict(),
     ItemKind.DISAGREEMENT: conflicts.Disagreement(),
@@ -23,4 +37,4 @@ HANDLERS: dict[str, Handler] = {
 
 
 def of(item: Item) -> Handler:
-    return HANDLERS[item.kind]
+    return older.Unplaced() if item.basis == older.UNPLACED else HANDLERS[item.kind]

@@ -135,7 +135,7 @@ def _row(item: Item, reader: Actor) -> Journaled | None:
 
 
 def counted(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name.replace('_', ' ')}{'s' * (count > 1)}" for name, count in counts.items())
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}{'s' * (count > 1)}" for name, count in counts.items())
 
 
 def _difference(item: Item, now: Preview) -> str:

@@ -110,6 +110,7 @@ class HeldRecord(Handler):
             ("Waits for", ", ".join(blockers)),
             ("Disagrees with", draft.conflicts_with and "{} #{}".format(*draft.conflicts_with)),
             ("Topic", draft.topic),
+            ("From", draft.origin),
             *(("Evidence", evidence.spell(snippet)) for snippet in draft.evidence),
         )
 

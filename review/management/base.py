@@ -8,17 +8,17 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from identity import console, terminal
+from identity import console, progress, terminal
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory.models import Project
 from memory.safekeeping import database
 from memory.text.limits import one_line
 from memory.work import projects
-from review import decisions, descriptions, kinds, queue
+from review import batches, decisions, descriptions, kinds, queue
 from review.decisions import Decided
 from review.descriptions import Description
-from review.models import Item, Route
+from review.models import Item, ItemKind, Route
 from review.policy import Decider
 
 
@@ -129,6 +129,8 @@ class DecidingCommand(Command):
                 self.stdout.write(Description.of(item, by.actor).as_text())
         console.confirm(f"{self.verb.capitalize()} all {len(items)}?")
         done = decisions.together(items, by, decide)
+        for each in done.decided:
+            _see_through(each)
         self.say(f"Decided {len(done.decided)} of {len(items)}.")
         for item in done.raised:
             self.say(f"Now waiting: #{item.pk}, {_line(item)}")
@@ -141,11 +143,23 @@ class DecidingCommand(Command):
         if done is None:
             self.say(f"#{item_id} still waits.")
             return
+        _see_through(done)
         self.say(f"#{item_id} {done.item.status}. {done.outcome.said}")
         if deleted := done.aftermath.deleted:
             self.say(f"The safety copy is {deleted.safety_copy}.")
         for item in done.aftermath.flagged:
             self.say(f"Now waiting: #{item.pk}, {_line(item)}")
+
+
+def finish_import(item: Item, name: str) -> None:
+    total = batches.unsettled(item).count()
+    with progress.bar(name, total) as bar:
+        batches.finish(item, lambda left: bar.update(total - left - bar.n))
+
+
+def _see_through(done: Decided) -> None:
+    if done.item.kind == ItemKind.IMPORT:
+        finish_import(done.item, "Saving")
 
 
 def _line(item: Item) -> str:

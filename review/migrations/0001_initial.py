@@ -120,6 +120,55 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ImportEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("batch", models.UUIDField()),
+                (
+                    "key",
+                    models.CharField(help_text="A digest of what its source calls it, or of its text.", max_length=24),
+                ),
+                ("data", models.JSONField(encoder=memory.models.base.UnescapedEncoder)),
+                ("is_link", models.BooleanField(default=False)),
+                ("is_left_out", models.BooleanField(default=False)),
+                ("is_done", models.BooleanField(default=False)),
+                (
+                    "record",
+                    models.UUIDField(default=uuid.uuid4, help_text="The UUID that its record has, or will have."),
+                ),
+                ("staged_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "change",
+                    models.ForeignKey(
+                        blank=True,
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.change",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="memory.project",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "import entries",
+                "indexes": [
+                    models.Index(fields=["batch", "is_done"], name="entry_of_batch"),
+                    models.Index(fields=["project", "key"], name="entry_known"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Item",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -138,6 +187,7 @@ class Migration(migrations.Migration):
                             ("handoff", "handoff note"),
                             ("edit", "suggested edit"),
                             ("session_summary", "session summary"),
+                            ("import", "import"),
                             ("cleanup", "clean-up"),
                             ("conflict", "possible conflict"),
                             ("disagreement", "disagreement"),
@@ -302,6 +352,7 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["project", "status"], name="item_waiting"),
                     models.Index(fields=["project", "kind", "status"], name="item_of_kind"),
+                    models.Index(condition=models.Q(("kind", "import")), fields=["kind"], name="item_imports"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(

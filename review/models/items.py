@@ -22,6 +22,7 @@ class ItemKind(models.TextChoices):
     HANDOFF = "handoff", "handoff note"
     EDIT = "edit", "suggested edit"
     SESSION_SUMMARY = "session_summary", "session summary"
+    IMPORT = "import", "import"
     CLEANUP = "cleanup", "clean-up"
     CONFLICT = "conflict", "possible conflict"
     DISAGREEMENT = "disagreement", "disagreement"
@@ -116,6 +117,7 @@ class Item(Journaled):
         indexes = [
             models.Index(fields=["project", "status"], name="item_waiting"),
             models.Index(fields=["project", "kind", "status"], name="item_of_kind"),
+            models.Index(fields=["kind"], condition=Q(kind="import"), name="item_imports"),
         ]
 
     @property

@@ -134,7 +134,9 @@ def _in_words(name: str, value: object) -> str:
         case datetime():
             return f"{timezone.localtime(value):%Y-%m-%d %H:%M}"
         case list():
-            return ", ".join(map(str, value))
+            return ("\n" if name == "steps" else ", ").join(map(str, value))
+        case dict():
+            return "\n".join(f"{label(key)}: {_in_words(key, each)}" for key, each in value.items())
         case int() if name.endswith("_id"):
             return f"#{value}"
     return str(value).replace("_", " ") if name in ("status", "category", "source", "link_type") else str(value)

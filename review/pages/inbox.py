@@ -164,7 +164,7 @@ def _after(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
     rest = wanted.apply(Item.objects.waiting_for(actor)).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):
-        frame.tell(request, done.outcome.said, done.receipt)
+        frame.tell(request, " ".join([done.outcome.said, *done.aftermath.notes]), done.receipt)
         return _go(request, following)
     shown = {"done": done, "done_title": descriptions.headline(done.item), **_filters(actor, wanted)}
     response = render(request, "inbox/_decided.html", shown | (_open(following, actor) if following else {}))

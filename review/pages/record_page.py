@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from identity.actor import Actor
@@ -21,9 +22,11 @@ from memory.models import (
     Kind,
     Link,
     LinkType,
+    Method,
     Project,
     Record,
     RowChange,
+    Variable,
     snapshots,
 )
 from memory.recall import lookup
@@ -65,6 +68,9 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
             if text and name not in entries.SAID_BY_THE_HEADING
         ],
         "is_editable": row and record_type in edits.FIELDS,
+        "is_specialist": row and record_type in lookup.SPECIALIST_TYPES,
+        "admin_page": isinstance(row, Variable | Method)
+        and reverse(f"admin:memory_{record_type}_change", args=[row.pk]),
         "page": page,
         "lines": entries.with_parts(listed, list(story.filter(change__in=listed).order_by("pk")), actor),
     }

@@ -120,11 +120,12 @@ def edit(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -
 @require_POST
 @owner_only
 def delete(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
+    if record_type not in (*edits.FIELDS, *lookup.SPECIALIST_TYPES):
+        raise Http404
     try:
-        row = _editable(record_type, record_id, actor)
-        frame.tell(
-            request, f"Deleted {row.reference}.", intake.delete_now(row, project=row.project, actor=actor).receipt
-        )
+        row = lookup.find(None, record_type, record_id, actor)
+        deleted = intake.delete_now(row, project=frame.project(row.project_pk, actor), actor=actor)
+        frame.tell(request, f"Deleted {row.reference}.", deleted.receipt)
     except Refusal as refusal:
         frame.warn(request, refusal.message)
     return redirect("review:record", record_type, record_id)

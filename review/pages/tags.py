@@ -25,6 +25,11 @@ SAME_ICON = {
     **dict.fromkeys(["failure", "abandoned", "rejected", "cancelled"], "failed"),
     "component": "project",
     "attempt": "partial",
+    "variable": "setting",
+    "method": "session_summary",
+    "skill": "learning",
+    "note": "edit",
+    "git_capture": "change",
 }
 HIGHEST_HEADING = 3
 AGES = [(86_400 * 365, "year"), (86_400 * 30, "month"), (86_400, "day"), (3_600, "hour"), (60, "minute")]

@@ -1,6 +1,18 @@
 from django.urls import path, register_converter
 
-from review.pages import app_list, history, inbox, preferences, projects, record_page, records, rules, who
+from review.pages import (
+    app_list,
+    history,
+    imports,
+    inbox,
+    preferences,
+    projects,
+    record_page,
+    records,
+    reference,
+    rules,
+    who,
+)
 
 
 class Id:
@@ -23,6 +35,9 @@ urlpatterns = [
     path("inbox/<id:item_id>/", inbox.inbox, name="item"),
     path("inbox/<id:item_id>/decide/", inbox.decide, name="decide"),
     path("inbox/<id:item_id>/record/", inbox.decide_record, name="decide_record"),
+    path("inbox/<id:item_id>/records/", imports.entries, name="import_entries"),
+    path("inbox/<id:item_id>/undo/", imports.undo, name="undo_import"),
+    path("import/", imports.upload, name="import"),
     path("inbox/group/", inbox.decide_group, name="decide_group"),
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/count/", inbox.count, name="count"),
@@ -39,6 +54,8 @@ urlpatterns = [
     path("projects/<id:project_id>/rules/new/", rules.add, name="new_rule"),
     path("projects/<id:project_id>/history/", history.timeline, name="history"),
     path("projects/<id:project_id>/todos/", history.todos, name="todos"),
+    path("projects/<id:project_id>/reference/", reference.reference, name="reference"),
+    path("attachments/<id:attachment_id>/", reference.download, name="download"),
     path("everywhere/", projects.everywhere, name="everywhere"),
     path("rules/<id:rule_id>/edit/", rules.edit, name="edit_rule"),
     path("rules/<id:rule_id>/remove/", rules.remove, name="remove_rule"),

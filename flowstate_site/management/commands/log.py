@@ -48,7 +48,7 @@ class Command(everyday.Command):
             **texts,
         )
         result = intake.log(self.named(project, actor), draft, actor=actor)
-        receipt = rows.filled(receipt=result.receipt and answers.receipt_row(result.receipt))
+        receipt = answers.filled(receipt=result.receipt and answers.receipt_row(result.receipt))
         body: answers.Row
         if isinstance(result, Queued):
             body, lines = {"queued_for_review": result.item.pk}, [f"It waits for review as item #{result.item.pk}."]

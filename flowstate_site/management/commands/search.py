@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from flowstate_site.management import everyday
 from flowstate_site.management.everyday import READER
-from flowstate_site.tools import rows
+from flowstate_site.tools import answers, rows
 from flowstate_site.tools.answers import Row
 from identity import terminal
 from memory.models import Kind, Record
@@ -49,7 +49,7 @@ class Command(everyday.Command):
                 "count": len(results),
                 "total": found.total,
             }
-            self.print_json(listed | rows.filled(note=found.note))
+            self.print_json(listed | answers.filled(note=found.note))
             return
         if found.note:
             self.say(found.note)

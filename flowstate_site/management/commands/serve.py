@@ -4,8 +4,9 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 from django.db import connection
 
+from flowstate_site.install import older
 from flowstate_site.runtime import control, options, startup
-from identity import signin, tokens
+from identity import signin, terminal, tokens
 
 
 class Command(BaseCommand):
@@ -26,6 +27,7 @@ class Command(BaseCommand):
         if status["pages"]:
             link = status["pages"] + signin.make_link(for_terminal=self.stdout.isatty())
             pages = f"{link}\n                  (works once; `flowstate review-page` makes another)"
+        offer = older.offer()
         connection.close()
         self.stdout.write(
             f"FlowState {settings.VERSION} is running. Ctrl+C stops it.\n\n"
@@ -34,4 +36,5 @@ class Command(BaseCommand):
             f"                  (`flowstate token show` prints its bearer token)\n"
             f"  Data folder:    {settings.DATA_FOLDER}\n"
         )
+        self.stdout.write(terminal.escape(offer), ending="\n" * bool(offer))
         self.stdout.flush()

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from flowstate_site.install import checkup, clients, entries, launching, plan, report, skill, trial
+from flowstate_site.install import checkup, clients, entries, launching, older, plan, report, skill, trial
 from flowstate_site.install.checkup import Finding, Level
 from flowstate_site.install.clients import Client
 from flowstate_site.install.outcomes import Outcome, Verb
@@ -13,6 +13,9 @@ from flowstate_site.runtime import home, upkeep
 from flowstate_site.runtime.options import HOOKS, REMIND
 from identity import console, terminal
 from identity.refusal import Refusal
+from memory.safekeeping import database
+from review.importing.staging import Options
+from review.management import importing
 
 BY_NAME = {client.name: client for client in clients.KNOWN}
 
@@ -56,9 +59,13 @@ class Command(BaseCommand):
     def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
         may_ask = console.is_real() and not flags["yes"] and not dry_run
         todo = self.removal(flags) if remove else self.connection(flags, may_ask=may_ask)
+        former = None if isinstance(todo, plan.Remove) else self.older_memory(todo)
+        brings = bool(former) and (flags["yes"] or (may_ask and console.agrees("Bring it over, whole?")))
         if may_ask and any(outcome.verb.changes for outcome in todo.carry_out(dry_run=True)):
             self.show(todo, dry_run=True)
             console.confirm("Go ahead?")
+        if former and brings and not dry_run:
+            self.bring_over(former)
         outcomes = self.show(todo, dry_run=dry_run)
         failures = sum(outcome.verb is Verb.FAILED for outcome in outcomes)
         if dry_run:
@@ -74,6 +81,8 @@ class Command(BaseCommand):
                 self.stderr.write(terminal.escape(f"flowstate: {warning}"))
             failures += self.verify(todo) if flags["verify"] else 0
             self.say_what_is_next(todo, outcomes)
+        if former and not brings:
+            self.stdout.write(terminal.escape(f"To bring the older memory over: {older.command(former)}"))
         if failures:
             raise Refusal("bad_request", "Not everything could be done.", "Mend what is named above, and run it again.")
 
@@ -88,6 +97,19 @@ class Command(BaseCommand):
             if may_ask and not with_skill:
                 with_skill = console.agrees("Install the skill that teaches your AI when to use FlowState?")
         return plan.Connect(launcher, apps, files, hooks, remind, with_skill)
+
+    def older_memory(self, todo: plan.Connect) -> Path | None:
+        if path := older.not_brought_over([*clients.KNOWN, *map(clients.of_file, todo.own_configs)]):
+            self.stdout.write(terminal.escape(f"An older FlowState's memory is in {path}. It is only ever read."))
+        return path
+
+    def bring_over(self, path: Path) -> None:
+        """Before any app is connected, which could take the older records' numbers."""
+        database.prepare()
+        try:
+            importing.Command().bring(path, None, Options(), dry_run=False, is_confirmed=True)
+        except Refusal as refusal:
+            self.stderr.write(terminal.escape(f"flowstate: {refusal} The command is {older.command(path)}."))
 
     def removal(self, flags: dict[str, Any]) -> plan.Remove:
         if flags["clients"] in (None, ["auto"], ["all"]) and not flags["config"]:

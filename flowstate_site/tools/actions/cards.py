@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from flowstate_site.tools import answers, card_rows, pointers, review_rows, rows
+from flowstate_site.tools import answers, card_rows, pointers, review_rows
 from flowstate_site.tools.actions.common import AnyProject
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -24,7 +24,7 @@ AT_ONCE = 5
 RECORD_VERBS = {f"{verb}_record": verb for verb in summaries.Verb}
 
 Fetch = Annotated[bool, Arg("Decide nothing: return the cards as they are now, with fresh codes.")]
-Code = Annotated[str, Arg("The card's one-use code.")]
+Code = Annotated[str, Arg("The card's one-use code.", may_hold_secrets=True)]
 Words = Annotated[str, Arg(limit=limits.DETAILS, listed=False)]
 
 show_conflict_card = Tool("show_conflict_card", "Show conflicts as cards", profile=Profile.CORE, page=CONFLICT_PAGE)
@@ -125,7 +125,7 @@ def _show(
 
     described = [Description.of(item, call.actor) for item in shown]
     body: answers.Row = {"records_are": answers.RECORDS_ARE, "shown": len(shown), **_as_text(described, conflicts)}
-    body |= rows.filled(more=more or None)
+    body |= answers.filled(more=more or None)
     if not conflicts and (count := clashes.count()):
         body["disagreements"] = {
             "waiting": count,
@@ -135,7 +135,7 @@ def _show(
         note = "This app shows no cards, so show the user this text." if shown else "Nothing waits."
         return Reply({**body, "note": note, "how_to_decide": review_rows.HOW_TO_DECIDE})
     note = "The user sees these as cards, and taps their answer. Do not decide for them." if shown else "Nothing waits."
-    body |= rows.filled(note=note, review_page=pointers.review_page(call))
+    body |= answers.filled(note=note, review_page=pointers.review_page(call))
     return Reply(body, **_for_page(call, described, more, with_codes=with_codes))
 
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Any
 
-from flowstate_site.tools import popups, review_rows, rows
+from flowstate_site.tools import answers, popups, review_rows, rows
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
-from memory.journal import Receipt
+from memory.journal import Receipt, Saved
 from memory.models import Journaled, Project, Record
 from memory.models.records import PRIORITIES
+from memory.recall import lookup
 from memory.text import evidence, limits
 from memory.text.neutral import neutralise
 from memory.work import claims, edits
@@ -33,12 +34,22 @@ UserRequest = Annotated[str, Arg("The user's own words.", limit=limits.SUMMARY, 
 Evidence = Annotated[Sequence[str], Arg('Up to 2: "path:line -- excerpt" or "output: text".', limit=evidence.LONGEST)]
 
 
+def record_types(*names: str) -> Arg:
+    choices = {str(name): str(name) for name in names}
+    return Arg(choices=choices, rare=lookup.SPECIALIST_TYPES, missing="record_required", invalid="bad_record_type")
+
+
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, "")}
 
 
 def edited(row: Row, receipt: Receipt | None) -> Reply:
     return Reply(row if receipt else {**row, "note": "Nothing changed."}, receipt)
+
+
+def saved(call: Call, result: Saved[Any]) -> Reply:
+    row, more = rows.whole(result.row, call.actor)
+    return edited(row | more, result.receipt)
 
 
 def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[str]) -> tuple[Row, Row, Receipt | None]:
@@ -62,7 +73,18 @@ def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[st
     if queued:
         notes += [f"The new {' and '.join(queued.item.payload['fields'])} will be saved once the user approves."]
         more |= {"queued_for_review": queued.item.pk, **review_rows.guidance(queued.item)}
-    return now, more | rows.filled(claim_warning=done.claim_warning, note=" ".join(notes)), receipt
+    return now, more | answers.filled(claim_warning=done.claim_warning, note=" ".join(notes)), receipt
+
+
+def reworded(row: Journaled, values: dict[str, Any]) -> dict[str, Any]:
+    """Without the texts that are only the stored ones as an answer showed them."""
+
+    def is_echo(new: object, stored: object) -> bool:
+        if isinstance(new, list) and isinstance(stored, list):
+            return new == [*map(neutralise, stored)]
+        return isinstance(new, str) and isinstance(stored, str) and _is_as_shown(new, stored, stored)
+
+    return {name: value for name, value in values.items() if not is_echo(value, getattr(row, name))}
 
 
 def delete(call: Call, row: Journaled, project: Project) -> Reply:
@@ -71,7 +93,9 @@ def delete(call: Call, row: Journaled, project: Project) -> Reply:
     if isinstance(result, Queued):
         return popups.request(call, result)
     assert result.deleted
-    return Reply(review_rows.aftermath(result, call.actor) | rows.filled(claim_warning=warning), result.deleted.receipt)
+    return Reply(
+        review_rows.aftermath(result, call.actor) | answers.filled(claim_warning=warning), result.deleted.receipt
+    )
 
 
 def held(queued: Queued, **more: object) -> Reply:
@@ -83,5 +107,5 @@ def _is_as_shown(text: str, stored: str, first_page: str) -> bool:
     if text in (stored, neutralise(stored), neutralise(first_page)):
         return True
     if len(text) >= 90 and text.endswith("…"):
-        return neutralise(" ".join(stored.split())).startswith(text[:-1])
+        return neutralise(" ".join(stored.split())).startswith(" ".join(text[:-1].split()))
     return False

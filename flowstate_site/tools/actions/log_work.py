@@ -27,20 +27,21 @@ def log(
     project: InProject,
     kind: Annotated[Kind, Arg(missing="bad_kind", invalid="bad_kind")],
     summary: Annotated[str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required")],
-    details: Annotated[str, Arg("Why, and what else matters. Up to 10,000 characters.", limit=limits.DETAILS)] = "",
-    component: Annotated[str, Arg("The part of the project, by name. Created if new.")] = "",
+    details: Annotated[str, Arg("Why, in up to 10,000 characters.", limit=limits.DETAILS)] = "",
+    component: Annotated[str, Arg("A part of the project. Created if new.")] = "",
     priority: Annotated[
         Priority, Arg("For a todo or problem.", choices=PRIORITIES, invalid="bad_priority")
     ] = Priority.NORMAL,
     category: Annotated[Category, Arg("For a learning.")] = Category.OTHER,
     files: Annotated[Sequence[str], Arg("Paths that it is about.", limit=paths.LIMIT)] = (),
-    replaces: Annotated[int | None, Arg("The id of a decision that this one overturns.")] = None,
+    replaces: Annotated[int | None, Arg("The id of a decision that this overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
     suggested: Annotated[bool, Arg("Hold it for the user's review.")] = False,
     conflicts_with: Annotated[int | None, Arg("The id of a record that this disputes.")] = None,
     conflicts_with_type: Annotated[Kind, Arg(invalid="bad_type")] = Kind.DECISION,
     topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
     evidence: Evidence = (),
+    component_id: Annotated[int | None, Arg(listed=False)] = None,
 ) -> Reply:
     """Save a new decision, change, problem, learning or todo to the project memory, where the next chat and the
     user's other AI apps will find it. Log as things happen. No secrets."""
@@ -49,6 +50,7 @@ def log(
         summary=summary,
         details=details,
         component=component,
+        component_id=component_id,
         priority=priority,
         category=category,
         source=source,
@@ -64,7 +66,7 @@ def log(
     record = result.written.record
     beside = review_rows.aftermath(result.aftermath, call.actor) | _alerted(call, result)
     if record.kind == Kind.PROBLEM:
-        beside |= rows.filled(similar_solved=_solved_like(record))
+        beside |= answers.filled(similar_solved=_solved_like(record))
     if result.guess:
         beside["source_note"] = (
             f"It repeats {result.guess.reference}, another app's guess, so it was saved as ai_inferred. "
@@ -72,14 +74,14 @@ def log(
         )
     # It is too new to have links.
     row, more = rows.whole(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
-    body = rows.filled(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
+    body = answers.filled(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
     return Reply(body | more | beside, result.receipt)
 
 
 def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
     held = {project: item.pk for project, item in logged.aftermath.held_todos.items()}
     alerted = [
-        rows.filled(
+        answers.filled(
             project=alert.project.name,
             todo_id=alert.todo and alert.todo.number,
             review_item_id=held.get(alert.project_id),
@@ -87,7 +89,7 @@ def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
         for alert in logged.written.alerts
         if call.actor.may_see(alert.project.uuid)
     ]
-    return rows.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))
+    return answers.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))
 
 
 def _solved_like(problem: Record) -> list[answers.Row]:

@@ -2,7 +2,8 @@ from typing import Annotated
 
 from django.utils import timezone
 
-from flowstate_site.tools import answers, history_rows, review_rows, rows
+from flowstate_site.tools import answers, history_rows, review_rows
+from flowstate_site.tools.actions import common
 from flowstate_site.tools.actions.common import Offset
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -22,7 +23,7 @@ APPROVALS = 10
 
 # Text, not a Project: the gate knows only those that still exist.
 AnyProject = Annotated[str, Arg("Name or id, of a deleted one too.", missing="project_required")]
-RecordType = Annotated[str, Arg(choices={name: name for name in lookup.TYPES}, invalid="bad_record_type")]
+RecordType = Annotated[str, common.record_types(*lookup.TYPES)]
 LocalTime = Annotated[str, Arg("Local YYYY-MM-DD[ HH:MM]")]
 
 manage_history = Tool("manage_history", "History and undo", "Who changed what, and undo.")
@@ -43,7 +44,7 @@ def list_edits(
         raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
     edits = history.edits(found, record_type, record_id, actor=call.actor)
     shown = history_rows.edits(list(edits[offset : offset + min(limit, MOST)]), in_full=bool(record_id))
-    approvals = rows.filled(approvals=[] if record_type or offset else _approvals(call, found[0]))
+    approvals = answers.filled(approvals=[] if record_type or offset else _approvals(call, found[0]))
     room = answers.ROWS_BYTES - answers.size(approvals)
     page = answers.page(call, shown, total=edits.count(), offset=offset, key="history", room=room) | approvals
     return Reply({"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}, project=_living(found))
@@ -57,9 +58,9 @@ def who(
     by_model: str = "",
     by_machine: str = "",
     since: LocalTime = "",
-    until: LocalTime = "",
+    until: str = "",
     limit: int = 20,
-    page: int = 1,
+    page: Annotated[int, Arg(listed=False)] = 1,
     offset: Offset = 0,
 ) -> Reply:
     """Changes by app, model, machine and time."""
@@ -90,7 +91,7 @@ def undo_edit(
     record_id: int | None = None,
     edit_id: Annotated[str, Arg("A receipt's `change`, instead of a record.")] = "",
 ) -> Reply:
-    """Revert a record's newest change: an edit, block, delete, or your own new record. Again to redo."""
+    """Revert a record's newest change: an edit, a delete, or your own new record. Again to redo."""
     found = projects.find_even_if_deleted(project, actor=call.actor)
     if edit_id:
         target, main = history.find_change(found, edit_id), ""
@@ -124,7 +125,7 @@ def undo_edit(
         "undo_edit_id": done.receipt.change.code,
     }
     body |= review_rows.reconciled(reconciled)
-    return Reply({**body, **rows.filled(skipped=shown_skipped), "note": note}, done.receipt, project=living)
+    return Reply({**body, **answers.filled(skipped=shown_skipped), "note": note}, done.receipt, project=living)
 
 
 def _approvals(call: Call, project: Project) -> list[answers.Row]:

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from flowstate_site.tools import answers, review_rows, rows
-from flowstate_site.tools.actions.common import Evidence, InProject, Offset
+from flowstate_site.tools.actions.common import InProject, Offset
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
@@ -20,7 +20,7 @@ EndType = Annotated[
     str, Arg(choices={name: name for name in ("project", "component", *Kind.values)}, invalid="bad_type")
 ]
 RecordKind = Annotated[Kind, Arg(invalid="bad_type")]
-Url = Annotated[str, Arg("Such as a GitHub or Linear issue.", limit=limits.URL)]
+Url = Annotated[str, Arg("Such as a GitHub issue.", limit=limits.URL)]
 
 manage_links = Tool(
     "manage_links",
@@ -118,7 +118,7 @@ def flag_conflict(
     topic: Annotated[str, Arg(limit=limits.TOPIC, missing="topic_required")],
     item_type: RecordKind = Kind.DECISION,
     target_type: RecordKind = Kind.DECISION,
-    evidence: Evidence = (),
+    evidence: Annotated[Sequence[str], Arg("As in log_work.", limit=snippets.LONGEST)] = (),
     target_evidence: Annotated[Sequence[str], Arg(limit=snippets.LONGEST)] = (),
 ) -> Reply:
     """Two records disagree: the user settles it."""

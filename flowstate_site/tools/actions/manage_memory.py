@@ -10,33 +10,29 @@ from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
+from identity.refusal import Refusal
+from memory.formats import recognition, sources
 from memory.journal import Saved
-from memory.models import Category, Kind, Priority, Record, Source
-from memory.recall import lookup
+from memory.models import Category, Kind, Priority, Project, Record, Source, Tagged
+from memory.recall import lookup, overview
 from memory.text import limits
 from memory.text.limits import one_line
 from memory.work import edits
 from memory.work.clutter import Flaw
 from review import intake, tidying
+from review.importing import bringing
+from review.importing.report import Report
+from review.importing.staging import Options
 
-Editable = Annotated[
-    str,
-    Arg(choices={str(name): str(name) for name in edits.FIELDS}, missing="record_required", invalid="bad_record_type"),
-]
-Readable = Annotated[
-    str,
-    Arg(
-        choices={str(name): str(name) for name in (*edits.FIELDS, "rule")},
-        missing="record_required",
-        invalid="bad_record_type",
-    ),
-]
-AnyKind = Annotated[Kind, Arg(missing="record_required", invalid="bad_record_type")]
+IMPORT_TEXT = 200_000
+MARKDOWN = "flowstate_markdown"
+
+Editable = Annotated[str, common.record_types(*edits.FIELDS)]
+Readable = Annotated[str, common.record_types(*edits.FIELDS, "rule", *lookup.SPECIALIST_TYPES)]
+AnyKind = Annotated[str, common.record_types(*Kind.values, "variable", "method")]
 SOURCE = Arg(missing="source_required", invalid="bad_source")
 
-manage_memory = Tool(
-    "manage_memory", "Read, correct or delete a record", "Read one record whole, correct it or delete it."
-)
+manage_memory = Tool("manage_memory", "Read, correct or delete a record", "Read, correct or delete one record.")
 
 
 @manage_memory.action("get", effect=Effect.READ)
@@ -79,9 +75,11 @@ def delete(call: Call, project: InProject, record_type: Readable, record_id: Rec
 
 @manage_memory.action("stale", effect=Effect.READ)
 def stale(call: Call, project: InProject, days: int | None = None, limit: int = 20, offset: Offset = 0) -> Reply:
-    """Paths, ports and settings that nobody has checked lately."""
+    """Paths, ports and settings not checked lately."""
     days = min(days or settings.STALE_DAYS, 36_500)
-    page = answers.page_of(call, project.records.stale(days), _stale_row, offset=offset, limit=limit, key="stale")
+    found, total = overview.stale(project, days, most=offset + min(limit, answers.MOST_ROWS))
+    listed = answers.page(call, [*map(_stale_row, found[offset:])], total=total, offset=offset, key="stale")
+    page = {"records_are": answers.RECORDS_ARE, **listed}
     note = "Check each against the code, then mark_checked or update it." if page["total"] else "Nothing is stale."
     return Reply({**page, "project": project.name, "stale_after_days": days, "note": note})
 
@@ -95,7 +93,7 @@ def mark_checked(
     source: Annotated[Source | None, SOURCE] = None,
 ) -> Reply:
     """You found it still true."""
-    record = lookup.record(project, record_type, record_id, call.actor)
+    record = _statement(call, project, record_type, record_id)
     return _tagged(call, edits.mark_checked(record, source=source, actor=call.actor), source)
 
 
@@ -104,7 +102,7 @@ def set_source(
     call: Call, project: InProject, record_type: AnyKind, record_id: RecordId, source: Annotated[Source, SOURCE]
 ) -> Reply:
     """user_stated asks the user to confirm."""
-    record = lookup.record(project, record_type, record_id, call.actor)
+    record = _statement(call, project, record_type, record_id)
     is_request = source == Source.USER_STATED
     return _tagged(
         call, Saved(record, None) if is_request else edits.set_source(record, source, actor=call.actor), source
@@ -124,30 +122,69 @@ def cleanup(call: Call, project: InProject, kinds: Annotated[Sequence[Flaw], Arg
         "already_suggested": done.already_suggested,
         "found": done.found,
         "examples": [review_rows.line(item) for item in done.queued[:8]],
-        **rows.filled(replaced=done.replaced or None, group=done.queued and done.queued[0].group),
+        **answers.filled(replaced=done.replaced or None, group=done.queued and done.queued[0].group),
     }
     guidance = review_rows.guidance(done.queued[0]) if done.queued else {}
     return Reply({**body, "project_id": project.pk, "note": note, **guidance}, done.receipt)
 
 
-def _stale_row(record: Record) -> Row:
-    return rows.filled(
-        record_type=record.kind,
-        record_id=record.number,
-        text=one_line(f"{record.summary} {record.details}", 300),
+@manage_memory.action("import", effect=Effect.ADDITIVE, repeatable=True)
+def import_text(
+    call: Call,
+    project: InProject,
+    text: Annotated[str, Arg(limit=IMPORT_TEXT, missing="text_required", too_long="too_large", may_hold_secrets=True)],
+    format: Annotated[str, Arg(choices={name: name for name in ("memory", MARKDOWN)}, listed=False)] = "memory",  # noqa: A002
+    origin: str = "",
+    kind: Annotated[Kind, Arg(invalid="bad_kind", listed=False)] = Kind.LEARNING,
+) -> Reply:
+    """Another tool's memories, for review."""
+    report = Report()
+    with sources.of_text(text) as source:
+        contents = recognition.recognise(source)
+        if contents.whole:
+            raise Refusal("user_only", "That is a whole memory's export.", "The user can run `flowstate import FILE`.")
+        if format == MARKDOWN:
+            bringing.as_markdown_copies(contents)
+        options = Options(one_line(origin, 40), kind)
+        bringing.bring(source, contents, bringing.Target(project), options, report, actor=call.actor)
+    new = report.new.total()
+    found = new + report.secrets + report.duplicates + report.left_out.total()
+    counts = {"found": found, "queued": new, "duplicates_skipped": report.duplicates, "too_many": 0}
+    if contents.copies:
+        counts = {"new": new, "edits": report.edits}
+        counts |= {key: report.markers[key] for key in ("unchanged", "read_only_lines", "not_found")}
+    notes = [bringing.headline(report, is_direct=False, dry_run=False), *report.skipped(), *report.notes]
+    body = {**counts, "secrets_skipped": report.secrets, "item_ids": [item.pk for item in report.items][:500]}
+    body |= answers.filled(group=next((item.group for item in report.items), ""), lines_not_read=report.remarks)
+    guidance = review_rows.guidance(report.items[0]) if report.items else {}
+    return Reply({**body, "project_id": project.pk, "note": " ".join(notes), **guidance}, report.receipt)
+
+
+def _statement(call: Call, project: Project, record_type: str, record_id: int) -> edits.Statement:
+    row = lookup.find(project, record_type, record_id, call.actor)
+    assert isinstance(row, edits.Statement)
+    return row
+
+
+def _stale_row(record: Tagged) -> Row:
+    return answers.filled(
+        record_type=record.record_type,
+        record_id=record.record_id,
+        text=one_line(" ".join(record.words), 300),
         last_checked=record.checked_at,
         created_or_updated=record.updated_at,
         source=record.source,
     )
 
 
-def _tagged(call: Call, saved: Saved[Record], asked: Source | None) -> Reply:
+def _tagged(call: Call, saved: Saved[edits.Statement], asked: Source | None) -> Reply:
     record = saved.row
-    body = rows.filled(record_type=record.kind, record_id=record.number, source=record.source) | rows.provenance(record)
+    body = answers.filled(record_type=record.record_type, record_id=record.record_id, source=record.source)
+    body |= rows.provenance(record)
     if asked == Source.USER_STATED and not record.is_confirmed:
         queued = intake.ask_to_confirm(record, actor=call.actor)
         body |= {"source_unchanged": True, "confirm_requested": queued.item.pk}
-        body |= rows.filled(already_requested=queued.is_repeat or None)
+        body |= answers.filled(already_requested=queued.is_repeat or None)
         message = (
             "Only the user can mark a stored record as their own words. Its tag stays as it is until they confirm."
         )

@@ -21,7 +21,7 @@ ProblemId = Annotated[int, Arg(missing="problem_id_required")]
 manage_problems = Tool(
     "manage_problems",
     "Problems and attempts",
-    "Track what was tried on a problem, so that nobody tries it twice. Log a new problem with log_work.",
+    "What was tried on a problem, so that nobody tries it twice. Log a new problem with log_work.",
 )
 
 
@@ -79,9 +79,7 @@ def end_attempt(
     """How it went."""
     attempt = lookup.one(Attempt, project, attempt_id, call.actor)
     values = common.given(outcome=outcome, notes=notes, confidence=confidence)
-    saved = problems.end_attempt(attempt, actor=call.actor, **values)
-    row, more = rows.whole(saved.row, call.actor)
-    return common.edited(row | more, saved.receipt)
+    return common.saved(call, problems.end_attempt(attempt, actor=call.actor, **values))
 
 
 @manage_problems.action("solve", effect=Effect.DESTRUCTIVE)
@@ -98,8 +96,7 @@ def solve(
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
     values = common.given(key_insight=key_insight, code_snippet=code_snippet)
     saved = problems.solve(problem, summary, winning_attempt_id=winning_attempt_id, actor=call.actor, **values)
-    row, more = rows.whole(saved.row, call.actor)
-    return common.edited(row | more, saved.receipt)
+    return common.saved(call, saved)
 
 
 def _overview(row: Row) -> Row:

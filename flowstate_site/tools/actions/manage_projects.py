@@ -12,9 +12,9 @@ from memory.text import limits
 from memory.work import components, projects
 
 Description = Annotated[str, Arg(limit=limits.DESCRIPTION)]
-Folder = Annotated[str, Arg("Its repository's full path, to find it by.", limit=paths.LIMIT)]
+Folder = Annotated[str, Arg("Its repository's full path.", limit=paths.LIMIT)]
 
-manage_projects = Tool("manage_projects", "Projects and their components", "Projects and their components (parts).")
+manage_projects = Tool("manage_projects", "Projects and their components", "Projects and their components.")
 
 
 @manage_projects.action("list", effect=Effect.READ)
@@ -94,4 +94,4 @@ def delete_component(call: Call, project: InProject, component_id: int) -> Reply
 
 def _with_folders(call: Call, project: Project) -> answers.Row:
     tied = project.folders.order_by("-pk").values_list("path", flat=True) if call.actor.on_this_computer else []
-    return rows.project(project) | rows.filled(folders=limits.take_within(tied, 5_000, answers.size))
+    return rows.project(project) | answers.filled(folders=limits.take_within(tied, 5_000, answers.size))

@@ -2,7 +2,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Annotated
 
-from flowstate_site.tools import answers, popups, review_rows, rows
+from flowstate_site.tools import answers, popups, review_rows
 from flowstate_site.tools.actions import common
 from flowstate_site.tools.actions.common import PRIORITY, AnyProject, Details, InProject, Offset, UserRequest
 from flowstate_site.tools.answers import Row
@@ -130,7 +130,7 @@ def get_mode(call: Call, project: AnyProject = None) -> Reply:
     now = safeguards.in_force(project)
     row = Safeguards.objects.filter(project=project).first() if now.source == "project" else None
     row = row or Safeguards.objects.filter(project__uuid=EVERYWHERE).exclude(mode="").first()
-    when = rows.filled(updated_at=row.mode_set_at, updated_by=str(row.mode_set_by)) if row else {}
+    when = answers.filled(updated_at=row.mode_set_at, updated_by=str(row.mode_set_by)) if row else {}
     note = "Whatever the mode, a write to Everywhere and a change to the hard rules wait for the user."
     body = {**_mode(now), **when, "approvals": now.approvals, "modes": dict(Mode.choices), "note": note}
     return Reply(body)
@@ -157,7 +157,7 @@ def set_mode(
         "now": now,
         "text": now["text"],
     }
-    logged = rows.filled(logged=result.receipt is not None, log_id=result.receipt and result.receipt.change.code)
+    logged = answers.filled(logged=result.receipt is not None, log_id=result.receipt and result.receipt.change.code)
     return common.edited(body | logged, result.receipt)
 
 
@@ -185,5 +185,7 @@ def _together(
     refused = [{"item_id": pk, **refusal.as_dict()} for pk, refusal in done.refused.items()]
     body = {"group": group, f"{verb}_items": [each.item.pk for each in done.decided], "still_waiting": waiting.count()}
     raised = limits.take_within(map(review_rows.line, done.raised), review_rows.PART_BYTES, answers.size)
-    body |= rows.filled(now_waiting=raised, refused=limits.take_within(refused, review_rows.PART_BYTES, answers.size))
+    body |= answers.filled(
+        now_waiting=raised, refused=limits.take_within(refused, review_rows.PART_BYTES, answers.size)
+    )
     return Reply(body, done.decided[-1].receipt)

@@ -30,7 +30,7 @@ Title = Annotated[str, Arg(limit=limits.SUMMARY, missing="summary_required")]
 Status = Annotated[str, Arg(choices={status.value: status for status in Record.STATUSES[Kind.TODO]})]
 AnyPriority = Annotated[Priority | None, PRIORITY]
 Blockers = Annotated[Sequence[int], Arg("Ids of todos, in any project.")]
-Minutes = Annotated[int, Arg("1 to 120, default 15.", between=(1, claims.MOST_MINUTES), invalid="bad_minutes")]
+Minutes = Annotated[int, Arg("Default 15.", between=(1, claims.MOST_MINUTES), invalid="bad_minutes")]
 
 manage_todos = Tool(
     "manage_todos",
@@ -75,7 +75,7 @@ def next_todos(call: Call, project: InProject, limit: int = 5, offset: Offset = 
     others = {
         "blocked": limits.take_within(aside[: len(blocked)], 3_000, answers.size),
         "blocked_total": board.blocked.count(),
-        **rows.filled(claimed_by_others=limits.take_within(held, 2_000, answers.size)),
+        **answers.filled(claimed_by_others=limits.take_within(held, 2_000, answers.size)),
     }
     total = board.ready.count()
     page = answers.page(call, ready_rows, total=total, offset=offset, key="next", room=answers.ROWS_BYTES - 5_000)
@@ -118,7 +118,7 @@ def add(
     row, more = rows.whole(saved.record, call.actor)
     parent = next((link.pk for link in saved.links if link.link_type == LinkType.SUBTASK_OF), None)
     blockers = [link.pk for link in saved.links if link.link_type == LinkType.BLOCKS]
-    return Reply(row | more | rows.filled(parent=parent, blockers=blockers), result.receipt)
+    return Reply(row | more | answers.filled(parent=parent, blockers=blockers), result.receipt)
 
 
 @manage_todos.action("update", effect=Effect.DESTRUCTIVE)
@@ -150,7 +150,7 @@ def block(
     links, receipt = todos.block(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
     body = {"todo_id": todo_id, "links": [link.pk for link in links], "blocked_by": list(blocked_by)}
     warning = claims.warning(todo, call.actor) if receipt else ""
-    return common.edited(body | rows.filled(blocked_by_problem=blocked_by_problem, claim_warning=warning), receipt)
+    return common.edited(body | answers.filled(blocked_by_problem=blocked_by_problem, claim_warning=warning), receipt)
 
 
 @manage_todos.action("unblock", effect=Effect.DESTRUCTIVE)
@@ -162,7 +162,7 @@ def unblock(
     links, receipt = todos.unblock(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
     note = _still_waiting(call, todo) or "Nothing blocks it now."
     body = {"todo_id": todo_id, "unblocked_links": [link.pk for link in links][:LISTED], "note": note}
-    return common.edited(body | rows.filled(claim_warning=receipt and claims.warning(todo, call.actor)), receipt)
+    return common.edited(body | answers.filled(claim_warning=receipt and claims.warning(todo, call.actor)), receipt)
 
 
 @manage_todos.action("claim", effect=Effect.ADDITIVE, repeatable=True)

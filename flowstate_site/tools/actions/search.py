@@ -4,15 +4,17 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated
 
+from django.db.models import Q
 from django.utils import timezone
 
 from flowstate_site.tools import answers, rows
+from flowstate_site.tools.actions import common
 from flowstate_site.tools.actions.common import AsOf, Offset
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
-from memory.models import Kind, Project, Record
+from memory.models import Category, Kind, Project, Record
 from memory.recall import answers as quoting
 from memory.recall import index, ranking
 from memory.recall import search as find
@@ -43,6 +45,10 @@ def look_up(
     limit: Annotated[int | None, Arg("Default 10, at most 50.")] = None,
     offset: Offset = 0,
     mode: Annotated[str, Arg(choices=MODES, listed=False)] = find.BOTH,
+    # For the older get_learnings and get_recent_changes.
+    category: Annotated[Category | None, Arg(listed=False)] = None,
+    component_id: Annotated[int | None, Arg(listed=False)] = None,
+    verified_only: Annotated[bool, Arg(listed=False)] = False,
 ) -> Reply:
     """Search the project memory for earlier decisions, changes, problems, learnings and todos, best match first.
     An id as the query shows that record whole. With no query, lists the newest."""
@@ -53,10 +59,12 @@ def look_up(
     limit = min(limit or 10, MOST_RESULTS)
     if not query:
         since = (scope.as_of or timezone.now()) - timedelta(hours=min(since_hours, A_CENTURY)) if since_hours else None
-        found = find.newest(scope, since=since, limit=limit, offset=offset)
+        only = common.given(category=category, component=component_id)
+        only |= {"checked_at__isnull": False} if verified_only else {}
+        found = find.newest(scope, since=since, only=Q(**only), limit=limit, offset=offset)
         return _listed(call, scope, None, replace(found, mode="newest"), offset, since_hours=since_hours)
-    if named and len(named) == 1:
-        return _whole(call, scope, query, named[0], offset)
+    if named and (only_one := find.meant(named, query)):
+        return _whole(call, scope, query, only_one, offset, [each for each in named if each != only_one])
     if named:
         return _listed(call, scope, query, Found(named, len(named), mode="id"), 0)
 
@@ -75,14 +83,16 @@ def look_up(
 
 def _head(scope: Scope, query: str | None, mode: str) -> Row:
     head = {"records_are": answers.RECORDS_ARE, "query": query and limits.shorten(query, 200), "mode": mode}
-    return head | rows.filled(as_of=scope.as_of and times.last_second(scope.as_of))
+    return head | answers.filled(as_of=scope.as_of and times.last_second(scope.as_of))
 
 
-def _whole(call: Call, scope: Scope, query: str, record: Record, offset: int) -> Reply:
+def _whole(call: Call, scope: Scope, query: str, record: Record, offset: int, namesakes: list[Record]) -> Reply:
     solved = rows.solved(scope.solutions([record]).get(record.pk))
-    room = answers.ROWS_BYTES - answers.size(solved)
+    others = limits.take_within(map(rows.record_in_list, namesakes), 3_000, answers.size)
+    room = answers.ROWS_BYTES - answers.size(solved) - answers.size(others)
     row, more = rows.whole(record, call.actor, offset=offset, reading=call, with_links=not scope.as_of, room=room)
-    body = {**_head(scope, query, "id"), "results": [row | solved], "count": 1, "total": 1, **more}
+    results = [row | solved, *others]
+    body = {**_head(scope, query, "id"), "results": results, "count": len(results), "total": len(results), **more}
     return Reply(body, read=[record.reference])
 
 
@@ -90,7 +100,7 @@ def _listed(call: Call, scope: Scope, query: str | None, found: Found, offset: i
     beside = _beside(scope, found.records, found)
     listed = [rows.record_in_list(record, query or "") | beside[record.pk] for record in found.records]
     page = answers.page(call, listed, total=found.total, offset=offset, key="results")
-    body = _head(scope, query, found.mode) | page | rows.filled(**more)
+    body = _head(scope, query, found.mode) | page | answers.filled(**more)
     return Reply(body, read=[record.reference for record in found.records])
 
 
@@ -114,7 +124,7 @@ def _answered(scope: Scope, question: str, limit: int) -> Reply:
         tags = []
         if isinstance(row, Record):
             known = {key: beside[row.pk].get(key) for key in ("matched_by", "unsettled", "code")}
-            source |= rows.filled(status=row.status, source=row.source, **known)
+            source |= answers.filled(status=row.status, source=row.source, **known)
             code = known["code"] if isinstance(known["code"], list) else []
             tags = [*[row.status] * bool(row.status), *["unsettled"] * bool(known["unsettled"]), *code]
         sources.append(source)
@@ -133,7 +143,9 @@ def _answered(scope: Scope, question: str, limit: int) -> Reply:
         "sources": limits.take_within(sources, 8_000, answers.size),
         "mode": answered.found.mode,
     }
-    return Reply(body | rows.filled(note=" ".join(filter(None, notes))), read=[record.reference for record in records])
+    return Reply(
+        body | answers.filled(note=" ".join(filter(None, notes))), read=[record.reference for record in records]
+    )
 
 
 def _elsewhere(scope: Scope, query: str) -> str:

@@ -2,6 +2,7 @@ import secrets
 from functools import partial
 from typing import Annotated
 
+from flowstate_site.install import older
 from flowstate_site.tools import bookkeeping, pointers
 from flowstate_site.tools.actions.common import AsOf
 from flowstate_site.tools.arguments import Arg
@@ -23,7 +24,7 @@ def read_brief(
     project: Annotated[str, Arg("Name or id. Leave out to list the projects.")] = "",
     folder: Annotated[str, Arg("Your working folder, if you do not know the project.", limit=paths.LIMIT)] = "",
     size: Annotated[
-        str, Arg("Up to 1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
+        str, Arg("1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
     ] = "standard",
     focus: Annotated[str, Arg("Your task or files, to get what bears on them.", limit=limits.QUERY)] = "",
     as_of: AsOf = "",
@@ -36,7 +37,9 @@ def read_brief(
     except Refusal as refusal:
         names = refusal.extras["candidates"]
         assert isinstance(names, list)
-        return Reply(brief.project_list(refusal.message, names, refusal.next_step, size, actor=call.actor))
+        offer = older.offer() if call.actor.on_this_computer and not names else ""
+        advice = f"{offer}\nTell the user, and ask before you create a project. " * bool(offer) + refusal.next_step
+        return Reply(brief.project_list(refusal.message, names, advice, size, actor=call.actor))
     if moment:
         return Reply(brief.write_as_of(found, size, moment, actor=call.actor, focus=focus), project=found)
     handle = call.handle or secrets.token_hex(4)

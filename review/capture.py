@@ -1,0 +1,135 @@
+"""Git capture: the subjects of new commits become a project's changes. No author, body or diff is read."""
+
+import logging
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from django.utils import timezone
+
+from identity import pauses
+from identity.actor import Actor, IdentifiedBy, this_machine
+from identity.refusal import Refusal
+from memory import journal
+from memory.code import checkouts, paths
+from memory.code.git import Commit, GitError, Repository
+from memory.formats import fitting
+from memory.journal import Saved
+from memory.models import Capture, CapturedCommit, Kind, Project, Source, snapshots
+from memory.text import secrets
+from memory.work.records import Draft
+from review import intake
+from review.queue import Queued
+
+logger = logging.getLogger(__name__)
+
+APP, COMPONENT = "git-capture", "Git"
+
+
+@dataclass
+class Captured:
+    saved: int = 0
+    held: int = 0
+    secrets: int = 0
+
+
+def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
+    """Commits that are there now, on any branch, are not captured."""
+    path = paths.local(folder)
+    checkout = path and not paths.is_on_network(path) and path.is_dir() and checkouts.checkout_of(path)
+    if not checkout or project.is_everywhere:
+        why = f"{project.name} has no repository." if checkout else f"{folder} is not in a git repository."
+        raise Refusal("bad_request", why, "Check --project and --repo.")
+    try:
+        values = {"path": str(checkout.root), "is_enabled": True, "baseline": Repository(checkout.root).all_tips()}
+    except GitError as error:
+        raise _failed(checkout.root, error) from error
+    with journal.change(actor, project=project) as change:
+        row = Capture.objects.filter(project=project).first()
+        if row is None:
+            row = change.create(Capture(project=project, **values))
+        elif not (row.is_enabled and row.path == values["path"]):
+            change.update(row, **values)
+    return Saved(row, change.receipt)
+
+
+def disable(project: Project, *, actor: Actor) -> bool:
+    with journal.change(actor, project=project) as change:
+        if row := Capture.objects.filter(project=project).first():
+            change.update(row, is_enabled=False)
+    return bool(change.receipt)
+
+
+def last_captured(capture: Capture) -> CapturedCommit | None:
+    return CapturedCommit.objects.filter(project=capture.project_id).order_by("pk").last()
+
+
+def run(capture: Capture) -> Captured:
+    """As an app does: the review mode holds its changes, and a pause stops it."""
+    actor = Actor(app=APP, identified_by=IdentifiedBy.SELF_REPORTED, machine=this_machine(), tool=APP)
+    pauses.check(actor)
+    last = last_captured(capture)
+    try:
+        commits = Repository(Path(capture.path)).commits_since([*capture.baseline, *([last.commit] if last else [])])
+    except GitError as error:
+        raise _failed(Path(capture.path), error) from error
+    done = Captured()
+    for commit in commits:
+        known = {"project": capture.project, "fingerprint": snapshots.digest(commit.time, commit.subject)}
+        if not CapturedCommit.objects.filter(**known).exists():
+            with journal.lock(capture.project):
+                if CapturedCommit.objects.get_or_create(**known, defaults={"commit": commit.name})[1]:
+                    _log(capture.project, commit, done, actor)
+    return done
+
+
+class Watcher:
+    """Runs a capture when git's own files have changed since it last did."""
+
+    def __init__(self) -> None:
+        self._enabled: list[Capture] = []
+        self._seen: dict[int, object] = {}
+
+    def read_projects(self) -> None:
+        self._enabled = list(Capture.objects.filter(is_enabled=True).select_related("project"))
+
+    def check(self) -> None:
+        for capture in self._enabled:
+            checkout = checkouts.checkout_of(Path(capture.path))
+            signs = checkout and (checkout.signs_of_change(), capture.updated_at)
+            if signs and signs != self._seen.get(capture.pk):
+                try:
+                    run(capture)
+                except Refusal as refusal:  # It is tried again at the next commit.
+                    logger.warning("Git capture of project #%s did not run (%s).", capture.project_id, refusal.code)
+                self._seen[capture.pk] = signs
+
+
+def _log(project: Project, commit: Commit, done: Captured, actor: Actor) -> None:
+    subject = fitting.storable(commit.subject)
+    if secrets.find(subject):
+        done.secrets += 1
+        return
+    summary, parts = fitting.parted(subject if any(map(str.isalnum, subject)) else f"A commit: {subject}", "")
+    for place, part in enumerate(parts, 1):
+        text = fitting.continued(summary, place, len(parts)) if place > 1 else summary
+        draft = Draft(
+            kind=Kind.CHANGE,
+            summary=text,
+            details=part,
+            component=COMPONENT,
+            source=Source.FROM_CODE,
+            origin=f"git commit {commit.name[:12]}",
+        )
+        made = min(timezone.now(), datetime.fromtimestamp(min(commit.time, 2**33), UTC))
+        result = intake.log(project, draft, happened_at=made, actor=actor)
+    done.held += isinstance(result, Queued)
+    done.saved += not isinstance(result, Queued)
+
+
+def _failed(root: Path, error: GitError) -> Refusal:
+    return Refusal(
+        "bad_request",
+        f"Cannot read the repository {root} ({error}).",
+        "Check that it is there, and that git is installed.",
+    )

@@ -1,0 +1,61 @@
+"""An import: many records that wait as one question. `review.batches` saves them."""
+
+from django.db.models import QuerySet
+
+from identity.actor import Actor
+from memory.journal import OpenChange
+from memory.text.limits import one_line
+from review import batches
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
+from review.kinds.deletes import counted
+from review.models import ImportEntry, Item
+
+SHOWN = 20
+IN_THE_BACKGROUND = "It is a large import, so the rest follows in the background."
+
+
+def proposed(item: Item) -> QuerySet[ImportEntry]:
+    return batches.entries(item).filter(is_link=False).order_by("pk")
+
+
+def leave_out(item: Item, keys: list[int], among: list[int]) -> None:
+    """Of the entries `among` those shown, these are not to be saved. Call it under the project's lock."""
+    proposed(item).filter(pk__in=among).update(is_left_out=False)
+    proposed(item).filter(pk__in=set(keys) & set(among)).update(is_left_out=True)
+
+
+class Import(Handler):
+    approve_label, reject_label = "Import", "Don't import"
+
+    def title(self, item: Item) -> str:
+        return f"Import {counted(item.payload['kinds'])} from {item.summary}"
+
+    def title_says_all(self, item: Item) -> bool:
+        return False
+
+    def facts(self, item: Item, reader: Actor) -> list[Fact]:
+        left_out = list(proposed(item).filter(is_left_out=True).values_list("pk", flat=True))
+        first = [entry.data for entry in proposed(item).filter(is_left_out=False)[:SHOWN]]
+        more = sum(item.payload["kinds"].values()) - len(left_out) - len(first)
+        return filled(
+            ("Question", self.title(item)),
+            *((data["kind"].capitalize(), _line(data)) for data in first),
+            ("More", more and f"{more:,} records: `flowstate import --show {item.pk}` lists all"),
+            ("Left out by you", len(left_out)),
+            ("When it was read", item.details),
+        )
+
+    def effect(self, item: Item) -> str:
+        return "Saves them with their own dates. None becomes a hard rule, or counts as your own words."
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        count = proposed(item).filter(is_left_out=False).count()
+        said = f"Imported {count:,} record{'s' * (count != 1)}."
+        return Outcome(said, then=lambda: Aftermath(notes=[] if batches.begin(item) else [IN_THE_BACKGROUND]))
+
+    def dismiss(self, change: OpenChange, item: Item) -> Outcome:
+        return Outcome("It is not imported.")
+
+
+def _line(data: dict[str, str]) -> str:
+    return " | ".join(filter(None, [one_line(data["summary"], 300), one_line(data.get("details", ""), 160)]))

@@ -1,0 +1,30 @@
+"""A question from an older FlowState that has not been put into today's form, or could not be."""
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.journal import OpenChange
+from review.kinds.base import Choice, Fact, Handler, Outcome, filled
+from review.models import Item, ItemKind
+
+UNPLACED = "unplaced"
+"""The `basis` that the reader of an older database gives such an item."""
+
+
+class Unplaced(Handler):
+    def title(self, item: Item) -> str:
+        return f"From an older FlowState: {ItemKind(item.kind).label}"
+
+    def facts(self, item: Item, reader: Actor) -> list[Fact]:
+        return filled(
+            ("About", " #".join(str(item.payload.get(key, "")) for key in ("record_type", "record_id"))),
+            ("Text", item.summary),
+        )
+
+    def effect(self, item: Item) -> str:
+        return "Nothing."
+
+    def check(self, item: Item, actor: Actor) -> None:
+        raise Refusal("request_outdated", "Its import was cut off.", "Run the import again, or reject the item.")
+
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        raise NotImplementedError("`check` refuses first.")

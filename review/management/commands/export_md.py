@@ -1,0 +1,25 @@
+import re
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from identity import console
+from memory.formats import markdown_copy
+from review.management import base, exporting
+
+
+class Command(base.Command):
+    help = "Write a project as one Markdown file, to read or to edit. `import-md` brings edits back."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--project", required=True, help="its name or id")
+        parser.add_argument("--out", metavar="FILE", help="a file or a folder (default: print it)")
+
+    def handle(self, *args: Any, project: str, out: str | None, **flags: Any) -> None:
+        actor = console.actor("export-md")
+        chosen = self.named(project, actor)
+        name = "-".join(["flowstate", *re.findall(r"\w+", chosen.name.lower())])[:60]
+        if saved := exporting.save(
+            markdown_copy.write(chosen, actor), out, f"{name}-{chosen.pk}.md", "flowstate-export"
+        ):
+            self.say(f"{chosen.name} is in {saved}.")

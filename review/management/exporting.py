@@ -1,0 +1,40 @@
+"""Where an export goes."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from identity import private_files
+from identity.refusal import Refusal
+from memory.safekeeping import copies
+
+
+def save(lines: Iterable[str], out: str | None, usual_name: str, sign: str) -> Path | None:
+    """As UTF-8 whatever the terminal's code page. Only a file that has the `sign` of an export is replaced."""
+    encoded = (f"{line}\n".encode() for line in lines)
+    if out in (None, "-"):
+        sys.stdout.buffer.writelines(encoded)
+        return None
+    path = Path(os.path.expanduser(out or "")).absolute()  # noqa: PTH111 - Path's version can raise
+    try:
+        path = path / usual_name if path.is_dir() else path
+        _check_may_replace(path, sign)
+        with private_files.writing(path) as file:
+            file.writelines(encoded)
+    except OSError as error:
+        raise Refusal("bad_request", f"Cannot write {path}: {error.strerror}.", "Check --out, and the disk.") from error
+    return path
+
+
+def _check_may_replace(path: Path, sign: str) -> None:
+    if not path.parent.is_dir():
+        raise Refusal("bad_request", f"There is no folder {path.parent}.", "Check --out.")
+    if path.is_symlink() or not path.exists():  # A link is replaced, and what it leads to is left alone.
+        return
+    if path.is_file() and not copies.is_our_database(path.resolve()):
+        with path.open("rb") as file:
+            head = private_files.decode(file.read(4096))
+        if not head.strip() or sign in head:
+            return
+    raise Refusal("bad_request", f"{path} is there already, and is no export.", "Name another file.")

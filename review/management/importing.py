@@ -1,0 +1,93 @@
+"""What the three import commands share."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from identity import console, pauses, progress, terminal
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.formats import recognition, sources
+from memory.formats.recognition import Contents
+from memory.models import Kind, Project
+from memory.text import secrets
+from memory.text.limits import one_line
+from memory.work import folders
+from review.importing import bringing
+from review.importing.report import Report
+from review.importing.staging import Options
+from review.kinds.deletes import counted
+from review.management import base
+
+DATES = {"day-first": True, "month-first": False}
+
+
+class Command(base.Command):
+    name = "import"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("path", nargs="?", metavar="PATH", help="a file, a folder or a ZIP")
+        parser.add_argument("--project", help="default: the one that PATH, or this folder, is tied to")
+        parser.add_argument("--dry-run", action="store_true", help="only say what would come in")
+        parser.add_argument("--source", default="", metavar="NAME", help="what to call its origin, such as ChatGPT")
+        parser.add_argument("--kind", choices=Kind.values, default=Kind.LEARNING, help="for what its file gives none")
+        parser.add_argument("--dates", choices=DATES, help="how to read a date such as 01/02/2026")
+
+    def handle(self, *args: Any, path: str | None, project: str | None, dry_run: bool, **flags: Any) -> None:
+        if not path:
+            raise Refusal("bad_request", "No file or folder was named.", f"Write `flowstate {self.name} PATH`.")
+        secrets.check("--source", flags["source"])
+        options = Options(one_line(flags["source"], 40), Kind(flags["kind"]), DATES.get(flags["dates"]))
+        self.bring(Path(os.path.expanduser(path)), project, options, dry_run=dry_run)  # noqa: PTH111
+
+    def bring(
+        self, path: Path, project: str | None, options: Options, *, dry_run: bool, is_confirmed: bool = False
+    ) -> None:
+        actor = console.actor(self.name)
+        if not (actor.is_owner or dry_run):
+            pauses.check(actor)
+        with closing(progress.Stages()) as bars, sources.of_path(path) as source:
+
+            def warn(line: str) -> None:
+                bars.clear()
+                self.stderr.write(terminal.escape(line), style_func=str)
+
+            def confirm() -> None:
+                bars.close()
+                if not is_confirmed:
+                    console.confirm(terminal.escape(f"Add {counted(report.new) or 'its history'} to your memory?"))
+
+            report, contents = Report(warn, bars.begin), recognition.recognise(source)
+            self.check_contents(contents)
+            named = self.project(project, actor)
+            target = bringing.Target(named or self.tied(path, actor), is_named=bool(named))
+            try:
+                bringing.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run, confirm=confirm)
+            except Refusal as refusal:
+                if refusal.code != "project_required":
+                    raise
+                message = "No project was named with --project, and none is tied to that folder or to this one."
+                raise self.unknown_project(Refusal(refusal.code, message, "", **refusal.extras)) from refusal
+        self.tell(report, is_direct=bool(contents.whole), dry_run=dry_run)
+
+    def check_contents(self, contents: Contents) -> None:
+        """For a command that takes only some formats."""
+
+    def tied(self, path: Path, actor: Actor) -> Project | None:
+        ties = (folders.locate(str(folder.absolute()), actor=actor) for folder in (path, Path()))
+        return next((tie.project for tie in ties if tie), None)
+
+    def tell(self, report: Report, *, is_direct: bool, dry_run: bool) -> None:
+        self.say(bringing.headline(report, is_direct=is_direct, dry_run=dry_run))
+        for kind, text in report.samples if dry_run else ():
+            self.say(f"  {kind}: {one_line(text, 100)}")
+        for line in [*report.skipped(), *report.notes, *["This was a dry run: nothing was changed."] * dry_run]:
+            self.say(line)
+        if report.items:
+            self.list_items(report.items[:50])
+            groups = [item.group for item in report.items if item.group]
+            how = f"approve --group {groups[0]}" if len(groups) > 1 else f"approve {report.items[0].pk}"
+            self.say(f"Nothing is saved until you approve it, on the review page or with `flowstate {how}`.")

@@ -1,0 +1,151 @@
+"""Uploading what is to be imported, and going through an import's records."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.module_loading import import_string
+from django.views.decorators.http import require_http_methods, require_POST
+
+from identity import signin
+from identity.actor import Actor
+from identity.refusal import Refusal
+from identity.signin import owner_only, signed_in
+from memory import journal
+from memory.formats import recognition, sources
+from memory.formats.sources import Source
+from memory.models import Project
+from review import batches, kinds, queue
+from review.importing import bringing, undoing
+from review.importing.report import Report
+from review.importing.staging import Options
+from review.models import Route
+from review.pages import frame
+from review.pages.forms import Form, Text
+from review.policy import Decider
+
+PASTED = 1_000_000
+PER_PAGE = 100
+
+
+class Files(forms.FileField):
+    class Input(forms.FileInput):
+        allow_multiple_selected = True
+
+    widget = Input
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        one = super().clean
+        return [one(each) for each in data or ()]
+
+
+class ImportForm(Form):
+    project = forms.ModelChoiceField(
+        Project.objects.order_by("key"), required=False, help_text="A FlowState's database or export brings its own."
+    )
+    uploads = Files(
+        label="Files", required=False, allow_empty_file=True, help_text="For a folder, choose its files or a ZIP of it."
+    )
+    text = Text(PASTED, rows=6, is_stored=False, label="Or paste the memories")
+    dates = forms.NullBooleanField(
+        label="A date such as 01/02/2026 is",
+        widget=forms.Select(choices=[("", "left unread"), ("true", "1 February"), ("false", "January 2")]),
+    )
+
+    def clean(self) -> None:
+        if not self.errors and bool(self.cleaned_data["uploads"]) == bool(self.cleaned_data["text"]):
+            self.add_error("uploads", "Choose a file or paste a text, and not both.")
+
+    @contextmanager
+    def source(self) -> Iterator[Source]:
+        uploads = self.cleaned_data["uploads"]
+        if not uploads:
+            with sources.of_text(self.cleaned_data["text"]) as pasted:
+                yield pasted
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            # Django has cut each name down to its last part.
+            paths = [Path(folder, upload.name.replace("\0", "").replace(":", "_")[-60:]) for upload in uploads]
+            if len(set(paths)) < len(paths):
+                raise Refusal("bad_request", "Two of the files have the same name.", "Upload a ZIP.", field="uploads")
+            for upload, path in zip(uploads, paths, strict=True):
+                with path.open("wb") as file:
+                    file.writelines(upload.chunks())
+            path, name = (paths[0], "") if len(paths) == 1 else (Path(folder), f"{len(paths)} files")
+            with sources.of_path(path, name) as source:
+                yield source
+
+
+@require_http_methods(["GET", "POST"])
+@owner_only
+def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
+    form = ImportForm(request.POST or None, request.FILES or None, initial={"project": request.GET.get("project")})
+    shown: dict[str, Any] = {"form": form, "offer": import_string(settings.OFFER_OLDER_MEMORY)()}
+    if form.is_valid():
+        with form.refusals():
+            shown |= _bring(form, actor, dry_run="import" not in request.POST)
+    is_fragment = request.headers.get("HX-Request")  # The form then stays as it is, with the file that was chosen.
+    return render(request, "imports/_result.html" if is_fragment else "imports/upload.html", shown)
+
+
+@require_http_methods(["GET", "POST"])
+@signed_in
+def entries(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    item = undoing.find(item_id, actor)
+    page = Paginator(kinds.imports.proposed(item), PER_PAGE).get_page(request.GET.get("page"))
+    if request.method == "POST":
+        if not actor.is_owner:
+            return signin.turn_away(request)
+        shown, kept = [entry.pk for entry in page], request.POST.getlist("keep")
+        with journal.lock(item.project):
+            kinds.imports.leave_out(
+                queue.find_pending(item.pk, actor=actor), [pk for pk in shown if str(pk) not in kept], shown
+            )
+        frame.tell(request, "Saved your choice. The import still waits.")
+        following = f"{request.path}?page={page.next_page_number()}" if page.has_next() else None
+        return redirect(following or reverse("review:item", args=[item.pk]))
+    return render(request, "imports/entries.html", {"item": item, "title": kinds.of(item).title(item), "page": page})
+
+
+@require_POST
+@owner_only
+def undo(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
+    item, here = undoing.find(item_id, actor), reverse("review:item", args=[item_id])
+    why = "Its records are taken out again, but for those that have been edited or linked since."
+    if asking := frame.confirm(request, question="Undo the whole import?", why=why, button="Undo it", cancel=here):
+        return asking
+    item = undoing.take_back(item, Decider(actor, Route.PAGE))
+    if batches.unsettled(item).exists():
+        frame.tell(request, f"The import is being undone. {kinds.imports.IN_THE_BACKGROUND}")
+    else:
+        kept = batches.standing_records(item)
+        frame.tell(request, "The import is undone." + f" Records that stay: {kept:,}." * bool(kept))
+    return redirect(here)
+
+
+def _bring(form: ImportForm, actor: Actor, *, dry_run: bool) -> dict[str, object]:
+    report, typed = Report(), form.cleaned_data
+    with form.source() as source:
+        contents = recognition.recognise(source)
+        if not (contents.whole or typed["project"]):
+            raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
+        target, options = bringing.Target(typed["project"]), Options(day_first=typed["dates"])
+        bringing.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run)
+    is_direct = bool(contents.whole)
+    return {
+        "report": report,
+        "headline": bringing.headline(report, is_direct=is_direct, dry_run=dry_run),
+        "items": [(item, kinds.of(item).title(item)) for item in report.items[:50]],
+        "more_remarks": report.remark_count - len(report.remarks),
+        "is_preview": dry_run,
+        "is_direct": is_direct,
+    }
