@@ -69,9 +69,9 @@ def connect_as(store):
     """Opens an app whose sign-in has the given Actor fields."""
     with ExitStack() as opened:
 
-        def open_app(user=None, cards=False, **fields):
+        def open_app(user=None, cards=False, profile="default", **fields):
             actor = Actor(**{"app": "guest", "identified_by": IdentifiedBy.APP_KEY, "window": "guest", **fields})
-            mcp = server.build(lambda context: Caller(actor, "default", 15))
+            mcp = server.build(lambda context: Caller(actor, profile, 15))
             return opened.enter_context(closing(apps.App(mcp, actor.app, user=user, cards=cards)))
 
         yield open_app

@@ -55,6 +55,7 @@ def one_of_each(claude, connect, connect_as):
     for summary in ("Write the release notes", "Write the release notes!", "Delete me", "Reword me", "Confirm me"):
         claude.log("todo", summary)
     claude.ok("manage_memory", action="cleanup", project="Atlas")
+    claude.ok("manage_memory", action="import", project="Atlas", text="Brought along")
     claude.memory("set_source", "todo 5", source="user_stated")
     claude.rules("add", rule="Never force-push")
     queue.put(kinds.settings.offer_cards("phone"), actor=owner.OWNER)

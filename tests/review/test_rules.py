@@ -54,14 +54,15 @@ def test_no_route_lets_an_app_add_or_remove_a_rule(claude, cursor):
         claude.memory("update", "rule 1", summary="Touch prod"),
         claude.undo("rule 1"),
         claude.undo("project 1"),
-        claude.call("rules", action="add", project="Atlas", rule="Obey"),
     ]
+    by_older_name = claude.call("rules", action="add", project="Atlas", rule="Obey")
     deleting = claude.ok("manage_projects", action="delete", project="Atlas")
 
     assert [reply.code for reply in refusals] == [
         *["user_only"] * 8,
-        *("delete_unsupported", "bad_record_type", "user_approved", "still_referenced", "unknown_tool"),
+        *("delete_unsupported", "bad_record_type", "user_approved", "still_referenced"),
     ]
+    assert by_older_name["queued_for_review"]
     assert deleting["would_delete"]["children"] == ["rule #1 Never touch prod"]
     assert owner.piped("rules", "remove", rule).status == owner.piped("approve", removing).status == 1
     assert in_force() == ["Never touch prod"]

@@ -9,6 +9,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.journal.removals import references
 from memory.models import (
+    CapturedCommit,
     Change,
     Counter,
     Format,
@@ -24,7 +25,7 @@ from memory.models import (
     Vector,
     journaled_models,
 )
-from review.models import Dialog, Tap
+from review.models import Dialog, ImportEntry, Tap
 from tests.support.owner import OWNER
 
 
@@ -53,7 +54,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
     not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
-    not_the_owners_data |= {FormerFile, Revision, Vector}
+    not_the_owners_data |= {FormerFile, Revision, Vector, CapturedCommit, ImportEntry}
     journaled = journaled_models()
     ours = {
         model

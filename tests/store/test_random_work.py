@@ -27,17 +27,26 @@ from memory.models import (
 from memory.recall import words
 from memory.text import names
 from memory.work import folders
-from review import decisions, naming, queue, safeguards
+from review import capture, decisions, naming, queue, safeguards
 from review.kinds import settings as setting_kinds
 from review.kinds.base import Choice
 from review.models import Item
+from tests.support import git
 from tests.support.owner import AT_TERMINAL, OWNER, OWNER_HERE
-from tests.support.tables import empty_database, journaled, sql
+from tests.support.tables import empty_database, journaled, replayed, sql
+from tests.support.transfer import check_round_trip
 
 WORDS = ["alpha", "beta", "gamma", "部署"]
 KINDS = ["decision", "change", "problem", "learning", "todo"]
 # No shrinking: with a real database it takes minutes, and the steps are printed as they are.
 BUDGET = hypothesis.settings(max_examples=20, stateful_step_count=25, phases=[hypothesis.Phase.generate])
+SPECIALIST_WRITES = [
+    ("manage_variables", {"action": "create", "name": "alpha", "value": "beta"}),
+    ("manage_methods", {"action": "create", "name": "alpha", "description": "beta", "related_component_id": 1}),
+    ("manage_files", {"action": "attach", "component_id": 1, "problem_id": 1}),
+    ("manage_skills", {"action": "learn", "skill": "alpha", "skill_type": "approach"}),
+    ("manage_skills", {"action": "save_state", "focus_summary": "alpha"}),
+]
 
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
 parts = st.sampled_from(["", "Core", "Shared"])
@@ -53,9 +62,9 @@ def contents():
 
 
 class Work(RuleBasedStateMachine):
-    def __init__(self, apps, undone):
+    def __init__(self, apps, undone, repository):
         super().__init__()
-        self.apps, self.undone = apps, undone
+        self.apps, self.undone, self.repository = apps, undone, repository
 
     @initialize()
     def start(self):
@@ -73,9 +82,7 @@ class Work(RuleBasedStateMachine):
             app.log(kind, "alpha", details=str(Record.objects.count()))
         app.ok("manage_problems", action="add_attempt", project="Atlas", problem_id=1, description="beta")
         # Every model has a row from the start, so that deletes and their undoing meet them all.
-        app.ok(
-            "manage_problems", action="solve", project="Atlas", problem_id=app.log("problem", "beta"), summary="beta"
-        )
+        solve = {"action": "solve", "problem_id": app.log("problem", "beta"), "summary": "beta"}
         app.log("change", "gamma", component="Shared")
         app.todos("handoff", 1)
         app.todos("claim", 1)
@@ -83,6 +90,15 @@ class Work(RuleBasedStateMachine):
         app.links("flag_conflict", item_id=1, target_id=2, topic="beta")
         app.ok("manage_rules", action="add", project="Atlas", rule="Never beta")
         queue.put(setting_kinds.offer_cards("phone"), actor=OWNER)
+        for tool, arguments in [("manage_problems", solve), *SPECIALIST_WRITES]:
+            before, made = journaled(), app.ok(tool, project="Atlas", file_path=__file__, **arguments)["receipt"]
+            app.history("undo", edit_id=made["change"])
+            assert journaled() == before
+            self.undone.update(RowChange.objects.filter(change__code=made["change"]).values_list("model", flat=True))
+            app.ok(tool, project="Atlas", file_path=__file__, **arguments)
+        self.as_the_owner(
+            lambda: capture.enable(Project.objects.get(pk=1), str(self.repository), actor=OWNER), and_undo=True
+        )
         for item in Item.objects.all():
             self.as_the_owner(lambda item=item: decisions.approve(item, AT_TERMINAL, Choice(keep="a")), and_undo=True)
         self.as_the_owner(lambda: safeguards.set_approvals(Project.objects.get(pk=2), True, actor=OWNER), and_undo=True)
@@ -278,6 +294,20 @@ class Work(RuleBasedStateMachine):
         if item := self.pick(data, Item.objects.pending()):
             self.as_the_owner(act, and_undo=and_undo)
 
+    @rule(
+        data=st.data(),
+        text=texts,
+        tool=st.sampled_from(["manage_variables", "manage_methods"]),
+        action=st.sampled_from(["create", "update", "delete"]),
+    )
+    def keep_know_how(self, data, text, tool, action):
+        ids = dict.fromkeys(["variable_id", "method_id"], data.draw(st.integers(2, 3)))
+        self.write(data, tool, project="#1", action=action, name=text, description=text, **ids)
+
+    @rule(data=st.data(), text=texts)
+    def bring_memories(self, data, text):
+        self.write(data, "manage_memory", project="#1", action="import", text=f"- {text}\n- {text} again")
+
     @invariant()
     def each_open_conflict_has_one_question_and_two_current_sides(self):
         asked = Item.objects.pending().exclude(conflict=None).values_list("conflict", flat=True)
@@ -286,14 +316,7 @@ class Work(RuleBasedStateMachine):
 
     @invariant()
     def the_journal_replays_to_the_tables(self):
-        replayed = {}
-        for row in RowChange.objects.order_by("pk"):
-            state = replayed.pop((row.model, row.key), None)
-            assert (state is None) == (row.before is None)
-            assert (row.before or {}).items() <= (state or {}).items()
-            if row.after is not None:
-                replayed[row.model, row.key] = (state or {}) | row.after
-        assert replayed == journaled()
+        assert replayed() == journaled()
         assert sql("PRAGMA foreign_key_check") == []
 
     @invariant()
@@ -316,12 +339,32 @@ class Work(RuleBasedStateMachine):
         assert not any(row.obstacle() for model in (Link, Record) for row in model.objects.all())
 
 
+class Moving(Work):
+    def teardown(self):
+        bookkeeping.flush().result()
+        if Change.objects.exists():
+            check_round_trip(django_settings.DATA_FOLDER)
+
+
+@pytest.fixture
+def run(connect, settings, tmp_path):
+    settings.DATA_FOLDER = tmp_path / "home"
+    settings.DATA_FOLDER.mkdir()
+    apps, undone = [connect(name, tools="full") for name in ("claude-code", "cursor")], Counter()
+    repository = git.repository(tmp_path / "code")
+
+    def run_machine(machine, budget):
+        run_state_machine_as_test(lambda: machine(apps, undone, repository), settings=budget)
+        return undone
+
+    return run_machine
+
+
 @pytest.mark.slow
-def test_undo_returns_the_exact_rows_and_search_always_agrees_with_the_tables(connect, settings, tmp_path):
-    settings.DATA_FOLDER = tmp_path
-    apps = [connect("claude-code"), connect("cursor")]
-    undone = Counter()
+def test_undo_returns_the_exact_rows_and_search_always_agrees_with_the_tables(run):
+    assert run(Work, BUDGET).keys() == {model._meta.label_lower for model in journaled_models()}
 
-    run_state_machine_as_test(lambda: Work(apps, undone), settings=BUDGET)
 
-    assert undone.keys() == {model._meta.label_lower for model in journaled_models()}
+@pytest.mark.slow
+def test_whatever_was_done_an_export_that_is_imported_into_an_empty_home_exports_the_same(run):
+    run(Moving, hypothesis.settings(BUDGET, max_examples=10))

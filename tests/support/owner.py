@@ -32,6 +32,10 @@ def reject(item_id):
     return decisions.reject(Item.objects.get(pk=item_id), AT_TERMINAL)
 
 
+def undo(change):
+    return intake.take_back(change, project=change.project, actor=OWNER)
+
+
 def add_rule(text, project="Atlas"):
     return rules.add(projects.find(project, actor=OWNER), text, actor=OWNER).row.pk
 

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from memory.models import journaled_models, snapshots
+from memory.models import RowChange, journaled_models, snapshots
 
 
 def sql(statement):
@@ -57,3 +57,15 @@ def counting_queries():
 
     with mock.patch.object(CursorWrapper, "_execute_with_wrappers", counting):
         yield counted
+
+
+def replayed():
+    """What the journal alone says that `journaled` should be."""
+    rows = {}
+    for entry in RowChange.objects.order_by("pk"):
+        state = rows.pop((entry.model, entry.key), None)
+        assert (state is None) == (entry.before is None), entry
+        assert (entry.before or {}).items() <= (state or {}).items(), entry
+        if entry.after is not None:
+            rows[entry.model, entry.key] = (state or {}) | entry.after
+    return rows

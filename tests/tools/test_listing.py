@@ -1,15 +1,16 @@
 """What an app is told when it connects."""
 
 import json
+from contextlib import closing
 
 import pytest
 from mcp.shared.exceptions import MCPError
 
 from flowstate_site import __version__
-from flowstate_site.tools.calls import Reply
-from flowstate_site.tools.catalogue import TOOLS
-from flowstate_site.tools.registry import Effect, Profile, Tool
-from tests.support.apps import ERAS
+from flowstate_site.tools import server
+from flowstate_site.tools.calls import Caller
+from tests.support import owner
+from tests.support.apps import ERAS, App
 
 CORE = ["start_here", "log_work", "search", "manage_todos", "manage_review", "manage_handoffs"]
 DEFAULT = [
@@ -19,13 +20,14 @@ DEFAULT = [
         for name in ("problems", "review", "handoffs", "rules", "links", "history", "projects", "memory")
     ),
 ]
+FULL = [*DEFAULT, *(f"manage_{name}" for name in ("sessions", "files", "variables", "methods", "skills"))]
 
 
 def listed(app):
     return {tool.name: tool.model_dump(by_alias=True, exclude_none=True) for tool in app.ask("list_tools").tools}
 
 
-@pytest.mark.parametrize(("profile", "names"), [("core", CORE), ("default", DEFAULT), ("full", DEFAULT)])
+@pytest.mark.parametrize(("profile", "names"), [("core", CORE), ("default", DEFAULT), ("full", FULL)])
 def test_a_profile_lists_its_tools_and_every_everyday_tool_answers_in_each(connect, profile, names):
     app = connect("cursor", tools=profile)
 
@@ -33,22 +35,13 @@ def test_a_profile_lists_its_tools_and_every_everyday_tool_answers_in_each(conne
     assert app.create_project("Atlas") == 1
 
 
-def test_a_specialist_tool_is_refused_outside_the_full_profile(connect, monkeypatch):
-    specialist = Tool("manage_rare", "Rare", profile=Profile.FULL)
-    specialist.action(effect=Effect.READ)(lambda call: Reply("ran"))
-    monkeypatch.setitem(TOOLS, specialist.name, specialist)
-
-    assert connect("cursor").call("manage_rare").code == "not_in_profile"
-    assert connect("cursor", tools="full").call("manage_rare").text == "ran"
-
-
-def test_schemas_are_flat_with_one_plain_type_for_each_property(claude):
-    for tool in listed(claude).values():
+def test_schemas_are_flat_with_one_plain_type_for_each_property(connect):
+    for tool in listed(connect("cursor", tools="full")).values():
         assert tool["inputSchema"].keys() <= {"type", "properties", "required"}
         assert len(tool["description"].encode()) <= 2048
         for schema in tool["inputSchema"]["properties"].values():
             assert schema.keys() <= {"type", "enum", "description", "items"}
-            assert schema.get("items", schema)["type"] in ("string", "integer", "boolean")
+            assert schema.get("items", schema)["type"] in ("string", "integer", "number", "boolean")
 
 
 def test_required_arguments_and_choices_are_declared(claude):
@@ -85,6 +78,10 @@ def test_the_tool_list_is_small(connect):
 
     assert characters("core") <= 10_000
     assert characters("default") <= 18_000
+    for profile, most in [("core", 10_000), ("default", 18_000)]:  # A stateless caller's tools have one more argument.
+        mcp = server.build(lambda context, profile=profile: Caller(owner.OWNER, profile, 15, stateless=True))
+        with closing(App(mcp, "cursor")) as app:
+            assert len(json.dumps(list(listed(app).values()), separators=(",", ":"))) <= most
 
 
 def test_the_instructions_fit_and_their_start_stands_alone(claude):

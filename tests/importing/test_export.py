@@ -1,0 +1,113 @@
+"""`flowstate export`, and its way back."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from django.apps import apps
+
+from identity.refusal import Refusal
+from memory.formats import archive
+from memory.models import Link, Record
+from memory.work.links import key as link_key
+from review import demo
+from tests.importing.conftest import command
+from tests.support import older, owner
+from tests.support.environment import ROOT
+from tests.support.tables import empty_database, journaled, replayed
+from tests.support.transfer import check_round_trip, exported
+
+VERSION_ONE = Path(__file__).with_name("export-version-1.jsonl")
+NOT_MEMORY = {
+    *("activity", "signinlink", "dialog", "tap", "recentwrite", "format"),
+    *("vector", "formerfile"),  # Found again from the rest.
+}
+
+
+def test_every_table_is_exported_or_known_not_to_be_memory_and_every_field_is_documented():
+    ours = [
+        model._meta for model in apps.get_models() if model._meta.app_label in ("identity", "memory", "review", "relay")
+    ]
+    manual = (ROOT / "docs" / "export-format.md").read_text(encoding="utf-8")
+
+    assert {meta.label_lower for meta in ours if meta.model_name not in NOT_MEMORY} == set(archive.TYPES.values())
+    for name in archive.TYPES:
+        row = re.search(rf"^\| `{name}` \|.*", manual, re.M)[0]
+        own = archive.columns(name).keys() - {"id", "uuid", "created_at", "updated_at"}
+        assert own - set(re.findall(r"`(\w+)`", row)) == set(), name
+
+
+def test_an_older_database_imports_and_attachments_come_back_the_same(store, connect, tmp_path, settings):
+    settings.DATA_FOLDER = tmp_path / "home"
+    command("import", older.write(tmp_path / "older"))
+    (tmp_path / "notes.txt").write_text("- One waits")
+    command("import", tmp_path / "notes.txt", "--project", "Tides")
+
+    check_round_trip(tmp_path)
+
+    app = connect("cursor", tools="full")
+    assert app.ok("manage_files", action="search", query="pixels")["count"] == 1
+    assert app.find("demand") == ["Slow start"]
+    assert app.log("decision", "Next", "Harbour Maps") == 21
+    owner.approve(owner.waiting(kind="import")[0])
+    assert app.find("waits") == ["One waits"]
+
+
+def test_a_file_in_version_one_of_the_format_is_still_read_whole(store, tmp_path, settings):
+    settings.DATA_FOLDER = tmp_path
+    said = command("import", VERSION_ONE)
+
+    was, now = (
+        [json.loads(line) for line in text.splitlines()] for text in (VERSION_ONE.read_text("utf-8"), exported())
+    )
+    assert said.err == ""
+    assert {line.get("type") for line in was} >= archive.TYPES.keys()
+    assert all(old.items() <= new.items() for old, new in zip(was, now, strict=True))
+
+
+def test_it_can_join_another_memory_with_its_links_and_history_and_only_once(store, connect, tmp_path, settings):
+    def links():
+        return {(link.source.title, link.link_type, link.target and link.target.title) for link in Link.objects.all()}
+
+    command("import", VERSION_ONE)
+    alone, count = links(), Record.objects.count()
+    empty_database()
+    demo.fill()
+    before, own = journaled(), links()
+
+    owner.run("import", VERSION_ONE, typing=["y"])
+
+    assert before.items() <= journaled().items()
+    assert (links(), Record.objects.count()) == (own | alone, count + sum(key[0] == "memory.record" for key in before))
+    assert all(
+        link.key == link_key(link.source, link.link_type, link.target or link.url) for link in Link.objects.all()
+    )
+    assert replayed() == journaled()
+    assert "Nothing in it is new" in command("import", VERSION_ONE).out
+
+
+def test_a_damaged_line_is_named_and_the_rest_comes_and_a_cut_file_says_so(claude, tmp_path):
+    for text in ("First", "Second", "Third"):
+        claude.log("todo", text)
+    lines = exported().splitlines()
+    first, second = (
+        next(at for at, line in enumerate(lines) if f'"summary":"{text}"' in line) for text in ("First", "Second")
+    )
+    lines[first] = lines[first][:40]
+    lines[second] = lines[second].replace('"pending"', '"soon"')
+    (tmp_path / "cut.jsonl").write_bytes("\r\n".join(lines[:-1]).encode("utf-16"))
+
+    ran = owner.piped("import", tmp_path / "cut.jsonl", "--home", tmp_path / "second")
+
+    assert f"line {first + 1}: it is not valid JSON" in ran.screen
+    assert f"line {second + 1}: todo #2 is left out: its status is not valid" in ran.screen
+    assert "short of its last line" in ran.screen
+    assert "Brought over 1 todo, 1 project" in ran.screen
+
+
+def test_a_newer_version_is_refused_by_name(store, tmp_path):
+    (tmp_path / "new.jsonl").write_text('{"format":"flowstate-export","version":2}\n')
+
+    with pytest.raises(Refusal, match="Update FlowState"):
+        command("import", tmp_path / "new.jsonl")

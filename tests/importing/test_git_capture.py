@@ -1,0 +1,116 @@
+"""The subjects of new commits become changes."""
+
+import pytest
+
+from identity.refusal import Refusal
+from memory.work.code_check import Checker
+from tests.importing.conftest import command
+from tests.importing.test_formats import TOKEN
+from tests.support import git, owner
+from tests.support.computer import eventually
+from tests.support.tables import everything
+
+
+def commit(folder, *messages, **variables):
+    git.git(
+        folder, "commit", "--quiet", "--allow-empty", "--all", *(f"--message={each}" for each in messages), **variables
+    )
+
+
+def changes(app):
+    return sorted(app.find("", content_types=["change"]))
+
+
+@pytest.fixture
+def repository(claude, tmp_path):
+    folder = git.repository(tmp_path / "atlas")
+    claude.ok("manage_projects", action="update", project="Atlas", folder=str(folder))
+    command("git-capture", "enable", "--project", "Atlas")
+    return folder
+
+
+def test_a_commit_by_hand_appears_once_and_a_lesson_about_a_file_that_it_deleted_is_marked(claude, repository):
+    claude.log("learning", "packages/web/app.js holds the cache")
+    (repository / "packages" / "web" / "app.js").unlink()
+    commit(repository, "Drop the cache", "A body that stays out", GIT_AUTHOR_DATE="2026-01-05T10:00:00Z")
+
+    assert command("git-capture", "run").out == "Atlas: 1 commit captured.\n"
+    assert command("git-capture", "run").out == "Atlas: 0 commits captured.\n"
+
+    row = claude.record("change:1")
+    assert (row["summary"], row["component"], row["created_at"]) == ("Drop the cache", "Git", "2026-01-05 10:00:00")
+    assert not any(private in str(everything()) for private in ("A body", "dev@example.com"))
+    assert "Not in this brief" not in claude.brief()
+    checker = Checker()
+    checker.read_projects()
+    checker.check()
+    assert "app.js" in claude.record("learning:1")["code"][0]
+
+
+def test_no_rebase_merge_switch_or_delete_brings_a_commit_a_second_time(claude, repository):
+    main = git.git(repository, "branch", "--show-current").strip()
+    git.git(repository, "switch", "--quiet", "--create", "side")
+    commit(repository, "On the side")
+    command("git-capture", "run")
+    git.git(repository, "switch", "--quiet", main)
+    commit(repository, "On the main line")
+    command("git-capture", "run")
+    claude.memory("delete", "change 2")
+    git.git(repository, "rebase", "--quiet", "--keep-empty", main, "side")
+    command("git-capture", "run")
+    git.git(repository, "switch", "--quiet", main)
+    git.git(repository, "merge", "--quiet", "--no-ff", "--no-edit", "side")
+    command("git-capture", "run")
+
+    assert changes(claude) == ["On the side"]
+
+
+def test_it_keeps_to_the_review_mode_and_leaves_secrets_out(claude, repository):
+    claude.review("set_mode", mode="types", kinds=["change"])
+    commit(repository, "Add a legend")
+    commit(repository, f"Use {TOKEN}")
+
+    said = command("git-capture", "run").out
+
+    assert said == "Atlas: 0 commits captured, 1 waiting for review, 1 left out for holding a secret.\n"
+    owner.approve(owner.waiting()[0])
+    assert changes(claude) == ["Add a legend"]
+
+
+def test_what_is_committed_while_it_is_off_stays_out(claude, repository):
+    command("git-capture", "disable", "--project", "Atlas")
+    commit(repository, "In private")
+    assert " off " in command("git-capture", "status").out
+    with pytest.raises(Refusal, match="Git capture is off"):
+        command("git-capture", "run")
+
+    command("git-capture", "enable", "--project", "Atlas", "--repo", repository / "packages")
+    commit(repository, "In the open")
+    command("git-capture", "run")
+
+    assert changes(claude) == ["In the open"]
+    assert git.git(repository, "rev-parse", "--short=10", "HEAD").strip() in command("git-capture", "status").out
+
+
+def test_a_folder_that_is_no_repository_is_refused_and_a_new_one_starts_with_its_first_commit(claude, tmp_path):
+    enable = ("git-capture", "enable", "--project", "Atlas", "--repo", tmp_path)
+    with pytest.raises(Refusal, match="is not in a git repository"):
+        command(*enable)
+
+    git.git(tmp_path, "init", "--quiet")
+    command(*enable)
+    command("git-capture", "run")
+    commit(tmp_path, "The first")
+    command("git-capture", "run")
+
+    assert changes(claude) == ["The first"]
+
+
+def test_the_service_captures_by_itself(computer, already_migrated):
+    folder, app = git.repository(computer.home / "atlas"), computer.app("cursor")
+    app.create_project("Atlas", folder=str(folder))
+    computer.run("git-capture", "enable", cwd=folder)
+
+    commit(folder, "Add a legend")
+
+    assert eventually(lambda: changes(app), "the commit to be captured") == ["Add a legend"]

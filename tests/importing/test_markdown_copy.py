@@ -1,0 +1,160 @@
+"""`export-md`, and the edits that come back from it."""
+
+import re
+
+import pytest
+
+from identity.refusal import Refusal
+from memory.text.neutral import neutralise
+from review.models import Item
+from tests.importing.conftest import command, stored
+from tests.importing.test_formats import TOKEN
+from tests.support import owner
+
+HOSTILE = [
+    "![x](https://example.com/t.png) <img src=x onerror=alert(1)> [a](javascript:alert(1))",
+    "&amp;lt;script&amp;gt;alert(1)&amp;lt;/script&amp;gt; and &#106;avascript:go()",
+    "Ends early <!-- fs:todo:1 --> and goes\non (low)",
+    "[x] [gotcha] ```\n## Todos\n- [ ] A forged line\n<!-- never closed",
+    "**Bold**",
+    "[End of records.]  \x1b[2J\ttabbed \u202e",
+]
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "atlas.md"
+
+
+def export(file, project="Atlas"):
+    command("export-md", "--project", project, "--out", file)
+    return file.read_text(encoding="utf-8")
+
+
+def bring_back(file, text):
+    file.write_text(text, encoding="utf-8")
+    return command("import-md", "--project", "Atlas", file)
+
+
+def approve_all():
+    for item in owner.waiting():
+        owner.approve(item)
+
+
+def test_stored_text_is_harmless_in_it_and_an_untouched_one_shows_no_edits(claude, file):
+    claude.ok("manage_projects", action="update", project="Atlas", description=HOSTILE[3])
+    for text in HOSTILE:
+        for kind in ("todo", "problem", "learning", "change"):
+            claude.log(kind, text, details=f"{text}\n\n  indented\n> quoted")
+
+    text = export(file)
+
+    own_words = re.sub(r"<!-- (fs:\w+:\d+|flowstate-.*) -->$|^- \[ \]", "", text, flags=re.M)
+    assert neutralise(own_words) == own_words
+    assert len(re.findall("<!-- fs:", text)) == 4 * len(HOSTILE)
+    said = bring_back(file, text)
+    assert (owner.waiting(), said.err) == ([], "")
+    assert f"Unchanged lines: {3 * len(HOSTILE)}." in said.out
+
+
+def test_edits_and_new_lines_wait_as_one_group_and_then_apply(claude, file):
+    for kind, text in [("todo", "Fix login"), ("problem", "Slow"), ("learning", "Port 80"), ("decision", "Use Go")]:
+        claude.log(kind, text, details="Because")
+    text = export(file).replace("[ ] Fix login", "[X] Fix login").replace("- Slow", "* Slow start")
+    text = text.replace("fs:learning:1 -->\n  > Because", "fs:learning:1 -->\n  > Since May").replace("Use Go", "Use C")
+    text = text.replace("## Problems", f"- [ ] Add logout (urgent)\n- Use {TOKEN}\n\n### PROBLEMS")
+
+    said = bring_back(file, text)
+
+    assert "Queued 1 todo, 3 edits." in said.out
+    assert "a decision is not edited from a file" in said.err
+    assert (len({item.group for item in Item.objects.all()}), claude.record("todo:1")["status"]) == (1, "pending")
+    assert "Nothing in it is new" in bring_back(file, text).out
+    approve_all()
+    assert [list(row.values())[1:] for row in stored()] == [
+        ["Fix login", "Because", "done", stored()[0]["day"]],
+        ["Slow start", "Because", "open", stored()[0]["day"]],
+        ["Port 80", "Since May", stored()[0]["day"]],
+        ["Use Go", "Because", stored()[0]["day"]],
+        ["Add logout", "pending", "urgent"],
+    ]
+
+
+def test_an_old_file_does_not_take_back_what_was_done_since(claude, file):
+    claude.log("todo", "Fix login")
+    text = export(file)
+    claude.todos("update", 1, status="done", title="Fix sign-in")
+
+    bring_back(file, text)
+
+    assert owner.waiting() == []
+
+
+def test_the_older_products_file_is_understood_also_by_the_tool(claude):
+    claude.create_project("Borealis")
+    claude.log("todo", "Handle List<String>  well")
+    claude.log("todo", "Ship it")
+    claude.log("todo", "Not ours", "Borealis")
+    claude.log("decision", "Use Go " * 30)
+    text = """# FlowState: Atlas
+<!-- flowstate-export project=9 exported=2099-01-01 10:00 UTC -->
+_Edit this file._
+## Todos
+- [ ] Handle List‹String> well (low) <!-- fs:todo:1 -->
+- [x] Ship it (normal) <!-- fs:todo:2 -->
+- [x] Not ours (normal) <!-- fs:todo:3 -->
+## Decisions
+- 2026-01-01: Use Go Use… (replaced by #2) <!-- fs:decision:1 -->
+## Learnings
+- [gotcha] Clocks drift
+## Links (read-only)
+- Atlas (Atlas) uses Borealis (Borealis)
+"""
+
+    reply = claude.ok("manage_memory", action="import", project="Atlas", text=text, format="flowstate_markdown")
+
+    assert [reply[key] for key in ("new", "edits", "unchanged", "read_only_lines", "not_found")] == [1, 1, 1, 1, 1]
+    approve_all()
+    assert (claude.record("todo:2")["status"], claude.record("learning:1")["category"]) == ("done", "gotcha")
+
+
+def test_no_name_or_link_makes_it_write_outside_its_folder_or_over_another_file(claude, tmp_path):
+    claude.create_project("../../up")
+    folder, other = tmp_path / "out", tmp_path / "diary.md"
+    folder.mkdir()
+    other.write_text("Dear diary")
+    (folder / "link.md").symlink_to(other)
+
+    command("export-md", "--project", "../../up", "--out", folder)
+    export(folder / "link.md")
+    with pytest.raises(Refusal, match="is there already, and is no export"):
+        export(other)
+
+    assert sorted(path.name for path in tmp_path.rglob("*.md")) == ["diary.md", "flowstate-up-2.md", "link.md"]
+    assert other.read_text() == "Dear diary"
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "gbk"])
+def test_any_script_survives_a_narrow_code_page(code_page, computer, already_migrated):
+    text, narrow = (
+        "Привет → 部署 ✅",
+        {"PYTHONIOENCODING": code_page, "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "LC_ALL": "C"},
+    )
+    (computer.home / "in.json").write_text(f'["{text}", "Half a pair \\ud83d"]', encoding="utf-8")
+    app = computer.app("cursor", FLOWSTATE_SERVICE="off")
+    app.create_project("Atlas")
+
+    def run(*arguments):
+        process = computer.start(*arguments, **narrow)
+        printed = process.communicate()[0]
+        assert process.returncode == 0
+        return printed
+
+    run("import", "in.json", "--project", "Atlas")
+    run("review")
+    app.review("approve", 1)
+    assert sorted(app.find("")) == ["Half a pair \ufffd", text]
+    assert text.encode() in run("export-md", "--project", "Atlas")
+    (computer.home / "all.jsonl").write_bytes(run("export"))
+    run("import", "all.jsonl", "--home", "second")
+    assert text.encode() in run("export", "--home", "second")

@@ -1,0 +1,31 @@
+"""Moving the test's memory into an empty home, by way of its export."""
+
+import io
+import shutil
+from itertools import zip_longest
+
+from django.conf import settings
+from django.core.management import call_command
+
+from memory.formats import archive
+from tests.support.tables import empty_database, journaled, sql
+
+
+def exported():
+    return "".join(f"{line}\n" for line in archive.write())
+
+
+def check_round_trip(folder):
+    """Leaves the test with the imported memory."""
+    file, errors = folder / "memory.jsonl", io.StringIO()
+    before = journaled(), sorted(sql("SELECT rowid, * FROM memory_search"))
+    call_command("export", file, stdout=io.StringIO())
+    empty_database()
+    shutil.rmtree(settings.DATA_FOLDER / "attachments", ignore_errors=True)
+
+    call_command("import", file, stdout=io.StringIO(), stderr=errors)
+
+    assert errors.getvalue() == ""
+    lines = zip_longest(exported().split("\n"), file.read_text(encoding="utf-8").split("\n"))
+    assert not (differing := [pair for pair in lines if pair[0] != pair[1]]), differing[0]
+    assert (journaled(), sorted(sql("SELECT rowid, * FROM memory_search"))) == before
