@@ -72,7 +72,7 @@ def text_of(value: object) -> str:
 
 def labelled(**parts: object) -> str:
     """Fields that a record has no place for, as lines for its details."""
-    texts = {name.replace("_", " ").capitalize(): text_of(value) for name, value in parts.items()}
+    texts = {name.replace("_", " ").capitalize(): text_of(value) for name, value in parts.items() if value is not None}
     return "\n".join(f"{label}: {text}" for label, text in texts.items() if text)
 
 

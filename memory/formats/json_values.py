@@ -163,7 +163,9 @@ def _is_wrapping(found: Value | Remark) -> bool:
 
 
 def _checked(value: object, brackets: int, name: str) -> object:
-    level = [value] if brackets > MOST_LEVELS else []
+    if brackets <= MOST_LEVELS:
+        return value
+    level = [value]
     for _ in range(MOST_LEVELS):
         inner = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
         if not (level := [item for items in inner for item in items]):

@@ -17,9 +17,11 @@ from memory.journal.removals import Removal, in_chunks
 from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.recall import index
+from memory.safekeeping import bulk
 from memory.text import limits
 
 RECEIPT_ENTRIES = 20
+_NO_ENTRY = RowChange()
 
 Row = TypeVar("Row", bound=Journaled)
 
@@ -67,8 +69,7 @@ class OpenChange:
 
     def put_back(self, rows: Sequence[Journaled]) -> None:
         """Insert rows of one model exactly as they are, keys and times included."""
-        if rows:
-            type(rows[0])._default_manager.bulk_create(rows)
+        bulk.insert(rows)
         for row in rows:
             self._note(row, None, snapshots.take(row))
         index.follow_new(rows)
@@ -108,7 +109,8 @@ class OpenChange:
         if not self.entry.event:
             self.is_about(row, Event.CREATED if before is None else Event.EDIT)
         self.rows.append(
-            RowChange(
+            bulk.like(
+                _NO_ENTRY,
                 model=row._meta.label_lower,
                 key=row.pk,
                 record_type=row.record_type,
@@ -125,7 +127,7 @@ class OpenChange:
             self.entry.save(force_insert=True)
             for row in self.rows:
                 row.change = self.entry
-            RowChange.objects.bulk_create(self.rows)
+            bulk.insert(self.rows)
 
 
 def lock(project: Project | None) -> AbstractContextManager[None]:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Collection
 from datetime import date
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -11,20 +12,33 @@ from django.db import models
 
 Snapshot = dict[str, Any]
 
+_PLAIN = (str, int, type(None))
+_as_json = json.JSONEncoder(sort_keys=True, default=str).encode
+
 
 def take(row: models.Model, names: Collection[str] | None = None) -> Snapshot:
     """The named fields, or all of them, as JSON values keyed by column attribute (`project_id`, not `project`)."""
     return {
-        field.attname: _exact(field.value_from_object(row))
-        for field in row._meta.concrete_fields
-        if not field.generated and (names is None or field.name in names or field.attname in names)
+        attname: value if isinstance(value := getattr(row, attname), _PLAIN) else _exact(value)
+        for name, attname in _stored(type(row))
+        if names is None or name in names or attname in names
     }
 
 
 def values(model: type[models.Model], snapshot: Snapshot) -> dict[str, Any]:
     """Back to what the fields held. A field that the model has gained since keeps its default."""
-    fields = {field.attname: field for field in model._meta.concrete_fields}
+    fields = _by_attribute(model)
     return {name: None if value is None else fields[name].to_python(value) for name, value in snapshot.items()}
+
+
+@cache
+def _stored(model: type[models.Model]) -> list[tuple[str, str]]:
+    return [(field.name, field.attname) for field in model._meta.concrete_fields if not field.generated]
+
+
+@cache
+def _by_attribute(model: type[models.Model]) -> "dict[str, models.Field[Any, Any]]":
+    return {field.attname: field for field in model._meta.concrete_fields}
 
 
 def _exact(value: object) -> object:
@@ -36,4 +50,4 @@ def _exact(value: object) -> object:
 
 def digest(*parts: object) -> str:
     """For noticing that something has changed, without keeping a copy of it."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
+    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:24]

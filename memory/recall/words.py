@@ -57,6 +57,9 @@ def index_words(text: str) -> str:
     words: list[str] = []
     others: list[str] = []
     for run in _runs(text):
+        if run.isascii() and run.islower() and "_" not in run:  # Most words, and there is nothing to do for them.
+            words.append(run)
+            continue
         parts = _parts(run)
         words += parts
         if _UNSPACED_START.match(run):

@@ -6,7 +6,7 @@ Every pattern runs in time linear in the text.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from identity.refusal import Refusal
 
@@ -47,6 +47,7 @@ _ASSIGNMENT = re.compile(
     r"""(?:(?P<quote>["'`])(?P<quoted>[^\s"'`]{1,200})|(?P<bare>(?:(?!&\w{1,30}=)[^\s"'`,;]){1,200}))""",
     re.I,
 )
+_IN_EVERY_LABEL = ("pass", "secret", "token", "key")
 _AUTHORIZATION = re.compile(r"\b(?:Bearer|Authorization: ?Basic) +([\w.~+/=-]{16,})", re.I | re.A)
 _URL_PASSWORD = re.compile(r"://([^\s/:@]{0,200}+):(?!\d{2,5}[?#])([^\s/@]{1,200}+)@")
 _LONG_HEX = re.compile(r"(?<![\w/\\-])(?:0x)?[0-9a-f]{64,}+(?![\w/\\-])", re.I | re.A)
@@ -82,7 +83,18 @@ def find(text: str) -> str | None:
     for match in _KNOWN.finditer(text):
         if match.lastindex and not re.search("x{8}", match[0], re.I):
             return list(_KNOWN_FORMATS)[match.lastindex - 1]
-    return next((kind for kind, finder in _FINDERS.items() if any(finder(text))), None)
+    folded = text.casefold()
+    has_long_word = max(map(len, text.split()), default=0) >= 32
+    # Each with what it cannot match without, which costs a tenth as much to look for.
+    finders = [
+        ("password in a URL", _url_passwords, "://" in text),
+        ("bearer token", _authorizations, "bearer" in folded or "basic" in folded),
+        ("password or key assignment", _assignments, any(map(folded.__contains__, _IN_EVERY_LABEL))),
+        ("long hexadecimal key", _long_hex, has_long_word),
+        ("card number", _cards, True),
+        ("random-looking string", _random_runs, has_long_word),
+    ]
+    return next((kind for kind, finder, may_match in finders if may_match and any(finder(text))), None)
 
 
 def without(text: str) -> str:
@@ -170,13 +182,3 @@ def _looks_random(run: str) -> bool:
     return (
         mixed_case and few_separators and len(pieces) >= 6 and in_words < len(run) / 2 and len(run) / len(pieces) < 3.2
     )
-
-
-_FINDERS: dict[str, Callable[[str], Iterator[bool]]] = {
-    "password in a URL": _url_passwords,
-    "bearer token": _authorizations,
-    "password or key assignment": _assignments,
-    "long hexadecimal key": _long_hex,
-    "card number": _cards,
-    "random-looking string": _random_runs,
-}

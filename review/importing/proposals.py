@@ -1,11 +1,10 @@
 """Importing from other tools: their records wait in the review queue."""
 
-import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import islice
+from itertools import count, islice
+from uuid import UUID, uuid4
 
-from django.db import connection
 from django.utils import timezone
 
 from identity.actor import Actor
@@ -17,6 +16,7 @@ from memory.formats.readers import instructions
 from memory.formats.recognition import Contents
 from memory.formats.sources import Document
 from memory.models import Project
+from memory.safekeeping import bulk
 from memory.text import limits, names, secrets
 from memory.work import projects
 from review import batches, intake, queue
@@ -109,14 +109,14 @@ class Proposals:
         item.details = limits.shorten("\n".join(self.report.skipped()), limits.DETAILS)
         item.group = self.group * (pile != PERSONAL)
         staged, counted = staging.entries(project.pk, pile), self.report.on_progress("Queueing", sum(kinds.values()))
+        pattern = ImportEntry(batch=item.uuid, project_id=project.pk)
+        # Counted up from a random one, so that a chunk touches a few pages of each index on them, not one for each row.
+        uuids = (UUID(int=number) for number in count(uuid4().int >> 32 << 32))
         try:
             while chunk := list(islice(staged, ENTRIES_AT_ONCE)):
-                ImportEntry.objects.bulk_create(
-                    ImportEntry(batch=item.uuid, project_id=project.pk, **entry._asdict()) for entry in chunk
-                )
+                bulk.insert([bulk.like(pattern, record=next(uuids), **entry._asdict()) for entry in chunk])
                 for _ in range(sum(not entry.is_link for entry in chunk)):
                     counted()
-                time.sleep(0 if connection.in_atomic_block or len(chunk) < ENTRIES_AT_ONCE else batches.PAUSE_SECONDS)
             self._note(queue.put(item, actor=self.actor))
         except (Refusal, KeyboardInterrupt):
             batches.entries(item).delete()

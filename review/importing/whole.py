@@ -29,7 +29,7 @@ from memory.formats.sources import Document
 from memory.models import Change, Journaled, Leftover, Project, RowChange, Rule, snapshots
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.recall import index
-from memory.safekeeping import copies, files
+from memory.safekeeping import bulk, copies, files
 from memory.text import names
 from memory.work import links
 from review import batches
@@ -236,7 +236,7 @@ class Writer:
         with transaction.atomic():
             for model in dict.fromkeys(row._meta.model for row in rows):
                 own = [row for row in rows if type(row) is model]
-                model.objects.bulk_create(own)
+                bulk.insert(own)
                 index.follow_new([row for row in own if isinstance(row, Journaled)])
 
     def _give_up(self, line: Line, why: str) -> None:

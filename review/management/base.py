@@ -152,7 +152,7 @@ class DecidingCommand(Command):
 
 
 def finish_import(item: Item, name: str) -> None:
-    total = batches.unsettled(item).count()
+    total = batches.about_left(item)
     with progress.bar(name, total) as bar:
         batches.finish(item, lambda left: bar.update(total - left - bar.n))
 

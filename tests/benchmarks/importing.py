@@ -47,8 +47,8 @@ def measure(computer, name, window, *arguments):
     threading.Thread(target=process.stdout.read, daemon=True).start()
     started, peak, waits = time.perf_counter(), 0, [0]
     while process.poll() is None:
-        with suppress(psutil.Error, ValueError):
-            peak = max(peak, *(child.memory_info().rss for child in psutil.Process(process.pid).children()))
+        with suppress(psutil.Error):
+            peak = max([peak, *(child.memory_info().rss for child in psutil.Process(process.pid).children())])
         before = time.perf_counter()
         if window:
             window.log("change", f"Meanwhile {before}", "Borealis")

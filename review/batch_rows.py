@@ -1,0 +1,110 @@
+"""The records and links that an import's entries stand for."""
+
+from collections import Counter as Tally
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from identity.actor import Actor
+from memory.journal import OpenChange
+from memory.models import Component, Counter, Kind, Link, LinkType, Record
+from memory.safekeeping import bulk
+from memory.work import components, links, records
+from review.models import ImportEntry, Item
+
+
+class Entry(NamedTuple):
+    pk: int
+    is_left_out: bool
+    is_link: bool
+    key: str
+    record: UUID
+    data: dict[str, Any]
+
+
+class Chunk:
+    """It is read and made ready without the lock."""
+
+    def __init__(self, item: Item, entries: QuerySet[ImportEntry]) -> None:
+        self.item, self.entries = item, [Entry(*row) for row in entries.values_list(*Entry._fields)]
+        wanted = [entry for entry in self.entries if not entry.is_left_out]
+        pattern = Record(project_id=item.project_id, author_id=item.author_id)
+        self._records = {entry.key: self._record(pattern, entry) for entry in wanted if not entry.is_link}
+        self._links = [entry.data for entry in wanted if entry.is_link]
+
+    def is_still(self, entries: QuerySet[ImportEntry]) -> bool:
+        return list(entries.values_list("pk", "is_left_out")) == [entry[:2] for entry in self.entries]
+
+    def save(self, change: OpenChange, actor: Actor) -> None:
+        if self._records:
+            self._save_records(change, actor)
+        if self._links:
+            self._save_links(change)
+
+    def _record(self, pattern: Record, entry: Entry) -> Record:
+        data = dict(entry.data)
+        at = datetime.fromisoformat(data.pop("at")) if "at" in data else self.item.created_at
+        due = date.fromisoformat(data.pop("due")) if "due" in data else None
+        row = bulk.like(pattern, uuid=entry.record, due_date=due, created_at=at, updated_at=at, **data)
+        row.fresh_at = records.freshness(row.kind, row.summary, row.details, at)
+        return row
+
+    def _saved(self, keys: Sequence[str]) -> QuerySet[ImportEntry]:
+        """Those whose record is there, by this import or by another of the project's."""
+        is_there = Exists(Record.objects.filter(uuid=OuterRef("record")))
+        return ImportEntry.objects.filter(is_there, project=self.item.project_id, key__in=keys)
+
+    def _save_records(self, change: OpenChange, actor: Actor) -> None:
+        there = set(self._saved(list(self._records)).values_list("key", flat=True))
+        rows = [row for key, row in self._records.items() if key not in there]
+        last = {kind: Counter.objects.take(kind, count) for kind, count in Tally(row.kind for row in rows).items()}
+        general = None
+        for row in reversed(rows):
+            row.number, last[row.kind] = last[row.kind], last[row.kind] - 1
+            if row.kind in (Kind.CHANGE, Kind.PROBLEM):
+                general = general or components.find_or_add(
+                    change, self.item.project, Component.DEFAULT_NAME, actor=actor
+                )
+                row.component = general
+        change.put_back(rows)
+
+    def _ends(self) -> dict[str, Record]:
+        """By their entries' keys. Only what a link needs to know of them is read."""
+        named = self._saved([data[end] for data in self._links for end in ("from", "to")])
+        keys = dict(named.values_list("record", "key"))
+        found = Record.objects.filter(uuid__in=named.values("record"))
+        columns = found.values("id", "uuid", "kind", "number", "project_id", "replaced_by_id")
+        pattern = Record()
+        ends = (bulk.like(pattern, **each) for each in columns)
+        return {keys[end.uuid]: end for end in ends if end.project_id == self.item.project_id}
+
+    def _save_links(self, change: OpenChange) -> None:
+        """Staging has checked them for cycles. One whose end was left out, or whose place is taken, is passed over."""
+        ends, project, new = self._ends(), self.item.project_id, []
+        sources = [ends[data["from"]].pk for data in self._links if data["from"] in ends]
+        taken = {spot for link in Link.objects.live().filter(from_record__in=sources) for spot in _spots(link)}
+        for data in self._links:
+            source, target, link_type = ends.get(data["from"]), ends.get(data["to"]), data["link_type"]
+            if not (source and target):
+                continue
+            if link_type == LinkType.SUPERSEDES:
+                target.refresh_from_db()
+                if target.replaced_by_id or Record(pk=target.pk, replaced_by=source).obstacle():
+                    continue
+                change.update(target, replaced_by=source)
+            link = Link(project_id=project, to_project_id=project, author_id=self.item.author_id, link_type=link_type)
+            link.from_record, link.to_record, link.key = source, target, links.key(source, link_type, target)
+            if link_type == LinkType.SUPERSEDES and target.links_in.live().filter(link_type=link_type).exists():
+                continue
+            if links.takes(link_type, source.kind, target.kind) and taken.isdisjoint(_spots(link)):
+                taken.update(_spots(link))
+                new.append(link)
+        change.put_back(new)
+
+
+def _spots(link: Link) -> list[object]:
+    """What no second live link may share with it."""
+    return [link.key, *[link.from_record_id] * (link.link_type == LinkType.SUBTASK_OF)]
