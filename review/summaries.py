@@ -11,8 +11,8 @@ from django.utils import timezone
 from identity.actor import Actor, flowstate
 from identity.refusal import Refusal
 from memory import journal
+from memory.chunks import in_chunks
 from memory.journal import undo
-from memory.journal.removals import in_chunks
 from memory.models import Change, Event, Journaled, Kind, Note, Project, RowChange, Session
 from memory.recall import lookup
 from memory.recall.prepared import Query, prepared

@@ -27,10 +27,10 @@ from memory.models import (
     Tagged,
 )
 from memory.models.links import End
-from memory.models.records import short_name
 from memory.recall import former_files, search
 from memory.recall.former_files import Tied
 from memory.recall.prepared import Query, prepared
+from memory.recall.search import Scope
 from memory.text import evidence
 from memory.text.limits import one_line
 from memory.work import links
@@ -81,6 +81,12 @@ def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
         for side in (conflict.older_id, conflict.newer_id):
             _add(found[side], "unsettled", conflict.title)
     return found
+
+
+def beside(scope: Scope, records: Sequence[Record]) -> dict[int, Row]:
+    """What a search shows with each record: its solution and, unless it is of the past, its warnings."""
+    solutions, warned = scope.solutions(records), warnings([] if scope.as_of else records)
+    return {record.pk: solved(solutions.get(record.pk)) | warned[record.pk] for record in records}
 
 
 def _add(row: Row, key: str, value: str) -> None:
@@ -257,7 +263,7 @@ def _whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
 def _record(row: Record) -> Row:
     return filled(
         id=row.number,
-        formerly=row.former_number and short_name(row.kind, row.former_number),
+        formerly=row.former_name,
         kind=row.kind,
         summary=row.summary,
         details=row.details,

@@ -13,7 +13,8 @@ from django.utils import timezone
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.journal.removals import Removal, in_chunks
+from memory.chunks import in_chunks
+from memory.journal.removals import Removal
 from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.recall import index

@@ -1,23 +1,15 @@
 """What goes with a row when it is deleted, read from the models' own `on_delete`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from django.db import models
 
+from memory.chunks import in_chunks
 from memory.models import Journaled, journaled_models, snapshots
-
-T = TypeVar("T")
-
-CHUNK = 900
-"""Keys to a query, within the number of parameters that any SQLite accepts."""
-
-
-def in_chunks(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + CHUNK] for start in range(0, len(items), CHUNK))
 
 
 @cache

@@ -9,8 +9,9 @@ from django.apps import apps
 from django.db import IntegrityError, models, transaction
 
 from identity.actor import Actor
+from memory.chunks import in_chunks
 from memory.journal.changes import OpenChange
-from memory.journal.removals import Removal, in_chunks, is_essential, references, unreferenced
+from memory.journal.removals import Removal, is_essential, references, unreferenced
 from memory.models import Claim, Journaled, Leftover, Record, RowChange, journaled_models, snapshots
 
 

@@ -195,6 +195,10 @@ class Record(Tagged):
     def words(self) -> tuple[str, str]:
         return self.summary, self.details
 
+    @property
+    def former_name(self) -> str:
+        return short_name(self.kind, self.former_number) if self.former_number else ""
+
     def obstacle(self) -> str:
         newer = self.replaced_by_id
         while newer not in (None, self.pk):

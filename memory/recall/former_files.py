@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from memory.chunks import KEYS_TO_A_QUERY
 from memory.code import names
 from memory.models import FormerFile, Record
 from memory.recall.prepared import Query, prepared
 from memory.text.limits import one_line
 
 SHOWN = 2
-NAMES_TO_A_QUERY = 900
 
 
 class Tied(NamedTuple):
@@ -44,7 +44,7 @@ def labels(records: Iterable[Tied]) -> dict[int, list[str]]:
         # The files of an unmerged branch are not those that were looked at.
         own = [each for each in records if each.project == project and not each.unmerged_branch]
         named = {each.pk: [*dict.fromkeys([*each.files, *names.in_text(each.text)])] for each in own}
-        wanted = [*{name for paths in named.values() for path in paths for name in _spellings(path)}][:NAMES_TO_A_QUERY]
+        wanted = [*{name for paths in named.values() for path in paths for name in _spellings(path)}][:KEYS_TO_A_QUERY]
         fates = dict(FormerFile.objects.filter(project=project, name__in=wanted).values_list("name", "now_at"))
         for pk, paths in named.items():
             former = [name for path in paths for name in [*filter(fates.__contains__, _spellings(path))][:1]]

@@ -117,13 +117,8 @@ def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str
         skips_meaning = mode == MEANING or (mode == BOTH and bool(current.choice()))
         note = "Matched by words: the past is not searched by meaning." * skips_meaning
         return replace(_in_the_past(scope, scope.past, terms, limit, offset), note=note)
-    vectors, trouble = current.state() if mode != WORDS else current.State()
-    if vectors and (words.is_quoted(query) or not vectors.model.can_read(query)):
-        vectors, trouble = None, "it cannot take a query like this one" * (mode == MEANING)
-    elif mode == MEANING and not (vectors or trouble):
-        trouble = "it is off (`flowstate meaning enable`)"
+    vectors, trouble = _vectors_for(query, mode)
     mode, note = mode if vectors else WORDS, f"Matched by words, and not by meaning: {trouble}." * bool(trouble)
-
     matches = index.leading(terms, scope.within, limit=POOL) if mode != MEANING else []
     hits = ranking.blended(matches, query, scope.within, vectors) if vectors else ranking.by_words(matches)
     if not matches and mode != MEANING and (typos := _with_a_typo(scope, query)):
@@ -168,6 +163,16 @@ def matches_elsewhere(scope: Scope, query: str) -> list[tuple[Project, int]]:
     counts = index.count_by_project(terms, Within(None, scope.kinds))
     others = Project.objects.visible_to(scope.actor).exclude(pk=scope.project.pk)
     return sorted(((other, counts[other.pk]) for other in others if other.pk in counts), key=lambda pair: -pair[1])
+
+
+def _vectors_for(query: str, mode: str) -> current.State:
+    """With the reason for there being none, if the caller would expect some."""
+    state = current.state() if mode != WORDS else current.State()
+    if state.vectors and (words.is_quoted(query) or not state.vectors.model.can_read(query)):
+        return current.State(trouble="it cannot take a query like this one" * (mode == MEANING))
+    if mode == MEANING and not any(state):
+        return current.State(trouble="it is off (`flowstate meaning enable`)")
+    return state
 
 
 def _with_a_typo(scope: Scope, query: str) -> list[Hit]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from identity.actor import Actor
-from memory.journal.removals import in_chunks
+from memory.chunks import in_chunks
 from memory.models import Component, Kind, Link, Project, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall import index, words

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from memory.chunks import in_chunks
 from memory.code import checkouts
 from memory.code.checkouts import Checkout
 from memory.code.git import MAIN_NAMES, GitError, Repository
-from memory.journal.removals import in_chunks
 from memory.models import Folder, FormerFile, Record, Revision, Session
 from memory.work import folders
 

@@ -24,6 +24,12 @@ def locate(folder: str, *, actor: Actor) -> Folder | None:
     return next((tie for place in places if (tie := _tie_at(place, ties))), None)
 
 
+def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
+    """The folder's path on this computer, if it belongs to the project."""
+    tie = locate(folder, actor=actor)
+    return paths.local(folder) if tie and tie.project_id == project.pk else None
+
+
 def bind(project: Project, folder: str, *, only_this_part: bool = False, actor: Actor) -> Saved[Folder]:
     with journal.change(actor, project=project) as change:
         tie = write(change, project, folder, only_this_part=only_this_part, actor=actor)

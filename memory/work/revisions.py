@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from identity.actor import Actor
-from memory.code import checkouts, names, paths
+from memory.code import checkouts, names
 from memory.code.checkouts import Checkout
 from memory.models import Folder, Project, Revision, Session
 from memory.recall.prepared import Query, prepared
@@ -34,7 +34,6 @@ def _checkout(project: Project, actor: Actor) -> Checkout | None:
     named = actor.session and Session.objects.filter(pk=actor.session).values_list("folder", flat=True).first()
     if named:
         return checkouts.checkout_of(Path(named))
-    tie = folders.locate(actor.folder, actor=actor)
-    if tie and tie.project_id == project.pk and (path := paths.local(actor.folder)):
+    if path := folders.working_copy(project, actor.folder, actor=actor):
         return checkouts.checkout_of(path)
     return checkouts.checkout_of(Path(tied[0][0])) if actor.is_app and len(tied) == 1 else None

@@ -3,6 +3,7 @@
 from identity.actor import flowstate
 from identity.refusal import Refusal
 from memory import journal
+from memory.formats.legacy.questions import UNPLACED
 from memory.models import Event, Kind, Project, Record
 from memory.recall import lookup
 from memory.work import edits
@@ -15,9 +16,7 @@ ACTOR = flowstate("older FlowState")
 
 
 def put_anew() -> None:
-    for item in (
-        Item.objects.pending().filter(basis=kinds.older.UNPLACED).select_related("project", "target").order_by("pk")
-    ):
+    for item in Item.objects.pending().filter(basis=UNPLACED).select_related("project", "target").order_by("pk"):
         with journal.change(ACTOR, project=item.project) as change:
             try:
                 asked = _request(item)

@@ -2,16 +2,16 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
-from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import transaction
 from django.db.models import CASCADE
 
 from identity.models import Author
+from memory.chunks import in_chunks
 from memory.formats import archive
 from memory.formats.archive import Line
 from memory.models import Change, Counter, Journaled, Kind, Record, RowChange, snapshots
@@ -58,12 +58,6 @@ class State(StrEnum):
 class Place(NamedTuple):
     state: State
     key: int
-
-
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    items = iter(items)
-    while chunk := list(islice(items, size)):
-        yield chunk
 
 
 def _needs(key: Any) -> bool:
@@ -128,7 +122,7 @@ class Plan:
         for name in KEYED:
             model = archive.model_of(name)
             if (name in TWINS or issubclass(model, Journaled)) and model.objects.exists():
-                for chunk in chunks(self.run("SELECT fields FROM lines WHERE type = ?", [name]), LOOKUP):
+                for chunk in in_chunks(self.run("SELECT fields FROM lines WHERE type = ?", [name]), LOOKUP):
                     self._recognise(name, [json.loads(text) for (text,) in chunk])
                 self.place.cache_clear()
         self.database.executescript(
@@ -305,7 +299,7 @@ class Plan:
         with transaction.atomic():
             Counter.objects.skip_to(kind, max(stated, highest))
         self.run("CREATE TABLE coming AS SELECT number " + coming, [kind])
-        for chunk in chunks((number for (number,) in self.run("SELECT number FROM coming ORDER BY 1")), 900):
+        for chunk in in_chunks(number for (number,) in self.run("SELECT number FROM coming ORDER BY 1")):
             taken = {*Record.objects.filter(kind=kind, number__in=chunk).values_list("number", flat=True)}
             taken |= {
                 *RowChange.objects.filter(record_type=kind, record_id__in=chunk).values_list("record_id", flat=True)

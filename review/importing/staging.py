@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from django.db.models import Q
 from django.utils import timezone
 
+from memory.chunks import KEYS_TO_A_QUERY
 from memory.formats import dates, fitting
 from memory.formats.found import Found, Remark, paragraphs
-from memory.journal.removals import CHUNK
 from memory.models import Category, Kind, LinkType, Project, Record, snapshots
 from memory.models.links import WAITING
 from memory.text import limits, secrets
@@ -186,10 +186,10 @@ class Staging:
     def _drop_logged(self, project: Project) -> None:
         """Only of what is known by its words alone: two issues may well have one title."""
         unnamed = "FROM found WHERE project = ? AND key = words"
-        few = self.database.execute(f"SELECT data {unnamed} LIMIT {CHUNK}", [project.pk]).fetchall()
+        few = self.database.execute(f"SELECT data {unnamed} LIMIT {KEYS_TO_A_QUERY}", [project.pk]).fetchall()
         logged = (
             project.records.filter(summary__in=[json.loads(data)["summary"] for (data,) in few])
-            if len(few) < CHUNK
+            if len(few) < KEYS_TO_A_QUERY
             else project.records.all()
         )
         same = ((project.pk, _words(*texts)) for texts in logged.values_list("kind", "summary", "details").iterator())

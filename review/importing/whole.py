@@ -22,6 +22,7 @@ from identity import private_files
 from identity.actor import Actor
 from identity.models import Pause
 from identity.refusal import Refusal
+from memory.chunks import in_chunks
 from memory.formats import archive, legacy, sqlite_files
 from memory.formats.archive import Line
 from memory.formats.found import Remark, UnreadableError
@@ -34,7 +35,7 @@ from memory.text import names
 from memory.work import links
 from review import batches
 from review.importing import older_questions
-from review.importing.plan import KEYED, Plan, State, chunks
+from review.importing.plan import KEYED, Plan, State
 from review.importing.renumbering import DanglingError, Renumbering
 from review.importing.report import Report
 
@@ -150,7 +151,7 @@ class Writer:
                 self._history()
             elif name != "row_change":
                 # A rule has to see those before it, to know whether there is room.
-                for chunk in chunks(self.plan.new_lines(name), 1 if name == "rule" else batches.CHUNK):
+                for chunk in in_chunks(self.plan.new_lines(name), 1 if name == "rule" else batches.CHUNK):
                     self._save([(line, [row]) for line in chunk if (row := self._row(line))])
         for fields, _ in self.plan.keyless("pause"):
             Pause.objects.get_or_create(name=fields["name"], defaults=snapshots.values(Pause, fields))

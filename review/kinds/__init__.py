@@ -1,5 +1,6 @@
 """One handler for each kind of item. A new kind also needs a row in `review.policy`."""
 
+from memory.formats.legacy.questions import UNPLACED
 from memory.models import Kind
 from review.kinds import (
     cleanup,
@@ -37,4 +38,4 @@ HANDLERS: dict[str, Handler] = {
 
 
 def of(item: Item) -> Handler:
-    return older.Unplaced() if item.basis == older.UNPLACED else HANDLERS[item.kind]
+    return older.Unplaced() if item.basis == UNPLACED else HANDLERS[item.kind]

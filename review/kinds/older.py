@@ -6,9 +6,6 @@ from memory.journal import OpenChange
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled
 from review.models import Item, ItemKind
 
-UNPLACED = "unplaced"
-"""The `basis` that the reader of an older database gives such an item."""
-
 
 class Unplaced(Handler):
     def title(self, item: Item) -> str:

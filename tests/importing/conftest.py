@@ -1,58 +1,6 @@
-import io
-from dataclasses import dataclass
-
 import pytest
-from django.core.management import call_command
 
-from memory.models import Link, Record
-from review import batches
-from review.models import Item
-from tests.support import owner
-
-
-@dataclass
-class Said:
-    out: str
-    err: str
-
-
-def command(*arguments):
-    """In this process, and so without a terminal."""
-    out, err = io.StringIO(), io.StringIO()
-    call_command(arguments[0].replace("-", "_"), *map(str, arguments[1:]), stdout=out, stderr=err)
-    return Said(out.getvalue(), err.getvalue())
-
-
-def approve_imports():
-    for item in Item.objects.pending().filter(kind="import").order_by("pk"):
-        batches.finish(owner.approve(item.pk).item)
-
-
-def stored(project="Atlas"):
-    """What a user would compare. The date is left out where it is only that of the import."""
-    rows = Record.objects.filter(project__name=project).select_related("replaced_by").order_by("pk")
-    started = Item.objects.filter(kind="import").values_list("created_at", flat=True)
-    return [
-        {
-            name: value
-            for name, value in {
-                "kind": row.kind,
-                "summary": row.summary,
-                "details": row.details,
-                "status": row.standing,
-                "urgency": row.urgency.replace("normal", "").replace("medium", ""),
-                "category": row.category.replace("other", ""),
-                "day": "" if row.created_at in started else f"{row.created_at:%Y-%m-%d}",
-                "due": str(row.due_date or ""),
-            }.items()
-            if value
-        }
-        for row in rows
-    ]
-
-
-def links():
-    return sorted((link.source.title, link.link_type, link.target.title) for link in Link.objects.live())
+from tests.support.imports import approve_imports, command
 
 
 @pytest.fixture

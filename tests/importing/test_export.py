@@ -12,9 +12,9 @@ from memory.formats import archive
 from memory.models import Link, Record
 from memory.work.links import key as link_key
 from review import demo
-from tests.importing.conftest import command
 from tests.support import older, owner
 from tests.support.environment import ROOT
+from tests.support.imports import command
 from tests.support.tables import empty_database, journaled, replayed
 from tests.support.transfer import check_round_trip, exported
 

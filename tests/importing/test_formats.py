@@ -12,8 +12,8 @@ from identity.refusal import Refusal
 from memory.formats import sources
 from memory.models import Record
 from review.models import ImportEntry, Item
-from tests.importing.conftest import command, links, stored
 from tests.importing.samples import SAMPLES, learning, lines, pipeline_database
+from tests.support.imports import command, links, stored
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 

@@ -4,10 +4,10 @@ import pytest
 
 from identity.refusal import Refusal
 from memory.work.code_check import Checker
-from tests.importing.conftest import command
 from tests.importing.test_formats import TOKEN
 from tests.support import git, owner
 from tests.support.computer import eventually
+from tests.support.imports import command
 from tests.support.tables import everything
 
 

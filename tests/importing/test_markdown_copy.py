@@ -7,9 +7,9 @@ import pytest
 from identity.refusal import Refusal
 from memory.text.neutral import neutralise
 from review.models import Item
-from tests.importing.conftest import command, stored
 from tests.importing.test_formats import TOKEN
 from tests.support import owner
+from tests.support.imports import command, stored
 
 HOSTILE = [
     "![x](https://example.com/t.png) <img src=x onerror=alert(1)> [a](javascript:alert(1))",

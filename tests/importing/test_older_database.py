@@ -10,9 +10,9 @@ from identity.refusal import Refusal
 from memory.models import Link, Record, RowChange
 from review.importing import whole
 from review.models import Item
-from tests.importing.conftest import command
 from tests.importing.test_formats import zipped
 from tests.support import older, owner
+from tests.support.imports import command
 from tests.support.tables import journaled, replayed, sql
 
 HARBOUR = "Harbour Maps"
@@ -292,6 +292,8 @@ def test_where_a_number_is_taken_the_former_one_still_finds_the_record(claude, d
         "D13",
         "HARBOUR-maps",
     )
+    assert f"Also: decision #{moved['id']} in HARBOUR-maps, which was D13" in command("search", "D13").out
+    assert "formerly D13" in command("search", f"D{moved['id']}").out
     assert claude.record("D14")["summary"] == "Host in Oslo"
     assert claude.ok("search", query="D12", project=HARBOUR)["results"][0]["replaced_by"] == moved["id"]
     assert (

@@ -11,11 +11,11 @@ from identity.refusal import Refusal
 from memory.models import Change, Record
 from review import batches
 from review.models import ImportEntry, Item
-from tests.importing.conftest import approve_imports, command, stored
 from tests.importing.samples import SAMPLES, lines
 from tests.importing.test_formats import TOKEN
 from tests.support import git, owner
 from tests.support.computer import eventually
+from tests.support.imports import approve_imports, command, stored
 from tests.support.tables import everything, journaled, replayed, sql
 
 NOTES = {"notes.txt": "- Tiles are cached\n- Zoom is capped\n"}

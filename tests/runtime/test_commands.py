@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 
 import httpx2
 import pytest
@@ -112,3 +113,10 @@ def test_everything_is_written_inside_the_data_folder_and_only_for_the_owner(com
     written = [computer.folder, *computer.folder.rglob("*")]
     assert {"memory.sqlite3-wal", "signing-key", "shared-token", "flowstate.log"} <= {path.name for path in written}
     assert {stat.S_IMODE(path.stat().st_mode) for path in written} == {0o600, 0o700}
+
+
+def test_python_m_flowstate_is_not_misled_by_the_working_folders_packages(computer):
+    (computer.home / "identity").mkdir()
+    (computer.home / "identity/__init__.py").write_text("raise SystemExit('the wrong one')")
+
+    assert "not running" in computer.run("-m", "flowstate", "status", command=[sys.executable]).stdout

@@ -38,8 +38,7 @@ class Command(everyday.Command):
         else:
             found = search.by_query(scope, query, limit=limit) if query else search.newest(scope, limit=limit)
 
-        warnings, solutions = rows.warnings([] if scope.as_of else found.records), scope.solutions(found.records)
-        beside = {each.pk: rows.solved(solutions.get(each.pk)) | warnings[each.pk] for each in found.records}
+        beside = rows.beside(scope, found.records)
         if as_json:
             results = [rows.uncut(record) | beside[record.pk] for record in found.records]
             listed = {
@@ -53,8 +52,12 @@ class Command(everyday.Command):
             return
         if found.note:
             self.say(found.note)
-        if named and len(named) == 1:
-            self.show(named[0], beside[named[0].pk])
+        if named and (meant := search.meant(named, query)):
+            self.show(meant, beside[meant.pk])
+            for other in (each for each in named if each != meant):
+                self.say(
+                    f"Also: {other.reference} in {other.project.name}, which was {other.former_name} before its import."
+                )
         elif found.records:
             headings = ["Id", "Project", "Date", "Status", "Summary"]
             self.stdout.write(
@@ -73,6 +76,7 @@ class Command(everyday.Command):
     def show(self, record: Record, beside: Row) -> None:
         facts: list[object] = [record.project.name, record.component, record.standing, record.author, record.revision]
         facts += [timezone.localdate(record.created_at), *self.labels(beside)]
+        facts += [record.former_name and f"formerly {record.former_name}"]
         self.say(f"{record.reference}: {', '.join(str(fact) for fact in facts if fact)}")
         solved = f"Solved: {beside['solution']}" if "solution" in beside else ""
         self.print_lines("\n\n".join(filter(None, [record.summary, record.details, solved, ", ".join(record.files)])))

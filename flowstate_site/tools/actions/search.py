@@ -105,8 +105,7 @@ def _listed(call: Call, scope: Scope, query: str | None, found: Found, offset: i
 
 
 def _beside(scope: Scope, records: list[Record], found: Found) -> dict[int, Row]:
-    solutions, warnings = scope.solutions(records), rows.warnings([] if scope.as_of else records)
-    beside = {record.pk: rows.solved(solutions.get(record.pk)) | warnings[record.pk] for record in records}
+    beside = rows.beside(scope, records)
     for pk in beside.keys() & found.hits.keys() if found.mode in (find.BOTH, find.MEANING) else ():
         hit = found.hits[pk]
         ways = ["meaning"] * (hit.likeness >= ranking.ALIKE_ENOUGH) + ["keyword"] * hit.by_words

@@ -48,8 +48,7 @@ def read_brief(
         lines.append("No project has exactly the name you gave, so this one is a guess. Check it before you write.")
     elif by == "folder name" and call.actor.on_this_computer:
         lines.append("Found by the folder's name alone. If it is right, give manage_projects update that `folder`.")
-    tie = folders.locate(folder, actor=call.actor)
-    clone = paths.local(folder) if tie and tie.project_id == found.pk else None
+    clone = folders.working_copy(found, folder, actor=call.actor)
     visit = bookkeeping.visit(found, call.actor, str(clone or ""))
     where = partial(pointers.for_brief, call, found.pk)
     text = briefing.write(

@@ -12,6 +12,7 @@ from memory.models.records import PRIORITIES
 from memory.text import evidence, limits
 
 UNPLACED = "unplaced"
+"""The `basis` of an item that the queue has yet to put into today's form."""
 """The `basis` of a question that has to be put anew, against the rows as they are once they have come over."""
 
 ROUTES = {"popup": "popup", "terminal": "terminal", "card": "card", "chat": "chat", "agent": "chat"}

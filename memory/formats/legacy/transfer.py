@@ -102,7 +102,7 @@ class Transfer:
         if is_journaled:
             if _without_secrets(made) or getattr(made, "value", "") == secrets.LEFT_OUT:
                 yield Remark(0, f"a secret in {made.reference} was left out", is_secret=True)
-            rest = [row for field in _texts(type(made)) for row in self._overflow(made, field)]
+            rest = [row for field in _texts(made._meta.model) for row in self._overflow(made, field)]
         for row in [made, *rest]:
             fields = snapshots.take(row)
             yield Line(archive.type_of(row._meta.label_lower) or "", fields)
@@ -144,7 +144,7 @@ def _without_secrets(made: Journaled) -> bool:
         return secrets.without(fitting.storable(value)) if isinstance(value, str) and value else value
 
     had_any = False
-    for field in _texts(type(made)):
+    for field in _texts(made._meta.model):
         value = field.value_from_object(made)
         if value and (clean := cleared(value)) != value:
             setattr(made, field.attname, clean)
@@ -155,6 +155,6 @@ def _without_secrets(made: Journaled) -> bool:
 @cache
 def _texts(model: type[Journaled]) -> list[Any]:
     """The fields that hold a user's words."""
-    kinds = models.TextField | models.CharField | models.JSONField
+    kinds = (models.TextField, models.CharField, models.JSONField)
     worded = (field for field in model._meta.concrete_fields if isinstance(field, kinds) and not field.choices)
     return [field for field in worded if field.name not in NOT_TEXT]
