@@ -5,6 +5,7 @@ Nothing is unpacked under its own name, so no name in a ZIP can lead anywhere.
 
 import io
 import os
+import re
 import stat
 import zipfile
 import zlib
@@ -24,6 +25,8 @@ MOST_BYTES = 200 * 1024 * 1024
 HEAD = 16_384
 NEVER_ENTERED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ".obsidian", ".trash"}
 
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
+"""Left in what was saved from a terminal."""
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _FAULTS = (OSError, EOFError, RuntimeError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
@@ -54,11 +57,12 @@ class Document:
     def lines(self) -> Iterator[str]:
         with self.text() as file:
             for line in file:
-                yield line.removesuffix("\n").lstrip("\ufeff")  # Files that were joined have a mark each.
+                # Files that were joined have a mark each.
+                yield _COLOUR.sub("", line).removesuffix("\n").lstrip("\ufeff")
 
     def head(self) -> str:
         with self.text() as file:
-            return file.read(HEAD)
+            return _COLOUR.sub("", file.read(HEAD))
 
     def starts_with(self, *marks: bytes) -> bool:
         with self.open() as file:

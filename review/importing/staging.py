@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -259,8 +260,12 @@ class Staging:
 
 
 def _words(kind: str, summary: str, details: str) -> str:
-    return snapshots.digest(kind, " ".join(f"{summary} {details}".split()))
+    return snapshots.digest(kind, _plain(summary, details))
 
 
 def _state(data: dict[str, Any]) -> list[object]:
-    return [" ".join(f"{data['summary']} {data.get('details', '')}".split()), data.get("status")]
+    return [_plain(data["summary"], data.get("details", "")), data.get("status")]
+
+
+def _plain(summary: str, details: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(f"{summary} {details}".split()))

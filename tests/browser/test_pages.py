@@ -4,27 +4,12 @@ import signal
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import Demo, check_accessible, check_layout, on_both_screens
+from tests.browser.conftest import Demo, check_layout, on_both_screens
+from tests.browser.steps import check, go, press
 from tests.support import hostile
 from tests.support.computer import PATIENCE
 
 pytestmark = pytest.mark.slow
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
-
-
-def go(page, name):
-    press(page, name, "link")
-
-
-def check(page):
-    """In light and in dark. It is also what waits for the page to be there."""
-    page.wait_for_load_state()
-    for scheme in ("dark", "light"):
-        page.emulate_media(color_scheme=scheme)
-        check_accessible(page)
 
 
 def opened(page):

@@ -293,3 +293,21 @@ def test_past_a_hundred_levels_nothing_is_imported(files, bring):
         bring(files)
 
     assert not ImportEntry.objects.exists()
+
+
+def test_colour_codes_and_decomposed_accents_make_no_other_record(bring):
+    bring({"memories.txt": "\x1b[32m[2026-03-02] - Lives in Z\u00fcrich\x1b[0m\n"})
+    bring({"memories.txt": "[2026-03-02] - Lives in Zu\u0308rich\n"})
+
+    assert stored() == [{"kind": "learning", "summary": "Lives in Z\u00fcrich", "day": "2026-03-02"}]
+
+
+def test_a_priority_is_read_in_any_spelling_or_reported(bring):
+    issues = [
+        {"id": str(n), "title": "Port", "issue_type": "task", "priority": p} for n, p in enumerate([0.0, "P0", "n/a"])
+    ]
+
+    said = bring({"issues.jsonl": lines(*issues)})
+
+    assert [row.get("urgency") for row in stored()] == ["critical", "critical", None]
+    assert "line 3: its priority" in said.err

@@ -43,6 +43,8 @@ def read(document: Document) -> Iterator[Found | Remark]:
         elif fields.get("_type") == "memory":
             yield Found(text=text_of(fields.get("value")), heading=text_of(fields.get("key")), line=each.line)
         elif text_of(fields.get("id")) and (text_of(fields.get("title")) or fields.get("status") == "tombstone"):
+            if _priority(fields) not in ("", *PRIORITIES):
+                yield Remark(each.line, "its priority is none of 0 to 4, and is taken as normal")
             yield _issue(fields, each.line)
         else:
             yield Remark(each.line, "it is neither a memory nor an issue with an id and a title")
@@ -68,13 +70,17 @@ def _issue(fields: dict[str, Any], line: int) -> Found:
         text=text_of(fields.get("title")),
         details=paragraphs(text_of(fields.get("description")), facts, *comments),
         status=STATUSES.get(status, ("", ""))[kind == Kind.PROBLEM],
-        priority=PRIORITIES.get(text_of(fields.get("priority")).lstrip("Pp"), Priority.NORMAL),
+        priority=PRIORITIES.get(_priority(fields), Priority.NORMAL),
         when=fields.get("created_at"),
         version=fields.get("updated_at"),
         due=fields.get("due_at"),
         ties=ties,
         left_out_as="deleted" if status == "tombstone" else "internal to beads" if is_internal else "",
     )
+
+
+def _priority(fields: dict[str, Any]) -> str:
+    return text_of(fields.get("priority")).lstrip("Pp").removesuffix(".0")
 
 
 def _comment(fields: dict[str, Any]) -> str:
