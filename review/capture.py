@@ -68,9 +68,8 @@ def run(capture: Capture) -> Captured:
     """As an app does: the review mode holds its changes, and a pause stops it."""
     actor = Actor(app=APP, identified_by=IdentifiedBy.SELF_REPORTED, machine=this_machine(), tool=APP)
     pauses.check(actor)
-    last = last_captured(capture)
     try:
-        commits = Repository(Path(capture.path)).commits_since([*capture.baseline, *([last.commit] if last else [])])
+        commits = _new_commits(capture)
     except GitError as error:
         raise _failed(Path(capture.path), error) from error
     done = Captured()
@@ -103,6 +102,17 @@ class Watcher:
                 except Refusal as refusal:  # It is tried again at the next commit.
                     logger.warning("Git capture of project #%s did not run (%s).", capture.project_id, refusal.code)
                 self._seen[capture.pk] = signs
+
+
+def _new_commits(capture: Capture) -> list[Commit]:
+    repository, last = Repository(Path(capture.path)), last_captured(capture)
+    commits = repository.commits_since([*capture.baseline, *([last.commit] if last else [])])
+    if not (commits and capture.baseline):
+        return commits
+    if not repository.existing(capture.baseline):  # The history was rewritten, and only the dates can tell.
+        return [commit for commit in commits if commit.time > capture.updated_at.timestamp()]
+    rebased = {(commit.time, commit.subject) for commit in repository.left_behind(capture.baseline)}
+    return [commit for commit in commits if (commit.time, commit.subject) not in rebased]
 
 
 def _log(project: Project, commit: Commit, done: Captured, actor: Actor) -> None:

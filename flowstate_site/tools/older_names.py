@@ -51,6 +51,7 @@ def _as_text(value: object) -> str:
 
 def _conversation(given: Arguments) -> Arguments:
     decisions = [each for each in arguments.as_list(given.pop("key_decisions", [])) if not arguments.is_blank(each)]
+    given["kind"] = "decision" if decisions else "learning"
     given["summary"] = decisions.pop(0) if decisions else given.pop("user_prompt_summary", None)
     if arguments.is_blank(given.get("details")):
         given["details"] = given.pop("user_prompt_summary", None)
@@ -106,7 +107,7 @@ NAMES: dict[str, Now | dict[str, Now]] = {
         **_actions("manage_sessions", list_sessions="list", list_conversations="conversations"),
         "log_conversation": Now(
             "log_work",
-            {"kind": "decision"},
+            {},
             {"assistant_response_summary": "details", "session_id": None, "tokens_used": None},
             also=_conversation,
         ),

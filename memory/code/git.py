@@ -69,9 +69,19 @@ class Repository:
 
     def commits_since(self, known: list[str]) -> list[Commit]:
         """Those that lead to what is checked out and to none of these, oldest first. Without merges."""
-        excluded = "".join(f"^{name}\n" for name in known if re.fullmatch("[0-9a-f]{7,64}", name))
+        return self._commits(["HEAD", *(f"^{name}" for name in self.existing(known))])
+
+    def left_behind(self, known: list[str]) -> list[Commit]:
+        """Those that lead to these and not to what is checked out, as after a rebase."""
+        return self._commits([*self.existing(known), "^HEAD"])
+
+    def existing(self, names: list[str]) -> list[str]:
+        given = "".join(f"{name}\n" for name in names if re.fullmatch("[0-9a-f]{7,64}", name))
+        return self._run("rev-list", "--no-walk", "--ignore-missing", "--stdin", given=given).split() if given else []
+
+    def _commits(self, revisions: list[str]) -> list[Commit]:
         wanted = ["--ignore-missing", "--no-merges", "--reverse", "--encoding=UTF-8", "-z", "--format=%H %at %s"]
-        listed = self._run("log", *wanted, "--stdin", "HEAD", "--", given=excluded).split("\0")
+        listed = self._run("log", *wanted, "--stdin", "--", given="\n".join([*revisions, ""])).split("\0")
         fields = (f"{line} ".split(" ", 2) for line in listed if line)
         return [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
 

@@ -67,6 +67,7 @@ TYPES = {
 """Each after those that it refers to."""
 FILE, END = "file", "end"
 
+FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"')
 _HEADER = re.compile(rf'"format"\s*:\s*"{FORMAT}"')
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

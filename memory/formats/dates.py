@@ -33,7 +33,7 @@ def read(value: object, *, day_first: bool | None = None) -> datetime:
         if re.fullmatch(r"\d{9,13}(?:\.\d+)?", text):
             return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
         moment = _parsed(text, day_first)
-        if not 1970 <= moment.year < 9000:
+        if not 1970 <= moment.year < 9000 or re.search(r"[+-](?:2[4-9]|[3-9]\d):?\d\d$", text * (":" in text)):
             raise OverflowError
     except (OverflowError, OSError, parser.ParserError) as error:
         raise ValueError("its date is not understood") from error
@@ -47,7 +47,9 @@ def _parsed(text: str, day_first: bool | None) -> datetime:
     if parts := _YEAR_LAST.match(text):
         day_first = parts[2] == "." or day_first
         if day_first is None and max(int(parts[1]), int(parts[3])) <= 12 and int(parts[1]) != int(parts[3]):
-            raise ValueError("its date can be read in two ways: give --dates day-first or month-first")
+            raise ValueError(
+                "its date can be read in two ways: to settle that, reject this import and repeat it with --dates"
+            )
     try:
         return datetime.fromisoformat(text)
     except ValueError:

@@ -29,6 +29,8 @@ class Found:
     """None if the file does not say."""
     name: str = ""
     """Its id at its source. Without one it is known by its words."""
+    is_name_shown: bool = True
+    """False for one that a reader has made up."""
     heading: str = ""
     when: object = None
     """A date, in any spelling."""

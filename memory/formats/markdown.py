@@ -5,9 +5,9 @@ A Markdown library would want the whole file in memory, and would not know the b
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import yaml
@@ -17,6 +17,7 @@ from memory.formats.sources import Document
 
 FRONT_MATTER_LINES = 300
 WRAPPED_AT = 60
+LONGEST_LEAD = 200
 
 _BULLET = re.compile(r"(\s*+)(?:[-*+\u2013\u2014]\s+|[•◦▪▫‣·●○■□➤►→\u2043\uf0b7]\s*|\(?\d{1,6}[.)]\s+)(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
@@ -57,6 +58,8 @@ class Block:
         return "\n".join(line[indent:] for line in self.more).strip("\n")
 
 
+_END = Block(Is.HEADING, 0, [])
+
 Numbered = Iterator[tuple[int, str]]
 
 
@@ -91,6 +94,33 @@ def blocks(
             held = block if block.lines else None  # A rule only parts two blocks.
         follows_gap = False
     yield from [held] if held else []
+
+
+def under_headings(all_blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
+    """What is neither heading nor comment, each with the heading above it. A title is no heading.
+
+    A sentence that is only set like a heading, with nothing under it, counts as text. A line that leads into a list
+    is put before each of its items, which might otherwise say the opposite.
+    """
+    above: list[Block] = []
+    lead = None
+    for block, following in pairwise(chain((each for each in all_blocks if each.what is not Is.COMMENT), [_END])):
+        lead = lead if block.what is Is.ITEM else None
+        if block.what is Is.HEADING:
+            above = [each for each in above if each.level < block.level]
+            is_bare = following.what is Is.HEADING and following.level <= block.level
+            if not (is_bare and block.level > 1 and len(block.text.split()) > 2):
+                above += [block] * (block.level > 1)
+                continue
+            block = replace(block, what=Is.TEXT)
+        elif block.what is Is.TEXT and following.what is Is.ITEM and _leads_in(block):
+            lead = block.text
+            continue
+        yield replace(block, lines=[lead, *block.lines]) if lead else block, above[-1].text if above else ""
+
+
+def _leads_in(block: Block) -> bool:
+    return block.text.rstrip("*_ ").endswith(":") and not block.more and len(block.text) <= LONGEST_LEAD
 
 
 def without_comments(text: str) -> str:

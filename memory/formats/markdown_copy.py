@@ -31,6 +31,7 @@ USAGE = (
     "your edits to the review queue. Leave the markers at the ends of the lines._"
 )
 
+SIGN = re.compile(r"^<!-- flowstate-export project=", re.M)
 _EXPORT = re.compile(r"<!--\s*flowstate-export project=\d+(?: exported=(\d{4}-\d\d-\d\d \d\d:\d\d))?")
 _EXACTLY = re.compile(r"<!-- flowstate-as-of (\d{4}-[\d-]{5}T[\d:.]{8,15}\+00:00) -->")
 _MARKER = re.compile(rf"<!--\s*fs:({'|'.join(Kind.values)}):(\d{{1,9}})\s*-->")
@@ -135,6 +136,8 @@ def _found(kind: Kind, text: str, line: int) -> Found:
     found = Found(kind=kind, text=text, line=line)
     if kind == Kind.TODO and (tick := _TICK.match(text)):
         found.text, found.status = text[tick.end() :], Record.Status.DONE if tick[1].strip() else Record.Status.PENDING
+    if kind == Kind.PROBLEM and (tick := _TICK.match(text)):
+        found.text, found.status = text[tick.end() :], Record.Status.SOLVED if tick[1].strip() else ""
     if kind == Kind.TODO and (priority := _PRIORITY.search(found.text)):
         found.text, found.priority = found.text[: priority.start()], PRIORITIES[priority[1]]
     if kind == Kind.LEARNING and (category := _CATEGORY.match(text)):

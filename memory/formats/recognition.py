@@ -104,27 +104,40 @@ def _sort(document: Document, contents: Contents) -> bool:
     elif archive.recognises(document) or markdown_copy.recognises(document):
         (contents.whole if archive.recognises(document) else contents.copies).append(document)
         return True
-    elif instructions.recognises(document):
-        reader = instructions
-    elif json_values.looks_like_json(document):
-        if _TRANSCRIPT.search(head) or _TRANSCRIPT_NAME.fullmatch(document.path.name):
-            raise UnreadableError(TRANSCRIPTS)
-        reader = next((each for each in OF_JSON if each.recognises(document)), None)
     else:
-        reader = next((each for each in OF_TEXT if each.recognises(document)), None)
+        reader = _of_text(document)
     contents.readable += [(document, reader)] if reader else []
     return reader is not None
+
+
+def _of_text(document: Document) -> Reader | None:
+    if instructions.recognises(document):
+        return instructions
+    if document.is_alone and pasted.is_mostly_dated(document) and not flowly.recognises(document):
+        return pasted
+    if json_values.looks_like_json(document):
+        reader = next((each for each in OF_JSON if each.recognises(document)), None)
+        is_like_one = _TRANSCRIPT.search(document.head()) and reader not in (memory_server, beads)
+        if is_like_one or _TRANSCRIPT_NAME.fullmatch(document.path.name):
+            raise UnreadableError(TRANSCRIPTS)
+        return reader
+    readers = (each for each in OF_TEXT if not (each is pasted and document.source.is_repository))
+    return next((each for each in readers if each.recognises(document)), None)
 
 
 def _sort_unsigned(documents: list[Document], contents: Contents) -> None:
     """A note without signs is what those around it are. A repository's own files are no memories."""
     readers = {reader for _, reader in contents.readable}
     has_anything = bool(readers or contents.whole or contents.copies)
+    notes = sum(reader is basic_memory for _, reader in contents.readable)
+    of_decisions = {document.path.parent for document, reader in contents.readable if reader is decision_records}
     for document in documents:
         is_json = document.path.suffix.lower() not in NOTES or json_values.looks_like_json(document)
         if document.is_alone:
             contents.readable.append((document, json_list if json_values.looks_like_json(document) else pasted))
-        elif not is_json and basic_memory in readers:
+        elif document.path.parent in of_decisions and decision_records.is_named_so(document):
+            contents.readable.append((document, decision_records))
+        elif not is_json and notes and (notes >= len(documents) or not document.source.is_repository):
             contents.readable.append((document, basic_memory))
         elif not is_json and not (has_anything or document.source.is_repository):
             contents.readable.append((document, pasted))

@@ -182,3 +182,8 @@ def _looks_random(run: str) -> bool:
     return (
         mixed_case and few_separators and len(pieces) >= 6 and in_words < len(run) / 2 and len(run) / len(pieces) < 3.2
     )
+
+
+def could_be_one(value: str) -> bool:
+    """For what is labelled as a secret: one longish word, and no path, address or variable's name."""
+    return bool(re.fullmatch(r"(?![$%~/]|\w+://|[A-Z_]+$)\S{8,}", value))

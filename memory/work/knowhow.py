@@ -67,6 +67,9 @@ def _check(row: Variable | Method) -> None:
     limits.check_text("name", row.name, limits.NAME)
     if isinstance(row, Variable):
         secrets.check("value", f"{row.name}={row.value}")  # Apart, neither would look like a password.
+        if row.is_secret and secrets.could_be_one(row.value):
+            message = "That value is marked as a secret, and does not only say where one is kept."
+            raise Refusal("secret_detected", message, 'Write such as "in 1Password" or "$DB_PASSWORD".', field="value")
         others: Any = row.project.variables.filter(category=row.category)
     else:
         others = row.project.methods.all()

@@ -21,6 +21,7 @@ class Comparison:
     def __init__(self, document: Document, project: Project, report: Report, actor: Actor) -> None:
         self.document, self.project, self.report, self.actor = document, project, report, actor
         moment, self.is_ours = markdown_copy.exported_at(document)
+        self._exported_at = moment
         then = Past(moment, [project.pk]).changed(Record) if moment else []
         self._as_exported = {record.pk: record for record in then}
 
@@ -54,7 +55,8 @@ class Comparison:
         # The older FlowState knew a record by the number that it had there.
         for field in ("number",) if self.is_ours else ("former_number", "number"):
             for record in Record.objects.filter(kind=line.kind, **{field: line.number}).for_display():
-                if record.project_id == self.project.pk:
+                is_later = self._exported_at and record.created_at > self._exported_at and not self.is_ours
+                if record.project_id == self.project.pk and not is_later:
                     return record
         return None
 
@@ -69,6 +71,7 @@ def _differences(line: Marked, record: Record) -> dict[str, Any]:
         values["summary"] = fitting.storable(found.text.strip())
     if found.details.strip() and not is_same(found.details, record.details):
         values["details"] = fitting.storable(found.details.strip())
-    if found.status and (found.status == Record.Status.DONE) == record.is_open:
+    is_ticked = found.status and not (record.kind == Kind.PROBLEM and record.summary.lstrip().startswith("["))
+    if is_ticked and (found.status not in Record.OPEN) == record.is_open:
         values["status"] = found.status
     return values

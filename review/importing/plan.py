@@ -162,6 +162,10 @@ class Plan:
         query = f"SELECT count(*) FROM rows WHERE type = ? AND state IN ({', '.join('?' * len(states))})"
         return int(self.run(query, [name, *states]).fetchone()[0])
 
+    def in_other_versions(self, name: str) -> Iterator[Line]:
+        query = "SELECT fields, line FROM rows JOIN lines USING (type, id) WHERE type = ? AND state = 'other'"
+        return (Line(name, json.loads(text), number) for text, number in self.run(query, [name]))
+
     def deleted_here(self) -> int:
         """The records that came over before, and that their source still has."""
         query = "SELECT count(*) FROM rows JOIN lines USING (type, id) WHERE type = 'record' AND state = 'gone'"
@@ -269,8 +273,10 @@ class Plan:
             chunk = list(matched.values())
 
     def _known_as(self, name: str, fields: Snapshot, row: Any) -> None:
-        compared = [column for column in ("uuid", "updated_at") if column in fields]
+        compared = [column for column in ("uuid", "updated_at", "status", "summary") if column in fields]
         state = State.SAME if snapshots.take(row, compared).items() <= fields.items() else State.OTHER
+        if name == "record" and fields.get("replaced_by_id") and not row.replaced_by_id:
+            state = State.OTHER
         self.run("UPDATE rows SET state = ?, key = ? WHERE type = ? AND id = ?", [state, row.pk, name, fields["id"]])
         self.keeps_ids &= row.pk == fields["id"]
         if name == "record":

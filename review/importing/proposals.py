@@ -1,7 +1,7 @@
 """Importing from other tools: their records wait in the review queue."""
 
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import count, islice
 from uuid import UUID, uuid4
 
@@ -27,6 +27,7 @@ from review.models import ImportEntry, Item, ItemKind
 from review.queue import Queued
 
 ENTRIES_AT_ONCE = 1_000
+NO_RULE = "Some lines are too long, or too many, to be proposed as hard rules. They come in as learnings only."
 TWICE = "Apps load these files by themselves, so in the brief they take room a second time."
 
 
@@ -36,7 +37,7 @@ class Proposals:
     ) -> None:
         """Unless the project `is_named`, what a source keeps under the name of one of ours goes to that."""
         self.project, self.is_named, self.options, self.report, self.actor = project, is_named, options, report, actor
-        self.group = f"import-{timezone.localtime():%Y-%m-%d-%H%M%S}"
+        self.group = f"import-{timezone.localtime():%Y-%m-%d-%H%M%S}-{uuid4().hex[:4]}"
         self._targets: dict[str, Project] = {}
         self._edits: list[Item] = []
 
@@ -102,6 +103,7 @@ class Proposals:
         what = f"{self.options.origin or ', '.join(self.report.formats)} ({source_name})"
         what += " that may be personal" if pile == PERSONAL else f", under {pile}" * bool(pile)
         item = Item(project=project, kind=ItemKind.IMPORT, payload={"kinds": kinds})
+        item.payload |= {"follows": sorted(earlier)} if (earlier := staging.follows[project.pk, pile]) else {}
         item.summary, item.fold = (
             limits.one_line(secrets.without(what.encode(errors="replace").decode().replace("\0", "")), 300),
             item.uuid.hex,
@@ -124,12 +126,14 @@ class Proposals:
 
     def _propose_rule(self, project: Project, text: str, *, dry_run: bool) -> None:
         """Each is a question of its own. One that is too long, or too many, still comes in as a learning."""
-        with suppress(Refusal):
+        try:
             if dry_run:
                 self.report.rules += len(text) <= limits.RULE
             elif isinstance(asked := intake.add_rule(project, text, actor=self.actor), Queued):
                 self.report.rules += 1
                 self._note(asked)
+        except Refusal:
+            self.report.notes += [NO_RULE] * (NO_RULE not in self.report.notes)
 
     def _note(self, queued: Queued) -> None:
         self.report.items.append(queued.item)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import count
 from typing import Any, NamedTuple
 
 from django.db.models import Q
@@ -41,13 +42,15 @@ class Staged(NamedTuple):
 class Staging:
     def __init__(self, options: Options, report: Report) -> None:
         self.options, self.report = options, report
+        self.follows: dict[tuple[int, str], set[str]] = defaultdict(set)
+        """By project and pile: the waiting imports whose records it links to."""
         self.database = sqlite3.connect("")
         self.database.executescript(
             """
             CREATE TABLE found (project, key, pile, version, left_out, words, kind, data, ties, rule, file, line,
                                 UNIQUE (project, key));
             CREATE TABLE links (project, pile, key, data, UNIQUE (project, key));
-            CREATE TABLE known (project, key, kind, PRIMARY KEY (project, key));
+            CREATE TABLE known (project, key, kind, waits_in, ties, file, line, PRIMARY KEY (project, key));
             """
         )
 
@@ -81,13 +84,13 @@ class Staging:
                     "category": Category.OTHER,
                     "summary": fitting.continued(summary, place, len(parts)),
                 }
-            own_key = snapshots.digest(key, place) if place > 1 else key
+            own_key = _part(key, place) if place > 1 else key
             own_ties = [(own_key, LinkType.PART_OF, key)] if place > 1 else ties
             words = _words(own["kind"], own["summary"], part)
             row = [project.pk, own_key, found.pile, self._version(found), found.left_out_as, words, own["kind"]]
-            self._insert(
-                [*row, json.dumps(own), json.dumps(own_ties) if own_ties else "", found.may_be_rule, file, found.line]
-            )
+            row += [json.dumps(own), json.dumps(own_ties) if own_ties else "", found.may_be_rule, file, found.line]
+            if not self._insert(row) or found.left_out_as:
+                return
 
     def sort_out(self, projects: list[Project]) -> None:
         """Drop what is not to come in, or is here already, and work out the links of the rest."""
@@ -118,15 +121,20 @@ class Staging:
         for project, data in self.database.execute("SELECT project, data FROM found WHERE rule ORDER BY rowid"):
             yield project, json.loads(data)["summary"]
 
-    def _insert(self, row: list[object]) -> None:
-        """Of two with one key, the later version stays."""
-        if not self.database.execute("INSERT OR IGNORE INTO found VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", row).rowcount:
-            self.report.duplicates += 1
-            self.database.execute(
-                """UPDATE found SET (pile, version, left_out, words, kind, data, ties, rule, file, line) =
-                (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) WHERE project = ?1 AND key = ?2 AND version < ?4""",
-                row,
-            )
+    def _insert(self, row: list[Any]) -> bool:
+        """Of two with one key, the later version stays. False if that is the other."""
+        run = self.database.execute
+        if run("INSERT OR IGNORE INTO found VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", row).rowcount:
+            return True
+        self.report.duplicates += 1
+        later = """UPDATE found SET (pile, version, left_out, words, kind, data, ties, rule, file, line) =
+            (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) WHERE project = ?1 AND key = ?2 AND version < ?4"""
+        if not run(later, row).rowcount:
+            return False
+        for place in count(2):  # The further parts of the earlier one.
+            if not run("DELETE FROM found WHERE (project, key) = (?, ?)", [row[0], _part(row[1], place)]).rowcount:
+                break
+        return True
 
     def _fields(self, found: Found, file: str) -> tuple[dict[str, Any], str]:
         """With a line for the details that keeps any date that cannot be used."""
@@ -162,7 +170,7 @@ class Staging:
             return 0
 
     def _origin(self, found: Found, file: str, format_name: str, heading: str) -> str:
-        places = [file * (file != "the text"), found.name * (found.name not in file), heading]
+        places = [file * (file != "the text"), found.name * found.is_name_shown, heading]
         where = secrets.without(fitting.storable(", ".join(filter(None, places))))
         return limits.one_line(": ".join(filter(None, [self.options.origin or format_name, where])), limits.ORIGIN)
 
@@ -176,13 +184,19 @@ class Staging:
         earlier = ImportEntry.objects.filter(
             Q(batch__in=standing.values("uuid")) | survives, project=project, is_link=False
         )
-        for key, data in earlier.values_list("key", "data").iterator():
-            self.database.execute("INSERT OR IGNORE INTO known VALUES (?, ?, ?)", [project.pk, key, data["kind"]])
-            same = "FROM found WHERE project = ? AND key = ?"
-            for (now,) in self.database.execute(f"SELECT data {same}", [project.pk, key]).fetchall():
-                self.database.execute(f"DELETE {same}", [project.pk, key])
+        waiting = set(standing.filter(status=Item.Status.PENDING).values_list("uuid", flat=True))
+        run, same = self.database.execute, "FROM found WHERE project = ? AND key = ?"
+        for key, data, batch in earlier.values_list("key", "data", "batch").iterator():
+            found = run(f"SELECT data, ties, file, line {same}", [project.pk, key]).fetchone()
+            now, ties, file, line = found or ("", "", "", 0)
+            known = [project.pk, key, data["kind"], str(batch) * (batch in waiting), ties, file, line]
+            run("INSERT OR IGNORE INTO known VALUES (?, ?, ?, ?, ?, ?, ?)", known)
+            if now:
+                run(f"DELETE {same}", [project.pk, key])
                 self.report.duplicates += 1
-                self.report.changed += _state(json.loads(now)) != _state(data)
+                if _state(json.loads(now)) != _state(data):
+                    self.report.changed += 1
+                    self.report.remark(file, Remark(line, "it has changed since its import, and is not updated"))
 
     def _drop_logged(self, project: Project) -> None:
         """Only of what is known by its words alone: two issues may well have one title."""
@@ -197,28 +211,28 @@ class Staging:
         self.report.duplicates += max(0, self.database.executemany(f"DELETE {unnamed} AND key = ?", same).rowcount)
 
     def _link(self, project: Project) -> None:
-        kind_of = " UNION ALL ".join(
-            f"SELECT kind FROM {each} WHERE project = ?1 AND key = ?2" for each in ("found", "known")
-        )
-        tied = "SELECT pile, ties, file, line FROM found NOT INDEXED WHERE project = ? AND ties != ''"
+        end_of = """SELECT kind, pile, NULL FROM found WHERE project = ?1 AND key = ?2
+            UNION ALL SELECT kind, NULL, waits_in FROM known WHERE project = ?1 AND key = ?2"""
+        # One that is here already may be all that tells of its link to a new one.
+        tied = """SELECT TRUE, ties, file, line FROM found NOT INDEXED WHERE project = ?1 AND ties != ''
+            UNION ALL SELECT FALSE, ties, file, line FROM known NOT INDEXED WHERE project = ?1 AND ties != ''"""
         self.database.executescript(
             """
             DROP TABLE IF EXISTS edges;
             CREATE TABLE edges (family, source, target, key, file, line, PRIMARY KEY (family, source, target));
             """
         )
-        for pile, ties, file, line in self.database.execute(tied, [project.pk]):
+        for is_new, ties, file, line in self.database.execute(tied, [project.pk]):
             for source, link_type, target in json.loads(ties):
-                kinds = [
-                    row[0]
-                    for end in (source, target)
-                    for row in self.database.execute(kind_of, [project.pk, end]).fetchall()
-                ]
-                if len(kinds) < 2:
+                ends = [row for end in (source, target) for row in self.database.execute(end_of, [project.pk, end])]
+                kinds, pile = [end[0] for end in ends], next((end[1] for end in ends if end[1] is not None), None)
+                if len(ends) < 2 and is_new:
                     self.report.remark(
                         file, Remark(line, f"its {link_type} link leads to something that is not imported")
                     )
+                if len(ends) < 2 or pile is None:
                     continue
+                self.follows[project.pk, pile].update(end[2] for end in ends if end[2])
                 # Any kind can be replaced. Other links that the two kinds do not take become plain ones.
                 if link_type != LinkType.SUPERSEDES and not links.takes(link_type, kinds[0], kinds[-1]):
                     is_part = link_type == LinkType.SUBTASK_OF
@@ -257,6 +271,10 @@ class Staging:
                 elif path:
                     path.popitem()
         run("DROP TABLE walked")
+
+
+def _part(key: str, place: int) -> str:
+    return snapshots.digest(key, place)
 
 
 def _words(kind: str, summary: str, details: str) -> str:

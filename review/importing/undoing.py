@@ -18,7 +18,11 @@ def find(item_id: int, actor: Actor) -> Item:
 
 def check(item: Item) -> None:
     if item.status != Item.Status.APPROVED:
-        raise Refusal("nothing_to_undo", f"Import #{item.pk} is {item.status}.", "Only an approved one is saved.")
+        raise Refusal(
+            "nothing_to_undo",
+            f"Import #{item.pk} {'still waits' if item.is_pending else 'was turned down or undone'}.",
+            "Only an approved one is saved.",
+        )
 
 
 def take_back(item: Item, by: Decider) -> Item:

@@ -39,6 +39,8 @@ from review.importing.plan import KEYED, Plan, State
 from review.importing.renumbering import DanglingError, Renumbering
 from review.importing.report import Report
 
+TOLD_APART = ("record", "rule", "review_item")
+"""The owner is told of each of these that is here in another version."""
 NOT_COUNTED = (
     "author",
     "revision",
@@ -66,6 +68,9 @@ def bring(
         for line, lacking in plan.drop_orphans():
             report.remark(document.path, Remark(line.number, f"{_named(line)} is left out: its {lacking} is not there"))
         _count(plan, report)
+        for line in (line for name in TOLD_APART for line in plan.in_other_versions(name)):
+            if line.fields.get("status") != "pending" or line.type != "review_item":
+                report.remark(document.path, Remark(line.number, f"{_named(line)} differs here, and stays as it is"))
         has_news = any(plan.count(name, State.NEW) for name in KEYED if name not in ("author", "change", "row_change"))
         if not dry_run and (has_news or plan.lacks_history()):
             if Project.objects.exists() or Change.objects.exists():

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from identity.actor import Actor
+from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.text.limits import one_line
 from review import batches
@@ -40,13 +41,18 @@ class Import(Handler):
         return filled(
             ("Question", self.title(item)),
             *((data["kind"].capitalize(), _line(data)) for data in first),
-            ("More", more and f"{more:,} records: `flowstate import --show {item.pk}` lists all"),
+            ("More", more and f"{more:,} of its records. `flowstate import --show {item.pk}` lists all."),
             ("Left out by you", len(left_out)),
             ("When it was read", item.details),
         )
 
     def effect(self, item: Item) -> str:
         return "Saves them with their own dates. None becomes a hard rule, or counts as your own words."
+
+    def check(self, item: Item, actor: Actor) -> None:
+        if earlier := Item.objects.pending().filter(uuid__in=item.payload.get("follows", [])).first():
+            message = f"It links to records of import #{earlier.pk}, which still waits."
+            raise Refusal("request_outdated", message, "Decide that one first.")
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         count = proposed(item).filter(is_left_out=False).count()

@@ -46,7 +46,7 @@ class ModeChange(Handler):
         )
 
     def effect(self, item: Item) -> str:
-        return f"From then on {Mode.OFF.label}."
+        return f"From then on {Mode.OFF.label if item.payload['mode'] else 'it follows the install'}."
 
     def check(self, item: Item, actor: Actor) -> None:
         if _basis(item.project) != item.basis:

@@ -1,6 +1,7 @@
 """Where an export goes."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +11,7 @@ from identity.refusal import Refusal
 from memory.safekeeping import copies
 
 
-def save(lines: Iterable[str], out: str | None, usual_name: str, sign: str) -> Path | None:
+def save(lines: Iterable[str], out: str | None, usual_name: str, sign: re.Pattern[str]) -> Path | None:
     """As UTF-8 whatever the terminal's code page. Only a file that has the `sign` of an export is replaced."""
     encoded = (f"{line}\n".encode() for line in lines)
     if out in (None, "-"):
@@ -18,7 +19,7 @@ def save(lines: Iterable[str], out: str | None, usual_name: str, sign: str) -> P
         return None
     path = Path(os.path.expanduser(out or "")).absolute()  # noqa: PTH111 - Path's version can raise
     try:
-        path = path / usual_name if path.is_dir() else path
+        path = path / usual_name if path.is_dir() or (out or "").endswith(("/", os.sep)) else path
         _check_may_replace(path, sign)
         with private_files.writing(path) as file:
             file.writelines(encoded)
@@ -27,7 +28,7 @@ def save(lines: Iterable[str], out: str | None, usual_name: str, sign: str) -> P
     return path
 
 
-def _check_may_replace(path: Path, sign: str) -> None:
+def _check_may_replace(path: Path, sign: re.Pattern[str]) -> None:
     if not path.parent.is_dir():
         raise Refusal("bad_request", f"There is no folder {path.parent}.", "Check --out.")
     if path.is_symlink() or not path.exists():  # A link is replaced, and what it leads to is left alone.
@@ -35,6 +36,6 @@ def _check_may_replace(path: Path, sign: str) -> None:
     if path.is_file() and not copies.is_our_database(path.resolve()):
         with path.open("rb") as file:
             head = private_files.decode(file.read(4096))
-        if not head.strip() or sign in head:
+        if not head.strip() or sign.search(head):
             return
-    raise Refusal("bad_request", f"{path} is there already, and is no export.", "Name another file.")
+    raise Refusal("bad_request", f"{path} is there already, and is no export of this kind.", "Name another file.")

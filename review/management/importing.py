@@ -90,4 +90,5 @@ class Command(base.Command):
             self.list_items(report.items[:50])
             groups = [item.group for item in report.items if item.group]
             how = f"approve --group {groups[0]}" if len(groups) > 1 else f"approve {report.items[0].pk}"
+            how = how if len(report.items) in (1, len(groups)) else "approve ID"
             self.say(f"Nothing is saved until you approve it, on the review page or with `flowstate {how}`.")

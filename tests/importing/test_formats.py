@@ -110,7 +110,7 @@ def test_a_date_that_can_be_read_two_ways_is_not_guessed(bring, claude):
     said = bring({"m.txt": "[01/02/2026] - Tiles are cached.\n"})
     bring({"m.txt": "[01/02/2026] - Tiles are cached.\n"}, "--dates", "day-first", project="Borealis")
 
-    assert "line 1: its date can be read in two ways: give --dates" in said.err
+    assert "line 1: its date can be read in two ways: to settle that, reject this import" in said.err
     assert stored() == [learning("Tiles are cached.", details="Dated: 01/02/2026")]
     assert stored("Borealis") == [learning("Tiles are cached.", day="2026-02-01")]
 

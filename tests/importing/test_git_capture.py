@@ -1,8 +1,12 @@
 """The subjects of new commits become changes."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from identity.refusal import Refusal
+from memory.models import Capture, CapturedCommit
 from memory.work.code_check import Checker
 from tests.importing.test_formats import TOKEN
 from tests.support import git, owner
@@ -114,3 +118,23 @@ def test_the_service_captures_by_itself(computer, already_migrated):
     commit(folder, "Add a legend")
 
     assert eventually(lambda: changes(app), "the commit to be captured") == ["Add a legend"]
+
+
+def test_earlier_commits_are_not_captured_after_a_rebase_nor_once_the_history_is_rewritten(claude, repository):
+    main = git.git(repository, "branch", "--show-current").strip()
+    git.git(repository, "switch", "--quiet", "--create", "side")
+    commit(repository, "From before")
+    git.git(repository, "switch", "--quiet", main)
+    for action in ("disable", "enable"):
+        command("git-capture", action, "--project", "Atlas")
+    commit(repository, "Since")
+    git.git(repository, "rebase", "--quiet", "--keep-empty", main, "side")
+    command("git-capture", "run")
+    assert changes(claude) == ["Since"]
+
+    Capture.objects.update(baseline=["0123456789" * 4])
+    CapturedCommit.objects.update(commit="9876543210" * 4)
+    commit(repository, "Later", GIT_AUTHOR_DATE=f"{timezone.now() + timedelta(hours=1):%Y-%m-%dT%H:%M:%SZ}")
+    command("git-capture", "run")
+
+    assert changes(claude) == ["Later", "Since"]

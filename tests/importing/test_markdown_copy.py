@@ -158,3 +158,23 @@ def test_any_script_survives_a_narrow_code_page(code_page, computer, already_mig
     (computer.home / "all.jsonl").write_bytes(run("export"))
     run("import", "all.jsonl", "--home", "second")
     assert text.encode() in run("export", "--home", "second")
+
+
+def test_it_replaces_no_export_of_the_other_kind_nor_a_note_that_speaks_of_one(claude, tmp_path):
+    command("export", tmp_path / "all.jsonl")
+    (tmp_path / "notes.md").write_text("See flowstate-export.jsonl")
+
+    for name in ("all.jsonl", "notes.md"):
+        with pytest.raises(Refusal, match="no export of this kind"):
+            command("export-md", "--project", "Atlas", "--out", tmp_path / name)
+    with pytest.raises(Refusal, match="no export of this kind"):
+        command("export", tmp_path / "notes.md")
+
+
+def test_an_older_marker_does_not_name_a_record_that_was_logged_after_its_export(claude, bring):
+    claude.log("todo", "Buy paint")
+    head = "<!-- flowstate-export project=1 exported=2025-03-01 10:00 UTC -->\n## Todos\n"
+
+    said = bring({"older.md": f"{head}- [x] Fix the seams <!-- fs:todo:1 -->\n"})
+
+    assert "Lines whose record is not in this project: 1." in said.out

@@ -175,7 +175,8 @@ def test_what_waited_still_waits_and_can_be_decided(app):
         "source",
     ]
     summary = app.review("list", waiting["session_summary"], HARBOUR)
-    assert (summary["item"]["summary"], summary["saved_records"]) == ("Chose formats", ["decision:13 Serve AVIF"])
+    assert summary["item"]["summary"] == "Chose formats"
+    assert [line.split()[0] for line in summary["saved_records"]] == [f"decision:{number}" for number in range(12, 16)]
 
     owner.reject(waiting.pop("cleanup"))
     for kind, item in sorted(waiting.items(), reverse=True):
@@ -349,3 +350,35 @@ def test_a_first_start_offers_it_and_set_up_brings_it_over_before_it_connects_an
     assert done.index("Brought over") < done.index("app.json")
     assert app.record("D13")["summary"] == "Serve AVIF"
     assert "older" not in computer.run("setup", "--config", config, "--yes", "--no-skill").stdout
+
+
+def test_what_was_never_approved_or_no_longer_holds_does_not_come_as_true(store, tmp_path, connect):
+    asked = {"project_id": 1, "kind": "learning", "summary": "Tides", "status": "rejected", "payload": None}
+    tables = {
+        "projects": [{"name": "Atlas"}],
+        "learnings": [{"project_id": 1, "insight": "Tiles are square"}],
+        "entry_standing": [{"record_type": "learning", "record_id": 1, "standing": "rejected"}],
+        "review_items": [
+            asked | {"details": "word " * 3000},
+            asked | {"kind": "setting", "status": "pending", "payload": {"scope": "install", "mode": "off"}},
+        ],
+        "project_variables": [{"project_id": 1, "category": "credentials", "name": "root", "value": "hunter2hunter"}],
+    }
+
+    command("import", older.build(tmp_path / "flowstate.db", tables))
+
+    assert [record.summary for record in Record.objects.all()] == ["Rejected, and no longer true: Tiles are square"]
+    assert " ".join(item.details for item in Item.objects.filter(status="rejected")).split() == ["word"] * 3000
+    assert Item.objects.pending().get().project.is_everywhere
+    assert "hunter2" not in str(journaled())
+
+
+def test_what_was_edited_there_since_is_named_and_not_doubled(store, tmp_path):
+    todo = {"project_id": 1, "title": "Paint", "status": "pending"}
+    command("import", older.build(tmp_path / "a.db", {"projects": [{"name": "Atlas"}], "todos": [todo, todo]}))
+
+    edited = [todo | {"title": "Paint it"}, todo | {"status": "done"}]
+    said = command("import", older.build(tmp_path / "b.db", {"projects": [{"name": "Atlas"}], "todos": edited}))
+
+    assert Record.objects.count() == 2
+    assert all(f"todo #{number} differs here" in said.err for number in (1, 2))

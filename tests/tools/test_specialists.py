@@ -41,7 +41,9 @@ def test_a_variable_is_created_listed_updated_deleted_and_brought_back(app):
     assert app.do("variables", "list")["total"] == 2
 
 
-@pytest.mark.parametrize(("name", "value"), [("deploy", TOKEN), ("DB_PASSWORD", "tr0ub4dor")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("deploy", TOKEN), ("DB_PASSWORD", "tr0ub4dor"), ("root", "hunter2hunter")]
+)
 def test_a_secret_is_no_variables_value(name, value, app):
     assert app.do("variables", "create", name=name, value=value, is_secret=True).code == "secret_detected"
 
@@ -54,6 +56,7 @@ def test_a_method_keeps_its_steps_and_an_update_replaces_them_whole(app):
 
     (row,) = app.do("methods", "list", category="deployment")["items"]
     assert (row["description"], row["steps"], row["related_component_id"]) == ("Weekly", ["Ship"], 1)
+    assert "steps" not in app.do("methods", "update", method_id=1, clear=["steps"]).data
     assert app.do("methods", "create", name="Release", description="Again").code == "name_taken"
     assert app.do("methods", "create", name="Long", description="部" * 4_000).code == "too_long"
     assert not app.do("methods", "delete", method_id=1).is_error

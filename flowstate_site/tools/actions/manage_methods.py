@@ -56,6 +56,9 @@ def update(
     steps: Steps = (),
     code_example: Details = "",
     related_component_id: int | None = None,
+    clear: Annotated[
+        Sequence[str], Arg("Fields to empty.", choices={name: name for name in ("steps", "code_example")})
+    ] = (),
 ) -> Reply:
     """Only the fields that you give. `steps` replaces all of them."""
     row = lookup.one(Method, project, method_id, call.actor)
@@ -64,7 +67,8 @@ def update(
     values |= common.given(
         steps=list(steps) or None, component=specialist.component(call, project, related_component_id)
     )
-    return common.saved(call, knowhow.update(row, common.reworded(row, values), actor=call.actor))
+    emptied = {field: [] if field == "steps" else "" for field in clear}
+    return common.saved(call, knowhow.update(row, common.reworded(row, values) | emptied, actor=call.actor))
 
 
 @manage_methods.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)

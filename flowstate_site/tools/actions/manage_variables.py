@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 from flowstate_site.tools.actions import common, specialist
@@ -57,11 +58,16 @@ def update(
     description: Description = "",
     category: Variable.Category | None = None,
     is_secret: bool | None = None,
+    clear: Annotated[
+        Sequence[str], Arg("Fields to empty.", choices={name: name for name in ("value", "description")})
+    ] = (),
 ) -> Reply:
     """Only the fields that you give."""
     row = lookup.one(Variable, project, variable_id, call.actor)
     values = common.given(name=name, value=value, description=description, category=category, is_secret=is_secret)
-    return common.saved(call, knowhow.update(row, common.reworded(row, values), actor=call.actor))
+    return common.saved(
+        call, knowhow.update(row, common.reworded(row, values) | dict.fromkeys(clear, ""), actor=call.actor)
+    )
 
 
 @manage_variables.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)

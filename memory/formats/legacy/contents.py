@@ -129,7 +129,7 @@ def handoff(context: Context, row: Row) -> Handoff:
 
 def alert(context: Context, row: Row) -> Alert | None:
     kind, number = row.text("record_type"), row.number("record_id")
-    if row["seen_at"] or not context.old.live(TABLES.get(kind, ""), number):
+    if row["seen_at"] or not row.number("project_id") or not context.old.live(TABLES.get(kind, ""), number):
         return None
     made: Alert = context.row("alert", "link_alerts", row, project_id=row.number("project_id"))
     made.component_id, made.todo_id = row.number("component_id") or 0, context.record(Kind.TODO, row["todo_id"])
@@ -142,7 +142,8 @@ def variable(context: Context, row: Row) -> Variable:
     made.name, made.value, made.description = map(row.text, ("name", "value", "description"))
     made.category = row.choice("category", Variable.Category.values, Variable.Category.CUSTOM)
     made.is_secret = bool(row.number("is_secret"))
-    if made.value and (made.is_secret or secrets.find(f"{made.name}={made.value}")):
+    is_credential = made.category == Variable.Category.CREDENTIALS and secrets.could_be_one(made.value)
+    if made.value and (made.is_secret or is_credential or secrets.find(f"{made.name}={made.value}")):
         made.value = secrets.LEFT_OUT
     records.tag(context, made, "variable", row)
     return made

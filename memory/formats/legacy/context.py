@@ -62,7 +62,8 @@ class Context:
     def uuid(self, table: str, key: int | None) -> UUID:
         """The same in every copy of the database, then and later, so that a second import knows the row again."""
         first = self.old.first_state(table, key)
-        words = next(filter(None, map(first.text, _WORDS)), "")
+        # Version 1 keeps no history, so words that may have been edited serve only where there is no time.
+        words = "" if first.text("created_at") else next(filter(None, map(first.text, ("started_at", *_WORDS))), "")
         return uuid5(NAMESPACE, f"{table}/{key}/{first.text('created_at')}/{words}")
 
     def record(self, kind: object, number: object) -> int | None:

@@ -42,6 +42,9 @@ class History:
             )
             rows = [(str(each[0]), as_number(each[1]), item.number("session_id")) for each in saved]
             self.database.executemany("INSERT OR IGNORE INTO in_session VALUES (?, ?, ?)", rows)
+        said = [(row.number("id"), row.number("session_id")) for row in context.old.rows("conversations")]
+        known = (pair for pair in said if context.old.live("sessions", pair[1]))
+        self.database.executemany("INSERT OR IGNORE INTO in_session VALUES ('decision', ?, ?)", known)
 
     def gather_edits(self, translate: Callable[[str, Row], Journaled | None]) -> None:
         old = self.context.old

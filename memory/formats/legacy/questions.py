@@ -12,7 +12,6 @@ from memory.models.records import PRIORITIES
 from memory.text import evidence, limits
 
 UNPLACED = "unplaced"
-"""The `basis` of an item that the queue has yet to put into today's form."""
 """The `basis` of a question that has to be put anew, against the rows as they are once they have come over."""
 
 ROUTES = {"popup": "popup", "terminal": "terminal", "card": "card", "chat": "chat", "agent": "chat"}
@@ -32,6 +31,8 @@ def item(context: Context, row: Row) -> Any:
         return None
     made = context.row("review_item", "review_items", row, kind=kind, **fields)
     made.project_id, made.author_id = context.project(row.number("project_id"), row), context.author(row, "source")
+    if kind == "setting" and row.object("payload")["scope"] == "install":
+        made.project_id = context.everywhere()
     made.fold = made.uuid.hex
     if not is_pending:
         made.status, made.decided_at = row.text("status").strip().lower(), row.time("decided_at") or made.created_at
@@ -130,6 +131,7 @@ def _proposal(context: Context, kind: str, row: Row) -> dict[str, Any] | None:
     if kind == "session_summary" and context.old.live("sessions", row.number("session_id")):
         return {
             "summary": re.sub(r"^\[auto[^\]]*\]\s*", "", summary) or summary,
+            "details": row.text("details"),
             "session_id": row.number("session_id"),
         }
     if kind == "rule" and payload["action"] != "remove":

@@ -127,6 +127,9 @@ def _record(context: Context, kind: Kind, row: Row, summary: str, details: str, 
     if ended and record.status not in Record.OPEN:  # One that was reopened still has the time.
         record.updated_at = max(record.created_at, row.time(ended) or record.created_at)
     record.replaced_by_id = _successor(context, kind, number)
+    standing = context.old.first("entry_standing", record_type=kind.value, record_id=number).text("standing")
+    if standing and not record.replaced_by_id:  # Only a successor could mark it, and that is gone.
+        record.summary = f"{standing.capitalize()}, and no longer true: {record.summary}"
     snippets = sorted(
         context.old.where("entry_evidence", record_type=kind.value, record_id=number),
         key=lambda each: each.number("position") or 0,

@@ -1,6 +1,7 @@
 """Going through the older database table by table."""
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cache
 from typing import Any
 from uuid import uuid5
@@ -116,6 +117,10 @@ class Transfer:
             return
         head = next(fitting.pieces(text, field.max_length - len(CONTINUED) - 10))
         parts = [*fitting.pieces(text[len(head) :].lstrip(), limits.DETAILS)]
+        if archive.type_of(made._meta.label_lower) == "review_item":
+            setattr(made, field.attname, head)
+            yield from self._further_items(made, parts)
+            return
         numbers = [self.context.spare("learnings") for _ in parts]
         setattr(made, field.attname, head + CONTINUED.format(numbers[0]))
         shared = {"project_id": made.project_pk, "created_at": made.created_at, "updated_at": made.created_at}
@@ -123,7 +128,9 @@ class Transfer:
         for place, (number, part) in enumerate(zip(numbers, parts, strict=True), 2):
             more = Record(id=self.context.spare("records"), uuid=uuid5(made.uuid, f"{field.name} {place}"), **shared)
             more.kind, more.number, more.category, more.details = Kind.LEARNING, number, Category.OTHER, part
-            title = made.summary if isinstance(made, Record) else f"The {field.name} of {made.reference}"
+            title = (
+                made.summary if isinstance(made, Record) else f"{made.reference}, {limits.one_line(made.title, 100)}"
+            )
             more.summary = fitting.continued(title, place, len(parts) + 1)
             yield more
             if isinstance(made, Record):
@@ -131,6 +138,16 @@ class Transfer:
                 link.link_type, link.from_record, link.to_record = LinkType.PART_OF, more, made
                 link.to_project_id, link.key = made.project_id, links.key(more, LinkType.PART_OF, made)
                 yield link
+
+    def _further_items(self, item: Any, parts: list[str]) -> Iterator[Journaled]:
+        """What was never approved stays in the queue."""
+        for place, part in enumerate(parts, 2):
+            more = copy(item)
+            more.pk, more.uuid = self.context.spare("review_items"), uuid5(item.uuid, part[:100] + str(place))
+            more.kind, more.fold, more.basis, more.details = Kind.LEARNING, more.uuid.hex, "", part
+            more.payload, more.session_id, more.rule_id = {"category": Category.OTHER.value}, None, None
+            more.summary = fitting.continued(item.summary, place, len(parts) + 1)
+            yield more
 
 
 def _without_secrets(made: Journaled) -> bool:

@@ -17,6 +17,7 @@ KINDS = {
     **dict.fromkeys(["bug", "problem", "issue", "error", "defect"], Kind.PROBLEM),
     **dict.fromkeys(["todo", "task"], Kind.TODO),
 }
+USUAL_SECTIONS = ("observations", "relations", "notes")
 TICKS = {" ": Record.Status.PENDING, "x": Record.Status.DONE, "-": Record.Status.CANCELLED}
 
 _OBSERVATION = re.compile(r"\[(?!unknown\])([^\W\d][\w /-]{1,40})\]\s+(\S.*)", re.S | re.I)
@@ -27,6 +28,8 @@ _RELATION = re.compile(r'("[^"]{1,80}"|[\w-]{1,80})?\s*\[\[([^\]]{1,300})\]\](.*
 def recognises(document: Document) -> bool:
     if "permalink" in markdown.with_front_matter(document)[0]:
         return True
+    if document.source.is_repository:  # A changelog's "[Fix]" looks just the same.
+        return False
     items = markdown.blocks(enumerate(document.head().splitlines()), str(document.path), flat=True)
     texts = (block.text for block in items if block.what is Is.ITEM)
     return any(seen and not re.search(r"\d{4}", seen[1]) for seen in map(_OBSERVATION.match, texts))
@@ -37,15 +40,22 @@ def read(document: Document) -> Iterator[Found | Remark]:
     title = text_of(matter.get("title")) or document.path.stem
     when, tags = matter.get("created") or matter.get("modified"), text_of(matter.get("tags"))
     heading = f"{title} ({', '.join(tag.strip() for tag in tags.split(','))})" if tags else title
+    section = ""
     for block in markdown.blocks(lines, str(document.path), flat=True):
-        if block.what not in (Is.HEADING, Is.COMMENT):
-            found = Found(text=block.text, details=block.rest, line=block.line, when=when, heading=heading)
+        if block.what is Is.HEADING:
+            section = block.text * (block.level > 1 and block.text.lower() not in USUAL_SECTIONS)
+        elif block.what is not Is.COMMENT:
+            details = paragraphs(block.rest, labelled(under=section))
+            found = Found(text=block.text, details=details, line=block.line, when=when, heading=heading)
             yield _item(found, title) if block.what is Is.ITEM else found
 
 
 def _item(found: Found, title: str) -> Found:
     if tick := _TICK.match(found.text):
-        return replace(found, kind=Kind.TODO, text=tick[2], status=TICKS[tick[1].lower()])
+        todo = replace(found, kind=Kind.TODO, text=tick[2], status=TICKS[tick[1].lower()])
+        return replace(
+            todo, name=f"{title}\n{todo.text}\n{todo.details}", is_name_shown=False
+        )  # Each note has its own.
     if seen := _OBSERVATION.match(found.text):
         word = re.sub(r"\W", "_", seen[1].strip().lower())
         if word in KINDS:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from memory.formats import markdown
 from memory.formats.found import PERSONAL, Found, Remark, labelled, paragraphs
 from memory.formats.markdown import Is
+from memory.formats.readers import pasted
 from memory.formats.sources import Document
 
 NAME = "instructions for agents"
@@ -18,27 +19,29 @@ _GENERATED = re.compile(r"\s*<(/?)[\w-]+-context>\s*")
 
 def recognises(document: Document) -> bool:
     name = document.path.name
+    if not re.fullmatch(r".+\.local\.md|[A-Za-z]+\.md", name) and pasted.recognises(document):  # Such as claude.txt.
+        return False
     return bool(_NAMES.fullmatch(name) and not _NOT_INSTRUCTIONS.search(name)) or ".claude/rules/" in str(document.path)
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
     matter, lines = markdown.with_front_matter(document)
     pile = PERSONAL * (".local." in document.path.name.lower())
-    heading, generated = "", list[int]()
-    for block in markdown.blocks(_handwritten(lines, generated), str(document.path)):
-        text = markdown.without_comments(block.text).strip()
-        if block.what is Is.HEADING:
-            heading = text * (block.level > 1)
-        elif re.fullmatch(r"@\S+(?: @\S+)*", text):
+    generated = list[int]()
+    for block, heading in markdown.under_headings(markdown.blocks(_handwritten(lines, generated), str(document.path))):
+        text, rest = markdown.without_comments(block.text).strip(), block.rest
+        if block.what is Is.CODE:
+            text, rest = next((line.strip() for line in block.lines[1:-1] if line.strip()), ""), block.text
+        if re.fullmatch(r"@\S+(?: @\S+)*", text):
             if not all(document.beside(name[1:]) for name in text.split()):
                 yield Remark(block.line, "it pulls in another file, which has to be imported by itself")
-        elif block.what is not Is.COMMENT and text:
+        elif text or rest:
             yield Found(
                 text=f"{heading}: {text}" if heading else text,
-                details=paragraphs(block.rest, labelled(applies_to=matter.get("paths"))),
+                details=paragraphs(rest, labelled(applies_to=matter.get("paths"))),
                 line=block.line,
                 pile=pile,
-                may_be_rule=block.what is Is.ITEM and not block.more and bool(_COMMANDING.search(text)),
+                may_be_rule=not rest and bool(_COMMANDING.search(text)),
             )
     yield from (Remark(line, "a block that another tool generated starts here") for line in generated)
 

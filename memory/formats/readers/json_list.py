@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from memory.formats import json_values
-from memory.formats.found import Found, Remark
+from memory.formats.found import Found, Remark, labelled
 from memory.formats.sources import Document
 
 NAME = "a list of memories"
 
 TEXTS = ("content", "memory", "text", "value", "fact", "note")
+MORE = ("title", "details", "description", "tags")
 DATES = ("created_at", "created", "create_time", "date", "timestamp", "updated_at")
 
 
@@ -26,4 +27,5 @@ def read(document: Document) -> Iterator[Found | Remark]:
         if text is None:
             yield Remark(each.line, f"it has no text under {', '.join(TEXTS)}")
         else:
-            yield Found(text=str(text), line=each.line, when=next(filter(None, map(fields.get, DATES)), None))
+            details, when = labelled(**{key: fields.get(key) for key in MORE}), filter(None, map(fields.get, DATES))
+            yield Found(text=str(text), details=details, line=each.line, when=next(when, None))

@@ -1,17 +1,22 @@
 """Memories as Claude or ChatGPT writes them out, or as they are copied from a settings page: one a line."""
 
 import re
+from bisect import bisect
+from collections import deque
 from collections.abc import Iterator
 
 from memory.formats import dates, markdown
-from memory.formats.found import Found, Remark
+from memory.formats.found import Found, Remark, labelled, paragraphs
 from memory.formats.markdown import Block, Is
 from memory.formats.sources import Document
 
 NAME = "a list of memories"
 
+MOST_REMARKS = 10
+"""On either side of the list."""
+
 _DATED = re.compile(
-    rf"(?:\*\*|`)?(?:[\[(]\s*({dates.SPELLING}|unknown|date unknown|unknown date|no date|n/a)\s*[\])]"
+    rf"(?:\*\*|`)?(?:[\[(]\s*({dates.SPELLING}|\d{{4}}-\d\d|unknown|date unknown|unknown date|no date|n/a)\s*[\])]"
     rf"(?:\*\*|`)?\s*[-:|\u2013\u2014]?|({dates.SPELLING})(?:\*\*|`)?\s*(?::(?:\*\*)?|[-|\u2013\u2014])(?=\s))\s*(.*)",
     re.I | re.S,
 )
@@ -28,26 +33,40 @@ def recognises(document: Document) -> bool:
     return any(map(_DATED.match, document.head().splitlines()))
 
 
+def is_mostly_dated(document: Document) -> bool:
+    lines = [line for line in map(str.strip, document.head().splitlines()) if line and not line.startswith("```")]
+    return sum(bool(_DATED.match(line)) for line in lines) * 2 >= max(1, len(lines))
+
+
 def read(document: Document) -> Iterator[Found | Remark]:
     """It is gone through twice: first to learn where the list is, and so what is only said around it."""
-    first = last = items = prose = 0
+    around, headings = _around(document)
+    yield from (Remark(line, "it was taken for a remark around the list") for line in sorted(around))
+    for block, heading in markdown.under_headings(block for block, _ in _blocks(document) if block.line not in around):
+        found = entry(block, heading=heading)
+        found.details = paragraphs(found.details, labelled(under=heading * (headings > 1)))  # One is only a title.
+        yield found
+
+
+def _around(document: Document) -> tuple[set[int], int]:
+    """The lines that are only said around the list, and how many headings there are."""
+    before, after = list[Block](), deque[Block](maxlen=MOST_REMARKS)
+    items = prose = headings = 0
+    is_marked = False
     for block, is_listed in _blocks(document):
+        headings += block.what is Is.HEADING and block.level > 1
         if is_listed:
-            first, last, items = first or block.line, block.line, items + 1
+            items, is_marked = items + 1, is_marked or block.what is Is.TEXT
+            after.clear()
         elif block.what is Is.TEXT:
             prose += 1
-    heading, seen = "", 0
-    for block, is_listed in _blocks(document):
-        if block.what is Is.HEADING:
-            heading = block.text * (block.level > 1)
-        elif block.what is not Is.COMMENT:
-            seen += block.what is Is.TEXT and not is_listed
-            is_outside = not is_listed and not first < block.line < last and not block.more
-            is_at_an_end = seen in (1, prose) and prose + items > 1
-            if is_outside and (items >= prose or (is_at_an_end and _CHATTER.match(block.text))):
-                yield Remark(block.line, "it was taken for a remark around the list")
-            else:
-                yield entry(block, heading=heading)
+            before += [block] * (not items and len(before) < MOST_REMARKS)
+            after.append(block)
+    around = [end for end in (*before[:1], *list(after)[-1:]) if prose + items > 1 and _CHATTER.match(end.text)]
+    # Beside mere bullets, several plain lines are more likely memories too.
+    around += [block for side in (before, after) for block in side if items >= prose and (is_marked or len(side) == 1)]
+    is_lead = before[-1:] * (len(before) > 1 and bool(items) and not is_marked)
+    return {block.line for block in around if not block.more and block not in is_lead}, headings
 
 
 def entry(block: Block, *, heading: str = "", pile: str = "") -> Found:
@@ -58,14 +77,15 @@ def entry(block: Block, *, heading: str = "", pile: str = "") -> Found:
 
 def _blocks(document: Document) -> Iterator[tuple[Block, bool]]:
     """Each with whether it is plainly part of a list."""
-    fenced = [0, 0]
+    fences = list[int]()
 
     def unwrapped() -> Iterator[tuple[int, str]]:
-        """Without the first code fence if no list came before it: the vendors' prompt asks for the list in one."""
+        """Without the code fences if no list came before the first: the vendors' prompt asks for the list in one."""
         is_early = True
         for number, line in markdown.with_front_matter(document)[1]:
-            if _BARE_FENCE.fullmatch(line.strip()) and (is_early or (fenced[0] and not fenced[1])):
-                fenced[bool(fenced[0])], is_early, line = number, False, ""
+            if _BARE_FENCE.fullmatch(line.strip()) and (is_early or fences):
+                fences.append(number)
+                line = ""
             elif line.lstrip().startswith(("```", "~~~", "- ", "* ", "1. ")):
                 is_early = False
             if _DATED.match(line.strip()):
@@ -74,6 +94,6 @@ def _blocks(document: Document) -> Iterator[tuple[Block, bool]]:
             yield number, line
 
     for block in markdown.blocks(unwrapped(), str(document.path), by_line=True):
-        is_fenced = 0 < fenced[0] < block.line and (not fenced[1] or block.line < fenced[1])
+        is_fenced = bisect(fences, block.line) % 2 == 1
         is_text = block.what is Is.TEXT
         yield block, block.what is Is.ITEM or (is_text and (is_fenced or bool(_DATED.match(block.text))))

@@ -20,6 +20,6 @@ class Command(base.Command):
         chosen = self.named(project, actor)
         name = "-".join(["flowstate", *re.findall(r"\w+", chosen.name.lower())])[:60]
         if saved := exporting.save(
-            markdown_copy.write(chosen, actor), out, f"{name}-{chosen.pk}.md", "flowstate-export"
+            markdown_copy.write(chosen, actor), out, f"{name}-{chosen.pk}.md", markdown_copy.SIGN
         ):
             self.say(f"{chosen.name} is in {saved}.")
