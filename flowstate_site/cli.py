@@ -51,6 +51,16 @@ In and out:
   import-md     Send your edits to that file to the review queue.
   git-capture   Log the subjects of new commits as changes.
 
+Keeping it safe:
+  backup        Back up the memory now, or list the copies.
+  restore       Restore a backup to a new file, or over the memory.
+  schedule-backups Back up every night.
+  offsite       Keep an encrypted copy in a private repository at GitHub.
+  data-git      Keep a git history of the projects as Markdown.
+  erase         Remove what has been deleted for good.
+  migrate       Bring the database up to this version.
+  update        Update to the newest signed release, or go back.
+
 You stay in charge:
   review        See what waits for you, and set the review mode.
   approve       Approve review items.

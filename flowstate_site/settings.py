@@ -19,6 +19,9 @@ class _KeyOnFirstUse:
 VERSION = __version__
 DATA_FOLDER = home.data_folder()
 INSTANCE = home.ensure_instance
+PROFILE = home.profile()
+BACKUP_FOLDER = home.absolute(options.BACKUP_DIR.get(), DATA_FOLDER) if options.BACKUP_DIR.get() else None
+GITHUB_API = options.GITHUB_API.get()
 PRESENCE_FOLDER = control.presence_folder()
 SHARED_TOKEN = options.TOKEN.get()
 MEANING_MODEL = options.MEANING_MODEL.get()
@@ -26,6 +29,8 @@ STALE_DAYS = options.STALE_DAYS.get()
 ACTIVITY_DAYS = options.ACTIVITY_DAYS.get()
 DESCRIBE_OPTIONS = options.describe
 OFFER_OLDER_MEMORY = "flowstate_site.install.older.offer"
+UPDATE_SWITCHES = "flowstate_site.upkeep_pages.switches"
+NOTICES = "flowstate_site.notices.for_brief"
 
 _PACKAGE = Path(__file__).resolve().parent
 

@@ -68,6 +68,16 @@ def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[Binar
         remove(draft)
 
 
+def flush_folder(folder: Path) -> None:
+    """So that a new name in it survives a power cut. Windows and some drives cannot, and do without."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
 def copy_as(path: Path, name: str) -> Path:
     """Copy the file beside itself, and never over an earlier copy."""
     copy = unused(path.with_name(name))

@@ -9,17 +9,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
-from django.conf import settings
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
-from filelock import FileLock
 
-from identity import private_files
 from identity.actor import IdentifiedBy, flowstate
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import undo
 from memory.models import Change, Event, Record, RowChange
+from memory.safekeeping import copies
 from review.batch_rows import Chunk
 from review.models import ImportEntry, Item, ItemKind
 
@@ -60,7 +58,7 @@ def begin(item: Item) -> bool:
 def finish(item: Item, progress: Callable[[int], object] = int, stop: Callable[[], bool] = bool) -> None:
     """`progress` is told about how many entries are left."""
     # Only for the sake of the pauses, which a second process at the same work would fill.
-    turn = FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / "import.lock", mode=0o600)
+    turn = copies.turn("import")
     while not stop():
         with turn:
             rested = time.monotonic() + PAUSE_SECONDS

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from django.conf import settings
 from django.db.models import Count
+from django.utils.module_loading import import_string
 
 from identity.actor import Actor
 from memory.models import Project
@@ -45,6 +47,5 @@ def write(
         lines += [f"Review queue: {count} waiting for the user (manage_review)", *where_to_decide()]
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
     last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
-    return brief.write(
-        project, size, actor=actor, focus=focus, visit=visit, status_lines=lines, last_session=last, fits=fits
-    )
+    said = {"status_lines": lines, "notices": import_string(settings.NOTICES)()}
+    return brief.write(project, size, actor=actor, focus=focus, visit=visit, last_session=last, fits=fits, **said)

@@ -83,7 +83,8 @@ def find(item_id: int, *, project: Project | None = None, actor: Actor) -> Item:
     if item is None:
         history = RowChange.objects.visible_to(actor).filter(record_type=Item.type_name(), record_id=item_id)
         if (last := history.order_by("-pk").first()) and last.after is None:
-            message = f"Item #{item_id} no longer waits: it went with {last.change.reference}."
+            how = "it has been erased" if last.is_erased else f"it went with {last.change.reference}"
+            message = f"Item #{item_id} no longer waits: {how}."
             raise Refusal("already_decided", message, "There is nothing left to decide.", item_id=item_id)
         raise Refusal("invalid_item_id", f"There is no review item #{item_id}.", "List the queue to see what waits.")
     if project and item.project_id != project.pk:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from flowstate_site.install import clients, entries, older, places, trial
+from flowstate_site.install import clients, entries, nightly, older, places, trial
 from flowstate_site.install.clients import Client
 from flowstate_site.install.documents import Document
 from flowstate_site.runtime import config, control, home, options, permissions
@@ -19,7 +19,7 @@ from identity.refusal import Refusal
 from memory.code import checkouts
 from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
-from memory.safekeeping import database
+from memory.safekeeping import backups, database, health, offsite, results
 from memory.work import folders
 
 
@@ -49,6 +49,7 @@ def _all_checks() -> Findings:
     yield from _guarded("Permissions", _permissions)  # Before anything starts the service, which closes what is open.
     yield from (of_database := list(_guarded("Database", _database)))
     yield from _guarded("Credentials", _credentials)
+    yield from _guarded("Backups", _backups)
     yield from _guarded("Service", _service)
     # Starting an app's server would put a new, empty database in the place of a missing one.
     if all(finding.level is Level.OK for finding in of_database):
@@ -87,7 +88,7 @@ def _guarded(subject: str, check: Callable[[], Findings]) -> Findings:
 def _options() -> Findings:
     for option in options.ALL.values():
         option.get()
-    unknown = sorted(config.read(config.file()).keys() - {*options.ALL, clients.OWN_CONFIGS})
+    unknown = sorted(config.read(config.file()).keys() - {*options.ALL, clients.OWN_CONFIGS, nightly.REGISTERED_WITH})
     if unknown:
         text = f"config.json has keys that mean nothing: {', '.join(unknown)}."
         yield Finding(Level.NOTE, "Options", text, "`flowstate config` lists those that do.")
@@ -115,9 +116,9 @@ def _database() -> Findings:
             "flowstate_unavailable", f"There is no {path}.", "Put it back or, to start anew, run `flowstate setup`."
         )
     database.prepare()
-    if damage := database.damage():
-        fix = "Quit your apps, move it away with its -wal and -shm files, and put a copy from backups in its place."
-        raise Refusal("flowstate_unavailable", f"{path} is damaged: {' '.join(damage.split())}.", fix)
+    if health.check():
+        damage = " ".join(database.damage().split())
+        raise Refusal("flowstate_unavailable", f"{path} is damaged: {damage}.", backups.way_back())
     counts = f"projects: {Project.objects.count():,}, records: {Record.objects.count():,}"
     yield Finding(Level.OK, "Database", f"{places.shown(path)} is whole ({counts}).")
 
@@ -129,6 +130,18 @@ def _credentials() -> Findings:
         yield Finding(Level.NOTE, "Credentials", text, "Run `flowstate keychain retry`.")
     else:
         yield Finding(Level.OK, "Credentials", text)
+
+
+def _backups() -> Findings:
+    newest, at = backups.newest_good(only_backups=True), options.BACKUP_TIME.get()
+    text = f"The newest good one is from {_when(newest.made_at)}." if newest else "There is none yet."
+    if at:
+        yield Finding(Level.OK, "Backups", "{} One is made each night at {:02}:{:02}.".format(text, *at))
+    else:
+        yield Finding(Level.NOTE, "Backups", f"{text} None is scheduled.", "Run `flowstate schedule-backups`.")
+    for job, again in [(results.BACKUP, "backup"), *[(results.OFFSITE, "offsite push")] * offsite.is_on()]:
+        if (last := results.last(job)) and not last.is_ok:
+            yield Finding(Level.FAULT, "Backups", f"{_when(last.at)}: {last.text}", f"Then run `flowstate {again}`.")
 
 
 def _service() -> Findings:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from flowstate_site.install import clients, connections, shortcut, skill
+from flowstate_site.install import clients, connections, nightly, shortcut, skill
 from flowstate_site.install.clients import Client
 from flowstate_site.install.launching import Launcher
 from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.runtime import config, home, options
-from memory.safekeeping import database
+from identity.refusal import Refusal
+from memory.safekeeping import database, offsite
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Connect:
     hooks: bool
     remind: bool
     with_skill: bool
+    backup_time: tuple[int, int] | None = None
+    offsite_repository: str = ""
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
         # First, so that no app is connected to a file that cannot be used.
@@ -35,6 +38,10 @@ class Connect:
         if self.with_skill:
             yield from skill.install(dry_run=dry_run)
         yield from shortcut.install(self.launcher, dry_run=dry_run)
+        if self.offsite_repository:
+            yield _offsite(self.offsite_repository, dry_run=dry_run)
+        if self.backup_time:
+            yield nightly.switch_on(self.launcher, self.backup_time, dry_run=dry_run)
 
     def _options(self) -> dict[str, object]:
         """So that later commands agree with the apps."""
@@ -53,7 +60,7 @@ class Remove:
     apps: list[Client]
     own_configs: list[Path]
     is_complete: bool
-    """Whether the skill and the shortcut go too."""
+    """Whether the skill, the shortcut and the nightly backup go too."""
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
         for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
@@ -65,6 +72,17 @@ class Remove:
             if not home.profile():  # All profiles share it.
                 yield from skill.remove(dry_run=dry_run)
             yield from shortcut.remove(dry_run=dry_run)
+            yield from filter(None, [nightly.switch_off(dry_run=dry_run)])
+
+
+def _offsite(repository: str, *, dry_run: bool) -> Outcome:
+    subject, path = "Off-site copy", offsite.state_file()
+    try:
+        before, now = offsite.state(), offsite.set_up(repository, dry_run=dry_run)
+    except Refusal as refusal:
+        return Outcome(Verb.FAILED, subject, path, str(refusal))
+    verb = Verb.UNCHANGED if before == now else Verb.UPDATED if before.address else Verb.CREATED
+    return Outcome(verb, subject, path, f"{now.name} is private. {offsite.SAVE_THE_CODE}")
 
 
 def _remembering(own_configs: list[Path]) -> dict[str, object]:

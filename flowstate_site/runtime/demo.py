@@ -13,7 +13,9 @@ def run(*, open_browser: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="flowstate-demo-", ignore_cleanup_errors=True) as folder:
         for name in [name for name in os.environ if name.startswith("FLOWSTATE_")]:
             del os.environ[name]  # --db among them: nothing may lead back to the real memory.
-        os.environ.update(FLOWSTATE_HOME=folder, FLOWSTATE_PORT="0", FLOWSTATE_REVIEW_PORT="0")
+        os.environ.update(
+            FLOWSTATE_HOME=folder, FLOWSTATE_PORT="0", FLOWSTATE_REVIEW_PORT="0", FLOWSTATE_UPDATE_CHECK="0"
+        )
         management.set_up_django()
 
         # These need Django set up.

@@ -12,7 +12,8 @@ USUAL = "~/.flowstate"
 PROFILES = "profiles"
 
 CONTENTS = (
-    *("memory.sqlite3*", "config.json*", ".env", ".machine-id"),
+    *("memory.sqlite3*", "config.json*", ".env", ".machine-id", "offsite.json", "update.json", "restored-*"),
+    "unfinished-restore*",
     *("attachments", "backups", "credentials", "logs", "models", PROFILES, "run"),
 )
 """All that FlowState keeps at the top of the folder."""

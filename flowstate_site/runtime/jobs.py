@@ -7,37 +7,79 @@ rolls back the schedules of all the others.
 import logging
 import queue
 import threading
+from collections.abc import Callable
 from contextlib import nullcontext
-from datetime import timedelta
+from datetime import time, timedelta
 from types import SimpleNamespace
 
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from flowstate_site.runtime import options, watchers
+from flowstate_site.updates import releases
 from identity import activity
-from memory.safekeeping import database
+from identity.refusal import Refusal
+from memory.safekeeping import backups, database, health, results, routine
 from memory.work import sessions
 from review import batches, summaries, tidying
+from review.erasing import act
 
 logger = logging.getLogger(__name__)
 
 FIRST_ROUND_SECONDS = 5
 """Long enough to stay out of the way of the call that started this process."""
 
-SWEEP = "close-sessions"
-SCHEDULES = {
-    SWEEP: (f"{__name__}.sweep", timedelta(minutes=1)),
-    "prune-activity": (f"{__name__}.prune", timedelta(days=1)),
+SWEEP, PRUNE = "close-sessions", "prune-activity"
+
+at_work = threading.Event()
+"""While it is set, an idle service stays up."""
+
+
+def _sweep() -> None:
+    def work() -> str:
+        return f"Closed {sessions.sweep()}, and saw to {summaries.queue_due() + tidying.withdraw_moot()} review items."
+
+    results.of(SWEEP, work)
+
+
+def _prune() -> None:
+    def work() -> str:
+        rows = activity.prune() + sessions.prune() + batches.prune()
+        return f"Removed {rows:,} old rows of the logs, and {backups.prune():,} old copies."
+
+    results.of(PRUNE, work)
+
+
+def _back_up() -> None:
+    if at := options.BACKUP_TIME.get_anew():
+        routine.nightly(time(*at))
+
+
+JOBS: dict[str, tuple[Callable[[], object], timedelta]] = {
+    SWEEP: (_sweep, timedelta(minutes=1)),
+    "finish-erasing": (act.finish, timedelta(minutes=10)),
+    # These two look for themselves whether their day has come, since other processes do their work too.
+    results.BACKUP: (_back_up, timedelta(minutes=5)),
+    releases.JOB: (releases.check_if_due, timedelta(hours=1)),
+    PRUNE: (_prune, timedelta(days=1)),
 }
 
 
-def sweep() -> int:
-    return sessions.sweep() + summaries.queue_due() + tidying.withdraw_moot()
-
-
-def prune() -> int:
-    return activity.prune() + sessions.prune() + batches.prune()
+def run(name: str) -> bool:
+    """No error goes on to django-q2, which would store its words, and those may be a record's."""
+    at_work.set()
+    try:
+        JOBS[name][0]()
+    except Refusal as refusal:
+        logger.warning("The job %s was refused (%s).", name, refusal.code)
+        return False
+    except Exception:
+        logger.exception("The job %s failed.", name)
+        return False
+    finally:
+        at_work.clear()
+    return True
 
 
 def start() -> threading.Event:
@@ -57,6 +99,7 @@ def start() -> threading.Event:
                 connection.close()
 
     threading.Thread(target=loop, name="jobs", daemon=True).start()
+    health.start()
     watchers.start(stop)
     return stop
 
@@ -96,11 +139,9 @@ def _tend_schedules(sweep_every: timedelta) -> None:
 
     now = timezone.now()
     due = now - timedelta(seconds=1)
-    for name, (function, period) in SCHEDULES.items():
+    for name, (_, period) in JOBS.items():
         every = {"schedule_type": Schedule.MINUTES, "minutes": period // timedelta(minutes=1), "next_run": due}
-        Schedule.objects.get_or_create(name=name, defaults={"func": function, **every})
+        Schedule.objects.get_or_create(name=name, defaults={"func": f"{__name__}.run", "args": repr(name), **every})
     # django-q2 counts through every missed minute under the write lock, and knows no period shorter than one.
-    late = Schedule.objects.filter(name=SWEEP)
-    if sweep_every >= SCHEDULES[SWEEP][1]:
-        late = late.filter(next_run__lt=now - timedelta(hours=1))
-    late.update(next_run=due)
+    late = Q(next_run__lt=now - timedelta(hours=1)) | Q(next_run__gt=now + timedelta(days=1))
+    Schedule.objects.filter(late | Q(name=SWEEP) if sweep_every < JOBS[SWEEP][1] else late).update(next_run=due)

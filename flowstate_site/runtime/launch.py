@@ -21,6 +21,10 @@ START_SECONDS = 20
 PASSED_ON = (
     *("HOME", "PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON_KEYRING_BACKEND"),
     *("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"),
+    # For the off-site copy: the credential store, the user's git login, and the way out.
+    *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "SSL_CERT_FILE"),
+    *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
+    options.UPDATE_CHECK.variable,  # Off means no request, wherever it was said.
 )
 
 

@@ -24,6 +24,12 @@ class Option(Generic[T]):
         text, where = self.as_set()
         return self.read(text, where) if text else self.default
 
+    def get_anew(self) -> T:
+        """For what a process that has long been running must follow."""
+        config.read.cache_clear()
+        config.read_dotenv.cache_clear()
+        return self.get()
+
     def as_set(self) -> tuple[str, str]:
         """The text that it is set to, and where. Both are empty if it has its default."""
         if text := os.environ.get(self.variable):
@@ -75,6 +81,19 @@ def _switch(text: str) -> bool:
     return {"on": True, "1": True, "true": True, "off": False, "0": False, "false": False}[text.lower()]
 
 
+def _time_of_day(text: str) -> tuple[int, int]:
+    hour, minute = map(int, text.replace(".", ":").split(":"))
+    if not (0 <= hour < 24 and 0 <= minute < 60):
+        raise ValueError(text)
+    return hour, minute
+
+
+def _address(text: str) -> str:
+    if not text.startswith(("https://", "http://127.0.0.1:")):
+        raise ValueError(text)
+    return text.rstrip("/")
+
+
 def _profile(text: str) -> str:
     return {"core": "core", "default": "default", "full": "full", "all": "full"}[text.lower()]
 
@@ -97,6 +116,14 @@ SERVICE = Option("service", True, _switch, "on or off", "Whether app windows sha
 HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the hooks that deliver the brief")
 REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
 MEANING_MODEL = Option("meaning_model", "", str, "a name or a folder", "The model that `meaning enable` takes")
+
+BACKUP_DIR = Option("backup_dir", "", str, "a folder", "Where backups go, instead of the data folder")
+BACKUP_TIME: Option[tuple[int, int] | None] = Option(
+    "backup_time", None, _time_of_day, "a time of day such as 02:30", "When the nightly backup is made"
+)
+UPDATE_CHECK = Option("update_check", True, _switch, "on or off", "Whether to ask once a day for a newer release")
+SELF_UPDATE = Option("self_update", True, _switch, "on or off", "Whether `flowstate update` may update this copy")
+GITHUB_API = Option("github_api", "https://api.github.com", _address, "an https address", "Where GitHub's API is")
 
 # Each window has its own.
 TOOLS = Option("tools", "default", _profile, "core, default or full", "Which tools apps are shown")
@@ -123,7 +150,7 @@ ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().valu
 
 def describe() -> list[dict[str, str]]:
     """Every option as this process has it, for the owner to read. The token's value is left out."""
-    defaults = {DB: str(database_file()), PORT: str(USUAL_PORT), TOKEN: "made for you"}
+    defaults = {DB: str(database_file()), PORT: str(USUAL_PORT), TOKEN: "made for you", BACKUP_TIME: "never"}
     described = []
     for option in ALL.values():
         text, where = option.as_set()

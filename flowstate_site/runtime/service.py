@@ -113,7 +113,7 @@ class Service:
                 return "the web server ended"
             if database.was_replaced() or not card.exists():
                 return "its files were moved or deleted"
-            if self._listener.windows or requests.tasks or requests.total_requests != served:
+            if self._listener.windows or jobs.at_work.is_set() or requests.tasks or requests.total_requests != served:
                 last_busy, served = time.monotonic(), requests.total_requests
             elif self.automatic and time.monotonic() - last_busy > self._idle_limit:
                 return "idle"

@@ -2,6 +2,7 @@
 
 from flowstate_site.tools.actions import cards
 from flowstate_site.tools.actions.log_work import log_work
+from flowstate_site.tools.actions.manage_data_git import manage_data_git
 from flowstate_site.tools.actions.manage_files import manage_files
 from flowstate_site.tools.actions.manage_handoffs import manage_handoffs
 from flowstate_site.tools.actions.manage_history import manage_history
@@ -37,6 +38,7 @@ TOOLS = {
         manage_memory,
         manage_sessions,
         manage_files,
+        manage_data_git,
         manage_variables,
         manage_methods,
         manage_skills,

@@ -19,7 +19,7 @@ from identity import pauses
 from identity.refusal import Refusal
 from memory.journal import Receipt, repeats
 from memory.models import Event, Project
-from memory.safekeeping import database
+from memory.safekeeping import database, health
 from memory.text import names
 from memory.work import projects, sessions
 from review.dialogs import Response
@@ -69,6 +69,8 @@ def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
         connection.close()
         cause = f"The database refused: {error}." if isinstance(error, DatabaseError) else "FlowState hit a fault."
         next_step = "Try once more. If it fails again, tell the user; logs/flowstate.log has the details."
+        if database.is_damage(error) and (trouble := health.trouble() or health.check()):
+            next_step = f"Tell the user now: {trouble}"
         return answers.of_refusal(Refusal("tool_failed", f"{cause} Nothing was saved.", next_step))
 
 

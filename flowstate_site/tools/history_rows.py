@@ -8,7 +8,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
 from memory.journal.readable import UNSPOKEN, Reader
 from memory.models import Change, Event, Project, RowChange
-from memory.models.journal import CLAIM_EVENTS, REVIEW_EVENTS
+from memory.models.journal import CLAIM_EVENTS, ERASED, REVIEW_EVENTS
 from memory.text.limits import one_line, shorten
 
 VALUE_IN_LIST, VALUE_IN_FULL = 80, 600
@@ -26,6 +26,8 @@ def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
         return shorten(read, VALUE_IN_FULL if in_full else VALUE_IN_LIST) if isinstance(read, str) else read
 
     def differences(entry: RowChange) -> Row:
+        if entry.is_erased:
+            return {"erased": True}
         if entry.before is None or entry.after is None:
             return {"created" if entry.before is None else "deleted": True}
         return {
@@ -44,9 +46,11 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
         names |= {project.pk: f"{project.name} (deleted)" for project in history.deleted_projects(actor)}
 
     def row(entry: Change) -> Row:
-        title = titles.get((entry.record_type, entry.record_id))
+        title = ERASED if entry.is_erased else titles.get((entry.record_type, entry.record_id))
         is_the_owners = entry.event in REVIEW_EVENTS or (entry.author.is_owner and entry.event != Event.DELETED)
-        can_undo = _undone_by(entry) is None and entry.event not in CLAIM_EVENTS and not is_the_owners
+        can_undo = (
+            _undone_by(entry) is None and entry.event not in CLAIM_EVENTS and not (is_the_owners or entry.is_erased)
+        )
         return answers.filled(
             at=f"{timezone.localtime(entry.happened_at):%Y-%m-%d %H:%M:%S}",
             app=entry.author.app,

@@ -20,7 +20,7 @@ Named = tuple[str, int]
 
 def deleted_projects(actor: Actor) -> list[Project]:
     """As they were when they went, most recently deleted first. They are not in the database."""
-    gone = RowChange.objects.filter(record_type="project", after__isnull=True).exclude(
+    gone = RowChange.objects.filter(record_type="project", before__isnull=False, after__isnull=True).exclude(
         key__in=Project.objects.values("pk")
     )
     last = {row.key: row for row in gone.order_by("pk")}.values()
@@ -71,7 +71,9 @@ def newest_change(projects: list[Project], record_type: str, record_id: int) -> 
         earlier = RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("-pk")
         own = earlier.exclude(change__event__in=CONFLICT_EVENTS).first() or own
     about = RowChange.objects.filter(subject=own.subject, pk__gt=own.pk).exclude(record_type__in=UNNAMED_TYPES)
-    later = about.filter(change__record_type=record_type, change__record_id=record_id).order_by("-pk").first()
+    later = (
+        about.not_erased().filter(change__record_type=record_type, change__record_id=record_id).order_by("-pk").first()
+    )
     change = (later or own).change
     # A link is at home at both its ends. Anything else was touched from afar, as the todo of a change alert is.
     if record_type != "link":

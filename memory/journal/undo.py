@@ -31,7 +31,9 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
     `main` is the reference of that row, by default the one that the change is about.
     """
     with changes.change(actor, project=project, by_review=target.event == Event.QUEUED) as change:
-        rows, entry, main = list(target.rows.order_by("pk")), change.entry, main or target.reference
+        rows, entry, main = list(target.rows.not_erased().order_by("pk")), change.entry, main or target.reference
+        if not rows or target.is_erased:
+            raise Refusal("erased", "What that change was about has been erased for good.", "Nothing was changed.")
         if later := Change.objects.filter(undoes=target).first():
             message = f"Change {target} was already undone by {later}."
             raise Refusal("nothing_to_undo", message, "Undo that one to redo it.")

@@ -126,6 +126,7 @@ class Migration(migrations.Migration):
                             ("conflict_flagged", "flagged"),
                             ("conflict_resolved", "closed"),
                             ("imported", "saved records from"),
+                            ("erased", "Erased"),
                         ],
                         max_length=20,
                     ),
@@ -145,6 +146,10 @@ class Migration(migrations.Migration):
                     models.DateTimeField(
                         default=django.utils.timezone.now, help_text="Earlier than recorded_at for an import."
                     ),
+                ),
+                (
+                    "is_erased",
+                    models.BooleanField(default=False, help_text="What it is about has been erased for good."),
                 ),
                 (
                     "author",

@@ -41,17 +41,19 @@ class Event(models.TextChoices):
     CONFLICT_FLAGGED = "conflict_flagged", "flagged"
     CONFLICT_RESOLVED = "conflict_resolved", "closed"
     IMPORTED = "imported", "saved records from"
+    ERASED = "erased"
 
 
 CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED, Event.TODO_EXPIRED)
 CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
 REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)
+ERASED = "[erased]"
 RECENT_DELETES = timedelta(days=7)
 
 
 class ChangeQuerySet(VisibleQuerySet["Change"]):
     def standing_deletes(self) -> Self:
-        return self.filter(event=Event.DELETED, undone_by=None).order_by("-recorded_at")
+        return self.filter(event=Event.DELETED, undone_by=None, is_erased=False).order_by("-recorded_at")
 
     def recent_deletes(self) -> Self:
         return self.standing_deletes().filter(recorded_at__gte=timezone.now() - RECENT_DELETES)
@@ -74,6 +76,7 @@ class Change(models.Model):
     batch = models.UUIDField(null=True, blank=True, db_index=True, help_text="Shared by the chunks of one bulk job.")
     recorded_at = models.DateTimeField(default=timezone.now)
     happened_at = models.DateTimeField(default=timezone.now, help_text="Earlier than recorded_at for an import.")
+    is_erased = models.BooleanField(default=False, help_text="What it is about has been erased for good.")
 
     objects = ChangeQuerySet.as_manager()
 
@@ -100,7 +103,8 @@ class Change(models.Model):
 
 
 class RowChangeQuerySet(VisibleQuerySet["RowChange"]):
-    pass
+    def not_erased(self) -> Self:
+        return self.exclude(before__isnull=True, after__isnull=True)
 
 
 class RowChange(models.Model):
@@ -108,6 +112,7 @@ class RowChange(models.Model):
 
     A created row has no `before` and a deleted one no `after`; the other side then holds every field. An edit holds
     only the fields that it changed. A migration that renames a field must rename it in these payloads too.
+    One that has been erased has neither side.
     """
 
     change = models.ForeignKey(Change, models.CASCADE, related_name="rows")
@@ -138,3 +143,7 @@ class RowChange(models.Model):
     @property
     def reference(self) -> str:
         return f"{self.record_type} #{self.record_id}"
+
+    @property
+    def is_erased(self) -> bool:
+        return self.before is None and self.after is None

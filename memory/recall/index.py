@@ -191,6 +191,12 @@ def score_apart(terms: list[Term], texts: Mapping[int, tuple[str, str]]) -> dict
     return scores
 
 
+def rebuild() -> None:
+    """FTS5 only marks the words of a removed entry. This leaves none of them."""
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO memory_search (memory_search) VALUES ('rebuild')")
+
+
 def _any_of(terms: list[Term]) -> str:
     # Words hold only letters, digits and emoji, so quotes are enough to keep them from being read as operators.
     return " OR ".join(f'"{" ".join(term)}"' for term in terms)

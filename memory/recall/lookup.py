@@ -37,7 +37,9 @@ def find(project: Project | None, record_type: str, record_id: int, actor: Actor
     if not rows:
         code = {"link": "link_not_found", "component": "component_not_found"}.get(record_type, "record_not_found")
         edits = RowChange.objects.visible_to(actor).filter(record_type=record_type, record_id=record_id)
-        if (last := edits.order_by("-pk").first()) and last.after is None:
+        if (last := edits.order_by("-pk").first()) and last.is_erased:
+            raise Refusal(code, f"{last.reference} has been erased for good.", "It cannot be brought back.")
+        if last and last.after is None:
             message = f"{last.reference} was deleted by {last.change.author}."
             raise Refusal(code, message, f"If the user wants it back: {last.change.undo_call}")
         raise Refusal(code, f"There is no {record_type} #{record_id}.", "Check the id. Each type is counted apart.")

@@ -1,7 +1,7 @@
 """The safety copy for a small delete: just the rows that go, in a file of their own."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from identity import private_files
@@ -22,3 +22,17 @@ def save(rows: Sequence[dict[str, object]], reason: str) -> Path:
     except (OSError, ValueError, Refusal) as error:
         raise copies.failure(error) from error
     return target
+
+
+def drop(uuids: Collection[str]) -> None:
+    """Take these rows out of every bundle."""
+    for path in copies.folder().glob("*.json"):
+        try:
+            bundle = json.loads(path.read_bytes())
+            kept = [row for row in bundle["rows"] if row["fields"]["uuid"] not in uuids]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):  # Pruned meanwhile, or none of ours.
+            continue
+        if not kept:
+            private_files.remove(path)
+        elif kept != bundle["rows"]:
+            private_files.write(path, json.dumps(bundle | {"rows": kept}, ensure_ascii=False))

@@ -1,8 +1,8 @@
 """Verified copies of the whole database, taken while apps go on writing."""
 
-import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -12,6 +12,13 @@ from filelock import FileLock
 
 from identity import private_files
 from identity.refusal import Refusal
+from memory.safekeeping import seals
+
+STAMP = "%Y%m%d-%H%M%S-%f"
+"""In UTC, at the start of every name."""
+
+Progress = Callable[[int, int], object]
+"""Told how many pages are done, and of how many."""
 
 
 def database_file() -> Path:
@@ -23,59 +30,92 @@ def is_our_database(path: Path) -> bool:
     return str(path).removesuffix("-wal").removesuffix("-shm") == str(database_file())
 
 
-def new_path(name: str) -> Path:
-    folder: Path = settings.DATA_FOLDER / "backups"
-    return folder / f"{timezone.now():%Y%m%d-%H%M%S-%f}-{name}"
+def folder() -> Path:
+    """Of the safety copies."""
+    data_folder: Path = settings.DATA_FOLDER
+    return data_folder / "backups"
+
+
+def new_path(name: str, within: Path | None = None) -> Path:
+    return (within or folder()) / f"{timezone.now():{STAMP}}-{name}"
+
+
+def turn(name: str = "copies") -> FileLock:
+    """For work that one process at a time does."""
+    return FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / f"{name}.lock", mode=0o600)
+
+
+def cause(error: Exception) -> str:
+    return error.message if isinstance(error, Refusal) else f"{error}."
 
 
 def failure(error: Exception) -> Refusal:
-    cause = error.message if isinstance(error, Refusal) else f"{error}."
     return Refusal(
         "safety_copy_failed",
-        f"Could not make a safety copy, so nothing was changed: {cause}",
+        f"Could not make a safety copy, so nothing was changed: {cause(error)}",
         "Check that the backups folder can be written and that its disk has room.",
     )
 
 
 def take(reason: str) -> Path:
-    """Copy what is committed into `backups/`. A file gets its final name only once it has passed the check."""
-    target = new_path(f"{reason}.sqlite3")
-    folder = target.parent
-    draft = folder / "unfinished-copy"
+    """A safety copy, before a change that must not be made without one."""
     try:
-        private_files.make_folder(folder)
-        with FileLock(folder / ".lock", mode=0o600):
-            try:
-                _clear(draft)  # A killed process may have left one.
-                draft.touch(mode=0o600)
-                _copy(database_file(), draft)
-                with draft.open("rb+") as file:
-                    os.fsync(file.fileno())
-                draft.replace(target)
-            finally:
-                _clear(draft)
+        return write(new_path(f"{reason}.sqlite3"))
     except (OSError, sqlite3.Error, Refusal) as error:
         raise failure(error) from error
+
+
+def write(
+    target: Path, add_to: Callable[[sqlite3.Connection], object] = id, progress: Progress = lambda done, total: None
+) -> Path:
+    """Copy what is committed. The file gets its name only once it has passed the check."""
+    with turn(), draft(target.with_name("unfinished-copy")) as unfinished:
+        with closing(sqlite3.connect(unfinished, isolation_level=None)) as copy:
+            # Connections of its own, because Django's would take the write lock for any transaction.
+            with closing(connect_to_live()) as live:
+                transfer(live, copy, progress)
+            add_to(copy)
+            copy.execute(f"PRAGMA application_id={seals.APPLICATION_ID}")
+            check(copy)
+        seals.add(unfinished)
+        unfinished.replace(target)
+    private_files.flush_folder(target.parent)
     return target
 
 
-def _copy(source: Path, target: Path) -> None:
-    # Connections of its own, because Django's would take the write lock for any transaction.
-    with (
-        closing(sqlite3.connect(f"{source.as_uri()}?mode=rw", uri=True, timeout=15, isolation_level=None)) as live,
-        closing(sqlite3.connect(target, isolation_level=None)) as copy,
-    ):
-        # An open read pins one state of the database. Without it the backup starts over at every write.
-        live.execute("BEGIN DEFERRED")
-        live.execute("SELECT count(*) FROM sqlite_master").fetchone()
-        live.backup(copy, pages=4096, sleep=0)
-        live.execute("ROLLBACK")
-        copy.execute("PRAGMA journal_mode=DELETE")  # One self-contained file.
-        (verdict,) = copy.execute("PRAGMA integrity_check(1)").fetchone()
-        if verdict != "ok":
-            raise sqlite3.DatabaseError(f"the copy failed its integrity check ({' '.join(verdict.split())})")
+def connect_to_live() -> sqlite3.Connection:
+    return sqlite3.connect(f"{database_file().as_uri()}?mode=rw", uri=True, timeout=15, isolation_level=None)
 
 
-def _clear(draft: Path) -> None:
-    for leftover in draft.parent.glob(f"{draft.name}*"):
-        leftover.unlink()
+def transfer(
+    source: sqlite3.Connection, copy: sqlite3.Connection, progress: Progress = lambda done, total: None
+) -> None:
+    # An open read pins one state of the database. Without it the backup starts over at every write.
+    source.execute("BEGIN DEFERRED")
+    source.execute("SELECT count(*) FROM sqlite_master").fetchone()
+    source.backup(copy, pages=4096, sleep=0, progress=lambda _, left, total: progress(total - left, total))
+    source.execute("ROLLBACK")
+    copy.execute("PRAGMA journal_mode=DELETE")  # One self-contained file.
+
+
+def check(copy: sqlite3.Connection) -> None:
+    (verdict,) = copy.execute("PRAGMA integrity_check(1)").fetchone()
+    if verdict != "ok":
+        raise sqlite3.DatabaseError(f"it failed its integrity check ({' '.join(verdict.split())})")
+
+
+@contextmanager
+def draft(path: Path) -> Iterator[Path]:
+    """An empty file that is gone afterwards, with all that SQLite puts beside it. The caller holds a lock."""
+
+    def clear() -> None:
+        for ending in ("", "-journal", "-wal", "-shm"):
+            private_files.remove(path.with_name(path.name + ending))
+
+    private_files.make_folder(path.parent)
+    clear()  # A killed process may have left one.
+    try:
+        path.touch(mode=0o600)
+        yield path
+    finally:
+        clear()

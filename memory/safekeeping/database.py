@@ -4,21 +4,21 @@ import io
 import pkgutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import call_command, load_command_class
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Model
-from filelock import FileLock
 
 from identity import private_files
 from identity.refusal import Refusal
 from memory.models import Format
-from memory.safekeeping import copies, foreign
+from memory.safekeeping import backups, copies, foreign, seals
 from memory.safekeeping.copies import database_file
 
 _lock = threading.Lock()
@@ -109,30 +109,83 @@ def is_busy(error: BaseException) -> bool:
     return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
+def is_damage(error: BaseException) -> bool:
+    code = getattr(error.__cause__ or error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def compact(seconds: float = 30) -> bool:
+    """Write the file anew, so that nothing deleted is left in it or in its log. False if a reader holds the log."""
+    deadline = time.monotonic() + seconds
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM")
+        while cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.1)
+    return True
+
+
+def pending_migrations() -> list[str]:
+    """It changes nothing, and creates no database."""
+    path = database_file()
+    with _refusing(path):
+        applied = _recognise(path) if path.exists() else set()
+    return sorted(".".join(migration) for migration in _shipped_migrations() - applied)
+
+
+def bring_up_to_date(path: Path) -> None:
+    """Migrate a file that nobody else has open."""
+    usual = connection.settings_dict
+    connection.close()
+    connection.settings_dict = {**usual, "NAME": path}
+    try:
+        if _shipped_migrations() - _applied_migrations(path):
+            _migrate(has_data=False)
+    finally:
+        connection.close()
+        connection.settings_dict = usual
+
+
+def is_newer(version: str, than: str) -> bool:
+    return [*map(int, version.split("."))] > [*map(int, than.split("."))]
+
+
 def _open(path: Path) -> None:
     private_files.make_folder(path.parent)
+    with _refusing(path), copies.turn("migrate"):
+        if not path.exists():
+            _check_no_orphaned_log(path)
+            path.touch(mode=0o600)
+        applied = _recognise(path)
+        with connection.cursor() as cursor:
+            # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
+            cursor.execute("PRAGMA journal_mode=WAL")
+        if _shipped_migrations() - applied:
+            _migrate(has_data=bool(applied))
+
+
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
     try:
-        with FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / "migrate.lock", mode=0o600):
-            if not path.exists():
-                _check_no_orphaned_log(path)
-                path.touch(mode=0o600)
-            if foreign.is_older_flowstate(path):  # Before Django opens it for writing.
-                raise _not_ours(path)
-            applied = _applied_migrations(path)
-            _check_version(path, applied)
-            with connection.cursor() as cursor:
-                # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
-                cursor.execute("PRAGMA journal_mode=WAL")
-            if _shipped_migrations() - applied:
-                _migrate(has_data=bool(applied))
+        yield
     except (OSError, DatabaseError) as error:
         connection.close()
-        raise Refusal(
-            "flowstate_unavailable",
-            f"Cannot open the database {path}: {error}. It was left as it is.",
-            f"Check the room on its disk. To use a copy from the backups folder instead, quit your apps, move "
-            f"{path.name} and its -wal and -shm files away, and put the copy in its place.",
-        ) from error
+        next_step = backups.way_back() if is_damage(error) else "Check its permissions, and the room on its disk."
+        message = f"Cannot open the database {path}: {error}. It was left as it is."
+        raise Refusal("flowstate_unavailable", message, next_step) from error
+
+
+def _recognise(path: Path) -> set[tuple[str, str]]:
+    """The migrations that it has had, if it is one that this program may use."""
+    if foreign.is_older_flowstate(path):  # Before Django opens it for writing.
+        raise _not_ours(path)
+    if seals.is_a_copy(path):
+        message = f"{path} is a backup, and using it would spoil it. It was left as it is."
+        raise Refusal("flowstate_unavailable", message, "Move it elsewhere, and give it to `flowstate restore`.")
+    applied = _applied_migrations(path)
+    _check_version(path, applied)
+    return applied
 
 
 def _not_ours(path: Path) -> Refusal:
@@ -177,11 +230,8 @@ def _shipped_migrations() -> set[tuple[str, str]]:
 
 
 def _check_version(path: Path, applied: set[tuple[str, str]]) -> None:
-    def numbers(version: str) -> list[int]:
-        return [int(part) for part in version.split(".")]
-
     needed = Format.objects.values_list("oldest_reader", flat=True).first() if applied else None
-    if needed and numbers(needed) > numbers(settings.VERSION):
+    if needed and is_newer(needed, than=settings.VERSION):
         raise Refusal(
             "flowstate_unavailable",
             f"{path} needs FlowState {needed} or later, and this is {settings.VERSION}. It was left as it is.",
@@ -196,4 +246,6 @@ def _migrate(*, has_data: bool) -> None:
     # process killed in between leaves a database that never migrates again. SQLite lets foreign key checks be
     # switched off only outside a transaction; each migration still verifies the keys when it ends.
     with connection.constraint_checks_disabled(), transaction.atomic():
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True, stdout=io.StringIO())
+        # Django's own, and not the command of that name that leads here.
+        command = load_command_class("django.core", "migrate")
+        call_command(command, interactive=False, verbosity=0, skip_checks=True, stdout=io.StringIO())

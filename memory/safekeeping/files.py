@@ -15,6 +15,8 @@ from memory.safekeeping import copies
 
 BLOCK = 384 * 1024
 
+_NAME = re.compile("[0-9a-f]{64}")
+
 
 def store(blocks: Iterable[bytes]) -> tuple[str, int]:
     """Returns its SHA-256 and its size, once it is on disk."""
@@ -35,12 +37,21 @@ def store(blocks: Iterable[bytes]) -> tuple[str, int]:
 
 def find(sha256: str) -> Path | None:
     """The copy. One that was set aside counts, since the delete that did so may have been undone."""
-    if not re.fullmatch("[0-9a-f]{64}", sha256):
+    if not _NAME.fullmatch(sha256):
         return None
     path = _folder() / sha256
     if path.is_file() and not path.is_symlink():
         return path
-    return next(copies.new_path("").parent.glob(f"*-attachment-{sha256}"), None)
+    return next(copies.folder().glob(f"*-attachment-{sha256}"), None)
+
+
+def in_place() -> set[str]:
+    return {path.name for path in _folder().glob("*") if _NAME.fullmatch(path.name)}
+
+
+def destroy(sha256: str) -> None:
+    while path := find(sha256):
+        private_files.remove(path)
 
 
 def set_aside(sha256: str) -> None:

@@ -46,7 +46,7 @@ def _describe(rows: QuerySet[RowChange]) -> str:
         apps[THE_USER if identified_by == IdentifiedBy.OWNER else one_line(author_name(app, ""), 30)] += count
     if not apps:
         return ""
-    new = rows.filter(before__isnull=True, record_type__in=SAVED).exclude(change__event=Event.UNDO)
+    new = rows.filter(before__isnull=True, after__isnull=False, record_type__in=SAVED).exclude(change__event=Event.UNDO)
     saved = Counter(dict(new.values_list("record_type").annotate(count=Count("pk"))))
     edits = rows.exclude(change__in=new.values("change")).values("change").distinct().count()
 

@@ -17,6 +17,7 @@ from memory.chunks import KEYS_TO_A_QUERY
 from memory.formats import dates, fitting
 from memory.formats.found import Found, Remark, paragraphs
 from memory.models import Category, Kind, LinkType, Project, Record, snapshots
+from memory.models.journal import ERASED
 from memory.models.links import WAITING
 from memory.text import limits, secrets
 from memory.work import links
@@ -194,7 +195,7 @@ class Staging:
             if now:
                 run(f"DELETE {same}", [project.pk, key])
                 self.report.duplicates += 1
-                if _state(json.loads(now)) != _state(data):
+                if data["summary"] != ERASED and _state(json.loads(now)) != _state(data):
                     self.report.changed += 1
                     self.report.remark(file, Remark(line, "it has changed since its import, and is not updated"))
 

@@ -13,12 +13,9 @@ from contextlib import closing
 from itertools import groupby
 from typing import Any
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from filelock import FileLock
 
-from identity import private_files
 from identity.actor import Actor
 from identity.models import Pause
 from identity.refusal import Refusal
@@ -60,7 +57,7 @@ def bring(
     """`confirm` is called before anything is added to a memory that is not empty, once the report says what."""
     is_older = document.starts_with(sqlite_files.MARK)
     report.formats.append(legacy.NAME if is_older else archive.NAME)
-    turn = FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / "import-whole.lock", mode=0o600)
+    turn = copies.turn("import-whole")
     with closing(Plan()) as plan, turn:
         _read(document, (legacy if is_older else archive).read(document), plan, report)
         plan.compare()
@@ -123,7 +120,7 @@ def _fault(line: Line) -> str:
     if line.type == "row_change":
         name = archive.type_of(fields.get("model", ""))
         states = [Line(name, fields[side]) for side in ("before", "after") if name and fields.get(side)]
-        is_known = states and all(state.fields.keys() <= archive.columns(state.type).keys() for state in states)
+        is_known = name and all(state.fields.keys() <= archive.columns(state.type).keys() for state in states)
         return "" if is_known and "record_type" in fields else "it is about no known kind of row"
     return ""
 

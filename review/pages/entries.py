@@ -10,7 +10,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
 from memory.journal.readable import UNSPOKEN, Reader
 from memory.models import Change, Event, Project, RowChange
-from memory.models.journal import CLAIM_EVENTS
+from memory.models.journal import CLAIM_EVENTS, ERASED
 from memory.models.snapshots import Snapshot
 from review import descriptions
 from review.models import Item, Route
@@ -19,6 +19,7 @@ from review.pages.diffs import Piece
 
 ICONS = {
     Event.DELETED: "delete",
+    Event.ERASED: "delete",
     Event.UNDO: "undo",
     Event.EDIT: "edit",
     Event.MODE: "setting",
@@ -58,7 +59,7 @@ class Line:
     @property
     def can_undo(self) -> bool:
         is_automatic = self.change.author.identified_by == IdentifiedBy.FLOWSTATE
-        return not (self.is_undone or is_automatic or self.change.event in CLAIM_EVENTS)
+        return not (self.is_undone or is_automatic or self.change.is_erased or self.change.event in CLAIM_EVENTS)
 
 
 def lines(changes: list[Change], actor: Actor) -> list[Line]:
@@ -67,6 +68,7 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
     items = Item.objects.visible_to(actor).filter(pk__in=[pk for _, pk in asked]).for_display()
     titles = history.titles(named - asked, actor)
     titles |= {(item.record_type, item.pk): descriptions.headline(item) for item in items}
+    titles |= {(change.record_type, change.record_id): ERASED for change in changes if change.is_erased}
     names = dict(Project.objects.filter(pk__in={change.project_id for change in changes}).values_list("pk", "name"))
     found = {
         change.pk: Line(

@@ -29,6 +29,7 @@ from memory.models import (
     Variable,
     snapshots,
 )
+from memory.models.journal import ERASED
 from memory.recall import lookup
 from memory.work import edits
 from review import descriptions
@@ -60,7 +61,7 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
         "project": Project.objects.filter(pk=last.project_id).first(),
         "named": last,
         "row": row,
-        "heading": fields.pop(heading) if heading else row and row.title,
+        "heading": fields.pop(heading) if heading else ERASED if last.is_erased else row and row.title,
         "details": fields.pop("details", ""),
         "fields": [
             (entries.label(name), text)

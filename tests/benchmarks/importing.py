@@ -56,7 +56,7 @@ def measure(computer, name, window, *arguments):
         time.sleep(0.25)
     assert process.returncode == 0
     waited = f"{statistics.median(waits) * 1000:.0f} ms, {max(waits) * 1000:.0f} ms" if window else ""
-    print(f"| {name} | {time.perf_counter() - started:.0f} s | {peak / 1e6:.0f} MB | {waited} |", flush=True)
+    print(f"| {name} | {time.perf_counter() - started:.1f} s | {peak / 1e6:.0f} MB | {waited} |", flush=True)
 
 
 def main():

@@ -170,6 +170,11 @@ def test_history_apps_settings_and_the_admin(page, demo, screen):
     press(page, "Resume cursor")
     expect(page.locator("#status")).to_contain_text("can write again")
 
+    go(page, "Backups")
+    press(page, "Back up now")
+    expect(page.locator("#status")).to_contain_text("Backed up to")
+    check(page)
+
     go(page, "Settings")
     check(page)
     page.get_by_label("Nothing: suggestions").check()

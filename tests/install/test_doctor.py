@@ -76,7 +76,7 @@ def test_a_damaged_or_missing_database_is_named_and_left_alone(computer):
 
     done = computer.run("doctor", check=False)
     assert (done.returncode, computer.database.read_bytes()) == (1, damaged)
-    assert re.search(r"FAULT +Database .* is damaged.*\n +Fix: .*backups", done.stdout)
+    assert re.search(r"FAULT +Database .* is damaged.*\n +Fix: There is no good backup", done.stdout)
 
     computer.database.unlink()
     assert "There is no" in faults(doctor(computer))["Database"]

@@ -15,6 +15,8 @@ DOWNLOADS = {
     name: value for name, value in os.environ.items() if name.upper() in _REGISTRY or name.startswith("HF_HUB_")
 }
 """What it takes to reach the package index and the model hub. Only the tests that download get it."""
+EVERYWHERE = {"FLOWSTATE_UPDATE_CHECK": "0", "FLOWSTATE_GITHUB_API": "http://127.0.0.1:0"}
+"""So that no test asks the checkout's origin, or GitHub, for anything."""
 
 
 def isolated(home):
@@ -23,6 +25,7 @@ def isolated(home):
         "HOME": str(home),
         "USERPROFILE": str(home),
         "FLOWSTATE_HOME": str(home / ".flowstate"),
+        **EVERYWHERE,
         "LANG": "C.UTF-8",
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
     }

@@ -62,7 +62,7 @@ def counting_queries():
 def replayed():
     """What the journal alone says that `journaled` should be."""
     rows = {}
-    for entry in RowChange.objects.order_by("pk"):
+    for entry in RowChange.objects.not_erased().order_by("pk"):
         state = rows.pop((entry.model, entry.key), None)
         assert (state is None) == (entry.before is None), entry
         assert (entry.before or {}).items() <= (state or {}).items(), entry

@@ -20,7 +20,7 @@ DEFAULT = [
         for name in ("problems", "review", "handoffs", "rules", "links", "history", "projects", "memory")
     ),
 ]
-FULL = [*DEFAULT, *(f"manage_{name}" for name in ("sessions", "files", "variables", "methods", "skills"))]
+FULL = [*DEFAULT, *(f"manage_{name}" for name in ("sessions", "files", "data_git", "variables", "methods", "skills"))]
 
 
 def listed(app):

@@ -14,9 +14,9 @@ def test_each_of_the_32_leads_to_an_action_and_its_arguments_and_none_is_listed(
     listed = {tool.name for tool in connect("cursor", tools="full").ask("list_tools").tools}
 
     assert (len(older_names.NAMES), listed & older_names.NAMES.keys()) == (32, set())
-    for name, entry in older_names.NAMES.items():
+    for entry in older_names.NAMES.values():
         for now in entry.values() if isinstance(entry, dict) else [entry]:
-            if (now.fixed or now.renamed) and name != "git":
+            if now.fixed or now.renamed:
                 action = TOOLS[now.tool].actions[now.fixed.get("action", "")]
                 assert {*now.fixed, *now.defaults, *now.renamed.values()} - {"action", None} <= action.parameters.keys()
 

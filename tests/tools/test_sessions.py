@@ -133,7 +133,7 @@ def test_a_job_missed_for_a_year_runs_once_and_a_failing_one_stops_no_other(stor
         jobs.run_due()
 
     outcomes = sorted(Task.objects.values_list("group", "success"))
-    assert outcomes == [("broken", False), ("close-sessions", True), ("prune-activity", True)]
+    assert outcomes == sorted([("broken", False), *((name, True) for name in jobs.JOBS)])
 
 
 def test_the_log_has_each_call_with_ids_and_no_text(claude):

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from flowstate_site.install import checkup, clients, entries, launching, older, plan, report, skill, trial
+from flowstate_site.install import checkup, clients, entries, launching, nightly, older, plan, report, skill, trial
 from flowstate_site.install.checkup import Finding, Level
 from flowstate_site.install.clients import Client
 from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.runtime import home, upkeep
-from flowstate_site.runtime.options import HOOKS, REMIND
+from flowstate_site.runtime.options import BACKUP_TIME, HOOKS, REMIND, UPDATE_CHECK
 from identity import console, terminal
 from identity.refusal import Refusal
-from memory.safekeeping import database
+from memory.safekeeping import database, github, offsite
 from review.importing.staging import Options
 from review.management import importing
 
@@ -50,9 +50,14 @@ class Command(BaseCommand):
         either.add_argument(
             "--no-skill", dest="skill", action="store_false", default=None, help="do not, and do not ask"
         )
+        add("--schedule-backups", action=BooleanOptionalAction, help="back up every night (default: ask, or as before)")
+        add("--backup-time", metavar="HH:MM", help="when (default: 02:30)")
+        either = parser.add_mutually_exclusive_group()
+        either.add_argument("--offsite-github", default="", metavar="OWNER/NAME", help="push each, encrypted, there")
+        either.add_argument("--no-offsite", action="store_true", help="do not ask about that")
         add("--verify", action="store_true", help="then start the server as each app will")
         add("--dry-run", action="store_true", help="only show what would change")
-        add("--yes", "-y", action="store_true", help="answer every question with yes")
+        add("--yes", "-y", action="store_true", help="ask nothing, and take all but the backups as agreed")
         add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
         add("--skip-install", action="store_true", help=SUPPRESS)  # For scripts from FlowState 2.4.
 
@@ -96,7 +101,19 @@ class Command(BaseCommand):
             with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
             if may_ask and not with_skill:
                 with_skill = console.agrees("Install the skill that teaches your AI when to use FlowState?")
-        return plan.Connect(launcher, apps, files, hooks, remind, with_skill)
+        return plan.Connect(launcher, apps, files, hooks, remind, with_skill, *self.backups(flags, may_ask=may_ask))
+
+    def backups(self, flags: dict[str, Any], *, may_ask: bool) -> tuple[tuple[int, int] | None, str]:
+        """Their time if they are to be scheduled, and the repository for the off-site copy."""
+        at, repository = nightly.time_from(flags["backup_time"], "--backup-time"), flags["offsite_github"]
+        is_wanted = flags["schedule_backups"]
+        if is_wanted is None and (repository or flags["backup_time"]):
+            is_wanted = True
+        elif is_wanted is None and may_ask and not BACKUP_TIME.get():
+            is_wanted = console.agrees("Back up the memory every night?")
+        if is_wanted and may_ask and not (repository or flags["no_offsite"] or offsite.is_on()):
+            repository = console.ask("For an encrypted copy at GitHub, a private repository's OWNER/NAME (or Enter):")
+        return at if is_wanted else None, repository and github.address_of(repository)
 
     def older_memory(self, todo: plan.Connect) -> Path | None:
         if path := older.not_brought_over([*clients.KNOWN, *map(clients.of_file, todo.own_configs)]):
@@ -159,5 +176,7 @@ class Command(BaseCommand):
             )
         if not todo.apps and not todo.own_configs:
             lines.append("No app was connected. Name one with --clients, or its file with --config.")
+        if Verb.CREATED in (outcome.verb for outcome in outcomes) and UPDATE_CHECK.get():
+            lines.append("FlowState looks for a newer release once a day. `flowstate update check off` stops that.")
         if lines:
             self.stdout.write("\n".join(["", *filter(None, lines)]))

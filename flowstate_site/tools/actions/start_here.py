@@ -2,6 +2,7 @@ import secrets
 from functools import partial
 from typing import Annotated
 
+from flowstate_site import notices
 from flowstate_site.install import older
 from flowstate_site.tools import bookkeeping, pointers
 from flowstate_site.tools.actions.common import AsOf
@@ -39,7 +40,8 @@ def read_brief(
         assert isinstance(names, list)
         offer = older.offer() if call.actor.on_this_computer and not names else ""
         advice = f"{offer}\nTell the user, and ask before you create a project. " * bool(offer) + refusal.next_step
-        return Reply(brief.project_list(refusal.message, names, advice, size, actor=call.actor))
+        reason = "\n".join([*notices.for_brief(), refusal.message])
+        return Reply(brief.project_list(reason, names, advice, size, actor=call.actor))
     if moment:
         return Reply(brief.write_as_of(found, size, moment, actor=call.actor, focus=focus), project=found)
     handle = call.handle or secrets.token_hex(4)

@@ -29,5 +29,5 @@ class Command(BaseCommand):
             return
         self.stdout.write(terminal.table(["Project", "Record", "Field", "Looks like", "Where"], rows))
         self.stdout.write(
-            "Replace each real one where it was issued: editing a record leaves its old text in the history."
+            "Replace each real one where it was issued: it stays in the history until the record is erased."
         )

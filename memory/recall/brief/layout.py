@@ -87,17 +87,18 @@ def write(
     visit: Visit | None = None,
     status_lines: Sequence[str] = (),
     last_session: str = "",
+    notices: Sequence[str] = (),
     fits: Callable[[str], bool] = fits_an_answer,
 ) -> str:
     """The project must have come from `visible_to(actor)`.
 
-    `status_lines` and `last_session` are what a higher layer has to say. Hard rules stay whole even if nothing `fits`.
+    `notices`, `status_lines` and `last_session` are a higher layer's. Hard rules stay whole even if nothing `fits`.
     """
     size, visit, everywhere = SIZES[size_name], visit or Visit(), _everywhere(project)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
     for_focus, focus_notes = _for_focus(project, focus, size, actor, None)
     return Parts(
-        header=_header(project, size_name),
+        header="\n".join([*notices, _header(project, size_name)]),
         rules=status.rules(project, everywhere),
         top=[
             *visit.lines(),

@@ -1,0 +1,55 @@
+from datetime import time
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.template.defaultfilters import filesizeformat
+
+from flowstate_site.runtime import options
+from identity import progress, terminal
+from identity.refusal import Refusal
+from memory.management import base
+from memory.safekeeping import backups, copies, offsite, routine
+
+
+class Command(base.Command):
+    help = "Back up the memory and its attached files, while apps go on writing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        either = parser.add_mutually_exclusive_group()
+        either.add_argument("--offsite", action="store_true", help="then push it to the off-site repository")
+        either.add_argument(
+            "--dir", dest="folder", type=base.path, metavar="DIR", help="put it there. Such a one is never pruned"
+        )
+        either.add_argument("--if-due", action="store_true", help="only tonight's, unless it has been made")
+        either.add_argument("--list", dest="lists", action="store_true", help="only list the copies")
+
+    def handle(self, *args: Any, folder: Path | None, lists: bool, **flags: Any) -> None:
+        if lists:
+            self.show()
+            return
+        if not copies.database_file().exists():
+            raise Refusal("bad_request", f"There is no {copies.database_file()} to back up.", "Check --home and --db.")
+        if flags["if_due"]:
+            at = options.BACKUP_TIME.get()
+            self.say(*((at and routine.nightly(time(*at))) or ["No backup is due."]))
+            return
+        if flags["offsite"]:
+            offsite.required()
+        with progress.bar("Backing up", None, "pages") as bar:
+
+            def advance(done: int, total: int) -> None:
+                bar.total = total
+                bar.update(done - bar.n)
+                bar.set_description("Checking" if done == total else "Backing up")
+
+            said = routine.back_up(backups.MANUAL, folder, advance)
+        self.say(said)
+        if flags["offsite"]:
+            self.say(routine.push())
+
+    def show(self) -> None:
+        every = backups.listed()
+        rows = [(each.made_at, filesizeformat(each.size), each.path) for each in every if each.is_whole_database]
+        self.stdout.write(terminal.table(["Made", "Size", "File"], rows) if rows else "There is no backup yet.")
+        self.say(f"Smaller safety copies: {len(every) - len(rows):,}." * (len(every) > len(rows)))

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from flowstate_site.install import launching, nightly, report
+from flowstate_site.install.outcomes import Verb
+from memory.management import base
+from memory.safekeeping import offsite
+
+
+class Command(base.Command):
+    help = "Back up every night: by the service if it is running, and otherwise by the system's scheduler."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--time", metavar="HH:MM", help="default: 02:30, or as before")
+        parser.add_argument("--offsite", action="store_true", help="insist on an off-site copy being set up")
+        parser.add_argument("--remove", action="store_true", help="switch it off")
+        parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+
+    def handle(self, *args: Any, time: str | None, remove: bool, dry_run: bool, **flags: Any) -> None:
+        if remove:
+            outcome = nightly.switch_off(dry_run=dry_run)
+        else:
+            at = nightly.time_from(time, "--time")
+            if flags["offsite"]:
+                offsite.required()
+            outcome = nightly.switch_on(launching.find(None), at, dry_run=dry_run)
+        self.say(*(report.of_outcome(outcome, as_plan=dry_run) if outcome else ["No nightly backup is scheduled."]))
+        if not remove and offsite.is_on():
+            self.say(f"Each is pushed to {offsite.state().name}.")
+        if outcome and outcome.verb is Verb.FAILED:
+            raise SystemExit(1)

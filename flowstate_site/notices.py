@@ -1,0 +1,30 @@
+"""What stands above every brief. Each is rare, and is for the AI to pass on."""
+
+from collections.abc import Iterator
+
+from flowstate_site import __version__
+from flowstate_site.runtime import home, options
+from flowstate_site.updates import installation, releases
+from memory.safekeeping import health, offsite, results
+
+
+def for_brief() -> list[str]:
+    return [home.in_this_profile(line) for line in _lines()]
+
+
+def _lines() -> Iterator[str]:
+    if trouble := health.trouble():
+        yield f"PROBLEM, tell the user now: {trouble}"
+    if options.BACKUP_TIME.get() and (failed := _failed_job()):
+        yield f"Tell the user: the last {failed} failed. `flowstate doctor` says why."
+    if (installed := installation.version_on_disk()) not in ("", __version__):
+        yield f"Tell the user: FlowState {installed} is installed, and this is still {__version__}. Restart it."
+    elif (newer := releases.newer_known()) and options.UPDATE_CHECK.get_anew():
+        yield f"Tell the user once: FlowState {newer} is out (this is {__version__}). `flowstate update` installs it."
+
+
+def _failed_job() -> str:
+    backup, push = results.last(results.BACKUP), results.last(results.OFFSITE)
+    if backup and not backup.is_ok:
+        return "backup"
+    return "off-site push" * bool(push and not push.is_ok and offsite.is_on())

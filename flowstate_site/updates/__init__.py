@@ -1,0 +1,1 @@
+"""Learning of a newer release, and moving to it and back."""

@@ -1,0 +1,75 @@
+"""How this copy was installed, and from where."""
+
+import json
+import re
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+from flowstate_site.install import launching
+from flowstate_site.runtime import options
+from flowstate_site.runtime.control import SOURCE_ROOT
+from identity import private_files
+from memory.recall.meaning import files
+from memory.safekeeping.git import Git, without_password
+
+DISTRIBUTION = "flowstate-memory"
+NO_SELF_UPDATE = ".flowstate-no-self-update"
+NO_ORIGIN = "It is not known which repository this copy came from, so there is nowhere to look for a newer one."
+
+git = Git(SOURCE_ROOT)
+
+
+class Origin(NamedTuple):
+    address: str
+    is_clone: bool
+
+    def __str__(self) -> str:
+        return without_password(self.address)
+
+
+def origin() -> Origin | None:
+    if (SOURCE_ROOT / ".git").exists():
+        address = git.attempt("config", "remote.origin.url")
+        return Origin(address, is_clone=True) if address else None
+    try:
+        recorded = json.loads(metadata.distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
+    except (metadata.PackageNotFoundError, ValueError):
+        return None
+    return Origin(recorded["url"], is_clone=False) if recorded.get("vcs_info", {}).get("vcs") == "git" else None
+
+
+def version_on_disk() -> str:
+    """Another than this process's once the code has been replaced under it."""
+    return version_in(private_files.read(SOURCE_ROOT / "flowstate_site" / "__init__.py"))
+
+
+def version_in(source: str) -> str:
+    found = re.search(r'^__version__ = "(\d+\.\d+\.\d+)"', source, re.M)
+    return found[1] if found else ""
+
+
+def self_update() -> tuple[bool, str]:
+    """Whether it is allowed, and what says so."""
+    if (SOURCE_ROOT / NO_SELF_UPDATE).exists():
+        return False, str(SOURCE_ROOT / NO_SELF_UPDATE)
+    return options.SELF_UPDATE.get(), options.SELF_UPDATE.as_set()[1] or "the default"
+
+
+def upgrade_command(source: Origin, tag: str) -> str:
+    """For a copy that an installer manages."""
+    wanted = f"{DISTRIBUTION}{'[meaning]' * bool(files.in_use())} @ git+{_without_secret(source.address)}@{tag}"
+    if Path(sys.prefix, "uv-receipt.toml").exists():
+        command = ["uv", "tool", "install", "--force", wanted]
+    elif Path(sys.prefix, "pipx_metadata.json").exists():
+        command = ["pipx", "install", "--force", wanted]
+    elif (metadata.distribution(DISTRIBUTION).read_text("INSTALLER") or "").strip() == "uv":
+        command = ["uv", "pip", "install", "--python", sys.executable, "--upgrade", wanted]
+    else:
+        command = [sys.executable, "-m", "pip", "install", "--upgrade", wanted]
+    return launching.for_shell(command, "powershell")
+
+
+def _without_secret(address: str) -> str:
+    return address if address.startswith("ssh://") else without_password(address)

@@ -1,0 +1,82 @@
+"""All that is checked before an update changes anything."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from flowstate_site.install import places
+from flowstate_site.runtime import control
+from flowstate_site.runtime.control import SOURCE_ROOT
+from flowstate_site.updates import installation, signatures
+from flowstate_site.updates.installation import Origin, git
+from flowstate_site.updates.signatures import BY_HAND
+from identity.refusal import Refusal
+from memory.safekeeping.git import TRANSFER_SECONDS
+
+VENV = SOURCE_ROOT / ".venv"
+PACKAGE_LISTS = ("pyproject.toml", "requirements.lock", "requirements-meaning.lock", "requirements-dev.lock")
+MAIN = ("main", "master")
+
+
+@dataclass(frozen=True)
+class Plan:
+    version: str
+    commit: str
+    signer: str
+    changes_packages: bool
+
+
+def check_clone(*, is_rollback: bool = False) -> None:
+    """A developer's is updated by hand."""
+    is_allowed, says_who = installation.self_update()
+    if not (is_allowed or is_rollback):
+        raise _refused(f"Updating is switched off, by {says_who}.")
+    if changed := git.run("diff", "--name-only", "HEAD").splitlines():
+        raise _refused(f"{SOURCE_ROOT} has local changes, such as to {changed[0]}.")
+    if git.run("worktree", "list", "--porcelain").count("\nworktree "):
+        raise _refused(f"{SOURCE_ROOT} has several worktrees.")
+    if VENV.is_symlink():
+        raise _refused(f"{VENV} is a link.")
+    if branch() not in ("", *MAIN):
+        raise _refused(f"{SOURCE_ROOT} is on the branch {branch()}.")
+
+
+def branch() -> str:
+    return git.attempt("symbolic-ref", "--quiet", "--short", "HEAD") or ""
+
+
+def make(source: Origin, version: str) -> Plan:
+    """It fetches that one tag, and gives it no name here."""
+    signatures.check_can_verify()
+    git.run("fetch", "--quiet", "--no-tags", "--", source.address, f"refs/tags/v{version}", seconds=TRANSFER_SECONDS)
+    commit, signer = signatures.verify(git.run("rev-parse", "FETCH_HEAD"), version)
+    is_released = git.run("tag", "--points-at", "HEAD", "--list", "v*") and not branch()
+    is_upstream = any(
+        git.attempt("merge-base", "--is-ancestor", "HEAD", other) is not None
+        for other in (commit, *(f"refs/remotes/origin/{name}" for name in MAIN))
+    )
+    if not (is_released or is_upstream):
+        raise _refused(f"{SOURCE_ROOT} has commits of its own.")
+    changes_packages = bool(git.run("diff", "--name-only", "HEAD", commit, "--", *PACKAGE_LISTS))
+    if changes_packages and places.SYSTEM == places.WINDOWS:
+        raise _refused(f"{version} changes the packages, and Windows cannot replace those of a running program.")
+    if changes_packages and Path(sys.prefix).resolve() != VENV.resolve():
+        raise _refused(f"{version} changes the packages, and this copy does not run from its own .venv.")
+    return Plan(version, commit, signer, changes_packages)
+
+
+def check_nothing_runs(*, changes_packages: bool) -> None:
+    """A service that an app started is stopped, and its windows start the new one."""
+    try:
+        service = control.status()
+    except control.NotAnsweringError as error:
+        raise control.stuck() from error
+    if service and not service["automatic"]:
+        raise Refusal("update_refused", "`flowstate serve` is running.", "Stop it, update, and start it again.")
+    if service and service["windows"] and changes_packages:
+        message = f"The packages change, and app windows are open: {service['windows']}."
+        raise Refusal("update_refused", message, "Quit your AI apps first.")
+
+
+def _refused(message: str) -> Refusal:
+    return Refusal("update_refused", message, BY_HAND)

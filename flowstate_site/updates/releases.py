@@ -1,0 +1,101 @@
+"""The daily look for a newer release, at the repository that this copy came from."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from flowstate_site import __version__
+from flowstate_site.runtime import home, options
+from flowstate_site.updates import installation
+from flowstate_site.updates.installation import Origin
+from identity import private_files
+from identity.refusal import Refusal
+from memory.safekeeping import github, results
+from memory.safekeeping.database import is_newer
+
+JOB = "update-check"
+EVERY = timedelta(days=1)
+
+_TAG = re.compile(r"v((?:0|[1-9]\d{0,5})(?:\.(?:0|[1-9]\d{0,5})){2})", re.A)
+
+
+def newer_known() -> str:
+    """The version that the last check found, if that is newer than this one."""
+    version = _version(f"v{_known().get('newest')}")
+    return version if version and is_newer(version, than=__version__) else ""
+
+
+def check_if_due() -> None:
+    last = results.last(JOB)
+    if options.UPDATE_CHECK.get_anew() and not (last and timedelta() <= timezone.now() - last.at < EVERY):
+        check()
+
+
+def check() -> str:
+    def work() -> str:
+        if (source := installation.origin()) is None:
+            return installation.NO_ORIGIN
+        version = newest(source)
+        if version and is_newer(version, than=__version__):
+            return f"FlowState {version} is out, and this is {__version__}. `flowstate update --dry-run` has the plan."
+        return f"{__version__} is the newest release." if version else f"{source} has no release yet."
+
+    return results.of(JOB, work)
+
+
+def newest(source: Origin) -> str:
+    """Nothing if it has none."""
+    known = _known() if _known().get("origin") == str(source) else {"origin": str(source)}
+    name = github.name_in(source.address)
+    version = _at_github(name, known) if name else None
+    if version is None:
+        listed = installation.git.run("ls-remote", "--tags", "--refs", "--", source.address, "v*").splitlines()
+        versions = filter(None, (_version(line.partition("refs/tags/")[2]) for line in listed))
+        version = max(versions, key=lambda each: [*map(int, each.split("."))], default="")
+    _save(known | {"newest": version})
+    return version
+
+
+def _at_github(name: str, known: dict[str, Any]) -> str | None:
+    """None if it shows no release: the repository is private, or has only tags."""
+    if timezone.now().timestamp() < known.get("limited_until", 0):
+        until = timezone.localtime(datetime.fromtimestamp(known["limited_until"], UTC))
+        raise Refusal("github_unavailable", "GitHub limits the requests from here.", f"Try again after {until:%H:%M}.")
+    answer = github.get(f"/repos/{name}/releases/latest", known.get("etag", ""))
+    if answer.status == 304:
+        return str(known.get("newest", ""))
+    if answer.status in (200, 404):
+        version = _version(str(answer.body.get("tag_name")))
+        known["etag"] = answer.headers.get("ETag", "") * bool(version)
+        return version or None
+    if (
+        answer.headers.get("x-ratelimit-remaining") == "0"
+        and (reset := answer.headers.get("x-ratelimit-reset", "")).isdigit()
+    ):
+        _save(known | {"limited_until": min(int(reset), (timezone.now() + EVERY).timestamp())})
+    raise github.unexpected(answer)
+
+
+def _version(tag: str) -> str:
+    found = _TAG.fullmatch(tag)
+    return found[1] if found else ""
+
+
+def _known() -> dict[str, Any]:
+    try:
+        known = json.loads(private_files.read(_file()) or "{}")
+    except (OSError, ValueError):
+        return {}
+    return known if isinstance(known, dict) else {}
+
+
+def _save(known: dict[str, Any]) -> None:
+    private_files.write(_file(), json.dumps(known))
+
+
+def _file() -> Path:
+    return home.data_folder() / "run" / "releases.json"

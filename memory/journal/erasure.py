@@ -1,0 +1,112 @@
+"""Taking words out of the journal. An erased row's entries stay, with neither side: who did what, and no more."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, TypeVar
+
+from django.apps import apps
+from django.db.models import Exists, OuterRef, QuerySet
+
+from identity.actor import Actor
+from identity.models import Activity
+from memory.chunks import in_chunks
+from memory.journal import changes
+from memory.journal.history import Named
+from memory.journal.remains import Row
+from memory.journal.removals import Removal
+from memory.models import Change, Event, Journaled, Leftover, Project, RecentWrite, Record, Revision, RowChange
+
+Entry = TypeVar("Entry", Change, RowChange)
+
+
+def naming(model: type[Entry], rows: Iterable[Named]) -> Iterator[QuerySet[Entry]]:
+    ids: dict[str, list[int]] = defaultdict(list)
+    for record_type, record_id in rows:
+        ids[record_type].append(record_id)
+    for record_type, numbers in ids.items():
+        for chunk in in_chunks(numbers):
+            yield model.objects.filter(record_type=record_type, record_id__in=chunk)
+
+
+def leave_tombstones(asked_for: Iterable[Row], live: Iterable[Journaled], home: int | None, actor: Actor) -> None:
+    """One change for each project, which also removes what is still there. An erased project's goes to `home`."""
+    by_project: dict[int | None, list[Row]] = defaultdict(list)
+    for row in asked_for:
+        by_project[home if row.named[0] == Project.type_name() else row.project].append(row)
+    to_remove = list(live)
+    for project, rows in by_project.items():
+        with changes.change(actor, project=None) as change:
+            change.entry.project_id, change.entry.event = project, Event.ERASED
+            change.entry.record_type, change.entry.record_id = rows[0].named
+            change.rows += [_tombstone(row, project or row.project) for row in rows]
+            while to_remove:
+                if type(each := to_remove.pop())._default_manager.filter(pk=each.pk).exists():
+                    change.remove(Removal.of(each))
+
+
+def blank(rows: Collection[Named]) -> None:
+    for entries in naming(RowChange, rows):
+        Leftover.objects.filter(entry__in=entries).delete()
+        about = Change.objects.filter(pk__in=entries.values("change"))
+        RecentWrite.objects.filter(change__in=about).delete()
+        about.filter(
+            Exists(entries.filter(record_type=OuterRef("record_type"), record_id=OuterRef("record_id")))
+        ).update(is_erased=True)
+        entries.update(before=None, after=None)
+
+
+def purge(project: Row) -> None:
+    """After its rows have been blanked: leave nothing that refers to it."""
+    pk = project.key[1]
+    _rehome_survivors(pk)
+    entries = RowChange.objects.filter(project=pk)
+    touched = {
+        *entries.values_list("change", flat=True),
+        *Change.objects.filter(project=pk).values_list("pk", flat=True),
+    }
+    _delete(entries)
+    for chunk in in_chunks(touched):
+        empty = Change.objects.filter(pk__in=chunk).exclude(Exists(RowChange.objects.filter(change=OuterRef("pk"))))
+        Change.objects.filter(undoes__in=empty).update(undoes=None)
+        RecentWrite.objects.filter(change__in=empty).delete()
+        _delete(empty)
+    # What remains of these touched other projects too.
+    Change.objects.filter(project=pk).update(project=None)
+    Change.objects.filter(session__project=pk).update(session=None)
+    Activity.objects.filter(project=project.facts["uuid"]).delete()
+    for model in apps.get_models():
+        for key in model._meta.concrete_fields:
+            if key.related_model is Project:
+                _delete(model._default_manager.filter(**{key.name: pk}))
+
+
+def _rehome_survivors(project: int) -> None:
+    """A record that was moved out of it keeps its history, as if it had always been where it is."""
+    survivors = RowChange.objects.filter(project=project).not_erased().values_list("record_type", "record_id")
+    revisions = set(Revision.objects.filter(project=project).values_list("pk", flat=True))
+    for record_type, record_id in set(survivors):
+        entries = list(RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("pk"))
+        home = entries[-1].project_id
+        for entry in entries:
+            for side in filter(None, (entry.before, entry.after)):
+                side |= {"project_id": home} if side.get("project_id") == project else {}
+                side |= {"revision_id": None} if side.get("revision_id") in revisions else {}
+            entry.project_id = home if entry.project_id == project else entry.project_id
+            entry.save()
+    Record.objects.filter(revision__project=project).update(revision=None)
+
+
+def _tombstone(row: Row, project: int) -> RowChange:
+    (record_type, record_id), (model, key) = row.named, row.key
+    return RowChange(
+        model=model,
+        key=key,
+        record_type=record_type,
+        record_id=record_id,
+        project_id=project,
+        subject=row.facts["uuid"],
+    )
+
+
+def _delete(rows: QuerySet[Any]) -> None:
+    rows._raw_delete(rows.db)  # Django's own would load each, and stop at the keys that protect them.

@@ -1,0 +1,41 @@
+"""What the commands that keep the memory safe share."""
+
+import os
+from pathlib import Path
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from identity import terminal
+from memory.safekeeping import copies
+from memory.safekeeping.restoring import Restored
+
+
+def path(text: str) -> Path:
+    return Path(os.path.expanduser(text)).resolve()  # noqa: PTH111 - Path's version can raise
+
+
+class Command(BaseCommand):
+    """It does not open the database by itself: that may be what has to be replaced."""
+
+    requires_system_checks = []
+
+    def say(self, *lines: str) -> None:
+        for line in filter(None, lines):
+            self.stdout.write(terminal.escape(line))
+
+    def add_target_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--to", type=path, metavar="FILE", help="default: a new one in the data folder")
+        parser.add_argument("--force", action="store_true", help="replace the memory in use, after backing it up")
+
+    def tell_of(self, done: Restored) -> None:
+        is_live = done.path == copies.database_file()
+        self.say(
+            f"Restored and checked: {done.path} (records: {done.records:,}).",
+            f"What was there is in {done.replaced}." * bool(done.replaced),
+            "It may hold again what you have erased since. Delete and erase that once more."
+            * bool(done.erasures_since),
+            "Open windows carry on with it."
+            if is_live
+            else f'The memory in use is untouched. Look with `flowstate --db "{done.path}" projects`, '
+            "and add --force instead of --to to switch to it.",
+        )

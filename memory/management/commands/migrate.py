@@ -1,0 +1,25 @@
+from argparse import SUPPRESS
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db.migrations.autodetector import MigrationAutodetector
+
+from memory.management import base
+from memory.safekeeping import backups, copies, database
+
+
+class Command(base.Command):
+    help = "Bring the database up to this version, after backing it up. Any other command does that by itself too."
+    autodetector = MigrationAutodetector  # Django checks that any command of this name has it.
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--dry-run", "--plan", action="store_true", help="only list what would be applied")
+        parser.add_argument("--noinput", "--no-input", action="store_true", help=SUPPRESS)  # As Django's own takes.
+
+    def handle(self, *args: Any, dry_run: bool, **flags: Any) -> None:
+        pending, earlier = database.pending_migrations(), backups.listed()
+        if not dry_run:
+            database.prepare()
+        self.say(*(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in pending))
+        self.say(*(f"As it was, it is in {copy.path}." for copy in {*backups.listed()} - {*earlier}))
+        self.say("Nothing was changed." if dry_run and pending else f"{copies.database_file()} is up to date.")

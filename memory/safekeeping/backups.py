@@ -1,0 +1,155 @@
+"""Backups, which are copies of the database that hold the attached files too, and how long every copy is kept."""
+
+import hashlib
+import re
+import sqlite3
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from django.conf import settings
+from django.utils import timezone
+
+from identity import private_files
+from identity.refusal import Refusal
+from memory.safekeeping import copies, files, seals
+
+DAYS, WEEKS = 14, 8
+SAFE_FOR = timedelta(days=8)
+"""A full week, whatever the hour."""
+NIGHTLY, MANUAL, PRE_UPDATE = "nightly", "manual", "pre-update"
+FILES_TABLE = "backup_file"
+
+_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-([\w-]+)\.(sqlite3|json|damaged)")
+
+
+class Copy(NamedTuple):
+    made_at: datetime
+    path: Path
+    reason: str
+    size: int
+
+    @property
+    def is_backup(self) -> bool:
+        """And no safety copy."""
+        return self.reason in (NIGHTLY, MANUAL)
+
+    @property
+    def is_whole_database(self) -> bool:
+        return self.path.suffix == ".sqlite3"
+
+
+class Made(NamedTuple):
+    path: Path
+    unreadable: int
+    """The attached files that are missing or damaged, and so are not in it."""
+
+    @property
+    def warning(self) -> str:
+        return f"Attached files that are missing or damaged, and not in it: {self.unreadable}." * bool(self.unreadable)
+
+
+def folder() -> Path:
+    """Each data folder has its own, or one would prune another's."""
+    chosen: Path | None = settings.BACKUP_FOLDER
+    return chosen / settings.INSTANCE() if chosen else copies.folder()
+
+
+def make(reason: str, within: Path | None = None, progress: copies.Progress = lambda done, total: None) -> Made:
+    unreadable = list[str]()
+    try:
+        target = copies.new_path(f"{reason}.sqlite3", within or folder())
+        return Made(copies.write(target, lambda copy: unreadable.extend(_add_files(copy)), progress), len(unreadable))
+    except (OSError, sqlite3.Error, Refusal) as error:
+        raise Refusal(
+            "backup_failed",
+            f"Could not make a backup: {copies.cause(error)} The memory and the earlier copies are as they were.",
+            "Check that the folder can be written and that its disk has room. `flowstate doctor` checks the database.",
+        ) from error
+
+
+def listed() -> list[Copy]:
+    """Newest first. A file that has been given another name is the owner's, and is left alone."""
+    found = []
+    for path in (path for each in {folder(), copies.folder()} for path in each.glob("*")):
+        if named := _NAME.fullmatch(path.name):
+            with suppress(OSError, ValueError):  # Pruned meanwhile, or no date.
+                made_at = datetime.strptime(named[1], copies.STAMP).replace(tzinfo=UTC)
+                found.append(Copy(made_at, path, named[2], path.stat().st_size))
+    return sorted(found, reverse=True)
+
+
+def newest_good(*, only_backups: bool = False) -> Copy | None:
+    wanted = (each for each in listed() if each.is_whole_database and (each.is_backup or not only_backups))
+    return next((each for each in wanted if is_good(each.path)), None)
+
+
+def is_good(path: Path) -> bool:
+    """It passed SQLite's check when it was made, so its seal is enough."""
+    try:
+        seals.check(path)
+    except (OSError, seals.BrokenSealError):
+        return False
+    return True
+
+
+def way_back() -> str:
+    """What to tell an owner whose database is damaged."""
+    if copy := newest_good():
+        day = timezone.localtime(copy.made_at)
+        return f"The newest good backup is from {day:%Y-%m-%d %H:%M}: `flowstate restore {copy.path.name} --force`."
+    return "There is no good backup on this computer. If there is an off-site copy: `flowstate offsite restore`."
+
+
+def prune() -> int:
+    """The days and weeks are those that have a backup, so a computer that was off for months loses none by that."""
+    with copies.turn():
+        every, recently = listed(), timezone.now() - SAFE_FOR
+        doomed = {copy for copy in every if copy.reason == NIGHTLY or copy.made_at < recently}
+        backups = [copy for copy in every if copy.is_backup]
+        doomed -= _newest_of_each(backups, datetime.date, DAYS)
+        doomed -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS)
+        doomed -= {next((copy for copy in every if copy.reason == PRE_UPDATE), None)}  # A rollback may need it.
+        if any(copy.is_whole_database for copy in doomed):
+            doomed -= {newest_good()}
+        for copy in doomed:
+            private_files.remove(copy.path)
+    return len(doomed)
+
+
+def _newest_of_each(backups: list[Copy], period: Callable[[datetime], Hashable], count: int) -> set[Copy]:
+    newest: dict[Hashable, Copy] = {}
+    for copy in backups:
+        newest.setdefault(period(timezone.localtime(copy.made_at)), copy)
+    return set(list(newest.values())[:count])
+
+
+def _add_files(copy: sqlite3.Connection) -> Iterator[str]:
+    """Those of deleted attachments too, which undo may bring back. Yields the names of those that cannot be read."""
+    in_use = {name for (name,) in copy.execute("SELECT sha256 FROM memory_attachment WHERE sha256 != ''")}
+    copy.execute("BEGIN")
+    copy.execute(f"CREATE TABLE {FILES_TABLE} (sha256 TEXT NOT NULL, part BLOB NOT NULL)")
+    copy.execute(f"CREATE INDEX {FILES_TABLE}_name ON {FILES_TABLE} (sha256)")
+    for name in sorted(in_use | files.in_place()):
+        if not _add_file(copy, name):
+            copy.execute(f"DELETE FROM {FILES_TABLE} WHERE sha256 = ?", [name])
+            yield name
+    copy.execute("COMMIT")
+
+
+def _add_file(copy: sqlite3.Connection, name: str) -> bool:
+    if (path := files.find(name)) is None:
+        return False
+    digest, insert = hashlib.sha256(), f"INSERT INTO {FILES_TABLE} VALUES (?, ?)"
+    copy.execute(insert, [name, b""])  # So that an empty file has a row too.
+    try:
+        with path.open("rb") as file:
+            for block in iter(partial(file.read, files.BLOCK), b""):
+                digest.update(block)
+                copy.execute(insert, [name, block])
+    except OSError:
+        return False
+    return digest.hexdigest() == name

@@ -1,0 +1,161 @@
+"""The off-site copy: the newest backup, encrypted here and pushed to a private repository at GitHub."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from django.conf import settings
+from django.utils import timezone
+
+from identity import private_files
+from identity.refusal import Refusal
+from memory.safekeeping import backups, copies, github, offsite_repository, recovery
+from memory.safekeeping.offsite_repository import Repository
+from memory.safekeeping.recovery import Code
+
+SAVE_THE_CODE = "Run `flowstate offsite key`, and keep the code elsewhere. Without it the copy is useless."
+
+
+@dataclass
+class State:
+    address: str = ""
+    profile: str = ""
+    is_on: bool = False
+    fingerprint: str = ""
+    """Of the key."""
+    ours: dict[str, str] = field(default_factory=dict)
+    """The last commits that this computer has pushed or restored, each with the time of its backup."""
+
+    @property
+    def name(self) -> str:
+        return github.name_in(self.address)
+
+    def save(self) -> None:
+        private_files.write(state_file(), json.dumps(asdict(self), indent=1))
+
+
+def state() -> State:
+    try:
+        return State(**json.loads(private_files.read(state_file()) or "{}"))
+    except (OSError, ValueError, TypeError) as error:
+        raise Refusal(
+            "bad_request", f"{state_file()} cannot be read.", "Delete it, and run `flowstate offsite setup`."
+        ) from error
+
+
+def set_up(repository: str, *, dry_run: bool = False) -> State:
+    """The key is made once, and outlasts any change of repository."""
+    known, address = state(), github.address_of(repository)
+    if github.name_in(address).lower() != known.name.lower():
+        known.profile, known.ours = settings.PROFILE, {}
+    known.address, known.is_on = address, True
+    with offsite_repository.opened(address, known.profile) as remote:
+        github.check_private(address, remote.git)
+    if not dry_run:
+        known.fingerprint = recovery.fingerprint(_key(known) if known.fingerprint else recovery.load_or_make())
+        known.save()
+    return known
+
+
+def disable() -> None:
+    """The key and the copy at GitHub stay."""
+    if (known := state()).is_on:
+        known.is_on = False
+        known.save()
+
+
+def is_on() -> bool:
+    """True too if that cannot be read: whatever then tries to use it says why."""
+    try:
+        return state().is_on
+    except Refusal:
+        return True
+
+
+def required() -> State:
+    if not (known := state()).is_on:
+        raise Refusal("bad_request", "No off-site copy is set up.", "Run `flowstate offsite setup --repo OWNER/NAME`.")
+    return known
+
+
+def code() -> Code:
+    known = state() if state().fingerprint else required()
+    return Code(_key(known), known.name, known.profile)
+
+
+def enter(given: Code) -> None:
+    """Put the key back where the credential store has lost it."""
+    if _other_key(state(), given.key):
+        message = "That is the code of another key than this computer's. Nothing was changed."
+        raise Refusal("wrong_recovery_code", message, "Use the one that `flowstate offsite key` showed here.")
+    recovery.save(given.key)
+
+
+def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
+    """Says what it did."""
+    with offsite_repository.opened(required().address, required().profile) as remote:
+        known = required()
+        key, backup = _key(known), backups.newest_good(only_backups=True)
+        if backup is None:
+            raise Refusal("bad_request", "There is no good backup to push.", "Run `flowstate backup --offsite`.")
+        github.check_private(known.address, remote.git)
+        tip, made_at = remote.tip(), backup.made_at.isoformat()
+        if tip and not replace_newer and known.ours.get(tip, "later") > made_at:
+            raise _in_the_way(remote, known)
+        what = f"the backup of {timezone.localtime(backup.made_at):%Y-%m-%d %H:%M}, encrypted, to {known.name}"
+        if dry_run:
+            return f"Would push {what}, which is private. Nothing was sent."
+        commit = remote.pack(backup, key)
+        # First, so that a push whose end this process does not live to see is still known as ours.
+        known.ours = {name: time for name, time in known.ours.items() if name == tip} | {commit: made_at}
+        known.save()
+        remote.push(commit, over=tip)
+    return f"Pushed {what}."
+
+
+def download(given: Code, repository: str = "") -> tuple[Path, State | None]:
+    """The backup, among the safety copies. And the state to save if this computer is to carry on with the pushes."""
+    known = state()
+    if not (repository or given.repository or known.address):
+        raise Refusal("bad_request", "That code does not name its repository.", "Add --repo OWNER/NAME.")
+    is_known = known.address and not repository and given.repository in ("", known.name)
+    address = known.address if is_known else github.address_of(repository or given.repository)
+    profile, target = given.profile if given.repository else settings.PROFILE, copies.new_path("offsite.sqlite3")
+    with offsite_repository.opened(address, profile) as remote:
+        if not remote.tip():
+            raise Refusal("bad_backup", f"{github.name_in(address)} has no branch {remote.branch}.", "Check the name.")
+        commit = remote.fetch()
+        remote.unpack(commit, given.key, target)
+        ours = {commit: str(remote.note(commit).get("made_at", ""))}
+    heir = State(address, profile, True, recovery.fingerprint(given.key), ours)
+    return target, None if _other_key(known, given.key) else heir
+
+
+def _other_key(known: State, key: bytes) -> bool:
+    if known.fingerprint:
+        return known.fingerprint != recovery.fingerprint(key)
+    return recovery.is_saved() and recovery.load() != key
+
+
+def _key(known: State) -> bytes:
+    if recovery.fingerprint(key := recovery.load()) != known.fingerprint:
+        message = "The saved key is not the one that the off-site copy was set up with."
+        raise Refusal("credential_unavailable", message, recovery.ENTER)
+    return key
+
+
+def _in_the_way(remote: Repository, known: State) -> Refusal:
+    """One from elsewhere counts as newer whatever its date: a new computer's first backup is the latest, and empty."""
+    commit = remote.fetch()
+    day = str(remote.note(commit).get("made_at", ""))[:16].replace("T", " ")
+    whose = "is newer than this computer's newest backup" if commit in known.ours else "was pushed from elsewhere"
+    return Refusal(
+        "newer_copy",
+        f"The copy in {known.name}{f', of {day} UTC,' * bool(day)} {whose}. It was left as it is.",
+        "Fetch it with `flowstate offsite restore`, or overwrite it with `flowstate offsite push --replace-newer`.",
+    )
+
+
+def state_file() -> Path:
+    folder: Path = settings.DATA_FOLDER
+    return folder / "offsite.json"

@@ -1,0 +1,192 @@
+"""Turning a backup into a database again: a new file, or the one that is in use."""
+
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.utils import timezone
+
+from identity import private_files
+from identity.refusal import Refusal
+from memory.safekeeping import backups, carrying, copies, database, files, foreign, results, seals
+
+LOCK_SECONDS = 30
+REASON = "before-restore"
+
+
+class Restored(NamedTuple):
+    path: Path
+    records: int
+    replaced: Path | None = None
+    """The copy of what was there."""
+    erasures_since: int = 0
+
+
+def find(name: str) -> Path:
+    """A path, or the name of a copy in the backups folder."""
+    path = Path(name).expanduser().absolute() if name.startswith("~/") else Path(name).absolute()
+    if (
+        found := path
+        if path.is_file()
+        else next((each.path for each in backups.listed() if each.path.name == name), None)
+    ):
+        return found.resolve()
+    raise Refusal("bad_request", f"There is no file {path}.", "`flowstate backup --list` shows the copies.")
+
+
+def restore(backup: Path, target: Path | None, *, force: bool) -> Restored:
+    """Without a target: to a new file or, by force, over the database that is in use."""
+    live = copies.database_file()
+    target = target or (
+        live if force else settings.DATA_FOLDER / f"restored-{timezone.localtime():%Y%m%d-%H%M%S}.sqlite3"
+    )
+    _check_target(backup, target, force=force)
+    try:
+        with copies.turn("restore"), _unpacked(backup, target.with_name("unfinished-restore")) as draft:
+            done = _into_live(draft) if target == live and _is_whole(live) else _as_file(draft, target)
+    except (OSError, sqlite3.Error, DatabaseError) as error:
+        message = f"Could not restore {backup.name}: {error}. {target.name} is as it was."
+        raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
+    if target == live:
+        results.note(results.RESTORE, f"The memory was put back to {backup.name}.")
+        results.note(results.HEALTH, "The database is whole.")
+    return done
+
+
+def _check_target(backup: Path, target: Path, *, force: bool) -> None:
+    if backup == target or copies.is_our_database(backup):
+        raise Refusal("bad_request", f"{backup} cannot be restored over itself, or while it is in use.", "Name a copy.")
+    if target.is_dir() or (target.exists() and not force):
+        raise Refusal("bad_request", f"{target} is there already.", "Name a new file. --force replaces one.")
+    if target != copies.database_file() and _beside(target, "-wal").exists():
+        raise Refusal("bad_request", f"A program has {target} open, or left it so.", "Name a new file.")
+
+
+@contextmanager
+def _unpacked(backup: Path, place: Path) -> Iterator[Path]:
+    """Checked, in today's shape, and with its attached files back in their folder."""
+    with copies.draft(place) as draft:
+        try:
+            _copy(backup, draft)
+            with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+                _check_is_ours(copy, backup)
+                copies.check(copy)
+                _take_out_files(copy)
+                copy.execute("PRAGMA application_id=0")
+        except sqlite3.OperationalError:  # The disk, and not the backup.
+            raise
+        except (seals.BrokenSealError, sqlite3.DatabaseError) as error:
+            raise _unusable(backup, str(error)) from error
+        database.bring_up_to_date(draft)
+        yield draft
+
+
+def _copy(backup: Path, draft: Path) -> None:
+    if seals.is_expected(backup):
+        with draft.open("wb") as file:
+            seals.check(backup, file)
+    elif foreign.is_older_flowstate(backup):
+        raise _unusable(backup, "it is from FlowState 2.4 or older", "`flowstate import` brings such a one over.")
+    else:  # A database that was copied by hand has no seal.
+        with closing(foreign.connect(backup)) as source, closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+            copies.transfer(source, copy)
+
+
+def _check_is_ours(copy: sqlite3.Connection, backup: Path) -> None:
+    if not {"memory_format", "memory_record", "django_migrations"} <= foreign.tables(copy).keys():
+        raise _unusable(backup, "it is no FlowState database")
+    for (needed,) in copy.execute("SELECT oldest_reader FROM memory_format").fetchall():
+        if database.is_newer(needed, than=settings.VERSION):
+            why = f"it needs FlowState {needed} or later, and this is {settings.VERSION}"
+            raise _unusable(backup, why, "Update FlowState.")
+
+
+def _take_out_files(copy: sqlite3.Connection) -> None:
+    table = backups.FILES_TABLE
+    if table not in foreign.tables(copy):
+        return
+    for (name,) in copy.execute(f"SELECT DISTINCT sha256 FROM {table}").fetchall():
+        parts = copy.execute(f"SELECT part FROM {table} WHERE sha256 = ? ORDER BY rowid", [name])
+        if files.store(part for (part,) in parts)[0] != name:
+            raise sqlite3.DatabaseError("an attached file in it is damaged")
+    had_any = copy.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
+    copy.execute(f"DROP TABLE {table}")
+    if had_any:
+        copy.execute("VACUUM")
+
+
+def _into_live(draft: Path) -> Restored:
+    """One transaction on the file that windows have open, so each of their calls sees it before or after."""
+    kept: list[Restored] = []
+    deadline = time.monotonic() + LOCK_SECONDS
+
+    def after_a_step(status: int, left: int, total: int) -> None:
+        # From its first step to its last, the backup API holds the write lock. So nothing is saved between the
+        # safety copy and the restore. What is written to the source meanwhile, by its own connection, goes along.
+        if status == sqlite3.SQLITE_OK and not kept:
+            replaced = backups.make(REASON, copies.folder()).path
+            erasures = carrying.carry_over(source)
+            kept.append(Restored(copies.database_file(), _records(source), replaced, erasures))
+        elif not kept and time.monotonic() > deadline:
+            raise sqlite3.OperationalError("another program holds its lock")
+
+    with closing(sqlite3.connect(draft, isolation_level=None)) as source, closing(copies.connect_to_live()) as live:
+        live.execute("PRAGMA synchronous=FULL")
+        source.backup(live, pages=16, progress=after_a_step)  # Even an empty memory has many times as many pages.
+    return kept[0]
+
+
+def _as_file(draft: Path, target: Path) -> Restored:
+    with closing(sqlite3.connect(draft, isolation_level=None)) as source:
+        done = Restored(target, _records(source), erasures_since=carrying.carry_over(source))
+    if there := [ending for ending in ("", "-wal") if _beside(target, ending).exists()]:
+        is_live = target == copies.database_file()
+        for ending in reversed(there):
+            aside = copies.new_path(f"{REASON}{ending}.damaged") if is_live else _kept_name(target)
+            with _beside(target, ending).open("rb") as old, private_files.writing(aside) as file:
+                shutil.copyfileobj(old, file)
+            done = done._replace(replaced=aside)
+    for ending in ("-wal", "-shm"):  # SQLite would lay them over the new file.
+        private_files.remove(_beside(target, ending))
+    private_files.patiently(lambda: draft.replace(target))
+    private_files.flush_folder(target.parent)
+    return done
+
+
+def _kept_name(path: Path) -> Path:
+    return private_files.unused(_beside(path, f".{REASON}"))
+
+
+def _is_whole(live: Path) -> bool:
+    """Another program's file is refused, and never replaced."""
+    with suppress(sqlite3.Error), closing(foreign.connect(live)) as other:
+        if (tables := foreign.tables(other)) and "memory_format" not in tables:
+            raise Refusal("bad_request", f"{live} belongs to another program.", "Check --db. Nothing was changed.")
+    if not live.exists() or seals.is_a_copy(live):
+        return False
+    try:
+        with closing(copies.connect_to_live()) as current:
+            copies.check(current)
+            return "memory_format" in foreign.tables(current)
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
+        return False
+
+
+def _records(copy: sqlite3.Connection) -> int:
+    return int(copy.execute("SELECT count(*) FROM memory_record").fetchone()[0])
+
+
+def _beside(path: Path, ending: str) -> Path:
+    return path.with_name(path.name + ending)
+
+
+def _unusable(backup: Path, why: str, next_step: str = "`flowstate backup --list` shows the other copies.") -> Refusal:
+    return Refusal("bad_backup", f"{backup} cannot be restored: {why}. Nothing was changed.", next_step)

@@ -1,0 +1,48 @@
+"""A backup with all that goes with one, whoever asks for it."""
+
+from datetime import datetime, time, timedelta
+from pathlib import Path
+
+from django.utils import timezone
+
+from memory.safekeeping import backups, copies, database, offsite, results
+
+RETRY_AFTER = timedelta(hours=1)
+
+
+def back_up(reason: str, within: Path | None = None, progress: copies.Progress = lambda done, total: None) -> str:
+    def work() -> str:
+        database.prepare()
+        made = backups.make(reason, within, progress)
+        pruned = 0 if within else backups.prune()
+        said = [f"Backed up to {made.path}.", made.warning, f"Older copies removed: {pruned}." * bool(pruned)]
+        return " ".join(filter(None, said))
+
+    return work() if within else results.of(results.BACKUP, work)
+
+
+def push(*, replace_newer: bool = False) -> str:
+    return results.of(results.OFFSITE, lambda: offsite.push(replace_newer=replace_newer))
+
+
+def nightly(at: time) -> list[str]:
+    """What has not been done since that time last came round. The service and the system's scheduler both call it."""
+    now = timezone.localtime()
+    # A timer may fire a little early.
+    since = datetime.combine(now.date(), at, now.tzinfo) - timedelta(minutes=2)
+    since -= timedelta(days=since > now)
+    said = []
+    with copies.turn("nightly"):
+        has_one = any(copy.is_backup and since <= copy.made_at <= now for copy in backups.listed())
+        if not (has_one or _failed_lately(results.BACKUP)):
+            said.append(back_up(backups.NIGHTLY))
+        last = results.last(results.OFFSITE)
+        is_pushed = last and last.is_ok and last.at >= since and not said
+        if offsite.is_on() and (has_one or said) and not (is_pushed or _failed_lately(results.OFFSITE)):
+            said.append(push())
+    return said
+
+
+def _failed_lately(job: str) -> bool:
+    last = results.last(job)
+    return bool(last and not last.is_ok and timedelta() <= timezone.now() - last.at < RETRY_AFTER)

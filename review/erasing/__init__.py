@@ -1,0 +1,1 @@
+"""Erasing for good: what that covers, the erasure itself, and the clearing-up on the disk."""

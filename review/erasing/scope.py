@@ -1,0 +1,107 @@
+"""What an erasure covers. It is found by keys and never by words, so that nothing unrelated is touched."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.journal import erasure
+from memory.journal.history import Named
+from memory.journal.remains import Remains, Row
+from memory.journal.removals import Removal
+from memory.models import Event, Journaled, Link, Note, Project, Record, RowChange, Rule
+from memory.recall import lookup
+from review.models import Item, ItemKind
+
+ITEM = Item.type_name()
+TYPES = (*lookup.TYPES, ITEM)
+
+
+@dataclass
+class Scope:
+    asked_for: list[Row] = field(default_factory=list)
+    rows: dict[Named, Row] = field(default_factory=dict)
+    """Those, and all that goes with them."""
+    live: list[Journaled] = field(default_factory=list)
+    """Of these, the ones that are still in their tables: a removed rule, or an answered review item."""
+    erased_before: list[Named] = field(default_factory=list)
+
+    def of_type(self, record_type: str) -> list[Row]:
+        return [row for row in self.rows.values() if row.named[0] == record_type]
+
+
+def of_named(names: Iterable[Named], actor: Actor) -> Scope:
+    remains, scope = Remains(), Scope()
+    for named in dict.fromkeys(names):
+        if row := next(iter(lookup.named(named[0], [named[1]], actor)), None):
+            _check_is_over(row)
+            scope.live.append(row)
+            scope.asked_for.append(Row.of(row))
+        elif named in remains.rows:
+            scope.asked_for.append(remains.rows[named])
+        elif RowChange.objects.filter(record_type=named[0], record_id=named[1]).exists():
+            scope.erased_before.append(named)
+        else:
+            raise Refusal("record_not_found", "There is no trace of a {} #{}.".format(*named), "Check the id.")
+    return _completed(scope, remains)
+
+
+def of_deleted_before(moment: datetime) -> Scope:
+    remains, rules = Remains(), list[Journaled](Rule.objects.filter(removed_at__lte=moment))
+    old = [row for row in remains.rows.values() if row.named[0] in lookup.TYPES and (row.gone_at or moment) <= moment]
+    projects = {row.project for row in old if row.named[0] == Project.type_name()}
+    own = [row for row in old if row.project not in projects or row.named[0] == Project.type_name()]
+    return _completed(Scope([*own, *map(Row.of, rules)], live=rules), remains)
+
+
+def _check_is_over(row: Journaled) -> None:
+    if isinstance(row, Rule | Link):
+        is_over, first = row.removed_at is not None, "Remove"
+    elif isinstance(row, Item):
+        is_over = row.status == Item.Status.REJECTED or not (row.is_pending or row.kind == ItemKind.IMPORT)
+        first = "Reject" if row.is_pending else "Undo"
+    else:
+        is_over, first = False, "Delete"
+    if not is_over:
+        raise Refusal("bad_request", f"{row.reference} is still in use. Nothing was erased.", f"{first} it first.")
+
+
+def _completed(scope: Scope, remains: Remains) -> Scope:
+    scope.live = [row for root in scope.live for row in Removal.of(root).rows]
+    scope.rows = remains.with_dependants([*scope.asked_for, *map(Row.of, scope.live)])
+    proposing, notes = set(_proposing(scope)), scope.of_type(Note.type_name())
+    sessions = {note.facts["session_id"] for note in notes} - {None}
+
+    def is_related(item: Row) -> bool:
+        quotes_note = item.facts["kind"] == ItemKind.SESSION_SUMMARY and item.facts["session_id"] in sessions
+        return (item.named[1], item.facts["kind"]) in proposing or item.facts.get("about") in scope.rows or quotes_note
+
+    items = [item for item in Item.objects.iterator() if is_related(Row.of(item))]
+    gone = [row for row in remains.rows.values() if row.named[0] == ITEM and is_related(row)]
+    scope.live = list(dict.fromkeys([*scope.live, *items]))
+    scope.rows |= remains.with_dependants([*gone, *map(Row.of, items)])
+    return scope
+
+
+def _proposing(scope: Scope) -> Iterator[tuple[int, str]]:
+    """The items that became these rows, each with the kind that it must have: its change may have made others too."""
+    for entries in erasure.naming(RowChange, (named for named in scope.rows if named[0] in ItemKind.values)):
+        made = entries.filter(before__isnull=True, after__isnull=False).exclude(change__event=Event.UNDO)
+        if first := made.first():
+            approvals = RowChange.objects.filter(change__in=made.values("change"), before__isnull=False)
+            for entry in approvals.filter(after__status=Item.Status.APPROVED):
+                yield entry.key, first.record_type
+            yield from _from_an_older_flowstate(first.record_type, made.values_list("after__summary", flat=True))
+
+
+def _from_an_older_flowstate(kind: str, summaries: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Its approved items have no outcome, and only their words say what became of them."""
+    if candidates := list(Item.objects.filter(kind=kind, status=Item.Status.APPROVED, outcome="")):
+        erased = set(summaries)
+        for item in candidates:
+            if (
+                item.summary in erased
+                and not Record.objects.filter(project=item.project_id, summary=item.summary).exists()
+            ):
+                yield item.pk, kind

@@ -1,0 +1,77 @@
+import argparse
+import re
+from collections import Counter
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.utils import timezone
+
+from identity import console, terminal
+from identity.refusal import Refusal
+from memory.journal.history import Named
+from memory.text.limits import one_line
+from review.erasing import act, elsewhere, scope
+from review.erasing.scope import Scope
+from review.kinds.deletes import counted
+from review.management import base
+
+SHORT = {"d": "decision", "r": "rule", "item": scope.ITEM}
+SHOWN = 20
+
+
+def named(text: str) -> Named:
+    parts = re.fullmatch(r"([a-z_]+?)[:# ]*([0-9]{1,9})", text.strip().lower())
+    if parts and (record_type := SHORT.get(parts[1], parts[1])) in scope.TYPES:
+        return record_type, int(parts[2])
+    raise argparse.ArgumentTypeError(f"{terminal.escape(text)!r} is not TYPE:ID. The types: {', '.join(scope.TYPES)}")
+
+
+def days(text: str) -> timedelta:
+    if not re.fullmatch("[0-9]{1,5}", text):
+        raise argparse.ArgumentTypeError(f"{terminal.escape(text)!r} is not a number of days")
+    return timedelta(days=int(text))
+
+
+class Command(base.Command):
+    help = "Remove what has been deleted for good, from the history and from the files. It cannot be undone."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("names", nargs="*", type=named, metavar="TYPE:ID", help="such as decision:12, rule:3 or project:2")
+        add("--deleted-before", type=days, metavar="DAYS", help="all that was deleted at least so many days ago")
+        add("--dry-run", action="store_true", help="only say what would go")
+        add("--finish", action="store_true", help="only clear up after one that was cut off")
+
+    def handle(self, *args: Any, names: list[Named], deleted_before: timedelta | None, **flags: Any) -> None:
+        if bool(names) + (deleted_before is not None) + flags["finish"] != 1:
+            raise Refusal("bad_request", "Name what is to be erased, or give --deleted-before.", "One or the other.")
+        if not flags["dry_run"] and act.finish():
+            self.say("Finished an erasure that had been cut off.")
+        if flags["finish"]:
+            self.say("Nothing was changed." if flags["dry_run"] else "No erasure is unfinished.")
+            return
+        actor = console.actor("erase") if flags["dry_run"] else console.owner("erase")
+        by_age = partial(scope.of_deleted_before, timezone.now() - (deleted_before or timedelta()))
+        find = partial(scope.of_named, names, actor) if names else by_age
+        self.show(found := find())
+        if not found.rows:
+            self.say("There is nothing to erase.")
+        elif flags["dry_run"]:
+            self.say("This was a dry run: nothing was changed.")
+        else:
+            console.confirm("Erase it for good?")
+            act.erase(found, find, actor=actor)
+            self.say("It is erased, and the database has been written anew.")
+
+    def show(self, found: Scope) -> None:
+        for each in found.erased_before:
+            self.say("{} #{} has been erased already.".format(*each))
+        if not found.rows:
+            return
+        for row in found.asked_for[:SHOWN]:
+            self.say(f"{row.reference}: {one_line(elsewhere.title(row), 80)}".removesuffix(": "))
+        more = Counter(name for name, _ in found.rows.keys() - {row.named for row in found.asked_for[:SHOWN]})
+        for line in [*[f"And with that: {counted(more)}."] * bool(more), *elsewhere.lines(found)]:
+            self.say(line)

@@ -1,0 +1,41 @@
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from flowstate_site.runtime import config
+from tests.support import environment
+from tests.support.github import GitHub
+
+
+@pytest.fixture(autouse=True)
+def folder(settings):
+    """The data folder of the tests in this process. What one leaves there must not reach the next."""
+
+    def clear():
+        for name in ("backups", "attachments", "logs/jobs"):
+            shutil.rmtree(settings.DATA_FOLDER / name, ignore_errors=True)
+        for name in ("offsite.json", "config.json*", "restored-*", "credentials/offsite-key*", "run/releases.json"):
+            for path in settings.DATA_FOLDER.glob(name):
+                path.unlink()
+        config.read.cache_clear()
+
+    clear()
+    yield settings.DATA_FOLDER
+    clear()
+
+
+@pytest.fixture
+def hub(tmp_path, settings, monkeypatch):
+    with closing(GitHub(tmp_path / "hub")) as github:
+        settings.GITHUB_API = github.api
+        monkeypatch.setitem(environment.EVERYWHERE, "FLOWSTATE_GITHUB_API", github.api)
+        github.sign_in(home := Path.home())
+        yield github
+        (home / ".gitconfig").unlink()
+
+
+@pytest.fixture
+def full(connect, claude):
+    return connect("codex", tools="full")

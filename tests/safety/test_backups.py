@@ -1,0 +1,182 @@
+"""Backups are whole, are kept as promised, and come back."""
+
+import sqlite3
+import threading
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import time_machine
+
+from identity.models import Pause
+from identity.refusal import Refusal
+from memory.models import Record
+from memory.safekeeping import backups, copies, results
+from tests.support import older
+from tests.support.imports import command
+from tests.support.tables import journaled, sql
+
+
+def back_up():
+    command("backup")
+    return backups.listed()[0].path
+
+
+def summaries(path):
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as database:
+        return [summary for (summary,) in database.execute("SELECT summary FROM memory_record ORDER BY id")]
+
+
+def test_a_restore_goes_to_a_new_file_and_leaves_the_memory_alone(claude, folder):
+    claude.log("decision", "Use Postgres")
+    backup = back_up()
+    claude.log("decision", "Ship on Fridays")
+    before = journaled()
+
+    said = command("restore", backup.name).out
+
+    (restored,) = folder.glob("restored-*.sqlite3")
+    assert (summaries(restored), journaled()) == (["Use Postgres"], before)
+    assert str(restored) in said
+    with pytest.raises(Refusal, match="is there already"):
+        command("restore", backup, "--to", restored)
+
+
+def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude, cursor):
+    claude.log("decision", "Use Postgres")
+    then, backup = journaled(), back_up()
+    claude.log("decision", "Ship on Fridays")
+    claude.create_project("Borealis")
+    Pause.objects.create(name="cursor")
+
+    command("restore", backup, "--force")
+
+    assert journaled() == then
+    assert (claude.find("Postgres"), claude.find("Fridays")) == (["Use Postgres"], [])
+    assert claude.log("decision", "Cache tiles") == 3
+    assert claude.create_project("Cygnus") == 3
+    assert cursor.call("log_work", kind="todo", summary="Paint", project="Atlas").code == "paused_by_user"
+    assert summaries(backups.listed()[0].path) == ["Use Postgres", "Ship on Fridays"]
+    assert sql("PRAGMA journal_mode") == [("wal",)]
+
+
+def test_every_receipt_given_during_a_restore_is_in_the_memory_or_in_the_copy_taken_first(claude, cursor):
+    backup, saved, done = back_up(), [], threading.Event()
+
+    def write():
+        while not done.is_set():
+            cursor.log("change", summary := f"Step {len(saved)}")
+            saved.append(summary)
+
+    (writer := threading.Thread(target=write)).start()
+    try:
+        for _ in range(3):
+            command("restore", backup, "--force")
+    finally:
+        done.set()
+        writer.join()
+
+    kept = [summary for copy in backups.listed() for summary in summaries(copy.path)]
+    assert saved
+    assert sorted([*kept, *Record.objects.values_list("summary", flat=True)]) == sorted(saved)
+
+
+def test_attached_files_are_in_it_and_one_that_is_damaged_is_mentioned(full, folder, tmp_path):
+    for name, content in [("big.bin", b"\0\1" * 500_000), ("empty.txt", b""), ("spoilt.txt", b"fine")]:
+        (tmp_path / name).write_bytes(content)
+        full.ok("manage_files", action="attach", project="Atlas", file_path=str(tmp_path / name))
+    stored = {path: path.read_bytes() for path in (folder / "attachments").iterdir()}
+    next(path for path in stored if stored[path] == b"fine").write_bytes(b"fane")
+
+    assert "missing or damaged, and not in it: 1." in command("backup", "--dir", tmp_path / "stick").out
+    for path in stored:
+        path.unlink()
+    command("restore", *(tmp_path / "stick").iterdir(), "--force")
+
+    assert sorted(path.read_bytes() for path in (folder / "attachments").iterdir()) == [b"", b"\0\1" * 500_000]
+    assert not sql("SELECT name FROM sqlite_master WHERE name LIKE 'backup%'")
+
+
+def needing_a_newer_one(whole, path):
+    with closing(sqlite3.connect(path)) as copy, closing(copies.connect_to_live()) as live:
+        live.backup(copy)
+        copy.executescript("UPDATE memory_format SET oldest_reader = '99.0.0'")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda whole, path: path.write_bytes(whole[: len(whole) // 2]), "cut short"),
+        (lambda whole, path: path.write_bytes(whole[: len(whole) // 4096 * 4096]), "cut short"),
+        (lambda whole, path: path.write_bytes(whole.replace(b"Postgres", b"Postgrez")), "changed since it was made"),
+        (lambda whole, path: path.write_bytes(b"PK\3\4" + whole), "not a database"),
+        (lambda whole, path: path.touch(), "no FlowState database"),
+        (
+            lambda whole, path: sqlite3.connect(path).executescript("CREATE TABLE a (b)").connection.close(),
+            "no FlowState",
+        ),
+        (lambda whole, path: older.build(path, {}), "2.4 or older"),
+        (needing_a_newer_one, "needs FlowState 99.0.0"),
+    ],
+)
+def test_a_bad_backup_is_refused_with_the_cause_and_changes_nothing(spoil, cause, claude, folder, tmp_path):
+    claude.log("decision", "Use Postgres")
+    spoil(back_up().read_bytes(), tmp_path / "bad.sqlite3")
+    before = journaled(), backups.listed()
+
+    with pytest.raises(Refusal, match=cause):
+        command("restore", tmp_path / "bad.sqlite3", "--force")
+
+    assert (journaled(), backups.listed()) == before
+    assert not list(folder.glob("unfinished*"))
+
+
+def test_fourteen_days_and_eight_weeks_are_kept_however_long_ago_they_were(claude, folder):
+    start = datetime(2026, 1, 1, 12, tzinfo=UTC)
+    (folder / "backups").mkdir()
+    (folder / "backups" / "mine.sqlite3").touch()
+    for hours in range(0, 70 * 24, 12):
+        (folder / "backups" / f"{start + timedelta(hours=hours):{copies.STAMP}}-nightly.sqlite3").touch()
+
+    with time_machine.travel(start + timedelta(days=400)):
+        command("backup")
+
+    march = [f"03-{day:02}" for day in range(12, 0, -1)]
+    sundays = ["02-22", "02-15", "02-08", "02-01"]
+    assert [f"{copy.made_at:%m-%d}" for copy in backups.listed()] == ["02-05", *march, "02-28", *sundays]
+    assert (folder / "backups" / "mine.sqlite3").exists()
+
+
+def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_more(claude):
+    with time_machine.travel(start := datetime(2026, 5, 4, 9, tzinfo=UTC)):
+        claude.memory("delete", f"decision {claude.log('decision', 'Use Postgres')}")
+        copies.take("before-migration")
+        command("backup")
+        early = backups.listed()
+        command("backup")
+
+    for days, stay in [(7.1, early), (8.1, [])]:
+        with time_machine.travel(start + timedelta(days=days)):
+            command("backup")
+        assert [copy for copy in backups.listed() if copy in early] == stay
+    assert len(early) == 3
+
+
+def test_the_only_good_copy_is_never_pruned(claude, folder):
+    good = copies.take("before-migration")
+    later = datetime.now(UTC) + timedelta(days=30)
+    (folder / "backups" / f"{later:{copies.STAMP}}-nightly.sqlite3").write_text("junk")
+
+    with time_machine.travel(later):
+        backups.prune()
+
+    assert backups.newest_good().path == good
+
+
+def test_backups_can_go_to_another_folder_while_safety_copies_stay(claude, settings, tmp_path, folder):
+    settings.BACKUP_FOLDER = tmp_path / "drive"
+
+    assert back_up().is_relative_to(tmp_path / "drive")
+    assert copies.take("before-migration").parent == folder / "backups"
+    assert command("backup", "--list").out.count(".sqlite3") == 2
+    assert results.last(results.BACKUP).is_ok
