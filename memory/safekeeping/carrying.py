@@ -59,5 +59,5 @@ def _read(today: sqlite3.Connection, query: str) -> list[Any]:
 
 def _todays() -> Iterator[str]:
     for model in apps.get_models(include_auto_created=True):
-        if not FROM_THE_BACKUP & {model._meta.app_label, model._meta.label}:
+        if not (model._meta.proxy or FROM_THE_BACKUP & {model._meta.app_label, model._meta.label}):
             yield model._meta.db_table

@@ -44,7 +44,8 @@ def measure(computer, name, window, *arguments):
     process = computer.start(*arguments, command=[sys.executable, "-c", AT_A_TERMINAL, *FLOWSTATE])
     process.stdin.write(b"y\n")
     process.stdin.flush()
-    threading.Thread(target=process.stdout.read, daemon=True).start()
+    said = []
+    threading.Thread(target=lambda: said.append(process.stdout.read()), daemon=True).start()
     started, peak, waits = time.perf_counter(), 0, [0]
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -54,7 +55,7 @@ def measure(computer, name, window, *arguments):
             window.log("change", f"Meanwhile {before}", "Borealis")
             waits.append(time.perf_counter() - before)
         time.sleep(0.25)
-    assert process.returncode == 0
+    assert process.returncode == 0, said
     waited = f"{statistics.median(waits) * 1000:.0f} ms, {max(waits) * 1000:.0f} ms" if window else ""
     print(f"| {name} | {time.perf_counter() - started:.1f} s | {peak / 1e6:.0f} MB | {waited} |", flush=True)
 

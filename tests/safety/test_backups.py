@@ -8,10 +8,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
+from flowstate_site.runtime import jobs
+from identity import signin
 from identity.models import Pause
 from identity.refusal import Refusal
 from memory.models import Record
 from memory.safekeeping import backups, copies, results
+from tests.pages.conftest import signed_in
 from tests.support import older
 from tests.support.imports import command
 from tests.support.tables import journaled, sql
@@ -48,11 +51,14 @@ def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude,
     claude.log("decision", "Ship on Fridays")
     claude.create_project("Borealis")
     Pause.objects.create(name="cursor")
+    jobs.run_due()
+    browser = signed_in(signin.make_link(for_terminal=True))
 
     command("restore", backup, "--force")
 
     assert journaled() == then
     assert (claude.find("Postgres"), claude.find("Fridays")) == (["Use Postgres"], [])
+    assert "Use Postgres" in browser.read("/projects/1/")
     assert claude.log("decision", "Cache tiles") == 3
     assert claude.create_project("Cygnus") == 3
     assert cursor.call("log_work", kind="todo", summary="Paint", project="Atlas").code == "paused_by_user"
