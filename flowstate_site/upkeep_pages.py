@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from flowstate_site.runtime import config, jobs, options
+from flowstate_site.runtime import jobs, options
 from flowstate_site.updates import installation, releases, switch
 from identity.actor import Actor
 from identity.refusal import Refusal
@@ -58,7 +58,7 @@ def set_switch(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
     if key not in SWITCHES:
         raise Http404
     is_wanted = request.POST.get("to") == "on"
-    config.save(key, is_wanted)
+    SWITCHES[key].save(is_wanted)
     is_on, says_who = _state(key)
     if is_on == is_wanted:
         frame.tell(request, "Saved.")

@@ -135,7 +135,9 @@ def _credentials() -> Findings:
 def _backups() -> Findings:
     newest, at = backups.newest_good(only_backups=True), options.BACKUP_TIME.get()
     text = f"The newest good one is from {_when(newest.made_at)}." if newest else "There is none yet."
-    if at:
+    if loss := results.failure(results.LOSS):
+        yield Finding(Level.FAULT, "Backups", loss)
+    elif at:
         yield Finding(Level.OK, "Backups", "{} One is made each night at {:02}:{:02}.".format(text, *at))
     else:
         yield Finding(Level.NOTE, "Backups", f"{text} None is scheduled.", "Run `flowstate schedule-backups`.")

@@ -44,19 +44,19 @@ def read(path: Path) -> dict[str, Any]:
     except Refusal:
         if not _last_good(path):
             raise
-    with _locked():
+    with _locked(path):
         return parse(_whole_text(path), path)
 
 
-def save(key: str, value: object) -> None:
+def save(key: str, value: object, folder: Path | None = None) -> None:
     """Set one key, or with None remove it."""
-    update(key, lambda _: value)
+    update(key, lambda _: value, folder)
 
 
-def update(key: str, change: Callable[[Any], object]) -> None:
+def update(key: str, change: Callable[[Any], object], folder: Path | None = None) -> None:
     """Give a key the value that `change` makes of its present one. The rest of the file stays as it was typed."""
-    path = file()
-    with _locked():
+    path = (folder or home.data_folder()) / file().name
+    with _locked(path):
         text = _whole_text(path)
         present = parse(text, path).get(key)
         if (value := change(present)) != present:
@@ -69,7 +69,7 @@ def update(key: str, change: Callable[[Any], object]) -> None:
 def keep_as_last_good() -> None:
     """So that what was typed by hand has a copy too."""
     if file().exists():
-        with _locked():
+        with _locked(file()):
             _keep(file(), _whole_text(file()))
 
 
@@ -106,14 +106,14 @@ def read_text(path: Path) -> str:
 
 
 @contextmanager
-def _locked() -> Iterator[None]:
+def _locked(path: Path) -> Iterator[None]:
     from filelock import FileLock  # Only a write needs it, and a window would pay for the import.
 
     try:
-        with FileLock(private_files.make_folder(home.data_folder() / "run") / "config.lock", mode=0o600):
+        with FileLock(private_files.make_folder(path.parent / "run") / "config.lock", mode=0o600):
             yield
     except OSError as error:
-        raise Refusal("bad_request", f"Cannot write {file()}: {error.strerror}.", "It is as it was.") from error
+        raise Refusal("bad_request", f"Cannot write {path}: {error.strerror}.", "It is as it was.") from error
 
 
 def _backup(path: Path) -> Path:

@@ -40,6 +40,10 @@ def profile() -> str:
     return folder.name if folder.parent.name == PROFILES else ""
 
 
+def main_folder() -> Path:
+    return data_folder().parents[1] if profile() else data_folder()
+
+
 def server_name() -> str:
     """The same in every app, since some merge each other's configs by name. A profile's stands beside the main one."""
     return f"flowstate-{profile()}" if profile() else "flowstate"
@@ -55,7 +59,7 @@ def choose_profile(name: str) -> None:
     # It becomes a folder's name and part of a server's, where some apps take no underscore.
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]{0,29}", name):
         raise Refusal("bad_request", "A profile's name has 1 to 30 letters, digits and hyphens.", "Choose another.")
-    main = data_folder().parents[1] if profile() else data_folder()
+    main = main_folder()
     os.environ[VARIABLE] = str(main if name.lower() == "default" else main / PROFILES / name.lower())
 
 

@@ -20,7 +20,7 @@ from flowstate_site.runtime import options, watchers
 from flowstate_site.updates import releases
 from identity import activity
 from identity.refusal import Refusal
-from memory.safekeeping import backups, database, health, results, routine
+from memory.safekeeping import database, health, results, routine
 from memory.work import sessions
 from review import batches, summaries, tidying
 from review.erasing import act
@@ -46,7 +46,7 @@ def _sweep() -> None:
 def _prune() -> None:
     def work() -> str:
         rows = activity.prune() + sessions.prune() + batches.prune()
-        return f"Removed {rows:,} old rows of the logs, and {backups.prune():,} old copies."
+        return f"Removed {rows:,} old rows of the logs, and {routine.prune():,} old copies."
 
     results.of(PRUNE, work)
 

@@ -25,6 +25,7 @@ PASSED_ON = (
     *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "SSL_CERT_FILE"),
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
     options.UPDATE_CHECK.variable,  # Off means no request, wherever it was said.
+    *(options.BACKUP_DIR.variable, options.GITHUB_API.variable),
 )
 
 

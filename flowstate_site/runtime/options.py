@@ -12,13 +12,17 @@ T = TypeVar("T")
 
 
 class Option(Generic[T]):
-    def __init__(self, key: str, default: T, parse: Callable[[str], T], expects: str, about: str) -> None:
+    def __init__(
+        self, key: str, default: T, parse: Callable[[str], T], expects: str, about: str, *, shared: bool = False
+    ) -> None:
+        """One that is `shared` is about the program, and so all profiles take it from the main folder."""
         self.key = key
         self.variable = f"FLOWSTATE_{key.upper()}"
         self.default = default
         self.parse = parse
         self.expects = expects
         self.about = about
+        self.shared = shared
 
     def get(self) -> T:
         text, where = self.as_set()
@@ -30,11 +34,17 @@ class Option(Generic[T]):
         config.read_dotenv.cache_clear()
         return self.get()
 
+    def folder(self) -> Path:
+        return home.main_folder() if self.shared else home.data_folder()
+
+    def save(self, value: object) -> None:
+        config.save(self.key, value, self.folder())
+
     def as_set(self) -> tuple[str, str]:
         """The text that it is set to, and where. Both are empty if it has its default."""
         if text := os.environ.get(self.variable):
             return text, self.variable
-        folder = home.data_folder()
+        folder = self.folder()
         dotenv, saved = folder / ".env", folder / "config.json"
         if text := config.read_dotenv(dotenv).get(self.variable):
             return text, f"{self.variable} in {dotenv}"
@@ -121,8 +131,12 @@ BACKUP_DIR = Option("backup_dir", "", str, "a folder", "Where backups go, instea
 BACKUP_TIME: Option[tuple[int, int] | None] = Option(
     "backup_time", None, _time_of_day, "a time of day such as 02:30", "When the nightly backup is made"
 )
-UPDATE_CHECK = Option("update_check", True, _switch, "on or off", "Whether to ask once a day for a newer release")
-SELF_UPDATE = Option("self_update", True, _switch, "on or off", "Whether `flowstate update` may update this copy")
+UPDATE_CHECK = Option(
+    "update_check", True, _switch, "on or off", "Whether to ask once a day for a newer release", shared=True
+)
+SELF_UPDATE = Option(
+    "self_update", True, _switch, "on or off", "Whether `flowstate update` may update this copy", shared=True
+)
 GITHUB_API = Option("github_api", "https://api.github.com", _address, "an https address", "Where GitHub's API is")
 
 # Each window has its own.

@@ -4,8 +4,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from flowstate_site.install import places
-from flowstate_site.runtime import control
+from flowstate_site.runtime import control, home
 from flowstate_site.runtime.control import SOURCE_ROOT
 from flowstate_site.updates import installation, signatures
 from flowstate_site.updates.installation import Origin, git
@@ -21,6 +23,7 @@ MAIN = ("main", "master")
 @dataclass(frozen=True)
 class Plan:
     version: str
+    tag: str
     commit: str
     signer: str
     changes_packages: bool
@@ -46,10 +49,10 @@ def branch() -> str:
 
 
 def make(source: Origin, version: str) -> Plan:
-    """It fetches that one tag, and gives it no name here."""
+    """It fetches that one tag, and gives it no name here yet."""
     signatures.check_can_verify()
     git.run("fetch", "--quiet", "--no-tags", "--", source.address, f"refs/tags/v{version}", seconds=TRANSFER_SECONDS)
-    commit, signer = signatures.verify(git.run("rev-parse", "FETCH_HEAD"), version)
+    commit, signer = signatures.verify(tag := git.run("rev-parse", "FETCH_HEAD"), version)
     is_released = git.run("tag", "--points-at", "HEAD", "--list", "v*") and not branch()
     is_upstream = any(
         git.attempt("merge-base", "--is-ancestor", "HEAD", other) is not None
@@ -62,7 +65,7 @@ def make(source: Origin, version: str) -> Plan:
         raise _refused(f"{version} changes the packages, and Windows cannot replace those of a running program.")
     if changes_packages and Path(sys.prefix).resolve() != VENV.resolve():
         raise _refused(f"{version} changes the packages, and this copy does not run from its own .venv.")
-    return Plan(version, commit, signer, changes_packages)
+    return Plan(version, tag, commit, signer, changes_packages)
 
 
 def check_nothing_runs(*, changes_packages: bool) -> None:
@@ -76,6 +79,14 @@ def check_nothing_runs(*, changes_packages: bool) -> None:
     if service and service["windows"] and changes_packages:
         message = f"The packages change, and app windows are open: {service['windows']}."
         raise Refusal("update_refused", message, "Quit your AI apps first.")
+    for lock in home.data_folder().glob(f"{home.PROFILES}/*/run/service-*.lock") if changes_packages else ():
+        try:
+            with FileLock(lock, timeout=0):
+                continue
+        except Timeout:
+            name = lock.parents[1].name
+            message = f"The packages change, and the profile {name} is in use."
+            raise Refusal("update_refused", message, f"Quit its apps, and run `flowstate -p {name} stop`.") from None
 
 
 def _refused(message: str) -> Refusal:

@@ -7,12 +7,13 @@ process of its own.
 import json
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from django.db import connection
@@ -22,7 +23,7 @@ from flowstate_site import __version__
 from flowstate_site.install import trial
 from flowstate_site.runtime import control, home, options
 from flowstate_site.runtime.control import SOURCE_ROOT
-from flowstate_site.updates import plan
+from flowstate_site.updates import installation, plan
 from flowstate_site.updates.installation import git
 from flowstate_site.updates.plan import VENV, Plan
 from identity import private_files
@@ -32,6 +33,7 @@ from memory.safekeeping import backups, copies, database, foreign, results
 JOB = "update"
 OLD_VENV = VENV.with_name(".venv.pre-update")
 STEP_SECONDS = 3_600
+RESTORED = "The backup was restored. Whatever was saved during the update is only in the newest before-restore copy."
 
 _MANAGE = [sys.executable, str(SOURCE_ROOT / "manage.py")]
 
@@ -47,6 +49,11 @@ class Before:
     backup: str
     had_other_packages: bool
     updated_to: str
+    database: str
+    is_finished: bool = False
+
+    def save(self) -> None:
+        private_files.write(_file(), json.dumps(asdict(self), indent=1))
 
     @classmethod
     def saved(cls) -> "Before":
@@ -58,11 +65,13 @@ class Before:
             raise Refusal(
                 "update_refused", "No update is on record here that could be rolled back.", "Nothing was changed."
             )
+        if before.database != str(copies.database_file()):
+            raise Refusal("update_refused", f"That update was made with {before.database}.", "Name it with --db.")
         return before
 
-    def can_read_database(self) -> bool:
+    def can_read(self, path: Path) -> bool:
         try:
-            with closing(foreign.connect(copies.database_file())) as live:
+            with closing(foreign.connect(path)) as live:
                 needed = live.execute("SELECT oldest_reader FROM memory_format").fetchall()
         except sqlite3.Error:
             return False
@@ -73,56 +82,75 @@ def update(to: Plan, user_said: str, tell: Callable[[str], object]) -> None:
     database.prepare()
     connection.close()
     with _service_held_back():
-        backup = backups.make(backups.PRE_UPDATE, copies.folder()).path
-        tell(f"Backed up to {backup}.")
-        here = git.run("rev-parse", "HEAD")
-        before = Before(str(SOURCE_ROOT), __version__, here, plan.branch(), str(backup), to.changes_packages, to.commit)
-        try:
-            if to.changes_packages:
-                _keep_packages()
-            private_files.write(_file(), json.dumps(asdict(before), indent=1))
-        except OSError as error:
-            raise Refusal("update_failed", f"Nothing was changed: {error}.", "Check the room on the disk.") from error
+        plan.check_clone()
+        if installation.version_on_disk() != __version__:
+            raise Refusal("update_refused", "Another update has run meanwhile.", "Nothing was changed by this one.")
+        earlier = private_files.read(_file())
+        before = _prepare(to, tell)
         try:
             git.run("checkout", "--quiet", "--detach", to.commit)
-            tell("Installing the packages, and migrating." if to.changes_packages else "Migrating.")
             _check_it_works(to.version)
         except (Refusal, KeyboardInterrupt) as error:
-            _put_back(before)
             cause = error.message if isinstance(error, Refusal) else "It was interrupted."
-            failure = Refusal(
-                "update_failed",
-                f"{to.version} did not work, so {__version__} is back. {cause}",
-                "Your memory is whole.",
-            )
-            results.note(JOB, failure.message, is_ok=False)
-            raise failure from error
-    results.note(
-        JOB, f"Updated from {before.version} to {to.version}." + f' The user said: "{user_said}"' * bool(user_said)
-    )
+            fate = _put_back(before, is_forced=git.run("rev-parse", "HEAD") != before.commit)
+            if earlier:
+                private_files.write(_file(), earlier)
+            message = f"The update to {to.version} failed, so {__version__} is back. {cause}"
+            results.note(JOB, f"{message} {fate}", is_ok=False)
+            raise Refusal("update_failed", message, fate) from error
+        replace(before, is_finished=True).save()
+        git.attempt("update-ref", f"refs/tags/v{to.version}", to.tag)
+    said = f' The user said: "{user_said}"' * bool(user_said)
+    results.note(JOB, f"Updated from {before.version} to {to.version}.{said}")
 
 
 def roll_back(before: Before) -> None:
     connection.close()
     with _service_held_back():
-        _put_back(before)
+        _put_back(before, is_forced=not before.is_finished)
     results.note(JOB, f"Rolled back from {__version__} to {before.version}.")
 
 
-def _put_back(before: Before) -> None:
-    """The database stays as it is wherever that version can read it."""
+def _prepare(to: Plan, tell: Callable[[str], object]) -> Before:
+    backup = backups.make(backups.PRE_UPDATE, copies.folder()).path
+    tell(f"Backed up to {backup}. {'Installing the packages' if to.changes_packages else 'Switching'} now.")
+    before = Before(
+        root=str(SOURCE_ROOT),
+        version=__version__,
+        commit=git.run("rev-parse", "HEAD"),
+        branch=plan.branch(),
+        backup=str(backup),
+        had_other_packages=to.changes_packages,
+        updated_to=to.commit,
+        database=str(copies.database_file()),
+    )
+    try:
+        if to.changes_packages:
+            _keep_packages()
+        before.save()
+    except OSError as error:
+        raise Refusal("update_failed", f"Nothing was changed: {error}.", "Check the room on the disk.") from error
+    return before
+
+
+def _put_back(before: Before, *, is_forced: bool) -> str:
+    """Says what became of the memory. Force is only for files that this update has itself half replaced."""
     is_unmoved = before.branch and git.attempt("rev-parse", f"refs/heads/{before.branch}") == before.commit
-    git.run("checkout", "--quiet", "--force", *([before.branch] if is_unmoved else ["--detach", before.commit]), "--")
+    place = [before.branch] if is_unmoved else ["--detach", before.commit]
+    is_there = (git.run("rev-parse", "HEAD"), plan.branch()) == (before.commit, before.branch)
+    if not is_there or git.run("diff", "--name-only", "HEAD"):
+        git.run("checkout", "--quiet", *["--force"] * (is_forced or is_there), *place, "--")
     if before.had_other_packages and OLD_VENV.is_dir():  # Without it, manage.py installs the old ones anew.
         failed = VENV.with_name(".venv.replaced")
         shutil.rmtree(failed, ignore_errors=True)
         VENV.rename(failed)
         OLD_VENV.rename(VENV)
         shutil.rmtree(failed, ignore_errors=True)
-    if not before.can_read_database():
+    if must_restore := not before.can_read(copies.database_file()):
         _manage("restore", before.backup, "--force")
     _check_it_works(before.version)
     private_files.remove(_file())
+    return RESTORED if must_restore else "Your memory is as it was."
 
 
 def _keep_packages() -> None:
@@ -162,7 +190,10 @@ def _variables() -> dict[str, str]:
 
 @contextmanager
 def _service_held_back() -> Iterator[None]:
-    """No window starts one from files that are half replaced."""
+    """No window starts one from files that are half replaced. Nor does a closed terminal leave them so."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     private_files.make_folder(control.service_file("turn").parent)
     with FileLock(control.service_file("turn"), mode=0o600):
         try:

@@ -5,29 +5,31 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from django.conf import settings
 from django.db.models import Max
 from django.utils.text import slugify
 
 from identity import private_files
-from identity.actor import Actor, this_machine
+from identity.actor import Actor
 from memory.formats import markdown_copy
 from memory.models import Attachment, Change, Project
-from memory.safekeeping import data_git, files
+from memory.safekeeping import data_git, database, files
 from memory.safekeeping.git import without_password
 
 _TIMES = re.compile(r"^<!-- flowstate-(?:export|as-of) .*", re.M)
 
 
-def write(actor: Actor) -> None:
-    newest = Change.objects.aggregate(pk=Max("pk"))["pk"] or 0
-    computer = "-".join(filter(None, [_plain(this_machine()), settings.INSTANCE()]))
-    exports, attached = (data_git.folder() / top / computer for top in ("export", "projects"))
-    wanted = set(_exports(exports, actor)) | set(_attachments(attached))
+def commit(message: str, actor: Actor) -> bool:
+    """False if nothing has changed."""
+    exports, attached = (data_git.folder() / top / data_git.computer() for top in ("export", "projects"))
+    with database.one_state():
+        newest = Change.objects.aggregate(pk=Max("pk"))["pk"] or 0
+        wanted = {*_exports(exports, actor), *_attachments(attached)}
     for path in [*exports.rglob("*"), *attached.rglob("*")]:
         if path not in wanted and not path.is_dir():
             private_files.remove(path)
+    has_changed = data_git.commit(message)
     private_files.write(_mark(), str(newest))
+    return has_changed
 
 
 def status() -> dict[str, object]:

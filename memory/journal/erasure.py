@@ -47,12 +47,14 @@ def leave_tombstones(asked_for: Iterable[Row], live: Iterable[Journaled], home: 
 def blank(rows: Collection[Named]) -> None:
     for entries in naming(RowChange, rows):
         Leftover.objects.filter(entry__in=entries).delete()
-        about = Change.objects.filter(pk__in=entries.values("change"))
-        RecentWrite.objects.filter(change__in=about).delete()
-        about.filter(
-            Exists(entries.filter(record_type=OuterRef("record_type"), record_id=OuterRef("record_id")))
-        ).update(is_erased=True)
+        RecentWrite.objects.filter(change__in=entries.values("change")).delete()
         entries.update(before=None, after=None)
+    # What the answer to an erased question did to other rows can still be undone.
+    has_more = Exists(RowChange.objects.filter(change=OuterRef("pk")).not_erased())
+    for entries in naming(RowChange, rows):
+        is_about = Exists(entries.filter(record_type=OuterRef("record_type"), record_id=OuterRef("record_id")))
+        touching = Change.objects.filter(is_about, pk__in=entries.values("change"))
+        touching.exclude(has_more, event=Event.DECIDED).update(is_erased=True)
 
 
 def purge(project: Row) -> None:
@@ -71,7 +73,9 @@ def purge(project: Row) -> None:
         RecentWrite.objects.filter(change__in=empty).delete()
         _delete(empty)
     # What remains of these touched other projects too.
-    Change.objects.filter(project=pk).update(project=None)
+    Change.objects.filter(project=pk).update(
+        project=RowChange.objects.filter(change=OuterRef("pk")).values("project")[:1]
+    )
     Change.objects.filter(session__project=pk).update(session=None)
     Activity.objects.filter(project=project.facts["uuid"]).delete()
     for model in apps.get_models():

@@ -34,8 +34,8 @@ class Command(BaseCommand):
             f"What was there is in {done.replaced}." * bool(done.replaced),
             "It may hold again what you have erased since. Delete and erase that once more."
             * bool(done.erasures_since),
-            "Open windows carry on with it."
+            "Open windows carry on with it. Its hard rules, review mode and approvals are those of the backup."
             if is_live
-            else f'The memory in use is untouched. Look with `flowstate --db "{done.path}" projects`, '
-            "and add --force instead of --to to switch to it.",
+            else f'The memory in use is untouched. Look with `flowstate --db "{done.path}" projects`. '
+            "To switch to it, with its attached files, restore it with --force.",
         )

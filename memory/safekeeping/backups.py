@@ -3,10 +3,11 @@
 import hashlib
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ SAFE_FOR = timedelta(days=8)
 NIGHTLY, MANUAL, PRE_UPDATE = "nightly", "manual", "pre-update"
 FILES_TABLE = "backup_file"
 
-_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-([\w-]+)\.(sqlite3|json|damaged)")
+_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-([\w-]+)(@\w+|)\.(sqlite3|json)")
 
 
 class Copy(NamedTuple):
@@ -61,13 +62,14 @@ def folder() -> Path:
 def make(reason: str, within: Path | None = None, progress: copies.Progress = lambda done, total: None) -> Made:
     unreadable = list[str]()
     try:
-        target = copies.new_path(f"{reason}.sqlite3", within or folder())
+        target = copies.new_database_path(reason, within or folder())
         return Made(copies.write(target, lambda copy: unreadable.extend(_add_files(copy)), progress), len(unreadable))
     except (OSError, sqlite3.Error, Refusal) as error:
+        is_damage = isinstance(error, copies.DamageError) or getattr(error, "sqlite_errorname", "") == "SQLITE_CORRUPT"
         raise Refusal(
             "backup_failed",
             f"Could not make a backup: {copies.cause(error)} The memory and the earlier copies are as they were.",
-            "Check that the folder can be written and that its disk has room. `flowstate doctor` checks the database.",
+            way_back() if is_damage else "Check that the folder can be written and that its disk has room.",
         ) from error
 
 
@@ -75,11 +77,12 @@ def listed() -> list[Copy]:
     """Newest first. A file that has been given another name is the owner's, and is left alone."""
     found = []
     for path in (path for each in {folder(), copies.folder()} for path in each.glob("*")):
-        if named := _NAME.fullmatch(path.name):
+        if (named := _NAME.fullmatch(path.name)) and (named[3] == copies.tag() or named[4] == "json"):
             with suppress(OSError, ValueError):  # Pruned meanwhile, or no date.
                 made_at = datetime.strptime(named[1], copies.STAMP).replace(tzinfo=UTC)
                 found.append(Copy(made_at, path, named[2], path.stat().st_size))
-    return sorted(found, reverse=True)
+    soon = timezone.now() + timedelta(minutes=5)  # One from the future was made by a wrong clock, and so is not new.
+    return sorted(found, key=lambda copy: (copy.made_at < soon, copy), reverse=True)
 
 
 def newest_good(*, only_backups: bool = False) -> Copy | None:
@@ -110,8 +113,9 @@ def prune() -> int:
         every, recently = listed(), timezone.now() - SAFE_FOR
         doomed = {copy for copy in every if copy.reason == NIGHTLY or copy.made_at < recently}
         backups = [copy for copy in every if copy.is_backup]
-        doomed -= _newest_of_each(backups, datetime.date, DAYS)
-        doomed -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS)
+        is_whole = cache(is_good)
+        doomed -= _newest_of_each(backups, datetime.date, DAYS, is_whole)
+        doomed -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS, is_whole)
         doomed -= {next((copy for copy in every if copy.reason == PRE_UPDATE), None)}  # A rollback may need it.
         if any(copy.is_whole_database for copy in doomed):
             doomed -= {newest_good()}
@@ -120,20 +124,27 @@ def prune() -> int:
     return len(doomed)
 
 
-def _newest_of_each(backups: list[Copy], period: Callable[[datetime], Hashable], count: int) -> set[Copy]:
-    newest: dict[Hashable, Copy] = {}
+def _newest_of_each(
+    backups: list[Copy], period: Callable[[datetime], Hashable], count: int, is_whole: Callable[[Path], bool]
+) -> set[Copy]:
+    """A broken one takes no good one's place."""
+    periods: dict[Hashable, list[Copy]] = defaultdict(list)
     for copy in backups:
-        newest.setdefault(period(timezone.localtime(copy.made_at)), copy)
-    return set(list(newest.values())[:count])
+        periods[period(timezone.localtime(copy.made_at))].append(copy)
+    return {
+        next((copy for copy in rivals if len(rivals) == 1 or is_whole(copy.path)), rivals[0])
+        for rivals in list(periods.values())[:count]
+    }
 
 
 def _add_files(copy: sqlite3.Connection) -> Iterator[str]:
     """Those of deleted attachments too, which undo may bring back. Yields the names of those that cannot be read."""
     in_use = {name for (name,) in copy.execute("SELECT sha256 FROM memory_attachment WHERE sha256 != ''")}
     copy.execute("BEGIN")
-    copy.execute(f"CREATE TABLE {FILES_TABLE} (sha256 TEXT NOT NULL, part BLOB NOT NULL)")
-    copy.execute(f"CREATE INDEX {FILES_TABLE}_name ON {FILES_TABLE} (sha256)")
-    for name in sorted(in_use | files.in_place()):
+    copy.execute(f"CREATE TABLE IF NOT EXISTS {FILES_TABLE} (sha256 TEXT NOT NULL, part BLOB NOT NULL)")
+    copy.execute(f"CREATE INDEX IF NOT EXISTS {FILES_TABLE}_name ON {FILES_TABLE} (sha256)")
+    inside = {name for (name,) in copy.execute(f"SELECT sha256 FROM {FILES_TABLE}")}  # As in a restored file.
+    for name in sorted((in_use | files.in_place()) - inside):
         if not _add_file(copy, name):
             copy.execute(f"DELETE FROM {FILES_TABLE} WHERE sha256 = ?", [name])
             yield name

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.apps import apps
 
+from identity.models import Pause
 from memory.models import Event
 from memory.safekeeping import copies, foreign
 
@@ -18,8 +19,6 @@ def carry_over(draft: sqlite3.Connection) -> int:
     """As far as today's can be read. Returns how many erasures it has had that the backup has not."""
     tables = foreign.tables(draft)
     draft.execute("BEGIN")
-    for table in _todays():
-        draft.execute(f"DELETE FROM {table}")
     with closing(_today()) as today:
         for table, last in [("sqlite_sequence", "seq"), ("memory_counter", "last")]:
             for name, number in _read(today, f"SELECT name, {last} FROM {table}"):
@@ -29,6 +28,10 @@ def carry_over(draft: sqlite3.Connection) -> int:
         for table in _todays():
             columns, marks = ", ".join(f"[{name}]" for name in tables[table]), ", ".join("?" * len(tables[table]))
             rows = _read(today, f"SELECT {columns} FROM {table}")
+            if table != Pause._meta.db_table or _read(
+                today, f"SELECT count(*) FROM {table}"
+            ):  # Better paused than not.
+                draft.execute(f"DELETE FROM {table}")
             draft.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)
         codes = f"SELECT code FROM memory_change WHERE event = '{Event.ERASED}'"
         erasures = len({*_read(today, codes)} - {*draft.execute(codes)})

@@ -1,5 +1,6 @@
 """Verified copies of the whole database, taken while apps go on writing."""
 
+import hashlib
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -21,6 +22,10 @@ Progress = Callable[[int, int], object]
 """Told how many pages are done, and of how many."""
 
 
+class DamageError(sqlite3.DatabaseError):
+    pass
+
+
 def database_file() -> Path:
     return Path(connection.settings_dict["NAME"])
 
@@ -38,6 +43,16 @@ def folder() -> Path:
 
 def new_path(name: str, within: Path | None = None) -> Path:
     return (within or folder()) / f"{timezone.now():{STAMP}}-{name}"
+
+
+def tag() -> str:
+    """In the name of each copy of a database that is not the data folder's usual one, so that none is mistaken."""
+    is_usual = database_file() == settings.DATA_FOLDER / "memory.sqlite3"
+    return "" if is_usual else "@" + hashlib.sha256(bytes(database_file())).hexdigest()[:8]
+
+
+def new_database_path(reason: str, within: Path | None = None) -> Path:
+    return new_path(f"{reason}{tag()}.sqlite3", within)
 
 
 def turn(name: str = "copies") -> FileLock:
@@ -60,7 +75,7 @@ def failure(error: Exception) -> Refusal:
 def take(reason: str) -> Path:
     """A safety copy, before a change that must not be made without one."""
     try:
-        return write(new_path(f"{reason}.sqlite3"))
+        return write(new_database_path(reason))
     except (OSError, sqlite3.Error, Refusal) as error:
         raise failure(error) from error
 
@@ -101,7 +116,7 @@ def transfer(
 def check(copy: sqlite3.Connection) -> None:
     (verdict,) = copy.execute("PRAGMA integrity_check(1)").fetchone()
     if verdict != "ok":
-        raise sqlite3.DatabaseError(f"it failed its integrity check ({' '.join(verdict.split())})")
+        raise DamageError(f"it failed its integrity check ({' '.join(verdict.split())})")
 
 
 @contextmanager

@@ -4,11 +4,15 @@ The repository has a folder of its own, into which only those are put. So no mis
 database or a key, and nothing that is pulled can land on them. Each computer writes under its own name only.
 """
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
+from django.utils.text import slugify
+
 from identity import private_files
+from identity.actor import this_machine
 from identity.refusal import Refusal
 from memory.safekeeping import copies, github
 from memory.safekeeping.git import TRANSFER_SECONDS, Git, without_password
@@ -34,7 +38,7 @@ def folder() -> Path:
 
 
 def exists() -> bool:
-    return (folder() / ".git").is_dir()
+    return (folder() / ".git" / "flowstate-computer").is_file()
 
 
 def has_commits() -> bool:
@@ -58,6 +62,14 @@ def init() -> None:
         _git().run("init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
         for name, value in [("core.autocrlf", "false"), ("core.symlinks", "false")]:
             _git().run("config", name, value)
+        private_files.write(folder() / ".git" / "info" / "attributes", "* -text -filter -ident\n")
+        # Last, as the sign that it is complete. Two computers may well have one name.
+        name = f"{slugify(this_machine())[:30] or 'computer'}-{os.urandom(3).hex()}"
+        private_files.write(folder() / ".git" / "flowstate-computer", name)
+
+
+def computer() -> str:
+    return private_files.read(folder() / ".git" / "flowstate-computer")
 
 
 def check_remote(address: str, *, unchecked: bool) -> None:

@@ -18,8 +18,11 @@ from django.db.models import Model
 from identity import private_files
 from identity.refusal import Refusal
 from memory.models import Format
-from memory.safekeeping import backups, copies, foreign, seals
+from memory.safekeeping import backups, copies, foreign, offsite, results, seals
 from memory.safekeeping.copies import database_file
+
+LOST = "The database was missing or empty, and a new one has been started. Nothing is backed up or pruned for now."
+START_ANEW = "If that was meant: `flowstate backup --start-anew`."
 
 _lock = threading.Lock()
 _opened: dict[Path, int] = {}
@@ -68,11 +71,11 @@ def be_impatient() -> None:
         cursor.execute("PRAGMA busy_timeout=200")
 
 
-def damage() -> str:
-    """The first fault that a look through every page finds, or ""."""
+def damage(*, thorough: bool = True) -> str:
+    """The first fault that a look through every page finds, or "". Comparing the indexes too takes thrice as long."""
     try:
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA quick_check(1)")
+            cursor.execute(f"PRAGMA {'integrity' if thorough else 'quick'}_check(1)")
             found = str(cursor.fetchone()[0])
     except DatabaseError as error:
         found = str(error)
@@ -161,6 +164,8 @@ def _open(path: Path) -> None:
         with connection.cursor() as cursor:
             # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
             cursor.execute("PRAGMA journal_mode=WAL")
+        if not applied and (backups.newest_good() or offsite.is_on()):
+            results.note(results.LOSS, f"{LOST} {backups.way_back()} {START_ANEW}", is_ok=False)
         if _shipped_migrations() - applied:
             _migrate(has_data=bool(applied))
 
@@ -171,7 +176,7 @@ def _refusing(path: Path) -> Iterator[None]:
         yield
     except (OSError, DatabaseError) as error:
         connection.close()
-        next_step = backups.way_back() if is_damage(error) else "Check its permissions, and the room on its disk."
+        next_step = backups.way_back() if is_damage(error) else "If its permissions and its disk are fine, report that."
         message = f"Cannot open the database {path}: {error}. It was left as it is."
         raise Refusal("flowstate_unavailable", message, next_step) from error
 

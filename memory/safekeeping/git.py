@@ -41,15 +41,16 @@ class Git:
         if done.returncode:
             said = [line for line in done.stderr.decode(errors="replace").splitlines() if not line.startswith("hint")]
             cause = without_password(" ".join(" ".join(said).split()))[:400].rstrip(".")
-            raise Refusal(
-                "git_failed", f"git {arguments[0]} failed: {cause}.", "Check the network, and your git login."
-            )
+            is_remote = arguments[0] in ("ls-remote", "fetch", "push")
+            next_step = "Check the network, and your git login." if is_remote else f"Look at {self.folder}."
+            raise Refusal("git_failed", f"git {arguments[0]} failed: {cause}.", next_step)
         return done.stdout
 
     def _start(
         self, arguments: tuple[str | Path, ...], given: str, seconds: float
     ) -> subprocess.CompletedProcess[bytes]:
         own = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name.startswith(_KEPT)}
+        own["GIT_CEILING_DIRECTORIES"] = str(self.folder.parent)  # Never a repository that lies around it.
         login = ["credential.https://github.com.helper=!gh auth git-credential"] * bool(shutil.which("gh"))
         options = [word for setting in (*_SETTINGS, *login) for word in ("-c", setting)]
         try:

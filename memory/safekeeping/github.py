@@ -76,6 +76,7 @@ def unexpected(answer: Answer) -> Refusal:
 def check_private(address: str, git: Git) -> None:
     """GitHub denies to a stranger that a private repository exists. So it is one if the user's git can see it too."""
     name = name_in(address)
+    _check_not_rewritten(address, git)
     answer = get(f"/repos/{name}")
     if answer.status == 200:
         message = f"{name} is public, so nothing was sent to it."
@@ -88,3 +89,15 @@ def check_private(address: str, git: Git) -> None:
     except Refusal as refusal:
         next_step = "Create it at GitHub as a private one, and sign in with `gh auth login` or git's own login."
         raise Refusal(refusal.code, f"{name} cannot be reached. {refusal.message}", next_step) from refusal
+
+
+def _check_not_rewritten(address: str, git: Git) -> None:
+    """The user's git may be set to send it elsewhere. To the same repository by SSH is fine."""
+    rules = (git.attempt("config", "--get-regexp", r"^url\..*\.pushinsteadof$") or "").splitlines()
+    pairs = (rule.removeprefix("url.").rpartition(".pushinsteadof ")[::2] for rule in rules)
+    pushed_to = [new + address.removeprefix(old) for new, old in pairs if address.startswith(old)]
+    fetched_from = git.run("ls-remote", "--get-url", "--", address)
+    for other in [*pushed_to, *[fetched_from] * bool(name_in(fetched_from))]:
+        if not other.lower().removesuffix(".git").endswith(name_in(address).lower()):
+            message = f"Your git configuration sends {name_in(address)} to another repository, which was not checked."
+            raise Refusal("not_private", message, "Name that one, or take the rule out.")

@@ -20,7 +20,7 @@ def start() -> None:
     def look() -> None:
         with suppress(Refusal):  # Every call is refused in the same words.
             database.prepare()
-            check()
+            check(thorough=bool(results.failure(results.HEALTH) or results.failure(results.BACKUP)))
         connection.close()
 
     thread = threading.Thread(target=look, name="health", daemon=True)
@@ -28,9 +28,9 @@ def start() -> None:
     _looking = thread
 
 
-def check() -> str:
+def check(*, thorough: bool = True) -> str:
     """What is wrong and what to do about it, or nothing."""
-    damage = " ".join(database.damage().split())
+    damage = " ".join(database.damage(thorough=thorough).split())
     trouble = damage and f"The database is damaged ({damage[:120]}). Nothing was repaired. {backups.way_back()}"
     results.note(results.HEALTH, trouble or "The database is whole.", is_ok=not trouble)
     return trouble
@@ -40,5 +40,4 @@ def trouble() -> str:
     """As the last look found it."""
     if _looking:
         _looking.join(PATIENCE_SECONDS)
-    result = results.last(results.HEALTH)
-    return result.text if result and not result.is_ok else ""
+    return results.failure(results.HEALTH) or results.failure(results.LOSS)

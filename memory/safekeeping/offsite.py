@@ -100,7 +100,8 @@ def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
             raise Refusal("bad_request", "There is no good backup to push.", "Run `flowstate backup --offsite`.")
         github.check_private(known.address, remote.git)
         tip, made_at = remote.tip(), backup.made_at.isoformat()
-        if tip and not replace_newer and known.ours.get(tip, "later") > made_at:
+        is_newer = tip not in known.ours or made_at < known.ours[tip] <= timezone.now().isoformat()
+        if tip and is_newer and not replace_newer:
             raise _in_the_way(remote, known)
         what = f"the backup of {timezone.localtime(backup.made_at):%Y-%m-%d %H:%M}, encrypted, to {known.name}"
         if dry_run:
@@ -114,13 +115,13 @@ def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
 
 
 def download(given: Code, repository: str = "") -> tuple[Path, State | None]:
-    """The backup, among the safety copies. And the state to save if this computer is to carry on with the pushes."""
+    """The backup, among the safety copies. And the state to save if this computer can carry on with the pushes."""
     known = state()
     if not (repository or given.repository or known.address):
         raise Refusal("bad_request", "That code does not name its repository.", "Add --repo OWNER/NAME.")
     is_known = known.address and not repository and given.repository in ("", known.name)
     address = known.address if is_known else github.address_of(repository or given.repository)
-    profile, target = given.profile if given.repository else settings.PROFILE, copies.new_path("offsite.sqlite3")
+    profile, target = given.profile if given.repository else settings.PROFILE, copies.new_database_path("offsite")
     with offsite_repository.opened(address, profile) as remote:
         if not remote.tip():
             raise Refusal("bad_backup", f"{github.name_in(address)} has no branch {remote.branch}.", "Check the name.")
@@ -128,7 +129,7 @@ def download(given: Code, repository: str = "") -> tuple[Path, State | None]:
         remote.unpack(commit, given.key, target)
         ours = {commit: str(remote.note(commit).get("made_at", ""))}
     heir = State(address, profile, True, recovery.fingerprint(given.key), ours)
-    return target, None if _other_key(known, given.key) else heir
+    return target, None if known.ours and _other_key(known, given.key) else heir
 
 
 def _other_key(known: State, key: bytes) -> bool:

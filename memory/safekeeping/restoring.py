@@ -1,10 +1,10 @@
 """Turning a backup into a database again: a new file, or the one that is in use."""
 
-import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ def restore(backup: Path, target: Path | None, *, force: bool) -> Restored:
     )
     _check_target(backup, target, force=force)
     try:
-        with copies.turn("restore"), _unpacked(backup, target.with_name("unfinished-restore")) as draft:
+        with copies.turn("restore"), _unpacked(backup, target) as draft:
             done = _into_live(draft) if target == live and _is_whole(live) else _as_file(draft, target)
     except (OSError, sqlite3.Error, DatabaseError) as error:
         message = f"Could not restore {backup.name}: {error}. {target.name} is as it was."
@@ -56,6 +56,7 @@ def restore(backup: Path, target: Path | None, *, force: bool) -> Restored:
     if target == live:
         results.note(results.RESTORE, f"The memory was put back to {backup.name}.")
         results.note(results.HEALTH, "The database is whole.")
+        results.forget(results.LOSS)
     return done
 
 
@@ -69,15 +70,16 @@ def _check_target(backup: Path, target: Path, *, force: bool) -> None:
 
 
 @contextmanager
-def _unpacked(backup: Path, place: Path) -> Iterator[Path]:
-    """Checked, in today's shape, and with its attached files back in their folder."""
-    with copies.draft(place) as draft:
+def _unpacked(backup: Path, target: Path) -> Iterator[Path]:
+    """Checked, and in today's shape. Its attached files stay inside it unless it is to be the memory."""
+    with copies.draft(target.with_name("unfinished-restore")) as draft:
         try:
             _copy(backup, draft)
             with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
                 _check_is_ours(copy, backup)
                 copies.check(copy)
-                _take_out_files(copy)
+                if target == copies.database_file():
+                    _take_out_files(copy)
                 copy.execute("PRAGMA application_id=0")
         except sqlite3.OperationalError:  # The disk, and not the backup.
             raise
@@ -145,22 +147,18 @@ def _into_live(draft: Path) -> Restored:
 def _as_file(draft: Path, target: Path) -> Restored:
     with closing(sqlite3.connect(draft, isolation_level=None)) as source:
         done = Restored(target, _records(source), erasures_since=carrying.carry_over(source))
-    if there := [ending for ending in ("", "-wal") if _beside(target, ending).exists()]:
-        is_live = target == copies.database_file()
-        for ending in reversed(there):
-            aside = copies.new_path(f"{REASON}{ending}.damaged") if is_live else _kept_name(target)
-            with _beside(target, ending).open("rb") as old, private_files.writing(aside) as file:
-                shutil.copyfileobj(old, file)
+    with copies.turn("migrate"):  # No process starts a new database in the gap.
+        if target.exists() or _beside(target, "-wal").exists():
+            # Moved, and not copied: whatever a window still saves goes into the files that it has open.
+            aside = private_files.unused(_beside(target, f".{REASON}-{timezone.localtime():%Y%m%d-%H%M%S}"))
+            for ending in ("", "-wal"):
+                with suppress(FileNotFoundError):
+                    private_files.patiently(partial(_beside(target, ending).rename, _beside(aside, ending)))
             done = done._replace(replaced=aside)
-    for ending in ("-wal", "-shm"):  # SQLite would lay them over the new file.
-        private_files.remove(_beside(target, ending))
-    private_files.patiently(lambda: draft.replace(target))
+        private_files.remove(_beside(target, "-shm"))
+        draft.rename(target)
     private_files.flush_folder(target.parent)
     return done
-
-
-def _kept_name(path: Path) -> Path:
-    return private_files.unused(_beside(path, f".{REASON}"))
 
 
 def _is_whole(live: Path) -> bool:

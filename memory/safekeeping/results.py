@@ -14,6 +14,8 @@ from identity import private_files
 from identity.refusal import Refusal
 
 BACKUP, OFFSITE, HEALTH, RESTORE = "backup", "offsite", "health", "restore"
+LOSS = "loss"
+"""No job: a new, empty database has taken the place of one that has backups."""
 
 
 class Result(NamedTuple):
@@ -28,6 +30,15 @@ def last(job: str) -> Result | None:
         return Result(datetime.fromisoformat(saved["at"]), bool(saved["ok"]), str(saved["text"]))
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def failure(job: str) -> str:
+    result = last(job)
+    return result.text if result and not result.is_ok else ""
+
+
+def forget(job: str) -> None:
+    private_files.remove(_file(job))
 
 
 def note(job: str, text: str, *, is_ok: bool = True) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from identity.refusal import Refusal
 from memory.safekeeping import backups, copies, database, offsite, results
 
 RETRY_AFTER = timedelta(hours=1)
@@ -13,6 +14,7 @@ RETRY_AFTER = timedelta(hours=1)
 def back_up(reason: str, within: Path | None = None, progress: copies.Progress = lambda done, total: None) -> str:
     def work() -> str:
         database.prepare()
+        _check_no_loss()
         made = backups.make(reason, within, progress)
         pruned = 0 if within else backups.prune()
         said = [f"Backed up to {made.path}.", made.warning, f"Older copies removed: {pruned}." * bool(pruned)]
@@ -22,7 +24,15 @@ def back_up(reason: str, within: Path | None = None, progress: copies.Progress =
 
 
 def push(*, replace_newer: bool = False) -> str:
-    return results.of(results.OFFSITE, lambda: offsite.push(replace_newer=replace_newer))
+    def work() -> str:
+        _check_no_loss()
+        return offsite.push(replace_newer=replace_newer)
+
+    return results.of(results.OFFSITE, work)
+
+
+def prune() -> int:
+    return 0 if results.failure(results.LOSS) else backups.prune()
 
 
 def nightly(at: time) -> list[str]:
@@ -41,6 +51,12 @@ def nightly(at: time) -> list[str]:
         if offsite.is_on() and (has_one or said) and not (is_pushed or _failed_lately(results.OFFSITE)):
             said.append(push())
     return said
+
+
+def _check_no_loss() -> None:
+    """Or the backups of an empty memory would, night by night, take the place of the real ones."""
+    if loss := results.failure(results.LOSS):
+        raise Refusal("backup_failed", loss, "")
 
 
 def _failed_lately(job: str) -> bool:

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.db import DatabaseError
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from identity import private_files
 from identity.actor import Actor
@@ -17,13 +17,13 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.chunks import in_chunks
 from memory.journal import erasure
-from memory.models import Attachment, Kind, Project, RowChange
+from memory.models import Attachment, Kind, Project, Record, RowChange
 from memory.models.journal import ERASED
 from memory.recall import index
 from memory.safekeeping import bundles, copies, database, files
 from memory.work import projects
 from review.erasing.scope import ITEM, Scope
-from review.models import Dialog, ImportEntry, Tap
+from review.models import Dialog, ImportEntry, Item, ItemKind, Tap
 
 AGAIN = "It is out of every table. Run `flowstate erase --finish`; the service also tries by itself."
 
@@ -80,11 +80,12 @@ def _in_the_tables(scope: Scope, actor: Actor) -> None:
 
 def _blank_import_entries(records: set[str]) -> None:
     """They stay, so that importing the same file again does not bring the text back."""
+    turned_down = Item.objects.filter(kind=ItemKind.IMPORT, status=Item.Status.REJECTED).values("uuid")
+    idle = Q(batch__in=turned_down) & ~Exists(Record.objects.filter(uuid=OuterRef("record")))
     every = ImportEntry.objects.filter(is_link=False).values_list("record", "project", "key", "data__kind")
-    for _, project, key, kind in [entry for entry in every.iterator() if str(entry[0]) in records]:
-        ImportEntry.objects.filter(project=project, key=key).update(
-            data={"kind": kind, "summary": ERASED}, is_left_out=True
-        )
+    for record, project, key, kind in [entry for entry in every.iterator() if str(entry[0]) in records]:
+        same = ImportEntry.objects.filter(Q(record=record) | idle, project=project, key=key)
+        same.update(data={"kind": kind, "summary": ERASED}, is_left_out=True)
 
 
 def _note_what_is_owed(scope: Scope) -> None:

@@ -4,29 +4,39 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 from django.conf import settings
-from django.db.models import Q, TextField
+from django.db.models import TextField
 from django.db.models.functions import Cast
 
 from memory.journal.remains import Row
 from memory.models import RowChange
 from memory.models.journal import ERASED
-from memory.safekeeping import backups, data_git, foreign, offsite
-from review.erasing.scope import Scope
+from memory.models.snapshots import Snapshot
+from memory.safekeeping import backups, copies, data_git, foreign, offsite
+from review import batches
+from review.erasing.scope import ITEM, Scope
+from review.models import Item, ItemKind
 
-MOST_LOOKED_FOR, SHORTEST, MOST_NAMED = 10, 8, 10
-_TITLES = ("summary", "text", "where_i_was", "name", "description")
+MOST_LOOKED_FOR, SHORTEST, LONGEST, MOST_NAMED = 200, 8, 60, 10
+_TITLES = ("summary", "text", "where_i_was", "name", "description", "url", "key")
+_TEXTS = (*_TITLES[:-1], "details", "value", "next_step", "note", "notes", "key_insight")
 
 
 def lines(scope: Scope) -> Iterator[str]:
     """Call it before the erasure, while the words can still be read."""
-    if others := _same_words(scope):
+    wanted = list(islice(_beginnings(scope), MOST_LOOKED_FOR + 1))
+    if len(wanted) > MOST_LOOKED_FOR:
+        yield f"Only the first {MOST_LOOKED_FOR} of its texts were looked for in other records."
+    if others := _having(set(wanted), scope):
         more = " …" * (len(others) > MOST_NAMED)
         yield f"These have the same words, and stay: {', '.join(others[:MOST_NAMED])}{more}"
-    copies = [copy.path for copy in backups.listed() if copy.path.suffix != ".json"]
-    holding = [path for path in [*copies, *settings.DATA_FOLDER.glob("restored-*.sqlite3")] if _may_hold(path, scope)]
+    live = copies.database_file()
+    every = {path for folder in (backups.folder(), copies.folder()) for path in folder.glob("*.sqlite3")}
+    every |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}
+    holding = [path for path in sorted(every - {live}) if _may_hold(path, scope)]
     if holding:
         yield "These copies hold the text until they are pruned, or you delete them:"
         yield from (f"  {path}" for path in holding)
@@ -39,22 +49,33 @@ def lines(scope: Scope) -> Iterator[str]:
 
 
 def title(row: Row) -> str:
+    return str(next((state[name] for state in _states(row) for name in _TITLES if state.get(name)), ""))
+
+
+def _states(row: Row) -> Iterator[Snapshot]:
     own = RowChange.objects.filter(record_type=row.named[0], record_id=row.named[1]).order_by("-pk")
-    states = (side for entry in own for side in (entry.after, entry.before) if side)
-    return str(next((state[name] for state in states for name in _TITLES if state.get(name)), ""))
+    return (side for entry in own for side in (entry.after, entry.before) if side)
 
 
-def _same_words(scope: Scope) -> list[str]:
-    found: dict[str, None] = {}
-    texts = RowChange.objects.alias(was=Cast("before", TextField()), now=Cast("after", TextField()))
-    for row in scope.asked_for[:MOST_LOOKED_FOR]:
-        if len(words := title(row)) >= SHORTEST:
-            spelt = json.dumps(words[:60], ensure_ascii=False)[1:-1]
-            having = texts.filter(Q(was__contains=spelt) | Q(now__contains=spelt)).values_list(
-                "record_type", "record_id"
-            )
-            found |= {"{}:{}".format(*named): None for named in having if named not in scope.rows}
-    return list(found)
+def _beginnings(scope: Scope) -> Iterator[str]:
+    """Of every text in every version, as JSON spells it."""
+    for row in scope.asked_for:
+        texts = {str(state.get(name) or "")[:LONGEST] for state in _states(row) for name in _TEXTS}
+        yield from (json.dumps(text, ensure_ascii=False)[1:-1] for text in texts if len(text) >= SHORTEST)
+
+
+def _having(wanted: set[str], scope: Scope) -> list[str]:
+    def has_any(*texts: str | None) -> bool:
+        return any(words in text for text in texts if text for words in wanted)
+
+    entries = RowChange.objects.values_list(
+        "record_type", "record_id", *(Cast(side, TextField()) for side in ("before", "after"))
+    )
+    found = dict.fromkeys(row[:2] for row in entries.iterator() if row[:2] not in scope.rows and has_any(*row[2:]))
+    for item in Item.objects.pending().filter(kind=ItemKind.IMPORT):
+        proposed = batches.entries(item).values_list(Cast("data", TextField()), flat=True)
+        found |= {(ITEM, item.pk): None} if any(map(has_any, proposed.iterator())) else {}
+    return ["{}:{}".format(*named) for named in found]
 
 
 def _may_hold(path: Path, scope: Scope) -> bool:

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory.journal import erasure
 from memory.journal.history import Named
 from memory.journal.remains import Remains, Row
 from memory.journal.removals import Removal
-from memory.models import Event, Journaled, Link, Note, Project, Record, RowChange, Rule
+from memory.models import Event, Journaled, Link, Note, Project, RowChange, Rule
 from memory.recall import lookup
 from review.models import Item, ItemKind
 
@@ -58,6 +60,8 @@ def of_deleted_before(moment: datetime) -> Scope:
 def _check_is_over(row: Journaled) -> None:
     if isinstance(row, Rule | Link):
         is_over, first = row.removed_at is not None, "Remove"
+    elif isinstance(row, Item) and row.conflict_id:
+        raise Refusal("bad_request", f"{row.reference} belongs to a conflict.", "It goes when either side is erased.")
     elif isinstance(row, Item):
         is_over = row.status == Item.Status.REJECTED or not (row.is_pending or row.kind == ItemKind.IMPORT)
         first = "Reject" if row.is_pending else "Undo"
@@ -92,16 +96,15 @@ def _proposing(scope: Scope) -> Iterator[tuple[int, str]]:
             approvals = RowChange.objects.filter(change__in=made.values("change"), before__isnull=False)
             for entry in approvals.filter(after__status=Item.Status.APPROVED):
                 yield entry.key, first.record_type
-            yield from _from_an_older_flowstate(first.record_type, made.values_list("after__summary", flat=True))
+            yield from _from_an_older_flowstate(first.record_type, made)
 
 
-def _from_an_older_flowstate(kind: str, summaries: Iterable[str]) -> Iterator[tuple[int, str]]:
+def _from_an_older_flowstate(kind: str, made: QuerySet[RowChange]) -> Iterator[tuple[int, str]]:
     """Its approved items have no outcome, and only their words say what became of them."""
+    words = {"rule": "text", "handoff": "where_i_was"}.get(kind, "summary")
     if candidates := list(Item.objects.filter(kind=kind, status=Item.Status.APPROVED, outcome="")):
-        erased = set(summaries)
+        erased = set(made.values_list(f"after__{words}", flat=True))
+        others = lookup.model_of(kind).objects.exclude(pk__in=made.values("key"))
         for item in candidates:
-            if (
-                item.summary in erased
-                and not Record.objects.filter(project=item.project_id, summary=item.summary).exists()
-            ):
+            if item.summary in erased and not others.filter(project=item.project_id, **{words: item.summary}).exists():
                 yield item.pk, kind

@@ -183,7 +183,7 @@ class Staging:
         standing = Item.objects.filter(project=project, kind=ItemKind.IMPORT).exclude(status=Item.Status.REJECTED)
         survives = Q(record__in=Record.objects.filter(project=project).values("uuid"))
         earlier = ImportEntry.objects.filter(
-            Q(batch__in=standing.values("uuid")) | survives, project=project, is_link=False
+            Q(batch__in=standing.values("uuid")) | survives | Q(data__summary=ERASED), project=project, is_link=False
         )
         waiting = set(standing.filter(status=Item.Status.PENDING).values_list("uuid", flat=True))
         run, same = self.database.execute, "FROM found WHERE project = ? AND key = ?"
@@ -194,8 +194,11 @@ class Staging:
             run("INSERT OR IGNORE INTO known VALUES (?, ?, ?, ?, ?, ?, ?)", known)
             if now:
                 run(f"DELETE {same}", [project.pk, key])
+                if data["summary"] == ERASED:
+                    self.report.left_out["erased"] += 1
+                    continue
                 self.report.duplicates += 1
-                if data["summary"] != ERASED and _state(json.loads(now)) != _state(data):
+                if _state(json.loads(now)) != _state(data):
                     self.report.changed += 1
                     self.report.remark(file, Remark(line, "it has changed since its import, and is not updated"))
 

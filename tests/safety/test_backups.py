@@ -149,7 +149,12 @@ def test_fourteen_days_and_eight_weeks_are_kept_however_long_ago_they_were(claud
 
     march = [f"03-{day:02}" for day in range(12, 0, -1)]
     sundays = ["02-22", "02-15", "02-08", "02-01"]
-    assert [f"{copy.made_at:%m-%d}" for copy in backups.listed()] == ["02-05", *march, "02-28", *sundays]
+    assert [f"{copy.made_at:%m-%d}" for copy in sorted(backups.listed(), reverse=True)] == [
+        "02-05",
+        *march,
+        "02-28",
+        *sundays,
+    ]
     assert (folder / "backups" / "mine.sqlite3").exists()
 
 
@@ -186,3 +191,28 @@ def test_backups_can_go_to_another_folder_while_safety_copies_stay(claude, setti
     assert copies.take("before-migration").parent == folder / "backups"
     assert command("backup", "--list").out.count(".sqlite3") == 2
     assert results.last(results.BACKUP).is_ok
+
+
+def test_neither_a_broken_backup_nor_one_from_the_future_takes_a_good_ones_place(claude, folder):
+    with time_machine.travel(datetime.now(UTC) + timedelta(days=400)):
+        back_up()
+    with time_machine.travel(datetime.now(UTC).replace(hour=12) - timedelta(days=20)):
+        good, broken = (backups.make(reason).path for reason in (backups.NIGHTLY, backups.MANUAL))
+    broken.write_bytes(broken.read_bytes()[:-1])
+
+    today = back_up()
+
+    assert [copy.path for copy in backups.listed()][:2] == [today, good]
+
+
+def test_looking_at_a_backup_puts_no_attached_file_back_until_it_is_restored_by_force(full, folder, tmp_path):
+    (tmp_path / "a.txt").write_text("Private")
+    full.ok("manage_files", action="attach", project="Atlas", file_path=str(tmp_path / "a.txt"))
+    backup, (stored,) = back_up(), folder.glob("attachments/*")
+    stored.unlink()
+
+    command("restore", backup, "--to", tmp_path / "look.sqlite3")
+    assert not stored.exists()
+    command("restore", tmp_path / "look.sqlite3", "--force")
+
+    assert stored.read_text() == "Private"

@@ -1,5 +1,7 @@
 """data-git carries the readable copies and nothing else, and only where the owner sends it."""
 
+from pathlib import Path
+
 import pytest
 
 from memory.safekeeping import backups, data_git
@@ -101,3 +103,16 @@ def test_no_app_sets_a_remote_or_syncs_and_one_elsewhere_sees_nothing(full, conn
         assert "real terminal" in owner.piped("data-git", *arguments).screen
     assert connect_as(profile="full").call("manage_data_git", action="status").code == "not_allowed_remotely"
     assert (data_git.remote(), data_git.history(1)) == ("", [])
+
+
+def test_the_users_git_settings_neither_change_a_file_nor_send_it_elsewhere(remote, full, hub, tmp_path):
+    (tmp_path / "attributes").write_text("* text=auto\n")
+    (tmp_path / "a.txt").write_bytes(b"a\r\nb\r\n")
+    full.ok("manage_files", action="attach", project="Atlas", file_path=str(tmp_path / "a.txt"))
+    git(Path.home(), "config", "--global", "core.attributesFile", tmp_path / "attributes")
+    sync()
+    assert git(remote, "cat-file", "-s", f"main:{pushed(remote)[-1]}") == "6\n"
+
+    git(Path.home(), "config", "--global", f"url.{hub.create('dev/open').as_uri()}.pushInsteadOf", ADDRESS)
+
+    assert "to another repository" in sync()

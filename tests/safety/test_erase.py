@@ -17,9 +17,10 @@ from memory.models import Change, Project, Record, RowChange, Rule, Vector
 from memory.work import moves, rules
 from review import summaries
 from review.erasing import act, scope
+from review.importing import undoing
 from review.management.commands.erase import named
 from review.models import Item
-from tests.support import environment, git, owner
+from tests.support import environment, git, older, owner
 from tests.support.imports import approve_imports, command
 from tests.support.owner import OWNER
 from tests.support.tables import journaled, replayed, sql
@@ -114,7 +115,7 @@ def test_a_marker_in_every_place_that_text_can_go_is_in_no_byte_afterwards(full,
     assert str(backup) in ran.screen
     assert replayed() == journaled()
     assert (cursor.find("tiles"), cursor.find("likes")) == (["Serve tiles from a cache"], ["Likes tabs"])
-    assert "Nothing in it is new" in command("import", tmp_path / "m.txt", "--project", "Atlas").out
+    assert "Left out as erased: 1" in command("import", tmp_path / "m.txt", "--project", "Atlas").out
     assert holding(folder) == [backup.name]
 
 
@@ -267,3 +268,51 @@ def test_it_survives_an_export_and_a_restore_says_that_it_comes_back(claude, tmp
     assert computer.run("export").stdout == (tmp_path / "first.jsonl").read_text()
     assert holding(tmp_path) == []
     assert "erased since" in command("restore", *folder.glob("backups/*.sqlite3"), "--force").out
+
+
+def test_an_undone_import_stays_erased_and_a_later_one_that_waits_is_named_and_left(claude, tmp_path):
+    (tmp_path / "m.txt").write_text(f"- Likes {MARK}\n")
+    arguments = ("import", tmp_path / "m.txt", "--project", "Atlas")
+    command(*arguments)
+    approve_imports()
+    undoing.take_back(Item.objects.get(), owner.AT_TERMINAL)
+    command(*arguments)
+
+    assert "stay: review_item:2" in command("erase", "learning:1", "--dry-run").out
+    erase("learning:1")
+
+    assert MARK in command("import", "--show", "2").out
+    owner.reject(2)
+    assert "Left out as erased: 1." in command(*arguments).out
+
+
+def test_an_older_flowstates_approved_items_go_with_what_became_of_them(store, tmp_path, folder, connect):
+    approved = {"project_id": 1, "status": "approved"}
+    tables = {
+        "projects": [{"name": "Atlas"}],
+        "project_rules": [{"project_id": 1, "rule": f"Never {MARK}", "removed_at": "2025-04-01 10:00:00"}],
+        "handoff_notes": [{"project_id": 1, "where_i_was": f"At {MARK}"}],
+        "review_items": [
+            approved | {"kind": "rule", "summary": f"Never {MARK}"},
+            approved | {"kind": "handoff", "summary": f"At {MARK}"},
+        ],
+    }
+    command("import", older.build(tmp_path / "flowstate.db", tables))
+    assert connect("cursor").memory("delete", "handoff 1")["receipt"]
+
+    erase("rule:1", "handoff:1")
+
+    assert holding(folder) == []
+
+
+def test_a_record_outlives_the_erasure_of_its_question_and_can_still_be_undone(claude):
+    item = claude.suggest("decision", "Use Postgres")
+    owner.undo(owner.approve(item).receipt.change)
+    second = owner.approve(item).receipt.change
+
+    erase("decision:1")
+
+    assert claude.find("postgres") == ["Use Postgres"]
+    second.refresh_from_db()
+    owner.undo(second)
+    assert claude.find("postgres") == []

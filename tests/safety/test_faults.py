@@ -76,7 +76,8 @@ def test_damage_stands_first_in_the_brief_with_the_newest_good_backup_until_that
 
     assert re.match(rf"PROBLEM.* damaged.* Nothing was repaired.* `flowstate restore {backup.name} --force`", first)
     assert "Ship on Fridays" in "".join(rest)
-    assert "Could not make a backup" in computer.run("backup", check=False).stderr
+    assert f"restore {backup.name} --force" in computer.run("backup", check=False).stderr
+    app.log("todo", "Late")
 
     said = computer.run("restore", backup.name, "--force").stdout
 
@@ -85,8 +86,10 @@ def test_damage_stands_first_in_the_brief_with_the_newest_good_backup_until_that
     ]
     assert ("Use Postgres" in brief, "Fridays" in brief) == (True, False)
     assert app.log("decision", "Cache tiles") == 3
-    assert b"Ship on Fridays" in next(backup.parent.glob("*-before-restore.damaged")).read_bytes()
-    assert ".damaged" in said
+    (aside,) = computer.folder.glob("memory.sqlite3.before-restore-*[0-9]")
+    with closing(sqlite3.connect(aside)) as damaged:
+        assert damaged.execute("SELECT summary FROM memory_record").fetchall()[1:] == [("Ship on Fridays",), ("Late",)]
+    assert aside.name in said
 
 
 def test_a_database_that_does_not_open_names_the_way_back_and_a_backup_is_never_used_as_one(computer, backup):
@@ -98,6 +101,25 @@ def test_a_database_that_does_not_open_names_the_way_back_and_a_backup_is_never_
     computer.run("restore", backup, "--force")
 
     assert (summaries(computer), backup.read_bytes()) == (["Use Postgres"], whole)
+
+
+def test_a_lost_database_is_told_of_and_its_empty_successor_replaces_no_backup(computer, backup):
+    computer.configure(backup_time="02:30")
+    computer.database.unlink()
+
+    assert re.match(f"PROBLEM.* missing.* restore {backup.name}", computer.app("cursor").call("start_here").text)
+    assert "Nothing is backed up" in computer.run("backup", check=False).stderr
+    assert list(backup.parent.glob("*.sqlite3")) == [backup]
+    computer.run("backup", "--start-anew")
+    assert "PROBLEM" not in computer.app("codex").call("start_here").text
+
+
+def test_another_databases_backup_is_not_taken_for_this_ones(computer, backup):
+    shutil.copy(computer.database, computer.home / "other.db")
+
+    computer.run("--db", "other.db", "backup")
+
+    assert re.findall(r"\S+sqlite3", computer.run("backup", "--list").stdout) == [str(backup).rpartition(" ")[2]]
 
 
 def test_another_programs_database_is_not_restored_over(computer, backup):

@@ -49,6 +49,7 @@ def test_a_new_computer_gets_it_all_from_the_code_and_carries_on(
     command("backup", "--offsite")
     command("backup", "--offsite")
     code = re.search(rf"{NAME}:\S+", owner.run("offsite", "key", typing=["y"]).screen)[0]
+    new_computer.run("offsite", "setup", "--repo", NAME)  # Needlessly, which makes a key that is never used.
 
     said = new_computer.run("offsite", "restore", stdin=f"  {code.lower().replace('-', ' ')}\r\n").stdout
 

@@ -17,7 +17,7 @@ def me(store):
 def test_back_up_now_lists_the_copy_and_a_failure_is_shown_with_its_cause(me, folder):
     assert "There is no backup yet" in me.read("/backups/")
     (folder / "backups").touch()
-    assert "Backup failed just nowCould not make a backup: Cannot create" in text_of(me.send("/backups/now/"))
+    assert "Backup failed just now Could not make a backup: Cannot create" in text_of(me.send("/backups/now/"))
     (folder / "backups").unlink()
 
     page = text_of(me.send("/backups/now/"))

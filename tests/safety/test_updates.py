@@ -95,11 +95,18 @@ def test_a_copy_from_an_installer_gets_the_exact_command(sign, start, asks, monk
     assert line.endswith(f"'flowstate-memory @ git+{ADDRESS}@v{NEXT}'")
 
 
-def test_updating_can_be_switched_off(store):
+def test_updating_can_be_switched_off_and_the_switches_hold_for_every_profile(asks, monkeypatch, folder):
     command("update", "self-update", "off")
+    with pytest.raises(Refusal, match="switched off"):
+        command("update")
+    monkeypatch.setenv("FLOWSTATE_HOME", str(folder / "profiles" / "work"))
 
-    assert config.read(config.file()) == {"self_update": False}
+    command("update", "check", "off")
+
+    assert config.read(folder / "config.json") == {"self_update": False, "update_check": False}
     assert "is off" in command("update", "self-update").out
+    with pytest.raises(Refusal, match="without -p"):
+        command("update")
 
 
 def test_with_the_check_off_a_whole_session_reaches_no_network_and_starts_no_program(computer, already_migrated):
@@ -252,8 +259,10 @@ def test_a_developers_clone_and_one_without_a_key_or_an_origin_say_so(makers):
 def test_a_release_that_does_not_work_is_rolled_back_by_itself(release, makers):
     makers.publish(**release)
 
-    assert f"{NEXT} did not work, so {__version__} is back" in makers.run("update", *AGREED)
+    said = makers.run("update", *AGREED)
 
+    assert f"{NEXT} failed, so {__version__} is back" in said
+    assert ("The backup was restored" in said) == (release["sql"] == TOO_NEW)
     assert (makers.state(), "Use Postgres" in makers.run("brief", "Atlas")) == (AS_IT_WAS, True)
 
 
@@ -287,3 +296,34 @@ def test_new_packages_are_installed_and_the_old_ones_come_back(makers, computer)
     said = makers.run("update", "--rollback", *AGREED)
 
     assert (makers.state(), stamp.read_text(), "Installing" in said) == (AS_IT_WAS, before, False)
+
+
+@pytest.mark.slow
+def test_a_failed_update_keeps_the_way_back_and_a_rollback_harms_no_other_file(makers):
+    (makers.source / "AGENTS.md").unlink()
+    makers.publish("90.0.1")
+    makers.run("update", *AGREED)
+    makers.publish(sql="NOT SQL")
+    assert "90.0.1 is back" in makers.run("update", *AGREED)
+    (makers.clone / "AGENTS.md").write_text("Mine")
+
+    assert "Name it with --db" in makers.run("--db", "other.sqlite3", "update", "--rollback", *AGREED)
+    assert "would be overwritten" in makers.run("update", "--rollback", *AGREED)
+    (makers.clone / "AGENTS.md").unlink()
+    makers.run("update", "--rollback", *AGREED)
+
+    assert makers.state() == AS_IT_WAS
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
+def test_an_update_that_is_cut_off_goes_back_by_itself_or_when_asked(how, makers):
+    stop = f"import os, signal\nos.kill(os.getppid(), signal.{how})\n"
+    makers.publish(**{"memory/management/commands/migrate.py": stop})
+
+    makers.run("update", *AGREED)
+    if how == "SIGKILL":
+        assert makers.state() == (NEXT, "")
+        makers.run("update", "--rollback", *AGREED)
+
+    assert (makers.state(), "Use Postgres" in makers.run("brief", "Atlas")) == (AS_IT_WAS, True)

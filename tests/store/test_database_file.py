@@ -72,7 +72,7 @@ def damaged(computer):
 
 def foreign(computer):
     computer.sql("CREATE TABLE projects (id INTEGER PRIMARY KEY, name TEXT)")
-    return "belongs to another program, or to FlowState 2.4"
+    return "belongs to another program"
 
 
 def too_new(computer):

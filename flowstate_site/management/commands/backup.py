@@ -9,7 +9,7 @@ from flowstate_site.runtime import options
 from identity import progress, terminal
 from identity.refusal import Refusal
 from memory.management import base
-from memory.safekeeping import backups, copies, offsite, routine
+from memory.safekeeping import backups, copies, database, offsite, results, routine
 
 
 class Command(base.Command):
@@ -22,6 +22,9 @@ class Command(base.Command):
             "--dir", dest="folder", type=base.path, metavar="DIR", help="put it there. Such a one is never pruned"
         )
         either.add_argument("--if-due", action="store_true", help="only tonight's, unless it has been made")
+        either.add_argument(
+            "--start-anew", action="store_true", help="go on with a memory that has replaced a lost one"
+        )
         either.add_argument("--list", dest="lists", action="store_true", help="only list the copies")
 
     def handle(self, *args: Any, folder: Path | None, lists: bool, **flags: Any) -> None:
@@ -31,9 +34,11 @@ class Command(base.Command):
         if not copies.database_file().exists():
             raise Refusal("bad_request", f"There is no {copies.database_file()} to back up.", "Check --home and --db.")
         if flags["if_due"]:
-            at = options.BACKUP_TIME.get()
-            self.say(*((at and routine.nightly(time(*at))) or ["No backup is due."]))
+            self.nightly()
             return
+        if flags["start_anew"]:
+            database.prepare()
+            results.forget(results.LOSS)
         if flags["offsite"]:
             offsite.required()
         with progress.bar("Backing up", None, "pages") as bar:
@@ -48,8 +53,19 @@ class Command(base.Command):
         if flags["offsite"]:
             self.say(routine.push())
 
+    def nightly(self) -> None:
+        at = options.BACKUP_TIME.get()
+        self.say(*(said := routine.nightly(time(*at)) if at else []))
+        if at and (failure := results.failure(results.BACKUP)):
+            raise Refusal("backup_failed", failure, "It is tried again an hour later.")
+        self.say("No backup is due." * (not said))
+
     def show(self) -> None:
         every = backups.listed()
         rows = [(each.made_at, filesizeformat(each.size), each.path) for each in every if each.is_whole_database]
-        self.stdout.write(terminal.table(["Made", "Size", "File"], rows) if rows else "There is no backup yet.")
+        self.stdout.write(
+            terminal.table(["Made", "Size", "File"], rows)
+            if rows
+            else terminal.escape(f"There is no backup in {backups.folder()}.")
+        )
         self.say(f"Smaller safety copies: {len(every) - len(rows):,}." * (len(every) > len(rows)))

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from flowstate_site.runtime import config, control, home, options
+from flowstate_site.runtime import control, home, options
 from identity import terminal
 from identity.refusal import Refusal
 
@@ -36,9 +36,7 @@ class Command(BaseCommand):
                 raise Refusal("bad_request", "A token on the command line stays in your shell's history.", next_step)
             option.read(value, option.key)
         is_running = bool(control.published())
-        config.save(
-            option.key, str(home.absolute(value)) if value and option in (options.DB, options.BACKUP_DIR) else value
-        )
+        option.save(str(home.absolute(value)) if value and option in (options.DB, options.BACKUP_DIR) else value)
         now = self.described(option)
         self.stdout.write(terminal.escape(f"{option.key} is now {now['value']} (from: {now['source']})."))
         if option in (options.DB, options.HOOKS, options.REMIND):

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from flowstate_site import __version__
-from flowstate_site.runtime import config, options
+from flowstate_site.runtime import home, options
 from flowstate_site.updates import installation, plan, releases, switch
 from flowstate_site.updates.switch import Before
 from identity import console
@@ -40,6 +40,8 @@ class Command(base.Command):
             self.daily_check(switch)
         elif what:
             self.self_update(switch)
+        elif home.profile():
+            raise Refusal("update_refused", "All profiles share one FlowState.", "Run it without -p.")
         elif flags["rollback"]:
             self.roll_back(**flags)
         else:
@@ -47,7 +49,7 @@ class Command(base.Command):
 
     def daily_check(self, word: str | None) -> None:
         if word in ("on", "off"):
-            config.save(options.UPDATE_CHECK.key, word)
+            options.UPDATE_CHECK.save(word == "on")
         is_on, says_who = options.UPDATE_CHECK.get(), options.UPDATE_CHECK.as_set()[1] or "the default"
         if word == "now" and not is_on:
             raise Refusal("bad_request", f"The check is off, by {says_who}.", "`flowstate update check on` allows it.")
@@ -62,7 +64,7 @@ class Command(base.Command):
 
     def self_update(self, word: str | None) -> None:
         if word:
-            config.save(options.SELF_UPDATE.key, word == "on")
+            options.SELF_UPDATE.save(word == "on")
         is_allowed, says_who = installation.self_update()
         self.say(f"`flowstate update` is {'on' if is_allowed else 'off'} ({says_who}).")
 
@@ -93,20 +95,23 @@ class Command(base.Command):
             return
         plan.check_nothing_runs(changes_packages=steps.changes_packages)
         words = self.agreed("Update?", **flags)
-        plan.check_clone()
         switch.update(steps, words, self.say)
         self.say(f"FlowState is now {version}. Quit and reopen your AI apps. `flowstate update --rollback` goes back.")
 
     def roll_back(self, *, dry_run: bool, **flags: Any) -> None:
         before = Before.saved()
-        plan.check_clone(is_rollback=True)
+        if before.is_finished:
+            plan.check_clone(is_rollback=True)
         if installation.git.run("rev-parse", "HEAD") not in (before.updated_to, before.commit):
             raise Refusal("update_refused", "The clone has been moved by hand since that update.", "Go back by hand.")
         self.say(f"FlowState {__version__} -> {before.version}.")
-        if is_lossless := before.can_read_database():
+        if is_lossless := before.can_read(Path(before.database)):
             self.say("That version reads the database as it is, so nothing is lost.")
         else:
             self.show_losses(before)
+        for path in sorted(home.data_folder().glob(f"{home.PROFILES}/*/{options.USUAL_DATABASE}")):
+            if not before.can_read(path):
+                self.say(f"It cannot read the profile {path.parent.name} until you restore its before-migration copy.")
         if dry_run:
             self.say("This was a dry run: nothing was changed.")
             return

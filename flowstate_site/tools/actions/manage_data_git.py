@@ -18,7 +18,7 @@ manage_data_git = Tool(
 
 @manage_data_git.action("status", effect=Effect.READ)
 def status(call: Call) -> Reply:
-    """With how many changes are not yet synced."""
+    """With how many changes are not yet committed."""
     _check_is_here(call)
     return Reply(readable_copy.status())
 

@@ -41,7 +41,7 @@ class Command(base.Command):
         self.say(
             f"Repository: {data_git.folder()}",
             f"Remote: {status['remote_url'] or 'none'}",
-            f"Changes to the memory since the last sync: {status['pending_changes']:,}",
+            f"Changes to the memory since the last commit: {status['pending_changes']:,}",
             *(f"Last commit: {each.date} {each.message}" for each in data_git.history(1)),
         )
 
@@ -73,9 +73,9 @@ class Command(base.Command):
             raise Refusal("bad_request", "data-git is not set up.", "Run `flowstate data-git init`.")
         secrets.check("--message", message)
         console.confirm(terminal.escape(f"Commit your projects{f', and push them to {remote}' * bool(remote)}?"))
-        with database.one_state():
-            readable_copy.write(actor)
-        self.say("Committed." if data_git.commit(message.strip() or "Sync") else "Nothing has changed here.")
+        self.say(
+            "Committed." if readable_copy.commit(message.strip() or "Sync", actor) else "Nothing has changed here."
+        )
         if remote:
             self.say(f"Brought in what was pushed from elsewhere, to {data_git.folder()}." * data_git.pull())
             data_git.push()

@@ -77,7 +77,9 @@ class Command(base.Command):
         self.say(f"The copy is decrypted, in {backup}.")
         done = restoring.restore(backup, to, force=force or (not to and self.is_empty()))
         self.tell_of(done)
-        if heir and done.path == copies.database_file():
+        if heir is None:
+            self.say("This computer has pushed with another key, and keeps it. This code will not open what it pushes.")
+        elif done.path == copies.database_file():
             recovery.save(code.key)
             heir.save()
             self.say(f"This computer pushes to {heir.name} from now on. `flowstate schedule-backups` does it nightly.")
