@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.asgi import get_asgi_application
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from flowstate_site.listeners import PAGES, Listener
 from flowstate_site.runtime import wire
 from identity.refusal import Refusal
 
@@ -39,12 +40,10 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         await django_application(scope, receive_within_limit, send)
 
 
-def with_apps_on(port: int) -> ASGIApp:
-    """That port has the URLs for apps, and no page. The socket tells it, so no header can."""
-
+def on(listener: Listener) -> ASGIApp:
     async def routed(scope: Scope, receive: Receive, send: Send) -> None:
-        urlconf = {"urlconf": "flowstate_site.urls.apps"} if scope["server"][1] == port else {}
-        await application({**scope, **urlconf}, receive, send)
+        secure = {"scheme": "https"} if listener.public_url else {}  # The tunnel has ended the TLS.
+        await application({**scope, **secure, "listener": listener}, receive, send)
 
     return routed
 
@@ -52,7 +51,7 @@ def with_apps_on(port: int) -> ASGIApp:
 def _is_upload(scope: Scope, headers: dict[bytes, bytes]) -> bool:
     """Another site's page cannot have the browser send our cookie with a form."""
     has_cookie = f"{settings.SESSION_COOKIE_NAME}=".encode() in headers.get(b"cookie", b"")
-    return scope.get("path") == "/import/" and "urlconf" not in scope and has_cookie
+    return scope.get("path") == "/import/" and scope.get("listener", PAGES) is PAGES and has_cookie
 
 
 def _too_long(most: int) -> Refusal:

@@ -78,6 +78,8 @@ Running it:
   config        Show or set options.
   name          Show or set the name on the pages.
   token         The token for MCP over HTTP.
+  keys          Give an app on your network a key of its own.
+  remote        Your passphrase, and the apps that come through your tunnel.
   keychain      See or retry the system's credential store.
   tighten       Close the data folder to other users.
 
@@ -131,7 +133,7 @@ def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
         name, equals, value = argument.partition("=")
         if argument == "--":
             rest += [argument, *remaining]
-        elif name in ("-p", "--profile", "--home", "--db", "--tools"):
+        elif name in ("-p", "--profile", "--home", "--db", "--tools", "--transport"):
             flags["--profile" if name == "-p" else name] = value if equals else next(remaining, "")
         else:
             rest.append(argument)
@@ -156,10 +158,17 @@ def _apply(flags: dict[str, str], command: list[str]) -> None:
             print(f"flowstate: the profile {home.profile()} is new, and so has no projects.", file=sys.stderr)
     options.DB.set_from_flag(flags.get("--db"))
     options.TOOLS.set_from_flag(flags.get("--tools"))
+    options.TRANSPORT.set_from_flag(flags.get("--transport"))
 
 
 def _run(arguments: list[str]) -> int:
     started_by_an_app = sys.stdin is not None and not sys.stdin.isatty()
+    # FlowState 2.4 was started with flags alone.
+    has_only_flags = all(word.startswith("--") and word not in ("--help", "--version") for word in arguments[:1])
+    if has_only_flags and options.TRANSPORT.get() == "http":
+        arguments = ["serve", *arguments]
+    elif has_only_flags and options.TRANSPORT.as_set()[0] and started_by_an_app:
+        arguments = ["mcp"]
     name, *rest = arguments or ["mcp" if started_by_an_app else "help"]
     if name == "help" and rest:
         name, rest = rest[0], ["--help"]

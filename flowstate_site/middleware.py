@@ -1,36 +1,83 @@
+"""What differs between the listeners, for every request."""
+
 from collections.abc import Awaitable, Callable
 
-from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect, JsonResponse
+from django.http.request import split_domain_port
 from django.utils.decorators import async_only_middleware
 
+from flowstate_site import listeners
+from flowstate_site.listeners import Listener
 from identity.refusal import Refusal
 
 View = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    "form-action 'self'{}; base-uri 'none'; frame-ancestors 'none'"
 )
+OWN_HOSTS = ("127.0.0.1", "localhost", "[::1]")
+FOR_STRANGERS = ("/register", "/authorize", "/token", "/revoke", "/review/tunnel/sign-in")
+"""Whoever asks, these may write to the database."""
 
 
 @async_only_middleware
-def this_computer_only(get_response: View) -> View:
+def own_host_only(get_response: View) -> View:
     """Keep out the web pages that the owner visits: they can reach loopback too, directly or by DNS rebinding."""
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
-        try:
-            host = request.get_host()
-        except DisallowedHost:
-            refusal = Refusal("bad_host", "FlowState does not answer to this host name.", "Use 127.0.0.1.")
-            return JsonResponse(refusal.as_dict(), status=421)
-        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
-            refusal = Refusal("bad_origin", "Other sites may not call FlowState.", "Connect from an app instead.")
-            return JsonResponse(refusal.as_dict(), status=403)
-        if urlconf := getattr(request, "scope", {}).get("urlconf"):
-            request.urlconf = urlconf  # type: ignore[attr-defined]
+        listener = listeners.of(request)
+        if turned_away := _turned_away(request, listener):
+            return turned_away
+        request.urlconf, request.public_url = listener.urlconf, listener.public_url  # type: ignore[attr-defined]
         response = await get_response(request)
-        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        # A browser holds the redirect after a form to this too.
+        policy = CONTENT_SECURITY_POLICY.format(f" {getattr(response, 'form_targets', '')}".rstrip())
+        response.headers.setdefault("Content-Security-Policy", policy)
+        if not listener.public_url:
+            del response["Strict-Transport-Security"]  # It would hold for all else that this host name serves.
         return response
 
     return middleware
+
+
+@async_only_middleware
+def cookies_of_the_listener(get_response: View) -> View:
+    """Django has one name for each of its cookies. The public listener gets its own, and loopback has no TLS."""
+    public = {settings.SESSION_COOKIE_NAME: "__Host-flowstate", settings.CSRF_COOKIE_NAME: "__Host-flowstate-csrf"}
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        if is_public := bool(listeners.of(request).public_url):
+            request.COOKIES = {ours: request.COOKIES[sent] for ours, sent in public.items() if sent in request.COOKIES}
+        response = await get_response(request)
+        for name in public.keys() & response.cookies.keys():
+            cookie = response.cookies[name]
+            cookie["secure"] = is_public or ""
+            cookie.set(public[name] if is_public else name, cookie.value, cookie.coded_value)
+        return response
+
+    return middleware
+
+
+def _turned_away(request: HttpRequest, listener: Listener) -> HttpResponseBase | None:
+    host = (request.headers.get("Host") or request.META["SERVER_NAME"]).lower()
+    if listener.public_url:
+        is_ours, origin = host.removesuffix(":443") == listener.public_host, listener.public_url
+    elif listener.is_on_lan:  # Its names are not known. It has no page, and nothing that a cookie would open.
+        is_ours, origin = True, None
+    else:
+        is_ours, origin = split_domain_port(host)[0] in OWN_HOSTS, f"{request.scheme}://{host}"
+    if not is_ours:
+        refusal = Refusal("bad_host", "FlowState does not answer to this host name.", "Use the one that it prints.")
+        return JsonResponse(refusal.as_dict(), status=421)
+    if request.headers.get("Origin", origin) != origin and not request.path.startswith("/.well-known/"):
+        refusal = Refusal("bad_origin", "Other sites may not call FlowState.", "Connect from an app instead.")
+        return JsonResponse(refusal.as_dict(), status=403)
+    if listener.public_url and request.headers.get("X-Forwarded-Proto") == "http":
+        return HttpResponsePermanentRedirect(listener.public_url + request.get_full_path())
+    if listener.public_url and request.path in FOR_STRANGERS:
+        if wait := listeners.strangers.wait(address := listeners.address_of(request)):
+            return listeners.too_many(wait)
+        listeners.strangers.count(address)
+    return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from flowstate_site import __version__
 from flowstate_site.runtime import home, options
 from flowstate_site.updates import installation, releases
+from identity import keys
 from memory.safekeeping import health, offsite, results
 
 
@@ -15,6 +16,8 @@ def for_brief() -> list[str]:
 def _lines() -> Iterator[str]:
     if trouble := health.trouble():
         yield f"PROBLEM, tell the user now: {trouble}"
+    elif keys.exposed().exists():
+        yield "Tell the user: a remote token was sent unencrypted, and may have been read. See `flowstate remote`."
     if options.BACKUP_TIME.get() and (failed := _failed_job()):
         yield f"Tell the user: the last {failed} failed. `flowstate doctor` says why."
     if (installed := installation.version_on_disk()) not in ("", __version__):

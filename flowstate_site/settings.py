@@ -1,6 +1,7 @@
 """Django's settings. Importing them reads the options and writes nothing."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from django.utils.module_loading import import_string
@@ -14,6 +15,19 @@ class _KeyOnFirstUse:
 
     def __str__(self) -> str:
         return str(import_string("identity.credentials.signing_key")())
+
+    # For `check --deploy`, which looks at it as at a string.
+    def __iter__(self) -> Iterator[str]:
+        return iter(str(self))
+
+    def __len__(self) -> int:
+        return len(str(self))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def startswith(self, prefix: str) -> bool:
+        return str(self).startswith(prefix)
 
 
 VERSION = __version__
@@ -36,7 +50,7 @@ _PACKAGE = Path(__file__).resolve().parent
 
 DEBUG = False
 SECRET_KEY = _KeyOnFirstUse()
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS = ["*"]  # Each listener has its own, which the first middleware checks.
 ROOT_URLCONF = "flowstate_site.urls.pages"
 
 INSTALLED_APPS = [
@@ -45,6 +59,7 @@ INSTALLED_APPS = [
     "memory",
     "identity",
     "django_htmx",
+    "oauth2_provider",
     "django_q",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
@@ -54,7 +69,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "flowstate_site.middleware.this_computer_only",
+    "flowstate_site.middleware.own_host_only",
+    "flowstate_site.middleware.cookies_of_the_listener",
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -106,6 +122,49 @@ SESSION_COOKIE_NAME = f"flowstate_local_{_COOKIE_TAG}"
 CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_COOKIE_TAG}"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_FAILURE_VIEW = "identity.views.stale_form"
+
+# These are the public listener's. The middleware takes them off again for the others.
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 365 * 24 * 3600, True, True
+SILENCED_SYSTEM_CHECKS = [
+    "security.W008",  # SECURE_SSL_REDIRECT would hold on loopback too. The middleware redirects on the public listener.
+    "oauth2_provider.W008",  # A desktop app takes its code over http, which is allowed for loopback only.
+]
+
+PASSWORD_HASHERS = ["identity.hashers.Passphrase", "identity.hashers.RandomSecret"]
+REDIRECT_HOSTS = [
+    "claude.ai",
+    "claude.com",
+    "chatgpt.com",
+    "cursor.com",
+    "www.cursor.com",
+    *options.REDIRECT_HOSTS.get(),
+]
+OAUTH2_PROVIDER = {
+    "OAUTH2_VALIDATOR_CLASS": "relay.oauth.validator.Validator",
+    "SCOPES": {"flowstate:read": "Read", "flowstate:write": "Write", "offline_access": "Stay signed in"},
+    "DEFAULT_SCOPES": ["flowstate:read", "flowstate:write"],
+    "AUTHORIZATION_CODE_EXPIRE_SECONDS": 300,
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 30 * 24 * 3600,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "ACCESS_TOKEN_GENERATOR": "relay.oauth.tokens.new_access_token",
+    "REFRESH_TOKEN_GENERATOR": "relay.oauth.tokens.new_refresh_token",
+    "CLIENT_SECRET_HASHER": "pbkdf2_random",
+    "ALLOWED_REDIRECT_URI_SCHEMES": ["https", "http", "cursor"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "CIMD_ENABLED": True,
+    "CIMD_METADATA_FETCHER": "relay.oauth.clients.DocumentFetcher",
+    "CIMD_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.cimd.HostAllowlistCIMDPermission"],
+    "CIMD_ALLOWED_HOSTS": ["claude.ai", "claude.com", "chatgpt.com", *options.METADATA_HOSTS.get()],
+    **{
+        f"COMPLIANT_BCP_RFC9700_{name}": True
+        for name in (
+            *("IMPLICIT_GRANT", "PASSWORD_GRANT", "PKCE_METHOD", "PKCE_REQUIRED", "ACCESS_TOKEN_TRANSPORT"),
+            *("AUTHZ_RESPONSE_ISS", "TOKEN_STORAGE", "REFRESH_TOKEN", "REDIRECT_URI_MATCHING"),
+        )
+    },
+}
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = wire.REQUEST_BYTES
 

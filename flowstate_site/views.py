@@ -3,11 +3,13 @@ import mimetypes
 from django.contrib.staticfiles import finders
 from django.core.exceptions import SuspiciousFileOperation
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import conditional_page, require_safe
 
 from identity.refusal import Refusal
 
 
+@csrf_exempt  # A POST gets 405, and not the page about a stale form: the apps' port has no pages.
 @require_safe
 async def health(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"ok": True, "service": "flowstate"})
@@ -28,6 +30,10 @@ def static_file(request: HttpRequest, path: str) -> HttpResponse:
 def no_pages_here(request: HttpRequest, exception: Exception) -> HttpResponse:
     refusal = Refusal("not_found", "This port serves apps, at /mcp.", "`flowstate review-page` opens the pages.")
     return JsonResponse(refusal.as_dict(), status=404)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return JsonResponse(Refusal("not_found", "There is nothing here.", "Apps connect to /mcp.").as_dict(), status=404)
 
 
 def fault(request: HttpRequest) -> HttpResponse:

@@ -58,6 +58,11 @@ class Actor:
     def is_app(self) -> bool:
         return self.identified_by not in (IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE)
 
+    def check_has_owners_credential(self, what: str) -> None:
+        """Being on this computer, or holding the shared token. An app's own key or token is not enough."""
+        if self.identified_by in (IdentifiedBy.APP_KEY, IdentifiedBy.OAUTH_CLIENT, IdentifiedBy.REMOTE_TOKEN):
+            raise Refusal("not_allowed_remotely", f"This sign-in may not {what}. Nothing was changed.", "Ask the user.")
+
     def may_see(self, project: UUID) -> bool:
         return self.projects is None or project in self.projects
 

@@ -94,6 +94,7 @@ class Activity(models.Model):
 class Pause(models.Model):
     name = models.TextField(primary_key=True, help_text="An app's or a sign-in's name, case-folded.")
     paused_at = models.DateTimeField(default=timezone.now)
+    sign_ins = models.JSONField(default=list, blank=True, help_text="Those that the app has used, likewise.")
 
     def __str__(self) -> str:
         return self.name
@@ -112,3 +113,51 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"{self.level} link"
+
+
+class Credential(models.Model):
+    """One app's way in over the network. A revoked one is kept, for its names."""
+
+    kind = models.CharField(max_length=20, choices=IdentifiedBy)
+    name = models.CharField(max_length=LABEL_LIMIT)
+    digest = models.CharField(max_length=64, unique=True, null=True, blank=True, help_text="Null for an OAuth app.")
+    client_id = models.TextField(blank=True, help_text="An OAuth app's.")
+    user = models.OneToOneField(
+        "auth.User", models.PROTECT, null=True, blank=True, help_text="Whom an OAuth app's tokens are made out to."
+    )
+    read_only = models.BooleanField(default=False)
+    workspace = models.CharField(max_length=LABEL_LIMIT, blank=True)
+    projects = models.JSONField(null=True, blank=True, help_text="The UUIDs of the only ones it may see. Null: all.")
+    created_at = models.DateTimeField(default=timezone.now)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+    exposed_at = models.DateTimeField(null=True, blank=True, help_text="When it crossed a network unencrypted.")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class CredentialName(models.Model):
+    """Each that a credential has had. None is given out twice, since history and trust go by it."""
+
+    skeleton = models.TextField(primary_key=True)
+    credential = models.ForeignKey(Credential, models.PROTECT, related_name="names")
+
+    def __str__(self) -> str:
+        return self.skeleton
+
+
+class AccessSetting(models.Model):
+    """The owner's choices on who may come in. Apart from the memory, so that no restore or import changes one."""
+
+    key = models.CharField(max_length=40, primary_key=True)
+    is_on = models.BooleanField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class PassphraseMiss(models.Model):
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"miss #{self.pk}"

@@ -2,13 +2,17 @@
 
 from django.db import transaction
 
+from identity import names
 from identity.actor import Actor
-from identity.models import Activity, Author, Pause
+from identity.models import Activity, Author, CredentialName, Pause
 from identity.refusal import Refusal
 
 
 def check(actor: Actor) -> None:
-    if Pause.objects.filter(name__in=[actor.app.casefold(), actor.sign_in.casefold()]).exists():
+    app, sign_in = actor.app.casefold(), actor.sign_in.casefold()
+    if any(
+        name in (app, sign_in) or sign_in in others for name, others in Pause.objects.values_list("name", "sign_ins")
+    ):
         raise Refusal(
             "paused_by_user",
             "The user has paused this app's writes. Nothing was saved.",
@@ -20,10 +24,24 @@ def check(actor: Actor) -> None:
 def switch(name: str, *, paused: bool, actor: Actor) -> bool:
     """Pause or resume, and log who did. False if it already was so."""
     if paused:
-        changed = Pause.objects.get_or_create(name=name.casefold())[1]
+        # With the keys that it has used, or it could come back under another name.
+        used = sorted({_as_now(author.sign_in) for author in Author.objects.called(name) if author.sign_in})
+        changed = Pause.objects.get_or_create(name=name.casefold(), defaults={"sign_ins": used})[1]
     else:
         changed = bool(Pause.objects.filter(name=name.casefold()).delete()[0])
     if changed:
         tool = "apps.pause" if paused else "apps.resume"
         Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=name)
     return changed
+
+
+def follow_rename(former: str, name: str) -> None:
+    for pause in Pause.objects.all():
+        if former.casefold() in (pause.name, *pause.sign_ins):
+            pause.sign_ins = sorted({*pause.sign_ins, name.casefold()})
+            pause.save()
+
+
+def _as_now(sign_in: str) -> str:
+    known = CredentialName.objects.filter(skeleton=names.skeleton(sign_in)).select_related("credential").first()
+    return (known.credential.name if known else sign_in).casefold()

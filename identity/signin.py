@@ -18,12 +18,14 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
+from identity import passphrase
 from identity.actor import Actor, IdentifiedBy, this_machine
 from identity.models import SignInLink
 from identity.tokens import digest
 
 LINK_LIFETIME = timedelta(hours=1)
 PATH = "/sign-in/"
+TUNNEL_PAGE = "tunnel page"
 
 P = ParamSpec("P")
 Level = SignInLink.Level
@@ -60,19 +62,33 @@ def use_link(request: HttpRequest, code: str) -> None:
 
 
 def is_owner(request: HttpRequest) -> bool:
-    return request.user.get_username() == Level.OWNER
+    return request.user.get_username() == (passphrase.USERNAME if is_public(request) else Level.OWNER)
+
+
+def public_url(request: HttpRequest) -> str:
+    """Of the listener that it came to. Empty for any but the public one."""
+    return getattr(request, "public_url", "")
+
+
+def is_public(request: HttpRequest) -> bool:
+    return bool(public_url(request))
+
+
+def is_signed_in(request: HttpRequest) -> bool:
+    """A link counts only on this computer, and the passphrase only at the public address."""
+    return is_owner(request) or (request.user.get_username() == Level.VISITOR and not is_public(request))
 
 
 def actor_of(request: HttpRequest) -> Actor:
     """A visitor is read-only, so a page that lets one write has to say so."""
     owner = is_owner(request)
     return Actor(
-        app="pages" if owner else "review link",
+        app=TUNNEL_PAGE if is_public(request) else "pages" if owner else "review link",
         identified_by=IdentifiedBy.OWNER if owner else IdentifiedBy.SELF_REPORTED,
-        machine=this_machine(),
+        machine=this_machine() * (not is_public(request)),
         tool=request.resolver_match.view_name[:64] if request.resolver_match else "",
         read_only=not owner,
-        on_this_computer=True,
+        on_this_computer=not is_public(request),
     )
 
 
@@ -81,7 +97,7 @@ def signed_in(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpRespon
 
     @wraps(view)
     def page(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
-        if not request.user.is_authenticated:
+        if not is_signed_in(request):
             return turn_away(request)
         return view(request, actor_of(request), *args, **kwargs)
 
@@ -97,7 +113,8 @@ def owner_only(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpRespo
 
 
 def turn_away(request: HttpRequest) -> HttpResponse:
-    return render(request, "identity/signed_out.html", status=403)
+    template = "public/sign_in.html" if is_public(request) else "identity/signed_out.html"
+    return render(request, template, status=403)
 
 
 def _signer() -> signing.TimestampSigner:

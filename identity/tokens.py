@@ -26,10 +26,14 @@ def accepts(token: str) -> bool:
     return hmac.compare_digest(digest(token).encode(), expected.encode())
 
 
+def exists() -> bool:
+    return bool(settings.SHARED_TOKEN or _stored_digest())
+
+
 def ensure() -> None:
     """Make the token unless there is one."""
     with credentials.lock():
-        if not settings.SHARED_TOKEN and not _stored_digest():
+        if not exists():
             _make()
 
 

@@ -12,7 +12,7 @@ from identity import signin
 @never_cache
 def sign_in(request: HttpRequest, code: str) -> HttpResponse:
     signin.use_link(request, code)
-    if request.user.is_authenticated:
+    if signin.is_signed_in(request):
         return redirect(settings.LOGIN_REDIRECT_URL)
     return render(request, "identity/signed_out.html", {"link_failed": True}, status=403)
 

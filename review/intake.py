@@ -124,6 +124,7 @@ def take_back(target: Change, *, project: Project, main: str = "", actor: Actor)
 
 
 def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Queued:
+    actor.check_has_owners_credential("delete")
     with journal.lock(project):
         # Deleting a project would lift its rules, which no app may do.
         is_the_owners = project.is_everywhere or (row == project and project.rules.in_force().exists())

@@ -11,7 +11,7 @@ from memory.models import Change, Event, Kind
 from memory.recall import words
 from review.models import Item, ItemKind, Route
 
-OWNER_ALONE = frozenset({Route.PAGE, Route.TERMINAL})
+OWNER_ALONE = frozenset({Route.PAGE, Route.TERMINAL, Route.TUNNEL})
 ANY = OWNER_ALONE | {Route.CHAT, Route.POPUP, Route.CARD, Route.LINK}
 
 ROUTES: dict[str, frozenset[Route]] = {

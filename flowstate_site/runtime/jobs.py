@@ -22,6 +22,7 @@ from identity import activity
 from identity.refusal import Refusal
 from memory.safekeeping import database, health, results, routine
 from memory.work import sessions
+from relay.oauth import clients
 from review import batches, summaries, tidying
 from review.erasing import act
 
@@ -45,7 +46,7 @@ def _sweep() -> None:
 
 def _prune() -> None:
     def work() -> str:
-        rows = activity.prune() + sessions.prune() + batches.prune()
+        rows = activity.prune() + sessions.prune() + batches.prune() + clients.prune()
         return f"Removed {rows:,} old rows of the logs, and {routine.prune():,} old copies."
 
     results.of(PRUNE, work)

@@ -1,6 +1,7 @@
 """What can be set before the database opens. A flag beats the environment, then `.env`, then `config.json`."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -54,7 +55,7 @@ class Option(Generic[T]):
 
     def set_from_flag(self, text: str | None) -> None:
         if text is not None:
-            self.read(text, f"--{self.key}")
+            self.read(text, f"--{self.key.replace('_', '-')}")
             os.environ[self.variable] = text
 
     def read(self, text: str, where: str) -> T:
@@ -102,6 +103,30 @@ def _address(text: str) -> str:
     if not text.startswith(("https://", "http://127.0.0.1:")):
         raise ValueError(text)
     return text.rstrip("/")
+
+
+def _public_url(text: str) -> str:
+    found = re.fullmatch(r"(https://[a-z0-9.-]+(?::\d{1,5})?)(?:/(?:mcp/?)?)?", text.lower())
+    if not found:
+        raise ValueError(text)
+    return found[1].removesuffix(":443")
+
+
+def _hosts(text: str) -> list[str]:
+    hosts = text.lower().replace(",", " ").split()
+    if not all(re.fullmatch(r"[a-z0-9][a-z0-9.-]*", host) for host in hosts):
+        raise ValueError(text)
+    return hosts
+
+
+def _rate(text: str) -> int:
+    if not 1 <= int(text) <= 1_000_000:
+        raise ValueError(text)
+    return int(text)
+
+
+def _transport(text: str) -> str:
+    return {"stdio": "stdio", "http": "http", "streamable-http": "http"}[text.lower()]
 
 
 def _profile(text: str) -> str:
@@ -158,6 +183,26 @@ SERVICE_IDLE_SECONDS = Option(
 REAP_SECONDS = Option("reap_seconds", 60.0, _duration, _SECONDS, "Seconds between looks at scheduled jobs")
 STALE_DAYS = Option("stale_days", 60, _days, _DAYS, "Days until an unchecked fact counts as stale")
 ACTIVITY_DAYS = Option("activity_days", 90, _days, _DAYS, "Days that the activity log is kept")
+_RATE = "a whole number from 1 to 1000000"
+RATE_LIMIT = Option("rate_limit", 300, _rate, _RATE, "Requests a minute for each key or token")
+RATE_LIMIT_ANON = Option("rate_limit_anon", 60, _rate, _RATE, "Requests a minute for an address that has no token")
+LAN_PROXY = Option("lan_proxy", False, _switch, "on or off", "Whether every HTTP caller counts as on another computer")
+
+# Only for `flowstate serve`.
+TRANSPORT = Option("transport", "stdio", _transport, "stdio or http", "What `flowstate` alone speaks")
+HOST = Option("host", "127.0.0.1", lambda text: text.strip("[]"), "an address", "The address that `serve` listens on")
+TLS_CERT = Option("tls_cert", "", str, "a file", "Its certificate")
+TLS_KEY = Option("tls_key", "", str, "a file", "That certificate's key")
+PUBLIC_URL = Option("public_url", "", _public_url, "an https address without a path", "The address of your tunnel")
+PUBLIC_PORT = Option("public_port", 8766, _port, _PORT, "The port that the tunnel leads to")
+ALLOW_MASTER_TOKEN = Option("allow_master_token", False, _switch, "on or off", "Whether the shared token works there")
+_HOSTS = "host names, parted by commas"
+REDIRECT_HOSTS: Option[list[str]] = Option(
+    "redirect_hosts", [], _hosts, _HOSTS, "More hosts that OAuth may lead back to"
+)
+METADATA_HOSTS: Option[list[str]] = Option(
+    "metadata_hosts", [], _hosts, _HOSTS, "More hosts whose apps describe themselves"
+)
 
 ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().values()) if isinstance(value, Option)}
 
@@ -168,7 +213,7 @@ def describe() -> list[dict[str, str]]:
     described = []
     for option in ALL.values():
         text, where = option.as_set()
-        usual = ("off", "on")[option.default] if isinstance(option.default, bool) else str(option.default)
+        usual = ("off", "on")[option.default] if isinstance(option.default, bool) else str(option.default or "")
         default = defaults.get(option) or usual.removesuffix(".0") or "none"
         value = "set, and not shown" if text and option is TOKEN else text or default
         source = "the environment" if where == option.variable else Path(where).name or "default"

@@ -6,17 +6,16 @@ import json
 import logging
 import os
 import signal
-import socket
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
-import uvicorn
-
-from flowstate_site import __version__, asgi
+from flowstate_site import __version__
 from flowstate_site.runtime import control, jobs, options
 from flowstate_site.runtime.control import Message
 from flowstate_site.runtime.listener import Listener
+from flowstate_site.runtime.ports import Ports
+from flowstate_site.runtime.web import WebServer
 from flowstate_site.tools import bookkeeping, http, pointers, workers
 from identity import presence, private_files
 from memory.safekeeping import database
@@ -28,43 +27,22 @@ GRACE_SECONDS = 5
 """How long the calls under way get to finish once the service has been told to stop."""
 
 
-class WebServer(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # The service handles them, because the web server has to be the last part to stop.
-
-
 class Service:
-    def __init__(self, web_socket: socket.socket, pages_socket: socket.socket | None, *, automatic: bool) -> None:
-        self.automatic = automatic
-        self.address = _address(web_socket)
-        self.pages = _address(pages_socket) if pages_socket else None
-        self._sockets = [web_socket, pages_socket] if pages_socket else [web_socket]
-        for listening in self._sockets:
-            # Its connections inherit this. Otherwise each body would wait 40 ms for its headers to be acknowledged.
-            listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    def __init__(self, ports: Ports, *, automatic: bool) -> None:
+        self.automatic, self.ports = automatic, ports
+        self.address, self.pages = ports.apps.address, ports.pages.address if ports.pages else None
         self._idle_limit = options.SERVICE_IDLE_SECONDS.get()
         self._stopping = asyncio.Event()
         self._listener = Listener(self.status, self._stopping.set)
-        self._web = WebServer(
-            uvicorn.Config(
-                asgi.with_apps_on(web_socket.getsockname()[1]),
-                interface="asgi3",
-                lifespan="off",
-                ws="none",
-                proxy_headers=False,
-                server_header=False,
-                access_log=False,
-                log_config=None,
-                timeout_graceful_shutdown=2,
-            )
-        )
+        self._servers = [WebServer(port) for port in ports.all()]
 
     def status(self) -> Message:
         return {
             "pid": os.getpid(),
             "address": self.address,
             "pages": self.pages,
+            "public": self.ports.public.address if self.ports.public else None,
+            "public_url": self.ports.public.listener.public_url if self.ports.public else None,
             "version": __version__,
             "build": control.this_build(),
             "automatic": self.automatic,
@@ -77,7 +55,7 @@ class Service:
         pointers.pages_address = self.pages or ""
         no_more_jobs = jobs.start()
         async with http.sessions.run():
-            web = asyncio.create_task(self._web.serve(self._sockets))
+            web = [asyncio.create_task(server.serve([server.port.socket])) for server in self._servers]
             card = {**self.status(), "port": await self._listener.start(), "secret": self._listener.secret}
             private_files.write(control.service_file("json"), json.dumps(card))
             logger.info("Serving %s as pid %s.", self.address, os.getpid())
@@ -85,8 +63,9 @@ class Service:
             logger.info("Stopping: %s.", await self._watch(web))
             no_more_jobs.set()
             await self._let_calls_finish()
-        self._web.should_exit = True
-        await web
+        for server in self._servers:
+            server.should_exit = True
+        await asyncio.gather(*web)
         bookkeeping.flush()
         await asyncio.to_thread(workers.close_connections)
         presence.let_go(control.presence_folder() / http.PRESENCE)
@@ -101,20 +80,21 @@ class Service:
             if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
                 signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(self._stopping.set))
 
-    async def _watch(self, web: asyncio.Task[None]) -> str:
+    async def _watch(self, web: list[asyncio.Task[None]]) -> str:
         """Wait until it is time to stop, and say why."""
-        card, requests = control.service_file("json"), self._web.server_state
+        card, states = control.service_file("json"), [server.server_state for server in self._servers]
         last_busy, served = time.monotonic(), 0
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), TICK_SECONDS)
                 return "asked to"
-            if web.done():
+            if any(task.done() for task in web):
                 return "the web server ended"
             if database.was_replaced() or not card.exists():
                 return "its files were moved or deleted"
-            if self._listener.windows or jobs.at_work.is_set() or requests.tasks or requests.total_requests != served:
-                last_busy, served = time.monotonic(), requests.total_requests
+            requests, is_answering = sum(each.total_requests for each in states), any(each.tasks for each in states)
+            if self._listener.windows or jobs.at_work.is_set() or is_answering or requests != served:
+                last_busy, served = time.monotonic(), requests
             elif self.automatic and time.monotonic() - last_busy > self._idle_limit:
                 return "idle"
 
@@ -131,17 +111,6 @@ class Service:
         self._listener.hang_up_windows()
 
 
-def _address(listening: socket.socket) -> str:
-    return f"http://127.0.0.1:{listening.getsockname()[1]}"
-
-
-def run(
-    web_socket: socket.socket,
-    pages_socket: socket.socket | None,
-    *,
-    automatic: bool,
-    on_ready: Callable[[Message], None],
-    on_stopped: Callable[[], None],
-) -> None:
+def run(ports: Ports, *, automatic: bool, on_ready: Callable[[Message], None], on_stopped: Callable[[], None]) -> None:
     gc.freeze()  # What is loaded by now lives for ever, and need not be walked at every collection.
-    asyncio.run(Service(web_socket, pages_socket, automatic=automatic).run(on_ready, on_stopped))
+    asyncio.run(Service(ports, automatic=automatic).run(on_ready, on_stopped))

@@ -5,14 +5,13 @@ candidates take turns. The other is held for as long as the service lives.
 """
 
 import logging
-import socket
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 
 from filelock import FileLock, Timeout
 
-from flowstate_site.runtime import control, options, upkeep
+from flowstate_site.runtime import control, upkeep
 from identity import private_files
 from identity.refusal import Refusal
 
@@ -56,20 +55,19 @@ def _take_over(
     management.set_up_django()
     from django.db import connection
 
-    from flowstate_site.runtime import service
+    from flowstate_site.runtime import ports, service
     from memory.safekeeping import database
 
-    port, pages_port = options.PORT.get(), options.REVIEW_PORT.get()
-    inherits_port = running and running["address"].endswith(f":{options.USUAL_PORT if port is None else port}")
-    listener = None if inherits_port else life.enter_context(_listen(port, insist=not automatic))
+    wanted = ports.Wanted(automatic=automatic)
+    for_apps = None if running and wanted.is_held_by(running["address"]) else wanted.open_for_apps(life)
+    public = wanted.open_public(life)
     if running:
         try:
             control.stop()
         except control.NotAnsweringError as error:
             raise control.stuck() from error
     _hold(life, "lock", HANDOVER_SECONDS)
-    listener = listener or life.enter_context(_listen(port, insist=not automatic))
-    pages = None if pages_port is None else life.enter_context(_listen(pages_port, insist=False))
+    opened = ports.Ports(for_apps or wanted.open_for_apps(life), wanted.open_pages(life), public)
     database.prepare()
     for warning in upkeep.tend():
         logger.warning(warning)
@@ -80,7 +78,7 @@ def _take_over(
         turn.close()
         on_ready(status)
 
-    service.run(listener, pages, automatic=automatic, on_ready=ready, on_stopped=life.close)
+    service.run(opened, automatic=automatic, on_ready=ready, on_stopped=life.close)
 
 
 def _hold(stack: ExitStack, name: str, seconds: float) -> None:
@@ -88,19 +86,6 @@ def _hold(stack: ExitStack, name: str, seconds: float) -> None:
         stack.enter_context(FileLock(control.service_file(name), timeout=seconds, mode=0o600, thread_local=False))
     except Timeout as error:
         raise control.stuck() from error
-
-
-def _listen(port: int | None, *, insist: bool) -> socket.socket:
-    try:
-        return socket.create_server(("127.0.0.1", options.USUAL_PORT if port is None else port))
-    except OSError as error:
-        if port == 0 or (insist and port is not None):
-            raise Refusal(
-                "flowstate_unavailable",
-                f"Cannot listen on port {port}: {(error.strerror or '').partition(' (')[0]}.",
-                "Choose another with --port, or --port 0 for any free one.",
-            ) from error
-    return _listen(0, insist=True)
 
 
 if __name__ == "__main__":

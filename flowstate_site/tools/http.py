@@ -1,13 +1,14 @@
-"""MCP over HTTP: a Django view that checks the token and hands the request to the SDK's session manager."""
+"""MCP over HTTP: a Django view that admits a request and hands it to the SDK's session manager."""
 
 import asyncio
 import hashlib
 import os
 from collections.abc import AsyncIterator
 from typing import cast
+from uuid import UUID
 
 from django.core.handlers.asgi import ASGIRequest
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
@@ -16,24 +17,13 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.types import Message
 
 from flowstate_site.runtime import options, wire
-from flowstate_site.tools import bookkeeping, server
+from flowstate_site.tools import admission, bookkeeping, server
+from flowstate_site.tools.admission import Admitted
 from flowstate_site.tools.calls import Caller
-from identity import tokens
 from identity.actor import Actor, IdentifiedBy, label, this_machine
-from identity.refusal import Refusal
 
 SESSION_IDLE_SECONDS = 2 * 60 * 60
-# The listener is on loopback, but a proxy there can bring in callers from anywhere.
-PROXY_HEADERS = (
-    "Forwarded",
-    "X-Forwarded-For",
-    "X-Forwarded-Host",
-    "X-Real-IP",
-    "X-Client-IP",
-    "CF-Connecting-IP",
-    "True-Client-IP",
-    "Via",
-)
+RECHECK_SECONDS = 0.5
 
 # Read once, so that a bad value stops the service at its start and not a call later on.
 _PROFILE, _SECONDS, _WORKSPACE = options.TOOLS.get(), options.CALL_TIMEOUT.get(), options.WORKSPACE.get()
@@ -47,15 +37,20 @@ def _identify(context: server.Context) -> Caller:
     assert context.request is not None
     request: HttpRequest = context.request.scope["django"]
     stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
+    admitted: Admitted = context.request.scope["admitted"]
+    key, here = admitted.credential, label(_WORKSPACE) or this_machine()
     actor = Actor(
         app=server.app_name(context),
-        identified_by=IdentifiedBy.SHARED_TOKEN,
+        identified_by=IdentifiedBy(key.kind) if key else IdentifiedBy.SHARED_TOKEN,
+        sign_in=key.name if key else "",
+        read_only=bool(key and key.read_only),
+        projects=frozenset(map(UUID, key.projects)) if key and key.projects is not None else None,
         model=_header(request, "X-FlowState-Model"),
-        machine=_header(request, "X-FlowState-Workspace") or label(_WORKSPACE) or this_machine(),
+        machine=(key and key.workspace) or _header(request, "X-FlowState-Workspace") or here * admitted.is_local,
         window="" if stateless else _window(request),
         presence="" if stateless else PRESENCE,
         idle_minutes=_IDLE_MINUTES,
-        on_this_computer=not any(name in request.headers for name in PROXY_HEADERS),
+        on_this_computer=admitted.is_local,
     )
     return Caller(actor, _PROFILE, _SECONDS, stateless)
 
@@ -79,13 +74,14 @@ sessions = StreamableHTTPSessionManager(server.build(_identify), session_idle_ti
 class Exchange:
     """One request, run through the session manager, which is an ASGI application of its own."""
 
-    def __init__(self, request: ASGIRequest) -> None:
+    def __init__(self, request: ASGIRequest, admitted: Admitted) -> None:
+        self._request = request
         self._body: bytes | None = wire.mend(request.body)
         self._sent: asyncio.Queue[Message | None] = asyncio.Queue()
         self._client_gone = asyncio.Event()
         # The manager ties each session to the credential that opened it.
-        user = AuthenticatedUser(AccessToken(token="", client_id=IdentifiedBy.SHARED_TOKEN, scopes=[]))
-        scope = {**request.scope, "django": request, "user": user}
+        user = AuthenticatedUser(AccessToken(token="", client_id=admitted.client, scopes=[]))
+        scope = {**request.scope, "django": request, "user": user, "admitted": admitted}
         self._task = asyncio.create_task(sessions.handle_request(scope, self._receive, self._sent.put))
         self._task.add_done_callback(lambda _: self._sent.put_nowait(None))
 
@@ -100,7 +96,7 @@ class Exchange:
             return HttpResponse(status=503)
         headers = {name.decode().lower(): value.decode() for name, value in start["headers"]}
         if headers.get("content-type", "").startswith("text/event-stream"):
-            return StreamingHttpResponse(self._chunks(), status=start["status"], headers=headers)
+            return StreamingHttpResponse(self._while_admitted(), status=start["status"], headers=headers)
         body = b"".join([chunk async for chunk in self._chunks()])
         return HttpResponse(body, status=start["status"], headers=headers)
 
@@ -118,18 +114,30 @@ class Exchange:
         finally:
             self._client_gone.set()
 
+    async def _while_admitted(self) -> AsyncIterator[bytes]:
+        """A stream ends once its credential is revoked, by whichever process."""
+
+        async def watch() -> None:
+            await asyncio.sleep(RECHECK_SECONDS)
+            while await admission.still_stands(self._request):
+                await asyncio.sleep(RECHECK_SECONDS)
+            self._sent.put_nowait(None)
+
+        watching = asyncio.create_task(watch())
+        try:
+            async for chunk in self._chunks():
+                yield chunk
+        finally:
+            watching.cancel()
+            self._client_gone.set()
+
 
 @csrf_exempt
 async def mcp(request: HttpRequest) -> HttpResponseBase:
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not tokens.accepts(token.strip()):
-        refusal = Refusal(
-            "unauthorized",
-            "The bearer token is missing or wrong.",
-            "Send `Authorization: Bearer <token>`. `flowstate token show` prints the token.",
-        )
-        return JsonResponse(refusal.as_dict(), status=401, headers={"WWW-Authenticate": 'Bearer realm="flowstate"'})
-    response = await Exchange(cast("ASGIRequest", request)).response()
+    admitted = await admission.admit(request)
+    if not isinstance(admitted, Admitted):
+        return admitted
+    response = await Exchange(cast("ASGIRequest", request), admitted).response()
     if request.method == "DELETE" and response.status_code == 200:
         await asyncio.wrap_future(bookkeeping.flush(ending=_window(request)))
     return response

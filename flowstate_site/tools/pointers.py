@@ -12,9 +12,9 @@ pages_address = ""
 
 
 def review_page(call: Call) -> str:
-    """On another computer 127.0.0.1 is that computer, and a limited sign-in must not be led to all projects."""
+    """On another computer 127.0.0.1 is that computer, and the pages show more than a key may see or do."""
     actor = call.actor
-    is_entitled = actor.on_this_computer and actor.projects is None and not actor.read_only
+    is_entitled = actor.on_this_computer and actor.projects is None and not (actor.read_only or actor.sign_in)
     return pages_address + signin.link_for_chat() if pages_address and is_entitled else ""
 
 

@@ -16,6 +16,7 @@ from flowstate_site import __version__
 from flowstate_site.tools import card_pages, catalogue, elicitation, guidance
 from flowstate_site.tools.calls import Caller
 from flowstate_site.tools.workers import Job
+from identity import names
 from identity.actor import label
 from identity.refusal import Refusal
 from memory.safekeeping import database
@@ -30,7 +31,7 @@ Page = types.PaginatedRequestParams | None
 
 def app_name(context: Context) -> str:
     client = context.session.client_params
-    return (label(client.client_info.name) if client else "") or "unknown app"
+    return (names.of_app(client.client_info.name) if client else "") or "unknown app"
 
 
 def build(identify: Callable[[Context], Caller]) -> Server[Any]:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django.apps import apps
 from django.db.models import Exists, OuterRef, QuerySet
 
+from identity import keys
 from identity.actor import Actor
 from identity.models import Activity
 from memory.chunks import in_chunks
@@ -78,6 +79,7 @@ def purge(project: Row) -> None:
     )
     Change.objects.filter(session__project=pk).update(session=None)
     Activity.objects.filter(project=project.facts["uuid"]).delete()
+    keys.forget_project(project.facts["uuid"])
     for model in apps.get_models():
         for key in model._meta.concrete_fields:
             if key.related_model is Project:

@@ -115,6 +115,7 @@ def _text(path: Path) -> str:
 
 
 def _readable(named: str, actor: Actor) -> Path:
+    actor.check_has_owners_credential("attach a file")
     if not actor.on_this_computer:
         message = "Only an app on the computer that FlowState runs on can attach a file."
         raise Refusal("not_allowed_remotely", message, "Log what matters in it instead.")

@@ -4,7 +4,16 @@ import json
 
 from django.contrib import admin
 
-from identity.models import Activity, Author, Pause, SignInLink
+from identity.models import (
+    AccessSetting,
+    Activity,
+    Author,
+    Credential,
+    CredentialName,
+    PassphraseMiss,
+    Pause,
+    SignInLink,
+)
 from memory.models import (
     CapturedCommit,
     Change,
@@ -85,6 +94,10 @@ site.register(Counter, ReadOnlyAdmin, list_display=["name", "last"])
 site.register(Format, ReadOnlyAdmin, list_display=["oldest_reader"])
 site.register(Leftover, ReadOnlyAdmin, list_display=["entry"])
 site.register(SignInLink, ReadOnlyAdmin, list_display=["level", "expires_at"], is_list_only=True)
+site.register(Credential, ReadOnlyAdmin, list_display=["name", "kind", "created_at", "revoked_at"], is_list_only=True)
+site.register(CredentialName, ReadOnlyAdmin, list_display=["skeleton", "credential"], is_list_only=True)
+site.register(AccessSetting, ReadOnlyAdmin, list_display=["key", "is_on"], is_list_only=True)
+site.register(PassphraseMiss, ReadOnlyAdmin, list_display=["at"], is_list_only=True)
 site.register(RecentWrite, ReadOnlyAdmin, list_display=["saved", "expires_at"], is_list_only=True)
 site.register(Dialog, ReadOnlyAdmin, list_display=["item_id", "issued_at"], is_list_only=True)
 site.register(Tap, ReadOnlyAdmin, list_display=["item_id", "expires_at"], is_list_only=True)

@@ -252,6 +252,7 @@ class Migration(migrations.Migration):
                             ("link", "the page that an AI's link opens"),
                             ("page", "the owner's page"),
                             ("terminal", "a terminal"),
+                            ("tunnel", "the tunnel page"),
                             ("automatic", "FlowState, as the question no longer stood"),
                         ],
                         max_length=10,

@@ -43,6 +43,7 @@ class Route(models.TextChoices):
     LINK = "link", "the page that an AI's link opens"
     PAGE = "page", "the owner's page"
     TERMINAL = "terminal", "a terminal"
+    TUNNEL = "tunnel", "the tunnel page"
     AUTOMATIC = "automatic", "FlowState, as the question no longer stood"
 
 

@@ -4,16 +4,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from identity import activity, pauses
+from identity import activity, keys, passphrase, pauses
 from identity.actor import Actor, label
 from identity.signin import owner_only, signed_in
+from review import sign_ins
 from review.pages import frame
 
 
 @require_safe
 @signed_in
 def app_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return render(request, "pages/apps.html", {"apps": activity.apps()})
+    return render(
+        request,
+        "pages/apps.html",
+        {"apps": activity.apps(), "has_passphrase": passphrase.is_set(), "keys": sign_ins.described(keys.in_force())},
+    )
 
 
 @require_POST

@@ -24,14 +24,19 @@ P = ParamSpec("P")
 
 def context(request: HttpRequest) -> dict[str, object]:
     """Functions, so that a fragment that shows neither costs no query."""
-    if not (hasattr(request, "user") and request.user.is_authenticated):
+    if not (hasattr(request, "user") and signin.is_signed_in(request)):
         return {}
     waiting = Item.objects.waiting_for(signin.actor_of(request))
     shared: dict[str, object] = {"waiting_count": cache(waiting.count), "display_name": cache(naming.display_name)}
     module = request.resolver_match.func.__module__.rpartition(".")[2] if request.resolver_match else ""
     name = request.resolver_match.url_name if request.resolver_match else ""
     shared["section"] = name if name == "search" else module
-    return {**shared, "is_signed_in": True, "is_owner": signin.is_owner(request)}
+    return {
+        **shared,
+        "is_signed_in": True,
+        "is_owner": signin.is_owner(request),
+        "is_public": signin.is_public(request),
+    }
 
 
 def project(project_id: int, actor: Actor) -> Project:

@@ -133,7 +133,8 @@ def _decider(actor: Actor, seen: str | None = None) -> Decider:
 
     A form that lacks the digest of what was shown gets one that matches nothing.
     """
-    return Decider(replace(actor, read_only=False), Route.PAGE if actor.is_owner else Route.LINK, seen=seen or "none")
+    route = (Route.PAGE if actor.on_this_computer else Route.TUNNEL) if actor.is_owner else Route.LINK
+    return Decider(replace(actor, read_only=False), route, seen=seen or "none")
 
 
 def _is_htmx(request: HttpRequest) -> bool:

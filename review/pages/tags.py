@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 
 from django import template
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
@@ -105,7 +105,10 @@ def link(row: Journaled | Change | RowChange) -> str:
     """The page of a row, or of the one that a change is about."""
     if row.record_type == "review_item":
         return reverse("review:item", args=[row.record_id])
-    return reverse("review:record", args=[row.record_type, row.record_id])
+    try:
+        return reverse("review:record", args=[row.record_type, row.record_id])
+    except NoReverseMatch:  # The tunnel page is the inbox alone.
+        return ""
 
 
 @register.filter

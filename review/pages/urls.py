@@ -11,6 +11,7 @@ from review.pages import (
     records,
     reference,
     rules,
+    sign_ins,
     who,
 )
 
@@ -30,17 +31,22 @@ class Id:
 register_converter(Id, "id")
 
 app_name = "review"
-urlpatterns = [
+of_the_inbox = [
     path("", inbox.inbox, name="inbox"),
     path("inbox/<id:item_id>/", inbox.inbox, name="item"),
     path("inbox/<id:item_id>/decide/", inbox.decide, name="decide"),
     path("inbox/<id:item_id>/record/", inbox.decide_record, name="decide_record"),
     path("inbox/<id:item_id>/records/", imports.entries, name="import_entries"),
-    path("inbox/<id:item_id>/undo/", imports.undo, name="undo_import"),
-    path("import/", imports.upload, name="import"),
     path("inbox/group/", inbox.decide_group, name="decide_group"),
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/count/", inbox.count, name="count"),
+]
+"""The tunnel page has these too."""
+
+urlpatterns = [
+    *of_the_inbox,
+    path("inbox/<id:item_id>/undo/", imports.undo, name="undo_import"),
+    path("import/", imports.upload, name="import"),
     path("search/", records.search, name="search"),
     path("projects/", projects.project_list, name="projects"),
     path("projects/new/", projects.create, name="new_project"),
@@ -67,6 +73,10 @@ urlpatterns = [
     path("apps/", app_list.app_list, name="apps"),
     path("apps/pause/", app_list.pause, name="pause"),
     path("apps/resume/", app_list.resume, name="resume"),
+    path("apps/keys/new/", sign_ins.add, name="new_key"),
+    path("apps/keys/<id:key_id>/rename/", sign_ins.rename, name="rename_key"),
+    path("apps/keys/<id:key_id>/revoke/", sign_ins.revoke, name="revoke_key"),
+    path("apps/passphrase/", sign_ins.set_passphrase, name="passphrase"),
     path("settings/", preferences.show, name="settings"),
     path("settings/name/", preferences.rename, name="rename"),
     path("settings/review/", preferences.set_safeguards, name="safeguards"),

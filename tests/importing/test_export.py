@@ -21,6 +21,7 @@ from tests.support.transfer import check_round_trip, exported
 VERSION_ONE = Path(__file__).with_name("export-version-1.jsonl")
 NOT_MEMORY = {
     *("activity", "signinlink", "dialog", "tap", "recentwrite", "format"),
+    *("credential", "credentialname", "accesssetting", "passphrasemiss"),  # Who may come in stays with the computer.
     *("vector", "formerfile"),  # Found again from the rest.
 }
 

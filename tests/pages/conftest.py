@@ -10,6 +10,9 @@ from identity import signin
 class Browser(Client):
     """Without scripts, as the pages have to work too."""
 
+    def __init__(self, **options):
+        super().__init__(SERVER_NAME="127.0.0.1", **options)
+
     def read(self, path, **query):
         response = self.get(path, query_params=query or None, follow=True)
         assert response.status_code == 200, response.status_code

@@ -5,7 +5,6 @@ import socket
 
 import httpx2
 import pytest
-from django.test import Client
 from django.urls import URLPattern, get_resolver
 
 from flowstate_site.tools import pointers
@@ -33,7 +32,7 @@ def test_no_page_is_anonymous(store):
     paths = [*every_path(), "/admin/", "/admin/memory/record/", "/sign-in/made-up", "/sign-in/v.1vAAAA.forged"]
 
     for path in paths:
-        responses = [send(path, follow=True) for send in (Client().get, Client().post)]
+        responses = [send(path, follow=True) for send in (Browser().get, Browser().post)]
         assert {response.status_code for response in responses} <= {403, 405}, path
         assert not any("Trailhead" in response.text or "demo" in response.text for response in responses)
     assert len(paths) > 30
@@ -74,25 +73,25 @@ def test_a_visitor_decides_ordinary_items_logged_as_such_and_nothing_that_is_the
 
 def test_the_owners_link_works_once_and_for_an_hour(store):
     used, late = signin.make_link(for_terminal=True), signin.make_link(for_terminal=True)
-    first = Client()
+    first = Browser()
 
     assert first.get(used, follow=True).status_code == 200
     assert first.get(used, follow=True).status_code == 200
-    assert "was used or has expired" in Client().get(used).text
+    assert "was used or has expired" in Browser().get(used).text
     with later(minutes=61):
-        assert Client().get(late).status_code == 403
+        assert Browser().get(late).status_code == 403
 
 
 def test_a_chats_link_survives_a_preview_but_it_and_its_sign_in_expire(store, settings):
     link = signin.link_for_chat()
-    Client().get(link)
+    Browser().get(link)
     browser = signed_in(link)
     token = browser.cookies[settings.CSRF_COOKIE_NAME].value
     assert browser.get(link, follow=True).status_code == 200
     assert browser.cookies[settings.CSRF_COOKIE_NAME].value == token  # So its other tabs' forms still work.
 
     with later(minutes=61):
-        assert browser.get("/").status_code == Client().get(link).status_code == 403
+        assert browser.get("/").status_code == Browser().get(link).status_code == 403
 
 
 def test_a_visitors_link_does_not_demote_the_owner(me):

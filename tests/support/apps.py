@@ -154,10 +154,10 @@ def over_stdio(command, environment, cwd=None):
 
 
 @asynccontextmanager
-async def over_http(url, token, headers=None):
+async def over_http(url, token, headers=None, verify=True):
     sent = {"Authorization": f"Bearer {token}", **(headers or {})}
     async with (
-        httpx2.AsyncClient(headers=sent, timeout=60) as http,
+        httpx2.AsyncClient(headers=sent, timeout=60, verify=verify) as http,
         streamable_http_client(url, http_client=http) as streams,
     ):
         yield streams

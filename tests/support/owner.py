@@ -21,7 +21,7 @@ from tests.support.computer import FLOWSTATE, PATIENCE
 OWNER = Actor(app="command line", identified_by=IdentifiedBy.OWNER)
 OWNER_HERE = replace(OWNER, on_this_computer=True)
 AT_TERMINAL = Decider(OWNER, Route.TERMINAL)
-PROMPTS = ("[y/N] ", "both? ", "name: ", "code: ", "Enter): ")
+PROMPTS = ("[y/N] ", "both? ", "name: ", "code: ", "passphrase: ", "Enter): ")
 
 
 def approve(item_id, **choice):

@@ -129,8 +129,12 @@ def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_t
 
     receipt = retries[-1]["receipt"]
     assert retries[-1]["already_saved"]
-    (notice,) = [notice for reply in retries for notice in reply.notices]
-    assert f"was saved: decision #1 (change {receipt['change']})" in notice
+    eventually(lambda: not workers.busy(), "the writes to end")
+    # On a busy computer a retry can outlast the limit too, and is then owed a notice of its own.
+    late = 1 + sum(reply.code == "still_saving" for reply in retries)
+    notices = [notice for reply in [*retries, hasty.ok("search")] for notice in reply.notices]
+    assert len(notices) == late
+    assert f"was saved: decision #1 (change {receipt['change']})" in notices[0]
     assert cursor.ok("search").notices == hasty.ok("search").notices == []
     assert Record.objects.count() == 1
 

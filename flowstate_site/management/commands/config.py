@@ -6,6 +6,8 @@ from flowstate_site.runtime import control, home, options
 from identity import terminal
 from identity.refusal import Refusal
 
+PATHS = (options.DB, options.BACKUP_DIR, options.TLS_CERT, options.TLS_KEY)
+
 
 class Command(BaseCommand):
     help = "Show the options and where each comes from, or save one in config.json."
@@ -36,7 +38,7 @@ class Command(BaseCommand):
                 raise Refusal("bad_request", "A token on the command line stays in your shell's history.", next_step)
             option.read(value, option.key)
         is_running = bool(control.published())
-        option.save(str(home.absolute(value)) if value and option in (options.DB, options.BACKUP_DIR) else value)
+        option.save(str(home.absolute(value)) if value and option in PATHS else value)
         now = self.described(option)
         self.stdout.write(terminal.escape(f"{option.key} is now {now['value']} (from: {now['source']})."))
         if option in (options.DB, options.HOOKS, options.REMIND):

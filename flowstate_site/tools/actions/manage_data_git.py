@@ -62,7 +62,8 @@ def sync(call: Call, commit_message: str = "") -> Reply:
 
 
 def _check_is_here(call: Call) -> None:
-    if not call.actor.on_this_computer or call.actor.projects is not None:
+    call.actor.check_has_owners_credential("use data-git")
+    if not call.actor.on_this_computer:
         raise Refusal(
             "not_allowed_remotely", "Only an app on FlowState's own computer can use data-git.", "Tell the user."
         )

@@ -1,0 +1,108 @@
+"""Opening the sockets that the service listens on."""
+
+import socket
+import ssl
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from flowstate_site import listeners
+from flowstate_site.listeners import Listener
+from flowstate_site.runtime import home, options
+from identity.refusal import Refusal
+
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Port:
+    socket: socket.socket
+    listener: Listener
+    tls: tuple[Path, Path] | None = None
+    """The certificate and its key."""
+
+    @property
+    def address(self) -> str:
+        host, number = self.socket.getsockname()[:2]
+        return f"http{'s' * bool(self.tls)}://{f'[{host}]' if ':' in host else host}:{number}"
+
+
+@dataclass(frozen=True)
+class Ports:
+    apps: Port
+    pages: Port | None
+    public: Port | None
+
+    def all(self) -> list[Port]:
+        return [port for port in (self.apps, self.pages, self.public) if port]
+
+
+class Wanted:
+    """Only `serve` opens anything to other computers, and never a service that an app has started."""
+
+    def __init__(self, *, automatic: bool) -> None:
+        self.automatic = automatic
+        self.host = LOOPBACK if automatic else options.HOST.get()
+        self.tls = None if automatic else _tls()
+        self.public_url = "" if automatic else options.PUBLIC_URL.get()
+        self.number, self.pages_number = options.PORT.get(), options.REVIEW_PORT.get()
+
+    def is_held_by(self, address: str) -> bool:
+        return address.endswith(f":{options.USUAL_PORT if self.number is None else self.number}")
+
+    def open_for_apps(self, life: ExitStack) -> Port:
+        is_on_lan = not listeners.is_loopback(self.host)
+        # Other computers are told the port, so it must not quietly become another.
+        insist = not self.automatic and (self.number is not None or is_on_lan)
+        opened = _listen(self.host, options.USUAL_PORT if self.number is None else self.number, "--port", insist=insist)
+        return Port(life.enter_context(opened), listeners.LAN if is_on_lan else listeners.APPS, self.tls)
+
+    def open_public(self, life: ExitStack) -> Port | None:
+        if not self.public_url:
+            return None
+        opened = _listen(LOOPBACK, options.PUBLIC_PORT.get(), "--public-port", insist=True)
+        listener = listeners.public(self.public_url, takes_shared_token=options.ALLOW_MASTER_TOKEN.get())
+        return Port(life.enter_context(opened), listener)
+
+    def open_pages(self, life: ExitStack) -> Port | None:
+        if self.pages_number is None:
+            return None
+        return Port(life.enter_context(_listen(LOOPBACK, self.pages_number, "", insist=False)), listeners.PAGES)
+
+
+def _tls() -> tuple[Path, Path] | None:
+    named = options.TLS_CERT.get(), options.TLS_KEY.get()
+    if not any(named):
+        return None
+    if not all(named):
+        raise Refusal("bad_request", "--tls-cert and --tls-key go together.", "Give both.")
+    certificate, key = (home.absolute(name, home.data_folder()) for name in named)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password=b"")
+    except OSError as error:
+        cause = (
+            "they are not a pair in PEM, or the key has a password"
+            if isinstance(error, ssl.SSLError)
+            else error.strerror
+        )
+        raise Refusal("bad_request", f"Cannot use {certificate} and {key}: {cause}.", "Check both files.") from error
+    return certificate, key
+
+
+def _listen(host: str, number: int, flag: str, *, insist: bool) -> socket.socket:
+    is_ipv6 = ":" in host
+    try:
+        return socket.create_server(
+            (host, number),
+            family=socket.AF_INET6 if is_ipv6 else socket.AF_INET,
+            dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6(),
+        )
+    except (OSError, TypeError) as error:
+        if number == 0 or insist:
+            cause = (getattr(error, "strerror", "") or "that is no host name").partition(" (")[0]
+            where, more = (
+                (f"port {number}", "") if host == LOOPBACK else (f"{host}, port {number}", " Check --host too.")
+            )
+            next_step = f"Choose another with {flag}, or {flag} 0 for any free one.{more}"
+            raise Refusal("flowstate_unavailable", f"Cannot listen on {where}: {cause}.", next_step) from error
+    return _listen(host, 0, flag, insist=True)

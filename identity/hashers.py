@@ -1,0 +1,11 @@
+from django.contrib.auth import hashers
+
+
+class Passphrase(hashers.ScryptPasswordHasher):  # type: ignore[name-defined, misc]  # The stubs lack it.
+    work_factor, parallelism, maxmem = 2**17, 1, 256 * 1024 * 1024
+
+
+class RandomSecret(hashers.PBKDF2PasswordHasher):
+    """For an OAuth app's secret, which is too long to be guessed. A slow hash would only let strangers burn CPU."""
+
+    algorithm, iterations = "pbkdf2_random", 1

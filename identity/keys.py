@@ -1,0 +1,139 @@
+"""Each app's own secret: a key for the local network, or a token for the public address. Only its hash is kept."""
+
+import re
+import secrets
+import unicodedata
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import chain, count
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from identity import names, pauses
+from identity.actor import Actor, IdentifiedBy, label
+from identity.models import AccessSetting, Activity, Author, Credential, CredentialName
+from identity.refusal import Refusal
+from identity.tokens import digest
+
+PREFIXES = {IdentifiedBy.APP_KEY: "fs_lk_", IdentifiedBy.REMOTE_TOKEN: "fs_ct_"}
+MOST_OAUTH_APPS = 100
+LAN_TOKENS = "lan_remote_tokens"
+
+
+def in_force() -> QuerySet[Credential]:
+    return Credential.objects.filter(revoked_at=None)
+
+
+def holder_of(secret: str) -> Credential | None:
+    return in_force().filter(digest=digest(secret)).first()
+
+
+def find(reference: str, among: QuerySet[Credential]) -> Credential:
+    """By its id, or its present name."""
+    wanted = label(reference).casefold()
+    for credential in among:
+        if wanted in (str(credential.pk), f"#{credential.pk}", credential.name.casefold()):
+            return credential
+    next_step = "`flowstate keys list` and `flowstate remote clients` show them."
+    raise Refusal("bad_request", f"There is no such one as {label(reference)!r}.", next_step)
+
+
+@transaction.atomic
+def add(
+    kind: IdentifiedBy,
+    name: str,
+    *,
+    read_only: bool = False,
+    workspace: str = "",
+    projects: Collection[UUID] = (),
+    actor: Actor,
+) -> tuple[Credential, str]:
+    """With its secret, which cannot be had again. Without `projects` it sees all."""
+    secret = PREFIXES[kind] + secrets.token_urlsafe(32)
+    credential = Credential(kind=kind, digest=digest(secret), read_only=read_only, workspace=label(workspace))
+    credential.projects = sorted({str(uuid) for uuid in projects}) or None
+    _give_name(credential, name)
+    _log("keys.add", credential, actor)
+    return credential, secret
+
+
+@transaction.atomic
+def for_oauth_app(client_id: str, wanted_name: str, *, read_only: bool, actor: Actor) -> Credential:
+    """The one that it has, or a new one. Its own choice of name gets a number if it cannot have that."""
+    if credential := in_force().filter(client_id=client_id).first():
+        credential.read_only = read_only
+        credential.save()
+        return credential
+    if in_force().filter(kind=IdentifiedBy.OAUTH_CLIENT).count() >= MOST_OAUTH_APPS:
+        raise Refusal("too_many_clients", f"{MOST_OAUTH_APPS} apps are signed in.", "Revoke one first.")
+    user = User.objects.create_user(f"app-{secrets.token_hex(8)}")
+    credential = Credential(kind=IdentifiedBy.OAUTH_CLIENT, client_id=client_id, user=user, read_only=read_only)
+    stem = label(re.sub(r"[()\[\]{}]", " ", unicodedata.normalize("NFKC", wanted_name)))[: names.LIMIT - 6].strip()
+    stem = stem if any(map(str.isalpha, names.skeleton(stem))) and not stem.lstrip("#").isdigit() else "An app"
+    for name in chain([stem], (f"{stem} {number}" for number in count(2))):
+        with suppress(Refusal):
+            _give_name(credential, name)
+            break
+    _log("keys.add", credential, actor)
+    return credential
+
+
+@transaction.atomic
+def rename(credential: Credential, name: str, *, actor: Actor) -> None:
+    credential.refresh_from_db()
+    former = credential.name
+    _give_name(credential, name)
+    pauses.follow_rename(former, credential.name)
+    _log("keys.rename", credential, actor)
+
+
+@transaction.atomic
+def revoke(credential: Credential, *, actor: Actor) -> bool:
+    """False if it was already."""
+    if is_new := bool(in_force().filter(pk=credential.pk).update(revoked_at=timezone.now(), exposed_at=None)):
+        _log("keys.revoke", credential, actor)
+    return is_new
+
+
+def exposed() -> QuerySet[Credential]:
+    return in_force().exclude(exposed_at=None)
+
+
+def note_exposure(credential: Credential) -> None:
+    in_force().filter(pk=credential.pk, exposed_at=None).update(exposed_at=timezone.now())
+
+
+def allows_tokens_on_lan() -> bool:
+    return AccessSetting.objects.filter(key=LAN_TOKENS, is_on=True).exists()
+
+
+def allow_tokens_on_lan(is_on: bool) -> None:
+    AccessSetting.objects.update_or_create(key=LAN_TOKENS, defaults={"is_on": is_on})
+
+
+def forget_project(uuid: str) -> None:
+    """One that was limited to it alone then sees nothing."""
+    for credential in Credential.objects.filter(projects__isnull=False):
+        credential.projects = [each for each in credential.projects or () if each != uuid]
+        credential.save(update_fields=["projects"])
+
+
+def _give_name(credential: Credential, given: str) -> None:
+    name = names.of_sign_in(given)
+    skeleton, earlier = names.skeleton(name), CredentialName.objects.filter(skeleton=names.skeleton(name)).first()
+    # Imported history may have sign-ins whose credentials did not come along.
+    in_history = map(names.skeleton, Author.objects.exclude(sign_in="").values_list("sign_in", flat=True))
+    if earlier.credential_id != credential.pk if earlier else skeleton in in_history:
+        message = f"Another sign-in has, or has had, a name like {name!r}."
+        raise Refusal("name_taken", message, "Choose another: the history goes by it.", field="name")
+    credential.name = name
+    credential.save()
+    CredentialName.objects.get_or_create(skeleton=skeleton, credential=credential)
+
+
+def _log(tool: str, credential: Credential, actor: Actor) -> None:
+    Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=credential.name)

@@ -1,0 +1,57 @@
+"""Names of apps and of sign-ins, which must not pass for one another, or for the owner."""
+
+import re
+import unicodedata
+
+from identity.actor import label
+from identity.refusal import Refusal
+
+LIMIT = 50
+
+# Cyrillic and Greek letters, and digits, that look like Latin ones.
+_LOOK_ALIKES = str.maketrans(
+    "\u0430\u0441\u0501\u0435\u04bb\u043d\u0456\u0458\u043a\u04cf\u043c\u043e\u0440\u0433\u0455\u0442\u0445\u0443\u051d"
+    "\u03b1\u03b5\u03b7\u03b9\u03ba\u03bc\u03bd\u03bf\u03c1\u03c4\u03c5\u03c7\u0585\u057d\u0131",
+    "acdehhijklmoprstxyw" + "aenikuvoptuxoui",
+)
+_RESERVED = ("user", "the user", "you", "owner", "the owner", "phone", "system", "FlowState", "pages", "tunnel page")
+_SUFFIX = re.compile(r"[(\[{][^(\[{]*")
+
+
+def skeleton(name: str) -> str:
+    """What names that look alike share."""
+    plain = unicodedata.normalize("NFKD", name).casefold().translate(_LOOK_ALIKES)
+    # Hangul's fillers count as letters, and show as nothing.
+    letters = "".join(char for char in plain if char.isalnum() and char not in "\u115f\u1160")
+    return letters.replace("0", "o").replace("1", "l").replace("i", "l")
+
+
+def of_app(reported: str) -> str:
+    """Without a sign-in of its own making, and marked if it is one that FlowState itself uses."""
+    name = label(reported)
+    if any(map(_poses, _SUFFIX.findall(spelt := unicodedata.normalize("NFKC", name)))):
+        name = label(_SUFFIX.sub(lambda part: "" if _poses(part[0]) else part[0], spelt))
+    if reserved := _reserved(name):
+        return reserved if "user" in reserved else f"{reserved} (an app)"  # `author_name` sees to the first.
+    return name
+
+
+def of_sign_in(given: str) -> str:
+    name = label(given)
+    if not skeleton(name) or len(name) > LIMIT or name.lstrip("#").isdigit():
+        raise Refusal(
+            "bad_request", f"A name has up to {LIMIT} characters, and is no number.", "Choose another.", field="name"
+        )
+    if of_app(name) != name or _reserved(name):
+        message = "That name could be taken for you, for FlowState, or for another sign-in."
+        raise Refusal("name_taken", message, "Choose another.", field="name")
+    return name
+
+
+def _poses(bracketed: str) -> bool:
+    first = re.split(r"\s", bracketed[1:].strip())[0]
+    return skeleton(first) == skeleton("via") or skeleton(bracketed).startswith(skeleton("signed in as"))
+
+
+def _reserved(name: str) -> str:
+    return next((each for each in _RESERVED if skeleton(each) == skeleton(name)), "")

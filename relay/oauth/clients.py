@@ -1,0 +1,133 @@
+"""How an app becomes known: by registering, or by a document at its own address. Neither lets it in."""
+
+import http.client
+import json
+import ssl
+from contextlib import closing
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from oauth2_provider.cimd import CIMDError
+from oauth2_provider.models import Application, clear_expired
+
+from identity import keys
+from identity.actor import label
+from identity.refusal import Refusal
+
+GRANTS = ["authorization_code", "refresh_token"]
+AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+CURSOR = ("cursor", "anysphere.cursor-mcp")
+MOST_WAITING, WAITS_FOR = 100, timedelta(days=1)
+MOST_REDIRECTS, LONGEST_REDIRECT = 10, 500
+DOCUMENT_BYTES, DOCUMENT_SECONDS, DOCUMENT_KEPT_SECONDS = 16_384, 5, 3_600
+
+
+def may_redirect_to(address: object) -> bool:
+    if not (isinstance(address, str) and address.isascii() and address.isprintable()) or {*" \\#"} & {*address}:
+        return False
+    try:
+        parts = urlsplit(address)
+        if parts.port == 0 or "@" in parts.netloc or len(address) > LONGEST_REDIRECT:
+            return False
+    except ValueError:
+        return False
+    is_listed = parts.scheme == "https" and parts.hostname in settings.REDIRECT_HOSTS
+    return is_listed or (parts.scheme, parts.hostname) in [
+        CURSOR,
+        *((each, host) for each in ("http", "https") for host in LOOPBACK),
+    ]
+
+
+def register(asked: dict[str, Any]) -> dict[str, object]:
+    """RFC 7591. It gets no registration token: there is nothing that it could manage."""
+    redirects, grants = asked.get("redirect_uris"), asked.get("grant_types") or GRANTS
+    method, name = (
+        asked.get("token_endpoint_auth_method") or "client_secret_basic",
+        label(str(asked.get("client_name") or "")),
+    )
+    if not (
+        isinstance(redirects, list) and 0 < len(redirects) <= MOST_REDIRECTS and all(map(may_redirect_to, redirects))
+    ):
+        next_step = "The owner can add a host with `flowstate config redirect_hosts`."
+        raise Refusal("invalid_redirect_uri", "FlowState sends no sign-in to one of those addresses.", next_step)
+    if not isinstance(grants, list) or GRANTS[0] not in grants or method not in AUTH_METHODS:
+        next_step = f"Use {GRANTS[0]}, with one of {', '.join(AUTH_METHODS)}."
+        raise Refusal("invalid_client_metadata", "That way of signing in is not offered.", next_step)
+    app = Application(
+        name=name, redirect_uris=" ".join(redirects), authorization_grant_type=Application.GRANT_AUTHORIZATION_CODE
+    )
+    app.client_type = Application.CLIENT_PUBLIC if method == "none" else Application.CLIENT_CONFIDENTIAL
+    secret = {} if method == "none" else {"client_secret": app.client_secret, "client_secret_expires_at": 0}
+    try:
+        app.full_clean()
+    except ValidationError as error:
+        raise Refusal("invalid_client_metadata", " ".join(error.messages), "Correct that.") from error
+    with transaction.atomic():
+        _make_room()
+        app.save()
+    known = {"client_id": app.client_id, "client_id_issued_at": int(app.created.timestamp()), "client_name": name}
+    return (
+        known
+        | secret
+        | {
+            "redirect_uris": redirects,
+            "grant_types": GRANTS,
+            "response_types": ["code"],
+            "token_endpoint_auth_method": method,
+        }
+    )
+
+
+def prune() -> int:
+    clear_expired()
+    return int(_unapproved().filter(created__lt=timezone.now() - WAITS_FOR).delete()[0])
+
+
+class DocumentFetcher:
+    """For a client ID metadata document. The toolkit calls it only for a listed host, and checks what it returns."""
+
+    def fetch(self, client_id: str) -> tuple[dict[str, Any], int]:
+        document = self._read(client_id)
+        methods, redirects = document.get("token_endpoint_auth_methods_supported"), document.get("redirect_uris")
+        if isinstance(methods, list) and "none" in methods:  # ChatGPT would rather sign, and can do without.
+            document["token_endpoint_auth_method"] = "none"
+        document["redirect_uris"] = [*filter(may_redirect_to, redirects)] if isinstance(redirects, list) else []
+        document |= {"grant_types": GRANTS, "client_name": label(str(document.get("client_name") or ""))}
+        _make_room()
+        return document, DOCUMENT_KEPT_SECONDS
+
+    def _read(self, address: str) -> dict[str, Any]:
+        """It follows no redirect, which could lead off the list."""
+        try:
+            parts = urlsplit(address)
+            if parts.scheme != "https" or "@" in parts.netloc or "\\" in address or len(parts.path) < 2:
+                raise ValueError("it is no address of a document")
+            peer = http.client.HTTPSConnection(
+                parts.netloc, timeout=DOCUMENT_SECONDS, context=ssl.create_default_context()
+            )
+            with closing(peer):
+                peer.request("GET", parts._replace(scheme="", netloc="").geturl(), headers={"User-Agent": "FlowState"})
+                reply = peer.getresponse()
+                document = json.loads(reply.read(DOCUMENT_BYTES)) if reply.status == 200 else None
+        except (OSError, ValueError, RecursionError, http.client.HTTPException) as error:
+            raise CIMDError(type(error).__name__) from error
+        if not isinstance(document, dict):
+            raise CIMDError("there is no document")
+        return document
+
+
+def _unapproved() -> Any:
+    return Application.objects.exclude(client_id__in=keys.in_force().values("client_id"))
+
+
+def _make_room() -> None:
+    """The oldest give way, so that strangers cannot fill the list."""
+    oldest = list(_unapproved().order_by("-pk").values_list("pk", flat=True)[MOST_WAITING - 1 :])
+    if oldest:
+        _unapproved().filter(pk__in=oldest).delete()

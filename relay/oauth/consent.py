@@ -1,0 +1,97 @@
+"""The page on which the owner lets an app in. It asks for the passphrase every time, and so needs no session."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods
+from oauth2_provider.oauth2_backends import get_oauthlib_core
+from oauthlib import oauth2
+from oauthlib.common import add_params_to_uri
+
+from identity import keys, passphrase
+from identity.actor import Actor, IdentifiedBy
+from identity.refusal import Refusal
+from identity.signin import public_url
+from relay.oauth import clients, tokens
+
+OWNER = Actor(app="consent page", identified_by=IdentifiedBy.OWNER)
+UNKNOWN = Refusal(
+    "bad_request",
+    "FlowState does not know this app, or does not send a sign-in to the address that it has named.",
+    "Remove the connector in the app, and add it again.",
+)
+
+
+@csrf_exempt  # The passphrase is what another site could not send.
+@require_http_methods(["GET", "POST"])
+@never_cache
+def authorize(request: HttpRequest) -> HttpResponse:
+    core = get_oauthlib_core()
+    try:
+        # From the address alone, so that no field of the form can change what was shown.
+        scopes, asked = core.server.validate_authorization_request(request.get_full_path())
+    except (oauth2.FatalClientError, ValueError):
+        return render(request, "identity/refused.html", {"refusal": UNKNOWN}, status=400)
+    except oauth2.OAuth2Error as error:
+        return _back(request, error.redirect_uri, error=error.error)
+    ours, resources = tokens.resources_of(public_url(request)), request.GET.getlist("resource")
+    if fault := _fault(asked, set(resources) <= set(ours)):
+        return _back(request, asked["redirect_uri"], error=fault)
+    if request.method == "POST" and request.POST.get("answer") not in ("read", "write"):
+        return _back(request, asked["redirect_uri"], error="access_denied")
+    app, problem = asked["request"].client, ""
+    wants_to_write = tokens.WRITE in scopes or tokens.READ not in scopes
+    if request.method == "POST":
+        writes = wants_to_write and request.POST["answer"] == "write"
+        try:
+            passphrase.verify(request.POST.get("passphrase", ""))
+            credential = keys.for_oauth_app(app.client_id, app.name, read_only=not writes, actor=OWNER)
+        except Refusal as refusal:
+            problem = str(refusal)
+        else:
+            granted = [tokens.READ, *[tokens.WRITE] * writes, *{"offline_access"} & {*scopes}]
+            made_out = {"user": credential.user, "resource": resources or ours}
+            headers, _, _ = core.server.create_authorization_response(
+                request.get_full_path(), scopes=granted, credentials=made_out
+            )
+            return _redirect(request, headers["Location"])
+    return _page(request, app, asked["redirect_uri"], wants_to_write=wants_to_write, problem=problem)
+
+
+def _fault(asked: dict[str, Any], is_for_us: bool) -> str:
+    if asked["response_type"] != "code":
+        return "unsupported_response_type"
+    if asked.get("code_challenge_method") != "S256" or not re.fullmatch(
+        r"[\w-]{43}", asked.get("code_challenge", ""), re.A
+    ):
+        return "invalid_request"
+    return "" if is_for_us else "invalid_target"
+
+
+def _page(request: HttpRequest, app: Any, redirect_uri: str, **more: object) -> HttpResponse:
+    target = urlsplit(redirect_uri)
+    shown = {
+        "name": app.name or "An app",
+        "host": target.hostname,
+        "is_on_a_computer": target.scheme == "cursor" or target.hostname in clients.LOOPBACK,
+    }
+    response = render(request, "public/consent.html", shown | more, status=403 if more["problem"] else 200)
+    response.form_targets = f"{target.scheme}:"  # type: ignore[attr-defined]
+    return response
+
+
+def _back(request: HttpRequest, redirect_uri: str | None, *, error: str) -> HttpResponse:
+    if not (redirect_uri and clients.may_redirect_to(redirect_uri)):
+        return render(request, "identity/refused.html", {"refusal": UNKNOWN}, status=400)
+    state = [("state", request.GET["state"])] if "state" in request.GET else []
+    return _redirect(request, add_params_to_uri(redirect_uri, [("error", error), *state]))
+
+
+def _redirect(request: HttpRequest, address: str) -> HttpResponse:
+    """RFC 9207. Not Django's own, which knows no app's scheme."""
+    return HttpResponse(status=303, headers={"Location": add_params_to_uri(address, [("iss", public_url(request))])})

@@ -1,0 +1,79 @@
+"""The endpoints that an app calls by itself."""
+
+import json
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_POST
+from oauth2_provider.views import RevokeTokenView, TokenView
+
+from identity.refusal import Refusal
+from identity.signin import public_url
+from relay.oauth import clients, tokens
+
+SCOPES = [tokens.READ, tokens.WRITE]
+REGISTRATION_BYTES = 16_384
+_FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "MCP-Protocol-Version"}
+
+metadata_only = require_http_methods(["GET", "HEAD", "OPTIONS"])
+
+
+@metadata_only
+def protected_resource(request: HttpRequest) -> HttpResponse:
+    url = public_url(request)
+    about = {"resource": f"{url}/mcp", "authorization_servers": [url], "resource_name": "FlowState"}
+    return JsonResponse(
+        {**about, "scopes_supported": SCOPES, "bearer_methods_supported": ["header"]}, headers=_FOR_ANY_SITE
+    )
+
+
+@metadata_only
+def authorization_server(request: HttpRequest) -> HttpResponse:
+    url = public_url(request)
+    paths = {"authorization": "authorize", "token": "token", "registration": "register", "revocation": "revoke"}
+    about = {
+        "issuer": url,
+        **{f"{name}_endpoint": f"{url}/{path}" for name, path in paths.items()},
+        "scopes_supported": [*SCOPES, "offline_access"],
+        "response_types_supported": ["code"],
+        "grant_types_supported": clients.GRANTS,
+        "code_challenge_methods_supported": ["S256"],
+        "token_endpoint_auth_methods_supported": clients.AUTH_METHODS,
+        "revocation_endpoint_auth_methods_supported": clients.AUTH_METHODS,
+        "authorization_response_iss_parameter_supported": True,
+        "client_id_metadata_document_supported": True,
+    }
+    return JsonResponse(about, headers=_FOR_ANY_SITE)
+
+
+@csrf_exempt
+@require_POST
+@never_cache
+def register(request: HttpRequest) -> HttpResponse:
+    try:
+        asked = json.loads(request.body) if len(request.body) <= REGISTRATION_BYTES else None
+    except (ValueError, RecursionError):
+        asked = None
+    if not isinstance(asked, dict):
+        return _error("invalid_client_metadata", "Send a JSON object of up to 16 KB.")
+    try:
+        return JsonResponse(clients.register(asked), status=201)
+    except Refusal as refusal:
+        return _error(refusal.code, str(refusal))
+
+
+@csrf_exempt
+@require_POST
+def token(request: HttpRequest) -> HttpResponse:
+    if request.POST.get("grant_type") not in clients.GRANTS:
+        return _error("unsupported_grant_type", f"Send a form, with one of {', '.join(clients.GRANTS)}.")
+    response: HttpResponse = TokenView.as_view()(request)
+    return response
+
+
+revoke = RevokeTokenView.as_view()
+
+
+def _error(code: str, description: str) -> HttpResponse:
+    return JsonResponse({"error": code, "error_description": description}, status=400)

@@ -1,0 +1,44 @@
+"""The inbox at the public address, for a phone. Only the passphrase opens it."""
+
+from datetime import timedelta
+
+from django.contrib.auth import login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from identity import passphrase, signin
+from identity.actor import Actor, IdentifiedBy
+from identity.refusal import Refusal
+from memory.models import Change
+from review.pages import frame, who
+from review.pages.urls import of_the_inbox
+
+SIGNED_IN_FOR = timedelta(hours=12)
+
+
+@require_POST
+@never_cache
+def sign_in(request: HttpRequest) -> HttpResponse:
+    try:
+        login(request, passphrase.verify(request.POST.get("passphrase", "")))
+    except Refusal as refusal:
+        return render(request, "public/sign_in.html", {"problem": refusal}, status=403)
+    request.session.set_expiry(timezone.now() + SIGNED_IN_FOR)
+    return redirect("review:inbox")
+
+
+@require_POST
+@signin.owner_only
+def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
+    """Only what was decided here."""
+    here = Change.objects.filter(author__app=signin.TUNNEL_PAGE, author__identified_by=IdentifiedBy.OWNER)
+    who.take_back(request, get_object_or_404(here, code=code), actor)
+    return frame.back(request, "review:inbox")
+
+
+app_name = "review"
+urlpatterns = [*of_the_inbox, path("undo/<slug:code>/", undo, name="undo")]
