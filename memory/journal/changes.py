@@ -14,6 +14,7 @@ from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
 from memory.chunks import in_chunks
+from memory.journal import hidden
 from memory.journal.removals import Removal
 from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
@@ -45,13 +46,16 @@ class Saved(Generic[Row]):
 class OpenChange:
     def __init__(self, entry: Change) -> None:
         self.entry = entry
+        self.hidden_projects: set[int] = set()
+        """A change to a shared component alerts them too, but its receipt must not tell of them."""
         self.rows: list[RowChange] = []
 
     @property
     def receipt(self) -> Receipt | None:
         if not self.rows:
             return None
-        others = (row.reference for row in self.rows if row.record_type not in UNNAMED_TYPES)
+        shown = (row for row in self.rows if row.project_id not in self.hidden_projects)
+        others = (row.reference for row in shown if row.record_type not in UNNAMED_TYPES)
         return Receipt(self.entry, tuple(dict.fromkeys([self.entry.reference, *others]))[:RECEIPT_ENTRIES])
 
     def is_about(self, row: Journaled, event: Event) -> None:
@@ -182,6 +186,7 @@ def change(
                 happened_at=happened_at or now,
             )
         )
+        opened.hidden_projects = hidden.projects(actor)
         yield opened
         opened._close()
 

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
+from memory.journal import hidden
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Change, Kind, Project, RowChange, snapshots
 from memory.models.journal import CONFLICT_EVENTS
@@ -40,10 +41,11 @@ def deleted_todos(project: Project) -> QuerySet[RowChange]:
 
 def edits(projects: list[Project], record_type: str, record_id: int | None, *, actor: Actor) -> QuerySet[RowChange]:
     """Newest first. One record's edits include those to its attempts, solution and links."""
-    rows = RowChange.objects.exclude(record_type__in=UNNAMED_TYPES)
+    rows = RowChange.objects.exclude(record_type__in=UNNAMED_TYPES).exclude(hidden.links(actor))
     if not record_id:
         rows = rows.filter(project=projects[0].pk, **({"record_type": record_type} if record_type else {}))
     else:
+        check_may_see(record_type, record_id, actor)
         own = newest_edit(projects, record_type, record_id)
         rows = rows.filter(subject=own.subject)
         if record_type not in Kind.values:
@@ -53,10 +55,17 @@ def edits(projects: list[Project], record_type: str, record_id: int | None, *, a
     return rows.select_related("change__author", "change__undoes", "change__undone_by").order_by("-change", "-pk")
 
 
+def check_may_see(record_type: str, record_id: int, actor: Actor) -> None:
+    """One in a project that is hidden is answered like one that never was."""
+    rows = RowChange.objects.filter(record_type=record_type, record_id=record_id).exclude(hidden.links(actor))
+    if not rows.exclude(project__in=hidden.projects(actor)).exists():
+        raise _never(record_type, record_id)
+
+
 def newest_edit(projects: list[Project], record_type: str, record_id: int) -> RowChange:
     row = RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("-pk").first()
     if row is None:
-        raise Refusal("record_not_found", f"There has never been a {record_type} #{record_id}.", "Check the id.")
+        raise _never(record_type, record_id)
     _check_project(projects, {row.project_id, row.change.project_id}, f"{record_type} #{record_id}")
     return row
 
@@ -111,7 +120,7 @@ def who_did_what(
         )
     period = Q(happened_at__gte=since) if since else Q()
     period &= Q(happened_at__lt=before) if before else Q()
-    return changes.filter(period).select_related("author", "undone_by").order_by("-pk")
+    return changes.filter(period).exclude(hidden.links(actor)).select_related("author", "undone_by").order_by("-pk")
 
 
 def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
@@ -124,6 +133,10 @@ def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
         rows = lookup.named(record_type, numbers, actor)
         found |= {(row.record_type, row.record_id): row.title for row in rows}
     return found
+
+
+def _never(record_type: str, record_id: int) -> Refusal:
+    return Refusal("record_not_found", f"There has never been a {record_type} #{record_id}.", "Check the id.")
 
 
 def _has(wanted: str, *names: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import changes, permissions
+from memory.journal import changes, hidden, permissions
 from memory.journal.changes import Receipt
 from memory.journal.reversal import Reversal, Skipped
 from memory.models import Change, Event, Kind, Project, RowChange
@@ -37,6 +37,9 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         if later := Change.objects.filter(undoes=target).first():
             message = f"Change {target} was already undone by {later}."
             raise Refusal("nothing_to_undo", message, "Undo that one to redo it.")
+        if target.rows.filter(hidden.links(actor)).exists():
+            message = "That change reaches beyond this sign-in's projects."
+            raise Refusal("not_allowed_remotely", message, permissions.ASK_THE_USER)
         if not actor.is_owner:
             permissions.check_app_may_undo(target, rows, entry.author, actor)
         _check_meant(target, rows, main)

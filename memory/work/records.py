@@ -163,9 +163,12 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
 
 
 def _update_todo(record: Record) -> Draft:
-    """It names the record and does not quote it, so that correcting or erasing that leaves no copy here."""
+    """It names the record and does not quote it, so that correcting or erasing that leaves no copy here.
+
+    Nor does it name the record's project, which a reader of this one may not be allowed to see.
+    """
     assert record.component
     summary = f"Check what {record.reference} to the shared {record.component.name} means for this project"
-    details = f'Logged in {record.project.name}. Read it with search(query="{record.kind}:{record.number}"). '
+    details = f'Read it with search(query="{record.kind}:{record.number}"). '
     details += "While this todo is open it stands for later changes too, which a search for that name finds."
     return Draft(kind=Kind.TODO, summary=summary, details=details)

@@ -55,7 +55,7 @@ def authorize(request: HttpRequest) -> HttpResponse:
             problem = str(refusal)
         else:
             granted = [tokens.READ, *[tokens.WRITE] * writes, *{"offline_access"} & {*scopes}]
-            made_out = {"user": credential.user, "resource": resources or ours}
+            made_out = {"user": credential.user, "resource": ours}
             headers, _, _ = core.server.create_authorization_response(
                 request.get_full_path(), scopes=granted, credentials=made_out
             )

@@ -2,7 +2,8 @@
 
 import json
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.views import View
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST
@@ -65,14 +66,23 @@ def register(request: HttpRequest) -> HttpResponse:
 
 @csrf_exempt
 @require_POST
-def token(request: HttpRequest) -> HttpResponse:
+def token(request: HttpRequest) -> HttpResponseBase:
     if request.POST.get("grant_type") not in clients.GRANTS:
         return _error("unsupported_grant_type", f"Send a form, with one of {', '.join(clients.GRANTS)}.")
-    response: HttpResponse = TokenView.as_view()(request)
-    return response
+    return _by_the_toolkit(TokenView, request)
 
 
-revoke = RevokeTokenView.as_view()
+@csrf_exempt
+@require_POST
+def revoke(request: HttpRequest) -> HttpResponseBase:
+    return _by_the_toolkit(RevokeTokenView, request)
+
+
+def _by_the_toolkit(view: type[View], request: HttpRequest) -> HttpResponseBase:
+    try:
+        return view.as_view()(request)
+    except ValueError:  # It does not catch what the parsing of an address raises.
+        return _error("invalid_request", "An address or a query in this request is malformed.")
 
 
 def _error(code: str, description: str) -> HttpResponse:

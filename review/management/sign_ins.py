@@ -49,7 +49,9 @@ class Command(base.Command):
         headings = ["Id", "Name", "Kind", "May", "Workspace", "Made", "State"]
         self.stdout.write(terminal.table(headings, rows) if rows else "There is none.")
 
-    def revoke(self, *, which: str, name: str, **flags: Any) -> None:
-        credential = keys.find(which or name, self.ours())
+    def revoke(self, *, which: str, name: str, words: list[str], **flags: Any) -> None:
+        if not (named := which or name or " ".join(words)):
+            raise Refusal("bad_request", "Nothing was named to revoke.", "Add its id or its name.")
+        credential = keys.find(named, self.ours())
         is_new = keys.revoke(credential, actor=console.actor(self.name))
         self.say(f"{credential.name} {'is revoked, and stops at once' if is_new else 'was revoked already'}.")

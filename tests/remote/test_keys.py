@@ -81,7 +81,7 @@ def test_a_paused_app_stays_paused_under_a_new_name_a_renamed_token_and_another_
 def test_no_name_is_given_out_twice_however_it_is_spelt(store):
     new_key("Laptop")
     new_token("cloud")
-    command("keys", "revoke", "--id", "1")
+    command("keys", "revoke", "1")
     command("remote", "rename", "2", "sky")
 
     for name in (

@@ -55,6 +55,18 @@ def test_a_code_works_once_and_only_with_its_verifier_and_nothing_secret_is_stor
     )
 
 
+def test_a_malformed_address_is_an_invalid_request_and_the_resource_may_be_spelt_either_way(server):
+    client_id = server.register().json()["client_id"]
+    code = server.consent(client_id, resource=server.public).sent_back["code"]
+
+    for path in ("token", "revoke"):
+        reply = server.http.post(f"{server.public}/{path}?a=%zz", data={"grant_type": "refresh_token"})
+        assert reply.json()["error"] == "invalid_request"
+    assert server.redeem(client_id, code, resource="http://[").status_code == 400
+    token = server.redeem(client_id, code, resource=f"{server.public}/mcp").json()["access_token"]
+    assert server.knock(server.public, token).status_code == 200
+
+
 def test_a_refresh_rotates_and_a_token_that_is_used_again_ends_its_family(server):
     first = server.sign_in()
 

@@ -16,7 +16,7 @@ ACTIONS = {
     "add-client": 0,
     "clients": 0,
     "rename": 2,
-    "revoke": 0,
+    "revoke": 1,
     "lan-tokens": 1,
     "keep-token": 1,
 }

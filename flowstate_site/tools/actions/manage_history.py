@@ -9,7 +9,7 @@ from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Tool
 from identity.refusal import Refusal
-from memory.journal import history
+from memory.journal import hidden, history
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Event, Project
 from memory.recall import lookup
@@ -96,6 +96,7 @@ def undo_edit(
     if edit_id:
         target, main = history.find_change(found, edit_id), ""
     elif record_type and record_id:
+        history.check_may_see(record_type, record_id, call.actor)
         target, main = history.newest_change(found, record_type, record_id), f"{record_type} #{record_id}"
     else:
         raise Refusal("record_required", "Nothing was named to undo.", "Give record_type and record_id, or edit_id.")
@@ -103,11 +104,15 @@ def undo_edit(
     actor = sessions.joined(living, call.actor) if living else call.actor
     done, reconciled = intake.take_back(target, project=found[0], main=main, actor=actor)
 
-    reverted = {row.reference: row for row in done.rows if row.record_type not in UNNAMED_TYPES}
+    others = hidden.projects(actor)
+    seen = [row for row in done.rows if row.project_id not in others]
+    reverted = {row.reference: row for row in seen if row.record_type not in UNNAMED_TYPES}
     now = [
         {**history_rows.named(row), "now": "deleted" if row.after is None else "restored"} for row in reverted.values()
     ]
-    skipped = [{**history_rows.named(skip.row), "why": skip.why} for skip in done.skipped]
+    skipped = [
+        {**history_rows.named(skip.row), "why": skip.why} for skip in done.skipped if skip.row.project_id not in others
+    ]
     shown, shown_skipped = (limits.take_within(part, 5_000, answers.size) for part in (now, skipped))
     what = f"{Event(target.event).label} {target.reference}"
     note = (

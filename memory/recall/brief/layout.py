@@ -6,6 +6,7 @@ from datetime import datetime
 
 from identity.actor import Actor
 from memory.models import Conflict, Project, Record
+from memory.models.projects import EVERYWHERE
 from memory.recall.brief import choice, queries, sections, status
 from memory.recall.brief.choice import Choice
 from memory.recall.brief.queries import Dispute
@@ -97,6 +98,7 @@ def write(
     size, visit, everywhere = SIZES[size_name], visit or Visit(), _everywhere(project)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
     for_focus, focus_notes = _for_focus(project, focus, size, actor, None)
+    shared = everywhere if actor.may_see(EVERYWHERE) else None  # Its rules bind every reader all the same.
     return Parts(
         header="\n".join([*notices, _header(project, size_name)]),
         rules=status.rules(project, everywhere),
@@ -115,7 +117,7 @@ def write(
         records=[
             sections.alerts(project, visit.last_brief, actor),
             *sections.records(project, size.records, actor, for_focus),
-            *([sections.shared_learnings(everywhere, size.shared_learnings, actor)] if everywhere else []),
+            *([sections.shared_learnings(shared, size.shared_learnings, actor)] if shared else []),
         ],
         linked=[sections.linked_projects(project, actor)] if size.is_thorough else [],
     ).fitted(size, fits)
