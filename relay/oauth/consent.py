@@ -2,7 +2,7 @@
 
 import re
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -31,16 +31,16 @@ UNKNOWN = Refusal(
 @require_http_methods(["GET", "POST"])
 @never_cache
 def authorize(request: HttpRequest) -> HttpResponse:
-    core = get_oauthlib_core()
+    core, address = get_oauthlib_core(), _without_empty_values(request)
     try:
         # From the address alone, so that no field of the form can change what was shown.
-        scopes, asked = core.server.validate_authorization_request(request.get_full_path())
+        scopes, asked = core.server.validate_authorization_request(address)
     except (oauth2.FatalClientError, ValueError):
         return render(request, "identity/refused.html", {"refusal": UNKNOWN}, status=400)
     except oauth2.OAuth2Error as error:
         return _back(request, error.redirect_uri, error=error.error)
     ours, resources = tokens.resources_of(public_url(request)), request.GET.getlist("resource")
-    if fault := _fault(asked, set(resources) <= set(ours)):
+    if fault := _fault(asked, set(resources) <= {"", *ours}):
         return _back(request, asked["redirect_uri"], error=fault)
     if request.method == "POST" and request.POST.get("answer") not in ("read", "write"):
         return _back(request, asked["redirect_uri"], error="access_denied")
@@ -56,11 +56,15 @@ def authorize(request: HttpRequest) -> HttpResponse:
         else:
             granted = [tokens.READ, *[tokens.WRITE] * writes, *{"offline_access"} & {*scopes}]
             made_out = {"user": credential.user, "resource": ours}
-            headers, _, _ = core.server.create_authorization_response(
-                request.get_full_path(), scopes=granted, credentials=made_out
-            )
+            headers, _, _ = core.server.create_authorization_response(address, scopes=granted, credentials=made_out)
             return _redirect(request, headers["Location"])
     return _page(request, app, asked["redirect_uri"], wants_to_write=wants_to_write, problem=problem)
+
+
+def _without_empty_values(request: HttpRequest) -> str:
+    """RFC 6749, 3.1: a parameter without a value counts as left out."""
+    given = [(name, value) for name, values in request.GET.lists() for value in values if value]
+    return f"{request.path}?{urlencode(given)}"
 
 
 def _fault(asked: dict[str, Any], is_for_us: bool) -> str:

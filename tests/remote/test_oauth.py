@@ -67,6 +67,13 @@ def test_a_malformed_address_is_an_invalid_request_and_the_resource_may_be_spelt
     assert server.knock(server.public, token).status_code == 200
 
 
+def test_a_parameter_without_a_value_counts_as_left_out(server):
+    client_id = server.register().json()["client_id"]
+    code = server.consent(client_id, scope="", resource="").sent_back["code"]
+
+    assert server.redeem(client_id, code).json()["scope"] == "flowstate:read flowstate:write"
+
+
 def test_a_refresh_rotates_and_a_token_that_is_used_again_ends_its_family(server):
     first = server.sign_in()
 
