@@ -27,7 +27,7 @@ def call_number(step, app):
         case 0:
             return "log_work", {"kind": "change", "summary": f"App {app} has done step {step} of the move"}
         case 1:
-            return "get_project_context", {}
+            return "start_here", {}
         case _:
             return "search", {"query": f"step {step - step % 4} move"}
 
@@ -39,7 +39,8 @@ async def work(number, url, key, until, times, errors):
             if time.monotonic() > until:
                 return
             (tool, arguments), began = call_number(step, number), time.perf_counter()
-            reply = apps.Reply.of(await client.call_tool(tool, {"project": "Atlas", **arguments}))
+            result = await client.call_tool(tool, {"project": "Atlas", **arguments})
+            reply = apps.Reply.of(result.model_dump(by_alias=True))
             times[tool].append(1000 * (time.perf_counter() - began))
             errors.update([reply.code] * reply.is_error)
             await asyncio.sleep(PAUSE_SECONDS)
@@ -65,7 +66,7 @@ def main():
         ((saved,),) = computer.sql("SELECT count(*) FROM memory_record")
     print(f"| {len(keys)} clients | Calls | Median | 95th percentile | Longest |\n|---|---|---|---|---|")
     for tool, each in times.items():
-        figures = statistics.median(each), statistics.quantiles(each, n=20)[-1], max(each)
+        figures = statistics.median(each), statistics.quantiles(each, n=20, method="inclusive")[-1], max(each)
         print(f"| `{tool}` | {len(each):,} |", *(f"{figure:.0f} ms |" for figure in figures))
     print(f"Records saved: {saved:,}. Errors: {dict(errors) or 'none'}.")
     sys.exit(bool(errors) or saved != len(times["log_work"]))
