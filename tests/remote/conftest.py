@@ -68,6 +68,12 @@ class Server:
         hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
         return self.http.post(f"{address}/mcp", json=hello, headers=headers)
 
+    def save_waiting_log(self):
+        """The service saves its log of reads a moment late, unless a session ends."""
+        session = self.knock(self.local, SHARED).headers["Mcp-Session-Id"]
+        headers = {"Authorization": f"Bearer {SHARED}", "Mcp-Session-Id": session}
+        self.http.delete(f"{self.local}/mcp", headers=headers).raise_for_status()
+
     def register(self, **metadata):
         usual = {"client_name": "Claude", "redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"}
         return self.http.post(f"{self.public}/register", content=json.dumps(usual | metadata))
@@ -112,7 +118,8 @@ def hashed_passphrase():
 def server(claude, running, hashed_passphrase):
     User.objects.create(username=passphrase.USERNAME, password=hashed_passphrase)
     running.http.cookies.clear()
-    return running
+    yield running
+    running.save_waiting_log()  # Or it would land in the next test's database.
 
 
 @pytest.fixture
