@@ -124,8 +124,10 @@ def test_with_the_check_off_a_whole_session_reaches_no_network_and_starts_no_pro
     app.log("decision", "Use Postgres")
 
     eventually(lambda: computer.sql("SELECT 1 FROM review_item WHERE kind = 'session_summary'"), "the summary")
+    # Task records would not tell, since only the last few are kept. A job leaves the queue when it has ended.
+    ended = "SELECT name FROM django_q_schedule WHERE task IS NOT NULL AND NOT EXISTS (SELECT 1 FROM django_q_ormq)"
+    eventually(lambda: {name for (name,) in computer.sql(ended)} == set(jobs.JOBS), "every job")
 
-    assert computer.sql("SELECT count(*) FROM django_q_task WHERE args != ''")[0][0] >= len(jobs.JOBS)
     assert not (computer.home / "seen").exists()
 
 
