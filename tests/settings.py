@@ -4,12 +4,16 @@ import atexit
 import gc
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
 from tests.support import environment
 
 gc.set_threshold(20_000)  # As the product does when it starts.
+
+# A run started with `&` ignores Ctrl-C, and would pass that on to the processes that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="flowstate-tests-")).resolve()
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
