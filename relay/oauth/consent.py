@@ -31,7 +31,9 @@ UNKNOWN = Refusal(
 @require_http_methods(["GET", "POST"])
 @never_cache
 def authorize(request: HttpRequest) -> HttpResponse:
-    core, address = get_oauthlib_core(), _without_empty_values(request)
+    # RFC 6749, 3.1: a parameter without a value counts as left out.
+    given = [(name, value) for name, values in request.GET.lists() for value in values if value]
+    core, address = get_oauthlib_core(), f"{request.path}?{urlencode(given)}"
     try:
         # From the address alone, so that no field of the form can change what was shown.
         scopes, asked = core.server.validate_authorization_request(address)
@@ -39,8 +41,8 @@ def authorize(request: HttpRequest) -> HttpResponse:
         return render(request, "identity/refused.html", {"refusal": UNKNOWN}, status=400)
     except oauth2.OAuth2Error as error:
         return _back(request, error.redirect_uri, error=error.error)
-    ours, resources = tokens.resources_of(public_url(request)), request.GET.getlist("resource")
-    if fault := _fault(asked, set(resources) <= {"", *ours}):
+    ours = tokens.resources_of(public_url(request))
+    if fault := _fault(asked, all(value in ours for name, value in given if name == "resource")):
         return _back(request, asked["redirect_uri"], error=fault)
     if request.method == "POST" and request.POST.get("answer") not in ("read", "write"):
         return _back(request, asked["redirect_uri"], error="access_denied")
@@ -59,12 +61,6 @@ def authorize(request: HttpRequest) -> HttpResponse:
             headers, _, _ = core.server.create_authorization_response(address, scopes=granted, credentials=made_out)
             return _redirect(request, headers["Location"])
     return _page(request, app, asked["redirect_uri"], wants_to_write=wants_to_write, problem=problem)
-
-
-def _without_empty_values(request: HttpRequest) -> str:
-    """RFC 6749, 3.1: a parameter without a value counts as left out."""
-    given = [(name, value) for name, values in request.GET.lists() for value in values if value]
-    return f"{request.path}?{urlencode(given)}"
 
 
 def _fault(asked: dict[str, Any], is_for_us: bool) -> str:
