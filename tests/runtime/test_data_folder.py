@@ -1,7 +1,6 @@
 """The data folder: profiles, its config, permissions, its log, and moving it."""
 
 import json
-import os
 import shutil
 import stat
 import subprocess
@@ -16,8 +15,7 @@ from identity import private_files
 from memory.work import records
 from tests.support import environment
 from tests.support.computer import Computer
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
+from tests.support.environment import posix_only
 
 WITHOUT_PERMISSIONS = [
     sys.executable,

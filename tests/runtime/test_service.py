@@ -1,7 +1,6 @@
 """One service for many windows: how it starts, gives way and ends."""
 
 import json
-import os
 import shutil
 import signal
 import socket
@@ -24,9 +23,9 @@ from tests.support.computer import (
     slow_trigger,
     write_lock,
 )
+from tests.support.environment import posix_only
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("already_migrated")]
-posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
 
 
 def card(computer):

@@ -18,6 +18,8 @@ DOWNLOADS = {
 EVERYWHERE = {"FLOWSTATE_UPDATE_CHECK": "0", "FLOWSTATE_GITHUB_API": "http://127.0.0.1:0"}
 """So that no test asks the checkout's origin, or GitHub, for anything."""
 
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
+
 
 def isolated(home):
     return {
