@@ -142,7 +142,7 @@ def _save(batch: list[tuple[Entry, Activity]]) -> None:
     last_calls = {(entry.actor.window, entry.project): entry for entry, _ in batch if entry.opens_session}
     for (_, project), entry in last_calls.items():
         if project:
-            sessions.touch(project, entry.actor, at=entry.at)
+            sessions.touch_late(project, entry.actor, at=entry.at)
 
 
 def _author(entry: Entry) -> Author:

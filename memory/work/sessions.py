@@ -36,6 +36,13 @@ def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Sess
     return _open(project, actor, at, idle_at)
 
 
+def touch_late(project: Project, actor: Actor, *, at: datetime) -> None:
+    """For a call that is noted after its time. If its session has been ended since, it must not open another."""
+    ended = Session.objects.filter(window=actor.window, project=project, ending=Session.Ending.ENDED)
+    if not ended.filter(closed_at__gt=at).exists():
+        touch(project, actor, at=at)
+
+
 def joined(project: Project, actor: Actor) -> Actor:
     """The actor as it writes to this project."""
     return replace(actor, session=touch(project, actor).pk)

@@ -6,6 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from flowstate_site.tools import bookkeeping
 from tests.support import owner
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -121,6 +122,17 @@ def test_a_session_is_given_a_focus_and_ended_with_a_summary_that_waits_for_revi
     assert "Found the cause" in claude.review("list")["items"][0]
     assert [row["client"] for row in app.do("sessions", "list")["items"]] == ["codex", "claude-code"]
     assert [row["summary"] for row in app.do("sessions", "conversations", session_id=session)["items"]] == ["Round up"]
+
+
+def test_a_read_just_before_the_end_of_a_session_opens_no_other_but_a_read_after_it_does(app):
+    session = app.do("sessions", "start")["session_id"]
+    app.do("sessions", "current")
+    app.do("sessions", "end", session_id=session)
+
+    bookkeeping.flush().result()
+    assert app.do("sessions", "current")["session"] is None
+    bookkeeping.flush().result()
+    assert app.do("sessions", "current")["id"] == session + 1
 
 
 def test_an_attached_file_is_found_by_its_text_after_the_original_has_gone(app, log):
