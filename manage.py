@@ -18,7 +18,8 @@ VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.sha256"
 # Each holds all that those before it do.
-LOCKS = LOCK, MEANING_LOCK, DEV_LOCK = [ROOT / f"requirements{part}.lock" for part in ("", "-meaning", "-dev")]
+LOCKS = [ROOT / f"requirements{part}.lock" for part in ("", "-relay", "-meaning", "-dev")]
+LOCK, RELAY_LOCK, MEANING_LOCK, DEV_LOCK = LOCKS
 OLDEST_PYTHON = (3, 11)
 
 
@@ -66,9 +67,17 @@ def install(lock_file: Path) -> None:
         say("Installed.")
 
 
-def wants_meaning() -> bool:
-    """Now, or earlier: then its packages have to follow the lock file too."""
-    return {"meaning", "enable"} <= set(sys.argv) or any(VENV_PYTHON.parent.glob("onnxruntime*"))
+def wanted_lock() -> Path:
+    """With the extras that are asked for now, or were earlier: their packages have to follow the lock file too."""
+    words = set(sys.argv)
+    if {"meaning", "enable"} <= words or is_installed("onnxruntime"):
+        return MEANING_LOCK
+    is_for_relay = "relay-server" in words or ("relay" in words and words & {"enroll", "renew"})
+    return RELAY_LOCK if is_for_relay or is_installed("acme") else LOCK
+
+
+def is_installed(package: str) -> bool:
+    return any(VENV.glob(f"Lib/site-packages/{package}" if os.name == "nt" else f"lib/*/site-packages/{package}"))
 
 
 def continue_in_venv() -> None:
@@ -85,7 +94,7 @@ def main() -> int:
     in_venv = Path(sys.prefix).resolve() == VENV.resolve()
     if not has_packages(testing) or (in_venv and STAMP.exists()):
         try:
-            install(DEV_LOCK if testing else MEANING_LOCK if wants_meaning() else LOCK)
+            install(DEV_LOCK if testing else wanted_lock())
         except OSError as error:
             sys.exit(f"Could not set up {VENV}: {error}")
         if not in_venv:

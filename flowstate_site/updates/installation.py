@@ -1,5 +1,6 @@
 """How this copy was installed, and from where."""
 
+import importlib.util
 import json
 import re
 import sys
@@ -59,7 +60,8 @@ def self_update() -> tuple[bool, str]:
 
 def upgrade_command(source: Origin, tag: str) -> str:
     """For a copy that an installer manages."""
-    wanted = f"{DISTRIBUTION}{'[meaning]' * bool(files.in_use())} @ git+{_without_secret(source.address)}@{tag}"
+    extras = ",".join(["meaning"] * bool(files.in_use()) + ["relay"] * bool(importlib.util.find_spec("acme")))
+    wanted = f"{DISTRIBUTION}{f'[{extras}]' * bool(extras)} @ git+{_without_secret(source.address)}@{tag}"
     if Path(sys.prefix, "uv-receipt.toml").exists():
         command = ["uv", "tool", "install", "--force", wanted]
     elif Path(sys.prefix, "pipx_metadata.json").exists():

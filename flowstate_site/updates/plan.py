@@ -16,7 +16,7 @@ from identity.refusal import Refusal
 from memory.safekeeping.git import TRANSFER_SECONDS
 
 VENV = SOURCE_ROOT / ".venv"
-PACKAGE_LISTS = ("pyproject.toml", "requirements.lock", "requirements-meaning.lock", "requirements-dev.lock")
+PACKAGE_LISTS = ("pyproject.toml", *(f"requirements{part}.lock" for part in ("", "-relay", "-meaning", "-dev")))
 MAIN = ("main", "master")
 
 

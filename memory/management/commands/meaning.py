@@ -1,7 +1,3 @@
-import importlib.metadata
-import importlib.util
-import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from identity import progress, terminal
 from identity.refusal import Refusal
+from memory.management import extras
 from memory.models import Record, Vector
 from memory.recall.meaning import current, download, files
 from memory.safekeeping import database
@@ -80,19 +77,8 @@ class Command(BaseCommand):
         self.say(f"Search by meaning is on, with the model in {folder}. {indexed}.")
 
     def check_packages(self) -> None:
-        if not all(map(importlib.util.find_spec, PACKAGES)):
-            requirements = [each.partition(";") for each in importlib.metadata.requires("flowstate-memory") or ()]
-            pip = shlex.join(
-                [
-                    sys.executable,
-                    "-m",
-                    "pip",
-                    "install",
-                    *(name for name, _, extra in requirements if "meaning" in extra),
-                ]
-            )
-            next_step = f"In a clone, run `python3 manage.py meaning enable`. Otherwise add the `meaning` extra: {pip}"
-            raise Refusal("model_unavailable", "The packages for search by meaning are not installed.", next_step)
+        if how := extras.missing("meaning", PACKAGES, "meaning enable"):
+            raise Refusal("model_unavailable", "The packages for search by meaning are not installed.", how)
 
     def say(self, line: str) -> None:
         self.stdout.write(terminal.escape(line))
