@@ -79,7 +79,10 @@ Running it:
   name          Show or set the name on the pages.
   token         The token for MCP over HTTP.
   keys          Give an app on your network a key of its own.
-  remote        Your passphrase, and the apps that come through your tunnel.
+  remote        Your passphrase, and the apps that come from the internet.
+  relay         Reach your memory from anywhere, through a relay.
+  phone         Pair a phone, to review from it.
+  relay-server  Run a relay for others.
   keychain      See or retry the system's credential store.
   tighten       Close the data folder to other users.
 

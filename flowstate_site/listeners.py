@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.http import HttpRequest, JsonResponse
 
 from flowstate_site.runtime import options
-from identity.rates import RateLimit
+from identity.rates import RateLimit, network_of
 from identity.refusal import Refusal
 
 # A proxy on this computer can bring in callers from anywhere.
@@ -28,6 +28,7 @@ class Listener:
     """Other computers reach it, under whatever name they know this one by."""
     public_url: str = ""
     takes_shared_token: bool = True
+    is_relay: bool = False
 
     @property
     def public_host(self) -> str:
@@ -41,6 +42,10 @@ LAN = Listener(APPS.urlconf, is_on_lan=True)
 
 def public(url: str, *, takes_shared_token: bool) -> Listener:
     return Listener("flowstate_site.urls.public", public_url=url, takes_shared_token=takes_shared_token)
+
+
+def relayed(url: str) -> Listener:
+    return Listener("flowstate_site.urls.relayed", public_url=url, takes_shared_token=False, is_relay=True)
 
 
 def of(request: HttpRequest) -> Listener:
@@ -64,6 +69,8 @@ def is_from_this_computer(request: HttpRequest) -> bool:
 def address_of(request: HttpRequest) -> str:
     """For counting only. A proxy on this computer adds the address that it sees at the end."""
     peer: str = request.META.get("REMOTE_ADDR", "")
+    if of(request).is_relay:  # No proxy has seen the request, so its headers are all the caller's own.
+        return f"via {network_of(peer)}"
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()[:64]
     return f"via {forwarded}" if forwarded and is_loopback(peer) else peer
 

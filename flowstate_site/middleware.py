@@ -9,6 +9,7 @@ from django.utils.decorators import async_only_middleware
 
 from flowstate_site import listeners
 from flowstate_site.listeners import Listener
+from identity import phones
 from identity.refusal import Refusal
 
 View = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
@@ -31,6 +32,7 @@ def own_host_only(get_response: View) -> View:
         if turned_away := _turned_away(request, listener):
             return turned_away
         request.urlconf, request.public_url = listener.urlconf, listener.public_url  # type: ignore[attr-defined]
+        request.is_relayed = listener.is_relay  # type: ignore[attr-defined]
         response = await get_response(request)
         # A browser holds the redirect after a form to this too.
         policy = CONTENT_SECURITY_POLICY.format(f" {getattr(response, 'form_targets', '')}".rstrip())
@@ -46,10 +48,11 @@ def own_host_only(get_response: View) -> View:
 def cookies_of_the_listener(get_response: View) -> View:
     """Django has one name for each of its cookies. The public listener gets its own, and loopback has no TLS."""
     public = {settings.SESSION_COOKIE_NAME: "__Host-flowstate", settings.CSRF_COOKIE_NAME: "__Host-flowstate-csrf"}
+    taken = public | {phones.COOKIE: phones.COOKIE}
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         if is_public := bool(listeners.of(request).public_url):
-            request.COOKIES = {ours: request.COOKIES[sent] for ours, sent in public.items() if sent in request.COOKIES}
+            request.COOKIES = {ours: request.COOKIES[sent] for ours, sent in taken.items() if sent in request.COOKIES}
         response = await get_response(request)
         for name in public.keys() & response.cookies.keys():
             cookie = response.cookies[name]

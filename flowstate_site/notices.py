@@ -7,6 +7,7 @@ from flowstate_site.runtime import home, options
 from flowstate_site.updates import installation, releases
 from identity import keys
 from memory.safekeeping import health, offsite, results
+from relay.device import transparency
 
 
 def for_brief() -> list[str]:
@@ -14,6 +15,11 @@ def for_brief() -> list[str]:
 
 
 def _lines() -> Iterator[str]:
+    if transparency.last().open_alerts:
+        yield (
+            "WARNING, tell the user now: somebody else has a certificate for their relay address, and could read what "
+            "goes through the relay. See `flowstate relay status`."
+        )
     if trouble := health.trouble():
         yield f"PROBLEM, tell the user now: {trouble}"
     elif keys.exposed().exists():

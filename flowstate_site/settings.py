@@ -35,6 +35,8 @@ DATA_FOLDER = home.data_folder()
 INSTANCE = home.ensure_instance
 PROFILE = home.profile()
 BACKUP_FOLDER = home.absolute(options.BACKUP_DIR.get(), DATA_FOLDER) if options.BACKUP_DIR.get() else None
+RELAY_FOLDER = options.relay_folder()
+RELAY_OVERRIDES = options.relay_overrides()
 GITHUB_API = options.GITHUB_API.get()
 PRESENCE_FOLDER = control.presence_folder()
 SHARED_TOKEN = options.TOKEN.get()
@@ -55,6 +57,7 @@ ROOT_URLCONF = "flowstate_site.urls.pages"
 
 INSTALLED_APPS = [
     "flowstate_site",
+    "relay",
     "review",
     "memory",
     "identity",
@@ -108,6 +111,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "review.pages.frame.context",
+                "flowstate_site.reach_pages.context",
             ],
             "builtins": ["review.pages.tags"],
         },
@@ -199,6 +203,7 @@ LOGGING = {
     "loggers": {
         "flowstate_site": {"level": "INFO"},
         "identity": {"level": "INFO"},
+        "relay": {"level": "INFO"},
         "django": {"handlers": [], "level": "ERROR"},
     },
 }

@@ -3,6 +3,7 @@ import mimetypes
 from django.contrib.staticfiles import finders
 from django.core.exceptions import SuspiciousFileOperation
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import conditional_page, require_safe
 
@@ -25,6 +26,11 @@ def static_file(request: HttpRequest, path: str) -> HttpResponse:
     except (OSError, ValueError, SuspiciousFileOperation) as error:
         raise Http404 from error
     return HttpResponse(content, content_type=mimetypes.guess_type(path)[0], headers={"Cache-Control": "no-cache"})
+
+
+@require_safe
+def to_the_inbox(request: HttpRequest) -> HttpResponse:
+    return redirect("review:inbox")
 
 
 def no_pages_here(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -49,6 +49,8 @@ class Actor:
     """The only projects it may see, or None for all of them."""
     on_this_computer: bool = False
     """Told from its connection, never from what it says."""
+    through_relay: bool = False
+    """Likewise."""
 
     @property
     def is_owner(self) -> bool:

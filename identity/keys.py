@@ -15,13 +15,12 @@ from django.utils import timezone
 
 from identity import names, pauses
 from identity.actor import Actor, IdentifiedBy, label
-from identity.models import AccessSetting, Activity, Author, Credential, CredentialName
+from identity.models import Activity, Author, Credential, CredentialName
 from identity.refusal import Refusal
 from identity.tokens import digest
 
 PREFIXES = {IdentifiedBy.APP_KEY: "fs_lk_", IdentifiedBy.REMOTE_TOKEN: "fs_ct_"}
 MOST_OAUTH_APPS = 100
-LAN_TOKENS = "lan_remote_tokens"
 
 
 def in_force() -> QuerySet[Credential]:
@@ -105,14 +104,6 @@ def exposed() -> QuerySet[Credential]:
 
 def note_exposure(credential: Credential) -> None:
     in_force().filter(pk=credential.pk, exposed_at=None).update(exposed_at=timezone.now())
-
-
-def allows_tokens_on_lan() -> bool:
-    return AccessSetting.objects.filter(key=LAN_TOKENS, is_on=True).exists()
-
-
-def allow_tokens_on_lan(is_on: bool) -> None:
-    AccessSetting.objects.update_or_create(key=LAN_TOKENS, defaults={"is_on": is_on})
 
 
 def forget_project(uuid: str) -> None:

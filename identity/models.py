@@ -161,3 +161,27 @@ class PassphraseMiss(models.Model):
 
     def __str__(self) -> str:
         return f"miss #{self.pk}"
+
+
+class Phone(models.Model):
+    """A browser that the owner has paired."""
+
+    name = models.CharField(max_length=LABEL_LIMIT)
+    digest = models.CharField(max_length=64, unique=True)
+    address = models.TextField(help_text="The relay's or the tunnel's. It is let in there alone.")
+    paired_at = models.DateTimeField(default=timezone.now)
+    seen_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class PairingCode(models.Model):
+    """It pairs one phone. Only its hash is kept."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    address = models.TextField()
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"pairing code #{self.pk}"

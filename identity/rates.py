@@ -1,5 +1,6 @@
-"""How often one caller may ask. Counted in this process, over the last minute."""
+"""How often one caller may ask. Counted in this process, over the last minute or other period."""
 
+import ipaddress
 import math
 import time
 from collections import OrderedDict, deque
@@ -11,17 +12,26 @@ MOST_CALLERS = 10_000
 class RateLimit:
     """For the event loop's thread alone."""
 
-    def __init__(self, most: int) -> None:
-        self.most = most
+    def __init__(self, most: int, *, seconds: int = SECONDS) -> None:
+        self.most, self.seconds = most, seconds
         self._times: OrderedDict[str, deque[float]] = OrderedDict()
 
     def wait(self, caller: str) -> int:
         """The seconds until it may ask again, or 0."""
         times = self._times.get(caller) or deque()
-        return max(0, math.ceil(times[0] + SECONDS - time.monotonic())) if len(times) >= self.most else 0
+        return max(0, math.ceil(times[0] + self.seconds - time.monotonic())) if len(times) >= self.most else 0
 
     def count(self, caller: str) -> None:
         self._times.setdefault(caller, deque(maxlen=self.most)).append(time.monotonic())
         self._times.move_to_end(caller)
         if len(self._times) > MOST_CALLERS:
             self._times.popitem(last=False)
+
+
+def network_of(address: str) -> str:
+    """What counts as one caller. Whoever has an IPv6 address has all of its /64."""
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or ipaddress.IPv6Network((int(parsed), 64), strict=False))

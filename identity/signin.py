@@ -18,9 +18,9 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from identity import passphrase
+from identity import access, passphrase, phones
 from identity.actor import Actor, IdentifiedBy, this_machine
-from identity.models import SignInLink
+from identity.models import Phone, SignInLink
 from identity.tokens import digest
 
 LINK_LIFETIME = timedelta(hours=1)
@@ -62,11 +62,22 @@ def use_link(request: HttpRequest, code: str) -> None:
 
 
 def is_owner(request: HttpRequest) -> bool:
-    return request.user.get_username() == (passphrase.USERNAME if is_public(request) else Level.OWNER)
+    if not is_public(request):
+        return request.user.get_username() == Level.OWNER
+    return bool(phone_of(request)) or (request.user.get_username() == passphrase.USERNAME and not is_relayed(request))
+
+
+def phone_of(request: HttpRequest) -> Phone | None:
+    """Looked up for each request, so that revoking it, or switching phone review off, stops an open page too."""
+    if "phone" not in vars(request):
+        phone = _paired_phone(request)
+        vars(request)["phone"] = phone if phone and access.PHONES.is_on() else None
+    found: Phone | None = vars(request)["phone"]
+    return found
 
 
 def public_url(request: HttpRequest) -> str:
-    """Of the listener that it came to. Empty for any but the public one."""
+    """Of the listener that it came to. Empty for any but the tunnel and the relay."""
     return getattr(request, "public_url", "")
 
 
@@ -74,18 +85,22 @@ def is_public(request: HttpRequest) -> bool:
     return bool(public_url(request))
 
 
+def is_relayed(request: HttpRequest) -> bool:
+    return getattr(request, "is_relayed", False)
+
+
 def is_signed_in(request: HttpRequest) -> bool:
-    """A link counts only on this computer, and the passphrase only at the public address."""
+    """A link counts only on this computer, the passphrase only in the tunnel, and a phone where it was paired."""
     return is_owner(request) or (request.user.get_username() == Level.VISITOR and not is_public(request))
 
 
 def actor_of(request: HttpRequest) -> Actor:
     """A visitor is read-only, so a page that lets one write has to say so."""
-    owner = is_owner(request)
+    owner, phone = is_owner(request), phone_of(request)
     return Actor(
-        app=TUNNEL_PAGE if is_public(request) else "pages" if owner else "review link",
+        app=phones.APP if phone else TUNNEL_PAGE if is_public(request) else "pages" if owner else "review link",
         identified_by=IdentifiedBy.OWNER if owner else IdentifiedBy.SELF_REPORTED,
-        machine=this_machine() * (not is_public(request)),
+        machine=phone.name if phone else this_machine() * (not is_public(request)),
         tool=request.resolver_match.view_name[:64] if request.resolver_match else "",
         read_only=not owner,
         on_this_computer=not is_public(request),
@@ -99,6 +114,8 @@ def signed_in(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpRespon
     def page(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
         if not is_signed_in(request):
             return turn_away(request)
+        if phone := phone_of(request):
+            phones.note_visit(phone)
         return view(request, actor_of(request), *args, **kwargs)
 
     return never_cache(page)
@@ -114,7 +131,12 @@ def owner_only(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpRespo
 
 def turn_away(request: HttpRequest) -> HttpResponse:
     template = "public/sign_in.html" if is_public(request) else "identity/signed_out.html"
-    return render(request, template, status=403)
+    shown = {"is_switched_off": bool(_paired_phone(request))}
+    return render(request, "public/not_paired.html" if is_relayed(request) else template, shown, status=403)
+
+
+def _paired_phone(request: HttpRequest) -> Phone | None:
+    return phones.holder_of(request.COOKIES.get(phones.COOKIE, ""), public_url(request)) if is_public(request) else None
 
 
 def _signer() -> signing.TimestampSigner:

@@ -1,4 +1,4 @@
-"""The inbox at the public address, for a phone. Only the passphrase opens it."""
+"""The inbox at the public address, for a phone. A paired one opens it, and in the tunnel the passphrase too."""
 
 from datetime import timedelta
 
@@ -35,7 +35,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 @signin.owner_only
 def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
     """Only what was decided here."""
-    here = Change.objects.filter(author__app=signin.TUNNEL_PAGE, author__identified_by=IdentifiedBy.OWNER)
+    here = Change.objects.filter(author__app=actor.app, author__identified_by=IdentifiedBy.OWNER)
     who.take_back(request, get_object_or_404(here, code=code), actor)
     return frame.back(request, "review:inbox")
 

@@ -14,7 +14,7 @@ from memory.models.links import End
 from memory.recall import likeness
 from memory.work import claims, deletes, edits, handoffs, links, records, revisions, rules
 from memory.work.records import Draft, Written
-from review import batches, conflicts, guards, kinds, queue, safeguards
+from review import batches, conflicts, guards, kinds, policy, queue, safeguards
 from review.conflicts import Reconciled
 from review.kinds.base import Aftermath
 from review.models import Item, ItemKind, Mode, Safeguards
@@ -177,6 +177,9 @@ def set_mode(
     with journal.lock(scope):
         if not actor.is_owner and safeguards.needs_approval(scope, new):
             return queue.put(kinds.settings.request_mode(scope, new, user_request), actor=actor)
+        if policy.is_barred_from_chat(actor) and safeguards.holds_less(scope, new):  # It would then need no approval.
+            message = "An app that comes through the relay cannot have less held for review. Nothing was changed."
+            raise Refusal("phone_only", message, "The user can run `flowstate review mode` on FlowState's computer.")
         with journal.change(actor, project=scope, by_review=True) as change:
             row = safeguards.write_mode(change, scope, new, user_request)
         return Saved(row, change.receipt)

@@ -1,9 +1,13 @@
-"""Who may decide which kind of item, by which route. Every door asks here, and no setting changes the answer."""
+"""Who may decide which kind of item, by which route. Every door asks here.
+
+The one setting that bears on it is whether an app that comes through the relay may pass on an answer.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from uuid import UUID
 
+from identity import access
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
 from identity.refusal import Refusal
@@ -11,7 +15,7 @@ from memory.models import Change, Event, Kind
 from memory.recall import words
 from review.models import Item, ItemKind, Route
 
-OWNER_ALONE = frozenset({Route.PAGE, Route.TERMINAL, Route.TUNNEL})
+OWNER_ALONE = frozenset({Route.PAGE, Route.TERMINAL, Route.TUNNEL, Route.PHONE})
 ANY = OWNER_ALONE | {Route.CHAT, Route.POPUP, Route.CARD, Route.LINK}
 
 ROUTES: dict[str, frozenset[Route]] = {
@@ -36,6 +40,10 @@ SUMMARY_RECORD_ROUTES = OWNER_ALONE | {Route.CARD}
 WITHOUT_PROOF = (Route.CHAT, Route.LINK)
 """The routes that an AI can take with no person there. All others need the owner as their actor."""
 FEWEST_OWN_WORDS = 2
+NOT_IN_THIS_CHAT = (
+    "The user decides themselves, and not in this chat: on their paired phone, from the link that they have saved, "
+    "or with `flowstate review` on FlowState's computer."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,10 @@ def allows(route: Route, kind: str) -> bool:
     return route in ROUTES[kind]
 
 
+def is_barred_from_chat(actor: Actor) -> bool:
+    return actor.through_relay and not access.RELAY_CHAT.is_on()
+
+
 def how_to_decide(item: Item) -> str:
     """Ids only, since the user may paste it into a shell."""
     return f"`flowstate approve {item.pk}` or `flowstate reject {item.pk}` in their own terminal"
@@ -71,6 +83,16 @@ def check(item: Item, by: Decider, routes: frozenset[Route] | None = None) -> No
             item_id=item.pk,
             kind=item.kind,
             status=item.status,
+        )
+    if by.route == Route.CHAT and is_barred_from_chat(by.actor):
+        raise Refusal(
+            "phone_only",
+            "An app that comes through the relay cannot decide items in the chat. Nothing was decided.",
+            NOT_IN_THIS_CHAT,
+            item_id=item.pk,
+            kind=item.kind,
+            status=item.status,
+            how_to_decide=NOT_IN_THIS_CHAT,
         )
     if by.route == Route.CHAT and not by.user_request.strip():
         raise Refusal("user_request_required", "Only the user decides an item.", "Ask them, and quote their answer.")

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from flowstate_site.install import clients, entries, nightly, older, places, trial
+from flowstate_site import reach
+from flowstate_site.install import at_login, clients, entries, nightly, older, places, trial
 from flowstate_site.install.clients import Client
 from flowstate_site.install.documents import Document
 from flowstate_site.runtime import config, control, home, options, permissions
@@ -21,6 +22,8 @@ from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
 from memory.safekeeping import backups, database, health, offsite, results
 from memory.work import folders
+from relay.device import state as relay_state
+from relay.device import transparency
 
 
 class Level(StrEnum):
@@ -51,6 +54,7 @@ def _all_checks() -> Findings:
     yield from _guarded("Credentials", _credentials)
     yield from _guarded("Backups", _backups)
     yield from _guarded("Service", _service)
+    yield from _guarded("Relay", _relay)
     # Starting an app's server would put a new, empty database in the place of a missing one.
     if all(finding.level is Level.OK for finding in of_database):
         yield from _guarded("Older memory", _older_memory)
@@ -88,7 +92,8 @@ def _guarded(subject: str, check: Callable[[], Findings]) -> Findings:
 def _options() -> Findings:
     for option in options.ALL.values():
         option.get()
-    unknown = sorted(config.read(config.file()).keys() - {*options.ALL, clients.OWN_CONFIGS, nightly.REGISTERED_WITH})
+    known = {*options.ALL, clients.OWN_CONFIGS, nightly.REGISTRATION.key, at_login.REGISTRATION.key}
+    unknown = sorted(config.read(config.file()).keys() - known)
     if unknown:
         text = f"config.json has keys that mean nothing: {', '.join(unknown)}."
         yield Finding(Level.NOTE, "Options", text, "`flowstate config` lists those that do.")
@@ -147,11 +152,7 @@ def _backups() -> Findings:
 
 
 def _service() -> Findings:
-    try:
-        service = control.status()
-    except control.NotAnsweringError as error:
-        raise control.stuck() from error
-    if service is None:
+    if not (service := control.known_status()):
         yield Finding(Level.OK, "Service", "Not running. An app starts it when it is needed.")
     elif not service["automatic"] and service["build"] < control.this_build():
         yield Finding(
@@ -159,6 +160,23 @@ def _service() -> Findings:
         )
     else:
         yield Finding(Level.OK, "Service", f"Running at {service['address']}, pid {service['pid']}.")
+
+
+def _relay() -> Findings:
+    if relay_state.stamp() is None:
+        return
+    now = reach.RelayStatus.now()
+    text = f"The tunnel is {now.tunnel_in_words}."
+    if now.tunnel in (reach.OFF, reach.STOPPED):
+        yield Finding(Level.NOTE, "Relay", text, "Run `flowstate relay enable --at-login`.")
+    else:
+        yield Finding(Level.FAULT if now.why else Level.OK, "Relay", text)
+    if now.enrolment.is_on and (now.renewal_error or not now.has_certificate):
+        yield Finding(Level.FAULT, "Relay", f"Certificate: {now.certificate_in_words}", "Run `flowstate relay renew`.")
+    if now.logs.open_alerts:
+        yield Finding(Level.FAULT, "Relay", f"The certificate logs are {now.logs}.", "See `flowstate relay status`.")
+    elif now.enrolment.is_on and now.logs.verdict == transparency.UNKNOWN:
+        yield Finding(Level.NOTE, "Relay", f"The certificate logs are {now.logs}.", "Run `flowstate relay ct-check`.")
 
 
 def _folders() -> Findings:

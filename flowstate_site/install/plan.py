@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from flowstate_site.install import clients, connections, nightly, shortcut, skill
+from flowstate_site.install import at_login, clients, connections, nightly, shortcut, skill
 from flowstate_site.install.clients import Client
 from flowstate_site.install.launching import Launcher
 from flowstate_site.install.outcomes import Outcome, Verb
@@ -60,7 +60,7 @@ class Remove:
     apps: list[Client]
     own_configs: list[Path]
     is_complete: bool
-    """Whether the skill, the shortcut and the nightly backup go too."""
+    """Whether the skill, the shortcut and the scheduled jobs go too."""
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
         for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
@@ -72,7 +72,7 @@ class Remove:
             if not home.profile():  # All profiles share it.
                 yield from skill.remove(dry_run=dry_run)
             yield from shortcut.remove(dry_run=dry_run)
-            yield from filter(None, [nightly.switch_off(dry_run=dry_run)])
+            yield from filter(None, [nightly.switch_off(dry_run=dry_run), at_login.switch_off(dry_run=dry_run)])
 
 
 def _offsite(repository: str, *, dry_run: bool) -> Outcome:

@@ -1,5 +1,6 @@
-"""Each system's way of running a command every night."""
+"""Each system's way of running a command every night, or from login on."""
 
+import getpass
 import os
 import plistlib
 import re
@@ -20,8 +21,9 @@ from identity.refusal import Refusal
 @dataclass(frozen=True)
 class Job:
     command: list[str]
-    hour: int
-    minute: int
+    about: str
+    at: tuple[int, int] | None = None
+    """The hour and the minute. Without them it starts at login, and stays."""
 
 
 class Scheduler(ABC):
@@ -43,21 +45,22 @@ class Scheduler(ABC):
 
 
 class Systemd(Scheduler):
-    key, title = "systemd", "a systemd user timer"
+    key, title = "systemd", "systemd"
 
     def has(self, job: Job) -> bool:
         is_written = all(private_files.read(path) == text.strip() for path, text in self._units(job).items())
-        return is_written and _works("systemctl", "--user", "is-enabled", f"{self.name}.timer")
+        return is_written and _works("systemctl", "--user", "is-enabled", self._started(job))
 
     def add(self, job: Job) -> None:
         for path, text in self._units(job).items():
             private_files.write(path, text)
         _run("systemctl", "--user", "daemon-reload")
         for verb in ("enable", "restart"):
-            _run("systemctl", "--user", verb, f"{self.name}.timer")
+            _run("systemctl", "--user", verb, self._started(job))
 
     def remove(self) -> None:
-        _works("systemctl", "--user", "disable", "--now", f"{self.name}.timer")
+        is_staying = self._path("service").exists() and not self._path("timer").exists()
+        _works("systemctl", "--user", "disable", "--now", self._path("service" if is_staying else "timer").name)
         for ending in ("timer", "service"):
             private_files.remove(self._path(ending))
         _works("systemctl", "--user", "daemon-reload")
@@ -67,12 +70,19 @@ class Systemd(Scheduler):
             '"' + re.sub(r'["\\]', r"\\\g<0>", word).replace("%", "%%") + '"' for word in job.command
         )
         line = " ".join([program, *(word.replace("$", "$$") for word in arguments)])
-        head = "[Unit]\nDescription=FlowState's nightly backup\n\n"
-        timer = f"[Timer]\nOnCalendar=*-*-* {job.hour:02}:{job.minute:02}:00\nPersistent=true\n\n"
+        head = f"[Unit]\nDescription={job.about}\n\n"
+        if job.at is None:
+            # What it starts is shared with the apps, and so must not be killed with it.
+            staying = f"[Service]\nExecStart={line}\nRestart=on-failure\nRestartSec=30\nKillMode=process\n\n"
+            return {self._path("service"): f"{head}{staying}[Install]\nWantedBy=default.target\n"}
+        timer = "[Timer]\nOnCalendar=*-*-* {:02}:{:02}:00\nPersistent=true\n\n".format(*job.at)
         return {
             self._path("service"): f"{head}[Service]\nType=oneshot\nExecStart={line}\n",
             self._path("timer"): f"{head}{timer}[Install]\nWantedBy=timers.target\n",
         }
+
+    def _started(self, job: Job) -> str:
+        return self._path("timer" if job.at else "service").name
 
     def _path(self, ending: str) -> Path:
         return places.settings() / "systemd" / "user" / f"{self.name}.{ending}"
@@ -93,7 +103,8 @@ class Cron(Scheduler):
     def _line(self, job: Job) -> str:
         # To cron, a bare % ends the command. It takes the backslash off before the shell sees it.
         command = shlex.join(job.command).replace("%", "\\%")
-        return f"{job.minute} {job.hour} * * * {command} >/dev/null # {self.name}"
+        when = f"{job.at[1]} {job.at[0]} * * *" if job.at else "@reboot"
+        return f"{when} {command} >/dev/null # {self.name}"
 
     def _table(self) -> list[str]:
         try:
@@ -127,9 +138,9 @@ class Launchd(Scheduler):
         return _works("launchctl", "print", f"gui/{os.getuid()}/{self.name}")
 
     def _content(self, job: Job) -> bytes:
-        when = {"Hour": job.hour, "Minute": job.minute}
+        when = {"StartCalendarInterval": {"Hour": job.at[0], "Minute": job.at[1]}} if job.at else {"RunAtLoad": True}
         path = {"PATH": "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin"}  # For git and gh.
-        agent = {"Label": self.name, "ProgramArguments": job.command, "StartCalendarInterval": when}
+        agent = {"Label": self.name, "ProgramArguments": job.command, **when}
         return plistlib.dumps({**agent, "EnvironmentVariables": path})
 
     def _path(self) -> Path:
@@ -155,9 +166,14 @@ class TaskScheduler(Scheduler):
     def _content(self, job: Job) -> bytes:
         windowless = Path(job.command[0]).with_name("pythonw.exe")
         task = ElementTree.Element("Task", version="1.2", xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task")
+        when = {"Triggers/LogonTrigger/UserId": getpass.getuser(), "Settings/ExecutionTimeLimit": "PT0S"}
+        if job.at:
+            when = {
+                "Triggers/CalendarTrigger/StartBoundary": "2020-01-01T{:02}:{:02}:00".format(*job.at),
+                "Triggers/CalendarTrigger/ScheduleByDay/DaysInterval": "1",
+            }
         for place, text in {
-            "Triggers/CalendarTrigger/StartBoundary": f"2020-01-01T{job.hour:02}:{job.minute:02}:00",
-            "Triggers/CalendarTrigger/ScheduleByDay/DaysInterval": "1",
+            **when,
             "Settings/DisallowStartIfOnBatteries": "false",
             "Settings/StopIfGoingOnBatteries": "false",
             "Settings/StartWhenAvailable": "true",

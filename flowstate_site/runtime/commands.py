@@ -44,15 +44,14 @@ def status(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     as_json = parser.parse_args(arguments).json
 
-    try:
-        service = control.status() or {}
-    except control.NotAnsweringError as error:
-        raise control.stuck() from error
+    service = control.known_status()
     facts = {
         "running": bool(service),
         "pid": service.get("pid"),
         "address": service.get("address"),
         "pages": service.get("pages"),
+        **{name: service.get(name) for name in ("public", "public_url")},
+        "relay": (service.get("relay") or {}).get("state"),
         "automatic": service.get("automatic"),
         "windows": service.get("windows", 0),
         "data_folder": str(home.data_folder()),
@@ -72,7 +71,7 @@ def status(arguments: list[str]) -> int:
             if service
             else {}
         ),
-        **{name.capitalize(): facts[name] for name in ("profile", "instance") if facts[name]},
+        **{name.capitalize(): facts[name] for name in ("relay", "profile", "instance") if facts[name]},
         "Data folder": facts["data_folder"],
         "Database": facts["database"],
         "Version": facts["version"],

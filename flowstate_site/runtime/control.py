@@ -153,6 +153,14 @@ def status() -> Message | None:
     return connection.status
 
 
+def known_status() -> Message:
+    """For the owner: empty if no service is running, and a refusal if it hangs."""
+    try:
+        return status() or {}
+    except NotAnsweringError as error:
+        raise stuck() from error
+
+
 def stop() -> Message | None:
     """Stop the service and wait until it has gone. Returns its last status, or None if none was running."""
     try:

@@ -22,6 +22,7 @@ from identity import activity
 from identity.refusal import Refusal
 from memory.safekeeping import database, health, results, routine
 from memory.work import sessions
+from relay.device import renewal, transparency
 from relay.oauth import clients
 from review import batches, summaries, tidying
 from review.erasing import act
@@ -60,9 +61,11 @@ def _back_up() -> None:
 JOBS: dict[str, tuple[Callable[[], object], timedelta]] = {
     SWEEP: (_sweep, timedelta(minutes=1)),
     "finish-erasing": (act.finish, timedelta(minutes=10)),
-    # These two look for themselves whether their day has come, since other processes do their work too.
+    # These look for themselves whether their day has come, since other processes do their work too.
     results.BACKUP: (_back_up, timedelta(minutes=5)),
     releases.JOB: (releases.check_if_due, timedelta(hours=1)),
+    renewal.JOB: (renewal.renew_if_due, timedelta(minutes=5)),
+    transparency.JOB: (transparency.check_if_due, timedelta(minutes=10)),
     PRUNE: (_prune, timedelta(days=1)),
 }
 

@@ -65,11 +65,24 @@ def reach_service(want: str, **details: object) -> Connection:
     return control.connect(want, **details)
 
 
+def running_service() -> Message:
+    """Its status, for a command that cannot do without it."""
+    try:
+        service = reach_service("status")
+    except NotRunningError as error:
+        next_step = "Run `flowstate serve` to see why."
+        raise Refusal("flowstate_unavailable", "The service did not start.", next_step) from error
+    service.close()
+    return service.status
+
+
 def _start() -> "subprocess.Popen[bytes]":
     import subprocess  # Few windows ever start a service, and each would pay for the import.
 
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     environment |= {"FLOWSTATE_HOME": str(home.data_folder()), options.DB.variable: str(options.database_file())}
+    if os.environ.get(options.RELAY_DIR.variable):
+        environment[options.RELAY_DIR.variable] = str(options.relay_folder())
     if (control.SOURCE_ROOT / "manage.py").exists():
         environment["PYTHONPATH"] = str(control.SOURCE_ROOT)  # This checkout's code, whatever else is installed.
     flags = 0

@@ -82,6 +82,12 @@ def _duration(text: str) -> float:
     return float(text)
 
 
+def _wait(text: str) -> float:
+    if not 0 <= float(text) <= 600:
+        raise ValueError(text)
+    return float(text)
+
+
 def _days(text: str) -> int:
     if not 1 <= int(text) <= 36_500:
         raise ValueError(text)
@@ -204,6 +210,21 @@ METADATA_HOSTS: Option[list[str]] = Option(
     "metadata_hosts", [], _hosts, _HOSTS, "More hosts whose apps describe themselves"
 )
 
+# For a trial, or a relay that is laid out otherwise. Enrolling keeps what these were set to.
+RELAY_DIR = Option("relay_dir", "", str, "a folder", "Where the relay's keys are kept, instead of the data folder")
+RELAY_DOMAIN = Option("relay_domain", "", str, "a domain", "The relay to enrol with")
+_HTTPS = "an https address, or http on 127.0.0.1"
+RELAY_API = Option("relay_api", "", _address, _HTTPS, "Where that relay's API is")
+RELAY_TUNNEL = Option("relay_tunnel", "", str, "HOST:PORT", "Where its tunnel is")
+RELAY_TUNNEL_SNI = Option("relay_tunnel_sni", "", str, "a host name", "The name on the tunnel's certificate")
+RELAY_CA_FILE = Option("relay_ca_file", "", str, "a file", "Certificate authorities to trust for the relay")
+RELAY_ACME_DIRECTORY = Option("relay_acme_directory", "", _address, _HTTPS, "Where certificates come from")
+RELAY_DNS_WAIT: Option[float | None] = Option(
+    "relay_dns_wait", None, _wait, "a number of seconds, from 0 to 600", "Seconds to wait for a DNS value to spread"
+)
+RELAY_CERTSPOTTER = Option("relay_certspotter", "", _address, _HTTPS, "Where Cert Spotter's API is")
+RELAY_CRTSH = Option("relay_crtsh", "", _address, _HTTPS, "Where crt.sh is")
+
 ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().values()) if isinstance(value, Option)}
 
 
@@ -222,7 +243,29 @@ def describe() -> list[dict[str, str]]:
     return described
 
 
+def relay_overrides() -> dict[str, Any]:
+    """Those that are set, by the names of an enrolment's fields."""
+    those = (
+        RELAY_API,
+        RELAY_TUNNEL,
+        RELAY_TUNNEL_SNI,
+        RELAY_ACME_DIRECTORY,
+        RELAY_DNS_WAIT,
+        RELAY_CERTSPOTTER,
+        RELAY_CRTSH,
+    )
+    given: dict[str, Any] = {each.key.removeprefix("relay_"): each.get() for each in those if each.as_set()[0]}
+    return given | ({"ca_file": str(_path_in(RELAY_CA_FILE))} if RELAY_CA_FILE.get() else {})
+
+
 def database_file() -> Path:
+    return _path_in(DB, USUAL_DATABASE)
+
+
+def relay_folder() -> Path:
+    return _path_in(RELAY_DIR, "relay")
+
+
+def _path_in(option: Option[str], usual: str = "") -> Path:
     # A relative path starts from where it was written: the working folder, or the folder of the file that has it.
-    base = None if os.environ.get(DB.variable) else home.data_folder()
-    return home.absolute(DB.get() or USUAL_DATABASE, base)
+    return home.absolute(option.get() or usual, None if os.environ.get(option.variable) else home.data_folder())

@@ -1,15 +1,15 @@
 """Opening the sockets that the service listens on."""
 
 import socket
-import ssl
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 from flowstate_site import listeners
 from flowstate_site.listeners import Listener
 from flowstate_site.runtime import home, options
 from identity.refusal import Refusal
+from relay.addresses import Address
+from relay.certificates import Pair
 
 LOOPBACK = "127.0.0.1"
 
@@ -18,8 +18,7 @@ LOOPBACK = "127.0.0.1"
 class Port:
     socket: socket.socket
     listener: Listener
-    tls: tuple[Path, Path] | None = None
-    """The certificate and its key."""
+    tls: Pair | None = None
 
     @property
     def address(self) -> str:
@@ -70,33 +69,14 @@ class Wanted:
         return Port(life.enter_context(_listen(LOOPBACK, self.pages_number, "", insist=False)), listeners.PAGES)
 
 
-def _tls() -> tuple[Path, Path] | None:
+def _tls() -> Pair | None:
     named = options.TLS_CERT.get(), options.TLS_KEY.get()
-    if not any(named):
-        return None
-    if not all(named):
-        raise Refusal("bad_request", "--tls-cert and --tls-key go together.", "Give both.")
-    certificate, key = (home.absolute(name, home.data_folder()) for name in named)
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password=b"")
-    except OSError as error:
-        cause = (
-            "they are not a pair in PEM, or the key has a password"
-            if isinstance(error, ssl.SSLError)
-            else error.strerror
-        )
-        raise Refusal("bad_request", f"Cannot use {certificate} and {key}: {cause}.", "Check both files.") from error
-    return certificate, key
+    return Pair.given(*(home.absolute(name, home.data_folder()) if name else None for name in named))
 
 
 def _listen(host: str, number: int, flag: str, *, insist: bool) -> socket.socket:
-    is_ipv6 = ":" in host
     try:
-        return socket.create_server(
-            (host, number),
-            family=socket.AF_INET6 if is_ipv6 else socket.AF_INET,
-            dualstack_ipv6=host == "::" and socket.has_dualstack_ipv6(),
-        )
+        return Address(host, number).listen()
     except (OSError, TypeError) as error:
         if number == 0 or insist:
             cause = (getattr(error, "strerror", "") or "that is no host name").partition(" (")[0]

@@ -15,6 +15,7 @@ from flowstate_site.runtime import control, jobs, options
 from flowstate_site.runtime.control import Message
 from flowstate_site.runtime.listener import Listener
 from flowstate_site.runtime.ports import Ports
+from flowstate_site.runtime.relaying import Relaying
 from flowstate_site.runtime.web import WebServer
 from flowstate_site.tools import bookkeeping, http, pointers, workers
 from identity import presence, private_files
@@ -35,6 +36,7 @@ class Service:
         self._stopping = asyncio.Event()
         self._listener = Listener(self.status, self._stopping.set)
         self._servers = [WebServer(port) for port in ports.all()]
+        self._relaying = Relaying()
 
     def status(self) -> Message:
         return {
@@ -43,6 +45,7 @@ class Service:
             "pages": self.pages,
             "public": self.ports.public.address if self.ports.public else None,
             "public_url": self.ports.public.listener.public_url if self.ports.public else None,
+            "relay": self._relaying.status(),
             "version": __version__,
             "build": control.this_build(),
             "automatic": self.automatic,
@@ -56,6 +59,7 @@ class Service:
         no_more_jobs = jobs.start()
         async with http.sessions.run():
             web = [asyncio.create_task(server.serve([server.port.socket])) for server in self._servers]
+            await self._relaying.follow()
             card = {**self.status(), "port": await self._listener.start(), "secret": self._listener.secret}
             private_files.write(control.service_file("json"), json.dumps(card))
             logger.info("Serving %s as pid %s.", self.address, os.getpid())
@@ -65,7 +69,7 @@ class Service:
             await self._let_calls_finish()
         for server in self._servers:
             server.should_exit = True
-        await asyncio.gather(*web)
+        await asyncio.gather(*web, self._relaying.stop())
         bookkeeping.flush()
         await asyncio.to_thread(workers.close_connections)
         presence.let_go(control.presence_folder() / http.PRESENCE)
@@ -93,7 +97,9 @@ class Service:
             if database.was_replaced() or not card.exists():
                 return "its files were moved or deleted"
             requests, is_answering = sum(each.total_requests for each in states), any(each.tasks for each in states)
-            if self._listener.windows or jobs.at_work.is_set() or is_answering or requests != served:
+            await self._relaying.follow()
+            is_needed = self._listener.windows or jobs.at_work.is_set() or self._relaying.is_at_work
+            if is_needed or is_answering or requests != served:
                 last_busy, served = time.monotonic(), requests
             elif self.automatic and time.monotonic() - last_busy > self._idle_limit:
                 return "idle"

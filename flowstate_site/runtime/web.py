@@ -1,7 +1,8 @@
-"""A web server for each port."""
+"""A web server for each port, and one for the relay."""
 
 import asyncio
 import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,24 +12,23 @@ import uvicorn
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from flowstate_site import asgi, listeners
+from flowstate_site.listeners import Listener
 from flowstate_site.runtime import options
 from flowstate_site.runtime.ports import Port
+from relay.addresses import Address
 
 MOST_CONNECTIONS_FROM_ONE = 200
+RELAYED_HANDSHAKE_SECONDS = 20
+RELAYED_KEEP_ALIVE_SECONDS = 25
+"""Longer than usual, since a new connection through the relay costs two handshakes."""
 _ARRIVAL_SECONDS = 2 * options.CALL_TIMEOUT.get()
 
 
-class WebServer(uvicorn.Server):
-    def __init__(self, port: Port) -> None:
-        self.port = port
-        # Its connections inherit this. Otherwise each body would wait 40 ms for its headers to be acknowledged.
-        port.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        certificate, key = port.tls or (None, None)
+class Server(uvicorn.Server):
+    def __init__(self, listener: Listener, **more: Any) -> None:
         config = uvicorn.Config(
-            asgi.on(port.listener),
-            http=H11Protocol if port.listener is listeners.PAGES else Impatient,  # An upload may take its time.
-            ssl_certfile=certificate,
-            ssl_keyfile=key,
+            asgi.on(listener),
+            http=H11Protocol if listener is listeners.PAGES else Impatient,  # An upload may take its time.
             interface="asgi3",
             lifespan="off",
             ws="none",
@@ -37,12 +37,42 @@ class WebServer(uvicorn.Server):
             access_log=False,
             log_config=None,
             timeout_graceful_shutdown=2,
+            **more,
         )
         super().__init__(config)
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # The service handles them, because the web server has to be the last part to stop.
+
+
+class WebServer(Server):
+    def __init__(self, port: Port) -> None:
+        self.port = port
+        # Its connections inherit this. Otherwise each body would wait 40 ms for its headers to be acknowledged.
+        port.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        tls = {"ssl_certfile": port.tls.certificate, "ssl_keyfile": port.tls.key} if port.tls else {}
+        super().__init__(port.listener, **tls)
+
+
+class RelayedServer(Server):
+    """It has no port, and is handed each connection."""
+
+    def __init__(self, listener: Listener) -> None:
+        super().__init__(listener, timeout_keep_alive=RELAYED_KEEP_ALIVE_SECONDS)
+        self.config.load()
+
+    async def accept(self, connection: socket.socket, context: ssl.SSLContext, client: Address) -> None:
+        def speak_http() -> Relayed:
+            http = Relayed(self.config, self.server_state, {})
+            http.stands_for = client
+            return http
+
+        if connection.family != getattr(socket, "AF_UNIX", None):  # On Windows a socket pair is TCP.
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        await asyncio.get_running_loop().connect_accepted_socket(
+            speak_http, connection, ssl=context, ssl_handshake_timeout=RELAYED_HANDSHAKE_SECONDS
+        )
 
 
 class Impatient(H11Protocol):
@@ -78,3 +108,11 @@ class Impatient(H11Protocol):
         if self._deadline:
             self._deadline.cancel()
         self._deadline = None
+
+
+class Relayed(Impatient):
+    stands_for: Address
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        self.client = self.stands_for

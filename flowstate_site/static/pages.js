@@ -80,7 +80,9 @@ document.addEventListener("htmx:afterSettle", (event) => {
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) document.querySelector("[data-failure]")?.remove();
 });
-document.addEventListener("htmx:sendError", () => say("FlowState is not running. Start it with: flowstate review-page"));
+document.addEventListener("htmx:sendError", () =>
+  say(location.protocol === "https:" ? "FlowState cannot be reached. Is its computer on?" : "FlowState is not running. Start it with: flowstate review-page"),
+);
 document.addEventListener("htmx:responseError", ({ detail }) =>
   say(detail.xhr.status === 403 ? "This page's sign-in is out of date. Reload it." : "That did not work. Reload the page and try again."),
 );

@@ -9,7 +9,7 @@ from flowstate_site import listeners
 from flowstate_site.listeners import Listener
 from flowstate_site.runtime import options
 from flowstate_site.tools.workers import Job
-from identity import keys, tokens
+from identity import access, keys, tokens
 from identity.actor import IdentifiedBy
 from identity.models import Credential
 from identity.rates import RateLimit
@@ -89,7 +89,7 @@ def _holder(secret: str, listener: Listener, is_in_the_clear: bool) -> Credentia
         credential, is_for_here = found, not (listener.public_url and found.kind == IdentifiedBy.APP_KEY)
     else:
         return None
-    if credential.kind != IdentifiedBy.APP_KEY and is_in_the_clear and not keys.allows_tokens_on_lan():
+    if credential.kind != IdentifiedBy.APP_KEY and is_in_the_clear and not access.LAN_TOKENS.is_on():
         keys.note_exposure(credential)
         message = "This token is for the public address, and came unencrypted from another computer."
         raise Refusal("token_exposed", message, "Tell the user that it may have been read. Here, use a key instead.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import DatabaseError, connection, transaction
 
-from flowstate_site.tools import answers, bookkeeping, late, older_names, pointers, requests
+from flowstate_site.tools import answers, bookkeeping, concealing, late, older_names, pointers, requests
 from flowstate_site.tools.bookkeeping import Entry
 from flowstate_site.tools.calls import Answer, Call, Caller, Reply
 from flowstate_site.tools.catalogue import TOOLS
@@ -51,6 +51,7 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
         answer = answers.of_refusal(_out_of_time(request, given_up=given_up))
     if not entry.is_saved:
         bookkeeping.save_soon(entry, answer)
+    answer = answer if actor.on_this_computer else concealing.without_relay_address(answer)
     return answer if answer.question else replace(answer, notices=late.collect(actor) + renamed)
 
 
@@ -125,7 +126,9 @@ def _fingerprint(request: Request, values: dict[str, Any]) -> str:
         return value.pk if isinstance(value, Project) else names.key(str(value))
 
     actor = request.call.actor
-    return repeats.fingerprint(actor.window, [actor.tool, {name: comparable(name, values[name]) for name in values}])
+    # When its connection breaks, an app that signs in comes back in a new session, and so as a new window.
+    sender = f"{actor.sign_in}\0{actor.app}" if actor.sign_in and not request.call.stateless else actor.window
+    return repeats.fingerprint(sender, [actor.tool, {name: comparable(name, values[name]) for name in values}])
 
 
 def _already_saved(receipt: Receipt) -> Answer:

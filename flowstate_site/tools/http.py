@@ -16,6 +16,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.types import Message
 
+from flowstate_site import listeners
 from flowstate_site.runtime import options, wire
 from flowstate_site.tools import admission, bookkeeping, server
 from flowstate_site.tools.admission import Admitted
@@ -51,6 +52,7 @@ def _identify(context: server.Context) -> Caller:
         presence="" if stateless else PRESENCE,
         idle_minutes=_IDLE_MINUTES,
         on_this_computer=admitted.is_local,
+        through_relay=listeners.of(request).is_relay,
     )
     return Caller(actor, _PROFILE, _SECONDS, stateless)
 

@@ -10,8 +10,10 @@ from identity.models import (
     Author,
     Credential,
     CredentialName,
+    PairingCode,
     PassphraseMiss,
     Pause,
+    Phone,
     SignInLink,
 )
 from memory.models import (
@@ -98,6 +100,8 @@ site.register(Credential, ReadOnlyAdmin, list_display=["name", "kind", "created_
 site.register(CredentialName, ReadOnlyAdmin, list_display=["skeleton", "credential"], is_list_only=True)
 site.register(AccessSetting, ReadOnlyAdmin, list_display=["key", "is_on"], is_list_only=True)
 site.register(PassphraseMiss, ReadOnlyAdmin, list_display=["at"], is_list_only=True)
+site.register(Phone, ReadOnlyAdmin, list_display=["name", "paired_at", "seen_at"], is_list_only=True)
+site.register(PairingCode, ReadOnlyAdmin, list_display=["expires_at"], is_list_only=True)
 site.register(RecentWrite, ReadOnlyAdmin, list_display=["saved", "expires_at"], is_list_only=True)
 site.register(Dialog, ReadOnlyAdmin, list_display=["item_id", "issued_at"], is_list_only=True)
 site.register(Tap, ReadOnlyAdmin, list_display=["item_id", "expires_at"], is_list_only=True)

@@ -9,6 +9,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from identity import console, progress, terminal
+from identity.access import Switch
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory.models import Project
@@ -58,6 +59,19 @@ class Command(BaseCommand):
 
     def say(self, line: str) -> None:
         self.stdout.write(terminal.escape(line))
+        self.stdout.flush()
+
+    def turn(self, switch: Switch, words: list[str], command: str) -> bool:
+        """With `on`, `off` or no word. Returns whether it is on now."""
+        if words not in ([], ["on"], ["off"]):
+            raise Refusal("bad_request", f"`{command}` takes on or off.", "Correct that.")
+        name = command.partition(" ")[0]
+        if words == ["on"]:
+            console.owner(name)
+            console.confirm(f"{switch.risk} Allow it?")
+        if words:
+            switch.turn(words == ["on"], actor=console.actor(name))
+        return switch.is_on()
 
     def project(self, name: str | None, actor: Actor) -> Project | None:
         """An empty name, as from a shell variable that is not set, must not come to mean the whole install."""

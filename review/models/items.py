@@ -44,6 +44,7 @@ class Route(models.TextChoices):
     PAGE = "page", "the owner's page"
     TERMINAL = "terminal", "a terminal"
     TUNNEL = "tunnel", "the tunnel page"
+    PHONE = "phone", "a paired phone"
     AUTOMATIC = "automatic", "FlowState, as the question no longer stood"
 
 

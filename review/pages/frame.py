@@ -35,6 +35,7 @@ def context(request: HttpRequest) -> dict[str, object]:
         **shared,
         "is_signed_in": True,
         "is_owner": signin.is_owner(request),
+        "is_phone": bool(signin.phone_of(request)),
         "is_public": signin.is_public(request),
     }
 

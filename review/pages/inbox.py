@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, push_url
 
+from identity import phones
 from identity.actor import Actor
 from identity.refusal import Refusal
 from identity.signin import signed_in
@@ -133,7 +134,8 @@ def _decider(actor: Actor, seen: str | None = None) -> Decider:
 
     A form that lacks the digest of what was shown gets one that matches nothing.
     """
-    route = (Route.PAGE if actor.on_this_computer else Route.TUNNEL) if actor.is_owner else Route.LINK
+    from_afar = Route.PHONE if actor.app == phones.APP else Route.TUNNEL
+    route = (Route.PAGE if actor.on_this_computer else from_afar) if actor.is_owner else Route.LINK
     return Decider(replace(actor, read_only=False), route, seen=seen or "none")
 
 

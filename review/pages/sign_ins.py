@@ -14,7 +14,7 @@ from review import sign_ins
 from review.pages import frame
 from review.pages.forms import Form, Text
 
-KINDS = {IdentifiedBy.APP_KEY: "This computer, or your network", IdentifiedBy.REMOTE_TOKEN: "Your tunnel"}
+KINDS = {IdentifiedBy.APP_KEY: "This computer, or your network", IdentifiedBy.REMOTE_TOKEN: "The relay, or your tunnel"}
 
 
 class NameForm(Form):
@@ -38,7 +38,7 @@ class PassphraseForm(Form):
     typed = forms.CharField(
         label="New passphrase",
         widget=_hidden,
-        help_text="It lets apps in through your tunnel, and opens the inbox there.",
+        help_text="It lets apps in through the relay or your tunnel, and opens the inbox in the tunnel.",
     )
     again = forms.CharField(label="The same again", widget=_hidden)
 

@@ -22,6 +22,7 @@ VERSION_ONE = Path(__file__).with_name("export-version-1.jsonl")
 NOT_MEMORY = {
     *("activity", "signinlink", "dialog", "tap", "recentwrite", "format"),
     *("credential", "credentialname", "accesssetting", "passphrasemiss"),  # Who may come in stays with the computer.
+    *("phone", "pairingcode", "device", "invite"),  # Likewise.
     *("vector", "formerfile"),  # Found again from the rest.
 }
 

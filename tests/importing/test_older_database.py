@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from identity.models import Author
 from identity.refusal import Refusal
 from memory.models import Link, Record, RowChange
 from review.importing import whole
@@ -133,6 +134,11 @@ def test_authors_come_from_wherever_the_older_one_kept_them(app):
     assert apps == ["cursor", "codex", "windsurf", "claude-code", "unknown"]
     assert (note["id"], note["app"], note["via"], note["machine"]) == (7, "claude-ai", "Phone Claude", "relay")
     assert app.record("problem:4")["machine"] == "desk (signed in as nobody)"
+
+
+def test_the_relay_handle_in_an_old_label_stays_behind(said):
+    assert Item.objects.get(summary="Label the buoys").decided_by.app == "phone"
+    assert "k3x9q2m7" not in str([journaled(), *Author.objects.values(), *RowChange.objects.values()])
 
 
 def test_a_confirmation_holds_only_for_the_words_that_were_confirmed(app):

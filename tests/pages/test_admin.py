@@ -8,8 +8,8 @@ from identity import signin
 from identity.models import SignInLink
 from memory.journal import repeats
 from memory.models import Change, Project, RecentWrite, Record, RowChange
+from relay.admin import site
 from review import cards, demo, dialogs
-from review.admin import site
 from review.descriptions import Description
 from review.models import Dialog, Item, Tap
 from tests.pages.conftest import value_of

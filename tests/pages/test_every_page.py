@@ -20,6 +20,7 @@ LISTS = [
         "/search/?q=tiles&kind=todo",
         "/who/",
         "/apps/",
+        "/phone/",
         "/settings/",
     ),
     *(f"/projects/1/{tab}" for tab in ("", "board/", "records/", "history/", "todos/", "brief/")),

@@ -25,7 +25,9 @@ INBOX = {
     *(f"inbox/{rest}" for rest in ("1/", "1/decide/", "1/record/", "1/records/", "group/", "arrivals/", "count/")),
 }
 TUNNEL_PAGE = {f"review/tunnel/{rest}" for rest in (*INBOX, "undo/1/")}
-PUBLIC_DOORS = {"review/tunnel", "review/tunnel/sign-in", "review/tunnel/sign-out", "static/icon.svg"}
+PHONE_DOORS = {"review", "review/pair/1", "static/icon.svg"}
+PUBLIC_DOORS = PHONE_DOORS | {"review/", "review/tunnel", "review/tunnel/sign-in", "review/tunnel/sign-out"}
+PHONE_PAGE = {path.replace("tunnel/", "") for path in TUNNEL_PAGE}
 FOR_ANYONE = {
     "pages": {"static/icon.svg", "favicon.ico"},
     "local": {"health"},
@@ -84,6 +86,7 @@ def secrets(server):
 def test_each_listener_has_just_these_routes():
     assert routes("apps") == FOR_APPS
     assert routes("public") == FOR_APPS | OAUTH | TUNNEL_PAGE | PUBLIC_DOORS
+    assert routes("relayed") == FOR_APPS - {"health"} | OAUTH | PHONE_PAGE | PHONE_DOORS | {"review/sign-out"}
 
 
 @pytest.mark.slow

@@ -15,8 +15,9 @@ import time_machine
 from django.utils import timezone
 from django_q.models import Task
 
-from flowstate_site.install import places
+from flowstate_site.install import at_login, launching, places
 from flowstate_site.runtime import config, jobs
+from identity import private_files
 from identity.refusal import Refusal
 from memory.safekeeping import backups, results
 from memory.work import sessions
@@ -203,3 +204,30 @@ def test_set_up_checks_the_off_site_repository_and_schedules_with_it(hub, system
     said = command("setup", "--clients", "none", "--no-skill", "--offsite-github", "dev/memory").out
 
     assert re.search(r"created +Off-site copy.*\n.*is private.*offsite key.*\ncreated +Nightly backup", said)
+
+
+@pytest.mark.parametrize("kind", ["crontab", "systemctl", "launchctl", "schtasks"])
+def test_the_relay_is_started_at_login_beside_the_nightly_backup_until_set_up_is_removed(
+    system, monkeypatch, tmp_path, kind
+):
+    system.has(kind)
+    monkeypatch.setattr(places, "SYSTEM", {"launchctl": places.MACOS, "schtasks": places.WINDOWS}.get(kind, "linux"))
+    command("schedule-backups")
+
+    def written():
+        files = [*tmp_path.rglob("flowstate-relay-*"), *system.folder.glob("table")]
+        return "".join(private_files.decode(file.read_bytes()) for file in files)
+
+    assert [at_login.switch_on(launching.find(None)).verb for _ in range(2)] == ["created", "unchanged"]
+
+    when = {"crontab": "\n@reboot ", "systemctl": "WantedBy=default.target", "launchctl": "RunAtLoad"}
+    assert when.get(kind, "<LogonTrigger>") in written()
+    assert re.search(r"\brelay\W+(string\W+)*run\b", written())
+    assert at_login.switch_off().verb == "removed"
+    assert ("relay" in written().replace(str(tmp_path), ""), command("schedule-backups").out[:9]) == (
+        False,
+        "unchanged",
+    )
+    at_login.switch_on(launching.find(None))
+    command("setup", "--remove")
+    assert written() == ""

@@ -25,6 +25,7 @@ from memory.models import (
     Vector,
     journaled_models,
 )
+from relay.models import Device, Invite
 from review.models import Dialog, ImportEntry, Tap
 from tests.support.owner import OWNER
 
@@ -54,7 +55,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
     not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
-    not_the_owners_data |= {FormerFile, Revision, Vector, CapturedCommit, ImportEntry}
+    not_the_owners_data |= {FormerFile, Revision, Vector, CapturedCommit, ImportEntry, Device, Invite}
     journaled = journaled_models()
     ours = {
         model

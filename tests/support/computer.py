@@ -144,7 +144,7 @@ class Served:
             line = process.stdout.readline().decode()
             assert line, f"serve ended after printing: {self.banner}"
             self.banner += line
-        self.address = re.search(r"(http://\S+)/mcp", self.banner)[1]
+        self.address = re.search(r"(https?://\S+)/mcp", self.banner)[1]
         signing_in = re.search(r"((http://\S+?)/sign-in/\S+)", self.banner)
         self.link, self.pages = signing_in.groups() if signing_in else (None, None)
         self._token = None

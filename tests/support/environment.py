@@ -15,8 +15,9 @@ DOWNLOADS = {
     name: value for name, value in os.environ.items() if name.upper() in _REGISTRY or name.startswith("HF_HUB_")
 }
 """What it takes to reach the package index and the model hub. Only the tests that download get it."""
-EVERYWHERE = {"FLOWSTATE_UPDATE_CHECK": "0", "FLOWSTATE_GITHUB_API": "http://127.0.0.1:0"}
-"""So that no test asks the checkout's origin, or GitHub, for anything."""
+_SERVICES = ("GITHUB_API", "RELAY_ACME_DIRECTORY", "RELAY_CERTSPOTTER", "RELAY_CRTSH")
+EVERYWHERE = {"FLOWSTATE_UPDATE_CHECK": "0"} | {f"FLOWSTATE_{name}": "http://127.0.0.1:0" for name in _SERVICES}
+"""So that no test asks the checkout's origin, GitHub, a certificate authority or its logs for anything."""
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
 
@@ -35,7 +36,7 @@ def isolated(home):
 
 def program(name, how_to_get_it):
     """The path of a program that a test needs. Without it the test is skipped, except in CI, where it fails."""
-    path = shutil.which(name)
+    path = shutil.which(name) or shutil.which(name, path="/usr/sbin")
     if path is None:
         (pytest.fail if IN_CI else pytest.skip)(f"`{name}` is not on PATH. {how_to_get_it}")
     return path

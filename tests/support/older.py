@@ -227,7 +227,7 @@ def version_two():
         status="approved",
         result_table="todos",
         result_id=8,
-        decided_by="review-page",
+        decided_by="phone (k3x9q2m7)",
         model="m-2",
     )
     item("decision", "Serve JPEG XL", {"replaces": 13, "component": "Tiler"})

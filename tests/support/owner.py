@@ -68,7 +68,7 @@ class Ran:
 class Terminal:
     """`flowstate` in the foreground of a terminal of its own."""
 
-    def __init__(self, *arguments, command=FLOWSTATE):
+    def __init__(self, *arguments, command=FLOWSTATE, computer=None):
         if sys.platform == "win32":
             pytest.skip("Windows has no pseudo-terminals of this kind.")
         self._keyboard, device = os.openpty()
@@ -76,7 +76,7 @@ class Terminal:
         login = "import os, sys; os.close(os.open(os.ttyname(0), os.O_RDWR)); os.execv(sys.argv[1], sys.argv[1:])"
         self.process = subprocess.Popen(
             [sys.executable, "-Sc", login, *command, *map(str, arguments)],
-            env=home_environment(),
+            env=computer.environment if computer else home_environment(),
             stdin=device,
             stdout=device,
             stderr=device,
@@ -125,10 +125,15 @@ def run(*arguments, typing=(), **more):
     return terminal.finish()
 
 
-def piped(*arguments):
+def piped(*arguments, **variables):
     """As an AI's shell would run it, with a "y" at the ready."""
     command = [*FLOWSTATE, *map(str, arguments)]
     done = subprocess.run(
-        command, env=home_environment(), input="y\n" * 5, capture_output=True, encoding="utf-8", timeout=PATIENCE
+        command,
+        env=home_environment() | variables,
+        input="y\n" * 5,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=PATIENCE,
     )
     return Ran(done.stdout + done.stderr, done.returncode)

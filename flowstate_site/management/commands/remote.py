@@ -4,9 +4,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.runtime import control
-from identity import console, keys, passphrase
+from identity import access, console, keys, passphrase
 from identity.actor import IdentifiedBy
 from identity.refusal import Refusal
+from relay.device import state
 from review import sign_ins
 from review.management.sign_ins import Command as SignInsCommand
 
@@ -24,7 +25,7 @@ ACTIONS = {
 
 
 class Command(SignInsCommand):
-    help = "Who may come through your tunnel: your passphrase, the apps that have signed in, and tokens for others."
+    help = "Who may come from the internet: your passphrase, the apps that have signed in, and tokens for others."
     name, kind, also = "remote", IdentifiedBy.REMOTE_TOKEN, (IdentifiedBy.OAUTH_CLIENT,)
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -41,14 +42,13 @@ class Command(SignInsCommand):
         getattr(self, {"add-client": "add", "clients": "show"}.get(action, action.replace("-", "_")))(**flags)
 
     def status(self, **flags: Any) -> None:
-        try:
-            service = control.status() or {}
-        except control.NotAnsweringError as error:
-            raise control.stuck() from error
+        service = control.known_status()
         if service.get("public"):
             self.say(f"{service['public_url']}/mcp is served on {service['public']}, for your tunnel.")
         else:
             self.say("The public listener is off. `flowstate serve --public-url URL` starts it.")
+        if enrolment := state.in_use():
+            self.say(f"{enrolment.url}/mcp is served through the relay. See `flowstate relay status`.")
         self.say("The passphrase is set." if passphrase.is_set() else "No passphrase is set, so no app can sign in.")
         self.say(f"Apps and tokens in force: {self.ours().filter(revoked_at=None).count()}.")
         for each in keys.exposed():
@@ -70,14 +70,7 @@ class Command(SignInsCommand):
         self.say(f"#{credential.pk} is now {credential.name}. Its token works as before.")
 
     def lan_tokens(self, *, words: list[str], **flags: Any) -> None:
-        if words not in ([], ["on"], ["off"]):
-            raise Refusal("bad_request", "`remote lan-tokens` takes on or off.", "Correct that.")
-        if words == ["on"]:
-            console.owner(self.name)
-            console.confirm("Anyone on the network could read such a token, and use it from the internet. Allow it?")
-        if words:
-            keys.allow_tokens_on_lan(words == ["on"])
-        fate = "taken" if keys.allows_tokens_on_lan() else "refused"
+        fate = "taken" if self.turn(access.LAN_TOKENS, words, "remote lan-tokens") else "refused"
         self.say(f"Over plain HTTP from other computers, remote tokens are {fate}.")
 
     def keep_token(self, *, words: list[str], which: str, **flags: Any) -> None:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from flowstate_site.runtime import control, launch
+from flowstate_site.runtime import launch
 from identity import signin
 from identity.refusal import Refusal
 from memory.safekeeping import database
@@ -18,18 +18,11 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, no_browser: bool, **options: Any) -> None:
         database.prepare()
-        try:
-            service = launch.reach_service("status")
-        except control.NotRunningError as error:
-            raise Refusal(
-                "flowstate_unavailable", "The service did not start.", "Run `flowstate serve` to see why."
-            ) from error
-        service.close()
-        if not service.status.get("pages"):
+        if not (pages := launch.running_service().get("pages")):
             next_step = "Remove FLOWSTATE_REVIEW_PORT=off, and run `flowstate stop`."
             raise Refusal("flowstate_unavailable", "The pages are switched off.", next_step)
         at_terminal = self.stdout.isatty()
-        link = service.status["pages"] + signin.make_link(for_terminal=at_terminal)
+        link = pages + signin.make_link(for_terminal=at_terminal)
         self.stdout.write(link)
         if at_terminal and not no_browser:
             webbrowser.open(link)

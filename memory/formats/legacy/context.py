@@ -144,6 +144,7 @@ class Context:
         return f"{limits.shorten(name, limits.NAME - 12)} ({key})" if is_ours or holder != key else name
 
     def _author(self, app: str, sign_in: str, model: str, machine: str, level: str) -> int:
+        app = re.sub(r"\bphone \(\w+\)", "phone", app)  # 2.4.3 put the relay handle there, and any app reads this.
         fields = {"app": app, "sign_in": sign_in, "model": model, "machine": machine, "identified_by": level}
         if (key := (*fields.values(),)) not in self.authors:
             self.authors[key] = Author(id=len(self.authors) + 1, **fields)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, terminal
+from identity import access, console, terminal
 from identity.refusal import Refusal
 from memory.models import Project
 from memory.models.projects import EVERYWHERE
@@ -12,7 +12,8 @@ from review.models import Safeguards
 
 USAGE = """\
 flowstate approvals [on|off] [--project P] [--clear]
-       flowstate approvals popup|cards [add|remove [--sign-in] NAME]"""
+       flowstate approvals popup|cards [add|remove [--sign-in] NAME]
+       flowstate approvals phone [on|off]"""
 
 
 class Command(base.Command):
@@ -40,6 +41,9 @@ class Command(base.Command):
                 self.show_apps(trust.Shows(shows))
             case [("popup" | "cards") as shows, ("add" | "remove") as verb, name], False:
                 self.choose(trust.Shows(shows), name, sign_in, trusted=verb == "add")
+            case ["phone", *rest], False:
+                is_on = self.turn(access.PHONES, rest, "approvals phone")
+                self.say("Phone review is on." if is_on else "Phone review is off, also on pages that are open.")
             case _:
                 raise Refusal(
                     "bad_request", "That is no form of this command.", "`flowstate approvals --help` has them."

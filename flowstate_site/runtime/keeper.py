@@ -1,0 +1,37 @@
+"""`relay run`: the service holds the tunnel, and this starts it again whenever it has ended."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from flowstate_site.runtime import control, launch
+from identity.refusal import Refusal
+from relay.device import state
+from relay.device.tunnel import pause_before
+
+SECONDS = 1
+
+
+def run(tell: Callable[[str], None]) -> None:
+    """Until the relay is switched off. It tells of each change."""
+    told, failures = "", 0
+    while state.in_use():
+        try:
+            live, failures = launch.running_service().get("relay") or {"state": "connecting", "why": ""}, 0
+        except Refusal as refusal:
+            news, failures = str(refusal), failures + 1
+        else:
+            news = f"The tunnel is {': '.join(filter(None, [live['state'], live['why']]))}."
+        if news != told:
+            tell(told := news)
+        time.sleep(SECONDS + (pause_before(failures) if failures else 0))
+
+
+def wait_for(is_there: Callable[[control.Message], bool], seconds: float) -> None:
+    """For the running service to have followed a change. It is given the tunnel's state, which may be empty."""
+    deadline = time.monotonic() + seconds
+    with suppress(control.NotRunningError):
+        while (
+            (service := control.status()) and not is_there(service.get("relay") or {}) and time.monotonic() < deadline
+        ):
+            time.sleep(0.1)

@@ -1,0 +1,16 @@
+"""What the internet reaches through the relay. The passphrase opens no page here: only a paired phone does."""
+
+from django.urls import include, path
+
+from flowstate_site import views
+from flowstate_site.urls.outside import shared
+from relay import phone_pages, tunnel_page
+
+urlpatterns = [
+    *shared,
+    path("review/sign-out", phone_pages.sign_out, name="sign_out"),
+    path("review/", include(tunnel_page)),
+]
+
+handler404 = views.not_found
+handler500 = views.fault

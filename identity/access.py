@@ -1,0 +1,41 @@
+"""The owner's switches for who may come in, and what they may do."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from identity.actor import Actor
+from identity.models import AccessSetting, Activity, Author
+from identity.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Switch:
+    key: str
+    is_usually_on: bool
+    risk: str
+    """What the owner is told before turning it on."""
+
+    def is_on(self) -> bool:
+        chosen = AccessSetting.objects.filter(key=self.key).values_list("is_on", flat=True).first()
+        return self.is_usually_on if chosen is None else chosen
+
+    @transaction.atomic
+    def turn(self, is_on: bool, *, actor: Actor) -> None:
+        """Anyone may turn one off."""
+        if is_on and not actor.is_owner:
+            raise Refusal("user_only", "Only the user turns that on.", "They can do so in their own terminal.")
+        AccessSetting.objects.update_or_create(key=self.key, defaults={"is_on": is_on})
+        said = f"{self.key} {'on' if is_on else 'off'}"
+        Activity.objects.create(author=Author.objects.for_actor(actor), tool="access", wrote=True, records=said)
+
+
+LAN_TOKENS = Switch(
+    "lan_remote_tokens", False, "Anyone on the network could read such a token, and use it from the internet."
+)
+PHONES = Switch("phone_review", True, "Every paired phone will be able to decide all that waits for you.")
+RELAY_CHAT = Switch(
+    "relay_chat_approvals",
+    False,
+    "An AI that comes through the relay will be able to approve and reject by quoting you, and could make that up.",
+)

@@ -1,0 +1,105 @@
+"""The owner's phones. Pairing gives one a secret of its own, with which it opens the inbox and nothing else."""
+
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from identity import access
+from identity.actor import Actor, IdentifiedBy, label
+from identity.models import Activity, Author, PairingCode, Phone
+from identity.refusal import Refusal
+from identity.tokens import digest
+
+APP, COOKIE = "phone", "__Host-flowstate-phone"
+INBOX, PAIRING = "/review/", "/review/pair/"
+CODE_LASTS, PAIRING_LASTS, SEEN_EVERY = timedelta(minutes=15), timedelta(days=365), timedelta(minutes=10)
+MOST_CODES, NAME_LIMIT = 10, 40
+
+IS_OFF = Refusal(
+    "phone_approvals_unavailable",
+    "Phone review is switched off.",
+    "On FlowState's computer, run `flowstate approvals phone on`.",
+)
+BAD_CODE = Refusal(
+    "bad_pairing_code",
+    "This pairing code has been used, or is too old.",
+    "On FlowState's computer, get a new one with `flowstate phone pair`.",
+)
+
+
+def paired() -> QuerySet[Phone]:
+    return Phone.objects.filter(paired_at__gt=timezone.now() - PAIRING_LASTS).order_by("pk")
+
+
+def inbox_link() -> str:
+    """That of the phone that was paired last. It names the address, so it is for apps on this computer alone."""
+    address = paired().values_list("address", flat=True).last()
+    return address + INBOX if address and access.PHONES.is_on() else ""
+
+
+@transaction.atomic
+def pairing_link(address: str, *, actor: Actor) -> str:
+    if not (actor.is_owner and actor.on_this_computer):
+        raise Refusal("user_only", "Only the user pairs a phone.", "They can run `flowstate phone pair`.")
+    if not access.PHONES.is_on():
+        raise IS_OFF
+    code = secrets.token_urlsafe(32)
+    PairingCode.objects.create(digest=digest(code), address=address, expires_at=timezone.now() + CODE_LASTS)
+    newest = PairingCode.objects.order_by("-pk").values_list("pk", flat=True)[:MOST_CODES]
+    PairingCode.objects.exclude(pk__in=list(newest)).delete()
+    return address + PAIRING + code
+
+
+def open_code(code: str, address: str) -> PairingCode:
+    """It only reads, so that neither a link preview nor a stranger's guesses use anything up."""
+    found = PairingCode.objects.filter(digest=digest(code), address=address, expires_at__gt=timezone.now()).first()
+    if found is None:
+        raise BAD_CODE
+    if not access.PHONES.is_on():
+        raise IS_OFF
+    return found
+
+
+def pair(code: PairingCode, name: str) -> str:
+    """The phone's secret, of which only the hash is kept."""
+    secret = secrets.token_urlsafe(32)
+    with transaction.atomic():
+        if not code.delete()[0]:  # Of two requests with one code, only one finds it.
+            raise BAD_CODE
+        phone = Phone.objects.create(digest=digest(secret), address=code.address, name=label(name)[:NAME_LIMIT] or APP)
+        _log("phone.pair", phone, Actor(app=APP, identified_by=IdentifiedBy.OWNER, machine=phone.name))
+    return secret
+
+
+def holder_of(secret: str, address: str) -> Phone | None:
+    """Whether or not phone review is on."""
+    return paired().filter(digest=digest(secret), address=address).first() if secret else None
+
+
+def note_visit(phone: Phone) -> None:
+    if timezone.now() - phone.seen_at > SEEN_EVERY:
+        Phone.objects.filter(pk=phone.pk).update(seen_at=timezone.now())
+
+
+def find(reference: str) -> Phone:
+    """By its id, or its name if no other has that."""
+    wanted, every = label(reference).casefold(), list(paired())
+    found = [phone for phone in every if wanted.removeprefix("#") == str(phone.pk)]
+    found = found or [phone for phone in every if wanted == phone.name.casefold()]
+    if len(found) != 1:
+        message = f"There is {'more than one' if found else 'no'} phone {label(reference)!r}."
+        raise Refusal("bad_request", message, "`flowstate phone list` has their ids.")
+    return found[0]
+
+
+@transaction.atomic
+def revoke(phone: Phone, *, actor: Actor) -> None:
+    if Phone.objects.filter(pk=phone.pk).delete()[0]:
+        _log("phone.revoke", phone, actor)
+
+
+def _log(tool: str, phone: Phone, actor: Actor) -> None:
+    Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=phone.name)

@@ -1,0 +1,190 @@
+"""The connection to the relay, kept up, and a further one for each client that the relay announces."""
+
+import asyncio
+import ipaddress
+import logging
+import random
+import socket
+import ssl
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from enum import StrEnum
+from itertools import count
+
+from identity.actor import label
+from relay import protocol, streams
+from relay.addresses import Address
+from relay.certificates import Serving
+from relay.device import api, renewal, state
+from relay.device.state import Enrolment
+from relay.protocol import Message, ProtocolError
+from relay.streams import Stream
+
+logger = logging.getLogger(__name__)
+
+Accept = Callable[[socket.socket, ssl.SSLContext, Address], Awaitable[None]]
+"""Takes over a client's socket, and serves HTTPS on it."""
+
+CONNECT_SECONDS, IDLE_SECONDS = 15, 3_600
+LONGEST_PAUSE, STEADY_SECONDS = 60, 30
+ENDINGS = {
+    "revoked": "the relay's operator has revoked this device",
+    "unauthorized": "the relay does not take this device's token",
+    "unknown_device": "the relay does not know this device",
+}
+
+
+class State(StrEnum):
+    CONNECTING = "connecting"
+    CONNECTED = "connected"
+    RETRYING = "retrying"
+    REFUSED = "refused"
+
+
+class TurnedAwayError(Exception):
+    pass
+
+
+class TakenOverError(ProtocolError):
+    pass
+
+
+def pause_before(attempt: int) -> float:
+    """Spread out, so that a relay that comes back does not meet all its devices at once."""
+    longest = min(LONGEST_PAUSE, 2 ** min(attempt, 10))
+    return random.uniform(longest / 2, longest)
+
+
+class Tunnel:
+    def __init__(self, enrolment: Enrolment, accept: Accept, name: Callable[[], Awaitable[str | None]]) -> None:
+        """`name` gives the owner's label for this computer, if they have set one."""
+        self.state, self.why = State.CONNECTING, ""
+        self._enrolment, self._accept, self._name = enrolment, accept, name
+        self._token, self._trust = state.token(), api.trust(enrolment)
+        self._tls = Serving(renewal.pair(), ["http/1.1"])
+        self._streams: set[asyncio.Task[None]] = set()
+
+    async def run(self) -> None:
+        """Until it is cancelled, or the relay says that there is no use in trying again."""
+        try:
+            await self._keep_up()
+        except TurnedAwayError as error:
+            self._become(State.REFUSED, str(error))
+        finally:
+            for stream in self._streams:
+                stream.cancel()
+            await asyncio.gather(*self._streams, return_exceptions=True)
+
+    async def _keep_up(self) -> None:
+        attempt = 0
+        while True:
+            began = time.monotonic()
+            try:
+                await self._connect()
+            except (OSError, ValueError) as error:
+                was_steady = self.state == State.CONNECTED and time.monotonic() - began > STEADY_SECONDS
+                # Two copies of one data folder would otherwise take the name from each other every second.
+                attempt = LONGEST_PAUSE if isinstance(error, TakenOverError) else 0 if was_steady else attempt
+                self._become(State.RETRYING, api.cause_of(error))
+            await asyncio.sleep(pause_before(attempt))
+            attempt += 1
+
+    def _become(self, new: State, why: str = "") -> None:
+        if (new, why) != (self.state, self.why):
+            logger.info("The tunnel is %s%s.", new, f": {why}" * bool(why))
+        self.state, self.why = new, why
+
+    async def _dial(self) -> Stream:
+        to = self._enrolment
+        async with asyncio.timeout(CONNECT_SECONDS):
+            return await asyncio.open_connection(
+                *Address(to.tunnel_host, to.tunnel_port).to_dial,
+                ssl=self._trust,
+                server_hostname=to.tunnel_sni or to.tunnel_host,
+                limit=protocol.LINE_BYTES,
+                happy_eyeballs_delay=0.25,
+            )
+
+    async def _connect(self) -> None:
+        name, (reader, writer), beating = await self._name(), await self._dial(), None
+        who = {"handle": self._enrolment.handle, "token": self._token, "agent": api.agent(), "name": name}
+        try:
+            protocol.send(writer, "hello", v=protocol.VERSION, role="control", proto=protocol.NAME, **who)
+            async with asyncio.timeout(CONNECT_SECONDS):
+                while (welcome := await _hear(reader))["type"] != "welcome":
+                    pass
+            heartbeat = _heartbeat_in(welcome)
+            self._become(State.CONNECTED)
+            beating = asyncio.create_task(self._beat(writer, heartbeat, name))
+            while True:
+                async with asyncio.timeout(protocol.SILENT_HEARTBEATS * heartbeat):
+                    await writer.drain()
+                    self._answer(await _hear(reader), writer)
+        except asyncio.CancelledError:
+            protocol.send(writer, "bye")
+            raise
+        finally:
+            if beating:
+                beating.cancel()
+            writer.transport.abort()  # A dead connection would never finish a goodbye.
+
+    async def _beat(self, writer: asyncio.StreamWriter, heartbeat: float, told: str | None) -> None:
+        for number in count(1):
+            await asyncio.sleep(heartbeat)
+            if (name := await self._name()) != told:
+                protocol.send(writer, "name", name=(told := name))
+            protocol.send(writer, "ping", seq=number)
+
+    def _answer(self, message: Message, writer: asyncio.StreamWriter) -> None:
+        if message["type"] == "ping":
+            protocol.pong(writer, message)
+        elif message["type"] == "open" and (stream := protocol.text(message, "stream", protocol.STREAM)):
+            if (context := self._tls.context()) is None:
+                protocol.send(writer, "reject", stream=stream, reason="no_certificate")
+            elif len(self._streams) >= protocol.MOST_STREAMS:
+                protocol.send(writer, "reject", stream=stream, reason="busy")
+            else:
+                task = asyncio.create_task(self._serve(stream, context, _client_in(message)))
+                self._streams.add(task)
+                task.add_done_callback(self._streams.discard)
+
+    async def _serve(self, stream: str, context: ssl.SSLContext, client: Address) -> None:
+        """Through a socket pair and not a port, so that nothing else on this computer can pose as the relay."""
+        with suppress(OSError):
+            outer = await self._dial()
+            to_close = [outer[1]]
+            try:
+                protocol.send(outer[1], "attach", v=protocol.VERSION, stream=stream, token=self._token)
+                ours, theirs = socket.socketpair()
+                to_close.append((inner := await asyncio.open_connection(sock=ours))[1])
+                await asyncio.gather(
+                    self._accept(theirs, context, client), streams.splice(outer, inner, idle_seconds=IDLE_SECONDS)
+                )
+            finally:
+                await streams.close(*to_close)
+
+
+async def _hear(reader: asyncio.StreamReader) -> Message:
+    await asyncio.sleep(0)  # Or a relay that never pauses would have the service's loop to itself.
+    message = await protocol.receive(reader)
+    if message["type"] == "goaway":
+        raise TakenOverError("another computer has connected under this name")
+    if message["type"] == "error":
+        code = label(str(message.get("code")))
+        raise TurnedAwayError(ENDINGS[code]) if code in ENDINGS else ProtocolError(f"it said {code}")
+    return message
+
+
+def _heartbeat_in(welcome: Message) -> float:
+    seconds = welcome.get("heartbeat")
+    seconds = seconds if isinstance(seconds, int | float) and seconds > 0 else protocol.HEARTBEAT
+    return min(max(seconds, protocol.SHORTEST_HEARTBEAT), protocol.LONGEST_HEARTBEAT)
+
+
+def _client_in(message: Message) -> Address:
+    """The relay's word, which only the rate limits go by."""
+    with suppress(ValueError):
+        ipaddress.ip_address((client := Address.read(str(message.get("client")), 0)).host)
+        return client
+    return Address("unknown", 0)

@@ -1,0 +1,177 @@
+import argparse
+import ipaddress
+import json
+import logging
+import shlex
+import shutil
+import socket
+from collections.abc import Callable
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from filelock import FileLock, Timeout
+
+from identity import private_files, terminal
+from identity.refusal import Refusal
+from memory.management.base import path
+from relay import addresses, certificates, packages, protocol
+from relay.addresses import Address
+from relay.certificates import Pair
+from relay.models import Device, Invite
+from relay.server import registry
+from relay.server.registry import Caps
+from review.management import base
+
+if TYPE_CHECKING:
+    from relay.server.zone import Zone
+
+DEVICE_KEYS = ("handle", "state", "name", "note", "enrolled_at", "seen_at", "agent")
+CHECK_HELP = "a server that must have a value before it counts. Default: the zone's own name servers"
+DEFAULT = "Default: %(default)s"
+WAITING_KEYS = ("note", "held_until", "expires_at")
+
+
+def between(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be from {least} to {most:,}")
+        return int(text)
+
+    return number
+
+
+def dns_server(text: str) -> Address:
+    try:
+        ipaddress.ip_address((server := Address.read(text, 53)).host)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError("must be an IP address, with a port if that is not 53") from error
+    return server
+
+
+class Command(base.Command):
+    help = "Run a relay, through which other people's FlowStates are reached. It cannot read what it passes on."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("action", choices=["run", "invite", "devices", "revoke"])
+        parser.add_argument("handle", nargs="?", default="", help="the device to revoke")
+        add = parser.add_argument_group("run").add_argument
+        add("--domain", help="devices get names under it. With :PORT if they reach it on another than 443")
+        add("--listen", metavar="ADDRESS[:PORT]", default="", help="default: every address, and the domain's port")
+        add("--dns-server", type=dns_server, metavar="IP[:PORT]", help="the zone's primary, which takes RFC 2136")
+        add("--dns-key", type=path, metavar="FILE", help="the TSIG key for that")
+        add("--dns-command", metavar="COMMAND", help="instead: it is run with `set NAME VALUE` or `clear NAME`")
+        add("--dns-check", type=dns_server, action="append", default=[], metavar="IP[:PORT]", help=CHECK_HELP)
+        add("--tls-cert", type=path, metavar="FILE", help="for api. and tunnel. Default: it gets its own by ACME")
+        add("--tls-key", type=path, metavar="FILE")
+        add("--staging", action="store_true", help="get that from Let's Encrypt's test service")
+        add("--max-devices", type=between(0, 10**6), default=Caps.devices, metavar="N", help=DEFAULT)
+        add("--max-weekly", type=between(0, 10**6), default=Caps.weekly, metavar="N", help=f"new devices. {DEFAULT}")
+        add("--max-streams", type=between(1, 10**6), default=1_000, metavar="N", help=f"clients at once. {DEFAULT}")
+        heartbeat = between(protocol.SHORTEST_HEARTBEAT, protocol.LONGEST_HEARTBEAT)
+        add("--heartbeat", type=heartbeat, default=protocol.HEARTBEAT, metavar="SECONDS", help=DEFAULT)
+        add("--idle", type=between(1, 86_400), default=300, metavar="SECONDS", help=f"ends a quiet stream. {DEFAULT}")
+        add = parser.add_argument_group("invite").add_argument
+        add("--minutes", type=between(1, 43_200), default=15, metavar="N", help=f"how long the code lasts. {DEFAULT}")
+        add("--note", default="", help="whom it is for, for your list")
+        parser.add_argument("--json", action="store_true", help="for invite and devices: print one JSON object")
+
+    def handle(self, *args: Any, action: str, **flags: Any) -> None:
+        if bool(flags["handle"]) != (action == "revoke"):
+            message = "`relay-server revoke` takes a device's handle, and the other actions take none."
+            raise Refusal("bad_request", message, "`flowstate relay-server devices` lists them.")
+        getattr(self, action)(**flags)
+
+    def run(self, **flags: Any) -> None:
+        packages.check("relay-server run")
+        from relay.server.running import Relay  # It needs those packages.
+
+        if not flags["domain"]:
+            raise Refusal("bad_request", "No domain was given.", "Add --domain relay.example.com.")
+        address, own = addresses.of_relay(flags["domain"]), Pair.given(flags["tls_cert"], flags["tls_key"])
+        usual = certificates.LETS_ENCRYPT_STAGING if flags["staging"] else certificates.LETS_ENCRYPT
+        directory = "" if own else settings.RELAY_OVERRIDES.get("acme_directory", usual)
+        # Another domain, or the real authority after the test one, needs a certificate of its own.
+        kept = _folder() / address.host / ("staging" if flags["staging"] else "")
+        caps = Caps(flags["max_devices"], flags["max_weekly"])
+        zone = self.zone(address.host, **flags)
+        relay = Relay(
+            zone, caps, own or Pair.inside(kept), directory, flags["heartbeat"], flags["idle"], flags["max_streams"]
+        )
+        try:
+            with FileLock(_folder() / "running.lock", timeout=0, mode=0o600), _listen(flags["listen"], address) as port:
+                private_files.write(_folder() / "address", address.netloc)
+                logging.getLogger("relay").addHandler(logging.StreamHandler())
+                relay.run(port, lambda: self.announce(address, port))
+        except Timeout as error:
+            raise Refusal("relay_unavailable", "A relay already runs on this data folder.", "Stop it first.") from error
+        self.say("Stopped.")
+
+    def announce(self, address: Address, port: socket.socket) -> None:
+        host, number = port.getsockname()[:2]
+        self.say(f"The relay for {address.netloc} listens on {host}, port {number}. Ctrl+C stops it.")
+
+    def zone(self, under: str, **flags: Any) -> "Zone":
+        from relay.server import zone
+
+        if flags["dns_server"] and flags["dns_key"] and not flags["dns_command"]:
+            return zone.ByUpdates(under, flags["dns_check"], flags["dns_server"], flags["dns_key"])
+        if not flags["dns_command"] or flags["dns_server"] or flags["dns_key"]:
+            next_step = "Give --dns-server with --dns-key, or else --dns-command."
+            raise Refusal("bad_request", "The relay needs one way to change its DNS zone.", next_step)
+        try:
+            command = (
+                [flags["dns_command"]] if shutil.which(flags["dns_command"]) else shlex.split(flags["dns_command"])
+            )
+        except ValueError:
+            command = []
+        if not (command and shutil.which(command[0])):
+            raise Refusal("bad_request", "--dns-command names no program that can be run.", "Check its path.")
+        return zone.ByCommand(under, flags["dns_check"], command)
+
+    def invite(self, *, minutes: int, note: str, **flags: Any) -> None:
+        code, domain = registry.invite(timedelta(minutes=minutes), note), private_files.read(_folder() / "address")
+        if flags["json"]:
+            self.stdout.write(json.dumps({"code": code, "relay": domain or None, "minutes": minutes}))
+        else:
+            self.say(f"This works once, within {minutes:,} minute{'s' * (minutes > 1)}:")
+            self.say(f"flowstate relay enroll --relay {domain or 'DOMAIN'} --code {code}")
+
+    def devices(self, **flags: Any) -> None:
+        lists = {
+            "devices": (DEVICE_KEYS, Device.objects.order_by("pk")),
+            "waiting": (WAITING_KEYS, Invite.objects.in_line()),
+        }
+        found = {
+            name: [{key: getattr(row, key) for key in keys} for row in rows] for name, (keys, rows) in lists.items()
+        }
+        if flags["json"]:
+            self.stdout.write(json.dumps(found, default=lambda moment: moment.isoformat()))
+            return
+        if not found["devices"]:
+            self.say("No device has enrolled. `flowstate relay-server invite` makes a code.")
+        for name, rows in found.items():
+            if rows:
+                headings = [key.removesuffix("_at").replace("_", " ").capitalize() for key in rows[0]]
+                title = "\nWaiting for a place, the next one first:\n" * (name == "waiting")
+                self.stdout.write(title + terminal.table(headings, (list(row.values()) for row in rows)))
+
+    def revoke(self, *, handle: str, **flags: Any) -> None:
+        device, is_new = registry.revoke(handle)
+        self.say(f"{device} is revoked, and its place is free." if is_new else f"{device} was revoked already.")
+
+
+def _folder() -> Path:
+    return private_files.make_folder(settings.DATA_FOLDER / "relay-server")
+
+
+def _listen(given: str, public: Address) -> socket.socket:
+    everywhere = "::" if socket.has_dualstack_ipv6() else "0.0.0.0"
+    try:
+        return Address.read(given or everywhere, public.port).listen()
+    except (OSError, ValueError, TypeError) as error:
+        cause = (getattr(error, "strerror", None) or str(error)).partition(" (")[0]
+        message = f"Cannot listen on {given or f'port {public.port}'}: {cause}."
+        raise Refusal("relay_unavailable", message, "Choose another with --listen, or mend that.") from error

@@ -1,0 +1,68 @@
+"""Version 1 of the relay protocol: what both ends have to agree on. docs/relay-server.md describes it."""
+
+import asyncio
+import json
+import re
+from typing import Any
+
+Message = dict[str, Any]
+
+VERSION, NAME = 1, "flowstate-relay/1"
+
+HANDLE = re.compile(r"[a-z0-9]{4,32}")
+RESERVED = frozenset({"api", "tunnel", "www", "mail", "relay", "status", "admin", "app", "docs", "help"})
+TOKEN = re.compile(r"[!-~]{32,512}")
+STREAM = re.compile(r"[A-Za-z0-9_-]{16,128}")
+CODE = re.compile(r"[A-Za-z0-9-]{4,64}")
+CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
+DOMAIN = re.compile(r"(?=.{1,200}$)(?:[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z](?:[a-z0-9-]{0,61}[a-z0-9])?")
+
+LINE_BYTES = 65_536
+NAME_CHARACTERS = 40
+MOST_STREAMS = 64
+HEARTBEAT, SHORTEST_HEARTBEAT, LONGEST_HEARTBEAT = 25, 5, 120
+SILENT_HEARTBEATS = 3
+
+
+class ProtocolError(ConnectionError):
+    pass
+
+
+def text(message: Message, key: str, form: re.Pattern[str]) -> str:
+    """The field, or "" if it is missing or has another form."""
+    value = message.get(key)
+    return value if isinstance(value, str) and form.fullmatch(value) else ""
+
+
+def challenge_name(hostname: str) -> str:
+    return f"_acme-challenge.{hostname}"
+
+
+def parse(raw: bytes) -> Message | None:
+    try:
+        message = json.loads(raw.decode())
+    except (ValueError, RecursionError):
+        return None
+    return message if isinstance(message, dict) else None
+
+
+def send(writer: asyncio.StreamWriter, kind: str, **fields: object) -> None:
+    if not writer.is_closing():
+        writer.write(json.dumps({"type": kind, **fields}, separators=(",", ":")).encode() + b"\n")
+
+
+def pong(writer: asyncio.StreamWriter, ping: Message) -> None:
+    send(writer, "pong", seq=ping["seq"] if isinstance(ping.get("seq"), int | float | str) else None)
+
+
+async def receive(reader: asyncio.StreamReader) -> Message:
+    """The reader's limit must be LINE_BYTES."""
+    try:
+        message = parse(await reader.readuntil())
+    except asyncio.IncompleteReadError as error:
+        raise ProtocolError("it closed the connection") from error
+    except asyncio.LimitOverrunError as error:
+        raise ProtocolError("it sent a line that is too long") from error
+    if message is None or not isinstance(message.get("type"), str):
+        raise ProtocolError("it does not speak the relay protocol")
+    return message

@@ -1,0 +1,93 @@
+"""The relay's one port. The name that a client asks for decides where it goes, and only our own two end here."""
+
+import asyncio
+import logging
+import socket
+
+from relay import protocol, streams
+from relay.certificates import Serving
+from relay.server import api, hello
+from relay.server.api import Api
+from relay.server.peers import Handshakes, Peer
+from relay.server.switchboard import Switchboard
+
+logger = logging.getLogger(__name__)
+
+OWN_LABELS = API, TUNNEL = "api", "tunnel"
+
+
+class Router:
+    def __init__(self, domain: str, tls: Serving, api: Api, switchboard: Switchboard) -> None:
+        self._domain, self._tls, self._api, self._switchboard = domain, tls, api, switchboard
+        self._handshakes = Handshakes()
+        self._connections: set[asyncio.Task[None]] = set()
+
+    async def serve(self, listener: socket.socket) -> None:
+        listener.setblocking(False)
+        try:
+            while True:
+                try:
+                    client, (address, port, *_) = await asyncio.get_running_loop().sock_accept(listener)
+                except ConnectionError:
+                    continue
+                except OSError as error:
+                    logger.error("Cannot accept a connection: %s.", error.strerror)
+                    await asyncio.sleep(1)
+                    continue
+                task = asyncio.create_task(self._serve_one(client, Peer(address.removeprefix("::ffff:"), port)))
+                self._connections.add(task)
+                task.add_done_callback(self._connections.discard)
+                await asyncio.sleep(0)  # While connections keep coming, accepting them never yields.
+        finally:
+            for task in self._connections:
+                task.cancel()
+            await asyncio.gather(*self._connections, return_exceptions=True)
+
+    async def _serve_one(self, client: socket.socket, peer: Peer) -> None:
+        try:
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            async with self._handshakes.under_way(peer.network):
+                label, _, domain = (await hello.peek_name(client)).partition(".")
+            if domain == self._domain:
+                serve = self._serve_own if label in OWN_LABELS else self._switchboard.serve_client
+                await serve(label, client, peer)
+        except (OSError, ValueError):
+            pass  # Junk, silence and hang-ups are the internet's everyday noise.
+        except Exception:
+            logger.exception("A connection failed.")
+        finally:
+            client.close()
+
+    async def _serve_own(self, label: str, client: socket.socket, peer: Peer) -> None:
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(protocol.LINE_BYTES)
+        if (context := self._tls.context()) is None:
+            return
+        async with self._handshakes.under_way(peer.network):
+            feeding = asyncio.StreamReaderProtocol(reader)
+            transport, _ = await loop.connect_accepted_socket(lambda: feeding, client, ssl=context)
+        writer = asyncio.StreamWriter(transport, feeding, reader, loop)
+        try:
+            await (self._serve_api if label == API else self._serve_tunnel)(reader, writer, peer)
+        finally:
+            # Or whoever never answers the goodbye would hold a connection that no limit counts.
+            async with self._handshakes.under_way(peer.network):
+                await streams.close(writer)
+
+    async def _serve_api(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, peer: Peer) -> None:
+        try:
+            async with self._handshakes.under_way(peer.network):
+                request = await api.read(reader)
+        except ValueError:
+            writer.write(bytes(api.Answer.error(400, "bad_request")))
+        else:
+            writer.write(bytes(await self._api.answer(request, peer.network)))
+
+    async def _serve_tunnel(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, peer: Peer) -> None:
+        control = None
+        async with self._handshakes.under_way(peer.network):
+            if (first := await protocol.receive(reader))["type"] == "hello":
+                control = await self._switchboard.admit(first, writer)
+        if control:
+            await self._switchboard.serve_device(control, reader)
+        elif first["type"] == "attach":
+            await self._switchboard.attach(first, (reader, writer))

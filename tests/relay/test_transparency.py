@@ -1,0 +1,153 @@
+"""The watch on the certificate logs."""
+
+import json
+import shutil
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from flowstate_site.runtime import jobs
+from relay import certificates
+from relay.device import enrolling, logs, state, transparency
+from tests.pages.conftest import me, visitor  # noqa: F401
+from tests.support import internet, owner
+from tests.support.imports import command
+from tests.support.internet import DOMAIN
+
+HOST = f"k3x9q2m7w5z1.{DOMAIN}"
+WARNING = "WARNING, tell the user now: somebody else has a certificate"
+DOWN = (502, b"<html>Bad Gateway</html>")
+
+
+@pytest.fixture
+def logged(claude, authority, settings):
+    """The logs, with our own certificate in them."""
+    with closing(internet.Logs()) as services:
+        settings.RELAY_OVERRIDES = {}
+        services.certificates.append(ours := authority.issue(state.folder(), HOST).read())
+        where = {"api": services.url, "tunnel_host": "127.0.0.1", "certspotter": services.url, "crtsh": services.url}
+        state.Enrolment(
+            handle=HOST.partition(".")[0],
+            hostname=HOST,
+            enabled=True,
+            database=state.this_database(),
+            known_spki=[certificates.fingerprint(ours.public_key())],
+            acme_directory="http://127.0.0.1:0",
+            **where,
+        ).save()
+        yield services
+    shutil.rmtree(state.folder(), ignore_errors=True)
+
+
+@pytest.fixture
+def forge(logged, authority, tmp_path):
+    def issue(name):
+        folder = tmp_path / str(len(logged.certificates))
+        logged.certificates.append(authority.issue(folder, name).read())
+
+    return issue
+
+
+def status():
+    """The exit status, with what is said."""
+    try:
+        command("relay", "status")
+    except SystemExit as ending:
+        return ending.code, transparency.last().verdict
+    return 0, json.loads(command("relay", "status", "--json").out)["ct"]
+
+
+@pytest.mark.parametrize("name", [HOST, f"*.{DOMAIN}"])
+@pytest.mark.parametrize("service", ["certspotter", "crtsh"])
+def test_a_foreign_certificate_warns_above_every_brief_without_naming_the_address(logged, forge, claude, name, service):
+    logged.instead = {"certspotter": DOWN} if service == "crtsh" else {}
+    forge(f"neighbour.{DOMAIN}")
+    assert status() == (0, "unknown")
+    assert transparency.check().verdict == "clean"
+    forge(name)
+
+    found = transparency.check()
+
+    assert ([alert.names for alert in found.alerts], status()) == ([[name]], (2, "foreign"))
+    for brief in (claude.brief(), claude.brief(size="quick"), claude.brief(project="")):
+        assert (brief.startswith(WARNING), DOMAIN in brief) == (True, False)
+
+
+def test_only_the_owner_ends_the_warning_and_that_certificate_does_not_raise_it_again(logged, forge, claude):
+    forge(HOST)
+    assert owner.piped("relay", "ct-check", FLOWSTATE_RELAY_CERTSPOTTER=logged.url).status == 2
+    assert owner.piped("relay", "ct-ack", "--id", "1002").status == 1
+    logged.instead = dict.fromkeys(["certspotter", "crtsh"], DOWN)
+    assert transparency.check().verdict == "foreign"
+
+    assert owner.run("relay", "ct-ack", "--id", "1002", typing=["y"]).status == 0
+
+    del logged.instead["crtsh"]
+    assert (transparency.check().verdict, WARNING in claude.brief()) == ("clean", False)
+    forge(HOST)
+    assert transparency.check().verdict == "foreign"
+
+
+def test_every_page_warns_until_it_is_acknowledged_there(forge, me, visitor):  # noqa: F811
+    forge(HOST)
+    transparency.check()
+    assert all("Somebody else has a certificate" in who.read(path) for who in (me, visitor) for path in ("/", "/who/"))
+
+    assert "End the warning?" in me.send("/phone/acknowledge/", id="1002")
+    me.send("/phone/acknowledge/", id="1002", confirmed="yes")
+
+    assert "Somebody else has a certificate" not in me.read("/")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [DOWN, (429, {"code": "rate_limited"}), (200, {"code": "timeout"}), (200, b""), (200, [{"id": "1"}]), (200, [7])],
+)
+def test_a_check_that_fails_is_unknown_and_never_clean(logged, answer):
+    assert transparency.check().verdict == "clean"
+    logged.instead = dict.fromkeys(["certspotter", "crtsh"], answer)
+
+    with pytest.raises(SystemExit, match="1"):
+        command("relay", "ct-check")
+
+    assert status() == (0, "unknown")
+
+
+def test_a_check_that_could_not_look_at_all_is_unknown_until_a_later_one_has(logged, authority, monkeypatch):
+    logged.instead = {"certspotter": DOWN}
+    logged.certificates.append(authority.issue(state.folder(), HOST).read())
+    monkeypatch.setattr(logs, "MOST_DOWNLOADS", 3)
+
+    assert [transparency.check().verdict for _ in range(2)] == ["unknown", "clean"]
+
+
+def test_the_job_asks_once_a_day_sooner_after_a_failure_and_never_while_the_relay_is_off(logged):
+    began = timezone.now()
+
+    def asks_after(hours):
+        logged.asked.clear()
+        with time_machine.travel(began + timedelta(hours=hours)):
+            jobs.run_due()
+        return bool(logged.asked)
+
+    assert [asks_after(hours) for hours in (0, 23, 24.5)] == [True, False, True]
+    logged.instead = dict.fromkeys(["certspotter", "crtsh"], DOWN)
+    assert [asks_after(hours) for hours in (49, 49.5, 50.5)] == [True, False, True]
+    logged.instead = {}
+    assert asks_after(52)
+    enrolling.switch(is_on=False)
+    assert not asks_after(100)
+    with time_machine.travel(began + timedelta(days=6)):
+        assert status() == (0, "unknown")
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"alerts": [1]}', '{"checked_at": 5}', '{"checked_at": "2026-01-01"}'])
+def test_damaged_findings_are_unknown_and_found_again(forge, claude, text):
+    forge(HOST)
+    state.file(transparency.NOTES).write_text(text)
+
+    assert (status(), "FlowState brief" in claude.brief()) == ((0, "unknown"), True)
+    assert transparency.check().verdict == "foreign"
