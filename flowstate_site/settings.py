@@ -184,7 +184,7 @@ Q_CLUSTER = {
     "timeout": 3000,
     "retry": 3600,
     "ack_failures": True,
-    "save_limit": 5,
+    "save_limit": 10,
     "save_limit_per": "func",
 }
 

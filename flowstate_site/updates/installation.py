@@ -1,6 +1,5 @@
 """How this copy was installed, and from where."""
 
-import importlib.util
 import json
 import re
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flowstate_site.install import launching
-from flowstate_site.runtime import options
+from flowstate_site.runtime import home, options
 from flowstate_site.runtime.control import SOURCE_ROOT
 from identity import private_files
 from memory.recall.meaning import files
@@ -60,7 +59,8 @@ def self_update() -> tuple[bool, str]:
 
 def upgrade_command(source: Origin, tag: str) -> str:
     """For a copy that an installer manages."""
-    extras = ",".join(["meaning"] * bool(files.in_use()) + ["relay"] * bool(importlib.util.find_spec("acme")))
+    has_relay = options.relay_folder().exists() or (home.data_folder() / "relay-server").exists()
+    extras = ",".join(["meaning"] * bool(files.in_use()) + ["relay"] * has_relay)
     wanted = f"{DISTRIBUTION}{f'[{extras}]' * bool(extras)} @ git+{_without_secret(source.address)}@{tag}"
     if Path(sys.prefix, "uv-receipt.toml").exists():
         command = ["uv", "tool", "install", "--force", wanted]

@@ -30,7 +30,7 @@ from relay.device.tunnel import Tunnel  # noqa: E402
 from tests.relay.conftest import enrol  # noqa: E402
 from tests.support import apps, internet  # noqa: E402
 from tests.support.computer import eventually, temporary_computer  # noqa: E402
-from tests.support.relay import ROOMY, WITHOUT_DNS, Relay  # noqa: E402
+from tests.support.relays import ROOMY, WITHOUT_DNS, Relay  # noqa: E402
 
 ANSWER = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
 META = {

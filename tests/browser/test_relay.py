@@ -20,7 +20,7 @@ from tests.relay.test_dns import by_updates
 from tests.remote.conftest import PASSPHRASE
 from tests.support import apps, environment, owner
 from tests.support.computer import PATIENCE
-from tests.support.relay import Relay
+from tests.support.relays import Relay
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from relay.device import state
 from tests.remote.conftest import hashed_passphrase, running, server  # noqa: F401
 from tests.support import apps, internet, owner
 from tests.support.computer import eventually
-from tests.support.relay import ROOMY, WITHOUT_DNS, Relay
+from tests.support.relays import ROOMY, WITHOUT_DNS, Relay
 
 
 @pytest.fixture(scope="module")

@@ -129,7 +129,7 @@ def test_a_large_request_and_answer_pass_whole(cloud):
 
     app.log("learning", "Notes", details=details)
 
-    assert app.memory("get", "learning 1")["record"]["details"] == details.strip()
+    assert app.memory("get", "learning 1")["record"]["details"] == details
 
 
 @pytest.mark.slow

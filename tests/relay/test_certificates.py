@@ -17,7 +17,7 @@ from relay.device import enrolling, renewal, state
 from tests.relay.test_dns import by_updates
 from tests.support.computer import PATIENCE, eventually
 from tests.support.internet import DOMAIN
-from tests.support.relay import Relay
+from tests.support.relays import Relay
 
 pytestmark = pytest.mark.slow
 

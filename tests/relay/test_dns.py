@@ -12,7 +12,7 @@ from relay.server import api, zone
 from tests.support import internet
 from tests.support.computer import eventually
 from tests.support.internet import DOMAIN
-from tests.support.relay import ROOMY, Relay
+from tests.support.relays import ROOMY, Relay
 
 ONE, OTHER = "a" * 43, "-" + "b" * 42
 HOOK = """

@@ -17,7 +17,7 @@ from tests.support.environment import posix_only
 from tests.support.git import git
 from tests.support.imports import command
 from tests.support.internet import DOMAIN
-from tests.support.relay import WITHOUT_DNS, Relay
+from tests.support.relays import WITHOUT_DNS, Relay
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from relay import protocol
 from relay.server import hello, peers, switchboard
 from tests.support.computer import eventually
 from tests.support.internet import DOMAIN
-from tests.support.relay import ROOMY, WITHOUT_DNS, Line, Relay, client_hello, is_dropped
+from tests.support.relays import ROOMY, WITHOUT_DNS, Line, Relay, client_hello, is_dropped
 
 
 @pytest.fixture
