@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run FlowState from a checkout, installing its packages into .venv first if this Python lacks them.
 
-`manage.py test` runs the test suite. Everything else is the `flowstate` command.
+`manage.py test` runs the test suite, and `manage.py check` is Django's. Everything else is the `flowstate` command.
 """
 
 # This file must parse on any Python 3, so that an old one gets the message below instead of a SyntaxError.
@@ -104,7 +104,7 @@ def main() -> int:
 
     from flowstate_site import cli
 
-    return cli.main()
+    return cli.main(as_manage_py=True)
 
 
 if __name__ == "__main__":

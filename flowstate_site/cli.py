@@ -19,6 +19,7 @@ QUICK_COMMANDS: dict[str, Callable[[list[str]], int]] = {
     "status": commands.status,
     "stop": commands.stop,
     "demo": commands.demo,
+    "check": commands.check,
 }
 EVERYDAY_COMMANDS = {"brief", "search", "todos", "projects"}
 """Management commands that a running service can answer."""
@@ -33,6 +34,13 @@ Getting started:
   doctor        Check that everything works, and say how to mend what does not.
   demo          Look round a made-up project, apart from your own memory.
   skill         Pack the Agent Skill for an app that takes an upload.
+
+Kicking off a project:
+  init          An interview, then research, strategy and a plan, into the memory.
+  run           Go on from the first step that is unfinished.
+  context       Write the folder's context files anew from the memory.
+  check         Say which `claude` those use, and its limits.
+  memory        Count, search or clear the records of the folder's project.
 
 Your memory:
   projects      List projects, make one, or tie one to a repository.
@@ -100,7 +108,8 @@ Options:
 `flowstate COMMAND --help` explains a command."""
 
 
-def main() -> int:
+def main(*, as_manage_py: bool = False) -> int:
+    """There, `check` is Django's."""
     os.umask(0o077)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -109,7 +118,7 @@ def main() -> int:
     is_hook = arguments[:1] == ["hook"]
     try:
         _apply(flags, arguments[:1])
-        status = _run(arguments)
+        status = _run(arguments, as_manage_py)
         if sys.stdout:
             sys.stdout.flush()
     except KeyboardInterrupt:
@@ -164,7 +173,7 @@ def _apply(flags: dict[str, str], command: list[str]) -> None:
     options.TRANSPORT.set_from_flag(flags.get("--transport"))
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: list[str], as_manage_py: bool) -> int:
     started_by_an_app = sys.stdin is not None and not sys.stdin.isatty()
     # FlowState 2.4 was started with flags alone.
     has_only_flags = all(word.startswith("--") and word not in ("--help", "--version") for word in arguments[:1])
@@ -179,7 +188,7 @@ def _run(arguments: list[str]) -> int:
         print(HELP)
     elif name in ("version", "--version"):
         print(__version__)
-    elif name in QUICK_COMMANDS:
+    elif name in QUICK_COMMANDS and not (as_manage_py and name == "check"):
         return QUICK_COMMANDS[name](rest)
     elif name not in EVERYDAY_COMMANDS or not commands.run_in_service(name, rest):
         from flowstate_site.runtime import management

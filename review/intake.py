@@ -41,8 +41,15 @@ class HeldHandoff:
 
 
 def log(
-    project: Project, draft: Draft, *, suggested: bool = False, happened_at: datetime | None = None, actor: Actor
+    project: Project,
+    draft: Draft,
+    *,
+    suggested: bool = False,
+    group: str = "",
+    happened_at: datetime | None = None,
+    actor: Actor,
 ) -> Logged | Queued:
+    """If it is held, it waits in `group`, or else in that of the actor's session."""
     with journal.lock(project):
         draft = revisions.placed(project, draft, actor)
         guess = _repeated_guess(project, draft.summary, actor) if draft.source == Source.USER_STATED else None
@@ -50,7 +57,9 @@ def log(
         if _holds(project, draft.kind, actor, suggested=suggested):
             with journal.rehearsal(actor, project=project) as change:
                 records.write(change, project, draft, actor=actor)
-            return queue.put(kinds.records.request(project, draft, actor=actor), actor=actor)
+            item = kinds.records.request(project, draft, actor=actor)
+            item.group = group or item.group
+            return queue.put(item, actor=actor)
         with journal.change(actor, project=project, happened_at=happened_at) as change:
             written = kinds.records.write(change, project, draft, actor=actor)
         return Logged(written, kinds.records.follow_up(written, draft, actor=actor), change.receipt, guess)
@@ -144,6 +153,12 @@ def delete_now(row: Journaled, *, project: Project, actor: Actor) -> deletes.Del
         deleted = deletes.delete(row, project=project, actor=actor)
         conflicts.reconcile(project)
     return deleted
+
+
+def clear(project: Project, *, actor: Actor) -> deletes.Deleted:
+    if not actor.is_owner:
+        raise Refusal("user_only", "Only the user clears a project.", "They can do so in their own terminal.")
+    return deletes.clear(project, actor=actor)
 
 
 def ask_to_confirm(record: edits.Statement, *, actor: Actor) -> Queued:

@@ -101,5 +101,16 @@ def demo(arguments: list[str]) -> int:
     return 0
 
 
+def check(arguments: list[str]) -> int:
+    _parser("check", "Say which `claude` a kick-off would ask, and its limits. No model is called.").parse_args(
+        arguments
+    )
+
+    from flowstate_site.kickoff import check
+
+    check.run()
+    return 0
+
+
 def _parser(name: str, description: str) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(prog=f"flowstate {name}", description=description)

@@ -125,6 +125,13 @@ def _hosts(text: str) -> list[str]:
     return hosts
 
 
+def _tools(text: str) -> list[str]:
+    names = text.replace(",", " ").split()
+    if not all(re.fullmatch(r"[A-Za-z]+", name) for name in names):
+        raise ValueError(text)
+    return [] if text.lower() == "none" else names
+
+
 def _rate(text: str) -> int:
     if not 1 <= int(text) <= 1_000_000:
         raise ValueError(text)
@@ -169,6 +176,12 @@ SELF_UPDATE = Option(
     "self_update", True, _switch, "on or off", "Whether `flowstate update` may update this copy", shared=True
 )
 GITHUB_API = Option("github_api", "https://api.github.com", _address, "an https address", "Where GitHub's API is")
+
+CLAUDE_BIN = Option("claude_bin", "", str, "a program", "The `claude` that a kick-off asks")
+CLAUDE_TIMEOUT = Option("claude_timeout", 300.0, _duration, _SECONDS, "Seconds that one of its calls may take")
+CLAUDE_TOOLS: Option[list[str]] = Option(
+    "claude_tools", ["Read", "Glob", "Grep", "WebSearch"], _tools, "tool names parted by commas, or none", "Its tools"
+)
 
 # Each window has its own.
 TOOLS = Option("tools", "default", _profile, "core, default or full", "Which tools apps are shown")
@@ -231,6 +244,7 @@ ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().valu
 def describe() -> list[dict[str, str]]:
     """Every option as this process has it, for the owner to read. The token's value is left out."""
     defaults = {DB: str(database_file()), PORT: str(USUAL_PORT), TOKEN: "made for you", BACKUP_TIME: "never"}
+    defaults |= {CLAUDE_TOOLS: ",".join(CLAUDE_TOOLS.default), CLAUDE_BIN: "looked for"}
     described = []
     for option in ALL.values():
         text, where = option.as_set()

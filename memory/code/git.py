@@ -49,7 +49,7 @@ class Repository:
             path = next(fields)
             moves.pop(path, None)  # So that the last to go comes last.
             moves[path] = next(fields) if status.startswith("R") else ""
-        present = set(self._run("ls-files", "-z").split("\0"))
+        present = set(self.tracked())
         taken = {name for path in present for name in names.endings(path)}
         fates: dict[str, str] = {}
         for path, now_at in moves.items():
@@ -60,6 +60,12 @@ class Repository:
             if not os.path.lexists(self.root / path):  # It may only have been taken out of git.
                 fates |= dict.fromkeys(names.endings(path), now_at * (now_at in present))
         return taken, fates
+
+    def tracked(self) -> list[str]:
+        return [*filter(None, self._run("ls-files", "-z").split("\0"))]
+
+    def hooks_folder(self) -> Path:
+        return self.root / self._run("rev-parse", "--git-path", "hooks").rstrip("\n")
 
     def all_tips(self) -> list[str]:
         """Of every branch, and what is checked out."""

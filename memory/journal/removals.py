@@ -33,8 +33,12 @@ class Removal:
 
     @classmethod
     def of(cls, root: Journaled) -> Self:
-        root = type(root)._default_manager.get(pk=root.pk)
-        going, found = {root: None}, [root]
+        return cls.of_all([type(root)._default_manager.get(pk=root.pk)])
+
+    @classmethod
+    def of_all(cls, roots: list[Journaled]) -> Self:
+        """They must have been read under the lock."""
+        going, found = dict.fromkeys(roots), roots
         loose: list[tuple[Journaled, str]] = []
         while found:
             referring, found = list(_referring_to(found)), []

@@ -8,6 +8,7 @@ from memory.journal import changes, hidden, permissions
 from memory.journal.changes import Receipt
 from memory.journal.reversal import Reversal, Skipped
 from memory.models import Change, Event, Kind, Project, RowChange
+from memory.models.journal import REMOVING_EVENTS
 
 NEXT_STEPS = {
     "changed_since": "Look at its history, and edit it instead.",
@@ -51,7 +52,7 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         failed = [skip for skip in reversal.skipped if not skip.in_part]
         if not change.rows or any(skip.row.reference == main for skip in failed):
             raise _refusal(failed or reversal.skipped, main)
-        if target.event == Event.DELETED:
+        if target.event in REMOVING_EVENTS:
             reversal.settle_leftovers()
     assert change.receipt
     return Undone(change.receipt, change.rows, reversal.skipped)

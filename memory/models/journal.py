@@ -19,6 +19,7 @@ class Event(models.TextChoices):
     CREATED = "created"
     EDIT = "edit", "edited"
     DELETED = "deleted"
+    CLEARED = "cleared", "cleared the records of"
     UNDO = "undo", "undid a change to"
     LINK_ADDED = "link_added", "added"
     LINK_REMOVED = "link_removed", "removed"
@@ -44,6 +45,7 @@ class Event(models.TextChoices):
     ERASED = "erased"
 
 
+REMOVING_EVENTS = (Event.DELETED, Event.CLEARED)
 CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED, Event.TODO_EXPIRED)
 CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
 REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)

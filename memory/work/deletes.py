@@ -8,7 +8,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Receipt
 from memory.journal.removals import Removal
-from memory.models import Event, Journaled, Link, Project, Rule
+from memory.models import Change, Event, Journaled, Link, Project, Rule
 from memory.safekeeping import bundles, copies
 from memory.work import links
 
@@ -33,6 +33,30 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
         change.remove(removal)
     assert change.receipt
     return Deleted(removal, safety_copy, change.receipt)
+
+
+def clear(project: Project, *, actor: Actor) -> Deleted:
+    """All its records and handoffs in one change, so that one undo brings them back."""
+    with journal.change(actor, project=project) as change:
+        removal = Removal.of_all([*project.records.all(), *project.handoffs.all()])
+        if not removal.rows:
+            raise Refusal("nothing_to_do", f"{project.name} has no records.", "Nothing was changed.")
+        safety_copy = copies.take(f"before-clear-project-{project.pk}")
+        change.is_about(project, Event.CLEARED)
+        change.remove(removal)
+    assert change.receipt
+    return Deleted(removal, safety_copy, change.receipt)
+
+
+def last_clearing(project: Project) -> Change | None:
+    """The change to undo for it: that one or, if it has been undone and redone, the redo."""
+    for cleared in project.changes.filter(event=Event.CLEARED).order_by("-pk"):
+        chain = [cleared]
+        while undoing := Change.objects.filter(undoes=chain[-1]).first():
+            chain.append(undoing)
+        if len(chain) % 2:
+            return chain[-1]
+    return None
 
 
 def check_may_go(row: Journaled) -> None:

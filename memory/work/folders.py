@@ -44,8 +44,7 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
     if place.checkout and not only_this_part:
         place = Place(place.checkout.root, place.checkout)
     path = place.main_path
-    if Path(os.path.realpath(Path.home())).is_relative_to(path):
-        raise _bad(f"Nearly every folder is inside {path}.", "Name the project's own folder.")
+    check_may_be_tied(path)
 
     ties = list(Folder.objects.select_related("project"))
     here = next((tie for tie in ties if tie.key == paths.key(path)), None)
@@ -62,6 +61,11 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
         return change.create(Folder(project=project, key=paths.key(path), **values))
     change.update(here, **values)
     return here
+
+
+def check_may_be_tied(path: Path) -> None:
+    if Path(os.path.realpath(Path.home())).is_relative_to(path):
+        raise _bad(f"Nearly every folder is inside {path}.", "Take the project's own folder.")
 
 
 def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:

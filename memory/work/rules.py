@@ -3,12 +3,15 @@
 import re
 import unicodedata
 
+from django.db.models import Q
+
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event, Project, Rule
+from memory.models.projects import EVERYWHERE
 from memory.recall.likeness import wording
 from memory.text import limits, secrets
 
@@ -16,6 +19,12 @@ from memory.text import limits, secrets
 _JOINERS = "\u200c\u200d"
 # Letters and marks by their category, which show as nothing all the same.
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
+
+
+def binding(project: Project) -> list[Rule]:
+    """Those for every project first."""
+    found = Rule.objects.in_force().filter(Q(project=project) | Q(project__uuid=EVERYWHERE))
+    return sorted(found, key=lambda rule: (rule.project_id == project.pk, rule.pk))
 
 
 def clean(text: str) -> str:

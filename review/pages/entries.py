@@ -10,7 +10,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
 from memory.journal.readable import UNSPOKEN, Reader
 from memory.models import Change, Event, Project, RowChange
-from memory.models.journal import CLAIM_EVENTS, ERASED
+from memory.models.journal import CLAIM_EVENTS, ERASED, REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
 from review import descriptions
 from review.models import Item, Route
@@ -18,8 +18,7 @@ from review.pages import diffs
 from review.pages.diffs import Piece
 
 ICONS = {
-    Event.DELETED: "delete",
-    Event.ERASED: "delete",
+    **dict.fromkeys([*REMOVING_EVENTS, Event.ERASED], "delete"),
     Event.UNDO: "undo",
     Event.EDIT: "edit",
     Event.MODE: "setting",
@@ -76,7 +75,9 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
         )
         for change in changes
     }
-    edits = RowChange.objects.filter(change__in=[change.pk for change in changes if change.event != Event.DELETED])
+    edits = RowChange.objects.filter(
+        change__in=[change.pk for change in changes if change.event not in REMOVING_EVENTS]
+    )
     for entry in edits.filter(before__has_any_keys=["route", "replaced_by_id"], after__isnull=False).order_by("pk"):
         if len(notes := found[entry.change_id].notes) < 3:
             notes.append(_note(entry))

@@ -13,6 +13,7 @@ import pytest
 from tests.remote.conftest import AFAR, SHARED, new_key
 from tests.support import network
 from tests.support.computer import PATIENCE, Served
+from tests.support.environment import ROOT
 
 VARIABLES = {"FLOWSTATE_RATE_LIMIT": "3", "FLOWSTATE_RATE_LIMIT_ANON": "2", "FLOWSTATE_CALL_TIMEOUT": "1.5"}
 
@@ -64,7 +65,12 @@ def test_the_public_listener_answers_only_to_its_name_over_https_and_refuses_a_l
 
 def test_djangos_checks_for_deployment_pass(computer):
     done = computer.run(
-        "check", "--deploy", "--fail-level", "WARNING", FLOWSTATE_PUBLIC_URL="https://memory.example.com"
+        "check",
+        "--deploy",
+        "--fail-level",
+        "WARNING",
+        command=[sys.executable, ROOT / "manage.py"],
+        FLOWSTATE_PUBLIC_URL="https://memory.example.com",
     )
 
     assert "no issues" in done.stdout

@@ -17,7 +17,8 @@ DOWNLOADS = {
 """What it takes to reach the package index and the model hub. Only the tests that download get it."""
 _SERVICES = ("GITHUB_API", "RELAY_ACME_DIRECTORY", "RELAY_CERTSPOTTER", "RELAY_CRTSH")
 EVERYWHERE = {"FLOWSTATE_UPDATE_CHECK": "0"} | {f"FLOWSTATE_{name}": "http://127.0.0.1:0" for name in _SERVICES}
-"""So that no test asks the checkout's origin, GitHub, a certificate authority or its logs for anything."""
+EVERYWHERE["FLOWSTATE_CLAUDE_BIN"] = os.devnull
+"""So that no test asks the checkout's origin, GitHub, a certificate authority, its logs or a model for anything."""
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or permissions")
 

@@ -21,7 +21,7 @@ from tests.support.computer import FLOWSTATE, PATIENCE
 OWNER = Actor(app="command line", identified_by=IdentifiedBy.OWNER)
 OWNER_HERE = replace(OWNER, on_this_computer=True)
 AT_TERMINAL = Decider(OWNER, Route.TERMINAL)
-PROMPTS = ("[y/N] ", "both? ", "name: ", "code: ", "passphrase: ", "Enter): ")
+PROMPTS = ("[y/N] ", "both? ", "name: ", "code: ", "passphrase: ", "Enter): ", "\n> ", "[Y/n] ")
 
 
 def approve(item_id, **choice):
@@ -68,7 +68,7 @@ class Ran:
 class Terminal:
     """`flowstate` in the foreground of a terminal of its own."""
 
-    def __init__(self, *arguments, command=FLOWSTATE, computer=None):
+    def __init__(self, *arguments, command=FLOWSTATE, computer=None, **variables):
         if sys.platform == "win32":
             pytest.skip("Windows has no pseudo-terminals of this kind.")
         self._keyboard, device = os.openpty()
@@ -76,7 +76,7 @@ class Terminal:
         login = "import os, sys; os.close(os.open(os.ttyname(0), os.O_RDWR)); os.execv(sys.argv[1], sys.argv[1:])"
         self.process = subprocess.Popen(
             [sys.executable, "-Sc", login, *command, *map(str, arguments)],
-            env=computer.environment if computer else home_environment(),
+            env=(computer.environment if computer else home_environment()) | variables,
             stdin=device,
             stdout=device,
             stderr=device,

@@ -1,0 +1,214 @@
+"""Asking the user's own `claude` command one question."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import psutil
+
+from flowstate_site.runtime import options
+from identity.refusal import Refusal
+from memory.text.limits import one_line
+
+USUAL_PLACES = ("~/.local/bin/claude", "/usr/local/bin/claude", "/opt/homebrew/bin/claude")
+RESEARCH_TURNS, STRATEGY_TURNS = 3, 5
+MOST_BYTES = 5_000_000
+VERSION_SECONDS = 20
+
+
+class Program(NamedTuple):
+    path: str
+    found_by: str
+
+
+class Reply(NamedTuple):
+    text: str
+    model: str
+    dollars: float
+
+
+class Ran(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+
+@dataclass(frozen=True)
+class Bridge:
+    program: Program
+    folder: Path
+    model: str = ""
+    dollars: float | None = None
+    effort: str = ""
+
+    def ask(self, prompt: str, *, turns: int) -> Reply:
+        """The prompt goes in on stdin, where no length limit holds and nothing is taken for a flag."""
+        ran = _run([self.program.path, *self.flags(turns)], prompt, self.folder, options.CLAUDE_TIMEOUT.get())
+        result = _result_in(ran.output)
+        if fault := self._fault(result, ran, turns):
+            raise fault
+        usage, cost = result.get("modelUsage"), result.get("total_cost_usd")
+        model = max(usage, key=lambda name: _written_by(usage[name])) if isinstance(usage, dict) and usage else ""
+        return Reply(result["result"].strip(), model, cost if isinstance(cost, int | float) else 0)
+
+    def flags(self, turns: int) -> list[str]:
+        tools = ",".join(options.CLAUDE_TOOLS.get())
+        chosen = {"--model": self.model, "--max-budget-usd": str(self.dollars or ""), "--effort": self.effort}
+        return [
+            *("--print", "--output-format", "json", "--max-turns", str(turns), "--no-session-persistence"),
+            # --allowedTools only spares the question. It is --tools that takes the others away.
+            *("--tools", tools, "--allowedTools", tools),
+            # With FlowState's own server it could write past the review, and a cloned folder's hooks would run unasked.
+            *("--strict-mcp-config", "--setting-sources", "user"),
+            *(word for flag, value in chosen.items() if value for word in (flag, value)),
+        ]
+
+    def _fault(self, result: dict[str, Any], ran: Ran, turns: int) -> Refusal | None:
+        subtype, text, stop = result.get("subtype"), result.get("result"), result.get("stop_reason")
+        if not result:
+            said = one_line(ran.errors.strip() or ran.output, 300) or "nothing"
+            how = f"ended with status {ran.status}" if ran.status else "gave an answer that is not its JSON result"
+            return _failed(f"claude {how}, and said: {said}", "`flowstate check` says which one is used.")
+        if subtype == "error_max_budget_usd":
+            return _failed(f"claude has spent the budget of ${self.dollars} for one call", "Raise it with --budget.")
+        if stop == "refusal":
+            return _failed("The model refused to answer", "Reword the answer in question with `flowstate init`.")
+        if subtype == "error_max_turns":
+            return _failed(f"claude had no answer after its {turns} turns", "Try again, or ask more narrowly.")
+        if result.get("is_error") or subtype != "success" or ran.status:
+            said = one_line(str(text or result.get("errors") or subtype), 300)
+            return _failed(f"claude failed, and said: {said}", "See that `claude` works by itself.")
+        if stop == "max_tokens" or not (isinstance(text, str) and text.strip()):
+            return _failed(f"The answer is {'cut off' if stop == 'max_tokens' else 'empty'}", "Try again.")
+        return None
+
+
+def find() -> Program | None:
+    """One that has been named is never passed over for another."""
+    if named := options.CLAUDE_BIN.get():
+        candidates = [(named, options.CLAUDE_BIN.variable)]
+    else:
+        candidates = [("claude", "PATH"), *((place, "its usual place") for place in USUAL_PLACES)]
+    for name, found_by in candidates:
+        if path := shutil.which(os.path.expanduser(name)):  # noqa: PTH111 - Path's version can raise
+            return Program(str(Path(path).absolute()), found_by)
+    return None
+
+
+def why_none() -> str:
+    if named := options.CLAUDE_BIN.get():
+        return f"{options.CLAUDE_BIN.variable} names {named}, which is no program that can be run."
+    return f"There is no claude on the PATH, nor at {', '.join(USUAL_PLACES)}."
+
+
+def version_of(program: Program) -> str:
+    ran = _run([program.path, "--version"], "", Path(tempfile.gettempdir()), VERSION_SECONDS)
+    if ran.status:
+        raise _failed(f"{program.path} --version ended with status {ran.status}", "See that it works by itself.")
+    return one_line(ran.output, 80)
+
+
+def _run(command: list[str], given: str, folder: Path, seconds: float) -> Ran:
+    """Through files: a child that lingers would hold a pipe open."""
+    # The hook's reminder would have the model end on that, and not on its answer.
+    environment = os.environ | {options.REMIND.variable: "off"}
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+        stdin.write(given.encode(errors="replace"))
+        stdin.seek(0)
+        with _unwinding_on_signals():
+            try:
+                process = subprocess.Popen(
+                    command,
+                    cwd=folder,
+                    env=environment,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise _failed(f"Cannot run {command[0]}: {error.strerror}", "Check that file.") from error
+            try:
+                _wait(process, seconds, [stdout, stderr])
+            except BaseException:
+                _end_tree(process)
+                raise
+        return Ran(process.returncode, _text_of(stdout), _text_of(stderr))
+
+
+def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[bytes]]) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(0.2)
+        if sum(os.fstat(each.fileno()).st_size for each in outputs) > MOST_BYTES:
+            raise _failed(f"claude wrote more than {MOST_BYTES // 10**6} MB", "`flowstate check` says which is used.")
+        if process.returncode is not None:
+            return
+        if time.monotonic() > deadline:
+            raise _failed(f"claude took more than {seconds:g} s, and was ended", "Try again, or with --effort low.")
+
+
+def _end_tree(process: "subprocess.Popen[bytes]") -> None:
+    """Both ways, since a child may have left the group, or lost its parent."""
+    family = []
+    with suppress(psutil.Error):
+        family = psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+    process.wait()
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """It has a session of its own, so a closed terminal would leave it running, and spending."""
+    numbers = {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
+    usual = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in usual:
+        signal.signal(number, lambda number, frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in usual:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _text_of(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(MOST_BYTES).decode("utf-8-sig", "replace")
+
+
+def _result_in(output: str) -> dict[str, Any]:
+    """Its `verbose` setting makes it a list of all messages, and a wrapper may print a line first."""
+    for text in (output, output.strip().rpartition("\n")[2]):
+        with suppress(ValueError, RecursionError):
+            found = json.loads(text)
+            for message in reversed(found if isinstance(found, list) else [found]):
+                if isinstance(message, dict) and message.get("type") == "result":
+                    return message
+    return {}
+
+
+def _written_by(usage: object) -> float:
+    """It has a small model do chores on the side."""
+    tokens = usage.get("outputTokens") if isinstance(usage, dict) else 0
+    return tokens if isinstance(tokens, int | float) else 0
+
+
+def _failed(cause: str, next_step: str) -> Refusal:
+    return Refusal("model_failed", f"{cause.rstrip('.')}.", next_step)

@@ -1,0 +1,66 @@
+"""The five files that tell an AI, or a person, about the project. All come from the memory."""
+
+from pathlib import Path
+
+from django.db.models import QuerySet
+
+from flowstate_site.kickoff import files, interview, wording
+from flowstate_site.kickoff.interview import ORIGIN, QUESTIONS
+from memory.models import Kind, Project, Record
+from memory.text import limits
+from memory.work import rules
+
+MILESTONE, FINDING = f"{ORIGIN}milestone", f"{ORIGIN}research"
+MARKDOWN = {
+    ".planning/PROJECT.md": "PROJECT.md",
+    ".planning/ROADMAP.md": "ROADMAP.md",
+    ".claude/CLAUDE.md": "instructions.md",
+    "research/brief.md": "brief.md",
+}
+CONFIG, ROADMAP = ".planning/config.json", ".planning/ROADMAP.md"
+MOST_LINES = 50
+
+
+def write(folder: Path, project: Project) -> dict[str, bool]:
+    """With whether each was written. The others are the user's."""
+    decided = {each.key: record for each in QUESTIONS if (record := interview.decision(project, each))}
+    answers = {each.key: _answer_in(decided[each.key], each.title) for each in QUESTIONS if each.key in decided}
+    records = project.records.current()
+    milestones = records.filter(kind=Kind.TODO, origin=MILESTONE).exclude(status=Record.Status.CANCELLED).order_by("pk")
+    others = records.exclude(pk__in=[record.pk for record in decided.values()])
+    shown = {
+        "name": wording.line(project.name),
+        "description": wording.line(project.description),
+        "answers": {key: _line(record, answers[key]) for key, record in decided.items()},
+        "rules": [wording.line(rule.text) for rule in rules.binding(project)],
+        "decisions": _lines(others.filter(kind=Kind.DECISION).newest_first()),
+        "milestones": [(todo.status == Record.Status.DONE, _line(todo)) for todo in milestones],
+        "todos": _lines(others.filter(kind=Kind.TODO).open().exclude(origin=MILESTONE).most_pressing_first()),
+        "findings": _lines(others.filter(origin=FINDING).order_by("pk")),
+    }
+    contents: dict[str, str | dict[str, object]] = {
+        name: wording.render(template, **shown) for name, template in MARKDOWN.items()
+    }
+    coverage = answers.get("test_coverage", "").removesuffix("%")
+    contents[CONFIG] = {
+        "project_name": project.name,
+        **answers,
+        "test_coverage": int(coverage) if coverage.isascii() and coverage.isdigit() else None,
+        "milestones": [todo.summary for todo in milestones],
+    }
+    return {name: files.put(folder, name, content) for name, content in sorted(contents.items())}
+
+
+def _answer_in(record: Record, title: str) -> str:
+    return record.summary.removeprefix(f"{title}: ")
+
+
+def _lines(records: QuerySet[Record]) -> list[str]:
+    shown = list(records[: MOST_LINES + 1])
+    return [*map(_line, shown[:MOST_LINES]), *["More are in the memory."] * (len(shown) > MOST_LINES)]
+
+
+def _line(record: Record, text: str = "") -> str:
+    is_unconfirmed = record.kind != Kind.TODO and not record.is_confirmed
+    marks = record.reference + ", not confirmed by the user" * is_unconfirmed
+    return f"{wording.line(text or limits.shorten(record.summary, 400))} ({marks})"

@@ -1,0 +1,153 @@
+"""The six questions, and their answers as the owner's decisions."""
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from flowstate_site.kickoff import state
+from flowstate_site.kickoff.state import Interview
+from identity import console, private_files, terminal
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.models import Kind, Project, Record, Source
+from memory.text import limits, secrets
+from memory.work.records import Draft
+from review import intake
+from review.intake import Logged
+from review.queue import Queued
+
+T = TypeVar("T")
+
+ORIGIN = "kick-off: "
+"""What the origin of each of its records begins with, by which they are found again."""
+MOST_PIPED_BYTES = 100_000
+
+
+def _percentage(text: str) -> int:
+    if not (found := re.fullmatch(r"([0-9]{1,3})(?:[.,]0+)? ?%?", text)):
+        raise ValueError("Give a whole number from 0 to 100")
+    return int(found[1])
+
+
+@dataclass(frozen=True)
+class Question:
+    key: str
+    title: str
+    wording: str
+    read: Callable[[str], object] = str
+
+    def shown(self, interview: Interview) -> str:
+        value = getattr(interview, self.key)
+        return "; ".join(filter(None, value)) if isinstance(value, list) else f"{value}{'%' * isinstance(value, int)}"
+
+    def take(self, text: str, interview: Interview) -> None:
+        secrets.check(self.key, text)
+        try:
+            setattr(interview, self.key, self.read(text))
+        except ValueError as error:
+            cause = state.fault_in(error) if isinstance(error, ValidationError) else error
+            raise Refusal("bad_request", f"That will not do as the {self.title.lower()}.", f"{cause}.") from error
+
+
+QUESTIONS = (
+    Question("research_focus", "Research focus", "What should be researched first? Part topics with commas"),
+    Question("core_problem", "Core problem", "What is the core problem that the project solves?"),
+    Question("ten_x_vision", "Ten-times vision", "What would ten times better than today look like?"),
+    Question("milestones", "Milestones", "Which milestones lead there? In order, parted by commas", state.listed),
+    Question("test_coverage", "Test coverage target", "How much test coverage do you aim for?", _percentage),
+    Question("architecture_pattern", "Architecture", "Which architecture do you have in mind?"),
+)
+
+
+class Voice:
+    """The owner at a terminal, who is asked again after a slip. Or a pipe, with an answer on each line."""
+
+    def __init__(self) -> None:
+        self._piped: list[str] | None = None
+
+    def ask(self, question: str, usual: str, take: Callable[[str], T]) -> T:
+        """An empty answer keeps the usual one, and a lone hyphen is none."""
+        prompt = terminal.escape(question + f" [{limits.one_line(usual, 60)}]" * bool(usual))
+        while True:
+            if (text := self._next(f"{prompt}\n>")) is None:
+                message = f"The input ended before the question: {question.rstrip('?')}. Nothing was saved."
+                raise Refusal("bad_request", message, "Give an answer on each line, or use --skip-interview.")
+            try:
+                return take("" if text == "-" else text or usual)
+            except Refusal as refusal:
+                if not console.is_real():
+                    raise
+                print(terminal.escape(str(refusal)))
+
+    def agrees(self, question: str) -> bool:
+        """Enter is yes, and the end of the input is no."""
+        return (text := self._next(f"{terminal.escape(question)} [Y/n]")) is not None and text.lower() in (
+            "",
+            "y",
+            "yes",
+        )
+
+    def _next(self, prompt: str) -> str | None:
+        if console.is_real():
+            try:
+                return re.sub("[\ud800-\udfff]", "\ufffd", input(f"{prompt} ")).strip()
+            except (EOFError, UnicodeError):
+                return None
+        if self._piped is None:
+            given = sys.stdin.buffer.read(MOST_PIPED_BYTES) if sys.stdin and not sys.stdin.isatty() else b""
+            self._piped = re.split(r"\r\n|[\r\n]", private_files.decode(given).removesuffix("\n").removesuffix("\r"))
+            self._piped *= bool(given)
+        return self._piped.pop(0).strip() if self._piped else None
+
+
+def hold(voice: Voice, earlier: Interview) -> Interview:
+    answers = earlier.model_copy(deep=True)
+    for question in QUESTIONS:
+        _ask(voice, question, answers)
+    return answers
+
+
+def check(answers: Interview) -> None:
+    """Those that come from the file."""
+    for question in QUESTIONS:
+        secrets.check(f"interview.{question.key}", question.shown(answers))
+
+
+def decision(project: Project, question: Question) -> Record | None:
+    """As it stands now: a later one may have replaced it."""
+    found = project.records.filter(kind=Kind.DECISION, origin=ORIGIN + question.key).order_by("pk").last()
+    while found and found.replaced_by:
+        found = found.replaced_by
+    return found
+
+
+def save(project: Project, answers: Interview, *, actor: Actor) -> list[Logged | Queued]:
+    """Only what is new. A changed answer replaces the decision that the earlier one was."""
+    saved = []
+    with journal.lock(project):
+        for question in (each for each in QUESTIONS if each.shown(answers)):
+            whole, origin = f"{question.title}: {question.shown(answers)}", ORIGIN + question.key
+            summary, standing = limits.shorten(whole, limits.SUMMARY), decision(project, question)
+            # If the answer is as it was, whatever has been decided since then stands.
+            if project.records.filter(origin=origin).order_by("pk").values_list("summary", flat=True).last() != summary:
+                draft = Draft(
+                    kind=Kind.DECISION,
+                    summary=summary,
+                    details=whole * (whole != summary),
+                    source=Source.USER_STATED if actor.is_owner else None,
+                    replaces=standing.number if standing else None,
+                    origin=origin,
+                )
+                saved.append(intake.log(project, draft, actor=actor))
+    return saved
+
+
+def _ask(voice: Voice, question: Question, answers: Interview) -> None:
+    usual = question.shown(answers)
+    # Not read anew, since a lone milestone with a comma in it would become two.
+    voice.ask(question.wording, usual, lambda text: None if text == usual else question.take(text, answers))

@@ -1,0 +1,52 @@
+"""The folder that a kick-off command is about, and its project."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from flowstate_site.kickoff import state
+from flowstate_site.runtime import control, home
+from identity import private_files
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory.code import checkouts
+from memory.models import Project
+from memory.work import folders
+
+
+class Place(NamedTuple):
+    folder: Path
+    project: Project | None
+
+    def tied_project(self) -> Project:
+        if self.project is None:
+            next_step = "Run `flowstate init`, or `flowstate projects bind NAME` for one that you have."
+            raise Refusal("project_required", f"No project is tied to {self.folder}.", next_step)
+        return self.project
+
+
+def here(actor: Actor) -> Place:
+    """From anywhere inside: the top of what is tied, or else of the repository."""
+    if not (working := home.working_folder()):
+        raise Refusal("bad_request", "The working folder has been deleted.", "Go to the project's folder.")
+    tie, (nearest, *_) = folders.locate(working, actor=actor), checkouts.ancestry(Path(working))
+    if nearest.checkout:
+        top = nearest.checkout.root / (tie.subfolder if tie else "")
+    else:
+        top = Path(tie.path) if tie else nearest.path
+    inside = [each for each in (nearest.path, *nearest.path.parents) if each.is_relative_to(top)]
+    return Place(next((each for each in inside if (each / state.NAME).exists()), top), tie.project if tie else None)
+
+
+@contextmanager
+def alone_in(folder: Path) -> Iterator[None]:
+    """Two runs would pay for each call twice."""
+    lock = private_files.make_folder(home.data_folder() / "run") / f"kick-off-{control.short_name(bytes(folder))}.lock"
+    try:
+        with FileLock(lock, timeout=0, mode=0o600):
+            yield
+    except Timeout as error:
+        raise Refusal("bad_request", f"Another kick-off command is at work in {folder}.", "Let it finish.") from error

@@ -1,0 +1,43 @@
+"""What the model is asked. Each prompt begins with what the memory already knows."""
+
+from flowstate_site.kickoff import interview, wording
+from flowstate_site.kickoff.bridge import RESEARCH_TURNS, STRATEGY_TURNS
+from flowstate_site.kickoff.state import Interview
+from identity.actor import Actor
+from memory.models import Project, Record
+from memory.recall import search
+from memory.text import limits
+from memory.work import rules
+
+KNOWN = 15
+"""Up to six of them are the interview's own decisions."""
+DETAILS, REPORT = 600, 20_000
+
+
+def research(project: Project, answers: Interview, topic: str, *, actor: Actor) -> str:
+    asked = {"topic": wording.line(topic), "turns": RESEARCH_TURNS}
+    return wording.render("research-prompt.txt", **_shared(project, answers, topic, actor), **asked)
+
+
+def strategy(project: Project, answers: Interview, report: str, *, actor: Actor) -> str:
+    query = f"{answers.core_problem} {answers.ten_x_vision} {answers.research_focus}"
+    asked = {"report": wording.harmless(limits.shorten(report, REPORT)), "turns": STRATEGY_TURNS}
+    return wording.render("strategy-prompt.txt", **_shared(project, answers, query, actor), **asked)
+
+
+def _shared(project: Project, answers: Interview, query: str, actor: Actor) -> dict[str, object]:
+    query = query[: limits.QUERY]
+    found = search.by_query(search.Scope(actor, project, only_current=True), query, limit=KNOWN).records
+    said = ((question.title, question.shown(answers)) for question in interview.QUESTIONS)
+    return {
+        "name": wording.line(project.name),
+        "known": [_known(record, query) for record in found],
+        "rules": [wording.line(rule.text) for rule in rules.binding(project)],
+        "answers": [wording.line(f"{title}: {answer}") for title, answer in said if answer],
+    }
+
+
+def _known(record: Record, query: str) -> str:
+    marks = ", ".join(filter(None, [record.reference, record.standing, record.source.replace("_", " ")]))
+    details = search.excerpt(record.details, query, DETAILS)
+    return wording.line(f"({marks}) {limits.shorten(record.summary, DETAILS)}" + f" - {details}" * bool(details))

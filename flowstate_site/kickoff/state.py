@@ -1,0 +1,148 @@
+"""flowstate.json: the answers, the remembered flags, and how far the steps have got."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from flowstate_site.kickoff import files
+from identity.refusal import Refusal
+from memory.text import limits
+
+NAME, VERSION = "flowstate.json", "0.2.0"
+RENAMED_SINCE_0_1 = {"autoresearch": "research", "gstack": "strategy", "superpowers": "discipline"}
+CONTEXT, RESEARCH, STRATEGY, PLAN, DISCIPLINE = STEPS = "context", "research", "strategy", "gsd", "discipline"
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+MODEL = r"^(?:[A-Za-z0-9][A-Za-z0-9_.:/@\[\]-]{0,199})?$"
+ANSWER, MILESTONE = 1_500, 200
+MOST_MILESTONES, MOST_TOPICS = 30, 10
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it has a NUL character")
+    return text.strip()
+
+
+def _few_topics(text: str) -> str:
+    if len(listed(text)) > MOST_TOPICS:
+        raise ValueError(f"it has more than {MOST_TOPICS} topics, each of which costs a call")
+    return text
+
+
+Text = Annotated[str, Field(max_length=ANSWER), AfterValidator(_storable)]
+Milestone = Annotated[str, Field(max_length=MILESTONE), AfterValidator(_storable)]
+
+
+def listed(text: str) -> list[str]:
+    """Parted at semicolons or, if it has none, at the commas outside brackets and numbers."""
+    parting = r"[;；\n]" if re.search(r"[;；\n]", text) else r"(?:[，、]|,(?!\d{3}\b))(?![^(]*\))"  # noqa: RUF001
+    return list(dict.fromkeys(filter(None, (" ".join(part.split()) for part in re.split(parting, text)))))
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="allow", validate_assignment=True, allow_inf_nan=False)
+
+
+class Interview(Part):
+    research_focus: Annotated[Text, AfterValidator(_few_topics)] = ""
+    core_problem: Text = ""
+    ten_x_vision: Text = ""
+    milestones: list[Milestone] = Field(default=[], max_length=MOST_MILESTONES)
+    test_coverage: int = Field(default=80, ge=0, le=100)
+    architecture_pattern: Text = ""
+
+    @property
+    def topics(self) -> list[str]:
+        return listed(self.research_focus)
+
+
+class Preferences(Part):
+    project_name: str = Field(default="", max_length=limits.NAME)
+    dry_run: bool = False
+    auto_branch_on_hardening: bool = True
+    """Reserved by the format. Nothing acts on it."""
+    model: str = Field(default="", pattern=MODEL)
+    max_budget_usd: float | None = Field(default=None, gt=0)
+    effort: str = Field(default="", pattern=f"^(?:{'|'.join(EFFORTS)})?$")
+    skip_interview: bool = False
+
+
+class Step(Part):
+    status: Literal["pending", "ready", "running", "completed", "failed", "blocked"] = "pending"
+    artifacts: list[str] = []
+    error: str | None = None
+    topics: list[str] = []
+    """Those that have been researched, so that a second try does not pay for them again."""
+
+
+class State(Part):
+    version: Literal["0.2.0"]
+    created_at: datetime = Field(default_factory=_now)
+    updated_at: datetime = Field(default_factory=_now)
+    interview: Interview = Field(default_factory=Interview)
+    preferences: Preferences = Field(default_factory=Preferences)
+    tools: dict[str, Step] = {}
+    context_files: list[str] = []
+
+    def step(self, key: str) -> Step:
+        return self.tools.setdefault(key, Step())
+
+    @property
+    def unfinished(self) -> list[str]:
+        return [key for key in STEPS if self.step(key).status != "completed"]
+
+
+def load(folder: Path) -> State | None:
+    path = folder / NAME
+    try:
+        if (text := files.read(path)) is None:
+            return None
+        return State.model_validate(_migrated(json.loads(text)))
+    except ValidationError as error:
+        cause = fault_in(error)
+    except json.JSONDecodeError as error:
+        cause = f"line {error.lineno} is not JSON ({error.msg})"
+    except (OSError, ValueError, RecursionError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+    next_step = "It was left as it is. Mend it, or delete it and run `flowstate init`."
+    raise Refusal("bad_state_file", f"Cannot use {path}: {cause}.", next_step)
+
+
+@contextmanager
+def changing(folder: Path) -> Iterator[State]:
+    """From the file as it is now, so that what the user has edited during a long step is kept."""
+    state = load(folder) or State(version="0.2.0")
+    yield state
+    state.updated_at, state.tools = _now(), {key: state.step(key) for key in STEPS} | state.tools
+    saved = state.model_dump(mode="json")
+    for step in saved["tools"].values():
+        for name in ("error", "topics"):
+            if not step[name]:
+                del step[name]
+    files.write(folder / NAME, json.dumps(saved, indent=2, ensure_ascii=False) + "\n")
+
+
+def fault_in(error: ValidationError) -> str:
+    first = error.errors()[0]
+    said = first["msg"].removeprefix("Value error, ")
+    return f"`{'.'.join(map(str, first['loc']))}`: {said[:1].lower()}{said[1:]}"
+
+
+def _migrated(saved: Any) -> dict[str, Any]:
+    if not isinstance(saved, dict):
+        raise ValueError("it is not a JSON object")
+    if saved.get("version") != "0.1.0":
+        return saved
+    if isinstance(tools := saved.get("tools"), dict):
+        saved["tools"] = {RENAMED_SINCE_0_1.get(key, key): step for key, step in tools.items()}
+    return saved | {"version": VERSION}

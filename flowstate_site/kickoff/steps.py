@@ -1,0 +1,163 @@
+"""The five steps, run in order from the first that is unfinished."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from flowstate_site.kickoff import audit, context, files, findings, prompts, state
+from flowstate_site.kickoff.bridge import RESEARCH_TURNS, STRATEGY_TURNS, Bridge, Reply
+from flowstate_site.kickoff.interview import ORIGIN
+from flowstate_site.kickoff.state import Interview
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.models import Kind, Priority, Project, Source
+from memory.work.records import Draft
+from review import intake
+from review.intake import Logged
+
+REPORT, STRATEGY = "research/report.md", "research/strategy.md"
+_REPORTS = re.compile(r"research/report(?:-\d+)?\.md")
+"""A state file may come with a clone, and must not have other files sent to the model."""
+TITLES = dict(zip(state.STEPS, ("context", "research", "strategy", "plan", "discipline"), strict=True))
+
+
+@dataclass
+class Run:
+    folder: Path
+    project: Project
+    answers: Interview
+    actor: Actor
+    bridge: Bridge | None
+    """None for a dry run."""
+    tell: Callable[[str], None]
+    dollars: float = 0
+
+    def resume(self) -> None:
+        """A step that fails stops it, since the later ones build on it."""
+        work = [self.write_context, self.research, self.strategy, self.plan, self.discipline]
+        for number, (key, step) in enumerate(zip(state.STEPS, work, strict=True), 1):
+            is_done = key not in self._saved().unfinished
+            self.tell(f"[{number}/{len(work)}] {TITLES[key].capitalize()}{': done earlier' * is_done}")
+            if not is_done:
+                self._take(key, step)
+
+    def _take(self, key: str, step: Callable[[], list[str] | None]) -> None:
+        """A step returns the files that it has made, or None if it has only been shown."""
+        try:
+            artifacts = step()
+        except Refusal as refusal:
+            problem = findings.note_failure(self.project, TITLES[key], refusal)
+            with state.changing(self.folder) as now:
+                now.step(key).status, now.step(key).error = "failed", findings.storable(refusal.message)
+            message = f"The {TITLES[key]} step failed{problem}. {refusal.message}"
+            raise Refusal(
+                refusal.code, message, f"{refusal.next_step} `flowstate run` goes on from there."
+            ) from refusal
+        if artifacts is not None:
+            with state.changing(self.folder) as now:
+                now.step(key).status, now.step(key).artifacts, now.step(key).error = "completed", artifacts, None
+            findings.note_success(self.project, TITLES[key])
+
+    def write_context(self) -> list[str]:
+        written = rewrite_context(self.folder, self.project)
+        for line in told_of(written):
+            self.tell(f"  {line}")
+        return [name for name, is_ours in written.items() if is_ours]
+
+    def research(self) -> list[str] | None:
+        if not self.answers.topics:
+            self.tell("  No topic was named.")
+        for topic in self.answers.topics:
+            if topic not in (step := self._saved().step(state.RESEARCH)).topics:
+                self.tell(f"  {topic}")
+                self._research(topic, step)
+        return self._saved().step(state.RESEARCH).artifacts if self.bridge or not self.answers.topics else None
+
+    def _research(self, topic: str, step: state.Step) -> None:
+        prompt = prompts.research(self.project, self.answers, topic, actor=self.actor)
+        if not (reply := self._ask(prompt, RESEARCH_TURNS, REPORT)):
+            return
+        name = files.free_name(self.folder, REPORT)
+        so_far = files.content_of(self.folder, name) if step.topics and name in step.artifacts else ""
+        files.put(self.folder, name, f"{so_far}\n\n{findings.as_file(f'Research on {topic}', reply.text)}")
+        self._propose(Kind.LEARNING, f"Research on {topic}", context.FINDING, reply, name)
+        with state.changing(self.folder) as now:
+            step = now.step(state.RESEARCH)
+            step.topics, step.artifacts = [*step.topics, topic], list(dict.fromkeys([*step.artifacts, name]))
+
+    def strategy(self) -> list[str] | None:
+        reports = self._saved().step(state.RESEARCH).artifacts
+        report = "\n\n".join(files.content_of(self.folder, name) for name in reports if _REPORTS.fullmatch(name))
+        prompt = prompts.strategy(self.project, self.answers, report, actor=self.actor)
+        if not (reply := self._ask(prompt, STRATEGY_TURNS, STRATEGY)):
+            return None
+        name = files.free_name(self.folder, STRATEGY)
+        files.put(self.folder, name, findings.as_file("Strategy", reply.text))
+        self._propose(Kind.DECISION, "Strategy", f"{ORIGIN}strategy", reply, name)
+        return [name]
+
+    def plan(self) -> list[str]:
+        """Each milestone waits for the one before it."""
+        new, before = 0, tuple[int, ...]()
+        with journal.lock(self.project):
+            for milestone in filter(None, self.answers.milestones):
+                todo = self.project.records.filter(kind=Kind.TODO, origin=context.MILESTONE, summary=milestone).first()
+                if todo is None:
+                    draft = Draft(kind=Kind.TODO, summary=milestone, origin=context.MILESTONE, blocking_todos=before)
+                    source = Source.USER_STATED if self.actor.is_owner else None
+                    result, new = intake.log(self.project, replace(draft, source=source), actor=self.actor), new + 1
+                    todo = result.written.record if isinstance(result, Logged) else None
+                before = (todo.number,) if todo and todo.is_open else ()
+        is_written = rewrite_context(self.folder, self.project)[context.ROADMAP]
+        roadmap = f"{context.ROADMAP} lists them" if is_written else f"{context.ROADMAP} is yours, and stays as it is"
+        self.tell(f"  New todos from milestones: {new}. {roadmap}.")
+        return [context.ROADMAP] * is_written
+
+    def discipline(self) -> list[str]:
+        found = audit.of(self.folder, self.answers.test_coverage)
+        for finding in found:
+            draft = Draft(
+                kind=Kind.TODO,
+                summary=finding.todo,
+                details=finding.why,
+                priority=Priority.URGENT if finding.is_urgent else Priority.NORMAL,
+                source=Source.FROM_CODE,
+                origin=f"{ORIGIN}audit of {finding.key}",
+            )
+            self.tell(f"  {finding.todo}{findings.note_todo(self.project, draft)}")
+        if not found:
+            self.tell("  Git, tests and hooks are in place.")
+        rewrite_context(self.folder, self.project)
+        return []
+
+    def _ask(self, prompt: str, turns: int, for_file: str) -> Reply | None:
+        if self.bridge is None:
+            self.tell(f"    It would ask, with up to {turns} turns:")
+            for line in prompt.split("\n"):
+                self.tell(f"    | {line}".rstrip())
+            return None
+        files.free_name(self.folder, for_file)  # Before anything is paid for.
+        reply = self.bridge.ask(prompt, turns=turns)
+        self.dollars += reply.dollars
+        return findings.checked(reply)
+
+    def _propose(self, kind: Kind, subject: str, origin: str, reply: Reply, name: str) -> None:
+        self.tell(f"    Written to {name}{findings.propose(self.project, kind, subject, origin, reply)}.")
+
+    def _saved(self) -> state.State:
+        return state.load(self.folder) or state.State(version="0.2.0")
+
+
+def rewrite_context(folder: Path, project: Project) -> dict[str, bool]:
+    has_state = state.load(folder) is not None
+    written = context.write(folder, project)
+    if has_state:
+        with state.changing(folder) as now:
+            now.context_files = [name for name, is_ours in written.items() if is_ours]
+    return written
+
+
+def told_of(written: dict[str, bool]) -> list[str]:
+    return [f"Wrote {name}" if is_ours else f"Left {name} as it is: it is yours" for name, is_ours in written.items()]

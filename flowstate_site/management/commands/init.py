@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import call_command
+
+from flowstate_site.kickoff import imports, interview, place, state
+from flowstate_site.kickoff.interview import Voice
+from flowstate_site.kickoff.place import Place
+from flowstate_site.kickoff.state import Interview, Preferences
+from flowstate_site.management import kicking_off
+from identity import console
+from identity.actor import Actor
+from identity.refusal import Refusal
+from memory import journal
+from memory.models import Project
+from memory.text import names, secrets
+from memory.work import folders, projects
+from review.intake import Logged
+
+
+class Command(kicking_off.Command):
+    help = (
+        "Kick off the project in this folder: an interview, then context files, research, strategy, a plan and an "
+        "audit. Research and strategy ask your own `claude` command. Piped input gives one answer on each line."
+    )
+
+    def handle(self, *args: Any, **flags: Any) -> None:
+        actor = self.writer("init")
+        with place.alone_in((here := place.here(actor)).folder):
+            saved = state.load(here.folder)
+            chosen = self.preferences(saved, flags)
+            voice = None if chosen.skip_interview else Voice()
+            if not (voice or saved):
+                message = f"There is no {state.NAME} in {here.folder} to take the answers from."
+                raise Refusal("bad_request", message, "Leave out --skip-interview.")
+            name = here.project.name if here.project else self.name_for(here, chosen, voice, actor)
+            answers = saved.interview if saved else Interview()
+            answers = interview.hold(voice, answers) if voice else answers
+            interview.check(answers)
+            chosen.project_name = name
+            with state.changing(here.folder) as now:  # First, so that nothing ever has to be typed again.
+                now.interview, now.preferences = answers, chosen
+            project, is_news = self.record(here, name, answers, actor)
+            if is_news or not now.unfinished:  # Otherwise one that has failed goes on, and is not paid for twice.
+                with state.changing(here.folder) as now:
+                    now.tools |= {key: state.Step() for key in state.STEPS}
+            self.offer_imports(here.folder, project, voice)
+            self.resume(here.folder, project, now, actor)
+
+    def name_for(self, here: Place, chosen: Preferences, voice: Voice | None, actor: Actor) -> str:
+        def tried(name: str) -> str:
+            secrets.check("name", name)
+            taken = Project.objects.filter(key=names.key(name)).first()
+            if taken and not (
+                voice and actor.is_owner and console.agrees(f"There is a project {name!r}. Is it this one?")
+            ):
+                next_step = "Give another name or, if it is this one, run `flowstate projects bind NAME` first."
+                raise Refusal("name_taken", f"There is a project {taken.name} already.", next_step)
+            return taken.name if taken else names.clean(name)
+
+        folders.check_may_be_tied(here.folder)
+        usual = chosen.project_name or here.folder.name
+        return voice.ask("What is the project called?", usual, tried) if voice else tried(usual)
+
+    def record(self, here: Place, name: str, answers: Interview, actor: Actor) -> tuple[Project, bool]:
+        """With whether any answer was new to the memory."""
+        with journal.lock(here.project):
+            project = here.project or Project.objects.filter(key=names.key(name)).first()
+            said = f"Project {name}, in {here.folder}." if project else f"Created {name}, tied to {here.folder}."
+            project = project or projects.create(name, actor=actor).row
+            if not here.project:
+                folders.bind(project, str(here.folder), only_this_part=True, actor=actor)
+            saved = interview.save(project, answers, actor=actor)
+        self.say(said)
+        for each in saved:
+            if isinstance(each, Logged):
+                self.say(f"  D{each.written.record.number} {each.written.record.summary}")
+            else:
+                self.say(f"  Waits for review as #{each.item.pk}: {each.item.summary}")
+        return project, any(isinstance(each, Logged) or not each.is_repeat for each in saved)
+
+    def offer_imports(self, folder: Path, project: Project, voice: Voice | None) -> None:
+        for path in imports.worth_offering(folder):
+            name = path.relative_to(folder).as_posix()
+            if voice is None:
+                self.say(f"`flowstate import {name}` would bring in what that says.")
+            elif voice.agrees(f"Import {name}? It then waits for your review."):
+                try:
+                    call_command("import", str(path), project=f"#{project.pk}", stdout=self.stdout, stderr=self.stderr)
+                except Refusal as refusal:
+                    self.say(f"{name} was not imported. {refusal.message}")
