@@ -21,6 +21,7 @@ class RelayStatus:
     tunnel: str
     why: str
     expires: datetime | None
+    has_key: bool
     renewal_error: str
     logs: Findings
 
@@ -28,11 +29,14 @@ class RelayStatus:
     def now(cls) -> "RelayStatus":
         enrolment, live = state.load(), control.known_status().get("relay") or {"state": STOPPED, "why": ""}
         tunnel, why = (live["state"], live["why"]) if enrolment.is_on else (OFF, "")
-        return cls(enrolment, tunnel, why, renewal.pair().expires(), renewal.last_error(), transparency.last())
+        pair = renewal.pair()
+        return cls(
+            enrolment, tunnel, why, pair.expires(), pair.has_its_key(), renewal.last_error(), transparency.last()
+        )
 
     @property
     def has_certificate(self) -> bool:
-        return bool(self.expires and self.expires > timezone.now())
+        return bool(self.expires and self.expires > timezone.now() and self.has_key)
 
     @property
     def is_reachable(self) -> bool:
@@ -52,6 +56,7 @@ class RelayStatus:
     def certificate_in_words(self) -> str:
         day = f"{timezone.localtime(self.expires):%Y-%m-%d}" if self.expires else ""
         words = f"valid until {day}" if self.has_certificate else f"EXPIRED on {day}" if day else "none yet"
+        words = "of no use, as its key is missing or another" if day and not self.has_key else words
         words += ", from the test service, which no app trusts" * bool(day and self.enrolment.staging)
         return words + f". The last try failed. {self.renewal_error}" * bool(self.renewal_error)
 
@@ -66,10 +71,11 @@ class RelayStatus:
 
 def addresses() -> dict[str, str]:
     """Those at which a phone could be paired, the relay's first."""
-    enrolment = state.in_use()
+    enrolment, service = state.in_use(), control.known_status()
+    is_refused = (service.get("relay") or {}).get("state") == State.REFUSED
     found = {
-        "relay": enrolment and enrolment.url,
-        "tunnel": control.known_status().get("public_url") or options.PUBLIC_URL.get(),
+        "relay": enrolment.url if enrolment and not is_refused else "",
+        "tunnel": service.get("public_url") or options.PUBLIC_URL.get(),
     }
     return {way: url for way, url in found.items() if url}
 

@@ -55,12 +55,19 @@ class Pair:
         except (OSError, ValueError):
             return None
 
+    def has_its_key(self) -> bool:
+        try:
+            self.context([])
+        except OSError:
+            return False
+        return True
+
     def expires(self) -> datetime | None:
         return found.not_valid_after_utc if (found := self.read()) else None
 
     def is_due(self) -> bool:
         """A certificate of less than 90 days is kept for two thirds of its life."""
-        if (found := self.read()) is None:
+        if (found := self.read()) is None or not self.has_its_key():
             return True
         until = found.not_valid_after_utc
         return until - timezone.now() < min(RENEW_WITHIN, (until - found.not_valid_before_utc) / 3)

@@ -7,24 +7,27 @@ from contextlib import suppress
 from flowstate_site.runtime import control, launch
 from identity.refusal import Refusal
 from relay.device import state
-from relay.device.tunnel import pause_before
+from relay.device.tunnel import State, pause_before
 
 SECONDS = 1
 
 
-def run(tell: Callable[[str], None]) -> None:
-    """Until the relay is switched off. It tells of each change."""
+def run(tell: Callable[[str], None]) -> str:
+    """Until the relay is switched off, or there is no use in trying, which it then returns. It tells of each change."""
     told, failures = "", 0
-    while state.in_use():
+    while state.stamp() and state.load().is_on:
         try:
             live, failures = launch.running_service().get("relay") or {"state": "connecting", "why": ""}, 0
         except Refusal as refusal:
             news, failures = str(refusal), failures + 1
         else:
+            if live["state"] == State.REFUSED:
+                return str(live["why"])
             news = f"The tunnel is {': '.join(filter(None, [live['state'], live['why']]))}."
         if news != told:
             tell(told := news)
         time.sleep(SECONDS + (pause_before(failures) if failures else 0))
+    return ""
 
 
 def wait_for(is_there: Callable[[control.Message], bool], seconds: float) -> None:

@@ -46,7 +46,8 @@ class Relaying:
         if (stamp := state.stamp()) == self._stamp:
             return
         self._stamp, wanted = stamp, state.in_use()
-        if wanted == self._enrolment and self.is_at_work:
+        is_connected = self.is_at_work and self._tunnel and self._tunnel.state != State.RETRYING
+        if wanted == self._enrolment and is_connected:  # Else `relay enable` ends a pause.
             return
         await self.stop()
         if wanted:

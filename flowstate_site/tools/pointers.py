@@ -4,6 +4,7 @@ from flowstate_site.tools import answers
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.calls import Call, spell
 from identity import phones, signin
+from relay.device import state
 from review import cards, policy, trust
 from review.models import Item
 
@@ -25,6 +26,8 @@ def review_page(call: Call) -> str:
 def phone(call: Call) -> str:
     """The link has the relay address in it, and a chat elsewhere is stored by somebody else."""
     link = phones.inbox_link()
+    if link and (relay := state.find()) and not relay.is_on and link.startswith(f"{relay.url}/"):
+        return ""
     return link and (link if gets_links(call) else ON_THE_PHONE)
 
 

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from django.conf import settings
 from django.utils import timezone
 
-from identity import phones, private_files
+from identity import access, phones, private_files
+from identity.actor import Actor
 from identity.refusal import Refusal
 from memory.code import checkouts
 from relay import certificates, protocol
@@ -60,7 +61,16 @@ def switch(*, is_on: bool) -> None:
         replace(stored, enabled=is_on, database=state.this_database() if is_on else stored.database).save()
 
 
-def forget() -> None:
+def leave_staging() -> None:
+    with state.turn("enrolment"):
+        replace(state.stored(), staging=False).save()
+
+
+def forget(*, actor: Actor) -> None:
+    if state.find():  # At once, since a renewal may have its turn for minutes.
+        switch(is_on=False)
+    if access.RELAY_CHAT.is_on():
+        access.RELAY_CHAT.turn(False, actor=actor)
     with state.turn("certificate"), state.turn("enrolment"), state.turn("logs"):
         if enrolment := state.find():
             phones.paired().filter(address=enrolment.url).delete()

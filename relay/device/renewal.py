@@ -82,7 +82,12 @@ def _published(enrolment: Enrolment, name: str, value: str) -> Iterator[None]:
     try:
         if (reply := call({"action": "set", "name": name, "value": value})).status != 200:
             message = f"The relay did not publish the DNS value for the certificate: {reply.error}."
-            raise Refusal("certificate_failed", message, "Try again later, or tell its operator.")
+            next_step = (
+                "Ask its operator whether this device has been revoked."
+                if reply.status == 401
+                else "Try again later, or tell its operator."
+            )
+            raise Refusal("certificate_failed", message, next_step)
         time.sleep(enrolment.dns_wait)
         yield
     finally:

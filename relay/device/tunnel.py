@@ -158,9 +158,13 @@ class Tunnel:
                 protocol.send(outer[1], "attach", v=protocol.VERSION, stream=stream, token=self._token)
                 ours, theirs = socket.socketpair()
                 to_close.append((inner := await asyncio.open_connection(sock=ours))[1])
-                await asyncio.gather(
-                    self._accept(theirs, context, client), streams.splice(outer, inner, idle_seconds=IDLE_SECONDS)
-                )
+
+                async def carry() -> None:
+                    await streams.splice(outer, inner, idle_seconds=IDLE_SECONDS)
+                    # Or a client that hangs up in its handshake would keep its place until that timed out.
+                    inner[1].close()
+
+                await asyncio.gather(self._accept(theirs, context, client), carry())
             finally:
                 await streams.close(*to_close)
 

@@ -99,7 +99,10 @@ class Api:
 
     async def clear_leftovers(self) -> None:
         async for device in Device.objects.filter(challenged_at__lt=timezone.now() - LEFTOVER):
-            await self._clear(device)
+            try:
+                await self._clear(device)
+            except Refusal as refusal:
+                logger.warning("%s", refusal.message)
 
     async def _enrol(self, body: Message, network: str) -> Answer:
         if wait := self._enrolments.wait(network):

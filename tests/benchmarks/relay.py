@@ -115,7 +115,7 @@ def compare(direct, relayed, calls):
         "`log_work`": lambda number: {"tool": "log_work", "kind": "change", "summary": f"Step {number} of the move"},
         "`search`, on a new connection": lambda number: {"tool": "search", "query": "zebra", "anew": True},
     }
-    print("| Call | Direct | Through the relay | Added, median | Added, 95th percentile |\n|---|---|---|---|---|")
+    print("| Median, 95th percentile | Direct | Through the relay | Added to the median |\n|---|---|---|---|")
     for name, call in kinds.items():
         times = {direct: [], relayed: []}
         for number in range(2 * calls):
@@ -123,7 +123,8 @@ def compare(direct, relayed, calls):
             times[caller].append(caller.call(project="Atlas", **call(number)))
         medians = [statistics.median(each) for each in times.values()]
         tails = [statistics.quantiles(each, n=20)[-1] for each in times.values()]
-        print(f"| {name} |", *(f"{each:.1f} ms |" for each in [*medians, medians[1] - medians[0], tails[1] - tails[0]]))
+        both = (f"{median:.1f} ms, {tail:.1f} ms |" for median, tail in zip(medians, tails, strict=True))
+        print(f"| {name} |", *both, f"{medians[1] - medians[0]:.1f} ms |")
 
 
 def main():

@@ -115,6 +115,33 @@ def test_the_phone_link_and_the_handle_go_only_to_an_app_on_this_computer(outsid
     assert "paired phone" not in claude.brief()
 
 
+def test_a_handle_that_an_excerpt_cuts_in_two_is_hidden_too(outside, cloud, claude):
+    handle = urlsplit(outside.public).hostname.partition(".")[0]
+    for size in range(0, 320, 5):
+        claude.log("learning", f"Note {size}", details=f"{'o' * size} {handle} {'o' * (size % 100)} zebra {'o' * 400}")
+        claude.log("learning", f"Memo {size}", details=f"okapi {'o' * size} {handle} {'o' * 400}")
+
+    def parts_shown_to(app):
+        said = " ".join(
+            app.call("search", query=f"{word} {size}").text for size in range(0, 320, 5) for word in ("zebra", "okapi")
+        )
+        return [part in said.replace(handle, "") for part in (handle[:5], handle[-5:])]
+
+    assert (parts_shown_to(claude), parts_shown_to(cloud())) == ([True, True], [False, False])
+
+
+def test_an_edit_from_elsewhere_keeps_the_handle_that_it_was_not_shown(outside, cloud, claude):
+    claude.log("learning", f"The inbox is at {outside.public}", details=f"Open {outside.public}/review/")
+    app = cloud()
+    shown = app.memory("get", "learning 1")["record"]
+
+    app.memory("update", "learning 1", summary=shown["summary"], details=shown["details"] + " daily")
+
+    assert [*Record.objects.values_list("summary", "details")] == [
+        (f"The inbox is at {outside.public}", f"Open {outside.public}/review/ daily")
+    ]
+
+
 def test_a_write_that_is_sent_again_in_a_new_session_is_saved_once(outside, cloud):
     token, write = outside.sign_in()["access_token"], {"project": "Atlas", "kind": "change", "summary": "Moved it"}
 
@@ -144,8 +171,13 @@ def test_the_relay_learns_the_name_only_once_the_owner_has_set_one(enrolled, rel
     eventually(lambda: name() == "", "the name to go")
 
 
-def test_disabling_closes_the_way_in_and_enabling_opens_it_again(outside):
+def test_disabling_closes_the_way_in_and_enabling_opens_it_again(outside, claude):
+    pair_a_phone(outside.public)
+    claude.suggest("todo", "Ship")
+    assert "paired phone" in claude.brief()
+
     command("relay", "disable")
+    assert "paired phone" not in claude.brief()
     assert json.loads(command("relay", "status", "--json").out)["tunnel"] == "off"
     with pytest.raises(httpx2.TransportError):
         outside.knock(outside.public, "")

@@ -3,6 +3,7 @@
 import json
 import socket
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -16,6 +17,7 @@ from relay.addresses import Address
 from relay.device import enrolling, renewal, state
 from tests.relay.test_dns import by_updates
 from tests.support.computer import PATIENCE, eventually
+from tests.support.imports import command
 from tests.support.internet import DOMAIN
 from tests.support.relays import Relay
 
@@ -94,9 +96,20 @@ def test_failures_are_tried_again_after_five_minutes_and_then_ever_more_seldom(e
 
 
 def test_a_key_that_was_lost_is_made_anew_and_known_as_ours(enrolled_here):
+    renewal.renew(force=False)
     renewal.pair().key.unlink()
+    assert "its key is missing" in command("relay", "status").out
 
-    renewal.renew(force=True)
+    assert "Renewed. The certificate is valid" in command("relay", "renew").out
 
     ours = certificates.fingerprint(renewal.pair().read().public_key())
     assert state.load().known_spki == [*enrolled_here.known_spki, ours]
+
+
+def test_an_enrolment_leaves_the_test_service_without_a_new_code(enrolled_here):
+    replace(state.stored(), staging=True).save()
+    assert "from the test service" in command("relay", "renew").out
+    first = renewal.pair().read()
+
+    assert "test service" not in command("relay", "renew", "--production").out
+    assert renewal.pair().read() != first

@@ -8,10 +8,11 @@ from contextlib import closing
 
 import pytest
 
+from identity import access
 from identity.refusal import Refusal
 from relay.device import state
 from tests.relay.conftest import enrol
-from tests.support import network
+from tests.support import network, owner
 from tests.support.computer import eventually, has_ended
 from tests.support.environment import posix_only
 from tests.support.git import git
@@ -157,6 +158,13 @@ def test_an_enrolment_opens_one_database_and_a_revoked_device_is_told_so(compute
     relay.run("revoke", status(computer)["handle"])
     eventually(lambda: status(computer)["tunnel"] == "refused", "the news")
     assert "has revoked this device" in computer.run("doctor", check=False).stdout
+    assert "has revoked this device" in computer.run("relay", "run").stdout
+    assert computer.run("relay", "enable", check=False).returncode == 1
+
+
+def test_a_flag_of_another_action_is_refused(here):
+    with pytest.raises(Refusal, match="does not take that"):
+        command("relay", "disable", "--at-login")
 
 
 OLDER = {
@@ -181,7 +189,9 @@ def test_an_older_flowstates_enrolment_is_read_and_stays_off_until_it_is_enabled
 
     assert "off, as it was enrolled for an older FlowState" in command("relay", "status").out
     assert state.in_use() is None
+    access.RELAY_CHAT.turn(True, actor=owner.OWNER)
     command("relay", "forget")
+    assert not access.RELAY_CHAT.is_on()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from relay import protocol
 from relay.device import state, tunnel
 from relay.device.tunnel import State, Tunnel
 from tests.support.computer import PATIENCE
+from tests.support.relays import client_hello
 
 STREAM = "s" * 22
 
@@ -35,6 +36,7 @@ class Scene:
 
     async def accept(self, connection, context, client):
         self.clients.append((client, connection))
+        await asyncio.get_running_loop().connect_accepted_socket(asyncio.Protocol, connection, ssl=context)
 
 
 WELCOME = {"type": "welcome", "v": 1, "heartbeat": 25}
@@ -147,5 +149,20 @@ def test_it_rejects_clients_without_a_certificate_and_past_its_limit(play, autho
         while len(scene.clients) < protocol.MOST_STREAMS:
             await asyncio.sleep(0.01)
         assert {client for client, _ in scene.clients} == {("2001:db8::1", 5), ("unknown", 0)}
+
+    play(script)
+
+
+def test_clients_that_hang_up_in_their_handshake_give_up_their_places_at_once(play, authority):
+    async def script(scene):
+        authority.issue(state.folder(), "abcd.relay.localhost")
+        await scene.next(WELCOME)
+        for number in range(protocol.MOST_STREAMS + 10):
+            scene.say({"type": "open", "stream": f"{STREAM}{number}"})
+            reader, writer = await scene.connections.get()
+            await reader.readline()
+            writer.write(client_hello("abcd.relay.localhost"))
+            assert await reader.read(1)
+            writer.transport.abort()
 
     play(script)

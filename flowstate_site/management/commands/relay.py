@@ -29,6 +29,14 @@ ACTIONS = {
     "ct-ack": "acknowledge a certificate that is not yours",
     "chat-approvals": "whether an AI that comes through the relay may pass on your decisions",
 }
+FLAGS = {
+    "enroll": ("relay", "code", "staging"),
+    "enable": ("at_login",),
+    "renew": ("force", "production"),
+    "ct-ack": ("which",),
+    "status": ("json",),
+    "chat-approvals": ("words",),
+}
 FOREIGN_STATUS = 2
 WHAT_TO_DO = (
     "Whoever has it can pose as this FlowState. Unless you know why it was issued: run `flowstate relay forget`, set "
@@ -48,11 +56,12 @@ class Command(base.Command):
         add("--staging", action="store_true", help="for enroll: take certificates from Let's Encrypt's test service")
         add("--at-login", action="store_true", help="for enable: start it with the computer")
         add("--force", action="store_true", help="for renew: even if it is not due")
+        add("--production", action="store_true", help="for renew: leave the test service for the real one")
         add("--id", dest="which", default="", metavar="ID", help="for ct-ack")
         add("--json", action="store_true", help="for status: print one JSON object")
 
     def handle(self, *args: Any, action: str, **flags: Any) -> None:
-        if flags["words"] and action != "chat-approvals":
+        if any(flags[name] for other, names in FLAGS.items() if other != action for name in names):
             raise Refusal("bad_request", f"`relay {action}` does not take that.", "`flowstate relay --help` explains.")
         getattr(self, action.replace("-", "_"))(**flags)
 
@@ -85,10 +94,12 @@ class Command(base.Command):
             self.tell_of(at_login.switch_on(launching.find(None)))
 
     def connect(self) -> None:
-        keeper.wait_for(lambda live: live.get("state") != State.REFUSED, 1)
+        keeper.wait_for(lambda live: live.get("state") not in (State.REFUSED, State.RETRYING), 1)
         launch.running_service()
         keeper.wait_for(lambda live: live.get("state", State.CONNECTING) != State.CONNECTING, 2 * CONNECT_SECONDS)
-        self.show(RelayStatus.now())
+        self.show(now := RelayStatus.now())
+        if now.tunnel == State.REFUSED:
+            raise SystemExit(1)
 
     def disable(self, **flags: Any) -> None:
         enrolling.switch(is_on=False)
@@ -100,7 +111,7 @@ class Command(base.Command):
         if console.is_real():
             console.confirm("The address is then lost for good, and coming back takes a new code. Forget it?")
         handle = found.handle if (found := state.find()) else "this device"
-        enrolling.forget()
+        enrolling.forget(actor=console.actor("relay"))
         self.disconnect(
             f"Forgotten, with the phones paired there. The operator can free its place by revoking {handle}."
         )
@@ -116,11 +127,14 @@ class Command(base.Command):
         self.say(
             f"Keeping {state.load().url}/mcp up. Ctrl+C leaves it to the service; `flowstate relay disable` ends it."
         )
-        keeper.run(self.say)
-        self.say("The relay has been switched off.")
+        why = keeper.run(self.say)
+        # With status 0 either way, or the system's scheduler would start it again and again.
+        self.say(f"The tunnel is down: {why}." if why else "The relay has been switched off.")
 
-    def renew(self, *, force: bool, **flags: Any) -> None:
-        state.load()
+    def renew(self, *, force: bool, production: bool, **flags: Any) -> None:
+        if state.load().staging and production:
+            enrolling.leave_staging()
+            force = True
         said = "Renewed." if renewal.renew(force=force) else "It is not due, and --force renews it all the same."
         self.say(f"{said} The certificate is {RelayStatus.now().certificate_in_words}.")
 

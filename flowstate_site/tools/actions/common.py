@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Any
 
-from flowstate_site.tools import answers, popups, review_rows, rows
+from flowstate_site.tools import answers, concealing, popups, review_rows, rows
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -59,6 +59,7 @@ def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[st
     for name in ("summary", "details"):
         if name in values and name in fields:
             stored = getattr(row, fields[name])
+            values[name] = concealing.restored(values[name], stored)
             if _is_as_shown(values[name], stored, str(shown.get(fields[name], ""))):
                 del values[name]
     # Models fill in choices that they have no use for, and a wrong guess there must not cost the edit.
@@ -84,6 +85,10 @@ def reworded(row: Journaled, values: dict[str, Any]) -> dict[str, Any]:
             return new == [*map(neutralise, stored)]
         return isinstance(new, str) and isinstance(stored, str) and _is_as_shown(new, stored, stored)
 
+    def whole(new: object, stored: object) -> object:
+        return concealing.restored(new, stored) if isinstance(new, str) and isinstance(stored, str) else new
+
+    values = {name: whole(value, getattr(row, name)) for name, value in values.items()}
     return {name: value for name, value in values.items() if not is_echo(value, getattr(row, name))}
 
 
