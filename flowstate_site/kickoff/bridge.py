@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+from uuid import uuid4
 
 import psutil
 
@@ -24,6 +25,8 @@ USUAL_PLACES = ("~/.local/bin/claude", "/usr/local/bin/claude", "/opt/homebrew/b
 RESEARCH_TURNS, STRATEGY_TURNS = 3, 5
 MOST_BYTES = 5_000_000
 VERSION_SECONDS = 20
+CALL = "KICK_OFF_CALL"
+"""A variable that all which one call starts inherit."""
 
 
 class Program(NamedTuple):
@@ -34,7 +37,6 @@ class Program(NamedTuple):
 class Reply(NamedTuple):
     text: str
     model: str
-    dollars: float
 
 
 class Ran(NamedTuple):
@@ -43,23 +45,26 @@ class Ran(NamedTuple):
     errors: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Bridge:
     program: Program
     folder: Path
     model: str = ""
     dollars: float | None = None
     effort: str = ""
+    spent: float = 0
+    """By its own account, on failed calls too."""
 
     def ask(self, prompt: str, *, turns: int) -> Reply:
         """The prompt goes in on stdin, where no length limit holds and nothing is taken for a flag."""
         ran = _run([self.program.path, *self.flags(turns)], prompt, self.folder, options.CLAUDE_TIMEOUT.get())
         result = _result_in(ran.output)
+        usage, cost = result.get("modelUsage"), result.get("total_cost_usd")
+        self.spent += cost if isinstance(cost, int | float) else 0
         if fault := self._fault(result, ran, turns):
             raise fault
-        usage, cost = result.get("modelUsage"), result.get("total_cost_usd")
         model = max(usage, key=lambda name: _written_by(usage[name])) if isinstance(usage, dict) and usage else ""
-        return Reply(result["result"].strip(), model, cost if isinstance(cost, int | float) else 0)
+        return Reply(result["result"].strip(), model)
 
     def flags(self, turns: int) -> list[str]:
         tools = ",".join(options.CLAUDE_TOOLS.get())
@@ -80,7 +85,8 @@ class Bridge:
             how = f"ended with status {ran.status}" if ran.status else "gave an answer that is not its JSON result"
             return _failed(f"claude {how}, and said: {said}", "`flowstate check` says which one is used.")
         if subtype == "error_max_budget_usd":
-            return _failed(f"claude has spent the budget of ${self.dollars} for one call", "Raise it with --budget.")
+            budget = f"the budget of ${self.dollars}" if self.dollars else "its budget"
+            return _failed(f"claude has spent {budget} for one call", "Raise it with --budget.")
         if stop == "refusal":
             return _failed("The model refused to answer", "Reword the answer in question with `flowstate init`.")
         if subtype == "error_max_turns":
@@ -121,7 +127,7 @@ def version_of(program: Program) -> str:
 def _run(command: list[str], given: str, folder: Path, seconds: float) -> Ran:
     """Through files: a child that lingers would hold a pipe open."""
     # The hook's reminder would have the model end on that, and not on its answer.
-    environment = os.environ | {options.REMIND.variable: "off"}
+    environment = os.environ | {options.REMIND.variable: "off", CALL: (call := uuid4().hex)}
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         stdin.write(given.encode(errors="replace"))
         stdin.seek(0)
@@ -141,8 +147,10 @@ def _run(command: list[str], given: str, folder: Path, seconds: float) -> Ran:
             try:
                 _wait(process, seconds, [stdout, stderr])
             except BaseException:
-                _end_tree(process)
+                _end_tree(process, call)
                 raise
+            if process.returncode:
+                _end_tree(process, call)
         return Ran(process.returncode, _text_of(stdout), _text_of(stderr))
 
 
@@ -159,11 +167,11 @@ def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[b
             raise _failed(f"claude took more than {seconds:g} s, and was ended", "Try again, or with --effort low.")
 
 
-def _end_tree(process: "subprocess.Popen[bytes]") -> None:
-    """Both ways, since a child may have left the group, or lost its parent."""
-    family = []
+def _end_tree(process: "subprocess.Popen[bytes]", call: str) -> None:
+    """Three ways, since a child may have left the group, lost its parent, or cleared its environment."""
+    family = [each for each in psutil.process_iter(["environ"]) if (each.info["environ"] or {}).get(CALL) == call]
     with suppress(psutil.Error):
-        family = psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
+        family += psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
@@ -177,7 +185,7 @@ def _end_tree(process: "subprocess.Popen[bytes]") -> None:
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
     """It has a session of its own, so a closed terminal would leave it running, and spending."""
-    numbers = {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
+    numbers = {getattr(signal, name, signal.SIGTERM) for name in ("SIGTERM", "SIGHUP", "SIGQUIT")}
     usual = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
     for number in usual:
         signal.signal(number, lambda number, frame: sys.exit(128 + number))

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
-from flowstate_site.kickoff import files, interview, wording
+from flowstate_site.kickoff import files, interview, milestones, state, wording
 from flowstate_site.kickoff.interview import ORIGIN, QUESTIONS
 from memory.models import Kind, Project, Record
 from memory.text import limits
 from memory.work import rules
 
-MILESTONE, FINDING = f"{ORIGIN}milestone", f"{ORIGIN}research"
+FINDING = f"{ORIGIN}research"
 MARKDOWN = {
     ".planning/PROJECT.md": "PROJECT.md",
     ".planning/ROADMAP.md": "ROADMAP.md",
@@ -25,17 +25,19 @@ def write(folder: Path, project: Project) -> dict[str, bool]:
     """With whether each was written. The others are the user's."""
     decided = {each.key: record for each in QUESTIONS if (record := interview.decision(project, each))}
     answers = {each.key: _answer_in(decided[each.key], each.title) for each in QUESTIONS if each.key in decided}
-    records = project.records.current()
-    milestones = records.filter(kind=Kind.TODO, origin=MILESTONE).exclude(status=Record.Status.CANCELLED).order_by("pk")
-    others = records.exclude(pk__in=[record.pk for record in decided.values()])
+    others = project.records.current().exclude(pk__in=[record.pk for record in decided.values()])
+    answers = {key: answer for key, answer in answers.items() if answer != interview.WITHDRAWN}
+    order = {name: place for place, name in enumerate(state.listed(answers.get("milestones", "")))}
+    planned = milestones.of(project).current().exclude(status=Record.Status.CANCELLED)
+    roadmap = sorted(planned, key=lambda todo: order.get(todo.summary, len(order)))
     shown = {
         "name": wording.line(project.name),
         "description": wording.line(project.description),
-        "answers": {key: _line(record, answers[key]) for key, record in decided.items()},
+        "answers": {key: _line(decided[key], answer) for key, answer in answers.items()},
         "rules": [wording.line(rule.text) for rule in rules.binding(project)],
         "decisions": _lines(others.filter(kind=Kind.DECISION).newest_first()),
-        "milestones": [(todo.status == Record.Status.DONE, _line(todo)) for todo in milestones],
-        "todos": _lines(others.filter(kind=Kind.TODO).open().exclude(origin=MILESTONE).most_pressing_first()),
+        "milestones": [(todo.status == Record.Status.DONE, _line(todo)) for todo in roadmap],
+        "todos": _lines(others.filter(kind=Kind.TODO).open().exclude(origin=milestones.ORIGIN).most_pressing_first()),
         "findings": _lines(others.filter(origin=FINDING).order_by("pk")),
     }
     contents: dict[str, str | dict[str, object]] = {
@@ -46,7 +48,7 @@ def write(folder: Path, project: Project) -> dict[str, bool]:
         "project_name": project.name,
         **answers,
         "test_coverage": int(coverage) if coverage.isascii() and coverage.isdigit() else None,
-        "milestones": [todo.summary for todo in milestones],
+        "milestones": [todo.summary for todo in roadmap],
     }
     return {name: files.put(folder, name, content) for name, content in sorted(contents.items())}
 

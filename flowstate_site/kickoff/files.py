@@ -8,6 +8,7 @@ import json
 import os
 import re
 import stat
+import tempfile
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -46,17 +47,22 @@ def write(path: Path, text: str) -> None:
         like = path.stat() if path.exists() else os.stat_result((nearest.st_mode & 0o664, *nearest[1:]))
         private_files.write(path, text.encode(errors="replace"), like=like)
     except OSError as error:
-        raise Refusal(
-            "bad_request", f"Cannot write {path}: {error.strerror}.", "Mend that, and run it again."
-        ) from error
+        raise _unwritable(path, error) from error
+
+
+def check_writable(path: Path) -> None:
+    try:
+        tempfile.TemporaryFile(dir=next(each for each in path.parents if each.exists())).close()
+    except OSError as error:
+        raise _unwritable(path, error) from error
 
 
 def is_free(folder: Path, name: str) -> bool:
     """Whether there is no such file, or it is ours and as we left it. A link may lead anywhere, so none is followed."""
     path = folder / name
-    if any(each.is_symlink() or each.is_file() for each in path.parents if each != folder and folder in each.parents):
-        return False
     with suppress(OSError, ValueError):
+        if any(each.is_symlink() or each.is_file() for each in path.parents if folder in each.parents):
+            return False
         return (text := read(path)) is None or _is_ours(text)
     return False
 
@@ -98,6 +104,10 @@ def content_of(folder: Path, name: str) -> str:
         if (folder / name).resolve().is_relative_to(folder) and (text := read(folder / name)):
             return re.sub(rf"\A<!-- {re.escape(NOTE)} \w+ -->\n", "", text).strip()
     return ""
+
+
+def _unwritable(path: Path, error: OSError) -> Refusal:
+    return Refusal("bad_request", f"Cannot write {path}: {error.strerror}.", "Mend that, and run it again.")
 
 
 def _is_ours(text: str) -> bool:

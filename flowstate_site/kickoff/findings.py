@@ -1,6 +1,9 @@
 """What the steps put into the memory. Each function returns the end of a line that says where it went."""
 
 from dataclasses import replace
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
 
 from flowstate_site.kickoff.bridge import Reply
 from flowstate_site.kickoff.interview import ORIGIN
@@ -42,8 +45,7 @@ def as_file(title: str, text: str) -> str:
 def propose(project: Project, kind: Kind, subject: str, origin: str, reply: Reply) -> str:
     """As any app's suggestion. The model was asked to begin with its conclusion."""
     model = Actor(app=TOOL, identified_by=IdentifiedBy.SELF_REPORTED, model=label(reply.model), tool=TOOL)
-    conclusion = next((line for line in reply.text.split("\n") if line.strip() and line[0] not in "#`-"), "")
-    summary = limits.one_line(f"{subject}: {conclusion.strip('*_ ')}".removesuffix(": "), SUMMARY)
+    summary = limits.one_line(f"{subject}: {_conclusion(reply.text)}".removesuffix(": "), SUMMARY)
     first, *rest = fitting.pieces(reply.text, limits.DETAILS)
     drafts = [Draft(kind=kind, summary=summary, details=first, source=Source.AI_INFERRED, origin=origin)]
     for number, part in enumerate(rest, 2):
@@ -83,6 +85,13 @@ def note_failure(project: Project, step: str, refusal: Refusal) -> str:
 def note_success(project: Project, step: str) -> None:
     if problem := _open_problem(project, step):
         problems.solve(problem, "A later run finished the step.", actor=flowstate(TOOL))
+
+
+def _conclusion(text: str) -> str:
+    """The first line that is neither a heading nor code."""
+    tokens = MarkdownIt().parse(text)
+    prose = (inner.content for opening, inner in pairwise(tokens) if opening.type == "paragraph_open")
+    return next(prose, "").partition("\n")[0].strip("*_ ")
 
 
 def _open_problem(project: Project, step: str) -> Record | None:

@@ -1,5 +1,6 @@
 """What a folder already says about its project, and `flowstate import` can read."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,12 +22,12 @@ def worth_offering(folder: Path) -> list[Path]:
 
 def _candidates(folder: Path) -> Iterator[Path]:
     for path in (folder / name for name in INSTRUCTIONS):
-        if path.is_file() and path.stat().st_size and not files.is_ours(path):
+        if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size and not files.is_ours(path):
             yield path
     named = files.content_of(folder, ".adr-dir")  # Where adr-tools has been told to keep them.
     for name in [
         *[named] * (0 < len(named) < 200 and named.isprintable()),
         *(f"./{top}/{end}" for top in BELOW for end in DECISIONS),
     ]:
-        if (folder / name).is_dir() and any((folder / name).glob("*[0-9][0-9][0-9]*.md")):
+        if os.access(folder / name, os.R_OK | os.X_OK) and any((folder / name).glob("*[0-9][0-9][0-9]*.md")):
             yield folder / name

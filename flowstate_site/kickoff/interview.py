@@ -16,6 +16,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.models import Kind, Project, Record, Source
 from memory.text import limits, secrets
+from memory.work import edits
 from memory.work.records import Draft
 from review import intake
 from review.intake import Logged
@@ -25,6 +26,7 @@ T = TypeVar("T")
 
 ORIGIN = "kick-off: "
 """What the origin of each of its records begins with, by which they are found again."""
+WITHDRAWN = "left open"
 MOST_PIPED_BYTES = 100_000
 
 
@@ -120,31 +122,56 @@ def check(answers: Interview) -> None:
 
 def decision(project: Project, question: Question) -> Record | None:
     """As it stands now: a later one may have replaced it."""
-    found = project.records.filter(kind=Kind.DECISION, origin=ORIGIN + question.key).order_by("pk").last()
+    found = _last_answer(project, question)
     while found and found.replaced_by:
         found = found.replaced_by
     return found
+
+
+def news(project: Project | None, answers: Interview) -> dict[Question, str]:
+    """The answers that the memory lacks, each as a decision would word it.
+
+    If an answer is as it was, whatever has been decided since then stands.
+    """
+    found = {}
+    for question in QUESTIONS:
+        last = project and _last_answer(project, question)
+        whole = f"{question.title}: {question.shown(answers) or WITHDRAWN}"
+        is_new = whole not in (last.summary, last.details) if last else bool(question.shown(answers))
+        if is_new:
+            found[question] = whole
+    return found
+
+
+def unconfirmed(project: Project | None, answers: Interview) -> list[Record]:
+    """Those that stand as given, but were piped in."""
+    kept = set(QUESTIONS) - news(project, answers).keys()
+    given = (project and _last_answer(project, question) for question in QUESTIONS if question in kept)
+    return [record for record in given if record and not (record.is_confirmed or record.replaced_by_id)]
 
 
 def save(project: Project, answers: Interview, *, actor: Actor) -> list[Logged | Queued]:
     """Only what is new. A changed answer replaces the decision that the earlier one was."""
     saved = []
     with journal.lock(project):
-        for question in (each for each in QUESTIONS if each.shown(answers)):
-            whole, origin = f"{question.title}: {question.shown(answers)}", ORIGIN + question.key
+        for record in unconfirmed(project, answers) if actor.is_owner else []:
+            edits.set_source(record, Source.USER_STATED, actor=actor)
+        for question, whole in news(project, answers).items():
             summary, standing = limits.shorten(whole, limits.SUMMARY), decision(project, question)
-            # If the answer is as it was, whatever has been decided since then stands.
-            if project.records.filter(origin=origin).order_by("pk").values_list("summary", flat=True).last() != summary:
-                draft = Draft(
-                    kind=Kind.DECISION,
-                    summary=summary,
-                    details=whole * (whole != summary),
-                    source=Source.USER_STATED if actor.is_owner else None,
-                    replaces=standing.number if standing else None,
-                    origin=origin,
-                )
-                saved.append(intake.log(project, draft, actor=actor))
+            draft = Draft(
+                kind=Kind.DECISION,
+                summary=summary,
+                details=whole * (whole != summary),
+                source=Source.USER_STATED if actor.is_owner else None,
+                replaces=standing.number if standing else None,
+                origin=ORIGIN + question.key,
+            )
+            saved.append(intake.log(project, draft, actor=actor))
     return saved
+
+
+def _last_answer(project: Project, question: Question) -> Record | None:
+    return project.records.filter(kind=Kind.DECISION, origin=ORIGIN + question.key).order_by("pk").last()
 
 
 def _ask(voice: Voice, question: Question, answers: Interview) -> None:

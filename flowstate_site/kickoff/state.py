@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -14,7 +14,8 @@ from flowstate_site.kickoff import files
 from identity.refusal import Refusal
 from memory.text import limits
 
-NAME, VERSION = "flowstate.json", "0.2.0"
+Version = Literal["0.2.0"]
+NAME, VERSION = "flowstate.json", get_args(Version)[0]
 RENAMED_SINCE_0_1 = {"autoresearch": "research", "gstack": "strategy", "superpowers": "discipline"}
 CONTEXT, RESEARCH, STRATEGY, PLAN, DISCIPLINE = STEPS = "context", "research", "strategy", "gsd", "discipline"
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
@@ -86,7 +87,7 @@ class Step(Part):
 
 
 class State(Part):
-    version: Literal["0.2.0"]
+    version: Version
     created_at: datetime = Field(default_factory=_now)
     updated_at: datetime = Field(default_factory=_now)
     interview: Interview = Field(default_factory=Interview)
@@ -100,6 +101,10 @@ class State(Part):
     @property
     def unfinished(self) -> list[str]:
         return [key for key in STEPS if self.step(key).status != "completed"]
+
+
+def fresh() -> State:
+    return State(version=VERSION)
 
 
 def load(folder: Path) -> State | None:
@@ -121,7 +126,7 @@ def load(folder: Path) -> State | None:
 @contextmanager
 def changing(folder: Path) -> Iterator[State]:
     """From the file as it is now, so that what the user has edited during a long step is kept."""
-    state = load(folder) or State(version="0.2.0")
+    state = load(folder) or fresh()
     yield state
     state.updated_at, state.tools = _now(), {key: state.step(key) for key in STEPS} | state.tools
     saved = state.model_dump(mode="json")

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from flowstate_site.kickoff import audit, context, files, findings, prompts, state
+from flowstate_site.kickoff import audit, context, files, findings, milestones, prompts, state
 from flowstate_site.kickoff.bridge import RESEARCH_TURNS, STRATEGY_TURNS, Bridge, Reply
 from flowstate_site.kickoff.interview import ORIGIN
 from flowstate_site.kickoff.state import Interview
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory import journal
 from memory.models import Kind, Priority, Project, Source
 from memory.work.records import Draft
-from review import intake
-from review.intake import Logged
 
 REPORT, STRATEGY = "research/report.md", "research/strategy.md"
 _REPORTS = re.compile(r"research/report(?:-\d+)?\.md")
@@ -32,7 +29,6 @@ class Run:
     bridge: Bridge | None
     """None for a dry run."""
     tell: Callable[[str], None]
-    dollars: float = 0
 
     def resume(self) -> None:
         """A step that fails stops it, since the later ones build on it."""
@@ -99,20 +95,14 @@ class Run:
         return [name]
 
     def plan(self) -> list[str]:
-        """Each milestone waits for the one before it."""
-        new, before = 0, tuple[int, ...]()
-        with journal.lock(self.project):
-            for milestone in filter(None, self.answers.milestones):
-                todo = self.project.records.filter(kind=Kind.TODO, origin=context.MILESTONE, summary=milestone).first()
-                if todo is None:
-                    draft = Draft(kind=Kind.TODO, summary=milestone, origin=context.MILESTONE, blocking_todos=before)
-                    source = Source.USER_STATED if self.actor.is_owner else None
-                    result, new = intake.log(self.project, replace(draft, source=source), actor=self.actor), new + 1
-                    todo = result.written.record if isinstance(result, Logged) else None
-                before = (todo.number,) if todo and todo.is_open else ()
+        counted = milestones.plan(self.project, self.answers.milestones, actor=self.actor)
         is_written = rewrite_context(self.folder, self.project)[context.ROADMAP]
-        roadmap = f"{context.ROADMAP} lists them" if is_written else f"{context.ROADMAP} is yours, and stays as it is"
-        self.tell(f"  New todos from milestones: {new}. {roadmap}.")
+        roadmap = f"Wrote {context.ROADMAP}" if is_written else f"{context.ROADMAP} is yours, and stays as it is"
+        self.tell(f"  New todos from milestones: {counted['new']}. {roadmap}.")
+        if counted["dropped"]:
+            self.tell(f"  Cancelled, as they are no milestones any more: {counted['dropped']}.")
+        if counted["held"]:
+            self.tell(f"  Held for your review, and so not set to wait for each other: {counted['held']}.")
         return [context.ROADMAP] * is_written
 
     def discipline(self) -> list[str]:
@@ -138,16 +128,14 @@ class Run:
             for line in prompt.split("\n"):
                 self.tell(f"    | {line}".rstrip())
             return None
-        files.free_name(self.folder, for_file)  # Before anything is paid for.
-        reply = self.bridge.ask(prompt, turns=turns)
-        self.dollars += reply.dollars
-        return findings.checked(reply)
+        files.check_writable(self.folder / files.free_name(self.folder, for_file))  # Before anything is paid for.
+        return findings.checked(self.bridge.ask(prompt, turns=turns))
 
     def _propose(self, kind: Kind, subject: str, origin: str, reply: Reply, name: str) -> None:
         self.tell(f"    Written to {name}{findings.propose(self.project, kind, subject, origin, reply)}.")
 
     def _saved(self) -> state.State:
-        return state.load(self.folder) or state.State(version="0.2.0")
+        return state.load(self.folder) or state.fresh()
 
 
 def rewrite_context(folder: Path, project: Project) -> dict[str, bool]:

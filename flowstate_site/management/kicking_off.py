@@ -66,8 +66,8 @@ class Command(base.Command):
         try:
             run.resume()
         finally:
-            if run.dollars:
-                self.say(f"claude puts the cost of its answers at ${run.dollars:.2f}.")
+            if run.bridge and run.bridge.spent:
+                self.say(f"claude puts the cost of its calls at ${run.bridge.spent:.2f}.")
         if run.bridge is None and (state.load(folder) or now).unfinished:
             how = "`flowstate run --no-dry-run` asks it" if now.preferences.dry_run else "`flowstate run` goes on"
             self.say(f"That was a dry run: no model was asked, and no finding saved. {how}.")

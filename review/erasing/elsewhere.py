@@ -33,6 +33,8 @@ def lines(scope: Scope) -> Iterator[str]:
     if others := _having(set(wanted), scope):
         more = " …" * (len(others) > MOST_NAMED)
         yield f"These have the same words, and stay: {', '.join(others[:MOST_NAMED])}{more}"
+    if origins := sorted({str(state.get("origin") or "") for row in scope.asked_for for state in _states(row)} - {""}):
+        yield f"It came from {', '.join(origins[:MOST_NAMED])}. The files of an import or a kick-off keep their text."
     live = copies.database_file()
     every = {path for folder in (backups.folder(), copies.folder()) for path in folder.glob("*.sqlite3")}
     every |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}

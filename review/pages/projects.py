@@ -20,7 +20,7 @@ from memory.recall import overview as glance
 from memory.recall.brief import SIZES
 from memory.recall.past import Past
 from memory.text import limits, times
-from memory.work import projects
+from memory.work import projects, rules
 from review import briefing, intake
 from review.pages import frame, pictures, trees
 from review.pages.forms import Day, EditForm, Filter, Form, Text
@@ -97,7 +97,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
         "project": project,
         "wanted": wanted,
         "folders": project.folders.order_by("pk")[:SHOWN],
-        "rules": Rule.objects.in_force().filter(Q(project=project) | Q(project__uuid=EVERYWHERE)).order_by("pk"),
+        "rules": rules.binding(project),
         "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
         "decisions": [(decision, replaced[decision.pk]) for decision in decisions],
         "unsettled": {pk for pair in disputes.values_list("older", "newer") for pk in pair},

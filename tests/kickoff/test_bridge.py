@@ -25,7 +25,7 @@ ERROR = {"is_error": True, "result": None}
 def family(model):
     path = model.folder / "pids"
     return eventually(
-        lambda: path.exists() and len(pids := path.read_text().split()) == 3 and [*map(int, pids)], "three"
+        lambda: path.exists() and len(pids := path.read_text().split()) == 4 and [*map(int, pids)], "four"
     )
 
 
@@ -96,21 +96,21 @@ def test_the_time_limit_ends_the_whole_tree_and_the_next_run_goes_on(model, init
     with pytest.raises(Refusal, match=r"more than 0\.1 s"):
         init(answers=ONE_TOPIC)
 
-    eventually(lambda: all(map(has_ended, family(model))), "all three to end")
+    eventually(lambda: all(map(has_ended, family(model))), "all to end")
     monkeypatch.delenv("FLOWSTATE_CLAUDE_TIMEOUT")
     command("run")
     assert statuses() == ["completed"] * 5
 
 
 @pytest.mark.parametrize(
-    "name", ["SIGINT", pytest.param("SIGTERM", marks=pytest.mark.slow), pytest.param("SIGHUP", marks=pytest.mark.slow)]
+    "name", ["SIGINT", *(pytest.param(name, marks=pytest.mark.slow) for name in ("SIGTERM", "SIGHUP", "SIGQUIT"))]
 )
 def test_interrupting_it_ends_the_tree_too_and_meanwhile_no_second_run_begins(model, init, name):
     init("--dry-run", answers=ONE_TOPIC)
     model.on_call({1: {"hangs": True}})
-    usual = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may have been started under nohup.
+    usual = signal.signal(signal.Signals[name], signal.SIG_DFL)  # The tests may have been started to ignore it.
     running = subprocess.Popen([*FLOWSTATE, "run", "--no-dry-run"], env=owner.home_environment() | model.variables)
-    signal.signal(signal.SIGHUP, usual)
+    signal.signal(signal.Signals[name], usual)
     pids = family(model)
     with pytest.raises(Refusal, match="Another kick-off"):
         command("run")
@@ -118,7 +118,7 @@ def test_interrupting_it_ends_the_tree_too_and_meanwhile_no_second_run_begins(mo
     running.send_signal(signal.Signals[name])
 
     assert running.wait(PATIENCE) == 128 + signal.Signals[name]
-    eventually(lambda: all(map(has_ended, pids)), "all three to end")
+    eventually(lambda: all(map(has_ended, pids)), "all to end")
     assert statuses()[1] == "pending"
 
 
@@ -159,3 +159,21 @@ def test_no_word_of_a_state_file_becomes_a_flag_or_a_command(model, init):
     Path("flowstate.json").write_text(json.dumps({"version": "0.2.0", "preferences": {"model": "--tools=Bash"}}))
     with pytest.raises(Refusal, match=r"`preferences\.model`"):
         command("run")
+
+
+def test_a_claude_that_fails_leaves_nothing_running_and_its_cost_is_told(model, init):
+    init("--dry-run", answers=ONE_TOPIC)
+    model.on_call({1: {"spawns": True, "status": 3}})
+
+    ran = owner.piped("run", "--no-dry-run", **model.variables)
+
+    assert (ran.status, "$0.25" in ran.screen) == (1, True)
+    eventually(lambda: all(map(has_ended, family(model))), "all to end")
+
+
+def test_a_findings_summary_is_neither_a_heading_nor_code(model, init):
+    model.on_call({2: {"result": "# Plan\n\n```python\nimport os\n```\n\n- **Ship the renderer first**\n- Then sync"}})
+
+    init(answers=ONE_TOPIC)
+
+    assert Item.objects.get(kind="decision").summary == "Strategy: Ship the renderer first"

@@ -1,15 +1,18 @@
 """flowstate.json and the context files, which lie among the user's own."""
 
 import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
 from identity.refusal import Refusal
-from memory.models import Project
-from tests.kickoff.conftest import ANSWERS, saved, statuses, text_of
-from tests.support import owner
+from memory.models import Project, Record
+from review import intake
+from tests.kickoff.conftest import saved, statuses, text_of
+from tests.support import environment, owner
+from tests.support.computer import FLOWSTATE
 from tests.support.imports import command
 
 INTERVIEW = {"research_focus": "café tiles", "core_problem": "Slow maps", "milestones": ["One", "Two"]}
@@ -106,7 +109,7 @@ def test_what_the_user_does_to_the_file_during_a_call_is_kept(model, init):
 
 def test_context_follows_the_memory_also_without_a_state_file_and_after_git_has_changed_line_endings(init, claude):
     command("projects", "bind", "Atlas")
-    init("--dry-run", answers=ANSWERS[1:])
+    init("--dry-run")
     Path("flowstate.json").unlink()
     for path in [*Path().glob(".planning/*"), Path(".claude/CLAUDE.md")]:
         path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
@@ -141,7 +144,7 @@ def test_a_file_that_the_user_wrote_or_edited_is_never_overwritten(model, init):
             theirs.setdefault(name, text_of(name).replace("Atlas", "Atlas!").replace("Why", "Because"))
         )
 
-    said = init(answers=["", "Another problem", "", "", "", ""]) + command("context").out
+    said = init(answers=["", "", "Another problem", "", "", "", ""]) + command("context").out
 
     assert {name: text_of(name) for name in theirs} == theirs
     assert "Left .planning/PROJECT.md as it is" in said
@@ -187,3 +190,48 @@ def test_a_clone_gets_its_project_from_the_file(model, init):
 
     assert (Project.objects.get().name, saved()["preferences"]["skip_interview"]) == ("Atlas", True)
     assert "Core problem: Slow maps" in command("memory", "search", "maps").out
+
+
+@pytest.mark.parametrize(("typing", "problem"), [(["y"], "Slow maps"), (["n", "", "", "Mine", *[""] * 4], "Mine")])
+def test_a_cloned_file_cannot_put_words_in_the_owners_mouth(model, typing, problem):
+    preferences = OLDER["preferences"] | {"skip_interview": True, "dry_run": True}
+    Path("flowstate.json").write_text(json.dumps(OLDER | {"preferences": preferences}))
+
+    ran = owner.run("init", typing=typing, **model.variables)
+
+    assert re.search(r"(?s)Core problem: Slow maps.*Save these as your own decisions\?", ran.screen)
+    assert Record.objects.get(summary__startswith="Core problem").summary == f"Core problem: {problem}"
+
+
+def test_run_says_which_answers_of_the_file_the_memory_lacks(init):
+    init("--dry-run")
+    assert "does not have" not in command("run").out
+    Path("flowstate.json").write_text(text_of("flowstate.json").replace("modular monolith", "services"))
+
+    assert "does not have these answers of flowstate.json: architecture." in command("run").out
+
+
+def test_erase_says_that_the_files_keep_an_answer(init):
+    init("--dry-run")
+    intake.delete_now(Record.objects.get(number=2, kind="decision"), project=Project.objects.get(), actor=owner.OWNER)
+
+    assert "came from kick-off: core_problem" in command("erase", "decision:2", "--dry-run").out
+
+
+def test_a_folder_that_cannot_be_written_or_read_costs_no_call(model, init):
+    init("--dry-run")
+    as_a_user = []
+    if os.geteuid() == 0:  # Whom no permission binds.
+        as_a_user = [
+            environment.program("/usr/bin/setpriv", "Install util-linux."),
+            "--bounding-set=-dac_override,-dac_read_search",
+        ]
+    Path("research").chmod(0o500)
+    Path(".claude").chmod(0)
+    try:
+        ran = owner.run("init", "--no-dry-run", "--skip-interview", command=[*as_a_user, *FLOWSTATE], **model.variables)
+    finally:
+        for name in ("research", ".claude"):
+            Path(name).chmod(0o700)
+
+    assert (ran.status, "report.md: Permission denied" in ran.screen, model.calls) == (1, True, [])

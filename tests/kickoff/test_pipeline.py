@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from identity.refusal import Refusal
-from memory.models import Project, Record
+from memory.models import Link, Project, Record
 from review.models import Item
 from tests.kickoff.conftest import ANSWERS, saved, statuses, text_of
 from tests.support import owner
@@ -91,7 +91,7 @@ def test_each_prompt_starts_with_what_the_search_finds_as_data_and_has_the_hard_
     claude.log("learning", "Vector tiles are a secret of ours", claude.create_project("Other"))
     owner.add_rule("Never use a paid tile host")
 
-    init(answers=ANSWERS[1:])
+    init()
 
     first, second, strategy = (call["prompt"] for call in model.calls)
     for prompt in (first, second, strategy):
@@ -150,7 +150,7 @@ def test_piped_answers_are_an_apps_and_are_held_like_any_others(init, claude):
     command("projects", "bind", "Atlas")
     claude.review("set_mode", mode="types", kinds=["todo"])
 
-    init("--dry-run", answers=ANSWERS[1:])
+    assert "not set to wait for each other: 3" in init("--dry-run")
 
     assert {(record.source, record.author.is_owner) for record in Record.objects.all()} == {("", False)}
     assert (summaries("todo"), Item.objects.filter(summary="Render tiles").count()) == ([], 1)
@@ -160,7 +160,7 @@ def test_a_second_interview_keeps_what_is_not_changed_and_replaces_what_is(model
     init()
     todos = summaries("todo")
 
-    init(answers=["", "", "Every map in 100 ms", "", "", ""])
+    init(answers=["", "", "", "Every map in 100 ms", "", "", ""])
 
     (older, newer) = Record.objects.filter(summary__startswith="Ten-times").order_by("pk")
     assert (older.replaced_by, len(summaries("decision")), summaries("todo")) == (newer, 7, todos)
@@ -169,6 +169,47 @@ def test_a_second_interview_keeps_what_is_not_changed_and_replaces_what_is(model
         False,
     )
     assert re.findall(r"Reason number \d", text_of("research/report.md")) == ["Reason number 4", "Reason number 5"]
+
+
+def test_the_same_piped_lines_mean_the_same_each_time(init):
+    init("--dry-run")
+    before = summaries("decision")
+
+    init()
+    with pytest.raises(Refusal, match="first line is the project's name"):
+        init(answers=ANSWERS[1:])
+
+    assert summaries("decision") == before
+
+
+def test_the_owner_makes_piped_answers_their_own_and_can_withdraw_one(model, init):
+    init("--dry-run")
+
+    assert owner.run("init", typing=[*[""] * 5, "-"], **model.variables).status == 0
+
+    current = Record.objects.filter(kind="decision").current().order_by("pk")
+    assert ([each.is_confirmed for each in current], current.last().summary) == ([True] * 6, "Architecture: left open")
+    assert not re.search("monolith|left open", text_of(".planning/PROJECT.md") + text_of(".planning/config.json"))
+
+
+def test_changed_milestones_are_put_in_their_new_order(init):
+    init("--dry-run", answers=[*ANSWERS[:4], "One, Two, Three", "", ""])
+
+    said = init(answers=[*[""] * 4, "Three, Four, One", "", ""])
+
+    ties = Link.objects.holding_up().filter(to_record__status="pending")
+    waits = ties.values_list("from_record__summary", "to_record__summary")
+    assert set(waits) == {("Three", "Four"), ("Four", "One")}
+    assert (Record.objects.get(summary="Two").status, "no milestones any more: 1" in said) == ("cancelled", True)
+    assert re.findall(r"- \[ \] (\w+)", text_of(".planning/ROADMAP.md")) == ["Three", "Four", "One"]
+
+
+def test_a_dry_run_leaves_a_finished_kick_off_finished(init):
+    init()
+
+    init("--dry-run")
+
+    assert statuses() == ["completed"] * 5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -246,7 +287,7 @@ def test_the_audit_finds_what_is_missing_and_nothing_once_it_is_there(init, repo
     git(repository, "config", "core.hooksPath", ".")
     git(repository, "commit", "--allow-empty", "-m", "Begin")
 
-    assert "Git, tests and hooks are in place" in init(answers=["", "", "", "", "95", ""])
+    assert "Git, tests and hooks are in place" in init(answers=["", "", "", "", "", "95", ""])
 
 
 def test_a_folder_without_git_gets_that_as_its_first_todo(init, tmp_path, monkeypatch):

@@ -23,13 +23,16 @@ def flags():
     return found
 
 
-def hang():
-    """With one child that has left its group, and one that has lost its parent."""
+def spawn():
+    """One child that has left its group, one that has lost its parent, and one that has done both."""
+    orphan = [sys.executable, "-c", f"import os\nif not os.fork(): exec({SLEEPER!r})"]
     with (HERE / "pids").open("a") as pids:
         print(os.getpid(), file=pids, flush=True)
         subprocess.Popen([sys.executable, "-c", SLEEPER], stdout=pids, start_new_session=True)
-        subprocess.run([sys.executable, "-c", f"import os\nif not os.fork(): exec({SLEEPER!r})"], stdout=pids)
-    time.sleep(600)
+        subprocess.run(orphan, stdout=pids)
+        subprocess.run(orphan, stdout=pids, start_new_session=True)
+    while len((HERE / "pids").read_text().split()) < 4:
+        time.sleep(0.01)
 
 
 def main():
@@ -44,8 +47,9 @@ def main():
     cue = json.loads((HERE / "script.json").read_text()).get(str(number), {})
     for name, text in cue.pop("writes", {}).items():
         Path(name).write_text(text)
-    if cue.get("hangs"):
-        hang()
+    if cue.get("hangs") or cue.get("spawns"):
+        spawn()
+        time.sleep(600 * cue.get("hangs", 0))
     usual = {
         "type": "result",
         "subtype": "success",

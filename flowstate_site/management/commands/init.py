@@ -6,7 +6,7 @@ from django.core.management import call_command
 from flowstate_site.kickoff import imports, interview, place, state
 from flowstate_site.kickoff.interview import Voice
 from flowstate_site.kickoff.place import Place
-from flowstate_site.kickoff.state import Interview, Preferences
+from flowstate_site.kickoff.state import Interview, Preferences, State
 from flowstate_site.management import kicking_off
 from identity import console
 from identity.actor import Actor
@@ -29,11 +29,8 @@ class Command(kicking_off.Command):
         with place.alone_in((here := place.here(actor)).folder):
             saved = state.load(here.folder)
             chosen = self.preferences(saved, flags)
-            voice = None if chosen.skip_interview else Voice()
-            if not (voice or saved):
-                message = f"There is no {state.NAME} in {here.folder} to take the answers from."
-                raise Refusal("bad_request", message, "Leave out --skip-interview.")
-            name = here.project.name if here.project else self.name_for(here, chosen, voice, actor)
+            voice = Voice() if self.interviews(here, saved, chosen, "skip_interview" in flags, actor) else None
+            name = self.name_for(here, chosen, voice, actor)
             answers = saved.interview if saved else Interview()
             answers = interview.hold(voice, answers) if voice else answers
             interview.check(answers)
@@ -41,15 +38,37 @@ class Command(kicking_off.Command):
             with state.changing(here.folder) as now:  # First, so that nothing ever has to be typed again.
                 now.interview, now.preferences = answers, chosen
             project, is_news = self.record(here, name, answers, actor)
-            if is_news or not now.unfinished:  # Otherwise one that has failed goes on, and is not paid for twice.
+            # Otherwise one that has failed goes on, and is not paid for twice.
+            if is_news or not (now.unfinished or chosen.dry_run):
                 with state.changing(here.folder) as now:
                     now.tools |= {key: state.Step() for key in state.STEPS}
             self.offer_imports(here.folder, project, voice)
             self.resume(here.folder, project, now, actor)
 
+    def interviews(self, here: Place, saved: State | None, chosen: Preferences, is_typed: bool, actor: Actor) -> bool:
+        if not chosen.skip_interview:
+            return True
+        if saved is None:
+            message = f"There is no {state.NAME} in {here.folder} to take the answers from."
+            raise Refusal("bad_request", message, "Leave out --skip-interview.")
+        # The file may have come with a clone, flag and all, and its answers are about to become the owner's words.
+        unseen = [*interview.news(here.project, saved.interview).values()]
+        unseen += [record.summary for record in interview.unconfirmed(here.project, saved.interview)]
+        if is_typed or not (unseen and actor.is_owner):
+            return False
+        for line in [f"{state.NAME} says:", *(f"  {' '.join(answer.split())}" for answer in unseen)]:
+            self.say(line)
+        chosen.skip_interview = console.agrees("Save these as your own decisions?")
+        return not chosen.skip_interview
+
     def name_for(self, here: Place, chosen: Preferences, voice: Voice | None, actor: Actor) -> str:
         def tried(name: str) -> str:
             secrets.check("name", name)
+            if here.project:
+                if names.key(name) != here.project.key:
+                    message = f"The first line is the project's name, and this folder's is {here.project.name}."
+                    raise Refusal("bad_request", message, "Give that, or an empty line.")
+                return here.project.name
             taken = Project.objects.filter(key=names.key(name)).first()
             if taken and not (
                 voice and actor.is_owner and console.agrees(f"There is a project {name!r}. Is it this one?")
@@ -58,8 +77,11 @@ class Command(kicking_off.Command):
                 raise Refusal("name_taken", f"There is a project {taken.name} already.", next_step)
             return taken.name if taken else names.clean(name)
 
-        folders.check_may_be_tied(here.folder)
-        usual = chosen.project_name or here.folder.name
+        if here.project and actor.is_owner:  # A pipe is always asked, so that its lines always mean the same.
+            return here.project.name
+        if not here.project:
+            folders.check_may_be_tied(here.folder)
+        usual = here.project.name if here.project else chosen.project_name or here.folder.name
         return voice.ask("What is the project called?", usual, tried) if voice else tried(usual)
 
     def record(self, here: Place, name: str, answers: Interview, actor: Actor) -> tuple[Project, bool]:

@@ -17,6 +17,9 @@ class Command(kicking_off.Command):
                 next_step = "`flowstate init --skip-interview` makes one from that file."
                 raise Refusal("project_required", f"{here.folder} has a {state.NAME}, but no project.", next_step)
             interview.check(saved.interview)
+            if lacking := [question.title.lower() for question in interview.news(here.project, saved.interview)]:
+                self.say(f"The memory does not have these answers of {state.NAME}: {', '.join(lacking)}.")
+                self.say("`flowstate init --skip-interview` saves them.")
             with state.changing(here.folder) as now:
                 now.preferences = self.preferences(now, flags)
             self.resume(here.folder, here.project, now, actor)
