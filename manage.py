@@ -18,8 +18,8 @@ VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.sha256"
 # Each holds all that those before it do.
-LOCKS = [ROOT / f"requirements{part}.lock" for part in ("", "-relay", "-meaning", "-dev")]
-LOCK, RELAY_LOCK, MEANING_LOCK, DEV_LOCK = LOCKS
+LOCKS = [ROOT / f"requirements{part}.lock" for part in ("", "-relay", "-postgres", "-meaning", "-dev")]
+LOCK, RELAY_LOCK, POSTGRES_LOCK, MEANING_LOCK, DEV_LOCK = LOCKS
 OLDEST_PYTHON = (3, 11)
 
 
@@ -72,6 +72,9 @@ def wanted_lock() -> Path:
     words = set(sys.argv)
     if {"meaning", "enable"} <= words or is_installed("onnxruntime"):
         return MEANING_LOCK
+    given = [os.environ.get("FLOWSTATE_DATABASE_URL", ""), *words]
+    if any(word.startswith(("postgres://", "postgresql://")) for word in given) or is_installed("psycopg"):
+        return POSTGRES_LOCK
     is_for_relay = "relay-server" in words or ("relay" in words and words & {"enroll", "renew"})
     return RELAY_LOCK if is_for_relay or is_installed("acme") else LOCK
 

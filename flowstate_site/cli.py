@@ -23,6 +23,7 @@ QUICK_COMMANDS: dict[str, Callable[[list[str]], int]] = {
 }
 EVERYDAY_COMMANDS = {"brief", "search", "todos", "projects"}
 """Management commands that a running service can answer."""
+ABOUT_THIS_COMPUTER = {"setup", "doctor", "config", "skill", "keychain", "tighten", "update"}
 
 HELP = """\
 usage: flowstate [-p NAME] COMMAND ...
@@ -67,6 +68,7 @@ Keeping it safe:
   data-git      Keep a git history of the projects as Markdown.
   erase         Remove what has been deleted for good.
   migrate       Bring the database up to this version.
+  move-database Move the memory to PostgreSQL, or back to a file.
   update        Update to the newest signed release, or go back.
 
 You stay in charge:
@@ -158,6 +160,8 @@ def _apply(flags: dict[str, str], command: list[str]) -> None:
             raise Refusal("bad_request", f"{name} needs a value.", "`flowstate --help` says which.")
     if flags.keys() & {"--home", "--profile"}:
         os.environ.pop(options.DB.variable, None)  # It would lead back to the memory that was not asked for.
+    if flags.keys() & {"--db", "--profile"}:
+        os.environ.pop(options.DATABASE_URL.variable, None)
     if "--home" in flags:
         os.environ[home.VARIABLE] = str(home.absolute(flags["--home"]))
     if "--profile" in flags:
@@ -190,8 +194,15 @@ def _run(arguments: list[str], as_manage_py: bool) -> int:
         print(__version__)
     elif name in QUICK_COMMANDS and not (as_manage_py and name == "check"):
         return QUICK_COMMANDS[name](rest)
-    elif name not in EVERYDAY_COMMANDS or not commands.run_in_service(name, rest):
+    else:
+        _manage(name, rest)
+    return 0
+
+
+def _manage(name: str, arguments: list[str]) -> None:
+    if name not in ABOUT_THIS_COMPUTER and (server := options.SERVER.get()):
+        print(f"flowstate: this uses the memory on this computer, and not the team's at {server}.", file=sys.stderr)
+    if name not in EVERYDAY_COMMANDS or not commands.run_in_service(name, arguments):
         from flowstate_site.runtime import management
 
-        management.run(name, rest)
-    return 0
+        management.run(name, arguments)

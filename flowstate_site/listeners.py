@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.http import HttpRequest, JsonResponse
 
 from flowstate_site.runtime import options
-from identity.rates import RateLimit, network_of
+from identity.rates import network_of
 from identity.refusal import Refusal
 
 # A proxy on this computer can bring in callers from anywhere.
@@ -16,9 +16,6 @@ PROXY_HEADERS = (
     *("X-Client-IP", "CF-Connecting-IP", "True-Client-IP", "Via"),
 )
 _LAN_PROXY = options.LAN_PROXY.get()
-
-strangers = RateLimit(options.RATE_LIMIT_ANON.get())
-"""By address, for requests that come without a good credential."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,11 @@ class Listener:
     public_url: str = ""
     takes_shared_token: bool = True
     is_relay: bool = False
+    takes_keys: bool = True
+    owners_urlconf: str = ""
+    """Instead of the usual one, for a browser that has given the passphrase."""
+    is_behind_balancer: bool = False
+    """Whoever connects is the operator's proxy, from whichever machine."""
 
     @property
     def public_host(self) -> str:
@@ -40,12 +42,21 @@ APPS = Listener("flowstate_site.urls.apps")
 LAN = Listener(APPS.urlconf, is_on_lan=True)
 
 
-def public(url: str, *, takes_shared_token: bool) -> Listener:
-    return Listener("flowstate_site.urls.public", public_url=url, takes_shared_token=takes_shared_token)
+def public(url: str) -> Listener:
+    return Listener(
+        f"flowstate_site.urls.{'team_door' if options.TEAM_PAGES.get() else 'public'}",
+        public_url=url,
+        takes_shared_token=options.ALLOW_MASTER_TOKEN.get(),
+        takes_keys=options.TEAM.get(),
+        owners_urlconf="flowstate_site.urls.team_pages" * options.TEAM_PAGES.get(),
+        is_behind_balancer=not is_loopback(options.PUBLIC_HOST.get()),
+    )
 
 
 def relayed(url: str) -> Listener:
-    return Listener("flowstate_site.urls.relayed", public_url=url, takes_shared_token=False, is_relay=True)
+    return Listener(
+        "flowstate_site.urls.relayed", public_url=url, is_relay=True, takes_shared_token=False, takes_keys=False
+    )
 
 
 def of(request: HttpRequest) -> Listener:
@@ -72,7 +83,7 @@ def address_of(request: HttpRequest) -> str:
     if of(request).is_relay:  # No proxy has seen the request, so its headers are all the caller's own.
         return f"via {network_of(peer)}"
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()[:64]
-    return f"via {forwarded}" if forwarded and is_loopback(peer) else peer
+    return f"via {forwarded}" if forwarded and (is_loopback(peer) or of(request).is_behind_balancer) else peer
 
 
 def too_many(seconds: int) -> JsonResponse:

@@ -9,7 +9,8 @@ from django.utils.decorators import async_only_middleware
 
 from flowstate_site import listeners
 from flowstate_site.listeners import Listener
-from identity import phones
+from flowstate_site.tools import throttles
+from identity import passphrase, phones
 from identity.refusal import Refusal
 
 View = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
@@ -31,6 +32,9 @@ def own_host_only(get_response: View) -> View:
         listener = listeners.of(request)
         if turned_away := _turned_away(request, listener):
             return turned_away
+        is_open_to_all = listener.public_url and request.path in FOR_STRANGERS
+        if is_open_to_all and (wait := await throttles.strangers.take(listeners.address_of(request))):
+            return listeners.too_many(wait)
         request.urlconf, request.public_url = listener.urlconf, listener.public_url  # type: ignore[attr-defined]
         request.is_relayed = listener.is_relay  # type: ignore[attr-defined]
         response = await get_response(request)
@@ -63,6 +67,18 @@ def cookies_of_the_listener(get_response: View) -> View:
     return middleware
 
 
+@async_only_middleware
+def pages_for_the_passphrase(get_response: View) -> View:
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        urlconf = listeners.of(request).owners_urlconf
+        if urlconf and request.COOKIES and (await request.auser()).get_username() == passphrase.USERNAME:
+            request.urlconf, request.has_all_pages = urlconf, True  # type: ignore[attr-defined]
+            request.COOKIES.pop(phones.COOKIE, None)
+        return await get_response(request)
+
+    return middleware
+
+
 def _turned_away(request: HttpRequest, listener: Listener) -> HttpResponseBase | None:
     host = (request.headers.get("Host") or request.META["SERVER_NAME"]).lower()
     if listener.public_url:
@@ -79,8 +95,4 @@ def _turned_away(request: HttpRequest, listener: Listener) -> HttpResponseBase |
         return JsonResponse(refusal.as_dict(), status=403)
     if listener.public_url and request.headers.get("X-Forwarded-Proto") == "http":
         return HttpResponsePermanentRedirect(listener.public_url + request.get_full_path())
-    if listener.public_url and request.path in FOR_STRANGERS:
-        if wait := listeners.strangers.wait(address := listeners.address_of(request)):
-            return listeners.too_many(wait)
-        listeners.strangers.count(address)
     return None

@@ -1,6 +1,8 @@
 """Django's settings. Importing them reads the options and writes nothing."""
 
 import hashlib
+import os
+import socket
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from django.utils.module_loading import import_string
 
 from flowstate_site import __version__
 from flowstate_site.runtime import control, home, options, wire, zone
+from memory.safekeeping import locations
 
 
 class _KeyOnFirstUse:
@@ -39,6 +42,8 @@ RELAY_FOLDER = options.relay_folder()
 RELAY_OVERRIDES = options.relay_overrides()
 GITHUB_API = options.GITHUB_API.get()
 PRESENCE_FOLDER = control.presence_folder()
+HOST_TAG = control.short_name(os.fsencode(f"{socket.gethostname()} {PRESENCE_FOLDER}"))
+"""Tells those who share that folder from the other users of one PostgreSQL database."""
 SHARED_TOKEN = options.TOKEN.get()
 MEANING_MODEL = options.MEANING_MODEL.get()
 STALE_DAYS = options.STALE_DAYS.get()
@@ -78,25 +83,15 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "flowstate_site.middleware.pages_for_the_passphrase",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "identity.middleware.RefusalPage",
+    "flowstate_site.database_faults.TryAgainPage",
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": options.database_file(),
-        "OPTIONS": {
-            # A transaction takes the write lock at its start, so what it has checked stays true until it commits.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 15,
-            # FULL makes a receipt mean "on disk". WAL is switched on once, by memory.safekeeping.database.
-            "init_command": "PRAGMA synchronous=FULL",
-        },
-    }
-}
+DATABASES = {"default": locations.for_django(options.database(), HOST_TAG)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 TEMPLATES = [
@@ -121,7 +116,7 @@ STATIC_URL = "/static/"
 
 LOGIN_REDIRECT_URL = "review:inbox"
 # Browsers share cookies between the ports of one host, so each database's listener needs names of its own.
-_COOKIE_TAG = hashlib.sha256(bytes(options.database_file())).hexdigest()[:8]
+_COOKIE_TAG = hashlib.sha256(os.fsencode(options.database_name())).hexdigest()[:8]
 SESSION_COOKIE_NAME = f"flowstate_local_{_COOKIE_TAG}"
 CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_COOKIE_TAG}"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
@@ -176,10 +171,11 @@ USE_I18N = False
 USE_TZ = True
 TIME_ZONE = zone.of_this_computer()
 
-# Only its schedules and task records are used. flowstate_site.runtime.jobs runs them.
+# flowstate_site.runtime.jobs runs its schedules, unless an operator starts its own cluster.
 Q_CLUSTER = {
     "name": "flowstate",
     "orm": "default",
+    "workers": 1,
     "catch_up": False,
     "timeout": 3000,
     "retry": 3600,

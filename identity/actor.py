@@ -3,6 +3,7 @@
 import socket
 import unicodedata
 from dataclasses import dataclass
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import models
@@ -22,6 +23,12 @@ class IdentifiedBy(models.TextChoices):
     FLOWSTATE = "flowstate", "FlowState itself"
 
 
+class Checkout(NamedTuple):
+    remote: str
+    subfolder: str
+    name: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Actor:
     app: str
@@ -38,6 +45,8 @@ class Actor:
     """Names the process whose end is the end of that window, if there is one. See `identity.presence`."""
     folder: str = ""
     """Its working folder, as far as that is known."""
+    checkout: Checkout | None = None
+    """The repository that it asks about, as it describes that from another computer."""
     idle_minutes: float = 120
     """How long its sessions outlast their last call."""
     session: int | None = None

@@ -7,10 +7,11 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from filelock import FileLock
 
-from identity import private_files
+from identity import locks, private_files
 from identity.refusal import Refusal
 
 logger = logging.getLogger(__name__)
@@ -112,11 +113,17 @@ def retry() -> Store:
 
 @cache
 def signing_key() -> str:
-    """Django's SECRET_KEY. Always a file: the service needs it where no credential store can be reached."""
+    """Django's SECRET_KEY. Always a file: the service needs it where no credential store can be reached.
+
+    Servers that share a database all take that of the first one.
+    """
     path = file_for(SIGNING_KEY)
     with lock():
         if not private_files.read(path):
             private_files.write(path, secrets.token_urlsafe(50))
+    if locks.is_postgres():
+        shared = apps.get_model("identity", "SharedValue")  # A joined window loads this module, and no model.
+        return str(shared.objects.get_or_create(key=SIGNING_KEY, defaults={"value": private_files.read(path)})[0].value)
     return private_files.read(path)
 
 

@@ -9,11 +9,10 @@ from itertools import chain, count
 from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identity import names, pauses
+from identity import locks, names, pauses
 from identity.actor import Actor, IdentifiedBy, label
 from identity.models import Activity, Author, Credential, CredentialName
 from identity.refusal import Refusal
@@ -41,7 +40,7 @@ def find(reference: str, among: QuerySet[Credential]) -> Credential:
     raise Refusal("bad_request", f"There is no such one as {label(reference)!r}.", next_step)
 
 
-@transaction.atomic
+@locks.holding("sign-ins")
 def add(
     kind: IdentifiedBy,
     name: str,
@@ -60,7 +59,7 @@ def add(
     return credential, secret
 
 
-@transaction.atomic
+@locks.holding("sign-ins")
 def for_oauth_app(client_id: str, wanted_name: str, *, read_only: bool, actor: Actor) -> Credential:
     """The one that it has, or a new one. Its own choice of name gets a number if it cannot have that."""
     if credential := in_force().filter(client_id=client_id).first():
@@ -81,7 +80,7 @@ def for_oauth_app(client_id: str, wanted_name: str, *, read_only: bool, actor: A
     return credential
 
 
-@transaction.atomic
+@locks.holding("sign-ins")
 def rename(credential: Credential, name: str, *, actor: Actor) -> None:
     credential.refresh_from_db()
     former = credential.name
@@ -90,7 +89,7 @@ def rename(credential: Credential, name: str, *, actor: Actor) -> None:
     _log("keys.rename", credential, actor)
 
 
-@transaction.atomic
+@locks.holding("sign-ins")
 def revoke(credential: Credential, *, actor: Actor) -> bool:
     """False if it was already."""
     if is_new := bool(in_force().filter(pk=credential.pk).update(revoked_at=timezone.now(), exposed_at=None)):

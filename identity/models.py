@@ -185,3 +185,24 @@ class PairingCode(models.Model):
 
     def __str__(self) -> str:
         return f"pairing code #{self.pk}"
+
+
+class SharedValue(models.Model):
+    """What all servers of one PostgreSQL database have to agree on. No backup or move takes it along."""
+
+    key = models.CharField(max_length=40, primary_key=True)
+    value = models.TextField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class RateCount(models.Model):
+    """One caller's requests to all those servers, since its period began."""
+
+    caller = models.TextField(primary_key=True)
+    since = models.DateTimeField()
+    count = models.PositiveIntegerField()
+
+    def __str__(self) -> str:
+        return self.caller

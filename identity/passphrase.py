@@ -4,14 +4,12 @@ import math
 import unicodedata
 from datetime import timedelta
 
-from django.conf import settings
 from django.contrib.auth.hashers import check_password, make_password
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
-from filelock import FileLock
 
-from identity import private_files
+from identity import locks
 from identity.models import PassphraseMiss
 from identity.refusal import Refusal
 
@@ -38,7 +36,7 @@ def change(typed: str, again: str) -> None:
 
 def verify(typed: str) -> User:
     """One guess at a time, and each counts as a miss until it is known to be right."""
-    with FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / "passphrase.lock", mode=0o600):
+    with locks.turn("passphrase"):
         owner, since = User.objects.filter(username=USERNAME).first(), timezone.now() - PERIOD
         if owner is None:
             next_step = "On FlowState's computer, run `flowstate remote passphrase`."

@@ -1,8 +1,6 @@
 """The owner's switch that stops one app from writing. A paused app can still read."""
 
-from django.db import transaction
-
-from identity import names
+from identity import locks, names
 from identity.actor import Actor
 from identity.models import Activity, Author, CredentialName, Pause
 from identity.refusal import Refusal
@@ -20,7 +18,7 @@ def check(actor: Actor) -> None:
         )
 
 
-@transaction.atomic
+@locks.holding("sign-ins")
 def switch(name: str, *, paused: bool, actor: Actor) -> bool:
     """Pause or resume, and log who did. False if it already was so."""
     if paused:

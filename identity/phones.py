@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identity import access
+from identity import access, locks
 from identity.actor import Actor, IdentifiedBy, label
 from identity.models import Activity, Author, PairingCode, Phone
 from identity.refusal import Refusal
@@ -40,7 +40,7 @@ def inbox_link() -> str:
     return address + INBOX if address and access.PHONES.is_on() else ""
 
 
-@transaction.atomic
+@locks.holding("phones")
 def pairing_link(address: str, *, actor: Actor) -> str:
     if not (actor.is_owner and actor.on_this_computer):
         raise Refusal("user_only", "Only the user pairs a phone.", "They can run `flowstate phone pair`.")
@@ -95,7 +95,7 @@ def find(reference: str) -> Phone:
     return found[0]
 
 
-@transaction.atomic
+@locks.holding("phones")
 def revoke(phone: Phone, *, actor: Actor) -> None:
     if Phone.objects.filter(pk=phone.pk).delete()[0]:
         _log("phone.revoke", phone, actor)

@@ -10,8 +10,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from identity.actor import Actor
 from memory.journal import OpenChange
-from memory.models import Component, Counter, Kind, Link, LinkType, Record
-from memory.safekeeping import bulk
+from memory.models import Component, Kind, Link, LinkType, Record
+from memory.safekeeping import bulk, numbers
 from memory.work import components, links, records
 from review.models import ImportEntry, Item
 
@@ -60,10 +60,10 @@ class Chunk:
     def _save_records(self, change: OpenChange, actor: Actor) -> None:
         there = set(self._saved(list(self._records)).values_list("key", flat=True))
         rows = [row for key, row in self._records.items() if key not in there]
-        last = {kind: Counter.objects.take(kind, count) for kind, count in Tally(row.kind for row in rows).items()}
+        free = {kind: numbers.take(kind, count) for kind, count in Tally(row.kind for row in rows).items()}
         general = None
         for row in reversed(rows):
-            row.number, last[row.kind] = last[row.kind], last[row.kind] - 1
+            row.number = free[row.kind].pop()
             if row.kind in (Kind.CHANGE, Kind.PROBLEM):
                 general = general or components.find_or_add(
                     change, self.item.project, Component.DEFAULT_NAME, actor=actor

@@ -12,12 +12,12 @@ from datetime import timedelta
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
+from identity import locks
 from identity.actor import IdentifiedBy, flowstate
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import undo
 from memory.models import Change, Event, Record, RowChange
-from memory.safekeeping import copies
 from review.batch_rows import Chunk
 from review.models import ImportEntry, Item, ItemKind
 
@@ -58,7 +58,7 @@ def begin(item: Item) -> bool:
 def finish(item: Item, progress: Callable[[int], object] = int, stop: Callable[[], bool] = bool) -> None:
     """`progress` is told about how many entries are left."""
     # Only for the sake of the pauses, which a second process at the same work would fill.
-    turn = copies.turn("import")
+    turn = locks.local_turn("import")
     while not stop():
         with turn:
             rested = time.monotonic() + PAUSE_SECONDS

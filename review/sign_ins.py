@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import QuerySet
 
-from identity import keys
+from identity import keys, locks
 from identity.actor import Actor
 from identity.models import Credential
 from memory import journal
@@ -35,7 +34,7 @@ def described(credentials: QuerySet[Credential]) -> list[Described]:
     return [Described(each, rights(each), state(each)) for each in credentials.order_by("pk")]
 
 
-@transaction.atomic
+@locks.holding("sign-ins")
 def rename(credential: Credential, name: str, *, actor: Actor) -> None:
     """The owner's trust follows it. What it has written keeps the former name."""
     trusted = list(TrustedApp.objects.filter(is_sign_in=True, name=credential.name.casefold()))

@@ -8,6 +8,7 @@ from enum import StrEnum
 from django.db import transaction
 from django.utils import timezone
 
+from identity import locks
 from identity.actor import Actor, flowstate
 from identity.refusal import Refusal
 from memory import journal
@@ -61,14 +62,17 @@ class Listed:
 
 @prepared
 def _due() -> Query:
-    return Session.objects.filter(offered=False, housekeeping=False, closed_at__isnull=False).values_list("pk")
+    return Session.objects.filter(offered=False, housekeeping=False, closed_at__isnull=False).values_list(
+        "pk", "project"
+    )
 
 
 def queue_due() -> int:
     """Queue the summary of each session that has closed since the last call, in whichever process."""
     queued = 0
-    for (pk,) in sorted(_due()):
+    for pk, project in sorted(_due()):
         with transaction.atomic():
+            locks.hold_projects(project)
             if Session.objects.filter(pk=pk, offered=False).update(offered=True):
                 queued += _offer(Session.objects.get(pk=pk))
     return queued

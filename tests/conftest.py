@@ -12,7 +12,7 @@ from flowstate_site.tools import bookkeeping, server, workers
 from flowstate_site.tools.calls import Caller
 from identity.actor import Actor, IdentifiedBy
 from memory.safekeeping import database
-from tests.support import apps
+from tests.support import apps, environment
 from tests.support.computer import Computer, eventually
 from tests.support.tables import empty_database
 
@@ -20,6 +20,16 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_for(item):
+        if not environment.ON_POSTGRES:
+            return not item.get_closest_marker("postgres")
+        return "store" in item.fixturenames and not item.get_closest_marker("sqlite")
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_for(item)])
+    items[:] = filter(is_for, items)
 
 
 @pytest.fixture

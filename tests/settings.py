@@ -18,8 +18,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SCRATCH = Path(tempfile.mkdtemp(prefix="flowstate-tests-")).resolve()
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 
+URL = {}
+if environment.ON_POSTGRES:
+    from tests.support.postgres import Postgres
+
+    atexit.register((_server := Postgres(fsync="off")).close)
+    URL["FLOWSTATE_DATABASE_URL"] = _server.new_database()
+
 _pytest = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST", "DJANGO_SETTINGS"))}
 os.environ.clear()
-os.environ.update(environment.isolated(SCRATCH), **_pytest)
+os.environ.update(environment.isolated(SCRATCH), **_pytest, **URL)
+os.environ[environment.ENGINE] = "postgres" if URL else "sqlite"  # For the processes that share the tests out.
 
 from flowstate_site.settings import *  # noqa: E402, F403

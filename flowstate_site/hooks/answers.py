@@ -9,12 +9,13 @@ from flowstate_site.tools import bookkeeping, pointers
 from flowstate_site.tools.calls import Answer, Call
 from identity import activity
 from identity.actor import Actor, IdentifiedBy, this_machine
+from identity.refusal import Refusal
 from memory.code import paths
 from memory.models import Project
 from memory.safekeeping import database
 from memory.text.neutral import neutralise
 from memory.work import folders as ties
-from memory.work import unlogged
+from memory.work import projects, unlogged
 from review import briefing
 
 MOST_BYTES = 9_500
@@ -25,12 +26,23 @@ def brief(app: str, folders: list[str]) -> str:
     actor = _actor(app)
     if not (found := _find(folders, actor)):
         return ""
-    project, folder = found
+    return _written(*found, actor, home.server_name())
+
+
+def brief_from_afar(actor: Actor, folder: str, server: str) -> str:
+    """A teammate cannot tie a folder, so there its name counts too."""
+    try:
+        return _written(projects.guess("", folder, actor=actor).project, None, actor, server)
+    except Refusal:
+        return ""
+
+
+def _written(project: Project, folder: Path | None, actor: Actor, server: str) -> str:
     text = briefing.write(
         project,
         "standard",
         actor=actor,
-        first_lines=[f"The working folder belongs to {_address(project)}."],
+        first_lines=[f"The working folder belongs to {_address(project, server)}."],
         where_to_decide=partial(pointers.for_brief, Call(actor, actor.tool, {}), project.pk),
         clone=folder,
         fits=_fits,
@@ -38,7 +50,7 @@ def brief(app: str, folders: list[str]) -> str:
     if not _fits(text):
         return (
             f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
-            f"start_here has them whole, for {_address(project)}."
+            f"start_here has them whole, for {_address(project, server)}."
         )
     bookkeeping.save_soon(bookkeeping.Entry(actor, project, opens_session=False), Answer(text))
     return text
@@ -51,13 +63,14 @@ def reminder(folders: list[str], since: float) -> str:
     # Cursor sends it as the user's turn.
     return (
         f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
-        f"{_address(found[0])}. If the next chat should know of that work, log_work can save it now."
+        f"{_address(found[0], home.server_name())}. "
+        "If the next chat should know of that work, log_work can save it now."
     )
 
 
-def _address(project: Project) -> str:
+def _address(project: Project, server: str) -> str:
     """By name: an app may have the servers of several profiles, and each of those has a project #1."""
-    return neutralise(f"project={json.dumps(project.name, ensure_ascii=False)} on the MCP server {home.server_name()}")
+    return neutralise(f"project={json.dumps(project.name, ensure_ascii=False)} on the MCP server {server}")
 
 
 def _actor(app: str) -> Actor:

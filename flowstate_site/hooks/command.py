@@ -7,12 +7,13 @@ import re
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from flowstate_site.hooks import events, marks
 from flowstate_site.hooks.events import Event, Message, Moment
 from flowstate_site.hooks.marks import Mark
-from flowstate_site.runtime import errands, options
+from flowstate_site.runtime import errands, home, options
 
 GIVE_UP_SECONDS = 9
 """Just inside the time that set-up tells the apps to allow."""
@@ -26,7 +27,7 @@ def run(installed_for: str) -> None:
     watchdog.daemon = True
     watchdog.start()
     event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
-    if event and options.database_file().exists() and (answer := _answer(event)):
+    if event and (options.SERVER.get() or options.may_have_a_database()) and (answer := _answer(event)):
         # A pipe through PowerShell mangles all but ASCII.
         sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
         sys.stdout.flush()
@@ -37,7 +38,8 @@ def _answer(event: Event) -> Message | None:
         case Moment.START:
             return _start(event)
         case Moment.TURN_END:
-            return _reminder(event) if options.REMIND.get() and event.ends_normally else None
+            is_wanted = options.REMIND.get() and not options.SERVER.get()
+            return _reminder(event) if is_wanted and event.ends_normally else None
         case Moment.COMPACTING:
             # Gemini CLI sends "auto" before every request, whether or not it goes on to compact.
             if event.cause != "auto" or not Path(event.transcript).is_file():
@@ -64,8 +66,17 @@ def _start(event: Event) -> Message | None:
 def _brief(event: Event, name: str) -> Message | None:
     if event.dialect.context is None or not event.folders:
         return None
-    text = errands.run("brief", app=event.dialect.app, folders=event.folders)
+    ask = _ask_team if options.SERVER.get() else partial(errands.run, "brief")
+    text = ask(app=event.dialect.app, folders=event.folders)
     return event.dialect.context(name, text) if text else None
+
+
+def _ask_team(*, app: str, folders: list[str]) -> str:
+    from flowstate_site.team import server  # It brings in the credential store, and TLS.
+
+    team, name = server.Server.joined(), home.server_name()
+    answers = (team.ask("brief", server.checkout_header(each), app=app, folder=each, server=name) for each in folders)
+    return next((str(answer["brief"]) for answer in answers if answer.get("brief")), "")
 
 
 def _reminder(event: Event) -> Message | None:

@@ -14,6 +14,7 @@ from flowstate_site.install import at_login, clients, entries, nightly, older, p
 from flowstate_site.install.clients import Client
 from flowstate_site.install.documents import Document
 from flowstate_site.runtime import config, control, home, options, permissions
+from flowstate_site.team.server import Server
 from identity import activity, credentials, tokens
 from identity.credentials import Store
 from identity.refusal import Refusal
@@ -50,6 +51,10 @@ def everything() -> Findings:
 def _all_checks() -> Findings:
     yield from _guarded("Options", _options)
     yield from _guarded("Permissions", _permissions)  # Before anything starts the service, which closes what is open.
+    if options.SERVER.as_set()[0]:
+        yield from (of_team := list(_guarded("Team", _team)))
+        yield from _apps() if of_team[0].level is Level.OK else ()
+        return
     yield from (of_database := list(_guarded("Database", _database)))
     yield from _guarded("Credentials", _credentials)
     yield from _guarded("Backups", _backups)
@@ -115,17 +120,24 @@ def _permissions() -> Findings:
 
 
 def _database() -> Findings:
-    path = options.database_file()
-    if not path.exists():
+    path = options.database()
+    if not database.exists():
+        lacking = path if isinstance(path, Path) else f"memory in {options.database_name()}"
         raise Refusal(
-            "flowstate_unavailable", f"There is no {path}.", "Put it back or, to start anew, run `flowstate setup`."
+            "flowstate_unavailable", f"There is no {lacking}.", "Put it back or, to start anew, run `flowstate setup`."
         )
     database.prepare()
     if health.check():
         damage = " ".join(database.damage().split())
-        raise Refusal("flowstate_unavailable", f"{path} is damaged: {damage}.", backups.way_back())
+        raise Refusal("flowstate_unavailable", f"{options.database_name()} is damaged: {damage}.", backups.way_back())
     counts = f"projects: {Project.objects.count():,}, records: {Record.objects.count():,}"
-    yield Finding(Level.OK, "Database", f"{places.shown(path)} is whole ({counts}).")
+    state = f"{places.shown(path)} is whole" if isinstance(path, Path) else f"{options.database_name()} answers"
+    yield Finding(Level.OK, "Database", f"{state} ({counts}).")
+
+
+def _team() -> Findings:
+    team = Server.joined()
+    yield Finding(Level.OK, "Team", f"{team.url} knows you as {team.ask('hello').get('name')}.")
 
 
 def _credentials() -> Findings:

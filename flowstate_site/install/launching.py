@@ -7,7 +7,6 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 from flowstate_site import __version__
 from flowstate_site.install import places
@@ -72,5 +71,8 @@ def _for_powershell(word: str) -> str:
 
 
 def _unusual_database() -> str | None:
-    database = options.database_file()
-    return None if database == Path(home.data_folder(), options.USUAL_DATABASE) else str(database)
+    """A URL has a password, and so stays in the data folder."""
+    database = options.database()
+    return (
+        None if isinstance(database, str) or database == home.data_folder() / options.USUAL_DATABASE else str(database)
+    )

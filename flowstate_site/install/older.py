@@ -31,7 +31,7 @@ def find(apps: Iterable[Client] = ()) -> Path | None:
 def not_brought_over(apps: Iterable[Client] = ()) -> Path | None:
     """It writes nothing, not even our own database if there is none yet."""
     path = find(apps)
-    if path and options.database_file().exists():
+    if path and options.may_have_a_database():
         database.prepare()
         return None if Change.objects.filter(tool=history.TOOL).exists() else path
     return path

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from flowstate_site.install import at_login, clients, connections, nightly, shortcut, skill
 from flowstate_site.install.clients import Client
+from flowstate_site.install.joining import Member
 from flowstate_site.install.launching import Launcher
 from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.runtime import config, home, options
+from identity import credentials
 from identity.refusal import Refusal
 from memory.safekeeping import database, offsite
 
@@ -24,24 +26,36 @@ class Connect:
     with_skill: bool
     backup_time: tuple[int, int] | None = None
     offsite_repository: str = ""
+    member: Member | None = None
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
         # First, so that no app is connected to a file that cannot be used.
-        path = options.database_file()
-        verb = Verb.UNCHANGED if path.exists() else Verb.CREATED
-        if not dry_run:
-            database.prepare()
-        yield Outcome(verb, "Database", path)
+        yield self._team(self.member, dry_run) if self.member else self._database(dry_run)
         yield from _save(self._options(), dry_run=dry_run)
         for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
             yield from connections.connect(app, self.launcher, hooks=self.hooks, remind=self.remind, dry_run=dry_run)
         if self.with_skill:
             yield from skill.install(dry_run=dry_run)
-        yield from shortcut.install(self.launcher, dry_run=dry_run)
+        if not self.member:
+            yield from shortcut.install(self.launcher, dry_run=dry_run)
         if self.offsite_repository:
             yield _offsite(self.offsite_repository, dry_run=dry_run)
         if self.backup_time:
             yield nightly.switch_on(self.launcher, self.backup_time, dry_run=dry_run)
+
+    def _database(self, dry_run: bool) -> Outcome:
+        verb = Verb.UNCHANGED if database.exists() else Verb.CREATED
+        if not dry_run:
+            database.prepare()
+        if isinstance(place := options.database(), Path):
+            return Outcome(verb, "Database", place)
+        return Outcome(verb, "Database", config.file(), f"It is {options.database_name()}.")
+
+    def _team(self, member: Member, dry_run: bool) -> Outcome:
+        if member.is_new and not dry_run:
+            member.server.remember()
+        verb = Verb.CREATED if member.is_new else Verb.UNCHANGED
+        return Outcome(verb, "Key", credentials.file_for(""), f"{member.server.url} knows you as {member.name}.")
 
     def _options(self) -> dict[str, object]:
         """So that later commands agree with the apps."""
@@ -49,7 +63,13 @@ class Connect:
         for option, is_on in [(options.HOOKS, self.hooks), (options.REMIND, self.remind)]:
             if is_on != option.get():
                 values[option.key] = "on" if is_on else "off"
-        if os.environ.get(options.DB.variable):
+        values[options.SERVER.key] = self.member.server.url if self.member else None
+        if os.environ.get(options.SERVER_CA_FILE.variable):
+            values[options.SERVER_CA_FILE.key] = str(options.server_ca_file())
+        if os.environ.get(options.DATABASE_URL.variable):
+            values[options.DATABASE_URL.key] = options.DATABASE_URL.get()
+        elif os.environ.get(options.DB.variable):
+            values[options.DATABASE_URL.key] = None
             is_usual = options.database_file() == home.data_folder() / options.USUAL_DATABASE
             values[options.DB.key] = None if is_usual else str(options.database_file())
         return values

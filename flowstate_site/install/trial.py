@@ -38,9 +38,9 @@ def start_server(entry: Any) -> None:
         raise _fault(f"The server gave no answer{f': {one_line(said[-1], 300)}' if said else '.'}", AGAIN)
     if result.get("isError"):
         raise _fault(f"The server answers with an error: {one_line(result['content'][0]['text'], 500)}", "See to that.")
-    if (database := _database(command, environment)) != str(options.database_file()):
+    if (database := _database(command, environment)) != options.database_name():
         theirs = f"the database {database}" if database else "another program"
-        raise _fault(f"It uses {theirs}, and this command uses {options.database_file()}.", AGAIN)
+        raise _fault(f"It uses {theirs}, and this command uses {options.database_name()}.", AGAIN)
 
 
 def run_hook(command: str, windows_shell: str) -> None:

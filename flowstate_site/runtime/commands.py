@@ -55,7 +55,8 @@ def status(arguments: list[str]) -> int:
         "automatic": service.get("automatic"),
         "windows": service.get("windows", 0),
         "data_folder": str(home.data_folder()),
-        "database": str(options.database_file()),
+        "database": options.database_name(),
+        "server": options.SERVER.get() or None,
         "profile": home.profile() or None,
         "instance": home.instance() or None,
         "version": service.get("version", __version__),
@@ -71,7 +72,7 @@ def status(arguments: list[str]) -> int:
             if service
             else {}
         ),
-        **{name.capitalize(): facts[name] for name in ("relay", "profile", "instance") if facts[name]},
+        **{name.capitalize(): facts[name] for name in ("server", "relay", "profile", "instance") if facts[name]},
         "Data folder": facts["data_folder"],
         "Database": facts["database"],
         "Version": facts["version"],

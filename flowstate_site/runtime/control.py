@@ -65,7 +65,7 @@ def short_name(data: bytes) -> str:
 
 def service_file(suffix: str) -> Path:
     """Named for the database's path, so a copy of the data folder never talks to the original's service."""
-    return home.data_folder() / "run" / f"service-{short_name(os.fsencode(options.database_file()))}.{suffix}"
+    return home.data_folder() / "run" / f"service-{short_name(os.fsencode(options.database_name()))}.{suffix}"
 
 
 def presence_folder() -> Path:

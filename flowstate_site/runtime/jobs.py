@@ -10,16 +10,19 @@ import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import time, timedelta
+from math import inf
+from time import monotonic
 from types import SimpleNamespace
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
 from flowstate_site.runtime import options, watchers
 from flowstate_site.updates import releases
-from identity import activity
+from identity import activity, locks, shared_rates
 from identity.refusal import Refusal
+from memory.journal import repeats
 from memory.safekeeping import database, health, results, routine
 from memory.work import sessions
 from relay.device import renewal, transparency
@@ -40,6 +43,7 @@ at_work = threading.Event()
 
 def _sweep() -> None:
     def work() -> str:
+        repeats.prune()
         return f"Closed {sessions.sweep()}, and saw to {summaries.queue_due() + tidying.withdraw_moot()} review items."
 
     results.of(SWEEP, work)
@@ -47,7 +51,7 @@ def _sweep() -> None:
 
 def _prune() -> None:
     def work() -> str:
-        rows = activity.prune() + sessions.prune() + batches.prune() + clients.prune()
+        rows = activity.prune() + sessions.prune() + batches.prune() + clients.prune() + shared_rates.prune()
         return f"Removed {rows:,} old rows of the logs, and {routine.prune():,} old copies."
 
     results.of(PRUNE, work)
@@ -68,13 +72,21 @@ JOBS: dict[str, tuple[Callable[[], object], timedelta]] = {
     transparency.JOB: (transparency.check_if_due, timedelta(minutes=10)),
     PRUNE: (_prune, timedelta(days=1)),
 }
+FOR_THE_DATABASE = (SWEEP, PRUNE)
+"""On PostgreSQL only these are scheduled, and any server does them. The others are about a machine's own files."""
+FOR_EACH_MACHINE = {name: job for name, job in JOBS.items() if name not in FOR_THE_DATABASE} | {
+    "close-dead-windows": (sessions.close_those_over, timedelta()),
+    "prune-copies": (routine.prune, timedelta(days=1)),
+}
+
+_last_run: dict[str, float] = {}
 
 
 def run(name: str) -> bool:
     """No error goes on to django-q2, which would store its words, and those may be a record's."""
     at_work.set()
     try:
-        JOBS[name][0]()
+        (JOBS | FOR_EACH_MACHINE)[name][0]()
     except Refusal as refusal:
         logger.warning("The job %s was refused (%s).", name, refusal.code)
         return False
@@ -110,6 +122,17 @@ def start() -> threading.Event:
 
 def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
     """Safe in several processes at once: each job that is due runs in just one of them."""
+    database.prepare()
+    tend_schedules(sweep_every)
+    if options.JOBS.get():
+        _run_scheduled()
+    for name, (_, period) in FOR_EACH_MACHINE.items() if locks.is_postgres() else ():
+        if monotonic() - _last_run.get(name, -inf) >= period.total_seconds():
+            _last_run[name] = monotonic()
+            run(name)
+
+
+def _run_scheduled() -> None:
     # Imported here, off the path of a process that is starting.
     from django_q.brokers import get_broker
     from django_q.monitor import monitor
@@ -117,8 +140,6 @@ def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
     from django_q.signing import SignedPackage
     from django_q.worker import worker
 
-    database.prepare()
-    _tend_schedules(sweep_every)
     broker = get_broker()
     scheduler(broker)
     while broker.queue_size():
@@ -137,13 +158,16 @@ def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
             monitor(finished, broker)
 
 
-@transaction.atomic
-def _tend_schedules(sweep_every: timedelta) -> None:
+@locks.holding("schedules")
+def tend_schedules(sweep_every: timedelta = timedelta(minutes=1)) -> None:
     from django_q.models import Schedule
 
     now = timezone.now()
     due = now - timedelta(seconds=1)
-    for name, (_, period) in JOBS.items():
+    if locks.is_postgres():
+        Schedule.objects.filter(name__in=FOR_EACH_MACHINE).delete()  # They have come along with a move.
+    for name in FOR_THE_DATABASE if locks.is_postgres() else JOBS:
+        period = JOBS[name][1]
         every = {"schedule_type": Schedule.MINUTES, "minutes": period // timedelta(minutes=1), "next_run": due}
         Schedule.objects.get_or_create(name=name, defaults={"func": f"{__name__}.run", "args": repr(name), **every})
     # django-q2 counts through every missed minute under the write lock, and knows no period shorter than one.

@@ -24,12 +24,17 @@ PASSED_ON = (
     # For the off-site copy: the credential store, the user's git login, and the way out.
     *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "SSL_CERT_FILE"),
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
+    *("PGPASSWORD", "PGPASSFILE", "PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"),
     options.UPDATE_CHECK.variable,  # Off means no request, wherever it was said.
     *(options.BACKUP_DIR.variable, options.GITHUB_API.variable),
 )
 
 
 def connect_window(window: Message, *, use_service: bool) -> Connection:
+    if options.SERVER.get():
+        from flowstate_site.team import bridge  # It brings in the credential store, and TLS.
+
+        return bridge.connect()
     if use_service:
         try:
             return reach_service("mcp", window=window)
@@ -80,7 +85,7 @@ def _start() -> "subprocess.Popen[bytes]":
     import subprocess  # Few windows ever start a service, and each would pay for the import.
 
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
-    environment |= {"FLOWSTATE_HOME": str(home.data_folder()), options.DB.variable: str(options.database_file())}
+    environment |= {"FLOWSTATE_HOME": str(home.data_folder()), **options.database_variable()}
     if os.environ.get(options.RELAY_DIR.variable):
         environment[options.RELAY_DIR.variable] = str(options.relay_folder())
     if (control.SOURCE_ROOT / "manage.py").exists():

@@ -38,6 +38,8 @@ def _named(error: BaseException) -> str:
         cause = str(error)
     elif isinstance(error, sqlite3.Error):
         cause = getattr(error, "sqlite_errorname", "")
+    elif type(error).__module__.startswith("psycopg"):  # Its words may quote a row.
+        cause = getattr(error, "sqlstate", None) or ""
     return f"{type(error).__module__}.{type(error).__name__}: {cause}".removesuffix(": ")
 
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 import django
 from django.core import management
+from django.db import Error
 
 from identity import terminal
 from identity.refusal import Refusal
@@ -33,6 +34,8 @@ def set_up_django() -> None:
 
 def run(name: str, arguments: list[str]) -> None:
     set_up_django()
+    from memory.safekeeping import database  # Its models need Django set up.
+
     module = name.replace("-", "_")
     known = management.get_commands()
     if module not in known:
@@ -44,14 +47,17 @@ def run(name: str, arguments: list[str]) -> None:
     # Ours know whether they need the database. Django's would open any file that --db names, and migrate it with no
     # safety copy.
     if known[module] not in OUR_APPS and module not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
-        from memory.safekeeping import database  # Its models need Django set up.
-
         database.prepare()
     command = management.load_command_class(known[module], module)
     if known[module] in OUR_APPS:
         command.suppressed_base_arguments = DJANGOS_FLAGS
     with _refusals_as_text():
-        command.run_from_argv(["flowstate", name, *arguments])
+        try:
+            command.run_from_argv(["flowstate", name, *arguments])
+        except Error as error:
+            if refusal := database.as_refusal(error):
+                raise refusal from error
+            raise
 
 
 def output_of(name: str, arguments: list[str], cwd: str) -> str | None:

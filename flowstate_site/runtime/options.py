@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from flowstate_site.runtime import config, home
 from identity.refusal import Refusal
+from memory.safekeeping import locations
 
 T = TypeVar("T")
 
@@ -118,6 +119,11 @@ def _public_url(text: str) -> str:
     return found[1].removesuffix(":443")
 
 
+def _server(text: str) -> str:
+    here = re.fullmatch(r"(http://127\.0\.0\.1:\d{1,5})(?:/(?:mcp/?)?)?", text)
+    return here[1] if here else _public_url(text)
+
+
 def _hosts(text: str) -> list[str]:
     hosts = text.lower().replace(",", " ").split()
     if not all(re.fullmatch(r"[a-z0-9][a-z0-9.-]*", host) for host in hosts):
@@ -160,6 +166,9 @@ _DAYS = "a whole number of days, from 1 to 36500"
 _PORT = "a port number from 0 to 65535"
 
 DB = Option("db", "", str, "a file", "The database file")
+DATABASE_URL = Option("database_url", "", locations.checked_url, locations.EXPECTS, "A PostgreSQL database, instead")
+SERVER = Option("server", "", _server, "an https address without a path", "The team's server that the apps here use")
+SERVER_CA_FILE = Option("server_ca_file", "", str, "a file", "Certificate authorities to trust for that server")
 SERVICE = Option("service", True, _switch, "on or off", "Whether app windows share one service")
 HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the hooks that deliver the brief")
 REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
@@ -200,6 +209,7 @@ SERVICE_IDLE_SECONDS = Option(
     "service_idle_seconds", 180.0, _duration, _SECONDS, "Seconds that an unused service stays up"
 )
 REAP_SECONDS = Option("reap_seconds", 60.0, _duration, _SECONDS, "Seconds between looks at scheduled jobs")
+JOBS = Option("jobs", True, _switch, "on or off", "Off leaves the database's scheduled jobs to `qcluster`")
 STALE_DAYS = Option("stale_days", 60, _days, _DAYS, "Days until an unchecked fact counts as stale")
 ACTIVITY_DAYS = Option("activity_days", 90, _days, _DAYS, "Days that the activity log is kept")
 _RATE = "a whole number from 1 to 1000000"
@@ -214,6 +224,11 @@ TLS_CERT = Option("tls_cert", "", str, "a file", "Its certificate")
 TLS_KEY = Option("tls_key", "", str, "a file", "That certificate's key")
 PUBLIC_URL = Option("public_url", "", _public_url, "an https address without a path", "The address of your tunnel")
 PUBLIC_PORT = Option("public_port", 8766, _port, _PORT, "The port that the tunnel leads to")
+PUBLIC_HOST = Option(
+    "public_host", "127.0.0.1", lambda text: text.strip("[]"), "an address", "The address of that port"
+)
+TEAM = Option("team", False, _switch, "on or off", "Whether keys work there, so that teammates can join")
+TEAM_PAGES = Option("team_pages", False, _switch, "on or off", "Whether the passphrase opens all pages there")
 ALLOW_MASTER_TOKEN = Option("allow_master_token", False, _switch, "on or off", "Whether the shared token works there")
 _HOSTS = "host names, parted by commas"
 REDIRECT_HOSTS: Option[list[str]] = Option(
@@ -251,6 +266,8 @@ def describe() -> list[dict[str, str]]:
         usual = ("off", "on")[option.default] if isinstance(option.default, bool) else str(option.default or "")
         default = defaults.get(option) or usual.removesuffix(".0") or "none"
         value = "set, and not shown" if text and option is TOKEN else text or default
+        if text and option is DATABASE_URL:
+            value = locations.name_of(option.get())
         source = "the environment" if where == option.variable else Path(where).name or "default"
         names = {"key": option.key, "variable": option.variable, "about": option.about}
         described.append({**names, "value": value, "source": source})
@@ -272,8 +289,32 @@ def relay_overrides() -> dict[str, Any]:
     return given | ({"ca_file": str(_path_in(RELAY_CA_FILE))} if RELAY_CA_FILE.get() else {})
 
 
+def database() -> Path | str:
+    """SQLite's file, or PostgreSQL's URL. A file that the environment names beats a URL in the data folder."""
+    is_overruled = os.environ.get(DB.variable) and not os.environ.get(DATABASE_URL.variable)
+    return ("" if is_overruled else DATABASE_URL.get()) or database_file()
+
+
+def database_name() -> str:
+    return locations.name_of(database())
+
+
+def database_variable() -> dict[str, str]:
+    """For a process that is to use the same."""
+    return {(DB if isinstance(database(), Path) else DATABASE_URL).variable: str(database())}
+
+
+def may_have_a_database() -> bool:
+    """Without asking a server."""
+    return not isinstance(found := database(), Path) or found.exists()
+
+
 def database_file() -> Path:
     return _path_in(DB, USUAL_DATABASE)
+
+
+def server_ca_file() -> Path | None:
+    return _path_in(SERVER_CA_FILE) if SERVER_CA_FILE.get() else None
 
 
 def relay_folder() -> Path:

@@ -44,6 +44,8 @@ class Wanted:
         self.host = LOOPBACK if automatic else options.HOST.get()
         self.tls = None if automatic else _tls()
         self.public_url = "" if automatic else options.PUBLIC_URL.get()
+        if not (automatic or self.public_url) and (options.TEAM.get() or options.TEAM_PAGES.get()):
+            raise Refusal("bad_request", "A team comes in at a public address.", "Add --public-url https://HOST.")
         self.number, self.pages_number = options.PORT.get(), options.REVIEW_PORT.get()
 
     def is_held_by(self, address: str) -> bool:
@@ -59,8 +61,8 @@ class Wanted:
     def open_public(self, life: ExitStack) -> Port | None:
         if not self.public_url:
             return None
-        opened = _listen(LOOPBACK, options.PUBLIC_PORT.get(), "--public-port", insist=True)
-        listener = listeners.public(self.public_url, takes_shared_token=options.ALLOW_MASTER_TOKEN.get())
+        opened = _listen(options.PUBLIC_HOST.get(), options.PUBLIC_PORT.get(), "--public-port", insist=True)
+        listener = listeners.public(self.public_url)
         return Port(life.enter_context(opened), listener)
 
     def open_pages(self, life: ExitStack) -> Port | None:

@@ -31,8 +31,7 @@ END_BYTES = 4096
 LOST = Refusal(
     "flowstate_unavailable",
     "FlowState's service stopped or froze during this call, so a write may or may not have been saved.",
-    "Send the same call again now: within two minutes, a write that was saved is not saved twice. "
-    "Only before an undo, check the history first, since a second undo would redo.",
+    wire.SEND_AGAIN,
 )
 
 

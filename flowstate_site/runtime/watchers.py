@@ -47,7 +47,7 @@ def _embedding(stop: threading.Event) -> Callable[[], None]:
 
     def one_round() -> None:
         nonlocal seen
-        now = current.choice(), files.in_use() and sessions.newest_change()
+        now = current.choice(), files.in_use() and sessions.latest_changes()
         if now != seen and (vectors := current.refresh().vectors):
             for records in vectors.embed_missing():
                 vectors.load()
@@ -65,7 +65,7 @@ def _checking() -> Callable[[], None]:
 
     def one_round() -> None:
         nonlocal seen
-        if (newest := sessions.newest_change()) != seen:
+        if (newest := sessions.latest_changes()) != seen:
             for follower in followers:
                 follower.read_projects()
             seen = newest
@@ -80,7 +80,7 @@ def _importing(stop: threading.Event) -> Callable[[], None]:
 
     def one_round() -> None:
         nonlocal seen
-        if (newest := sessions.newest_change()) != seen:
+        if (newest := sessions.latest_changes()) != seen:
             batches.finish_all(stop.is_set)
             seen = newest
 

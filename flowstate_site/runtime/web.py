@@ -26,9 +26,10 @@ _ARRIVAL_SECONDS = 2 * options.CALL_TIMEOUT.get()
 
 class Server(uvicorn.Server):
     def __init__(self, listener: Listener, **more: Any) -> None:
+        impatient = Balanced if listener.is_behind_balancer else Impatient
         config = uvicorn.Config(
             asgi.on(listener),
-            http=H11Protocol if listener is listeners.PAGES else Impatient,  # An upload may take its time.
+            http=H11Protocol if listener is listeners.PAGES else impatient,  # An upload may take its time.
             interface="asgi3",
             lifespan="off",
             ws="none",
@@ -78,6 +79,7 @@ class RelayedServer(Server):
 class Impatient(H11Protocol):
     """It hangs up on a request that is slow to arrive. uvicorn itself would wait for ever."""
 
+    counts_peers = True
     _deadline: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: Any) -> None:
@@ -87,7 +89,7 @@ class Impatient(H11Protocol):
         others = (
             each for each in self.connections if isinstance(each, Impatient) and (each.client or [None])[0] == peer
         )
-        if not listeners.is_loopback(peer) and sum(1 for _ in others) > MOST_CONNECTIONS_FROM_ONE:
+        if self.counts_peers and not listeners.is_loopback(peer) and sum(1 for _ in others) > MOST_CONNECTIONS_FROM_ONE:
             transport.abort()
 
     def handle_events(self) -> None:
@@ -108,6 +110,10 @@ class Impatient(H11Protocol):
         if self._deadline:
             self._deadline.cancel()
         self._deadline = None
+
+
+class Balanced(Impatient):
+    counts_peers = False  # The whole team comes from one address.
 
 
 class Relayed(Impatient):

@@ -8,6 +8,10 @@ from identity.refusal import Refusal
 
 REQUEST_BYTES = 2 * 1024 * 1024
 PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+SEND_AGAIN = (
+    "Send the same call again now: within two minutes, a write that was saved is not saved twice. "
+    "Only before an undo, check the history first, since a second undo would redo."
+)
 
 _ID = rb'"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[ !#-\[\]-~]{0,200}")'
 _PLAIN_MEMBER = rb'"\w+"\s*:\s*"[^"\\]*"'

@@ -2,23 +2,22 @@
 
 from dataclasses import dataclass
 
-from django.db import DatabaseError
+from django.db import Error
 from django.http import HttpRequest, JsonResponse
 
 from flowstate_site import listeners
 from flowstate_site.listeners import Listener
 from flowstate_site.runtime import options
+from flowstate_site.tools import throttles
 from flowstate_site.tools.workers import Job
 from identity import access, keys, tokens
 from identity.actor import IdentifiedBy
 from identity.models import Credential
-from identity.rates import RateLimit
 from identity.refusal import Refusal
 from memory.safekeeping import database
 from relay.oauth import tokens as oauth
 
 _SECONDS = options.CALL_TIMEOUT.get()
-_clients = RateLimit(options.RATE_LIMIT.get())
 
 
 @dataclass(frozen=True)
@@ -38,18 +37,17 @@ async def admit(request: HttpRequest) -> Admitted | JsonResponse:
         admitted = await _recognise(request)
     except Refusal as refusal:
         return JsonResponse(refusal.as_dict(), status=403 if refusal.code == "token_exposed" else 503)
-    # A key cannot be guessed, so its holder gets in whatever else comes from that address. A chosen token might be.
-    if not (admitted and (admitted.credential or admitted.is_local)) and (wait := listeners.strangers.wait(address)):
-        return listeners.too_many(wait)
     if admitted is None:
-        listeners.strangers.count(address)
-        return _unauthorized(request)
-    if admitted.credential or not admitted.is_local:
-        client = admitted.client if admitted.credential else address
-        if wait := _clients.wait(client):
-            return listeners.too_many(wait)
-        _clients.count(client)
-    return admitted
+        wait = await throttles.strangers.take(address)
+        return listeners.too_many(wait) if wait else _unauthorized(request)
+    # A key cannot be guessed, so its holder gets in whatever else comes from that address. A chosen token might be.
+    if admitted.credential:
+        wait = await throttles.clients.take(admitted.client)
+    else:
+        wait = (
+            0 if admitted.is_local else await throttles.strangers.wait(address) or await throttles.clients.take(address)
+        )
+    return listeners.too_many(wait) if wait else admitted
 
 
 async def still_stands(request: HttpRequest) -> bool:
@@ -73,10 +71,12 @@ async def _recognise(request: HttpRequest) -> Admitted | None:
     job: Job[Credential | None] = Job(lambda job: _holder(secret, listener, is_in_the_clear), writes=False)
     try:
         credential = await job.result(_SECONDS)
-    except (Refusal, DatabaseError, TimeoutError) as error:
+    except (Refusal, Error, TimeoutError) as error:
         if getattr(error, "code", "") == "token_exposed":
             raise
-        raise Refusal("flowstate_unavailable", "FlowState cannot check a sign-in just now.", "Try again.") from error
+        raise Refusal(
+            "flowstate_unavailable", "FlowState cannot check a sign-in just now. Nothing was saved.", "Try again."
+        ) from error
     return Admitted(credential, is_local) if credential else None
 
 
@@ -86,7 +86,7 @@ def _holder(secret: str, listener: Listener, is_in_the_clear: bool) -> Credentia
         credential = granted.credential
         is_for_here = bool(listener.public_url and {*granted.resources} & {*oauth.resources_of(listener.public_url)})
     elif found := keys.holder_of(secret):
-        credential, is_for_here = found, not (listener.public_url and found.kind == IdentifiedBy.APP_KEY)
+        credential, is_for_here = found, listener.takes_keys or found.kind != IdentifiedBy.APP_KEY
     else:
         return None
     if credential.kind != IdentifiedBy.APP_KEY and is_in_the_clear and not access.LAN_TOKENS.is_on():

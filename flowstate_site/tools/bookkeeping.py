@@ -12,15 +12,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.conf import settings
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 from django.utils import timezone
 
 from flowstate_site.tools import workers
 from flowstate_site.tools.calls import Answer
-from identity import presence
+from identity import locks, presence
 from identity.actor import Actor
 from identity.models import Activity, Author
 from identity.refusal import Refusal
+from memory import journal
 from memory.models import Project
 from memory.recall.brief import Visit
 from memory.safekeeping import database
@@ -57,7 +58,7 @@ class Entry:
 
 # Bounded, in case the database stays locked for long: the oldest lines of a log are what can best be spared.
 _waiting: deque[tuple[Entry, Activity]] = deque(maxlen=5_000)
-_flush_is_due = threading.Lock()
+_flush_is_due, _flushing = threading.Lock(), threading.Lock()
 
 
 def save_now(entry: Entry, answer: Answer) -> None:
@@ -91,9 +92,11 @@ def visit(project: Project, actor: Actor, folder: str) -> Visit:
 
     def note(job: workers.Job[Visit]) -> Visit:
         job.check_wanted()
-        with transaction.atomic():
-            job.begin()
-            noted = visits.note(project, actor, folder)
+        database.prepare()
+        with locks.one_commit():
+            with journal.lock(project):
+                job.begin()
+                noted = visits.note(project, actor, folder)
             summaries.queue_due()
             return noted
 
@@ -103,7 +106,7 @@ def visit(project: Project, actor: Actor, folder: str) -> Visit:
             return job.future.result(VISIT_SECONDS)
         except TimeoutError:
             return Visit() if job.give_up() else job.future.result()
-    except DatabaseError:  # A full disk must not keep the brief from being read.
+    except (DatabaseError, Refusal):  # A full disk must not keep the brief from being read.
         logger.exception("Could not note a visit.")
         return Visit()
 
@@ -115,6 +118,11 @@ def _flush_when_due() -> None:
 
 
 def _flush(ending: str) -> None:
+    with _flushing:  # Or a window's last calls could be saved after its end.
+        _flush_alone(ending)
+
+
+def _flush_alone(ending: str) -> None:
     batch = [_waiting.popleft() for _ in range(len(_waiting))]
     # A shim that is still there has only lost its connection, and will be back.
     if ending and presence.is_held(settings.PRESENCE_FOLDER / ending):
@@ -123,15 +131,16 @@ def _flush(ending: str) -> None:
         return
     try:
         database.prepare()
-        with transaction.atomic():
-            _save(batch)
+        with locks.one_commit():
+            _keep_sessions_alive(batch)
             if ending:
                 sessions.close_window(ending)
             summaries.queue_due()
+            _save(batch)  # Last, since only this must not be done twice.
     except (DatabaseError, Refusal) as error:
         # The entries go with the next flush, and the sweep finds the sessions.
         _waiting.extendleft(reversed(batch))
-        logger.warning("Could not save the activity log: %s", error)
+        logger.warning("Could not save the activity log: %s", database.cause(error))
 
 
 def _save(batch: list[tuple[Entry, Activity]]) -> None:
@@ -139,10 +148,14 @@ def _save(batch: list[tuple[Entry, Activity]]) -> None:
     for entry, activity in batch:
         activity.author = authors.get(entry.actor) or authors.setdefault(entry.actor, _author(entry))
     Activity.objects.bulk_create(activity for _, activity in batch)
+
+
+def _keep_sessions_alive(batch: list[tuple[Entry, Activity]]) -> None:
     last_calls = {(entry.actor.window, entry.project): entry for entry, _ in batch if entry.opens_session}
     for (_, project), entry in last_calls.items():
         if project:
-            sessions.touch_late(project, entry.actor, at=entry.at)
+            with journal.lock(project):
+                sessions.touch_late(project, entry.actor, at=entry.at)
 
 
 def _author(entry: Entry) -> Author:

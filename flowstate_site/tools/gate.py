@@ -3,11 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, Error, connection, transaction
 
+from flowstate_site.runtime import wire
 from flowstate_site.tools import answers, bookkeeping, concealing, late, older_names, pointers, requests
 from flowstate_site.tools.bookkeeping import Entry
 from flowstate_site.tools.calls import Answer, Call, Caller, Reply
@@ -15,7 +18,7 @@ from flowstate_site.tools.catalogue import TOOLS
 from flowstate_site.tools.registry import Effect
 from flowstate_site.tools.requests import Request
 from flowstate_site.tools.workers import GivenUpError, Job
-from identity import pauses
+from identity import locks, pauses
 from identity.refusal import Refusal
 from memory.journal import Receipt, repeats
 from memory.models import Event, Project
@@ -25,6 +28,13 @@ from memory.work import projects, sessions
 from review.dialogs import Response
 
 logger = logging.getLogger(__name__)
+
+RACES = 3
+IN_DOUBT = Refusal(
+    "flowstate_unavailable",
+    "The database went away at the very end of this write, so it may or may not have been saved.",
+    wire.SEND_AGAIN,
+)
 
 
 async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
@@ -68,7 +78,14 @@ def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
     except Exception as error:
         logger.exception("%s failed.", request.call.actor.tool)
         connection.close()
-        cause = f"The database refused: {error}." if isinstance(error, DatabaseError) else "FlowState hit a fault."
+        if database.is_outage(error):
+            message = f"The database is not answering: {database.cause(error)}. Nothing was saved."
+            return answers.of_refusal(Refusal("flowstate_unavailable", message, "Try again in a moment."))
+        cause = (
+            f"The database refused: {database.cause(error)}."
+            if isinstance(error, DatabaseError)
+            else "FlowState hit a fault."
+        )
         next_step = "Try once more. If it fails again, tell the user; logs/flowstate.log has the details."
         if database.is_damage(error) and (trouble := health.trouble() or health.check()):
             next_step = f"Tell the user now: {trouble}"
@@ -77,20 +94,35 @@ def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
 
 def _write(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
     """The write, its history, index entries, receipt and log line are one transaction: all are kept, or none."""
+    races = count(1)
     while True:
         job.check_wanted()
+        answer = None
         try:
             with transaction.atomic():
+                _lock(request)
                 job.begin()
                 pauses.check(request.call.actor)
-                answer = _write_once(request, entry)
-                bookkeeping.save_now(entry, answer)
-        except DatabaseError as error:
-            if not database.is_busy(error):  # The call's time limit may be longer than SQLite's patience.
+                done = _write_once(request, entry)
+                bookkeeping.save_now(entry, done)
+                answer = done
+        except Error as error:
+            if answer and database.is_outage(error):
+                raise IN_DOUBT from error
+            # The call's time limit may be longer than the database's patience.
+            if not (database.is_worth_a_retry(error) or (database.has_lost_a_race(error) and next(races) <= RACES)):
                 raise
+            job.start_over()
         else:
             entry.is_saved = True
             return answer
+
+
+def _lock(request: Request) -> None:
+    """Before anything is read. Whatever is wrong with the project's name is said later."""
+    if locks.is_postgres() and "project" in request.values:
+        with suppress(Refusal):
+            locks.hold_projects(projects.find(str(request.values["project"]), actor=request.call.actor).pk)
 
 
 def _write_once(request: Request, entry: Entry) -> Answer:

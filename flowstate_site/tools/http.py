@@ -2,8 +2,11 @@
 
 import asyncio
 import hashlib
+import json
 import os
 from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import cast
 from uuid import UUID
 
@@ -21,7 +24,7 @@ from flowstate_site.runtime import options, wire
 from flowstate_site.tools import admission, bookkeeping, server
 from flowstate_site.tools.admission import Admitted
 from flowstate_site.tools.calls import Caller
-from identity.actor import Actor, IdentifiedBy, label, this_machine
+from identity.actor import Actor, Checkout, IdentifiedBy, label, this_machine
 
 SESSION_IDLE_SECONDS = 2 * 60 * 60
 RECHECK_SECONDS = 0.5
@@ -38,23 +41,37 @@ def _identify(context: server.Context) -> Caller:
     assert context.request is not None
     request: HttpRequest = context.request.scope["django"]
     stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
-    admitted: Admitted = context.request.scope["admitted"]
+    actor = actor_of(request, context.request.scope["admitted"], server.app_name(context))
+    return Caller(
+        actor if stateless else replace(actor, window=_window(request), presence=PRESENCE),
+        _PROFILE,
+        _SECONDS,
+        stateless,
+    )
+
+
+def actor_of(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
     key, here = admitted.credential, label(_WORKSPACE) or this_machine()
-    actor = Actor(
-        app=server.app_name(context),
+    return Actor(
+        app=app,
         identified_by=IdentifiedBy(key.kind) if key else IdentifiedBy.SHARED_TOKEN,
         sign_in=key.name if key else "",
         read_only=bool(key and key.read_only),
         projects=frozenset(map(UUID, key.projects)) if key and key.projects is not None else None,
         model=_header(request, "X-FlowState-Model"),
         machine=(key and key.workspace) or _header(request, "X-FlowState-Workspace") or here * admitted.is_local,
-        window="" if stateless else _window(request),
-        presence="" if stateless else PRESENCE,
+        checkout=_checkout(request),
         idle_minutes=_IDLE_MINUTES,
         on_this_computer=admitted.is_local,
         through_relay=listeners.of(request).is_relay,
     )
-    return Caller(actor, _PROFILE, _SECONDS, stateless)
+
+
+def _checkout(request: HttpRequest) -> Checkout | None:
+    with suppress(ValueError, TypeError, RecursionError):
+        found = Checkout(*json.loads(request.headers.get("X-FlowState-Checkout", "")))
+        return found if all(isinstance(part, str) and part.isprintable() for part in found) else None
+    return None
 
 
 def _window(request: HttpRequest) -> str:

@@ -1,7 +1,7 @@
 """The threads that run tool calls, and the time limit on them.
 
-Writes queue for one thread, which is fairer than letting them compete for SQLite's lock, and leaves the reading
-threads free while the database is locked. Each thread keeps its connection.
+On SQLite, writes queue for one thread, which is fairer than letting them compete for its lock. The reading threads stay
+free while the database is locked. Each thread keeps its connection.
 """
 
 import asyncio
@@ -12,13 +12,15 @@ from typing import Generic, TypeVar
 
 from django.db import connection
 
+from identity.locks import is_postgres
 from memory.safekeeping import database
 
 T = TypeVar("T")
 
 READERS = 4
+WRITERS = 4 if is_postgres() else 1
 
-_pools = {True: ThreadPoolExecutor(1, "writer"), False: ThreadPoolExecutor(READERS, "reader")}
+_pools = {True: ThreadPoolExecutor(WRITERS, "writer"), False: ThreadPoolExecutor(READERS, "reader")}
 _unfinished: set[object] = set()
 _time_limits: set[asyncio.Timeout] = set()
 
@@ -58,6 +60,11 @@ class Job(Generic[T]):
             self.check_wanted()
             self._begun = True
 
+    def start_over(self) -> None:
+        """Called by the work once all that it had written has been rolled back."""
+        with self._lock:
+            self._begun = False
+
     def give_up(self) -> bool:
         """False if it is too late for that."""
         with self._lock:
@@ -78,7 +85,7 @@ def call_time() -> None:
 
 def close_connections(seconds: float = 2) -> None:
     """Close every thread's connection, leaving the database whole in its one file."""
-    everyone = threading.Barrier(READERS + 1)  # Keeps one thread from taking all of its pool's turns.
+    everyone = threading.Barrier(READERS + WRITERS)  # Keeps one thread from taking all of its pool's turns.
 
     def close() -> None:
         if connection.connection:
@@ -86,4 +93,4 @@ def close_connections(seconds: float = 2) -> None:
         connection.close()
         everyone.wait(seconds)
 
-    wait([_pools[turn == 0].submit(close) for turn in range(READERS + 1)], seconds)
+    wait([_pools[turn < WRITERS].submit(close) for turn in range(READERS + WRITERS)], seconds)

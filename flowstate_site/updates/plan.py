@@ -16,7 +16,10 @@ from identity.refusal import Refusal
 from memory.safekeeping.git import TRANSFER_SECONDS
 
 VENV = SOURCE_ROOT / ".venv"
-PACKAGE_LISTS = ("pyproject.toml", *(f"requirements{part}.lock" for part in ("", "-relay", "-meaning", "-dev")))
+PACKAGE_LISTS = (
+    "pyproject.toml",
+    *(f"requirements{part}.lock" for part in ("", "-relay", "-postgres", "-meaning", "-dev")),
+)
 MAIN = ("main", "master")
 
 

@@ -15,7 +15,7 @@ from flowstate_site.updates.installation import Origin
 from identity import private_files
 from identity.refusal import Refusal
 from memory.safekeeping import github, results
-from memory.safekeeping.database import is_newer
+from memory.safekeeping.schema import is_newer
 
 JOB = "update-check"
 EVERY = timedelta(days=1)

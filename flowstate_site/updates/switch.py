@@ -16,7 +16,7 @@ from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from django.db import connection
+from django.db import Error, connection
 from filelock import FileLock
 
 from flowstate_site import __version__
@@ -27,8 +27,10 @@ from flowstate_site.updates import installation, plan
 from flowstate_site.updates.installation import git
 from flowstate_site.updates.plan import VENV, Plan
 from identity import private_files
+from identity.locks import is_postgres
 from identity.refusal import Refusal
-from memory.safekeeping import backups, copies, database, foreign, results
+from memory.models import Format
+from memory.safekeeping import backups, copies, database, foreign, results, schema
 
 JOB = "update"
 OLD_VENV = VENV.with_name(".venv.pre-update")
@@ -65,17 +67,21 @@ class Before:
             raise Refusal(
                 "update_refused", "No update is on record here that could be rolled back.", "Nothing was changed."
             )
-        if before.database != str(copies.database_file()):
+        if before.database != copies.database_name():
             raise Refusal("update_refused", f"That update was made with {before.database}.", "Name it with --db.")
         return before
 
-    def can_read(self, path: Path) -> bool:
+    def can_read(self, path: Path | None = None) -> bool:
+        """That file, or the database in use."""
         try:
-            with closing(foreign.connect(path)) as live:
-                needed = live.execute("SELECT oldest_reader FROM memory_format").fetchall()
-        except sqlite3.Error:
+            if is_postgres() and not path:
+                needed = list(Format.objects.values_list("oldest_reader"))
+            else:
+                with closing(foreign.connect(path or copies.database_file())) as live:
+                    needed = live.execute("SELECT oldest_reader FROM memory_format").fetchall()
+        except (sqlite3.Error, Error):
             return False
-        return not any(database.is_newer(version, than=self.version) for (version,) in needed)
+        return not any(schema.is_newer(version, than=self.version) for (version,) in needed)
 
 
 def update(to: Plan, user_said: str, tell: Callable[[str], object]) -> None:
@@ -122,7 +128,7 @@ def _prepare(to: Plan, tell: Callable[[str], object]) -> Before:
         backup=str(backup),
         had_other_packages=to.changes_packages,
         updated_to=to.commit,
-        database=str(copies.database_file()),
+        database=copies.database_name(),
     )
     try:
         if to.changes_packages:
@@ -146,7 +152,7 @@ def _put_back(before: Before, *, is_forced: bool) -> str:
         VENV.rename(failed)
         OLD_VENV.rename(VENV)
         shutil.rmtree(failed, ignore_errors=True)
-    if must_restore := not before.can_read(copies.database_file()):
+    if must_restore := not before.can_read():
         _manage("restore", before.backup, "--force")
     _check_it_works(before.version)
     private_files.remove(_file())
@@ -185,7 +191,7 @@ def _manage(*arguments: str) -> str:
 
 
 def _variables() -> dict[str, str]:
-    return {home.VARIABLE: str(home.data_folder()), options.DB.variable: str(copies.database_file())}
+    return {home.VARIABLE: str(home.data_folder()), **options.database_variable()}
 
 
 @contextmanager

@@ -3,11 +3,14 @@
 from django.urls import path
 
 from flowstate_site import views
+from flowstate_site.team import views as team
 from flowstate_site.tools import http
 
 urlpatterns = [
     path("mcp", http.mcp, name="mcp"),
     path("mcp/", http.mcp),
+    path("team/hello", team.hello),
+    path("team/brief", team.brief),
     path("health", views.health, name="health"),
 ]
 

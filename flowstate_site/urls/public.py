@@ -3,11 +3,14 @@
 from django.urls import include, path
 
 from flowstate_site import views
+from flowstate_site.team import views as team
 from flowstate_site.urls.outside import shared
 from relay import phone_pages, tunnel_page
 
 urlpatterns = [
     *shared,
+    path("team/hello", team.hello),
+    path("team/brief", team.brief),
     path("health", views.health),
     path("review/", views.to_the_inbox),
     path("review/tunnel", views.to_the_inbox),

@@ -25,7 +25,7 @@ from memory.formats.sources import Document
 from memory.models import Attachment, RowChange, snapshots
 from memory.models.base import MAX_ID
 from memory.models.snapshots import Snapshot
-from memory.safekeeping import database, files
+from memory.safekeeping import database, files, numbers
 
 NAME = "a FlowState export"
 FORMAT, VERSION = "flowstate-export", 1
@@ -159,6 +159,9 @@ def references(type_name: str) -> list[tuple[str, str, Any]]:
 def _rows() -> Iterator[tuple[str, Snapshot]]:
     for name in TYPES:
         usual = {key: _usual(field) for key, field in columns(name).items()}
+        if name == "counter":
+            yield from ((name, {"name": kind, "last": last}) for kind, last in numbers.highest().items())
+            continue
         for row in model_of(name).objects.order_by("pk").iterator(chunk_size=500):
             yield name, {key: value for key, value in snapshots.take(row).items() if value != usual[key]}
     once_attached = RowChange.objects.filter(record_type=Attachment.type_name()).values_list("before", flat=True)

@@ -1,7 +1,7 @@
 """Making a change: the rows, their history and the search index in one transaction."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from identity import locks
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
@@ -19,10 +20,11 @@ from memory.journal.removals import Removal
 from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.recall import index
-from memory.safekeeping import bulk
+from memory.safekeeping import bulk, numbers
 from memory.text import limits
 
 RECEIPT_ENTRIES = 20
+NAMES = "names of projects"
 _NO_ENTRY = RowChange()
 
 Row = TypeVar("Row", bound=Journaled)
@@ -65,6 +67,7 @@ class OpenChange:
     def create(self, row: Row) -> Row:
         row.created_at = row.updated_at = self.entry.happened_at
         _check_texts(row)
+        locks.hold_projects(row.project_pk)
         row.save(force_insert=True)
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
@@ -81,7 +84,7 @@ class OpenChange:
 
     def update(self, row: Journaled, **values: object) -> None:
         """Set fields. Those that already hold the value are left out, and if all do, nothing is recorded."""
-        # The row may have been read before this change took the write lock.
+        locks.hold_projects(row.project_pk)  # It may be another's, and may have been read before this lock.
         row.refresh_from_db(fields=[*values, "updated_at"])
         changed = {name: value for name, value in values.items() if getattr(row, name) != value}
         if not changed:
@@ -96,6 +99,7 @@ class OpenChange:
         index.follow(row, before)
 
     def remove(self, removal: Removal) -> None:
+        locks.hold_projects(*{row.project_pk for row in removal.rows})
         for row, field in removal.detached:
             self.update(row, **{field: None})
         for row in removal.rows:
@@ -135,12 +139,18 @@ class OpenChange:
             bulk.insert(self.rows)
 
 
-def lock(project: Project | None) -> AbstractContextManager[None]:
+@contextmanager
+def lock(project: Project | None) -> Iterator[None]:
     """Hold the project's lock around several changes, which are then kept or lost together.
 
-    SQLite has one lock for all projects: its write transaction.
+    With None, it is the lock of the projects' names. SQLite has one lock for all: its write transaction.
     """
-    return transaction.atomic()
+    with transaction.atomic():
+        if project:
+            locks.hold_projects(project.pk)
+        else:
+            locks.hold(NAMES)
+        yield
 
 
 UNNAMED_TYPES = (Claim.type_name(), Alert.type_name())
@@ -194,11 +204,9 @@ def change(
 @contextmanager
 def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
     """A change of which nothing is kept. It meets every refusal that the real one would."""
-    with transaction.atomic():
-        with change(actor, project=project, by_review=True) as opened:
-            yield opened
-            opened.rows.clear()
-        transaction.set_rollback(True)
+    with numbers.rolled_back(), change(actor, project=project, by_review=True) as opened:
+        yield opened
+        opened.rows.clear()
 
 
 def _check_texts(row: Journaled) -> None:

@@ -10,6 +10,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from identity import locks
 from memory.journal.changes import Receipt
 from memory.models import Change, Event, RecentWrite, RowChange
 
@@ -21,11 +22,11 @@ def fingerprint(window: str, request: object) -> str:
 
 
 def earlier_receipt(fingerprint: str) -> Receipt | None:
-    RecentWrite.objects.filter(expires_at__lte=timezone.now()).delete()
+    locks.hold(f"repeat {fingerprint}")
     earlier = RecentWrite.objects.filter(pk=fingerprint).first()
     if earlier is None:
         return None
-    if _still_stands(earlier.change):
+    if earlier.expires_at > timezone.now() and _still_stands(earlier.change):
         return Receipt(earlier.change, tuple(earlier.saved))
     earlier.delete()
     return None
@@ -38,6 +39,10 @@ def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False) -> 
     RecentWrite.objects.create(
         fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=timezone.now() + PERIOD
     )
+
+
+def prune() -> None:
+    RecentWrite.objects.filter(expires_at__lte=timezone.now()).delete()
 
 
 def _still_stands(change: Change) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from identity import locks
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory.journal import changes, hidden, permissions
@@ -32,6 +33,7 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
     `main` is the reference of that row, by default the one that the change is about.
     """
     with changes.change(actor, project=project, by_review=target.event == Event.QUEUED) as change:
+        locks.hold_projects(*target.rows.values_list("project", flat=True).distinct())
         rows, entry, main = list(target.rows.not_erased().order_by("pk")), change.entry, main or target.reference
         if not rows or target.is_erased:
             raise Refusal("erased", "What that change was about has been erased for good.", "Nothing was changed.")

@@ -28,14 +28,14 @@ class Command(BaseCommand):
         parser.add_argument("--force", action="store_true", help="replace the memory in use, after backing it up")
 
     def tell_of(self, done: Restored) -> None:
-        is_live = done.path == copies.database_file()
+        name = copies.database_name() if done.is_live else done.path
         self.say(
-            f"Restored and checked: {done.path} (records: {done.records:,}).",
+            f"Restored and checked: {name} (records: {done.records:,}).",
             f"What was there is in {done.replaced}." * bool(done.replaced),
             "It may hold again what you have erased since. Delete and erase that once more."
             * bool(done.erasures_since),
             "Open windows carry on with it. Its hard rules, review mode and approvals are those of the backup."
-            if is_live
+            if done.is_live
             else f'The memory in use is untouched. Look with `flowstate --db "{done.path}" projects`. '
             "To switch to it, with its attached files, restore it with --force.",
         )

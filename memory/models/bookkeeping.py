@@ -5,26 +5,11 @@ from django.db import models
 from memory.models.journal import Change, RowChange
 
 
-class CounterManager(models.Manager["Counter"]):
-    def take(self, name: str, count: int = 1) -> int:
-        """The last of the next numbers. Call it inside the transaction that uses them, which then holds the row."""
-        counter = self.filter(name=name)
-        if not counter.update(last=models.F("last") + count):
-            return self.create(name=name, last=count).last
-        return counter.values_list("last", flat=True).get()
-
-    def skip_to(self, name: str, last: int) -> None:
-        if (behind := last - (self.filter(name=name).values_list("last", flat=True).first() or 0)) > 0:
-            self.take(name, behind)
-
-
 class Counter(models.Model):
-    """The highest number handed out for a kind. Deleting a record does not lower it."""
+    """The highest number handed out for a kind. Deleting a record does not lower it. See `safekeeping.numbers`."""
 
     name = models.CharField(max_length=20, primary_key=True)
     last = models.PositiveIntegerField()
-
-    objects = CounterManager()
 
     def __str__(self) -> str:
         return f"{self.name}: {self.last}"

@@ -1,10 +1,11 @@
 from typing import Self
 from uuid import UUID
 
-from django.db import models
+from django.db import connection, models
 from django.db.models import Q
 
 from identity.actor import Actor
+from identity.locks import hold_projects, is_postgres
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
 from memory.models.projects import Component, Project
@@ -119,6 +120,8 @@ class Link(Journaled):
         reached = {self.to_record_id or 0}
         while reached and self.from_record_id not in reached:
             seen |= reached
+            if is_postgres() and connection.in_atomic_block:  # Two projects could each add half of a cycle.
+                hold_projects(*Record.objects.filter(pk__in=reached).values_list("project", flat=True))
             reached = set(family.filter(from_record__in=reached).values_list("to_record", flat=True)) - seen
         return bool(reached)
 

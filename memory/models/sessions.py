@@ -1,10 +1,9 @@
 from typing import Self
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from identity import presence
+from identity import hosts
 from identity.models import Author
 from memory.models.base import VisibleQuerySet
 from memory.models.projects import Project
@@ -66,4 +65,4 @@ class Session(models.Model):
 
     @property
     def has_lost_its_process(self) -> bool:
-        return bool(self.presence) and not presence.is_held(settings.PRESENCE_FOLDER / self.presence)
+        return bool(self.presence) and not hosts.is_there(self.presence)

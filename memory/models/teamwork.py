@@ -3,11 +3,10 @@
 from typing import Self
 from uuid import UUID
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from identity import presence
+from identity import hosts
 from identity.actor import Actor
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
@@ -20,9 +19,8 @@ from memory.text import limits
 class ClaimQuerySet(VisibleQuerySet["Claim"]):
     def live(self) -> Self:
         now = timezone.now()
-        present = ["", *presence.holders(settings.PRESENCE_FOLDER)]
-        in_session = {"session__closed_at": None, "session__idle_at__gt": now, "session__presence__in": present}
-        return self.filter(expires_at__gt=now, **in_session)
+        in_session = {"session__closed_at": None, "session__idle_at__gt": now}
+        return self.filter(hosts.may_be_there("session__presence"), expires_at__gt=now, **in_session)
 
 
 class Claim(Journaled):

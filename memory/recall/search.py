@@ -194,7 +194,9 @@ def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset
         record.pk: (record.summary, index.beside_summary(record, solutions.get(record.pk)))
         for record in past.dressed(list(changed.values()))
     }
-    scores = {match.pk: match.score for match in matches if match.pk in records} | index.score_apart(terms, texts)
+    scores = {match.pk: match.score for match in matches if match.pk in records} | index.score_apart(
+        terms, texts, scope.within
+    )
     records |= changed
     hits = ranking.by_standing(scores, {pk: newer for pk in scores if (newer := records[pk].replaced_by_id)})
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from pathlib import Path
@@ -14,9 +14,9 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
-from identity import private_files
+from identity import locks, private_files
 from identity.refusal import Refusal
-from memory.safekeeping import copies, files, seals
+from memory.safekeeping import copies, dumps, files, foreign, seals
 
 DAYS, WEEKS = 14, 8
 SAFE_FOR = timedelta(days=8)
@@ -24,7 +24,7 @@ SAFE_FOR = timedelta(days=8)
 NIGHTLY, MANUAL, PRE_UPDATE = "nightly", "manual", "pre-update"
 FILES_TABLE = "backup_file"
 
-_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-([\w-]+)(@\w+|)\.(sqlite3|json)")
+_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-([\w-]+)(@\w+|)\.(sqlite3|tar|json)")
 
 
 class Copy(NamedTuple):
@@ -40,7 +40,7 @@ class Copy(NamedTuple):
 
     @property
     def is_whole_database(self) -> bool:
-        return self.path.suffix == ".sqlite3"
+        return self.path.suffix != ".json"
 
 
 class Made(NamedTuple):
@@ -63,6 +63,8 @@ def make(reason: str, within: Path | None = None, progress: copies.Progress = la
     unreadable = list[str]()
     try:
         target = copies.new_database_path(reason, within or folder())
+        if locks.is_postgres():
+            return Made(target, len(dumps.write(target, with_files=True)))
         return Made(copies.write(target, lambda copy: unreadable.extend(_add_files(copy)), progress), len(unreadable))
     except (OSError, sqlite3.Error, Refusal) as error:
         is_damage = isinstance(error, copies.DamageError) or getattr(error, "sqlite_errorname", "") == "SQLITE_CORRUPT"
@@ -71,6 +73,19 @@ def make(reason: str, within: Path | None = None, progress: copies.Progress = la
             f"Could not make a backup: {copies.cause(error)} The memory and the earlier copies are as they were.",
             way_back() if is_damage else "Check that the folder can be written and that its disk has room.",
         ) from error
+
+
+def safety_copy(reason: str) -> Path:
+    """Of the whole database, before a change that must not be made without one."""
+    try:
+        target = copies.new_database_path(reason)
+        if locks.is_postgres():
+            dumps.write(target, with_files=False)
+        else:
+            copies.write(target)
+    except (OSError, sqlite3.Error, Refusal) as error:
+        raise copies.failure(error) from error
+    return target
 
 
 def listed() -> list[Copy]:
@@ -91,12 +106,19 @@ def newest_good(*, only_backups: bool = False) -> Copy | None:
 
 
 def is_good(path: Path) -> bool:
-    """It passed SQLite's check when it was made, so its seal is enough."""
+    """It was checked when it was made, so its seal is enough."""
     try:
         seals.check(path)
     except (OSError, seals.BrokenSealError):
         return False
     return True
+
+
+def newest_change_in(path: Path) -> int:
+    if dumps.is_one(path):
+        return int(dumps.manifest_of(path)["newest_change"])
+    with closing(foreign.connect(path)) as then:
+        return int(then.execute("SELECT coalesce(max(id), 0) FROM memory_change").fetchone()[0])
 
 
 def way_back() -> str:
@@ -109,7 +131,7 @@ def way_back() -> str:
 
 def prune() -> int:
     """The days and weeks are those that have a backup, so a computer that was off for months loses none by that."""
-    with copies.turn():
+    with locks.local_turn("copies"):
         every, recently = listed(), timezone.now() - SAFE_FOR
         doomed = {copy for copy in every if copy.reason == NIGHTLY or copy.made_at < recently}
         backups = [copy for copy in every if copy.is_backup]

@@ -9,7 +9,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
 from django.db.models.base import ModelState
 
-from memory.safekeeping.database import highest_key
+from identity.locks import is_postgres
+from memory.safekeeping import database
 
 STORED_AS_IT_IS = (BooleanField, CharField, IntegerField, TextField)
 
@@ -27,22 +28,40 @@ def insert(rows: Sequence[Model]) -> None:
     """Rows of one model, whose related rows were saved before they were assigned. Those without a key get one."""
     if not rows:
         return
-    connection, meta = connections[DEFAULT_DB_ALIAS], rows[0]._meta
-    fields = [field for field in meta.concrete_fields if not field.generated]
-    table, *columns = map(connection.ops.quote_name, [meta.db_table, *(str(field.column) for field in fields)])
-    statement = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(fields))})"
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+    model = type(rows[0])
+    with transaction.atomic(savepoint=False):
         if keyless := [row for row in rows if row.pk is None]:
-            highest = max([highest_key(type(rows[0])), *(row.pk or 0 for row in rows)])
-            for key, row in enumerate(keyless, highest + 1):
+            if given := [row.pk for row in rows if row.pk is not None]:
+                database.skip_keys_to(model, max(given))
+            for key, row in zip(database.new_keys(model, len(keyless)), keyless, strict=True):
                 row.pk = key
-        cursor.executemany(statement, list(zip(*(_column(field, rows, connection) for field in fields), strict=True)))
+        insert_values(model, list(map(attrgetter(*(field.attname for field in stored_fields(model))), rows)))
     for row in rows:
         row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
-def _column(field: "Field[Any, Any]", rows: Sequence[Model], connection: BaseDatabaseWrapper) -> Iterator[Any]:
-    values = map(attrgetter(field.attname), rows)
+def stored_fields(model: type[Model]) -> "list[Field[Any, Any]]":
+    return [field for field in model._meta.concrete_fields if not field.generated]
+
+
+def insert_values(model: type[Model], rows: Sequence[Sequence[object]]) -> None:
+    """Each in the order of `stored_fields`."""
+    connection, fields = connections[DEFAULT_DB_ALIAS], stored_fields(model)
+    table, *columns = map(connection.ops.quote_name, [model._meta.db_table, *(str(field.column) for field in fields)])
+    by_column = (
+        _column(field, values, connection) for field, values in zip(fields, zip(*rows, strict=True), strict=True)
+    )
+    into, stored = f"{table} ({', '.join(columns)})", list(zip(*by_column, strict=True))
+    with connection.cursor() as cursor:
+        if is_postgres() and len(rows) > 1:
+            with connection.wrap_database_errors, cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in stored:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {into} VALUES ({', '.join(['%s'] * len(fields))})", stored)
+
+
+def _column(field: "Field[Any, Any]", values: Sequence[object], connection: BaseDatabaseWrapper) -> Iterator[Any]:
     if isinstance(getattr(field, "target_field", field), STORED_AS_IT_IS):
         yield from values
         return

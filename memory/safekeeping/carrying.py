@@ -6,13 +6,19 @@ from contextlib import closing
 from typing import Any
 
 from django.apps import apps
+from django.db.models import Model
 
 from identity.models import Pause
 from memory.models import Event
 from memory.safekeeping import copies, foreign
 
-FROM_THE_BACKUP = {"memory", "review", "contenttypes", "identity.Author", "identity.Activity", "auth.Permission"}
+THE_MEMORY = {"memory", "review", "identity.Author", "identity.Activity"}
+FROM_THE_BACKUP = {*THE_MEMORY, "contenttypes", "auth.Permission"}
 """Apps and models. All else is today's, so that no key that was revoked since works again."""
+
+
+def is_the_memorys(model: type[Model]) -> bool:
+    return bool(THE_MEMORY & {model._meta.app_label, model._meta.label})
 
 
 def carry_over(draft: sqlite3.Connection) -> int:

@@ -1,6 +1,7 @@
 """Verified copies of the whole database, taken while apps go on writing."""
 
 import hashlib
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -9,9 +10,8 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
-from filelock import FileLock
 
-from identity import private_files
+from identity import locks, private_files
 from identity.refusal import Refusal
 from memory.safekeeping import seals
 
@@ -27,7 +27,12 @@ class DamageError(sqlite3.DatabaseError):
 
 
 def database_file() -> Path:
-    return Path(connection.settings_dict["NAME"])
+    """On PostgreSQL, the name of one that there never is."""
+    return settings.DATA_FOLDER / "run" / "no-file" if locks.is_postgres() else Path(connection.settings_dict["NAME"])
+
+
+def database_name() -> str:
+    return str(connection.settings_dict.get("SHOWN") or database_file())
 
 
 def is_our_database(path: Path) -> bool:
@@ -48,16 +53,11 @@ def new_path(name: str, within: Path | None = None) -> Path:
 def tag() -> str:
     """In the name of each copy of a database that is not the data folder's usual one, so that none is mistaken."""
     is_usual = database_file() == settings.DATA_FOLDER / "memory.sqlite3"
-    return "" if is_usual else "@" + hashlib.sha256(bytes(database_file())).hexdigest()[:8]
+    return "" if is_usual else "@" + hashlib.sha256(os.fsencode(database_name())).hexdigest()[:8]
 
 
 def new_database_path(reason: str, within: Path | None = None) -> Path:
-    return new_path(f"{reason}{tag()}.sqlite3", within)
-
-
-def turn(name: str = "copies") -> FileLock:
-    """For work that one process at a time does."""
-    return FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / f"{name}.lock", mode=0o600)
+    return new_path(f"{reason}{tag()}.{'tar' if locks.is_postgres() else 'sqlite3'}", within)
 
 
 def cause(error: Exception) -> str:
@@ -72,19 +72,11 @@ def failure(error: Exception) -> Refusal:
     )
 
 
-def take(reason: str) -> Path:
-    """A safety copy, before a change that must not be made without one."""
-    try:
-        return write(new_database_path(reason))
-    except (OSError, sqlite3.Error, Refusal) as error:
-        raise failure(error) from error
-
-
 def write(
     target: Path, add_to: Callable[[sqlite3.Connection], object] = id, progress: Progress = lambda done, total: None
 ) -> Path:
     """Copy what is committed. The file gets its name only once it has passed the check."""
-    with turn(), draft(target.with_name("unfinished-copy")) as unfinished:
+    with locks.local_turn("copies"), draft(target.with_name("unfinished-copy")) as unfinished:
         with closing(sqlite3.connect(unfinished, isolation_level=None)) as copy:
             # Connections of its own, because Django's would take the write lock for any transaction.
             with closing(connect_to_live()) as live:

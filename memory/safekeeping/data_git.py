@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from django.utils.text import slugify
 
-from identity import private_files
+from identity import locks, private_files
 from identity.actor import this_machine
 from identity.refusal import Refusal
-from memory.safekeeping import copies, github
+from memory.safekeeping import backups, copies, github
 from memory.safekeeping.git import TRANSFER_SECONDS, Git, without_password
 
 BRANCH = "main"
@@ -118,7 +118,10 @@ def pull() -> bool:
     if has_commits() and git.attempt("merge-base", "--is-ancestor", _THEIRS, "HEAD") is not None:
         return False
     _check_allowed(_THEIRS, "The remote", "Use a repository that holds nothing else.")
-    copies.take("before-data-git")
+    if (
+        not locks.is_postgres()
+    ):  # What is pulled only ever goes to the review queue, and a team's is too large for this.
+        backups.safety_copy("before-data-git")
     try:
         git.run(
             "merge",

@@ -1,256 +1,124 @@
-"""Make the database ready: create or migrate it, or refuse it and say why."""
+"""What FlowState needs of its database beyond Django's models, whichever engine that is."""
 
-import io
-import pkgutil
-import sqlite3
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager
 
-from django.apps import apps
-from django.conf import settings
-from django.core.management import call_command, load_command_class
-from django.db import DatabaseError, connection, transaction
+from django.db import Error, connection
 from django.db.models import Model
 
-from identity import private_files
+from identity.locks import is_postgres
 from identity.refusal import Refusal
-from memory.models import Format
-from memory.safekeeping import backups, copies, foreign, offsite, results, seals
-from memory.safekeeping.copies import database_file
-
-LOST = "The database was missing or empty, and a new one has been started. Nothing is backed up or pruned for now."
-START_ANEW = "If that was meant: `flowstate backup --start-anew`."
-
-_lock = threading.Lock()
-_opened: dict[Path, int] = {}
-"""The files that this process has made ready, with their inode numbers."""
+from memory.safekeeping import copies, postgres, schema, sqlite
 
 
-def prepare() -> None:
-    """Call this before using the database. After the first time it costs one `stat`."""
-    path = database_file()
-    if path not in _opened:
-        with _lock:
-            if path not in _opened:
-                _open(path)
-                _opened[path] = path.stat().st_ino
-    if was_replaced():
-        # Open connections would go on writing to the old file, and those writes would be lost.
-        raise Refusal(
-            "flowstate_unavailable",
-            f"The database {path} was moved, deleted or replaced while FlowState had it open.",
-            "Try again in a moment. If that does not help, restart this app.",
-        )
+def prepare(*, is_target: bool = False) -> None:
+    """Call this before using it. It creates or migrates the database, or refuses it and says why.
 
-
-def was_replaced() -> bool:
-    path = database_file()
-    try:
-        return path in _opened and path.stat().st_ino != _opened[path]
-    except OSError:
-        return True
-
-
-def checkpoint(*, to_the_end: bool = False) -> None:
-    """Fold the write-ahead log into the database file.
-
-    SQLite does that itself when the last connection closes, but not if the file has been moved meanwhile.
+    That the target of a move is empty is no sign of a loss.
     """
-    if to_the_end:
-        be_impatient()  # If another process is busy with it, it falls to that one.
-    with connection.cursor() as cursor:
-        cursor.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if to_the_end else 'PASSIVE'})")
+    (postgres.prepare if is_postgres() else sqlite.prepare)(is_target=is_target)
 
 
-def be_impatient() -> None:
-    """From now on, this connection waits only a moment for the write lock."""
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA busy_timeout=200")
-
-
-def damage(*, thorough: bool = True) -> str:
-    """The first fault that a look through every page finds, or "". Comparing the indexes too takes thrice as long."""
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute(f"PRAGMA {'integrity' if thorough else 'quick'}_check(1)")
-            found = str(cursor.fetchone()[0])
-    except DatabaseError as error:
-        found = str(error)
-    return "" if found == "ok" else found
-
-
-@contextmanager
-def one_state() -> Iterator[None]:
-    """For many reads that have to agree. Django's own transaction would take the write lock."""
-    with connection.cursor() as cursor:
-        cursor.execute("BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
-
-
-def highest_key(model: type[Model]) -> int:
-    """The highest that the table has ever handed out."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
-        return int(cursor.fetchone()[0] or 0)
-
-
-def reserve_keys(model: type[Model], up_to: int) -> None:
-    """New rows get higher ones from now on. Call it in the same transaction as `highest_key`."""
-    with connection.cursor() as cursor:
-        cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
-        cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [model._meta.db_table, up_to])
-
-
-def is_busy(error: BaseException) -> bool:
-    """Whether the error only means that another process holds the write lock."""
-    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-
-
-def is_damage(error: BaseException) -> bool:
-    code = getattr(error.__cause__ or error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def compact(seconds: float = 30) -> bool:
-    """Write the file anew, so that nothing deleted is left in it or in its log. False if a reader holds the log."""
-    deadline = time.monotonic() + seconds
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM")
-        while cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.1)
-    return True
+def exists() -> bool:
+    """False if `prepare` would start a new memory."""
+    return bool(postgres.applied_migrations()) if is_postgres() else copies.database_file().exists()
 
 
 def pending_migrations() -> list[str]:
     """It changes nothing, and creates no database."""
-    path = database_file()
-    with _refusing(path):
-        applied = _recognise(path) if path.exists() else set()
-    return sorted(".".join(migration) for migration in _shipped_migrations() - applied)
+    applied = (postgres.applied_migrations if is_postgres() else sqlite.applied_migrations)()
+    return sorted(".".join(migration) for migration in schema.shipped() - applied)
 
 
-def bring_up_to_date(path: Path) -> None:
-    """Migrate a file that nobody else has open."""
-    usual = connection.settings_dict
-    connection.close()
-    connection.settings_dict = {**usual, "NAME": path}
-    try:
-        if _shipped_migrations() - _applied_migrations(path):
-            _migrate(has_data=False)
-    finally:
+def was_replaced() -> bool:
+    return not is_postgres() and sqlite.was_replaced()
+
+
+def checkpoint(*, to_the_end: bool = False) -> None:
+    if not is_postgres():
+        sqlite.checkpoint(to_the_end=to_the_end)
+
+
+def be_impatient() -> None:
+    """From now on, this connection waits only a moment for a lock."""
+    (postgres.be_impatient if is_postgres() else sqlite.be_impatient)()
+
+
+def damage(*, thorough: bool = True) -> str:
+    """The first fault that is found, or "". PostgreSQL's files are for its operator to look after."""
+    return "" if is_postgres() else sqlite.damage(thorough=thorough)
+
+
+def one_state() -> AbstractContextManager[None]:
+    """For many reads that have to agree. It holds no writer up."""
+    return (postgres.one_state if is_postgres() else sqlite.one_state)()
+
+
+def highest_key(model: type[Model]) -> int:
+    """The highest that the table has ever handed out."""
+    return (postgres.highest_key if is_postgres() else sqlite.highest_key)(model)
+
+
+def reserve_keys(model: type[Model], lowest: int, highest: int) -> int:
+    """Set as many aside, these very ones if they are unused. Returns by how much they had to be shifted.
+
+    Call it in a transaction.
+    """
+    if is_postgres():
+        postgres.hold_keys(model)
+    shift = max(0, highest_key(model) + 1 - lowest)
+    skip_keys_to(model, highest + shift)
+    return shift
+
+
+def skip_keys_to(model: type[Model], last: int) -> None:
+    if last > highest_key(model):
+        (postgres.reserve_keys if is_postgres() else sqlite.reserve_keys)(model, last)
+
+
+def new_keys(model: type[Model], count: int) -> list[int]:
+    """For rows that this transaction is about to insert."""
+    return (postgres.new_keys if is_postgres() else sqlite.new_keys)(model, count)
+
+
+def is_worth_a_retry(error: BaseException) -> bool:
+    """Whether the error only means that another transaction was in the way."""
+    return (postgres.is_worth_a_retry if is_postgres() else sqlite.is_worth_a_retry)(error)
+
+
+def has_lost_a_race(error: BaseException) -> bool:
+    """Whether a constraint has caught what the checks would now see too."""
+    return is_postgres() and postgres.has_lost_a_race(error)
+
+
+def is_damage(error: BaseException) -> bool:
+    return sqlite.is_damage(error)
+
+
+def is_outage(error: BaseException) -> bool:
+    return is_postgres() and postgres.is_outage(error)
+
+
+def cause(error: BaseException) -> str:
+    return postgres.cause(error) if is_postgres() else str(error)
+
+
+def as_refusal(error: Error) -> Refusal | None:
+    """For one that trying again may mend."""
+    if is_outage(error):
         connection.close()
-        connection.settings_dict = usual
+        message = f"The database {copies.database_name()} went away: {cause(error)}."
+        return Refusal("flowstate_unavailable", message, "Once it is back, see how far this got, and try again.")
+    if is_worth_a_retry(error) or has_lost_a_race(error):
+        return Refusal("flowstate_timeout", "Another write was in the way, so this one was not saved.", "Try again.")
+    return None
 
 
-def is_newer(version: str, than: str) -> bool:
-    return [*map(int, version.split("."))] > [*map(int, than.split("."))]
+def compact() -> bool:
+    """Leave nothing that was deleted in its files. False if a reader is in the way."""
+    return (postgres.compact if is_postgres() else sqlite.compact)()
 
 
-def _open(path: Path) -> None:
-    private_files.make_folder(path.parent)
-    with _refusing(path), copies.turn("migrate"):
-        if not path.exists():
-            _check_no_orphaned_log(path)
-            path.touch(mode=0o600)
-        applied = _recognise(path)
-        with connection.cursor() as cursor:
-            # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
-            cursor.execute("PRAGMA journal_mode=WAL")
-        if not applied and (backups.newest_good() or offsite.is_on()):
-            results.note(results.LOSS, f"{LOST} {backups.way_back()} {START_ANEW}", is_ok=False)
-        if _shipped_migrations() - applied:
-            _migrate(has_data=bool(applied))
-
-
-@contextmanager
-def _refusing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, DatabaseError) as error:
-        connection.close()
-        next_step = backups.way_back() if is_damage(error) else "If its permissions and its disk are fine, report that."
-        message = f"Cannot open the database {path}: {error}. It was left as it is."
-        raise Refusal("flowstate_unavailable", message, next_step) from error
-
-
-def _recognise(path: Path) -> set[tuple[str, str]]:
-    """The migrations that it has had, if it is one that this program may use."""
-    if foreign.is_older_flowstate(path):  # Before Django opens it for writing.
-        raise _not_ours(path)
-    if seals.is_a_copy(path):
-        message = f"{path} is a backup, and using it would spoil it. It was left as it is."
-        raise Refusal("flowstate_unavailable", message, "Move it elsewhere, and give it to `flowstate restore`.")
-    applied = _applied_migrations(path)
-    _check_version(path, applied)
-    return applied
-
-
-def _not_ours(path: Path) -> Refusal:
-    if foreign.is_older_flowstate(path):
-        return Refusal(
-            "flowstate_unavailable",
-            f"{path} is the database of FlowState 2.4 or older. It was left as it is.",
-            f'Leave --db and FLOWSTATE_DB out, and bring it over with `flowstate import "{path}"`.',
-        )
-    message = f"{path} belongs to another program. It was left as it is."
-    return Refusal("flowstate_unavailable", message, "Point --db or FLOWSTATE_DB at a new file, or leave them out.")
-
-
-def _check_no_orphaned_log(path: Path) -> None:
-    log = path.with_name(f"{path.name}-wal")
-    if log.exists() and log.stat().st_size:
-        raise Refusal(
-            "flowstate_unavailable",
-            f"{path} is missing, but {log.name} is there and may hold its newest writes. A new database would wipe it.",
-            "If you moved the database, move that file with it. If you deleted it, delete that file too.",
-        )
-
-
-def _applied_migrations(path: Path) -> set[tuple[str, str]]:
-    tables = connection.introspection.table_names()
-    if not tables:
-        return set()
-    if Format._meta.db_table not in tables:
-        raise _not_ours(path)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT app, name FROM django_migrations")
-        return set(cursor.fetchall())
-
-
-def _shipped_migrations() -> set[tuple[str, str]]:
-    """By file name alone: loading them, as `migrate` does, would slow every start."""
-    return {
-        (app.label, module.name)
-        for app in apps.get_app_configs()
-        for module in pkgutil.iter_modules([str(Path(app.path, "migrations"))])
-    }
-
-
-def _check_version(path: Path, applied: set[tuple[str, str]]) -> None:
-    needed = Format.objects.values_list("oldest_reader", flat=True).first() if applied else None
-    if needed and is_newer(needed, than=settings.VERSION):
-        raise Refusal(
-            "flowstate_unavailable",
-            f"{path} needs FlowState {needed} or later, and this is {settings.VERSION}. It was left as it is.",
-            "Update FlowState.",
-        )
-
-
-def _migrate(*, has_data: bool) -> None:
-    if has_data:
-        copies.take("before-migration")
-    # One transaction around them all. Left to itself, Django may commit a migration and only then record it, and a
-    # process killed in between leaves a database that never migrates again. SQLite lets foreign key checks be
-    # switched off only outside a transaction; each migration still verifies the keys when it ends.
-    with connection.constraint_checks_disabled(), transaction.atomic():
-        # Django's own, and not the command of that name that leads here.
-        command = load_command_class("django.core", "migrate")
-        call_command(command, interactive=False, verbosity=0, skip_checks=True, stdout=io.StringIO())
+def refresh_statistics() -> None:
+    """After a great many new rows. PostgreSQL would plan as for empty tables until it has noticed them."""
+    if is_postgres():
+        postgres.refresh_statistics()

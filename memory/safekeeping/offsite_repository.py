@@ -14,9 +14,9 @@ from typing import Any
 
 from django.conf import settings
 
-from identity import private_files
+from identity import locks, private_files
 from identity.refusal import Refusal
-from memory.safekeeping import copies, encryption
+from memory.safekeeping import encryption
 from memory.safekeeping.backups import Copy
 from memory.safekeeping.encryption import BLOCK
 from memory.safekeeping.git import TRANSFER_SECONDS, Git
@@ -103,7 +103,7 @@ def opened(address: str, profile: str) -> Iterator[Repository]:
     """Its staging folder is gone afterwards."""
     staging = settings.DATA_FOLDER / "run" / "offsite"
     try:
-        with copies.turn("offsite"):
+        with locks.local_turn("offsite"):
             remove_tree(staging)  # A killed process may have left one.
             try:
                 git = Git(private_files.make_folder(staging))

@@ -9,12 +9,27 @@ from pathlib import Path
 from typing import NamedTuple
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
-from identity import private_files
+from identity import locks, private_files
 from identity.refusal import Refusal
-from memory.safekeeping import backups, carrying, copies, database, files, foreign, results, seals
+from memory.models import Change, Event, Record
+from memory.safekeeping import (
+    backups,
+    carrying,
+    copies,
+    database,
+    dumps,
+    files,
+    foreign,
+    locations,
+    moving,
+    results,
+    schema,
+    seals,
+)
 
 LOCK_SECONDS = 30
 REASON = "before-restore"
@@ -26,6 +41,10 @@ class Restored(NamedTuple):
     replaced: Path | None = None
     """The copy of what was there."""
     erasures_since: int = 0
+
+    @property
+    def is_live(self) -> bool:
+        return self.path == copies.database_file()
 
 
 def find(name: str) -> Path:
@@ -48,16 +67,66 @@ def restore(backup: Path, target: Path | None, *, force: bool) -> Restored:
     )
     _check_target(backup, target, force=force)
     try:
-        with copies.turn("restore"), _unpacked(backup, target) as draft:
-            done = _into_live(draft) if target == live and _is_whole(live) else _as_file(draft, target)
+        if locks.is_postgres():
+            database.prepare()
+        with locks.turn("restore"):
+            done = _from_dump(backup, target) if dumps.is_one(backup) else _from_file(backup, target)
     except (OSError, sqlite3.Error, DatabaseError) as error:
-        message = f"Could not restore {backup.name}: {error}. {target.name} is as it was."
+        name = copies.database_name() if target == live and locks.is_postgres() else target.name
+        message = f"Could not restore {backup.name}: {database.cause(error)}. {name} is as it was."
         raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
     if target == live:
         results.note(results.RESTORE, f"The memory was put back to {backup.name}.")
         results.note(results.HEALTH, "The database is whole.")
         results.forget(results.LOSS)
     return done
+
+
+def _from_file(backup: Path, target: Path) -> Restored:
+    with _unpacked(backup, target) as draft:
+        if target == copies.database_file() and locks.is_postgres():
+            with closing(schema.connect(locations.for_django(draft))) as source:
+                return _into_postgres(source)
+        return _into_live(draft) if target == copies.database_file() and _is_whole(target) else _as_file(draft, target)
+
+
+def _from_dump(backup: Path, target: Path) -> Restored:
+    if not locks.is_postgres():
+        next_step = "Restore it with FLOWSTATE_DATABASE_URL set. `flowstate move-database FILE` then leads to SQLite."
+        raise _unusable(backup, "it is a dump of PostgreSQL", next_step)
+    try:
+        seals.check(backup)
+        _check_version(dumps.manifest_of(backup)["oldest_reader"], backup)
+        with dumps.opened(backup) as source:
+            if target == copies.database_file():
+                dumps.take_out_files(backup)
+                return _into_postgres(source)
+            with copies.draft(target.with_name("unfinished-restore")) as draft:
+                with _migrated(draft):
+                    moving.replace_with(source, moving.models())
+                return _as_file(draft, target)
+    except (seals.BrokenSealError, dumps.UnusableError) as error:
+        raise _unusable(backup, str(error)) from error
+
+
+def _into_postgres(source: BaseDatabaseWrapper) -> Restored:
+    """One transaction. Reads go on, and see the memory before or after."""
+    chosen = [model for model in moving.models() if carrying.is_the_memorys(model)]
+    erasures = Change.objects.filter(event=Event.ERASED).values_list("code", flat=True)
+    with locks.holding(locks.EVERYTHING), connection.cursor() as cursor:
+        cursor.execute(f"LOCK {', '.join(model._meta.db_table for model in chosen)} IN EXCLUSIVE MODE")
+        replaced, todays = backups.make(REASON, copies.folder()).path, set(erasures.all())
+        moving.replace_with(source, chosen)
+        return Restored(copies.database_file(), Record.objects.count(), replaced, len(todays - set(erasures.all())))
+
+
+@contextmanager
+def _migrated(draft: Path) -> Iterator[None]:
+    """Meanwhile, that file is the database in use."""
+    with closing(schema.connect(locations.for_django(draft))) as other, schema.using(other):
+        if schema.shipped() - (schema.applied() or set()):
+            schema.migrate()
+        yield
 
 
 def _check_target(backup: Path, target: Path, *, force: bool) -> None:
@@ -85,7 +154,8 @@ def _unpacked(backup: Path, target: Path) -> Iterator[Path]:
             raise
         except (seals.BrokenSealError, sqlite3.DatabaseError) as error:
             raise _unusable(backup, str(error)) from error
-        database.bring_up_to_date(draft)
+        with _migrated(draft):
+            pass
         yield draft
 
 
@@ -104,9 +174,13 @@ def _check_is_ours(copy: sqlite3.Connection, backup: Path) -> None:
     if not {"memory_format", "memory_record", "django_migrations"} <= foreign.tables(copy).keys():
         raise _unusable(backup, "it is no FlowState database")
     for (needed,) in copy.execute("SELECT oldest_reader FROM memory_format").fetchall():
-        if database.is_newer(needed, than=settings.VERSION):
-            why = f"it needs FlowState {needed} or later, and this is {settings.VERSION}"
-            raise _unusable(backup, why, "Update FlowState.")
+        _check_version(needed, backup)
+
+
+def _check_version(needed: str, backup: Path) -> None:
+    if schema.is_newer(needed, than=settings.VERSION):
+        why = f"it needs FlowState {needed} or later, and this is {settings.VERSION}"
+        raise _unusable(backup, why, "Update FlowState.")
 
 
 def _take_out_files(copy: sqlite3.Connection) -> None:
@@ -147,7 +221,7 @@ def _into_live(draft: Path) -> Restored:
 def _as_file(draft: Path, target: Path) -> Restored:
     with closing(sqlite3.connect(draft, isolation_level=None)) as source:
         done = Restored(target, _records(source), erasures_since=carrying.carry_over(source))
-    with copies.turn("migrate"):  # No process starts a new database in the gap.
+    with locks.local_turn("migrate"):  # No process starts a new database in the gap.
         if target.exists() or _beside(target, "-wal").exists():
             # Moved, and not copied: whatever a window still saves goes into the files that it has open.
             aside = private_files.unused(_beside(target, f".{REASON}-{timezone.localtime():%Y%m%d-%H%M%S}"))

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from identity import locks
+from identity.models import SharedValue
 from identity.refusal import Refusal
 from memory.safekeeping import backups, copies, database, offsite, results
 
@@ -42,15 +44,22 @@ def nightly(at: time) -> list[str]:
     since = datetime.combine(now.date(), at, now.tzinfo) - timedelta(minutes=2)
     since -= timedelta(days=since > now)
     said = []
-    with copies.turn("nightly"):
+    with locks.turn("nightly"):
         has_one = any(copy.is_backup and since <= copy.made_at <= now for copy in backups.listed())
-        if not (has_one or _failed_lately(results.BACKUP)):
+        if not (has_one or _is_done_elsewhere(since) or _failed_lately(results.BACKUP)):
             said.append(back_up(backups.NIGHTLY))
+            if locks.is_postgres():
+                SharedValue.objects.update_or_create(key=backups.NIGHTLY, defaults={"value": now.isoformat()})
         last = results.last(results.OFFSITE)
         is_pushed = last and last.is_ok and last.at >= since and not said
         if offsite.is_on() and (has_one or said) and not (is_pushed or _failed_lately(results.OFFSITE)):
             said.append(push())
     return said
+
+
+def _is_done_elsewhere(since: datetime) -> bool:
+    last = SharedValue.objects.filter(key=backups.NIGHTLY).first() if locks.is_postgres() else None
+    return bool(last and since <= datetime.fromisoformat(last.value) <= timezone.now())
 
 
 def _check_no_loss() -> None:

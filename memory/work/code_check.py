@@ -8,6 +8,7 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from identity.locks import is_postgres
 from memory.chunks import in_chunks
 from memory.code import checkouts
 from memory.code.checkouts import Checkout
@@ -38,7 +39,10 @@ class Checker:
             place = checkouts.ancestry(Path(tie.path))[0]
             if place.checkout and folders.is_what_was_tied(tie, place):
                 own[tie.project_id].append(place.checkout)
-        if (untied := FormerFile.objects.exclude(project__in=own)).exists():  # Even an empty delete takes the lock.
+        tied_anywhere = Folder.objects.values("project") if is_postgres() else own  # Another machine may have it.
+        if (
+            untied := FormerFile.objects.exclude(project__in=tied_anywhere)
+        ).exists():  # Even an empty delete takes the lock.
             untied.delete()
         self._seen = {key: signs for key, signs in self._seen.items() if key[0] in own}
         self._own, self._open = own, defaultdict(list)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from identity.actor import Actor
+from identity.locks import is_postgres
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Receipt
 from memory.journal.removals import Removal
 from memory.models import Change, Event, Journaled, Link, Project, Rule
-from memory.safekeeping import bundles, copies
+from memory.safekeeping import backups, bundles
 from memory.work import links
 
 
@@ -26,7 +27,7 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
         removal = Removal.of(row)
         # Slow, and under the write lock all the same: only then is the copy exactly what is about to be deleted.
         reason = f"before-delete-{row.record_type}-{row.record_id}"
-        safety_copy = copies.take(reason) if isinstance(row, Project) else bundles.save(removal.as_bundle(), reason)
+        safety_copy = _copy(removal, reason, is_large=isinstance(row, Project))
         change.is_about(row, Event.DELETED)
         if isinstance(root := removal.rows[0], Link):
             links.end_effects(change, root)
@@ -41,7 +42,7 @@ def clear(project: Project, *, actor: Actor) -> Deleted:
         removal = Removal.of_all([*project.records.all(), *project.handoffs.all()])
         if not removal.rows:
             raise Refusal("nothing_to_do", f"{project.name} has no records.", "Nothing was changed.")
-        safety_copy = copies.take(f"before-clear-project-{project.pk}")
+        safety_copy = _copy(removal, f"before-clear-project-{project.pk}", is_large=True)
         change.is_about(project, Event.CLEARED)
         change.remove(removal)
     assert change.receipt
@@ -64,3 +65,10 @@ def check_may_go(row: Journaled) -> None:
         raise Refusal("delete_unsupported", "A hard rule is not deleted.", 'Ask with manage_rules(action="remove").')
     if isinstance(row, Project) and row.is_everywhere:
         raise Refusal("delete_unsupported", f"{row.name} is built in.", "Delete its records one by one.")
+
+
+def _copy(removal: Removal, reason: str, *, is_large: bool) -> Path:
+    """A team's database is too large to be copied for one of its projects."""
+    if is_large and not is_postgres():
+        return backups.safety_copy(reason)
+    return bundles.save(removal.as_bundle(), reason)

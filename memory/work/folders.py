@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from identity.actor import Actor
+from identity import locks
+from identity.actor import Actor, Checkout
 from identity.refusal import Refusal
 from memory import journal
 from memory.code import checkouts, paths
@@ -17,7 +18,9 @@ from memory.text.limits import one_line
 
 
 def locate(folder: str, *, actor: Actor) -> Folder | None:
-    """The nearest tie at or above the folder. A caller elsewhere names a folder of its own computer, and gets none."""
+    """The nearest tie at or above the folder. A caller elsewhere has to describe its repository."""
+    if actor.checkout and not actor.on_this_computer:
+        return _tie_from_afar(actor.checkout, actor)
     path = paths.local(folder) if actor.on_this_computer else None
     ties = list(Folder.objects.visible_to(actor).select_related("project")) if path else []
     places = checkouts.ancestry(path) if path and ties else []
@@ -26,7 +29,7 @@ def locate(folder: str, *, actor: Actor) -> Folder | None:
 
 def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
     """The folder's path on this computer, if it belongs to the project."""
-    tie = locate(folder, actor=actor)
+    tie = locate(folder, actor=actor) if actor.on_this_computer else None
     return paths.local(folder) if tie and tie.project_id == project.pk else None
 
 
@@ -46,6 +49,7 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
     path = place.main_path
     check_may_be_tied(path)
 
+    locks.hold("folders")
     ties = list(Folder.objects.select_related("project"))
     here = next((tie for tie in ties if tie.key == paths.key(path)), None)
     if (other := here or _tie_at(place, ties)) and other.project != project:
@@ -98,6 +102,13 @@ def _tie_at(place: Place, ties: Sequence[Folder]) -> Folder | None:
         return None
     clones = [tie for tie in ties if tie.subfolder == place.subfolder and place.remote in _sources(tie)]
     return clones[0] if len({tie.project_id for tie in clones}) == 1 else None
+
+
+def _tie_from_afar(checkout: Checkout, actor: Actor) -> Folder | None:
+    ties = Folder.objects.visible_to(actor).filter(remote=checkout.remote).exclude(remote="").select_related("project")
+    above = [tie for tie in ties if PurePosixPath(checkout.subfolder).is_relative_to(tie.subfolder)]
+    nearest = [tie for tie in above if len(tie.subfolder) == max(len(each.subfolder) for each in above)]
+    return nearest[0] if len({tie.project_id for tie in nearest}) == 1 else None
 
 
 def _sources(tie: Folder) -> list[str]:

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+from identity import locks
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory import journal
@@ -30,6 +31,7 @@ def add(
 
 
 def write(change: OpenChange, source: End, link_type: str, target: End | str, *, note: str = "") -> Link:
+    locks.hold_projects(source.project_pk, None if isinstance(target, str) else target.project_pk)
     if existing := Link.objects.live().filter(key=key(source, link_type, target)).first():
         if note:
             change.update(existing, note=note)

@@ -76,6 +76,8 @@ def find(reference: str, *, actor: Actor) -> Project:
 
 
 def everywhere() -> Project:
+    if found := Project.objects.filter(uuid=EVERYWHERE).first():
+        return found
     with journal.change(flowstate("everywhere"), project=None) as change:
         return Project.objects.filter(uuid=EVERYWHERE).first() or change.create(
             Project(uuid=EVERYWHERE, name=EVERYWHERE_NAME, key=names.key(EVERYWHERE_NAME), description=ABOUT_EVERYWHERE)
@@ -109,7 +111,7 @@ def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
     if tie := folders.locate(folder, actor=actor):
         return Guess(tie.project, "tie")
     visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
-    folder_name = paths.last_part(folder)
+    folder_name = actor.checkout.name if actor.checkout else paths.last_part(folder)
     # Once a project is tied, a folder that only shares its name is known to be something else.
     if namesake := visible.filter(key=names.key(folder_name), folders=None).first():
         return Guess(namesake, "folder name")

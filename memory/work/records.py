@@ -14,7 +14,6 @@ from memory.models import (
     Alert,
     Category,
     Component,
-    Counter,
     Event,
     Kind,
     Link,
@@ -25,6 +24,7 @@ from memory.models import (
     Source,
 )
 from memory.recall import lookup
+from memory.safekeeping import numbers
 from memory.text import facts
 from memory.text.evidence import Snippet
 from memory.work import alerts, components, links
@@ -141,7 +141,7 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
         Record(
             project=project,
             kind=draft.kind,
-            number=Counter.objects.take(draft.kind),
+            number=numbers.take(draft.kind)[0],
             summary=summary,
             details=draft.details,
             component=component,

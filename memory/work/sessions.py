@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from identity import activity, presence, private_files
+from identity import activity, hosts, locks, presence, private_files
 from identity.actor import Actor, flowstate
 from identity.models import Activity, Author
 from memory import journal
@@ -24,6 +24,7 @@ SUMMARY_LIMIT = 600
 
 def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Session:
     """The window's open session, kept alive by a call made `at` this time. Call it inside a transaction."""
+    locks.hold_projects(project.pk)
     at = at or timezone.now()
     idle_at = at + timedelta(minutes=actor.idle_minutes)
     session = Session.objects.open().filter(window=actor.window, project=project).first()
@@ -51,6 +52,7 @@ def joined(project: Project, actor: Actor) -> Actor:
 @transaction.atomic
 def close(session: Session, ending: Session.Ending) -> None:
     """End it, free its claims and sum it up. Of two processes that try at once, one does it."""
+    locks.hold_projects(session.project_id)
     if not Session.objects.open().filter(pk=session.pk).update(closed_at=timezone.now(), ending=ending):
         return
     for claim in Claim.objects.filter(session=session).select_related("project", "todo"):
@@ -91,13 +93,24 @@ def close_if_over(session: Session) -> bool:
 
 def sweep() -> int:
     """Close every session that is over, and return how many. Free the claims that have run out."""
+    closed = close_those_over()
+    run_out = Claim.objects.filter(expires_at__lte=timezone.now())
+    with locks.one_commit():
+        for claim in run_out.select_related("project", "todo"):
+            with journal.lock(claim.project):
+                if run_out.all().contains(claim):  # It may just have been renewed.
+                    free(claim)
+    return closed
+
+
+def close_those_over() -> int:
+    """Only the machine that a window is on can tell that it has died."""
     closed = 0
-    for pk in Session.objects.open().values_list("pk", flat=True):
-        with transaction.atomic():  # Read again under the lock: a call may just have kept it alive.
-            closed += close_if_over(Session.objects.get(pk=pk))
-    with transaction.atomic():
-        for claim in Claim.objects.filter(expires_at__lte=timezone.now()):
-            free(claim)
+    for session in (each for each in Session.objects.open() if each.is_over):
+        with transaction.atomic():
+            locks.hold_projects(session.project_id)
+            # Read again under the lock: a call may just have kept it alive.
+            closed += sum(map(close_if_over, Session.objects.open().filter(pk=session.pk)))
     for path in settings.PRESENCE_FOLDER.glob("[!.]*"):
         if not presence.is_held(path):
             private_files.remove(path)
@@ -118,6 +131,12 @@ def newest_change() -> int:
     return next((int(pk) for (pk,) in _newest_change()), 0)
 
 
+@prepared
+def latest_changes() -> Query:
+    """It differs after every write. The newest alone would not: on PostgreSQL an older key may be committed later."""
+    return Change.objects.order_by("-pk").values_list("pk")[: 500 if locks.is_postgres() else 1]
+
+
 def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Session:
     """A new session hears of what happened since this window, or else this app, last had the project's brief."""
     earlier = Session.objects.filter(project=project, author__app=actor.app, author__machine=actor.machine)
@@ -127,7 +146,7 @@ def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Se
         window=actor.window,
         project=project,
         author=Author.objects.for_actor(actor),
-        presence=actor.presence,
+        presence=hosts.placed(actor.presence),
         opened_at=at,
         idle_at=idle_at,
         briefed_at=last.briefed_at if last else None,

@@ -81,7 +81,7 @@ def file(name: str) -> Path:
 
 def this_database() -> str:
     """From the data folder where it can be, so that the two can be moved together."""
-    path = copies.database_file()
+    path = Path(copies.database_name())
     return path.relative_to(settings.DATA_FOLDER).as_posix() if path.is_relative_to(settings.DATA_FOLDER) else str(path)
 
 

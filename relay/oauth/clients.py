@@ -10,12 +10,11 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils import timezone
 from oauth2_provider.cimd import CIMDError
 from oauth2_provider.models import Application, clear_expired
 
-from identity import keys
+from identity import keys, locks
 from identity.actor import label
 from identity.refusal import Refusal
 
@@ -68,7 +67,7 @@ def register(asked: dict[str, Any]) -> dict[str, object]:
         app.full_clean()
     except ValidationError as error:
         raise Refusal("invalid_client_metadata", " ".join(error.messages), "Correct that.") from error
-    with transaction.atomic():
+    with locks.holding("oauth apps"):
         _make_room()
         app.save()
     known = {"client_id": app.client_id, "client_id_issued_at": int(app.created.timestamp()), "client_name": name}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 
+from identity import locks
 from identity.actor import label
 from identity.refusal import Refusal
 from identity.tokens import digest
@@ -46,7 +46,7 @@ def invite(lasts: timedelta, note: str = "") -> str:
     return code
 
 
-@transaction.atomic
+@locks.holding("relay")
 def enrol(code: str, agent: str, caps: Caps) -> Enrolled | Waiting | None:
     """None for a code that is unknown, used or too old. Waiting does not use it up."""
     if (asked := Invite.objects.valid().filter(digest=_digest_of(code)).first()) is None:
@@ -67,7 +67,7 @@ def enrol(code: str, agent: str, caps: Caps) -> Enrolled | Waiting | None:
     return waiting
 
 
-@transaction.atomic
+@locks.holding("relay")
 def hold_places(caps: Caps) -> None:
     """Oldest code first. One that has missed its hold gets no other before it asks again, and then goes by its age."""
     now = timezone.now()

@@ -1,10 +1,10 @@
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,10 +15,11 @@ from identity.refusal import Refusal
 from memory.journal.changes import UNNAMED_TYPES
 from memory.journal.removals import Removal
 from memory.models import Journaled, Project
+from memory.safekeeping import numbers
 from memory.text import secrets
 from memory.text.limits import one_line
 from review import intake
-from review.pages import tags
+from review.pages import frame, tags
 
 NEVER_SHOWN = {
     "uuid",
@@ -126,6 +127,9 @@ class JournaledAdmin(ReadOnlyAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
         return [name for name in self.get_fields(request, obj) if name not in self.editable_on(obj)] if obj else []
 
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        return frame.steady(request, partial(super().get_object, request, object_id, from_field))
+
     def get_form(self, request: HttpRequest, obj: Model | None = None, change: bool = False, **kwargs: Any) -> Any:
         model_admin, actor = self, signin.actor_of(request)
 
@@ -146,9 +150,8 @@ class JournaledAdmin(ReadOnlyAdmin):
                         self.data[seen] = self.initial[name]
                 try:
                     if not self.errors:
-                        with transaction.atomic():
+                        with numbers.rolled_back():
                             model_admin.write_form(self, actor)
-                            transaction.set_rollback(True)
                 except Refusal as refusal:
                     named = refusal.extras.get("field")
                     self.add_error(str(named) if named in self.fields else None, str(refusal))

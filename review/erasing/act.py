@@ -11,10 +11,9 @@ from django.contrib.sessions.models import Session
 from django.db import DatabaseError
 from django.db.models import Exists, OuterRef, Q
 
-from identity import private_files
+from identity import locks, private_files
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory import journal
 from memory.chunks import in_chunks
 from memory.journal import erasure
 from memory.models import Attachment, Kind, Project, Record, RowChange
@@ -30,9 +29,9 @@ AGAIN = "It is out of every table. Run `flowstate erase --finish`; the service a
 
 def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor) -> None:
     """`find` works the scope out again, under the lock. It must be the one that the owner has confirmed."""
-    with copies.turn("erase"):
+    with locks.turn("erase"):
         try:
-            with journal.lock(None):
+            with locks.holding(locks.EVERYTHING):
                 if (scope := find()).rows.keys() != shown.rows.keys():
                     message = "What it would erase has changed meanwhile. Nothing was erased."
                     raise Refusal("changed_since", message, "Run it again.")
@@ -47,7 +46,7 @@ def finish() -> bool:
     """False if nothing was owed."""
     if not _owed().exists():
         return False
-    with copies.turn("erase"):
+    with locks.turn("erase"):
         try:
             _on_the_disk(json.loads(private_files.read(_owed()) or "{}"))
             is_compact = database.compact()
@@ -75,7 +74,7 @@ def _in_the_tables(scope: Scope, actor: Actor) -> None:
         if "_messages" in (data := session.get_decoded()):
             session.session_data = SessionStore().encode({key: data[key] for key in data if key != "_messages"})
             session.save()
-    index.rebuild()
+    index.scrub()
 
 
 def _blank_import_entries(records: set[str]) -> None:
@@ -103,12 +102,12 @@ def _on_the_disk(owed: dict[str, list[Any]]) -> None:
     }
     erased = {uuid: sha256 for uuid, (*named, sha256) in owed.items() if tuple(named) not in standing}
     bundles.drop(erased)
-    with journal.lock(None):  # Or the same file might be attached anew just now.
+    with locks.holding(locks.EVERYTHING):  # Or the same file might be attached anew just now.
         attachments = RowChange.objects.filter(record_type=Attachment.type_name())
         for sha256 in filter(None, set(erased.values())):
             if not attachments.filter(Q(before__sha256=sha256) | Q(after__sha256=sha256)).exists():
                 files.destroy(sha256)
-    with copies.turn("restore"), copies.draft(copies.database_file().with_name("unfinished-restore")):
+    with locks.turn("restore"), copies.draft(copies.database_file().with_name("unfinished-restore")):
         pass  # One that was killed has left a whole database there.
 
 

@@ -2,20 +2,22 @@
 
 import json
 import sqlite3
+import tarfile
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 from django.conf import settings
-from django.db.models import TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from identity.locks import is_postgres
 from memory.journal.remains import Row
 from memory.models import RowChange
 from memory.models.journal import ERASED
 from memory.models.snapshots import Snapshot
-from memory.safekeeping import backups, copies, data_git, foreign, offsite
+from memory.safekeeping import backups, copies, data_git, dumps, foreign, offsite
 from review import batches
 from review.erasing.scope import ITEM, Scope
 from review.models import Item, ItemKind
@@ -36,7 +38,12 @@ def lines(scope: Scope) -> Iterator[str]:
     if origins := sorted({str(state.get("origin") or "") for row in scope.asked_for for state in _states(row)} - {""}):
         yield f"It came from {', '.join(origins[:MOST_NAMED])}. The files of an import or a kick-off keep their text."
     live = copies.database_file()
-    every = {path for folder in (backups.folder(), copies.folder()) for path in folder.glob("*.sqlite3")}
+    every = {
+        path
+        for folder in (backups.folder(), copies.folder())
+        for ending in ("sqlite3", "tar")
+        for path in folder.glob(f"*.{ending}")
+    }
     every |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}
     holding = [path for path in sorted(every - {live}) if _may_hold(path, scope)]
     if holding:
@@ -44,6 +51,9 @@ def lines(scope: Scope) -> Iterator[str]:
         yield from (f"  {path}" for path in holding)
     else:
         yield "No copy in the backups folder holds the text."
+    if is_postgres():
+        yield "PostgreSQL's write-ahead log keeps it until that is reused, and so do your own archives and replicas."
+        yield "So may the backups folders of the other servers."
     if (away := offsite.state()).ours:
         yield f"The off-site copy in {away.name} may hold it, until `flowstate backup --offsite` replaces that."
     if data_git.has_commits():
@@ -54,9 +64,12 @@ def title(row: Row) -> str:
     return str(next((state[name] for state in _states(row) for name in _TITLES if state.get(name)), ""))
 
 
+def _entries(row: Row) -> QuerySet[RowChange]:
+    return RowChange.objects.filter(record_type=row.named[0], record_id=row.named[1]).order_by("-pk")
+
+
 def _states(row: Row) -> Iterator[Snapshot]:
-    own = RowChange.objects.filter(record_type=row.named[0], record_id=row.named[1]).order_by("-pk")
-    return (side for entry in own for side in (entry.after, entry.before) if side)
+    return (side for entry in _entries(row) for side in (entry.after, entry.before) if side)
 
 
 def _beginnings(scope: Scope) -> Iterator[str]:
@@ -88,9 +101,14 @@ def _may_hold(path: Path, scope: Scope) -> bool:
     )
     imported = "SELECT record FROM review_importentry WHERE json_extract(data, '$.summary') != ?"
     try:
+        if path.suffix == ".tar":  # Reading a dump through would take as long as restoring it.
+            return any(
+                _entries(row).filter(change__lte=dumps.manifest_of(path)["newest_change"]).exists()
+                for row in scope.rows.values()
+            )
         with closing(foreign.connect(path)) as copy:
             if any(copy.execute(entries, named).fetchone() for named in scope.rows):
                 return True
             return any(record in uuids for (record,) in copy.execute(imported, [ERASED]))
-    except sqlite3.Error:
+    except (sqlite3.Error, OSError, tarfile.TarError, dumps.UnusableError):
         return True

@@ -14,9 +14,9 @@ from identity.models import Author
 from memory.chunks import in_chunks
 from memory.formats import archive
 from memory.formats.archive import Line
-from memory.models import Change, Counter, Journaled, Kind, Record, RowChange, snapshots
+from memory.models import Change, Journaled, Kind, Record, RowChange, snapshots
 from memory.models.snapshots import Snapshot
-from memory.safekeeping import database
+from memory.safekeeping import database, numbers
 
 T = TypeVar("T")
 
@@ -191,8 +191,7 @@ class Plan:
                 continue
             with transaction.atomic():
                 # All move together, since the order of keys is the order of age.
-                shift = max(0, database.highest_key(archive.model_of(name)) + 1 - lowest)
-                database.reserve_keys(archive.model_of(name), highest + shift)
+                shift = database.reserve_keys(archive.model_of(name), lowest, highest)
             self.run(f"UPDATE rows SET key = id + {shift:d} WHERE (type, id) IN (SELECT type, id {coming})", [name])
             self.keeps_ids &= not shift
         stated = {fields["name"]: fields["last"] for fields, _ in self.keyless("counter")}
@@ -302,8 +301,7 @@ class Plan:
         """A record keeps its number unless one here has ever had it."""
         coming = "FROM numbered WHERE kind = ? AND state IN ('new', 'ghost')"
         highest = self.run(f"SELECT max(number) {coming}", [kind]).fetchone()[0] or 0
-        with transaction.atomic():
-            Counter.objects.skip_to(kind, max(stated, highest))
+        numbers.skip_to(kind, max(stated, highest))
         self.run("CREATE TABLE coming AS SELECT number " + coming, [kind])
         for chunk in in_chunks(number for (number,) in self.run("SELECT number FROM coming ORDER BY 1")):
             taken = {*Record.objects.filter(kind=kind, number__in=chunk).values_list("number", flat=True)}
@@ -311,8 +309,7 @@ class Plan:
                 *RowChange.objects.filter(record_type=kind, record_id__in=chunk).values_list("record_id", flat=True)
             }
             with transaction.atomic():
-                last = Counter.objects.take(kind, len(taken)) if taken else 0
-            moved = dict(zip(sorted(taken), range(last - len(taken) + 1, last + 1), strict=True))
+                moved = dict(zip(sorted(taken), numbers.take(kind, len(taken)), strict=True))
             now = [(moved.get(number, number), kind, number) for number in chunk]
             self.database.executemany("UPDATE numbers SET now = ? WHERE kind = ? AND number = ?", now)
             self.renumbered += len(moved)

@@ -16,6 +16,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from identity import locks
 from identity.actor import Actor
 from identity.models import Pause
 from identity.refusal import Refusal
@@ -27,7 +28,7 @@ from memory.formats.sources import Document
 from memory.models import Change, Journaled, Leftover, Project, RowChange, Rule, snapshots
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.recall import index
-from memory.safekeeping import bulk, copies, files
+from memory.safekeeping import backups, bulk, files
 from memory.text import names
 from memory.work import links
 from review import batches
@@ -57,7 +58,7 @@ def bring(
     """`confirm` is called before anything is added to a memory that is not empty, once the report says what."""
     is_older = document.starts_with(sqlite_files.MARK)
     report.formats.append(legacy.NAME if is_older else archive.NAME)
-    turn = copies.turn("import-whole")
+    turn = locks.turn("import-whole")
     with closing(Plan()) as plan, turn:
         _read(document, (legacy if is_older else archive).read(document), plan, report)
         plan.compare()
@@ -73,7 +74,7 @@ def bring(
             if Project.objects.exists() or Change.objects.exists():
                 _check_is_owner(actor)
                 confirm()
-                report.notes.append(f"A copy of the memory as it was is {copies.take('before-import')}.")
+                report.notes.append(f"A copy of the memory as it was is {backups.safety_copy('before-import')}.")
             plan.reserve()
             Writer(plan, document, report).write()
         if plan.renumbered:

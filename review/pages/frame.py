@@ -1,25 +1,27 @@
 """What every page shares: the masthead's data, messages, and the second confirmation."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import cache, wraps
-from typing import ParamSpec
+from typing import ParamSpec, TypeVar
 
 from django.contrib import messages
+from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from identity import signin
+from identity import locks, signin
 from identity.actor import Actor
-from memory import journal
 from memory.journal import Receipt
-from memory.models import Project
+from memory.models import Journaled, Project
 from review import naming
 from review.models import Item
 
 PER_PAGE = 50
 
 P = ParamSpec("P")
+Row = TypeVar("Row")
 
 
 def context(request: HttpRequest) -> dict[str, object]:
@@ -36,7 +38,7 @@ def context(request: HttpRequest) -> dict[str, object]:
         "is_signed_in": True,
         "is_owner": signin.is_owner(request),
         "is_phone": bool(signin.phone_of(request)),
-        "is_public": signin.is_public(request),
+        "is_public": signin.is_public(request) and not getattr(request, "has_all_pages", False),
     }
 
 
@@ -45,14 +47,26 @@ def project(project_id: int, actor: Actor) -> Project:
 
 
 def locking_when_posted(view: signin.View[P]) -> signin.View[P]:
-    """For a form that is checked against the row as it stands: nothing may change between the check and the save."""
+    """For a form that is checked against the row as it stands: nothing may change between the check and the save.
+
+    The view reads that row through `steady`.
+    """
 
     @wraps(view)
     def locking(request: HttpRequest, actor: Actor, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
-        with journal.lock(None) if request.method == "POST" else nullcontext():
+        with transaction.atomic() if request.method == "POST" else nullcontext():
             return view(request, actor, *args, **kwargs)
 
     return locking
+
+
+def steady(request: HttpRequest, read: Callable[[], Row]) -> Row:
+    """The row that a form is about. For a POST, under the lock of its project."""
+    row = read()
+    if isinstance(row, Journaled) and request.method == "POST" and locks.is_postgres() and connection.in_atomic_block:
+        locks.hold_projects(row.project_pk)
+        return read()
+    return row
 
 
 def tell(request: HttpRequest, text: str, receipt: Receipt | None = None) -> None:

@@ -108,6 +108,7 @@ def rename(request: HttpRequest, actor: Actor) -> HttpResponse:
 def set_safeguards(request: HttpRequest, actor: Actor) -> HttpResponse:
     wanted = ScopeFilter(request.GET, actor)
     project = wanted.value("project")
+    frame.steady(request, lambda: safeguards.scope(project))
     form = SafeguardsForm(request.POST, project)
     if wanted.is_valid() and form.is_valid():
         with form.refusals():

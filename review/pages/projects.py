@@ -148,7 +148,7 @@ def create(request: HttpRequest, actor: Actor) -> HttpResponse:
 @owner_only
 @frame.locking_when_posted
 def edit(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project = frame.project(project_id, actor)
+    project = frame.steady(request, lambda: frame.project(project_id, actor))
     form = ProjectForm(request.POST, {name: getattr(project, name) for name in ("name", "description", "status")})
     if form.is_valid():
         with form.refusals("name"):

@@ -100,7 +100,7 @@ def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
 @frame.locking_when_posted
 def edit(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
     try:
-        row = _editable(record_type, record_id, actor)
+        row = frame.steady(request, lambda: _editable(record_type, record_id, actor))
     except Refusal as refusal:
         return _gone(request, record_type, record_id, refusal)
     present: dict[str, Any] = {name: getattr(row, field) for name, field in edits.FIELDS[record_type].items()}

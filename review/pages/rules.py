@@ -35,7 +35,7 @@ def add(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
 @owner_only
 @frame.locking_when_posted
 def edit(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
-    rule = get_object_or_404(Rule.objects.visible_to(actor), pk=rule_id)
+    rule = frame.steady(request, lambda: get_object_or_404(Rule.objects.visible_to(actor), pk=rule_id))
     form = RuleForm(request.POST, {"text": rule.text})
     if form.is_valid() and rule.removed_at:
         form.add_error("text", "This rule has been removed meanwhile. Add it anew to put it in force.")

@@ -161,7 +161,7 @@ def test_fourteen_days_and_eight_weeks_are_kept_however_long_ago_they_were(claud
 def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_more(claude):
     with time_machine.travel(start := datetime(2026, 5, 4, 9, tzinfo=UTC)):
         claude.memory("delete", f"decision {claude.log('decision', 'Use Postgres')}")
-        copies.take("before-migration")
+        backups.safety_copy("before-migration")
         command("backup")
         early = backups.listed()
         command("backup")
@@ -174,7 +174,7 @@ def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_mor
 
 
 def test_the_only_good_copy_is_never_pruned(claude, folder):
-    good = copies.take("before-migration")
+    good = backups.safety_copy("before-migration")
     later = datetime.now(UTC) + timedelta(days=30)
     (folder / "backups" / f"{later:{copies.STAMP}}-nightly.sqlite3").write_text("junk")
 
@@ -188,7 +188,7 @@ def test_backups_can_go_to_another_folder_while_safety_copies_stay(claude, setti
     settings.BACKUP_FOLDER = tmp_path / "drive"
 
     assert back_up().is_relative_to(tmp_path / "drive")
-    assert copies.take("before-migration").parent == folder / "backups"
+    assert backups.safety_copy("before-migration").parent == folder / "backups"
     assert command("backup", "--list").out.count(".sqlite3") == 2
     assert results.last(results.BACKUP).is_ok
 

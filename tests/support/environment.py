@@ -8,6 +8,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 IN_CI = bool(os.environ.get("CI"))
+ENGINE = "TEST_ENGINE"
+ON_POSTGRES = os.environ.get(ENGINE) == "postgres"
+"""Then the tests that use the `store` run on a PostgreSQL server, and the others are left out."""
 
 _SYSTEM = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
 _REGISTRY = ("PIP_INDEX_URL", "PIP_CERT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "HTTPS_PROXY")

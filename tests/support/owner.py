@@ -21,7 +21,7 @@ from tests.support.computer import FLOWSTATE, PATIENCE
 OWNER = Actor(app="command line", identified_by=IdentifiedBy.OWNER)
 OWNER_HERE = replace(OWNER, on_this_computer=True)
 AT_TERMINAL = Decider(OWNER, Route.TERMINAL)
-PROMPTS = ("[y/N] ", "both? ", "name: ", "code: ", "passphrase: ", "Enter): ", "\n> ", "[Y/n] ")
+PROMPTS = ("[y/N] ", "both? ", "name: ", "key: ", "code: ", "passphrase: ", "Enter): ", "\n> ", "[Y/n] ")
 
 
 def approve(item_id, **choice):
@@ -56,7 +56,9 @@ def waiting(**filters):
 
 def home_environment():
     """For a process that uses this test's database."""
-    return environment.isolated(settings.DATA_FOLDER.parent) | {"FLOWSTATE_HOME": str(settings.DATA_FOLDER)}
+    return (
+        environment.isolated(settings.DATA_FOLDER.parent) | {"FLOWSTATE_HOME": str(settings.DATA_FOLDER)} | settings.URL
+    )
 
 
 @dataclass

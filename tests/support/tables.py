@@ -8,13 +8,15 @@ from django.apps import apps
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
+from identity import locks
 from memory.models import RowChange, journaled_models, snapshots
+from tests.support import environment
 
 
 def sql(statement):
     with connection.cursor() as cursor:
         cursor.execute(statement)
-        return cursor.fetchall()
+        return cursor.fetchall() if cursor.description else []
 
 
 def tables():
@@ -24,16 +26,23 @@ def tables():
 def everything():
     """But for what a refused call also leaves: a log line with its author, and a session."""
     noted_anyway = ("identity_activity", "identity_author", "memory_session")
-    return {table: sql(f"SELECT * FROM {table}") for table in tables() if table not in noted_anyway}
+    return {table: sql(f"SELECT * FROM {table} ORDER BY 1") for table in tables() if table not in noted_anyway}
 
 
 def empty_database():
     """Django's own flush knows nothing of the search index, and takes ten times as long."""
+    emptied = [table for table in tables() if table != "memory_format"]
+    if environment.ON_POSTGRES:
+        emptied.remove("identity_sharedvalue")
+        restart = "SELECT setval(sequencename::text, min_value, false) FROM pg_sequences WHERE schemaname = 'public'"
+        deletes = "".join(f"DELETE FROM {table};" for table in emptied)
+        with locks.holding(locks.EVERYTHING):
+            sql(f"DROP FUNCTION IF EXISTS injected CASCADE; {deletes} {restart}")
+        return
     with transaction.atomic():
         sql("DROP TRIGGER IF EXISTS injected")
-        for table in [*tables(), "sqlite_sequence"]:
-            if table != "memory_format":
-                sql(f"DELETE FROM {table}")
+        for table in [*emptied, "sqlite_sequence"]:
+            sql(f"DELETE FROM {table}")
 
 
 def journaled():

@@ -6,7 +6,8 @@ from django.db import connection
 from django.utils import timezone
 
 from memory.models import Project
-from memory.recall import index, search
+from memory.recall import search
+from memory.recall.engines import fts5
 from memory.work import records
 from tests.support.owner import OWNER
 
@@ -325,7 +326,7 @@ def test_passing_over_common_words_changes_neither_the_best_results_nor_the_page
         return [row["id"] for reply in replies for row in reply["results"]]
 
     exact = pages()
-    monkeypatch.setattr(index, "COMMON", 30)
+    monkeypatch.setattr(fts5, "COMMON", 30)
     monkeypatch.setattr(search, "POOL", 40)
 
     assert (pages()[:40], sorted(pages())) == (exact[:40], sorted(exact))

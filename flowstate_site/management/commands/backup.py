@@ -31,8 +31,8 @@ class Command(base.Command):
         if lists:
             self.show()
             return
-        if not copies.database_file().exists():
-            raise Refusal("bad_request", f"There is no {copies.database_file()} to back up.", "Check --home and --db.")
+        if not database.exists():
+            raise Refusal("bad_request", f"There is no {copies.database_name()} to back up.", "Check --home and --db.")
         if flags["if_due"]:
             self.nightly()
             return

@@ -13,6 +13,7 @@ from identity.refusal import Refusal
 FROM_FLAGS: list[options.Option[Any]] = [
     *(options.PORT, options.HOST, options.TLS_CERT, options.TLS_KEY),
     *(options.PUBLIC_URL, options.PUBLIC_PORT, options.ALLOW_MASTER_TOKEN),
+    *(options.PUBLIC_HOST, options.TEAM, options.TEAM_PAGES),
 ]
 PLAIN_HTTP = (
     "  WARNING:        This is plain HTTP. Anyone on the network can read the keys and every record.\n"
@@ -32,6 +33,9 @@ class Command(BaseCommand):
         add("--tls-key", metavar="FILE")
         add("--public-url", metavar="URL", help="your tunnel's address. It gets a port of its own, on loopback")
         add("--public-port", metavar="PORT", help=f"that port (default: {options.PUBLIC_PORT.default})")
+        add("--public-host", metavar="ADDRESS", help="another address for it, which only your load balancer reaches")
+        add("--team", action="store_const", const="on", help="take keys there, so that teammates can join")
+        add("--team-pages", action="store_const", const="on", help="let the passphrase open all pages there")
         add("--allow-master-token", action="store_const", const="on", help="take the shared token there too")
         add("--token-file", metavar="FILE", help="take the shared token from this file")
         add("--token-fallback-file", metavar="FILE", help="likewise, but only if none is stored")
@@ -66,6 +70,7 @@ class Command(BaseCommand):
             f"  MCP over HTTP:  {status['address']}/mcp\n"
             f"                  (`flowstate token show` prints its bearer token)\n"
             f"{self.to_others(status, has_passphrase=has_passphrase)}"
+            f"  Database:       {options.database_name()}\n"
             f"  Data folder:    {settings.DATA_FOLDER}\n"
         )
         self.stdout.write(terminal.escape(offer), ending="\n" * bool(offer))

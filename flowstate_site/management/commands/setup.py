@@ -5,12 +5,24 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from flowstate_site.install import checkup, clients, entries, launching, nightly, older, plan, report, skill, trial
+from flowstate_site.install import (
+    checkup,
+    clients,
+    entries,
+    joining,
+    launching,
+    nightly,
+    older,
+    plan,
+    report,
+    skill,
+    trial,
+)
 from flowstate_site.install.checkup import Finding, Level
 from flowstate_site.install.clients import Client
 from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.runtime import home, upkeep
-from flowstate_site.runtime.options import BACKUP_TIME, HOOKS, REMIND, UPDATE_CHECK
+from flowstate_site.runtime.options import BACKUP_TIME, HOOKS, REMIND, SERVER, SERVER_CA_FILE, UPDATE_CHECK
 from identity import console, terminal
 from identity.refusal import Refusal
 from memory.safekeeping import database, github, offsite
@@ -36,6 +48,8 @@ class Command(BaseCommand):
             help=f"auto (the default: those that are installed), all, none, or some of {', '.join(BY_NAME)}",
         )
         add("--config", action="append", default=[], metavar="FILE", help="any other app's file with mcpServers")
+        add("--server", metavar="URL", help="have the apps use a team's server. It asks for your key. `none` leaves it")
+        add("--server-ca-file", metavar="FILE", help="if that server's certificate is from your own authority")
         add("--python", metavar="PATH", help="the Python that apps start FlowState with (default: this one)")
         add(
             "--hooks",
@@ -64,7 +78,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
         may_ask = console.is_real() and not flags["yes"] and not dry_run
         todo = self.removal(flags) if remove else self.connection(flags, may_ask=may_ask)
-        former = None if isinstance(todo, plan.Remove) else self.older_memory(todo)
+        former = None if isinstance(todo, plan.Remove) or todo.member else self.older_memory(todo)
         brings = bool(former) and (flags["yes"] or (may_ask and console.agrees("Bring it over, whole?")))
         if may_ask and any(outcome.verb.changes for outcome in todo.carry_out(dry_run=True)):
             self.show(todo, dry_run=True)
@@ -96,12 +110,24 @@ class Command(BaseCommand):
         if flags["remind"] and not hooks:
             raise Refusal("bad_request", "--remind needs the hooks.", "Add --hooks.")
         apps, files, launcher = self.apps(flags), self.files(flags), launching.find(flags["python"])
-        with_skill = flags["skill"]
+        member, with_skill = self.member(flags), flags["skill"]
         if with_skill is None:
             with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
             if may_ask and not with_skill:
                 with_skill = console.agrees("Install the skill that teaches your AI when to use FlowState?")
+        if member:
+            return plan.Connect(launcher, apps, files, hooks, False, with_skill, member=member)
         return plan.Connect(launcher, apps, files, hooks, remind, with_skill, *self.backups(flags, may_ask=may_ask))
+
+    def member(self, flags: dict[str, Any]) -> joining.Member | None:
+        given, trusted = flags["server"], flags["server_ca_file"]
+        if not (url := SERVER.get() if given is None else given.lower() != "none" and SERVER.read(given, "--server")):
+            return None
+        if any(flags[name] for name in ("remind", "schedule_backups", "backup_time", "offsite_github")):
+            message = "Backups and the reminder need the memory on this computer, and a team's is on its server."
+            raise Refusal("bad_request", message, "Leave those flags out.")
+        SERVER_CA_FILE.set_from_flag(trusted and str(home.absolute(trusted)))
+        return joining.member_of(url)
 
     def backups(self, flags: dict[str, Any], *, may_ask: bool) -> tuple[tuple[int, int] | None, str]:
         """Their time if they are to be scheduled, and the repository for the off-site copy."""
@@ -170,7 +196,9 @@ class Command(BaseCommand):
         apps = [app for app in todo.apps if changed & {*app.config_files(), app.hooks_file()}]
         lines = [f"Quit and reopen {', '.join(app.title for app in apps)}."] * bool(apps)
         lines += [app.hooks.afterwards for app in apps if todo.hooks and app.hooks and app.hooks_file() in changed]
-        if apps and todo.hooks:
+        if apps and todo.hooks and todo.member:
+            lines.append("The brief arrives in each repository that is tied to a project there, or is named like one.")
+        elif apps and todo.hooks:
             lines.append(
                 home.in_this_profile("In each repository, `flowstate projects create NAME .` makes its brief arrive.")
             )

@@ -1,4 +1,3 @@
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from identity.refusal import Refusal
 from memory.journal import history
 from memory.management import base
 from memory.models import Change, Event
-from memory.safekeeping import backups, database, foreign, results
+from memory.safekeeping import backups, database, results, schema
 from memory.text import secrets
 from memory.text.limits import one_line
 
@@ -74,7 +73,7 @@ class Command(base.Command):
         if source.is_clone:
             plan.check_clone()
         version = releases.newest(source)
-        if not (version and database.is_newer(version, than=__version__)):
+        if not (version and schema.is_newer(version, than=__version__)):
             self.say(f"{source} has no release newer than {__version__}.")
             return
         if not source.is_clone:
@@ -105,7 +104,7 @@ class Command(base.Command):
         if installation.git.run("rev-parse", "HEAD") not in (before.updated_to, before.commit):
             raise Refusal("update_refused", "The clone has been moved by hand since that update.", "Go back by hand.")
         self.say(f"FlowState {__version__} -> {before.version}.")
-        if is_lossless := before.can_read(Path(before.database)):
+        if is_lossless := before.can_read():
             self.say("That version reads the database as it is, so nothing is lost.")
         else:
             self.show_losses(before)
@@ -127,9 +126,7 @@ class Command(base.Command):
             message = f"{before.version} cannot read the database any more, and {backup} is gone or damaged."
             raise Refusal("update_refused", message, "Nothing was changed. Stay with this version.")
         database.prepare()
-        with closing(foreign.connect(backup)) as then:
-            (newest,) = then.execute("SELECT coalesce(max(id), 0) FROM memory_change").fetchone()
-        since = Change.objects.filter(pk__gt=newest).select_related("author").order_by("pk")
+        since = Change.objects.filter(pk__gt=backups.newest_change_in(backup)).select_related("author").order_by("pk")
         shown = list(since[:LOSSES_SHOWN])
         titles = history.titles(((each.record_type, each.record_id) for each in shown), console.actor("update"))
         self.say(

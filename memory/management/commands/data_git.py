@@ -2,11 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, terminal
+from identity import console, locks, terminal
 from identity.refusal import Refusal
 from memory.formats import readable_copy
 from memory.management import base
-from memory.safekeeping import copies, data_git, database
+from memory.safekeeping import data_git, database
 from memory.text import secrets
 
 ACTIONS = ("status", "init", "history", "remote", "sync", "clone", "migrate")
@@ -28,7 +28,7 @@ class Command(base.Command):
         if url and base.path(url).exists():
             url = str(base.path(url))  # Git would look for it from its own folder.
         try:
-            with copies.turn("data-git"):
+            with locks.local_turn("data-git"):
                 getattr(self, action)(url=url, **flags)
         except OSError as error:
             raise Refusal("backup_failed", f"data-git failed: {error}.", "Check the room on the disk.") from error

@@ -22,4 +22,4 @@ class Command(base.Command):
             database.prepare()
         self.say(*(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in pending))
         self.say(*(f"As it was, it is in {copy.path}." for copy in {*backups.listed()} - {*earlier}))
-        self.say("Nothing was changed." if dry_run and pending else f"{copies.database_file()} is up to date.")
+        self.say("Nothing was changed." if dry_run and pending else f"{copies.database_name()} is up to date.")

@@ -10,7 +10,7 @@ from identity import console, credentials
 from identity.refusal import Refusal
 from memory.management import base
 from memory.models import Change
-from memory.safekeeping import copies, database, offsite, recovery, restoring, results, routine
+from memory.safekeeping import database, offsite, recovery, restoring, results, routine
 from memory.safekeeping.recovery import Code
 
 ACTIONS = ("status", "setup", "push", "key", "restore", "disable")
@@ -79,7 +79,7 @@ class Command(base.Command):
         self.tell_of(done)
         if heir is None:
             self.say("This computer has pushed with another key, and keeps it. This code will not open what it pushes.")
-        elif done.path == copies.database_file():
+        elif done.is_live:
             recovery.save(code.key)
             heir.save()
             self.say(f"This computer pushes to {heir.name} from now on. `flowstate schedule-backups` does it nightly.")
@@ -98,7 +98,7 @@ class Command(base.Command):
             return Code.read("")
 
     def is_empty(self) -> bool:
-        if not copies.database_file().exists():
+        if not database.exists():
             return True
         try:
             database.prepare()

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Collection, Iterator
 
 import numpy as np
-from django.db import transaction
 from django.db.models import Max, QuerySet
 from numpy.typing import NDArray
 
+from identity import locks
 from memory.models import Record, Vector
 from memory.recall import index
 from memory.recall.index import Within
@@ -110,13 +110,16 @@ class Vectors:
     def _embed(self, keys: list[int]) -> list[Record]:
         def read() -> dict[Record, str]:
             records = Record.objects.filter(pk__in=keys).select_related("component", "solution")
+            records = records.exclude(vector__model=self.model.tag)  # Another process may have been first.
             return {
                 each: f"{each.summary}\n{index.beside_summary(each, getattr(each, 'solution', None))}"
                 for each in records
             }
 
         packed = {text: self._packed(text) for text in read().values()}
-        with transaction.atomic():  # Read again under the lock: a record may have been edited meanwhile.
+        with locks.holding("vectors"):  # So that they are committed in the order of their keys, which `load` goes by.
+            locks.hold_projects(*Record.objects.filter(pk__in=keys).values_list("project", flat=True))
+            # Read again under the lock: a record may have been edited meanwhile.
             done = {record: packed[text] for record, text in read().items() if text in packed}
             Vector.objects.filter(record__in=list(done)).delete()
             Vector.objects.bulk_create(

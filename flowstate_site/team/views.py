@@ -1,0 +1,57 @@
+"""What a teammate's computer asks of the server besides MCP."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from django.db import Error
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
+
+from flowstate_site.hooks import answers
+from flowstate_site.runtime import options
+from flowstate_site.tools import admission, concealing, http
+from flowstate_site.tools.calls import Answer
+from flowstate_site.tools.workers import Job
+from identity import activity
+from identity.actor import Actor, label
+from identity.refusal import Refusal
+from memory.code import paths
+from memory.safekeeping import database
+
+AWAY = Refusal("flowstate_unavailable", "The team's database is not answering.", "Try again in a moment.")
+
+
+@csrf_exempt
+@require_safe
+async def hello(request: HttpRequest) -> HttpResponseBase:
+    return await _answer(request, lambda actor: {"name": actor.sign_in, "read_only": actor.read_only})
+
+
+@csrf_exempt
+@require_safe
+async def brief(request: HttpRequest) -> HttpResponseBase:
+    """For the hook. It is empty for a folder that belongs to no project."""
+    folder, server = request.GET.get("folder", "")[: paths.LIMIT], label(request.GET.get("server", ""))
+
+    def write(actor: Actor) -> dict[str, object]:
+        text = answers.brief_from_afar(replace(actor, window=activity.HOOK, tool=activity.HOOK), folder, server)
+        return {"brief": concealing.without_relay_address(Answer(text)).text}
+
+    return await _answer(request, write)
+
+
+async def _answer(request: HttpRequest, work: Callable[[Actor], dict[str, object]]) -> HttpResponseBase:
+    admitted = await admission.admit(request)
+    if not isinstance(admitted, admission.Admitted):
+        return admitted
+    actor = http.actor_of(request, admitted, label(request.GET.get("app", "")) or activity.HOOK)
+
+    def run(job: Job[dict[str, object]]) -> dict[str, object]:
+        database.prepare()
+        return work(actor)
+
+    try:
+        return JsonResponse(await Job(run, writes=False).result(options.CALL_TIMEOUT.get()))
+    except (Refusal, Error, TimeoutError):
+        return JsonResponse(AWAY.as_dict(), status=503)

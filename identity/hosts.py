@@ -1,0 +1,34 @@
+"""Whether a window's process is still there, where that may be on another machine that uses the same database."""
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Q
+
+from identity import presence
+from identity.locks import is_postgres
+
+# After a restart of PostgreSQL, the others get a moment to come back.
+_IS_CONNECTED = """SELECT now() - pg_postmaster_start_time() < interval '2 minutes'
+    OR EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = %s)"""
+
+
+def placed(name: str) -> str:
+    """The name of a presence on this machine, as it is stored."""
+    return f"{settings.HOST_TAG}/{name}" if name and is_postgres() else name
+
+
+def is_there(stored: str) -> bool:
+    """One elsewhere is taken to be, as long as its machine is connected. That machine notices the rest."""
+    host, _, name = stored.rpartition("/")
+    if host in ("", settings.HOST_TAG) or not is_postgres():
+        return presence.is_held(settings.PRESENCE_FOLDER / name)
+    with connection.cursor() as cursor:
+        cursor.execute(_IS_CONNECTED, [f"flowstate {host}"])
+        return bool(cursor.fetchone()[0])
+
+
+def may_be_there(field: str) -> Q:
+    """The same as a filter. It takes every other machine for connected."""
+    here = Q((f"{field}__in", ["", *map(placed, presence.holders(settings.PRESENCE_FOLDER))]))
+    elsewhere = Q((f"{field}__contains", "/")) & ~Q((f"{field}__startswith", f"{settings.HOST_TAG}/"))
+    return here | elsewhere if is_postgres() else here

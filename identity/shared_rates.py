@@ -1,0 +1,37 @@
+"""How often one caller may ask, counted in the database so that all of its servers count together."""
+
+import math
+from datetime import timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from identity.models import RateCount
+from identity.rates import SECONDS
+
+PERIOD = timedelta(seconds=SECONDS)
+
+# One statement, so that no two requests read the same count. Django has no upsert that can add.
+_COUNT = f"""INSERT INTO {RateCount._meta.db_table} AS own (caller, since, count) VALUES (%(caller)s, %(now)s, 1)
+    ON CONFLICT (caller) DO UPDATE SET
+        count = CASE WHEN own.since > %(oldest)s THEN own.count + 1 ELSE 1 END,
+        since = CASE WHEN own.since > %(oldest)s THEN own.since ELSE %(now)s END
+    RETURNING count"""
+
+
+def wait(caller: str, most: int) -> int:
+    """The seconds until it may ask again, or 0."""
+    spent = RateCount.objects.filter(caller=caller, count__gte=most).first()
+    return max(0, math.ceil((spent.since + PERIOD - timezone.now()).total_seconds())) if spent else 0
+
+
+def take(caller: str, most: int) -> int:
+    """The same, and it counts this request."""
+    now = timezone.now()
+    with connection.cursor() as cursor:
+        cursor.execute(_COUNT, {"caller": caller, "now": now, "oldest": now - PERIOD})
+        return max(1, wait(caller, most)) if cursor.fetchone()[0] > most else 0
+
+
+def prune() -> int:
+    return RateCount.objects.filter(since__lt=timezone.now() - PERIOD).delete()[0]

@@ -1,0 +1,1 @@
+"""The search index on each database engine. `recall.index` is the only way to it."""

@@ -1,0 +1,52 @@
+"""What both indexes are given, and what they give back."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memory.models import Kind
+
+SUMMARY_WEIGHT = 3.0
+REPLACED_WEIGHT = 0.3
+SOLUTION = "solution"
+"""A kind to search for: the problems that are solved."""
+SHELVES: dict[str, int] = {
+    Kind.DECISION: 0,
+    Kind.CHANGE: 1,
+    Kind.PROBLEM: 2,
+    Kind.LEARNING: 3,
+    Kind.TODO: 4,
+    SOLUTION: 5,
+}
+
+
+@dataclass(frozen=True)
+class Within:
+    projects: Collection[int] | None
+    """None stands for every project."""
+    kinds: Collection[str] = ()
+    only_current: bool = False
+    up_to: int | None = None
+    """The highest primary key."""
+
+    @property
+    def shelves(self) -> list[int]:
+        kinds = [*self.kinds, *[SOLUTION] * (Kind.PROBLEM in self.kinds)]
+        return [SHELVES[kind] for kind in kinds]
+
+
+class Match(NamedTuple):
+    pk: int
+    score: float
+    """BM25, with nothing taken off for having been replaced."""
+    is_replaced: bool
+
+
+class Entry(NamedTuple):
+    pk: int
+    project: int
+    shelf: int
+    is_replaced: bool
+    summary: str
+    """Cut into words already, as the details are."""
+    details: str

@@ -1,0 +1,124 @@
+"""The index on SQLite's FTS5.
+
+An entry's rowid packs all that a search filters by, from the high bits down: project, record, shelf, replaced. One
+project is then one range of rowids, which FTS5 seeks to directly, and ranking needs no join.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from django.db import connection
+
+from memory.recall.engines.base import REPLACED_WEIGHT, SUMMARY_WEIGHT, Entry, Match, Within
+from memory.recall.words import Term
+
+COMMON, MOST_COMMON = 3_000, 3
+"""A word that more records than this have is common, and so many of a query's are treated as such."""
+
+_PROJECT_SHIFT = 40
+_RECORD_SHIFT = 4
+_RECORD = f"(rowid & {(1 << _PROJECT_SHIFT) - 1}) >> {_RECORD_SHIFT}"
+_BM25 = f"bm25(memory_search, {SUMMARY_WEIGHT}, 1.0)"
+
+
+def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
+    return _best(any_of(terms), within, limit)
+
+
+def leading(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
+    """Like `best`, but it may pass over records that have nothing more than one very common word.
+
+    Scoring is the slow part, and those are most of the matches in a large memory.
+    """
+    if len(terms) < 2 or not _select("1", any_of(terms), within, f"LIMIT 1 OFFSET {COMMON:d}"):
+        return best(terms, within, limit=limit)
+    counts = {term: count([term], within)[0] for term in terms}
+    common = [term for term in sorted(terms, key=counts.__getitem__)[-MOST_COMMON:] if counts[term] > COMMON]
+    rare = [term for term in terms if term not in common]
+    # A term that stood twice in a query would count twice. So a record gets its whole score from just one of these.
+    pairs = [(rare, common), *(([term], common[at + 1 :]) for at, term in enumerate(common))]
+    queries = [f"({any_of(one)}) AND ({any_of(other)})" for one, other in pairs if one and other]
+    found = [match for query in [*queries, any_of(rare)] if query for match in _best(query, within, limit)]
+    whole = {match.pk: match for match in sorted(found, key=lambda match: match.score)}.values()
+    ranked = sorted(whole, key=lambda match: (-match.score * REPLACED_WEIGHT**match.is_replaced, -match.pk))
+    return ranked[:limit] if len(ranked) >= limit else best(terms, within, limit=limit)
+
+
+def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
+    return _best(" AND ".join(f"({any_of([(word,) for word in group])})" for group in groups), within, limit)
+
+
+def sharing_words(wanted: Collection[str], within: Within, *, limit: int) -> list[int]:
+    return [match.pk for match in _best(f"summary : ({any_of([(word,) for word in wanted])})", within, limit)]
+
+
+def newest_with_all(wanted: Collection[str], project: int, *, limit: int) -> list[int]:
+    match = " AND ".join(f'"{word}"' for word in wanted)
+    return [pk for (pk,) in _select(_RECORD, match, Within([project]), f"ORDER BY rowid DESC LIMIT {limit:d}")]
+
+
+def count_by_project(terms: list[Term], within: Within) -> dict[int, int]:
+    return dict(_select(f"rowid >> {_PROJECT_SHIFT}, count(*)", any_of(terms), within, "GROUP BY 1"))
+
+
+def count(terms: list[Term], within: Within, among: Collection[int] = ()) -> tuple[int, set[int]]:
+    keys = ",".join(f"{pk:d}" for pk in among)
+    also = f"group_concat(CASE WHEN {_RECORD} IN ({keys}) THEN {_RECORD} END)" if keys else "NULL"
+    ((total, found),) = _select(f"count(*), {also}", any_of(terms), within)
+    return total, {int(pk) for pk in str(found).split(",")} if found else set()
+
+
+def weighed_among(within: Within) -> Within:
+    return Within(None)
+
+
+def add(entries: Sequence[Entry]) -> None:
+    rows = [(_rowid(each.project, each.pk) | each.shelf << 1 | each.is_replaced, *each[-2:]) for each in entries]
+    with connection.cursor() as cursor:
+        cursor.executemany("INSERT INTO memory_search (rowid, summary, details) VALUES (%s, %s, %s)", rows)
+
+
+def remove(records: Sequence[tuple[int, int]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            "DELETE FROM memory_search WHERE rowid >= %s AND rowid < %s",
+            [(_rowid(project, record), _rowid(project, record + 1)) for project, record in records],
+        )
+
+
+def scrub() -> None:
+    """FTS5 only marks the words of a removed entry. This leaves none of them."""
+    with connection.cursor() as cursor:
+        cursor.execute("INSERT INTO memory_search (memory_search) VALUES ('rebuild')")
+
+
+def any_of(terms: list[Term]) -> str:
+    # Words hold only letters, digits and emoji, so quotes are enough to keep them from being read as operators.
+    return " OR ".join(f'"{" ".join(term)}"' for term in terms)
+
+
+def _best(match: str, within: Within, limit: int) -> list[Match]:
+    score = f"{_BM25} * CASE rowid & 1 WHEN 1 THEN {REPLACED_WEIGHT} ELSE 1 END"
+    rows = _select(f"{_RECORD}, {score}, rowid & 1", match, within, f"ORDER BY 2, 1 DESC LIMIT {limit:d}")
+    return [Match(pk, -score / (REPLACED_WEIGHT if replaced else 1), bool(replaced)) for pk, score, replaced in rows]
+
+
+def _select(columns: str, match: str, within: Within, ending: str = "") -> list[Any]:
+    where = ["memory_search MATCH %s"]
+    if (projects := within.projects) is not None:
+        first, last = min(projects, default=0), max(projects, default=0)
+        where.append(f"rowid >= {_rowid(first, 0):d} AND rowid < {_rowid(last + 1, 0):d}")
+        where += [f"rowid >> {_PROJECT_SHIFT} IN ({','.join(f'{pk:d}' for pk in projects)})"] * (len(projects) > 1)
+    if within.kinds:
+        where.append(f"rowid >> 1 & 7 IN ({','.join(map(str, within.shelves))})")
+    if within.only_current:
+        where.append("rowid & 1 = 0")
+    if within.up_to is not None:
+        where.append(f"{_RECORD} <= {within.up_to:d}")
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {columns} FROM memory_search WHERE {' AND '.join(where)} {ending}", [match])
+        return list(cursor.fetchall())
+
+
+def _rowid(project: int, record: int) -> int:
+    return project << _PROJECT_SHIFT | record << _RECORD_SHIFT

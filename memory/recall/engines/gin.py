@@ -1,0 +1,186 @@
+"""The index on PostgreSQL: a GIN index finds the records, and BM25 ranks them as FTS5 does.
+
+Each word is indexed together with its project, as `tile 12`. A search of one project then reads that project's lists
+alone, however common the word is elsewhere, and a search of several asks for all that begin with `tile `.
+"""
+
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from django.db import connection
+
+from memory.recall.engines.base import REPLACED_WEIGHT, SUMMARY_WEIGHT, Entry, Match, Within
+from memory.recall.words import Term
+
+K1, B = 1.2, 0.75
+MOST_TERMS = 500
+"""That are scored. Each is a column, and a query has at most 1,664."""
+LONGEST_WORD = 200
+LAST_POSITION = 16_383
+
+_stemming = threading.Lock()
+
+
+def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
+    return _best([terms], within, limit)
+
+
+leading = best
+
+
+def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
+    """Of the thousand spellings, only those that occur are scored."""
+    wanted: list[list[Term]] = [[(word,) for word in group] for group in groups]
+    texts = _select("summary || details", wanted, within, f"ORDER BY record DESC LIMIT {10 * limit:d}")
+    there = {word for (text,) in texts for word in text.split()}
+    return (
+        _best([[term for term in group if _stem(term[0]) in there] for group in wanted], within, limit) if texts else []
+    )
+
+
+def sharing_words(wanted: Collection[str], within: Within, *, limit: int) -> list[int]:
+    return [match.pk for match in _best([[(word,) for word in wanted]], within, limit, only_summary=True)]
+
+
+def newest_with_all(wanted: Collection[str], project: int, *, limit: int) -> list[int]:
+    groups: list[list[Term]] = [[(word,)] for word in wanted]
+    # The sum keeps the planner from walking all records by their keys.
+    return [pk for (pk,) in _select("record", groups, Within([project]), f"ORDER BY record + 0 DESC LIMIT {limit:d}")]
+
+
+def count_by_project(terms: list[Term], within: Within) -> dict[int, int]:
+    return dict(_select("project, count(*)", [terms], within, "GROUP BY 1"))
+
+
+def count(terms: list[Term], within: Within, among: Collection[int] = ()) -> tuple[int, set[int]]:
+    also = f"array_agg(record) FILTER (WHERE record = ANY({_array(among)}))"
+    ((total, found),) = _select(f"count(*), {also}", [terms], within)
+    return total, set(found or ())
+
+
+def weighed_among(within: Within) -> Within:
+    return Within(within.projects)
+
+
+def add(entries: Sequence[Entry]) -> None:
+    rows = []
+    for entry in entries:
+        summary, details = ([_stem(word) for word in text.split()] for text in entry[-2:])
+        texts = _padded(summary), _padded(details), _vector(summary, details, entry.project)
+        rows.append((*entry[:4], len(summary) + len(details), *texts))
+    with connection.cursor() as cursor:
+        cursor.executemany("INSERT INTO memory_search VALUES (%s, %s, %s, %s, %s, %s, %s, %s)", rows)
+
+
+def remove(records: Sequence[tuple[int, int]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM memory_search WHERE record = ANY({_array(pk for _, pk in records)})")
+
+
+def scrub() -> None:
+    """Nothing: compacting the database writes this index anew too."""
+
+
+def _best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False) -> list[Match]:
+    needles = [_padded(map(_stem, term)) for group in groups for term in group][:MOST_TERMS]
+    weights = {"summary": SUMMARY_WEIGHT} | ({} if only_summary else {"details": 1.0})
+    counted, having, scores = [], [], []
+    for n, needle in enumerate(needles):
+        lost = (
+            f"{weight:.0f} * (octet_length({text}) - octet_length(replace({text}, %(t{n})s, '')))"
+            for text, weight in weights.items()
+        )
+        counted.append(f"({' + '.join(lost)}) / {len(needle.encode())} AS t{n}")
+        with_it = f"count(*) FILTER (WHERE t{n} > 0)::float8"
+        having.append(f"greatest(1e-6, ln(greatest(0.5, total - {with_it} + 0.5) / ({with_it} + 0.5))) AS rarity{n}")
+        scores.append(f"rarity{n} * t{n} / (t{n} + damping)")
+    among = "true" if within.projects is None else f"project_id = ANY({_array(within.projects)})"
+    query = f"""
+        WITH found AS MATERIALIZED (
+            SELECT record, replaced, length, {", ".join(counted)} FROM memory_search WHERE {_where(within)}
+        ), weights AS MATERIALIZED (
+            SELECT avg(length)::float8 AS usual, {", ".join(having)}
+            FROM found, (SELECT count(*) AS total FROM memory_record WHERE {among}) AS records GROUP BY total
+        )
+        SELECT record, score, replaced FROM (
+            SELECT record, replaced, {K1 + 1}::float8 * ({" + ".join(scores)}) AS score
+            FROM found, weights,
+                LATERAL (SELECT {K1 * (1 - B)}::float8 + {K1 * B}::float8 * length / usual) AS own(damping)
+            OFFSET 0
+        ) AS scored
+        ORDER BY score * CASE WHEN replaced THEN {REPLACED_WEIGHT}::float8 ELSE 1 END DESC, record DESC LIMIT {limit:d}
+    """
+    values = {f"t{n}": needle for n, needle in enumerate(needles)}
+    with connection.cursor() as cursor:
+        cursor.execute(query, values | {"query": _query(groups, within, "A" * only_summary)})
+        return [Match(*row) for row in cursor.fetchall()]
+
+
+def _select(columns: str, groups: list[list[Term]], within: Within, ending: str = "") -> list[Any]:
+    with connection.cursor() as cursor:
+        query = f"SELECT {columns} FROM memory_search WHERE {_where(within)} {ending}"
+        cursor.execute(query, {"query": _query(groups, within)})
+        return list(cursor.fetchall())
+
+
+def _where(within: Within) -> str:
+    where = ["words @@ %(query)s::tsquery"]
+    if within.projects is not None and len(within.projects) != 1:
+        where.append(f"project = ANY({_array(within.projects)})")
+    if within.kinds:
+        where.append(f"shelf = ANY({_array(within.shelves)})")
+    if within.only_current:
+        where.append("NOT replaced")
+    if within.up_to is not None:
+        where.append(f"record + 0 <= {within.up_to:d}")
+    return " AND ".join(where)
+
+
+def _query(groups: list[list[Term]], within: Within, weight: str = "") -> str:
+    """One term of each group. Words hold only letters, digits and emoji, so quotes are enough."""
+    if within.projects is not None and len(within.projects) == 1:
+        ending = f" {min(within.projects):d}'{':' * bool(weight)}{weight}"
+    else:
+        ending = f" ':*{weight}"
+    either = (
+        " | ".join(" <-> ".join(f"'{_stem(word)}{ending}" for word in term) for term in group) for group in groups
+    )
+    return " & ".join(f"({each})" for each in either)
+
+
+def _vector(summary: list[str], details: list[str], project: int) -> str:
+    places = defaultdict(list)
+    for first, words, weight in [(1, summary, "A"), (len(summary) + 2, details, "")]:  # No phrase spans the two.
+        for place, word in enumerate(words, first):
+            places[word].append(f"{min(place, LAST_POSITION)}{weight}")
+    return " ".join(f"'{word} {project:d}':{','.join(at)}" for word, at in places.items())
+
+
+def _padded(words: Iterable[str]) -> str:
+    """Each with spaces of its own, so that cutting one out counts it, and leaves its neighbours whole."""
+    return "".join(f" {word} " for word in words)
+
+
+def _array(numbers: Iterable[int]) -> str:
+    return f"ARRAY[{','.join(f'{number:d}' for number in numbers)}]::bigint[]"
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    """By FTS5's own stemmer, so that both engines find the same records. PostgreSQL's has other rules."""
+    with _stemming:
+        _stemmer().execute("REPLACE INTO given (rowid, word) VALUES (1, ?)", [word[:LONGEST_WORD]])
+        stems = _stemmer().execute("SELECT CAST(term AS BLOB) FROM stems").fetchall()
+    return b"".join(stem for (stem,) in stems).decode(errors="ignore")
+
+
+@cache
+def _stemmer() -> sqlite3.Connection:
+    scratch = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    scratch.execute("CREATE VIRTUAL TABLE given USING fts5(word, tokenize='porter ascii')")
+    scratch.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(given, instance)")
+    return scratch
