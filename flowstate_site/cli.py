@@ -93,6 +93,7 @@ Running it:
   relay         Reach your memory from anywhere, through a relay.
   phone         Pair a phone, to review from it.
   relay-server  Run a relay for others.
+  qcluster      Run the scheduled jobs in a worker of their own.
   keychain      See or retry the system's credential store.
   tighten       Close the data folder to other users.
 

@@ -8,7 +8,7 @@ from identity import presence
 from identity.locks import is_postgres
 
 # After a restart of PostgreSQL, the others get a moment to come back.
-_IS_CONNECTED = """SELECT now() - pg_postmaster_start_time() < interval '2 minutes'
+_IS_CONNECTED = """SELECT now() - pg_postmaster_start_time() < interval '1 minute'
     OR EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = %s)"""
 
 

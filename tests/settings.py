@@ -18,12 +18,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 SCRATCH = Path(tempfile.mkdtemp(prefix="flowstate-tests-")).resolve()
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 
-URL = {}
+URL, POSTGRES = {}, None
 if environment.ON_POSTGRES:
     from tests.support.postgres import Postgres
 
-    atexit.register((_server := Postgres(fsync="off")).close)
-    URL["FLOWSTATE_DATABASE_URL"] = _server.new_database()
+    atexit.register((POSTGRES := Postgres(fsync="off")).close)
+    URL["FLOWSTATE_DATABASE_URL"] = POSTGRES.new_database()
 
 _pytest = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST", "DJANGO_SETTINGS"))}
 os.environ.clear()

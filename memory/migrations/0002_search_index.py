@@ -8,8 +8,7 @@ STATEMENTS = {
     "postgresql": [
         """CREATE TABLE memory_search (
             record bigint PRIMARY KEY, project bigint NOT NULL, shelf smallint NOT NULL, replaced boolean NOT NULL,
-            length integer NOT NULL, summary text COLLATE "C" NOT NULL, details text COLLATE "C" NOT NULL,
-            words tsvector NOT NULL
+            length integer NOT NULL, summary text NOT NULL, details text NOT NULL, words tsvector NOT NULL
         )""",
         # Every search would have to read through a list of pending entries.
         "CREATE INDEX memory_search_words ON memory_search USING gin (words) WITH (fastupdate = off)",

@@ -4,10 +4,11 @@ import hashlib
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -146,6 +147,23 @@ def prune() -> int:
     return len(doomed)
 
 
+def put_files(draft: Path, attached: Iterable[tuple[str, Iterable[bytes]]]) -> None:
+    """Into an SQLite file, as a backup holds them."""
+    with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+        _begin_files(copy)
+        for name, blocks in attached:
+            copy.executemany(
+                f"INSERT INTO {FILES_TABLE} VALUES (?, ?)", ((name, each) for each in chain([b""], blocks))
+            )
+        copy.execute("COMMIT")
+
+
+def _begin_files(copy: sqlite3.Connection) -> None:
+    copy.execute("BEGIN")
+    copy.execute(f"CREATE TABLE IF NOT EXISTS {FILES_TABLE} (sha256 TEXT NOT NULL, part BLOB NOT NULL)")
+    copy.execute(f"CREATE INDEX IF NOT EXISTS {FILES_TABLE}_name ON {FILES_TABLE} (sha256)")
+
+
 def _newest_of_each(
     backups: list[Copy], period: Callable[[datetime], Hashable], count: int, is_whole: Callable[[Path], bool]
 ) -> set[Copy]:
@@ -162,9 +180,7 @@ def _newest_of_each(
 def _add_files(copy: sqlite3.Connection) -> Iterator[str]:
     """Those of deleted attachments too, which undo may bring back. Yields the names of those that cannot be read."""
     in_use = {name for (name,) in copy.execute("SELECT sha256 FROM memory_attachment WHERE sha256 != ''")}
-    copy.execute("BEGIN")
-    copy.execute(f"CREATE TABLE IF NOT EXISTS {FILES_TABLE} (sha256 TEXT NOT NULL, part BLOB NOT NULL)")
-    copy.execute(f"CREATE INDEX IF NOT EXISTS {FILES_TABLE}_name ON {FILES_TABLE} (sha256)")
+    _begin_files(copy)
     inside = {name for (name,) in copy.execute(f"SELECT sha256 FROM {FILES_TABLE}")}  # As in a restored file.
     for name in sorted((in_use | files.in_place()) - inside):
         if not _add_file(copy, name):

@@ -69,11 +69,12 @@ def manifest_of(path: Path) -> dict[str, Any]:
         return dict(json.load(_member(archive, MANIFEST)))
 
 
-def take_out_files(path: Path) -> None:
+def attached_in(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Each file's hash, and its blocks."""
     with tarfile.open(path, "r:") as archive:
-        for name in (name for name in archive.getnames() if name.startswith(FILES)):
-            if files.store(iter(partial(_member(archive, name).read, files.BLOCK), b""))[0] != name[len(FILES) :]:
-                raise UnusableError("an attached file in it is damaged")
+        for entry in archive:
+            if entry.name.startswith(FILES) and entry.isfile() and (file := archive.extractfile(entry)):
+                yield entry.name.removeprefix(FILES), iter(partial(file.read, files.BLOCK), b"")
 
 
 @contextmanager
@@ -87,7 +88,7 @@ def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
         cursor.execute(f"{drop}; CREATE SCHEMA {DRAFT_SCHEMA}")
         try:
             with schema.using(draft):
-                MigrationExecutor(draft).migrate(sorted(had & schema.shipped()))
+                MigrationExecutor(draft).migrate(list(dict(sorted(had & schema.shipped())).items()))
                 _load(path)
                 schema.migrate()
             yield draft

@@ -70,7 +70,8 @@ def _postgres(url: str, host_tag: str) -> dict[str, Any]:
     except (Error, ValueError):  # Its words may quote the password.
         message = f"The URL of {name_of(url)} has a parameter that libpq does not know, or a stray %."
         raise Refusal("bad_request", message, f"Write it as {EXPECTS}.") from None
-    # JIT would spend longer compiling a search than running it. A server that has vanished must not keep a project's lock.
+    # JIT would spend longer compiling a search than running it. The keepalives free the locks of a machine that has
+    # vanished.
     ours = f"-c lock_timeout={PATIENCE_SECONDS}s -c jit=off -c synchronous_commit=on -c tcp_keepalives_idle=10"
     ours += " -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3"
     given |= {"options": f"{ours} {given.get('options', '')}", "application_name": f"flowstate {host_tag}"}

@@ -16,6 +16,12 @@ from memory.safekeeping import copies, dumps, opening, schema, sequences
 from memory.safekeeping.sequences import ask
 
 _DEADLOCK, _LOCK_TIMEOUT, _TAKEN, _GONE = "40P01", "55P03", "23505", "23503"
+_FORGETTING_SAMPLES = """
+    SELECT format('ALTER TABLE %I ALTER %I TYPE %s', relname, attname, format_type(atttypid, atttypmod))
+    FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+    WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND reltuples = 0
+        AND (atttypid = ANY('{text,jsonb,bytea,tsvector}'::regtype[]) OR atttypmod > 40)
+        AND (relname, attname) IN (SELECT tablename, attname FROM pg_stats WHERE schemaname = current_schema())"""
 
 _lock = threading.Lock()
 _opened: set[str] = set()
@@ -115,7 +121,10 @@ def compact(seconds: float = 30) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(f"DROP SCHEMA IF EXISTS {dumps.DRAFT_SCHEMA} CASCADE")  # A restore that was killed has left it.
         cursor.execute(f"VACUUM (FULL, ANALYZE) {_tables()}")
-        cursor.execute("VACUUM FULL pg_statistic")  # The planner keeps samples of the values.
+        # The planner keeps samples of the values, and for an empty table ANALYZE leaves the old ones.
+        for (forgetting,) in cursor.execute(_FORGETTING_SAMPLES).fetchall():
+            cursor.execute(forgetting)
+        cursor.execute("VACUUM FULL pg_statistic")
     return True
 
 

@@ -99,11 +99,13 @@ def _from_dump(backup: Path, target: Path) -> Restored:
         _check_version(dumps.manifest_of(backup)["oldest_reader"], backup)
         with dumps.opened(backup) as source:
             if target == copies.database_file():
-                dumps.take_out_files(backup)
+                if any(files.store(blocks)[0] != name for name, blocks in dumps.attached_in(backup)):
+                    raise dumps.UnusableError("an attached file in it is damaged")
                 return _into_postgres(source)
             with copies.draft(target.with_name("unfinished-restore")) as draft:
                 with _migrated(draft):
                     moving.replace_with(source, moving.models())
+                backups.put_files(draft, dumps.attached_in(backup))
                 return _as_file(draft, target)
     except (seals.BrokenSealError, dumps.UnusableError) as error:
         raise _unusable(backup, str(error)) from error

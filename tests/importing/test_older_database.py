@@ -14,7 +14,7 @@ from review.models import Item
 from tests.importing.test_formats import zipped
 from tests.support import older, owner
 from tests.support.imports import command
-from tests.support.tables import journaled, replayed, sql
+from tests.support.tables import broken_keys, journaled, replayed
 
 HARBOUR = "Harbour Maps"
 
@@ -163,7 +163,7 @@ def test_history_comes_along_and_a_delete_can_still_be_undone(app, said):
     assert not app.undo("todo 10", HARBOUR).is_error
     assert app.record("todo:10")["summary"] == "Paint the lighthouse"
     assert replayed() == journaled()
-    assert sql("PRAGMA foreign_key_check") == []
+    assert broken_keys() == []
 
 
 def test_what_waited_still_waits_and_can_be_decided(app):

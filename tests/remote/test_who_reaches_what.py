@@ -15,7 +15,8 @@ from tests.remote.conftest import AFAR, PASSPHRASE, SHARED, new_key, new_token
 from tests.support import apps, owner
 from tests.support.tables import journaled
 
-FOR_APPS = {"mcp", "mcp/", "health"}
+FOR_TEAMMATES = {"team/hello", "team/brief"}
+FOR_APPS = {"mcp", "mcp/", "health", *FOR_TEAMMATES}
 OAUTH = {
     *(f".well-known/oauth-{name}" for name in ("protected-resource", "protected-resource/mcp", "authorization-server")),
     *("register", "authorize", "token", "revoke"),
@@ -86,7 +87,8 @@ def secrets(server):
 def test_each_listener_has_just_these_routes():
     assert routes("apps") == FOR_APPS
     assert routes("public") == FOR_APPS | OAUTH | TUNNEL_PAGE | PUBLIC_DOORS
-    assert routes("relayed") == FOR_APPS - {"health"} | OAUTH | PHONE_PAGE | PHONE_DOORS | {"review/sign-out"}
+    assert routes("team_door") == routes("public") | {"", "admin/"}
+    assert routes("relayed") == {"mcp", "mcp/"} | OAUTH | PHONE_PAGE | PHONE_DOORS | {"review/sign-out"}
 
 
 @pytest.mark.slow
@@ -104,7 +106,7 @@ def test_every_url_on_every_listener_with_every_credential(server, secrets):
         host = {"Host": server.public.removeprefix("https://")} if listener == "public" else {}
         for credential, headers in shown.items():
             may_open, opened = opens.get((listener, credential), set()), set()
-            for path in (path for path in every if path not in ("mcp", "mcp/")):
+            for path in (path for path in every if path not in ("mcp", "mcp/", *FOR_TEAMMATES)):
                 for method in ["GET"] if path in may_open else ["GET", "POST"]:
                     reply = server.http.request(method, f"{address}/{path}", headers=headers | host)
                     server.http.cookies.clear()

@@ -8,7 +8,7 @@ from memory.models import Record
 from tests.support import owner
 from tests.support.apps import ERAS, Reply
 from tests.support.clock import later
-from tests.support.tables import sql
+from tests.support.tables import end_injection, inject
 
 CARD_TOOLS = ["show_conflict_card", "resolve_conflict_card", "show_review_card", "resolve_review_card"]
 
@@ -129,9 +129,9 @@ def test_a_cards_code_outlives_a_failed_save_and_other_cards_but_not_three_of_it
     oldest, sent = code(desktop, item), code(desktop, item)
     for shown in [item, item, *[other] * 20]:
         code(desktop, shown)
-    sql("CREATE TRIGGER injected BEFORE INSERT ON memory_record BEGIN SELECT RAISE(ABORT, 'disk full'); END")
+    inject("memory_record")
     assert tap(desktop, item, sent).code == "tool_failed"
-    sql("DROP TRIGGER injected")
+    end_injection()
 
     assert tap(desktop, item, oldest).code == "not_a_card_tap"
     assert tap(desktop, item, sent)["approved"] == item

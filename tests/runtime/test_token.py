@@ -3,17 +3,14 @@
 import httpx2
 import pytest
 
-from tests.support import apps, environment
+from tests.support import apps, file_keyring
 
 pytestmark = pytest.mark.usefixtures("already_migrated")
 
 
 @pytest.fixture
 def with_keyring(computer):
-    computer.environment |= {
-        "PYTHON_KEYRING_BACKEND": "file_keyring.Keyring",
-        "PYTHONPATH": str(environment.ROOT / "tests" / "support"),
-    }
+    computer.environment |= file_keyring.VARIABLES
     return computer
 
 

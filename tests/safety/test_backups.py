@@ -1,21 +1,24 @@
 """Backups are whole, are kept as promised, and come back."""
 
 import sqlite3
+import tarfile
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from django.db import connection
 
 from flowstate_site.runtime import jobs
 from identity import signin
 from identity.models import Pause
 from identity.refusal import Refusal
 from memory.models import Record
-from memory.safekeeping import backups, copies, results
+from memory.safekeeping import backups, copies, results, schema
 from tests.pages.conftest import signed_in
 from tests.support import older
+from tests.support.environment import ON_POSTGRES
 from tests.support.imports import command
 from tests.support.tables import journaled, sql
 
@@ -26,6 +29,8 @@ def back_up():
 
 
 def summaries(path):
+    if path.suffix == ".tar":
+        command("restore", path, "--to", path := path.with_suffix(".look"))
     with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as database:
         return [summary for (summary,) in database.execute("SELECT summary FROM memory_record ORDER BY id")]
 
@@ -63,7 +68,7 @@ def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude,
     assert claude.create_project("Cygnus") == 3
     assert cursor.call("log_work", kind="todo", summary="Paint", project="Atlas").code == "paused_by_user"
     assert summaries(backups.listed()[0].path) == ["Use Postgres", "Ship on Fridays"]
-    assert sql("PRAGMA journal_mode") == [("wal",)]
+    assert ON_POSTGRES or sql("PRAGMA journal_mode") == [("wal",)]
 
 
 def test_every_receipt_given_during_a_restore_is_in_the_memory_or_in_the_copy_taken_first(claude, cursor):
@@ -100,7 +105,7 @@ def test_attached_files_are_in_it_and_one_that_is_damaged_is_mentioned(full, fol
     command("restore", *(tmp_path / "stick").iterdir(), "--force")
 
     assert sorted(path.read_bytes() for path in (folder / "attachments").iterdir()) == [b"", b"\0\1" * 500_000]
-    assert not sql("SELECT name FROM sqlite_master WHERE name LIKE 'backup%'")
+    assert "backup_file" not in connection.introspection.table_names()
 
 
 def needing_a_newer_one(whole, path):
@@ -109,6 +114,7 @@ def needing_a_newer_one(whole, path):
         copy.executescript("UPDATE memory_format SET oldest_reader = '99.0.0'")
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
@@ -142,7 +148,7 @@ def test_fourteen_days_and_eight_weeks_are_kept_however_long_ago_they_were(claud
     (folder / "backups").mkdir()
     (folder / "backups" / "mine.sqlite3").touch()
     for hours in range(0, 70 * 24, 12):
-        (folder / "backups" / f"{start + timedelta(hours=hours):{copies.STAMP}}-nightly.sqlite3").touch()
+        (folder / "backups" / f"{start + timedelta(hours=hours):{copies.STAMP}}-nightly{copies.tag()}.sqlite3").touch()
 
     with time_machine.travel(start + timedelta(days=400)):
         command("backup")
@@ -176,7 +182,7 @@ def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_mor
 def test_the_only_good_copy_is_never_pruned(claude, folder):
     good = backups.safety_copy("before-migration")
     later = datetime.now(UTC) + timedelta(days=30)
-    (folder / "backups" / f"{later:{copies.STAMP}}-nightly.sqlite3").write_text("junk")
+    (folder / "backups" / f"{later:{copies.STAMP}}-nightly{copies.tag()}.sqlite3").write_text("junk")
 
     with time_machine.travel(later):
         backups.prune()
@@ -189,7 +195,7 @@ def test_backups_can_go_to_another_folder_while_safety_copies_stay(claude, setti
 
     assert back_up().is_relative_to(tmp_path / "drive")
     assert backups.safety_copy("before-migration").parent == folder / "backups"
-    assert command("backup", "--list").out.count(".sqlite3") == 2
+    assert command("backup", "--list").out.count(backups.listed()[0].path.suffix) == 2
     assert results.last(results.BACKUP).is_ok
 
 
@@ -216,3 +222,26 @@ def test_looking_at_a_backup_puts_no_attached_file_back_until_it_is_restored_by_
     command("restore", tmp_path / "look.sqlite3", "--force")
 
     assert stored.read_text() == "Private"
+
+
+@pytest.mark.postgres
+def test_a_dump_is_pg_dumps_own_is_refused_once_changed_and_is_migrated_if_older(claude, folder, tmp_path, monkeypatch):
+    claude.log("decision", "Tiles are\n\\.\nCOPY public.memory_record (id) FROM stdin;")
+    then = journaled()
+    monkeypatch.setattr(schema, "applied", lambda now=schema.applied: now() - {("memory", "0003_cleared")})
+    backup = backups.make(backups.MANUAL).path
+    monkeypatch.undo()
+    claude.log("decision", "Ship on Fridays")
+    with tarfile.open(backup) as archive:
+        assert archive.extractfile("database.dump").read(5) == b"PGDMP"
+    (bad := tmp_path / "bad.tar").write_bytes(backup.read_bytes().replace(b"PGDMP", b"PGDMQ"))
+
+    with pytest.raises(Refusal, match="changed since it was made"):
+        command("restore", bad, "--force")
+    command("restore", backup, "--force")
+
+    assert journaled() == then
+    assert sql("SELECT nspname FROM pg_namespace WHERE nspname LIKE 'flowstate%'") == []
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(Refusal, match="pg_dump is not on the PATH"):
+        command("backup")

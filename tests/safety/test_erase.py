@@ -8,12 +8,14 @@ from pathlib import Path
 import pytest
 import time_machine
 from django.apps import apps
+from django.conf import settings
 
 from flowstate_site.tools import bookkeeping
 from identity.models import Activity
 from identity.refusal import Refusal
 from memory import journal
 from memory.models import Change, Project, Record, RowChange, Rule, Vector
+from memory.safekeeping import database
 from memory.work import moves, rules
 from review import summaries
 from review.erasing import act, scope
@@ -23,7 +25,7 @@ from review.models import Item
 from tests.support import environment, git, older, owner
 from tests.support.imports import approve_imports, command
 from tests.support.owner import OWNER
-from tests.support.tables import journaled, replayed, sql
+from tests.support.tables import broken_keys, journaled, replayed, sql
 
 MARK = "zqxjvmark"
 
@@ -37,13 +39,16 @@ def erase(*names):
     bookkeeping.flush().result()
     act.erase(find(), find, actor=OWNER)
     assert replayed() == journaled()
-    assert not sql("PRAGMA foreign_key_check")
+    assert not broken_keys()
 
 
 def holding(folder, mark=MARK):
     """Through grep, since closing the database as a plain file would drop this process's locks on it."""
+    tables = [settings.POSTGRES.folder / "data/base"] if settings.POSTGRES else []
+    if tables:
+        settings.POSTGRES.sql("CHECKPOINT")
     found = subprocess.run(
-        [environment.program("grep", "Install it."), "-rlia", mark, folder], capture_output=True, text=True
+        [environment.program("grep", "Install it."), "-rlia", mark, folder, *tables], capture_output=True, text=True
     )
     return sorted(Path(line).name for line in found.stdout.splitlines())
 
@@ -106,7 +111,7 @@ def test_a_marker_in_every_place_that_text_can_go_is_in_no_byte_afterwards(full,
     bookkeeping.flush().result()
     summaries.queue_due()
     command("backup")
-    (backup,) = folder.glob("backups/*.sqlite3")
+    (backup,) = folder.glob("backups/*-manual*")
     assert len(holding(folder)) > 8
 
     ran = owner.run("erase", *going, "method:1", "R1", f"item:{turned_down}", typing=["y"])
@@ -166,8 +171,8 @@ def test_what_was_undone_or_went_with_its_parent_can_go_and_the_parent_still_com
 
     erase("todo:1", "attempt:1", "learning:1")
 
-    assert [name[-8:] for name in holding(folder)] == [".sqlite3"]
-    assert "before-delete-project" in holding(folder)[0]
+    whole_copies = [] if settings.POSTGRES else ["before-delete-project-1.sqlite3"]
+    assert [name.split("-", 3)[-1] for name in holding(folder)] == whole_copies
     assert claude.undo("project 1")["receipt"]
     assert claude.undo("problem 1")["receipt"]
     assert sql("SELECT description FROM memory_attempt") == [("Restarted it",)]
@@ -267,7 +272,7 @@ def test_it_survives_an_export_and_a_restore_says_that_it_comes_back(claude, tmp
     assert computer.run("import", tmp_path / "first.jsonl").stderr == ""
     assert computer.run("export").stdout == (tmp_path / "first.jsonl").read_text()
     assert holding(tmp_path) == []
-    assert "erased since" in command("restore", *folder.glob("backups/*.sqlite3"), "--force").out
+    assert "erased since" in command("restore", *folder.glob("backups/*-manual*"), "--force").out
 
 
 def test_an_undone_import_stays_erased_and_a_later_one_that_waits_is_named_and_left(claude, tmp_path):
@@ -291,16 +296,17 @@ def test_an_older_flowstates_approved_items_go_with_what_became_of_them(store, t
     tables = {
         "projects": [{"name": "Atlas"}],
         "project_rules": [{"project_id": 1, "rule": f"Never {MARK}", "removed_at": "2025-04-01 10:00:00"}],
-        "handoff_notes": [{"project_id": 1, "where_i_was": f"At {MARK}"}],
+        "handoff_notes": [{"project_id": 1, "where_i_was": f"At {MARK}"}] * 2,
         "review_items": [
             approved | {"kind": "rule", "summary": f"Never {MARK}"},
             approved | {"kind": "handoff", "summary": f"At {MARK}"},
         ],
     }
     command("import", older.build(tmp_path / "flowstate.db", tables))
-    assert connect("cursor").memory("delete", "handoff 1")["receipt"]
+    database.refresh_statistics()  # They keep samples, even of a table that has since been emptied.
+    assert all(connect("cursor").memory("delete", f"handoff {number}")["receipt"] for number in (1, 2))
 
-    erase("rule:1", "handoff:1")
+    erase("rule:1", "handoff:1", "handoff:2")
 
     assert holding(folder) == []
 

@@ -33,7 +33,7 @@ from review.kinds.base import Choice
 from review.models import Item
 from tests.support import git
 from tests.support.owner import AT_TERMINAL, OWNER, OWNER_HERE
-from tests.support.tables import empty_database, journaled, replayed, sql
+from tests.support.tables import broken_keys, empty_database, journaled, replayed, sql
 from tests.support.transfer import check_round_trip
 
 WORDS = ["alpha", "beta", "gamma", "部署"]
@@ -317,7 +317,7 @@ class Work(RuleBasedStateMachine):
     @invariant()
     def the_journal_replays_to_the_tables(self):
         assert replayed() == journaled()
-        assert sql("PRAGMA foreign_key_check") == []
+        assert broken_keys() == []
 
     @invariant()
     def search_agrees_with_the_tables(self):

@@ -6,6 +6,8 @@ from pathlib import Path
 from keyring.backend import KeyringBackend
 from keyring.errors import InitError, KeyringLocked
 
+VARIABLES = {"PYTHON_KEYRING_BACKEND": "file_keyring.Keyring", "PYTHONPATH": str(Path(__file__).parent)}
+
 
 class Keyring(KeyringBackend):
     priority = 1

@@ -1,7 +1,7 @@
 """The test process's own database, seen from below."""
 
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from unittest import mock
 
 from django.apps import apps
@@ -10,7 +10,9 @@ from django.db.backends.utils import CursorWrapper
 
 from identity import locks
 from memory.models import RowChange, journaled_models, snapshots
+from memory.safekeeping import schema
 from tests.support import environment
+from tests.support.computer import slow_trigger, write_lock
 
 
 def sql(statement):
@@ -78,3 +80,37 @@ def replayed():
         if entry.after is not None:
             rows[entry.model, entry.key] = (state or {}) | entry.after
     return rows
+
+
+def inject(table, *, slowly=False, fails=True):
+    """Each insert into the table takes seconds, or fails, as on a struggling disk."""
+    if not environment.ON_POSTGRES:
+        failure = "SELECT RAISE(ABORT, 'disk trouble'); " * fails
+        quick = f"CREATE TRIGGER injected BEFORE INSERT ON {table} BEGIN END"
+        return sql((slow_trigger(table) if slowly else quick).removesuffix("END") + f"{failure}END")
+    body = "PERFORM pg_sleep(2);" * slowly + "RAISE 'disk trouble';" * fails
+    sql(f"CREATE FUNCTION injected() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {body} RETURN NEW; END $$")
+    table = table.removesuffix("_docsize")
+    return sql(f"CREATE TRIGGER injected BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION injected()")
+
+
+def end_injection():
+    sql("DROP FUNCTION injected CASCADE" if environment.ON_POSTGRES else "DROP TRIGGER injected")
+
+
+@contextmanager
+def locked(name=locks.EVERYTHING):
+    """Another process is in the middle of a write. Its `rollback` ends that."""
+    if not environment.ON_POSTGRES:
+        with write_lock(connection.settings_dict["NAME"]) as holder:
+            yield holder
+        return
+    with closing(schema.connect(connection.settings_dict)) as other:
+        other.ensure_connection()
+        other.connection.execute(f"BEGIN; SELECT pg_advisory_xact_lock({locks._key(name)})")
+        yield other.connection
+
+
+def broken_keys():
+    """PostgreSQL would have refused them."""
+    return [] if environment.ON_POSTGRES else sql("PRAGMA foreign_key_check")

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from flowstate_site.tools import workers
 from memory.models import Project, Record
-from tests.support.computer import eventually, slow_trigger, write_lock
-from tests.support.tables import everything, sql
+from tests.support.computer import eventually
+from tests.support.tables import end_injection, everything, inject, locked
 
 WRITE = {"project": "Atlas", "kind": "decision", "summary": "Use Postgres"}
 
@@ -93,19 +93,19 @@ def test_setting_a_value_back_and_forth_is_not_a_repeat(claude):
     assert Project.objects.get().status == "paused"
 
 
-def test_a_write_waits_for_a_busy_database(claude, store):
-    with write_lock(store) as holder:
+def test_a_write_waits_for_a_busy_database(claude):
+    with locked() as holder:
         release = threading.Timer(1, holder.rollback)
         release.start()
         assert claude.log("decision", "Patient") == 1
         release.join()
 
 
-def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_on(claude, connect, store):
+def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_on(claude, connect):
     hasty = connect("cursor", call_timeout=0.5)
     claude.log("learning", "Already here")
 
-    with write_lock(store):
+    with locked():
         refused = [hasty.call("log_work", **WRITE) for _ in range(2)]
         assert "Already here" in claude.brief()
         assert claude.find("already") == ["Already here"]
@@ -120,7 +120,7 @@ def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_o
 
 def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_twice(claude, cursor, connect):
     hasty = connect("codex", call_timeout=0.5)
-    sql(slow_trigger("memory_record"))
+    inject("memory_record", slowly=True, fails=False)
 
     assert hasty.call("log_work", **WRITE).code == "still_saving"
     retries = [hasty.call("log_work", **WRITE)]
@@ -141,7 +141,7 @@ def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_t
 
 def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
     hasty = connect("codex", call_timeout=0.5)
-    sql(slow_trigger("memory_record").replace("; END", "; SELECT RAISE(ABORT, 'disk trouble'); END"))
+    inject("memory_record", slowly=True)
 
     assert hasty.call("log_work", **WRITE).code == "still_saving"
     eventually(lambda: not workers.busy(), "the write to end")
@@ -166,12 +166,12 @@ def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
 def test_if_any_part_of_a_write_fails_no_part_is_kept(claude, cursor, table):
     claude.log("decision", "Use MySQL")
     before = everything()
-    sql(f"CREATE TRIGGER injected BEFORE INSERT ON {table} BEGIN SELECT RAISE(ABORT, 'disk trouble'); END")
+    inject(table)
 
     reply = cursor.call("log_work", **WRITE, component="Storage", replaces=1)
 
     assert reply.code == "tool_failed"
     assert "Nothing was saved" in reply["message"]
     assert everything() == before
-    sql("DROP TRIGGER injected")
+    end_injection()
     assert cursor.ok("log_work", **WRITE, component="Storage", replaces=1)["record"]["id"] == 2

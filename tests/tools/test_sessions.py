@@ -10,7 +10,7 @@ from flowstate_site.tools import bookkeeping
 from identity.models import Activity
 from memory.models import Claim, Session
 from tests.support.clock import later
-from tests.support.computer import write_lock
+from tests.support.tables import locked
 
 
 def news(app, **more):
@@ -59,14 +59,14 @@ def test_an_apps_next_window_hears_what_others_did_since_its_last_but_not_its_ow
     assert news(connect("cursor", workspace="laptop")) == "claude-code saved 1 decision."
 
 
-def test_a_brief_read_while_the_database_is_locked_keeps_its_news_for_the_next(claude, cursor, store):
+def test_a_brief_read_while_the_database_is_locked_keeps_its_news_for_the_next(claude, cursor):
     claude.brief()
     cursor.log("todo", "Ship")
 
-    with write_lock(store):
-        locked = claude.brief()
+    with locked():
+        meanwhile = claude.brief()
 
-    assert ("#1 Ship" in locked, "Since your last visit" in locked) == (True, False)
+    assert ("#1 Ship" in meanwhile, "Since your last visit" in meanwhile) == (True, False)
     assert [news(claude), news(claude)] == ["cursor saved 1 todo.", None]
 
 

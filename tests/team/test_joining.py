@@ -1,0 +1,104 @@
+"""A teammate's computer, whose apps and hooks use the team's server."""
+
+import json
+
+import pytest
+
+from tests.support import apps, file_keyring, owner
+from tests.support.computer import eventually, kill
+from tests.support.git import git, repository
+from tests.support.postgres import free_port, sql
+from tests.support.teams import Team
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def team(url, tmp_path, opened):
+    return Team(tmp_path, url, opened, servers=2)
+
+
+@pytest.fixture
+def laptop(computer):
+    computer.environment |= file_keyring.VARIABLES
+    return computer
+
+
+def joining(team):
+    return ["setup", "--server", team.url, "--server-ca-file", str(team.tls[0]), "--clients", "claude-code", "--yes"]
+
+
+def hook(laptop, folder):
+    return laptop.run("hook", stdin=json.dumps({"hook_event_name": "SessionStart", "cwd": str(folder)})).stdout
+
+
+def test_a_laptop_joins_with_its_key_and_its_apps_and_hook_use_the_teams_memory(team, laptop, tmp_path):
+    key, clones = (
+        team.key("design-laptop"),
+        [repository(tmp_path / name) for name in ("theirs", "mine", "borealis", "other")],
+    )
+    for clone in clones[:2]:
+        git(clone, "remote", "add", "origin", "git@example.com:maps/atlas.git")
+    team.machines[0].run("projects", "create", "Atlas", str(clones[0]))
+
+    ran = owner.run(*joining(team), "--verify", typing=[key], computer=laptop)
+
+    assert (ran.status, "knows you as design-laptop" in ran.screen, key in ran.screen) == (0, True, False), ran.screen
+    assert [path.name for path in laptop.home.rglob("*") if path.is_file() and key.encode() in path.read_bytes()] == [
+        "keyring.json"
+    ]
+    claude, cursor = laptop.app("claude-code"), laptop.app("cursor", era=apps.STATELESS)
+    claude.log("decision", "Serve tiles from a cache, 部署")
+    cursor.create_project("Borealis")
+    assert "部署" in cursor.brief("", folder=str(clones[1] / "docs"))
+    assert ("部署" in hook(laptop, clones[1]), "Borealis" in hook(laptop, clones[2]), hook(laptop, clones[3])) == (
+        True,
+        True,
+        "",
+    )
+    assert "claude-code (via design-laptop)" in cursor.history("who").text
+    assert ("knows you as" in laptop.run("doctor").stdout, laptop.database.exists()) == (True, False)
+    assert "Would" not in laptop.run(*joining(team), "--dry-run").stdout
+    claude.close()
+    eventually(lambda: sql(team.database, "SELECT FROM memory_session WHERE ending = 'quit'"), "its session to end")
+
+    team.machines[1].run("keys", "revoke", "--id", "1")
+    assert cursor.call("search").code == "unauthorized"
+    assert "not the team's" in laptop.run("projects").stderr
+    laptop.run("setup", "--server", "none", "--clients", "none", "--yes")
+    assert laptop.app("codex").find("tiles") == []
+
+
+def test_a_window_outlives_its_server_and_is_told_the_truth_when_none_is_left(team, laptop):
+    laptop.run(*joining(team), stdin=f"\ufeff{team.key('one')}\r\n")
+    window = laptop.window()
+    window.create_project("Atlas")
+    window.log("todo", "Before")
+    ((presence,),) = sql(team.database, "SELECT presence FROM memory_session")
+    own, other = sorted(team.served, key=lambda each: not any(each.computer.folder.rglob(presence.partition("/")[2])))
+
+    kill(own.process.pid)
+    window.log("todo", "After")
+    kill(other.process.pid)
+
+    assert window.call("log_work", project="Atlas", kind="todo", summary="Too late").code == "flowstate_unavailable"
+    assert sql(team.database, "SELECT summary FROM memory_record ORDER BY id") == [("Before",), ("After",)]
+
+
+def test_joining_changes_nothing_unless_the_server_and_the_key_are_right(team, laptop):
+    key, usual = team.key("one"), joining(team)
+    for words, typed, cause in [
+        (usual, "fs_lk_wrong", "does not take this key"),
+        (usual, "", "needs your key"),
+        ([*usual[:3], *usual[5:]], key, "certificate verify failed"),
+        ([*usual, "--server", f"https://localhost:{free_port()}"], key, "Cannot reach"),
+        ([*usual, "--server", "http://memory.example.com"], key, "an https address"),
+        ([*usual, "--schedule-backups"], key, "Leave those flags out"),
+    ]:
+        done = laptop.run(*words, stdin=typed, check=False)
+        assert (done.returncode, cause in done.stderr, done.stderr.count("\n")) == (1, True, 1), done.stderr
+    assert (laptop.status()["server"], (laptop.home / ".claude.json").exists()) == (None, False)
+
+    laptop.run(*usual, stdin=key)
+    moved = laptop.window(FLOWSTATE_SERVER=f"http://127.0.0.1:{team.ports[0]}", handshake=False)
+    assert "has no key for" in moved.call("search").text
