@@ -181,7 +181,7 @@ Q_CLUSTER = {
     "retry": 3600,
     "ack_failures": True,
     "save_limit": 10,
-    "save_limit_per": "func",
+    "save_limit_per": "group",
 }
 
 LOGGING = {

@@ -3,6 +3,7 @@ from django.contrib.auth import hashers
 
 class Passphrase(hashers.ScryptPasswordHasher):  # type: ignore[name-defined, misc]  # The stubs lack it.
     work_factor, parallelism, maxmem = 2**17, 1, 256 * 1024 * 1024
+    salt_entropy = 120  # With Django's 128, the whole would be one character too long for its column.
 
 
 class RandomSecret(hashers.PBKDF2PasswordHasher):

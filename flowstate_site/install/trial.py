@@ -75,7 +75,9 @@ def _call_start_here(command: list[str], environment: dict[str, str], errors: IO
         assert process.stdout
         process.stdin.write(control.encode({"jsonrpc": "2.0", "method": method, **more}))
         process.stdin.flush()
-        return json.loads(process.stdout.readline())["result"] if "id" in more else None
+        if "error" in (answer := json.loads(process.stdout.readline()) if "id" in more else {"result": None}):
+            raise _fault(f"The server refuses: {one_line(str(answer['error']['message']), 500)}", "See to that.")
+        return answer["result"]
 
     try:
         with suppress(OSError, ValueError, KeyError, TypeError), process:  # It ended, or does not speak MCP.

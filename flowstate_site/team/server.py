@@ -3,6 +3,7 @@
 import json
 import os
 import ssl
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
@@ -34,6 +35,8 @@ class Server:
     def joined(cls, url: str = "") -> "Server":
         """The key is kept together with its address, so that no change of the option sends it elsewhere."""
         os.environ["DJANGO_SETTINGS_MODULE"] = "flowstate_site.settings"
+        if sys.platform == "linux":  # Some apps start their servers without it, and the credential store needs it.
+            os.environ.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path=/run/user/{os.getuid()}/bus")
         url, (its_url, _, key) = url or options.SERVER.get(), credentials.load(KEY).partition(" ")
         if its_url != url:
             raise Refusal("unauthorized", f"This computer has no key for {url}.", JOIN_AGAIN.format(url))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.computer import kill
+from tests.support.computer import PATIENCE, kill
 
 both_ways = pytest.mark.parametrize("service", ["on", "off"])
 
@@ -23,7 +23,7 @@ def assert_sound(computer):
 @pytest.mark.slow
 def test_eight_windows_started_together_on_a_new_database_lose_none_of_800_writes(computer, service):
     def work(number):
-        app = computer.app(f"app-{number}", FLOWSTATE_SERVICE=service)
+        app = computer.app(f"app-{number}", FLOWSTATE_SERVICE=service, FLOWSTATE_CALL_TIMEOUT=str(PATIENCE))
         created = app.call("manage_projects", action="create", name="Atlas")
         assert created.code in (None, "name_taken")
         return {app.log("learning", summary): summary for summary in (f"Note {number}.{n}" for n in range(100))}

@@ -11,7 +11,7 @@ import pytest
 from identity.refusal import Refusal
 from memory.safekeeping import backups, copies
 from tests.support import environment
-from tests.support.computer import eventually, kill
+from tests.support.computer import PATIENCE, eventually, kill
 
 OFF = {"FLOWSTATE_SERVICE": "off"}
 
@@ -48,7 +48,7 @@ def in_copy(path, statement):
 
 
 def with_one_record(computer):
-    window = computer.window(**OFF)
+    window = computer.window(**OFF, FLOWSTATE_CALL_TIMEOUT=str(PATIENCE))  # Its first call creates the database.
     window.create_project("Atlas")
     window.log("decision", "Use Postgres")
     window.close()

@@ -1,5 +1,6 @@
 """Switching to PostgreSQL, moving there and back, and a server that is not there."""
 
+import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,11 @@ from tests.support.computer import eventually
 from tests.support.postgres import PASSWORD, free_port, sql
 
 FILL = "from review import demo; demo.fill()"
+
+
+def export(computer, **where):
+    """Parsed, since PostgreSQL keeps the keys of a JSON object in an order of its own."""
+    return [json.loads(line) for line in computer.run("export", **where).stdout.rstrip().split("\n")]
 
 
 def refusal(computer, *words, **more):
@@ -79,10 +85,11 @@ def test_calls_during_a_restart_say_that_nothing_was_saved_and_the_next_ones_wor
     window.create_project("Atlas")
     with ThreadPoolExecutor() as pool, psycopg.connect(url) as holder:
         assert all(pool.map(lambda each: each.log("learning", "Before") and each.brief(), [window, other]))
-        holder.execute("LOCK memory_record")
+        holder.execute("LOCK memory_record IN SHARE MODE")
         halfway = pool.submit(window.call, "log_work", project="Atlas", kind="todo", summary="Halfway")
         eventually(
-            lambda: sql(url, "SELECT FROM pg_locks WHERE NOT granted AND mode = 'RowExclusiveLock'"), "it to wait"
+            lambda: sql(url, "SELECT FROM pg_locks WHERE NOT granted AND relation = 'memory_record'::regclass"),
+            "it to wait",
         )
         postgres.stop()
         holder.close()
@@ -114,14 +121,14 @@ def test_a_move_there_and_back_keeps_every_row_and_number_and_only_reads_the_sou
     last = window.log("decision", "Gone, 部署 \\ \t\U0001f600", "Trailhead")
     window.memory("delete", f"decision {last}", "Trailhead")
     window.close()
-    exported = computer.run("export").stdout
+    exported = export(computer)
     before = shutil.copy(computer.database, tmp_path / "before")
 
     assert "Moved and verified" in computer.run("move-database", url).stdout
     computer.run("move-database", str(back), **there)
 
     assert computer.database.read_bytes() == before.read_bytes()
-    assert computer.run("export", **there).stdout == computer.run("export", "--db", str(back)).stdout == exported
+    assert export(computer, **there) == export(computer, FLOWSTATE_DB=str(back)) == exported
     for place in (there, {"FLOWSTATE_DB": str(back), "FLOWSTATE_SERVICE": "off"}):
         window = computer.window(**place)
         assert window.log("decision", "New", "Trailhead") == last + 1

@@ -41,7 +41,7 @@ def test_a_laptop_joins_with_its_key_and_its_apps_and_hook_use_the_teams_memory(
         git(clone, "remote", "add", "origin", "git@example.com:maps/atlas.git")
     team.machines[0].run("projects", "create", "Atlas", str(clones[0]))
 
-    ran = owner.run(*joining(team), "--verify", typing=[key], computer=laptop)
+    ran = owner.run(*joining(team), typing=[key], computer=laptop)
 
     assert (ran.status, "knows you as design-laptop" in ran.screen, key in ran.screen) == (0, True, False), ran.screen
     assert [path.name for path in laptop.home.rglob("*") if path.is_file() and key.encode() in path.read_bytes()] == [
@@ -57,7 +57,7 @@ def test_a_laptop_joins_with_its_key_and_its_apps_and_hook_use_the_teams_memory(
         "",
     )
     assert "claude-code (via design-laptop)" in cursor.history("who").text
-    assert ("knows you as" in laptop.run("doctor").stdout, laptop.database.exists()) == (True, False)
+    assert not laptop.database.exists()
     assert "Would" not in laptop.run(*joining(team), "--dry-run").stdout
     claude.close()
     eventually(lambda: sql(team.database, "SELECT FROM memory_session WHERE ending = 'quit'"), "its session to end")
@@ -69,9 +69,10 @@ def test_a_laptop_joins_with_its_key_and_its_apps_and_hook_use_the_teams_memory(
     assert laptop.app("codex").find("tiles") == []
 
 
-def test_a_window_outlives_its_server_and_is_told_the_truth_when_none_is_left(team, laptop):
-    laptop.run(*joining(team), stdin=f"\ufeff{team.key('one')}\r\n")
-    window = laptop.window()
+def test_a_window_outlives_its_server_and_is_told_the_truth_when_none_is_left(team, computer):
+    computer.run(*joining(team), "--verify", stdin=f"\ufeff{team.key('one')}\r\n")
+    assert "knows you as one" in computer.run("doctor").stdout
+    window = computer.window()
     window.create_project("Atlas")
     window.log("todo", "Before")
     ((presence,),) = sql(team.database, "SELECT presence FROM memory_session")

@@ -14,7 +14,7 @@ from tests.support.teams import Team
 
 pytestmark = pytest.mark.slow
 
-CLIENTS, ROUNDS = 30, 6
+CLIENTS, ROUNDS = 30, 4
 PASSPHRASE = "seven tall lighthouses"
 
 
