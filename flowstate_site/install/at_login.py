@@ -4,7 +4,7 @@ from flowstate_site.install.launching import Launcher
 from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.install.registrations import Registration
 from flowstate_site.install.schedulers import Job, of_this_system
-from flowstate_site.runtime import config
+from flowstate_site.runtime import config, options
 from identity.refusal import Refusal
 
 REGISTRATION = Registration("flowstate-relay", "relay_scheduler")
@@ -15,6 +15,7 @@ def switch_on(launcher: Launcher) -> Outcome:
     try:
         if (kind := of_this_system()) is None:
             raise Refusal("bad_request", "No systemd or cron was found.", "Have your system run `flowstate relay run`.")
+        options.DATABASE_URL.outlast_environment()
         is_new = REGISTRATION.ensure(kind, Job(launcher.command("relay", "run"), "FlowState's relay"), dry_run=False)
     except (Refusal, OSError) as error:
         return Outcome(Verb.FAILED, SUBJECT, config.file(), str(error))

@@ -1,7 +1,5 @@
 """Switching the nightly backup on and off: its time for the service, and a job for nights when no app is open."""
 
-import os
-
 from flowstate_site.install import schedulers
 from flowstate_site.install.launching import Launcher
 from flowstate_site.install.outcomes import Outcome, Verb
@@ -28,8 +26,8 @@ def switch_on(launcher: Launcher, at: tuple[int, int], *, dry_run: bool) -> Outc
     verb = Verb.UNCHANGED if earlier == at else Verb.UPDATED if earlier else Verb.CREATED
     if verb.changes and not dry_run:
         config.save(options.BACKUP_TIME.key, clock)
-    if os.environ.get(options.BACKUP_DIR.variable) and not dry_run:  # The scheduler has none of this environment.
-        options.BACKUP_DIR.save(options.BACKUP_DIR.get())
+    for option in () if dry_run else (options.BACKUP_DIR, options.DATABASE_URL):
+        option.outlast_environment()
     if kind is None:
         return Outcome(verb, SUBJECT, config.file(), f"At {clock}. No systemd or cron was found. {ONLY_WHILE_OPEN}")
     try:

@@ -75,7 +75,8 @@ def _call_start_here(command: list[str], environment: dict[str, str], errors: IO
         assert process.stdout
         process.stdin.write(control.encode({"jsonrpc": "2.0", "method": method, **more}))
         process.stdin.flush()
-        if "error" in (answer := json.loads(process.stdout.readline()) if "id" in more else {"result": None}):
+        answer: Any = json.loads(process.stdout.readline()) if "id" in more else {"result": None}
+        if "error" in answer:
             raise _fault(f"The server refuses: {one_line(str(answer['error']['message']), 500)}", "See to that.")
         return answer["result"]
 

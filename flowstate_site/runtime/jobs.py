@@ -10,8 +10,6 @@ import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import time, timedelta
-from math import inf
-from time import monotonic
 from types import SimpleNamespace
 
 from django.db import connection
@@ -79,8 +77,6 @@ FOR_EACH_MACHINE = {name: job for name, job in JOBS.items() if name not in FOR_T
     "prune-copies": (routine.prune, timedelta(days=1)),
 }
 
-_last_run: dict[str, float] = {}
-
 
 def run(name: str) -> bool:
     """No error goes on to django-q2, which would store its words, and those may be a record's."""
@@ -127,8 +123,9 @@ def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
     if options.JOBS.get():
         _run_scheduled()
     for name, (_, period) in FOR_EACH_MACHINE.items() if locks.is_postgres() else ():
-        if monotonic() - _last_run.get(name, -inf) >= period.total_seconds():
-            _last_run[name] = monotonic()
+        last = results.last(f"{name}-begun")
+        if not (last and timedelta() <= timezone.now() - last.at < period):
+            results.note(f"{name}-begun", "")
             run(name)
 
 

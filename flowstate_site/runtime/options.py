@@ -42,6 +42,11 @@ class Option(Generic[T]):
     def save(self, value: object) -> None:
         config.save(self.key, value, self.folder())
 
+    def outlast_environment(self) -> None:
+        """Save it if only the environment has it, of which the system's scheduler has none."""
+        if text := os.environ.get(self.variable):
+            self.save(text.strip())
+
     def as_set(self) -> tuple[str, str]:
         """The text that it is set to, and where. Both are empty if it has its default."""
         if text := os.environ.get(self.variable):

@@ -14,6 +14,8 @@ from identity.models import (
     PassphraseMiss,
     Pause,
     Phone,
+    RateCount,
+    SharedValue,
     SignInLink,
 )
 from memory.models import (
@@ -102,6 +104,8 @@ site.register(AccessSetting, ReadOnlyAdmin, list_display=["key", "is_on"], is_li
 site.register(PassphraseMiss, ReadOnlyAdmin, list_display=["at"], is_list_only=True)
 site.register(Phone, ReadOnlyAdmin, list_display=["name", "paired_at", "seen_at"], is_list_only=True)
 site.register(PairingCode, ReadOnlyAdmin, list_display=["expires_at"], is_list_only=True)
+site.register(SharedValue, ReadOnlyAdmin, list_display=["key"], is_list_only=True)
+site.register(RateCount, ReadOnlyAdmin, list_display=["caller", "since", "count"], is_list_only=True)
 site.register(RecentWrite, ReadOnlyAdmin, list_display=["saved", "expires_at"], is_list_only=True)
 site.register(Dialog, ReadOnlyAdmin, list_display=["item_id", "issued_at"], is_list_only=True)
 site.register(Tap, ReadOnlyAdmin, list_display=["item_id", "expires_at"], is_list_only=True)

@@ -100,7 +100,7 @@ def test_a_damaged_line_is_named_and_the_rest_comes_and_a_cut_file_says_so(claud
     lines[second] = lines[second].replace('"pending"', '"soon"')
     (tmp_path / "cut.jsonl").write_bytes("\r\n".join(lines[:-1]).encode("utf-16"))
 
-    ran = owner.piped("import", tmp_path / "cut.jsonl", "--home", tmp_path / "second")
+    ran = owner.piped("import", tmp_path / "cut.jsonl", "--home", tmp_path / "second", FLOWSTATE_DATABASE_URL="")
 
     assert f"line {first + 1}: it is not valid JSON" in ran.screen
     assert f"line {second + 1}: todo #2 is left out: its status is not valid" in ran.screen

@@ -30,7 +30,9 @@ def remote(hub, claude):
 
 
 @pytest.fixture
-def new_computer(hub, computer):
+def new_computer(hub, computer, settings):
+    if settings.POSTGRES:
+        computer.environment["FLOWSTATE_DATABASE_URL"] = settings.POSTGRES.new_database()
     hub.sign_in(computer.home)
     computer.environment["FLOWSTATE_GITHUB_API"] = hub.api
     return computer

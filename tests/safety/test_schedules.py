@@ -22,6 +22,7 @@ from identity.refusal import Refusal
 from memory.safekeeping import backups, results
 from memory.work import sessions
 from tests.support import environment
+from tests.support.environment import ON_POSTGRES
 from tests.support.git import git
 from tests.support.imports import command
 
@@ -138,9 +139,10 @@ def test_cron_keeps_the_users_lines_and_its_own_line_makes_a_backup(system, tmp_
     assert not re.search(r"(?<!\\)%", ours)
     subprocess.run([sys.executable, "-m", "flowstate", "migrate"], check=True, capture_output=True)
     subprocess.run(["/bin/sh", "-c", ours[10:].replace("\\%", "%")], env={"HOME": str(tmp_path)}, check=True)
-    assert len(list(config.file().parent.glob("backups/*-nightly.sqlite3"))) == 1
+    assert len(list(config.file().parent.glob("backups/*-nightly*"))) == 1
     command("schedule-backups", "--remove")
-    assert (table.read_text(), config.read(config.file())) == ("# Mine\n\n0 1 * * * true\n", {})
+    assert table.read_text() == "# Mine\n\n0 1 * * * true\n"
+    assert list(config.read(config.file())) == ["database_url"] * ON_POSTGRES
 
 
 def test_a_crontab_that_cannot_be_read_is_not_written_and_the_service_still_backs_up(system):

@@ -35,7 +35,7 @@ def empty_database():
     """Django's own flush knows nothing of the search index, and takes ten times as long."""
     emptied = [table for table in tables() if table != "memory_format"]
     if environment.ON_POSTGRES:
-        emptied.remove("identity_sharedvalue")
+        emptied[emptied.index("identity_sharedvalue")] += " WHERE key != 'signing-key'"  # Each process has read that.
         restart = "SELECT setval(sequencename::text, min_value, false) FROM pg_sequences WHERE schemaname = 'public'"
         deletes = "".join(f"DELETE FROM {table};" for table in emptied)
         with locks.holding(locks.EVERYTHING):

@@ -8,7 +8,10 @@ from django.conf import settings
 from django.core.management import call_command
 
 from memory.formats import archive
+from tests.support.environment import ON_POSTGRES
 from tests.support.tables import empty_database, journaled, sql
+
+INDEX = "SELECT * FROM memory_search" if ON_POSTGRES else "SELECT rowid, * FROM memory_search"
 
 
 def exported():
@@ -18,7 +21,7 @@ def exported():
 def check_round_trip(folder):
     """Leaves the test with the imported memory."""
     file, errors = folder / "memory.jsonl", io.StringIO()
-    before = journaled(), sorted(sql("SELECT rowid, * FROM memory_search"))
+    before = journaled(), sorted(sql(INDEX))
     call_command("export", file, stdout=io.StringIO())
     empty_database()
     shutil.rmtree(settings.DATA_FOLDER / "attachments", ignore_errors=True)
@@ -28,4 +31,4 @@ def check_round_trip(folder):
     assert errors.getvalue() == ""
     lines = zip_longest(exported().split("\n"), file.read_text(encoding="utf-8").split("\n"))
     assert not (differing := [pair for pair in lines if pair[0] != pair[1]]), differing[0]
-    assert (journaled(), sorted(sql("SELECT rowid, * FROM memory_search"))) == before
+    assert (journaled(), sorted(sql(INDEX))) == before
