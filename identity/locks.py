@@ -46,6 +46,13 @@ def hold(*names: str) -> None:
         transaction.on_commit(_Held(name))
 
 
+def wait_at_most(seconds: float) -> None:
+    """For each lock of this transaction."""
+    if is_postgres():
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET LOCAL lock_timeout = {round(seconds * 1000):d}")
+
+
 def hold_projects(*keys: int | None) -> None:
     hold(*(f"project {key}" for key in keys if key))
 

@@ -128,6 +128,7 @@ def _run(command: list[str], given: str, folder: Path, seconds: float) -> Ran:
     """Through files: a child that lingers would hold a pipe open."""
     # The hook's reminder would have the model end on that, and not on its answer.
     environment = os.environ | {options.REMIND.variable: "off", CALL: (call := uuid4().hex)}
+    environment.pop(options.DATABASE_URL.variable, None)
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         stdin.write(given.encode(errors="replace"))
         stdin.seek(0)

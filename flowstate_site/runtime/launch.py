@@ -34,7 +34,7 @@ def connect_window(window: Message, *, use_service: bool) -> Connection:
     if options.SERVER.get():
         from flowstate_site.team import bridge  # It brings in the credential store, and TLS.
 
-        return bridge.connect()
+        return bridge.connect(window)
     if use_service:
         try:
             return reach_service("mcp", window=window)

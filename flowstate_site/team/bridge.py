@@ -24,7 +24,8 @@ LOST = Refusal(
 
 
 class Bridge:
-    def __init__(self, end: socket.socket) -> None:
+    def __init__(self, end: socket.socket, window: str) -> None:
+        self._window = window
         self._end, self._writing, self._greeting = end, threading.Lock(), threading.Lock()
         self._joined: Server | None = None
         self._handshake: Message | None = None
@@ -38,8 +39,9 @@ class Bridge:
                     threading.Thread(target=self._pass_on, args=[message], daemon=True).start()
                 else:
                     self._pass_on(message)  # What follows depends on it.
-            if self._session:
-                with suppress(Refusal, LostError):  # Its sessions then end when they fall idle.
+            with suppress(Refusal, LostError):  # Its sessions then end when they fall idle.
+                self._server().send("POST", "/team/leave", b"", self._headers({}), 1).close()
+                if self._session:
                     self._server().send("DELETE", "/mcp", b"", self._headers({}), 1).close()
 
     def _pass_on(self, message: Message) -> None:
@@ -89,7 +91,8 @@ class Bridge:
         elif reply.status in (502, 504):
             raise LostError
         elif reply.status != 202:
-            raise self._server().refusal_in(reply.status, body)
+            server, self._joined = self._server(), None  # The next call may find a new key.
+            raise server.refusal_in(reply.status, body)
 
     def _post(self, message: Message, session: str = "") -> HTTPResponse:
         headers = self._headers(message) | ({"Mcp-Session-Id": session} if session else {})
@@ -98,6 +101,7 @@ class Bridge:
     def _headers(self, message: Message) -> dict[str, str]:
         params = _inner(message, "params")
         headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        headers["X-FlowState-Window"] = self._window
         if version := _inner(params, "_meta").get(VERSION_KEY):
             name = base64.b64encode(str(params.get("name") or params.get("uri") or "").encode()).decode()
             headers |= {"MCP-Protocol-Version": str(version), "Mcp-Method": str(message.get("method", ""))}
@@ -118,9 +122,9 @@ class Bridge:
             self._end.sendall(control.encode(message))
 
 
-def connect() -> Connection:
+def connect(window: Message) -> Connection:
     ours, theirs = socket.socketpair()
-    threading.Thread(target=Bridge(theirs).run, daemon=True).start()
+    threading.Thread(target=Bridge(theirs, window["id"]).run, daemon=True).start()
     return Connection(ours, ours.makefile("rb"), {})
 
 

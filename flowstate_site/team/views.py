@@ -1,16 +1,17 @@
 """What a teammate's computer asks of the server besides MCP."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from flowstate_site.hooks import answers
 from flowstate_site.runtime import options
-from flowstate_site.tools import admission, concealing, http
+from flowstate_site.tools import admission, bookkeeping, concealing, http
 from flowstate_site.tools.calls import Answer
 from flowstate_site.tools.workers import Job
 from identity import activity
@@ -39,6 +40,17 @@ async def brief(request: HttpRequest) -> HttpResponseBase:
         return {"brief": concealing.without_relay_address(Answer(text)).text}
 
     return await _answer(request, write)
+
+
+@csrf_exempt
+@require_POST
+async def leave(request: HttpRequest) -> HttpResponseBase:
+    """The window has been closed."""
+    admitted = await admission.admit(request)
+    if not isinstance(admitted, admission.Admitted):
+        return admitted
+    await asyncio.wrap_future(bookkeeping.flush(ending=http.own_window(request, admitted)))
+    return JsonResponse({"ok": True})
 
 
 async def _answer(request: HttpRequest, work: Callable[[Actor], dict[str, object]]) -> HttpResponseBase:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from flowstate_site.tools import workers
@@ -58,7 +58,7 @@ class Entry:
 
 # Bounded, in case the database stays locked for long: the oldest lines of a log are what can best be spared.
 _waiting: deque[tuple[Entry, Activity]] = deque(maxlen=5_000)
-_flush_is_due, _flushing = threading.Lock(), threading.Lock()
+_flush_is_due = threading.Lock()
 
 
 def save_now(entry: Entry, answer: Answer) -> None:
@@ -84,7 +84,7 @@ def flush_before_exit() -> None:
 
 def flush(*, ending: str = "") -> Future[None]:
     """Save what waits and then close the sessions of the window that is `ending`."""
-    return workers.Job(lambda job: _flush(ending), writes=True).future
+    return workers.Job(lambda job: _flush(ending), writes=True, is_chore=True).future
 
 
 def visit(project: Project, actor: Actor, folder: str) -> Visit:
@@ -94,7 +94,9 @@ def visit(project: Project, actor: Actor, folder: str) -> Visit:
         job.check_wanted()
         database.prepare()
         with locks.one_commit():
-            with journal.lock(project):
+            with transaction.atomic(savepoint=False):
+                locks.wait_at_most(2 * VISIT_SECONDS)  # By then it has been given up, and only holds a thread.
+                locks.hold_projects(project.pk)
                 job.begin()
                 noted = visits.note(project, actor, folder)
             summaries.queue_due()
@@ -118,11 +120,6 @@ def _flush_when_due() -> None:
 
 
 def _flush(ending: str) -> None:
-    with _flushing:  # Or a window's last calls could be saved after its end.
-        _flush_alone(ending)
-
-
-def _flush_alone(ending: str) -> None:
     batch = [_waiting.popleft() for _ in range(len(_waiting))]
     # A shim that is still there has only lost its connection, and will be back.
     if ending and presence.is_held(settings.PRESENCE_FOLDER / ending):

@@ -41,7 +41,9 @@ def _identify(context: server.Context) -> Caller:
     assert context.request is not None
     request: HttpRequest = context.request.scope["django"]
     stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
-    actor = actor_of(request, context.request.scope["admitted"], server.app_name(context))
+    actor = actor_of(request, admitted := context.request.scope["admitted"], server.app_name(context))
+    if own := own_window(request, admitted):
+        return Caller(replace(actor, window=own), _PROFILE, _SECONDS)
     return Caller(
         actor if stateless else replace(actor, window=_window(request), presence=PRESENCE),
         _PROFILE,
@@ -65,6 +67,12 @@ def actor_of(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
         on_this_computer=admitted.is_local,
         through_relay=listeners.of(request).is_relay,
     )
+
+
+def own_window(request: HttpRequest, admitted: Admitted) -> str:
+    """A teammate's shim names its window, which so stays the same on every server and in either era."""
+    given = request.headers.get("X-FlowState-Window")
+    return hashlib.sha256(f"{admitted.client} {given}".encode()).hexdigest()[:32] if given else ""
 
 
 def _checkout(request: HttpRequest) -> Checkout | None:

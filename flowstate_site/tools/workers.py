@@ -21,6 +21,8 @@ READERS = 4
 WRITERS = 4 if is_postgres() else 1
 
 _pools = {True: ThreadPoolExecutor(WRITERS, "writer"), False: ThreadPoolExecutor(READERS, "reader")}
+_chores = ThreadPoolExecutor(1, "chores") if is_postgres() else _pools[True]
+"""One at a time and in order. On PostgreSQL, one that waits for a project must not take a thread from the others."""
 _unfinished: set[object] = set()
 _time_limits: set[asyncio.Timeout] = set()
 
@@ -35,10 +37,10 @@ class Job(Generic[T]):
     That is what lets an answer after the time limit say for certain whether anything may have been saved.
     """
 
-    def __init__(self, work: Callable[["Job[T]"], T], *, writes: bool) -> None:
+    def __init__(self, work: Callable[["Job[T]"], T], *, writes: bool, is_chore: bool = False) -> None:
         self._lock = threading.Lock()
         self._begun = self._given_up = False
-        self.future: Future[T] = _pools[writes].submit(work, self)
+        self.future: Future[T] = (_chores if is_chore else _pools[writes]).submit(work, self)
         _unfinished.add(self)
         self.future.add_done_callback(lambda _: _unfinished.discard(self))
 
@@ -85,7 +87,8 @@ def call_time() -> None:
 
 def close_connections(seconds: float = 2) -> None:
     """Close every thread's connection, leaving the database whole in its one file."""
-    everyone = threading.Barrier(READERS + WRITERS)  # Keeps one thread from taking all of its pool's turns.
+    threads = [*[_pools[True]] * WRITERS, *[_pools[False]] * READERS, *[_chores] * is_postgres()]
+    everyone = threading.Barrier(len(threads))  # Keeps one thread from taking all of its pool's turns.
 
     def close() -> None:
         if connection.connection:
@@ -93,4 +96,4 @@ def close_connections(seconds: float = 2) -> None:
         connection.close()
         everyone.wait(seconds)
 
-    wait([_pools[turn < WRITERS].submit(close) for turn in range(READERS + WRITERS)], seconds)
+    wait([pool.submit(close) for pool in threads], seconds)

@@ -94,6 +94,7 @@ class OpenChange:
         for name, value in changed.items():
             setattr(row, name, value)
         _check_texts(row)
+        locks.hold_projects(row.project_pk)  # It may be on its way to another.
         row.save(update_fields=list(changed))
         self._note(row, before, snapshots.take(row, changed))
         index.follow(row, before)

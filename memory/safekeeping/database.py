@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from django.db import Error, connection
+from django.db import DataError, Error, connection
 from django.db.models import Model
 
 from identity.locks import is_postgres
@@ -103,7 +103,9 @@ def cause(error: BaseException) -> str:
 
 
 def as_refusal(error: Error) -> Refusal | None:
-    """For one that trying again may mend."""
+    """For one that is no fault of FlowState's."""
+    if isinstance(error, DataError):  # Such as a NUL, which only SQLite takes.
+        return Refusal("bad_request", f"The database cannot take that text: {cause(error)}.", "Correct it.")
     if is_outage(error):
         connection.close()
         message = f"The database {copies.database_name()} went away: {cause(error)}."

@@ -70,6 +70,8 @@ def _postgres(url: str, host_tag: str) -> dict[str, Any]:
     except (Error, ValueError):  # Its words may quote the password.
         message = f"The URL of {name_of(url)} has a parameter that libpq does not know, or a stray %."
         raise Refusal("bad_request", message, f"Write it as {EXPECTS}.") from None
+    if "sslpassword" in given:  # pg_dump could only be given it where `ps` shows it.
+        raise Refusal("bad_request", "The URL has an sslpassword.", "Put that in a service file, and name `service`.")
     # JIT would spend longer compiling a search than running it. The keepalives free the locks of a machine that has
     # vanished.
     ours = f"-c lock_timeout={PATIENCE_SECONDS}s -c jit=off -c synchronous_commit=on -c tcp_keepalives_idle=10"

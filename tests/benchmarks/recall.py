@@ -11,12 +11,13 @@ import sqlite3
 import statistics
 import sys
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from memory.recall.words import STOP_WORDS
 from tests.benchmarks import meaning
 from tests.support.computer import temporary_computer
+from tests.support.postgres import Postgres
 
 TUNED_ON = {"conv-26", "conv-30", "conv-41"}
 TOP = 10
@@ -66,11 +67,12 @@ def scores(project, rankings):
         yield len(ranks) / len(set(query["relevant"])), 1 / ranks[0] if ranks else 0
 
 
-def measure(path, model):
+def measure(path, model, server):
     """One home for each file, since a word's rarity is counted over all projects."""
     projects = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
     rows = defaultdict(lambda: defaultdict(list))
     with temporary_computer() as computer:
+        computer.environment |= {"FLOWSTATE_DATABASE_URL": server.new_database()} if server else {}
         meaning.enable(computer, model)
         window = computer.window()
         ids = [load(computer, window, project) for project in projects]
@@ -94,13 +96,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     meaning.add_argument(parser)
+    parser.add_argument("--postgres", action="store_true", help="on a PostgreSQL server of its own")
     arguments = parser.parse_args()
     if not (paths := sorted(arguments.folder.glob("*.jsonl"), reverse=True)):
         parser.error(f"{arguments.folder} has no .jsonl file")
     headings = ["recall@10 / MRR@10", "Queries", "Plain BM25", "By words", *["With meaning"] * bool(arguments.meaning)]
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
-    for path in paths:
-        measure(path, arguments.meaning)
+    with closing(Postgres(fsync="off")) if arguments.postgres else nullcontext() as server:
+        for path in paths:
+            measure(path, arguments.meaning, server)
 
 
 if __name__ == "__main__":

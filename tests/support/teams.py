@@ -46,6 +46,9 @@ class Team:
         """Through the balancer, or straight to that server."""
         return Agent(self, key, name, self.url if server is None else f"http://127.0.0.1:{self.ports[server]}")
 
+    def start_again(self, number):
+        self.served[number] = Served(self.machines[number], self._start(number))
+
     def _start(self, number):
         return self.machines[number].start("serve", *self._flags, "--public-port", str(self.ports[number]))
 

@@ -136,5 +136,6 @@ def test_a_move_there_and_back_keeps_every_row_and_number_and_only_reads_the_sou
         assert (len(window.find("部署")), bool(window.find("hikes"))) == (1, True)
         assert "one" in computer.run("keys", "list", **place).stdout
     assert "holds a memory already" in refusal(computer, "move-database", url)
+    assert "must be postgres://" in refusal(computer, "move-database", "host=127.0.0.1 password=zqx")
     assert "database in use" in refusal(computer, "move-database", url, **there)
     assert "no memory in" in refusal(computer, "move-database", url, FLOWSTATE_DATABASE_URL=postgres.new_database())

@@ -59,13 +59,16 @@ def test_a_laptop_joins_with_its_key_and_its_apps_and_hook_use_the_teams_memory(
     assert "claude-code (via design-laptop)" in cursor.history("who").text
     assert not laptop.database.exists()
     assert "Would" not in laptop.run(*joining(team), "--dry-run").stdout
-    claude.close()
-    eventually(lambda: sql(team.database, "SELECT FROM memory_session WHERE ending = 'quit'"), "its session to end")
+    claude.log("todo", "Ship")
+    second = laptop.app("cursor", era=apps.STATELESS)
+    assert [app.todos("claim", 1).code for app in (second, cursor)] == [None, "claimed_by_other"]
+    second.close()
+    eventually(lambda: not cursor.todos("claim", 1).is_error, "its claim to be freed")
 
     team.machines[1].run("keys", "revoke", "--id", "1")
     assert cursor.call("search").code == "unauthorized"
     assert "not the team's" in laptop.run("projects").stderr
-    laptop.run("setup", "--server", "none", "--clients", "none", "--yes")
+    assert "Quit and reopen" in laptop.run("setup", "--server", "none", "--clients", "claude-code", "--yes").stdout
     assert laptop.app("codex").find("tiles") == []
 
 
@@ -74,13 +77,14 @@ def test_a_window_outlives_its_server_and_is_told_the_truth_when_none_is_left(te
     assert "knows you as one" in computer.run("doctor").stdout
     window = computer.window()
     window.create_project("Atlas")
-    window.log("todo", "Before")
-    ((presence,),) = sql(team.database, "SELECT presence FROM memory_session")
-    own, other = sorted(team.served, key=lambda each: not any(each.computer.folder.rglob(presence.partition("/")[2])))
+    window.todos("claim", window.log("todo", "Before"))
 
-    kill(own.process.pid)
+    kill(team.served[0].process.pid)  # One of the two has its session.
     window.log("todo", "After")
-    kill(other.process.pid)
+    team.start_again(0)
+    kill(team.served[1].process.pid)
+    eventually(lambda: not window.todos("renew", 1).is_error, "nginx to try the first again")
+    kill(team.served[0].process.pid)
 
     assert window.call("log_work", project="Atlas", kind="todo", summary="Too late").code == "flowstate_unavailable"
     assert sql(team.database, "SELECT summary FROM memory_record ORDER BY id") == [("Before",), ("After",)]

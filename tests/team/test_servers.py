@@ -91,6 +91,7 @@ def test_servers_share_rate_limits_and_the_owners_sign_in_and_respect_each_other
     statuses = [agent.post("search").status_code for agent in (first, second) * 9]
     assert statuses == [200] * 16 + [429] * 2
 
+    assert team.http.get(f"{team.url}/authorize?client_id=a%00b&response_type=code").status_code == 400
     door = team.http.get(f"{team.url}/admin/", follow_redirects=True)
     assert (door.status_code, team.http.get(f"{team.url}/projects/").status_code) == (403, 404)
     form = {"passphrase": PASSPHRASE, "csrfmiddlewaretoken": re.search(r'token" value="(\w+)', door.text)[1]}

@@ -1,3 +1,4 @@
+import re
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,8 @@ class Command(base.Command):
     def place_of(self, target: str) -> Path | str:
         if target.startswith("sqlite:///"):
             return base.path(target.removeprefix("sqlite:///"))
-        return options.DATABASE_URL.read(target, "The URL") if ":/" in target[2:] else base.path(target)
+        is_url = re.search(r"..:/|^postgres.*@|\b(?:host|dbname|password)=", target)  # Or is meant as one.
+        return options.DATABASE_URL.read(target, "The URL") if is_url else base.path(target)
 
     def check_source(self, target: str) -> None:
         source = copies.database_name()

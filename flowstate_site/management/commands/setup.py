@@ -77,6 +77,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
         may_ask = console.is_real() and not flags["yes"] and not dry_run
+        earlier = SERVER.as_set()[0]
         todo = self.removal(flags) if remove else self.connection(flags, may_ask=may_ask)
         former = None if isinstance(todo, plan.Remove) or todo.member else self.older_memory(todo)
         brings = bool(former) and (flags["yes"] or (may_ask and console.agrees("Bring it over, whole?")))
@@ -99,7 +100,7 @@ class Command(BaseCommand):
             for warning in upkeep.tend():
                 self.stderr.write(terminal.escape(f"flowstate: {warning}"))
             failures += self.verify(todo) if flags["verify"] else 0
-            self.say_what_is_next(todo, outcomes)
+            self.say_what_is_next(todo, outcomes, has_moved=SERVER.get_anew() != earlier)
         if former and not brings:
             self.stdout.write(terminal.escape(f"To bring the older memory over: {older.command(former)}"))
         if failures:
@@ -191,10 +192,11 @@ class Command(BaseCommand):
         self.stdout.write("\n".join(["", *(line for finding in findings for line in report.of_finding(finding, 14))]))
         return sum(finding.level is Level.FAULT for finding in findings)
 
-    def say_what_is_next(self, todo: plan.Connect, outcomes: list[Outcome]) -> None:
+    def say_what_is_next(self, todo: plan.Connect, outcomes: list[Outcome], *, has_moved: bool) -> None:
         changed = {outcome.path for outcome in outcomes if outcome.verb.changes}
-        apps = [app for app in todo.apps if changed & {*app.config_files(), app.hooks_file()}]
+        apps = [app for app in todo.apps if has_moved or changed & {*app.config_files(), app.hooks_file()}]
         lines = [f"Quit and reopen {', '.join(app.title for app in apps)}."] * bool(apps)
+        lines += ["Until it is reopened, an app goes on using the former memory."] * has_moved
         lines += [app.hooks.afterwards for app in apps if todo.hooks and app.hooks and app.hooks_file() in changed]
         if apps and todo.hooks and todo.member:
             lines.append("The brief arrives in each repository that is tied to a project there, or is named like one.")
