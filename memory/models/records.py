@@ -157,8 +157,8 @@ class Record(Tagged):
         indexes = [
             models.Index(fields=["created_at"], name="record_newest"),
             models.Index(fields=["project", "created_at"], name="record_newest_in_project"),
-            models.Index(fields=["project", "kind", "created_at"], name="record_newest_of_kind"),
-            models.Index(fields=["project", "kind", "pressure", "created_at"], name="record_open_work"),
+            models.Index(fields=["project", "kind", "created_at", "id"], name="record_newest_of_kind"),
+            models.Index(fields=["project", "kind", "pressure", "created_at", "id"], name="record_open_work"),
             models.Index(fields=["project", "kind", "weight", "created_at"], name="record_weighty"),
             models.Index(fields=["project", "kind", "status", "number"], name="record_by_status"),
             models.Index(

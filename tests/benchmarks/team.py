@@ -17,21 +17,26 @@ def time_calls(window, projects, rounds):
     def project():
         return f"Project {chance.randrange(projects)}"
 
-    def write():
-        return window.ok("log_work", project=(name := project()), **corpus.record()) and last.append(name)
+    def write(name):
+        window.ok("log_work", project=name, **corpus.record())
+
+    def write_somewhere():
+        last.append(project())
+        write(last[-1])
 
     corpus, chance, last = Corpus(seed=2), random.Random(2), []
+    names = iter(f"Project {number}" for number in range(projects))
+    report("First write to a project, which opens a session", lambda: write(next(names)), projects)
     for _ in range(20):  # Until each of the service's threads has its connection.
-        write()
         window.brief(project())
-    report("Write", write, rounds)
+    report("Write", write_somewhere, rounds)
     for words in (3, 8):
         report(
             f"Search, {words} words",
             lambda n=words: window.ok("search", project=project(), query=corpus.words(n)),
             rounds,
         )
-    report("Brief", lambda: window.brief(last[-1]), rounds, between=write)
+    report("Brief", lambda: window.brief(last[-1]), rounds, between=write_somewhere)
     report("Search of all projects, 3 words", lambda: window.ok("search", query=corpus.words(3)), rounds // 10)
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory.models import Link
 from tests.support import owner
 
 POSTGRES, REDIS = "Use Postgres for the job queue", "Use Redis for the job queue"
@@ -265,8 +266,9 @@ def test_an_app_cannot_unlink_what_the_user_chose(claude, cursor, clash):
 
 def test_an_app_cannot_unlink_a_replacement_that_the_user_approved(claude):
     owner.approve(claude.suggest("decision", REDIS, replaces=claude.log("decision", POSTGRES)))
+    link = Link.objects.get().pk
 
-    assert claude.links("remove", link_id=1).code == claude.memory("delete", "link 1").code == "user_approved"
+    assert claude.links("remove", link_id=link).code == claude.memory("delete", f"link {link}").code == "user_approved"
 
 
 def test_a_decision_that_the_user_has_ruled_on_cannot_be_taken_back_with_that_ruling(claude, cursor, clash):

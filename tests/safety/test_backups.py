@@ -228,7 +228,7 @@ def test_looking_at_a_backup_puts_no_attached_file_back_until_it_is_restored_by_
 def test_a_dump_is_pg_dumps_own_is_refused_once_changed_and_is_migrated_if_older(claude, folder, tmp_path, monkeypatch):
     claude.log("decision", "Tiles are\n\\.\nCOPY public.memory_record (id) FROM stdin;")
     then = journaled()
-    monkeypatch.setattr(schema, "applied", lambda now=schema.applied: now() - {("memory", "0003_cleared")})
+    monkeypatch.setattr(schema, "applied", lambda now=schema.applied: now() - {("memory", "0004_keys_in_indexes")})
     backup = backups.make(backups.MANUAL).path
     monkeypatch.undo()
     claude.log("decision", "Ship on Fridays")

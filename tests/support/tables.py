@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from unittest import mock
 
 from django.apps import apps
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
@@ -37,6 +38,9 @@ def empty_database():
     if environment.ON_POSTGRES:
         emptied[emptied.index("identity_sharedvalue")] += " WHERE key != 'signing-key'"  # Each process has read that.
         restart = "SELECT setval(sequencename::text, min_value, false) FROM pg_sequences WHERE schemaname = 'public'"
+        restart += " AND sequencename != 'django_migrations_id_seq'"
+        for note in settings.DATA_FOLDER.glob("logs/jobs/*-begun.json"):  # They stand in for the rows of schedules.
+            note.unlink()
         deletes = "".join(f"DELETE FROM {table};" for table in emptied)
         with locks.holding(locks.EVERYTHING):
             sql(f"DROP FUNCTION IF EXISTS injected CASCADE; {deletes} {restart}")
