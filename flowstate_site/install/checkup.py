@@ -228,14 +228,15 @@ def _meaning() -> Findings:
 
 
 def _apps() -> Findings:
-    seen, is_any_connected = activity.apps(), False
+    is_joined = bool(options.SERVER.get())  # Then the log of their calls is on the team's server.
+    seen, is_any_connected = [] if is_joined else activity.apps(), False
     for client in clients.every():
         findings = list(connection(client))
         is_any_connected |= bool(findings)
         if not findings and client.is_installed():
             yield Finding(Level.NOTE, client.title, "Not connected.", f"Run `{client.setup_command}`.")
         for finding in findings:
-            yield finding._replace(text=f"{finding.text} {_use(client, seen)}".strip())
+            yield finding if is_joined else finding._replace(text=f"{finding.text} {_use(client, seen)}".strip())
     if not is_any_connected:
         yield Finding(Level.NOTE, "Apps", "No app that set-up knows is connected.", "Run `flowstate setup`.")
 

@@ -85,4 +85,4 @@ class Postgres:
 def sql(url, statement, *parameters):
     with psycopg.connect(url, autocommit=True) as database:
         cursor = database.execute(statement, parameters or None)
-        return cursor.fetchall() if cursor.description else []
+        return cursor.fetchall() if cursor.description is not None else []

@@ -118,8 +118,9 @@ def test_a_move_there_and_back_keeps_every_row_and_number_and_only_reads_the_sou
     computer.run("shell", "--no-imports", "-c", FILL)
     computer.run("keys", "add", "--name", "one")
     window = computer.window(FLOWSTATE_SERVICE="off")
-    last = window.log("decision", "Gone, 部署 \\ \t\U0001f600", "Trailhead")
-    window.memory("delete", f"decision {last}", "Trailhead")
+    window.create_project("Atlas")
+    last = window.log("decision", "Gone, 部署 \\ \t\U0001f600")
+    assert window.memory("delete", f"decision {last}")["safety_copy"]
     window.close()
     exported = export(computer)
     before = shutil.copy(computer.database, tmp_path / "before")
@@ -131,8 +132,8 @@ def test_a_move_there_and_back_keeps_every_row_and_number_and_only_reads_the_sou
     assert export(computer, **there) == export(computer, FLOWSTATE_DB=str(back)) == exported
     for place in (there, {"FLOWSTATE_DB": str(back), "FLOWSTATE_SERVICE": "off"}):
         window = computer.window(**place)
-        assert window.log("decision", "New", "Trailhead") == last + 1
-        assert not window.undo(f"decision {last}", "Trailhead").is_error
+        assert window.log("decision", "New") == last + 1
+        assert not window.undo(f"decision {last}").is_error
         assert (len(window.find("部署")), bool(window.find("hikes"))) == (1, True)
         assert "one" in computer.run("keys", "list", **place).stdout
     assert "holds a memory already" in refusal(computer, "move-database", url)

@@ -56,7 +56,7 @@ def test_a_laptop_joins_with_its_key_and_its_apps_and_hook_use_the_teams_memory(
         True,
         "",
     )
-    assert "claude-code (via design-laptop)" in cursor.history("who").text
+    assert any({"claude-code", "design-laptop"} <= set(map(str, row.values())) for row in cursor.history("who")["rows"])
     assert not laptop.database.exists()
     assert "Would" not in laptop.run(*joining(team), "--dry-run").stdout
     claude.log("todo", "Ship")
