@@ -23,6 +23,7 @@ NOT_MEMORY = {
     *("activity", "signinlink", "dialog", "tap", "recentwrite", "format"),
     *("credential", "credentialname", "accesssetting", "passphrasemiss"),  # Who may come in stays with the computer.
     *("phone", "pairingcode", "device", "invite"),  # Likewise.
+    *("sharedvalue", "ratecount"),  # What several servers agree on for the moment.
     *("vector", "formerfile"),  # Found again from the rest.
 }
 
