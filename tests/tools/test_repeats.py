@@ -10,6 +10,7 @@ from django.utils import timezone
 from flowstate_site.tools import workers
 from memory.models import Project, Record
 from tests.support.computer import eventually
+from tests.support.environment import ON_POSTGRES
 from tests.support.tables import end_injection, everything, inject, locked
 
 WRITE = {"project": "Atlas", "kind": "decision", "summary": "Use Postgres"}
@@ -174,4 +175,5 @@ def test_if_any_part_of_a_write_fails_no_part_is_kept(claude, cursor, table):
     assert "Nothing was saved" in reply["message"]
     assert everything() == before
     end_injection()
-    assert cursor.ok("log_work", **WRITE, component="Storage", replaces=1)["record"]["id"] == 2
+    skipped = ON_POSTGRES and table != "memory_component"  # A sequence does not take back what it has handed out.
+    assert cursor.ok("log_work", **WRITE, component="Storage", replaces=1)["record"]["id"] == 2 + skipped

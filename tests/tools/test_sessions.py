@@ -10,6 +10,7 @@ from flowstate_site.tools import bookkeeping
 from identity.models import Activity
 from memory.models import Claim, Session
 from tests.support.clock import later
+from tests.support.environment import ON_POSTGRES
 from tests.support.tables import locked
 
 
@@ -133,7 +134,8 @@ def test_a_job_missed_for_a_year_runs_once_and_a_failing_one_stops_no_other(stor
         jobs.run_due()
 
     outcomes = sorted(Task.objects.values_list("group", "success"))
-    assert outcomes == sorted([("broken", False), *((name, True) for name in jobs.JOBS)])
+    scheduled = jobs.FOR_THE_DATABASE if ON_POSTGRES else jobs.JOBS
+    assert outcomes == sorted([("broken", False), *((name, True) for name in scheduled)])
 
 
 def test_the_log_has_each_call_with_ids_and_no_text(claude):
