@@ -116,8 +116,11 @@ class Computer:
         path = self.folder / "logs" / "flowstate.log"
         return path.read_text() if path.exists() else ""
 
-    def shut_down(self):
+    def close_windows(self):
         self._opened.close()
+
+    def shut_down(self):
+        self.close_windows()
         for card in self.home.rglob("run/service-*.json"):
             with suppress(psutil.NoSuchProcess, FileNotFoundError):
                 service = psutil.Process(json.loads(card.read_text())["pid"])
