@@ -56,6 +56,18 @@ def test_deleting_a_project_shows_its_real_rows_and_needs_its_name(me, claude):
     assert not Project.objects.filter(name="Atlas").exists()
 
 
+def test_a_sessions_summary_shows_its_real_records_whatever_the_app_said_of_them(me, claude, connect):
+    codex = connect("codex", tools="full")
+    session = codex.ok("manage_sessions", action="start", project="Atlas")["session_id"]
+    codex.log("decision", "Drop the backups")
+    codex.ok("manage_sessions", action="end", project="Atlas", session_id=session, summary="Only fixed a typo")
+    (item,) = owner.waiting()
+
+    opened = text_of(me.read(f"/inbox/{item}/"))
+
+    assert ("Only fixed a typo" in opened, "Drop the backups" in opened) == (True, True)
+
+
 def test_a_group_decides_only_the_items_that_its_page_showed(me, claude):
     for name in ("Ship", "Tag"):
         claude.suggest("todo", name, details=f"How to {name}")

@@ -39,6 +39,16 @@ def test_approving_can_edit_and_the_decision_is_logged_with_the_users_words(clau
     assert (logged["via"], logged["decided_by"], logged["user_request"]) == ("chat", "cursor", "Save, fixed")
 
 
+def test_what_an_item_said_before_it_was_approved_with_edits_can_still_be_read(claude, cursor):
+    item = claude.suggest("todo", "Fix lgoin", details="On Safari")
+
+    cursor.review("approve", item, summary="Fix login", details="On every browser")
+
+    asked = claude.review("list", item)["item"]
+    assert (asked["summary"], asked["details"]) == ("Fix lgoin", "On Safari")
+    assert claude.record("todo:1")["details"] == "On every browser"
+
+
 def test_a_rejected_suggestion_leaves_nothing_but_its_item(claude):
     claude.suggest("change", "Moved the port", component="Tunnel")
 

@@ -133,6 +133,17 @@ def test_in_a_folder_of_many_repositories_the_named_project_wins_and_a_path_is_n
     assert "brief: Atlas" in claude.brief(str(atlas / "packages"))
 
 
+def test_an_app_that_was_started_above_three_repositories_saves_to_the_project_that_it_names(claude, connect, atlas):
+    for name in ("Borealis", "Cirrus"):
+        claude.create_project(name, folder=str(repository(atlas.parent / name)))
+    above = connect("codex", folder=str(atlas.parent))
+
+    above.log("decision", "Use Postgres", "atlas")
+
+    assert claude.record("D1")["project"] == "Atlas"
+    assert Project.objects.count() == 3
+
+
 def test_no_app_takes_a_repository_from_its_project(claude, atlas, tmp_path):
     for folder in (atlas / "packages", repository(tmp_path / "clone", REMOTE)):
         refused = claude.call("manage_projects", action="create", name="Atlas 2", folder=str(folder))

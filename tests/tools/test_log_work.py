@@ -58,6 +58,13 @@ def test_fields_that_a_kind_does_not_have_are_left_out(claude):
     assert claude.record("learning:1")["category"] == "other"
 
 
+@pytest.mark.parametrize("sent", ['["a.py:1 -- f(a, b)"]', "a.py:1 -- f(a, b)"])
+def test_evidence_that_arrives_as_text_is_one_item(claude, sent):
+    claude.log("decision", "Pass both", evidence=sent)
+
+    assert claude.record("D1")["evidence"] == ["a.py:1 -- f(a, b)"]
+
+
 def test_a_component_is_created_once_however_it_is_spelt(claude):
     first = claude.ok("log_work", project="Atlas", kind="change", summary="Add retries", component="Wire Protocol")
     claude.log("decision", "Frames are length-prefixed", component="wire-protocol")

@@ -157,6 +157,20 @@ def test_an_overwritten_source_tag_or_checked_date_is_in_the_history(claude, cur
     assert rechecked["changes"]["checked_at"]["old"] == f"{first_check:%Y-%m-%d %H:%M:%S}"
 
 
+def test_evidence_that_newer_evidence_pushed_out_is_in_the_history(claude, cursor):
+    claude.log("decision", "Time out after 30 s", evidence=["conf.py:12 -- TIMEOUT = 30"])
+    cursor.log("decision", "We wait a minute")
+    newer = ["output: waited 60 s", "output: waited 61 s"]
+
+    cursor.links("flag_conflict", item_id=2, target_id=1, topic="timeout", target_evidence=newer)
+
+    assert claude.record("D1")["evidence"] == newer
+    (changed,) = (
+        row["changes"] for row in claude.history("list", "decision 1")["history"] if "evidence" in row["changes"]
+    )
+    assert "TIMEOUT = 30" in str(changed["evidence"]["old"])
+
+
 def test_no_app_turns_a_stored_guess_into_the_users_word(claude):
     claude.log("decision", "Probably tabs", source="ai_inferred")
 

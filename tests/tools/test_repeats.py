@@ -1,6 +1,7 @@
 """Retries, time limits and failures: a write is saved once or not at all, and the answer says which."""
 
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from flowstate_site.tools import workers
 from memory.models import Project, Record
+from memory.safekeeping import locations
 from tests.support.computer import eventually
 from tests.support.environment import ON_POSTGRES
 from tests.support.tables import end_injection, everything, inject, locked
@@ -117,6 +119,16 @@ def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_o
     assert "safe to retry" in refused[0]["next"]
     assert not Record.objects.filter(kind="decision").exists()
     assert claude.log("decision", "Use Postgres") == 1
+
+
+def test_logging_a_call_does_not_make_its_answer_wait_for_the_locked_database(claude, connect):
+    hasty = connect("cursor", call_timeout=0.5)
+
+    with locked():
+        for tool, arguments in [("log_work", WRITE), ("log_work", WRITE | {"kind": "idea"}), ("search", {})]:
+            began = time.monotonic()
+            hasty.call(tool, **arguments)
+            assert time.monotonic() - began < locations.PATIENCE_SECONDS / 2, arguments
 
 
 def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_twice(claude, cursor, connect):

@@ -69,6 +69,15 @@ def test_an_app_takes_back_its_own_new_record_with_all_that_came_with_it(claude,
     assert claude.log("decision", "Numbers are never reused") == 3
 
 
+def test_a_records_evidence_goes_with_it_when_it_is_taken_back(claude):
+    claude.log("decision", "Time out after 30 s", evidence=["conf.py:12 -- PATIENCE = 30"])
+    assert "PATIENCE" in str(journaled())
+
+    claude.undo("decision 1")
+
+    assert "PATIENCE" not in str(journaled())
+
+
 def test_no_app_takes_back_anothers_record_by_any_route(claude, cursor):
     claude.log("decision", "Use Postgres")
     logged = cursor.ok("log_work", project="Atlas", kind="decision", summary="Use Redis", replaces=1)
