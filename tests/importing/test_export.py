@@ -114,3 +114,13 @@ def test_a_newer_version_is_refused_by_name(store, tmp_path):
 
     with pytest.raises(Refusal, match="Update FlowState"):
         command("import", tmp_path / "new.jsonl")
+
+
+def test_a_link_where_it_is_written_leads_nothing_out_of_the_folder(claude, tmp_path):
+    (folder := tmp_path / "out").mkdir()
+    (folder / "flowstate-export.jsonl").symlink_to(tmp_path / "elsewhere.jsonl")
+
+    command("export", folder)
+
+    assert list(tmp_path.iterdir()) == [folder]
+    assert "Atlas" in (folder / "flowstate-export.jsonl").read_text(encoding="utf-8")

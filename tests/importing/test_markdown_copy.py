@@ -1,5 +1,6 @@
 """`export-md`, and the edits that come back from it."""
 
+import json
 import re
 
 import pytest
@@ -154,6 +155,8 @@ def test_any_script_survives_a_narrow_code_page(code_page, computer, already_mig
     run("review")
     app.review("approve", 1)
     assert sorted(app.find("")) == ["Half a pair \ufffd", text]
+    assert text.encode(code_page, "backslashreplace") in run("search")  # What the code page lacks is spelt out.
+    assert text in [row["summary"] for row in json.loads(run("search", "--json"))["results"]]
     assert text.encode() in run("export-md", "--project", "Atlas")
     (computer.home / "all.jsonl").write_bytes(run("export"))
     run("import", "all.jsonl", "--home", "second")

@@ -63,6 +63,8 @@ def test_only_a_y_at_a_terminal_allows_it(store):
 def test_every_answer_that_queues_something_says_where_the_user_decides(cloud, claude):
     app = cloud()
     claude.log("decision", "Use Postgres for the job queue", component="Queue")
+    for title in ("Write the release notes", "Write the release notes!"):
+        claude.log("todo", title)
 
     answers = [
         app.call("log_work", project="Atlas", kind="todo", summary="Ship", suggested=True),
@@ -70,8 +72,18 @@ def test_every_answer_that_queues_something_says_where_the_user_decides(cloud, c
             "log_work", project="Atlas", kind="decision", summary="Use Redis for the job queue", component="Queue"
         ),
         app.rules("add", rule="Never deploy on Fridays"),
+        app.memory("set_source", "decision 1", source="user_stated"),
+        app.call("manage_memory", action="import", project="Atlas", text="Likes tabs"),
+        app.call("manage_memory", action="cleanup", project="Atlas"),
+        app.links("flag_conflict", item_type="todo", item_id=1, target_type="decision", target_id=1, topic="notes"),
         app.review("list"),
         app.review("walk"),
+    ]
+    app.review("set_mode", mode="everything")
+    answers += [
+        app.todos("add", title="Sail"),
+        app.memory("update", "todo 1", summary="Write nothing"),
+        app.call("manage_handoffs", action="leave", project="Atlas", where_i_was="Halfway"),
     ]
 
     assert [each["how_to_decide"] for each in answers] == [policy.NOT_IN_THIS_CHAT] * len(answers)
@@ -113,6 +125,18 @@ def test_the_phone_link_and_the_handle_go_only_to_an_app_on_this_computer(outsid
         assert ("paired phone" in phone, handle in said.lower(), "127.0.0.1" in said) == (True, False, False)
     access.PHONES.turn(False, actor=owner.OWNER)
     assert "paired phone" not in claude.brief()
+
+
+def test_a_handle_in_the_label_of_an_earlier_write_is_hidden_too(outside, cloud, claude, connect):
+    hostname = urlsplit(outside.public).hostname
+    codex = connect("codex", workspace=f"via {hostname}")
+    codex.todos("claim", codex.log("todo", "Ship"))
+
+    def shown_to(app):
+        replies = [app.history("who"), app.history("list"), app.todos("list"), app.todos("claim", 1)]
+        return [hostname.partition(".")[0] in text for text in (app.brief(), *(reply.text for reply in replies))]
+
+    assert (shown_to(claude), shown_to(cloud())) == ([True] * 5, [False] * 5)
 
 
 def test_a_handle_that_an_excerpt_cuts_in_two_is_hidden_too(outside, cloud, claude):

@@ -111,6 +111,7 @@ def test_no_name_is_given_out_twice_however_it_is_spelt(store):
         ("\u0440h\u043ene", "phone (an app)"),
         ("Flow\u00adState", "FlowState (an app)"),
         ("u\u0455\u0435r", "user"),
+        ("\u0405y\u200bstem", "system (an app)"),
         ("Zed (viable build)", "Zed (viable build)"),
     ],
 )

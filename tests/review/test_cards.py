@@ -60,6 +60,28 @@ def test_a_host_without_cards_is_listed_none_and_gets_the_same_as_text(claude, c
     assert plain.call("resolve_review_card", fetch=True).code == "not_a_card_tap"
 
 
+@pytest.mark.parametrize(
+    ("text", "live"),
+    [
+        ("![x](https://example.test/?q=1)", "!["),
+        ("<img src=x onerror=alert(1)>", "<img"),
+        ("[x](javascript:alert(1))", "javascript:"),
+        ("&amp;lt;script&amp;gt;", "&amp;lt;"),
+    ],
+)
+def test_live_markup_is_harmless_in_a_card_and_in_its_text(claude, desktop, text, live):
+    claude.suggest("todo", f"marker {text}", details=text)
+    claude.log("learning", f"marker {text}")
+    claude.log(
+        "decision", text, conflicts_with=1, conflicts_with_type="learning", topic=text, evidence=[f"output: {text}"]
+    )
+
+    for tool in ("show_review_card", "show_conflict_card"):
+        shown = desktop.on_the_wire(tool)
+        for part in (json.dumps(shown["content"]), json.dumps(shown["structuredContent"])):
+            assert ("marker" in part, live in part) == (True, False), part
+
+
 @pytest.mark.parametrize("who", [{"sign_in": "some key"}, {"identified_by": "shared_token"}])
 def test_a_network_app_gets_no_cards_by_a_trusted_name(claude, connect_as, who):
     assert not set(CARD_TOOLS) & tools(connect_as(cards=True, app="claude-ai", on_this_computer=True, **who)).keys()

@@ -4,6 +4,7 @@ import httpx2
 import pytest
 
 from tests.support import apps, file_keyring
+from tests.support.environment import posix_only
 
 pytestmark = pytest.mark.usefixtures("already_migrated")
 
@@ -49,6 +50,22 @@ def test_without_a_credential_store_it_goes_into_a_file(computer, backend):
 
     assert files_holding(computer.home, token) == [computer.folder / "credentials" / "shared-token"]
     assert computer.run("token", "show").stdout.strip() == token
+
+
+@posix_only
+@pytest.mark.parametrize("is_there", [True, False])
+def test_a_link_where_its_file_goes_is_replaced_and_not_written_through(computer, is_there):
+    computer.run("token", "show")
+    file, outside = computer.folder / "credentials" / "shared-token", computer.home / "diary"
+    if is_there:
+        outside.write_text("Dear diary")
+    file.unlink()
+    file.symlink_to(outside)
+
+    token = computer.run("token", "reset").stdout.strip()
+
+    assert (file.is_symlink(), files_holding(computer.home, token)) == (False, [file])
+    assert outside.read_text() == "Dear diary" if is_there else not outside.exists()
 
 
 def test_a_service_that_an_app_started_lets_nobody_in_until_there_is_a_token(computer):
