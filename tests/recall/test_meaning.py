@@ -1,6 +1,7 @@
 """Search by meaning, with the real model. It is downloaded once for each run."""
 
 import io
+import json
 import shutil
 
 import pytest
@@ -150,3 +151,16 @@ def test_a_running_service_takes_it_up_and_embeds_and_flags_in_the_background(co
     assert "possible_conflicts" not in reply.data
     eventually(lambda: "Possible conflicts: D3 vs D2" in claude.brief(), "the flag")
     assert "ERROR" not in computer.log()
+
+
+@pytest.mark.slow
+def test_loading_the_model_in_a_window_that_serves_itself_puts_nothing_on_stdout(computer, already_migrated, model):
+    computer.run("meaning", "enable", model)
+    window = computer.window(FLOWSTATE_SERVICE="off")
+    window.create_project("Atlas")
+    window.log("learning", CAR)
+
+    eventually(lambda: window.find(QUESTION) == [CAR], "the model to load")
+
+    assert window.close() == 0
+    assert {json.loads(line)["jsonrpc"] for line in window.lines} == {"2.0"}

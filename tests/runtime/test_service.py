@@ -6,8 +6,10 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import psutil
 import pytest
 
@@ -24,6 +26,7 @@ from tests.support.computer import (
     write_lock,
 )
 from tests.support.environment import posix_only
+from tests.support.git import repository
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("already_migrated")]
 
@@ -352,3 +355,48 @@ def test_when_an_app_is_killed_its_shim_exits(computer):
     app.kill()
 
     eventually(lambda: has_ended(shim), "the shim to exit")
+
+
+AN_APP = """
+import subprocess, sys
+shim = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE)
+for line in sys.stdin.buffer:
+    shim.stdin.write(line)
+    shim.stdin.flush()
+"""
+
+
+def test_an_app_that_is_killed_while_the_page_is_open_frees_its_claim_and_the_pages_port(computer):
+    computer.configure(service_idle_seconds=1)
+    app = computer.window(arguments=[*FLOWSTATE, "mcp"], command=[sys.executable, "-c", AN_APP])
+    app.create_project("Atlas")
+    assert app.todos("claim", app.log("todo", "Fix login"))["claimed"]
+    service, link = computer.status(), computer.run("review-page").stdout.strip()
+
+    with httpx2.Client(follow_redirects=True, timeout=PATIENCE) as browser:
+        assert browser.get(link).status_code == 200
+        kill(app.process.pid)
+        eventually(lambda: not computer.sql("SELECT 1 FROM memory_claim"), "the claim to be freed")
+        eventually(lambda: has_ended(service["pid"]), "the service to exit")
+
+        computer.configure(review_port=int(service["pages"].rpartition(":")[2]))
+        assert computer.window("cursor").todos("claim", 1)["claimed"]
+        assert "Fix login" in browser.get(f"{service['pages']}/projects/1/todos/").text
+
+
+def test_a_service_with_nothing_to_do_uses_next_to_no_processor_time(computer):
+    window = computer.window()
+    window.create_project("Atlas", folder=str(repository(computer.home / "atlas")))
+    window.log("decision", "Use Postgres")
+    processes = [psutil.Process(pid) for pid in (computer.status()["pid"], window.process.pid)]
+
+    def used():
+        return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+    def is_quiet():
+        """Under a fiftieth of one core. The first round of jobs is not idleness, so it may take a few tries."""
+        before = used()
+        time.sleep(3)
+        return used() - before < 3 / 50
+
+    eventually(is_quiet, "three quiet seconds")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import psutil
 import pytest
 
 from tests.support.computer import FLOWSTATE, Computer, eventually, is_being_written, slow_trigger
+from tests.support.git import commit, repository
 
 TWO_MB = 2 * 1024 * 1024
 
@@ -49,6 +51,30 @@ def test_no_child_and_no_stray_print_can_reach_the_protocol_pipes(computer):
     assert not opened(window.process.pid, [0, 1]) & pipes
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_git_capture_in_a_window_that_serves_itself_keeps_off_the_protocol_pipes(computer, already_migrated):
+    repo, noted = repository(computer.home / "atlas"), computer.home / "noted"
+    computer.run("projects", "create", "Atlas", repo)
+    computer.run("git-capture", "enable", cwd=repo)
+    noting_git = computer.home / "bin" / "git"
+    noting_git.parent.mkdir()
+    noting_git.write_text(
+        f'#!/bin/sh\nopened=$(readlink /proc/$$/fd/*)\necho "$opened" >> "{noted}"\nexec {shutil.which("git")} "$@"'
+    )
+    noting_git.chmod(0o700)
+    window = computer.window(FLOWSTATE_SERVICE="off", PATH=f"{noting_git.parent}:{os.environ['PATH']}")
+    pipes = {os.readlink(f"/proc/self/fd/{pipe.fileno()}") for pipe in (window.process.stdin, window.process.stdout)}  # noqa: PTH115
+
+    commit(repo)
+    eventually(lambda: window.find("work"), "the commit to be captured")
+
+    assert window.close() == 0
+    assert {json.loads(line)["jsonrpc"] for line in window.lines} == {"2.0"}
+    assert "pipe:" in noted.read_text()
+    assert not pipes & set(noted.read_text().splitlines())
+
+
 def test_with_the_service_up_a_window_loads_nothing_but_the_standard_library(running):
     # -S leaves out site-packages, so any other import would fail.
     root = os.path.dirname(sys.modules["flowstate_site"].__path__[0])  # noqa: PTH120
@@ -59,6 +85,17 @@ def test_with_the_service_up_a_window_loads_nothing_but_the_standard_library(run
 
 def test_the_bare_command_is_the_server_when_an_app_starts_it(running):
     assert running.window(arguments=[]).brief().startswith("FlowState brief: Atlas")
+
+
+@pytest.mark.slow
+def test_the_core_profile_is_set_by_a_flag_or_by_the_environment(running):
+    windows = [
+        running.app("cursor"),
+        running.app("cursor", "--tools", "core"),
+        running.app("cursor", FLOWSTATE_TOOLS="core"),
+    ]
+
+    assert [len(window.ask("list_tools").tools) for window in windows] == [12, 6, 6]
 
 
 def test_requests_piped_in_are_all_answered_before_the_shim_exits(running):

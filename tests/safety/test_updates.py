@@ -5,11 +5,15 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import time_machine
+from django.db import connection
 
 from flowstate_site import __version__
 from flowstate_site.runtime import config, jobs
@@ -17,7 +21,7 @@ from flowstate_site.updates import installation, releases
 from flowstate_site.updates.installation import Origin
 from identity.refusal import Refusal
 from tests.support import environment, owner
-from tests.support.computer import eventually
+from tests.support.computer import PATIENCE, eventually
 from tests.support.git import git
 from tests.support.imports import command
 
@@ -60,6 +64,38 @@ def test_the_check_runs_once_a_day_says_nothing_of_the_user_and_puts_one_line_on
     with pytest.raises(Refusal, match="The check is off"):
         command("update", "check", "now")
     assert (len(hub.requests), claude.brief()[:15]) == (2, "FlowState brief")
+
+
+@pytest.mark.parametrize("has_a_good_copy", [True, False])
+def test_a_check_that_was_switched_off_stays_off_when_the_config_is_damaged(asks, hub, folder, has_a_good_copy):
+    command("update", "check", "off")
+    if not has_a_good_copy:
+        (folder / "config.json.bak").unlink()
+    config.file().write_text('{"update_check": fal')
+
+    assert jobs.run(releases.JOB) == has_a_good_copy
+    assert hub.requests == []
+
+
+def test_no_call_waits_for_a_check_that_gets_no_answer(asks, hub, claude, monkeypatch):
+    answer, may_answer = hub.answer, threading.Event()
+    monkeypatch.setattr(hub, "answer", lambda *request: may_answer.wait(PATIENCE) and answer(*request))
+
+    def scheduled_work():
+        with closing(connection):
+            jobs.run_due()
+
+    with ThreadPoolExecutor() as background:
+        checking = background.submit(scheduled_work)
+        try:
+            eventually(lambda: hub.requests, "the check to begin")
+            claude.log("decision", "Use Postgres")
+            assert "Use Postgres" in claude.brief()
+            assert not checking.done()
+        finally:
+            may_answer.set()
+
+    assert f"FlowState {NEXT} is out" in claude.brief()
 
 
 def test_it_waits_when_limited_and_takes_no_text_from_a_tag(asks, hub, claude):
