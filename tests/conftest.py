@@ -19,6 +19,9 @@ from tests.support.tables import empty_database
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
+hypothesis_settings.register_profile(
+    "thorough", hypothesis_settings.get_profile("seeded"), derandomize=False, max_examples=2000
+)
 hypothesis_settings.load_profile("seeded")
 
 

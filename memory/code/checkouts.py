@@ -13,7 +13,7 @@ from memory.code import paths
 TAIL_BYTES = 262_144
 REFS_BYTES = 8_000_000
 
-_SECTION = re.compile(r'\s*\[\s*(?:remote\s+"(?P<remote>[^"]*)"|[^\]]*)\s*\]', re.I)
+_SECTION = re.compile(r'\s*\[\s*+(?:remote\s+"(?P<remote>[^"]*)"|[^\]]*+)\s*\]', re.I)
 _URL = re.compile(r'\s*url\s*=\s*(?:"(?P<quoted>[^"]*)"|(?P<plain>[^#;]*))', re.I)
 _ADDRESS = re.compile(
     r"(?:(?!file:)[a-z+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?|(?:[^/@]+@)?(?P<ssh>(?!file:)[^/\\:]{2,}):)(?P<path>[^?]*)",

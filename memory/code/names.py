@@ -19,7 +19,7 @@ def in_text(text: str) -> list[str]:
 
 def plain(path: str) -> str:
     """With forward slashes, and without a line number or the full stop after it."""
-    return re.sub(r"^(?:\./)+|(?::\d+(?:[:-]\d+)?|#L\d+(?:-L?\d+)?|\.+)$", "", path.strip().replace("\\", "/"))
+    return re.sub(r"^(?:\./)+|(?::\d+(?:[:-]\d+)?|#L\d+(?:-L?\d+)?|(?<!\.)\.++)$", "", path.strip().replace("\\", "/"))
 
 
 def endings(path: str) -> list[str]:

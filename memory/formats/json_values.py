@@ -20,7 +20,7 @@ _WRAPPING = re.compile(
     rf'\{{\s*+(?:"\w++"\s*+:\s*+(?:"[^"\\]*+"|[\w.+-]++)\s*+,\s*+)*?"(?:{"|".join(LIST_KEYS)})"\s*+:\s*+\['
 )
 _GAP = re.compile(r"[\s,\ufeff]*")
-_ITEM = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s", re.M)
+_ITEM = re.compile(r"^[^\S\n]*(?:[-*+•]|\d+[.)])\s", re.M)
 _DECODER = json.JSONDecoder()
 
 

@@ -101,7 +101,7 @@ def is_same(written: str, stored: str) -> bool:
 
 def recognises(document: Document) -> bool:
     head = document.head()
-    return bool(_EXPORT.search(head) or re.search(rf"^\s*[-*+•] .*{_MARKER.pattern}", head, re.M))
+    return bool(_EXPORT.search(head) or re.search(rf"^[^\S\n]*[-*+•] .*{_MARKER.pattern}", head, re.M))
 
 
 def exported_at(document: Document) -> tuple[datetime | None, bool]:

@@ -88,7 +88,7 @@ class Renumbering:
         now: Snapshot = {}
         if name == "link" and "key" in fields:
             link_type, _, ends = str(fields["key"]).partition(" ")
-            named = [self._references(match[0]) for match in re.finditer(r"[a-z]+ #[0-9]+(?= |$)", ends)]
+            named = [self._references(match[0]) for match in re.finditer(r"(?<![a-z])[a-z]+ #[0-9]+(?= |$)", ends)]
             url = ends.rpartition(" ")[2] if len(named) < 2 else ""
             now["key"] = " ".join(
                 [link_type, *(sorted(named) if link_type == LinkType.SAME_AS else named), url]

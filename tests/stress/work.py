@@ -125,9 +125,8 @@ class Worker:
 
     def _call(self, tool, may_meet=(), **arguments):
         try:
-            self.window = self.window or self.computer.window(
-                f"app-{self.number}", FLOWSTATE_CALL_TIMEOUT=str(CALL_SECONDS)
-            )
+            if self.window is None:
+                self.window = self.computer.window(f"app-{self.number}", FLOWSTATE_CALL_TIMEOUT=str(CALL_SECONDS))
             reply = self.window.call(tool, project=self.project, **arguments)
         except (EOFError, BrokenPipeError):
             self.ledger.count("window died")

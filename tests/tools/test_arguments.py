@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from flowstate_site.tools.catalogue import TOOLS
 from memory.models import Project
+from tests.support.damage import JSON
 
 
 @pytest.mark.parametrize("one", [1, "1", " 1 ", 1.0, "#1", "D1", "decision:1", "decision #1"])
@@ -104,11 +105,6 @@ def test_an_unknown_tool_is_named(claude):
     assert "remember" in reply["message"]
 
 
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
-    max_leaves=4,
-)
 ACTIONS = [(tool.name, action) for tool in TOOLS.values() for action in tool.actions.values()]
 
 

@@ -26,7 +26,7 @@ _CHATTER = re.compile(
     r"|(?:saved )?memor(?:y|ies)$|chatgpt (?:tries to )?remembers?\b",
     re.I,
 )
-_BARE_FENCE = re.compile(r"(?:```|~~~)+\s*(?:text|txt|plaintext|markdown|md)?\s*")
+_BARE_FENCE = re.compile(r"(?:```|~~~)+\s*+(?:text|txt|plaintext|markdown|md)?\s*")
 
 
 def recognises(document: Document) -> bool:
