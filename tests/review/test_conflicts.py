@@ -88,10 +88,34 @@ def test_the_brief_shows_neither_side_as_settled_and_the_hidden_one_is_a_lookup_
     brief = claude.brief()
 
     assert "Possible conflicts: D2 vs D1" in brief
-    assert f"#2 {REDIS} (unsettled: may conflict with #1)" in brief
+    assert f'#2 {REDIS} (unsettled: may conflict with #1, search(query="D1"))' in brief
     assert POSTGRES not in brief
-    assert 'search(query="D1")' in brief
+    assert '#1 in dispute with #2, text left out: search(query="D1")' in brief
     assert (claude.record("D1")["summary"], claude.record("D1")["unsettled"]) == (POSTGRES, ["D2 vs D1"])
+
+
+@pytest.mark.parametrize("source", ["user_stated", "ai_inferred"])
+@pytest.mark.parametrize(("size", "later"), [("quick", 1), ("standard", 4)])
+def test_a_brief_with_room_for_one_side_has_the_newer_and_the_way_to_the_older(claude, source, size, later):
+    decide(claude, POSTGRES, source=source)
+    decide(claude, REDIS)
+    for summary in ["Ship weekly", "Write docs first", "Review in pairs", "Sign releases"][:later]:
+        decide(claude, summary)
+
+    brief = claude.brief(size=size)
+
+    assert f'#2 {REDIS} (unsettled: may conflict with #1, search(query="D1"))' in brief
+    assert "text left out" not in brief
+
+
+def test_a_decision_that_was_challenged_twice_over_gives_its_line_to_the_last(claude):
+    decide(claude, "Ship weekly", source="user_stated")
+    decide(claude, "Deliver daily", conflicts_with=1)
+    decide(claude, "Release when ready", conflicts_with=2)
+    for summary in ("Write docs first", "Sign tags"):
+        decide(claude, summary)
+
+    assert "#3 Release when ready (unsettled" in claude.brief(size="quick")
 
 
 def test_saying_that_they_fit_together_leaves_both_standing_for_good(claude, clash):

@@ -9,7 +9,7 @@ from identity.actor import Actor
 from memory.models import Kind, Project, Record
 from memory.recall import index, search
 from memory.recall.brief import queries
-from memory.recall.brief.queries import Entry
+from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.likeness import gist
 from memory.recall.past import Past
 from memory.recall.search import Scope
@@ -21,6 +21,8 @@ FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
 FOCUS_ALIKE = 0.35
 FOCUS_SHARE = 0.25
 """Of the best match's score, below which a record only happens to share a word with the focus."""
+CHALLENGES_FOLLOWED = 3
+"""A challenger may be challenged in turn, and each step costs a query."""
 
 
 class Chosen(NamedTuple):
@@ -39,6 +41,36 @@ def usual(project: int, kind: Kind, most: int) -> list[Chosen]:
         return [Chosen(Entry._make(row)) for row in queries.entries(project, kind, most)]
     rows = [*queries.entries(project, kind, most * READ_AHEAD), *queries.weighty(project, kind, most)]
     return _taking_turns(map(Entry._make, rows))[:most]
+
+
+def disputes_over(records: Iterable[int]) -> list[Dispute]:
+    return list(map(Dispute._make, queries.disputes_over(tuple(records))))
+
+
+def keys(chosen: Choice) -> list[int]:
+    return [each.entry.pk for some in chosen.values() for each in some]
+
+
+def with_challengers(chosen: Choice, shown_already: Choice) -> tuple[Choice, list[Dispute]]:
+    """A challenged decision would be only a pointer, so its challenger takes its place. With the lines' disputes."""
+    decisions = {each.entry.pk: each for each in chosen.get(Kind.DECISION, ())}
+    disputes, places, elsewhere = disputes_over(keys(chosen)), list(decisions), set(keys(shown_already))
+    known = set(keys(chosen))
+    for _ in range(CHALLENGES_FOLLOWED):
+        challengers = {
+            each.older: each.newer
+            for each in disputes
+            if each.newer__kind == Kind.DECISION and each.newer not in elsewhere
+        }
+        places = [challengers.get(pk, pk) for pk in places]
+        if not known.issuperset(places):
+            known.update(places)
+            disputes = disputes_over(known)
+    order = list(dict.fromkeys([*places, *decisions]))[: len(decisions)]
+    if missing := set(order) - decisions.keys():
+        rows = Record.objects.filter(pk__in=missing).values_list(*Entry._fields)
+        decisions |= {entry.pk: Chosen(entry) for entry in map(Entry._make, rows)}
+    return chosen | {Kind.DECISION: [decisions[pk] for pk in order if pk in decisions]}, disputes
 
 
 def in_the_past(past: Past, kind: Kind, most: int) -> tuple[list[Chosen], int]:

@@ -9,7 +9,7 @@ from identity.models import author_name
 from memory.models import Claim, Kind, Record, Source
 from memory.models.records import short_name, urgency
 from memory.recall import former_files
-from memory.recall.brief import queries
+from memory.recall.brief import choice, queries
 from memory.recall.brief.choice import Chosen
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.former_files import Tied
@@ -23,34 +23,40 @@ def lines(
     shown: dict[Kind, list[Chosen]],
     actor: Actor,
     *,
+    disputes_now: list[Dispute] | None = None,
     disputes_then: list[Dispute] | None = None,
     in_full: bool = False,
 ) -> dict[Kind, list[str]]:
     """With `disputes_then` the lines are of the past, and have none of the tags that are true only of today."""
-    keys = {kind: tuple(each.entry.pk for each in shown.get(kind, ())) for kind in Kind}
+    todos = tuple(each.entry.pk for each in shown.get(Kind.TODO, ()))
     tags: dict[int, list[str]] = defaultdict(list)
     disputes = disputes_then
     if disputes is None:
-        disputes = list(map(Dispute._make, queries.disputes_over(sum(keys.values(), ()))))
+        disputes = choice.disputes_over(choice.keys(shown)) if disputes_now is None else disputes_now
         tags.update(former_files.labels(_tied(project, each.entry) for chosen in shown.values() for each in chosen))
-        for pk, tag in [*_todo_tags(project, keys[Kind.TODO], actor), *_replacement_tags(shown.get(Kind.DECISION, []))]:
+        for pk, tag in [*_todo_tags(project, todos, actor), *_replacement_tags(shown.get(Kind.DECISION, []))]:
             tags[pk].append(tag)
     challenger, challenged = {}, {}
     for each in disputes:
         challenger[each.older] = _number(each.newer__kind, each.newer__number, each.older__kind)
         challenged[each.newer] = _number(each.older__kind, each.older__number, each.newer__kind)
+        if each.older__kind == Kind.DECISION:  # Its pointer may find no room.
+            challenged[each.newer] += f", {_lookup(each.older__number)}"
 
     def line(kind: Kind, chosen: Chosen) -> str:
         entry, repeats = chosen.entry, [f"logged {chosen.times} times"] * (chosen.times > 1)
         if kind == Kind.DECISION and entry.pk in challenger:
-            lookup = f'search(query="{short_name(kind, entry.number)}")'
-            return f"- #{entry.number} in dispute with {challenger[entry.pk]}, text left out: {lookup}"
+            return f"- #{entry.number} in dispute with {challenger[entry.pk]}, text left out: {_lookup(entry.number)}"
         rival = challenged.get(entry.pk) or challenger.get(entry.pk)
         unsettled = [f"unsettled: may conflict with {rival}"] if rival else []
         said = [*unsettled, *(_text(tag, 200) for tag in tags[entry.pk]), *repeats, *_source_tag(entry)]
         return (_in_full(kind, chosen) if in_full else _words(kind, entry)) + "".join(f" ({tag})" for tag in said)
 
     return {kind: [line(kind, each) for each in chosen] for kind, chosen in shown.items()}
+
+
+def _lookup(decision: int) -> str:
+    return f'search(query="{short_name(Kind.DECISION, decision)}")'
 
 
 def _tied(project: int, entry: Entry) -> Tied:

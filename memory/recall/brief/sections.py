@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from identity.actor import Actor
 from identity.models import author_name
+from identity.prepared import Rows
 from memory.models import Handoff, Kind, Project
 from memory.models.projects import EVERYWHERE_NAME
 from memory.recall.brief import choice, entries, queries
@@ -19,7 +20,6 @@ from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import Room
 from memory.recall.likeness import gist
 from memory.recall.past import Past
-from memory.recall.prepared import Rows
 from memory.text import limits
 from memory.text.limits import one_line
 from memory.text.neutral import neutralise
@@ -140,7 +140,8 @@ def focused(
 def records(project: Project, rooms: dict[Kind, Room], actor: Actor, shown_already: Choice) -> list[Section]:
     totals: dict[str, int] = dict(queries.open_totals(project.pk))
     chosen = {kind: choice.usual(project.pk, kind, room.items) for kind, room in rooms.items()}
-    written = entries.lines(project.pk, _without(chosen, shown_already), actor)
+    chosen, disputes = choice.with_challengers(_without(chosen, shown_already), shown_already)
+    written = entries.lines(project.pk, chosen, actor, disputes_now=disputes)
     return [Section(HEADINGS[kind], written[kind], room, totals.get(kind, 0)) for kind, room in rooms.items()]
 
 
