@@ -18,6 +18,8 @@ from memory.recall import lookup
 Named = tuple[str, int]
 """A record type and id."""
 
+_TITLE_FIELDS = ("summary", "where_i_was", "text", "name", "description")
+
 
 def deleted_projects(actor: Actor) -> list[Project]:
     """As they were when they went, most recently deleted first. They are not in the database."""
@@ -124,7 +126,7 @@ def who_did_what(
 
 
 def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
-    """The present words of those that still exist, in one query for each type."""
+    """Their present words or, if they are deleted, their last. In at most two queries for each type."""
     ids: dict[str, set[int]] = defaultdict(set)
     for record_type, record_id in wanted:
         ids[record_type].add(record_id)
@@ -132,7 +134,19 @@ def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
     for record_type, numbers in ids.items():
         rows = lookup.named(record_type, numbers, actor)
         found |= {(row.record_type, row.record_id): row.title for row in rows}
+        if gone := numbers - {row.record_id for row in rows}:
+            found |= _last_words(record_type, gone, actor)
     return found
+
+
+def _last_words(record_type: str, ids: set[int], actor: Actor) -> dict[Named, str]:
+    removals = RowChange.objects.visible_to(actor).filter(
+        record_type=record_type, record_id__in=ids, before__isnull=False, after__isnull=True
+    )
+    return {
+        (record_type, record_id): next(filter(None, map(fields.get, _TITLE_FIELDS)), "")
+        for record_id, fields in removals.order_by("pk").values_list("record_id", "before")
+    }
 
 
 def _never(record_type: str, record_id: int) -> Refusal:

@@ -108,14 +108,18 @@ def _beyond(rows: QuerySet[Any], source: int, time: str, place: Place, oldest_fi
 
 
 def _mentioning(project: Project, text: str) -> QuerySet[Change]:
-    """The changes to records that have all the words now, and those whose own payloads have them."""
+    """The changes to records that have all the words or went with them, and those whose own payloads have them."""
     in_order = words.in_order(text)[:MOST_WORDS]
     keys = index.newest_with_all(in_order, project.pk, limit=MATCHING_RECORDS) if in_order else []
     of_records = RowChange.objects.filter(subject__in=Record.objects.filter(pk__in=keys).values("uuid"))
     edits = RowChange.objects.filter(project=project, before__isnull=False, record_type__in=[*Kind.values, *_OTHERS])
     earlier_words = _having(edits, "before", text)
     unindexed = _having(RowChange.objects.filter(record_type__in=_OTHERS), "after", text)
-    matches = of_records.values("change").union(earlier_words.values("change"), unindexed.values("change"))
+    removals = _having(edits.filter(record_type__in=Kind.values, after__isnull=True), "before", text)
+    of_deleted = RowChange.objects.filter(subject__in=removals.values("subject"))
+    matches = of_records.values("change").union(
+        *(rows.values("change") for rows in (of_deleted, earlier_words, unindexed))
+    )
     # The sum keeps SQLite from walking the project's whole index instead of starting from the few matches.
     return Change.objects.filter(pk__in=matches).alias(home=F("project") + 0).filter(home=project.pk)
 

@@ -67,6 +67,18 @@ def test_the_timeline_is_filtered_by_type_app_machine_date_and_words(me, story):
     assert lines(me.read(HISTORY, q="zeppelin")) == ["claude-code edited todo #1 Ship the airship"]
 
 
+def test_a_deleted_record_keeps_its_words_in_the_timeline_and_is_found_by_them(me, claude, cursor):
+    claude.log("decision", "Use Postgres")
+    claude.log("decision", "Ship weekly")
+    cursor.memory("delete", "decision 1")
+
+    assert lines(me.read(HISTORY, q="postgres")) == [
+        "cursor deleted decision #1 Use Postgres",
+        "claude-code created decision #1 Use Postgres",
+    ]
+    assert claude.history("who")["rows"][0]["what"] == "Deleted decision #1: Use Postgres"
+
+
 @pytest.mark.parametrize(
     ("query", "field"),
     [
