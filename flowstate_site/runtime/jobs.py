@@ -16,7 +16,7 @@ from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
-from flowstate_site.runtime import options, watchers
+from flowstate_site.runtime import options, permissions, watchers
 from flowstate_site.updates import releases
 from identity import activity, locks, shared_rates
 from identity.refusal import Refusal
@@ -56,8 +56,8 @@ def _prune() -> None:
 
 
 def _back_up() -> None:
-    if at := options.BACKUP_TIME.get_anew():
-        routine.nightly(time(*at))
+    if (at := options.BACKUP_TIME.get_anew()) and routine.nightly(time(*at)):
+        permissions.close_our_own()  # What cannot be closed was warned of at the start.
 
 
 JOBS: dict[str, tuple[Callable[[], object], timedelta]] = {

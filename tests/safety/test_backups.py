@@ -1,5 +1,6 @@
 """Backups are whole, are kept as promised, and come back."""
 
+import os
 import sqlite3
 import tarfile
 import threading
@@ -10,7 +11,7 @@ import pytest
 import time_machine
 from django.db import connection
 
-from flowstate_site.runtime import jobs
+from flowstate_site.runtime import config, jobs
 from identity import signin
 from identity.models import Pause
 from identity.refusal import Refusal
@@ -245,3 +246,17 @@ def test_a_dump_is_pg_dumps_own_is_refused_once_changed_and_is_migrated_if_older
     monkeypatch.setenv("PATH", "")
     with pytest.raises(Refusal, match="pg_dump is not on the PATH"):
         command("backup")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="A mode says nothing on Windows.")
+@pytest.mark.parametrize("back_up", [lambda: command("backup"), jobs.run_due], ids=["by hand", "nightly"])
+def test_a_backup_closes_what_was_opened_to_other_users(claude, folder, back_up):
+    config.save("backup_time", "02:30")
+    (folder / "backups").mkdir(exist_ok=True)
+    opened = [folder / "backups", folder / "config.json"]
+    for path in opened:
+        path.chmod(0o755)
+
+    back_up()
+
+    assert [path.stat().st_mode & 0o077 for path in opened] == [0, 0]

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat
 
-from flowstate_site.runtime import options
+from flowstate_site.runtime import options, permissions
 from identity import progress, terminal
 from identity.refusal import Refusal
 from memory.management import base
@@ -33,6 +33,8 @@ class Command(base.Command):
             return
         if not database.exists():
             raise Refusal("bad_request", f"There is no {copies.database_name()} to back up.", "Check --home and --db.")
+        if warning := permissions.close_our_own():
+            self.stderr.write(terminal.escape(warning))
         if flags["if_due"]:
             self.nightly()
             return
