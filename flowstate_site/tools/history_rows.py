@@ -28,6 +28,8 @@ def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
     def differences(entry: RowChange) -> Row:
         if entry.is_erased:
             return {"erased": True}
+        if entry.before is None and (source := (entry.after or {}).get("source")):
+            return {"created": True, "source": {"old": "", "new": source}}
         if entry.before is None or entry.after is None:
             return {"created" if entry.before is None else "deleted": True}
         return {

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import owner
+from tests.support.tables import counting_queries
 
 CONFIRMED = "(user, confirmed by the user)"
 
@@ -96,3 +97,34 @@ def test_a_guess_does_not_become_the_users_word_by_way_of_an_edit_or_another_tag
     cursor.log("decision", "Indent with tabs everywhere", source="user_stated")
 
     assert "(user," not in claude.brief()
+
+
+def test_every_search_tells_an_apps_tag_from_the_owners_confirmation(claude, cursor, guess):
+    owner.approve(ask(claude))
+    cursor.log("decision", "Indent the tables", source="user_stated")
+    claude.log("learning", "Indent is a verb")
+
+    listed = claude.ok("search", query="indent")["results"]
+    quoted = claude.ok("search", query="indent", answer=True)["sources"]
+
+    for rows, kind in [(listed, "kind"), (quoted, "type")]:
+        assert {row[kind]: (row.get("source_set_by"), "source_set_at" in row) for row in rows} == {
+            "todo": ("the user", True),
+            "decision": ("cursor", True),
+            "learning": (None, False),
+        }
+    assert claude.history("list", "decision 1")["history"][0]["changes"]["source"]["new"] == "user_stated"
+
+
+def test_tags_that_their_authors_set_cost_a_search_no_query(claude):
+    def queries(word):
+        with counting_queries() as counted:
+            assert len(claude.find(word)) == 3
+        return len([statement for statement in counted if not statement.startswith("PRAGMA")])
+
+    for number in range(3):
+        claude.log("learning", f"Plain {number}")
+        claude.log("learning", f"Tagged {number}", source="from_code")
+    queries("plain")
+
+    assert queries("tagged") == queries("plain")

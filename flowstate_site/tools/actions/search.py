@@ -14,6 +14,7 @@ from flowstate_site.tools.answers import Row
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
 from flowstate_site.tools.registry import Effect, Profile, Tool
+from identity.models import Author
 from memory.models import Category, Kind, Project, Record
 from memory.recall import answers as quoting
 from memory.recall import index, ranking
@@ -106,11 +107,26 @@ def _listed(call: Call, scope: Scope, query: str | None, found: Found, offset: i
 
 def _beside(scope: Scope, records: list[Record], found: Found) -> dict[int, Row]:
     beside = rows.beside(scope, records)
+    for pk, setter in _tag_setters(records).items():
+        beside[pk] |= setter
     for pk in beside.keys() & found.hits.keys() if found.mode in (find.BOTH, find.MEANING) else ():
         hit = found.hits[pk]
         ways = ["meaning"] * (hit.likeness >= ranking.ALIKE_ENOUGH) + ["keyword"] * hit.by_words
         beside[pk]["matched_by"] = "+".join(ways) or "neighbour"
     return beside
+
+
+def _tag_setters(records: list[Record]) -> dict[int, Row]:
+    """Who set each source tag, and when. Mostly that is the record's author, who is loaded already."""
+    tagged = [record for record in records if record.source and record.source_set_by_id]
+    setters = {record.author_id: record.author for record in tagged}
+    setters |= Author.objects.in_bulk({record.source_set_by_id for record in tagged} - setters.keys())
+    return {
+        record.pk: answers.filled(
+            source_set_by=str(setters[record.source_set_by_id or 0]), source_set_at=record.source_set_at
+        )
+        for record in tagged
+    }
 
 
 def _answered(scope: Scope, question: str, limit: int) -> Reply:
@@ -122,7 +138,8 @@ def _answered(scope: Scope, question: str, limit: int) -> Reply:
         source: Row = {"type": row.record_type, "id": row.record_id, "project": names[row.project_pk], "text": text}
         tags = []
         if isinstance(row, Record):
-            known = {key: beside[row.pk].get(key) for key in ("matched_by", "unsettled", "code")}
+            passed_on = ("source_set_by", "source_set_at", "matched_by", "unsettled", "code")
+            known = {key: beside[row.pk].get(key) for key in passed_on}
             source |= answers.filled(status=row.status, source=row.source, **known)
             code = known["code"] if isinstance(known["code"], list) else []
             tags = [*[row.status] * bool(row.status), *["unsettled"] * bool(known["unsettled"]), *code]
