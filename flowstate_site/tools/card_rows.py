@@ -9,6 +9,7 @@ from memory.models.records import short_name
 from memory.text.limits import one_line, shorten
 from review import descriptions, kinds, summaries
 from review.descriptions import Description
+from review.kinds import conflicts
 from review.models import Item, ItemKind
 
 TEXT, DETAILS = 500, 600
@@ -41,7 +42,7 @@ def _side(mark: str, record: Record) -> Row:
     return {
         "mark": mark,
         "name": short_name(record.kind, record.number),
-        "who": one_line(str(record.author), 60),
+        "who": conflicts.who(record.author),
         "when": f"{timezone.localtime(record.created_at):%Y-%m-%d %H:%M}",
         "when_utc": record.created_at,
         "claim": shorten(record.summary, TEXT),

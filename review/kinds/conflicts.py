@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from identity.actor import Actor
+from identity.models import Author
 from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.models import Conflict, Event, Record
@@ -108,6 +109,12 @@ class Reopening(Handler):
         return Outcome("They stay closed.")
 
 
+def who(author: Author) -> str:
+    """Both sides may be one app's, and then only the model or the machine tells them apart."""
+    machine = author.machine and f"on {one_line(author.machine, 40)}"
+    return ", ".join(filter(None, [one_line(str(author), 60), one_line(author.model, 40), machine]))
+
+
 def _conflict(item: Item) -> Conflict:
     assert item.conflict
     return item.conflict
@@ -120,7 +127,7 @@ def _revived(item: Item) -> list[Conflict]:
 def _side(mark: str, record: Record) -> list[Fact]:
     return filled(
         (f"{mark}, {short_name(record.kind, record.number)}", record.summary),
-        (f"{mark}, written by", f"{record.author}, {timezone.localtime(record.created_at):%Y-%m-%d %H:%M}"),
+        (f"{mark}, written by", f"{who(record.author)}, {timezone.localtime(record.created_at):%Y-%m-%d %H:%M}"),
         (f"{mark}, details", one_line(record.details, 600)),
         *((f"{mark}, evidence", evidence.spell(snippet)) for snippet in record.evidence),
     )

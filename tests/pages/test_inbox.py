@@ -149,3 +149,13 @@ def test_an_item_that_went_with_its_record_says_so_and_shows_what_was_typed(me, 
     page = me.send(f"/inbox/{item}/decide/", do="approve", summary="Typed with care")
 
     assert ("it went with todo #1" in page, "Typed with care" in page) == (True, True)
+
+
+def test_each_side_of_a_disagreement_names_its_model_and_machine_wherever_it_is_shown(me, claude, cursor, connect):
+    claude.log("decision", "Ship weekly", model="m-1")
+    cursor.log("decision", "Deliver daily", model="m-2", conflicts_with=1)
+
+    card = connect("claude-ai", cards=True).on_the_wire("show_conflict_card", project="Atlas")
+
+    for shown in (text_of(me.read("/inbox/1/")), owner.run("review", 1).screen, str(card["structuredContent"])):
+        assert re.search("m-1.*desk.*m-2.*laptop", shown, re.S), shown
