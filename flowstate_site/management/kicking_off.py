@@ -74,12 +74,15 @@ class Command(base.Command):
         else:
             self.say(f"The kick-off of {project.name} is done.")
         if waiting := Item.objects.waiting_for(actor, project).count():
-            together = project.review_items.pending().filter(group=findings.GROUP).count() > 1
+            held = project.review_items.pending().filter(group=findings.GROUP).count()
+            together = held > 1
             more = (
                 f", and `flowstate approve --group {findings.GROUP} --project {project.pk}` takes the findings"
                 * together
             )
             self.say(f"Waiting for your review: {waiting}. `flowstate review` lists them{more}.")
+            if held:
+                self.say("Until you approve it, no search, brief or later prompt has a finding.")
 
     def bridge(self, folder: Path, now: State) -> Bridge | None:
         chosen = now.preferences

@@ -103,6 +103,22 @@ def test_each_prompt_starts_with_what_the_search_finds_as_data_and_has_the_hard_
     assert "> Reason number 2." in strategy
 
 
+def test_findings_are_prior_knowledge_only_once_approved_and_it_says_so(model, init):
+    def is_known():
+        before = len(model.calls)
+        init("--skip-interview")
+        return "Reason number 1." in model.calls[before]["prompt"]
+
+    assert "no search, brief or later prompt has a finding" in init()
+    findings = owner.waiting()
+    assert not is_known()
+
+    for item in findings:
+        owner.approve(item)
+
+    assert is_known()
+
+
 def test_a_failed_step_is_one_problem_and_the_next_run_resumes_at_that_topic(model, init):
     model.on_call({2: FAILS, 3: FAILS})
 
