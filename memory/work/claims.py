@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from identity.actor import Actor
+from identity.actor import Actor, IdentifiedBy
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Receipt, Saved
@@ -26,7 +26,7 @@ def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
         check_open(todo)
         held = _on(todo)
         if held and held.is_live and not held.is_held_by(actor):
-            raise _held_by_other("claimed_by_other", held, 'Pick another with manage_todos(action="next").')
+            raise _held_by_other("claimed_by_other", held, actor, 'Pick another with manage_todos(action="next").')
         expires_at = change.entry.recorded_at + timedelta(minutes=minutes)
         if held and held.is_live:
             change.is_about(todo, Event.TODO_RENEW)
@@ -97,7 +97,7 @@ def _own(todo: Record, actor: Actor) -> Claim | None:
     if held is None or held.is_held_by(actor):
         return held
     if held.is_live:
-        raise _held_by_other("not_your_claim", held, "Leave it to them.")
+        raise _held_by_other("not_your_claim", held, actor, "Leave it to them.")
     return None
 
 
@@ -113,6 +113,16 @@ def check_open(todo: Record) -> None:
         raise Refusal("todo_closed", f"{todo.reference} is {todo.standing}.", "Pick another, or reopen it with update.")
 
 
-def _held_by_other(code: str, held: Claim, next_step: str) -> Refusal:
+def _held_by_other(code: str, held: Claim, actor: Actor, next_step: str) -> Refusal:
     message = f"todo #{held.todo.number} is claimed by {held.holder} for another {held.time_left}."
+    if _may_have_reconnected(held, actor):
+        message += " That is another window of this app, or your own earlier connection."
+        next_step = f"If you made that claim, carry on: you can still update and finish the todo. If not: {next_step}"
     return Refusal(code, message, next_step, holder=held.holder, expires_at=held.expires_at)
+
+
+def _may_have_reconnected(held: Claim, actor: Actor) -> bool:
+    """Only over HTTP, where a new session is a new window. A stdio window stays the same, or is known to have gone."""
+    holder = held.session.author
+    is_alike = (holder.app, holder.sign_in, holder.machine) == (actor.app, actor.sign_in, actor.machine)
+    return is_alike and holder.identified_by == actor.identified_by != IdentifiedBy.SELF_REPORTED

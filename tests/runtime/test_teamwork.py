@@ -98,6 +98,17 @@ def test_over_http_a_claim_belongs_to_a_session_or_to_a_handle(computer):
     assert served.app("codex", STATELESS).todos("release", 1, window=one)["released"]
 
 
+def test_an_http_app_that_reconnects_is_told_that_the_holder_may_be_itself(computer):
+    served = computer.serve()
+    with_todo(served.app("cursor", HANDSHAKE)).todos("claim", 1)
+    again, other = served.app("cursor", HANDSHAKE), served.app("codex", HANDSHAKE)
+
+    refusals = [again.todos("claim", 1), again.todos("release", 1), other.todos("claim", 1)]
+
+    assert [reply.code for reply in refusals] == ["claimed_by_other", "not_your_claim", "claimed_by_other"]
+    assert ["your own earlier connection" in reply.text for reply in refusals] == [True, True, False]
+
+
 def test_the_owner_sees_what_each_app_did_and_pauses_one(computer):
     cursor, claude = with_todo(computer.window("Cursor")), computer.window("claude-code")
     claude.ok("manage_projects", action="update", project="Atlas", name="Atlas \u202e部署")

@@ -37,7 +37,9 @@ def test_others_see_the_claim_and_next_skips_it(claude, cursor):
 def test_two_live_windows_of_one_app_are_two_holders(claude, connect):
     claude.todos("claim", 1)
 
-    assert connect("claude-code", workspace="desk").todos("claim", 1).code == "claimed_by_other"
+    refusal = connect("claude-code", workspace="desk").todos("claim", 1)
+
+    assert (refusal.code, "earlier connection" in refusal.text) == ("claimed_by_other", False)
 
 
 def test_the_database_itself_allows_one_claim_on_a_todo(claude):
