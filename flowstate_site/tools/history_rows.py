@@ -18,8 +18,11 @@ def named(row: RowChange | Change) -> Row:
     return {"record_type": row.record_type, "record_id": row.record_id}
 
 
-def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
+def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]:
     reader = Reader.of(entries)
+    pairs = history.titles(
+        ((entry.record_type, entry.record_id) for entry in entries if entry.record_type == "conflict"), actor
+    )
 
     def value(field: str, stored: object) -> object:
         read = reader.value(field, stored)
@@ -38,7 +41,12 @@ def edits(entries: list[RowChange], *, in_full: bool) -> list[Row]:
             if field not in UNSPOKEN
         }
 
-    return [_edit(entry) | {"changes": differences(entry)} for entry in entries]
+    return [
+        _edit(entry)
+        | answers.filled(between=pairs.get((entry.record_type, entry.record_id)))
+        | {"changes": differences(entry)}
+        for entry in entries
+    ]
 
 
 def changes(entries: list[Change], actor: Actor) -> list[Row]:

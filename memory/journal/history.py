@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -42,19 +43,26 @@ def deleted_todos(project: Project) -> QuerySet[RowChange]:
 
 
 def edits(projects: list[Project], record_type: str, record_id: int | None, *, actor: Actor) -> QuerySet[RowChange]:
-    """Newest first. One record's edits include those to its attempts, solution and links."""
+    """Newest first. One record's edits include those to its attempts, solution, links and conflicts."""
     rows = RowChange.objects.exclude(record_type__in=UNNAMED_TYPES).exclude(hidden.links(actor))
     if not record_id:
         rows = rows.filter(project=projects[0].pk, **({"record_type": record_type} if record_type else {}))
     else:
         check_may_see(record_type, record_id, actor)
         own = newest_edit(projects, record_type, record_id)
-        rows = rows.filter(subject=own.subject)
-        if record_type not in Kind.values:
-            rows = rows.filter(record_type=record_type, record_id=record_id)
+        if record_type in Kind.values:
+            rows = rows.filter(subject__in=[own.subject, *_conflicts_of(own.key)])
+        else:
+            rows = rows.filter(subject=own.subject, record_type=record_type, record_id=record_id)
         if actor.projects is not None:
             rows = rows.filter(project__in=[project.pk for project in projects])
     return rows.select_related("change__author", "change__undoes", "change__undone_by").order_by("-change", "-pk")
+
+
+def _conflicts_of(record: int) -> set[UUID]:
+    """From the journal, since a conflict is deleted along with its other side."""
+    flags = RowChange.objects.filter(Q(after__older_id=record) | Q(after__newer_id=record), record_type="conflict")
+    return set(flags.values_list("subject", flat=True))
 
 
 def check_may_see(record_type: str, record_id: int, actor: Actor) -> None:

@@ -1,6 +1,7 @@
 import pytest
 import time_machine
 
+from tests.support import owner
 from tests.support.tables import counting_queries
 
 
@@ -119,3 +120,21 @@ def test_long_histories_fit_and_cost_no_more_queries(claude):
     edit(range(2, 14))
 
     assert queries() == few
+
+
+def test_a_records_history_has_its_conflicts_also_once_the_other_side_is_deleted(claude):
+    def conflicts(reference):
+        rows = claude.history("list", reference)["history"]
+        return [(row.get("between"), row["changes"]) for row in rows if row["record_type"] == "conflict"]
+
+    for summary in ("Use Postgres for the job queue", "Use Redis for the job queue", "Ship weekly"):
+        claude.log("decision", summary)
+    owner.reject(1)
+
+    assert (conflicts("decision 1"), conflicts("decision 3")) == (conflicts("decision 2"), [])
+    assert conflicts("decision 1") == [
+        ("D2 vs D1", {"status": {"old": "open", "new": "compatible"}}),
+        ("D2 vs D1", {"created": True}),
+    ]
+    claude.memory("delete", "decision 2")
+    assert len(conflicts("decision 1")) == 3

@@ -43,7 +43,7 @@ def list_edits(
     if record_id and not record_type:
         raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
     edits = history.edits(found, record_type, record_id, actor=call.actor)
-    shown = history_rows.edits(list(edits[offset : offset + min(limit, MOST)]), in_full=bool(record_id))
+    shown = history_rows.edits(list(edits[offset : offset + min(limit, MOST)]), call.actor, in_full=bool(record_id))
     approvals = answers.filled(approvals=[] if record_type or offset else _approvals(call, found[0]))
     room = answers.ROWS_BYTES - answers.size(approvals)
     page = answers.page(call, shown, total=edits.count(), offset=offset, key="history", room=room) | approvals
