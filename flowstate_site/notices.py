@@ -22,10 +22,12 @@ def _lines() -> Iterator[str]:
         )
     if trouble := health.trouble():
         yield f"PROBLEM, tell the user now: {trouble}"
-    elif keys.exposed().exists():
+    elif keys.first_exposed():
         yield "Tell the user: a remote token was sent unencrypted, and may have been read. See `flowstate remote`."
     if options.BACKUP_TIME.get() and (failed := _failed_job()):
         yield f"Tell the user: the last {failed} failed. `flowstate doctor` says why."
+    if offsite.is_code_unseen():
+        yield "Tell the user: to restore their off-site copy they need its code, from `flowstate offsite key`."
     if (installed := installation.version_on_disk()) not in ("", __version__):
         yield f"Tell the user: FlowState {installed} is installed, and this is still {__version__}. Restart it."
     elif (newer := releases.newer_known()) and options.UPDATE_CHECK.get_anew():

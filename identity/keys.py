@@ -15,6 +15,7 @@ from django.utils import timezone
 from identity import locks, names, pauses
 from identity.actor import Actor, IdentifiedBy, label
 from identity.models import Activity, Author, Credential, CredentialName
+from identity.prepared import Query, prepared
 from identity.refusal import Refusal
 from identity.tokens import digest
 
@@ -99,6 +100,11 @@ def revoke(credential: Credential, *, actor: Actor) -> bool:
 
 def exposed() -> QuerySet[Credential]:
     return in_force().exclude(exposed_at=None)
+
+
+@prepared
+def first_exposed() -> Query:
+    return exposed().values_list("pk")[:1]
 
 
 def note_exposure(credential: Credential) -> None:

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from identity.actor import LABEL_LIMIT, Actor, IdentifiedBy
+from identity.prepared import prepared_objects
 
 THE_USER = "the user"
 
@@ -12,16 +13,16 @@ def author_name(app: str, sign_in: str) -> str:
     return f'an app called "{name}"' if "user" in app.casefold().split() else name
 
 
+@prepared_objects
+def _authors(app: str, sign_in: str, model: str, machine: str, identified_by: str, /) -> "models.QuerySet[Author]":
+    return Author.objects.filter(app=app, sign_in=sign_in, model=model, machine=machine, identified_by=identified_by)
+
+
 class AuthorManager(models.Manager["Author"]):
     def for_actor(self, actor: Actor) -> "Author":
-        author, _ = self.get_or_create(
-            app=actor.app,
-            sign_in=actor.sign_in,
-            model=actor.model,
-            machine=actor.machine,
-            identified_by=actor.identified_by,
-        )
-        return author
+        lasting = {name: getattr(actor, name) for name in ("app", "sign_in", "model", "machine", "identified_by")}
+        known = _authors(*lasting.values())
+        return known[0] if known else self.get_or_create(**lasting)[0]
 
     def called(self, name: str) -> list["Author"]:
         """By app or sign-in name, in any case. Not in SQL, where SQLite folds ASCII letters only; there are few."""

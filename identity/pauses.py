@@ -3,14 +3,18 @@
 from identity import locks, names
 from identity.actor import Actor
 from identity.models import Activity, Author, CredentialName, Pause
+from identity.prepared import Query, prepared
 from identity.refusal import Refusal
+
+
+@prepared
+def _pauses() -> Query:
+    return Pause.objects.values_list("name", "sign_ins")
 
 
 def check(actor: Actor) -> None:
     app, sign_in = actor.app.casefold(), actor.sign_in.casefold()
-    if any(
-        name in (app, sign_in) or sign_in in others for name, others in Pause.objects.values_list("name", "sign_ins")
-    ):
+    if any(name in (app, sign_in) or sign_in in others for name, others in _pauses()):
         raise Refusal(
             "paused_by_user",
             "The user has paused this app's writes. Nothing was saved.",

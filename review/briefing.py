@@ -8,21 +8,21 @@ from django.db.models import Count
 from django.utils.module_loading import import_string
 
 from identity.actor import Actor
+from identity.prepared import Query, prepared
 from memory.models import Project
 from memory.recall import brief
-from memory.recall.prepared import Query, prepared
 from memory.work import unlogged
 from review import safeguards
 from review.models import Item, ItemKind
 
 
 @prepared
-def _waiting(project: int) -> Query:
+def _waiting(project: int, /) -> Query:
     return Item.objects.pending().filter(project=project).values("project").annotate(n=Count("pk")).values_list("n")
 
 
 @prepared
-def _last_kept_summary(project: int) -> Query:
+def _last_kept_summary(project: int, /) -> Query:
     kept = Item.objects.filter(project=project, kind=ItemKind.SESSION_SUMMARY, status=Item.Status.APPROVED)
     return kept.order_by("-pk").values_list("summary")[:1]
 

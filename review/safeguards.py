@@ -7,12 +7,12 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from identity.actor import Actor
+from identity.prepared import Query, prepared
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event, Kind, Project
 from memory.models.projects import EVERYWHERE
-from memory.recall.prepared import Query, prepared
 from memory.text.limits import shorten
 from memory.work import projects
 from review.models import Mode, Safeguards
@@ -46,7 +46,7 @@ class InForce:
 
 
 @prepared
-def _chosen(project: int) -> Query:
+def _chosen(project: int, /) -> Query:
     rows = Safeguards.objects.filter(Q(project=project) | Q(project__uuid=EVERYWHERE))
     return rows.values_list("project__uuid", "mode", "kinds", "approvals")
 

@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from identity import locks
 from identity.actor import Actor, flowstate
+from identity.prepared import Query, prepared
 from identity.refusal import Refusal
 from memory import journal
 from memory.chunks import in_chunks
 from memory.journal import undo
 from memory.models import Change, Event, Journaled, Kind, Note, Project, RowChange, Session
 from memory.recall import lookup
-from memory.recall.prepared import Query, prepared
 from memory.work import deletes, sessions
 from review import conflicts, policy, queue, safeguards
 from review.models import Item, ItemKind, Mode

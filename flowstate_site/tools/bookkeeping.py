@@ -24,7 +24,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.models import Project
 from memory.recall.brief import Visit
-from memory.safekeeping import database
+from memory.safekeeping import bulk, database
 from memory.work import sessions, visits
 from review import summaries
 
@@ -64,7 +64,7 @@ _flush_is_due = threading.Lock()
 def save_now(entry: Entry, answer: Answer) -> None:
     activity = entry.as_activity(answer)
     activity.author = answer.receipt.change.author if answer.wrote and answer.receipt else _author(entry)
-    activity.save()
+    bulk.insert_one(activity)
 
 
 def save_soon(entry: Entry, answer: Answer) -> None:

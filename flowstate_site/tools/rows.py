@@ -10,6 +10,7 @@ from flowstate_site.tools.answers import Row, filled
 from flowstate_site.tools.calls import Call, spell
 from identity.actor import Actor
 from identity.models import Author
+from identity.prepared import Query, prepared
 from memory.models import (
     Attempt,
     Claim,
@@ -29,7 +30,6 @@ from memory.models import (
 from memory.models.links import End
 from memory.recall import former_files, search
 from memory.recall.former_files import Tied
-from memory.recall.prepared import Query, prepared
 from memory.recall.search import Scope
 from memory.text import evidence
 from memory.text.limits import one_line
@@ -66,7 +66,7 @@ def solved(row: Solution | None) -> Row:
 
 
 @prepared
-def _an_open_conflict(project: int) -> Query:
+def _an_open_conflict(project: int, /) -> Query:
     return Conflict.objects.open().filter(project=project).values_list("pk")[:1]
 
 

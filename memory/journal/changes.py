@@ -68,7 +68,7 @@ class OpenChange:
         row.created_at = row.updated_at = self.entry.happened_at
         _check_texts(row)
         locks.hold_projects(row.project_pk)
-        row.save(force_insert=True)
+        bulk.insert_one(row)
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
         self._note(row, None, snapshots.take(row))
@@ -134,7 +134,7 @@ class OpenChange:
 
     def _close(self) -> None:
         if self.rows:
-            self.entry.save(force_insert=True)
+            bulk.insert_one(self.entry)
             for row in self.rows:
                 row.change = self.entry
             bulk.insert(self.rows)

@@ -8,11 +8,14 @@ import hashlib
 import json
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from identity import locks
+from identity.prepared import prepared_objects
 from memory.journal.changes import Receipt
 from memory.models import Change, Event, RecentWrite, RowChange
+from memory.safekeeping import bulk
 
 PERIOD = timedelta(minutes=2)
 
@@ -21,9 +24,14 @@ def fingerprint(window: str, request: object) -> str:
     return hashlib.sha256(json.dumps([window, request], sort_keys=True, default=str).encode()).hexdigest()
 
 
+@prepared_objects
+def _recent(fingerprint: str, /) -> QuerySet[RecentWrite]:
+    return RecentWrite.objects.filter(pk=fingerprint)
+
+
 def earlier_receipt(fingerprint: str) -> Receipt | None:
     locks.hold(f"repeat {fingerprint}")
-    earlier = RecentWrite.objects.filter(pk=fingerprint).first()
+    earlier = next(iter(_recent(fingerprint)), None)
     if earlier is None:
         return None
     if earlier.expires_at > timezone.now() and _still_stands(earlier.change):
@@ -36,9 +44,8 @@ def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False) -> 
     """`replacing` is for a fingerprint that `earlier_receipt` has not just cleared."""
     if replacing:
         RecentWrite.objects.filter(pk=fingerprint).delete()
-    RecentWrite.objects.create(
-        fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=timezone.now() + PERIOD
-    )
+    until = timezone.now() + PERIOD
+    bulk.insert_one(RecentWrite(fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=until))
 
 
 def prune() -> None:

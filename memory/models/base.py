@@ -28,7 +28,11 @@ class VisibleQuerySet(models.QuerySet[M]):
 
     def visible_to(self, actor: Actor) -> Self:
         """Where every door starts, so that a sign-in limited to some projects sees nothing of the others."""
-        return self.all() if actor.projects is None else self.filter(**{f"{self.project_uuid}__in": actor.projects})
+        return self.among(actor.projects)
+
+    def among(self, projects: frozenset[UUID] | None) -> Self:
+        """In these projects, or with None in any."""
+        return self.all() if projects is None else self.filter(**{f"{self.project_uuid}__in": projects})
 
     def for_display(self) -> Self:
         """With whatever else a row needs in order to be shown."""

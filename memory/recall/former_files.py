@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from identity.prepared import Query, prepared
 from memory.chunks import KEYS_TO_A_QUERY
 from memory.code import names
 from memory.models import FormerFile, Record
-from memory.recall.prepared import Query, prepared
 from memory.text.limits import one_line
 
 SHOWN = 2
@@ -30,7 +30,7 @@ class Tied(NamedTuple):
 
 
 @prepared
-def _any_in(project: int) -> Query:
+def _any_in(project: int, /) -> Query:
     return FormerFile.objects.filter(project=project).values_list("pk")[:1]
 
 

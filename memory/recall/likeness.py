@@ -5,6 +5,9 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
+from identity.prepared import prepared_objects
 from memory.models import Record
 from memory.recall import index, words
 
@@ -27,6 +30,7 @@ class Alike(NamedTuple):
     shared: int
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     return _ENDING.sub("", word)
 
@@ -47,6 +51,11 @@ def wording(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".!")
 
 
+@prepared_objects
+def _records(keys: tuple[int, ...], /) -> QuerySet[Record]:
+    return Record.objects.filter(pk__in=keys)
+
+
 def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[Alike]:
     """Among the project's current records, closest first."""
     own = stems(summary)
@@ -56,7 +65,7 @@ def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[
     within = index.Within([project], kinds, only_current=True)
     found = index.sharing_words(sorted(telling, key=len, reverse=True)[:LOOKED_UP], within, limit=CANDIDATES)
     scored = []
-    for record in Record.objects.filter(pk__in=found):
+    for record in _records(tuple(found)):
         other = stems(record.summary)
         scored.append(Alike(record, 2 * len(own & other) / (len(own) + len(other)), len(own & other)))
     return sorted(scored, key=lambda alike: (-alike.score, -alike.record.pk))
@@ -70,7 +79,7 @@ def solved_like(problem: Record) -> list[Record]:
     keys = (
         [match.pk for match in index.best([(word,) for word in telling], within, limit=SOLVED_READ)] if telling else []
     )
-    solved = Record.objects.in_bulk(keys)
+    solved = {record.pk: record for record in _records(tuple(keys))}
 
     def is_within(summary: str, whole: str) -> bool:
         own = stems(summary) - _ANY_PROBLEM

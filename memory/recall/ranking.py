@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
+from identity.prepared import Query, prepared
 from memory.models import Record
 from memory.recall import index
 from memory.recall.index import Match, Within
@@ -80,11 +81,13 @@ def _scaled(matches: list[Match]) -> dict[int, float]:
     return {match.pk: match.score / best for match in matches}
 
 
+@prepared
+def _rows(keys: tuple[int, ...], /) -> Query:
+    return Record.objects.filter(pk__in=keys).values_list("pk", "project", "created_at", "replaced_by", "details")
+
+
 def _facts(keys: Collection[int]) -> dict[int, _Facts]:
-    if not keys:
-        return {}
-    rows = Record.objects.filter(pk__in=keys).values_list("pk", "project", "created_at", "replaced_by", "details")
-    return {pk: _Facts(project, at, replaced_by, bool(details)) for pk, project, at, replaced_by, details in rows}
+    return {pk: _Facts(project, at, newer, bool(details)) for pk, project, at, newer, details in _rows(tuple(keys))}
 
 
 def _lifted(scores: dict[int, float], facts: dict[int, _Facts], vectors: "Vectors | None") -> dict[int, float]:
@@ -99,7 +102,7 @@ def _lifted(scores: dict[int, float], facts: dict[int, _Facts], vectors: "Vector
         related = (vectors.between(pk, pk + step) - UNRELATED) / (RELATED - UNRELATED)
         return gap * LIFT_BY_MEANING[step != -1] * min(1.0, max(0.0, related))
 
-    return {pk: score + max(lift(pk, step) for step in NEIGHBOURS) for pk, score in scores.items()}
+    return scores | {pk: scores[pk] + max(lift(pk, step) for step in NEIGHBOURS) for pk in facts}
 
 
 def _successors(facts: dict[int, _Facts]) -> dict[int, int]:

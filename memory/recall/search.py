@@ -5,10 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from uuid import UUID
 
 from django.db.models import Max, Q
 
 from identity.actor import Actor
+from identity.prepared import prepared_objects
 from memory.models import Kind, Project, Record, Solution
 from memory.models.records import RecordQuerySet
 from memory.recall import former_files, index, likeness, ranking, words
@@ -134,8 +136,13 @@ def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str
             hits += [Hit(match.pk, 0, True) for match in rest if match.pk not in ranked]
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     # The index has applied the scope. Applying it again would tempt SQLite to walk the project instead of the keys.
-    records = Record.objects.visible_to(scope.actor).for_display().in_bulk(shown)
+    records = {record.pk: record for record in _to_show(tuple(shown), scope.actor.projects)}
     return Found([records[pk] for pk in shown if pk in records], total, shown, mode, note)
+
+
+@prepared_objects
+def _to_show(keys: tuple[int, ...], /, visible: frozenset[UUID] | None) -> RecordQuerySet:
+    return Record.objects.among(visible).for_display().filter(pk__in=keys)
 
 
 def newest(scope: Scope, *, since: datetime | None = None, only: Q | None = None, limit: int, offset: int = 0) -> Found:

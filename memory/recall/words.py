@@ -57,7 +57,7 @@ def index_words(text: str) -> str:
     words: list[str] = []
     others: list[str] = []
     for run in _runs(text):
-        if run.isascii() and run.islower() and "_" not in run:  # Most words, and there is nothing to do for them.
+        if _is_plain(run):
             words.append(run)
             continue
         parts = _parts(run)
@@ -105,7 +105,15 @@ def _slips(word: str) -> Iterator[str]:
 
 
 def in_order(text: str) -> Term:
-    return tuple(part for run in _runs(text) for part in _parts(run))
+    words: list[str] = []
+    for run in _runs(text):
+        words += [run] if _is_plain(run) else _parts(run)
+    return tuple(words)
+
+
+def _is_plain(run: str) -> bool:
+    """Most words are, and there is nothing to do for them."""
+    return run.isascii() and run.islower() and "_" not in run
 
 
 def _chunk_terms(chunk: str) -> Iterator[Term]:
@@ -125,8 +133,9 @@ def _chunk_terms(chunk: str) -> Iterator[Term]:
 def _runs(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
-    return _RUN.findall(text.translate(_SEPARATORS))
+    if "+" in text or "#" in text:
+        text = _LANGUAGE_SIGN.sub(lambda sign: "sharp " if sign[0] == "#" else "plusplus ", text)
+    return text.translate(_SEPARATORS).split() if text.isascii() else _RUN.findall(text.translate(_SEPARATORS))
 
 
 def _parts(run: str) -> list[str]:

@@ -83,5 +83,5 @@ def _postgres(url: str, host_tag: str) -> dict[str, Any]:
         "NAME": given.pop("dbname"),
         **own,
         "SHOWN": name_of(url),
-        "OPTIONS": given | {"prepare_threshold": 5},  # It lets `recall.prepared` keep its plans.
+        "OPTIONS": given | {"prepare_threshold": 5},  # It lets `identity.prepared` keep its plans.
     }

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import F
 
 from identity.locks import is_postgres
+from identity.prepared import Query, Update, prepared, prepared_update
 from memory.models import Counter, Kind
 from memory.safekeeping import sequences
 
@@ -23,11 +24,20 @@ def take(kind: str, count: int = 1) -> list[int]:
         return []
     if is_postgres():
         return sequences.next_of(_sequence("rehearsal" if _is_rehearsal.get() else kind), count)
-    counter = Counter.objects.filter(name=kind)
-    if not counter.update(last=F("last") + count):
+    if not _count_on(kind, count):
         Counter.objects.create(name=kind, last=count)
-    last = counter.values_list("last", flat=True).get()
+    ((last,),) = _last(kind)
     return list(range(last - count + 1, last + 1))
+
+
+@prepared_update
+def _count_on(kind: str, count: int, /) -> Update:
+    return Counter.objects.filter(name=kind), {"last": F("last") + count}
+
+
+@prepared
+def _last(kind: str, /) -> Query:
+    return Counter.objects.filter(name=kind).values_list("last")
 
 
 def highest() -> dict[str, int]:

@@ -50,9 +50,13 @@ _HIDDEN = re.compile(
 )
 _ENTITY = re.compile(r"&(?=#|[A-Za-z]\w{1,31};|(?:amp|lt|AMP|LT))")
 _ENTITY_LAYERS = 4
+_PLAIN = re.compile(r"[\n -%'-9;=-Z\\-~]*+")
+"""Printable ASCII without & : < [. Most texts are, and all of the above needs more than that."""
 
 
 def neutralise(text: str) -> str:
+    if _PLAIN.fullmatch(text):
+        return text
     text = _defuse(text)
     if "&" in text and _hides_markup(text):
         text = _ENTITY.sub(BROKEN_AMPERSAND, text)

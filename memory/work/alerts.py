@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Max, Q
 
+from identity.prepared import Query, prepared
 from memory.models import Alert, Component, Kind, Link, LinkType, Project, Record
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
@@ -14,12 +15,19 @@ def to_be_told(record: Record) -> Iterator[tuple[Project, bool]]:
     component = record.component
     if component is None or record.kind not in (Kind.CHANGE, Kind.DECISION):
         return
+    sharing = {pk for ends in _sharing(component.pk) for pk in ends} - {record.project_id}
+    if not sharing:
+        return
+    for project in Project.objects.filter(pk__in=sharing).exclude(uuid=EVERYWHERE).order_by("pk"):
+        yield project, not _already_knows(project, component)
+
+
+@prepared
+def _sharing(component: int, /) -> Query:
     links = Link.objects.live().filter(
         Q(to_component=component, link_type__in=SHARING) | Q(from_component=component, link_type=LinkType.SAME_AS)
     )
-    sharing = {pk for ends in links.values_list("project", "to_project") for pk in ends} - {record.project_id}
-    for project in Project.objects.filter(pk__in=sharing).exclude(uuid=EVERYWHERE).order_by("pk"):
-        yield project, not _already_knows(project, component)
+    return links.values_list("project", "to_project")
 
 
 def _already_knows(project: Project, component: Component) -> bool:

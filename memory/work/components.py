@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from identity.actor import Actor
+from identity.prepared import prepared_objects
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
@@ -45,9 +46,14 @@ def find(project: Project, component_id: int, *, actor: Actor, or_shared: bool =
     return lookup.one(Component, project, component_id, actor)
 
 
+@prepared_objects
+def _named(project: int, key: str, /) -> QuerySet[Component]:
+    return Component.objects.filter(project=project, key=key)
+
+
 def find_by_name(project: Project, name: str) -> Component:
-    if component := project.components.filter(key=names.key(name)).first():
-        return component
+    if found := _named(project.pk, names.key(name)):
+        return found[0]
     raise _not_found(project, f'"{name}"')
 
 
@@ -59,7 +65,7 @@ def find_or_add(
     key = names.key(name)
     if present and present.key == key:
         return present
-    found = project.components.filter(key=key).first()
+    found = next(iter(_named(project.pk, key)), None)
     if found is None and name != Component.DEFAULT_NAME:
         found = shared_with(project, actor).filter(key=key).order_by("pk").first()
     return found or change.create(Component(project=project, name=name, key=key))

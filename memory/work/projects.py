@@ -3,8 +3,12 @@
 import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from identity.actor import Actor, flowstate
+from identity.prepared import prepared_objects
 from identity.refusal import Refusal
 from memory import journal
 from memory.code import paths
@@ -54,12 +58,16 @@ def update(project: Project, *, folder: str = "", actor: Actor, **values: str) -
     return Saved(project, change.receipt)
 
 
+@prepared_objects
+def _named(key: str, /, visible: frozenset[UUID] | None) -> QuerySet[Project]:
+    return Project.objects.among(visible).filter(key=key)
+
+
 def find(reference: str, *, actor: Actor) -> Project:
     """The project with this number or name. Never a guess: a write in the wrong project is worse than a refusal."""
-    visible = Project.objects.visible_to(actor)
-    matches = set(visible.filter(key=names.key(reference)))
+    matches = set(_named(names.key(reference), actor.projects))
     if number := re.fullmatch(r"#?([0-9]{1,9})", reference.strip()):
-        matches.update(visible.filter(pk=int(number[1])))
+        matches.update(Project.objects.visible_to(actor).filter(pk=int(number[1])))
     if len(matches) == 1:
         return matches.pop()
     if not matches and names.key(reference) == names.key(EVERYWHERE_NAME) and actor.may_see(EVERYWHERE):

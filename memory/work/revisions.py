@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from identity.actor import Actor
+from identity.prepared import Query, prepared
 from memory.code import checkouts, names
 from memory.code.checkouts import Checkout
 from memory.models import Folder, Project, Revision, Session
-from memory.recall.prepared import Query, prepared
 from memory.work import folders
 from memory.work.records import Draft
 
 
 @prepared
-def _tied(project: int) -> Query:
+def _tied(project: int, /) -> Query:
     return Folder.objects.filter(project=project).order_by("pk").values_list("path")
 
 

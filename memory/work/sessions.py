@@ -6,15 +6,16 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from identity import activity, hosts, locks, presence, private_files
 from identity.actor import Actor, flowstate
 from identity.models import Activity, Author
+from identity.prepared import Query, Update, prepared, prepared_objects, prepared_update
 from memory import journal
 from memory.models import Change, Claim, Event, Project, Session
 from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, REVIEW_EVENTS
-from memory.recall.prepared import Query, prepared
 from memory.text import limits
 
 HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
@@ -22,15 +23,25 @@ SUMMARY_IDS = 8
 SUMMARY_LIMIT = 600
 
 
+@prepared_objects
+def _open_in(project: int, window: str, /) -> QuerySet[Session]:
+    return Session.objects.open().filter(window=window, project=project).order_by("pk")[:1]
+
+
+@prepared_update
+def _keep_alive(session: int, until: datetime, /) -> Update:
+    return Session.objects.filter(pk=session), {"idle_at": until}
+
+
 def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Session:
     """The window's open session, kept alive by a call made `at` this time. Call it inside a transaction."""
     locks.hold_projects(project.pk)
     at = at or timezone.now()
     idle_at = at + timedelta(minutes=actor.idle_minutes)
-    session = Session.objects.open().filter(window=actor.window, project=project).first()
+    session = next(iter(_open_in(project.pk, actor.window)), None)
     if session and session.idle_at > at:
         session.idle_at = max(session.idle_at, idle_at)
-        session.save(update_fields=["idle_at"])
+        _keep_alive(session.pk, session.idle_at)
         return session
     if session:
         close(session, Session.Ending.IDLE)

@@ -4,10 +4,10 @@ import time
 from pathlib import Path
 
 from identity.actor import IdentifiedBy
+from identity.prepared import Query, prepared
 from memory.code import checkouts
 from memory.code.checkouts import Checkout
 from memory.models import Change, Event, Folder, Project
-from memory.recall.prepared import Query, prepared
 from memory.work.sessions import HOUSEKEEPING
 
 LOOK_BACK_SECONDS = 14 * 24 * 3600
@@ -16,13 +16,13 @@ FOLLOWING_SECONDS = 15 * 60
 
 
 @prepared
-def _repositories(project: int) -> Query:
+def _repositories(project: int, /) -> Query:
     """Whole ones only: the reflog does not say which part a commit touched."""
     return Folder.objects.filter(project=project, subfolder="").values_list("path")
 
 
 @prepared
-def _last_logged(project: int) -> Query:
+def _last_logged(project: int, /) -> Query:
     changes = Change.objects.filter(project=project).exclude(author__identified_by=IdentifiedBy.FLOWSTATE)
     work = changes.exclude(event__in=sorted(HOUSEKEEPING - {Event.QUEUED}))
     return work.order_by("-pk").values_list("recorded_at", "record_type")[:1]

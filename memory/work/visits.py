@@ -4,6 +4,7 @@ The mark is a change's key, not a time, so a save in the same instant as a brief
 """
 
 from collections import Counter
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -11,7 +12,8 @@ from django.utils import timezone
 
 from identity.actor import Actor, IdentifiedBy
 from identity.models import THE_USER, author_name
-from memory.models import Event, Kind, Project, RowChange
+from identity.prepared import Query, Update, prepared, prepared_update
+from memory.models import Event, Kind, Project, RowChange, Session
 from memory.recall import lookup
 from memory.recall.brief import Visit
 from memory.text.limits import one_line
@@ -27,16 +29,27 @@ def note(project: Project, actor: Actor, folder: str = "") -> Visit:
     session = sessions.touch(project, actor)
     newest, last_time = sessions.newest_change(), session.briefed_at
     news = ""
-    if newest > session.heard_up_to:
+    if newest > session.heard_up_to and _first_by_another(project.pk, session.heard_up_to, actor.window):
         rows = RowChange.objects.filter(project=project, change__gt=session.heard_up_to, change__lte=newest)
         rows = rows.exclude(change__window__in={actor.window, session.follows_window or actor.window})
         if done := _describe(rows.filter(record_type__in=lookup.TYPES)):
             day = timezone.localtime(last_time or session.opened_at)
             news = one_line(f"Since your last visit ({day:%b} {day.day}): {done}.", NEWS_LIMIT)
-    session.heard_up_to, session.briefed_at, session.follows_window = newest, timezone.now(), ""
-    session.folder = folder or session.folder
-    session.save(update_fields=["heard_up_to", "briefed_at", "follows_window", "folder"])
+    _mark(session.pk, newest, timezone.now(), folder or session.folder)
     return Visit(session.pk, news, last_time)
+
+
+@prepared_update
+def _mark(session: int, newest: int, at: datetime, folder: str, /) -> Update:
+    told = {"heard_up_to": newest, "briefed_at": at, "follows_window": "", "folder": folder}
+    return Session.objects.filter(pk=session), told
+
+
+@prepared
+def _first_by_another(project: int, after: int, window: str, /) -> Query:
+    """It spares a window that works alone the queries that would describe nothing."""
+    rows = RowChange.objects.filter(project=project, change__gt=after).exclude(change__window=window)
+    return rows.values_list("pk")[:1]
 
 
 def _describe(rows: QuerySet[RowChange]) -> str:

@@ -4,14 +4,14 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Count, F, Q
+from django.db.models import F, Func, IntegerField, Q
 
 from identity.actor import IdentifiedBy
+from identity.prepared import Query, prepared
 from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, LinkType, Project, Record, Rule, Source
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
 from memory.models.records import short_name
-from memory.recall.prepared import Query, prepared
 
 
 class Entry(NamedTuple):
@@ -78,39 +78,40 @@ def everywhere() -> Query:
 
 
 @prepared
-def rules(projects: tuple[int, ...]) -> Query:
+def rules(projects: tuple[int, ...], /) -> Query:
     in_force = Rule.objects.in_force().filter(project__in=projects).order_by("pk")
     return in_force.values_list("project", "pk", "text", "confirmed_by")
 
 
 @prepared
-def entries(project: int, kind: Kind, most: int) -> Query:
+def entries(project: int, /, kind: Kind, most: int) -> Query:
     records = Record.objects.filter(project=project, kind=kind)
     chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.current().newest_first()
     return chosen.values_list(*Entry._fields)[:most]
 
 
 @prepared
-def weighty(project: int, kind: Kind, most: int) -> Query:
+def weighty(project: int, /, kind: Kind, most: int) -> Query:
     records = Record.objects.filter(project=project, kind=kind, weight__gt=0).order_by("-weight", "-created_at", "-pk")
     return records.values_list(*Entry._fields)[:most]
 
 
 @prepared
-def open_totals(project: int) -> Query:
-    work = Record.objects.filter(project=project, kind__in=Record.STATUSES).open()
-    return work.values_list("kind").annotate(Count("pk"))
+def open_total(project: int, /, kind: Kind) -> Query:
+    # Not Count, which would group the rows, and take twice as long.
+    total = Func(template="COUNT(*)", output_field=IntegerField())
+    return Record.objects.filter(project=project, kind=kind).open().values_list(total)
 
 
 @prepared
-def handoffs(project: int, most: int) -> Query:
+def handoffs(project: int, /, most: int) -> Query:
     notes = Handoff.objects.filter(project=project).waiting().order_by("-pk")
     columns = ("pk", "created_at", "author__app", "author__sign_in", "todo__number", "where_i_was", "next_step")
     return notes.values_list(*columns)[:most]
 
 
 @prepared
-def links(project: int, visible: frozenset[UUID] | None, most: int) -> Query:
+def links(project: int, /, visible: frozenset[UUID] | None, most: int) -> Query:
     sharing = Link.objects.live().filter(Q(project=project) | Q(to_project=project), link_type__in=SHARING)
     if visible is not None:
         sharing = sharing.filter(project__uuid__in=visible, to_project__uuid__in=visible)
@@ -119,45 +120,45 @@ def links(project: int, visible: frozenset[UUID] | None, most: int) -> Query:
 
 
 @prepared
-def blockers(todos: tuple[int, ...]) -> Query:
+def blockers(todos: tuple[int, ...], /) -> Query:
     blocking = Link.objects.holding_up().filter(to_record__in=todos, link_type=LinkType.BLOCKS).order_by("-pk")
     return blocking.values_list("to_record", "from_record__kind", "from_record__number")
 
 
 @prepared
-def replaced_by(decisions: tuple[int, ...]) -> Query:
+def replaced_by(decisions: tuple[int, ...], /) -> Query:
     # Not filtered by kind, or SQLite would walk all decisions by that index.
     return Record.objects.filter(replaced_by__in=decisions).values_list("replaced_by", "kind", "number", "summary")
 
 
 @prepared
-def claimed(project: int) -> Query:
+def claimed(project: int, /) -> Query:
     return Claim.objects.filter(project=project).values_list("todo")
 
 
 @prepared
-def newest_disputes(project: int, most: int) -> Query:
+def newest_disputes(project: int, /, most: int) -> Query:
     return Conflict.objects.open().filter(project=project).order_by("-pk").values_list(*Dispute._fields)[:most]
 
 
 @prepared
-def disputes_over(records: tuple[int, ...]) -> Query:
+def disputes_over(records: tuple[int, ...], /) -> Query:
     touching = Conflict.objects.open().filter(Q(older__in=records) | Q(newer__in=records))
     return touching.order_by("pk").values_list(*Dispute._fields)
 
 
 @prepared
-def least_fresh(project: int, most: int) -> Query:
+def least_fresh(project: int, /, most: int) -> Query:
     facts = Record.objects.filter(project=project, fresh_at__isnull=False).current().order_by("fresh_at", "pk")
     return facts.values_list("kind", "number", "fresh_at")[:most]
 
 
 # These two spare most briefs a query that depends on the time.
 @prepared
-def last_delete(project: int) -> Query:
+def last_delete(project: int, /) -> Query:
     return Change.objects.standing_deletes().filter(project=project).values_list("recorded_at")[:1]
 
 
 @prepared
-def last_alert(project: int) -> Query:
+def last_alert(project: int, /) -> Query:
     return Alert.objects.filter(project=project).order_by("-pk").values_list("created_at")[:1]

@@ -12,7 +12,7 @@ from django.utils import timezone
 from identity.actor import Actor
 from identity.models import author_name
 from identity.prepared import Rows
-from memory.models import Handoff, Kind, Project
+from memory.models import Handoff, Kind, Project, Record
 from memory.models.projects import EVERYWHERE_NAME
 from memory.recall.brief import choice, entries, queries
 from memory.recall.brief.choice import Choice
@@ -138,7 +138,7 @@ def focused(
 
 
 def records(project: Project, rooms: dict[Kind, Room], actor: Actor, shown_already: Choice) -> list[Section]:
-    totals: dict[str, int] = dict(queries.open_totals(project.pk))
+    totals = {kind: queries.open_total(project.pk, kind)[0][0] for kind in rooms if kind in Record.STATUSES}
     chosen = {kind: choice.usual(project.pk, kind, room.items) for kind, room in rooms.items()}
     chosen, disputes = choice.with_challengers(_without(chosen, shown_already), shown_already)
     written = entries.lines(project.pk, chosen, actor, disputes_now=disputes)
