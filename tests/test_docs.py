@@ -2,8 +2,9 @@
 
 import re
 
+import pytest
+
 from flowstate_site import cli
-from flowstate_site.runtime import options
 from tests.support.environment import ROOT
 
 PACKAGES = ["flowstate_site", "identity", "memory", "relay", "review"]
@@ -13,23 +14,16 @@ def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
 
 
-def test_the_tool_reference_is_current(computer):
-    assert page("tools.md") == computer.run("tool-reference").stdout
+@pytest.mark.parametrize("name", ["tools", "commands", "settings"])
+def test_each_reference_is_current(computer, name):
+    assert page(f"{name}.md") == computer.run("reference", name).stdout, f"Run `reference {name} > docs/{name}.md`."
 
 
-def test_every_option_is_documented():
-    variables = [option.variable for option in options.ALL.values()]
-
-    assert len(variables) > 5
-    assert [name for name in variables if f"`{name}`" not in page("running.md")] == []
-
-
-def test_every_command_is_documented_and_in_the_help():
+def test_every_command_is_in_the_help_and_so_in_the_reference():
     modules = {path.stem for package in PACKAGES for path in ROOT.glob(f"{package}/management/commands/[a-z]*.py")}
-    commands = {name.replace("_", "-") for name in modules - {"tool_reference"}} | cli.QUICK_COMMANDS.keys()
+    commands = {name.replace("_", "-") for name in modules - {"reference"}} | cli.QUICK_COMMANDS.keys()
 
-    assert set(re.findall(r"^  ([a-z][\w-]+) ", cli.HELP, re.M)) == commands
-    assert [name for name in commands if f"`flowstate {name}" not in page("running.md")] == []
+    assert set(re.findall(r"^## (.+)", page("commands.md"), re.M)) == commands
 
 
 def test_every_error_code_is_documented():
@@ -40,7 +34,14 @@ def test_every_error_code_is_documented():
     assert [code for code in codes if f"`{code}`" not in page("calls.md")] == []
 
 
-def test_every_link_between_pages_leads_somewhere():
-    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8")):
-            assert (path.parent / target).exists(), f"{path.name} links to {target}"
+def test_every_link_between_pages_leads_to_a_file_and_a_heading_that_exist():
+    for path in [ROOT / "README.md", ROOT / "AGENTS.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", path.read_text(encoding="utf-8")):
+            target = path.parent / file if file else path
+            assert target.exists(), f"{path.name} links to {file}"
+            assert not anchor or anchor in anchors(target), f"{path.name} links to {file}#{anchor}"
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

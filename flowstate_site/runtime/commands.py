@@ -7,9 +7,29 @@ import sys
 from flowstate_site import __version__
 from flowstate_site.runtime import control, errands, home, options
 
+_ABOUT = {
+    "mcp": "Speak MCP on stdin and stdout. This is what an AI app starts.",
+    "hook": "Read an app's hook event on stdin, and print the brief in that app's shape.",
+    "status": "Say whether the service is running, and where the data is.",
+    "stop": "Let the calls under way finish, and stop the service. An open app starts it again with its next call.",
+    "demo": "Open the pages on a made-up project. It is thrown away when you stop it.",
+    "check": "Say which `claude` a kick-off would ask, and its limits. No model is called.",
+}
+
+
+def parser_of(name: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"flowstate {name}", description=_ABOUT[name])
+    if name == "hook":
+        parser.add_argument("--app", default="", help="the app that it is installed for, which set-up fills in")
+    elif name == "status":
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+    elif name == "demo":
+        parser.add_argument("--no-browser", action="store_true", help="only print the link")
+    return parser
+
 
 def mcp(arguments: list[str]) -> int:
-    _parser("mcp", "Speak MCP on stdin and stdout. This is what an AI app starts.").parse_args(arguments)
+    parser_of("mcp").parse_args(arguments)
 
     from flowstate_site.runtime import shim
 
@@ -17,8 +37,7 @@ def mcp(arguments: list[str]) -> int:
 
 
 def hook(arguments: list[str]) -> int:
-    parser = _parser("hook", "Read an app's hook event on stdin, and print the brief in that app's shape.")
-    parser.add_argument("--app", default="", help="the app that it is installed for, which set-up fills in")
+    parser = parser_of("hook")
     installed_for = parser.parse_known_args(arguments)[0].app
     if sys.stdin.isatty():
         parser.print_help(sys.stderr)
@@ -40,9 +59,7 @@ def run_in_service(name: str, arguments: list[str]) -> bool:
 
 
 def status(arguments: list[str]) -> int:
-    parser = _parser("status", "Say whether the service is running, and where the data is.")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    as_json = parser.parse_args(arguments).json
+    as_json = parser_of("status").parse_args(arguments).json
 
     service = control.known_status()
     facts = {
@@ -82,7 +99,7 @@ def status(arguments: list[str]) -> int:
 
 
 def stop(arguments: list[str]) -> int:
-    _parser("stop", "Stop the service. An open app starts it again with its next call.").parse_args(arguments)
+    parser_of("stop").parse_args(arguments)
     try:
         stopped = control.stop()
     except control.NotAnsweringError as error:
@@ -92,9 +109,7 @@ def stop(arguments: list[str]) -> int:
 
 
 def demo(arguments: list[str]) -> int:
-    parser = _parser("demo", "Open the pages on a made-up project. It is thrown away when you stop it.")
-    parser.add_argument("--no-browser", action="store_true", help="only print the link")
-    flags = parser.parse_args(arguments)
+    flags = parser_of("demo").parse_args(arguments)
 
     from flowstate_site.runtime import demo
 
@@ -103,15 +118,9 @@ def demo(arguments: list[str]) -> int:
 
 
 def check(arguments: list[str]) -> int:
-    _parser("check", "Say which `claude` a kick-off would ask, and its limits. No model is called.").parse_args(
-        arguments
-    )
+    parser_of("check").parse_args(arguments)
 
     from flowstate_site.kickoff import check
 
     check.run()
     return 0
-
-
-def _parser(name: str, description: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(prog=f"flowstate {name}", description=description)

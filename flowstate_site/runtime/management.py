@@ -48,9 +48,7 @@ def run(name: str, arguments: list[str]) -> None:
     # safety copy.
     if known[module] not in OUR_APPS and module not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
         database.prepare()
-    command = management.load_command_class(known[module], module)
-    if known[module] in OUR_APPS:
-        command.suppressed_base_arguments = DJANGOS_FLAGS
+    command = load(name)
     with _refusals_as_text():
         try:
             command.run_from_argv(["flowstate", name, *arguments])
@@ -60,11 +58,20 @@ def run(name: str, arguments: list[str]) -> None:
             raise
 
 
+def load(name: str) -> management.BaseCommand:
+    module = name.replace("-", "_")
+    app = management.get_commands()[module]
+    command = management.load_command_class(app, module)
+    if app in OUR_APPS:
+        command.suppressed_base_arguments = DJANGOS_FLAGS
+    return command
+
+
 def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
     """What an everyday command prints. None if it has to run at the user's terminal: to write, or to explain itself."""
     from flowstate_site.management.everyday import Command  # Its models need Django set up.
 
-    command = management.load_command_class("flowstate_site", name)
+    command = load(name)
     assert isinstance(command, Command)
     try:
         flags = vars(command.create_parser("flowstate", name).parse_args(command.as_text(arguments)))

@@ -207,7 +207,7 @@ IDLE_MINUTES = Option("idle_minutes", 120.0, _duration, _MINUTES, "Minutes that 
 # The service's. One that an app started reads them from the files alone.
 PORT: Option[int | None] = Option("port", None, _port, _PORT, "The port for MCP over HTTP")
 REVIEW_PORT: Option[int | None] = Option(
-    "review_port", USUAL_REVIEW_PORT, _port_or_off, f"{_PORT}, or off", "The port of these pages"
+    "review_port", USUAL_REVIEW_PORT, _port_or_off, f"{_PORT}, or off", "The port of the pages"
 )
 TOKEN = Option("token", "", _token, "at least 16 ASCII characters", "The token for MCP over HTTP")
 SERVICE_IDLE_SECONDS = Option(
@@ -261,15 +261,39 @@ RELAY_CRTSH = Option("relay_crtsh", "", _address, _HTTPS, "Where crt.sh is")
 ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().values()) if isinstance(value, Option)}
 
 
+_USUALLY: dict[Option[Any], str] = {
+    DB: USUAL_DATABASE,
+    MEANING_MODEL: "all-MiniLM-L6-v2",
+    BACKUP_DIR: "backups/",
+    BACKUP_TIME: "never",
+    CLAUDE_BIN: "looked for",
+    CLAUDE_TOOLS: ",".join(CLAUDE_TOOLS.default),
+    WORKSPACE: "the host name",
+    PORT: str(USUAL_PORT),
+    TOKEN: "made for you",
+    RELAY_DIR: "relay/",
+    RELAY_API: "api. of the domain",
+    RELAY_TUNNEL: "tunnel. of the domain",
+    RELAY_TUNNEL_SNI: "tunnel. of the domain",
+    RELAY_ACME_DIRECTORY: "Let's Encrypt",
+    RELAY_DNS_WAIT: "10",
+    RELAY_CERTSPOTTER: "its public address",
+    RELAY_CRTSH: "its public address",
+}
+
+
+def usual(option: Option[Any]) -> str:
+    """Its default, in words."""
+    plain = ("off", "on")[option.default] if isinstance(option.default, bool) else str(option.default or "none")
+    return _USUALLY.get(option) or plain.removesuffix(".0")
+
+
 def describe() -> list[dict[str, str]]:
     """Every option as this process has it, for the owner to read. The token's value is left out."""
-    defaults = {DB: str(database_file()), PORT: str(USUAL_PORT), TOKEN: "made for you", BACKUP_TIME: "never"}
-    defaults |= {CLAUDE_TOOLS: ",".join(CLAUDE_TOOLS.default), CLAUDE_BIN: "looked for"}
     described = []
     for option in ALL.values():
         text, where = option.as_set()
-        usual = ("off", "on")[option.default] if isinstance(option.default, bool) else str(option.default or "")
-        default = defaults.get(option) or usual.removesuffix(".0") or "none"
+        default = str(database_file()) if option is DB else usual(option)
         value = "set, and not shown" if text and option is TOKEN else text or default
         if text and option is DATABASE_URL:
             value = locations.name_of(option.get())

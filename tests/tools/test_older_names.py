@@ -6,6 +6,7 @@ from flowstate_site.tools import older_names
 from flowstate_site.tools.catalogue import TOOLS
 from identity import pauses
 from tests.support import owner
+from tests.support.imports import command
 
 ATLAS = {"project_name": "Atlas"}
 
@@ -102,3 +103,10 @@ def test_they_pass_the_same_gate(claude, connect_as):
     assert claude.call("problem", action="close").code == "bad_action"
     pauses.switch("claude-code", paused=True, actor=owner.OWNER)
     assert claude.call("create_project", name="Other").code == "paused_by_user"
+
+
+def test_the_reference_has_a_row_for_every_older_name(store):
+    table = command("reference", "tools").out.partition("## Older names")[2]
+
+    assert [name for name in older_names.NAMES if f"\n| `{name}` " not in table] == []
+    assert '| `problem` `get_tree` | `manage_problems(action="tree")` |' in table

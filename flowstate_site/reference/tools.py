@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from datetime import date
 
+from flowstate_site.tools import older_names
 from flowstate_site.tools.arguments import Parameter
+from flowstate_site.tools.calls import spell
 from flowstate_site.tools.catalogue import TOOLS
 from flowstate_site.tools.registry import Action, Tool
 from memory.models import Project
@@ -12,12 +14,12 @@ from memory.models.base import MAX_ID
 INTRODUCTION = """\
 # Tools
 
-Written by `python3 manage.py tool-reference > docs/tools.md`. [Calls and answers](calls.md) has what all tools share.
+Written by `python3 manage.py reference tools > docs/tools.md`. [Calls and answers](calls.md) has what all tools share.
 An argument in **bold** is required. Every tool that writes also takes `model`."""
 
 
 def page() -> str:
-    return "\n\n".join([INTRODUCTION, *(part for tool in TOOLS.values() for part in _tool(tool))])
+    return "\n\n".join([INTRODUCTION, *(part for tool in TOOLS.values() for part in _tool(tool)), *_older_names()])
 
 
 def _tool(tool: Tool) -> Iterator[str]:
@@ -43,6 +45,22 @@ def _tool(tool: Tool) -> Iterator[str]:
         if parameter.arg.listed
     }
     yield "\n".join(["| Argument | Value | Notes |", "|---|---|---|", *rows])
+
+
+def _older_names() -> Iterator[str]:
+    yield "## Older names"
+    yield (
+        "These [still answer](specialists.md#older-names). "
+        "Arguments that a row does not mention, `action` too, keep their names."
+    )
+    rows = []
+    for name, meaning in older_names.NAMES.items():
+        for action, now in (meaning if isinstance(meaning, dict) else {"": meaning}).items():
+            older = f"`{name}` `{action}`" if action else f"`{name}`"
+            renamed = ", ".join(f"{old} is {new or 'ignored'}" for old, new in now.renamed.items())
+            call = spell(now.tool, **now.fixed) if now.fixed else now.tool
+            rows.append(f"| {older} | `{call}` | {renamed} |")
+    yield "\n".join(["| Older | Now | Arguments |", "|---|---|---|", *rows])
 
 
 def _name(name: str, required: bool) -> str:

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from flowstate_site.reference import commands, settings, tools
+
+PAGES = {"tools": tools.page, "commands": commands.page, "settings": settings.page}
+
+
+class Command(BaseCommand):
+    help = "Print one of the manual's reference pages."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("page", choices=PAGES)
+
+    def handle(self, *args: Any, page: str, **options: Any) -> None:
+        self.stdout.write(PAGES[page]())
