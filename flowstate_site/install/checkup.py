@@ -158,6 +158,8 @@ def _backups() -> Findings:
         yield Finding(Level.OK, "Backups", "{} One is made each night at {:02}:{:02}.".format(text, *at))
     else:
         yield Finding(Level.NOTE, "Backups", f"{text} None is scheduled.", "Run `flowstate schedule-backups`.")
+    if offsite.is_code_unseen():
+        yield Finding(Level.NOTE, "Backups", "You have not seen the off-site recovery code.", offsite.SAVE_THE_CODE)
     for job, again in [(results.BACKUP, "backup"), *[(results.OFFSITE, "offsite push")] * offsite.is_on()]:
         if (last := results.last(job)) and not last.is_ok:
             yield Finding(Level.FAULT, "Backups", f"{_when(last.at)}: {last.text}", f"Then run `flowstate {again}`.")

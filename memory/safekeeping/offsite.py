@@ -25,6 +25,8 @@ class State:
     """Of the key."""
     ours: dict[str, str] = field(default_factory=dict)
     """The last commits that this computer has pushed or restored, each with the time of its backup."""
+    code_shown: bool = False
+    """Whether the owner has seen the recovery code, or has given it."""
 
     @property
     def name(self) -> str:
@@ -47,7 +49,7 @@ def set_up(repository: str, *, dry_run: bool = False) -> State:
     """The key is made once, and outlasts any change of repository."""
     known, address = state(), github.address_of(repository)
     if github.name_in(address).lower() != known.name.lower():
-        known.profile, known.ours = settings.PROFILE, {}
+        known.profile, known.ours, known.code_shown = settings.PROFILE, {}, False
     known.address, known.is_on = address, True
     with offsite_repository.opened(address, known.profile) as remote:
         github.check_private(address, remote.git)
@@ -83,12 +85,28 @@ def code() -> Code:
     return Code(_key(known), known.name, known.profile)
 
 
+def note_code_shown() -> None:
+    if (known := state()).fingerprint:
+        known.code_shown = True
+        known.save()
+
+
+def is_code_unseen() -> bool:
+    """An AI may have run the set-up, and then the owner has never read that there is a code to keep."""
+    try:
+        known = state()
+    except Refusal:
+        return False
+    return known.is_on and not known.code_shown
+
+
 def enter(given: Code) -> None:
     """Put the key back where the credential store has lost it."""
     if _other_key(state(), given.key):
         message = "That is the code of another key than this computer's. Nothing was changed."
         raise Refusal("wrong_recovery_code", message, "Use the one that `flowstate offsite key` showed here.")
     recovery.save(given.key)
+    note_code_shown()
 
 
 def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
@@ -128,7 +146,7 @@ def download(given: Code, repository: str = "") -> tuple[Path, State | None]:
         commit = remote.fetch()
         remote.unpack(commit, given.key, target)
         ours = {commit: str(remote.note(commit).get("made_at", ""))}
-    heir = State(address, profile, True, recovery.fingerprint(given.key), ours)
+    heir = State(address, profile, True, recovery.fingerprint(given.key), ours, code_shown=True)
     return target, None if known.ours and _other_key(known, given.key) else heir
 
 

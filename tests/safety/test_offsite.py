@@ -10,6 +10,7 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
+from flowstate_site.install import checkup
 from identity import credentials
 from identity.refusal import Refusal
 from memory.safekeeping import backups, encryption, offsite, offsite_repository, recovery, results
@@ -55,7 +56,8 @@ def test_a_new_computer_gets_it_all_from_the_code_and_carries_on(
 
     said = new_computer.run("offsite", "restore", stdin=f"  {code.lower().replace('-', ' ')}\r\n").stdout
 
-    assert "Use Postgres" in new_computer.run("brief", "Atlas").stdout, said
+    brief = new_computer.run("brief", "Atlas").stdout
+    assert ("Use Postgres" in brief, "offsite key" in brief) == (True, False), said
     assert [path.read_bytes() for path in new_computer.folder.glob("attachments/*")] == [photo]
     names = git(remote, "ls-tree", "--name-only", BRANCH).split()
     assert (names, git(remote, "rev-list", "--count", "--all")) == (
@@ -71,6 +73,25 @@ def test_a_new_computer_gets_it_all_from_the_code_and_carries_on(
     assert tip(remote) == theirs
     command("offsite", "push", "--replace-newer")
     assert tip(remote) != theirs
+
+
+def test_the_brief_and_doctor_ask_for_the_code_to_be_saved_until_it_has_been_shown(remote, claude, hub):
+    def reminders():
+        found = [claude.brief(), *(f"{finding.text} {finding.fix}" for finding in checkup.everything())]
+        return sum("flowstate offsite key" in text for text in found)
+
+    owner.run("offsite", "key", typing=["n"])
+    assert reminders() == 2
+
+    owner.run("offsite", "key", typing=["y"])
+    command("offsite", "setup", "--repo", NAME)
+    assert reminders() == 0
+
+    hub.create("dev/other")
+    command("offsite", "setup", "--repo", "dev/other")  # The code names the repository.
+    assert reminders() == 2
+    command("offsite", "disable")
+    assert reminders() == 0
 
 
 def test_an_older_backup_does_not_replace_this_computers_own_newer_one(remote):

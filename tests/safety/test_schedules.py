@@ -21,7 +21,7 @@ from identity import private_files
 from identity.refusal import Refusal
 from memory.safekeeping import backups, results
 from memory.work import sessions
-from tests.support import environment
+from tests.support import environment, owner
 from tests.support.environment import ON_POSTGRES
 from tests.support.git import git
 from tests.support.imports import command
@@ -81,6 +81,7 @@ def test_a_failing_job_stops_no_other_and_its_words_are_stored_nowhere(claude, m
 def test_a_failed_push_is_in_the_brief_and_is_tried_again_after_an_hour(claude, hub):
     remote = hub.create("dev/memory")
     command("offsite", "setup", "--repo", "dev/memory")
+    owner.run("offsite", "key", typing=["y"])
     config.save("backup_time", "02:30")
     hub.public.add("dev/memory")
     for hour in (3, 3.5):

@@ -70,6 +70,7 @@ class Command(base.Command):
         code = offsite.code()
         console.confirm("Whoever has this code and can see the repository can read your memory. Show it?")
         self.say(str(code), "On a new computer, `flowstate offsite restore` asks for it.")
+        offsite.note_code_shown()
 
     def restore(self, *, repo: str, to: Path | None, force: bool, **flags: Any) -> None:
         code = self.ask_for_code()
