@@ -13,12 +13,15 @@ from memory.recall import likeness, words
 ALIKE_IN_OTHER_SCRIPTS = 0.6
 STEM = 6
 """So many letters make "indent" and "indentation" one word."""
+LEAST_WORDS = 4
+"""In fewer, the last word is the subject: "Add tracing" leaves room for "Add metrics" too."""
 
 _PURPOSE = "allow|avoid|cut|enable|ensure|get|improve|keep|let|make|match|prevent|reduce|save|simplify|speed|support"
 _REASON = re.compile(
     rf"\b(?:because|since|so that|given that|as it|as they|to (?:{_PURPOSE}))\b.*|\([^()]*\)", re.I | re.S
 )
 _TOKEN = re.compile(r"[,;:]|\.(?!\w)|\w+(?:[.'\u2019]\w+)*[+#]*")
+_WORD = re.compile(r"\w+")
 _CONTRASTS = re.compile(r"\b(?:instead of|rather than|in place of)\b|, not\b|, no\b", re.I)
 _REJECTS = {
     *("not", "never", "no", "don't", "doesn't", "won't", "cannot", "can't", "without", "avoid", "forbid", "ban"),
@@ -30,7 +33,10 @@ _MOVING = {"move", "moves", "moved", "switch", "switched", "migrate", "migrated"
 _CLAUSE_ENDS = {",", ";", ":", ".", "and", "but", "favour", "favor"}
 _BEFORE_A_CHOICE = {"use", "using", "with", "to", "is", "are", "in", "on", "through", "via", "by", "as", "over"}
 _PREPOSITIONS = {*_BEFORE_A_CHOICE, "for", "of", "at", "from", "under"}
-_AMOUNT = re.compile(r"\d.*|one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|before|after")
+_AMOUNT = re.compile(
+    r"\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
+    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|before|after"
+)
 _FILLER = {*_MOVING, *"use uses using used keep now longer will go adopt run runs running chose choose".split()}  # noqa: SIM905
 
 
@@ -54,7 +60,15 @@ def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
     first, second = _read(older), _read(newer)
     if _rejects(first, second, same_subject) or _rejects(second, first, same_subject):
         return True
-    return _chooses_otherwise(first, second, same_subject)
+    # Two things can both be ruled out.
+    return _chooses_otherwise(first, second, same_subject) or (not first.rejects and _ends_otherwise(older, newer))
+
+
+def _ends_otherwise(older: str, newer: str) -> bool:
+    """Alike but for the last word, unless that names what the decision is for and so makes it another subject."""
+    one, other = _WORD.findall(older.lower()), _WORD.findall(newer.lower())
+    is_alike = len(one) >= LEAST_WORDS and one[:-1] == other[:-1] and one != other
+    return is_alike and "for" not in one and one[-2] not in ("the", "a", "an", "of")
 
 
 def _rejects(one: _Reading, other: _Reading, same_subject: bool) -> bool:
