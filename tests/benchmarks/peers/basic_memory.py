@@ -26,7 +26,7 @@ def swapped(value, swaps):
 class BasicMemory(Peer):
     name = "basic-memory"
     filled = (
-        f"version {VERSION}, without its model, so that it computes no vectors; one record through its tool, "
+        f"version {VERSION}, without its model or its background indexing; one record through its tool, "
         "the others copied from that file and its rows"
     )
 
@@ -37,6 +37,8 @@ class BasicMemory(Peer):
         return {
             "BASIC_MEMORY_AUTO_UPDATE": "false",
             "BASIC_MEMORY_LOGFIRE_ENABLED": "false",
+            # Or each start spends minutes of a core on the vectors that the copied notes lack.
+            "BASIC_MEMORY_INDEX_CHANGES": "false",
             "FASTMCP_CHECK_FOR_UPDATES": "off",
         }
 
