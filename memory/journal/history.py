@@ -152,7 +152,7 @@ def _last_words(record_type: str, ids: set[int], actor: Actor) -> dict[Named, st
         record_type=record_type, record_id__in=ids, before__isnull=False, after__isnull=True
     )
     return {
-        (record_type, record_id): next(filter(None, map(fields.get, _TITLE_FIELDS)), "")
+        (record_type, record_id): next(filter(None, map((fields or {}).get, _TITLE_FIELDS)), "")
         for record_id, fields in removals.order_by("pk").values_list("record_id", "before")
     }
 
