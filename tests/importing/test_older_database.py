@@ -157,7 +157,7 @@ def test_history_comes_along_and_a_delete_can_still_be_undone(app, said):
         "cursor",
         {"status": {"old": "pending", "new": "done"}},
     )
-    assert made["changes"] == {"created": True}
+    assert made["changes"] == {"created": True, "source": {"old": "", "new": "ai_inferred"}}
     assert app.ok("search", query="todo:8", as_of="2025-06-01")["results"][0]["status"] == "pending"
     assert "history entries that are damaged" in said.err
     assert not app.undo("todo 10", HARBOUR).is_error

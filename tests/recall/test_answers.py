@@ -26,6 +26,8 @@ def test_it_quotes_the_current_decision_with_its_id_and_never_the_replaced_one(c
             "project": "Atlas",
             "text": "Use Redis for the job queue",
             "source": "user_stated",
+            "source_set_by": "claude-code",
+            "source_set_at": claude.record("D2")["source_set_at"],
         }
     ]
 
