@@ -39,10 +39,6 @@ class RelayStatus:
         return bool(self.expires and self.expires > timezone.now() and self.has_key)
 
     @property
-    def is_reachable(self) -> bool:
-        return self.tunnel == State.CONNECTED and self.has_certificate
-
-    @property
     def tunnel_in_words(self) -> str:
         if self.enrolment.enabled and not self.enrolment.is_on:
             return f"off, as it was enrolled for {self.enrolment.database or 'an older FlowState'}"
