@@ -7,6 +7,8 @@ from django.db import transaction
 from flowstate_site.runtime import management
 from tests.benchmarks.corpus import Corpus
 
+ONE_BY_ONE = 10_000
+"""The rest is added in bulk."""
 CHUNK = 1000
 
 
@@ -15,15 +17,18 @@ def main(count, kind=None):
     from identity.actor import Actor, IdentifiedBy
     from memory.safekeeping import database
     from memory.work import projects, records
+    from tests.benchmarks import in_bulk
 
     database.prepare()
     actor, corpus = Actor(app="seed", identified_by=IdentifiedBy.SELF_REPORTED), Corpus()
     only = {"kind": kind} if kind else {}
     project = projects.create(f"{kind.capitalize()}s" if kind else "Atlas", actor=actor).row
-    for start in range(0, count, CHUNK):
+    singly = count if kind else min(count, ONE_BY_ONE)
+    for start in range(0, singly, CHUNK):
         with transaction.atomic():
-            for _ in range(min(CHUNK, count - start)):
+            for _ in range(min(CHUNK, singly - start)):
                 records.log(project, records.Draft(**corpus.record() | only), actor=actor)
+    in_bulk.add(corpus, count - singly, [project])
 
 
 if __name__ == "__main__":
