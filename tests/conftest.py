@@ -52,7 +52,7 @@ def empty_database_file(tmp_path_factory):
 
 @pytest.fixture
 def already_migrated(computer, empty_database_file):
-    """Spares a test that is not about the first start the second that creating the database takes."""
+    """For a test that is not about the first start."""
     shutil.copy(empty_database_file, computer.database)
 
 

@@ -13,8 +13,15 @@ from memory.recall import likeness, words
 ALIKE_IN_OTHER_SCRIPTS = 0.6
 STEM = 6
 """So many letters make "indent" and "indentation" one word."""
-LEAST_WORDS = 4
-"""In fewer, the last word is the subject: "Add tracing" leaves room for "Add metrics" too."""
+EITHER_OR = [
+    {"public", "private"},
+    {"dark", "light"},
+    {"enabled", "disabled"},
+    {"required", "optional"},
+    {"minute", "hour", "day", "week", "month", "quarter", "year"},
+    {"hourly", "daily", "nightly", "weekly", "monthly", "quarterly", "yearly"},
+]
+"""Of each, only one can hold. Any other two words may well both: CI can run ruff, and mypy too."""
 
 _PURPOSE = "allow|avoid|cut|enable|ensure|get|improve|keep|let|make|match|prevent|reduce|save|simplify|speed|support"
 _REASON = re.compile(
@@ -65,10 +72,10 @@ def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
 
 
 def _ends_otherwise(older: str, newer: str) -> bool:
-    """Alike but for the last word, unless that names what the decision is for and so makes it another subject."""
+    """Alike but for the last words, which rule each other out."""
     one, other = _WORD.findall(older.lower()), _WORD.findall(newer.lower())
-    is_alike = len(one) >= LEAST_WORDS and one[:-1] == other[:-1] and one != other
-    return is_alike and "for" not in one and one[-2] not in ("the", "a", "an", "of")
+    last = {*one[-1:], *other[-1:]}
+    return one[:-1] == other[:-1] and len(last) == 2 and any(last <= group for group in EITHER_OR)
 
 
 def _rejects(one: _Reading, other: _Reading, same_subject: bool) -> bool:

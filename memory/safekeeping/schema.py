@@ -19,6 +19,8 @@ from memory.models import Format
 
 Migrations = set[tuple[str, str]]
 
+NEW_DATABASE = Path(__file__).with_name("new_database.sql")
+
 
 def shipped() -> Migrations:
     """By file name alone: loading them, as `migrate` does, would slow every start."""
@@ -52,6 +54,15 @@ def check_version(name: object) -> None:
 
 def is_newer(version: str, than: str) -> bool:
     return [*map(int, version.split("."))] > [*map(int, than.split("."))]
+
+
+def lay_out_new() -> None:
+    """Give an empty SQLite file what the migrations would, which take seconds. A test holds the two equal."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        for statement in NEW_DATABASE.read_text(encoding="utf-8").split(";\n"):
+            cursor.execute(statement)
+        # With an older version of a library than it was made with, the migrations have to do it.
+        transaction.set_rollback(bool((applied() or set()) - shipped()))
 
 
 def migrate() -> None:

@@ -57,6 +57,8 @@ def test_another_subject_a_repeat_and_a_replacement_are_not_flagged(claude, summ
         ("The repository stays public", "The repository stays private", True),
         ("Release a new version every week", "Release a new version every month", True),
         ("Add tracing", "Add metrics", False),
+        ("CI must run ruff", "CI must run mypy", False),
+        ("The app must support Safari", "The app must support Firefox", False),
         ("Use Redis for caching", "Use Redis for sessions", False),
         ("Log every error in the API", "Log every error in the worker", False),
         ("Do not allow guest checkout", "Do not allow guest comments", False),

@@ -24,7 +24,8 @@ class Command(everyday.Command):
         parser.add_argument("--project", help="required: a write never guesses")
         parser.add_argument("--details", default="")
         parser.add_argument("--component", default="")
-        parser.add_argument("--priority", choices=list(PRIORITIES), default="normal", help="of a todo or problem")
+        about = "of a todo or problem. urgent is the same as high, and normal as medium"
+        parser.add_argument("--priority", choices=list(PRIORITIES), default="normal", help=about)
         parser.add_argument("--category", choices=Category.values, default=Category.OTHER, help="of a learning")
         parser.add_argument("--file", dest="files", action="append", default=[], metavar="PATH", help="may be repeated")
         parser.add_argument("--replaces", type=number, metavar="ID", help="the decision that this one overturns")

@@ -1,4 +1,6 @@
 import os
+import shutil
+import sysconfig
 from argparse import SUPPRESS, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
@@ -208,5 +210,7 @@ class Command(BaseCommand):
             lines.append("No app was connected. Name one with --clients, or its file with --config.")
         if Verb.CREATED in (outcome.verb for outcome in outcomes) and UPDATE_CHECK.get():
             lines.append("FlowState looks for a newer release once a day. `flowstate update check off` stops that.")
+        if any("`flowstate " in line for line in lines) and not shutil.which("flowstate"):
+            lines.append(f"`flowstate` is not on your PATH. It is in {sysconfig.get_path('scripts')}.")
         if lines:
             self.stdout.write("\n".join(["", *filter(None, lines)]))
