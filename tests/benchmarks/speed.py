@@ -117,6 +117,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=200)
+    parser.add_argument("--calls-only", action="store_true", help="stop after the everyday calls")
     meaning.add_argument(parser)
     arguments = parser.parse_args()
 
@@ -128,6 +129,8 @@ def main():
         print("| | Median | 95th percentile |\n|---|---|---|")
         window = computer.window()
         time_calls(window, arguments.rounds)
+        if arguments.calls_only:
+            return
         time_starts(computer, window)
         if arguments.meaning:
             time_meaning(computer, window, arguments.meaning, arguments.rounds)
