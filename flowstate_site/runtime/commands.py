@@ -1,11 +1,14 @@
 """The commands that run without Django, or that have to act before it reads its settings."""
 
-import argparse
 import json
 import sys
+from typing import TYPE_CHECKING
 
 from flowstate_site import __version__
 from flowstate_site.runtime import control, errands, home, options
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser
 
 _ABOUT = {
     "mcp": "Speak MCP on stdin and stdout. This is what an AI app starts.",
@@ -17,8 +20,10 @@ _ABOUT = {
 }
 
 
-def parser_of(name: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"flowstate {name}", description=_ABOUT[name])
+def parser_of(name: str) -> "ArgumentParser":
+    from argparse import ArgumentParser  # A window has no arguments, and is spared the import.
+
+    parser = ArgumentParser(prog=f"flowstate {name}", description=_ABOUT[name])
     if name == "hook":
         parser.add_argument("--app", default="", help="the app that it is installed for, which set-up fills in")
     elif name == "status":
@@ -29,7 +34,8 @@ def parser_of(name: str) -> argparse.ArgumentParser:
 
 
 def mcp(arguments: list[str]) -> int:
-    parser_of("mcp").parse_args(arguments)
+    if arguments:
+        parser_of("mcp").parse_args(arguments)
 
     from flowstate_site.runtime import shim
 

@@ -84,14 +84,22 @@ def published() -> Message:
 @cache
 def this_build() -> list[int]:
     """Orders installations. A checkout changes without a new version number, so its newest file breaks the tie."""
-    sources = (
-        os.stat(os.path.join(folder, name))  # noqa: PTH116, PTH118 - pathlib is several times slower here
-        for package in PACKAGES
-        for folder, _, names in os.walk(SOURCE_ROOT / package)
-        for name in names
-        if name.endswith(".py") and not name.startswith(".")
-    )
-    return [*(int(part) for part in __version__.split(".")), max(source.st_mtime_ns for source in sources)]
+    newest = max(_newest_source(str(SOURCE_ROOT / package)) for package in PACKAGES)
+    return [*(int(part) for part in __version__.split(".")), newest]
+
+
+def _newest_source(folder: str) -> int:
+    """Every window pays for this, and `os.walk` or pathlib would take twice as long."""
+    newest = 0
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name == "__pycache__":
+                continue
+            if entry.name.endswith(".py"):
+                newest = max(newest, entry.stat().st_mtime_ns)
+            elif entry.is_dir(follow_symlinks=False):
+                newest = max(newest, _newest_source(entry.path))
+    return newest
 
 
 def is_outdated(service: Message) -> bool:

@@ -5,10 +5,11 @@ import socket
 import sys
 import threading
 
-from flowstate_site.runtime import management, upkeep
+from flowstate_site.runtime import management, sdk, upkeep
 from flowstate_site.runtime.control import Connection, Message
 
 management.set_up_django()
+sdk.load()
 
 # Their models need Django set up.
 from flowstate_site.runtime import jobs  # noqa: E402

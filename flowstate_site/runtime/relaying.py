@@ -73,7 +73,7 @@ class Relaying:
             logger.exception("The tunnel failed.")
             self._trouble = "it hit a fault, which logs/flowstate.log has"
         finally:
-            web.should_exit = True
+            web.stop()
             await serving
 
     async def _owners_name(self) -> str | None:

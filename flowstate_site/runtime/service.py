@@ -68,7 +68,7 @@ class Service:
             no_more_jobs.set()
             await self._let_calls_finish()
         for server in self._servers:
-            server.should_exit = True
+            server.stop()
         await asyncio.gather(*web, self._relaying.stop())
         bookkeeping.flush()
         await asyncio.to_thread(workers.close_connections)

@@ -50,9 +50,10 @@ def _take_over(
 ) -> None:
     # Only now the slow imports: most candidates have left by here. And the old service is not stopped before
     # they have worked, nor before we know that we can have the port.
-    from flowstate_site.runtime import management
+    from flowstate_site.runtime import management, sdk
 
     management.set_up_django()
+    sdk.load()
     from django.db import connection
 
     from flowstate_site.runtime import ports, service
