@@ -4,7 +4,7 @@
 `manage.py test` runs the test suite, and `manage.py check` is Django's. Everything else is the `flowstate` command.
 """
 
-# This file must parse on any Python 3, so that an old one gets the message below instead of a SyntaxError.
+# This file must parse on Python 3.6, so that an old one gets the message below instead of a SyntaxError.
 import hashlib
 import importlib.util
 import os

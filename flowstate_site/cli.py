@@ -112,7 +112,7 @@ Options:
 
 
 def main(*, as_manage_py: bool = False) -> int:
-    """There, `check` is Django's."""
+    """Under manage.py, `check` is Django's."""
     os.umask(0o077)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -130,7 +130,7 @@ def main(*, as_manage_py: bool = False) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Refusal as refusal:
-        print(f"flowstate: {refusal}", file=sys.stderr)
+        print(f"flowstate: {home.in_this_profile(str(refusal))}", file=sys.stderr)
         status = 1
     except (Exception, SystemExit) as error:
         if not is_hook:

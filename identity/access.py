@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from identity import activity
 from identity.actor import Actor
-from identity.models import AccessSetting, Activity, Author
+from identity.models import AccessSetting
 from identity.refusal import Refusal
 
 
@@ -27,7 +28,7 @@ class Switch:
             raise Refusal("user_only", "Only the user turns that on.", "They can do so in their own terminal.")
         AccessSetting.objects.update_or_create(key=self.key, defaults={"is_on": is_on})
         said = f"{self.key} {'on' if is_on else 'off'}"
-        Activity.objects.create(author=Author.objects.for_actor(actor), tool="access", wrote=True, records=said)
+        activity.note("access", said, actor)
 
 
 LAN_TOKENS = Switch(

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import Count, Max
 from django.utils import timezone
 
+from identity.actor import Actor
 from identity.models import Activity, Author, Pause
 
 SESSION_CLOSE = "session.close"
@@ -24,14 +25,20 @@ class AppSummary(NamedTuple):
     last_write: datetime | None = None
 
 
+def note(tool: str, what: str, actor: Actor) -> None:
+    """A change to who may come in, or write. Those are not in the journal."""
+    Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=what)
+
+
 def apps() -> list[AppSummary]:
     """Every app that is in the log or paused, by name."""
     paused = set(Pause.objects.values_list("name", flat=True))
-    names = dict(Author.objects.values_list("pk", "app"))
     # In the order of an index that holds all these columns, so that no row is read and nothing is sorted.
     calls = Activity.objects.exclude(window="").exclude(tool=SESSION_CLOSE).values_list("author", "wrote", "error")
+    tallies = list(calls.annotate(Count("at"), Max("at")))
+    names = dict(Author.objects.values_list("pk", "app"))  # After them, so that it has a new app's too.
     seen: dict[str, AppSummary] = {}
-    for author, wrote, error, count, last in calls.annotate(Count("at"), Max("at")):
+    for author, wrote, error, count, last in tallies:
         app = seen.get(names[author]) or AppSummary(names[author], names[author].casefold() in paused)
         app = app._replace(calls=app.calls + count)
         if wrote:

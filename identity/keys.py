@@ -12,9 +12,9 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identity import locks, names, pauses
+from identity import activity, locks, names, pauses
 from identity.actor import Actor, IdentifiedBy, label
-from identity.models import Activity, Author, Credential, CredentialName
+from identity.models import Author, Credential, CredentialName
 from identity.prepared import Query, prepared
 from identity.refusal import Refusal
 from identity.tokens import digest
@@ -56,7 +56,7 @@ def add(
     credential = Credential(kind=kind, digest=digest(secret), read_only=read_only, workspace=label(workspace))
     credential.projects = sorted({str(uuid) for uuid in projects}) or None
     _give_name(credential, name)
-    _log("keys.add", credential, actor)
+    activity.note("keys.add", credential.name, actor)
     return credential, secret
 
 
@@ -77,7 +77,7 @@ def for_oauth_app(client_id: str, wanted_name: str, *, read_only: bool, actor: A
         with suppress(Refusal):
             _give_name(credential, name)
             break
-    _log("keys.add", credential, actor)
+    activity.note("keys.add", credential.name, actor)
     return credential
 
 
@@ -87,14 +87,14 @@ def rename(credential: Credential, name: str, *, actor: Actor) -> None:
     former = credential.name
     _give_name(credential, name)
     pauses.follow_rename(former, credential.name)
-    _log("keys.rename", credential, actor)
+    activity.note("keys.rename", credential.name, actor)
 
 
 @locks.holding("sign-ins")
 def revoke(credential: Credential, *, actor: Actor) -> bool:
     """False if it was already."""
     if is_new := bool(in_force().filter(pk=credential.pk).update(revoked_at=timezone.now(), exposed_at=None)):
-        _log("keys.revoke", credential, actor)
+        activity.note("keys.revoke", credential.name, actor)
     return is_new
 
 
@@ -129,7 +129,3 @@ def _give_name(credential: Credential, given: str) -> None:
     credential.name = name
     credential.save()
     CredentialName.objects.get_or_create(skeleton=skeleton, credential=credential)
-
-
-def _log(tool: str, credential: Credential, actor: Actor) -> None:
-    Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=credential.name)

@@ -25,7 +25,7 @@ def is_set() -> bool:
 def change(typed: str, again: str) -> None:
     """Every browser that the former one had opened is signed out, and a lock-out ends."""
     if not SHORTEST <= len(_plain(typed)) <= LONGEST:
-        raise Refusal("bad_request", f"A passphrase has {SHORTEST} characters or more.", "Take a few words.")
+        raise Refusal("bad_request", f"A passphrase has {SHORTEST} to {LONGEST:,} characters.", "Take a few words.")
     if typed != again:
         raise Refusal("bad_request", "The two are not the same. Nothing was changed.", "Type it again.")
     hashed = make_password(_plain(typed))

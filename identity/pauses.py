@@ -1,8 +1,8 @@
 """The owner's switch that stops one app from writing. A paused app can still read."""
 
-from identity import locks, names
+from identity import activity, locks, names
 from identity.actor import Actor
-from identity.models import Activity, Author, CredentialName, Pause
+from identity.models import Author, CredentialName, Pause
 from identity.prepared import Query, prepared
 from identity.refusal import Refusal
 
@@ -25,6 +25,8 @@ def check(actor: Actor) -> None:
 @locks.holding("sign-ins")
 def switch(name: str, *, paused: bool, actor: Actor) -> bool:
     """Pause or resume, and log who did. False if it already was so."""
+    if not (paused or actor.is_owner):
+        raise Refusal("user_only", "Only the user resumes an app.", "They can do so in their own terminal.")
     if paused:
         # With the keys that it has used, or it could come back under another name.
         used = sorted({_as_now(author.sign_in) for author in Author.objects.called(name) if author.sign_in})
@@ -33,7 +35,7 @@ def switch(name: str, *, paused: bool, actor: Actor) -> bool:
         changed = bool(Pause.objects.filter(name=name.casefold()).delete()[0])
     if changed:
         tool = "apps.pause" if paused else "apps.resume"
-        Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=name)
+        activity.note(tool, name, actor)
     return changed
 
 

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identity import access, locks
+from identity import access, activity, locks
 from identity.actor import Actor, IdentifiedBy, label
-from identity.models import Activity, Author, PairingCode, Phone
+from identity.models import PairingCode, Phone
 from identity.refusal import Refusal
 from identity.tokens import digest
 
@@ -18,16 +18,21 @@ INBOX, PAIRING = "/review/", "/review/pair/"
 CODE_LASTS, PAIRING_LASTS, SEEN_EVERY = timedelta(minutes=15), timedelta(days=365), timedelta(minutes=10)
 MOST_CODES, NAME_LIMIT = 10, 40
 
-IS_OFF = Refusal(
-    "phone_approvals_unavailable",
-    "Phone review is switched off.",
-    "On FlowState's computer, run `flowstate approvals phone on`.",
-)
-BAD_CODE = Refusal(
-    "bad_pairing_code",
-    "This pairing code has been used, or is too old.",
-    "On FlowState's computer, get a new one with `flowstate phone pair`.",
-)
+
+def switched_off() -> Refusal:
+    return Refusal(
+        "phone_approvals_unavailable",
+        "Phone review is switched off.",
+        "On FlowState's computer, run `flowstate approvals phone on`.",
+    )
+
+
+def bad_code() -> Refusal:
+    return Refusal(
+        "bad_pairing_code",
+        "This pairing code has been used, or is too old.",
+        "On FlowState's computer, get a new one with `flowstate phone pair`.",
+    )
 
 
 def paired() -> QuerySet[Phone]:
@@ -45,7 +50,7 @@ def pairing_link(address: str, *, actor: Actor) -> str:
     if not (actor.is_owner and actor.on_this_computer):
         raise Refusal("user_only", "Only the user pairs a phone.", "They can run `flowstate phone pair`.")
     if not access.PHONES.is_on():
-        raise IS_OFF
+        raise switched_off()
     code = secrets.token_urlsafe(32)
     PairingCode.objects.create(digest=digest(code), address=address, expires_at=timezone.now() + CODE_LASTS)
     newest = PairingCode.objects.order_by("-pk").values_list("pk", flat=True)[:MOST_CODES]
@@ -57,9 +62,9 @@ def open_code(code: str, address: str) -> PairingCode:
     """It only reads, so that neither a link preview nor a stranger's guesses use anything up."""
     found = PairingCode.objects.filter(digest=digest(code), address=address, expires_at__gt=timezone.now()).first()
     if found is None:
-        raise BAD_CODE
+        raise bad_code()
     if not access.PHONES.is_on():
-        raise IS_OFF
+        raise switched_off()
     return found
 
 
@@ -68,9 +73,9 @@ def pair(code: PairingCode, name: str) -> str:
     secret = secrets.token_urlsafe(32)
     with transaction.atomic():
         if not code.delete()[0]:  # Of two requests with one code, only one finds it.
-            raise BAD_CODE
+            raise bad_code()
         phone = Phone.objects.create(digest=digest(secret), address=code.address, name=label(name)[:NAME_LIMIT] or APP)
-        _log("phone.pair", phone, Actor(app=APP, identified_by=IdentifiedBy.OWNER, machine=phone.name))
+        activity.note("phone.pair", phone.name, Actor(app=APP, identified_by=IdentifiedBy.OWNER, machine=phone.name))
     return secret
 
 
@@ -98,8 +103,4 @@ def find(reference: str) -> Phone:
 @locks.holding("phones")
 def revoke(phone: Phone, *, actor: Actor) -> None:
     if Phone.objects.filter(pk=phone.pk).delete()[0]:
-        _log("phone.revoke", phone, actor)
-
-
-def _log(tool: str, phone: Phone, actor: Actor) -> None:
-    Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=phone.name)
+        activity.note("phone.revoke", phone.name, actor)

@@ -16,6 +16,11 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 1
 
 
+def expanded(text: str) -> Path:
+    """A path as it was typed. `Path.expanduser` would raise on the name of a user who is not there."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def patiently(act: Callable[[], T]) -> T:
     """Windows refuses to touch a file for the moment that another process reads, replaces or scans it."""
     deadline = time.monotonic() + PATIENCE_SECONDS

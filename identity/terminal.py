@@ -7,14 +7,14 @@ from datetime import datetime
 from django.utils import timezone
 
 # Persian and joined emoji are spelt with these.
-_JOINERS = "\u200c\u200d"
+JOINERS = "\u200c\u200d"
 
 
 def escape(text: str) -> str:
     """Show control characters instead of letting the terminal obey them."""
     return "".join(
         char.encode("unicode_escape").decode()
-        if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") and char not in _JOINERS
+        if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") and char not in JOINERS
         else char
         for char in text
     )

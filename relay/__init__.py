@@ -1,1 +1,1 @@
-"""How the outside reaches this computer. Nothing does yet: the service listens on loopback only."""
+"""How the outside reaches this computer: OAuth, the public inbox, and both ends of the relay."""

@@ -18,6 +18,7 @@ from identity.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 
+ACCOUNT_KEY = "acme-account-key.pem"
 LETS_ENCRYPT = "https://acme-v02.api.letsencrypt.org/directory"
 LETS_ENCRYPT_STAGING = "https://acme-staging-v02.api.letsencrypt.org/directory"
 RENEW_WITHIN = timedelta(days=30)

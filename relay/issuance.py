@@ -17,12 +17,11 @@ from identity import private_files
 from identity.actor import label
 from identity.refusal import Refusal
 from relay import certificates, protocol
-from relay.certificates import Pair
+from relay.certificates import ACCOUNT_KEY, Pair
 
 Publish = Callable[[str, str], AbstractContextManager[None]]
 """Keeps a TXT record of that name and value in the DNS while it is entered."""
 
-ACCOUNT_KEY = "acme-account-key.pem"
 SECONDS = 30
 LONGEST_COMMON_NAME = 64
 

@@ -25,7 +25,7 @@ def pair(request: HttpRequest, code: str) -> HttpResponse:
             return render(request, "public/pair.html", {"name": name, "most": phones.NAME_LIMIT})
         secret = phones.pair(found, request.POST.get("name", ""))
     except Refusal as refusal:
-        if earlier and refusal is phones.BAD_CODE:  # The link was bookmarked, or the button pressed twice.
+        if earlier and refusal.code == phones.bad_code().code:  # A bookmarked link, or a button pressed twice.
             return redirect("review:inbox")
         return render(request, "public/pair.html", {"refusal": refusal}, status=403)
     if earlier:

@@ -18,6 +18,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.journal import undo
 from memory.models import Change, Event, Record, RowChange
+from review import conflicts
 from review.batch_rows import Chunk
 from review.models import ImportEntry, Item, ItemKind
 
@@ -99,8 +100,12 @@ def _next_chunk(item: Item, ready: Chunk | None = None) -> int:
         return 0
     item.status = status
     if status != Item.Status.APPROVED:
-        return _take_back(item)
-    return _save(ready if ready and ready.is_still(_to_save(item)) else Chunk(item, _to_save(item)))
+        settled = _take_back(item)
+    else:
+        settled = _save(ready if ready and ready.is_still(_to_save(item)) else Chunk(item, _to_save(item)))
+    if settled and not unsettled(item).exists():
+        conflicts.reconcile(item.project)  # One of its links may supersede a record.
+    return settled
 
 
 def _to_save(item: Item) -> QuerySet[ImportEntry]:

@@ -34,7 +34,7 @@ class Logged:
 
 
 @dataclass(frozen=True)
-class HeldHandoff:
+class HandoffHeld:
     note: Queued
     released: bool
     """The claim does not wait with the note."""
@@ -86,7 +86,7 @@ def leave_handoff(project: Project, where_i_was: str, next_step: str, *, actor: 
         return handoffs.leave(project, where_i_was, next_step, actor=actor)
 
 
-def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> claims.HandedOff | HeldHandoff:
+def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> claims.HandedOff | HandoffHeld:
     where_i_was = where_i_was or f"Stopped work on {todo.reference}."
     with journal.lock(todo.project):
         if not _holds(todo.project, "handoff", actor):
@@ -94,7 +94,7 @@ def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) ->
         claims.check_open(todo)
         released = claims.release(todo, actor=actor) is not None
         note = kinds.handoffs.request(todo.project, where_i_was, next_step, todo=todo, actor=actor)
-        return HeldHandoff(queue.put(note, actor=actor), released)
+        return HandoffHeld(queue.put(note, actor=actor), released)
 
 
 def link(

@@ -121,10 +121,14 @@ def clean_name(name: str) -> str:
     return f"{parts[1]}:{int(parts[2])}"
 
 
-def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
-    """The record called `name`, such as "change:12", if that can be done to it."""
+def check_is_one(item: Item) -> None:
     if item.kind != ItemKind.SESSION_SUMMARY:
         raise Refusal("bad_request", f"Item #{item.pk} is no session summary.", "Approve or reject it.")
+
+
+def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
+    """The record called `name`, such as "change:12", if that can be done to it."""
+    check_is_one(item)
     listed = next((listed for listed in records(item, actor) if listed.name == name), None)
     if listed is None:
         raise Refusal("not_in_summary", f"Summary #{item.pk} does not list {name}.", "Name one of its records.")

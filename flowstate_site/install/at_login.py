@@ -11,12 +11,13 @@ REGISTRATION = Registration("flowstate-relay", "relay_scheduler")
 SUBJECT = "Relay at login"
 
 
-def switch_on(launcher: Launcher) -> Outcome:
+def switch_on(launcher: Launcher, *, dry_run: bool = False) -> Outcome:
     try:
         if (kind := of_this_system()) is None:
             raise Refusal("bad_request", "No systemd or cron was found.", "Have your system run `flowstate relay run`.")
-        options.DATABASE_URL.outlast_environment()
-        is_new = REGISTRATION.ensure(kind, Job(launcher.command("relay", "run"), "FlowState's relay"), dry_run=False)
+        if not dry_run:
+            options.DATABASE_URL.outlast_environment()
+        is_new = REGISTRATION.ensure(kind, Job(launcher.command("relay", "run"), "FlowState's relay"), dry_run=dry_run)
     except (Refusal, OSError) as error:
         return Outcome(Verb.FAILED, SUBJECT, config.file(), str(error))
     return Outcome(Verb.CREATED if is_new else Verb.UNCHANGED, SUBJECT, config.file(), f"By {kind.title}.")

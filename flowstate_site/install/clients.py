@@ -10,7 +10,8 @@ from flowstate_site.runtime import config
 
 OWN_CONFIGS = "app_configs"
 """The key in config.json for the files that were connected with --config."""
-SKILL_FOLDERS = {"skills", "flowstate-skill-backups"}
+SKILL_BACKUPS = "flowstate-skill-backups"
+SKILL_FOLDERS = {"skills", SKILL_BACKUPS}
 
 
 @dataclass(frozen=True)

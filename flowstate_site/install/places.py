@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from flowstate_site.runtime import config
+from identity.private_files import expanded
 
 WINDOWS, MACOS = "win32", "darwin"
 SYSTEM: str = sys.platform
@@ -14,7 +15,7 @@ SYSTEM: str = sys.platform
 def moved_by(variable: str, usual: str) -> Path:
     """A folder in the user's home, unless the variable names another place for it."""
     named = os.environ.get(variable)
-    return Path(os.path.expanduser(named)).absolute() if named else Path.home() / usual  # noqa: PTH111
+    return expanded(named).absolute() if named else Path.home() / usual
 
 
 def settings() -> Path:

@@ -42,6 +42,8 @@ class Connect:
             yield _offsite(self.offsite_repository, dry_run=dry_run)
         if self.backup_time:
             yield nightly.switch_on(self.launcher, self.backup_time, dry_run=dry_run)
+        if at_login.REGISTRATION.present():
+            yield at_login.switch_on(self.launcher, dry_run=dry_run)
 
     def _database(self, dry_run: bool) -> Outcome:
         verb = Verb.UNCHANGED if database.exists() else Verb.CREATED

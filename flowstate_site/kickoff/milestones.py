@@ -20,7 +20,7 @@ def of(project: Project) -> RecordQuerySet:
 
 
 def plan(project: Project, wanted: list[str], *, actor: Actor) -> Counter[str]:
-    """How many were `new`, `held` for review, or `dropped`. One that has been begun is never dropped."""
+    """How many were `new`, `held` for review, `dropped`, or `cancelled` already. One that is begun is never dropped."""
     counted, chain = Counter[str](), []
     with journal.lock(project):
         for todo in of(project).filter(status=Record.Status.PENDING).exclude(summary__in=wanted):
@@ -28,6 +28,7 @@ def plan(project: Project, wanted: list[str], *, actor: Actor) -> Counter[str]:
             counted["dropped"] += 1
         for summary in dict.fromkeys(filter(None, wanted)):
             if known := of(project).filter(summary=summary).first():
+                counted["cancelled"] += known.status == Record.Status.CANCELLED
                 chain.append(known)
                 continue
             source = Source.USER_STATED if actor.is_owner else None

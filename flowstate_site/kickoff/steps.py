@@ -101,6 +101,8 @@ class Run:
         self.tell(f"  New todos from milestones: {counted['new']}. {roadmap}.")
         if counted["dropped"]:
             self.tell(f"  Cancelled, as they are no milestones any more: {counted['dropped']}.")
+        if counted["cancelled"]:
+            self.tell(f"  Left out until you reopen their cancelled todos: {counted['cancelled']}.")
         if counted["held"]:
             self.tell(f"  Held for your review, and so not set to wait for each other: {counted['held']}.")
         return [context.ROADMAP] * is_written

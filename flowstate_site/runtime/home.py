@@ -20,7 +20,7 @@ CONTENTS = (
 
 
 def absolute(path: str, base: Path | None = None) -> Path:
-    return ((base or Path()) / os.path.expanduser(path)).resolve()  # noqa: PTH111 - Path's version can raise
+    return ((base or Path()) / private_files.expanded(path)).resolve()
 
 
 def working_folder() -> str:
@@ -51,7 +51,7 @@ def server_name() -> str:
 
 def in_this_profile(advice: str) -> str:
     """So that a command that it names does not act on the main memory."""
-    return advice.replace("`flowstate ", f"`flowstate -p {profile()} ") if profile() else advice
+    return re.sub("`flowstate (?!-p )", f"`flowstate -p {profile()} ", advice) if profile() else advice
 
 
 def choose_profile(name: str) -> None:

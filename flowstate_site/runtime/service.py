@@ -112,7 +112,7 @@ class Service:
         while (self._listener.windows or workers.busy()) and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         if workers.busy():
-            workers.call_time()
+            workers.expire_all_calls()
             await asyncio.sleep(0.2)  # For those answers to go out.
         self._listener.hang_up_windows()
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from django.db.models import Model, QuerySet
 
+from flowstate_site.runtime import home
 from flowstate_site.tools.calls import Answer, Call, Reply
 from identity.refusal import Refusal
 from memory.journal import Receipt
@@ -42,7 +43,7 @@ def of_refusal(refusal: Refusal) -> Answer:
         key: limits.take_within(value, HINT_BYTES, size) if isinstance(value, list) else value
         for key, value in refusal.as_dict().items()
     }
-    return Answer(to_json(body), code=refusal.code)
+    return Answer(to_json(body | {"next": home.in_this_profile(refusal.next_step)}), code=refusal.code)
 
 
 def receipt_row(receipt: Receipt) -> Row:

@@ -206,5 +206,5 @@ def as_list(raw: object) -> list[object]:
         except (ValueError, RecursionError):
             return [raw]
     elif isinstance(raw, str) and re.fullmatch(r"[\w#]+(?:, ?[\w#]+)+", raw):
-        return list(raw.split(","))
+        return list(re.split(", ?", raw))
     return raw if isinstance(raw, list) else [raw]

@@ -39,7 +39,7 @@ class Call:
 
     def again(self, **changes: object) -> str:
         """This call with some arguments changed, written out for the model."""
-        whole = spell(self.tool, **{**self.arguments, **changes})
+        whole = spell(self.tool, **{**self.arguments, **changes}, **({"window": self.handle} if self.handle else {}))
         return whole if len(whole) <= 300 else f"the same call with {spell('', **changes)[1:-1]}"
 
 

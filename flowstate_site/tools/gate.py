@@ -30,11 +30,6 @@ from review.dialogs import Response
 logger = logging.getLogger(__name__)
 
 RACES = 3
-IN_DOUBT = Refusal(
-    "flowstate_unavailable",
-    "The database went away at the very end of this write, so it may or may not have been saved.",
-    wire.SEND_AGAIN,
-)
 
 
 async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
@@ -108,7 +103,8 @@ def _write(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
                 answer = done
         except Error as error:
             if answer and database.is_outage(error):
-                raise IN_DOUBT from error
+                message = "The database went away at the very end of this write, so it may or may not have been saved."
+                raise Refusal("flowstate_unavailable", message, wire.SEND_AGAIN) from error
             # The call's time limit may be longer than the database's patience.
             if not (database.is_worth_a_retry(error) or (database.has_lost_a_race(error) and next(races) <= RACES)):
                 raise

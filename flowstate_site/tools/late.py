@@ -34,6 +34,9 @@ def collect(actor: Actor) -> tuple[str, ...]:
 
 def _notice(write: LateWrite) -> str:
     earlier = f"Your earlier {write.tool} call, which did not answer in time,"
-    if receipt := write.outcome.result().receipt:
+    answer = write.outcome.result()
+    if receipt := answer.receipt:
         return f"{earlier} was saved: {', '.join(receipt.saved[:5])} (change {receipt.change.code})."
+    if answer.code == "flowstate_unavailable":
+        return f"{earlier} lost the database, and may or may not have been saved. Check the history."
     return f"{earlier} saved nothing."

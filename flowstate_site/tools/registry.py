@@ -18,7 +18,7 @@ WINDOW = Parameter("window", str, Arg())
 
 
 class Profile(IntEnum):
-    """Each one lists the tools of those before it too."""
+    """A set of tools, which has nothing to do with `-p`. Each one lists the tools of those before it too."""
 
     CORE = 1
     DEFAULT = 2

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from flowstate_site.tools import arguments, popups
+from flowstate_site.tools import arguments, id_kinds, popups
 from flowstate_site.tools.calls import Call, Caller
 from flowstate_site.tools.catalogue import TOOLS
 from flowstate_site.tools.registry import MODEL, WINDOW, Action, Effect, Profile, Tool
@@ -41,6 +41,7 @@ def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
             values[parameter.name] = value
         elif parameter.required and parameter.type is not Project:  # That refusal lists the projects.
             raise parameter.refuse_missing()
+    id_kinds.check(action.parameters.values(), raw, values)
     model, handle = MODEL.read(raw.get("model")) or "", WINDOW.read(raw.get("window")) or ""
 
     actor = _actor(caller, f"{tool.name}.{action.name}".rstrip("."), model, handle)

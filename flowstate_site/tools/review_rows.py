@@ -10,6 +10,7 @@ from flowstate_site.tools.calls import Call
 from identity.actor import Actor
 from memory.journal.changes import UNNAMED_TYPES
 from memory.text import limits
+from memory.text.counts import counted
 from memory.text.limits import one_line
 from memory.work.deletes import Deleted
 from review import descriptions, kinds, policy, summaries
@@ -111,7 +112,7 @@ def reconciled(result: Reconciled) -> Row:
 def deleted(done: Deleted) -> Row:
     row, *others = done.removal.rows
     along = Counter(other.record_type for other in others if other.record_type not in UNNAMED_TYPES)
-    counted = kinds.deletes.counted(along)
+    in_words = counted(along)
     undo = done.receipt.change.undo_call
     what = {
         "record_type": row.record_type,
@@ -122,7 +123,7 @@ def deleted(done: Deleted) -> Row:
     }
     revived = [other.reference for other, field in done.removal.detached if field == "replaced_by_id"][:5]
     again = f" No longer replaced: {', '.join(revived)}." * bool(revived)
-    note = f"Deleted {row.reference}{f', with {counted}' * bool(counted)}.{again} To bring it all back: {undo}"
+    note = f"Deleted {row.reference}{f', with {in_words}' * bool(in_words)}.{again} To bring it all back: {undo}"
     body = {"deleted": what, "edit_id": done.receipt.change.code, "undo": undo}
     return {**body, "safety_copy": done.safety_copy.name, "note": note}
 

@@ -78,7 +78,7 @@ def busy() -> bool:
     return bool(_unfinished)
 
 
-def call_time() -> None:
+def expire_all_calls() -> None:
     """End every call's time now, so that each gets its true answer before the service goes."""
     for time_limit in _time_limits:
         if not time_limit.expired():

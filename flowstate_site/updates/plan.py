@@ -16,10 +16,7 @@ from identity.refusal import Refusal
 from memory.safekeeping.git import TRANSFER_SECONDS
 
 VENV = SOURCE_ROOT / ".venv"
-PACKAGE_LISTS = (
-    "pyproject.toml",
-    *(f"requirements{part}.lock" for part in ("", "-relay", "-postgres", "-meaning", "-dev")),
-)
+PACKAGE_LISTS = ("pyproject.toml", "requirements*.lock")
 MAIN = ("main", "master")
 
 

@@ -98,7 +98,8 @@ def update(to: Plan, user_said: str, tell: Callable[[str], object]) -> None:
             _check_it_works(to.version)
         except (Refusal, KeyboardInterrupt) as error:
             cause = error.message if isinstance(error, Refusal) else "It was interrupted."
-            fate = _put_back(before, is_forced=git.run("rev-parse", "HEAD") != before.commit)
+            has_moved = git.run("rev-parse", "HEAD") != before.commit
+            fate = _put_back(before, is_forced=has_moved, must_restore=not before.can_read())
             if earlier:
                 private_files.write(_file(), earlier)
             message = f"The update to {to.version} failed, so {__version__} is back. {cause}"
@@ -110,10 +111,11 @@ def update(to: Plan, user_said: str, tell: Callable[[str], object]) -> None:
     results.note(JOB, f"Updated from {before.version} to {to.version}.{said}")
 
 
-def roll_back(before: Before) -> None:
+def roll_back(before: Before, *, must_restore: bool) -> None:
+    """`must_restore` is what the owner has agreed to."""
     connection.close()
     with _service_held_back():
-        _put_back(before, is_forced=not before.is_finished)
+        _put_back(before, is_forced=not before.is_finished, must_restore=must_restore)
     results.note(JOB, f"Rolled back from {__version__} to {before.version}.")
 
 
@@ -139,7 +141,7 @@ def _prepare(to: Plan, tell: Callable[[str], object]) -> Before:
     return before
 
 
-def _put_back(before: Before, *, is_forced: bool) -> str:
+def _put_back(before: Before, *, is_forced: bool, must_restore: bool) -> str:
     """Says what became of the memory. Force is only for files that this update has itself half replaced."""
     is_unmoved = before.branch and git.attempt("rev-parse", f"refs/heads/{before.branch}") == before.commit
     place = [before.branch] if is_unmoved else ["--detach", before.commit]
@@ -152,7 +154,7 @@ def _put_back(before: Before, *, is_forced: bool) -> str:
         VENV.rename(failed)
         OLD_VENV.rename(VENV)
         shutil.rmtree(failed, ignore_errors=True)
-    if must_restore := not before.can_read():
+    if must_restore:
         _manage("restore", before.backup, "--force")
     _check_it_works(before.version)
     private_files.remove(_file())

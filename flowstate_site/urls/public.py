@@ -5,7 +5,7 @@ from django.urls import include, path
 from flowstate_site import views
 from flowstate_site.team import views as team
 from flowstate_site.urls.outside import shared
-from relay import phone_pages, tunnel_page
+from relay import phone_pages, public_inbox
 
 urlpatterns = [
     *shared,
@@ -15,9 +15,9 @@ urlpatterns = [
     path("health", views.health),
     path("review/", views.to_the_inbox),
     path("review/tunnel", views.to_the_inbox),
-    path("review/tunnel/sign-in", tunnel_page.sign_in, name="tunnel_sign_in"),
+    path("review/tunnel/sign-in", public_inbox.sign_in, name="tunnel_sign_in"),
     path("review/tunnel/sign-out", phone_pages.sign_out, name="sign_out"),
-    path("review/tunnel/", include(tunnel_page)),
+    path("review/tunnel/", include(public_inbox)),
 ]
 
 handler404 = views.not_found

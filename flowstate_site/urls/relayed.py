@@ -4,12 +4,12 @@ from django.urls import include, path
 
 from flowstate_site import views
 from flowstate_site.urls.outside import shared
-from relay import phone_pages, tunnel_page
+from relay import phone_pages, public_inbox
 
 urlpatterns = [
     *shared,
     path("review/sign-out", phone_pages.sign_out, name="sign_out"),
-    path("review/", include(tunnel_page)),
+    path("review/", include(public_inbox)),
 ]
 
 handler404 = views.not_found

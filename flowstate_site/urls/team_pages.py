@@ -1,4 +1,4 @@
-"""The same for the owner who has given it. A paired phone never gets here."""
+"""All pages at a team's public address, for the owner who has given the passphrase. A paired phone never gets here."""
 
 from django.urls import re_path
 

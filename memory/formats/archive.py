@@ -20,6 +20,7 @@ from django.db import models
 
 from identity.refusal import Refusal
 from memory.formats import json_values
+from memory.formats.fitting import UNSTORABLE
 from memory.formats.found import Remark
 from memory.formats.sources import Document
 from memory.models import Attachment, RowChange, snapshots
@@ -69,7 +70,6 @@ FILE, END = "file", "end"
 
 FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"')
 _HEADER = re.compile(rf'"format"\s*:\s*"{FORMAT}"')
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Line(NamedTuple):
@@ -197,7 +197,7 @@ def _is_valid(field: Any, value: object) -> bool:
         return isinstance(value, expected) and not re.search("[\ud800-\udfff]", _json(value))
     if isinstance(field, models.CharField | models.TextField):
         fits = isinstance(value, str) and len(value) <= (field.max_length or len(value))
-        is_text = fits and not _UNSTORABLE.search(str(value))
+        is_text = fits and not UNSTORABLE.search(str(value))
         return is_text and (not field.choices or value in _choices(field))
     if isinstance(field, models.BooleanField | models.FloatField):
         return isinstance(value, bool | int | float) and math.isfinite(value)

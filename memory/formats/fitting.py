@@ -8,12 +8,12 @@ from memory.text import limits
 SUMMARY = 300
 """Where a summary that is too long is parted. The rest begins the details."""
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 def storable(text: str) -> str:
-    return _UNSTORABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+    return UNSTORABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def parted(summary: str, details: str) -> tuple[str, list[str]]:

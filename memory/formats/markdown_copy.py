@@ -61,9 +61,8 @@ def write(project: Project, actor: Actor) -> Iterator[str]:
     for heading, kind in SECTIONS.items():
         yield f"\n## {heading.capitalize()}\n"
         records = project.records.filter(kind=kind).for_display().order_by("number")
-        for chosen in (
-            [records.open(), records.filter(status=Record.Status.DONE)] if kind in Record.STATUSES else [records]
-        ):
+        finished = records.filter(status__in=[Record.Status.DONE, Record.Status.SOLVED])
+        for chosen in [records.open(), finished] if kind in Record.STATUSES else [records]:
             for record in chosen.iterator():
                 yield f"- {line_of(record)} <!-- fs:{kind}:{record.number} -->"
                 yield from (f"  > {line}".rstrip() for line in neutralise(record.details.strip()).splitlines())
@@ -86,7 +85,7 @@ def line_of(record: Record) -> str:
             return _plain(f"{day} {record.component or 'General'}: {summary}{replaced}")
         case Kind.LEARNING:
             return f"[{record.category}] {summary}{replaced}"
-    return summary
+    return summary if record.is_open else f"[x] {summary}"
 
 
 def is_same(written: str, stored: str) -> bool:

@@ -1,17 +1,17 @@
 """What the commands that keep the memory safe share."""
 
-import os
 from pathlib import Path
 
 from django.core.management.base import BaseCommand, CommandParser
 
 from identity import terminal
+from identity.private_files import expanded
 from memory.safekeeping import copies
 from memory.safekeeping.restoring import Restored
 
 
 def path(text: str) -> Path:
-    return Path(os.path.expanduser(text)).resolve()  # noqa: PTH111 - Path's version can raise
+    return expanded(text).resolve()
 
 
 class Command(BaseCommand):

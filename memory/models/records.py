@@ -57,6 +57,10 @@ class Category(models.TextChoices):
     OTHER = "other"
 
 
+PRESSURES_UNDER_WAY = tuple(11 - 2 * priority for priority in Priority.values)
+"""The values of `Record.pressure` for work in progress."""
+
+
 class RecordQuerySet(VisibleQuerySet["Record"]):
     def current(self) -> Self:
         return self.filter(replaced_by=None)

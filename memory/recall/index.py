@@ -1,4 +1,4 @@
-"""The search index. With safekeeping, its two `engines` are the only code that knows the database engine.
+"""The search index. It has one of `engines` for each database engine.
 
 The journal keeps it up to date inside each write's transaction. Triggers could not: the words are cut in Python, and
 Django drops a table's triggers whenever a migration rebuilds it.

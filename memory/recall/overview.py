@@ -9,12 +9,10 @@ from django.utils import timezone
 
 from identity.models import Author
 from memory.models import Change, Claim, Kind, Link, Project, Record, Tagged
-from memory.models.records import RecordQuerySet
+from memory.models.records import PRESSURES_UNDER_WAY, RecordQuerySet
 
 CHART_DAYS = 14
 CHART_APPS = 6
-UNDER_WAY = (3, 5, 7, 9)
-"""The values of `Record.pressure` for work in progress."""
 
 
 class Column(NamedTuple):
@@ -39,7 +37,7 @@ def board(project: Project, *, most: int) -> tuple[list[Column], dict[int, Claim
         claim.todo_id: claim for claim in Claim.objects.live().filter(project=project).select_related("session__author")
     }
     todos = project.records.filter(kind=Kind.TODO)
-    active = {*todos.filter(pressure__in=UNDER_WAY).values_list("pk", flat=True), *claims}
+    active = {*todos.filter(pressure__in=PRESSURES_UNDER_WAY).values_list("pk", flat=True), *claims}
     waiting = Link.objects.holding_up().filter(to_project=project, to_record__pressure__gt=0)
     blocked = {
         *waiting.values_list("to_record", flat=True),

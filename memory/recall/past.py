@@ -50,8 +50,11 @@ class Past:
             order = ["-pressure", *order]
             unchanged, changed = unchanged.filter(pressure__gt=0), [record for record in changed if record.is_open]
         first = unchanged.select_related("author", "source_set_by").order_by(*order)[:most]
+        under_way = (Record.Status.IN_PROGRESS, Record.Status.INVESTIGATING)
         records = sorted(
-            [*first, *changed], key=lambda each: (-(each.priority or 0), each.created_at, each.pk), reverse=True
+            [*first, *changed],
+            key=lambda each: (-(each.priority or 0), each.status in under_way, each.created_at, each.pk),
+            reverse=True,
         )
         return self.dressed(records[:most]), unchanged.count() + len(changed)
 

@@ -1,1 +1,1 @@
-"""The database as a file: opening, migrating and copying it. Specific to SQLite."""
+"""The database itself, on either engine: opening, migrating, filling and copying it, and the copies kept elsewhere."""

@@ -178,7 +178,7 @@ def _newest_of_each(
 
 
 def _add_files(copy: sqlite3.Connection) -> Iterator[str]:
-    """Those of deleted attachments too, which undo may bring back. Yields the names of those that cannot be read."""
+    """Also those that went with a deleted record, which undo may bring back. Yields the names of the unreadable."""
     in_use = {name for (name,) in copy.execute("SELECT sha256 FROM memory_attachment WHERE sha256 != ''")}
     _begin_files(copy)
     inside = {name for (name,) in copy.execute(f"SELECT sha256 FROM {FILES_TABLE}")}  # As in a restored file.

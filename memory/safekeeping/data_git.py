@@ -118,9 +118,8 @@ def pull() -> bool:
     if has_commits() and git.attempt("merge-base", "--is-ancestor", _THEIRS, "HEAD") is not None:
         return False
     _check_allowed(_THEIRS, "The remote", "Use a repository that holds nothing else.")
-    if (
-        not locks.is_postgres()
-    ):  # What is pulled only ever goes to the review queue, and a team's is too large for this.
+    # A pull changes no record, but the owner may import from it next. A team's database is too large for this.
+    if not locks.is_postgres():
         backups.safety_copy("before-data-git")
     try:
         git.run(

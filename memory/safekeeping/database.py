@@ -9,6 +9,9 @@ from identity.locks import is_postgres
 from identity.refusal import Refusal
 from memory.safekeeping import copies, postgres, schema, sqlite
 
+READERS_SECONDS = 30
+"""How long compacting waits for readers."""
+
 
 def prepare(*, is_target: bool = False) -> None:
     """Call this before using it. It creates or migrates the database, or refuses it and says why.
@@ -72,7 +75,7 @@ def reserve_keys(model: type[Model], lowest: int, highest: int) -> int:
 
 def skip_keys_to(model: type[Model], last: int) -> None:
     if last > highest_key(model):
-        (postgres.reserve_keys if is_postgres() else sqlite.reserve_keys)(model, last)
+        (postgres.skip_keys_to if is_postgres() else sqlite.skip_keys_to)(model, last)
 
 
 def new_keys(model: type[Model], count: int) -> list[int]:
@@ -117,7 +120,7 @@ def as_refusal(error: Error) -> Refusal | None:
 
 def compact() -> bool:
     """Leave nothing that was deleted in its files. False if a reader is in the way."""
-    return (postgres.compact if is_postgres() else sqlite.compact)()
+    return (postgres.compact if is_postgres() else sqlite.compact)(READERS_SECONDS)
 
 
 def refresh_statistics() -> None:

@@ -51,7 +51,7 @@ def for_django(location: Path | str, host_tag: str = "") -> dict[str, Any]:
             # A transaction takes the write lock at its start, so what it has checked stays true until it commits.
             "transaction_mode": "IMMEDIATE",
             "timeout": PATIENCE_SECONDS,
-            # FULL makes a receipt mean "on disk". WAL is switched on once, by memory.safekeeping.database.
+            # FULL makes a receipt mean "on disk". WAL is switched on once, by memory.safekeeping.sqlite.
             "init_command": "PRAGMA synchronous=FULL",
         },
     }

@@ -69,7 +69,7 @@ def highest_key(model: type[Model]) -> int:
     return sequences.last_of(_sequence_of(model))
 
 
-def reserve_keys(model: type[Model], up_to: int) -> None:
+def skip_keys_to(model: type[Model], up_to: int) -> None:
     sequences.skip_to(_sequence_of(model), up_to)
 
 
@@ -109,7 +109,7 @@ def cause(error: BaseException) -> str:
     return line.replace(password, "…") if len(password := connection.settings_dict["PASSWORD"]) > 8 else line
 
 
-def compact(seconds: float = 30) -> bool:
+def compact(seconds: float) -> bool:
     """Write every table anew. False while a transaction is open that could still see what was deleted."""
     deadline, now = time.monotonic() + seconds, ask("SELECT pg_current_xact_id()::xid::text")
     older = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()

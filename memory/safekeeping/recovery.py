@@ -71,7 +71,7 @@ def load_or_make() -> bytes:
 
 
 def save(key: bytes) -> None:
-    """The caller has made sure that it replaces no other."""
+    """The caller has made sure that it replaces none that a copy in the present repository needs."""
     with credentials.lock():
         credentials.save(NAME, key.hex())
 

@@ -14,6 +14,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
 from identity import locks, private_files
+from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.models import Change, Event, Record
 from memory.safekeeping import (
@@ -49,7 +50,7 @@ class Restored(NamedTuple):
 
 def find(name: str) -> Path:
     """A path, or the name of a copy in the backups folder."""
-    path = Path(name).expanduser().absolute() if name.startswith("~/") else Path(name).absolute()
+    path = expanded(name).absolute()
     if (
         found := path
         if path.is_file()

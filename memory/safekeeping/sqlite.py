@@ -78,7 +78,7 @@ def highest_key(model: type[Model]) -> int:
         return int(cursor.fetchone()[0] or 0)
 
 
-def reserve_keys(model: type[Model], up_to: int) -> None:
+def skip_keys_to(model: type[Model], up_to: int) -> None:
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
         cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [model._meta.db_table, up_to])
@@ -99,7 +99,7 @@ def is_damage(error: BaseException) -> bool:
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def compact(seconds: float = 30) -> bool:
+def compact(seconds: float) -> bool:
     """Write the file anew, so that nothing deleted is left in it or in its log. False if a reader holds the log."""
     deadline = time.monotonic() + seconds
     with connection.cursor() as cursor:

@@ -6,7 +6,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from identity.refusal import Refusal
 from memory.journal import OpenChange
-from memory.models import Attempt, Claim, Conflict, Handoff, Link, Project, Record, Solution
+from memory.models import Alert, Attachment, Attempt, Claim, Conflict, Handoff, Link, Project, Record, Solution
 from memory.models.records import RecordQuerySet
 
 
@@ -19,6 +19,8 @@ def movable(records: RecordQuerySet) -> RecordQuerySet:
         Record.objects.filter(replaced_by=this),
         Attempt.objects.filter(problem=this),
         Solution.objects.filter(problem=this),
+        Attachment.objects.filter(problem=this),
+        Alert.objects.filter(Q(cause=this) | Q(todo=this)),
         Claim.objects.filter(todo=this),
         Handoff.objects.filter(todo=this),
     ]

@@ -8,6 +8,7 @@ from django.db.models import Q
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
+from identity.terminal import JOINERS
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event, Project, Rule
@@ -15,8 +16,6 @@ from memory.models.projects import EVERYWHERE
 from memory.recall.likeness import wording
 from memory.text import limits, secrets
 
-# Persian and joined emoji are spelt with these.
-_JOINERS = "\u200c\u200d"
 # Letters and marks by their category, which show as nothing all the same.
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
 
@@ -30,13 +29,13 @@ def binding(project: Project) -> list[Rule]:
 def clean(text: str) -> str:
     """The rule on one line. The owner must be able to see all that an AI will read."""
     text = " ".join(text.split())
-    if not text.strip(_JOINERS):
+    if not text.strip(JOINERS):
         raise Refusal("rule_required", "The rule is empty.", "Say in a sentence what must never be done.")
     if len(text) > limits.RULE:
         message = f"The rule has {len(text):,} characters, and the limit is {limits.RULE}."
         raise Refusal("rule_too_long", message, "Shorten it, or split it.", limit=limits.RULE)
     for char in text:
-        if (unicodedata.category(char) in ("Cc", "Cf", "Cs", "Co") and char not in _JOINERS) or _INVISIBLE.match(char):
+        if (unicodedata.category(char) in ("Cc", "Cf", "Cs", "Co") and char not in JOINERS) or _INVISIBLE.match(char):
             message = f"The rule holds a control or invisible character, U+{ord(char):04X}."
             raise Refusal("bad_request", message, "Leave it out.", field="rule")
     secrets.check("rule", text)

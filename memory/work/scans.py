@@ -9,7 +9,8 @@ from memory.models import RowChange, journaled_models
 from memory.text import secrets
 
 TEXT_FIELDS = (models.TextField, models.CharField, models.JSONField)
-NOT_TEXT = {"uuid", "key", "fold", "basis"}
+NOT_TEXT = {"uuid", "key", "fold", "basis", "sha256", "baseline"}
+"""Fields that hold no words, and whose hashes would look like keys."""
 
 
 class Suspect(NamedTuple):

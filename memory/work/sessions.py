@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, ManyToOneRel, OuterRef, QuerySet
 from django.utils import timezone
 
 from identity import activity, hosts, locks, presence, private_files
@@ -130,7 +130,13 @@ def close_those_over() -> int:
 
 def prune() -> int:
     """Drop old sessions that wrote nothing. The others belong to the history."""
-    return Session.objects.filter(closed_at__lt=activity.oldest_kept(), changes=None, notes=None).delete()[0]
+    old = Session.objects.filter(closed_at__lt=activity.oldest_kept())
+    # Whatever refers to one keeps it. That includes the review queue, which cannot be imported here.
+    for relation in Session._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ManyToOneRel):
+            referring = relation.field.model._default_manager.filter(**{relation.field.name: OuterRef("pk")})
+            old = old.exclude(Exists(referring))
+    return old.delete()[0]
 
 
 @prepared

@@ -13,13 +13,14 @@ from identity.refusal import Refusal
 from memory.code import checkouts
 from relay import certificates, protocol
 from relay.addresses import Address
-from relay.certificates import Pair
 from relay.device import api, renewal, state, transparency
 from relay.device.api import Reply
 from relay.device.state import Enrolment
 
-OTHER_FILES = ("acme-account-key.pem", "acme-account.json", "status.json", renewal.NOTES, transparency.NOTES)
-"""Beside the settings, the token and the pair. Two of them are an older FlowState's."""
+OLDER_FILES = ("acme-account.json", "status.json")
+"""Only an older FlowState wrote these."""
+OTHER_FILES = (certificates.ACCOUNT_KEY, renewal.NOTES, transparency.NOTES, *OLDER_FILES)
+"""Beside the settings, the token and the pair."""
 
 
 def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
@@ -39,7 +40,7 @@ def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
         _check_place()
         try:
             # Before the code is spent, so that a folder that cannot be written to costs none.
-            ours = certificates.fingerprint(certificates.key_in(Pair.inside(state.folder()).key).public_key())
+            ours = certificates.fingerprint(certificates.key_in(renewal.pair().key).public_key())
             asked = {"code": code, "agent": api.agent(), "protocol": protocol.VERSION}
             handle, token = _granted(api.post(planned, "enroll", asked), relay)
             private_files.write(state.file(state.TOKEN), token)
@@ -120,7 +121,7 @@ def _refusal(reply: Reply) -> Refusal:
 
 def _remove_files() -> None:
     """By name, since the folder may be one that the user has chosen. The settings go first: they are the switch."""
-    pair = Pair.inside(state.folder())
+    pair = renewal.pair()
     for path in (*map(state.file, (state.SETTINGS, state.TOKEN, *OTHER_FILES)), pair.key, pair.certificate):
         private_files.remove(path)
     with suppress(OSError):

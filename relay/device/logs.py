@@ -49,7 +49,7 @@ def by_cert_spotter(enrolment: Enrolment) -> Iterator[Logged]:
             for each in page:
                 if not re.fullmatch("[0-9a-f]{64}", key := each["pubkey_sha256"].lower()):
                     raise ValueError("no key")
-                times = (_day(datetime.fromisoformat(each[name])) for name in ("not_before", "not_after"))
+                times = (_to_the_second(datetime.fromisoformat(each[name])) for name in ("not_before", "not_after"))
                 issuer = label(str((each.get("issuer") or {}).get("name", "")))
                 yield Logged(
                     label(each["id"]), issuer, _names(each.get("dns_names", [])), next(times), next(times), key
@@ -78,8 +78,8 @@ def by_crtsh(enrolment: Enrolment, known: Collection[str]) -> Iterator[Logged]:
                 id=number,
                 issuer=label(found.issuer.rfc4514_string()),
                 names=_names(names.get_values_for_type(x509.DNSName)),
-                not_before=_day(found.not_valid_before_utc),
-                not_after=_day(found.not_valid_after_utc),
+                not_before=_to_the_second(found.not_valid_before_utc),
+                not_after=_to_the_second(found.not_valid_after_utc),
                 spki_sha256=certificates.fingerprint(found.public_key()),
             )
     except (KeyError, TypeError, ValueError, AttributeError, x509.ExtensionNotFound, UnsupportedAlgorithm) as error:
@@ -119,6 +119,6 @@ def _names(names: list[str]) -> list[str]:
     return [label(name) for name in names[:MOST_NAMES]]
 
 
-def _day(moment: datetime) -> str:
+def _to_the_second(moment: datetime) -> str:
     """To the second, and the same from both services."""
     return f"{moment.astimezone(UTC) if moment.tzinfo else moment:%Y-%m-%dT%H:%M:%SZ}"

@@ -20,11 +20,13 @@ VERSION = 1
 SETTINGS, TOKEN = "relay.json", "device-token"
 TURN_SECONDS = 300
 
-NOT_ENROLLED = Refusal(
-    "relay_not_enrolled",
-    "This FlowState is not enrolled with a relay.",
-    "With a code from the relay's operator, run `flowstate relay enroll --relay DOMAIN --code CODE`.",
-)
+
+def not_enrolled() -> Refusal:
+    return Refusal(
+        "relay_not_enrolled",
+        "This FlowState is not enrolled with a relay.",
+        "With a code from the relay's operator, run `flowstate relay enroll --relay DOMAIN --code CODE`.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +97,7 @@ def stamp() -> object:
 
 def stored() -> Enrolment:
     if stamp() is None:
-        raise NOT_ENROLLED
+        raise not_enrolled()
     try:
         return _checked(json.loads(private_files.decode(private_files.patiently(file(SETTINGS).read_bytes))))
     except (OSError, ValueError, RecursionError) as error:

@@ -28,6 +28,8 @@ Accept = Callable[[socket.socket, ssl.SSLContext, Address], Awaitable[None]]
 
 CONNECT_SECONDS, IDLE_SECONDS = 15, 3_600
 LONGEST_PAUSE, STEADY_SECONDS = 60, 30
+SLOWEST_ATTEMPT = 10
+"""By then the pause is at its longest."""
 ENDINGS = {
     "revoked": "the relay's operator has revoked this device",
     "unauthorized": "the relay does not take this device's token",
@@ -52,7 +54,7 @@ class TakenOverError(ProtocolError):
 
 def pause_before(attempt: int) -> float:
     """Spread out, so that a relay that comes back does not meet all its devices at once."""
-    longest = min(LONGEST_PAUSE, 2 ** min(attempt, 10))
+    longest = min(LONGEST_PAUSE, 2 ** min(attempt, SLOWEST_ATTEMPT))
     return random.uniform(longest / 2, longest)
 
 
@@ -85,7 +87,7 @@ class Tunnel:
             except (OSError, ValueError) as error:
                 was_steady = self.state == State.CONNECTED and time.monotonic() - began > STEADY_SECONDS
                 # Two copies of one data folder would otherwise take the name from each other every second.
-                attempt = LONGEST_PAUSE if isinstance(error, TakenOverError) else 0 if was_steady else attempt
+                attempt = SLOWEST_ATTEMPT if isinstance(error, TakenOverError) else 0 if was_steady else attempt
                 self._become(State.RETRYING, api.cause_of(error))
             await asyncio.sleep(pause_before(attempt))
             attempt += 1

@@ -35,7 +35,7 @@ NEVER_SHOWN = {
     "fingerprint",
     "walk",
 }
-"""Hashes, and what is made of them."""
+"""What only FlowState reads: hashes, and the workings of the queue."""
 LISTED_WITH_A_DELETE = 100
 
 
@@ -63,7 +63,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     show_full_result_count = False
     ordering = ["-pk"]
     is_list_only = False
-    """For a model whose primary key is itself a hash, and would be in the address of its page."""
+    """For a model about signing in, whose rows get no page. Some have a hash as their key, and so as its address."""
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return True  # The site has let nobody but the owner in.
@@ -143,11 +143,12 @@ class JournaledAdmin(ReadOnlyAdmin):
                 """A rehearsal of the write, so that its refusal stands beside the form."""
                 for name in self.changed_data if change else ():
                     seen = self.add_initial_prefix(name)
-                    if seen in self.data and _differs(self.data[seen], self.initial[name]):
-                        now = one_line(str(self.initial[name] or ""), 300)
+                    stored = self.fields[name].prepare_value(self.initial[name])
+                    if seen in self.data and _differs(self.data[seen], stored):
+                        now = one_line(str(stored or ""), 300)
                         self.add_error(name, f"This was changed to “{now}” meanwhile. Save again to replace that.")
                         self.data = self.data.copy()  # type: ignore[attr-defined]
-                        self.data[seen] = self.initial[name]
+                        self.data[seen] = stored
                 try:
                     if not self.errors:
                         with numbers.rolled_back():

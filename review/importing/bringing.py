@@ -10,11 +10,11 @@ from memory.formats.found import Remark
 from memory.formats.recognition import Contents
 from memory.formats.sources import Source
 from memory.models import Project
+from memory.text.counts import counted
 from review.importing import whole
 from review.importing.proposals import Proposals
 from review.importing.report import Report
 from review.importing.staging import Options
-from review.kinds.deletes import counted
 
 
 class Target(NamedTuple):

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import CASCADE
@@ -17,8 +17,6 @@ from memory.formats.archive import Line
 from memory.models import Change, Journaled, Kind, Record, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.safekeeping import database, numbers
-
-T = TypeVar("T")
 
 KEYLESS = ("counter", "pause", "leftover", archive.FILE)
 KEYED = [name for name in archive.TYPES if name not in KEYLESS]
@@ -268,8 +266,8 @@ class Plan:
             for row in model.objects.filter(**wanted) if any(signs) else ():
                 if fields := signs.pop(tuple(getattr(row, column) for column in columns), None):
                     self._known_as(name, fields, row)
-            matched = {sign: fields for sign, fields in signs.items() if sign}
-            chunk = list(matched.values())
+            unmatched = {sign: fields for sign, fields in signs.items() if sign}
+            chunk = list(unmatched.values())
 
     def _known_as(self, name: str, fields: Snapshot, row: Any) -> None:
         compared = [column for column in ("uuid", "updated_at", "status", "summary") if column in fields]

@@ -1,5 +1,6 @@
 """Importing from other tools: their records wait in the review queue."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import count, islice
@@ -18,11 +19,12 @@ from memory.formats.sources import Document
 from memory.models import Project
 from memory.safekeeping import bulk
 from memory.text import limits, names, secrets
-from memory.work import projects
+from memory.work import projects, rules
 from review import batches, intake, queue
 from review.importing.markdown_edits import Comparison
 from review.importing.report import Report
 from review.importing.staging import Options, Staging
+from review.kinds.rules import MOST_FROM_ONE
 from review.models import ImportEntry, Item, ItemKind
 from review.queue import Queued
 
@@ -40,6 +42,7 @@ class Proposals:
         self.group = f"import-{timezone.localtime():%Y-%m-%d-%H%M%S}-{uuid4().hex[:4]}"
         self._targets: dict[str, Project] = {}
         self._edits: list[Item] = []
+        self._previewed_rules: Counter[int] = Counter()
 
     def bring(self, source_name: str, contents: Contents, *, dry_run: bool = False) -> None:
         with closing(Staging(self.options, self.report)) as staging:
@@ -128,12 +131,23 @@ class Proposals:
         """Each is a question of its own. One that is too long, or too many, still comes in as a learning."""
         try:
             if dry_run:
-                self.report.rules += len(text) <= limits.RULE
+                if not rules.existing(project, rules.clean(text)):
+                    self._would_propose(project)
             elif isinstance(asked := intake.add_rule(project, text, actor=self.actor), Queued):
                 self.report.rules += 1
                 self._note(asked)
         except Refusal:
-            self.report.notes += [NO_RULE] * (NO_RULE not in self.report.notes)
+            self._note_no_rule()
+
+    def _would_propose(self, project: Project) -> None:
+        self._previewed_rules[project.pk] += 1
+        if self._previewed_rules[project.pk] > MOST_FROM_ONE:
+            self._note_no_rule()
+        else:
+            self.report.rules += 1
+
+    def _note_no_rule(self) -> None:
+        self.report.notes += [NO_RULE] * (NO_RULE not in self.report.notes)
 
     def _note(self, queued: Queued) -> None:
         self.report.items.append(queued.item)

@@ -110,6 +110,9 @@ class Renumbering:
             now[key] = [*filter(None, ids)] if isinstance(values[key], list) else ids[0] or 0
         if "record_id" in values:
             now["record_id"] = self.id(values.get("record_type"), values["record_id"]) or 0
+        for key in ("was", "original_was"):
+            if isinstance(state := values.get(key), dict) and "project" in state:
+                now[key] = state | {"project": self.id("project", state["project"])}
         if isinstance(opposed := values.get("conflicts_with"), list):
             now["conflicts_with"] = [opposed[0], self.id(*opposed[:2]) or 0]
         if "kept" in values:

@@ -42,7 +42,6 @@ TOLD_APART = ("record", "rule", "review_item")
 NOT_COUNTED = (
     "author",
     "revision",
-    "record",
     "change",
     "row_change",
     "import_entry",
@@ -135,7 +134,7 @@ def _named(line: Line) -> str:
 
 def _count(plan: Plan, report: Report) -> None:
     report.new.update(plan.new_records())
-    for name in (name for name in KEYED if name not in NOT_COUNTED or name == "record"):
+    for name in (name for name in KEYED if name not in NOT_COUNTED):
         report.new += Counter({name: plan.count(name, State.NEW) * (name != "record")})
         report.changed += plan.count(name, State.OTHER) * (name != "review_item")
         report.duplicates += plan.count(name, State.SAME, State.OTHER)

@@ -97,6 +97,10 @@ def filled(*facts: tuple[str, object]) -> list[Fact]:
     return [(label, str(value)) for label, value in facts if value]
 
 
+def named_row(item: Item) -> str:
+    return "{record_type} #{record_id}".format(**item.payload)
+
+
 def safety_copy(item: Item, row: Journaled) -> Path:
     fields: dict[str, object] = {"model": row._meta.label_lower, "fate": "edited", "fields": snapshots.take(row)}
     return bundles.save([fields], f"before-{item.kind}-{row.record_type}-{row.record_id}")

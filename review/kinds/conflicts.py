@@ -9,6 +9,7 @@ from memory.journal import OpenChange
 from memory.models import Conflict, Event, Record
 from memory.models.records import short_name
 from memory.text import evidence
+from memory.text.counts import number_of
 from memory.text.limits import one_line
 from memory.work import edits
 from review import conflicts, queue
@@ -27,6 +28,9 @@ class Disagreement(Handler):
         topic = f", about {one_line(conflict.topic, 80)}" * bool(conflict.topic)
         sides = " or ".join(f'"{one_line(side.summary, 50)}"' for side in (conflict.newer, conflict.older))
         return f"{conflict.title}{topic}: {sides}"
+
+    def title_says_all(self, item: Item) -> bool:
+        return False  # It cuts both sides short, and does not say which is a.
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         conflict = _conflict(item)
@@ -101,7 +105,7 @@ class Reopening(Handler):
         for conflict in _revived(item):
             change.update(conflict, status=Conflict.Status.OPEN)
             cards.append(conflicts.ask(change, conflict))
-        return Outcome(f"Reopened {len(cards)} conflict{'s' * (len(cards) != 1)}.", then=lambda: Aftermath(cards))
+        return Outcome(f"Reopened {number_of(len(cards), 'conflict')}.", then=lambda: Aftermath(cards))
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
         for conflict in _revived(item):

@@ -9,10 +9,11 @@ from memory.journal import OpenChange
 from memory.journal.removals import Removal
 from memory.models import Alert, Claim, Conflict, Journaled, Project, Record, RowChange, Rule, snapshots
 from memory.recall import lookup
+from memory.text.counts import counted
 from memory.text.limits import one_line
 from memory.work import deletes, sessions
 from review import conflicts
-from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled, named_row
 from review.models import Item, ItemKind
 
 CHILDREN = 60
@@ -72,14 +73,12 @@ class Delete(Handler):
     def title(self, item: Item) -> str:
         words = item.about.summary if item.about else name_to_confirm(item)
         along = counted(item.payload["with"])
-        return (
-            f"Delete {_reference(item)}" + f' "{one_line(words, 60)}"' * bool(words) + f", with {along}" * bool(along)
-        )
+        return f"Delete {named_row(item)}" + f' "{one_line(words, 60)}"' * bool(words) + f", with {along}" * bool(along)
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         now = preview(item, reader)
         if now is None:
-            return [(_reference(item), "(gone)")]
+            return [(named_row(item), "(gone)")]
         root, *children = now.rows
         return [
             (root.reference, root.title),
@@ -94,7 +93,7 @@ class Delete(Handler):
     def check(self, item: Item, actor: Actor) -> None:
         now = preview(item, actor)
         if now is None:
-            raise Refusal("changed_since_request", f"{_reference(item)} is already gone.", "Reject the item.")
+            raise Refusal("changed_since_request", f"{named_row(item)} is already gone.", "Reject the item.")
         if now.digest != item.basis:
             raise Refusal(
                 "changed_since_request",
@@ -126,16 +125,8 @@ class Delete(Handler):
         return Outcome("Nothing was deleted.")
 
 
-def _reference(item: Item) -> str:
-    return "{record_type} #{record_id}".format(**item.payload)
-
-
 def _row(item: Item, reader: Actor) -> Journaled | None:
     return next(iter(lookup.named(item.payload["record_type"], [item.payload["record_id"]], reader)), None)
-
-
-def counted(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {name.replace('_', ' ')}{'s' * (count > 1)}" for name, count in counts.items())
 
 
 def _difference(item: Item, now: Preview) -> str:

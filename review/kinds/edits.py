@@ -9,7 +9,7 @@ from memory.journal import OpenChange
 from memory.models import Handoff, Priority, Record, snapshots
 from memory.work import edits
 from review import queue
-from review.kinds.base import Choice, Fact, Handler, Outcome, safety_copy
+from review.kinds.base import Choice, Fact, Handler, Outcome, named_row, safety_copy
 from review.models import Item, ItemKind
 
 WORDS = ("summary", "details")
@@ -46,26 +46,26 @@ class HeldEdit(Handler):
         return tuple(name for name in WORDS if name in item.payload["fields"])
 
     def title(self, item: Item) -> str:
-        return f"Edit {_reference(item)}: {item.summary or ', '.join(item.payload['fields'])}"
+        return f"Edit {named_row(item)}: {item.summary or ', '.join(item.payload['fields'])}"
 
     def title_says_all(self, item: Item) -> bool:
         return False
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         row = _row(item)
-        facts = [("Record", f"{_reference(item)} {row.title if row else '(gone)'}")]
+        facts = [("Record", f"{named_row(item)} {row.title if row else '(gone)'}")]
         for name, (old, new) in differences(item).items():
             words = name.replace("_", " ")
             facts += [(f"Present {words}", old or "(empty)"), (f"New {words}", new or "(empty)")]
         return facts
 
     def effect(self, item: Item) -> str:
-        return f"Edits {_reference(item)}. Its history keeps the present text."
+        return f"Edits {named_row(item)}. Its history keeps the present text."
 
     def check(self, item: Item, actor: Actor) -> None:
         row = _row(item)
-        if row is None or _basis(row, item.payload["fields"]) != item.basis:
-            message = f"{_reference(item)} has {'changed' if row else 'gone'} since this edit was suggested."
+        if row is None or row.project_id != item.project_id or _basis(row, item.payload["fields"]) != item.basis:
+            message = f"{named_row(item)} has {'changed' if row else 'gone'} since this edit was suggested."
             raise Refusal("request_outdated", message, "Reject it. The app can suggest it again.")
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
@@ -74,10 +74,6 @@ class HeldEdit(Handler):
         copy = safety_copy(item, row)
         edits.write(change, row, {**_values(item), **choice.edits}, actor=actor, author=item.author)
         return Outcome(f"Edited {row.reference}.", row, safety_copy=copy)
-
-
-def _reference(item: Item) -> str:
-    return "{record_type} #{record_id}".format(**item.payload)
 
 
 def _row(item: Item) -> Record | Handoff | None:
@@ -100,4 +96,5 @@ def _shown(name: str, value: Any) -> str:
 
 
 def _basis(row: Record | Handoff, names: list[str]) -> str:
-    return snapshots.digest(row.project_id, [_present(row, name) for name in names])
+    """It holds no key, since an import may give the rows others."""
+    return snapshots.digest([_present(row, name) for name in names])

@@ -5,10 +5,10 @@ from django.db.models import QuerySet
 from identity.actor import Actor
 from identity.refusal import Refusal
 from memory.journal import OpenChange
+from memory.text.counts import counted, number_of
 from memory.text.limits import one_line
 from review import batches
 from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
-from review.kinds.deletes import counted
 from review.models import ImportEntry, Item
 
 SHOWN = 20
@@ -56,7 +56,7 @@ class Import(Handler):
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         count = proposed(item).filter(is_left_out=False).count()
-        said = f"Imported {count:,} record{'s' * (count != 1)}."
+        said = f"Imported {number_of(count, 'record')}."
         return Outcome(said, then=lambda: Aftermath(notes=[] if batches.begin(item) else [IN_THE_BACKGROUND]))
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:

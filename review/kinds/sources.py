@@ -7,7 +7,7 @@ from memory.models import Record, Source, snapshots
 from memory.recall import lookup
 from memory.work import edits
 from memory.work.edits import Statement
-from review.kinds.base import Choice, Fact, Handler, Outcome, filled
+from review.kinds.base import Choice, Fact, Handler, Outcome, filled, named_row
 from review.models import Item, ItemKind
 
 
@@ -56,7 +56,7 @@ class Confirmation(Handler):
 
 
 def _reference(item: Item) -> str:
-    return item.about.reference if item.about else "{record_type} #{record_id}".format(**item.payload)
+    return item.about.reference if item.about else named_row(item)
 
 
 def _row(item: Item) -> Statement | None:

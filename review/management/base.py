@@ -138,11 +138,13 @@ class DecidingCommand(Command):
         if not items:
             raise Refusal("invalid_item_id", "Nothing waits in that group.", "`flowstate review` lists the groups.")
         self.list_items(items)
+        seen = {}
         for item in items:
             if not kinds.of(item).title_says_all(item):
-                self.stdout.write(Description.of(item, by.actor).as_text())
+                self.stdout.write((description := Description.of(item, by.actor)).as_text())
+                seen[item.pk] = description.digest
         console.confirm(f"{self.verb.capitalize()} all {len(items)}?")
-        done = decisions.together(items, by, decide)
+        done = decisions.together(items, by, lambda item, by: decide(item, replace(by, seen=seen.get(item.pk, ""))))
         for each in done.decided:
             _see_through(each)
         self.say(f"Decided {len(done.decided)} of {len(items)}.")

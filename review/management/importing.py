@@ -1,6 +1,5 @@
 """What the three import commands share."""
 
-import os
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -9,17 +8,18 @@ from django.core.management.base import CommandParser
 
 from identity import console, pauses, progress, terminal
 from identity.actor import Actor
+from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.formats import recognition, sources
 from memory.formats.recognition import Contents
 from memory.models import Kind, Project
 from memory.text import secrets
+from memory.text.counts import counted
 from memory.text.limits import one_line
 from memory.work import folders
 from review.importing import bringing
 from review.importing.report import Report
 from review.importing.staging import Options
-from review.kinds.deletes import counted
 from review.management import base
 
 DATES = {"day-first": True, "month-first": False}
@@ -41,7 +41,7 @@ class Command(base.Command):
             raise Refusal("bad_request", "No file or folder was named.", f"Write `flowstate {self.name} PATH`.")
         secrets.check("--source", flags["source"])
         options = Options(one_line(flags["source"], 40), Kind(flags["kind"]), DATES.get(flags["dates"]))
-        self.bring(Path(os.path.expanduser(path)), project, options, dry_run=dry_run)  # noqa: PTH111
+        self.bring(expanded(path), project, options, dry_run=dry_run)
 
     def bring(
         self, path: Path, project: str | None, options: Options, *, dry_run: bool, is_confirmed: bool = False

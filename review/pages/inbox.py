@@ -78,7 +78,7 @@ def decide_record(request: HttpRequest, actor: Actor, item_id: int) -> HttpRespo
     verb = next((verb for verb in summaries.Verb if verb in request.POST), summaries.Verb.KEEP)
     try:
         name = summaries.clean_name(request.POST.get(verb, ""))
-        summaries.decide_record(item, name, verb, _decider(actor, request.POST.get("seen")))
+        summaries.decide_record(item, name, verb, _decider(actor))
     except Refusal as refusal:
         return _again(request, actor, item_id, keeps_edits=True, problem=refusal.message)
     return _again(request, actor, item_id, keeps_edits=True, said=f"Done: {verb} {name}.")
@@ -239,7 +239,7 @@ def _open(item: Item, actor: Actor) -> Context:
     }
     if item.conflict:
         shown["sides"] = [("a", "Older", item.conflict.older), ("b", "Newer", item.conflict.newer)]
-    elif item.kind == ItemKind.EDIT and item.is_pending:
+    elif isinstance(handler, kinds.edits.HeldEdit) and item.is_pending:
         shown["differences"] = [(name, diffs.pieces(*pair)) for name, pair in kinds.edits.differences(item).items()]
     elif item.kind == ItemKind.SESSION_SUMMARY:
         records = summaries.records(item, actor)

@@ -50,12 +50,6 @@ class DeleteForm(Form):
 class AsOfFilter(Filter):
     as_of = Day(label="As it was on")
 
-    def clean_as_of(self) -> date | None:
-        day: date | None = self.cleaned_data["as_of"]
-        if day and not 1900 < day.year < 9000:
-            raise forms.ValidationError("Write a date like 2027-01-31.")
-        return day
-
 
 class SizeFilter(Filter):
     size = forms.ChoiceField(required=False, choices=[(name, name) for name in SIZES])

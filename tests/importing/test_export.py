@@ -124,3 +124,21 @@ def test_a_link_where_it_is_written_leads_nothing_out_of_the_folder(claude, tmp_
 
     assert list(tmp_path.iterdir()) == [folder]
     assert "Atlas" in (folder / "flowstate-export.jsonl").read_text(encoding="utf-8")
+
+
+def test_an_edit_and_a_clean_up_that_waited_can_be_approved_after_their_ids_have_shifted(claude, tmp_path):
+    for summary in ("Port the legend to the new renderer", "Port the legend to the new renderer!"):
+        claude.log("todo", summary)
+    claude.log("learning", "Tiles are square")
+    command("cleanup", "--project", "Atlas", "--queue")
+    owner.run("review", "mode", "everything", typing=["y"])
+    claude.memory("update", "learning 1", summary="Tiles are round")
+    command("export", tmp_path / "all.jsonl")
+    empty_database()
+    claude.create_project("Borealis")
+    owner.run("import", tmp_path / "all.jsonl", typing=["y"])
+
+    done = owner.run("approve", 1, 2, typing=["y", "y"])
+
+    assert done.status == 0, done.screen
+    assert claude.find("round") == ["Tiles are round"]

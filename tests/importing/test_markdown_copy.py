@@ -181,3 +181,13 @@ def test_an_older_marker_does_not_name_a_record_that_was_logged_after_its_export
     said = bring({"older.md": f"{head}- [x] Fix the seams <!-- fs:todo:1 -->\n"})
 
     assert "Lines whose record is not in this project: 1." in said.out
+
+
+def test_a_solved_problem_is_there_with_its_tick_which_asks_for_nothing(claude, file):
+    claude.log("problem", "Tiles flicker")
+    claude.ok("manage_problems", action="solve", project="Atlas", problem_id=1, summary="Waited for the frame")
+
+    text = export(file)
+
+    bring_back(file, text)
+    assert ("- [x] Tiles flicker <!-- fs:problem:1 -->" in text, owner.waiting()) == (True, [])

@@ -7,7 +7,7 @@ from django.contrib.admin.models import LogEntry
 from identity import signin
 from identity.models import SignInLink
 from memory.journal import repeats
-from memory.models import Change, Project, RecentWrite, Record, RowChange
+from memory.models import Change, Method, Project, RecentWrite, Record, RowChange
 from relay.admin import site
 from review import cards, demo, dialogs
 from review.descriptions import Description
@@ -95,3 +95,15 @@ def test_an_edit_to_a_field_that_changed_meanwhile_is_stopped_once(me, claude):
     assert ("changed to “Use spaces” meanwhile" in page, claude.find("both")) == (True, [])
     me.send(address(Record, 1, "change"), **form | {"initial-summary": value_of(page, "initial-summary")})
     assert claude.find("both") == ["Use both"]
+
+
+def test_a_methods_steps_are_edited_at_the_first_try(me, claude, connect):
+    connect("codex", tools="full").ok(
+        "manage_methods", action="create", project="Atlas", name="Ship", description="How", steps=["Tag"]
+    )
+    shown = me.read(address(Method, 1, "change"))
+    form = {f"initial-{name}": value_of(shown, f"initial-{name}") for name in ("name", "description", "steps")}
+
+    me.send(address(Method, 1, "change"), **form, name="Ship", description="How", steps='["Tag", "Push"]')
+
+    assert Method.objects.get().steps == ["Tag", "Push"]

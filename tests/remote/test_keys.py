@@ -70,9 +70,9 @@ def test_a_paused_app_stays_paused_under_a_new_name_a_renamed_token_and_another_
 
     codes = [tries()]
     for arguments in (["apps", "resume", "--app", "codex"], ["remote", "rename", "cloud", "sky"]):
-        command(*arguments)
+        owner.run(*arguments)
         codes.append(tries())
-    command("apps", "resume", "--app", "cursor")
+    owner.run("apps", "resume", "--app", "cursor")
 
     assert [*codes, tries()] == [*["paused_by_user"] * 3, None]
     assert list(Record.objects.order_by("pk").values_list("author__sign_in", flat=True)) == ["cloud", "cloud", "sky"]
@@ -174,6 +174,6 @@ def test_the_apps_page_makes_renames_and_revokes_one_and_sets_the_passphrase(ser
     me.send("/apps/keys/1/revoke/", confirmed="1")
     assert server.knock(server.local, key).status_code == 401
 
-    assert "12 characters or more" in me.send("/apps/passphrase/", typed="short", again="short")
+    assert "12 to 1,000 characters" in me.send("/apps/passphrase/", typed="short", again="short")
     me.send("/apps/passphrase/", typed="another long phrase", again="another long phrase")
     assert "code" in server.consent(server.register().json()["client_id"], typed="another long phrase ").sent_back

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from flowstate_site.runtime import jobs
-from memory.models import Record
+from memory.models import Change, Record
+from memory.safekeeping import results
 from review.models import Item
 from tests.support import owner
 from tests.support.clock import later
@@ -152,3 +153,13 @@ def test_an_app_cannot_take_back_a_record_that_the_user_has_kept(summary, connec
     owner.approve(summary)
 
     assert connect("codex").undo("decision 1").code == "user_approved"
+
+
+def test_an_old_session_that_only_its_summary_refers_to_is_kept_and_stops_no_pruning(claude, summary):
+    Change.objects.update(session=None)  # As after the import of an older database.
+
+    with later(days=100):
+        jobs.run(jobs.PRUNE)
+
+    assert results.last(jobs.PRUNE).is_ok
+    assert Item.objects.get(pk=summary).session

@@ -7,6 +7,7 @@ import pytest
 from memory import journal
 from memory.models import Project, Record, Rule
 from memory.work import records
+from review.models import Item
 from tests.support import owner
 from tests.support.computer import FLOWSTATE
 from tests.support.tables import journaled
@@ -172,3 +173,20 @@ def test_an_argument_that_is_no_text_gives_no_traceback(claude):
     item = claude.suggest("todo", "Ship")
 
     assert owner.run("reject", item, "--reason", "a\udcff", typing=["y"]).status == 0
+
+
+def test_scan_secrets_does_not_take_an_attachments_hash_for_one(claude, connect, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("Tiles are square.")
+    connect("codex", tools="full").ok("manage_files", action="attach", project="Atlas", file_path=str(notes))
+
+    assert "Nothing stored" in owner.piped("scan-secrets").screen
+
+
+def test_a_group_of_conflicts_says_which_side_is_a_before_it_is_kept(claude):
+    for subject in ("job queue", "tile index"):
+        claude.log("decision", f"Use Postgres for the {subject}")
+        claude.log("decision", f"Use Redis for the {subject}")
+
+    shown = owner.run("approve", "--group", Item.objects.first().group, "--keep", "a", typing=["n"]).screen
+
+    assert "a (the older)" in shown

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import owner
 from tests.support.apps import HANDSHAKE, STATELESS
 from tests.support.computer import eventually, kill
 
@@ -128,7 +129,8 @@ def test_the_owner_sees_what_each_app_did_and_pauses_one(computer):
     only_claude = computer.run("apps", "activity", "Claude-Code").stdout
     assert ("Cursor" in only_claude, "the app quit" in only_claude) == (False, True)
 
-    assert "can write again" in computer.run("apps", "resume", "--app", "CURSOR").stdout
+    assert "Only the user resumes" in computer.run("apps", "resume", "--app", "cursor", check=False).stderr
+    assert "can write again" in owner.run("apps", "resume", "--app", "CURSOR", computer=computer).screen
     assert cursor.log("todo", "Back", 1) == 3
     assert "No app of that name" in computer.run("apps", "pause", "--app", "cursro").stdout
     assert "--app NAME" in computer.run("apps", "pause", check=False).stderr

@@ -234,3 +234,15 @@ def test_the_relay_is_started_at_login_beside_the_nightly_backup_until_set_up_is
     at_login.switch_on(launching.find(None))
     command("setup", "--remove")
     assert written() == ""
+
+
+def test_the_nightly_job_follows_set_up_to_another_database(system, tmp_path, monkeypatch):
+    system.has("crontab")
+    command("schedule-backups", "--time", "3:05")
+    monkeypatch.delenv("FLOWSTATE_DATABASE_URL", raising=False)
+    monkeypatch.setenv("FLOWSTATE_DB", str(tmp_path / "other.sqlite3"))
+
+    command("setup", "--clients", "none", "--no-skill")
+
+    (line,) = (system.folder / "table").read_text().splitlines()
+    assert (line[:10], "other.sqlite3" in line) == ("5 3 * * * ", True)

@@ -143,3 +143,21 @@ def test_no_input_gives_a_fault(claude, tool, action):
         assert len(reply.text.encode()) <= 18_000
 
     check()
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("manage_memory", {"action": "delete", "record_type": "todo", "record_id": "D1"}),
+        ("manage_todos", {"action": "add", "title": "Wait", "blocked_by": ["problem #1"]}),
+        ("manage_todos", {"action": "claim", "todo_id": "decision:1"}),
+    ],
+)
+def test_the_id_of_another_kind_is_not_taken_for_its_number(claude, tool, arguments):
+    for kind in ("decision", "problem", "todo"):
+        claude.log(kind, f"A {kind}")
+
+    reply = claude.call(tool, project="Atlas", **arguments)
+
+    assert (reply.code, "takes the id of a todo" in reply.text) == ("bad_request", True)
+    assert claude.find("todo") == ["A todo"]

@@ -164,3 +164,10 @@ def test_handoff_notes_are_listed_and_the_brief_shows_the_newest_two_within_its_
     assert handoffs("list", include_picked_up=True, limit=1)["handoffs"][0]["picked_up_by"] == "claude-code"
     refused = [handoffs("leave"), handoffs("leave", where_i_was="x" * 1001), handoffs("pickup")]
     assert [reply.code for reply in refused] == ["where_required", "too_long", "handoff_id_required"]
+
+
+def test_a_long_next_step_leaves_a_short_note_whole_in_the_brief(claude):
+    for where in ("Halfway through the parser", "Lexer"):
+        claude.ok("manage_handoffs", action="leave", project="Atlas", where_i_was=where, next_step="Go on " * 80)
+
+    assert "Lexer Next: Go on" in claude.brief(size="quick")

@@ -6,7 +6,10 @@ from flowstate_site.runtime import control, home, options
 from identity import terminal
 from identity.refusal import Refusal
 
-PATHS = (options.DB, options.BACKUP_DIR, options.TLS_CERT, options.TLS_KEY, options.SERVER_CA_FILE)
+PATHS = (
+    *(options.DB, options.BACKUP_DIR, options.RELAY_DIR),
+    *(options.TLS_CERT, options.TLS_KEY, options.SERVER_CA_FILE, options.RELAY_CA_FILE),
+)
 
 
 class Command(BaseCommand):
@@ -41,7 +44,7 @@ class Command(BaseCommand):
         option.save(str(home.absolute(value)) if value and option in PATHS else value)
         now = self.described(option)
         self.stdout.write(terminal.escape(f"{option.key} is now {now['value']} (from: {now['source']})."))
-        if option in (options.DB, options.SERVER, options.HOOKS, options.REMIND):
+        if option in (options.DB, options.DATABASE_URL, options.SERVER, options.HOOKS, options.REMIND):
             self.stdout.write("Run `flowstate setup` and restart your apps, so that they follow.")
         elif is_running:
             self.stdout.write("What is running keeps the old value: run `flowstate stop`, and restart your apps.")

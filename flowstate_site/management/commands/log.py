@@ -28,7 +28,12 @@ class Command(everyday.Command):
         parser.add_argument("--priority", choices=list(PRIORITIES), default="normal", help=about)
         parser.add_argument("--category", choices=Category.values, default=Category.OTHER, help="of a learning")
         parser.add_argument("--file", dest="files", action="append", default=[], metavar="PATH", help="may be repeated")
-        parser.add_argument("--replaces", type=number, metavar="ID", help="the decision that this one overturns")
+        parser.add_argument(
+            "--replaces",
+            type=lambda text: number(text.lstrip("Dd")),
+            metavar="ID",
+            help="the decision that this one overturns",
+        )
 
     def writes(self, flags: dict[str, Any]) -> bool:
         return True

@@ -46,7 +46,8 @@ class Command(base.Command):
             switch = f'unset the database\'s URL, and run `flowstate config db "{place}"`'
         self.say(
             f"Moved and verified: {name} has {records:,} records, in {rows:,} rows.",
-            f"{source} is as it was, and still in use. To switch, {switch}. Then run `flowstate stop`.",
+            f"{source} is as it was, and still in use. To switch, {switch}.",
+            "Then run `flowstate stop` and, if apps on this computer use it, `flowstate setup`.",
         )
         if sessions.latest_changes() != before:
             message = f"{source} was written to during the move, and {name} may lack those writes."

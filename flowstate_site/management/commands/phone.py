@@ -48,4 +48,4 @@ class Command(base.Command):
         else:
             self.say("No phone is paired. `flowstate phone pair` shows a code to scan.")
         if not access.PHONES.is_on():
-            self.say(str(phones.IS_OFF))
+            self.say(str(phones.switched_off()))

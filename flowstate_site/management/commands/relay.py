@@ -107,7 +107,7 @@ class Command(base.Command):
 
     def forget(self, **flags: Any) -> None:
         if state.stamp() is None:
-            raise state.NOT_ENROLLED
+            raise state.not_enrolled()
         if console.is_real():
             console.confirm("The address is then lost for good, and coming back takes a new code. Forget it?")
         handle = found.handle if (found := state.find()) else "this device"
@@ -145,7 +145,7 @@ class Command(base.Command):
         elif now:
             self.show(now)
         else:
-            self.say(str(state.NOT_ENROLLED))
+            self.say(str(state.not_enrolled()))
         if now and now.logs.open_alerts:
             raise SystemExit(FOREIGN_STATUS)
 

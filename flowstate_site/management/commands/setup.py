@@ -1,4 +1,3 @@
-import os
 import shutil
 import sysconfig
 from argparse import SUPPRESS, BooleanOptionalAction
@@ -26,6 +25,7 @@ from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.runtime import home, upkeep
 from flowstate_site.runtime.options import BACKUP_TIME, HOOKS, REMIND, SERVER, SERVER_CA_FILE, UPDATE_CHECK
 from identity import console, terminal
+from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.safekeeping import database, github, offsite
 from review.importing.staging import Options
@@ -86,10 +86,9 @@ class Command(BaseCommand):
         if may_ask and any(outcome.verb.changes for outcome in todo.carry_out(dry_run=True)):
             self.show(todo, dry_run=True)
             console.confirm("Go ahead?")
-        if former and brings and not dry_run:
-            self.bring_over(former)
+        failures = int(not self.bring_over(former)) if former and brings and not dry_run else 0
         outcomes = self.show(todo, dry_run=dry_run)
-        failures = sum(outcome.verb is Verb.FAILED for outcome in outcomes)
+        failures += sum(outcome.verb is Verb.FAILED for outcome in outcomes)
         if dry_run:
             self.stdout.write("\nThis was a dry run: nothing was changed.")
         elif isinstance(todo, plan.Remove):
@@ -113,6 +112,8 @@ class Command(BaseCommand):
         if flags["remind"] and not hooks:
             raise Refusal("bad_request", "--remind needs the hooks.", "Add --hooks.")
         apps, files, launcher = self.apps(flags), self.files(flags), launching.find(flags["python"])
+        if not (flags["clients"] or files):
+            files = [path for path in clients.own_configs() if path.is_file()]
         member, with_skill = self.member(flags), flags["skill"]
         if with_skill is None:
             with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
@@ -142,6 +143,8 @@ class Command(BaseCommand):
             is_wanted = console.agrees("Back up the memory every night?")
         if is_wanted and may_ask and not (repository or flags["no_offsite"] or offsite.is_on()):
             repository = console.ask("For an encrypted copy at GitHub, a private repository's OWNER/NAME (or Enter):")
+        if is_wanted is None and nightly.REGISTRATION.present():
+            is_wanted = True  # The job names the database and the Python, and this run may change either.
         return at if is_wanted else None, repository and github.address_of(repository)
 
     def older_memory(self, todo: plan.Connect) -> Path | None:
@@ -149,13 +152,15 @@ class Command(BaseCommand):
             self.stdout.write(terminal.escape(f"An older FlowState's memory is in {path}. It is only ever read."))
         return path
 
-    def bring_over(self, path: Path) -> None:
+    def bring_over(self, path: Path) -> bool:
         """Before any app is connected, which could take the older records' numbers."""
         database.prepare()
         try:
             importing.Command().bring(path, None, Options(), dry_run=False, is_confirmed=True)
         except Refusal as refusal:
             self.stderr.write(terminal.escape(f"flowstate: {refusal} The command is {older.command(path)}."))
+            return False
+        return True
 
     def removal(self, flags: dict[str, Any]) -> plan.Remove:
         if flags["clients"] in (None, ["auto"], ["all"]) and not flags["config"]:
@@ -171,7 +176,7 @@ class Command(BaseCommand):
         return [client for client in clients.KNOWN if any(client in groups[name] for name in names)]
 
     def files(self, flags: dict[str, Any]) -> list[Path]:
-        files = [Path(os.path.expanduser(name)).absolute() for name in flags["config"]]  # noqa: PTH111
+        files = [expanded(name).absolute() for name in flags["config"]]
         for path in files:
             if path.is_dir() or not path.parent.is_dir():
                 raise Refusal("bad_request", f"{path} is not a file in a folder that exists.", "Check --config.")

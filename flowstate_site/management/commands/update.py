@@ -117,7 +117,7 @@ class Command(base.Command):
         plan.check_nothing_runs(changes_packages=before.had_other_packages)
         flags["yes"] &= is_lossless  # To give up saved work takes the owner's own y.
         self.agreed("Go back?" if is_lossless else "Go back, and restore that backup?", **flags)
-        switch.roll_back(before)
+        switch.roll_back(before, must_restore=not is_lossless)
         self.say(f"FlowState is {before.version} again. Quit and reopen your AI apps.")
 
     def show_losses(self, before: Before) -> None:

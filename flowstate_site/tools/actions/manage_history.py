@@ -22,7 +22,7 @@ MOST = 100
 APPROVALS = 10
 
 # Text, not a Project: the gate knows only those that still exist.
-AnyProject = Annotated[str, Arg("Name or id, of a deleted one too.", missing="project_required")]
+ProjectEvenIfDeleted = Annotated[str, Arg("Name or id, of a deleted one too.", missing="project_required")]
 RecordType = Annotated[str, common.record_types(*lookup.TYPES)]
 LocalTime = Annotated[str, Arg("Local YYYY-MM-DD[ HH:MM]")]
 
@@ -32,7 +32,7 @@ manage_history = Tool("manage_history", "History and undo", "Who changed what, a
 @manage_history.action("list", effect=Effect.READ)
 def list_edits(
     call: Call,
-    project: AnyProject,
+    project: ProjectEvenIfDeleted,
     record_type: RecordType = "",
     record_id: int | None = None,
     limit: int = 20,
@@ -53,7 +53,7 @@ def list_edits(
 @manage_history.action("who", effect=Effect.READ)
 def who(
     call: Call,
-    project: AnyProject = "",
+    project: ProjectEvenIfDeleted = "",
     by_app: str = "",
     by_model: str = "",
     by_machine: str = "",
@@ -86,7 +86,7 @@ def who(
 @manage_history.action("undo", effect=Effect.DESTRUCTIVE, repeatable=True)
 def undo_edit(
     call: Call,
-    project: AnyProject,
+    project: ProjectEvenIfDeleted,
     record_type: RecordType = "",
     record_id: int | None = None,
     edit_id: Annotated[str, Arg("A receipt's `change`, instead of a record.")] = "",

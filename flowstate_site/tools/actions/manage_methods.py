@@ -67,7 +67,7 @@ def update(
     values |= common.given(
         steps=list(steps) or None, component=specialist.component(call, project, related_component_id)
     )
-    emptied = {field: [] if field == "steps" else "" for field in clear}
+    emptied = {field: [] if field == "steps" else "" for field in clear if field not in values}
     return common.saved(call, knowhow.update(row, common.reworded(row, values) | emptied, actor=call.actor))
 
 

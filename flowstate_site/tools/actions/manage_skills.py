@@ -68,6 +68,7 @@ def learn(
 def confirm(call: Call, project: InProject, skill_id: int) -> Reply:
     """It worked again. Three times promote it."""
     skill = lookup.one(Skill, None, skill_id, call.actor)
+    # One of Everywhere is refused too, but with the true reason.
     skill = skill if skill.project.is_everywhere else lookup.one(Skill, project, skill_id, call.actor)
     return common.saved(call, knowhow.confirm(skill, actor=call.actor))
 

@@ -203,7 +203,7 @@ def handoff(
 ) -> Reply:
     """Release it with a note for the next agent."""
     done = intake.hand_off(_todo(call, project, todo_id), where_i_was, next_step, actor=call.actor)
-    if isinstance(done, intake.HeldHandoff):
+    if isinstance(done, intake.HandoffHeld):
         return common.held(done.note, todo_id=todo_id, released=done.released)
     body = {"todo_id": todo_id, "released": done.released, "handoff_id": done.handoff.pk}
     return Reply({**body, "note": "The next brief shows your note first."}, done.receipt)

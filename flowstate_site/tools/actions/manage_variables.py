@@ -65,9 +65,8 @@ def update(
     """Only the fields that you give."""
     row = lookup.one(Variable, project, variable_id, call.actor)
     values = common.given(name=name, value=value, description=description, category=category, is_secret=is_secret)
-    return common.saved(
-        call, knowhow.update(row, common.reworded(row, values) | dict.fromkeys(clear, ""), actor=call.actor)
-    )
+    emptied = {field: "" for field in clear if field not in values}
+    return common.saved(call, knowhow.update(row, common.reworded(row, values) | emptied, actor=call.actor))
 
 
 @manage_variables.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)

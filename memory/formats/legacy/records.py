@@ -48,7 +48,7 @@ def conversation(context: Context, row: Row) -> Record | Note:
 
 
 def change(context: Context, row: Row) -> Record:
-    kind = row.text("change_type").replace("other", "")
+    kind = _unless(row.text("change_type"), "other")
     facts = labelled(was=row.text("old_value"), now=row.text("new_value"), type=kind)
     return _record(context, Kind.CHANGE, row, row.text("field_name"), paragraphs(row.text("reason"), facts))
 
@@ -65,7 +65,7 @@ def problem(context: Context, row: Row) -> Record:
 
 
 def learning(context: Context, row: Row) -> Record:
-    details = paragraphs(row.text("context"), labelled(**{"from": row.text("source").replace("experience", "")}))
+    details = paragraphs(row.text("context"), labelled(**{"from": _unless(row.text("source"), "experience")}))
     category = row.choice("category", Category.values, Category.OTHER)
     record = _record(context, Kind.LEARNING, row, row.text("insight"), details, category=category)
     record.checked_at = record.checked_at or (record.created_at if row.number("verified") else None)
@@ -157,3 +157,7 @@ def _day(text: str) -> date | None:
         return dates.read(text).date() if text else None
     except ValueError:
         return None
+
+
+def _unless(text: str, default: str) -> str:
+    return "" if text == default else text

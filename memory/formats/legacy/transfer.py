@@ -18,7 +18,7 @@ from memory.formats.legacy.old import Old, Row
 from memory.formats.sources import Document
 from memory.models import Category, Journaled, Kind, Link, LinkType, Record, snapshots
 from memory.text import limits, secrets
-from memory.work import links
+from memory.work import links, scans
 
 Translation = Callable[[Context, Row], Any]
 
@@ -51,7 +51,7 @@ WITHOUT_HISTORY: list[tuple[str, Translation]] = [
     ("git_capture", contents.capture),
     ("review_items", questions.item),
 ]
-NOT_TEXT = {"key", "fold", "basis", "sha256", "baseline", "path", "external_path"}
+NOT_TEXT = scans.NOT_TEXT | {"path", "external_path"}
 CONTINUED = " … (continued in learning #{})"
 
 

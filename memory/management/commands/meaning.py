@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandParser
 
 from identity import progress, terminal
+from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.management import extras
 from memory.models import Record, Vector
@@ -49,7 +50,7 @@ class Command(BaseCommand):
 
     def enable(self, model: str) -> None:
         self.check_packages()
-        is_local = (folder := Path(model).expanduser().resolve()).is_dir()
+        is_local = (folder := expanded(model).resolve()).is_dir()
         if not is_local:
             folder = download.folder_for(model)
         try:

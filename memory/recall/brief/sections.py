@@ -77,9 +77,9 @@ def _handoffs(shown: Rows, total: int, room: Room) -> Section:
     words = room.characters // max(1, len(shown)) - 90
     lines = []
     for number, left_at, app, sign_in, todo, where, next_step in shown:
-        step = f" Next: {one_line(next_step, max(words // 2, words - len(where)))}" if next_step else ""
+        step = one_line(f"Next: {next_step}", max(words // 2, words - len(where) - 1)) if next_step else ""
         who = f"{left_at:%Y-%m-%d %H:%M}, {one_line(author_name(app, sign_in), 30)}{f', todo #{todo}' if todo else ''}"
-        lines.append(f"- H{number} ({who}) {one_line(where, words - len(step))}{step}")
+        lines.append(f"- H{number} ({who}) {one_line(where, words - len(step) - 1)} {step}".rstrip())
     return Section("HANDOFF, to pick up with manage_handoffs", lines, room, total)
 
 

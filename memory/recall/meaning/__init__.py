@@ -1,1 +1,1 @@
-"""Search by meaning. It is optional: only `current` may be imported where its packages might be missing."""
+"""Search by meaning. Its packages are optional, so only `current` imports `model` and `vectors`, and only on demand."""

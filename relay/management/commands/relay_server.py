@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from identity import private_files, terminal
 from identity.refusal import Refusal
 from memory.management.base import path
+from memory.text.counts import number_of
 from relay import addresses, certificates, packages, protocol
 from relay.addresses import Address
 from relay.certificates import Pair
@@ -136,7 +137,7 @@ class Command(base.Command):
         if flags["json"]:
             self.stdout.write(json.dumps({"code": code, "relay": domain or None, "minutes": minutes}))
         else:
-            self.say(f"This works once, within {minutes:,} minute{'s' * (minutes > 1)}:")
+            self.say(f"This works once, within {number_of(minutes, 'minute')}:")
             self.say(f"flowstate relay enroll --relay {domain or 'DOMAIN'} --code {code}")
 
     def devices(self, **flags: Any) -> None:

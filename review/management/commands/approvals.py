@@ -30,6 +30,8 @@ class Command(base.Command):
         self, *args: Any, words: list[str], project: str | None, clear: bool, sign_in: bool, **options: Any
     ) -> None:
         chosen = self.project(project, console.actor("approvals"))
+        if chosen and words[:1] in (["popup"], ["cards"], ["phone"]):
+            raise Refusal("bad_request", f"`approvals {words[0]}` is for the whole install.", "Leave --project out.")
         match words, clear:
             case [], False:
                 self.show(chosen)

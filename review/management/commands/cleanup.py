@@ -3,7 +3,6 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from identity import console
-from memory.work import projects
 from memory.work.clutter import Flaw
 from review import descriptions, tidying
 from review.management import base
@@ -18,7 +17,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, project: str, queue: bool, **options: Any) -> None:
         actor = console.actor("cleanup")
-        chosen = projects.find(project, actor=actor)
+        chosen = self.named(project, actor)
         if not queue:
             found = tidying.suggestions(chosen, list(Flaw), actor=actor)
             for item in found:

@@ -11,10 +11,10 @@ from django.utils import timezone
 from identity import console, terminal
 from identity.refusal import Refusal
 from memory.journal.history import Named
+from memory.text.counts import counted
 from memory.text.limits import one_line
 from review.erasing import act, elsewhere, scope
 from review.erasing.scope import Scope
-from review.kinds.deletes import counted
 from review.management import base
 
 SHORT = {"d": "decision", "r": "rule", "item": scope.ITEM}

@@ -1,12 +1,13 @@
-from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from identity import console, pauses, terminal
 from identity.actor import Actor
+from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.models import Capture, Project
+from memory.text.counts import number_of
 from memory.work import folders, projects
 from review import capture
 from review.management import base
@@ -41,11 +42,11 @@ class Command(base.Command):
             self.say(f"Git capture is {'now' if was_on else 'already'} off for {project.name}.")
             return
         folder = repo or project.folders.values_list("path", flat=True).first() or "."
-        saved = capture.enable(project, str(Path(folder).expanduser().absolute()), actor=actor)
+        saved = capture.enable(project, str(expanded(folder).absolute()), actor=actor)
         self.say(f"The subjects of new commits in {saved.row.path} become changes in {project.name}.")
 
     def tied(self, folder: str, actor: Actor) -> Project:
-        if tie := folders.locate(str(Path(folder).absolute()), actor=actor):
+        if tie := folders.locate(str(expanded(folder).absolute()), actor=actor):
             return tie.project
         raise self.unknown_project(projects.not_found("", actor=actor))
 
@@ -70,6 +71,6 @@ class Command(base.Command):
                 continue
             held = f", {done.held} waiting for review" * bool(done.held)
             skipped = f", {done.secrets} left out for holding a secret" * bool(done.secrets)
-            self.say(f"{each.project.name}: {done.saved} commit{'s' * (done.saved != 1)} captured{held}{skipped}.")
+            self.say(f"{each.project.name}: {number_of(done.saved, 'commit')} captured{held}{skipped}.")
         if failed:
             raise SystemExit(1)

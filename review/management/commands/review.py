@@ -11,7 +11,7 @@ from memory.work import sessions
 from review import descriptions, intake, queue, safeguards, summaries, tidying
 from review.descriptions import Description
 from review.management import base
-from review.models import Item, ItemKind, Mode, Route
+from review.models import Item, Mode, Route
 from review.policy import Decider
 
 LISTED = 100
@@ -78,8 +78,7 @@ class Command(base.Command):
             self.say(f"Out of date: {why}")
 
     def list_records(self, item: Item) -> None:
-        if item.kind != ItemKind.SESSION_SUMMARY:
-            raise Refusal("bad_request", f"Item #{item.pk} is no session summary.", "Approve or reject it.")
+        summaries.check_is_one(item)
         rows = [
             (one.name, one.state, ", ".join(one.verbs * item.is_pending), one.row and one_line(one.row.title, 100))
             for one in summaries.records(item, self.reader)
@@ -104,6 +103,8 @@ class Command(base.Command):
         where = project.name if project else "the whole install"
         if word and word not in Mode.values:
             raise Refusal("bad_mode", "There is no such mode.", f"The modes are {', '.join(Mode.values)}.")
+        if options["kinds"] and not word:
+            raise Refusal("bad_request", "--kinds goes with a mode.", "Write `flowstate review mode types --kinds …`.")
         if word or options["clear"]:
             new = safeguards.level(Mode(word) if word else None, options["kinds"], clear=options["clear"])
             owner = console.owner("review.mode")

@@ -1,0 +1,11 @@
+"""Numbers of things, in words."""
+
+from collections.abc import Mapping
+
+
+def number_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(number_of(count, name.replace("_", " ")) for name, count in counts.items())
