@@ -104,6 +104,8 @@ def test_a_methods_steps_are_edited_at_the_first_try(me, claude, connect):
     shown = me.read(address(Method, 1, "change"))
     form = {f"initial-{name}": value_of(shown, f"initial-{name}") for name in ("name", "description", "steps")}
 
-    me.send(address(Method, 1, "change"), **form, name="Ship", description="How", steps='["Tag", "Push"]')
+    me.send(
+        address(Method, 1, "change"), **form, name="Ship", description="How", category="other", steps='["Tag", "Push"]'
+    )
 
     assert Method.objects.get().steps == ["Tag", "Push"]
