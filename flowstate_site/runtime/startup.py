@@ -57,6 +57,7 @@ def _take_over(
     from django.db import connection
 
     from flowstate_site.runtime import ports, service
+    from identity import credentials, locks
     from memory.safekeeping import database
 
     wanted = ports.Wanted(automatic=automatic)
@@ -70,6 +71,8 @@ def _take_over(
     _hold(life, "lock", HANDOVER_SECONDS)
     opened = ports.Ports(for_apps or wanted.open_for_apps(life), wanted.open_pages(life), public)
     database.prepare()
+    if locks.is_postgres():
+        credentials.signing_key()  # It is in the database, which the event loop may not ask when a cookie comes.
     for warning in upkeep.tend():
         logger.warning(warning)
         print(f"flowstate: {warning}", file=sys.stderr)

@@ -76,7 +76,7 @@ def test_thirty_clients_race_while_a_server_is_killed_and_each_race_has_one_winn
 
 
 def test_servers_share_rate_limits_and_the_owners_sign_in_and_respect_each_others_windows(url, tmp_path, opened):
-    team = Team(tmp_path, url, opened, "--team-pages", servers=2, FLOWSTATE_RATE_LIMIT="20")
+    team = Team(tmp_path, url, opened, "--team-pages", servers=2, FLOWSTATE_RATE_LIMIT="20", FLOWSTATE_JOBS="off")
     shell(team, f"from identity import passphrase; passphrase.change({PASSPHRASE!r}, {PASSPHRASE!r})")
     local = team.machines[0].window()
     local.create_project("Atlas")
