@@ -22,6 +22,8 @@ from tests.support.computer import temporary_computer
 
 CALLS = {"Search by words": "time_search", "Write": "time_write", "Brief": "time_brief"}
 """Searches come first, while the seeded records are all that there is to find."""
+MOST_GROWTH = {"Search by words": 5, "Write": 2, "Brief": 2}
+"""With ten times the records."""
 BLOCK = 10
 COMMAND_RUNS = 15
 
@@ -73,6 +75,19 @@ def measure_alone(table, flowstate, idle):
     table.under("CPU of the idle service", flowstate.idle_percent(idle), 0.5, "%")
 
 
+def compare_sizes(table, flowstate, larger, rounds):
+    print("Filling FlowState with ten times the records.", file=sys.stderr)
+    larger.fill()
+    os.sync()
+    larger.attach()
+    for program in (flowstate, larger):
+        program.ask_about(flowstate.seeded)
+        program.settle()
+    for name, method in CALLS.items():
+        times = turns.medians([flowstate, larger], methodcaller(method), rounds=rounds, block=BLOCK, warm_up=BLOCK)
+        table.within(f"{name}, {len(larger.seeded):,} records", times[larger], times[flowstate], MOST_GROWTH[name])
+
+
 def main():
     arguments = parse()
     seeded = notes.seeded(arguments.records)
@@ -99,6 +114,8 @@ def main():
         compare_calls(table, flowstate, peers, arguments.rounds)
         compare_starts(table, flowstate, at_rest, peers, arguments.starts)
         measure_alone(table, flowstate, arguments.idle)
+        larger = FlowState(stack.enter_context(temporary_computer()), notes.seeded(10 * arguments.records))
+        compare_sizes(table, flowstate, larger, arguments.rounds)
         print()
         for program in [flowstate, *peers]:
             refused = f" It refused {program.refusals} writes as near repeats, which are not counted."

@@ -74,6 +74,10 @@ class Program(ABC):
         """What stands for the note in an answer."""
         return note.summary
 
+    def ask_about(self, seeded):
+        """Begin the queries anew, with the words of these notes."""
+        self._queries = notes.queries(seeded)
+
     def attach(self):
         """Open the window that the calls go through."""
         self.window = self.open()

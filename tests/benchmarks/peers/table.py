@@ -20,6 +20,10 @@ class Table:
         ratio = min(theirs.values()) / ours if theirs else None
         self._row(name, ours, theirs or {}, unit, ratio, f"under {limit} {unit}", ours < limit)
 
+    def within(self, name, ours, smaller, goal):
+        said = f"within {goal} times {smaller:.1f} ms: it is {ours / smaller:.2f}"
+        self._row(name, ours, {}, "ms", None, said, ours / smaller <= goal)
+
     def _row(self, name, ours, theirs, unit, ratio, goal, met):
         def shown(figure):
             return "" if figure is None else f"{figure:,.{2 if figure < 1 else 1}f} {unit}"
