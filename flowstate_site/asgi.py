@@ -2,10 +2,12 @@
 
 import json
 import os
+from functools import partial
 from typing import cast
 
 from django.conf import settings
 from django.core.asgi import get_asgi_application
+from django.utils.http import http_date
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from flowstate_site.listeners import PAGES, Listener
@@ -43,9 +45,15 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 def on(listener: Listener) -> ASGIApp:
     async def routed(scope: Scope, receive: Receive, send: Send) -> None:
         secure = {"scheme": "https"} if listener.public_url else {}  # The tunnel has ended the TLS.
-        await application({**scope, **secure, "listener": listener}, receive, send)
+        await application({**scope, **secure, "listener": listener}, receive, partial(_with_date, send))
 
     return routed
+
+
+async def _with_date(send: Send, message: Message) -> None:
+    if message["type"] == "http.response.start":
+        message = {**message, "headers": [*message["headers"], (b"date", http_date().encode())]}
+    await send(message)
 
 
 def _is_upload(scope: Scope, headers: dict[bytes, bytes]) -> bool:

@@ -132,9 +132,20 @@ def _reading(query: Query, stand_ins: Values) -> tuple[Any, Callable[[Values], R
 
     def read(values: Values) -> Rows:
         with statement.executed(values) as cursor:
-            return list(map(tuple, compiler.apply_converters(cursor.fetchall(), converters)))
+            rows: Rows = cursor.fetchall()
+        return _converted(rows, converters) if rows and converters else rows
 
     return compiler, read
+
+
+def _converted(rows: Rows, converters: dict[int, tuple[list[Any], Any]]) -> Rows:
+    """As Django does, but a column at a time, and passing over the many that are null."""
+    columns: list[Values] = list(zip(*rows, strict=True))
+    database = connections[DEFAULT_DB_ALIAS]
+    for place, (functions, expression) in converters.items():
+        for convert in functions:
+            columns[place] = [None if each is None else convert(each, expression, database) for each in columns[place]]
+    return list(zip(*columns, strict=True))
 
 
 class _Statement:

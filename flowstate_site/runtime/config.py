@@ -14,7 +14,7 @@ from flowstate_site.runtime import home, jsonc
 from identity import private_files
 from identity.refusal import Refusal
 
-_ASSIGNMENT = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?""")
+_ASSIGNMENT = r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?"""
 FILE_BYTES = 50_000_000
 
 
@@ -30,7 +30,7 @@ def moved_aside() -> list[Path]:
 def read_dotenv(path: Path) -> dict[str, str]:
     values = {}
     for number, line in enumerate(map(str.strip, read_text(path).splitlines()), start=1):
-        if match := _ASSIGNMENT.fullmatch(line):
+        if match := re.fullmatch(_ASSIGNMENT, line):
             values[match[1]] = match[2] or match[3] or match[4] or ""
         elif line and not line.startswith("#"):
             raise Refusal("bad_request", f"Line {number} of {path} is not NAME=value.", "Mend it or remove it.")

@@ -23,7 +23,7 @@ from memory.safekeeping import database
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.5
+TICK_SECONDS = 1
 GRACE_SECONDS = 5
 """How long the calls under way get to finish once the service has been told to stop."""
 

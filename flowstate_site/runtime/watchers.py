@@ -1,16 +1,17 @@
-"""The threads that keep up with the records: one gives them vectors, one follows git, and one saves large imports.
+"""The threads that keep up with the records: one follows git, one gives them vectors, and one saves large imports.
 
-They poll, and so follow the writes of other processes too. A round in which nothing has changed is one small query
-and a few `stat` calls.
+The first polls, and so notices the writes of other processes too. It wakes the other two. A round in which nothing
+has changed is one small query and a few `stat` calls.
 """
 
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 
 from django.db import connection
 
-from memory.recall.meaning import current, files
+from memory.recall.meaning import current
 from memory.safekeeping import database
 from memory.work import sessions
 from memory.work.code_check import Checker
@@ -24,64 +25,70 @@ AFTER_A_FAULT_SECONDS = 30
 
 def start(stop: threading.Event) -> None:
     current.kept_in_background = True
-    for name, one_round in [("meaning", _embedding(stop)), ("code", _checking()), ("import", _importing(stop))]:
-        threading.Thread(target=_keep_up, args=[one_round, stop], name=name, daemon=True).start()
+    embedding = _on_demand("meaning", partial(_embed, stop), stop)
+    importing = _on_demand("import", partial(batches.finish_all, stop.is_set), stop)
+    threading.Thread(target=_poll, args=[embedding, importing, stop], name="code", daemon=True).start()
 
 
-def _keep_up(one_round: Callable[[], None], stop: threading.Event) -> None:
-    pause = SECONDS  # First of all, out of the way of the call that started this process.
-    while not stop.wait(pause):
-        try:
-            database.prepare()
-            one_round()
-            pause = SECONDS
-        except Exception:
-            logger.exception("Background work failed.")
-            connection.close()
-            pause = AFTER_A_FAULT_SECONDS
-    connection.close()
-
-
-def _embedding(stop: threading.Event) -> Callable[[], None]:
+def _poll(embedding: threading.Event, importing: threading.Event, stop: threading.Event) -> None:
+    followers = (Checker(), capture.Watcher())
     seen: object = None
+    model: object = None
 
     def one_round() -> None:
-        nonlocal seen
-        now = current.choice(), files.in_use() and sessions.latest_changes()
-        if now != seen and (vectors := current.refresh().vectors):
-            for records in vectors.embed_missing():
-                vectors.load()
-                conflicts.flag_by_meaning(records, vectors)
-                if stop.is_set() or current.choice() != now[0]:
-                    return
-            vectors.load()
-        seen = now
-
-    return one_round
-
-
-def _checking() -> Callable[[], None]:
-    followers, seen = (Checker(), capture.Watcher()), None
-
-    def one_round() -> None:
-        nonlocal seen
-        if (newest := sessions.latest_changes()) != seen:
+        nonlocal seen, model
+        newest, chosen = sessions.latest_changes(), current.choice()
+        if chosen != model or (chosen and newest != seen):
+            embedding.set()
+            model = chosen
+        if newest != seen:
+            importing.set()
             for follower in followers:
                 follower.read_projects()
             seen = newest
         for follower in followers:
             follower.check()
 
-    return one_round
+    while not stop.wait(SECONDS):  # First of all, out of the way of the call that started this process.
+        _attempt(one_round, stop)
+    connection.close()
+    embedding.set()
+    importing.set()
 
 
-def _importing(stop: threading.Event) -> Callable[[], None]:
-    seen = None
+def _on_demand(name: str, work: Callable[[], None], stop: threading.Event) -> threading.Event:
+    """A thread that does the work whenever the event that this returns is set."""
+    is_due = threading.Event()
 
-    def one_round() -> None:
-        nonlocal seen
-        if (newest := sessions.latest_changes()) != seen:
-            batches.finish_all(stop.is_set)
-            seen = newest
+    def keep_up() -> None:
+        while is_due.wait() and not stop.is_set():
+            is_due.clear()
+            if not _attempt(work, stop):
+                is_due.set()
+        connection.close()
 
-    return one_round
+    threading.Thread(target=keep_up, name=name, daemon=True).start()
+    return is_due
+
+
+def _attempt(work: Callable[[], None], stop: threading.Event) -> bool:
+    try:
+        database.prepare()
+        work()
+    except Exception:
+        logger.exception("Background work failed.")
+        connection.close()
+        stop.wait(AFTER_A_FAULT_SECONDS)
+        return False
+    return True
+
+
+def _embed(stop: threading.Event) -> None:
+    chosen = current.choice()
+    if vectors := current.refresh().vectors:
+        for records in vectors.embed_missing():
+            vectors.load()
+            conflicts.flag_by_meaning(records, vectors)
+            if stop.is_set() or current.choice() != chosen:
+                return
+        vectors.load()

@@ -4,7 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 import h11
@@ -35,6 +35,7 @@ class Server(uvicorn.Server):
             ws="none",
             proxy_headers=False,
             server_header=False,
+            date_header=False,  # `asgi.on` adds it.
             access_log=False,
             log_config=None,
             timeout_graceful_shutdown=2,
@@ -48,10 +49,8 @@ class Server(uvicorn.Server):
         self._stopping.set()
 
     async def main_loop(self) -> None:
-        """uvicorn's own wakes ten times a second to see whether it should stop. Only the Date header needs a tick."""
-        while not await self.on_tick(0):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), 1)
+        """uvicorn's own wakes ten times a second, to see whether it should stop and to renew the Date header."""
+        await self._stopping.wait()
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:

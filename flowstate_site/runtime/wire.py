@@ -13,12 +13,13 @@ SEND_AGAIN = (
     "Only before an undo, check the history first, since a second undo would redo."
 )
 
+# Not compiled here, since every window would pay for what few ever need.
 _ID = rb'"id"\s*:\s*(-?(?:0|[1-9]\d{0,17})|"[ !#-\[\]-~]{0,200}")'
 _PLAIN_MEMBER = rb'"\w+"\s*:\s*"[^"\\]*"'
-_ID_FIRST = re.compile(rb"\s*\{\s*(?:%s\s*,\s*)*%s" % (_PLAIN_MEMBER, _ID))
-_ID_LAST = re.compile(rb"%s(?:\s*,\s*%s)*\s*\}\s*$" % (_ID, _PLAIN_MEMBER))
-_TOOL_CALL = re.compile(rb'"method"\s*:\s*"tools\\?/call"')
-_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+_ID_FIRST = rb"\s*\{\s*(?:%s\s*,\s*)*%s" % (_PLAIN_MEMBER, _ID)
+_ID_LAST = rb"%s(?:\s*,\s*%s)*\s*\}\s*$" % (_ID, _PLAIN_MEMBER)
+_TOOL_CALL = rb'"method"\s*:\s*"tools\\?/call"'
+_SURROGATE_ESCAPE = rb"\\u[dD][89a-fA-F]"
 
 
 def too_long() -> Refusal:
@@ -46,14 +47,14 @@ def refuse(request_id: object, refusal: Refusal, *, is_tool_call: bool) -> dict[
 
 def refuse_oversized(head: bytes, tail: bytes) -> dict[str, Any]:
     """Answer a request from its two ends alone. Some clients put the id before the parameters, others after."""
-    found = _ID_FIRST.match(head) or _ID_LAST.search(tail)
-    is_tool_call = bool(found and _TOOL_CALL.search(head + tail))
+    found = re.match(_ID_FIRST, head) or re.search(_ID_LAST, tail)
+    is_tool_call = bool(found and re.search(_TOOL_CALL, head + tail))
     return refuse(json.loads(found[1]) if found else None, too_long(), is_tool_call=is_tool_call)
 
 
 def mend(raw: bytes) -> bytes:
     """Replace half an emoji, which JavaScript leaves when it cuts a string. The SDK would reject the whole request."""
-    if not _SURROGATE_ESCAPE.search(raw):
+    if not re.search(_SURROGATE_ESCAPE, raw):
         return raw
     try:
         text = json.dumps(json.loads(raw), ensure_ascii=False, separators=(",", ":"))

@@ -13,7 +13,7 @@ PATIENCE_SECONDS = 15
 
 # Strict, since libpq would take the rest of a password with an @ or a / in it for the host, and quote that.
 _HOST = r"(?:\[[0-9A-Fa-f:.]+\]|[\w.%-]*)(?::[0-9]{1,5})?"
-_URL = re.compile(rf"postgres(?:ql)?://(?:[^/@?#\s]*@)?({_HOST}(?:,{_HOST})*)/([^/@?#\s]+)(?:\?([^@#\s]*))?")
+_URL = rf"postgres(?:ql)?://(?:[^/@?#\s]*@)?({_HOST}(?:,{_HOST})*)/([^/@?#\s]+)(?:\?([^@#\s]*))?"
 _USUAL = {
     "connect_timeout": "5",
     # A server that has vanished is noticed within half a minute, and not after the system's two hours.
@@ -25,7 +25,7 @@ _USUAL = {
 
 
 def checked_url(text: str) -> str:
-    if not _URL.fullmatch(text):
+    if not re.fullmatch(_URL, text):
         raise ValueError("no URL of PostgreSQL")
     return text
 
@@ -34,7 +34,7 @@ def name_of(location: Path | str) -> str:
     """To show, and to tell databases apart by. Never with a password."""
     if isinstance(location, Path):
         return str(location)
-    found = _URL.fullmatch(location)
+    found = re.fullmatch(_URL, location)
     assert found
     host = found[1] or parse_qs(found[3] or "").get("host", [""])[0]
     return f"postgres://{unquote(host)}/{unquote(found[2])}"
