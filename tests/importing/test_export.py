@@ -126,6 +126,7 @@ def test_a_link_where_it_is_written_leads_nothing_out_of_the_folder(claude, tmp_
     assert "Atlas" in (folder / "flowstate-export.jsonl").read_text(encoding="utf-8")
 
 
+@pytest.mark.long
 def test_an_edit_and_a_clean_up_that_waited_can_be_approved_after_their_ids_have_shifted(claude, tmp_path):
     for summary in ("Port the legend to the new renderer", "Port the legend to the new renderer!"):
         claude.log("todo", summary)

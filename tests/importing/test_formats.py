@@ -55,6 +55,7 @@ SAVED_AS = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_sample_gives_its_records_however_it_was_saved_and_only_once(name, bring, claude):
     files, expected = SAMPLES[name]

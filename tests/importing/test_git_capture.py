@@ -110,6 +110,7 @@ def test_a_folder_that_is_no_repository_is_refused_and_a_new_one_starts_with_its
     assert changes(claude) == ["The first"]
 
 
+@pytest.mark.long
 def test_the_service_captures_by_itself(computer, already_migrated):
     folder, app = git.repository(computer.home / "atlas"), computer.app("cursor")
     app.create_project("Atlas", folder=str(folder))

@@ -135,6 +135,7 @@ def test_no_name_or_link_makes_it_write_outside_its_folder_or_over_another_file(
     assert other.read_text() == "Dear diary"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("code_page", ["cp1252", "gbk"])
 def test_any_script_survives_a_narrow_code_page(code_page, computer, already_migrated):
     text, narrow = (

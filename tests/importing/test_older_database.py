@@ -337,6 +337,7 @@ def test_db_pointing_at_one_says_so(computer, database):
     assert files_in(database.parent) == before
 
 
+@pytest.mark.long
 def test_a_first_start_offers_it_and_set_up_brings_it_over_before_it_connects_an_app(computer):
     database = older.write(computer.home / "elsewhere")
     config = computer.home / "app.json"

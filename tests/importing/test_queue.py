@@ -76,6 +76,7 @@ def test_two_imports_of_one_file_that_are_both_approved_save_it_once(bring, clau
     assert len(stored()) == 2
 
 
+@pytest.mark.long
 def test_it_is_undone_as_a_whole_but_for_what_is_in_use_since(bring, claude):
     before = sql("SELECT count(*) FROM memory_search")
     bring(

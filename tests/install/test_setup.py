@@ -197,6 +197,7 @@ def test_at_a_terminal_it_shows_its_plan_and_does_nothing_without_a_yes(store, t
     assert {Path(name).name for name in files(tmp_path)} == {"mcp.json", "hooks.json", "FlowState review.desktop"}
 
 
+@pytest.mark.long
 def test_an_app_works_from_what_setup_wrote_for_a_profile_and_the_repository_stays_clean(computer, already_migrated):
     repo, database = repository(computer.home / "atlas"), computer.home / "my dätä" / "work.db"
     write(computer.folder / "profiles/work/config.json", '{"port": 0, "review_port": 0}')

@@ -48,6 +48,7 @@ def test_without_a_project_it_says_how_to_get_one(store, repository):
             command(*words)
 
 
+@pytest.mark.long
 def test_clear_asks_first_keeps_the_rules_and_is_undone_exactly(filled, claude, me):  # noqa: F811
     before = journaled()
     assert (owner.piped("memory", "clear").status, owner.run("memory", "clear", typing=["n"]).status) == (1, 1)

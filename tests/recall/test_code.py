@@ -209,6 +209,7 @@ def test_too_many_files_are_refused(claude):
     assert (reply.code, reply["field"]) == ("too_long", "files")
 
 
+@pytest.mark.long
 def test_the_service_notices_by_itself_and_writes_nothing_into_the_repository(computer, already_migrated):
     repo = repository(computer.home / "atlas")
     claude = computer.window()

@@ -133,6 +133,7 @@ def test_a_hub_that_cannot_be_reached_is_named_and_leaves_nothing_behind(compute
     assert list((computer.folder / "models").iterdir()) == []
 
 
+@pytest.mark.long
 def test_a_running_service_takes_it_up_and_embeds_and_flags_in_the_background(computer, already_migrated, model):
     claude = computer.window()
     claude.create_project("Atlas")

@@ -139,6 +139,7 @@ def test_a_handle_in_the_label_of_an_earlier_write_is_hidden_too(outside, cloud,
     assert (shown_to(claude), shown_to(cloud())) == ([True] * 5, [False] * 5)
 
 
+@pytest.mark.long
 def test_a_handle_that_an_excerpt_cuts_in_two_is_hidden_too(outside, cloud, claude):
     handle = urlsplit(outside.public).hostname.partition(".")[0]
     for size in range(0, 320, 5):

@@ -76,6 +76,7 @@ def test_a_foreign_certificate_warns_above_every_brief_without_naming_the_addres
         assert (brief.startswith(WARNING), DOMAIN in brief) == (True, False)
 
 
+@pytest.mark.long
 def test_only_the_owner_ends_the_warning_and_that_certificate_does_not_raise_it_again(logged, forge, claude):
     forge(HOST)
     assert owner.piped("relay", "ct-check", FLOWSTATE_RELAY_CERTSPOTTER=logged.url).status == 2

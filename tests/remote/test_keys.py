@@ -58,6 +58,7 @@ def test_a_revoked_key_stops_at_once_and_so_does_its_open_stream(server):
     assert (stream.status_code, stolen.status_code, server.knock(server.local, other).status_code) == (200, 404, 200)
 
 
+@pytest.mark.long
 def test_a_paused_app_stays_paused_under_a_new_name_a_renamed_token_and_another_apps_resume(dial):
     token = new_token("cloud")
     for name in ("cursor", "codex"):
@@ -149,6 +150,7 @@ def test_only_the_owners_credential_on_this_computer_gets_a_link_or_a_dialog(way
     assert "127.0.0.1" in dial(SHARED).brief()
 
 
+@pytest.mark.long
 def test_a_remote_token_in_the_clear_is_refused_and_the_owner_is_warned_until_they_keep_it(server, claude):
     token = new_token("cloud")
     assert server.knock(server.local, token).status_code == 200

@@ -32,6 +32,7 @@ def test_one_client_or_one_address_is_limited_and_the_others_go_on(server):
     assert [server.register().status_code for _ in range(3)] == [201, 201, 429]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "sent", [b"", b"POST /mcp HTTP/1.1\r\nHost", b"POST /mcp HTTP/1.1\r\nHost: x\r\nContent-Length: 9\r\n\r\n{"]
 )
@@ -95,6 +96,7 @@ def test_the_older_start_flags_serve_with_the_token_from_a_file_and_over_tls(com
     assert ["session" in reply.text.lower() for reply in replies] == [True, True]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

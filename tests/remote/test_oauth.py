@@ -132,6 +132,7 @@ def test_the_owners_revocation_ends_every_token_for_good_and_the_name_is_not_use
     assert list(Credential.objects.order_by("pk").values_list("name", flat=True)) == ["claude", "Claude 2", "Claude 3"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "spoilt",
     [
@@ -240,6 +241,7 @@ def test_an_app_is_known_by_its_document_which_is_fetched_only_from_a_listed_hos
     assert site.asked == ["/moved.json", "/copy.json", "/none.json", "/app.json"]
 
 
+@pytest.mark.long
 def test_of_many_guesses_at_once_five_are_tried_and_the_lock_ends_with_time_or_a_new_passphrase(server):
     client_id = server.register().json()["client_id"]
 

@@ -175,6 +175,7 @@ def every_call(project, file):
                 yield f"{tool.name}.{action.name}", action, tool.name, {"action": action.name, **arguments}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["key", "remote token", "oauth"])
 def test_every_action_is_refused_to_a_read_only_credential_and_some_to_all_but_the_owners(
     kind, server, dial, connect, tmp_path
@@ -204,6 +205,7 @@ def test_every_action_is_refused_to_a_read_only_credential_and_some_to_all_but_t
     assert before.keys() <= journaled().keys()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("project", ["Atlas", "#2", None])
 def test_no_action_shows_or_changes_a_project_that_a_key_is_not_for(project, dial, connect, tmp_path):
     (file := tmp_path / "log.txt").write_text(f"todo {PRIVATE}")

@@ -152,6 +152,7 @@ def test_no_dialog_goes_to_an_app_without_forms_another_computer_or_a_key_under_
     assert person.asked == []
 
 
+@pytest.mark.long
 def test_the_owner_adds_an_app_to_the_list_and_takes_one_off(claude, connect, user):
     claude.suggest("todo", "One")
     assert owner.piped("approvals", "popup", "add", "Zed").status == 1
@@ -214,6 +215,7 @@ def test_an_answer_counts_once_for_its_own_window_and_only_with_its_code(claude,
     assert (Record.objects.count(), Item.objects.count(), Dialog.objects.count()) == (1, 1, 0)
 
 
+@pytest.mark.long
 def test_real_processes_carry_dialogs_over_stdio_and_http_but_not_through_a_proxy(computer, already_migrated):
     served = computer.serve()
     person = User(*[YES] * 4, think=lambda: time.sleep(1.1))

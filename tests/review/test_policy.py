@@ -107,6 +107,7 @@ def is_allowed(act, *arguments):
 DOORS = {Route.CHAT: in_the_chat, Route.POPUP: in_dialogs, Route.TERMINAL: in_a_terminal}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("verb", "status"), [("approve", "approved"), ("reject", "rejected")])
 @pytest.mark.parametrize("approvals", [True, False], ids=["approvals on", "approvals off"])
 @pytest.mark.parametrize("route", ROUTES)
@@ -128,6 +129,7 @@ def test_each_route_decides_exactly_the_kinds_that_the_manual_says(
     assert {(item.status, item.route) for item in decided} == {(status, route)}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("mode", Mode.values)
 def test_no_review_mode_opens_a_route(one_of_each, claude, connect, mode):
     owner.set_approvals(False)

@@ -53,6 +53,7 @@ def test_not_keeping_a_summary_removes_nothing(claude, summary):
     assert "Last session" not in claude.brief()
 
 
+@pytest.mark.long
 def test_each_record_can_be_kept_removed_and_brought_back_while_the_summary_waits(claude, summary, settings):
     def do(name, verb):
         return owner.run("review", "record", summary, name, verb, typing=["y"])
@@ -71,6 +72,7 @@ def test_each_record_can_be_kept_removed_and_brought_back_while_the_summary_wait
     assert owner.waiting() == [summary]
 
 
+@pytest.mark.long
 def test_a_record_that_is_older_changed_or_gone_cannot_be_removed(claude, summary):
     claude.memory("update", "decision 1", details="It is in the kernel")
     claude.memory("delete", "change 1")

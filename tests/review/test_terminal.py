@@ -46,6 +46,7 @@ def test_a_conflict_asks_which_to_keep(claude):
     assert "Kept decision #1" in owner.run("approve", 1, typing=["a", "y"]).screen
 
 
+@pytest.mark.long
 def test_what_an_app_wrote_is_escaped_and_suggested_commands_hold_only_ids(claude, connect):
     project = "Odd $(id) \u202e name"
     claude.create_project(project)
@@ -65,6 +66,7 @@ def test_what_an_app_wrote_is_escaped_and_suggested_commands_hold_only_ids(claud
     assert screens[0].endswith("flowstate approve --group session-1 --project 2\n")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -86,6 +88,7 @@ def test_piped_input_is_refused_at_once(claude, arguments):
     assert journaled() == before
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "hide",
     ["preexec_fn=os.setpgrp", "stdout=subprocess.DEVNULL", "stdin=subprocess.DEVNULL"],
@@ -110,6 +113,7 @@ def test_a_prompt_that_nobody_answers_gives_up(claude):
     assert owner.waiting() == [1]
 
 
+@pytest.mark.long
 def test_rules_are_added_listed_confirmed_and_removed(claude):
     assert "R1 is in force" in owner.run("rules", "add", "--project", "Atlas", "Never force-push", typing=["y"]).screen
     Rule.objects.update(confirmed_by=None)  # As one from a FlowState in which apps could add rules.

@@ -61,6 +61,7 @@ def test_a_broken_options_file_is_named_and_left_alone(computer, name, text, com
     assert path.read_text() == text
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
@@ -82,6 +83,7 @@ def test_a_wrong_command_line_says_what_is_wrong(computer, arguments, complaint)
     assert "Traceback" not in failed.stderr
 
 
+@pytest.mark.long
 def test_a_data_folder_that_cannot_be_made_is_named_at_the_terminal_and_to_the_app(computer):
     (computer.home / "file").touch()
     blocked = str(computer.home / "file" / "data")

@@ -56,6 +56,7 @@ def test_two_commands_that_save_together_lose_no_change_and_keep_the_comments(co
     assert (computer.folder / "config.json.bak").read_text() == path.read_text()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("text", "cause"), [('{\n"db": oops', "line 2"), ("", "is empty")])
 def test_a_broken_config_is_moved_aside_and_reported_and_the_last_good_one_comes_back(computer, text, cause):
     computer.run("config", "db", computer.home / "mine.db")

@@ -102,6 +102,7 @@ def test_log_refuses_what_a_tool_would(claude, words, complaint):
     assert not Record.objects.exists()
 
 
+@pytest.mark.long
 def test_the_service_answers_them_just_as_they_answer_themselves(computer, already_migrated):
     claude = computer.window()
     claude.create_project("Atlas", folder=str(repo := repository(computer.home / "atlas")))

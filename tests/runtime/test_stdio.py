@@ -23,6 +23,7 @@ def running(tmp_path_factory):
     computer.shut_down()
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("service", ["on", "off"])
 def test_stdout_carries_json_rpc_only_through_first_start_migration_and_a_failing_call(computer, service):
     window = computer.window(FLOWSTATE_SERVICE=service)
@@ -158,6 +159,7 @@ def test_the_sdks_client_reads_that_refusal_and_a_request_just_under_the_limit_g
     assert claude.ok("search", padding="x" * (TWO_MB - 1000))["ignored_arguments"] == ["padding"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("code_page", ["cp1252", "gbk"])
 def test_text_survives_any_code_page_and_half_an_emoji_is_replaced(computer, code_page):
     narrow = {"PYTHONIOENCODING": code_page, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -51,6 +51,7 @@ def test_closing_stdin_ends_the_session_and_frees_the_claim(computer, service):
     assert computer.sql("SELECT * FROM memory_claim") == []
 
 
+@pytest.mark.long
 def test_an_app_that_crashed_takes_its_claim_back_at_once(computer):
     crashed = with_todo(computer.window("cursor", FLOWSTATE_SERVICE="off"))
     crashed.todos("claim", 1)
@@ -63,6 +64,7 @@ def test_an_app_that_crashed_takes_its_claim_back_at_once(computer):
     assert restarted.todos("claim", 1)["claimed"]
 
 
+@pytest.mark.long
 def test_a_claim_and_its_session_outlive_the_service(computer):
     holder, other = with_todo(computer.window("cursor")), computer.window("codex")
     holder.todos("claim", 1)
@@ -75,6 +77,7 @@ def test_a_claim_and_its_session_outlive_the_service(computer):
     assert "Session #1\n" in holder.brief()
 
 
+@pytest.mark.long
 @both_ways
 def test_the_running_process_closes_an_idle_session_by_itself(computer, service):
     computer.configure(reap_seconds=0.2)
@@ -85,6 +88,7 @@ def test_the_running_process_closes_an_idle_session_by_itself(computer, service)
     assert "ERROR" not in computer.log()
 
 
+@pytest.mark.long
 def test_over_http_a_claim_belongs_to_a_session_or_to_a_handle(computer):
     served = computer.serve()
     session, stateless = with_todo(served.app("cursor", HANDSHAKE)), served.app("codex", STATELESS)
@@ -110,6 +114,7 @@ def test_an_http_app_that_reconnects_is_told_that_the_holder_may_be_itself(compu
     assert ["your own earlier connection" in reply.text for reply in refusals] == [True, True, False]
 
 
+@pytest.mark.long
 def test_the_owner_sees_what_each_app_did_and_pauses_one(computer):
     cursor, claude = with_todo(computer.window("Cursor")), computer.window("claude-code")
     claude.ok("manage_projects", action="update", project="Atlas", name="Atlas \u202e部署")

@@ -31,6 +31,7 @@ def test_the_token_goes_into_the_credential_store_and_nowhere_else(with_keyring)
     assert served.token not in served.banner
 
 
+@pytest.mark.long
 def test_a_locked_store_neither_stops_the_service_nor_replaces_the_token(with_keyring):
     token = with_keyring.run("token", "show").stdout.strip()
     (with_keyring.home / "locked").touch()
@@ -78,6 +79,7 @@ def test_a_service_that_an_app_started_lets_nobody_in_until_there_is_a_token(com
     assert app.create_project("Atlas") == 1
 
 
+@pytest.mark.long
 def test_a_reset_ends_the_old_token_at_once(computer):
     served = computer.serve()
     old = served.token
@@ -99,6 +101,7 @@ def test_a_token_in_the_environment_is_used_instead_and_must_be_long_enough(comp
     assert (accepted(served.address, "sixteen-characters"), accepted(served.address, stored)) == (True, False)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("trouble", "is_remembered"), [("locked", True), ("out-of-reach", False)])
 def test_a_store_that_refused_is_left_alone_until_retry_and_one_out_of_reach_is_not(
     with_keyring, trouble, is_remembered
@@ -117,6 +120,7 @@ def test_a_store_that_refused_is_left_alone_until_retry_and_one_out_of_reach_is_
     assert with_keyring.run("token", "show").stdout.strip() == token
 
 
+@pytest.mark.long
 def test_a_token_from_a_file_is_taken_over_and_never_shown(with_keyring):
     token, path = "from-an-older-flowstate", with_keyring.home / "tökén.txt"
     path.write_text("two words, and long enough")

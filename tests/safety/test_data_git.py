@@ -38,6 +38,7 @@ def from_elsewhere(remote, tmp_path, name):
     git(tmp_path / "other", "push", "--quiet", "origin", "HEAD:main")
 
 
+@pytest.mark.long
 def test_a_sync_pushes_exports_and_attachments_and_nothing_else_that_lies_there(remote, full, tmp_path):
     (tmp_path / "Büild log.txt").write_text("ERROR")
     full.ok("manage_files", action="attach", project="Atlas", file_path=str(tmp_path / "Büild log.txt"))
@@ -84,6 +85,7 @@ def test_a_remote_with_a_database_is_not_pulled_and_one_committed_by_hand_is_not
     assert pushed(remote) == []
 
 
+@pytest.mark.long
 def test_it_is_checked_to_be_private_before_every_push_and_any_other_host_needs_the_owners_word(remote, hub):
     hub.public.add("dev/notes")
 

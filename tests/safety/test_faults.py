@@ -67,6 +67,7 @@ def spoil(computer, table):
         file.write(b"\xff" * 4096)
 
 
+@pytest.mark.long
 def test_damage_stands_first_in_the_brief_with_the_newest_good_backup_until_that_is_restored(computer, backup):
     (backup.parent / "20990101-000000-000000-nightly.sqlite3").write_bytes(backup.read_bytes()[:-9])
     spoil(computer, "memory_skill")
@@ -103,6 +104,7 @@ def test_a_database_that_does_not_open_names_the_way_back_and_a_backup_is_never_
     assert (summaries(computer), backup.read_bytes()) == (["Use Postgres"], whole)
 
 
+@pytest.mark.long
 def test_a_lost_database_is_told_of_and_its_empty_successor_replaces_no_backup(computer, backup):
     computer.configure(backup_time="02:30")
     computer.database.unlink()
@@ -155,6 +157,7 @@ def with_a_migration(computer):
     return {"PYTHONPATH": str(checkout)}
 
 
+@pytest.mark.long
 def test_migrate_shows_what_it_would_do_then_backs_up_and_an_older_backup_is_migrated_too(computer, backup):
     newer = with_a_migration(computer)
 

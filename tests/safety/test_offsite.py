@@ -43,6 +43,7 @@ def tip(remote):
     return git(remote, "for-each-ref", "--format=%(objectname)").strip()
 
 
+@pytest.mark.long
 def test_a_new_computer_gets_it_all_from_the_code_and_carries_on(
     remote, full, new_computer, tmp_path, monkeypatch, folder
 ):
@@ -166,6 +167,7 @@ def test_a_key_that_cannot_be_read_stops_the_push_and_is_never_replaced(trouble,
     assert "Pushed" in command("offsite", "push").out
 
 
+@pytest.mark.long
 def test_a_wrong_code_or_a_changed_copy_is_named_and_leaves_nothing(remote, new_computer, tmp_path):
     command("backup", "--offsite")
     code = str(offsite.code())

@@ -209,6 +209,7 @@ def test_set_up_checks_the_off_site_repository_and_schedules_with_it(hub, system
     assert re.search(r"created +Off-site copy.*\n.*is private.*offsite key.*\ncreated +Nightly backup", said)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["crontab", "systemctl", "launchctl", "schtasks"])
 def test_the_relay_is_started_at_login_beside_the_nightly_backup_until_set_up_is_removed(
     system, monkeypatch, tmp_path, kind

@@ -120,6 +120,7 @@ def plausible(parameter):
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("tool", "action"), ACTIONS, ids=[f"{tool}.{action.name}" for tool, action in ACTIONS])
 def test_no_input_gives_a_fault(claude, tool, action):
     for kind in ("decision", "todo", "problem"):

@@ -198,6 +198,7 @@ def test_a_restore_does_without_what_has_gone_since_and_says_so(claude, cursor, 
     assert "component" not in claude.record("change:1")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 @pytest.mark.parametrize(
     "references",

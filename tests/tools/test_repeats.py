@@ -104,6 +104,7 @@ def test_a_write_waits_for_a_busy_database(claude):
         release.join()
 
 
+@pytest.mark.long
 def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_on(claude, connect):
     hasty = connect("cursor", call_timeout=0.5)
     claude.log("learning", "Already here")

@@ -73,7 +73,7 @@ def update_component(
     description: Description = "",
     status: Component.Status | None = None,
 ) -> Reply:
-    """Set name, description or status (planning, in_progress, testing, complete, deprecated)."""
+    """Name, description, status (planning to deprecated)."""
     saved = components.update(
         project, component_id, actor=call.actor, **common.given(name=name, description=description, status=status)
     )
