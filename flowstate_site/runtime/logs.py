@@ -47,6 +47,9 @@ class PrivateLog(RotatingFileHandler):
     def __init__(self, path: Path) -> None:
         super().__init__(path, maxBytes=1_000_000, backupCount=2, encoding="utf-8", errors="replace", delay=True)
 
+    def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
+        """On a full disk. The default would print each fault to the app's stderr instead, with its values."""
+
     def _open(self) -> io.TextIOWrapper:
         path = Path(self.baseFilename)
         private_files.make_folder(path.parent)

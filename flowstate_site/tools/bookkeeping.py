@@ -143,6 +143,7 @@ def _flush(ending: str) -> None:
 def _save(batch: list[tuple[Entry, Activity]]) -> None:
     authors: dict[Actor, Author] = {}
     for entry, activity in batch:
+        activity.pk = None  # A flush whose commit failed has given it one, which another row may have by now.
         activity.author = authors.get(entry.actor) or authors.setdefault(entry.actor, _author(entry))
     Activity.objects.bulk_create(activity for _, activity in batch)
 

@@ -1,8 +1,11 @@
 """Sessions, what a window hears of the others, and the activity log."""
 
 import re
+from unittest import mock
 
+import pytest
 import time_machine
+from django.db import OperationalError, connections
 from django_q.models import Schedule, Task
 
 from flowstate_site.runtime import jobs
@@ -172,3 +175,16 @@ def test_the_log_is_kept_for_ninety_days_and_the_history_for_good(claude, cursor
     assert not Activity.objects.filter(tool="log_work").exists()
     assert list(Session.objects.values_list("author__app", flat=True)) == ["claude-code"]
     assert [row["event"] for row in claude.history("who")["rows"]] == ["queued", "created", "created"]
+
+
+@pytest.mark.sqlite
+def test_reads_that_a_full_disk_kept_out_of_the_log_are_logged_once_there_is_room(claude):
+    full = OperationalError("database or disk is full")
+    with mock.patch.object(type(connections["default"]), "_commit", side_effect=full):
+        claude.find("anything")
+        bookkeeping.flush().result()
+    claude.log("todo", "Takes the key that the read was given")
+
+    bookkeeping.flush().result()
+
+    assert Activity.objects.filter(tool="search").count() == 1
