@@ -1,6 +1,7 @@
 """Approving and rejecting. Every route ends here, so all have the same checks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
@@ -52,15 +53,35 @@ def reject(item: Item, by: Decider, reason: str = "") -> Decided:
     return _decide(item, by, Item.Status.REJECTED, kinds.of(item).dismiss, reason)
 
 
-def together(items: Iterable[Item], by: Decider, decide: Callable[[Item, Decider], Decided]) -> DecidedTogether:
-    """Decide each in a change of its own, all in one batch. One that is refused does not stop the others."""
-    done, by = DecidedTogether(), replace(by, batch=uuid4())
+def together(
+    items: Iterable[Item],
+    by: Decider,
+    decide: Callable[[Item, Decider], Decided],
+    seen: Mapping[int, str] | None = None,
+) -> DecidedTogether:
+    """Decide each in a change of its own, all in one batch. One that is refused does not stop the others.
+
+    `seen` has the digests of those that were shown whole. They are compared first, since deciding one item may change
+    how the next reads.
+    """
+    done, by, items = DecidedTogether(), replace(by, batch=uuid4(), seen=""), list(items)
     for item in items:
-        try:
-            done.decided.append(decide(item, by))
-        except Refusal as refusal:
-            done.refused[item.pk] = refusal
+        with _noting_refusal(done, item):
+            if digest := (seen or {}).get(item.pk):
+                _check_reads_as_shown(queue.find_pending(item.pk, actor=by.actor), replace(by, seen=digest))
+    for item in items:
+        if item.pk not in done.refused:
+            with _noting_refusal(done, item):
+                done.decided.append(decide(item, by))
     return done
+
+
+@contextmanager
+def _noting_refusal(done: DecidedTogether, item: Item) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        done.refused[item.pk] = refusal
 
 
 def _decide(
@@ -86,6 +107,10 @@ def _decide(
 def _check_what_was_said(item: Item, by: Decider) -> None:
     if by.route == Route.CHAT:
         policy.check_own_words(item, by, Description.of(item, by.actor).own_words)
+    _check_reads_as_shown(item, by)
+
+
+def _check_reads_as_shown(item: Item, by: Decider) -> None:
     if by.seen and by.seen != Description.of(item, by.actor).digest:
         kinds.of(item).check(item, by.actor)  # It may be able to name the difference.
         message = f"Item #{item.pk} has changed since it was shown, so nothing was decided."

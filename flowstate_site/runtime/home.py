@@ -51,7 +51,7 @@ def server_name() -> str:
 
 def in_this_profile(advice: str) -> str:
     """So that a command that it names does not act on the main memory."""
-    return re.sub("`flowstate (?!-p )", f"`flowstate -p {profile()} ", advice) if profile() else advice
+    return re.sub("`flowstate (?!-p |update)", f"`flowstate -p {profile()} ", advice) if profile() else advice
 
 
 def choose_profile(name: str) -> None:

@@ -41,7 +41,7 @@ def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
             values[parameter.name] = value
         elif parameter.required and parameter.type is not Project:  # That refusal lists the projects.
             raise parameter.refuse_missing()
-    id_kinds.check(action.parameters.values(), raw, values)
+    id_kinds.settle(action.parameters, raw, values)
     model, handle = MODEL.read(raw.get("model")) or "", WINDOW.read(raw.get("window")) or ""
 
     actor = _actor(caller, f"{tool.name}.{action.name}".rstrip("."), model, handle)

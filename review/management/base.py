@@ -144,7 +144,7 @@ class DecidingCommand(Command):
                 self.stdout.write((description := Description.of(item, by.actor)).as_text())
                 seen[item.pk] = description.digest
         console.confirm(f"{self.verb.capitalize()} all {len(items)}?")
-        done = decisions.together(items, by, lambda item, by: decide(item, replace(by, seen=seen.get(item.pk, ""))))
+        done = decisions.together(items, by, decide, seen)
         for each in done.decided:
             _see_through(each)
         self.say(f"Decided {len(done.decided)} of {len(items)}.")

@@ -98,11 +98,10 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
     )
 
     def one(item: Item, by: Decider) -> Decided:
-        by = replace(by, seen=seen[item.pk])
         return decisions.approve(item, by) if verb == "approve" else decisions.reject(item, by)
 
     if verb in ("approve", "reject"):
-        done = decisions.together(items, _decider(actor), one)
+        done = decisions.together(items, _decider(actor), one, seen)
         frame.tell(request, f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(seen)}.")
         for item_id, refusal in list(done.refused.items())[:3]:
             frame.warn(request, f"#{item_id}: {refusal.message}")

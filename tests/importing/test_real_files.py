@@ -127,3 +127,13 @@ def test_a_notes_sections_and_its_own_todos_are_kept(bring):
         ("Use Redis", "Under: Turned down"),
         ("Write tests", "done"),
     ]
+
+
+def test_an_import_that_replaces_one_side_of_a_disagreement_closes_it(bring, claude):
+    bring({"0001-rest.md": record("Use REST", "Accepted")})
+    claude.log("decision", "Speak SOAP", conflicts_with="D1", topic="The protocol")
+    assert len(owner.waiting(kind="disagreement")) == 1
+
+    bring({"0001-rest.md": record("Use REST", "Superseded by 2"), "0002-rpc.md": record("Use RPC", "Accepted")})
+
+    assert owner.waiting(kind="disagreement") == []

@@ -7,6 +7,7 @@ import pytest
 from memory import journal
 from memory.models import Project, Record, Rule
 from memory.work import records
+from review import decisions
 from review.models import Item
 from tests.support import owner
 from tests.support.computer import FLOWSTATE
@@ -194,3 +195,17 @@ def test_a_group_of_conflicts_says_which_side_is_a_before_it_is_kept(claude):
     shown = owner.run("approve", "--group", Item.objects.first().group, "--keep", "a", typing=["n"]).screen
 
     assert "a (the older)" in shown
+
+
+def test_a_group_takes_two_edits_of_one_record_and_no_item_that_has_changed_since_it_was_shown(claude):
+    claude.log("learning", "Tiles are square")
+    owner.run("review", "mode", "everything", typing=["y"])
+    claude.memory("update", "learning 1", summary="Tiles are round")
+    claude.memory("update", "learning 1", details="As seen from above")
+    items = list(Item.objects.order_by("pk"))
+
+    stale = decisions.together(items, owner.AT_TERMINAL, decisions.approve, {item.pk: "other" for item in items})
+    screen = owner.run("approve", "--group", items[0].group, typing=["y"]).screen
+
+    assert [refusal.code for refusal in stale.refused.values()] == ["stale_approval"] * 2
+    assert "Decided 2 of 2" in screen

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flowstate_site.tools.catalogue import TOOLS
-from memory.models import Project
+from memory.models import Conflict, Project
 from tests.support.damage import JSON
 
 
@@ -152,6 +152,7 @@ def test_no_input_gives_a_fault(claude, tool, action):
         ("manage_memory", {"action": "delete", "record_type": "todo", "record_id": "D1"}),
         ("manage_todos", {"action": "add", "title": "Wait", "blocked_by": ["problem #1"]}),
         ("manage_todos", {"action": "claim", "todo_id": "decision:1"}),
+        ("manage_todos", {"action": "claim", "todo_id": "attempt #1"}),
     ],
 )
 def test_the_id_of_another_kind_is_not_taken_for_its_number(claude, tool, arguments):
@@ -162,3 +163,13 @@ def test_the_id_of_another_kind_is_not_taken_for_its_number(claude, tool, argume
 
     assert (reply.code, "takes the id of a todo" in reply.text) == ("bad_request", True)
     assert claude.find("todo") == ["A todo"]
+
+
+def test_an_id_says_its_kind_where_that_was_left_open(claude):
+    claude.log("decision", "Use tabs")
+    claude.log("learning", "Tiles are square")
+
+    claude.log("learning", "Tiles are round", conflicts_with="learning:1", topic="Their shape")
+
+    conflict = Conflict.objects.get()
+    assert (conflict.older.summary, conflict.newer.summary) == ("Tiles are square", "Tiles are round")

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -15,6 +16,10 @@ from review.management.base import number
 from review.queue import Queued
 
 
+def decision_number(text: str) -> int:
+    return number(re.sub(r"(?i)^(?:decision[ :]?|d)(?=#?\d)", "", text))
+
+
 class Command(everyday.Command):
     help = "Save a record. Typed at a real terminal, it counts as your own words. Otherwise it is an app's."
 
@@ -30,7 +35,7 @@ class Command(everyday.Command):
         parser.add_argument("--file", dest="files", action="append", default=[], metavar="PATH", help="may be repeated")
         parser.add_argument(
             "--replaces",
-            type=lambda text: number(text.lstrip("Dd")),
+            type=decision_number,
             metavar="ID",
             help="the decision that this one overturns",
         )

@@ -143,7 +143,7 @@ class Command(BaseCommand):
             is_wanted = console.agrees("Back up the memory every night?")
         if is_wanted and may_ask and not (repository or flags["no_offsite"] or offsite.is_on()):
             repository = console.ask("For an encrypted copy at GitHub, a private repository's OWNER/NAME (or Enter):")
-        if is_wanted is None and nightly.REGISTRATION.present():
+        if is_wanted is None and BACKUP_TIME.get() and nightly.REGISTRATION.present():
             is_wanted = True  # The job names the database and the Python, and this run may change either.
         return at if is_wanted else None, repository and github.address_of(repository)
 
