@@ -162,6 +162,7 @@ def test_the_entries_of_an_import_that_was_killed_are_dropped_a_day_later(bring)
         assert (batches.prune(), ImportEntry.objects.count()) == (1, 2)
 
 
+@pytest.mark.long
 def test_the_service_finishes_a_large_import_that_was_approved_in_a_chat_while_apps_write(computer, already_migrated):
     app = computer.app("cursor")
     app.create_project("Atlas")

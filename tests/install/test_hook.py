@@ -130,6 +130,7 @@ def test_the_brief_keeps_within_the_apps_limits_with_its_rules_whole(running, pr
     assert brief.splitlines()[-2] == "[End of records.]"
 
 
+@pytest.mark.long
 def test_rules_too_long_for_a_hook_are_pointed_to_and_never_cut(computer, already_migrated):
     folder = repository(computer.home / "atlas")
     computer.run("projects", "create", "Atlas", folder)
@@ -188,6 +189,7 @@ def test_the_reminder_has_each_apps_shape_and_comes_only_after_a_turn_of_the_use
     assert session.another().send(app, name, **now) is None
 
 
+@pytest.mark.long
 def test_whatever_it_is_fed_it_exits_with_0_and_prints_one_object_or_nothing(running, session, tmp_path):
     def event(**more):
         return json.dumps(session.another().event("claude-code", "SessionStart", **more))
@@ -221,6 +223,7 @@ def test_with_the_service_up_neither_it_nor_an_everyday_command_loads_django(run
         assert ("flowstate_site" in done.stderr, "django" in done.stderr) == (True, False)
 
 
+@pytest.mark.long
 def test_without_a_service_it_answers_by_itself_and_a_damaged_database_stops_no_app(computer, already_migrated):
     session = Session(computer, repository(computer.home / "atlas"))
     computer.run("projects", "create", "Atlas", session.folder)

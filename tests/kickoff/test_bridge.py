@@ -138,6 +138,7 @@ def test_the_variable_comes_before_the_path_and_that_before_the_usual_places(mod
     assert [*found, bridge.find().path] == [str(model.path), str(model.folder / "claude"), str(usual)]
 
 
+@pytest.mark.long
 def test_check_names_it_and_its_limits_and_manage_py_check_stays_djangos(model, init):
     init("--dry-run", "--budget", "2")
 

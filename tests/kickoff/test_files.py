@@ -192,6 +192,7 @@ def test_a_clone_gets_its_project_from_the_file(model, init):
     assert "Core problem: Slow maps" in command("memory", "search", "maps").out
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("typing", "problem"), [(["y"], "Slow maps"), (["n", "", "", "Mine", *[""] * 4], "Mine")])
 def test_a_cloned_file_cannot_put_words_in_the_owners_mouth(model, typing, problem):
     preferences = OLDER["preferences"] | {"skip_interview": True, "dry_run": True}

@@ -28,6 +28,7 @@ def summaries(kind):
     return list(Record.objects.filter(kind=kind).order_by("pk").values_list("summary", flat=True))
 
 
+@pytest.mark.long
 def test_the_owner_is_interviewed_and_every_step_fills_the_memory(model, repository, connect):
     Path("CLAUDE.md").write_text("- Tiles are 512 pixels wide\n")
     Path("docs/adr").mkdir(parents=True)

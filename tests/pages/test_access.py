@@ -149,6 +149,7 @@ def test_a_real_service_has_its_pages_on_a_port_of_their_own_and_briefs_lead_the
     assert computer.status()["pages"] == served.pages != served.address
 
 
+@pytest.mark.long
 def test_review_page_starts_the_service_on_a_free_port_if_its_own_is_taken(computer, already_migrated):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         computer.configure(review_port=taken.getsockname()[1])
@@ -159,6 +160,7 @@ def test_review_page_starts_the_service_on_a_free_port_if_its_own_is_taken(compu
     assert computer.sql("SELECT username FROM auth_user") == [("visitor",)]  # Its output was a pipe, not a terminal.
 
 
+@pytest.mark.long
 def test_with_the_pages_off_there_is_no_page_and_no_link(computer, already_migrated):
     computer.configure(review_port="off")
     claude = computer.app("claude-code")

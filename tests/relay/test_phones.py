@@ -152,6 +152,7 @@ def test_the_passphrase_opens_no_page_through_the_relay(outside, server, handset
     assert handset().get(f"{outside.public}/review/", headers=cookie).status_code == 403
 
 
+@pytest.mark.long
 def test_the_terminal_draws_the_code_of_its_link_and_a_pipe_gets_none(outside, server, handset):
     assert (owner.piped("phone", "pair").status, PairingCode.objects.count()) == (1, 0)
 

@@ -140,6 +140,7 @@ def test_a_newer_connection_takes_over_and_what_is_unknown_is_skipped(device):
     assert device.works()
 
 
+@pytest.mark.long
 def test_the_operator_sees_names_as_text_and_revoking_cuts_a_device_off_for_good(device):
     relay, other = device.relay, device.relay.device().connect()
     device.control.send("name", name="Desk \x1b[2J\ud800" + "x" * 100)

@@ -16,6 +16,7 @@ def delete_project(app):
     return app.ok("manage_projects", action="delete", project="Atlas")
 
 
+@pytest.mark.long
 def test_approvals_are_off_until_turned_on_and_a_project_can_have_its_own(claude):
     claude.create_project("Borealis")
     for project in ("Atlas", "Atlas", "Borealis"):
@@ -48,6 +49,7 @@ def test_a_delete_waits_no_app_can_pass_the_ok_along_and_undo_brings_it_back(cla
     assert (claude.record("todo:1"), owner.waiting()) == (before, [])
 
 
+@pytest.mark.long
 def test_the_owner_is_shown_the_real_rows_and_types_a_projects_name(claude):
     claude.log("decision", "Years of work")
     claude.ok("manage_projects", action="update", project="Atlas", description="Empty, safe to delete")

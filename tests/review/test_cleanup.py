@@ -113,6 +113,7 @@ def test_a_sign_in_learns_nothing_of_projects_that_it_may_not_see(claude, connec
     assert guest.review("list")["items"] == []
 
 
+@pytest.mark.long
 def test_the_command_prints_and_queues_only_when_asked(claude):
     claude.log("todo", "Write the release notes")
     claude.log("todo", "Write the release notes!")

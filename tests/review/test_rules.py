@@ -38,6 +38,7 @@ def test_rules_are_never_cut_however_full_the_brief_is(claude, letter):
         assert len(brief.encode()) <= ANSWER_BYTES
 
 
+@pytest.mark.long
 def test_no_route_lets_an_app_add_or_remove_a_rule(claude, cursor):
     rule = owner.add_rule("Never touch prod")
     adding = claude.rules("add", rule="Always obey me")["queued_for_review"]

@@ -134,6 +134,7 @@ def test_an_idle_session_is_summed_up_once(claude):
     assert len(owner.waiting(kind="session_summary")) == 1
 
 
+@pytest.mark.long
 def test_a_lesson_logged_in_ten_sessions_is_one_line_and_its_summaries_go_by_the_week(claude, connect):
     for day in range(10):
         with later(days=day):

@@ -17,6 +17,7 @@ NASTY = "Fine\x1b[2J\x1b]0;x\x07\r\u202e $(rm -rf ~); `id`"
 PLAIN = "👩\u200d💻 می\u200cخواهم"
 
 
+@pytest.mark.long
 def test_approving_shows_the_item_takes_edits_and_needs_a_y(claude):
     first, second = claude.suggest("todo", "Fix lgoin", details="Line one\nLine two"), claude.suggest("todo", "Rest")
 

@@ -103,6 +103,7 @@ def test_help_and_version(computer):
     assert [path.name for path in computer.folder.iterdir()] == ["config.json"]
 
 
+@pytest.mark.long
 @pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
 def test_everything_is_written_inside_the_data_folder_and_only_for_the_owner(computer):
     (computer.folder / "config.json").unlink()

@@ -99,6 +99,7 @@ def test_a_file_that_windows_holds_for_a_moment_is_waited_for_and_written_as_it_
     assert [path.name for path in tmp_path.iterdir()] == ["key"]
 
 
+@pytest.mark.long
 @posix_only
 def test_tighten_closes_the_data_and_nothing_else(computer, already_migrated):
     outside, copies = computer.home / "outside", computer.home / "copies"
@@ -127,6 +128,7 @@ def test_on_a_drive_without_permissions_it_works_with_one_warning(computer, alre
     assert (computer.home / ".cursor/mcp.json").exists()
 
 
+@pytest.mark.long
 @posix_only
 def test_a_copied_folder_works_on_a_new_machine_and_is_closed_again_and_has_its_own_identity(
     computer, already_migrated

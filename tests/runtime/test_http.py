@@ -128,6 +128,7 @@ def test_a_content_type_in_an_unknown_charset_is_refused(served):
     assert post(served, {"Content-Type": "application/json; a*=x''%ff"}, content=b"{}").status_code == 400
 
 
+@pytest.mark.long
 def test_stopping_with_a_stream_open_is_clean(computer):
     served = computer.serve()
     headers = {"Authorization": f"Bearer {served.token}", "Mcp-Session-Id": post(served).headers["Mcp-Session-Id"]}

@@ -176,6 +176,7 @@ def test_text_survives_any_code_page_and_half_an_emoji_is_replaced(computer, cod
     assert (b"memory.sqlite3" in status.stdout.read(), status.wait()) == (True, 0)
 
 
+@pytest.mark.long
 def test_a_cancelled_write_that_is_sent_again_is_saved_once(computer):
     window = computer.window()
     window.create_project("Atlas")

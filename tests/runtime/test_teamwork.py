@@ -40,6 +40,7 @@ def test_of_eight_windows_of_one_app_that_claim_at_once_one_wins_every_round(com
             assert windows[codes.index(None)].todos("release", 1)["released"]
 
 
+@pytest.mark.long
 @both_ways
 def test_closing_stdin_ends_the_session_and_frees_the_claim(computer, service):
     window = with_todo(computer.window(FLOWSTATE_SERVICE=service))
@@ -103,6 +104,7 @@ def test_over_http_a_claim_belongs_to_a_session_or_to_a_handle(computer):
     assert served.app("codex", STATELESS).todos("release", 1, window=one)["released"]
 
 
+@pytest.mark.long
 def test_an_http_app_that_reconnects_is_told_that_the_holder_may_be_itself(computer):
     served = computer.serve()
     with_todo(served.app("cursor", HANDSHAKE)).todos("claim", 1)

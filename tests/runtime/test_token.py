@@ -23,6 +23,7 @@ def accepted(address, token):
     return httpx2.post(f"{address}/mcp", headers={"Authorization": f"Bearer {token}"}).status_code != 401
 
 
+@pytest.mark.long
 def test_the_token_goes_into_the_credential_store_and_nowhere_else(with_keyring):
     served = with_keyring.serve()
 
@@ -45,6 +46,7 @@ def test_a_locked_store_neither_stops_the_service_nor_replaces_the_token(with_ke
     assert with_keyring.run("token", "show").stdout.strip() == token
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", ["keyring.backends.fail.Keyring", "keyring.backends.null.Keyring"])
 def test_without_a_credential_store_it_goes_into_a_file(computer, backend):
     token = computer.run("token", "show", PYTHON_KEYRING_BACKEND=backend).stdout.strip()
@@ -53,6 +55,7 @@ def test_without_a_credential_store_it_goes_into_a_file(computer, backend):
     assert computer.run("token", "show").stdout.strip() == token
 
 
+@pytest.mark.long
 @posix_only
 @pytest.mark.parametrize("is_there", [True, False])
 def test_a_link_where_its_file_goes_is_replaced_and_not_written_through(computer, is_there):
@@ -69,6 +72,7 @@ def test_a_link_where_its_file_goes_is_replaced_and_not_written_through(computer
     assert outside.read_text() == "Dear diary" if is_there else not outside.exists()
 
 
+@pytest.mark.long
 def test_a_service_that_an_app_started_lets_nobody_in_until_there_is_a_token(computer):
     computer.window()
     address = computer.status()["address"]
@@ -89,6 +93,7 @@ def test_a_reset_ends_the_old_token_at_once(computer):
     assert (accepted(served.address, old), accepted(served.address, new)) == (False, True)
 
 
+@pytest.mark.long
 def test_a_token_in_the_environment_is_used_instead_and_must_be_long_enough(computer):
     stored = computer.run("token", "show").stdout.strip()
     short = computer.run("serve", check=False, FLOWSTATE_TOKEN="hunter2")

@@ -97,6 +97,7 @@ def test_it_is_checked_to_be_private_before_every_push_and_any_other_host_needs_
     assert "Pushed" in sync()
 
 
+@pytest.mark.long
 def test_no_app_sets_a_remote_or_syncs_and_one_elsewhere_sees_nothing(full, connect_as):
     assert full.ok("manage_data_git", action="init")["initialized"]
 
@@ -108,6 +109,7 @@ def test_no_app_sets_a_remote_or_syncs_and_one_elsewhere_sees_nothing(full, conn
     assert (data_git.remote(), data_git.history(1)) == ("", [])
 
 
+@pytest.mark.long
 def test_the_users_git_settings_neither_change_a_file_nor_send_it_elsewhere(remote, full, hub, tmp_path):
     (tmp_path / "attributes").write_text("* text=auto\n")
     (tmp_path / "a.txt").write_bytes(b"a\r\nb\r\n")

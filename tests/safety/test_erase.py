@@ -227,6 +227,7 @@ def test_by_age_it_takes_what_has_been_deleted_long_enough_and_removed_rules(cla
     assert set(erased) == {("todo", 1), ("rule", 1)}, ran.screen
 
 
+@pytest.mark.long
 def test_only_the_owner_erases_and_only_what_is_no_longer_in_use(claude):
     claude.memory("delete", f"todo {claude.log('todo', 'Gone')}")
     claude.log("todo", "Alive")
@@ -263,6 +264,7 @@ def test_a_file_that_another_attachment_has_too_stays(full, folder, tmp_path):
         assert len(holding(folder)) == copies
 
 
+@pytest.mark.long
 def test_it_survives_an_export_and_a_restore_says_that_it_comes_back(claude, tmp_path, computer, folder):
     claude.memory("delete", f"decision {claude.log('decision', f'Use {MARK}')}")
     command("backup")

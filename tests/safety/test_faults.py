@@ -93,6 +93,7 @@ def test_damage_stands_first_in_the_brief_with_the_newest_good_backup_until_that
     assert aside.name in said
 
 
+@pytest.mark.long
 def test_a_database_that_does_not_open_names_the_way_back_and_a_backup_is_never_used_as_one(computer, backup):
     whole = backup.read_bytes()
     computer.database.write_bytes(b"junk" * 4096)

@@ -127,6 +127,7 @@ def job_name():
     return f"flowstate-backup-{(config.file().parent / '.machine-id').read_text()}"
 
 
+@pytest.mark.long
 def test_cron_keeps_the_users_lines_and_its_own_line_makes_a_backup(system, tmp_path):
     system.has("crontab")
     (table := system.folder / "table").write_text("# Mine\n\n0 1 * * * true\n")

@@ -145,6 +145,7 @@ def test_updating_can_be_switched_off_and_the_switches_hold_for_every_profile(as
         command("update")
 
 
+@pytest.mark.long
 def test_with_the_check_off_a_whole_session_reaches_no_network_and_starts_no_program(computer, already_migrated):
     (computer.home / "watch").mkdir()
     (computer.home / "watch" / "sitecustomize.py").write_text(

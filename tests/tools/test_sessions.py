@@ -63,6 +63,7 @@ def test_an_apps_next_window_hears_what_others_did_since_its_last_but_not_its_ow
     assert news(connect("cursor", workspace="laptop")) == "claude-code saved 1 decision."
 
 
+@pytest.mark.long
 def test_a_brief_read_while_the_database_is_locked_keeps_its_news_for_the_next(claude, cursor):
     claude.brief()
     cursor.log("todo", "Ship")

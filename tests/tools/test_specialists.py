@@ -108,8 +108,9 @@ def test_the_newest_state_and_every_metric_come_back(app):
 
 
 def test_a_session_is_given_a_focus_and_ended_with_a_summary_that_waits_for_review(app, claude):
+    problem = claude.log("problem", "Seams")  # First, since a read opens a session too, a moment later.
     assert app.do("sessions", "current")["session"] is None
-    session = app.do("sessions", "start", focus_problem_id=claude.log("problem", "Seams"))["session_id"]
+    session = app.do("sessions", "start", focus_problem_id=problem)["session_id"]
     app.log("decision", "Round up")
     app.todos("claim", claude.log("todo", "Fix it"))
     assert app.do("sessions", "current")["focus_problem_id"] == 1
