@@ -7,7 +7,6 @@ import zipfile
 from pathlib import Path
 
 from flowstate_site.install import clients, places
-from flowstate_site.install.clients import SKILL_BACKUPS
 from flowstate_site.install.outcomes import Outcome, Verb, failure_noted
 from identity import private_files
 
@@ -70,6 +69,6 @@ def _take_away(folder: Path) -> str:
 
 def _set_aside(folder: Path) -> str:
     """Outside `skills`, or apps would go on loading it."""
-    backups = private_files.make_folder(folder.parents[1] / SKILL_BACKUPS)
+    backups = private_files.make_folder(folder.parents[1] / clients.SKILL_BACKUPS)
     kept = folder.rename(private_files.unused(backups / f"{NAME}-{time.strftime('%Y%m%d-%H%M%S')}"))
     return f"What was there is now {places.shown(kept)}"

@@ -89,7 +89,7 @@ def this_build() -> list[int]:
 
 
 def _newest_source(folder: str) -> int:
-    """Every window pays for this, and `os.walk` or pathlib would take twice as long."""
+    """Every window pays for this, so it does not look into the folders of compiled files."""
     newest = 0
     with os.scandir(folder) as entries:
         for entry in entries:

@@ -14,7 +14,6 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
 from identity import locks, private_files
-from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.models import Change, Event, Record
 from memory.safekeeping import (
@@ -50,7 +49,7 @@ class Restored(NamedTuple):
 
 def find(name: str) -> Path:
     """A path, or the name of a copy in the backups folder."""
-    path = expanded(name).absolute()
+    path = private_files.expanded(name).absolute()
     if (
         found := path
         if path.is_file()

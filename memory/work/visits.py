@@ -16,7 +16,7 @@ from identity.prepared import Query, Update, prepared, prepared_update
 from memory.models import Event, Kind, Project, RowChange, Session
 from memory.recall import lookup
 from memory.recall.brief import Visit
-from memory.text.counts import number_of
+from memory.text.counts import counted, number_of
 from memory.text.limits import one_line
 from memory.work import sessions
 
@@ -65,6 +65,6 @@ def _describe(rows: QuerySet[RowChange]) -> str:
     edits = rows.exclude(change__in=new.values("change")).values("change").distinct().count()
 
     names = [name for name, _ in apps.most_common(NAMED_APPS)] + ["others"] * (len(apps) > NAMED_APPS)
-    counts = ", ".join(number_of(saved[name], name) for name in SAVED if saved[name])
+    counts = counted({name: saved[name] for name in SAVED if saved[name]})
     deeds = [f"saved {counts}"] * bool(counts) + [f"made {number_of(edits, 'edit')}"] * bool(edits)
     return f"{', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} {' and '.join(deeds)}"

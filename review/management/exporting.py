@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from identity import private_files
-from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.safekeeping import copies
 
@@ -18,7 +17,7 @@ def save(lines: Iterable[str], out: str | None, usual_name: str, sign: re.Patter
     if out in (None, "-"):
         sys.stdout.buffer.writelines(encoded)
         return None
-    path = expanded(out or "").absolute()
+    path = private_files.expanded(out or "").absolute()
     try:
         path = path / usual_name if path.is_dir() or (out or "").endswith(("/", os.sep)) else path
         _check_may_replace(path, sign)
