@@ -12,8 +12,11 @@ from identity.models import Author
 from identity.refusal import Refusal
 from memory.journal import hidden
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Change, Kind, Project, RowChange, snapshots
-from memory.models.journal import CONFLICT_EVENTS
+from memory.models import Change, Kind, Project, Record, RowChange, snapshots
+from memory.models.conflicts import versus
+from memory.models.journal import CONFLICT_EVENTS, ERASED
+from memory.models.records import short_name
+from memory.models.snapshots import Snapshot
 from memory.recall import lookup
 
 Named = tuple[str, int]
@@ -134,7 +137,7 @@ def who_did_what(
 
 
 def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
-    """Their present words or, if they are deleted, their last. In at most two queries for each type."""
+    """Their present words or, if they are deleted, their last. In a few queries for each type."""
     ids: dict[str, set[int]] = defaultdict(set)
     for record_type, record_id in wanted:
         ids[record_type].add(record_id)
@@ -151,9 +154,29 @@ def _last_words(record_type: str, ids: set[int], actor: Actor) -> dict[Named, st
     removals = RowChange.objects.visible_to(actor).filter(
         record_type=record_type, record_id__in=ids, before__isnull=False, after__isnull=True
     )
+    last = {record_id: fields or {} for record_id, fields in removals.order_by("pk").values_list("record_id", "before")}
+    if record_type == "conflict":
+        return _last_sides(last, actor)
     return {
-        (record_type, record_id): next(filter(None, map((fields or {}).get, _TITLE_FIELDS)), "")
-        for record_id, fields in removals.order_by("pk").values_list("record_id", "before")
+        (record_type, record_id): next(filter(None, map(fields.get, _TITLE_FIELDS)), "")
+        for record_id, fields in last.items()
+    }
+
+
+def _last_sides(conflicts: dict[int, Snapshot], actor: Actor) -> dict[Named, str]:
+    """A conflict has no words of its own, and is deleted along with either side."""
+    pairs = {record_id: (fields.get("newer_id"), fields.get("older_id")) for record_id, fields in conflicts.items()}
+    keys = {key for pair in pairs.values() for key in pair}
+    standing = Record.objects.visible_to(actor).filter(pk__in=keys).values_list("pk", "kind", "number")
+    deleted = RowChange.objects.filter(
+        project__in={fields.get("project_id") for fields in conflicts.values()},
+        record_type__in=Kind.values,
+        key__in=keys,
+        before__isnull=False,
+    ).values_list("key", "record_type", "record_id")
+    names: dict[int | None, str] = {key: short_name(kind, number) for key, kind, number in [*deleted, *standing]}
+    return {
+        ("conflict", record_id): versus(*(names.get(key, ERASED) for key in pair)) for record_id, pair in pairs.items()
     }
 
 

@@ -10,6 +10,10 @@ from memory.models.records import Record, short_name
 from memory.text import limits
 
 
+def versus(newer: str, older: str) -> str:
+    return f"{newer} vs {older}"
+
+
 class ConflictQuerySet(VisibleQuerySet["Conflict"]):
     def open(self) -> Self:
         return self.filter(status=Conflict.Status.OPEN)
@@ -58,7 +62,7 @@ class Conflict(Journaled):
 
     @property
     def title(self) -> str:
-        return " vs ".join(short_name(side.kind, side.number) for side in (self.newer, self.older))
+        return versus(*(short_name(side.kind, side.number) for side in (self.newer, self.older)))
 
     @property
     def is_incidental(self) -> bool:

@@ -136,5 +136,6 @@ def test_a_records_history_has_its_conflicts_also_once_the_other_side_is_deleted
         ("D2 vs D1", {"status": {"old": "open", "new": "compatible"}}),
         ("D2 vs D1", {"created": True}),
     ]
-    claude.memory("delete", "decision 2")
-    assert len(conflicts("decision 1")) == 3
+    for side in ("decision 2", "decision 1"):
+        claude.memory("delete", side)
+        assert [between for between, _ in conflicts("decision 1")] == ["D2 vs D1"] * 3
