@@ -1,6 +1,8 @@
 """MCP over HTTP, and who is let in."""
 
 import re
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 import httpx2
 import pytest
@@ -34,6 +36,14 @@ def post(served, headers=None, **body):
 
 def test_health_needs_no_token(served):
     assert httpx2.get(f"{served.address}/health").json() == {"ok": True, "service": "flowstate"}
+
+
+def test_each_answer_says_once_when_it_was_made(served):
+    before = datetime.now(UTC).replace(microsecond=0)
+
+    for response in (post(served), httpx2.get(f"{served.address}/health"), httpx2.get(served.pages)):
+        (date,) = response.headers.get_list("Date")
+        assert before <= parsedate_to_datetime(date) <= datetime.now(UTC)
 
 
 @pytest.mark.parametrize("revision", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
