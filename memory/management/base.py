@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
-from identity import terminal
+from identity.management import base
 from identity.private_files import expanded
 from memory.safekeeping import copies
 from memory.safekeeping.restoring import Restored
@@ -14,14 +14,8 @@ def path(text: str) -> Path:
     return expanded(text).resolve()
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     """It does not open the database by itself: that may be what has to be replaced."""
-
-    requires_system_checks = []
-
-    def say(self, *lines: str) -> None:
-        for line in filter(None, lines):
-            self.stdout.write(terminal.escape(line))
 
     def add_target_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--to", type=path, metavar="FILE", help="default: a new one in the data folder")

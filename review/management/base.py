@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from identity import console, progress, terminal
 from identity.access import Switch
 from identity.actor import Actor
+from identity.management import base
 from identity.refusal import Refusal
 from memory.models import Project
 from memory.safekeeping import database
@@ -37,9 +38,7 @@ def id_of(text: str, what: str) -> int:
         raise Refusal("bad_request", f"{error}.", f"Name {what} by its number.") from error
 
 
-class Command(BaseCommand):
-    requires_system_checks = []
-
+class Command(base.Command):
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
         # Or `rules add --project P TEXT` would fail, for its flag between two plain arguments.
@@ -56,10 +55,6 @@ class Command(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         database.prepare()
         return super().execute(*args, **options)
-
-    def say(self, line: str) -> None:
-        self.stdout.write(terminal.escape(line))
-        self.stdout.flush()
 
     def turn(self, switch: Switch, words: list[str], command: str) -> bool:
         """With `on`, `off` or no word. Returns whether it is on now."""

@@ -1,9 +1,10 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from flowstate_site.runtime import control, home, options
 from identity import terminal
+from identity.management import base
 from identity.refusal import Refusal
 
 PATHS = (
@@ -12,9 +13,8 @@ PATHS = (
 )
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Show the options and where each comes from, or save one in config.json."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("key", nargs="?", help="as the list shows it")
@@ -43,7 +43,7 @@ class Command(BaseCommand):
         is_running = bool(control.published())
         option.save(str(home.absolute(value)) if value and option in PATHS else value)
         now = self.described(option)
-        self.stdout.write(terminal.escape(f"{option.key} is now {now['value']} (from: {now['source']})."))
+        self.say(f"{option.key} is now {now['value']} (from: {now['source']}).")
         if option in (options.DB, options.DATABASE_URL, options.SERVER, options.HOOKS, options.REMIND):
             self.stdout.write("Run `flowstate setup` and restart your apps, so that they follow.")
         elif is_running:

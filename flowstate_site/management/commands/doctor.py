@@ -1,15 +1,15 @@
 import json
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from flowstate_site.install import checkup, report
 from flowstate_site.install.checkup import Level
+from identity.management import base
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Check the data, the service and each connected app, and say how to mend each fault. Exits with 1 if any."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object")

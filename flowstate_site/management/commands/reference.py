@@ -1,15 +1,15 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from flowstate_site.reference import commands, settings, tools
+from identity.management import base
 
 PAGES = {"tools": tools.page, "commands": commands.page, "settings": settings.page}
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Print one of the manual's reference pages."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("page", choices=PAGES)

@@ -1,17 +1,17 @@
 import webbrowser
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from flowstate_site.runtime import launch
 from identity import signin
+from identity.management import base
 from identity.refusal import Refusal
 from memory.safekeeping import database
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Print a new sign-in link to the pages and, at a terminal, open it. Starts the service if needed."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--no-browser", action="store_true", help="only print the link")

@@ -50,8 +50,7 @@ class Command(everyday.Command):
             }
             self.print_json(listed | answers.filled(note=found.note))
             return
-        if found.note:
-            self.say(found.note)
+        self.say(found.note)
         if named and (meant := search.meant(named, query)):
             self.show(meant, beside[meant.pk])
             for other in (each for each in named if each != meant):

@@ -1,13 +1,14 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 from django.db import connection
 
 from flowstate_site import listeners
 from flowstate_site.install import older
 from flowstate_site.runtime import config, control, home, options, startup
-from identity import passphrase, signin, terminal, tokens
+from identity import passphrase, signin, tokens
+from identity.management import base
 from identity.refusal import Refusal
 
 FROM_FLAGS: list[options.Option[Any]] = [
@@ -21,9 +22,8 @@ PLAIN_HTTP = (
 )
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Run the service in this terminal until it is stopped. It takes over from one that an app started."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
@@ -73,8 +73,7 @@ class Command(BaseCommand):
             f"  Database:       {options.database_name()}\n"
             f"  Data folder:    {settings.DATA_FOLDER}\n"
         )
-        self.stdout.write(terminal.escape(offer), ending="\n" * bool(offer))
-        self.stdout.flush()
+        self.say(offer)
 
     def to_others(self, status: control.Message, *, has_passphrase: bool) -> str:
         lines = []

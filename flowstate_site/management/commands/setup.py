@@ -4,7 +4,7 @@ from argparse import SUPPRESS, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from flowstate_site.install import (
     checkup,
@@ -25,6 +25,7 @@ from flowstate_site.install.outcomes import Outcome, Verb
 from flowstate_site.runtime import home, upkeep
 from flowstate_site.runtime.options import BACKUP_TIME, HOOKS, REMIND, SERVER, SERVER_CA_FILE, UPDATE_CHECK
 from identity import console, terminal
+from identity.management import base
 from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.safekeeping import database, github, offsite
@@ -34,12 +35,11 @@ from review.management import importing
 BY_NAME = {client.name: client for client in clients.KNOWN}
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = (
         "Connect your AI apps. Each file is copied before it is changed, and a second run changes nothing. "
         "At a terminal it shows its plan and asks first. --db FILE makes that the database from now on."
     )
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
@@ -92,7 +92,7 @@ class Command(BaseCommand):
         if dry_run:
             self.stdout.write("\nThis was a dry run: nothing was changed.")
         elif isinstance(todo, plan.Remove):
-            self.stdout.write(terminal.escape(f"Your memory is still in {home.data_folder()}."))
+            self.say(f"Your memory is still in {home.data_folder()}.")
             for folder in sorted(home.data_folder().glob(f"{home.PROFILES}/*")):
                 self.stdout.write(
                     terminal.escape(f"A profile has its own: `flowstate -p {folder.name} setup --remove`.")
@@ -103,7 +103,7 @@ class Command(BaseCommand):
             failures += self.verify(todo) if flags["verify"] else 0
             self.say_what_is_next(todo, outcomes, has_moved=SERVER.get_anew() != earlier)
         if former and not brings:
-            self.stdout.write(terminal.escape(f"To bring the older memory over: {older.command(former)}"))
+            self.say(f"To bring the older memory over: {older.command(former)}")
         if failures:
             raise Refusal("bad_request", "Not everything could be done.", "Mend what is named above, and run it again.")
 
@@ -149,7 +149,7 @@ class Command(BaseCommand):
 
     def older_memory(self, todo: plan.Connect) -> Path | None:
         if path := older.not_brought_over([*clients.KNOWN, *map(clients.of_file, todo.own_configs)]):
-            self.stdout.write(terminal.escape(f"An older FlowState's memory is in {path}. It is only ever read."))
+            self.say(f"An older FlowState's memory is in {path}. It is only ever read.")
         return path
 
     def bring_over(self, path: Path) -> bool:

@@ -1,18 +1,18 @@
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from flowstate_site.install import skill
-from identity import private_files, terminal
+from identity import private_files
+from identity.management import base
 from identity.refusal import Refusal
 
 USUAL_NAME = "flowstate-skill.zip"
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "The Agent Skill, which teaches an AI when to use FlowState. `flowstate setup` installs it for most apps."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -33,4 +33,4 @@ class Command(BaseCommand):
             raise Refusal(
                 "bad_request", f"Cannot write {path}: {error.strerror}.", "Give --out another place."
             ) from error
-        self.stdout.write(terminal.escape(f"Wrote {path.absolute()}. Upload it in your app's settings for skills."))
+        self.say(f"Wrote {path.absolute()}. Upload it in your app's settings for skills.")

@@ -3,17 +3,17 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from flowstate_site.install import places
 from flowstate_site.runtime import home, permissions
 from identity import terminal
+from identity.management import base
 from identity.refusal import Refusal
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Close the data folder and the database to other users of this computer."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--dry-run", action="store_true", help="only list what is open")
@@ -57,4 +57,4 @@ class Command(BaseCommand):
                 self.report(top, dry_run=dry_run)
 
     def report(self, path: Path, *, dry_run: bool) -> None:
-        self.stdout.write(terminal.escape(f"{'would close' if dry_run else 'closed'} {path}"))
+        self.say(f"{'would close' if dry_run else 'closed'} {path}")

@@ -1,14 +1,14 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from identity import credentials
 from identity.credentials import Store
+from identity.management import base
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Say whether the system's credential store is in use, or try it again after it refused."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

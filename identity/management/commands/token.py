@@ -2,17 +2,17 @@ import re
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
-from identity import private_files, terminal, tokens
+from identity import private_files, tokens
+from identity.management import base
 from identity.refusal import Refusal
 
 FILE_BYTES = 4096
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "The bearer token for apps that connect over HTTP."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -29,7 +29,7 @@ class Command(BaseCommand):
         if action == "migrate":
             tokens.reset(self.read(source))
             said = f"The token from {source} is now the only one, and is {tokens.whereabouts()}. Delete that file."
-            self.stdout.write(terminal.escape(said))
+            self.say(said)
         elif action == "status":
             self.stdout.write(f"The token is {tokens.whereabouts()}.")
         else:

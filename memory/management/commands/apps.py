@@ -1,18 +1,18 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
 from identity import activity, console, pauses, terminal
 from identity.actor import label
+from identity.management import base
 from identity.models import Activity, Author
 from identity.refusal import Refusal
 from memory.models import Project
 from memory.safekeeping import database
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "See which app did what, and stop one from writing."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("action", choices=["list", "activity", "pause", "resume"], nargs="?", default="list")
@@ -30,7 +30,7 @@ class Command(BaseCommand):
         elif not label(app):
             raise Refusal("bad_request", "No app was named.", f"Write `flowstate apps {action} --app NAME`.")
         else:
-            self.stdout.write(terminal.escape(self.switch(action, label(app))))
+            self.say(self.switch(action, label(app)))
 
     def list_apps(self) -> str:
         rows = [

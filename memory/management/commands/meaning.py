@@ -2,9 +2,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
-from identity import progress, terminal
+from identity import progress
+from identity.management import base
 from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.management import extras
@@ -18,9 +19,8 @@ if TYPE_CHECKING:
 PACKAGES = ("onnxruntime", "tokenizers", "numpy", "huggingface_hub")
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "Search by meaning, with a small model that runs on this computer. Only `enable` downloads anything."
-    requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("action", choices=["status", "enable", "index", "disable"], nargs="?", default="status")
@@ -80,6 +80,3 @@ class Command(BaseCommand):
     def check_packages(self) -> None:
         if how := extras.missing("meaning", PACKAGES, "meaning enable"):
             raise Refusal("model_unavailable", "The packages for search by meaning are not installed.", how)
-
-    def say(self, line: str) -> None:
-        self.stdout.write(terminal.escape(line))

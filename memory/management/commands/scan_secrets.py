@@ -1,15 +1,13 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from identity import terminal
+from identity.management import base
 from memory.safekeeping import database
 from memory.work import scans
 
 
-class Command(BaseCommand):
+class Command(base.Command):
     help = "List stored records that seem to hold a secret. The values are never shown."
-    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         database.prepare()
