@@ -11,7 +11,8 @@ from django.apps import apps
 from django.conf import settings
 from filelock import FileLock
 
-from identity import locks, private_files
+from identity import private_files
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 
 logger = logging.getLogger(__name__)
@@ -41,7 +42,8 @@ def lock() -> FileLock:
 
 
 def save(name: str, secret: str) -> None:
-    # A random account name keeps data folders apart, and still fits after the folder has been moved.
+    # A random account name keeps data folders apart, and still fits after the folder has been moved. The entry that
+    # this one replaces stays in the store, since a copy of the folder may still name it.
     marker = file_for(f"{name}.keyring")
     account = "-".join(filter(None, [name, settings.INSTANCE(), secrets.token_hex(6)]))
     if not file_for(REFUSED).exists() and _offer(account, secret) is Store.WORKS:
@@ -121,7 +123,7 @@ def signing_key() -> str:
     with lock():
         if not private_files.read(path):
             private_files.write(path, secrets.token_urlsafe(50))
-    if locks.is_postgres():
+    if is_postgres():
         shared = apps.get_model("identity", "SharedValue")  # A joined window loads this module, and no model.
         return str(shared.objects.get_or_create(key=SIGNING_KEY, defaults={"value": private_files.read(path)})[0].value)
     return private_files.read(path)

@@ -5,7 +5,7 @@ from django.db import connection
 from django.db.models import Q
 
 from identity import presence
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 
 # After a restart of PostgreSQL, the others get a moment to come back.
 _IS_CONNECTED = """SELECT now() - pg_postmaster_start_time() < interval '1 minute'

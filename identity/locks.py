@@ -11,6 +11,7 @@ from django.db import Error, connection, transaction
 from filelock import FileLock
 
 from identity import private_files
+from identity.engine import is_postgres
 
 EVERYTHING = "everything"
 """Shared by all who write to a project, and taken whole for an erasure or a restore."""
@@ -24,10 +25,6 @@ class _Held:
 
     def __call__(self) -> None:
         pass
-
-
-def is_postgres() -> bool:
-    return connection.vendor == "postgresql"
 
 
 def hold(*names: str) -> None:

@@ -19,6 +19,7 @@ from django.utils import timezone
 from flowstate_site.runtime import options, permissions, watchers
 from flowstate_site.updates import releases
 from identity import activity, locks, shared_rates
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.journal import repeats
 from memory.safekeeping import database, health, results, routine
@@ -122,7 +123,7 @@ def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
     tend_schedules(sweep_every)
     if options.JOBS.get():
         _run_scheduled()
-    for name, (_, period) in FOR_EACH_MACHINE.items() if locks.is_postgres() else ():
+    for name, (_, period) in FOR_EACH_MACHINE.items() if is_postgres() else ():
         last = results.last(f"{name}-begun")
         if not (last and timedelta() <= timezone.now() - last.at < period):
             results.note(f"{name}-begun", "")
@@ -161,9 +162,9 @@ def tend_schedules(sweep_every: timedelta = timedelta(minutes=1)) -> None:
 
     now = timezone.now()
     due = now - timedelta(seconds=1)
-    if locks.is_postgres():
+    if is_postgres():
         Schedule.objects.filter(name__in=FOR_EACH_MACHINE).delete()  # They have come along with a move.
-    for name in FOR_THE_DATABASE if locks.is_postgres() else JOBS:
+    for name in FOR_THE_DATABASE if is_postgres() else JOBS:
         period = JOBS[name][1]
         every = {"schedule_type": Schedule.MINUTES, "minutes": period // timedelta(minutes=1), "next_run": due}
         Schedule.objects.get_or_create(name=name, defaults={"func": f"{__name__}.run", "args": repr(name), **every})

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from flowstate_site.runtime import control, upkeep
 from identity import private_files
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 
 logger = logging.getLogger("flowstate_site.runtime.startup")
@@ -57,7 +58,7 @@ def _take_over(
     from django.db import connection
 
     from flowstate_site.runtime import ports, service
-    from identity import credentials, locks
+    from identity import credentials
     from memory.safekeeping import database
 
     wanted = ports.Wanted(automatic=automatic)
@@ -71,7 +72,7 @@ def _take_over(
     _hold(life, "lock", HANDOVER_SECONDS)
     opened = ports.Ports(for_apps or wanted.open_for_apps(life), wanted.open_pages(life), public)
     database.prepare()
-    if locks.is_postgres():
+    if is_postgres():
         credentials.signing_key()  # It is in the database, which the event loop may not ask when a cookie comes.
     for warning in upkeep.tend():
         logger.warning(warning)

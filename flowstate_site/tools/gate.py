@@ -19,6 +19,7 @@ from flowstate_site.tools.registry import Effect
 from flowstate_site.tools.requests import Request
 from flowstate_site.tools.workers import GivenUpError, Job
 from identity import locks, pauses
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.journal import Receipt, repeats
 from memory.models import Event, Project
@@ -116,7 +117,7 @@ def _write(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
 
 def _lock(request: Request) -> None:
     """Before anything is read. Whatever is wrong with the project's name is said later."""
-    if locks.is_postgres() and "project" in request.values:
+    if is_postgres() and "project" in request.values:
         with suppress(Refusal):
             locks.hold_projects(projects.find(str(request.values["project"]), actor=request.call.actor).pk)
 

@@ -7,7 +7,7 @@ from django.db import Error
 from flowstate_site.runtime import options
 from flowstate_site.tools.workers import Job
 from identity import shared_rates
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from identity.rates import RateLimit
 from identity.refusal import Refusal
 from memory.safekeeping import database

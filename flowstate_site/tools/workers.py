@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from django.db import connection
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from memory.safekeeping import database
 
 T = TypeVar("T")

@@ -27,7 +27,7 @@ from flowstate_site.updates import installation, plan
 from flowstate_site.updates.installation import git
 from flowstate_site.updates.plan import VENV, Plan
 from identity import private_files
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.models import Format
 from memory.safekeeping import backups, copies, database, foreign, results, schema

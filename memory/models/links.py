@@ -5,7 +5,8 @@ from django.db import connection, models
 from django.db.models import Q
 
 from identity.actor import Actor
-from identity.locks import hold_projects, is_postgres
+from identity.engine import is_postgres
+from identity.locks import hold_projects
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
 from memory.models.projects import Component, Project

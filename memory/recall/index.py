@@ -12,7 +12,7 @@ from contextlib import closing
 from django.db import connection
 from django.db.models import QuerySet
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from memory.chunks import in_chunks
 from memory.models import Component, Journaled, Kind, Record, Solution, Vector
 from memory.recall import words

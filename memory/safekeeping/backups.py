@@ -16,6 +16,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from identity import locks, private_files
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.safekeeping import copies, dumps, files, foreign, seals
 
@@ -64,7 +65,7 @@ def make(reason: str, within: Path | None = None, progress: copies.Progress = la
     unreadable = list[str]()
     try:
         target = copies.new_database_path(reason, within or folder())
-        if locks.is_postgres():
+        if is_postgres():
             return Made(target, len(dumps.write(target, with_files=True)))
         return Made(copies.write(target, lambda copy: unreadable.extend(_add_files(copy)), progress), len(unreadable))
     except (OSError, sqlite3.Error, Refusal) as error:
@@ -80,7 +81,7 @@ def safety_copy(reason: str) -> Path:
     """Of the whole database, before a change that must not be made without one."""
     try:
         target = copies.new_database_path(reason)
-        if locks.is_postgres():
+        if is_postgres():
             dumps.write(target, with_files=False)
         else:
             copies.write(target)

@@ -10,7 +10,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
 from django.db.models.base import ModelState
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from memory.safekeeping import database
 
 STORED_AS_IT_IS = (BooleanField, CharField, IntegerField, TextField)

@@ -12,6 +12,7 @@ from django.db import connection
 from django.utils import timezone
 
 from identity import locks, private_files
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.safekeeping import seals
 
@@ -28,7 +29,7 @@ class DamageError(sqlite3.DatabaseError):
 
 def database_file() -> Path:
     """On PostgreSQL, the name of one that there never is."""
-    return settings.DATA_FOLDER / "run" / "no-file" if locks.is_postgres() else Path(connection.settings_dict["NAME"])
+    return settings.DATA_FOLDER / "run" / "no-file" if is_postgres() else Path(connection.settings_dict["NAME"])
 
 
 def database_name() -> str:
@@ -57,7 +58,7 @@ def tag() -> str:
 
 
 def new_database_path(reason: str, within: Path | None = None) -> Path:
-    return new_path(f"{reason}{tag()}.{'tar' if locks.is_postgres() else 'sqlite3'}", within)
+    return new_path(f"{reason}{tag()}.{'tar' if is_postgres() else 'sqlite3'}", within)
 
 
 def cause(error: Exception) -> str:

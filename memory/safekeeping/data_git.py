@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from django.utils.text import slugify
 
-from identity import locks, private_files
+from identity import private_files
 from identity.actor import this_machine
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.safekeeping import backups, copies, github
 from memory.safekeeping.git import TRANSFER_SECONDS, Git, without_password
@@ -119,7 +120,7 @@ def pull() -> bool:
         return False
     _check_allowed(_THEIRS, "The remote", "Use a repository that holds nothing else.")
     # A pull changes no record, but the owner may import from it next. A team's database is too large for this.
-    if not locks.is_postgres():
+    if not is_postgres():
         backups.safety_copy("before-data-git")
     try:
         git.run(

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from django.db import DataError, Error, connection
 from django.db.models import Model
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.safekeeping import copies, postgres, schema, sqlite
 

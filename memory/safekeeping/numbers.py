@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from django.db import transaction
 from django.db.models import F
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from identity.prepared import Query, Update, prepared, prepared_update
 from memory.models import Counter, Kind
 from memory.safekeeping import sequences

@@ -1,6 +1,6 @@
 """What is done to a database of ours when a process first opens it, on either engine."""
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from memory.safekeeping import backups, offsite, results, schema
 
 LOST = "The database was missing or empty, and a new one has been started. Nothing is backed up or pruned for now."

@@ -14,6 +14,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
 from identity import locks, private_files
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.models import Change, Event, Record
 from memory.safekeeping import (
@@ -67,12 +68,12 @@ def restore(backup: Path, target: Path | None, *, force: bool) -> Restored:
     )
     _check_target(backup, target, force=force)
     try:
-        if locks.is_postgres():
+        if is_postgres():
             database.prepare()
         with locks.turn("restore"):
             done = _from_dump(backup, target) if dumps.is_one(backup) else _from_file(backup, target)
     except (OSError, sqlite3.Error, DatabaseError) as error:
-        name = copies.database_name() if target == live and locks.is_postgres() else target.name
+        name = copies.database_name() if target == live and is_postgres() else target.name
         message = f"Could not restore {backup.name}: {database.cause(error)}. {name} is as it was."
         raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
     if target == live:
@@ -84,14 +85,14 @@ def restore(backup: Path, target: Path | None, *, force: bool) -> Restored:
 
 def _from_file(backup: Path, target: Path) -> Restored:
     with _unpacked(backup, target) as draft:
-        if target == copies.database_file() and locks.is_postgres():
+        if target == copies.database_file() and is_postgres():
             with closing(schema.connect(locations.for_django(draft))) as source:
                 return _into_postgres(source)
         return _into_live(draft) if target == copies.database_file() and _is_whole(target) else _as_file(draft, target)
 
 
 def _from_dump(backup: Path, target: Path) -> Restored:
-    if not locks.is_postgres():
+    if not is_postgres():
         next_step = "Restore it with FLOWSTATE_DATABASE_URL set. `flowstate move-database FILE` then leads to SQLite."
         raise _unusable(backup, "it is a dump of PostgreSQL", next_step)
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from django.utils import timezone
 
 from identity import locks
+from identity.engine import is_postgres
 from identity.models import SharedValue
 from identity.refusal import Refusal
 from memory.safekeeping import backups, copies, database, offsite, results
@@ -48,7 +49,7 @@ def nightly(at: time) -> list[str]:
         has_one = any(copy.is_backup and since <= copy.made_at <= now for copy in backups.listed())
         if not (has_one or _is_done_elsewhere(since) or _failed_lately(results.BACKUP)):
             said.append(back_up(backups.NIGHTLY))
-            if locks.is_postgres():
+            if is_postgres():
                 SharedValue.objects.update_or_create(key=backups.NIGHTLY, defaults={"value": now.isoformat()})
         last = results.last(results.OFFSITE)
         is_pushed = last and last.is_ok and last.at >= since and not said
@@ -58,7 +59,7 @@ def nightly(at: time) -> list[str]:
 
 
 def _is_done_elsewhere(since: datetime) -> bool:
-    last = SharedValue.objects.filter(key=backups.NIGHTLY).first() if locks.is_postgres() else None
+    last = SharedValue.objects.filter(key=backups.NIGHTLY).first() if is_postgres() else None
     return bool(last and since <= datetime.fromisoformat(last.value) <= timezone.now())
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from memory.chunks import in_chunks
 from memory.code import checkouts
 from memory.code.checkouts import Checkout

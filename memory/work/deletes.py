@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from identity.actor import Actor
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Receipt

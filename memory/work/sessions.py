@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from identity import activity, hosts, locks, presence, private_files
 from identity.actor import Actor, flowstate
+from identity.engine import is_postgres
 from identity.models import Activity, Author
 from identity.prepared import Query, Update, prepared, prepared_objects, prepared_update
 from memory import journal
@@ -151,7 +152,7 @@ def newest_change() -> int:
 @prepared
 def latest_changes() -> Query:
     """It differs after every write. The newest alone would not: on PostgreSQL an older key may be committed later."""
-    return Change.objects.order_by("-pk").values_list("pk")[: 500 if locks.is_postgres() else 1]
+    return Change.objects.order_by("-pk").values_list("pk")[: 500 if is_postgres() else 1]
 
 
 def _latest(project: int, app: str, machine: str, sign_in: str) -> QuerySet[Session]:

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from identity.locks import is_postgres
+from identity.engine import is_postgres
 from memory.journal.remains import Row
 from memory.models import RowChange
 from memory.models.journal import ERASED

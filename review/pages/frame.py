@@ -13,6 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from identity import locks, signin
 from identity.actor import Actor
+from identity.engine import is_postgres
 from memory.journal import Receipt
 from memory.models import Journaled, Project
 from review import naming
@@ -63,7 +64,7 @@ def locking_when_posted(view: signin.View[P]) -> signin.View[P]:
 def steady(request: HttpRequest, read: Callable[[], Row]) -> Row:
     """The row that a form is about. For a POST, under the lock of its project."""
     row = read()
-    if isinstance(row, Journaled) and request.method == "POST" and locks.is_postgres() and connection.in_atomic_block:
+    if isinstance(row, Journaled) and request.method == "POST" and is_postgres() and connection.in_atomic_block:
         locks.hold_projects(row.project_pk)
         return read()
     return row
