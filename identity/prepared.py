@@ -23,6 +23,8 @@ from django.db.models import Model, QuerySet
 from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
 from django.db.models.sql import UpdateQuery
 
+from identity.engine import is_postgres
+
 P = ParamSpec("P")
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -155,7 +157,7 @@ class _Statement:
             raise TypeError(f"{len(lost)} of the arguments did not reach the query as they were: {sql}")
         self._sql = sql
         self._parameters = [(stand_ins.index(each) if each in stand_ins else None, each) for each in parameters]
-        if connection.vendor == "postgresql":
+        if is_postgres():
             literal = connection.ops.compose_sql  # type: ignore[attr-defined]
             self._sql %= tuple(literal("%s", [each]) if at is None else f"${at + 1}" for at, each in self._parameters)
 

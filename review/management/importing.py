@@ -84,8 +84,9 @@ class Command(base.Command):
         self.say(bringing.headline(report, is_direct=is_direct, dry_run=dry_run))
         for kind, text in report.samples if dry_run else ():
             self.say(f"  {kind}: {one_line(text, 100)}")
-        for line in [*report.skipped(), *report.notes, *["This was a dry run: nothing was changed."] * dry_run]:
-            self.say(line)
+        self.say(*report.skipped(), *report.notes)
+        if dry_run:
+            self.say("This was a dry run: nothing was changed.")
         if report.items:
             self.list_items(report.items[:50])
             groups = [item.group for item in report.items if item.group]

@@ -10,5 +10,4 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         with place.alone_in((here := place.here(READER)).folder):
-            for line in steps.told_of(steps.rewrite_context(here.folder, here.tied_project())):
-                self.say(line)
+            self.say(*steps.told_of(steps.rewrite_context(here.folder, here.tied_project())))

@@ -56,8 +56,7 @@ class Command(kicking_off.Command):
         unseen += [record.summary for record in interview.unconfirmed(here.project, saved.interview)]
         if is_typed or not (unseen and actor.is_owner):
             return False
-        for line in [f"{state.NAME} says:", *(f"  {' '.join(answer.split())}" for answer in unseen)]:
-            self.say(line)
+        self.say(f"{state.NAME} says:", *(f"  {' '.join(answer.split())}" for answer in unseen))
         chosen.skip_interview = console.agrees("Save these as your own decisions?")
         return not chosen.skip_interview
 

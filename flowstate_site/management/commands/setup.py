@@ -94,9 +94,7 @@ class Command(base.Command):
         elif isinstance(todo, plan.Remove):
             self.say(f"Your memory is still in {home.data_folder()}.")
             for folder in sorted(home.data_folder().glob(f"{home.PROFILES}/*")):
-                self.stdout.write(
-                    terminal.escape(f"A profile has its own: `flowstate -p {folder.name} setup --remove`.")
-                )
+                self.say(f"A profile has its own: `flowstate -p {folder.name} setup --remove`.")
         else:
             for warning in upkeep.tend():
                 self.stderr.write(terminal.escape(f"flowstate: {warning}"))

@@ -9,6 +9,7 @@ from django.db.models import F, Func, IntegerField, Q
 from identity.actor import IdentifiedBy
 from identity.prepared import Query, prepared
 from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, LinkType, Project, Record, Rule, Source
+from memory.models.conflicts import versus
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
 from memory.models.records import short_name
@@ -65,11 +66,9 @@ class Dispute(NamedTuple):
 
     @property
     def pair(self) -> str:
-        newer, older = (
-            short_name(self.newer__kind, self.newer__number),
-            short_name(self.older__kind, self.older__number),
+        return versus(
+            short_name(self.newer__kind, self.newer__number), short_name(self.older__kind, self.older__number)
         )
-        return f"{newer} vs {older}"
 
 
 @prepared

@@ -73,5 +73,6 @@ class Command(base.Command):
         for row in found.asked_for[:SHOWN]:
             self.say(f"{row.reference}: {one_line(elsewhere.title(row), 80)}".removesuffix(": "))
         more = Counter(name for name, _ in found.rows.keys() - {row.named for row in found.asked_for[:SHOWN]})
-        for line in [*[f"And with that: {counted(more)}."] * bool(more), *elsewhere.lines(found)]:
-            self.say(line)
+        if more:
+            self.say(f"And with that: {counted(more)}.")
+        self.say(*elsewhere.lines(found))
