@@ -123,5 +123,8 @@ def spaced(name: str) -> str:
 
 @register.filter
 def group_name(group: str) -> str:
+    """One with a number or a date is worded. Any other is a name already."""
     noun, _, which = group.partition("-")
+    if not which[:1].isdigit():
+        return group
     return f"{noun} {which}" if noun == "session" else f"{noun} of {which}"

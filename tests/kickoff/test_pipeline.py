@@ -10,6 +10,7 @@ from identity.refusal import Refusal
 from memory.models import Link, Project, Record
 from review.models import Item
 from tests.kickoff.conftest import ANSWERS, saved, statuses, text_of
+from tests.pages.conftest import me  # noqa: F401
 from tests.support import owner
 from tests.support.git import git
 from tests.support.imports import approve_imports, command
@@ -29,7 +30,7 @@ def summaries(kind):
 
 
 @pytest.mark.long
-def test_the_owner_is_interviewed_and_every_step_fills_the_memory(model, repository, connect):
+def test_the_owner_is_interviewed_and_every_step_fills_the_memory(model, repository, connect, me):  # noqa: F811
     Path("CLAUDE.md").write_text("- Tiles are 512 pixels wide\n")
     Path("docs/adr").mkdir(parents=True)
     Path("docs/adr/0001-use-sqlite.md").write_text(
@@ -61,6 +62,7 @@ def test_the_owner_is_interviewed_and_every_step_fills_the_memory(model, reposit
     assert "- [ ] Cache them, 2 GB at most (todo #2)" in text_of(".planning/ROADMAP.md")
     assert {stat.S_IMODE(Path(name).stat().st_mode) for name in [*FIVE, "flowstate.json"]} == {0o644}
 
+    assert "Together: kick-off <span>3</span>" in me.read("/")
     assert owner.run("approve", "--group", "kick-off", "--project", "1", typing=["y"]).status == 0
     assert Record.objects.get(summary__startswith="Strategy").source == "ai_inferred"
 
