@@ -3,7 +3,12 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
+from flowstate_site import listeners
+from identity.refusal import Refusal
 from memory.safekeeping import database
+
+AWAY = Refusal("flowstate_unavailable", "FlowState's database is not answering.", "Try again in a moment.")
+"""For callers from outside, who are not to learn where it is."""
 
 
 class TryAgainPage(MiddlewareMixin):
@@ -12,8 +17,10 @@ class TryAgainPage(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not (isinstance(exception, Error) and (refusal := database.as_refusal(exception))):
             return None
-        # Without the request, whose context would ask the database again.
-        return HttpResponse(
-            render_to_string("identity/refused.html", {"refusal": refusal}),
-            status=400 if refusal.code == "bad_request" else 503,
-        )
+        return page(AWAY if listeners.of(request).public_url and database.is_outage(exception) else refusal)
+
+
+def page(refusal: Refusal) -> HttpResponse:
+    # Without the request, whose context would ask the database again.
+    text = render_to_string("identity/refused.html", {"refusal": refusal})
+    return HttpResponse(text, status=400 if refusal.code == "bad_request" else 503)

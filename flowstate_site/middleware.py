@@ -3,15 +3,18 @@
 from collections.abc import Awaitable, Callable
 
 from django.conf import settings
+from django.db import Error
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect, JsonResponse
 from django.http.request import split_domain_port
+from django.urls import is_valid_path
 from django.utils.decorators import async_only_middleware
 
-from flowstate_site import listeners
+from flowstate_site import database_faults, listeners
 from flowstate_site.listeners import Listener
 from flowstate_site.tools import throttles
 from identity import passphrase, phones
 from identity.refusal import Refusal
+from memory.safekeeping import database
 
 View = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
@@ -70,9 +73,20 @@ def cookies_of_the_listener(get_response: View) -> View:
 @async_only_middleware
 def pages_for_the_passphrase(get_response: View) -> View:
     async def middleware(request: HttpRequest) -> HttpResponseBase:
-        urlconf = listeners.of(request).owners_urlconf
-        if urlconf and request.COOKIES and (await request.auser()).get_username() == passphrase.USERNAME:
-            request.urlconf, request.has_all_pages = urlconf, True  # type: ignore[attr-defined]
+        listener = listeners.of(request)
+        if not (listener.owners_urlconf and request.COOKIES):
+            return await get_response(request)
+        try:
+            is_owner = (await request.auser()).get_username() == passphrase.USERNAME
+        except Error as error:
+            if not database.is_outage(error):
+                raise
+            # What a stranger may ask for answers by itself, such as the style of this very page.
+            if not is_valid_path(request.path_info, listener.urlconf):
+                return database_faults.page(database_faults.AWAY)
+            is_owner = False
+        if is_owner:
+            request.urlconf, request.has_all_pages = listener.owners_urlconf, True  # type: ignore[attr-defined]
             request.COOKIES.pop(phones.COOKIE, None)
         return await get_response(request)
 

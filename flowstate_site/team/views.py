@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
+from flowstate_site.database_faults import AWAY
 from flowstate_site.hooks import answers
 from flowstate_site.runtime import options
 from flowstate_site.tools import admission, bookkeeping, concealing, http
@@ -19,8 +20,6 @@ from identity.actor import Actor, label
 from identity.refusal import Refusal
 from memory.code import paths
 from memory.safekeeping import database
-
-AWAY = Refusal("flowstate_unavailable", "The team's database is not answering.", "Try again in a moment.")
 
 
 @csrf_exempt

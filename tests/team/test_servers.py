@@ -22,6 +22,16 @@ def shell(team, code):
     return team.machines[0].run("shell", "--no-imports", "-c", code).stdout
 
 
+def sign_in(team):
+    shell(team, f"from identity import passphrase; passphrase.change({PASSPHRASE!r}, {PASSPHRASE!r})")
+    door = team.http.get(f"{team.url}/admin/", follow_redirects=True)
+    assert (door.status_code, team.http.get(f"{team.url}/projects/").status_code) == (403, 404)
+    form = {"passphrase": PASSPHRASE, "csrfmiddlewaretoken": re.search(r'token" value="(\w+)', door.text)[1]}
+    team.http.post(
+        f"{team.url}/review/tunnel/sign-in", data=form, headers={"Origin": team.url}, follow_redirects=True
+    ).raise_for_status()
+
+
 def test_thirty_clients_race_while_a_server_is_killed_and_each_race_has_one_winner(postgres, tmp_path, opened):
     team = Team(tmp_path, url := postgres.new_database(), opened, FLOWSTATE_CALL_TIMEOUT=str(PATIENCE))
     make = "from identity import console, keys\n"
@@ -77,7 +87,6 @@ def test_thirty_clients_race_while_a_server_is_killed_and_each_race_has_one_winn
 
 def test_servers_share_rate_limits_and_the_owners_sign_in_and_respect_each_others_windows(url, tmp_path, opened):
     team = Team(tmp_path, url, opened, "--team-pages", servers=2, FLOWSTATE_RATE_LIMIT="20", FLOWSTATE_JOBS="off")
-    shell(team, f"from identity import passphrase; passphrase.change({PASSPHRASE!r}, {PASSPHRASE!r})")
     local = team.machines[0].window()
     local.create_project("Atlas")
     local.todos("claim", local.log("todo", "Ship"))
@@ -92,12 +101,7 @@ def test_servers_share_rate_limits_and_the_owners_sign_in_and_respect_each_other
     assert statuses == [200] * 16 + [429] * 2
 
     assert team.http.get(f"{team.url}/authorize?client_id=a%00b&response_type=code").status_code == 400
-    door = team.http.get(f"{team.url}/admin/", follow_redirects=True)
-    assert (door.status_code, team.http.get(f"{team.url}/projects/").status_code) == (403, 404)
-    form = {"passphrase": PASSPHRASE, "csrfmiddlewaretoken": re.search(r'token" value="(\w+)', door.text)[1]}
-    team.http.post(
-        f"{team.url}/review/tunnel/sign-in", data=form, headers={"Origin": team.url}, follow_redirects=True
-    ).raise_for_status()
+    sign_in(team)
     for port in team.ports:
         sent = {
             "Host": team.url.removeprefix("https://"),
@@ -105,6 +109,23 @@ def test_servers_share_rate_limits_and_the_owners_sign_in_and_respect_each_other
         }
         for path, words in [("who/", "design-laptop"), ("admin/", "Every table"), ("projects/", "Atlas")]:
             assert words in team.http.get(f"http://127.0.0.1:{port}/{path}", headers=sent).text
+
+
+def test_the_pages_say_that_the_database_is_away_and_not_where_it_is(postgres, url, tmp_path, opened):
+    team = Team(tmp_path, url, opened, "--team-pages", servers=1)
+    sign_in(team)
+
+    postgres.stop()
+    try:
+        pages = [team.http.get(team.url + path, follow_redirects=True) for path in ("/", "/who/", "/review/tunnel/")]
+        style = team.http.get(f"{team.url}/static/flowstate.css")
+    finally:
+        postgres.start()
+
+    for page in pages:
+        assert (page.status_code, "database is not answering" in page.text) == (503, True), page.url
+        assert str(postgres.port) not in page.text
+    assert (style.status_code, team.http.get(f"{team.url}/who/").status_code) == (200, 200)
 
 
 def test_the_claims_of_a_killed_servers_sessions_are_freed_by_the_others(postgres, url, tmp_path, opened):
