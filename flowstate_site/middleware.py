@@ -83,7 +83,7 @@ def pages_for_the_passphrase(get_response: View) -> View:
                 raise
             # What a stranger may ask for answers by itself, such as the style of this very page.
             if not is_valid_path(request.path_info, listener.urlconf):
-                return database_faults.page(database_faults.AWAY)
+                return database_faults.page(request, database_faults.AWAY)
             is_owner = False
         if is_owner:
             request.urlconf, request.has_all_pages = listener.owners_urlconf, True  # type: ignore[attr-defined]

@@ -120,7 +120,7 @@ _COOKIE_TAG = hashlib.sha256(os.fsencode(options.database_name())).hexdigest()[:
 SESSION_COOKIE_NAME = f"flowstate_local_{_COOKIE_TAG}"
 CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_COOKIE_TAG}"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-CSRF_FAILURE_VIEW = "identity.views.stale_form"
+CSRF_FAILURE_VIEW = "flowstate_site.database_faults.stale_form"
 
 # These are the public listener's. The middleware takes them off again for the others.
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

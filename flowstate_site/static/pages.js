@@ -83,9 +83,11 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
 document.addEventListener("htmx:sendError", () =>
   say(location.protocol === "https:" ? "FlowState cannot be reached. Is its computer on?" : "FlowState is not running. Start it with: flowstate review-page"),
 );
-document.addEventListener("htmx:responseError", ({ detail }) =>
-  say(detail.xhr.status === 403 ? "This page's sign-in is out of date. Reload it." : "That did not work. Reload the page and try again."),
-);
+const FAILURES = {
+  403: "This page's sign-in is out of date. Reload it.",
+  503: "The database is busy or not answering. Try again in a moment.",
+};
+document.addEventListener("htmx:responseError", ({ detail }) => say(FAILURES[detail.xhr.status] ?? "That did not work. Reload the page and try again."));
 
 // A plain form is sent once, however often its button is pressed.
 document.addEventListener("submit", (event) => {

@@ -118,13 +118,16 @@ def test_the_pages_say_that_the_database_is_away_and_not_where_it_is(postgres, u
     postgres.stop()
     try:
         pages = [team.http.get(team.url + path, follow_redirects=True) for path in ("/", "/who/", "/review/tunnel/")]
+        form = {"summary": "<b>Typed</b> meanwhile", "csrfmiddlewaretoken": "stale"}
+        sent = [team.http.post(team.url + path, data=form) for path in ("/projects/", "/review/tunnel/sign-out")]
         style = team.http.get(f"{team.url}/static/flowstate.css")
     finally:
         postgres.start()
 
-    for page in pages:
+    for page in pages + sent:
         assert (page.status_code, "database is not answering" in page.text) == (503, True), page.url
         assert str(postgres.port) not in page.text
+    assert all("&lt;b&gt;Typed&lt;/b&gt; meanwhile" in page.text for page in sent)
     assert (style.status_code, team.http.get(f"{team.url}/who/").status_code) == (200, 200)
 
 
