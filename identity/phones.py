@@ -70,11 +70,14 @@ def open_code(code: str, address: str) -> PairingCode:
 
 def pair(code: PairingCode, name: str) -> str:
     """The phone's secret, of which only the hash is kept."""
+    if len(name := " ".join(name.split())) > NAME_LIMIT:
+        message = f"This name has {len(name):,} characters, and the limit is {NAME_LIMIT}."
+        raise Refusal("too_long", message, "Shorten it.", field="name", limit=NAME_LIMIT)
     secret = secrets.token_urlsafe(32)
     with transaction.atomic():
         if not code.delete()[0]:  # Of two requests with one code, only one finds it.
             raise bad_code()
-        phone = Phone.objects.create(digest=digest(secret), address=code.address, name=label(name)[:NAME_LIMIT] or APP)
+        phone = Phone.objects.create(digest=digest(secret), address=code.address, name=label(name) or APP)
         activity.note("phone.pair", phone.name, Actor(app=APP, identified_by=IdentifiedBy.OWNER, machine=phone.name))
     return secret
 

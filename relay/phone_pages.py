@@ -22,9 +22,11 @@ def pair(request: HttpRequest, code: str) -> HttpResponse:
         if request.method != "POST":
             browser = request.headers.get("User-Agent", "")
             name = earlier.name if earlier else next((name for name in USUAL_NAMES if name in browser), "My phone")
-            return render(request, "public/pair.html", {"name": name, "most": phones.NAME_LIMIT})
+            return render(request, "public/pair.html", {"name": name})
         secret = phones.pair(found, request.POST.get("name", ""))
     except Refusal as refusal:
+        if refusal.extras.get("field") == "name":
+            return render(request, "public/pair.html", {"name": request.POST["name"], "problem": refusal}, status=400)
         if earlier and refusal.code == phones.bad_code().code:  # A bookmarked link, or a button pressed twice.
             return redirect("review:inbox")
         return render(request, "public/pair.html", {"refusal": refusal}, status=403)

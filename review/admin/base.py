@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import CharField, Model, QuerySet, TextField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -20,6 +20,7 @@ from memory.text import secrets
 from memory.text.limits import one_line
 from review import intake
 from review.pages import frame, tags
+from review.pages.forms import as_typed
 
 NEVER_SHOWN = {
     "uuid",
@@ -37,6 +38,16 @@ NEVER_SHOWN = {
 }
 """What only FlowState reads: hashes, and the workings of the queue."""
 LISTED_WITH_A_DELETE = 100
+
+
+class WholeText(forms.CharField):
+    """Like the pages' `Text`, it has no `maxlength`, and counts a line break as one character."""
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {}
+
+    def to_python(self, value: Any) -> str:
+        return as_typed(super().to_python(value))
 
 
 class Site(admin.AdminSite):
@@ -104,6 +115,7 @@ class JournaledAdmin(ReadOnlyAdmin):
     asked_when_new: tuple[str, ...] = ()
     """Empty if rows are not made here."""
     deletable = True
+    formfield_overrides = {CharField: {"form_class": WholeText}, TextField: {"form_class": WholeText}}
 
     def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
         """Make a row if `row` is None, or set these of its fields."""
@@ -164,7 +176,6 @@ class JournaledAdmin(ReadOnlyAdmin):
         values = {name: form.cleaned_data[name] for name in (form.changed_data if stored else form.fields)}
         for name, value in values.items():
             if isinstance(value, str):
-                values[name] = value.replace("\r\n", "\n")
                 secrets.check(name, value)
         return self.write(stored, values, actor)
 

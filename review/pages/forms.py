@@ -29,12 +29,7 @@ class Text(forms.CharField):
         return {"dir": "auto"}
 
     def to_python(self, value: Any) -> str:
-        return _as_typed(super().to_python(value))
-
-    def run_validators(self, value: Any) -> None:
-        super().run_validators(value)
-        if self.is_stored and (kind := secrets.find(value)):
-            raise forms.ValidationError(f"This seems to hold a secret ({kind}). Say where it is kept instead.")
+        return as_typed(super().to_python(value))
 
 
 class Day(forms.DateField):
@@ -49,6 +44,18 @@ class Day(forms.DateField):
 
 
 class Form(forms.Form):
+    def full_clean(self) -> None:
+        """Look for secrets in what was typed. A text that is stored already must not block an edit of the others."""
+        super().full_clean()
+        for name, value in list(getattr(self, "cleaned_data", {}).items()):
+            field = self.fields.get(name)
+            is_new = isinstance(field, Text) and field.is_stored and value != as_typed(self.stored(name))
+            if is_new and (kind := secrets.find(value)):
+                self.add_error(name, f"This seems to hold a secret ({kind}). Say where it is kept instead.")
+
+    def stored(self, name: str) -> object:
+        return self.initial.get(name)
+
     @contextmanager
     def refusals(self, field: str | None = None) -> Iterator[None]:
         """Show a refusal from the block beside the field that it names, else beside `field`, else above the form."""
@@ -111,15 +118,18 @@ class EditForm(Form):
                 seen[name] = now
         self.data["seen"] = " ".join(seen.values())  # type: ignore[index]
 
+    def stored(self, name: str) -> object:
+        return self.present.get(name)
+
     def in_words(self, name: str, value: object) -> str:
         choices = dict(getattr(self.fields[name], "choices", ()))
         return ", ".join(value) if isinstance(value, list) else str(choices.get(value, value or ""))
 
 
-def _as_typed(text: object) -> str:
+def as_typed(text: object) -> str:
     """A browser sends every line break as CRLF."""
     return str(text or "").replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def _digest(value: object) -> str:
-    return snapshots.digest(_as_typed(value))[:12]
+    return snapshots.digest(as_typed(value))[:12]

@@ -86,7 +86,7 @@ async function tap(article, card, args) {
       // The first failure is the one to show, and the buttons come back for another try.
     }
   }
-  const drawn = draw(now, problem);
+  const drawn = draw(now, problem, problem ? args.reject_reason : "");
   article.replaceWith(drawn);
   drawn.focus();
 }
@@ -104,13 +104,13 @@ function button(label, onClick, className = "") {
   return Object.assign(element("button", className, label), { type: "button", onclick });
 }
 
-function draw(card, problem = "") {
+function draw(card, problem = "", typed = "") {
   const article = Object.assign(element("article", ""), { tabIndex: -1 });
   const act = (args) => () => tap(article, card, args);
   const link = card.link || card.review_url;
   article.append(
     ...[
-      ...(KIND === "conflict" ? conflictParts(card, act) : reviewParts(card, act)),
+      ...(KIND === "conflict" ? conflictParts(card, act) : reviewParts(card, act, typed)),
       card.detail && element("p", card.resolved ? "outcome" : "problem", card.detail),
       card.locked_note && element("p", "muted", card.locked_note),
       problem && problem !== card.detail && Object.assign(element("p", "problem", problem), { role: "alert" }),
@@ -142,7 +142,7 @@ function conflictParts(card, act) {
   ];
 }
 
-function reviewParts(card, act) {
+function reviewParts(card, act, typed) {
   const record = ({ record, text, state, verbs }) =>
     element(
       "div",
@@ -155,7 +155,8 @@ function reviewParts(card, act) {
     );
   const choices = element("div", "buttons");
   const askWhy = () => {
-    const reason = Object.assign(element("input", ""), { placeholder: "Reason (optional)", ariaLabel: "Reason", maxLength: 300 });
+    const reason = Object.assign(element("input", ""), { placeholder: "Reason (optional)", ariaLabel: "Reason" });
+    reason.value = typed;
     const reject = () => act({ decision: "reject", reject_reason: reason.value })();
     choices.replaceChildren(reason, button(card.reject_label, reject, "primary"), button("Back", offer));
     reason.focus();
@@ -165,7 +166,8 @@ function reviewParts(card, act) {
       button(card.approve_label, act({ decision: "approve" }), "primary"),
       button(card.reject_label, card.records ? act({ decision: "reject" }) : askWhy),
     );
-  offer();
+  if (typed) askWhy();
+  else offer();
   return [
     element("p", "muted", `#${card.item_id} · ${card.kind_label} · ${card.project} · ${card.who} · ${card.when}`),
     element("h2", "", card.text),

@@ -89,3 +89,16 @@ def test_a_card_works_when_told_nothing_after_a_failed_tap_and_with_a_code_that_
     expect(host.item(2)).to_contain_text("Saved as decision #7")
     host.page.evaluate("tearDown()")
     host.page.wait_for_function("heard.some((message) => message.id === 'bye' && message.result)")
+
+
+@pytest.mark.slow
+def test_a_reason_over_the_limit_is_refused_and_stays_in_its_field(host):
+    pasted = "Not now. " * 40
+    host.show("show_review_card", project="Trailhead")
+    host.tap(3, "Don't save")
+    host.page.keyboard.insert_text(pasted)
+
+    host.tap(3, "Don't save")
+
+    expect(host.item(3).get_by_role("alert")).to_contain_text("the limit is 300")
+    expect(host.item(3).get_by_label("Reason")).to_have_value(pasted)

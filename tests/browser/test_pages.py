@@ -233,3 +233,16 @@ def test_the_demo_never_touches_the_real_memory_and_leaves_nothing(computer):
 
     assert demo.process.wait(PATIENCE) == 0
     assert sorted(computer.home.rglob("*")) == before
+
+
+def test_the_admin_refuses_a_pasted_text_over_the_limit_and_keeps_it(page, demo):
+    pasted = "word " * 2_000 + "end"
+    page.goto(demo.link)
+    page.goto(f"{demo.address}/admin/memory/record/1/change/")
+    page.get_by_label("Details").clear()
+    page.keyboard.insert_text(pasted)
+
+    press(page, "Save")
+
+    expect(page.locator(".errorlist")).to_contain_text("at most 10000 characters")
+    expect(page.get_by_label("Details")).to_have_value(pasted)

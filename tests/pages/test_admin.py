@@ -10,6 +10,7 @@ from memory.journal import repeats
 from memory.models import Change, Method, Project, RecentWrite, Record, RowChange
 from relay.admin import site
 from review import cards, demo, dialogs
+from review.admin.base import JournaledAdmin
 from review.descriptions import Description
 from review.models import Dialog, Item, Tap
 from tests.pages.conftest import value_of
@@ -109,3 +110,33 @@ def test_a_methods_steps_are_edited_at_the_first_try(me, claude, connect):
     )
 
     assert Method.objects.get().steps == ["Tag", "Push"]
+
+
+def test_no_field_has_a_browser_cut_what_is_pasted(me):
+    demo.fill()
+    editable = [model for model in OURS if isinstance(site.get_model_admin(model), JournaledAdmin)]
+    pages = [address(model, row.pk, "change") for model in editable if (row := model._default_manager.last())]
+    pages += [address(model, "add") for model in editable if site.get_model_admin(model).asked_when_new]
+
+    shown = "".join(map(me.read, pages))
+
+    assert "<textarea" in shown
+    assert "maxlength" not in shown
+
+
+def test_a_text_over_the_limit_is_refused_with_the_limit_and_stays_in_the_form(me, claude):
+    project, pasted = Project.objects.get(name="Atlas"), "word " * 2_000 + "end"
+
+    page = me.send(address(Record, "add"), project=project.pk, kind="learning", summary="Long", details=pasted)
+
+    assert "at most 10000 characters (it has 10003)" in page
+    assert pasted in page
+    assert not Record.objects.exists()
+
+
+def test_a_line_break_counts_as_one_character_though_a_browser_sends_two(me, claude):
+    project, pasted = Project.objects.get(name="Atlas"), "line\r\n" * 1_999 + "last."
+
+    me.send(address(Record, "add"), project=project.pk, kind="learning", summary="Long", details=pasted)
+
+    assert len(Record.objects.get().details) == 10_000

@@ -183,3 +183,14 @@ def test_the_owners_page_pairs_lists_revokes_and_switches_and_a_visitors_only_lo
     assert "are on" in command("relay", "chat-approvals").out
     me.send_form(page, revoking)
     assert phone.get(inbox.url).status_code == 403
+
+
+def test_a_name_over_the_limit_is_refused_and_can_be_shortened(server, handset):
+    phone, name = handset(), "The old phone in the left drawer of the kitchen"
+
+    page = phone.pair(link_to(server.public), name)
+
+    assert "the limit is 40" in page.text
+    assert value_of(page.text, "name") == name
+    phone.send_form(page, name="Old phone")
+    assert Phone.objects.get().name == "Old phone"
