@@ -1,6 +1,5 @@
 """Attaching files to a project, and searching those that are text."""
 
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,6 @@ from memory.text import decoding, secrets
 from memory.text.limits import one_line
 
 MOST_BYTES = 50 * 1024 * 1024
-TEXT_BYTES = 2 * 1024 * 1024
 SECTION_LINES = 40
 QUERY_WORDS = 8
 EXCERPT = 300
@@ -70,6 +68,14 @@ def location(attachment: Attachment) -> Path | None:
     return path if path and is_same and _is_file(path) and not _is_ours(path) else None
 
 
+def text_of(attachment: Attachment) -> str:
+    """Empty if it is no text, is missing or cannot be read."""
+    try:
+        return _text(path) if (path := location(attachment)) else ""
+    except OSError:
+        return ""
+
+
 def drop_copy(attachment: Attachment) -> bool:
     """For one that has been deleted. False if there is no copy, or another attachment has the same."""
     is_last = bool(attachment.sha256) and not Attachment.objects.filter(sha256=attachment.sha256).exists()
@@ -82,10 +88,7 @@ def search(attachments: Iterable[Attachment], query: str) -> Iterator[Section]:
     """The sections that have all of the query's first words."""
     wanted = query.casefold().split()[:QUERY_WORDS]
     for attachment in attachments:
-        try:
-            text = _text(path) if (path := location(attachment)) else ""
-        except OSError:  # Like a missing file, it has no text to find.
-            continue
+        text = text_of(attachment)
         lines = text.split("\n") if _has_all(text, wanted) else []
         for start in range(0, len(lines), SECTION_LINES):
             section = lines[start : start + SECTION_LINES]
@@ -107,11 +110,11 @@ def _excerpt(lines: list[str], wanted: list[str]) -> str:
 
 
 def _text(path: Path) -> str:
-    """Empty for a file that is large, or is not text."""
-    if path.stat().st_size > TEXT_BYTES:
-        return ""
-    text = decoding.reader(io.BytesIO(path.read_bytes())).read().removesuffix("\n")
-    return "" if "\0" in text else text
+    """Empty for a file that is not text. One that was not copied may have grown, and is read up to the limit."""
+    with path.open("rb") as file, decoding.reader(file) as reader:
+        beginning = reader.read(files.BLOCK)
+        text = "" if "\0" in beginning else beginning + reader.read(MOST_BYTES - len(beginning))
+    return "" if "\0" in text else text.removesuffix("\n")
 
 
 def _readable(named: str, actor: Actor) -> Path:

@@ -22,6 +22,7 @@ def add(row: Row, *, actor: Actor) -> Saved[Row]:
     with journal.change(actor, project=row.project) as change:
         if isinstance(row, Variable | Method):
             _check(row)
+            _check_for_a_secret(row)
             row.fresh_at = records.freshness(row.record_type, *row.words, change.entry.recorded_at)
         row.author = change.entry.author
         change.create(row)
@@ -35,6 +36,9 @@ def update(row: Named, values: dict[str, Any], *, actor: Actor) -> Saved[Named]:
         for name, value in values.items():
             setattr(edited, name, value)
         _check(edited)
+        # One that came in before the check knew its form can still be described, or filed elsewhere.
+        if any(getattr(edited, name) != getattr(row, name) for name in values.keys() & {"name", "value", "is_secret"}):
+            _check_for_a_secret(edited)
         values = {name: getattr(edited, name) for name in values}
         change.update(row, **values, **edits.on_rewording(change, row, edited.words, change.entry.author))
     return Saved(row, change.receipt)
@@ -66,13 +70,18 @@ def _check(row: Variable | Method) -> None:
     row.name = " ".join(row.name.split())
     limits.check_text("name", row.name, limits.NAME)
     if isinstance(row, Variable):
-        secrets.check("value", f"{row.name}={row.value}")  # Apart, neither would look like a password.
-        if row.is_secret and secrets.could_be_one(row.value):
-            message = "That value is marked as a secret, and does not only say where one is kept."
-            raise Refusal("secret_detected", message, 'Write such as "in 1Password" or "$DB_PASSWORD".', field="value")
         others: Any = row.project.variables.filter(category=row.category)
     else:
         others = row.project.methods.all()
     if holder := others.filter(name=row.name).exclude(pk=row.pk).first():
         message = f'{holder.reference.capitalize()} is already called "{row.name}".'
         raise Refusal("name_taken", message, "Update that one, or choose another name.", field="name")
+
+
+def _check_for_a_secret(row: Row) -> None:
+    if not isinstance(row, Variable):
+        return
+    secrets.check("value", f"{row.name}={row.value}")  # Apart, neither would look like a password.
+    if row.is_secret and secrets.could_be_one(row.value):
+        message = "That value is marked as a secret, and does not only say where one is kept."
+        raise Refusal("secret_detected", message, 'Write such as "in 1Password" or "$DB_PASSWORD".', field="value")

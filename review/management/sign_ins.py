@@ -9,6 +9,7 @@ from identity import console, keys, terminal
 from identity.actor import IdentifiedBy
 from identity.models import Credential
 from identity.refusal import Refusal
+from memory.text import secrets
 from review import sign_ins
 from review.management import base
 
@@ -33,6 +34,8 @@ class Command(base.Command):
         actor = console.actor(self.name)
         if not name:
             raise Refusal("bad_request", "It needs a name.", "Add --name, such as --name laptop-cursor.")
+        for flag, text in (("--name", name), ("--workspace", workspace)):
+            secrets.check(flag, text)
         uuids = [self.named(project, actor).uuid for project in projects]
         made, secret = keys.add(self.kind, name, read_only=read_only, workspace=workspace, projects=uuids, actor=actor)
         (described,) = sign_ins.described(self.ours().filter(pk=made.pk))

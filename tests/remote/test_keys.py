@@ -11,7 +11,7 @@ from memory.models import Record
 from review import trust
 from tests.pages.conftest import signed_in, text_of
 from tests.remote.conftest import AFAR, SHARED, new_key, new_token
-from tests.support import apps, owner
+from tests.support import apps, owner, secret_forms
 from tests.support.imports import command
 from tests.support.tables import everything
 
@@ -179,3 +179,7 @@ def test_the_apps_page_makes_renames_and_revokes_one_and_sets_the_passphrase(ser
     assert "12 to 1,000 characters" in me.send("/apps/passphrase/", typed="short", again="short")
     me.send("/apps/passphrase/", typed="another long phrase", again="another long phrase")
     assert "code" in server.consent(server.register().json()["client_id"], typed="another long phrase ").sent_back
+
+
+def test_a_key_is_not_named_with_a_secret(store):
+    assert "seems to hold a secret" in owner.piped("keys", "add", "--name", secret_forms.filled("hvs.¤")).screen

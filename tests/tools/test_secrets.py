@@ -6,6 +6,7 @@ import pytest
 
 from memory.models import Change
 from memory.text import secrets
+from tests.support import secret_forms as forms
 
 # Built from parts, so that no scanner takes this file for a leak.
 MIXED = "aZ3kQ9mX" + "2vB7nL5wR8tY" + "1cH6jD4fG0sP" + "uE7oK2iW"
@@ -125,3 +126,76 @@ def test_nearly_every_unlabelled_random_key_is_caught():
     keys = [base64.b64encode(chance.randbytes(30)).decode() for _ in range(1000)]
 
     assert sum(secrets.find(f"use {key} here") is not None for key in keys) >= 950
+
+
+def refused_share(places, shape):
+    chance = random.Random(1)
+    texts = [forms.filled(place, shape(chance)) for place in places for _ in range(10)]
+    return sum(secrets.find(text) is not None for text in texts) / len(texts)
+
+
+def test_a_secret_is_refused_in_every_kind_of_place(claude):
+    places = [*forms.PASSWORD_PLACES, *forms.TOKEN_PLACES, *forms.PATH_PLACES]
+
+    codes = {
+        place: claude.call(
+            "log_work", project="Atlas", kind="learning", summary="Access", details=forms.filled(place)
+        ).code
+        for place in places
+    }
+
+    assert codes == dict.fromkeys(places, "secret_detected")
+
+
+@pytest.mark.parametrize("shape", [forms.hexadecimal, forms.a_uuid])
+def test_every_hexadecimal_value_and_uuid_is_caught_where_a_secret_stands(shape):
+    assert refused_share([*forms.PASSWORD_PLACES, *forms.TOKEN_PLACES, *forms.PATH_PLACES], shape) == 1
+
+
+@pytest.mark.parametrize("shape", [forms.short, forms.with_symbols, forms.in_base64])
+def test_nearly_every_other_random_password_is_caught(shape):
+    """By chance, a few of them read like words."""
+    assert refused_share(forms.PASSWORD_PLACES, shape) >= 0.99
+
+
+@pytest.mark.parametrize("parts", [("hunter", "22"), ("Summer", "2024!"), ("blue-Tiger", "-42"), ("Pa$$", "w0rd")])
+def test_a_password_that_a_person_has_made_up_is_caught_in_a_sentence(parts):
+    assert secrets.find(f"The password for staging is {''.join(parts)}")
+
+
+def test_a_passphrase_in_quotes_is_cut_out_whole():
+    assert secrets.without('passphrase = "' + 'purple monkey dishwasher"') == f'passphrase = "{secrets.LEFT_OUT}"'
+
+
+@pytest.mark.parametrize(("prefix", "kind"), forms.PREFIXES.items())
+def test_a_providers_token_is_known_without_a_label(prefix, kind):
+    assert secrets.findings(f"Try {prefix}{HEX[:40]}.") == [(4, 44 + len(prefix), kind)]
+
+
+def test_pointers_and_sentences_about_secrets_pass():
+    assert [text for text in forms.POINTERS_AND_PROSE if secrets.find(text)] == []
+
+
+@pytest.mark.parametrize("pointer", ["${DB_PASSWORD}", "$TOKEN", "<your-password>", "********", secrets.LEFT_OUT])
+def test_a_placeholder_passes_in_every_place(pointer):
+    places = [*forms.PASSWORD_PLACES, *forms.TOKEN_PLACES, *forms.PATH_PLACES]
+
+    assert [place for place in places if secrets.find(forms.filled(place, pointer))] == []
+
+
+def test_a_finding_spans_the_secret_and_nothing_else():
+    places = [*forms.PASSWORD_PLACES, *forms.TOKEN_PLACES, *forms.PATH_PLACES]
+
+    cut = [secrets.without("İ “é”\n" + forms.filled(place)) for place in places]
+
+    assert cut == ["İ “é”\n" + forms.filled(place, secrets.LEFT_OUT) for place in places]
+
+
+def test_a_long_secret_is_cut_out_to_its_end():
+    assert secrets.without(f"token: {HEX[:30] * 10} works") == f"token: {secrets.LEFT_OUT} works"
+
+
+def test_a_private_key_is_cut_out_with_its_body():
+    key = f"-----BEGIN RSA {'PRIVATE'} KEY-----\nabc\n-----END RSA PRIVATE KEY-----"
+
+    assert secrets.without(f"Before\n{key}\nAfter") == f"Before\n{secrets.LEFT_OUT}\nAfter"

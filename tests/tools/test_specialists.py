@@ -207,3 +207,18 @@ def test_an_app_on_another_computer_attaches_nothing_and_is_shown_no_path(app, l
         connect_as(profile="full", projects=frozenset()).ok("manage_files", action="search", query="tiler")["count"]
         == 0
     )
+
+
+@pytest.mark.long
+def test_a_secret_at_the_end_of_a_large_file_is_found(app, log):
+    log.write_text("The tiler is fine.\n" * 120_000 + f"It uses {TOKEN}")
+
+    assert app.do("files", "attach", file_path=str(log)).code == "secret_detected"
+
+
+@pytest.mark.long
+def test_a_large_file_is_searched_to_its_end(app, log):
+    log.write_text("The tiler is fine.\n" * 120_000 + "ERROR: it timed out")
+    app.do("files", "attach", file_path=str(log))
+
+    assert app.do("files", "search", query="error")["items"][0]["end_location"] == 120_001

@@ -1,0 +1,13 @@
+"""Recognise credentials, so that they never enter a memory that every connected app can read.
+
+A secret is known by its own form (`providers`, `unlabelled`) or by where it stands (`labels`, `commands`, `configs`,
+`web`). In the second case `values` judges whether what stands there is the secret itself, or only points to it. The
+less certain the place, the more the value has to look like one, since a refused note is lost knowledge too.
+
+Every repetition in a pattern is bounded, or possessive and anchored, so the time is linear in the text.
+"""
+
+from memory.text.secrets.detection import LEFT_OUT, Finding, check, find, findings, without
+from memory.text.secrets.values import could_be_one
+
+__all__ = ["LEFT_OUT", "Finding", "check", "could_be_one", "find", "findings", "without"]

@@ -1,0 +1,80 @@
+"""Running every finder over a text."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from identity.refusal import Refusal
+from memory.text.secrets import commands, configs, labels, providers, unlabelled, web
+
+LEFT_OUT = "[secret left out]"
+
+_FINDERS = (
+    ("password in a URL", web.passwords),
+    ("webhook address", web.webhooks),
+    ("signed URL", web.signatures),
+    ("bearer token", web.authorizations),
+    ("session cookie", web.cookies),
+    ("password on a command line", commands.passwords),
+    ("long hexadecimal key", unlabelled.long_hex),
+    ("password or key assignment", labels.labelled_values),
+    ("password beside a user's name", labels.logins),
+    ("password in SQL", configs.sql_passwords),
+    ("password in a password file", configs.password_files),
+    ("value of a Kubernetes secret", configs.kubernetes_secrets),
+    ("card number", unlabelled.cards),
+    ("random-looking string", unlabelled.random_runs),
+)
+
+
+class Finding(NamedTuple):
+    """The secret is `text[start:end]`, without its label."""
+
+    start: int
+    end: int
+    kind: str
+
+
+def check(field: str, text: str) -> None:
+    if kind := find(text):
+        raise Refusal(
+            "secret_detected",
+            f"`{field}` seems to hold a secret ({kind}). Nothing was saved.",
+            "Say where the secret is kept, such as the name of its variable, and leave the value out.",
+            field=field,
+            kind=kind,
+        )
+
+
+def find(text: str) -> str | None:
+    """The kind of one secret in the text, if it has any."""
+    return next((finding.kind for finding in _all(text)), None)
+
+
+def findings(text: str) -> list[Finding]:
+    """Every secret, in the order of the text. Those that overlap are joined."""
+    joined: list[Finding] = []
+    for finding in sorted(_all(text), key=lambda each: each.start):
+        if joined and finding.start < joined[-1].end:
+            joined[-1] = joined[-1]._replace(end=max(joined[-1].end, finding.end))
+        else:
+            joined.append(finding)
+    return joined
+
+
+def without(text: str) -> str:
+    """The text with each secret replaced, for an import that keeps the rest of it."""
+    kept, start = [], 0
+    for finding in findings(text):
+        kept.append(text[start : finding.start])
+        start = finding.end
+    return LEFT_OUT.join([*kept, text[start:]])
+
+
+def _all(text: str) -> Iterator[Finding]:
+    for kind, span in providers.tokens(text):
+        yield Finding(*span, kind)
+    # Searching this costs far less than ignoring case. `text.lower()` would not do: it can change the length.
+    lower = text.replace("\N{FULLWIDTH COLON}", ":").encode("ascii", "replace").decode().lower()
+    for kind, finder in _FINDERS:
+        for span in finder(text, lower):
+            yield Finding(*span, kind)

@@ -1,0 +1,50 @@
+"""Secrets of no known issuer, which show by their form alone."""
+
+import re
+from collections.abc import Iterator
+
+from memory.text.secrets.randomness import is_random_throughout
+from memory.text.secrets.values import Span
+
+_LONG_HEX = re.compile(r"(?<![\w/\\-])(?:0x)?[0-9a-f]{64,}+(?![\w/\\-])", re.A)
+_HASH_WORD = re.compile(
+    r"sha-?\d|commit|checksum|digest|hash|fingerprint|revision|image|container|\bgit\b|fix|merg|revert|introduc"
+)
+_CARD = re.compile(r"[2-6](?<![\w./#-].)\d{3}(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})(?![\w/-]|\.\d)", re.A)
+_CARD_ISSUER = re.compile(r"3[47]\d{13}|(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}")
+_LONG_WORD = re.compile(r"(?<!\S)\S{32,}")
+_PATH = re.compile(
+    r"://|\\|^\W{0,3}(?:/[\w.-]{1,24}/|[~.]/|(?-i:[a-z]{3,12})(?:/[\w.-]{1,24}){3})|\.[A-Za-z]\w{0,4}\W{0,3}$"
+    r"|sha(?:1|256|384|512)[-:]",
+    re.I,
+)
+_NO_SECRET = ("request id: ", "ssh-rsa ", "ssh-ed25519 ")
+"""These stand before a random string that is meant to be passed on."""
+_RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}={0,2}")
+_HEX_PART = re.compile(r"(?<![A-Za-z0-9])[0-9a-fA-F]{4,}+(?![A-Za-z0-9])")
+
+
+def long_hex(text: str, lower: str) -> Iterator[Span]:
+    """A 256-bit key and a SHA-256 hash look alike, so only the words around one can tell them apart."""
+    for match in _LONG_HEX.finditer(lower):
+        around = lower[max(0, match.start() - 60) : match.start()] + " " + lower[match.end() : match.end() + 40]
+        if len(set(match[0])) > 4 and not _HASH_WORD.search(around):
+            yield match.span()
+
+
+def cards(text: str, lower: str) -> Iterator[Span]:
+    for match in _CARD.finditer(text):
+        digits = re.sub(r"\D", "", match[0])
+        luhn = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
+        if luhn % 10 == 0 and _CARD_ISSUER.fullmatch(digits):
+            yield match.span()
+
+
+def random_runs(text: str, lower: str) -> Iterator[Span]:
+    for word in _LONG_WORD.finditer(text):
+        if _PATH.search(word[0]) or lower.endswith(_NO_SECRET, 0, word.start()):
+            continue
+        for run in _RUN.finditer(text, *word.span()):
+            rest = _HEX_PART.sub("", run[0].rstrip("="))
+            if len(rest) >= 28 and re.search(r"\d", rest) and is_random_throughout(rest):
+                yield run.span()

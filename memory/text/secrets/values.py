@@ -1,0 +1,143 @@
+"""Reading the value that stands where a secret could, and judging it.
+
+The judgements go from the most certain place to the least: `is_literal`, `is_password`, `is_token` and `is_key`.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from memory.text.secrets.randomness import UUID, has_random_part
+
+Span = tuple[int, int]
+
+JUDGED = 64
+"""So many of a value's first characters are enough to judge it by."""
+LONGEST = 2_000
+
+_QUOTED = re.compile(rf"""[bru@]?(\\?["'`]|“)((?:(?!\1)[^\n”]){{1,{LONGEST}}}+)(?:\1|”)""")
+_BARE = re.compile(
+    # It ends where the next setting of a query, a connection string or a call begins.
+    r"""(?:["'`]|\*\*(?=\w))?"""
+    r"""((?:(?![&,][A-Za-z_][A-Za-z_.-]{1,30}=|;[A-Za-z][A-Za-z_. ]{1,30}=|</|\)?\]\(|\\[n"]|\*\*[.,]?(?:\s|$))"""
+    rf"""[^\s"'`]){{1,{LONGEST}}}+)"""
+)
+_PLACEHOLDER = re.compile(
+    r"(?i:x{4}|your|example|placeholder|redacted|change[_-]?(?:me|this|it)|replace[_-]?me|dummy)|\*{3}|\.{3}|…|•{3}"
+    r"|^(?i:none|null|true|false|required|optional|string|hidden|empty|undefined|masked|filtered)$"
+)
+_POINTER = re.compile(
+    r"\$\{\{.*|\$\{[\w.]+\}|\$[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]*%|<[A-Za-z_ -]+>|[a-z][\w+-]*://.*|arn:.*|ENC[\[(].*"
+    r"|[~.]{0,2}(?:/[a-z_.-]+){2}.*|[a-z-]+(?:/[a-z_-]+){2}.*"
+)
+_NAME_OR_PLACE = re.compile(
+    "|".join(
+        (
+            r"[<{\[(%*$@#&:!?~\\-][\w<{\[(%$@#*./:\\ -].*",  # A slot, a YAML tag or alias, another option.
+            r"[A-Za-z_](?:[\w.:]|->)*+[(\[{<].*",  # A call or a subscript.
+            r"[A-Za-z_]\w*+(?:(?:\??\.|::?|->)[A-Za-z_]\w*+)++!?",  # An attribute.
+            r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++|_*+[a-z]++(?:_[a-z]++)++",  # A variable.
+            # The name of a secret, such as db-password-v2.
+            r"(?i:(?=.*(?:pass|pw|secret|token|key))[a-z_-]++)(?:(?<=[_-]v)\d\d?|(?<=[_-])\d\d?)?",
+            r"[\w.~:-]*+(?:[/\\][\w.-]++)++/?(?:[#:@][\w.-]++)?",  # A path, or a vault's.
+            r"[\w.+-]++@[a-z\d-]++(?:\.[a-z]++)++",  # An e-mail address.
+        )
+    )
+)
+_TECHNICAL = re.compile(
+    r"(?:argon2|pbkdf2|[bs]crypt|i18n|sha-?\d{1,3}|md[45]|base-?(?:32|58|64)|utf-?\d|aes-?\d{3}|rsa-?\d{4}|[ehpr]s\d{3}|ed25519|x25519"
+    r"|secp\d{3}|x\.?509|pkcs|rfc|oauth|fido|ntlm|krb|hmac|latin|iso-?\d|u?int\d|1password|auth0|v\d{1,2}\b)[\w-]{0,12}"
+    r"|\d{1,4}[+-]?(?:[a-z]{1,2}|bits?|bytes?|char\w*|digits?|days?|hours?|min\w*)|\d{4}-\d\d-\d\d\S*"
+    r"|\d{1,5}(?:[.:]\d{1,5})+(?:/tcp|/udp)?|(?:ctrl|cmd|alt|shift)\+.*",
+    re.I,
+)
+_WORDS_AND_DIGITS = re.compile(r"(?![A-Z]+-\d+$|.*(?:ed|ly|ing|able)$)(?=.*\d)[A-Za-z][\w.-]*[^\W_]!?", re.A)
+_PASSPHRASE = re.compile(
+    r"(?!.*(?:pass|secret|vault|env|\b(?:the|your|see|ask|from|for|with|and|not|must|too|was|here)\b))"
+    r"[a-z]{3,12}(?: [a-z]{3,12}){2,}"
+)
+
+
+class Value(NamedTuple):
+    text: str
+    span: Span
+    is_quoted: bool
+
+
+def read(text: str, at: int) -> Value:
+    """The quoted text or the word that begins there. It is empty if none does."""
+    if quoted := _QUOTED.match(text, at):
+        return Value(quoted[2][:JUDGED], quoted.span(2), is_quoted="`" not in quoted[1])
+    bare = _BARE.match(text, at, at + JUDGED)
+    word = _trimmed(bare[1]) if bare else ""
+    start = bare.start(1) if bare else at
+    return Value(word, (start, start + len(word)), is_quoted=False)
+
+
+def whole_span(text: str, value: Value) -> Span:
+    """Only the beginning of a long word was read to judge it."""
+    start, end = value.span
+    bare = None if value.is_quoted else _BARE.match(text, start)
+    return (start, max(end, start + len(_trimmed(bare[1])))) if bare else value.span
+
+
+def after(pattern: re.Pattern[str], text: str, lower: str, judge: Callable[[str], bool]) -> Iterator[Span]:
+    """The secrets among the values that follow the pattern, which is written in lower case."""
+    for match in pattern.finditer(lower):
+        value = read(text, match.end())
+        if judge(value.text):
+            yield whole_span(text, value)
+
+
+def is_literal(value: str) -> bool:
+    """For a place that holds nothing but a password: anything that does not point elsewhere is one."""
+    if " " not in value:
+        return len(value) >= 6 and value.isascii() and not is_pointer(value)
+    # Most texts of several words are messages or labels, such as "Enter it again".
+    has_odd_word = any(map(is_token, value.split())) and not _NAME_OR_PLACE.fullmatch(value)
+    return has_odd_word or bool(_PASSPHRASE.fullmatch(value))
+
+
+def is_password(value: str) -> bool:
+    """For a place where a sentence could go on instead. People make passwords such as Winter-2024."""
+    is_made_up = len(value) >= 8 and _WORDS_AND_DIGITS.fullmatch(value)
+    return is_token(value) or bool(is_made_up and not is_pointer(value))
+
+
+def is_token(value: str) -> bool:
+    """The same, where a name such as db-creds-2024 is likely too. No ordinary word has a digit or a symbol in it."""
+    if len(value) < 6 or " " in value or not value.isascii():
+        return False
+    is_odd_word = re.search(r"\d|[!@#$%^&*+=?].", value) and not re.search(r"[-_.:/]", value)
+    has_digit_and_symbol = re.search(r"\d", value) and re.search(r"[!@#$%^&*+]", value)
+    return bool(is_odd_word or has_digit_and_symbol or _is_generated(value)) and not is_pointer(value)
+
+
+def is_key(value: str, shortest: int = 8) -> bool:
+    """For a place that often holds something harmless: only what a machine has generated counts."""
+    return len(value) >= shortest and " " not in value and _is_generated(value) and not is_pointer(value)
+
+
+def is_pointer(value: str) -> bool:
+    """Whether it stands in for a secret, or says where or how one is kept."""
+    if _PLACEHOLDER.search(value) or _POINTER.fullmatch(value) or _TECHNICAL.fullmatch(value):
+        return True
+    return bool(_NAME_OR_PLACE.fullmatch(value)) and not has_random_part(value)
+
+
+def could_be_one(value: str) -> bool:
+    """For what is marked as a secret: one longish word, and no path, address or variable's name."""
+    return bool(re.fullmatch(r"(?![$%~/]|\w+://|[A-Z_]+$)\S{8,}", value))
+
+
+def _is_generated(value: str) -> bool:
+    return bool(UUID.fullmatch(value)) or has_random_part(value)
+
+
+def _trimmed(word: str) -> str:
+    """Without the punctuation of the sentence or the code around it."""
+    word = word.rstrip(".,;:?")
+    for opening, closing in ("()", "[]", "{}"):
+        if opening not in word:
+            word = word.rstrip(closing)
+    return word
