@@ -1,6 +1,7 @@
 """Git capture: the subjects of new commits become a project's changes. No author, body or diff is read."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,11 +13,13 @@ from identity.actor import Actor, IdentifiedBy, this_machine
 from identity.refusal import Refusal
 from memory import journal
 from memory.code import checkouts, paths
+from memory.code.checkouts import Checkout
 from memory.code.git import Commit, GitError, Repository
 from memory.formats import fitting
 from memory.journal import Saved
 from memory.models import Capture, CapturedCommit, Kind, Project, Source, snapshots
 from memory.text import secrets
+from memory.work import ties, whereabouts
 from memory.work.records import Draft
 from review import intake
 from review.queue import Queued
@@ -48,8 +51,9 @@ def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
         row = Capture.objects.filter(project=project).first()
         if row is None:
             row = change.create(Capture(project=project, **values))
-        elif not (row.is_enabled and row.path == values["path"]):
+        elif not (row.is_enabled and root(row) == checkout.root):
             change.update(row, **values)
+    whereabouts.remember(row, checkout)
     return Saved(row, change.receipt)
 
 
@@ -58,6 +62,17 @@ def disable(project: Project, *, actor: Actor) -> bool:
         if row := Capture.objects.filter(project=project).first():
             change.update(row, is_enabled=False)
     return bool(change.receipt)
+
+
+def root(capture: Capture) -> Path:
+    """Where its repository is today. After a move, the project's tie may have been seen there first."""
+
+    def tied() -> Iterator[Checkout]:
+        for path in ties.paths_of(capture.project):
+            if checkout := checkouts.checkout_of(Path(path)):
+                yield checkout
+
+    return whereabouts.of(capture, tied())
 
 
 def last_captured(capture: Capture) -> CapturedCommit | None:
@@ -71,7 +86,7 @@ def run(capture: Capture) -> Captured:
     try:
         commits = _new_commits(capture)
     except GitError as error:
-        raise _failed(Path(capture.path), error) from error
+        raise _failed(root(capture), error) from error
     done = Captured()
     for commit in commits:
         known = {"project": capture.project, "fingerprint": snapshots.digest(commit.time, commit.subject)}
@@ -94,7 +109,7 @@ class Watcher:
 
     def check(self) -> None:
         for capture in self._enabled:
-            checkout = checkouts.checkout_of(Path(capture.path))
+            checkout = checkouts.checkout_of(root(capture))
             signs = checkout and (checkout.signs_of_change(), capture.updated_at)
             if signs and signs != self._seen.get(capture.pk):
                 try:
@@ -105,7 +120,7 @@ class Watcher:
 
 
 def _new_commits(capture: Capture) -> list[Commit]:
-    repository, last = Repository(Path(capture.path)), last_captured(capture)
+    repository, last = Repository(root(capture)), last_captured(capture)
     commits = repository.commits_since([*capture.baseline, *([last.commit] if last else [])])
     if not (commits and capture.baseline):
         return commits
@@ -137,9 +152,9 @@ def _log(project: Project, commit: Commit, done: Captured, actor: Actor) -> None
     done.saved += not isinstance(result, Queued)
 
 
-def _failed(root: Path, error: GitError) -> Refusal:
+def _failed(folder: Path, error: GitError) -> Refusal:
     return Refusal(
         "bad_request",
-        f"Cannot read the repository {root} ({error}).",
+        f"Cannot read the repository {folder} ({error}).",
         "Check that it is there, and that git is installed.",
     )

@@ -14,8 +14,7 @@ from memory.code import paths
 from memory.models import Project
 from memory.safekeeping import database
 from memory.text.neutral import neutralise
-from memory.work import folders as ties
-from memory.work import projects, unlogged
+from memory.work import projects, ties, unlogged
 from review import briefing
 
 MOST_BYTES = 9_500

@@ -18,11 +18,11 @@ from flowstate_site.team.server import Server
 from identity import activity, credentials, tokens
 from identity.credentials import Store
 from identity.refusal import Refusal
-from memory.code import checkouts
 from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
 from memory.safekeeping import backups, database, health, offsite, results
-from memory.work import folders
+from memory.work import ties
+from memory.work.ties import Tie
 from relay.device import state as relay_state
 from relay.device import transparency
 
@@ -194,32 +194,31 @@ def _relay() -> Findings:
 
 
 def _folders() -> Findings:
-    ties = list(Folder.objects.select_related("project"))
+    tied = [Tie(row) for row in Folder.objects.select_related("project")]
     doubts = []
-    for tie in ties:
-        place, name = checkouts.ancestry(Path(tie.path))[0], f'"#{tie.project_id}"'
-        if place.path.exists() and not folders.is_what_was_tied(tie, place):
-            text = f"{tie.path} holds another repository now, so {tie.project.name} is not found there."
-            doubts.append(
-                Finding(
-                    Level.FAULT, "Folders", text, f"If it is the same work, run `flowstate projects bind {name}` there."
-                )
-            )
-        elif not place.path.exists():
-            clones = " Other clones still find it." * bool(tie.remote)
-            text = f"{tie.project.name} is tied to {tie.path}, which is gone.{clones}"
-            doubts.append(
-                Finding(Level.NOTE, "Folders", text, f"Run `flowstate projects bind {name}` where it is now.")
-            )
-    if ties and not shutil.which("git"):
+    for tie in tied:
+        path, project = tie.place.path, tie.row.project
+        bind = f'flowstate projects bind "#{project.pk}"'
+        if not path.exists():
+            clones = " Other clones still find it." if tie.row.remote else ""
+            text = f"{project.name} is tied to {path}, which is gone.{clones}"
+            doubts.append(Finding(Level.NOTE, "Folders", text, f"Run `{bind}` where it is now."))
+        elif not tie.is_intact:
+            text = f"{path} holds another repository now, so {project.name} is not found there."
+            doubts.append(Finding(Level.FAULT, "Folders", text, f"If it is the same work, run `{bind}` there."))
+        elif inside := ties.left_out(tie):
+            text = f"{project.name} is tied to {path}, and not to the repositories in it, such as {inside[0].name}."
+            fix = f"If they are part of it, run `{bind} --with-repositories` there."
+            doubts.append(Finding(Level.NOTE, "Folders", text, fix))
+    if tied and not shutil.which("git"):
         doubts.append(
             Finding(Level.NOTE, "Folders", "Without git, records are not checked against the code.", "Install it.")
         )
-    if not ties:
+    if not tied:
         text = "No project is tied to a folder, so the hooks have no brief to deliver."
         yield Finding(Level.NOTE, "Folders", text, "Run `flowstate projects bind NAME` in a project's repository.")
     else:
-        yield from doubts or [Finding(Level.OK, "Folders", f"Tied to projects: {len(ties)}.")]
+        yield from doubts or [Finding(Level.OK, "Folders", f"Tied to projects: {len(tied)}.")]
 
 
 def _meaning() -> Findings:

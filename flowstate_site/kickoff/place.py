@@ -14,7 +14,7 @@ from identity.actor import Actor
 from identity.refusal import Refusal
 from memory.code import checkouts
 from memory.models import Project
-from memory.work import folders
+from memory.work import ties, whereabouts
 
 
 class Place(NamedTuple):
@@ -32,11 +32,11 @@ def here(actor: Actor) -> Place:
     """From anywhere inside: the top of what is tied, or else of the repository."""
     if not (working := home.working_folder()):
         raise Refusal("bad_request", "The working folder has been deleted.", "Go to the project's folder.")
-    tie, (nearest, *_) = folders.locate(working, actor=actor), checkouts.ancestry(Path(working))
+    tie, (nearest, *_) = ties.locate(working, actor=actor), checkouts.ancestry(Path(working))
     if nearest.checkout:
         top = nearest.checkout.root / (tie.subfolder if tie else "")
     else:
-        top = Path(tie.path) if tie else nearest.path
+        top = whereabouts.of(tie) if tie else nearest.path
     inside = [each for each in (nearest.path, *nearest.path.parents) if each.is_relative_to(top)]
     return Place(next((each for each in inside if (each / state.NAME).exists()), top), tie.project if tie else None)
 

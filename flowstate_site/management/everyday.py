@@ -14,7 +14,7 @@ from identity.actor import Actor, IdentifiedBy
 from identity.refusal import Refusal
 from memory.models import Project
 from memory.text import secrets
-from memory.work import folders, projects
+from memory.work import projects, ties
 from review.management import base
 
 READER = Actor(app="command line", identified_by=IdentifiedBy.SELF_REPORTED, read_only=True, on_this_computer=True)
@@ -57,7 +57,7 @@ class Command(base.Command):
     def project_to_read(self, flags: dict[str, Any]) -> Project:
         if (name := flags["name"] or flags["project"]) is not None:
             return self.named(name, READER)
-        if tie := folders.locate(self.working_folder(), actor=READER):
+        if tie := ties.locate(self.working_folder(), actor=READER):
             return tie.project
         unknown = projects.not_found("", actor=READER)
         message = "No project was named, and none is tied to this folder by `flowstate projects bind NAME`."

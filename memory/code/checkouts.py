@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from memory.code import paths
 
@@ -20,6 +21,21 @@ _ADDRESS = re.compile(
     re.I,
 )
 _COMMIT = re.compile(r"^\w+ (\w+) [^\t\n]*> (\d{1,11}) [+-]\d{4}\t(?:commit(?: \(initial\))?|revert):", re.M)
+
+
+class Identity(NamedTuple):
+    """What tells a repository from its clones and copies, which have the same commits."""
+
+    device: int
+    inode: int
+    born: int
+    """When git wrote a file that it never touches again. A move keeps that, and an inode may be handed out twice."""
+
+    def continues_in(self, other: "Identity") -> bool:
+        """A move keeps the inode, unless it is to another disk."""
+        if self.born != other.born:
+            return False
+        return self.inode == other.inode if self.device == other.device else bool(self.born)
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,32 @@ class Checkout:
             elif remote and (url := _URL.match(line)):
                 urls.setdefault(remote, (url["quoted"] or url["plain"] or "").strip().replace("\\\\", "\\"))
         return [self._plain(urls[name]) for name in sorted(urls, key=lambda name: name != "origin") if urls[name]]
+
+    @property
+    def remote(self) -> str:
+        """Only the first says whose clone it is. Another may be the template that it was started from."""
+        return next(iter(self.remotes), "")
+
+    @cached_property
+    def identity(self) -> Identity:
+        folder, first_file = _status(self.common_dir), _status(self.common_dir / "description")
+        born = first_file.st_mtime_ns if first_file else 0
+        return Identity(folder.st_dev, folder.st_ino, born) if folder else Identity(0, 0, born)
+
+    def fits(self, remote: str, anchor: str) -> bool:
+        """Whether it could be the repository that had this remote and this commit. Either may be unknown."""
+        if remote in self.remotes or not (remote or anchor):
+            return True
+        return bool(anchor) and self.has(anchor)
+
+    def began_with(self, commit: str) -> bool:
+        """Whether that commit was made here as the first, and did not come with a clone or a copy."""
+        first = re.match(r"0+ (\w+) [^\t\n]*\tcommit \(initial\)", _read(self.common_dir / "logs" / "HEAD"))
+        created = _status(self.common_dir / "description")
+        if not (first and first[1] == commit and created):
+            return False
+        # A copy's files are all newer than its commits, by the time that the system sets and no program can.
+        return bool(commit_times(self, self.common_dir, created.st_ctime))
 
     def worktrees(self) -> list[Path]:
         """The git folders of all the repository's checkouts."""
@@ -89,7 +131,7 @@ class Checkout:
             path = address["path"].strip("/").removesuffix(".git")
             return f"{address['host'] or address['ssh']}/{path}".casefold()
         folder = _follow(self.main_root, paths.spell(url))
-        source = _checkout_at(folder.parent if folder.name == ".git" else folder)
+        source = checkout_at(folder.parent if folder.name == ".git" else folder)
         return paths.key(source.main_root if source else folder)
 
 
@@ -110,13 +152,8 @@ class Place:
         return self.checkout.main_root / self.subfolder if self.checkout else self.path
 
     @property
-    def remotes(self) -> list[str]:
-        return self.checkout.remotes if self.checkout else []
-
-    @property
     def remote(self) -> str:
-        """Only the first says whose clone it is. Another may be the template that it was started from."""
-        return next(iter(self.remotes), "")
+        return self.checkout.remote if self.checkout else ""
 
 
 def ancestry(folder: Path) -> list[Place]:
@@ -126,13 +163,22 @@ def ancestry(folder: Path) -> list[Place]:
     for path in [*reversed(folder.parents), folder]:
         # A repository in the home folder keeps dotfiles, and is not what everything below belongs to.
         if path != home and not paths.is_on_network(path):
-            checkout = _checkout_at(path) or checkout
+            checkout = checkout_at(path) or checkout
         places.insert(0, Place(path, checkout))
     return places
 
 
 def checkout_of(folder: Path) -> Checkout | None:
     return ancestry(folder)[0].checkout
+
+
+def checkouts_in(folder: Path) -> list[Checkout]:
+    """Those directly inside it."""
+    try:
+        children = [] if paths.is_on_network(folder) else sorted(folder.iterdir())
+        return [checkout for child in children if not child.is_symlink() and (checkout := checkout_at(child))]
+    except OSError:
+        return []
 
 
 def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]:
@@ -145,11 +191,12 @@ def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]
         made = float(second)
         if made == int(since):  # The reflog has whole seconds only.
             made = min(made + 1, _modified(checkout.common_dir / "objects" / name[:2] / name[2:]))
-        times += [made] * (made > since)
+        if made > since:
+            times.append(made)
     return times
 
 
-def _checkout_at(root: Path) -> Checkout | None:
+def checkout_at(root: Path) -> Checkout | None:
     git_dir = root / ".git"
     if pointer := re.match(r"gitdir: *(.+)", _read(git_dir)):
         git_dir = _follow(root, pointer[1].strip())
@@ -173,10 +220,15 @@ def _follow(base: Path, written: str) -> Path:
 
 
 def _modified(path: Path) -> float:
+    status = _status(path)
+    return status.st_mtime if status else 0
+
+
+def _status(path: Path) -> os.stat_result | None:
     try:
-        return path.stat().st_mtime
+        return path.stat()
     except (OSError, ValueError):
-        return 0
+        return None
 
 
 def _read(path: Path, most: int = TAIL_BYTES) -> str:

@@ -58,7 +58,7 @@ class Repository:
                 seen.add(now_at)
                 now_at = moves.get(now_at, "")
             if not os.path.lexists(self.root / path):  # It may only have been taken out of git.
-                fates |= dict.fromkeys(names.endings(path), now_at * (now_at in present))
+                fates |= dict.fromkeys(names.endings(path), now_at if now_at in present else "")
         return taken, fates
 
     def tracked(self) -> list[str]:

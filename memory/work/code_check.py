@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from django.utils import timezone
@@ -13,8 +14,9 @@ from memory.chunks import in_chunks
 from memory.code import checkouts
 from memory.code.checkouts import Checkout
 from memory.code.git import MAIN_NAMES, GitError, Repository
-from memory.models import Folder, FormerFile, Record, Revision, Session
-from memory.work import folders
+from memory.models import Capture, Folder, FormerFile, Record, Revision, Session
+from memory.work import whereabouts
+from memory.work.ties import Tie
 
 logger = logging.getLogger(__name__)
 
@@ -31,14 +33,16 @@ class Checker:
         self._own: dict[int, list[Checkout]] = {}
         self._clones: dict[int, list[Checkout]] = {}
         self._open: dict[int, list[int]] = {}
+        self._last_move = 0
 
     def read_projects(self) -> None:
         """Call it when the memory may have changed."""
         own: dict[int, list[Checkout]] = defaultdict(list)
-        for tie in Folder.objects.order_by("pk"):
-            place = checkouts.ancestry(Path(tie.path))[0]
-            if place.checkout and folders.is_what_was_tied(tie, place):
-                own[tie.project_id].append(place.checkout)
+        whereabouts.forget_all_but(chain(Folder.objects.all(), Capture.objects.all()))
+        self._last_move = whereabouts.last_change()
+        for row in Folder.objects.order_by("pk"):
+            if checkout := Tie(row).checkout:
+                own[row.project_id].append(checkout)
         tied_anywhere = Folder.objects.values("project") if is_postgres() else own  # Another machine may have it.
         if (
             untied := FormerFile.objects.exclude(project__in=tied_anywhere)
@@ -56,6 +60,9 @@ class Checker:
             self._clones[project] = list({checkout.common_dir: checkout for checkout in reversed(found)}.values())[::-1]
 
     def check(self) -> None:
+        is_one_gone = any(not checkouts.checkout_at(each.root) for tied in self._own.values() for each in tied)
+        if is_one_gone or self._last_move != whereabouts.last_change():
+            self.read_projects()
         for project, tied in self._own.items():
             self._when_changed(project, _check_files, tied)
             if revisions := self._open[project]:

@@ -1,12 +1,11 @@
-"""Tying projects to folders, and finding the project that a folder belongs to."""
+"""Tying projects to folders, and who may do that."""
 
 import os
 import re
-from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from identity import locks
-from identity.actor import Actor, Checkout
+from identity.actor import Actor, flowstate
 from identity.refusal import Refusal
 from memory import journal
 from memory.code import checkouts, paths
@@ -15,22 +14,8 @@ from memory.journal import Saved
 from memory.journal.changes import OpenChange
 from memory.models import Folder, Project
 from memory.text.limits import one_line
-
-
-def locate(folder: str, *, actor: Actor) -> Folder | None:
-    """The nearest tie at or above the folder. A caller elsewhere has to describe its repository."""
-    if actor.checkout and not actor.on_this_computer:
-        return _tie_from_afar(actor.checkout, actor)
-    path = paths.local(folder) if actor.on_this_computer else None
-    ties = list(Folder.objects.visible_to(actor).select_related("project")) if path else []
-    places = checkouts.ancestry(path) if path and ties else []
-    return next((tie for place in places if (tie := _tie_at(place, ties))), None)
-
-
-def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
-    """The folder's path on this computer, if it belongs to the project."""
-    tie = locate(folder, actor=actor) if actor.on_this_computer else None
-    return paths.local(folder) if tie and tie.project_id == project.pk else None
+from memory.work import ties, whereabouts
+from memory.work.ties import Tie
 
 
 def bind(project: Project, folder: str, *, only_this_part: bool = False, actor: Actor) -> Saved[Folder]:
@@ -43,28 +28,32 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
     """Tie the repository that the folder is in, or the folder itself if it is in none."""
     if project.is_everywhere:
         raise _bad(f"{project.name} is in every brief, and so has no folder.", "Name another project.")
-    place = checkouts.ancestry(_existing(folder, actor))[0]
+    _check_may_tie(project, actor)
+    place = checkouts.ancestry(_existing(folder))[0]
     if place.checkout and not only_this_part:
         place = Place(place.checkout.root, place.checkout)
     path = place.main_path
     check_may_be_tied(path)
 
     locks.hold("folders")
-    ties = list(Folder.objects.select_related("project"))
-    here = next((tie for tie in ties if tie.key == paths.key(path)), None)
-    if (other := here or _tie_at(place, ties)) and other.project != project:
-        holder = other.project.name if actor.may_see(other.project.uuid) else "another project"
-        raise Refusal(
-            "folder_taken",
-            f"{path} belongs to {holder}.",
-            "Use that project. The user can part the two with `flowstate projects unbind`.",
-        )
-    values = {"path": str(path), "remote": place.remote, "subfolder": place.subfolder}
-    values["anchor"] = place.checkout.first_commit() if place.checkout else ""
-    if here is None:
-        return change.create(Folder(project=project, key=paths.key(path), **values))
-    change.update(here, **values)
-    return here
+    others = ties.around([place])
+    _catch_up(others, path)
+    here = next((tie for tie in others if tie.row.key == paths.key(path)), None)
+    _check_is_free(place, project, here, others)
+    values = {"path": str(path), "remote": place.remote, "subfolder": place.subfolder, "anchor": _anchor(place, here)}
+    if actor.is_app and here:
+        _check_stays_the_same(here.row, values)
+    if actor.is_app and not (here and here.is_intact):
+        _check_takes_no_rules_away(place, project, others)
+
+    if here:
+        row = here.row
+        change.update(row, **values)
+    else:
+        row = change.create(Folder(project=project, key=paths.key(path), **values))
+    if main := place.checkout and checkouts.checkout_at(place.checkout.main_root):
+        whereabouts.remember(row, main)
+    return row
 
 
 def check_may_be_tied(path: Path) -> None:
@@ -75,54 +64,95 @@ def check_may_be_tied(path: Path) -> None:
 def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
     """Without a folder, all of the project's. One that no longer exists can be named too."""
     with journal.change(actor, project=project) as change:
-        ties = list(project.folders.all())
+        rows = list(project.folders.all())
         if folder:
-            named = [tie for tie in ties if tie.key == paths.key(paths.local(folder) or "")]
-            ties = named or [tie for tie in ties if tie == locate(folder, actor=actor)]
-        if not ties:
+            key = paths.key(paths.local(folder) or "")
+            named = [row for row in rows if key in (row.key, paths.key(whereabouts.of(row)))]
+            rows = named or [row for row in rows if row == ties.locate(folder, actor=actor)]
+        if not rows:
             raise _bad(f"{project.name} is not tied to {folder or 'any folder'}.", "`flowstate projects` lists them.")
-        for tie in ties:
-            change.delete(tie)
-    return ties
+        if actor.is_app and _has_rules(project):
+            message = f"The hard rules of {project.name} hold in its folders, so only the user unties one."
+            raise Refusal("user_only", message, _ask_to_run("unbind", project))
+        for row in rows:
+            change.delete(row)
+    return rows
 
 
-def is_what_was_tied(tie: Folder, place: Place) -> bool:
-    """Its folder may have been cleared since, and given to an unrelated repository of the same name."""
-    if tie.remote in place.remotes or not (tie.remote or tie.anchor):
-        return True
-    return bool(tie.anchor and place.checkout and place.checkout.has(tie.anchor))
-
-
-def _tie_at(place: Place, ties: Sequence[Folder]) -> Folder | None:
-    names = {paths.key(place.path), paths.key(place.main_path)}
-    for tie in ties:
-        if tie.key in names and is_what_was_tied(tie, place):
-            return tie
-    if not place.remote:
-        return None
-    clones = [tie for tie in ties if tie.subfolder == place.subfolder and place.remote in _sources(tie)]
-    return clones[0] if len({tie.project_id for tie in clones}) == 1 else None
-
-
-def _tie_from_afar(checkout: Checkout, actor: Actor) -> Folder | None:
-    ties = Folder.objects.visible_to(actor).filter(remote=checkout.remote).exclude(remote="").select_related("project")
-    above = [tie for tie in ties if PurePosixPath(checkout.subfolder).is_relative_to(tie.subfolder)]
-    nearest = [tie for tie in above if len(tie.subfolder) == max(len(each.subfolder) for each in above)]
-    return nearest[0] if len({tie.project_id for tie in nearest}) == 1 else None
-
-
-def _sources(tie: Folder) -> list[str]:
-    """What another clone may have been made from. A repository often gets its own remote only after it was tied."""
-    place = checkouts.ancestry(Path(tie.path))[0]
-    if place.checkout and place.subfolder == tie.subfolder and is_what_was_tied(tie, place):
-        return [place.remote or tie.remote, paths.key(place.checkout.main_root)]
-    return [tie.remote]
-
-
-def _existing(folder: str, actor: Actor) -> Path:
+def _check_may_tie(project: Project, actor: Actor) -> None:
+    """Before the disk is looked at: whether a tie succeeds would tell which paths exist, and whose they are."""
     if not actor.on_this_computer:
         message = "Only an app on the computer that FlowState runs on can tie a folder."
         raise Refusal("not_allowed_remotely", message, "Leave `folder` out.")
+    if actor.projects is not None:
+        message = "A sign-in that is limited to certain projects cannot tie a folder."
+        raise Refusal("not_allowed_remotely", message, f"Leave `folder` out. {_ask_to_run('bind', project)}")
+
+
+def _catch_up(others: list[Tie], path: Path) -> None:
+    """Store the new path of a repository that has moved to this one or away from it. A path has room for one tie."""
+    key = paths.key(path)
+    leaving = [tie for tie in others if tie.row.key == key]
+    arriving = [tie for tie in others if tie.is_at(path)]
+    for tie in leaving + arriving:
+        now, checkout = tie.place.path, tie.place.checkout
+        if checkout and not Folder.objects.filter(key=paths.key(now)).exists():
+            with journal.change(flowstate("folders"), project=tie.row.project) as change:
+                change.update(tie.row, path=str(now), key=paths.key(now))
+            whereabouts.remember(tie.row, checkout)
+
+
+def _check_is_free(place: Place, project: Project, here: Tie | None, others: list[Tie]) -> None:
+    # Tying it again must not give it the remote of another project either.
+    for holder in (here, ties.at(place, [tie for tie in others if tie is not here])):
+        if holder and holder.row.project != project:
+            raise Refusal(
+                "folder_taken",
+                f"{place.main_path} belongs to {holder.row.project.name}.",
+                "Use that project. The user can part the two with `flowstate projects unbind`.",
+            )
+
+
+def _check_stays_the_same(row: Folder, values: dict[str, str]) -> None:
+    """The remote and the anchor are what the project's other clones, and its moved repository, are known by."""
+    is_altered = any(getattr(row, name) not in ("", values[name]) for name in ("remote", "anchor"))
+    if (is_altered or row.subfolder != values["subfolder"]) and _has_rules(row.project):
+        message = (
+            f"{row.path} holds another repository or remote than when it was tied. "
+            f"Tying it anew would lift the hard rules of {row.project.name} from the earlier one."
+        )
+        raise Refusal("user_only", message, _ask_to_run("bind", row.project))
+
+
+def _check_takes_no_rules_away(place: Place, project: Project, others: list[Tie]) -> None:
+    """A repository in a plain folder counts too: the user may well mean the folder's rules for it."""
+    for path in dict.fromkeys([place.path, place.main_path]):
+        _, holder = next(ties.above(checkouts.ancestry(path), others), (None, None))
+        if holder and holder.row.project != project and _has_rules(holder.row.project):
+            message = f"{path} lies in a folder of {holder.row.project.name}, which has hard rules."
+            part = " --subfolder" if place.subfolder else ""
+            command = f"flowstate projects bind NAME{part}"
+            next_step = f"Use that project, or leave `folder` out. Only the user can tie it, with `{command}` there."
+            raise Refusal("folder_taken", message, next_step)
+
+
+def _anchor(place: Place, here: Tie | None) -> str:
+    if place.checkout is None:
+        return ""
+    if here and here.row.anchor and place.checkout.has(here.row.anchor):
+        return here.row.anchor
+    return place.checkout.first_commit()
+
+
+def _has_rules(project: Project) -> bool:
+    return project.rules.in_force().exists()
+
+
+def _ask_to_run(action: str, project: Project) -> str:
+    return f'The user can run `flowstate projects {action} "#{project.pk}" FOLDER` in a terminal.'
+
+
+def _existing(folder: str) -> Path:
     path = paths.local(folder)
     if path is None:
         raise _bad(f'"{one_line(folder, 200)}" is not a full path.', "Write it from the root.")

@@ -11,24 +11,33 @@ from identity.actor import Actor, flowstate
 from identity.prepared import prepared_objects
 from identity.refusal import Refusal
 from memory import journal
-from memory.code import paths
+from memory.code import checkouts, paths
 from memory.journal import Saved, history
 from memory.models import Project
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text import names
 from memory.text.limits import one_line
-from memory.work import folders
+from memory.work import folders, ties
 
 CANDIDATES = 60
 LIKELY = 0.6
 SHORTEST_FRAGMENT = 3
+COMMON_FOLDERS = frozenset(
+    """admin android api app application apps assets backend bin blog bot build cli client code common components config
+    core dashboard data database db demo deploy desktop dev dist doc docs documents downloads example examples frontend
+    gateway home infra infrastructure ios lib library main master misc mobile monorepo new notes old package packages
+    platform playground portal project projects prototype public repo repos sandbox scratch scripts sdk server service
+    services shared site source src temp terraform test tests tmp tools ui utils web webapp website work worker
+    workspace www""".split()  # noqa: SIM905 - a list would take a line for each
+)
+"""Names that unrelated folders share, and that therefore say nothing about a project."""
 ABOUT_EVERYWHERE = "Its hard rules and learnings are in the brief of every project."
 
 
 class Guess(NamedTuple):
     project: Project
     by: str
-    """What it was found by: name, tie, folder name, or fragment."""
+    """What it was found by: name, tie or folder name."""
 
 
 def create(
@@ -108,28 +117,52 @@ def find_even_if_deleted(reference: str, *, actor: Actor) -> list[Project]:
 
 
 def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
-    """Like `find`, but for reading: it also tries the folder, and a part of one project's name."""
+    """Like `find`, but for reading: if no project is named, the folder may say which is meant."""
     if paths.is_absolute(reference):
         reference, folder = "", reference
-    try:
-        return Guess(find(reference, actor=actor), "name")
-    except Refusal as refusal:
-        if refusal.code == "ambiguous":
-            raise
-    if tie := folders.locate(folder, actor=actor):
+    if reference:
+        try:
+            return Guess(find(reference, actor=actor), "name")
+        except Refusal as refusal:
+            if refusal.code != "project_not_found" or not (tie := ties.locate(folder, actor=actor)):
+                raise
+            raise _pointing_to(tie.project, refusal, "That folder is tied to the first one listed.") from None
+    if tie := ties.locate(folder, actor=actor):
         return Guess(tie.project, "tie")
-    visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
     folder_name = actor.checkout.name if actor.checkout else paths.last_part(folder)
-    # Once a project is tied, a folder that only shares its name is known to be something else.
-    if namesake := visible.filter(key=names.key(folder_name), folders=None).first():
+    outer = ties.nearest(folder, actor=actor, across_repositories=True)
+    if not outer and (namesake := _namesake(folder_name, folder, actor)):
         return Guess(namesake, "folder name")
-    fragment = names.key(reference)
-    if len(fragment) >= SHORTEST_FRAGMENT and len(containing := visible.filter(key__contains=fragment)[:2]) == 1:
-        return Guess(containing[0], "fragment")
-    unknown = not_found(reference or folder_name, actor=actor)
-    if folder and not reference:
-        raise Refusal(unknown.code, "No project is tied to that folder.", unknown.next_step, **unknown.extras)
-    raise unknown
+    unknown = not_found(folder_name, actor=actor)
+    if not folder:
+        raise unknown
+    untied = Refusal(unknown.code, "No project is tied to that folder.", unknown.next_step, **unknown.extras)
+    if outer and actor.may_see(outer.project.uuid):
+        hint = "It lies in the folder of the first one listed. If it is part of that, manage_projects update ties it."
+        raise _pointing_to(outer.project, untied, hint)
+    raise untied
+
+
+def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
+    """The untied project that the folder is called after, unless anything suggests that this is chance."""
+    if names.key(folder_name) in COMMON_FOLDERS:
+        return None
+    path = paths.local(folder) if actor.on_this_computer else None
+    if path and checkouts.ancestry(path)[0].subfolder:  # It is only a part of some repository.
+        return None
+    visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
+    further_up = {names.key(part) for part in re.split(r"[/\\]", folder)} - {names.key(folder_name), *COMMON_FOLDERS}
+    if visible.filter(key__in=further_up).exists():
+        return None
+    # Once a project is tied, a folder that only shares its name is known to be something else.
+    return visible.filter(key=names.key(folder_name), folders=None).first()
+
+
+def _pointing_to(project: Project, refusal: Refusal, hint: str) -> Refusal:
+    others = refusal.extras["candidates"]
+    assert isinstance(others, list)
+    candidates = [*dict.fromkeys([project.name, *others])][:CANDIDATES]
+    return Refusal(refusal.code, f"{refusal.message} {hint}", refusal.next_step, candidates=candidates)
 
 
 def not_found(reference: str, *, actor: Actor) -> Refusal:

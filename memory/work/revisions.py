@@ -3,18 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
+from django.db.models import QuerySet
+
 from identity.actor import Actor
-from identity.prepared import Query, prepared
+from identity.prepared import prepared_objects
 from memory.code import checkouts, names
 from memory.code.checkouts import Checkout
 from memory.models import Folder, Project, Revision, Session
-from memory.work import folders
+from memory.work import ties
 from memory.work.records import Draft
+from memory.work.ties import Tie
 
 
-@prepared
-def _tied(project: int, /) -> Query:
-    return Folder.objects.filter(project=project).order_by("pk").values_list("path")
+@prepared_objects
+def _tied(project: int, /) -> QuerySet[Folder]:
+    return Folder.objects.filter(project=project).order_by("pk")
 
 
 def placed(project: Project, draft: Draft, actor: Actor) -> Draft:
@@ -32,8 +35,8 @@ def _checkout(project: Project, actor: Actor) -> Checkout | None:
     if not actor.on_this_computer or not (tied := _tied(project.pk)):
         return None
     named = actor.session and Session.objects.filter(pk=actor.session).values_list("folder", flat=True).first()
-    if named:
-        return checkouts.checkout_of(Path(named))
-    if path := folders.working_copy(project, actor.folder, actor=actor):
+    if named and (checkout := checkouts.checkout_of(Path(named))):  # It may have been renamed during the session.
+        return checkout
+    if path := ties.working_copy(project, actor.folder, actor=actor):
         return checkouts.checkout_of(path)
-    return checkouts.checkout_of(Path(tied[0][0])) if actor.is_app and len(tied) == 1 else None
+    return Tie(tied[0]).checkout if actor.is_app and len(tied) == 1 else None

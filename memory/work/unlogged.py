@@ -3,22 +3,25 @@
 import time
 from pathlib import Path
 
+from django.db.models import QuerySet
+
 from identity.actor import IdentifiedBy
-from identity.prepared import Query, prepared
+from identity.prepared import Query, prepared, prepared_objects
 from memory.code import checkouts
 from memory.code.checkouts import Checkout
 from memory.models import Change, Event, Folder, Project
 from memory.work.sessions import HOUSEKEEPING
+from memory.work.ties import Tie
 
 LOOK_BACK_SECONDS = 14 * 24 * 3600
 FOLLOWING_SECONDS = 15 * 60
 """A lone commit this soon after a record is taken to be the work that was logged."""
 
 
-@prepared
-def _repositories(project: int, /) -> Query:
+@prepared_objects
+def _repositories(project: int, /) -> QuerySet[Folder]:
     """Whole ones only: the reflog does not say which part a commit touched."""
-    return Folder.objects.filter(project=project, subfolder="").values_list("path")
+    return Folder.objects.filter(project=project, subfolder="")
 
 
 @prepared
@@ -30,9 +33,10 @@ def _last_logged(project: int, /) -> Query:
 
 def in_project(project: Project, also: Path | None = None) -> int:
     """In every worktree of its repositories, and of the clone that the reader is working in."""
-    tied = [Path(path) for (path,) in _repositories(project.pk)]
-    found = filter(None, map(checkouts.checkout_of, [*tied, also] if also and tied else tied))
-    repositories = {checkout.common_dir: checkout for checkout in found}.values()
+    found = [Tie(row).checkout for row in _repositories(project.pk)]
+    if also and found:
+        found.append(checkouts.checkout_of(also))
+    repositories = {checkout.common_dir: checkout for checkout in found if checkout}.values()
     return _count(project, [(checkout, git_dir) for checkout in repositories for git_dir in checkout.worktrees()], 0)
 
 

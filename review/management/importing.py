@@ -16,7 +16,7 @@ from memory.models import Kind, Project
 from memory.text import secrets
 from memory.text.counts import counted
 from memory.text.limits import one_line
-from memory.work import folders
+from memory.work import ties
 from review.importing import bringing
 from review.importing.report import Report
 from review.importing.staging import Options
@@ -77,8 +77,8 @@ class Command(base.Command):
         """For a command that takes only some formats."""
 
     def tied(self, path: Path, actor: Actor) -> Project | None:
-        ties = (folders.locate(str(folder.absolute()), actor=actor) for folder in (path, Path()))
-        return next((tie.project for tie in ties if tie), None)
+        found = (ties.locate(str(folder.absolute()), actor=actor) for folder in (path, Path()))
+        return next((tie.project for tie in found if tie), None)
 
     def tell(self, report: Report, *, is_direct: bool, dry_run: bool) -> None:
         self.say(bringing.headline(report, is_direct=is_direct, dry_run=dry_run))

@@ -21,6 +21,7 @@ from memory.recall.brief import SIZES
 from memory.recall.past import Past
 from memory.text import limits, times
 from memory.work import projects, rules
+from memory.work.ties import Tie
 from review import briefing, intake
 from review.pages import frame, pictures, trees
 from review.pages.forms import Day, EditForm, Filter, Form, Text
@@ -90,7 +91,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
     shown = {
         "project": project,
         "wanted": wanted,
-        "folders": project.folders.order_by("pk")[:SHOWN],
+        "folders": [Tie(row) for row in project.folders.order_by("pk")[:SHOWN]],
         "rules": rules.binding(project),
         "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
         "decisions": [(decision, replaced[decision.pk]) for decision in decisions],

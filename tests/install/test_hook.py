@@ -235,3 +235,18 @@ def test_without_a_service_it_answers_by_itself_and_a_damaged_database_stops_no_
     computer.database.write_bytes(b"not a database" * 500)
     done = computer.run("hook", stdin=json.dumps(session.another().event("claude-code", "SessionStart")))
     assert (done.stdout, str(computer.database) in done.stderr) == ("", True)
+
+
+def test_the_brief_follows_a_repository_that_has_moved(running, project, tmp_path):
+    (tmp_path / "archive").mkdir()
+    moved = (tmp_path / "my rëpo").rename(tmp_path / "archive" / "renamed")
+
+    assert Session(running, moved).context().startswith(f"FlowState brief: {project}")
+
+
+def test_it_says_nothing_in_a_repository_below_a_tied_plain_folder(running, tmp_path):
+    stranger = repository(tmp_path / "code" / "stranger")
+    running.claude.create_project(uuid4().hex[:8], folder=str(tmp_path / "code"))
+
+    assert Session(running, tmp_path / "code").send()
+    assert Session(running, stranger).send() is None

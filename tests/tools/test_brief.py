@@ -82,11 +82,6 @@ def test_a_larger_size_shows_more(claude):
     assert claude.brief() == claude.brief(size="standard")
 
 
-def test_a_guessed_project_is_called_a_guess(claude):
-    assert "is a guess" in claude.brief("Atlas Mobile", folder="/code/atlas")
-    assert "is a guess" not in claude.brief("atlas") + claude.brief("#1") + claude.brief(None, folder="/code/atlas")
-
-
 def test_with_no_project_named_it_lists_them(claude):
     claude.create_project("Borealis")
 
@@ -110,11 +105,10 @@ def test_an_unknown_project_gets_the_reason_and_the_list(claude):
     [
         {"folder": "/home/me/code/atlas"},
         {"folder": "C:\\code\\Atlas\\"},
-        {"project": "nothing like it", "folder": "file:///c%3A/My%20Code/atlas"},
-        {"project": "tla"},
+        {"folder": "file:///c%3A/My%20Code/atlas"},
     ],
 )
-def test_the_brief_also_finds_a_project_by_its_folder_or_a_part_of_its_name(claude, arguments):
+def test_the_brief_also_finds_a_project_by_its_folder(claude, arguments):
     assert claude.ok("start_here", **arguments).text.startswith("FlowState brief: Atlas ")
 
 

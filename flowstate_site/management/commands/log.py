@@ -9,7 +9,7 @@ from flowstate_site.tools import answers, rows
 from identity.refusal import Refusal
 from memory.models import Category, Kind, Source
 from memory.models.records import PRIORITIES
-from memory.work import folders
+from memory.work import ties
 from memory.work.records import Draft
 from review import descriptions, intake
 from review.management.base import number
@@ -74,6 +74,6 @@ class Command(everyday.Command):
             self.print_lines("\n".join(lines))
 
     def no_project(self) -> Refusal:
-        tie = folders.locate(self.working_folder(), actor=READER)
+        tie = ties.locate(self.working_folder(), actor=READER)
         hint = f"This folder is {tie.project.name}'s." if tie else "`flowstate projects` lists them."
         return Refusal("project_required", "No project was named, so nothing was saved.", f"Add --project NAME. {hint}")

@@ -10,11 +10,14 @@ from flowstate_site.management.everyday import READER
 from flowstate_site.tools import rows
 from flowstate_site.tools.answers import Row
 from identity import terminal
+from identity.actor import Actor
 from identity.refusal import Refusal
+from memory import journal
 from memory.code import paths
-from memory.models import Kind, Project, Record
+from memory.models import Folder, Kind, Project, Record
 from memory.text.limits import one_line
-from memory.work import folders, projects
+from memory.work import folders, projects, ties
+from memory.work.ties import Tie
 
 
 class Command(everyday.Command):
@@ -30,6 +33,9 @@ class Command(everyday.Command):
         parser.add_argument(
             "--subfolder", action="store_true", help="tie only the folder, not the whole repository that it is in"
         )
+        parser.add_argument(
+            "--with-repositories", action="store_true", help="tie a plain folder and each repository directly in it"
+        )
 
     def writes(self, flags: dict[str, Any]) -> bool:
         return bool(flags["action"] != "list")
@@ -42,7 +48,8 @@ class Command(everyday.Command):
             raise Refusal("project_required", "No project was named.", f"Write `flowstate projects {action} NAME`.")
         if flags["folder"] == "":
             raise Refusal("bad_request", "FOLDER is empty.", "Name a folder, or leave it out.")
-        project, said = self.change(action, name, flags)
+        with journal.lock(None):
+            project, said = self.change(action, name, flags)
         if as_json:
             self.print_json(self.row(project))
         else:
@@ -55,15 +62,31 @@ class Command(everyday.Command):
             project = projects.create(
                 name, description=flags["description"], folder=folder, only_this_part=flags["subfolder"], actor=actor
             ).row
-            tied = "".join(f", tied to {tie.path}" for tie in project.folders.all())
-            return project, f"Created {project.name} (project #{project.pk}){tied}."
+            if not (row := project.folders.first()):
+                return project, f"Created {project.name} (project #{project.pk})."
+            inside = self.repositories_in(row, flags, actor)
+            return project, f"Created {project.name} (project #{project.pk}), tied to {row.path}.{inside}"
         project = self.named(name, actor)
         if action == "unbind":
-            ties = folders.unbind(project, folder, actor=actor)
-            return project, f"{project.name} is no longer tied to {', '.join(tie.path for tie in ties)}."
+            untied = folders.unbind(project, folder, actor=actor)
+            return project, f"{project.name} is no longer tied to {', '.join(row.path for row in untied)}."
         saved = folders.bind(project, folder or self.working_folder(), only_this_part=flags["subfolder"], actor=actor)
-        clones = f", and so to every clone of {saved.row.remote}" * bool(saved.row.remote)
-        return project, f"{project.name} is {'now' if saved.receipt else 'already'} tied to {saved.row.path}{clones}."
+        clones = f", and so to every clone of {saved.row.remote}" if saved.row.remote else ""
+        said = f"{project.name} is {'now' if saved.receipt else 'already'} tied to {saved.row.path}{clones}."
+        return project, said + self.repositories_in(saved.row, flags, actor)
+
+    def repositories_in(self, row: Folder, flags: dict[str, Any], actor: Actor) -> str:
+        """Tie those in a plain folder if that was asked for, and return what to say of them."""
+        inside = ties.left_out(Tie(row))
+        if not inside:
+            return ""
+        named = one_line(", ".join(path.name for path in inside), 200)
+        if not flags["with_repositories"]:
+            command = f'flowstate projects bind "#{row.project_id}" --with-repositories'
+            return f" The repositories in it are left out: {named}. If they belong to it, run `{command}` there."
+        for path in inside:
+            folders.bind(row.project, str(path), actor=actor)
+        return f" The repositories in it are tied too: {named}."
 
     def in_full(self, folder: str) -> str:
         return folder if paths.local(folder) else str(Path(self.working_folder(), folder))
@@ -95,7 +118,7 @@ class Command(everyday.Command):
             self.say("There are no projects. `flowstate projects create NAME .` makes one for this folder.")
 
     def row(self, project: Project) -> Row:
-        return rows.project(project) | {"folders": [tie.path for tie in project.folders.all()]}
+        return rows.project(project) | {"folders": ties.paths_of(project)}
 
     def tied(self, project: Project) -> str:
-        return ", ".join(tie.path for tie in project.folders.all())
+        return ", ".join(ties.paths_of(project))

@@ -9,7 +9,7 @@ from flowstate_site.tools.registry import Effect, Tool
 from memory.code import paths
 from memory.models import Component, Project
 from memory.text import limits
-from memory.work import components, projects
+from memory.work import components, projects, ties
 
 Description = Annotated[str, Arg(limit=limits.DESCRIPTION)]
 Folder = Annotated[str, Arg("Its repository's full path.", limit=paths.LIMIT)]
@@ -93,5 +93,5 @@ def delete_component(call: Call, project: InProject, component_id: int) -> Reply
 
 
 def _with_folders(call: Call, project: Project) -> answers.Row:
-    tied = project.folders.order_by("-pk").values_list("path", flat=True) if call.actor.on_this_computer else []
+    tied = ties.paths_of(project)[::-1] if call.actor.on_this_computer else []
     return rows.project(project) | answers.filled(folders=limits.take_within(tied, 5_000, answers.size))

@@ -13,7 +13,7 @@ from identity.refusal import Refusal
 from memory.code import paths
 from memory.recall import brief
 from memory.text import limits, times
-from memory.work import folders, projects
+from memory.work import projects, ties
 from review import briefing
 
 start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
@@ -46,11 +46,9 @@ def read_brief(
         return Reply(brief.write_as_of(found, size, moment, actor=call.actor, focus=focus), project=found)
     handle = call.handle or secrets.token_hex(4)
     lines = [f'Pass window="{handle}" with your FlowState calls in this chat.'] if call.stateless else []
-    if project and by != "name" and not paths.is_absolute(project):
-        lines.append("No project has exactly the name you gave, so this one is a guess. Check it before you write.")
-    elif by == "folder name" and call.actor.on_this_computer:
+    if by == "folder name" and call.actor.on_this_computer:
         lines.append("Found by the folder's name alone. If it is right, give manage_projects update that `folder`.")
-    clone = folders.working_copy(found, folder, actor=call.actor)
+    clone = ties.working_copy(found, folder, actor=call.actor)
     visit = bookkeeping.visit(found, call.actor, str(clone or ""))
     where = partial(pointers.for_brief, call, found.pk)
     text = briefing.write(

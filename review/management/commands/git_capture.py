@@ -8,7 +8,7 @@ from identity.private_files import expanded
 from identity.refusal import Refusal
 from memory.models import Capture, Project
 from memory.text.counts import number_of
-from memory.work import folders, projects
+from memory.work import projects, ties
 from review import capture
 from review.management import base
 
@@ -41,18 +41,18 @@ class Command(base.Command):
             was_on = capture.disable(project, actor=actor)
             self.say(f"Git capture is {'now' if was_on else 'already'} off for {project.name}.")
             return
-        folder = repo or project.folders.values_list("path", flat=True).first() or "."
+        folder = repo or next(iter(ties.paths_of(project)), ".")
         saved = capture.enable(project, str(expanded(folder).absolute()), actor=actor)
         self.say(f"The subjects of new commits in {saved.row.path} become changes in {project.name}.")
 
     def tied(self, folder: str, actor: Actor) -> Project:
-        if tie := folders.locate(str(expanded(folder).absolute()), actor=actor):
+        if tie := ties.locate(str(expanded(folder).absolute()), actor=actor):
             return tie.project
         raise self.unknown_project(projects.not_found("", actor=actor))
 
     def status(self, captures: list[Capture]) -> None:
         rows = [
-            (each.project.name, "on" if each.is_enabled else "off", each.path, last, last and last.captured_at)
+            (each.project.name, "on" if each.is_enabled else "off", capture.root(each), last, last and last.captured_at)
             for each, last in zip(captures, map(capture.last_captured, captures), strict=True)
         ]
         table = terminal.table(["Project", "Capture", "Repository", "Last commit", "Captured"], rows)

@@ -1,0 +1,138 @@
+"""Finding the tie that a folder falls under."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from identity.actor import Actor, Checkout, IdentifiedBy
+from memory.code import checkouts, paths
+from memory.code.checkouts import Place
+from memory.models import Folder, Project, RowChange
+from memory.work import whereabouts
+
+
+@dataclass
+class Tie:
+    """A tie as it stands on the disk today. Looking takes time, so it is done only when needed."""
+
+    row: Folder
+    nearby: Sequence[checkouts.Checkout] = ()
+    """Repositories that may be its own, under a new name."""
+
+    @cached_property
+    def place(self) -> Place:
+        return checkouts.ancestry(whereabouts.of(self.row, self.nearby))[0]
+
+    @cached_property
+    def is_intact(self) -> bool:
+        """Its folder may have been cleared since, and given to an unrelated repository of the same name."""
+        if self.place.checkout:
+            return self.place.checkout.fits(self.row.remote, self.row.anchor)
+        return not (self.row.remote or self.row.anchor)
+
+    @property
+    def checkout(self) -> checkouts.Checkout | None:
+        return self.place.checkout if self.is_intact else None
+
+    def is_at(self, path: Path) -> bool:
+        return paths.key(self.place.path) == paths.key(path) and self.is_intact
+
+    def is_source_of(self, place: Place) -> bool:
+        """Whether the place is in another clone. A repository often gets its own remote only after it was tied."""
+        if not place.remote or self.row.subfolder != place.subfolder:
+            return False
+        if self.checkout and self.place.subfolder == self.row.subfolder:
+            if place.remote in (self.checkout.remote or self.row.remote, paths.key(self.checkout.main_root)):
+                return True
+            # A clone of the folder itself goes on naming the path that the folder had before it moved.
+            return place.remote == self.row.key and not checkouts.checkout_at(Path(self.row.path))
+        return place.remote == self.row.remote
+
+
+def around(places: Sequence[Place]) -> list[Tie]:
+    """Every tie, oldest first, ready to be compared with these places."""
+    roots = {place.checkout.main_root for place in places if place.checkout}
+    nearby = [checkout for root in roots if (checkout := checkouts.checkout_at(root))]
+    return [Tie(row, nearby) for row in Folder.objects.select_related("project").order_by("pk")]
+
+
+def locate(folder: str, *, actor: Actor) -> Folder | None:
+    """The tie that the folder falls under, if the actor may see it. A caller elsewhere describes its repository."""
+    tie = nearest(folder, actor=actor)
+    return tie if tie and actor.may_see(tie.project.uuid) else None
+
+
+def nearest(folder: str, *, actor: Actor, across_repositories: bool = False) -> Folder | None:
+    """The same, whoever's it is. A plain folder's tie stops at a repository, unless asked for across those."""
+    if actor.checkout and not actor.on_this_computer:
+        return _from_afar(actor.checkout)
+    path = paths.local(folder) if actor.on_this_computer else None
+    if path is None or not Folder.objects.exists():
+        return None
+    places = checkouts.ancestry(path)
+    if places[0].checkout and not across_repositories:
+        places = [place for place in places if place.checkout]
+    tie = _first(places, around(places))
+    return tie.row if tie else None
+
+
+def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
+    """The folder's path on this computer, if it belongs to the project."""
+    tie = locate(folder, actor=actor) if actor.on_this_computer else None
+    return paths.local(folder) if tie and tie.project_id == project.pk else None
+
+
+def paths_of(project: Project) -> list[str]:
+    """Where its folders are today, oldest tie first."""
+    return [str(whereabouts.of(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]
+
+
+def at(place: Place, ties: Sequence[Tie]) -> Tie | None:
+    """The tie of this very folder, here or in the main checkout or another clone."""
+    names = {paths.key(place.path), paths.key(place.main_path)}
+    likely = [tie for tie in ties if tie.row.key in names]
+    moved = [tie for tie in ties if place.checkout and tie.row.subfolder == place.subfolder]
+    for tie in likely + moved:
+        if tie.is_at(place.path) or tie.is_at(place.main_path):
+            return tie
+    clones = [tie for tie in ties if tie.is_source_of(place)]
+    # If a second project's repository has been given the same remote since, the clones stay with the first.
+    return min(clones, key=lambda tie: tie.row.remote != place.remote, default=None)
+
+
+def above(places: Sequence[Place], ties: Sequence[Tie]) -> Iterator[tuple[Place, Tie]]:
+    return ((place, tie) for place in places if (tie := at(place, ties)))
+
+
+def left_out(tie: Tie) -> list[Path]:
+    """The repositories directly in a plain folder that no tie reaches."""
+    if tie.place.checkout:
+        return []
+    inside = [Place(checkout.root, checkout) for checkout in checkouts.checkouts_in(tie.place.path)]
+    ties = around(inside) if inside else []
+    return [place.path for place in inside if not at(place, ties)]
+
+
+def _first(places: Sequence[Place], ties: Sequence[Tie]) -> Tie | None:
+    found = above(places, ties)
+    place, tie = next(found, (None, None))
+    if place is None or tie is None or tie.is_at(place.path):
+        return tie
+    # It is a clone or a worktree. Nobody could know, when its source was tied, which repositories hold one.
+    outer = next((other for where, other in found if where.checkout != place.checkout), None)
+    return outer if outer and _would_take_from(tie.row, outer.row) else tie
+
+
+def _would_take_from(inner: Folder, outer: Folder) -> bool:
+    """Whether an app made the inner tie when the outer one was there, and hard rules are at stake."""
+    if outer.created_at > inner.updated_at or not outer.project.rules.in_force().exists():
+        return False
+    written = RowChange.objects.filter(record_type=inner.record_type, record_id=inner.pk)
+    return not written.filter(change__author__identified_by=IdentifiedBy.OWNER).exists()
+
+
+def _from_afar(checkout: Checkout) -> Folder | None:
+    ties = Folder.objects.filter(remote=checkout.remote).exclude(remote="").select_related("project").order_by("pk")
+    holding = [tie for tie in ties if PurePosixPath(checkout.subfolder).is_relative_to(tie.subfolder)]
+    return max(holding, key=lambda tie: len(tie.subfolder), default=None)
