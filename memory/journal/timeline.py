@@ -1,5 +1,6 @@
 """A project's whole path in time order: its changes, and its sessions opening and closing."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import reduce
@@ -127,6 +128,11 @@ def _mentioning(project: Project, text: str) -> QuerySet[Change]:
 def _having(entries: QuerySet[RowChange], side: str, text: str) -> QuerySet[RowChange]:
     wanted = text.split()[:MOST_WORDS]
     # A look at the raw text first spares most payloads from being parsed. JSON spells only these two otherwise.
-    plain = [Q(raw__icontains=word) for word in wanted if not {'"', "\\"} & set(word)]
-    exact = [reduce(or_, (Q(**{f"{side}__{name}__icontains": word}) for name in _TEXT_FIELDS)) for word in wanted]
+    plain = [_has("raw", word) for word in wanted if not {'"', "\\"} & set(word)]
+    exact = [reduce(or_, (_has(f"{side}__{name}", word) for name in _TEXT_FIELDS)) for word in wanted]
     return entries.alias(raw=Cast(side, TextField())).filter(*plain).filter(*exact)
+
+
+def _has(field: str, word: str) -> Q:
+    """SQLite's LIKE ignores case only for A to Z. A pattern is slower, and so is kept for the other words."""
+    return Q((f"{field}__icontains", word) if word.isascii() else (f"{field}__iregex", re.escape(word)))

@@ -19,7 +19,6 @@ from memory.text.limits import one_line
 
 MOST_BYTES = 50 * 1024 * 1024
 SECTION_LINES = 40
-QUERY_WORDS = 8
 EXCERPT = 300
 
 
@@ -85,16 +84,17 @@ def drop_copy(attachment: Attachment) -> bool:
 
 
 def search(attachments: Iterable[Attachment], query: str) -> Iterator[Section]:
-    """The sections that have all of the query's first words."""
-    wanted = query.casefold().split()[:QUERY_WORDS]
+    """The sections that have all of the query's words, shown without their secrets."""
+    wanted = list(dict.fromkeys(query.casefold().split()))
     for attachment in attachments:
         text = text_of(attachment)
         lines = text.split("\n") if _has_all(text, wanted) else []
         for start in range(0, len(lines), SECTION_LINES):
             section = lines[start : start + SECTION_LINES]
-            # A file that is not copied may have been given a secret since.
-            if _has_all(whole := "\n".join(section), wanted) and not secrets.find(whole):
-                yield Section(attachment, start + 1, start + len(section), _excerpt(section, wanted))
+            whole = "\n".join(section)
+            # A file that is not copied may have been given a secret since. Searching for that must not confirm it.
+            if _has_all(whole, wanted) and _has_all(shown := secrets.without(whole), wanted):
+                yield Section(attachment, start + 1, start + len(section), _excerpt(shown.split("\n"), wanted))
 
 
 def _has_all(text: str, words: list[str]) -> bool:

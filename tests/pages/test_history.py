@@ -166,3 +166,10 @@ def test_who_did_what_filters_and_undoes_or_says_why_not(me, claude, cursor):
 
     assert claude.record("todo:1")["summary"] == "Sink"
     assert "already undone" in me.send(f"/undo/{second}/")
+
+
+def test_the_word_filter_ignores_case_in_any_alphabet_in_earlier_wordings_too(me, claude):
+    claude.log("todo", "Übersetzung prüfen")
+    claude.todos("update", 1, title="Check the translation")
+
+    assert any("edited todo #1" in line for line in lines(me.read(HISTORY, q="übersetzung")))

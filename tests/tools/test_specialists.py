@@ -165,7 +165,8 @@ def test_a_file_that_is_not_copied_is_read_where_it_is_without_a_secret_or_a_lin
     assert app.do("files", "search", query="tiler back")["count"] == 1
 
     log.write_text(f"the tiler uses {TOKEN}")
-    assert app.do("files", "search", query="tiler")["count"] == 0
+    assert app.do("files", "search", query="tiler")["items"][0]["excerpt"] == "the tiler uses [secret left out]"
+    assert app.do("files", "search", query=TOKEN[:12])["count"] == 0
     assert app.do("files", "attach", file_path=str(log)).code == "secret_detected"
     (tmp_path / "diary").write_text("the tiler and I")
     log.unlink()
@@ -222,3 +223,10 @@ def test_a_large_file_is_searched_to_its_end(app, log):
     app.do("files", "attach", file_path=str(log))
 
     assert app.do("files", "search", query="error")["items"][0]["end_location"] == 120_001
+
+
+def test_a_search_of_files_wants_every_word_of_a_long_query(app, log):
+    log.write_text("one two three four five six seven eight")
+    app.do("files", "attach", file_path=str(log))
+
+    assert app.do("files", "search", query="one two three four five six seven eight nine")["count"] == 0
