@@ -83,7 +83,9 @@ def address_of(request: HttpRequest) -> str:
     if of(request).is_relay:  # No proxy has seen the request, so its headers are all the caller's own.
         return f"via {network_of(peer)}"
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()[:64]
-    return f"via {forwarded}" if forwarded and (is_loopback(peer) or of(request).is_behind_balancer) else peer
+    if forwarded and (is_loopback(peer) or of(request).is_behind_balancer):
+        return f"via {network_of(forwarded)}"
+    return peer
 
 
 def too_many(seconds: int) -> JsonResponse:

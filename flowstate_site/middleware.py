@@ -40,6 +40,7 @@ def own_host_only(get_response: View) -> View:
             return listeners.too_many(wait)
         request.urlconf, request.public_url = listener.urlconf, listener.public_url  # type: ignore[attr-defined]
         request.is_relayed = listener.is_relay  # type: ignore[attr-defined]
+        request.caller = listeners.address_of(request)  # type: ignore[attr-defined]
         response = await get_response(request)
         # A browser holds the redirect after a form to this too.
         policy = CONTENT_SECURITY_POLICY.format(f" {getattr(response, 'form_targets', '')}".rstrip())
@@ -55,7 +56,7 @@ def own_host_only(get_response: View) -> View:
 def cookies_of_the_listener(get_response: View) -> View:
     """Django has one name for each of its cookies. The public listener gets its own, and loopback has no TLS."""
     public = {settings.SESSION_COOKIE_NAME: "__Host-flowstate", settings.CSRF_COOKIE_NAME: "__Host-flowstate-csrf"}
-    taken = public | {phones.COOKIE: phones.COOKIE}
+    taken = public | {name: name for name in (phones.COOKIE, passphrase.COOKIE)}
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         if is_public := bool(listeners.of(request).public_url):

@@ -1,21 +1,34 @@
 """The owner's passphrase, which is all that stands for the owner at the public address."""
 
 import math
+import secrets
 import unicodedata
-from datetime import timedelta
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 
 from django.contrib.auth.hashers import check_password, make_password
 from django.contrib.auth.models import User
+from django.core import signing
 from django.db import transaction
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from identity import locks
-from identity.models import PassphraseMiss
+from identity import locks, signin
+from identity.models import PassphraseMiss, RateCount
 from identity.refusal import Refusal
 
 USERNAME = "passphrase"
 SHORTEST, LONGEST = 12, 1_000
-MOST_MISSES, PERIOD = 5, timedelta(minutes=15)
+
+PERIOD = timedelta(minutes=15)
+MOST_MISSES = 5
+"""From one address, or one known browser."""
+MOST_MISSES_OF_STRANGERS = 50
+"""From all addresses together. A known browser is not held to it, so that nobody can lock its owner out."""
+COOKIE, KNOWN_FOR = "__Host-flowstate-known", timedelta(days=365)
+
+_COUNTED_AS = "passphrase "
 
 
 def is_set() -> bool:
@@ -32,26 +45,66 @@ def change(typed: str, again: str) -> None:
     with transaction.atomic():
         User.objects.update_or_create(username=USERNAME, defaults={"password": hashed})
         PassphraseMiss.objects.all().delete()
+        RateCount.objects.filter(caller__startswith=_COUNTED_AS).delete()
 
 
-def verify(typed: str) -> User:
+def verify(request: HttpRequest) -> User:
     """One guess at a time, and each counts as a miss until it is known to be right."""
+    typed = _plain(request.POST.get("passphrase", "")[: 2 * LONGEST])
     with locks.turn("passphrase"):
-        owner, since = User.objects.filter(username=USERNAME).first(), timezone.now() - PERIOD
+        owner = User.objects.filter(username=USERNAME).first()
         if owner is None:
             next_step = "On FlowState's computer, run `flowstate remote passphrase`."
             raise Refusal("wrong_passphrase", "No passphrase has been set.", next_step)
-        misses = list(PassphraseMiss.objects.filter(at__gt=since).order_by("at"))
-        if len(misses) >= MOST_MISSES:
-            minutes = math.ceil((misses[0].at - since) / timedelta(minutes=1))
-            next_step = f"Wait {minutes} minutes, or set it anew with `flowstate remote passphrase`."
-            raise Refusal("locked_out", "There have been too many wrong guesses.", next_step)
-        PassphraseMiss.objects.filter(at__lte=since).delete()
-        miss = PassphraseMiss.objects.create()
-        if not check_password(_plain(typed[: 2 * LONGEST]), owner.password):
-            raise Refusal("wrong_passphrase", "That is not the passphrase.", "Try again.")
-        miss.delete()
+        browser = _known_browser(request, owner)
+        with _counted_as_a_miss(browser or getattr(request, "caller", ""), is_stranger=not browser):
+            if not check_password(typed, owner.password):
+                raise Refusal("wrong_passphrase", "That is not the passphrase.", "Try again.")
     return owner
+
+
+def remember_browser(response: HttpResponse, owner: User) -> HttpResponse:
+    """For one that has given the passphrase. The cookie opens nothing, and only has its guesses counted apart."""
+    value = signing.Signer(salt=owner.password).sign(secrets.token_hex(8))
+    response.set_cookie(COOKIE, value, KNOWN_FOR, secure=True, httponly=True, samesite="Lax")
+    return response
+
+
+def _known_browser(request: HttpRequest, owner: User) -> str:
+    if phone := signin.phone_of(request):
+        return f"phone {phone.pk}"
+    try:
+        return f"browser {signing.Signer(salt=owner.password).unsign(request.COOKIES.get(COOKIE, ''))}"
+    except signing.BadSignature:
+        return ""
+
+
+@contextmanager
+def _counted_as_a_miss(caller: str, *, is_stranger: bool) -> Iterator[None]:
+    """Refuses if there have been too many. This one is taken back if the block ends without an error."""
+    now = timezone.now()
+    RateCount.objects.filter(caller__startswith=_COUNTED_AS, since__lte=now - PERIOD).delete()
+    PassphraseMiss.objects.filter(at__lte=now - PERIOD).delete()
+    name = _COUNTED_AS + caller
+    own = RateCount.objects.filter(caller=name).first() or RateCount(caller=name, since=now, count=0)
+    if own.count >= MOST_MISSES:
+        raise _locked_out(own.since, "or set it anew with `flowstate remote passphrase`")
+    misses = list(PassphraseMiss.objects.order_by("at")) if is_stranger else []
+    if len(misses) >= MOST_MISSES_OF_STRANGERS:
+        raise _locked_out(misses[0].at, "or pair this browser first, with `flowstate phone pair`")
+    own.count += 1
+    own.save()
+    miss = PassphraseMiss.objects.create() if is_stranger else None
+    yield
+    own.count -= 1
+    own.save()
+    if miss:
+        miss.delete()
+
+
+def _locked_out(since: datetime, other_way: str) -> Refusal:
+    minutes = math.ceil((since + PERIOD - timezone.now()) / timedelta(minutes=1))
+    return Refusal("locked_out", "There have been too many wrong guesses.", f"Wait {minutes} minutes, {other_way}.")
 
 
 def _plain(typed: str) -> str:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
+from identity import passphrase
 from identity.models import RateCount
 from identity.rates import SECONDS
 
@@ -34,4 +35,5 @@ def take(caller: str, most: int) -> int:
 
 
 def prune() -> int:
-    return RateCount.objects.filter(since__lt=timezone.now() - PERIOD).delete()[0]
+    """The passphrase's guesses are counted in this table too, and for longer."""
+    return RateCount.objects.filter(since__lt=timezone.now() - passphrase.PERIOD).delete()[0]

@@ -24,11 +24,12 @@ SIGNED_IN_FOR = timedelta(hours=12)
 @never_cache
 def sign_in(request: HttpRequest) -> HttpResponse:
     try:
-        login(request, passphrase.verify(request.POST.get("passphrase", "")))
+        owner = passphrase.verify(request)
     except Refusal as refusal:
         return render(request, "public/sign_in.html", {"problem": refusal}, status=403)
+    login(request, owner)
     request.session.set_expiry(timezone.now() + SIGNED_IN_FOR)
-    return redirect("review:inbox")
+    return passphrase.remember_browser(redirect("review:inbox"), owner)
 
 
 @require_POST

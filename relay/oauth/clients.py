@@ -22,7 +22,8 @@ GRANTS = ["authorization_code", "refresh_token"]
 AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 CURSOR = ("cursor", "anysphere.cursor-mcp")
-MOST_WAITING, WAITS_FOR = 100, timedelta(days=1)
+MOST_WAITING, WAITS_FOR = 1_000, timedelta(days=1)
+"""At one address's rate, a stranger needs a quarter of an hour to push out an app that the owner is letting in."""
 MOST_REDIRECTS, LONGEST_REDIRECT = 10, 500
 DOCUMENT_BYTES, DOCUMENT_SECONDS, DOCUMENT_KEPT_SECONDS = 16_384, 5, 3_600
 

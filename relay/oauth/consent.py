@@ -51,7 +51,7 @@ def authorize(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         writes = wants_to_write and request.POST["answer"] == "write"
         try:
-            passphrase.verify(request.POST.get("passphrase", ""))
+            owner = passphrase.verify(request)
             credential = keys.for_oauth_app(app.client_id, app.name, read_only=not writes, actor=OWNER)
         except Refusal as refusal:
             problem = str(refusal)
@@ -59,7 +59,7 @@ def authorize(request: HttpRequest) -> HttpResponse:
             granted = [tokens.READ, *[tokens.WRITE] * writes, *{"offline_access"} & {*scopes}]
             made_out = {"user": credential.user, "resource": ours}
             headers, _, _ = core.server.create_authorization_response(address, scopes=granted, credentials=made_out)
-            return _redirect(request, headers["Location"])
+            return passphrase.remember_browser(_redirect(request, headers["Location"]), owner)
     return _page(request, app, asked["redirect_uri"], wants_to_write=wants_to_write, problem=problem)
 
 

@@ -9,7 +9,7 @@ import pytest
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, Grant
 
-from identity.models import Credential, PassphraseMiss
+from identity.models import Credential, PassphraseMiss, RateCount
 from identity.tokens import digest
 from relay.oauth import clients
 from tests.remote.conftest import CALLBACK, PASSPHRASE, new_key
@@ -48,11 +48,36 @@ def test_a_code_works_once_and_only_with_its_verifier_and_nothing_secret_is_stor
         == "invalid_target"
     )
     tokens = server.redeem(client_id, sent_back["code"]).json()
-    assert server.redeem(client_id, sent_back["code"]).json()["error"] == "invalid_grant"
     assert server.knock(server.public, tokens["access_token"]).status_code == 200
+    assert server.redeem(client_id, sent_back["code"]).json()["error"] == "invalid_grant"
     assert not any(
         secret in str(everything()) for secret in (tokens["access_token"], tokens["refresh_token"], PASSPHRASE)
     )
+
+
+def test_a_code_that_is_used_again_ends_the_tokens_that_came_of_it(server):
+    client_id = server.register().json()["client_id"]
+    code = server.consent(client_id).sent_back["code"]
+    first = server.redeem(client_id, code).json()
+    later_ones = server.token(
+        client_id=client_id, grant_type="refresh_token", refresh_token=first["refresh_token"]
+    ).json()
+
+    server.redeem(client_id, code)
+
+    assert server.knock(server.public, later_ones["access_token"]).status_code == 401
+    refreshed = server.token(client_id=client_id, grant_type="refresh_token", refresh_token=later_ones["refresh_token"])
+    assert refreshed.json()["error"] == "invalid_grant"
+
+
+def test_a_used_code_without_its_verifier_signs_nobody_out(server):
+    client_id = server.register().json()["client_id"]
+    code = server.consent(client_id).sent_back["code"]
+    tokens = server.redeem(client_id, code).json()
+
+    server.redeem(client_id, code, code_verifier="w" * 50)
+
+    assert server.knock(server.public, tokens["access_token"]).status_code == 200
 
 
 def test_a_malformed_address_is_an_invalid_request_and_the_resource_may_be_spelt_either_way(server):
@@ -206,7 +231,8 @@ def test_only_listed_hosts_loopback_and_cursor_are_sent_a_sign_in(server):
     assert server.http.post(f"{server.public}/register", content=json.dumps([1])).status_code == 400
 
 
-def test_strangers_registrations_give_way_and_expire_and_an_approved_one_stays(server):
+def test_strangers_registrations_give_way_and_expire_and_an_approved_one_stays(server, monkeypatch):
+    monkeypatch.setattr(clients, "MOST_WAITING", 20)
     tokens = server.sign_in()
     for _ in range(clients.MOST_WAITING + 5):
         clients.register({"redirect_uris": [CALLBACK], "token_endpoint_auth_method": "none"})
@@ -252,9 +278,7 @@ def test_of_many_guesses_at_once_five_are_tried_and_the_lock_ends_with_time_or_a
 
     assert [sum(words in page for page in pages) for words in ("not the passphrase", "too many wrong")] == [5, 15]
     assert "too many wrong" in server.consent(client_id).text
-    PassphraseMiss.objects.filter(pk=PassphraseMiss.objects.first().pk).update(
-        at=timezone.now() - timedelta(minutes=16)
-    )
+    RateCount.objects.filter(count=5).update(since=timezone.now() - timedelta(minutes=16))
     assert "code" in server.consent(client_id).sent_back
     assert "real terminal" in owner.piped("remote", "passphrase").screen
     ran = owner.run("remote", "passphrase", typing=["a quite different one"] * 2)
