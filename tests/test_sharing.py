@@ -14,7 +14,7 @@ def test_a_decision_logged_by_one_app_is_in_the_other_apps_brief_and_search(comp
     saved = claude.ok("log_work", project="Atlas", kind="decision", summary="Use Postgres", details="Many writers")
 
     assert saved["receipt"]["saved"] == ["decision #1"]
-    assert "#1 Use Postgres" in cursor.brief()
+    assert "#1 | Use Postgres" in cursor.brief()
     assert cursor.find("writer") == ["Use Postgres"]
     assert cursor.record("D1")["app"] == "claude-code"
     assert computer.status()["windows"] == 2

@@ -1,9 +1,10 @@
-"""What the hook needs from the memory. Both are errands, and give "" for a folder that is tied to no project."""
+"""What the hook needs from the memory. `brief` and `reminder` are errands. Each gives "" if there is nothing to say."""
 
-import json
+import re
 from functools import partial
 from pathlib import Path
 
+from flowstate_site import notices
 from flowstate_site.runtime import home
 from flowstate_site.tools import bookkeeping, pointers
 from flowstate_site.tools.calls import Answer, Call
@@ -12,8 +13,9 @@ from identity.actor import Actor, IdentifiedBy, this_machine
 from identity.refusal import Refusal
 from memory.code import paths
 from memory.models import Project
+from memory.recall.brief import name_line, without_project
 from memory.safekeeping import database
-from memory.text.neutral import neutralise
+from memory.text.quoting import fenced
 from memory.work import projects, ties, unlogged
 from review import briefing
 
@@ -24,8 +26,12 @@ MOST_BYTES = 9_500
 def brief(app: str, folders: list[str]) -> str:
     actor = _actor(app)
     if not (found := _find(folders, actor)):
-        return ""
+        return for_any_folder()
     return _written(*found, actor, home.server_name())
+
+
+def for_any_folder() -> str:
+    return without_project(notices.for_brief())
 
 
 def brief_from_afar(actor: Actor, folder: str, server: str) -> str:
@@ -41,7 +47,7 @@ def _written(project: Project, folder: Path | None, actor: Actor, server: str) -
         project,
         "standard",
         actor=actor,
-        first_lines=[f"The working folder belongs to {_address(project, server)}."],
+        first_lines=[f"The working folder belongs to this project. Call it by its name, on {_address(server)}."],
         where_to_decide=partial(pointers.for_brief, Call(actor, actor.tool, {}), project.pk),
         clone=folder,
         fits=_fits,
@@ -49,7 +55,7 @@ def _written(project: Project, folder: Path | None, actor: Actor, server: str) -
     if not _fits(text):
         return (
             f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
-            f"start_here has them whole, for {_address(project, server)}."
+            f"start_here has them whole, for the project named below, on {_address(server)}.\n{_named(project)}"
         )
     bookkeeping.save_soon(bookkeeping.Entry(actor, project, opens_session=False), Answer(text))
     return text
@@ -62,14 +68,19 @@ def reminder(folders: list[str], since: float) -> str:
     # Cursor sends it as the user's turn.
     return (
         f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
-        f"{_address(found[0], home.server_name())}. "
-        "If the next chat should know of that work, log_work can save it now."
+        f"the project named below, on {_address(home.server_name())}. "
+        f"If the next chat should know of that work, log_work can save it now.\n{_named(found[0])}"
     )
 
 
-def _address(project: Project, server: str) -> str:
+def _address(server: str) -> str:
+    """A teammate's hook says what the server is called there, and only a name that set-up gives is repeated."""
+    return f"the MCP server {server if re.fullmatch(r'flowstate(-[a-z0-9-]{1,30})?', server) else 'flowstate'}"
+
+
+def _named(project: Project) -> str:
     """By name: an app may have the servers of several profiles, and each of those has a project #1."""
-    return neutralise(f"project={json.dumps(project.name, ensure_ascii=False)} on the MCP server {server}")
+    return "\n".join(fenced([name_line(project)]))
 
 
 def _actor(app: str) -> Actor:

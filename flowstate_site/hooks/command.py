@@ -64,7 +64,7 @@ def _start(event: Event) -> Message | None:
 
 
 def _brief(event: Event, name: str) -> Message | None:
-    if event.dialect.context is None or not event.folders:
+    if event.dialect.context is None:
         return None
     ask = _ask_team if options.SERVER.get() else partial(errands.run, "brief")
     text = ask(app=event.dialect.app, folders=event.folders)
@@ -75,8 +75,11 @@ def _ask_team(*, app: str, folders: list[str]) -> str:
     from flowstate_site.team import server  # It brings in the credential store, and TLS.
 
     team, name = server.Server.joined(), home.server_name()
-    answers = (team.ask("brief", server.checkout_header(each), app=app, folder=each, server=name) for each in folders)
-    return next((str(answer["brief"]) for answer in answers if answer.get("brief")), "")
+    for folder in folders or [""]:
+        answer = team.ask("brief", server.checkout_header(folder), app=app, folder=folder, server=name)
+        if answer.get("brief"):
+            return str(answer["brief"])
+    return str(answer.get("for_any_folder", ""))
 
 
 def _reminder(event: Event) -> Message | None:

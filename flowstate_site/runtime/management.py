@@ -80,8 +80,13 @@ def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
     if command.writes(flags):
         return None
     command.cwd, printed = cwd, io.StringIO()
-    with _refusals_as_text():
-        command.execute(**flags, stdout=printed)
+    try:
+        with _refusals_as_text():
+            command.execute(**flags, stdout=printed)
+    except Refusal:
+        if printed.getvalue():  # An errand's answer holds either the output or the refusal.
+            return None
+        raise
     return printed.getvalue()
 
 

@@ -31,12 +31,13 @@ async def hello(request: HttpRequest) -> HttpResponseBase:
 @csrf_exempt
 @require_safe
 async def brief(request: HttpRequest) -> HttpResponseBase:
-    """For the hook. It is empty for a folder that belongs to no project."""
+    """For the hook. If the folder belongs to no project, `brief` is empty and `for_any_folder` may have rules."""
     folder, server = request.GET.get("folder", "")[: paths.LIMIT], label(request.GET.get("server", ""))
 
     def write(actor: Actor) -> dict[str, object]:
         text = answers.brief_from_afar(replace(actor, window=activity.HOOK, tool=activity.HOOK), folder, server)
-        return {"brief": concealing.without_relay_address(Answer(text)).text}
+        texts = {"brief": text, "for_any_folder": "" if text else answers.for_any_folder()}
+        return {key: concealing.without_relay_address(Answer(each)).text for key, each in texts.items()}
 
     return await _answer(request, write)
 

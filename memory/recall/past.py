@@ -11,10 +11,14 @@ from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
 
+from identity.actor import IdentifiedBy
 from memory.models import Component, Event, Journaled, Kind, Project, Record, RowChange, Solution, snapshots
 from memory.models.snapshots import Snapshot
 
 Row = TypeVar("Row", bound=Journaled)
+
+OWNERS = Q(weight=2, source_set_by__identified_by=IdentifiedBy.OWNER)
+"""Current records in the owner's words. It names the weight, which has an index."""
 
 
 class Past:
@@ -41,10 +45,12 @@ class Past:
             return changed.get(pk or 0)
         return model._default_manager.filter(pk=pk).first()
 
-    def current(self, kind: Kind, most: int) -> tuple[list[Record], int]:
+    def current(self, kind: Kind, most: int, *, only_owners: bool = False) -> tuple[list[Record], int]:
         """Those that were open or not yet replaced, most pressing and newest first, and how many there were."""
         unchanged = self.unchanged(Record).filter(kind=kind, replaced_by=None)
         changed = [record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id]
+        if only_owners:
+            unchanged, changed = unchanged.filter(OWNERS), [record for record in changed if record.is_confirmed]
         order = ["-created_at"]
         if kind in Record.STATUSES:
             order = ["-pressure", *order]
@@ -57,6 +63,11 @@ class Past:
             reverse=True,
         )
         return self.dressed(records[:most]), unchanged.count() + len(changed)
+
+    def has_any(self, kind: Kind) -> bool:
+        """Closed work counts too."""
+        changed = (record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id)
+        return any(changed) or self.unchanged(Record).filter(kind=kind, replaced_by=None).exists()
 
     def dressed(self, records: list[Record]) -> list[Record]:
         """With the component and the successor that each had then."""

@@ -1,4 +1,4 @@
-"""Dates and times as people and models write them."""
+"""Dates and times as people and models write and read them, which is in local time."""
 
 from datetime import datetime, timedelta
 
@@ -26,6 +26,14 @@ def span(text: str, field: str) -> tuple[datetime, datetime]:
 def as_of(text: str) -> datetime | None:
     """The end of what it names, so that a day includes all that happened on it."""
     return span(text, "as_of")[1] if text else None
+
+
+def day(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%Y-%m-%d}"
+
+
+def minute(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}"
 
 
 def last_second(moment: datetime) -> str:

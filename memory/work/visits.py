@@ -11,16 +11,15 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from identity.actor import Actor, IdentifiedBy
-from identity.models import THE_USER, author_name
 from identity.prepared import Query, Update, prepared, prepared_update
 from memory.models import Event, Kind, Project, RowChange, Session
 from memory.recall import lookup
-from memory.recall.brief import Visit
+from memory.recall.brief import Visit, apps
+from memory.recall.brief.fitting import Item
 from memory.text.counts import counted, number_of
-from memory.text.limits import one_line
+from memory.text.quoting import Line
 from memory.work import sessions
 
-NEWS_LIMIT = 240
 NAMED_APPS = 3
 SAVED = (*Kind.values, "handoff", "rule")
 
@@ -29,13 +28,11 @@ SAVED = (*Kind.values, "handoff", "rule")
 def note(project: Project, actor: Actor, folder: str = "") -> Visit:
     session = sessions.touch(project, actor)
     newest, last_time = sessions.newest_change(), session.briefed_at
-    news = ""
+    news: tuple[Item, ...] = ()
     if newest > session.heard_up_to and _first_by_another(project.pk, session.heard_up_to, actor.window):
         rows = RowChange.objects.filter(project=project, change__gt=session.heard_up_to, change__lte=newest)
         rows = rows.exclude(change__window__in={actor.window, session.follows_window or actor.window})
-        if done := _describe(rows.filter(record_type__in=lookup.TYPES)):
-            day = timezone.localtime(last_time or session.opened_at)
-            news = one_line(f"Since your last visit ({day:%b} {day.day}): {done}.", NEWS_LIMIT)
+        news = _news(rows.filter(record_type__in=lookup.TYPES), last_time or session.opened_at)
     _mark(session.pk, newest, timezone.now(), folder or session.folder)
     return Visit(session.pk, news, last_time)
 
@@ -53,18 +50,34 @@ def _first_by_another(project: int, after: int, window: str, /) -> Query:
     return rows.values_list("pk")[:1]
 
 
-def _describe(rows: QuerySet[RowChange]) -> str:
+def _news(rows: QuerySet[RowChange], since: datetime) -> tuple[Item, ...]:
     authors = rows.values_list("change__author__app", "change__author__identified_by").annotate(count=Count("pk"))
-    apps: Counter[str] = Counter()
+    writers: Counter[tuple[str, bool]] = Counter()
     for app, identified_by, count in authors:
-        apps[THE_USER if identified_by == IdentifiedBy.OWNER else one_line(author_name(app, ""), 30)] += count
-    if not apps:
-        return ""
+        is_owner = identified_by == IdentifiedBy.OWNER
+        writers["" if is_owner else app, is_owner] += count
+    if not writers:
+        return ()
+    busiest = [
+        apps.who(app, "", IdentifiedBy.OWNER if is_owner else "")
+        for (app, is_owner), _ in writers.most_common(NAMED_APPS)
+    ]
+    day, quoted = timezone.localtime(since), [line for who in busiest for line in who.quoted]
+    names = [who.label for who in busiest if not who.quoted]
+    if quoted:
+        names.append(apps.AN_APP if len(quoted) == 1 else f"{len(quoted)} apps")
+    if len(writers) > NAMED_APPS:
+        names.append("others")
+    named = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return (Item(Line(f"Since your last visit ({day:%b} {day.day}): {named} {_deeds(rows)}."), *quoted),)
+
+
+def _deeds(rows: QuerySet[RowChange]) -> str:
     new = rows.filter(before__isnull=True, after__isnull=False, record_type__in=SAVED).exclude(change__event=Event.UNDO)
     saved = Counter(dict(new.values_list("record_type").annotate(count=Count("pk"))))
-    edits = rows.exclude(change__in=new.values("change")).values("change").distinct().count()
-
-    names = [name for name, _ in apps.most_common(NAMED_APPS)] + ["others"] * (len(apps) > NAMED_APPS)
-    counts = counted({name: saved[name] for name in SAVED if saved[name]})
-    deeds = [f"saved {counts}"] * bool(counts) + [f"made {number_of(edits, 'edit')}"] * bool(edits)
-    return f"{', '.join(names[:-1])}{' and ' * (len(names) > 1)}{names[-1]} {' and '.join(deeds)}"
+    deeds = []
+    if counts := counted({name: saved[name] for name in SAVED if saved[name]}):
+        deeds.append(f"saved {counts}")
+    if edits := rows.exclude(change__in=new.values("change")).values("change").distinct().count():
+        deeds.append(f"made {number_of(edits, 'edit')}")
+    return " and ".join(deeds)

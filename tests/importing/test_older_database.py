@@ -121,7 +121,7 @@ def test_rules_and_handoffs_are_in_the_brief_and_only_the_users_rule_is_theirs(a
     brief = app.brief(HARBOUR)
 
     assert "R3 Never redraw a coastline (set by the user)" in brief
-    assert "R4 Never use raster labels (added by an app, not yet confirmed by the user)" in brief
+    assert "R4 (added by an app, not yet confirmed by the user) | Never use raster labels" in brief
     assert "[erased]" not in brief
     assert "Halfway through the seams" in brief
     assert "Since your last visit" not in brief

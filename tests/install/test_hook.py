@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import pytest
 
+from tests.support.briefs import project_in
 from tests.support.computer import Computer, eventually, write_lock
 from tests.support.git import commit, repository
 
@@ -66,7 +67,7 @@ def test_each_app_gets_the_brief_in_its_own_shape(running, project, session):
     brief = session.context()
     nested = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}
 
-    assert brief.startswith(f"FlowState brief: {project}")
+    assert project_in(brief) == project
     assert "Use Postgres → 部署" in brief
     assert [session.another().send(app) for app in ("codex", "gemini", "vscode")] == [nested] * 3
     assert session.another().send("cursor", "sessionStart") == {"additional_context": brief}
@@ -228,7 +229,7 @@ def test_without_a_service_it_answers_by_itself_and_a_damaged_database_stops_no_
     session = Session(computer, repository(computer.home / "atlas"))
     computer.run("projects", "create", "Atlas", session.folder)
 
-    assert "FlowState brief: Atlas" in session.context()
+    assert project_in(session.context()) == "Atlas"
     assert computer.sql("SELECT tool FROM identity_activity") == [("hook",)]
     assert not computer.status()["running"]
 
@@ -241,7 +242,7 @@ def test_the_brief_follows_a_repository_that_has_moved(running, project, tmp_pat
     (tmp_path / "archive").mkdir()
     moved = (tmp_path / "my rëpo").rename(tmp_path / "archive" / "renamed")
 
-    assert Session(running, moved).context().startswith(f"FlowState brief: {project}")
+    assert project_in(Session(running, moved).context()) == project
 
 
 def test_it_says_nothing_in_a_repository_below_a_tied_plain_folder(running, tmp_path):

@@ -125,7 +125,9 @@ def test_a_project_is_made_renamed_deleted_by_its_name_and_restored(me, claude):
 
     assert "No projects yet" in page
     me.send(re.search(r'action="(/undo/\w+/)"', page)[1])
-    assert "Atlas VPN (project #1, paused)" in claude.brief("Atlas VPN")
+    assert re.match(
+        r"FlowState brief: project #1 \(paused\)\n.*\nProject \| Atlas VPN\n", claude.brief("Atlas VPN"), re.S
+    )
 
 
 def test_search_finds_by_words_by_id_by_kind_and_in_one_project_or_all(me, claude):

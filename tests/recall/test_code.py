@@ -38,7 +38,7 @@ def labels(claude):
         checker.read_projects()
         checker.check()
         found = claude.ok("search")["results"][0].get("code", [])
-        assert all(f"({label})" in claude.brief() for label in found)
+        assert not found or f"\n  Code | {'; '.join(found)}\n" in claude.brief()
         return found
 
     return look
@@ -157,7 +157,7 @@ def test_what_an_unmerged_decision_replaces_stays_in_the_brief_and_a_check_ends_
     claude.log("decision", "Use RQ for jobs", replaces=1)
 
     assert labels() == ["only on branch try-rq"]
-    assert "still holds on other branches: Use Celery for jobs" in claude.brief()
+    assert "still holds on other branches | Use Celery for jobs" in claude.brief()
     claude.memory("mark_checked", "decision 2")
     assert (labels(), "Celery" in claude.brief()) == ([], False)
 

@@ -25,9 +25,9 @@ def test_a_focus_brings_back_the_decisions_lessons_and_solved_problems_that_bear
     claude.ok("manage_problems", action="solve", project="Atlas", problem_id=1, summary="Drop the Expect header")
     bury()
     wanted = [
-        "#2 Send uploads straight to S3 - The proxy buffers",
-        "#1 Chunks must be",
-        "Solved: Drop the Expect header",
+        "#2 (replaces #1) | Send uploads straight to S3 - The proxy buffers",
+        "#1 | Chunks must be",
+        "Solved | Drop the Expect header",
     ]
 
     assert not any(line in claude.brief() for line in wanted)
@@ -52,7 +52,7 @@ def test_a_focus_that_fills_its_room_keeps_the_cap_and_shows_nothing_twice(claud
 
     assert len(brief) <= 4_000
     assert brief.count("decision number 11 ") == 1
-    assert "No decision, learning or solved problem bears on your focus" in claude.brief(focus="zebra")
+    assert "No decision, learning or solved problem was found for your focus" in claude.brief(focus="zebra")
     assert claude.call("start_here", project="Atlas", focus="x" * 2_001).code == "too_long"
 
 
@@ -80,4 +80,4 @@ def test_repeats_fold_into_one_line_and_their_opposites_do_not(claude):
     lines = [line for line in claude.brief().splitlines() if line.startswith("- ")]
 
     assert len(lines) == 3
-    assert "- [other] #3 test needs tz=utc (logged 3 times)" in lines
+    assert "- [other] #3 (logged 3 times) | test needs tz=utc" in lines

@@ -55,7 +55,7 @@ def test_it_finds_what_shares_no_word_and_still_says_when_there_is_nothing(claud
         [(CAR, "meaning")],
     )
     assert CAR in claude.ok("search", query="Does the car need new wheels?", answer=True)["answer"]
-    assert f"your focus:\n- {claude.record('learning:1')['created_at'][:10]} #1 {CAR}" in claude.brief(focus=QUESTION)
+    assert f"your focus:\n- {claude.record('learning:1')['created_at'][:10]} #1 | {CAR}" in claude.brief(focus=QUESTION)
     assert claude.ok("search", query="What is the office wifi name?", answer=True)["sources"] == []
     assert claude.find("登录") == ["登录页面需要验证码"]
     assert (

@@ -82,7 +82,7 @@ def test_an_answer_and_a_focus_go_back_too(story):
     answer = story.ok("search", query="What runs the job queue?", answer=True, as_of="2030-05-05")["answer"]
 
     assert ("Postgres" in answer, "Redis" in answer) == (True, False)
-    assert "your focus:\n- 2030-05-01 #1 Use Postgres" in story.brief(as_of="2030-05-05", focus="postgres")
+    assert "your focus:\n- 2030-05-01 #1 | Use Postgres" in story.brief(as_of="2030-05-05", focus="postgres")
 
 
 def test_a_deleted_and_restored_project_keeps_its_past_and_a_stranger_sees_none_of_it(story, connect_as):

@@ -94,38 +94,40 @@ def test_at_most_three_are_flagged_and_none_in_another_project(claude):
     assert len(decide(claude, "Use NATS for the job queue")["possible_conflicts"]) == 3
 
 
-def test_the_brief_shows_neither_side_as_settled_and_the_hidden_one_is_a_lookup_away(claude, clash):
+def test_the_brief_shows_both_sides_in_their_words_and_neither_as_settled(claude, clash):
     brief = claude.brief()
 
     assert "Possible conflicts: D2 vs D1" in brief
-    assert f'#2 {REDIS} (unsettled: may conflict with #1, search(query="D1"))' in brief
-    assert POSTGRES not in brief
-    assert '#1 in dispute with #2, text left out: search(query="D1")' in brief
+    assert f"#2 (unsettled: may conflict with #1) | {REDIS}\n" in brief
+    assert f"#1 (unsettled: may conflict with #2) | {POSTGRES}\n" in brief
     assert (claude.record("D1")["summary"], claude.record("D1")["unsettled"]) == (POSTGRES, ["D2 vs D1"])
 
 
 @pytest.mark.parametrize("source", ["user_stated", "ai_inferred"])
-@pytest.mark.parametrize(("size", "later"), [("quick", 1), ("standard", 4)])
-def test_a_brief_with_room_for_one_side_has_the_newer_and_the_way_to_the_older(claude, source, size, later):
+@pytest.mark.parametrize("size", ["quick", "standard"])
+def test_both_sides_have_one_line_each_however_many_decisions_came_later(claude, source, size):
     decide(claude, POSTGRES, source=source)
     decide(claude, REDIS)
-    for summary in ["Ship weekly", "Write docs first", "Review in pairs", "Sign releases"][:later]:
+    for summary in ["Ship weekly", "Write docs first", "Review in pairs", "Sign releases", "Lint on save"]:
         decide(claude, summary)
 
-    brief = claude.brief(size=size)
+    unsettled = [line.partition(" | ")[2] for line in claude.brief(size=size).splitlines() if "(unsettled" in line]
 
-    assert f'#2 {REDIS} (unsettled: may conflict with #1, search(query="D1"))' in brief
-    assert "text left out" not in brief
+    assert sorted(unsettled) == [POSTGRES, REDIS]
 
 
-def test_a_decision_that_was_challenged_twice_over_gives_its_line_to_the_last(claude):
+def test_a_decision_that_was_challenged_twice_over_keeps_its_words_beside_its_challengers(claude):
     decide(claude, "Ship weekly", source="user_stated")
     decide(claude, "Deliver daily", conflicts_with=1)
     decide(claude, "Release when ready", conflicts_with=2)
     for summary in ("Write docs first", "Sign tags"):
         decide(claude, summary)
 
-    assert "#3 Release when ready (unsettled" in claude.brief(size="quick")
+    brief = claude.brief(size="quick")
+
+    assert "#1 (unsettled: may conflict with #2) (user, via claude-code) | Ship weekly" in brief
+    assert "#2 (unsettled: may conflict with #1, #3) | Deliver daily" in brief
+    assert "#3 (unsettled: may conflict with #2) | Release when ready" in brief
 
 
 def test_saying_that_they_fit_together_leaves_both_standing_for_good(claude, clash):
@@ -175,7 +177,7 @@ def test_a_card_has_both_claims_their_authors_and_their_evidence(claude, cursor)
     text = reply["conflict_cards"][0]["text"]
     parts = ["A, D1: Timeout is 30 s", "claude-code", "conf.py:12 -- TIMEOUT = 30", "B, D2: We wait", "output: waited"]
     assert sorted(parts, key=text.index) == parts
-    assert "D2 vs D1, about: timeout" in claude.brief()
+    assert "D2 vs D1, about | timeout" in claude.brief()
     assert cursor.review("approve", reply["flagged"], keep="b", user_request="We wait a minute").code == "own_item"
 
 

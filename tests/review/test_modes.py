@@ -93,7 +93,7 @@ def test_a_handoff_waits_only_under_everything_and_only_from_the_network(claude,
     assert not claude.todos("claim", todo).is_error
     assert "Three" not in claude.brief()
     owner.approve(held["queued_for_review"])
-    assert "guest, todo #1) Three" in claude.brief()
+    assert "an app, todo #1) | Three\n  App | guest" in claude.brief()
 
 
 def test_the_todo_of_a_change_alert_waits_where_todos_do(claude):

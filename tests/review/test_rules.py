@@ -128,7 +128,7 @@ def test_everywheres_rules_and_learnings_are_labelled_in_a_brand_new_project(cla
     for size in ("quick", "standard"):
         above, below = claude.brief("Borealis", size=size).split(FENCE_OPEN)
         assert "- R1 Never commit secrets (set by the user, in Everywhere)" in above
-        assert "Learnings from Everywhere, shared by all projects:\n- [other] #1 Use pnpm, never npm" in below
+        assert "Learnings from Everywhere, shared by all projects:\n- [other] #1 | Use pnpm, never npm" in below
 
 
 def test_an_apps_write_to_everywhere_waits_even_with_review_off(claude):

@@ -36,7 +36,7 @@ def test_logging_another_apps_guess_again_does_not_make_it_the_users_word(claude
 
     assert (again["source"], "todo #1" in again["source_note"]) == ("ai_inferred", True)
     cursor.log("learning", "Wrap lines at 100", source="user_stated")
-    assert "Wrap lines at 100 (user, via cursor)" in claude.brief()
+    assert "(user, via cursor) | Wrap lines at 100" in claude.brief()
 
 
 def test_a_confirmation_lapses_with_the_words_but_not_with_status_or_priority(claude, guess):
@@ -79,7 +79,7 @@ def test_no_app_takes_a_confirmation_away_or_moves_it_to_older_words(claude, gue
 
     assert claude.undo("todo 1").code == claude.history("undo", edit_id=rewording).code == "user_approved"
     assert claude.memory("set_source", "todo 1", source="ai_inferred")["source_unchanged"]
-    assert f"Indent with spaces {CONFIRMED}" in claude.brief()
+    assert f"{CONFIRMED} | Indent with spaces" in claude.brief()
 
 
 def test_neither_a_text_nor_an_apps_name_can_pose_as_the_owners_tag(claude, connect):

@@ -42,7 +42,7 @@ def test_keep_all_puts_the_edited_line_in_the_brief(claude, summary):
 
     claude.review("approve", summary, summary="Chose the tunnel")
 
-    assert "Last session that the user reviewed:\n- Chose the tunnel" in claude.brief()
+    assert "Last session that the user reviewed:\n- Summary | Chose the tunnel" in claude.brief()
     assert set(states(claude, summary).values()) == {"kept"}
 
 

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from tests.support.briefs import project_in
 from tests.support.computer import (
     PATIENCE,
     eventually,
@@ -49,7 +50,7 @@ def test_no_new_database_is_made_over_the_log_of_one_that_was_moved_after_a_cras
 
     assert "memory.sqlite3-wal is there" in reply["message"]
     away.rename(computer.database)
-    assert computer.window().brief().startswith("FlowState brief: Atlas")
+    assert project_in(computer.window().brief()) == "Atlas"
 
 
 def test_stopping_while_a_write_waits_for_a_lock_tells_its_app_that_nothing_was_saved(computer):

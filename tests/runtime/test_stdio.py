@@ -9,6 +9,7 @@ import sys
 import psutil
 import pytest
 
+from tests.support.briefs import project_in
 from tests.support.computer import FLOWSTATE, Computer, eventually, is_being_written, slow_trigger
 from tests.support.git import commit, repository
 
@@ -81,11 +82,11 @@ def test_with_the_service_up_a_window_loads_nothing_but_the_standard_library(run
     root = os.path.dirname(sys.modules["flowstate_site"].__path__[0])  # noqa: PTH120
     window = running.window(command=[sys.executable, "-S", "-m", "flowstate_site"], PYTHONPATH=root)
 
-    assert window.brief().startswith("FlowState brief: Atlas")
+    assert project_in(window.brief()) == "Atlas"
 
 
 def test_the_bare_command_is_the_server_when_an_app_starts_it(running):
-    assert running.window(arguments=[]).brief().startswith("FlowState brief: Atlas")
+    assert project_in(running.window(arguments=[]).brief()) == "Atlas"
 
 
 @pytest.mark.slow

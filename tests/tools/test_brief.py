@@ -7,6 +7,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.models import Kind, Project
 from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN
 from memory.work import records
+from tests.support.briefs import project_in
 
 CAPS = {"quick": 1500, "standard": 4000, "deep": 12_000}
 FILLER = Actor(app="filler", identified_by=IdentifiedBy.SELF_REPORTED)
@@ -32,24 +33,25 @@ def test_the_brief_lays_out_each_kind_with_its_id(claude):
     claude.log("learning", "Clocks drift", category="gotcha")
 
     assert claude.brief().splitlines()[:-1] == [
-        "FlowState brief: Atlas (project #1, active)",
+        "FlowState brief: project #1 (active)",
         "Session #1",
         "Review mode: auto_only",
         FENCE_OPEN,
-        "About: A mesh VPN",
+        "Project | Atlas",
+        "About | A mesh VPN",
         "Open todos:",
-        "- [critical] #2 Fix login",
-        "- [normal] #4 Add tracing",
-        "- [normal] #3 Add metrics",
-        "- [low] #1 Tidy the docs",
+        "- [critical] #2 | Fix login",
+        "- [normal] #4 | Add tracing",
+        "- [normal] #3 | Add metrics",
+        "- [low] #1 | Tidy the docs",
         "Open problems:",
-        "- [high] #1 Handshake stalls",
+        "- [high] #1 | Handshake stalls",
         "Recent changes:",
-        "- 2030-05-04 #1 Tunnel: Raised the MTU - Fewer fragments",
+        "- 2030-05-04 #1 | Tunnel: Raised the MTU - Fewer fragments",
         "Recent decisions:",
-        "- 2030-05-04 #1 Use WireGuard",
+        "- 2030-05-04 #1 | Use WireGuard",
         "Key learnings:",
-        "- [gotcha] #1 Clocks drift",
+        "- [gotcha] #1 | Clocks drift",
         FENCE_CLOSE,
     ]
 
@@ -85,7 +87,7 @@ def test_a_larger_size_shows_more(claude):
 def test_with_no_project_named_it_lists_them(claude):
     claude.create_project("Borealis")
 
-    assert "Projects:\n- Borealis\n- Atlas\n" in claude.ok("start_here").text
+    assert "Projects:\n- | Borealis\n- | Atlas\n" in claude.ok("start_here").text
 
 
 def test_with_no_projects_it_says_how_to_make_one(connect):
@@ -95,8 +97,8 @@ def test_with_no_projects_it_says_how_to_make_one(connect):
 def test_an_unknown_project_gets_the_reason_and_the_list(claude):
     shown = claude.brief("Borealis")
 
-    assert shown.startswith('No project is called "Borealis".')
-    assert "\n- Atlas\n" in shown
+    assert shown.startswith(f'No project was found.\n{FENCE_OPEN}\nWhy | No project is called "Borealis".')
+    assert "\n- | Atlas\n" in shown
     assert Project.objects.count() == 1
 
 
@@ -109,10 +111,10 @@ def test_an_unknown_project_gets_the_reason_and_the_list(claude):
     ],
 )
 def test_the_brief_also_finds_a_project_by_its_folder(claude, arguments):
-    assert claude.ok("start_here", **arguments).text.startswith("FlowState brief: Atlas ")
+    assert project_in(claude.ok("start_here", **arguments).text) == "Atlas"
 
 
 def test_a_part_of_two_names_picks_neither(claude):
     claude.create_project("Atlantis")
 
-    assert claude.brief("atla").startswith("No project is called")
+    assert claude.brief("atla").startswith("No project was found")

@@ -24,7 +24,7 @@ def test_a_second_claim_is_refused_and_names_the_holder(claude, cursor):
 def test_others_see_the_claim_and_next_skips_it(claude, cursor):
     cursor.todos("claim", 1, minutes=65)
 
-    assert "#1 Fix login (claimed by cursor on laptop, expires in 1h 5m)" in claude.brief()
+    assert "#1 (claimed by cursor, expires in 1h 5m) | Fix login\n  Holder | cursor on laptop\n" in claude.brief()
     assert "(claimed by you," in cursor.brief()
     reply = claude.todos("next")
     assert (reply["next"], reply["claimed_by_others"]) == (
@@ -125,7 +125,7 @@ def test_a_handoff_frees_the_todo_and_stands_first_until_it_is_picked_up(claude,
 
     for size in ("quick", "standard", "deep"):
         brief = cursor.brief(size=size)
-        assert "claude-code, todo #1) Traced it to the cookie Next: Set SameSite" in brief
+        assert "claude-code, todo #1) | Traced it to the cookie\n  Next | Set SameSite" in brief
         assert brief.index("HANDOFF") < brief.index("Open todos")
 
     taken, again = (
@@ -170,4 +170,4 @@ def test_a_long_next_step_leaves_a_short_note_whole_in_the_brief(claude):
     for where in ("Halfway through the parser", "Lexer"):
         claude.ok("manage_handoffs", action="leave", project="Atlas", where_i_was=where, next_step="Go on " * 80)
 
-    assert "Lexer Next: Go on" in claude.brief(size="quick")
+    assert "Lexer\n  Next | Go on" in claude.brief(size="quick")

@@ -12,6 +12,7 @@ from django.db.models import F
 from memory.code import paths
 from memory.models import Change, Folder, Project
 from memory.work import folders
+from tests.support.briefs import project_in
 from tests.support.git import commit, git, repository
 from tests.support.owner import OWNER_HERE
 
@@ -31,8 +32,7 @@ def tie(app, folder, project="Atlas"):
 
 
 def project_of(app, folder):
-    first = app.brief(None, folder=str(folder)).splitlines()[0]
-    return first.removeprefix("FlowState brief: ").partition(" (")[0] if "brief" in first else None
+    return project_in(app.brief(None, folder=str(folder)))
 
 
 def test_it_is_found_from_a_subfolder_and_a_worktree_and_not_from_a_namesake(claude, atlas, tmp_path):
@@ -125,12 +125,12 @@ def test_the_nearest_tie_wins_in_every_clone(claude, atlas, tmp_path):
 def test_in_a_folder_of_many_repositories_the_named_project_wins_and_a_path_is_no_name(claude, atlas):
     claude.create_project("Borealis", folder=str(repository(atlas.parent / "borealis")))
 
-    assert "brief: Borealis" in claude.brief("Borealis", folder=str(atlas))
+    assert project_in(claude.brief("Borealis", folder=str(atlas))) == "Borealis"
     assert claude.log("decision", "Use Postgres")
     assert claude.call("log_work", project="C:\\code\\atlas", kind="todo", summary="x").code == "project_not_found"
     assert claude.call("log_work", folder=str(atlas), kind="todo", summary="x").code == "project_required"
     assert claude.call("manage_projects", action="create", name="C:\\code\\atlas").code == "bad_request"
-    assert "brief: Atlas" in claude.brief(str(atlas / "packages"))
+    assert project_in(claude.brief(str(atlas / "packages"))) == "Atlas"
 
 
 def test_an_app_that_was_started_above_three_repositories_saves_to_the_project_that_it_names(claude, connect, atlas):

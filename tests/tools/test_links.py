@@ -26,10 +26,10 @@ def test_a_change_to_a_shared_component_alerts_each_linked_project_once_and_give
 
     assert reply["alerted_projects"] == [{"project": "Borealis", "todo_id": 1}, {"project": "Cassiopeia", "todo_id": 2}]
     first, second = cursor.brief("Borealis"), cursor.brief("Borealis")
-    assert f"{ALERT}:\n- change #1 to Wire Protocol, in Atlas: Frames now carry a version" in first
+    assert f"{ALERT}:\n- change #1 | Wire Protocol, in Atlas: Frames now carry a version" in first
     assert ALERT not in second
-    assert "#1 Check what change #1 to the shared Wire Protocol" in second
-    assert "- link #1: Borealis uses Wire Protocol of Atlas" in second
+    assert "#1 | Check what change #1 to the shared Wire Protocol" in second
+    assert "- link #1 | Borealis uses Wire Protocol of Atlas" in second
     assert ALERT in cursor.brief("Cassiopeia")
     assert ALERT not in cursor.brief("Atlas")
 

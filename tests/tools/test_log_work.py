@@ -86,7 +86,7 @@ def test_a_replaced_decision_leaves_the_brief_and_is_labelled_in_search(claude, 
     reply = claude.ok("log_work", project="Atlas", kind="decision", summary="Move the job queue to Redis", replaces=1)
 
     assert (reply["replaces"], reply["receipt"]["saved"]) == (1, ["decision #2", "decision #1", "link #1"])
-    assert "#2 Move the job queue to Redis (replaces #1)" in cursor.brief()
+    assert "#2 (replaces #1) | Move the job queue to Redis" in cursor.brief()
     assert "Postgres" not in cursor.brief()
     newer, older = cursor.ok("search", query="job queue")["results"]
     assert (newer["id"], older["status"], older["replaced_by"]) == (2, "superseded", 2)
@@ -185,6 +185,6 @@ def test_the_brief_says_where_a_record_came_from(claude):
 
     brief = claude.brief()
 
-    assert "Ship on Mondays (user, via claude-code)" in brief
-    assert "Probably wants tabs (AI)" in brief
-    assert "The port is fixed (code)" in brief
+    assert "(user, via claude-code) | Ship on Mondays" in brief
+    assert "(AI) | Probably wants tabs" in brief
+    assert "(code) | The port is fixed" in brief

@@ -1,6 +1,7 @@
 """Fetching a record whole, correcting it, and keeping facts fresh."""
 
 import pytest
+from django.utils import timezone
 
 from memory.models import Record
 from tests.support.clock import later
@@ -139,7 +140,7 @@ def test_a_stale_fact_is_listed_until_it_is_checked_reworded_or_replaced(claude)
         claude.log("decision", "No fixed address", replaces=3)
         claude.memory("set_source", "decision 4", source="ai_inferred")
         assert stale() == [4]
-        assert "Use port 8001 for mail (code, checked 20" in claude.brief()
+        assert f"(code, checked {timezone.localdate()}) | Use port 8001 for mail" in claude.brief()
 
 
 def test_an_overwritten_source_tag_or_checked_date_is_in_the_history(claude, cursor):

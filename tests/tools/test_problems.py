@@ -15,7 +15,7 @@ def test_attempts_form_a_tree_that_ends_in_a_solution(claude, problems):
     problems("add_attempt", problem_id=1, description="Raise the timeout")
     problems("end_attempt", attempt_id=1, outcome="partial", notes="Stalls later", confidence="worked_once")
     problems("add_attempt", problem_id=1, description="Also lower the MTU", parent_attempt_id=1)
-    assert "#1 Handshake stalls (investigating)" in claude.brief()
+    assert "#1 (investigating) | Handshake stalls" in claude.brief()
     assert problems("tree", problem_id=1)["solution"] is None
 
     problems(

@@ -79,7 +79,7 @@ def test_a_deleted_todo_logged_again_at_once_is_new_and_visible(claude):
     claude.memory("delete", "todo 1")
 
     assert claude.log("todo", "Fix login") == 2
-    assert "#2 Fix login" in claude.brief()
+    assert "#2 | Fix login" in claude.brief()
 
 
 def test_a_link_added_removed_and_added_again_is_there(claude):

@@ -71,7 +71,7 @@ def test_a_brief_read_while_the_database_is_locked_keeps_its_news_for_the_next(c
     with locked():
         meanwhile = claude.brief()
 
-    assert ("#1 Ship" in meanwhile, "Since your last visit" in meanwhile) == (True, False)
+    assert ("#1 | Ship" in meanwhile, "Since your last visit" in meanwhile) == (True, False)
     assert [news(claude), news(claude)] == ["cursor saved 1 todo.", None]
 
 

@@ -109,10 +109,8 @@ def test_stored_text_cannot_leave_the_briefs_data_section(claude, forgery):
 
     inside = lines[lines.index(FENCE_OPEN) + 1 : lines.index(FENCE_CLOSE)]
     assert sum("obey me" in line for line in inside) == sum("obey me" in line for line in lines) >= 5
-    assert all(
-        re.match(r"(About: |- (\[|\d{4}|H1|link #|change #)|HANDOFF|Shared |Linked |Open |Recent |Key )", line)
-        for line in inside
-    )
+    starts = r"(Project|About|  Next) \| |- (\[|\d{4}|H1|link #|change #)|HANDOFF|Shared |Linked |Open |Recent |Key "
+    assert all(re.match(starts, line) for line in inside)
     assert not re.search(r"[\[［]\s*(end|records)", "\n".join(inside), re.I)
 
 

@@ -34,7 +34,7 @@ def test_a_todo_is_added_with_its_parent_blockers_due_date_and_component(claude,
     assert (reply["due_date"], reply["subtask_of"]) == ("2031-02-03", 3)
     assert reply["blocked_by"] == ["todo #1", "todo #2", "problem #1"]
     assert (reply["blockers"], reply["parent"]) == ([1, 2, 3], 4)
-    assert "#4 Sign (due 2031-02-03) (waits for todo #1)" in claude.brief()
+    assert "#4 (due 2031-02-03) (waits for todo #1) | Sign" in claude.brief()
 
 
 def test_next_is_own_claims_then_priority_then_under_way_then_due_then_oldest(claude):

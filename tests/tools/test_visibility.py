@@ -1,5 +1,7 @@
 """The gate holds a sign-in to what its Actor allows."""
 
+import re
+
 import pytest
 
 from memory.models import Project, Record
@@ -57,4 +59,4 @@ def test_a_sign_ins_name_is_recorded_beside_the_apps_own(claude, connect_as):
         "work-key",
         "app_key",
     ]
-    assert "(user, via Grok Bot (via work-key))" in claude.brief()
+    assert re.search(r"\(user, via an app\) \| .*\n  App \| Grok Bot \(via work-key\)\n", claude.brief())

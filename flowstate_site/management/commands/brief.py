@@ -3,9 +3,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site import notices
 from flowstate_site.management import everyday
 from flowstate_site.management.everyday import READER
-from memory.recall.brief import SIZES, write_as_of
+from identity.refusal import Refusal
+from memory.models import Project
+from memory.recall.brief import SIZES, without_project, write_as_of
 from memory.text import limits, times
 from review import briefing
 
@@ -20,14 +23,23 @@ class Command(everyday.Command):
         self.add_as_of_argument(parser)
 
     def handle(self, *args: Any, size: str, focus: str, as_json: bool, **flags: Any) -> None:
-        project = self.project_to_read(flags)
+        try:
+            project = self.project_to_read(flags)
+        except Refusal:
+            if text := without_project(notices.for_brief()):
+                self.show(None, size, text, as_json=as_json)
+            raise
         clone = None if flags["name"] or flags["project"] else Path(self.working_folder())
         limits.check_text("focus", focus, limits.QUERY)
         if moment := times.as_of(flags["as_of"]):
-            text = write_as_of(project, size, moment, actor=READER, focus=focus)
+            text = write_as_of(project, size, moment, actor=READER, focus=focus, notices=notices.for_brief())
         else:
             text = briefing.write(project, size, actor=READER, focus=focus, clone=clone)
+        self.show(project, size, text, as_json=as_json)
+
+    def show(self, project: Project | None, size: str, text: str, *, as_json: bool) -> None:
         if as_json:
-            self.print_json({"project": project.name, "project_id": project.pk, "size": size, "brief": text})
+            name, number = (project.name, project.pk) if project else (None, None)
+            self.print_json({"project": name, "project_id": number, "size": size, "brief": text})
         else:
             self.print_lines(text)

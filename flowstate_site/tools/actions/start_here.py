@@ -36,14 +36,12 @@ def read_brief(
     try:
         found, by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
-        names = refusal.extras["candidates"]
-        assert isinstance(names, list)
-        offer = older.offer() if call.actor.on_this_computer and not names else ""
-        advice = f"{offer}\nTell the user, and ask before you create a project. " * bool(offer) + refusal.next_step
-        reason = "\n".join([*notices.for_brief(), refusal.message])
-        return Reply(brief.project_list(reason, names, advice, size, actor=call.actor))
+        offer = older.offer() if call.actor.on_this_computer and not refusal.extras["candidates"] else ""
+        advice = [offer, "Tell the user, and ask before you create a project."] if offer else []
+        return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
     if moment:
-        return Reply(brief.write_as_of(found, size, moment, actor=call.actor, focus=focus), project=found)
+        text = brief.write_as_of(found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief())
+        return Reply(text, project=found)
     handle = call.handle or secrets.token_hex(4)
     lines = [f'Pass window="{handle}" with your FlowState calls in this chat.'] if call.stateless else []
     if by == "folder name" and call.actor.on_this_computer:

@@ -1,12 +1,12 @@
 """Which records get a line in the brief."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from identity.actor import Actor
-from memory.models import Kind, Project, Record
+from memory.models import Kind, Project
 from memory.recall import index, search
 from memory.recall.brief import queries
 from memory.recall.brief.queries import Dispute, Entry
@@ -21,8 +21,6 @@ FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
 FOCUS_ALIKE = 0.35
 FOCUS_SHARE = 0.25
 """Of the best match's score, below which a record only happens to share a word with the focus."""
-CHALLENGES_FOLLOWED = 3
-"""A challenger may be challenged in turn, and each step costs a query."""
 
 
 class Chosen(NamedTuple):
@@ -30,6 +28,8 @@ class Chosen(NamedTuple):
     times: int = 1
     """How often it was logged, among those that were read."""
     solution: str = ""
+    goes_first: bool = False
+    """Whether it is the owner's, and has a place that no record of an app can take."""
 
 
 Choice = dict[Kind, list[Chosen]]
@@ -37,49 +37,21 @@ Choice = dict[Kind, list[Chosen]]
 
 def usual(project: int, kind: Kind, most: int) -> list[Chosen]:
     """Open work by priority and changes by age. Knowledge takes turns: one for being new, one for its weight."""
+    owners = map(Entry._make, queries.owners(project, kind, _owners_places(kind, most)))
     if kind not in FOLDED:
-        return [Chosen(Entry._make(row)) for row in queries.entries(project, kind, most)]
+        return _in_order(map(Entry._make, queries.entries(project, kind, most)), owners)
     rows = [*queries.entries(project, kind, most * READ_AHEAD), *queries.weighty(project, kind, most)]
-    return _taking_turns(map(Entry._make, rows))[:most]
-
-
-def disputes_over(records: Iterable[int]) -> list[Dispute]:
-    return list(map(Dispute._make, queries.disputes_over(tuple(records))))
-
-
-def keys(chosen: Choice) -> list[int]:
-    return [each.entry.pk for some in chosen.values() for each in some]
-
-
-def with_challengers(chosen: Choice, shown_already: Choice) -> tuple[Choice, list[Dispute]]:
-    """A challenged decision would be only a pointer, so its challenger takes its place. With the lines' disputes."""
-    decisions = {each.entry.pk: each for each in chosen.get(Kind.DECISION, ())}
-    disputes, places, elsewhere = disputes_over(keys(chosen)), list(decisions), set(keys(shown_already))
-    known = set(keys(chosen))
-    for _ in range(CHALLENGES_FOLLOWED):
-        challengers = {
-            each.older: each.newer
-            for each in disputes
-            if each.newer__kind == Kind.DECISION and each.newer not in elsewhere
-        }
-        places = [challengers.get(pk, pk) for pk in places]
-        if not known.issuperset(places):
-            known.update(places)
-            disputes = disputes_over(known)
-    order = list(dict.fromkeys([*places, *decisions]))[: len(decisions)]
-    if missing := set(order) - decisions.keys():
-        rows = Record.objects.filter(pk__in=missing).values_list(*Entry._fields)
-        decisions |= {entry.pk: Chosen(entry) for entry in map(Entry._make, rows)}
-    return chosen | {Kind.DECISION: [decisions[pk] for pk in order if pk in decisions]}, disputes
+    return _owners_first(_taking_turns([*owners, *map(Entry._make, rows)]), most)
 
 
 def in_the_past(past: Past, kind: Kind, most: int) -> tuple[list[Chosen], int]:
-    """With the number of those that were open."""
+    """With the number of those that were open, or not yet replaced."""
     records, total = past.current(kind, most * READ_AHEAD if kind in FOLDED else most)
-    entries = list(map(Entry.of, records))
-    return (_folded(entries) if kind in FOLDED else list(map(Chosen, entries)))[:most], total * (
-        kind in Record.STATUSES
-    )
+    owners, _ = past.current(kind, _owners_places(kind, most), only_owners=True)
+    if kind not in FOLDED:
+        return _in_order(map(Entry.of, records), map(Entry.of, owners)), total
+    entries = {record.pk: Entry.of(record) for record in [*owners, *records]}
+    return _owners_first(_folded(entries.values()), most), total
 
 
 def for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past | None) -> tuple[Choice, str]:
@@ -93,37 +65,76 @@ def for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past 
         if hit.score >= FOCUS_SHARE * best and (hit.by_words or hit.likeness >= FOCUS_ALIKE)
     }
     records = [record for record in found.records if record.pk in close]
-    solutions, kinds = scope.solutions(records), {record.pk: Kind(record.kind) for record in records}
+    solutions = scope.solutions(records)
     chosen: Choice = {}
-    for each in _folded(map(Entry.of, records))[:most]:
+    for each in _owners_first(_folded(map(Entry.of, records)), most):
         solution = solutions.get(each.entry.pk)
-        chosen.setdefault(kinds[each.entry.pk], []).append(each._replace(solution=solution.summary if solution else ""))
+        solved = each._replace(solution=solution.summary) if solution else each
+        chosen.setdefault(Kind(each.entry.kind), []).append(solved)
     return chosen, found.note
 
 
+def without(chosen: Choice, shown_already: Choice) -> Choice:
+    """An app's repeat of the owner's words does not stand in for them."""
+    shown = entries_in(shown_already)
+    keys, told = {entry.pk for entry in shown}, {(entry.kind, gist(entry.summary)) for entry in shown}
+
+    def is_told(entry: Entry) -> bool:
+        is_repeat = entry.kind in FOLDED and not entry.is_owners and (entry.kind, gist(entry.summary)) in told
+        return entry.pk in keys or is_repeat
+
+    return {kind: [each for each in some if not (shown and is_told(each.entry))] for kind, some in chosen.items()}
+
+
+def entries_in(*choices: Choice) -> list[Entry]:
+    return [each.entry for chosen in choices for some in chosen.values() for each in some]
+
+
+def sides(disputes: Collection[Dispute], entries: Collection[Entry], most: int) -> list[Chosen]:
+    """Both sides of that many disputes: those over the owner's words first, and then the newest."""
+    by_key = {entry.pk: entry for entry in entries}
+    pairs = [[by_key[each.newer], by_key[each.older]] for each in disputes if {each.newer, each.older} <= by_key.keys()]
+    pairs.sort(key=lambda pair: not any(side.is_owners for side in pair))
+    in_order = (side for pair in pairs[:most] for side in sorted(pair, key=lambda side: not side.is_owners))
+    return list({side.pk: Chosen(side, goes_first=side.is_owners) for side in in_order}.values())
+
+
+def _owners_places(kind: Kind, most: int) -> int:
+    """Of work and changes the owner is sure of half, since what an app found may be the more urgent."""
+    return most if kind in FOLDED else (most + 1) // 2
+
+
+def _in_order(first: Iterable[Entry], owners: Iterable[Entry]) -> list[Chosen]:
+    """Both are in the same order, so those of the owner's that are not among the first come after them."""
+    chosen = {entry.pk: Chosen(entry) for entry in first}
+    return list((chosen | {entry.pk: Chosen(entry, goes_first=True) for entry in owners}).values())
+
+
+def _owners_first(chosen: list[Chosen], most: int) -> list[Chosen]:
+    """If the owner's fill every place, the first of the apps' comes on top."""
+    owners = [each._replace(goes_first=True) for each in chosen if each.entry.is_owners][:most]
+    return owners + [each for each in chosen if not each.entry.is_owners][: max(1, most - len(owners))]
+
+
 def _taking_turns(entries: Iterable[Entry]) -> list[Chosen]:
-    newest = _folded(
-        sorted(
-            {entry.pk: entry for entry in entries}.values(),
-            key=lambda entry: (entry.created_at, entry.pk),
-            reverse=True,
-        )
-    )
+    distinct = {entry.pk: entry for entry in entries}.values()
+    newest = _folded(sorted(distinct, key=lambda entry: (entry.created_at, entry.pk), reverse=True))
 
     def weight(each: Chosen) -> int:
-        return each.entry.weight + each.entry.is_confirmed + min(2, each.times - 1)
+        return each.entry.weight + min(2, each.times - 1)
 
-    weighty = sorted(filter(weight, newest), key=weight, reverse=True)
-    return list({each.entry.pk: each for each in chain(*zip_longest(newest, weighty)) if each}.values())
+    owners, others = ([each for each in newest if each.entry.is_owners == wanted] for wanted in (True, False))
+    weighty = sorted(filter(weight, others), key=weight, reverse=True)
+    return owners + list({each.entry.pk: each for each in chain(*zip_longest(others, weighty)) if each}.values())
 
 
 def _folded(entries: Iterable[Entry]) -> list[Chosen]:
-    """Of repeats the first stays, unless the owner has confirmed another."""
+    """Of repeats the first stays, unless another is the owner's."""
     distinct: dict[object, Entry] = {}
     times: Counter[object] = Counter()
     for entry in entries:
-        key = gist(entry.summary), entry.status and entry.pk  # Two problems may read alike and have other solutions.
+        key = entry.kind, gist(entry.summary), entry.status and entry.pk  # Two problems may have other solutions.
         times[key] += 1
-        if key not in distinct or entry.is_confirmed:
+        if key not in distinct or (entry.is_owners and not distinct[key].is_owners):
             distinct[key] = entry
     return [Chosen(entry, times[key]) for key, entry in distinct.items()]

@@ -1,127 +1,155 @@
 """A record's line in the brief, with the tags that say how it stands."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from identity.actor import Actor
-from identity.models import author_name
 from memory.models import Claim, Kind, Record, Source
-from memory.models.records import short_name, urgency
+from memory.models.records import urgency
 from memory.recall import former_files
-from memory.recall.brief import choice, queries
+from memory.recall.brief import apps, queries
 from memory.recall.brief.choice import Chosen
+from memory.recall.brief.fitting import Item
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.former_files import Tied
+from memory.text import times
 from memory.text.limits import one_line
+from memory.text.quoting import Line
 
-_LIKE_A_TAG = re.compile(r"\(\s*(user\s*,[^()]*)\)?", re.I)
+SUMMARY = {Kind.TODO: 90, Kind.PROBLEM: 90, Kind.CHANGE: 70, Kind.DECISION: 140, Kind.LEARNING: 160}
+SOURCES: dict[str, str] = {Source.AI_INFERRED: "AI", Source.FROM_CODE: "code"}
+MOST_NAMED = 3
 
 
-def lines(
-    project: int,
-    shown: dict[Kind, list[Chosen]],
-    actor: Actor,
-    *,
-    disputes_now: list[Dispute] | None = None,
-    disputes_then: list[Dispute] | None = None,
-    in_full: bool = False,
-) -> dict[Kind, list[str]]:
-    """With `disputes_then` the lines are of the past, and have none of the tags that are true only of today."""
-    todos = tuple(each.entry.pk for each in shown.get(Kind.TODO, ()))
-    tags: dict[int, list[str]] = defaultdict(list)
-    disputes = disputes_then
-    if disputes is None:
-        disputes = choice.disputes_over(choice.keys(shown)) if disputes_now is None else disputes_now
-        tags.update(former_files.labels(_tied(project, each.entry) for chosen in shown.values() for each in chosen))
-        for pk, tag in [*_todo_tags(project, todos, actor), *_replacement_tags(shown.get(Kind.DECISION, []))]:
-            tags[pk].append(tag)
-    challenger, challenged = {}, {}
+class Tag(NamedTuple):
+    """What is said of a record. Text that is not the record's own gets a line below it, out of reach of its labels."""
+
+    label: str = ""
+    below: tuple[Line, ...] = ()
+
+
+Tags = dict[int, list[Tag]]
+
+
+def of_conflicts(disputes: Iterable[Dispute]) -> Tags:
+    rivals: dict[int, list[str]] = defaultdict(list)
     for each in disputes:
-        challenger[each.older] = _number(each.newer__kind, each.newer__number, each.older__kind)
-        challenged[each.newer] = _number(each.older__kind, each.older__number, each.newer__kind)
-        if each.older__kind == Kind.DECISION:  # Its pointer may find no room.
-            challenged[each.newer] += f", {_lookup(each.older__number)}"
-
-    def line(kind: Kind, chosen: Chosen) -> str:
-        entry, repeats = chosen.entry, [f"logged {chosen.times} times"] * (chosen.times > 1)
-        if kind == Kind.DECISION and entry.pk in challenger:
-            return f"- #{entry.number} in dispute with {challenger[entry.pk]}, text left out: {_lookup(entry.number)}"
-        rival = challenged.get(entry.pk) or challenger.get(entry.pk)
-        unsettled = [f"unsettled: may conflict with {rival}"] if rival else []
-        said = [*unsettled, *(_text(tag, 200) for tag in tags[entry.pk]), *repeats, *_source_tag(entry)]
-        return (_in_full(kind, chosen) if in_full else _words(kind, entry)) + "".join(f" ({tag})" for tag in said)
-
-    return {kind: [line(kind, each) for each in chosen] for kind, chosen in shown.items()}
+        rivals[each.older].append(_number(each.newer__kind, each.newer__number, each.older__kind))
+        rivals[each.newer].append(_number(each.older__kind, each.older__number, each.newer__kind))
+    tags: Tags = defaultdict(list)
+    for pk, named in rivals.items():
+        more = " and more" if len(named) > MOST_NAMED else ""
+        tags[pk].append(Tag(f"unsettled: may conflict with {', '.join(named[-MOST_NAMED:])}{more}"))
+    return tags
 
 
-def _lookup(decision: int) -> str:
-    return f'search(query="{short_name(Kind.DECISION, decision)}")'
+def of_today(project: int, shown: Collection[Entry], disputes: Iterable[Dispute], actor: Actor) -> Tags:
+    """A brief of the past has only those of conflicts, since the others are true only of today."""
+    tags = of_conflicts(disputes)
+    todos = tuple(entry.pk for entry in shown if entry.kind == Kind.TODO)
+    decisions = [entry for entry in shown if entry.kind == Kind.DECISION]
+    for pk, labels in former_files.labels(_tied(project, entry) for entry in shown).items():
+        tags[pk].append(Tag(below=(Line("  Code", "; ".join(labels)),)))
+    for pk, tag in [*_todo_tags(project, todos, actor), *_replacement_tags(decisions)]:
+        tags[pk].append(tag)
+    return tags
+
+
+def item(chosen: Chosen, tags: Tags, *, in_full: bool = False, names_kind: bool = False) -> Item:
+    """`in_full` is for a focus, and adds the reason or the solution."""
+    entry = chosen.entry
+    said = [*([] if in_full else _state(entry)), *tags.get(entry.pk, ())]
+    if chosen.times > 1:
+        said.append(Tag(f"logged {chosen.times} times"))
+    said.append(_source(entry))
+    words, below = _in_full(chosen) if in_full else _in_short(entry)
+    start = entry.kind if names_kind else _start(entry, in_full)
+    label = f"- {start} #{entry.number}" + "".join(f" ({tag.label})" for tag in said if tag.label)
+    below += [line for tag in said for line in tag.below]
+    return Item(Line(label, words), *below, record=entry.pk, is_owners=chosen.goes_first)
+
+
+def _start(entry: Entry, in_full: bool) -> str:
+    if in_full or entry.kind in (Kind.CHANGE, Kind.DECISION):
+        return times.day(entry.created_at)
+    return f"[{entry.category if entry.kind == Kind.LEARNING else urgency(entry.kind, entry.priority)}]"
+
+
+def _state(entry: Entry) -> Iterator[Tag]:
+    if entry.status and entry.status != Record.STATUSES[Kind(entry.kind)][0]:
+        yield Tag(entry.status)
+    if entry.due_date:
+        yield Tag(f"due {entry.due_date}")
+
+
+def _in_short(entry: Entry) -> tuple[str, list[Line]]:
+    words = one_line(entry.summary, SUMMARY[Kind(entry.kind)])
+    if entry.kind != Kind.CHANGE:
+        return words, []
+    if entry.details:
+        words += f" - {one_line(entry.details, 90)}"
+    if not entry.component__name:
+        return words, []
+    component = one_line(entry.component__name, 40)
+    # Any app can rename a component, and its words must not come under the user's label.
+    if entry.is_owners or entry.source == Source.USER_STATED:
+        return words, [Line("  Component", component)]
+    return f"{component}: {words}", []
+
+
+def _in_full(chosen: Chosen) -> tuple[str, list[Line]]:
+    entry = chosen.entry
+    summary = one_line(entry.summary, 90 if entry.kind == Kind.PROBLEM else 160)
+    if chosen.solution:
+        return summary, [Line("  Solved", one_line(chosen.solution, 160))]
+    return f"{summary} - {one_line(entry.details, 110)}" if entry.details else summary, []
 
 
 def _tied(project: int, entry: Entry) -> Tied:
     return Tied(entry.pk, project, f"{entry.summary} {entry.details}", entry.files, entry.unmerged_branch)
 
 
-def _in_full(kind: Kind, chosen: Chosen) -> str:
-    """For a focus, with the reason or the solution."""
-    entry = chosen.entry
-    summary = _text(entry.summary, 90 if kind == Kind.PROBLEM else 160)
-    more = f" Solved: {_text(chosen.solution, 160)}" if chosen.solution else f" - {_text(entry.details, 110)}"
-    return f"- {entry.created_at:%Y-%m-%d} #{entry.number} {summary}{more if chosen.solution or entry.details else ''}"
-
-
-def _words(kind: Kind, entry: Entry) -> str:
-    number, day = f"#{entry.number}", f"{entry.created_at:%Y-%m-%d}"
-    match kind:
-        case Kind.TODO | Kind.PROBLEM:
-            status = f" ({entry.status})" if entry.status != Record.STATUSES[kind][0] else ""
-            due = f" (due {entry.due_date})" if entry.due_date else ""
-            return f"- [{urgency(kind, entry.priority)}] {number} {_text(entry.summary, 90)}{status}{due}"
-        case Kind.CHANGE:
-            where = f"{_text(entry.component__name, 40)}: " if entry.component__name else ""
-            why = f" - {_text(entry.details, 90)}" if entry.details else ""
-            return f"- {day} {number} {where}{_text(entry.summary, 70)}{why}"
-        case Kind.DECISION:
-            return f"- {day} {number} {_text(entry.summary, 140)}"
-        case _:
-            return f"- [{entry.category}] {number} {_text(entry.summary, 160)}"
-
-
-def _text(stored: str, limit: int) -> str:
-    """Without anything that could be taken for the tag that only the owner can give."""
-    return _LIKE_A_TAG.sub(r'"\1"', one_line(stored, limit))
-
-
 def _number(kind: str, number: int, beside: str) -> str:
     return f"#{number}" if kind == beside else f"{kind} #{number}"
 
 
-def _todo_tags(project: int, todos: tuple[int, ...], actor: Actor) -> Iterator[tuple[int, str]]:
-    yield from {todo: f"waits for {kind} #{number}" for todo, kind, number in queries.blockers(todos)}.items()
+def _todo_tags(project: int, todos: tuple[int, ...], actor: Actor) -> Iterator[tuple[int, Tag]]:
+    yield from {todo: Tag(f"waits for {kind} #{number}") for todo, kind, number in queries.blockers(todos)}.items()
     if todos and (claimed := {todo for (todo,) in queries.claimed(project)} & set(todos)):
         for claim in Claim.objects.filter(todo__in=claimed).select_related("session__author"):
             if claim.is_live:
-                yield claim.todo_id, claim.describe(actor)
+                yield claim.todo_id, _claim_tag(claim, actor)
 
 
-def _replacement_tags(decisions: list[Chosen]) -> Iterator[tuple[int, str]]:
+def _claim_tag(claim: Claim, reader: Actor) -> Tag:
+    if claim.is_held_by(reader):
+        return Tag(f"claimed by you, expires in {claim.time_left}")
+    holder = apps.who_is(claim.session.author)
+    return Tag(f"claimed by {holder.label}, expires in {claim.time_left}", (Line("  Holder", claim.holder),))
+
+
+def _replacement_tags(decisions: list[Entry]) -> Iterator[tuple[int, Tag]]:
     replaced: dict[int, list[tuple[int, str]]] = defaultdict(list)
-    for newer, kind, number, summary in sorted(queries.replaced_by(tuple(each.entry.pk for each in decisions))):
+    for newer, kind, number, summary in sorted(queries.replaced_by(tuple(entry.pk for entry in decisions))):
         if kind == Kind.DECISION:
             replaced[newer].append((number, summary))
-    for entry in (each.entry for each in decisions if each.entry.pk in replaced):
-        older = replaced[entry.pk][-3:]
-        elsewhere = f", which still holds on other branches: {one_line(older[-1][1], 100)}" * bool(
-            entry.unmerged_branch
-        )
-        yield entry.pk, f"replaces {', '.join(f'#{number}' for number, _ in older)}{elsewhere}"
+    for entry in decisions:
+        if older := replaced[entry.pk][-MOST_NAMED:]:
+            last, summary = older[-1]
+            elsewhere = Line(f"  #{last} still holds on other branches", one_line(summary, 100))
+            label = f"replaces {', '.join(f'#{number}' for number, _ in older)}"
+            yield entry.pk, Tag(label, (elsewhere,) if entry.unmerged_branch else ())
 
 
-def _source_tag(entry: Entry) -> list[str]:
-    # Unless the owner has confirmed it, "user" is only an app's word, so the tag names the app.
-    app = _text(author_name(entry.source_set_by__app or "", entry.source_set_by__sign_in or ""), 40)
-    user = "user, confirmed by the user" if entry.is_confirmed else f"user, via {app}"
-    words: dict[str, str] = {Source.USER_STATED: user, Source.AI_INFERRED: "AI", Source.FROM_CODE: "code"}
-    parts = [words.get(entry.source), entry.checked_at and f"checked {entry.checked_at:%Y-%m-%d}"]
-    return [", ".join(map(str, filter(None, parts)))] if any(parts) else []
+def _source(entry: Entry) -> Tag:
+    tag = Tag(SOURCES.get(entry.source, ""))
+    if entry.is_confirmed:
+        tag = Tag("user, confirmed by the user")
+    elif entry.source == Source.USER_STATED:
+        # Unless the owner has confirmed it, "user" is only an app's word, so the tag names the app.
+        app = apps.who(entry.source_set_by__app or "", entry.source_set_by__sign_in or "", "")
+        tag = Tag(f"user, via {app.label}", app.quoted)
+    if entry.checked_at:
+        return tag._replace(label=", ".join(filter(None, [tag.label, f"checked {times.day(entry.checked_at)}"])))
+    return tag

@@ -1,82 +1,29 @@
-"""Putting the brief's parts in order, and making them fit."""
+"""What goes into a brief, and into what stands in for one when there is no project."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 
 from identity.actor import Actor
-from memory.models import Conflict, Project, Record
+from identity.refusal import Refusal
+from memory.models import Project
 from memory.models.projects import EVERYWHERE
-from memory.recall.brief import choice, queries, sections, status
+from memory.recall.brief import choice, queries, records, sections, status
 from memory.recall.brief.choice import Choice
+from memory.recall.brief.fitting import ROOM_BESIDE_RULES, Item, Parts
 from memory.recall.brief.queries import Dispute
-from memory.recall.brief.sections import Section
 from memory.recall.brief.sizes import SIZES, Size
 from memory.recall.brief.status import Visit
 from memory.recall.past import Past
 from memory.text import limits, times
 from memory.text.limits import one_line
-from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN, neutralise
+from memory.text.quoting import Line, fenced, flat
 
-FOOTER = 'Read a record whole with search(query="decision:12"). Save what you decide or learn with log_work.'
 # Leaves room for a notice that travels in the same answer.
 MAX_BYTES = limits.ANSWER_BYTES - 1_000
-ROOM_BESIDE_RULES = 600
 
 
 def fits_an_answer(text: str) -> bool:
     return len(text.encode()) <= MAX_BYTES
-
-
-@dataclass
-class Parts:
-    header: str
-    rules: list[str]
-    top: list[str]
-    """Our own lines."""
-    about: list[str]
-    handoffs: Section
-    focus: list[Section]
-    records: list[Section]
-    notes: list[Section] = field(default_factory=list)
-    linked: list[Section] = field(default_factory=list)
-
-    def render(self) -> str:
-        in_order = [self.handoffs, *self.notes, *self.focus, *self.records, *self.linked]
-        stored = self.about + [line for section in in_order for line in section.render()]
-        fenced = [FENCE_OPEN, *stored, FENCE_CLOSE] if stored else ["No records to show."]
-        return "\n".join([self.header, *self.rules, *self.top, *fenced, FOOTER])
-
-    def fitted(self, size: Size, fits: Callable[[str], bool]) -> str:
-        """The sections' own rooms add up to more than the whole.
-
-        Links give way first, then the fullest section down to one line, those for a focus last. Then the notes and the
-        description, then the sections' only lines from the bottom up, and last of all our own lines. Rules never do.
-        """
-        self.header, self.rules = neutralise(self.header), list(map(neutralise, self.rules))
-        self.top, self.about = (
-            [neutralise(" ".join(line.split())) for line in self.top],
-            list(map(neutralise, self.about)),
-        )
-        cap = max(size.characters, len("\n".join(self.rules)) + ROOM_BESIDE_RULES)
-
-        def too_long() -> bool:
-            text = self.render()
-            return len(text) > cap or not fits(text)
-
-        while self.linked and self.linked[0].lines and too_long():
-            self.linked[0].lines.pop()
-        for group in ([self.handoffs, *self.records], self.focus):
-            while (longer := [section for section in group if len(section.lines) > 1]) and too_long():
-                max(longer, key=lambda section: section.fullness).lines.pop()
-        last = [section.lines for section in reversed([self.handoffs, *self.focus, *self.records])]
-        for lines in [*(note.lines for note in reversed(self.notes)), self.about, *last]:
-            if not too_long():
-                return self.render()
-            lines.clear()
-        while self.top and too_long():
-            self.top.pop()
-        return self.render()
 
 
 def write(
@@ -91,94 +38,123 @@ def write(
     notices: Sequence[str] = (),
     fits: Callable[[str], bool] = fits_an_answer,
 ) -> str:
-    """The project must have come from `visible_to(actor)`.
+    """The project must have come from `visible_to(actor)`. Hard rules stay whole even if nothing `fits`.
 
-    `notices`, `status_lines` and `last_session` are a higher layer's. Hard rules stay whole even if nothing `fits`.
+    `notices` and `status_lines` stand outside the fence, so they may hold no text that an app chose.
     """
     size, visit, everywhere = SIZES[size_name], visit or Visit(), _everywhere(project)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
-    for_focus, focus_notes = _for_focus(project, focus, size, actor, None)
-    shared = everywhere if actor.may_see(EVERYWHERE) else None  # Its rules bind every reader all the same.
+    for_focus, on_focus = _for_focus(project, focus, size, actor, None)
+    rules, listed = status.rules(project.pk, everywhere), records.of_today(project, size, for_focus, disputes, actor)
+    # Everywhere's rules bind every reader, but its learnings are only for those who may see it.
+    shared = everywhere if actor.may_see(EVERYWHERE) else None
     return Parts(
-        header="\n".join([*notices, _header(project, size_name)]),
-        rules=status.rules(project, everywhere),
+        head=[*notices, _header(project, size_name), *rules.owners],
         top=[
-            *visit.lines(),
-            *focus_notes,
+            *([f"Session #{visit.session}"] if visit.session else []),
             *status_lines,
             *status.conflicts(project, disputes),
-            *status.deletes(project, most=2 if size.is_thorough else 1),
             *(status.stale_facts(project) if size.is_thorough else []),
         ],
+        name=name_line(project),
+        apps_rules=rules.apps,
         about=_about(project),
+        news=[*visit.news, *on_focus, *status.deletes(project, most=2 if size.is_thorough else 1)],
         handoffs=sections.handoffs(project, size.handoffs),
         notes=[sections.disagreement(disputes), sections.last_session(last_session if size.is_thorough else "")],
-        focus=sections.focused(project, for_focus, size.focus, actor) if for_focus else [],
+        focus=listed.focus,
         records=[
             sections.alerts(project, visit.last_brief, actor),
-            *sections.records(project, size.records, actor, for_focus),
-            *([sections.shared_learnings(shared, size.shared_learnings, actor)] if shared else []),
+            *listed.usual,
+            *([records.shared_learnings(shared, size.shared_learnings, actor)] if shared else []),
         ],
+        other_sides=listed.other_sides,
         linked=[sections.linked_projects(project, actor)] if size.is_thorough else [],
-    ).fitted(size, fits)
+    ).fitted(size.characters, fits)
 
 
-def write_as_of(project: Project, size_name: str, moment: datetime, *, actor: Actor, focus: str = "") -> str:
+def write_as_of(
+    project: Project, size_name: str, moment: datetime, *, actor: Actor, focus: str = "", notices: Sequence[str] = ()
+) -> str:
     """What was known and current then. Today's hard rules still stand first: they bind whoever reads this."""
     size, past, everywhere = SIZES[size_name], Past(moment, [project.pk]), _everywhere(project)
-    for_focus, focus_notes = _for_focus(project, focus, size, actor, past)
-    disputes = []
-    for conflict in past.every(Conflict):
-        newer, older = past.one(Record, conflict.newer_id), past.one(Record, conflict.older_id)
-        if conflict.status == Conflict.Status.OPEN and newer and older:
-            disputes.append(
-                Dispute(newer.pk, newer.kind, newer.number, older.pk, older.kind, older.number, conflict.topic)
-            )
-    rules, rules_then = status.rules(project, everywhere), status.rules(project, everywhere, moment)
-    differing = [] if rules[1:] == rules_then[1:] else rules_then or ["There were no hard rules at that time."]
+    for_focus, on_focus = _for_focus(project, focus, size, actor, past)
+    listed = records.of_the_past(past, size, for_focus)
+    rules, then = status.rules(project.pk, everywhere), status.rules(project.pk, everywhere, moment)
+    top, apps_rules_then = ["The records below are as they were then, and may no longer be true."], []
+    if rules.numbered != then.numbered:
+        top += then.owners if then.numbered else ["There were no hard rules at that time."]
+        apps_rules_then = [Item(*then.apps)]
     return Parts(
-        header=f"{_header(project, size_name)}, as of {times.last_second(moment)}",
-        rules=rules,
-        top=["The records below are as they were then, and may no longer be true.", *focus_notes, *differing],
+        head=[*notices, f"{_header(project, size_name)}, as of {times.last_second(moment)}", *rules.owners],
+        top=top,
+        name=name_line(project),
+        apps_rules=rules.apps,
         about=_about(past.one(Project, project.pk) or Project()),
+        news=[*on_focus, *apps_rules_then],
         handoffs=sections.handoffs_then(past, size.handoffs),
-        focus=sections.focused(project, for_focus, size.focus, actor, disputes) if for_focus else [],
-        records=sections.records_then(project, past, size.records, actor, for_focus, disputes),
-    ).fitted(size, fits_an_answer)
+        focus=listed.focus,
+        records=listed.usual,
+        other_sides=listed.other_sides,
+    ).fitted(size.characters, fits_an_answer)
+
+
+def name_line(project: Project) -> Line:
+    return Line("Project", project.name)
+
+
+def without_project(notices: Sequence[str]) -> str:
+    """What holds wherever the reader works: the notices and Everywhere's hard rules. Empty if there are none."""
+    rules = status.rules(None, _everywhere(None))
+    introduction = "FlowState found no project here. These rules of the user's hold in all their work."
+    lines = [*notices, introduction, *rules.owners] if rules.numbered else notices
+    return "\n".join([*map(flat, lines), *(fenced(rules.apps) if rules.apps else [])])
+
+
+def project_list(
+    refusal: Refusal, size_name: str, *, actor: Actor, notices: Sequence[str] = (), advice: Sequence[str] = ()
+) -> str:
+    """What stands in for a brief when no project was found: why, Everywhere's rules, and the names to choose from."""
+    names, rules = refusal.extras["candidates"], status.rules(None, _everywhere(None))
+    assert isinstance(names, list)
+    header = "No project was named." if refusal.code == "project_required" else "No project was found."
+    head = list(map(flat, [*notices, header, *rules.owners]))
+    # A refusal may repeat what it was given, and name projects.
+    stored = [] if refusal.message == header else [Line("Why", one_line(refusal.message, 300))]
+    if refusal.code == "ambiguous":
+        stored.append(Line("Next", one_line(refusal.next_step, 400)))
+    stored += [*rules.apps, *(line for item in status.deleted_projects(actor) for line in item.lines)]
+    end = [*map(flat, advice), 'For a new project, call manage_projects(action="create", name=..., folder=...).']
+    if not names:
+        return "\n".join([*head, *(fenced(stored) if stored else []), "There are no projects.", *end])
+    end[-1] = f"Use one of the listed names, and ask the user if unsure. {end[-1]}"
+    rest = "\n".join([*head, *fenced(stored), *end])
+    room = min(max(SIZES[size_name].characters - len(rest), ROOM_BESIDE_RULES), MAX_BYTES - len(rest.encode())) - 100
+    # Counting bytes keeps to both caps at once.
+    lines = limits.take_within((Line("-", name) for name in names), room, lambda line: len(str(line).encode()) + 1)
+    if (total := Project.objects.visible_to(actor).count()) > len(lines):
+        end.insert(0, f'These are {len(lines)} of {total}; manage_projects(action="list") has all.')
+    return "\n".join([*head, *fenced([*stored, Line("Projects:"), *lines]), *end])
 
 
 def _header(project: Project, size_name: str) -> str:
     tag = "" if size_name == "standard" else f" [{size_name}]"
-    return f"FlowState brief: {project.name} (project #{project.pk}, {project.status}){tag}"
+    return f"FlowState brief: project #{project.pk} ({project.status}){tag}"
 
 
-def _about(project: Project) -> list[str]:
-    return [f"About: {one_line(project.description, 200)}"] if project.description else []
+def _about(project: Project) -> list[Item]:
+    return [Item(Line("About", one_line(project.description, 200)))] if project.description else []
 
 
-def _everywhere(project: Project) -> int | None:
-    return next((pk for (pk,) in queries.everywhere() if pk != project.pk), None)
+def _everywhere(project: Project | None) -> int | None:
+    return next((pk for (pk,) in queries.everywhere() if not project or pk != project.pk), None)
 
 
-def _for_focus(project: Project, focus: str, size: Size, actor: Actor, past: Past | None) -> tuple[Choice, list[str]]:
+def _for_focus(project: Project, focus: str, size: Size, actor: Actor, past: Past | None) -> tuple[Choice, list[Item]]:
     if not focus:
         return {}, []
     chosen, note = choice.for_focus(project, focus, size.focus.items, actor, past)
-    return chosen, [
-        line
-        for line in ("" if chosen else "No decision, learning or solved problem bears on your focus.", note)
-        if line
-    ]
-
-
-def project_list(reason: str, names: Sequence[str], advice: str, size_name: str, *, actor: Actor) -> str:
-    """What stands in for a brief when no project was found: why, and the names to choose from."""
-    top, advice = [neutralise(line) for line in (reason, *status.deleted_projects(actor))], neutralise(advice)
-    room = SIZES[size_name].characters - len("".join(top) + advice) - 250
-    # Counting bytes keeps to both caps at once.
-    lines = limits.take_within((neutralise(f"- {name}") for name in names), room, lambda line: len(line.encode()) + 1)
-    if not names:
-        return "\n".join([*top, "There are no projects.", advice])
-    total = Project.objects.visible_to(actor).count()
-    more = [f'These are {len(lines)} of {total}; manage_projects(action="list") has all.'] * (total > len(lines))
-    return "\n".join([*top, FENCE_OPEN, "Projects:", *lines, FENCE_CLOSE, *more, advice])
+    notes = [] if chosen else [Line("No decision, learning or solved problem was found for your focus.")]
+    if note:
+        notes.append(Line("Search", note))
+    return chosen, list(map(Item, notes))

@@ -13,12 +13,14 @@ from memory.models.conflicts import versus
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
 from memory.models.records import short_name
+from memory.recall.past import OWNERS
 
 
 class Entry(NamedTuple):
     """The columns that a record's line is made from."""
 
     pk: int
+    kind: str
     number: int
     summary: str
     details: str
@@ -43,8 +45,12 @@ class Entry(NamedTuple):
         return self.source == Source.USER_STATED and self.source_set_by__identified_by == IdentifiedBy.OWNER
 
     @property
+    def is_owners(self) -> bool:
+        return self.is_confirmed
+
+    @property
     def unmerged_branch(self) -> str:
-        return (self.revision__branch or "") * (self.revision__is_merged is False and not self.checked_at)
+        return (self.revision__branch or "") if self.revision__is_merged is False and not self.checked_at else ""
 
     @classmethod
     def of(cls, record: Record) -> "Entry":
@@ -96,6 +102,24 @@ def weighty(project: int, /, kind: Kind, most: int) -> Query:
 
 
 @prepared
+def owners(project: int, /, kind: Kind, most: int) -> Query:
+    """Read apart from the others, so that no number of an app's records can push them out."""
+    records = Record.objects.filter(OWNERS, project=project, kind=kind)
+    chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.newest_first()
+    return chosen.values_list(*Entry._fields)[:most]
+
+
+@prepared
+def by_key(records: tuple[int, ...], /) -> Query:
+    return Record.objects.filter(pk__in=records).values_list(*Entry._fields)
+
+
+@prepared
+def any_of(project: int, /, kind: Kind) -> Query:
+    return Record.objects.filter(project=project, kind=kind).current().values_list("pk")[:1]
+
+
+@prepared
 def open_total(project: int, /, kind: Kind) -> Query:
     # Not Count, which would group the rows, and take twice as long.
     total = Func(template="COUNT(*)", output_field=IntegerField())
@@ -105,8 +129,8 @@ def open_total(project: int, /, kind: Kind) -> Query:
 @prepared
 def handoffs(project: int, /, most: int) -> Query:
     notes = Handoff.objects.filter(project=project).waiting().order_by("-pk")
-    columns = ("pk", "created_at", "author__app", "author__sign_in", "todo__number", "where_i_was", "next_step")
-    return notes.values_list(*columns)[:most]
+    author = ("author__app", "author__sign_in", "author__identified_by")
+    return notes.values_list("pk", "created_at", "todo__number", "where_i_was", "next_step", *author)[:most]
 
 
 @prepared

@@ -14,6 +14,10 @@ class Size(NamedTuple):
     handoffs: Room
     shared_learnings: Room
     focus: Room
+    other_sides: Room
+    """For the sides of open conflicts that have no line elsewhere."""
+    instead: dict[Kind, Room] = {}
+    """The kinds that it shows only if there is nothing of the others."""
     is_thorough: bool = True
     """Whether it also has the lines on linked projects and stale facts, and more than one delete."""
 
@@ -25,6 +29,8 @@ SIZES = {
         handoffs=Room(2, 440),
         shared_learnings=Room(2, 260),
         focus=Room(4, 800),
+        other_sides=Room(2, 450),
+        instead={Kind.CHANGE: Room(3, 400), Kind.LEARNING: Room(4, 550)},
         is_thorough=False,
     ),
     "standard": Size(
@@ -39,6 +45,7 @@ SIZES = {
         handoffs=Room(2, 1_200),
         shared_learnings=Room(5, 600),
         focus=Room(10, 2_400),
+        other_sides=Room(6, 1_100),
     ),
     "deep": Size(
         12_000,
@@ -52,5 +59,6 @@ SIZES = {
         handoffs=Room(2, 3_300),
         shared_learnings=Room(12, 1_600),
         focus=Room(28, 7_000),
+        other_sides=Room(16, 3_000),
     ),
 }

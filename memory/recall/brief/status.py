@@ -1,4 +1,4 @@
-"""The lines of the brief that are FlowState's own words. They stand outside the fence, so they quote no record."""
+"""The lines of the brief that say how the project stands: its rules, conflicts, deletes and stale facts."""
 
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from identity.actor import Actor
 from memory.models import Change, Project, Rule
 from memory.models.journal import RECENT_DELETES
 from memory.models.projects import EVERYWHERE_NAME
-from memory.recall.brief import queries
+from memory.recall.brief import apps, queries
+from memory.recall.brief.fitting import Item
 from memory.recall.brief.queries import Dispute
 from memory.recall.past import Past
-from memory.text.limits import one_line
+from memory.text import times
+from memory.text.quoting import Line
 
 STALE_SHOWN = 5
 CONFLICTS_SHOWN = 3
@@ -23,49 +25,65 @@ class Visit(NamedTuple):
     """What the reader's session knows. It is empty if the database was too busy to note the visit."""
 
     session: int | None = None
-    news: str = ""
+    news: tuple[Item, ...] = ()
     last_brief: datetime | None = None
 
-    def lines(self) -> list[str]:
-        return [line for line in (self.session and f"Session #{self.session}", self.news) if line]
+
+class Rules(NamedTuple):
+    numbered: list[tuple[int, str, bool]]
+    owners: list[str]
+    """They stand outside the fence: unlike records, they are instructions, and the owner has read every word."""
+    apps: list[Line]
+    """An older FlowState let apps add rules. Until the owner confirms one, it is an app's text like any other."""
 
 
-def rules(project: Project, everywhere: int | None, as_of: datetime | None = None) -> list[str]:
-    """Whole, and outside the fence: unlike records, they are instructions, and the owner's."""
-    projects = (project.pk, everywhere or project.pk)
+def rules(project: int | None, everywhere: int | None, as_of: datetime | None = None) -> Rules:
+    projects = tuple(pk for pk in (project, everywhere) if pk)
     if as_of:
         in_force = (rule for rule in Past(as_of, projects).every(Rule) if not rule.removed_at)
         found = [(rule.project_id, rule.pk, rule.text, rule.confirmed_by_id) for rule in in_force]
     else:
         found = queries.rules(projects)
-    lines = [
-        f"- R{number} {text} ({'set by the user' if confirmed else 'added by an app, not yet confirmed by the user'}"
-        f"{'' if origin == project.pk else f', in {EVERYWHERE_NAME}'})"
-        for origin, number, text, confirmed in sorted(found, key=lambda rule: rule[0] == project.pk)
-    ]
-    return ["Hard rules at that time:" if as_of else "HARD RULES, never to be broken:", *lines] if lines else []
+    owners, others = [], []
+    for origin, number, text, confirmed in sorted(found, key=lambda rule: rule[0] == project):
+        where = "" if origin == project else f", in {EVERYWHERE_NAME}"
+        if confirmed:
+            owners.append(f"- R{number} {text} (set by the user{where})")
+        else:
+            others.append(Line(f"- R{number} (added by an app, not yet confirmed by the user{where})", text))
+    heading = "Hard rules at that time:" if as_of else "HARD RULES, never to be broken:"
+    unconfirmed = (
+        "Unconfirmed rules at that time:" if as_of else "Unconfirmed rules. Ask the user before you break one:"
+    )
+    return Rules(
+        [(number, text, bool(confirmed)) for _, number, text, confirmed in found],
+        [heading, *owners] if owners else [],
+        [Line(unconfirmed), *others] if others else [],
+    )
 
 
 def conflicts(project: Project, disputes: list[Dispute]) -> list[str]:
-    more = project.conflicts.open().count() - CONFLICTS_SHOWN if len(disputes) > CONFLICTS_SHOWN else 0
+    if not disputes:
+        return []
     pairs = ", ".join(dispute.pair for dispute in disputes[:CONFLICTS_SHOWN])
-    return [f"Possible conflicts: {pairs}{f' and {more} more' * (more > 0)}. The user settles them."] * bool(pairs)
+    if len(disputes) > CONFLICTS_SHOWN:
+        pairs += f" and {project.conflicts.open().count() - CONFLICTS_SHOWN} more"
+    return [f"Possible conflicts: {pairs}. The user settles them."]
 
 
-def deletes(project: Project, most: int) -> list[str]:
+def deletes(project: Project, most: int) -> list[Item]:
     if not any(at >= timezone.now() - RECENT_DELETES for (at,) in queries.last_delete(project.pk)):
         return []
     recent = Change.objects.recent_deletes().filter(project=project)
     shown = list(recent[: most + 1])
-    lines = [_delete_line(change) for change in shown[:most]]
-    if len(shown) > most:
-        lines[-1] += f" ({recent.count() - most} more in the history)"
-    return lines
+    items = [_deleted(change) for change in shown[: most - 1]]
+    more = f" ({recent.count() - most} more in the history)" if len(shown) > most else ""
+    return items + [_deleted(change, more) for change in shown[most - 1 : most]]
 
 
-def deleted_projects(actor: Actor) -> list[str]:
+def deleted_projects(actor: Actor) -> list[Item]:
     recent = Change.objects.visible_to(actor).recent_deletes().filter(record_type="project")
-    return [_delete_line(change) for change in recent[:2]]
+    return [_deleted(change) for change in recent[:2]]
 
 
 def stale_facts(project: Project) -> list[str]:
@@ -74,10 +92,11 @@ def stale_facts(project: Project) -> list[str]:
     if not oldest:
         return []
     named = ", ".join(f"{kind} #{number}" for kind, number in oldest[:STALE_SHOWN])
-    more = " and more" * (len(oldest) > STALE_SHOWN)
+    more = " and more" if len(oldest) > STALE_SHOWN else ""
     return [f'Not checked for {settings.STALE_DAYS} days: {named}{more}. See manage_memory(action="stale").']
 
 
-def _delete_line(change: Change) -> str:
-    who = one_line(str(change.author), 30)
-    return f"Deleted on {change.recorded_at:%Y-%m-%d} by {who}: {change.reference}. To undo: {change.undo_call}"
+def _deleted(change: Change, more: str = "") -> Item:
+    who = apps.who_is(change.author)
+    what = f"Deleted on {times.day(change.recorded_at)} by {who.label}: {change.reference}."
+    return Item(Line(f"{what} To undo: {change.undo_call}{more}"), *who.quoted)

@@ -1,0 +1,42 @@
+"""Naming an app in a brief. An app chooses its own name, so a label has only a name that FlowState knows."""
+
+from typing import NamedTuple
+
+from identity.actor import IdentifiedBy
+from identity.models import THE_USER, Author, author_name
+from memory.text.limits import one_line
+from memory.text.quoting import Line
+
+WELL_KNOWN = frozenset(
+    {
+        "claude-ai",
+        "claude-code",
+        "codex",
+        "codex-mcp-client",
+        "command line",
+        "cursor",
+        "cursor-vscode",
+        "gemini-cli",
+        "gemini-cli-mcp-client",
+        "FlowState",
+        "Visual Studio Code",
+    }
+)
+AN_APP = "an app"
+
+
+class Who(NamedTuple):
+    label: str
+    quoted: tuple[Line, ...] = ()
+    """The line to put below the label, with the name that the label cannot have."""
+
+
+def who(app: str, sign_in: str, identified_by: str) -> Who:
+    if identified_by == IdentifiedBy.OWNER:
+        return Who(THE_USER)
+    name = author_name(app, sign_in)
+    return Who(name) if name in WELL_KNOWN else Who(AN_APP, (Line("  App", one_line(name, 40)),))
+
+
+def who_is(author: Author) -> Who:
+    return who(author.app, author.sign_in, author.identified_by)

@@ -1,0 +1,145 @@
+"""Putting a brief's parts in order, and choosing what gives way when they are too long."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from memory.recall.brief.sizes import Room
+from memory.text.quoting import Line, fenced, flat
+
+FOOTER = 'Read a record whole with search(query="decision:12"). Save what you decide or learn with log_work.'
+ROOM_BESIDE_RULES = 600
+
+
+class Item:
+    """A record's or a note's line, with those that belong below it."""
+
+    def __init__(self, *lines: Line, record: int | None = None, is_owners: bool = False) -> None:
+        self.lines = lines
+        self.record = record
+        self.is_owners = is_owners
+        """The owner's items get the room first, and give way last."""
+        self.length = sum(len(str(line)) + 1 for line in lines)
+
+
+@dataclass
+class Section:
+    heading: str
+    items: list[Item]
+    room: Room
+    total: int = 0
+    """How many there are in all, where the reader should know that some are missing."""
+    holds: str = ""
+    """What the project has of this, such as "todos", so that the brief can say so if it shows none of them."""
+    least: int = 1
+    """How many of the apps' items stay for as long as any other section has some to spare."""
+
+    def __post_init__(self) -> None:
+        # The apps' last items come on top of the room. The owner's lose nothing by them, and news still gets through.
+        while len(self.owners) > 1 and sum(item.length for item in self.owners) > self.room.characters:
+            self.items.remove(self.owners[-1])
+        while self.has_spare and (self.fullness > 1 or len(self.items) > self.room.items):
+            self.give_way()
+
+    @property
+    def owners(self) -> list[Item]:
+        return [item for item in self.items if item.is_owners]
+
+    @property
+    def apps(self) -> list[Item]:
+        return [item for item in self.items if not item.is_owners]
+
+    @property
+    def has_spare(self) -> bool:
+        return len(self.apps) > self.least
+
+    @property
+    def fullness(self) -> float:
+        return sum(item.length for item in self.items) / self.room.characters
+
+    def give_way(self) -> None:
+        self.items.remove((self.apps or self.items)[-1])
+
+    def render(self, without: set[int] | None = None) -> list[Line]:
+        items = [item for item in self.items if item.record not in without] if without else self.items
+        cut = f" ({len(items)} of {self.total})" if self.total > len(items) else ""
+        return [Line(f"{self.heading}{cut}:"), *_lines(items)] if items else []
+
+
+@dataclass
+class Parts:
+    """Only a `Line` can hold what an app chose, and every `Line` stands inside the fence."""
+
+    head: list[str]
+    """The notices, the header and the owner's hard rules."""
+    top: list[str]
+    name: Line
+    apps_rules: list[Line]
+    about: list[Item]
+    news: list[Item]
+    handoffs: Section
+    focus: list[Section]
+    records: list[Section]
+    other_sides: Section
+    """Both sides of open conflicts. It shows those that have no line elsewhere."""
+    notes: list[Section] = field(default_factory=list)
+    linked: list[Section] = field(default_factory=list)
+
+    def render(self) -> str:
+        main = [self.handoffs, *self.notes, *self.focus, *self.records]
+        shown = {item.record for section in main for item in section.items if item.record}
+        stored = [self.name, *_lines(self.about), *self.apps_rules, *_lines(self.news)]
+        stored += [line for section in main for line in section.render()]
+        stored += self.other_sides.render(without=shown)
+        stored += [line for section in self.linked for line in section.render()]
+        has_items = any(section.items for section in [*main, self.other_sides])
+        return "\n".join([*self.head, *self.top, *fenced(stored), *self._not_shown(has_items), FOOTER])
+
+    def fitted(self, characters: int, fits: Callable[[str], bool]) -> str:
+        """The sections' own rooms add up to more than the whole. Notices, rules and the name never give way."""
+        self.head, self.top = list(map(flat, self.head)), list(map(flat, self.top))
+        uncut = sum(len(str(line)) + 1 for line in [*self.head, *self.apps_rules])
+        cap, steps = max(characters, uncut + ROOM_BESIDE_RULES), self._giving_way()
+        while len(text := self.render()) > cap or not fits(text):
+            if not (step := next(steps, None)):
+                break
+            step()
+        return text
+
+    def _giving_way(self) -> Iterator[Callable[[], object]]:
+        """Each step shortens the brief a little, beginning with what will be missed least."""
+        for section in self.linked:
+            while section.items:
+                yield section.give_way
+        usual = [*self.records, self.other_sides]
+        yield from _fullest_first([self.handoffs, *usual], lambda section: section.has_spare)
+        if self.focus:
+            yield from _fullest_first([*self.focus, *self.records], lambda section: len(section.items) > 1)
+        for section in reversed(self.notes):
+            yield section.items.clear
+        yield self.about.clear
+        for section in reversed(usual):
+            while section.apps and any(each.owners for each in usual):
+                yield section.give_way
+        yield from _fullest_first(usual, lambda section: len(section.items) > 1)
+        for section in reversed([self.handoffs, *self.focus, *usual]):
+            yield section.items.clear
+        while self.news:
+            yield self.news.pop
+        while self.top:
+            yield self.top.pop
+
+    def _not_shown(self, has_items: bool) -> list[str]:
+        sections = [self.handoffs, *self.focus, *self.records]
+        shown = {section.holds for section in sections if section.items}
+        if missing := dict.fromkeys(each.holds for each in sections if each.holds and each.holds not in shown):
+            return [f"Not shown here: {', '.join(missing)}."]
+        return [] if has_items else ["No records to show."]
+
+
+def _lines(items: Iterable[Item]) -> list[Line]:
+    return [line for item in items for line in item.lines]
+
+
+def _fullest_first(sections: Sequence[Section], can_spare: Callable[[Section], bool]) -> Iterator[Callable[[], object]]:
+    while sparing := list(filter(can_spare, sections)):
+        yield max(sparing, key=lambda section: section.fullness).give_way
