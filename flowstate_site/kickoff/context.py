@@ -8,7 +8,6 @@ from flowstate_site.kickoff import files, interview, milestones, state, wording
 from flowstate_site.kickoff.interview import ORIGIN, QUESTIONS
 from memory.models import Kind, Project, Record
 from memory.text import limits
-from memory.work import rules
 
 FINDING = f"{ORIGIN}research"
 MARKDOWN = {
@@ -31,10 +30,9 @@ def write(folder: Path, project: Project) -> dict[str, bool]:
     planned = milestones.of(project).current().exclude(status=Record.Status.CANCELLED)
     roadmap = sorted(planned, key=lambda todo: order.get(todo.summary, len(order)))
     shown = {
-        "name": wording.line(project.name),
-        "description": wording.line(project.description),
+        **wording.of_project(project),
+        "description": project.description and wording.quoted("About", project.description),
         "answers": {key: _line(decided[key], answer) for key, answer in answers.items()},
-        "rules": [wording.line(rule.text) for rule in rules.binding(project)],
         "decisions": _lines(others.filter(kind=Kind.DECISION).newest_first()),
         "milestones": [(todo.status == Record.Status.DONE, _line(todo)) for todo in roadmap],
         "todos": _lines(others.filter(kind=Kind.TODO).open().exclude(origin=milestones.ORIGIN).most_pressing_first()),
@@ -59,10 +57,10 @@ def _answer_in(record: Record, title: str) -> str:
 
 def _lines(records: QuerySet[Record]) -> list[str]:
     shown = list(records[: MOST_LINES + 1])
-    return [*map(_line, shown[:MOST_LINES]), *["More are in the memory."] * (len(shown) > MOST_LINES)]
+    more = ["More are in the memory."] if len(shown) > MOST_LINES else []
+    return [*map(_line, shown[:MOST_LINES]), *more]
 
 
 def _line(record: Record, text: str = "") -> str:
-    is_unconfirmed = record.kind != Kind.TODO and not record.is_confirmed
-    marks = record.reference + ", not confirmed by the user" * is_unconfirmed
-    return f"{wording.line(text or limits.shorten(record.summary, 400))} ({marks})"
+    tag = "" if record.kind == Kind.TODO or record.is_confirmed else " (not confirmed by the user)"
+    return wording.quoted(record.reference + tag, text or limits.shorten(record.summary, 400))

@@ -4,14 +4,14 @@ from flowstate_site.kickoff import interview, wording
 from flowstate_site.kickoff.bridge import RESEARCH_TURNS, STRATEGY_TURNS
 from flowstate_site.kickoff.state import Interview
 from identity.actor import Actor
-from memory.models import Project, Record
+from memory.models import Project, Record, Source
 from memory.recall import search
 from memory.text import limits
-from memory.work import rules
 
 KNOWN = 15
 """Up to six of them are the interview's own decisions."""
 DETAILS, REPORT = 600, 20_000
+SOURCES: dict[str, str] = {Source.USER_STATED: "user, via an app", Source.AI_INFERRED: "AI", Source.FROM_CODE: "code"}
 
 
 def research(project: Project, answers: Interview, topic: str, *, actor: Actor) -> str:
@@ -30,14 +30,14 @@ def _shared(project: Project, answers: Interview, query: str, actor: Actor) -> d
     found = search.by_query(search.Scope(actor, project, only_current=True), query, limit=KNOWN).records
     said = ((question.title, question.shown(answers)) for question in interview.QUESTIONS)
     return {
-        "name": wording.line(project.name),
+        **wording.of_project(project),
         "known": [_known(record, query) for record in found],
-        "rules": [wording.line(rule.text) for rule in rules.binding(project)],
-        "answers": [wording.line(f"{title}: {answer}") for title, answer in said if answer],
+        "answers": [wording.quoted(f"- {title}", answer) for title, answer in said if answer],
     }
 
 
 def _known(record: Record, query: str) -> str:
-    marks = ", ".join(filter(None, [record.reference, record.standing, record.source.replace("_", " ")]))
-    details = search.excerpt(record.details, query, DETAILS)
-    return wording.line(f"({marks}) {limits.shorten(record.summary, DETAILS)}" + f" - {details}" * bool(details))
+    source = "user, confirmed by the user" if record.is_confirmed else SOURCES.get(record.source)
+    tags = "".join(f" ({tag})" for tag in (record.standing, source) if tag)
+    words = [limits.shorten(record.summary, DETAILS), search.excerpt(record.details, query, DETAILS)]
+    return wording.quoted(f"- {record.reference}{tags}", " - ".join(filter(None, words)))

@@ -120,14 +120,14 @@ def test_context_follows_the_memory_also_without_a_state_file_and_after_git_has_
     assert command("context").out.count("Wrote") == 5
 
     instructions = text_of(".claude/CLAUDE.md")
-    assert re.findall(r"^#.*", instructions, re.M) == ["# Atlas", "## Hard rules", "## Decided at the kick-off"]
+    assert re.findall(r"^#.*", instructions, re.M) == ["# This project", "## Hard rules", "## Decided at the kick-off"]
     assert ("- Never deploy on Fridays" in instructions, "@" in instructions, "monolith" in instructions) == (
         True,
         False,
         False,
     )
-    assert re.search(r"Microservices .*\(decision #7, not confirmed by the user\)", instructions)
-    assert "- [x] Render tiles" in text_of(".planning/ROADMAP.md")
+    assert re.search(r"decision #7 \(not confirmed by the user\) \| Microservices ", instructions)
+    assert "- [x] todo #1 | Render tiles" in text_of(".planning/ROADMAP.md")
     assert json.loads(text_of(".planning/config.json"))["test_coverage"] == 90
     assert not Path("flowstate.json").exists()
 

@@ -59,7 +59,7 @@ def test_the_owner_is_interviewed_and_every_step_fills_the_memory(model, reposit
     assert re.findall(r"Reason number \d", text_of("research/report.md") + text_of("research/strategy.md")) == [
         f"Reason number {number}" for number in (1, 2, 3)
     ]
-    assert "- [ ] Cache them, 2 GB at most (todo #2)" in text_of(".planning/ROADMAP.md")
+    assert "- [ ] todo #2 | Cache them, 2 GB at most" in text_of(".planning/ROADMAP.md")
     assert {stat.S_IMODE(Path(name).stat().st_mode) for name in [*FIVE, "flowstate.json"]} == {0o644}
 
     assert "Together: kick-off <span>3</span>" in me.read("/")
@@ -220,7 +220,7 @@ def test_changed_milestones_are_put_in_their_new_order(init):
     waits = ties.values_list("from_record__summary", "to_record__summary")
     assert set(waits) == {("Three", "Four"), ("Four", "One")}
     assert (Record.objects.get(summary="Two").status, "no milestones any more: 1" in said) == ("cancelled", True)
-    assert re.findall(r"- \[ \] (\w+)", text_of(".planning/ROADMAP.md")) == ["Three", "Four", "One"]
+    assert re.findall(r"- \[ \] todo #\d+ \| (\w+)", text_of(".planning/ROADMAP.md")) == ["Three", "Four", "One"]
 
 
 def test_a_dry_run_leaves_a_finished_kick_off_finished(init):

@@ -18,7 +18,7 @@ def test_it_quotes_the_current_decision_with_its_id_and_never_the_replaced_one(c
 
     reply = ask(claude, "What runs the job queue?")
 
-    assert reply["answer"] == '"Use Redis for the job queue" (decision #2)'
+    assert reply["answer"] == "decision #2 | Use Redis for the job queue"
     assert reply["sources"] == [
         {
             "type": "decision",
@@ -37,7 +37,7 @@ def test_a_replaced_decisions_words_lead_to_its_successor(claude):
     claude.log("decision", "Switch to Mailgun", replaces=1)
     claude.log("decision", "Switch to Postmark", replaces=2)
 
-    assert ask(claude, "How do we send email?")["answer"] == '"Switch to Postmark" (decision #3)'
+    assert ask(claude, "How do we send email?")["answer"] == "decision #3 | Switch to Postmark"
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from memory.recall import search as find
 from memory.recall.search import Found, Scope
 from memory.text import limits, times
 from memory.text.limits import one_line
+from memory.text.quoting import Line
 
 MOST_RESULTS = 50
 MOST_SOURCES, QUOTED = 10, 3
@@ -136,16 +137,16 @@ def _answered(scope: Scope, question: str, limit: int) -> Reply:
     sources, lines = [], []
     for row, text in answered.quotes:
         source: Row = {"type": row.record_type, "id": row.record_id, "project": names[row.project_pk], "text": text}
-        tags = []
+        tags, below = "", []
         if isinstance(row, Record):
             passed_on = ("source_set_by", "source_set_at", "matched_by", "unsettled", "code")
             known = {key: beside[row.pk].get(key) for key in passed_on}
             source |= answers.filled(status=row.status, source=row.source, **known)
-            code = known["code"] if isinstance(known["code"], list) else []
-            tags = [*[row.status] * bool(row.status), *["unsettled"] * bool(known["unsettled"]), *code]
+            tags = "".join(f" ({tag})" for tag in (row.status, known["unsettled"] and "unsettled") if tag)
+            below = [Line("  Code", "; ".join(known["code"]))] if isinstance(known["code"], list) else []
         sources.append(source)
         if row not in records[QUOTED:]:
-            lines.append(f'"{text}" ({", ".join([row.reference, *tags])})')
+            lines += map(str, [Line(row.reference + tags, text), *below])
     notes = [answered.found.note * (answered.found.note != find.TYPO)]
     if not sources:
         notes += [
