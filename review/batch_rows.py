@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, QuerySet
 
 from identity.actor import Actor
-from memory.journal import OpenChange
+from memory.journal import OpenChange, protection
 from memory.models import Component, Kind, Link, LinkType, Record
 from memory.safekeeping import bulk, numbers
 from memory.work import components, links, records
@@ -93,6 +93,8 @@ class Chunk:
             if link_type == LinkType.SUPERSEDES:
                 target.refresh_from_db()
                 if target.replaced_by_id or Record(pk=target.pk, replaced_by=source).obstacle():
+                    continue
+                if protection.is_the_owners(target):  # They have made it theirs since an earlier import.
                     continue
                 change.update(target, replaced_by=source)
             link = Link(project_id=project, to_project_id=project, author_id=self.item.author_id, link_type=link_type)

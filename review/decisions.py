@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from identity.refusal import Refusal
 from memory import journal
-from memory.journal import OpenChange, Receipt
+from memory.journal import OpenChange, Protected, Receipt
 from memory.models import Event
 from memory.text import secrets
 from review import kinds, policy, queue
@@ -43,7 +43,10 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
         _check_choice(item, chosen)
         kinds.of(item).check(item, by.actor)
         edits = {name: value for name, value in chosen.edits.items() if name in kinds.of(item).editable(item)}
-        return kinds.of(item).apply(change, item, replace(chosen, edits=edits), by.actor)
+        try:
+            return kinds.of(item).apply(change, item, replace(chosen, edits=edits), by.actor)
+        except Protected as protected:  # It can depend on the choice, such as which side of a conflict is kept.
+            raise policy.for_the_owner(item, "would then set aside what is the user's own") from protected
 
     return _decide(item, by, Item.Status.APPROVED, apply)
 
@@ -89,7 +92,7 @@ def _decide(
 ) -> Decided:
     with journal.lock(item.project):
         item = queue.find_pending(item.pk, actor=by.actor)
-        policy.check(item, by)
+        policy.check(item, by, kinds.routes(item))
         _check_what_was_said(item, by)
         with journal.change(by.actor, project=item.project, batch=by.batch, by_review=True) as change:
             outcome = act(change, item)

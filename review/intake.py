@@ -1,5 +1,6 @@
 """Where a door hands in a write. It goes ahead, or it waits for the owner, and either way the caller carries on."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -8,11 +9,28 @@ from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
-from memory.journal import Receipt, Saved, undo
-from memory.models import Change, Handoff, Journaled, Kind, Link, LinkType, Project, Record, RowChange, Rule, Source
+from memory.journal import Protected, Receipt, Saved, protection, undo
+from memory.models import (
+    Attempt,
+    Change,
+    Conflict,
+    Handoff,
+    Journaled,
+    Kind,
+    Link,
+    LinkType,
+    Project,
+    Record,
+    RowChange,
+    Rule,
+    Solution,
+    Source,
+)
 from memory.models.links import End
 from memory.recall import likeness
-from memory.work import claims, deletes, edits, handoffs, links, records, revisions, rules
+from memory.work import claims, corrections, deletes, edits, handoffs, links, problems, records, revisions, rules
+from memory.work.corrections import Correctable
+from memory.work.edits import Edited
 from memory.work.records import Draft, Written
 from review import batches, conflicts, guards, kinds, policy, queue, safeguards
 from review.conflicts import Reconciled
@@ -54,7 +72,7 @@ def log(
         draft = revisions.placed(project, draft, actor)
         guess = _repeated_guess(project, draft.summary, actor) if draft.source == Source.USER_STATED else None
         draft = replace(draft, source=Source.AI_INFERRED) if guess else draft
-        if _holds(project, draft.kind, actor, suggested=suggested):
+        if _holds(project, draft.kind, actor, suggested=suggested) or _replaces_the_owners(project, draft, actor):
             with journal.rehearsal(actor, project=project) as change:
                 records.write(change, project, draft, actor=actor)
             item = kinds.records.request(project, draft, actor=actor)
@@ -65,18 +83,49 @@ def log(
         return Logged(written, kinds.records.follow_up(written, draft, actor=actor), change.receipt, guess)
 
 
-def update(row: edits.Editable, values: dict[str, Any], *, actor: Actor) -> tuple[edits.Edited, Queued | None]:
-    """Where new records wait, so do new words. A status or a priority does not, or no agent could finish a todo."""
-    with journal.lock(row.project):
-        if not isinstance(row, Record | Handoff) or not _holds(row.project, row.record_type, actor):
-            return _update_at_once(row, values, actor), None
-        held = {name: value for name, value in values.items() if name in kinds.edits.WORDS or row.project.is_everywhere}
-        with journal.rehearsal(actor, project=row.project) as change:
-            is_news = edits.write(change, row, held, actor=actor).receipt is not None
+def update(row: Correctable, values: dict[str, Any], *, actor: Actor) -> tuple[Edited, Queued | None]:
+    """What is the owner's waits. So do new words wherever new records do. The rest is saved at once."""
+    project = corrections.project_of(row)
+    with journal.lock(project):
+        held = set()
+        if isinstance(row, Record | Handoff) and _holds(project, row.record_type, actor):
+            held = {name for name in values if name in kinds.edits.WORDS or project.is_everywhere}
+        try:
+            done = _update_at_once(row, values, actor, leaving=held)
+        except Protected as protected:
+            held |= {name for name in values if edits.field_of(row, name) in protected.fields}
+            done = _update_at_once(row, values, actor, leaving=held)
+        if not held:
+            return done, None
+        proposed = {name: value for name, value in values.items() if name in held}
+        with journal.rehearsal(actor, project=project) as change:
+            is_news = corrections.write(change, row, proposed, actor=actor).receipt is not None
         row.refresh_from_db()
-        rest = {name: value for name, value in values.items() if name not in held}
-        done = edits.update(row, rest, actor=actor) if rest else edits.Edited(row, None)
-        return done, queue.put(kinds.edits.request(row, held, actor=actor), actor=actor) if is_news else None
+        return done, queue.put(kinds.edits.request(row, proposed, actor=actor), actor=actor) if is_news else None
+
+
+def end_attempt(attempt: Attempt, values: dict[str, str], *, actor: Actor) -> tuple[Saved[Attempt], Queued | None]:
+    """The outcome is saved at once, even if the notes have to wait."""
+    with journal.lock(attempt.project):
+        try:
+            return problems.end_attempt(attempt, actor=actor, **values), None
+        except Protected:
+            rest = {name: value for name, value in values.items() if name != "notes"}
+            saved = problems.end_attempt(attempt, actor=actor, **rest)
+            return saved, update(attempt, {"details": values["notes"]}, actor=actor)[1]
+
+
+def solve(
+    problem: Record, words: dict[str, str], winning_attempt_id: int | None, *, actor: Actor
+) -> tuple[Saved[Solution], Queued | None]:
+    """The problem is closed at once, even if new words for its solution have to wait."""
+    with journal.lock(problem.project):
+        try:
+            return problems.solve(problem, winning_attempt_id=winning_attempt_id, actor=actor, **words), None
+        except Protected:
+            present = Solution.objects.get(problem=problem)
+            saved = problems.solve(problem, present.summary, winning_attempt_id=winning_attempt_id, actor=actor)
+            return saved, update(saved.row, words, actor=actor)[1]
 
 
 def leave_handoff(project: Project, where_i_was: str, next_step: str, *, actor: Actor) -> Saved[Handoff] | Queued:
@@ -99,9 +148,20 @@ def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) ->
 
 def link(
     project: Project, source: End, link_type: str, target: End | str, *, note: str = "", actor: Actor
-) -> tuple[Saved[Link], Reconciled]:
+) -> tuple[Saved[Link], Reconciled] | Queued:
     with journal.lock(project):
-        saved = links.add(project, source, link_type, target, note=note, actor=actor)
+        try:
+            saved = links.add(project, source, link_type, target, note=note, actor=actor)
+        except Protected as protected:
+            with journal.rehearsal(actor, project=project) as change:
+                made = links.write(change, source, link_type, target, note=note)
+            if "note" in protected.fields:  # The link is there already.
+                made.refresh_from_db()
+                return queue.put(kinds.edits.request(made, {"details": note}, actor=actor), actor=actor)
+            assert isinstance(source, Record)
+            assert isinstance(target, Record)
+            target.refresh_from_db()
+            return queue.put(kinds.replacements.request(source, target, note), actor=actor)
         newer, older = saved.row.from_record, saved.row.to_record
         if link_type != LinkType.SUPERSEDES or not (newer and older and saved.receipt):
             return saved, Reconciled()
@@ -109,10 +169,13 @@ def link(
         return saved, conflicts.reconcile(project)
 
 
-def unlink(project: Project, link: Link, *, actor: Actor) -> tuple[Saved[Link], Reconciled]:
+def unlink(project: Project, link: Link, *, actor: Actor) -> tuple[Saved[Link], Reconciled] | Queued:
     with journal.lock(project):
         guards.check_may_unlink(link, actor)
-        saved = links.remove(project, link, actor=actor)
+        try:
+            saved = links.remove(project, link, actor=actor)
+        except Protected:
+            return queue.put(kinds.deletes.request(link, project), actor=actor)
         return saved, conflicts.reconcile(link.project) if link.link_type == LinkType.SUPERSEDES else Reconciled()
 
 
@@ -135,14 +198,14 @@ def take_back(target: Change, *, project: Project, main: str = "", actor: Actor)
 def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Queued:
     actor.check_has_owners_credential("delete")
     with journal.lock(project):
-        # Deleting a project would lift its rules, which no app may do.
-        is_the_owners = project.is_everywhere or (row == project and project.rules.in_force().exists())
-        if not actor.is_owner and (is_the_owners or _approvals_cover(row, project)):
-            return queue.put(kinds.deletes.request(row, project), actor=actor)
-        if isinstance(row, Link):
-            guards.check_may_unlink(row, actor)
-        deleted = deletes.delete(row, project=project, actor=actor)
-        return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(project))
+        is_held = project.is_everywhere or _approvals_cover(row, project) or _would_settle_a_conflict(row, actor)
+        if actor.is_owner or not is_held:
+            if isinstance(row, Link):
+                guards.check_may_unlink(row, actor)
+            with suppress(Protected):
+                deleted = deletes.delete(row, project=project, actor=actor)
+                return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(project))
+        return queue.put(kinds.deletes.request(row, project), actor=actor)
 
 
 def delete_now(row: Journaled, *, project: Project, actor: Actor) -> deletes.Deleted:
@@ -190,7 +253,7 @@ def set_mode(
     """With no project, for the whole install."""
     scope = safeguards.scope(project)
     with journal.lock(scope):
-        if not actor.is_owner and safeguards.needs_approval(scope, new):
+        if not actor.is_owner and (safeguards.needs_approval(scope, new) or safeguards.loosens_the_owners(scope, new)):
             return queue.put(kinds.settings.request_mode(scope, new, user_request), actor=actor)
         if policy.is_barred_from_chat(actor) and safeguards.holds_less(scope, new):  # It would then need no approval.
             message = "An app that comes through the relay cannot have less held for review. Nothing was changed."
@@ -220,9 +283,26 @@ def _approvals_cover(row: Journaled, project: Project) -> bool:
     return any(safeguards.in_force(each).approvals for each in {project, home})
 
 
-def _update_at_once(row: edits.Editable, values: dict[str, Any], actor: Actor) -> edits.Edited:
-    with journal.change(actor, project=row.project) as change:
-        done = edits.write(change, row, values, actor=actor)
+def _replaces_the_owners(project: Project, draft: Draft, actor: Actor) -> bool:
+    if not (draft.replaces and actor.is_app):
+        return False
+    older = project.records.filter(kind=Kind.DECISION, number=draft.replaces).first()
+    return older is not None and protection.is_the_owners(older)
+
+
+def _would_settle_a_conflict(row: Journaled, actor: Actor) -> bool:
+    """An app may withdraw its own side. To delete another's would be to pick the winner."""
+    if not isinstance(row, Record) or not Conflict.objects.open().touching(row).exists():
+        return False
+    return not row.author.is_same_caller(Author.objects.for_actor(actor))
+
+
+def _update_at_once(row: Correctable, values: dict[str, Any], actor: Actor, *, leaving: set[str]) -> Edited:
+    values = {name: value for name, value in values.items() if name not in leaving}
+    if leaving and not values:
+        return Edited(row, None)
+    with journal.change(actor, project=corrections.project_of(row)) as change:
+        done = corrections.write(change, row, values, actor=actor)
         if not (isinstance(row, Record) and "summary" in values and change.rows):
             return done
         if row.source == Source.USER_STATED and _repeated_guess(row.project, row.summary, actor):

@@ -27,6 +27,7 @@ ROUTES: dict[str, frozenset[Route]] = {
     ItemKind.CLEANUP: ANY,
     ItemKind.CONFLICT: ANY,
     ItemKind.DISAGREEMENT: ANY,
+    ItemKind.REPLACEMENT: OWNER_ALONE | {Route.POPUP, Route.CARD},
     ItemKind.REOPEN_CONFLICT: OWNER_ALONE | {Route.CARD},
     ItemKind.DELETE: OWNER_ALONE | {Route.POPUP},
     ItemKind.SETTING: OWNER_ALONE | {Route.POPUP},
@@ -74,16 +75,20 @@ def how_to_decide(item: Item) -> str:
     return f"`flowstate approve {item.pk}` or `flowstate reject {item.pk}` in their own terminal"
 
 
-def check(item: Item, by: Decider, routes: frozenset[Route] | None = None) -> None:
-    if by.route not in (routes or ROUTES[item.kind]) or not (by.actor.is_owner or by.route in WITHOUT_PROOF):
-        raise Refusal(
-            "user_only",
-            f"Item #{item.pk} ({item.kind}) is the user's alone, and cannot be decided this way. Nothing was decided.",
-            f"The user can run {how_to_decide(item)}. Do not run it for them.",
-            item_id=item.pk,
-            kind=item.kind,
-            status=item.status,
-        )
+def for_the_owner(item: Item, why: str = "is the user's alone") -> Refusal:
+    return Refusal(
+        "user_only",
+        f"Item #{item.pk} ({item.kind}) {why}, and cannot be decided this way. Nothing was decided.",
+        f"The user can run {how_to_decide(item)}. Do not run it for them.",
+        item_id=item.pk,
+        kind=item.kind,
+        status=item.status,
+    )
+
+
+def check(item: Item, by: Decider, routes: frozenset[Route]) -> None:
+    if by.route not in routes or not (by.actor.is_owner or by.route in WITHOUT_PROOF):
+        raise for_the_owner(item)
     if by.route == Route.CHAT and is_barred_from_chat(by.actor):
         raise Refusal(
             "phone_only",

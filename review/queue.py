@@ -7,9 +7,7 @@ from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Receipt
 from memory.models import Event, Project, RowChange
-from memory.text.limits import shorten
 from review.models import Item, Route
-from review.models.items import QUOTE
 
 
 @dataclass(frozen=True)
@@ -65,8 +63,8 @@ def close(
         decided_by=None if route == Route.AUTOMATIC else change.entry.author,
         route=route,
         outcome=outcome,
-        user_request=shorten(user_request.strip(), QUOTE),
-        reason=shorten(reason.strip(), QUOTE),
+        user_request=user_request.strip(),
+        reason=reason.strip(),
     )
 
 

@@ -1,7 +1,8 @@
 """The review mode and the approvals switch: a project's own, else the whole install's, else the default."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -11,12 +12,10 @@ from identity.prepared import Query, prepared
 from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
-from memory.models import Event, Kind, Project
+from memory.models import Event, Kind, Project, RowChange
 from memory.models.projects import EVERYWHERE
-from memory.text.limits import shorten
 from memory.work import projects
 from review.models import Mode, Safeguards
-from review.models.items import QUOTE
 
 
 class Level(NamedTuple):
@@ -27,6 +26,9 @@ class Level(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.mode} ({', '.join(self.kinds)})" if self.kinds else str(self.mode)
+
+    def holds(self, kind: str, *, suggested: bool = False) -> bool:
+        return self.mode == Mode.EVERYTHING or kind in self.kinds or (suggested and self.mode != Mode.OFF)
 
 
 DEFAULT = Level(Mode.AUTO_ONLY)
@@ -41,8 +43,7 @@ class InForce:
     approvals_source: str
 
     def holds(self, kind: str, *, suggested: bool = False) -> bool:
-        mode, kinds = self.level
-        return mode == Mode.EVERYTHING or kind in kinds or (suggested and mode != Mode.OFF)
+        return self.level.holds(kind, suggested=suggested)
 
 
 @prepared
@@ -78,28 +79,41 @@ def scope(project: Project | None) -> Project:
     return project or projects.everywhere()
 
 
+def resulting(scope: Project, new: Level) -> Level:
+    """What would be in force with this as the scope's own level."""
+    if new.mode:
+        return new
+    return DEFAULT if scope.is_everywhere else in_force(None).level
+
+
 def needs_approval(scope: Project, new: Level) -> bool:
     """Whether this would turn review off, directly or by falling back to the install's mode, under approvals."""
     now = in_force(scope)
-    result = new if new.mode or scope.is_everywhere else in_force(None).level
-    if result.mode != Mode.OFF or now.level.mode == Mode.OFF:
+    if resulting(scope, new).mode != Mode.OFF or now.level.mode == Mode.OFF:
         return False
     return now.approvals or (scope.is_everywhere and Safeguards.objects.filter(approvals=True).exists())
 
 
 def holds_less(scope: Project, new: Level) -> bool:
     """Whether anything that waits for review now would then not."""
-    result = new if new.mode else DEFAULT if scope.is_everywhere else in_force(None).level
-    now, then = in_force(scope), replace(in_force(scope), level=result)
-    cases = [(kind, suggested) for kind in (*Kind.values, "handoff") for suggested in (False, True)]
-    return any(now.holds(kind, suggested=is_so) and not then.holds(kind, suggested=is_so) for kind, is_so in cases)
+    return bool(_no_longer_held(scope, new))
+
+
+def loosens_the_owners(scope: Project, new: Level) -> bool:
+    """Whether something would no longer wait that does by the owner's choice, whatever apps have set since."""
+    chosen = _owners_choice(scope)
+    if not chosen.mode and not scope.is_everywhere:
+        chosen = _owners_choice(Project.objects.filter(uuid=EVERYWHERE).first())
+    return bool(chosen.mode and _held_under(chosen) & _no_longer_held(scope, new))
 
 
 def write_mode(change: OpenChange, scope: Project, new: Level, user_request: str) -> Safeguards:
-    row = Safeguards.objects.filter(project=scope).first() or Safeguards(project=scope)
-    if Level(row.mode, tuple(row.kinds)) != new:
-        who = {"mode_set_at": change.entry.recorded_at, "mode_set_by": change.entry.author}
-        _write(change, row, mode=new.mode, kinds=list(new.kinds), user_request=shorten(user_request, QUOTE), **who)
+    row, author = Safeguards.objects.filter(project=scope).first() or Safeguards(project=scope), change.entry.author
+    # By choosing the mode that an app has set, the owner makes it their own.
+    is_adopted = author.is_owner and row.mode_set_by is not None and not row.mode_set_by.is_owner
+    if Level(row.mode, tuple(row.kinds)) != new or is_adopted:
+        who = {"mode_set_at": change.entry.recorded_at, "mode_set_by": author}
+        _write(change, row, mode=new.mode, kinds=list(new.kinds), user_request=user_request, **who)
     return row
 
 
@@ -112,6 +126,30 @@ def set_approvals(scope: Project, is_on: bool | None, *, actor: Actor) -> Saved[
         if row.approvals != is_on:
             _write(change, row, approvals=is_on)
     return Saved(row, change.receipt)
+
+
+def _held_under(level: Level) -> set[tuple[str, bool]]:
+    """Each kind that waits, with whether that is when an app marks it as a suggestion."""
+    cases = product((*Kind.values, "handoff"), (False, True))
+    return {(kind, suggested) for kind, suggested in cases if level.holds(kind, suggested=suggested)}
+
+
+def _no_longer_held(scope: Project, new: Level) -> set[tuple[str, bool]]:
+    return _held_under(in_force(scope).level) - _held_under(resulting(scope, new))
+
+
+def _owners_choice(scope: Project | None) -> Level:
+    """The level that the owner last left in the scope's own row. Its history has it, if an app has set another."""
+    row = Safeguards.objects.filter(project=scope).first()
+    if row is None:
+        return Level()
+    state = {"mode": row.mode, "kinds": row.kinds}
+    entries = RowChange.objects.filter(record_type=row.record_type, record_id=row.pk, before__has_key="mode_set_at")
+    for entry in entries.filter(after__isnull=False).select_related("change__author").order_by("-pk"):
+        if entry.change.author.is_owner:
+            return Level(state["mode"], tuple(state["kinds"]))
+        state |= entry.before or {}
+    return Level()
 
 
 def _write(change: OpenChange, row: Safeguards, **values: object) -> None:

@@ -20,12 +20,15 @@ def of(project: Project) -> RecordQuerySet:
 
 
 def plan(project: Project, wanted: list[str], *, actor: Actor) -> Counter[str]:
-    """How many were `new`, `held` for review, `dropped`, or `cancelled` already. One that is begun is never dropped."""
+    """How many were `new`, `held` for review, `dropped`, `asked` to be dropped, or `cancelled` already.
+
+    One that is begun is never dropped.
+    """
     counted, chain = Counter[str](), []
     with journal.lock(project):
         for todo in of(project).filter(status=Record.Status.PENDING).exclude(summary__in=wanted):
-            intake.update(todo, {"status": Record.Status.CANCELLED}, actor=actor)
-            counted["dropped"] += 1
+            _, queued = intake.update(todo, {"status": Record.Status.CANCELLED}, actor=actor)
+            counted["asked" if queued else "dropped"] += 1
         for summary in dict.fromkeys(filter(None, wanted)):
             if known := of(project).filter(summary=summary).first():
                 counted["cancelled"] += known.status == Record.Status.CANCELLED

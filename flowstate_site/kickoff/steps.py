@@ -101,6 +101,8 @@ class Run:
         self.tell(f"  New todos from milestones: {counted['new']}. {roadmap}.")
         if counted["dropped"]:
             self.tell(f"  Cancelled, as they are no milestones any more: {counted['dropped']}.")
+        if counted["asked"]:
+            self.tell(f"  No milestones any more, but yours, so cancelling waits for your review: {counted['asked']}.")
         if counted["cancelled"]:
             self.tell(f"  Left out until you reopen their cancelled todos: {counted['cancelled']}.")
         if counted["held"]:

@@ -57,7 +57,7 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
 
     def row(entry: Change) -> Row:
         title = ERASED if entry.is_erased else titles.get((entry.record_type, entry.record_id))
-        is_the_owners = entry.event in REVIEW_EVENTS or (entry.author.is_owner and entry.event != Event.DELETED)
+        is_the_owners = entry.event in REVIEW_EVENTS or entry.author.is_owner
         can_undo = (
             _undone_by(entry) is None and entry.event not in CLAIM_EVENTS and not (is_the_owners or entry.is_erased)
         )

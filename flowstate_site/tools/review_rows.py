@@ -27,6 +27,7 @@ CARD_CHARACTERS, CARDS_BYTES = 1_500, 3_500
 PART_BYTES = 3_000
 """For each list that is shown beside an item or a record."""
 MOST_PAIRS = 20
+QUOTE_BYTES = 2_500
 
 # The gate adds the link to the review page, and the call for a card, to every answer that has `how_to_decide`.
 HOW_TO_DECIDE = 'The user decides with manage_review(action="walk"), or with `flowstate review` in their terminal.'
@@ -54,7 +55,7 @@ def page(call: Call, items: ItemQuerySet, *, after: int, limit: int, room: int) 
 
 
 def guidance(item: Item) -> Row:
-    is_ordinary = policy.allows(Route.CHAT, item.kind)
+    is_ordinary = Route.CHAT in kinds.routes(item)
     how = HOW_TO_DECIDE if is_ordinary else f"Only the user can decide it, with {policy.how_to_decide(item)}."
     return {"how_to_decide": how, "dont_approve": DONT_APPROVE}
 
@@ -63,7 +64,17 @@ def held(queued: Queued) -> Row:
     item = queued.item
     note = "The same already waits for the user's review." if queued.is_repeat else "It waits for the user's review."
     body = {"queued_for_review": item.pk, "kind": item.kind, "project_id": item.project_id}
-    return {**body, "note": f"{note} Until then it is in no brief or search.", **guidance(item)}
+    if item.kind != ItemKind.REPLACEMENT:
+        note += " Until then it is in no brief or search."
+    if item.kind == ItemKind.REPLACEMENT or item.payload.get("replaces"):
+        note += " The decision that it would replace stays in force, so keep to that."
+    return {**body, "note": note, **guidance(item)}
+
+
+def held_edit(item: Item) -> Row:
+    fields = " and ".join(item.payload["fields"])
+    note = f"The new {fields} will be saved once the user approves. Until then it stays as it is."
+    return {"queued_for_review": item.pk, "note": note, **guidance(item)}
 
 
 def requested(item: Item, actor: Actor) -> Row:
@@ -113,7 +124,6 @@ def deleted(done: Deleted) -> Row:
     row, *others = done.removal.rows
     along = Counter(other.record_type for other in others if other.record_type not in UNNAMED_TYPES)
     in_words = counted(along)
-    undo = done.receipt.change.undo_call
     what = {
         "record_type": row.record_type,
         "id": row.record_id,
@@ -123,8 +133,13 @@ def deleted(done: Deleted) -> Row:
     }
     revived = [other.reference for other, field in done.removal.detached if field == "replaced_by_id"][:5]
     again = f" No longer replaced: {', '.join(revived)}." * bool(revived)
-    note = f"Deleted {row.reference}{f', with {in_words}' * bool(in_words)}.{again} To bring it all back: {undo}"
-    body = {"deleted": what, "edit_id": done.receipt.change.code, "undo": undo}
+    note = f"Deleted {row.reference}{f', with {in_words}' * bool(in_words)}.{again}"
+    body = {"deleted": what, "edit_id": done.receipt.change.code}
+    if done.receipt.change.author.is_owner:
+        note += " Only the user can bring it back, on their pages."
+    else:
+        body["undo"] = done.receipt.change.undo_call
+        note += f" To bring it all back: {body['undo']}"
     return {**body, "safety_copy": done.safety_copy.name, "note": note}
 
 
@@ -150,8 +165,8 @@ def decision(item: Item) -> Row:
         decided_at=item.decided_at,
         decided_by=item.decided_by and one_line(str(item.decided_by), 60),
         via=item.route,
-        user_request=item.user_request,
-        reason=item.reason,
+        user_request=_within_an_answer(item.user_request),
+        reason=_within_an_answer(item.reason),
         outcome=item.outcome,
     )
 
@@ -177,6 +192,13 @@ def whole(item: Item, call: Call, offset: int) -> Row:
     note = f"Approving: {kinds.of(item).effect(item)}" if item.is_pending else item.outcome
     more = answers.filled(next_page=call.again(offset=following) if following else None)
     return {"item": shown, **beside, **more, "note": note, **(guidance(item) if item.is_pending else {})}
+
+
+def _within_an_answer(quote: str) -> str:
+    """The longest that can be stored is whole in the Latin script. In others, two would leave no room for the item."""
+    while answers.size(quote) > QUOTE_BYTES:
+        quote = limits.shorten(quote, len(quote) * 9 // 10)
+    return quote
 
 
 def _by_kind(item: Item, actor: Actor) -> Row:

@@ -15,7 +15,7 @@ from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
 from memory.chunks import in_chunks
-from memory.journal import hidden
+from memory.journal import hidden, protection
 from memory.journal.removals import Removal
 from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
@@ -51,6 +51,8 @@ class OpenChange:
         self.hidden_projects: set[int] = set()
         """A change to a shared component alerts them too, but its receipt must not tell of them."""
         self.rows: list[RowChange] = []
+        self.is_an_apps = entry.author.is_app
+        """An app's change may not touch what is the owner's."""
 
     @property
     def receipt(self) -> Receipt | None:
@@ -89,6 +91,8 @@ class OpenChange:
         changed = {name: value for name, value in values.items() if getattr(row, name) != value}
         if not changed:
             return
+        if self.is_an_apps:
+            protection.check_update(row, changed)
         changed["updated_at"] = values.get("updated_at", self.entry.happened_at)
         before = snapshots.take(row, changed)
         for name, value in changed.items():
@@ -101,6 +105,8 @@ class OpenChange:
 
     def remove(self, removal: Removal) -> None:
         locks.hold_projects(*{row.project_pk for row in removal.rows})
+        if self.is_an_apps:
+            protection.check_removal(removal.rows)
         for row, field in removal.detached:
             self.update(row, **{field: None})
         for row in removal.rows:
@@ -204,8 +210,9 @@ def change(
 
 @contextmanager
 def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
-    """A change of which nothing is kept. It meets every refusal that the real one would."""
+    """A change of which nothing is kept. It meets every refusal that the real one would, once approved."""
     with numbers.rolled_back(), change(actor, project=project, by_review=True) as opened:
+        opened.is_an_apps = False
         yield opened
         opened.rows.clear()
 

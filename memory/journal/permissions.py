@@ -4,7 +4,7 @@ from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Change, Event, Kind, Record, RowChange, snapshots
+from memory.models import Change, Event, RowChange
 from memory.models.journal import CLAIM_EVENTS, REVIEW_EVENTS
 
 ASK_THE_USER = "If it is wrong, tell the user, who can undo it on the review page."
@@ -19,7 +19,6 @@ def check_app_may_undo(target: Change, rows: list[RowChange], author: Author, ac
     if origin.event in CLAIM_EVENTS and origin.window != actor.window:
         raise Refusal("not_your_record", "That was another window's claim.", "Use manage_todos to claim or release.")
     _check_not_the_owners(target, origin)
-    _check_no_confirmed_words(rows)
     going = [row for row in rows if row.before is None and row.record_type not in UNNAMED_TYPES]
     if going and origin.event == Event.DELETED:
         raise Refusal(
@@ -39,25 +38,9 @@ def check_app_may_undo(target: Change, rows: list[RowChange], author: Author, ac
 
 
 def _check_not_the_owners(target: Change, origin: Change) -> None:
-    if target.event == Event.DELETED:  # Whoever made it, a delete can always be taken back.
-        return
     if origin.event == Event.CONFLICT_FLAGGED:
         raise Refusal("user_only", "Only the user can dismiss a conflict.", "Tell the user what you know of it.")
     is_decision = origin.event in REVIEW_EVENTS and origin.event != Event.QUEUED
     if is_decision or target.author.is_owner or origin.author.is_owner:
         message = f"The change to {target.reference} was the user's decision, and no app can undo that."
         raise Refusal("user_approved", message, ASK_THE_USER)
-
-
-def _check_no_confirmed_words(rows: list[RowChange]) -> None:
-    """Undoing an edit that came before a confirmation would leave the confirmation on other words."""
-    for row in rows:
-        if row.record_type in Kind.values and row.after and (row.before or {}).keys() & {"summary", "details"}:
-            record = Record.objects.filter(pk=row.key).first()
-            if (
-                record
-                and record.is_confirmed
-                and not snapshots.take(record, ["source_set_at"]).items() <= row.after.items()
-            ):
-                message = f"The user has since confirmed the present words of {row.reference}."
-                raise Refusal("user_approved", message, ASK_THE_USER)

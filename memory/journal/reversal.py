@@ -10,6 +10,7 @@ from django.db import IntegrityError, models, transaction
 
 from identity.actor import Actor
 from memory.chunks import in_chunks
+from memory.journal import authorship
 from memory.journal.changes import OpenChange
 from memory.journal.removals import Removal, is_essential, references, unreferenced
 from memory.models import Claim, Journaled, Leftover, Record, RowChange, journaled_models, snapshots
@@ -78,6 +79,8 @@ class Reversal:
                 self._skip(entry, "changed_since", "it has been deleted since", waits=True)
                 continue
             before, after = entry.before or {}, entry.after or {}
+            if before.keys() & set(row.WORDS):  # Whose they are is worked out below, from all the words together.
+                before, after = _without_credit(before), _without_credit(after)
             differing = _differing(row, after)
             moved = [name for name in {*differing, *row.COUPLED} if name in differing or _has_moved(row, entry, name)]
             kept = {*differing, *(follower for name in moved for follower in row.COUPLED.get(name, ()))} & before.keys()
@@ -87,6 +90,8 @@ class Reversal:
             if kept:
                 why = f"its {', '.join(sorted(name.removesuffix('_id') for name in moved))} changed again"
                 self._skip(entry, "changed_since", why, in_part=bool(old))
+            if old.keys() & set(row.WORDS):
+                old |= authorship.credit_when_worded(row, old)
             self._set(entry, row, old)
 
     def _reattach(self, entry: RowChange, row: Journaled) -> None:
@@ -169,6 +174,10 @@ class Reversal:
 def _model(entry: RowChange) -> type[Journaled]:
     model: type[Journaled] = apps.get_model(entry.model)
     return model
+
+
+def _without_credit(side: snapshots.Snapshot) -> snapshots.Snapshot:
+    return {name: value for name, value in side.items() if name not in authorship.CREDIT}
 
 
 def _same_row(entry: RowChange) -> dict[str, object]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from identity import locks
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import changes, hidden, permissions
+from memory.journal import changes, hidden, permissions, successions
 from memory.journal.changes import Receipt
+from memory.journal.protection import Protected
 from memory.journal.reversal import Reversal, Skipped
 from memory.models import Change, Event, Kind, Project, RowChange
 from memory.models.journal import REMOVING_EVENTS
@@ -50,12 +51,16 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         entry.record_type, entry.record_id = target.record_type, target.record_id
 
         reversal = Reversal(change, actor)
-        reversal.reverse(rows)
-        failed = [skip for skip in reversal.skipped if not skip.in_part]
-        if not change.rows or any(skip.row.reference == main for skip in failed):
-            raise _refusal(failed or reversal.skipped, main)
-        if target.event in REMOVING_EVENTS:
-            reversal.settle_leftovers()
+        try:
+            reversal.reverse(rows)
+            failed = [skip for skip in reversal.skipped if not skip.in_part]
+            if not change.rows or any(skip.row.reference == main for skip in failed):
+                raise _refusal(failed or reversal.skipped, main)
+            if target.event in REMOVING_EVENTS:
+                reversal.settle_leftovers()
+                successions.mend(change, rows)
+        except Protected as protected:
+            raise Refusal("user_approved", protected.message, permissions.ASK_THE_USER) from protected
     assert change.receipt
     return Undone(change.receipt, change.rows, reversal.skipped)
 

@@ -49,6 +49,10 @@ class Journaled(models.Model):
 
     COUPLED: ClassVar[dict[str, tuple[str, ...]]] = {}
     """For a field, those that only make sense with its value. If it has changed since, undo leaves them too."""
+    WORDS: ClassVar[tuple[str, ...]] = ()
+    """The fields that hold what the row says. Once the owner has written or approved them, no app changes them."""
+    SAFEGUARDS: ClassVar[tuple[str, ...]] = ()
+    """The fields that restrain apps. Once the owner has set one, no app removes the row."""
 
     class Meta:
         abstract = True

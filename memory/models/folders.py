@@ -21,6 +21,8 @@ class Folder(Journaled):
     )
     anchor = models.CharField(max_length=64, blank=True, help_text="An early commit, to know the repository again by.")
 
+    SAFEGUARDS = ("path",)
+
     objects = FolderQuerySet.as_manager()
 
     @property

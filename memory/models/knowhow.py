@@ -35,7 +35,8 @@ class Variable(Tagged):
     is_secret = models.BooleanField(default=False, help_text="Only a label: a value that looks secret is refused.")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
-    COUPLED = {"name": (*TAG, "fresh_at"), "value": (*TAG, "fresh_at"), "source": TAG}
+    WORDS = ("name", "value", "description")
+    COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
 
     objects = VariableQuerySet.as_manager()
 
@@ -78,7 +79,8 @@ class Method(Tagged):
     component = models.ForeignKey(Component, models.SET_NULL, null=True, blank=True, related_name="+")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
-    COUPLED = {"description": (*TAG, "fresh_at"), "steps": (*TAG, "fresh_at"), "source": TAG}
+    WORDS = ("name", "description", "steps", "code_example")
+    COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
 
     objects = MethodQuerySet.as_manager()
 

@@ -76,6 +76,8 @@ class Link(Journaled):
     removed_at = models.DateTimeField(null=True, blank=True)
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
+    WORDS = ("note",)
+
     objects = LinkQuerySet.as_manager()
 
     class Meta:

@@ -49,6 +49,8 @@ class Attempt(AboutProblem):
     confidence = models.CharField(max_length=12, choices=Confidence, default=Confidence.ATTEMPTED)
     notes = models.TextField(max_length=limits.DETAILS, blank=True)
 
+    WORDS = ("description", "notes")
+
     objects = AttemptQuerySet.as_manager()
 
     @property
@@ -66,6 +68,8 @@ class Solution(AboutProblem):
     summary = models.TextField(max_length=limits.SUMMARY)
     key_insight = models.TextField(max_length=limits.NOTE, blank=True)
     code_snippet = models.TextField(max_length=limits.DETAILS, blank=True)
+
+    WORDS = ("summary", "key_insight", "code_snippet")
 
     objects = SolutionQuerySet.as_manager()
 

@@ -33,6 +33,7 @@ class Project(Journaled):
     description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
     status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
 
+    WORDS = ("name", "description")
     COUPLED = {"name": ("key",)}
 
     objects = ProjectQuerySet.as_manager()
@@ -74,6 +75,7 @@ class Component(Journaled):
     description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
     status = models.CharField(max_length=12, choices=Status, default=Status.IN_PROGRESS)
 
+    WORDS = ("name", "description")
     COUPLED = {"name": ("key",)}
 
     objects = ComponentQuerySet.as_manager()

@@ -102,6 +102,8 @@ class Record(Tagged):
         Kind.PROBLEM: (Status.OPEN, Status.INVESTIGATING, Status.BLOCKED, Status.SOLVED, Status.WONT_FIX),
     }
     """The kinds that are work, each with its first status first."""
+    WEIGHT_OF_THE_USERS = 2
+    """Of a current record that is tagged user_stated, by whomever."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
@@ -139,7 +141,7 @@ class Record(Tagged):
     weight = models.GeneratedField(
         expression=models.Case(
             models.When(replaced_by__isnull=False, then=0),
-            models.When(source=Source.USER_STATED, then=2),
+            models.When(source=Source.USER_STATED, then=WEIGHT_OF_THE_USERS),
             models.When(category__in=[Category.GOTCHA, Category.SECURITY], then=1),
             models.When(checked_at__isnull=False, then=1),
             default=0,
@@ -149,7 +151,8 @@ class Record(Tagged):
         help_text="Its claim to a line in the brief when it is no longer among the newest.",
     )
 
-    COUPLED = {"summary": (*TAG, "fresh_at"), "details": (*TAG, "fresh_at"), "source": TAG}
+    WORDS = ("summary", "details")
+    COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
 
     objects = RecordQuerySet.as_manager()
 

@@ -84,6 +84,7 @@ class Handoff(Journaled):
     picked_up_at = models.DateTimeField(null=True, blank=True)
     picked_up_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
 
+    WORDS = ("where_i_was", "next_step")
     COUPLED = {"picked_up_at": ("picked_up_by_id",)}
 
     objects = HandoffQuerySet.as_manager()

@@ -26,16 +26,13 @@ def add(
     return Saved(component, change.receipt)
 
 
-def update(project: Project, component_id: int, *, actor: Actor, **values: str) -> Saved[Component]:
+def edit(change: OpenChange, component: Component, values: dict[str, str]) -> None:
     """Set any of `name`, `description` and `status`."""
-    with journal.change(actor, project=project) as change:
-        component = find(project, component_id, actor=actor)
-        if "name" in values:
-            name = names.clean(values["name"])
-            _check_name_is_free(project, name, renaming=component)
-            values |= {"name": name, "key": names.key(name)}
-        change.update(component, **values)
-    return Saved(component, change.receipt)
+    if "name" in values:
+        name = names.clean(values["name"])
+        _check_name_is_free(component.project, name, renaming=component)
+        values = values | {"name": name, "key": names.key(name)}
+    change.update(component, **values)
 
 
 def find(project: Project, component_id: int, *, actor: Actor, or_shared: bool = False) -> Component:

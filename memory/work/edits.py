@@ -1,5 +1,6 @@
 """Correcting what is stored, in place. The journal keeps the earlier values."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,20 +63,25 @@ def write(
     change: OpenChange, row: Editable, values: dict[str, Any], *, actor: Actor, author: Author | None = None
 ) -> Edited:
     """`author` is whoever worded the edit, if that is not the one who saves it."""
-    fields = FIELDS[row.record_type]
+    fields = {name: name for name in row.WORDS} | FIELDS[row.record_type]
     if unknown := values.keys() - fields.keys():
         message = f"A {row.record_type} has no {min(unknown)}."
-        raise Refusal("bad_request", message, f"It has: {', '.join(fields)}.", field=min(unknown))
+        raise Refusal("bad_request", message, f"It has: {', '.join(FIELDS[row.record_type])}.", field=min(unknown))
     values = {
         fields[name]: records.clean_summary(value) if name == "summary" else value for name, value in values.items()
     }
     row.refresh_from_db()
     change.is_about(row, Event.EDIT)
     if not isinstance(row, Record):
-        change.update(row, **values)
+        change.update(row, **values, **on_rewording(change, row, values, author))
         return Edited(row, change.receipt)
-    warning, lapsed = _update_record(change, row, values, actor, author or change.entry.author)
+    warning, lapsed = _update_record(change, row, values, actor, author)
     return Edited(row, change.receipt, warning if change.rows else "", lapsed)
+
+
+def field_of(row: Journaled, name: str) -> str:
+    """The field that callers know by this name."""
+    return FIELDS.get(row.record_type, {}).get(name, name)
 
 
 def mark_checked(record: Statement, *, source: Source | None = None, actor: Actor) -> Saved[Statement]:
@@ -101,16 +107,27 @@ def retag(change: OpenChange, record: Tagged, source: Source | None) -> dict[str
     return _tag(change, source, author) if source and is_news and is_allowed else {}
 
 
-def on_rewording(change: OpenChange, row: Tagged, words: tuple[str, str], author: Author) -> dict[str, object]:
-    """The other fields to set if the row is given these words."""
-    if words == row.words:
+def on_rewording(
+    change: OpenChange, row: Journaled, values: dict[str, Any], author: Author | None = None
+) -> dict[str, object]:
+    """The other fields to set if these values reword the row, since words go by whoever wrote them."""
+    reworded = copy(row)
+    for name in values.keys() & set(row.WORDS):
+        setattr(reworded, name, values[name])
+    if all(getattr(reworded, name) == getattr(row, name) for name in row.WORDS):
         return {}
-    values: dict[str, object] = {"fresh_at": records.freshness(row.record_type, *words, change.entry.recorded_at)}
+    author = author or change.entry.author
+    others: dict[str, object] = {"author": author}
+    if not isinstance(reworded, Tagged):
+        return others
+    others["fresh_at"] = records.freshness(row.record_type, *reworded.words, change.entry.recorded_at)
+    if author.is_owner and change.entry.author.is_owner:
+        return others | _tag(change, Source.USER_STATED, author)
     # The tag is the owner's word, or one app's, that the user said this. It does not cover another's rewording.
-    vouching = row.source_set_by if row.source == Source.USER_STATED else None
-    if vouching and not author.is_owner and not vouching.is_same_caller(author):
-        values |= _tag(change, Source.AI_INFERRED, author)
-    return values
+    vouching = reworded.source_set_by if reworded.source == Source.USER_STATED else None
+    if vouching and not vouching.is_same_caller(author):
+        return others | _tag(change, Source.AI_INFERRED, author)
+    return others
 
 
 def end_work_on(change: OpenChange, todo: Record) -> None:
@@ -124,7 +141,7 @@ def _tag(change: OpenChange, source: Source, author: Author) -> dict[str, object
 
 
 def _update_record(
-    change: OpenChange, record: Record, values: dict[str, Any], actor: Actor, author: Author
+    change: OpenChange, record: Record, values: dict[str, Any], actor: Actor, author: Author | None
 ) -> tuple[str, bool]:
     statuses = Record.STATUSES.get(Kind(record.kind), ())
     if "status" in values and values["status"] not in statuses:
@@ -135,9 +152,8 @@ def _update_record(
             change, record.project, values["component"], actor=actor, present=record.component
         )
 
-    words = values.get("summary", record.summary), values.get("details", record.details)
-    values |= on_rewording(change, record, words, author)
-    lapsed = "source" in values
+    values |= on_rewording(change, record, values, author)
+    lapsed = values.get("source") == Source.AI_INFERRED
 
     warning = claims.warning(record, actor) if record.kind == Kind.TODO else ""
     if warning:

@@ -4,14 +4,14 @@ from copy import copy
 from typing import Any, TypeVar
 
 from identity.actor import Actor
+from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
-from memory.journal import Saved
-from memory.models import Method, Note, Session, Skill, Variable
+from memory.journal import OpenChange, Saved
+from memory.models import Event, Method, Note, Session, Skill, Source, Variable
 from memory.text import limits, secrets
-from memory.work import edits, records
+from memory.work import components, edits, records
 
-Named = TypeVar("Named", Variable, Method)
 Row = TypeVar("Row", Variable, Method, Skill, Note)
 
 CONFIRMATION = 0.1
@@ -24,24 +24,31 @@ def add(row: Row, *, actor: Actor) -> Saved[Row]:
             _check(row)
             _check_for_a_secret(row)
             row.fresh_at = records.freshness(row.record_type, *row.words, change.entry.recorded_at)
+            if actor.is_owner:
+                row.source, row.source_set_by = Source.USER_STATED, change.entry.author
+                row.source_set_at = change.entry.recorded_at
         row.author = change.entry.author
         change.create(row)
     return Saved(row, change.receipt)
 
 
-def update(row: Named, values: dict[str, Any], *, actor: Actor) -> Saved[Named]:
-    with journal.change(actor, project=row.project) as change:
-        row.refresh_from_db()
-        edited = copy(row)
-        for name, value in values.items():
-            setattr(edited, name, value)
-        _check(edited)
-        # One that came in before the check knew its form can still be described, or filed elsewhere.
-        if any(getattr(edited, name) != getattr(row, name) for name in values.keys() & {"name", "value", "is_secret"}):
-            _check_for_a_secret(edited)
-        values = {name: getattr(edited, name) for name in values}
-        change.update(row, **values, **edits.on_rewording(change, row, edited.words, change.entry.author))
-    return Saved(row, change.receipt)
+def edit(
+    change: OpenChange, row: Variable | Method, values: dict[str, Any], *, actor: Actor, author: Author | None = None
+) -> None:
+    """A method's component is given by name."""
+    row.refresh_from_db()
+    change.is_about(row, Event.EDIT)
+    if values.get("component"):
+        values = values | {"component": components.find_or_add(change, row.project, values["component"], actor=actor)}
+    edited = copy(row)
+    for name, value in values.items():
+        setattr(edited, name, value)
+    _check(edited)
+    # One that came in before the check knew its form can still be described, or filed elsewhere.
+    if any(getattr(edited, name) != getattr(row, name) for name in values.keys() & {"name", "value", "is_secret"}):
+        _check_for_a_secret(edited)
+    values = {name: getattr(edited, name) for name in values}
+    change.update(row, **values, **edits.on_rewording(change, row, values, author))
 
 
 def confirm(skill: Skill, *, actor: Actor) -> Saved[Skill]:

@@ -6,7 +6,7 @@ from memory import journal
 from memory.journal import Saved
 from memory.models import Attempt, Event, Record, Solution
 from memory.recall import lookup
-from memory.work import records
+from memory.work import edits, records
 
 
 def add_attempt(problem: Record, description: str, *, parent_id: int | None = None, actor: Actor) -> Saved[Attempt]:
@@ -29,7 +29,8 @@ def add_attempt(problem: Record, description: str, *, parent_id: int | None = No
 def end_attempt(attempt: Attempt, *, actor: Actor, **values: str) -> Saved[Attempt]:
     """Set `outcome`, and any of `notes` and `confidence`."""
     with journal.change(actor, project=attempt.project) as change:
-        change.update(attempt, **values)
+        attempt.refresh_from_db()
+        change.update(attempt, **values, **edits.on_rewording(change, attempt, values))
     return Saved(attempt, change.receipt)
 
 
@@ -42,7 +43,7 @@ def solve(
         if winner := _attempt_at(problem, winning_attempt_id, actor):
             fields["winning_attempt"] = winner
         if solution := Solution.objects.filter(problem=problem).first():
-            change.update(solution, **fields)
+            change.update(solution, **fields, **edits.on_rewording(change, solution, fields))
         else:
             new = Solution(project=problem.project, problem=problem, author=change.entry.author, **fields)
             solution = change.create(new)

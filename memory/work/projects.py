@@ -12,7 +12,7 @@ from identity.prepared import prepared_objects
 from identity.refusal import Refusal
 from memory import journal
 from memory.code import checkouts, paths
-from memory.journal import Saved, history
+from memory.journal import OpenChange, Saved, history
 from memory.models import Project
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text import names
@@ -52,19 +52,19 @@ def create(
     return Saved(project, change.receipt)
 
 
-def update(project: Project, *, folder: str = "", actor: Actor, **values: str) -> Saved[Project]:
-    """Set any of `name`, `description` and `status`. A folder is added to those that it has."""
-    with journal.change(actor, project=project) as change:
-        if "name" in values:
-            name = names.clean(values["name"])
-            if project.is_everywhere and name != project.name:
-                raise Refusal("bad_request", f"{project.name} is built in.", "It keeps its name.", field="name")
-            _check_name_is_free(name, renaming=project, actor=actor)
-            values |= {"name": name, "key": names.key(name)}
-        change.update(project, **values)
-        if folder:
-            folders.write(change, project, folder, actor=actor)
-    return Saved(project, change.receipt)
+def edit(change: OpenChange, project: Project, values: dict[str, str], *, actor: Actor) -> None:
+    """Set any of `name`, `description` and `status`. A `folder` is added to those that it has."""
+    values = dict(values)
+    folder = values.pop("folder", "")
+    if "name" in values:
+        name = names.clean(values["name"])
+        if project.is_everywhere and name != project.name:
+            raise Refusal("bad_request", f"{project.name} is built in.", "It keeps its name.", field="name")
+        _check_name_is_free(name, renaming=project, actor=actor)
+        values |= {"name": name, "key": names.key(name)}
+    change.update(project, **values)
+    if folder:
+        folders.write(change, project, folder, actor=actor)
 
 
 @prepared_objects

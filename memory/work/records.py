@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from identity.actor import Actor
@@ -92,6 +92,8 @@ def write(
     blocking = blockers(draft.blocking_todos, draft.blocking_problem, actor)
 
     author = author or change.entry.author
+    if author.is_owner and change.entry.author.is_owner:
+        draft = replace(draft, source=Source.USER_STATED)
     record = _create(change, project, draft, _component(change, project, draft, actor), author)
     change.is_about(record, Event.CREATED)
     made = [links.write(change, blocker, LinkType.BLOCKS, record) for blocker in blocking]

@@ -56,7 +56,10 @@ class ProjectAdmin(JournaledAdmin):
     asked_when_new = ("name", "description")
 
     def write(self, row: Project | None, values: dict[str, Any], actor: Actor) -> Project:
-        return (projects.update(row, actor=actor, **values) if row else projects.create(actor=actor, **values)).row
+        if row is None:
+            return projects.create(actor=actor, **values).row
+        intake.update(row, values, actor=actor)
+        return row
 
 
 @admin.register(Component, site=site)
@@ -69,7 +72,8 @@ class ComponentAdmin(JournaledAdmin):
 
     def write(self, row: Component | None, values: dict[str, Any], actor: Actor) -> Component:
         if row:
-            return components.update(row.project, row.pk, actor=actor, **values).row
+            intake.update(row, values, actor=actor)
+            return row
         return components.add(actor=actor, **values).row
 
 
@@ -155,7 +159,7 @@ class KnowhowAdmin(JournaledAdmin):
     def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
         if "steps" in values:
             values = {**values, "steps": _steps(values["steps"])}
-        saved = knowhow.update(row, values, actor=actor) if row else knowhow.add(self.model(**values), actor=actor)
+        saved = intake.update(row, values, actor=actor)[0] if row else knowhow.add(self.model(**values), actor=actor)
         written: Journaled = saved.row
         return written
 

@@ -12,6 +12,7 @@ from review.importing.plan import Plan, State
 
 IN_JSON = {
     "replaces": Kind.DECISION,
+    "successor": Kind.DECISION,
     "parent_todo": Kind.TODO,
     "blocking_todos": Kind.TODO,
     "todo": Kind.TODO,

@@ -2,6 +2,7 @@
 
 from memory.formats.legacy.questions import UNPLACED
 from memory.models import Kind
+from review import policy
 from review.kinds import (
     cleanup,
     conflicts,
@@ -11,13 +12,14 @@ from review.kinds import (
     imports,
     older,
     records,
+    replacements,
     rules,
     sessions,
     settings,
     sources,
 )
 from review.kinds.base import Handler
-from review.models import Item, ItemKind
+from review.models import Item, ItemKind, Route
 
 HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(Kind.values, records.HeldRecord()),
@@ -29,6 +31,7 @@ HANDLERS: dict[str, Handler] = {
     ItemKind.CONFLICT: conflicts.PossibleConflict(),
     ItemKind.DISAGREEMENT: conflicts.Disagreement(),
     ItemKind.REOPEN_CONFLICT: conflicts.Reopening(),
+    ItemKind.REPLACEMENT: replacements.Replacement(),
     ItemKind.DELETE: deletes.Delete(),
     ItemKind.SETTING: settings.ModeChange(),
     ItemKind.SOURCE: sources.Confirmation(),
@@ -39,3 +42,10 @@ HANDLERS: dict[str, Handler] = {
 
 def of(item: Item) -> Handler:
     return older.Unplaced() if item.basis == UNPLACED else HANDLERS[item.kind]
+
+
+def routes(item: Item) -> frozenset[Route]:
+    """Those by which it may be decided. An app's word that the user agrees is not enough for what is the user's."""
+    if of(item).touches_the_owners(item):
+        return policy.ROUTES[item.kind].difference(policy.WITHOUT_PROOF)
+    return policy.ROUTES[item.kind]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from identity.actor import Actor
+from identity.models import Author
 from memory.journal import OpenChange
 from memory.models import Event, Journaled, Project, snapshots
 from memory.safekeeping import bundles
@@ -30,6 +31,13 @@ class Choice:
     keep: str = ""
     move_to: Project | None = None
     confirm_name: str = ""
+
+    def author(self, item: Item) -> Author | None:
+        """Whoever proposed the item's words, or None if the decider has put others in their place."""
+        is_reworded = any(
+            self.edits[name] != getattr(item, name) for name in self.edits.keys() & {"summary", "details"}
+        )
+        return None if is_reworded else item.author
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,10 @@ class Handler(ABC):
     def editable(self, item: Item) -> tuple[str, ...]:
         """What the owner may change in approving it."""
         return ()
+
+    def touches_the_owners(self, item: Item) -> bool:
+        """Whether approving it changes or hides what the owner wrote, confirmed or approved."""
+        return False
 
     def loosens(self, item: Item) -> bool:
         """Whether approving it takes a safeguard away."""

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange
+from memory.journal import OpenChange, protection
 from memory.models import Kind, Record, snapshots
 from memory.text.limits import one_line
 from memory.work import clutter, edits, moves
@@ -38,6 +38,11 @@ class Cleanup(Handler):
             case Flaw.STALE:
                 return f"Cancel {named}? Nobody has touched it for over {clutter.STALE_DAYS} days."
         return f"Move {named} from {item.project} to {item.target}? It mentions {item.payload['mentions']}."
+
+    def touches_the_owners(self, item: Item) -> bool:
+        assert item.about
+        new = {"project": item.target} if item.target_id else {"status": Record.Status.CANCELLED}
+        return protection.forbids(item.about, new)
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         assert item.about

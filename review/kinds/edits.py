@@ -5,9 +5,11 @@ from typing import Any
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange
-from memory.models import Handoff, Priority, Record, snapshots
-from memory.work import edits
+from memory.journal import OpenChange, protection
+from memory.models import Priority, Record, snapshots
+from memory.recall import lookup
+from memory.work import corrections, edits
+from memory.work.corrections import Correctable
 from review import queue
 from review.kinds.base import Choice, Fact, Handler, Outcome, named_row, safety_copy
 from review.models import Item, ItemKind
@@ -15,12 +17,12 @@ from review.models import Item, ItemKind
 WORDS = ("summary", "details")
 
 
-def request(row: Record | Handoff, values: dict[str, Any], *, actor: Actor) -> Item:
+def request(row: Correctable, values: dict[str, Any], *, actor: Actor) -> Item:
     others = {
         name: str(value) if isinstance(value, date) else value for name, value in values.items() if name not in WORDS
     }
     return Item(
-        project=row.project,
+        project=corrections.project_of(row),
         kind=ItemKind.EDIT,
         summary=values.get("summary", ""),
         details=values.get("details", ""),
@@ -51,6 +53,10 @@ class HeldEdit(Handler):
     def title_says_all(self, item: Item) -> bool:
         return False
 
+    def touches_the_owners(self, item: Item) -> bool:
+        row = _row(item)
+        return row is not None and protection.forbids(row, _as_columns(row, _values(item)))
+
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         row = _row(item)
         facts = [("Record", f"{named_row(item)} {row.title if row else '(gone)'}")]
@@ -64,7 +70,7 @@ class HeldEdit(Handler):
 
     def check(self, item: Item, actor: Actor) -> None:
         row = _row(item)
-        if row is None or row.project_id != item.project_id or _basis(row, item.payload["fields"]) != item.basis:
+        if row is None or row.project_pk != item.project_id or _basis(row, item.payload["fields"]) != item.basis:
             message = f"{named_row(item)} has {'changed' if row else 'gone'} since this edit was suggested."
             raise Refusal("request_outdated", message, "Reject it. The app can suggest it again.")
 
@@ -72,12 +78,13 @@ class HeldEdit(Handler):
         row = _row(item)
         assert row
         copy = safety_copy(item, row)
-        edits.write(change, row, {**_values(item), **choice.edits}, actor=actor, author=item.author)
+        corrections.write(change, row, {**_values(item), **choice.edits}, actor=actor, author=choice.author(item))
         return Outcome(f"Edited {row.reference}.", row, safety_copy=copy)
 
 
-def _row(item: Item) -> Record | Handoff | None:
-    return item.about or Handoff.objects.filter(pk=item.payload["record_id"]).first()
+def _row(item: Item) -> Correctable | None:
+    rows = lookup.model_of(item.payload["record_type"]).objects
+    return item.about or rows.filter(pk=item.payload["record_id"]).first()
 
 
 def _values(item: Item) -> dict[str, Any]:
@@ -87,14 +94,20 @@ def _values(item: Item) -> dict[str, Any]:
     return {name: known[name] for name in item.payload["fields"]}
 
 
-def _present(row: Record | Handoff, name: str) -> Any:
-    return getattr(row, edits.FIELDS[row.record_type][name])
+def _as_columns(row: Correctable, values: dict[str, Any]) -> dict[str, Any]:
+    return {edits.field_of(row, name): new for name, new in values.items()}
+
+
+def _present(row: Correctable, name: str) -> Any:
+    return getattr(row, edits.field_of(row, name))
 
 
 def _shown(name: str, value: Any) -> str:
+    if name == "steps":
+        return "\n".join(value)
     return Priority(value).label if name == "priority" else str(value or "")
 
 
-def _basis(row: Record | Handoff, names: list[str]) -> str:
+def _basis(row: Correctable, names: list[str]) -> str:
     """It holds no key, since an import may give the rows others."""
     return snapshots.digest([_present(row, name) for name in names])

@@ -44,7 +44,7 @@ class HeldHandoff(Handler):
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         where, step = choice.edits.get("summary", item.summary), choice.edits.get("details", item.details)
         todo = item.project.records.filter(kind=Kind.TODO, number=item.payload.get("todo", 0)).first()
-        note = handoffs.write(change, item.project, where, step, todo=todo, author=item.author)
+        note = handoffs.write(change, item.project, where, step, todo=todo, author=choice.author(item))
         return Outcome(f"Saved as {note.reference}.", note)
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:

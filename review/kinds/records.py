@@ -7,7 +7,7 @@ from datetime import date
 from identity.actor import Actor, flowstate
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.journal import OpenChange
+from memory.journal import OpenChange, protection
 from memory.models import Alert, Category, Component, Kind, Priority, Project, Record, Source, snapshots
 from memory.models.records import urgency
 from memory.recall import likeness
@@ -88,6 +88,10 @@ class HeldRecord(Handler):
         is_plain = not item.details and item.payload.keys() <= {"priority", "category", "revision"}
         return is_plain and item.payload["priority"] == Priority.NORMAL and len(item.summary) <= TITLE
 
+    def touches_the_owners(self, item: Item) -> bool:
+        replaced = _record(Kind.DECISION, item.payload.get("replaces"))
+        return replaced is not None and protection.is_the_owners(replaced)
+
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         draft = draft_of(item)
         by_id = (
@@ -116,6 +120,8 @@ class HeldRecord(Handler):
 
     def effect(self, item: Item) -> str:
         shown = ", for the brief of every project" * (item.project.is_everywhere and item.kind == Kind.LEARNING)
+        if number := item.payload.get("replaces"):
+            return f"Saves it as a decision. D{number} is then superseded, and leaves the brief."
         return f"Saves it as a {item.kind}{shown}."
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
@@ -124,7 +130,7 @@ class HeldRecord(Handler):
             replace(draft, component_id=None) if "component" in choice.edits else draft, item.project
         )
         # Its references were checked against what its author may see, which can be more than the decider may.
-        written = write(change, item.project, draft, actor=replace(actor, projects=None), author=item.author)
+        written = write(change, item.project, draft, actor=replace(actor, projects=None), author=choice.author(item))
         if alert := Alert.objects.filter(pk=item.payload.get("alert", 0)).first():
             change.update(alert, todo=written.record)
         without = f" Its tie to {', '.join(lost)} was dropped: gone or replaced since." * bool(lost)

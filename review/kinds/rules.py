@@ -49,7 +49,7 @@ class RuleRequest(Handler):
         if item.rule:
             rules.lift(change, item.rule)
             return Outcome(f"R{item.rule.pk} is lifted.", item.rule, Event.RULE_REMOVED)
-        rule = rules.write(change, item.project, choice.edits.get("summary", item.summary), author=item.author)
+        rule = rules.write(change, item.project, choice.edits.get("summary", item.summary), author=choice.author(item))
         return Outcome(f"In force as R{rule.pk}.", rule, Event.RULE_ADDED)
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:

@@ -1,4 +1,4 @@
-"""Turning review off while approvals are on, and letting an app show cards."""
+"""An app's request to have less held for review, and letting an app show cards."""
 
 from identity.actor import Actor
 from identity.refusal import Refusal
@@ -17,7 +17,7 @@ def request_mode(scope: Project, new: Level, user_request: str) -> Item:
         kind=ItemKind.SETTING,
         details=user_request,
         payload=new._asdict() | {"kinds": list(new.kinds)},
-        fold=f"mode:{new.mode}",
+        fold=":".join(["mode", new.mode, *new.kinds]),
         basis=_basis(scope),
     )
 
@@ -30,13 +30,16 @@ def offer_cards(app: str, *, is_sign_in: bool = True) -> Item:
 
 class ModeChange(Handler):
     def title(self, item: Item) -> str:
-        return f"Turn review off for {'the whole install' if item.project.is_everywhere else item.project.name}?"
+        where = "the whole install" if item.project.is_everywhere else item.project.name
+        if item.payload["mode"] == Mode.OFF:
+            return f"Turn review off for {where}?"
+        return f"Hold less for review in {where}?"
 
     def loosens(self, item: Item) -> bool:
         return True
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
-        new = item.payload["mode"] or "none of its own, so the install's"
+        new = _level(item) if item.payload["mode"] else f"none of its own, so {_result(item)}"
         now = safeguards.in_force(item.project).level
         return filled(
             ("Question", self.title(item)),
@@ -46,15 +49,16 @@ class ModeChange(Handler):
         )
 
     def effect(self, item: Item) -> str:
-        return f"From then on {Mode.OFF.label if item.payload['mode'] else 'it follows the install'}."
+        return f"From then on {Mode(_result(item).mode).label}."
 
     def check(self, item: Item, actor: Actor) -> None:
         if _basis(item.project) != item.basis:
             raise Refusal("request_outdated", "The review mode has changed since this was asked.", "Reject the item.")
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
-        new = Level(item.payload["mode"], tuple(item.payload["kinds"]))
-        return Outcome("Review is off.", safeguards.write_mode(change, item.project, new, item.details), Event.MODE)
+        row = safeguards.write_mode(change, item.project, _level(item), item.details)
+        now = _result(item)
+        return Outcome("Review is off." if now.mode == Mode.OFF else f"The review mode is {now}.", row, Event.MODE)
 
 
 class CardOffer(Handler):
@@ -75,6 +79,14 @@ class CardOffer(Handler):
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         row = trust.write(change, trust.Shows.CARDS, **item.payload, trusted=True)
         return Outcome("Cards are allowed there.", row, Event.MODE)
+
+
+def _level(item: Item) -> Level:
+    return Level(item.payload["mode"], tuple(item.payload.get("kinds", ())))
+
+
+def _result(item: Item) -> Level:
+    return safeguards.resulting(item.project, _level(item))
 
 
 def _basis(scope: Project) -> str:

@@ -9,8 +9,8 @@ from memory.models import Conflict, Journaled, Project, Record, Rule, Session
 from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.text import limits
 
-QUOTE = 500
-"""How much is kept of the user's words, and of a reason."""
+QUOTE = limits.SUMMARY
+"""How long the user's words, as an app quotes them, and a reason may be."""
 
 
 class ItemKind(models.TextChoices):
@@ -27,6 +27,7 @@ class ItemKind(models.TextChoices):
     CONFLICT = "conflict", "possible conflict"
     DISAGREEMENT = "disagreement", "disagreement"
     REOPEN_CONFLICT = "reopen_conflict", "conflicts to reopen"
+    REPLACEMENT = "replacement", "replacing your decision"
     DELETE = "delete", "delete"
     SETTING = "setting", "review mode"
     SOURCE = "source", "your own words?"

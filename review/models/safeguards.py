@@ -29,6 +29,7 @@ class Safeguards(Journaled):
     user_request = models.TextField(max_length=QUOTE, blank=True, help_text="The user's words, if an app set the mode.")
     approvals = models.BooleanField(null=True, blank=True, help_text="Null: as for the whole install.")
 
+    SAFEGUARDS = ("mode", "approvals")
     COUPLED = {"mode": ("kinds", "mode_set_at", "mode_set_by_id", "user_request")}
 
     objects = SafeguardsQuerySet.as_manager()

@@ -7,9 +7,8 @@ from django.views.decorators.http import require_safe
 
 from identity import activity
 from identity.actor import Actor
-from identity.models import Author
 from identity.signin import signed_in
-from memory.journal import history
+from memory.journal import authorship, history
 from memory.journal import timeline as path
 from memory.models import (
     Change,
@@ -56,12 +55,12 @@ def todos(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
         found.append((Record(**snapshots.values(Record, entry.before or {})), "deleted"))
     found.sort(key=lambda pair: -pair[0].number)
     listed = found[: frame.PER_PAGE]
-    authors = Author.objects.in_bulk({todo.author_id for todo, _ in listed})
+    creators = authorship.creators([todo for todo, _ in listed])
     shown = {
         "project": project,
         "wanted": wanted,
         "states": [(name, counts.get(name, 0)) for name in TODO_STATES],
-        "todos": [(todo, standing, authors[todo.author_id]) for todo, standing in listed],
+        "todos": [(todo, standing, creators[todo.pk]) for todo, standing in listed],
         "more_before": listed[-1][0].number if len(found) > len(listed) else None,
     }
     return render(request, "history/todos.html", shown)

@@ -53,7 +53,7 @@ def decide(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     rejection = RejectionForm(request.POST if verb == "reject" else None)
     by, problem = _decider(actor, request.POST.get("seen")), ""
     try:
-        policy.check(item, by)
+        policy.check(item, by, kinds.routes(item))
         if form.is_valid():
             return _after(request, actor, decisions.approve(item, by, form.choice()))
         if rejection.is_valid():
@@ -232,7 +232,7 @@ def _open(item: Item, actor: Actor) -> Context:
         "labels": handler,
         "effect": handler.effect(item),
         "outdated": descriptions.outdated(item, actor),
-        "may_decide": item.is_pending and policy.allows(route, item.kind),
+        "may_decide": item.is_pending and route in kinds.routes(item),
         "form": DecisionForm(item, actor),
         "rejection": RejectionForm(),
     }

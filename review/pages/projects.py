@@ -147,7 +147,7 @@ def edit(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     form = ProjectForm(request.POST, {name: getattr(project, name) for name in ("name", "description", "status")})
     if form.is_valid():
         with form.refusals("name"):
-            saved = projects.update(project, actor=actor, **form.changes)
+            saved, _ = intake.update(project, form.changes, actor=actor)
             frame.tell(request, "Saved." if saved.receipt else "Nothing changed.", saved.receipt)
             return redirect("review:project", project.pk)
     shown = {"heading": "Edit project", "button": "Save", "cancel": reverse("review:project", args=[project.pk])}

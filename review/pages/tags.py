@@ -19,6 +19,7 @@ register = template.Library()
 
 SAME_ICON = {
     "folder": "project",
+    "replacement": "decision",
     **dict.fromkeys(["disagreement", "reopen_conflict"], "conflict"),
     **dict.fromkeys(["card_offer", "trusted_app", "preference"], "setting"),
     **dict.fromkeys(["solution", "success", "solved", "approved"], "done"),

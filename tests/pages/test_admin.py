@@ -55,7 +55,8 @@ def test_an_edit_goes_through_the_journal_and_the_search_index_and_leaves_no_oth
     me.send(address(Record, 1, "change"), **form)
 
     edit = claude.history("list", "todo 1")["history"][0]
-    assert (edit["changes"], edit["identity_source"]) == ({"summary": {"old": "Ship", "new": "Sail"}}, "owner")
+    assert edit["changes"] == {"summary": {"old": "Ship", "new": "Sail"}, "source": {"old": "", "new": "user_stated"}}
+    assert edit["identity_source"] == "owner"
     assert (claude.find("sail"), claude.record("todo:1")["status"]) == (["Sail"], "done")
     assert not LogEntry.objects.exists()
 
@@ -75,7 +76,7 @@ def test_adding_and_deleting_are_journaled_too(me, claude):
     me.send(address(Project), action="delete_selected", _selected_action=[1], post="yes")
 
     assert not Record.objects.exists()
-    assert not claude.undo("project 1").is_error
+    owner.undo(Change.objects.get(event="deleted"))
     assert journaled() == before
 
 

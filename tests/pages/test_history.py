@@ -133,7 +133,7 @@ def test_the_todos_tab_has_each_todo_with_its_creator_and_status_deleted_ones_to
         (claude, "Back"),
     ]:
         app.log("todo", f"It is {title}")
-    claude.todos("update", 2, status="done")
+    claude.todos("update", 2, status="done", description="Reworded by another app")
     claude.todos("update", 3, status="cancelled")
     claude.memory("delete", "todo 4")
     claude.memory("delete", "todo 5")

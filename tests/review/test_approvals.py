@@ -3,7 +3,7 @@
 import pytest
 
 from identity.refusal import Refusal
-from memory.models import Project, Record
+from memory.models import Change, Project, Record
 from tests.support import owner
 from tests.support.tables import journaled
 
@@ -31,7 +31,7 @@ def test_approvals_are_off_until_turned_on_and_a_project_can_have_its_own(claude
     assert "deleted" in claude.memory("delete", "todo 3", "Borealis").data
 
 
-def test_a_delete_waits_no_app_can_pass_the_ok_along_and_undo_brings_it_back(claude, cursor):
+def test_a_delete_waits_no_app_can_pass_the_ok_along_and_the_owners_undo_brings_it_back(claude, cursor):
     claude.log("todo", "Ship")
     before = claude.record("todo:1")
     owner.set_approvals(True)
@@ -45,7 +45,7 @@ def test_a_delete_waits_no_app_can_pass_the_ok_along_and_undo_brings_it_back(cla
 
     assert owner.run("approve", item, typing=["y"]).status == 0
     assert claude.find("Ship") == []
-    assert not claude.undo("todo 1").is_error
+    owner.undo(Change.objects.get(event="deleted"))
     assert (claude.record("todo:1"), owner.waiting()) == (before, [])
 
 
@@ -62,7 +62,7 @@ def test_the_owner_is_shown_the_real_rows_and_types_a_projects_name(claude):
     assert (wrong.status, Record.objects.count()) == (1, 1)
     assert owner.run("approve", item, typing=["Atlas", "y"]).status == 0
     assert not Project.objects.filter(name="Atlas").exists()
-    assert not claude.undo("project 1").is_error
+    owner.undo(Change.objects.get(event="deleted"))
     assert claude.find("years") == ["Years of work"]
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from identity.refusal import Refusal
 from memory.models import Kind
+from review.models import Safeguards
 from tests.support import owner
 
 
@@ -76,7 +78,8 @@ def test_a_held_edit_is_refused_once_the_text_has_changed(claude):
     owner.approve(first)
 
     assert "has changed" in claude.review("list", second)["out_of_date"]
-    assert claude.review("approve", second).code == "request_outdated"
+    with pytest.raises(Refusal, match="has changed since"):
+        owner.approve(second)
     assert claude.record("learning:1")["summary"] == "A"
 
 
@@ -127,3 +130,53 @@ def test_taking_a_record_back_does_not_drop_anothers_suggested_edit(claude, curs
     cursor.todos("update", 1, title="Ship on Monday")
 
     assert claude.undo("todo 1").code == "still_referenced"
+
+
+@pytest.mark.parametrize(
+    ("chosen_for", "asked_for", "request_"),
+    [
+        ("Atlas", "Atlas", {"mode": "off"}),
+        ("Atlas", "Atlas", {"mode": "auto_only"}),
+        ("Atlas", "Atlas", {"mode": "types", "kinds": ["todo"]}),
+        ("Atlas", "Atlas", {"clear": True}),
+        (None, "Atlas", {"mode": "off"}),
+        (None, None, {"mode": "off"}),
+        (None, None, {"clear": True}),
+    ],
+)
+def test_loosening_a_mode_that_the_owner_chose_waits_for_them(claude, cursor, chosen_for, asked_for, request_):
+    owner.set_mode("types", "decision", project=chosen_for)
+
+    item = claude.review("set_mode", project=asked_for, user_request="ok", **request_)["setting_requested"]
+
+    assert cursor.review("approve", item, asked_for or "Everywhere").code == "user_only"
+    assert claude.review("get_mode")["kinds"] == ["decision"]
+    owner.approve(item)
+    assert claude.review("get_mode")["mode"] == request_.get("mode", "auto_only")
+
+
+def test_an_app_cannot_get_below_the_owners_mode_by_tightening_it_first(claude):
+    owner.set_mode("types", "decision", project="Atlas")
+    assert claude.review("set_mode", mode="everything")["now"]["mode"] == "everything"
+
+    assert "setting_requested" in claude.review("set_mode", mode="off").data
+    assert claude.review("set_mode", mode="types", kinds=["decision"])["now"]["kinds"] == ["decision"]
+
+
+def test_the_owner_makes_an_apps_mode_their_own_by_choosing_it_too(claude):
+    claude.review("set_mode", mode="everything")
+
+    owner.set_mode("everything", project="Atlas")
+
+    assert "setting_requested" in claude.review("set_mode", mode="off").data
+
+
+def test_a_long_quote_of_the_user_is_kept_whole(claude, cursor):
+    said, item = ("Leave it, " * 200).strip(), claude.suggest("todo", "Ship")
+
+    cursor.review("reject", item, user_request=said, reason=said)
+    cursor.review("set_mode", mode="off", user_request=said)
+
+    shown = claude.review("list", item)["item"]
+    assert (shown["user_request"], shown["reason"]) == (said, said)
+    assert Safeguards.objects.get().user_request == said

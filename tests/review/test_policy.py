@@ -59,6 +59,8 @@ def one_of_each(claude, connect, connect_as):
     claude.memory("set_source", "todo 5", source="user_stated")
     claude.rules("add", rule="Never force-push")
     queue.put(kinds.settings.offer_cards("phone"), actor=owner.OWNER)
+    own = owner.log("decision", "Keep customer data in the EU")
+    claude.links("add", link_type="supersedes", item_id=claude.log("decision", "Host in Ohio"), target_id=own)
     claude.review("set_mode", mode="everything")
     for kind in Kind.values:
         claude.suggest(kind, f"Suggested {kind}")

@@ -42,10 +42,10 @@ def test_logging_another_apps_guess_again_does_not_make_it_the_users_word(claude
 def test_a_confirmation_lapses_with_the_words_but_not_with_status_or_priority(claude, guess):
     owner.approve(ask(claude))
 
-    claude.todos("update", guess, status="in_progress", priority="low")
+    owner.approve(claude.todos("update", guess, status="in_progress", priority="low")["queued_for_review"])
     assert CONFIRMED in claude.brief()
 
-    claude.todos("update", guess, description="And in Python too")
+    owner.approve(claude.todos("update", guess, description="And in Python too")["queued_for_review"])
     assert CONFIRMED not in claude.brief()
     assert claude.record("todo:1")["source"] == "ai_inferred"
 

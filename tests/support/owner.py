@@ -10,7 +10,10 @@ import pytest
 from django.conf import settings
 
 from identity.actor import Actor, IdentifiedBy
+from memory.models import Kind
+from memory.recall import lookup
 from memory.work import projects, rules
+from memory.work.records import Draft
 from review import decisions, intake, safeguards
 from review.kinds.base import Choice
 from review.models import Item, Route
@@ -33,7 +36,22 @@ def reject(item_id):
 
 
 def undo(change):
-    return intake.take_back(change, project=change.project, actor=OWNER)
+    project = projects.find_even_if_deleted(f"#{change.project_id}", actor=OWNER)[0]
+    return intake.take_back(change, project=project, actor=OWNER)
+
+
+def log(kind, summary, project="Atlas", **more):
+    draft = Draft(kind=Kind(kind), summary=summary, **more)
+    return intake.log(projects.find(project, actor=OWNER), draft, actor=OWNER).written.record.number
+
+
+def edit(reference, **values):
+    record_type, record_id = reference.split()
+    return intake.update(lookup.find(None, record_type, int(record_id), OWNER), values, actor=OWNER)[0].receipt.change
+
+
+def set_mode(mode, *kinds, project=None):
+    intake.set_mode(project and projects.find(project, actor=OWNER), safeguards.Level(mode, kinds), actor=OWNER)
 
 
 def add_rule(text, project="Atlas"):

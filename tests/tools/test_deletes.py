@@ -249,3 +249,38 @@ def test_a_deleted_projects_history_is_still_there_and_its_number_is_not_reused(
     assert claude.history("who", project="#1")["rows"][0]["project"] == "Atlas (deleted)"
     assert claude.call("log_work", project="Atlas", kind="todo", summary="Late").code == "project_not_found"
     assert claude.create_project("Borealis") == 2
+
+
+@pytest.fixture
+def chain(claude):
+    """Three decisions, each replacing the one before. Returns a function that lists the current ones."""
+    claude.log("decision", "Use SQLite")
+    claude.log("decision", "Use MySQL", replaces=1)
+    claude.log("decision", "Use Postgres", replaces=2)
+    return lambda: [name for name in ("SQLite", "MySQL", "Postgres") if "status" not in standing(claude, name)]
+
+
+def standing(app, word):
+    found = app.ok("search", query=word)["results"]
+    return next((row for row in found if word in row["summary"]), {"status": "deleted"})
+
+
+def test_deleting_the_middle_of_a_chain_leaves_the_oldest_replaced_by_the_newest(claude, chain):
+    claude.memory("delete", "decision 2")
+
+    assert chain() == ["Postgres"]
+    assert claude.record("D1")["replaced_by"] == 3
+
+
+@pytest.mark.parametrize("deleting", [(2, 3), (3, 2)])
+@pytest.mark.parametrize("restoring", [(2, 3), (3, 2)])
+def test_a_chain_has_one_current_decision_however_it_is_deleted_and_restored(claude, chain, deleting, restoring):
+    for number in deleting:
+        claude.memory("delete", f"decision {number}")
+        assert len(chain()) == 1
+
+    for number in restoring:
+        assert not claude.undo(f"decision {number}").is_error
+        assert len(chain()) == 1
+
+    assert [claude.record(name)["replaced_by"] for name in ("D1", "D2")] == [2, 3]

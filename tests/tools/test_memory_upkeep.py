@@ -22,7 +22,7 @@ def test_any_kind_is_corrected_in_place_and_search_follows(claude, cursor, kind)
         "Use Postgres",
         "Many writers",
         "Storage",
-        "claude-code",
+        "cursor",
     ]
     assert (claude.find("postgers wrong"), claude.find("writers")) == ([], ["Use Postgres"])
     assert claude.history("list", f"{kind} 1")["history"][0]["changes"]["details"] == {

@@ -75,7 +75,8 @@ def test_a_variable_goes_stale_and_only_the_owner_makes_it_their_word(app):
         0,
         "user_stated",
     )
-    assert app.do("variables", "update", variable_id=1, value="v2")["source"] == "ai_inferred"
+    owner.approve(app.do("variables", "update", variable_id=1, value="v2")["queued_for_review"])
+    assert app.memory("get", "variable 1")["record"]["source"] == "ai_inferred"
 
 
 def test_a_skill_is_promoted_by_three_confirmations(app, connect):

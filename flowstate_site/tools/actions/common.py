@@ -47,9 +47,16 @@ def edited(row: Row, receipt: Receipt | None) -> Reply:
     return Reply(row if receipt else {**row, "note": "Nothing changed."}, receipt)
 
 
-def saved(call: Call, result: Saved[Any]) -> Reply:
+def saved(call: Call, result: Saved[Any], queued: Queued | None = None) -> Reply:
     row, more = rows.whole(result.row, call.actor)
-    return edited(row | more, result.receipt)
+    return partly_held(row | more, result.receipt, queued)
+
+
+def partly_held(row: Row, receipt: Receipt | None, queued: Queued | None) -> Reply:
+    """For an edit, some of which may wait for the user."""
+    if queued is None:
+        return edited(row, receipt)
+    return Reply(row | review_rows.held_edit(queued.item), receipt or queued.receipt)
 
 
 def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[str]) -> tuple[Row, Row, Receipt | None]:
@@ -72,8 +79,8 @@ def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[st
     notes += ["It is now tagged ai_inferred, since these are no longer the user's words."] * done.no_longer_user_stated
     now, more = rows.whole(done.row, call.actor)
     if queued:
-        notes += [f"The new {' and '.join(queued.item.payload['fields'])} will be saved once the user approves."]
-        more |= {"queued_for_review": queued.item.pk, **review_rows.guidance(queued.item)}
+        more |= review_rows.held_edit(queued.item)
+        notes.append(str(more["note"]))
     return now, more | answers.filled(claim_warning=done.claim_warning, note=" ".join(notes)), receipt
 
 

@@ -137,7 +137,7 @@ def _approvals(call: Call, project: Project) -> list[answers.Row]:
     """The latest decisions, each with how it was made."""
     decided = Item.objects.visible_to(call.actor).filter(project=project.pk, decided_by__isnull=False)
     latest = decided.select_related("decided_by").order_by("-decided_at")[:APPROVALS]
-    return limits.take_within(map(review_rows.decision, latest), review_rows.PART_BYTES, answers.size)
+    return limits.take_within(map(review_rows.decision, latest), 2 * review_rows.PART_BYTES, answers.size)
 
 
 def _living(found: list[Project]) -> Project | None:

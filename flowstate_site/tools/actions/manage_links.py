@@ -1,7 +1,8 @@
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
-from flowstate_site.tools import answers, review_rows, rows
+from flowstate_site.tools import answers, popups, review_rows, rows
+from flowstate_site.tools.actions import common
 from flowstate_site.tools.actions.common import InProject, Offset
 from flowstate_site.tools.arguments import Arg
 from flowstate_site.tools.calls import Call, Reply
@@ -14,6 +15,7 @@ from memory.text import evidence as snippets
 from memory.text import limits
 from memory.work import components, links
 from review import conflicts, intake
+from review.queue import Queued
 
 Type = Annotated[LinkType | None, Arg("Default: uses, or url.", invalid="bad_link_type")]
 EndType = Annotated[
@@ -76,7 +78,10 @@ def add(
     link_type = link_type or (LinkType.URL if url else LinkType.USES)
     source = _source(call, Named(project, component, item_type, item_id), link_type)
     target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)
-    saved, reconciled = intake.link(project, source, link_type, target, note=note, actor=call.actor)
+    result = intake.link(project, source, link_type, target, note=note, actor=call.actor)
+    if isinstance(result, Queued):
+        return common.held(result)
+    saved, reconciled = result
     is_new = saved.receipt is not None and saved.row.created_at == saved.receipt.change.happened_at
     body = {"link": rows.link(saved.row), **({} if is_new else {"existing": True})}
     return Reply(body | review_rows.reconciled(reconciled), saved.receipt)
@@ -104,7 +109,10 @@ def remove(
         source = _source(call, Named(project, component, item_type, item_id), link_type)
         target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)
         link = links.find(source, link_type, target)
-    saved, reconciled = intake.unlink(project, link, actor=call.actor)
+    result = intake.unlink(project, link, actor=call.actor)
+    if isinstance(result, Queued):
+        return popups.request(call, result)
+    saved, reconciled = result
     outcome = {"link": rows.link(saved.row)} if saved.receipt else {"already_removed": True}
     return Reply({"removed": link.pk, **outcome, **review_rows.reconciled(reconciled)}, saved.receipt)
 
@@ -132,7 +140,7 @@ def flag_conflict(
     queued = conflicts.flag(sides, topic, actor=call.actor)
     conflicts.reconcile(project)  # It may have been one of those that the user is asked whether to reopen.
     body = {"flagged": queued.item.pk, **review_rows.cards([queued.item], call.actor)}
-    note = "Show the user the card. Until they choose, follow neither side as settled."
+    note = "Show the user the card. Until they choose, neither side is settled, and their own words stay in force."
     return Reply({**body, "note": note, **review_rows.guidance(queued.item)}, queued.receipt)
 
 

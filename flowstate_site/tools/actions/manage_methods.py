@@ -10,6 +10,7 @@ from memory.models import Method
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import knowhow
+from review import intake
 
 Steps = Annotated[Sequence[str], Arg(limit=limits.NOTE)]
 
@@ -64,11 +65,10 @@ def update(
     row = lookup.one(Method, project, method_id, call.actor)
     specialist.check_room(description=description or row.description, steps=steps or row.steps)
     values = common.given(name=name, description=description, category=category, code_example=code_example)
-    values |= common.given(
-        steps=list(steps) or None, component=specialist.component(call, project, related_component_id)
-    )
+    component = specialist.component(call, project, related_component_id)
+    values |= common.given(steps=list(steps) or None, component=component and component.name)
     emptied = {field: [] if field == "steps" else "" for field in clear if field not in values}
-    return common.saved(call, knowhow.update(row, common.reworded(row, values) | emptied, actor=call.actor))
+    return common.saved(call, *intake.update(row, common.reworded(row, values) | emptied, actor=call.actor))
 
 
 @manage_methods.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)

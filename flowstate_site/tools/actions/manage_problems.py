@@ -12,6 +12,7 @@ from memory.recall import lookup
 from memory.text import limits
 from memory.text.limits import shorten
 from memory.work import problems
+from review import intake
 
 IN_TREE = 400
 """Characters of each text. The tree is an overview, and `get` has the rest."""
@@ -79,7 +80,7 @@ def end_attempt(
     """How it went."""
     attempt = lookup.one(Attempt, project, attempt_id, call.actor)
     values = common.given(outcome=outcome, notes=notes, confidence=confidence)
-    return common.saved(call, problems.end_attempt(attempt, actor=call.actor, **values))
+    return common.saved(call, *intake.end_attempt(attempt, values, actor=call.actor))
 
 
 @manage_problems.action("solve", effect=Effect.DESTRUCTIVE)
@@ -94,9 +95,8 @@ def solve(
 ) -> Reply:
     """Close it with what fixed it."""
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
-    values = common.given(key_insight=key_insight, code_snippet=code_snippet)
-    saved = problems.solve(problem, summary, winning_attempt_id=winning_attempt_id, actor=call.actor, **values)
-    return common.saved(call, saved)
+    words = common.given(summary=summary, key_insight=key_insight, code_snippet=code_snippet)
+    return common.saved(call, *intake.solve(problem, words, winning_attempt_id, actor=call.actor))
 
 
 def _overview(row: Row) -> Row:

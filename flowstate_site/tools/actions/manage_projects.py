@@ -10,6 +10,7 @@ from memory.code import paths
 from memory.models import Component, Project
 from memory.text import limits
 from memory.work import components, projects, ties
+from review import intake
 
 Description = Annotated[str, Arg(limit=limits.DESCRIPTION)]
 Folder = Annotated[str, Arg("Its repository's full path.", limit=paths.LIMIT)]
@@ -43,10 +44,9 @@ def update(
     folder: Folder = "",
 ) -> Reply:
     """Set name, description, folder or status (active, paused, completed, archived)."""
-    saved = projects.update(
-        project, folder=folder, actor=call.actor, **common.given(name=name, description=description, status=status)
-    )
-    return common.edited(_with_folders(call, saved.row), saved.receipt)
+    values = common.given(name=name, description=description, status=status, folder=folder)
+    done, queued = intake.update(project, values, actor=call.actor)
+    return common.partly_held(_with_folders(call, project), done.receipt, queued)
 
 
 @manage_projects.action("list_components", effect=Effect.READ)
@@ -74,10 +74,10 @@ def update_component(
     status: Component.Status | None = None,
 ) -> Reply:
     """Name, description, status (planning to deprecated)."""
-    saved = components.update(
-        project, component_id, actor=call.actor, **common.given(name=name, description=description, status=status)
-    )
-    return common.edited(rows.component(saved.row), saved.receipt)
+    component = components.find(project, component_id, actor=call.actor)
+    values = common.given(name=name, description=description, status=status)
+    done, queued = intake.update(component, values, actor=call.actor)
+    return common.partly_held(rows.component(component), done.receipt, queued)
 
 
 @manage_projects.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)

@@ -10,6 +10,7 @@ from memory.models import Variable
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import knowhow
+from review import intake
 
 Value = Annotated[str, Arg(limit=limits.SUMMARY, verbatim=True)]
 Description = Annotated[str, Arg(limit=limits.NOTE)]
@@ -66,7 +67,7 @@ def update(
     row = lookup.one(Variable, project, variable_id, call.actor)
     values = common.given(name=name, value=value, description=description, category=category, is_secret=is_secret)
     emptied = {field: "" for field in clear if field not in values}
-    return common.saved(call, knowhow.update(row, common.reworded(row, values) | emptied, actor=call.actor))
+    return common.saved(call, *intake.update(row, common.reworded(row, values) | emptied, actor=call.actor))
 
 
 @manage_variables.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
