@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from flowstate_site import __version__
-from flowstate_site.runtime import home, options
+from flowstate_site.runtime import backup_plan, home, options
 from flowstate_site.updates import installation, releases
 from identity import keys
 from memory.safekeeping import health, offsite, results
@@ -24,7 +24,7 @@ def _lines() -> Iterator[str]:
         yield f"PROBLEM, tell the user now: {trouble}"
     elif keys.first_exposed():
         yield "Tell the user: a remote token was sent unencrypted, and may have been read. See `flowstate remote`."
-    if options.BACKUP_TIME.get() and (failed := _failed_job()):
+    if (failed := _failed_job()) and backup_plan.is_on():
         yield f"Tell the user: the last {failed} failed. `flowstate doctor` says why."
     if offsite.is_code_unseen():
         yield "Tell the user: to restore their off-site copy they need its code, from `flowstate offsite key`."
@@ -38,4 +38,6 @@ def _failed_job() -> str:
     backup, push = results.last(results.BACKUP), results.last(results.OFFSITE)
     if backup and not backup.is_ok:
         return "backup"
-    return "off-site push" * bool(push and not push.is_ok and offsite.is_on())
+    if push and not push.is_ok and offsite.is_on():
+        return "off-site push"
+    return ""

@@ -107,6 +107,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "review.pages.frame.context",
                 "flowstate_site.reach_pages.context",
+                "flowstate_site.upkeep_pages.context",
             ],
             "builtins": ["review.pages.tags"],
         },

@@ -1,10 +1,12 @@
 """The Backups page, and the switches for updates. They are here because they read and write the options."""
 
+from functools import cache
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from flowstate_site.runtime import jobs, options
+from flowstate_site.runtime import backup_plan, home, jobs, options
 from flowstate_site.updates import installation, releases, switch
 from identity.actor import Actor
 from identity.refusal import Refusal
@@ -25,17 +27,22 @@ SELDOM = {results.RESTORE: "Restore", switch.JOB: "Update"}
 SWITCHES = {option.key: option for option in (options.UPDATE_CHECK, options.SELF_UPDATE)}
 
 
+def context(request: HttpRequest) -> dict[str, object]:
+    """For the warning on every page. A function, so that a fragment costs nothing."""
+    return {"database_trouble": cache(lambda: home.in_this_profile(health.trouble()))}
+
+
 @require_safe
 @signed_in
 def show(request: HttpRequest, actor: Actor) -> HttpResponse:
-    every, at = backups.listed(), options.BACKUP_TIME.get_anew()
+    every = backups.listed()
     last = [(title, results.last(job), job in JOBS) for job, title in (JOBS | SELDOM).items()]
     shown = {
-        "trouble": health.trouble(),
         "copies": [copy for copy in every if copy.is_whole_database],
         "small_copies": sum(not copy.is_whole_database for copy in every),
         "folder": backups.folder(),
-        "time": at and "{:02}:{:02}".format(*at),
+        "plan": backup_plan.in_words(),
+        "is_on": backup_plan.is_on(),
         "offsite": offsite.state(),
         "jobs": [(title, result) for title, result, is_regular in last if result or is_regular],
     }

@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -62,7 +63,7 @@ def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[Binar
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         if like:
             with suppress(OSError, AttributeError):  # Windows has no chown.
                 os.chown(draft, like.st_uid, like.st_gid)
@@ -73,12 +74,23 @@ def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[Binar
         remove(draft)
 
 
+def sync(descriptor: int) -> None:
+    """Wait until it is on the disk. On macOS, `fsync` alone leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # Some drives cannot, such as those on a network.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
 def flush_folder(folder: Path) -> None:
     """So that a new name in it survives a power cut. Windows and some drives cannot, and do without."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(handle)
+            sync(handle)
         finally:
             os.close(handle)
 

@@ -7,13 +7,13 @@ import re
 import sys
 import threading
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from flowstate_site.hooks import events, marks
 from flowstate_site.hooks.events import Event, Message, Moment
 from flowstate_site.hooks.marks import Mark
 from flowstate_site.runtime import errands, home, options
+from identity.refusal import Refusal
 
 GIVE_UP_SECONDS = 9
 """Just inside the time that set-up tells the apps to allow."""
@@ -27,7 +27,9 @@ def run(installed_for: str) -> None:
     watchdog.daemon = True
     watchdog.start()
     event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
-    if event and (options.SERVER.get() or options.may_have_a_database()) and (answer := _answer(event)):
+    # A database that has gone missing counts, since the user has to be told of that.
+    has_memory = options.SERVER.get() or options.may_have_a_database() or options.has_had_a_database()
+    if event and has_memory and (answer := _answer(event)):
         # A pipe through PowerShell mangles all but ASCII.
         sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
         sys.stdout.flush()
@@ -66,9 +68,16 @@ def _start(event: Event) -> Message | None:
 def _brief(event: Event, name: str) -> Message | None:
     if event.dialect.context is None:
         return None
-    ask = _ask_team if options.SERVER.get() else partial(errands.run, "brief")
+    ask = _ask_team if options.SERVER.get() else _ask_here
     text = ask(app=event.dialect.app, folders=event.folders)
     return event.dialect.context(name, text) if text else None
+
+
+def _ask_here(*, app: str, folders: list[str]) -> str:
+    try:
+        return str(errands.run("brief", app=app, folders=folders))
+    except Refusal as refusal:  # The database is damaged or half gone. Silence would look like an empty memory.
+        return home.in_this_profile(f"PROBLEM with FlowState, tell the user now: {refusal}")
 
 
 def _ask_team(*, app: str, folders: list[str]) -> str:

@@ -13,14 +13,14 @@ from flowstate_site import reach
 from flowstate_site.install import at_login, clients, entries, nightly, older, places, trial
 from flowstate_site.install.clients import Client
 from flowstate_site.install.documents import Document
-from flowstate_site.runtime import config, control, home, options, permissions
+from flowstate_site.runtime import backup_plan, config, control, home, options, permissions
 from flowstate_site.team.server import Server
 from identity import activity, credentials, tokens
 from identity.credentials import Store
 from identity.refusal import Refusal
 from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
-from memory.safekeeping import backups, database, health, offsite, results
+from memory.safekeeping import backups, database, health, loss, offsite, results
 from memory.work import ties
 from memory.work.ties import Tie
 from relay.device import state as relay_state
@@ -150,14 +150,14 @@ def _credentials() -> Findings:
 
 
 def _backups() -> Findings:
-    newest, at = backups.newest_good(only_backups=True), options.BACKUP_TIME.get()
+    newest = backups.newest_good(only_backups=True)
     text = f"The newest good one is from {_when(newest.made_at)}." if newest else "There is none yet."
-    if loss := results.failure(results.LOSS):
-        yield Finding(Level.FAULT, "Backups", loss)
-    elif at:
-        yield Finding(Level.OK, "Backups", "{} One is made each night at {:02}:{:02}.".format(text, *at))
+    if lost := loss.notice():
+        yield Finding(Level.FAULT, "Backups", lost)
+    elif backup_plan.is_on():
+        yield Finding(Level.OK, "Backups", f"{text} {backup_plan.in_words()}")
     else:
-        yield Finding(Level.NOTE, "Backups", f"{text} None is scheduled.", "Run `flowstate schedule-backups`.")
+        yield Finding(Level.NOTE, "Backups", f"{text} {backup_plan.in_words()}", "Run `flowstate config backups on`.")
     if offsite.is_code_unseen():
         yield Finding(Level.NOTE, "Backups", "You have not seen the off-site recovery code.", offsite.SAVE_THE_CODE)
     for job, again in [(results.BACKUP, "backup"), *[(results.OFFSITE, "offsite push")] * offsite.is_on()]:

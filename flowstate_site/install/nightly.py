@@ -22,10 +22,11 @@ def time_from(text: str | None, flag: str) -> tuple[int, int]:
 def switch_on(launcher: Launcher, at: tuple[int, int], *, dry_run: bool) -> Outcome:
     job = Job(launcher.command("backup", "--if-due"), "FlowState's nightly backup", at)
     kind, clock = schedulers.of_this_system(), "{:02}:{:02}".format(*at)
-    earlier = options.BACKUP_TIME.get()
+    earlier = options.BACKUP_TIME.get() if options.BACKUPS.get() else None
     verb = Verb.UNCHANGED if earlier == at else Verb.UPDATED if earlier else Verb.CREATED
     if verb.changes and not dry_run:
         config.save(options.BACKUP_TIME.key, clock)
+        options.BACKUPS.save(None)
     for option in () if dry_run else (options.BACKUP_DIR, options.DATABASE_URL):
         option.outlast_environment()
     if kind is None:
@@ -38,7 +39,8 @@ def switch_on(launcher: Launcher, at: tuple[int, int], *, dry_run: bool) -> Outc
     return Outcome(verb, SUBJECT, config.file(), f"At {clock}, by {kind.title} if no app is open.")
 
 
-def switch_off(*, dry_run: bool) -> Outcome | None:
+def unschedule(*, dry_run: bool) -> Outcome | None:
+    """The service goes on making its own backups."""
     if not (REGISTRATION.present() or options.BACKUP_TIME.get()):
         return None
     try:
@@ -48,3 +50,15 @@ def switch_off(*, dry_run: bool) -> Outcome | None:
     except (Refusal, OSError) as error:
         return Outcome(Verb.FAILED, SUBJECT, config.file(), str(error))
     return Outcome(Verb.REMOVED, SUBJECT, config.file(), "The backups that there are stay.")
+
+
+def switch_off(*, dry_run: bool) -> Outcome:
+    """No backup is made unasked any more, by the system's scheduler or by the service."""
+    was_on = options.BACKUPS.get()
+    if not dry_run:
+        options.BACKUPS.save(False)
+    unscheduled = unschedule(dry_run=dry_run)
+    if unscheduled and unscheduled.verb is Verb.FAILED:
+        return unscheduled
+    note = "No backup is made unasked. Those that there are stay. `flowstate config backups on` starts them again."
+    return Outcome(Verb.REMOVED if was_on or unscheduled else Verb.UNCHANGED, SUBJECT, config.file(), note)

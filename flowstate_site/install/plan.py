@@ -94,7 +94,7 @@ class Remove:
             if not home.profile():  # All profiles share it.
                 yield from skill.remove(dry_run=dry_run)
             yield from shortcut.remove(dry_run=dry_run)
-            yield from filter(None, [nightly.switch_off(dry_run=dry_run), at_login.switch_off(dry_run=dry_run)])
+            yield from filter(None, [nightly.unschedule(dry_run=dry_run), at_login.switch_off(dry_run=dry_run)])
 
 
 def _offsite(repository: str, *, dry_run: bool) -> Outcome:

@@ -16,6 +16,7 @@ def run(*, open_browser: bool) -> None:
         os.environ.update(
             FLOWSTATE_HOME=folder, FLOWSTATE_PORT="0", FLOWSTATE_REVIEW_PORT="0", FLOWSTATE_UPDATE_CHECK="0"
         )
+        os.environ["FLOWSTATE_BACKUPS"] = "off"
         management.set_up_django()
 
         # These need Django set up.

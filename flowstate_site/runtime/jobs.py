@@ -16,13 +16,13 @@ from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
-from flowstate_site.runtime import options, permissions, watchers
+from flowstate_site.runtime import backup_plan, options, permissions, watchers
 from flowstate_site.updates import releases
 from identity import activity, locks, shared_rates
 from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory.journal import repeats
-from memory.safekeeping import database, health, results, routine
+from memory.safekeeping import backups, database, health, results, routine
 from memory.work import sessions
 from relay.device import renewal, transparency
 from relay.oauth import clients
@@ -33,6 +33,8 @@ logger = logging.getLogger(__name__)
 
 FIRST_ROUND_SECONDS = 5
 """Long enough to stay out of the way of the call that started this process."""
+LAST_BACKUP_SECONDS = 5
+"""How long a process that has been told to stop waits for its last backup."""
 
 SWEEP, PRUNE = "close-sessions", "prune-activity"
 
@@ -51,21 +53,25 @@ def _sweep() -> None:
 def _prune() -> None:
     def work() -> str:
         rows = activity.prune() + sessions.prune() + batches.prune() + clients.prune() + shared_rates.prune()
-        return f"Removed {rows:,} old rows of the logs, and {routine.prune():,} old copies."
+        return f"Removed {rows:,} old rows of the logs, and {backups.prune():,} old copies."
 
     results.of(PRUNE, work)
 
 
 def _back_up() -> None:
-    if (at := options.BACKUP_TIME.get_anew()) and routine.nightly(time(*at)):
+    if not backup_plan.is_on():
+        return
+    at = options.BACKUP_TIME.get()
+    if (at and routine.nightly(time(*at))) or routine.back_up_if_changed():
         permissions.close_our_own()  # What cannot be closed was warned of at the start.
+    routine.push_if_behind()
 
 
 JOBS: dict[str, tuple[Callable[[], object], timedelta]] = {
     SWEEP: (_sweep, timedelta(minutes=1)),
     "finish-erasing": (act.finish, timedelta(minutes=10)),
     # These look for themselves whether their day has come, since other processes do their work too.
-    results.BACKUP: (_back_up, timedelta(minutes=5)),
+    results.BACKUP: (_back_up, timedelta(minutes=1)),
     releases.JOB: (releases.check_if_due, timedelta(hours=1)),
     renewal.JOB: (renewal.renew_if_due, timedelta(minutes=5)),
     transparency.JOB: (transparency.check_if_due, timedelta(minutes=10)),
@@ -75,7 +81,7 @@ FOR_THE_DATABASE = (SWEEP, PRUNE)
 """On PostgreSQL only these are scheduled, and any server does them. The others are about a machine's own files."""
 FOR_EACH_MACHINE = {name: job for name, job in JOBS.items() if name not in FOR_THE_DATABASE} | {
     "close-dead-windows": (sessions.close_those_over, timedelta()),
-    "prune-copies": (routine.prune, timedelta(days=1)),
+    "prune-copies": (backups.prune, timedelta(days=1)),
 }
 
 
@@ -117,12 +123,31 @@ def start() -> threading.Event:
     return stop
 
 
+def back_up_before_exit() -> None:
+    """A short visit may be over before any round has seen its work. A copy that is cut off does no harm."""
+
+    def work() -> None:
+        try:
+            if not database.was_replaced() and backup_plan.is_on():
+                routine.back_up_if_changed()
+        except Exception:
+            logger.exception("The last backup failed.")
+        finally:
+            connection.close()
+
+    thread = threading.Thread(target=work, name="last backup", daemon=True)
+    thread.start()
+    thread.join(LAST_BACKUP_SECONDS)
+
+
 def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
     """Safe in several processes at once: each job that is due runs in just one of them."""
     database.prepare()
     tend_schedules(sweep_every)
     if options.JOBS.get():
         _run_scheduled()
+        if not is_postgres():
+            run(results.BACKUP)  # In every round, since this process may not live until its schedule comes round.
     for name, (_, period) in FOR_EACH_MACHINE.items() if is_postgres() else ():
         last = results.last(f"{name}-begun")
         if not (last and timedelta() <= timezone.now() - last.at < period):

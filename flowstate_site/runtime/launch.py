@@ -26,7 +26,7 @@ PASSED_ON = (
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
     *("PGPASSWORD", "PGPASSFILE", "PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"),
     options.UPDATE_CHECK.variable,  # Off means no request, wherever it was said.
-    *(options.BACKUP_DIR.variable, options.GITHUB_API.variable),
+    *(options.BACKUPS.variable, options.BACKUP_DIR.variable, options.GITHUB_API.variable),
 )
 
 

@@ -179,9 +179,10 @@ HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the
 REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
 MEANING_MODEL = Option("meaning_model", "", str, "a name or a folder", "The model that `meaning enable` takes")
 
+BACKUPS = Option("backups", True, _switch, "on or off", "Whether a memory that has changed is backed up once a day")
 BACKUP_DIR = Option("backup_dir", "", str, "a folder", "Where backups go, instead of the data folder")
 BACKUP_TIME: Option[tuple[int, int] | None] = Option(
-    "backup_time", None, _time_of_day, "a time of day such as 02:30", "When the nightly backup is made"
+    "backup_time", None, _time_of_day, "a time of day such as 02:30", "When a backup is made each night, changed or not"
 )
 UPDATE_CHECK = Option(
     "update_check", True, _switch, "on or off", "Whether to ask once a day for a newer release", shared=True
@@ -336,6 +337,16 @@ def database_variable() -> dict[str, str]:
 def may_have_a_database() -> bool:
     """Without asking a server."""
     return not isinstance(found := database(), Path) or found.exists()
+
+
+def has_had_a_database() -> bool:
+    """By the note that `safekeeping.last_seen` keeps, or by the lock that FlowState 3.0.0 has left."""
+    folder = home.data_folder()
+    if DB.get() and database_file() != folder / USUAL_DATABASE:
+        return any(folder.glob("last-seen@*.json"))
+    if notes := [path.name for path in folder.glob("last-seen*.json")]:
+        return "last-seen.json" in notes
+    return (folder / "run" / "migrate.lock").exists()
 
 
 def database_file() -> Path:

@@ -71,6 +71,7 @@ class Service:
             server.stop()
         await asyncio.gather(*web, self._relaying.stop())
         bookkeeping.flush()
+        await asyncio.to_thread(jobs.back_up_before_exit)
         await asyncio.to_thread(workers.close_connections)
         presence.let_go(control.presence_folder() / http.PRESENCE)
         on_stopped()
@@ -94,7 +95,7 @@ class Service:
                 return "asked to"
             if any(task.done() for task in web):
                 return "the web server ended"
-            if database.was_replaced() or not card.exists():
+            if await asyncio.to_thread(database.was_replaced) or not card.exists():
                 return "its files were moved or deleted"
             requests, is_answering = sum(each.total_requests for each in states), any(each.tasks for each in states)
             await self._relaying.follow()

@@ -155,7 +155,9 @@ def _put_back(before: Before, *, is_forced: bool, must_restore: bool) -> str:
         OLD_VENV.rename(VENV)
         shutil.rmtree(failed, ignore_errors=True)
     if must_restore:
-        _manage("restore", before.backup, "--force")
+        # This runs the older release's command. That of 3.0.0 asks nothing, and would refuse the flag.
+        unasked = ["--yes"] if "--yes" in _manage("restore", "--help") else []
+        _manage("restore", before.backup, "--force", *unasked)
     _check_it_works(before.version)
     private_files.remove(_file())
     return RESTORED if must_restore else "Your memory is as it was."

@@ -3,11 +3,12 @@
 import hashlib
 import re
 import sqlite3
+import tarfile
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -18,15 +19,16 @@ from django.utils import timezone
 from identity import locks, private_files
 from identity.engine import is_postgres
 from identity.refusal import Refusal
-from memory.safekeeping import copies, dumps, files, foreign, seals
+from memory.safekeeping import copies, dumps, files, foreign, last_seen, results, seals, wal
 
 DAYS, WEEKS = 14, 8
 SAFE_FOR = timedelta(days=8)
 """A full week, whatever the hour."""
-NIGHTLY, MANUAL, PRE_UPDATE = "nightly", "manual", "pre-update"
+CLOCK_SLACK = timedelta(minutes=5)
+NIGHTLY, MANUAL, PRE_UPDATE, BEFORE_RESTORE = "nightly", "manual", "pre-update", "before-restore"
 FILES_TABLE = "backup_file"
 
-_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-([\w-]+)(@\w+|)\.(sqlite3|tar|json)")
+_NAME = re.compile(r"(\d{8}-\d{6}-\d{6})-([\w-]+)(@\w+|)\.(sqlite3|tar|json|wal)")
 
 
 class Copy(NamedTuple):
@@ -42,7 +44,7 @@ class Copy(NamedTuple):
 
     @property
     def is_whole_database(self) -> bool:
-        return self.path.suffix != ".json"
+        return self.path.suffix in (".sqlite3", ".tar")
 
 
 class Made(NamedTuple):
@@ -98,13 +100,30 @@ def listed() -> list[Copy]:
             with suppress(OSError, ValueError):  # Pruned meanwhile, or no date.
                 made_at = datetime.strptime(named[1], copies.STAMP).replace(tzinfo=UTC)
                 found.append(Copy(made_at, path, named[2], path.stat().st_size))
-    soon = timezone.now() + timedelta(minutes=5)  # One from the future was made by a wrong clock, and so is not new.
+    soon = timezone.now() + CLOCK_SLACK  # One from the future was made by a wrong clock, and so is not new.
     return sorted(found, key=lambda copy: (copy.made_at < soon, copy), reverse=True)
 
 
 def newest_good(*, only_backups: bool = False) -> Copy | None:
+    """Never one of an empty memory."""
     wanted = (each for each in listed() if each.is_whole_database and (each.is_backup or not only_backups))
-    return next((each for each in wanted if is_good(each.path)), None)
+    return next((each for each in wanted if is_worth_restoring(each.path)), None)
+
+
+def is_worth_restoring(path: Path) -> bool:
+    try:
+        found = path.stat()
+        return _is_good_and_has_work(path, found.st_size, found.st_ctime_ns)
+    except (OSError, sqlite3.Error, tarfile.TarError, dumps.UnusableError):
+        return False
+
+
+def is_from_first_release(path: Path) -> bool:
+    """Whether FlowState 3.0.0 made this good copy."""
+    if dumps.is_one(path):
+        return "has_work" not in dumps.manifest_of(path)
+    with closing(foreign.connect(path)) as copy:
+        return not wal.is_stamped(copy)
 
 
 def is_good(path: Path) -> bool:
@@ -125,21 +144,24 @@ def newest_change_in(path: Path) -> int:
 
 def way_back() -> str:
     """What to tell an owner whose database is damaged."""
-    if copy := newest_good():
+    if copy := _best_to_restore():
         day = timezone.localtime(copy.made_at)
         return f"The newest good backup is from {day:%Y-%m-%d %H:%M}: `flowstate restore {copy.path.name} --force`."
     return "There is no good backup on this computer. If there is an off-site copy: `flowstate offsite restore`."
 
 
 def prune() -> int:
-    """The days and weeks are those that have a backup, so a computer that was off for months loses none by that."""
+    """The days and weeks are those that have a backup, so a computer that was off for months loses none by that.
+
+    The copies of a memory that was lost all stay, until the owner restores one or starts anew.
+    """
     with locks.local_turn("copies"):
-        every, recently = listed(), timezone.now() - SAFE_FOR
+        lost, recently = results.last(results.LOSS), timezone.now() - SAFE_FOR
+        every = [copy for copy in listed() if not lost or copy.made_at > lost.at]
         doomed = {copy for copy in every if copy.reason == NIGHTLY or copy.made_at < recently}
         backups = [copy for copy in every if copy.is_backup]
-        is_whole = cache(is_good)
-        doomed -= _newest_of_each(backups, datetime.date, DAYS, is_whole)
-        doomed -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS, is_whole)
+        doomed -= _newest_of_each(backups, datetime.date, DAYS)
+        doomed -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS)
         doomed -= {next((copy for copy in every if copy.reason == PRE_UPDATE), None)}  # A rollback may need it.
         if any(copy.is_whole_database for copy in doomed):
             doomed -= {newest_good()}
@@ -159,21 +181,41 @@ def put_files(draft: Path, attached: Iterable[tuple[str, Iterable[bytes]]]) -> N
         copy.execute("COMMIT")
 
 
+def _best_to_restore() -> Copy | None:
+    """Not a copy of what has replaced a lost memory. One of what the owner has restored over comes last."""
+    lost = results.last(results.LOSS)
+    whole = [copy for copy in listed() if copy.is_whole_database]
+    if lost:  # A copy of the file that was deleted may be finished only after the next process has missed it.
+        whole = [copy for copy in whole if copy.made_at < lost.at or copy.reason in (copies.RESCUED, "offsite")]
+    whole.sort(key=lambda copy: copy.reason == BEFORE_RESTORE)
+    return next((copy for copy in whole if is_worth_restoring(copy.path)), None)
+
+
+@lru_cache(maxsize=64)
+def _is_good_and_has_work(path: Path, size: int, changed_at: int) -> bool:
+    """The size and the time only serve the cache, since checking a seal means reading the whole file."""
+    if not is_good(path):
+        return False
+    if dumps.is_one(path):
+        manifest = dumps.manifest_of(path)
+        return bool(manifest.get("has_work", manifest["newest_change"]))
+    with closing(foreign.connect(path)) as copy:
+        return bool(last_seen.newest_change(copy))
+
+
 def _begin_files(copy: sqlite3.Connection) -> None:
     copy.execute("BEGIN")
     copy.execute(f"CREATE TABLE IF NOT EXISTS {FILES_TABLE} (sha256 TEXT NOT NULL, part BLOB NOT NULL)")
     copy.execute(f"CREATE INDEX IF NOT EXISTS {FILES_TABLE}_name ON {FILES_TABLE} (sha256)")
 
 
-def _newest_of_each(
-    backups: list[Copy], period: Callable[[datetime], Hashable], count: int, is_whole: Callable[[Path], bool]
-) -> set[Copy]:
-    """A broken one takes no good one's place."""
+def _newest_of_each(backups: list[Copy], period: Callable[[datetime], Hashable], count: int) -> set[Copy]:
+    """A broken or empty one takes no good one's place."""
     periods: dict[Hashable, list[Copy]] = defaultdict(list)
     for copy in backups:
         periods[period(timezone.localtime(copy.made_at))].append(copy)
     return {
-        next((copy for copy in rivals if len(rivals) == 1 or is_whole(copy.path)), rivals[0])
+        next((copy for copy in rivals if len(rivals) == 1 or is_worth_restoring(copy.path)), rivals[0])
         for rivals in list(periods.values())[:count]
     }
 

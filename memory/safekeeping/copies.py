@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from django.conf import settings
@@ -14,10 +14,12 @@ from django.utils import timezone
 from identity import locks, private_files
 from identity.engine import is_postgres
 from identity.refusal import Refusal
-from memory.safekeeping import seals
+from memory.safekeeping import locations, seals, wal
 
 STAMP = "%Y%m%d-%H%M%S-%f"
 """In UTC, at the start of every name."""
+RESCUED = "before-removal"
+"""In the name of the copy of a database that was deleted or replaced while it was open."""
 
 Progress = Callable[[int, int], object]
 """Told how many pages are done, and of how many."""
@@ -74,13 +76,16 @@ def failure(error: Exception) -> Refusal:
 
 
 def write(
-    target: Path, add_to: Callable[[sqlite3.Connection], object] = id, progress: Progress = lambda done, total: None
+    target: Path,
+    add_to: Callable[[sqlite3.Connection], object] = id,
+    progress: Progress = lambda done, total: None,
+    source: sqlite3.Connection | None = None,
 ) -> Path:
     """Copy what is committed. The file gets its name only once it has passed the check."""
     with locks.local_turn("copies"), draft(target.with_name("unfinished-copy")) as unfinished:
         with closing(sqlite3.connect(unfinished, isolation_level=None)) as copy:
             # Connections of its own, because Django's would take the write lock for any transaction.
-            with closing(connect_to_live()) as live:
+            with nullcontext(source) if source else closing(connect_to_live()) as live:
                 transfer(live, copy, progress)
             add_to(copy)
             copy.execute(f"PRAGMA application_id={seals.APPLICATION_ID}")
@@ -92,7 +97,13 @@ def write(
 
 
 def connect_to_live() -> sqlite3.Connection:
-    return sqlite3.connect(f"{database_file().as_uri()}?mode=rw", uri=True, timeout=15, isolation_level=None)
+    live = sqlite3.connect(f"{database_file().as_uri()}?mode=rw", uri=True, timeout=15, isolation_level=None)
+    try:
+        live.executescript(locations.DURABLE)  # If it is the last to close, it folds the log into the file.
+    except sqlite3.Error:
+        live.close()
+        raise
+    return live
 
 
 def transfer(
@@ -104,6 +115,7 @@ def transfer(
     source.backup(copy, pages=4096, sleep=0, progress=lambda _, left, total: progress(total - left, total))
     source.execute("ROLLBACK")
     copy.execute("PRAGMA journal_mode=DELETE")  # One self-contained file.
+    wal.stamp(copy)  # So that the database's log is never taken to be the copy's.
 
 
 def check(copy: sqlite3.Connection) -> None:

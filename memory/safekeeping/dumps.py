@@ -115,6 +115,7 @@ def _dump_into(dump: IO[bytes]) -> tuple[dict[str, object], set[str]]:
             "oldest_reader": Format.objects.values_list("oldest_reader", flat=True).first(),
             "migrations": sorted(schema.applied() or ()),
             "newest_change": Change.objects.order_by("pk").values_list("pk", flat=True).last() or 0,
+            "has_work": Change.objects.exclude(tool="everywhere").exists(),
         }
         return manifest, set(Attachment.objects.exclude(sha256="").values_list("sha256", flat=True))
 

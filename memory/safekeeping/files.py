@@ -28,10 +28,11 @@ def store(blocks: Iterable[bytes]) -> tuple[str, int]:
                 digest.update(block)
                 size += file.write(block)
             file.flush()
-            os.fsync(file.fileno())
+            private_files.sync(file.fileno())
         Path(draft).replace(folder / digest.hexdigest())  # This replaces a link, where a write would follow it.
     finally:
         private_files.remove(Path(draft))
+    private_files.flush_folder(folder)
     return digest.hexdigest(), size
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.db import connection
 
 from identity.refusal import Refusal
-from memory.safekeeping import backups, database, results
+from memory.safekeeping import backups, database, loss, results
 
 PATIENCE_SECONDS = 0.3
 """How long a brief waits for it. That is enough for all but a very large memory, where the next brief tells."""
@@ -37,7 +37,7 @@ def check(*, thorough: bool = True) -> str:
 
 
 def trouble() -> str:
-    """As the last look found it."""
+    """As the last look found it, or that the memory was lost."""
     if _looking:
         _looking.join(PATIENCE_SECONDS)
-    return results.failure(results.HEALTH) or results.failure(results.LOSS)
+    return results.failure(results.HEALTH) or loss.notice()

@@ -10,6 +10,8 @@ from identity.refusal import Refusal
 EXPECTS = "postgres://USER:PASSWORD@HOST:PORT/NAME, with any of @ : / ? # % in the password percent-encoded"
 PATIENCE_SECONDS = 15
 """How long a write waits for a lock."""
+DURABLE = "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA checkpoint_fullfsync=ON"
+"""What makes a receipt mean "on disk". Only macOS needs the last two, and other systems ignore them."""
 
 # Strict, since libpq would take the rest of a password with an @ or a / in it for the host, and quote that.
 _HOST = r"(?:\[[0-9A-Fa-f:.]+\]|[\w.%-]*)(?::[0-9]{1,5})?"
@@ -45,14 +47,14 @@ def for_django(location: Path | str, host_tag: str = "") -> dict[str, Any]:
     if isinstance(location, str):
         return _postgres(location, host_tag)
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "memory.safekeeping.backend",
         "NAME": location,
         "OPTIONS": {
             # A transaction takes the write lock at its start, so what it has checked stays true until it commits.
             "transaction_mode": "IMMEDIATE",
             "timeout": PATIENCE_SECONDS,
-            # FULL makes a receipt mean "on disk". WAL is switched on once, by memory.safekeeping.sqlite.
-            "init_command": "PRAGMA synchronous=FULL",
+            # WAL is switched on once, by memory.safekeeping.sqlite.
+            "init_command": DURABLE,
         },
     }
 

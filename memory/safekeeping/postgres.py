@@ -12,7 +12,7 @@ from django.db.models import Model
 
 from identity import locks
 from identity.refusal import Refusal
-from memory.safekeeping import copies, dumps, opening, schema, sequences
+from memory.safekeeping import copies, dumps, loss, opening, schema, sequences
 from memory.safekeeping.sequences import ask
 
 _DEADLOCK, _LOCK_TIMEOUT, _TAKEN, _GONE = "40P01", "55P03", "23505", "23503"
@@ -37,7 +37,10 @@ def prepare(*, is_target: bool) -> None:
             with _lock:
                 if schema.shipped() - applied_migrations():
                     with locks.turn("migrate"):
-                        opening.bring_up_to_date(applied_migrations(), is_target=is_target)
+                        applied = applied_migrations()
+                        if not (applied or is_target):
+                            loss.look_for_backups()
+                        opening.bring_up_to_date(applied)
                 _opened.add(name)
 
 

@@ -2,8 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from django.db import DatabaseError, connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.utils import timezone
 
-from identity import locks, private_files
+from identity import locks, passphrase, private_files
 from identity.engine import is_postgres
+from identity.models import Credential, Pause
 from identity.refusal import Refusal
 from memory.models import Change, Event, Record
 from memory.safekeeping import (
@@ -25,15 +27,17 @@ from memory.safekeeping import (
     dumps,
     files,
     foreign,
+    last_seen,
     locations,
+    loss,
     moving,
     results,
     schema,
     seals,
 )
+from memory.safekeeping.carrying import Carried
 
 LOCK_SECONDS = 30
-REASON = "before-restore"
 
 
 class Restored(NamedTuple):
@@ -41,11 +45,27 @@ class Restored(NamedTuple):
     records: int
     replaced: Path | None = None
     """The copy of what was there."""
-    erasures_since: int = 0
+    carried: Carried = Carried()
 
     @property
     def is_live(self) -> bool:
         return self.path == copies.database_file()
+
+
+@dataclass
+class Backup:
+    """One that has been checked, and brought into today's shape."""
+
+    path: Path
+    database: BaseDatabaseWrapper
+    draft: Path | None
+    """The SQLite file behind `database`. A dump is opened inside PostgreSQL instead."""
+
+    def put_files_back(self, only: Collection[str] | None = None) -> None:
+        """The attached files, or those with these hashes."""
+        for name, blocks in _attached_in(self.draft) if self.draft else dumps.attached_in(self.path):
+            if (only is None or name in only) and files.store(blocks)[0] != name:
+                raise _unusable(self.path, "an attached file in it is damaged")
 
 
 def find(name: str) -> Path:
@@ -60,56 +80,84 @@ def find(name: str) -> Path:
     raise Refusal("bad_request", f"There is no file {path}.", "`flowstate backup --list` shows the copies.")
 
 
-def restore(backup: Path, target: Path | None, *, force: bool) -> Restored:
-    """Without a target: to a new file or, by force, over the database that is in use."""
+def restore(
+    path: Path, target: Path | None, *, force: bool, confirm: Callable[[BaseDatabaseWrapper], None]
+) -> Restored:
+    """Without a target: to a new file or, by force, over the database that is in use.
+
+    Before that one is replaced, `confirm` gets to compare it with the backup, and may refuse.
+    """
     live = copies.database_file()
     target = target or (
         live if force else settings.DATA_FOLDER / f"restored-{timezone.localtime():%Y%m%d-%H%M%S}.sqlite3"
     )
-    _check_target(backup, target, force=force)
-    try:
-        if is_postgres():
-            database.prepare()
-        with locks.turn("restore"):
-            done = _from_dump(backup, target) if dumps.is_one(backup) else _from_file(backup, target)
-    except (OSError, sqlite3.Error, DatabaseError) as error:
-        name = copies.database_name() if target == live and is_postgres() else target.name
-        message = f"Could not restore {backup.name}: {database.cause(error)}. {name} is as it was."
-        raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
-    if target == live:
-        results.note(results.RESTORE, f"The memory was put back to {backup.name}.")
-        results.note(results.HEALTH, "The database is whole.")
-        results.forget(results.LOSS)
+    _check_target(path, target, force=force)
+    if is_postgres():
+        database.prepare()
+    with opened(path, target) as backup:
+        if target != live:
+            return _to_new_file(backup, target)
+        confirm(backup.database)
+        done = _over_the_memory(backup)
+    results.note(results.RESTORE, f"The memory was put back to {path.name}.")
+    results.note(results.HEALTH, "The database is whole.")
+    if done.replaced and done.replaced.parent != copies.folder():
+        results.forget(results.BACKUP)  # If it failed, that was for the damage.
+    loss.accept()
     return done
 
 
-def _from_file(backup: Path, target: Path) -> Restored:
-    with _unpacked(backup, target) as draft:
-        if target == copies.database_file() and is_postgres():
-            with closing(schema.connect(locations.for_django(draft))) as source:
-                return _into_postgres(source)
-        return _into_live(draft) if target == copies.database_file() and _is_whole(target) else _as_file(draft, target)
+@contextmanager
+def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
+    """For a restore to that file, by default the database in use."""
+    target = target or copies.database_file()
+    if copies.is_our_database(path):
+        raise Refusal("bad_request", f"{path} cannot be restored while it is in use.", "Name a copy.")
+    try:
+        with locks.turn("restore"), _dump(path) if dumps.is_one(path) else _unpacked(path, target) as backup:
+            yield backup
+    except (OSError, sqlite3.Error, DatabaseError) as error:
+        name = copies.database_name() if target == copies.database_file() and is_postgres() else target.name
+        message = f"Could not restore {path.name}: {database.cause(error)}. {name} is as it was."
+        raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
 
 
-def _from_dump(backup: Path, target: Path) -> Restored:
+def _over_the_memory(backup: Backup) -> Restored:
+    live = copies.database_file()
+    can_be_kept_open = is_postgres() or is_whole(live)
+    backup.put_files_back()
+    if is_postgres():
+        return _into_postgres(backup.database)
+    assert backup.draft
+    backup.database.close()
+    _drop_files(backup.draft)
+    return _into_live(backup.draft) if can_be_kept_open else _as_file(backup.draft, live)
+
+
+def _to_new_file(backup: Backup, target: Path) -> Restored:
+    """The attached files stay inside it."""
+    if backup.draft:
+        backup.database.close()
+        return _as_file(backup.draft, target)
+    with copies.draft(target.with_name("unfinished-restore")) as draft:
+        with _migrated(draft) as other, schema.using(other):
+            moving.replace_with(backup.database, moving.models())
+        backups.put_files(draft, dumps.attached_in(backup.path))
+        return _as_file(draft, target)
+
+
+@contextmanager
+def _dump(path: Path) -> Iterator[Backup]:
     if not is_postgres():
         next_step = "Restore it with FLOWSTATE_DATABASE_URL set. `flowstate move-database FILE` then leads to SQLite."
-        raise _unusable(backup, "it is a dump of PostgreSQL", next_step)
+        raise _unusable(path, "it is a dump of PostgreSQL", next_step)
     try:
-        seals.check(backup)
-        _check_version(dumps.manifest_of(backup)["oldest_reader"], backup)
-        with dumps.opened(backup) as source:
-            if target == copies.database_file():
-                if any(files.store(blocks)[0] != name for name, blocks in dumps.attached_in(backup)):
-                    raise dumps.UnusableError("an attached file in it is damaged")
-                return _into_postgres(source)
-            with copies.draft(target.with_name("unfinished-restore")) as draft:
-                with _migrated(draft):
-                    moving.replace_with(source, moving.models())
-                backups.put_files(draft, dumps.attached_in(backup))
-                return _as_file(draft, target)
+        seals.check(path)
+        _check_version(dumps.manifest_of(path)["oldest_reader"], path)
+        with dumps.opened(path) as source:
+            yield Backup(path, source, None)
     except (seals.BrokenSealError, dumps.UnusableError) as error:
-        raise _unusable(backup, str(error)) from error
+        raise _unusable(path, str(error)) from error
 
 
 def _into_postgres(source: BaseDatabaseWrapper) -> Restored:
@@ -118,23 +166,31 @@ def _into_postgres(source: BaseDatabaseWrapper) -> Restored:
     erasures = Change.objects.filter(event=Event.ERASED).values_list("code", flat=True)
     with locks.holding(locks.EVERYTHING), connection.cursor() as cursor:
         cursor.execute(f"LOCK {', '.join(model._meta.db_table for model in chosen)} IN EXCLUSIVE MODE")
-        replaced, todays = backups.make(REASON, copies.folder()).path, set(erasures.all())
+        replaced, todays = backups.make(backups.BEFORE_RESTORE, copies.folder()).path, set(erasures.all())
+        is_lost = loss.is_empty() and not (Credential.objects.exists() or passphrase.is_set())
+        pauses = list(Pause.objects.all())
+        if is_lost:  # Then only the backup knows who may come in.
+            chosen += [model for model in moving.models() if model._meta.db_table in last_seen.ACCESS_TABLES]
         moving.replace_with(source, chosen)
-        return Restored(copies.database_file(), Record.objects.count(), replaced, len(todays - set(erasures.all())))
+        Pause.objects.bulk_create(pauses, ignore_conflicts=True)
+        has_any = Credential.objects.exists() or passphrase.is_set() or Pause.objects.count() > len(pauses)
+        from_backup = ("its keys, passphrase and pauses",) if is_lost and has_any else ()
+        carried = Carried(erasures=len(todays - set(erasures.all())), from_backup=from_backup)
+        return Restored(copies.database_file(), Record.objects.count(), replaced, carried)
 
 
 @contextmanager
-def _migrated(draft: Path) -> Iterator[None]:
-    """Meanwhile, that file is the database in use."""
-    with closing(schema.connect(locations.for_django(draft))) as other, schema.using(other):
-        if schema.shipped() - (schema.applied() or set()):
-            schema.migrate()
-        yield
+def _migrated(draft: Path) -> Iterator[BaseDatabaseWrapper]:
+    with closing(schema.connect(locations.for_django(draft))) as other:
+        with schema.using(other):
+            if schema.shipped() - (schema.applied() or set()):
+                schema.migrate()
+        yield other
 
 
 def _check_target(backup: Path, target: Path, *, force: bool) -> None:
-    if backup == target or copies.is_our_database(backup):
-        raise Refusal("bad_request", f"{backup} cannot be restored over itself, or while it is in use.", "Name a copy.")
+    if backup == target:
+        raise Refusal("bad_request", f"{backup} cannot be restored over itself.", "Name a copy.")
     if target.is_dir() or (target.exists() and not force):
         raise Refusal("bad_request", f"{target} is there already.", "Name a new file. --force replaces one.")
     if target != copies.database_file() and _beside(target, "-wal").exists():
@@ -142,24 +198,20 @@ def _check_target(backup: Path, target: Path, *, force: bool) -> None:
 
 
 @contextmanager
-def _unpacked(backup: Path, target: Path) -> Iterator[Path]:
-    """Checked, and in today's shape. Its attached files stay inside it unless it is to be the memory."""
+def _unpacked(backup: Path, target: Path) -> Iterator[Backup]:
     with copies.draft(target.with_name("unfinished-restore")) as draft:
         try:
             _copy(backup, draft)
             with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
                 _check_is_ours(copy, backup)
                 copies.check(copy)
-                if target == copies.database_file():
-                    _take_out_files(copy)
                 copy.execute("PRAGMA application_id=0")
         except sqlite3.OperationalError:  # The disk, and not the backup.
             raise
         except (seals.BrokenSealError, sqlite3.DatabaseError) as error:
             raise _unusable(backup, str(error)) from error
-        with _migrated(draft):
-            pass
-        yield draft
+        with _migrated(draft) as other:
+            yield Backup(backup, other, draft)
 
 
 def _copy(backup: Path, draft: Path) -> None:
@@ -186,18 +238,24 @@ def _check_version(needed: str, backup: Path) -> None:
         raise _unusable(backup, why, "Update FlowState.")
 
 
-def _take_out_files(copy: sqlite3.Connection) -> None:
+def _attached_in(draft: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Each file's hash, and its blocks."""
     table = backups.FILES_TABLE
-    if table not in foreign.tables(copy):
-        return
-    for (name,) in copy.execute(f"SELECT DISTINCT sha256 FROM {table}").fetchall():
-        parts = copy.execute(f"SELECT part FROM {table} WHERE sha256 = ? ORDER BY rowid", [name])
-        if files.store(part for (part,) in parts)[0] != name:
-            raise sqlite3.DatabaseError("an attached file in it is damaged")
-    had_any = copy.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
-    copy.execute(f"DROP TABLE {table}")
-    if had_any:
-        copy.execute("VACUUM")
+    with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+        if table in foreign.tables(copy):
+            for (name,) in copy.execute(f"SELECT DISTINCT sha256 FROM {table}").fetchall():
+                parts = copy.execute(f"SELECT part FROM {table} WHERE sha256 = ? ORDER BY rowid", [name])
+                yield name, (part for (part,) in parts)
+
+
+def _drop_files(draft: Path) -> None:
+    table = backups.FILES_TABLE
+    with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+        if table in foreign.tables(copy):
+            had_any = copy.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
+            copy.execute(f"DROP TABLE {table}")
+            if had_any:
+                copy.execute("VACUUM")
 
 
 def _into_live(draft: Path) -> Restored:
@@ -209,25 +267,30 @@ def _into_live(draft: Path) -> Restored:
         # From its first step to its last, the backup API holds the write lock. So nothing is saved between the
         # safety copy and the restore. What is written to the source meanwhile, by its own connection, goes along.
         if status == sqlite3.SQLITE_OK and not kept:
-            replaced = backups.make(REASON, copies.folder()).path
-            erasures = carrying.carry_over(source)
-            kept.append(Restored(copies.database_file(), _records(source), replaced, erasures))
+            replaced = backups.make(backups.BEFORE_RESTORE, copies.folder()).path
+            carried = carrying.carry_over(source)
+            kept.append(Restored(copies.database_file(), _records(source), replaced, carried))
         elif not kept and time.monotonic() > deadline:
             raise sqlite3.OperationalError("another program holds its lock")
 
     with closing(sqlite3.connect(draft, isolation_level=None)) as source, closing(copies.connect_to_live()) as live:
-        live.execute("PRAGMA synchronous=FULL")
         source.backup(live, pages=16, progress=after_a_step)  # Even an empty memory has many times as many pages.
     return kept[0]
 
 
 def _as_file(draft: Path, target: Path) -> Restored:
     with closing(sqlite3.connect(draft, isolation_level=None)) as source:
-        done = Restored(target, _records(source), erasures_since=carrying.carry_over(source))
-    with locks.local_turn("migrate"):  # No process starts a new database in the gap.
+        done = Restored(target, _records(source), carried=carrying.carry_over(source))
+    with draft.open("rb+") as file:
+        private_files.sync(file.fileno())
+    if target == copies.database_file():
+        connection.close()
+    with locks.local_turn("migrate"), locks.local_turn("log"):  # No process starts a new database in the gap.
         if target.exists() or _beside(target, "-wal").exists():
             # Moved, and not copied: whatever a window still saves goes into the files that it has open.
-            aside = private_files.unused(_beside(target, f".{REASON}-{timezone.localtime():%Y%m%d-%H%M%S}"))
+            aside = private_files.unused(
+                _beside(target, f".{backups.BEFORE_RESTORE}-{timezone.localtime():%Y%m%d-%H%M%S}")
+            )
             for ending in ("", "-wal"):
                 with suppress(FileNotFoundError):
                     private_files.patiently(partial(_beside(target, ending).rename, _beside(aside, ending)))
@@ -238,7 +301,7 @@ def _as_file(draft: Path, target: Path) -> Restored:
     return done
 
 
-def _is_whole(live: Path) -> bool:
+def is_whole(live: Path) -> bool:
     """Another program's file is refused, and never replaced."""
     with suppress(sqlite3.Error), closing(foreign.connect(live)) as other:
         if (tables := foreign.tables(other)) and "memory_format" not in tables:

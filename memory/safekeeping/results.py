@@ -15,7 +15,9 @@ from identity.refusal import Refusal
 
 BACKUP, OFFSITE, HEALTH, RESTORE = "backup", "offsite", "health", "restore"
 LOSS = "loss"
-"""No job: a new, empty database has taken the place of one that has backups."""
+"""No job: an empty database has taken the place of one that had work in it."""
+REPLACED = "replaced"
+"""No job either: an older or another database has taken its place."""
 
 
 class Result(NamedTuple):

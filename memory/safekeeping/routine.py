@@ -3,24 +3,29 @@
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
+from django.db.models import Max
 from django.utils import timezone
 
 from identity import locks
 from identity.engine import is_postgres
 from identity.models import SharedValue
 from identity.refusal import Refusal
-from memory.safekeeping import backups, copies, database, offsite, results
+from memory.models import Change
+from memory.safekeeping import backups, copies, database, loss, offsite, results
 
 RETRY_AFTER = timedelta(hours=1)
+DAY = timedelta(days=1)
 
 
 def back_up(reason: str, within: Path | None = None, progress: copies.Progress = lambda done, total: None) -> str:
     def work() -> str:
         database.prepare()
-        _check_no_loss()
+        if _is_empty_after_loss():
+            raise Refusal("backup_failed", f"Nothing is backed up while the memory is empty. {loss.notice()}", "")
         made = backups.make(reason, within, progress)
-        pruned = 0 if within else backups.prune()
-        said = [f"Backed up to {made.path}.", made.warning, f"Older copies removed: {pruned}." * bool(pruned)]
+        said = [f"Backed up to {made.path}.", made.warning]
+        if not within and (pruned := backups.prune()):
+            said.append(f"Older copies removed: {pruned}.")
         return " ".join(filter(None, said))
 
     return work() if within else results.of(results.BACKUP, work)
@@ -34,8 +39,23 @@ def push(*, replace_newer: bool = False) -> str:
     return results.of(results.OFFSITE, work)
 
 
-def prune() -> int:
-    return 0 if results.failure(results.LOSS) else backups.prune()
+def back_up_if_changed() -> str:
+    """Unless there is a good backup from the last day. Says what it did, if anything."""
+    database.prepare()
+    if not _is_due():  # Most rounds end here, without waiting for a backup that is under way.
+        return ""
+    with locks.turn("nightly"):
+        return _back_up_for_all() if _is_due() else ""
+
+
+def push_if_behind() -> None:
+    """For the backups that were made unasked."""
+    if not offsite.is_on() or _failed_lately(results.OFFSITE) or results.failure(results.LOSS):
+        return
+    with locks.turn("nightly"):
+        newest, last = backups.newest_good(only_backups=True), results.last(results.OFFSITE)
+        if newest and not (last and last.is_ok and last.at >= newest.made_at):
+            push()
 
 
 def nightly(at: time) -> list[str]:
@@ -44,18 +64,43 @@ def nightly(at: time) -> list[str]:
     # A timer may fire a little early.
     since = datetime.combine(now.date(), at, now.tzinfo) - timedelta(minutes=2)
     since -= timedelta(days=since > now)
-    said = []
+    said: list[str] = []
+    database.prepare()
+    if _is_empty_after_loss():
+        return []
     with locks.turn("nightly"):
         has_one = any(copy.is_backup and since <= copy.made_at <= now for copy in backups.listed())
         if not (has_one or _is_done_elsewhere(since) or _failed_lately(results.BACKUP)):
-            said.append(back_up(backups.NIGHTLY))
-            if is_postgres():
-                SharedValue.objects.update_or_create(key=backups.NIGHTLY, defaults={"value": now.isoformat()})
+            said.append(_back_up_for_all())
         last = results.last(results.OFFSITE)
         is_pushed = last and last.is_ok and last.at >= since and not said
         if offsite.is_on() and (has_one or said) and not (is_pushed or _failed_lately(results.OFFSITE)):
             said.append(push())
     return said
+
+
+def _is_due() -> bool:
+    now = timezone.now()
+    if loss.is_empty() or _failed_lately(results.BACKUP) or _is_done_elsewhere(now - DAY):
+        return False
+    if (newest := backups.newest_good(only_backups=True)) is None:
+        return True
+    if now - DAY < newest.made_at <= now + backups.CLOCK_SLACK:
+        return False
+    return backups.newest_change_in(newest.path) != Change.objects.aggregate(newest=Max("pk"))["newest"]
+
+
+def _back_up_for_all() -> str:
+    """On PostgreSQL, the other servers then make none."""
+    began = timezone.now()
+    said = back_up(backups.NIGHTLY)
+    if is_postgres() and not loss.is_empty():
+        SharedValue.objects.update_or_create(key=backups.NIGHTLY, defaults={"value": began.isoformat()})
+    return said
+
+
+def _is_empty_after_loss() -> bool:
+    return bool(results.failure(results.LOSS)) and loss.is_empty()
 
 
 def _is_done_elsewhere(since: datetime) -> bool:
@@ -64,9 +109,9 @@ def _is_done_elsewhere(since: datetime) -> bool:
 
 
 def _check_no_loss() -> None:
-    """Or the backups of an empty memory would, night by night, take the place of the real ones."""
-    if loss := results.failure(results.LOSS):
-        raise Refusal("backup_failed", loss, "")
+    """Or the successor of a lost memory would take its place at GitHub too."""
+    if results.failure(results.LOSS):
+        raise Refusal("backup_failed", f"Nothing is pushed for now. {loss.notice()}", "")
 
 
 def _failed_lately(job: str) -> bool:

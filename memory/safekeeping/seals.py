@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
+from identity import private_files
 from memory.safekeeping import foreign
 
 APPLICATION_ID = 0x46534231
@@ -31,7 +32,7 @@ def add(path: Path) -> None:
     with path.open("rb+") as file:
         file.write(_SEAL % hashlib.file_digest(file, "sha256").hexdigest().encode())
         file.flush()
-        os.fsync(file.fileno())
+        private_files.sync(file.fileno())
 
 
 def is_expected(path: Path) -> bool:

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from django.db import DatabaseError, connection
@@ -12,44 +12,30 @@ from django.db.models import Model
 
 from identity import locks, private_files
 from identity.refusal import Refusal
-from memory.safekeeping import backups, foreign, opening, schema, seals
-from memory.safekeeping.copies import database_file
+from memory.safekeeping import backups, foreign, guard, loss, opening, schema, seals, wal
+from memory.safekeeping.copies import connect_to_live, database_file
 
 _lock = threading.Lock()
-_opened: dict[Path, int] = {}
-"""The files that this process has made ready, with their inode numbers."""
 
 
 def prepare(*, is_target: bool) -> None:
     """After the first time it costs one `stat`."""
     path = database_file()
-    if path not in _opened:
+    if not guard.is_watched(path):
         with _lock:
-            if path not in _opened:
+            if not guard.is_watched(path):
                 _open(path, is_target)
-                _opened[path] = path.stat().st_ino
-    if was_replaced():
-        # Open connections would go on writing to the old file, and those writes would be lost.
-        raise Refusal(
-            "flowstate_unavailable",
-            f"The database {path} was moved, deleted or replaced while FlowState had it open.",
-            "Try again in a moment. If that does not help, restart this app.",
-        )
+    guard.check(path)
 
 
 def was_replaced() -> bool:
-    path = database_file()
-    try:
-        return path in _opened and path.stat().st_ino != _opened[path]
-    except OSError:
-        return True
+    return guard.was_replaced(database_file())
 
 
 def checkpoint(*, to_the_end: bool = False) -> None:
-    """Fold the write-ahead log into the database file.
-
-    SQLite does that itself when the last connection closes, but not if the file has been moved meanwhile.
-    """
+    """Fold the write-ahead log into the database file. If that was replaced, closing the connection sees to it."""
+    if was_replaced():
+        return
     if to_the_end:
         be_impatient()  # If another process is busy with it, it falls to that one.
     with connection.cursor() as cursor:
@@ -102,6 +88,7 @@ def is_damage(error: BaseException) -> bool:
 def compact(seconds: float) -> bool:
     """Write the file anew, so that nothing deleted is left in it or in its log. False if a reader holds the log."""
     deadline = time.monotonic() + seconds
+    guard.check(database_file())
     with connection.cursor() as cursor:
         cursor.execute("VACUUM")
         while cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
@@ -113,7 +100,10 @@ def compact(seconds: float) -> bool:
 
 def applied_migrations() -> schema.Migrations:
     with _refusing(path := database_file()):
-        return _recognise(path) if path.exists() else set()
+        if not path.exists():
+            return set()
+        guard.drop_stale_log(path)
+        return _recognise(path)
 
 
 @contextmanager
@@ -129,22 +119,42 @@ def one_state() -> Iterator[None]:
 
 def _open(path: Path, is_target: bool) -> None:
     private_files.make_folder(path.parent)
-    with _refusing(path), locks.local_turn("migrate"):
-        if not path.exists():
-            _check_no_orphaned_log(path)
-            path.touch(mode=0o600)
-        applied = _recognise(path)
-        with connection.cursor() as cursor:
-            # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
-            cursor.execute("PRAGMA journal_mode=WAL")
-        opening.bring_up_to_date(applied, is_target=is_target)
+    with _refusing(path), locks.local_turn("opening"):
+        was_in_use = not is_target and loss.has_left_traces()
+        with locks.local_turn("migrate"):
+            if not path.exists():
+                _check_no_orphaned_log(path)
+                path.touch(mode=0o600)
+            guard.drop_stale_log(path)
+            applied = _recognise(path)
+            if was_in_use and not applied:
+                loss.note_loss()
+            with connection.cursor() as cursor:
+                # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
+                cursor.execute("PRAGMA journal_mode=WAL")
+            opening.bring_up_to_date(applied)
+            _give_first_stamp()
+            if not is_target:  # That the target of a move is empty is no sign of a loss.
+                with closing(connect_to_live()) as live:
+                    loss.compare(live)
+            guard.watch(path, connection.connection)
+
+
+def _give_first_stamp() -> None:
+    """Until the file itself has one, it cannot be told from an older copy."""
+    if not wal.is_stamped(connection.connection):
+        # If the disk is full, or another program is writing, reading must still work. The next write stamps it.
+        with suppress(sqlite3.Error), closing(connect_to_live()) as live:
+            live.execute("PRAGMA busy_timeout=200")
+            wal.stamp_alone(live)
+            live.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
 def _refusing(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, DatabaseError) as error:
+    except (OSError, DatabaseError, sqlite3.Error) as error:
         connection.close()
         next_step = backups.way_back() if is_damage(error) else "If its permissions and its disk are fine, report that."
         message = f"Cannot open the database {path}: {error}. It was left as it is."
@@ -177,10 +187,11 @@ def _not_ours(path: Path) -> Refusal:
 
 
 def _check_no_orphaned_log(path: Path) -> None:
-    log = path.with_name(f"{path.name}-wal")
+    log = wal.log_of(path)
     if log.exists() and log.stat().st_size:
         raise Refusal(
             "flowstate_unavailable",
             f"{path} is missing, but {log.name} is there and may hold its newest writes. A new database would wipe it.",
-            "If you moved the database, move that file with it. If you deleted it, delete that file too.",
+            "If you moved the database, move that file with it. If you deleted it, delete that file too. "
+            + backups.way_back(),
         )

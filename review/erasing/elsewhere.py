@@ -41,7 +41,7 @@ def lines(scope: Scope) -> Iterator[str]:
     every = {
         path
         for folder in (backups.folder(), copies.folder())
-        for ending in ("sqlite3", "tar")
+        for ending in ("sqlite3", "tar", "wal")
         for path in folder.glob(f"*.{ending}")
     }
     every |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}

@@ -21,7 +21,7 @@ def main():
         measure(computer, "Filling it", None, "approve", "1")
         measure(computer, "`backup`", window, "backup")
         (backup,) = computer.folder.glob("backups/*.sqlite3")
-        measure(computer, "`restore --force`", window, "restore", backup, "--force")
+        measure(computer, "`restore --force`", window, "restore", backup, "--force", "--yes")
         window.ok("manage_memory", action="delete", project="Atlas", record_type="decision", record_id=1)
         measure(computer, "`erase` of one record", window, "erase", "D1")
         print(f"The backup has {backup.stat().st_size / 1e6:.0f} MB.")

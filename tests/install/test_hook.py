@@ -235,7 +235,7 @@ def test_without_a_service_it_answers_by_itself_and_a_damaged_database_stops_no_
 
     computer.database.write_bytes(b"not a database" * 500)
     done = computer.run("hook", stdin=json.dumps(session.another().event("claude-code", "SessionStart")))
-    assert (done.stdout, str(computer.database) in done.stderr) == ("", True)
+    assert "tell the user now: Cannot open the database" in done.stdout
 
 
 def test_the_brief_follows_a_repository_that_has_moved(running, project, tmp_path):

@@ -60,7 +60,7 @@ def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude,
     jobs.run_due()
     browser = signed_in(signin.make_link(for_terminal=True))
 
-    command("restore", backup, "--force")
+    command("restore", backup, "--force", "--yes")
 
     assert journaled() == then
     assert (claude.find("Postgres"), claude.find("Fridays")) == (["Use Postgres"], [])
@@ -83,7 +83,7 @@ def test_every_receipt_given_during_a_restore_is_in_the_memory_or_in_the_copy_ta
     (writer := threading.Thread(target=write)).start()
     try:
         for _ in range(3):
-            command("restore", backup, "--force")
+            command("restore", backup, "--force", "--yes")
     finally:
         done.set()
         writer.join()
@@ -239,7 +239,7 @@ def test_a_dump_is_pg_dumps_own_is_refused_once_changed_and_is_migrated_if_older
 
     with pytest.raises(Refusal, match="changed since it was made"):
         command("restore", bad, "--force")
-    command("restore", backup, "--force")
+    command("restore", backup, "--force", "--yes")
 
     assert journaled() == then
     assert sql("SELECT nspname FROM pg_namespace WHERE nspname LIKE 'flowstate%'") == []

@@ -274,7 +274,7 @@ def test_it_survives_an_export_and_a_restore_says_that_it_comes_back(claude, tmp
     assert computer.run("import", tmp_path / "first.jsonl").stderr == ""
     assert computer.run("export").stdout == (tmp_path / "first.jsonl").read_text()
     assert holding(tmp_path) == []
-    assert "erased since" in command("restore", *folder.glob("backups/*-manual*"), "--force").out
+    assert "erased since" in command("restore", *folder.glob("backups/*-manual*"), "--force", "--yes").out
 
 
 def test_an_undone_import_stays_erased_and_a_later_one_that_waits_is_named_and_left(claude, tmp_path):

@@ -80,7 +80,7 @@ def test_damage_stands_first_in_the_brief_with_the_newest_good_backup_until_that
     assert f"restore {backup.name} --force" in computer.run("backup", check=False).stderr
     app.log("todo", "Late")
 
-    said = computer.run("restore", backup.name, "--force").stdout
+    said = computer.run("restore", backup.name, "--force", "--yes").stdout
 
     brief = eventually(lambda: re.match("FlowState brief.*", app.call("start_here", project="Atlas").text, re.S), "it")[
         0
@@ -135,7 +135,7 @@ def test_another_programs_database_is_not_restored_over(computer, backup):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It has no limit on the size of a file.")
-@pytest.mark.parametrize("arguments", [["backup"], ["restore", "BACKUP", "--force"]])
+@pytest.mark.parametrize("arguments", [["backup"], ["restore", "BACKUP", "--force", "--yes"]])
 def test_a_full_disk_is_named_and_leaves_the_memory_and_the_last_copy(arguments, computer, backup):
     whole, arguments = backup.read_bytes(), [backup if each == "BACKUP" else each for each in arguments]
 
@@ -167,7 +167,7 @@ def test_migrate_shows_what_it_would_do_then_backs_up_and_an_older_backup_is_mig
     )
     assert list(backup.parent.glob("*.sqlite3")) == [backup]
     assert "-before-migration.sqlite3" in computer.run("migrate", **newer).stdout
-    computer.run("restore", backup, "--force", **newer)
+    computer.run("restore", backup, "--force", "--yes", **newer)
 
     assert (summaries(computer), computer.sql("SELECT a FROM more")) == (["Use Postgres"], [(1,)])
 
@@ -206,7 +206,9 @@ class TestAKill:
 
     def test_during_a_restore_leaves_the_memory_as_before_or_as_after(self, computer, backup):
         states = set()
-        for _ in killed_all_along(computer, ["restore", backup, "--force"], "restoring.py carrying.py results.py"):
+        for _ in killed_all_along(
+            computer, ["restore", backup, "--force", "--yes"], "restoring.py carrying.py results.py"
+        ):
             states.add(tuple(summaries(computer)))
             assert "Use Postgres" in computer.run("search", "postgres").stdout
         assert states == {("Use Postgres",), ("Use Postgres", "Ship on Fridays")}

@@ -22,7 +22,6 @@ from identity.refusal import Refusal
 from memory.safekeeping import backups, results
 from memory.work import sessions
 from tests.support import environment, owner
-from tests.support.environment import ON_POSTGRES
 from tests.support.git import git
 from tests.support.imports import command
 
@@ -50,11 +49,7 @@ def nightly():
     return [f"{timezone.localtime(copy.made_at):%d %H}h" for copy in reversed(backups.listed()) if copy.is_backup]
 
 
-def test_a_night_that_was_slept_through_is_made_up_for_once_and_none_is_made_unasked(claude):
-    with at(0, 3):
-        jobs.run_due()
-    assert nightly() == []
-
+def test_a_night_that_was_slept_through_is_made_up_for_once(claude):
     config.save("backup_time", "02:30")
     for day, hour in [(0, 4), (0, 23), (1, 1), (1, 3), (6, 9), (6, 10)]:
         with at(day, hour):
@@ -144,7 +139,7 @@ def test_cron_keeps_the_users_lines_and_its_own_line_makes_a_backup(system, tmp_
     assert len(list(config.file().parent.glob("backups/*-nightly*"))) == 1
     command("schedule-backups", "--remove")
     assert table.read_text() == "# Mine\n\n0 1 * * * true\n"
-    assert list(config.read(config.file())) == ["database_url"] * ON_POSTGRES
+    assert set(config.read(config.file())) - {"database_url"} == {"backups"}
 
 
 def test_a_crontab_that_cannot_be_read_is_not_written_and_the_service_still_backs_up(system):

@@ -48,6 +48,7 @@ def in_copy(path, statement):
 
 
 def with_one_record(computer):
+    computer.configure(backups="off")  # These tests look at the safety copies.
     window = computer.window(**OFF, FLOWSTATE_CALL_TIMEOUT=str(PATIENCE))  # Its first call creates the database.
     window.create_project("Atlas")
     window.log("decision", "Use Postgres")
@@ -60,9 +61,11 @@ def test_an_empty_file_is_set_up_as_a_new_database_with_a_log_and_full_sync(comp
     with_one_record(computer)
 
     assert computer.sql("PRAGMA journal_mode") == [("wal",)]
-    probe = "from django.db import connection as c; print(c.cursor().execute('PRAGMA synchronous').fetchone())"
-    assert computer.run("shell", "--verbosity=0", "--command", probe).stdout == "(2,)\n"
-    assert not (computer.folder / "backups").exists()
+    ask = "print(c.cursor().execute('PRAGMA {}').fetchone()[0])"
+    asks = "; ".join(map(ask.format, ["synchronous", "fullfsync", "checkpoint_fullfsync"]))
+    probe = f"from django.db import connection as c; {asks}"
+    assert computer.run("shell", "--verbosity=0", "--command", probe).stdout.split() == ["2", "1", "1"]
+    assert not list(computer.folder.glob("backups/*-before-*"))
 
 
 def damaged(computer):

@@ -34,6 +34,13 @@ def everything():
 
 def empty_database():
     """Django's own flush knows nothing of the search index, and takes ten times as long."""
+    for pattern in (
+        "last-seen*.json",
+        "backups/*.sqlite3",
+        "attachments/*",
+    ):  # Or the next process would miss the work.
+        for path in settings.DATA_FOLDER.glob(pattern):
+            path.unlink()
     emptied = [table for table in tables() if table != "memory_format"]
     if environment.ON_POSTGRES:
         emptied[emptied.index("identity_sharedvalue")] += " WHERE key != 'signing-key'"  # Each process has read that.

@@ -9,7 +9,7 @@ from flowstate_site.runtime import options, permissions
 from identity import progress, terminal
 from identity.refusal import Refusal
 from memory.management import base
-from memory.safekeeping import backups, copies, database, offsite, results, routine
+from memory.safekeeping import backups, copies, database, loss, offsite, results, routine
 
 
 class Command(base.Command):
@@ -40,7 +40,7 @@ class Command(base.Command):
             return
         if flags["start_anew"]:
             database.prepare()
-            results.forget(results.LOSS)
+            loss.accept()
         if flags["offsite"]:
             offsite.required()
         with progress.bar("Backing up", None, "pages") as bar:
@@ -56,7 +56,7 @@ class Command(base.Command):
             self.say(routine.push())
 
     def nightly(self) -> None:
-        at = options.BACKUP_TIME.get()
+        at = options.BACKUP_TIME.get() if options.BACKUPS.get() else None
         self.say(*(said := routine.nightly(time(*at)) if at else []))
         if at and (failure := results.failure(results.BACKUP)):
             raise Refusal("backup_failed", failure, "It is tried again an hour later.")

@@ -9,12 +9,12 @@ from memory.safekeeping import offsite
 
 
 class Command(base.Command):
-    help = "Back up every night: by the service if it is running, and otherwise by the system's scheduler."
+    help = "Back up every night, by the system's scheduler if no app is open. Without it, the service backs up daily."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--time", metavar="HH:MM", help="default: 02:30, or as before")
         parser.add_argument("--offsite", action="store_true", help="insist on an off-site copy being set up")
-        parser.add_argument("--remove", action="store_true", help="switch it off")
+        parser.add_argument("--remove", action="store_true", help="switch all automatic backups off")
         parser.add_argument("--dry-run", action="store_true", help="only show what would change")
 
     def handle(self, *args: Any, time: str | None, remove: bool, dry_run: bool, **flags: Any) -> None:
@@ -25,8 +25,8 @@ class Command(base.Command):
             if flags["offsite"]:
                 offsite.required()
             outcome = nightly.switch_on(launching.find(None), at, dry_run=dry_run)
-        self.say(*(report.of_outcome(outcome, as_plan=dry_run) if outcome else ["No nightly backup is scheduled."]))
+        self.say(*report.of_outcome(outcome, as_plan=dry_run))
         if not remove and offsite.is_on():
             self.say(f"Each is pushed to {offsite.state().name}.")
-        if outcome and outcome.verb is Verb.FAILED:
+        if outcome.verb is Verb.FAILED:
             raise SystemExit(1)

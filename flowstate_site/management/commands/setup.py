@@ -66,14 +66,16 @@ class Command(base.Command):
         either.add_argument(
             "--no-skill", dest="skill", action="store_false", default=None, help="do not, and do not ask"
         )
-        add("--schedule-backups", action=BooleanOptionalAction, help="back up every night (default: ask, or as before)")
+        add(
+            "--schedule-backups", action=BooleanOptionalAction, help="back up at night too (default: ask, or as before)"
+        )
         add("--backup-time", metavar="HH:MM", help="when (default: 02:30)")
         either = parser.add_mutually_exclusive_group()
         either.add_argument("--offsite-github", default="", metavar="OWNER/NAME", help="push each, encrypted, there")
         either.add_argument("--no-offsite", action="store_true", help="do not ask about that")
         add("--verify", action="store_true", help="then start the server as each app will")
         add("--dry-run", action="store_true", help="only show what would change")
-        add("--yes", "-y", action="store_true", help="ask nothing, and take all but the backups as agreed")
+        add("--yes", "-y", action="store_true", help="ask nothing, and take all but the schedule as agreed")
         add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
         add("--skip-install", action="store_true", help=SUPPRESS)  # For scripts from FlowState 2.4.
 
@@ -138,7 +140,7 @@ class Command(base.Command):
         if is_wanted is None and (repository or flags["backup_time"]):
             is_wanted = True
         elif is_wanted is None and may_ask and not BACKUP_TIME.get():
-            is_wanted = console.agrees("Back up the memory every night?")
+            is_wanted = console.agrees("It backs up daily while an app is open. Back up every night as well?")
         if is_wanted and may_ask and not (repository or flags["no_offsite"] or offsite.is_on()):
             repository = console.ask("For an encrypted copy at GitHub, a private repository's OWNER/NAME (or Enter):")
         if is_wanted is None and BACKUP_TIME.get() and nightly.REGISTRATION.present():

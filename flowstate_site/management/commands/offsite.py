@@ -6,11 +6,10 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
+from flowstate_site.management import restoring as base
 from identity import console, credentials
 from identity.refusal import Refusal
-from memory.management import base
-from memory.models import Change
-from memory.safekeeping import database, offsite, recovery, restoring, results, routine
+from memory.safekeeping import database, loss, offsite, recovery, results, routine
 from memory.safekeeping.recovery import Code
 
 ACTIONS = ("status", "setup", "push", "key", "restore", "disable")
@@ -72,18 +71,17 @@ class Command(base.Command):
         self.say(str(code), "On a new computer, `flowstate offsite restore` asks for it.")
         offsite.note_code_shown()
 
-    def restore(self, *, repo: str, to: Path | None, force: bool, **flags: Any) -> None:
+    def restore(self, *, repo: str, to: Path | None, force: bool, yes: bool, **flags: Any) -> None:
         code = self.ask_for_code()
         backup, heir = offsite.download(code, repo)
         self.say(f"The copy is decrypted, in {backup}.")
-        done = restoring.restore(backup, to, force=force or (not to and self.is_empty()))
-        self.tell_of(done)
+        done = self.restore_whole(backup, to, force=force or (not to and self.is_empty()), yes=yes)
         if heir is None:
             self.say("This computer has pushed with another key, and keeps it. This code will not open what it pushes.")
         elif done.is_live:
             recovery.save(code.key)
             heir.save()
-            self.say(f"This computer pushes to {heir.name} from now on. `flowstate schedule-backups` does it nightly.")
+            self.say(f"This computer pushes to {heir.name} from now on.")
 
     def disable(self, **flags: Any) -> None:
         offsite.disable()
@@ -105,4 +103,4 @@ class Command(base.Command):
             database.prepare()
         except Refusal:
             return False
-        return not Change.objects.exists()
+        return loss.is_empty()

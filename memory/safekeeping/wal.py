@@ -1,0 +1,166 @@
+"""Whether a write-ahead log belongs to the database file beside it.
+
+SQLite takes that on trust. If another file is copied over the database, it mixes that file's pages with the log's, and
+corrupts it. So each of our commits puts a stamp into the file's header, as `user_version`: half of it is random, and
+half repeats the stamp before it. The log then tells which states of the file it can follow.
+
+The layouts that are read here are those of https://sqlite.org/fileformat2.html and https://sqlite.org/walformat.html.
+"""
+
+import os
+import secrets
+import sqlite3
+import struct
+import threading
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+HEADER_BYTES = 100
+"""Of the database file. As many of the log's index hold all that is needed of it."""
+
+_LOG_HEADER = struct.Struct(">8xI4x8s8x")
+_FRAME_HEADER = struct.Struct(">II8s8x")
+_INDEX = struct.Struct("=16xI12x8s56xI")
+_HEADER = struct.Struct(">40xI16xi4xI28x")
+
+_descriptors: dict[Path, int] = {}
+_reading = threading.Lock()
+
+
+class Header(NamedTuple):
+    schema_version: int
+    stamp: int
+    application_id: int
+
+
+class Log(NamedTuple):
+    page_size: int
+    salt: bytes
+    pages: list[int]
+    """The page that each committed frame holds."""
+    database_pages: int
+
+    def read(self, file: BinaryIO, frame: int, size: int) -> bytes:
+        file.seek(_LOG_HEADER.size + frame * (_FRAME_HEADER.size + self.page_size) + _FRAME_HEADER.size)
+        return file.read(size)
+
+
+def log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
+
+
+def index_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}-shm")
+
+
+def stamp(database: sqlite3.Connection) -> None:
+    """Call it in the transaction that it is to mark. Ours are negative, which tells them from another program's."""
+    (previous,) = database.execute("PRAGMA user_version").fetchone()
+    database.execute(f"PRAGMA user_version={_start_of_next(previous) | secrets.randbits(16)}")
+
+
+def stamp_alone(database: sqlite3.Connection) -> None:
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        stamp(database)
+
+
+def is_stamped(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("PRAGMA user_version").fetchone()[0] < 0)
+
+
+def is_stale(path: Path) -> bool:
+    """Whether the log was written for another file than the one that is there now."""
+    while True:
+        index = peek(index_of(path), HEADER_BYTES)
+        if _fits(path, index):
+            return False
+        if index == peek(index_of(path), HEADER_BYTES):  # Otherwise a write came in between.
+            return True
+
+
+def peek(path: Path, size: int, offset: int = 0) -> bytes:
+    """Bytes of a file that SQLite may have locked. Nothing, if there is no such file."""
+    try:
+        if os.name != "posix":
+            with path.open("rb", buffering=0) as file:
+                file.seek(offset)
+                return file.read(size)
+        # Closing any descriptor of a file drops all of the process's locks on it. So each stays open until its file
+        # has gone from that place.
+        with _reading:
+            if path in _descriptors and not os.path.samestat(os.fstat(_descriptors[path]), path.stat()):
+                os.close(_descriptors.pop(path))
+            if path not in _descriptors:
+                _descriptors[path] = os.open(path, os.O_RDONLY)
+            return os.pread(_descriptors[path], size, offset)
+    except FileNotFoundError:
+        return b""
+
+
+def _start_of_next(previous: int) -> int:
+    return -(1 << 31) | (previous & 0x7FFF) << 16
+
+
+def _fits(path: Path, index: bytes) -> bool:
+    header = peek(path, HEADER_BYTES)
+    try:
+        file = log_of(path).open("rb", buffering=0)
+    except FileNotFoundError:
+        return True
+    with file:
+        log = _read_log(file)
+        if not log.pages:
+            return True
+        if len(header) < HEADER_BYTES or not _has_folded_pages(path, file, log, index):
+            return False
+        states = [log.read(file, frame, HEADER_BYTES) for frame, page in enumerate(log.pages) if page == 1]
+    if not states or header in states or len(set(log.pages)) >= log.database_pages:  # The last needs no file at all.
+        return True
+    if len(states[0]) < HEADER_BYTES:  # The log has been emptied meanwhile.
+        return True
+    return _follows(Header(*_HEADER.unpack(header)), Header(*_HEADER.unpack(states[0])))
+
+
+def _follows(file: Header, first: Header) -> bool:
+    """Whether the log's first state can be the one after the file's."""
+    if first.stamp >= 0:  # An older FlowState wrote it, or another program.
+        return file.application_id in (0, first.application_id)
+    is_next = first.stamp == file.stamp or first.stamp & ~0xFFFF == _start_of_next(file.stamp)
+    # A copy from VACUUM INTO keeps the stamp, but has other pages, and a higher schema version.
+    return is_next and file.schema_version <= first.schema_version
+
+
+def _has_folded_pages(path: Path, file: BinaryIO, log: Log, index: bytes) -> bool:
+    """SQLite no longer looks in the log for the pages that its index says are in the file."""
+    if len(index) < _INDEX.size:
+        return True
+    frames, salt, folded = _INDEX.unpack(index)
+    if salt != log.salt:
+        return True
+    newest = {page: frame for frame, page in enumerate(log.pages)}
+    if folded == frames == len(log.pages) and 1 in newest:
+        newest = {1: newest[1]}  # All are in the file, so its stamp speaks for the rest.
+    return all(
+        peek(path, log.page_size, (page - 1) * log.page_size) == log.read(file, frame, log.page_size)
+        for page, frame in newest.items()
+        if frame < folded and page <= log.database_pages
+    )
+
+
+def _read_log(file: BinaryIO) -> Log:
+    start = file.read(_LOG_HEADER.size)
+    if len(start) < _LOG_HEADER.size:
+        return Log(0, b"", [], 0)
+    page_size, salt = _LOG_HEADER.unpack(start)
+    pages: list[int] = []
+    committed = database_pages = 0
+    while len(frame := file.read(_FRAME_HEADER.size)) == _FRAME_HEADER.size:
+        page, size_after_commit, its_salt = _FRAME_HEADER.unpack(frame)
+        if its_salt != salt:  # It is left over from before the log started anew.
+            break
+        pages.append(page)
+        if size_after_commit:
+            committed, database_pages = len(pages), size_after_commit
+        file.seek(page_size, os.SEEK_CUR)
+    return Log(page_size, salt, pages[:committed], database_pages)

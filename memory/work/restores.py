@@ -1,0 +1,201 @@
+"""Putting one project back as a backup has it. That is one change in the journal, so it can be undone."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from django.db import IntegrityError, models
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from identity import locks
+from identity.actor import Actor, flowstate
+from identity.models import Author
+from identity.refusal import Refusal
+from memory import journal
+from memory.chunks import in_chunks
+from memory.journal import OpenChange, Receipt
+from memory.journal.removals import Removal, is_essential
+from memory.models import Event, Folder, Journaled, Link, Project, Record, journaled_models, snapshots
+from memory.safekeeping import backups, bulk, database, differences, numbers, schema
+from memory.safekeeping.differences import Difference, Since
+from memory.work import projects
+
+FLOWSTATE = flowstate("restore")
+"""Whoever ran the command has written none of the words that come back."""
+
+
+@dataclass
+class Restored:
+    safety_copy: Path
+    receipt: Receipt | None = None
+    left_out: list[str] = field(default_factory=list)
+    """What could not come back without changing another project, each with the reason."""
+
+
+def find_project(reference: str, backup: BaseDatabaseWrapper) -> Project:
+    """As the backup has it, by its name there or by today's."""
+    today = [project.uuid for project in Project.objects.all() if projects.is_named(project, reference)]
+    with schema.using(backup):
+        every = list(Project.objects.order_by("name"))
+    found = [project for project in every if projects.is_named(project, reference)]
+    if not (found := found or [project for project in every if project.uuid in today]):
+        names = ", ".join(project.name for project in every) or "none"
+        raise Refusal("project_not_found", f'The backup has no project "{reference}".', f"It has: {names}.")
+    if len(found) > 1:
+        choices = " or ".join(f'"#{project.pk}" for {project.name}' for project in found)
+        raise Refusal("ambiguous", f'"{reference}" fits two projects.', f"Write {choices}.")
+    return found[0]
+
+
+def differences_in(project: Project, backup: BaseDatabaseWrapper) -> list[Difference]:
+    return [each for each in differences.find(backup) if project.uuid in (each.project, each.project_then)]
+
+
+def reach_into_others(found: list[Difference]) -> list[Journaled]:
+    """Other projects' rows that refer to what will go, such as their links to a later record."""
+    if not (added := _rows(each for each in found if each.since is Since.ADDED)):
+        return []
+    removal = Removal.of_all(added)
+    touched = [*removal.rows, *(row for row, _ in removal.detached)]
+    return [row for row in touched if row.project_pk != added[0].project_pk]
+
+
+def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
+    """What has been moved to or from another project since stays where it is."""
+    try:
+        with locks.holding(locks.EVERYTHING):
+            done = Restored(backups.safety_copy(backups.BEFORE_RESTORE))
+            today = Project.objects.filter(uuid=project.uuid).first()
+            found = differences_in(project, backup)
+            _check_there_is_room(project, found)
+            with journal.change(FLOWSTATE, project=today) as change:
+                _Restorer(change, backup, found, done.left_out).run()
+                change.entry.project = Project.objects.get(uuid=project.uuid)
+                change.is_about(change.entry.project, Event.EDIT if today else Event.CREATED)
+    except IntegrityError as error:
+        raise _of_another_memory(project) from error
+    done.receipt = change.receipt
+    return done
+
+
+class _Restorer:
+    def __init__(
+        self, change: OpenChange, backup: BaseDatabaseWrapper, found: list[Difference], left_out: list[str]
+    ) -> None:
+        self.change, self.backup, self.found, self.left_out = change, backup, found, left_out
+        self.moved = {(each.model, each.key_then) for each in found if each.since is Since.MOVED}
+        self.keys: dict[tuple[Any, int], int | None] = {}
+        """For a row of the backup, its key in the database in use. None if it is not there, and will not be."""
+
+    def run(self) -> None:
+        edited, deleted = self._then(Since.EDITED), self._then(Since.DELETED)
+        self.keys.update({(type(row), row.pk): row.pk for row in deleted})
+        while stranded := [row for row in deleted if self._is_left_out(row)]:
+            self.keys.update({(type(row), row.pk): None for row in stranded})
+            deleted = [row for row in deleted if self.keys[type(row), row.pk]]
+        # First out from under later parents, which would take them along.
+        for row in edited:
+            self._update(row, {key.attname for key in _keys_of(row) if is_essential(key)})
+        if added := _rows(each for each in self.found if each.since is Since.ADDED):
+            self.change.remove(Removal.of_all(added))
+        for model in journaled_models():
+            for row in edited:
+                if type(row) is model:
+                    self._update(row)
+            self._put_back([model(**self._values(row)) for row in deleted if type(row) is model])
+
+    def _then(self, since: Since) -> list[Journaled]:
+        with schema.using(self.backup):
+            return _rows(each._replace(key=each.key_then or 0) for each in self.found if each.since is since)
+
+    def _is_left_out(self, row: Journaled) -> bool:
+        why = ""
+        if isinstance(row, Folder) and (holder := Folder.objects.filter(key=row.key).first()):
+            why = "" if holder.project_id == row.project_id else "another project has that folder now"
+        for key in _keys_of(row):
+            if (value := getattr(row, key.attname)) is None or key.related_model is Author:
+                continue
+            if (key.related_model, value) in self.moved and is_essential(key) and not isinstance(row, Link):
+                why = "what it belongs to is in another project now"
+            elif (is_essential(key) or not key.null) and self._key_today(key.related_model, value) is None:
+                why = "what it refers to is gone"
+        if why:
+            self.left_out.append(f"{row.reference}, since {why}")
+        return bool(why)
+
+    def _update(self, row: Journaled, only: Collection[str] | None = None) -> None:
+        if today := type(row)._default_manager.filter(uuid=row.uuid).first():
+            values = self._values(row)
+            # If its former parent cannot come back, it stays with today's.
+            parents = (key.attname for key in _keys_of(row) if is_essential(key) and getattr(row, key.attname))
+            wanted = set(values if only is None else only) - {"id", *(name for name in parents if not values[name])}
+            self.change.update(today, **{name: values[name] for name in wanted})
+
+    def _put_back(self, rows: list[Journaled]) -> None:
+        if not rows:
+            return
+        database.skip_keys_to(type(rows[0]), max(row.pk for row in rows))
+        for kind, number in dict(sorted((row.kind, row.number) for row in rows if isinstance(row, Record))).items():
+            numbers.skip_to(kind, number)
+        self.change.put_back(rows)
+
+    def _values(self, row: Journaled) -> dict[str, Any]:
+        values = snapshots.values(type(row), snapshots.take(row))
+        for key in _keys_of(row):
+            if values[key.attname] is not None:
+                values[key.attname] = self._key_today(key.related_model, values[key.attname])
+        return values
+
+    def _key_today(self, model: Any, key: int) -> int | None:
+        if (model, key) not in self.keys:
+            with schema.using(self.backup):
+                row = model._default_manager.filter(pk=key).first()
+            self.keys[model, key] = row and _counterpart(row)
+        return self.keys[model, key]
+
+
+def _counterpart(row: models.Model) -> int | None:
+    """The key that a row of the backup has in the database in use."""
+    manager = type(row)._default_manager
+    if isinstance(row, Journaled):
+        return manager.filter(uuid=row.uuid).values_list("pk", flat=True).first()
+    if isinstance(row, Author):
+        who = {name: getattr(row, name) for name in ("app", "sign_in", "model", "machine", "identified_by")}
+        return Author.objects.for_actor(Actor(**who)).pk
+    # A session or a revision, which a memory that has replaced a lost one lacks.
+    return manager.filter(pk=row.pk).values_list("pk", flat=True).first()
+
+
+def _check_there_is_room(project: Project, found: list[Difference]) -> None:
+    if rival := Project.objects.filter(key=project.key).exclude(uuid=project.uuid).first():
+        message = f"Another project, #{rival.pk}, is called {rival.name} now. Nothing was changed."
+        raise Refusal("restore_conflict", message, "Rename that one, and restore again.")
+    is_renumbered = any(each.key != each.key_then for each in found if each.key_then and each.model is not Project)
+    if is_renumbered or _rows(each for each in found if each.since is Since.DELETED):
+        raise _of_another_memory(project)
+
+
+def _of_another_memory(project: Project) -> Refusal:
+    return Refusal(
+        "restore_conflict",
+        f"Ids or names that {project.name} has in the backup are taken in this memory. Nothing was changed.",
+        "An import gives them new ones: `restore --to FILE`, then `flowstate --db FILE export`, then `import`.",
+    )
+
+
+def _rows(wanted: Iterable[Difference]) -> list[Journaled]:
+    keys: dict[type[Journaled], list[int]] = defaultdict(list)
+    for each in wanted:
+        keys[each.model].append(each.key)
+    return [
+        row
+        for model, its_keys in keys.items()
+        for chunk in in_chunks(its_keys)
+        for row in model._default_manager.filter(pk__in=chunk).order_by("pk")
+    ]
+
+
+def _keys_of(row: Journaled) -> list["models.ForeignKey[Any, Any]"]:
+    return [key for key in bulk.stored_fields(type(row)) if isinstance(key, models.ForeignKey)]
