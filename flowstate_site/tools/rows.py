@@ -28,7 +28,7 @@ from memory.models import (
     Tagged,
 )
 from memory.models.links import End
-from memory.recall import former_files, search
+from memory.recall import former_files, search, waiting
 from memory.recall.former_files import Tied
 from memory.recall.search import Scope
 from memory.text import evidence
@@ -132,6 +132,8 @@ def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
     for link_in in visible.holding_up().filter(to_record__in=todos):
         noun = "subtask " if link_in.link_type == LinkType.SUBTASK_OF else ""
         _add(found[link_in.to_record_id], "blocked_by", f"{noun}{link_in.source.reference}")
+    for key, parent in waiting.blocked_parents([todo.pk for todo in todos if todo.is_open], actor).items():
+        _add(found[key], "blocked_by", f"parent {parent}")
     for link_out in visible.filter(from_record__in=records, link_type__in=[LinkType.SUBTASK_OF, LinkType.URL]):
         if link_out.to_record:
             found[link_out.from_record_id]["subtask_of"] = link_out.to_record.number

@@ -10,6 +10,7 @@ from django.utils import timezone
 from identity.models import Author
 from memory.models import Change, Claim, Kind, Link, Project, Record, Tagged
 from memory.models.records import PRESSURES_UNDER_WAY, RecordQuerySet
+from memory.recall import waiting
 
 CHART_DAYS = 14
 CHART_APPS = 6
@@ -38,9 +39,10 @@ def board(project: Project, *, most: int) -> tuple[list[Column], dict[int, Claim
     }
     todos = project.records.filter(kind=Kind.TODO)
     active = {*todos.filter(pressure__in=PRESSURES_UNDER_WAY).values_list("pk", flat=True), *claims}
-    waiting = Link.objects.holding_up().filter(to_project=project, to_record__pressure__gt=0)
+    holding = Link.objects.holding_up().filter(to_project=project, to_record__pressure__gt=0)
     blocked = {
-        *waiting.values_list("to_record", flat=True),
+        *holding.values_list("to_record", flat=True),
+        *waiting.in_project(project),
         *todos.open().filter(status=Record.Status.BLOCKED).values_list("pk", flat=True),
     }
     blocked -= active

@@ -10,6 +10,7 @@ from memory import journal
 from memory.journal import Receipt
 from memory.models import Claim, Event, Kind, Link, LinkType, Project, Record
 from memory.models.records import RecordQuerySet
+from memory.recall import waiting
 from memory.work import links, records
 
 DUE_FIRST = F("due_date").asc(nulls_last=True)
@@ -29,6 +30,7 @@ def board(project: Project, actor: Actor) -> Board:
     live = Claim.objects.live().filter(project=project)
     own, others = live.filter(session__window=actor.window), live.exclude(session__window=actor.window)
     held_up = Q(status=Record.Status.BLOCKED) | Exists(Link.objects.holding_up().filter(to_record=OuterRef("pk")))
+    held_up |= Q(pk__in=waiting.in_project(project))
     own_first = Case(When(pk__in=own.values("todo"), then=0), default=1)
     return Board(
         ready=todos.exclude(held_up)

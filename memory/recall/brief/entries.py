@@ -7,7 +7,7 @@ from typing import NamedTuple
 from identity.actor import Actor
 from memory.models import Claim, Kind, Record, Source
 from memory.models.records import urgency
-from memory.recall import former_files
+from memory.recall import former_files, waiting
 from memory.recall.brief import apps, queries
 from memory.recall.brief.choice import Chosen
 from memory.recall.brief.fitting import Item
@@ -116,6 +116,7 @@ def _number(kind: str, number: int, beside: str) -> str:
 
 def _todo_tags(project: int, todos: tuple[int, ...], actor: Actor) -> Iterator[tuple[int, Tag]]:
     yield from {todo: Tag(f"waits for {kind} #{number}") for todo, kind, number in queries.blockers(todos)}.items()
+    yield from ((todo, Tag(f"waits with {parent}")) for todo, parent in waiting.blocked_parents(todos, actor).items())
     if todos and (claimed := {todo for (todo,) in queries.claimed(project)} & set(todos)):
         for claim in Claim.objects.filter(todo__in=claimed).select_related("session__author"):
             if claim.is_live:

@@ -1,0 +1,84 @@
+"""Which subtasks have to wait because a todo above them does."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+
+from identity.actor import Actor
+from identity.prepared import Query, prepared
+from memory.chunks import in_chunks
+from memory.models import Link, LinkType, Project, Record
+
+
+@prepared
+def _parents(todos: tuple[int, ...], /) -> Query:
+    links = Link.objects.holding_up().filter(from_record__in=todos, link_type=LinkType.SUBTASK_OF)
+    return links.filter(to_record__pressure__gt=0).values_list("from_record", "to_record", "to_record__status")
+
+
+def in_project(project: Project) -> Collection[int]:
+    subtasks = Link.objects.holding_up().filter(project=project, link_type=LinkType.SUBTASK_OF)
+    return list(_held_from_above(list(subtasks.values_list("from_record", flat=True))))
+
+
+def blocked_parents(todos: Collection[int], actor: Actor) -> dict[int, str]:
+    """For each of these that is held up from above, what to call the todo there that is blocked."""
+    held = _held_from_above(todos)
+    visible = Record.objects.visible_to(actor).filter(pk__in=held.values())
+    numbers = dict(visible.values_list("pk", "number")) if held else {}
+    return {
+        todo: f"todo #{numbers[parent]}" if parent in numbers else "todo in another project"
+        for todo, parent in held.items()
+    }
+
+
+def _held_from_above(todos: Collection[int]) -> dict[int, int]:
+    """For each of these that is held up from above, the nearest todo there that is blocked. All by their keys.
+
+    A parent waits for its own subtasks too, which holds none of them up. Nor does a blocker that cannot be finished
+    before the subtask is, or nothing would ever be ready.
+    """
+    parents, marked = _climb(todos)
+    blockers: dict[int, set[int]] = defaultdict(set)
+    for keys in in_chunks([*set(parents.values())]):
+        blocking = Link.objects.holding_up().filter(to_record__in=keys, link_type=LinkType.BLOCKS)
+        for parent, blocker in blocking.values_list("to_record", "from_record"):
+            blockers[parent].add(blocker)
+    needs = {blocker: _needed_for(blocker) for blocker in set().union(*blockers.values())}
+    blockers_parents, _ = _climb(needs.keys())
+
+    def holds_up(parent: int, todo: int) -> bool:
+        outside = [each for each in blockers[parent] if parent not in _above(each, blockers_parents)]
+        return parent in marked or any(todo not in needs[blocker] for blocker in outside)
+
+    nearest = {todo: next((each for each in _above(todo, parents) if holds_up(each, todo)), None) for todo in todos}
+    return {todo: parent for todo, parent in nearest.items() if parent}
+
+
+def _climb(todos: Collection[int]) -> tuple[dict[int, int], set[int]]:
+    """The open parent of each todo and of each one above it, and those parents whose status is `blocked`."""
+    parents: dict[int, int] = {}
+    marked: set[int] = set()
+    level = set(todos)
+    while level:
+        found = [row for keys in in_chunks([*level]) for row in _parents(tuple(keys))]
+        parents |= {todo: parent for todo, parent, _ in found}
+        marked |= {parent for _, parent, status in found if status == Record.Status.BLOCKED}
+        level = {parent for _, parent, _ in found} - parents.keys()
+    return parents, marked
+
+
+def _above(todo: int, parents: dict[int, int]) -> Iterator[int]:
+    seen = {todo}
+    while (todo := parents.get(todo, todo)) not in seen:
+        seen.add(todo)
+        yield todo
+
+
+def _needed_for(blocker: int) -> set[int]:
+    """It and all that it waits for, however indirectly."""
+    needed, level = set[int](), {blocker}
+    while level:
+        needed |= level
+        waited_for = Link.objects.holding_up().filter(to_record__in=level)
+        level = set(waited_for.values_list("from_record", flat=True)) - needed
+    return needed
