@@ -14,10 +14,16 @@ from django.utils import timezone
 from identity import locks
 from identity.prepared import prepared_objects
 from memory.journal.changes import Receipt
-from memory.models import Change, Event, RecentWrite, RowChange
+from memory.models import Change, Event, RecentWrite, Record, RowChange
+from memory.models.snapshots import Snapshot
 from memory.safekeeping import bulk
 
 PERIOD = timedelta(minutes=2)
+UPKEEP = {
+    *("updated_at", "checked_at", "fresh_at", "source", "source_set_by_id", "source_set_at"),
+    *("priority", "due_date", "category"),
+}
+"""Fields that can change while a row goes on saying what it was written to say."""
 
 
 def fingerprint(window: str, request: object) -> str:
@@ -53,17 +59,47 @@ def prune() -> None:
 
 
 def _still_stands(change: Change) -> bool:
-    """Pausing, resuming and pausing again is no retry: what the first request did is gone by then."""
+    """A write is no retry if what the first one did is gone: the todo is done, or the paused project resumed."""
     since = Change.objects.filter(pk__gt=change.pk, record_type=change.record_type, record_id=change.record_id)
     if change.event == Event.TODO_HANDOFF and since.exists():  # The todo may have been claimed again.
         return False
-    for row in change.rows.all():
-        later = RowChange.objects.filter(subject=row.subject, change__gt=change.pk)
-        if row.before is None:
-            later = later.filter(model=row.model, key=row.key)
-            # An edit leaves a record standing. The only edits to these are removing one and picking one up.
-            if row.record_type not in ("link", "handoff"):
-                later = later.filter(after__isnull=True)
-        if later.exists():
-            return False
-    return True
+    rows = list(change.rows.all())
+    later = RowChange.objects.filter(subject__in={row.subject for row in rows}, change__gt=change.pk)
+    if not later.exists():
+        return True
+    # A write that adds no words can safely run again, and part of it may have been left out as already so.
+    if all(row.before is not None or row.record_type == "link" for row in rows):
+        return False
+    return all(_row_stands(row, change) for row in rows)
+
+
+def _row_stands(row: RowChange, change: Change) -> bool:
+    if _is_side_effect(row, change):
+        return True
+    later = list(RowChange.objects.filter(model=row.model, key=row.key, change__gt=change.pk).order_by("pk"))
+    if not later:
+        return True
+    if row.after is None or later[-1].after is None:
+        return False
+    now = {name: value for each in [row, *later] for name, value in (each.after or {}).items()}
+    if row.record_type == "review_item":
+        return _item_stands(now, later)
+    changed = {name for name, value in row.after.items() if now[name] != value} - UPKEEP
+    if "status" in changed and now["status"] in Record.OPEN and row.after["status"] in Record.OPEN:
+        changed.remove("status")
+    return not changed
+
+
+def _is_side_effect(row: RowChange, change: Change) -> bool:
+    """Made along the way, like a new component or another project's alert and todo."""
+    if row.before is not None or row.reference == change.reference:
+        return False
+    return row.project_id != change.project_id or row.record_type in ("component", "review_item")
+
+
+def _item_stands(now: Snapshot, later: list[RowChange]) -> bool:
+    """It waits still, or was approved and what came of that stands."""
+    if now.get("status") != "approved":
+        return now.get("status", "pending") == "pending"
+    approval = next(each.change for each in reversed(later) if "status" in (each.after or {}))
+    return _still_stands(approval)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from flowstate_site.tools import workers
 from memory.models import Project, Record
 from memory.safekeeping import locations
+from tests.support import owner
 from tests.support.computer import eventually
 from tests.support.environment import ON_POSTGRES
 from tests.support.tables import end_injection, everything, inject, locked
@@ -190,3 +191,84 @@ def test_if_any_part_of_a_write_fails_no_part_is_kept(claude, cursor, table):
     end_injection()
     skipped = ON_POSTGRES and table != "memory_component"  # A sequence does not take back what it has handed out.
     assert cursor.ok("log_work", **WRITE, component="Storage", replaces=1)["record"]["id"] == 2 + skipped
+
+
+@pytest.mark.parametrize(
+    ("kind", "edit"),
+    [
+        ("todo", {"status": "done"}),
+        ("todo", {"status": "cancelled"}),
+        ("problem", {"status": "solved"}),
+        ("learning", {"summary": "Something else"}),
+        ("change", {"details": "Other reasons"}),
+        ("decision", {"component": "Elsewhere"}),
+    ],
+)
+def test_a_record_that_was_closed_reworded_or_moved_is_saved_anew(claude, kind, edit):
+    claude.log(kind, "Fix login")
+    claude.memory("update", f"{kind} 1", **edit)
+
+    assert claude.log(kind, "Fix login") == 2
+
+
+def test_a_decision_that_was_replaced_is_saved_anew(claude):
+    claude.log("decision", "Use Postgres")
+    claude.log("decision", "Use MySQL", replaces=1)
+
+    assert claude.log("decision", "Use Postgres") == 3
+
+
+@pytest.mark.parametrize("statuses", [["in_progress"], ["done", "pending"]])
+def test_a_todo_that_is_open_is_not_saved_twice(claude, cursor, statuses):
+    claude.log("todo", "Fix login")
+    for status in statuses:
+        cursor.todos("update", 1, status=status, priority="low")
+
+    assert claude.ok("log_work", project="Atlas", kind="todo", summary="Fix login")["already_saved"]
+
+
+def test_a_suggestion_that_was_rejected_waits_anew(claude):
+    owner.reject(claude.suggest("todo", "Fix login"))
+
+    assert claude.suggest("todo", "Fix login") == 2
+
+
+def test_a_suggestion_that_was_approved_is_not_made_twice(claude):
+    owner.approve(claude.suggest("todo", "Fix login"))
+
+    assert claude.ok("log_work", project="Atlas", kind="todo", summary="Fix login", suggested=True)["already_saved"]
+
+
+def test_a_suggestion_that_was_approved_and_finished_waits_anew(claude):
+    owner.approve(claude.suggest("todo", "Fix login"))
+    claude.todos("update", 1, status="done")
+
+    assert claude.suggest("todo", "Fix login") == 2
+
+
+def test_a_problem_that_was_reopened_is_solved_again(claude):
+    solve = {"action": "solve", "project": "Atlas", "problem_id": claude.log("problem", "Seams"), "summary": "Round up"}
+    claude.ok("manage_problems", **solve)
+    claude.memory("update", "problem 1", status="open")
+
+    claude.ok("manage_problems", **solve)
+
+    assert Record.objects.get().status == "solved"
+
+
+def test_a_project_that_was_renamed_can_be_created_again(claude):
+    claude.ok("manage_projects", action="update", project="Atlas", name="Borealis")
+
+    assert claude.create_project("Atlas") == 2
+
+
+def test_a_blocker_that_was_removed_is_set_again_beside_one_that_stayed(claude):
+    for title in ("One", "Two", "Three"):
+        claude.log("todo", title)
+    claude.todos("block", 3, blocked_by=[1])
+    claude.todos("block", 3, blocked_by=[1, 2])
+    claude.todos("unblock", 3, blocked_by=[1])
+
+    claude.todos("block", 3, blocked_by=[1, 2])
+
+    assert sorted(claude.record("todo:3")["blocked_by"]) == ["todo #1", "todo #2"]
