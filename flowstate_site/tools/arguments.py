@@ -60,6 +60,11 @@ class Parameter:
     arg: Arg
     required: bool = False
     many: bool = False
+    default: object = None
+
+    @property
+    def is_text(self) -> bool:
+        return self.type is str and not self.choices
 
     @property
     def choices(self) -> Mapping[str, object]:
@@ -193,8 +198,9 @@ def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
             hint = typing.get_args(hint)[0]
         many = typing.get_origin(hint) is not None
         required = declared.default is inspect.Parameter.empty
+        default = None if required else declared.default
         parameters[declared.name] = Parameter(
-            declared.name, typing.get_args(hint)[0] if many else hint, arg, required, many
+            declared.name, typing.get_args(hint)[0] if many else hint, arg, required, many, default
         )
     return parameters
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from identity.actor import Actor
+from identity.refusal import Refusal
 from memory.journal import Receipt
 from memory.models import Project
 from review.dialogs import Question
@@ -36,6 +37,16 @@ class Call:
     """What a stateless caller passed as `window`."""
     most_questions: int = 0
     draws_cards: bool = False
+    meant: frozenset[str] = frozenset()
+    """The arguments that say something, as against those that were only filled in."""
+
+    def refuse_unused(self, *names: str, because: str) -> None:
+        """For arguments that the action takes, but has no place for this time."""
+        for name in names:
+            if name in self.meant:
+                message = f"{because}, so this would lose `{name}`. Nothing was saved."
+                next_step = "Leave it out, or say it in the text. If you must make a choice, send the first one listed."
+                raise Refusal("bad_request", message, next_step, field=name)
 
     def again(self, **changes: object) -> str:
         """This call with some arguments changed, written out for the model."""

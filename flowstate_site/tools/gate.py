@@ -36,8 +36,9 @@ RACES = 3
 async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
     renamed: tuple[str, ...] = ()
     try:
+        requests.check_markup(name, arguments)
         name, arguments, renamed = older_names.translate(name, arguments)
-        request = requests.read(caller, name, arguments)
+        request = requests.read(caller, name, arguments, by_older_name=bool(renamed))
         request = requests.answering(request, response) if response else request
     except Refusal as refusal:
         answer = answers.of_refusal(refusal)

@@ -18,6 +18,12 @@ class Now:
     """None for one that only shaped the older answer."""
     defaults: Mapping[str, object] = field(default_factory=dict)
     also: Callable[[Arguments], Arguments] = dict
+    in_details: Mapping[str, str] = field(default_factory=dict)
+    """Arguments that a record no longer has a field for, each with the label under which its details keep it."""
+
+    @property
+    def own_arguments(self) -> set[str]:
+        return {*self.renamed, *self.in_details}
 
 
 def _action(tool: str, action: str, **renamed: str) -> Now:
@@ -32,17 +38,19 @@ def _actions(tool: str, **today: str) -> dict[str, Now]:
     return {older: _action(tool, action) for older, action in today.items()}
 
 
-def _in_details(**labels: str) -> Callable[[Arguments], Arguments]:
-    """For arguments that a record no longer has a field for. What they say is kept all the same."""
+def _folded(given: Arguments, labels: Mapping[str, str]) -> Arguments:
+    if not labels:
+        return given
+    said = {name: value for name in labels if not arguments.is_blank(value := given.get(name))}
+    lines = [f"{labels[name]}: {_as_text(value)}" for name, value in said.items()]
+    details = [] if arguments.is_blank(given.get("details")) else [_as_text(given["details"])]
+    rest = {name: value for name, value in given.items() if name not in labels}
+    return rest | {"details": "\n".join(details + lines)}
 
-    def fold(given: Arguments) -> Arguments:
-        said = {name: value for name in labels if not arguments.is_blank(value := given.get(name))}
-        lines = [f"{labels[name]}: {_as_text(value)}" for name, value in said.items()]
-        details = [] if arguments.is_blank(given.get("details")) else [_as_text(given["details"])]
-        rest = {name: value for name, value in given.items() if name not in labels}
-        return rest | {"details": "\n".join(details + lines)}
 
-    return fold
+def _twice(name: str, other: str) -> Refusal:
+    message = f"`{name}` and `{other}` fill the same field here, so one would be lost. Nothing was saved."
+    return Refusal("bad_request", message, f"Leave `{name}` out.", field=name)
 
 
 def _as_text(value: object) -> str:
@@ -51,11 +59,13 @@ def _as_text(value: object) -> str:
 
 def _conversation(given: Arguments) -> Arguments:
     decisions = [each for each in arguments.as_list(given.pop("key_decisions", [])) if not arguments.is_blank(each)]
+    if "summary" in given:  # The older tool offered it for `end`.
+        raise _twice("summary", "key_decisions" if decisions else "user_prompt_summary")
     given["kind"] = "decision" if decisions else "learning"
     given["summary"] = decisions.pop(0) if decisions else given.pop("user_prompt_summary", None)
     if arguments.is_blank(given.get("details")):
         given["details"] = given.pop("user_prompt_summary", None)
-    return _in_details(others="Also decided", user_prompt_summary="Asked")(given | {"others": decisions})
+    return given | {"key_decisions": decisions}
 
 
 NAMES: dict[str, Now | dict[str, Now]] = {
@@ -67,14 +77,14 @@ NAMES: dict[str, Now | dict[str, Now]] = {
     "list_components": _action("manage_projects", "list_components"),
     "update_component": _action("manage_projects", "update_component"),
     "log_learning": Now(
-        "log_work", {"kind": "learning"}, {"insight": "summary", "context": "details"}, also=_in_details(source="From")
+        "log_work", {"kind": "learning"}, {"insight": "summary", "context": "details"}, in_details={"source": "From"}
     ),
     "get_learnings": Now("search", {"content_types": ["learning"]}, {"compact": None}, {"limit": 50}),
     "log_change": Now(
         "log_work",
         {"kind": "change"},
         {"field_name": "summary", "reason": "details"},
-        also=_in_details(old_value="Was", new_value="Now", change_type="Type"),
+        in_details={"old_value": "Was", "new_value": "Now", "change_type": "Type"},
     ),
     "get_recent_changes": Now(
         "search",
@@ -108,8 +118,9 @@ NAMES: dict[str, Now | dict[str, Now]] = {
         "log_conversation": Now(
             "log_work",
             {},
-            {"assistant_response_summary": "details", "session_id": None, "tokens_used": None},
+            {"assistant_response_summary": "details", "session_id": None},
             also=_conversation,
+            in_details={"key_decisions": "Also decided", "user_prompt_summary": "Asked", "tokens_used": "Tokens"},
         ),
     },
     "file": _same("manage_files"),
@@ -129,6 +140,12 @@ NAMES: dict[str, Now | dict[str, Now]] = {
 }
 
 
+def meanings(name: str) -> list[Now]:
+    """What an older name may stand for. Nothing for any other name."""
+    entry = NAMES.get(name, {})
+    return list(entry.values()) if isinstance(entry, dict) else [entry]
+
+
 def translate(name: str, given: Mapping[str, object]) -> tuple[str, Mapping[str, object], tuple[str, ...]]:
     """Today's tool and arguments, and for an older name the line that tells the model of them."""
     now = NAMES.get(name)
@@ -140,8 +157,11 @@ def translate(name: str, given: Mapping[str, object]) -> tuple[str, Mapping[str,
             raise Refusal("bad_action", f"`action` must be one of {', '.join(now)}.", "Correct it.", field="action")
         now, given = now[action], {key: value for key, value in given.items() if key != "action"}
     filled = {key: value for key, value in given.items() if not arguments.is_blank(value)}
+    for older, today in now.renamed.items():
+        if today in filled and older in filled and filled[today] != filled[older]:
+            raise _twice(str(today), older)
     renamed = {today: value for key, value in filled.items() if (today := now.renamed.get(key, key))}
-    translated = now.also({**now.defaults, **renamed}) | dict(now.fixed)
+    translated = _folded(now.also({**now.defaults, **renamed}), now.in_details) | dict(now.fixed)
     action = str(translated.get("action", ""))
     shown = dict(now.fixed) or ({"action": action} if action.isidentifier() and len(action) < 30 else {})
     call = spell(now.tool, **shown)[:-1] + (", ...)" if shown else "...)")

@@ -86,6 +86,11 @@ class Tool:
             return None
         return Parameter("action", str, Arg(choices=self.actions, missing="bad_action", invalid="bad_action"), True)
 
+    @cached_property
+    def properties(self) -> dict[str, dict[str, Any]]:
+        """The schemas of the arguments that it offers, without the two that every tool has."""
+        return {name: each for name, each in self.schema()["properties"].items() if name != MODEL.name}
+
     def description(self) -> str:
         if self.selector is None:
             return self.actions[""].about
@@ -99,9 +104,11 @@ class Tool:
             for name, parameter in action.parameters.items():
                 if parameter.arg.listed:
                     _merge(properties.setdefault(name, {}), parameter.schema(full=full))
-        for extra in [] if self.page else [MODEL] * self.writes + [WINDOW] * stateless:
-            properties[extra.name] = extra.schema()
-        required = ["action"] * bool(self.selector) + self._always_required()
+        if self.writes and not self.page:
+            properties[MODEL.name] = MODEL.schema()
+        if stateless and not self.page:
+            properties[WINDOW.name] = WINDOW.schema()
+        required = ["action", *self._always_required()] if self.selector else self._always_required()
         return {"type": "object", "properties": properties, **({"required": required} if required else {})}
 
     def annotations(self) -> dict[str, Any]:

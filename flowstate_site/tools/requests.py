@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from flowstate_site.tools import arguments, id_kinds, popups
+from flowstate_site.tools import arguments, id_kinds, leftovers, older_names, popups, stray_markup
 from flowstate_site.tools.calls import Call, Caller
 from flowstate_site.tools.catalogue import TOOLS
 from flowstate_site.tools.registry import MODEL, WINDOW, Action, Effect, Profile, Tool
@@ -15,8 +15,6 @@ from memory.models import Project
 from memory.text import secrets
 from memory.text.limits import one_line
 from review.dialogs import Response
-
-PROJECT_ALIASES = ("project_id", "project_name")
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,22 @@ class Request:
     """Arguments that held something and that the action does not take."""
 
 
-def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
+def check_markup(name: str, raw: Mapping[str, object]) -> None:
+    """First of all, and on the call as it was sent: whatever else is wrong with it may only follow from this."""
+    today = older_names.meanings(name)
+    tools = [TOOLS[each] for each in {name, *(now.tool for now in today)} if each in TOOLS]
+    parameters = [each for tool in tools for action in tool.actions.values() for each in action.parameters.values()]
+    older = {argument for now in today for argument in now.own_arguments}
+    texts = {each.name for each in parameters if each.is_text or each.type is Project} | older
+    stray_markup.check(raw, {*(each.name for each in parameters), *leftovers.READ_BY_THE_GATE, *older}, texts)
+
+
+def read(caller: Caller, name: str, raw: Mapping[str, object], *, by_older_name: bool = False) -> Request:
     tool = _tool(caller, name)
     action = _action(tool, raw)
+    ignored = leftovers.settle(tool, action, raw, by_older_name=by_older_name)
     if arguments.is_filler(raw.get("project")):
-        aliased = (raw[alias] for alias in PROJECT_ALIASES if not arguments.is_filler(raw.get(alias)))
+        aliased = (raw[alias] for alias in leftovers.PROJECT_ALIASES if not arguments.is_filler(raw.get(alias)))
         raw = {**raw, "project": next(aliased, None)}
 
     values = {}
@@ -53,12 +62,11 @@ def read(caller: Caller, name: str, raw: Mapping[str, object]) -> Request:
                 if isinstance(text, str):
                     secrets.check(field, text)
 
-    known = {*action.parameters, *PROJECT_ALIASES, "action", "model", "window"}
-    ignored = [one_line(key[:80], 40) for key in raw if key not in known and not arguments.is_filler(raw[key])]
     written = {name: action.parameters[name].write(value) for name, value in values.items()}
     written = {"action": action.name, **written} if action.name else written
-    call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions, caller.draws_cards)
-    return Request(call, action, values, ignored[:10])
+    meant = leftovers.meant(tool, raw) if action.writes else frozenset()
+    call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions, caller.draws_cards, meant)
+    return Request(call, action, values, ignored)
 
 
 def answering(request: Request, response: Response) -> Request:

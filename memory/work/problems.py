@@ -9,7 +9,10 @@ from memory.recall import lookup
 from memory.work import edits, records
 
 
-def add_attempt(problem: Record, description: str, *, parent_id: int | None = None, actor: Actor) -> Saved[Attempt]:
+def add_attempt(
+    problem: Record, description: str, *, parent_id: int | None = None, actor: Actor, **values: str
+) -> Saved[Attempt]:
+    """For one that is over already, `values` may hold what `end_attempt` takes."""
     with journal.change(actor, project=problem.project) as change:
         attempt = change.create(
             Attempt(
@@ -18,6 +21,7 @@ def add_attempt(problem: Record, description: str, *, parent_id: int | None = No
                 parent=_attempt_at(problem, parent_id, actor),
                 description=records.clean_summary(description),
                 author=change.entry.author,
+                **values,
             )
         )
         problem.refresh_from_db(fields=["status"])
@@ -54,9 +58,14 @@ def solve(
     return Saved(solution, change.receipt)
 
 
+def check_is_at(attempt: Attempt, problem_number: int) -> None:
+    if attempt.problem.number != problem_number:
+        message = f"{attempt.reference} was a try at {attempt.problem.reference}, not at problem #{problem_number}."
+        raise Refusal("bad_request", message, "Use one from this problem's tree.")
+
+
 def _attempt_at(problem: Record, attempt_id: int | None, actor: Actor) -> Attempt | None:
     attempt = lookup.one(Attempt, problem.project, attempt_id, actor) if attempt_id else None
-    if attempt and attempt.problem_id != problem.pk:
-        message = f"{attempt.reference} was a try at {attempt.problem.reference}, not at {problem.reference}."
-        raise Refusal("bad_request", message, "Use one from this problem's tree.")
+    if attempt:
+        check_is_at(attempt, problem.number)
     return attempt

@@ -69,8 +69,9 @@ def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[st
             values[name] = concealing.restored(values[name], stored)
             if _is_as_shown(values[name], stored, str(shown.get(fields[name], ""))):
                 del values[name]
-    # Models fill in choices that they have no use for, and a wrong guess there must not cost the edit.
-    unused = [name for name in ("priority", "category") if name in values and name not in fields]
+    # Some models have to fill in every choice, and that must not cost the edit.
+    unused = [name for name in ("priority", "category", "status") if name in values and name not in fields]
+    call.refuse_unused(*unused, because=f"A {row.record_type} has no such field")
     wanted = {name: value for name, value in values.items() if name not in unused}
     done, queued = intake.update(row, {name: edits.EMPTY[name] for name in clear} | wanted, actor=call.actor)
     receipt = done.receipt or (queued.receipt if queued else None)

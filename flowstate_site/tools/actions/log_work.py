@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from datetime import date
 from typing import Annotated
 
 from flowstate_site.tools import answers, review_rows, rows
@@ -14,7 +15,7 @@ from memory.recall import likeness
 from memory.text import evidence as snippets
 from memory.text import limits
 from memory.text.limits import one_line
-from memory.work import records
+from memory.work import edits, records
 from review import intake
 from review.queue import Queued
 
@@ -42,9 +43,16 @@ def log(
     topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
     evidence: Evidence = (),
     component_id: Annotated[int | None, Arg(listed=False)] = None,
+    due_date: Annotated[date | None, Arg(listed=False)] = None,
 ) -> Reply:
     """Save a new decision, change, problem, learning or todo to the project memory, where the next chat and the
     user's other AI apps will find it. Log as things happen. No secrets."""
+    lacking = [name for name in ("priority", "category", "due_date") if name not in edits.FIELDS[kind]]
+    call.refuse_unused(*lacking, because=f"A {kind} has no such field")
+    if not conflicts_with:
+        call.refuse_unused("topic", because="Nothing is named in `conflicts_with`")
+    if component_id:
+        call.refuse_unused("component", because="`component_id` names the component")
     draft = records.Draft(
         kind=kind,
         summary=summary,
@@ -53,6 +61,7 @@ def log(
         component_id=component_id,
         priority=priority,
         category=category,
+        due_date=due_date,
         source=source,
         files=tuple(files),
         replaces=replaces,

@@ -75,6 +75,12 @@ def add(
     note: Annotated[str, Arg(limit=limits.NOTE)] = "",
 ) -> Reply:
     """supersedes goes from new to old, blocks from the blocker."""
+    if item_id:
+        call.refuse_unused("component", because="The link starts at `item_id`")
+    if url:
+        call.refuse_unused("target_id", "target_component", "target_project", because="The link leads to `url`")
+    elif target_id:
+        call.refuse_unused("target_component", because="The link leads to `target_id`")
     link_type = link_type or (LinkType.URL if url else LinkType.USES)
     source = _source(call, Named(project, component, item_type, item_id), link_type)
     target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)

@@ -17,6 +17,7 @@ from memory.models import Category, Kind, Priority, Project, Record, Source, Tag
 from memory.recall import lookup, overview
 from memory.text import limits
 from memory.text.limits import one_line
+from memory.text.neutral import neutralise
 from memory.work import edits
 from memory.work.clutter import Flaw
 from review import intake, tidying
@@ -57,10 +58,17 @@ def update(
     category: Category | None = None,
     due_date: DueDate = None,
     clear: Annotated[Sequence[str], Arg("Fields to empty.", choices={name: name for name in edits.EMPTY})] = (),
+    source: Annotated[Source | None, Arg(invalid="bad_source", listed=False)] = None,
+    origin: Annotated[str, Arg(limit=limits.ORIGIN, listed=False)] = "",
 ) -> Reply:
     """Correct it in place. To overturn a decision, use log_work with `replaces`."""
     found = lookup.find(project, record_type, record_id, call.actor)
     assert isinstance(found, edits.Editable)
+    # A model may send back all that `get` showed, which these two are part of.
+    if source != getattr(found, "source", None):
+        call.refuse_unused("source", because="Only set_source changes a source")
+    if origin != neutralise(getattr(found, "origin", "")):
+        call.refuse_unused("origin", because="An origin cannot be changed")
     values = common.given(summary=summary, details=details, component=component, status=status)
     values |= common.given(priority=priority, category=category, due_date=due_date)
     row, more, receipt = common.edit(call, found, values, list(clear))

@@ -17,6 +17,9 @@ from review import intake
 IN_TREE = 400
 """Characters of each text. The tree is an overview, and `get` has the rest."""
 
+OUTCOMES_SO_FAR = {"pending": None, **{outcome.value: outcome for outcome in Attempt.Outcome}}
+"""A model that must send every argument needs a choice that says nothing."""
+
 ProblemId = Annotated[int, Arg(missing="problem_id_required")]
 
 manage_problems = Tool(
@@ -61,11 +64,15 @@ def add_attempt(
     problem_id: ProblemId,
     description: Annotated[str, Arg(limit=limits.SUMMARY)],
     parent_attempt_id: int | None = None,
+    outcome: Annotated[Attempt.Outcome | None, Arg(choices=OUTCOMES_SO_FAR)] = None,
+    notes: Details = "",
+    confidence: Attempt.Confidence | None = None,
 ) -> Reply:
     """What you are trying."""
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
-    saved = problems.add_attempt(problem, description, parent_id=parent_attempt_id, actor=call.actor)
-    return Reply(rows.attempt(saved.row), saved.receipt)
+    values = common.given(outcome=outcome, notes=notes, confidence=confidence)
+    saved = problems.add_attempt(problem, description, parent_id=parent_attempt_id, actor=call.actor, **values)
+    return common.saved(call, saved)
 
 
 @manage_problems.action("end_attempt", effect=Effect.DESTRUCTIVE)
@@ -76,9 +83,12 @@ def end_attempt(
     outcome: Attempt.Outcome,
     notes: Details = "",
     confidence: Attempt.Confidence | None = None,
+    problem_id: int | None = None,
 ) -> Reply:
     """How it went."""
     attempt = lookup.one(Attempt, project, attempt_id, call.actor)
+    if problem_id:
+        problems.check_is_at(attempt, problem_id)
     values = common.given(outcome=outcome, notes=notes, confidence=confidence)
     return common.saved(call, *intake.end_attempt(attempt, values, actor=call.actor))
 

@@ -43,7 +43,7 @@ def update(
     status: Project.Status | None = None,
     folder: Folder = "",
 ) -> Reply:
-    """Set name, description, folder or status (active, paused, completed, archived)."""
+    """Name, description, folder, status (active, paused, completed, archived)."""
     values = common.given(name=name, description=description, status=status, folder=folder)
     done, queued = intake.update(project, values, actor=call.actor)
     return common.partly_held(_with_folders(call, project), done.receipt, queued)
@@ -59,7 +59,7 @@ def list_components(call: Call, project: InProject, offset: Offset = 0) -> Reply
 def add_component(
     call: Call, project: InProject, name: str, description: Description = "", parent_component_id: int | None = None
 ) -> Reply:
-    """Optionally inside another."""
+    """May be inside another."""
     saved = components.add(project, name, description=description, parent_id=parent_component_id, actor=call.actor)
     return Reply(rows.component(saved.row), saved.receipt)
 

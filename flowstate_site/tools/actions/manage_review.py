@@ -97,8 +97,14 @@ def approve(
     if not item_id and group:
         if move_to or edits.keys() - {"priority", "category"}:
             raise Refusal("bad_request", "A group is approved as it is.", "Make edits one item at a time.")
+        call.refuse_unused("priority", "category", because="A group is approved as it is")
         return _together(call, project, group, by, partial(decisions.approve, choice=Choice(keep=keep)), "approved")
-    done = decisions.approve(_item(call, project, item_id), by, Choice(edits, keep, move_to, confirm_name))
+    item = _item(call, project, item_id)
+    lacking = [name for name in ("priority", "category") if name not in review_kinds.of(item).editable(item)]
+    call.refuse_unused(*lacking, because=f"Item #{item.pk} has no such field")
+    if not item.conflict_id:
+        call.refuse_unused("keep", because=f"Item #{item.pk} is no conflict")
+    done = decisions.approve(item, by, Choice(edits, keep, move_to, confirm_name))
     return Reply(
         review_rows.decided(
             done, call.actor, edited=bool(edits.keys() & review_kinds.of(done.item).editable(done.item))
