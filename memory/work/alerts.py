@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Max, Q
 
+from identity import keys
 from identity.prepared import Query, prepared
 from memory.models import Alert, Component, Kind, Link, LinkType, Project, Record
 from memory.models.links import SHARING
@@ -20,6 +21,12 @@ def to_be_told(record: Record) -> Iterator[tuple[Project, bool]]:
         return
     for project in Project.objects.filter(pk__in=sharing).exclude(uuid=EVERYWHERE).order_by("pk"):
         yield project, not _already_knows(project, component)
+
+
+def all_readers_see(project: Project, other: Project) -> bool:
+    """Whether every sign-in that may read the project may read the other too."""
+    limited = keys.in_force().filter(projects__isnull=False).values_list("projects", flat=True)
+    return all(str(other.uuid) in allowed for allowed in limited if allowed and str(project.uuid) in allowed)
 
 
 @prepared

@@ -105,10 +105,11 @@ def write(
     raised, owed = [], []
     for other, needs_todo in alerts.to_be_told(record):
         assert record.component
-        todo = _create(change, other, _update_todo(record), None, author) if needs_todo and takes_todos(other) else None
+        update = _update_todo(record, other) if needs_todo else None
+        todo = _create(change, other, update, None, author) if update and takes_todos(other) else None
         raised.append(change.create(Alert(project=other, component=record.component, cause=record, todo=todo)))
-        if needs_todo and not todo:
-            owed.append((raised[-1], _update_todo(record)))
+        if update and not todo:
+            owed.append((raised[-1], update))
     return Written(record, made, raised, owed, opposes)
 
 
@@ -164,13 +165,18 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
     )
 
 
-def _update_todo(record: Record) -> Draft:
+def _update_todo(record: Record, told: Project) -> Draft:
     """It names the record and does not quote it, so that correcting or erasing that leaves no copy here.
 
-    Nor does it name the record's project, which a reader of this one may not be allowed to see.
+    Nor does it name the record's project, or anything of a project that a sign-in for this one may not see.
     """
     assert record.component
-    summary = f"Check what {record.reference} to the shared {record.component.name} means for this project"
-    details = f'Read it with search(query="{record.kind}:{record.number}"). '
-    details += "While this todo is open it stands for later changes too, which a search for that name finds."
-    return Draft(kind=Kind.TODO, summary=summary, details=details)
+    what, details = f"a {record.kind}", "It was logged in another project. "
+    if alerts.all_readers_see(told, record.project):
+        what, details = record.reference, f'Read it with search(query="{record.kind}:{record.number}"). '
+    details += "While this todo is open it stands for later changes too"
+    if alerts.all_readers_see(told, record.component.project):
+        where, details = f"the shared {record.component.name}", f"{details}, which a search for that name finds"
+    else:
+        where = "a shared component"
+    return Draft(kind=Kind.TODO, summary=f"Check what {what} to {where} means for this project", details=f"{details}.")

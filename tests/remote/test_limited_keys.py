@@ -66,3 +66,14 @@ def test_its_brief_has_no_learning_from_everywhere(teammate, claude):
     owner.run("log", "learning", "Prefers tabs to spaces", "--project", "Everywhere")
 
     assert ("Prefers tabs" in claude.brief(), "Prefers tabs" in teammate.brief()) == (True, False)
+
+
+def test_an_update_todo_names_neither_a_component_nor_a_record_of_that_project(teammate, claude):
+    claude.log("decision", "Bill monthly", project="Zebra", component="Invoicing")
+    claude.links("add", link_type="uses", target_project="Zebra", target_component="Invoicing")
+
+    claude.log("change", "Rounded the totals", project="Zebra", component="Invoicing")
+
+    (todo,) = teammate.todos("list")["items"]
+    assert todo["summary"] == "Check what a change to a shared component means for this project"
+    assert "change:" not in todo["details"]
