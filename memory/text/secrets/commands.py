@@ -42,6 +42,8 @@ _USAGES = (
     Usage(r"htpasswd", rf"^(?=.*\s-(?:[a-zA-Z]{{0,6}}n)){_OPTIONS}{_WORD}\s+"),
     Usage(r"add_user|change_password|net user|wpa_passphrase|setuser", rf"^{_WORD}(?:\s+on)?\s+>?"),
     Usage(r"vault login|convertto-securestring", r"^(?:\s+-String)?\s+"),
+    Usage(r"net use", r"(?i)\s/user:\S+\s+"),
+    Usage(r"curl", r"""\s-b\s+["']?[\w.-]{1,60}+=""", values.is_key),
     Usage(r"mc alias set", rf"^{_WORD}{{3}}\s+"),
     Usage(r"secrets? set|secrets? create|put-parameter|create-secret", r"\s(?:-b|--body|--value)[\s=]+", values.is_key),
 )
@@ -64,7 +66,7 @@ def passwords(text: str, lower: str) -> Iterator[Span]:
             if arguments and names.fullmatch(lower, program.start(), program.end(1)):
                 for option in before.finditer(arguments[0]):
                     value = values.read(text, arguments.start() + option.end())
-                    if values.is_literal(value.text) if value.is_quoted else judge(value.text):
+                    if judge(value.text) or (value.is_quoted and values.is_literal(value.text)):
                         yield values.whole_span(text, value)
     if "|" in text:
         yield from _piped(text, lower)

@@ -1,0 +1,69 @@
+"""What a name such as `DB_PASSWORD` or `cache_key` says of its value."""
+
+import re
+from enum import Enum, auto
+
+PATTERN = (
+    r"(?:pass|pw|psk|secret|token|key|cred|auth|salt|pepper|pat\b|code\b|contrase.a|senha|kennwort|wachtwoord)"
+    r"(?:[\w-]|\.(?=\w)){0,40}+"
+)
+"""In lower case: a name that may be a secret's, from the word that suggests so to its end."""
+
+_NAME_BACKWARDS = re.compile(r"[\w.-]*+(?: [A-Za-z0-9]++)?")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+
+_PASSWORD = re.compile(
+    r"(?!htpasswd|chpasswd)\w*(?:password|passwd|passphrase|passcode)s?"
+    r"|(?:db|pg|ssh|store|key|require|admin|root|user|smtp)?(?:pass|pwd?)"
+    r"|bindpw|psk|masterauth|passwort|kennwort|passe|contrase|senha|wachtwoord"
+)
+_TOKEN = re.compile(r"\w*(?:secret|token)s?|credentials?|creds")
+_SECRET_SORTS = (
+    "api|access|secret|private|signing|encryption|master|licen[cs]e|auth|app|application|client|account|subscription"
+    "|admin|service|deploy|shared|preshared|write|ingest|integration|webhook|hmac|jwt|consumer|recovery|unseal|aes"
+)
+_SECRET_KEY = re.compile(rf"\w*(?:{_SECRET_SORTS}) ?keys?")
+_PERHAPS = re.compile(r"keys?|auth|salt|pepper|pat")
+_HARMLESS_SORT = re.compile(
+    r"public|pub|publishable|site|host|gpg|pgp|kms|cache|idempotency|dedup\w*|partition|shard|sort|primary"
+    r"|foreign|unique|duplicate|row|object|blob|s|file|issue|project|message|lock|lookup|routing|hash|page|next"
+    r"|continuation|pagination|cursor|sync|resume|cancellation|unexpected|design|request|correlation|fencing"
+)
+_ABOUT_IT = re.compile(
+    r"ids?|uuid|guid|name|file|path|dir|ur[il]|endpoint|ref|arn|hash|digest|sha|fingerprint|thumbprint|version|type"
+    r"|length|size|count|prefix|alias|algorithm|address|commit|store|ring|encoder|hasher|class|provider|policy|at"
+)
+
+
+class Label(Enum):
+    PASSWORD = auto()
+    TOKEN = auto()
+    """A token, a secret, or a key of a sort that is always secret."""
+    PERHAPS = auto()
+    """Any other key, and a name that only has such a word in it."""
+
+
+def whole(text: str, start: int, end: int) -> str:
+    """From its beginning, and with the word before it, as in "API key"."""
+    before = _NAME_BACKWARDS.match(text[max(0, start - 40) : start][::-1])
+    return text[start - (before.end() if before else 0) : end]
+
+
+def label(name: str) -> Label | None:
+    """The last of its words that says anything decides. None if its value is harmless."""
+    words = ["", *(word.lower() for word in _WORD.findall(name))]
+    for at in reversed(range(1, len(words))):
+        word, sort, is_last = words[at], words[at - 1], at == len(words) - 1
+        if _PASSWORD.fullmatch(word):
+            return Label.PASSWORD if is_last else Label.TOKEN
+        if word == "code":
+            return Label.TOKEN if is_last and sort in ("access", "recovery", "unlock") else None
+        if _TOKEN.fullmatch(word) or _SECRET_KEY.fullmatch(word) or _SECRET_KEY.fullmatch(f"{sort} {word}"):
+            if _HARMLESS_SORT.fullmatch(sort) and word.startswith("token"):
+                return None
+            return Label.TOKEN if is_last else Label.PERHAPS
+        if _PERHAPS.fullmatch(word):
+            return None if _HARMLESS_SORT.fullmatch(sort) else Label.PERHAPS
+        if _ABOUT_IT.fullmatch(word):
+            return None
+    return None
