@@ -1,5 +1,7 @@
 """A key for Atlas, while Atlas is linked with a project that the key is not for."""
 
+import re
+
 import pytest
 
 from memory.models import Link, Record
@@ -77,3 +79,13 @@ def test_an_update_todo_names_neither_a_component_nor_a_record_of_that_project(t
     (todo,) = teammate.todos("list")["items"]
     assert todo["summary"] == "Check what a change to a shared component means for this project"
     assert "change:" not in todo["details"]
+
+
+def test_its_brief_numbers_only_those_blockers_that_it_may_see(teammate, claude):
+    there, here = claude.log("todo", "Sign the lease", project="Zebra"), claude.log("todo", "Draw the map")
+    claude.todos("add", title="Move in", blocked_by=[there])
+    claude.todos("add", title="Print it", blocked_by=[here])
+
+    waits = re.findall(r"waits for [\w #]+", teammate.brief(size="deep"))
+
+    assert sorted(waits) == ["waits for other work", f"waits for todo #{here}"]

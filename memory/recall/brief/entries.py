@@ -115,7 +115,10 @@ def _number(kind: str, number: int, beside: str) -> str:
 
 
 def _todo_tags(project: int, todos: tuple[int, ...], actor: Actor) -> Iterator[tuple[int, Tag]]:
-    yield from {todo: Tag(f"waits for {kind} #{number}") for todo, kind, number in queries.blockers(todos)}.items()
+    yield from {
+        todo: Tag(f"waits for {kind} #{number}" if actor.may_see(home) else "waits for other work")
+        for todo, kind, number, home in queries.blockers(todos)
+    }.items()
     yield from ((todo, Tag(f"waits with {parent}")) for todo, parent in waiting.blocked_parents(todos, actor).items())
     if todos and (claimed := {todo for (todo,) in queries.claimed(project)} & set(todos)):
         for claim in Claim.objects.filter(todo__in=claimed).select_related("session__author"):

@@ -145,7 +145,7 @@ def links(project: int, /, visible: frozenset[UUID] | None, most: int) -> Query:
 @prepared
 def blockers(todos: tuple[int, ...], /) -> Query:
     blocking = Link.objects.holding_up().filter(to_record__in=todos, link_type=LinkType.BLOCKS).order_by("-pk")
-    return blocking.values_list("to_record", "from_record__kind", "from_record__number")
+    return blocking.values_list("to_record", "from_record__kind", "from_record__number", "from_record__project__uuid")
 
 
 @prepared
