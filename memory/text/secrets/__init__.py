@@ -4,7 +4,7 @@ A secret is known by its own form (`providers`, `unlabelled`) or by where it sta
 `web`). In the second case `values` judges whether what stands there is the secret itself, or only points to it. The
 less certain the place, the more the value has to look like one, since a refused note is lost knowledge too.
 
-Every repetition in a pattern is bounded, or possessive and anchored, so the time is linear in the text.
+The time must stay linear in the text: a pattern that may be tried at many places needs a bound on each repetition.
 """
 
 from memory.text.secrets.detection import LEFT_OUT, Finding, check, find, findings, without

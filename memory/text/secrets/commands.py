@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from memory.text.secrets import values
-from memory.text.secrets.values import Span
+from memory.text.secrets import searching, values
+from memory.text.secrets.searching import Span
 
 
 class Usage(NamedTuple):
@@ -51,7 +51,13 @@ _COMPILED = [(re.compile(usage.programs), re.compile(usage.before, re.S), usage.
 _PROGRAM = re.compile(
     rf"(?<![\w-])({'|'.join(dict.fromkeys(usage.programs for usage in _USAGES))})(?:\.exe)?[`:]?(?= )"
 )
-_ARGUMENTS = re.compile(r"(?:\\\r?\n|(?! \| | && |; |` )[^\n]){1,400}+")
+_LONGEST = 400
+_ARGUMENTS = re.compile(rf"(?:\\\r?\n|(?! \| | && |; |` )[^\n]){{1,{_LONGEST}}}+")
+_OPTION = re.compile(r" -[-a-z]")
+_WITHOUT_OPTIONS = (
+    *("sqlplus", "expdp", "impdp", "sqlldr", "add_user", "change_password", "net use", "wpa_passphrase", "setuser"),
+    *("vault login", "convertto", "mc alias", "xfreerdp"),
+)
 
 _ECHO = re.compile(r"(?:echo|printf)(?: -n)?(?: ['\"]%s['\"])? ")
 _READS_A_PASSWORD = re.compile(
@@ -60,7 +66,7 @@ _READS_A_PASSWORD = re.compile(
 
 
 def passwords(text: str, lower: str) -> Iterator[Span]:
-    for program in _PROGRAM.finditer(lower):
+    for program in _programs(lower):
         arguments = _ARGUMENTS.match(text, program.end())
         for names, before, judge in _COMPILED:
             if arguments and names.fullmatch(lower, program.start(), program.end(1)):
@@ -70,6 +76,13 @@ def passwords(text: str, lower: str) -> Iterator[Span]:
                         yield values.whole_span(text, value)
     if "|" in text:
         yield from _piped(text, lower)
+
+
+def _programs(lower: str) -> Iterator[re.Match[str]]:
+    """Looking for them all is slow, so it is done only before an option, and where one stands that needs none."""
+    signs = [*(option.start() for option in _OPTION.finditer(lower)), *searching.places(lower, _WITHOUT_OPTIONS)]
+    for stretch in searching.around(sorted(signs), before=_LONGEST, after=30):
+        yield from _PROGRAM.finditer(lower, *stretch)
 
 
 def _piped(text: str, lower: str) -> Iterator[Span]:

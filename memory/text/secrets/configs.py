@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memory.text.secrets import values
-from memory.text.secrets.values import Span
+from memory.text.secrets.searching import Span
 
 _IDENTIFIED_BY = re.compile(r"identified\s{1,9}(?:with\s{1,9}\w{1,40}\s{1,9})?by\s{1,9}")
 _SET_PASSWORD = re.compile(r"password(?: for \S{1,100}+ ?= ?|\s{1,9}[en]?)(?=')")
@@ -37,9 +37,9 @@ def _follows(lower: str, at: int, *words: str) -> bool:
 
 
 def password_files(text: str, lower: str) -> Iterator[Span]:
-    yield from values.after(_PGPASS, text, lower, values.is_literal)
+    yield from values.after(_PGPASS.finditer(lower), text, values.is_literal)
     if "login" in lower:
-        yield from values.after(_NETRC, text, lower, values.is_literal)
+        yield from values.after(_NETRC.finditer(lower), text, values.is_literal)
 
 
 def kubernetes_secrets(text: str, lower: str) -> Iterator[Span]:

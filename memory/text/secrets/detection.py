@@ -71,10 +71,10 @@ def without(text: str) -> str:
 
 
 def _all(text: str) -> Iterator[Finding]:
-    for kind, span in providers.tokens(text):
-        yield Finding(*span, kind)
     # Searching this costs far less than ignoring case. `text.lower()` would not do: it can change the length.
     lower = text.replace("\N{FULLWIDTH COLON}", ":").encode("ascii", "replace").decode().lower()
+    for kind, span in providers.tokens(text, lower):
+        yield Finding(*span, kind)
     for kind, finder in _FINDERS:
         for span in finder(text, lower):
             yield Finding(*span, kind)

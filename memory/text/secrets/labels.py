@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from memory.text.secrets import names, values
+from memory.text.secrets import names, searching, values
 from memory.text.secrets.names import Label
 from memory.text.secrets.randomness import UUID
-from memory.text.secrets.values import Span, Value
+from memory.text.secrets.searching import Span
+from memory.text.secrets.values import Value
 
 _SIGN = r"""(?:\\?["'`*\]]){0,3}[ \t]{0,40}"""
 _ON_THE_NEXT_LINE = r"(?:(?:[|>]-?)?\r?\n[ \t]{1,40}(?=\S{1,200}+[ \t\r]{0,9}(?:\n|$)))?"
@@ -51,6 +52,7 @@ _GPG_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})")
 _BEFORE_ITS_LABEL = re.compile(
     r" (?:as|is) (?:the|my|our|its|an?)(?: \w{1,20}){0,2} (?:password|token|secret|key)\b(?! hash)"
 )
+_LOGIN_BEGINNINGS = ("log", "sign", "cred", "account", "user", "basic", "auth", ".login", ".auth")
 _LOGIN = re.compile(
     r"(?:(?:log|sign)(?:ged|ed)?[ -]?in|credentials?|creds|account|user(?:name)? ?/ ?pass(?:word)?|basic auth)"
     r"(?: (?:for|to|on)(?: [\w.-]{1,40}+){1,3}?)?(?: with| as| is| are| ?[:=]) {1,4}[`\"']?"
@@ -60,28 +62,34 @@ _LOGIN = re.compile(
 
 
 def labelled_values(text: str, lower: str) -> Iterator[Span]:
+    last = (0, 0)
     for match, at, joint in _candidates(lower):
         value = values.read(text, at)
+        if value.lies_within(last):
+            continue
         if len(value.text) < 6 or (joint in _IN_PROSE and _PLAIN_WORD.fullmatch(value.text) and not value.is_quoted):
             continue
         name = names.whole(text, match.start(), match.end("name"))
         if (label := names.label(name)) and _is_secret(value, label, joint, name.rpartition(" ")[2]):
-            yield values.whole_span(text, value)
+            yield (last := values.whole_span(text, value))
     if " as " in lower or " is " in lower:
         yield from _before_their_labels(text, lower)
 
 
 def logins(text: str, lower: str) -> Iterator[Span]:
     """Such as "log in with admin / X"."""
-    return values.after(_LOGIN, text, lower, values.is_token)
+    return values.after(
+        searching.matches(_LOGIN, lower, searching.places(lower, _LOGIN_BEGINNINGS)), text, values.is_token
+    )
 
 
 def _candidates(lower: str) -> Iterator[tuple[re.Match[str], int, str]]:
     """Each name, with where a value of it may begin, and how the two are joined."""
-    for match in _LABELLED.finditer(lower):
+    starts = searching.places(lower, names.BEGINNINGS)
+    for match in searching.matches(_LABELLED, lower, starts):
         if match.lastgroup != "sentence" or _introduces_a_value(lower, match.end()):
             yield match, match.end(), str(match.lastgroup)
-    for match in _CLAUSE.finditer(lower):
+    for match in searching.matches(_CLAUSE, lower, starts):
         for verb in _VERB_IN_CLAUSE.finditer(lower, match.start("rest") + 1, match.end("rest")):
             if _introduces_a_value(lower, verb.end()):
                 yield match, verb.end(), "sentence"

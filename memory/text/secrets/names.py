@@ -3,10 +3,11 @@
 import re
 from enum import Enum, auto
 
-PATTERN = (
-    r"(?:pass|pw|psk|secret|token|key|cred|auth|salt|pepper|pat\b|code\b|contrase.a|senha|kennwort|wachtwoord)"
-    r"(?:[\w-]|\.(?=\w)){0,40}+"
+BEGINNINGS = (
+    *("pass", "pw", "psk", "secret", "token", "key", "cred", "auth", "salt", "pepper", "pat", "code"),
+    *("contrase?a", "senha", "kennwort", "wachtwoord"),
 )
+PATTERN = rf"(?!(?:pat|code)\w)(?:{'|'.join(map(re.escape, BEGINNINGS))})(?:[\w-]|\.(?=\w)){{0,40}}+"
 """In lower case: a name that may be a secret's, from the word that suggests so to its end."""
 
 _NAME_BACKWARDS = re.compile(r"[\w.-]*+(?: [A-Za-z0-9]++)?")

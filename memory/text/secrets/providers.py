@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from memory.text.secrets import searching
 from memory.text.secrets.randomness import has_random_part
-from memory.text.secrets.values import Span
+from memory.text.secrets.searching import Span
 
 # Each prefix, with the least number of characters that follow it.
 _PREFIXES = {
@@ -81,8 +82,7 @@ _FORMS = {
     kind: rf"(?:{prefix})(?=[\w.+/=-]{{{least}}})(?:[\w+/=-]|\.(?=[\w-]))++"
     for kind, (prefix, least) in _PREFIXES.items()
 } | _OTHER_FORMS
-_BY_KIND = {kind: re.compile(form, re.A) for kind, form in _FORMS.items()}
-_ANY = re.compile(rf"(?<!\w)(?=\S{{16}})(?:{'|'.join(_FORMS.values())})", re.A)
+_ANY = re.compile(rf"(?<!\w)(?:{'|'.join(_FORMS.values())})", re.A)
 _WORDS = re.compile(r"[A-Za-z\d]+[_.-][a-z]{2,}[_.-][a-z]{2,}[A-Za-z]*[_./-]")
 """A name such as `hf_hub_download_timeout_in_seconds` has a prefix too."""
 
@@ -90,13 +90,19 @@ _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----
 _KEY_ENDS = re.compile(r"-----END [A-Z0-9 ]{0,60}-----|Private-MAC: \w*|\Z")
 
 
-def tokens(text: str) -> Iterator[tuple[str, Span]]:
+def tokens(text: str, lower: str) -> Iterator[tuple[str, Span]]:
     at = 0
-    while (begins := _KEY_BEGINS.search(text, at)) and (ends := _KEY_ENDS.search(text, begins.end())):
-        at = ends.end()
-        yield "private key", (begins.start(), at)
-    for match in _ANY.finditer(text):
-        beginning = match[0][:32]
-        is_a_name = _WORDS.match(beginning) and not has_random_part(beginning)
-        if not is_a_name and "xxxxxxxx" not in beginning.lower():
-            yield next(kind for kind, form in _BY_KIND.items() if form.match(text, match.start())), match.span()
+    for start in searching.places(text, ("-----BEGIN ", "PuTTY-")):
+        if start >= at and _KEY_BEGINS.match(text, start) and (ends := _KEY_ENDS.search(text, start)):
+            at = ends.end()
+            yield "private key", (start, at)
+    for word in searching.long_words(lower, 16):
+        for match in _ANY.finditer(text, *word):
+            beginning = match[0][:32]
+            is_a_name = _WORDS.match(beginning) and not has_random_part(beginning)
+            if not is_a_name and "xxxxxxxx" not in beginning.lower():
+                yield _kind_at(text, match.start()), match.span()
+
+
+def _kind_at(text: str, start: int) -> str:
+    return next(kind for kind, form in _FORMS.items() if re.compile(form, re.A).match(text, start))

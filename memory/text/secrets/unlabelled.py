@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from memory.text.secrets import searching
 from memory.text.secrets.randomness import is_random_throughout
-from memory.text.secrets.values import Span
+from memory.text.secrets.searching import Span
 
 _LONG_HEX = re.compile(r"(?<![\w/\\-])(?:0x)?[0-9a-f]{64,}+(?![\w/\\-])", re.A)
 _HASH_WORD = re.compile(
@@ -12,7 +13,6 @@ _HASH_WORD = re.compile(
 )
 _CARD = re.compile(r"[2-6](?<![\w./#-].)\d{3}(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})(?![\w/-]|\.\d)", re.A)
 _CARD_ISSUER = re.compile(r"3[47]\d{13}|(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}")
-_LONG_WORD = re.compile(r"(?<!\S)\S{32,}")
 _PATH = re.compile(
     r"://|\\|^\W{0,3}(?:/[\w.-]{1,24}/|[~.]/|(?-i:[a-z]{3,12})(?:/[\w.-]{1,24}){3})|\.[A-Za-z]\w{0,4}\W{0,3}$"
     r"|sha(?:1|256|384|512)[-:]",
@@ -26,10 +26,11 @@ _HEX_PART = re.compile(r"(?<![A-Za-z0-9])[0-9a-fA-F]{4,}+(?![A-Za-z0-9])")
 
 def long_hex(text: str, lower: str) -> Iterator[Span]:
     """A 256-bit key and a SHA-256 hash look alike, so only the words around one can tell them apart."""
-    for match in _LONG_HEX.finditer(lower):
-        around = lower[max(0, match.start() - 60) : match.start()] + " " + lower[match.end() : match.end() + 40]
-        if len(set(match[0])) > 4 and not _HASH_WORD.search(around):
-            yield match.span()
+    for word in searching.long_words(lower, 64):
+        for match in _LONG_HEX.finditer(lower, *word):
+            around = lower[max(0, match.start() - 60) : match.start()] + " " + lower[match.end() : match.end() + 40]
+            if len(set(match[0])) > 4 and not _HASH_WORD.search(around):
+                yield match.span()
 
 
 def cards(text: str, lower: str) -> Iterator[Span]:
@@ -41,10 +42,11 @@ def cards(text: str, lower: str) -> Iterator[Span]:
 
 
 def random_runs(text: str, lower: str) -> Iterator[Span]:
-    for word in _LONG_WORD.finditer(text):
-        if _PATH.search(word[0]) or lower.endswith(_NO_SECRET, 0, word.start()):
+    for start, end in searching.long_words(lower, 32):
+        runs = list(_RUN.finditer(text, start, end))
+        if not runs or _PATH.search(text[start:end]) or lower.endswith(_NO_SECRET, 0, start):
             continue
-        for run in _RUN.finditer(text, *word.span()):
+        for run in runs:
             rest = _HEX_PART.sub("", run[0].rstrip("="))
             if len(rest) >= 28 and re.search(r"\d", rest) and is_random_throughout(rest):
                 yield run.span()

@@ -4,12 +4,11 @@ The judgements go from the most certain place to the least: `is_literal`, `is_pa
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from memory.text.secrets.randomness import UUID, has_random_part
-
-Span = tuple[int, int]
+from memory.text.secrets.searching import Span
 
 JUDGED = 64
 """So many of a value's first characters are enough to judge it by."""
@@ -63,6 +62,10 @@ class Value(NamedTuple):
     span: Span
     is_quoted: bool
 
+    def lies_within(self, span: Span) -> bool:
+        """One that is part of a secret already found needs no judging."""
+        return span[0] <= self.span[0] and self.span[1] <= span[1]
+
 
 def read(text: str, at: int) -> Value:
     """The quoted text or the word that begins there. It is empty if none does."""
@@ -81,12 +84,13 @@ def whole_span(text: str, value: Value) -> Span:
     return (start, max(end, start + len(_trimmed(bare[1])))) if bare else value.span
 
 
-def after(pattern: re.Pattern[str], text: str, lower: str, judge: Callable[[str], bool]) -> Iterator[Span]:
-    """The secrets among the values that follow the pattern, which is written in lower case."""
-    for match in pattern.finditer(lower):
+def after(matches: Iterable[re.Match[str]], text: str, judge: Callable[[str], bool]) -> Iterator[Span]:
+    """The secrets among the values that follow those matches."""
+    last = (0, 0)
+    for match in matches:
         value = read(text, match.end())
-        if judge(value.text):
-            yield whole_span(text, value)
+        if not value.lies_within(last) and judge(value.text):
+            yield (last := whole_span(text, value))
 
 
 def is_literal(value: str) -> bool:

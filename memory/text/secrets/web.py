@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from memory.text.secrets import values
+from memory.text.secrets import searching, values
 from memory.text.secrets.randomness import UUID
-from memory.text.secrets.values import Span
+from memory.text.secrets.searching import Span
 
 _USER_AND_PASSWORD = re.compile(
     r"://(?P<user>[^\s/:]{0,100}+):(?!\d{2,5}[/?#,)\"']|//)(?P<password>(?:[^\s@]{0,200}+@(?![\w.-]{1,80}+[/:?,])){0,2}"
@@ -41,9 +41,10 @@ def passwords(text: str, lower: str) -> Iterator[Span]:
     for match in _TOKEN_AS_USER.finditer(text):
         if values.is_key(match[1]):
             yield match.span(1)
-    for match in _WITHOUT_SCHEME.finditer(text):
-        if values.is_token(match[1] or match[2]):
-            yield match.span(1 if match[1] else 2)
+    for stretch in searching.around(searching.places(lower, ["@"]), before=270, after=90):
+        for match in _WITHOUT_SCHEME.finditer(text, *stretch):
+            if values.is_token(match[1] or match[2]):
+                yield match.span(1 if match[1] else 2)
 
 
 def _is_url_password(password: str) -> bool:
@@ -63,12 +64,12 @@ def webhooks(text: str, lower: str) -> Iterator[Span]:
 
 
 def signatures(text: str, lower: str) -> Iterator[Span]:
-    return values.after(_SIGNATURE, text, lower, partial(values.is_key, shortest=12))
+    return values.after(_SIGNATURE.finditer(lower), text, partial(values.is_key, shortest=12))
 
 
 def authorizations(text: str, lower: str) -> Iterator[Span]:
-    yield from values.after(_SCHEME, text, lower, _is_token)
-    yield from values.after(_BEARER, text, lower, _is_token)
+    yield from values.after(_SCHEME.finditer(lower), text, _is_token)
+    yield from values.after(_BEARER.finditer(lower), text, _is_token)
 
 
 def _is_token(value: str) -> bool:
@@ -82,4 +83,6 @@ def cookies(text: str, lower: str) -> Iterator[Span]:
                 yield cookie.span(1)
     if "sess" in lower or ".sid=" in lower:
         # Outside a header, a UUID is more likely the id of a chat or a job.
-        yield from values.after(_SESSION, text, lower, lambda value: values.is_key(value, 16) and not UUID.match(value))
+        yield from values.after(
+            _SESSION.finditer(lower), text, lambda value: values.is_key(value, 16) and not UUID.match(value)
+        )
