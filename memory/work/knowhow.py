@@ -85,7 +85,7 @@ def _check(row: Variable | Method) -> None:
         raise Refusal("name_taken", message, "Update that one, or choose another name.", field="name")
 
 
-def _check_for_a_secret(row: Row) -> None:
+def _check_for_a_secret(row: Variable | Method) -> None:
     if not isinstance(row, Variable):
         return
     secrets.check("value", f"{row.name}={row.value}")  # Apart, neither would look like a password.

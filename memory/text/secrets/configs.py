@@ -26,8 +26,8 @@ def sql_passwords(text: str, lower: str) -> Iterator[Span]:
             yield values.whole_span(text, value)
     for match in _SET_PASSWORD.finditer(lower):
         value = values.read(text, match.end())
-        is_statement = text[match.start()].isupper() or _STATEMENT.search(lower, match.start() - 60, match.start())
-        if is_statement and values.is_literal(value.text):
+        has_keyword = _STATEMENT.search(lower, max(0, match.start() - 60), match.start())
+        if (text[match.start()].isupper() or has_keyword) and values.is_literal(value.text):
             yield value.span
 
 
