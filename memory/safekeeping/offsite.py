@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from django.conf import settings
@@ -12,6 +13,7 @@ from identity.refusal import Refusal
 from memory.safekeeping import backups, copies, github, offsite_repository, recovery
 from memory.safekeeping.offsite_repository import Repository
 from memory.safekeeping.recovery import Code
+from memory.text import times
 
 SAVE_THE_CODE = "Run `flowstate offsite key`, and keep the code elsewhere. Without it the copy is useless."
 
@@ -166,11 +168,14 @@ def _key(known: State) -> bytes:
 def _in_the_way(remote: Repository, known: State) -> Refusal:
     """One from elsewhere counts as newer whatever its date: a new computer's first backup is the latest, and empty."""
     commit = remote.fetch()
-    day = str(remote.note(commit).get("made_at", ""))[:16].replace("T", " ")
+    try:
+        when = f", of {times.minute(datetime.fromisoformat(str(remote.note(commit).get('made_at'))))},"
+    except (ValueError, OverflowError):  # Whoever pushed it wrote the note.
+        when = ""
     whose = "is newer than this computer's newest backup" if commit in known.ours else "was pushed from elsewhere"
     return Refusal(
         "newer_copy",
-        f"The copy in {known.name}{f', of {day} UTC,' * bool(day)} {whose}. It was left as it is.",
+        f"The copy in {known.name}{when} {whose}. It was left as it is.",
         "Fetch it with `flowstate offsite restore`, or overwrite it with `flowstate offsite push --replace-newer`.",
     )
 

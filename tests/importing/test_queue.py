@@ -132,6 +132,13 @@ def test_show_lists_every_record_with_its_controls_escaped(bring):
     assert (len(shown), shown[-1]) == (31, r"learning: Clears \x1b[2J the screen")
 
 
+def test_show_dates_a_record_by_the_local_day(bring, settings):
+    settings.TIME_ZONE = "Asia/Tokyo"
+    bring({"notes.txt": "[2024-05-04 06:00] - Tiles are 512 pixels wide"}, approve=False)
+
+    assert command("import", "--show", owner.waiting()[0]).out.startswith("learning, 2024-05-04: Tiles")
+
+
 def test_an_app_can_import_text_which_it_cannot_approve_by_itself(claude):
     reply = imported(claude, f"1. Ship on Fridays\n2. Token {TOKEN}\n3. Ship on Fridays", origin="ChatGPT", kind="todo")
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.support.briefs import project_in
+from tests.support.briefs import own_words, project_in
 from tests.support.computer import Computer, eventually, write_lock
 from tests.support.git import commit, repository
 
@@ -251,3 +251,29 @@ def test_it_says_nothing_in_a_repository_below_a_tied_plain_folder(running, tmp_
 
     assert Session(running, tmp_path / "code").send()
     assert Session(running, stranger).send() is None
+
+
+@pytest.mark.long
+def test_where_no_project_is_tied_the_hook_and_the_command_have_everywheres_rules(computer, already_migrated):
+    computer.window().create_project("Atlas")
+    session = Session(computer, computer.home)
+    assert session.send() is None
+
+    set_rules(computer, "Everywhere", ["Never commit secrets"])
+
+    assert "- R1 Never commit secrets" in session.another().context()
+    assert (
+        "- R1 Never commit secrets" in session.send("cursor", "sessionStart", workspace_roots=[])["additional_context"]
+    )
+    refused = computer.run("brief", cwd=computer.home, check=False)
+    assert "- R1 Never commit secrets" in refused.stdout
+    assert refused.returncode == 1
+
+
+def test_the_reminder_names_the_project_only_inside_the_fence(session, project):
+    commit(session.folder, 2)
+
+    reminder = session.send(name="Stop")["reason"]
+
+    assert f"\nProject | {project}\n" in reminder
+    assert project not in "".join(own_words(reminder))

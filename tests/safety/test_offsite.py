@@ -95,13 +95,15 @@ def test_the_brief_and_doctor_ask_for_the_code_to_be_saved_until_it_has_been_sho
     assert reminders() == 0
 
 
-def test_an_older_backup_does_not_replace_this_computers_own_newer_one(remote):
+def test_an_older_backup_does_not_replace_this_computers_own_newer_one(remote, settings):
+    settings.TIME_ZONE = "Asia/Tokyo"
     with time_machine.travel(datetime.now(UTC) - timedelta(days=2)):
         command("backup")
     command("backup", "--offsite")
-    backups.listed()[0].path.unlink()
+    (newest := backups.listed()[0]).path.unlink()
+    local_time = f"{newest.made_at + timedelta(hours=9):%Y-%m-%d %H:%M}"
 
-    with pytest.raises(Refusal, match="is newer than"):
+    with pytest.raises(Refusal, match=f"of {local_time}, is newer than"):
         command("offsite", "push")
 
 

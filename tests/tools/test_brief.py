@@ -7,6 +7,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.models import Kind, Project
 from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN
 from memory.work import records
+from tests.support import owner
 from tests.support.briefs import project_in
 
 CAPS = {"quick": 1500, "standard": 4000, "deep": 12_000}
@@ -78,8 +79,8 @@ def test_a_larger_size_shows_more(claude):
 
     assert [claude.brief(size=size).count("\n- ") for size in CAPS] == [
         5 + 3 + 2,
-        15 + 6 + 7 + 5 + 8,
-        40 + 15 + 18 + 12 + 20,
+        15 + 6 + 8 + 5 + 8,
+        40 + 15 + 19 + 12 + 20,
     ]
     assert claude.brief() == claude.brief(size="standard")
 
@@ -118,3 +119,53 @@ def test_a_part_of_two_names_picks_neither(claude):
     claude.create_project("Atlantis")
 
     assert claude.brief("atla").startswith("No project was found")
+
+
+@time_machine.travel("2030-05-04 20:30 +0000")
+def test_every_day_and_time_in_it_is_local(claude, settings):
+    settings.TIME_ZONE = "Asia/Tokyo"
+    for kind in ("decision", "change", "learning"):
+        claude.log(kind, f"A {kind} on port 8001")
+    claude.memory("mark_checked", "decision 1")
+    claude.memory("delete", "learning 1")
+    claude.ok("manage_handoffs", action="leave", project="Atlas", where_i_was="Halfway")
+
+    for brief in (claude.brief(), claude.brief(focus="port"), claude.brief(as_of="2030-05-05")):
+        assert set(re.findall(r"\d{4}-\d\d-\d\d", brief)) == {"2030-05-05"}
+        assert "H1 (2030-05-05 05:30," in brief
+
+
+@pytest.mark.parametrize("as_of", ["", "2999-01-01"])
+@pytest.mark.parametrize("kind", Kind.values)
+def test_a_quick_brief_shows_the_only_record_that_there_is(claude, kind, as_of):
+    claude.log(kind, "Clocks drift")
+
+    brief = claude.brief(size="quick", as_of=as_of)
+
+    assert "| Clocks drift" in brief
+    assert "No records" not in brief
+
+
+@pytest.mark.parametrize("as_of", ["", "2999-01-01"])
+def test_it_names_the_kinds_that_the_project_has_and_it_does_not_show(claude, as_of):
+    claude.log("decision", "Use Postgres")
+    claude.log("learning", "Clocks drift")
+    claude.todos("update", claude.log("todo", "Ship"), status="done")
+
+    assert "\nNot shown here: closed todos, learnings.\n" in claude.brief(size="quick", as_of=as_of)
+    assert "\nNot shown here: closed todos.\n" in claude.brief(as_of=as_of)
+
+
+def test_it_names_them_too_when_the_rules_have_taken_their_room(claude):
+    for number in range(7):
+        owner.add_rule(f"Rule {number} " + "is long " * 30)
+    fill(1, "many words " * 20)
+
+    brief = claude.brief(size="quick")
+
+    assert "Recent decisions" not in brief
+    assert re.search(r"^Not shown here: .*changes, decisions, learnings\.$", brief, re.M)
+
+
+def test_only_a_project_without_records_is_said_to_have_none(claude):
+    assert "\nNo records to show.\n" in claude.brief()

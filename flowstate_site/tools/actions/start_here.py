@@ -1,3 +1,4 @@
+import re
 import secrets
 from functools import partial
 from typing import Annotated
@@ -42,8 +43,7 @@ def read_brief(
     if moment:
         text = brief.write_as_of(found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief())
         return Reply(text, project=found)
-    handle = call.handle or secrets.token_hex(4)
-    lines = [f'Pass window="{handle}" with your FlowState calls in this chat.'] if call.stateless else []
+    lines = [_about_the_window(call.handle or secrets.token_hex(4))] if call.stateless else []
     if by == "folder name" and call.actor.on_this_computer:
         lines.append("Found by the folder's name alone. If it is right, give manage_projects update that `folder`.")
     clone = ties.working_copy(found, folder, actor=call.actor)
@@ -53,3 +53,9 @@ def read_brief(
         found, size, actor=call.actor, focus=focus, visit=visit, first_lines=lines, where_to_decide=where, clone=clone
     )
     return Reply(text, project=found)
+
+
+def _about_the_window(handle: str) -> str:
+    """It stands outside the fence, so a handle that the app made up is not repeated."""
+    argument = f'window="{handle}"' if re.fullmatch("[0-9a-f]{8}", handle) else "the same `window`"
+    return f"Pass {argument} with your FlowState calls in this chat."

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from identity.actor import Actor
-from memory.models import Claim, Kind, Record, Source
+from memory.models import Claim, Component, Kind, Record, Source
 from memory.models.records import urgency
 from memory.recall import former_files, waiting
 from memory.recall.brief import apps, queries
@@ -89,7 +89,7 @@ def _in_short(entry: Entry) -> tuple[str, list[Line]]:
         return words, []
     if entry.details:
         words += f" - {one_line(entry.details, 90)}"
-    if not entry.component__name:
+    if not entry.component__name or entry.component__name == Component.DEFAULT_NAME:
         return words, []
     component = one_line(entry.component__name, 40)
     # Any app can rename a component, and its words must not come under the user's label.

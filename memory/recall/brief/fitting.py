@@ -59,6 +59,13 @@ class Section:
     def give_way(self) -> None:
         self.items.remove((self.apps or self.items)[-1])
 
+    def take_back(self, whole: list[Item], is_too_long: Callable[[], bool]) -> None:
+        for missing in [item for item in whole if item not in self.items]:
+            before, self.items = self.items, [item for item in whole if item in self.items or item is missing]
+            if is_too_long():
+                self.items = before
+                return
+
     def render(self, without: set[int] | None = None) -> list[Line]:
         items = [item for item in self.items if item.record not in without] if without else self.items
         cut = f" ({len(items)} of {self.total})" if self.total > len(items) else ""
@@ -98,12 +105,21 @@ class Parts:
         """The sections' own rooms add up to more than the whole. Notices, rules and the name never give way."""
         self.head, self.top = list(map(flat, self.head)), list(map(flat, self.top))
         uncut = sum(len(str(line)) + 1 for line in [*self.head, *self.apps_rules])
-        cap, steps = max(characters, uncut + ROOM_BESIDE_RULES), self._giving_way()
-        while len(text := self.render()) > cap or not fits(text):
-            if not (step := next(steps, None)):
+        cap = max(characters, uncut + ROOM_BESIDE_RULES)
+
+        def is_too_long() -> bool:
+            return len(text := self.render()) > cap or not fits(text)
+
+        whole = [(section, section.items.copy()) for section in [*self.records, self.other_sides]]
+        for step in self._giving_way():
+            if not is_too_long():
                 break
             step()
-        return text
+        # The last step may have freed more than was needed. No app's item comes back while one of the owner's is out.
+        if all(item in section.items for section, items in whole for item in items if item.is_owners):
+            for section, items in whole[:-1]:
+                section.take_back(items, is_too_long)
+        return self.render()
 
     def _giving_way(self) -> Iterator[Callable[[], object]]:
         """Each step shortens the brief a little, beginning with what will be missed least."""

@@ -1,8 +1,10 @@
+from datetime import datetime
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from identity import console
+from memory.text import times
 from review import batches, kinds
 from review.importing import undoing
 from review.management import base, importing
@@ -33,7 +35,8 @@ class Command(importing.Command):
 
     def show(self, item_id: int) -> None:
         for entry in kinds.imports.proposed(undoing.find(item_id, console.actor(self.name))).iterator():
-            marks = [entry.data["kind"], entry.data.get("at", "")[:10], "left out" * entry.is_left_out]
+            day = times.day(datetime.fromisoformat(entry.data["at"])) if "at" in entry.data else ""
+            marks = [entry.data["kind"], day, "left out" if entry.is_left_out else ""]
             self.say(f"{', '.join(filter(None, marks))}: {entry.data['summary']}")
             for line in entry.data.get("details", "").splitlines():
                 self.say(f"    | {line}")

@@ -1,0 +1,108 @@
+"""No app pushes the owner's words out of the brief."""
+
+import pytest
+from django.utils import timezone
+
+from identity.actor import Actor, IdentifiedBy
+from memory.models import Kind, Project, Source
+from memory.work import records
+from tests.support import owner
+
+EU = "Keep customer data in the EU"
+CONFIRMED = "(user, confirmed by the user)"
+FLOODER = Actor(app="flooder", identified_by=IdentifiedBy.SELF_REPORTED)
+WAYS = [{"size": "quick"}, {"size": "standard"}, {"size": "deep"}, {"focus": "buttons"}]
+
+
+def log(actor, kind, summary, **more):
+    draft = records.Draft(kind=kind, summary=summary, source=Source.USER_STATED, **more)
+    records.log(Project.objects.get(name="Atlas"), draft, actor=actor)
+
+
+def flood(kinds, each=50, **more):
+    for kind in kinds:
+        for number in range(each):
+            log(FLOODER, kind, f"Number {number} of its {kind}s " + "is about the buttons " * 8, **more)
+
+
+def briefs(app):
+    return [app.brief(**way, as_of=day) for way in WAYS for day in ("", str(timezone.localdate()))]
+
+
+@pytest.mark.long
+def test_a_flood_of_records_tagged_as_the_users_leaves_the_owners_decisions_in_every_brief(claude):
+    for summary in (EU, "Bill in euros"):
+        log(owner.OWNER, Kind.DECISION, summary)
+    flood(Kind)
+    claude.ok("manage_handoffs", action="leave", project="Atlas", where_i_was="Halfway " * 100)
+
+    for brief in briefs(claude):
+        assert f"{CONFIRMED} | {EU}\n" in brief
+        assert f"{CONFIRMED} | Bill in euros\n" in brief
+
+
+def test_nor_does_it_take_a_line_from_the_owners_learnings(claude):
+    for number in range(8):
+        log(owner.OWNER, Kind.LEARNING, f"Lesson {number} took the owner a whole week to learn")
+    flood(Kind)
+
+    assert claude.brief().count("took the owner") == 8
+
+
+def test_the_owners_todo_keeps_its_line_below_any_number_of_urgent_ones(claude):
+    log(owner.OWNER, Kind.TODO, "Renew the certificate", priority=4)
+    flood([Kind.TODO], priority=1)
+
+    assert all("Renew the certificate" in brief for brief in briefs(claude))
+
+
+def test_an_apps_newest_decision_still_gets_through_when_the_owners_fill_the_room(claude):
+    for number in range(6):
+        log(owner.OWNER, Kind.DECISION, f"Choice {number}")
+    claude.log("decision", "Serve tiles from a cache")
+
+    brief = claude.brief()
+
+    assert brief.count("| Choice") == 5
+    assert "Serve tiles from a cache" in brief
+
+
+def test_a_repeat_takes_neither_the_owners_wording_nor_their_tag(claude):
+    log(owner.OWNER, Kind.DECISION, EU)
+    for number in range(30):
+        log(FLOODER, Kind.DECISION, "keeping customers data in EU" + "." * number, details="buttons")
+
+    assert all(f"{CONFIRMED} | {EU}\n" in brief for brief in briefs(claude))
+
+
+def test_a_clash_shows_the_owners_decision_first_and_then_the_apps(claude):
+    log(owner.OWNER, Kind.DECISION, EU)
+    claude.log("decision", "Keep customer data in the US", conflicts_with=1)
+
+    for brief in briefs(claude):
+        first, second = (line for line in brief.splitlines() if "(unsettled" in line)
+        assert first.endswith(f"#1 (unsettled: may conflict with #2) {CONFIRMED} | {EU}")
+        assert second.endswith("#2 (unsettled: may conflict with #1) | Keep customer data in the US")
+
+
+def test_an_old_decision_of_the_owners_comes_back_beside_the_one_that_clashes_with_it(claude):
+    for summary in (EU, "Bill in euros", "Ship weekly", "Sign releases"):
+        log(owner.OWNER, Kind.DECISION, summary)
+    assert EU not in claude.brief(size="quick")
+
+    claude.log("decision", "Keep customer data in the US", conflicts_with=1)
+
+    assert f"decision #1 (unsettled: may conflict with #5) {CONFIRMED} | {EU}" in claude.brief(size="quick")
+
+
+@pytest.mark.parametrize("rules", [3, 4])
+def test_with_room_for_one_side_it_is_the_owners(claude, rules):
+    for number in range(rules):
+        owner.add_rule(f"Rule {number} " + "is long " * 25)
+    log(owner.OWNER, Kind.DECISION, EU)
+    claude.log("decision", "Keep customer data in the US, " + "where it is cheap " * 8, conflicts_with=1)
+
+    brief = claude.brief(size="quick")
+
+    assert EU in brief
+    assert "in the US" not in brief
