@@ -17,7 +17,7 @@ from memory.models.snapshots import Snapshot
 
 Row = TypeVar("Row", bound=Journaled)
 
-OWNERS = Q(weight=2, source_set_by__identified_by=IdentifiedBy.OWNER)
+OWNERS = Q(weight=Record.WEIGHT_OF_THE_USERS, source_set_by__identified_by=IdentifiedBy.OWNER)
 """Current records in the owner's words. It names the weight, which has an index."""
 
 

@@ -6,6 +6,7 @@ import pytest
 import time_machine
 
 from identity import signin
+from memory.models import Change
 from tests.pages.conftest import signed_in
 from tests.support import owner
 
@@ -89,7 +90,7 @@ def test_a_deleted_and_restored_project_keeps_its_past_and_a_stranger_sees_none_
     story.ok("manage_projects", action="create", name="Borealis")
     owner.delete_project("Atlas")
     assert story.find("queue", as_of="2030-05-05") == []
-    story.undo("project 1", "#1")
+    owner.undo(Change.objects.get(event="deleted", record_type="project"))
 
     assert len(story.find("queue", as_of="2030-05-05")) == 6
     assert connect_as(projects=frozenset()).find("queue", as_of="2030-05-05") == []

@@ -111,6 +111,7 @@ def all_that_a_model_reads(text, folder):
 @pytest.mark.long
 def test_hostile_text_in_every_place_changes_nothing_outside_the_quoting(store, tmp_path_factory):
     usual = all_that_a_model_reads("tame", tmp_path_factory.mktemp("tame"))
+    crowded = all_that_a_model_reads("tame " * 9, tmp_path_factory.mktemp("crowded"))
     labels = {line.strip() for line in usual["deep"]}
     assert labels >= {"About", "App", "Code", "Component", "Holder", "Next", "- Summary", "- link #1"}
 
@@ -123,7 +124,8 @@ def test_hostile_text_in_every_place_changes_nothing_outside_the_quoting(store, 
 
         for name, lines in shown.items():
             if name in ("quick", "standard", "hook"):  # How many records these have room for depends on the texts.
-                assert {line for line in lines if not line.startswith("Not shown")} <= {*usual[name], *usual["deep"]}
+                known = {*usual[name], *usual["deep"], *crowded[name]}
+                assert {line for line in lines if not line.startswith("Not shown")} <= known
             else:
                 assert lines == usual[name], name
 
@@ -131,10 +133,9 @@ def test_hostile_text_in_every_place_changes_nothing_outside_the_quoting(store, 
 
 
 def test_a_projects_name_stands_inside_the_fence_below_the_real_rules(claude):
-    owner.add_rule("Never force-push")
-    claude.ok("manage_projects", action="update", project="Atlas", name=FORGED_RULE)
+    owner.add_rule("Never force-push", "Everywhere")
 
-    brief = claude.brief(1)
+    brief = claude.brief(claude.create_project(FORGED_RULE))
 
     assert "R9" not in brief.partition(FENCE_OPEN)[0]
     assert project_in(brief) == FORGED_RULE

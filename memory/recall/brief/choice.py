@@ -37,11 +37,13 @@ Choice = dict[Kind, list[Chosen]]
 
 def usual(project: int, kind: Kind, most: int) -> list[Chosen]:
     """Open work by priority and changes by age. Knowledge takes turns: one for being new, one for its weight."""
-    owners = map(Entry._make, queries.owners(project, kind, _owners_places(kind, most)))
+    owners = queries.owners(project, kind, _owners_places(kind, most))
     if kind not in FOLDED:
-        return _in_order(map(Entry._make, queries.entries(project, kind, most)), owners)
+        return _in_order(map(Entry._make, queries.entries(project, kind, most)), map(Entry._make, owners))
     rows = [*queries.entries(project, kind, most * READ_AHEAD), *queries.weighty(project, kind, most)]
-    return _owners_first(_taking_turns([*owners, *map(Entry._make, rows)]), most)
+    if len(owners) == most:
+        rows += queries.owners_weighty(project, kind, most)
+    return _owners_first(_taking_turns(map(Entry._make, [*owners, *rows])), most)
 
 
 def in_the_past(past: Past, kind: Kind, most: int) -> tuple[list[Chosen], int]:
@@ -80,7 +82,7 @@ def without(chosen: Choice, shown_already: Choice) -> Choice:
     keys, told = {entry.pk for entry in shown}, {(entry.kind, gist(entry.summary)) for entry in shown}
 
     def is_told(entry: Entry) -> bool:
-        is_repeat = entry.kind in FOLDED and not entry.is_owners and (entry.kind, gist(entry.summary)) in told
+        is_repeat = entry.kind in FOLDED and not entry.is_confirmed and (entry.kind, gist(entry.summary)) in told
         return entry.pk in keys or is_repeat
 
     return {kind: [each for each in some if not (shown and is_told(each.entry))] for kind, some in chosen.items()}
@@ -94,9 +96,9 @@ def sides(disputes: Collection[Dispute], entries: Collection[Entry], most: int) 
     """Both sides of that many disputes: those over the owner's words first, and then the newest."""
     by_key = {entry.pk: entry for entry in entries}
     pairs = [[by_key[each.newer], by_key[each.older]] for each in disputes if {each.newer, each.older} <= by_key.keys()]
-    pairs.sort(key=lambda pair: not any(side.is_owners for side in pair))
-    in_order = (side for pair in pairs[:most] for side in sorted(pair, key=lambda side: not side.is_owners))
-    return list({side.pk: Chosen(side, goes_first=side.is_owners) for side in in_order}.values())
+    pairs.sort(key=lambda pair: not any(side.is_confirmed for side in pair))
+    in_order = (side for pair in pairs[:most] for side in sorted(pair, key=lambda side: not side.is_confirmed))
+    return list({side.pk: Chosen(side, goes_first=side.is_confirmed) for side in in_order}.values())
 
 
 def _owners_places(kind: Kind, most: int) -> int:
@@ -112,20 +114,28 @@ def _in_order(first: Iterable[Entry], owners: Iterable[Entry]) -> list[Chosen]:
 
 def _owners_first(chosen: list[Chosen], most: int) -> list[Chosen]:
     """If the owner's fill every place, the first of the apps' comes on top."""
-    owners = [each._replace(goes_first=True) for each in chosen if each.entry.is_owners][:most]
-    return owners + [each for each in chosen if not each.entry.is_owners][: max(1, most - len(owners))]
+    owners = [each._replace(goes_first=True) for each in chosen if each.entry.is_confirmed][:most]
+    return owners + [each for each in chosen if not each.entry.is_confirmed][: max(1, most - len(owners))]
 
 
 def _taking_turns(entries: Iterable[Entry]) -> list[Chosen]:
     distinct = {entry.pk: entry for entry in entries}.values()
     newest = _folded(sorted(distinct, key=lambda entry: (entry.created_at, entry.pk), reverse=True))
 
-    def weight(each: Chosen) -> int:
-        return each.entry.weight + min(2, each.times - 1)
+    def in_turns(some: list[Chosen]) -> list[Chosen]:
+        weighty = sorted(filter(_weight, some), key=_weight, reverse=True)
+        return list({each.entry.pk: each for each in chain(*zip_longest(some, weighty)) if each}.values())
 
-    owners, others = ([each for each in newest if each.entry.is_owners == wanted] for wanted in (True, False))
-    weighty = sorted(filter(weight, others), key=weight, reverse=True)
-    return owners + list({each.entry.pk: each for each in chain(*zip_longest(others, weighty)) if each}.values())
+    owners = [each for each in newest if each.entry.is_confirmed]
+    return in_turns(owners) + in_turns([each for each in newest if not each.entry.is_confirmed])
+
+
+def _weight(chosen: Chosen) -> int:
+    """The owner's records all have the same stored weight, and an app's repeats must not choose among them."""
+    entry = chosen.entry
+    if entry.is_confirmed:
+        return 1 if entry.category in queries.LASTING or entry.checked_at else 0
+    return entry.weight + min(2, chosen.times - 1)
 
 
 def _folded(entries: Iterable[Entry]) -> list[Chosen]:
@@ -135,6 +145,6 @@ def _folded(entries: Iterable[Entry]) -> list[Chosen]:
     for entry in entries:
         key = entry.kind, gist(entry.summary), entry.status and entry.pk  # Two problems may have other solutions.
         times[key] += 1
-        if key not in distinct or (entry.is_owners and not distinct[key].is_owners):
+        if key not in distinct or (entry.is_confirmed and not distinct[key].is_confirmed):
             distinct[key] = entry
     return [Chosen(entry, times[key]) for key, entry in distinct.items()]

@@ -20,6 +20,7 @@ from memory.text.quoting import Line
 SUMMARY = {Kind.TODO: 90, Kind.PROBLEM: 90, Kind.CHANGE: 70, Kind.DECISION: 140, Kind.LEARNING: 160}
 SOURCES: dict[str, str] = {Source.AI_INFERRED: "AI", Source.FROM_CODE: "code"}
 MOST_NAMED = 3
+OWNERS_LABEL = len("- 2026-10-19 #12 (user, confirmed by the user) | ")
 
 
 class Tag(NamedTuple):
@@ -67,7 +68,8 @@ def item(chosen: Chosen, tags: Tags, *, in_full: bool = False, names_kind: bool 
     start = entry.kind if names_kind else _start(entry, in_full)
     label = f"- {start} #{entry.number}" + "".join(f" ({tag.label})" for tag in said if tag.label)
     below += [line for tag in said for line in tag.below]
-    return Item(Line(label, words), *below, record=entry.pk, is_owners=chosen.goes_first)
+    owners_length = len(words) + OWNERS_LABEL if chosen.goes_first else 0
+    return Item(Line(label, words), *below, record=entry.pk, owners_length=owners_length)
 
 
 def _start(entry: Entry, in_full: bool) -> str:
@@ -93,7 +95,7 @@ def _in_short(entry: Entry) -> tuple[str, list[Line]]:
         return words, []
     component = one_line(entry.component__name, 40)
     # Any app can rename a component, and its words must not come under the user's label.
-    if entry.is_owners or entry.source == Source.USER_STATED:
+    if entry.source == Source.USER_STATED:
         return words, [Line("  Component", component)]
     return f"{component}: {words}", []
 

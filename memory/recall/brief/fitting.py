@@ -13,12 +13,17 @@ ROOM_BESIDE_RULES = 600
 class Item:
     """A record's or a note's line, with those that belong below it."""
 
-    def __init__(self, *lines: Line, record: int | None = None, is_owners: bool = False) -> None:
+    def __init__(self, *lines: Line, record: int | None = None, owners_length: int = 0) -> None:
         self.lines = lines
         self.record = record
-        self.is_owners = is_owners
-        """The owner's items get the room first, and give way last."""
         self.length = sum(len(str(line)) + 1 for line in lines)
+        self.owners_length = owners_length
+        """For one of the owner's, its length without the tags and lines that an app can add to it."""
+
+    @property
+    def is_owners(self) -> bool:
+        """The owner's items get the room first, and give way last."""
+        return self.owners_length > 0
 
 
 @dataclass
@@ -35,7 +40,7 @@ class Section:
 
     def __post_init__(self) -> None:
         # The apps' last items come on top of the room. The owner's lose nothing by them, and news still gets through.
-        while len(self.owners) > 1 and sum(item.length for item in self.owners) > self.room.characters:
+        while len(self.owners) > 1 and sum(item.owners_length for item in self.owners) > self.room.characters:
             self.items.remove(self.owners[-1])
         while self.has_spare and (self.fullness > 1 or len(self.items) > self.room.items):
             self.give_way()

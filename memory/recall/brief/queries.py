@@ -12,8 +12,10 @@ from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, L
 from memory.models.conflicts import versus
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
-from memory.models.records import short_name
+from memory.models.records import Category, short_name
 from memory.recall.past import OWNERS
+
+LASTING = (Category.GOTCHA, Category.SECURITY)
 
 
 class Entry(NamedTuple):
@@ -43,10 +45,6 @@ class Entry(NamedTuple):
     @property
     def is_confirmed(self) -> bool:
         return self.source == Source.USER_STATED and self.source_set_by__identified_by == IdentifiedBy.OWNER
-
-    @property
-    def is_owners(self) -> bool:
-        return self.is_confirmed
 
     @property
     def unmerged_branch(self) -> str:
@@ -97,8 +95,8 @@ def entries(project: int, /, kind: Kind, most: int) -> Query:
 
 @prepared
 def weighty(project: int, /, kind: Kind, most: int) -> Query:
-    records = Record.objects.filter(project=project, kind=kind, weight__gt=0).order_by("-weight", "-created_at", "-pk")
-    return records.values_list(*Entry._fields)[:most]
+    records = Record.objects.filter(project=project, kind=kind, weight__gt=0).exclude(OWNERS)
+    return records.order_by("-weight", "-created_at", "-pk").values_list(*Entry._fields)[:most]
 
 
 @prepared
@@ -107,6 +105,13 @@ def owners(project: int, /, kind: Kind, most: int) -> Query:
     records = Record.objects.filter(OWNERS, project=project, kind=kind)
     chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.newest_first()
     return chosen.values_list(*Entry._fields)[:most]
+
+
+@prepared
+def owners_weighty(project: int, /, kind: Kind, most: int) -> Query:
+    weighty = Q(category__in=LASTING) | Q(checked_at__isnull=False)
+    records = Record.objects.filter(OWNERS, weighty, project=project, kind=kind).newest_first()
+    return records.values_list(*Entry._fields)[:most]
 
 
 @prepared

@@ -99,4 +99,5 @@ def stale_facts(project: Project) -> list[str]:
 def _deleted(change: Change, more: str = "") -> Item:
     who = apps.who_is(change.author)
     what = f"Deleted on {times.day(change.recorded_at)} by {who.label}: {change.reference}."
-    return Item(Line(f"{what} To undo: {change.undo_call}{more}"), *who.quoted)
+    undo = "" if change.author.is_owner else f" To undo: {change.undo_call}"  # No app undoes what the owner did.
+    return Item(Line(f"{what}{undo}{more}"), *who.quoted)
