@@ -99,7 +99,8 @@ def _is_side_effect(row: RowChange, change: Change) -> bool:
 
 def _item_stands(now: Snapshot, later: list[RowChange]) -> bool:
     """It waits still, or was approved and what came of that stands."""
-    if now.get("status") != "approved":
-        return now.get("status", "pending") == "pending"
+    status: str = now.get("status", "pending")
+    if status != "approved":
+        return status == "pending"
     approval = next(each.change for each in reversed(later) if "status" in (each.after or {}))
     return _still_stands(approval)

@@ -148,6 +148,8 @@ def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
     if names.key(folder_name) in COMMON_FOLDERS:
         return None
     path = paths.local(folder) if actor.on_this_computer else None
+    if path and actor.projects is not None:  # Whether it is found would tell a limited key what lies at that path.
+        return None
     if path and checkouts.ancestry(path)[0].subfolder:  # It is only a part of some repository.
         return None
     visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)

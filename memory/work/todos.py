@@ -29,8 +29,8 @@ def board(project: Project, actor: Actor) -> Board:
     todos = project.records.filter(kind=Kind.TODO).open()
     live = Claim.objects.live().filter(project=project)
     own, others = live.filter(session__window=actor.window), live.exclude(session__window=actor.window)
-    held_up = Q(status=Record.Status.BLOCKED) | Exists(Link.objects.holding_up().filter(to_record=OuterRef("pk")))
-    held_up |= Q(pk__in=waiting.in_project(project))
+    waits = Exists(Link.objects.holding_up().filter(to_record=OuterRef("pk")))
+    held_up = Q(status=Record.Status.BLOCKED) | Q(pk__in=waiting.in_project(project)) | waits
     own_first = Case(When(pk__in=own.values("todo"), then=0), default=1)
     return Board(
         ready=todos.exclude(held_up)

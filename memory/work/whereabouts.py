@@ -42,6 +42,8 @@ def of(row: Folder | Capture, candidates: Iterable[Checkout] = ()) -> Path:
     if there and _may_be_it(there, row, last):
         remember(row, there)
         return root / subfolder
+    if not (last or (isinstance(row, Folder) and row.anchor)):  # A plain folder has nothing to be known by.
+        return root / subfolder
     for candidate in chain(candidates, _neighbours(root)):
         if _is_it(candidate, row, last):
             remember(row, candidate)

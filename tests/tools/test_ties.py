@@ -173,6 +173,13 @@ def test_a_limited_key_does_not_get_its_own_project_in_the_folder_of_a_hidden_on
     assert "Borealis" not in guest.brief(None, folder=str(local / "vendor"))
 
 
+def test_a_limited_key_learns_nothing_of_a_path_from_its_projects_name(claude, connect_as, local, code):
+    claude.create_project("Borealis")
+    guest = limited_to(connect_as, "Borealis")
+
+    assert guest.brief(None, folder=str(local / "borealis")) == guest.brief(None, folder=str(code / "borealis"))
+
+
 @pytest.mark.parametrize(
     ("named", "folder"),
     [
