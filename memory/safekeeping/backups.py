@@ -142,9 +142,9 @@ def newest_change_in(path: Path) -> int:
         return int(then.execute("SELECT coalesce(max(id), 0) FROM memory_change").fetchone()[0])
 
 
-def way_back() -> str:
-    """What to tell an owner whose database is damaged."""
-    if copy := _best_to_restore():
+def way_back(replaced: results.Result | None = None) -> str:
+    """What to tell an owner whose database is damaged, lost or `replaced`."""
+    if copy := _best_to_restore(replaced or results.last(results.LOSS)):
         day = timezone.localtime(copy.made_at)
         return f"The newest good backup is from {day:%Y-%m-%d %H:%M}: `flowstate restore {copy.path.name} --force`."
     return "There is no good backup on this computer. If there is an off-site copy: `flowstate offsite restore`."
@@ -181,13 +181,15 @@ def put_files(draft: Path, attached: Iterable[tuple[str, Iterable[bytes]]]) -> N
         copy.execute("COMMIT")
 
 
-def _best_to_restore() -> Copy | None:
-    """Not a copy of what has replaced a lost memory. One of what the owner has restored over comes last."""
-    lost = results.last(results.LOSS)
-    whole = [copy for copy in listed() if copy.is_whole_database]
-    if lost:  # A copy of the file that was deleted may be finished only after the next process has missed it.
-        whole = [copy for copy in whole if copy.made_at < lost.at or copy.reason in (copies.RESCUED, "offsite")]
-    whole.sort(key=lambda copy: copy.reason == BEFORE_RESTORE)
+def _best_to_restore(replaced: results.Result | None) -> Copy | None:
+    """Not a copy of what has replaced the memory. Those that may be of a state that nobody wants come last."""
+    whole, last_resorts = [copy for copy in listed() if copy.is_whole_database], {BEFORE_RESTORE}
+    if replaced:
+        # A rescue may be finished only after the next process has missed the file. And a file that was put in its
+        # place is migrated before anything is missed.
+        whole = [copy for copy in whole if copy.made_at < replaced.at or copy.reason in (copies.RESCUED, "offsite")]
+        last_resorts.add("before-migration")
+    whole.sort(key=lambda copy: copy.reason in last_resorts)
     return next((copy for copy in whole if is_worth_restoring(copy.path)), None)
 
 

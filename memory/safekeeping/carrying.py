@@ -61,9 +61,17 @@ def carry_over(draft: sqlite3.Connection) -> Carried:
 
 
 def take_from_note(database: sqlite3.Connection, seen: last_seen.Seen) -> None:
-    """For a file that has taken the database's place. One with keys of its own is another memory, and keeps them."""
+    """For an empty or older file that has taken the database's place.
+
+    One that has gone further than the note, or has keys that the note lacks, knows better who may come in.
+    """
+    its_changes, noted_changes = (
+        numbers.get("sqlite_sequence", {}).get("memory_change", 0)
+        for numbers in (last_seen.numbers(database), seen.numbers)
+    )
+    is_behind = its_changes < noted_changes or not last_seen.newest_change(database)
     _raise_numbers(database, seen.numbers)
-    if seen.access and _sign_ins(last_seen.access(database)) <= _sign_ins(seen.access):
+    if is_behind and _sign_ins(last_seen.access(database)) <= _sign_ins(seen.access):
         for table, rows in seen.access.items():
             _replace(database, table, rows)
 

@@ -1,12 +1,15 @@
 """Noticing that the database file was moved, deleted or overwritten, and keeping its log from what is there now."""
 
+import ctypes
 import logging
 import shutil
 import sqlite3
+import threading
 import time
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from identity import locks, private_files
 from identity.refusal import Refusal
@@ -28,19 +31,35 @@ class _Watch:
     index: tuple[object, ...] = ()
     changes: int = 0
     """How many the memory had had at this process's last commit. No restore lowers that."""
+    logs: WeakKeyDictionary[object, tuple[int, ...]] = field(default_factory=WeakKeyDictionary)
+    """For each open connection, the inodes of its log and of the log's index. SQLite removes neither meanwhile."""
     is_replaced: bool = False
+    has_lost_log: bool = False
     is_overwritten: bool = False
     """It was replaced in place, so the open connections no longer have the memory that they had."""
     is_let_go: bool = False
 
 
 _watches: dict[Path, _Watch] = {}
-_never_closed: list[sqlite3.Connection] = []
+_lock = threading.Lock()
 
 
 def watch(path: Path, database: sqlite3.Connection) -> None:
     _watches[path] = _Watch(path.stat().st_ino, changes=_changes_in(database))
     was_replaced(path)
+
+
+def note_open(path: Path, holder: object, database: sqlite3.Connection) -> None:
+    with suppress(sqlite3.DatabaseError):  # Whoever uses the connection is told.
+        database.execute("PRAGMA user_version").fetchall()  # The first read opens the log.
+        with _lock:
+            if len(inodes := _log_inodes(path)) == 2:
+                _watches[path].logs[holder] = inodes
+
+
+def note_closing(path: Path, holder: object) -> None:
+    with _lock:
+        _watches[path].logs.pop(holder, None)
 
 
 def note_commit(path: Path, database: sqlite3.Connection) -> None:
@@ -67,13 +86,15 @@ def refusal(path: Path) -> Refusal:
 
 
 def was_replaced(path: Path) -> bool:
-    """It costs one `stat`, unless the file has been written to. Once true, it stays so in this process."""
+    """It costs three `stat` calls, unless the file has been written to. Once true, it stays so in this process."""
     if (known := _watches.get(path)) is None:
         return False
     if not known.is_replaced:
         signature = _signature(path)
         if signature[:1] != (known.inode,):
             known.is_replaced = True
+        elif _has_lost_log(path, known):
+            known.is_replaced = known.has_lost_log = True
         elif signature != known.signature and _is_overwritten(path, known, signature):
             known.is_replaced = known.is_overwritten = True
             with suppress(OSError, Refusal):  # Then `let_go` keeps the connections from closing.
@@ -92,26 +113,49 @@ def drop_stale_log(path: Path) -> None:
 def let_go(path: Path, database: sqlite3.Connection) -> None:
     """Close a connection to a file that was replaced, and save what can be saved of that file."""
     known = _watches[path]
-    if known.is_overwritten and _signature(path)[:1] == (known.inode,):
-        _never_closed.append(database)  # Closing it would fold the old log into the new file.
+    if not path.parent.is_dir():  # The log has gone with the folder, which must not be made anew.
+        database.close()
         return
     try:
         with locks.local_turn("log"):
-            # If the log fits the file that is there now, another process may be using the two.
-            if not (known.is_overwritten or known.is_let_go) and (not path.exists() or wal.is_stale(path)):
+            if not (known.is_overwritten or known.is_let_go):
                 known.is_let_go = True
-                _save_former_file(path, database)
+                database.rollback()
+                if known.has_lost_log:
+                    _save_former_log(path, known, database)
+                elif not path.exists() or wal.is_stale(path):  # Otherwise another process may be using that log.
+                    _save_former_file(path, database)
     except (OSError, sqlite3.Error, Refusal):
         logger.exception("Could not save the database that was moved or deleted.")
-    finally:
+    if (known.is_overwritten or known.has_lost_log) and _signature(path)[:1] == (known.inode,):
+        # Closing it would fold its log into a file that has gone its own way. Python would close it at exit too, were
+        # it not for this reference.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(database))
+    else:
         database.close()
+
+
+def _save_former_log(path: Path, known: _Watch, database: sqlite3.Connection) -> None:
+    """The newest writes are only in the log that this connection has open."""
+    if _signature(path) != known.signature:  # The file is no longer the one that they were made to.
+        return
+    if _has_log(path):  # Another process has begun a new one, so they cannot go into the file.
+        copies.write(copies.new_database_path(copies.RESCUED), source=database)
+    else:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+
+def _has_lost_log(path: Path, known: _Watch) -> bool:
+    with _lock:
+        return bool(known.logs) and not {*known.logs.values()} <= {_log_inodes(path)}
+
+
+def _log_inodes(path: Path) -> tuple[int, ...]:
+    return _signature(wal.log_of(path))[:1] + _signature(wal.index_of(path))[:1]
 
 
 def _save_former_file(path: Path, database: sqlite3.Connection) -> None:
     """If it was moved, it gets its newest writes. If it was deleted, this connection is all that is left of it."""
-    if not path.parent.is_dir():
-        return
-    database.rollback()
     is_busy = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     if path.exists() or not is_busy:
         _set_log_aside(path)

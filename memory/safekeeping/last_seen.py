@@ -74,7 +74,7 @@ def turn() -> Iterator[None]:
 
 def note(path: Path, database: sqlite3.Connection) -> None:
     """Bring it up to date. If the database has lost work, the note stays as the evidence."""
-    if path == copies.database_file():
+    if path == copies.database_file() and file().parent.is_dir():
         with turn():
             seen = read() or Seen()
             if has_change(database, seen.newest_change):

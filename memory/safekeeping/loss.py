@@ -2,7 +2,8 @@
 
 import sqlite3
 from contextlib import closing
-from datetime import timedelta
+from datetime import UTC, timedelta
+from pathlib import Path
 
 from django.conf import settings
 from django.utils import timezone
@@ -26,7 +27,7 @@ def notice() -> str:
     if replaced and timezone.now() - replaced.at < REPLACED_FOR:
         return (
             "The database file was replaced by another, such as an older copy, and later work may be missing. "
-            f"{backups.way_back()} {START_ANEW}"
+            f"{backups.way_back(replaced)} {START_ANEW}"
         )
     return ""
 
@@ -35,11 +36,15 @@ def is_empty() -> bool:
     return not Change.objects.exclude(tool="everywhere").exists()
 
 
-def has_left_traces() -> bool:
-    """Whether a FlowState that kept no note has opened the usual database. Ask before taking the lock `migrate`."""
+def look_for_traces(path: Path) -> None:
+    """FlowState 3.0.0 kept no note, but left files whenever it opened the database. Look before leaving the same."""
     folder = settings.DATA_FOLDER
-    is_used = (folder / "run" / "migrate.lock").exists() or (folder / "logs" / "jobs" / "health.json").exists()
-    return is_used and not copies.tag() and not any(folder.glob("last-seen*.json"))
+    if (looked := folder / "run" / "looked-for-traces").exists():
+        return
+    was_used = (folder / "run" / "migrate.lock").exists() or (folder / "logs" / "jobs" / "health.json").exists()
+    if was_used and not copies.tag() and not (path.exists() and path.stat().st_size):
+        note_loss()
+    looked.touch(mode=0o600)
 
 
 def look_for_backups() -> None:
@@ -61,10 +66,10 @@ def compare(database: sqlite3.Connection) -> None:
         if seen is None and not has_work:
             look_for_backups()
         seen = seen or last_seen.Seen()
-        if seen.lost_change and last_seen.has_change(database, seen.lost_change):  # The file has been put back.
+        if _is_back(database, seen):
             seen.lost_change = []
             _forget()
-        elif not last_seen.has_change(database, seen.newest_change):
+        elif not last_seen.has_change(database, seen.newest_change) and not _was_restored_since():
             if has_work:
                 results.note(results.REPLACED, "The database lacks work that it had.", is_ok=False)
             else:
@@ -84,6 +89,22 @@ def accept() -> None:
             with closing(copies.connect_to_live()) as database:
                 last_seen.save(database, [])
     _forget()
+
+
+def _is_back(database: sqlite3.Connection, seen: last_seen.Seen) -> bool:
+    """Whether the file that went missing has been put back. Without a note of it, work from before then shows that."""
+    if seen.lost_change:
+        return last_seen.has_change(database, seen.lost_change)
+    if (lost := results.last(results.LOSS)) is None:
+        return False
+    query = "SELECT 1 FROM memory_change WHERE tool != 'everywhere' AND recorded_at < ? LIMIT 1"
+    return bool(database.execute(query, [f"{lost.at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"]).fetchall())
+
+
+def _was_restored_since() -> bool:
+    """By FlowState 3.0.0, which does that for a rollback, and knows nothing of the note."""
+    restored = results.last(results.RESTORE)
+    return restored is not None and restored.at.timestamp() > last_seen.file().stat().st_mtime
 
 
 def _forget() -> None:

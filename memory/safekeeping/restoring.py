@@ -285,7 +285,7 @@ def _as_file(draft: Path, target: Path) -> Restored:
         private_files.sync(file.fileno())
     if target == copies.database_file():
         connection.close()
-    with locks.local_turn("migrate"), locks.local_turn("log"):  # No process starts a new database in the gap.
+    with locks.local_turn("opening"), locks.local_turn("log"):  # No process starts a new database in the gap.
         if target.exists() or _beside(target, "-wal").exists():
             # Moved, and not copied: whatever a window still saves goes into the files that it has open.
             aside = private_files.unused(

@@ -3,7 +3,6 @@
 from datetime import datetime, time, timedelta
 from pathlib import Path
 
-from django.db.models import Max
 from django.utils import timezone
 
 from identity import locks
@@ -87,7 +86,7 @@ def _is_due() -> bool:
         return True
     if now - DAY < newest.made_at <= now + backups.CLOCK_SLACK:
         return False
-    return backups.newest_change_in(newest.path) != Change.objects.aggregate(newest=Max("pk"))["newest"]
+    return backups.newest_change_in(newest.path) != Change.objects.order_by("pk").values_list("pk", flat=True).last()
 
 
 def _back_up_for_all() -> str:

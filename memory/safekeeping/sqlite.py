@@ -19,7 +19,7 @@ _lock = threading.Lock()
 
 
 def prepare(*, is_target: bool) -> None:
-    """After the first time it costs one `stat`."""
+    """After the first time it costs a few `stat` calls."""
     path = database_file()
     if not guard.is_watched(path):
         with _lock:
@@ -120,15 +120,14 @@ def one_state() -> Iterator[None]:
 def _open(path: Path, is_target: bool) -> None:
     private_files.make_folder(path.parent)
     with _refusing(path), locks.local_turn("opening"):
-        was_in_use = not is_target and loss.has_left_traces()
+        if not is_target:
+            loss.look_for_traces(path)
         with locks.local_turn("migrate"):
             if not path.exists():
                 _check_no_orphaned_log(path)
                 path.touch(mode=0o600)
             guard.drop_stale_log(path)
             applied = _recognise(path)
-            if was_in_use and not applied:
-                loss.note_loss()
             with connection.cursor() as cursor:
                 # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
                 cursor.execute("PRAGMA journal_mode=WAL")
@@ -138,6 +137,7 @@ def _open(path: Path, is_target: bool) -> None:
                 with closing(connect_to_live()) as live:
                     loss.compare(live)
             guard.watch(path, connection.connection)
+            guard.note_open(path, schema.in_use(), connection.connection)
 
 
 def _give_first_stamp() -> None:

@@ -53,7 +53,8 @@ def test_with_no_backup_a_lost_database_is_not_taken_for_a_new_install(computer,
 @pytest.mark.long
 def test_a_new_install_is_not_taken_for_a_lost_database(computer):
     computer.database.unlink()
-    computer.run("projects")
+    (computer.home / "other.db").write_bytes(b"junk" * 4096)
+    assert computer.run("--db", "other.db", "projects", check=False).returncode
 
     assert "PROBLEM" not in first_answer(computer)
 
@@ -199,6 +200,17 @@ def work(window):
 
 
 @pytest.mark.long
+def test_an_older_file_lifts_no_pause(computer, older):
+    computer.run("apps", "pause", "cursor")
+
+    copy_over(older, computer.database)
+
+    assert (
+        computer.window("cursor").call("log_work", project="Atlas", kind="todo", summary="A").code == "paused_by_user"
+    )
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("replace", [copy_over, rename_over])
 @pytest.mark.parametrize("log", ["unfolded", "FULL", "TRUNCATE"])
 def test_after_an_older_file_is_put_over_it_every_receipt_is_for_that_file(computer, older, replace, log):
@@ -255,6 +267,35 @@ def test_the_log_of_a_killed_service_is_kept_when_the_folder_is_copied(computer,
     shutil.copytree(computer.folder, computer.home / "copy")
 
     assert "Note 9" in computer.run("--home", "copy", "search", "Note 9").stdout
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("endings", [["-wal"], ["-shm"], ["-wal", "-shm"]], ids=" ".join)
+def test_deleting_the_log_under_the_service_loses_no_write_that_has_a_receipt(computer, atlas, endings):
+    window = computer.window()
+    window.log("decision", "Ship on Fridays")
+
+    for ending in endings:
+        computer.database.with_name(computer.database.name + ending).unlink()
+    log_until_saved(window, "Cache tiles")
+
+    kill(computer.status()["pid"])
+    assert summaries(computer) == ["Use Postgres", "Ship on Fridays", "Cache tiles"]
+
+
+@pytest.mark.long
+def test_the_log_may_be_deleted_before_an_older_file_is_copied_in(computer, older):
+    window = computer.window()
+    work(window)
+
+    for path in computer.folder.glob("memory.sqlite3-*"):
+        path.unlink()
+    copy_over(older, computer.database)
+    log_until_saved(window, "Cache tiles")
+
+    computer.run("stop")
+    assert computer.sql("PRAGMA integrity_check") == [("ok",)]
+    assert summaries(computer) == ["Use Postgres", "Cache tiles"]
 
 
 @pytest.mark.long

@@ -315,7 +315,7 @@ def test_where_the_old_version_cannot_read_it_the_backup_is_offered_with_what_wo
 
     ran = owner.run("update", "--rollback", command=makers.manage, typing=["y"])
 
-    assert re.search(r"would be lost: 1\..*\n.*created decision #2 Ship on Fridays", ran.screen)
+    assert re.search(r"Atlas:\n +Lost: 1 decision\.\n +decision #2 Ship on Fridays", ran.screen)
     assert (makers.state(), ran.status) == (AS_IT_WAS, 0)
     assert [row["summary"] for row in json.loads(makers.run("search", "--json"))["results"]] == ["Use Postgres"]
 

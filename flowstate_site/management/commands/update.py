@@ -5,19 +5,16 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from flowstate_site import __version__
+from flowstate_site.management import restore_preview
 from flowstate_site.runtime import home, options
 from flowstate_site.updates import installation, plan, releases, switch
 from flowstate_site.updates.switch import Before
 from identity import console
 from identity.refusal import Refusal
-from memory.journal import history
 from memory.management import base
-from memory.models import Change, Event
-from memory.safekeeping import backups, database, results, schema
+from memory.safekeeping import backups, database, restoring, results, schema
 from memory.text import secrets
 from memory.text.limits import one_line
-
-LOSSES_SHOWN = 30
 
 
 class Command(base.Command):
@@ -126,16 +123,10 @@ class Command(base.Command):
             message = f"{before.version} cannot read the database any more, and {backup} is gone or damaged."
             raise Refusal("update_refused", message, "Nothing was changed. Stay with this version.")
         database.prepare()
-        since = Change.objects.filter(pk__gt=backups.newest_change_in(backup)).select_related("author").order_by("pk")
-        shown = list(since[:LOSSES_SHOWN])
-        titles = history.titles(((each.record_type, each.record_id) for each in shown), console.actor("update"))
-        self.say(
-            f"{before.version} cannot read the database any more. It would get the backup {backup.name}.",
-            f"Changes since then, which would be lost: {since.count():,}. Today's database is kept among the backups.",
-        )
-        for each in shown:
-            title = one_line(titles.get((each.record_type, each.record_id), ""), 70)
-            self.say(f"  {each.author} {Event(each.event).label.lower()} {each.reference} {title}".rstrip())
+        self.say(f"{before.version} cannot read the database any more. It would get the backup {backup.name}.")
+        with restoring.opened(backup) as opened:
+            losses = restore_preview.of_memory(opened.database)
+        self.say("That takes this back. Today's database is kept among the backups." if losses else "", *losses)
 
     def agreed(self, question: str, *, yes: bool, user_said: str, **flags: Any) -> str:
         """The user's words, if it is on those."""

@@ -23,7 +23,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         guard.check(self.path)
-        return super().get_new_connection(conn_params)
+        database = super().get_new_connection(conn_params)
+        if guard.is_watched(self.path):
+            guard.note_open(self.path, self, database)
+        return database
 
     def _start_transaction_under_autocommit(self) -> None:
         guard.check(self.path)
@@ -54,6 +57,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 return
             if self.connection.total_changes and not self.connection.in_transaction:
                 last_seen.note(self.path, self.connection)
+            guard.note_closing(self.path, self)
         super()._close()  # type: ignore[misc]
 
     def _stamp_lone_write(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
