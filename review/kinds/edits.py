@@ -8,6 +8,7 @@ from identity.refusal import Refusal
 from memory.journal import OpenChange, protection
 from memory.models import Priority, Record, snapshots
 from memory.recall import lookup
+from memory.text.limits import one_line
 from memory.work import corrections, edits
 from memory.work.corrections import Correctable
 from review import queue
@@ -48,7 +49,10 @@ class HeldEdit(Handler):
         return tuple(name for name in WORDS if name in item.payload["fields"])
 
     def title(self, item: Item) -> str:
-        return f"Edit {named_row(item)}: {item.summary or ', '.join(item.payload['fields'])}"
+        fields = [
+            f'{name.replace("_", " ")} to "{one_line(_shown(name, new), 40)}"' for name, new in _values(item).items()
+        ]
+        return f"Edit {named_row(item)}: {item.summary or ', '.join(fields)}"
 
     def title_says_all(self, item: Item) -> bool:
         return False
@@ -66,6 +70,8 @@ class HeldEdit(Handler):
         return facts
 
     def effect(self, item: Item) -> str:
+        if self.touches_the_owners(item):
+            return f"Changes what you wrote or approved in {named_row(item)}. Its history keeps the present text."
         return f"Edits {named_row(item)}. Its history keeps the present text."
 
     def check(self, item: Item, actor: Actor) -> None:
