@@ -94,7 +94,7 @@ class Chunk:
                 target.refresh_from_db()
                 if target.replaced_by_id or Record(pk=target.pk, replaced_by=source).obstacle():
                     continue
-                if protection.is_the_owners(target):  # They have made it theirs since an earlier import.
+                if protection.forbids_replacing(target):  # They have made it theirs since an earlier import.
                     continue
                 change.update(target, replaced_by=source)
             link = Link(project_id=project, to_project_id=project, author_id=self.item.author_id, link_type=link_type)

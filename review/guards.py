@@ -1,11 +1,13 @@
 """Writes that cannot be held, and that must not become a way round the queue: links that replace, and undo."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from identity.actor import Actor
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.models import Change, Conflict, Event, Kind, Link, LinkType, Project, Record, RowChange
+from memory.journal import authorship
+from memory.models import Change, Conflict, Event, Folder, Kind, Link, LinkType, Project, Record, RowChange
+from memory.work import folders
 from review import safeguards
 from review.models import Item, ItemKind
 
@@ -17,7 +19,8 @@ def check_may_replace(newer: Record, older: Record, actor: Actor) -> None:
     if actor.is_owner:
         return
     _check_decisions_are_free(older.project)
-    is_own_word = newer.pk > older.pk and newer.author.is_same_caller(Author.objects.for_actor(actor))
+    creator = authorship.creators([newer])[newer.pk]
+    is_own_word = newer.pk > older.pk and creator.is_same_caller(Author.objects.for_actor(actor))
     disputes = Conflict.objects.touching(older).filter(status__in=[Conflict.Status.OPEN, Conflict.Status.REPLACED])
     if not is_own_word and (dispute := disputes.first()):
         message = f"{dispute.title} is for the user to settle, and {newer.reference} is no newer decision of yours."
@@ -35,9 +38,14 @@ def check_may_unlink(link: Link, actor: Actor) -> None:
     _check_decisions_are_free(link.project)
 
 
-def check_undo(target: Change, undone: Iterable[RowChange], project: Project, actor: Actor) -> None:
+def check_undo(target: Change, undone: Sequence[RowChange], project: Project, actor: Actor) -> None:
     """Call it with what the undo did, before that is committed."""
-    if actor.is_owner or target.event == Event.DELETED:
+    if actor.is_owner:
+        return
+    tied = [row.key for row in undone if row.record_type == Folder.type_name() and row.after]
+    for tie in Folder.objects.filter(pk__in=tied):
+        folders.check_may_return(tie)
+    if target.event == Event.DELETED:
         return
     for row in undone:
         if row.after is None and row.record_type != Item.type_name():

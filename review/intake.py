@@ -9,7 +9,7 @@ from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
 from identity.refusal import Refusal
 from memory import journal
-from memory.journal import Protected, Receipt, Saved, protection, undo
+from memory.journal import Protected, Receipt, Saved, authorship, protection, undo
 from memory.models import (
     Attempt,
     Change,
@@ -89,7 +89,7 @@ def update(row: Correctable, values: dict[str, Any], *, actor: Actor) -> tuple[E
     with journal.lock(project):
         held = set()
         if isinstance(row, Record | Handoff) and _holds(project, row.record_type, actor):
-            held = {name for name in values if name in kinds.edits.WORDS or project.is_everywhere}
+            held = {name for name in values if name in kinds.edits.TEXTS or project.is_everywhere}
         try:
             done = _update_at_once(row, values, actor, leaving=held)
         except Protected as protected:
@@ -122,7 +122,9 @@ def solve(
     with journal.lock(problem.project):
         try:
             return problems.solve(problem, winning_attempt_id=winning_attempt_id, actor=actor, **words), None
-        except Protected:
+        except Protected as protected:
+            if "status" in protected.fields:  # The owner has given the problem up, and only they take it up again.
+                raise
             present = Solution.objects.get(problem=problem)
             saved = problems.solve(problem, present.summary, winning_attempt_id=winning_attempt_id, actor=actor)
             return saved, update(saved.row, words, actor=actor)[1]
@@ -287,14 +289,14 @@ def _replaces_the_owners(project: Project, draft: Draft, actor: Actor) -> bool:
     if not (draft.replaces and actor.is_app):
         return False
     older = project.records.filter(kind=Kind.DECISION, number=draft.replaces).first()
-    return older is not None and protection.is_the_owners(older)
+    return older is not None and protection.forbids_replacing(older)
 
 
 def _would_settle_a_conflict(row: Journaled, actor: Actor) -> bool:
     """An app may withdraw its own side. To delete another's would be to pick the winner."""
     if not isinstance(row, Record) or not Conflict.objects.open().touching(row).exists():
         return False
-    return not row.author.is_same_caller(Author.objects.for_actor(actor))
+    return not authorship.creators([row])[row.pk].is_same_caller(Author.objects.for_actor(actor))
 
 
 def _update_at_once(row: Correctable, values: dict[str, Any], actor: Actor, *, leaving: set[str]) -> Edited:

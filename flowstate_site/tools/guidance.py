@@ -16,7 +16,7 @@ leave a handoff; if the brief has one that you take over, pick it up.
 - When projects share a component, link it with manage_links instead of copying notes.
 - Never break the brief's HARD RULES. What holds in every project belongs in the project Everywhere.
 - The review queue is the user's. Never wait for an item, and decide one only when they tell you to, quoting them. \
-Tell them of a possible conflict, and follow neither side as settled.
+Tell them of a possible conflict, and follow neither side as settled, unless it is their own words.
 - Set source=user_stated only for what the user said themselves, and `model` only if you know your model's name.
 - A write is saved only if its answer has a receipt. If a call fails, retry once at most, then tell the user and \
 carry on with their task."""

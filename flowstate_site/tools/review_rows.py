@@ -4,6 +4,8 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 
+from django.utils.text import get_text_list
+
 from flowstate_site.tools import answers, rows
 from flowstate_site.tools.answers import Row
 from flowstate_site.tools.calls import Call
@@ -72,7 +74,7 @@ def held(queued: Queued) -> Row:
 
 
 def held_edit(item: Item) -> Row:
-    fields = " and ".join(item.payload["fields"])
+    fields = get_text_list(item.payload["fields"], "and")
     note = f"The new {fields} will be saved once the user approves. Until then it stays as it is."
     return {"queued_for_review": item.pk, "note": note, **guidance(item)}
 

@@ -25,6 +25,7 @@ from memory.models import (
     Record,
     Rule,
     Solution,
+    Source,
     Tagged,
 )
 from memory.models.links import End
@@ -246,6 +247,8 @@ def _whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
         case Record():
             proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence], files=row.files)
             proof |= filled(origin=row.origin)
+            if row.evidence and row.source == Source.USER_STATED:
+                proof["evidence_is"] = "an app's, and no part of the user's words"
             if row.revision:
                 proof |= filled(branch=one_line(row.revision.branch, 100), commit=row.revision.commit[:12])
             return _record(row) | proof | provenance(row) | author(row.author), "details"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from identity.models import Author
-from memory.models import Event, Journaled, Record, RowChange, snapshots
+from memory.models import Event, Journaled, Link, Record, RowChange, snapshots
 from memory.models.journal import REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
 from memory.models.tags import TAG
@@ -15,17 +15,21 @@ CREDIT = ("author_id", *TAG)
 NO_CHOICE = (Event.UNDO, *REMOVING_EVENTS)
 
 
-def set_by_owner(row: Journaled) -> dict[str, RowChange]:
-    """The fields whose present values the owner typed or approved, each with the entry that did so."""
-    unexplained, found = snapshots.take(row), {}
+def chosen_by_owner(row: Journaled) -> set[str]:
+    """The fields whose present values the owner typed or approved."""
+    unexplained, found = snapshots.take(row), set()
     for entry in _newest_first(row):
-        if entry.change.event in NO_CHOICE:
+        change = entry.change
+        is_unlinking = change.event == Event.DELETED and change.record_type == Link.type_name()
+        if change.event in NO_CHOICE and not is_unlinking:
             continue
-        for name, value in (entry.after or {}).items():
-            if name in unexplained and unexplained[name] == value:
-                del unexplained[name]
-                if entry.change.author.is_owner:
-                    found[name] = entry
+        explained = {name for name, value in (entry.after or {}).items() if (name, value) in unexplained.items()}
+        unexplained = {name: value for name, value in unexplained.items() if name not in explained}
+        if change.author.is_owner and entry.before is not None:
+            found |= explained
+        elif change.author.is_owner and entry.project_id == change.project_id:
+            # A new row's other values are mostly defaults. One in another project is a todo that FlowState worded.
+            found |= {name for name in explained if name in (*row.WORDS, *row.SAFEGUARDS) and getattr(row, name)}
     return found
 
 

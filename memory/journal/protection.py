@@ -7,18 +7,31 @@ Every change that an app makes is checked here, whichever door it came by. A doo
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from django.db.models import Q, QuerySet
+
 from identity.actor import IdentifiedBy
 from identity.models import Author
 from identity.refusal import Refusal
 from memory.chunks import in_chunks
 from memory.journal import authorship
-from memory.models import Folder, Journaled, Project, Record, RowChange, Tagged, journaled_models
+from memory.journal.authorship import CREDIT
+from memory.models import (
+    Change,
+    Component,
+    Event,
+    Folder,
+    Journaled,
+    Project,
+    Record,
+    RowChange,
+    Tagged,
+    journaled_models,
+)
 
-Status = Record.Status
-
-OPEN_TO_APPS = ("updated_at", "checked_at", "fresh_at", "evidence", "picked_up_at", "picked_up_by_id")
-"""Setting these changes nothing of what a row says."""
-TAKING_AWAY = ("project_id", "removed_at")
+OPEN_TO_APPS = ("updated_at", "checked_at", "fresh_at", "evidence", "picked_up_at", "picked_up_by_id", *CREDIT)
+"""Setting these changes nothing of what a row says. `edits.retag` keeps apps from a tag that the owner set."""
+GIVEN_UP = (Record.Status.CANCELLED, Record.Status.WONT_FIX)
+CHOOSING = (Event.CONFLICT_RESOLVED, Event.LINK_ADDED)
 
 
 class Protected(Refusal):
@@ -48,30 +61,38 @@ def forbids(row: Journaled, new: Mapping[str, object]) -> bool:
     return False
 
 
+def forbids_replacing(record: Record) -> bool:
+    """It does so too if the owner has taken back an earlier replacement."""
+    return is_the_owners(record) or "replaced_by_id" in authorship.chosen_by_owner(record)
+
+
 def check_removal(rows: Sequence[Journaled]) -> None:
     for row in rows:
         if isinstance(row, Project | Folder):
             project = row if isinstance(row, Project) else row.project
             if holds_the_owners(project):
                 raise Protected(row, why=f"The user's own rules, settings or records depend on {row.reference}")
-    for row in _touched_by_owner(rows):
-        if is_the_owners(row):
-            raise Protected(row)
+    if theirs := among(rows):
+        raise Protected(theirs[0])
 
 
 def is_the_owners(row: Journaled) -> bool:
-    return _stands_behind(row, authorship.set_by_owner(row))
+    """Whether the owner wrote, confirmed or approved what the row says, or set it as a safeguard."""
+    if isinstance(row, Tagged) and row.is_confirmed:
+        return True
+    chosen = authorship.chosen_by_owner(row)
+    if chosen & set(row.WORDS) or any(getattr(row, name) for name in chosen & set(row.SAFEGUARDS)):
+        return True
+    # To keep one side of a conflict is to confirm it, also once the other side has been deleted.
+    return isinstance(row, Record) and _choices_in(row.project_id).filter(after__replaced_by_id=row.pk).exists()
 
 
 def holds_the_owners(project: Project) -> bool:
-    if project.rules.in_force().exists():
-        return True
-    if project.records.filter(source_set_by__in=_owners(), weight=Record.WEIGHT_OF_THE_USERS).exists():
+    confirmed = project.records.filter(source_set_by__in=_owners(), weight=Record.WEIGHT_OF_THE_USERS)
+    if project.rules.in_force().exists() or confirmed.exists() or _choices_in(project.pk).exists():
         return True
     entries = RowChange.objects.filter(project=project, change__author__in=_owners())
     entries = entries.exclude(change__event__in=authorship.NO_CHOICE)
-    if entries.filter(after__has_key="replaced_by_id", before__isnull=False).exists():
-        return True
     for model in journaled_models():
         if model.WORDS or model.SAFEGUARDS:
             keys = entries.filter(model=model._meta.label_lower).values("key")
@@ -80,48 +101,46 @@ def holds_the_owners(project: Project) -> bool:
     return False
 
 
+def among(rows: Sequence[Journaled]) -> list[Journaled]:
+    """Those of them that are the owner's."""
+    return [row for row in dict.fromkeys(_touched_by_owner(rows)) if is_the_owners(row)]
+
+
 def _guarded(row: Journaled, new: Mapping[str, object]) -> set[str]:
+    """Those of the fields that an app may not set to these values."""
     asked = {name for name in new if name not in OPEN_TO_APPS}
     if isinstance(row, Record) and "status" in asked and _is_progress(row, new["status"]):
         asked.remove("status")
     if not (row.WORDS and asked):
         return set()
 
-    chosen = authorship.set_by_owner(row)
-    # The values that a new row starts with are mostly defaults, so there only the words count as chosen.
-    guarded = {name for name, entry in chosen.items() if entry.before is not None} | _words(row, chosen)
-    if not getattr(row, "replaced_by_id", None):
-        guarded.discard("replaced_by_id")
-    if _stands_behind(row, chosen):
-        guarded.update(TAKING_AWAY)
-        if hasattr(row, "author_id"):  # It has one author, so its words cannot be partly another's.
-            guarded.update(row.WORDS)
-        if new.get("replaced_by_id"):
-            guarded.add("replaced_by_id")
-        if new.get("status") in (Status.CANCELLED, Status.WONT_FIX):
-            guarded.add("status")
-    if isinstance(row, Tagged) and row.is_confirmed:
-        guarded |= asked - {"status", "replaced_by_id"}
+    guarded = authorship.chosen_by_owner(row)
+    if is_the_owners(row):
+        guarded.update(_going_with_the_words(row, new))
     return asked & guarded
+
+
+def _going_with_the_words(row: Journaled, new: Mapping[str, object]) -> Collection[str]:
+    """The fields that are the owner's because the row is, whoever set them."""
+    if isinstance(row, Tagged):
+        # An app may reopen what an app has finished, and bring back what an app has replaced.
+        is_revived = {"status": new.get("status") not in GIVEN_UP, "replaced_by_id": not new.get("replaced_by_id")}
+        return [name for name in new if not is_revived.get(name)]
+    if isinstance(row, Project | Component):  # Its name and its description can have different writers.
+        return []
+    return [*row.WORDS, "removed_at"]
 
 
 def _is_progress(record: Record, status: object) -> bool:
     """Starting, pausing and finishing work are what agents are there for, whoever asked for the work."""
-    return status == Status.SOLVED or (record.status in Record.OPEN and status in (*Record.OPEN, Status.DONE))
+    return record.status in Record.OPEN and status not in GIVEN_UP
 
 
-def _stands_behind(row: Journaled, chosen: Collection[str]) -> bool:
-    if isinstance(row, Tagged) and row.is_confirmed:
-        return True
-    if _words(row, chosen) or any(name in chosen and getattr(row, name) for name in row.SAFEGUARDS):
-        return True
-    # To keep one side of a conflict is to confirm it.
-    replaced = row.replaces.all() if isinstance(row, Record) else []
-    return any("replaced_by_id" in authorship.set_by_owner(older) for older in replaced)
-
-
-def _words(row: Journaled, chosen: Collection[str]) -> set[str]:
-    return {name for name in row.WORDS if name in chosen and getattr(row, name)}
+def _choices_in(project: int) -> QuerySet[RowChange]:
+    """The entries by which the owner has put one stored record in another's place, and has not taken that back."""
+    changes = Change.objects.filter(project=project, event__in=CHOOSING, author__in=_owners())
+    standing = changes.filter(Q(undone_by=None) | Q(undone_by__undone_by__isnull=False))
+    return RowChange.objects.filter(change__in=standing, after__has_key="replaced_by_id", before__isnull=False)
 
 
 def _touched_by_owner(rows: Sequence[Journaled]) -> list[Journaled]:

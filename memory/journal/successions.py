@@ -1,42 +1,46 @@
-"""Keeping one decision of a chain current, when its members are deleted and brought back in different orders."""
+"""Keeping one decision of a chain current, in whatever order its members are deleted and brought back."""
 
-from collections.abc import Sequence
-
-from memory.chunks import in_chunks
 from memory.journal.changes import OpenChange
-from memory.models import Link, LinkType, Record, RowChange
+from memory.models import Change, Event, Kind, Record, RowChange
 
 
-def mend(change: OpenChange, undone: Sequence[RowChange]) -> None:
-    """Call it once the entries of a delete have been reversed."""
-    links = [entry.key for entry in undone if entry.record_type == Link.type_name() and entry.after is None]
-    for keys in in_chunks(links):
-        for link in Link.objects.live().filter(pk__in=keys, link_type=LinkType.SUPERSEDES).select_related("to_record"):
-            assert link.to_record
-            _put_under(change, link.to_record, link.from_record_id)
-    for entry in undone:
-        if entry.after and (successor := (entry.before or {}).get("replaced_by_id")) and _is_deleted(entry):
-            for older in _once_replaced_by(entry):
-                _put_under(change, older, successor)
+def close_gap(change: OpenChange, going: Record) -> None:
+    """What it had replaced goes to its own successor. Otherwise that would be current again, beside the newest."""
+    for older in going.replaces.all():
+        change.update(older, replaced_by_id=going.replaced_by_id)
 
 
-def _put_under(change: OpenChange, older: Record, successor: int | None) -> None:
-    """Unless a decision from outside the chain has replaced it meanwhile."""
-    newer = Record.objects.filter(pk=successor or 0).first()
-    if newer is None or older.replaced_by_id not in (None, newer.replaced_by_id):
-        return
-    if not Record(pk=older.pk, replaced_by=newer).obstacle():
-        change.update(older, replaced_by=newer)
+def rejoin(change: OpenChange, restored: Record) -> None:
+    """Put each record whose chain passes through this one under its nearest successor that is not deleted."""
+    successors = _as_chosen(restored.project_id)
+    for key in successors:
+        chain = [key]
+        while (newer := successors.get(chain[-1])) and newer not in chain:
+            chain.append(newer)
+        if restored.pk not in chain:
+            continue
+        living = Record.objects.filter(project=restored.project_id).in_bulk(chain)
+        nearest = next((pk for pk in chain[1:] if pk in living), None)
+        if key in living and nearest and not Record(pk=key, replaced_by_id=nearest).obstacle():
+            change.update(living[key], replaced_by_id=nearest)
 
 
-def _once_replaced_by(deleted: RowChange) -> list[Record]:
-    """The records that became current when that one was deleted, or when one before it in the chain was."""
-    own = RowChange.objects.filter(record_type=deleted.record_type, record_id=deleted.record_id)
-    found: list[Record] = []
-    for entry in own.latest("pk").change.rows.filter(before__replaced_by_id=deleted.key, after__isnull=False):
-        found += _once_replaced_by(entry) if _is_deleted(entry) else Record.objects.filter(pk=entry.key)
-    return found
+def _as_chosen(project: int) -> dict[int, int | None]:
+    """Each record's successor, by their keys, as it would be if no record had ever been deleted."""
+    entries = RowChange.objects.filter(project=project, record_type__in=Kind.values, before__isnull=False)
+    entries = entries.filter(after__has_key="replaced_by_id").select_related("change").order_by("pk")
+    successors: dict[int, int | None] = {}
+    for entry in entries:
+        assert entry.before
+        assert entry.after
+        if _is_about_a_deleted_record(entry.change):
+            successors.setdefault(entry.key, entry.before["replaced_by_id"])  # An import can bring one with it.
+        else:
+            successors[entry.key] = entry.after["replaced_by_id"]
+    return successors
 
 
-def _is_deleted(entry: RowChange) -> bool:
-    return not Record.objects.filter(pk=entry.key).exists()
+def _is_about_a_deleted_record(change: Change) -> bool:
+    while change.undoes:
+        change = change.undoes
+    return change.event == Event.DELETED and change.record_type in Kind.values

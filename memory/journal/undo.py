@@ -9,7 +9,7 @@ from memory.journal import changes, hidden, permissions, successions
 from memory.journal.changes import Receipt
 from memory.journal.protection import Protected
 from memory.journal.reversal import Reversal, Skipped
-from memory.models import Change, Event, Kind, Project, RowChange
+from memory.models import Change, Event, Kind, Project, Record, RowChange
 from memory.models.journal import REMOVING_EVENTS
 
 NEXT_STEPS = {
@@ -58,7 +58,9 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
                 raise _refusal(failed or reversal.skipped, main)
             if target.event in REMOVING_EVENTS:
                 reversal.settle_leftovers()
-                successions.mend(change, rows)
+            if target.event == Event.DELETED:
+                for record in Record.objects.filter(kind=target.record_type, number=target.record_id):
+                    successions.rejoin(change, record)
         except Protected as protected:
             raise Refusal("user_approved", protected.message, permissions.ASK_THE_USER) from protected
     assert change.receipt

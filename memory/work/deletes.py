@@ -7,7 +7,7 @@ from identity.actor import Actor
 from identity.engine import is_postgres
 from identity.refusal import Refusal
 from memory import journal
-from memory.journal import OpenChange, Receipt, protection
+from memory.journal import Receipt, protection, successions
 from memory.journal.removals import Removal
 from memory.models import Change, Event, Journaled, Link, Project, Record, Rule
 from memory.safekeeping import backups, bundles
@@ -34,7 +34,8 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
         if isinstance(root := removal.rows[0], Link):
             links.end_effects(change, root)
         if isinstance(root, Record) and root.replaced_by_id:
-            removal = _closing_the_gap(change, root, removal)
+            successions.close_gap(change, root)
+            removal = Removal.of(root)
         change.remove(removal)
     assert change.receipt
     return Deleted(removal, safety_copy, change.receipt)
@@ -69,13 +70,6 @@ def check_may_go(row: Journaled) -> None:
         raise Refusal("delete_unsupported", "A hard rule is not deleted.", 'Ask with manage_rules(action="remove").')
     if isinstance(row, Project) and row.is_everywhere:
         raise Refusal("delete_unsupported", f"{row.name} is built in.", "Delete its records one by one.")
-
-
-def _closing_the_gap(change: OpenChange, middle: Record, removal: Removal) -> Removal:
-    """What it had replaced goes to its own successor. Otherwise that would be current again, beside the newest."""
-    for older in middle.replaces.all():
-        change.update(older, replaced_by_id=middle.replaced_by_id)
-    return Removal(removal.rows, [(row, field) for row, field in removal.detached if field != "replaced_by_id"])
 
 
 def _copy(removal: Removal, reason: str, *, is_large: bool) -> Path:

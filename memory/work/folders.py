@@ -61,6 +61,12 @@ def check_may_be_tied(path: Path) -> None:
         raise _bad(f"Nearly every folder is inside {path}.", "Take the project's own folder.")
 
 
+def check_may_return(row: Folder) -> None:
+    """For a tie that an app's undo has brought back. Another project's rules may have come to hold there since."""
+    place = checkouts.ancestry(Path(row.path))[0]
+    _check_takes_no_rules_away(place, row.project, [tie for tie in ties.around([place]) if tie.row != row])
+
+
 def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
     """Without a folder, all of the project's. One that no longer exists can be named too."""
     with journal.change(actor, project=project) as change:

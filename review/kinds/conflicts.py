@@ -129,9 +129,10 @@ def _revived(item: Item) -> list[Conflict]:
 
 
 def _side(mark: str, record: Record) -> list[Fact]:
+    proof = "an app's evidence" if record.is_confirmed else "evidence"
     return filled(
         (f"{mark}, {short_name(record.kind, record.number)}", record.summary),
         (f"{mark}, written by", f"{who(record.author)}, {timezone.localtime(record.created_at):%Y-%m-%d %H:%M}"),
         (f"{mark}, details", one_line(record.details, 600)),
-        *((f"{mark}, evidence", evidence.spell(snippet)) for snippet in record.evidence),
+        *((f"{mark}, {proof}", evidence.spell(snippet)) for snippet in record.evidence),
     )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from identity.actor import Actor
 from identity.refusal import Refusal
-from memory.journal import OpenChange
+from memory.journal import OpenChange, protection
 from memory.journal.removals import Removal
-from memory.models import Alert, Claim, Conflict, Journaled, Project, Record, RowChange, Rule, snapshots
+from memory.models import Alert, Claim, Conflict, Journaled, Link, Project, Record, RowChange, Rule, snapshots
 from memory.recall import lookup
 from memory.text.counts import counted
 from memory.text.limits import one_line
@@ -83,12 +83,13 @@ class Delete(Handler):
         return [
             (root.reference, root.title),
             *filled(("Details", getattr(root, "details", "")), ("Goes with it", counted(now.counts))),
+            *_what_is_yours(root),
             *((child.reference, one_line(child.title, 120)) for child in children[:CHILDREN]),
             *filled(("More", max(0, len(children) - CHILDREN))),
         ]
 
     def effect(self, item: Item) -> str:
-        return "Deletes all of this, after a safety copy. Undo brings it back."
+        return "Deletes all of this, after a safety copy. Your undo brings it back."
 
     def check(self, item: Item, actor: Actor) -> None:
         now = preview(item, actor)
@@ -127,6 +128,21 @@ class Delete(Handler):
 
 def _row(item: Item, reader: Actor) -> Journaled | None:
     return next(iter(lookup.named(item.payload["record_type"], [item.payload["record_id"]], reader)), None)
+
+
+def _what_is_yours(root: Journaled) -> list[Fact]:
+    """The owner's words that would go with it, or lose their tie to it. A project's are too many to list."""
+    if isinstance(root, Project):
+        return []
+    removal = Removal.of(root)
+    facts = []
+    for row in protection.among([*removal.rows, *(row for row, _ in removal.detached)])[:CHILDREN]:
+        words = one_line(" | ".join(str(getattr(row, name)) for name in row.WORDS if getattr(row, name)), 200)
+        if row not in removal.rows:
+            facts.append((f"Yours, and loses it: {row.reference}", words))
+        elif row != root or isinstance(row, Link):
+            facts.append((f"Yours, and goes: {row.reference}", words))
+    return facts
 
 
 def _difference(item: Item, now: Preview) -> str:

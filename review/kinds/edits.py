@@ -15,12 +15,13 @@ from review import queue
 from review.kinds.base import Choice, Fact, Handler, Outcome, named_row, safety_copy
 from review.models import Item, ItemKind
 
-WORDS = ("summary", "details")
+TEXTS = ("summary", "details")
+"""As callers name them. An item has a column for each."""
 
 
 def request(row: Correctable, values: dict[str, Any], *, actor: Actor) -> Item:
     others = {
-        name: str(value) if isinstance(value, date) else value for name, value in values.items() if name not in WORDS
+        name: str(value) if isinstance(value, date) else value for name, value in values.items() if name not in TEXTS
     }
     return Item(
         project=corrections.project_of(row),
@@ -46,7 +47,7 @@ def differences(item: Item) -> dict[str, tuple[str, str]]:
 
 class HeldEdit(Handler):
     def editable(self, item: Item) -> tuple[str, ...]:
-        return tuple(name for name in WORDS if name in item.payload["fields"])
+        return tuple(name for name in TEXTS if name in item.payload["fields"])
 
     def title(self, item: Item) -> str:
         fields = [
@@ -59,6 +60,8 @@ class HeldEdit(Handler):
 
     def touches_the_owners(self, item: Item) -> bool:
         row = _row(item)
+        if item.author.is_owner:  # It is their own edit, from a Markdown copy.
+            return True
         return row is not None and protection.forbids(row, _as_columns(row, _values(item)))
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
@@ -70,7 +73,7 @@ class HeldEdit(Handler):
         return facts
 
     def effect(self, item: Item) -> str:
-        if self.touches_the_owners(item):
+        if self.touches_the_owners(item) and not item.author.is_owner:
             return f"Changes what you wrote or approved in {named_row(item)}. Its history keeps the present text."
         return f"Edits {named_row(item)}. Its history keeps the present text."
 
@@ -111,6 +114,8 @@ def _present(row: Correctable, name: str) -> Any:
 def _shown(name: str, value: Any) -> str:
     if name == "steps":
         return "\n".join(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return Priority(value).label if name == "priority" else str(value or "")
 
 

@@ -90,7 +90,7 @@ class HeldRecord(Handler):
 
     def touches_the_owners(self, item: Item) -> bool:
         replaced = _record(Kind.DECISION, item.payload.get("replaces"))
-        return replaced is not None and protection.is_the_owners(replaced)
+        return replaced is not None and protection.forbids_replacing(replaced)
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         draft = draft_of(item)

@@ -7,6 +7,7 @@ from typing import Any
 from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.models import Q
 
 WORDS = {
     "memory.record": ("summary", "details"),
@@ -16,6 +17,7 @@ WORDS = {
     "memory.variable": ("name", "value", "description"),
     "memory.method": ("name", "description", "steps", "code_example"),
 }
+HELD = ("decision", "change", "problem", "learning", "todo", "handoff", "edit")
 CREDIT = ("author_id", "source", "source_set_by_id", "source_set_at")
 
 
@@ -24,17 +26,18 @@ def credit_writers(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     owners = set(
         apps.get_model("identity", "Author").objects.filter(identified_by="owner").values_list("pk", flat=True)
     )
-    approved_edits = apps.get_model("review", "Item").objects.filter(kind="edit")
-    approvals = entries.filter(model="review.item", key__in=approved_edits.values("pk"), after__status="approved")
-    proposers = dict(approved_edits.values_list("pk", "author"))
-    proposer_of = {change: proposers[item] for change, item in approvals.values_list("change", "key")}
+    held = apps.get_model("review", "Item").objects.filter(kind__in=HELD)
+    approvals = entries.filter(model="review.item", key__in=held.values("pk"), after__status="approved")
+    items = held.only("author", "summary", "details").in_bulk()
+    approved = {change: items[item] for change, item in approvals.values_list("change", "key")}
 
     for label, words in WORDS.items():
-        reworded = entries.filter(model=label, before__has_any_keys=words, after__isnull=False).values("key")
+        is_reworded = Q(before__has_any_keys=words) | Q(change__in=approvals.values("change"))
+        reworded = entries.filter(is_reworded, model=label, after__isnull=False).values("key")
         histories = entries.filter(model=label, key__in=reworded).select_related("change").order_by("key", "pk")
         for key, history in groupby(list(histories), lambda entry: entry.key):
             credit: dict[str, Any] = {}
-            for entry, now in _replay(list(history), words, owners, proposer_of):
+            for entry, now in _replay(list(history), words, owners, approved):
                 _rewrite(entry, credit or now, now)
                 credit = now
             if credit:
@@ -42,7 +45,7 @@ def credit_writers(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 
 def _replay(
-    history: list[Any], words: tuple[str, ...], owners: set[int], proposer_of: dict[int, int]
+    history: list[Any], words: tuple[str, ...], owners: set[int], approved: dict[int, Any]
 ) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Each entry, with the author and the tag that the row should have had after it."""
     if history[0].before is not None or not history[0].after:  # Its history does not go back to its beginning.
@@ -58,8 +61,8 @@ def _replay(
         if change.event == "undo":
             writer = writers.get(wording, writer)
         elif entry.after and (entry.before is None or entry.after.keys() & set(words)):
-            author = state["author_id"] if entry.before is None else proposer_of.get(change.pk, change.author_id)
-            is_in_person = author in owners and change.author_id in owners
+            author = _writer(entry, words, approved.get(change.pk))
+            is_in_person = author in owners and change.author_id in owners and entry.project_id == change.project_id
             writer = author, change.recorded_at.isoformat() if is_in_person else ""
         writers[wording] = writer
 
@@ -68,6 +71,16 @@ def _replay(
         if writer[1] and "source" in state and not is_confirmed:
             credit |= {"source": "user_stated", "source_set_by_id": writer[0], "source_set_at": writer[1]}
         yield entry, credit
+
+
+def _writer(entry: Any, words: tuple[str, ...], item: Any) -> int:
+    """An approved item's words are its proposer's, unless whoever approved it put others in their place."""
+    change = entry.change
+    if item and entry.project_id == change.project_id:
+        proposed = (item.summary, item.summary.strip(), item.details, "")
+        is_as_proposed = all(entry.after.get(name, "") in proposed for name in words)
+        return int(item.author_id if is_as_proposed else change.author_id)
+    return int(entry.after["author_id"] if entry.before is None else change.author_id)
 
 
 def _rewrite(entry: Any, then: dict[str, Any], now: dict[str, Any]) -> None:

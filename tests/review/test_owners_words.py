@@ -7,8 +7,9 @@ import time_machine
 from django.utils import timezone
 
 from identity.refusal import Refusal
-from memory.models import Change, Project, Record, Variable
+from memory.models import Change, Link, Project, Record, Variable
 from memory.work import knowhow, projects
+from review import intake
 from review.models import Mode
 from tests.support import owner
 
@@ -367,6 +368,98 @@ def test_an_app_cannot_shed_rules_by_untying_the_folder_from_its_shell(claude, t
 
     assert owner.piped("projects", "unbind", "Atlas").status == 1
     assert projects.find("Atlas", actor=owner.OWNER).folders.count() == 1
+
+
+def test_an_app_cannot_shed_rules_by_bringing_back_an_earlier_tie(claude, tmp_path):
+    (inner := tmp_path / "api").mkdir()
+    claude.create_project("Borealis")
+    tied = claude.ok("manage_projects", action="update", project="Borealis", folder=str(inner))["receipt"]["change"]
+    untied = claude.history("undo", project="Borealis", edit_id=tied)["undo_edit_id"]
+    claude.ok("manage_projects", action="update", project="Atlas", folder=str(tmp_path))
+    owner.add_rule("Never force-push")
+
+    assert claude.history("undo", project="Borealis", edit_id=untied).code == "folder_taken"
+    assert "Never force-push" in claude.brief(None, folder=str(inner))
+
+
+def test_the_side_that_the_owner_kept_stays_theirs_once_the_other_is_deleted(claude):
+    kept_in_a_conflict(claude)
+
+    claude.memory("delete", "decision 2")
+
+    assert [delete(claude)] == owner.waiting()
+
+
+def test_a_record_stays_protected_after_the_owner_approves_emptying_its_details(claude):
+    claude.log("decision", EU, details="For now")
+    owner.approve(claude.memory("set_source", "decision 1", source="user_stated")["confirm_requested"])
+
+    owner.approve(claude.memory("update", "decision 1", clear=["details"])["queued_for_review"])
+
+    assert [reword(claude)] == owner.waiting()
+
+
+def test_a_problem_that_the_owner_gave_up_is_not_taken_up_again_by_an_app(claude):
+    problem = claude.log("problem", "Sync stalls")
+    owner.edit("problem 1", status="wont_fix")
+
+    solved = claude.call("manage_problems", action="solve", project="Atlas", problem_id=problem, summary="Retry")
+
+    assert solved.code == "user_only"
+    assert "queued_for_review" in claude.memory("update", "problem 1", status="solved").data
+
+
+def test_a_replacement_that_the_owner_took_back_is_not_made_again_unasked(claude):
+    claude.log("decision", EU)
+    claude.log("decision", "Host in Ohio", replaces=1)
+    intake.delete_now(Link.objects.get(), project=Project.objects.get(), actor=owner.OWNER)
+
+    assert "queued_for_review" in claude.links("add", link_type="supersedes", item_id=2, target_id=1).data
+
+
+def test_rewording_another_apps_side_of_a_conflict_does_not_make_it_ones_own_to_delete(claude, cursor):
+    claude.log("decision", "Tabs")
+    cursor.log("decision", "Spaces")
+    cursor.links("flag_conflict", item_id=1, target_id=2, topic="indents")
+    cursor.memory("update", "decision 1", details="Old")
+
+    assert "delete_requested" in cursor.memory("delete", "decision 1").data
+
+
+def test_an_apps_evidence_on_the_owners_record_is_marked_as_an_apps(claude):
+    wrote(claude)
+    claude.log("decision", "Host in Ohio")
+
+    claude.links("flag_conflict", item_id=1, target_id=2, topic="hosting", evidence=["output: the US is fine"])
+
+    assert "an app's" in claude.memory("get", "decision 1")["record"]["evidence_is"]
+
+
+def test_the_owners_edit_in_a_markdown_copy_is_not_decided_in_a_chat(claude, tmp_path):
+    claude.log("learning", "Clocks drift")
+    copy = tmp_path / "atlas.md"
+    assert owner.piped("export-md", "--project", "Atlas", "--out", copy).status == 0
+    copy.write_text(copy.read_text(encoding="utf-8").replace("drift", "jump"), encoding="utf-8")
+    assert owner.run("import-md", "--project", "Atlas", copy).status == 0
+
+    assert claude.review("reject", *owner.waiting(kind="edit")).code == "user_only"
+
+
+def test_a_delete_shows_the_owner_which_words_of_theirs_it_would_take(app):
+    owner.edit("link 1", details="Read this first")
+
+    item = app.links("remove", link_id=1)["delete_requested"]
+
+    assert "Yours, and goes: link #1: Read this first" in owner.piped("review", item).screen
+
+
+def test_the_todo_that_flowstate_words_for_a_shared_component_is_not_the_owners(claude):
+    claude.log("change", "Added it", component="Login")
+    claude.create_project("Borealis")
+    claude.links("add", "Borealis", target_project="Atlas", target_component="Login")
+    owner.log("change", "Tokens expire sooner", component="Login")
+
+    assert claude.todos("update", 1, "Borealis", status="cancelled")["status"] == "cancelled"
 
 
 def test_the_owner_undoes_their_own_delete(claude):

@@ -272,15 +272,26 @@ def test_deleting_the_middle_of_a_chain_leaves_the_oldest_replaced_by_the_newest
     assert claude.record("D1")["replaced_by"] == 3
 
 
-@pytest.mark.parametrize("deleting", [(2, 3), (3, 2)])
-@pytest.mark.parametrize("restoring", [(2, 3), (3, 2)])
-def test_a_chain_has_one_current_decision_however_it_is_deleted_and_restored(claude, chain, deleting, restoring):
+@pytest.mark.parametrize("deleting", [(2, 3), (3, 2), (1, 2, 3), (2, 1, 3), (3, 1, 2)], ids=str)
+@pytest.mark.parametrize("restoring", [(1, 2, 3), (3, 2, 1), (1, 3, 2), (2, 1, 3)], ids=str)
+def test_only_the_newest_of_a_chain_is_current_however_it_is_deleted_and_restored(claude, chain, deleting, restoring):
+    claude.log("decision", "Use Spanner", replaces=3)
+
     for number in deleting:
         claude.memory("delete", f"decision {number}")
-        assert len(chain()) == 1
-
-    for number in restoring:
+        assert chain() == []
+    for number in (each for each in restoring if each in deleting):
         assert not claude.undo(f"decision {number}").is_error
-        assert len(chain()) == 1
+        assert chain() == []
 
-    assert [claude.record(name)["replaced_by"] for name in ("D1", "D2")] == [2, 3]
+    assert [claude.record(name)["replaced_by"] for name in ("D1", "D2", "D3")] == [2, 3, 4]
+
+
+def test_restoring_the_newest_of_a_chain_retires_the_oldest_though_the_middle_is_still_deleted(claude, chain):
+    claude.memory("delete", "decision 3")
+    claude.memory("delete", "decision 2")
+    assert chain() == ["SQLite"]
+
+    claude.undo("decision 3")
+
+    assert chain() == ["Postgres"]

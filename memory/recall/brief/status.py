@@ -68,7 +68,7 @@ def conflicts(project: Project, disputes: list[Dispute]) -> list[str]:
     pairs = ", ".join(dispute.pair for dispute in disputes[:CONFLICTS_SHOWN])
     if len(disputes) > CONFLICTS_SHOWN:
         pairs += f" and {project.conflicts.open().count() - CONFLICTS_SHOWN} more"
-    return [f"Possible conflicts: {pairs}. The user settles them."]
+    return [f"Possible conflicts: {pairs}. The user settles them. Until then, the user's own words hold."]
 
 
 def deletes(project: Project, most: int) -> list[Item]:
