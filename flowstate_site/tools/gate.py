@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from django.db import DatabaseError, Error, connection, transaction
 
@@ -187,7 +187,8 @@ def _act(request: Request, call: Call, values: dict[str, Any], entry: Entry) -> 
         reply = replace(reply, body=reply.body | pointers.for_answer(call, project, is_writing=request.action.writes))
     if request.ignored and isinstance(reply.body, dict):
         # Said out loud, or the text in a misspelt `detail` would be lost without anyone knowing.
-        reply = replace(reply, body={**reply.body, "ignored_arguments": request.ignored})
+        by_the_action = cast(list[str], reply.body.get("ignored_arguments", []))
+        reply = replace(reply, body={**reply.body, "ignored_arguments": [*request.ignored, *by_the_action]})
     return answers.of_reply(reply)
 
 

@@ -51,8 +51,8 @@ def test_a_todo_shows_a_priority_and_a_problem_a_severity(claude, given, priorit
 
 
 def test_fields_that_a_kind_does_not_have_are_left_out(claude):
-    claude.log("decision", "Use Postgres", priority="normal", category="other")
-    claude.log("learning", "Postgres folds case", priority="normal")
+    claude.log("decision", "Use Postgres", priority="low", category="gotcha")
+    claude.log("learning", "Postgres folds case", priority="low")
 
     assert not {"priority", "category", "status", "component", "details"} & claude.record("D1").keys()
     assert claude.record("learning:1")["category"] == "other"

@@ -49,8 +49,7 @@ def test_attempts_solutions_handoffs_and_links_are_fetched_and_corrected_too(cla
 )
 @pytest.mark.parametrize("kind", ["decision", "todo"])
 def test_sending_back_what_an_answer_showed_changes_nothing(claude, kind, details):
-    priority = "high" if kind == "todo" else None
-    claude.log(kind, "A <style> summary " + "x" * 400, details=details, component="The <iframe>", priority=priority)
+    claude.log(kind, "A <style> summary " + "x" * 400, details=details, component="The <iframe>", priority="high")
     if kind == "decision":
         claude.log(kind, "Its successor", replaces=1)
     before = journaled()
@@ -65,7 +64,7 @@ def test_only_clear_empties_a_field(claude):
     claude.log("learning", "Clocks drift", details="Badly", component="Time")
 
     kept = claude.memory(
-        "update", "learning 1", summary="", details="", component="", category="gotcha", priority="normal"
+        "update", "learning 1", summary="", details="", component="", category="gotcha", priority="low"
     )
     cleared = claude.memory("update", "learning 1", clear='["details", "component"]')
 

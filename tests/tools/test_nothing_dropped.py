@@ -110,10 +110,7 @@ def test_ending_an_attempt_may_name_its_own_problem(app, problem, code):
     assert app.call("manage_problems", action="end_attempt", **ending).code == code
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [("priority", "critical"), ("category", "gotcha"), ("topic", "Storage"), ("due_date", "2031-01-02")],
-)
+@pytest.mark.parametrize(("name", "value"), [("topic", "Storage"), ("due_date", "2031-01-02")])
 def test_a_new_record_refuses_what_its_kind_has_no_place_for(app, name, value):
     refused = app.call("log_work", project="Atlas", kind="decision", summary="Use Postgres", **{name: value})
 
@@ -128,15 +125,18 @@ def test_a_logged_todo_keeps_its_due_date(app):
 
 
 @pytest.mark.parametrize(("name", "value"), [("priority", "urgent"), ("category", "gotcha")])
-def test_an_edit_refuses_what_the_kind_has_no_place_for(app, name, value):
-    app.log("decision", "Use Postgres")
+def test_a_grading_that_the_kind_lacks_is_named_and_costs_no_write(app, name, value):
+    logged = app.ok("log_work", project="Atlas", kind="decision", summary="Use Postgres", **{name: value})
+    edited = app.memory("update", "decision 1", summary="Use MySQL", **{name: value})
+    approved = app.review("approve", app.suggest("decision", "Ship on Mondays"), **{name: value})
 
-    assert app.memory("update", "decision 1", summary="Use MySQL", **{name: value})["field"] == name
+    assert logged["ignored_arguments"] == approved["ignored_arguments"] == [name]
+    assert edited["note"] == f"A decision has no {name}."
+    assert sorted(Record.objects.values_list("summary", flat=True)) == ["Ship on Mondays", "Use MySQL"]
 
 
-@pytest.mark.parametrize(("name", "value"), [("priority", "urgent"), ("category", "gotcha"), ("keep", "b")])
-def test_an_approval_refuses_what_the_item_has_no_place_for(app, name, value):
-    assert app.review("approve", app.suggest("decision", "Use Postgres"), **{name: value})["field"] == name
+def test_an_approval_refuses_a_side_to_keep_if_the_item_is_no_conflict(app):
+    assert app.review("approve", app.suggest("decision", "Use Postgres"), keep="b")["field"] == "keep"
 
 
 def test_an_edit_refuses_a_source_other_than_the_stored_one(app):

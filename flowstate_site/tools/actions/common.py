@@ -1,6 +1,6 @@
 """Arguments and wording that several tools share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Annotated, Any
 
@@ -19,6 +19,8 @@ from review import intake
 from review.queue import Queued
 
 PRIORITY = Arg(choices=PRIORITIES, invalid="bad_priority")
+GRADINGS = ("priority", "category")
+"""Models pick these for kinds that have neither. They add nothing to the words, so they must not cost the write."""
 
 InProject = Annotated[Project, Arg()]
 AnyProject = Annotated[Project | None, Arg()]
@@ -41,6 +43,10 @@ def record_types(*names: str) -> Arg:
 
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, "")}
+
+
+def gradings_ignored(call: Call, taken: Collection[str]) -> Row:
+    return answers.filled(ignored_arguments=[name for name in GRADINGS if name in call.meant and name not in taken])
 
 
 def edited(row: Row, receipt: Receipt | None) -> Reply:
@@ -69,9 +75,9 @@ def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[st
             values[name] = concealing.restored(values[name], stored)
             if _is_as_shown(values[name], stored, str(shown.get(fields[name], ""))):
                 del values[name]
-    # Some models have to fill in every choice, and that must not cost the edit.
-    unused = [name for name in ("priority", "category", "status") if name in values and name not in fields]
-    call.refuse_unused(*unused, because=f"A {row.record_type} has no such field")
+    unused = [name for name in (*GRADINGS, "status") if name in values and name not in fields]
+    if "status" in unused:
+        call.refuse_unused("status", because=f"A {row.record_type} has no such field")
     wanted = {name: value for name, value in values.items() if name not in unused}
     done, queued = intake.update(row, {name: edits.EMPTY[name] for name in clear} | wanted, actor=call.actor)
     receipt = done.receipt or (queued.receipt if queued else None)

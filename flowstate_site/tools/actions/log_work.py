@@ -47,8 +47,8 @@ def log(
 ) -> Reply:
     """Save a new decision, change, problem, learning or todo to the project memory, where the next chat and the
     user's other AI apps will find it. Log as things happen. No secrets."""
-    lacking = [name for name in ("priority", "category", "due_date") if name not in edits.FIELDS[kind]]
-    call.refuse_unused(*lacking, because=f"A {kind} has no such field")
+    if kind != Kind.TODO:
+        call.refuse_unused("due_date", because=f"A {kind} has no such field")
     if not conflicts_with:
         call.refuse_unused("topic", because="Nothing is named in `conflicts_with`")
     if component_id:
@@ -70,10 +70,11 @@ def log(
         topic=topic if conflicts_with else "",
     )
     result = intake.log(project, draft, suggested=suggested, actor=call.actor)
+    ignored = common.gradings_ignored(call, edits.FIELDS[kind])
     if isinstance(result, Queued):
-        return common.held(result)
+        return common.held(result, **ignored)
     record = result.written.record
-    beside = review_rows.aftermath(result.aftermath, call.actor) | _alerted(call, result)
+    beside = review_rows.aftermath(result.aftermath, call.actor) | _alerted(call, result) | ignored
     if record.kind == Kind.PROBLEM:
         beside |= answers.filled(similar_solved=_solved_like(record))
     if result.guess:

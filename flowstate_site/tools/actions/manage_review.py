@@ -100,17 +100,12 @@ def approve(
         call.refuse_unused("priority", "category", because="A group is approved as it is")
         return _together(call, project, group, by, partial(decisions.approve, choice=Choice(keep=keep)), "approved")
     item = _item(call, project, item_id)
-    lacking = [name for name in ("priority", "category") if name not in review_kinds.of(item).editable(item)]
-    call.refuse_unused(*lacking, because=f"Item #{item.pk} has no such field")
+    editable = review_kinds.of(item).editable(item)
     if not item.conflict_id:
         call.refuse_unused("keep", because=f"Item #{item.pk} is no conflict")
     done = decisions.approve(item, by, Choice(edits, keep, move_to, confirm_name))
-    return Reply(
-        review_rows.decided(
-            done, call.actor, edited=bool(edits.keys() & review_kinds.of(done.item).editable(done.item))
-        ),
-        done.receipt,
-    )
+    body = review_rows.decided(done, call.actor, edited=bool(edits.keys() & editable))
+    return Reply(body | common.gradings_ignored(call, editable), done.receipt)
 
 
 @manage_review.action("reject", effect=Effect.DESTRUCTIVE, repeatable=True)
