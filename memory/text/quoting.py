@@ -41,7 +41,8 @@ def fenced(lines: Iterable[Line]) -> list[str]:
 
 def flat(text: str) -> str:
     """The text on one line, with nothing in it that cannot be seen or that a chat window would act on."""
-    return neutralise(" ".join(_INVISIBLE.sub("", text).split()))
+    visible = text if text.isascii() else _INVISIBLE.sub("", text)
+    return neutralise(" ".join(visible.split()))
 
 
 def _quoted(stored: str) -> str:

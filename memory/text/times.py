@@ -29,7 +29,8 @@ def as_of(text: str) -> datetime | None:
 
 
 def day(moment: datetime) -> str:
-    return f"{timezone.localtime(moment):%Y-%m-%d}"
+    # Naming the zone spares a look-up for each line of a brief.
+    return timezone.localdate(moment, timezone.get_default_timezone()).isoformat()
 
 
 def minute(moment: datetime) -> str:

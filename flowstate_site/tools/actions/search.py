@@ -134,7 +134,7 @@ def _answered(scope: Scope, question: str, limit: int) -> Reply:
     answered = quoting.ask(scope, question, limit=limit)
     records = [row for row, _ in answered.quotes if isinstance(row, Record)]
     beside, names = _beside(scope, records, answered.found), dict(Project.objects.values_list("pk", "name"))
-    sources, lines = [], []
+    sources, lines = [], list[str]()
     for row, text in answered.quotes:
         source: Row = {"type": row.record_type, "id": row.record_id, "project": names[row.project_pk], "text": text}
         tags, below = "", []

@@ -19,11 +19,8 @@ class Item:
         self.length = sum(len(str(line)) + 1 for line in lines)
         self.owners_length = owners_length
         """For one of the owner's, its length without the tags and lines that an app can add to it."""
-
-    @property
-    def is_owners(self) -> bool:
+        self.is_owners = owners_length > 0
         """The owner's items get the room first, and give way last."""
-        return self.owners_length > 0
 
 
 @dataclass

@@ -103,8 +103,11 @@ def weighty(project: int, /, kind: Kind, most: int) -> Query:
 def owners(project: int, /, kind: Kind, most: int) -> Query:
     """Read apart from the others, so that no number of an app's records can push them out."""
     records = Record.objects.filter(OWNERS, project=project, kind=kind)
-    chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.newest_first()
-    return chosen.values_list(*Entry._fields)[:most]
+    if kind not in Record.STATUSES:
+        return records.newest_first().values_list(*Entry._fields)[:most]
+    # Not the bare column, or SQLite would walk all open work by its index, and not the few of this weight.
+    still_open = records.alias(pressing=F("pressure") + 0).filter(pressing__gt=0)
+    return still_open.order_by("-pressing", "-created_at", "-pk").values_list(*Entry._fields)[:most]
 
 
 @prepared
