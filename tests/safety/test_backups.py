@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 import tarfile
 import threading
 from contextlib import closing
@@ -260,3 +261,18 @@ def test_a_backup_closes_what_was_opened_to_other_users(claude, folder, back_up)
     back_up()
 
     assert [path.stat().st_mode & 0o077 for path in opened] == [0, 0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It stands in for macOS's fcntl.")
+@pytest.mark.sqlite
+def test_on_macos_a_backup_is_flushed_through_the_drives_cache(claude, monkeypatch):
+    import fcntl
+
+    flushed = []
+    monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr(fcntl, "fcntl", lambda file, order: flushed.append((os.fstat(file).st_ino, order)))
+    monkeypatch.setattr(sys, "platform", "darwin")
+
+    backup = backups.make(backups.MANUAL).path
+
+    assert {(backup.stat().st_ino, 51), (backup.parent.stat().st_ino, 51)} <= set(flushed)

@@ -51,6 +51,7 @@ def test_a_scheduled_backup_of_the_empty_memory_does_not_put_off_that_of_the_fir
     assert nightly() == ["01 10h"]
 
 
+@pytest.mark.sqlite  # A team's servers take each other's word that the day's backup is made.
 def test_a_broken_backup_does_not_count_as_todays(claude):
     run_jobs(0, 9)
     backups.listed()[0].path.write_bytes(b"junk")

@@ -72,9 +72,8 @@ def test_without_a_terminal_it_needs_yes(backup, flags):
     assert journaled() == before
 
 
+@pytest.mark.sqlite
 def test_naming_the_database_as_the_target_asks_as_well(backup, store):
-    if not str(store).endswith(".sqlite3"):
-        pytest.skip("Only a file can be named.")
     with pytest.raises(Refusal, match="--yes"):
         command("restore", backup, "--to", store, "--force")
 
