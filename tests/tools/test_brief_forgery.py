@@ -111,7 +111,12 @@ def all_that_a_model_reads(text, folder):
 @pytest.mark.long
 def test_hostile_text_in_every_place_changes_nothing_outside_the_quoting(store, tmp_path_factory):
     usual = all_that_a_model_reads("tame", tmp_path_factory.mktemp("tame"))
-    crowded = all_that_a_model_reads("tame " * 9, tmp_path_factory.mktemp("crowded"))
+    # A deep brief has both sides among its decisions, and so never these lines.
+    sides = {
+        "Also unsettled, until the user decides:",
+        "- decision #1 (unsettled: may conflict with #2) (user, via an app) ",
+        "- decision #2 (unsettled: may conflict with #1) ",
+    }
     labels = {line.strip() for line in usual["deep"]}
     assert labels >= {"About", "App", "Code", "Component", "Holder", "Next", "- Summary", "- link #1"}
 
@@ -124,7 +129,7 @@ def test_hostile_text_in_every_place_changes_nothing_outside_the_quoting(store, 
 
         for name, lines in shown.items():
             if name in ("quick", "standard", "hook"):  # How many records these have room for depends on the texts.
-                known = {*usual[name], *usual["deep"], *crowded[name]}
+                known = {*usual[name], *usual["deep"], *sides}
                 assert {line for line in lines if not line.startswith("Not shown")} <= known
             else:
                 assert lines == usual[name], name
