@@ -94,11 +94,15 @@ def was_replaced(path: Path) -> bool:
         if signature[:1] != (known.inode,):
             known.is_replaced = True
         elif _has_lost_log(path, known):
+            logger.warning("The database's log was deleted while it was open.")
             known.is_replaced = known.has_lost_log = True
-        elif signature != known.signature and _is_overwritten(path, known, signature):
+        elif signature != known.signature and _stays_overwritten(path, known, signature):
+            logger.warning("Another file was copied over the database.")
             known.is_replaced = known.is_overwritten = True
             with suppress(OSError, Refusal):  # Then `let_go` keeps the connections from closing.
                 _part_from_log(path, known.inode)
+        elif signature != known.signature and _signature(path)[:1] != (known.inode,):
+            known.is_replaced = True  # Another process has seen to it between the two looks.
     return known.is_replaced
 
 
@@ -160,6 +164,15 @@ def _save_former_file(path: Path, database: sqlite3.Connection) -> None:
     if path.exists() or not is_busy:
         _set_log_aside(path)
     copies.write(copies.new_database_path(copies.RESCUED), source=database)
+
+
+def _stays_overwritten(path: Path, known: _Watch, signature: tuple[int, ...]) -> bool:
+    """The files are read without a lock, and a false alarm would cost the log. So it takes a second look to count."""
+    if not _is_overwritten(path, known, signature):
+        return False
+    time.sleep(QUIET_SECONDS)
+    signature = _signature(path)
+    return signature[:1] == (known.inode,) and _is_overwritten(path, known, signature)
 
 
 def _is_overwritten(path: Path, known: _Watch, signature: tuple[int, ...]) -> bool:

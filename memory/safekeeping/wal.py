@@ -39,6 +39,8 @@ class Log(NamedTuple):
     pages: list[int]
     """The page that each committed frame holds."""
     database_pages: int
+    is_self_contained: bool = False
+    """Whether its first commit wrote every page, as a restore does. Such a log follows any file."""
 
     def read(self, file: BinaryIO, frame: int, size: int) -> bytes:
         file.seek(_LOG_HEADER.size + frame * (_FRAME_HEADER.size + self.page_size) + _FRAME_HEADER.size)
@@ -72,10 +74,10 @@ def is_stamped(database: sqlite3.Connection) -> bool:
 def is_stale(path: Path) -> bool:
     """Whether the log was written for another file than the one that is there now."""
     while True:
-        index = peek(index_of(path), HEADER_BYTES)
-        if _fits(path, index):
+        before = _headers(path)
+        if _fits(path, index=before[0]):
             return False
-        if index == peek(index_of(path), HEADER_BYTES):  # Otherwise a write came in between.
+        if before == _headers(path):  # Otherwise a writer came in between, and what was read is a mixture.
             return True
 
 
@@ -98,6 +100,16 @@ def peek(path: Path, size: int, offset: int = 0) -> bytes:
         return b""
 
 
+def _headers(path: Path) -> tuple[bytes, bytes, bytes]:
+    """Of the index, the log and the file. A log that starts anew gets its header long before the index tells of it."""
+    try:
+        with log_of(path).open("rb", buffering=0) as file:
+            log = file.read(_LOG_HEADER.size)
+    except FileNotFoundError:
+        log = b""
+    return peek(index_of(path), HEADER_BYTES), log, peek(path, HEADER_BYTES)
+
+
 def _start_of_next(previous: int) -> int:
     return -(1 << 31) | (previous & 0x7FFF) << 16
 
@@ -115,7 +127,7 @@ def _fits(path: Path, index: bytes) -> bool:
         if len(header) < HEADER_BYTES or not _has_folded_pages(path, file, log, index):
             return False
         states = [log.read(file, frame, HEADER_BYTES) for frame, page in enumerate(log.pages) if page == 1]
-    if not states or header in states or len(set(log.pages)) >= log.database_pages:  # The last needs no file at all.
+    if not states or header in states or log.is_self_contained:
         return True
     if len(states[0]) < HEADER_BYTES:  # The log has been emptied meanwhile.
         return True
@@ -154,13 +166,15 @@ def _read_log(file: BinaryIO) -> Log:
         return Log(0, b"", [], 0)
     page_size, salt = _LOG_HEADER.unpack(start)
     pages: list[int] = []
-    committed = database_pages = 0
+    committed, database_pages, is_self_contained = 0, 0, False
     while len(frame := file.read(_FRAME_HEADER.size)) == _FRAME_HEADER.size:
         page, size_after_commit, its_salt = _FRAME_HEADER.unpack(frame)
         if its_salt != salt:  # It is left over from before the log started anew.
             break
         pages.append(page)
         if size_after_commit:
+            if not committed:  # In a file of over 1 GB, one page is never written.
+                is_self_contained = len(set(pages)) >= size_after_commit - 1
             committed, database_pages = len(pages), size_after_commit
         file.seek(page_size, os.SEEK_CUR)
-    return Log(page_size, salt, pages[:committed], database_pages)
+    return Log(page_size, salt, pages[:committed], database_pages, is_self_contained)

@@ -4,12 +4,15 @@ import json
 import re
 import shutil
 import sqlite3
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx2
 import pytest
 
+from memory.safekeeping import wal
 from tests.support import environment, owner
 from tests.support.computer import eventually, has_ended, kill
 
@@ -320,3 +323,32 @@ def test_a_database_that_is_deleted_under_the_service_is_saved_from_its_open_con
     name = re.search(r"restore (\S+) --force", window.call("start_here").text)[1]
     with closing(sqlite3.connect(f"file:{computer.folder / 'backups' / name}?immutable=1", uri=True)) as copy:
         assert copy.execute("SELECT summary FROM memory_record").fetchall() == [("Use Postgres",), ("Ship on Fridays",)]
+
+
+@pytest.mark.long
+def test_a_log_that_is_started_anew_while_it_is_read_is_not_taken_for_another_files(tmp_path):
+    path, done = tmp_path / "busy.sqlite3", threading.Event()
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE a (b); CREATE TABLE idle (b)")
+
+    def write():
+        try:
+            for visit in range(60):
+                with closing(sqlite3.connect(path, isolation_level=None)) as database:
+                    for _ in range(5):
+                        for _ in range(4):
+                            database.execute("BEGIN IMMEDIATE")
+                            database.execute("INSERT INTO a VALUES (randomblob(20000))")
+                            wal.stamp(database)
+                            database.commit()
+                        database.execute(f"PRAGMA wal_checkpoint({'FULL' if visit % 4 else 'TRUNCATE'})")
+        finally:
+            done.set()
+
+    with ThreadPoolExecutor() as background:
+        writing, alarms = background.submit(write), 0
+        while not done.is_set():
+            alarms += wal.is_stale(path)
+
+    writing.result()
+    assert alarms == 0
