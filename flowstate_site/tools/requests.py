@@ -61,6 +61,7 @@ def read(caller: Caller, name: str, raw: Mapping[str, object], *, by_older_name:
             for text in value if isinstance(value, list) else [value]:
                 if isinstance(text, str):
                     secrets.check(field, text)
+        secrets.check_together(stored)
 
     written = {name: action.parameters[name].write(value) for name, value in values.items()}
     written = {"action": action.name, **written} if action.name else written

@@ -177,6 +177,8 @@ class JournaledAdmin(ReadOnlyAdmin):
         for name, value in values.items():
             if isinstance(value, str):
                 secrets.check(name, value)
+        if secrets.holding_a_named_secret(form.cleaned_data) in values:
+            secrets.check_together(form.cleaned_data)
         return self.write(stored, values, actor)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:

@@ -47,10 +47,14 @@ class Form(forms.Form):
     def full_clean(self) -> None:
         """Look for secrets in what was typed. A text that is stored already must not block an edit of the others."""
         super().full_clean()
-        for name, value in list(getattr(self, "cleaned_data", {}).items()):
+        cleaned = dict(getattr(self, "cleaned_data", {}))
+        named_elsewhere = secrets.holding_a_named_secret(cleaned)
+        for name, value in cleaned.items():
             field = self.fields.get(name)
             is_new = isinstance(field, Text) and field.is_stored and value != as_typed(self.stored(name))
-            if is_new and (kind := secrets.find(value)):
+            if not is_new:
+                continue
+            if kind := secrets.NAMED_ELSEWHERE if name == named_elsewhere else secrets.find(value):
                 self.add_error(name, f"This seems to hold a secret ({kind}). Say where it is kept instead.")
 
     def stored(self, name: str) -> object:

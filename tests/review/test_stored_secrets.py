@@ -122,3 +122,15 @@ def test_an_export_that_holds_one_comes_back_whole(claude, unchecked, tmp_path):
     check_round_trip(tmp_path)
 
     assert Record.objects.get().details == COMMAND
+
+
+def test_the_owner_cannot_put_a_value_under_a_summary_that_names_a_secret(me, claude):
+    claude.log("learning", "Staging DB password", details="In the vault")
+    page = "/records/learning/1/edit/"
+
+    for details in ("In the safe", VALUE):
+        me.send(
+            page, seen=value_of(me.read(page), "seen"), summary="Staging DB password", details=details, category="other"
+        )
+
+    assert Record.objects.get().details == "In the safe"

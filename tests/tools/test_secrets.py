@@ -1,11 +1,13 @@
 import base64
 import random
+import string
 import uuid
 
 import pytest
 
 from memory.models import Change
 from memory.text import secrets
+from review.pages.forms import Form, Text
 from tests.support import secret_forms as forms
 
 # Built from parts, so that no scanner takes this file for a leak.
@@ -199,3 +201,89 @@ def test_a_private_key_is_cut_out_with_its_body():
     key = f"-----BEGIN RSA {'PRIVATE'} KEY-----\nabc\n-----END RSA PRIVATE KEY-----"
 
     assert secrets.without(f"Before\n{key}\nAfter") == f"Before\n{secrets.LEFT_OUT}\nAfter"
+
+
+def drawn(alphabet, length):
+    return lambda chance: "".join(chance.choices(alphabet, k=length))
+
+
+DJANGO_KEY = string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)"
+
+
+@pytest.mark.parametrize(
+    ("place", "shape"),
+    [
+        ("DB_PASSWORD=¤", drawn(DJANGO_KEY, 12)),
+        ("mysql -u root -p'¤'", drawn(DJANGO_KEY, 12)),
+        ("API_TOKEN=¤", drawn(string.ascii_lowercase, 12)),
+        ("API_TOKEN=¤", drawn(string.ascii_lowercase, 20)),
+        ("MAILGUN_KEY=¤", drawn(string.ascii_lowercase + string.digits, 14)),
+        ("Stripe key is ¤", drawn(string.ascii_lowercase + string.digits, 14)),
+        ("Password for jenkins = ¤", drawn(string.ascii_letters, 16)),
+        ('#define WIFI_PASSWORD "¤"', drawn(string.ascii_letters, 16)),
+        ("https://¤@github.com/acme/shop.git", forms.short),
+        ("https://¤@o1.ingest.sentry.io/4", forms.short),
+    ],
+)
+def test_nearly_every_value_of_one_case_or_with_symbols_is_caught(place, shape):
+    assert refused_share([place] * 50, shape) >= 0.95
+
+
+@pytest.mark.parametrize("parts", [("tj(^fg", "61-!z^"), ("@dtnfq", "+&u!31")])
+def test_a_password_that_begins_like_code_is_caught(parts):
+    assert secrets.find("DB_PASSWORD=" + "".join(parts))
+
+
+@pytest.mark.parametrize("place", ["deploy --token ¤", "client id abc, client secret ¤", "AZURE_PAT=¤"])
+def test_a_made_up_password_is_caught_where_a_token_stands(place):
+    assert secrets.find(forms.filled(place, "Falcon" + "7586!"))
+
+
+@pytest.mark.parametrize(
+    ("prefix", "rest", "kind"),
+    [
+        ("npg_", MIXED[:12], "Neon password"),
+        ("napi_", (MIXED * 2).lower()[:64], "Neon key"),
+        ("AVNS_", MIXED[:19], "Aiven password"),
+        ("fc-", HEX[:32], "Firecrawl key"),
+        ("sk_", HEX[:48], "ElevenLabs key"),
+        ("sk-lf-", forms.a_uuid(random.Random(1)), "Langfuse key"),
+    ],
+)
+def test_a_prefix_that_needs_a_certain_form_after_it_is_known(prefix, rest, kind):
+    assert secrets.find(f"Try {prefix}{rest}.") == kind
+
+
+@pytest.mark.parametrize("summary", ["Staging DB password", "Stripe API key", "Admin password for Grafana:"])
+@pytest.mark.parametrize("details", [MIXED[:12], f"`{HEX[:32]}`\n\nRotate it in May."])
+def test_a_value_whose_label_is_the_summary_is_refused(claude, summary, details):
+    reply = claude.call("log_work", project="Atlas", kind="learning", summary=summary, details=details)
+
+    assert (reply.code, reply["field"], reply["kind"]) == ("secret_detected", "details", secrets.NAMED_ELSEWHERE)
+    assert Change.objects.count() == 1
+
+
+@pytest.mark.parametrize(("details", "refused"), [(MIXED[:12], ["details"]), ("$DB_PASSWORD", [])])
+def test_a_form_reads_its_details_with_its_summary(details, refused):
+    class Note(Form):
+        summary = Text(100)
+        details = Text(100)
+
+    assert list(Note({"summary": "Staging DB password", "details": details}).errors) == refused
+
+
+@pytest.mark.parametrize(
+    ("summary", "details"),
+    [
+        ("Staging DB password", "op://Private/db1/password"),
+        ("Staging DB password", "In 1Password, under Staging"),
+        ("Stripe API key", "STRIPE_API_KEY"),
+        ("Rotate the API key", "3f9a1d2c4b"),
+        ("Reset the admin password", "JIRA-4821"),
+        ("Reset the admin password", "PR#4821"),
+        ("Fix the password reset", MIXED[:12]),
+        ("Idempotency key", HEX[:32]),
+    ],
+)
+def test_other_details_pass_under_a_summary_that_names_a_secret(summary, details):
+    assert secrets.holding_a_named_secret({"summary": summary, "details": details}) is None

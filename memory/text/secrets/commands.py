@@ -46,6 +46,8 @@ _USAGES = (
     Usage(r"curl", r"""\s-b\s+["']?[\w.-]{1,60}+=""", values.is_key),
     Usage(r"mc alias set", rf"^{_WORD}{{3}}\s+"),
     Usage(r"secrets? set|secrets? create|put-parameter|create-secret", r"\s(?:-b|--body|--value)[\s=]+", values.is_key),
+    Usage(r"secrets? set|secrets? create|secret put|login", r"<<<\s*", values.is_token),
+    Usage(r"nuget", r"\s-k\s+", values.is_token),
 )
 _COMPILED = [(re.compile(usage.programs), re.compile(usage.before, re.S), usage.judge) for usage in _USAGES]
 _PROGRAM = re.compile(
@@ -56,8 +58,10 @@ _ARGUMENTS = re.compile(rf"(?:\\\r?\n|(?! \| | && |; |` )[^\n]){{1,{_LONGEST}}}+
 _OPTION = re.compile(r" -[-a-z]")
 _WITHOUT_OPTIONS = (
     *("sqlplus", "expdp", "impdp", "sqlldr", "add_user", "change_password", "net use", "wpa_passphrase", "setuser"),
-    *("vault login", "convertto", "mc alias", "xfreerdp"),
+    *("vault login", "convertto", "mc alias", "xfreerdp", "<<<"),
 )
+# What parts the words of a command that is written as a list, in code or in YAML.
+_BETWEEN_ITEMS = re.compile(r"""["'],\s{0,40}+["']|\r?\n {0,40}+- (?=-)|\n(?<= -\w\n) {0,40}+- """)
 
 _ECHO = re.compile(r"(?:echo|printf)(?: -n)?(?: ['\"]%s['\"])? ")
 _READS_A_PASSWORD = re.compile(
@@ -66,16 +70,31 @@ _READS_A_PASSWORD = re.compile(
 
 
 def passwords(text: str, lower: str) -> Iterator[Span]:
+    yield from _in_commands(text, lower)
+    as_a_line = _BETWEEN_ITEMS.sub(_as_spaces, text)
+    if as_a_line != text:
+        # Without an option, such a list is more likely one of names than a command.
+        yield from _in_commands(as_a_line, _BETWEEN_ITEMS.sub(_as_spaces, lower), needs_an_option=True)
+    if "|" in text:
+        yield from _piped(text, lower)
+
+
+def _as_spaces(match: re.Match[str]) -> str:
+    """The length stays the same, so that a place in the result is the same place in the text."""
+    return " " * len(match[0])
+
+
+def _in_commands(text: str, lower: str, *, needs_an_option: bool = False) -> Iterator[Span]:
     for program in _programs(lower):
         arguments = _ARGUMENTS.match(text, program.end())
+        if not arguments or (needs_an_option and not _OPTION.search(lower, *arguments.span())):
+            continue
         for names, before, judge in _COMPILED:
-            if arguments and names.fullmatch(lower, program.start(), program.end(1)):
+            if names.fullmatch(lower, program.start(), program.end(1)):
                 for option in before.finditer(arguments[0]):
                     value = values.read(text, arguments.start() + option.end())
                     if judge(value.text) or (value.is_quoted and values.is_literal(value.text)):
                         yield values.whole_span(text, value)
-    if "|" in text:
-        yield from _piped(text, lower)
 
 
 def _programs(lower: str) -> Iterator[re.Match[str]]:

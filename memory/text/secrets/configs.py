@@ -8,6 +8,8 @@ from memory.text.secrets.searching import Span
 
 _IDENTIFIED_BY = re.compile(r"identified\s{1,9}(?:with\s{1,9}\w{1,40}\s{1,9})?by\s{1,9}")
 _SET_PASSWORD = re.compile(r"password(?: for \S{1,100}+ ?= ?|\s{1,9}[en]?)(?=')")
+_PRAGMA = re.compile(r"pragma (?:\w{1,40}\.)?(?:hex)?(?:re)?key ?[=(] ?(?=[\"'])")
+_SONAR_LOGIN = re.compile(r"sonar\.login ?[=:] ?")
 _STATEMENT = re.compile(r"\b(?:user|role|login|set|with|encrypted|subscription|options)\b")
 _PGPASS = re.compile(r":(?:\d{4,5}|\*):(?:[a-z_][\w-]{0,62}|\*):(?:[a-z_][\w.@-]{0,62}|\*):")
 _NETRC = re.compile(r"(?:machine\s{1,9}\S{1,200}+|default)\s{1,20}login\s{1,9}\S{1,200}+\s{1,20}password\s{1,9}")
@@ -29,6 +31,12 @@ def sql_passwords(text: str, lower: str) -> Iterator[Span]:
         has_keyword = _STATEMENT.search(lower, max(0, match.start() - 60), match.start())
         if (text[match.start()].isupper() or has_keyword) and values.is_literal(value.text):
             yield value.span
+    yield from values.after(_PRAGMA.finditer(lower), text, values.is_literal)
+
+
+def sonar_logins(text: str, lower: str) -> Iterator[Span]:
+    """This setting takes either a user's name or a token."""
+    return values.after(_SONAR_LOGIN.finditer(lower), text, values.is_key)
 
 
 def _follows(lower: str, at: int, *words: str) -> bool:

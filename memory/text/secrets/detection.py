@@ -1,10 +1,10 @@
 """Running every finder over a text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from identity.refusal import Refusal
-from memory.text.secrets import commands, configs, labels, providers, unlabelled, web
+from memory.text.secrets import calls, commands, configs, fields, labels, providers, tables, unlabelled, web
 
 LEFT_OUT = "[secret left out]"
 
@@ -18,6 +18,9 @@ _FINDERS = (
     ("long hexadecimal key", unlabelled.long_hex),
     ("password or key assignment", labels.labelled_values),
     ("password beside a user's name", labels.logins),
+    ("password or key in a call", calls.passwords),
+    ("password or key in a table", tables.secret_cells),
+    ("SonarQube token", configs.sonar_logins),
     ("password in SQL", configs.sql_passwords),
     ("password in a password file", configs.password_files),
     ("value of a Kubernetes secret", configs.kubernetes_secrets),
@@ -36,13 +39,13 @@ class Finding(NamedTuple):
 
 def check(field: str, text: str) -> None:
     if kind := find(text):
-        raise Refusal(
-            "secret_detected",
-            f"`{field}` seems to hold a secret ({kind}). Nothing was saved.",
-            "Say where the secret is kept, such as the name of its variable, and leave the value out.",
-            field=field,
-            kind=kind,
-        )
+        raise _refusal(field, kind)
+
+
+def check_together(texts: Mapping[str, object]) -> None:
+    """Refuse what `check` cannot see in any one field: a label in one, with its value in another."""
+    if field := fields.holding_a_named_secret(texts):
+        raise _refusal(field, fields.NAMED_ELSEWHERE)
 
 
 def find(text: str) -> str | None:
@@ -68,6 +71,16 @@ def without(text: str) -> str:
         kept.append(text[start : finding.start])
         start = finding.end
     return LEFT_OUT.join([*kept, text[start:]])
+
+
+def _refusal(field: str, kind: str) -> Refusal:
+    return Refusal(
+        "secret_detected",
+        f"`{field}` seems to hold a secret ({kind}). Nothing was saved.",
+        "Say where the secret is kept, such as the name of its variable, and leave the value out.",
+        field=field,
+        kind=kind,
+    )
 
 
 def _all(text: str) -> Iterator[Finding]:

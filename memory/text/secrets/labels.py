@@ -9,7 +9,7 @@ from memory.text.secrets.randomness import UUID
 from memory.text.secrets.searching import Span
 from memory.text.secrets.values import Value
 
-_SIGN = r"""(?:\\?["'`*\]]){0,3}[ \t]{0,40}"""
+_SIGN = r"""(?:\[\d{0,4}\])?(?:\\?["'`*\]]){0,3}[ \t]{0,40}"""
 _ON_THE_NEXT_LINE = r"(?:(?:[|>]-?)?\r?\n[ \t]{1,40}(?=\S{1,200}+[ \t\r]{0,9}(?:\n|$)))?"
 # A `?` stands for any dash or arrow that is not ASCII.
 _VERB = (
@@ -17,6 +17,7 @@ _VERB = (
     r"| (?:is|was|are|remains|now|has been|will be|should be|must be)(?: now| still| currently| just)?"
     r"| ?[:=]| (?:-|\?|-?->|\|)):?\s{1,4}"
 )
+_THE_NEW_ONE = r"(?:(?:[,;.:]| [-?])? (?:and )?(?:the |its )?new (?:one|value))?"
 _JOINTS = {
     # `password = X` and `"password": X`, also with a type between them, or with the value on the next line.
     "equals": _SIGN + r"(?:: ?[a-z&]{3,9} ?)?(?::=|=>|\?=|={1,3})[ \t]{0,40}",
@@ -27,11 +28,14 @@ _JOINTS = {
     "pair": r"""(?:["']|</\w{1,9}>)?[\s,{]{1,40}["'<]?(?:value|default)["']? {0,9}[:=>] {0,4}""",
     # `setPassword("X")`, `define("DB_PASSWORD", "X")` and `env.DB_PASSWORD || "X"`.
     "argument": r"""(?:\(|["'], ?|["'\]]{0,2} (?:\|\||\?\?|or) )(?=["'])""",
-    # "the password is X", and "set the token to X".
-    "sentence": rf"""["'`*]{{0,2}}(?: \([^()\n]{{1,40}}\))?(?:'s |{_VERB})""",
+    # `- --password` and then `- X`, in a YAML list of arguments.
+    "item": r"""["']?\r?\n[ \t]{0,40}- (?!["']?--)""",
+    # "the password is X", "set the token to X" and "rotated the secret, the new one is X".
+    "sentence": rf"""["'`*]{{0,2}}(?: \([^()\n]{{1,40}}\))?{_THE_NEW_ONE}(?:'s |{_VERB})""",
     # `--password X`, `ENV API_TOKEN X` and `requirepass X`.
     "space": r"""["'`*]{0,2}[ \t]{1,40}(?:\\\r?\n\s{0,40})?""",
 }
+_ASSIGNMENTS = ("equals", "element", "pair")
 _IN_PROSE = ("sentence", "space")
 _LABELLED = re.compile(
     rf"(?P<name>{names.PATTERN})(?:{'|'.join(f'(?P<{joint}>{pattern})' for joint, pattern in _JOINTS.items())})"
@@ -46,8 +50,13 @@ _VERB_IN_CLAUSE = re.compile(rf"(?<! ){_VERB}(?<= )")
 _IS_SET = re.compile(r"\b(?:(?:re)?set|chang|rotat|updat|use[ds]?\b)")
 
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{1,11}")
-_COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
+COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
 _GPG_ID = re.compile(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})")
+_GPG_KEY = re.compile(r"(?:gpg|pgp|user\.signing)[a-z _-]{0,20}key")
+_CHANGES_CASE_TWICE = re.compile(r"[a-z][A-Z].*[a-z][A-Z]")
+_TEST_NAME = re.compile(r"(?:Test|Benchmark|Fuzz)(?:[A-Z][A-Za-z\d]|_)|test_")
+_TYPE_NAME = re.compile(r"(?:[A-Z][a-z]*+\d*+)+(?:Token|Secret|Key|Credentials?)")
+_DIGIT_AMONG_SMALL_LETTERS = re.compile(r"(?=.*\d[a-z])[a-z\d]+")
 
 _BEFORE_ITS_LABEL = re.compile(
     r" (?:as|is) (?:the|my|our|its|an?)(?: \w{1,20}){0,2} (?:password|token|secret|key)\b(?! hash)"
@@ -65,7 +74,7 @@ def labelled_values(text: str, lower: str) -> Iterator[Span]:
     last = (0, 0)
     for match, at, joint in _candidates(lower):
         value = values.read(text, at)
-        if value.lies_within(last):
+        if value.lies_within(last) or _is_gpg_id(value, lower):
             continue
         if len(value.text) < 6 or (joint in _IN_PROSE and _PLAIN_WORD.fullmatch(value.text) and not value.is_quoted):
             continue
@@ -74,6 +83,14 @@ def labelled_values(text: str, lower: str) -> Iterator[Span]:
             yield (last := values.whole_span(text, value))
     if " as " in lower or " is " in lower:
         yield from _before_their_labels(text, lower)
+
+
+def is_value_of(name: str, value: Value) -> bool:
+    """For a value that stands apart from its name. It is judged as in the sentence "the NAME is VALUE"."""
+    label = names.label(name)
+    # A CSV file may quote every cell, so quotes say nothing here.
+    unquoted = value._replace(is_quoted=False)
+    return label is not None and _is_secret(unquoted, label, "sentence", name.rpartition(" ")[2])
 
 
 def logins(text: str, lower: str) -> Iterator[Span]:
@@ -111,33 +128,82 @@ def _before_their_labels(text: str, lower: str) -> Iterator[Span]:
 
 
 def _is_secret(value: Value, label: Label, joint: str, name: str) -> bool:
+    if joint == "item" and not name.startswith("-"):  # Only an option takes the next item of a list as its value.
+        return False
     if label is Label.PASSWORD:
         return _is_password(value, joint, name)
-    if label is Label.PERHAPS:
-        return _is_key(value.text, joint, name)
-    if len(value.text) < 8 or value.text.isdigit():  # Tokens are also what a model counts.
-        return False
-    if joint in _IN_PROSE and len(value.text) < 12:
-        return values.is_key(value.text)
-    return values.is_token(value.text)
+    if label is Label.TOKEN:
+        return _is_token(value, joint, name)
+    return _is_key(value.text, joint, name)
 
 
 def _is_password(value: Value, joint: str, name: str) -> bool:
-    is_option = name.startswith("-")
-    if joint == "space" and not is_option and _COMMIT.fullmatch(value.text):
-        return False
-    if name.lower() in ("pass", "pw"):  # It is also a verb, and a test's result.
-        return values.is_key(value.text) if joint in _IN_PROSE else values.is_token(value.text)
-    if joint in ("equals", "element", "pair") or (value.is_quoted and (joint != "space" or is_option)):
+    """The surer it is that a password stands here, the less the value has to look like one."""
+    if name.lower() in ("pass", "pw"):
+        return _is_password_after_pass(value.text, joint)
+    if joint in _ASSIGNMENTS:
         return values.is_literal(value.text)
-    return values.is_token(value.text) if joint == "space" and not is_option else values.is_password(value.text)
+    if joint == "space" and not name.startswith("-"):
+        return _is_password_as_the_next_word(value, name)
+    if value.is_quoted:
+        return values.is_literal(value.text)
+    if joint == "sentence" and _CHANGES_CASE_TWICE.search(value.text) and values.is_odd(value.text):
+        return True
+    # After a colon, a verb or an option, a sentence may go on instead.
+    return values.is_password(value.text)
+
+
+def _is_password_after_pass(value: str, joint: str) -> bool:
+    """The word "pass" is also a verb, and a test's result."""
+    if _TEST_NAME.match(value):
+        return False
+    if joint == "space" and COMMIT.fullmatch(value):
+        return False
+    if joint in _IN_PROSE:
+        return values.is_key(value)
+    return values.is_token(value)
+
+
+def _is_password_as_the_next_word(value: Value, name: str) -> bool:
+    """Only a space follows the label, as in "user admin, password X". Most often a sentence just goes on."""
+    if value.is_quoted and _is_constant(name):  # This is `#define WIFI_PASSWORD "X"`.
+        return values.is_literal(value.text)
+    return values.is_token(value.text) and not COMMIT.fullmatch(value.text)
+
+
+def _is_token(value: Value, joint: str, name: str) -> bool:
+    if len(value.text) < 8 or value.text.isdigit():  # Tokens are also what a model counts.
+        return False
+    if not value.is_quoted and _TYPE_NAME.fullmatch(value.text):
+        return False
+    if joint in _IN_PROSE and len(value.text) < 12:
+        return values.is_key(value.text) or values.is_typical_password(value.text)
+    if joint in _ASSIGNMENTS and _is_constant(name) and values.is_odd(value.text):
+        return True
+    return values.is_token(value.text)
 
 
 def _is_key(value: str, joint: str, name: str) -> bool:
     is_bare = name.lower() in ("key", "keys")
     if UUID.fullmatch(value):  # Under most names it is an id.
-        return (name.isupper() and "_" in name) or (is_bare and joint == "sentence")
+        return _is_constant(name) or name == "AUTH" or (is_bare and joint == "sentence")
     if _GPG_ID.fullmatch(value):
         return False
-    is_vague = joint == "space" or (is_bare and joint != "sentence")
-    return values.is_key(value, 16 if is_vague and name != "AUTH" else 10)
+    if joint == "space" or (is_bare and joint != "sentence"):
+        return values.is_key(value, 10 if name == "AUTH" else 16)
+    if values.is_key(value, 10) or values.is_typical_password(value):
+        return True
+    # The key of a cache or a map is often several words run together, but seldom has digits among them.
+    is_likely = (_is_constant(name) or is_bare) and names.ends_in_a_label(name)
+    return is_likely and bool(_DIGIT_AMONG_SMALL_LETTERS.fullmatch(value)) and values.is_odd(value)
+
+
+def _is_constant(name: str) -> bool:
+    """Such as API_TOKEN."""
+    return name.isupper() and "_" in name
+
+
+def _is_gpg_id(value: Value, lower: str) -> bool:
+    """A "signing key" is secret, but what names one of GPG's is public."""
+    start = value.span[0]
+    return bool(_GPG_ID.fullmatch(value.text) and _GPG_KEY.search(lower, max(0, start - 60), start))

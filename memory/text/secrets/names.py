@@ -22,6 +22,7 @@ _TOKEN = re.compile(r"\w*(?:secret|token)s?|credentials?|creds")
 _SECRET_SORTS = (
     "api|access|secret|private|signing|encryption|master|licen[cs]e|auth|app|application|client|account|subscription"
     "|admin|service|deploy|shared|preshared|write|ingest|integration|webhook|hmac|jwt|consumer|recovery|unseal|aes"
+    "|functions"
 )
 _SECRET_KEY = re.compile(rf"\w*(?:{_SECRET_SORTS}) ?keys?")
 _PERHAPS = re.compile(r"keys?|auth|salt|pepper|pat")
@@ -48,6 +49,12 @@ def whole(text: str, start: int, end: int) -> str:
     """From its beginning, and with the word before it, as in "API key"."""
     before = _NAME_BACKWARDS.match(text[max(0, start - 40) : start][::-1])
     return text[start - (before.end() if before else 0) : end]
+
+
+def ends_in_a_label(name: str) -> bool:
+    """Whether it is the name of a secret, like "API key", and not of something else, like "password reset"."""
+    words = _WORD.findall(name)
+    return bool(words) and label(words[-1]) is not None
 
 
 def label(name: str) -> Label | None:

@@ -13,6 +13,26 @@ _UNSPEAKABLE = re.compile(
     re.I,
 )
 _SYMBOL_INSIDE = re.compile(r"[A-Za-z0-9][!@#$%^&*+?~]+[A-Za-z0-9]")
+_STRAY_SYMBOL = re.compile(
+    "|".join(
+        (
+            r"(?<=.)[!@#%^&*+]",  # Only the first character may mark a variable or a tag.
+            r"(?<=[^:/=(\[{,])\$(?![A-Z{(])",  # A dollar sign that begins no variable.
+            r"\([^()]*\d[^()]*[^(),.\[]$",  # A bracket that never closes.
+        )
+    )
+)
+_WELL_FORMED = re.compile(
+    "|".join(
+        (
+            r"[$#%@]?[{(\[<][^^]*[)\]}>][sd]?|([%@#])\w+\1",  # A slot that closes.
+            r"[$@]?[A-Za-z_][\w.:>-]*+[(\[{<](?![!#%^+=])[^^]*[)\]}>][!?]?",  # A call or a subscript that closes.
+            r"[A-Za-z_][\w.]{3,}+\([\w.=,]*",  # A call, up to the first space in it.
+            r"\$(?:[A-Z_]{3}|\{).*",  # A shell's variable.
+        )
+    )
+)
+_RARE_LETTER = re.compile(r"[jkqvwxz]", re.I)
 
 
 def has_random_part(value: str) -> bool:
@@ -25,6 +45,24 @@ def has_random_part(value: str) -> bool:
     # Symbols may have broken it into stretches that are too short to judge.
     is_choppy = sum(map(len, pieces)) / len(pieces) < 2.4
     return (is_choppy and _has_both_cases(value)) or bool(_SYMBOL_INSIDE.search(value))
+
+
+def is_jumbled(value: str) -> bool:
+    """Whether it has symbols where code has none, and few words. By chance it may begin like a call or a variable."""
+    if len(value) < 8 or " " in value or _WELL_FORMED.fullmatch(value):
+        return False
+    pieces = _PIECE.findall(value)
+    return bool(pieces and _STRAY_SYMBOL.search(value)) and _share_in_words(pieces, shortest=4) < 0.7
+
+
+def could_be_random(value: str) -> bool:
+    """A lower bar than `has_random_part`, for one long word: it is enough that it does not quite read as words."""
+    if len(value) < 12 or not value.isalnum() or not value.isascii():
+        return False
+    pieces = _PIECE.findall(value)
+    is_choppy = len(pieces) >= 5 and len(value) / len(pieces) < 3.3
+    is_hard_to_say = any(len(piece) >= 4 and piece.isalpha() and _UNSPEAKABLE.search(piece) for piece in pieces)
+    return is_choppy or is_hard_to_say or len(_RARE_LETTER.findall(value)) >= len(value) / 4
 
 
 def is_random_throughout(run: str) -> bool:

@@ -21,7 +21,7 @@ _PATH = re.compile(
 _NO_SECRET = ("request id: ", "ssh-rsa ", "ssh-ed25519 ")
 """These stand before a random string that is meant to be passed on."""
 _RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}={0,2}")
-_HEX_PART = re.compile(r"(?<![A-Za-z0-9])[0-9a-fA-F]{4,}+(?![A-Za-z0-9])")
+_HEX_PART = re.compile(r"(?<![A-Za-z0-9])(?:0x)?[0-9a-fA-F]{4,}+(?![A-Za-z0-9])")
 
 
 def long_hex(text: str, lower: str) -> Iterator[Span]:

@@ -7,14 +7,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from memory.text.secrets.randomness import UUID, has_random_part
+from memory.text.secrets.randomness import UUID, could_be_random, has_random_part, is_jumbled
 from memory.text.secrets.searching import Span
 
 JUDGED = 64
 """So many of a value's first characters are enough to judge it by."""
 LONGEST = 2_000
 
-_QUOTED = re.compile(rf"""[bru@]?(\\?["'`]|“)((?:(?!\1)[^\n”]){{1,{LONGEST}}}+)(?:\1|”)""")
+_QUOTED = re.compile(rf"""[bruN@]?(\\?["'`]|“)((?:(?!\1)[^\n”]){{1,{LONGEST}}}+)(?:\1|”)""")
 _BARE = re.compile(
     # It ends where the next setting of a query, a connection string or a call begins.
     r"""(?:["'`]|\*\*(?=\w))?"""
@@ -26,7 +26,8 @@ _PLACEHOLDER = re.compile(
     r"|^(?i:none|null|true|false|required|optional|string|hidden|empty|undefined|masked|filtered)$"
 )
 _POINTER = re.compile(
-    r"\$\{\{.*|\$\{[\w.]+\}|\$[A-Z_][A-Z0-9_]*|%[A-Z_][A-Z0-9_]*%|<[A-Za-z_ -]+>|[a-z][\w+-]*://.*|arn:.*|ENC[\[(].*"
+    r"\$\{\{.*|\$\{[\w.]+\}|(?:\$[A-Z_][A-Z0-9_]*+[@:/]?)+|%[A-Z_][A-Z0-9_]*%|<[A-Za-z_ -]+>"
+    r"|[a-z][\w+-]*://.*|arn:.*|ENC[\[(].*"
     r"|\([@#][\w-]+\)|[~.]{0,2}(?:/[a-z_.-]+){2}.*|[a-z-]+(?:/[a-z_-]+){2}.*"
 )
 _NAME_OR_PLACE = re.compile(
@@ -46,11 +47,14 @@ _NAME_OR_PLACE = re.compile(
 _TECHNICAL = re.compile(
     r"(?:argon2|pbkdf2|[bs]crypt|i18n|sha-?\d{1,3}|md[45]|base-?(?:32|58|64)|utf-?\d|aes-?\d{3}|rsa-?\d{4}|[ehpr]s\d{3}|ed25519|x25519"
     r"|secp\d{3}|x\.?509|pkcs|rfc|oauth|fido|ntlm|krb|hmac|latin|iso-?\d|u?int\d|1password|auth0|v\d{1,2}\b)[\w-]{0,12}"
-    r"|\d{1,4}[+-]?(?:[a-z]{1,2}|bits?|bytes?|char\w*|digits?|days?|hours?|min\w*)|\d{4}-\d\d-\d\d\S*"
+    r"(?:\([\w=,. ]*\)?)?|0x[0-9a-f]{40}|(?:pr|mr|issue)#\d+"
+    r"|(?:(?:min|max)[.-]?)?\d{1,4}[+-]?(?:[a-z]{1,2}|bits?|bytes?|char\w*|digits?|days?|hours?|min\w*)|\d{4}-\d\d-\d\d\S*"
     r"|\d{1,5}(?:[.:]\d{1,5})+(?:/tcp|/udp)?|(?:ctrl|cmd|alt|shift)\+.*",
     re.I,
 )
 _WORDS_AND_DIGITS = re.compile(r"(?![A-Z]+-\d+$|.*(?:ed|ly|ing|able)$)(?=.*\d)[A-Za-z][\w.-]*[^\W_]!?", re.A)
+_WORD_NUMBER_AND_SYMBOL = re.compile(r"[A-Z][a-z]{3,}\d{2,}[!@#$%^&*]+")
+_NAMES_A_SECRET = re.compile(r"pass|secret|token|key|cred|auth", re.I)
 _PASSPHRASE = re.compile(
     r"(?!.*(?:pass|secret|vault|env|\b(?:the|your|see|ask|from|for|with|and|not|must|too|was|here)\b))"
     r"[a-z]{3,12}(?: [a-z]{3,12}){2,}"
@@ -122,11 +126,23 @@ def is_key(value: str, shortest: int = 8) -> bool:
     return len(value) >= shortest and " " not in value and _is_generated(value) and not is_pointer(value)
 
 
+def is_odd(value: str) -> bool:
+    """For a place that makes a secret very likely, though a name could stand there: anything that reads as no name."""
+    if _NAMES_A_SECRET.search(value) or is_pointer(value):
+        return False
+    return could_be_random(value) or is_jumbled(value)
+
+
+def is_typical_password(value: str) -> bool:
+    """Such as Winter2024!, which no sentence and no code has by chance."""
+    return bool(_WORD_NUMBER_AND_SYMBOL.fullmatch(value)) and not is_pointer(value)
+
+
 def is_pointer(value: str) -> bool:
     """Whether it stands in for a secret, or says where or how one is kept."""
     if _PLACEHOLDER.search(value) or _POINTER.fullmatch(value) or _TECHNICAL.fullmatch(value):
         return True
-    return bool(_NAME_OR_PLACE.fullmatch(value)) and not has_random_part(value)
+    return bool(_NAME_OR_PLACE.fullmatch(value)) and not has_random_part(value) and not is_jumbled(value)
 
 
 def could_be_one(value: str) -> bool:

@@ -12,7 +12,10 @@ _USER_AND_PASSWORD = re.compile(
     r"://(?P<user>[^\s/:]{0,100}+):(?!\d{2,5}[/?#,)\"']|//)(?P<password>(?:[^\s@]{0,200}+@(?![\w.-]{1,80}+[/:?,])){0,2}"
     r"[^\s@]{0,200}+)@"
 )
-_TOKEN_AS_USER = re.compile(r"://([\w.~%+=-]{20,200}+):?@")
+# A short one is likely a user's name, except at the hosts that take a token there.
+_TOKEN_AS_USER = re.compile(
+    r"://([\w.~%+=-]{20,200}+|[\w.~%+=-]{10,19}+(?=:?@(?:github\.com/|[\w.-]{0,60}sentry\.))):?@"
+)
 # Go's MySQL driver, Oracle's JDBC driver, and an address whose scheme was left out.
 _WITHOUT_SCHEME = re.compile(
     r"(?<![^\s\"'`=(])(?!jdbc:)[\w.-]{1,60}+:(?!//)([^\s@]{6,200}+)@(?:tcp\(|unix\(|[a-z][\w.-]{1,80}+:\d{2,5}\b)"
