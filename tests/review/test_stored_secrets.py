@@ -134,3 +134,12 @@ def test_the_owner_cannot_put_a_value_under_a_summary_that_names_a_secret(me, cl
         )
 
     assert Record.objects.get().details == "In the safe"
+
+
+def test_the_admin_reads_a_new_records_details_with_its_summary(me, claude):
+    typed = {"project": Project.objects.get().pk, "kind": "learning", "summary": "Staging DB password"}
+
+    page = me.send("/admin/memory/record/add/", **typed, details=VALUE)
+
+    assert secrets.NAMED_ELSEWHERE in page
+    assert not Record.objects.exists()
