@@ -42,6 +42,7 @@ class Command(base.Command):
             pauses.check(actor)
         for name, text in texts.items():
             secrets.check(name, text)
+        secrets.check_together(texts)
         return actor
 
     def working_folder(self) -> str:

@@ -8,7 +8,7 @@ import pytest
 
 from identity.models import Author
 from identity.refusal import Refusal
-from memory.models import Link, Record, RowChange
+from memory.models import Change, Link, Record, RowChange
 from review.importing import whole
 from review.models import Item
 from tests.importing.test_formats import zipped
@@ -160,7 +160,7 @@ def test_history_comes_along_and_a_delete_can_still_be_undone(app, said):
     assert made["changes"] == {"created": True, "source": {"old": "", "new": "ai_inferred"}}
     assert app.ok("search", query="todo:8", as_of="2025-06-01")["results"][0]["status"] == "pending"
     assert "history entries that are damaged" in said.err
-    assert not app.undo("todo 10", HARBOUR).is_error
+    owner.undo(Change.objects.get(event="deleted", record_id=10))
     assert app.record("todo:10")["summary"] == "Paint the lighthouse"
     assert replayed() == journaled()
     assert broken_keys() == []

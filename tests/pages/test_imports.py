@@ -94,7 +94,7 @@ def test_the_specialist_rows_are_on_the_pages_with_their_history_and_can_be_dele
     app.ok("manage_methods", action="create", steps=["Tag", "Push"], **words)
     app.ok("manage_files", action="attach", file_path=str(page), **words)
     app.ok("manage_skills", action="learn", skill_type="gotcha", **words)
-    app.ok("manage_skills", action="save_state", key_facts=["Seams show"], **words)
+    app.ok("manage_skills", action="save_state", project="Atlas", key_facts=["Seams show"])
 
     listing = me.read("/projects/1/reference/")
 

@@ -17,7 +17,7 @@ from memory import journal
 from memory.models import Change, Project, Record, RowChange, Rule, Vector
 from memory.safekeeping import database
 from memory.work import moves, rules
-from review import summaries
+from review import intake, summaries
 from review.erasing import act, scope
 from review.importing import undoing
 from review.management.commands.erase import named
@@ -140,7 +140,7 @@ def test_it_shows_as_erased_and_cannot_be_brought_back(claude):
 def test_the_same_words_elsewhere_stay_exactly_as_they_were_and_are_named(claude):
     for kind in ("decision", "learning", "decision"):
         owner.approve(claude.suggest(kind, "2026-03-01", component="Tiler", details=str(Item.objects.count())))
-    claude.memory("delete", "decision 2")
+    intake.delete_now(Record.objects.get(kind="decision", number=2), project=Project.objects.get(), actor=owner.OWNER)
     others = RowChange.objects.exclude(record_type="decision", record_id=2).exclude(
         record_type="review_item", record_id=3
     )

@@ -11,7 +11,7 @@ from django.db.backends.utils import CursorWrapper
 
 from identity import locks
 from memory.models import RowChange, journaled_models, snapshots
-from memory.safekeeping import schema
+from memory.safekeeping import results, schema
 from tests.support import environment
 from tests.support.computer import slow_trigger, write_lock
 
@@ -33,14 +33,15 @@ def everything():
 
 
 def empty_database():
-    """Django's own flush knows nothing of the search index, and takes ten times as long."""
-    for pattern in (
-        "last-seen*.json",
-        "backups/*.sqlite3",
-        "attachments/*",
-    ):  # Or the next process would miss the work.
+    _empty_tables()
+    # Or the next process would take the empty database for one that has been lost.
+    for pattern in ("last-seen*.json", "backups/*.sqlite3", "attachments/*", f"logs/jobs/{results.LOSS}.json"):
         for path in settings.DATA_FOLDER.glob(pattern):
             path.unlink()
+
+
+def _empty_tables():
+    """Django's own flush knows nothing of the search index, and takes ten times as long."""
     emptied = [table for table in tables() if table != "memory_format"]
     if environment.ON_POSTGRES:
         emptied[emptied.index("identity_sharedvalue")] += " WHERE key != 'signing-key'"  # Each process has read that.
@@ -54,8 +55,10 @@ def empty_database():
         return
     with transaction.atomic():
         sql("DROP TRIGGER IF EXISTS injected")
-        for table in [*emptied, "sqlite_sequence"]:
+        for table in emptied:
             sql(f"DELETE FROM {table}")
+        # A service that outlasts the test would take fewer changes as the sign of an older file.
+        sql("DELETE FROM sqlite_sequence WHERE name != 'memory_change'")
 
 
 def journaled():
