@@ -35,7 +35,7 @@ def test_every_error_code_is_documented():
 
 
 def test_every_link_between_pages_leads_to_a_file_and_a_heading_that_exist():
-    for path in [ROOT / "README.md", ROOT / "AGENTS.md", *ROOT.glob("docs/*.md")]:
+    for path in [ROOT / "README.md", ROOT / "AGENTS.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", path.read_text(encoding="utf-8")):
             target = path.parent / file if file else path
             assert target.exists(), f"{path.name} links to {file}"

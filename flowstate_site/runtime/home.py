@@ -13,7 +13,7 @@ PROFILES = "profiles"
 
 CONTENTS = (
     *("memory.sqlite3*", "config.json*", ".env", ".machine-id", "offsite.json", "update.json", "restored-*"),
-    *("unfinished-restore*", "last-seen*"),
+    *("unfinished-restore*", "last-seen*", "repositories"),
     *("attachments", "backups", "credentials", "logs", "models", PROFILES, "relay", "relay-server", "run"),
 )
 """All that FlowState keeps at the top of the folder."""
