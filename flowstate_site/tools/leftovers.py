@@ -64,7 +64,7 @@ def _is_usual(parameter: Parameter, raw: object) -> bool:
 
 
 def _is_content(name: str, others: list[Action]) -> bool:
-    """Not so the project that the model is working in, or how a list would be sorted and paged."""
+    """Whether dropping the argument would lose something, which the project or a list's order and page would not."""
     if name == "project":
         return False
     if not others or name.endswith("_id") or any(action.writes for action in others):
