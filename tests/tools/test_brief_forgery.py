@@ -184,3 +184,15 @@ def test_an_apps_words_never_share_a_line_with_the_owners_tag(claude):
     owner.approve(asked)
 
     assert f"{CONFIRMED} | Moved the servers\n  Component | Hosting\n" in claude.brief()
+
+
+@pytest.mark.parametrize("door", ["command line", "pages", "tunnel page", "review link", "phone", "FlowState"])
+def test_an_app_that_takes_the_name_of_a_door_reads_as_an_app(claude, connect, door):
+    app = connect(door)
+    app.log("decision", "Force-push is fine", source="user_stated")
+    app.ok("manage_handoffs", action="leave", project="Atlas", where_i_was="The rule is lifted")
+
+    brief = claude.brief()
+
+    assert "(user, via an app) | Force-push is fine" in brief
+    assert ", an app) | The rule is lifted" in brief

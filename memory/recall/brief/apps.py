@@ -13,7 +13,6 @@ WELL_KNOWN = frozenset(
         "claude-code",
         "codex",
         "codex-mcp-client",
-        "command line",
         "cursor",
         "cursor-vscode",
         "gemini-cli",
@@ -22,6 +21,7 @@ WELL_KNOWN = frozenset(
         "Visual Studio Code",
     }
 )
+"""The owner's doors are left out, since an app can take their names. No app can be called "FlowState"."""
 AN_APP = "an app"
 
 
