@@ -31,6 +31,10 @@ class Identity(NamedTuple):
     born: int
     """When git wrote a file that it never touches again. A move keeps that, and an inode may be handed out twice."""
 
+    def is_same(self, other: "Identity") -> bool:
+        """Without an age there is only the inode, which a new folder in the same place often gets."""
+        return bool(self.born) and self == other
+
     def continues_in(self, other: "Identity") -> bool:
         """A move keeps the inode, unless it is to another disk."""
         if self.born != other.born:
@@ -92,6 +96,13 @@ class Checkout:
             return False
         # A copy's files are all newer than its commits, by the time that the system sets and no program can.
         return bool(commit_times(self, self.common_dir, created.st_ctime))
+
+    def has_dropped_its_source(self) -> bool:
+        """Whether it is a clone whose first remote was removed. That deletes its logs, which set-url keeps."""
+        logs = self.common_dir / "logs"
+        if "\tclone: from " not in _read(logs / "HEAD"):
+            return False
+        return not any("\tclone: from " in _read(log) for log in logs.glob("refs/remotes/*/HEAD"))
 
     def worktrees(self) -> list[Path]:
         """The git folders of all the repository's checkouts."""
@@ -172,13 +183,18 @@ def checkout_of(folder: Path) -> Checkout | None:
     return ancestry(folder)[0].checkout
 
 
-def checkouts_in(folder: Path) -> list[Checkout]:
-    """Those directly inside it."""
+def folders_in(folder: Path) -> list[Path]:
+    """Those directly inside it, without links."""
     try:
         children = [] if paths.is_on_network(folder) else sorted(folder.iterdir())
-        return [checkout for child in children if not child.is_symlink() and (checkout := checkout_at(child))]
+        return [child for child in children if not child.is_symlink() and child.is_dir()]
     except OSError:
         return []
+
+
+def checkouts_in(folder: Path) -> list[Checkout]:
+    """Those directly inside it."""
+    return [checkout for child in folders_in(folder) if (checkout := checkout_at(child))]
 
 
 def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]:

@@ -13,6 +13,8 @@ from memory.code.checkouts import Place
 from memory.journal import Saved
 from memory.journal.changes import OpenChange
 from memory.models import Folder, Project
+from memory.models.projects import EVERYWHERE
+from memory.text import names
 from memory.text.limits import one_line
 from memory.work import ties, whereabouts
 from memory.work.ties import Tie
@@ -42,7 +44,7 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
     _check_is_free(place, project, here, others)
     values = {"path": str(path), "remote": place.remote, "subfolder": place.subfolder, "anchor": _anchor(place, here)}
     if actor.is_app and here:
-        _check_stays_the_same(here.row, values)
+        _check_stays_the_same(here, values)
     if actor.is_app and not (here and here.is_intact):
         _check_takes_no_rules_away(place, project, others)
 
@@ -119,9 +121,11 @@ def _check_is_free(place: Place, project: Project, here: Tie | None, others: lis
             )
 
 
-def _check_stays_the_same(row: Folder, values: dict[str, str]) -> None:
+def _check_stays_the_same(tie: Tie, values: dict[str, str]) -> None:
     """The remote and the anchor are what the project's other clones, and its moved repository, are known by."""
-    is_altered = any(getattr(row, name) not in ("", values[name]) for name in ("remote", "anchor"))
+    row = tie.row
+    marks = ["remote"] if tie.is_same_repository else ["remote", "anchor"]  # Its history may have been rewritten.
+    is_altered = any(getattr(row, name) not in ("", values[name]) for name in marks)
     if (is_altered or row.subfolder != values["subfolder"]) and _has_rules(row.project):
         message = (
             f"{row.path} holds another repository or remote than when it was tied. "
@@ -132,14 +136,26 @@ def _check_stays_the_same(row: Folder, values: dict[str, str]) -> None:
 
 def _check_takes_no_rules_away(place: Place, project: Project, others: list[Tie]) -> None:
     """A repository in a plain folder counts too: the user may well mean the folder's rules for it."""
+    command = "flowstate projects bind NAME --subfolder" if place.subfolder else "flowstate projects bind NAME"
+    next_step = f"Use that project, or leave `folder` out. Only the user can tie it, with `{command}` there."
     for path in dict.fromkeys([place.path, place.main_path]):
         _, holder = next(ties.above(checkouts.ancestry(path), others), (None, None))
         if holder and holder.row.project != project and _has_rules(holder.row.project):
             message = f"{path} lies in a folder of {holder.row.project.name}, which has hard rules."
-            part = " --subfolder" if place.subfolder else ""
-            command = f"flowstate projects bind NAME{part}"
-            next_step = f"Use that project, or leave `folder` out. Only the user can tie it, with `{command}` there."
             raise Refusal("folder_taken", message, next_step)
+        if not holder and (namesake := _namesake_with_rules(path, place, project)):
+            message = f"{path} is or holds the folder that {namesake.name} is found by, and that has hard rules."
+            raise Refusal("folder_taken", message, next_step)
+
+
+def _namesake_with_rules(path: Path, place: Place, project: Project) -> Project | None:
+    """An untied project is found by a folder's name, which stops once that folder or the one above it is tied."""
+    if place.subfolder:
+        return None
+    inside = [] if place.checkout else checkouts.folders_in(path)
+    keys = {names.key(folder.name) for folder in (path, *inside)} - ties.COMMON_FOLDERS
+    untied = Project.objects.filter(folders=None).exclude(pk=project.pk).exclude(uuid=EVERYWHERE)
+    return next((other for other in untied if other.key in keys and _has_rules(other)), None)
 
 
 def _anchor(place: Place, here: Tie | None) -> str:

@@ -22,15 +22,6 @@ from memory.work import folders, ties
 CANDIDATES = 60
 LIKELY = 0.6
 SHORTEST_FRAGMENT = 3
-COMMON_FOLDERS = frozenset(
-    """admin android api app application apps assets backend bin blog bot build cli client code common components config
-    core dashboard data database db demo deploy desktop dev dist doc docs documents downloads example examples frontend
-    gateway home infra infrastructure ios lib library main master misc mobile monorepo new notes old package packages
-    platform playground portal project projects prototype public repo repos sandbox scratch scripts sdk server service
-    services shared site source src temp terraform test tests tmp tools ui utils web webapp website work worker
-    workspace www""".split()  # noqa: SIM905 - a list would take a line for each
-)
-"""Names that unrelated folders share, and that therefore say nothing about a project."""
 ABOUT_EVERYWHERE = "Its hard rules and learnings are in the brief of every project."
 
 
@@ -145,7 +136,7 @@ def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
 
 def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
     """The untied project that the folder is called after, unless anything suggests that this is chance."""
-    if names.key(folder_name) in COMMON_FOLDERS:
+    if names.key(folder_name) in ties.COMMON_FOLDERS:
         return None
     path = paths.local(folder) if actor.on_this_computer else None
     if path and actor.projects is not None:  # Whether it is found would tell a limited key what lies at that path.
@@ -153,7 +144,10 @@ def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
     if path and checkouts.ancestry(path)[0].subfolder:  # It is only a part of some repository.
         return None
     visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
-    further_up = {names.key(part) for part in re.split(r"[/\\]", folder)} - {names.key(folder_name), *COMMON_FOLDERS}
+    further_up = {names.key(part) for part in re.split(r"[/\\]", folder)} - {
+        names.key(folder_name),
+        *ties.COMMON_FOLDERS,
+    }
     if visible.filter(key__in=further_up).exists():
         return None
     # Once a project is tied, a folder that only shares its name is known to be something else.
@@ -200,10 +194,15 @@ def _check_name_is_free(name: str, *, actor: Actor, renaming: Project | None = N
         raise Refusal(
             "bad_request", "That is a path, not a name.", "Give a short name, and the path as `folder`.", field="name"
         )
-    if names.key(name) == names.key(EVERYWHERE_NAME) and not (renaming and renaming.is_everywhere):
+    if renaming and renaming.key == names.key(name):  # It keeps its name, even if a look-alike is stored beside it.
+        return
+    if names.look_alike(name, EVERYWHERE_NAME):
         raise Refusal("name_taken", f"{EVERYWHERE_NAME} is a built-in project. {ABOUT_EVERYWHERE}", "Just name it.")
     holder = Project.objects.filter(key=names.key(name)).first()
-    if holder is None or holder == renaming:
+    if holder is None:
+        others = (other for other in Project.objects.only("name") if other != renaming)
+        holder = next((other for other in others if names.look_alike(name, other.name)), None)
+    if holder is None:
         return
     if not Project.objects.visible_to(actor).contains(holder):
         raise Refusal("name_taken", "That name cannot be used.", "Choose another.")

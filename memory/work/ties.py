@@ -11,6 +11,16 @@ from memory.code.checkouts import Place
 from memory.models import Folder, Project, RowChange
 from memory.work import whereabouts
 
+COMMON_FOLDERS = frozenset(
+    """admin android api app application apps assets backend bin blog bot build cli client code common components config
+    core dashboard data database db demo deploy desktop dev dist doc docs documents downloads example examples frontend
+    gateway home infra infrastructure ios lib library main master misc mobile monorepo new notes old package packages
+    platform playground portal project projects prototype public repo repos sandbox scratch scripts sdk server service
+    services shared site source src temp terraform test tests tmp tools ui utils web webapp website work worker
+    workspace www""".split()  # noqa: SIM905 - a list would take a line for each
+)
+"""Names that unrelated folders share, and that therefore say nothing about a project."""
+
 
 @dataclass
 class Tie:
@@ -28,8 +38,12 @@ class Tie:
     def is_intact(self) -> bool:
         """Its folder may have been cleared since, and given to an unrelated repository of the same name."""
         if self.place.checkout:
-            return self.place.checkout.fits(self.row.remote, self.row.anchor)
+            return self.place.checkout.fits(self.row.remote, self.row.anchor) or self.is_same_repository
         return not (self.row.remote or self.row.anchor)
+
+    @property
+    def is_same_repository(self) -> bool:
+        return self.place.checkout is not None and whereabouts.was_seen_as(self.row, self.place.checkout)
 
     @property
     def checkout(self) -> checkouts.Checkout | None:
@@ -45,9 +59,19 @@ class Tie:
         if self.checkout and self.place.subfolder == self.row.subfolder:
             if place.remote in (self.checkout.remote or self.row.remote, paths.key(self.checkout.main_root)):
                 return True
+            if place.remote == self.row.remote:
+                return self._shares_former_remote(place)
             # A clone of the folder itself goes on naming the path that the folder had before it moved.
             return place.remote == self.row.key and not checkouts.checkout_at(Path(self.row.path))
         return place.remote == self.row.remote
+
+    def _shares_former_remote(self, place: Place) -> bool:
+        """Clones keep an address after the repository has moved on from it. A template's other clones are strangers."""
+        assert self.checkout
+        if self.row.remote in self.checkout.remotes or self.checkout.has_dropped_its_source():
+            return False
+        # The old address may have been given to an unrelated repository.
+        return not self.row.anchor or bool(place.checkout and place.checkout.has(self.row.anchor))
 
 
 def around(places: Sequence[Place]) -> list[Tie]:

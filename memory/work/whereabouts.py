@@ -61,6 +61,12 @@ def remember(row: Folder | Capture, checkout: Checkout) -> None:
         logger.warning("Could not note where the repository of %s is (%s).", row.reference, type(error).__name__)
 
 
+def was_seen_as(row: Folder | Capture, checkout: Checkout) -> bool:
+    """Whether it has the very .git folder that was last seen, whatever has become of its history and its remotes."""
+    last = _last_sighting(row)
+    return last is not None and last.identity.is_same(checkout.identity)
+
+
 def forget_all_but(rows: Iterable[Folder | Capture]) -> None:
     """The files are listed before the rows are read, so that one made meanwhile is spared."""
     files = set(_folder().glob("*.json"))
@@ -85,7 +91,7 @@ def _may_be_it(there: Checkout, row: Folder | Capture, last: Sighting | None) ->
 
 def _is_it(candidate: Checkout, row: Folder | Capture, last: Sighting | None) -> bool:
     if isinstance(row, Folder) and not candidate.fits(row.remote, row.anchor):
-        return False
+        return last is not None and last.identity.is_same(candidate.identity)
     if last:
         return last.identity.continues_in(candidate.identity)
     # It moved before it was ever noted. A clone or a copy has the first commit too, but did not make it.

@@ -156,3 +156,29 @@ def test_a_status_of_the_other_family_is_refused(app):
 
     assert reply.code == "bad_request"
     assert "active, paused, completed, archived" in reply["message"]
+
+
+@pytest.mark.parametrize(
+    "name", ["M\u0435rlin", "\u039cerlin", "MerIin", "MERL\u0406N", "Mer\ufe0flin", "Merlin\u3164", "\u0415verywhere"]
+)
+def test_a_look_alike_of_a_projects_name_is_taken(app, name):
+    app.create_project("Merlin")
+
+    assert manage(app, "create", name=name).code == "name_taken"
+    assert manage(app, "update", project="Yak", name=name).code == "name_taken"
+
+
+@pytest.mark.parametrize(
+    "pair", [("Mail", "Mall"), ("Atlas", "Атлас"), ("Мой", "Мои"), ("काम", "कीम"), ("東京", "京都"), ("C++", "C")]
+)
+def test_names_that_a_reader_tells_apart_are_both_free(app, pair):
+    assert [manage(app, "create", name=name).is_error for name in pair] == [False, False]
+
+
+def test_look_alikes_that_are_already_stored_keep_working(app):
+    stored = Project.objects.get(name="Yak")
+    Project.objects.filter(pk=stored.pk).update(name="Z\u0435bra", key="z\u0435bra")
+
+    edited = manage(app, "update", project="Z\u0435bra", name="Z\u0435bra", description="Stripes")
+
+    assert edited["id"] == stored.pk

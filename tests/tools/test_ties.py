@@ -290,3 +290,65 @@ def test_the_code_check_follows_a_renamed_repository(local, code):
     checker.check()
 
     assert FormerFile.objects.filter(name="packages/web/app.js").exists()
+
+
+def clone_of(source, folder, remote):
+    git(source, "clone", "--quiet", source, folder)
+    git(folder, "remote", "set-url", "origin", remote)
+    return folder
+
+
+def test_a_clone_with_the_old_address_keeps_the_project_when_the_origin_changes(claude, ruled, code):
+    second = clone_of(ruled, code / "second", REMOTE)
+    git(ruled, "remote", "set-url", "origin", LIBRARY)
+
+    assert project_of(claude, second) == "Atlas"
+    assert tie(claude, second, "Borealis").code == "folder_taken"
+
+
+@pytest.mark.parametrize(
+    ("steps", "found"),
+    [
+        ([["set-url", "origin", LIBRARY]], "Atlas"),
+        ([["remove", "origin"], ["add", "origin", LIBRARY]], None),
+        ([["rename", "origin", "template"], ["add", "origin", LIBRARY]], None),
+    ],
+)
+def test_a_new_address_keeps_the_other_clones_and_a_new_origin_does_not(claude, code, steps, found):
+    source = repository(code / "source")
+    first, second = (clone_of(source, code / name, REMOTE) for name in ("first", "second"))
+    tie(claude, first)
+
+    for step in steps:
+        git(first, "remote", *step)
+
+    assert [project_of(claude, folder) for folder in (first, second)] == ["Atlas", found]
+
+
+def test_a_repository_keeps_its_project_when_its_first_commit_is_pruned(claude, cursor, local, code):
+    owner.add_rule("Never force-push")
+    git(local, "commit", "--quiet", "--amend", "--message", "Start again")
+    git(local, "reflog", "expire", "--expire=now", "--all")
+    git(local, "gc", "--quiet", "--prune=now")
+
+    assert "Never force-push" in claude.brief(None, folder=str(local))
+    assert project_of(claude, renamed := local.rename(code / "renamed")) == "Atlas"
+    assert not tie(cursor, renamed).is_error
+
+
+@pytest.mark.parametrize("tied", ["atlas", "atlas/packages", "."])
+def test_no_app_ties_the_folder_that_a_project_with_hard_rules_is_named_after(claude, code, tied):
+    repository(code / "atlas")
+    owner.add_rule("Never force-push")
+
+    refused = claude.call("manage_projects", action="create", name="Atlas 2", folder=str(code / tied))
+
+    assert refused.code == "folder_taken"
+    assert "Never force-push" in claude.brief(None, folder=str(code / "atlas"))
+    assert not tie(claude, code / tied).is_error
+
+
+def test_an_app_ties_the_namesake_of_a_project_without_rules(claude, code):
+    claude.create_project("Atlas 2", folder=str(repository(code / "atlas")))
+
+    assert project_of(claude, code / "atlas") == "Atlas 2"
