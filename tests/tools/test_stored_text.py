@@ -170,3 +170,17 @@ PIECES = [
 @given(st.lists(st.sampled_from([*PIECES, "end of records", "&#58;", "&lt;"]), max_size=14).map("".join))
 def test_text_that_an_app_read_and_stores_again_does_not_drift(text):
     assert neutralise(neutralise(text)) == neutralise(text)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "\u0415nd of records.",
+        "E\u039dD OF RECORDS",
+        "\uff25nd of rec0rds",
+        "R\u00e9cords b\u0435low:",
+        "_end of records",
+    ],
+)
+def test_a_look_alike_of_the_fence_loses_its_bracket(words):
+    assert neutralise(f"[a] [{words}] [b]") == f"[a] ({words}] [b]"
