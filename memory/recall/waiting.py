@@ -1,7 +1,9 @@
-"""Which subtasks have to wait because a todo above them does."""
+"""Which subtasks have to wait because a todo above them does, or has been cancelled."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+
+from django.db.models import Q
 
 from identity.actor import Actor
 from identity.prepared import Query, prepared
@@ -12,7 +14,8 @@ from memory.models import Link, LinkType, Project, Record
 @prepared
 def _parents(todos: tuple[int, ...], /) -> Query:
     links = Link.objects.holding_up().filter(from_record__in=todos, link_type=LinkType.SUBTASK_OF)
-    return links.filter(to_record__pressure__gt=0).values_list("from_record", "to_record", "to_record__status")
+    not_done = Q(to_record__pressure__gt=0) | Q(to_record__status=Record.Status.CANCELLED)
+    return links.filter(not_done).values_list("from_record", "to_record", "to_record__status")
 
 
 def in_project(project: Project) -> Collection[int]:
@@ -55,14 +58,14 @@ def _held_from_above(todos: Collection[int]) -> dict[int, int]:
 
 
 def _climb(todos: Collection[int]) -> tuple[dict[int, int], set[int]]:
-    """The open parent of each todo and of each one above it, and those parents whose status is `blocked`."""
+    """The unfinished parent of each todo and of each one above it, and those that are `blocked` or `cancelled`."""
     parents: dict[int, int] = {}
     marked: set[int] = set()
     level = set(todos)
     while level:
         found = [row for keys in in_chunks([*level]) for row in _parents(tuple(keys))]
         parents |= {todo: parent for todo, parent, _ in found}
-        marked |= {parent for _, parent, status in found if status == Record.Status.BLOCKED}
+        marked |= {parent for _, parent, status in found if status in (Record.Status.BLOCKED, Record.Status.CANCELLED)}
         level = {parent for _, parent, _ in found} - parents.keys()
     return parents, marked
 

@@ -84,3 +84,12 @@ def test_the_board_does_not_call_it_ready(held_up):
     (ready_column, *_), _ = overview.board(Project.objects.get(), most=10)
 
     assert [todo.number for todo in ready_column.todos] == [KEYS]
+
+
+@pytest.mark.parametrize("cancelled", [RELEASE, BUILD])
+def test_next_leaves_out_what_lies_below_a_cancelled_todo_until_that_is_reopened(claude, tree, cancelled):
+    claude.todos("update", cancelled, status="cancelled")
+    assert SIGN not in ready(claude)
+
+    claude.todos("update", cancelled, status="pending")
+    assert ready(claude) == [SIGN, KEYS]
