@@ -7,7 +7,7 @@ import json
 import logging
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -66,7 +66,9 @@ def save(database: sqlite3.Connection, lost_change: list[Any]) -> None:
 def turn() -> Iterator[None]:
     """A full disk or a damaged table must not fail the work that the note is about."""
     try:
-        with locks.local_turn("last-seen"):
+        with ExitStack() as held:
+            with suppress(OSError, Refusal):  # The body cannot be skipped from here, so it goes on without the lock.
+                held.enter_context(locks.local_turn("last-seen"))
             yield
     except (OSError, sqlite3.Error, Refusal) as error:
         logger.warning("Could not note how the database stands (%s).", type(error).__name__)

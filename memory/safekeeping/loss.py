@@ -1,6 +1,8 @@
 """Telling a memory that was lost or replaced from a new one, and what the owner is told of it."""
 
+import os
 import sqlite3
+import time
 from contextlib import closing
 from datetime import UTC, timedelta
 from pathlib import Path
@@ -69,7 +71,7 @@ def compare(database: sqlite3.Connection) -> None:
         if _is_back(database, seen):
             seen.lost_change = []
             _forget()
-        elif not last_seen.has_change(database, seen.newest_change) and not _was_restored_since():
+        elif not last_seen.has_change(database, seen.newest_change) and not (has_work and _was_restored_since()):
             if has_work:
                 results.note(results.REPLACED, "The database lacks work that it had.", is_ok=False)
             else:
@@ -88,6 +90,9 @@ def accept() -> None:
         if not is_postgres():
             with closing(copies.connect_to_live()) as database:
                 last_seen.save(database, [])
+            # Even if it is unchanged, the note must be newer than the restore, which would else excuse a later loss.
+            now = time.time()
+            os.utime(last_seen.file(), (now, now))
     _forget()
 
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from identity import private_files
 from identity.refusal import Refusal
+from memory.safekeeping import copies
 
 BACKUP, OFFSITE, HEALTH, RESTORE = "backup", "offsite", "health", "restore"
 LOSS = "loss"
@@ -65,4 +66,5 @@ def of(job: str, work: Callable[[], str]) -> str:
 
 def _file(job: str) -> Path:
     folder: Path = settings.DATA_FOLDER / "logs" / "jobs"
-    return folder / f"{job}.json"
+    # The loss of one database says nothing of another that is named with --db.
+    return folder / f"{job}{copies.tag() if job in (LOSS, REPLACED) else ''}.json"

@@ -33,8 +33,8 @@ def atlas(computer):
     computer.run("log", "decision", "Use Postgres", "--project", "Atlas")
 
 
-def first_answer(computer):
-    return computer.window(FLOWSTATE_SERVICE="off").call("start_here").text
+def first_answer(computer, *options):
+    return computer.window(arguments=(*options, "mcp"), FLOWSTATE_SERVICE="off").call("start_here").text
 
 
 def hook(computer):
@@ -60,6 +60,59 @@ def test_a_new_install_is_not_taken_for_a_lost_database(computer):
     assert computer.run("--db", "other.db", "projects", check=False).returncode
 
     assert "PROBLEM" not in first_answer(computer)
+
+
+@pytest.mark.long
+def test_the_loss_of_one_database_is_not_told_of_another(computer, atlas):
+    window = computer.window(FLOWSTATE_SERVICE="off")
+    computer.run("--db", "scratch.db", "projects", "create", "Trial")
+    assert "Atlas" in window.call("start_here").text
+    (computer.home / "scratch.db").unlink()
+
+    assert LOST in first_answer(computer, "--db", "scratch.db")
+    assert "PROBLEM" not in window.call("start_here").text
+
+
+@pytest.mark.long
+def test_using_another_database_does_not_end_the_warning(computer, atlas):
+    computer.run("--db", "other.db", "projects", "create", "Trial")
+    computer.database.unlink()
+    assert LOST in first_answer(computer)
+
+    computer.run("--db", "other.db", "projects")
+
+    assert LOST in first_answer(computer)
+
+
+@pytest.mark.long
+def test_a_restore_of_another_database_hides_no_loss(computer, atlas):
+    computer.run("--db", "other.db", "projects", "create", "Trial")
+    computer.run("--db", "other.db", "backup")
+    computer.run("--db", "other.db", "restore", next(computer.folder.glob("backups/*manual*")), "--force")
+    computer.database.unlink()
+
+    assert LOST in first_answer(computer)
+
+
+@pytest.mark.long
+def test_a_restore_that_changes_nothing_hides_no_older_file(computer, atlas):
+    shutil.copy(computer.database, computer.home / "older.db")
+    computer.run("log", "decision", "Ship on Fridays", "--project", "Atlas")
+    computer.run("backup")
+    computer.run("restore", next(computer.folder.glob("backups/*manual*")), "--force")
+    shutil.copy(computer.home / "older.db", computer.database)
+
+    assert "The database file was replaced" in first_answer(computer)
+
+
+@pytest.mark.long
+def test_a_note_that_cannot_be_locked_fails_no_write(computer, atlas):
+    (lock := computer.folder / "run" / "last-seen.lock").unlink(missing_ok=True)
+    lock.mkdir()
+
+    computer.run("log", "decision", "Ship on Fridays", "--project", "Atlas")
+
+    assert summaries(computer) == ["Use Postgres", "Ship on Fridays"]
 
 
 @pytest.mark.long
