@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from identity import private_files
 from identity.refusal import Refusal
-from memory.safekeeping import backups, copies, github, offsite_repository, recovery
+from memory.safekeeping import backups, copies, github, offsite_repository, recovery, results
 from memory.safekeeping.offsite_repository import Repository
 from memory.safekeeping.recovery import Code
 from memory.text import times
@@ -123,6 +123,13 @@ def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
         is_newer = tip not in known.ours or made_at < known.ours[tip] <= timezone.now().isoformat()
         if tip and is_newer and not replace_newer:
             raise _in_the_way(remote, known)
+        pushed = results.last(results.PUSHED)
+        if tip and pushed and pushed.text != copies.tag() and not replace_newer:
+            raise Refusal(
+                "bad_request",
+                f"The copy in {known.name} is of another database than {copies.database_name()}. Nothing was pushed.",
+                "If this one is to take its place: `flowstate offsite push --replace-newer`.",
+            )
         what = f"the backup of {timezone.localtime(backup.made_at):%Y-%m-%d %H:%M}, encrypted, to {known.name}"
         if dry_run:
             return f"Would push {what}, which is private. Nothing was sent."
@@ -131,6 +138,7 @@ def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
         known.ours = {name: time for name, time in known.ours.items() if name == tip} | {commit: made_at}
         known.save()
         remote.push(commit, over=tip)
+        results.note(results.PUSHED, copies.tag())
     return f"Pushed {what}."
 
 

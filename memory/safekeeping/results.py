@@ -19,6 +19,8 @@ LOSS = "loss"
 """No job: an empty database has taken the place of one that had work in it."""
 REPLACED = "replaced"
 """No job either: an older or another database has taken its place."""
+PUSHED = "pushed"
+"""Nor this: its text is the tag of the database that the off-site copy is of."""
 
 
 class Result(NamedTuple):

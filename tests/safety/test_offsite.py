@@ -76,6 +76,24 @@ def test_a_new_computer_gets_it_all_from_the_code_and_carries_on(
     assert tip(remote) != theirs
 
 
+@pytest.mark.long
+def test_another_databases_backup_does_not_take_the_copys_place(hub, computer):
+    remote = hub.create(NAME)
+    hub.sign_in(computer.home)
+    computer.environment["FLOWSTATE_GITHUB_API"] = hub.api
+    computer.run("--db", "other.db", "projects", "create", "Trial")
+    computer.run("projects", "create", "Atlas")
+    computer.run("offsite", "setup", "--repo", NAME)
+    computer.run("backup", "--offsite")
+    ours = tip(remote)
+
+    said = computer.run("--db", "other.db", "backup", "--offsite", check=False).stderr
+
+    assert ("is of another database" in said, tip(remote)) == (True, ours)
+    computer.run("--db", "other.db", "offsite", "push", "--replace-newer")
+    assert tip(remote) != ours
+
+
 def test_the_brief_and_doctor_ask_for_the_code_to_be_saved_until_it_has_been_shown(remote, claude, hub):
     def reminders():
         found = [claude.brief(), *(f"{finding.text} {finding.fix}" for finding in checkup.everything())]
