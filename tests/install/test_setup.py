@@ -216,6 +216,7 @@ def test_an_app_works_from_what_setup_wrote_for_a_profile_and_the_repository_sta
     event = json.dumps({"hook_event_name": "sessionStart", "workspace_roots": [str(repo)]})
     said = [computer.run("-c", hook["command"], command=["sh"], stdin=event).stdout for hook in hooks]
     assert (list(servers), said[0], "Use Postgres" in said[1]) == (["flowstate", "flowstate-work"], "", True)
-    assert 'project=\\"Atlas\\" on the MCP server flowstate-work' in said[1]
+    assert "Call it by its name, on the MCP server flowstate-work" in said[1]
+    assert "Project | Atlas" in said[1]
     assert "Use Postgres" in computer.run("brief", "-p", "work", cwd=repo).stdout
     assert git(repo, "status", "--porcelain", "--ignored") == ""

@@ -220,7 +220,7 @@ def test_the_service_notices_by_itself_and_writes_nothing_into_the_repository(co
     git(repo, "checkout", "--quiet", "-")
     files = {path: path.stat().st_mtime_ns for path in repo.rglob("*")}
 
-    eventually(lambda: "(only on branch feat-x)" in claude.brief(), "the label")
+    eventually(lambda: "Code | only on branch feat-x" in claude.brief(), "the label")
     assert {path: path.stat().st_mtime_ns for path in repo.rglob("*")} == files
     git(repo, "merge", "--quiet", "feat-x")
     eventually(lambda: "only on branch" not in claude.brief(), "the label to go")

@@ -175,4 +175,4 @@ def test_no_receipt_is_given_for_a_write_to_a_database_that_has_been_deleted(com
 
     assert window.call("log_work", project="Atlas", kind="todo", summary="Into the void").is_error
     eventually(lambda: has_ended(pid), "the service to notice")
-    assert window.create_project("Afresh") == 1
+    assert window.create_project("Afresh") == 2  # No number is handed out twice, even then.

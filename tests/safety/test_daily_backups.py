@@ -119,5 +119,5 @@ def test_only_who_had_nightly_backups_in_the_first_release_and_switched_them_off
     computer.window().log("decision", "Cache tiles")
     computer.run("stop")
 
-    made = set(computer.folder.glob("backups/*.sqlite3")) - {old}
+    made = set(computer.folder.glob("backups/*-nightly.sqlite3")) - {old}
     assert len(made) == new_backups

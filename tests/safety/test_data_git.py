@@ -101,8 +101,8 @@ def test_it_is_checked_to_be_private_before_every_push_and_any_other_host_needs_
 def test_no_app_sets_a_remote_or_syncs_and_one_elsewhere_sees_nothing(full, connect_as):
     assert full.ok("manage_data_git", action="init")["initialized"]
 
-    for action in ("set_remote", "clone", "sync"):
-        assert full.call("manage_data_git", action=action, remote_url=ADDRESS).code == "user_only"
+    for action, url in (("set_remote", ADDRESS), ("clone", ADDRESS), ("sync", "")):
+        assert full.call("manage_data_git", action=action, remote_url=url).code == "user_only"
     for arguments in (["remote", ADDRESS], ["clone", ADDRESS], ["sync"]):
         assert "real terminal" in owner.piped("data-git", *arguments).screen
     assert connect_as(profile="full").call("manage_data_git", action="status").code == "not_allowed_remotely"
