@@ -18,6 +18,7 @@ from identity import passphrase
 from tests.support import apps, network, owner
 from tests.support.computer import FLOWSTATE, PATIENCE
 from tests.support.imports import command
+from tests.support.tables import served_across_tests
 
 PASSPHRASE = "seven tall lighthouses"
 SHARED = "the-shared-token-of-this-test"
@@ -103,8 +104,8 @@ class Server:
 
 
 @pytest.fixture(scope="module")
-def running(request, tmp_path_factory):
-    with ExitStack() as opened:
+def running(request, tmp_path_factory, django_db_blocker):
+    with django_db_blocker.unblock(), served_across_tests(), ExitStack() as opened:
         variables = getattr(request.module, "VARIABLES", {})
         yield Server(tmp_path_factory.mktemp("tls"), opened, **variables)
 

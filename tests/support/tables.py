@@ -11,9 +11,11 @@ from django.db.backends.utils import CursorWrapper
 
 from identity import locks
 from memory.models import RowChange, journaled_models, snapshots
-from memory.safekeeping import results, schema
+from memory.safekeeping import database, results, schema
 from tests.support import environment
 from tests.support.computer import slow_trigger, write_lock
+
+_is_served = threading.Event()
 
 
 def sql(statement):
@@ -57,8 +59,19 @@ def _empty_tables():
         sql("DROP TRIGGER IF EXISTS injected")
         for table in emptied:
             sql(f"DELETE FROM {table}")
-        # A service that outlasts the test would take fewer changes as the sign of an older file.
-        sql("DELETE FROM sqlite_sequence WHERE name != 'memory_change'")
+        sql("DELETE FROM sqlite_sequence" + (" WHERE name != 'memory_change'" if _is_served.is_set() else ""))
+
+
+@contextmanager
+def served_across_tests():
+    """A service would take a falling count of changes as the sign of an older file, so meanwhile the count goes on."""
+    _is_served.set()
+    try:
+        yield
+    finally:
+        _is_served.clear()
+        database.prepare()
+        empty_database()
 
 
 def journaled():
