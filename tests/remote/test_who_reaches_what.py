@@ -69,7 +69,8 @@ def cookies(server, address, path, **form):
     if form:
         form["csrfmiddlewaretoken"] = re.search(r'csrfmiddlewaretoken" value="(\w+)', page.text)[1]
         server.http.post(address + path, data=form, headers={"Origin": address})
-    (session,) = (cookie.value for cookie in server.http.cookies.jar if "csrf" not in cookie.name)
+    names = ("__Host-flowstate", settings.SESSION_COOKIE_NAME)
+    (session,) = (cookie.value for cookie in server.http.cookies.jar if cookie.name in names)
     server.http.cookies.clear()
     return {"Cookie": f"__Host-flowstate={session}; {settings.SESSION_COOKIE_NAME}={session}"}
 

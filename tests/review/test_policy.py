@@ -77,7 +77,8 @@ def one_of_each(claude, connect, connect_as):
 def in_the_chat(items, verb, connect, user):
     app = connect("cursor")
     for item in Item.objects.filter(pk__in=items.values()):
-        assert app.review(verb, item.pk, item.project.name, keep="a").code in (None, "user_only")
+        keep = "a" if verb == "approve" and item.conflict_id else ""
+        assert app.review(verb, item.pk, item.project.name, keep=keep).code in (None, "user_only")
 
 
 def in_dialogs(items, verb, connect, user):
