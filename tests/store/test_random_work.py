@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from flowstate_site.tools import bookkeeping
+from flowstate_site.tools.catalogue import TOOLS
 from identity.refusal import Refusal
 from memory.journal import undo
 from memory.models import (
@@ -59,6 +60,14 @@ def contents():
         for key, row in journaled().items()
         if key[0] != "memory.conflict" and not row.get("conflict_id") and row.get("kind") != "reopen_conflict"
     }
+
+
+def taken_by(tool, arguments):
+    """A rule draws the arguments of several actions at once, and a write refuses those that are not its own."""
+    if "action" not in arguments:
+        return arguments
+    own = TOOLS[tool].actions[arguments["action"]].parameters
+    return {name: value for name, value in arguments.items() if name == "action" or name in own}
 
 
 class Work(RuleBasedStateMachine):
@@ -121,7 +130,7 @@ class Work(RuleBasedStateMachine):
     def write(self, data, tool, **arguments):
         """Make the call. Half the time, undo it at once and compare; sometimes redo it and compare again."""
         app, before = data.draw(st.sampled_from(self.apps)), contents()
-        reply = app.call(tool, **arguments)
+        reply = app.call(tool, **taken_by(tool, arguments))
         assert reply.code != "tool_failed", reply.text
         if reply.is_error or "receipt" not in reply.data or "already_saved" in reply.data:
             assert contents() == before
