@@ -14,6 +14,8 @@ from memory.safekeeping import backups, copies, database, loss, offsite, results
 
 RETRY_AFTER = timedelta(hours=1)
 DAY = timedelta(days=1)
+ANY_BACKUP, BACKUP_WITH_WORK = "nightly", "backup-with-work"
+"""A team's servers note their last backup under these. One of an empty memory counts for the night, not for the day."""
 
 
 def back_up(reason: str, within: Path | None = None, progress: copies.Progress = lambda done, total: None) -> str:
@@ -69,7 +71,7 @@ def nightly(at: time) -> list[str]:
         return []
     with locks.turn("nightly"):
         has_one = any(copy.is_backup and since <= copy.made_at <= now for copy in backups.listed())
-        if not (has_one or _is_done_elsewhere(since) or _failed_lately(results.BACKUP)):
+        if not (has_one or _is_done_elsewhere(ANY_BACKUP, since) or _failed_lately(results.BACKUP)):
             said.append(_back_up_for_all())
         last = results.last(results.OFFSITE)
         is_pushed = last and last.is_ok and last.at >= since and not said
@@ -80,7 +82,7 @@ def nightly(at: time) -> list[str]:
 
 def _is_due() -> bool:
     now = timezone.now()
-    if loss.is_empty() or _failed_lately(results.BACKUP) or _is_done_elsewhere(now - DAY):
+    if loss.is_empty() or _failed_lately(results.BACKUP) or _is_done_elsewhere(BACKUP_WITH_WORK, now - DAY):
         return False
     if (newest := backups.newest_good(only_backups=True)) is None:
         return True
@@ -93,8 +95,9 @@ def _back_up_for_all() -> str:
     """On PostgreSQL, the other servers then make none."""
     began = timezone.now()
     said = back_up(backups.NIGHTLY)
-    if is_postgres() and not loss.is_empty():
-        SharedValue.objects.update_or_create(key=backups.NIGHTLY, defaults={"value": began.isoformat()})
+    if is_postgres():
+        for key in [ANY_BACKUP] if loss.is_empty() else [ANY_BACKUP, BACKUP_WITH_WORK]:
+            SharedValue.objects.update_or_create(key=key, defaults={"value": began.isoformat()})
     return said
 
 
@@ -102,8 +105,8 @@ def _is_empty_after_loss() -> bool:
     return bool(results.failure(results.LOSS)) and loss.is_empty()
 
 
-def _is_done_elsewhere(since: datetime) -> bool:
-    last = SharedValue.objects.filter(key=backups.NIGHTLY).first() if is_postgres() else None
+def _is_done_elsewhere(key: str, since: datetime) -> bool:
+    last = SharedValue.objects.filter(key=key).first() if is_postgres() else None
     return bool(last and since <= datetime.fromisoformat(last.value) <= timezone.now())
 
 
