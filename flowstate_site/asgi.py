@@ -10,9 +10,9 @@ from django.core.asgi import get_asgi_application
 from django.utils.http import http_date
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from flowstate_site.listeners import PAGES, Listener
-from flowstate_site.runtime import wire
-from identity.refusal import Refusal
+from flowstate_site.lib import jsonrpc
+from flowstate_site.lib.listeners import PAGES, Listener
+from flowstate_site.lib.refusal import Refusal
 
 UPLOAD_BYTES = 200 * 1024 * 1024
 
@@ -23,7 +23,7 @@ django_application = cast("ASGIApp", get_asgi_application())
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     """Django, behind the size limit. On its own it would spool a body of any size to disk before looking at it."""
     headers, received = dict(scope["headers"]), 0
-    most = UPLOAD_BYTES if _is_upload(scope, headers) else wire.REQUEST_BYTES
+    most = UPLOAD_BYTES if _is_upload(scope, headers) else jsonrpc.REQUEST_BYTES
 
     async def receive_within_limit() -> Message:
         nonlocal received
@@ -64,11 +64,11 @@ def _is_upload(scope: Scope, headers: dict[bytes, bytes]) -> bool:
 
 def _too_long(most: int) -> Refusal:
     upload = Refusal("too_large", f"An upload may have {most >> 20} MB.", "Use `flowstate import` in a terminal.")
-    return upload if most == UPLOAD_BYTES else wire.too_long()
+    return upload if most == UPLOAD_BYTES else jsonrpc.too_long()
 
 
 async def _refuse(send: Send, status: int, refusal: Refusal) -> None:
-    body = json.dumps(wire.refuse(None, refusal, is_tool_call=False)).encode()
+    body = json.dumps(jsonrpc.refuse(None, refusal, is_tool_call=False)).encode()
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -10,16 +10,17 @@ import sys
 from collections.abc import Callable
 
 from flowstate_site import __version__
-from flowstate_site.runtime import commands, home, options
-from identity.refusal import Refusal
+from flowstate_site.lib import home, options
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.management import quick_commands
 
 QUICK_COMMANDS: dict[str, Callable[[list[str]], int]] = {
-    "mcp": commands.mcp,
-    "hook": commands.hook,
-    "status": commands.status,
-    "stop": commands.stop,
-    "demo": commands.demo,
-    "check": commands.check,
+    "mcp": quick_commands.mcp,
+    "hook": quick_commands.hook,
+    "status": quick_commands.status,
+    "stop": quick_commands.stop,
+    "demo": quick_commands.demo,
+    "check": quick_commands.check,
 }
 EVERYDAY_COMMANDS = {"brief", "search", "todos", "projects"}
 """Management commands that a running service can answer."""
@@ -203,7 +204,7 @@ def _run(arguments: list[str], as_manage_py: bool) -> int:
 def _manage(name: str, arguments: list[str]) -> None:
     if name not in ABOUT_THIS_COMPUTER and (server := options.SERVER.get()):
         print(f"flowstate: this uses the memory on this computer, and not the team's at {server}.", file=sys.stderr)
-    if name not in EVERYDAY_COMMANDS or not commands.run_in_service(name, arguments):
-        from flowstate_site.runtime import management
+    if name not in EVERYDAY_COMMANDS or not quick_commands.run_in_service(name, arguments):
+        from flowstate_site.management import dispatch
 
-        management.run(name, arguments)
+        dispatch.run(name, arguments)

@@ -9,12 +9,13 @@ from django.http.request import split_domain_port
 from django.urls import is_valid_path
 from django.utils.decorators import async_only_middleware
 
-from flowstate_site import database_faults, listeners
-from flowstate_site.listeners import Listener
-from flowstate_site.tools import throttles
+from flowstate_site import error_pages
+from flowstate_site.lib import listeners
+from flowstate_site.lib.listeners import Listener
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import throttles
 from identity import passphrase, phones
-from identity.refusal import Refusal
-from memory.safekeeping import database
+from memory.db import database
 
 View = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
@@ -38,7 +39,8 @@ def own_host_only(get_response: View) -> View:
         is_open_to_all = listener.public_url and request.path in FOR_STRANGERS
         if is_open_to_all and (wait := await throttles.strangers.take(listeners.address_of(request))):
             return listeners.too_many(wait)
-        request.urlconf, request.public_url = listener.urlconf, listener.public_url  # type: ignore[attr-defined]
+        request.urlconf = listener.urlconf or settings.ROOT_URLCONF  # type: ignore[attr-defined]
+        request.public_url = listener.public_url  # type: ignore[attr-defined]
         request.is_relayed = listener.is_relay  # type: ignore[attr-defined]
         request.caller = listeners.address_of(request)  # type: ignore[attr-defined]
         response = await get_response(request)
@@ -84,7 +86,7 @@ def pages_for_the_passphrase(get_response: View) -> View:
                 raise
             # What a stranger may ask for answers by itself, such as the style of this very page.
             if not is_valid_path(request.path_info, listener.urlconf):
-                return database_faults.page(request, database_faults.AWAY)
+                return error_pages.page(request, error_pages.AWAY)
             is_owner = False
         if is_owner:
             request.urlconf, request.has_all_pages = listener.owners_urlconf, True  # type: ignore[attr-defined]

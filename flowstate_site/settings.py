@@ -9,8 +9,8 @@ from pathlib import Path
 from django.utils.module_loading import import_string
 
 from flowstate_site import __version__
-from flowstate_site.runtime import control, home, options, wire, zone
-from memory.safekeeping import locations
+from flowstate_site.lib import control, home, jsonrpc, options, time_zone
+from memory.db import connection_settings
 
 
 class _KeyOnFirstUse:
@@ -35,7 +35,6 @@ class _KeyOnFirstUse:
 
 VERSION = __version__
 DATA_FOLDER = home.data_folder()
-INSTANCE = home.ensure_instance
 PROFILE = home.profile()
 BACKUP_FOLDER = home.absolute(options.BACKUP_DIR.get(), DATA_FOLDER) if options.BACKUP_DIR.get() else None
 RELAY_FOLDER = options.relay_folder()
@@ -48,10 +47,6 @@ SHARED_TOKEN = options.TOKEN.get()
 MEANING_MODEL = options.MEANING_MODEL.get()
 STALE_DAYS = options.STALE_DAYS.get()
 ACTIVITY_DAYS = options.ACTIVITY_DAYS.get()
-DESCRIBE_OPTIONS = options.describe
-OFFER_OLDER_MEMORY = "flowstate_site.install.older.offer"
-UPDATE_SWITCHES = "flowstate_site.upkeep_pages.switches"
-NOTICES = "flowstate_site.notices.for_brief"
 
 _PACKAGE = Path(__file__).resolve().parent
 
@@ -62,6 +57,11 @@ ROOT_URLCONF = "flowstate_site.urls.pages"
 
 INSTALLED_APPS = [
     "flowstate_site",
+    "flowstate_site.reference",
+    "flowstate_site.service",
+    "flowstate_site.kickoff",
+    "flowstate_site.updates",
+    "flowstate_site.setup",
     "relay",
     "review",
     "memory",
@@ -88,10 +88,10 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "identity.middleware.RefusalPage",
-    "flowstate_site.database_faults.TryAgainPage",
+    "flowstate_site.error_pages.TryAgainPage",
 ]
 
-DATABASES = {"default": locations.for_django(options.database(), HOST_TAG)}
+DATABASES = {"default": connection_settings.for_django(options.database(), HOST_TAG)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 TEMPLATES = [
@@ -106,8 +106,9 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "review.pages.frame.context",
-                "flowstate_site.reach_pages.context",
-                "flowstate_site.upkeep_pages.context",
+                "relay.phone.owner_page.context",
+                "review.pages.backups.context",
+                "flowstate_site.updates.pages.context",
             ],
             "builtins": ["review.pages.tags"],
         },
@@ -121,7 +122,7 @@ _COOKIE_TAG = hashlib.sha256(os.fsencode(options.database_name())).hexdigest()[:
 SESSION_COOKIE_NAME = f"flowstate_local_{_COOKIE_TAG}"
 CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_COOKIE_TAG}"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
-CSRF_FAILURE_VIEW = "flowstate_site.database_faults.stale_form"
+CSRF_FAILURE_VIEW = "flowstate_site.error_pages.stale_form"
 
 # These are the public listener's. The middleware takes them off again for the others.
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -166,13 +167,13 @@ OAUTH2_PROVIDER = {
     },
 }
 
-DATA_UPLOAD_MAX_MEMORY_SIZE = wire.REQUEST_BYTES
+DATA_UPLOAD_MAX_MEMORY_SIZE = jsonrpc.REQUEST_BYTES
 
 USE_I18N = False
 USE_TZ = True
-TIME_ZONE = zone.of_this_computer()
+TIME_ZONE = time_zone.of_this_computer()
 
-# flowstate_site.runtime.jobs runs its schedules, unless an operator starts its own cluster.
+# flowstate_site.service.jobs runs its schedules, unless an operator starts its own cluster.
 Q_CLUSTER = {
     "name": "flowstate",
     "orm": "default",
@@ -188,10 +189,10 @@ Q_CLUSTER = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "flowstate_site.runtime.logs.WithoutData"}},
+    "formatters": {"plain": {"()": "flowstate_site.lib.logs.WithoutData"}},
     "handlers": {
         "file": {
-            "class": "flowstate_site.runtime.logs.PrivateLog",
+            "class": "flowstate_site.lib.logs.PrivateLog",
             "path": DATA_FOLDER / "logs" / "flowstate.log",
             "formatter": "plain",
         }

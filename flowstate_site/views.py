@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import conditional_page, require_safe
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 
 
 @csrf_exempt  # A POST gets 405, and not the page about a stale form: the apps' port has no pages.

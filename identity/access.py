@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from flowstate_site.lib.refusal import Refusal
 from identity import activity
 from identity.actor import Actor
 from identity.models import AccessSetting
-from identity.refusal import Refusal
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db import models
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 
 LABEL_LIMIT = 120
 
@@ -42,7 +42,7 @@ class Actor:
     window: str = ""
     """One chat or editor window. It stays the same when the window reconnects."""
     presence: str = ""
-    """Names the process whose end is the end of that window, if there is one. See `identity.presence`."""
+    """Names the process whose end is the end of that window, if there is one. See `flowstate_site.lib.presence`."""
     folder: str = ""
     """Its working folder, as far as that is known."""
     checkout: Checkout | None = None

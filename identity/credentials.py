@@ -11,9 +11,9 @@ from django.apps import apps
 from django.conf import settings
 from filelock import FileLock
 
-from identity import private_files
-from identity.engine import is_postgres
-from identity.refusal import Refusal
+from flowstate_site.lib import home, private_files
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def save(name: str, secret: str) -> None:
     # A random account name keeps data folders apart, and still fits after the folder has been moved. The entry that
     # this one replaces stays in the store, since a copy of the folder may still name it.
     marker = file_for(f"{name}.keyring")
-    account = "-".join(filter(None, [name, settings.INSTANCE(), secrets.token_hex(6)]))
+    account = "-".join(filter(None, [name, home.ensure_instance(), secrets.token_hex(6)]))
     if not file_for(REFUSED).exists() and _offer(account, secret) is Store.WORKS:
         private_files.write(marker, account)
         private_files.remove(file_for(name))

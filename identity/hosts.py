@@ -4,8 +4,8 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Q
 
-from identity import presence
-from identity.engine import is_postgres
+from flowstate_site.lib import presence
+from flowstate_site.lib.db.engine import is_postgres
 
 # After a restart of PostgreSQL, the others get a moment to come back.
 _IS_CONNECTED = """SELECT now() - pg_postmaster_start_time() < interval '1 minute'

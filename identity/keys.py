@@ -12,11 +12,12 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identity import activity, locks, names, pauses
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.lib.refusal import Refusal
+from identity import activity, names, pauses
 from identity.actor import Actor, IdentifiedBy, label
 from identity.models import Author, Credential, CredentialName
-from identity.prepared import Query, prepared
-from identity.refusal import Refusal
 from identity.tokens import digest
 
 PREFIXES = {IdentifiedBy.APP_KEY: "fs_lk_", IdentifiedBy.REMOTE_TOKEN: "fs_ct_"}

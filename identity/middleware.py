@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 
 
 class RefusalPage(MiddlewareMixin):

@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from flowstate_site.lib.db.prepared import prepared_objects
 from identity.actor import LABEL_LIMIT, Actor, IdentifiedBy
-from identity.prepared import prepared_objects
 
 THE_USER = "the user"
 

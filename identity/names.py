@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from identity.refusal import Refusal
 
 LIMIT = 50
 

@@ -14,9 +14,10 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from identity import locks, signin
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from identity import signin
 from identity.models import PassphraseMiss, RateCount
-from identity.refusal import Refusal
 
 USERNAME = "passphrase"
 SHORTEST, LONGEST = 12, 1_000

@@ -1,10 +1,11 @@
 """The owner's switch that stops one app from writing. A paused app can still read."""
 
-from identity import activity, locks, names
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.lib.refusal import Refusal
+from identity import activity, names
 from identity.actor import Actor
 from identity.models import Author, CredentialName, Pause
-from identity.prepared import Query, prepared
-from identity.refusal import Refusal
 
 
 @prepared

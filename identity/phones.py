@@ -7,10 +7,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identity import access, activity, locks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from identity import access, activity
 from identity.actor import Actor, IdentifiedBy, label
 from identity.models import PairingCode, Phone
-from identity.refusal import Refusal
 from identity.tokens import digest
 
 APP, COOKIE = "phone", "__Host-flowstate-phone"

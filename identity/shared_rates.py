@@ -6,9 +6,9 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
+from flowstate_site.lib.rates import SECONDS
 from identity import passphrase
 from identity.models import RateCount
-from identity.rates import SECONDS
 
 PERIOD = timedelta(seconds=SECONDS)
 

@@ -10,8 +10,9 @@ import secrets
 
 from django.conf import settings
 
-from identity import credentials, private_files
-from identity.refusal import Refusal
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
+from identity import credentials
 
 NAME = "shared-token"
 SHORTEST = 16

@@ -4,8 +4,8 @@ import re
 import socket
 from typing import NamedTuple
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from identity.refusal import Refusal
 from relay import protocol
 
 HTTPS = 443

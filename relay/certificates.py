@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 from django.utils import timezone
 
-from identity import private_files
-from identity.refusal import Refusal
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 

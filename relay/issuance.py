@@ -13,9 +13,9 @@ from josepy.errors import Error as JoseError
 from josepy.jwa import ES256
 from josepy.jwk import JWK, JWKEC
 
-from identity import private_files
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from identity.refusal import Refusal
 from relay import certificates, protocol
 from relay.certificates import ACCOUNT_KEY, Pair
 

@@ -1,4 +1,4 @@
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.management import extras
 
 

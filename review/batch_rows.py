@@ -9,9 +9,9 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, QuerySet
 
 from identity.actor import Actor
+from memory.db import bulk, numbers
 from memory.journal import OpenChange, protection
 from memory.models import Component, Kind, Link, LinkType, Record
-from memory.safekeeping import bulk, numbers
 from memory.work import components, links, records
 from review.models import ImportEntry, Item
 

@@ -12,9 +12,9 @@ from datetime import timedelta
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
-from identity import locks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy, flowstate
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import undo
 from memory.models import Change, Event, Record, RowChange

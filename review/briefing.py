@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from django.conf import settings
 from django.db.models import Count
-from django.utils.module_loading import import_string
 
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import Actor
-from identity.prepared import Query, prepared
 from memory.models import Project
 from memory.recall import brief
 from memory.work import unlogged
@@ -34,6 +32,7 @@ def write(
     actor: Actor,
     focus: str = "",
     visit: brief.Visit | None = None,
+    notices: Sequence[str] = (),
     first_lines: Sequence[str] = (),
     where_to_decide: Callable[[], Sequence[str]] = tuple,
     clone: Path | None = None,
@@ -47,5 +46,14 @@ def write(
         lines += [f"Review queue: {count} waiting for the user (manage_review)", *where_to_decide()]
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
     last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
-    said = {"status_lines": lines, "notices": import_string(settings.NOTICES)()}
-    return brief.write(project, size, actor=actor, focus=focus, visit=visit, last_session=last, fits=fits, **said)
+    return brief.write(
+        project,
+        size,
+        actor=actor,
+        focus=focus,
+        visit=visit,
+        last_session=last,
+        fits=fits,
+        status_lines=lines,
+        notices=notices,
+    )

@@ -8,18 +8,17 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from flowstate_site.lib.refusal import Refusal
 from identity import pauses
 from identity.actor import Actor, IdentifiedBy, this_machine
-from identity.refusal import Refusal
 from memory import journal
-from memory.code import checkouts, paths
-from memory.code.checkouts import Checkout
-from memory.code.git import Commit, GitError, Repository
-from memory.formats import fitting
+from memory.git import checkouts, paths
+from memory.git.checkouts import Checkout
+from memory.git.repository import Commit, GitError, Repository
 from memory.journal import Saved
 from memory.models import Capture, CapturedCommit, Kind, Project, Source, snapshots
-from memory.text import secrets
-from memory.work import ties, whereabouts
+from memory.text import overflow, secrets
+from memory.work import moved_repositories, ties
 from memory.work.records import Draft
 from review import intake
 from review.queue import Queued
@@ -53,7 +52,7 @@ def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
             row = change.create(Capture(project=project, **values))
         elif not (row.is_enabled and root(row) == checkout.root):
             change.update(row, **values)
-    whereabouts.remember(row, checkout)
+    moved_repositories.remember(row, checkout)
     return Saved(row, change.receipt)
 
 
@@ -72,7 +71,7 @@ def root(capture: Capture) -> Path:
             if checkout := checkouts.checkout_of(Path(path)):
                 yield checkout
 
-    return whereabouts.of(capture, tied())
+    return moved_repositories.of(capture, tied())
 
 
 def last_captured(capture: Capture) -> CapturedCommit | None:
@@ -131,13 +130,13 @@ def _new_commits(capture: Capture) -> list[Commit]:
 
 
 def _log(project: Project, commit: Commit, done: Captured, actor: Actor) -> None:
-    subject = fitting.storable(commit.subject)
+    subject = overflow.storable(commit.subject)
     if secrets.find(subject):
         done.secrets += 1
         return
-    summary, parts = fitting.parted(subject if any(map(str.isalnum, subject)) else f"A commit: {subject}", "")
+    summary, parts = overflow.parted(subject if any(map(str.isalnum, subject)) else f"A commit: {subject}", "")
     for place, part in enumerate(parts, 1):
-        text = fitting.continued(summary, place, len(parts)) if place > 1 else summary
+        text = overflow.continued(summary, place, len(parts)) if place > 1 else summary
         draft = Draft(
             kind=Kind.CHANGE,
             summary=text,

@@ -11,8 +11,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
-from identity.refusal import Refusal
 from identity.tokens import digest
 from memory import journal
 from review import kinds, policy, queue, trust

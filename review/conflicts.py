@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from identity.models import Author
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange
 from memory.models import Conflict, Event, Kind, Project, Record, RowChange
-from memory.recall import clashes, likeness
+from memory.recall import clashes, similarity
 from memory.recall.index import Within
-from memory.recall.likeness import Alike
+from memory.recall.similarity import Alike
 from memory.text import evidence
 from memory.text.evidence import Snippet
 from review import queue
@@ -47,7 +47,7 @@ class Reconciled:
 
 def flag_lookalikes(decision: Record) -> list[Item]:
     """Compare a decision that was just saved with the project's current ones."""
-    nearest = likeness.most_alike(decision.summary, decision.project_id, [Kind.DECISION])
+    nearest = similarity.most_alike(decision.summary, decision.project_id, [Kind.DECISION])
     return _flag(decision, [alike for alike in nearest if _may_clash(decision, alike)])
 
 
@@ -63,7 +63,7 @@ def flag_by_meaning(records: Sequence[Record], vectors: "Vectors") -> None:
 
 def _clashing_by_meaning(decision: Record, vectors: "Vectors") -> list[Alike]:
     vector, within = vectors.of(decision.pk), Within([decision.project_id], [Kind.DECISION])
-    near = {} if vector is None else vectors.nearest(vector, within, likeness.CANDIDATES)
+    near = {} if vector is None else vectors.nearest(vector, within, similarity.CANDIDATES)
     keys = [pk for pk, score in near.items() if pk < decision.pk and score >= SAME_SUBJECT]
     older = [Alike(other, near[other.pk], 0) for other in Record.objects.filter(pk__in=keys).current()]
     found = [

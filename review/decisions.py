@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Protected, Receipt
 from memory.models import Event

@@ -14,7 +14,7 @@ from memory.text import evidence
 from memory.work import claims, components, edits, handoffs, links, problems, projects, records, rules, sessions
 from memory.work.clutter import Flaw
 from memory.work.records import Draft
-from review import intake, naming, safeguards, summaries, tidying
+from review import cleanup, intake, naming, safeguards, summaries
 
 OWNER = Actor(app="pages", identified_by=IdentifiedBy.OWNER, machine="desk")
 CLAUDE, CURSOR, CODEX = (
@@ -158,7 +158,7 @@ def _leave_questions(app: Project) -> None:
     summaries.queue_due()
     intake.add_rule(app, "Never log coordinates, even in debug builds", actor=claude)
     intake.ask_to_confirm(_record(L, 3), actor=cursor)
-    tidying.suggest(app, list(Flaw), actor=cursor)
+    cleanup.suggest(app, list(Flaw), actor=cursor)
     safeguards.set_approvals(app, True, actor=OWNER)
     intake.delete(_record(D, 1), project=app, actor=cursor)
     intake.update(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from identity import terminal
+from flowstate_site.lib import terminal
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.models import snapshots
 from memory.text import limits
 from review import kinds

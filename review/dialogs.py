@@ -13,9 +13,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from identity import terminal
+from flowstate_site.lib import terminal
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from identity.tokens import digest
 from memory.text.neutral import neutralise
 from review import decisions, descriptions, kinds, policy, queue

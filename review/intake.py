@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Protected, Receipt, Saved, authorship, protection, undo
 from memory.models import (
@@ -27,12 +27,12 @@ from memory.models import (
     Source,
 )
 from memory.models.links import End
-from memory.recall import likeness
+from memory.recall import similarity
 from memory.work import claims, corrections, deletes, edits, handoffs, links, problems, records, revisions, rules
 from memory.work.corrections import Correctable
 from memory.work.edits import Edited
 from memory.work.records import Draft, Written
-from review import batches, conflicts, guards, kinds, policy, queue, safeguards
+from review import batches, bypass_checks, conflicts, kinds, policy, queue, safeguards
 from review.conflicts import Reconciled
 from review.kinds.base import Aftermath
 from review.models import Item, ItemKind, Mode, Safeguards
@@ -167,13 +167,13 @@ def link(
         newer, older = saved.row.from_record, saved.row.to_record
         if link_type != LinkType.SUPERSEDES or not (newer and older and saved.receipt):
             return saved, Reconciled()
-        guards.check_may_replace(newer, older, actor)  # Only now, so that a malformed link is refused as such.
+        bypass_checks.check_may_replace(newer, older, actor)  # Only now, so that a malformed link is refused as such.
         return saved, conflicts.reconcile(project)
 
 
 def unlink(project: Project, link: Link, *, actor: Actor) -> tuple[Saved[Link], Reconciled] | Queued:
     with journal.lock(project):
-        guards.check_may_unlink(link, actor)
+        bypass_checks.check_may_unlink(link, actor)
         try:
             saved = links.remove(project, link, actor=actor)
         except Protected:
@@ -191,7 +191,7 @@ def take_back(target: Change, *, project: Project, main: str = "", actor: Actor)
         home = Project.objects.filter(pk=target.project_id or 0).first()
         if home is None:
             return done, Reconciled()
-        guards.check_undo(target, done.rows, home, actor)
+        bypass_checks.check_undo(target, done.rows, home, actor)
         if target.record_type == Item.type_name() and (item := _import(target.record_id)):
             batches.begin(item)
         return done, conflicts.reconcile(home)
@@ -203,7 +203,7 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Que
         is_held = project.is_everywhere or _approvals_cover(row, project) or _would_settle_a_conflict(row, actor)
         if actor.is_owner or not is_held:
             if isinstance(row, Link):
-                guards.check_may_unlink(row, actor)
+                bypass_checks.check_may_unlink(row, actor)
             with suppress(Protected):
                 deleted = deletes.delete(row, project=project, actor=actor)
                 return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(project))
@@ -318,7 +318,7 @@ def _repeated_guess(project: Project, summary: str, actor: Actor) -> Record | No
     if actor.is_owner:
         return None
     caller = Author.objects.for_actor(actor)
-    for record, score, _ in likeness.most_alike(summary, project.pk):
+    for record, score, _ in similarity.most_alike(summary, project.pk):
         if score < SAME_CLAIM or record.is_confirmed or record.author.is_same_caller(caller):
             continue
         retagged = RowChange.objects.filter(subject=record.uuid, before__source=Source.AI_INFERRED)

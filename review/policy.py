@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from uuid import UUID
 
+from flowstate_site.lib.refusal import Refusal
 from identity import access
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
-from identity.refusal import Refusal
 from memory.models import Change, Event, Kind
 from memory.recall import words
 from review.models import Item, ItemKind, Route

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Receipt
 from memory.models import Event, Project, RowChange

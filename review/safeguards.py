@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.prepared import Query, prepared
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event, Kind, Project, RowChange

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from identity import keys, locks
+from flowstate_site.lib.db import locks
+from identity import keys
 from identity.actor import Actor
 from identity.models import Credential
 from memory import journal

@@ -8,12 +8,12 @@ from enum import StrEnum
 from django.db import transaction
 from django.utils import timezone
 
-from identity import locks
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
-from identity.prepared import Query, prepared
-from identity.refusal import Refusal
 from memory import journal
-from memory.chunks import in_chunks
 from memory.journal import undo
 from memory.models import Change, Event, Journaled, Kind, Note, Project, RowChange, Session
 from memory.recall import lookup

@@ -3,8 +3,8 @@
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy, label
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event

@@ -8,10 +8,10 @@ from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from flowstate_site.tools import bookkeeping, server, workers
-from flowstate_site.tools.calls import Caller
+from flowstate_site.mcp import call_log, server, workers
+from flowstate_site.mcp.calls import Caller
 from identity.actor import Actor, IdentifiedBy
-from memory.safekeeping import database
+from memory.db import database
 from tests.support import apps, environment
 from tests.support.computer import Computer, eventually
 from tests.support.tables import empty_database
@@ -59,12 +59,12 @@ def already_migrated(computer, empty_database_file):
 @pytest.fixture
 def store(django_db_blocker, monkeypatch):
     """An empty database in the run's temporary home, opened as the product opens it, for tests in this process."""
-    monkeypatch.setattr(bookkeeping, "VISIT_SECONDS", 3)  # A busy test machine is not a locked database.
+    monkeypatch.setattr(call_log, "VISIT_SECONDS", 3)  # A busy test machine is not a locked database.
     with django_db_blocker.unblock():
         database.prepare()
         yield connection.settings_dict["NAME"]
         eventually(lambda: not workers.busy(), "the last call to end")
-        bookkeeping.flush().result()
+        call_log.flush().result()
         empty_database()
 
 

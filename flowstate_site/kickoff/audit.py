@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from flowstate_site.kickoff import files
-from memory.code import checkouts
-from memory.code.git import GitError, Repository
-from memory.formats.sources import NEVER_ENTERED
+from memory.git import checkouts
+from memory.git.repository import GitError, Repository
+from review.imports.sources import NEVER_ENTERED
 
 MOST_FILES = 50_000
 HOOKS = ("pre-commit", "pre-push")

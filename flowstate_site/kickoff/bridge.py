@@ -17,8 +17,8 @@ from uuid import uuid4
 
 import psutil
 
-from flowstate_site.runtime import options
-from identity.refusal import Refusal
+from flowstate_site.lib import options
+from flowstate_site.lib.refusal import Refusal
 from memory.text.limits import one_line
 
 USUAL_PLACES = ("~/.local/bin/claude", "/usr/local/bin/claude", "/opt/homebrew/bin/claude")

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from flowstate_site.kickoff import bridge, state
-from flowstate_site.runtime import home, options
-from identity import terminal
-from identity.refusal import Refusal
+from flowstate_site.lib import home, options, terminal
+from flowstate_site.lib.refusal import Refusal
 
 
 def run() -> None:

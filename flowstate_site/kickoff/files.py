@@ -13,9 +13,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from identity import private_files
-from identity.refusal import Refusal
-from memory.text import decoding
+from flowstate_site.lib import decoding, private_files
+from flowstate_site.lib.refusal import Refusal
 
 MOST_BYTES = 2_000_000
 NOTE = "Written by FlowState, which leaves it alone once you edit it."

@@ -7,12 +7,11 @@ from markdown_it import MarkdownIt
 
 from flowstate_site.kickoff.bridge import Reply
 from flowstate_site.kickoff.interview import ORIGIN
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy, flowstate, label, this_machine
-from identity.refusal import Refusal
 from memory import journal
-from memory.formats import fitting
 from memory.models import Kind, Project, Record, Source
-from memory.text import limits, secrets
+from memory.text import limits, overflow, secrets
 from memory.text.neutral import neutralise
 from memory.work import problems, records
 from memory.work.records import Draft
@@ -26,7 +25,7 @@ SUMMARY = 400
 
 
 def storable(text: str) -> str:
-    return secrets.without(fitting.storable(text))
+    return secrets.without(overflow.storable(text))
 
 
 def checked(reply: Reply) -> Reply:
@@ -46,10 +45,10 @@ def propose(project: Project, kind: Kind, subject: str, origin: str, reply: Repl
     """As any app's suggestion. The model was asked to begin with its conclusion."""
     model = Actor(app=TOOL, identified_by=IdentifiedBy.SELF_REPORTED, model=label(reply.model), tool=TOOL)
     summary = limits.one_line(f"{subject}: {_conclusion(reply.text)}".removesuffix(": "), SUMMARY)
-    first, *rest = fitting.pieces(reply.text, limits.DETAILS)
+    first, *rest = overflow.pieces(reply.text, limits.DETAILS)
     drafts = [Draft(kind=kind, summary=summary, details=first, source=Source.AI_INFERRED, origin=origin)]
     for number, part in enumerate(rest, 2):
-        continued = fitting.continued(summary, number, len(rest) + 1)
+        continued = overflow.continued(summary, number, len(rest) + 1)
         drafts.append(replace(drafts[0], kind=Kind.LEARNING, summary=continued, details=part))
     with journal.lock(project):
         by = replace(model, machine=this_machine())

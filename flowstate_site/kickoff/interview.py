@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from flowstate_site.kickoff import state
 from flowstate_site.kickoff.state import Interview
-from identity import console, private_files, terminal
+from flowstate_site.lib import console, private_files, terminal
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory import journal
 from memory.models import Kind, Project, Record, Source
 from memory.text import limits, secrets

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from flowstate_site.kickoff import state
-from flowstate_site.runtime import control, home
-from identity import private_files
+from flowstate_site.lib import control, home, private_files
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
-from memory.code import checkouts
+from memory.git import checkouts
 from memory.models import Project
-from memory.work import ties, whereabouts
+from memory.work import moved_repositories, ties
 
 
 class Place(NamedTuple):
@@ -36,7 +35,7 @@ def here(actor: Actor) -> Place:
     if nearest.checkout:
         top = nearest.checkout.root / (tie.subfolder if tie else "")
     else:
-        top = whereabouts.of(tie) if tie else nearest.path
+        top = moved_repositories.of(tie) if tie else nearest.path
     inside = [each for each in (nearest.path, *nearest.path.parents) if each.is_relative_to(top)]
     return Place(next((each for each in inside if (each / state.NAME).exists()), top), tie.project if tie else None)
 

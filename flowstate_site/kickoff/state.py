@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from flowstate_site.kickoff import files
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.text import limits
 
 Version = Literal["0.2.0"]

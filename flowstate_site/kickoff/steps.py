@@ -9,8 +9,8 @@ from flowstate_site.kickoff import audit, context, files, findings, milestones, 
 from flowstate_site.kickoff.bridge import RESEARCH_TURNS, STRATEGY_TURNS, Bridge, Reply
 from flowstate_site.kickoff.interview import ORIGIN
 from flowstate_site.kickoff.state import Interview
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.models import Kind, Priority, Project, Source
 from memory.work.records import Draft
 

@@ -4,7 +4,8 @@ import re
 from argparse import SUPPRESS, Action, ArgumentParser
 
 from flowstate_site import cli
-from flowstate_site.runtime import commands, management
+from flowstate_site.lib import base_command
+from flowstate_site.management import quick_commands
 
 WIDTH = 100
 INTRODUCTION = """\
@@ -17,9 +18,9 @@ Written by `python3 manage.py reference commands > docs/commands.md`.
 def parsers() -> dict[str, ArgumentParser]:
     """In the order of `flowstate --help`."""
     return {
-        name: commands.parser_of(name)
+        name: quick_commands.parser_of(name)
         if name in cli.QUICK_COMMANDS
-        else management.load(name).create_parser("flowstate", name)
+        else base_command.load(name).create_parser("flowstate", name)
         for name in re.findall(r"^  ([a-z][\w-]+) ", cli.HELP, re.M)
     }
 

@@ -1,6 +1,6 @@
 """The reference page of the options, written from their declarations."""
 
-from flowstate_site.runtime import options
+from flowstate_site.lib import options
 
 INTRODUCTION = """\
 # Settings

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from datetime import date
 
-from flowstate_site.tools import older_names
-from flowstate_site.tools.arguments import Parameter
-from flowstate_site.tools.calls import spell
-from flowstate_site.tools.catalogue import TOOLS
-from flowstate_site.tools.registry import Action, Tool
+from flowstate_site.mcp import older_names
+from flowstate_site.mcp.arguments import Parameter
+from flowstate_site.mcp.calls import spell
+from flowstate_site.mcp.catalogue import TOOLS
+from flowstate_site.mcp.registry import Action, Tool
 from memory.models import Project
 from memory.models.base import MAX_ID
 

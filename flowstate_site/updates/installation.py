@@ -7,12 +7,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from flowstate_site.install import launching
-from flowstate_site.runtime import home, options
-from flowstate_site.runtime.control import SOURCE_ROOT
-from identity import private_files
+from flowstate_site.lib import home, options, private_files
+from flowstate_site.lib.control import SOURCE_ROOT
+from flowstate_site.lib.git import Git, without_password
+from flowstate_site.lib.system import launching
 from memory.recall.meaning import files
-from memory.safekeeping.git import Git, without_password
 
 DISTRIBUTION = "flowstate-memory"
 NO_SELF_UPDATE = ".flowstate-no-self-update"

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from flowstate_site.install import places
-from flowstate_site.runtime import control, home
-from flowstate_site.runtime.control import SOURCE_ROOT
+from flowstate_site.lib import control, home
+from flowstate_site.lib.control import SOURCE_ROOT
+from flowstate_site.lib.git import TRANSFER_SECONDS
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.system import places
 from flowstate_site.updates import installation, signatures
 from flowstate_site.updates.installation import Origin, git
 from flowstate_site.updates.signatures import BY_HAND
-from identity.refusal import Refusal
-from memory.safekeeping.git import TRANSFER_SECONDS
 
 VENV = SOURCE_ROOT / ".venv"
 PACKAGE_LISTS = ("pyproject.toml", "requirements*.lock")

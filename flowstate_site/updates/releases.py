@@ -9,15 +9,13 @@ from typing import Any
 from django.utils import timezone
 
 from flowstate_site import __version__
-from flowstate_site.runtime import home, options
+from flowstate_site.lib import github, home, options, private_files
+from flowstate_site.lib.refusal import Refusal
 from flowstate_site.updates import installation
 from flowstate_site.updates.installation import Origin
-from identity import private_files
-from identity.refusal import Refusal
-from memory.safekeeping import github, results
-from memory.safekeeping.schema import is_newer
+from memory.db import job_results
+from memory.db.schema import is_newer
 
-JOB = "update-check"
 EVERY = timedelta(days=1)
 
 _TAG = re.compile(r"v((?:0|[1-9]\d{0,5})(?:\.(?:0|[1-9]\d{0,5})){2})", re.A)
@@ -30,7 +28,7 @@ def newer_known() -> str:
 
 
 def check_if_due() -> None:
-    last = results.last(JOB)
+    last = job_results.last(job_results.UPDATE_CHECK)
     if options.UPDATE_CHECK.get_anew() and not (last and timedelta() <= timezone.now() - last.at < EVERY):
         check()
 
@@ -44,7 +42,7 @@ def check() -> str:
             return f"FlowState {version} is out, and this is {__version__}. `flowstate update --dry-run` has the plan."
         return f"{__version__} is the newest release." if version else f"{source} has no release yet."
 
-    return results.of(JOB, work)
+    return job_results.of(job_results.UPDATE_CHECK, work)
 
 
 def newest(source: Origin) -> str:

@@ -8,10 +8,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
 from flowstate_site.updates import installation
 from flowstate_site.updates.installation import git
-from identity import private_files
-from identity.refusal import Refusal
 
 SIGNERS = Path(__file__).with_name("release_signers")
 BY_HAND = "Nothing was changed. docs/updating.md says how to update by hand."

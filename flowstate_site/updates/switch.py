@@ -20,19 +20,17 @@ from django.db import Error, connection
 from filelock import FileLock
 
 from flowstate_site import __version__
-from flowstate_site.install import trial
-from flowstate_site.runtime import control, home, options
-from flowstate_site.runtime.control import SOURCE_ROOT
+from flowstate_site.lib import control, home, options, private_files
+from flowstate_site.lib.control import SOURCE_ROOT
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.setup import trial_start
 from flowstate_site.updates import installation, plan
 from flowstate_site.updates.installation import git
 from flowstate_site.updates.plan import VENV, Plan
-from identity import private_files
-from identity.engine import is_postgres
-from identity.refusal import Refusal
+from memory.db import backup_files, copies, database, foreign_sqlite, job_results, location, schema
 from memory.models import Format
-from memory.safekeeping import backups, copies, database, foreign, results, schema
 
-JOB = "update"
 OLD_VENV = VENV.with_name(".venv.pre-update")
 STEP_SECONDS = 3_600
 RESTORED = "The backup was restored. Whatever was saved during the update is only in the newest before-restore copy."
@@ -67,7 +65,7 @@ class Before:
             raise Refusal(
                 "update_refused", "No update is on record here that could be rolled back.", "Nothing was changed."
             )
-        if before.database != copies.database_name():
+        if before.database != location.database_name():
             raise Refusal("update_refused", f"That update was made with {before.database}.", "Name it with --db.")
         return before
 
@@ -77,7 +75,7 @@ class Before:
             if is_postgres() and not path:
                 needed = list(Format.objects.values_list("oldest_reader"))
             else:
-                with closing(foreign.connect(path or copies.database_file())) as live:
+                with closing(foreign_sqlite.connect(path or location.database_file())) as live:
                     needed = live.execute("SELECT oldest_reader FROM memory_format").fetchall()
         except (sqlite3.Error, Error):
             return False
@@ -103,12 +101,12 @@ def update(to: Plan, user_said: str, tell: Callable[[str], object]) -> None:
             if earlier:
                 private_files.write(_file(), earlier)
             message = f"The update to {to.version} failed, so {__version__} is back. {cause}"
-            results.note(JOB, f"{message} {fate}", is_ok=False)
+            job_results.note(job_results.UPDATE, f"{message} {fate}", is_ok=False)
             raise Refusal("update_failed", message, fate) from error
         replace(before, is_finished=True).save()
         git.attempt("update-ref", f"refs/tags/v{to.version}", to.tag)
     said = f' The user said: "{user_said}"' * bool(user_said)
-    results.note(JOB, f"Updated from {before.version} to {to.version}.{said}")
+    job_results.note(job_results.UPDATE, f"Updated from {before.version} to {to.version}.{said}")
 
 
 def roll_back(before: Before, *, must_restore: bool) -> None:
@@ -116,11 +114,11 @@ def roll_back(before: Before, *, must_restore: bool) -> None:
     connection.close()
     with _service_held_back():
         _put_back(before, is_forced=not before.is_finished, must_restore=must_restore)
-    results.note(JOB, f"Rolled back from {__version__} to {before.version}.")
+    job_results.note(job_results.UPDATE, f"Rolled back from {__version__} to {before.version}.")
 
 
 def _prepare(to: Plan, tell: Callable[[str], object]) -> Before:
-    backup = backups.make(backups.PRE_UPDATE, copies.folder()).path
+    backup = backup_files.make(backup_files.PRE_UPDATE, copies.folder()).path
     tell(f"Backed up to {backup}. {'Installing the packages' if to.changes_packages else 'Switching'} now.")
     before = Before(
         root=str(SOURCE_ROOT),
@@ -130,7 +128,7 @@ def _prepare(to: Plan, tell: Callable[[str], object]) -> Before:
         backup=str(backup),
         had_other_packages=to.changes_packages,
         updated_to=to.commit,
-        database=copies.database_name(),
+        database=location.database_name(),
     )
     try:
         if to.changes_packages:
@@ -176,7 +174,7 @@ def _check_it_works(version: str) -> None:
     if (says := _manage("--version")) != version:
         raise Refusal("update_failed", f"It calls itself {says[:40]}.", "")
     variables = _variables() | {options.SERVICE.variable: "off", options.UPDATE_CHECK.variable: "off"}
-    trial.start_server({"command": _MANAGE[0], "args": [*_MANAGE[1:], "mcp"], "env": variables})
+    trial_start.start_server({"command": _MANAGE[0], "args": [*_MANAGE[1:], "mcp"], "env": variables})
 
 
 def _manage(*arguments: str) -> str:

@@ -3,8 +3,8 @@
 from django.urls import path
 
 from flowstate_site import views
-from flowstate_site.team import views as team
-from flowstate_site.tools import http
+from flowstate_site.mcp import http
+from flowstate_site.service import team_views as team
 
 urlpatterns = [
     path("mcp", http.mcp, name="mcp"),

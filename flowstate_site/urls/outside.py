@@ -3,9 +3,9 @@
 from django.urls import path, re_path
 
 from flowstate_site import views
-from flowstate_site.tools import http
-from relay import phone_pages
+from flowstate_site.mcp import http
 from relay.oauth import consent, endpoints
+from relay.phone import pairing
 
 shared = [
     path("mcp", http.mcp),
@@ -18,6 +18,6 @@ shared = [
     path("token", endpoints.token),
     path("revoke", endpoints.revoke),
     path("review", views.to_the_inbox),
-    path("review/pair/<slug:code>", phone_pages.pair),
+    path("review/pair/<slug:code>", pairing.pair),
     re_path(r"^static/(?P<path>flowstate\.css|pages\.js|icon\.svg|django_htmx/htmx[\w.-]*\.js)$", views.static_file),
 ]

@@ -3,9 +3,9 @@
 from django.urls import include, path
 
 from flowstate_site import views
-from flowstate_site.team import views as team
+from flowstate_site.service import team_views as team
 from flowstate_site.urls.outside import shared
-from relay import phone_pages, public_inbox
+from relay.phone import pairing, public_inbox
 
 urlpatterns = [
     *shared,
@@ -16,7 +16,7 @@ urlpatterns = [
     path("review/", views.to_the_inbox),
     path("review/tunnel", views.to_the_inbox),
     path("review/tunnel/sign-in", public_inbox.sign_in, name="tunnel_sign_in"),
-    path("review/tunnel/sign-out", phone_pages.sign_out, name="sign_out"),
+    path("review/tunnel/sign-out", pairing.sign_out, name="sign_out"),
     path("review/tunnel/", include(public_inbox)),
 ]
 

@@ -4,11 +4,11 @@ from django.urls import include, path
 
 from flowstate_site import views
 from flowstate_site.urls.outside import shared
-from relay import phone_pages, public_inbox
+from relay.phone import pairing, public_inbox
 
 urlpatterns = [
     *shared,
-    path("review/sign-out", phone_pages.sign_out, name="sign_out"),
+    path("review/sign-out", pairing.sign_out, name="sign_out"),
     path("review/", include(public_inbox)),
 ]
 

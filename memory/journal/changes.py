@@ -10,17 +10,17 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from identity import locks
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
-from memory.chunks import in_chunks
+from memory.db import bulk, numbers
 from memory.journal import hidden, protection
 from memory.journal.removals import Removal
 from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.recall import index
-from memory.safekeeping import bulk, numbers
 from memory.text import limits
 
 RECEIPT_ENTRIES = 20

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 from django.apps import apps
 from django.db.models import Exists, OuterRef, QuerySet
 
+from flowstate_site.lib.chunks import in_chunks
 from identity import keys
 from identity.actor import Actor
 from identity.models import Activity
-from memory.chunks import in_chunks
 from memory.journal import changes
+from memory.journal.deleted_rows import Row
 from memory.journal.history import Named
-from memory.journal.remains import Row
 from memory.journal.removals import Removal
 from memory.models import Change, Event, Journaled, Leftover, Project, RecentWrite, Record, Revision, RowChange
 

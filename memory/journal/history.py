@@ -7,9 +7,9 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
 from memory.journal import hidden
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Change, Kind, Project, Record, RowChange, snapshots

@@ -1,8 +1,8 @@
 """What an app may undo. The owner may undo anything."""
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Change, Event, RowChange
 from memory.models.journal import CLAIM_EVENTS, REVIEW_EVENTS

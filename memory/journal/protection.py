@@ -9,10 +9,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import Q, QuerySet
 
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
 from identity.models import Author
-from identity.refusal import Refusal
-from memory.chunks import in_chunks
 from memory.journal import authorship
 from memory.journal.authorship import CREDIT
 from memory.models import (

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from django.db import models
 
-from memory.chunks import in_chunks
+from flowstate_site.lib.chunks import in_chunks
 from memory.models import Journaled, journaled_models, snapshots
 
 

@@ -11,12 +11,12 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from identity import locks
-from identity.prepared import prepared_objects
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.prepared import prepared_objects
+from memory.db import bulk
 from memory.journal.changes import Receipt
 from memory.models import Change, Event, RecentWrite, Record, RowChange
 from memory.models.snapshots import Snapshot
-from memory.safekeeping import bulk
 
 PERIOD = timedelta(minutes=2)
 UPKEEP = {

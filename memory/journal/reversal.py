@@ -8,8 +8,8 @@ from typing import Any
 from django.apps import apps
 from django.db import IntegrityError, models, transaction
 
+from flowstate_site.lib.chunks import in_chunks
 from identity.actor import Actor
-from memory.chunks import in_chunks
 from memory.journal import authorship
 from memory.journal.changes import OpenChange
 from memory.journal.removals import Removal, is_essential, references, unreferenced

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from identity import locks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import changes, hidden, permissions, successions
 from memory.journal.changes import Receipt
 from memory.journal.protection import Protected

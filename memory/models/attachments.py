@@ -3,7 +3,7 @@ from pathlib import PureWindowsPath
 from django.db import models
 
 from identity.models import Author
-from memory.code import paths
+from memory.git import paths
 from memory.models.base import Journaled, UnescapedEncoder, VisibleQuerySet
 from memory.models.projects import Component, Project
 from memory.models.records import Record

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from memory.code import paths
+from memory.git import paths
 from memory.models.base import Journaled, VisibleQuerySet
 from memory.models.projects import Project
 

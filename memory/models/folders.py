@@ -1,6 +1,6 @@
 from django.db import models
 
-from memory.code import paths
+from memory.git import paths
 from memory.models.base import Journaled, VisibleQuerySet
 from memory.models.projects import Project
 

@@ -4,9 +4,9 @@ from uuid import UUID
 from django.db import connection, models
 from django.db.models import Q
 
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.db.locks import hold_projects
 from identity.actor import Actor
-from identity.engine import is_postgres
-from identity.locks import hold_projects
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
 from memory.models.projects import Component, Project

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memory.models import Handoff, Journaled, Project, Record, Rule, Solution
 from memory.models.projects import EVERYWHERE
-from memory.recall import index, likeness, search, words
+from memory.recall import index, search, similarity, words
 from memory.recall.meaning import current
 from memory.recall.past import Past
 from memory.recall.search import Found, Scope
@@ -25,7 +25,7 @@ LOOKED_AT_CLOSELY, WORDS_COMPARED = 5, 25
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+")
 # They say that something is asked, and not what about.
-_ASKING = likeness.stems(
+_ASKING = similarity.stems(
     "anything choose chose chosen decide decision get handle happen keep kept know learn learnt library long many much "
     "need ok okay pick please provider remember say said store tell tool"
 )
@@ -44,7 +44,7 @@ class Answer:
 
 
 def ask(scope: Scope, question: str, *, limit: int) -> Answer:
-    about = likeness.stems(question) - _ASKING or likeness.stems(question)
+    about = similarity.stems(question) - _ASKING or similarity.stems(question)
     found = search.by_query(scope, question, limit=CANDIDATES)
     vectors = current.state().vectors if found.mode != search.WORDS else None
     closest = sorted(found.hits, key=lambda pk: -found.hits[pk].likeness)[:LOOKED_AT_CLOSELY]
@@ -52,8 +52,10 @@ def ask(scope: Scope, question: str, *, limit: int) -> Answer:
     quotes: dict[int, Quote] = {}
     for record in found.records:
         # A project's name in the question says where to look.
-        wanted = about - likeness.stems(record.project.name) or about
-        lacking = wanted - likeness.stems(f"{record.summary} {index.beside_summary(record, solutions.get(record.pk))}")
+        wanted = about - similarity.stems(record.project.name) or about
+        lacking = wanted - similarity.stems(
+            f"{record.summary} {index.beside_summary(record, solutions.get(record.pk))}"
+        )
         if vectors and record.pk in closest and not _is_enough(len(wanted - lacking), len(wanted)):
             lacking -= _said_otherwise(lacking, question, record.summary, vectors.model)
         if _is_enough(len(wanted - lacking), len(wanted)) or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE:
@@ -73,11 +75,11 @@ def _said_otherwise(lacking: frozenset[str], question: str, summary: str, model:
     """Word by word. As wholes, a question about the wifi password is close to any record about passwords."""
 
     def telling(text: str) -> list[str]:
-        return [word for word in dict.fromkeys(words.in_order(text)) if likeness.stems(word)][:WORDS_COMPARED]
+        return [word for word in dict.fromkeys(words.in_order(text)) if similarity.stems(word)][:WORDS_COMPARED]
 
-    others = [word for word in telling(summary) if likeness.stem(word) not in likeness.stems(question)]
-    asked = [word for word in telling(question) if likeness.stem(word) in lacking]
-    return {likeness.stem(word) for word in asked if any(model.between(word, other) >= SYNONYM for other in others)}
+    others = [word for word in telling(summary) if similarity.stem(word) not in similarity.stems(question)]
+    asked = [word for word in telling(question) if similarity.stem(word) in lacking]
+    return {similarity.stem(word) for word in asked if any(model.between(word, other) >= SYNONYM for other in others)}
 
 
 def _is_enough(shared: int, wanted: int) -> bool:
@@ -89,9 +91,9 @@ def _quote(record: Record, solution: Solution | None, wanted: frozenset[str]) ->
     """The summary and solution, with the sentence that has most of what those lack or, failing that, the first."""
     lead = [record.summary, *([f"Solved: {solution.summary}"] if solution else [])]
     rest = [record.details, solution.key_insight if solution else ""]
-    lacking = wanted - likeness.stems(" ".join(lead))
+    lacking = wanted - similarity.stems(" ".join(lead))
     sentences = [sentence for text in rest for sentence in _SENTENCE_END.split(text) if sentence.strip()]
-    best = max(sentences, key=lambda sentence: len(lacking & likeness.stems(sentence)), default="")
+    best = max(sentences, key=lambda sentence: len(lacking & similarity.stems(sentence)), default="")
     return " … ".join(search.excerpt(part, " ".join(wanted), SENTENCE) for part in [*lead, best] if part)
 
 
@@ -113,7 +115,7 @@ def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:
     return [
         quote._replace(text=one_line(quote.text, SENTENCE))
         for quotes in every
-        for quote in [each for each in quotes if _is_enough(len(about & likeness.stems(each.text)), len(about))][
+        for quote in [each for each in quotes if _is_enough(len(about & similarity.stems(each.text)), len(about))][
             :RULES_AND_HANDOFFS
         ]
     ]

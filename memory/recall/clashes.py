@@ -8,7 +8,7 @@ different choices for one subject. The patterns are English.
 import re
 from dataclasses import dataclass, field
 
-from memory.recall import likeness, words
+from memory.recall import similarity, words
 
 ALIKE_IN_OTHER_SCRIPTS = 0.6
 STEM = 6
@@ -59,10 +59,10 @@ class _Reading:
 
 def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
     """`same_subject` is for when more than their words says that they are about one thing."""
-    if likeness.gist(older) == likeness.gist(newer):
+    if similarity.gist(older) == similarity.gist(newer):
         return False
     if sum(char > "\u024f" and char.isalpha() for char in older + newer) > len(older + newer) / 4:
-        one, other = likeness.stems(older), likeness.stems(newer)
+        one, other = similarity.stems(older), similarity.stems(newer)
         return len(one & other) >= max(2, ALIKE_IN_OTHER_SCRIPTS * (len(one) + len(other)) / 2)
     first, second = _read(older), _read(newer)
     if _rejects(first, second, same_subject) or _rejects(second, first, same_subject):
@@ -152,7 +152,7 @@ def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
 def _stems(text: str) -> set[str]:
     """Lower case first, or MySQL and PostgreSQL would share a word."""
     return {
-        likeness.stem(word)[:STEM]
+        similarity.stem(word)[:STEM]
         for word in words.in_order(text.lower())
         if word not in words.STOP_WORDS and word not in _FILLER
     }

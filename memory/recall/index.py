@@ -12,8 +12,8 @@ from contextlib import closing
 from django.db import connection
 from django.db.models import QuerySet
 
-from identity.engine import is_postgres
-from memory.chunks import in_chunks
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db.engine import is_postgres
 from memory.models import Component, Journaled, Kind, Record, Solution, Vector
 from memory.recall import words
 from memory.recall.engines import fts5, gin

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from django.db.models import Q
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.models import Journaled, Kind, Link, Project, Record, RowChange, journaled_models
 
 Row = TypeVar("Row", bound=Journaled)

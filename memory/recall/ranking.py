@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
-from identity.prepared import Query, prepared
+from flowstate_site.lib.db.prepared import Query, prepared
 from memory.models import Record
 from memory.recall import index
 from memory.recall.index import Match, Within

@@ -9,11 +9,11 @@ from uuid import UUID
 
 from django.db.models import Max, Q
 
+from flowstate_site.lib.db.prepared import prepared_objects
 from identity.actor import Actor
-from identity.prepared import prepared_objects
 from memory.models import Kind, Project, Record, Solution
 from memory.models.records import RecordQuerySet
-from memory.recall import former_files, index, likeness, ranking, words
+from memory.recall import index, missing_files, ranking, similarity, words
 from memory.recall.index import Within
 from memory.recall.meaning import current
 from memory.recall.past import Past
@@ -112,7 +112,7 @@ def meant(named: list[Record], query: str) -> Record | None:
 def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str = BOTH) -> Found:
     """By words and, where a model is at hand and can read the query, by meaning."""
     terms = words.query_terms(query)
-    terms += [words.in_order(name) for name in former_files.earlier_names(query, scope.within.projects)]
+    terms += [words.in_order(name) for name in missing_files.earlier_names(query, scope.within.projects)]
     if not terms:
         return Found([], 0)
     if scope.past:
@@ -164,7 +164,7 @@ def newest(scope: Scope, *, since: datetime | None = None, only: Q | None = None
 
 def matches_elsewhere(scope: Scope, query: str) -> list[tuple[Project, int]]:
     """The other projects that have matches, with how many, most first."""
-    terms = [term for term in words.query_terms(query) if len(term) > 1 or term[0] not in likeness.EMPTY_WORDS]
+    terms = [term for term in words.query_terms(query) if len(term) > 1 or term[0] not in similarity.EMPTY_WORDS]
     if not terms or scope.project is None or scope.as_of:
         return []
     counts = index.count_by_project(terms, Within(None, scope.kinds))

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 
 from django.db.models import Q
 
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import Actor
-from identity.prepared import Query, prepared
-from memory.chunks import in_chunks
 from memory.models import Link, LinkType, Project, Record
 
 

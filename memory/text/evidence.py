@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TypedDict
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.text import limits
 
 MOST, LABEL, EXCERPT = 2, 160, 240

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 
 NAME = 120
 SUMMARY = 2_000

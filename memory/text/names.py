@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
+from flowstate_site.lib.refusal import Refusal
 from identity.names import skeleton
-from identity.refusal import Refusal
 from memory.text import limits
 
 # These capitals pass for another letter than their small forms do, so they are replaced before case is folded.

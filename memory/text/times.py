@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from django.utils import dateparse, timezone
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 
 
 def span(text: str, field: str) -> tuple[datetime, datetime]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from django.db.models import Max, Q
 
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity import keys
-from identity.prepared import Query, prepared
 from memory.models import Alert, Component, Kind, Link, LinkType, Project, Record
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from django.conf import settings
 
+from flowstate_site.lib import decoding
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory import journal
-from memory.code import paths
+from memory.db import attached_files
+from memory.db.location import is_our_database
+from memory.git import paths
 from memory.journal import Saved
 from memory.models import Attachment, Component, Project, Record
-from memory.safekeeping import copies, files
-from memory.text import decoding, secrets
+from memory.text import secrets
 from memory.text.limits import one_line
 
 MOST_BYTES = 50 * 1024 * 1024
@@ -47,7 +49,7 @@ def attach(
         secrets.check("file_path", _text(path))
         with journal.change(actor, project=project) as change, path.open("rb") as file:
             if copy:
-                row.sha256, row.size = files.store(iter(partial(file.read, files.BLOCK), b""))
+                row.sha256, row.size = attached_files.store(iter(partial(file.read, attached_files.BLOCK), b""))
             else:
                 row.external_path, row.size = str(path), path.stat().st_size
             row.author = change.entry.author
@@ -60,7 +62,7 @@ def attach(
 def location(attachment: Attachment) -> Path | None:
     """None if the file is missing."""
     if not attachment.external_path:
-        return files.find(attachment.sha256)
+        return attached_files.find(attachment.sha256)
     path = paths.local(attachment.external_path)
     # A link that has been put in its place could lead anywhere.
     is_same = path and not paths.is_on_network(path) and str(path) == attachment.external_path
@@ -79,7 +81,7 @@ def drop_copy(attachment: Attachment) -> bool:
     """For one that has been deleted. False if there is no copy, or another attachment has the same."""
     is_last = bool(attachment.sha256) and not Attachment.objects.filter(sha256=attachment.sha256).exists()
     if is_last:
-        files.set_aside(attachment.sha256)
+        attached_files.set_aside(attachment.sha256)
     return is_last
 
 
@@ -112,7 +114,7 @@ def _excerpt(lines: list[str], wanted: list[str]) -> str:
 def _text(path: Path) -> str:
     """Empty for a file that is not text. One that was not copied may have grown, and is read up to the limit."""
     with path.open("rb") as file, decoding.reader(file) as reader:
-        beginning = reader.read(files.BLOCK)
+        beginning = reader.read(attached_files.BLOCK)
         text = "" if "\0" in beginning else beginning + reader.read(MOST_BYTES - len(beginning))
     return "" if "\0" in text else text.removesuffix("\n")
 
@@ -133,7 +135,7 @@ def _readable(named: str, actor: Actor) -> Path:
 
 
 def _is_ours(path: Path) -> bool:
-    return path.is_relative_to(settings.DATA_FOLDER) or copies.is_our_database(path)
+    return path.is_relative_to(settings.DATA_FOLDER) or is_our_database(path)
 
 
 def _is_file(path: Path) -> bool:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Receipt, Saved
 from memory.models import Change, Claim, Event, Handoff, Record

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from flowstate_site.lib.chunks import in_chunks
 from identity.actor import Actor
-from memory.chunks import in_chunks
 from memory.models import Component, Kind, Link, Project, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall import index, words

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from identity.engine import is_postgres
-from memory.chunks import in_chunks
-from memory.code import checkouts
-from memory.code.checkouts import Checkout
-from memory.code.git import MAIN_NAMES, GitError, Repository
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db.engine import is_postgres
+from memory.git import checkouts
+from memory.git.checkouts import Checkout
+from memory.git.repository import MAIN_NAMES, GitError, Repository
 from memory.models import Capture, Folder, FormerFile, Record, Revision, Session
-from memory.work import whereabouts
+from memory.work import moved_repositories
 from memory.work.ties import Tie
 
 logger = logging.getLogger(__name__)
@@ -38,8 +38,8 @@ class Checker:
     def read_projects(self) -> None:
         """Call it when the memory may have changed."""
         own: dict[int, list[Checkout]] = defaultdict(list)
-        whereabouts.forget_all_but(chain(Folder.objects.all(), Capture.objects.all()))
-        self._last_move = whereabouts.last_change()
+        moved_repositories.forget_all_but(chain(Folder.objects.all(), Capture.objects.all()))
+        self._last_move = moved_repositories.last_change()
         for row in Folder.objects.order_by("pk"):
             if checkout := Tie(row).checkout:
                 own[row.project_id].append(checkout)
@@ -61,7 +61,7 @@ class Checker:
 
     def check(self) -> None:
         is_one_gone = any(not checkouts.checkout_at(each.root) for tied in self._own.values() for each in tied)
-        if is_one_gone or self._last_move != whereabouts.last_change():
+        if is_one_gone or self._last_move != moved_repositories.last_change():
             self.read_projects()
         for project, tied in self._own.items():
             self._when_changed(project, _check_files, tied)

@@ -2,9 +2,9 @@
 
 from django.db.models import QuerySet
 
+from flowstate_site.lib.db.prepared import prepared_objects
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.prepared import prepared_objects
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Component, Project

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.engine import is_postgres
-from identity.refusal import Refusal
 from memory import journal
+from memory.backups import bundles
+from memory.db import backup_files
 from memory.journal import Receipt, protection, successions
 from memory.journal.removals import Removal
 from memory.models import Change, Event, Journaled, Link, Project, Record, Rule
-from memory.safekeeping import backups, bundles
 from memory.work import links
 
 
@@ -75,5 +76,5 @@ def check_may_go(row: Journaled) -> None:
 def _copy(removal: Removal, reason: str, *, is_large: bool) -> Path:
     """A team's database is too large to be copied for one of its projects."""
     if is_large and not is_postgres():
-        return backups.safety_copy(reason)
+        return backup_files.safety_copy(reason)
     return bundles.save(removal.as_bundle(), reason)

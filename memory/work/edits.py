@@ -4,9 +4,9 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import (

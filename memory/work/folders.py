@@ -4,19 +4,19 @@ import os
 import re
 from pathlib import Path
 
-from identity import locks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
-from identity.refusal import Refusal
 from memory import journal
-from memory.code import checkouts, paths
-from memory.code.checkouts import Place
+from memory.git import checkouts, paths
+from memory.git.checkouts import Place
 from memory.journal import Saved
 from memory.journal.changes import OpenChange
 from memory.models import Folder, Project
 from memory.models.projects import EVERYWHERE
 from memory.text import names
 from memory.text.limits import one_line
-from memory.work import ties, whereabouts
+from memory.work import moved_repositories, ties
 from memory.work.ties import Tie
 
 
@@ -54,7 +54,7 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
     else:
         row = change.create(Folder(project=project, key=paths.key(path), **values))
     if main := place.checkout and checkouts.checkout_at(place.checkout.main_root):
-        whereabouts.remember(row, main)
+        moved_repositories.remember(row, main)
     return row
 
 
@@ -75,7 +75,7 @@ def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
         rows = list(project.folders.all())
         if folder:
             key = paths.key(paths.local(folder) or "")
-            named = [row for row in rows if key in (row.key, paths.key(whereabouts.of(row)))]
+            named = [row for row in rows if key in (row.key, paths.key(moved_repositories.of(row)))]
             rows = named or [row for row in rows if row == ties.locate(folder, actor=actor)]
         if not rows:
             raise _bad(f"{project.name} is not tied to {folder or 'any folder'}.", "`flowstate projects` lists them.")
@@ -107,7 +107,7 @@ def _catch_up(others: list[Tie], path: Path) -> None:
         if checkout and not Folder.objects.filter(key=paths.key(now)).exists():
             with journal.change(flowstate("folders"), project=tie.row.project) as change:
                 change.update(tie.row, path=str(now), key=paths.key(now))
-            whereabouts.remember(tie.row, checkout)
+            moved_repositories.remember(tie.row, checkout)
 
 
 def _check_is_free(place: Place, project: Project, here: Tie | None, others: list[Tie]) -> None:

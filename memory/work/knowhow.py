@@ -3,9 +3,9 @@
 from copy import copy
 from typing import Any, TypeVar
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event, Method, Note, Session, Skill, Source, Variable

@@ -2,9 +2,9 @@
 
 from urllib.parse import urlsplit
 
-from identity import locks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Component, Event, Kind, Link, LinkType, Project, Record

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.journal import OpenChange
 from memory.models import Alert, Attachment, Attempt, Claim, Conflict, Handoff, Link, Project, Record, Solution
 from memory.models.records import RecordQuerySet

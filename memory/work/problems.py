@@ -1,7 +1,7 @@
 """Working on a problem: what was tried, how each try ended, and what solved it."""
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Saved
 from memory.models import Attempt, Event, Record, Solution

@@ -7,11 +7,11 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from flowstate_site.lib.db.prepared import prepared_objects
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
-from identity.prepared import prepared_objects
-from identity.refusal import Refusal
 from memory import journal
-from memory.code import checkouts, paths
+from memory.git import checkouts, paths
 from memory.journal import OpenChange, Saved, history
 from memory.models import Project
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
 from memory import journal
+from memory.db import numbers
 from memory.journal import OpenChange, Saved
 from memory.models import (
     Alert,
@@ -24,7 +25,6 @@ from memory.models import (
     Source,
 )
 from memory.recall import lookup
-from memory.safekeeping import numbers
 from memory.text import facts
 from memory.text.evidence import Snippet
 from memory.work import alerts, components, links

@@ -9,17 +9,18 @@ from typing import Any
 from django.db import IntegrityError, models
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from identity import locks
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from identity.models import Author
-from identity.refusal import Refusal
 from memory import journal
-from memory.chunks import in_chunks
+from memory.backups import differences
+from memory.backups.differences import Difference, Since
+from memory.db import backup_files, bulk, database, numbers, schema
 from memory.journal import OpenChange, Receipt
 from memory.journal.removals import Removal, is_essential
 from memory.models import Event, Folder, Journaled, Link, Project, Record, journaled_models, snapshots
-from memory.safekeeping import backups, bulk, database, differences, numbers, schema
-from memory.safekeeping.differences import Difference, Since
 from memory.work import projects
 
 FLOWSTATE = flowstate("restore")
@@ -66,7 +67,7 @@ def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
     """What has been moved to or from another project since stays where it is."""
     try:
         with locks.holding(locks.EVERYTHING):
-            done = Restored(backups.safety_copy(backups.BEFORE_RESTORE))
+            done = Restored(backup_files.safety_copy(backup_files.BEFORE_RESTORE))
             today = Project.objects.filter(uuid=project.uuid).first()
             found = differences_in(project, backup)
             _check_there_is_room(project, found)

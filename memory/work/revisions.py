@@ -5,10 +5,10 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
+from flowstate_site.lib.db.prepared import prepared_objects
 from identity.actor import Actor
-from identity.prepared import prepared_objects
-from memory.code import checkouts, names
-from memory.code.checkouts import Checkout
+from memory.git import checkouts, file_names
+from memory.git.checkouts import Checkout
 from memory.models import Folder, Project, Revision, Session
 from memory.work import ties
 from memory.work.records import Draft
@@ -23,7 +23,7 @@ def _tied(project: int, /) -> QuerySet[Folder]:
 def placed(project: Project, draft: Draft, actor: Actor) -> Draft:
     """The draft with its revision, and its files named from the root of the checkout."""
     checkout = _checkout(project, actor)
-    draft = replace(draft, files=names.listed(draft.files, str(checkout.root) if checkout else ""))
+    draft = replace(draft, files=file_names.listed(draft.files, str(checkout.root) if checkout else ""))
     branch, commit = checkout.head() if checkout else ("", "")
     if not commit:
         return draft

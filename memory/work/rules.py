@@ -5,15 +5,15 @@ import unicodedata
 
 from django.db.models import Q
 
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.terminal import JOINERS
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
-from identity.terminal import JOINERS
 from memory import journal
 from memory.journal import OpenChange, Saved
 from memory.models import Event, Project, Rule
 from memory.models.projects import EVERYWHERE
-from memory.recall.likeness import wording
+from memory.recall.similarity import wording
 from memory.text import limits, secrets
 
 # Letters and marks by their category, which show as nothing all the same.

@@ -9,11 +9,13 @@ from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, OuterRef, QuerySet
 from django.utils import timezone
 
-from identity import activity, hosts, locks, presence, private_files
+from flowstate_site.lib import presence, private_files
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.db.prepared import Query, Update, prepared, prepared_objects, prepared_update
+from identity import activity, hosts
 from identity.actor import Actor, flowstate
-from identity.engine import is_postgres
 from identity.models import Activity, Author
-from identity.prepared import Query, Update, prepared, prepared_objects, prepared_update
 from memory import journal
 from memory.models import Change, Claim, Event, Project, Session
 from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, REVIEW_EVENTS

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from identity.actor import Actor, Checkout, IdentifiedBy
-from memory.code import checkouts, paths
-from memory.code.checkouts import Place
+from memory.git import checkouts, paths
+from memory.git.checkouts import Place
 from memory.models import Folder, Project, RowChange
-from memory.work import whereabouts
+from memory.work import moved_repositories
 
 COMMON_FOLDERS = frozenset(
     """admin android api app application apps assets backend bin blog bot build cli client code common components config
@@ -32,7 +32,7 @@ class Tie:
 
     @cached_property
     def place(self) -> Place:
-        return checkouts.ancestry(whereabouts.of(self.row, self.nearby))[0]
+        return checkouts.ancestry(moved_repositories.of(self.row, self.nearby))[0]
 
     @cached_property
     def is_intact(self) -> bool:
@@ -43,7 +43,7 @@ class Tie:
 
     @property
     def is_same_repository(self) -> bool:
-        return self.place.checkout is not None and whereabouts.was_seen_as(self.row, self.place.checkout)
+        return self.place.checkout is not None and moved_repositories.was_seen_as(self.row, self.place.checkout)
 
     @property
     def checkout(self) -> checkouts.Checkout | None:
@@ -109,7 +109,7 @@ def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
 
 def paths_of(project: Project) -> list[str]:
     """Where its folders are today, oldest tie first."""
-    return [str(whereabouts.of(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]
+    return [str(moved_repositories.of(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]
 
 
 def at(place: Place, ties: Sequence[Tie]) -> Tie | None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Case, Exists, F, OuterRef, Q, When
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory import journal
 from memory.journal import Receipt
 from memory.models import Claim, Event, Kind, Link, LinkType, Project, Record

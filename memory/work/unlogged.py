@@ -5,10 +5,10 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity.actor import IdentifiedBy
-from identity.prepared import Query, prepared, prepared_objects
-from memory.code import checkouts
-from memory.code.checkouts import Checkout
+from memory.git import checkouts
+from memory.git.checkouts import Checkout
 from memory.models import Change, Event, Folder, Project
 from memory.work.sessions import HOUSEKEEPING
 from memory.work.ties import Tie

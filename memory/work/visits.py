@@ -10,12 +10,12 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from flowstate_site.lib.db.prepared import Query, Update, prepared, prepared_update
 from identity.actor import Actor, IdentifiedBy
-from identity.prepared import Query, Update, prepared, prepared_update
 from memory.models import Event, Kind, Project, RowChange, Session
 from memory.recall import lookup
 from memory.recall.brief import Visit, apps
-from memory.recall.brief.fitting import Item
+from memory.recall.brief.trimming import Item
 from memory.text.counts import counted, number_of
 from memory.text.quoting import Line
 from memory.work import sessions

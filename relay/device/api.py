@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from identity.refusal import Refusal
 from relay import protocol
 from relay.addresses import HTTPS, Address
 from relay.device.state import Enrolment

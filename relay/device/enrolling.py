@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from django.conf import settings
 from django.utils import timezone
 
-from identity import access, phones, private_files
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
+from identity import access, phones
 from identity.actor import Actor
-from identity.refusal import Refusal
-from memory.code import checkouts
+from memory.git import checkouts
 from relay import certificates, protocol
 from relay.addresses import Address
 from relay.device import api, renewal, state, transparency

@@ -9,7 +9,7 @@ from functools import partial
 
 from django.utils import timezone
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from relay import certificates, packages
 from relay.certificates import Pair
 from relay.device import api, state

@@ -10,9 +10,9 @@ from typing import Any
 from django.conf import settings
 from filelock import FileLock, Timeout
 
-from identity import private_files
-from identity.refusal import Refusal
-from memory.safekeeping import copies
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
+from memory.db import location
 from relay import protocol
 from relay.addresses import HTTPS, Address
 
@@ -83,7 +83,7 @@ def file(name: str) -> Path:
 
 def this_database() -> str:
     """From the data folder where it can be, so that the two can be moved together."""
-    path = Path(copies.database_name())
+    path = Path(location.database_name())
     return path.relative_to(settings.DATA_FOLDER).as_posix() if path.is_relative_to(settings.DATA_FOLDER) else str(path)
 
 

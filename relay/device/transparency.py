@@ -12,8 +12,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, label
-from identity.refusal import Refusal
 from relay.device import logs, state
 from relay.device.logs import Logged, UnansweredError
 from relay.device.state import Enrolment

@@ -14,9 +14,10 @@ from django.utils import timezone
 from oauth2_provider.cimd import CIMDError
 from oauth2_provider.models import Application, clear_expired
 
-from identity import keys, locks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from identity import keys
 from identity.actor import label
-from identity.refusal import Refusal
 
 GRANTS = ["authorization_code", "refresh_token"]
 AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]

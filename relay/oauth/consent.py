@@ -13,9 +13,9 @@ from oauth2_provider.oauth2_backends import get_oauthlib_core
 from oauthlib import oauth2
 from oauthlib.common import add_params_to_uri
 
+from flowstate_site.lib.refusal import Refusal
 from identity import keys, passphrase
 from identity.actor import Actor, IdentifiedBy
-from identity.refusal import Refusal
 from identity.signin import public_url
 from relay.oauth import clients, tokens
 

@@ -9,7 +9,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST
 from oauth2_provider.views import RevokeTokenView, TokenView
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from identity.signin import public_url
 from relay.oauth import clients, tokens
 

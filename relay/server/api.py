@@ -13,8 +13,8 @@ from asgiref.sync import sync_to_async
 from django.db import DatabaseError
 from django.utils import timezone
 
-from identity.rates import RateLimit
-from identity.refusal import Refusal
+from flowstate_site.lib.rates import RateLimit
+from flowstate_site.lib.refusal import Refusal
 from relay import protocol
 from relay.models import Device
 from relay.protocol import Message

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from identity import rates
+from flowstate_site.lib import rates
 
 HANDSHAKE_SECONDS = 10
 MOST_HANDSHAKES, HANDSHAKES_FROM_ONE = 1_000, 128

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from identity import locks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from identity.refusal import Refusal
 from identity.tokens import digest
 from relay.models import Device, Invite
 

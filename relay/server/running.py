@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from asgiref.sync import sync_to_async
 from django.conf import settings
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from relay import certificates, issuance
 from relay.certificates import Pair, Serving
 from relay.server import registry, router

@@ -19,9 +19,9 @@ import dns.rdatatype
 import dns.tsig
 import dns.update
 
-from identity import private_files
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from identity.refusal import Refusal
 from relay import protocol
 
 logger = logging.getLogger(__name__)

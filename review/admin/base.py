@@ -9,13 +9,13 @@ from django.db.models import CharField, Model, QuerySet, TextField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from flowstate_site.lib.refusal import Refusal
 from identity import signin
 from identity.actor import Actor
-from identity.refusal import Refusal
+from memory.db import numbers
 from memory.journal.changes import UNNAMED_TYPES
 from memory.journal.removals import Removal
 from memory.models import Journaled, Project
-from memory.safekeeping import numbers
 from memory.text import secrets
 from memory.text.limits import one_line
 from review import intake

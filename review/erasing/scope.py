@@ -6,11 +6,11 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import erasure
+from memory.journal.deleted_rows import Remains, Row
 from memory.journal.history import Named
-from memory.journal.remains import Remains, Row
 from memory.journal.removals import Removal
 from memory.models import Event, Journaled, Link, Note, Project, RowChange, Rule
 from memory.recall import lookup

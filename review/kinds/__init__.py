@@ -1,6 +1,5 @@
 """One handler for each kind of item. A new kind also needs a row in `review.policy`."""
 
-from memory.formats.legacy.questions import UNPLACED
 from memory.models import Kind
 from review import policy
 from review.kinds import (
@@ -41,7 +40,7 @@ HANDLERS: dict[str, Handler] = {
 
 
 def of(item: Item) -> Handler:
-    return older.Unplaced() if item.basis == UNPLACED else HANDLERS[item.kind]
+    return older.Unplaced() if item.basis == older.UNPLACED else HANDLERS[item.kind]
 
 
 def routes(item: Item) -> frozenset[Route]:

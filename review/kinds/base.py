@@ -8,9 +8,9 @@ from typing import Any
 
 from identity.actor import Actor
 from identity.models import Author
+from memory.backups import bundles
 from memory.journal import OpenChange
 from memory.models import Event, Journaled, Project, snapshots
-from memory.safekeeping import bundles
 from memory.work.deletes import Deleted
 from review.conflicts import Reconciled
 from review.models import Item

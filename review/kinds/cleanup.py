@@ -2,8 +2,8 @@
 
 from django.utils import timezone
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange, protection
 from memory.models import Kind, Record, snapshots
 from memory.text.limits import one_line

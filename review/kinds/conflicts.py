@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.models import Conflict, Event, Record
 from memory.models.records import short_name

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange, protection
 from memory.journal.removals import Removal
 from memory.models import Alert, Claim, Conflict, Journaled, Link, Project, Record, RowChange, Rule, snapshots

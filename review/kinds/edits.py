@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Any
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange, protection
 from memory.models import Priority, Record, snapshots
 from memory.recall import lookup

@@ -2,8 +2,8 @@
 
 from django.db.models import QuerySet
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.text.counts import counted, number_of
 from memory.text.limits import one_line

@@ -1,10 +1,13 @@
 """A question from an older FlowState that has not been put into today's form, or could not be."""
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled
 from review.models import Item, ItemKind
+
+UNPLACED = "unplaced"
+"""The `basis` of such an item."""
 
 
 class Unplaced(Handler):
@@ -25,3 +28,6 @@ class Unplaced(Handler):
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         raise NotImplementedError("`check` refuses first.")
+
+
+"""The `basis` of a question that has to be put anew, against the rows as they are once they have come over."""

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from datetime import date
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from identity.models import Author
-from identity.refusal import Refusal
 from memory.journal import OpenChange, protection
 from memory.models import Alert, Category, Component, Kind, Priority, Project, Record, Source, snapshots
 from memory.models.records import urgency
-from memory.recall import likeness
+from memory.recall import similarity
 from memory.text import evidence
 from memory.work import records
 from memory.work.records import Draft, Written
@@ -30,7 +30,10 @@ def request(project: Project, draft: Draft, *, actor: Actor) -> Item:
         details=draft.details,
         payload=payload,
         fold=snapshots.digest(
-            draft.kind, likeness.wording(draft.summary), likeness.wording(draft.details), payload | {"revision": None}
+            draft.kind,
+            similarity.wording(draft.summary),
+            similarity.wording(draft.details),
+            payload | {"revision": None},
         ),
         group=queue.session_group(actor),
     )

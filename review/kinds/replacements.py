@@ -1,7 +1,7 @@
 """An app's request that one stored decision replace another, which is the owner's."""
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.models import Event, Kind, LinkType, Record, snapshots
 from memory.text.limits import one_line

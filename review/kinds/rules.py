@@ -1,11 +1,11 @@
 """An app's request to add or remove a hard rule."""
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.models import Event, Project, Rule, snapshots
-from memory.recall.likeness import wording
+from memory.recall.similarity import wording
 from memory.work import rules
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled
 from review.models import Item, ItemKind

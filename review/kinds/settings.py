@@ -1,7 +1,7 @@
 """An app's request to have less held for review, and letting an app show cards."""
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.models import Event, Project, snapshots
 from memory.work import projects

@@ -1,7 +1,7 @@
 """Did you say this yourself? Only the owner's yes turns a stored record into the owner's words."""
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.journal import OpenChange
 from memory.models import Record, Source, snapshots
 from memory.recall import lookup

@@ -8,13 +8,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, progress, terminal
+from flowstate_site.lib import base_command, console, progress, terminal
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line
 from identity.access import Switch
 from identity.actor import Actor
-from identity.management import base
-from identity.refusal import Refusal
+from memory.db import database
 from memory.models import Project
-from memory.safekeeping import database
 from memory.text.limits import one_line
 from memory.work import projects
 from review import batches, decisions, descriptions, kinds, queue
@@ -38,7 +38,7 @@ def id_of(text: str, what: str) -> int:
         raise Refusal("bad_request", f"{error}.", f"Name {what} by its number.") from error
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
         # Or `rules add --project P TEXT` would fail, for its flag between two plain arguments.
@@ -62,10 +62,10 @@ class Command(base.Command):
             raise Refusal("bad_request", f"`{command}` takes on or off.", "Correct that.")
         name = command.partition(" ")[0]
         if words == ["on"]:
-            console.owner(name)
+            command_line.owner(name)
             console.confirm(f"{switch.risk} Allow it?")
         if words:
-            switch.turn(words == ["on"], actor=console.actor(name))
+            switch.turn(words == ["on"], actor=command_line.actor(name))
         return switch.is_on()
 
     def project(self, name: str | None, actor: Actor) -> Project | None:
@@ -105,7 +105,7 @@ class DecidingCommand(Command):
 
     def decide_each(self, options: dict[str, Any], decide: Callable[[Item, Decider], Decided | None]) -> None:
         """Show each item and let `decide` ask about it. One that is refused does not stop the others."""
-        by = Decider(console.owner(self.verb), Route.TERMINAL)
+        by = Decider(command_line.owner(self.verb), Route.TERMINAL)
         if not options["ids"]:
             raise Refusal("item_id_required", "No item was named.", "`flowstate review` lists their ids and groups.")
         undecided = 0
@@ -124,7 +124,7 @@ class DecidingCommand(Command):
             raise SystemExit(1)
 
     def decide_group(self, options: dict[str, Any], decide: Callable[[Item, Decider], Decided]) -> None:
-        by = Decider(console.owner(self.verb), Route.TERMINAL)
+        by = Decider(command_line.owner(self.verb), Route.TERMINAL)
         if options["ids"]:
             raise Refusal("bad_request", "Both ids and a group were named.", "Name one or the other.")
         waiting = Item.objects.pending().filter(group=options["group"]).for_display().order_by("pk")

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from identity import private_files
-from identity.refusal import Refusal
-from memory.safekeeping import copies
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
+from memory.db import location
 
 
 def save(lines: Iterable[str], out: str | None, usual_name: str, sign: re.Pattern[str]) -> Path | None:
@@ -33,7 +33,7 @@ def _check_may_replace(path: Path, sign: re.Pattern[str]) -> None:
         raise Refusal("bad_request", f"There is no folder {path.parent}.", "Check --out.")
     if path.is_symlink() or not path.exists():  # A link is replaced, and what it leads to is left alone.
         return
-    if path.is_file() and not copies.is_our_database(path.resolve()):
+    if path.is_file() and not location.is_our_database(path.resolve()):
         with path.open("rb") as file:
             head = private_files.decode(file.read(4096))
         if not head.strip() or sign.search(head):

@@ -6,20 +6,20 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, pauses, progress, terminal
+from flowstate_site.lib import console, progress, terminal
+from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line, pauses
 from identity.actor import Actor
-from identity.private_files import expanded
-from identity.refusal import Refusal
-from memory.formats import recognition, sources
-from memory.formats.recognition import Contents
 from memory.models import Kind, Project
 from memory.text import secrets
 from memory.text.counts import counted
 from memory.text.limits import one_line
 from memory.work import ties
-from review.importing import bringing
-from review.importing.report import Report
-from review.importing.staging import Options
+from review.imports import importer, recognition, sources
+from review.imports.recognition import Contents
+from review.imports.report import Report
+from review.imports.staging import Options
 from review.management import base
 
 DATES = {"day-first": True, "month-first": False}
@@ -46,7 +46,7 @@ class Command(base.Command):
     def bring(
         self, path: Path, project: str | None, options: Options, *, dry_run: bool, is_confirmed: bool = False
     ) -> None:
-        actor = console.actor(self.name)
+        actor = command_line.actor(self.name)
         if not (actor.is_owner or dry_run):
             pauses.check(actor)
         with closing(progress.Stages()) as bars, sources.of_path(path) as source:
@@ -63,9 +63,9 @@ class Command(base.Command):
             report, contents = Report(warn, bars.begin), recognition.recognise(source)
             self.check_contents(contents)
             named = self.project(project, actor)
-            target = bringing.Target(named or self.tied(path, actor), is_named=bool(named))
+            target = importer.Target(named or self.tied(path, actor), is_named=bool(named))
             try:
-                bringing.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run, confirm=confirm)
+                importer.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run, confirm=confirm)
             except Refusal as refusal:
                 if refusal.code != "project_required":
                     raise
@@ -81,7 +81,7 @@ class Command(base.Command):
         return next((tie.project for tie in found if tie), None)
 
     def tell(self, report: Report, *, is_direct: bool, dry_run: bool) -> None:
-        self.say(bringing.headline(report, is_direct=is_direct, dry_run=dry_run))
+        self.say(importer.headline(report, is_direct=is_direct, dry_run=dry_run))
         for kind, text in report.samples if dry_run else ():
             self.say(f"  {kind}: {one_line(text, 100)}")
         self.say(*report.skipped(), *report.notes)

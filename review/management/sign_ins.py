@@ -5,10 +5,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db.models import QuerySet
 
-from identity import console, keys, terminal
+from flowstate_site.lib import terminal
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line, keys
 from identity.actor import IdentifiedBy
 from identity.models import Credential
-from identity.refusal import Refusal
 from memory.text import secrets
 from review import sign_ins
 from review.management import base
@@ -31,7 +32,7 @@ class Command(base.Command):
         return Credential.objects.filter(kind__in=[self.kind, *self.also])
 
     def add(self, *, name: str, projects: list[str], read_only: bool, workspace: str, **flags: Any) -> None:
-        actor = console.actor(self.name)
+        actor = command_line.actor(self.name)
         if not name:
             raise Refusal("bad_request", "It needs a name.", "Add --name, such as --name laptop-cursor.")
         for flag, text in (("--name", name), ("--workspace", workspace)):
@@ -56,5 +57,5 @@ class Command(base.Command):
         if not (named := which or name or " ".join(words)):
             raise Refusal("bad_request", "Nothing was named to revoke.", "Add its id or its name.")
         credential = keys.find(named, self.ours())
-        is_new = keys.revoke(credential, actor=console.actor(self.name))
+        is_new = keys.revoke(credential, actor=command_line.actor(self.name))
         self.say(f"{credential.name} {'is revoked, and stops at once' if is_new else 'was revoked already'}.")

@@ -9,7 +9,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils import timezone
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import snapshots
 from memory.text import secrets
 from memory.text.limits import one_line

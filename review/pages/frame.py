@@ -11,9 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from identity import locks, signin
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.engine import is_postgres
+from identity import signin
 from identity.actor import Actor
-from identity.engine import is_postgres
 from memory.journal import Receipt
 from memory.models import Journaled, Project
 from review import naming

@@ -7,27 +7,25 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.module_loading import import_string
 from django.views.decorators.http import require_http_methods, require_POST
 
+from flowstate_site.lib.refusal import Refusal
 from identity import signin
 from identity.actor import Actor
-from identity.refusal import Refusal
 from identity.signin import owner_only, signed_in
 from memory import journal
-from memory.formats import recognition, sources
-from memory.formats.sources import Source
 from memory.models import Project
 from review import batches, kinds, queue
-from review.importing import bringing, undoing
-from review.importing.report import Report
-from review.importing.staging import Options
+from review.imports import importer, recognition, sources, undoing
+from review.imports.flowstate2 import discovery
+from review.imports.report import Report
+from review.imports.sources import Source
+from review.imports.staging import Options
 from review.models import Route
 from review.pages import frame
 from review.pages.forms import Form, Text
@@ -89,7 +87,7 @@ class ImportForm(Form):
 @owner_only
 def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None, initial={"project": request.GET.get("project")})
-    shown: dict[str, Any] = {"form": form, "offer": import_string(settings.OFFER_OLDER_MEMORY)()}
+    shown: dict[str, Any] = {"form": form, "offer": discovery.offer()}
     if form.is_valid():
         with form.refusals():
             shown |= _bring(form, actor, dry_run="import" not in request.POST)
@@ -138,12 +136,12 @@ def _bring(form: ImportForm, actor: Actor, *, dry_run: bool) -> dict[str, object
         contents = recognition.recognise(source)
         if not (contents.whole or typed["project"]):
             raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
-        target, options = bringing.Target(typed["project"]), Options(day_first=typed["dates"])
-        bringing.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run)
+        target, options = importer.Target(typed["project"]), Options(day_first=typed["dates"])
+        importer.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run)
     is_direct = bool(contents.whole)
     return {
         "report": report,
-        "headline": bringing.headline(report, is_direct=is_direct, dry_run=dry_run),
+        "headline": importer.headline(report, is_direct=is_direct, dry_run=dry_run),
         "items": [(item, kinds.of(item).title(item)) for item in report.items[:50]],
         "more_remarks": report.remark_count - len(report.remarks),
         "is_preview": dry_run,

@@ -11,9 +11,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, push_url
 
+from flowstate_site.lib.refusal import Refusal
 from identity import phones
 from identity.actor import Actor
-from identity.refusal import Refusal
 from identity.signin import signed_in
 from review import decisions, descriptions, kinds, policy, queue, summaries
 from review.decisions import Decided

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.module_loading import import_string
 from django.views.decorators.http import require_POST, require_safe
 
+from flowstate_site.lib import options
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
 from memory.journal import Receipt
@@ -194,8 +194,7 @@ def _page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpResponse:
             (shows, trust.listed(shows), posted if posted and posted.prefix == shows else TrustForm(prefix=shows))
             for shows in trust.Shows
         ],
-        "switches": import_string(settings.UPDATE_SWITCHES)(),
-        "options": settings.DESCRIBE_OPTIONS(),
+        "options": options.describe(),
         "data_folder": settings.DATA_FOLDER,
         "version": settings.VERSION,
     }

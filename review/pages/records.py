@@ -9,11 +9,11 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from identity.signin import owner_only, signed_in
 from memory.models import Category, Kind, Priority, Record, Source
-from memory.recall import former_files, lookup
+from memory.recall import lookup, missing_files
 from memory.recall import search as find
 from memory.text import limits
 from memory.work import edits
@@ -62,7 +62,7 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
         "project": project,
         "wanted": wanted,
         "found": found,
-        "code_labels": former_files.labels(map(former_files.Tied.of, found.records)),
+        "code_labels": missing_files.labels(map(missing_files.Tied.of, found.records)),
         "kinds": [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices],
         "previous": number - 1,
         "following": number + 1 if number * frame.PER_PAGE < found.total else 0,

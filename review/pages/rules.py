@@ -10,7 +10,7 @@ from identity.signin import owner_only
 from memory.models import Project, Rule
 from memory.text import limits
 from memory.work import rules
-from review import tidying
+from review import cleanup
 from review.pages import frame
 from review.pages.forms import EditForm, Text
 
@@ -56,7 +56,7 @@ def remove(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
     if asking := frame.confirm(request, question=f"Remove R{rule.pk}?", why=why, button="Remove rule", cancel=overview):
         return asking
     frame.tell(request, f"R{rule.pk} is removed.", rules.remove(rule, actor=actor).receipt)
-    tidying.withdraw_moot()
+    cleanup.withdraw_moot()
     return redirect(overview)
 
 

@@ -5,9 +5,9 @@ from uuid import uuid4
 from django.db import transaction
 from django.utils import timezone
 
+from memory.db import bulk, numbers
 from memory.models import Change, Component, Record, RowChange, snapshots
 from memory.recall import index
-from memory.safekeeping import bulk, numbers
 
 CHUNK = 5_000
 

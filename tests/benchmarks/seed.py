@@ -4,7 +4,7 @@ import sys
 
 from django.db import transaction
 
-from flowstate_site.runtime import management
+from flowstate_site.lib import django_setup
 from tests.benchmarks.corpus import Corpus
 
 ONE_BY_ONE = 10_000
@@ -13,9 +13,9 @@ CHUNK = 1000
 
 
 def main(count, kind=None):
-    management.set_up_django()
+    django_setup.set_up_django()
     from identity.actor import Actor, IdentifiedBy
-    from memory.safekeeping import database
+    from memory.db import database
     from memory.work import projects, records
     from tests.benchmarks import in_bulk
 

@@ -4,14 +4,14 @@ import sys
 
 from django.db import connection, transaction
 
-from flowstate_site.runtime import management
+from flowstate_site.lib import django_setup
 from tests.benchmarks.corpus import Corpus
 
 
 def main(count, how_many):
-    management.set_up_django()
+    django_setup.set_up_django()
     from identity.actor import Actor, IdentifiedBy
-    from memory.safekeeping import database
+    from memory.db import database
     from memory.work import projects, records
     from tests.benchmarks import in_bulk
 

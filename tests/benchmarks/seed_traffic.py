@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from flowstate_site.runtime import management
+from flowstate_site.lib import django_setup
 from tests.benchmarks.corpus import Corpus
 
 
@@ -42,5 +42,5 @@ def fill(count):
 
 
 if __name__ == "__main__":
-    management.set_up_django()
+    django_setup.set_up_django()
     fill(int(sys.argv[1]))

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flowstate_site.tools import bookkeeping
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log
 from tests.importing.samples import SAMPLES
 from tests.support import damage, older
 from tests.support.environment import posix_only
@@ -77,7 +77,7 @@ def test_a_damaged_copy_of_a_whole_memory(claude, tmp_path, source):
     @fewer()
     @given(damage.damaged(sample))
     def check(data):
-        bookkeeping.flush().result()
+        call_log.flush().result()
         empty_database()
         with suppress(Refusal):
             command("import", save(tmp_path / "damaged", {"memory": data}))

@@ -8,20 +8,17 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import given
 
-from flowstate_site.hooks import events
-from flowstate_site.install.documents import Document
+from flowstate_site.client.hooks import events
 from flowstate_site.kickoff import state
-from flowstate_site.runtime import config, options, wire
+from flowstate_site.lib import config, database_url, jsonrpc, options, terminal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.setup.config_files import Document
 from identity import names as app_names
-from identity import terminal
-from identity.refusal import Refusal
-from memory.code import checkouts
-from memory.code import names as file_names
-from memory.formats import dates
+from memory.git import checkouts, file_names
 from memory.recall import clashes, words
-from memory.safekeeping import locations
 from memory.text import evidence, facts, names, neutral, secrets, times
 from relay import addresses, protocol
+from review.imports import dates
 from tests.support import damage
 from tests.support.environment import posix_only
 
@@ -80,13 +77,13 @@ PARSERS = {
     "git's config": of_file(".git/config", '[remote "origin"]\n\turl = git@a.example:b/c.git\n', look_at_checkout),
     "git's HEAD": of_file(".git/HEAD", "ref: refs/heads/main\n", look_at_checkout),
     "a hook's event": Parser(EVENT, lambda data, folder: events.read(data, ""), (ValueError, RecursionError)),
-    "half an emoji": Parser(REQUEST, lambda data, folder: wire.mend(data)),
-    "an oversized request": Parser(REQUEST, lambda data, folder: wire.refuse_oversized(data[:4096], data[-4096:])),
+    "half an emoji": Parser(REQUEST, lambda data, folder: jsonrpc.mend(data)),
+    "an oversized request": Parser(REQUEST, lambda data, folder: jsonrpc.refuse_oversized(data[:4096], data[-4096:])),
     "the relay's message": Parser('{"type": "ping", "seq": 1}', lambda data, folder: protocol.parse(data)),
     "a relay's address": of_text("https://relay.example.com:443/", addresses.of_relay),
     "a database's URL": of_text(
         "postgres://u:p@h:5432/d?sslmode=require",
-        lambda text: locations.name_of(options.DATABASE_URL.read(text, "The URL")),
+        lambda text: database_url.name_of(options.DATABASE_URL.read(text, "The URL")),
     ),
     "an option": of_text("https://127.0.0.1:8765/mcp", read_as_every_option),
     "a source's date": of_text("2026-03-02T10:00:00+01:00", dates.read, ValueError),

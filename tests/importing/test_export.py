@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 
-from identity.refusal import Refusal
-from memory.formats import archive
+from flowstate_site.lib.refusal import Refusal
+from memory.export import archive
 from memory.models import Link, Record
 from memory.work.links import key as link_key
 from review import demo

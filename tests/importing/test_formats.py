@@ -8,9 +8,9 @@ import zipfile
 
 import pytest
 
-from identity.refusal import Refusal
-from memory.formats import sources
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Record
+from review.imports import sources
 from review.models import ImportEntry, Item
 from tests.importing.samples import SAMPLES, learning, lines, pipeline_database
 from tests.support.imports import command, links, stored

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Capture, CapturedCommit
 from memory.work.code_check import Checker
 from tests.importing.test_formats import TOKEN

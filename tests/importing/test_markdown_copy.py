@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.text.neutral import neutralise
 from review.models import Item
 from tests.importing.test_formats import TOKEN

@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from flowstate_site.lib.refusal import Refusal
 from identity.models import Author
-from identity.refusal import Refusal
 from memory.models import Change, Link, Record, RowChange
-from review.importing import whole
+from review.imports import whole_memory
 from review.models import Item
 from tests.importing.test_formats import zipped
 from tests.support import older, owner
@@ -317,7 +317,7 @@ def test_an_import_that_was_cut_off_is_finished_by_repeating_it(store, database,
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(whole.Writer, "_history", interrupt)
+        patch.setattr(whole_memory.Writer, "_history", interrupt)
         with pytest.raises(KeyboardInterrupt):
             command("import", database)
 

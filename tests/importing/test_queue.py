@@ -7,7 +7,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Change, Record
 from review import batches
 from review.models import ImportEntry, Item

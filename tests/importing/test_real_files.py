@@ -2,7 +2,7 @@
 
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from review.models import Item
 from tests.importing.samples import learning, lines
 from tests.support import owner

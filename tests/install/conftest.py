@@ -7,9 +7,9 @@ from contextlib import nullcontext
 import pytest
 from django.core.management import call_command
 
-from flowstate_site.install import places
-from flowstate_site.runtime import config, jsonc
-from identity.refusal import Refusal
+from flowstate_site.lib import config, jsonc
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.system import places
 
 
 @pytest.fixture

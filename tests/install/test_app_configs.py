@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from flowstate_site.runtime import config
+from flowstate_site.lib import config
 from tests.install.conftest import read, setup, verbs, write
 from tests.support.environment import posix_only
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
-from flowstate_site.install import places
-from flowstate_site.runtime import config
+from flowstate_site.lib import config
+from flowstate_site.lib.system import places
 from tests.install.conftest import files, read, setup, verbs, write
 from tests.support import apps, owner
 from tests.support.environment import posix_only

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from flowstate_site.kickoff import bridge
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Record
 from review.models import Item
 from tests.kickoff.conftest import ANSWERS, statuses, text_of

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Project, Record
 from review import intake
 from tests.kickoff.conftest import saved, statuses, text_of

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Record
 from tests.pages.conftest import me, text_of  # noqa: F401
 from tests.support import owner

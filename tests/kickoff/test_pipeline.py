@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Link, Project, Record
 from review.models import Item
 from tests.kickoff.conftest import ANSWERS, saved, statuses, text_of

@@ -7,7 +7,7 @@ import httpx2
 import pytest
 from django.urls import URLPattern, get_resolver
 
-from flowstate_site.tools import pointers
+from flowstate_site.mcp import review_links
 from identity import signin
 from identity.models import Pause
 from memory.models import Project
@@ -116,7 +116,7 @@ def test_a_form_from_another_site_or_without_its_token_saves_nothing_and_keeps_w
 
 
 def test_only_an_app_on_this_computer_is_given_the_link_and_only_while_something_waits(claude, connect_as, monkeypatch):
-    monkeypatch.setattr(pointers, "pages_address", "http://127.0.0.1:8770")
+    monkeypatch.setattr(review_links, "pages_address", "http://127.0.0.1:8770")
     assert not LINK.search(claude.brief())
     limited = connect_as(on_this_computer=True, projects=frozenset({Project.objects.get().uuid}))
 

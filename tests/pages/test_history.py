@@ -6,7 +6,7 @@ import re
 import pytest
 from django.utils import timezone
 
-from flowstate_site.runtime import jobs
+from flowstate_site.service import jobs
 from tests.pages.conftest import text_of
 from tests.support import owner
 from tests.support.clock import later

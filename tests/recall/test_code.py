@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from memory.code import git as git_module
+from memory.git import repository as git_module
 from memory.work.code_check import Checker
 from tests.support import owner
 from tests.support.computer import eventually

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from django.core.management import call_command
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Vector
 from memory.recall.meaning import files
 from tests.support import environment

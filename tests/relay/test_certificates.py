@@ -11,7 +11,7 @@ import time_machine
 from cryptography import x509
 from django.utils import timezone
 
-from flowstate_site.runtime import jobs
+from flowstate_site.service import jobs
 from relay import certificates
 from relay.addresses import Address
 from relay.device import enrolling, renewal, state

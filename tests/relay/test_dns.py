@@ -7,7 +7,7 @@ import sys
 import dns.asyncresolver
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from relay.server import api, zone
 from tests.support import internet
 from tests.support.computer import eventually

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
+from flowstate_site.lib.refusal import Refusal
 from identity import access
-from identity.refusal import Refusal
 from relay.device import state
 from tests.relay.conftest import enrol
 from tests.support import network, owner

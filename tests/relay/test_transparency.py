@@ -9,7 +9,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from flowstate_site.runtime import jobs
+from flowstate_site.service import jobs
 from relay import certificates
 from relay.device import enrolling, logs, state, transparency
 from tests.pages.conftest import me, visitor  # noqa: F401

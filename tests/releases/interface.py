@@ -2,10 +2,10 @@
 
 from django.urls import URLResolver, get_resolver
 
+from flowstate_site.lib import options
+from flowstate_site.mcp import older_names
+from flowstate_site.mcp.catalogue import TOOLS
 from flowstate_site.reference import commands
-from flowstate_site.runtime import options
-from flowstate_site.tools import older_names
-from flowstate_site.tools.catalogue import TOOLS
 from tests.support.environment import ROOT
 
 NEEDS = " needs "

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from flowstate_site.lib.refusal import Refusal
 from identity import names, signin
 from identity.models import Credential
-from identity.refusal import Refusal
 from memory.models import Record
 from review import trust
 from tests.pages.conftest import signed_in, text_of

@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings
 from django.urls import URLResolver
 
-from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.mcp.catalogue import TOOLS
 from identity import signin
 from memory.models import Kind
 from review import demo

@@ -2,7 +2,7 @@
 
 import pytest
 
-from flowstate_site.runtime import jobs
+from flowstate_site.service import jobs
 from memory.models import Project
 from tests.support import owner
 from tests.support.clock import later

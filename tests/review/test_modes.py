@@ -2,7 +2,7 @@
 
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Kind
 from review.models import Safeguards
 from tests.support import owner

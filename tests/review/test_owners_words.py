@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Change, Link, Project, Record, Variable
 from memory.work import knowhow, projects
 from review import intake

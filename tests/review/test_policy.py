@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
-from identity.refusal import Refusal
 from memory.models import Kind
 from review import decisions, kinds, queue, summaries
 from review.kinds.base import Choice

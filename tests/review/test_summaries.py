@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from flowstate_site.runtime import jobs
+from flowstate_site.service import jobs
+from memory.db import job_results
 from memory.models import Change, Record
-from memory.safekeeping import results
 from review.models import Item
 from tests.support import owner
 from tests.support.clock import later
@@ -164,5 +164,5 @@ def test_an_old_session_that_only_its_summary_refers_to_is_kept_and_stops_no_pru
     with later(days=100):
         jobs.run(jobs.PRUNE)
 
-    assert results.last(jobs.PRUNE).is_ok
+    assert job_results.last(jobs.PRUNE).is_ok
     assert Item.objects.get(pk=summary).session

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from flowstate_site.runtime import home
-from identity import private_files
+from flowstate_site.lib import home, private_files
 from memory.work import records
 from tests.support import environment
 from tests.support.computer import Computer
@@ -43,9 +42,7 @@ def test_a_profile_has_its_own_folder_and_database(computer):
 def test_two_commands_that_save_together_lose_no_change_and_keep_the_comments(computer):
     path = computer.folder / "config.json"
     path.write_text('{\n  // why\n  "port": 0,\n}\n')
-    save = (
-        "import sys; from flowstate_site.runtime import config\nfor n in range(20): config.save(f'{sys.argv[1]}{n}', n)"
-    )
+    save = "import sys; from flowstate_site.lib import config\nfor n in range(20): config.save(f'{sys.argv[1]}{n}', n)"
 
     writers = [computer.start("-c", save, name, command=[sys.executable]) for name in "abc"]
     computer.run("config", "stale-days", "9")

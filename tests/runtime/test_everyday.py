@@ -7,8 +7,8 @@ import re
 import pytest
 from django.core.management import call_command
 
+from flowstate_site.lib.refusal import Refusal
 from identity import pauses
-from identity.refusal import Refusal
 from memory.models import Record
 from review.models import Item
 from tests.support import owner

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flowstate_site.runtime import jsonc
+from flowstate_site.lib import jsonc
 
 VALUES = st.recursive(
     st.booleans() | st.integers() | st.text('a/*",}\\\n', max_size=5),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from flowstate_site.runtime import config
+from flowstate_site.lib import config
 from tests.support import environment
 from tests.support.github import GitHub
 

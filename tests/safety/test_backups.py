@@ -12,12 +12,13 @@ import pytest
 import time_machine
 from django.db import connection
 
-from flowstate_site.runtime import config, jobs
+from flowstate_site.lib import config
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.service import jobs
 from identity import signin
 from identity.models import Pause
-from identity.refusal import Refusal
+from memory.db import backup_files, copies, job_results, location, schema
 from memory.models import Record
-from memory.safekeeping import backups, copies, results, schema
 from tests.pages.conftest import signed_in
 from tests.support import older
 from tests.support.environment import ON_POSTGRES
@@ -27,7 +28,7 @@ from tests.support.tables import journaled, sql
 
 def back_up():
     command("backup")
-    return backups.listed()[0].path
+    return backup_files.listed()[0].path
 
 
 def summaries(path):
@@ -69,7 +70,7 @@ def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude,
     assert claude.log("decision", "Cache tiles") == 3
     assert claude.create_project("Cygnus") == 3
     assert cursor.call("log_work", kind="todo", summary="Paint", project="Atlas").code == "paused_by_user"
-    assert summaries(backups.listed()[0].path) == ["Use Postgres", "Ship on Fridays"]
+    assert summaries(backup_files.listed()[0].path) == ["Use Postgres", "Ship on Fridays"]
     assert ON_POSTGRES or sql("PRAGMA journal_mode") == [("wal",)]
 
 
@@ -89,7 +90,7 @@ def test_every_receipt_given_during_a_restore_is_in_the_memory_or_in_the_copy_ta
         done.set()
         writer.join()
 
-    kept = [summary for copy in backups.listed() for summary in summaries(copy.path)]
+    kept = [summary for copy in backup_files.listed() for summary in summaries(copy.path)]
     assert saved
     assert sorted([*kept, *Record.objects.values_list("summary", flat=True)]) == sorted(saved)
 
@@ -111,7 +112,7 @@ def test_attached_files_are_in_it_and_one_that_is_damaged_is_mentioned(full, fol
 
 
 def needing_a_newer_one(whole, path):
-    with closing(sqlite3.connect(path)) as copy, closing(copies.connect_to_live()) as live:
+    with closing(sqlite3.connect(path)) as copy, closing(location.connect_to_live()) as live:
         live.backup(copy)
         copy.executescript("UPDATE memory_format SET oldest_reader = '99.0.0'")
 
@@ -136,12 +137,12 @@ def needing_a_newer_one(whole, path):
 def test_a_bad_backup_is_refused_with_the_cause_and_changes_nothing(spoil, cause, claude, folder, tmp_path):
     claude.log("decision", "Use Postgres")
     spoil(back_up().read_bytes(), tmp_path / "bad.sqlite3")
-    before = journaled(), backups.listed()
+    before = journaled(), backup_files.listed()
 
     with pytest.raises(Refusal, match=cause):
         command("restore", tmp_path / "bad.sqlite3", "--force")
 
-    assert (journaled(), backups.listed()) == before
+    assert (journaled(), backup_files.listed()) == before
     assert not list(folder.glob("unfinished*"))
 
 
@@ -150,14 +151,16 @@ def test_fourteen_days_and_eight_weeks_are_kept_however_long_ago_they_were(claud
     (folder / "backups").mkdir()
     (folder / "backups" / "mine.sqlite3").touch()
     for hours in range(0, 70 * 24, 12):
-        (folder / "backups" / f"{start + timedelta(hours=hours):{copies.STAMP}}-nightly{copies.tag()}.sqlite3").touch()
+        (
+            folder / "backups" / f"{start + timedelta(hours=hours):{copies.STAMP}}-nightly{location.tag()}.sqlite3"
+        ).touch()
 
     with time_machine.travel(start + timedelta(days=400)):
         command("backup")
 
     march = [f"03-{day:02}" for day in range(12, 0, -1)]
     sundays = ["02-22", "02-15", "02-08", "02-01"]
-    assert [f"{copy.made_at:%m-%d}" for copy in sorted(backups.listed(), reverse=True)] == [
+    assert [f"{copy.made_at:%m-%d}" for copy in sorted(backup_files.listed(), reverse=True)] == [
         "02-05",
         *march,
         "02-28",
@@ -169,48 +172,48 @@ def test_fourteen_days_and_eight_weeks_are_kept_however_long_ago_they_were(claud
 def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_more(claude):
     with time_machine.travel(start := datetime(2026, 5, 4, 9, tzinfo=UTC)):
         claude.memory("delete", f"decision {claude.log('decision', 'Use Postgres')}")
-        backups.safety_copy("before-migration")
+        backup_files.safety_copy("before-migration")
         command("backup")
-        early = backups.listed()
+        early = backup_files.listed()
         command("backup")
 
     for days, stay in [(7.1, early), (8.1, [])]:
         with time_machine.travel(start + timedelta(days=days)):
             command("backup")
-        assert [copy for copy in backups.listed() if copy in early] == stay
+        assert [copy for copy in backup_files.listed() if copy in early] == stay
     assert len(early) == 3
 
 
 def test_the_only_good_copy_is_never_pruned(claude, folder):
-    good = backups.safety_copy("before-migration")
+    good = backup_files.safety_copy("before-migration")
     later = datetime.now(UTC) + timedelta(days=30)
-    (folder / "backups" / f"{later:{copies.STAMP}}-nightly{copies.tag()}.sqlite3").write_text("junk")
+    (folder / "backups" / f"{later:{copies.STAMP}}-nightly{location.tag()}.sqlite3").write_text("junk")
 
     with time_machine.travel(later):
-        backups.prune()
+        backup_files.prune()
 
-    assert backups.newest_good().path == good
+    assert backup_files.newest_good().path == good
 
 
 def test_backups_can_go_to_another_folder_while_safety_copies_stay(claude, settings, tmp_path, folder):
     settings.BACKUP_FOLDER = tmp_path / "drive"
 
     assert back_up().is_relative_to(tmp_path / "drive")
-    assert backups.safety_copy("before-migration").parent == folder / "backups"
-    assert command("backup", "--list").out.count(backups.listed()[0].path.suffix) == 2
-    assert results.last(results.BACKUP).is_ok
+    assert backup_files.safety_copy("before-migration").parent == folder / "backups"
+    assert command("backup", "--list").out.count(backup_files.listed()[0].path.suffix) == 2
+    assert job_results.last(job_results.BACKUP).is_ok
 
 
 def test_neither_a_broken_backup_nor_one_from_the_future_takes_a_good_ones_place(claude, folder):
     with time_machine.travel(datetime.now(UTC) + timedelta(days=400)):
         back_up()
     with time_machine.travel(datetime.now(UTC).replace(hour=12) - timedelta(days=20)):
-        good, broken = (backups.make(reason).path for reason in (backups.NIGHTLY, backups.MANUAL))
+        good, broken = (backup_files.make(reason).path for reason in (backup_files.NIGHTLY, backup_files.MANUAL))
     broken.write_bytes(broken.read_bytes()[:-1])
 
     today = back_up()
 
-    assert [copy.path for copy in backups.listed()][:2] == [today, good]
+    assert [copy.path for copy in backup_files.listed()][:2] == [today, good]
 
 
 def test_looking_at_a_backup_puts_no_attached_file_back_until_it_is_restored_by_force(full, folder, tmp_path):
@@ -231,7 +234,7 @@ def test_a_dump_is_pg_dumps_own_is_refused_once_changed_and_is_migrated_if_older
     claude.log("decision", "Tiles are\n\\.\nCOPY public.memory_record (id) FROM stdin;")
     then = journaled()
     monkeypatch.setattr(schema, "applied", lambda now=schema.applied: now() - {("memory", "0004_keys_in_indexes")})
-    backup = backups.make(backups.MANUAL).path
+    backup = backup_files.make(backup_files.MANUAL).path
     monkeypatch.undo()
     claude.log("decision", "Ship on Fridays")
     with tarfile.open(backup) as archive:
@@ -273,6 +276,6 @@ def test_on_macos_a_backup_is_flushed_through_the_drives_cache(claude, monkeypat
     monkeypatch.setattr(fcntl, "fcntl", lambda file, order: flushed.append((os.fstat(file).st_ino, order)))
     monkeypatch.setattr(sys, "platform", "darwin")
 
-    backup = backups.make(backups.MANUAL).path
+    backup = backup_files.make(backup_files.MANUAL).path
 
     assert {(backup.stat().st_ino, 51), (backup.parent.stat().st_ino, 51)} <= set(flushed)

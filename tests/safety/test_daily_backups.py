@@ -5,8 +5,9 @@ import zipfile
 
 import pytest
 
-from flowstate_site.runtime import config, jobs
-from memory.safekeeping import backups
+from flowstate_site.lib import config
+from flowstate_site.service import jobs
+from memory.db import backup_files
 from tests.safety.test_schedules import at, nightly
 from tests.support import environment, owner
 from tests.support.computer import eventually, has_ended
@@ -54,7 +55,7 @@ def test_a_scheduled_backup_of_the_empty_memory_does_not_put_off_that_of_the_fir
 @pytest.mark.sqlite  # A team's servers take each other's word that the day's backup is made.
 def test_a_broken_backup_does_not_count_as_todays(claude):
     run_jobs(0, 9)
-    backups.listed()[0].path.write_bytes(b"junk")
+    backup_files.listed()[0].path.write_bytes(b"junk")
     run_jobs(0, 10)
 
     assert nightly() == ["01 10h"]
@@ -102,7 +103,7 @@ def test_a_short_first_visit_ends_with_a_backup(computer, service):
 
     eventually(lambda: not pid or has_ended(pid), "the service to exit")
     (backup,) = computer.folder.glob("backups/*.sqlite3")
-    assert backups.is_worth_restoring(backup)
+    assert backup_files.is_worth_restoring(backup)
 
 
 @pytest.mark.long

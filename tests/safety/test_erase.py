@@ -10,16 +10,17 @@ import time_machine
 from django.apps import apps
 from django.conf import settings
 
-from flowstate_site.tools import bookkeeping
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log
 from identity.models import Activity
-from identity.refusal import Refusal
 from memory import journal
+from memory.db import database
 from memory.models import Change, Project, Record, RowChange, Rule, Vector
-from memory.safekeeping import database
 from memory.work import moves, rules
 from review import intake, summaries
-from review.erasing import act, scope
-from review.importing import undoing
+from review.erasing import erase as act
+from review.erasing import scope
+from review.imports import undoing
 from review.management.commands.erase import named
 from review.models import Item
 from tests.support import environment, git, older, owner
@@ -36,7 +37,7 @@ def erase(*names):
     def find():
         return scope.of_named(map(named, names), OWNER)
 
-    bookkeeping.flush().result()
+    call_log.flush().result()
     act.erase(find(), find, actor=OWNER)
     assert replayed() == journaled()
     assert not broken_keys()
@@ -108,7 +109,7 @@ def test_a_marker_in_every_place_that_text_can_go_is_in_no_byte_afterwards(full,
         claude.memory("delete", reference)
         owner.approve(*owner.waiting(kind="delete"))
     claude.close()
-    bookkeeping.flush().result()
+    call_log.flush().result()
     summaries.queue_due()
     command("backup")
     (backup,) = folder.glob("backups/*-manual*")
@@ -195,7 +196,7 @@ def test_nothing_refers_to_an_erased_project_and_what_moved_out_keeps_its_histor
     owner.set_approvals(False, name)
     owner.add_rule(f"Never {MARK}", name)
     cursor.brief(name)
-    bookkeeping.flush().result()
+    call_log.flush().result()
     owner.delete_project(name)
 
     erase(f"project:{doomed}")

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from memory.safekeeping import backups
+from memory.db import backup_files
 from tests.support import environment
 from tests.support.computer import eventually
 
@@ -199,7 +199,7 @@ class TestAKill:
         counts = set()
         for _ in killed_all_along(computer, ["backup"], "copies.py backups.py seals.py"):
             found = list(backup.parent.glob("*.sqlite3"))
-            assert all(map(backups.is_good, found))
+            assert all(map(backup_files.is_good, found))
             counts.add(len(found))
         assert counts == {1, 2}
         computer.run("backup")

@@ -12,7 +12,7 @@ from contextlib import closing
 import httpx2
 import pytest
 
-from memory.safekeeping import wal
+from memory.db import wal
 from tests.support import environment, owner
 from tests.support.computer import eventually, has_ended, kill
 

@@ -10,11 +10,12 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flowstate_site.install import checkup
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.setup import doctor
 from identity import credentials
-from identity.refusal import Refusal
-from memory.safekeeping import backups, encryption, offsite, offsite_repository, recovery, results
-from memory.safekeeping.recovery import Code
+from memory.backups import encryption, offsite, offsite_repository, recovery
+from memory.backups.recovery import Code
+from memory.db import backup_files, job_results
 from tests.support import owner
 from tests.support.git import git
 from tests.support.imports import command
@@ -96,7 +97,7 @@ def test_another_databases_backup_does_not_take_the_copys_place(hub, computer):
 
 def test_the_brief_and_doctor_ask_for_the_code_to_be_saved_until_it_has_been_shown(remote, claude, hub):
     def reminders():
-        found = [claude.brief(), *(f"{finding.text} {finding.fix}" for finding in checkup.everything())]
+        found = [claude.brief(), *(f"{finding.text} {finding.fix}" for finding in doctor.everything())]
         return sum("flowstate offsite key" in text for text in found)
 
     owner.run("offsite", "key", typing=["n"])
@@ -118,7 +119,7 @@ def test_an_older_backup_does_not_replace_this_computers_own_newer_one(remote, s
     with time_machine.travel(datetime.now(UTC) - timedelta(days=2)):
         command("backup")
     command("backup", "--offsite")
-    (newest := backups.listed()[0]).path.unlink()
+    (newest := backup_files.listed()[0]).path.unlink()
     local_time = f"{newest.made_at + timedelta(hours=9):%Y-%m-%d %H:%M}"
 
     with pytest.raises(Refusal, match=f"of {local_time}, is newer than"):
@@ -140,7 +141,7 @@ def test_nothing_is_pushed_unless_it_is_private_just_then(happen, cause, hub, re
     with pytest.raises(Refusal, match=cause):
         command("backup", "--offsite")
 
-    assert (tip(remote), results.last(results.OFFSITE).is_ok, len(backups.listed())) == ("", False, 1)
+    assert (tip(remote), job_results.last(job_results.OFFSITE).is_ok, len(backup_files.listed())) == ("", False, 1)
     assert not any("Authorization" in headers for _, headers in hub.requests)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory import journal
 from memory.models import Change, Project, Record
 from memory.work import moves

@@ -15,12 +15,13 @@ import time_machine
 from django.utils import timezone
 from django_q.models import Task
 
-from flowstate_site.install import at_login, launching, places
-from flowstate_site.runtime import config, jobs
-from identity import private_files
-from identity.refusal import Refusal
-from memory.safekeeping import backups, results
+from flowstate_site.lib import config, private_files
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.system import launching, places
+from flowstate_site.service import jobs
+from memory.db import backup_files, job_results
 from memory.work import sessions
+from relay.device import at_login
 from tests.support import environment, owner
 from tests.support.git import git
 from tests.support.imports import command
@@ -46,7 +47,7 @@ def at(day, hour):
 
 
 def nightly():
-    return [f"{timezone.localtime(copy.made_at):%d %H}h" for copy in reversed(backups.listed()) if copy.is_backup]
+    return [f"{timezone.localtime(copy.made_at):%d %H}h" for copy in reversed(backup_files.listed()) if copy.is_backup]
 
 
 def test_a_night_that_was_slept_through_is_made_up_for_once(claude):
@@ -69,8 +70,8 @@ def test_a_failing_job_stops_no_other_and_its_words_are_stored_nowhere(claude, m
 
     jobs.run_due()
 
-    assert [results.last(job).is_ok for job in (jobs.SWEEP, results.BACKUP, jobs.PRUNE)] == [False, True, True]
-    assert "words" not in f"{results.last(jobs.SWEEP)}{[task.result for task in Task.objects.all()]}"
+    assert [job_results.last(job).is_ok for job in (jobs.SWEEP, job_results.BACKUP, jobs.PRUNE)] == [False, True, True]
+    assert "words" not in f"{job_results.last(jobs.SWEEP)}{[task.result for task in Task.objects.all()]}"
 
 
 def test_a_failed_push_is_in_the_brief_and_is_tried_again_after_an_hour(claude, hub):

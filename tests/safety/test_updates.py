@@ -16,10 +16,11 @@ import time_machine
 from django.db import connection
 
 from flowstate_site import __version__
-from flowstate_site.runtime import config, jobs
+from flowstate_site.lib import config
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.service import jobs
 from flowstate_site.updates import installation, releases
 from flowstate_site.updates.installation import Origin
-from identity.refusal import Refusal
 from tests.support import environment, owner
 from tests.support.computer import PATIENCE, eventually
 from tests.support.git import git
@@ -292,7 +293,7 @@ def test_a_developers_clone_and_one_without_a_key_or_an_origin_say_so(makers):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "release",
-    [{"sql": "NOT SQL"}, {"sql": TOO_NEW, "flowstate_site/tools/server.py": "raise SystemExit('broken')"}],
+    [{"sql": "NOT SQL"}, {"sql": TOO_NEW, "flowstate_site/mcp/server.py": "raise SystemExit('broken')"}],
     ids=["its migration fails", "it migrates, and then does not start"],
 )
 def test_a_release_that_does_not_work_is_rolled_back_by_itself(release, makers):

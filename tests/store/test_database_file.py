@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from identity.refusal import Refusal
-from memory.safekeeping import backups, copies
+from flowstate_site.lib.refusal import Refusal
+from memory.db import backup_files, copies
 from tests.support import environment
 from tests.support.computer import PATIENCE, eventually, kill
 
@@ -143,7 +143,7 @@ def test_a_process_killed_while_copying_leaves_no_half_copy_and_blocks_no_later_
         "CREATE TABLE ballast AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) "
         "SELECT zeroblob(100000) FROM n"
     )
-    take = ["shell", "--command", "from memory.safekeeping import backups; backups.safety_copy('test')"]
+    take = ["shell", "--command", "from memory.db import backups; backups.safety_copy('test')"]
     copying = computer.start(*take)
     eventually((computer.folder / "backups" / "unfinished-copy").exists, "the copy to begin")
 
@@ -160,9 +160,9 @@ def test_copies_taken_while_an_app_writes_are_whole_and_no_write_fails(claude, s
     done = threading.Event()
 
     def copy_until_done():
-        taken = [backups.safety_copy("test")]
+        taken = [backup_files.safety_copy("test")]
         while not done.wait(0.02):
-            taken.append(backups.safety_copy("test"))
+            taken.append(backup_files.safety_copy("test"))
         return taken
 
     with ThreadPoolExecutor() as background:
@@ -189,6 +189,6 @@ def test_a_copy_that_fails_its_check_is_not_kept(computer, settings, monkeypatch
     monkeypatch.setattr(copies, "database_file", lambda: computer.database)
 
     with pytest.raises(Refusal, match="integrity check"):
-        backups.safety_copy("test")
+        backup_files.safety_copy("test")
 
     assert list(computer.folder.glob("backups/[!.]*")) == []

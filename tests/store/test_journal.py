@@ -5,7 +5,7 @@ import pytest
 from django.apps import apps
 from django.db.models import CASCADE, SET_NULL
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory import journal
 from memory.journal.removals import references
 from memory.models import (

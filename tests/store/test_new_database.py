@@ -2,14 +2,14 @@
 
 import sys
 
-from memory.safekeeping import schema
+from memory.db import schema
 from tests.support import environment
 
 WITH_ANOTHER_FILE = """
 import sys
 from flowstate_site import cli
-from flowstate_site.runtime import management
-management.set_up_django()
+from flowstate_site.lib import django_setup
+django_setup.set_up_django()
 from memory.safekeeping import schema
 schema.NEW_DATABASE = schema.Path(sys.argv.pop())
 sys.exit(cli.main())

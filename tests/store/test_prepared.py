@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from identity.prepared import prepared, prepared_objects
+from flowstate_site.lib.db.prepared import prepared, prepared_objects
 from memory.models import Project, Record, snapshots
 
 

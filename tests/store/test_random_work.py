@@ -8,9 +8,9 @@ from django.conf import settings as django_settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from flowstate_site.tools import bookkeeping
-from flowstate_site.tools.catalogue import TOOLS
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log
+from flowstate_site.mcp.catalogue import TOOLS
 from memory.journal import undo
 from memory.models import (
     Attempt,
@@ -77,7 +77,7 @@ class Work(RuleBasedStateMachine):
 
     @initialize()
     def start(self):
-        bookkeeping.flush().result()
+        call_log.flush().result()
         empty_database()
         app = self.apps[0]
         for name in ("Atlas", "Borealis"):
@@ -350,7 +350,7 @@ class Work(RuleBasedStateMachine):
 
 class Moving(Work):
     def teardown(self):
-        bookkeeping.flush().result()
+        call_log.flush().result()
         if Change.objects.exists():
             check_round_trip(django_settings.DATA_FOLDER)
 

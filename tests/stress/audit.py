@@ -2,13 +2,13 @@
 
 from django.db import transaction
 
-from flowstate_site.runtime import management
+from flowstate_site.lib import django_setup
 
 
 def main():
-    management.set_up_django()
+    django_setup.set_up_django()
+    from memory.db import database
     from memory.recall import index
-    from memory.safekeeping import database
     from tests.support.tables import broken_keys, journaled, replayed, sql
 
     if damage := database.damage() or broken_keys():

@@ -1,6 +1,6 @@
 """Prints memory/safekeeping/new_database.sql, from what the migrations make of an empty database."""
 
-from flowstate_site.runtime import management
+from flowstate_site.lib import django_setup
 
 HEADING = "-- Written by `python -m tests.support.new_database`. Do that again whenever a migration is added."
 
@@ -19,8 +19,8 @@ def statements(cursor):
 
 
 def main():
-    management.set_up_django()
-    from memory.safekeeping import schema
+    django_setup.set_up_django()
+    from memory.db import schema
 
     with schema.using(scratch := schema.connect({"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"})):
         schema.migrate()

@@ -9,9 +9,9 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 
-from identity import locks
+from flowstate_site.lib.db import locks
+from memory.db import database, job_results, schema
 from memory.models import RowChange, journaled_models, snapshots
-from memory.safekeeping import database, results, schema
 from tests.support import environment
 from tests.support.computer import slow_trigger, write_lock
 
@@ -37,7 +37,7 @@ def everything():
 def empty_database():
     _empty_tables()
     # Or the next process would take the empty database for one that has been lost.
-    for pattern in ("last-seen*.json", "backups/*.sqlite3", "attachments/*", f"logs/jobs/{results.LOSS}.json"):
+    for pattern in ("last-seen*.json", "backups/*.sqlite3", "attachments/*", f"logs/jobs/{job_results.LOSS}.json"):
         for path in settings.DATA_FOLDER.glob(pattern):
             path.unlink()
 

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from django.conf import settings
 from django.core.management import call_command
 
-from memory.formats import archive
+from memory.export import archive
 from tests.support.environment import ON_POSTGRES
 from tests.support.tables import empty_database, journaled, sql
 

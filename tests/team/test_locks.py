@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from flowstate_site.tools import bookkeeping, workers
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log, workers
 from memory import journal
 from memory.models import Link, Project, Record
 from memory.work import records
@@ -42,7 +42,7 @@ def test_a_write_that_is_under_way_holds_up_its_own_project_and_no_other(claude,
         assert hasty.call("log_work", project="Atlas", kind="decision", summary="Waits").code == "flowstate_timeout"
         for _ in range(workers.WRITERS + 1):  # Noting a read needs the project's lock too.
             claude.find("anything", project="Atlas")
-            bookkeeping.flush()
+            call_log.flush()
         assert claude.log("decision", "Goes ahead", "Borealis") == 2
         assert claude.create_project("Cassini")
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.mcp.catalogue import TOOLS
 from memory.models import Conflict, Project
 from tests.support.damage import JSON
 

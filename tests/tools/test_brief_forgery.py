@@ -9,10 +9,10 @@ from django.utils import timezone
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from flowstate_site.hooks import answers as hook
 from flowstate_site.kickoff import context, prompts
 from flowstate_site.kickoff.state import Interview
-from flowstate_site.tools import bookkeeping
+from flowstate_site.mcp import call_log
+from flowstate_site.service import hook_answers as hook
 from memory.models import FormerFile, Project, Record, Revision, Rule
 from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN
 from memory.text.quoting import Line
@@ -101,7 +101,7 @@ def all_that_a_model_reads(text, folder):
                 "quick": reader.brief(1, size="quick"),
             }
     finally:
-        bookkeeping.flush().result()
+        call_log.flush().result()
         empty_database()
     # A file's checksum, a window's handle and the clock differ from run to run, and counts with the room.
     varying = r"\b[0-9a-f]{8,16}\b|\d{4}-\d\d-\d\d(?: [\d:]+)?|\(\w{3} \d+\)|expires in \d+m| \(\d+ of \d+\)"

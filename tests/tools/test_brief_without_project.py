@@ -5,10 +5,10 @@ import io
 import pytest
 from django.core.management import call_command
 
-from flowstate_site.hooks import answers as hook
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.service import hook_answers as hook
+from memory.db import job_results
 from memory.models import Project
-from memory.safekeeping import results
 from memory.text.neutral import FENCE_OPEN
 from tests.support import owner
 
@@ -23,9 +23,9 @@ def rules(claude):
 
 @pytest.fixture
 def trouble(claude):
-    results.note(results.HEALTH, "The database is damaged.", is_ok=False)
+    job_results.note(job_results.HEALTH, "The database is damaged.", is_ok=False)
     yield "PROBLEM, tell the user now: The database is damaged."
-    results.note(results.HEALTH, "The database is whole.", is_ok=True)
+    job_results.note(job_results.HEALTH, "The database is whole.", is_ok=True)
 
 
 def printed_before_the_refusal():

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import pytest
 
-from flowstate_site.runtime import jobs
+from flowstate_site.service import jobs
 from tests.support import environment
 from tests.support.clock import later
 from tests.support.tables import journaled

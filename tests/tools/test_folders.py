@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from django.db.models import F
 
-from memory.code import paths
+from memory.git import paths
 from memory.models import Change, Folder, Project
 from memory.work import folders
 from tests.support.briefs import project_in

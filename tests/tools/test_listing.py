@@ -7,8 +7,8 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from flowstate_site import __version__
-from flowstate_site.tools import server
-from flowstate_site.tools.calls import Caller
+from flowstate_site.mcp import server
+from flowstate_site.mcp.calls import Caller
 from tests.support import owner
 from tests.support.apps import ERAS, App
 

@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from flowstate_site.tools import older_names
-from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.mcp import older_names
+from flowstate_site.mcp.catalogue import TOOLS
 from memory.models import Attempt, Record
 
 EMPTY = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}

@@ -2,8 +2,8 @@
 
 import pytest
 
-from flowstate_site.tools import older_names
-from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.mcp import older_names
+from flowstate_site.mcp.catalogue import TOOLS
 from identity import pauses
 from tests.support import owner
 from tests.support.imports import command

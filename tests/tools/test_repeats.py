@@ -8,9 +8,9 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from flowstate_site.tools import workers
+from flowstate_site.mcp import workers
+from memory.db import connection_settings
 from memory.models import Project, Record
-from memory.safekeeping import locations
 from tests.support import owner
 from tests.support.computer import eventually
 from tests.support.environment import ON_POSTGRES
@@ -130,7 +130,7 @@ def test_logging_a_call_does_not_make_its_answer_wait_for_the_locked_database(cl
         for tool, arguments in [("log_work", WRITE), ("log_work", WRITE | {"kind": "idea"}), ("search", {})]:
             began = time.monotonic()
             hasty.call(tool, **arguments)
-            assert time.monotonic() - began < locations.PATIENCE_SECONDS / 2, arguments
+            assert time.monotonic() - began < connection_settings.PATIENCE_SECONDS / 2, arguments
 
 
 def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_twice(claude, cursor, connect):

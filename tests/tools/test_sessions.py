@@ -8,8 +8,8 @@ import time_machine
 from django.db import OperationalError, connections
 from django_q.models import Schedule, Task
 
-from flowstate_site.runtime import jobs
-from flowstate_site.tools import bookkeeping
+from flowstate_site.mcp import call_log
+from flowstate_site.service import jobs
 from identity.models import Activity
 from memory.models import Claim, Session
 from tests.support.clock import later
@@ -78,12 +78,12 @@ def test_a_brief_read_while_the_database_is_locked_keeps_its_news_for_the_next(c
 def test_a_session_is_one_per_project_and_even_a_search_opens_and_extends_it(claude, cursor):
     claude.create_project("Borealis")
     cursor.find("anything", project="Borealis")
-    bookkeeping.flush().result()
+    call_log.flush().result()
     first = Session.objects.get(author__app="cursor").pk
 
     with later(minutes=100):
         cursor.find("anything", project="Borealis")
-        bookkeeping.flush().result()
+        call_log.flush().result()
     with later(minutes=200):
         assert session(cursor, "Borealis") == first != session(cursor)
     with later(minutes=330):
@@ -148,7 +148,7 @@ def test_the_log_has_each_call_with_ids_and_no_text(claude):
     claude.call("log_work", project="Atlas", kind="idea", summary="Confidential")
     claude.call("Confidential tool")
     claude.memory("delete", "todo 9")
-    bookkeeping.flush().result()
+    call_log.flush().result()
 
     logged = list(Activity.objects.order_by("at").values_list("tool", "wrote", "error", "records"))
 
@@ -183,9 +183,9 @@ def test_reads_that_a_full_disk_kept_out_of_the_log_are_logged_once_there_is_roo
     full = OperationalError("database or disk is full")
     with mock.patch.object(type(connections["default"]), "_commit", side_effect=full):
         claude.find("anything")
-        bookkeeping.flush().result()
+        call_log.flush().result()
     claude.log("todo", "Takes the key that the read was given")
 
-    bookkeeping.flush().result()
+    call_log.flush().result()
 
     assert Activity.objects.filter(tool="search").count() == 1

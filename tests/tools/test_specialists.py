@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from flowstate_site.tools import bookkeeping
+from flowstate_site.mcp import call_log
 from tests.support import owner
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -131,9 +131,9 @@ def test_a_read_just_before_the_end_of_a_session_opens_no_other_but_a_read_after
     app.do("sessions", "current")
     app.do("sessions", "end", session_id=session)
 
-    bookkeeping.flush().result()
+    call_log.flush().result()
     assert app.do("sessions", "current")["session"] is None
-    bookkeeping.flush().result()
+    call_log.flush().result()
     assert app.do("sessions", "current")["id"] == session + 1
 
 

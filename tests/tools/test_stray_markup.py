@@ -2,7 +2,7 @@
 
 import pytest
 
-from flowstate_site.tools.catalogue import TOOLS
+from flowstate_site.mcp.catalogue import TOOLS
 from memory.models import Record
 
 LOG = {"project": "Atlas", "kind": "todo", "summary": "Fix login"}

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from django.conf import settings
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.models import Capture, Folder, FormerFile, Project
 from memory.work import folders
 from memory.work.code_check import Checker

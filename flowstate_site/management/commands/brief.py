@@ -3,14 +3,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site import notices
-from flowstate_site.management import everyday
-from flowstate_site.management.everyday import READER
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import notices
 from memory.models import Project
 from memory.recall.brief import SIZES, without_project, write_as_of
 from memory.text import limits, times
 from review import briefing
+from review.management import everyday
+from review.management.everyday import READER
 
 
 class Command(everyday.Command):
@@ -34,7 +34,7 @@ class Command(everyday.Command):
         if moment := times.as_of(flags["as_of"]):
             text = write_as_of(project, size, moment, actor=READER, focus=focus, notices=notices.for_brief())
         else:
-            text = briefing.write(project, size, actor=READER, focus=focus, clone=clone)
+            text = briefing.write(project, size, actor=READER, focus=focus, notices=notices.for_brief(), clone=clone)
         self.show(project, size, text, as_json=as_json)
 
     def show(self, project: Project | None, size: str, text: str, *, as_json: bool) -> None:

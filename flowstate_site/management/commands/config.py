@@ -2,10 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.runtime import control, home, options
-from identity import terminal
-from identity.management import base
-from identity.refusal import Refusal
+from flowstate_site.lib import base_command, control, home, options, terminal
+from flowstate_site.lib.refusal import Refusal
 
 PATHS = (
     *(options.DB, options.BACKUP_DIR, options.RELAY_DIR),
@@ -13,7 +11,7 @@ PATHS = (
 )
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "Show the options and where each comes from, or save one in config.json."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -3,16 +3,16 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.management import everyday
-from flowstate_site.management.everyday import READER
-from flowstate_site.tools import answers, rows
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import answers, rows
 from memory.models import Category, Kind, Source
 from memory.models.records import PRIORITIES
 from memory.work import ties
 from memory.work.records import Draft
 from review import descriptions, intake
+from review.management import everyday
 from review.management.base import number
+from review.management.everyday import READER
 from review.queue import Queued
 
 

@@ -5,19 +5,19 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db.models import Count
 
-from flowstate_site.management import everyday
-from flowstate_site.management.everyday import READER
-from flowstate_site.tools import rows
-from flowstate_site.tools.answers import Row
-from identity import terminal
+from flowstate_site.lib import terminal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import rows
+from flowstate_site.mcp.answers import Row
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory import journal
-from memory.code import paths
+from memory.git import paths
 from memory.models import Folder, Kind, Project, Record
 from memory.text.limits import one_line
 from memory.work import folders, projects, ties
 from memory.work.ties import Tie
+from review.management import everyday
+from review.management.everyday import READER
 
 
 class Command(everyday.Command):

@@ -3,16 +3,16 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
-from flowstate_site.management import everyday
-from flowstate_site.management.everyday import READER
-from flowstate_site.tools import answers, rows
-from flowstate_site.tools.answers import Row
-from identity import terminal
+from flowstate_site.lib import terminal
+from flowstate_site.mcp import answers, rows
+from flowstate_site.mcp.answers import Row
 from memory.models import Kind, Record
 from memory.recall import index, search
 from memory.recall.search import Found, Scope
 from memory.text import limits, times
 from memory.text.limits import one_line
+from review.management import everyday
+from review.management.everyday import READER
 
 
 class Command(everyday.Command):

@@ -5,14 +5,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.install import places
-from flowstate_site.runtime import home, permissions
-from identity import terminal
-from identity.management import base
-from identity.refusal import Refusal
+from flowstate_site.lib import base_command, home, permissions, terminal
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.system import places
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "Close the data folder and the database to other users of this computer."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -2,13 +2,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.management import everyday
-from flowstate_site.management.everyday import READER
-from flowstate_site.tools import rows
-from flowstate_site.tools.answers import Row
-from identity import terminal
+from flowstate_site.lib import terminal
+from flowstate_site.mcp import rows
+from flowstate_site.mcp.answers import Row
 from memory.models import Kind
 from memory.text.limits import one_line
+from review.management import everyday
+from review.management.everyday import READER
 
 
 class Command(everyday.Command):

@@ -2,12 +2,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib import base_command
 from identity import credentials
 from identity.credentials import Store
-from identity.management import base
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "Say whether the system's credential store is in use, or try it again after it refused."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -4,14 +4,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import private_files, tokens
-from identity.management import base
-from identity.refusal import Refusal
+from flowstate_site.lib import base_command, private_files
+from flowstate_site.lib.refusal import Refusal
+from identity import tokens
 
 FILE_BYTES = 4096
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "The bearer token for apps that connect over HTTP."
 
     def add_arguments(self, parser: CommandParser) -> None:

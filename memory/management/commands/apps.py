@@ -2,16 +2,16 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import activity, console, pauses, terminal
+from flowstate_site.lib import base_command, terminal
+from flowstate_site.lib.refusal import Refusal
+from identity import activity, command_line, pauses
 from identity.actor import label
-from identity.management import base
 from identity.models import Activity, Author
-from identity.refusal import Refusal
+from memory.db import database
 from memory.models import Project
-from memory.safekeeping import database
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "See which app did what, and stop one from writing."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -60,7 +60,7 @@ class Command(base.Command):
         return terminal.table(["When", "App", "Call", "Project", "Result", "Records"], rows) if rows else "No calls."
 
     def switch(self, action: str, app: str) -> str:
-        if not pauses.switch(app, paused=action == "pause", actor=console.actor("apps")):
+        if not pauses.switch(app, paused=action == "pause", actor=command_line.actor("apps")):
             return f"{app} is {'already' if action == 'pause' else 'not'} paused."
         if action == "resume":
             return f"{app} can write again."

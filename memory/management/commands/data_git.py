@@ -2,17 +2,19 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, locks, terminal
-from identity.refusal import Refusal
-from memory.formats import readable_copy
-from memory.management import base
-from memory.safekeeping import data_git, database
+from flowstate_site.lib import base_command, console, terminal
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line
+from memory.backups import data_git
+from memory.db import database
+from memory.export import readable_copy
 from memory.text import secrets
 
 ACTIONS = ("status", "init", "history", "remote", "sync", "clone", "migrate")
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "Keep a git history of each project as Markdown, with its attached files. The database is never in it."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -25,8 +27,8 @@ class Command(base.Command):
         if (action in ("remote", "clone")) != bool(url):
             raise Refusal("bad_request", "`remote` and `clone` take a URL, and no other does.", "Correct that.")
         database.prepare()
-        if url and base.path(url).exists():
-            url = str(base.path(url))  # Git would look for it from its own folder.
+        if url and base_command.path(url).exists():
+            url = str(base_command.path(url))  # Git would look for it from its own folder.
         try:
             with locks.local_turn("data-git"):
                 getattr(self, action)(url=url, **flags)
@@ -54,7 +56,7 @@ class Command(base.Command):
         self.stdout.write(terminal.table(["Commit", "Date", "Message"], rows) if rows else "There is no commit yet.")
 
     def remote(self, *, url: str, unchecked: bool, **flags: Any) -> None:
-        console.owner("data-git")
+        command_line.owner("data-git")
         data_git.check_remote(url, unchecked=unchecked)
         console.confirm(terminal.escape(f"Each sync will send your projects to {url}, unencrypted. Use it?"))
         data_git.set_remote(url)
@@ -68,7 +70,7 @@ class Command(base.Command):
         )
 
     def sync(self, *, message: str, **flags: Any) -> None:
-        actor, remote = console.owner("data-git"), data_git.remote()
+        actor, remote = command_line.owner("data-git"), data_git.remote()
         if not data_git.exists():
             raise Refusal("bad_request", "data-git is not set up.", "Run `flowstate data-git init`.")
         secrets.check("--message", message)

@@ -4,14 +4,13 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from identity import progress
-from identity.management import base
-from identity.private_files import expanded
-from identity.refusal import Refusal
+from flowstate_site.lib import base_command, progress
+from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.refusal import Refusal
+from memory.db import database
 from memory.management import extras
 from memory.models import Record, Vector
 from memory.recall.meaning import current, download, files
-from memory.safekeeping import database
 
 if TYPE_CHECKING:
     from memory.recall.meaning.vectors import Vectors
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 PACKAGES = ("onnxruntime", "tokenizers", "numpy", "huggingface_hub")
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "Search by meaning, with a small model that runs on this computer. Only `enable` downloads anything."
 
     def add_arguments(self, parser: CommandParser) -> None:

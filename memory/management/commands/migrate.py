@@ -4,11 +4,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db.migrations.autodetector import MigrationAutodetector
 
-from memory.management import base
-from memory.safekeeping import backups, copies, database
+from flowstate_site.lib import base_command
+from memory.db import backup_files, database, location
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "Bring the database up to this version, after backing it up. Any other command does that by itself too."
     autodetector = MigrationAutodetector  # Django checks that any command of this name has it.
 
@@ -17,9 +17,9 @@ class Command(base.Command):
         parser.add_argument("--noinput", "--no-input", action="store_true", help=SUPPRESS)  # As Django's own takes.
 
     def handle(self, *args: Any, dry_run: bool, **flags: Any) -> None:
-        pending, earlier = database.pending_migrations(), backups.listed()
+        pending, earlier = database.pending_migrations(), backup_files.listed()
         if not dry_run:
             database.prepare()
         self.say(*(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in pending))
-        self.say(*(f"As it was, it is in {copy.path}." for copy in {*backups.listed()} - {*earlier}))
-        self.say("Nothing was changed." if dry_run and pending else f"{copies.database_name()} is up to date.")
+        self.say(*(f"As it was, it is in {copy.path}." for copy in {*backup_files.listed()} - {*earlier}))
+        self.say("Nothing was changed." if dry_run and pending else f"{location.database_name()} is up to date.")

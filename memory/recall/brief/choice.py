@@ -10,9 +10,9 @@ from memory.models import Kind, Project
 from memory.recall import index, search
 from memory.recall.brief import queries
 from memory.recall.brief.queries import Dispute, Entry
-from memory.recall.likeness import gist
 from memory.recall.past import Past
 from memory.recall.search import Scope
+from memory.recall.similarity import gist
 
 FOLDED = (Kind.DECISION, Kind.LEARNING)
 """Logging one of these again adds no knowledge, so it adds no line."""

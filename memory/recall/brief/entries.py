@@ -7,12 +7,12 @@ from typing import NamedTuple
 from identity.actor import Actor
 from memory.models import Claim, Component, Kind, Record, Source
 from memory.models.records import urgency
-from memory.recall import former_files, waiting
+from memory.recall import missing_files, waiting
 from memory.recall.brief import apps, queries
 from memory.recall.brief.choice import Chosen
-from memory.recall.brief.fitting import Item
 from memory.recall.brief.queries import Dispute, Entry
-from memory.recall.former_files import Tied
+from memory.recall.brief.trimming import Item
+from memory.recall.missing_files import Tied
 from memory.text import times
 from memory.text.limits import one_line
 from memory.text.quoting import Line
@@ -50,7 +50,7 @@ def of_today(project: int, shown: Collection[Entry], disputes: Iterable[Dispute]
     tags = of_conflicts(disputes)
     todos = tuple(entry.pk for entry in shown if entry.kind == Kind.TODO)
     decisions = [entry for entry in shown if entry.kind == Kind.DECISION]
-    for pk, labels in former_files.labels(_tied(project, entry) for entry in shown).items():
+    for pk, labels in missing_files.labels(_tied(project, entry) for entry in shown).items():
         tags[pk].append(Tag(below=(Line("  Code", "; ".join(labels)),)))
     for pk, tag in [*_todo_tags(project, todos, actor), *_replacement_tags(decisions)]:
         tags[pk].append(tag)

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from identity.refusal import Refusal
 from memory.models import Project
 from memory.models.projects import EVERYWHERE
 from memory.recall.brief import choice, queries, records, sections, status
 from memory.recall.brief.choice import Choice
-from memory.recall.brief.fitting import ROOM_BESIDE_RULES, Item, Parts
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import SIZES, Size
 from memory.recall.brief.status import Visit
+from memory.recall.brief.trimming import ROOM_BESIDE_RULES, Item, Parts
 from memory.recall.past import Past
 from memory.text import limits, times
 from memory.text.limits import one_line

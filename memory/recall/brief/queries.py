@@ -6,8 +6,8 @@ from uuid import UUID
 
 from django.db.models import F, Func, IntegerField, Q
 
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import IdentifiedBy
-from identity.prepared import Query, prepared
 from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, LinkType, Project, Record, Rule, Source
 from memory.models.conflicts import versus
 from memory.models.links import SHARING

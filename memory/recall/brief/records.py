@@ -9,9 +9,9 @@ from memory.models.projects import EVERYWHERE_NAME
 from memory.recall.brief import choice, entries, queries
 from memory.recall.brief.choice import Choice, Chosen
 from memory.recall.brief.entries import Tags
-from memory.recall.brief.fitting import Section
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.brief.sizes import Room, Size
+from memory.recall.brief.trimming import Section
 from memory.recall.past import Past
 
 HEADINGS = {

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from flowstate_site.lib.db.prepared import Rows
 from identity.actor import Actor
-from identity.prepared import Rows
 from memory.models import Handoff, Project
 from memory.recall.brief import apps, queries
-from memory.recall.brief.fitting import Item, Section
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import Room
+from memory.recall.brief.trimming import Item, Section
 from memory.recall.past import Past
 from memory.text import times
 from memory.text.limits import one_line

@@ -11,8 +11,8 @@ from memory.models import Change, Project, Rule
 from memory.models.journal import RECENT_DELETES
 from memory.models.projects import EVERYWHERE_NAME
 from memory.recall.brief import apps, queries
-from memory.recall.brief.fitting import Item
 from memory.recall.brief.queries import Dispute
+from memory.recall.brief.trimming import Item
 from memory.recall.past import Past
 from memory.text import times
 from memory.text.quoting import Line

@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.recall.meaning import files
 
 if TYPE_CHECKING:

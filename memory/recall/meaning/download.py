@@ -6,8 +6,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from identity import private_files
-from identity.refusal import Refusal
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
 from memory.recall.meaning import files
 
 USUAL = "Xenova/all-MiniLM-L6-v2"

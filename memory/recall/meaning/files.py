@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from identity import private_files
+from flowstate_site.lib import private_files
 
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"

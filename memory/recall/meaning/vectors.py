@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import Max, QuerySet
 from numpy.typing import NDArray
 
-from identity import locks
+from flowstate_site.lib.db import locks
 from memory.models import Record, Vector
 from memory.recall import index
 from memory.recall.index import Within

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
 from memory.text.secrets import calls, commands, configs, fields, labels, providers, tables, unlabelled, web
 
 LEFT_OUT = "[secret left out]"

@@ -14,9 +14,9 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from filelock import FileLock, Timeout
 
-from identity import private_files, terminal
-from identity.refusal import Refusal
-from memory.management.base import path
+from flowstate_site.lib import private_files, terminal
+from flowstate_site.lib.base_command import path
+from flowstate_site.lib.refusal import Refusal
 from memory.text.counts import number_of
 from relay import addresses, certificates, packages, protocol
 from relay.addresses import Address

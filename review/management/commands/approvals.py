@@ -2,8 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import access, console, terminal
-from identity.refusal import Refusal
+from flowstate_site.lib import console, terminal
+from flowstate_site.lib.refusal import Refusal
+from identity import access, command_line
 from memory.models import Project
 from memory.models.projects import EVERYWHERE
 from review import safeguards, trust
@@ -29,7 +30,7 @@ class Command(base.Command):
     def handle(
         self, *args: Any, words: list[str], project: str | None, clear: bool, sign_in: bool, **options: Any
     ) -> None:
-        chosen = self.project(project, console.actor("approvals"))
+        chosen = self.project(project, command_line.actor("approvals"))
         if chosen and words[:1] in (["popup"], ["cards"], ["phone"]):
             raise Refusal("bad_request", f"`approvals {words[0]}` is for the whole install.", "Leave --project out.")
         match words, clear:
@@ -60,7 +61,7 @@ class Command(base.Command):
             self.say(f"  {row.project.name} has its own setting: {'on' if row.approvals else 'off'}.")
 
     def switch(self, project: Project | None, is_on: bool | None) -> None:
-        actor = console.actor("approvals") if is_on else console.owner("approvals")
+        actor = command_line.actor("approvals") if is_on else command_line.owner("approvals")
         scope = safeguards.scope(project)
         where = project.name if project else "the whole install"
         if not is_on:
@@ -73,7 +74,7 @@ class Command(base.Command):
         self.say(f"On the {shows} list: {', '.join(map(str, trust.listed(shows))) or 'no app'}")
 
     def choose(self, shows: trust.Shows, name: str, is_sign_in: bool, *, trusted: bool) -> None:
-        actor = console.owner("approvals") if trusted else console.actor("approvals")
+        actor = command_line.owner("approvals") if trusted else command_line.actor("approvals")
         name = trust.clean(shows, name, trusted=trusted)
         if trusted:
             console.confirm(terminal.escape(f"An answer from {name} will count as your own decision. Trust it?"))

@@ -3,8 +3,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console
-from identity.refusal import Refusal
+from flowstate_site.lib import console
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line
 from memory.models import Category
 from memory.models.records import PRIORITIES
 from review import decisions, kinds
@@ -34,7 +35,7 @@ class Command(base.DecidingCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         edits = {name: options[name] for name in EDITS if options[name] is not None}
         edits |= {"priority": PRIORITIES[edits["priority"]]} if "priority" in edits else {}
-        choice = Choice(edits, options["keep"] or "", self.project(options["move_to"], console.owner(self.verb)))
+        choice = Choice(edits, options["keep"] or "", self.project(options["move_to"], command_line.owner(self.verb)))
         if (edits or choice.move_to) and len(options["ids"]) != 1:
             raise Refusal("bad_request", "An edit is for one item.", "Name just that one.")
         if options["group"]:

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console
+from identity import command_line
 from memory.work.clutter import Flaw
-from review import descriptions, tidying
+from review import cleanup, descriptions
 from review.management import base
 
 
@@ -16,17 +16,17 @@ class Command(base.Command):
         parser.add_argument("--queue", action="store_true", help="send the suggestions to the review queue")
 
     def handle(self, *args: Any, project: str, queue: bool, **options: Any) -> None:
-        actor = console.actor("cleanup")
+        actor = command_line.actor("cleanup")
         chosen = self.named(project, actor)
         if not queue:
-            found = tidying.suggestions(chosen, list(Flaw), actor=actor)
+            found = cleanup.suggestions(chosen, list(Flaw), actor=actor)
             for item in found:
                 self.say(descriptions.title(item))
             self.say(
                 f"To decide them: flowstate cleanup --project {chosen.pk} --queue" if found else "Nothing to tidy."
             )
             return
-        done = tidying.suggest(chosen, list(Flaw), actor=actor)
+        done = cleanup.suggest(chosen, list(Flaw), actor=actor)
         if done.queued:
             self.list_items(done.queued)
         self.say(f"Found {done.found}: {len(done.queued)} queued, {done.already_suggested} suggested before.")

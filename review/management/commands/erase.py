@@ -8,12 +8,13 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
-from identity import console, terminal
-from identity.refusal import Refusal
+from flowstate_site.lib import console, terminal
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line
 from memory.journal.history import Named
 from memory.text.counts import counted
 from memory.text.limits import one_line
-from review.erasing import act, elsewhere, scope
+from review.erasing import erase, other_copies, scope
 from review.erasing.scope import Scope
 from review.management import base
 
@@ -47,12 +48,12 @@ class Command(base.Command):
     def handle(self, *args: Any, names: list[Named], deleted_before: timedelta | None, **flags: Any) -> None:
         if bool(names) + (deleted_before is not None) + flags["finish"] != 1:
             raise Refusal("bad_request", "Name what is to be erased, or give --deleted-before.", "One or the other.")
-        if not flags["dry_run"] and act.finish():
+        if not flags["dry_run"] and erase.finish():
             self.say("Finished an erasure that had been cut off.")
         if flags["finish"]:
             self.say("Nothing was changed." if flags["dry_run"] else "No erasure is unfinished.")
             return
-        actor = console.actor("erase") if flags["dry_run"] else console.owner("erase")
+        actor = command_line.actor("erase") if flags["dry_run"] else command_line.owner("erase")
         by_age = partial(scope.of_deleted_before, timezone.now() - (deleted_before or timedelta()))
         find = partial(scope.of_named, names, actor) if names else by_age
         self.show(found := find())
@@ -62,7 +63,7 @@ class Command(base.Command):
             self.say("This was a dry run: nothing was changed.")
         else:
             console.confirm("Erase it for good?")
-            act.erase(found, find, actor=actor)
+            erase.erase(found, find, actor=actor)
             self.say("It is erased, and the database has been written anew.")
 
     def show(self, found: Scope) -> None:
@@ -71,8 +72,8 @@ class Command(base.Command):
         if not found.rows:
             return
         for row in found.asked_for[:SHOWN]:
-            self.say(f"{row.reference}: {one_line(elsewhere.title(row), 80)}".removesuffix(": "))
+            self.say(f"{row.reference}: {one_line(other_copies.title(row), 80)}".removesuffix(": "))
         more = Counter(name for name, _ in found.rows.keys() - {row.named for row in found.asked_for[:SHOWN]})
         if more:
             self.say(f"And with that: {counted(more)}.")
-        self.say(*elsewhere.lines(found))
+        self.say(*other_copies.lines(found))

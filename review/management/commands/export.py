@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import progress
-from memory.formats import archive
+from flowstate_site.lib import progress
+from memory.export import archive
 from review.management import base, exporting
 
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console
-from memory.formats import markdown_copy
+from identity import command_line
+from memory.export import markdown_copy
 from review.management import base, exporting
 
 
@@ -16,7 +16,7 @@ class Command(base.Command):
         parser.add_argument("--out", metavar="FILE", help="a file or a folder (default: print it)")
 
     def handle(self, *args: Any, project: str, out: str | None, **flags: Any) -> None:
-        actor = console.actor("export-md")
+        actor = command_line.actor("export-md")
         chosen = self.named(project, actor)
         name = "-".join(["flowstate", *re.findall(r"\w+", chosen.name.lower())])[:60]
         if saved := exporting.save(

@@ -2,10 +2,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, pauses, terminal
+from flowstate_site.lib import terminal
+from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line, pauses
 from identity.actor import Actor
-from identity.private_files import expanded
-from identity.refusal import Refusal
 from memory.models import Capture, Project
 from memory.text.counts import number_of
 from memory.work import projects, ties
@@ -22,7 +23,7 @@ class Command(base.Command):
         parser.add_argument("--repo", metavar="FOLDER", help="enable: default is the project's folder, or this one")
 
     def handle(self, *args: Any, action: str, project: str | None, repo: str | None, **flags: Any) -> None:
-        actor = console.actor("git-capture")
+        actor = command_line.actor("git-capture")
         chosen = self.project(project, actor)
         captures = (
             Capture.objects.filter(**{"project": chosen} if chosen else {}).select_related("project").order_by("pk")

@@ -3,10 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console
+from flowstate_site.lib import console
+from identity import command_line
 from memory.text import times
 from review import batches, kinds
-from review.importing import undoing
+from review.imports import undoing
 from review.management import base, importing
 from review.models import Route
 from review.policy import Decider
@@ -34,7 +35,7 @@ class Command(importing.Command):
             super().handle(**flags)
 
     def show(self, item_id: int) -> None:
-        for entry in kinds.imports.proposed(undoing.find(item_id, console.actor(self.name))).iterator():
+        for entry in kinds.imports.proposed(undoing.find(item_id, command_line.actor(self.name))).iterator():
             day = times.day(datetime.fromisoformat(entry.data["at"])) if "at" in entry.data else ""
             marks = [entry.data["kind"], day, "left out" if entry.is_left_out else ""]
             self.say(f"{', '.join(filter(None, marks))}: {entry.data['summary']}")
@@ -42,12 +43,12 @@ class Command(importing.Command):
                 self.say(f"    | {line}")
 
     def undo(self, item_id: int, *, dry_run: bool) -> None:
-        item = undoing.find(item_id, console.actor(self.name))
+        item = undoing.find(item_id, command_line.actor(self.name))
         self.say(f"#{item.pk} in {item.project.name}: {kinds.of(item).title(item)}")
         if dry_run:
             self.say(f"Of its records, {batches.standing_records(item):,} are saved. Nothing was changed.")
             return
-        by = Decider(console.owner(self.name), Route.TERMINAL)
+        by = Decider(command_line.owner(self.name), Route.TERMINAL)
         undoing.check(item)
         console.confirm("Take its records out again?")
         item = undoing.take_back(item, by)

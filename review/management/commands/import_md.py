@@ -1,5 +1,5 @@
-from memory.formats.recognition import Contents
-from review.importing import bringing
+from review.imports import importer
+from review.imports.recognition import Contents
 from review.management import importing
 
 
@@ -8,4 +8,4 @@ class Command(importing.Command):
     name = "import-md"
 
     def check_contents(self, contents: Contents) -> None:
-        bringing.as_markdown_copies(contents)
+        importer.as_markdown_copies(contents)

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
-from identity.refusal import Refusal
 from review.management import sign_ins
 
 

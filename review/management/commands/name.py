@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console
-from identity.refusal import Refusal
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line
 from review import naming
 from review.management import base
 
@@ -19,5 +19,5 @@ class Command(base.Command):
         if name and reset:
             raise Refusal("bad_request", "Both a name and --reset were given.", "Give one or the other.")
         if name or reset:
-            naming.rename(name, actor=console.actor("name"))
+            naming.rename(name, actor=command_line.actor("name"))
         self.say(naming.display_name())

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console
+from flowstate_site.lib import console
 from review import decisions, kinds
 from review.decisions import Decided
 from review.management import base

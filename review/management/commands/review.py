@@ -2,13 +2,14 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, terminal
-from identity.refusal import Refusal
+from flowstate_site.lib import console, terminal
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line
 from memory.journal.removals import Removal
 from memory.models import Kind
 from memory.text.limits import one_line
 from memory.work import sessions
-from review import descriptions, intake, queue, safeguards, summaries, tidying
+from review import cleanup, descriptions, intake, queue, safeguards, summaries
 from review.descriptions import Description
 from review.management import base
 from review.models import Item, Mode, Route
@@ -35,7 +36,7 @@ class Command(base.Command):
         parser.add_argument("--clear", action="store_true", help="drop the project's own mode")
 
     def handle(self, *args: Any, words: list[str], **options: Any) -> None:
-        self.reader = console.actor("review")
+        self.reader = command_line.actor("review")
         match words:
             case []:
                 self.list_waiting(options["project"], options["after"])
@@ -57,7 +58,7 @@ class Command(base.Command):
         # No service may be running to have done these.
         sessions.sweep()
         summaries.queue_due()
-        tidying.withdraw_moot()
+        cleanup.withdraw_moot()
         project = self.project(project_name, self.reader)
         waiting = Item.objects.waiting_for(self.reader, project)
         items = list(waiting.filter(pk__gt=after).for_display().order_by("pk")[: LISTED + 1])
@@ -88,7 +89,7 @@ class Command(base.Command):
         )
 
     def decide_record(self, item: Item, name: str, verb: summaries.Verb) -> None:
-        owner = console.owner("review.record")
+        owner = command_line.owner("review.record")
         listed = summaries.find(queue.find_pending(item.pk, actor=owner), summaries.clean_name(name), verb, owner)
         if listed.row:
             self.say(f"{listed.row.reference}: {listed.row.title}")
@@ -107,7 +108,7 @@ class Command(base.Command):
             raise Refusal("bad_request", "--kinds goes with a mode.", "Write `flowstate review mode types --kinds …`.")
         if word or options["clear"]:
             new = safeguards.level(Mode(word) if word else None, options["kinds"], clear=options["clear"])
-            owner = console.owner("review.mode")
+            owner = command_line.owner("review.mode")
             console.confirm(terminal.escape(f"Set the review mode of {where} to {str(new) or 'none of its own'}?"))
             intake.set_mode(project, new, actor=owner)
         now = safeguards.in_force(project)

@@ -2,12 +2,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from identity import console, terminal
-from identity.refusal import Refusal
+from flowstate_site.lib import console, terminal
+from flowstate_site.lib.refusal import Refusal
+from identity import command_line
 from memory.models import Project, Rule
 from memory.recall import lookup
 from memory.work import rules
-from review import tidying
+from review import cleanup
 from review.management import base
 
 
@@ -20,7 +21,7 @@ class Command(base.Command):
         parser.add_argument("--project", help="its name or id. Everywhere's rules hold in every project")
 
     def handle(self, *args: Any, action: str, subject: str, project: str | None, **options: Any) -> None:
-        chosen = self.project(project, console.actor("rules"))
+        chosen = self.project(project, command_line.actor("rules"))
         if action == "list":
             self.list_rules(chosen)
         elif action == "add":
@@ -37,7 +38,7 @@ class Command(base.Command):
         self.stdout.write(terminal.table(["Id", "Project", "Set by", "Rule"], rows) if rows else "No hard rules.")
 
     def add(self, project: Project | None, text: str) -> None:
-        owner = console.owner("rules.add")
+        owner = command_line.owner("rules.add")
         if project is None:
             raise Refusal("project_required", "No project was named.", "Add --project NAME, or --project Everywhere.")
         text = rules.clean(text)
@@ -50,7 +51,7 @@ class Command(base.Command):
         self.say(f"R{rules.add(project, text, actor=owner).row.pk} is in force.")
 
     def change(self, project: Project | None, rule_id: int, action: str) -> None:
-        owner = console.owner(f"rules.{action}")
+        owner = command_line.owner(f"rules.{action}")
         rule = lookup.one(Rule, project, rule_id, owner)
         if rule.removed_at or (action == "confirm" and rule.confirmed_by_id):
             self.say(f"R{rule.pk} is already {'removed' if rule.removed_at else 'yours'}.")
@@ -59,7 +60,7 @@ class Command(base.Command):
         if action == "remove":
             console.confirm("Remove it?")
             rules.remove(rule, actor=owner)
-            tidying.withdraw_moot()
+            cleanup.withdraw_moot()
         else:
             console.confirm("Make it your own?")
             rules.confirm(rule, actor=owner)

@@ -1,14 +1,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from identity import terminal
-from identity.management import base
-from memory.safekeeping import database
+from flowstate_site.lib import base_command, terminal
+from memory.db import database
 from memory.work import scans
 from review.models import ImportEntry
 
 
-class Command(base.Command):
+class Command(base_command.Command):
     help = "List stored records that seem to hold a secret. The values are never shown."
 
     def handle(self, *args: Any, **options: Any) -> None:

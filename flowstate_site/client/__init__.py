@@ -1,0 +1,1 @@
+"""What runs in each app's window: the shim, the hook, and their link to the service or a team."""

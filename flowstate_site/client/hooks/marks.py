@@ -1,0 +1,55 @@
+"""What the hook remembers between its runs. Files, so that a locked database holds up no app."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from flowstate_site.lib import control, home, private_files
+
+KEPT_SECONDS = 14 * 24 * 3600
+
+
+class Mark:
+    def __init__(self, kind: str, *about: object) -> None:
+        self._path = _folder() / f"{kind}-{control.short_name(json.dumps(about).encode())}"
+
+    def time(self) -> float:
+        """When it was set, or 0."""
+        try:
+            return self._path.stat().st_mtime
+        except FileNotFoundError:
+            return 0
+
+    def text(self) -> str:
+        return private_files.read(self._path)
+
+    def set(self, text: str = "") -> None:
+        private_files.make_folder(self._path.parent)
+        self._path.write_text(text)
+
+    def take(self, *, lasting: float = KEPT_SECONDS) -> bool:
+        """Set it unless it is set. Of two hooks that try at once, one is told that it did."""
+        if 0 < self.time() < time.time() - lasting:
+            self.clear()
+        private_files.make_folder(self._path.parent)
+        try:
+            self._path.touch(mode=0o600, exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
+
+    def clear(self) -> None:
+        private_files.remove(self._path)
+
+
+def prune() -> None:
+    with suppress(OSError):  # Another hook is at it too, or there are none yet.
+        for entry in os.scandir(_folder()):
+            if entry.stat().st_mtime < time.time() - KEPT_SECONDS:
+                Path(entry).unlink()
+
+
+def _folder() -> Path:
+    return home.data_folder() / "run" / "hooks"

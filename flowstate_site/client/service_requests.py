@@ -1,0 +1,32 @@
+"""Asking the running service for a brief or a command's output.
+
+The service answers in milliseconds, where loading Django here would take a second. None is started for it.
+"""
+
+import json
+
+from flowstate_site.lib import control
+from flowstate_site.lib.refusal import Refusal
+
+SECONDS = 5
+
+
+def send(name: str, /, **arguments: object) -> str | None:
+    """Returns None if there is no service to ask. One of another build may answer differently, and is not asked."""
+    if control.published().get("build") != control.this_build():
+        return None
+    try:
+        connection = control.connect("request", name=name, arguments=arguments)
+    except control.NotRunningError:
+        return None
+    try:
+        connection.socket.settimeout(SECONDS)
+        reply = json.loads(connection.lines.readline())
+    except (OSError, ValueError):
+        return None
+    finally:
+        connection.close()
+    if "refusal" in reply:
+        raise Refusal(*reply["refusal"])
+    result: str | None = reply["result"]
+    return result

@@ -1,0 +1,281 @@
+"""`flowstate mcp`: carries one window's MCP between its stdio and the service.
+
+Django and the SDK cost seconds and about 90 MB, so a window loads neither. The shim reads the messages only as far
+as it needs to outlive the service: it keeps the handshake to replay it, and knows which requests await an answer.
+"""
+
+import codecs
+import json
+import os
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import BinaryIO, NamedTuple, NoReturn
+
+from flowstate_site.lib import control, home, jsonrpc, launch, options, presence
+from flowstate_site.lib.control import Connection, Message
+from flowstate_site.lib.refusal import Refusal
+
+REPLAY_ID = "flowstate-replay"
+LAST_ANSWER_SECONDS = 1.5
+"""After stdin closes, how long to wait for each answer that is still due."""
+SILENCE_SECONDS = 2
+"""How far past a call's time limit the service may be silent before it is asked whether it is alive."""
+LEAVE_SECONDS = 1.5
+RESENDS = 2
+END_BYTES = 4096
+
+LOST = Refusal(
+    "flowstate_unavailable",
+    "FlowState's service stopped or froze during this call, so a write may or may not have been saved.",
+    jsonrpc.SEND_AGAIN,
+)
+
+
+class Request(NamedTuple):
+    line: bytes
+    method: str
+    resent: int = 0
+
+
+ServeHere = Callable[[Message], Connection]
+"""Serves a window inside this process, when the service is switched off or cannot be had."""
+
+
+class Link:
+    """One connection, and the requests on it that have no answer yet."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.pending: dict[str | int, Request] = {}
+        self.usable = True
+        self.quiet_since = time.monotonic()
+
+    def hang_up(self) -> None:
+        self.usable = False
+        with suppress(OSError):  # The other end may have been first.
+            self.connection.socket.shutdown(socket.SHUT_RDWR)
+
+
+class Shim:
+    def __init__(self, output: BinaryIO, serve_here: ServeHere) -> None:
+        self._output = output
+        self._serve_here = serve_here
+        self._use_service = options.SERVICE.get()
+        self._presence = control.presence_folder() / os.urandom(16).hex()
+        self._window: Message = {
+            "id": self._presence.name,
+            "folder": os.environ.get("CLAUDE_PROJECT_DIR") or home.working_folder(),
+            "idle_minutes": options.IDLE_MINUTES.get(),
+            "tools": options.TOOLS.get(),
+            "model": options.MODEL.get(),
+            "workspace": options.WORKSPACE.get(),
+            "call_timeout": options.CALL_TIMEOUT.get(),
+        }
+        self._handshake: Message | None = None
+        self._links: list[Link] = []
+        self._sending = threading.Lock()  # Held while connecting and sending, which can block.
+        self._state = threading.Condition()  # Guards the links' fields and the output. Taken after _sending.
+
+    def read(self, source: BinaryIO) -> None:
+        """Forward the app's messages until it closes stdin, then wait for the answers that are due."""
+        while line := source.readline(jsonrpc.REQUEST_BYTES + 2):
+            if len(line.rstrip(b"\r\n")) > jsonrpc.REQUEST_BYTES:
+                self._answer(jsonrpc.refuse_oversized(line[:END_BYTES], _skip_to_end(line, source)))
+            elif line := line.removeprefix(codecs.BOM_UTF8).strip():
+                self._from_app(line + b"\n")
+        with self._state:
+            while any(link.pending for link in self._links) and self._state.wait(LAST_ANSWER_SECONDS):
+                pass
+
+    def leave(self) -> None:
+        """Tell the other end that this window is over, and give it a moment to close the window's sessions."""
+        presence.let_go(self._presence)
+        with self._state:
+            for link in self._links:
+                link.pending.clear()
+                with suppress(OSError):
+                    link.connection.socket.shutdown(socket.SHUT_WR)
+            self._state.wait_for(lambda: not self._links, LEAVE_SECONDS)
+
+    def _from_app(self, line: bytes) -> None:
+        try:
+            message = json.loads(line.decode())
+        except (ValueError, RecursionError):
+            self._answer(
+                jsonrpc.error(None, jsonrpc.PARSE_ERROR, "Parse error: send one JSON object a line, in UTF-8.")
+            )
+            return
+        if not isinstance(message, dict):
+            self._answer(
+                jsonrpc.error(None, jsonrpc.INVALID_REQUEST, "Send one JSON object a line. There are no batches.")
+            )
+        elif isinstance(message.get("id"), str | int) and isinstance(message.get("method"), str):
+            self._request(message["id"], Request(line, message["method"]))
+        elif message.keys() & {"method", "result", "error"}:
+            self._tell(line, message)
+        else:
+            self._answer(jsonrpc.error(message.get("id"), jsonrpc.INVALID_REQUEST, "A request needs a method."))
+
+    def _request(self, request_id: str | int, request: Request) -> None:
+        with self._sending:
+            link = self._enter(request_id, request) or self._enter(request_id, request, self._connect())
+            if link is None:
+                self._lost(request_id, request)
+            else:
+                _send(link, request.line)
+
+    def _enter(self, request_id: str | int, request: Request, link: Link | None = None) -> Link | None:
+        """Note the request on the current link, if that still takes requests."""
+        with self._state:
+            link = link or (self._links[-1] if self._links else None)
+            if link is None or not link.usable:
+                return None
+            if not link.pending:
+                link.quiet_since = time.monotonic()
+            link.pending[request_id] = request
+            return link
+
+    def _tell(self, line: bytes, message: Message) -> None:
+        """Pass on a notification or a reply. Neither is worth starting a service for."""
+        with self._sending:
+            with self._state:
+                links = list(self._links)
+                params = message.get("params")
+                if message.get("method") == "notifications/cancelled" and isinstance(params, dict):
+                    for link in links:
+                        if isinstance(cancelled := params.get("requestId"), str | int):
+                            link.pending.pop(cancelled, None)
+            for link in links:
+                _send(link, line)
+
+    def _open_connection(self) -> Connection:
+        if options.SERVER.get():
+            from flowstate_site.client.team import bridge  # It brings in the credential store, and TLS.
+
+            return bridge.connect(self._window)
+        if self._use_service:
+            try:
+                return launch.connect_to_service("mcp", window=self._window)
+            except control.NotRunningError:
+                log = home.data_folder() / "logs" / "flowstate.log"
+                print(f"flowstate: no shared service (see {log}), so this window serves itself.", file=sys.stderr)
+        return self._serve_here(self._window)
+
+    def _connect(self) -> Link:
+        if "presence" not in self._window:
+            self._window["presence"] = ""
+            with suppress(OSError, Refusal):  # Then its sessions end with its connection, or when they fall idle.
+                presence.hold(self._presence)
+                self._window["presence"] = self._presence.name
+        link = Link(self._open_connection())
+        if self._handshake:
+            _send(link, control.encode({**self._handshake, "id": REPLAY_ID}))
+            _send(link, control.encode({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+        with self._state:
+            self._links.append(link)
+        threading.Thread(target=self._listen, args=[link], daemon=True).start()
+        if link.connection.status:
+            threading.Thread(target=self._watch, args=[link], daemon=True).start()
+        return link
+
+    def _watch(self, link: Link) -> None:
+        """Hang up on a service that has frozen. The time limit on calls is kept there, so it has frozen too."""
+        while link in self._links:
+            time.sleep(SILENCE_SECONDS)
+            if link.pending and time.monotonic() - link.quiet_since > self._window["call_timeout"] + SILENCE_SECONDS:
+                try:
+                    control.status()
+                    link.quiet_since = time.monotonic()
+                except control.NotAnsweringError:
+                    link.hang_up()
+
+    def _listen(self, link: Link) -> None:
+        with suppress(OSError):  # A reset ends the link just as its last line does.
+            for line in link.connection.lines:
+                if line.endswith(b"\n"):  # Otherwise the service died in mid-line.
+                    self._from_service(link, line)
+        with self._state:
+            link.hang_up()
+            unanswered = dict(link.pending)
+        for request_id, request in unanswered.items():
+            # A tool call may have had its effect. Anything else only reads, and can simply be asked again.
+            if request.method == "tools/call" or request.resent >= RESENDS:
+                self._lost(request_id, request)
+            else:
+                self._request(request_id, request._replace(resent=request.resent + 1))
+        with self._sending, self._state:
+            self._links.remove(link)
+            link.connection.close()
+            self._state.notify_all()
+
+    def _from_service(self, link: Link, line: bytes) -> None:
+        message = json.loads(line)
+        with self._state:
+            link.quiet_since = time.monotonic()
+            if line == control.LEAVING:
+                link.usable = False
+            elif message.get("id") != REPLAY_ID:
+                request = None if "method" in message else link.pending.pop(message.get("id"), None)
+                if request and request.method == "initialize" and "result" in message:
+                    self._handshake = json.loads(request.line)
+                self._write(line)
+                self._state.notify_all()
+            if not link.usable and not link.pending:
+                link.hang_up()
+
+    def _lost(self, request_id: str | int, request: Request) -> None:
+        self._answer(jsonrpc.refuse(request_id, LOST, is_tool_call=request.method == "tools/call"))
+
+    def _answer(self, message: Message) -> None:
+        with self._state:
+            self._write(control.encode(message))
+
+    def _write(self, line: bytes) -> None:
+        try:
+            self._output.write(line)
+            self._output.flush()
+        except OSError:
+            _exit()  # The app has gone.
+
+
+def run(serve_here: ServeHere) -> NoReturn:
+    source, output = _claim_stdio()
+    shim = Shim(output, serve_here)
+    shim.read(source)
+    shim.leave()
+    _exit()
+
+
+def _send(link: Link, line: bytes) -> None:
+    try:
+        link.connection.socket.sendall(line)
+    except OSError:
+        link.hang_up()  # Its listener then deals with what was pending.
+
+
+def _skip_to_end(start: bytes, source: BinaryIO) -> bytes:
+    """Read past the rest of an oversized line, keeping only its end."""
+    tail = start[-END_BYTES:]
+    while not tail.endswith(b"\n") and (chunk := source.readline(1 << 20)):
+        tail = (tail + chunk)[-END_BYTES:]
+    return tail
+
+
+def _claim_stdio() -> tuple[BinaryIO, BinaryIO]:
+    """Move the protocol to private descriptors. A stray print then lands on stderr, and children inherit neither."""
+    source, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(2 if sys.stderr else nothing, 1)
+    os.close(nothing)
+    return source, output
+
+
+def _exit() -> NoReturn:
+    # Not sys.exit: that would wait for a fallback's thread that is stuck behind a locked database. Every write
+    # that has a receipt is on disk already.
+    os._exit(0)

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of memories. Every other package may import it."""

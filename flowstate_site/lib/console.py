@@ -1,0 +1,58 @@
+"""Asking the owner at a terminal. Piped input is never the owner: any program can send a "y"."""
+
+import io
+import os
+import queue
+import sys
+import threading
+
+from flowstate_site.lib.refusal import Refusal
+
+WAIT_SECONDS = 300
+
+
+def is_real() -> bool:
+    """Whether a person could be reading the output and typing the input."""
+    if not all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout)):
+        return False
+    if sys.platform == "win32":
+        import ctypes
+
+        # There NUL counts as a terminal, and so does the console of a process that was started without a window.
+        kernel = ctypes.windll.kernel32
+        return bool(
+            kernel.GetConsoleWindow() and kernel.GetConsoleMode(kernel.GetStdHandle(-10), (ctypes.c_ulong * 1)())
+        )
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()  # Reading would stop a background job for ever.
+    except OSError:  # Not its controlling terminal, so there is no job control.
+        return True
+
+
+def ask(prompt: str) -> str:
+    """The line that is typed. Call `owner` first."""
+    print(prompt, end=" ", flush=True)
+    assert isinstance(sys.stdin.buffer, io.BufferedReader)
+    # On a thread, since Windows cannot select() a console. Unbuffered, or that thread would hold up the exit.
+    keyboard, typed = sys.stdin.buffer.raw, queue.SimpleQueue[bytes]()
+
+    def read() -> None:
+        try:
+            typed.put(keyboard.readline())
+        except OSError:  # The terminal was closed.
+            typed.put(b"")
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        return typed.get(timeout=WAIT_SECONDS).decode(errors="replace").strip()
+    except queue.Empty:
+        raise Refusal("user_only", "Nobody answered, so nothing was changed.", "Run it again.") from None
+
+
+def agrees(question: str) -> bool:
+    return ask(f"{question} [y/N]").lower() in ("y", "yes")
+
+
+def confirm(question: str) -> None:
+    if not agrees(question):
+        raise Refusal("user_only", "Not confirmed, so nothing was changed.", "Type y to confirm.")

@@ -1,0 +1,188 @@
+"""Find the service and open a connection to it.
+
+The service publishes its port and a secret in an owner-only file. Each end then proves that it knows the secret
+without sending it, so neither another user's process nor whatever took over a dead service's port learns anything:
+
+    caller   {"nonce": A}
+    service  {"nonce": B, "proof": MAC(secret, "service", A, B)}
+    caller   {"proof": MAC(secret, "caller", A, B), "want": "mcp" | "request" | "status" | "stop", ...}
+    service  its status, then MCP or the request's result if that was wanted
+
+MAC is keyed BLAKE2b. A proof is for one pair of nonces and is checked once, so timing the check reveals nothing.
+Every version has to keep to this exchange, because a newer service stops an older one with it.
+"""
+
+import json
+import os
+import socket
+from functools import cache
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from flowstate_site import __version__
+from flowstate_site.lib import home, options, private_files
+from flowstate_site.lib.refusal import Refusal
+
+try:
+    from _blake2 import blake2b  # What hashlib itself uses. Importing that loads OpenSSL, 4 MB for every window.
+except ImportError:
+    from hashlib import blake2b
+
+Message = dict[str, Any]
+
+SOURCE_ROOT = Path(__file__).resolve().parents[2]
+PACKAGES = ("flowstate_site", "identity", "memory", "relay", "review")
+HANDSHAKE_SECONDS = 4
+HANDSHAKE_BYTES = 65_536
+STOP_SECONDS = 30
+
+LEAVING = b'{"flowstate":"leaving"}\n'
+"""From a service that is stopping: finish the calls under way on this connection, and send no new ones."""
+
+
+class NotRunningError(Exception):
+    pass
+
+
+class NotAnsweringError(NotRunningError):
+    """Something holds the service's port and says nothing."""
+
+
+class Connection(NamedTuple):
+    socket: socket.socket
+    lines: BinaryIO
+    status: Message
+
+    def close(self) -> None:
+        self.lines.close()
+        self.socket.close()
+
+
+def short_name(data: bytes) -> str:
+    return blake2b(data, digest_size=6).hexdigest()
+
+
+def service_file(suffix: str) -> Path:
+    """Named for the database's path, so a copy of the data folder never talks to the original's service."""
+    return home.data_folder() / "run" / f"service-{short_name(os.fsencode(options.database_name()))}.{suffix}"
+
+
+def presence_folder() -> Path:
+    return service_file("windows")
+
+
+def published() -> Message:
+    """What the service last wrote about itself. It may have died since."""
+    try:
+        card = json.loads(private_files.read(service_file("json")))
+    except (OSError, ValueError):
+        return {}
+    return card if isinstance(card, dict) else {}
+
+
+@cache
+def this_build() -> list[int]:
+    """Orders installations. A checkout changes without a new version number, so its newest file breaks the tie."""
+    newest = max(_newest_source(str(SOURCE_ROOT / package)) for package in PACKAGES)
+    return [*(int(part) for part in __version__.split(".")), newest]
+
+
+def _newest_source(folder: str) -> int:
+    """Every window pays for this, so it does not look into the folders of compiled files."""
+    newest = 0
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.startswith(".") or entry.name == "__pycache__":
+                continue
+            if entry.name.endswith(".py"):
+                newest = max(newest, entry.stat().st_mtime_ns)
+            elif entry.is_dir(follow_symlinks=False):
+                newest = max(newest, _newest_source(entry.path))
+    return newest
+
+
+def is_outdated(service: Message) -> bool:
+    """Whether this program should replace the service. One that somebody runs in a terminal is never replaced."""
+    return bool(service.get("automatic")) and service.get("build", []) < this_build()
+
+
+def proof(secret: str, role: str, nonces: tuple[object, object]) -> str:
+    return blake2b(json.dumps([role, *nonces]).encode(), key=bytes.fromhex(secret), digest_size=32).hexdigest()
+
+
+def stuck() -> Refusal:
+    return Refusal(
+        "flowstate_unavailable",
+        f"The service (last seen as pid {published().get('pid')}) does not answer.",
+        "If it is suspended, resume it. Otherwise end that process: no saved write is lost by that.",
+    )
+
+
+def encode(message: Message) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+def connect(want: str, **details: object) -> Connection:
+    card = published()
+    try:
+        sock = socket.socket()
+    except OSError as error:
+        raise NotRunningError from error
+    lines = sock.makefile("rb")
+    try:
+        sock.settimeout(HANDSHAKE_SECONDS)
+        sock.connect(("127.0.0.1", card["port"]))
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        ours = os.urandom(16).hex()
+        sock.sendall(encode({"nonce": ours}))
+        reply = json.loads(lines.readline(HANDSHAKE_BYTES))
+        nonces = (ours, reply["nonce"])
+        if reply["proof"] != proof(card["secret"], "service", nonces):
+            raise ValueError("not the service")
+        sock.sendall(encode({"proof": proof(card["secret"], "caller", nonces), "want": want, **details}))
+        status = json.loads(lines.readline(HANDSHAKE_BYTES))
+    except (OSError, ValueError, KeyError, TypeError, OverflowError) as error:
+        Connection(sock, lines, {}).close()
+        raise (NotAnsweringError if isinstance(error, TimeoutError) else NotRunningError) from error
+    sock.settimeout(None)
+    return Connection(sock, lines, status)
+
+
+def status() -> Message | None:
+    """None if no service is running. One that hangs raises NotAnsweringError."""
+    try:
+        connection = connect("status")
+    except NotAnsweringError:
+        raise
+    except NotRunningError:
+        return None
+    connection.close()
+    return connection.status
+
+
+def known_status() -> Message:
+    """For the owner: empty if no service is running, and a refusal if it hangs."""
+    try:
+        return status() or {}
+    except NotAnsweringError as error:
+        raise stuck() from error
+
+
+def stop() -> Message | None:
+    """Stop the service and wait until it has gone. Returns its last status, or None if none was running."""
+    try:
+        connection = connect("stop")
+    except NotAnsweringError:
+        raise
+    except NotRunningError:
+        return None
+    try:
+        connection.socket.settimeout(STOP_SECONDS)
+        connection.lines.read()  # It keeps this connection open to the last.
+    except TimeoutError as error:
+        raise NotAnsweringError from error
+    except ConnectionError:
+        pass  # Windows resets the connections of a process that has ended.
+    finally:
+        connection.close()
+    return connection.status

@@ -1,0 +1,1 @@
+"""Database plumbing that `identity` needs as well as `memory`."""

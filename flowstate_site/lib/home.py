@@ -1,0 +1,74 @@
+"""The data folder: where it is, and which of several it is."""
+
+import os
+import re
+from pathlib import Path
+
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
+
+VARIABLE = "FLOWSTATE_HOME"
+USUAL = "~/.flowstate"
+PROFILES = "profiles"
+
+CONTENTS = (
+    *("memory.sqlite3*", "config.json*", ".env", ".machine-id", "offsite.json", "update.json", "restored-*"),
+    *("unfinished-restore*", "last-seen*", "repositories"),
+    *("attachments", "backups", "credentials", "logs", "models", PROFILES, "relay", "relay-server", "run"),
+)
+"""All that FlowState keeps at the top of the folder."""
+
+
+def absolute(path: str, base: Path | None = None) -> Path:
+    return ((base or Path()) / private_files.expanded(path)).resolve()
+
+
+def working_folder() -> str:
+    try:
+        return str(Path.cwd())
+    except OSError:  # It has been deleted.
+        return ""
+
+
+def data_folder() -> Path:
+    return absolute(os.environ.get(VARIABLE) or USUAL)
+
+
+def profile() -> str:
+    """Told from the folder, since an app's config names a profile by its folder alone."""
+    folder = data_folder()
+    return folder.name if folder.parent.name == PROFILES else ""
+
+
+def main_folder() -> Path:
+    return data_folder().parents[1] if profile() else data_folder()
+
+
+def server_name() -> str:
+    """The same in every app, since some merge each other's configs by name. A profile's stands beside the main one."""
+    return f"flowstate-{profile()}" if profile() else "flowstate"
+
+
+def in_this_profile(advice: str) -> str:
+    """So that a command that it names does not act on the main memory."""
+    return re.sub("`flowstate (?!-p |update)", f"`flowstate -p {profile()} ", advice) if profile() else advice
+
+
+def choose_profile(name: str) -> None:
+    """For this process and those that it starts."""
+    # It becomes a folder's name and part of a server's, where some apps take no underscore.
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]{0,29}", name):
+        raise Refusal("bad_request", "A profile's name has 1 to 30 letters, digits and hyphens.", "Choose another.")
+    main = main_folder()
+    os.environ[VARIABLE] = str(main if name.lower() == "default" else main / PROFILES / name.lower())
+
+
+def instance() -> str:
+    """What tells this data folder from the others on the computer, wherever it is moved. The usual one has none."""
+    return private_files.read(data_folder() / ".machine-id")
+
+
+def ensure_instance() -> str:
+    if data_folder() != absolute(USUAL) and not instance():
+        private_files.write(data_folder() / ".machine-id", os.urandom(4).hex())
+    return instance()

@@ -1,0 +1,93 @@
+"""Connecting to the service, and starting it first if need be."""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from flowstate_site.lib import control, home, options, private_files
+from flowstate_site.lib.control import Connection, Message, NotAnsweringError, NotRunningError
+from flowstate_site.lib.refusal import Refusal
+
+if TYPE_CHECKING:
+    import subprocess
+
+START_SECONDS = 20
+
+# All that a service takes from the window that happens to start it: what Python and the system need to work.
+PASSED_ON = (
+    *("HOME", "PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "PYTHON_KEYRING_BACKEND"),
+    *("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"),
+    # For the off-site copy: the credential store, the user's git login, and the way out.
+    *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "SSL_CERT_FILE"),
+    *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
+    *("PGPASSWORD", "PGPASSFILE", "PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"),
+    options.UPDATE_CHECK.variable,  # Off means no request, wherever it was said.
+    *(options.BACKUPS.variable, options.BACKUP_DIR.variable, options.GITHUB_API.variable),
+)
+
+
+def connect_to_service(want: str, **details: object) -> Connection:
+    """Connect to the service, starting it if there is none or it is outdated."""
+    try:
+        if not control.is_outdated(control.published()):
+            return control.connect(want, **details)
+    except NotAnsweringError:
+        # Hung, or dead with a stranger on its port. Waiting helps with neither, but the next window may gain.
+        _start()
+        raise
+    except NotRunningError:
+        pass
+
+    # Several windows may get here at once. Each starts a process, and those settle which one stays.
+    before, process = control.published(), _start()
+    deadline = time.monotonic() + START_SECONDS
+    while process.returncode is None and time.monotonic() < deadline:
+        if (card := control.published()) != before and not control.is_outdated(card):
+            with suppress(NotRunningError):
+                return control.connect(want, **details)
+        time.sleep(0.02)
+    return control.connect(want, **details)
+
+
+def running_service() -> Message:
+    """Its status, for a command that cannot do without it."""
+    try:
+        service = connect_to_service("status")
+    except NotRunningError as error:
+        next_step = "Run `flowstate serve` to see why."
+        raise Refusal("flowstate_unavailable", "The service did not start.", next_step) from error
+    service.close()
+    return service.status
+
+
+def _start() -> "subprocess.Popen[bytes]":
+    import subprocess  # Few windows ever start a service, and each would pay for the import.
+
+    environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    environment |= {"FLOWSTATE_HOME": str(home.data_folder()), **options.database_variable()}
+    if os.environ.get(options.RELAY_DIR.variable):
+        environment[options.RELAY_DIR.variable] = str(options.relay_folder())
+    if (control.SOURCE_ROOT / "manage.py").exists():
+        environment["PYTHONPATH"] = str(control.SOURCE_ROOT)  # This checkout's code, whatever else is installed.
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    try:
+        process = subprocess.Popen(
+            # -P keeps the working folder off the import path.
+            [sys.executable, "-P", "-m", "flowstate_site.service.startup"],
+            cwd=private_files.make_folder(home.data_folder()),
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    except (OSError, Refusal) as error:
+        raise NotRunningError from error
+    threading.Thread(target=process.wait, daemon=True).start()  # Sets returncode, and leaves no zombie.
+    return process

@@ -1,0 +1,65 @@
+"""Keeping the data closed to other users, after a copy or an unpacked archive has opened it."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from flowstate_site.lib import home, options
+
+OTHERS = stat.S_IRWXG | stat.S_IRWXO
+
+
+def is_shared(folder: Path) -> bool:
+    """Whether the folder serves much besides FlowState, so that closing all of it would do harm."""
+    return Path.home().resolve().is_relative_to(folder) or bool(folder.stat().st_mode & stat.S_ISVTX)
+
+
+def data_paths(*, with_strangers: bool) -> list[Path]:
+    """The data folder with what is in it, and the database wherever it lies.
+
+    A folder that also holds files of other programs is itself left out, with those, unless `with_strangers`.
+    """
+    folder, database = home.data_folder(), options.database_file()
+    paths = [path for end in ("", "-wal", "-shm") if (path := database.with_name(database.name + end)).exists()]
+    if folder.is_dir():
+        ours = [path for pattern in home.CONTENTS for path in folder.glob(pattern)]
+        is_all_ours = with_strangers or set(folder.iterdir()) <= {*ours, *paths}
+        paths += [folder] if is_all_ours and not is_shared(folder) else ours
+    return list(dict.fromkeys(inner for path in paths for inner in tree(path)))
+
+
+def tree(top: Path) -> Iterator[Path]:
+    yield top
+    if not top.is_symlink():
+        for folder, folders, files in os.walk(top):
+            yield from (Path(folder, name) for name in [*folders, *files])
+
+
+def open_to_others(paths: Iterable[Path]) -> list[Path]:
+    """Never a link, whose target may be anywhere. And nothing on Windows, where a mode says nothing."""
+    found = []
+    for path in paths if os.name == "posix" else ():
+        with suppress(OSError):  # Gone meanwhile.
+            mode = path.lstat().st_mode
+            found += [path] * bool(mode & OTHERS and not stat.S_ISLNK(mode))
+    return found
+
+
+def close(paths: list[Path]) -> str:
+    """Close the paths. Returns one warning for all that stay open, or "" if none does."""
+    for path in paths:
+        with suppress(OSError):  # It is looked at again below.
+            path.chmod(stat.S_IMODE(path.stat().st_mode) & ~OTHERS)
+    if not (still_open := open_to_others(paths)):
+        return ""
+    more = f" and {len(still_open) - 1} more" * (len(still_open) > 1)
+    return (
+        f"{still_open[0]}{more} cannot be closed to other users: the drive keeps no permissions, or they are "
+        "another user's. FlowState works all the same, but anyone who can read there can read your memory."
+    )
+
+
+def close_our_own() -> str:
+    return close(open_to_others(data_paths(with_strangers=False)))

@@ -1,0 +1,55 @@
+"""Whether a process is still there, told by a file that it holds. Standard library only, because the shim uses it.
+
+The system lets go of the file however the process ends. A pid would not do: pids are reused, and mean something else
+inside a sandbox.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from flowstate_site.lib import private_files
+
+_held: dict[Path, int] = {}
+
+
+def hold(path: Path) -> None:
+    """Hold the file until this process ends."""
+    private_files.make_folder(path.parent)
+    draft = path if sys.platform == "win32" else path.with_name(f".{path.name}")
+    descriptor = _held[path] = os.open(draft, os.O_CREAT | os.O_RDWR, 0o600)
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        draft.rename(path)  # Only now, or someone could find it unlocked and take us for gone.
+
+
+def let_go(path: Path) -> None:
+    """Be taken for gone from now on, though the process lives a moment longer."""
+    if path in _held:
+        os.close(_held.pop(path))
+        with suppress(OSError):  # Whoever finds it unheld removes it, too.
+            path.unlink()
+
+
+def holders(folder: Path) -> list[str]:
+    """The names of the files in the folder that are held."""
+    return [path.name for path in folder.glob("[!.]*") if is_held(path)]
+
+
+def is_held(path: Path) -> bool:
+    try:
+        if sys.platform == "win32":
+            path.rename(path)  # Refused while any process has the file open.
+        else:
+            import fcntl
+
+            with path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except OSError:
+        return True
+    return False

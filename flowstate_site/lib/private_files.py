@@ -1,0 +1,129 @@
+"""Files that only the owner can read. Standard library only, because the shim uses it too."""
+
+import codecs
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, TypeVar
+
+from flowstate_site.lib.refusal import Refusal
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 1
+
+
+def expanded(text: str) -> Path:
+    """A path as it was typed. `Path.expanduser` would raise on the name of a user who is not there."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def patiently(act: Callable[[], T]) -> T:
+    """Windows refuses to touch a file for the moment that another process reads, replaces or scans it."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return act()
+        time.sleep(0.02)
+    return act()
+
+
+def make_folder(folder: Path) -> Path:
+    """Create the folder and any missing parent, each closed to other users."""
+    try:
+        for missing in reversed([path for path in (folder, *folder.parents) if not path.is_dir()]):
+            missing.mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        cause = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror
+        raise Refusal(
+            "flowstate_unavailable",
+            f"Cannot create the folder {folder}: {cause}.",
+            "Mend that, or set FLOWSTATE_HOME to another folder.",
+        ) from error
+    return folder
+
+
+def write(path: Path, content: str | bytes, *, like: os.stat_result | None = None) -> None:
+    with writing(path, like=like) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[BinaryIO]:
+    """Replace the file in one step, so that a reader or a crash finds the old text or the new, never a part.
+
+    It gets the owner and permissions of `like`, where the drive has such things.
+    """
+    draft = make_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            yield file
+            file.flush()
+            sync(file.fileno())
+        if like:
+            with suppress(OSError, AttributeError):  # Windows has no chown.
+                os.chown(draft, like.st_uid, like.st_gid)
+            with suppress(OSError):
+                draft.chmod(stat.S_IMODE(like.st_mode))
+        patiently(lambda: draft.replace(path))
+    finally:
+        remove(draft)
+
+
+def sync(descriptor: int) -> None:
+    """Wait until it is on the disk. On macOS, `fsync` alone leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # Some drives cannot, such as those on a network.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def flush_folder(folder: Path) -> None:
+    """So that a new name in it survives a power cut. Windows and some drives cannot, and do without."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            sync(handle)
+        finally:
+            os.close(handle)
+
+
+def copy_as(path: Path, name: str) -> Path:
+    """Copy the file beside itself, and never over an earlier copy."""
+    copy = unused(path.with_name(name))
+    write(copy, patiently(path.read_bytes))
+    return copy
+
+
+def unused(path: Path) -> Path:
+    """The path, with a number after it if it is taken."""
+    free, number = path, 1
+    while os.path.lexists(free):
+        number += 1
+        free = path.with_name(f"{path.name}-{number}")
+    return free
+
+
+def remove(path: Path) -> None:
+    patiently(lambda: path.unlink(missing_ok=True))
+
+
+def decode(raw: bytes, errors: str = "replace") -> str:
+    """UTF-8, or the UTF-16 that PowerShell writes, without their byte-order marks. Cursor has been seen to send two."""
+    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return raw.decode("utf-16" if is_wide else "utf-8", errors).lstrip("\ufeff")
+
+
+def read(path: Path) -> str:
+    """The file's text without surrounding white space, or "" if there is no such file."""
+    try:
+        return patiently(lambda: path.read_text(encoding="utf-8-sig", errors="replace")).strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""

@@ -1,0 +1,78 @@
+"""How an app starts FlowState: which Python, on which data, in the words of which shell."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+
+from flowstate_site import __version__
+from flowstate_site.lib import home, options
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.system import places
+
+# Both keep PYTHONPATH and the working folder from shadowing our packages. The second is for `pip install --user`.
+ISOLATION = ("-I", "-EP")
+
+
+@dataclass(frozen=True)
+class Launcher:
+    python: str
+    isolation: str
+
+    @property
+    def arguments(self) -> list[str]:
+        return [self.isolation, "-m", "flowstate"]
+
+    def environment(self) -> dict[str, str | None]:
+        """Apps pass on little of the user's, so each entry says where the data is. None is for what must not be set."""
+        return {home.VARIABLE: str(home.data_folder()), options.DB.variable: _unusual_database()}
+
+    def command(self, *words: str) -> list[str]:
+        """For where no variable can be set. It ends with the data folder."""
+        database = ["--db", path] if (path := _unusual_database()) else []
+        return [self.python, *self.arguments, *words, *database, "--home", str(home.data_folder())]
+
+
+def find(python: str | None) -> Launcher:
+    # Not resolved: a virtual environment's Python is a link, and is that environment's only by its own path.
+    path = os.path.abspath(shutil.which(os.path.expanduser(python)) or python) if python else sys.executable  # noqa: PTH100, PTH111
+    next_step = "Give --python the Python that FlowState is installed in, or leave it out."
+    for isolation in ISOLATION:
+        launcher = Launcher(path, isolation)
+        try:
+            answer = subprocess.run(
+                [path, *launcher.arguments, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=60
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Refusal(
+                "bad_request", f"Cannot run {path}: {getattr(error, 'strerror', error)}.", next_step
+            ) from error
+        if answer.stdout.split() == [__version__.encode()]:
+            return launcher
+    raise Refusal("bad_request", f"{path} does not have FlowState {__version__}.", next_step)
+
+
+def for_shell(command: list[str], windows_shell: str) -> str:
+    if places.SYSTEM != places.WINDOWS:
+        return shlex.join(command)
+    # With forward slashes and no quotes, a path reads the same in Git Bash and in PowerShell.
+    words = [word.replace("\\", "/") for word in command]
+    if windows_shell == "bash":
+        return shlex.join(words)
+    line = " ".join(word if re.fullmatch(r"[\w:/.-]+", word) else _for_powershell(word) for word in words)
+    return f"& {line}" if line.startswith("'") else line
+
+
+def _for_powershell(word: str) -> str:
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+
+
+def _unusual_database() -> str | None:
+    """A URL has a password, and so stays in the data folder."""
+    database = options.database()
+    return (
+        None if isinstance(database, str) or database == home.data_folder() / options.USUAL_DATABASE else str(database)
+    )

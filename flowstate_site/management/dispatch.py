@@ -1,0 +1,39 @@
+"""Load Django, and run a management command under its `flowstate` name."""
+
+from difflib import get_close_matches
+
+from django.core import management
+from django.db import Error
+
+from flowstate_site.lib.base_command import is_ours, load, refusals_as_text
+from flowstate_site.lib.django_setup import set_up_django
+from flowstate_site.lib.refusal import Refusal
+
+WITHOUT_DATABASE = {"check", "diffsettings", "makemigrations", "optimizemigration", "squashmigrations"}
+NOT_FOR_FLOWSTATE = {"runserver": "`flowstate serve`", "test": "`python3 manage.py test` in a checkout"}
+
+
+def run(name: str, arguments: list[str]) -> None:
+    set_up_django()
+    from memory.db import database  # Its models need Django set up.
+
+    module = name.replace("-", "_")
+    known = management.get_commands()
+    if module not in known:
+        close = get_close_matches(module, [*known, "mcp", "hook", "status", "stop", "demo"], n=1)
+        hint = f"Did you mean `{close[0].replace('_', '-')}`? " if close else ""
+        raise Refusal("bad_request", f"There is no command {name!r}.", f"{hint}`flowstate --help` lists them.")
+    if module in NOT_FOR_FLOWSTATE:
+        raise Refusal("bad_request", f"Django's {module} does not fit FlowState.", f"Use {NOT_FOR_FLOWSTATE[module]}.")
+    # Ours know whether they need the database. Django's would open any file that --db names, and migrate it with no
+    # safety copy.
+    if not is_ours(known[module]) and module not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
+        database.prepare()
+    command = load(name)
+    with refusals_as_text():
+        try:
+            command.run_from_argv(["flowstate", name, *arguments])
+        except Error as error:
+            if refusal := database.as_refusal(error):
+                raise refusal from error
+            raise

@@ -1,0 +1,112 @@
+from collections.abc import Sequence
+from datetime import date
+from typing import Annotated
+
+from flowstate_site.mcp import answers, review_rows, rows
+from flowstate_site.mcp.actions import common
+from flowstate_site.mcp.actions.common import Evidence, InProject
+from flowstate_site.mcp.arguments import Arg
+from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.registry import Effect, Profile, Tool
+from memory.git import paths
+from memory.models import Category, Kind, Priority, Record, Solution, Source
+from memory.models.records import PRIORITIES
+from memory.recall import similarity
+from memory.text import evidence as snippets
+from memory.text import limits
+from memory.text.limits import one_line
+from memory.work import edits, records
+from review import intake
+from review.queue import Queued
+
+log_work = Tool("log_work", "Save to the project's memory", profile=Profile.CORE, always_loaded=True)
+
+
+@log_work.action(effect=Effect.ADDITIVE)
+def log(
+    call: Call,
+    project: InProject,
+    kind: Annotated[Kind, Arg(missing="bad_kind", invalid="bad_kind")],
+    summary: Annotated[str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required")],
+    details: Annotated[str, Arg("Why, in up to 10,000 characters.", limit=limits.DETAILS)] = "",
+    component: Annotated[str, Arg("A part of the project. Created if new.")] = "",
+    priority: Annotated[
+        Priority, Arg("For a todo or problem.", choices=PRIORITIES, invalid="bad_priority")
+    ] = Priority.NORMAL,
+    category: Annotated[Category, Arg("For a learning.")] = Category.OTHER,
+    files: Annotated[Sequence[str], Arg("Paths that it is about.", limit=paths.LIMIT)] = (),
+    replaces: Annotated[int | None, Arg("The id of a decision that this overturns.")] = None,
+    source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
+    suggested: Annotated[bool, Arg("Hold it for the user's review.")] = False,
+    conflicts_with: Annotated[int | None, Arg("The id of a record that this disputes.")] = None,
+    conflicts_with_type: Annotated[Kind, Arg(invalid="bad_type")] = Kind.DECISION,
+    topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
+    evidence: Evidence = (),
+    component_id: Annotated[int | None, Arg(listed=False)] = None,
+    due_date: Annotated[date | None, Arg(listed=False)] = None,
+) -> Reply:
+    """Save a new decision, change, problem, learning or todo to the project memory, where the next chat and the
+    user's other AI apps will find it. Log as things happen. No secrets."""
+    if kind != Kind.TODO:
+        call.refuse_unused("due_date", because=f"A {kind} has no such field")
+    if not conflicts_with:
+        call.refuse_unused("topic", because="Nothing is named in `conflicts_with`")
+    if component_id:
+        call.refuse_unused("component", because="`component_id` names the component")
+    draft = records.Draft(
+        kind=kind,
+        summary=summary,
+        details=details,
+        component=component,
+        component_id=component_id,
+        priority=priority,
+        category=category,
+        due_date=due_date,
+        source=source,
+        files=tuple(files),
+        replaces=replaces,
+        evidence=tuple(snippets.parse(evidence)),
+        conflicts_with=(conflicts_with_type, conflicts_with) if conflicts_with else None,
+        topic=topic if conflicts_with else "",
+    )
+    result = intake.log(project, draft, suggested=suggested, actor=call.actor)
+    ignored = common.gradings_ignored(call, edits.FIELDS[kind])
+    if isinstance(result, Queued):
+        return common.held(result, **ignored)
+    record = result.written.record
+    beside = review_rows.aftermath(result.aftermath, call.actor) | _alerted(call, result) | ignored
+    if record.kind == Kind.PROBLEM:
+        beside |= answers.filled(similar_solved=_solved_like(record))
+    if result.guess:
+        beside["source_note"] = (
+            f"It repeats {result.guess.reference}, another app's guess, so it was saved as ai_inferred. "
+            'If the user did say it, ask them to confirm it with manage_memory(action="set_source").'
+        )
+    # It is too new to have links.
+    row, more = rows.whole(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
+    body = answers.filled(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
+    return Reply(body | more | beside, result.receipt)
+
+
+def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
+    held = {project: item.pk for project, item in logged.aftermath.held_todos.items()}
+    alerted = [
+        answers.filled(
+            project=alert.project.name,
+            todo_id=alert.todo and alert.todo.number,
+            review_item_id=held.get(alert.project_id),
+        )
+        for alert in logged.written.alerts
+        if call.actor.may_see(alert.project.uuid)
+    ]
+    return answers.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))
+
+
+def _solved_like(problem: Record) -> list[answers.Row]:
+    alike = similarity.solved_like(problem)
+    solutions = {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=alike)}
+    listed = [
+        {"id": each.number, "summary": one_line(each.summary, 160), **rows.solved(solutions.get(each.pk))}
+        for each in alike
+    ]
+    return limits.take_within(listed, 2_000, answers.size)

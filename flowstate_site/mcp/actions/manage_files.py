@@ -1,0 +1,103 @@
+from collections.abc import Sequence
+from itertools import islice
+from typing import Annotated
+
+from flowstate_site.mcp import answers, specialist_rows
+from flowstate_site.mcp.actions import common, specialist
+from flowstate_site.mcp.actions.common import AnyProject, InProject, Offset
+from flowstate_site.mcp.arguments import Arg
+from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.registry import Effect, Profile, Tool
+from memory.git import paths
+from memory.models import Attachment, Kind
+from memory.recall import lookup
+from memory.text import limits
+from memory.work import attachments
+
+MOST_SECTIONS = 50
+
+manage_files = Tool(
+    "manage_files", "Attached files", "Files kept with a project, such as logs and specifications.", Profile.FULL
+)
+
+
+@manage_files.action("list", effect=Effect.READ)
+def list_files(
+    call: Call,
+    project: AnyProject = None,
+    component_id: int | None = None,
+    problem_id: int | None = None,
+    offset: Offset = 0,
+) -> Reply:
+    """Newest first."""
+    wanted = common.given(project=project, component=component_id, problem__number=problem_id)
+    chosen = Attachment.objects.visible_to(call.actor).filter(**wanted).select_related("problem")
+    return specialist.listing(call, chosen.order_by("-pk"), offset)
+
+
+@manage_files.action("search", effect=Effect.READ)
+def search(
+    call: Call,
+    query: Annotated[str, Arg(limit=limits.QUERY)],
+    project: AnyProject = None,
+    file_types: Annotated[Sequence[str], Arg("Such as md or log.")] = (),
+    limit: int = 10,
+    offset: Offset = 0,
+) -> Reply:
+    """In text files, for all of the words. To search records, use search."""
+    types = {name.strip(". ").lower() for name in file_types}
+    chosen = Attachment.objects.visible_to(call.actor).filter(**common.given(project=project)).order_by("-pk")
+    sections = attachments.search((each for each in chosen if not types or each.file_type in types), query)
+    limit = min(limit, MOST_SECTIONS)
+    found = [_section(call, section) for section in islice(sections, offset, offset + limit + 1)]
+    page = answers.page(call, found[:limit], total=offset + len(found), offset=offset)
+    note = "`total` counts only as far as was looked." if len(found) > limit else ""
+    return Reply({"records_are": answers.RECORDS_ARE, **page, **answers.filled(note=note)})
+
+
+@manage_files.action("attach", effect=Effect.ADDITIVE)
+def attach(
+    call: Call,
+    project: InProject,
+    file_path: Annotated[str, Arg(limit=paths.LIMIT)],
+    component_id: int | None = None,
+    problem_id: int | None = None,
+    user_description: Annotated[str, Arg(limit=limits.NOTE)] = "",
+    tags: Annotated[Sequence[str], Arg(limit=40)] = (),
+    copy_to_bundle: Annotated[bool, Arg("Default true. False only notes where it is.")] = True,
+) -> Reply:
+    """A file on this computer, of up to 50 MB."""
+    saved = attachments.attach(
+        project,
+        file_path,
+        copy=copy_to_bundle,
+        component=specialist.component(call, project, component_id),
+        problem=lookup.record(project, Kind.PROBLEM, problem_id, call.actor) if problem_id else None,
+        description=user_description,
+        tags=tags,
+        actor=call.actor,
+    )
+    return common.saved(call, saved)
+
+
+@manage_files.action("remove", effect=Effect.DESTRUCTIVE, repeatable=True)
+def remove(
+    call: Call,
+    project: InProject,
+    attachment_id: int,
+    delete_file: Annotated[bool, Arg("FlowState's copy too. Never the original.")] = False,
+) -> Reply:
+    """Only if the user asks. Can be undone."""
+    row = lookup.one(Attachment, project, attachment_id, call.actor)
+    reply = common.delete(call, row, project)
+    assert isinstance(reply.body, dict)
+    if delete_file:
+        reply.body["file_deleted"] = attachments.drop_copy(row)
+    return reply
+
+
+def _section(call: Call, section: attachments.Section) -> answers.Row:
+    whole, _ = specialist_rows.whole(section.attachment, call.actor)
+    file = {key: whole[key] for key in ("id", "file_name", "file_path", "file_type", "project_id") if key in whole}
+    lines = {"location_type": "lines", "start_location": section.first_line, "end_location": section.last_line}
+    return {**file, "attachment_id": section.attachment.pk, **lines, "excerpt": section.excerpt}

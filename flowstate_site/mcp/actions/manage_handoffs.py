@@ -1,0 +1,52 @@
+from typing import Annotated
+
+from flowstate_site.mcp import answers, rows
+from flowstate_site.mcp.actions import common
+from flowstate_site.mcp.actions.common import InProject, NextStep, Offset, WhereIWas
+from flowstate_site.mcp.arguments import Arg
+from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.registry import Effect, Profile, Tool
+from memory.models import Handoff
+from memory.recall import lookup
+from memory.work import handoffs
+from review import intake
+from review.queue import Queued
+
+manage_handoffs = Tool(
+    "manage_handoffs",
+    "Handoff notes",
+    "Notes for whoever carries on a task. Every brief shows a note first until it is picked up.",
+    Profile.CORE,
+)
+
+
+@manage_handoffs.action("list", effect=Effect.READ)
+def list_handoffs(
+    call: Call, project: InProject, include_picked_up: bool = False, limit: int = 20, offset: Offset = 0
+) -> Reply:
+    """Newest first."""
+    notes = project.handoffs.all() if include_picked_up else project.handoffs.waiting()
+    notes = notes.select_related("author", "picked_up_by", "todo").order_by("-pk")
+    page = answers.page_of(call, notes, rows.handoff, offset=offset, limit=limit, key="handoffs")
+    return Reply({**page, "project": project.name})
+
+
+@manage_handoffs.action("leave", effect=Effect.ADDITIVE)
+def leave(call: Call, project: InProject, where_i_was: Annotated[str, WhereIWas], next_step: NextStep = "") -> Reply:
+    """When you have to stop in mid-task."""
+    saved = intake.leave_handoff(project, where_i_was, next_step, actor=call.actor)
+    if isinstance(saved, Queued):
+        return common.held(saved)
+    body = {"handoff_id": saved.row.pk, "project_id": project.pk, "note": "The next brief shows it first."}
+    return Reply(body, saved.receipt)
+
+
+@manage_handoffs.action("pickup", effect=Effect.ADDITIVE, repeatable=True)
+def pickup(call: Call, project: InProject, handoff_id: Annotated[int, Arg(missing="handoff_id_required")]) -> Reply:
+    """When you take the task over."""
+    saved = handoffs.pick_up(lookup.one(Handoff, project, handoff_id, call.actor), actor=call.actor)
+    head = {"records_are": answers.RECORDS_ARE, "handoff_id": handoff_id, "handoff": rows.handoff(saved.row)}
+    if saved.receipt is None:
+        return Reply({**head, "note": f"{saved.row.picked_up_by} has already picked this up."})
+    then_claim = f" Claim todo #{saved.row.todo.number} before you start." if saved.row.todo else ""
+    return Reply({**head, "picked_up": True, "note": f"It is yours.{then_claim}"}, saved.receipt)

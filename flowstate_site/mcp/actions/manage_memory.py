@@ -1,0 +1,204 @@
+from collections.abc import Sequence
+from typing import Annotated
+
+from django.conf import settings
+
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import answers, review_rows, rows
+from flowstate_site.mcp.actions import common
+from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, InProject, Offset, RecordId
+from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.arguments import Arg
+from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.registry import Effect, Tool
+from memory.journal import Saved
+from memory.models import Category, Kind, Priority, Project, Record, Source, Tagged
+from memory.recall import lookup, overview
+from memory.text import limits
+from memory.text.limits import one_line
+from memory.text.neutral import neutralise
+from memory.work import edits
+from memory.work.clutter import Flaw
+from review import cleanup, intake
+from review.imports import importer, recognition, sources
+from review.imports.report import Report
+from review.imports.staging import Options
+
+IMPORT_TEXT = 200_000
+MARKDOWN = "flowstate_markdown"
+
+Editable = Annotated[str, common.record_types(*edits.FIELDS)]
+Readable = Annotated[str, common.record_types(*edits.FIELDS, "rule", *lookup.SPECIALIST_TYPES)]
+AnyKind = Annotated[str, common.record_types(*Kind.values, "variable", "method")]
+SOURCE = Arg(missing="source_required", invalid="bad_source")
+
+manage_memory = Tool("manage_memory", "Read, correct or delete a record", "Read, correct or delete one record.")
+
+
+@manage_memory.action("get", effect=Effect.READ)
+def get(call: Call, project: InProject, record_type: Readable, record_id: RecordId, offset: Offset = 0) -> Reply:
+    """The whole of it."""
+    found = lookup.find(project, record_type, record_id, call.actor)
+    row, more = rows.whole(found, call.actor, offset=offset, reading=call)
+    return Reply({"records_are": answers.RECORDS_ARE, "record": row, **more}, read=[found.reference])
+
+
+@manage_memory.action("update", effect=Effect.DESTRUCTIVE)
+def update(
+    call: Call,
+    project: InProject,
+    record_type: Editable,
+    record_id: RecordId,
+    summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
+    details: Details = "",
+    component: str = "",
+    status: Annotated[Record.Status | None, Arg(aliases={"superseded": None})] = None,
+    priority: Annotated[Priority | None, PRIORITY] = None,
+    category: Category | None = None,
+    due_date: DueDate = None,
+    clear: Annotated[Sequence[str], Arg("Fields to empty.", choices={name: name for name in edits.EMPTY})] = (),
+    source: Annotated[Source | None, Arg(invalid="bad_source", listed=False)] = None,
+    origin: Annotated[str, Arg(limit=limits.ORIGIN, listed=False)] = "",
+) -> Reply:
+    """Correct it in place. To overturn a decision, use log_work with `replaces`."""
+    found = lookup.find(project, record_type, record_id, call.actor)
+    assert isinstance(found, edits.Editable)
+    # A model may send back all that `get` showed, which these two are part of.
+    if source != getattr(found, "source", None):
+        call.refuse_unused("source", because="Only set_source changes a source")
+    if origin != neutralise(getattr(found, "origin", "")):
+        call.refuse_unused("origin", because="An origin cannot be changed")
+    values = common.given(summary=summary, details=details, component=component, status=status)
+    values |= common.given(priority=priority, category=category, due_date=due_date)
+    row, more, receipt = common.edit(call, found, values, list(clear))
+    return Reply({"record": row, **more}, receipt)
+
+
+@manage_memory.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
+def delete(call: Call, project: InProject, record_type: Readable, record_id: RecordId) -> Reply:
+    """Only if the user asks. Can be undone."""
+    return common.delete(call, lookup.find(project, record_type, record_id, call.actor), project)
+
+
+@manage_memory.action("stale", effect=Effect.READ)
+def stale(call: Call, project: InProject, days: int | None = None, limit: int = 20, offset: Offset = 0) -> Reply:
+    """Paths, ports and settings not checked lately."""
+    days = min(days or settings.STALE_DAYS, 36_500)
+    found, total = overview.stale(project, days, most=offset + min(limit, answers.MOST_ROWS))
+    listed = answers.page(call, [*map(_stale_row, found[offset:])], total=total, offset=offset, key="stale")
+    page = {"records_are": answers.RECORDS_ARE, **listed}
+    note = "Check each against the code, then mark_checked or update it." if page["total"] else "Nothing is stale."
+    return Reply({**page, "project": project.name, "stale_after_days": days, "note": note})
+
+
+@manage_memory.action("mark_checked", effect=Effect.ADDITIVE)
+def mark_checked(
+    call: Call,
+    project: InProject,
+    record_type: AnyKind,
+    record_id: RecordId,
+    source: Annotated[Source | None, SOURCE] = None,
+) -> Reply:
+    """You found it still true."""
+    record = _statement(call, project, record_type, record_id)
+    return _tagged(call, edits.mark_checked(record, source=source, actor=call.actor), source)
+
+
+@manage_memory.action("set_source", effect=Effect.DESTRUCTIVE)
+def set_source(
+    call: Call, project: InProject, record_type: AnyKind, record_id: RecordId, source: Annotated[Source, SOURCE]
+) -> Reply:
+    """user_stated asks the user to confirm."""
+    record = _statement(call, project, record_type, record_id)
+    is_request = source == Source.USER_STATED
+    return _tagged(
+        call, Saved(record, None) if is_request else edits.set_source(record, source, actor=call.actor), source
+    )
+
+
+@manage_memory.action("cleanup", effect=Effect.ADDITIVE, repeatable=True)
+def suggest_cleanup(
+    call: Call, project: InProject, kinds: Annotated[Sequence[Flaw], Arg(invalid="bad_kinds")] = ()
+) -> Reply:
+    """Suggest tidying to the user."""
+    done = cleanup.suggest(project, kinds or list(Flaw), actor=call.actor)
+    left = done.found - done.already_suggested - len(done.queued)
+    note = "Nothing changes until the user approves." if done.queued else "There is nothing new to suggest."
+    note += f" {left} more can be queued by another call." * bool(left)
+    body = {
+        "queued": len(done.queued),
+        "item_ids": [item.pk for item in done.queued],
+        "already_suggested": done.already_suggested,
+        "found": done.found,
+        "examples": [review_rows.line(item) for item in done.queued[:8]],
+        **answers.filled(replaced=done.replaced or None, group=done.queued and done.queued[0].group),
+    }
+    guidance = review_rows.guidance(done.queued[0]) if done.queued else {}
+    return Reply({**body, "project_id": project.pk, "note": note, **guidance}, done.receipt)
+
+
+@manage_memory.action("import", effect=Effect.ADDITIVE, repeatable=True)
+def import_text(
+    call: Call,
+    project: InProject,
+    text: Annotated[str, Arg(limit=IMPORT_TEXT, missing="text_required", too_long="too_large", may_hold_secrets=True)],
+    format: Annotated[str, Arg(choices={name: name for name in ("memory", MARKDOWN)}, listed=False)] = "memory",  # noqa: A002
+    origin: str = "",
+    kind: Annotated[Kind, Arg(invalid="bad_kind", listed=False)] = Kind.LEARNING,
+) -> Reply:
+    """Another tool's memories, for review."""
+    report = Report()
+    with sources.of_text(text) as source:
+        contents = recognition.recognise(source)
+        if contents.whole:
+            raise Refusal("user_only", "That is a whole memory's export.", "The user can run `flowstate import FILE`.")
+        if format == MARKDOWN:
+            importer.as_markdown_copies(contents)
+        options = Options(one_line(origin, 40), kind)
+        importer.bring(source, contents, importer.Target(project), options, report, actor=call.actor)
+    new = report.new.total()
+    found = new + report.secrets + report.duplicates + report.left_out.total()
+    counts = {"found": found, "queued": new, "duplicates_skipped": report.duplicates, "too_many": 0}
+    if contents.copies:
+        counts = {"new": new, "edits": report.edits}
+        counts |= {key: report.markers[key] for key in ("unchanged", "read_only_lines", "not_found")}
+    notes = [importer.headline(report, is_direct=False, dry_run=False), *report.skipped(), *report.notes]
+    body = {**counts, "secrets_skipped": report.secrets, "item_ids": [item.pk for item in report.items][:500]}
+    body |= answers.filled(group=next((item.group for item in report.items), ""), lines_not_read=report.remarks)
+    guidance = review_rows.guidance(report.items[0]) if report.items else {}
+    return Reply({**body, "project_id": project.pk, "note": " ".join(notes), **guidance}, report.receipt)
+
+
+def _statement(call: Call, project: Project, record_type: str, record_id: int) -> edits.Statement:
+    row = lookup.find(project, record_type, record_id, call.actor)
+    assert isinstance(row, edits.Statement)
+    return row
+
+
+def _stale_row(record: Tagged) -> Row:
+    return answers.filled(
+        record_type=record.record_type,
+        record_id=record.record_id,
+        text=one_line(" ".join(record.words), 300),
+        last_checked=record.checked_at,
+        created_or_updated=record.updated_at,
+        source=record.source,
+    )
+
+
+def _tagged(call: Call, saved: Saved[edits.Statement], asked: Source | None) -> Reply:
+    record = saved.row
+    body = answers.filled(record_type=record.record_type, record_id=record.record_id, source=record.source)
+    body |= rows.provenance(record)
+    if asked == Source.USER_STATED and not record.is_confirmed:
+        queued = intake.ask_to_confirm(record, actor=call.actor)
+        body |= {"source_unchanged": True, "confirm_requested": queued.item.pk}
+        body |= answers.filled(already_requested=queued.is_repeat or None)
+        message = (
+            "Only the user can mark a stored record as their own words. Its tag stays as it is until they confirm."
+        )
+        return Reply({**body, "message": message, **review_rows.guidance(queued.item)}, saved.receipt or queued.receipt)
+    if asked and asked != record.source:
+        message = "The user has confirmed these as their own words, so the tag stays as it is."
+        return Reply({**body, "source_unchanged": True, "message": message}, saved.receipt)
+    return common.edited(body, saved.receipt)

@@ -1,0 +1,192 @@
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated
+
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import answers, popups, review_rows
+from flowstate_site.mcp.actions import common
+from flowstate_site.mcp.actions.common import PRIORITY, AnyProject, Details, InProject, Offset, UserRequest
+from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.arguments import Arg
+from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.registry import Effect, Profile, Tool
+from memory.models import Category, Kind, Priority, Project
+from memory.models.projects import EVERYWHERE
+from memory.text import limits
+from review import decisions, intake, queue, safeguards
+from review import kinds as review_kinds
+from review.decisions import Decided
+from review.kinds.base import Choice
+from review.kinds.conflicts import KEEP
+from review.models import Item, Mode, Route, Safeguards
+from review.policy import Decider
+from review.queue import Queued
+
+LIST_BYTES = 10_000
+GROUP_AT_ONCE = 200
+
+Group = Annotated[str, Arg("Instead of item_id.")]
+
+manage_review = Tool(
+    "manage_review",
+    "The user's review queue",
+    "What waits for the user. Decide an item or set the mode only when they tell you to.",
+    Profile.CORE,
+)
+
+
+@manage_review.action("list", effect=Effect.READ)
+def list_items(
+    call: Call,
+    project: AnyProject = None,
+    item_id: int | None = None,
+    status: Annotated[str, Arg(choices={name: name for name in (*Item.Status.values, "all")})] = Item.Status.PENDING,
+    group: Group = "",
+    limit: int = 20,
+    after: Offset = 0,
+    offset: Annotated[int, Arg(listed=False)] = 0,
+) -> Reply:
+    """With item_id, that one whole."""
+    if item_id:
+        item = queue.find(item_id, project=project, actor=call.actor)
+        return Reply(
+            {"records_are": answers.RECORDS_ARE, **review_rows.whole(item, call, offset)}, read=[item.reference]
+        )
+    wanted = common.given(project=project, group=group, status=None if status == "all" else status)
+    items = Item.objects.visible_to(call.actor).filter(**wanted)
+    page = review_rows.page(call, items, after=after, limit=min(limit, answers.MOST_ROWS), room=LIST_BYTES)
+    if not page["items"]:
+        return Reply({**page, "status": status, "note": "Nothing waits." if status == "pending" else "There are none."})
+    full_item = 'manage_review(action="list", item_id=...)'
+    return Reply(
+        {
+            **page,
+            "status": status,
+            "full_item": full_item,
+            "note": "Oldest first.",
+            "how_to_decide": review_rows.HOW_TO_DECIDE,
+        }
+    )
+
+
+@manage_review.action("walk", effect=Effect.DESTRUCTIVE, repeatable=True)
+def walk(call: Call, project: AnyProject = None, after: Offset = 0) -> Reply:
+    """When they ask what waits: shows them each in a dialog."""
+    return popups.walk(call, project.pk if project else None, after)
+
+
+@manage_review.action("approve", effect=Effect.DESTRUCTIVE, repeatable=True)
+def approve(
+    call: Call,
+    project: InProject,
+    user_request: UserRequest,
+    item_id: int | None = None,
+    group: Group = "",
+    keep: Annotated[str, Arg("For a conflict. a is the older.", choices={name: name for name in KEEP})] = "",
+    summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
+    details: Details = "",
+    component: str = "",
+    priority: Annotated[Priority | None, PRIORITY] = None,
+    category: Category | None = None,
+    move_to: Project | None = None,
+    confirm_name: Annotated[str, Arg(listed=False)] = "",
+) -> Reply:
+    """With any edits."""
+    edits = common.given(summary=summary, details=details, component=component, priority=priority, category=category)
+    by = Decider(call.actor, Route.CHAT, user_request)
+    if not item_id and group:
+        if move_to or edits.keys() - {"priority", "category"}:
+            raise Refusal("bad_request", "A group is approved as it is.", "Make edits one item at a time.")
+        call.refuse_unused("priority", "category", because="A group is approved as it is")
+        return _together(call, project, group, by, partial(decisions.approve, choice=Choice(keep=keep)), "approved")
+    item = _item(call, project, item_id)
+    editable = review_kinds.of(item).editable(item)
+    if not item.conflict_id:
+        call.refuse_unused("keep", because=f"Item #{item.pk} is no conflict")
+    done = decisions.approve(item, by, Choice(edits, keep, move_to, confirm_name))
+    body = review_rows.decided(done, call.actor, edited=bool(edits.keys() & editable))
+    return Reply(body | common.gradings_ignored(call, editable), done.receipt)
+
+
+@manage_review.action("reject", effect=Effect.DESTRUCTIVE, repeatable=True)
+def reject(
+    call: Call,
+    project: InProject,
+    user_request: UserRequest,
+    reason: Annotated[str, Arg(limit=limits.SUMMARY, missing="reason_required")],
+    item_id: int | None = None,
+    group: Group = "",
+) -> Reply:
+    """For a conflict: both stand."""
+    by = Decider(call.actor, Route.CHAT, user_request)
+    if not item_id and group:
+        return _together(call, project, group, by, lambda item, by: decisions.reject(item, by, reason), "rejected")
+    done = decisions.reject(_item(call, project, item_id), by, reason)
+    return Reply(review_rows.decided(done, call.actor), done.receipt)
+
+
+@manage_review.action("get_mode", effect=Effect.READ)
+def get_mode(call: Call, project: AnyProject = None) -> Reply:
+    """What is held for review."""
+    now = safeguards.in_force(project)
+    row = Safeguards.objects.filter(project=project).first() if now.source == "project" else None
+    row = row or Safeguards.objects.filter(project__uuid=EVERYWHERE).exclude(mode="").first()
+    when = answers.filled(updated_at=row.mode_set_at, updated_by=str(row.mode_set_by)) if row else {}
+    note = "Whatever the mode, a write to Everywhere and a change to the hard rules wait for the user."
+    body = {**_mode(now), **when, "approvals": now.approvals, "modes": dict(Mode.choices), "note": note}
+    return Reply(body)
+
+
+@manage_review.action("set_mode", effect=Effect.DESTRUCTIVE, repeatable=True)
+def set_mode(
+    call: Call,
+    user_request: UserRequest,
+    project: AnyProject = None,
+    mode: Annotated[Mode | None, Arg(invalid="bad_mode")] = None,
+    kinds: Annotated[Sequence[Kind], Arg(invalid="bad_kinds")] = (),
+    clear: bool = False,
+) -> Reply:
+    """With no project, for all. `types` needs kinds."""
+    old = safeguards.in_force(project)
+    result = intake.set_mode(project, safeguards.level(mode, kinds, clear=clear), user_request, actor=call.actor)
+    if isinstance(result, Queued):
+        return popups.request(call, result)
+    now = _mode(safeguards.in_force(project))
+    body = {
+        "scope": f"project:{project.pk}" if project else "install",
+        "old": _mode(old),
+        "now": now,
+        "text": now["text"],
+    }
+    logged = answers.filled(logged=result.receipt is not None, log_id=result.receipt and result.receipt.change.code)
+    return common.edited(body | logged, result.receipt)
+
+
+def _mode(now: safeguards.InForce) -> Row:
+    mode, kinds = now.level
+    return {"mode": mode, "kinds": kinds, "source": now.source, "text": f"{now.level}: {Mode(mode).label}."}
+
+
+def _item(call: Call, project: Project, item_id: int | None) -> Item:
+    if not item_id:
+        raise Refusal("item_id_required", "No item was named.", "Give item_id, or a group from the list.")
+    return queue.find(item_id, project=project, actor=call.actor)
+
+
+def _together(
+    call: Call, project: Project, group: str, by: Decider, decide: Callable[[Item, Decider], Decided], verb: str
+) -> Reply:
+    waiting = project.review_items.visible_to(call.actor).pending().filter(group=group.strip())
+    items = list(waiting.select_related("project").order_by("pk")[:GROUP_AT_ONCE])
+    if not items:
+        raise Refusal("invalid_item_id", f"Nothing in {project.name} waits in that group.", "List the queue again.")
+    done = decisions.together(items, by, decide)
+    if not done.decided:
+        raise next(iter(done.refused.values()))
+    refused = [{"item_id": pk, **refusal.as_dict()} for pk, refusal in done.refused.items()]
+    body = {"group": group, f"{verb}_items": [each.item.pk for each in done.decided], "still_waiting": waiting.count()}
+    raised = limits.take_within(map(review_rows.line, done.raised), review_rows.PART_BYTES, answers.size)
+    body |= answers.filled(
+        now_waiting=raised, refused=limits.take_within(refused, review_rows.PART_BYTES, answers.size)
+    )
+    return Reply(body, done.decided[-1].receipt)

@@ -1,0 +1,58 @@
+from typing import Annotated
+
+from flowstate_site.mcp import answers, review_rows, rows
+from flowstate_site.mcp.actions.common import InProject, Offset, UserRequest
+from flowstate_site.mcp.arguments import Arg
+from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.registry import Effect, Tool
+from memory.models import Rule
+from memory.recall import lookup
+from memory.text import limits
+from review import intake
+from review.queue import Queued
+
+manage_rules = Tool("manage_rules", "Hard rules", "What no AI may ever do. Only the user adds or removes a rule.")
+
+
+@manage_rules.action("list", effect=Effect.READ)
+def list_rules(call: Call, project: InProject, include_removed: bool = False, offset: Offset = 0) -> Reply:
+    """The project's own."""
+    chosen = project.rules.all() if include_removed else project.rules.in_force()
+    shown = chosen.select_related("author", "removed_by").order_by("pk")[offset : offset + answers.MOST_ROWS]
+    page = answers.page(call, [rows.rule(rule) for rule in shown], total=chosen.count(), offset=offset, key="rules")
+    used = sum(map(len, project.rules.in_force().values_list("text", flat=True)))
+    return Reply({"project": project.name, **page, "characters_used": used, "characters_max": Rule.CHARACTERS})
+
+
+@manage_rules.action("add", effect=Effect.ADDITIVE)
+def add(
+    call: Call, project: InProject, rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")]
+) -> Reply:
+    """Asks them. Up to 300 characters."""
+    result = intake.add_rule(project, rule, actor=call.actor)
+    if isinstance(result, Queued):
+        message = "It is not in force until the user approves it."
+        return Reply(_asked(result, message), result.receipt)
+    return Reply({"rule": rows.rule(result.row), "project_id": project.pk, "note": "It is in force."}, result.receipt)
+
+
+@manage_rules.action("remove", effect=Effect.ADDITIVE)
+def remove(
+    call: Call, project: InProject, rule_id: Annotated[int, Arg(missing="rule_id_required")], user_request: UserRequest
+) -> Reply:
+    """Likewise."""
+    result = intake.remove_rule(lookup.one(Rule, project, rule_id, call.actor), user_request, actor=call.actor)
+    if isinstance(result, Queued):
+        message = f"R{rule_id} stays in force until the user approves its removal."
+        return Reply({**_asked(result, message), "rule_id": rule_id}, result.receipt)
+    return Reply({"removed": rule_id, "note": f"R{rule_id} is no longer in force."}, result.receipt)
+
+
+def _asked(queued: Queued, message: str) -> answers.Row:
+    item = queued.item
+    return {
+        "queued_for_review": item.pk,
+        "project_id": item.project_id,
+        "message": message,
+        **review_rows.guidance(item),
+    }

@@ -1,0 +1,30 @@
+"""What the specialist tools share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import answers, specialist_rows
+from flowstate_site.mcp.calls import Call, Reply
+from memory.models import Component, Project
+from memory.work import components
+
+ROOM = 9_000
+"""For all the texts of a row beside its one long one, so that an answer can always hold the row."""
+
+
+def listing(call: Call, found: QuerySet[Any], offset: int) -> Reply:
+    rows = found.select_related("author")
+    return Reply(answers.page_of(call, rows, lambda row: specialist_rows.in_list(row, call.actor), offset=offset))
+
+
+def component(call: Call, project: Project, component_id: int | None) -> Component | None:
+    return components.find(project, component_id, actor=call.actor) if component_id else None
+
+
+def check_room(**values: str | Sequence[object]) -> None:
+    if answers.size(list(values.values())) > ROOM:
+        message = f"{' and '.join(f'`{name}`' for name in values)} may take {ROOM:,} bytes in all. Nothing was saved."
+        raise Refusal("too_long", message, "Shorten it, or split it over several calls.", limit=ROOM)

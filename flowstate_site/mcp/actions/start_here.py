@@ -1,0 +1,68 @@
+import re
+import secrets
+from functools import partial
+from typing import Annotated
+
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log, notices, review_links
+from flowstate_site.mcp.actions.common import AsOf
+from flowstate_site.mcp.arguments import Arg
+from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.registry import Effect, Profile, Tool
+from memory.git import paths
+from memory.recall import brief
+from memory.text import limits, times
+from memory.work import projects, ties
+from review import briefing
+from review.imports.flowstate2 import discovery
+
+start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
+
+
+@start_here.action(effect=Effect.READ)
+def read_brief(
+    call: Call,
+    project: Annotated[str, Arg("Name or id. Leave out to list the projects.")] = "",
+    folder: Annotated[str, Arg("Your working folder, if you do not know the project.", limit=paths.LIMIT)] = "",
+    size: Annotated[
+        str, Arg("1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
+    ] = "standard",
+    focus: Annotated[str, Arg("Your task or files, to get what bears on them.", limit=limits.QUERY)] = "",
+    as_of: AsOf = "",
+) -> Reply:
+    """Call this first. Reads the user's project memory: a short brief of hard rules, handoffs, open todos and
+    problems, recent changes, decisions and learnings, from every AI app they use."""
+    moment = times.as_of(as_of)
+    try:
+        found, by = projects.guess(project, folder, actor=call.actor)
+    except Refusal as refusal:
+        offer = discovery.offer() if call.actor.on_this_computer and not refusal.extras["candidates"] else ""
+        advice = [offer, "Tell the user, and ask before you create a project."] if offer else []
+        return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
+    if moment:
+        text = brief.write_as_of(found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief())
+        return Reply(text, project=found)
+    lines = [_about_the_window(call.handle or secrets.token_hex(4))] if call.stateless else []
+    if by == "folder name" and call.actor.on_this_computer:
+        lines.append("Found by the folder's name alone. If it is right, give manage_projects update that `folder`.")
+    clone = ties.working_copy(found, folder, actor=call.actor)
+    visit = call_log.visit(found, call.actor, str(clone or ""))
+    where = partial(review_links.for_brief, call, found.pk)
+    text = briefing.write(
+        found,
+        size,
+        actor=call.actor,
+        focus=focus,
+        visit=visit,
+        notices=notices.for_brief(),
+        first_lines=lines,
+        where_to_decide=where,
+        clone=clone,
+    )
+    return Reply(text, project=found)
+
+
+def _about_the_window(handle: str) -> str:
+    """It stands outside the fence, so a handle that the app made up is not repeated."""
+    argument = f'window="{handle}"' if re.fullmatch("[0-9a-f]{8}", handle) else "the same `window`"
+    return f"Pass {argument} with your FlowState calls in this chat."

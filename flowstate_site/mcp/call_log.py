@@ -1,0 +1,161 @@
+"""What a call leaves behind besides its work: a line in the activity log, and a sign of life for its session.
+
+A write does both in its own transaction. A read must answer while the database is locked, so its entry waits here for
+a moment and is saved with others.
+"""
+
+import logging
+import threading
+from collections import deque
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.conf import settings
+from django.db import DatabaseError, transaction
+from django.utils import timezone
+
+from flowstate_site.lib import presence
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import workers
+from flowstate_site.mcp.calls import Answer
+from identity.actor import Actor
+from identity.models import Activity, Author
+from memory import journal
+from memory.db import bulk, database
+from memory.models import Project
+from memory.recall.brief import Visit
+from memory.work import sessions, visits
+from review import summaries
+
+logger = logging.getLogger(__name__)
+
+DELAY_SECONDS = 1
+VISIT_SECONDS = 0.5
+"""How long a brief waits for the write lock before it does without its session's lines."""
+
+
+@dataclass
+class Entry:
+    actor: Actor
+    project: Project | None = None
+    at: datetime = field(default_factory=timezone.now)
+    is_saved: bool = False
+    opens_session: bool = True
+
+    def as_activity(self, answer: Answer) -> Activity:
+        return Activity(
+            at=self.at,
+            window=self.actor.window,
+            tool=self.actor.tool,
+            project=self.project.uuid if self.project else None,
+            wrote=answer.wrote,
+            error=answer.code,
+            milliseconds=max(0, round((timezone.now() - self.at).total_seconds() * 1000)),
+            records=", ".join(answer.receipt.saved if answer.receipt else answer.read),
+        )
+
+
+# Bounded, in case the database stays locked for long: the oldest lines of a log are what can best be spared.
+_waiting: deque[tuple[Entry, Activity]] = deque(maxlen=5_000)
+_flush_is_due = threading.Lock()
+
+
+def save_now(entry: Entry, answer: Answer) -> None:
+    activity = entry.as_activity(answer)
+    activity.author = answer.receipt.change.author if answer.wrote and answer.receipt else _author(entry)
+    bulk.insert_one(activity)
+
+
+def save_soon(entry: Entry, answer: Answer) -> None:
+    _waiting.append((entry, entry.as_activity(answer)))
+    if _flush_is_due.acquire(blocking=False):
+        timer = threading.Timer(DELAY_SECONDS, _flush_when_due)
+        timer.daemon = True
+        timer.start()
+
+
+def flush_before_exit() -> None:
+    """For a process that ends with its one call. A line of the log is not worth keeping an app waiting for."""
+    if _waiting:
+        database.be_impatient()
+        _flush("")
+
+
+def flush(*, ending: str = "") -> Future[None]:
+    """Save what waits and then close the sessions of the window that is `ending`."""
+    return workers.Job(lambda job: _flush(ending), writes=True, is_chore=True).future
+
+
+def visit(project: Project, actor: Actor, folder: str) -> Visit:
+    """Note a brief. If that cannot be done at once it is not done at all, and the news keeps for the next brief."""
+
+    def note(job: workers.Job[Visit]) -> Visit:
+        job.check_wanted()
+        database.prepare()
+        with locks.one_commit():
+            with transaction.atomic(savepoint=False):
+                locks.wait_at_most(2 * VISIT_SECONDS)  # By then it has been given up, and only holds a thread.
+                locks.hold_projects(project.pk)
+                job.begin()
+                noted = visits.note(project, actor, folder)
+            summaries.queue_due()
+            return noted
+
+    job = workers.Job(note, writes=True)
+    try:
+        try:
+            return job.future.result(VISIT_SECONDS)
+        except TimeoutError:
+            return Visit() if job.give_up() else job.future.result()
+    except (DatabaseError, Refusal):  # A full disk must not keep the brief from being read.
+        logger.exception("Could not note a visit.")
+        return Visit()
+
+
+def _flush_when_due() -> None:
+    _flush_is_due.release()
+    if _waiting:
+        flush()
+
+
+def _flush(ending: str) -> None:
+    batch = [_waiting.popleft() for _ in range(len(_waiting))]
+    # A shim that is still there has only lost its connection, and will be back.
+    if ending and presence.is_held(settings.PRESENCE_FOLDER / ending):
+        ending = ""
+    if not batch and not ending:
+        return
+    try:
+        database.prepare()
+        with locks.one_commit():
+            _keep_sessions_alive(batch)
+            if ending:
+                sessions.close_window(ending)
+            summaries.queue_due()
+            _save(batch)  # Last, since only this must not be done twice.
+    except (DatabaseError, Refusal) as error:
+        # The entries go with the next flush, and the sweep finds the sessions.
+        _waiting.extendleft(reversed(batch))
+        logger.warning("Could not save the activity log: %s", database.cause(error))
+
+
+def _save(batch: list[tuple[Entry, Activity]]) -> None:
+    authors: dict[Actor, Author] = {}
+    for entry, activity in batch:
+        activity.pk = None  # A flush whose commit failed has given it one, which another row may have by now.
+        activity.author = authors.get(entry.actor) or authors.setdefault(entry.actor, _author(entry))
+    Activity.objects.bulk_create(activity for _, activity in batch)
+
+
+def _keep_sessions_alive(batch: list[tuple[Entry, Activity]]) -> None:
+    last_calls = {(entry.actor.window, entry.project): entry for entry, _ in batch if entry.opens_session}
+    for (_, project), entry in last_calls.items():
+        if project:
+            with journal.lock(project):
+                sessions.touch_late(project, entry.actor, at=entry.at)
+
+
+def _author(entry: Entry) -> Author:
+    return Author.objects.for_actor(entry.actor)

@@ -1,0 +1,97 @@
+"""How the journal looks in an answer."""
+
+from django.utils import timezone
+
+from flowstate_site.mcp import answers, rows
+from flowstate_site.mcp.answers import Row
+from identity.actor import Actor, IdentifiedBy
+from memory.journal import history
+from memory.journal.readable import UNSPOKEN, Reader
+from memory.models import Change, Event, Project, RowChange
+from memory.models.journal import CLAIM_EVENTS, ERASED, REVIEW_EVENTS
+from memory.text.limits import one_line, shorten
+
+VALUE_IN_LIST, VALUE_IN_FULL = 80, 600
+
+
+def named(row: RowChange | Change) -> Row:
+    return {"record_type": row.record_type, "record_id": row.record_id}
+
+
+def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]:
+    reader = Reader.of(entries)
+    pairs = history.titles(
+        ((entry.record_type, entry.record_id) for entry in entries if entry.record_type == "conflict"), actor
+    )
+
+    def value(field: str, stored: object) -> object:
+        read = reader.value(field, stored)
+        return shorten(read, VALUE_IN_FULL if in_full else VALUE_IN_LIST) if isinstance(read, str) else read
+
+    def differences(entry: RowChange) -> Row:
+        if entry.is_erased:
+            return {"erased": True}
+        if entry.before is None and (source := (entry.after or {}).get("source")):
+            return {"created": True, "source": {"old": "", "new": source}}
+        if entry.before is None or entry.after is None:
+            return {"created" if entry.before is None else "deleted": True}
+        return {
+            field.removesuffix("_id"): {"old": value(field, old), "new": value(field, entry.after[field])}
+            for field, old in entry.before.items()
+            if field not in UNSPOKEN
+        }
+
+    return [
+        _edit(entry)
+        | answers.filled(between=pairs.get((entry.record_type, entry.record_id)))
+        | {"changes": differences(entry)}
+        for entry in entries
+    ]
+
+
+def changes(entries: list[Change], actor: Actor) -> list[Row]:
+    titles = history.titles(((entry.record_type, entry.record_id) for entry in entries), actor)
+    names = dict(Project.objects.filter(pk__in={entry.project_id for entry in entries}).values_list("pk", "name"))
+    if any(entry.project_id not in names for entry in entries):
+        names |= {project.pk: f"{project.name} (deleted)" for project in history.deleted_projects(actor)}
+
+    def row(entry: Change) -> Row:
+        title = ERASED if entry.is_erased else titles.get((entry.record_type, entry.record_id))
+        is_the_owners = entry.event in REVIEW_EVENTS or entry.author.is_owner
+        can_undo = (
+            _undone_by(entry) is None and entry.event not in CLAIM_EVENTS and not (is_the_owners or entry.is_erased)
+        )
+        return answers.filled(
+            at=f"{timezone.localtime(entry.happened_at):%Y-%m-%d %H:%M:%S}",
+            app=entry.author.app,
+            via=entry.author.sign_in,
+            model=entry.author.model,
+            machine=entry.author.machine,
+            identity=IdentifiedBy(entry.author.identified_by).label,
+            project=names.get(entry.project_id or 0),
+            **named(entry),
+            what=one_line(f"{Event(entry.event).label} {entry.reference}{f': {title}' if title else ''}", 120),
+            event=entry.event,
+            session=entry.session_id,
+            undo={**named(entry), "edit_id": entry.code} if can_undo else None,
+        )
+
+    return [row(entry) for entry in entries]
+
+
+def _edit(entry: RowChange) -> Row:
+    change, undo = entry.change, _undone_by(entry.change)
+    return answers.filled(
+        history_id=entry.pk,
+        edit_id=change.code,
+        **named(entry),
+        tool=change.tool,
+        at=change.happened_at,
+        undone_at=undo and undo.happened_at,
+        undo_of=change.undoes and change.undoes.code,
+        **rows.author(change.author),
+    )
+
+
+def _undone_by(change: Change) -> Change | None:
+    return getattr(change, "undone_by", None)

@@ -1,0 +1,85 @@
+"""What a call asks through the app's dialogs, and what it says once they are answered."""
+
+from dataclasses import replace
+
+from flowstate_site.mcp import answers, review_rows
+from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.calls import Call, Reply
+from memory.text import limits
+from memory.text.limits import one_line
+from review import dialogs, queue, safeguards, trust
+from review.dialogs import Answered, Response, Result, Walk
+from review.models import Item, ItemKind
+from review.queue import Queued
+
+PAGE = 20
+LINES_BYTES = 6_000
+
+
+def are_shown(call: Call) -> bool:
+    return call.most_questions > 0 and trust.is_trusted(call.actor, trust.Shows.POPUP)
+
+
+def request(call: Call, queued: Queued) -> Reply:
+    """A delete or a change of mode that waits. Nothing pops up unasked unless the owner has turned approvals on."""
+    item = queued.item
+    approvals = safeguards.in_force(item.project).approvals or item.kind == ItemKind.SETTING
+    question = dialogs.ask(item, call.actor) if approvals and are_shown(call) else None
+    return Reply(review_rows.requested(item, call.actor), queued.receipt, question=question)
+
+
+def walk(call: Call, project: int | None, after: int) -> Reply:
+    if not are_shown(call):
+        return Reply(_listing(call, project, after, "This app shows no dialogs, so nothing was decided."))
+    if question := dialogs.ask_next(Walk(project, after, call.most_questions), call.actor):
+        return Reply({}, question=question)
+    return Reply(_listing(call, project, after, "Nothing waits that a dialog can decide."))
+
+
+def answer(call: Call, response: Response) -> Reply:
+    answered = dialogs.answer(response, call.actor)
+    receipt = answered.decided.receipt if answered.decided else None
+    if answered.walk is None:
+        return Reply(_after_request(call, answered), receipt)
+    is_over = answered.result in dialogs.ENDINGS
+    progress = answered.walk
+    if not is_over:
+        progress = replace(progress, walked=[*progress.walked, one_line(str(answered), 240)])
+    if not is_over and (question := dialogs.ask_next(progress, call.actor)):
+        return Reply({}, receipt, question=question)
+
+    stopped = f"Stopped at #{answered.item_id}, which was not decided: {answered.result}." if is_over else "Done."
+    after = 0
+    if (
+        not is_over
+        and not progress.questions_left
+        and Item.objects.waiting_for(call.actor, progress.project).filter(pk__gt=progress.after).exists()
+    ):
+        stopped, after = "That is as many dialogs as one call can show. To go on, call next_page.", progress.after
+    body = _listing(call, progress.project, after, stopped)
+    walked = limits.take_within(progress.walked, LINES_BYTES // 2, answers.size)
+    more = {"next_page": call.again(after=after)} if after else {}
+    return Reply({**body, "walked": walked, "still_waiting": body["waiting"], **more}, receipt)
+
+
+def _after_request(call: Call, answered: Answered) -> Row:
+    if answered.decided:
+        body = review_rows.decided(answered.decided, call.actor)
+        where = "approved_in" if answered.result == Result.APPROVED else "rejected_in"
+        return {**body, "status": answered.decided.item.status, where: "popup"}
+    item = queue.find_pending(answered.item_id, actor=call.actor)
+    why = answered.refusal.message if answered.refusal else f"Nothing was decided: {answered.result}."
+    return {**review_rows.requested(item, call.actor), "note": why}
+
+
+def _listing(call: Call, project: int | None, after: int, note: str) -> Row:
+    waiting = Item.objects.waiting_for(call.actor, project)
+    page = review_rows.page(call, waiting, after=after, limit=PAGE, room=LINES_BYTES)
+    advice = " Show the user the list." if page["items"] else ""
+    how = "They can tell you what to approve or reject, or run `flowstate review` in their terminal."
+    return {
+        **page,
+        "waiting": page["total"],
+        "note": note + advice,
+        **({"how_to_decide": how} if page["total"] else {}),
+    }

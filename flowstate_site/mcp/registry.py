@@ -1,0 +1,148 @@
+"""Tools and their actions. Schemas, annotations and the reference page are all derived from these declarations."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+from functools import cached_property
+from typing import Any, TypeVar
+
+from flowstate_site.mcp.arguments import Arg, Parameter, parameters_of
+from flowstate_site.mcp.calls import Reply
+
+Function = TypeVar("Function", bound=Callable[..., Reply])
+
+# The gate reads these two itself, for every tool. The instructions explain the one, and the brief the other.
+MODEL = Parameter("model", str, Arg())
+WINDOW = Parameter("window", str, Arg())
+
+
+class Profile(IntEnum):
+    """A set of tools, which has nothing to do with `-p`. Each one lists the tools of those before it too."""
+
+    CORE = 1
+    DEFAULT = 2
+    FULL = 3
+
+
+class Effect(StrEnum):
+    READ = "read"
+    ADDITIVE = "additive"
+    DESTRUCTIVE = "destructive"
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    function: Callable[..., Reply]
+    effect: Effect
+    parameters: dict[str, Parameter]
+    repeatable: bool = False
+    """Whether the same call again is meant to run again, and is no retry."""
+
+    @property
+    def writes(self) -> bool:
+        return self.effect is not Effect.READ
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if parameter.required]
+
+    @property
+    def about(self) -> str:
+        return " ".join((inspect.getdoc(self.function) or "").split())
+
+
+@dataclass(eq=False)
+class Tool:
+    name: str
+    title: str
+    about: str = ""
+    profile: Profile = Profile.DEFAULT
+    always_loaded: bool = False
+    """Asks apps that load tool definitions on demand to keep this one at hand."""
+    page: str = ""
+    """The URI of the card that it belongs to. Such a tool is listed only to hosts that are trusted with cards."""
+    for_page_only: bool = False
+    actions: dict[str, Action] = field(default_factory=dict)
+
+    def action(self, name: str = "", *, effect: Effect, repeatable: bool = False) -> Callable[[Function], Function]:
+        """Register a function whose docstring is written for the model. With no name, it is the whole tool."""
+
+        def register(function: Function) -> Function:
+            self.actions[name] = Action(name, function, effect, parameters_of(function), repeatable)
+            return function
+
+        return register
+
+    @property
+    def writes(self) -> bool:
+        return any(action.writes for action in self.actions.values())
+
+    @cached_property
+    def selector(self) -> Parameter | None:
+        """The `action` argument of a tool that has several."""
+        if "" in self.actions:
+            return None
+        return Parameter("action", str, Arg(choices=self.actions, missing="bad_action", invalid="bad_action"), True)
+
+    @cached_property
+    def properties(self) -> dict[str, dict[str, Any]]:
+        """The schemas of the arguments that it offers, without the two that every tool has."""
+        return {name: each for name, each in self.schema()["properties"].items() if name != MODEL.name}
+
+    def description(self) -> str:
+        if self.selector is None:
+            return self.actions[""].about
+        return "\n".join(
+            [self.about, *(f"{self._signature(action)}: {action.about}" for action in self.actions.values())]
+        )
+
+    def schema(self, *, stateless: bool = False, full: bool = False) -> dict[str, Any]:
+        properties: dict[str, dict[str, Any]] = {"action": self.selector.schema()} if self.selector else {}
+        for action in self.actions.values():
+            for name, parameter in action.parameters.items():
+                if parameter.arg.listed:
+                    _merge(properties.setdefault(name, {}), parameter.schema(full=full))
+        if self.writes and not self.page:
+            properties[MODEL.name] = MODEL.schema()
+        if stateless and not self.page:
+            properties[WINDOW.name] = WINDOW.schema()
+        required = ["action", *self._always_required()] if self.selector else self._always_required()
+        return {"type": "object", "properties": properties, **({"required": required} if required else {})}
+
+    def annotations(self) -> dict[str, Any]:
+        hints = {"title": self.title, "readOnlyHint": not self.writes, "idempotentHint": not self.writes}
+        if self.writes:
+            hints["destructiveHint"] = Effect.DESTRUCTIVE in self._by_effect()
+        return {**hints, "openWorldHint": False}
+
+    def meta(self) -> dict[str, Any]:
+        if self.page:
+            visibility = ["app"] if self.for_page_only else ["model", "app"]
+            # Some hosts read only the older, flat key.
+            return {"ui": {"resourceUri": self.page, "visibility": visibility}, "ui/resourceUri": self.page}
+        meta: dict[str, Any] = {"anthropic/alwaysLoad": True} if self.always_loaded else {}
+        return {**meta, "flowstate/actions": self._by_effect()} if self.selector else meta
+
+    def _always_required(self) -> list[str]:
+        first, *others = (action.required for action in self.actions.values())
+        return [name for name in first if all(name in other for other in others)]
+
+    def _signature(self, action: Action) -> str:
+        """An action's name with the arguments that it alone requires, which a flat schema cannot express."""
+        own = [name for name in action.required if name not in self._always_required()]
+        return f"{action.name}({', '.join(own)})" if own else action.name
+
+    def _by_effect(self) -> dict[str, list[str]]:
+        groups = {
+            effect.value: [name for name, action in self.actions.items() if action.effect is effect]
+            for effect in Effect
+        }
+        return {effect: names for effect, names in groups.items() if names}
+
+
+def _merge(schema: dict[str, Any], other: dict[str, Any]) -> None:
+    """Actions share one property for an argument of the same name: the first description, and every choice."""
+    for key, value in other.items():
+        schema[key] = list(dict.fromkeys([*schema.get(key, []), *value])) if key == "enum" else schema.get(key, value)

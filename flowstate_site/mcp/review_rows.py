@@ -1,0 +1,247 @@
+"""How the queue, and what comes of it, looks in an answer."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+
+from django.utils.text import get_text_list
+
+from flowstate_site.mcp import answers, rows
+from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.calls import Call
+from identity.actor import Actor
+from memory.journal.changes import UNNAMED_TYPES
+from memory.text import limits
+from memory.text.counts import counted
+from memory.text.limits import one_line
+from memory.work.deletes import Deleted
+from review import descriptions, kinds, policy, summaries
+from review.conflicts import Reconciled
+from review.decisions import Decided
+from review.descriptions import Description
+from review.kinds.base import Aftermath
+from review.models import Item, ItemKind, Route
+from review.models.items import ItemQuerySet
+from review.queue import Queued
+
+LINE = 160
+CARD_CHARACTERS, CARDS_BYTES = 1_500, 3_500
+PART_BYTES = 3_000
+"""For each list that is shown beside an item or a record."""
+MOST_PAIRS = 20
+QUOTE_BYTES = 2_500
+
+# The gate adds the link to the review page, and the call for a card, to every answer that has `how_to_decide`.
+HOW_TO_DECIDE = 'The user decides with manage_review(action="walk"), or with `flowstate review` in their terminal.'
+DONT_APPROVE = "Do not decide it yourself, and do not wait for it: tell the user, and carry on."
+
+
+def line(item: Item) -> str:
+    again = f", asked {item.repeats + 1} times" * bool(item.repeats)
+    status = f", {item.status}" * (not item.is_pending)
+    head = f"#{item.pk} ({one_line(item.project.name, 40)}, {item.kind}{status}{again}): "
+    is_weighty = item.conflict_id or item.kind in (ItemKind.DELETE, ItemKind.CLEANUP)
+    return one_line(head + descriptions.title(item), LINE * 2 if is_weighty else LINE)
+
+
+def page(call: Call, items: ItemQuerySet, *, after: int, limit: int, room: int) -> Row:
+    """Oldest first. It goes on `after` an id and not by an offset, since items leave the list as they are decided."""
+    found = list(items.filter(pk__gt=after).for_display().order_by("pk")[: limit + 1])
+    lines = limits.take_within(map(line, found[:limit]), room, answers.size)
+    shown, total = found[: len(lines)], items.count()
+    body: Row = {"records_are": answers.RECORDS_ARE, "items": lines, "count": len(lines), "total": total}
+    if len(found) > len(shown):
+        body |= {"showing": f"{len(shown)} of {total}", "next_page": call.again(after=shown[-1].pk)}
+    groups = dict(list(items.pending().groups().items())[:10])
+    return body | ({"groups": groups} if groups else {}) | cards(shown, call.actor)
+
+
+def guidance(item: Item) -> Row:
+    is_ordinary = Route.CHAT in kinds.routes(item)
+    how = HOW_TO_DECIDE if is_ordinary else f"Only the user can decide it, with {policy.how_to_decide(item)}."
+    return {"how_to_decide": how, "dont_approve": DONT_APPROVE}
+
+
+def held(queued: Queued) -> Row:
+    item = queued.item
+    note = "The same already waits for the user's review." if queued.is_repeat else "It waits for the user's review."
+    body = {"queued_for_review": item.pk, "kind": item.kind, "project_id": item.project_id}
+    if item.kind != ItemKind.REPLACEMENT:
+        note += " Until then it is in no brief or search."
+    if item.kind == ItemKind.REPLACEMENT or item.payload.get("replaces"):
+        note += " The decision that it would replace stays in force, so keep to that."
+    return {**body, "note": note, **guidance(item)}
+
+
+def held_edit(item: Item) -> Row:
+    fields = get_text_list(item.payload["fields"], "and")
+    note = f"The new {fields} will be saved once the user approves. Until then it stays as it is."
+    return {"queued_for_review": item.pk, "note": note, **guidance(item)}
+
+
+def requested(item: Item, actor: Actor) -> Row:
+    """A delete, or a change of mode, that waits."""
+    body: Row = {f"{item.kind}_requested": item.pk, "status": item.status, "already_requested": item.repeats > 0}
+    if item.kind == ItemKind.DELETE:
+        body["would_delete"] = _would_delete(item, actor)
+    return {**body, "next": "Nothing has been changed. It waits for the user's approval.", **guidance(item)}
+
+
+def cards(items: Iterable[Item], actor: Actor) -> Row:
+    open_ones = (item for item in items if item.kind == ItemKind.DISAGREEMENT and item.is_pending)
+    texts = ({"review_item_id": item.pk, "text": as_text(Description.of(item, actor))} for item in open_ones)
+    return answers.filled(conflict_cards=limits.take_within(texts, CARDS_BYTES, answers.size))
+
+
+def aftermath(after: Aftermath, actor: Actor) -> Row:
+    alike = [
+        answers.filled(
+            decision_id=item.conflict.older.number,
+            summary=one_line(item.conflict.older.summary, 120),
+            same_component=item.conflict.is_disagreement,
+            score=item.conflict.score,
+            review_item_id=item.pk,
+            on_card=item.kind == ItemKind.DISAGREEMENT or None,
+        )
+        for item in after.flagged
+        if item.conflict and item.conflict.score
+    ][:3]
+    notes = list(after.notes)
+    if alike:
+        named = ", ".join(f"D{row['decision_id']}" for row in alike)
+        notes.append(f"Possible conflict with {named}. Tell the user, who settles it.")
+        notes.append("If this one replaces that, add a supersedes link with manage_links.")
+    body = answers.filled(possible_conflicts=alike) | cards(after.flagged, actor) | reconciled(after.reconciled)
+    body |= answers.filled(how_to_decide=HOW_TO_DECIDE if after.flagged else "")
+    return body | answers.filled(note=" ".join(notes)) | (deleted(after.deleted) if after.deleted else {})
+
+
+def reconciled(result: Reconciled) -> Row:
+    pairs = result.revived[:MOST_PAIRS]
+    question = result.reopen and {"item_id": result.reopen.pk, "queued": result.is_new_question, "pairs": pairs}
+    return answers.filled(resolved_conflicts=result.closed[:MOST_PAIRS], reopen_question=question)
+
+
+def deleted(done: Deleted) -> Row:
+    row, *others = done.removal.rows
+    along = Counter(other.record_type for other in others if other.record_type not in UNNAMED_TYPES)
+    in_words = counted(along)
+    what = {
+        "record_type": row.record_type,
+        "id": row.record_id,
+        "title": one_line(row.title, 120),
+        "with": {f"{name}s": count for name, count in along.items()},
+        "changed_rows": len(done.removal.detached),
+    }
+    revived = [other.reference for other, field in done.removal.detached if field == "replaced_by_id"][:5]
+    again = f" No longer replaced: {', '.join(revived)}." * bool(revived)
+    note = f"Deleted {row.reference}{f', with {in_words}' * bool(in_words)}.{again}"
+    body = {"deleted": what, "edit_id": done.receipt.change.code}
+    if done.receipt.change.author.is_owner:
+        note += " Only the user can bring it back, on their pages."
+    else:
+        body["undo"] = done.receipt.change.undo_call
+        note += f" To bring it all back: {body['undo']}"
+    return {**body, "safety_copy": done.safety_copy.name, "note": note}
+
+
+def decided(done: Decided, actor: Actor, *, edited: bool = False) -> Row:
+    item, outcome = done.item, done.outcome
+    if item.status == Item.Status.REJECTED:
+        body = {"rejected": item.pk, "kind": item.kind, "reason": item.reason, "note": outcome.said}
+        return body | answers.filled(dismissed=item.kind == ItemKind.DISAGREEMENT or None)
+    row = outcome.row or item
+    after = aftermath(done.aftermath, actor)
+    note = after["note"] if done.aftermath.deleted else f"{outcome.said} {after.get('note', '')}".strip()
+    body = {"approved": item.pk, "kind": item.kind, "edited": edited}
+    body["record"] = {"table": row.record_type, "id": row.record_id}
+    return body | answers.filled(safety_copy=outcome.safety_copy and outcome.safety_copy.name) | after | {"note": note}
+
+
+def decision(item: Item) -> Row:
+    """How an item was decided."""
+    return answers.filled(
+        item_id=item.pk,
+        kind=item.kind,
+        status=item.status,
+        decided_at=item.decided_at,
+        decided_by=item.decided_by and one_line(str(item.decided_by), 60),
+        via=item.route,
+        user_request=_within_an_answer(item.user_request),
+        reason=_within_an_answer(item.reason),
+        outcome=item.outcome,
+    )
+
+
+def whole(item: Item, call: Call, offset: int) -> Row:
+    beside = _by_kind(item, call.actor) | answers.filled(out_of_date=descriptions.outdated(item, call.actor))
+    payload = json.dumps(item.payload, ensure_ascii=False) if item.payload else ""
+    shown = answers.filled(
+        id=item.pk,
+        project=item.project.name,
+        project_id=item.project_id,
+        summary=item.summary or one_line(descriptions.title(item), 300),
+        details=item.details,
+        payload=payload if answers.size(payload) <= PART_BYTES else "",
+        group=item.group,
+        repeats=item.repeats or None,
+        created_at=item.created_at,
+        **rows.author(item.author),
+    )
+    shown |= {key: value for key, value in decision(item).items() if key not in ("item_id", "via")}
+    shown |= answers.filled(decided_via=item.route)
+    shown, following = rows.fitted(shown, "details", offset, answers.ROWS_BYTES - answers.size(beside))
+    note = f"Approving: {kinds.of(item).effect(item)}" if item.is_pending else item.outcome
+    more = answers.filled(next_page=call.again(offset=following) if following else None)
+    return {"item": shown, **beside, **more, "note": note, **(guidance(item) if item.is_pending else {})}
+
+
+def _within_an_answer(quote: str) -> str:
+    """The longest that can be stored is whole in the Latin script. In others, two would leave no room for the item."""
+    while answers.size(quote) > QUOTE_BYTES:
+        quote = limits.shorten(quote, len(quote) * 9 // 10)
+    return quote
+
+
+def _by_kind(item: Item, actor: Actor) -> Row:
+    if item.kind == ItemKind.DELETE:
+        return answers.filled(would_delete=_would_delete(item, actor))
+    if item.kind == ItemKind.EDIT and item.is_pending:
+        pairs = kinds.edits.differences(item).items()
+        return {
+            "would_change": {name: {"old": one_line(old, 150), "new": one_line(new, 150)} for name, (old, new) in pairs}
+        }
+    if item.kind == ItemKind.SESSION_SUMMARY:
+        listed = summaries.records(item, actor)
+        texts = (f"{one.name} {one_line(one.row.title, 100) if one.row else ''}".strip() for one in listed)
+        saved = limits.take_within(texts, PART_BYTES, answers.size)
+        states = {one.name: one.state for one in listed[: min(len(saved), 60)]}
+        return {"saved_records": saved[:60], "record_states": states, "records_total": len(listed)}
+    return {"conflict_card": as_text(Description.of(item, actor))} if item.conflict_id else {}
+
+
+def as_text(description: Description, room: int = CARDS_BYTES) -> str:
+    most = CARD_CHARACTERS
+    while answers.size(text := description.as_text(most=most)) > room - 100 and most > 100:
+        most //= 2
+    return text
+
+
+def _would_delete(item: Item, actor: Actor) -> Row | None:
+    preview = kinds.deletes.preview(item, actor)
+    if preview is None:
+        return None
+    root, *others = preview.rows
+    named = (f"{row.reference} {one_line(row.title, 80)}" for row in others[: kinds.deletes.CHILDREN])
+    children = limits.take_within(named, PART_BYTES, answers.size)
+    texts = {name: one_line(str(getattr(root, name, "")), 200) for name in ("details", "description", "status")}
+    return {
+        "record_type": root.record_type,
+        "id": root.record_id,
+        "title": one_line(root.title, 120),
+        "with": {f"{name}s": count for name, count in preview.counts.items()},
+        "project": item.project.name,
+        "fields": answers.filled(**texts),
+        "children": children,
+        **answers.filled(children_more=len(others) - len(children) or None),
+    }

@@ -1,0 +1,297 @@
+"""How stored things look in an answer. Empty values are left out."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.mcp import answers, specialist_rows
+from flowstate_site.mcp.answers import Row, filled
+from flowstate_site.mcp.calls import Call, spell
+from identity.actor import Actor
+from identity.models import Author
+from memory.models import (
+    Attempt,
+    Claim,
+    Component,
+    Conflict,
+    Handoff,
+    Journaled,
+    Kind,
+    Link,
+    LinkType,
+    Project,
+    Record,
+    Rule,
+    Solution,
+    Source,
+    Tagged,
+)
+from memory.models.links import End
+from memory.recall import missing_files, search, waiting
+from memory.recall.missing_files import Tied
+from memory.recall.search import Scope
+from memory.text import evidence
+from memory.text.limits import one_line
+from memory.work import links
+
+LISTED_SUMMARY = 300
+LISTED_DETAILS = 200
+LISTED_LINKS = 5
+
+
+def author(row: Author) -> Row:
+    return filled(app=row.app, via=row.sign_in, model=row.model, machine=row.machine, identity_source=row.identified_by)
+
+
+def project(row: Project) -> Row:
+    return _named(row)
+
+
+def component(row: Component) -> Row:
+    return _named(row) | filled(project_id=row.project_id, parent_component_id=row.parent_id)
+
+
+def record_in_list(row: Record, query: str = "") -> Row:
+    summary, details = one_line(row.summary, LISTED_SUMMARY), search.excerpt(row.details, query, LISTED_DETAILS)
+    return _record(row) | filled(summary=summary, details=details, app=row.author.app)
+
+
+def solved(row: Solution | None) -> Row:
+    return (
+        filled(solution=one_line(row.summary, LISTED_SUMMARY), key_insight=one_line(row.key_insight, LISTED_DETAILS))
+        if row
+        else {}
+    )
+
+
+@prepared
+def _an_open_conflict(project: int, /) -> Query:
+    return Conflict.objects.open().filter(project=project).values_list("pk")[:1]
+
+
+def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
+    """For each record: its open conflicts, and how the code has moved on from it."""
+    found: dict[int | None, Row] = defaultdict(dict)
+    for pk, labels in missing_files.labels(map(Tied.of, records)).items():
+        found[pk]["code"] = labels
+    if not any(map(_an_open_conflict, {record.project_id for record in records})):
+        return found
+    for conflict in Conflict.objects.open().filter(Q(older__in=records) | Q(newer__in=records)).for_display():
+        for side in (conflict.older_id, conflict.newer_id):
+            _add(found[side], "unsettled", conflict.title)
+    return found
+
+
+def beside(scope: Scope, records: Sequence[Record]) -> dict[int, Row]:
+    """What a search shows with each record: its solution and, unless it is of the past, its warnings."""
+    solutions, warned = scope.solutions(records), warnings([] if scope.as_of else records)
+    return {record.pk: solved(solutions.get(record.pk)) | warned[record.pk] for record in records}
+
+
+def _add(row: Row, key: str, value: str) -> None:
+    values = row.setdefault(key, [])
+    if isinstance(values, list) and len(values) < LISTED_LINKS:
+        values.append(value)
+
+
+def uncut(row: Record) -> Row:
+    return _record(row) | {"app": row.author.app}
+
+
+def in_short(row: Row) -> Row:
+    """A listed record with only what it takes to choose one."""
+    dropped = ("kind", "details", "project", "project_id", "created_at", "app", "urls")
+    return {key: value for key, value in row.items() if key not in dropped} | {
+        "summary": one_line(str(row["summary"]), 100)
+    }
+
+
+def provenance(row: Tagged) -> Row:
+    setter = row.source_set_by
+    return filled(
+        source_set_by=setter and str(setter),
+        source_set_model=setter and setter.model,
+        source_set_at=row.source_set_at,
+        verified_at=row.checked_at,
+    )
+
+
+def todos_in_list(todos: Sequence[Record], actor: Actor) -> list[Row]:
+    """With their claims and links, in a fixed number of queries."""
+    extras = standing(todos, actor)
+    return [record_in_list(todo) | extras[todo.pk] for todo in todos]
+
+
+def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
+    """For each record: who has claimed it, what it waits for, its parent todo, its URLs and its warnings."""
+    found, todos = warnings(records), [record for record in records if record.kind == Kind.TODO]
+    for claim in Claim.objects.live().filter(todo__in=todos).select_related("session__author"):
+        found[claim.todo_id]["claim"] = claim.describe(actor)
+    visible = Link.objects.visible_to(actor).live().select_related("from_record", "to_record").order_by("pk")
+    for link_in in visible.holding_up().filter(to_record__in=todos):
+        noun = "subtask " if link_in.link_type == LinkType.SUBTASK_OF else ""
+        _add(found[link_in.to_record_id], "blocked_by", f"{noun}{link_in.source.reference}")
+    for key, parent in waiting.blocked_parents([todo.pk for todo in todos if todo.is_open], actor).items():
+        _add(found[key], "blocked_by", f"parent {parent}")
+    for link_out in visible.filter(from_record__in=records, link_type__in=[LinkType.SUBTASK_OF, LinkType.URL]):
+        if link_out.to_record:
+            found[link_out.from_record_id]["subtask_of"] = link_out.to_record.number
+        else:
+            _add(found[link_out.from_record_id], "urls", one_line(link_out.url, 150))
+    return found
+
+
+def attempt(row: Attempt) -> Row:
+    return filled(
+        id=row.pk,
+        problem_id=row.problem.number,
+        parent_attempt_id=row.parent_id,
+        description=row.description,
+        outcome=row.outcome,
+        confidence=row.confidence,
+        notes=row.notes,
+        app=row.author.app,
+        created_at=row.created_at,
+    )
+
+
+def solution(row: Solution) -> Row:
+    return filled(
+        id=row.pk,
+        problem_id=row.problem.number,
+        summary=row.summary,
+        key_insight=row.key_insight,
+        code_snippet=row.code_snippet,
+        winning_attempt_id=row.winning_attempt_id,
+        app=row.author.app,
+        created_at=row.created_at,
+    )
+
+
+def handoff(row: Handoff) -> Row:
+    return filled(
+        id=row.pk,
+        where_i_was=row.where_i_was,
+        next_step=row.next_step,
+        todo_id=row.todo and row.todo.number,
+        **author(row.author),
+        created_at=row.created_at,
+        picked_up_at=row.picked_up_at,
+        picked_up_by=row.picked_up_by and str(row.picked_up_by),
+    )
+
+
+def rule(row: Rule) -> Row:
+    return filled(
+        id=row.pk,
+        rule=row.text,
+        created_at=row.created_at,
+        created_by=str(row.author),
+        confirmed=row.confirmed_by_id is not None,
+        removed_at=row.removed_at,
+        removed_by=row.removed_by and str(row.removed_by),
+    )
+
+
+def link(row: Link) -> Row:
+    def end(thing: End, owner: Project | None) -> Row:
+        label = one_line(thing.title, 80)
+        return {"type": thing.record_type, "id": thing.record_id, "project": str(owner), "label": label}
+
+    target = row.target
+    url = {} if target else {"type": "url", "url": row.url, "kind": links.url_kind(row.url)}
+    ends = {"from": end(row.source, row.project), "to": end(target, row.to_project) if target else url}
+    rest = filled(note=row.note, created_at=row.created_at, removed_at=row.removed_at)
+    return {"id": row.pk, "link_type": row.link_type, **ends, **rest}
+
+
+def whole(
+    row: Journaled,
+    actor: Actor,
+    *,
+    offset: int = 0,
+    reading: Call | None = None,
+    with_links: bool = True,
+    room: int = answers.ROWS_BYTES,
+) -> tuple[Row, Row]:
+    """The row with its long text from `offset` on and, if that does not all fit, a `next_page` for the rest.
+
+    That is the call that is `reading` it, or else a `get`.
+    """
+    shown, long_field = _whole(row, actor)
+    if isinstance(row, Record) and with_links:
+        shown |= standing([row], actor)[row.pk]
+    shown, following = fitted(shown, long_field, offset, room)
+    if not following:
+        return shown, {}
+    target = {"project": f"#{row.project_pk}", "record_type": row.record_type, "record_id": row.record_id}
+    get = spell("manage_memory", action="get", **target, offset=following)
+    return shown, {"next_page": reading.again(offset=following) if reading else get}
+
+
+def fitted(shown: Row, long_field: str, offset: int, room: int) -> tuple[Row, int]:
+    """The row with as much of its long text as fits, and the offset of the rest, or 0 if there is none."""
+    text = str(shown.get(long_field, ""))
+    part = text[offset:]
+    while (excess := answers.size(shown | {long_field: part}) - room) > 0 and len(part) > 100:
+        part = part[: max(100, len(part) - excess // 4 - 1)]  # No character takes more than four bytes.
+    following = offset + len(part)
+    return filled(**shown | {long_field: part}), following if following < len(text) else 0
+
+
+def _whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
+    """With the name of the one field that can be too long for an answer."""
+    match row:
+        case Record():
+            proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence], files=row.files)
+            proof |= filled(origin=row.origin)
+            if row.evidence and row.source == Source.USER_STATED:
+                proof["evidence_is"] = "an app's, and no part of the user's words"
+            if row.revision:
+                proof |= filled(branch=one_line(row.revision.branch, 100), commit=row.revision.commit[:12])
+            return _record(row) | proof | provenance(row) | author(row.author), "details"
+        case Rule():
+            return rule(row), "rule"
+        case Attempt():
+            return attempt(row), "notes"
+        case Solution():
+            return solution(row), "code_snippet"
+        case Handoff():
+            return handoff(row), "where_i_was"
+        case Link():
+            return link(row), "note"
+    return specialist_rows.whole(row, actor)
+
+
+def _record(row: Record) -> Row:
+    return filled(
+        id=row.number,
+        formerly=row.former_name,
+        kind=row.kind,
+        summary=row.summary,
+        details=row.details,
+        project=row.project.name,
+        project_id=row.project_id,
+        component=row.component and row.component.name,
+        status=row.standing,
+        replaced_by=row.replaced_by and row.replaced_by.number,
+        replaced_by_type=row.replaced_by.kind if row.replaced_by and row.replaced_by.kind != row.kind else None,
+        **{"severity" if row.kind == Kind.PROBLEM else "priority": row.urgency},
+        due_date=row.due_date and row.due_date.isoformat(),
+        category=row.category,
+        source=row.source,
+        created_at=row.created_at,
+    )
+
+
+def _named(row: Project | Component) -> Row:
+    return filled(
+        id=row.pk,
+        name=row.name,
+        description=row.description,
+        status=row.status,
+        created_at=row.created_at,
+        updated_at=row.updated_at,
+    )

@@ -1,0 +1,71 @@
+"""How the specialist tools' rows look in an answer."""
+
+from flowstate_site.mcp.answers import Row, filled
+from identity.actor import Actor
+from memory.models import Attachment, Journaled, Method, Note, Session, Skill, Variable
+from memory.text.limits import shorten
+from memory.work import attachments
+
+LISTED = 400
+NOTE_TEXTS = {
+    Note.Type.SESSION: "summary",
+    Note.Type.STATE: "focus_summary",
+    Note.Type.METRIC: "context",
+    Note.Type.CHAT: "user_prompt_summary",
+}
+
+
+def whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
+    """With the name of the field that is paged if the row is too long for an answer."""
+    match row:
+        case Variable():
+            own = filled(name=row.name, value=row.value, category=row.category, description=row.description)
+            own, long = own | filled(is_secret=row.is_secret, source=row.source, verified_at=row.checked_at), "value"
+        case Method():
+            own = filled(name=row.name, category=row.category, related_component_id=row.component_id)
+            own |= filled(description=row.description, steps=row.steps, code_example=row.code_example)
+            own, long = own | filled(source=row.source, verified_at=row.checked_at), "code_example"
+        case Attachment():
+            own, long = _attachment(row, actor), "user_description"
+        case Skill():
+            own = filled(skill=row.text, skill_type=row.skill_type, context=row.context, tool_name=row.tool_name)
+            own |= filled(confidence=row.confidence, times_succeeded=row.times_succeeded)
+            own, long = own | filled(promoted=bool(row.promoted_at), promoted_at=row.promoted_at), "skill"
+        case Note():
+            long = NOTE_TEXTS[Note.Type(row.note_type)]
+            own = row.data | filled(**{long: row.text}, session_id=row.session_id)
+        case _:
+            raise TypeError(row)
+    shared = filled(project_id=row.project_id, app=row.author.app, created_at=row.created_at, updated_at=row.updated_at)
+    return {"id": row.pk, **own, **shared}, long
+
+
+def in_list(row: Journaled, actor: Actor) -> Row:
+    shown, _ = whole(row, actor)
+    short = {key: shorten(value, LISTED) for key, value in shown.items() if isinstance(value, str)}
+    cut = short.items() - {(key, shown[key]) for key in short}
+    return shown | short | filled(whole=f"manage_memory get, {row.reference}" if cut else "")
+
+
+def session(row: Session) -> Row:
+    note = next((each for each in row.notes.all() if each.note_type == Note.Type.SESSION), None)
+    said = {**note.data, **filled(summary=note.text)} if note else {}
+    times = filled(started_at=row.opened_at, ended_at=row.closed_at, close_reason=row.ending)
+    return filled(id=row.pk, project_id=row.project_id, client=row.author.app, **times, summary=row.summary) | said
+
+
+def _attachment(row: Attachment, actor: Actor) -> Row:
+    path = attachments.location(row)
+    return filled(
+        file_name=row.name,
+        file_path=(path and actor.on_this_computer and str(path)) or "",
+        file_type=row.file_type,
+        file_size=row.size,
+        file_hash=row.sha256,
+        is_external=bool(row.external_path),
+        is_missing=path is None or None,
+        user_description=row.description,
+        tags=row.tags,
+        component_id=row.component_id,
+        problem_id=row.problem and row.problem.number,
+    )

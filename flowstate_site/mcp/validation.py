@@ -1,0 +1,104 @@
+"""The checks on a call that need no database, so that their refusals come at once."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import arguments, id_kinds, older_names, popups, stray_markup, unused_arguments
+from flowstate_site.mcp.calls import Call, Caller
+from flowstate_site.mcp.catalogue import TOOLS
+from flowstate_site.mcp.registry import MODEL, WINDOW, Action, Effect, Profile, Tool
+from identity.actor import Actor, label
+from memory.models import Project
+from memory.text import secrets
+from memory.text.limits import one_line
+from review.dialogs import Response
+
+
+@dataclass(frozen=True)
+class Request:
+    call: Call
+    action: Action
+    values: dict[str, Any]
+    ignored: list[str]
+    """Arguments that held something and that the action does not take."""
+
+
+def check_markup(name: str, raw: Mapping[str, object]) -> None:
+    """First of all, and on the call as it was sent: whatever else is wrong with it may only follow from this."""
+    today = older_names.meanings(name)
+    tools = [TOOLS[each] for each in {name, *(now.tool for now in today)} if each in TOOLS]
+    parameters = [each for tool in tools for action in tool.actions.values() for each in action.parameters.values()]
+    older = {argument for now in today for argument in now.own_arguments}
+    texts = {each.name for each in parameters if each.is_text or each.type is Project} | older
+    stray_markup.check(raw, {*(each.name for each in parameters), *unused_arguments.READ_BY_THE_GATE, *older}, texts)
+
+
+def read(caller: Caller, name: str, raw: Mapping[str, object], *, by_older_name: bool = False) -> Request:
+    tool = _tool(caller, name)
+    action = _action(tool, raw)
+    ignored = unused_arguments.settle(tool, action, raw, by_older_name=by_older_name)
+    if arguments.is_filler(raw.get("project")):
+        aliased = (raw[alias] for alias in unused_arguments.PROJECT_ALIASES if not arguments.is_filler(raw.get(alias)))
+        raw = {**raw, "project": next(aliased, None)}
+
+    values = {}
+    for parameter in action.parameters.values():
+        if (value := parameter.read(raw.get(parameter.name))) is not None:
+            values[parameter.name] = value
+        elif parameter.required and parameter.type is not Project:  # That refusal lists the projects.
+            raise parameter.refuse_missing()
+    id_kinds.settle(action.parameters, raw, values)
+    model, handle = MODEL.read(raw.get("model")) or "", WINDOW.read(raw.get("window")) or ""
+
+    actor = _actor(caller, f"{tool.name}.{action.name}".rstrip("."), model, handle)
+    if action.writes:
+        actor.check_may_write()
+        stored = {name: value for name, value in values.items() if not action.parameters[name].arg.may_hold_secrets}
+        for field, value in {**stored, "model": actor.model}.items():
+            for text in value if isinstance(value, list) else [value]:
+                if isinstance(text, str):
+                    secrets.check(field, text)
+        secrets.check_together(stored)
+
+    written = {name: action.parameters[name].write(value) for name, value in values.items()}
+    written = {"action": action.name, **written} if action.name else written
+    meant = unused_arguments.meant(tool, raw) if action.writes else frozenset()
+    call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions, caller.draws_cards, meant)
+    return Request(call, action, values, ignored)
+
+
+def answering(request: Request, response: Response) -> Request:
+    """The call is back with the answer to its dialog. Its action has run already, and must not run again."""
+    request.call.actor.check_may_write()
+    action = Action("", lambda call: popups.answer(call, response), Effect.DESTRUCTIVE, {}, repeatable=True)
+    return Request(request.call, action, {}, [])
+
+
+def _tool(caller: Caller, name: str) -> Tool:
+    if name not in TOOLS:
+        raise Refusal("unknown_tool", f'There is no tool "{one_line(name[:200], 64)}".', "Use one from tools/list.")
+    # A smaller profile only saves context. The specialist tools are the ones that the owner has to switch on.
+    if TOOLS[name].profile is Profile.FULL and caller.profile != "full":
+        raise Refusal("not_in_profile", f"{name} is switched off.", "The user can set FLOWSTATE_TOOLS=full.")
+    return TOOLS[name]
+
+
+def _action(tool: Tool, raw: Mapping[str, object]) -> Action:
+    if tool.selector is None:
+        return tool.actions[""]
+    action: Action | None = tool.selector.read(raw.get("action"))
+    if action is None:
+        raise tool.selector.refuse_missing()
+    return action
+
+
+def _actor(caller: Caller, tool: str, model: str, handle: str) -> Actor:
+    actor = replace(caller.actor, tool=tool, model=label(model) or caller.actor.model)
+    if not caller.stateless:
+        return actor
+    # The credential is part of it, so a handle is no use to anyone else who reads it.
+    parts = (actor.identified_by, actor.sign_in, actor.app, actor.machine, handle.strip())
+    return replace(actor, window=hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32])

@@ -1,0 +1,1 @@
+"""The one process that serves a database: its start, its ports, its jobs and its watchers."""

@@ -1,0 +1,102 @@
+"""What the hook needs from the memory. Each answer is "" if there is nothing to say."""
+
+import re
+from functools import partial
+from pathlib import Path
+
+from flowstate_site.lib import home
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log, notices, review_links
+from flowstate_site.mcp.calls import Answer, Call
+from identity import activity
+from identity.actor import Actor, IdentifiedBy, this_machine
+from memory.db import database
+from memory.git import paths
+from memory.models import Project
+from memory.recall.brief import name_line, without_project
+from memory.text.quoting import fenced
+from memory.work import projects, ties, unlogged
+from review import briefing
+
+MOST_BYTES = 9_500
+"""Codex cuts at 2,500 tokens, which it counts as 10,000 bytes, and Claude Code at 10,000 characters."""
+
+
+def brief(app: str, folders: list[str]) -> str:
+    actor = _actor(app)
+    if not (found := _find(folders, actor)):
+        return for_any_folder()
+    return _written(*found, actor, home.server_name())
+
+
+def for_any_folder() -> str:
+    return without_project(notices.for_brief())
+
+
+def brief_from_afar(actor: Actor, folder: str, server: str) -> str:
+    """A teammate cannot tie a folder, so there its name counts too."""
+    try:
+        return _written(projects.guess("", folder, actor=actor).project, None, actor, server)
+    except Refusal:
+        return ""
+
+
+def _written(project: Project, folder: Path | None, actor: Actor, server: str) -> str:
+    text = briefing.write(
+        project,
+        "standard",
+        actor=actor,
+        notices=notices.for_brief(),
+        first_lines=[f"The working folder belongs to this project. Call it by its name, on {_address(server)}."],
+        where_to_decide=partial(review_links.for_brief, Call(actor, actor.tool, {}), project.pk),
+        clone=folder,
+        fits=_fits,
+    )
+    if not _fits(text):
+        return (
+            f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
+            f"start_here has them whole, for the project named below, on {_address(server)}.\n{_named(project)}"
+        )
+    call_log.save_soon(call_log.Entry(actor, project, opens_session=False), Answer(text))
+    return text
+
+
+def reminder(folders: list[str], since: float) -> str:
+    found = _find(folders, _actor("hook"))
+    if not found or not (commits := unlogged.in_worktree(*found, since)):
+        return ""
+    # Cursor sends it as the user's turn.
+    return (
+        f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
+        f"the project named below, on {_address(home.server_name())}. "
+        f"If the next chat should know of that work, log_work can save it now.\n{_named(found[0])}"
+    )
+
+
+def _address(server: str) -> str:
+    """A teammate's hook says what the server is called there, and only a name that set-up gives is repeated."""
+    return f"the MCP server {server if re.fullmatch(r'flowstate(-[a-z0-9-]{1,30})?', server) else 'flowstate'}"
+
+
+def _named(project: Project) -> str:
+    """By name: an app may have the servers of several profiles, and each of those has a project #1."""
+    return "\n".join(fenced([name_line(project)]))
+
+
+def _actor(app: str) -> Actor:
+    level, machine = IdentifiedBy.SELF_REPORTED, this_machine()
+    return Actor(
+        app=app, identified_by=level, machine=machine, window=activity.HOOK, tool=activity.HOOK, on_this_computer=True
+    )
+
+
+def _find(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
+    database.prepare()
+    for folder in folders:
+        if (tie := ties.locate(folder, actor=actor)) and (path := paths.local(folder)):
+            return tie.project, path
+    return None
+
+
+def _fits(text: str) -> bool:
+    return len(text.encode()) <= MOST_BYTES

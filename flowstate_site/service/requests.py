@@ -1,0 +1,56 @@
+"""Answering the requests that `client.service_requests` sends for the hook and the everyday commands."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+from django.core.management import CommandError
+
+from flowstate_site.lib import base_command
+from flowstate_site.lib.control import Message
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log
+from flowstate_site.service import hook_answers
+from review.management import everyday
+
+
+def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
+    """What an everyday command prints. None if it has to run at the user's terminal: to write, or to explain itself."""
+    command = base_command.load(name)
+    assert isinstance(command, everyday.Command)
+    try:
+        flags = vars(command.create_parser("flowstate", name).parse_args(command.as_text(arguments)))
+    except (CommandError, SystemExit):
+        return None
+    if command.writes(flags):
+        return None
+    command.cwd, printed = cwd, io.StringIO()
+    try:
+        with base_command.refusals_as_text():
+            command.execute(**flags, stdout=printed)
+    except Refusal:
+        if printed.getvalue():  # An answer holds either the output or the refusal.
+            return None
+        raise
+    return printed.getvalue()
+
+
+HANDLERS: dict[str, Callable[..., str | None]] = {
+    "brief": hook_answers.brief,
+    "reminder": hook_answers.reminder,
+    "command": output_of,
+}
+
+
+def answer(request: Message) -> Message:
+    try:
+        return {"result": HANDLERS[request["name"]](**request["arguments"])}
+    except Refusal as refusal:
+        return {"refusal": [refusal.code, refusal.message, refusal.next_step]}
+
+
+def answer_without_service(name: str, **arguments: Any) -> str:
+    """The calling process ends straight afterwards, so the activity log is written before this returns."""
+    result = HANDLERS[name](**arguments)
+    call_log.flush_before_exit()
+    return result or ""

@@ -1,0 +1,104 @@
+"""Become the one service of this database, or find that there is no need to.
+
+Two file locks settle it, and the system frees both when their process dies. One is held while starting, so that
+candidates take turns. The other is held for as long as the service lives.
+"""
+
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from filelock import FileLock, Timeout
+
+from flowstate_site.lib import control, folder_care, private_files
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.refusal import Refusal
+
+logger = logging.getLogger("flowstate_site.service.startup")
+
+TURN_SECONDS = 120
+HANDOVER_SECONDS = 10
+
+
+def run(*, automatic: bool, on_ready: Callable[[control.Message], None] = lambda status: None) -> None:
+    """Serve until stopped. `automatic` is for a service that an app started: it gives way, and exits when idle."""
+    private_files.make_folder(control.service_file("lock").parent)
+    with ExitStack() as life, ExitStack() as turn:
+        _hold(turn, "turn", TURN_SECONDS)
+        try:
+            running = control.status()
+        except control.NotAnsweringError:
+            running = None  # It may be a stranger on a dead service's port. The lock will tell.
+        if running and automatic and not control.is_outdated(running):
+            return
+        if running and not running["automatic"]:
+            raise Refusal(
+                "flowstate_unavailable",
+                f"FlowState is already being served at {running['address']} (pid {running['pid']}).",
+                "Open its pages with `flowstate review-page`, or end it with `flowstate stop`.",
+            )
+        _take_over(life, turn, running, automatic, on_ready)
+
+
+def _take_over(
+    life: ExitStack,
+    turn: ExitStack,
+    running: control.Message | None,
+    automatic: bool,
+    on_ready: Callable[[control.Message], None],
+) -> None:
+    # Only now the slow imports: most candidates have left by here. And the old service is not stopped before
+    # they have worked, nor before we know that we can have the port.
+    from flowstate_site.lib import django_setup
+    from flowstate_site.service import sdk
+
+    django_setup.set_up_django()
+    sdk.load()
+    from django.db import connection
+
+    from flowstate_site.service import lifecycle, ports
+    from identity import credentials
+    from memory.db import database
+
+    wanted = ports.Wanted(automatic=automatic)
+    for_apps = None if running and wanted.is_held_by(running["address"]) else wanted.open_for_apps(life)
+    public = wanted.open_public(life)
+    if running:
+        try:
+            control.stop()
+        except control.NotAnsweringError as error:
+            raise control.stuck() from error
+    _hold(life, "lock", HANDOVER_SECONDS)
+    opened = ports.Ports(for_apps or wanted.open_for_apps(life), wanted.open_pages(life), public)
+    database.prepare()
+    if is_postgres():
+        credentials.signing_key()  # It is in the database, which the event loop may not ask when a cookie comes.
+    for warning in folder_care.tend():
+        logger.warning(warning)
+        print(f"flowstate: {warning}", file=sys.stderr)
+    connection.close()  # This thread has no further use for it, and it would keep the log from being folded in.
+
+    def ready(status: control.Message) -> None:
+        turn.close()
+        on_ready(status)
+
+    lifecycle.run(opened, automatic=automatic, on_ready=ready, on_stopped=life.close)
+
+
+def _hold(stack: ExitStack, name: str, seconds: float) -> None:
+    try:
+        stack.enter_context(FileLock(control.service_file(name), timeout=seconds, mode=0o600, thread_local=False))
+    except Timeout as error:
+        raise control.stuck() from error
+
+
+if __name__ == "__main__":
+    try:
+        run(automatic=True)
+    except Refusal as refusal:
+        logger.error("The service could not run: %s", refusal)
+        sys.exit(1)
+    except Exception:
+        logger.exception("The service could not run.")
+        sys.exit(1)

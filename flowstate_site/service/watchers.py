@@ -1,0 +1,106 @@
+"""The threads that keep up with the records: one gives them vectors, one follows git, and one saves large imports.
+
+A fourth wakes them. It polls, and so notices the writes of other processes too. A second in which nothing has changed
+costs one small query and a few `stat` calls.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from django.db import connection
+
+from memory.db import database
+from memory.recall.meaning import current
+from memory.work import sessions
+from memory.work.code_check import Checker
+from review import batches, capture, conflicts
+
+logger = logging.getLogger(__name__)
+
+Work = Callable[[], None]
+
+SECONDS = 1.0
+AFTER_A_FAULT_SECONDS = 30
+
+
+def start(stop: threading.Event) -> None:
+    current.kept_in_background = True
+    followers = (Checker(), capture.Watcher())
+
+    def follow_git() -> None:
+        for follower in followers:
+            follower.check()
+
+    def read_projects() -> None:
+        for follower in followers:
+            follower.read_projects()
+        follow_git()
+
+    embedding = _on_demand("meaning", partial(_embed, stop), stop)
+    importing = _on_demand("import", partial(batches.finish_all, stop.is_set), stop)
+    checking = _on_demand("code", read_projects, stop, meanwhile=follow_git)
+    threading.Thread(target=_poll, args=[embedding, [importing, checking], stop], name="poll", daemon=True).start()
+
+
+def _poll(embedding: threading.Event, others: list[threading.Event], stop: threading.Event) -> None:
+    seen: object = None
+    model: object = None
+
+    def one_round() -> None:
+        nonlocal seen, model
+        newest, chosen = sessions.latest_changes(), current.choice()
+        if chosen != model or (chosen and newest != seen):
+            embedding.set()
+        for is_due in others if newest != seen else ():
+            is_due.set()
+        seen, model = newest, chosen
+
+    while not stop.wait(SECONDS):  # First of all, out of the way of the call that started this process.
+        _attempt(one_round, stop)
+    connection.close()
+    for is_due in (embedding, *others):
+        is_due.set()  # To end them.
+
+
+def _on_demand(name: str, work: Work, stop: threading.Event, meanwhile: Work | None = None) -> threading.Event:
+    """A thread that does the `work` whenever the event that this returns is set, and `meanwhile` once a second."""
+    is_due = threading.Event()
+
+    def keep_up() -> None:
+        while True:
+            was_woken = is_due.wait(SECONDS if meanwhile else None)
+            if stop.is_set():
+                break
+            if was_woken:
+                is_due.clear()
+            if not _attempt(meanwhile if meanwhile and not was_woken else work, stop):
+                is_due.set()
+        connection.close()
+
+    threading.Thread(target=keep_up, name=name, daemon=True).start()
+    return is_due
+
+
+def _attempt(work: Work, stop: threading.Event) -> bool:
+    try:
+        database.prepare()
+        work()
+    except Exception:
+        logger.exception("Background work failed.")
+        connection.close()
+        stop.wait(AFTER_A_FAULT_SECONDS)
+        return False
+    return True
+
+
+def _embed(stop: threading.Event) -> None:
+    chosen = current.choice()
+    if vectors := current.refresh().vectors:
+        for records in vectors.embed_missing():
+            vectors.load()
+            conflicts.flag_by_meaning(records, vectors)
+            if stop.is_set() or current.choice() != chosen:
+                return
+        vectors.load()

@@ -1,0 +1,166 @@
+"""The apps that set-up knows: where each keeps its config, and what it wants written there."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from flowstate_site.lib import config
+from flowstate_site.lib.system import places
+from flowstate_site.setup import config_files
+
+OWN_CONFIGS = "app_configs"
+"""The key in config.json for the files that were connected with --config."""
+SKILL_BACKUPS = "flowstate-skill-backups"
+SKILL_FOLDERS = {"skills", SKILL_BACKUPS}
+
+
+@dataclass(frozen=True)
+class Hooks:
+    file: str
+    brief: tuple[str, ...]
+    """The events at which the brief is delivered."""
+    reminder: str
+    handler: Mapping[str, object]
+    """What stands beside the command."""
+    matchers: Mapping[str, str] = field(default_factory=dict)
+    is_flat: bool = False
+    """Whether an event lists its handlers directly, and not in groups."""
+    header: Mapping[str, object] = field(default_factory=dict)
+    windows_shell: str = "powershell"
+    afterwards: str = ""
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    title: str
+    folders: Callable[[], list[Path]]
+    """Each that exists gets the entry. If none does, the first is made."""
+    file: str | Callable[[], Path]
+    calls_itself: tuple[str, ...] = ()
+    """How its names over MCP begin, in lower case."""
+    key: str = "mcpServers"
+    extra: Mapping[str, object] = field(default_factory=dict)
+    hooks: Hooks | None = None
+
+    @property
+    def setup_command(self) -> str:
+        """For this app alone."""
+        which = f"--clients {self.name}" if self in KNOWN else f"--config {shlex.quote(str(self.config_files()[0]))}"
+        return f"flowstate setup {which}"
+
+    def config_files(self) -> list[Path]:
+        if callable(self.file):
+            return [self.file()]
+        return [folder / self.file for folder in [*filter(Path.is_dir, self.folders())] or self.folders()[:1]]
+
+    def hooks_file(self) -> Path | None:
+        return self.folders()[0] / self.hooks.file if self.hooks else None
+
+    def is_installed(self) -> bool:
+        return any(map(Path.exists, self.config_files())) or any(map(_is_in_use, self.folders()))
+
+
+def _is_in_use(folder: Path) -> bool:
+    """Not if it is there only because the skill was put into it."""
+    inside = {path.name for path in folder.glob("*")}
+    return folder.is_dir() and not (inside and inside <= SKILL_FOLDERS)
+
+
+def _claude_desktop() -> list[Path]:
+    # Installed as an MSIX package it reads its own copy, and ignores the usual file without a word.
+    packages = places.moved_by("LOCALAPPDATA", "AppData/Local") / "Packages"
+    packaged = sorted(packages.glob("Claude_*")) if places.SYSTEM == places.WINDOWS else []
+    return [*(package / "LocalCache/Roaming/Claude" for package in packaged), places.settings() / "Claude"]
+
+
+def claude_code_folder() -> Path:
+    return places.moved_by("CLAUDE_CONFIG_DIR", ".claude")
+
+
+COMMAND = {"type": "command", "timeout": 10}
+
+KNOWN = (
+    Client(
+        "claude-desktop",
+        "Claude Desktop",
+        _claude_desktop,
+        "claude_desktop_config.json",
+        calls_itself=("claude-ai", "local-agent-mode"),
+    ),
+    Client(
+        "claude-code",
+        "Claude Code",
+        lambda: [claude_code_folder()],
+        lambda: places.moved_by("CLAUDE_CONFIG_DIR", "") / ".claude.json",
+        calls_itself=("claude-code",),
+        extra={"type": "stdio"},
+        hooks=Hooks("settings.json", ("SessionStart",), "Stop", COMMAND, windows_shell="bash"),
+    ),
+    Client(
+        "cursor",
+        "Cursor",
+        lambda: [Path.home() / ".cursor"],
+        "mcp.json",
+        calls_itself=("cursor",),
+        hooks=Hooks("hooks.json", ("sessionStart",), "stop", {}, is_flat=True, header={"version": 1}),
+    ),
+    Client("windsurf", "Windsurf", lambda: [Path.home() / ".codeium/windsurf"], "mcp_config.json", ("windsurf",)),
+    Client(
+        "codex",
+        "Codex",
+        lambda: [places.moved_by("CODEX_HOME", ".codex")],
+        "config.toml",
+        calls_itself=("codex",),
+        key="mcp_servers",
+        extra={"startup_timeout_sec": 30},  # Some versions allow 10, which a first start on a slow disk can pass.
+        hooks=Hooks(
+            "hooks.json",
+            ("SessionStart",),
+            "Stop",
+            COMMAND,
+            afterwards="Codex skips a new hook until you trust it: type /hooks there.",
+        ),
+    ),
+    Client(
+        "grok", "Grok Build", lambda: [places.moved_by("GROK_HOME", ".grok")], "config.toml", ("grok",), "mcp_servers"
+    ),
+    Client(
+        "vscode",
+        "VS Code",
+        lambda: [places.settings() / "Code/User"],
+        "mcp.json",
+        calls_itself=("visual studio code", "visual-studio-code"),
+        key="servers",
+        extra={"type": "stdio"},
+    ),
+    Client(
+        "gemini",
+        "Gemini CLI",
+        lambda: [places.moved_by("GEMINI_CLI_HOME", "") / ".gemini"],
+        "settings.json",
+        calls_itself=("gemini-cli",),
+        hooks=Hooks(
+            "settings.json",
+            ("SessionStart", "PreCompress", "BeforeAgent"),
+            "AfterAgent",
+            {"name": "flowstate", **COMMAND, "timeout": 10_000},  # It counts in milliseconds.
+            matchers={"PreCompress": "manual"},
+        ),
+    ),
+)
+
+
+def of_file(path: Path) -> Client:
+    key = "mcp_servers" if config_files.is_toml(path) else "mcpServers"
+    return Client("config", "Other app", list, lambda: path, key=key)
+
+
+def own_configs() -> list[Path]:
+    saved = config.read(config.file()).get(OWN_CONFIGS)
+    return [Path(str(path)) for path in saved] if isinstance(saved, list) else []
+
+
+def every() -> list[Client]:
+    return [*KNOWN, *map(of_file, own_configs())]

@@ -1,0 +1,52 @@
+"""Connecting an app and disconnecting it: each of its files is read, edited, copied and replaced once."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from flowstate_site.lib.system import places
+from flowstate_site.lib.system.launching import Launcher
+from flowstate_site.lib.system.outcomes import Outcome, Verb, failure_noted
+from flowstate_site.setup import entries
+from flowstate_site.setup.clients import Client
+from flowstate_site.setup.config_files import Document
+
+Edit = Callable[[Document], str | None]
+"""It may return a note for the user."""
+
+
+def connect(client: Client, launcher: Launcher, *, hooks: bool, remind: bool, dry_run: bool) -> list[Outcome]:
+    add_server = partial(entries.add_server, client=client, launcher=launcher)
+    add_hooks = partial(entries.add_hooks, client=client, launcher=launcher, remind=remind)
+    return _edit(
+        client, add_server, add_hooks if hooks else partial(entries.remove_hooks, client=client), Verb.UPDATED, dry_run
+    )
+
+
+def disconnect(client: Client, *, dry_run: bool) -> list[Outcome]:
+    remove_server, remove_hooks = (
+        partial(entries.remove_server, client=client),
+        partial(entries.remove_hooks, client=client),
+    )
+    return _edit(client, remove_server, remove_hooks, Verb.REMOVED, dry_run)
+
+
+def _edit(client: Client, edit_server: Edit, edit_hooks: Edit, verb: Verb, dry_run: bool) -> list[Outcome]:
+    edits: dict[Path, list[Edit]] = {path: [edit_server] for path in client.config_files()}
+    if hooks_file := client.hooks_file():
+        edits.setdefault(hooks_file, []).append(edit_hooks)
+    outcomes: list[Outcome] = []
+    for path, changes in edits.items():
+        if verb is Verb.UPDATED and edit_server not in changes and outcomes[0].verb is Verb.FAILED:
+            break  # Its hook would deliver a brief that names tools which the app does not have.
+        subject = client.title if edit_server in changes else f"{client.title} hook"
+        with failure_noted(outcomes, subject, path):
+            document, existed = Document(path), path.exists()
+            notes = [note for change in changes if (note := change(document))]
+            if document.text != document.as_found:
+                if backup := None if dry_run else document.save():
+                    notes.append(f"A copy of what it was: {places.shown(backup)}")
+                outcomes.append(Outcome(verb if existed else Verb.CREATED, subject, path, " ".join(notes)))
+            elif existed:
+                outcomes.append(Outcome(Verb.UNCHANGED, subject, path, " ".join(notes)))
+    return outcomes

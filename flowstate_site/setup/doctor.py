@@ -1,0 +1,283 @@
+"""What `flowstate doctor` looks at. It mends nothing, and names the fix for each fault."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from flowstate_site.client.team.server import Server
+from flowstate_site.lib import config, control, home, options, permissions
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.system import places
+from flowstate_site.setup import clients, entries, trial_start
+from flowstate_site.setup.clients import Client
+from flowstate_site.setup.config_files import Document
+from identity import activity, credentials, tokens
+from identity.credentials import Store
+from memory.backups import health, nightly, offsite, schedule
+from memory.db import backup_files, database, job_results, loss, offsite_state
+from memory.models import Folder, Project, Record
+from memory.recall.meaning import current, files
+from memory.work import ties
+from memory.work.ties import Tie
+from relay import status
+from relay.device import at_login, transparency
+from relay.device import state as relay_state
+from review.imports.flowstate2 import discovery
+
+
+class Level(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    FAULT = "fault"
+
+
+class Finding(NamedTuple):
+    level: Level
+    subject: str
+    text: str
+    fix: str = ""
+
+
+Findings = Iterator[Finding]
+
+
+def everything() -> Findings:
+    for finding in _all_checks():
+        yield finding._replace(fix=home.in_this_profile(finding.fix))
+
+
+def _all_checks() -> Findings:
+    yield from _guarded("Options", _options)
+    yield from _guarded("Permissions", _permissions)  # Before anything starts the service, which closes what is open.
+    if options.SERVER.as_set()[0]:
+        yield from (of_team := list(_guarded("Team", _team)))
+        yield from _apps() if of_team[0].level is Level.OK else ()
+        return
+    yield from (of_database := list(_guarded("Database", _database)))
+    yield from _guarded("Credentials", _credentials)
+    yield from _guarded("Backups", _backups)
+    yield from _guarded("Service", _service)
+    yield from _guarded("Relay", _relay)
+    # Starting an app's server would put a new, empty database in the place of a missing one.
+    if all(finding.level is Level.OK for finding in of_database):
+        yield from _guarded("Older memory", _older_memory)
+        yield from _guarded("Folders", _folders)
+        yield from _guarded("Meaning", _meaning)
+        yield from _apps()
+
+
+def connection(client: Client) -> Findings:
+    """Start the app's server, and its hook, as the app would. Nothing if it is not connected."""
+
+    def check() -> Findings:
+        for path in client.config_files():
+            if (entry := entries.server(Document(path), client)) is not None:
+                yield _server(client, path, entry)
+
+    for finding in _guarded(client.title, check):
+        yield finding._replace(fix=finding.fix.replace("flowstate setup", client.setup_command))
+
+
+def _older_memory() -> Findings:
+    if path := discovery.not_brought_over():
+        yield Finding(
+            Level.NOTE, "Older memory", f"{path} has not been brought over.", f'Run `flowstate import "{path}"`.'
+        )
+
+
+def _guarded(subject: str, check: Callable[[], Findings]) -> Findings:
+    try:
+        yield from check()
+    except Refusal as refusal:
+        yield Finding(Level.FAULT, subject, refusal.message, refusal.next_step)
+
+
+def _options() -> Findings:
+    for option in options.ALL.values():
+        option.get()
+    known = {*options.ALL, clients.OWN_CONFIGS, nightly.REGISTRATION.key, at_login.REGISTRATION.key}
+    unknown = sorted(config.read(config.file()).keys() - known)
+    if unknown:
+        text = f"config.json has keys that mean nothing: {', '.join(unknown)}."
+        yield Finding(Level.NOTE, "Options", text, "`flowstate config` lists those that do.")
+    for path in (aside := config.moved_aside()):
+        text = "config.json could not be read, and the last good copy took its place."
+        yield Finding(Level.FAULT, "Options", text, f"Carry over what you need from {path}, then delete that file.")
+    if not unknown and not aside:
+        yield Finding(Level.OK, "Options", "All can be read.")
+
+
+def _permissions() -> Findings:
+    if places.SYSTEM == places.WINDOWS:
+        yield Finding(Level.NOTE, "Permissions", "Not checked on Windows.", "`flowstate tighten` sets them.")
+    elif found := permissions.open_to_others(permissions.data_paths(with_strangers=True)):
+        text = f"Other users can get at {found[0]}{f' and {len(found) - 1} more' * (len(found) > 1)}."
+        yield Finding(Level.FAULT, "Permissions", text, "Run `flowstate tighten`.")
+    else:
+        yield Finding(Level.OK, "Permissions", "Only you can read the data.")
+
+
+def _database() -> Findings:
+    path = options.database()
+    if not database.exists():
+        lacking = path if isinstance(path, Path) else f"memory in {options.database_name()}"
+        raise Refusal(
+            "flowstate_unavailable", f"There is no {lacking}.", "Put it back or, to start anew, run `flowstate setup`."
+        )
+    database.prepare()
+    if health.check():
+        damage = " ".join(database.damage().split())
+        raise Refusal(
+            "flowstate_unavailable", f"{options.database_name()} is damaged: {damage}.", backup_files.way_back()
+        )
+    counts = f"projects: {Project.objects.count():,}, records: {Record.objects.count():,}"
+    state = f"{places.shown(path)} is whole" if isinstance(path, Path) else f"{options.database_name()} answers"
+    yield Finding(Level.OK, "Database", f"{state} ({counts}).")
+
+
+def _team() -> Findings:
+    team = Server.joined()
+    yield Finding(Level.OK, "Team", f"{team.url} knows you as {team.ask('hello').get('name')}.")
+
+
+def _credentials() -> Findings:
+    state = credentials.state()
+    text = f"The credential store {state}. The token is {tokens.whereabouts()}."
+    if state is Store.REFUSED or (state is Store.WORKS and credentials.in_files()):
+        yield Finding(Level.NOTE, "Credentials", text, "Run `flowstate keychain retry`.")
+    else:
+        yield Finding(Level.OK, "Credentials", text)
+
+
+def _backups() -> Findings:
+    newest = backup_files.newest_good(only_backups=True)
+    text = f"The newest good one is from {_when(newest.made_at)}." if newest else "There is none yet."
+    if lost := loss.notice():
+        yield Finding(Level.FAULT, "Backups", lost)
+    elif schedule.is_on():
+        yield Finding(Level.OK, "Backups", f"{text} {schedule.in_words()}")
+    else:
+        yield Finding(Level.NOTE, "Backups", f"{text} {schedule.in_words()}", "Run `flowstate config backups on`.")
+    if offsite.is_code_unseen():
+        yield Finding(Level.NOTE, "Backups", "You have not seen the off-site recovery code.", offsite.SAVE_THE_CODE)
+    for job, again in [
+        (job_results.BACKUP, "backup"),
+        *[(job_results.OFFSITE, "offsite push")] * offsite_state.is_on(),
+    ]:
+        if (last := job_results.last(job)) and not last.is_ok:
+            yield Finding(Level.FAULT, "Backups", f"{_when(last.at)}: {last.text}", f"Then run `flowstate {again}`.")
+
+
+def _service() -> Findings:
+    if not (service := control.known_status()):
+        yield Finding(Level.OK, "Service", "Not running. An app starts it when it is needed.")
+    elif not service["automatic"] and service["build"] < control.this_build():
+        yield Finding(
+            Level.FAULT, "Service", "`flowstate serve` runs an older FlowState.", "Stop it and start it again."
+        )
+    else:
+        yield Finding(Level.OK, "Service", f"Running at {service['address']}, pid {service['pid']}.")
+
+
+def _relay() -> Findings:
+    if relay_state.stamp() is None:
+        return
+    now = status.RelayStatus.now()
+    text = f"The tunnel is {now.tunnel_in_words}."
+    if now.tunnel in (status.OFF, status.STOPPED):
+        yield Finding(Level.NOTE, "Relay", text, "Run `flowstate relay enable --at-login`.")
+    else:
+        yield Finding(Level.FAULT if now.why else Level.OK, "Relay", text)
+    if now.enrolment.is_on and (now.renewal_error or not now.has_certificate):
+        yield Finding(Level.FAULT, "Relay", f"Certificate: {now.certificate_in_words}", "Run `flowstate relay renew`.")
+    if now.logs.open_alerts:
+        yield Finding(Level.FAULT, "Relay", f"The certificate logs are {now.logs}.", "See `flowstate relay status`.")
+    elif now.enrolment.is_on and now.logs.verdict == transparency.UNKNOWN:
+        yield Finding(Level.NOTE, "Relay", f"The certificate logs are {now.logs}.", "Run `flowstate relay ct-check`.")
+
+
+def _folders() -> Findings:
+    tied = [Tie(row) for row in Folder.objects.select_related("project")]
+    doubts = []
+    for tie in tied:
+        path, project = tie.place.path, tie.row.project
+        bind = f'flowstate projects bind "#{project.pk}"'
+        if not path.exists():
+            clones = " Other clones still find it." if tie.row.remote else ""
+            text = f"{project.name} is tied to {path}, which is gone.{clones}"
+            doubts.append(Finding(Level.NOTE, "Folders", text, f"Run `{bind}` where it is now."))
+        elif not tie.is_intact:
+            text = f"{path} holds another repository now, so {project.name} is not found there."
+            doubts.append(Finding(Level.FAULT, "Folders", text, f"If it is the same work, run `{bind}` there."))
+        elif inside := ties.left_out(tie):
+            text = f"{project.name} is tied to {path}, and not to the repositories in it, such as {inside[0].name}."
+            fix = f"If they are part of it, run `{bind} --with-repositories` there."
+            doubts.append(Finding(Level.NOTE, "Folders", text, fix))
+    if tied and not shutil.which("git"):
+        doubts.append(
+            Finding(Level.NOTE, "Folders", "Without git, records are not checked against the code.", "Install it.")
+        )
+    if not tied:
+        text = "No project is tied to a folder, so the hooks have no brief to deliver."
+        yield Finding(Level.NOTE, "Folders", text, "Run `flowstate projects bind NAME` in a project's repository.")
+    else:
+        yield from doubts or [Finding(Level.OK, "Folders", f"Tied to projects: {len(tied)}.")]
+
+
+def _meaning() -> Findings:
+    if folder := files.in_use():
+        yield Finding(
+            Level.OK, "Meaning", f"Its model loads. Records to index: {current.open_folder(folder).missing():,}."
+        )
+
+
+def _apps() -> Findings:
+    is_joined = bool(options.SERVER.get())  # Then the log of their calls is on the team's server.
+    seen, is_any_connected = [] if is_joined else activity.apps(), False
+    for client in clients.every():
+        findings = list(connection(client))
+        is_any_connected |= bool(findings)
+        if not findings and client.is_installed():
+            yield Finding(Level.NOTE, client.title, "Not connected.", f"Run `{client.setup_command}`.")
+        for finding in findings:
+            yield finding if is_joined else finding._replace(text=f"{finding.text} {_use(client, seen)}".strip())
+    if not is_any_connected:
+        yield Finding(Level.NOTE, "Apps", "No app that set-up knows is connected.", "Run `flowstate setup`.")
+
+
+def _server(client: Client, path: Path, entry: object) -> Finding:
+    if isinstance(entry, dict) and (entry.get("enabled") is False or entry.get("disabled") is True):
+        return Finding(Level.NOTE, client.title, f"{home.server_name()} is switched off.", f"Switch it on in {path}.")
+    if entries.is_over_http(entry):
+        return Finding(
+            Level.NOTE, client.title, "It connects over HTTP, which was not tried.", "Keep `flowstate serve` running."
+        )
+    trial_start.start_server(entry)
+    if not client.hooks or not (hooks_file := client.hooks_file()):
+        return Finding(Level.OK, client.title, "Its server answers.")
+    commands = set(entries.hook_commands(Document(hooks_file), client.hooks))
+    for command in commands:
+        trial_start.run_hook(command, client.hooks.windows_shell)
+    return Finding(
+        Level.OK, client.title, f"Its server answers, and {'its hook runs' if commands else 'it has no hook'}."
+    )
+
+
+def _use(client: Client, seen: list[activity.AppSummary]) -> str:
+    if not client.calls_itself:
+        return ""
+    own = [app for app in seen if app.name.casefold().startswith(client.calls_itself)]
+    brief = activity.last_brief([app.name for app in own])
+    read = f"{_when(brief.at)}{' by the hook' * (brief.tool == activity.HOOK)}" if brief else "never"
+    wrote = max((app.last_write for app in own if app.last_write), default=None)
+    paused = " You have paused its writes." * any(app.paused for app in own)
+    return f"Last brief: {read}. Last write: {_when(wrote) if wrote else 'never'}.{paused}"
+
+
+def _when(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}"

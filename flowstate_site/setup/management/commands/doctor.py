@@ -1,0 +1,29 @@
+import json
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from flowstate_site.lib import base_command
+from flowstate_site.setup import doctor, report
+from flowstate_site.setup.doctor import Level
+
+
+class Command(base_command.Command):
+    help = "Check the data, the service and each connected app, and say how to mend each fault. Exits with 1 if any."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object")
+
+    def handle(self, *args: Any, as_json: bool, **options: Any) -> None:
+        findings = []
+        for finding in doctor.everything():
+            findings.append(finding)
+            if not as_json:
+                self.stdout.write("\n".join(report.of_finding(finding)))
+        faults = sum(finding.level is Level.FAULT for finding in findings)
+        if as_json:
+            self.stdout.write(json.dumps({"ok": not faults, "findings": [each._asdict() for each in findings]}))
+        else:
+            self.stdout.write(f"\n{faults or 'No'} fault{'s' * (faults != 1)}.")
+        if faults:
+            raise SystemExit(1)

@@ -1,0 +1,123 @@
+"""All that one run of set-up does. It is gone through once to be shown, and once more to be done."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from flowstate_site.lib import config, home, options
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.system.launching import Launcher
+from flowstate_site.lib.system.outcomes import Outcome, Verb
+from flowstate_site.setup import clients, connections, shortcut, skill
+from flowstate_site.setup.clients import Client
+from flowstate_site.setup.joining import Member
+from identity import credentials
+from memory.backups import nightly, offsite
+from memory.db import database, offsite_state
+from relay.device import at_login
+
+
+@dataclass(frozen=True)
+class Connect:
+    launcher: Launcher
+    apps: list[Client]
+    own_configs: list[Path]
+    hooks: bool
+    remind: bool
+    with_skill: bool
+    backup_time: tuple[int, int] | None = None
+    offsite_repository: str = ""
+    member: Member | None = None
+
+    def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
+        # First, so that no app is connected to a file that cannot be used.
+        yield self._team(self.member, dry_run) if self.member else self._database(dry_run)
+        yield from _save(self._options(), dry_run=dry_run)
+        for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
+            yield from connections.connect(app, self.launcher, hooks=self.hooks, remind=self.remind, dry_run=dry_run)
+        if self.with_skill:
+            yield from skill.install(dry_run=dry_run)
+        if not self.member:
+            yield from shortcut.install(self.launcher, dry_run=dry_run)
+        if self.offsite_repository:
+            yield _offsite(self.offsite_repository, dry_run=dry_run)
+        if self.backup_time:
+            yield nightly.switch_on(self.launcher, self.backup_time, dry_run=dry_run)
+        if at_login.REGISTRATION.present():
+            yield at_login.switch_on(self.launcher, dry_run=dry_run)
+
+    def _database(self, dry_run: bool) -> Outcome:
+        verb = Verb.UNCHANGED if database.exists() else Verb.CREATED
+        if not dry_run:
+            database.prepare()
+        if isinstance(place := options.database(), Path):
+            return Outcome(verb, "Database", place)
+        return Outcome(verb, "Database", config.file(), f"It is {options.database_name()}.")
+
+    def _team(self, member: Member, dry_run: bool) -> Outcome:
+        if member.is_new and not dry_run:
+            member.server.remember()
+        verb = Verb.CREATED if member.is_new else Verb.UNCHANGED
+        return Outcome(verb, "Key", credentials.file_for(""), f"{member.server.url} knows you as {member.name}.")
+
+    def _options(self) -> dict[str, object]:
+        """So that later commands agree with the apps."""
+        values = _remembering([*clients.own_configs(), *self.own_configs])
+        for option, is_on in [(options.HOOKS, self.hooks), (options.REMIND, self.remind)]:
+            if is_on != option.get():
+                values[option.key] = "on" if is_on else "off"
+        values[options.SERVER.key] = self.member.server.url if self.member else None
+        if os.environ.get(options.SERVER_CA_FILE.variable):
+            values[options.SERVER_CA_FILE.key] = str(options.server_ca_file())
+        if os.environ.get(options.DATABASE_URL.variable):
+            values[options.DATABASE_URL.key] = options.DATABASE_URL.get()
+        elif os.environ.get(options.DB.variable):
+            values[options.DATABASE_URL.key] = None
+            is_usual = options.database_file() == home.data_folder() / options.USUAL_DATABASE
+            values[options.DB.key] = None if is_usual else str(options.database_file())
+        return values
+
+
+@dataclass(frozen=True)
+class Remove:
+    apps: list[Client]
+    own_configs: list[Path]
+    is_complete: bool
+    """Whether the skill, the shortcut and the scheduled jobs go too."""
+
+    def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
+        for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
+            yield from connections.disconnect(app, dry_run=dry_run)
+        yield from _save(
+            _remembering([path for path in clients.own_configs() if path not in self.own_configs]), dry_run=dry_run
+        )
+        if self.is_complete:
+            if not home.profile():  # All profiles share it.
+                yield from skill.remove(dry_run=dry_run)
+            yield from shortcut.remove(dry_run=dry_run)
+            yield from filter(None, [nightly.unschedule(dry_run=dry_run), at_login.switch_off(dry_run=dry_run)])
+
+
+def _offsite(repository: str, *, dry_run: bool) -> Outcome:
+    subject, path = "Off-site copy", offsite_state.file()
+    try:
+        before, now = offsite_state.load(), offsite.set_up(repository, dry_run=dry_run)
+    except Refusal as refusal:
+        return Outcome(Verb.FAILED, subject, path, str(refusal))
+    verb = Verb.UNCHANGED if before == now else Verb.UPDATED if before.address else Verb.CREATED
+    return Outcome(verb, subject, path, f"{now.name} is private. {offsite.SAVE_THE_CODE}")
+
+
+def _remembering(own_configs: list[Path]) -> dict[str, object]:
+    return {clients.OWN_CONFIGS: list(dict.fromkeys(map(str, own_configs))) or None}
+
+
+def _save(values: dict[str, object], *, dry_run: bool) -> Iterator[Outcome]:
+    path = config.file()
+    if changed := {key: value for key, value in values.items() if config.read(path).get(key) != value}:
+        verb = Verb.UPDATED if path.exists() else Verb.CREATED
+        if not dry_run:
+            for key, value in changed.items():
+                config.save(key, value)
+        yield Outcome(verb, "Options", path)

@@ -1,0 +1,75 @@
+"""The Agent Skill: installing it for apps that read a folder, and packing it for those that take an upload."""
+
+import io
+import os
+import time
+import zipfile
+from pathlib import Path
+
+from flowstate_site.lib import private_files
+from flowstate_site.lib.system import places
+from flowstate_site.lib.system.outcomes import Outcome, Verb, failure_noted
+from flowstate_site.setup import clients
+
+NAME = "flowstate"
+SOURCE = Path(__file__).with_name("SKILL.md")
+SIGNATURE = b"installed-by: flowstate setup"
+
+
+def folders() -> list[Path]:
+    """Claude Code reads the second, and most other apps the first."""
+    return [root / "skills" / NAME for root in (Path.home() / ".agents", clients.claude_code_folder())]
+
+
+def install(*, dry_run: bool) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for folder in folders():
+        with failure_noted(outcomes, "Skill", folder):
+            verb, note = Verb.UPDATED if os.path.lexists(folder) else Verb.CREATED, ""
+            if is_current(folder):
+                verb = Verb.UNCHANGED
+            elif not dry_run:
+                note = _set_aside(folder) if verb is Verb.UPDATED else ""
+                private_files.write(folder / SOURCE.name, SOURCE.read_bytes())
+            outcomes.append(Outcome(verb, "Skill", folder, note))
+    return outcomes
+
+
+def remove(*, dry_run: bool) -> list[Outcome]:
+    outcomes: list[Outcome] = []
+    for folder in folders():
+        with failure_noted(outcomes, "Skill", folder):
+            if SIGNATURE in _text(folder):
+                outcomes.append(Outcome(Verb.REMOVED, "Skill", folder, "" if dry_run else _take_away(folder)))
+    return outcomes
+
+
+def is_current(folder: Path) -> bool:
+    return _text(folder) == SOURCE.read_bytes()
+
+
+def packed() -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        entry = zipfile.ZipInfo(f"{NAME}/{SOURCE.name}")
+        entry.external_attr = 0o100644 << 16
+        archive.writestr(entry, SOURCE.read_bytes(), zipfile.ZIP_DEFLATED)
+    return content.getvalue()
+
+
+def _text(folder: Path) -> bytes:
+    return (folder / SOURCE.name).read_bytes() if (folder / SOURCE.name).is_file() else b""
+
+
+def _take_away(folder: Path) -> str:
+    if folder.is_symlink() or not is_current(folder) or len(list(folder.iterdir())) > 1:
+        return _set_aside(folder)
+    (folder / SOURCE.name).unlink()
+    folder.rmdir()
+    return ""
+
+
+def _set_aside(folder: Path) -> str:
+    """Outside `skills`, or apps would go on loading it."""
+    backups = private_files.make_folder(folder.parents[1] / clients.SKILL_BACKUPS)
+    kept = folder.rename(private_files.unused(backups / f"{NAME}-{time.strftime('%Y%m%d-%H%M%S')}"))
+    return f"What was there is now {places.shown(kept)}"

@@ -1,0 +1,22 @@
+"""Who is acting when a command runs: the owner at a real terminal, and otherwise an app."""
+
+from flowstate_site.lib.console import is_real
+from flowstate_site.lib.refusal import Refusal
+from identity.actor import Actor, IdentifiedBy, this_machine
+
+
+def actor(command: str) -> Actor:
+    """Without a real terminal the command may have been run by an AI, and it then acts as an app."""
+    level = IdentifiedBy.OWNER if is_real() else IdentifiedBy.SELF_REPORTED
+    return Actor(app="command line", identified_by=level, machine=this_machine(), tool=command, on_this_computer=True)
+
+
+def owner(command: str) -> Actor:
+    found = actor(command)
+    if not found.is_owner:
+        raise Refusal(
+            "user_only",
+            "This needs a confirmation from a real terminal, and piped input does not count. Nothing was changed.",
+            "Run it yourself, in a terminal window.",
+        )
+    return found

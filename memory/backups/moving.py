@@ -1,0 +1,105 @@
+"""Copying every row from one database to another, of either engine, and proving that they have arrived."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from django.apps import apps
+from django.db import connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import AutoField, Model
+
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from identity.models import Credential
+from memory.db import bulk, database, location, numbers, schema
+from memory.models import Change, Project, Vector
+from memory.recall import index
+
+STAYING = {"memory.Counter", "identity.SharedValue", "identity.RateCount", "django_q.OrmQ"}
+"""The numbers go by a way of their own, and the others are of the moment."""
+
+Told = Callable[[int], object]
+
+
+def models() -> list[type[Model]]:
+    every = apps.get_models(include_auto_created=True)
+    return [model for model in every if not model._meta.proxy and model._meta.label not in STAYING]
+
+
+def move(target: BaseDatabaseWrapper, progress: Told = int) -> int:
+    """From the database in use, which is only read, to an empty one. Returns the number of rows."""
+    source = schema.in_use()
+    with database.one_state(), schema.using(target):
+        database.prepare(is_target=True)
+        with locks.holding(locks.EVERYTHING):
+            if any(model._default_manager.exists() for model in (Project, Change, Credential)):
+                message = f"{location.database_name()} holds a memory already. Nothing was changed."
+                raise Refusal("bad_request", message, "Name an empty one. To merge the two, export and import.")
+            return replace_with(source, models(), progress)
+
+
+@transaction.atomic
+def replace_with(source: BaseDatabaseWrapper, chosen: list[type[Model]], progress: Told = int) -> int:
+    """These models' rows in the database in use. No key or number that either has handed out is free afterwards."""
+    keyed = [model for model in chosen if isinstance(model._meta.pk, AutoField)]
+    with schema.using(source):
+        keys, taken = {model: database.highest_key(model) for model in keyed}, numbers.highest()
+    # A running service loads only the vectors whose keys are new to it.
+    shift, total = database.highest_key(Vector), 0
+    keys[Vector] += shift
+    for model in chosen:
+        model._base_manager.all()._raw_delete(connection.alias)
+    for model in chosen:
+        sent = _Digest()
+        for chunk in in_chunks(_rows(model, source), 2_000):
+            rows = [(row[0] + shift, *row[1:]) for row in chunk] if model is Vector else chunk
+            bulk.insert_values(model, rows)
+            sent.add(rows)
+            progress(len(rows))
+        if _Digest().add(_rows(model, schema.in_use())) != sent:
+            message = f"The {model._meta.verbose_name_plural} did not arrive as they were sent, so nothing was kept."
+            raise Refusal("backup_failed", message, "Please report that.")
+        total += sent.count
+    for model, last in keys.items():
+        database.skip_keys_to(model, last)
+    for kind, last in taken.items():
+        numbers.skip_to(kind, last)
+    index.refill()
+    database.refresh_statistics()
+    return total
+
+
+def _rows(model: type[Model], source: BaseDatabaseWrapper) -> Iterator[tuple[Any, ...]]:
+    query = (
+        model._base_manager.order_by("pk").values_list(*(field.attname for field in bulk.stored_fields(model))).query
+    )
+    yield from query.get_compiler(connection=source).results_iter(tuple_expected=True, chunked_fetch=True)
+
+
+class _Digest:
+    """Of rows in any order, since the engines sort texts differently."""
+
+    def __init__(self) -> None:
+        self.count = self.sum = 0
+
+    def __eq__(self, other: object) -> bool:
+        return vars(self) == vars(other)
+
+    def add(self, rows: Iterable[tuple[Any, ...]]) -> "_Digest":
+        for row in rows:
+            self.count += 1
+            self.sum += int.from_bytes(hashlib.sha256(_ENCODER.encode(row).encode()).digest())
+        return self
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, bytes | memoryview):
+        return value.hex()
+    return str(value.astimezone(UTC) if isinstance(value, datetime) else value)
+
+
+_ENCODER = json.JSONEncoder(sort_keys=True, default=_spelt)

@@ -1,0 +1,336 @@
+"""Turning a backup into a database again: a new file, or the one that is in use."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.utils import timezone
+
+from flowstate_site.lib import private_files
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.refusal import Refusal
+from identity import passphrase
+from identity.models import Credential, Pause
+from memory.backups import moving
+from memory.db import (
+    attached_files,
+    backup_files,
+    connection_settings,
+    copies,
+    database,
+    dumps,
+    foreign_sqlite,
+    job_results,
+    last_seen,
+    location,
+    loss,
+    preserved,
+    schema,
+    seals,
+)
+from memory.db.preserved import Carried
+from memory.models import Change, Event, Record
+
+LOCK_SECONDS = 30
+
+
+class Restored(NamedTuple):
+    path: Path
+    records: int
+    replaced: Path | None = None
+    """The copy of what was there."""
+    carried: Carried = Carried()
+
+    @property
+    def is_live(self) -> bool:
+        return self.path == location.database_file()
+
+
+@dataclass
+class Backup:
+    """One that has been checked, and brought into today's shape."""
+
+    path: Path
+    database: BaseDatabaseWrapper
+    draft: Path | None
+    """The SQLite file behind `database`. A dump is opened inside PostgreSQL instead."""
+
+    def put_files_back(self, only: Collection[str] | None = None) -> None:
+        """The attached files, or those with these hashes."""
+        for name, blocks in _attached_in(self.draft) if self.draft else dumps.attached_in(self.path):
+            if (only is None or name in only) and attached_files.store(blocks)[0] != name:
+                raise _unusable(self.path, "an attached file in it is damaged")
+
+
+def find(name: str) -> Path:
+    """A path, or the name of a copy in the backups folder."""
+    path = private_files.expanded(name).absolute()
+    if (
+        found := path
+        if path.is_file()
+        else next((each.path for each in backup_files.listed() if each.path.name == name), None)
+    ):
+        return found.resolve()
+    raise Refusal("bad_request", f"There is no file {path}.", "`flowstate backup --list` shows the copies.")
+
+
+def restore(
+    path: Path, target: Path | None, *, force: bool, confirm: Callable[[BaseDatabaseWrapper], None]
+) -> Restored:
+    """Without a target: to a new file or, by force, over the database that is in use.
+
+    Before that one is replaced, `confirm` gets to compare it with the backup, and may refuse.
+    """
+    live = location.database_file()
+    target = target or (
+        live if force else settings.DATA_FOLDER / f"restored-{timezone.localtime():%Y%m%d-%H%M%S}.sqlite3"
+    )
+    _check_target(path, target, force=force)
+    if is_postgres():
+        database.prepare()
+    with opened(path, target) as backup:
+        if target != live:
+            return _to_new_file(backup, target)
+        confirm(backup.database)
+        done = _over_the_memory(backup)
+    job_results.note(job_results.RESTORE, f"The memory was put back to {path.name}.")
+    job_results.note(job_results.HEALTH, "The database is whole.")
+    if done.replaced and done.replaced.parent != copies.folder():
+        job_results.forget(job_results.BACKUP)  # If it failed, that was for the damage.
+    loss.accept()
+    return done
+
+
+@contextmanager
+def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
+    """For a restore to that file, by default the database in use."""
+    target = target or location.database_file()
+    if location.is_our_database(path):
+        raise Refusal("bad_request", f"{path} cannot be restored while it is in use.", "Name a copy.")
+    try:
+        with locks.turn("restore"), _dump(path) if dumps.is_one(path) else _unpacked(path, target) as backup:
+            yield backup
+    except (OSError, sqlite3.Error, DatabaseError) as error:
+        name = location.database_name() if target == location.database_file() and is_postgres() else target.name
+        message = f"Could not restore {path.name}: {database.cause(error)}. {name} is as it was."
+        raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
+
+
+def _over_the_memory(backup: Backup) -> Restored:
+    live = location.database_file()
+    can_be_kept_open = is_postgres() or is_whole(live)
+    backup.put_files_back()
+    if is_postgres():
+        return _into_postgres(backup.database)
+    assert backup.draft
+    backup.database.close()
+    _drop_files(backup.draft)
+    return _into_live(backup.draft) if can_be_kept_open else _as_file(backup.draft, live)
+
+
+def _to_new_file(backup: Backup, target: Path) -> Restored:
+    """The attached files stay inside it."""
+    if backup.draft:
+        backup.database.close()
+        return _as_file(backup.draft, target)
+    with copies.draft(target.with_name("unfinished-restore")) as draft:
+        with _migrated(draft) as other, schema.using(other):
+            moving.replace_with(backup.database, moving.models())
+        backup_files.put_files(draft, dumps.attached_in(backup.path))
+        return _as_file(draft, target)
+
+
+@contextmanager
+def _dump(path: Path) -> Iterator[Backup]:
+    if not is_postgres():
+        next_step = "Restore it with FLOWSTATE_DATABASE_URL set. `flowstate move-database FILE` then leads to SQLite."
+        raise _unusable(path, "it is a dump of PostgreSQL", next_step)
+    try:
+        seals.check(path)
+        _check_version(dumps.manifest_of(path)["oldest_reader"], path)
+        with dumps.opened(path) as source:
+            yield Backup(path, source, None)
+    except (seals.BrokenSealError, dumps.UnusableError) as error:
+        raise _unusable(path, str(error)) from error
+
+
+def _into_postgres(source: BaseDatabaseWrapper) -> Restored:
+    """One transaction. Reads go on, and see the memory before or after."""
+    chosen = [model for model in moving.models() if preserved.is_the_memorys(model)]
+    erasures = Change.objects.filter(event=Event.ERASED).values_list("code", flat=True)
+    with locks.holding(locks.EVERYTHING), connection.cursor() as cursor:
+        cursor.execute(f"LOCK {', '.join(model._meta.db_table for model in chosen)} IN EXCLUSIVE MODE")
+        replaced, todays = backup_files.make(backup_files.BEFORE_RESTORE, copies.folder()).path, set(erasures.all())
+        is_lost = loss.is_empty() and not (Credential.objects.exists() or passphrase.is_set())
+        pauses = list(Pause.objects.all())
+        if is_lost:  # Then only the backup knows who may come in.
+            chosen += [model for model in moving.models() if model._meta.db_table in last_seen.ACCESS_TABLES]
+        moving.replace_with(source, chosen)
+        Pause.objects.bulk_create(pauses, ignore_conflicts=True)
+        has_any = Credential.objects.exists() or passphrase.is_set() or Pause.objects.count() > len(pauses)
+        from_backup = ("its keys, passphrase and pauses",) if is_lost and has_any else ()
+        carried = Carried(erasures=len(todays - set(erasures.all())), from_backup=from_backup)
+        return Restored(location.database_file(), Record.objects.count(), replaced, carried)
+
+
+@contextmanager
+def _migrated(draft: Path) -> Iterator[BaseDatabaseWrapper]:
+    with closing(schema.connect(connection_settings.for_django(draft))) as other:
+        with schema.using(other):
+            if schema.shipped() - (schema.applied() or set()):
+                schema.migrate()
+        yield other
+
+
+def _check_target(backup: Path, target: Path, *, force: bool) -> None:
+    if backup == target:
+        raise Refusal("bad_request", f"{backup} cannot be restored over itself.", "Name a copy.")
+    if target.is_dir() or (target.exists() and not force):
+        raise Refusal("bad_request", f"{target} is there already.", "Name a new file. --force replaces one.")
+    if target != location.database_file() and _beside(target, "-wal").exists():
+        raise Refusal("bad_request", f"A program has {target} open, or left it so.", "Name a new file.")
+
+
+@contextmanager
+def _unpacked(backup: Path, target: Path) -> Iterator[Backup]:
+    with copies.draft(target.with_name("unfinished-restore")) as draft:
+        try:
+            _copy(backup, draft)
+            with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+                _check_is_ours(copy, backup)
+                copies.check(copy)
+                copy.execute("PRAGMA application_id=0")
+        except sqlite3.OperationalError:  # The disk, and not the backup.
+            raise
+        except (seals.BrokenSealError, sqlite3.DatabaseError) as error:
+            raise _unusable(backup, str(error)) from error
+        with _migrated(draft) as other:
+            yield Backup(backup, other, draft)
+
+
+def _copy(backup: Path, draft: Path) -> None:
+    if seals.is_expected(backup):
+        with draft.open("wb") as file:
+            seals.check(backup, file)
+    elif foreign_sqlite.is_older_flowstate(backup):
+        raise _unusable(backup, "it is from FlowState 2.4 or older", "`flowstate import` brings such a one over.")
+    else:  # A database that was copied by hand has no seal.
+        with (
+            closing(foreign_sqlite.connect(backup)) as source,
+            closing(sqlite3.connect(draft, isolation_level=None)) as copy,
+        ):
+            copies.transfer(source, copy)
+
+
+def _check_is_ours(copy: sqlite3.Connection, backup: Path) -> None:
+    if not {"memory_format", "memory_record", "django_migrations"} <= foreign_sqlite.tables(copy).keys():
+        raise _unusable(backup, "it is no FlowState database")
+    for (needed,) in copy.execute("SELECT oldest_reader FROM memory_format").fetchall():
+        _check_version(needed, backup)
+
+
+def _check_version(needed: str, backup: Path) -> None:
+    if schema.is_newer(needed, than=settings.VERSION):
+        why = f"it needs FlowState {needed} or later, and this is {settings.VERSION}"
+        raise _unusable(backup, why, "Update FlowState.")
+
+
+def _attached_in(draft: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Each file's hash, and its blocks."""
+    table = backup_files.FILES_TABLE
+    with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+        if table in foreign_sqlite.tables(copy):
+            for (name,) in copy.execute(f"SELECT DISTINCT sha256 FROM {table}").fetchall():
+                parts = copy.execute(f"SELECT part FROM {table} WHERE sha256 = ? ORDER BY rowid", [name])
+                yield name, (part for (part,) in parts)
+
+
+def _drop_files(draft: Path) -> None:
+    table = backup_files.FILES_TABLE
+    with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+        if table in foreign_sqlite.tables(copy):
+            had_any = copy.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
+            copy.execute(f"DROP TABLE {table}")
+            if had_any:
+                copy.execute("VACUUM")
+
+
+def _into_live(draft: Path) -> Restored:
+    """One transaction on the file that windows have open, so each of their calls sees it before or after."""
+    kept: list[Restored] = []
+    deadline = time.monotonic() + LOCK_SECONDS
+
+    def after_a_step(status: int, left: int, total: int) -> None:
+        # From its first step to its last, the backup API holds the write lock. So nothing is saved between the
+        # safety copy and the restore. What is written to the source meanwhile, by its own connection, goes along.
+        if status == sqlite3.SQLITE_OK and not kept:
+            replaced = backup_files.make(backup_files.BEFORE_RESTORE, copies.folder()).path
+            carried = preserved.carry_over(source)
+            kept.append(Restored(location.database_file(), _records(source), replaced, carried))
+        elif not kept and time.monotonic() > deadline:
+            raise sqlite3.OperationalError("another program holds its lock")
+
+    with closing(sqlite3.connect(draft, isolation_level=None)) as source, closing(location.connect_to_live()) as live:
+        source.backup(live, pages=16, progress=after_a_step)  # Even an empty memory has many times as many pages.
+    return kept[0]
+
+
+def _as_file(draft: Path, target: Path) -> Restored:
+    with closing(sqlite3.connect(draft, isolation_level=None)) as source:
+        done = Restored(target, _records(source), carried=preserved.carry_over(source))
+    with draft.open("rb+") as file:
+        private_files.sync(file.fileno())
+    if target == location.database_file():
+        connection.close()
+    with locks.local_turn("opening"), locks.local_turn("log"):  # No process starts a new database in the gap.
+        if target.exists() or _beside(target, "-wal").exists():
+            # Moved, and not copied: whatever a window still saves goes into the files that it has open.
+            aside = private_files.unused(
+                _beside(target, f".{backup_files.BEFORE_RESTORE}-{timezone.localtime():%Y%m%d-%H%M%S}")
+            )
+            for ending in ("", "-wal"):
+                with suppress(FileNotFoundError):
+                    private_files.patiently(partial(_beside(target, ending).rename, _beside(aside, ending)))
+            done = done._replace(replaced=aside)
+        private_files.remove(_beside(target, "-shm"))
+        draft.rename(target)
+    private_files.flush_folder(target.parent)
+    return done
+
+
+def is_whole(live: Path) -> bool:
+    """Another program's file is refused, and never replaced."""
+    with suppress(sqlite3.Error), closing(foreign_sqlite.connect(live)) as other:
+        if (tables := foreign_sqlite.tables(other)) and "memory_format" not in tables:
+            raise Refusal("bad_request", f"{live} belongs to another program.", "Check --db. Nothing was changed.")
+    if not live.exists() or seals.is_a_copy(live):
+        return False
+    try:
+        with closing(location.connect_to_live()) as current:
+            copies.check(current)
+            return "memory_format" in foreign_sqlite.tables(current)
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
+        return False
+
+
+def _records(copy: sqlite3.Connection) -> int:
+    return int(copy.execute("SELECT count(*) FROM memory_record").fetchone()[0])
+
+
+def _beside(path: Path, ending: str) -> Path:
+    return path.with_name(path.name + ending)
+
+
+def _unusable(backup: Path, why: str, next_step: str = "`flowstate backup --list` shows the other copies.") -> Refusal:
+    return Refusal("bad_backup", f"{backup} cannot be restored: {why}. Nothing was changed.", next_step)

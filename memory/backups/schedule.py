@@ -1,0 +1,25 @@
+"""Whether backups are made unasked, and when."""
+
+from flowstate_site.lib import options
+from memory.db import backup_files
+
+
+def is_on() -> bool:
+    if not (options.BACKUP_TIME.get_anew() or options.BACKUPS.as_set()[0]) and _was_switched_off_earlier():
+        options.BACKUPS.save(False)  # The backup that shows it will be pruned one day.
+    return options.BACKUPS.get()
+
+
+def in_words() -> str:
+    if not is_on():
+        return "Backups are switched off."
+    if at := options.BACKUP_TIME.get():
+        return "One is made each night at {:02}:{:02}.".format(*at)
+    return "One is made each day on which the memory changes."
+
+
+def _was_switched_off_earlier() -> bool:
+    """FlowState 3.0.0 only forgot the time. But it made nightly backups for nobody who had not set one."""
+    nightly = (copy for copy in backup_files.listed() if copy.reason == backup_files.NIGHTLY)
+    newest = next((copy for copy in nightly if backup_files.is_worth_restoring(copy.path)), None)
+    return newest is not None and backup_files.is_from_first_release(newest.path)

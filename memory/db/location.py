@@ -1,0 +1,42 @@
+"""Which database this process uses, and where it is."""
+
+import hashlib
+import os
+import sqlite3
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+
+from flowstate_site.lib.db.engine import is_postgres
+from memory.db import connection_settings
+
+
+def database_file() -> Path:
+    """On PostgreSQL, the name of one that there never is."""
+    return settings.DATA_FOLDER / "run" / "no-file" if is_postgres() else Path(connection.settings_dict["NAME"])
+
+
+def database_name() -> str:
+    return str(connection.settings_dict.get("SHOWN") or database_file())
+
+
+def is_our_database(path: Path) -> bool:
+    """Such a file must never be opened as a plain one: closing it would drop this process's locks on it."""
+    return str(path).removesuffix("-wal").removesuffix("-shm") == str(database_file())
+
+
+def tag() -> str:
+    """In the name of each copy of a database that is not the data folder's usual one, so that none is mistaken."""
+    is_usual = database_file() == settings.DATA_FOLDER / "memory.sqlite3"
+    return "" if is_usual else "@" + hashlib.sha256(os.fsencode(database_name())).hexdigest()[:8]
+
+
+def connect_to_live() -> sqlite3.Connection:
+    live = sqlite3.connect(f"{database_file().as_uri()}?mode=rw", uri=True, timeout=15, isolation_level=None)
+    try:
+        live.executescript(connection_settings.DURABLE)  # If it is the last to close, it folds the log into the file.
+    except sqlite3.Error:
+        live.close()
+        raise
+    return live

@@ -1,0 +1,71 @@
+"""Records' numbers: counted for each kind across all projects, and never handed out twice.
+
+On PostgreSQL they come from sequences, since a counter's row would make every project wait for every other.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from django.db import transaction
+from django.db.models import F
+
+from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.db.prepared import Query, Update, prepared, prepared_update
+from memory.db import sequences
+from memory.models import Counter, Kind
+
+_is_rehearsal = ContextVar("is_rehearsal", default=False)
+
+
+def take(kind: str, count: int = 1) -> list[int]:
+    """Call it inside the transaction that uses them."""
+    if not count:
+        return []
+    if is_postgres():
+        return sequences.next_of(_sequence("rehearsal" if _is_rehearsal.get() else kind), count)
+    if not _count_on(kind, count):
+        Counter.objects.create(name=kind, last=count)
+    ((last,),) = _last(kind)
+    return list(range(last - count + 1, last + 1))
+
+
+@prepared_update
+def _count_on(kind: str, count: int, /) -> Update:
+    return Counter.objects.filter(name=kind), {"last": F("last") + count}
+
+
+@prepared
+def _last(kind: str, /) -> Query:
+    return Counter.objects.filter(name=kind).values_list("last")
+
+
+def highest() -> dict[str, int]:
+    """Of each kind that has had any."""
+    if is_postgres():
+        return {kind: last for kind in sorted(Kind.values) if (last := sequences.last_of(_sequence(kind)))}
+    return dict(Counter.objects.order_by("name").values_list("name", "last"))
+
+
+@transaction.atomic
+def skip_to(kind: str, last: int) -> None:
+    if is_postgres():
+        sequences.skip_to(_sequence(kind), last)
+    else:
+        take(kind, max(0, last - highest().get(kind, 0)))
+
+
+@contextmanager
+def rolled_back() -> Iterator[None]:
+    """A transaction of which nothing is kept, and which uses no number up."""
+    token = _is_rehearsal.set(True)
+    try:
+        with transaction.atomic():
+            yield
+            transaction.set_rollback(True)
+    finally:
+        _is_rehearsal.reset(token)
+
+
+def _sequence(kind: str) -> str:
+    return f"memory_number_{kind}"

@@ -1,0 +1,1 @@
+"""Writing the memory out, as JSON Lines or as Markdown."""

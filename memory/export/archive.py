@@ -1,0 +1,134 @@
+"""The whole memory as JSON Lines: a line for each row. docs/export-format.md describes it.
+
+Every later FlowState has to read what this one writes. So a migration that renames or drops a field must raise
+VERSION, and have `read` translate the older lines.
+"""
+
+import base64
+import json
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+from django.apps import apps
+from django.db import models
+
+from memory.db import attached_files, database, numbers
+from memory.models import Attachment, RowChange, snapshots
+from memory.models.snapshots import Snapshot
+
+FORMAT, VERSION = "flowstate-export", 1
+
+TYPES = {
+    "author": "identity.author",
+    "project": "memory.project",
+    "session": "memory.session",
+    "revision": "memory.revision",
+    "component": "memory.component",
+    "record": "memory.record",
+    "attempt": "memory.attempt",
+    "solution": "memory.solution",
+    "link": "memory.link",
+    "alert": "memory.alert",
+    "conflict": "memory.conflict",
+    "rule": "memory.rule",
+    "handoff": "memory.handoff",
+    "claim": "memory.claim",
+    "folder": "memory.folder",
+    "git_capture": "memory.capture",
+    "captured_commit": "memory.capturedcommit",
+    "variable": "memory.variable",
+    "method": "memory.method",
+    "attachment": "memory.attachment",
+    "skill": "memory.skill",
+    "note": "memory.note",
+    "review_item": "review.item",
+    "setting": "review.safeguards",
+    "trusted_app": "review.trustedapp",
+    "preference": "review.preference",
+    "change": "memory.change",
+    "row_change": "memory.rowchange",
+    "leftover": "memory.leftover",
+    "import_entry": "review.importentry",
+    "counter": "memory.counter",
+    "pause": "identity.pause",
+}
+"""Each after those that it refers to."""
+FILE, END = "file", "end"
+
+FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"')
+
+
+class Line(NamedTuple):
+    type: str
+    fields: Snapshot
+    number: int = 0
+
+
+def model_of(type_name: str) -> Any:
+    return apps.get_model(TYPES[type_name])
+
+
+@cache
+def type_of(label: str) -> str | None:
+    return next((name for name, own in TYPES.items() if own == label), None)
+
+
+def write(counted: Callable[[], object] = tuple) -> Iterator[str]:
+    """One state of the memory, while apps go on writing. The same memory always gives the same lines."""
+    lines = 1
+    yield to_json({"format": FORMAT, "version": VERSION})
+    with database.one_state():
+        for name, fields in _rows():
+            yield to_json({"type": name, **fields})
+            lines += 1
+            counted()
+    yield to_json({"type": END, "lines": lines + 1})
+
+
+def file_lines(sha256: str, file: IO[bytes]) -> Iterator[Line]:
+    for block in chain([file.read(attached_files.BLOCK)], iter(partial(file.read, attached_files.BLOCK), b"")):
+        yield Line(FILE, {"sha256": sha256, "part": base64.b64encode(block).decode()})
+
+
+@cache
+def columns(type_name: str) -> dict[str, Any]:
+    return {field.attname: field for field in model_of(type_name)._meta.concrete_fields if not field.generated}
+
+
+@cache
+def references(type_name: str) -> list[tuple[str, str, Any]]:
+    """Each column that holds an id, with the type that it is an id of, and its field."""
+    keys = (field for field in columns(type_name).values() if isinstance(field, models.ForeignKey))
+    return [(key.attname, type_of(key.remote_field.model._meta.label_lower) or "", key) for key in keys]
+
+
+def _rows() -> Iterator[tuple[str, Snapshot]]:
+    for name in TYPES:
+        usual = {key: _usual(field) for key, field in columns(name).items()}
+        if name == "counter":
+            yield from ((name, {"name": kind, "last": last}) for kind, last in numbers.highest().items())
+            continue
+        for row in model_of(name).objects.order_by("pk").iterator(chunk_size=500):
+            yield name, {key: value for key, value in snapshots.take(row).items() if value != usual[key]}
+    once_attached = RowChange.objects.filter(record_type=Attachment.type_name()).values_list("before", flat=True)
+    hashes = {
+        *Attachment.objects.values_list("sha256", flat=True),
+        *((old or {}).get("sha256", "") for old in once_attached),
+    }
+    for sha256 in sorted(hashes):
+        if path := attached_files.find(sha256):
+            with path.open("rb") as file:
+                yield from ((line.type, line.fields) for line in file_lines(sha256, file))
+
+
+def _usual(field: Any) -> object:
+    """The empty value that is left out of a line, if the field has one."""
+    default = field.get_default()
+    return default if default in (None, "", [], {}) else NotImplemented
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,164 @@
+"""What only git itself can say about a repository. Slow, so never on the path of a call."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from memory.git import file_names
+
+SECONDS = 20
+MOST_COMMITS = 5_000
+SQUASHES_LOOKED_AT = 300
+MAIN_NAMES = ("main", "master", "trunk", "develop")
+# A repository's own config can name programs for git to run, and a partial clone would go to the network.
+_HARMLESS = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"]
+_PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color"]
+
+
+class GitError(Exception):
+    """It is missing, took too long, or refused."""
+
+
+class Commit(NamedTuple):
+    name: str
+    time: int
+    """When it was first written, which a rebase keeps."""
+    subject: str
+
+
+class Repository:
+    """It keeps what it has worked out about commits, since those never change."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._refs: dict[str, list[str]] = {}
+        self._read_up_to: set[str] = set()
+        self._in_main: set[str] = set()
+        self._patches_of: dict[str, tuple[set[str], set[str]]] = {}
+        self._verdicts: dict[str, bool | None] = {}
+
+    def files(self, since: float) -> tuple[set[str], dict[str, str]]:
+        """The names that files have now. And for those that files had, where each went: nowhere if it was deleted."""
+        changes = ["-M", "--diff-filter=DR", "--name-status", "-z", *_PLAIN_DIFF]
+        committed = self._run("log", f"--max-age={int(since)}", f"-{MOST_COMMITS}", "--reverse", "--format=", *changes)
+        fields = iter((committed + self._run("diff", "--cached", *changes)).split("\0"))
+        moves: dict[str, str] = {}
+        for status in filter(None, map(str.strip, fields)):
+            path = next(fields)
+            moves.pop(path, None)  # So that the last to go comes last.
+            moves[path] = next(fields) if status.startswith("R") else ""
+        present = set(self.tracked())
+        taken = {name for path in present for name in file_names.endings(path)}
+        fates: dict[str, str] = {}
+        for path, now_at in moves.items():
+            seen = {path}
+            while now_at and now_at not in present and now_at not in seen:
+                seen.add(now_at)
+                now_at = moves.get(now_at, "")
+            if not os.path.lexists(self.root / path):  # It may only have been taken out of git.
+                fates |= dict.fromkeys(file_names.endings(path), now_at if now_at in present else "")
+        return taken, fates
+
+    def tracked(self) -> list[str]:
+        return [*filter(None, self._run("ls-files", "-z").split("\0"))]
+
+    def hooks_folder(self) -> Path:
+        return self.root / self._run("rev-parse", "--git-path", "hooks").rstrip("\n")
+
+    def all_tips(self) -> list[str]:
+        """Of every branch, and what is checked out."""
+        return sorted(
+            {*self._run("rev-list", "--no-walk", "--ignore-missing", "--branches", "--remotes", "HEAD").split()}
+        )
+
+    def commits_since(self, known: list[str]) -> list[Commit]:
+        """Those that lead to what is checked out and to none of these, oldest first. Without merges."""
+        return self._commits(["HEAD", *(f"^{name}" for name in self.existing(known))])
+
+    def left_behind(self, known: list[str]) -> list[Commit]:
+        """Those that lead to these and not to what is checked out, as after a rebase."""
+        return self._commits([*self.existing(known), "^HEAD"])
+
+    def existing(self, names: list[str]) -> list[str]:
+        given = "".join(f"{name}\n" for name in names if re.fullmatch("[0-9a-f]{7,64}", name))
+        return self._run("rev-list", "--no-walk", "--ignore-missing", "--stdin", given=given).split() if given else []
+
+    def _commits(self, revisions: list[str]) -> list[Commit]:
+        wanted = ["--ignore-missing", "--no-merges", "--reverse", "--encoding=UTF-8", "-z", "--format=%H %at %s"]
+        listed = self._run("log", *wanted, "--stdin", "--", given="\n".join([*revisions, ""])).split("\0")
+        fields = (f"{line} ".split(" ", 2) for line in listed if line)
+        return [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
+
+    def read_branches(self) -> None:
+        """Call it before `tips` and `is_merged`."""
+        before = self._main_tips()
+        listed = self._run(
+            "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes/origin"
+        )
+        self._refs = {name: rest for name, *rest in map(str.split, listed.splitlines())}
+        if self._main_tips() != before:
+            self._verdicts.clear()
+
+    def main_branches(self) -> list[str]:
+        named = [
+            name.removeprefix("refs/remotes/origin/") for name in self._refs.get("refs/remotes/origin/HEAD", [])[1:]
+        ]
+        return [name for name in (*named, *MAIN_NAMES) if self.tips(name)]
+
+    def tips(self, branch: str) -> list[str]:
+        """Here first, then on the remote."""
+        refs = (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
+        return list(dict.fromkeys(self._refs[name][0] for name in refs if name in self._refs))
+
+    def is_merged(self, commit: str) -> bool | None:
+        """Into a main branch: as it is, rebased, or squashed. None if this repository cannot tell."""
+        if commit not in self._verdicts:
+            self._verdicts[commit] = self._work_out(commit, mains) if (mains := self._main_tips()) else None
+        return self._verdicts[commit]
+
+    def _main_tips(self) -> set[str]:
+        return {tip for name in self.main_branches() for tip in self.tips(name)}
+
+    def _work_out(self, commit: str, mains: set[str]) -> bool | None:
+        if not self._run("rev-list", "--ignore-missing", "-1", commit, "--"):
+            return None
+        if not (own := self._run("rev-list", "--boundary", commit, "--not", *mains, "--").split()):
+            return True
+        if mains != self._read_up_to:
+            unread = [*mains, "--not", *self._read_up_to]
+            self._in_main |= self._patch_ids("log", "-p", "--ignore-missing", f"-{SQUASHES_LOOKED_AT}", *unread)
+            self._read_up_to = mains
+        if commit not in self._patches_of:
+            # In a list of commits, those where the branch left a main one are marked with a minus.
+            starts = [name[1:] for name in own if name.startswith("-")]
+            whole = (
+                self._patch_ids("diff", self._run("merge-base", commit, *starts).strip(), commit) if starts else set()
+            )
+            self._patches_of[commit] = (
+                whole,
+                self._patch_ids("log", "-p", f"-{SQUASHES_LOOKED_AT}", commit, "--not", *mains),
+            )
+        return any(patches and patches <= self._in_main for patches in self._patches_of[commit])
+
+    def _patch_ids(self, command: str, *arguments: str) -> set[str]:
+        # Without context, so that it does not matter what changed nearby in the meantime.
+        patches = self._run(command, "--unified=0", *_PLAIN_DIFF, *arguments, "--")
+        return {line.split()[0] for line in self._run("patch-id", "--stable", given=patches).splitlines()}
+
+    def _run(self, *arguments: str, given: str = "") -> str:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        try:
+            done = subprocess.run(
+                ["git", "-C", self.root, *_HARMLESS, *arguments],
+                env=environment | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"},
+                input=given.encode(),
+                capture_output=True,
+                timeout=SECONDS,
+                check=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except (OSError, subprocess.SubprocessError) as error:
+            raise GitError(f"git {arguments[0]}: {type(error).__name__}") from error
+        return done.stdout.decode(errors="replace")

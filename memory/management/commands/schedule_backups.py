@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from flowstate_site.lib import base_command
+from flowstate_site.lib.system import launching, outcomes
+from flowstate_site.lib.system.outcomes import Verb
+from memory.backups import nightly, offsite
+from memory.db import offsite_state
+
+
+class Command(base_command.Command):
+    help = "Back up every night, by the system's scheduler if no app is open. Without it, the service backs up daily."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--time", metavar="HH:MM", help="default: 02:30, or as before")
+        parser.add_argument("--offsite", action="store_true", help="insist on an off-site copy being set up")
+        parser.add_argument("--remove", action="store_true", help="switch all automatic backups off")
+        parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+
+    def handle(self, *args: Any, time: str | None, remove: bool, dry_run: bool, **flags: Any) -> None:
+        if remove:
+            outcome = nightly.switch_off(dry_run=dry_run)
+        else:
+            at = nightly.time_from(time, "--time")
+            if flags["offsite"]:
+                offsite.required()
+            outcome = nightly.switch_on(launching.find(None), at, dry_run=dry_run)
+        self.say(*outcomes.describe(outcome, as_plan=dry_run))
+        if not remove and offsite_state.is_on():
+            self.say(f"Each is pushed to {offsite_state.load().name}.")
+        if outcome.verb is Verb.FAILED:
+            raise SystemExit(1)

@@ -1,0 +1,93 @@
+"""How alike two summaries are, by their words. This is matching, not judgement."""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from flowstate_site.lib.db.prepared import prepared_objects
+from memory.models import Record
+from memory.recall import index, words
+
+CANDIDATES = 30
+SOLVED_READ, SOLVED_SHOWN = 10, 3
+LOOKED_UP = 24
+"""How many of a long summary's words the index is asked for."""
+
+# Half of all decisions begin with one of these.
+EMPTY_WORDS = words.STOP_WORDS | {"use", "uses", "using", "used"}
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=([bdgmnprt]))\1(?:ing|ed)|ing|ie[sd]|ed|es|(?<!s)s|e|y)$")
+_ANY_PROBLEM = {"again", "broken", "bug", "error", "fail", "issu", "keep", "not", "problem", "sometim", "still", "work"}
+_ARTICLES = {"a", "an", "the"}
+
+
+class Alike(NamedTuple):
+    record: Record
+    score: float
+    """Dice's coefficient: 1 for the same words, 0 for none in common."""
+    shared: int
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    return _ENDING.sub("", word)
+
+
+def stems(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in words.in_order(text) if word not in EMPTY_WORDS)
+
+
+@lru_cache(maxsize=4096)
+def gist(text: str) -> tuple[str, ...]:
+    """What two tellings of one thing share. Order and signs count: "a < b" is not "b < a", nor "a > b"."""
+    signs = re.findall(r"[<>=!+]|-(?=\d)", text.rstrip("!"))
+    return (*(stem(word) for word in words.in_order(text) if word not in _ARTICLES), *signs) or (text,)
+
+
+def wording(text: str) -> str:
+    """What two copies of a text share, however they are spaced and capitalised."""
+    return " ".join(text.casefold().split()).rstrip(".!")
+
+
+@prepared_objects
+def _records(keys: tuple[int, ...], /) -> QuerySet[Record]:
+    return Record.objects.filter(pk__in=keys)
+
+
+def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[Alike]:
+    """Among the project's current records, closest first."""
+    own = stems(summary)
+    telling = dict.fromkeys(word for word in words.in_order(summary) if word not in EMPTY_WORDS)
+    if not telling:
+        return []
+    within = index.Within([project], kinds, only_current=True)
+    found = index.sharing_words(sorted(telling, key=len, reverse=True)[:LOOKED_UP], within, limit=CANDIDATES)
+    scored = []
+    for record in _records(tuple(found)):
+        other = stems(record.summary)
+        scored.append(Alike(record, 2 * len(own & other) / (len(own) + len(other)), len(own & other)))
+    return sorted(scored, key=lambda alike: (-alike.score, -alike.record.pk))
+
+
+def solved_like(problem: Record) -> list[Record]:
+    """The project's solved problems of which one's summary is mostly found in the other's text, closest first."""
+    text = f"{problem.summary} {problem.details}"
+    telling = [word for word in dict.fromkeys(words.in_order(text)) if stems(word) - _ANY_PROBLEM][:LOOKED_UP]
+    within = index.Within([problem.project_id], [index.SOLUTION], only_current=True)
+    keys = (
+        [match.pk for match in index.best([(word,) for word in telling], within, limit=SOLVED_READ)] if telling else []
+    )
+    solved = {record.pk: record for record in _records(tuple(keys))}
+
+    def is_within(summary: str, whole: str) -> bool:
+        own = stems(summary) - _ANY_PROBLEM
+        return bool(own) and len(own & stems(whole)) >= 0.6 * len(own)
+
+    close = [
+        each
+        for each in map(solved.__getitem__, keys)
+        if is_within(each.summary, text) or is_within(problem.summary, f"{each.summary} {each.details}")
+    ]
+    return close[:SOLVED_SHOWN]

@@ -1,0 +1,1 @@
+"""Reviewing from a phone: pairing it, its inbox, and the owner's page about it."""

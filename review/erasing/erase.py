@@ -1,0 +1,118 @@
+"""The erasure: one transaction, and then the clearing-up on the disk, which any later process can finish."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.contrib.sessions.models import Session
+from django.db import DatabaseError
+from django.db.models import Exists, OuterRef, Q
+
+from flowstate_site.lib import private_files
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from identity.actor import Actor
+from memory.backups import bundles
+from memory.db import attached_files, copies, database, location
+from memory.journal import erasure
+from memory.models import Attachment, Kind, Project, Record, RowChange
+from memory.models.journal import ERASED
+from memory.recall import index
+from memory.work import projects
+from review.erasing.scope import ITEM, Scope
+from review.models import Dialog, ImportEntry, Item, ItemKind, Tap
+
+AGAIN = "It is out of every table. Run `flowstate erase --finish`; the service also tries by itself."
+
+
+def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor) -> None:
+    """`find` works the scope out again, under the lock. It must be the one that the owner has confirmed."""
+    with locks.turn("erase"):
+        try:
+            with locks.holding(locks.EVERYTHING):
+                if (scope := find()).rows.keys() != shown.rows.keys():
+                    message = "What it would erase has changed meanwhile. Nothing was erased."
+                    raise Refusal("changed_since", message, "Run it again.")
+                _note_what_is_owed(scope)
+                _in_the_tables(scope, actor)
+        except (DatabaseError, OSError) as error:
+            raise Refusal("flowstate_unavailable", f"Nothing was erased: {error}.", "Check the disk.") from error
+    finish()
+
+
+def finish() -> bool:
+    """False if nothing was owed."""
+    if not _owed().exists():
+        return False
+    with locks.turn("erase"):
+        try:
+            _on_the_disk(json.loads(private_files.read(_owed()) or "{}"))
+            is_compact = database.compact()
+        except (DatabaseError, OSError) as error:
+            raise Refusal("erase_unfinished", f"The text may still be in the files: {error}.", AGAIN) from error
+        if not is_compact:
+            message = "Another program is reading the database, so the text may still be in its files."
+            raise Refusal("erase_unfinished", message, AGAIN)
+        private_files.remove(_owed())
+    return True
+
+
+def _in_the_tables(scope: Scope, actor: Actor) -> None:
+    gone = scope.of_type(Project.type_name())
+    erasure.leave_tombstones(scope.asked_for, scope.live, projects.everywhere().pk if gone else None, actor)
+    erasure.blank(scope.rows)
+    for project in gone:
+        erasure.purge(project)
+    for chunk in in_chunks(scope.of_type(ITEM)):
+        ImportEntry.objects.filter(batch__in=[row.facts["uuid"] for row in chunk]).delete()
+        for model in (Dialog, Tap):
+            model.objects.filter(item_id__in=[row.named[1] for row in chunk]).delete()
+    _blank_import_entries({row.facts["uuid"] for row in scope.rows.values() if row.named[0] in Kind.values})
+    for session in Session.objects.all():  # A message that waits to be shown on a page may quote a title.
+        if "_messages" in (data := session.get_decoded()):
+            session.session_data = SessionStore().encode({key: data[key] for key in data if key != "_messages"})
+            session.save()
+    index.scrub()
+
+
+def _blank_import_entries(records: set[str]) -> None:
+    """They stay, so that importing the same file again does not bring the text back."""
+    turned_down = Item.objects.filter(kind=ItemKind.IMPORT, status=Item.Status.REJECTED).values("uuid")
+    idle = Q(batch__in=turned_down) & ~Exists(Record.objects.filter(uuid=OuterRef("record")))
+    every = ImportEntry.objects.filter(is_link=False).values_list("record", "project", "key", "data__kind")
+    for record, project, key, kind in [entry for entry in every.iterator() if str(entry[0]) in records]:
+        same = ImportEntry.objects.filter(Q(record=record) | idle, project=project, key=key)
+        same.update(data={"kind": kind, "summary": ERASED}, is_left_out=True)
+
+
+def _note_what_is_owed(scope: Scope) -> None:
+    """Before the commit, and so `_on_the_disk` checks that each really was erased."""
+    owed = json.loads(private_files.read(_owed()) or "{}")
+    owed |= {row.facts["uuid"]: [*row.named, row.facts.get("sha256", "")] for row in scope.rows.values()}
+    private_files.write(_owed(), json.dumps(owed))
+
+
+def _on_the_disk(owed: dict[str, list[Any]]) -> None:
+    standing = {
+        named
+        for entries in erasure.naming(RowChange, ((each[0], each[1]) for each in owed.values()))
+        for named in entries.exclude(before__isnull=True, after__isnull=True).values_list("record_type", "record_id")
+    }
+    erased = {uuid: sha256 for uuid, (*named, sha256) in owed.items() if tuple(named) not in standing}
+    bundles.drop(erased)
+    with locks.holding(locks.EVERYTHING):  # Or the same file might be attached anew just now.
+        attachments = RowChange.objects.filter(record_type=Attachment.type_name())
+        for sha256 in filter(None, set(erased.values())):
+            if not attachments.filter(Q(before__sha256=sha256) | Q(after__sha256=sha256)).exists():
+                attached_files.destroy(sha256)
+    with locks.turn("restore"), copies.draft(location.database_file().with_name("unfinished-restore")):
+        pass  # One that was killed has left a whole database there.
+
+
+def _owed() -> Path:
+    folder: Path = settings.DATA_FOLDER
+    return folder / "run" / "erase-unfinished.json"

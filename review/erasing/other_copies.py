@@ -1,0 +1,115 @@
+"""Where the words still are once they have been erased. The owner is told, and decides."""
+
+import json
+import sqlite3
+import tarfile
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from flowstate_site.lib.db.engine import is_postgres
+from memory.backups import data_git
+from memory.db import backup_files, copies, dumps, foreign_sqlite, location, offsite_state
+from memory.journal.deleted_rows import Row
+from memory.models import RowChange
+from memory.models.journal import ERASED
+from memory.models.snapshots import Snapshot
+from review import batches
+from review.erasing.scope import ITEM, Scope
+from review.models import Item, ItemKind
+
+MOST_LOOKED_FOR, SHORTEST, LONGEST, MOST_NAMED = 200, 8, 60, 10
+_TITLES = ("summary", "text", "where_i_was", "name", "description", "url", "key")
+_TEXTS = (*_TITLES[:-1], "details", "value", "next_step", "note", "notes", "key_insight")
+
+
+def lines(scope: Scope) -> Iterator[str]:
+    """Call it before the erasure, while the words can still be read."""
+    wanted = list(islice(_beginnings(scope), MOST_LOOKED_FOR + 1))
+    if len(wanted) > MOST_LOOKED_FOR:
+        yield f"Only the first {MOST_LOOKED_FOR} of its texts were looked for in other records."
+    if others := _having(set(wanted), scope):
+        more = " …" * (len(others) > MOST_NAMED)
+        yield f"These have the same words, and stay: {', '.join(others[:MOST_NAMED])}{more}"
+    if origins := sorted({str(state.get("origin") or "") for row in scope.asked_for for state in _states(row)} - {""}):
+        yield f"It came from {', '.join(origins[:MOST_NAMED])}. The files of an import or a kick-off keep their text."
+    live = location.database_file()
+    every = {
+        path
+        for folder in (backup_files.folder(), copies.folder())
+        for ending in ("sqlite3", "tar", "wal")
+        for path in folder.glob(f"*.{ending}")
+    }
+    every |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}
+    holding = [path for path in sorted(every - {live}) if _may_hold(path, scope)]
+    if holding:
+        yield "These copies hold the text until they are pruned, or you delete them:"
+        yield from (f"  {path}" for path in holding)
+    else:
+        yield "No copy in the backups folder holds the text."
+    if is_postgres():
+        yield "PostgreSQL's write-ahead log keeps it until that is reused, and so do your own archives and replicas."
+        yield "So may the backups folders of the other servers."
+    if (away := offsite_state.load()).ours:
+        yield f"The off-site copy in {away.name} may hold it, until `flowstate backup --offsite` replaces that."
+    if data_git.has_commits():
+        yield f"The history of data-git may hold it, in {data_git.folder()} and on its remote."
+
+
+def title(row: Row) -> str:
+    return str(next((state[name] for state in _states(row) for name in _TITLES if state.get(name)), ""))
+
+
+def _entries(row: Row) -> QuerySet[RowChange]:
+    return RowChange.objects.filter(record_type=row.named[0], record_id=row.named[1]).order_by("-pk")
+
+
+def _states(row: Row) -> Iterator[Snapshot]:
+    return (side for entry in _entries(row) for side in (entry.after, entry.before) if side)
+
+
+def _beginnings(scope: Scope) -> Iterator[str]:
+    """Of every text in every version, as JSON spells it."""
+    for row in scope.asked_for:
+        texts = {str(state.get(name) or "")[:LONGEST] for state in _states(row) for name in _TEXTS}
+        yield from (json.dumps(text, ensure_ascii=False)[1:-1] for text in texts if len(text) >= SHORTEST)
+
+
+def _having(wanted: set[str], scope: Scope) -> list[str]:
+    def has_any(*texts: str | None) -> bool:
+        return any(words in text for text in texts if text for words in wanted)
+
+    entries = RowChange.objects.values_list(
+        "record_type", "record_id", *(Cast(side, TextField()) for side in ("before", "after"))
+    )
+    found = dict.fromkeys(row[:2] for row in entries.iterator() if row[:2] not in scope.rows and has_any(*row[2:]))
+    for item in Item.objects.pending().filter(kind=ItemKind.IMPORT):
+        proposed = batches.entries(item).values_list(Cast("data", TextField()), flat=True)
+        found |= {(ITEM, item.pk): None} if any(map(has_any, proposed.iterator())) else {}
+    return ["{}:{}".format(*named) for named in found]
+
+
+def _may_hold(path: Path, scope: Scope) -> bool:
+    """True too if it cannot be read."""
+    uuids = {row.facts["uuid"].replace("-", "") for row in scope.rows.values()}
+    entries = (
+        "SELECT 1 FROM memory_rowchange WHERE (record_type, record_id) = (?, ?) AND coalesce(before, after) NOTNULL"
+    )
+    imported = "SELECT record FROM review_importentry WHERE json_extract(data, '$.summary') != ?"
+    try:
+        if path.suffix == ".tar":  # Reading a dump through would take as long as restoring it.
+            return any(
+                _entries(row).filter(change__lte=dumps.manifest_of(path)["newest_change"]).exists()
+                for row in scope.rows.values()
+            )
+        with closing(foreign_sqlite.connect(path)) as copy:
+            if any(copy.execute(entries, named).fetchone() for named in scope.rows):
+                return True
+            return any(record in uuids for (record,) in copy.execute(imported, [ERASED]))
+    except (sqlite3.Error, OSError, tarfile.TarError, dumps.UnusableError):
+        return True

@@ -1,0 +1,43 @@
+"""Noticing the database of a FlowState 1.1 or 2.4 on this computer."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from flowstate_site.lib import home, options
+from flowstate_site.lib.system import places
+from memory.db import database, foreign_sqlite
+from memory.models import Change, Project
+from review.imports.flowstate2 import history
+
+FILE = "flowstate.db"
+
+
+def find(named: Iterable[Path] = ()) -> Path | None:
+    """The first of the named files and the usual places that holds such a database."""
+    usual = {
+        places.WINDOWS: places.moved_by("LOCALAPPDATA", "AppData/Local"),
+        places.MACOS: Path.home() / "Library/Application Support",
+    }.get(places.SYSTEM, Path.home() / ".local/share")
+    candidates = [*named, home.data_folder() / FILE, *[usual / "flowstate" / FILE] * (not home.profile())]
+    return next((path for path in candidates if os.path.isfile(path) and foreign_sqlite.is_older_flowstate(path)), None)  # noqa: PTH113
+
+
+def not_brought_over(named: Iterable[Path] = ()) -> Path | None:
+    """It writes nothing, not even our own database if there is none yet."""
+    path = find(named)
+    if path and options.may_have_a_database():
+        database.prepare()
+        return None if Change.objects.filter(tool=history.TOOL).exists() else path
+    return path
+
+
+def command(path: Path) -> str:
+    return home.in_this_profile(f'`flowstate import "{path}"`')
+
+
+def offer() -> str:
+    """For a first start: once anything is logged here, the older records with those numbers get new ones."""
+    path = None if Project.objects.exists() else find()
+    advice = "Before anything is saved here, the user can bring it over whole, with its numbers:"
+    return f"This computer has an older FlowState's memory. {advice} {command(path)}" if path else ""

@@ -1,0 +1,163 @@
+"""The five tables of records, with all that side tables say of each."""
+
+import hashlib
+import json
+import re
+from datetime import date
+from typing import Any
+
+from memory.models import Category, Kind, Note, Priority, Record, Source, Tagged
+from memory.models.records import PRIORITIES
+from memory.text import evidence, limits, overflow
+from memory.work.records import freshness
+from review.imports import dates
+from review.imports.flowstate2.context import TABLES, Context
+from review.imports.flowstate2.old import Row
+from review.imports.found import labelled, paragraphs
+
+CONFIRMED_COLUMNS = {
+    "todo": ("title", "description", "due_date"),
+    "learning": ("category", "insight", "context"),
+    "decision": ("user_prompt_summary", "assistant_response_summary", "key_decisions"),
+    "change": ("field_name", "old_value", "new_value", "reason"),
+    "problem": ("title", "description", "root_cause"),
+    "variable": ("category", "name", "value", "description"),
+    "method": ("name", "description", "category", "steps", "code_example"),
+}
+NOTE_IDS = 4
+"""Four tables become notes, and each takes every fourth id."""
+
+
+def conversation(context: Context, row: Row) -> Record | Note:
+    decided, asked, answered = (
+        row.texts("key_decisions"),
+        row.text("user_prompt_summary"),
+        row.text("assistant_response_summary"),
+    )
+    if not decided:
+        note: Note = context.row("note", "conversations", row, id=(row.number("id") or 0) * NOTE_IDS, text=asked)
+        note.project_id, note.note_type = context.project(row.number("project_id"), row), Note.Type.CHAT
+        note.data = {"assistant_response_summary": answered} if answered else {}
+        note.session_id, note.author_id = row.number("session_id"), context.author_of("conversations", row)
+        return note
+    others = "\n".join(f"Also decided: {each}" for each in decided[1:])
+    prompt = labelled(asked="" if asked.removeprefix("Decision: ").strip() == decided[0] else asked)
+    record = _record(context, Kind.DECISION, row, decided[0], paragraphs(answered, others, prompt))
+    record.component_id = about(context, Kind.DECISION, row.number("id")).number("to_id")
+    return record
+
+
+def change(context: Context, row: Row) -> Record:
+    kind = _unless(row.text("change_type"), "other")
+    facts = labelled(was=row.text("old_value"), now=row.text("new_value"), type=kind)
+    return _record(context, Kind.CHANGE, row, row.text("field_name"), paragraphs(row.text("reason"), facts))
+
+
+def problem(context: Context, row: Row) -> Record:
+    details = paragraphs(row.text("description"), labelled(root_cause=row.text("root_cause")))
+    status = (
+        Record.Status.SOLVED
+        if row["status"] == "closed"
+        else row.choice("status", Record.STATUSES[Kind.PROBLEM], "open")
+    )
+    work = {"status": status, "priority": PRIORITIES.get(row.text("severity").lower(), Priority.NORMAL)}
+    return _record(context, Kind.PROBLEM, row, row.text("title"), details, ended="solved_at", **work)
+
+
+def learning(context: Context, row: Row) -> Record:
+    details = paragraphs(row.text("context"), labelled(**{"from": _unless(row.text("source"), "experience")}))
+    category = row.choice("category", Category.values, Category.OTHER)
+    record = _record(context, Kind.LEARNING, row, row.text("insight"), details, category=category)
+    record.checked_at = record.checked_at or (record.created_at if row.number("verified") else None)
+    return record
+
+
+def todo(context: Context, row: Row) -> Record:
+    due = _day(row.text("due_date"))
+    details = paragraphs(row.text("description"), labelled(due="" if due else row.text("due_date")))
+    work = {"status": row.choice("status", Record.STATUSES[Kind.TODO], "pending"), "due_date": due}
+    priority = PRIORITIES.get(row.text("priority").lower(), Priority.NORMAL)
+    return _record(context, Kind.TODO, row, row.text("title"), details, ended="completed_at", priority=priority, **work)
+
+
+def about(context: Context, kind: str, number: int | None) -> Row:
+    """The link that gives a decision its component."""
+    links = context.old.where("record_links", from_type=str(kind), from_id=number, link_type="about")
+    return next((link for link in links if not link["removed_at"] and link["to_type"] == "component"), Row())
+
+
+def tag(context: Context, made: Tagged, record_type: str, row: Row) -> None:
+    """Whose words they are, and when they were checked."""
+    meta = context.old.first("record_meta", record_type=str(record_type), record_id=row.number("id"))
+    made.checked_at = meta.time("verified_at")
+    if source := meta.choice("source", Source.values):
+        made.source, made.source_set_at = source, meta.time("source_set_at") or meta.time("updated_at")
+        is_owners = re.fullmatch(r"user(?: \(.*\))?", meta.text("source_set_by"))
+        if is_owners and meta["confirmed_hash"] and meta["confirmed_hash"] != _hash(context, record_type, row):
+            made.source, is_owners = Source.AI_INFERRED, None  # Its words have changed since they were confirmed.
+        setter = Row(
+            app=None if meta["source_set_by"] == "user" else meta["source_set_by"], model=meta["source_set_model"]
+        )
+        made.source_set_by_id = context.owner() if is_owners else context.author(setter)
+    made.fresh_at = freshness(record_type, *made.words, made.checked_at or made.updated_at)
+
+
+def _hash(context: Context, record_type: str, row: Row) -> str:
+    now = context.old.live(TABLES[record_type], row.number("id")) or row
+    words = {column: now[column] for column in CONFIRMED_COLUMNS[record_type]}
+    spelt = json.dumps(words, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
+    return hashlib.sha256(spelt.encode(errors="replace")).hexdigest()
+
+
+def _record(context: Context, kind: Kind, row: Row, summary: str, details: str, ended: str = "", **more: Any) -> Record:
+    table, number = TABLES[kind], row.number("id")
+    record: Record = context.row(
+        "record", table, row, id=context.record(kind, number), kind=kind, number=number, **more
+    )
+    record.summary, record.details = summary.strip() or "(no text)", details
+    if len(record.summary) > limits.SUMMARY:
+        record.summary, parts = overflow.parted(summary, "")
+        record.details = paragraphs(*parts, details)
+    record.component_id, record.author_id = row.number("component_id"), context.author_of(table, row)
+    record.project_id = (
+        context.through("components", record.component_id, row)
+        if kind in (Kind.CHANGE, Kind.PROBLEM)
+        else context.project(row.number("project_id"), row)
+    )
+    if ended and record.status not in Record.OPEN:  # One that was reopened still has the time.
+        record.updated_at = max(record.created_at, row.time(ended) or record.created_at)
+    record.replaced_by_id = _successor(context, kind, number)
+    standing = context.old.first("entry_standing", record_type=kind.value, record_id=number).text("standing")
+    if standing and not record.replaced_by_id:  # Only a successor could mark it, and that is gone.
+        record.summary = f"{standing.capitalize()}, and no longer true: {record.summary}"
+    snippets = sorted(
+        context.old.where("entry_evidence", record_type=kind.value, record_id=number),
+        key=lambda each: each.number("position") or 0,
+    )
+    record.evidence = [
+        evidence.Snippet(
+            label="output" if each["kind"] == "output" else each.text("label"), excerpt=each.text("excerpt")
+        )
+        for each in snippets
+    ]
+    tag(context, record, kind, row)
+    return record
+
+
+def _successor(context: Context, kind: Kind, number: int | None) -> int | None:
+    links = context.old.where("record_links", to_type=kind.value, to_id=number, link_type="supersedes")
+    standing = context.old.first("entry_standing", record_type=kind.value, record_id=number)
+    newer = [(link["from_type"], link["from_id"]) for link in links if not link["removed_at"]]
+    newer += [(standing["by_type"] or kind, standing["by_id"])] * bool(standing)
+    return next(filter(None, (context.record(*each) for each in newer)), None)
+
+
+def _day(text: str) -> date | None:
+    try:
+        return dates.read(text).date() if text else None
+    except ValueError:
+        return None
+
+
+def _unless(text: str, default: str) -> str:
+    return "" if text == default else text

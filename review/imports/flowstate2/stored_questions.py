@@ -1,0 +1,57 @@
+"""The questions of an older FlowState that are about stored rows. Each is put anew, against the row as it now is."""
+
+from flowstate_site.lib.refusal import Refusal
+from identity.actor import flowstate
+from memory import journal
+from memory.models import Event, Kind, Project, Record
+from memory.recall import lookup
+from memory.work import edits
+from memory.work.clutter import Finding, Flaw
+from review import conflicts, kinds, queue
+from review.kinds.older import UNPLACED
+from review.models import Item, ItemKind
+from review.safeguards import Level
+
+ACTOR = flowstate("older FlowState")
+
+
+def put_anew() -> None:
+    for item in Item.objects.pending().filter(basis=UNPLACED).select_related("project", "target").order_by("pk"):
+        with journal.change(ACTOR, project=item.project) as change:
+            try:
+                asked = _request(item)
+            except Refusal:
+                asked = None
+            if asked is None or queue.waiting(item.project_id, asked.fold):
+                queue.withdraw(change, item, "It cannot be asked in this FlowState, or has been asked here.")
+            else:
+                fields = ("payload", "basis", "fold", "about", "summary")
+                change.update(item, **{name: getattr(asked, name) for name in fields})
+            change.is_about(item, Event.QUEUED if item.is_pending else Event.DECIDED)
+    for project in Project.objects.filter(conflicts__isnull=False).distinct():
+        conflicts.reconcile(project)
+
+
+def _request(item: Item) -> Item | None:
+    payload = item.payload
+    if item.kind == ItemKind.SETTING:
+        return kinds.settings.request_mode(item.project, Level(payload["mode"]), item.details)
+    row = lookup.find(None, payload["record_type"], payload["record_id"], ACTOR)
+    if item.kind == ItemKind.DELETE:
+        return kinds.deletes.request(row, item.project)
+    if item.kind == ItemKind.SOURCE:
+        return kinds.sources.request(row) if isinstance(row, edits.Statement) else None
+    if not isinstance(row, Record):
+        return None
+    if item.kind == ItemKind.EDIT:
+        values = {"summary": item.summary, "status": payload["status"] * (row.kind in Record.STATUSES)}
+        wanted = {name: value for name, value in values.items() if value}
+        return kinds.edits.request(row, wanted, actor=ACTOR) if wanted else None
+    original = lookup.record(None, Kind.TODO, payload["original"], ACTOR) if payload.get("original") else None
+    flaw = Flaw.MISFILED if item.target else Flaw.DUPLICATE if original else Flaw.STALE
+    is_possible = item.target or row.kind == Kind.TODO
+    return (
+        kinds.cleanup.request(Finding(flaw, row, original, item.target, str(item.target or "")))
+        if is_possible
+        else None
+    )

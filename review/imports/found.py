@@ -1,0 +1,82 @@
+"""What a reader gives."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from flowstate_site.lib.refusal import Refusal
+from memory.models import Category, Kind, LinkType, Priority
+
+MOST_LEVELS = 100
+PERSONAL = "personal"
+
+
+class Tie(NamedTuple):
+    """A link between two things, by the names that their source gives them."""
+
+    source: str
+    link_type: LinkType
+    target: str
+
+
+@dataclass(kw_only=True)
+class Found:
+    """A record as its file has it. It may be too long, or hold a secret: the importer sees to that."""
+
+    text: str
+    details: str = ""
+    line: int = 0
+    kind: Kind | None = None
+    """None if the file does not say."""
+    name: str = ""
+    """Its id at its source. Without one it is known by its words."""
+    is_name_shown: bool = True
+    """False for one that a reader has made up."""
+    heading: str = ""
+    when: object = None
+    """A date, in any spelling."""
+    version: object = None
+    """Likewise. Of two with one name, the later counts."""
+    status: str = ""
+    priority: Priority = Priority.NORMAL
+    category: Category = Category.OTHER
+    due: object = None
+    ties: list[Tie] = field(default_factory=list)
+    pile: str = ""
+    """Those of one pile are offered together: PERSONAL, or the name of a project at the source."""
+    may_be_rule: bool = False
+    left_out_as: str = ""
+    """Why it is not to be imported, worded to follow a number."""
+
+
+class Remark(NamedTuple):
+    """Something that was not read, or not as it stood. It quotes nothing, since that may be a secret."""
+
+    line: int
+    """0 if it is about the whole file."""
+    text: str
+    is_secret: bool = False
+
+
+class UnreadableError(Exception):
+    """The reason why a file, or the rest of it, cannot be read."""
+
+
+def too_deep(name: str) -> Refusal:
+    return Refusal("too_large", f"{name} is nested more than {MOST_LEVELS} levels deep.", "Nothing was imported.")
+
+
+def text_of(value: object) -> str:
+    """For a field that should be text, and may be anything."""
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(text_of, value)))
+    return "" if value is None or isinstance(value, dict) else str(value).strip()
+
+
+def labelled(**parts: object) -> str:
+    """Fields that a record has no place for, as lines for its details."""
+    texts = {name.replace("_", " ").capitalize(): text_of(value) for name, value in parts.items() if value is not None}
+    return "\n".join(f"{label}: {text}" for label, text in texts.items() if text)
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,315 @@
+"""Where each row of another FlowState's memory goes in this one. Kept in a temporary database, whatever its size."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import CASCADE
+
+from flowstate_site.lib.chunks import in_chunks
+from identity.models import Author
+from memory.db import database, numbers
+from memory.export import archive
+from memory.export.archive import Line
+from memory.models import Change, Journaled, Kind, Record, RowChange, snapshots
+from memory.models.snapshots import Snapshot
+
+KEYLESS = ("counter", "pause", "leftover", archive.FILE)
+KEYED = [name for name in archive.TYPES if name not in KEYLESS]
+TWINS = {
+    "author": ("app", "sign_in", "model", "machine", "identified_by"),
+    "project": ("key",),
+    "session": ("project_id", "window", "opened_at"),
+    "revision": ("project_id", "branch", "commit"),
+    "component": ("project_id", "key"),
+    "rule": ("project_id", "text", "removed_at"),
+    "variable": ("project_id", "category", "name"),
+    "method": ("project_id", "name"),
+    "folder": ("key",),
+    "git_capture": ("project_id",),
+    "setting": ("project_id",),
+    "trusted_app": ("shows", "name", "is_sign_in"),
+    "preference": ("key",),
+    "captured_commit": ("project_id", "fingerprint"),
+    "change": ("code",),
+    "import_entry": ("project_id", "key", "batch"),
+}
+"""The fields by which a row is the same as one that is here, even under another UUID."""
+LOOKUP = 150
+
+
+class State(StrEnum):
+    NEW = "new"
+    GHOST = "ghost"
+    """Deleted at its source, whose history is all that has it."""
+    SAME = "same"
+    OTHER = "other"
+    """Here already, and in another version, which stays."""
+    GONE = "gone"
+    """It came over before and has been deleted here, or it cannot be stored."""
+
+
+class Place(NamedTuple):
+    state: State
+    key: int
+
+
+def _needs(key: Any) -> bool:
+    is_optional = key.null and key.remote_field.on_delete is not CASCADE
+    return bool(key.db_constraint and not is_optional and key.related_model not in (key.model, Change, Author))
+
+
+class Plan:
+    def __init__(self) -> None:
+        self.database = sqlite3.connect("")
+        self.database.executescript(
+            """
+            CREATE TABLE rows (type, id, state, key, parent, PRIMARY KEY (type, id)) WITHOUT ROWID;
+            CREATE TABLE lines (type, id, line, fields, PRIMARY KEY (type, id));
+            CREATE TABLE history (id PRIMARY KEY, change, type, key, record_type, record_id);
+            CREATE TABLE numbers (kind, number, id, now, PRIMARY KEY (kind, number)) WITHOUT ROWID;
+            CREATE TABLE needs (type, id, other_type, other_id);
+            CREATE TABLE keyless (type, line, fields);
+            """
+        )
+        self.run = self.database.execute
+        self.place = lru_cache(2048)(self._place)
+        self.keeps_ids = True
+        self.renumbered = 0
+
+    def close(self) -> None:
+        self.database.close()
+
+    def add(self, line: Line) -> bool:
+        """False if its id or its number has been used."""
+        name, fields, text = line.type, line.fields, json.dumps(line.fields)
+        if name in KEYLESS:
+            return bool(self.run("INSERT INTO keyless VALUES (?, ?, ?)", [name, line.number, text]))
+        if (
+            name == "record"
+            and not self.run(
+                "INSERT OR IGNORE INTO numbers VALUES (?, ?, ?, NULL)", [fields["kind"], fields["number"], fields["id"]]
+            ).rowcount
+        ):
+            return False
+        if not self.run(
+            "INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?)", [name, fields["id"], line.number, text]
+        ).rowcount:
+            return False
+        parent = next((fields[column] for column in ("parent_id", "replaced_by_id") if column in fields), None)
+        self.run("INSERT INTO rows VALUES (?, ?, 'new', NULL, ?)", [name, fields["id"], parent])
+        needed = [
+            (other, fields[column])
+            for column, other, key in archive.references(name)
+            if _needs(key) and fields.get(column) is not None
+        ]
+        self.database.executemany(
+            "INSERT INTO needs VALUES (?, ?, ?, ?)", [(name, fields["id"], *each) for each in needed]
+        )
+        if name == "row_change":
+            about = [archive.type_of(fields["model"]), *map(fields.get, ("key", "record_type", "record_id"))]
+            self.run("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", [fields["id"], fields["change_id"], *about])
+        return True
+
+    def compare(self) -> None:
+        """Find out what is here already. It writes nothing."""
+        for name in KEYED:
+            model = archive.model_of(name)
+            if (name in TWINS or issubclass(model, Journaled)) and model.objects.exists():
+                for chunk in in_chunks(self.run("SELECT fields FROM lines WHERE type = ?", [name]), LOOKUP):
+                    self._recognise(name, [json.loads(text) for (text,) in chunk])
+                self.place.cache_clear()
+        self.database.executescript(
+            """
+            CREATE INDEX by_change ON history (change);
+            CREATE INDEX by_parent ON rows (type, parent) WHERE parent IS NOT NULL;
+            CREATE VIEW known AS SELECT h.* FROM rows c JOIN history h ON h.change = c.id
+                WHERE c.type = 'change' AND c.state = 'same';
+            INSERT OR IGNORE INTO rows SELECT type, key, 'ghost', NULL, NULL FROM history WHERE type IS NOT NULL;
+            UPDATE rows SET state = 'gone'
+                WHERE state IN ('new', 'ghost') AND (type, id) IN (SELECT type, key FROM known);
+            UPDATE rows SET state = 'same' WHERE type = 'row_change' AND id IN (SELECT id FROM known);
+            CREATE VIEW numbered AS SELECT n.*, state FROM numbers n
+                CROSS JOIN rows r ON r.type = 'record' AND r.id = n.id;
+            INSERT OR IGNORE INTO numbers SELECT record_type, record_id, key, NULL FROM history WHERE type = 'record';
+            """
+        )
+        self.place.cache_clear()
+
+    def drop_orphans(self) -> Iterator[tuple[Line, str]]:
+        """The rows that cannot do without one that is not there, each with that one's type."""
+        self.run("CREATE INDEX by_type ON needs (type)")
+        orphans = """
+            SELECT n.id, other_type, fields, line FROM needs n
+            CROSS JOIN rows r ON r.type = n.type AND r.id = n.id AND r.state = 'new'
+            CROSS JOIN lines l ON l.type = n.type AND l.id = n.id
+            WHERE n.type = ? AND NOT EXISTS (
+                SELECT 1 FROM rows WHERE type = other_type AND id = other_id AND state NOT IN ('gone', 'ghost')
+            ) GROUP BY n.id
+        """
+        for name in KEYED:
+            for key, lacking, text, number in self.run(orphans, [name]).fetchall():
+                self.give_up(name, key)
+                yield Line(name, json.loads(text), number), lacking
+
+    def count(self, name: str, *states: State) -> int:
+        query = f"SELECT count(*) FROM rows WHERE type = ? AND state IN ({', '.join('?' * len(states))})"
+        return int(self.run(query, [name, *states]).fetchone()[0])
+
+    def in_other_versions(self, name: str) -> Iterator[Line]:
+        query = "SELECT fields, line FROM rows JOIN lines USING (type, id) WHERE type = ? AND state = 'other'"
+        return (Line(name, json.loads(text), number) for text, number in self.run(query, [name]))
+
+    def deleted_here(self) -> int:
+        """The records that came over before, and that their source still has."""
+        query = "SELECT count(*) FROM rows JOIN lines USING (type, id) WHERE type = 'record' AND state = 'gone'"
+        return int(self.run(query).fetchone()[0])
+
+    def lacks_history(self) -> bool:
+        """Whether there are new changes to rows that are not new, as after an import that was cut off."""
+        query = """
+            SELECT 1 FROM history h CROSS JOIN rows c ON c.type = 'change' AND c.id = h.change AND c.state = 'new'
+            CROSS JOIN rows r ON r.type = h.type AND r.id = h.key AND r.state IN ('same', 'ghost')
+        """
+        return bool(self.run(query).fetchone())
+
+    def new_records(self) -> dict[str, int]:
+        return dict(self.run("SELECT kind, count(*) FROM numbered WHERE state = 'new' GROUP BY 1").fetchall())
+
+    def reserve(self) -> None:
+        """Take the keys and numbers first, so that apps can go on writing while the rows come in."""
+        for name in KEYED:
+            coming = "FROM rows WHERE type = ? AND state IN ('new', 'ghost')"
+            lowest, highest = self.run(f"SELECT min(id), max(id) {coming}", [name]).fetchone()
+            if lowest is None:
+                continue
+            with transaction.atomic():
+                # All move together, since the order of keys is the order of age.
+                shift = database.reserve_keys(archive.model_of(name), lowest, highest)
+            self.run(f"UPDATE rows SET key = id + {shift:d} WHERE (type, id) IN (SELECT type, id {coming})", [name])
+            self.keeps_ids &= not shift
+        stated = {fields["name"]: fields["last"] for fields, _ in self.keyless("counter")}
+        for kind in Kind.values:
+            self._number(kind, stated.get(kind, 0))
+        self.place.cache_clear()
+
+    def number(self, kind: object, number: object) -> int | None:
+        found = (
+            self.run("SELECT now FROM numbers WHERE kind = ? AND number = ?", [str(kind), number]).fetchone()
+            if isinstance(number, int)
+            else None
+        )
+        return int(found[0]) if found and found[0] else None
+
+    def newest_change_up_to(self, key: int) -> int:
+        query = "SELECT key FROM rows WHERE type = 'change' AND id <= ? AND key IS NOT NULL ORDER BY id DESC LIMIT 1"
+        return int(next(iter(self.run(query, [key]).fetchone() or ()), 0))
+
+    def new_lines(self, name: str) -> Iterator[Line]:
+        """Each after the one that it refers to. Those that do so in a circle come last, and refer to none."""
+        self.database.executescript(
+            f"""
+            DROP TABLE IF EXISTS levels; DROP TABLE IF EXISTS due;
+            CREATE TABLE levels (id PRIMARY KEY, level);
+            WITH RECURSIVE walk (id, level) AS (
+                SELECT id, 0 FROM rows r WHERE type = '{name}'
+                    AND NOT EXISTS (SELECT 1 FROM rows WHERE type = '{name}' AND id = r.parent)
+                UNION ALL
+                SELECT r.id, level + 1 FROM walk CROSS JOIN rows r INDEXED BY by_parent
+                    ON r.type = '{name}' AND r.parent = walk.id
+            ) INSERT INTO levels SELECT * FROM walk;
+            CREATE TABLE due AS SELECT id, level FROM rows LEFT JOIN levels USING (id)
+                WHERE type = '{name}' AND state = 'new' ORDER BY level IS NULL, level, id;
+            """
+        )
+        query = """
+            SELECT fields, line, level FROM due CROSS JOIN lines ON lines.type = ? AND lines.id = due.id
+            ORDER BY due.rowid
+        """
+        for text, number, level in self.run(query, [name]):
+            fields = json.loads(text)
+            in_circle = ("parent_id", "replaced_by_id") if level is None else ()
+            yield Line(name, {column: value for column, value in fields.items() if column not in in_circle}, number)
+
+    def entries_of(self, change: int) -> list[Line]:
+        query = """
+            SELECT fields, line FROM history h CROSS JOIN lines l ON l.type = 'row_change' AND l.id = h.id
+            WHERE change = ? ORDER BY h.id
+        """
+        return [Line("row_change", json.loads(text), number) for text, number in self.run(query, [change])]
+
+    def keyless(self, name: str) -> Iterator[tuple[Snapshot, int]]:
+        return (
+            (json.loads(text), line)
+            for text, line in self.run("SELECT fields, line FROM keyless WHERE type = ?", [name])
+        )
+
+    def give_up(self, name: str, key: int) -> None:
+        self.run("UPDATE rows SET state = 'gone' WHERE type = ? AND id = ?", [name, key])
+        self.place.cache_clear()
+
+    def _place(self, name: str, key: int) -> Place | None:
+        found = self.run("SELECT state, key FROM rows WHERE type = ? AND id = ?", [name, key]).fetchone()
+        return Place(State(found[0]), found[1]) if found and found[1] and found[0] != State.GONE else None
+
+    def _recognise(self, name: str, chunk: list[Snapshot]) -> None:
+        model = archive.model_of(name)
+        ways = [("uuid",)] * issubclass(model, Journaled) + ([TWINS[name]] if name in TWINS else [])
+        for columns in ways:
+            signs = {self._sign(name, fields, columns): fields for fields in chunk}
+            values = {column: {sign[at] for sign in signs if sign} for at, column in enumerate(columns)}
+            wanted = {f"{column}__in": each for column, each in values.items() if None not in each}
+            for row in model.objects.filter(**wanted) if any(signs) else ():
+                if fields := signs.pop(tuple(getattr(row, column) for column in columns), None):
+                    self._known_as(name, fields, row)
+            unmatched = {sign: fields for sign, fields in signs.items() if sign}
+            chunk = list(unmatched.values())
+
+    def _known_as(self, name: str, fields: Snapshot, row: Any) -> None:
+        compared = [column for column in ("uuid", "updated_at", "status", "summary") if column in fields]
+        state = State.SAME if snapshots.take(row, compared).items() <= fields.items() else State.OTHER
+        if name == "record" and fields.get("replaced_by_id") and not row.replaced_by_id:
+            state = State.OTHER
+        self.run("UPDATE rows SET state = ?, key = ? WHERE type = ? AND id = ?", [state, row.pk, name, fields["id"]])
+        self.keeps_ids &= row.pk == fields["id"]
+        if name == "record":
+            self.run(
+                "UPDATE numbers SET now = ? WHERE kind = ? AND number = ?",
+                [row.number, fields["kind"], fields["number"]],
+            )
+
+    def _sign(self, name: str, fields: Snapshot, columns: tuple[str, ...]) -> tuple[object, ...]:
+        """Empty for a row whose project is new, which can have no twin."""
+        known = archive.columns(name)
+        values = {
+            column: known[column].to_python(fields.get(column, known[column].get_default())) for column in columns
+        }
+        if "project_id" in values:
+            home = self.place("project", values["project_id"])
+            if home is None:
+                return ()
+            values["project_id"] = home.key
+        return tuple(values.values())
+
+    def _number(self, kind: str, stated: int) -> None:
+        """A record keeps its number unless one here has ever had it."""
+        coming = "FROM numbered WHERE kind = ? AND state IN ('new', 'ghost')"
+        highest = self.run(f"SELECT max(number) {coming}", [kind]).fetchone()[0] or 0
+        numbers.skip_to(kind, max(stated, highest))
+        self.run("CREATE TABLE coming AS SELECT number " + coming, [kind])
+        for chunk in in_chunks(number for (number,) in self.run("SELECT number FROM coming ORDER BY 1")):
+            taken = {*Record.objects.filter(kind=kind, number__in=chunk).values_list("number", flat=True)}
+            taken |= {
+                *RowChange.objects.filter(record_type=kind, record_id__in=chunk).values_list("record_id", flat=True)
+            }
+            with transaction.atomic():
+                moved = dict(zip(sorted(taken), numbers.take(kind, len(taken)), strict=True))
+            now = [(moved.get(number, number), kind, number) for number in chunk]
+            self.database.executemany("UPDATE numbers SET now = ? WHERE kind = ? AND number = ?", now)
+            self.renumbered += len(moved)
+            self.keeps_ids &= not moved
+        self.run("DROP TABLE coming")

@@ -1,0 +1,60 @@
+"""CLAUDE.md, AGENTS.md and their relatives."""
+
+import re
+from collections.abc import Iterator
+
+from review.imports import markdown
+from review.imports.found import PERSONAL, Found, Remark, labelled, paragraphs
+from review.imports.markdown import Is
+from review.imports.readers import pasted
+from review.imports.sources import Document
+
+NAME = "instructions for agents"
+
+_NAMES = re.compile(r"(?:claude|agents|gemini)(?:[. (_-][^/]*)?\.(?:md|txt)", re.I)
+_NOT_INSTRUCTIONS = re.compile("memor|export", re.I)
+_COMMANDING = re.compile(r"\b(?:never|must)\b", re.I)
+_GENERATED = re.compile(r"\s*<(/?)[\w-]+-context>\s*")
+
+
+def recognises(document: Document) -> bool:
+    name = document.path.name
+    if not re.fullmatch(r".+\.local\.md|[A-Za-z]+\.md", name) and pasted.recognises(document):  # Such as claude.txt.
+        return False
+    return bool(_NAMES.fullmatch(name) and not _NOT_INSTRUCTIONS.search(name)) or ".claude/rules/" in str(document.path)
+
+
+def read(document: Document) -> Iterator[Found | Remark]:
+    matter, lines = markdown.with_front_matter(document)
+    pile = PERSONAL * (".local." in document.path.name.lower())
+    generated = list[int]()
+    for block, heading in markdown.under_headings(markdown.blocks(_handwritten(lines, generated), str(document.path))):
+        text, rest = markdown.without_comments(block.text).strip(), block.rest
+        if block.what is Is.CODE:
+            text, rest = next((line.strip() for line in block.lines[1:-1] if line.strip()), ""), block.text
+        if re.fullmatch(r"@\S+(?: @\S+)*", text):
+            if not all(document.beside(name[1:]) for name in text.split()):
+                yield Remark(block.line, "it pulls in another file, which has to be imported by itself")
+        elif text or rest:
+            yield Found(
+                text=f"{heading}: {text}" if heading else text,
+                details=paragraphs(rest, labelled(applies_to=matter.get("paths"))),
+                line=block.line,
+                pile=pile,
+                may_be_rule=not rest and bool(_COMMANDING.search(text)),
+            )
+    yield from (Remark(line, "a block that another tool generated starts here") for line in generated)
+
+
+def _handwritten(lines: markdown.Numbered, generated: list[int]) -> markdown.Numbered:
+    held: list[tuple[int, str]] = []
+    for number, line in lines:
+        mark = _GENERATED.fullmatch(line)
+        if mark and mark[1] and held:
+            generated.append(held[0][0])
+            held = []
+        elif held or mark:
+            held.append((number, line))
+        else:
+            yield number, line
+    yield from held[1:]  # It never ended, so it was none.

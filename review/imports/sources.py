@@ -1,0 +1,188 @@
+"""What is to be imported: a file, a folder, a ZIP or a pasted text, as documents that can be read again and again.
+
+Nothing is unpacked under its own name, so no name in a ZIP can lead anywhere.
+"""
+
+import io
+import os
+import re
+import stat
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from flowstate_site.lib import decoding
+from flowstate_site.lib.refusal import Refusal
+from memory.db import location
+from review.imports.found import MOST_LEVELS, UnreadableError, too_deep
+
+MOST_BYTES = 200 * 1024 * 1024
+HEAD = 16_384
+NEVER_ENTERED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ".obsidian", ".trash"}
+
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
+"""Left in what was saved from a terminal."""
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_FAULTS = (OSError, EOFError, RuntimeError, NotImplementedError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(eq=False)
+class Document:
+    path: PurePosixPath
+    """Within its source."""
+    size: int
+    opener: Callable[[], IO[bytes]]
+    source: "Source"
+    on_disk: Path | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as file:
+                yield file
+        except _FAULTS as error:
+            cause = getattr(error, "strerror", None) or ("it has a password" if "encrypted" in str(error) else error)
+            raise UnreadableError(f"it cannot be read: {cause}") from error
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        with self.open() as file:
+            yield decoding.reader(file)
+
+    def lines(self) -> Iterator[str]:
+        with self.text() as file:
+            for line in file:
+                # Files that were joined have a mark each.
+                yield _COLOUR.sub("", line).removesuffix("\n").lstrip("\ufeff")
+
+    def head(self) -> str:
+        with self.text() as file:
+            return _COLOUR.sub("", file.read(HEAD))
+
+    def starts_with(self, *marks: bytes) -> bool:
+        with self.open() as file:
+            return file.read(16).startswith(marks)
+
+    @property
+    def is_alone(self) -> bool:
+        return len(self.source.documents) == 1 and not self.source.is_repository
+
+    def beside(self, name: str) -> "Document | None":
+        return self.source.documents.get(self.path.parent / name)
+
+
+@dataclass(eq=False)
+class Source:
+    name: str
+    is_repository: bool = False
+    documents: dict[PurePosixPath, Document] = field(default_factory=dict)
+    unread: list[tuple[str, str]] = field(default_factory=list)
+    """Each with the reason."""
+    cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def add(self, name: PurePosixPath, size: int, opener: Callable[[], IO[bytes]], on_disk: Path | None = None) -> None:
+        if len(name.parts) > MOST_LEVELS:
+            raise too_deep(self.name)
+        self.documents[name] = Document(name, size, opener, self, on_disk)
+
+
+@contextmanager
+def of_path(path: Path, name: str = "") -> Iterator[Source]:
+    """`name` is what to call a file that lies under another, as an upload does."""
+    source = Source(name or path.resolve().name or str(path))
+    with source.cleanup:
+        try:
+            if path.is_dir():
+                source.is_repository = (path / ".git").exists()
+                _add_folder(source, path.resolve())
+            elif location.is_our_database(path.resolve()):
+                raise Refusal("bad_request", f"{path} is this FlowState's own database.", "Name another file.")
+            elif stat.S_ISREG(path.stat().st_mode):
+                _add_file(source, PurePosixPath(source.name), path.resolve())
+            else:
+                raise Refusal("bad_request", f"{path} is neither a file nor a folder.", "Save it as a file first.")
+        except OSError as error:
+            raise Refusal("bad_request", f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+        yield source
+
+
+@contextmanager
+def of_text(text: str) -> Iterator[Source]:
+    source, data = Source("the text"), text.encode(errors="replace")
+    source.add(PurePosixPath(source.name), len(data), partial(io.BytesIO, data))
+    with source.cleanup:
+        yield source
+
+
+def files_in(folder: Path) -> dict[PurePosixPath, Document]:
+    """As they are: a ZIP among them stays one file."""
+    source = Source(folder.name)
+    _add_folder(source, folder.resolve(), opens_zips=False)
+    return source.documents
+
+
+def check_size(source: Source, documents: list[Document]) -> None:
+    if (size := sum(document.size for document in documents)) > MOST_BYTES:
+        message = f"{source.name} holds {size >> 20:,} MB to read, and the limit is {MOST_BYTES >> 20} MB."
+        raise Refusal("too_large", message, "Import it in parts. Nothing was imported.")
+
+
+def _add_folder(source: Source, root: Path, *, opens_zips: bool = True) -> None:
+    def note(error: OSError) -> None:
+        source.unread.append((os.path.relpath(error.filename, root), f"it cannot be read: {error.strerror}"))
+
+    for folder, inner, names in os.walk(root, onerror=note):
+        inner[:] = sorted(set(inner) - NEVER_ENTERED)
+        here = PurePosixPath(Path(folder).relative_to(root).as_posix())
+        if len(here.parts) > MOST_LEVELS:
+            raise too_deep(source.name)
+        links = [name for name in inner if Path(folder, name).is_symlink()]
+        for name in sorted([*names, *links]):
+            path = Path(os.path.realpath(Path(folder, name)))
+            try:
+                if not path.is_relative_to(root):
+                    source.unread.append((str(here / name), "it is a link that leads out of the folder"))
+                elif location.is_our_database(path):
+                    continue
+                elif path.is_file() and opens_zips and name.lower().endswith(".zip"):
+                    _add_file(source, here / name, path)
+                elif path.is_file():
+                    source.add(here / name, path.stat().st_size, partial(_open, path), path)
+            except OSError as error:
+                note(error)
+
+
+def _add_file(source: Source, name: PurePosixPath, path: Path) -> None:
+    with path.open("rb") as file:
+        if file.read(4) in _ZIP:
+            _add_zip(source, name.parent, path, str(name))
+            return
+    source.add(name, path.stat().st_size, partial(_open, path), path)
+
+
+def _add_zip(source: Source, into: PurePosixPath, path: Path, name: str) -> None:
+    """Its files count as lying where it does, since one export may come as several ZIPs."""
+    try:
+        archive = source.cleanup.enter_context(zipfile.ZipFile(path))
+    except (*_FAULTS, ValueError) as error:
+        source.unread.append((name, f"it is a damaged ZIP: {error}"))
+        return
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        parts = [part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        if member.is_dir() or not parts or NEVER_ENTERED & {*parts}:
+            continue
+        inner = into.joinpath(*parts)
+        if stat.S_ISLNK(member.external_attr >> 16):
+            source.unread.append((str(inner), "it is a link"))
+        else:
+            inner = into.joinpath(name, *parts) if inner in source.documents else inner
+            source.add(inner, member.file_size, partial(archive.open, member))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")

@@ -1,0 +1,251 @@
+"""Bringing over another FlowState's whole memory, directly: its rows as they are, with their history.
+
+It is read to the end and checked before the first row is written. The rows then come in short transactions, and
+running it again adds only what is missing, so an import that was cut off is finished by repeating it.
+"""
+
+import base64
+import binascii
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import groupby
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db import locks
+from flowstate_site.lib.refusal import Refusal
+from identity.actor import Actor
+from identity.models import Pause
+from memory.db import attached_files, backup_files, bulk
+from memory.export import archive
+from memory.export.archive import Line
+from memory.models import Change, Journaled, Leftover, Project, RowChange, Rule, snapshots
+from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
+from memory.recall import index
+from memory.text import names
+from memory.work import links
+from review import batches
+from review.imports import flowstate2, sqlite_files
+from review.imports.flowstate2 import stored_questions
+from review.imports.found import Remark, UnreadableError
+from review.imports.plan import KEYED, Plan, State
+from review.imports.readers import export
+from review.imports.renumbering import DanglingError, Renumbering
+from review.imports.report import Report
+from review.imports.sources import Document
+
+TOLD_APART = ("record", "rule", "review_item")
+"""The owner is told of each of these that is here in another version."""
+NOT_COUNTED = (
+    "author",
+    "revision",
+    "change",
+    "row_change",
+    "import_entry",
+    "captured_commit",
+    "alert",
+    "claim",
+)
+
+
+def bring(
+    document: Document, report: Report, *, actor: Actor, dry_run: bool = False, confirm: Callable[[], object] = tuple
+) -> None:
+    """`confirm` is called before anything is added to a memory that is not empty, once the report says what."""
+    is_older = document.starts_with(sqlite_files.MARK)
+    report.formats.append(flowstate2.NAME if is_older else export.NAME)
+    turn = locks.turn("import-whole")
+    with closing(Plan()) as plan, turn:
+        _read(document, (flowstate2 if is_older else archive).read(document), plan, report)
+        plan.compare()
+        report.left_out += Counter({"deleted since an earlier import": plan.deleted_here()})
+        for line, lacking in plan.drop_orphans():
+            report.remark(document.path, Remark(line.number, f"{_named(line)} is left out: its {lacking} is not there"))
+        _count(plan, report)
+        for line in (line for name in TOLD_APART for line in plan.in_other_versions(name)):
+            if line.fields.get("status") != "pending" or line.type != "review_item":
+                report.remark(document.path, Remark(line.number, f"{_named(line)} differs here, and stays as it is"))
+        has_news = any(plan.count(name, State.NEW) for name in KEYED if name not in ("author", "change", "row_change"))
+        if not dry_run and (has_news or plan.lacks_history()):
+            if Project.objects.exists() or Change.objects.exists():
+                _check_is_owner(actor)
+                confirm()
+                report.notes.append(f"A copy of the memory as it was is {backup_files.safety_copy('before-import')}.")
+            plan.reserve()
+            Writer(plan, document, report).write()
+        if plan.renumbered:
+            report.notes.append(
+                f"Numbers that were taken here: {plan.renumbered:,}. Search finds those records by the former one too."
+            )
+    if is_older and not dry_run:
+        stored_questions.put_anew()
+
+
+def _check_is_owner(actor: Actor) -> None:
+    if not actor.is_owner:
+        raise Refusal(
+            "user_only",
+            "This brings hard rules, settings and history past the review queue, and the memory is not empty.",
+            "Run it yourself, in a terminal window. Nothing was imported.",
+        )
+
+
+def _read(document: Document, lines: Iterator[Line | Remark], plan: Plan, report: Report) -> None:
+    counted = report.on_progress("Reading", None)
+    try:
+        for line in lines:
+            counted()
+            if isinstance(line, Remark):
+                report.remark(document.path, line)
+            elif fault := export.fault(line) or _fault(line) or ("" if plan.add(line) else "its id is used twice"):
+                report.remark(document.path, Remark(line.number, f"{_named(line)} is left out: {fault}"))
+    except UnreadableError as error:
+        raise Refusal("unknown_format", f"{document.path}: {error}.", "Nothing was imported.") from error
+
+
+def _fault(line: Line) -> str:
+    """What the rest of FlowState counts on, and no column holds."""
+    fields = line.fields
+    if line.type in ("project", "component"):
+        fields["key"] = names.key(fields.get("name", ""))
+        poses = line.type == "project" and (fields["key"] == names.key(EVERYWHERE_NAME)) != (
+            fields["uuid"] == str(EVERYWHERE)
+        )
+        return "its name cannot be used" * (poses or not fields["key"])
+    if line.type == "link" and fields.get("url") and not links.is_plain_url(fields["url"]):
+        return "its url is no http or https address"
+    if line.type == "row_change":
+        name = archive.type_of(fields.get("model", ""))
+        states = [Line(name, fields[side]) for side in ("before", "after") if name and fields.get(side)]
+        is_known = name and all(state.fields.keys() <= archive.columns(state.type).keys() for state in states)
+        return "" if is_known and "record_type" in fields else "it is about no known kind of row"
+    return ""
+
+
+def _named(line: Line) -> str:
+    name = line.fields.get("kind") if line.type == "record" else line.type
+    number = line.fields.get("number" if line.type == "record" else "id")
+    is_plain = isinstance(number, int) and isinstance(name, str) and name.isidentifier() and len(name) < 20
+    return f"{str(name).replace('_', ' ')} #{number}" if is_plain else f"a {line.type.replace('_', ' ')}"
+
+
+def _count(plan: Plan, report: Report) -> None:
+    report.new.update(plan.new_records())
+    for name in (name for name in KEYED if name not in NOT_COUNTED):
+        report.new += Counter({name: plan.count(name, State.NEW) * (name != "record")})
+        report.changed += plan.count(name, State.OTHER) * (name != "review_item")
+        report.duplicates += plan.count(name, State.SAME, State.OTHER)
+
+
+class Writer:
+    def __init__(self, plan: Plan, document: Document, report: Report) -> None:
+        self.plan, self.document, self.report = plan, document, report
+        self.renumbering = Renumbering(plan)
+        self.counted = report.on_progress("Saving", sum(plan.count(name, State.NEW) for name in KEYED))
+
+    def write(self) -> None:
+        self._files()
+        for name in KEYED:
+            if name == "change":
+                self._history()
+            elif name != "row_change":
+                # A rule has to see those before it, to know whether there is room.
+                for chunk in in_chunks(self.plan.new_lines(name), 1 if name == "rule" else batches.CHUNK):
+                    self._save([(line, [row]) for line in chunk if (row := self._row(line))])
+        for fields, _ in self.plan.keyless("pause"):
+            Pause.objects.get_or_create(name=fields["name"], defaults=snapshots.values(Pause, fields))
+        for fields, _ in self.plan.keyless("leftover"):
+            if (entry := self.renumbering.id("row_change", fields["entry_id"])) and RowChange.objects.filter(
+                pk=entry
+            ).exists():
+                Leftover.objects.get_or_create(entry_id=entry)
+
+    def _files(self) -> None:
+        for sha256, parts in groupby(self.plan.keyless(archive.FILE), lambda part: part[0]["sha256"]):
+            try:
+                is_whole = (
+                    attached_files.find(sha256)
+                    or attached_files.store(base64.b64decode(each["part"]) for each, _ in parts)[0] == sha256
+                )
+            except (binascii.Error, ValueError):
+                is_whole = False
+            if not is_whole:
+                self.report.remark(
+                    self.document.path, Remark(0, "an attached file is damaged, and will show as missing")
+                )
+
+    def _history(self) -> None:
+        """A change is written together with its entries."""
+        waiting: list[tuple[Line, list[Any]]] = []
+        size = 0
+        for line in self.plan.new_lines("change"):
+            entries = [row for entry in self.plan.entries_of(line.fields["id"]) if (row := self._entry(entry))]
+            if not entries:
+                self.plan.give_up("change", line.fields["id"])
+            elif change := self._row(line):
+                waiting.append((line, [change, *entries]))
+                size += 1 + len(entries)
+            if size >= 2 * batches.CHUNK:
+                self._save(waiting)
+                waiting, size = [], 0
+        self._save(waiting)
+
+    def _entry(self, line: Line) -> RowChange | None:
+        """None for a row that is here in a version of its own, since that has its own history."""
+        self.counted()
+        name = archive.type_of(line.fields["model"]) or ""
+        place = self.plan.place(name, line.fields["key"])
+        if place is None or place.state == State.OTHER:
+            return None
+        try:
+            fields = self.renumbering.row("row_change", line.fields)
+            fields["key"] = place.key
+            for side in fields.keys() & {"before", "after"}:
+                fields[side] = fields[side] and self.renumbering.row(
+                    name, fields[side], is_live=False, kind=fields["record_type"]
+                )
+        except DanglingError:
+            return None
+        return RowChange(**snapshots.values(RowChange, fields))
+
+    def _row(self, line: Line) -> Any:
+        self.counted()
+        model = archive.model_of(line.type)
+        try:
+            row = model(**snapshots.values(model, self.renumbering.row(line.type, line.fields)))
+        except DanglingError as error:
+            return self._give_up(line, f"its {error} is not there")
+        if isinstance(row, Rule) and row.obstacle():
+            row.removed_at = timezone.now()
+            self.report.remark(
+                self.document.path, Remark(line.number, f"there is no room for {_named(line)}, so it is not in force")
+            )
+        return row
+
+    def _save(self, groups: list[tuple[Line, list[Any]]]) -> None:
+        try:
+            self._insert([row for _, rows in groups for row in rows])
+            time.sleep(batches.PAUSE_SECONDS * (len(groups) > batches.CHUNK // 2))
+        except IntegrityError:
+            for line, rows in groups:
+                try:
+                    self._insert(rows)
+                except IntegrityError:
+                    self._give_up(line, "its name or its place is taken here")
+
+    def _insert(self, rows: list[Any]) -> None:
+        with transaction.atomic():
+            for model in dict.fromkeys(row._meta.model for row in rows):
+                own = [row for row in rows if type(row) is model]
+                bulk.insert(own)
+                index.follow_new([row for row in own if isinstance(row, Journaled)])
+
+    def _give_up(self, line: Line, why: str) -> None:
+        self.plan.give_up(line.type, line.fields["id"])
+        self.report.new -= Counter([line.fields["kind"] if line.type == "record" else line.type])
+        self.report.remark(self.document.path, Remark(line.number, f"{_named(line)} is left out: {why}"))

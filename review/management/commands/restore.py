@@ -1,0 +1,55 @@
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from flowstate_site.lib.refusal import Refusal
+from memory.backups import restoring
+from memory.db import database, job_results, schema
+from memory.models import Attachment, Project
+from memory.work import restores
+from review import conflicts
+from review.management import restore_preview
+from review.management import restoring as base
+
+
+class Command(base.Command):
+    help = (
+        "Check a backup, and restore it to a new file. With --force it replaces the memory that is in use, and with "
+        "--project one project of it."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="a path, or a name from `flowstate backup --list`")
+        parser.add_argument("--project", metavar="NAME", help="put only this project back, and leave the others")
+        self.add_target_arguments(parser)
+
+    def handle(self, *args: Any, file: str, project: str | None, to: Path | None, yes: bool, **flags: Any) -> None:
+        if project is None:
+            self.restore_whole(restoring.find(file), to, force=flags["force"], yes=yes)
+        elif to:
+            raise Refusal("bad_request", "--project restores into the memory in use.", "Leave --to out.")
+        else:
+            self.restore_project(restoring.find(file), project, yes=yes)
+
+    def restore_project(self, path: Path, name: str, *, yes: bool) -> None:
+        database.prepare()
+        with restoring.opened(path) as backup:
+            then = restores.find_project(name, backup.database)
+            losses = partial(restore_preview.of_project, then, backup.database)
+            self.agree_to(losses, f"Put {then.name} back as the backup has it?", yes=yes)
+            with schema.using(backup.database):
+                attached = set(Attachment.objects.filter(project=then).values_list("sha256", flat=True))
+            backup.put_files_back(attached)
+            done = restores.restore(then, backup.database)
+        if done.receipt is None:
+            self.say(f"{then.name} already is as the backup has it.")
+        else:
+            conflicts.reconcile(Project.objects.get(uuid=then.uuid))
+            job_results.note(job_results.RESTORE, f"Project #{then.pk} was put back to {path.name}.")
+            self.say(
+                f"{then.name} is as the backup has it. The other projects are as they were.",
+                f"Its history can undo that. The memory as it was is in {done.safety_copy}.",
+            )
+        self.say(*(f"Not brought back: {each}." for each in done.left_out))

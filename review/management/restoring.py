@@ -1,0 +1,80 @@
+"""What `restore` and `offsite restore` share: showing what would be lost, asking, and telling how it went."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from django.core.management.base import CommandParser
+from django.db import DatabaseError
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from flowstate_site.lib import base_command, console
+from flowstate_site.lib.refusal import Refusal
+from memory.backups import restoring
+from memory.backups.restoring import Restored
+from memory.db import database, location
+from review.management import restore_preview
+
+UNREADABLE = "The memory in use cannot be read through, so there is no telling what it has that the backup lacks."
+
+
+class Command(base_command.Command):
+    def add_target_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("--to", type=base_command.path, metavar="FILE", help="default: a new one in the data folder")
+        add("--force", action="store_true", help="replace the memory in use. It shows what would be lost, and asks")
+        add("--yes", "-y", action="store_true", help="show that, but do not ask")
+
+    def restore_whole(self, backup: Path, to: Path | None, *, force: bool, yes: bool) -> Restored:
+        def confirm(source: BaseDatabaseWrapper) -> None:
+            self.agree_to(partial(_losses, source), "Replace the memory with the backup?", yes=yes)
+
+        done = restoring.restore(backup, to, force=force, confirm=confirm)
+        self.tell_of(done)
+        return done
+
+    def agree_to(self, losses: Callable[[], list[str]], question: str, *, yes: bool) -> None:
+        """Apps go on writing while the owner reads. If that changes what would be lost, they are asked again."""
+        agreed: list[str] = []
+        while (lines := losses()) and lines != agreed:
+            self.say("More has been saved meanwhile." if agreed else "The restore takes this back.", *lines)
+            if yes:
+                return
+            if not console.is_real():
+                next_step = "Run it yourself, in a terminal window. A script passes --yes."
+                raise Refusal("user_only", "That needs a confirmation, so nothing was changed.", next_step)
+            console.confirm(question)
+            agreed = lines
+
+    def tell_of(self, done: Restored) -> None:
+        name = location.database_name() if done.is_live else done.path
+        self.say(f"Restored and checked: {name} (records: {done.records:,}).")
+        if done.replaced:
+            self.say(f"What was there is in {done.replaced}.")
+        if done.carried.erasures:
+            self.say("It may hold again what you have erased since. Delete and erase that once more.")
+        if not done.is_live:
+            self.say(
+                f'The memory in use is untouched. Look with `flowstate --db "{done.path}" projects`. '
+                "To switch to it, with its attached files, restore it with --force."
+            )
+            return
+        self.say("Open windows carry on with it. Its hard rules, review mode and approvals are those of the backup.")
+        if done.carried.from_backup:
+            self.say(
+                f"These are back as the backup has them: {', '.join(done.carried.from_backup)}.",
+                "If you have revoked, paused or changed anything since it was made, do that again.",
+            )
+        if done.carried.left_out:
+            self.say(f"Today's sign-ins stay, and these of the backup do not work: {', '.join(done.carried.left_out)}.")
+
+
+def _losses(backup: BaseDatabaseWrapper) -> list[str]:
+    try:
+        database.prepare()
+        return restore_preview.of_memory(backup)
+    except Refusal:
+        # A file that does not even open is moved aside as it is, so nothing of it is lost.
+        return [UNREADABLE] if restoring.is_whole(location.database_file()) else []
+    except DatabaseError:
+        return [UNREADABLE]

@@ -1,0 +1,58 @@
+"""The Backups page."""
+
+from functools import cache
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from flowstate_site.lib import home
+from flowstate_site.lib.refusal import Refusal
+from identity.actor import Actor
+from identity.signin import owner_only, signed_in
+from memory.backups import health, routine, schedule
+from memory.db import backup_files, job_results, offsite_state
+from review.pages import frame
+
+JOBS = {
+    job_results.BACKUP: "Backup",
+    job_results.OFFSITE: "Off-site copy",
+    job_results.HEALTH: "Health check",
+    job_results.UPDATE_CHECK: "Update check",
+    job_results.SWEEP: "Closing idle sessions",
+    job_results.PRUNE: "Pruning",
+}
+SELDOM = {job_results.RESTORE: "Restore", job_results.UPDATE: "Update"}
+"""Listed only once they have happened."""
+
+
+def context(request: HttpRequest) -> dict[str, object]:
+    """For the warning on every page. A function, so that a fragment costs nothing."""
+    return {"database_trouble": cache(lambda: home.in_this_profile(health.trouble()))}
+
+
+@require_safe
+@signed_in
+def show(request: HttpRequest, actor: Actor) -> HttpResponse:
+    every = backup_files.listed()
+    last = [(title, job_results.last(job), job in JOBS) for job, title in (JOBS | SELDOM).items()]
+    shown = {
+        "copies": [copy for copy in every if copy.is_whole_database],
+        "small_copies": sum(not copy.is_whole_database for copy in every),
+        "folder": backup_files.folder(),
+        "plan": schedule.in_words(),
+        "is_on": schedule.is_on(),
+        "offsite": offsite_state.load(),
+        "jobs": [(title, result) for title, result, is_regular in last if result or is_regular],
+    }
+    return render(request, "pages/backups.html", shown)
+
+
+@require_POST
+@owner_only
+def back_up(request: HttpRequest, actor: Actor) -> HttpResponse:
+    try:
+        frame.tell(request, routine.back_up(backup_files.MANUAL))
+    except Refusal as refusal:
+        frame.warn(request, refusal)
+    return redirect("backups")
