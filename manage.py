@@ -17,9 +17,9 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 VENV_PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "installed.sha256"
-# Each holds all that those before it do.
-LOCKS = [ROOT / f"requirements{part}.lock" for part in ("", "-relay", "-postgres", "-meaning", "-dev")]
-LOCK, RELAY_LOCK, POSTGRES_LOCK, MEANING_LOCK, DEV_LOCK = LOCKS
+LOCK = ROOT / "uv.lock"
+EXTRAS = {"relay": "acme", "postgres": "psycopg", "meaning": "onnxruntime", "dev": "pytest_django"}
+"""Each extra, with a package whose presence shows that it has been installed."""
 OLDEST_PYTHON = (3, 11)
 
 
@@ -39,44 +39,70 @@ def has_packages(testing: bool) -> bool:
 
 
 def run_step(failure: str, *command: object) -> None:
-    if subprocess.call([str(part) for part in command], stdin=subprocess.DEVNULL, stdout=sys.stderr):
+    if subprocess.call([str(part) for part in command], cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         sys.exit(f"{failure} The lines above give the cause. Run the same command again once it is mended.")
 
 
-def stamp(lock_file: Path) -> str:
-    return hashlib.sha256(bytes(ROOT) + lock_file.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
-
-
-def install(lock_file: Path) -> None:
+def install(extras: "list[str]") -> None:
     """Bring .venv in line with the lock file. The stamp is written last, so an interrupted install is redone."""
     import sqlite3
 
+    sources = bytes(ROOT) + LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    digest = hashlib.sha256(sources).hexdigest()
     VENV.mkdir(exist_ok=True)
     # SQLite is the standard library's only lock that works on every system and ends with its process.
     with closing(sqlite3.connect(VENV / "install.lock", timeout=1800, isolation_level=None)) as lock:
         lock.execute("BEGIN EXCLUSIVE")
-        if VENV_PYTHON.exists() and STAMP.exists() and STAMP.read_text() in map(stamp, LOCKS[LOCKS.index(lock_file) :]):
+        if VENV_PYTHON.exists() and STAMP.exists() and {digest, *extras} <= set(STAMP.read_text().split()):
             return
-        say(f"Installing FlowState's packages from {lock_file.name} into {VENV}. This takes about a minute, once.")
-        if not (VENV_PYTHON.exists() and any(VENV_PYTHON.parent.glob("pip*"))):
-            run_step("Could not make .venv.", sys.executable, "-m", "venv", VENV)
-        pip = [VENV_PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps"]
-        run_step("Could not install the packages.", *pip, "--require-hashes", "--requirement", lock_file)
-        run_step("Could not install FlowState.", *pip, "--no-build-isolation", "--editable", ROOT)
-        STAMP.write_text(stamp(lock_file))
+        say(f"Installing FlowState's packages from {LOCK.name} into {VENV}. This takes about a minute, once.")
+        install_packages(extras)
+        STAMP.write_text(" ".join([digest, *extras]))
         say("Installed.")
 
 
-def wanted_lock() -> Path:
-    """With the extras that are asked for now, or were earlier: their packages have to follow the lock file too."""
+def install_packages(extras: "list[str]") -> None:
+    """uv reads its lock file, and pip installs, because pip knows the user's mirror, proxy and certificates."""
+    if not (VENV_PYTHON.exists() and any(VENV_PYTHON.parent.glob("pip*"))):
+        run_step("Could not make .venv.", sys.executable, "-m", "venv", VENV)
+    # Compiling every module would take longer than the rest of the install, and most are never imported.
+    pip = [VENV_PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps", "--no-compile"]
+    requirements = VENV / "requirements.txt"
+    requirements.write_text(uv_requirement())
+    run_step("Could not install uv.", *pip, "--require-hashes", "--requirement", requirements)
+    export = [VENV_PYTHON, "-m", "uv", "export", "--quiet", "--frozen", "--no-config", "--no-cache", "--group=build"]
+    export += [f"--extra={extra}" for extra in extras]
+    run_step(f"Could not read {LOCK.name}.", *export, "--no-emit-project", "--output-file", requirements)
+    run_step("Could not install the packages.", *pip, "--require-hashes", "--requirement", requirements)
+    run_step("Could not install FlowState.", *pip, "--no-build-isolation", "--editable", ROOT)
+
+
+def uv_requirement() -> str:
+    """Return the line that makes pip install the locked version of uv, checked by its hashes."""
+    import tomllib
+
+    try:
+        packages = tomllib.loads(LOCK.read_text(encoding="utf-8"))["package"]
+    except tomllib.TOMLDecodeError as error:
+        sys.exit(f"Could not read {LOCK.name}: {error}. `git checkout {LOCK.name}` brings it back.")
+    (uv,) = (package for package in packages if package["name"] == "uv")
+    return f"uv=={uv['version']} " + " ".join(f"--hash={wheel['hash']}" for wheel in uv["wheels"])
+
+
+def wanted_extras() -> "list[str]":
+    """Return the extras that this command needs, and those installed earlier, which must follow the lock file too."""
     words = set(sys.argv)
-    if {"meaning", "enable"} <= words or is_installed("onnxruntime"):
-        return MEANING_LOCK
+    if sys.argv[1:2] == ["test"]:
+        return list(EXTRAS)
+    extras = [extra for extra, package in EXTRAS.items() if is_installed(package)]
+    if {"meaning", "enable"} <= words:
+        extras.append("meaning")
     given = [os.environ.get("FLOWSTATE_DATABASE_URL", ""), *words]
-    if any(word.startswith(("postgres://", "postgresql://")) for word in given) or is_installed("psycopg"):
-        return POSTGRES_LOCK
-    is_for_relay = "relay-server" in words or ("relay" in words and words & {"enroll", "renew"})
-    return RELAY_LOCK if is_for_relay or is_installed("acme") else LOCK
+    if any(word.startswith(("postgres://", "postgresql://")) for word in given):
+        extras.append("postgres")
+    if "relay-server" in words or ("relay" in words and words & {"enroll", "renew"}):
+        extras.append("relay")
+    return extras
 
 
 def is_installed(package: str) -> bool:
@@ -97,7 +123,7 @@ def main() -> int:
     in_venv = Path(sys.prefix).resolve() == VENV.resolve()
     if not has_packages(testing) or (in_venv and STAMP.exists()):
         try:
-            install(DEV_LOCK if testing else wanted_lock())
+            install(wanted_extras())
         except OSError as error:
             sys.exit(f"Could not set up {VENV}: {error}")
         if not in_venv:

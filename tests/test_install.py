@@ -39,16 +39,16 @@ def test_from_a_fresh_clone_manage_py_installs_what_it_needs_says_so_and_serves(
     with (tmp_path / "stderr").open("wb") as stderr:
         served = computer.serve(command=manage, stderr=stderr, **environment.DOWNLOADS)
 
-    assert f"from requirements.lock into {checkout / '.venv'}" in (tmp_path / "stderr").read_text()
+    assert f"from uv.lock into {checkout / '.venv'}" in (tmp_path / "stderr").read_text()
     assert httpx2.get(served.link, follow_redirects=True).status_code == 200
     assert computer.app("cursor", command=[checkout / ".venv" / SCRIPTS / "flowstate"]).create_project("Atlas") == 1
     again = computer.run("status", command=manage)
     assert (again.stderr, f"pid {served.process.pid}" in again.stdout) == ("", True)
 
     # A changed lock file is installed at the next start, and a failure says what failed.
-    (checkout / "requirements.lock").write_text("not a requirement at all")
+    (checkout / "uv.lock").write_text("not a lock file at all")
     failed = computer.run("status", command=manage, check=False)
-    assert "Could not install the packages" in failed.stderr
+    assert "Could not read uv.lock" in failed.stderr
     assert (failed.returncode, failed.stdout) == (1, "")
 
 

@@ -16,7 +16,7 @@ from flowstate_site.updates.installation import Origin, git
 from flowstate_site.updates.signatures import BY_HAND
 
 VENV = SOURCE_ROOT / ".venv"
-PACKAGE_LISTS = ("pyproject.toml", "requirements*.lock")
+PACKAGE_LISTS = ("pyproject.toml", "uv.lock")
 MAIN = ("main", "master")
 
 

@@ -10,7 +10,7 @@ import sys
 from flowstate_site import cli
 from flowstate_site.lib import django_setup
 django_setup.set_up_django()
-from memory.safekeeping import schema
+from memory.db import schema
 schema.NEW_DATABASE = schema.Path(sys.argv.pop())
 sys.exit(cli.main())
 """
