@@ -1,3 +1,5 @@
+"""The pages for a database that is away or busy."""
+
 from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -9,11 +11,11 @@ from identity import views
 from memory.db import database
 
 AWAY = Refusal("flowstate_unavailable", "FlowState's database is not answering.", "Try again in a moment.")
-"""For a public address, where a stranger is not to learn the database's host."""
+"""This is shown at a public address, where a stranger is not to learn the database's host."""
 
 
 class TryAgainPage(MiddlewareMixin):
-    """For a database that is away, a write that had to give way to another, or a text that cannot be stored."""
+    """Explains an outage, a write that had to give way to another, or a text that cannot be stored."""
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         return page_for(request, exception) if isinstance(exception, Error) else None

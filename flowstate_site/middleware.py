@@ -25,7 +25,7 @@ CONTENT_SECURITY_POLICY = (
 )
 OWN_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 FOR_STRANGERS = ("/register", "/authorize", "/token", "/revoke", "/review/tunnel/sign-in")
-"""Whoever asks, these may write to the database."""
+"""These paths may write to the database for anyone, so each address is throttled there."""
 
 
 @async_only_middleware
@@ -34,8 +34,8 @@ def own_host_only(get_response: View) -> View:
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         listener = listeners.of(request)
-        if turned_away := _turned_away(request, listener):
-            return turned_away
+        if rejection := _check_host_and_origin(request, listener):
+            return rejection
         is_open_to_all = listener.public_url and request.path in FOR_STRANGERS
         if is_open_to_all and (wait := await throttles.strangers.take(listeners.address_of(request))):
             return listeners.too_many(wait)
@@ -66,7 +66,7 @@ def cookies_of_the_listener(get_response: View) -> View:
         response = await get_response(request)
         for name in public.keys() & response.cookies.keys():
             cookie = response.cookies[name]
-            cookie["secure"] = is_public or ""
+            cookie["secure"] = True if is_public else ""
             cookie.set(public[name] if is_public else name, cookie.value, cookie.coded_value)
         return response
 
@@ -96,7 +96,7 @@ def pages_for_the_passphrase(get_response: View) -> View:
     return middleware
 
 
-def _turned_away(request: HttpRequest, listener: Listener) -> HttpResponseBase | None:
+def _check_host_and_origin(request: HttpRequest, listener: Listener) -> HttpResponseBase | None:
     host = (request.headers.get("Host") or request.META["SERVER_NAME"]).lower()
     if listener.public_url:
         is_ours, origin = host.removesuffix(":443") == listener.public_host, listener.public_url

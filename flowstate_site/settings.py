@@ -14,7 +14,7 @@ from memory.db import connection_settings
 
 
 class _KeyOnFirstUse:
-    """Made when something is first signed. Django's lazy() would make it at start, when django-q2 looks at it."""
+    """A key that is made when something is first signed. With lazy(), django-q2's look at it would make it."""
 
     def __str__(self) -> str:
         return str(import_string("identity.credentials.signing_key")())
@@ -42,7 +42,7 @@ RELAY_OVERRIDES = options.relay_overrides()
 GITHUB_API = options.GITHUB_API.get()
 PRESENCE_FOLDER = control.presence_folder()
 HOST_TAG = control.short_name(os.fsencode(f"{socket.gethostname()} {PRESENCE_FOLDER}"))
-"""Tells those who share that folder from the other users of one PostgreSQL database."""
+"""This tells the processes that share the presence folder from other users of one PostgreSQL database."""
 SHARED_TOKEN = options.TOKEN.get()
 MEANING_MODEL = options.MEANING_MODEL.get()
 STALE_DAYS = options.STALE_DAYS.get()

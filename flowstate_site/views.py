@@ -19,7 +19,7 @@ async def health(request: HttpRequest) -> HttpResponse:
 @require_safe
 @conditional_page
 def static_file(request: HttpRequest, path: str) -> HttpResponse:
-    """Straight from the packages, so that there is no collectstatic step. Django's own view is for DEBUG only."""
+    """Serve a file straight from the packages, so that there is no collectstatic step. Django's view needs DEBUG."""
     try:
         with open(finders.find(path) or "", "rb") as file:  # noqa: PTH123
             content = file.read()

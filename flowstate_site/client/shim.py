@@ -93,7 +93,7 @@ class Shim:
 
     def leave(self) -> None:
         """Tell the other end that this window is over, and give it a moment to close the window's sessions."""
-        presence.let_go(self._presence)
+        presence.release(self._presence)
         with self._state:
             for link in self._links:
                 link.pending.clear()

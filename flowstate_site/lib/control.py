@@ -37,7 +37,7 @@ HANDSHAKE_BYTES = 65_536
 STOP_SECONDS = 30
 
 LEAVING = b'{"flowstate":"leaving"}\n'
-"""From a service that is stopping: finish the calls under way on this connection, and send no new ones."""
+"""A service that is stopping sends this. It means: finish the calls under way here, and send no new ones."""
 
 
 class NotRunningError(Exception):
@@ -63,7 +63,7 @@ def short_name(data: bytes) -> str:
 
 
 def service_file(suffix: str) -> Path:
-    """Named for the database's path, so a copy of the data folder never talks to the original's service."""
+    """The name depends on the database's path, so a copy of the data folder never talks to the original's service."""
     return home.data_folder() / "run" / f"service-{short_name(os.fsencode(options.database_name()))}.{suffix}"
 
 
@@ -72,7 +72,7 @@ def presence_folder() -> Path:
 
 
 def published() -> Message:
-    """What the service last wrote about itself. It may have died since."""
+    """Return what the service last wrote about itself. It may have died since."""
     try:
         card = json.loads(private_files.read(service_file("json")))
     except (OSError, ValueError):
@@ -82,7 +82,7 @@ def published() -> Message:
 
 @cache
 def this_build() -> list[int]:
-    """Orders installations. A checkout changes without a new version number, so its newest file breaks the tie."""
+    """Return a value that is greater for newer code: the version, then the time of the newest source file."""
     newest = max(_newest_source(str(SOURCE_ROOT / package)) for package in PACKAGES)
     return [*(int(part) for part in __version__.split(".")), newest]
 
@@ -110,7 +110,7 @@ def proof(secret: str, role: str, nonces: tuple[object, object]) -> str:
     return blake2b(json.dumps([role, *nonces]).encode(), key=bytes.fromhex(secret), digest_size=32).hexdigest()
 
 
-def stuck() -> Refusal:
+def not_answering() -> Refusal:
     return Refusal(
         "flowstate_unavailable",
         f"The service (last seen as pid {published().get('pid')}) does not answer.",
@@ -149,7 +149,7 @@ def connect(want: str, **details: object) -> Connection:
 
 
 def status() -> Message | None:
-    """None if no service is running. One that hangs raises NotAnsweringError."""
+    """Return the service's status, or None if none is running. One that hangs raises NotAnsweringError."""
     try:
         connection = connect("status")
     except NotAnsweringError:
@@ -161,11 +161,11 @@ def status() -> Message | None:
 
 
 def known_status() -> Message:
-    """For the owner: empty if no service is running, and a refusal if it hangs."""
+    """Return the service's status, which is empty if none is running. One that hangs is refused in words."""
     try:
         return status() or {}
     except NotAnsweringError as error:
-        raise stuck() from error
+        raise not_answering() from error
 
 
 def stop() -> Message | None:

@@ -18,7 +18,7 @@ def checked_url(text: str) -> str:
 
 
 def name_of(location: Path | str) -> str:
-    """To show, and to tell databases apart by. Never with a password."""
+    """Return a name to show, and to tell databases apart by. It never has the password."""
     if isinstance(location, Path):
         return str(location)
     found = re.fullmatch(_URL, location)

@@ -35,7 +35,7 @@ def data_folder() -> Path:
 
 
 def profile() -> str:
-    """Told from the folder, since an app's config names a profile by its folder alone."""
+    """Return the profile's name, or "". It is read off the folder, which is all that an app's config names."""
     folder = data_folder()
     return folder.name if folder.parent.name == PROFILES else ""
 
@@ -45,17 +45,17 @@ def main_folder() -> Path:
 
 
 def server_name() -> str:
-    """The same in every app, since some merge each other's configs by name. A profile's stands beside the main one."""
+    """Return our server's name in apps' configs. It is the same in all, since some merge each other's by name."""
     return f"flowstate-{profile()}" if profile() else "flowstate"
 
 
 def in_this_profile(advice: str) -> str:
-    """So that a command that it names does not act on the main memory."""
+    """Add `-p PROFILE` to the commands in the advice, so that they do not act on the main memory."""
     return re.sub("`flowstate (?!-p |update)", f"`flowstate -p {profile()} ", advice) if profile() else advice
 
 
 def choose_profile(name: str) -> None:
-    """For this process and those that it starts."""
+    """Switch to the profile, in this process and in those that it starts."""
     # It becomes a folder's name and part of a server's, where some apps take no underscore.
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]{0,29}", name):
         raise Refusal("bad_request", "A profile's name has 1 to 30 letters, digits and hyphens.", "Choose another.")
@@ -64,7 +64,7 @@ def choose_profile(name: str) -> None:
 
 
 def instance() -> str:
-    """What tells this data folder from the others on the computer, wherever it is moved. The usual one has none."""
+    """Return the id that tells this data folder from others, wherever it is moved. The usual folder has none."""
     return private_files.read(data_folder() / ".machine-id")
 
 

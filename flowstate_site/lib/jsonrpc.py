@@ -52,7 +52,7 @@ def refuse_oversized(head: bytes, tail: bytes) -> dict[str, Any]:
     return refuse(json.loads(found[1]) if found else None, too_long(), is_tool_call=is_tool_call)
 
 
-def mend(raw: bytes) -> bytes:
+def replace_lone_surrogates(raw: bytes) -> bytes:
     """Replace half an emoji, which JavaScript leaves when it cuts a string. The SDK would reject the whole request."""
     if not re.search(_SURROGATE_ESCAPE, raw):
         return raw

@@ -53,7 +53,7 @@ def connect_to_service(want: str, **details: object) -> Connection:
 
 
 def running_service() -> Message:
-    """Its status, for a command that cannot do without it."""
+    """Return the service's status, starting it if need be."""
     try:
         service = connect_to_service("status")
     except NotRunningError as error:

@@ -24,13 +24,13 @@ class WithoutData(logging.Formatter):
         error, seen = record.exc_info[1] if record.exc_info else None, set()
         while error and id(error) not in seen:
             seen.add(id(error))
-            lines += [*map(str.rstrip, traceback.format_tb(error.__traceback__)), _named(error)]
+            lines += [*map(str.rstrip, traceback.format_tb(error.__traceback__)), _type_and_cause(error)]
             inner = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else None
             error = inner or error.__cause__ or error.__context__
         return "\n".join(lines)
 
 
-def _named(error: BaseException) -> str:
+def _type_and_cause(error: BaseException) -> str:
     cause = ""
     if isinstance(error, OSError):
         cause = error.strerror or ""
@@ -48,7 +48,7 @@ class PrivateLog(RotatingFileHandler):
         super().__init__(path, maxBytes=1_000_000, backupCount=2, encoding="utf-8", errors="replace", delay=True)
 
     def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
-        """On a full disk. The default would print each fault to the app's stderr instead, with its values."""
+        """Drop a line that cannot be written. The default would print it to the app's stderr, with its values."""
 
     def _open(self) -> io.TextIOWrapper:
         path = Path(self.baseFilename)

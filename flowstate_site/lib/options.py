@@ -16,7 +16,7 @@ class Option(Generic[T]):
     def __init__(
         self, key: str, default: T, parse: Callable[[str], T], expects: str, about: str, *, shared: bool = False
     ) -> None:
-        """One that is `shared` is about the program, and so all profiles take it from the main folder."""
+        """A `shared` option is about the program, so all profiles take it from the main folder."""
         self.key = key
         self.variable = f"FLOWSTATE_{key.upper()}"
         self.default = default
@@ -30,7 +30,7 @@ class Option(Generic[T]):
         return self.read(text, where) if text else self.default
 
     def get_anew(self) -> T:
-        """For what a process that has long been running must follow."""
+        """Read the files again, for an option that a long-running process has to follow."""
         config.read.cache_clear()
         config.read_dotenv.cache_clear()
         return self.get()
@@ -42,12 +42,15 @@ class Option(Generic[T]):
         config.save(self.key, value, self.folder())
 
     def outlast_environment(self) -> None:
-        """Save it if only the environment has it, of which the system's scheduler has none."""
+        """Save the value that the environment gives, since a job of the system's scheduler will not have that."""
         if text := os.environ.get(self.variable):
             self.save(text.strip())
 
+    def is_set(self) -> bool:
+        return bool(self.as_set()[0])
+
     def as_set(self) -> tuple[str, str]:
-        """The text that it is set to, and where. Both are empty if it has its default."""
+        """Return the text that the option is set to, and where it is set. Both are empty if it has its default."""
         if text := os.environ.get(self.variable):
             return text, self.variable
         folder = self.folder()
@@ -199,14 +202,14 @@ CLAUDE_TOOLS: Option[list[str]] = Option(
     "claude_tools", ["Read", "Glob", "Grep", "WebSearch"], _tools, "tool names parted by commas, or none", "Its tools"
 )
 
-# Each window has its own.
+# Each window has its own values of these.
 TOOLS = Option("tools", "default", _profile, "core, default or full", "Which tools apps are shown")
 MODEL = Option("model", "", str, "a name", "The model to record for an app that names none")
 WORKSPACE = Option("workspace", "", str, "a name", "The machine name to record")
 CALL_TIMEOUT = Option("call_timeout", 15.0, _duration, _SECONDS, "Seconds that a tool call may take")
 IDLE_MINUTES = Option("idle_minutes", 120.0, _duration, _MINUTES, "Minutes that a session outlasts its last call")
 
-# The service's. One that an app started reads them from the files alone.
+# A service that an app started reads these from the files alone.
 PORT: Option[int | None] = Option("port", None, _port, _PORT, "The port for MCP over HTTP")
 REVIEW_PORT: Option[int | None] = Option(
     "review_port", USUAL_REVIEW_PORT, _port_or_off, f"{_PORT}, or off", "The port of the pages"
@@ -263,7 +266,7 @@ RELAY_CRTSH = Option("relay_crtsh", "", _address, _HTTPS, "Where crt.sh is")
 ALL: dict[str, Option[Any]] = {value.key: value for value in list(globals().values()) if isinstance(value, Option)}
 
 
-_USUALLY: dict[Option[Any], str] = {
+_DEFAULTS_IN_WORDS: dict[Option[Any], str] = {
     DB: USUAL_DATABASE,
     MEANING_MODEL: "all-MiniLM-L6-v2",
     BACKUP_DIR: "backups/",
@@ -284,10 +287,10 @@ _USUALLY: dict[Option[Any], str] = {
 }
 
 
-def usual(option: Option[Any]) -> str:
-    """Its default, in words."""
-    plain = ("off", "on")[option.default] if isinstance(option.default, bool) else str(option.default or "none")
-    return _USUALLY.get(option) or plain.removesuffix(".0")
+def default_in_words(option: Option[Any]) -> str:
+    if isinstance(option.default, bool):
+        return "on" if option.default else "off"
+    return _DEFAULTS_IN_WORDS.get(option) or str(option.default or "none").removesuffix(".0")
 
 
 def describe() -> list[dict[str, str]]:
@@ -295,7 +298,7 @@ def describe() -> list[dict[str, str]]:
     described = []
     for option in ALL.values():
         text, where = option.as_set()
-        default = str(database_file()) if option is DB else usual(option)
+        default = str(database_file()) if option is DB else default_in_words(option)
         value = "set, and not shown" if text and option is TOKEN else text or default
         if text and option is DATABASE_URL:
             value = database_url.name_of(option.get())
@@ -306,8 +309,8 @@ def describe() -> list[dict[str, str]]:
 
 
 def relay_overrides() -> dict[str, Any]:
-    """Those that are set, by the names of an enrolment's fields."""
-    those = (
+    """Return the relay's options that are set, by the names of an enrolment's fields."""
+    overridable = (
         RELAY_API,
         RELAY_TUNNEL,
         RELAY_TUNNEL_SNI,
@@ -316,14 +319,20 @@ def relay_overrides() -> dict[str, Any]:
         RELAY_CERTSPOTTER,
         RELAY_CRTSH,
     )
-    given: dict[str, Any] = {each.key.removeprefix("relay_"): each.get() for each in those if each.as_set()[0]}
-    return given | ({"ca_file": str(_path_in(RELAY_CA_FILE))} if RELAY_CA_FILE.get() else {})
+    given: dict[str, Any] = {
+        option.key.removeprefix("relay_"): option.get() for option in overridable if option.is_set()
+    }
+    if RELAY_CA_FILE.get():
+        given["ca_file"] = str(_path_in(RELAY_CA_FILE))
+    return given
 
 
 def database() -> Path | str:
     """SQLite's file, or PostgreSQL's URL. A file that the environment names beats a URL in the data folder."""
     is_overruled = os.environ.get(DB.variable) and not os.environ.get(DATABASE_URL.variable)
-    return ("" if is_overruled else DATABASE_URL.get()) or database_file()
+    if is_overruled:
+        return database_file()
+    return DATABASE_URL.get() or database_file()
 
 
 def database_name() -> str:
@@ -331,17 +340,18 @@ def database_name() -> str:
 
 
 def database_variable() -> dict[str, str]:
-    """For a process that is to use the same."""
+    """Return the variable that makes another process use this database."""
     return {(DB if isinstance(database(), Path) else DATABASE_URL).variable: str(database())}
 
 
 def may_have_a_database() -> bool:
-    """Without asking a server."""
-    return not isinstance(found := database(), Path) or found.exists()
+    """Return False only if the file is known to be missing. A server is not asked."""
+    place = database()
+    return isinstance(place, str) or place.exists()
 
 
 def has_had_a_database() -> bool:
-    """By the note that `safekeeping.last_seen` keeps, or by the lock that FlowState 3.0.0 has left."""
+    """Tell that by the note that `memory.db.last_seen` keeps, or by the lock file that FlowState 3.0.0 left."""
     folder = home.data_folder()
     if DB.get() and database_file() != folder / USUAL_DATABASE:
         return any(folder.glob("last-seen@*.json"))

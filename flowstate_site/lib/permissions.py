@@ -38,12 +38,15 @@ def tree(top: Path) -> Iterator[Path]:
 
 
 def open_to_others(paths: Iterable[Path]) -> list[Path]:
-    """Never a link, whose target may be anywhere. And nothing on Windows, where a mode says nothing."""
+    """Return the paths that other users can get at. Links are left out, since their targets may be anywhere."""
+    if os.name != "posix":
+        return []  # On Windows a mode says nothing.
     found = []
-    for path in paths if os.name == "posix" else ():
+    for path in paths:
         with suppress(OSError):  # Gone meanwhile.
             mode = path.lstat().st_mode
-            found += [path] * bool(mode & OTHERS and not stat.S_ISLNK(mode))
+            if mode & OTHERS and not stat.S_ISLNK(mode):
+                found.append(path)
     return found
 
 
@@ -54,11 +57,14 @@ def close(paths: list[Path]) -> str:
             path.chmod(stat.S_IMODE(path.stat().st_mode) & ~OTHERS)
     if not (still_open := open_to_others(paths)):
         return ""
-    more = f" and {len(still_open) - 1} more" * (len(still_open) > 1)
     return (
-        f"{still_open[0]}{more} cannot be closed to other users: the drive keeps no permissions, or they are "
+        f"{first_of(still_open)} cannot be closed to other users: the drive keeps no permissions, or they are "
         "another user's. FlowState works all the same, but anyone who can read there can read your memory."
     )
+
+
+def first_of(paths: list[Path]) -> str:
+    return f"{paths[0]} and {len(paths) - 1} more" if len(paths) > 1 else str(paths[0])
 
 
 def close_our_own() -> str:

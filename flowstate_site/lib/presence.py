@@ -26,7 +26,7 @@ def hold(path: Path) -> None:
         draft.rename(path)  # Only now, or someone could find it unlocked and take us for gone.
 
 
-def let_go(path: Path) -> None:
+def release(path: Path) -> None:
     """Be taken for gone from now on, though the process lives a moment longer."""
     if path in _held:
         os.close(_held.pop(path))

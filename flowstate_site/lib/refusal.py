@@ -1,4 +1,4 @@
-"""The one way to say no. Standard library only, because the shim raises it too."""
+"""The one way to say no. It needs only the standard library, because the shim raises it too."""
 
 
 class Refusal(Exception):

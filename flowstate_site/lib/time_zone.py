@@ -5,7 +5,7 @@ import tzlocal
 
 
 def of_this_computer() -> str:
-    """The name of its time zone, or UTC if that has none. Django would otherwise set the process to its own."""
+    """Return the name of this computer's time zone, or UTC. Django would otherwise set the process to Chicago's."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ZoneInfo(tzlocal.get_localzone_name() or "UTC").key

@@ -102,7 +102,7 @@ class Exchange:
 
     def __init__(self, request: ASGIRequest, admitted: Admitted) -> None:
         self._request = request
-        self._body: bytes | None = jsonrpc.mend(request.body)
+        self._body: bytes | None = jsonrpc.replace_lone_surrogates(request.body)
         self._sent: asyncio.Queue[Message | None] = asyncio.Queue()
         self._client_gone = asyncio.Event()
         # The manager ties each session to the credential that opened it.

@@ -26,7 +26,7 @@ class Lines:
     async def __aiter__(self) -> AsyncIterator[str]:
         with suppress(ConnectionError):  # A killed shim is just a window that has closed.
             async for line in self._reader:
-                yield jsonrpc.mend(line).decode(errors="replace")
+                yield jsonrpc.replace_lone_surrogates(line).decode(errors="replace")
 
     async def write(self, text: str) -> None:
         if not self._writer.is_closing():

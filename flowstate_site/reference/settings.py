@@ -48,5 +48,7 @@ def page() -> str:
     for option in options.ALL.values():
         if option in SECTIONS:
             lines += ["", SECTIONS[option], "", "| Variable | Meaning | Takes | Default |", "|---|---|---|---|"]
-        lines.append(f"| `{option.variable}` | {option.about} | {option.expects} | {options.usual(option)} |")
+        lines.append(
+            f"| `{option.variable}` | {option.about} | {option.expects} | {options.default_in_words(option)} |"
+        )
     return "\n".join(lines)

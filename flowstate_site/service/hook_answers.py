@@ -24,30 +24,32 @@ MOST_BYTES = 9_500
 
 def brief(app: str, folders: list[str]) -> str:
     actor = _actor(app)
-    if not (found := _find(folders, actor)):
+    if not (found := _find_project(folders, actor)):
         return for_any_folder()
-    return _written(*found, actor, home.server_name())
+    return _write_brief(*found, actor, home.server_name())
 
 
 def for_any_folder() -> str:
     return without_project(notices.for_brief())
 
 
-def brief_from_afar(actor: Actor, folder: str, server: str) -> str:
-    """A teammate cannot tie a folder, so there its name counts too."""
+def brief_for_teammate(actor: Actor, folder: str, server: str) -> str:
+    """A teammate cannot tie a folder, so here the folder's name also finds a project."""
     try:
-        return _written(projects.guess("", folder, actor=actor).project, None, actor, server)
+        return _write_brief(projects.guess("", folder, actor=actor).project, None, actor, server)
     except Refusal:
         return ""
 
 
-def _written(project: Project, folder: Path | None, actor: Actor, server: str) -> str:
+def _write_brief(project: Project, folder: Path | None, actor: Actor, server: str) -> str:
     text = briefing.write(
         project,
         "standard",
         actor=actor,
         notices=notices.for_brief(),
-        first_lines=[f"The working folder belongs to this project. Call it by its name, on {_address(server)}."],
+        first_lines=[
+            f"The working folder belongs to this project. Call it by its name, on {_server_in_words(server)}."
+        ],
         where_to_decide=partial(review_links.for_brief, Call(actor, actor.tool, {}), project.pk),
         clone=folder,
         fits=_fits,
@@ -55,31 +57,31 @@ def _written(project: Project, folder: Path | None, actor: Actor, server: str) -
     if not _fits(text):
         return (
             f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
-            f"start_here has them whole, for the project named below, on {_address(server)}.\n{_named(project)}"
+            f"start_here has them whole, for the project named below, on {_server_in_words(server)}.\n{_fenced_name(project)}"
         )
     call_log.save_soon(call_log.Entry(actor, project, opens_session=False), Answer(text))
     return text
 
 
 def reminder(folders: list[str], since: float) -> str:
-    found = _find(folders, _actor("hook"))
+    found = _find_project(folders, _actor("hook"))
     if not found or not (commits := unlogged.in_worktree(*found, since)):
         return ""
     # Cursor sends it as the user's turn.
     return (
         f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
-        f"the project named below, on {_address(home.server_name())}. "
-        f"If the next chat should know of that work, log_work can save it now.\n{_named(found[0])}"
+        f"the project named below, on {_server_in_words(home.server_name())}. "
+        f"If the next chat should know of that work, log_work can save it now.\n{_fenced_name(found[0])}"
     )
 
 
-def _address(server: str) -> str:
+def _server_in_words(server: str) -> str:
     """A teammate's hook says what the server is called there, and only a name that set-up gives is repeated."""
     return f"the MCP server {server if re.fullmatch(r'flowstate(-[a-z0-9-]{1,30})?', server) else 'flowstate'}"
 
 
-def _named(project: Project) -> str:
-    """By name: an app may have the servers of several profiles, and each of those has a project #1."""
+def _fenced_name(project: Project) -> str:
+    """Name the project. Its id would not do: an app may have the servers of several profiles, each with a #1."""
     return "\n".join(fenced([name_line(project)]))
 
 
@@ -90,7 +92,7 @@ def _actor(app: str) -> Actor:
     )
 
 
-def _find(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
+def _find_project(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
     database.prepare()
     for folder in folders:
         if (tie := ties.locate(folder, actor=actor)) and (path := paths.local(folder)):

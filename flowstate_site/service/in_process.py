@@ -19,7 +19,7 @@ from flowstate_site.service import jobs  # noqa: E402
 
 def connect(window: Message) -> Connection:
     """A connection like one to the service, so that the shim has a single way of working."""
-    for warning in folder_care.tend():
+    for warning in folder_care.repair():
         print(f"flowstate: {warning}", file=sys.stderr)
     ours, theirs = socket.socketpair()
 

@@ -1,20 +1,19 @@
-"""Scheduled work: django-q2's schedules and task records, run on one thread.
+"""The scheduled jobs, which run on one thread of the service.
 
-Its own cluster would cost five more processes. Its `sync` mode is no substitute either, because there one failing job
-rolls back the schedules of all the others.
+Their times are django-q2's `Schedule` rows, so that its `qcluster` can take them over. That is not the default, because
+a cluster costs five more processes.
 """
 
 import logging
-import queue
 import threading
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable
 from datetime import time, timedelta
-from types import SimpleNamespace
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
+from django_q.models import Schedule
 
 from flowstate_site.lib import options, permissions
 from flowstate_site.lib.db import locks
@@ -70,29 +69,34 @@ def _back_up() -> None:
     routine.push_if_behind()
 
 
-JOBS: dict[str, tuple[Callable[[], object], timedelta]] = {
-    SWEEP: (_sweep, timedelta(minutes=1)),
-    "finish-erasing": (erase.finish, timedelta(minutes=10)),
-    # These look for themselves whether their day has come, since other processes do their work too.
-    job_results.BACKUP: (_back_up, timedelta(minutes=1)),
-    job_results.UPDATE_CHECK: (releases.check_if_due, timedelta(hours=1)),
-    renewal.JOB: (renewal.renew_if_due, timedelta(minutes=5)),
-    transparency.JOB: (transparency.check_if_due, timedelta(minutes=10)),
-    PRUNE: (_prune, timedelta(days=1)),
+class Job(NamedTuple):
+    work: Callable[[], object]
+    period: timedelta
+
+
+JOBS = {
+    SWEEP: Job(_sweep, timedelta(minutes=1)),
+    "finish-erasing": Job(erase.finish, timedelta(minutes=10)),
+    # The next four check for themselves whether their day has come, since other processes do their work too.
+    job_results.BACKUP: Job(_back_up, timedelta(minutes=1)),
+    job_results.UPDATE_CHECK: Job(releases.check_if_due, timedelta(hours=1)),
+    renewal.JOB: Job(renewal.renew_if_due, timedelta(minutes=5)),
+    transparency.JOB: Job(transparency.check_if_due, timedelta(minutes=10)),
+    PRUNE: Job(_prune, timedelta(days=1)),
 }
 FOR_THE_DATABASE = (SWEEP, PRUNE)
-"""On PostgreSQL only these are scheduled, and any server does them. The others are about a machine's own files."""
+"""On PostgreSQL only these have a schedule row, and any server runs them. The others concern a machine's own files."""
 FOR_EACH_MACHINE = {name: job for name, job in JOBS.items() if name not in FOR_THE_DATABASE} | {
-    "close-dead-windows": (sessions.close_those_over, timedelta()),
-    "prune-copies": (backup_files.prune, timedelta(days=1)),
+    "close-dead-windows": Job(sessions.close_those_over, timedelta()),
+    "prune-copies": Job(backup_files.prune, timedelta(days=1)),
 }
 
 
 def run(name: str) -> bool:
-    """No error goes on to django-q2, which would store its words, and those may be a record's."""
+    """Run a job, and return whether it worked. Under `qcluster` an error's text would be stored, so none escapes."""
     at_work.set()
     try:
-        (JOBS | FOR_EACH_MACHINE)[name][0]()
+        (JOBS | FOR_EACH_MACHINE)[name].work()
     except Refusal as refusal:
         logger.warning("The job %s was refused (%s).", name, refusal.code)
         return False
@@ -127,7 +131,7 @@ def start() -> threading.Event:
 
 
 def back_up_before_exit() -> None:
-    """A short visit may be over before any round has seen its work. A copy that is cut off does no harm."""
+    """Back up what a short visit wrote, which no round may have seen. A copy that is cut off does no harm."""
 
     def work() -> None:
         try:
@@ -144,60 +148,49 @@ def back_up_before_exit() -> None:
 
 
 def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
-    """Safe in several processes at once: each job that is due runs in just one of them."""
+    """Run each job that is due. Several processes may call this at once, and each job runs in just one of them."""
     database.prepare()
-    tend_schedules(sweep_every)
+    update_schedules()
     if options.JOBS.get():
-        _run_scheduled()
-        if not is_postgres():
-            run(job_results.BACKUP)  # In every round, since this process may not live until its schedule comes round.
-    for name, (_, period) in FOR_EACH_MACHINE.items() if is_postgres() else ():
-        last = job_results.last(f"{name}-begun")
-        if not (last and timedelta() <= timezone.now() - last.at < period):
-            job_results.note(f"{name}-begun", "")
-            run(name)
-
-
-def _run_scheduled() -> None:
-    # Imported here, off the path of a process that is starting.
-    from django_q.brokers import get_broker
-    from django_q.monitor import monitor
-    from django_q.scheduler import scheduler
-    from django_q.signing import SignedPackage
-    from django_q.worker import worker
-
-    broker = get_broker()
-    scheduler(broker)
-    while broker.queue_size():
-        for ticket, package in broker.dequeue() or ():
-            waiting: queue.Queue[object] = queue.Queue()
-            finished: queue.Queue[object] = queue.Queue()
-            try:
-                waiting.put({**SignedPackage.loads(package), "ack_id": ticket})
-            except Exception:  # Signed with another data folder's key. Its schedule will come round again.
-                logger.exception("Dropped a queued job that cannot be read.")
-                broker.fail(ticket)
-                continue
-            waiting.put("STOP")
-            worker(waiting, finished, SimpleNamespace(value=-1, get_lock=nullcontext))
-            finished.put("STOP")
-            monitor(finished, broker)
+        for name in _scheduled_names():
+            period = min(sweep_every, JOBS[name].period) if name == SWEEP else JOBS[name].period
+            # The backup runs in every round, since this process may not live until its schedule comes round.
+            if name == job_results.BACKUP or _claim(name, period):
+                run(name)
+    if is_postgres():
+        _run_this_machines_jobs()
 
 
 @locks.holding("schedules")
-def tend_schedules(sweep_every: timedelta = timedelta(minutes=1)) -> None:
-    from django_q.models import Schedule
-
-    now = timezone.now()
-    due = now - timedelta(seconds=1)
+def update_schedules() -> None:
+    """Give every scheduled job a row that `qcluster` can run."""
+    now, func = timezone.now(), f"{__name__}.run"
     if is_postgres():
-        Schedule.objects.filter(name__in=FOR_EACH_MACHINE).delete()  # They have come along with a move.
-    for name in FOR_THE_DATABASE if is_postgres() else JOBS:
-        period = JOBS[name][1]
-        every = {"schedule_type": Schedule.MINUTES, "minutes": period // timedelta(minutes=1), "next_run": due}
-        Schedule.objects.get_or_create(name=name, defaults={"func": f"{__name__}.run", "args": repr(name), **every})
+        Schedule.objects.filter(name__in=FOR_EACH_MACHINE).delete()  # They came along with a move from SQLite.
+    for name in _scheduled_names():
+        minutes = JOBS[name].period // timedelta(minutes=1)
+        values = {"func": func, "args": repr(name), "schedule_type": Schedule.MINUTES, "minutes": minutes}
+        Schedule.objects.get_or_create(name=name, defaults=values | {"next_run": now})
     # A row holds the dotted path of `run`, which an earlier release had in another module.
-    Schedule.objects.filter(name__in=JOBS).exclude(func=f"{__name__}.run").update(func=f"{__name__}.run")
-    # django-q2 counts through every missed minute under the write lock, and knows no period shorter than one.
-    late = Q(next_run__lt=now - timedelta(hours=1)) | Q(next_run__gt=now + timedelta(days=1))
-    Schedule.objects.filter(late | Q(name=SWEEP) if sweep_every < JOBS[SWEEP][1] else late).update(next_run=due)
+    Schedule.objects.filter(name__in=JOBS).exclude(func=func).update(func=func)
+    # `qcluster` would count through every missed minute under the write lock. A time far ahead is from a wrong clock.
+    is_off = Q(next_run__lt=now - timedelta(hours=1)) | Q(next_run__gt=now + timedelta(days=1))
+    Schedule.objects.filter(is_off).update(next_run=now)
+
+
+def _scheduled_names() -> Iterable[str]:
+    return FOR_THE_DATABASE if is_postgres() else JOBS
+
+
+def _claim(name: str, period: timedelta) -> bool:
+    """Move a due job's time on, and return True. Of several processes that try at once, only one changes the row."""
+    now = timezone.now()
+    return bool(Schedule.objects.filter(name=name, next_run__lte=now).update(next_run=now + period))
+
+
+def _run_this_machines_jobs() -> None:
+    for name, job in FOR_EACH_MACHINE.items():
+        last = job_results.last(f"{name}-begun")
+        if last is None or not timedelta() <= timezone.now() - last.at < job.period:
+            job_results.note(f"{name}-begun", "")
+            run(name)

@@ -16,8 +16,8 @@ from flowstate_site.lib.control import Message
 from flowstate_site.mcp import call_log, http, review_links, workers
 from flowstate_site.service import jobs
 from flowstate_site.service.ports import Ports
-from flowstate_site.service.relay_tunnel import Relaying
-from flowstate_site.service.shim_listener import Listener
+from flowstate_site.service.relay_tunnel import TunnelSupervisor
+from flowstate_site.service.shim_listener import ShimListener
 from flowstate_site.service.web_servers import WebServer
 from memory.db import database
 
@@ -30,13 +30,15 @@ GRACE_SECONDS = 5
 
 class Service:
     def __init__(self, ports: Ports, *, automatic: bool) -> None:
-        self.automatic, self.ports = automatic, ports
-        self.address, self.pages = ports.apps.address, ports.pages.address if ports.pages else None
+        self.automatic = automatic
+        self.ports = ports
+        self.address = ports.apps.address
+        self.pages = ports.pages.address if ports.pages else None
         self._idle_limit = options.SERVICE_IDLE_SECONDS.get()
         self._stopping = asyncio.Event()
-        self._listener = Listener(self.status, self._stopping.set)
+        self._listener = ShimListener(self.status, self._stopping.set)
         self._servers = [WebServer(port) for port in ports.all()]
-        self._relaying = Relaying()
+        self._tunnel = TunnelSupervisor()
 
     def status(self) -> Message:
         return {
@@ -45,7 +47,7 @@ class Service:
             "pages": self.pages,
             "public": self.ports.public.address if self.ports.public else None,
             "public_url": self.ports.public.listener.public_url if self.ports.public else None,
-            "relay": self._relaying.status(),
+            "relay": self._tunnel.status(),
             "version": __version__,
             "build": control.this_build(),
             "automatic": self.automatic,
@@ -59,7 +61,7 @@ class Service:
         no_more_jobs = jobs.start()
         async with http.sessions.run():
             web = [asyncio.create_task(server.serve([server.port.socket])) for server in self._servers]
-            await self._relaying.follow()
+            await self._tunnel.follow()
             card = {**self.status(), "port": await self._listener.start(), "secret": self._listener.secret}
             private_files.write(control.service_file("json"), json.dumps(card))
             logger.info("Serving %s as pid %s.", self.address, os.getpid())
@@ -69,11 +71,11 @@ class Service:
             await self._let_calls_finish()
         for server in self._servers:
             server.stop()
-        await asyncio.gather(*web, self._relaying.stop())
+        await asyncio.gather(*web, self._tunnel.stop())
         call_log.flush()
         await asyncio.to_thread(jobs.back_up_before_exit)
         await asyncio.to_thread(workers.close_connections)
-        presence.let_go(control.presence_folder() / http.PRESENCE)
+        presence.release(control.presence_folder() / http.PRESENCE)
         on_stopped()
         if workers.busy():
             os._exit(0)  # A thread is stuck behind another program's lock, and Python would wait for it.
@@ -81,13 +83,19 @@ class Service:
 
     def _stop_on_signals(self) -> None:
         loop = asyncio.get_running_loop()
+
+        def stop(*_: object) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(self._stopping.set)
+
         for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
             if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-                signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(self._stopping.set))
+                signal.signal(number, stop)
 
     async def _watch(self, web: list[asyncio.Task[None]]) -> str:
         """Wait until it is time to stop, and say why."""
-        card, states = control.service_file("json"), [server.server_state for server in self._servers]
+        card = control.service_file("json")
+        states = [server.server_state for server in self._servers]
         last_busy, served = time.monotonic(), 0
         while True:
             with suppress(TimeoutError):
@@ -97,9 +105,10 @@ class Service:
                 return "the web server ended"
             if await asyncio.to_thread(database.was_replaced) or not card.exists():
                 return "its files were moved or deleted"
-            requests, is_answering = sum(each.total_requests for each in states), any(each.tasks for each in states)
-            await self._relaying.follow()
-            is_needed = self._listener.windows or jobs.at_work.is_set() or self._relaying.is_at_work
+            requests = sum(state.total_requests for state in states)
+            is_answering = any(state.tasks for state in states)
+            await self._tunnel.follow()
+            is_needed = self._listener.windows or jobs.at_work.is_set() or self._tunnel.is_at_work
             if is_needed or is_answering or requests != served:
                 last_busy, served = time.monotonic(), requests
             elif self.automatic and time.monotonic() - last_busy > self._idle_limit:

@@ -5,12 +5,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from flowstate_site.lib import home, listeners, options
-from flowstate_site.lib.listeners import Listener, is_loopback
+from flowstate_site.lib.listeners import Listener
 from flowstate_site.lib.refusal import Refusal
 from relay.addresses import Address
 from relay.certificates import Pair
 
 LOOPBACK = "127.0.0.1"
+APPS_URLCONF = "flowstate_site.urls.apps"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Port:
     @property
     def address(self) -> str:
         host, number = self.socket.getsockname()[:2]
-        return f"http{'s' * bool(self.tls)}://{f'[{host}]' if ':' in host else host}:{number}"
+        scheme = "https" if self.tls else "http"
+        return f"{scheme}://[{host}]:{number}" if ":" in host else f"{scheme}://{host}:{number}"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Ports:
         return [port for port in (self.apps, self.pages, self.public) if port]
 
 
-class Wanted:
+class PortOpener:
     """Only `serve` opens anything to other computers, and never a service that an app has started."""
 
     def __init__(self, *, automatic: bool) -> None:
@@ -55,14 +57,13 @@ class Wanted:
         # Other computers are told the port, so it must not quietly become another.
         insist = not self.automatic and (self.number is not None or is_on_lan)
         opened = _listen(self.host, options.USUAL_PORT if self.number is None else self.number, "--port", insist=insist)
-        return Port(life.enter_context(opened), LAN if is_on_lan else APPS, self.tls)
+        return Port(life.enter_context(opened), Listener(APPS_URLCONF, is_on_lan=is_on_lan), self.tls)
 
     def open_public(self, life: ExitStack) -> Port | None:
         if not self.public_url:
             return None
         opened = _listen(options.PUBLIC_HOST.get(), options.PUBLIC_PORT.get(), "--public-port", insist=True)
-        listener = public(self.public_url)
-        return Port(life.enter_context(opened), listener)
+        return Port(life.enter_context(opened), _public_listener(self.public_url))
 
     def open_pages(self, life: ExitStack) -> Port | None:
         if self.pages_number is None:
@@ -81,30 +82,28 @@ def _listen(host: str, number: int, flag: str, *, insist: bool) -> socket.socket
     except (OSError, TypeError) as error:
         if number == 0 or insist:
             cause = (getattr(error, "strerror", "") or "that is no host name").partition(" (")[0]
-            where, more = (
-                (f"port {number}", "") if host == LOOPBACK else (f"{host}, port {number}", " Check --host too.")
-            )
-            next_step = f"Choose another with {flag}, or {flag} 0 for any free one.{more}"
+            where = f"port {number}"
+            next_step = f"Choose another with {flag}, or {flag} 0 for any free one."
+            if host != LOOPBACK:
+                where = f"{host}, {where}"
+                next_step += " Check --host too."
             raise Refusal("flowstate_unavailable", f"Cannot listen on {where}: {cause}.", next_step) from error
     return _listen(host, 0, flag, insist=True)
 
 
-APPS = Listener("flowstate_site.urls.apps")
-LAN = Listener(APPS.urlconf, is_on_lan=True)
-
-
-def public(url: str) -> Listener:
+def _public_listener(url: str) -> Listener:
+    has_team_pages = options.TEAM_PAGES.get()
     return Listener(
-        f"flowstate_site.urls.{'team_door' if options.TEAM_PAGES.get() else 'public'}",
+        "flowstate_site.urls.team_door" if has_team_pages else "flowstate_site.urls.public",
         public_url=url,
         takes_shared_token=options.ALLOW_MASTER_TOKEN.get(),
         takes_keys=options.TEAM.get(),
-        owners_urlconf="flowstate_site.urls.team_pages" * options.TEAM_PAGES.get(),
-        is_behind_balancer=not is_loopback(options.PUBLIC_HOST.get()),
+        owners_urlconf="flowstate_site.urls.team_pages" if has_team_pages else "",
+        is_behind_balancer=not listeners.is_loopback(options.PUBLIC_HOST.get()),
     )
 
 
-def relayed(url: str) -> Listener:
+def relay_listener(url: str) -> Listener:
     return Listener(
         "flowstate_site.urls.relayed", public_url=url, is_relay=True, takes_shared_token=False, takes_keys=False
     )

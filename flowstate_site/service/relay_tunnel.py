@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 NAME_SECONDS = 2
 
 
-class Relaying:
+class TunnelSupervisor:
     def __init__(self) -> None:
         self._stamp: object = None
         self._enrolment: Enrolment | None = None
@@ -42,16 +42,17 @@ class Relaying:
         return {"state": self._tunnel.state, "why": self._tunnel.why} if self._tunnel else None
 
     async def follow(self) -> None:
-        """Without an enrolment, this is one look at a file that is not there."""
+        """Start, replace or stop the tunnel if the enrolment has changed. Otherwise this costs one `stat` call."""
         if (stamp := state.stamp()) == self._stamp:
             return
-        self._stamp, wanted = stamp, state.in_use()
+        self._stamp = stamp
+        wanted = state.in_use()
         is_connected = self.is_at_work and self._tunnel and self._tunnel.state != State.RETRYING
-        if wanted == self._enrolment and is_connected:  # Else `relay enable` ends a pause.
+        if wanted == self._enrolment and is_connected:  # One that waits to retry starts afresh.
             return
         await self.stop()
         if wanted:
-            web = RelayedServer(ports.relayed(wanted.url))
+            web = RelayedServer(ports.relay_listener(wanted.url))
             try:
                 self._enrolment, self._tunnel = wanted, Tunnel(wanted, web.accept, self._owners_name)
             except Refusal as refusal:
@@ -77,7 +78,7 @@ class Relaying:
             await serving
 
     async def _owners_name(self) -> str | None:
-        """The default is never sent. While the database cannot be read, the last one stands."""
+        """Return the name to tell the relay, or None for the default. The last one stands if the database is away."""
 
         def read(job: Job[str]) -> str:
             database.prepare()

@@ -17,7 +17,7 @@ from flowstate_site.service import requests
 logger = logging.getLogger(__name__)
 
 
-class Listener:
+class ShimListener:
     def __init__(self, status: Callable[[], Message], on_stop: Callable[[], None]) -> None:
         self.secret = os.urandom(32).hex()
         self.windows: set[asyncio.StreamWriter] = set()

@@ -48,8 +48,8 @@ def _take_over(
     automatic: bool,
     on_ready: Callable[[control.Message], None],
 ) -> None:
-    # Only now the slow imports: most candidates have left by here. And the old service is not stopped before
-    # they have worked, nor before we know that we can have the port.
+    # The slow imports come only now, when most candidates have left. The old service is not stopped until they have
+    # worked, and until we know that we can have the port.
     from flowstate_site.lib import django_setup
     from flowstate_site.service import sdk
 
@@ -61,20 +61,20 @@ def _take_over(
     from identity import credentials
     from memory.db import database
 
-    wanted = ports.Wanted(automatic=automatic)
-    for_apps = None if running and wanted.is_held_by(running["address"]) else wanted.open_for_apps(life)
-    public = wanted.open_public(life)
+    opener = ports.PortOpener(automatic=automatic)
+    for_apps = None if running and opener.is_held_by(running["address"]) else opener.open_for_apps(life)
+    public = opener.open_public(life)
     if running:
         try:
             control.stop()
         except control.NotAnsweringError as error:
-            raise control.stuck() from error
+            raise control.not_answering() from error
     _hold(life, "lock", HANDOVER_SECONDS)
-    opened = ports.Ports(for_apps or wanted.open_for_apps(life), wanted.open_pages(life), public)
+    opened = ports.Ports(for_apps or opener.open_for_apps(life), opener.open_pages(life), public)
     database.prepare()
     if is_postgres():
         credentials.signing_key()  # It is in the database, which the event loop may not ask when a cookie comes.
-    for warning in folder_care.tend():
+    for warning in folder_care.repair():
         logger.warning(warning)
         print(f"flowstate: {warning}", file=sys.stderr)
     connection.close()  # This thread has no further use for it, and it would keep the log from being folded in.
@@ -90,7 +90,7 @@ def _hold(stack: ExitStack, name: str, seconds: float) -> None:
     try:
         stack.enter_context(FileLock(control.service_file(name), timeout=seconds, mode=0o600, thread_local=False))
     except Timeout as error:
-        raise control.stuck() from error
+        raise control.not_answering() from error
 
 
 if __name__ == "__main__":

@@ -31,11 +31,11 @@ async def hello(request: HttpRequest) -> HttpResponseBase:
 @csrf_exempt
 @require_safe
 async def brief(request: HttpRequest) -> HttpResponseBase:
-    """For the hook. If the folder belongs to no project, `brief` is empty and `for_any_folder` may have rules."""
+    """Answer a teammate's hook. In a folder of no project, `brief` is empty and `for_any_folder` may have rules."""
     folder, server = request.GET.get("folder", "")[: paths.LIMIT], label(request.GET.get("server", ""))
 
     def write(actor: Actor) -> dict[str, object]:
-        text = hook_answers.brief_from_afar(replace(actor, window=activity.HOOK, tool=activity.HOOK), folder, server)
+        text = hook_answers.brief_for_teammate(replace(actor, window=activity.HOOK, tool=activity.HOOK), folder, server)
         texts = {"brief": text, "for_any_folder": "" if text else hook_answers.for_any_folder()}
         return {key: relay_address.without_relay_address(Answer(each)).text for key, each in texts.items()}
 
@@ -45,7 +45,7 @@ async def brief(request: HttpRequest) -> HttpResponseBase:
 @csrf_exempt
 @require_POST
 async def leave(request: HttpRequest) -> HttpResponseBase:
-    """The window has been closed."""
+    """End the sessions of a teammate's window that has been closed."""
     admitted = await authentication.admit(request)
     if not isinstance(admitted, authentication.Admitted):
         return admitted

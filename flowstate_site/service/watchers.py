@@ -53,19 +53,20 @@ def _poll(embedding: threading.Event, others: list[threading.Event], stop: threa
         newest, chosen = sessions.latest_changes(), current.choice()
         if chosen != model or (chosen and newest != seen):
             embedding.set()
-        for is_due in others if newest != seen else ():
-            is_due.set()
+        if newest != seen:
+            for is_due in others:
+                is_due.set()
         seen, model = newest, chosen
 
-    while not stop.wait(SECONDS):  # First of all, out of the way of the call that started this process.
+    while not stop.wait(SECONDS):  # Waiting first keeps out of the way of the call that started this process.
         _attempt(one_round, stop)
     connection.close()
     for is_due in (embedding, *others):
-        is_due.set()  # To end them.
+        is_due.set()  # Each thread wakes, sees `stop`, and ends.
 
 
 def _on_demand(name: str, work: Work, stop: threading.Event, meanwhile: Work | None = None) -> threading.Event:
-    """A thread that does the `work` whenever the event that this returns is set, and `meanwhile` once a second."""
+    """Start a thread that does `work` whenever the returned event is set, and `meanwhile` once a second."""
     is_due = threading.Event()
 
     def keep_up() -> None:

@@ -26,10 +26,9 @@ _ARRIVAL_SECONDS = 2 * options.CALL_TIMEOUT.get()
 
 class Server(uvicorn.Server):
     def __init__(self, listener: Listener, **more: Any) -> None:
-        impatient = Balanced if listener.is_behind_balancer else Impatient
         config = uvicorn.Config(
             asgi.on(listener),
-            http=H11Protocol if listener is listeners.PAGES else impatient,  # An upload may take its time.
+            http=_protocol_for(listener),
             interface="asgi3",
             lifespan="off",
             ws="none",
@@ -49,7 +48,7 @@ class Server(uvicorn.Server):
         self._stopping.set()
 
     async def main_loop(self) -> None:
-        """uvicorn's own wakes ten times a second, to see whether it should stop and to renew the Date header."""
+        """Sleep until stopped. uvicorn's own loop wakes ten times a second, also to renew the Date header."""
         await self._stopping.wait()
 
     @contextmanager
@@ -67,16 +66,16 @@ class WebServer(Server):
 
 
 class RelayedServer(Server):
-    """It has no port, and is handed each connection."""
+    """A server without a port, which the tunnel hands each connection."""
 
     def __init__(self, listener: Listener) -> None:
         super().__init__(listener, timeout_keep_alive=RELAYED_KEEP_ALIVE_SECONDS)
         self.config.load()
 
     async def accept(self, connection: socket.socket, context: ssl.SSLContext, client: Address) -> None:
-        def speak_http() -> Relayed:
-            http = Relayed(self.config, self.server_state, {})
-            http.stands_for = client
+        def speak_http() -> RelayedProtocol:
+            http = RelayedProtocol(self.config, self.server_state, {})
+            http.real_client = client
             return http
 
         if connection.family != getattr(socket, "AF_UNIX", None):  # On Windows a socket pair is TCP.
@@ -86,49 +85,55 @@ class RelayedServer(Server):
         )
 
 
-class Impatient(H11Protocol):
-    """It hangs up on a request that is slow to arrive. uvicorn itself would wait for ever."""
+class DeadlineProtocol(H11Protocol):
+    """HTTP that hangs up on a slow request, or a peer with too many connections. uvicorn would wait for ever."""
 
     counts_peers = True
     _deadline: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self._follow()
+        self._update_deadline()
         peer = self.client[0] if self.client else ""
-        others = (
-            each for each in self.connections if isinstance(each, Impatient) and (each.client or [None])[0] == peer
-        )
-        if self.counts_peers and not listeners.is_loopback(peer) and sum(1 for _ in others) > MOST_CONNECTIONS_FROM_ONE:
+        if self.counts_peers and not listeners.is_loopback(peer) and self._count_from(peer) > MOST_CONNECTIONS_FROM_ONE:
             transport.abort()
 
     def handle_events(self) -> None:
         super().handle_events()
-        self._follow()
+        self._update_deadline()
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        self._relax()
+        self._cancel_deadline()
 
-    def _follow(self) -> None:
+    def _count_from(self, peer: str) -> int:
+        return sum(1 for other in self.connections if other.client and other.client[0] == peer)
+
+    def _update_deadline(self) -> None:
         if self.conn.their_state not in (h11.IDLE, h11.SEND_BODY):
-            self._relax()
+            self._cancel_deadline()
         elif self._deadline is None:
             self._deadline = self.loop.call_later(_ARRIVAL_SECONDS, self.transport.abort)
 
-    def _relax(self) -> None:
+    def _cancel_deadline(self) -> None:
         if self._deadline:
             self._deadline.cancel()
         self._deadline = None
 
 
-class Balanced(Impatient):
+class BalancerProtocol(DeadlineProtocol):
     counts_peers = False  # The whole team comes from one address.
 
 
-class Relayed(Impatient):
-    stands_for: Address
+class RelayedProtocol(DeadlineProtocol):
+    real_client: Address
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self.client = self.stands_for
+        self.client = self.real_client
+
+
+def _protocol_for(listener: Listener) -> type[H11Protocol]:
+    if listener is listeners.PAGES:
+        return H11Protocol  # An upload may take its time.
+    return BalancerProtocol if listener.is_behind_balancer else DeadlineProtocol

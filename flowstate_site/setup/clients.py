@@ -22,7 +22,7 @@ class Hooks:
     """The events at which the brief is delivered."""
     reminder: str
     handler: Mapping[str, object]
-    """What stands beside the command."""
+    """The keys that stand beside the command in a handler."""
     matchers: Mapping[str, str] = field(default_factory=dict)
     is_flat: bool = False
     """Whether an event lists its handlers directly, and not in groups."""
@@ -36,24 +36,25 @@ class Client:
     name: str
     title: str
     folders: Callable[[], list[Path]]
-    """Each that exists gets the entry. If none does, the first is made."""
+    """Each of these folders that exists gets the entry. If none does, the first is made."""
     file: str | Callable[[], Path]
-    calls_itself: tuple[str, ...] = ()
-    """How its names over MCP begin, in lower case."""
+    name_prefixes: tuple[str, ...] = ()
+    """How the names that the app gives over MCP begin, in lower case."""
     key: str = "mcpServers"
     extra: Mapping[str, object] = field(default_factory=dict)
     hooks: Hooks | None = None
 
     @property
     def setup_command(self) -> str:
-        """For this app alone."""
+        """Return the command that sets up this app alone."""
         which = f"--clients {self.name}" if self in KNOWN else f"--config {shlex.quote(str(self.config_files()[0]))}"
         return f"flowstate setup {which}"
 
     def config_files(self) -> list[Path]:
         if callable(self.file):
             return [self.file()]
-        return [folder / self.file for folder in [*filter(Path.is_dir, self.folders())] or self.folders()[:1]]
+        existing = [folder for folder in self.folders() if folder.is_dir()]
+        return [folder / self.file for folder in existing or self.folders()[:1]]
 
     def hooks_file(self) -> Path | None:
         return self.folders()[0] / self.hooks.file if self.hooks else None
@@ -63,20 +64,20 @@ class Client:
 
 
 def _is_in_use(folder: Path) -> bool:
-    """Not if it is there only because the skill was put into it."""
+    """A folder that is there only because the skill was put into it does not count."""
     inside = {path.name for path in folder.glob("*")}
     return folder.is_dir() and not (inside and inside <= SKILL_FOLDERS)
 
 
 def _claude_desktop() -> list[Path]:
     # Installed as an MSIX package it reads its own copy, and ignores the usual file without a word.
-    packages = places.moved_by("LOCALAPPDATA", "AppData/Local") / "Packages"
+    packages = places.home_folder("LOCALAPPDATA", "AppData/Local") / "Packages"
     packaged = sorted(packages.glob("Claude_*")) if places.SYSTEM == places.WINDOWS else []
-    return [*(package / "LocalCache/Roaming/Claude" for package in packaged), places.settings() / "Claude"]
+    return [*(package / "LocalCache/Roaming/Claude" for package in packaged), places.app_settings_folder() / "Claude"]
 
 
 def claude_code_folder() -> Path:
-    return places.moved_by("CLAUDE_CONFIG_DIR", ".claude")
+    return places.home_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
 COMMAND = {"type": "command", "timeout": 10}
@@ -87,14 +88,14 @@ KNOWN = (
         "Claude Desktop",
         _claude_desktop,
         "claude_desktop_config.json",
-        calls_itself=("claude-ai", "local-agent-mode"),
+        name_prefixes=("claude-ai", "local-agent-mode"),
     ),
     Client(
         "claude-code",
         "Claude Code",
         lambda: [claude_code_folder()],
-        lambda: places.moved_by("CLAUDE_CONFIG_DIR", "") / ".claude.json",
-        calls_itself=("claude-code",),
+        lambda: places.home_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",
+        name_prefixes=("claude-code",),
         extra={"type": "stdio"},
         hooks=Hooks("settings.json", ("SessionStart",), "Stop", COMMAND, windows_shell="bash"),
     ),
@@ -103,16 +104,16 @@ KNOWN = (
         "Cursor",
         lambda: [Path.home() / ".cursor"],
         "mcp.json",
-        calls_itself=("cursor",),
+        name_prefixes=("cursor",),
         hooks=Hooks("hooks.json", ("sessionStart",), "stop", {}, is_flat=True, header={"version": 1}),
     ),
     Client("windsurf", "Windsurf", lambda: [Path.home() / ".codeium/windsurf"], "mcp_config.json", ("windsurf",)),
     Client(
         "codex",
         "Codex",
-        lambda: [places.moved_by("CODEX_HOME", ".codex")],
+        lambda: [places.home_folder("CODEX_HOME", ".codex")],
         "config.toml",
-        calls_itself=("codex",),
+        name_prefixes=("codex",),
         key="mcp_servers",
         extra={"startup_timeout_sec": 30},  # Some versions allow 10, which a first start on a slow disk can pass.
         hooks=Hooks(
@@ -124,23 +125,28 @@ KNOWN = (
         ),
     ),
     Client(
-        "grok", "Grok Build", lambda: [places.moved_by("GROK_HOME", ".grok")], "config.toml", ("grok",), "mcp_servers"
+        "grok",
+        "Grok Build",
+        lambda: [places.home_folder("GROK_HOME", ".grok")],
+        "config.toml",
+        ("grok",),
+        "mcp_servers",
     ),
     Client(
         "vscode",
         "VS Code",
-        lambda: [places.settings() / "Code/User"],
+        lambda: [places.app_settings_folder() / "Code/User"],
         "mcp.json",
-        calls_itself=("visual studio code", "visual-studio-code"),
+        name_prefixes=("visual studio code", "visual-studio-code"),
         key="servers",
         extra={"type": "stdio"},
     ),
     Client(
         "gemini",
         "Gemini CLI",
-        lambda: [places.moved_by("GEMINI_CLI_HOME", "") / ".gemini"],
+        lambda: [places.home_folder("GEMINI_CLI_HOME", "") / ".gemini"],
         "settings.json",
-        calls_itself=("gemini-cli",),
+        name_prefixes=("gemini-cli",),
         hooks=Hooks(
             "settings.json",
             ("SessionStart", "PreCompress", "BeforeAgent"),
@@ -162,5 +168,5 @@ def own_configs() -> list[Path]:
     return [Path(str(path)) for path in saved] if isinstance(saved, list) else []
 
 
-def every() -> list[Client]:
+def all_clients() -> list[Client]:
     return [*KNOWN, *map(of_file, own_configs())]

@@ -32,12 +32,14 @@ class Document:
         for key in route:
             if isinstance(value, dict):
                 value = value.get(key)
+            elif isinstance(value, list) and isinstance(key, int) and key < len(value):
+                value = value[key]
             else:
-                value = value[key] if isinstance(value, list) and isinstance(key, int) and key < len(value) else None
+                return None
         return value
 
     def expect(self, route: Route, kind: type[dict[str, Any]] | type[list[Any]]) -> Any:
-        """The object or list that is there, or an empty one. Anything else is not ours to throw away."""
+        """Return the object or list that is there, or an empty one. Anything else is refused, not thrown away."""
         value = self.get(route)
         if value is not None and not isinstance(value, kind):
             where, wanted = ".".join(map(str, route)), "a list" if kind is list else "an object"
@@ -48,7 +50,8 @@ class Document:
         if self.get(route) == value:
             return
         while len(route) > 1 and self.get(route[:-1]) is None:  # Missing, or written as null.
-            route, value = route[:-1], {route[-1]: value} if isinstance(route[-1], str) else [value]
+            value = {route[-1]: value} if isinstance(route[-1], str) else [value]
+            route = route[:-1]
         self._edit(route, value)
 
     def remove(self, route: Route) -> None:
@@ -56,7 +59,7 @@ class Document:
             self._edit(route, None)
 
     def save(self) -> Path | None:
-        """Returns the copy of what the file was, if there was one. A link stays a link."""
+        """Write the file, and return the path of a copy of its former text, if it had one. A link stays a link."""
         target = Path(os.path.realpath(self.path))
         try:
             if not target.exists():
@@ -134,5 +137,5 @@ def _with_lost_comments(before: str, after: str) -> str:
 
 
 def _pruned(content: dict[str, Any]) -> dict[str, Any]:
-    """In TOML a table goes with the last one inside it."""
+    """Drop the empty tables. In TOML a table vanishes with the last one inside it."""
     return {key: value for key, value in content.items() if value != {}}

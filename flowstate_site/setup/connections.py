@@ -12,7 +12,7 @@ from flowstate_site.setup.clients import Client
 from flowstate_site.setup.config_files import Document
 
 Edit = Callable[[Document], str | None]
-"""It may return a note for the user."""
+"""An edit may return a note for the user."""
 
 
 def connect(client: Client, launcher: Launcher, *, hooks: bool, remind: bool, dry_run: bool) -> list[Outcome]:
@@ -44,8 +44,8 @@ def _edit(client: Client, edit_server: Edit, edit_hooks: Edit, verb: Verb, dry_r
             document, existed = Document(path), path.exists()
             notes = [note for change in changes if (note := change(document))]
             if document.text != document.as_found:
-                if backup := None if dry_run else document.save():
-                    notes.append(f"A copy of what it was: {places.shown(backup)}")
+                if not dry_run and (backup := document.save()):
+                    notes.append(f"A copy of what it was: {places.abbreviate(backup)}")
                 outcomes.append(Outcome(verb if existed else Verb.CREATED, subject, path, " ".join(notes)))
             elif existed:
                 outcomes.append(Outcome(Verb.UNCHANGED, subject, path, " ".join(notes)))

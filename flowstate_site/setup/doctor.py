@@ -13,6 +13,7 @@ from flowstate_site.client.team.server import Server
 from flowstate_site.lib import config, control, home, options, permissions
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import places
+from flowstate_site.lib.system.outcomes import aligned
 from flowstate_site.setup import clients, entries, trial_start
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.config_files import Document
@@ -52,34 +53,37 @@ def everything() -> Findings:
 
 
 def _all_checks() -> Findings:
-    yield from _guarded("Options", _options)
-    yield from _guarded("Permissions", _permissions)  # Before anything starts the service, which closes what is open.
-    if options.SERVER.as_set()[0]:
-        yield from (of_team := list(_guarded("Team", _team)))
-        yield from _apps() if of_team[0].level is Level.OK else ()
+    yield from _run_check("Options", _options)
+    yield from _run_check("Permissions", _permissions)  # Before anything starts the service, which closes what is open.
+    if options.SERVER.is_set():
+        of_team = list(_run_check("Team", _team))
+        yield from of_team
+        if of_team[0].level is Level.OK:
+            yield from _apps()
         return
-    yield from (of_database := list(_guarded("Database", _database)))
-    yield from _guarded("Credentials", _credentials)
-    yield from _guarded("Backups", _backups)
-    yield from _guarded("Service", _service)
-    yield from _guarded("Relay", _relay)
+    of_database = list(_run_check("Database", _database))
+    yield from of_database
+    yield from _run_check("Credentials", _credentials)
+    yield from _run_check("Backups", _backups)
+    yield from _run_check("Service", _service)
+    yield from _run_check("Relay", _relay)
     # Starting an app's server would put a new, empty database in the place of a missing one.
     if all(finding.level is Level.OK for finding in of_database):
-        yield from _guarded("Older memory", _older_memory)
-        yield from _guarded("Folders", _folders)
-        yield from _guarded("Meaning", _meaning)
+        yield from _run_check("Older memory", _older_memory)
+        yield from _run_check("Folders", _folders)
+        yield from _run_check("Meaning", _meaning)
         yield from _apps()
 
 
 def connection(client: Client) -> Findings:
-    """Start the app's server, and its hook, as the app would. Nothing if it is not connected."""
+    """Start the app's server, and its hook, as the app would. An app that is not connected has no findings."""
 
     def check() -> Findings:
         for path in client.config_files():
             if (entry := entries.server(Document(path), client)) is not None:
-                yield _server(client, path, entry)
+                yield _try_server(client, path, entry)
 
-    for finding in _guarded(client.title, check):
+    for finding in _run_check(client.title, check):
         yield finding._replace(fix=finding.fix.replace("flowstate setup", client.setup_command))
 
 
@@ -90,7 +94,7 @@ def _older_memory() -> Findings:
         )
 
 
-def _guarded(subject: str, check: Callable[[], Findings]) -> Findings:
+def _run_check(subject: str, check: Callable[[], Findings]) -> Findings:
     try:
         yield from check()
     except Refusal as refusal:
@@ -105,7 +109,8 @@ def _options() -> Findings:
     if unknown:
         text = f"config.json has keys that mean nothing: {', '.join(unknown)}."
         yield Finding(Level.NOTE, "Options", text, "`flowstate config` lists those that do.")
-    for path in (aside := config.moved_aside()):
+    aside = config.moved_aside()
+    for path in aside:
         text = "config.json could not be read, and the last good copy took its place."
         yield Finding(Level.FAULT, "Options", text, f"Carry over what you need from {path}, then delete that file.")
     if not unknown and not aside:
@@ -116,7 +121,7 @@ def _permissions() -> Findings:
     if places.SYSTEM == places.WINDOWS:
         yield Finding(Level.NOTE, "Permissions", "Not checked on Windows.", "`flowstate tighten` sets them.")
     elif found := permissions.open_to_others(permissions.data_paths(with_strangers=True)):
-        text = f"Other users can get at {found[0]}{f' and {len(found) - 1} more' * (len(found) > 1)}."
+        text = f"Other users can get at {permissions.first_of(found)}."
         yield Finding(Level.FAULT, "Permissions", text, "Run `flowstate tighten`.")
     else:
         yield Finding(Level.OK, "Permissions", "Only you can read the data.")
@@ -136,7 +141,7 @@ def _database() -> Findings:
             "flowstate_unavailable", f"{options.database_name()} is damaged: {damage}.", backup_files.way_back()
         )
     counts = f"projects: {Project.objects.count():,}, records: {Record.objects.count():,}"
-    state = f"{places.shown(path)} is whole" if isinstance(path, Path) else f"{options.database_name()} answers"
+    state = f"{places.abbreviate(path)} is whole" if isinstance(path, Path) else f"{options.database_name()} answers"
     yield Finding(Level.OK, "Database", f"{state} ({counts}).")
 
 
@@ -165,10 +170,10 @@ def _backups() -> Findings:
         yield Finding(Level.NOTE, "Backups", f"{text} {schedule.in_words()}", "Run `flowstate config backups on`.")
     if offsite.is_code_unseen():
         yield Finding(Level.NOTE, "Backups", "You have not seen the off-site recovery code.", offsite.SAVE_THE_CODE)
-    for job, again in [
-        (job_results.BACKUP, "backup"),
-        *[(job_results.OFFSITE, "offsite push")] * offsite_state.is_on(),
-    ]:
+    commands = {job_results.BACKUP: "backup"}
+    if offsite_state.is_on():
+        commands[job_results.OFFSITE] = "offsite push"
+    for job, again in commands.items():
         if (last := job_results.last(job)) and not last.is_ok:
             yield Finding(Level.FAULT, "Backups", f"{_when(last.at)}: {last.text}", f"Then run `flowstate {again}`.")
 
@@ -238,19 +243,20 @@ def _meaning() -> Findings:
 
 def _apps() -> Findings:
     is_joined = bool(options.SERVER.get())  # Then the log of their calls is on the team's server.
-    seen, is_any_connected = [] if is_joined else activity.apps(), False
-    for client in clients.every():
+    seen = [] if is_joined else activity.apps()
+    is_any_connected = False
+    for client in clients.all_clients():
         findings = list(connection(client))
         is_any_connected |= bool(findings)
         if not findings and client.is_installed():
             yield Finding(Level.NOTE, client.title, "Not connected.", f"Run `{client.setup_command}`.")
         for finding in findings:
-            yield finding if is_joined else finding._replace(text=f"{finding.text} {_use(client, seen)}".strip())
+            yield finding if is_joined else finding._replace(text=f"{finding.text} {_last_use(client, seen)}".strip())
     if not is_any_connected:
         yield Finding(Level.NOTE, "Apps", "No app that set-up knows is connected.", "Run `flowstate setup`.")
 
 
-def _server(client: Client, path: Path, entry: object) -> Finding:
+def _try_server(client: Client, path: Path, entry: object) -> Finding:
     if isinstance(entry, dict) and (entry.get("enabled") is False or entry.get("disabled") is True):
         return Finding(Level.NOTE, client.title, f"{home.server_name()} is switched off.", f"Switch it on in {path}.")
     if entries.is_over_http(entry):
@@ -268,16 +274,23 @@ def _server(client: Client, path: Path, entry: object) -> Finding:
     )
 
 
-def _use(client: Client, seen: list[activity.AppSummary]) -> str:
-    if not client.calls_itself:
+def _last_use(client: Client, seen: list[activity.AppSummary]) -> str:
+    if not client.name_prefixes:
         return ""
-    own = [app for app in seen if app.name.casefold().startswith(client.calls_itself)]
+    own = [app for app in seen if app.name.casefold().startswith(client.name_prefixes)]
     brief = activity.last_brief([app.name for app in own])
-    read = f"{_when(brief.at)}{' by the hook' * (brief.tool == activity.HOOK)}" if brief else "never"
+    read = _when(brief.at) if brief else "never"
+    if brief and brief.tool == activity.HOOK:
+        read += " by the hook"
     wrote = max((app.last_write for app in own if app.last_write), default=None)
-    paused = " You have paused its writes." * any(app.paused for app in own)
+    paused = " You have paused its writes." if any(app.paused for app in own) else ""
     return f"Last brief: {read}. Last write: {_when(wrote) if wrote else 'never'}.{paused}"
 
 
 def _when(moment: datetime) -> str:
     return f"{timezone.localtime(moment):%Y-%m-%d %H:%M}"
+
+
+def describe(finding: Finding, width: int = 7) -> Iterator[str]:
+    level = finding.level.upper() if finding.level is Level.FAULT else finding.level
+    return aligned(level, width, finding.subject, finding.text, f"Fix: {finding.fix}" if finding.fix else "")

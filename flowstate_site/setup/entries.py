@@ -30,8 +30,9 @@ def is_over_http(entry: object) -> bool:
 
 
 def add_server(document: Document, client: Client, launcher: Launcher) -> str:
-    """What the user has added to the entry stays. Returns what they should know, if anything."""
-    route, present, wanted = _route(document, client), server(document, client), new_server(launcher)
+    """Add or update our entry, keeping what the user has added to it. Return a note for them, or ""."""
+    route = _route(document, client)
+    present, wanted = document.get(route), new_server(launcher)
     document.expect(route[:1], dict)
     if is_over_http(present):
         return "Its entry connects over HTTP, and stays. `--remove` it first to have one over stdio."
@@ -49,7 +50,7 @@ def add_server(document: Document, client: Client, launcher: Launcher) -> str:
         else:
             document.remove([*route, "env", name])
     left = [f"{name}={value}" for name, value in former.items() if value not in (None, wanted["env"].get(name))]
-    return f"Its entry had {' and '.join(left)}. What is stored there is not in this memory." * bool(left)
+    return f"Its entry had {' and '.join(left)}. What is stored there is not in this memory." if left else ""
 
 
 def remove_server(document: Document, client: Client) -> None:
@@ -65,7 +66,7 @@ def add_hooks(document: Document, client: Client, launcher: Launcher, *, remind:
     hooks = client.hooks
     assert hooks
     command = launching.for_shell(launcher.command("hook", "--app", client.name), hooks.windows_shell)
-    events = [*hooks.brief, *[hooks.reminder] * remind]
+    events = [*hooks.brief, hooks.reminder] if remind else [*hooks.brief]
     for name, value in hooks.header.items():
         if document.get([name]) is None:
             document.put([name], value)
@@ -85,7 +86,9 @@ def remove_hooks(document: Document, client: Client, *, but: Collection[str] = (
     hooks = client.hooks
     assert hooks
     for event in [*hooks.brief, hooks.reminder]:
-        for route in reversed([] if event in but else _our_handlers(document, hooks, event)):
+        if event in but:
+            continue
+        for route in reversed(_our_handlers(document, hooks, event)):
             document.remove(route)
             if not hooks.is_flat and not document.get(route[:-1]):
                 document.remove(route[:-2])
@@ -94,13 +97,13 @@ def remove_hooks(document: Document, client: Client, *, but: Collection[str] = (
 
 
 def _route(document: Document, client: Client) -> Route:
-    """A file given with --config may be VS Code's kind."""
+    """Return where our entry belongs. A file given with --config may list its servers under VS Code's key."""
     is_other_kind = client not in KNOWN and document.get([client.key]) is None and document.get(["servers"]) is not None
     return ["servers" if is_other_kind else client.key, home.server_name()]
 
 
 def _our_handlers(document: Document, hooks: Hooks, event: str) -> list[Route]:
-    """Those that set-up wrote for this profile."""
+    """Return where the event has handlers that set-up wrote for this profile."""
 
     def inside(route: Route) -> list[Route]:
         listed = document.get(route)

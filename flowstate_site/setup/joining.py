@@ -17,24 +17,25 @@ class Member(NamedTuple):
 
 
 def member_of(url: str) -> Member:
-    """Asks for a key, unless the one that is kept still works. It saves nothing."""
+    """Sign in to the team, asking for a key unless the stored one still works. Nothing is saved."""
     try:
-        return _tried(Server.joined(url))
+        return _sign_in(Server.joined(url))
     except Refusal as refusal:
         if refusal.code not in ("unauthorized", "credential_unavailable"):
             raise
-    if not (key := _ask_for_key(url)).isascii() or len(key.split()) != 1:
+    key = _ask_for_key(url)
+    if not key.isascii() or len(key.split()) != 1:
         message = f"{url} needs your key: one word, which `flowstate keys add --name NAME` prints there."
         raise Refusal("bad_request", message, "Type it when asked, or pipe it in. Nothing was changed.")
-    return _tried(Server(url, key))._replace(is_new=True)
+    return _sign_in(Server(url, key))._replace(is_new=True)
 
 
-def _tried(server: Server) -> Member:
+def _sign_in(server: Server) -> Member:
     return Member(server, str(server.ask("hello").get("name") or "the shared token"))
 
 
 def _ask_for_key(url: str) -> str:
-    """Never as an argument, which would stay in the shell's history."""
+    """The key is never an argument, which would stay in the shell's history."""
     with suppress(EOFError, UnicodeError):
         if console.is_real():
             return getpass.getpass(f"For {url}, your key: ").strip()

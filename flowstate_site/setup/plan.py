@@ -62,8 +62,8 @@ class Connect:
         return Outcome(verb, "Key", credentials.file_for(""), f"{member.server.url} knows you as {member.name}.")
 
     def _options(self) -> dict[str, object]:
-        """So that later commands agree with the apps."""
-        values = _remembering([*clients.own_configs(), *self.own_configs])
+        """Return the options to save, so that later commands agree with the apps."""
+        values = _own_configs_option([*clients.own_configs(), *self.own_configs])
         for option, is_on in [(options.HOOKS, self.hooks), (options.REMIND, self.remind)]:
             if is_on != option.get():
                 values[option.key] = "on" if is_on else "off"
@@ -90,7 +90,8 @@ class Remove:
         for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
             yield from connections.disconnect(app, dry_run=dry_run)
         yield from _save(
-            _remembering([path for path in clients.own_configs() if path not in self.own_configs]), dry_run=dry_run
+            _own_configs_option([path for path in clients.own_configs() if path not in self.own_configs]),
+            dry_run=dry_run,
         )
         if self.is_complete:
             if not home.profile():  # All profiles share it.
@@ -105,11 +106,11 @@ def _offsite(repository: str, *, dry_run: bool) -> Outcome:
         before, now = offsite_state.load(), offsite.set_up(repository, dry_run=dry_run)
     except Refusal as refusal:
         return Outcome(Verb.FAILED, subject, path, str(refusal))
-    verb = Verb.UNCHANGED if before == now else Verb.UPDATED if before.address else Verb.CREATED
+    verb = Verb.of_writing(existed=bool(before.address), is_same=before == now)
     return Outcome(verb, subject, path, f"{now.name} is private. {offsite.SAVE_THE_CODE}")
 
 
-def _remembering(own_configs: list[Path]) -> dict[str, object]:
+def _own_configs_option(own_configs: list[Path]) -> dict[str, object]:
     return {clients.OWN_CONFIGS: list(dict.fromkeys(map(str, own_configs))) or None}
 
 

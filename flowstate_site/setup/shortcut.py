@@ -15,7 +15,7 @@ ICON = Path(__file__).parents[1] / "static" / "icon.svg"
 
 def path() -> Path:
     ending = {places.WINDOWS: "cmd", places.MACOS: "command"}.get(places.SYSTEM, "desktop")
-    menu = places.moved_by("XDG_DATA_HOME", ".local/share") / "applications"
+    menu = places.home_folder("XDG_DATA_HOME", ".local/share") / "applications"
     return (places.desktop() or (menu if ending == "desktop" else Path.home() / "Desktop")) / f"{_title()}.{ending}"
 
 
@@ -25,7 +25,7 @@ def install(launcher: Launcher, *, dry_run: bool) -> list[Outcome]:
     with failure_noted(outcomes, "Shortcut", file):
         if file.exists() and not _is_ours(file):
             return [Outcome(Verb.SKIPPED, "Shortcut", file, "A file of yours has that name.")]
-        verb = Verb.CREATED if not file.exists() else Verb.UNCHANGED if file.read_bytes() == content else Verb.UPDATED
+        verb = Verb.of_writing(existed=file.exists(), is_same=file.exists() and file.read_bytes() == content)
         if verb.changes and not dry_run:
             private_files.write(file, content)
             file.chmod(0o700)

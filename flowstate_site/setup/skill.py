@@ -17,7 +17,7 @@ SIGNATURE = b"installed-by: flowstate setup"
 
 
 def folders() -> list[Path]:
-    """Claude Code reads the second, and most other apps the first."""
+    """Return where the skill goes: the folder that most apps read, and Claude Code's."""
     return [root / "skills" / NAME for root in (Path.home() / ".agents", clients.claude_code_folder())]
 
 
@@ -25,11 +25,11 @@ def install(*, dry_run: bool) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for folder in folders():
         with failure_noted(outcomes, "Skill", folder):
-            verb, note = Verb.UPDATED if os.path.lexists(folder) else Verb.CREATED, ""
-            if is_current(folder):
-                verb = Verb.UNCHANGED
-            elif not dry_run:
-                note = _set_aside(folder) if verb is Verb.UPDATED else ""
+            verb = Verb.of_writing(existed=os.path.lexists(folder), is_same=is_current(folder))
+            note = ""
+            if verb.changes and not dry_run:
+                if verb is Verb.UPDATED:
+                    note = _set_aside(folder)
                 private_files.write(folder / SOURCE.name, SOURCE.read_bytes())
             outcomes.append(Outcome(verb, "Skill", folder, note))
     return outcomes
@@ -69,7 +69,7 @@ def _take_away(folder: Path) -> str:
 
 
 def _set_aside(folder: Path) -> str:
-    """Outside `skills`, or apps would go on loading it."""
+    """Move the folder out of `skills`, where apps would go on loading it, and say where it is now."""
     backups = private_files.make_folder(folder.parents[1] / clients.SKILL_BACKUPS)
     kept = folder.rename(private_files.unused(backups / f"{NAME}-{time.strftime('%Y%m%d-%H%M%S')}"))
-    return f"What was there is now {places.shown(kept)}"
+    return f"What was there is now {places.abbreviate(kept)}"

@@ -16,7 +16,7 @@ from flowstate_site.lib.system import places
 from memory.text.limits import one_line
 
 CALLER = "flowstate check"
-"""Its own name, so that a trial never counts as the app's reading of a brief."""
+"""A trial has a name of its own, so that it never counts as the app's reading of a brief."""
 SECONDS = 60
 AGAIN = "Run `flowstate setup` again."
 
@@ -29,13 +29,14 @@ def start_server(entry: Any) -> None:
         with tempfile.TemporaryFile() as errors:
             result = _call_start_here(command, environment, errors)
             errors.seek(0)
-            said = errors.read().decode(errors="replace").strip().splitlines()
+            stderr = errors.read().decode(errors="replace").strip().splitlines()
     except OSError as error:
         raise _fault(f"Cannot start {entry['command']}: {error.strerror}.", AGAIN) from error
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise _fault("Its entry is not a command with arguments.", AGAIN) from error
     if result is None:
-        raise _fault(f"The server gave no answer{f': {one_line(said[-1], 300)}' if said else '.'}", AGAIN)
+        cause = f": {one_line(stderr[-1], 300)}" if stderr else "."
+        raise _fault(f"The server gave no answer{cause}", AGAIN)
     if result.get("isError"):
         raise _fault(f"The server answers with an error: {one_line(result['content'][0]['text'], 500)}", "See to that.")
     if (database := _database(command, environment)) != options.database_name():

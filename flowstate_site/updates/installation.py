@@ -40,7 +40,7 @@ def origin() -> Origin | None:
 
 
 def version_on_disk() -> str:
-    """Another than this process's once the code has been replaced under it."""
+    """Return the installed version, which is not this process's once the code has been replaced under it."""
     return version_in(private_files.read(SOURCE_ROOT / "flowstate_site" / "__init__.py"))
 
 
@@ -50,17 +50,23 @@ def version_in(source: str) -> str:
 
 
 def self_update() -> tuple[bool, str]:
-    """Whether it is allowed, and what says so."""
+    """Return whether `flowstate update` is allowed, and what says so."""
     if (SOURCE_ROOT / NO_SELF_UPDATE).exists():
         return False, str(SOURCE_ROOT / NO_SELF_UPDATE)
     return options.SELF_UPDATE.get(), options.SELF_UPDATE.as_set()[1] or "the default"
 
 
 def upgrade_command(source: Origin, tag: str) -> str:
-    """For a copy that an installer manages."""
-    has_relay = options.relay_folder().exists() or (home.data_folder() / "relay-server").exists()
-    extras = ",".join(["meaning"] * bool(files.in_use()) + ["relay"] * has_relay)
-    wanted = f"{DISTRIBUTION}{f'[{extras}]' * bool(extras)} @ git+{_without_secret(source.address)}@{tag}"
+    """Return the command that updates a copy which pip, pipx or uv manages."""
+    extras = []
+    if files.in_use():
+        extras.append("meaning")
+    if options.relay_folder().exists() or (home.data_folder() / "relay-server").exists():
+        extras.append("relay")
+    if isinstance(options.database(), str):
+        extras.append("postgres")
+    name = f"{DISTRIBUTION}[{','.join(extras)}]" if extras else DISTRIBUTION
+    wanted = f"{name} @ git+{_without_secret(source.address)}@{tag}"
     if Path(sys.prefix, "uv-receipt.toml").exists():
         command = ["uv", "tool", "install", "--force", wanted]
     elif Path(sys.prefix, "pipx_metadata.json").exists():

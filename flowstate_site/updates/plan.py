@@ -30,7 +30,7 @@ class Plan:
 
 
 def check_clone(*, is_rollback: bool = False) -> None:
-    """A developer's is updated by hand."""
+    """Refuse a clone that somebody works in, which has to be updated by hand."""
     is_allowed, says_who = installation.self_update()
     if not (is_allowed or is_rollback):
         raise _refused(f"Updating is switched off, by {says_who}.")
@@ -49,7 +49,7 @@ def branch() -> str:
 
 
 def make(source: Origin, version: str) -> Plan:
-    """It fetches that one tag, and gives it no name here yet."""
+    """Fetch and check that release's tag, without giving it a name in this clone yet."""
     signatures.check_can_verify()
     git.run("fetch", "--quiet", "--no-tags", "--", source.address, f"refs/tags/v{version}", seconds=TRANSFER_SECONDS)
     commit, signer = signatures.verify(tag := git.run("rev-parse", "FETCH_HEAD"), version)
@@ -69,17 +69,19 @@ def make(source: Origin, version: str) -> Plan:
 
 
 def check_nothing_runs(*, changes_packages: bool) -> None:
-    """A service that an app started is stopped, and its windows start the new one."""
+    """Refuse while something runs that cannot be restarted. A service that an app started can be."""
     try:
         service = control.status()
     except control.NotAnsweringError as error:
-        raise control.stuck() from error
+        raise control.not_answering() from error
     if service and not service["automatic"]:
         raise Refusal("update_refused", "`flowstate serve` is running.", "Stop it, update, and start it again.")
     if service and service["windows"] and changes_packages:
         message = f"The packages change, and app windows are open: {service['windows']}."
         raise Refusal("update_refused", message, "Quit your AI apps first.")
-    for lock in home.data_folder().glob(f"{home.PROFILES}/*/run/service-*.lock") if changes_packages else ():
+    if not changes_packages:
+        return
+    for lock in home.data_folder().glob(f"{home.PROFILES}/*/run/service-*.lock"):
         try:
             with FileLock(lock, timeout=0):
                 continue

@@ -22,7 +22,7 @@ _TAG = re.compile(r"v((?:0|[1-9]\d{0,5})(?:\.(?:0|[1-9]\d{0,5})){2})", re.A)
 
 
 def newer_known() -> str:
-    """The version that the last check found, if that is newer than this one."""
+    """Return the version that the last check found if it is newer than this one, and otherwise ""."""
     version = _version(f"v{_known().get('newest')}")
     return version if version and is_newer(version, than=__version__) else ""
 
@@ -46,7 +46,7 @@ def check() -> str:
 
 
 def newest(source: Origin) -> str:
-    """Nothing if it has none."""
+    """Return the newest version that the repository has released, or "" if there is none."""
     known = _known() if _known().get("origin") == str(source) else {"origin": str(source)}
     name = github.name_in(source.address)
     version = _at_github(name, known) if name else None
@@ -59,7 +59,7 @@ def newest(source: Origin) -> str:
 
 
 def _at_github(name: str, known: dict[str, Any]) -> str | None:
-    """None if it shows no release: the repository is private, or has only tags."""
+    """Return the latest release's version, or None if GitHub shows none: it is private, or has only tags."""
     if timezone.now().timestamp() < known.get("limited_until", 0):
         until = timezone.localtime(datetime.fromtimestamp(known["limited_until"], UTC))
         raise Refusal("github_unavailable", "GitHub limits the requests from here.", f"Try again after {until:%H:%M}.")
@@ -68,7 +68,7 @@ def _at_github(name: str, known: dict[str, Any]) -> str | None:
         return str(known.get("newest", ""))
     if answer.status in (200, 404):
         version = _version(str(answer.body.get("tag_name")))
-        known["etag"] = answer.headers.get("ETag", "") * bool(version)
+        known["etag"] = answer.headers.get("ETag", "") if version else ""
         return version or None
     if (
         answer.headers.get("x-ratelimit-remaining") == "0"

@@ -1,6 +1,6 @@
 """Whether a release's tag is signed by a key that the installed copy lists.
 
-With ssh-keygen itself. `git verify-tag` would also accept any PGP key in the user's keyring.
+This calls ssh-keygen itself, because `git verify-tag` would also accept any PGP key in the user's keyring.
 """
 
 import shutil
@@ -27,7 +27,7 @@ def check_can_verify() -> None:
 
 
 def verify(tag_object: str, version: str) -> tuple[str, str]:
-    """The commit that the tag names, and who has signed it."""
+    """Return the commit that the tag names, and who has signed it."""
     is_annotated = git.run("cat-file", "-t", tag_object) == "tag"
     signed, begin, rest = (git.raw("cat-file", "tag", tag_object) if is_annotated else b"").rpartition(b"\n" + _BEGIN)
     if not begin:

@@ -39,7 +39,7 @@ _MANAGE = [sys.executable, str(SOURCE_ROOT / "manage.py")]
 
 
 @dataclass(frozen=True)
-class Before:
+class RollbackPoint:
     """How things stood. It is saved first, so that an update that was killed can be rolled back too."""
 
     root: str
@@ -56,7 +56,7 @@ class Before:
         private_files.write(_file(), json.dumps(asdict(self), indent=1))
 
     @classmethod
-    def saved(cls) -> "Before":
+    def saved(cls) -> "RollbackPoint":
         try:
             before = cls(**json.loads(private_files.read(_file())))
         except (OSError, ValueError, TypeError):
@@ -70,7 +70,7 @@ class Before:
         return before
 
     def can_read(self, path: Path | None = None) -> bool:
-        """That file, or the database in use."""
+        """Return whether the earlier version can read that file, or by default the database in use."""
         try:
             if is_postgres() and not path:
                 needed = list(Format.objects.values_list("oldest_reader"))
@@ -105,22 +105,22 @@ def update(to: Plan, user_said: str, tell: Callable[[str], object]) -> None:
             raise Refusal("update_failed", message, fate) from error
         replace(before, is_finished=True).save()
         git.attempt("update-ref", f"refs/tags/v{to.version}", to.tag)
-    said = f' The user said: "{user_said}"' * bool(user_said)
+    said = f' The user said: "{user_said}"' if user_said else ""
     job_results.note(job_results.UPDATE, f"Updated from {before.version} to {to.version}.{said}")
 
 
-def roll_back(before: Before, *, must_restore: bool) -> None:
-    """`must_restore` is what the owner has agreed to."""
+def roll_back(before: RollbackPoint, *, must_restore: bool) -> None:
+    """Go back to the earlier version, and to its backup if the owner has agreed to `must_restore`."""
     connection.close()
     with _service_held_back():
         _put_back(before, is_forced=not before.is_finished, must_restore=must_restore)
     job_results.note(job_results.UPDATE, f"Rolled back from {__version__} to {before.version}.")
 
 
-def _prepare(to: Plan, tell: Callable[[str], object]) -> Before:
+def _prepare(to: Plan, tell: Callable[[str], object]) -> RollbackPoint:
     backup = backup_files.make(backup_files.PRE_UPDATE, copies.folder()).path
     tell(f"Backed up to {backup}. {'Installing the packages' if to.changes_packages else 'Switching'} now.")
-    before = Before(
+    before = RollbackPoint(
         root=str(SOURCE_ROOT),
         version=__version__,
         commit=git.run("rev-parse", "HEAD"),
@@ -139,13 +139,14 @@ def _prepare(to: Plan, tell: Callable[[str], object]) -> Before:
     return before
 
 
-def _put_back(before: Before, *, is_forced: bool, must_restore: bool) -> str:
-    """Says what became of the memory. Force is only for files that this update has itself half replaced."""
+def _put_back(before: RollbackPoint, *, is_forced: bool, must_restore: bool) -> str:
+    """Put the earlier version back, and say what became of the memory. Force only what this update half replaced."""
     is_unmoved = before.branch and git.attempt("rev-parse", f"refs/heads/{before.branch}") == before.commit
     place = [before.branch] if is_unmoved else ["--detach", before.commit]
     is_there = (git.run("rev-parse", "HEAD"), plan.branch()) == (before.commit, before.branch)
     if not is_there or git.run("diff", "--name-only", "HEAD"):
-        git.run("checkout", "--quiet", *["--force"] * (is_forced or is_there), *place, "--")
+        force = ["--force"] if is_forced or is_there else []
+        git.run("checkout", "--quiet", *force, *place, "--")
     if before.had_other_packages and OLD_VENV.is_dir():  # Without it, manage.py installs the old ones anew.
         failed = VENV.with_name(".venv.replaced")
         shutil.rmtree(failed, ignore_errors=True)
@@ -198,7 +199,7 @@ def _variables() -> dict[str, str]:
 
 @contextmanager
 def _service_held_back() -> Iterator[None]:
-    """No window starts one from files that are half replaced. Nor does a closed terminal leave them so."""
+    """Stop the service and keep windows from starting one from half-replaced files. A hang-up is ignored."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if hasattr(signal, "SIGHUP"):
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
@@ -207,7 +208,7 @@ def _service_held_back() -> Iterator[None]:
         try:
             control.stop()
         except control.NotAnsweringError as error:
-            raise control.stuck() from error
+            raise control.not_answering() from error
         yield
 
 

@@ -77,7 +77,7 @@ PARSERS = {
     "git's config": of_file(".git/config", '[remote "origin"]\n\turl = git@a.example:b/c.git\n', look_at_checkout),
     "git's HEAD": of_file(".git/HEAD", "ref: refs/heads/main\n", look_at_checkout),
     "a hook's event": Parser(EVENT, lambda data, folder: events.read(data, ""), (ValueError, RecursionError)),
-    "half an emoji": Parser(REQUEST, lambda data, folder: jsonrpc.mend(data)),
+    "half an emoji": Parser(REQUEST, lambda data, folder: jsonrpc.replace_lone_surrogates(data)),
     "an oversized request": Parser(REQUEST, lambda data, folder: jsonrpc.refuse_oversized(data[:4096], data[-4096:])),
     "the relay's message": Parser('{"type": "ping", "seq": 1}', lambda data, folder: protocol.parse(data)),
     "a relay's address": of_text("https://relay.example.com:443/", addresses.of_relay),

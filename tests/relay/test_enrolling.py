@@ -124,9 +124,7 @@ def test_nothing_is_contacted_before_and_an_enrolled_service_stays_up_until_it_i
     computer.configure(**quick, **everything, relay_domain=relay.address, relay_tunnel=there)
     window = computer.window()
     eventually(
-        lambda: computer.sql(
-            "SELECT 1 FROM django_q_schedule WHERE next_run > datetime() AND task IS NOT NULL AND name LIKE 'relay%'"
-        )[1:],
+        lambda: computer.sql("SELECT 1 FROM django_q_schedule WHERE next_run > datetime() AND name LIKE 'relay%'")[1:],
         "a round of the jobs",
     )
     window.close()

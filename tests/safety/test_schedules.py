@@ -13,7 +13,6 @@ from xml.etree import ElementTree
 import pytest
 import time_machine
 from django.utils import timezone
-from django_q.models import Task
 
 from flowstate_site.lib import config, private_files
 from flowstate_site.lib.refusal import Refusal
@@ -71,7 +70,8 @@ def test_a_failing_job_stops_no_other_and_its_words_are_stored_nowhere(claude, m
     jobs.run_due()
 
     assert [job_results.last(job).is_ok for job in (jobs.SWEEP, job_results.BACKUP, jobs.PRUNE)] == [False, True, True]
-    assert "words" not in f"{job_results.last(jobs.SWEEP)}{[task.result for task in Task.objects.all()]}"
+    assert "words" not in job_results.last(jobs.SWEEP).text
+    assert jobs.run(jobs.SWEEP) is False  # This is all that `qcluster` is given to store.
 
 
 def test_a_failed_push_is_in_the_brief_and_is_tried_again_after_an_hour(claude, hub):

@@ -162,9 +162,7 @@ def test_with_the_check_off_a_whole_session_reaches_no_network_and_starts_no_pro
     app.log("decision", "Use Postgres")
 
     eventually(lambda: computer.sql("SELECT 1 FROM review_item WHERE kind = 'session_summary'"), "the summary")
-    # Task records would not tell, since only the last few are kept. A job leaves the queue when it has ended.
-    ended = "SELECT name FROM django_q_schedule WHERE task IS NOT NULL AND NOT EXISTS (SELECT 1 FROM django_q_ormq)"
-    eventually(lambda: {name for (name,) in computer.sql(ended)} == set(jobs.JOBS), "every job")
+    eventually((computer.folder / f"logs/jobs/{list(jobs.JOBS)[-1]}.json").exists, "the last job of a round")
 
     assert not (computer.home / "seen").exists()
 

@@ -151,22 +151,25 @@ def test_each_job_runs_once_among_the_servers_and_qcluster_can_take_them_over(ur
     def runs():
         return sql(url, "SELECT success FROM django_q_task WHERE \"group\" = 'prune-activity'")
 
-    def swept():
-        return sql(url, "SELECT count(*) FROM django_q_task WHERE \"group\" = 'close-sessions'")[0][0]
+    def notes(job):
+        return list(tmp_path.rglob(f"logs/jobs/{job}.json"))
 
     nightly = {"FLOWSTATE_BACKUP_TIME": "00:00", "FLOWSTATE_REAP_SECONDS": "0.2"}
     machines = [teams.machine(tmp_path / str(n), url, opened, **nightly) for n in range(3)]
     served = [each.serve() for each in machines]
-    eventually(lambda: swept() >= 10 and list(tmp_path.rglob("*.tar")), "many rounds, and a backup")
+    eventually(lambda: len(notes("prune-copies-begun")) == 3, "a whole round on each server")
+    eventually(lambda: list(tmp_path.rglob("*.tar")), "a backup")
     for each in served:
         each.process.terminate()
         each.process.wait(PATIENCE)
-    assert (runs(), len(list(tmp_path.rglob("*.tar")))) == ([(True,)], 1)
+    assert len(notes("prune-activity")) == 1
+    assert len(list(tmp_path.rglob("*.tar"))) == 1
 
-    sql(url, "TRUNCATE django_q_task, django_q_schedule")
+    notes("prune-activity")[0].unlink()
+    sql(url, "TRUNCATE django_q_schedule")
     machines[0].serve(FLOWSTATE_JOBS="off")
     eventually(lambda: sql(url, "SELECT FROM django_q_schedule"), "a round")
-    assert runs() == []
+    assert notes("prune-activity") == []
     worker = machines[1].start("qcluster")
     try:
         assert eventually(runs, "the worker to do the job") == [(True,)]

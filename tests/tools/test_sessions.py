@@ -1,19 +1,22 @@
 """Sessions, what a window hears of the others, and the activity log."""
 
 import re
+from datetime import timedelta
 from unittest import mock
 
 import pytest
 import time_machine
 from django.db import OperationalError, connections
-from django_q.models import Schedule, Task
+from django.utils import timezone
+from django.utils.module_loading import import_string
+from django_q.models import Schedule
 
 from flowstate_site.mcp import call_log
 from flowstate_site.service import jobs
 from identity.models import Activity
+from memory.db import job_results
 from memory.models import Claim, Session
 from tests.support.clock import later
-from tests.support.environment import ON_POSTGRES
 from tests.support.tables import locked
 
 
@@ -128,18 +131,24 @@ def test_the_schedule_closes_a_session_after_two_idle_hours(claude):
     assert not Claim.objects.exists()
 
 
-def test_a_job_missed_for_a_year_runs_once_and_a_failing_one_stops_no_other(store):
+def test_a_job_missed_for_a_year_runs_once(store):
     jobs.run_due()
-    Schedule.objects.create(name="broken", func="math.sqrt", args="-1", schedule_type=Schedule.DAILY)
-    Task.objects.all().delete()
 
     with later(days=365):
         jobs.run_due()
+        caught_up = job_results.last(jobs.PRUNE).at
         jobs.run_due()
 
-    outcomes = sorted(Task.objects.values_list("group", "success"))
-    scheduled = jobs.FOR_THE_DATABASE if ON_POSTGRES else jobs.JOBS
-    assert outcomes == sorted([("broken", False), *((name, True) for name in scheduled)])
+        assert timezone.now() - caught_up < timedelta(days=1)
+        assert job_results.last(jobs.PRUNE).at == caught_up
+
+
+def test_a_schedule_that_an_earlier_release_stored_names_a_function_that_qcluster_can_run(store):
+    Schedule.objects.create(name=jobs.PRUNE, func="flowstate_site.runtime.jobs.run", args=repr(jobs.PRUNE))
+
+    jobs.update_schedules()
+
+    assert import_string(Schedule.objects.get(name=jobs.PRUNE).func) is jobs.run
 
 
 def test_the_log_has_each_call_with_ids_and_no_text(claude):

@@ -34,7 +34,7 @@ class Bridge:
     def run(self) -> None:
         with self._end, self._end.makefile("rb") as lines:
             for line in lines:
-                message = object_in(jsonrpc.mend(line))
+                message = object_in(jsonrpc.replace_lone_surrogates(line))
                 if "id" in message and message.get("method") not in (None, "initialize"):
                     threading.Thread(target=self._pass_on, args=[message], daemon=True).start()
                 else:

@@ -27,11 +27,11 @@ class Launcher:
         return [self.isolation, "-m", "flowstate"]
 
     def environment(self) -> dict[str, str | None]:
-        """Apps pass on little of the user's, so each entry says where the data is. None is for what must not be set."""
+        """Return the variables that say where the data is, since apps pass on few. None is for one to unset."""
         return {home.VARIABLE: str(home.data_folder()), options.DB.variable: _unusual_database()}
 
     def command(self, *words: str) -> list[str]:
-        """For where no variable can be set. It ends with the data folder."""
+        """Return a command that says by flags where the data is, for places where no variable can be set."""
         database = ["--db", path] if (path := _unusual_database()) else []
         return [self.python, *self.arguments, *words, *database, "--home", str(home.data_folder())]
 
@@ -71,8 +71,8 @@ def _for_powershell(word: str) -> str:
 
 
 def _unusual_database() -> str | None:
-    """A URL has a password, and so stays in the data folder."""
+    """Return the database's file if it is not the usual one. A URL has a password, and stays in the data folder."""
     database = options.database()
-    return (
-        None if isinstance(database, str) or database == home.data_folder() / options.USUAL_DATABASE else str(database)
-    )
+    if isinstance(database, str) or database == home.data_folder() / options.USUAL_DATABASE:
+        return None
+    return str(database)

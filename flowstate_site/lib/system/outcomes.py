@@ -19,6 +19,12 @@ class Verb(StrEnum):
     SKIPPED = "skipped"
     FAILED = "FAILED"
 
+    @classmethod
+    def of_writing(cls, *, existed: bool, is_same: bool) -> "Verb":
+        if is_same:
+            return cls.UNCHANGED
+        return cls.UPDATED if existed else cls.CREATED
+
     @property
     def changes(self) -> bool:
         return self in (Verb.CREATED, Verb.UPDATED, Verb.REMOVED)
@@ -37,7 +43,7 @@ class Outcome(NamedTuple):
 
 @contextmanager
 def failure_noted(outcomes: list[Outcome], subject: str, path: Path) -> Iterator[None]:
-    """One file that cannot be dealt with keeps no other app from being connected."""
+    """Turn a failure into an outcome, so that one bad file keeps no other app from being connected."""
     try:
         yield
     except Refusal as refusal:
@@ -48,7 +54,7 @@ def failure_noted(outcomes: list[Outcome], subject: str, path: Path) -> Iterator
 
 def describe(outcome: Outcome, *, as_plan: bool) -> Iterator[str]:
     verb = outcome.verb.as_plan if as_plan else outcome.verb
-    return aligned(verb, 14, outcome.subject, places.shown(outcome.path), outcome.note)
+    return aligned(verb, 14, outcome.subject, places.abbreviate(outcome.path), outcome.note)
 
 
 def aligned(word: str, width: int, subject: str, text: str, more: str) -> Iterator[str]:

@@ -13,10 +13,10 @@ from flowstate_site.lib.system.schedulers import Job, Scheduler
 class Registration:
     stem: str
     key: str
-    """Of config.json. Without it, the system's scheduler is never asked to remove anything."""
+    """The key in config.json that names the scheduler. Without it, no scheduler is asked to remove anything."""
 
     def ensure(self, kind: type[Scheduler], job: Job, *, dry_run: bool) -> bool:
-        """Whether that took a change."""
+        """Register the job unless it already is, and return whether that changed anything."""
         if not all(word.isprintable() for word in job.command):
             raise Refusal("bad_request", "A path has characters that no scheduler takes.", "Rename it.")
         if (scheduler := kind(self._name(dry_run=dry_run))).has(job):

@@ -22,7 +22,7 @@ class Job:
     command: list[str]
     about: str
     at: tuple[int, int] | None = None
-    """The hour and the minute. Without them it starts at login, and stays."""
+    """The hour and the minute. A job without them starts at login, and keeps running."""
 
 
 class Scheduler(ABC):
@@ -34,7 +34,7 @@ class Scheduler(ABC):
 
     @abstractmethod
     def has(self, job: Job) -> bool:
-        """Whether it is registered just so."""
+        """Return whether the job is registered, with this very command and time."""
 
     @abstractmethod
     def add(self, job: Job) -> None: ...
@@ -48,18 +48,18 @@ class Systemd(Scheduler):
 
     def has(self, job: Job) -> bool:
         is_written = all(private_files.read(path) == text.strip() for path, text in self._units(job).items())
-        return is_written and _works("systemctl", "--user", "is-enabled", self._started(job))
+        return is_written and _works("systemctl", "--user", "is-enabled", self._unit_to_enable(job))
 
     def add(self, job: Job) -> None:
         for path, text in self._units(job).items():
             private_files.write(path, text)
         _run("systemctl", "--user", "daemon-reload")
         for verb in ("enable", "restart"):
-            _run("systemctl", "--user", verb, self._started(job))
+            _run("systemctl", "--user", verb, self._unit_to_enable(job))
 
     def remove(self) -> None:
-        is_staying = self._path("service").exists() and not self._path("timer").exists()
-        _works("systemctl", "--user", "disable", "--now", self._path("service" if is_staying else "timer").name)
+        is_login_job = self._path("service").exists() and not self._path("timer").exists()
+        _works("systemctl", "--user", "disable", "--now", self._path("service" if is_login_job else "timer").name)
         for ending in ("timer", "service"):
             private_files.remove(self._path(ending))
         _works("systemctl", "--user", "daemon-reload")
@@ -72,19 +72,19 @@ class Systemd(Scheduler):
         head = f"[Unit]\nDescription={job.about}\n\n"
         if job.at is None:
             # What it starts is shared with the apps, and so must not be killed with it.
-            staying = f"[Service]\nExecStart={line}\nRestart=on-failure\nRestartSec=30\nKillMode=process\n\n"
-            return {self._path("service"): f"{head}{staying}[Install]\nWantedBy=default.target\n"}
+            service = f"[Service]\nExecStart={line}\nRestart=on-failure\nRestartSec=30\nKillMode=process\n\n"
+            return {self._path("service"): f"{head}{service}[Install]\nWantedBy=default.target\n"}
         timer = "[Timer]\nOnCalendar=*-*-* {:02}:{:02}:00\nPersistent=true\n\n".format(*job.at)
         return {
             self._path("service"): f"{head}[Service]\nType=oneshot\nExecStart={line}\n",
             self._path("timer"): f"{head}{timer}[Install]\nWantedBy=timers.target\n",
         }
 
-    def _started(self, job: Job) -> str:
+    def _unit_to_enable(self, job: Job) -> str:
         return self._path("timer" if job.at else "service").name
 
     def _path(self, ending: str) -> Path:
-        return places.settings() / "systemd" / "user" / f"{self.name}.{ending}"
+        return places.app_settings_folder() / "systemd" / "user" / f"{self.name}.{ending}"
 
 
 class Cron(Scheduler):
@@ -115,7 +115,7 @@ class Cron(Scheduler):
 
     def _replace_with(self, lines: list[str]) -> None:
         others = [line for line in self._table() if not line.endswith(f" # {self.name}")]
-        _run("crontab", "-", given="".join(f"{line}\n" for line in [*others, *lines]).lstrip("\n"))
+        _run("crontab", "-", stdin="".join(f"{line}\n" for line in [*others, *lines]).lstrip("\n"))
 
 
 class Launchd(Scheduler):
@@ -181,7 +181,8 @@ class TaskScheduler(Scheduler):
         }.items():
             node = task
             for tag in place.split("/"):
-                node = found if (found := node.find(tag)) is not None else ElementTree.SubElement(node, tag)
+                child = node.find(tag)
+                node = ElementTree.SubElement(node, tag) if child is None else child
             node.text = text
         return bytes(ElementTree.tostring(task, encoding="UTF-16"))
 
@@ -208,14 +209,14 @@ def _works(*command: str) -> bool:
     return True
 
 
-def _run(*command: str, given: str = "") -> str:
+def _run(*command: str, stdin: str = "") -> str:
     try:
         done = subprocess.run(
-            command, input=os.fsencode(given), capture_output=True, timeout=60, env=os.environ | {"LC_ALL": "C"}
+            command, input=os.fsencode(stdin), capture_output=True, timeout=60, env=os.environ | {"LC_ALL": "C"}
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Refusal("bad_request", f"Cannot run {command[0]}: {error}.", "Check that it works.") from error
     if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[:300]
-        raise Refusal("bad_request", f"{command[0]} refused: {said}", "Mend that, and run it again.")
+        complaint = " ".join(done.stderr.decode(errors="replace").split())[:300]
+        raise Refusal("bad_request", f"{command[0]} refused: {complaint}", "Mend that, and run it again.")
     return done.stdout.decode(errors="surrogateescape")

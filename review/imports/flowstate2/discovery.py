@@ -16,7 +16,7 @@ FILE = "flowstate.db"
 def find(named: Iterable[Path] = ()) -> Path | None:
     """The first of the named files and the usual places that holds such a database."""
     usual = {
-        places.WINDOWS: places.moved_by("LOCALAPPDATA", "AppData/Local"),
+        places.WINDOWS: places.home_folder("LOCALAPPDATA", "AppData/Local"),
         places.MACOS: Path.home() / "Library/Application Support",
     }.get(places.SYSTEM, Path.home() / ".local/share")
     candidates = [*named, home.data_folder() / FILE, *[usual / "flowstate" / FILE] * (not home.profile())]

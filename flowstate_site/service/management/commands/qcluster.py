@@ -11,5 +11,5 @@ class Command(qcluster.Command):  # type: ignore[misc]
 
     def handle(self, *args: Any, **flags: Any) -> None:
         database.prepare()
-        jobs.tend_schedules()
+        jobs.update_schedules()
         super().handle(*args, **flags)

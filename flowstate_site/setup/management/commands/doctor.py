@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import base_command
-from flowstate_site.setup import doctor, report
+from flowstate_site.setup import doctor
 from flowstate_site.setup.doctor import Level
 
 
@@ -19,7 +19,7 @@ class Command(base_command.Command):
         for finding in doctor.everything():
             findings.append(finding)
             if not as_json:
-                self.stdout.write("\n".join(report.of_finding(finding)))
+                self.stdout.write("\n".join(doctor.describe(finding)))
         faults = sum(finding.level is Level.FAULT for finding in findings)
         if as_json:
             self.stdout.write(json.dumps({"ok": not faults, "findings": [each._asdict() for each in findings]}))

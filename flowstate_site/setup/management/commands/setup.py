@@ -12,7 +12,7 @@ from flowstate_site.lib.private_files import expanded
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import launching
 from flowstate_site.lib.system.outcomes import Outcome, Verb, describe
-from flowstate_site.setup import clients, doctor, entries, joining, older_databases, plan, report, skill, trial_start
+from flowstate_site.setup import clients, doctor, entries, joining, older_databases, plan, skill, trial_start
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.doctor import Finding, Level
 from memory.backups import nightly
@@ -87,7 +87,7 @@ class Command(base_command.Command):
             for folder in sorted(home.data_folder().glob(f"{home.PROFILES}/*")):
                 self.say(f"A profile has its own: `flowstate -p {folder.name} setup --remove`.")
         else:
-            for warning in folder_care.tend():
+            for warning in folder_care.repair():
                 self.stderr.write(terminal.escape(f"flowstate: {warning}"))
             failures += self.verify(todo) if flags["verify"] else 0
             self.say_what_is_next(todo, outcomes, has_moved=SERVER.get_anew() != earlier)
@@ -186,7 +186,7 @@ class Command(base_command.Command):
         if not findings:
             trial_start.start_server(entries.new_server(todo.launcher))
             findings = [Finding(Level.OK, "Server", "It answers.")]
-        self.stdout.write("\n".join(["", *(line for finding in findings for line in report.of_finding(finding, 14))]))
+        self.stdout.write("\n".join(["", *(line for finding in findings for line in doctor.describe(finding, 14))]))
         return sum(finding.level is Level.FAULT for finding in findings)
 
     def say_what_is_next(self, todo: plan.Connect, outcomes: list[Outcome], *, has_moved: bool) -> None:

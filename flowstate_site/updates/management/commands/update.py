@@ -8,7 +8,7 @@ from flowstate_site import __version__
 from flowstate_site.lib import base_command, console, home, options
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.updates import installation, plan, releases, switch
-from flowstate_site.updates.switch import Before
+from flowstate_site.updates.switch import RollbackPoint
 from identity import command_line
 from memory.backups import restoring
 from memory.db import backup_files, database, job_results, schema
@@ -95,7 +95,7 @@ class Command(base_command.Command):
         self.say(f"FlowState is now {version}. Quit and reopen your AI apps. `flowstate update --rollback` goes back.")
 
     def roll_back(self, *, dry_run: bool, **flags: Any) -> None:
-        before = Before.saved()
+        before = RollbackPoint.saved()
         if before.is_finished:
             plan.check_clone(is_rollback=True)
         if installation.git.run("rev-parse", "HEAD") not in (before.updated_to, before.commit):
@@ -117,7 +117,7 @@ class Command(base_command.Command):
         switch.roll_back(before, must_restore=not is_lossless)
         self.say(f"FlowState is {before.version} again. Quit and reopen your AI apps.")
 
-    def show_losses(self, before: Before) -> None:
+    def show_losses(self, before: RollbackPoint) -> None:
         backup = Path(before.backup)
         if not backup_files.is_good(backup):
             message = f"{before.version} cannot read the database any more, and {backup} is gone or damaged."
