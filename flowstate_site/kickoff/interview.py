@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from flowstate_site.kickoff import state
 from flowstate_site.kickoff.state import Interview
-from flowstate_site.lib import console, private_files, terminal
+from flowstate_site.lib import console, decoding, terminal
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory import journal
@@ -102,7 +102,7 @@ class Voice:
                 return None
         if self._piped is None:
             given = sys.stdin.buffer.read(MOST_PIPED_BYTES) if sys.stdin and not sys.stdin.isatty() else b""
-            self._piped = re.split(r"\r\n|[\r\n]", private_files.decode(given).removesuffix("\n").removesuffix("\r"))
+            self._piped = re.split(r"\r\n|[\r\n]", decoding.decode_unicode(given).removesuffix("\n").removesuffix("\r"))
             self._piped *= bool(given)
         return self._piped.pop(0).strip() if self._piped else None
 

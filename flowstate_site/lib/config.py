@@ -5,12 +5,12 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from flowstate_site.lib import home, jsonc, private_files
+from flowstate_site.lib import decoding, home, jsonc, private_files
 from flowstate_site.lib.refusal import Refusal
 
 _ASSIGNMENT = r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?"""
@@ -27,6 +27,10 @@ def moved_aside() -> list[Path]:
 
 @cache
 def read_dotenv(path: Path) -> dict[str, str]:
+    """Read NAME=value lines, and refuse any other line by its number.
+
+    python-dotenv would skip a broken line with only a warning, and read a line break into "C:\\new".
+    """
     values = {}
     for number, line in enumerate(map(str.strip, read_text(path).splitlines()), start=1):
         if match := re.fullmatch(_ASSIGNMENT, line):
@@ -44,7 +48,7 @@ def read(path: Path) -> dict[str, Any]:
         if not _last_good(path):
             raise
     with _locked(path):
-        return parse(_whole_text(path), path)
+        return parse(_read_or_restore(path), path)
 
 
 def save(key: str, value: object, folder: Path | None = None) -> None:
@@ -56,20 +60,22 @@ def update(key: str, change: Callable[[Any], object], folder: Path | None = None
     """Give a key the value that `change` makes of its present one. The rest of the file stays as it was typed."""
     path = (folder or home.data_folder()) / file().name
     with _locked(path):
-        text = _whole_text(path)
+        text = _read_or_restore(path)
         present = parse(text, path).get(key)
-        if (value := change(present)) != present:
+        value = change(present)
+        if value != present:
+            check_may_rewrite(path)
             text = jsonc.remove(text, [key]) if value is None else jsonc.put(text, [key], value)
             private_files.write(path.resolve(), text)
-            _keep(path, text)
+            _save_backup(path, text)
     read.cache_clear()
 
 
 def keep_as_last_good() -> None:
-    """So that what was typed by hand has a copy too."""
+    """Copy `config.json` as it is now, so that what was typed by hand can be restored too."""
     if file().exists():
         with _locked(file()):
-            _keep(file(), _whole_text(file()))
+            _save_backup(file(), _read_or_restore(file()))
 
 
 def parse(text: str, path: Path) -> dict[str, Any]:
@@ -86,22 +92,38 @@ def parse(text: str, path: Path) -> dict[str, Any]:
 
 
 def read_text(path: Path) -> str:
-    """The file as an editor on any system may have saved it, or "" if there is none."""
+    """Return the text of a settings file, however an editor saved it, or "" if there is no such file."""
+    raw = _read_bytes(path)
+    with suppress(UnicodeDecodeError):
+        return decoding.decode_unicode(raw, errors="strict")
+    try:
+        return decoding.decode_guessing(raw, errors="strict")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise Refusal("bad_request", f"{path} is UTF-8, but line {line} is not.", "Type that line anew.") from error
+
+
+def check_may_rewrite(path: Path) -> None:
+    """Refuse unless the file is Unicode or plainly Windows-1252. Saved as UTF-8, a wrong guess would be for good."""
+    raw = _read_bytes(path)
+    try:
+        decoding.decode_unicode(raw, errors="strict")
+    except UnicodeDecodeError as error:
+        has_some_utf_8 = not raw.decode(errors="ignore").isascii()
+        if has_some_utf_8 or decoding.guess_encoding(raw) != decoding.WESTERN:
+            message = f"{path} is not UTF-8, so changing it could garble its text."
+            raise Refusal("bad_request", message, "Save it as UTF-8, and try again.") from error
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > FILE_BYTES:
             raise Refusal("too_long", f"{path} is larger than 50 MB.", "Check that it is the right file.")
-        raw = private_files.patiently(path.read_bytes)
+        return private_files.patiently(path.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
-        return ""
+        return b""
     except OSError as error:
         raise Refusal("bad_request", f"Cannot read {path}: {error.strerror}.", "Check the file.") from error
-    try:
-        return private_files.decode(raw, errors="strict")
-    except UnicodeDecodeError as error:
-        if raw.decode(errors="ignore").isascii():
-            return raw.decode("cp1252", errors="replace")
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise Refusal("bad_request", f"{path} is UTF-8, but line {line} is not.", "Type that line anew.") from error
 
 
 @contextmanager
@@ -119,14 +141,15 @@ def _backup(path: Path) -> Path:
     return path.with_name(f"{path.name}.bak")
 
 
-def _keep(path: Path, text: str) -> None:
+def _save_backup(path: Path, text: str) -> None:
     if text.strip() and text != read_text(_backup(path)):
         private_files.write(_backup(path), text)
 
 
 def _last_good(path: Path) -> str:
     try:
-        parse(text := read_text(_backup(path)), path)
+        text = read_text(_backup(path))
+        parse(text, path)
     except Refusal:
         return ""
     return text
@@ -139,15 +162,16 @@ def _checked_text(path: Path) -> str:
     return text
 
 
-def _whole_text(path: Path) -> str:
-    """The file's text, after a broken one has made way for the last good copy.
+def _read_or_restore(path: Path) -> str:
+    """Return the file's text, after replacing a broken file with the last good copy.
 
     Without such a copy it is refused: the defaults could mean another database, or undo what the owner switched off.
     """
     try:
         text = _checked_text(path)
     except Refusal as broken:
-        if not (text := _last_good(path)):
+        text = _last_good(path)
+        if not text:
             raise
         aside = private_files.copy_as(path, f"{path.name}.broken-{time.strftime('%Y%m%d-%H%M%S')}")
         private_files.write(path.resolve(), text)

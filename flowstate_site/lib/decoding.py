@@ -1,34 +1,64 @@
-"""Bytes to text, for files as people save them."""
+"""Bytes to text, for files that people and other programs have saved. Our own files are simply `utf-8-sig`."""
 
-import codecs
 import io
+import json
+import math
 from typing import IO
 
-OR_WINDOWS_1252 = "or-windows-1252"
-"""An error handler for UTF-8. It needs no first pass over a large file, and reads one that mixes the two."""
+UTF_8 = "utf-8-sig"
+WESTERN = "cp1252"
+CODE_PAGES = [WESTERN, "cp1251", "cp932", "gb18030", "cp949"]
+"""The likeliest first. With all that it knows to choose from, charset-normalizer misreads most Windows-1252."""
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+SAMPLE_BYTES = 65_536
+LINE_BYTES = 2**20
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
+def decode_unicode(raw: bytes, errors: str = "replace") -> str:
+    """Decode UTF-8, or the UTF-16 that PowerShell writes. Byte-order marks are dropped: Cursor may send two."""
+    return raw.decode(json.detect_encoding(raw), errors).lstrip("\ufeff")
 
 
-codecs.register_error(OR_WINDOWS_1252, _as_windows_1252)
+def decode_guessing(raw: bytes, errors: str = "replace") -> str:
+    """Decode UTF-8, or one of the `CODE_PAGES`."""
+    return raw.decode(guess_encoding(raw), errors)
 
 
-def reader(file: IO[bytes]) -> io.TextIOWrapper:
-    """Without a byte-order mark, and with every line ending as \\n."""
-    head = file.read(64)
+def reader(file: IO[bytes], look_ahead: float = math.inf) -> io.TextIOWrapper:
+    """Stream a file as text, with every line ending as \\n. Its first `look_ahead` bytes settle the encoding."""
+    encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    wide = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    even, odd = (half.count(0) > len(half) / 2 for half in (head[::2], head[1::2]))
-    if not wide and even != odd:  # Without a mark, UTF-16 shows by the zero beside each Latin letter.
-        wide = "utf-16-be" if even else "utf-16-le"
-    return io.TextIOWrapper(file, wide or "utf-8-sig", "replace" if wide else OR_WINDOWS_1252)
+    if encoding == "utf-8":  # It has no byte-order mark, and none of UTF-16's zeros.
+        encoding = guess_encoding(_non_ascii_lines(file, look_ahead))
+        file.seek(0)
+    return io.TextIOWrapper(file, encoding, "replace")
+
+
+def guess_encoding(raw: bytes) -> str:
+    """Return UTF-8 if most of what is not ASCII is valid in it, and otherwise the code page that reads best.
+
+    charset-normalizer is not asked about UTF-8. It takes short valid texts such as "ok ✅" for something else, and
+    one stray byte would make it garble all the rest.
+    """
+    valid = raw.decode(errors="ignore")
+    broken = len(raw.decode(errors="replace")) - len(valid)
+    if broken <= len(valid) - len(valid.encode("ascii", "ignore")):
+        return UTF_8
+
+    from charset_normalizer import from_bytes  # Imported here, since the shim and the hook hardly ever need it.
+
+    sample = _non_ascii_lines(io.BytesIO(raw), math.inf)
+    matches = from_bytes(sample, cp_isolation=CODE_PAGES, threshold=1, preemptive_behaviour=False)
+    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    # Its own `best()` settles a tie by language, and so reads "café" as "cafй".
+    return min(CODE_PAGES, key=lambda name: chaos.get(name, math.inf))
+
+
+def _non_ascii_lines(file: IO[bytes], look_ahead: float) -> bytes:
+    """Return a sample of the lines that show the encoding. Among many plain ones, they would be overlooked."""
+    sample = bytearray()
+    while look_ahead > 0 and len(sample) < SAMPLE_BYTES and (line := file.readline(LINE_BYTES)):
+        look_ahead -= len(line)
+        if not line.isascii():
+            sample += line
+    return bytes(sample)

@@ -1,6 +1,7 @@
 """JSON as people keep it in settings files: with comments and trailing commas. Standard library only.
 
-An edit changes only the characters of the value that it is about, so every comment and all layout stay.
+An edit changes only the characters of the value that it is about, so every comment and all layout stay. A JSON5
+parser would drop the comments on saving, and the shim would have to import it at every start.
 """
 
 import json
@@ -26,8 +27,8 @@ class _Member(NamedTuple):
 
 
 def loads(text: str) -> Any:
-    """A file with nothing in it is an empty object. An error is a JSONDecodeError, with the line in `text`."""
-    plain = _plain(text)
+    """Parse the text, taking an empty one as an empty object. A JSONDecodeError has the right line number."""
+    plain = _strict(text)
     try:
         return json.loads(plain) if plain.strip() else {}
     except RecursionError:
@@ -36,26 +37,28 @@ def loads(text: str) -> Any:
 
 def put(text: str, route: Route, value: object) -> str:
     """Set a value, making the objects that lead to it. A position past the end of a list appends."""
-    if not _plain(text).strip():
+    if not _strict(text).strip():
         text = f"{text.rstrip()}\n{{}}\n".lstrip().replace("\r", "").replace("\n", newline_of(text))
-    plain = _plain(text)
+    plain = _strict(text)
     at = len(plain) - len(plain.lstrip())
     for depth, key in enumerate(route):
         members, closing = _members(plain, at)
-        if not (found := [member for member in members if member.key == key]):
+        found = [member for member in members if member.key == key]
+        if not found:
             for inner in reversed(route[depth + 1 :]):
                 value = {inner: value} if isinstance(inner, str) else [value]
             return _append(text, members, at, closing, key, value)
         at, end = found[-1].value, found[-1].end  # Of a repeated key, readers take the last.
-    return text[:at] + _written(value, text, _indent_at(text, at)) + text[end:]
+    return text[:at] + _dumps(value, text, _indent_at(text, at)) + text[end:]
 
 
 def remove(text: str, route: Route) -> str:
     """Take out a value that is there."""
-    plain = _plain(text)
+    plain = _strict(text)
     at = len(plain) - len(plain.lstrip())
     for key in route:
-        opening, (members, closing) = at, _members(plain, at)
+        opening = at
+        members, closing = _members(plain, at)
         found = [member for member in members if member.key == key]
         at = found[-1].value
     start, end = found[-1].start, found[-1].end
@@ -64,7 +67,8 @@ def remove(text: str, route: Route) -> str:
         text = text[:comma] + text[comma + 1 :]
     elif len(members) > 1:
         comma = with_commas.index(",", members[-2].end)
-        text, start, end = text[:comma] + text[comma + 1 :], start - 1, end - 1
+        text = text[:comma] + text[comma + 1 :]
+        start, end = start - 1, end - 1
     before, after = text[:start], text[end:]
     if not before[opening + 1 :].strip() and after.lstrip()[0] in "]}":
         return before[: opening + 1] + after.lstrip()
@@ -86,13 +90,13 @@ def _without_comments(text: str) -> str:
     return _COMMENTS.sub(blank, text)
 
 
-def _plain(text: str) -> str:
-    """Strict JSON in which everything stands where it stood."""
+def _strict(text: str) -> str:
+    """Return strict JSON, with comments and trailing commas blanked so that every position stays the same."""
     return _TRAILING_COMMAS.sub(lambda match: " " if match[1] else match[0], _without_comments(text))
 
 
 def _members(plain: str, opening: int) -> tuple[list[_Member], int]:
-    """Those of the object or list that opens here, and where it closes."""
+    """Return the members of the object or list that opens here, and where it closes."""
 
     def past_gap(at: int) -> int:
         gap = _GAP.match(plain, at)
@@ -116,16 +120,16 @@ def _append(text: str, members: list[_Member], opening: int, closing: int, key: 
     on_own_lines = members and "\n" in text[opening : members[-1].start]
     indent = _indent_at(text, members[-1].start) if on_own_lines else outer + _indent_step(text)
     name = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
-    head = text[:closing].rstrip()  # After any comment on the last member, which so stays with that.
+    head = text[:closing].rstrip()  # After any comment on the last member, so that it stays with that member.
     tail = text[len(head) :] if "\n" in text[len(head) : closing] else newline + outer + text[closing:]
     last = members[-1].end if members else closing
-    trailing = "," * ("," in _without_comments(text)[last:closing])
+    trailing = "," if "," in _without_comments(text)[last:closing] else ""
     if members and not trailing:
         head = f"{head[:last]},{head[last:]}"
-    return f"{head}{newline}{indent}{name}{_written(value, text, indent)}{trailing}{tail}"
+    return f"{head}{newline}{indent}{name}{_dumps(value, text, indent)}{trailing}{tail}"
 
 
-def _written(value: object, text: str, indent: str) -> str:
+def _dumps(value: object, text: str, indent: str) -> str:
     return json.dumps(value, indent=_indent_step(text), ensure_ascii=False).replace("\n", newline_of(text) + indent)
 
 

@@ -1,6 +1,5 @@
 """Files that only the owner can read. Standard library only, because the shim uses it too."""
 
-import codecs
 import os
 import stat
 import sys
@@ -18,12 +17,12 @@ PATIENCE_SECONDS = 1
 
 
 def expanded(text: str) -> Path:
-    """A path as it was typed. `Path.expanduser` would raise on the name of a user who is not there."""
+    """Expand a leading ~. `Path.expanduser` would raise on the name of a user who is not there."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def patiently(act: Callable[[], T]) -> T:
-    """Windows refuses to touch a file for the moment that another process reads, replaces or scans it."""
+    """Call `act`, with retries: Windows refuses to touch a file while another process reads or scans it."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
         with suppress(PermissionError):
@@ -56,7 +55,7 @@ def write(path: Path, content: str | bytes, *, like: os.stat_result | None = Non
 def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[BinaryIO]:
     """Replace the file in one step, so that a reader or a crash finds the old text or the new, never a part.
 
-    It gets the owner and permissions of `like`, where the drive has such things.
+    The new file gets the owner and permissions of `like`, where the drive has such things.
     """
     draft = make_folder(path.parent) / f".{path.name}.{os.urandom(4).hex()}"
     try:
@@ -75,7 +74,7 @@ def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[Binar
 
 
 def sync(descriptor: int) -> None:
-    """Wait until it is on the disk. On macOS, `fsync` alone leaves it in the drive's cache."""
+    """Wait until the file is on the disk. On macOS, `fsync` alone leaves it in the drive's cache."""
     if sys.platform == "darwin":
         import fcntl
 
@@ -86,7 +85,7 @@ def sync(descriptor: int) -> None:
 
 
 def flush_folder(folder: Path) -> None:
-    """So that a new name in it survives a power cut. Windows and some drives cannot, and do without."""
+    """Make a new name in the folder survive a power cut. Windows and some drives cannot, and do without."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:
@@ -103,7 +102,7 @@ def copy_as(path: Path, name: str) -> Path:
 
 
 def unused(path: Path) -> Path:
-    """The path, with a number after it if it is taken."""
+    """Return the path, with a number after it if it is taken."""
     free, number = path, 1
     while os.path.lexists(free):
         number += 1
@@ -115,14 +114,8 @@ def remove(path: Path) -> None:
     patiently(lambda: path.unlink(missing_ok=True))
 
 
-def decode(raw: bytes, errors: str = "replace") -> str:
-    """UTF-8, or the UTF-16 that PowerShell writes, without their byte-order marks. Cursor has been seen to send two."""
-    is_wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return raw.decode("utf-16" if is_wide else "utf-8", errors).lstrip("\ufeff")
-
-
 def read(path: Path) -> str:
-    """The file's text without surrounding white space, or "" if there is no such file."""
+    """Return the text of one of our own files without surrounding white space, or "" if there is no such file."""
     try:
         return patiently(lambda: path.read_text(encoding="utf-8-sig", errors="replace")).strip()
     except (FileNotFoundError, NotADirectoryError):

@@ -69,6 +69,7 @@ class Document:
                 raise PermissionError(0, "it is read-only")
             if config.read_text(self.path) != self.as_found:
                 raise OSError(0, "its app has just changed it")
+            config.check_may_rewrite(self.path)
             name = f"{self.path.name}.flowstate-backup-{time.strftime('%Y%m%d-%H%M%S')}"
             backup = private_files.copy_as(self.path, name)
             # Always UTF-8 without a byte-order mark, which several apps cannot read past.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from flowstate_site.client.team.server import Server
-from flowstate_site.lib import console, private_files
+from flowstate_site.lib import console, decoding
 from flowstate_site.lib.refusal import Refusal
 
 
@@ -40,5 +40,5 @@ def _ask_for_key(url: str) -> str:
         if console.is_real():
             return getpass.getpass(f"For {url}, your key: ").strip()
         if sys.stdin and not sys.stdin.isatty():
-            return private_files.decode(sys.stdin.buffer.read(1_000)).strip()
+            return decoding.decode_unicode(sys.stdin.buffer.read(1_000)).strip()
     return ""

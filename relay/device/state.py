@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from filelock import FileLock, Timeout
 
-from flowstate_site.lib import private_files
+from flowstate_site.lib import decoding, private_files
 from flowstate_site.lib.refusal import Refusal
 from memory.db import location
 from relay import protocol
@@ -99,7 +99,7 @@ def stored() -> Enrolment:
     if stamp() is None:
         raise not_enrolled()
     try:
-        return _checked(json.loads(private_files.decode(private_files.patiently(file(SETTINGS).read_bytes))))
+        return _checked(json.loads(decoding.decode_unicode(private_files.patiently(file(SETTINGS).read_bytes))))
     except (OSError, ValueError, RecursionError) as error:
         message = f"Cannot use {file(SETTINGS)}: {getattr(error, 'strerror', error)}."
         raise Refusal(

@@ -19,7 +19,7 @@ import dns.rdatatype
 import dns.tsig
 import dns.update
 
-from flowstate_site.lib import private_files
+from flowstate_site.lib import decoding
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
 from relay import protocol
@@ -148,7 +148,7 @@ async def _serves(addresses: list[Server], name: str, value: str) -> bool:
 def _key_in(path: Path) -> dns.tsig.Key:
     next_step = "Make it with `tsig-keygen NAME` or `keymgr -t NAME`."
     try:
-        text = private_files.decode(path.read_bytes())
+        text = decoding.decode_unicode(path.read_bytes())
         if not (found := _BIND_KEY.search(text) or _KNOT_KEY.search(text)):
             raise ValueError("it holds no TSIG key")
         key = dns.tsig.Key(found["name"], found["secret"], found["algorithm"].lower())

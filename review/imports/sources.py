@@ -61,8 +61,8 @@ class Document:
                 yield _COLOUR.sub("", line).removesuffix("\n").lstrip("\ufeff")
 
     def head(self) -> str:
-        with self.text() as file:
-            return _COLOUR.sub("", file.read(HEAD))
+        with self.open() as file:
+            return _COLOUR.sub("", decoding.reader(file, look_ahead=4 * HEAD).read(HEAD))
 
     def starts_with(self, *marks: bytes) -> bool:
         with self.open() as file:

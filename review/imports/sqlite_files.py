@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from flowstate_site.lib.decoding import OR_WINDOWS_1252
+from flowstate_site.lib import decoding
 from memory.db import foreign_sqlite
 from review.imports.found import UnreadableError
 from review.imports.sources import Document, check_size
@@ -48,7 +48,7 @@ def copy_of(document: Document) -> Iterator[sqlite3.Connection]:
             if path.stat().st_mtime_ns == before:
                 break
         copy.execute("PRAGMA trusted_schema=OFF")
-        copy.text_factory = lambda raw: raw.decode(errors=OR_WINDOWS_1252)
+        copy.text_factory = decoding.decode_guessing
         yield copy
 
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from flowstate_site.lib import private_files
+from flowstate_site.lib import decoding, private_files
 from flowstate_site.lib.refusal import Refusal
 from memory.db import location
 
@@ -35,7 +35,7 @@ def _check_may_replace(path: Path, sign: re.Pattern[str]) -> None:
         return
     if path.is_file() and not location.is_our_database(path.resolve()):
         with path.open("rb") as file:
-            head = private_files.decode(file.read(4096))
+            head = decoding.decode_unicode(file.read(4096))
         if not head.strip() or sign.search(head):
             return
     raise Refusal("bad_request", f"{path} is there already, and is no export of this kind.", "Name another file.")

@@ -14,7 +14,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from flowstate_site.lib import config, private_files
+from flowstate_site.lib import config, decoding
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import launching, places
 from flowstate_site.service import jobs
@@ -217,7 +217,7 @@ def test_the_relay_is_started_at_login_beside_the_nightly_backup_until_set_up_is
 
     def written():
         files = [*tmp_path.rglob("flowstate-relay-*"), *system.folder.glob("table")]
-        return "".join(private_files.decode(file.read_bytes()) for file in files)
+        return "".join(decoding.decode_unicode(file.read_bytes()) for file in files)
 
     assert [at_login.switch_on(launching.find(None)).verb for _ in range(2)] == ["created", "unchanged"]
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple
 
-from flowstate_site.lib import private_files
+from flowstate_site.lib import decoding
 
 Message = dict[str, Any]
 
@@ -71,7 +71,7 @@ class Event(NamedTuple):
 
 def read(raw: bytes, installed_for: str) -> Event | None:
     """None for anything but an event that FlowState has a part in."""
-    text = private_files.decode(raw)
+    text = decoding.decode_unicode(raw)
     sent = json.loads(text) if text.strip() else None
     if not isinstance(sent, dict):
         return None

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.lib import base_command, private_files
+from flowstate_site.lib import base_command, decoding
 from flowstate_site.lib.refusal import Refusal
 from identity import tokens
 
@@ -43,7 +43,7 @@ class Command(base_command.Command):
                 raw = file.read(FILE_BYTES)
         except OSError as error:
             raise Refusal("bad_request", f"Cannot read {source}: {error.strerror}.", "Check the path.") from error
-        token = private_files.decode(raw).strip()
+        token = decoding.decode_unicode(raw).strip()
         if not re.fullmatch(rf"[!-~]{{{tokens.SHORTEST},1000}}", token):
             message = f"{source} does not hold just a token: {tokens.SHORTEST} to 1,000 ASCII characters, no spaces."
             raise Refusal("bad_request", message, "The present token stays.")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from flowstate_site.lib.decoding import OR_WINDOWS_1252
+from flowstate_site.lib import decoding
 from memory.db import foreign_sqlite
 from memory.models.base import MAX_ID
 from memory.text import overflow
@@ -26,7 +26,7 @@ class Row(dict[str, Any]):
     def text(self, key: str) -> str:
         value = self[key]
         if isinstance(value, bytes):
-            value = value.decode(errors=OR_WINDOWS_1252)
+            value = decoding.decode_guessing(value)
         return "" if value is None else overflow.storable(str(value))
 
     def number(self, key: str) -> int | None:
