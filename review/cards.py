@@ -15,8 +15,9 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from identity.tokens import digest
 from memory import journal
-from review import kinds, policy, queue, trust
+from review import policy, queue, trust
 from review.descriptions import Description
+from review.kinds.settings import offer_cards
 from review.models import Item, ItemKind, Route, Tap, TrustedApp
 from review.policy import Decider
 
@@ -73,6 +74,6 @@ def offer_once(actor: Actor) -> None:
     name, is_sign_in = trust.known_as(actor)
     if TrustedApp.objects.filter(shows=trust.Shows.CARDS, name=name, is_sign_in=is_sign_in).exists():
         return
-    item = kinds.settings.offer_cards(name, is_sign_in=is_sign_in)
+    item = offer_cards(name, is_sign_in=is_sign_in)
     if not item.project.review_items.filter(kind=ItemKind.CARD_OFFER, fold=item.fold).exists():
         queue.put(item, actor=flowstate("cards"))

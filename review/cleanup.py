@@ -11,7 +11,8 @@ from memory.journal import Receipt
 from memory.models import Event, Kind, Project
 from memory.work import clutter
 from memory.work.clutter import Flaw
-from review import kinds, queue
+from review import queue
+from review.kinds.cleanup import request
 from review.models import Item, ItemKind, Route
 
 MOST_AT_ONCE = 50
@@ -28,7 +29,7 @@ class Suggested:
 
 def suggestions(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> list[Item]:
     """Not saved."""
-    return [kinds.cleanup.request(finding) for finding in clutter.find(project, flaws, actor)]
+    return [request(finding) for finding in clutter.find(project, flaws, actor)]
 
 
 def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Suggested:

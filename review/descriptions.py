@@ -11,7 +11,7 @@ from memory.models import snapshots
 from memory.text import limits
 from review import kinds
 from review.kinds.base import Fact
-from review.models import Item, ItemKind
+from review.models import Item
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Description:
         item = self.item
         again = f", asked {item.repeats + 1} times" * bool(item.repeats)
         head = [
-            f"Item #{item.pk} in {item.project.name}: {ItemKind(item.kind).label}",
+            f"Item #{item.pk} in {item.project.name}: {item.get_kind_display()}",
             f"From {item.author}, {timezone.localtime(item.created_at):%Y-%m-%d %H:%M}{again}",
         ]
         whole = [_indented(label, text) for label, text in self.facts]
@@ -66,8 +66,7 @@ def title(item: Item) -> str:
 
 
 def headline(item: Item) -> str:
-    """For a place that names the item's kind beside it, where a summary needs no marker."""
-    return item.summary if item.kind == ItemKind.SESSION_SUMMARY else title(item)
+    return kinds.of(item).headline(item)
 
 
 def outdated(item: Item, reader: Actor) -> str:

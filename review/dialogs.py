@@ -22,7 +22,9 @@ from review import decisions, descriptions, kinds, policy, queue
 from review.decisions import Decided
 from review.descriptions import Description
 from review.kinds.base import Choice
-from review.models import Dialog, Item, ItemKind, Route
+from review.kinds.conflicts import KEEP
+from review.kinds.deletes import name_to_confirm
+from review.models import Dialog, Item, Route
 
 WAIT = timedelta(seconds=120)
 QUICKEST = timedelta(seconds=1)
@@ -105,7 +107,7 @@ def ask(item: Item, actor: Actor, walk: Walk | None = None) -> Question:
 def ask_next(walk: Walk, actor: Actor) -> Question | None:
     """About the oldest item, of those not yet walked, that a dialog may decide."""
     items = Item.objects.waiting_for(actor, walk.project).filter(pk__gt=walk.after)
-    items = items.filter(kind__in=[kind for kind in ItemKind if policy.allows(Route.POPUP, kind)])
+    items = items.filter(kind__in=[kind for kind in policy.ROUTES if policy.allows(Route.POPUP, kind)])
     item = items.for_display().order_by("pk").first() if walk.questions_left else None
     return ask(item, actor, replace(walk, after=item.pk, questions_left=walk.questions_left - 1)) if item else None
 
@@ -135,7 +137,7 @@ def answer(response: Response, actor: Actor) -> Answered:
 
 def _decide(dialog: Dialog, form: Mapping[str, object], actor: Actor) -> Decided:
     ticked, keep = form.get("approve"), form.get("keep") or ""
-    if not isinstance(ticked, bool) or keep not in ("", *kinds.conflicts.KEEP):
+    if not isinstance(ticked, bool) or keep not in ("", *KEEP):
         raise Refusal("bad_request", "The app's answer does not fit the dialog's form.", "Decide it another way.")
     item = queue.find(dialog.item_id, actor=actor)
     by = policy.owner_in_app(actor, Route.POPUP, dialog.seen)
@@ -149,8 +151,8 @@ def _decide(dialog: Dialog, form: Mapping[str, object], actor: Actor) -> Decided
 def _form(item: Item) -> dict[str, Any]:
     fields: dict[str, Any] = {"approve": {"type": "boolean", "title": kinds.of(item).approve_label, "default": False}}
     if item.conflict_id:
-        fields["keep"] = {"type": "string", "title": "Keep", "enum": list(kinds.conflicts.KEEP)}
-    if kinds.deletes.name_to_confirm(item):
+        fields["keep"] = {"type": "string", "title": "Keep", "enum": list(KEEP)}
+    if name_to_confirm(item):
         fields["confirm_name"] = {"type": "string", "title": "Type the project's name"}
     fields["note"] = {"type": "string", "title": "Reason, if you reject it", "maxLength": NOTE}
     return {"type": "object", "properties": fields, "required": ["approve"]}

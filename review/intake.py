@@ -6,17 +6,15 @@ from datetime import datetime
 from typing import Any
 
 from flowstate_site.lib.refusal import Refusal
-from identity.actor import Actor, IdentifiedBy
+from identity.actor import Actor
 from identity.models import Author
 from memory import journal
-from memory.journal import Protected, Receipt, Saved, authorship, protection, undo
+from memory.journal import Protected, Receipt, Saved, undo
 from memory.models import (
     Attempt,
     Change,
-    Conflict,
     Handoff,
     Journaled,
-    Kind,
     Link,
     LinkType,
     Project,
@@ -32,14 +30,22 @@ from memory.work import claims, corrections, deletes, edits, handoffs, links, pr
 from memory.work.corrections import Correctable
 from memory.work.edits import Edited
 from memory.work.records import Draft, Written
-from review import batches, bypass_checks, conflicts, kinds, policy, queue, safeguards
+from review import bypass_checks, conflicts, holds, kinds, policy, queue, safeguards
 from review.conflicts import Reconciled
-from review.kinds.base import Aftermath
-from review.models import Item, ItemKind, Mode, Safeguards
+from review.kinds import deletes as delete_items
+from review.kinds import edits as edit_items
+from review.kinds import handoffs as handoff_items
+from review.kinds import records as record_items
+from review.kinds import replacements, sources
+from review.kinds import rules as rule_items
+from review.kinds import settings as setting_items
+from review.kinds.base import HANDLERS, Aftermath
+from review.models import Item, Safeguards
 from review.queue import Queued
 from review.safeguards import Level
 
 SAME_CLAIM = 0.8
+"""How alike two summaries must be for one to count as repeating the other."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Logged:
 class HandoffHeld:
     note: Queued
     released: bool
-    """The claim does not wait with the note."""
+    """Whether a claim was released, which does not wait with the note."""
 
 
 def log(
@@ -67,29 +73,30 @@ def log(
     happened_at: datetime | None = None,
     actor: Actor,
 ) -> Logged | Queued:
-    """If it is held, it waits in `group`, or else in that of the actor's session."""
+    """Save a new record, or hold it. A held one waits in `group`, or else in that of the actor's session."""
     with journal.lock(project):
         draft = revisions.placed(project, draft, actor)
         guess = _repeated_guess(project, draft.summary, actor) if draft.source == Source.USER_STATED else None
-        draft = replace(draft, source=Source.AI_INFERRED) if guess else draft
-        if _holds(project, draft.kind, actor, suggested=suggested) or _replaces_the_owners(project, draft, actor):
+        if guess:
+            draft = replace(draft, source=Source.AI_INFERRED)
+        if holds.draft_waits(project, draft, actor, suggested=suggested):
             with journal.rehearsal(actor, project=project) as change:
                 records.write(change, project, draft, actor=actor)
-            item = kinds.records.request(project, draft, actor=actor)
+            item = record_items.request(project, draft, actor=actor)
             item.group = group or item.group
             return queue.put(item, actor=actor)
         with journal.change(actor, project=project, happened_at=happened_at) as change:
-            written = kinds.records.write(change, project, draft, actor=actor)
-        return Logged(written, kinds.records.follow_up(written, draft, actor=actor), change.receipt, guess)
+            written = record_items.write(change, project, draft, actor=actor)
+        return Logged(written, record_items.follow_up(written, draft, actor=actor), change.receipt, guess)
 
 
 def update(row: Correctable, values: dict[str, Any], *, actor: Actor) -> tuple[Edited, Queued | None]:
-    """What is the owner's waits. So do new words wherever new records do. The rest is saved at once."""
+    """Edit a row. Changes to what is the owner's wait, and so do new words wherever new records do."""
     project = corrections.project_of(row)
     with journal.lock(project):
         held = set()
-        if isinstance(row, Record | Handoff) and _holds(project, row.record_type, actor):
-            held = {name for name in values if name in kinds.edits.TEXTS or project.is_everywhere}
+        if isinstance(row, Record | Handoff) and holds.words_wait(project, row.record_type, actor):
+            held = {name for name in values if name in edit_items.TEXTS or project.is_everywhere}
         try:
             done = _update_at_once(row, values, actor, leaving=held)
         except Protected as protected:
@@ -99,9 +106,11 @@ def update(row: Correctable, values: dict[str, Any], *, actor: Actor) -> tuple[E
             return done, None
         proposed = {name: value for name, value in values.items() if name in held}
         with journal.rehearsal(actor, project=project) as change:
-            is_news = corrections.write(change, row, proposed, actor=actor).receipt is not None
+            would_change = corrections.write(change, row, proposed, actor=actor).receipt is not None
         row.refresh_from_db()
-        return done, queue.put(kinds.edits.request(row, proposed, actor=actor), actor=actor) if is_news else None
+        if not would_change:
+            return done, None
+        return done, queue.put(edit_items.request(row, proposed, actor=actor), actor=actor)
 
 
 def end_attempt(attempt: Attempt, values: dict[str, str], *, actor: Actor) -> tuple[Saved[Attempt], Queued | None]:
@@ -132,19 +141,19 @@ def solve(
 
 def leave_handoff(project: Project, where_i_was: str, next_step: str, *, actor: Actor) -> Saved[Handoff] | Queued:
     with journal.lock(project):
-        if _holds(project, "handoff", actor):
-            return queue.put(kinds.handoffs.request(project, where_i_was, next_step, actor=actor), actor=actor)
+        if holds.words_wait(project, "handoff", actor):
+            return queue.put(handoff_items.request(project, where_i_was, next_step, actor=actor), actor=actor)
         return handoffs.leave(project, where_i_was, next_step, actor=actor)
 
 
 def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> claims.HandedOff | HandoffHeld:
     where_i_was = where_i_was or f"Stopped work on {todo.reference}."
     with journal.lock(todo.project):
-        if not _holds(todo.project, "handoff", actor):
+        if not holds.words_wait(todo.project, "handoff", actor):
             return claims.hand_off(todo, where_i_was, next_step, actor=actor)
         claims.check_open(todo)
         released = claims.release(todo, actor=actor) is not None
-        note = kinds.handoffs.request(todo.project, where_i_was, next_step, todo=todo, actor=actor)
+        note = handoff_items.request(todo.project, where_i_was, next_step, todo=todo, actor=actor)
         return HandoffHeld(queue.put(note, actor=actor), released)
 
 
@@ -159,11 +168,11 @@ def link(
                 made = links.write(change, source, link_type, target, note=note)
             if "note" in protected.fields:  # The link is there already.
                 made.refresh_from_db()
-                return queue.put(kinds.edits.request(made, {"details": note}, actor=actor), actor=actor)
+                return queue.put(edit_items.request(made, {"details": note}, actor=actor), actor=actor)
             assert isinstance(source, Record)
             assert isinstance(target, Record)
             target.refresh_from_db()
-            return queue.put(kinds.replacements.request(source, target, note), actor=actor)
+            return queue.put(replacements.request(source, target, note), actor=actor)
         newer, older = saved.row.from_record, saved.row.to_record
         if link_type != LinkType.SUPERSEDES or not (newer and older and saved.receipt):
             return saved, Reconciled()
@@ -177,41 +186,42 @@ def unlink(project: Project, link: Link, *, actor: Actor) -> tuple[Saved[Link], 
         try:
             saved = links.remove(project, link, actor=actor)
         except Protected:
-            return queue.put(kinds.deletes.request(link, project), actor=actor)
-        return saved, conflicts.reconcile(link.project) if link.link_type == LinkType.SUPERSEDES else Reconciled()
+            return queue.put(delete_items.request(link, project), actor=actor)
+        if link.link_type != LinkType.SUPERSEDES:
+            return saved, Reconciled()
+        return saved, conflicts.reconcile(link.project)
 
 
 def take_back(target: Change, *, project: Project, main: str = "", actor: Actor) -> tuple[undo.Undone, Reconciled]:
     """Undo a change. The project may be a deleted one."""
-    if batches.is_chunk(target):
-        message = f"That was part of an import, {target.reference}, which is undone as a whole."
-        raise Refusal("user_only", message, f"The user can run `flowstate import --undo {target.record_id}`.")
+    for handler in HANDLERS.values():
+        handler.check_undo(target)
     with journal.lock(project):
         done = undo.undo(target, project=project, main=main, actor=actor)
         home = Project.objects.filter(pk=target.project_id or 0).first()
         if home is None:
             return done, Reconciled()
         bypass_checks.check_undo(target, done.rows, home, actor)
-        if target.record_type == Item.type_name() and (item := _import(target.record_id)):
-            batches.begin(item)
+        if target.record_type == Item.type_name():
+            for item in Item.objects.filter(pk=target.record_id):
+                kinds.of(item).after_undo(item)
         return done, conflicts.reconcile(home)
 
 
 def delete(row: Journaled, *, project: Project, actor: Actor) -> Aftermath | Queued:
     actor.check_has_owners_credential("delete")
     with journal.lock(project):
-        is_held = project.is_everywhere or _approvals_cover(row, project) or _would_settle_a_conflict(row, actor)
-        if actor.is_owner or not is_held:
+        if not holds.delete_waits(row, project, actor):
             if isinstance(row, Link):
                 bypass_checks.check_may_unlink(row, actor)
             with suppress(Protected):
                 deleted = deletes.delete(row, project=project, actor=actor)
                 return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(project))
-        return queue.put(kinds.deletes.request(row, project), actor=actor)
+        return queue.put(delete_items.request(row, project), actor=actor)
 
 
 def delete_now(row: Journaled, *, project: Project, actor: Actor) -> deletes.Deleted:
-    """For the owner, whose deletes never wait."""
+    """Delete a row for the owner, whose deletes never wait."""
     if not actor.is_owner:
         raise Refusal("user_only", "Only the user deletes without the checks on an app's delete.", "Sign in.")
     with journal.lock(project):
@@ -229,16 +239,16 @@ def clear(project: Project, *, actor: Actor) -> deletes.Deleted:
 def ask_to_confirm(record: edits.Statement, *, actor: Actor) -> Queued:
     with journal.lock(record.project):
         record.refresh_from_db()
-        return queue.put(kinds.sources.request(record), actor=actor)
+        return queue.put(sources.request(record), actor=actor)
 
 
 def add_rule(project: Project, text: str, *, actor: Actor) -> Saved[Rule] | Queued:
-    """An app's request. If the project has that rule, it comes back instead, without a receipt."""
+    """Queue an app's request for a rule. If the project already has that rule, return it without a receipt."""
     text = rules.clean(text)
     with journal.lock(project):
         if existing := rules.existing(project, text):
             return Saved(existing, None)
-        return queue.put(kinds.rules.request_adding(project, text, actor=actor), actor=actor)
+        return queue.put(rule_items.request_adding(project, text, actor=actor), actor=actor)
 
 
 def remove_rule(rule: Rule, user_request: str, *, actor: Actor) -> Saved[Rule] | Queued:
@@ -246,57 +256,23 @@ def remove_rule(rule: Rule, user_request: str, *, actor: Actor) -> Saved[Rule] |
         rule.refresh_from_db()
         if rule.removed_at:
             return Saved(rule, None)
-        return queue.put(kinds.rules.request_removal(rule, user_request), actor=actor)
+        return queue.put(rule_items.request_removal(rule, user_request), actor=actor)
 
 
 def set_mode(
     project: Project | None, new: Level, user_request: str = "", *, actor: Actor
 ) -> Saved[Safeguards] | Queued:
-    """With no project, for the whole install."""
+    """Set the review mode of a project, or with None of the whole install. An app's loosening may have to wait."""
     scope = safeguards.scope(project)
     with journal.lock(scope):
         if not actor.is_owner and (safeguards.needs_approval(scope, new) or safeguards.loosens_the_owners(scope, new)):
-            return queue.put(kinds.settings.request_mode(scope, new, user_request), actor=actor)
+            return queue.put(setting_items.request_mode(scope, new, user_request), actor=actor)
         if policy.is_barred_from_chat(actor) and safeguards.holds_less(scope, new):  # It would then need no approval.
             message = "An app that comes through the relay cannot have less held for review. Nothing was changed."
             raise Refusal("phone_only", message, "The user can run `flowstate review mode` on FlowState's computer.")
         with journal.change(actor, project=scope, by_review=True) as change:
             row = safeguards.write_mode(change, scope, new, user_request)
         return Saved(row, change.receipt)
-
-
-def _import(item_id: int) -> Item | None:
-    return Item.objects.filter(pk=item_id, kind=ItemKind.IMPORT).first()
-
-
-def _holds(project: Project, record_type: str, actor: Actor, *, suggested: bool = False) -> bool:
-    if actor.is_owner or project.is_everywhere:
-        return not actor.is_owner
-    if record_type in Kind.values:
-        return safeguards.in_force(project).holds(record_type, suggested=suggested)
-    # A handoff is only of use at once, so it waits only if it came over the network.
-    is_local = actor.identified_by == IdentifiedBy.SELF_REPORTED
-    return not is_local and safeguards.in_force(project).level.mode == Mode.EVERYTHING
-
-
-def _approvals_cover(row: Journaled, project: Project) -> bool:
-    """A link can be named from the project at either end."""
-    home = project if row.project_pk == project.pk else Project.objects.get(pk=row.project_pk)
-    return any(safeguards.in_force(each).approvals for each in {project, home})
-
-
-def _replaces_the_owners(project: Project, draft: Draft, actor: Actor) -> bool:
-    if not (draft.replaces and actor.is_app):
-        return False
-    older = project.records.filter(kind=Kind.DECISION, number=draft.replaces).first()
-    return older is not None and protection.forbids_replacing(older)
-
-
-def _would_settle_a_conflict(row: Journaled, actor: Actor) -> bool:
-    """An app may withdraw its own side. To delete another's would be to pick the winner."""
-    if not isinstance(row, Record) or not Conflict.objects.open().touching(row).exists():
-        return False
-    return not authorship.creators([row])[row.pk].is_same_caller(Author.objects.for_actor(actor))
 
 
 def _update_at_once(row: Correctable, values: dict[str, Any], actor: Actor, *, leaving: set[str]) -> Edited:
@@ -314,7 +290,7 @@ def _update_at_once(row: Correctable, values: dict[str, Any], actor: Actor, *, l
 
 
 def _repeated_guess(project: Project, summary: str, actor: Actor) -> Record | None:
-    """Another app's record that says the same, and that is a guess or was one until an app retagged it."""
+    """Return another app's record that says the same, and that is a guess or was one until an app retagged it."""
     if actor.is_owner:
         return None
     caller = Author.objects.for_actor(actor)

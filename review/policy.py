@@ -11,32 +11,17 @@ from flowstate_site.lib.refusal import Refusal
 from identity import access
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
-from memory.models import Change, Event, Kind
+from memory.models import Change, Event
 from memory.recall import words
-from review.models import Item, ItemKind, Route
+from review.models import Item, Route
 
 OWNER_ALONE = frozenset({Route.PAGE, Route.TERMINAL, Route.TUNNEL, Route.PHONE})
 ANY = OWNER_ALONE | {Route.CHAT, Route.POPUP, Route.CARD, Route.LINK}
 
-ROUTES: dict[str, frozenset[Route]] = {
-    **dict.fromkeys(Kind.values, ANY),
-    ItemKind.HANDOFF: ANY,
-    ItemKind.EDIT: ANY,
-    ItemKind.SESSION_SUMMARY: ANY,
-    ItemKind.IMPORT: ANY,
-    ItemKind.CLEANUP: ANY,
-    ItemKind.CONFLICT: ANY,
-    ItemKind.DISAGREEMENT: ANY,
-    ItemKind.REPLACEMENT: OWNER_ALONE | {Route.POPUP, Route.CARD},
-    ItemKind.REOPEN_CONFLICT: OWNER_ALONE | {Route.CARD},
-    ItemKind.DELETE: OWNER_ALONE | {Route.POPUP},
-    ItemKind.SETTING: OWNER_ALONE | {Route.POPUP},
-    ItemKind.SOURCE: OWNER_ALONE,
-    ItemKind.RULE: OWNER_ALONE,
-    ItemKind.CARD_OFFER: OWNER_ALONE,
-}
+ROUTES: dict[str, frozenset[Route]] = {}
+"""The routes that may decide each kind of item. `review.kinds.base.register` fills it, and there is no default."""
 SUMMARY_RECORD_ROUTES = OWNER_ALONE | {Route.CARD}
-"""For keeping, removing or bringing back one record of a session summary."""
+"""The routes that may keep, remove or bring back one record of a session summary."""
 
 WITHOUT_PROOF = (Route.CHAT, Route.LINK)
 """The routes that an AI can take with no person there. All others need the owner as their actor."""
@@ -58,7 +43,7 @@ class Decider:
 
 
 def owner_in_app(actor: Actor, route: Route, seen: str) -> Decider:
-    """For an answer that the app has shown, by a dialog's or a card's code, to be the owner's. It joins no session."""
+    """Return the owner as decider, once a dialog's or a card's code has proved the answer. It joins no session."""
     return Decider(replace(actor, identified_by=IdentifiedBy.OWNER, session=None), route, seen=seen)
 
 
@@ -71,7 +56,7 @@ def is_barred_from_chat(actor: Actor) -> bool:
 
 
 def how_to_decide(item: Item) -> str:
-    """Ids only, since the user may paste it into a shell."""
+    """Return the commands that decide the item. They hold only ids, since the user may paste them into a shell."""
     return f"`flowstate approve {item.pk}` or `flowstate reject {item.pk}` in their own terminal"
 
 
@@ -104,7 +89,7 @@ def check(item: Item, by: Decider, routes: frozenset[Route]) -> None:
 
 
 def check_own_words(item: Item, by: Decider, own_text: str) -> None:
-    """The app that asked cannot answer by quoting the question. This is a check of wording, and no proof."""
+    """Refuse an app that answers its own item by quoting it. This is a check of wording, and no proof."""
     if _has_words_of_its_own(by.user_request, own_text):
         return
     if not (item.author.may_be(Author.objects.for_actor(by.actor)) or was_queued_by(item, by.actor)):
@@ -120,14 +105,15 @@ def check_own_words(item: Item, by: Decider, own_text: str) -> None:
 def was_queued_by(item: Item, actor: Actor) -> bool:
     """Whether this app made the request. What FlowState queued about an app's work was not queued by the app."""
     caller = Author(app=actor.app, sign_in=actor.sign_in, identified_by=actor.identified_by)
-    asked = Change.objects.filter(rows__record_type=item.record_type, rows__record_id=item.pk)
-    askings = asked.filter(event__in=[Event.QUEUED, Event.CONFLICT_FLAGGED]).select_related("author")
-    return any(asking.author.may_be(caller) or (actor.window and asking.window == actor.window) for asking in askings)
+    changes = Change.objects.filter(rows__record_type=item.record_type, rows__record_id=item.pk)
+    changes = changes.filter(event__in=[Event.QUEUED, Event.CONFLICT_FLAGGED]).select_related("author")
+    return any(change.author.may_be(caller) or (actor.window and change.window == actor.window) for change in changes)
 
 
 def _has_words_of_its_own(quote: str, own_text: str) -> bool:
-    said, own = words.in_order(quote), words.in_order(own_text)
+    """Whether enough of the quote is left once each pair of words that the item also has is taken out."""
+    quoted, own = words.in_order(quote), words.in_order(own_text)
     own_pairs = set(pairwise(own))
-    copied = {place + side for place, pair in enumerate(pairwise(said)) if pair in own_pairs for side in (0, 1)}
-    left = {word for place, word in enumerate(said) if place not in copied}
+    copied = {place + side for place, pair in enumerate(pairwise(quoted)) if pair in own_pairs for side in (0, 1)}
+    left = {word for place, word in enumerate(quoted) if place not in copied}
     return len(left) >= FEWEST_OWN_WORDS and not left <= set(own)

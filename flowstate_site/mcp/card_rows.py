@@ -57,7 +57,7 @@ def _review(description: Description, reader: Actor) -> Row:
     is_summary = item.kind == ItemKind.SESSION_SUMMARY
     return {
         "kind": item.kind,
-        "kind_label": ItemKind(item.kind).label,
+        "kind_label": item.get_kind_display(),
         "title": one_line(title, 120),
         "text": shorten(title, TEXT),
         "details": "" if is_summary else shorten(facts, DETAILS),

@@ -586,6 +586,7 @@ INSERT INTO "django_migrations" VALUES
 (69, 'review', '0002_phone_route', CURRENT_TIMESTAMP),
 (70, 'review', '0003_replacements_and_longer_quotes', CURRENT_TIMESTAMP),
 (71, 'review', '0004_credit_for_words', CURRENT_TIMESTAMP),
-(72, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
+(72, 'review', '0005_registered_kinds', CURRENT_TIMESTAMP),
+(73, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
 INSERT INTO "memory_format" VALUES
 (1, '3.1.0');

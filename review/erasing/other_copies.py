@@ -19,9 +19,8 @@ from memory.journal.deleted_rows import Row
 from memory.models import RowChange
 from memory.models.journal import ERASED
 from memory.models.snapshots import Snapshot
-from review import batches
 from review.erasing.scope import ITEM, Scope
-from review.models import Item, ItemKind
+from review.models import ImportEntry, Item, ItemKind
 
 MOST_LOOKED_FOR, SHORTEST, LONGEST, MOST_NAMED = 200, 8, 60, 10
 _TITLES = ("summary", "text", "where_i_was", "name", "description", "url", "key")
@@ -89,7 +88,7 @@ def _having(wanted: set[str], scope: Scope) -> list[str]:
     )
     found = dict.fromkeys(row[:2] for row in entries.iterator() if row[:2] not in scope.rows and has_any(*row[2:]))
     for item in Item.objects.pending().filter(kind=ItemKind.IMPORT):
-        proposed = batches.entries(item).values_list(Cast("data", TextField()), flat=True)
+        proposed = ImportEntry.objects.filter(batch=item.uuid).values_list(Cast("data", TextField()), flat=True)
         found |= {(ITEM, item.pk): None} if any(map(has_any, proposed.iterator())) else {}
     return ["{}:{}".format(*named) for named in found]
 

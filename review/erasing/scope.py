@@ -15,6 +15,7 @@ from memory.journal.removals import Removal
 from memory.models import Event, Journaled, Link, Note, Project, RowChange, Rule
 from memory.recall import lookup
 from review.models import Item, ItemKind
+from review.models.items import KIND_LABELS
 
 ITEM = Item.type_name()
 TYPES = (*lookup.TYPES, ITEM)
@@ -90,7 +91,7 @@ def _completed(scope: Scope, remains: Remains) -> Scope:
 
 def _proposing(scope: Scope) -> Iterator[tuple[int, str]]:
     """The items that became these rows, each with the kind that it must have: its change may have made others too."""
-    for entries in erasure.naming(RowChange, (named for named in scope.rows if named[0] in ItemKind.values)):
+    for entries in erasure.naming(RowChange, (named for named in scope.rows if named[0] in KIND_LABELS)):
         made = entries.filter(before__isnull=True, after__isnull=False).exclude(change__event=Event.UNDO)
         if first := made.first():
             approvals = RowChange.objects.filter(change__in=made.values("change"), before__isnull=False)

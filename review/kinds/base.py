@@ -1,19 +1,23 @@
-"""What each kind of item has to say for itself, and do."""
+"""The `Handler` that each kind of item subclasses, and the `register` decorator by which it declares itself."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from django.core.exceptions import ImproperlyConfigured
 
 from identity.actor import Actor
 from identity.models import Author
 from memory.backups import bundles
 from memory.journal import OpenChange
-from memory.models import Event, Journaled, Project, snapshots
+from memory.models import Change, Event, Journaled, Project, snapshots
 from memory.work.deletes import Deleted
+from review import policy
 from review.conflicts import Reconciled
-from review.models import Item
+from review.models import Item, Route
+from review.models.items import KIND_LABELS
 
 TITLE = 100
 """How much of a title a list shows."""
@@ -27,13 +31,13 @@ class Choice:
     """What the owner says besides "yes"."""
 
     edits: Mapping[str, Any] = field(default_factory=dict)
-    """Any of summary, details, component, priority and category."""
+    """New values for any of summary, details, component, priority and category."""
     keep: str = ""
     move_to: Project | None = None
     confirm_name: str = ""
 
     def author(self, item: Item) -> Author | None:
-        """Whoever proposed the item's words, or None if the decider has put others in their place."""
+        """Return whoever proposed the item's words, or None if the decider has put others in their place."""
         is_reworded = any(
             self.edits[name] != getattr(item, name) for name in self.edits.keys() & {"summary", "details"}
         )
@@ -47,7 +51,7 @@ class Aftermath:
     flagged: list[Item] = field(default_factory=list)
     reconciled: Reconciled = field(default_factory=Reconciled)
     held_todos: dict[int, Item] = field(default_factory=dict)
-    """By the key of the project that was alerted."""
+    """The todos for alerts that wait for review, by the id of the project that was alerted."""
     deleted: Deleted | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -55,35 +59,45 @@ class Aftermath:
 @dataclass(frozen=True)
 class Outcome:
     said: str
-    """For the item's `outcome`."""
+    """The sentence that is stored as the item's `outcome`."""
     row: Journaled | None = None
     event: Event | None = None
     """What history calls the change to that row, if it is more than a decision on an item."""
     safety_copy: Path | None = None
     then: Callable[[], Aftermath] = Aftermath
-    """Run when the decision's own change is closed, still under the lock."""
+    """What to run once the decision's own change is closed, still under the lock."""
 
 
 class Handler(ABC):
-    approve_label, reject_label = "Approve", "Reject"
+    """How one kind of item is shown, checked and carried out, on every route."""
+
+    approve_label = "Approve"
+    reject_label = "Reject"
+    is_destructive = False
+    """Whether the button that approves it is drawn as a dangerous one."""
 
     @abstractmethod
     def title(self, item: Item) -> str:
-        """For a list, so it reads no more than `for_display` has fetched."""
+        """Return one line for a list. It may read only what `for_display` has fetched."""
 
     @abstractmethod
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
-        """All that the owner needs in order to decide, read from the database as it is now."""
+        """Return all that the owner needs in order to decide, read from the database as it is now."""
 
     @abstractmethod
     def effect(self, item: Item) -> str:
-        """What approving does, in a sentence."""
+        """Say in a sentence what approving does."""
 
     @abstractmethod
-    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome: ...
+    def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        """Carry out the approved item, within the change that closes it."""
+
+    def headline(self, item: Item) -> str:
+        """Return the title for a place that names the item's kind beside it."""
+        return self.title(item)
 
     def editable(self, item: Item) -> tuple[str, ...]:
-        """What the owner may change in approving it."""
+        """Return the fields that the owner may change in approving it."""
         return ()
 
     def touches_the_owners(self, item: Item) -> bool:
@@ -102,10 +116,45 @@ class Handler(ABC):
         """Refuse if what the item asks about has changed, so that it can no longer be approved."""
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
+        """Carry out a rejection."""
         return Outcome("Nothing was changed.")
+
+    def check_undo(self, target: Change) -> None:  # noqa: B027
+        """Refuse if this kind made the change, and it cannot be undone alone. Every kind is asked about every undo."""
+
+    def after_undo(self, item: Item) -> None:  # noqa: B027
+        """Finish an undo of a change to the item, under the project's lock."""
+
+
+HANDLERS: dict[str, Handler] = {}
+ICONS: dict[str, str] = {}
+
+H = TypeVar("H", bound=type[Handler])
+
+
+def register(name: str, label: str, *, routes: frozenset[Route], icon: str = "review_item") -> Callable[[H], H]:
+    """Declare the decorated class as the handler of a kind of item.
+
+    `name` is stored with each item, so it must never change. Only `routes` may decide the kind. `icon` names a symbol
+    in templates/pages/_icons.html.
+    """
+    if not routes:
+        raise ImproperlyConfigured(f"The kind {name!r} declares no route that may decide it.")
+    if name in HANDLERS:
+        raise ImproperlyConfigured(f"The kind {name!r} is registered twice.")
+
+    def decorator(handler_class: H) -> H:
+        HANDLERS[name] = handler_class()
+        KIND_LABELS[name] = label
+        ICONS[name] = icon
+        policy.ROUTES[name] = routes
+        return handler_class
+
+    return decorator
 
 
 def filled(*facts: tuple[str, object]) -> list[Fact]:
+    """Return the facts that have a value."""
     return [(label, str(value)) for label, value in facts if value]
 
 
@@ -114,5 +163,6 @@ def named_row(item: Item) -> str:
 
 
 def safety_copy(item: Item, row: Journaled) -> Path:
+    """Save the row as it is before the item changes it."""
     fields: dict[str, object] = {"model": row._meta.label_lower, "fate": "edited", "fields": snapshots.take(row)}
     return bundles.save([fields], f"before-{item.kind}-{row.record_type}-{row.record_id}")

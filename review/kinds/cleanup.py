@@ -9,13 +9,19 @@ from memory.models import Kind, Record, snapshots
 from memory.text.limits import one_line
 from memory.work import clutter, edits, moves
 from memory.work.clutter import Finding, Flaw
-from review.kinds.base import Choice, Fact, Handler, Outcome, filled, safety_copy
+from review import policy
+from review.kinds.base import Choice, Fact, Handler, Outcome, filled, register, safety_copy
 from review.models import Item, ItemKind
 
 
 def request(finding: Finding) -> Item:
     flaw, record, original, target, mentions = finding
-    payload = {"flaw": flaw, "original": original and original.number, "mentions": mentions, "was": _state(record)}
+    payload = {
+        "flaw": flaw,
+        "original": original.number if original else None,
+        "mentions": mentions,
+        "was": _state(record),
+    }
     return Item(
         project=record.project,
         kind=ItemKind.CLEANUP,
@@ -28,6 +34,7 @@ def request(finding: Finding) -> Item:
     )
 
 
+@register(ItemKind.CLEANUP, "clean-up", routes=policy.ANY, icon="cleanup")
 class Cleanup(Handler):
     def title(self, item: Item) -> str:
         assert item.about
@@ -46,13 +53,12 @@ class Cleanup(Handler):
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         assert item.about
-        original = _original(item)
-        return filled(
-            ("Question", self.title(item)),
-            (item.about.reference, item.about.summary),
-            ("Details", item.about.details),
-            (original.reference if original else "", original and original.summary),
+        facts = filled(
+            ("Question", self.title(item)), (item.about.reference, item.about.summary), ("Details", item.about.details)
         )
+        if original := _original(item):
+            facts += filled((original.reference, original.summary))
+        return facts
 
     def effect(self, item: Item) -> str:
         return "Moves the record. It keeps its id." if item.target_id else "Marks the todo as cancelled."

@@ -12,20 +12,22 @@ from memory.text import evidence
 from memory.text.counts import number_of
 from memory.text.limits import one_line
 from memory.work import edits
-from review import conflicts, queue
-from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
-from review.models import Item
+from review import conflicts, policy, queue
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled, register
+from review.models import Item, ItemKind, Route
 
 KEEP = ("a", "b", "both")
 LISTED = 20
 
 
+@register(ItemKind.DISAGREEMENT, "disagreement", routes=policy.ANY, icon="conflict")
 class Disagreement(Handler):
-    approve_label, reject_label = "Settle", "Dismiss"
+    approve_label = "Settle"
+    reject_label = "Dismiss"
 
     def title(self, item: Item) -> str:
         conflict = _conflict(item)
-        topic = f", about {one_line(conflict.topic, 80)}" * bool(conflict.topic)
+        topic = f", about {one_line(conflict.topic, 80)}" if conflict.topic else ""
         sides = " or ".join(f'"{one_line(side.summary, 50)}"' for side in (conflict.newer, conflict.older))
         return f"{conflict.title}{topic}: {sides}"
 
@@ -68,8 +70,10 @@ class Disagreement(Handler):
         return Outcome(f"Both sides of {conflict.title} stand.", conflict, Event.CONFLICT_RESOLVED)
 
 
+@register(ItemKind.CONFLICT, "possible conflict", routes=policy.ANY, icon="conflict")
 class PossibleConflict(Disagreement):
-    approve_label, reject_label = "They clash", "They fit together"
+    approve_label = "They clash"
+    reject_label = "They fit together"
 
     def effect(self, item: Item) -> str:
         return "Says that the two clash. You then keep a (the older), b (the newer) or both, now or later."
@@ -83,8 +87,10 @@ class PossibleConflict(Disagreement):
         return Outcome(f"They clash. Item #{card.pk} asks which to keep.", conflict, then=lambda: Aftermath([card]))
 
 
+@register(ItemKind.REOPEN_CONFLICT, "conflicts to reopen", routes=policy.OWNER_ALONE | {Route.CARD}, icon="conflict")
 class Reopening(Handler):
-    approve_label, reject_label = "Reopen", "Leave closed"
+    approve_label = "Reopen"
+    reject_label = "Leave closed"
 
     def title(self, item: Item) -> str:
         return "A replacement was taken back. Reopen the conflicts that it had closed?"
@@ -92,8 +98,8 @@ class Reopening(Handler):
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         revived = _revived(item)
         facts = [
-            (each.title, f'"{one_line(each.newer.summary, 120)}" or "{one_line(each.older.summary, 120)}"')
-            for each in revived
+            (conflict.title, f'"{one_line(conflict.newer.summary, 120)}" or "{one_line(conflict.older.summary, 120)}"')
+            for conflict in revived
         ]
         return facts[:LISTED] + filled(("More", max(0, len(revived) - LISTED)))
 
@@ -114,8 +120,8 @@ class Reopening(Handler):
 
 
 def who(author: Author) -> str:
-    """Both sides may be one app's, and then only the model or the machine tells them apart."""
-    machine = author.machine and f"on {one_line(author.machine, 40)}"
+    """Name the app with its model and machine, which tell two sides apart if one app wrote both."""
+    machine = f"on {one_line(author.machine, 40)}" if author.machine else ""
     return ", ".join(filter(None, [one_line(str(author), 60), one_line(author.model, 40), machine]))
 
 

@@ -12,26 +12,20 @@ from memory.recall import lookup
 from memory.text.counts import counted
 from memory.text.limits import one_line
 from memory.work import deletes, sessions
-from review import conflicts
-from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled, named_row
-from review.models import Item, ItemKind
+from review import conflicts, policy
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled, named_row, register
+from review.models import Item, ItemKind, Route
 
 CHILDREN = 60
 NAMED_DIFFERENCES = 5
 BOOKKEEPING = (Claim, Alert, Conflict, Item)
-"""They come and go by themselves, and are nobody's work."""
+"""Rows that come and go by themselves. They are nobody's work, so a preview leaves them out."""
 
 
 @dataclass(frozen=True)
 class Preview:
     rows: list[Journaled]
-    """The one that was asked for, then all that would go with it."""
-
-    @classmethod
-    def of(cls, row: Journaled) -> "Preview":
-        going = [other for other in Removal.of(row).rows if not isinstance(other, BOOKKEEPING)]
-        # Rules first: they are what the owner would least want to lose unseen.
-        return cls([going[0], *sorted(going[1:], key=lambda row: (not isinstance(row, Rule), row.record_type, row.pk))])
+    """The row that was asked for, then all that would go with it."""
 
     @property
     def counts(self) -> dict[str, int]:
@@ -44,7 +38,7 @@ class Preview:
 
 def request(row: Journaled, project: Project) -> Item:
     deletes.check_may_go(row)
-    now = Preview.of(row)
+    now = _preview(row)
     named = {"record_type": row.record_type, "record_id": row.record_id}
     return Item(
         project=project,
@@ -57,23 +51,30 @@ def request(row: Journaled, project: Project) -> Item:
 
 
 def preview(item: Item, reader: Actor) -> Preview | None:
-    """None if it is gone."""
+    """Return what the item would delete now, or None if its row is gone."""
     row = _row(item, reader)
-    return Preview.of(row) if row else None
+    return _preview(row) if row else None
 
 
 def name_to_confirm(item: Item) -> str:
-    """What the owner has to type, if this would delete a whole project."""
+    """Return the name that the owner has to type if the item would delete a whole project."""
     return item.project.name if item.kind == ItemKind.DELETE and item.payload["record_type"] == "project" else ""
 
 
+@register(ItemKind.DELETE, "delete", routes=policy.OWNER_ALONE | {Route.POPUP}, icon="delete")
 class Delete(Handler):
-    approve_label, reject_label = "Delete", "Keep"
+    approve_label = "Delete"
+    reject_label = "Keep"
+    is_destructive = True
 
     def title(self, item: Item) -> str:
+        title = f"Delete {named_row(item)}"
         words = item.about.summary if item.about else name_to_confirm(item)
-        along = counted(item.payload["with"])
-        return f"Delete {named_row(item)}" + f' "{one_line(words, 60)}"' * bool(words) + f", with {along}" * bool(along)
+        if words:
+            title += f' "{one_line(words, 60)}"'
+        if along := counted(item.payload["with"]):
+            title += f", with {along}"
+        return title
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         now = preview(item, reader)
@@ -83,7 +84,7 @@ class Delete(Handler):
         return [
             (root.reference, root.title),
             *filled(("Details", getattr(root, "details", "")), ("Goes with it", counted(now.counts))),
-            *_what_is_yours(root),
+            *_owners_words(root),
             *((child.reference, one_line(child.title, 120)) for child in children[:CHILDREN]),
             *filled(("More", max(0, len(children) - CHILDREN))),
         ]
@@ -103,20 +104,17 @@ class Delete(Handler):
             )
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
-        if (name := name_to_confirm(item)) and choice.confirm_name.strip() != name:
-            code = "confirm_name_mismatch" if choice.confirm_name.strip() else "confirm_name_required"
-            raise Refusal(
-                code,
-                "Deleting a project needs its exact name. Nothing was deleted.",
-                "Type the name.",
-                field="confirm_name",
-            )
+        name, typed = name_to_confirm(item), choice.confirm_name.strip()
+        if name and typed != name:
+            code = "confirm_name_mismatch" if typed else "confirm_name_required"
+            message = "Deleting a project needs its exact name. Nothing was deleted."
+            raise Refusal(code, message, "Type the name.", field="confirm_name")
         row = _row(item, actor)
         assert row
         change.update(item, about=None)  # Or the item would go with the record.
 
         def delete() -> Aftermath:
-            """In a change of its own, so that undoing it restores the rows and leaves the question answered."""
+            """Delete in a separate change, whose undo restores the rows and leaves the question answered."""
             deleted = deletes.delete(row, project=item.project, actor=actor)
             return Aftermath(deleted=deleted, reconciled=conflicts.reconcile(item.project))
 
@@ -126,12 +124,19 @@ class Delete(Handler):
         return Outcome("Nothing was deleted.")
 
 
+def _preview(row: Journaled) -> Preview:
+    root, *others = [other for other in Removal.of(row).rows if not isinstance(other, BOOKKEEPING)]
+    # Rules first: they are what the owner would least want to lose unseen.
+    others.sort(key=lambda other: (not isinstance(other, Rule), other.record_type, other.pk))
+    return Preview([root, *others])
+
+
 def _row(item: Item, reader: Actor) -> Journaled | None:
     return next(iter(lookup.named(item.payload["record_type"], [item.payload["record_id"]], reader)), None)
 
 
-def _what_is_yours(root: Journaled) -> list[Fact]:
-    """The owner's words that would go with it, or lose their tie to it. A project's are too many to list."""
+def _owners_words(root: Journaled) -> list[Fact]:
+    """List the owner's words that would go with the row, or lose their tie to it. A project has too many."""
     if isinstance(root, Project):
         return []
     removal = Removal.of(root)
@@ -146,21 +151,20 @@ def _what_is_yours(root: Journaled) -> list[Fact]:
 
 
 def _difference(item: Item, now: Preview) -> str:
-    root, going = now.rows[0], {(row._meta.label_lower, row.pk) for row in now.rows}
+    """Say what has happened to the rows since the delete was asked for."""
+    root = now.rows[0]
+    going = {(row._meta.label_lower, row.pk) for row in now.rows}
     bookkeeping = [model._meta.label_lower for model in BOOKKEEPING]
     since = RowChange.objects.filter(change__gt=item.payload["as_of"]).exclude(model__in=bookkeeping).order_by("pk")
     happened: dict[str, str] = {}
     for entry in since.iterator():
+        was_under_root = entry.subject == root.uuid or (root == item.project and entry.project_id == root.pk)
         if (entry.model, entry.key) in going:
             happened.setdefault(entry.reference, "was added" if entry.before is None else "was edited")
-        elif entry.after is None and (
-            entry.subject == root.uuid or (root == item.project and entry.project_id == root.pk)
-        ):
+        elif entry.after is None and was_under_root:
             happened[entry.reference] = "was deleted"
+    if not happened:
+        return f"{counted(now.counts) or 'nothing'} would go with it, not {counted(item.payload['with']) or 'nothing'}"
     named = [f"{reference} {what}" for reference, what in happened.items()]
-    more = f" and {len(named) - NAMED_DIFFERENCES} more" * (len(named) > NAMED_DIFFERENCES)
-    then = counted(item.payload["with"]) or "nothing"
-    return (
-        ", ".join(named[:NAMED_DIFFERENCES]) + more
-        or f"{counted(now.counts) or 'nothing'} would go with it, not {then}"
-    )
+    more = f" and {len(named) - NAMED_DIFFERENCES} more" if len(named) > NAMED_DIFFERENCES else ""
+    return ", ".join(named[:NAMED_DIFFERENCES]) + more

@@ -11,12 +11,12 @@ from memory.recall import lookup
 from memory.text.limits import one_line
 from memory.work import corrections, edits
 from memory.work.corrections import Correctable
-from review import queue
-from review.kinds.base import Choice, Fact, Handler, Outcome, named_row, safety_copy
+from review import policy, queue
+from review.kinds.base import Choice, Fact, Handler, Outcome, named_row, register, safety_copy
 from review.models import Item, ItemKind
 
 TEXTS = ("summary", "details")
-"""As callers name them. An item has a column for each."""
+"""The fields, as callers name them, that an item has columns for. All others go in its payload."""
 
 
 def request(row: Correctable, values: dict[str, Any], *, actor: Actor) -> Item:
@@ -37,21 +37,23 @@ def request(row: Correctable, values: dict[str, Any], *, actor: Actor) -> Item:
 
 
 def differences(item: Item) -> dict[str, tuple[str, str]]:
-    """Each field's present value, and the proposed one."""
+    """Return each field's present value, and the proposed one."""
     row = _row(item)
     return {
-        name: (_shown(name, _present(row, name)) if row else "", _shown(name, new))
-        for name, new in _values(item).items()
+        name: (_format_value(name, _present_value(row, name)) if row else "", _format_value(name, new))
+        for name, new in _proposed_values(item).items()
     }
 
 
+@register(ItemKind.EDIT, "suggested edit", routes=policy.ANY, icon="edit")
 class HeldEdit(Handler):
     def editable(self, item: Item) -> tuple[str, ...]:
         return tuple(name for name in TEXTS if name in item.payload["fields"])
 
     def title(self, item: Item) -> str:
         fields = [
-            f'{name.replace("_", " ")} to "{one_line(_shown(name, new), 40)}"' for name, new in _values(item).items()
+            f'{name.replace("_", " ")} to "{one_line(_format_value(name, new), 40)}"'
+            for name, new in _proposed_values(item).items()
         ]
         return f"Edit {named_row(item)}: {item.summary or ', '.join(fields)}"
 
@@ -59,10 +61,10 @@ class HeldEdit(Handler):
         return False
 
     def touches_the_owners(self, item: Item) -> bool:
-        row = _row(item)
         if item.author.is_owner:  # It is their own edit, from a Markdown copy.
             return True
-        return row is not None and protection.forbids(row, _as_columns(row, _values(item)))
+        row = _row(item)
+        return row is not None and protection.forbids(row, _as_columns(row, _proposed_values(item)))
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         row = _row(item)
@@ -87,7 +89,9 @@ class HeldEdit(Handler):
         row = _row(item)
         assert row
         copy = safety_copy(item, row)
-        corrections.write(change, row, {**_values(item), **choice.edits}, actor=actor, author=choice.author(item))
+        corrections.write(
+            change, row, {**_proposed_values(item), **choice.edits}, actor=actor, author=choice.author(item)
+        )
         return Outcome(f"Edited {row.reference}.", row, safety_copy=copy)
 
 
@@ -96,22 +100,22 @@ def _row(item: Item) -> Correctable | None:
     return item.about or rows.filter(pk=item.payload["record_id"]).first()
 
 
-def _values(item: Item) -> dict[str, Any]:
-    known = {"summary": item.summary, "details": item.details, **item.payload["values"]}
-    if known.get("due_date"):
-        known["due_date"] = date.fromisoformat(known["due_date"])
-    return {name: known[name] for name in item.payload["fields"]}
+def _proposed_values(item: Item) -> dict[str, Any]:
+    values = {"summary": item.summary, "details": item.details, **item.payload["values"]}
+    if values.get("due_date"):
+        values["due_date"] = date.fromisoformat(values["due_date"])
+    return {name: values[name] for name in item.payload["fields"]}
 
 
 def _as_columns(row: Correctable, values: dict[str, Any]) -> dict[str, Any]:
     return {edits.field_of(row, name): new for name, new in values.items()}
 
 
-def _present(row: Correctable, name: str) -> Any:
+def _present_value(row: Correctable, name: str) -> Any:
     return getattr(row, edits.field_of(row, name))
 
 
-def _shown(name: str, value: Any) -> str:
+def _format_value(name: str, value: Any) -> str:
     if name == "steps":
         return "\n".join(value)
     if isinstance(value, bool):
@@ -120,5 +124,5 @@ def _shown(name: str, value: Any) -> str:
 
 
 def _basis(row: Correctable, names: list[str]) -> str:
-    """It holds no key, since an import may give the rows others."""
-    return snapshots.digest([_present(row, name) for name in names])
+    """Return a digest of the present values. It has no ids, since an import may renumber the rows."""
+    return snapshots.digest([_present_value(row, name) for name in names])

@@ -5,11 +5,12 @@ from django.db.models import QuerySet
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import OpenChange
+from memory.models import Change
 from memory.text.counts import counted, number_of
 from memory.text.limits import one_line
-from review import batches
-from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
-from review.models import ImportEntry, Item
+from review import batches, policy
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled, register
+from review.models import ImportEntry, Item, ItemKind
 
 SHOWN = 20
 IN_THE_BACKGROUND = "It is a large import, so the rest follows in the background."
@@ -20,13 +21,15 @@ def proposed(item: Item) -> QuerySet[ImportEntry]:
 
 
 def leave_out(item: Item, keys: list[int], among: list[int]) -> None:
-    """Of the entries `among` those shown, these are not to be saved. Call it under the project's lock."""
+    """Leave out the entries in `keys`, and keep the rest of `among`. Call it under the project's lock."""
     proposed(item).filter(pk__in=among).update(is_left_out=False)
     proposed(item).filter(pk__in=set(keys) & set(among)).update(is_left_out=True)
 
 
+@register(ItemKind.IMPORT, "import", routes=policy.ANY, icon="import")
 class Import(Handler):
-    approve_label, reject_label = "Import", "Don't import"
+    approve_label = "Import"
+    reject_label = "Don't import"
 
     def title(self, item: Item) -> str:
         return f"Import {counted(item.payload['kinds'])} from {item.summary}"
@@ -41,7 +44,7 @@ class Import(Handler):
         return filled(
             ("Question", self.title(item)),
             *((data["kind"].capitalize(), _line(data)) for data in first),
-            ("More", more and f"{more:,} of its records. `flowstate import --show {item.pk}` lists all."),
+            ("More", f"{more:,} of its records. `flowstate import --show {item.pk}` lists all." if more else ""),
             ("Left out by you", len(left_out)),
             ("When it was read", item.details),
         )
@@ -56,11 +59,19 @@ class Import(Handler):
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         count = proposed(item).filter(is_left_out=False).count()
-        said = f"Imported {number_of(count, 'record')}."
-        return Outcome(said, then=lambda: Aftermath(notes=[] if batches.begin(item) else [IN_THE_BACKGROUND]))
+        message = f"Imported {number_of(count, 'record')}."
+        return Outcome(message, then=lambda: Aftermath(notes=[] if batches.begin(item) else [IN_THE_BACKGROUND]))
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
         return Outcome("It is not imported.")
+
+    def check_undo(self, target: Change) -> None:
+        if batches.is_chunk(target):
+            message = f"That was part of an import, {target.reference}, which is undone as a whole."
+            raise Refusal("user_only", message, f"The user can run `flowstate import --undo {target.record_id}`.")
+
+    def after_undo(self, item: Item) -> None:
+        batches.begin(item)
 
 
 def _line(data: dict[str, str]) -> str:

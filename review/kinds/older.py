@@ -4,15 +4,15 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import OpenChange
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled
-from review.models import Item, ItemKind
+from review.models import Item
 
 UNPLACED = "unplaced"
-"""The `basis` of such an item."""
+"""The `basis` of an imported question that has yet to be asked anew about the imported rows."""
 
 
 class Unplaced(Handler):
     def title(self, item: Item) -> str:
-        return f"From an older FlowState: {ItemKind(item.kind).label}"
+        return f"From an older FlowState: {item.get_kind_display()}"
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         return filled(
@@ -28,6 +28,3 @@ class Unplaced(Handler):
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         raise NotImplementedError("`check` refuses first.")
-
-
-"""The `basis` of a question that has to be put anew, against the rows as they are once they have come over."""

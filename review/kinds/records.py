@@ -14,14 +14,15 @@ from memory.recall import similarity
 from memory.text import evidence
 from memory.work import records
 from memory.work.records import Draft, Written
-from review import conflicts, queue, safeguards
-from review.kinds.base import TITLE, Aftermath, Choice, Fact, Handler, Outcome, filled
+from review import conflicts, policy, queue, safeguards
+from review.kinds.base import TITLE, Aftermath, Choice, Fact, Handler, Outcome, filled, register
 from review.models import Item
 
 
 def request(project: Project, draft: Draft, *, actor: Actor) -> Item:
     arguments = {name: value for name, value in asdict(draft).items() if name not in ("kind", "summary", "details")}
-    arguments["due_date"] = draft.due_date and draft.due_date.isoformat()
+    if draft.due_date:
+        arguments["due_date"] = draft.due_date.isoformat()
     payload = {name: list(value) if isinstance(value, tuple) else value for name, value in arguments.items() if value}
     return Item(
         project=project,
@@ -39,7 +40,7 @@ def request(project: Project, draft: Draft, *, actor: Actor) -> Item:
     )
 
 
-def draft_of(item: Item) -> Draft:
+def _draft(item: Item) -> Draft:
     readers: dict[str, Callable[..., object]] = {
         "priority": Priority,
         "category": Category,
@@ -63,7 +64,9 @@ def write(change: OpenChange, project: Project, draft: Draft, *, actor: Actor, a
 
 
 def follow_up(written: Written, draft: Draft, *, actor: Actor, author: Author | None = None) -> Aftermath:
-    record, flagged, notes = written.record, [], []
+    """Flag the conflicts of a record that was just saved, and hold the todos that its alerts call for."""
+    record = written.record
+    flagged, notes = [], []
     if written.opposes:
         try:
             sides = [(written.opposes, ()), (record, ())]
@@ -77,15 +80,22 @@ def follow_up(written: Written, draft: Draft, *, actor: Actor, author: Author | 
     return Aftermath(flagged, reconciled, held, notes=notes)
 
 
+@register("decision", "suggested decision", routes=policy.ANY, icon="decision")
+@register("change", "suggested change", routes=policy.ANY, icon="change")
+@register("problem", "suggested problem", routes=policy.ANY, icon="problem")
+@register("learning", "suggested learning", routes=policy.ANY, icon="learning")
+@register("todo", "suggested todo", routes=policy.ANY, icon="todo")
 class HeldRecord(Handler):
-    approve_label, reject_label = "Save", "Don't save"
+    approve_label = "Save"
+    reject_label = "Don't save"
 
     def editable(self, item: Item) -> tuple[str, ...]:
         own = {Kind.LEARNING: ("category",), Kind.TODO: ("priority",), Kind.PROBLEM: ("priority",)}
         return ("summary", "details", "component", *own.get(Kind(item.kind), ()))
 
     def title(self, item: Item) -> str:
-        return f"(replaces D{number}) {item.summary}" if (number := item.payload.get("replaces")) else item.summary
+        number = item.payload.get("replaces")
+        return f"(replaces D{number}) {item.summary}" if number else item.summary
 
     def title_says_all(self, item: Item) -> bool:
         is_plain = not item.details and item.payload.keys() <= {"priority", "category", "revision"}
@@ -96,52 +106,51 @@ class HeldRecord(Handler):
         return replaced is not None and protection.forbids_replacing(replaced)
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
-        draft = draft_of(item)
-        by_id = (
-            Component.objects.visible_to(reader).filter(pk=draft.component_id).first() if draft.component_id else None
-        )
+        draft = _draft(item)
+        components = Component.objects.visible_to(reader)
+        component = components.filter(pk=draft.component_id).first() if draft.component_id else None
         blockers = [f"todo #{number}" for number in draft.blocking_todos]
-        blockers += [f"problem #{draft.blocking_problem}"] * bool(draft.blocking_problem)
+        if draft.blocking_problem:
+            blockers.append(f"problem #{draft.blocking_problem}")
         replaced = _record(Kind.DECISION, draft.replaces)
         return filled(
             ("Summary", draft.summary),
             ("Details", draft.details),
-            ("Component", by_id or draft.component),
-            ("Priority", draft.kind in Record.STATUSES and urgency(draft.kind, draft.priority)),
-            ("Category", draft.kind == Kind.LEARNING and draft.category),
+            ("Component", component or draft.component),
+            ("Priority", urgency(draft.kind, draft.priority) if draft.kind in Record.STATUSES else ""),
+            ("Category", draft.category if draft.kind == Kind.LEARNING else ""),
             ("Source, by the app's word", draft.source),
-            ("Replaces", replaced and f"D{replaced.number} {replaced.summary}"),
+            ("Replaces", f"D{replaced.number} {replaced.summary}" if replaced else ""),
             ("Files", ", ".join(draft.files)),
             ("Due", draft.due_date),
-            ("Subtask of", draft.parent_todo and f"todo #{draft.parent_todo}"),
+            ("Subtask of", f"todo #{draft.parent_todo}" if draft.parent_todo else ""),
             ("Waits for", ", ".join(blockers)),
-            ("Disagrees with", draft.conflicts_with and "{} #{}".format(*draft.conflicts_with)),
+            ("Disagrees with", "{} #{}".format(*draft.conflicts_with) if draft.conflicts_with else ""),
             ("Topic", draft.topic),
             ("From", draft.origin),
             *(("Evidence", evidence.spell(snippet)) for snippet in draft.evidence),
         )
 
     def effect(self, item: Item) -> str:
-        shown = ", for the brief of every project" * (item.project.is_everywhere and item.kind == Kind.LEARNING)
         if number := item.payload.get("replaces"):
             return f"Saves it as a decision. D{number} is then superseded, and leaves the brief."
-        return f"Saves it as a {item.kind}{shown}."
+        if item.project.is_everywhere and item.kind == Kind.LEARNING:
+            return "Saves it as a learning, for the brief of every project."
+        return f"Saves it as a {item.kind}."
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
-        draft = replace(draft_of(item), **choice.edits)
-        draft, lost = _without_lost_references(
-            replace(draft, component_id=None) if "component" in choice.edits else draft, item.project
-        )
+        draft = replace(_draft(item), **choice.edits)
+        if "component" in choice.edits:
+            draft = replace(draft, component_id=None)
+        draft, lost = _without_lost_references(draft, item.project)
         # Its references were checked against what its author may see, which can be more than the decider may.
         written = write(change, item.project, draft, actor=replace(actor, projects=None), author=choice.author(item))
         if alert := Alert.objects.filter(pk=item.payload.get("alert", 0)).first():
             change.update(alert, todo=written.record)
-        without = f" Its tie to {', '.join(lost)} was dropped: gone or replaced since." * bool(lost)
-        return Outcome(
-            f"Saved as {written.record.reference}.{without}",
-            written.record,
-            then=lambda: follow_up(written, draft, actor=actor, author=item.author),
-        )
+        message = f"Saved as {written.record.reference}."
+        if lost:
+            message += f" Its tie to {', '.join(lost)} was dropped: gone or replaced since."
+        return Outcome(message, written.record, then=lambda: follow_up(written, draft, actor=actor, author=item.author))
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
         return Outcome("It was not saved.")
@@ -152,14 +161,15 @@ def _record(kind: Kind, number: int | None) -> Record | None:
 
 
 def _without_lost_references(draft: Draft, project: Project) -> tuple[Draft, list[str]]:
-    """What it pointed to may have gone while it waited. That must not cost the owner the record."""
+    """Drop and name the references to what went while the draft waited, so that it can still be saved."""
     lost = []
 
     def kept(kind: Kind, number: int | None, *, anywhere: bool = False) -> int | None:
         found = _record(kind, number)
         if found and (anywhere or (found.project_id == project.pk and not found.replaced_by_id)):
             return number
-        lost.extend([f"{kind} #{number}"] * bool(number))
+        if number:
+            lost.append(f"{kind} #{number}")
         return None
 
     component_id = draft.component_id
@@ -180,5 +190,7 @@ def _without_lost_references(draft: Draft, project: Project) -> tuple[Draft, lis
 def _hold_update_todo(alert: Alert, todo: Draft, author: Author) -> Item:
     actor = flowstate("alerts")
     item = request(alert.project, todo, actor=actor)
-    item.payload["alert"], item.fold, item.author = alert.pk, f"alert:{alert.component_id}", author
+    item.payload["alert"] = alert.pk
+    item.fold = f"alert:{alert.component_id}"
+    item.author = author
     return queue.put(item, actor=actor).item

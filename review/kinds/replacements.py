@@ -6,9 +6,9 @@ from memory.journal import OpenChange
 from memory.models import Event, Kind, LinkType, Record, snapshots
 from memory.text.limits import one_line
 from memory.work import links
-from review import conflicts
-from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled
-from review.models import Item, ItemKind
+from review import conflicts, policy
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled, register
+from review.models import Item, ItemKind, Route
 
 
 def request(newer: Record, older: Record, note: str) -> Item:
@@ -23,8 +23,15 @@ def request(newer: Record, older: Record, note: str) -> Item:
     )
 
 
+@register(
+    ItemKind.REPLACEMENT,
+    "replacing your decision",
+    routes=policy.OWNER_ALONE | {Route.POPUP, Route.CARD},
+    icon="decision",
+)
 class Replacement(Handler):
-    approve_label, reject_label = "Replace", "Keep mine"
+    approve_label = "Replace"
+    reject_label = "Keep mine"
 
     def title(self, item: Item) -> str:
         older = _older(item)

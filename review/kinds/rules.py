@@ -7,23 +7,27 @@ from memory.journal import OpenChange
 from memory.models import Event, Project, Rule, snapshots
 from memory.recall.similarity import wording
 from memory.work import rules
-from review.kinds.base import Choice, Fact, Handler, Outcome, filled
+from review import policy
+from review.kinds.base import Choice, Fact, Handler, Outcome, filled, register
 from review.models import Item, ItemKind
 
-MOST_WAITING, MOST_FROM_ONE = 20, 10
+MOST_WAITING = 20
+MOST_FROM_ONE = 10
 
 
 def request_adding(project: Project, text: str, *, actor: Actor) -> Item:
     rules.check_room(project, text)
     fold = snapshots.digest(ItemKind.RULE, wording(text))
-    return _unless_too_many(Item(project=project, kind=ItemKind.RULE, summary=text, fold=fold), actor)
+    _check_queue_has_room(project, fold, actor)
+    return Item(project=project, kind=ItemKind.RULE, summary=text, fold=fold)
 
 
 def request_removal(rule: Rule, user_request: str) -> Item:
-    """Not capped: there is at most one for each rule in force."""
+    """Removals need no cap, since at most one waits for each rule in force."""
     return Item(project=rule.project, kind=ItemKind.RULE, rule=rule, details=user_request, fold=f"lift:{rule.pk}")
 
 
+@register(ItemKind.RULE, "hard rule", routes=policy.OWNER_ALONE, icon="rule")
 class RuleRequest(Handler):
     def editable(self, item: Item) -> tuple[str, ...]:
         return () if item.rule_id else ("summary",)
@@ -56,13 +60,12 @@ class RuleRequest(Handler):
         return Outcome("The rules stay as they are.")
 
 
-def _unless_too_many(item: Item, actor: Actor) -> Item:
-    waiting = list(item.project.review_items.pending().filter(kind=ItemKind.RULE, rule=None).select_related("author"))
-    if any(other.fold == item.fold for other in waiting):
-        return item
+def _check_queue_has_room(project: Project, fold: str, actor: Actor) -> None:
+    waiting = list(project.review_items.pending().filter(kind=ItemKind.RULE, rule=None).select_related("author"))
+    if any(other.fold == fold for other in waiting):
+        return
     caller = Author.objects.for_actor(actor)
     own = sum(other.author.may_be(caller) for other in waiting)
     if own >= MOST_FROM_ONE or len(waiting) >= MOST_WAITING:
         whose = f"{own} of your rules" if own >= MOST_FROM_ONE else f"{len(waiting)} rules"
         raise Refusal("rules_full", f"{whose} already wait for the user.", "Ask for no more until those are decided.")
-    return item

@@ -4,31 +4,35 @@ from identity.actor import Actor
 from memory.journal import OpenChange
 from memory.text.limits import one_line
 from memory.work import records
-from review import summaries
-from review.kinds.base import Choice, Fact, Handler, Outcome
-from review.models import Item
+from review import policy, summaries
+from review.kinds.base import Choice, Fact, Handler, Outcome, register
+from review.models import Item, ItemKind
 
 LISTED = 60
 
 
+@register(ItemKind.SESSION_SUMMARY, "session summary", routes=policy.ANY, icon="session_summary")
 class SessionSummary(Handler):
-    approve_label, reject_label = "Keep all", "Don't keep"
+    approve_label = "Keep all"
+    reject_label = "Don't keep"
 
     def editable(self, item: Item) -> tuple[str, ...]:
         return ("summary",)
 
     def title(self, item: Item) -> str:
-        return f"{'[auto-captured, needs review] ' * item.is_pending}{item.summary}"
+        return f"[auto-captured, needs review] {item.summary}" if item.is_pending else item.summary
+
+    def headline(self, item: Item) -> str:
+        return item.summary
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         listed = summaries.records(item, reader)
-        facts = [
-            (f"{one.name} ({one.state})", one_line(one.row.title, 160) if one.row else "") for one in listed[:LISTED]
-        ]
-        more = [("More", f"{len(listed) - LISTED} records: flowstate review records {item.pk}")] * (
-            len(listed) > LISTED
-        )
-        return [("Summary", item.summary), *facts, *more]
+        facts = [("Summary", item.summary)]
+        for record in listed[:LISTED]:
+            facts.append((f"{record.name} ({record.state})", one_line(record.row.title, 160) if record.row else ""))
+        if len(listed) > LISTED:
+            facts.append(("More", f"{len(listed) - LISTED} records: flowstate review records {item.pk}"))
+        return facts
 
     def effect(self, item: Item) -> str:
         return "Keeps the summary for the next brief, and every record that you have not removed."

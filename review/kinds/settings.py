@@ -5,9 +5,9 @@ from identity.actor import Actor
 from memory.journal import OpenChange
 from memory.models import Event, Project, snapshots
 from memory.work import projects
-from review import safeguards, trust
-from review.kinds.base import Choice, Fact, Handler, Outcome, filled
-from review.models import Item, ItemKind, Mode
+from review import policy, safeguards, trust
+from review.kinds.base import Choice, Fact, Handler, Outcome, filled, register
+from review.models import Item, ItemKind, Mode, Route
 from review.safeguards import Level
 
 
@@ -24,10 +24,12 @@ def request_mode(scope: Project, new: Level, user_request: str) -> Item:
 
 def offer_cards(app: str, *, is_sign_in: bool = True) -> Item:
     name = trust.clean(trust.Shows.CARDS, app, trusted=True)
-    fold, payload = snapshots.digest(ItemKind.CARD_OFFER, name, is_sign_in), {"name": name, "is_sign_in": is_sign_in}
+    fold = snapshots.digest(ItemKind.CARD_OFFER, name, is_sign_in)
+    payload = {"name": name, "is_sign_in": is_sign_in}
     return Item(project=projects.everywhere(), kind=ItemKind.CARD_OFFER, payload=payload, fold=fold)
 
 
+@register(ItemKind.SETTING, "review mode", routes=policy.OWNER_ALONE | {Route.POPUP}, icon="setting")
 class ModeChange(Handler):
     def title(self, item: Item) -> str:
         where = "the whole install" if item.project.is_everywhere else item.project.name
@@ -39,7 +41,7 @@ class ModeChange(Handler):
         return True
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
-        new = _level(item) if item.payload["mode"] else f"none of its own, so {_result(item)}"
+        new = _requested_level(item) if item.payload["mode"] else f"none of its own, so {_resulting_level(item)}"
         now = safeguards.in_force(item.project).level
         return filled(
             ("Question", self.title(item)),
@@ -49,20 +51,22 @@ class ModeChange(Handler):
         )
 
     def effect(self, item: Item) -> str:
-        return f"From then on {Mode(_result(item).mode).label}."
+        return f"From then on {Mode(_resulting_level(item).mode).label}."
 
     def check(self, item: Item, actor: Actor) -> None:
         if _basis(item.project) != item.basis:
             raise Refusal("request_outdated", "The review mode has changed since this was asked.", "Reject the item.")
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
-        row = safeguards.write_mode(change, item.project, _level(item), item.details)
-        now = _result(item)
+        row = safeguards.write_mode(change, item.project, _requested_level(item), item.details)
+        now = _resulting_level(item)
         return Outcome("Review is off." if now.mode == Mode.OFF else f"The review mode is {now}.", row, Event.MODE)
 
 
+@register(ItemKind.CARD_OFFER, "cards in an app", routes=policy.OWNER_ALONE, icon="setting")
 class CardOffer(Handler):
-    approve_label, reject_label = "Allow", "Don't allow"
+    approve_label = "Allow"
+    reject_label = "Don't allow"
 
     def title(self, item: Item) -> str:
         return f"Allow tap cards in {item.payload['name']}?"
@@ -81,12 +85,12 @@ class CardOffer(Handler):
         return Outcome("Cards are allowed there.", row, Event.MODE)
 
 
-def _level(item: Item) -> Level:
+def _requested_level(item: Item) -> Level:
     return Level(item.payload["mode"], tuple(item.payload.get("kinds", ())))
 
 
-def _result(item: Item) -> Level:
-    return safeguards.resulting(item.project, _level(item))
+def _resulting_level(item: Item) -> Level:
+    return safeguards.resulting(item.project, _requested_level(item))
 
 
 def _basis(scope: Project) -> str:

@@ -7,21 +7,26 @@ from memory.models import Record, Source, snapshots
 from memory.recall import lookup
 from memory.work import edits
 from memory.work.edits import Statement
-from review.kinds.base import Choice, Fact, Handler, Outcome, filled, named_row
+from review import policy
+from review.kinds.base import Choice, Fact, Handler, Outcome, filled, named_row, register
 from review.models import Item, ItemKind
 
 
 def request(row: Statement) -> Item:
     item = Item(project=row.project, kind=ItemKind.SOURCE, basis=snapshots.digest(*row.words))
     if isinstance(row, Record):
-        item.about, item.fold = row, f"source:{row.pk}"
+        item.about = row
+        item.fold = f"source:{row.pk}"
     else:
-        item.payload, item.fold = {"record_type": row.record_type, "record_id": row.pk}, f"source:{row.reference}"
+        item.payload = {"record_type": row.record_type, "record_id": row.pk}
+        item.fold = f"source:{row.reference}"
     return item
 
 
+@register(ItemKind.SOURCE, "your own words?", routes=policy.OWNER_ALONE, icon="source")
 class Confirmation(Handler):
-    approve_label, reject_label = "Yes, I said it", "No"
+    approve_label = "Yes, I said it"
+    reject_label = "No"
 
     def title(self, item: Item) -> str:
         return f"Did you say this yourself? {_reference(item)}" + (f": {item.about.summary}" if item.about else "")
@@ -33,7 +38,7 @@ class Confirmation(Handler):
         row = _row(item)
         if row is None:
             return [(_reference(item), "(gone)")]
-        tag = row.source and f"{row.source.replace('_', ' ')}, by {row.source_set_by}"
+        tag = f"{row.source.replace('_', ' ')}, by {row.source_set_by}" if row.source else ""
         return filled((row.reference, row.words[0]), ("Details", row.words[1]), ("Tagged", tag))
 
     def effect(self, item: Item) -> str:
@@ -60,6 +65,7 @@ def _reference(item: Item) -> str:
 
 
 def _row(item: Item) -> Statement | None:
-    return (
-        item.about or lookup.model_of(item.payload["record_type"]).objects.filter(pk=item.payload["record_id"]).first()
-    )
+    if item.about:
+        return item.about
+    model: type[Statement] = lookup.model_of(item.payload["record_type"])
+    return model.objects.filter(pk=item.payload["record_id"]).first()

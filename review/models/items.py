@@ -10,29 +10,33 @@ from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.text import limits
 
 QUOTE = limits.SUMMARY
-"""How long the user's words, as an app quotes them, and a reason may be."""
+"""The longest that a reason, or an app's quote of the user, may be."""
+
+KIND_LABELS: dict[str, str] = {}
+"""The label of every kind of item, by its stored name. `review.kinds.base.register` fills it."""
 
 
-class ItemKind(models.TextChoices):
-    DECISION = "decision", "suggested decision"
-    CHANGE = "change", "suggested change"
-    PROBLEM = "problem", "suggested problem"
-    LEARNING = "learning", "suggested learning"
-    TODO = "todo", "suggested todo"
-    HANDOFF = "handoff", "handoff note"
-    EDIT = "edit", "suggested edit"
-    SESSION_SUMMARY = "session_summary", "session summary"
-    IMPORT = "import", "import"
-    CLEANUP = "cleanup", "clean-up"
-    CONFLICT = "conflict", "possible conflict"
-    DISAGREEMENT = "disagreement", "disagreement"
-    REOPEN_CONFLICT = "reopen_conflict", "conflicts to reopen"
-    REPLACEMENT = "replacement", "replacing your decision"
-    DELETE = "delete", "delete"
-    SETTING = "setting", "review mode"
-    SOURCE = "source", "your own words?"
-    RULE = "rule", "hard rule"
-    CARD_OFFER = "card_offer", "cards in an app"
+def kind_choices() -> list[tuple[str, str]]:
+    """Return the registered kinds. Migrations refer to this function, so a new kind needs no migration."""
+    return sorted(KIND_LABELS.items(), key=lambda choice: choice[1])
+
+
+class ItemKind:
+    """The stored names of the kinds that other modules single out. A new kind needs no entry here."""
+
+    EDIT = "edit"
+    SESSION_SUMMARY = "session_summary"
+    IMPORT = "import"
+    CLEANUP = "cleanup"
+    CONFLICT = "conflict"
+    DISAGREEMENT = "disagreement"
+    REOPEN_CONFLICT = "reopen_conflict"
+    REPLACEMENT = "replacement"
+    DELETE = "delete"
+    SETTING = "setting"
+    SOURCE = "source"
+    RULE = "rule"
+    CARD_OFFER = "card_offer"
 
 
 class Route(models.TextChoices):
@@ -58,7 +62,7 @@ class ItemQuerySet(VisibleQuerySet["Item"]):
         return self.filter(status=Item.Status.PENDING)
 
     def waiting_for(self, actor: Actor, project: Project | int | None = None) -> Self:
-        """In one project, or in all that the actor may see."""
+        """Return the pending items of one project, or of all that the actor may see."""
         waiting = self.visible_to(actor).pending()
         return waiting.filter(project=project) if project else waiting
 
@@ -68,7 +72,7 @@ class ItemQuerySet(VisibleQuerySet["Item"]):
         )
 
     def groups(self) -> dict[str, int]:
-        """Those that have several items, with how many, oldest first."""
+        """Return the size of each group that has several items, oldest group first."""
         counted = self.exclude(group="").values_list("group").annotate(count=models.Count("pk")).filter(count__gt=1)
         return dict(counted.alias(first=models.Min("pk")).order_by("first"))
 
@@ -82,7 +86,7 @@ class Item(Journaled):
         REJECTED = "rejected"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="review_items", db_index=False)
-    kind = models.CharField(max_length=20, choices=ItemKind)
+    kind = models.CharField(max_length=20, choices=kind_choices)
     summary = models.TextField(max_length=limits.SUMMARY, blank=True)
     details = models.TextField(max_length=limits.DETAILS, blank=True)
     payload = models.JSONField(default=dict, blank=True, encoder=UnescapedEncoder, help_text="Whatever its kind needs.")
@@ -125,7 +129,7 @@ class Item(Journaled):
 
     @property
     def title(self) -> str:
-        return self.summary or ItemKind(self.kind).label
+        return self.summary or self.get_kind_display()
 
     @property
     def is_pending(self) -> bool:
@@ -133,6 +137,6 @@ class Item(Journaled):
 
     @property
     def is_incidental(self) -> bool:
-        """A mere question can go with what it asks about. Not so an app's proposed words, or the owner's answer."""
+        """Whether it may be deleted with what it asks about. An app's proposal or the owner's answer may not."""
         is_mere_question = self.about_id or self.conflict_id or self.session_id or self.kind == ItemKind.REOPEN_CONFLICT
         return bool(is_mere_question) and self.kind != ItemKind.EDIT and self.decided_by_id is None

@@ -19,7 +19,10 @@ from review import decisions, descriptions, kinds, policy, queue, summaries
 from review.decisions import Decided
 from review.descriptions import Description
 from review.kinds.base import Choice
+from review.kinds.conflicts import KEEP
+from review.kinds.edits import HeldEdit, differences
 from review.models import Item, ItemKind, Route
+from review.models.items import kind_choices
 from review.pages import diffs, frame
 from review.pages.inbox_forms import DecisionForm, InboxFilter, RejectionForm
 from review.policy import Decider
@@ -58,7 +61,7 @@ def decide(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
             return _after(request, actor, decisions.approve(item, by, form.choice()))
         if rejection.is_valid():
             return _after(request, actor, decisions.reject(item, by, rejection.cleaned_data["reason"]))
-        if verb in kinds.conflicts.KEEP and item.conflict_id:
+        if verb in KEEP and item.conflict_id:
             return _after(request, actor, decisions.approve(item, by, Choice(keep=verb)))
         if not (form.is_bound or rejection.is_bound):
             problem = "The form named no decision."
@@ -205,7 +208,7 @@ def _filters(actor: Actor, wanted: InboxFilter) -> Context:
     return {
         "wanted": wanted,
         "by_project": list(by_project[:LISTED_FILTERS]),
-        "by_kind": [(kind, label, by_kind[kind]) for kind, label in ItemKind.choices if is_worth_a_filter(kind)],
+        "by_kind": [(kind, label, by_kind[kind]) for kind, label in kind_choices() if is_worth_a_filter(kind)],
         "groups": list(wanted.apply(waiting, but="group").groups().items())[:LISTED_FILTERS],
     }
 
@@ -229,7 +232,7 @@ def _open(item: Item, actor: Actor) -> Context:
         "item": item,
         "title": descriptions.headline(item),
         "description": description,
-        "labels": handler,
+        "handler": handler,
         "effect": handler.effect(item),
         "outdated": descriptions.outdated(item, actor),
         "may_decide": item.is_pending and route in kinds.routes(item),
@@ -238,8 +241,8 @@ def _open(item: Item, actor: Actor) -> Context:
     }
     if item.conflict:
         shown["sides"] = [("a", "Older", item.conflict.older), ("b", "Newer", item.conflict.newer)]
-    elif isinstance(handler, kinds.edits.HeldEdit) and item.is_pending:
-        shown["differences"] = [(name, diffs.pieces(*pair)) for name, pair in kinds.edits.differences(item).items()]
+    elif isinstance(handler, HeldEdit) and item.is_pending:
+        shown["differences"] = [(name, diffs.pieces(*pair)) for name, pair in differences(item).items()]
     elif item.kind == ItemKind.SESSION_SUMMARY:
         records = summaries.records(item, actor)
         shown |= {"records": records[:SUMMARY_RECORDS], "more_records": len(records[SUMMARY_RECORDS:])}

@@ -9,14 +9,15 @@ from memory.models.base import MAX_ID
 from memory.text import limits
 from review import kinds
 from review.kinds.base import Choice
-from review.models import Item, ItemKind
-from review.models.items import QUOTE, ItemQuerySet
+from review.kinds.deletes import name_to_confirm
+from review.models import Item
+from review.models.items import QUOTE, ItemQuerySet, kind_choices
 from review.pages.forms import Filter, Form, Text
 
 
 class InboxFilter(Filter):
     project = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID)
-    kind = forms.ChoiceField(required=False, choices=ItemKind.choices)
+    kind = forms.ChoiceField(required=False, choices=kind_choices)
     group = Text(64, is_stored=False)
     after = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
     newest = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
@@ -52,7 +53,7 @@ class DecisionForm(Form):
         self.editable = kinds.of(item).editable(item) if actor.is_owner else ()
         others = {
             "move_to": item.target_id and actor.is_owner,
-            "confirm_name": kinds.deletes.name_to_confirm(item),
+            "confirm_name": name_to_confirm(item),
             "is_sure": kinds.of(item).loosens(item),
         }
         wanted = {*self.editable, *(name for name, is_asked in others.items() if is_asked)}

@@ -14,14 +14,13 @@ from markdown_it.token import Token
 
 from identity.models import Author
 from memory.models import Change, Journaled, RowChange
+from review.kinds.base import ICONS
 
 register = template.Library()
 
 SAME_ICON = {
     "folder": "project",
-    "replacement": "decision",
-    **dict.fromkeys(["disagreement", "reopen_conflict"], "conflict"),
-    **dict.fromkeys(["card_offer", "trusted_app", "preference"], "setting"),
+    **dict.fromkeys(["trusted_app", "preference"], "setting"),
     **dict.fromkeys(["solution", "success", "solved", "approved"], "done"),
     **dict.fromkeys(["failure", "abandoned", "rejected", "cancelled"], "failed"),
     "component": "project",
@@ -72,7 +71,7 @@ def _tame(tokens: Sequence[Token]) -> None:
 
 @register.inclusion_tag("pages/_icon.html")
 def icon(name: str) -> dict[str, str]:
-    return {"name": SAME_ICON.get(name, name)}
+    return {"name": ICONS.get(name) or SAME_ICON.get(name, name)}
 
 
 @register.inclusion_tag("pages/_time.html")

@@ -10,7 +10,8 @@ from identity.actor import IdentifiedBy
 from memory.models import Kind
 from review import decisions, kinds, queue, summaries
 from review.kinds.base import Choice
-from review.models import Item, ItemKind, Mode, Route
+from review.models import Item, Mode, Route
+from review.models.items import KIND_LABELS
 from review.policy import Decider
 from tests.support import owner
 from tests.support.environment import ROOT
@@ -31,7 +32,7 @@ def documented():
         listed |= named
         for route, cell in zip(routes, cells, strict=True):
             table[route] |= named if cell.strip() == "yes" else set()
-    assert (routes, listed) == (ROUTES, {*ItemKind.values, SUMMARY_RECORD})
+    assert (routes, listed) == (ROUTES, {*KIND_LABELS, SUMMARY_RECORD})
     return table
 
 
@@ -70,7 +71,7 @@ def one_of_each(claude, connect, connect_as):
     claude.memory("delete", "todo 3")
     claude.review("set_mode", mode="off")
     items = dict(Item.objects.pending().order_by("pk").values_list("kind", "pk"))
-    assert (sorted(items), len(owner.waiting())) == (sorted(ItemKind.values), len(items))
+    assert (sorted(items), len(owner.waiting())) == (sorted(KIND_LABELS), len(items))
     return items
 
 
