@@ -61,7 +61,7 @@ def bring(
     report.formats.append(flowstate2.NAME if is_older else export.NAME)
     turn = locks.turn("import-whole")
     with closing(Plan()) as plan, turn:
-        _read(document, (flowstate2 if is_older else archive).read(document), plan, report)
+        _read(document, (flowstate2 if is_older else export).read(document), plan, report)
         plan.compare()
         report.left_out += Counter({"deleted since an earlier import": plan.deleted_here()})
         for line, lacking in plan.drop_orphans():
