@@ -15,7 +15,7 @@ class Switch:
     key: str
     is_usually_on: bool
     risk: str
-    """What the owner is told before turning it on."""
+    """The warning that the owner gets before turning the switch on."""
 
     def is_on(self) -> bool:
         chosen = AccessSetting.objects.filter(key=self.key).values_list("is_on", flat=True).first()
@@ -23,12 +23,11 @@ class Switch:
 
     @transaction.atomic
     def turn(self, is_on: bool, *, actor: Actor) -> None:
-        """Anyone may turn one off."""
+        """Turn the switch on or off. Anyone may turn it off, but only the owner on."""
         if is_on and not actor.is_owner:
             raise Refusal("user_only", "Only the user turns that on.", "They can do so in their own terminal.")
         AccessSetting.objects.update_or_create(key=self.key, defaults={"is_on": is_on})
-        said = f"{self.key} {'on' if is_on else 'off'}"
-        activity.note("access", said, actor)
+        activity.note("access", f"{self.key} {'on' if is_on else 'off'}", actor)
 
 
 LAN_TOKENS = Switch(

@@ -12,7 +12,7 @@ from identity.actor import Actor
 from identity.models import Activity, Author, Pause
 
 SESSION_CLOSE = "session.close"
-"""Logged under the session's app, though it is no call."""
+"""The end of a session is logged under its app, though it is no call."""
 HOOK = "hook"
 PRUNE_CHUNK = 5_000
 
@@ -26,17 +26,17 @@ class AppSummary(NamedTuple):
 
 
 def note(tool: str, what: str, actor: Actor) -> None:
-    """A change to who may come in, or write. Those are not in the journal."""
+    """Log a change to who may come in or write. The journal does not hold those."""
     Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=what)
 
 
 def apps() -> list[AppSummary]:
-    """Every app that is in the log or paused, by name."""
+    """Summarise every app that is in the log or paused, sorted by name."""
     paused = set(Pause.objects.values_list("name", flat=True))
-    # In the order of an index that holds all these columns, so that no row is read and nothing is sorted.
+    # These are in the order of an index that holds all these columns, so that no row is read and nothing is sorted.
     calls = Activity.objects.exclude(window="").exclude(tool=SESSION_CLOSE).values_list("author", "wrote", "error")
     tallies = list(calls.annotate(Count("at"), Max("at")))
-    names = dict(Author.objects.values_list("pk", "app"))  # After them, so that it has a new app's too.
+    names = dict(Author.objects.values_list("pk", "app"))  # Read after the tallies, so that no author is missing.
     seen: dict[str, AppSummary] = {}
     for author, wrote, error, count, last in tallies:
         app = seen.get(names[author]) or AppSummary(names[author], names[author].casefold() in paused)
@@ -62,7 +62,8 @@ def oldest_kept() -> datetime:
 
 def prune() -> int:
     """Drop what is past its retention, in short transactions so that apps go on writing."""
-    old, dropped = Activity.objects.filter(at__lt=oldest_kept()), 0
+    old = Activity.objects.filter(at__lt=oldest_kept())
+    dropped = 0
     while count := Activity.objects.filter(pk__in=old.values("pk")[:PRUNE_CHUNK]).delete()[0]:
         dropped += count
     return dropped

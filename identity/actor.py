@@ -35,31 +35,30 @@ class Actor:
     """The name the app gives itself."""
     identified_by: IdentifiedBy
     sign_in: str = ""
-    """The name of its credential: the one part that an app cannot choose."""
+    """The name of the app's credential: the one part that an app cannot choose."""
     model: str = ""
-    """Only what the app reports. Never guessed."""
+    """The model as the app reports it. It is never guessed."""
     machine: str = ""
     window: str = ""
     """One chat or editor window. It stays the same when the window reconnects."""
     presence: str = ""
     """Names the process whose end is the end of that window, if there is one. See `flowstate_site.lib.presence`."""
     folder: str = ""
-    """Its working folder, as far as that is known."""
+    """The app's working folder, as far as that is known."""
     checkout: Checkout | None = None
-    """The repository that it asks about, as it describes that from another computer."""
+    """The repository that an app on another computer asks about, as the app describes it."""
     idle_minutes: float = 120
-    """How long its sessions outlast their last call."""
+    """How long the actor's sessions outlast their last call."""
     session: int | None = None
-    """Its session in the project that it is writing to."""
+    """The actor's session in the project that it is writing to."""
     tool: str = ""
-    """The tool, page or command that it is using."""
+    """The tool, page or command in use."""
     read_only: bool = False
     projects: frozenset[UUID] | None = None
-    """The only projects it may see, or None for all of them."""
+    """The only projects that the actor may see, or None for all of them."""
     on_this_computer: bool = False
-    """Told from its connection, never from what it says."""
+    """This and `through_relay` come from the connection, never from what the app says."""
     through_relay: bool = False
-    """Likewise."""
 
     @property
     def is_owner(self) -> bool:
@@ -70,7 +69,7 @@ class Actor:
         return self.identified_by not in (IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE)
 
     def check_has_owners_credential(self, what: str) -> None:
-        """Being on this computer, or holding the shared token. An app's own key or token is not enough."""
+        """Refuse an app's own key or token. The action needs a caller on this computer, or the shared token."""
         if self.identified_by in (IdentifiedBy.APP_KEY, IdentifiedBy.OAUTH_CLIENT, IdentifiedBy.REMOTE_TOKEN):
             raise Refusal("not_allowed_remotely", f"This sign-in may not {what}. Nothing was changed.", "Ask the user.")
 
@@ -93,5 +92,5 @@ def this_machine() -> str:
 
 
 def flowstate(tool: str) -> Actor:
-    """FlowState acting on its own, as when it closes an idle session."""
+    """Return the actor for FlowState acting on its own, as when it closes an idle session."""
     return Actor(app="FlowState", identified_by=IdentifiedBy.FLOWSTATE, machine=this_machine(), tool=tool)

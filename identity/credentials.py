@@ -45,8 +45,8 @@ def save(name: str, secret: str) -> None:
     # A random account name keeps data folders apart, and still fits after the folder has been moved. The entry that
     # this one replaces stays in the store, since a copy of the folder may still name it.
     marker = file_for(f"{name}.keyring")
-    account = "-".join(filter(None, [name, home.ensure_instance(), secrets.token_hex(6)]))
-    if not file_for(REFUSED).exists() and _offer(account, secret) is Store.WORKS:
+    account = "-".join(part for part in (name, home.ensure_instance(), secrets.token_hex(6)) if part)
+    if not file_for(REFUSED).exists() and _try_store(account, secret) is Store.WORKS:
         private_files.write(marker, account)
         private_files.remove(file_for(name))
     else:
@@ -55,7 +55,7 @@ def save(name: str, secret: str) -> None:
 
 
 def load(name: str) -> str:
-    """The secret, or "" if none was saved. One that is saved but out of reach is a refusal, never "none"."""
+    """Return the secret, or "" if none was saved. One that is saved but out of reach raises a refusal."""
     account = private_files.read(file_for(f"{name}.keyring"))
     if not account:
         return private_files.read(file_for(name))
@@ -81,12 +81,12 @@ def is_in_store(name: str) -> bool:
 
 
 def in_files() -> list[str]:
-    """The names of the secrets that lie in files for want of a store."""
+    """Return the names of the secrets that lie in files for want of a store."""
     return sorted(path.name for path in file_for("").glob("*") if "." not in path.name and path.name != SIGNING_KEY)
 
 
 def state() -> Store:
-    """Found without writing to the store, which could make it ask the user."""
+    """Find out whether the store works. Nothing is written, since that could make the store ask the user."""
     import keyring
 
     if file_for(REFUSED).exists():
@@ -104,7 +104,7 @@ def retry() -> Store:
 
     with lock():
         private_files.remove(file_for(REFUSED))
-        outcome = _offer("probe", secrets.token_hex(6))
+        outcome = _try_store("probe", secrets.token_hex(6))
         if outcome is Store.WORKS:
             with suppress(keyring.errors.KeyringError):  # It holds nothing of value.
                 keyring.delete_password(KEYRING_SERVICE, "probe")
@@ -115,9 +115,9 @@ def retry() -> Store:
 
 @cache
 def signing_key() -> str:
-    """Django's SECRET_KEY. Always a file: the service needs it where no credential store can be reached.
+    """Return Django's SECRET_KEY. It is always a file: the service needs it where no store can be reached.
 
-    Servers that share a database all take that of the first one.
+    Servers that share a database all take the key of the first one.
     """
     path = file_for(SIGNING_KEY)
     with lock():
@@ -129,10 +129,10 @@ def signing_key() -> str:
     return private_files.read(path)
 
 
-def _offer(account: str, secret: str) -> Store:
-    """A refusal is remembered, so that the user is not asked again and again.
+def _try_store(account: str, secret: str) -> Store:
+    """Try to put a secret into the store. A refusal is remembered, so that the user is not asked again and again.
 
-    A store that is out of reach is not: the next command may well run where it can be reached.
+    Being out of reach is not remembered: the next command may well run where the store can be reached.
     """
     import keyring
 
@@ -142,8 +142,8 @@ def _offer(account: str, secret: str) -> Store:
         return Store.WORKS if keyring.get_password(KEYRING_SERVICE, account) == secret else Store.OUT_OF_REACH
     except Exception as error:  # noqa: BLE001 - each system's backend raises its own types
         logger.info("The credential store did not take a secret (%s).", type(error).__name__)
-        said_no = isinstance(error, keyring.errors.PasswordSetError | keyring.errors.KeyringLocked)
-        if not said_no or any(code in str(error) for code in MACOS_OUT_OF_REACH):
+        is_refusal = isinstance(error, keyring.errors.PasswordSetError | keyring.errors.KeyringLocked)
+        if not is_refusal or any(code in str(error) for code in MACOS_OUT_OF_REACH):
             return Store.OUT_OF_REACH
         private_files.write(file_for(REFUSED), type(error).__name__)
         return Store.REFUSED

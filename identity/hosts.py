@@ -13,12 +13,12 @@ _IS_CONNECTED = """SELECT now() - pg_postmaster_start_time() < interval '1 minut
 
 
 def placed(name: str) -> str:
-    """The name of a presence on this machine, as it is stored."""
+    """Return the name under which a presence on this machine is stored."""
     return f"{settings.HOST_TAG}/{name}" if name and is_postgres() else name
 
 
 def is_there(stored: str) -> bool:
-    """One elsewhere is taken to be, as long as its machine is connected. That machine notices the rest."""
+    """Return whether the process lives. One on another machine counts as alive while that machine is connected."""
     host, _, name = stored.rpartition("/")
     if host in ("", settings.HOST_TAG) or not is_postgres():
         return presence.is_held(settings.PRESENCE_FOLDER / name)
@@ -28,7 +28,7 @@ def is_there(stored: str) -> bool:
 
 
 def may_be_there(field: str) -> Q:
-    """The same as a filter. It takes every other machine for connected."""
+    """Return `is_there` as a filter on a field. Unlike it, this takes every other machine for connected."""
     here = Q((f"{field}__in", ["", *map(placed, presence.holders(settings.PRESENCE_FOLDER))]))
     elsewhere = Q((f"{field}__contains", "/")) & ~Q((f"{field}__startswith", f"{settings.HOST_TAG}/"))
     return here | elsewhere if is_postgres() else here

@@ -33,10 +33,10 @@ def holder_of(secret: str) -> Credential | None:
 
 
 def find(reference: str, among: QuerySet[Credential]) -> Credential:
-    """By its id, or its present name."""
-    wanted = label(reference).casefold()
+    """Find a credential by its id or its present name."""
+    folded = label(reference).casefold()
     for credential in among:
-        if wanted in (str(credential.pk), f"#{credential.pk}", credential.name.casefold()):
+        if folded in (str(credential.pk), f"#{credential.pk}", credential.name.casefold()):
             return credential
     next_step = "`flowstate keys list` and `flowstate remote clients` show them."
     raise Refusal("bad_request", f"There is no such one as {label(reference)!r}.", next_step)
@@ -52,18 +52,18 @@ def add(
     projects: Collection[UUID] = (),
     actor: Actor,
 ) -> tuple[Credential, str]:
-    """With its secret, which cannot be had again. Without `projects` it sees all."""
+    """Return a new credential and its secret, which cannot be had again. Without `projects` it sees all."""
     secret = PREFIXES[kind] + secrets.token_urlsafe(32)
     credential = Credential(kind=kind, digest=digest(secret), read_only=read_only, workspace=label(workspace))
     credential.projects = sorted({str(uuid) for uuid in projects}) or None
-    _give_name(credential, name)
+    _save_with_name(credential, name)
     activity.note("keys.add", credential.name, actor)
     return credential, secret
 
 
 @locks.holding("sign-ins")
-def for_oauth_app(client_id: str, wanted_name: str, *, read_only: bool, actor: Actor) -> Credential:
-    """The one that it has, or a new one. Its own choice of name gets a number if it cannot have that."""
+def for_oauth_app(client_id: str, app_name: str, *, read_only: bool, actor: Actor) -> Credential:
+    """Return the app's credential, making it if needed. A name that the app cannot have gets a number added."""
     if credential := in_force().filter(client_id=client_id).first():
         credential.read_only = read_only
         credential.save()
@@ -72,11 +72,12 @@ def for_oauth_app(client_id: str, wanted_name: str, *, read_only: bool, actor: A
         raise Refusal("too_many_clients", f"{MOST_OAUTH_APPS} apps are signed in.", "Revoke one first.")
     user = User.objects.create_user(f"app-{secrets.token_hex(8)}")
     credential = Credential(kind=IdentifiedBy.OAUTH_CLIENT, client_id=client_id, user=user, read_only=read_only)
-    stem = label(re.sub(r"[()\[\]{}]", " ", unicodedata.normalize("NFKC", wanted_name)))[: names.LIMIT - 6].strip()
-    stem = stem if any(map(str.isalpha, names.skeleton(stem))) and not stem.lstrip("#").isdigit() else "An app"
+    stem = label(re.sub(r"[()\[\]{}]", " ", unicodedata.normalize("NFKC", app_name)))[: names.LIMIT - 6].strip()
+    if not any(char.isalpha() for char in names.skeleton(stem)) or stem.lstrip("#").isdigit():
+        stem = "An app"
     for name in chain([stem], (f"{stem} {number}" for number in count(2))):
         with suppress(Refusal):
-            _give_name(credential, name)
+            _save_with_name(credential, name)
             break
     activity.note("keys.add", credential.name, actor)
     return credential
@@ -86,17 +87,18 @@ def for_oauth_app(client_id: str, wanted_name: str, *, read_only: bool, actor: A
 def rename(credential: Credential, name: str, *, actor: Actor) -> None:
     credential.refresh_from_db()
     former = credential.name
-    _give_name(credential, name)
+    _save_with_name(credential, name)
     pauses.follow_rename(former, credential.name)
     activity.note("keys.rename", credential.name, actor)
 
 
 @locks.holding("sign-ins")
 def revoke(credential: Credential, *, actor: Actor) -> bool:
-    """False if it was already."""
-    if is_new := bool(in_force().filter(pk=credential.pk).update(revoked_at=timezone.now(), exposed_at=None)):
-        activity.note("keys.revoke", credential.name, actor)
-    return is_new
+    """Revoke the credential. Return False if it was revoked already."""
+    if not in_force().filter(pk=credential.pk).update(revoked_at=timezone.now(), exposed_at=None):
+        return False
+    activity.note("keys.revoke", credential.name, actor)
+    return True
 
 
 def exposed() -> QuerySet[Credential]:
@@ -113,18 +115,22 @@ def note_exposure(credential: Credential) -> None:
 
 
 def forget_project(uuid: str) -> None:
-    """One that was limited to it alone then sees nothing."""
+    """Take a project out of every credential's list. One that was limited to it alone then sees nothing."""
     for credential in Credential.objects.filter(projects__isnull=False):
-        credential.projects = [each for each in credential.projects or () if each != uuid]
+        credential.projects = [project for project in credential.projects or () if project != uuid]
         credential.save(update_fields=["projects"])
 
 
-def _give_name(credential: Credential, given: str) -> None:
+def _save_with_name(credential: Credential, given: str) -> None:
     name = names.of_sign_in(given)
-    skeleton, earlier = names.skeleton(name), CredentialName.objects.filter(skeleton=names.skeleton(name)).first()
-    # Imported history may have sign-ins whose credentials did not come along.
-    in_history = map(names.skeleton, Author.objects.exclude(sign_in="").values_list("sign_in", flat=True))
-    if earlier.credential_id != credential.pk if earlier else skeleton in in_history:
+    skeleton = names.skeleton(name)
+    if earlier := CredentialName.objects.filter(skeleton=skeleton).first():
+        is_taken = earlier.credential_id != credential.pk
+    else:
+        # Imported history may have sign-ins whose credentials did not come along.
+        in_history = Author.objects.exclude(sign_in="").values_list("sign_in", flat=True)
+        is_taken = any(names.skeleton(sign_in) == skeleton for sign_in in in_history)
+    if is_taken:
         message = f"Another sign-in has, or has had, a name like {name!r}."
         raise Refusal("name_taken", message, "Choose another: the history goes by it.", field="name")
     credential.name = name

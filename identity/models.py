@@ -8,7 +8,7 @@ THE_USER = "the user"
 
 
 def author_name(app: str, sign_in: str) -> str:
-    """An app's name. One that calls itself the user must not be read as the user."""
+    """Return the name to show for an app. One that calls itself the user must not be read as the user."""
     name = app if sign_in in ("", app) else f"{app} (via {sign_in})"
     return f'an app called "{name}"' if "user" in app.casefold().split() else name
 
@@ -25,7 +25,7 @@ class AuthorManager(models.Manager["Author"]):
         return known[0] if known else self.get_or_create(**lasting)[0]
 
     def called(self, name: str) -> list["Author"]:
-        """By app or sign-in name, in any case. Not in SQL, where SQLite folds ASCII letters only; there are few."""
+        """Find authors by app or sign-in name, in any case. Not in SQL, since SQLite folds only ASCII letters."""
         return [
             author for author in self.all() if name.casefold() in (author.app.casefold(), author.sign_in.casefold())
         ]
@@ -61,13 +61,15 @@ class Author(models.Model):
         return self.identified_by not in (IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE)
 
     def is_same_caller(self, other: "Author") -> bool:
-        """By credential where there is one, since an app can call itself anything. Otherwise by the app's name."""
+        """Compare by credential where there is one, since an app can call itself anything, and otherwise by name."""
         if not (self.is_app and other.is_app):
             return self.identified_by == other.identified_by
-        return (self.sign_in, self.sign_in or self.app) == (other.sign_in, other.sign_in or other.app)
+        if self.sign_in or other.sign_in:
+            return self.sign_in == other.sign_in
+        return self.app == other.app
 
     def may_be(self, other: "Author") -> bool:
-        """Whether the two could be one app, as any two that hold the shared token could."""
+        """Return whether the two could be one app, as any two that hold the shared token could."""
         return self.is_same_caller(other) or self.identified_by == other.identified_by == IdentifiedBy.SHARED_TOKEN
 
 
@@ -138,7 +140,7 @@ class Credential(models.Model):
 
 
 class CredentialName(models.Model):
-    """Each that a credential has had. None is given out twice, since history and trust go by it."""
+    """A name that a credential has had. None is given out twice, since history and trust go by it."""
 
     skeleton = models.TextField(primary_key=True)
     credential = models.ForeignKey(Credential, models.PROTECT, related_name="names")
@@ -148,7 +150,7 @@ class CredentialName(models.Model):
 
 
 class AccessSetting(models.Model):
-    """The owner's choices on who may come in. Apart from the memory, so that no restore or import changes one."""
+    """One of the owner's choices on who may come in. It lies outside the memory, so no restore or import changes it."""
 
     key = models.CharField(max_length=40, primary_key=True)
     is_on = models.BooleanField()
@@ -178,7 +180,7 @@ class Phone(models.Model):
 
 
 class PairingCode(models.Model):
-    """It pairs one phone. Only its hash is kept."""
+    """A code that pairs one phone. Only its hash is kept."""
 
     digest = models.CharField(max_length=64, unique=True)
     address = models.TextField()
@@ -199,7 +201,7 @@ class SharedValue(models.Model):
 
 
 class RateCount(models.Model):
-    """One caller's requests to all those servers, since its period began."""
+    """The number of one caller's requests to all servers of this database, since its period began."""
 
     caller = models.TextField(primary_key=True)
     since = models.DateTimeField()

@@ -19,7 +19,7 @@ _SUFFIX = re.compile(r"[(\[{][^(\[{]*")
 
 
 def skeleton(name: str) -> str:
-    """What names that look alike share."""
+    """Return the form that all names share which look like this one."""
     plain = unicodedata.normalize("NFKD", name).casefold().translate(_LOOK_ALIKES)
     # Hangul's fillers count as letters, and show as nothing.
     letters = "".join(char for char in plain if char.isalnum() and char not in "\u115f\u1160")
@@ -27,16 +27,18 @@ def skeleton(name: str) -> str:
 
 
 def of_app(reported: str) -> str:
-    """Without a sign-in of its own making, and marked if it is one that FlowState itself uses."""
+    """Clean the name that an app reports: drop a forged "(via ...)", and mark a name that FlowState itself uses."""
     name = label(reported)
-    if any(map(_poses, _SUFFIX.findall(spelt := unicodedata.normalize("NFKC", name)))):
-        name = label(_SUFFIX.sub(lambda part: "" if _poses(part[0]) else part[0], spelt))
+    normalized = unicodedata.normalize("NFKC", name)
+    if any(_poses_as_sign_in(suffix) for suffix in _SUFFIX.findall(normalized)):
+        name = label(_SUFFIX.sub(lambda part: "" if _poses_as_sign_in(part[0]) else part[0], normalized))
     if reserved := _reserved(name):
-        return reserved if "user" in reserved else f"{reserved} (an app)"  # `author_name` sees to the first.
+        return reserved if "user" in reserved else f"{reserved} (an app)"  # `author_name` marks "user".
     return name
 
 
 def of_sign_in(given: str) -> str:
+    """Return the name for a key or token, or refuse one that could be mistaken for something else."""
     name = label(given)
     if not skeleton(name) or len(name) > LIMIT or name.lstrip("#").isdigit():
         raise Refusal(
@@ -48,10 +50,10 @@ def of_sign_in(given: str) -> str:
     return name
 
 
-def _poses(bracketed: str) -> bool:
+def _poses_as_sign_in(bracketed: str) -> bool:
     first = re.split(r"\s", bracketed[1:].strip())[0]
     return skeleton(first) == skeleton("via") or skeleton(bracketed).startswith(skeleton("signed in as"))
 
 
 def _reserved(name: str) -> str:
-    return next((each for each in _RESERVED if skeleton(each) == skeleton(name)), "")
+    return next((reserved for reserved in _RESERVED if skeleton(reserved) == skeleton(name)), "")

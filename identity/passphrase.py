@@ -24,12 +24,13 @@ SHORTEST, LONGEST = 12, 1_000
 
 PERIOD = timedelta(minutes=15)
 MOST_MISSES = 5
-"""From one address, or one known browser."""
+"""One address, or one known browser, may guess wrong this often in a period."""
 MOST_MISSES_OF_STRANGERS = 50
-"""From all addresses together. A known browser is not held to it, so that nobody can lock its owner out."""
-COOKIE, KNOWN_FOR = "__Host-flowstate-known", timedelta(days=365)
+"""This limits all addresses together. A known browser is exempt, so that nobody can lock the owner out."""
+COOKIE = "__Host-flowstate-known"
+KNOWN_FOR = timedelta(days=365)
 
-_COUNTED_AS = "passphrase "
+_CALLER_PREFIX = "passphrase "
 
 
 def is_set() -> bool:
@@ -37,21 +38,21 @@ def is_set() -> bool:
 
 
 def change(typed: str, again: str) -> None:
-    """Every browser that the former one had opened is signed out, and a lock-out ends."""
-    if not SHORTEST <= len(_plain(typed)) <= LONGEST:
+    """Set the passphrase. That signs out every browser that the former one had opened, and ends a lock-out."""
+    if not SHORTEST <= len(_normalize(typed)) <= LONGEST:
         raise Refusal("bad_request", f"A passphrase has {SHORTEST} to {LONGEST:,} characters.", "Take a few words.")
     if typed != again:
         raise Refusal("bad_request", "The two are not the same. Nothing was changed.", "Type it again.")
-    hashed = make_password(_plain(typed))
+    hashed = make_password(_normalize(typed))
     with transaction.atomic():
         User.objects.update_or_create(username=USERNAME, defaults={"password": hashed})
         PassphraseMiss.objects.all().delete()
-        RateCount.objects.filter(caller__startswith=_COUNTED_AS).delete()
+        RateCount.objects.filter(caller__startswith=_CALLER_PREFIX).delete()
 
 
 def verify(request: HttpRequest) -> User:
-    """One guess at a time, and each counts as a miss until it is known to be right."""
-    typed = _plain(request.POST.get("passphrase", "")[: 2 * LONGEST])
+    """Check the posted passphrase. Guesses take turns, and each counts as a miss until it is known to be right."""
+    typed = _normalize(request.POST.get("passphrase", "")[: 2 * LONGEST])
     with locks.turn("passphrase"):
         owner = User.objects.filter(username=USERNAME).first()
         if owner is None:
@@ -65,7 +66,7 @@ def verify(request: HttpRequest) -> User:
 
 
 def remember_browser(response: HttpResponse, owner: User) -> HttpResponse:
-    """For one that has given the passphrase. The cookie opens nothing, and only has its guesses counted apart."""
+    """Mark a browser that has given the passphrase. The cookie opens nothing: its guesses are just counted apart."""
     value = signing.Signer(salt=owner.password).sign(secrets.token_hex(8))
     response.set_cookie(COOKIE, value, KNOWN_FOR, secure=True, httponly=True, samesite="Lax")
     return response
@@ -82,11 +83,11 @@ def _known_browser(request: HttpRequest, owner: User) -> str:
 
 @contextmanager
 def _counted_as_a_miss(caller: str, *, is_stranger: bool) -> Iterator[None]:
-    """Refuses if there have been too many. This one is taken back if the block ends without an error."""
+    """Count a miss, and take it back if the block ends without an error. Refuse if there have been too many."""
     now = timezone.now()
-    RateCount.objects.filter(caller__startswith=_COUNTED_AS, since__lte=now - PERIOD).delete()
+    RateCount.objects.filter(caller__startswith=_CALLER_PREFIX, since__lte=now - PERIOD).delete()
     PassphraseMiss.objects.filter(at__lte=now - PERIOD).delete()
-    name = _COUNTED_AS + caller
+    name = _CALLER_PREFIX + caller
     own = RateCount.objects.filter(caller=name).first() or RateCount(caller=name, since=now, count=0)
     if own.count >= MOST_MISSES:
         raise _locked_out(own.since, "or set it anew with `flowstate remote passphrase`")
@@ -108,6 +109,6 @@ def _locked_out(since: datetime, other_way: str) -> Refusal:
     return Refusal("locked_out", "There have been too many wrong guesses.", f"Wait {minutes} minutes, {other_way}.")
 
 
-def _plain(typed: str) -> str:
-    """A phone's keyboard adds a space after a word, and composes accents in its own way."""
+def _normalize(typed: str) -> str:
+    """Even out how a phone's keyboard adds a space after a word, and composes accents in its own way."""
     return unicodedata.normalize("NFKC", typed).strip()

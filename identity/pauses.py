@@ -25,13 +25,13 @@ def check(actor: Actor) -> None:
 
 @locks.holding("sign-ins")
 def switch(name: str, *, paused: bool, actor: Actor) -> bool:
-    """Pause or resume, and log who did. False if it already was so."""
+    """Pause or resume an app, and log who did. Return False if nothing changed."""
     if not (paused or actor.is_owner):
         raise Refusal("user_only", "Only the user resumes an app.", "They can do so in their own terminal.")
     if paused:
-        # With the keys that it has used, or it could come back under another name.
-        used = sorted({_as_now(author.sign_in) for author in Author.objects.called(name) if author.sign_in})
-        changed = Pause.objects.get_or_create(name=name.casefold(), defaults={"sign_ins": used})[1]
+        # The keys that it has used are paused too, or it could come back under another name.
+        used = sorted({_current_name(author.sign_in) for author in Author.objects.called(name) if author.sign_in})
+        _, changed = Pause.objects.get_or_create(name=name.casefold(), defaults={"sign_ins": used})
     else:
         changed = bool(Pause.objects.filter(name=name.casefold()).delete()[0])
     if changed:
@@ -47,6 +47,6 @@ def follow_rename(former: str, name: str) -> None:
             pause.save()
 
 
-def _as_now(sign_in: str) -> str:
+def _current_name(sign_in: str) -> str:
     known = CredentialName.objects.filter(skeleton=names.skeleton(sign_in)).select_related("credential").first()
     return (known.credential.name if known else sign_in).casefold()

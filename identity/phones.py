@@ -14,10 +14,14 @@ from identity.actor import Actor, IdentifiedBy, label
 from identity.models import PairingCode, Phone
 from identity.tokens import digest
 
-APP, COOKIE = "phone", "__Host-flowstate-phone"
+APP = "phone"
+COOKIE = "__Host-flowstate-phone"
 INBOX, PAIRING = "/review/", "/review/pair/"
-CODE_LASTS, PAIRING_LASTS, SEEN_EVERY = timedelta(minutes=15), timedelta(days=365), timedelta(minutes=10)
-MOST_CODES, NAME_LIMIT = 10, 40
+CODE_LASTS = timedelta(minutes=15)
+PAIRING_LASTS = timedelta(days=365)
+SEEN_EVERY = timedelta(minutes=10)
+MOST_CODES = 10
+NAME_LIMIT = 40
 
 
 def switched_off() -> Refusal:
@@ -41,7 +45,7 @@ def paired() -> QuerySet[Phone]:
 
 
 def inbox_link() -> str:
-    """That of the phone that was paired last. It names the address, so it is for apps on this computer alone."""
+    """Return the inbox of the phone paired last. The link names the public address, so only local apps get it."""
     address = paired().values_list("address", flat=True).last()
     return address + INBOX if address and access.PHONES.is_on() else ""
 
@@ -60,7 +64,7 @@ def pairing_link(address: str, *, actor: Actor) -> str:
 
 
 def open_code(code: str, address: str) -> PairingCode:
-    """It only reads, so that neither a link preview nor a stranger's guesses use anything up."""
+    """Find a valid code without using it up, so that a link preview does no harm."""
     found = PairingCode.objects.filter(digest=digest(code), address=address, expires_at__gt=timezone.now()).first()
     if found is None:
         raise bad_code()
@@ -70,8 +74,9 @@ def open_code(code: str, address: str) -> PairingCode:
 
 
 def pair(code: PairingCode, name: str) -> str:
-    """The phone's secret, of which only the hash is kept."""
-    if len(name := " ".join(name.split())) > NAME_LIMIT:
+    """Use up the code and return the new phone's secret, of which only the hash is kept."""
+    name = " ".join(name.split())
+    if len(name) > NAME_LIMIT:
         message = f"This name has {len(name):,} characters, and the limit is {NAME_LIMIT}."
         raise Refusal("too_long", message, "Shorten it.", field="name", limit=NAME_LIMIT)
     secret = secrets.token_urlsafe(32)
@@ -84,7 +89,7 @@ def pair(code: PairingCode, name: str) -> str:
 
 
 def holder_of(secret: str, address: str) -> Phone | None:
-    """Whether or not phone review is on."""
+    """Return the phone that has this secret, whether or not phone review is on."""
     return paired().filter(digest=digest(secret), address=address).first() if secret else None
 
 
@@ -94,10 +99,11 @@ def note_visit(phone: Phone) -> None:
 
 
 def find(reference: str) -> Phone:
-    """By its id, or its name if no other has that."""
-    wanted, every = label(reference).casefold(), list(paired())
-    found = [phone for phone in every if wanted.removeprefix("#") == str(phone.pk)]
-    found = found or [phone for phone in every if wanted == phone.name.casefold()]
+    """Find a phone by its id, or by its name if no other has that."""
+    folded = label(reference).casefold()
+    phones = list(paired())
+    found = [phone for phone in phones if folded.removeprefix("#") == str(phone.pk)]
+    found = found or [phone for phone in phones if folded == phone.name.casefold()]
     if len(found) != 1:
         message = f"There is {'more than one' if found else 'no'} phone {label(reference)!r}."
         raise Refusal("bad_request", message, "`flowstate phone list` has their ids.")

@@ -21,13 +21,13 @@ _COUNT = f"""INSERT INTO {RateCount._meta.db_table} AS own (caller, since, count
 
 
 def wait(caller: str, most: int) -> int:
-    """The seconds until it may ask again, or 0."""
+    """Return the seconds until the caller may ask again, or 0."""
     spent = RateCount.objects.filter(caller=caller, count__gte=most).first()
     return max(0, math.ceil((spent.since + PERIOD - timezone.now()).total_seconds())) if spent else 0
 
 
 def take(caller: str, most: int) -> int:
-    """The same, and it counts this request."""
+    """Count this request. Return the seconds to wait if it is one too many, or 0."""
     now = timezone.now()
     with connection.cursor() as cursor:
         cursor.execute(_COUNT, {"caller": caller, "now": now, "oldest": now - PERIOD})
@@ -35,5 +35,5 @@ def take(caller: str, most: int) -> int:
 
 
 def prune() -> int:
-    """The passphrase's guesses are counted in this table too, and for longer."""
+    """Delete old counts. The passphrase's period applies, since its guesses are counted here too, for longer."""
     return RateCount.objects.filter(since__lt=timezone.now() - passphrase.PERIOD).delete()[0]

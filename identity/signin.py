@@ -33,7 +33,7 @@ View = Callable[Concatenate[HttpRequest, Actor, P], HttpResponse]
 
 
 def make_link(*, for_terminal: bool) -> str:
-    """The path of a link that works once. Output that is not a terminal may reach an AI, so it gets the lower level."""
+    """Return the path of a one-use link. Output that is not a terminal may reach an AI, so it gets the lower level."""
     code = secrets.token_urlsafe(24)
     SignInLink.objects.filter(expires_at__lte=timezone.now()).delete()
     SignInLink.objects.create(
@@ -45,7 +45,7 @@ def make_link(*, for_terminal: bool) -> str:
 
 
 def link_for_chat() -> str:
-    """The path of a visitor's link. Signed, not stored: a brief writes nothing, and no preview uses it up."""
+    """Return the path of a visitor's link. It is only signed, so a brief writes nothing and no preview uses it up."""
     return PATH + _signer().sign("v")
 
 
@@ -68,7 +68,10 @@ def is_owner(request: HttpRequest) -> bool:
 
 
 def phone_of(request: HttpRequest) -> Phone | None:
-    """Looked up for each request, so that revoking it, or switching phone review off, stops an open page too."""
+    """Return the paired phone that sent the request, if phone review is on.
+
+    It is looked up once for each request, so that revoking it or switching review off stops an open page too.
+    """
     if "phone" not in vars(request):
         phone = _paired_phone(request)
         vars(request)["phone"] = phone if phone and access.PHONES.is_on() else None
@@ -77,7 +80,7 @@ def phone_of(request: HttpRequest) -> Phone | None:
 
 
 def public_url(request: HttpRequest) -> str:
-    """Of the listener that it came to. Empty for any but the tunnel and the relay."""
+    """Return the public URL of the tunnel or relay that the request came through, or "" for any other listener."""
     return getattr(request, "public_url", "")
 
 
@@ -95,12 +98,19 @@ def is_signed_in(request: HttpRequest) -> bool:
 
 
 def actor_of(request: HttpRequest) -> Actor:
-    """A visitor is read-only, so a page that lets one write has to say so."""
-    owner, phone = is_owner(request), phone_of(request)
+    """Return the request's actor. A visitor is read-only, so a page that lets one write has to say so."""
+    owner = is_owner(request)
+    if phone := phone_of(request):
+        app, machine = phones.APP, phone.name
+    elif is_public(request):
+        app, machine = TUNNEL_PAGE, ""
+    else:
+        app = "pages" if owner else "review link"
+        machine = this_machine()
     return Actor(
-        app=phones.APP if phone else TUNNEL_PAGE if is_public(request) else "pages" if owner else "review link",
+        app=app,
         identified_by=IdentifiedBy.OWNER if owner else IdentifiedBy.SELF_REPORTED,
-        machine=phone.name if phone else this_machine() * (not is_public(request)),
+        machine=machine,
         tool=request.resolver_match.view_name[:64] if request.resolver_match else "",
         read_only=not owner,
         on_this_computer=not is_public(request),
@@ -130,9 +140,13 @@ def owner_only(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpRespo
 
 
 def turn_away(request: HttpRequest) -> HttpResponse:
-    template = "public/sign_in.html" if is_public(request) else "identity/signed_out.html"
-    shown = {"is_switched_off": bool(_paired_phone(request))}
-    return render(request, "public/not_paired.html" if is_relayed(request) else template, shown, status=403)
+    if is_relayed(request):
+        template = "public/not_paired.html"
+    elif is_public(request):
+        template = "public/sign_in.html"
+    else:
+        template = "identity/signed_out.html"
+    return render(request, template, {"is_switched_off": bool(_paired_phone(request))}, status=403)
 
 
 def _paired_phone(request: HttpRequest) -> Phone | None:

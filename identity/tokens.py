@@ -55,7 +55,7 @@ def reveal() -> str:
 
 
 def whereabouts() -> str:
-    """Where the token is, in words and without its value. A refusal if it is lost."""
+    """Say in words where the token is kept, without its value. Raises a refusal if it is lost."""
     if settings.SHARED_TOKEN:
         return "set by FLOWSTATE_TOKEN"
     if not _stored_digest():

@@ -19,7 +19,7 @@ def sign_in(request: HttpRequest, code: str) -> HttpResponse:
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
-    """Ends this browser's sign-in, and no other."""
+    """End this browser's sign-in, and no other."""
     logout(request)
     return redirect(settings.LOGIN_REDIRECT_URL)
 

@@ -15,9 +15,12 @@ class Address(NamedTuple):
     host: str
     port: int
 
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
     @classmethod
     def read(cls, text: str, usual_port: int) -> "Address":
-        """HOST, HOST:PORT or [IPV6]:PORT. Raises ValueError."""
+        """Parse HOST, HOST:PORT or [IPV6]:PORT. Raises ValueError for anything else."""
         found = re.fullmatch(
             r"(?:\[([\w:.%]+)\]|([\w.-]+))(?::([0-9]{1,5}))?|([0-9a-f:.]+)", text.strip().lower(), re.A
         )
@@ -27,13 +30,13 @@ class Address(NamedTuple):
 
     @property
     def netloc(self) -> str:
-        """As in an https address."""
-        return (f"[{self.host}]" if ":" in self.host else self.host) + f":{self.port}" * (self.port != HTTPS)
+        """The host and port as an https URL has them."""
+        return str(self).removesuffix(f":{HTTPS}")
 
     @property
-    def to_dial(self) -> tuple[str, int]:
+    def to_dial(self) -> "Address":
         """A name under .localhost is this computer (RFC 6761), which not every system's resolver knows."""
-        return "127.0.0.1" if self.host.endswith(".localhost") else self.host, self.port
+        return Address("127.0.0.1", self.port) if self.host.endswith(".localhost") else self
 
     def listen(self) -> socket.socket:
         family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
@@ -42,11 +45,12 @@ class Address(NamedTuple):
 
 
 def of_relay(text: str) -> Address:
-    """DOMAIN or DOMAIN:PORT, also as it is pasted from a browser."""
+    """Parse a relay's DOMAIN or DOMAIN:PORT, also as it is pasted from a browser."""
     try:
         host, port = Address.read(re.sub(r"^https://|/$", "", text.strip(), flags=re.I), HTTPS)
     except ValueError:
         host, port = "", HTTPS
-    if not (port and protocol.DOMAIN.fullmatch(host := host.removesuffix("."))):
+    host = host.removesuffix(".")
+    if not (port and protocol.DOMAIN.fullmatch(host)):
         raise Refusal("bad_request", f"{label(text)!r} is not a relay's domain.", "Write it like relay.example.com.")
     return Address(host, port)

@@ -36,13 +36,14 @@ class Pair:
 
     @classmethod
     def given(cls, certificate: Path | None, key: Path | None) -> "Pair | None":
-        """By --tls-cert and --tls-key."""
-        if not (certificate and key):
-            if certificate or key:
-                raise Refusal("bad_request", "--tls-cert and --tls-key go together.", "Give both.")
+        """Return the checked pair that --tls-cert and --tls-key name, or None if neither is given."""
+        if not (certificate or key):
             return None
+        if not (certificate and key):
+            raise Refusal("bad_request", "--tls-cert and --tls-key go together.", "Give both.")
+        pair = cls(certificate, key)
         try:
-            (pair := cls(certificate, key)).context([])
+            pair.context([])
         except OSError as error:
             is_no_pair = isinstance(error, ssl.SSLError)
             cause = "they are not a pair in PEM, or the key has a password" if is_no_pair else error.strerror
@@ -64,11 +65,13 @@ class Pair:
         return True
 
     def expires(self) -> datetime | None:
-        return found.not_valid_after_utc if (found := self.read()) else None
+        found = self.read()
+        return found.not_valid_after_utc if found else None
 
     def is_due(self) -> bool:
-        """A certificate of less than 90 days is kept for two thirds of its life."""
-        if (found := self.read()) is None or not self.has_its_key():
+        """Return whether to renew. A certificate of less than 90 days is kept for two thirds of its life."""
+        found = self.read()
+        if found is None or not self.has_its_key():
             return True
         until = found.not_valid_after_utc
         return until - timezone.now() < min(RENEW_WITHIN, (until - found.not_valid_before_utc) / 3)
@@ -93,7 +96,8 @@ class Serving:
     def context(self) -> ssl.SSLContext | None:
         try:
             files = self._pair.certificate.stat(), self._pair.key.stat()
-            if (stamp := [(file.st_ino, file.st_mtime_ns) for file in files]) != self._loaded:
+            stamp = [(file.st_ino, file.st_mtime_ns) for file in files]
+            if stamp != self._loaded:
                 self._loaded = stamp
                 self._context = self._pair.context(self._protocols)
         except FileNotFoundError:
@@ -104,12 +108,14 @@ class Serving:
 
 
 def new_key() -> bytes:
-    key, form = ec.generate_private_key(ec.SECP256R1()), serialization.PrivateFormat.PKCS8
-    return key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
+    key = ec.generate_private_key(ec.SECP256R1())
+    return key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
 
 
 def key_in(path: Path) -> ec.EllipticCurvePrivateKey:
-    """It is made if there is none."""
+    """Load the key, after making it if there is none."""
     if not path.exists():
         private_files.write(path, new_key())
     key = serialization.load_pem_private_key(path.read_bytes(), password=None)
@@ -119,7 +125,7 @@ def key_in(path: Path) -> ec.EllipticCurvePrivateKey:
 
 
 def fingerprint(key: PublicKeyTypes) -> str:
-    """As Certificate Transparency services give it."""
+    """Return the key's SHA-256 in the form that Certificate Transparency services use."""
     info = key.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo)
     return hashlib.sha256(info).hexdigest()
 

@@ -27,25 +27,26 @@ LONGEST_COMMON_NAME = 64
 
 
 def obtain(pair: Pair, names: Sequence[str], publish: Publish, *, directory: str, ca_file: str = "") -> None:
-    """The certificate that is there is replaced only by one that is whole, and for our key."""
+    """Get a certificate for the names. The old one is replaced only by one that is whole, and for our key."""
     try:
         key = certificates.key_in(pair.key)
         account = JWKEC(key=certificates.key_in(pair.key.with_name(ACCOUNT_KEY)))
         trust: Any = ca_file or True  # It goes to requests, which also takes a path.
         network = client.ClientNetwork(account, alg=ES256, verify_ssl=trust, user_agent="flowstate", timeout=SECONDS)
         with closing(network.session):
-            chain = _order(_signed_in(directory, network), _request(key, names), account, publish)
+            chain = _order(_sign_in(directory, network), _signing_request(key, names), account, publish)
         issued = x509.load_pem_x509_certificates(chain.encode())[0]
         if certificates.fingerprint(issued.public_key()) != certificates.fingerprint(key.public_key()):
             raise ValueError("it is for another key")
         private_files.write(pair.certificate, chain)
     except (errors.Error, JoseError, OSError, ValueError, KeyError, TypeError) as error:
-        kept = " The old one goes on serving." * bool(pair.read())
-        message = f"No certificate came from {directory}: {_cause(error)}.{kept}"
+        message = f"No certificate came from {directory}: {_cause(error)}."
+        if pair.read():
+            message += " The old one goes on serving."
         raise Refusal("certificate_failed", message, "Try again later.") from error
 
 
-def _signed_in(directory: str, network: client.ClientNetwork) -> client.ClientV2:
+def _sign_in(directory: str, network: client.ClientNetwork) -> client.ClientV2:
     authority = client.ClientV2(client.ClientV2.get_directory(directory, network), network)
     try:
         authority.new_account(messages.NewRegistration.from_data(terms_of_service_agreed=True))
@@ -54,7 +55,7 @@ def _signed_in(directory: str, network: client.ClientNetwork) -> client.ClientV2
     return authority
 
 
-def _request(key: ec.EllipticCurvePrivateKey, names: Sequence[str]) -> bytes:
+def _signing_request(key: ec.EllipticCurvePrivateKey, names: Sequence[str]) -> bytes:
     subject = [x509.NameAttribute(NameOID.COMMON_NAME, name) for name in names[:1] if len(name) <= LONGEST_COMMON_NAME]
     request = x509.CertificateSigningRequestBuilder(x509.Name(subject))
     request = request.add_extension(x509.SubjectAlternativeName(map(x509.DNSName, names)), critical=False)
@@ -64,8 +65,11 @@ def _request(key: ec.EllipticCurvePrivateKey, names: Sequence[str]) -> bytes:
 def _order(authority: client.ClientV2, request: bytes, account: JWK, publish: Publish) -> str:
     order = authority.new_order(request)
     with ExitStack() as published:
-        for needed in (each.body for each in order.authorizations if each.body.status != messages.STATUS_VALID):
-            offered = next((each for each in needed.challenges if isinstance(each.chall, challenges.DNS01)), None)
+        for authorization in order.authorizations:
+            needed = authorization.body
+            if needed.status == messages.STATUS_VALID:
+                continue
+            offered = next((offer for offer in needed.challenges if isinstance(offer.chall, challenges.DNS01)), None)
             if offered is None:
                 raise ValueError("it offers no DNS challenge")
             response, value = offered.response_and_validation(account)
@@ -76,8 +80,9 @@ def _order(authority: client.ClientV2, request: bytes, account: JWK, publish: Pu
 
 def _cause(error: BaseException) -> str:
     if isinstance(error, errors.ValidationError):
-        tried = (each.error for failed in error.failed_authzrs for each in failed.body.challenges if each.error)
-        return f"it could not confirm the DNS value ({label(' '.join(str(each.detail) for each in tried))})"
+        tried = [challenge for failed in error.failed_authzrs for challenge in failed.body.challenges]
+        details = " ".join(str(challenge.error.detail) for challenge in tried if challenge.error)
+        return f"it could not confirm the DNS value ({label(details)})"
     if isinstance(error, errors.TimeoutError):
         return "it took too long"
     if isinstance(error, errors.IssuanceError):

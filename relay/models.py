@@ -41,7 +41,7 @@ class DeviceQuerySet(models.QuerySet["Device"]):
 
 
 class Device(models.Model):
-    """A revoked one is kept, so that its handle is never given out again."""
+    """An enrolled computer. A revoked one is kept, so that its handle is never given out again."""
 
     handle = models.CharField(max_length=32, unique=True)
     digest = models.CharField(max_length=64, unique=True, help_text="Of its token.")
@@ -61,6 +61,8 @@ class Device(models.Model):
 
     @property
     def state(self) -> str:
-        """A relay that was killed has left its last word behind, so that word counts only while it is fresh."""
+        """A relay that was killed leaves `was_connected` set, so that counts only while `seen_at` is fresh."""
+        if self.revoked_at:
+            return "revoked"
         is_fresh = self.seen_at and timezone.now() - self.seen_at < 3 * SEEN_EVERY
-        return "revoked" if self.revoked_at else "connected" if self.was_connected and is_fresh else "away"
+        return "connected" if self.was_connected and is_fresh else "away"

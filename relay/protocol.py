@@ -7,7 +7,8 @@ from typing import Any
 
 Message = dict[str, Any]
 
-VERSION, NAME = 1, "flowstate-relay/1"
+VERSION = 1
+NAME = "flowstate-relay/1"
 
 HANDLE = re.compile(r"[a-z0-9]{4,32}")
 RESERVED = frozenset({"api", "tunnel", "www", "mail", "relay", "status", "admin", "app", "docs", "help"})
@@ -29,7 +30,7 @@ class ProtocolError(ConnectionError):
 
 
 def text(message: Message, key: str, form: re.Pattern[str]) -> str:
-    """The field, or "" if it is missing or has another form."""
+    """Return the field, or "" if it is missing or has another form."""
     value = message.get(key)
     return value if isinstance(value, str) and form.fullmatch(value) else ""
 
@@ -56,7 +57,7 @@ def pong(writer: asyncio.StreamWriter, ping: Message) -> None:
 
 
 async def receive(reader: asyncio.StreamReader) -> Message:
-    """The reader's limit must be LINE_BYTES."""
+    """Read one message. The reader's limit must be LINE_BYTES."""
     try:
         message = parse(await reader.readuntil())
     except asyncio.IncompleteReadError as error:

@@ -27,7 +27,8 @@ class RelayStatus:
 
     @classmethod
     def now(cls) -> "RelayStatus":
-        enrolment, live = state.load(), control.known_status().get("relay") or {"state": STOPPED, "why": ""}
+        enrolment = state.load()
+        live = control.known_status().get("relay") or {"state": STOPPED, "why": ""}
         tunnel, why = (live["state"], live["why"]) if enrolment.is_on else (OFF, "")
         pair = renewal.pair()
         return cls(
@@ -50,11 +51,19 @@ class RelayStatus:
 
     @property
     def certificate_in_words(self) -> str:
-        day = f"{timezone.localtime(self.expires):%Y-%m-%d}" if self.expires else ""
-        words = f"valid until {day}" if self.has_certificate else f"EXPIRED on {day}" if day else "none yet"
-        words = "of no use, as its key is missing or another" if day and not self.has_key else words
-        words += ", from the test service, which no app trusts" * bool(day and self.enrolment.staging)
-        return words + f". The last try failed. {self.renewal_error}" * bool(self.renewal_error)
+        if not self.expires:
+            words = "none yet"
+        elif not self.has_key:
+            words = "of no use, as its key is missing or another"
+        elif self.has_certificate:
+            words = f"valid until {timezone.localtime(self.expires):%Y-%m-%d}"
+        else:
+            words = f"EXPIRED on {timezone.localtime(self.expires):%Y-%m-%d}"
+        if self.expires and self.enrolment.staging:
+            words += ", from the test service, which no app trusts"
+        if self.renewal_error:
+            words += f". The last try failed. {self.renewal_error}"
+        return words
 
     def facts(self) -> dict[str, str]:
         return {
@@ -66,8 +75,9 @@ class RelayStatus:
 
 
 def addresses() -> dict[str, str]:
-    """Those at which a phone could be paired, the relay's first."""
-    enrolment, service = state.in_use(), control.known_status()
+    """Return the addresses at which a phone could be paired, the relay's first."""
+    enrolment = state.in_use()
+    service = control.known_status()
     is_refused = (service.get("relay") or {}).get("state") == State.REFUSED
     found = {
         "relay": enrolment.url if enrolment and not is_refused else "",
@@ -78,7 +88,8 @@ def addresses() -> dict[str, str]:
 
 def address_for_phone(way: str = "") -> str:
     known = addresses()
-    if found := known.get(way) if way else next(iter(known.values()), ""):
+    found = known.get(way) if way else known.get("relay") or known.get("tunnel")
+    if found:
         return found
     message = f"No phone could reach this FlowState: it has no {way or 'relay or tunnel'} that is on."
     next_step = "Run `flowstate relay enroll`, or `flowstate serve --public-url URL` behind your own tunnel."

@@ -23,7 +23,10 @@ async def splice(one: Stream, other: Stream, *, idle_seconds: float) -> None:
 
     copying = [asyncio.create_task(copy(one[0], other[1])), asyncio.create_task(copy(other[0], one[1]))]
     try:
-        while (left := moved_at + idle_seconds - time.monotonic()) > 0 and not any(task.done() for task in copying):
+        while not any(task.done() for task in copying):
+            left = moved_at + idle_seconds - time.monotonic()
+            if left <= 0:
+                break
             await asyncio.wait(copying, timeout=left, return_when=asyncio.FIRST_COMPLETED)
     finally:
         for task in copying:
@@ -37,7 +40,8 @@ async def forward(data: bytes, writer: asyncio.StreamWriter) -> None:
 
 async def close(*writers: asyncio.StreamWriter) -> None:
     """Deliver what has been written, but do not wait for ever on a peer that will not read it."""
-    task, still_open = asyncio.current_task(), list(writers)
+    task = asyncio.current_task()
+    still_open = list(writers)
     for writer in writers:
         if not writer.is_closing():  # A second close would keep a TLS transport from being aborted.
             writer.close()

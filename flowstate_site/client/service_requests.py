@@ -12,7 +12,7 @@ SECONDS = 5
 
 
 def send(name: str, /, **arguments: object) -> str | None:
-    """Returns None if there is no service to ask. One of another build may answer differently, and is not asked."""
+    """Return the result, or None if no service of this build runs. Another build may answer differently."""
     if control.published().get("build") != control.this_build():
         return None
     try:

@@ -85,8 +85,8 @@ class Shim:
         while line := source.readline(jsonrpc.REQUEST_BYTES + 2):
             if len(line.rstrip(b"\r\n")) > jsonrpc.REQUEST_BYTES:
                 self._answer(jsonrpc.refuse_oversized(line[:END_BYTES], _skip_to_end(line, source)))
-            elif line := line.removeprefix(codecs.BOM_UTF8).strip():
-                self._from_app(line + b"\n")
+            elif message := line.removeprefix(codecs.BOM_UTF8).strip():
+                self._from_app(message + b"\n")
         with self._state:
             while any(link.pending for link in self._links) and self._state.wait(LAST_ANSWER_SECONDS):
                 pass
@@ -116,22 +116,23 @@ class Shim:
         elif isinstance(message.get("id"), str | int) and isinstance(message.get("method"), str):
             self._request(message["id"], Request(line, message["method"]))
         elif message.keys() & {"method", "result", "error"}:
-            self._tell(line, message)
+            self._broadcast(line, message)
         else:
             self._answer(jsonrpc.error(message.get("id"), jsonrpc.INVALID_REQUEST, "A request needs a method."))
 
     def _request(self, request_id: str | int, request: Request) -> None:
         with self._sending:
-            link = self._enter(request_id, request) or self._enter(request_id, request, self._connect())
+            link = self._track(request_id, request) or self._track(request_id, request, self._connect())
             if link is None:
-                self._lost(request_id, request)
+                self._answer_lost(request_id, request)
             else:
                 _send(link, request.line)
 
-    def _enter(self, request_id: str | int, request: Request, link: Link | None = None) -> Link | None:
-        """Note the request on the current link, if that still takes requests."""
+    def _track(self, request_id: str | int, request: Request, link: Link | None = None) -> Link | None:
+        """Note the request as pending on the link, by default the newest. Return None if that takes no requests."""
         with self._state:
-            link = link or (self._links[-1] if self._links else None)
+            if link is None and self._links:
+                link = self._links[-1]
             if link is None or not link.usable:
                 return None
             if not link.pending:
@@ -139,22 +140,23 @@ class Shim:
             link.pending[request_id] = request
             return link
 
-    def _tell(self, line: bytes, message: Message) -> None:
+    def _broadcast(self, line: bytes, message: Message) -> None:
         """Pass on a notification or a reply. Neither is worth starting a service for."""
         with self._sending:
             with self._state:
                 links = list(self._links)
                 params = message.get("params")
                 if message.get("method") == "notifications/cancelled" and isinstance(params, dict):
-                    for link in links:
-                        if isinstance(cancelled := params.get("requestId"), str | int):
+                    cancelled = params.get("requestId")
+                    if isinstance(cancelled, str | int):
+                        for link in links:
                             link.pending.pop(cancelled, None)
             for link in links:
                 _send(link, line)
 
     def _open_connection(self) -> Connection:
         if options.SERVER.get():
-            from flowstate_site.client.team import bridge  # It brings in the credential store, and TLS.
+            from flowstate_site.client.team import bridge  # It brings in the credential store and the HTTP client.
 
             return bridge.connect(self._window)
         if self._use_service:
@@ -183,7 +185,7 @@ class Shim:
         return link
 
     def _watch(self, link: Link) -> None:
-        """Hang up on a service that has frozen. The time limit on calls is kept there, so it has frozen too."""
+        """Hang up on a service that has frozen. It enforces the time limit on calls itself, so none would fire."""
         while link in self._links:
             time.sleep(SILENCE_SECONDS)
             if link.pending and time.monotonic() - link.quiet_since > self._window["call_timeout"] + SILENCE_SECONDS:
@@ -204,7 +206,7 @@ class Shim:
         for request_id, request in unanswered.items():
             # A tool call may have had its effect. Anything else only reads, and can simply be asked again.
             if request.method == "tools/call" or request.resent >= RESENDS:
-                self._lost(request_id, request)
+                self._answer_lost(request_id, request)
             else:
                 self._request(request_id, request._replace(resent=request.resent + 1))
         with self._sending, self._state:
@@ -227,7 +229,7 @@ class Shim:
             if not link.usable and not link.pending:
                 link.hang_up()
 
-    def _lost(self, request_id: str | int, request: Request) -> None:
+    def _answer_lost(self, request_id: str | int, request: Request) -> None:
         self._answer(jsonrpc.refuse(request_id, LOST, is_tool_call=request.method == "tools/call"))
 
     def _answer(self, message: Message) -> None:

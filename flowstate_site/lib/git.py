@@ -9,10 +9,11 @@ from pathlib import Path
 
 from flowstate_site.lib.refusal import Refusal
 
-SECONDS, TRANSFER_SECONDS = 120, 1_800
+SECONDS = 120
+TRANSFER_SECONDS = 1_800
 
 _KEPT = ("GIT_SSH", "GIT_SSL", "GIT_ASKPASS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
-"""The other variables of git's could lead it to another repository."""
+"""These variables are passed on. Any other GIT_ variable could lead git to another repository."""
 _SETTINGS = (
     *(f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.quotePath=false", "protocol.ext.allow=never"),
     *("commit.gpgSign=false", "push.gpgSign=false", "push.followTags=false", "gc.auto=0", "maintenance.auto=false"),
@@ -32,15 +33,15 @@ class Git:
         return self.raw(*arguments, given=given, seconds=seconds).decode(errors="replace").strip()
 
     def attempt(self, *arguments: str | Path) -> str | None:
-        """None if git says no."""
+        """Return the output, or None if git exits with an error."""
         done = self._start(arguments, "", SECONDS)
         return None if done.returncode else done.stdout.decode(errors="replace").strip()
 
     def raw(self, *arguments: str | Path, given: str = "", seconds: float = SECONDS) -> bytes:
         done = self._start(arguments, given, seconds)
         if done.returncode:
-            said = [line for line in done.stderr.decode(errors="replace").splitlines() if not line.startswith("hint")]
-            cause = without_password(" ".join(" ".join(said).split()))[:400].rstrip(".")
+            lines = [line for line in done.stderr.decode(errors="replace").splitlines() if not line.startswith("hint")]
+            cause = without_password(" ".join(" ".join(lines).split()))[:400].rstrip(".")
             is_remote = arguments[0] in ("ls-remote", "fetch", "push")
             next_step = "Check the network, and your git login." if is_remote else f"Look at {self.folder}."
             raise Refusal("git_failed", f"git {arguments[0]} failed: {cause}.", next_step)
@@ -49,14 +50,17 @@ class Git:
     def _start(
         self, arguments: tuple[str | Path, ...], given: str, seconds: float
     ) -> subprocess.CompletedProcess[bytes]:
-        own = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name.startswith(_KEPT)}
-        own["GIT_CEILING_DIRECTORIES"] = str(self.folder.parent)  # Never a repository that lies around it.
-        login = ["credential.https://github.com.helper=!gh auth git-credential"] * bool(shutil.which("gh"))
-        options = [word for setting in (*_SETTINGS, *login) for word in ("-c", setting)]
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name.startswith(_KEPT)
+        }
+        inherited["GIT_CEILING_DIRECTORIES"] = str(self.folder.parent)  # Never use a repository around the folder.
+        options = [word for setting in _SETTINGS for word in ("-c", setting)]
+        if shutil.which("gh"):
+            options += ["-c", "credential.https://github.com.helper=!gh auth git-credential"]
         try:
             return subprocess.run(
                 ["git", "-C", self.folder, *options, *arguments],
-                env=own | _OUR_NAME | {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LC_ALL": "C"},
+                env=inherited | _OUR_NAME | {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LC_ALL": "C"},
                 input=given.encode(),
                 capture_output=True,
                 timeout=seconds,

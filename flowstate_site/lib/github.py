@@ -1,15 +1,13 @@
-"""What GitHub tells anyone. No request carries a login."""
+"""GitHub's addresses and its public API. No request carries a login."""
 
-import http.client
 import json
 import re
-import urllib.error
-import urllib.request
-from email.message import Message
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from django.conf import settings
 
+from flowstate_site.lib import http_client
 from flowstate_site.lib.git import Git
 from flowstate_site.lib.refusal import Refusal
 
@@ -25,56 +23,50 @@ _ADDRESS = re.compile(
 class Answer(NamedTuple):
     status: int
     body: dict[str, Any]
-    headers: Message
+    headers: Mapping[str, str]
 
 
 def name_in(address: str) -> str:
-    """OWNER/NAME, or nothing if it is not an address at GitHub."""
+    """Return OWNER/NAME, or "" if the address is not at GitHub."""
     found = _ADDRESS.fullmatch(address)
     return found[1] if found else ""
 
 
 def address_of(repository: str) -> str:
-    """For OWNER/NAME, or an address that git takes."""
+    """Return the address to clone, given OWNER/NAME or any address that git takes."""
     repository = repository.strip()
-    if name := name_in(repository) or name_in(f"https://github.com/{repository.removeprefix('github.com/')}"):
-        return (
-            f"git@github.com:{name}.git"
-            if repository.startswith(("git@", "ssh:"))
-            else f"https://github.com/{name}.git"
-        )
-    raise Refusal("bad_request", "That names no repository at GitHub.", "Write it as OWNER/NAME.")
+    name = name_in(repository) or name_in(f"https://github.com/{repository.removeprefix('github.com/')}")
+    if not name:
+        raise Refusal("bad_request", "That names no repository at GitHub.", "Write it as OWNER/NAME.")
+    if repository.startswith(("git@", "ssh:")):
+        return f"git@github.com:{name}.git"
+    return f"https://github.com/{name}.git"
 
 
 def get(path: str, etag: str = "") -> Answer:
-    headers = {"Accept": "application/vnd.github+json", "User-Agent": "FlowState"}
-    request = urllib.request.Request(
-        settings.GITHUB_API + path, headers=headers | ({"If-None-Match": etag} if etag else {})
-    )
+    headers = {"Accept": "application/vnd.github+json"}
+    if etag:
+        headers["If-None-Match"] = etag
     try:
-        try:
-            reply = urllib.request.urlopen(request, timeout=SECONDS)
-        except urllib.error.HTTPError as refused:
-            reply = refused
-        with reply:
-            body = json.loads(reply.read(MOST_BYTES)) if reply.status in (200, 404) else {}
-    except (OSError, ValueError, RecursionError, http.client.HTTPException) as error:
-        cause = (
-            "its answer is not what its API gives" if isinstance(error, ValueError) else getattr(error, "reason", error)
+        reply = http_client.get_public(
+            settings.GITHUB_API + path, headers=headers, seconds=SECONDS, most_bytes=MOST_BYTES
         )
+        body = json.loads(reply.body) if reply.status in (200, 404) else {}
+    except (http_client.RequestError, ValueError, RecursionError) as error:
+        cause = error if isinstance(error, http_client.RequestError) else "its answer is not what its API gives"
         raise Refusal("github_unavailable", f"Could not ask GitHub: {cause}.", "Check the network.") from error
     return Answer(reply.status, body if isinstance(body, dict) else {}, reply.headers)
 
 
 def unexpected(answer: Answer) -> Refusal:
-    why = (
-        "limits the requests from this address for now" if answer.status in (403, 429) else f"answered {answer.status}"
-    )
-    return Refusal("github_unavailable", f"GitHub {why}.", "Try again in an hour.")
+    message = f"GitHub answered {answer.status}."
+    if answer.status in (403, 429):
+        message = "GitHub limits the requests from this address for now."
+    return Refusal("github_unavailable", message, "Try again in an hour.")
 
 
 def check_private(address: str, git: Git) -> None:
-    """GitHub denies to a stranger that a private repository exists. So it is one if the user's git can see it too."""
+    """Refuse unless the repository is private: GitHub tells a stranger that it does not exist, yet git can see it."""
     name = name_in(address)
     _check_not_rewritten(address, git)
     answer = get(f"/repos/{name}")
@@ -92,12 +84,16 @@ def check_private(address: str, git: Git) -> None:
 
 
 def _check_not_rewritten(address: str, git: Git) -> None:
-    """The user's git may be set to send it elsewhere. To the same repository by SSH is fine."""
-    rules = (git.attempt("config", "--get-regexp", r"^url\..*\.pushinsteadof$") or "").splitlines()
-    pairs = (rule.removeprefix("url.").rpartition(".pushinsteadof ")[::2] for rule in rules)
-    pushed_to = [new + address.removeprefix(old) for new, old in pairs if address.startswith(old)]
-    fetched_from = git.run("ls-remote", "--get-url", "--", address)
-    for other in [*pushed_to, *[fetched_from] * bool(name_in(fetched_from))]:
-        if not other.lower().removesuffix(".git").endswith(name_in(address).lower()):
+    """Refuse if the user's git is set to send the address elsewhere. The same repository by SSH is fine."""
+    targets = []
+    for rule in (git.attempt("config", "--get-regexp", r"^url\..*\.pushinsteadof$") or "").splitlines():
+        new_prefix, _, old_prefix = rule.removeprefix("url.").rpartition(".pushinsteadof ")
+        if address.startswith(old_prefix):
+            targets.append(new_prefix + address.removeprefix(old_prefix))
+    fetch_url = git.run("ls-remote", "--get-url", "--", address)
+    if name_in(fetch_url):
+        targets.append(fetch_url)
+    for target in targets:
+        if not target.lower().removesuffix(".git").endswith(name_in(address).lower()):
             message = f"Your git configuration sends {name_in(address)} to another repository, which was not checked."
             raise Refusal("not_private", message, "Name that one, or take the rule out.")

@@ -21,15 +21,15 @@ _LAN_PROXY = options.LAN_PROXY.get()
 @dataclass(frozen=True)
 class Listener:
     urlconf: str = ""
-    """Empty for the settings' own, which has the pages."""
+    """If this is empty, ROOT_URLCONF applies, which has the pages."""
     is_on_lan: bool = False
-    """Other computers reach it, under whatever name they know this one by."""
+    """Other computers reach the port, under whatever name they know this one by."""
     public_url: str = ""
     takes_shared_token: bool = True
     is_relay: bool = False
     takes_keys: bool = True
     owners_urlconf: str = ""
-    """Instead of the usual one, for a browser that has given the passphrase."""
+    """This replaces `urlconf` for a browser that has given the passphrase."""
     is_behind_balancer: bool = False
     """Whoever connects is the operator's proxy, from whichever machine."""
 
@@ -60,7 +60,7 @@ def is_from_this_computer(request: HttpRequest) -> bool:
 
 
 def address_of(request: HttpRequest) -> str:
-    """For counting only. A proxy on this computer adds the address that it sees at the end."""
+    """Return the caller's address, for rate limits only. A trusted proxy appends it to X-Forwarded-For."""
     peer: str = request.META.get("REMOTE_ADDR", "")
     if of(request).is_relay:  # No proxy has seen the request, so its headers are all the caller's own.
         return f"via {network_of(peer)}"

@@ -10,16 +10,18 @@ MOST_CALLERS = 10_000
 
 
 class RateLimit:
-    """For the event loop's thread alone."""
+    """Allows each caller `most` requests in any `seconds`. Not thread-safe: use it from the event loop only."""
 
     def __init__(self, most: int, *, seconds: int = SECONDS) -> None:
         self.most, self.seconds = most, seconds
         self._times: OrderedDict[str, deque[float]] = OrderedDict()
 
     def wait(self, caller: str) -> int:
-        """The seconds until it may ask again, or 0."""
+        """Return the seconds until the caller may ask again, or 0."""
         times = self._times.get(caller) or deque()
-        return max(0, math.ceil(times[0] + self.seconds - time.monotonic())) if len(times) >= self.most else 0
+        if len(times) < self.most:
+            return 0
+        return max(0, math.ceil(times[0] + self.seconds - time.monotonic()))
 
     def count(self, caller: str) -> None:
         self._times.setdefault(caller, deque(maxlen=self.most)).append(time.monotonic())
@@ -29,7 +31,7 @@ class RateLimit:
 
 
 def network_of(address: str) -> str:
-    """What counts as one caller. Whoever has an IPv6 address has all of its /64."""
+    """Return what counts as one caller: an IPv4 address, or the whole /64 of an IPv6 address."""
     try:
         parsed = ipaddress.IPv6Address(address)
     except ValueError:

@@ -1,15 +1,13 @@
 """Calling the relay's API."""
 
-import http.client
 import json
-import socket
 import ssl
-from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from flowstate_site.lib import http_client
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
 from relay import protocol
@@ -17,8 +15,9 @@ from relay.addresses import HTTPS, Address
 from relay.device.state import Enrolment
 from relay.protocol import Message
 
-CONNECT_SECONDS, ANSWER_SECONDS = 15, 180
-"""A DNS value is answered for only once it has spread."""
+CONNECT_SECONDS = 15
+ANSWER_SECONDS = 180
+"""The relay confirms a DNS value only once all name servers have it."""
 SHOWN_CHARACTERS = 80
 
 
@@ -36,7 +35,11 @@ def agent() -> str:
 
 
 def trust(enrolment: Enrolment) -> ssl.SSLContext:
-    context = ssl.create_default_context()
+    """Return a TLS context that trusts the system's store and the enrolment's CA file."""
+    try:
+        context = http_client.system_trust()
+    except http_client.RequestError as error:
+        raise Refusal("relay_unavailable", f"{error}.", "Correct it, or unset it.") from error
     if enrolment.ca_file:
         try:
             context.load_verify_locations(enrolment.ca_file)
@@ -48,34 +51,33 @@ def trust(enrolment: Enrolment) -> ssl.SSLContext:
 
 
 def post(enrolment: Enrolment, call: str, body: Message, token: str = "") -> Reply:
-    """It follows no redirect, which would take the code or the token elsewhere."""
-    headers = {"Content-Type": "application/json", "User-Agent": agent()}
-    headers |= {"Authorization": f"Bearer {token}"} if token else {}
+    """Call the API. No redirect is followed, since it would take the code or the token elsewhere."""
     try:
         url = urlsplit(enrolment.api)
         if url.scheme != "https" and url.hostname != "127.0.0.1":
             raise ValueError("only https will do")
-        address = Address(url.hostname or "", url.port or HTTPS)
-        with closing(http.client.HTTPConnection(*address)) as peer:
-            peer.sock = socket.create_connection(address.to_dial, CONNECT_SECONDS)
-            if url.scheme == "https":
-                peer.sock = trust(enrolment).wrap_socket(peer.sock, server_hostname=address.host)
-            peer.sock.settimeout(ANSWER_SECONDS)
-            peer.request("POST", f"{url.path.rstrip('/')}/{call}", json.dumps(body), {"Host": url.netloc, **headers})
-            reply = peer.getresponse()
-            return Reply(reply.status, protocol.parse(reply.read(protocol.LINE_BYTES)) or {})
-    except (OSError, ValueError, http.client.HTTPException) as error:
+        headers = {"Host": url.netloc, "Content-Type": "application/json", "User-Agent": agent()}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        target = Address(url.hostname or "", url.port or HTTPS).to_dial
+        reply = http_client.fetch(
+            "POST",
+            f"{url.scheme}://{target}{url.path.rstrip('/')}/{call}",
+            headers=headers,
+            content=json.dumps(body).encode(),
+            trust=trust(enrolment),
+            server_name=url.hostname,
+            connect_seconds=CONNECT_SECONDS,
+            seconds=ANSWER_SECONDS,
+            most_bytes=protocol.LINE_BYTES,
+        )
+    except (http_client.RequestError, ValueError) as error:
         message = f"Cannot reach the relay at {enrolment.api}: {cause_of(error)}."
         raise Refusal("relay_unavailable", message, "Check its domain and your network.") from error
+    return Reply(reply.status, protocol.parse(reply.body) or {})
 
 
 def cause_of(error: Exception) -> str:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
-    if isinstance(error, TimeoutError):
-        return "it did not answer in time"
-    if isinstance(error, ConnectionRefusedError):
-        return "nothing listens there"
-    if isinstance(error, ssl.SSLError | ConnectionResetError | BrokenPipeError):
-        return "it closed the connection"
-    return label(getattr(error, "strerror", None) or str(error) or type(error).__name__)[:SHOWN_CHARACTERS]
+    """Return why a connection failed, as one short line, since it may quote what the other end sent."""
+    cause = str(error) if isinstance(error, http_client.RequestError) else http_client.describe(error)
+    return label(cause)

@@ -18,14 +18,15 @@ from relay.device import api, renewal, state, transparency
 from relay.device.api import Reply
 from relay.device.state import Enrolment
 
-OLDER_FILES = ("acme-account.json", "status.json")
-"""Only an older FlowState wrote these."""
-OTHER_FILES = (certificates.ACCOUNT_KEY, renewal.NOTES, transparency.NOTES, *OLDER_FILES)
-"""Beside the settings, the token and the pair."""
+FLOWSTATE_2_FILES = ("acme-account.json", "status.json")
+"""FlowState 2.4 wrote these into the same folder."""
+FILES = (state.SETTINGS, state.TOKEN, certificates.ACCOUNT_KEY, renewal.NOTES, transparency.NOTES, *FLOWSTATE_2_FILES)
+"""The settings come first, since removing them switches the relay off."""
 
 
 def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
-    if not protocol.CODE.fullmatch(code := code.strip()):
+    code = code.strip()
+    if not protocol.CODE.fullmatch(code):
         raise Refusal("bad_request", "A code has 4 to 64 letters, digits and hyphens.", "Check what you were sent.")
     planned = Enrolment(
         port=relay.port,
@@ -38,15 +39,15 @@ def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
         database=state.this_database(),
     ).overridden()
     with state.turn("enrolment"):
-        _check_place()
+        _check_folder()
         try:
-            # Before the code is spent, so that a folder that cannot be written to costs none.
-            ours = certificates.fingerprint(certificates.key_in(renewal.pair().key).public_key())
-            asked = {"code": code, "agent": api.agent(), "protocol": protocol.VERSION}
-            handle, token = _granted(api.post(planned, "enroll", asked), relay)
+            # Before the code is spent, so that an unwritable folder does not waste it.
+            fingerprint = certificates.fingerprint(certificates.key_in(renewal.pair().key).public_key())
+            request = {"code": code, "agent": api.agent(), "protocol": protocol.VERSION}
+            handle, token = _handle_and_token(api.post(planned, "enroll", request), relay)
             private_files.write(state.file(state.TOKEN), token)
-            done = replace(planned, handle=handle, hostname=f"{handle}.{relay.host}", known_spki=[ours])
-            done.save()
+            enrolment = replace(planned, handle=handle, hostname=f"{handle}.{relay.host}", known_spki=[fingerprint])
+            enrolment.save()
         except BaseException as error:
             with suppress(OSError):
                 _remove_files()
@@ -54,7 +55,7 @@ def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
                 message = f"Cannot write to {state.folder()}: {error.strerror}."
                 raise Refusal("relay_unavailable", message, "Nothing was saved.") from error
             raise
-    return done
+    return enrolment
 
 
 def switch(*, is_on: bool) -> None:
@@ -69,7 +70,7 @@ def leave_staging() -> None:
 
 
 def forget(*, actor: Actor) -> None:
-    if state.find():  # At once, since a renewal may have its turn for minutes.
+    if state.find():  # Switch off at once, since a renewal may hold its lock for minutes.
         switch(is_on=False)
     if access.RELAY_CHAT.is_on():
         access.RELAY_CHAT.turn(False, actor=actor)
@@ -79,7 +80,7 @@ def forget(*, actor: Actor) -> None:
         _remove_files()
 
 
-def _check_place() -> None:
+def _check_folder() -> None:
     if state.stamp():
         next_step = "`flowstate relay status` says with which, and `flowstate relay forget` leaves that."
         raise Refusal("relay_refused", "This FlowState is enrolled with a relay already.", next_step)
@@ -91,11 +92,12 @@ def _check_place() -> None:
         raise Refusal("relay_refused", message, next_step)
 
 
-def _granted(reply: Reply, relay: Address) -> tuple[str, str]:
+def _handle_and_token(reply: Reply, relay: Address) -> tuple[str, str]:
     if reply.status != 200:
         raise _refusal(reply)
     handle = protocol.text(reply.body, "handle", protocol.HANDLE)
-    token, hostname = protocol.text(reply.body, "device_token", protocol.TOKEN), f"{handle}.{relay.host}"
+    token = protocol.text(reply.body, "device_token", protocol.TOKEN)
+    hostname = f"{handle}.{relay.host}"
     if not (handle and token) or handle in protocol.RESERVED or (reply.body.get("hostname") or hostname) != hostname:
         message = f"The relay's answer is not a name under {relay.host} with a token."
         raise Refusal("relay_refused", message, "Nothing was saved. Tell its operator.")
@@ -104,15 +106,7 @@ def _granted(reply: Reply, relay: Address) -> tuple[str, str]:
 
 def _refusal(reply: Reply) -> Refusal:
     if reply.error == "waitlisted":
-        position, moment, when = reply.body.get("position"), reply.body.get("retry_after"), "later"
-        with suppress(TypeError, ValueError, OverflowError, OSError):
-            when = f"after {timezone.localtime(datetime.fromtimestamp(float(moment or ''), UTC)):%Y-%m-%d %H:%M}"
-        why = (
-            "has taken all the new devices that it can this week" if reply.body.get("reason") == "weekly" else "is full"
-        )
-        place = f" You are number {position} in line." if isinstance(position, int) else ""
-        next_step = f"Nothing was saved, and your code stays valid. Run the same command again {when}."
-        return Refusal("waitlisted", f"The relay {why}.{place}", next_step)
+        return _waitlisted(reply.body)
     message, next_step = {
         "invalid_code": ("The relay does not know that code, or it is used or too old.", "Ask for a new one."),
         "rate_limited": ("The relay has had too many tries from your address.", "Wait a minute."),
@@ -120,10 +114,25 @@ def _refusal(reply: Reply) -> Refusal:
     return Refusal("relay_refused", message, f"Nothing was saved. {next_step}")
 
 
+def _waitlisted(body: protocol.Message) -> Refusal:
+    message = "The relay is full."
+    if body.get("reason") == "weekly":
+        message = "The relay has taken all the new devices that it can this week."
+    if isinstance(body.get("position"), int):
+        message += f" You are number {body['position']} in line."
+    try:
+        retry_at = datetime.fromtimestamp(float(body.get("retry_after") or ""), UTC)
+        when = f"after {timezone.localtime(retry_at):%Y-%m-%d %H:%M}"
+    except (TypeError, ValueError, OverflowError, OSError):
+        when = "later"
+    next_step = f"Nothing was saved, and your code stays valid. Run the same command again {when}."
+    return Refusal("waitlisted", message, next_step)
+
+
 def _remove_files() -> None:
-    """By name, since the folder may be one that the user has chosen. The settings go first: they are the switch."""
+    """Remove our files one by one, since the folder may be one that the user has chosen."""
     pair = renewal.pair()
-    for path in (*map(state.file, (state.SETTINGS, state.TOKEN, *OTHER_FILES)), pair.key, pair.certificate):
+    for path in (*map(state.file, FILES), pair.key, pair.certificate):
         private_files.remove(path)
     with suppress(OSError):
         state.folder().rmdir()

@@ -1,19 +1,17 @@
 """The two services that search the Certificate Transparency logs."""
 
-import http.client
 import json
 import re
-import urllib.request
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 
+from flowstate_site.lib import http_client
 from identity.actor import label
 from relay import certificates
 from relay.device import api
@@ -25,7 +23,7 @@ MOST_PAGES, MOST_DOWNLOADS, MOST_NAMES = 20, 50, 10
 
 
 class UnansweredError(Exception):
-    """What has been yielded before it still holds."""
+    """A service gave no complete answer. The certificates that it gave before that still count."""
 
 
 @dataclass(frozen=True)
@@ -44,15 +42,20 @@ def by_cert_spotter(enrolment: Enrolment) -> Iterator[Logged]:
     after: list[tuple[str, str]] = []
     try:
         for _ in range(MOST_PAGES):
-            if not (page := _list(enrolment, f"{base}/v1/issuances?{urlencode(query + after)}")):
+            page = _list(enrolment, f"{base}/v1/issuances?{urlencode(query + after)}")
+            if not page:
                 return
-            for each in page:
-                if not re.fullmatch("[0-9a-f]{64}", key := each["pubkey_sha256"].lower()):
+            for entry in page:
+                fingerprint = entry["pubkey_sha256"].lower()
+                if not re.fullmatch("[0-9a-f]{64}", fingerprint):
                     raise ValueError("no key")
-                times = (_to_the_second(datetime.fromisoformat(each[name])) for name in ("not_before", "not_after"))
-                issuer = label(str((each.get("issuer") or {}).get("name", "")))
                 yield Logged(
-                    label(each["id"]), issuer, _names(each.get("dns_names", [])), next(times), next(times), key
+                    id=label(entry["id"]),
+                    issuer=label(str((entry.get("issuer") or {}).get("name", ""))),
+                    names=_names(entry.get("dns_names", [])),
+                    not_before=_to_the_second(datetime.fromisoformat(entry["not_before"])),
+                    not_after=_to_the_second(datetime.fromisoformat(entry["not_after"])),
+                    spki_sha256=fingerprint,
                 )
             after = [("after", page[-1]["id"])]
         raise UnansweredError(f"{urlsplit(base).hostname} has more than {MOST_PAGES} pages")
@@ -61,16 +64,17 @@ def by_cert_spotter(enrolment: Enrolment) -> Iterator[Logged]:
 
 
 def by_crtsh(enrolment: Enrolment, known: Collection[str]) -> Iterator[Logged]:
-    """Its list has no keys, so each certificate that is not yet `known` by its id is fetched."""
-    base, ours = enrolment.crtsh or CRTSH, (enrolment.hostname, f"*.{enrolment.hostname.partition('.')[2]}")
+    """Yield the certificates whose ids are not `known`. Each is downloaded, since crt.sh's list has no keys."""
+    base = enrolment.crtsh or CRTSH
+    ours = (enrolment.hostname, f"*.{enrolment.hostname.partition('.')[2]}")
     try:
         listed = {
-            str(int(each["id"]))
+            str(int(entry["id"]))
             for name in ours
-            for each in _list(enrolment, f"{base}/?{urlencode({'q': name, 'output': 'json', 'exclude': 'expired'})}")
-            if {*each["name_value"].lower().split()} & {*ours}
+            for entry in _list(enrolment, f"{base}/?{urlencode({'q': name, 'output': 'json', 'exclude': 'expired'})}")
+            if set(entry["name_value"].lower().split()).intersection(ours)
         }
-        new = sorted(listed - {*known}, key=int, reverse=True)
+        new = sorted(listed - set(known), key=int, reverse=True)
         for number in new[:MOST_DOWNLOADS]:
             found = x509.load_pem_x509_certificate(_get(enrolment, f"{base}/?d={number}"))
             names = found.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
@@ -84,7 +88,7 @@ def by_crtsh(enrolment: Enrolment, known: Collection[str]) -> Iterator[Logged]:
             )
     except (KeyError, TypeError, ValueError, AttributeError, x509.ExtensionNotFound, UnsupportedAlgorithm) as error:
         raise _garbled(base) from error
-    if new[MOST_DOWNLOADS:]:
+    if len(new) > MOST_DOWNLOADS:
         raise UnansweredError(f"{urlsplit(base).hostname} has {len(new) - MOST_DOWNLOADS} more to look at")
 
 
@@ -99,16 +103,13 @@ def _list(enrolment: Enrolment, url: str) -> list[Any]:
 
 
 def _get(enrolment: Enrolment, url: str) -> bytes:
-    request = urllib.request.Request(url, headers={"User-Agent": "flowstate"})
     try:
-        with urllib.request.urlopen(request, timeout=SECONDS, context=api.trust(enrolment)) as reply:
-            return bytes(reply.read(MOST_BYTES))
-    except HTTPError as error:
-        raise UnansweredError(f"{urlsplit(url).hostname} answered {error.code}") from error
-    except (OSError, http.client.HTTPException) as error:
-        inner = getattr(error, "reason", None)
-        cause = api.cause_of(inner if isinstance(inner, Exception) else error)
-        raise UnansweredError(f"{urlsplit(url).hostname}: {cause}") from error
+        reply = http_client.get_public(url, trust=api.trust(enrolment), seconds=SECONDS, most_bytes=MOST_BYTES)
+    except http_client.RequestError as error:
+        raise UnansweredError(f"{urlsplit(url).hostname}: {api.cause_of(error)}") from error
+    if not 200 <= reply.status < 300:
+        raise UnansweredError(f"{urlsplit(url).hostname} answered {reply.status}")
+    return reply.body
 
 
 def _garbled(base: str) -> UnansweredError:
@@ -120,5 +121,5 @@ def _names(names: list[str]) -> list[str]:
 
 
 def _to_the_second(moment: datetime) -> str:
-    """To the second, and the same from both services."""
+    """Format the time in UTC, so that both services give the same text for one certificate."""
     return f"{moment.astimezone(UTC) if moment.tzinfo else moment:%Y-%m-%dT%H:%M:%SZ}"

@@ -17,7 +17,8 @@ from relay.device.state import Enrolment
 
 logger = logging.getLogger(__name__)
 
-JOB, NOTES = "relay-certificate", "renewal.json"
+JOB = "relay-certificate"
+NOTES = "renewal.json"
 
 
 def pair() -> Pair:
@@ -29,50 +30,60 @@ def last_error() -> str:
 
 
 def renew_if_due() -> None:
-    if state.in_use():
-        with state.turn("certificate"):
-            not_before = state.read_notes(NOTES).get("not_before")
-            wait = not_before - timezone.now().timestamp() if isinstance(not_before, float) else 0
-            if state.in_use() and pair().is_due() and not 0 < wait <= certificates.LONGEST_RETRY.total_seconds():
-                _renew()
+    if not state.in_use():
+        return
+    with state.turn("certificate"):
+        if state.in_use() and pair().is_due() and not _is_backing_off():
+            _renew()
 
 
 def renew(*, force: bool) -> bool:
-    """False if it was not due. The authority allows only a few for one name in a week."""
+    """Return False if no renewal was due. The authority allows only a few for one name in a week."""
     with state.turn("certificate"):
-        if is_wanted := force or pair().is_due():
-            _renew()
-    return is_wanted
+        if not (force or pair().is_due()):
+            return False
+        _renew()
+    return True
+
+
+def _is_backing_off() -> bool:
+    """Return whether the pause after a failure still lasts. One that is too long comes from a wrong clock."""
+    not_before = state.read_notes(NOTES).get("not_before")
+    if not isinstance(not_before, float):
+        return False
+    return 0 < not_before - timezone.now().timestamp() <= certificates.LONGEST_RETRY.total_seconds()
 
 
 def _renew() -> None:
     enrolment = state.load()
-    usual = certificates.LETS_ENCRYPT_STAGING if enrolment.staging else certificates.LETS_ENCRYPT
+    lets_encrypt = certificates.LETS_ENCRYPT_STAGING if enrolment.staging else certificates.LETS_ENCRYPT
     try:
         packages.check("relay renew")
         from relay import issuance  # It needs those packages.
 
-        _own_the_key()
-        publish, directory = partial(_published, enrolment), enrolment.acme_directory or usual
+        _register_key()
+        publish = partial(_published, enrolment)
+        directory = enrolment.acme_directory or lets_encrypt
         issuance.obtain(pair(), [enrolment.hostname], publish, directory=directory, ca_file=enrolment.ca_file)
     except Refusal as refusal:
         earlier = state.read_notes(NOTES).get("failures")
-        failures = 1 + (earlier if isinstance(earlier, int) else 0)
+        failures = earlier + 1 if isinstance(earlier, int) else 1
         not_before = (timezone.now() + certificates.pause_after(failures)).timestamp()
         state.write_notes(NOTES, {"failures": failures, "not_before": not_before, "error": refusal.message})
         raise
     state.write_notes(NOTES, {})
 
 
-def _own_the_key() -> None:
-    """One that has been lost is made anew, and must not then be taken for a stranger's."""
+def _register_key() -> None:
+    """Note the TLS key as ours. A lost key is made anew, and must not then be taken for a stranger's."""
     try:
         ours = certificates.fingerprint(certificates.key_in(pair().key).public_key())
     except (OSError, ValueError, TypeError) as error:
         message = f"{pair().key} cannot be read as a key."
         raise Refusal("certificate_failed", message, "Delete it, and run `flowstate relay renew --force`.") from error
     with state.turn("enrolment"):
-        if ours not in (stored := state.stored()).known_spki:
+        stored = state.stored()
+        if ours not in stored.known_spki:
             replace(stored, known_spki=[*stored.known_spki, ours]).save()
 
 
@@ -80,7 +91,8 @@ def _own_the_key() -> None:
 def _published(enrolment: Enrolment, name: str, value: str) -> Iterator[None]:
     call = partial(api.post, enrolment, "dns-challenge", token=state.token())
     try:
-        if (reply := call({"action": "set", "name": name, "value": value})).status != 200:
+        reply = call({"action": "set", "name": name, "value": value})
+        if reply.status != 200:
             message = f"The relay did not publish the DNS value for the certificate: {reply.error}."
             next_step = (
                 "Ask its operator whether this device has been revoked."

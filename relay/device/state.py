@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from relay.addresses import HTTPS, Address
 
 VERSION = 1
 SETTINGS, TOKEN = "relay.json", "device-token"
-TURN_SECONDS = 300
+LOCK_SECONDS = 300
 
 
 def not_enrolled() -> Refusal:
@@ -43,7 +43,7 @@ class Enrolment:
     staging: bool = False
     enabled: bool = False
     database: str = ""
-    """The one that it opens to the outside. An older FlowState's enrolment names none, and so waits for `enable`."""
+    """The database that is opened to the outside. FlowState 2.4's enrolment names none, and waits for `enable`."""
     known_spki: list[str] = field(default_factory=list)
     """The fingerprints of the keys that are, or have been, ours."""
     acme_directory: str = ""
@@ -60,6 +60,7 @@ class Enrolment:
         return self.enabled and self.database == this_database()
 
     def overridden(self) -> "Enrolment":
+        """Return a copy with the FLOWSTATE_RELAY_* options applied."""
         given = dict(settings.RELAY_OVERRIDES)
         if "tunnel" in given:
             try:
@@ -82,13 +83,13 @@ def file(name: str) -> Path:
 
 
 def this_database() -> str:
-    """From the data folder where it can be, so that the two can be moved together."""
+    """Return the database's path, relative to the data folder if it lies there, so that the two can move together."""
     path = Path(location.database_name())
     return path.relative_to(settings.DATA_FOLDER).as_posix() if path.is_relative_to(settings.DATA_FOLDER) else str(path)
 
 
 def stamp() -> object:
-    """Differs after each save. None if there is no enrolment."""
+    """Return a value that differs after each save, or None if there is no enrolment."""
     with suppress(OSError):
         found = file(SETTINGS).stat()
         return found.st_ino, found.st_mtime_ns
@@ -99,7 +100,7 @@ def stored() -> Enrolment:
     if stamp() is None:
         raise not_enrolled()
     try:
-        return _checked(json.loads(decoding.decode_unicode(private_files.patiently(file(SETTINGS).read_bytes))))
+        return _parse_enrolment(json.loads(decoding.decode_unicode(private_files.patiently(file(SETTINGS).read_bytes))))
     except (OSError, ValueError, RecursionError) as error:
         message = f"Cannot use {file(SETTINGS)}: {getattr(error, 'strerror', error)}."
         raise Refusal(
@@ -112,25 +113,27 @@ def load() -> Enrolment:
 
 
 def find() -> Enrolment | None:
-    """For whoever only wants to know. `relay status` and `doctor` say why one cannot be read."""
+    """Return the enrolment, or None if it is missing or unreadable. `relay status` and `doctor` say why."""
     with suppress(Refusal):
         return load() if stamp() else None
     return None
 
 
 def in_use() -> Enrolment | None:
-    return found if (found := find()) and found.is_on else None
+    enrolment = find()
+    return enrolment if enrolment and enrolment.is_on else None
 
 
 def token() -> str:
-    if not protocol.TOKEN.fullmatch(found := private_files.read(file(TOKEN))):
+    found = private_files.read(file(TOKEN))
+    if not protocol.TOKEN.fullmatch(found):
         message = f"{file(TOKEN)} is missing or damaged."
         raise Refusal("relay_unavailable", message, "Put it back, or run `flowstate relay forget` and enrol anew.")
     return found
 
 
 def read_notes(name: str) -> dict[str, Any]:
-    """What can be found out again, so that a damaged file counts as none."""
+    """Read a JSON file whose content can be found out again, so that a damaged one counts as empty."""
     with suppress(OSError):
         return protocol.parse(private_files.read(file(name)).encode()) or {}
     return {}
@@ -142,33 +145,38 @@ def write_notes(name: str, notes: dict[str, Any]) -> None:
 
 @contextmanager
 def turn(subject: str) -> Iterator[None]:
-    """Among the service, a window that serves itself, and the owner's commands."""
+    """Hold a lock that the service, a window that serves itself and the owner's commands all share."""
     path = private_files.make_folder(settings.DATA_FOLDER / "run") / f"relay-{subject}.lock"
     try:
-        with FileLock(path, timeout=TURN_SECONDS, mode=0o600):
+        with FileLock(path, timeout=LOCK_SECONDS, mode=0o600):
             yield
     except Timeout as error:
         raise Refusal("relay_unavailable", "Another process is busy with the relay.", "Try again.") from error
 
 
-def _checked(saved: object) -> Enrolment:
+def _parse_enrolment(saved: object) -> Enrolment:
     if not isinstance(saved, dict):
         raise ValueError("it is not a JSON object")
-    usual, values = Enrolment(), {}
-    for name in (each.name for each in fields(Enrolment) if saved.get(each.name) is not None):
-        kind = type(getattr(usual, name))
+    values = {}
+    for name, default in asdict(Enrolment()).items():
+        if saved.get(name) is None:
+            continue
+        kind = type(default)
         if not isinstance(saved[name], (int, float) if kind is float else kind):
             raise ValueError(f'"{name}" is not of the type {kind.__name__}')
         values[name] = saved[name]
     found = Enrolment(**values)
     if found.version > VERSION:
         raise ValueError("a newer FlowState has written it")
-    faults = {
-        "handle": not protocol.HANDLE.fullmatch(found.handle),
-        "hostname": not (protocol.DOMAIN.fullmatch(found.hostname) and found.hostname.startswith(f"{found.handle}.")),
-        **{name: not getattr(found, name) for name in ("api", "tunnel_host")},
-        **{name: not 0 < getattr(found, name) < 65_536 for name in ("port", "tunnel_port")},
+    checks = {
+        "handle": protocol.HANDLE.fullmatch(found.handle),
+        "hostname": protocol.DOMAIN.fullmatch(found.hostname) and found.hostname.startswith(f"{found.handle}."),
+        "api": found.api,
+        "tunnel_host": found.tunnel_host,
+        "port": 0 < found.port < 65_536,
+        "tunnel_port": 0 < found.tunnel_port < 65_536,
     }
-    if at_fault := next((name for name, is_wrong in faults.items() if is_wrong), None):
-        raise ValueError(f'"{at_fault}" is missing or wrong')
+    for name, is_valid in checks.items():
+        if not is_valid:
+            raise ValueError(f'"{name}" is missing or wrong')
     return found

@@ -7,34 +7,39 @@ from contextlib import suppress
 from flowstate_site.lib import control, launch
 from flowstate_site.lib.refusal import Refusal
 from relay.device import state
-from relay.device.tunnel import State, pause_before
+from relay.device.tunnel import State, describe, pause_before
 
 SECONDS = 1
 
 
-def run(tell: Callable[[str], None]) -> str:
-    """Until the relay is switched off, or there is no use in trying, which it then returns. It tells of each change."""
-    told, failures = "", 0
+def run(report: Callable[[str], None]) -> str:
+    """Keep the service up, and report each change. Return why the relay refuses us, or "" once it is switched off."""
+    last_news = ""
+    failures = 0
     while state.stamp() and state.load().is_on:
         try:
-            live, failures = launch.running_service().get("relay") or {"state": "connecting", "why": ""}, 0
+            tunnel = launch.running_service().get("relay") or {"state": "connecting", "why": ""}
         except Refusal as refusal:
-            news, failures = str(refusal), failures + 1
+            news = str(refusal)
+            failures += 1
         else:
-            if live["state"] == State.REFUSED:
-                return str(live["why"])
-            news = f"The tunnel is {': '.join(filter(None, [live['state'], live['why']]))}."
-        if news != told:
-            tell(told := news)
-        time.sleep(SECONDS + (pause_before(failures) if failures else 0))
+            if tunnel["state"] == State.REFUSED:
+                return str(tunnel["why"])
+            news = describe(tunnel["state"], tunnel["why"])
+            failures = 0
+        if news != last_news:
+            report(news)
+            last_news = news
+        time.sleep(SECONDS + pause_before(failures) if failures else SECONDS)
     return ""
 
 
-def wait_for(is_there: Callable[[control.Message], bool], seconds: float) -> None:
-    """For the running service to have followed a change. It is given the tunnel's state, which may be empty."""
+def wait_for(condition: Callable[[control.Message], bool], seconds: float) -> None:
+    """Wait until the tunnel's state in the running service, which may be empty, meets the condition."""
     deadline = time.monotonic() + seconds
     with suppress(control.NotRunningError):
-        while (
-            (service := control.status()) and not is_there(service.get("relay") or {}) and time.monotonic() < deadline
-        ):
+        while time.monotonic() < deadline:
+            service = control.status()
+            if not service or condition(service.get("relay") or {}):
+                return
             time.sleep(0.1)

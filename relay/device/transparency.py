@@ -20,7 +20,8 @@ from relay.device.state import Enrolment
 
 logger = logging.getLogger(__name__)
 
-JOB, NOTES = "relay-transparency", "ct.json"
+JOB = "relay-transparency"
+NOTES = "ct.json"
 EVERY, AFTER_A_FAILURE, STALE = timedelta(days=1), timedelta(hours=1), timedelta(days=3)
 CLEAN, FOREIGN, UNKNOWN = "clean", "foreign", "unknown"
 
@@ -43,7 +44,7 @@ class Findings:
     error: str = ""
     alerts: list[Alert] = field(default_factory=list)
     fetched: list[str] = field(default_factory=list)
-    """The ids of those from crt.sh, which need not be fetched again."""
+    """The ids of the certificates from crt.sh that need not be fetched again."""
 
     @property
     def when(self) -> datetime | None:
@@ -55,25 +56,30 @@ class Findings:
 
     @property
     def verdict(self) -> str:
-        is_known = self.when and not self.error and timezone.now() - self.when < STALE
-        return FOREIGN if self.open_alerts else CLEAN if is_known else UNKNOWN
+        if self.open_alerts:
+            return FOREIGN
+        if self.when and not self.error and timezone.now() - self.when < STALE:
+            return CLEAN
+        return UNKNOWN
 
     def __str__(self) -> str:
         at = f"{timezone.localtime(self.when):%Y-%m-%d %H:%M}" if self.when else ""
         if self.verdict == FOREIGN:
             return "FOREIGN: somebody else has a certificate for your address"
+        if self.verdict == CLEAN and self.alerts:
+            return f"clean at {at}, but for {len(self.alerts)} that you have acknowledged"
         if self.verdict == CLEAN:
-            return f"clean at {at}" + f", but for {len(self.alerts)} that you have acknowledged" * bool(self.alerts)
+            return f"clean at {at}"
         if self.error:
             return f"unknown: the check at {at} failed ({self.error})"
-        return f"unknown: not checked {f'since {at}' if at else 'yet'}"
+        return f"unknown: not checked since {at}" if at else "unknown: not checked yet"
 
 
 def last() -> Findings:
-    """If the file is damaged, the next check finds the same certificates again."""
+    """Return the saved findings. If the file is damaged, the next check finds the same certificates again."""
     saved = state.read_notes(NOTES)
     with suppress(TypeError, ValueError):
-        saved["alerts"] = [Alert(**each) for each in saved.get("alerts", [])]
+        saved["alerts"] = [Alert(**alert) for alert in saved.get("alerts", [])]
         found = Findings(**saved)
         if isinstance(found.fetched, list) and (found.when is None or found.when.tzinfo):
             return found
@@ -81,17 +87,22 @@ def last() -> Findings:
 
 
 def check_if_due() -> None:
-    if state.in_use():
-        found = last()
-        if not (
-            found.when and timedelta() <= timezone.now() - found.when < (AFTER_A_FAILURE if found.error else EVERY)
-        ):
-            check()
+    if not state.in_use():
+        return
+    found = last()
+    interval = AFTER_A_FAILURE if found.error else EVERY
+    is_recent = found.when and timedelta() <= timezone.now() - found.when < interval
+    if not is_recent:
+        check()
 
 
 def check() -> Findings:
-    enrolment, seen, fetched, errors = state.load(), list[Logged](), last().fetched, []
-    for source in (logs.by_cert_spotter(enrolment), _noting_ids(enrolment, fetched)):
+    """Ask Cert Spotter, or crt.sh if that fails, and save what is found."""
+    enrolment = state.load()
+    fetched = last().fetched
+    seen: list[Logged] = []
+    errors = []
+    for source in (logs.by_cert_spotter(enrolment), _search_crtsh(enrolment, fetched)):
         try:
             seen.extend(source)
         except (UnansweredError, Refusal) as error:
@@ -100,19 +111,22 @@ def check() -> Findings:
             errors.clear()
             break
     with state.turn("logs"):  # Only now, so that acknowledging need not wait for a slow service.
-        found, now = last(), timezone.now().isoformat()
-        if (present := state.load()).hostname == enrolment.hostname:
-            found.checked_at, found.error, found.fetched = now, "; ".join(errors), fetched
-            _add_alerts(found, (each for each in seen if each.spki_sha256 not in present.known_spki))
+        found = last()
+        current = state.load()
+        if current.hostname == enrolment.hostname:
+            found.checked_at = timezone.now().isoformat()
+            found.error = "; ".join(errors)
+            found.fetched = fetched
+            _add_alerts(found, [logged for logged in seen if logged.spki_sha256 not in current.known_spki])
             state.write_notes(NOTES, asdict(found))
     return found
 
 
-def find_alert(wanted: str) -> Alert:
+def find_alert(alert_id: str) -> Alert:
     for alert in last().open_alerts:
-        if alert.id == wanted.strip():
+        if alert.id == alert_id.strip():
             return alert
-    raise Refusal("bad_request", f"There is no open alert {label(wanted)!r}.", "`flowstate relay status` lists them.")
+    raise Refusal("bad_request", f"There is no open alert {label(alert_id)!r}.", "`flowstate relay status` lists them.")
 
 
 def acknowledge(alert: Alert, *, actor: Actor) -> None:
@@ -120,22 +134,23 @@ def acknowledge(alert: Alert, *, actor: Actor) -> None:
         raise Refusal("user_only", "Only the user acknowledges that.", "They can do so in their own terminal.")
     with state.turn("logs"):
         found = last()
-        for each in found.alerts:
-            each.acknowledged |= each == alert
+        for saved in found.alerts:
+            if saved == alert:
+                saved.acknowledged = True
         state.write_notes(NOTES, asdict(found))
 
 
-def _noting_ids(enrolment: Enrolment, fetched: list[str]) -> Iterator[Logged]:
-    for each in logs.by_crtsh(enrolment, fetched):
-        fetched.append(each.id)
-        yield each
+def _search_crtsh(enrolment: Enrolment, fetched: list[str]) -> Iterator[Logged]:
+    for logged in logs.by_crtsh(enrolment, fetched):
+        fetched.append(logged.id)
+        yield logged
 
 
-def _add_alerts(found: Findings, foreign: Iterator[Logged]) -> None:
-    """A certificate is one alert, whichever service shows it, and with or without its precertificate."""
+def _add_alerts(found: Findings, foreign: list[Logged]) -> None:
+    """Add one alert for each certificate, whichever service shows it, with or without its precertificate."""
     known = {(alert.spki_sha256, alert.not_before) for alert in found.alerts}
-    for each in foreign:
-        if (each.spki_sha256, each.not_before) not in known:
-            known.add((each.spki_sha256, each.not_before))
-            found.alerts.append(Alert(**asdict(each), found_at=found.checked_at))
-            logger.error("Somebody else has a certificate for the relay address: %s.", each.id)
+    for logged in foreign:
+        if (logged.spki_sha256, logged.not_before) not in known:
+            known.add((logged.spki_sha256, logged.not_before))
+            found.alerts.append(Alert(**asdict(logged), found_at=found.checked_at))
+            logger.error("Somebody else has a certificate for the relay address: %s.", logged.id)

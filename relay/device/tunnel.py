@@ -29,8 +29,8 @@ Accept = Callable[[socket.socket, ssl.SSLContext, Address], Awaitable[None]]
 CONNECT_SECONDS, IDLE_SECONDS = 15, 3_600
 LONGEST_PAUSE, STEADY_SECONDS = 60, 30
 SLOWEST_ATTEMPT = 10
-"""By then the pause is at its longest."""
-ENDINGS = {
+"""From this attempt on, the pause is at its longest."""
+FINAL_ERRORS = {
     "revoked": "the relay's operator has revoked this device",
     "unauthorized": "the relay does not take this device's token",
     "unknown_device": "the relay does not know this device",
@@ -45,15 +45,19 @@ class State(StrEnum):
 
 
 class TurnedAwayError(Exception):
-    pass
+    """The relay has refused this device for good."""
 
 
 class TakenOverError(ProtocolError):
-    pass
+    """A newer connection under the same handle has replaced this one."""
+
+
+def describe(tunnel_state: str, why: str) -> str:
+    return f"The tunnel is {tunnel_state}: {why}." if why else f"The tunnel is {tunnel_state}."
 
 
 def pause_before(attempt: int) -> float:
-    """Spread out, so that a relay that comes back does not meet all its devices at once."""
+    """Return a random pause, so that a relay that comes back does not meet all its devices at once."""
     longest = min(LONGEST_PAUSE, 2 ** min(attempt, SLOWEST_ATTEMPT))
     return random.uniform(longest / 2, longest)
 
@@ -63,38 +67,41 @@ class Tunnel:
         """`name` gives the owner's label for this computer, if they have set one."""
         self.state, self.why = State.CONNECTING, ""
         self._enrolment, self._accept, self._name = enrolment, accept, name
-        self._token, self._trust = state.token(), api.trust(enrolment)
+        self._token = state.token()
+        self._trust = api.trust(enrolment)
         self._tls = Serving(renewal.pair(), ["http/1.1"])
         self._streams: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
-        """Until it is cancelled, or the relay says that there is no use in trying again."""
+        """Stay connected until cancelled, or until the relay says that there is no use in trying again."""
         try:
-            await self._keep_up()
+            await self._stay_connected()
         except TurnedAwayError as error:
-            self._become(State.REFUSED, str(error))
+            self._set_state(State.REFUSED, str(error))
         finally:
             for stream in self._streams:
                 stream.cancel()
             await asyncio.gather(*self._streams, return_exceptions=True)
 
-    async def _keep_up(self) -> None:
+    async def _stay_connected(self) -> None:
         attempt = 0
         while True:
             began = time.monotonic()
             try:
                 await self._connect()
             except (OSError, ValueError) as error:
-                was_steady = self.state == State.CONNECTED and time.monotonic() - began > STEADY_SECONDS
-                # Two copies of one data folder would otherwise take the name from each other every second.
-                attempt = SLOWEST_ATTEMPT if isinstance(error, TakenOverError) else 0 if was_steady else attempt
-                self._become(State.RETRYING, api.cause_of(error))
+                if isinstance(error, TakenOverError):
+                    # Two copies of one data folder would otherwise take the name from each other every second.
+                    attempt = SLOWEST_ATTEMPT
+                elif self.state == State.CONNECTED and time.monotonic() - began > STEADY_SECONDS:
+                    attempt = 0
+                self._set_state(State.RETRYING, api.cause_of(error))
             await asyncio.sleep(pause_before(attempt))
             attempt += 1
 
-    def _become(self, new: State, why: str = "") -> None:
+    def _set_state(self, new: State, why: str = "") -> None:
         if (new, why) != (self.state, self.why):
-            logger.info("The tunnel is %s%s.", new, f": {why}" * bool(why))
+            logger.info("%s", describe(new, why))
         self.state, self.why = new, why
 
     async def _dial(self) -> Stream:
@@ -109,33 +116,38 @@ class Tunnel:
             )
 
     async def _connect(self) -> None:
-        name, (reader, writer), beating = await self._name(), await self._dial(), None
+        name = await self._name()
+        reader, writer = await self._dial()
+        heartbeats = None
         who = {"handle": self._enrolment.handle, "token": self._token, "agent": api.agent(), "name": name}
         try:
             protocol.send(writer, "hello", v=protocol.VERSION, role="control", proto=protocol.NAME, **who)
             async with asyncio.timeout(CONNECT_SECONDS):
-                while (welcome := await _hear(reader))["type"] != "welcome":
-                    pass
+                welcome = await _receive(reader)
+                while welcome["type"] != "welcome":
+                    welcome = await _receive(reader)
             heartbeat = _heartbeat_in(welcome)
-            self._become(State.CONNECTED)
-            beating = asyncio.create_task(self._beat(writer, heartbeat, name))
+            self._set_state(State.CONNECTED)
+            heartbeats = asyncio.create_task(self._send_heartbeats(writer, heartbeat, name))
             while True:
                 async with asyncio.timeout(protocol.SILENT_HEARTBEATS * heartbeat):
                     await writer.drain()
-                    self._answer(await _hear(reader), writer)
+                    self._answer(await _receive(reader), writer)
         except asyncio.CancelledError:
             protocol.send(writer, "bye")
             raise
         finally:
-            if beating:
-                beating.cancel()
+            if heartbeats:
+                heartbeats.cancel()
             writer.transport.abort()  # A dead connection would never finish a goodbye.
 
-    async def _beat(self, writer: asyncio.StreamWriter, heartbeat: float, told: str | None) -> None:
+    async def _send_heartbeats(self, writer: asyncio.StreamWriter, heartbeat: float, sent_name: str | None) -> None:
         for number in count(1):
             await asyncio.sleep(heartbeat)
-            if (name := await self._name()) != told:
-                protocol.send(writer, "name", name=(told := name))
+            name = await self._name()
+            if name != sent_name:
+                protocol.send(writer, "name", name=name)
+                sent_name = name
             protocol.send(writer, "ping", seq=number)
 
     def _answer(self, message: Message, writer: asyncio.StreamWriter) -> None:
@@ -152,18 +164,19 @@ class Tunnel:
                 task.add_done_callback(self._streams.discard)
 
     async def _serve(self, stream: str, context: ssl.SSLContext, client: Address) -> None:
-        """Through a socket pair and not a port, so that nothing else on this computer can pose as the relay."""
+        """Serve one client through a socket pair. With a port, any program here could pose as the relay."""
         with suppress(OSError):
             outer = await self._dial()
             to_close = [outer[1]]
             try:
                 protocol.send(outer[1], "attach", v=protocol.VERSION, stream=stream, token=self._token)
                 ours, theirs = socket.socketpair()
-                to_close.append((inner := await asyncio.open_connection(sock=ours))[1])
+                inner = await asyncio.open_connection(sock=ours)
+                to_close.append(inner[1])
 
                 async def carry() -> None:
                     await streams.splice(outer, inner, idle_seconds=IDLE_SECONDS)
-                    # Or a client that hangs up in its handshake would keep its place until that timed out.
+                    # Otherwise a client that hangs up in its handshake would keep its place until that timed out.
                     inner[1].close()
 
                 await asyncio.gather(self._accept(theirs, context, client), carry())
@@ -171,14 +184,16 @@ class Tunnel:
                 await streams.close(*to_close)
 
 
-async def _hear(reader: asyncio.StreamReader) -> Message:
-    await asyncio.sleep(0)  # Or a relay that never pauses would have the service's loop to itself.
+async def _receive(reader: asyncio.StreamReader) -> Message:
+    await asyncio.sleep(0)  # Otherwise a relay that never pauses would have the service's loop to itself.
     message = await protocol.receive(reader)
     if message["type"] == "goaway":
         raise TakenOverError("another computer has connected under this name")
     if message["type"] == "error":
         code = label(str(message.get("code")))
-        raise TurnedAwayError(ENDINGS[code]) if code in ENDINGS else ProtocolError(f"it said {code}")
+        if code in FINAL_ERRORS:
+            raise TurnedAwayError(FINAL_ERRORS[code])
+        raise ProtocolError(f"it said {code}")
     return message
 
 
@@ -189,8 +204,9 @@ def _heartbeat_in(welcome: Message) -> float:
 
 
 def _client_in(message: Message) -> Address:
-    """The relay's word, which only the rate limits go by."""
+    """Return the client's address as the relay reports it. Only the rate limits go by it."""
     with suppress(ValueError):
-        ipaddress.ip_address((client := Address.read(str(message.get("client")), 0)).host)
+        client = Address.read(str(message.get("client")), 0)
+        ipaddress.ip_address(client.host)  # This raises for anything but an IP address.
         return client
     return Address("unknown", 0)

@@ -1,9 +1,6 @@
 """How an app becomes known: by registering, or by a document at its own address. Neither lets it in."""
 
-import http.client
 import json
-import ssl
-from contextlib import closing
 from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,6 +11,7 @@ from django.utils import timezone
 from oauth2_provider.cimd import CIMDError
 from oauth2_provider.models import Application, clear_expired
 
+from flowstate_site.lib import http_client
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from identity import keys
@@ -23,14 +21,15 @@ GRANTS = ["authorization_code", "refresh_token"]
 AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 CURSOR = ("cursor", "anysphere.cursor-mcp")
-MOST_WAITING, WAITS_FOR = 1_000, timedelta(days=1)
+WAITS_FOR = timedelta(days=1)
+MOST_WAITING = 1_000
 """At one address's rate, a stranger needs a quarter of an hour to push out an app that the owner is letting in."""
 MOST_REDIRECTS, LONGEST_REDIRECT = 10, 500
 DOCUMENT_BYTES, DOCUMENT_SECONDS, DOCUMENT_KEPT_SECONDS = 16_384, 5, 3_600
 
 
 def may_redirect_to(address: object) -> bool:
-    if not (isinstance(address, str) and address.isascii() and address.isprintable()) or {*" \\#"} & {*address}:
+    if not (isinstance(address, str) and address.isascii() and address.isprintable()) or set(" \\#") & set(address):
         return False
     try:
         parts = urlsplit(address)
@@ -38,20 +37,19 @@ def may_redirect_to(address: object) -> bool:
             return False
     except ValueError:
         return False
-    is_listed = parts.scheme == "https" and parts.hostname in settings.REDIRECT_HOSTS
-    return is_listed or (parts.scheme, parts.hostname) in [
-        CURSOR,
-        *((each, host) for each in ("http", "https") for host in LOOPBACK),
-    ]
+    if parts.hostname in LOOPBACK and parts.scheme in ("http", "https"):
+        return True
+    if parts.scheme == "https":
+        return parts.hostname in settings.REDIRECT_HOSTS
+    return (parts.scheme, parts.hostname) == CURSOR
 
 
-def register(asked: dict[str, Any]) -> dict[str, object]:
-    """RFC 7591. It gets no registration token: there is nothing that it could manage."""
-    redirects, grants = asked.get("redirect_uris"), asked.get("grant_types") or GRANTS
-    method, name = (
-        asked.get("token_endpoint_auth_method") or "client_secret_basic",
-        label(str(asked.get("client_name") or "")),
-    )
+def register(metadata: dict[str, Any]) -> dict[str, object]:
+    """Register an app by RFC 7591. It gets no registration token, as there is nothing that it could manage."""
+    redirects = metadata.get("redirect_uris")
+    grants = metadata.get("grant_types") or GRANTS
+    method = metadata.get("token_endpoint_auth_method") or "client_secret_basic"
+    name = label(str(metadata.get("client_name") or ""))
     if not (
         isinstance(redirects, list) and 0 < len(redirects) <= MOST_REDIRECTS and all(map(may_redirect_to, redirects))
     ):
@@ -72,17 +70,16 @@ def register(asked: dict[str, Any]) -> dict[str, object]:
     with locks.holding("oauth apps"):
         _make_room()
         app.save()
-    known = {"client_id": app.client_id, "client_id_issued_at": int(app.created.timestamp()), "client_name": name}
-    return (
-        known
-        | secret
-        | {
-            "redirect_uris": redirects,
-            "grant_types": GRANTS,
-            "response_types": ["code"],
-            "token_endpoint_auth_method": method,
-        }
-    )
+    return {
+        "client_id": app.client_id,
+        "client_id_issued_at": int(app.created.timestamp()),
+        "client_name": name,
+        **secret,
+        "redirect_uris": redirects,
+        "grant_types": GRANTS,
+        "response_types": ["code"],
+        "token_endpoint_auth_method": method,
+    }
 
 
 def prune() -> int:
@@ -91,33 +88,29 @@ def prune() -> int:
 
 
 class DocumentFetcher:
-    """For a client ID metadata document. The toolkit calls it only for a listed host, and checks what it returns."""
+    """Fetches a client ID metadata document. The toolkit calls it only for a listed host, and checks the result."""
 
     def fetch(self, client_id: str) -> tuple[dict[str, Any], int]:
         document = self._read(client_id)
-        methods, redirects = document.get("token_endpoint_auth_methods_supported"), document.get("redirect_uris")
+        methods = document.get("token_endpoint_auth_methods_supported")
+        redirects = document.get("redirect_uris")
         if isinstance(methods, list) and "none" in methods:  # ChatGPT would rather sign, and can do without.
             document["token_endpoint_auth_method"] = "none"
-        document["redirect_uris"] = [*filter(may_redirect_to, redirects)] if isinstance(redirects, list) else []
+        document["redirect_uris"] = list(filter(may_redirect_to, redirects)) if isinstance(redirects, list) else []
         document |= {"grant_types": GRANTS, "client_name": label(str(document.get("client_name") or ""))}
         _make_room()
         return document, DOCUMENT_KEPT_SECONDS
 
     def _read(self, address: str) -> dict[str, Any]:
-        """It follows no redirect, which could lead off the list."""
+        """Download the document. No redirect is followed, since it could lead to a host that is not listed."""
         try:
             parts = urlsplit(address)
             if parts.scheme != "https" or "@" in parts.netloc or "\\" in address or len(parts.path) < 2:
                 raise ValueError("it is no address of a document")
-            peer = http.client.HTTPSConnection(
-                parts.netloc, timeout=DOCUMENT_SECONDS, context=ssl.create_default_context()
-            )
-            with closing(peer):
-                peer.request("GET", parts._replace(scheme="", netloc="").geturl(), headers={"User-Agent": "FlowState"})
-                reply = peer.getresponse()
-                document = json.loads(reply.read(DOCUMENT_BYTES)) if reply.status == 200 else None
-        except (OSError, ValueError, RecursionError, http.client.HTTPException) as error:
-            raise CIMDError(type(error).__name__) from error
+            reply = http_client.fetch("GET", address, seconds=DOCUMENT_SECONDS, most_bytes=DOCUMENT_BYTES)
+            document = json.loads(reply.body) if reply.status == 200 else None
+        except (http_client.RequestError, ValueError, RecursionError) as error:
+            raise CIMDError(label(str(error))) from error
         if not isinstance(document, dict):
             raise CIMDError("there is no document")
         return document
@@ -128,7 +121,7 @@ def _unapproved() -> Any:
 
 
 def _make_room() -> None:
-    """The oldest give way, so that strangers cannot fill the list."""
+    """Delete the oldest unapproved apps, so that strangers cannot fill the list."""
     oldest = list(_unapproved().order_by("-pk").values_list("pk", flat=True)[MOST_WAITING - 1 :])
     if oldest:
         _unapproved().filter(pk__in=oldest).delete()

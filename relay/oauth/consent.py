@@ -33,20 +33,23 @@ UNKNOWN = Refusal(
 def authorize(request: HttpRequest) -> HttpResponse:
     # RFC 6749, 3.1: a parameter without a value counts as left out.
     given = [(name, value) for name, values in request.GET.lists() for value in values if value]
-    core, address = get_oauthlib_core(), f"{request.path}?{urlencode(given)}"
+    core = get_oauthlib_core()
+    address = f"{request.path}?{urlencode(given)}"
     try:
         # From the address alone, so that no field of the form can change what was shown.
-        scopes, asked = core.server.validate_authorization_request(address)
+        scopes, details = core.server.validate_authorization_request(address)
     except (oauth2.FatalClientError, ValueError):
         return render(request, "identity/refused.html", {"refusal": UNKNOWN}, status=400)
     except oauth2.OAuth2Error as error:
-        return _back(request, error.redirect_uri, error=error.error)
-    ours = tokens.resources_of(public_url(request))
-    if fault := _fault(asked, all(value in ours for name, value in given if name == "resource")):
-        return _back(request, asked["redirect_uri"], error=fault)
+        return _redirect_with_error(request, error.redirect_uri, error=error.error)
+    resources = tokens.resources_of(public_url(request))
+    is_for_us = all(value in resources for name, value in given if name == "resource")
+    if error_code := _error_in(details, is_for_us):
+        return _redirect_with_error(request, details["redirect_uri"], error=error_code)
     if request.method == "POST" and request.POST.get("answer") not in ("read", "write"):
-        return _back(request, asked["redirect_uri"], error="access_denied")
-    app, problem = asked["request"].client, ""
+        return _redirect_with_error(request, details["redirect_uri"], error="access_denied")
+    app = details["request"].client
+    problem = ""
     wants_to_write = tokens.WRITE in scopes or tokens.READ not in scopes
     if request.method == "POST":
         writes = wants_to_write and request.POST["answer"] == "write"
@@ -56,36 +59,39 @@ def authorize(request: HttpRequest) -> HttpResponse:
         except Refusal as refusal:
             problem = str(refusal)
         else:
-            granted = [tokens.READ, *[tokens.WRITE] * writes, *{"offline_access"} & {*scopes}]
-            made_out = {"user": credential.user, "resource": ours}
-            headers, _, _ = core.server.create_authorization_response(address, scopes=granted, credentials=made_out)
+            granted = [tokens.READ, tokens.WRITE] if writes else [tokens.READ]
+            if "offline_access" in scopes:
+                granted.append("offline_access")
+            credentials = {"user": credential.user, "resource": resources}
+            headers, _, _ = core.server.create_authorization_response(address, scopes=granted, credentials=credentials)
             return passphrase.remember_browser(_redirect(request, headers["Location"]), owner)
-    return _page(request, app, asked["redirect_uri"], wants_to_write=wants_to_write, problem=problem)
+    return _page(request, app, details["redirect_uri"], wants_to_write=wants_to_write, problem=problem)
 
 
-def _fault(asked: dict[str, Any], is_for_us: bool) -> str:
-    if asked["response_type"] != "code":
+def _error_in(details: dict[str, Any], is_for_us: bool) -> str:
+    if details["response_type"] != "code":
         return "unsupported_response_type"
-    if asked.get("code_challenge_method") != "S256" or not re.fullmatch(
-        r"[\w-]{43}", asked.get("code_challenge", ""), re.A
-    ):
+    has_challenge = re.fullmatch(r"[\w-]{43}", details.get("code_challenge", ""), re.A)
+    if details.get("code_challenge_method") != "S256" or not has_challenge:
         return "invalid_request"
     return "" if is_for_us else "invalid_target"
 
 
-def _page(request: HttpRequest, app: Any, redirect_uri: str, **more: object) -> HttpResponse:
+def _page(request: HttpRequest, app: Any, redirect_uri: str, *, wants_to_write: bool, problem: str) -> HttpResponse:
     target = urlsplit(redirect_uri)
-    shown = {
+    context = {
+        "wants_to_write": wants_to_write,
+        "problem": problem,
         "name": app.name or "An app",
         "host": target.hostname,
         "is_on_a_computer": target.scheme == "cursor" or target.hostname in clients.LOOPBACK,
     }
-    response = render(request, "public/consent.html", shown | more, status=403 if more["problem"] else 200)
+    response = render(request, "public/consent.html", context, status=403 if problem else 200)
     response.form_targets = f"{target.scheme}:"  # type: ignore[attr-defined]
     return response
 
 
-def _back(request: HttpRequest, redirect_uri: str | None, *, error: str) -> HttpResponse:
+def _redirect_with_error(request: HttpRequest, redirect_uri: str | None, *, error: str) -> HttpResponse:
     if not (redirect_uri and clients.may_redirect_to(redirect_uri)):
         return render(request, "identity/refused.html", {"refusal": UNKNOWN}, status=400)
     state = [("state", request.GET["state"])] if "state" in request.GET else []
@@ -93,5 +99,5 @@ def _back(request: HttpRequest, redirect_uri: str | None, *, error: str) -> Http
 
 
 def _redirect(request: HttpRequest, address: str) -> HttpResponse:
-    """RFC 9207. Not Django's own, which knows no app's scheme."""
+    """Redirect with the issuer added (RFC 9207). Django's own redirect would refuse an app's scheme."""
     return HttpResponse(status=303, headers={"Location": add_params_to_uri(address, [("iss", public_url(request))])})

@@ -15,7 +15,7 @@ from relay.oauth import clients, tokens
 
 SCOPES = [tokens.READ, tokens.WRITE]
 REGISTRATION_BYTES = 16_384
-_FOR_ANY_SITE = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "MCP-Protocol-Version"}
+_CORS_HEADERS = {"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "MCP-Protocol-Version"}
 
 metadata_only = require_http_methods(["GET", "HEAD", "OPTIONS"])
 
@@ -23,9 +23,9 @@ metadata_only = require_http_methods(["GET", "HEAD", "OPTIONS"])
 @metadata_only
 def protected_resource(request: HttpRequest) -> HttpResponse:
     url = public_url(request)
-    about = {"resource": f"{url}/mcp", "authorization_servers": [url], "resource_name": "FlowState"}
+    document = {"resource": f"{url}/mcp", "authorization_servers": [url], "resource_name": "FlowState"}
     return JsonResponse(
-        {**about, "scopes_supported": SCOPES, "bearer_methods_supported": ["header"]}, headers=_FOR_ANY_SITE
+        {**document, "scopes_supported": SCOPES, "bearer_methods_supported": ["header"]}, headers=_CORS_HEADERS
     )
 
 
@@ -33,7 +33,7 @@ def protected_resource(request: HttpRequest) -> HttpResponse:
 def authorization_server(request: HttpRequest) -> HttpResponse:
     url = public_url(request)
     paths = {"authorization": "authorize", "token": "token", "registration": "register", "revocation": "revoke"}
-    about = {
+    document = {
         "issuer": url,
         **{f"{name}_endpoint": f"{url}/{path}" for name, path in paths.items()},
         "scopes_supported": [*SCOPES, "offline_access"],
@@ -45,7 +45,7 @@ def authorization_server(request: HttpRequest) -> HttpResponse:
         "authorization_response_iss_parameter_supported": True,
         "client_id_metadata_document_supported": True,
     }
-    return JsonResponse(about, headers=_FOR_ANY_SITE)
+    return JsonResponse(document, headers=_CORS_HEADERS)
 
 
 @csrf_exempt
@@ -53,13 +53,13 @@ def authorization_server(request: HttpRequest) -> HttpResponse:
 @never_cache
 def register(request: HttpRequest) -> HttpResponse:
     try:
-        asked = json.loads(request.body) if len(request.body) <= REGISTRATION_BYTES else None
+        metadata = json.loads(request.body) if len(request.body) <= REGISTRATION_BYTES else None
     except (ValueError, RecursionError):
-        asked = None
-    if not isinstance(asked, dict):
+        metadata = None
+    if not isinstance(metadata, dict):
         return _error("invalid_client_metadata", "Send a JSON object of up to 16 KB.")
     try:
-        return JsonResponse(clients.register(asked), status=201)
+        return JsonResponse(clients.register(metadata), status=201)
     except Refusal as refusal:
         return _error(refusal.code, str(refusal))
 
@@ -69,19 +69,19 @@ def register(request: HttpRequest) -> HttpResponse:
 def token(request: HttpRequest) -> HttpResponseBase:
     if request.POST.get("grant_type") not in clients.GRANTS:
         return _error("unsupported_grant_type", f"Send a form, with one of {', '.join(clients.GRANTS)}.")
-    return _by_the_toolkit(TokenView, request)
+    return _call_toolkit(TokenView, request)
 
 
 @csrf_exempt
 @require_POST
 def revoke(request: HttpRequest) -> HttpResponseBase:
-    return _by_the_toolkit(RevokeTokenView, request)
+    return _call_toolkit(RevokeTokenView, request)
 
 
-def _by_the_toolkit(view: type[View], request: HttpRequest) -> HttpResponseBase:
+def _call_toolkit(view: type[View], request: HttpRequest) -> HttpResponseBase:
     try:
         return view.as_view()(request)
-    except ValueError:  # It does not catch what the parsing of an address raises.
+    except ValueError:  # The toolkit does not catch what the parsing of an address raises.
         return _error("invalid_request", "An address or a query in this request is malformed.")
 
 

@@ -20,19 +20,22 @@ class Granted(NamedTuple):
 
 
 def resources_of(public_url: str) -> list[str]:
-    """The one resource, as apps spell it."""
+    """Return each way in which apps spell our one resource."""
     return [f"{public_url}{path}" for path in ("/mcp", "/mcp/", "", "/")]
 
 
 def granted(secret: str) -> Granted | None:
-    """Only a token that the owner's consent has led to has a credential's user, a scope and a resource."""
-    token = (
-        AccessToken.objects.filter(token_checksum=digest(secret), expires__gt=timezone.now()).exclude(user=None).first()
-    )
-    credential = token and keys.in_force().filter(user=token.user_id).first()
-    if not (credential and {READ, WRITE} & {*token.scope.split()}):
+    """Return what a token grants, or None. Only one from the owner's consent has a user, a scope and a resource."""
+    unexpired = AccessToken.objects.filter(expires__gt=timezone.now()).exclude(user=None)
+    token = unexpired.filter(token_checksum=digest(secret)).first()
+    if token is None:
         return None
-    credential.read_only |= WRITE not in token.scope.split()
+    credential = keys.in_force().filter(user=token.user_id).first()
+    scopes = token.scope.split()
+    if credential is None or not (READ in scopes or WRITE in scopes):
+        return None
+    if WRITE not in scopes:
+        credential.read_only = True
     return Granted(credential, token.resource or [])
 
 

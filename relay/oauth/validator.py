@@ -23,7 +23,7 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
 
     def validate_code(self, client_id: str, code: str, client: Any, request: Any, *args: Any, **kwargs: Any) -> bool:
         if super().validate_code(client_id, code, client, request, *args, **kwargs):
-            return _stands(request)
+            return _has_credential(request)
         # RFC 6749, 4.1.2: if this code has been used before, its first user may have been a thief.
         RefreshToken.revoke_family(_family(request))
         return False
@@ -36,16 +36,18 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
             )
 
     def validate_refresh_token(self, refresh_token: str, client: Any, request: Any, *args: Any, **kwargs: Any) -> bool:
-        return super().validate_refresh_token(refresh_token, client, request, *args, **kwargs) and _stands(request)
+        return super().validate_refresh_token(refresh_token, client, request, *args, **kwargs) and _has_credential(
+            request
+        )
 
 
 def _family(request: Any) -> UUID:
-    """Names all tokens that descend from one code, which is itself not kept.
+    """Return the id of all tokens that descend from one code, which is itself not kept.
 
     The verifier is part of it, so whoever only finds a used code in a browser's history cannot sign the app out.
     """
     return UUID(digest(json.dumps([request.client.client_id, request.code, request.code_verifier]))[:32])
 
 
-def _stands(request: Any) -> bool:
+def _has_credential(request: Any) -> bool:
     return bool(request.user) and keys.in_force().filter(user=request.user).exists()

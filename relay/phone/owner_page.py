@@ -24,39 +24,41 @@ SWITCHES = {
 
 
 def context(request: HttpRequest) -> dict[str, object]:
-    """For the warning on every page."""
+    """Give every page the open certificate alerts, which are read only if a template asks."""
     return {"foreign_certificates": cache(lambda: transparency.last().open_alerts)}
 
 
 @require_safe
 @signed_in
 def show(request: HttpRequest, actor: Actor) -> HttpResponse:
-    shown: dict[str, object] = {
+    values: dict[str, object] = {
         "phones": phones.paired(),
         "phones_are_on": access.PHONES.is_on(),
         "ways": list(status.addresses()),
         "switches": [(key, about, switch.is_on()) for key, (switch, about) in SWITCHES.items()],
     }
     try:
-        shown["relay"] = state.stamp() and status.RelayStatus.now()
+        if state.stamp():
+            values["relay"] = status.RelayStatus.now()
     except Refusal as refusal:
-        shown["relay_trouble"] = refusal
-    return render(request, "pages/phone.html", shown)
+        values["relay_trouble"] = refusal
+    return render(request, "pages/phone.html", values)
 
 
 @require_POST
 @owner_only
 def pair(request: HttpRequest, actor: Actor) -> HttpResponse:
     link = phones.pairing_link(status.address_for_phone(request.POST.get("through", "")), actor=actor)
-    # In this answer itself: a message for the next page would be stored.
-    shown = {"link": link, "code": qr.for_page(link), "minutes": phones.CODE_LASTS // timedelta(minutes=1)}
-    return render(request, "pages/pairing.html", shown)
+    # The link is shown without a redirect, since a message for the next page would be stored.
+    values = {"link": link, "code": qr.for_page(link), "minutes": phones.CODE_LASTS // timedelta(minutes=1)}
+    return render(request, "pages/pairing.html", values)
 
 
 @require_POST
 @owner_only
 def revoke(request: HttpRequest, actor: Actor, phone_id: int) -> HttpResponse:
-    phones.revoke(phone := get_object_or_404(phones.paired(), pk=phone_id), actor=actor)
+    phone = get_object_or_404(phones.paired(), pk=phone_id)
+    phones.revoke(phone, actor=actor)
     frame.tell(request, f"{phone} is revoked.")
     return redirect("phone")
 
@@ -66,10 +68,11 @@ def revoke(request: HttpRequest, actor: Actor, phone_id: int) -> HttpResponse:
 def set_switch(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
     if key not in SWITCHES:
         raise Http404
-    (switch, _), is_wanted = SWITCHES[key], request.POST.get("to") == "on"
-    if is_wanted and (asking := _confirm(request, "Turn it on?", switch.risk, "Turn it on")):
-        return asking
-    switch.turn(is_wanted, actor=actor)
+    switch, _ = SWITCHES[key]
+    is_on = request.POST.get("to") == "on"
+    if is_on and (question_page := _confirm(request, "Turn it on?", switch.risk, "Turn it on")):
+        return question_page
+    switch.turn(is_on, actor=actor)
     frame.tell(request, "Saved.")
     return redirect("phone")
 
@@ -79,8 +82,8 @@ def set_switch(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
 def acknowledge(request: HttpRequest, actor: Actor) -> HttpResponse:
     alert = transparency.find_alert(request.POST.get("id", ""))
     why = "That changes nothing about the certificate. Do it only if you know why it was issued."
-    if asking := _confirm(request, "End the warning?", why, "End it"):
-        return asking
+    if question_page := _confirm(request, "End the warning?", why, "End it"):
+        return question_page
     transparency.acknowledge(alert, actor=actor)
     frame.tell(request, "Acknowledged.")
     return redirect("phone")

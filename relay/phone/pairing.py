@@ -39,7 +39,7 @@ def pair(request: HttpRequest, code: str) -> HttpResponse:
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
-    """A phone is unpaired by that."""
+    """Sign the browser out, and unpair it if it is a phone."""
     if phone := signin.phone_of(request):
         phones.revoke(phone, actor=signin.actor_of(request))
     logout(request)

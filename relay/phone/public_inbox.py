@@ -35,7 +35,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 @require_POST
 @signin.owner_only
 def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
-    """Only what was decided here. So it asks no question: this is the way back from a wrong tap."""
+    """Undo a decision that was made in this inbox. It asks no question, as this is the way back from a wrong tap."""
     here = Change.objects.filter(author__app=actor.app, author__identified_by=IdentifiedBy.OWNER)
     who.take_back(request, get_object_or_404(here, code=code), actor)
     return frame.back(request, "review:inbox")

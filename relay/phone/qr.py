@@ -7,11 +7,12 @@ from django.utils.safestring import SafeString
 
 
 def for_page(link: str) -> SafeString:
-    """Drawn with attributes alone, which the content security policy allows. None of it is the user's text."""
+    """Return an SVG that needs no styles, as the content security policy demands. It holds no text of the user's."""
     return SafeString(segno.make_qr(link).svg_inline(omitsize=True, light="#fff", svgclass=None, lineclass=None))
 
 
 def for_terminal(link: str) -> str:
-    """In its own colours, since on a light terminal it would come out as a negative."""
-    segno.make_qr(link).terminal(drawn := io.StringIO(), compact=True)
+    """Return the code in white on black, since a light terminal's own colours would make it a negative."""
+    drawn = io.StringIO()
+    segno.make_qr(link).terminal(drawn, compact=True)
     return "\n".join(f"\x1b[97;40m{line}\x1b[0m" for line in drawn.getvalue().splitlines())

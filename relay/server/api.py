@@ -1,14 +1,9 @@
-"""The relay's HTTPS API: enrolment, and a device's DNS challenge. One request for each connection."""
+"""The relay's HTTPS API: enrolment, and a device's DNS challenge."""
 
-import asyncio
-import json
 import logging
 import time
 from datetime import timedelta
-from http import HTTPStatus
-from typing import NamedTuple
 
-import h11
 from asgiref.sync import sync_to_async
 from django.db import DatabaseError
 from django.utils import timezone
@@ -19,58 +14,14 @@ from relay import protocol
 from relay.models import Device
 from relay.protocol import Message
 from relay.server import registry
+from relay.server.exchange import Answer, Request
 from relay.server.registry import Caps, Enrolled, Waiting
 from relay.server.zone import Zone
 
 logger = logging.getLogger(__name__)
 
-MOST_BYTES = 8_192
 ENROLMENTS_A_MINUTE, VALUES_AN_HOUR = 10, 20
 LEFTOVER = timedelta(hours=1)
-
-
-class Request(NamedTuple):
-    method: bytes
-    target: bytes
-    token: str
-    body: Message | None
-
-
-class Answer(NamedTuple):
-    status: int
-    body: Message
-    wait_seconds: int = 0
-
-    @classmethod
-    def error(cls, status: int, code: str, wait_seconds: int = 0) -> "Answer":
-        return cls(status, {"error": code}, wait_seconds)
-
-    def __bytes__(self) -> bytes:
-        body = json.dumps(self.body).encode()
-        head = [f"HTTP/1.1 {self.status} {HTTPStatus(self.status).phrase}", "Content-Type: application/json"]
-        head += [f"Content-Length: {len(body)}", "Cache-Control: no-store", "Connection: close"]
-        head += [f"Retry-After: {self.wait_seconds}"] * bool(self.wait_seconds)
-        return "\r\n".join([*head, "", ""]).encode() + body
-
-
-async def read(reader: asyncio.StreamReader) -> Request:
-    """Raises ValueError for what is too long, or not HTTP."""
-    peer, room, head, body = h11.Connection(h11.SERVER), MOST_BYTES, None, b""
-    try:
-        while not isinstance(event := peer.next_event(), h11.EndOfMessage | h11.ConnectionClosed):
-            if isinstance(event, h11.Request):
-                head = event
-            elif isinstance(event, h11.Data):
-                body += event.data
-            else:
-                peer.receive_data(data := await reader.read(room))  # Past the limit, that is taken for the end.
-                room -= len(data)
-    except h11.RemoteProtocolError as error:
-        raise ValueError("it is too long, or not HTTP") from error
-    if head is None:
-        raise ValueError("there was no request")
-    scheme, _, token = dict(head.headers).get(b"authorization", b"").decode("latin-1").partition(" ")
-    return Request(head.method, head.target, token.strip() * (scheme.lower() == "bearer"), protocol.parse(body))
 
 
 class Api:
@@ -79,7 +30,9 @@ class Api:
         self._enrolments = RateLimit(ENROLMENTS_A_MINUTE)
         self._changes = {action: RateLimit(VALUES_AN_HOUR, seconds=3600) for action in ("set", "clear")}
 
-    async def answer(self, request: Request, network: str) -> Answer:
+    async def answer(self, request: Request | None, network: str) -> Answer:
+        if request is None:
+            return Answer.error(400, "bad_request")
         if request.target not in (b"/api/enroll", b"/api/dns-challenge"):
             return Answer.error(404, "not_found")
         if request.method != b"POST":
@@ -119,9 +72,11 @@ class Api:
         return _waitlisted(result) if result else Answer.error(400, "invalid_code")
 
     async def _challenge(self, body: Message, token: str) -> Answer:
-        if (device := await sync_to_async(registry.holder_of)(token)) is None:
+        device = await sync_to_async(registry.holder_of)(token)
+        if device is None:
             return Answer.error(401, "unauthorized")
-        action, value = body.get("action"), protocol.text(body, "value", protocol.CHALLENGE)
+        action = body.get("action")
+        value = protocol.text(body, "value", protocol.CHALLENGE)
         if body.get("name") != self._name_of(device):
             return Answer.error(403, "not_your_name")
         if action != "clear" and not (action == "set" and value):

@@ -7,7 +7,7 @@ import asyncio
 import socket
 
 MOST_BYTES = 16_384 + 5
-"""One full record. Browsers send about 2,000."""
+"""This is one full record. Browsers send about 2,000 bytes."""
 MOST_RECORDS = 64
 HANDSHAKE_RECORD, CLIENT_HELLO, SERVER_NAME = b"\x16\x03", 1, 0
 FIRST_PAUSE, LONGEST_PAUSE = 0.002, 0.25
@@ -30,28 +30,35 @@ class Fields:
         return int.from_bytes(self.take(size))
 
     def counted(self, size: int) -> bytes:
-        """A field that begins with its length."""
+        """Take a field that begins with its own length, which is `size` bytes long."""
         return self.take(self.number(size))
 
 
 async def peek_name(client: socket.socket) -> str:
-    """The bytes stay in the socket, for whoever ends the TLS. Raises ValueError for anything but a ClientHello."""
-    loop, readable, pause = asyncio.get_running_loop(), asyncio.Event(), FIRST_PAUSE
+    """Return the name, and leave the bytes in the socket for whoever ends the TLS.
+
+    Raises ValueError for anything but a ClientHello.
+    """
+    loop = asyncio.get_running_loop()
+    readable = asyncio.Event()
     loop.add_reader(client, readable.set)
     try:
         await readable.wait()
     finally:
         loop.remove_reader(client)
-    while (name := name_in(seen := client.recv(MOST_BYTES, socket.MSG_PEEK))) is None:
+    pause = FIRST_PAUSE
+    while True:
+        seen = client.recv(MOST_BYTES, socket.MSG_PEEK)
+        if (name := name_in(seen)) is not None:
+            return name
         if not 0 < len(seen) < MOST_BYTES:
             raise ValueError("it is empty or too long")
         await asyncio.sleep(pause)  # The socket stays readable, so there is no event for the rest.
         pause = min(2 * pause, LONGEST_PAUSE)
-    return name
 
 
 def name_in(data: bytes) -> str | None:
-    """None if more has to come."""
+    """Return the server name, or None if more bytes have to come."""
     if (hello := _whole_message(data)) is None:
         return None
     hello.take(2 + 32)  # The version and the random value.
@@ -62,24 +69,25 @@ def name_in(data: bytes) -> str | None:
         kind, body = extensions.number(2), Fields(extensions.counted(2))
         if kind == SERVER_NAME:
             names = Fields(body.counted(2))
-            names.take(1)
+            names.take(1)  # The name's type.
             return names.counted(2).decode("ascii").lower().removesuffix(".")
     raise ValueError("it names no host")
 
 
 def _whole_message(data: bytes) -> Fields | None:
-    """It may be spread over several records."""
+    """Join the ClientHello from its records. Return None if it is not complete yet."""
     message = b""
     for _ in range(MOST_RECORDS):
         if not HANDSHAKE_RECORD.startswith(data[:2]):
             raise ValueError("it is not TLS")
         end = 5 + int.from_bytes(data[3:5])
-        message, data, is_whole = message + data[5:end], data[end:], len(data) >= end
+        message += data[5:end]
         size = 4 + int.from_bytes(message[1:4])
         if end > MOST_BYTES or (len(message) >= 4 and (message[0] != CLIENT_HELLO or size > MOST_BYTES)):
             raise ValueError("it is too long, or no ClientHello")
         if len(message) >= size:
             return Fields(message[4:size])
-        if not is_whole:
+        if len(data) < end:
             return None
+        data = data[end:]
     raise ValueError("it is in too many pieces")

@@ -4,24 +4,18 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import NamedTuple
 
 from flowstate_site.lib import rates
+from relay.addresses import Address
 
 HANDSHAKE_SECONDS = 10
 MOST_HANDSHAKES, HANDSHAKES_FROM_ONE = 1_000, 128
 
 
-class Peer(NamedTuple):
-    address: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"[{self.address}]:{self.port}" if ":" in self.address else f"{self.address}:{self.port}"
-
+class Peer(Address):
     @property
     def network(self) -> str:
-        return rates.network_of(self.address)
+        return rates.network_of(self.host)
 
 
 class Handshakes:
@@ -33,9 +27,10 @@ class Handshakes:
 
     @asynccontextmanager
     async def under_way(self, network: str) -> AsyncIterator[None]:
-        """Raises TimeoutError in one that is too slow, or has to make room."""
+        """Count a handshake while the block runs. Raises TimeoutError if it is too slow, or has to make room."""
         async with asyncio.timeout(HANDSHAKE_SECONDS) as time_limit:
-            self._all[time_limit], self._by_network[network][time_limit] = network, None
+            self._all[time_limit] = network
+            self._by_network[network][time_limit] = None  # A dict serves as an ordered set.
             if len(self._by_network[network]) > HANDSHAKES_FROM_ONE:
                 self._drop(next(iter(self._by_network[network])))
             elif len(self._all) > MOST_HANDSHAKES:

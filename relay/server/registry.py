@@ -15,11 +15,11 @@ from identity.tokens import digest
 from relay.models import Device, Invite
 
 CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
-"""Without those that are mistaken for each other."""
+"""Letters and digits that are mistaken for each other are left out."""
 HANDLE_CHARACTERS = 12
 WEEK, HOLD, GRACE = timedelta(days=7), timedelta(hours=48), timedelta(days=7)
 ASK_AGAIN = timedelta(hours=24)
-"""Well within a hold, so that whoever does as they are told cannot miss theirs."""
+"""This is well within a hold, so that whoever asks again when told cannot miss theirs."""
 
 
 @dataclass(frozen=True)
@@ -48,64 +48,68 @@ def invite(lasts: timedelta, note: str = "") -> str:
 
 @locks.holding("relay")
 def enrol(code: str, agent: str, caps: Caps) -> Enrolled | Waiting | None:
-    """None for a code that is unknown, used or too old. Waiting does not use it up."""
-    if (asked := Invite.objects.valid().filter(digest=_digest_of(code)).first()) is None:
+    """Enrol a device or put it in line, which keeps the code valid. Return None for an unknown or expired code."""
+    invitation = Invite.objects.valid().filter(digest=_digest_of(code)).first()
+    if invitation is None:
         return None
     now = timezone.now()
-    asked.is_waiting = True
-    if asked.held_until and asked.held_until <= now:
-        asked.held_until = None
-    asked.save()
+    invitation.is_waiting = True
+    if invitation.held_until and invitation.held_until <= now:
+        invitation.held_until = None
+    invitation.save()
     hold_places(caps)
-    asked.refresh_from_db()
-    if asked.held_until and min(_room(caps)) > 0:
-        asked.delete()
-        return _new_device(asked.note, agent)
-    waiting = _place_in_line(asked, caps)
-    asked.expires_at = max(asked.expires_at, waiting.retry_at + GRACE)
-    asked.save()
+    invitation.refresh_from_db()
+    if invitation.held_until and min(_free_places(caps)) > 0:
+        invitation.delete()
+        return _new_device(invitation.note, agent)
+    waiting = _place_in_line(invitation, caps)
+    invitation.expires_at = max(invitation.expires_at, waiting.retry_at + GRACE)
+    invitation.save()
     return waiting
 
 
 @locks.holding("relay")
 def hold_places(caps: Caps) -> None:
-    """Oldest code first. One that has missed its hold gets no other before it asks again, and then goes by its age."""
+    """Hold each free place for the oldest waiting code. One that missed its hold gets no other until it asks again."""
     now = timezone.now()
     Invite.objects.filter(expires_at__lte=now).delete()
-    free = min(_room(caps)) - Invite.objects.filter(held_until__gt=now).count()
-    for next_one in Invite.objects.in_line().filter(held_until=None)[: max(free, 0)]:
-        next_one.held_until = now + HOLD
-        next_one.expires_at = max(next_one.expires_at, now + HOLD + GRACE)
-        next_one.save()
+    free = min(_free_places(caps)) - Invite.objects.filter(held_until__gt=now).count()
+    for waiting in Invite.objects.in_line().filter(held_until=None)[: max(free, 0)]:
+        waiting.held_until = now + HOLD
+        waiting.expires_at = max(waiting.expires_at, now + HOLD + GRACE)
+        waiting.save()
 
 
 def holder_of(token: str) -> Device | None:
     return Device.objects.in_force().filter(digest=digest(token)).first()
 
 
-def revoke(named: str) -> tuple[Device, bool]:
-    """By its handle or its host name. With whether it was still in force."""
-    device = Device.objects.filter(handle=label(named).lower().partition(".")[0]).first()
+def revoke(name: str) -> tuple[Device, bool]:
+    """Revoke a device by its handle or host name. Return it, and whether it was still in force."""
+    device = Device.objects.filter(handle=label(name).lower().partition(".")[0]).first()
     if device is None:
         raise Refusal(
-            "bad_request", f"There is no device {label(named)!r}.", "`flowstate relay-server devices` lists them."
+            "bad_request", f"There is no device {label(name)!r}.", "`flowstate relay-server devices` lists them."
         )
     return device, bool(Device.objects.in_force().filter(pk=device.pk).update(revoked_at=timezone.now()))
 
 
-def _room(caps: Caps) -> tuple[int, int]:
-    return caps.devices - Device.objects.in_force().count(), caps.weekly - len(_of_this_week())
+def _free_places(caps: Caps) -> tuple[int, int]:
+    """Return the places that are left in all, and those left this week."""
+    return caps.devices - Device.objects.in_force().count(), caps.weekly - len(_recent_enrolments())
 
 
-def _of_this_week() -> list[datetime]:
-    """Revoked ones too: their certificates have been counted all the same."""
+def _recent_enrolments() -> list[datetime]:
+    """Return the times of this week's enrolments. Revoked devices count, since their certificates did."""
     recent = Device.objects.filter(enrolled_at__gt=timezone.now() - WEEK)
     return list(recent.order_by("enrolled_at").values_list("enrolled_at", flat=True))
 
 
-def _place_in_line(asked: Invite, caps: Caps) -> Waiting:
-    position, (in_all, this_week) = Invite.objects.in_line().filter(pk__lte=asked.pk).count(), _room(caps)
-    if this_week < in_all and (recent := _of_this_week()):
+def _place_in_line(invitation: Invite, caps: Caps) -> Waiting:
+    position = Invite.objects.in_line().filter(pk__lte=invitation.pk).count()
+    in_all, this_week = _free_places(caps)
+    if this_week < in_all and (recent := _recent_enrolments()):
+        # A place comes free whenever an enrolment gets a week old.
         making_room = min(max(position - this_week, 1), len(recent))
         return Waiting("weekly", position, recent[making_room - 1] + WEEK)
     return Waiting("active", position, timezone.now() + ASK_AGAIN)

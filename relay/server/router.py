@@ -6,14 +6,15 @@ import socket
 
 from relay import protocol, streams
 from relay.certificates import Serving
-from relay.server import api, hello
+from relay.server import hello
 from relay.server.api import Api
+from relay.server.exchange import Exchange
 from relay.server.peers import Handshakes, Peer
 from relay.server.switchboard import Switchboard
 
 logger = logging.getLogger(__name__)
 
-OWN_LABELS = API, TUNNEL = "api", "tunnel"
+OWN_LABELS = ("api", "tunnel")
 
 
 class Router:
@@ -48,9 +49,12 @@ class Router:
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             async with self._handshakes.under_way(peer.network):
                 label, _, domain = (await hello.peek_name(client)).partition(".")
-            if domain == self._domain:
-                serve = self._serve_own if label in OWN_LABELS else self._switchboard.serve_client
-                await serve(label, client, peer)
+            if domain != self._domain:
+                return
+            if label in OWN_LABELS:
+                await self._serve_own(label, client, peer)
+            else:
+                await self._switchboard.serve_client(label, client, peer)
         except (OSError, ValueError):
             pass  # Junk, silence and hang-ups are the internet's everyday noise.
         except Exception:
@@ -59,33 +63,35 @@ class Router:
             client.close()
 
     async def _serve_own(self, label: str, client: socket.socket, peer: Peer) -> None:
-        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(protocol.LINE_BYTES)
         if (context := self._tls.context()) is None:
             return
+        loop = asyncio.get_running_loop()
+        reader = asyncio.StreamReader(protocol.LINE_BYTES)
         async with self._handshakes.under_way(peer.network):
-            feeding = asyncio.StreamReaderProtocol(reader)
-            transport, _ = await loop.connect_accepted_socket(lambda: feeding, client, ssl=context)
-        writer = asyncio.StreamWriter(transport, feeding, reader, loop)
+            stream_protocol = asyncio.StreamReaderProtocol(reader)
+            transport, _ = await loop.connect_accepted_socket(lambda: stream_protocol, client, ssl=context)
+        writer = asyncio.StreamWriter(transport, stream_protocol, reader, loop)
         try:
-            await (self._serve_api if label == API else self._serve_tunnel)(reader, writer, peer)
+            if label == "api":
+                await self._serve_api(reader, writer, peer)
+            else:
+                await self._serve_tunnel(reader, writer, peer)
         finally:
-            # Or whoever never answers the goodbye would hold a connection that no limit counts.
+            # Otherwise a client that never answers the TLS goodbye would hold a connection that no limit counts.
             async with self._handshakes.under_way(peer.network):
                 await streams.close(writer)
 
     async def _serve_api(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, peer: Peer) -> None:
-        try:
-            async with self._handshakes.under_way(peer.network):
-                request = await api.read(reader)
-        except ValueError:
-            writer.write(bytes(api.Answer.error(400, "bad_request")))
-        else:
-            writer.write(bytes(await self._api.answer(request, peer.network)))
+        exchange = Exchange(reader, writer)
+        async with self._handshakes.under_way(peer.network):
+            request = await exchange.receive()
+        exchange.send(await self._api.answer(request, peer.network))
 
     async def _serve_tunnel(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, peer: Peer) -> None:
         control = None
         async with self._handshakes.under_way(peer.network):
-            if (first := await protocol.receive(reader))["type"] == "hello":
+            first = await protocol.receive(reader)
+            if first["type"] == "hello":
                 control = await self._switchboard.admit(first, writer)
         if control:
             await self._switchboard.serve_device(control, reader)

@@ -33,7 +33,7 @@ class Relay:
     caps: Caps
     tls: Pair
     directory: str
-    """Of the authority that its own certificate comes from. Empty if the operator sees to that."""
+    """The ACME directory for the relay's own certificate. Empty if the operator provides that."""
     heartbeat: int
     idle_seconds: float
     most_streams: int
@@ -51,9 +51,15 @@ class Relay:
             runner.run(self._serve(listener, on_ready))
 
     async def _serve(self, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+        loop = asyncio.get_running_loop()
+        stopping = asyncio.Event()
+
+        def stop(*_: object) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(stopping.set)
+
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stopping.set))
+            signal.signal(number, stop)
         api = Api(self.zone, self.caps)
         switchboard = Switchboard(
             heartbeat=self.heartbeat, idle_seconds=self.idle_seconds, most_streams=self.most_streams
@@ -61,7 +67,7 @@ class Relay:
         async with asyncio.TaskGroup() as group:
             parts = [
                 router.Router(self.zone.domain, Serving(self.tls, []), api, switchboard).serve(listener),
-                _every(REVOKED_WITHIN_SECONDS, switchboard.keep_up),
+                _every(REVOKED_WITHIN_SECONDS, switchboard.sync_with_database),
                 _every(UPKEEP_SECONDS, lambda: sync_to_async(registry.hold_places)(self.caps)),
                 _every(UPKEEP_SECONDS, api.clear_leftovers),
                 self._keep_certificate(),
@@ -71,16 +77,17 @@ class Relay:
             await stopping.wait()
             for task in tasks:
                 task.cancel()
-        await switchboard.keep_up()
+        await switchboard.sync_with_database()
 
     async def _keep_certificate(self) -> None:
-        failures = int(self.tls.is_due())
+        failures = 1 if self.tls.is_due() else 0
         while self.directory:
             await asyncio.sleep(certificates.pause_after(failures).total_seconds() if failures else RENEWAL_SECONDS)
-            failures = 0 if await _attempt(lambda: asyncio.to_thread(self._renew_if_due)) else failures + 1
+            succeeded = await _attempt(lambda: asyncio.to_thread(self._renew_if_due))
+            failures = 0 if succeeded else failures + 1
 
     def _renew_if_due(self) -> None:
-        """For its own two names and no wildcard, which would cover every device's name and alarm them all."""
+        """Renew for the relay's own two names. A wildcard would cover every device's name, and alarm them all."""
         if self.directory and self.tls.is_due():
             names = [f"{label}.{self.zone.domain}" for label in router.OWN_LABELS]
             logger.info("Getting a certificate for %s.", " and ".join(names))
@@ -116,11 +123,11 @@ async def _attempt(work: Callable[[], Awaitable[None]]) -> bool:
 
 
 def _allow_many_files() -> None:
-    """The usual 1,024 would be used up by eight busy devices."""
+    """Raise the limit on open files, since eight busy devices would use up the usual 1,024."""
     if sys.platform != "win32":
         import resource
 
         present, highest = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = MOST_FILES if highest == resource.RLIM_INFINITY else min(highest, MOST_FILES)
+        limit = MOST_FILES if highest == resource.RLIM_INFINITY else min(highest, MOST_FILES)
         with suppress(ValueError, OSError):  # macOS has a lower limit than it tells.
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(present, wanted), highest))
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(present, limit), highest))

@@ -30,6 +30,8 @@ STREAMS_FROM_ONE = protocol.MOST_STREAMS // 2
 
 @dataclass
 class Control:
+    """A device's control connection."""
+
     handle: str
     token_digest: str
     writer: asyncio.StreamWriter
@@ -39,6 +41,8 @@ class Control:
 
 @dataclass
 class Pending:
+    """A client that has been announced to its device."""
+
     control: Control
     attached: "asyncio.Future[Stream | None]" = field(default_factory=asyncio.Future)
     over: asyncio.Event = field(default_factory=asyncio.Event)
@@ -50,19 +54,21 @@ class Switchboard:
         self._controls: dict[str, Control] = {}
         self._streams: dict[str, Pending] = {}
         self._clients: defaultdict[str, dict[asyncio.Task[None], str]] = defaultdict(dict)
-        """By handle, each with its network. They outlast the control connection that opened them."""
-        self._noted: dict[str, tuple[str, str]] = {}
-        self._noted_at = 0.0
+        """Each handle's clients, with their networks. They outlast the control connection that opened them."""
+        self._saved: dict[str, tuple[str, str]] = {}
+        self._saved_at = 0.0
 
     async def serve_client(self, handle: str, client: socket.socket, peer: Peer) -> None:
-        task, control = asyncio.current_task(), self._controls.get(handle)
+        task = asyncio.current_task()
+        control = self._controls.get(handle)
         if not (task and control) or len(self._streams) >= self._most_streams:
             return
         others = self._clients[handle]
         if len(others) >= protocol.MOST_STREAMS or Counter(others.values())[peer.network] >= STREAMS_FROM_ONE:
             return
         stream = secrets.token_urlsafe(24)
-        others[task], pending = peer.network, self._streams.setdefault(stream, Pending(control))
+        others[task] = peer.network
+        pending = self._streams[stream] = Pending(control)
         protocol.send(control.writer, "open", stream=stream, client=str(peer))
         try:
             if device := await asyncio.wait_for(pending.attached, ATTACH_SECONDS):
@@ -72,8 +78,9 @@ class Switchboard:
             del others[task], self._streams[stream]
 
     async def attach(self, message: Message, device: Stream) -> None:
-        """Returns when the stream is over. A wrong token leaves it to its rightful device."""
-        pending, token = self._waiting_in(message), protocol.text(message, "token", protocol.TOKEN)
+        """Join a device's new connection to its client, until the stream ends. A wrong token leaves it waiting."""
+        pending = self._waiting_in(message)
+        token = protocol.text(message, "token", protocol.TOKEN)
         is_its_own = pending and hmac.compare_digest(digest(token), pending.control.token_digest)
         if pending and is_its_own and message.get("v") == protocol.VERSION:
             pending.attached.set_result(device)
@@ -99,15 +106,15 @@ class Switchboard:
         protocol.send(control.writer, "welcome", v=protocol.VERSION, heartbeat=self._heartbeat)
         logger.info("%s has connected.", control.handle)
         try:
-            while await self._hear(control, reader):
-                await asyncio.sleep(0)  # Or a device that never pauses would have the loop to itself.
+            while await self._handle_message(control, reader):
+                await asyncio.sleep(0)  # Otherwise a device that never pauses would have the loop to itself.
         finally:
             if self._controls.get(control.handle) is control:
                 del self._controls[control.handle]
                 logger.info("%s has gone.", control.handle)
 
-    async def keep_up(self) -> None:
-        """With the database, which the operator's commands read and write from other processes."""
+    async def sync_with_database(self) -> None:
+        """Cut off revoked devices and save who is connected, since the operator's commands run in other processes."""
         async for handle in Device.objects.exclude(revoked_at=None).values_list("handle", flat=True):
             if control := self._controls.pop(handle, None):
                 logger.info("%s has been revoked.", handle)
@@ -116,11 +123,12 @@ class Switchboard:
             for client in self._clients.pop(handle, ()):
                 client.cancel()
         now = {handle: (control.name, control.agent) for handle, control in self._controls.items()}
-        if now != self._noted or time.monotonic() - self._noted_at > SEEN_EVERY.total_seconds():
-            await sync_to_async(_note)(now, self._noted)
-            self._noted, self._noted_at = now, time.monotonic()
+        if now != self._saved or time.monotonic() - self._saved_at > SEEN_EVERY.total_seconds():
+            await sync_to_async(_save_connected)(now, self._saved)
+            self._saved, self._saved_at = now, time.monotonic()
 
-    async def _hear(self, control: Control, reader: asyncio.StreamReader) -> bool:
+    async def _handle_message(self, control: Control, reader: asyncio.StreamReader) -> bool:
+        """Act on the device's next message. Return False if it has said goodbye."""
         async with asyncio.timeout(protocol.SILENT_HEARTBEATS * self._heartbeat):
             await control.writer.drain()
             message = await protocol.receive(reader)
@@ -128,8 +136,10 @@ class Switchboard:
             protocol.pong(control.writer, message)
         elif message["type"] == "name":
             control.name = _name_in(message)
-        elif message["type"] == "reject" and (pending := self._waiting_in(message)) and pending.control is control:
-            pending.attached.set_result(None)
+        elif message["type"] == "reject":
+            pending = self._waiting_in(message)
+            if pending and pending.control is control:
+                pending.attached.set_result(None)
         return bool(message["type"] != "bye")
 
     def _waiting_in(self, message: Message) -> Pending | None:
@@ -160,7 +170,7 @@ def _name_in(message: Message) -> str:
 
 
 @transaction.atomic
-def _note(connected: dict[str, tuple[str, str]], before: dict[str, tuple[str, str]]) -> None:
+def _save_connected(connected: dict[str, tuple[str, str]], before: dict[str, tuple[str, str]]) -> None:
     Device.objects.filter(was_connected=True).update(was_connected=False)
     Device.objects.filter(handle__in=connected).update(was_connected=True, seen_at=timezone.now())
     for handle, (name, agent) in connected.items() - before.items():

@@ -28,7 +28,8 @@ logger = logging.getLogger(__name__)
 
 Server = tuple[str, int]
 
-PORT, TTL = 53, 60
+PORT = 53
+TTL = 60
 QUERY_SECONDS, COMMAND_SECONDS, SPREAD_SECONDS = 5, 60, 90
 
 _KNOT_KEY = re.compile(r"(?P<algorithm>hmac-\w+):(?P<name>[\w.-]+):(?P<secret>[A-Za-z0-9+/=]+)")
@@ -43,32 +44,33 @@ class Zone(ABC):
         self.domain, self._to_check = domain, to_check
 
     async def publish(self, name: str, value: str) -> None:
-        """It replaces any earlier value, and returns once every name server has it."""
-        with self._explained():
+        """Set the TXT record, replacing any earlier value, and return once every name server has it."""
+        with self._as_refusal():
             await self._change(name, value)
             servers = [[server] for server in self._to_check] or await self._name_servers()
             try:
                 async with asyncio.timeout(SPREAD_SECONDS):
-                    while servers := [each for each in servers if not await _serves(each, name, value)]:
+                    while servers := [server for server in servers if not await _serves(server, name, value)]:
                         await asyncio.sleep(1)
             except TimeoutError as error:
                 raise ValueError(f"{servers[0][0][0]} does not serve the value after {SPREAD_SECONDS} s") from error
 
     async def clear(self, name: str) -> None:
-        with self._explained():
+        with self._as_refusal():
             await self._change(name, "")
 
     @abstractmethod
-    async def _change(self, name: str, value: str) -> None: ...
+    async def _change(self, name: str, value: str) -> None:
+        """Replace the TXT record, or delete it if the value is empty."""
 
     async def _name_servers(self) -> list[list[Server]]:
-        """Each with all its addresses, since the relay may have no way to those of IPv6."""
+        """Return all addresses of each name server, since the relay may have no way to those of IPv6."""
         named = await dns.asyncresolver.resolve(await dns.asyncresolver.zone_for_name(self.domain), "NS")
-        found = [await dns.asyncresolver.resolve_name(each.target) for each in named]
-        return [[(address, PORT) for address in each.addresses()] for each in found]
+        found = [await dns.asyncresolver.resolve_name(record.target) for record in named]
+        return [[(address, PORT) for address in answer.addresses()] for answer in found]
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _as_refusal(self) -> Iterator[None]:
         try:
             yield
         except (dns.exception.DNSException, OSError, ValueError, EOFError) as error:
@@ -78,15 +80,15 @@ class Zone(ABC):
 
 
 class ByUpdates(Zone):
-    """RFC 2136, signed with a TSIG key."""
+    """Changes the zone by RFC 2136 updates, signed with a TSIG key."""
 
     def __init__(self, domain: str, to_check: Sequence[Server], primary: Server, key_file: Path) -> None:
         super().__init__(domain, to_check)
         self._primary, self._key = primary, _key_in(key_file)
 
     async def _change(self, name: str, value: str) -> None:
-        about = await self._ask(dns.message.make_query(self.domain, "SOA"))
-        zones = [found.name for found in (*about.answer, *about.authority) if found.rdtype == dns.rdatatype.SOA]
+        reply = await self._ask(dns.message.make_query(self.domain, "SOA"))
+        zones = [found.name for found in (*reply.answer, *reply.authority) if found.rdtype == dns.rdatatype.SOA]
         if not zones:
             raise ValueError(f"{self._primary[0]} has no such zone")
         update = dns.update.UpdateMessage(zones[0], keyring=self._key)
@@ -100,8 +102,12 @@ class ByUpdates(Zone):
             await self._stand_in_for_wildcard(zones[0], name, is_needed=False)
 
     async def _stand_in_for_wildcard(self, zone: dns.name.Name, name: str, *, is_needed: bool) -> None:
-        """A wildcard does not cover a name that has another below it (RFC 4592), so a challenge would hide a device."""
-        host, update = name.partition(".")[2], dns.update.UpdateMessage(zone, keyring=self._key)
+        """Give the device the wildcard's addresses, or take them away again.
+
+        A wildcard does not cover a name that has another below it (RFC 4592), so a challenge would hide the device.
+        """
+        host = name.partition(".")[2]
+        update = dns.update.UpdateMessage(zone, keyring=self._key)
         if host.partition(".")[0] in protocol.RESERVED:  # Those records are the operator's own.
             return
         for kind in (dns.rdatatype.A, dns.rdatatype.AAAA):
@@ -118,14 +124,14 @@ class ByUpdates(Zone):
 
 
 class ByCommand(Zone):
-    """For any other DNS host: the operator's program is run with `set NAME VALUE`, or `clear NAME`."""
+    """Changes the zone by running the operator's program with `set NAME VALUE` or `clear NAME`."""
 
     def __init__(self, domain: str, to_check: Sequence[Server], command: Sequence[str]) -> None:
         super().__init__(domain, to_check)
         self._command = command
 
     async def _change(self, name: str, value: str) -> None:
-        words = [*self._command, *(["set", name, value] if value else ["clear", name])]
+        words = [*self._command, "set", name, value] if value else [*self._command, "clear", name]
         try:
             done = await asyncio.to_thread(
                 subprocess.run, words, stdin=subprocess.DEVNULL, capture_output=True, timeout=COMMAND_SECONDS
@@ -133,8 +139,8 @@ class ByCommand(Zone):
         except subprocess.TimeoutExpired as error:
             raise ValueError(f"{words[0]} took over {COMMAND_SECONDS} s") from error
         if done.returncode:
-            said = done.stderr.decode(errors="replace")[-100:]
-            raise ValueError(f"{Path(words[0]).name} ended with {done.returncode}: {said}".rstrip(": "))
+            stderr = done.stderr.decode(errors="replace")[-100:]
+            raise ValueError(f"{Path(words[0]).name} ended with {done.returncode}: {stderr}".rstrip(": "))
 
 
 async def _serves(addresses: list[Server], name: str, value: str) -> bool:
@@ -149,7 +155,8 @@ def _key_in(path: Path) -> dns.tsig.Key:
     next_step = "Make it with `tsig-keygen NAME` or `keymgr -t NAME`."
     try:
         text = decoding.decode_unicode(path.read_bytes())
-        if not (found := _BIND_KEY.search(text) or _KNOT_KEY.search(text)):
+        found = _BIND_KEY.search(text) or _KNOT_KEY.search(text)
+        if not found:
             raise ValueError("it holds no TSIG key")
         key = dns.tsig.Key(found["name"], found["secret"], found["algorithm"].lower())
         dns.tsig.get_context(key)  # type: ignore[no-untyped-call]

@@ -95,7 +95,7 @@ def test_joining_changes_nothing_unless_the_server_and_the_key_are_right(team, l
     for words, typed, cause in [
         (usual, "fs_lk_wrong", "does not take this key"),
         (usual, "", "needs your key"),
-        ([*usual[:3], *usual[5:]], key, "certificate verify failed"),
+        ([*usual[:3], *usual[5:]], key, "its certificate is not trusted"),
         ([*usual, "--server", f"https://localhost:{free_port()}"], key, "Cannot reach"),
         ([*usual, "--server", "http://memory.example.com"], key, "an https address"),
         ([*usual, "--schedule-backups"], key, "Leave those flags out"),

@@ -1,4 +1,4 @@
-"""Decide what to say to an event, and say it. Standard library only, since an app waits for every run."""
+"""Answer one hook event. Standard library only, since an app waits for every run."""
 
 import json
 import mmap
@@ -17,9 +17,9 @@ from flowstate_site.lib import home, options
 from flowstate_site.lib.refusal import Refusal
 
 GIVE_UP_SECONDS = 9
-"""Just inside the time that set-up tells the apps to allow."""
+"""This is just inside the time that set-up tells the apps to allow."""
 INPUT_BYTES = 20_000_000
-TWICE_SECONDS = 20
+DUPLICATE_SECONDS = 20
 SUMMARY_TAG = b"<state_snapshot>"
 
 Ask = Callable[..., str]
@@ -33,7 +33,8 @@ def run(installed_for: str, ask: Ask) -> None:
     event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
     # A database that has gone missing counts, since the user has to be told of that.
     has_memory = options.SERVER.get() or options.may_have_a_database() or options.has_had_a_database()
-    if event and has_memory and (answer := _answer(event, ask)):
+    answer = _answer(event, ask) if event and has_memory else None
+    if answer:
         # A pipe through PowerShell mangles all but ASCII.
         sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
         sys.stdout.flush()
@@ -43,9 +44,8 @@ def _answer(event: Event, ask: Ask) -> Message | None:
     match event.moment:
         case Moment.START:
             return _start(event, ask)
-        case Moment.TURN_END:
-            is_wanted = options.REMIND.get() and not options.SERVER.get()
-            return _reminder(event, ask) if is_wanted and event.ends_normally else None
+        case Moment.TURN_END if event.ends_normally and options.REMIND.get() and not options.SERVER.get():
+            return _reminder(event, ask)
         case Moment.COMPACTING:
             # Gemini CLI sends "auto" before every request, whether or not it goes on to compact.
             if event.cause != "auto" or not Path(event.transcript).is_file():
@@ -60,12 +60,13 @@ def _start(event: Event, ask: Ask) -> Message | None:
     if event.session and event.cause != "compact":
         Mark("started", event.session).set()
     if event.dialect is events.DIALECTS["gemini"]:
-        _was_compacted(event)  # What a resumed chat went through is made up for by this brief.
+        _was_compacted(event)  # Forget earlier compactions: this brief makes up for them.
     answer = _brief(event, "SessionStart", ask)
     if answer and event.session and event.cause not in ("compact", "clear"):
         # Cursor runs its own hook and Claude Code's. The two briefs differ only in the review link.
-        words = re.sub(r"http://127\S+", "", json.dumps(answer))
-        return answer if Mark("told", event.session, event.cause, words).take(lasting=TWICE_SECONDS) else None
+        without_link = re.sub(r"http://127\S+", "", json.dumps(answer))
+        if not Mark("told", event.session, event.cause, without_link).take(lasting=DUPLICATE_SECONDS):
+            return None
     return answer
 
 
@@ -73,33 +74,34 @@ def _brief(event: Event, name: str, ask: Ask) -> Message | None:
     if event.dialect.context is None:
         return None
     if options.SERVER.get():
-        text = _ask_team(app=event.dialect.app, folders=event.folders)
+        text = _team_brief(app=event.dialect.app, folders=event.folders)
     else:
-        text = _ask_here(ask, app=event.dialect.app, folders=event.folders)
+        text = _local_brief(ask, app=event.dialect.app, folders=event.folders)
     return event.dialect.context(name, text) if text else None
 
 
-def _ask_here(ask: Ask, *, app: str, folders: list[str]) -> str:
+def _local_brief(ask: Ask, *, app: str, folders: list[str]) -> str:
     try:
         return ask("brief", app=app, folders=folders)
     except Refusal as refusal:  # The database is damaged or half gone. Silence would look like an empty memory.
         return home.in_this_profile(f"PROBLEM with FlowState, tell the user now: {refusal}")
 
 
-def _ask_team(*, app: str, folders: list[str]) -> str:
-    from flowstate_site.client.team import server  # It brings in the credential store, and TLS.
+def _team_brief(*, app: str, folders: list[str]) -> str:
+    from flowstate_site.client.team import server  # It brings in the credential store and the HTTP client.
 
-    team, name = server.Server.joined(), home.server_name()
+    team = server.Server.joined()
     for folder in folders or [""]:
-        answer = team.ask("brief", server.checkout_header(folder), app=app, folder=folder, server=name)
+        answer = team.ask("brief", server.checkout_header(folder), app=app, folder=folder, server=home.server_name())
         if answer.get("brief"):
             return str(answer["brief"])
     return str(answer.get("for_any_folder", ""))
 
 
 def _reminder(event: Event, ask: Ask) -> Message | None:
-    """Once in a session, and once for any commit."""
-    in_session, in_folder = Mark("reminded", event.session), Mark("reminded-in", event.folders)
+    """Return a reminder of unlogged commits, at most once in a session and once for any commit."""
+    in_session = Mark("reminded", event.session)
+    in_folder = Mark("reminded-in", event.folders)
     if event.session and in_session.time():
         return None
     since = max(Mark("started", event.session).time(), in_folder.time())
@@ -107,12 +109,16 @@ def _reminder(event: Event, ask: Ask) -> Message | None:
     if not text or (event.session and not in_session.take()):
         return None
     in_folder.set()
-    return event.dialect.go_on(text)
+    return event.dialect.continue_with(text)
 
 
 def _was_compacted(event: Event) -> bool:
-    """Since this was last asked. Gemini CLI has no event for it, but adds its summary to the transcript."""
-    announced, read_up_to = Mark("compacted", event.session), Mark("read", event.transcript)
+    """Return whether the chat has been compacted since the last call.
+
+    Gemini CLI has no event for that, but adds its summary to the transcript.
+    """
+    announced = Mark("compacted", event.session)
+    read_up_to = Mark("read", event.transcript)
     found = bool(announced.time())
     announced.clear()
     if Path(event.transcript).is_file():
@@ -121,6 +127,7 @@ def _was_compacted(event: Event) -> bool:
             Path(event.transcript).open("rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):
-            found |= content.find(SUMMARY_TAG, int(read_up_to.text() or 0)) >= 0
+            if content.find(SUMMARY_TAG, int(read_up_to.text() or 0)) >= 0:
+                found = True
             read_up_to.set(str(len(content)))
     return found

@@ -37,21 +37,23 @@ def _block(text: str) -> Message:
 
 class Dialect(NamedTuple):
     app: str
-    """As it calls itself over MCP, so that the activity log has one name for it."""
+    """The name that the app gives itself over MCP, so that the activity log has one name for it."""
     context: Callable[[str, str], Message] | None = _nested
-    """None if it ignores what a hook says at the start."""
-    go_on: Callable[[str], Message] = _block
+    """Builds the answer that adds context. None if the app ignores what a hook says at the start."""
+    continue_with: Callable[[str], Message] = _block
+    """Builds the answer that makes the model take another turn."""
 
 
 DIALECTS = {
     "claude-code": Dialect("claude-code"),
     "codex": Dialect("codex-mcp-client"),
-    "gemini": Dialect("gemini-cli-mcp-client", go_on=lambda text: {"decision": "deny", "reason": text}),
+    "gemini": Dialect("gemini-cli-mcp-client", continue_with=lambda text: {"decision": "deny", "reason": text}),
     "cursor": Dialect(
         "cursor-vscode", lambda _, text: {"additional_context": text}, lambda text: {"followup_message": text}
     ),
     "vscode": Dialect(
-        "Visual Studio Code", go_on=lambda text: {"hookSpecificOutput": {"hookEventName": "Stop", **_block(text)}}
+        "Visual Studio Code",
+        continue_with=lambda text: {"hookSpecificOutput": {"hookEventName": "Stop", **_block(text)}},
     ),
     "grok": Dialect("grok-shell-flowstate", context=None),
 }
@@ -70,7 +72,7 @@ class Event(NamedTuple):
 
 
 def read(raw: bytes, installed_for: str) -> Event | None:
-    """None for anything but an event that FlowState has a part in."""
+    """Parse what the app sent. Return None unless it is an event that FlowState acts on."""
     text = decoding.decode_unicode(raw)
     sent = json.loads(text) if text.strip() else None
     if not isinstance(sent, dict):
@@ -86,18 +88,21 @@ def read(raw: bytes, installed_for: str) -> Event | None:
     folders = roots if isinstance(roots, list) else [field("cwd", "workspaceRoot")]
     continues = any(sent.get(key) for key in ("stop_hook_active", "stopHookActive", "loop_count"))
     return Event(
-        DIALECTS[_sender(sent, name, installed_for)],
-        MOMENTS[name],
-        field("session_id", "sessionId", "conversation_id"),
-        [folder for folder in folders[:20] if isinstance(folder, str) and folder],
-        field("source", "trigger"),
-        field("transcript_path"),
-        not continues and field("status", "reason") in ("", "completed", "end_turn"),
+        dialect=DIALECTS[_sender(sent, name, installed_for)],
+        moment=MOMENTS[name],
+        session=field("session_id", "sessionId", "conversation_id"),
+        folders=[folder for folder in folders[:20] if isinstance(folder, str) and folder],
+        cause=field("source", "trigger"),
+        transcript=field("transcript_path"),
+        ends_normally=not continues and field("status", "reason") in ("", "completed", "end_turn"),
     )
 
 
 def _sender(sent: Message, event: str, installed_for: str) -> str:
-    """Cursor, Grok Build and VS Code also run other apps' hooks, so what was sent counts before `installed_for`."""
+    """Return the app that sent the event.
+
+    Cursor, Grok Build and VS Code also run other apps' hooks, so the event counts before `installed_for`.
+    """
     if "workspaceRoot" in sent or "GROK_HOOK_EVENT" in os.environ:
         return "grok"
     if sent.keys() & {"cursor_version", "workspace_roots", "conversation_id"}:

@@ -1,4 +1,4 @@
-"""What the hook remembers between its runs. Files, so that a locked database holds up no app."""
+"""What the hook remembers between its runs. It is kept in files, so that a locked database holds up no app."""
 
 import json
 import os
@@ -16,7 +16,7 @@ class Mark:
         self._path = _folder() / f"{kind}-{control.short_name(json.dumps(about).encode())}"
 
     def time(self) -> float:
-        """When it was set, or 0."""
+        """Return when the mark was set, or 0."""
         try:
             return self._path.stat().st_mtime
         except FileNotFoundError:
@@ -30,7 +30,7 @@ class Mark:
         self._path.write_text(text)
 
     def take(self, *, lasting: float = KEPT_SECONDS) -> bool:
-        """Set it unless it is set. Of two hooks that try at once, one is told that it did."""
+        """Set the mark, or return False if it is set already. Of two hooks that try at once, only one gets True."""
         if 0 < self.time() < time.time() - lasting:
             self.clear()
         private_files.make_folder(self._path.parent)

@@ -1,1 +1,1 @@
-"""A computer whose apps use a team's server, and what that server offers it besides MCP."""
+"""The client for a team's server. It is imported only on a computer that has joined one."""

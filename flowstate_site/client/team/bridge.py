@@ -3,17 +3,19 @@
 import base64
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
-from http.client import HTTPException, HTTPResponse
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, suppress
 
-from flowstate_site.client.team.server import LostError, Server, checkout_header, object_in
+import httpx2
+
+from flowstate_site.client.team.server import Server, checkout_header, parse_object
 from flowstate_site.lib import control, jsonrpc
 from flowstate_site.lib.control import Connection, Message
+from flowstate_site.lib.http_client import RequestError
 from flowstate_site.lib.refusal import Refusal
 
 SILENCE_SECONDS = 150
-"""Longer than the owner may take over a dialog."""
+"""This is longer than the owner may take over a dialog."""
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
 LOST = Refusal(
@@ -24,79 +26,99 @@ LOST = Refusal(
 
 
 class Bridge:
-    def __init__(self, end: socket.socket, window: str) -> None:
+    def __init__(self, shim: socket.socket, window: str) -> None:
+        self._shim = shim
         self._window = window
-        self._end, self._writing, self._greeting = end, threading.Lock(), threading.Lock()
+        self._write_lock = threading.Lock()
+        self._handshake_lock = threading.Lock()
         self._joined: Server | None = None
         self._handshake: Message | None = None
         self._session = self._version = ""
 
     def run(self) -> None:
-        with self._end, self._end.makefile("rb") as lines:
+        with self._shim, self._shim.makefile("rb") as lines:
             for line in lines:
-                message = object_in(jsonrpc.replace_lone_surrogates(line))
+                message = parse_object(jsonrpc.replace_lone_surrogates(line))
                 if "id" in message and message.get("method") not in (None, "initialize"):
-                    threading.Thread(target=self._pass_on, args=[message], daemon=True).start()
+                    threading.Thread(target=self._forward, args=[message], daemon=True).start()
                 else:
-                    self._pass_on(message)  # What follows depends on it.
-            with suppress(Refusal, LostError):  # Its sessions then end when they fall idle.
-                self._server().send("POST", "/team/leave", b"", self._headers({}), 1).close()
+                    self._forward(message)  # Later messages depend on this one.
+            with suppress(Refusal, RequestError):  # The window's sessions then end when they fall idle.
+                self._notify("POST", "/team/leave")
                 if self._session:
-                    self._server().send("DELETE", "/mcp", b"", self._headers({}), 1).close()
+                    self._notify("DELETE", "/mcp")
 
-    def _pass_on(self, message: Message) -> None:
+    def _forward(self, message: Message) -> None:
+        refusal = LOST
         try:
-            for answer in self._exchange(message):
-                self._write(answer)
-                if "method" not in answer:
-                    return
-            refusal = LOST
+            with closing(self._exchange(message)) as answers:
+                for answer in answers:
+                    if "method" not in answer:
+                        self._write(answer | {"id": message.get("id")})
+                        return
+                    self._write(answer)  # The server's own requests and notifications come before its reply.
         except Refusal as error:
             refusal = error
-        except (LostError, OSError, HTTPException):
-            refusal = LOST
+        except RequestError:
+            pass  # The call is answered as lost.
         if "id" in message and "method" in message:
             self._write(jsonrpc.refuse(message["id"], refusal, is_tool_call=message["method"] == "tools/call"))
 
-    def _exchange(self, message: Message) -> Iterator[Message]:
+    def _exchange(self, message: Message) -> Generator[Message, None, None]:
         if message.get("method") == "initialize":
-            self._handshake, self._session = message, ""
-        session, reply = self._session, self._post(message)
-        if reply.status == 404 and session and "method" in message:  # Another server has taken over, and did nothing.
-            reply.close()
-            self._greet_anew(session)
-            reply = self._post(message)
-        with reply:
-            for answer in self._answers(reply):
-                if message is self._handshake and "result" in answer:
-                    self._session = reply.getheader("Mcp-Session-Id", "")
-                    self._version = str(answer["result"].get("protocolVersion", ""))
-                yield answer if "method" in answer else answer | {"id": message.get("id")}
+            self._handshake = message
+            self._session = ""
+        session = self._session
+        with self._post(message) as reply:
+            is_session_lost = reply.status_code == 404 and session and "method" in message
+            if not is_session_lost:
+                for answer in self._answers(reply):
+                    if message is self._handshake and "result" in answer:
+                        self._session = reply.headers.get("Mcp-Session-Id", "")
+                        self._version = str(answer["result"].get("protocolVersion", ""))
+                    yield answer
+                return
+        # Another server has taken over and has done nothing, so the message can be sent again.
+        self._replace_session(session)
+        with self._post(message) as reply:
+            yield from self._answers(reply)
 
-    def _greet_anew(self, lost: str) -> None:
+    def _replace_session(self, lost: str) -> None:
         assert self._handshake
-        with self._greeting:
-            if self._session == lost:
-                with self._post(self._handshake) as reply:
-                    list(self._answers(reply))
-                session = reply.getheader("Mcp-Session-Id", lost)
-                self._post(INITIALIZED, session).close()
+        with self._handshake_lock:
+            if self._session != lost:  # Another call has replaced it already.
+                return
+            with self._post(self._handshake) as reply:
+                list(self._answers(reply))
+            session = reply.headers.get("Mcp-Session-Id", lost)
+            with self._post(INITIALIZED, session):
                 self._session = session
 
-    def _answers(self, reply: HTTPResponse) -> Iterator[Message]:
-        if reply.getheader("Content-Type", "").startswith("text/event-stream"):
-            yield from filter(None, (object_in(line[5:]) for line in reply if line.startswith(b"data:")))
-        elif "jsonrpc" in (answer := object_in(body := reply.read())):
+    def _answers(self, reply: httpx2.Response) -> Iterator[Message]:
+        if reply.headers.get("Content-Type", "").startswith("text/event-stream"):
+            for event in httpx2.EventSource(reply, max_event_size=None):
+                if answer := parse_object(event.data):
+                    yield answer
+            return
+        answer = parse_object(reply.read())
+        if "jsonrpc" in answer:
             yield answer
-        elif reply.status in (502, 504):
-            raise LostError
-        elif reply.status != 202:
-            server, self._joined = self._server(), None  # The next call may find a new key.
-            raise server.refusal_in(reply.status, body)
+        elif reply.status_code in (502, 504):
+            raise RequestError("a proxy lost the answer")
+        elif reply.status_code != 202:
+            refusal = self._server().refusal_for(reply.status_code, answer)
+            self._joined = None  # The next call may find a new key.
+            raise refusal
 
-    def _post(self, message: Message, session: str = "") -> HTTPResponse:
-        headers = self._headers(message) | ({"Mcp-Session-Id": session} if session else {})
-        return self._server().send("POST", "/mcp", control.encode(message), headers, SILENCE_SECONDS)
+    def _post(self, message: Message, session: str = "") -> AbstractContextManager[httpx2.Response]:
+        headers = self._headers(message)
+        if session:
+            headers["Mcp-Session-Id"] = session
+        return self._server().request("POST", "/mcp", headers, body=control.encode(message), seconds=SILENCE_SECONDS)
+
+    def _notify(self, method: str, path: str) -> None:
+        with self._server().request(method, path, self._headers({}), seconds=1):
+            pass  # The answer does not matter.
 
     def _headers(self, message: Message) -> dict[str, str]:
         params = _inner(message, "params")
@@ -105,12 +127,13 @@ class Bridge:
         if version := _inner(params, "_meta").get(VERSION_KEY):
             name = base64.b64encode(str(params.get("name") or params.get("uri") or "").encode()).decode()
             headers |= {"MCP-Protocol-Version": str(version), "Mcp-Method": str(message.get("method", ""))}
-            headers["Mcp-Name"] = name and f"=?base64?{name}?="
+            if name:
+                headers["Mcp-Name"] = f"=?base64?{name}?="
         elif message is not self._handshake:
             headers |= {"MCP-Protocol-Version": self._version, "Mcp-Session-Id": self._session}
         if params.get("name") == "start_here":
-            given = _inner(params, "arguments")
-            headers |= checkout_header(str(given.get("folder") or given.get("project") or ""))
+            arguments = _inner(params, "arguments")
+            headers |= checkout_header(str(arguments.get("folder") or arguments.get("project") or ""))
         return headers
 
     def _server(self) -> Server:
@@ -118,8 +141,8 @@ class Bridge:
         return self._joined
 
     def _write(self, message: Message) -> None:
-        with self._writing, suppress(OSError):  # The window has gone.
-            self._end.sendall(control.encode(message))
+        with self._write_lock, suppress(OSError):  # The window has gone.
+            self._shim.sendall(control.encode(message))
 
 
 def connect(window: Message) -> Connection:
@@ -129,4 +152,5 @@ def connect(window: Message) -> Connection:
 
 
 def _inner(outer: Message, name: str) -> Message:
-    return found if isinstance(found := outer.get(name), dict) else {}
+    value = outer.get(name)
+    return value if isinstance(value, dict) else {}

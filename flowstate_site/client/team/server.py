@@ -4,14 +4,17 @@ import json
 import os
 import ssl
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
-from flowstate_site.lib import options
+import httpx2
+
+from flowstate_site.lib import http_client, options
 from flowstate_site.lib.refusal import Refusal
 from identity import credentials
 from identity.actor import this_machine
@@ -22,10 +25,6 @@ CONNECT_SECONDS = 5
 JOIN_AGAIN = "Ask for a key, and run `flowstate setup --server {}`."
 
 
-class LostError(Exception):
-    """The request has gone out, and no answer has come."""
-
-
 @dataclass
 class Server:
     url: str
@@ -33,77 +32,90 @@ class Server:
 
     @classmethod
     def joined(cls, url: str = "") -> "Server":
-        """The key is kept together with its address, so that no change of the option sends it elsewhere."""
+        """Return the server with its saved key. The key is tied to one address, so no option can send it elsewhere."""
         os.environ["DJANGO_SETTINGS_MODULE"] = "flowstate_site.settings"
         if sys.platform == "linux":  # Some apps start their servers without it, and the credential store needs it.
             os.environ.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path=/run/user/{os.getuid()}/bus")
-        url, (its_url, _, key) = url or options.SERVER.get(), credentials.load(KEY).partition(" ")
-        if its_url != url:
+        url = url or options.SERVER.get()
+        saved_url, _, key = credentials.load(KEY).partition(" ")
+        if saved_url != url:
             raise Refusal("unauthorized", f"This computer has no key for {url}.", JOIN_AGAIN.format(url))
         return cls(url, key)
 
     def remember(self) -> None:
         credentials.save(KEY, f"{self.url} {self.key}")
 
-    def send(self, method: str, path: str, body: bytes, headers: dict[str, str], seconds: float) -> HTTPResponse:
-        """No redirect is followed, since the key would go along."""
-        place = urlsplit(self.url)
+    @contextmanager
+    def request(
+        self, method: str, path: str, headers: dict[str, str], *, seconds: float, body: bytes | None = None
+    ) -> Iterator[httpx2.Response]:
+        """Yield the response. Raises a Refusal if nothing was sent, and RequestError if the answer is lost."""
+        headers = {
+            "Authorization": f"Bearer {self.key}",
+            "X-FlowState-Workspace": options.WORKSPACE.get() or this_machine(),
+            "X-FlowState-Model": options.MODEL.get(),
+            **headers,
+        }
         try:
-            peer: HTTPConnection = HTTPConnection(place.netloc, timeout=CONNECT_SECONDS)
-            if place.scheme == "https":
-                peer = HTTPSConnection(place.netloc, timeout=CONNECT_SECONDS, context=self._trust)
-            peer.connect()
-        except (OSError, HTTPException) as error:
-            message = f"Cannot reach {self.url}: {getattr(error, 'strerror', None) or error}. Nothing was saved."
+            with http_client.stream(
+                method,
+                self.url + path,
+                headers={name: " ".join(value.split()) for name, value in headers.items() if value},
+                content=body,
+                seconds=seconds,
+                connect_seconds=CONNECT_SECONDS,
+                trust=self._trust,
+            ) as response:
+                yield response
+        except http_client.NotSentError as error:
+            message = f"Cannot reach {self.url}: {error}. Nothing was saved."
             raise Refusal("flowstate_unavailable", message, "Check the network, and try again.") from error
-        own = {"Authorization": f"Bearer {self.key}", "Connection": "close"}
-        own["X-FlowState-Workspace"] = options.WORKSPACE.get() or this_machine()
-        own["X-FlowState-Model"] = options.MODEL.get()
-        try:
-            peer.sock.settimeout(seconds)
-            sent = {
-                name: " ".join(text.split()).encode(errors="replace") for name, text in (own | headers).items() if text
-            }
-            peer.request(method, path, body or None, sent)
-            return peer.getresponse()
-        except (OSError, HTTPException) as error:
-            peer.close()
-            raise LostError from error
 
     def ask(self, path: str, headers: dict[str, str] | None = None, **query: str) -> dict[str, Any]:
         try:
-            with self.send("GET", f"/team/{path}?{urlencode(query)}", b"", headers or {}, CONNECT_SECONDS) as reply:
-                body = reply.read()
-        except (LostError, OSError, HTTPException) as error:
+            with self.request(
+                "GET", f"/team/{path}?{urlencode(query)}", headers or {}, seconds=CONNECT_SECONDS
+            ) as reply:
+                answer = parse_object(reply.read())
+        except http_client.RequestError as error:
             raise Refusal("flowstate_unavailable", f"{self.url} did not answer.", "Try again.") from error
-        if reply.status != 200 or not (answer := object_in(body)):
-            raise self.refusal_in(reply.status, body)
+        if reply.status_code != 200 or not answer:
+            raise self.refusal_for(reply.status_code, answer)
         return answer
 
-    def refusal_in(self, status: int, body: bytes) -> Refusal:
+    def refusal_for(self, status: int, answer: dict[str, Any]) -> Refusal:
         if status == 401:
             message = f"{self.url} does not take this key: it is wrong or revoked, or `serve` lacks --team."
             return Refusal("unauthorized", message, JOIN_AGAIN.format(self.url))
-        said = object_in(body)
-        if all(isinstance(said.get(name), str) for name in ("error", "message", "next")):
-            return Refusal(said["error"], said["message"], said["next"])
+        if all(isinstance(answer.get(name), str) for name in ("error", "message", "next")):
+            return Refusal(answer["error"], answer["message"], answer["next"])
         message = f"{self.url} answered with status {status}, and not as FlowState does."
         return Refusal("flowstate_unavailable", message, "Check the address, or try again in a moment.")
 
     @cached_property
     def _trust(self) -> ssl.SSLContext:
-        return ssl.create_default_context(cafile=options.server_ca_file())
+        ca_file = options.server_ca_file()
+        if not ca_file:
+            return http_client.system_trust()
+        try:
+            return ssl.create_default_context(cafile=ca_file)
+        except OSError as error:
+            raise http_client.NotSentError(f"{ca_file} is no file of certificates") from error
 
 
 def checkout_header(folder: str) -> dict[str, str]:
-    """What the server cannot find out about a folder on this computer."""
+    """Return the header that describes a folder's git checkout, which the server cannot see for itself."""
     path = paths.local(folder)
-    if not path or not (place := checkouts.ancestry(Path(path))[0]).checkout:
+    if not path:
+        return {}
+    place = checkouts.ancestry(Path(path))[0]
+    if not place.checkout:
         return {}
     return {"X-FlowState-Checkout": json.dumps([place.remote, place.subfolder, place.checkout.main_root.name])}
 
 
-def object_in(body: bytes) -> dict[str, Any]:
+def parse_object(body: bytes | str) -> dict[str, Any]:
+    """Return the JSON object, or an empty one if the body is anything else."""
     try:
         found = json.loads(body)
     except (ValueError, RecursionError):
