@@ -36,9 +36,10 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture
-def computer(tmp_path):
+def computer(request, tmp_path):
     """For tests of real processes."""
-    with_accents = Computer(tmp_path.resolve() / "hôme dir")
+    command = environment.FLOWSTATE if request.node.get_closest_marker("cold_start") else None
+    with_accents = Computer(tmp_path.resolve() / "hôme dir", command)
     yield with_accents
     with_accents.shut_down()
 

@@ -25,7 +25,9 @@ if environment.ON_POSTGRES:
     atexit.register((POSTGRES := Postgres(fsync="off")).close)
     URL["FLOWSTATE_DATABASE_URL"] = POSTGRES.new_database()
 
-_pytest = {name: value for name, value in os.environ.items() if name.startswith(("PYTEST", "DJANGO_SETTINGS"))}
+_pytest = {
+    name: value for name, value in os.environ.items() if name.startswith(("PYTEST", "DJANGO_SETTINGS", "TEST_COLD"))
+}
 os.environ.clear()
 os.environ.update(environment.isolated(SCRATCH), **_pytest, **URL)
 os.environ[environment.ENGINE] = "postgres" if URL else "sqlite"  # For the processes that share the tests out.

@@ -57,7 +57,8 @@ def _write_brief(project: Project, folder: Path | None, actor: Actor, server: st
     if not _fits(text):
         return (
             f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
-            f"start_here has them whole, for the project named below, on {_server_in_words(server)}.\n{_fenced_name(project)}"
+            f"start_here has them whole, for the project named below, on {_server_in_words(server)}.\n"
+            f"{_fenced_name(project)}"
         )
     call_log.save_soon(call_log.Entry(actor, project, opens_session=False), Answer(text))
     return text

@@ -14,9 +14,9 @@ from tests.support import apps
 from tests.support.computer import temporary_computer
 
 MAKE_KEYS = """
-from identity import console, keys
+from identity import command_line, keys
 for number in range({}):
-    print(keys.add(keys.IdentifiedBy.APP_KEY, f"app {{number + 200}}", actor=console.actor("keys"))[1])
+    print(keys.add(keys.IdentifiedBy.APP_KEY, f"app {{number + 200}}", actor=command_line.actor("keys"))[1])
 """
 PAUSE_SECONDS = 0.25
 """Between one app's calls, which keeps it under the rate limit."""

@@ -12,7 +12,8 @@ import psutil
 
 from tests.benchmarks.corpus import Corpus
 from tests.support import older
-from tests.support.computer import FLOWSTATE, temporary_computer
+from tests.support.computer import temporary_computer
+from tests.support.environment import FLOWSTATE
 
 AT_A_TERMINAL = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))"
 

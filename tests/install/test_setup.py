@@ -15,7 +15,7 @@ from flowstate_site.lib import config
 from flowstate_site.lib.system import places
 from tests.install.conftest import files, read, setup, verbs, write
 from tests.support import apps, owner
-from tests.support.environment import posix_only
+from tests.support.environment import FLOWSTATE, posix_only
 from tests.support.git import git, repository
 
 CONFIGS = {
@@ -187,7 +187,7 @@ def test_a_wrong_flag_changes_nothing(home, arguments, complaint):
 
 
 def test_at_a_terminal_it_shows_its_plan_and_does_nothing_without_a_yes(store, tmp_path):
-    command = ["/usr/bin/env", f"HOME={tmp_path}", *owner.FLOWSTATE]
+    command = ["/usr/bin/env", f"HOME={tmp_path}", *FLOWSTATE]
 
     declined = owner.run("setup", "--clients", "cursor", typing=["y", "n", "n"], command=command)
     assert (declined.status, files(tmp_path)) == (1, {})

@@ -15,7 +15,8 @@ from memory.models import Record
 from review.models import Item
 from tests.kickoff.conftest import ANSWERS, statuses, text_of
 from tests.support import environment, owner
-from tests.support.computer import FLOWSTATE, PATIENCE, eventually, has_ended
+from tests.support.computer import PATIENCE, eventually, has_ended
+from tests.support.environment import FLOWSTATE
 from tests.support.imports import command
 
 ONE_TOPIC = [ANSWERS[0], "tiles", *ANSWERS[2:]]

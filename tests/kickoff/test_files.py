@@ -12,7 +12,7 @@ from memory.models import Project, Record
 from review import intake
 from tests.kickoff.conftest import saved, statuses, text_of
 from tests.support import environment, owner
-from tests.support.computer import FLOWSTATE
+from tests.support.environment import FLOWSTATE
 from tests.support.imports import command
 
 INTERVIEW = {"research_focus": "café tiles", "core_problem": "Slow maps", "milestones": ["One", "Two"]}

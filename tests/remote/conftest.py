@@ -15,8 +15,8 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 
 from identity import passphrase
-from tests.support import apps, network, owner
-from tests.support.computer import FLOWSTATE, PATIENCE
+from tests.support import apps, network, owner, preloaded
+from tests.support.computer import PATIENCE
 from tests.support.imports import command
 from tests.support.tables import served_across_tests
 
@@ -46,7 +46,7 @@ class Server:
             "SSL_CERT_FILE": str(self.tls[0]),
         }
         process = subprocess.Popen(
-            [*FLOWSTATE, "serve", "--public-url", self.public, "--public-port", "0", *flags],
+            [*preloaded.command(), "serve", "--public-url", self.public, "--public-port", "0", *flags],
             env=owner.home_environment() | usual | variables,
             stdout=subprocess.PIPE,
             text=True,

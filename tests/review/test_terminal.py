@@ -9,8 +9,8 @@ from memory.models import Project, Record, Rule
 from memory.work import records
 from review import decisions
 from review.models import Item
-from tests.support import owner
-from tests.support.computer import FLOWSTATE
+from tests.support import owner, preloaded
+from tests.support.environment import FLOWSTATE
 from tests.support.tables import journaled
 
 NASTY = "Fine\x1b[2J\x1b]0;x\x07\r\u202e $(rm -rf ~); `id`"
@@ -106,8 +106,8 @@ def test_a_terminal_that_nobody_can_see_or_type_in_is_refused_at_once(claude, hi
 
 
 def test_a_prompt_that_nobody_answers_gives_up(claude):
-    impatient = "from identity import console; console.WAIT_SECONDS = 0.1; import flowstate_site.__main__"
-    terminal = owner.Terminal("approve", claude.suggest("todo", "Ship"), command=[sys.executable, "-c", impatient])
+    impatient = "from flowstate_site.lib import console; console.WAIT_SECONDS = 0.1; import flowstate_site.__main__"
+    terminal = owner.Terminal("approve", claude.suggest("todo", "Ship"), command=[*preloaded.python(), "-c", impatient])
 
     terminal.wait_for_prompt()
 

@@ -14,14 +14,8 @@ import pytest
 
 from flowstate_site import __version__
 from tests.support import environment
-from tests.support.computer import (
-    FLOWSTATE,
-    PATIENCE,
-    eventually,
-    has_ended,
-    kill,
-)
-from tests.support.environment import posix_only
+from tests.support.computer import PATIENCE, eventually, has_ended, kill
+from tests.support.environment import FLOWSTATE, posix_only
 from tests.support.git import repository
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("already_migrated")]

@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 from tests.support.briefs import project_in
-from tests.support.computer import FLOWSTATE, Computer, eventually, is_being_written, slow_trigger
+from tests.support.computer import Computer, eventually, is_being_written, slow_trigger
+from tests.support.environment import FLOWSTATE
 from tests.support.git import commit, repository
 
 TWO_MB = 2 * 1024 * 1024

@@ -5,8 +5,6 @@ import queue
 import re
 import sqlite3
 import subprocess
-import sys
-import sysconfig
 import tempfile
 import threading
 import time
@@ -15,9 +13,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support import apps, environment
+from tests.support import apps, environment, preloaded
 
-FLOWSTATE = [Path(sysconfig.get_path("scripts"), "flowstate.exe" if sys.platform == "win32" else "flowstate")]
 PATIENCE = 90
 """How long a test waits before it calls something hung. No test measures speed."""
 
@@ -45,8 +42,9 @@ def kill(pid):
 
 
 class Computer:
-    def __init__(self, home):
+    def __init__(self, home, command=None):
         self.home = home
+        self.command = command or preloaded.command()
         self.folder = home / ".flowstate"
         self.database = self.folder / "memory.sqlite3"
         self.environment = environment.isolated(home)
@@ -58,9 +56,9 @@ class Computer:
         # Any free port, so that no test meets a FlowState that really runs on this machine.
         (self.folder / "config.json").write_text(json.dumps({"port": 0, "review_port": 0, **options}))
 
-    def run(self, *arguments, command=FLOWSTATE, check=True, stdin="", cwd=None, timeout=PATIENCE, **variables):
+    def run(self, *arguments, command=None, check=True, stdin="", cwd=None, timeout=PATIENCE, **variables):
         done = subprocess.run(
-            [*command, *arguments],
+            [*(command or self.command), *arguments],
             env=self.environment | variables,
             cwd=cwd or self.home,
             input=stdin,
@@ -71,9 +69,9 @@ class Computer:
         assert not (check and done.returncode), done.stdout + done.stderr
         return done
 
-    def start(self, *arguments, command=FLOWSTATE, stderr=None, **variables):
+    def start(self, *arguments, command=None, stderr=None, **variables):
         process = subprocess.Popen(
-            [*command, *arguments],
+            [*(command or self.command), *arguments],
             env=self.environment | variables,
             cwd=self.home,
             stdin=subprocess.PIPE,
@@ -90,10 +88,10 @@ class Computer:
     def serve(self, *arguments, **more):
         return Served(self, self.start("serve", *arguments, **more))
 
-    def app(
-        self, name, *arguments, era=apps.HANDSHAKE, command=FLOWSTATE, cwd=None, user=None, cards=False, **variables
-    ):
-        transport = apps.over_stdio([*command, "mcp", *arguments], self.environment | variables, cwd or self.home)
+    def app(self, name, *arguments, era=apps.HANDSHAKE, command=None, cwd=None, user=None, cards=False, **variables):
+        transport = apps.over_stdio(
+            [*(command or self.command), "mcp", *arguments], self.environment | variables, cwd or self.home
+        )
         return self.connect(transport, name, era, user, cards)
 
     def connect(self, transport, name, era, user=None, cards=False):
@@ -124,14 +122,20 @@ class Computer:
         for card in self.home.rglob("run/service-*.json"):
             with suppress(psutil.NoSuchProcess, FileNotFoundError):
                 service = psutil.Process(json.loads(card.read_text())["pid"])
-                if not has_ended(service.pid) and service.environ().get("HOME") == str(self.home):  # Pids are reused.
+                if not has_ended(service.pid) and self._has_started(service):
                     kill(service.pid)
+
+    def _has_started(self, process):
+        """Pids are reused, so the one on a service's card may be a stranger's by now."""
+        if preloaded.is_a_fork(process):
+            return Path(process.cwd()).is_relative_to(self.home)
+        return process.environ().get("HOME") == str(self.home)
 
 
 @contextmanager
 def temporary_computer():
     with tempfile.TemporaryDirectory() as home:
-        computer = Computer(Path(home).resolve())
+        computer = Computer(Path(home).resolve(), environment.FLOWSTATE)  # The benchmarks measure real starts.
         try:
             yield computer
         finally:

@@ -18,8 +18,8 @@ from review import decisions, intake, safeguards
 from review.kinds.base import Choice
 from review.models import Item, Route
 from review.policy import Decider
-from tests.support import environment
-from tests.support.computer import FLOWSTATE, PATIENCE
+from tests.support import environment, preloaded
+from tests.support.computer import PATIENCE
 
 OWNER = Actor(app="command line", identified_by=IdentifiedBy.OWNER)
 OWNER_HERE = replace(OWNER, on_this_computer=True)
@@ -88,14 +88,14 @@ class Ran:
 class Terminal:
     """`flowstate` in the foreground of a terminal of its own."""
 
-    def __init__(self, *arguments, command=FLOWSTATE, computer=None, **variables):
+    def __init__(self, *arguments, command=None, computer=None, **variables):
         if sys.platform == "win32":
             pytest.skip("Windows has no pseudo-terminals of this kind.")
         self._keyboard, device = os.openpty()
         # Opening it as a session leader makes it the controlling terminal, as in a real window.
         login = "import os, sys; os.close(os.open(os.ttyname(0), os.O_RDWR)); os.execv(sys.argv[1], sys.argv[1:])"
         self.process = subprocess.Popen(
-            [sys.executable, "-Sc", login, *command, *map(str, arguments)],
+            [sys.executable, "-Sc", login, *(command or preloaded.command()), *map(str, arguments)],
             env=(computer.environment if computer else home_environment()) | variables,
             stdin=device,
             stdout=device,
@@ -147,7 +147,7 @@ def run(*arguments, typing=(), **more):
 
 def piped(*arguments, **variables):
     """As an AI's shell would run it, with a "y" at the ready."""
-    command = [*FLOWSTATE, *map(str, arguments)]
+    command = [*preloaded.command(), *map(str, arguments)]
     done = subprocess.run(
         command,
         env=home_environment() | variables,

@@ -7,7 +7,7 @@ import ssl
 from contextlib import closing, suppress
 
 from tests.support import internet
-from tests.support.computer import FLOWSTATE, PATIENCE, Computer
+from tests.support.computer import PATIENCE, Computer
 from tests.support.internet import DOMAIN
 
 WITHOUT_DNS = ("--dns-command", "false", "--dns-check", "127.0.0.1:0")
@@ -18,7 +18,7 @@ INVITES = "from datetime import timedelta as t; from relay.server import registr
 class Relay:
     """`flowstate relay-server run` on a computer of its own. With no `pebble`, it is handed its certificate."""
 
-    def __init__(self, folder, opened, authority, *flags, pebble=None, command=FLOWSTATE, **variables):
+    def __init__(self, folder, opened, authority, *flags, pebble=None, command=None, **variables):
         self.computer, self.authority, self.port = Computer(folder), authority, internet.free_port()
         opened.callback(self.computer.shut_down)
         self.address, self._codes, self._command = f"{DOMAIN}:{self.port}", [], command

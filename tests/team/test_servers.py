@@ -34,8 +34,8 @@ def sign_in(team):
 
 def test_thirty_clients_race_while_a_server_is_killed_and_each_race_has_one_winner(postgres, tmp_path, opened):
     team = Team(tmp_path, url := postgres.new_database(), opened, FLOWSTATE_CALL_TIMEOUT=str(PATIENCE))
-    make = "from identity import console, keys\n"
-    make += "for n in range(%d): print(keys.add('app_key', f'k{n}', actor=console.actor('t'))[1])"
+    make = "from identity import command_line, keys\n"
+    make += "for n in range(%d): print(keys.add('app_key', f'k{n}', actor=command_line.actor('t'))[1])"
     host, *agents = (team.agent(key, f"app {n}") for n, key in enumerate(shell(team, make % (CLIENTS + 1)).split()))
     projects = [name for name in ("Atlas", "Borealis") if host.create_project(name)]
     start, cut = threading.Barrier(CLIENTS, timeout=PATIENCE), threading.Event()

@@ -1,0 +1,56 @@
+"""Starts `flowstate` as a fork of a Python that has already imported Django, the SDK and most of the project.
+
+Those imports take a second, and the tests start thousands of processes. Each fork is still a process of its own, with
+the caller's environment, working folder, streams, signals and exit status, and it reads its own settings.
+
+    test --starts--> stand_in.py --Unix socket--> server.py --forks--> flowstate
+
+A test of the start itself, or of the process's id, limits or terminal, is marked `cold_start`. With TEST_COLD_START=1,
+and on any system but Linux, all tests start the real program.
+"""
+
+import atexit
+import shlex
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+from tests.support import environment
+
+IS_ON = sys.platform == "linux" and not environment.COLD_START
+
+
+@cache
+def _start():
+    folder = tempfile.TemporaryDirectory(prefix="flowstate-preloaded-")
+    program = Path(folder.name, "python")
+    stand_in = [sys.executable, "-IS", str(Path(__file__).with_name("stand_in.py")), f"{folder.name}/socket"]
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(stand_in)} "$@"\n')
+    program.chmod(0o700)
+    server = subprocess.Popen(
+        [sys.executable, "-m", "tests.support.preloaded.server", folder.name],
+        cwd=environment.ROOT,
+        env=environment.isolated(Path(folder.name)),
+        stdin=subprocess.PIPE,  # It ends, with all its forks, when this closes.
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    )
+    assert server.stdout.readline() == b"ready\n"
+    atexit.register(folder.cleanup)
+    atexit.register(server.communicate)
+    return stand_in, server.pid
+
+
+def command():
+    return [*python(), "-m", "flowstate"] if IS_ON else environment.FLOWSTATE
+
+
+def python():
+    """The start of a command that goes on with `-m MODULE` or `-c CODE`."""
+    return _start()[0] if IS_ON else [sys.executable]
+
+
+def is_a_fork(process):
+    return IS_ON and process.ppid() == _start()[1]
