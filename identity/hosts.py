@@ -28,7 +28,7 @@ def is_there(stored: str) -> bool:
 
 
 def may_be_there(field: str) -> Q:
-    """Return `is_there` as a filter on a field. Unlike it, this takes every other machine for connected."""
+    """Return a filter for rows whose process may live. It takes every other machine for connected."""
     here = Q((f"{field}__in", ["", *map(placed, presence.holders(settings.PRESENCE_FOLDER))]))
     elsewhere = Q((f"{field}__contains", "/")) & ~Q((f"{field}__startswith", f"{settings.HOST_TAG}/"))
     return here | elsewhere if is_postgres() else here
