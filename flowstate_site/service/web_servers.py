@@ -107,7 +107,8 @@ class DeadlineProtocol(H11Protocol):
         self._cancel_deadline()
 
     def _count_from(self, peer: str) -> int:
-        return sum(1 for other in self.connections if other.client and other.client[0] == peer)
+        clients = [other.client for other in self.connections if isinstance(other, DeadlineProtocol)]
+        return sum(1 for client in clients if client and client[0] == peer)
 
     def _update_deadline(self) -> None:
         if self.conn.their_state not in (h11.IDLE, h11.SEND_BODY):

@@ -113,7 +113,8 @@ def test_a_wrong_flag_is_named(flags, cause, computer):
 
 ON_A_NETWORK = """
 import sys
-from flowstate_site import cli, listeners
+from flowstate_site import cli
+from flowstate_site.lib import listeners
 listeners.is_loopback = lambda address: False
 sys.exit(cli.main())
 """

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from memory.db import backup_files
-from tests.support import environment
+from tests.support import environment, preloaded
 from tests.support.computer import eventually
 
 pytestmark = pytest.mark.usefixtures("already_migrated")
@@ -23,7 +23,7 @@ sys.exit(cli.main())
 KILLED_AT_A_LINE = """
 import os, signal, sys
 from flowstate_site import cli
-from identity import console
+from flowstate_site.lib import console
 console.is_real = console.agrees = lambda *question: True
 last, seen, places = int(os.environ["LAST_LINE"]), set(), os.environ["PLACES"].split()
 
@@ -36,6 +36,7 @@ def trace(frame, event, argument):
 
 sys.settrace(trace)
 cli.main()
+assert all(any(place in line[0].co_filename for line in seen if line) for place in places), "A file has been renamed."
 print("LINES", len(seen))
 """
 KILLS = 9
@@ -139,7 +140,7 @@ def test_another_programs_database_is_not_restored_over(computer, backup):
 def test_a_full_disk_is_named_and_leaves_the_memory_and_the_last_copy(arguments, computer, backup):
     whole, arguments = backup.read_bytes(), [backup if each == "BACKUP" else each for each in arguments]
 
-    done = computer.run("-c", WITH_A_SMALL_DISK, *arguments, command=[sys.executable], check=False)
+    done = computer.run("-c", WITH_A_SMALL_DISK, *arguments, command=preloaded.python(), check=False)
 
     assert re.fullmatch(r"flowstate: Could not .*(disk|too large).*room.*\n", done.stderr)
     assert (summaries(computer), backup.read_bytes()) == (["Use Postgres", "Ship on Fridays"], whole)
@@ -180,7 +181,7 @@ def killed_all_along(computer, arguments, places, **variables):
         shutil.rmtree(computer.folder)
         shutil.copytree(saved, computer.folder)
         more = {"LAST_LINE": str(last), "PLACES": places, **variables}
-        return computer.run("-c", KILLED_AT_A_LINE, *arguments, command=[sys.executable], check=False, **more)
+        return computer.run("-c", KILLED_AT_A_LINE, *arguments, command=preloaded.python(), check=False, **more)
 
     lines = int(run(0).stdout.rpartition("LINES")[2])
     for step in range(1, KILLS + 1):
@@ -197,7 +198,7 @@ class TestAKill:
 
     def test_during_a_backup_leaves_only_good_copies(self, computer, backup):
         counts = set()
-        for _ in killed_all_along(computer, ["backup"], "copies.py backups.py seals.py"):
+        for _ in killed_all_along(computer, ["backup"], "copies.py backup_files.py seals.py"):
             found = list(backup.parent.glob("*.sqlite3"))
             assert all(map(backup_files.is_good, found))
             counts.add(len(found))
@@ -207,7 +208,7 @@ class TestAKill:
     def test_during_a_restore_leaves_the_memory_as_before_or_as_after(self, computer, backup):
         states = set()
         for _ in killed_all_along(
-            computer, ["restore", backup, "--force", "--yes"], "restoring.py carrying.py results.py"
+            computer, ["restore", backup, "--force", "--yes"], "restoring.py preserved.py job_results.py"
         ):
             states.add(tuple(summaries(computer)))
             assert "Use Postgres" in computer.run("search", "postgres").stdout
@@ -224,7 +225,7 @@ class TestAKill:
         app.memory("delete", "decision 2")
         app.close()
         states = set()
-        for _ in killed_all_along(computer, ["erase", "D2"], "act.py erasure.py bundles.py"):
+        for _ in killed_all_along(computer, ["erase", "D2"], "erasing/erase.py erasure.py bundles.py"):
             computer.run("erase", "--finish")
             is_erased = bool(computer.sql("SELECT 1 FROM memory_change WHERE event = 'erased'"))
             holding = [
