@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from flowstate_site import cli
+from flowstate_site.management import quick_commands
 from tests.support.environment import ROOT
 
 PACKAGES = ["flowstate_site", "identity", "memory", "relay", "review"]
@@ -20,8 +20,8 @@ def test_each_reference_is_current(computer, name):
 
 
 def test_every_command_is_in_the_help_and_so_in_the_reference():
-    modules = {path.stem for package in PACKAGES for path in ROOT.glob(f"{package}/management/commands/[a-z]*.py")}
-    commands = {name.replace("_", "-") for name in modules - {"reference"}} | cli.QUICK_COMMANDS.keys()
+    modules = {path.stem for package in PACKAGES for path in ROOT.glob(f"{package}/**/management/commands/[a-z]*.py")}
+    commands = {name.replace("_", "-") for name in modules - {"reference"}} | quick_commands.COMMANDS.keys()
 
     assert set(re.findall(r"^## (.+)", page("commands.md"), re.M)) == commands
 

@@ -12,7 +12,7 @@ WAIT_SECONDS = 300
 
 
 def is_real() -> bool:
-    """Whether a person could be reading the output and typing the input."""
+    """Return whether a person could be reading the output and typing the input."""
     if not all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout)):
         return False
     if sys.platform == "win32":
@@ -20,9 +20,9 @@ def is_real() -> bool:
 
         # There NUL counts as a terminal, and so does the console of a process that was started without a window.
         kernel = ctypes.windll.kernel32
-        return bool(
-            kernel.GetConsoleWindow() and kernel.GetConsoleMode(kernel.GetStdHandle(-10), (ctypes.c_ulong * 1)())
-        )
+        standard_input = kernel.GetStdHandle(-10)
+        mode = ctypes.c_ulong()
+        return bool(kernel.GetConsoleWindow() and kernel.GetConsoleMode(standard_input, ctypes.byref(mode)))
     try:
         return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()  # Reading would stop a background job for ever.
     except OSError:  # Not its controlling terminal, so there is no job control.
@@ -30,11 +30,12 @@ def is_real() -> bool:
 
 
 def ask(prompt: str) -> str:
-    """The line that is typed. Call `owner` first."""
+    """Return the line that is typed, or refuse after WAIT_SECONDS. The caller checks that the terminal is real."""
     print(prompt, end=" ", flush=True)
     assert isinstance(sys.stdin.buffer, io.BufferedReader)
     # On a thread, since Windows cannot select() a console. Unbuffered, or that thread would hold up the exit.
-    keyboard, typed = sys.stdin.buffer.raw, queue.SimpleQueue[bytes]()
+    keyboard = sys.stdin.buffer.raw
+    typed = queue.SimpleQueue[bytes]()
 
     def read() -> None:
         try:

@@ -8,14 +8,13 @@ from tqdm import tqdm
 
 
 def bar(name: str, total: int | None, unit: str = "records") -> "tqdm[NoReturn]":
-    # With a size of its own making, since tqdm draws nothing in a terminal that reports none.
-    columns, lines = (size or usual for size, usual in zip(shutil.get_terminal_size(), (80, 24), strict=True))
-    hidden = True if total == 0 else None
+    columns, lines = shutil.get_terminal_size()  # tqdm alone draws nothing in a terminal that reports no size.
+    hidden = True if total == 0 else None  # With None, tqdm shows it only at a terminal.
     return tqdm(total=total, desc=name, unit=f" {unit}", disable=hidden, leave=False, ncols=columns - 1, nrows=lines)
 
 
 class Stages:
-    """One bar after another."""
+    """Shows a bar for each stage of a job, one at a time."""
 
     def __init__(self) -> None:
         self._bar = bar("", 0)
@@ -26,7 +25,7 @@ class Stages:
         return self._bar.update
 
     def clear(self) -> None:
-        """Before a line is printed."""
+        """Make room for a line that is about to be printed."""
         self._bar.clear()
 
     def close(self) -> None:

@@ -36,4 +36,6 @@ def _cell(value: object) -> str:
 
 
 def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
+    """Count the columns that the text takes: none for an accent, two for a character such as 部."""
+    spacing = (char for char in text if not unicodedata.combining(char))
+    return sum(2 if unicodedata.east_asian_width(char) in ("W", "F") else 1 for char in spacing)

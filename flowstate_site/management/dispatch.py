@@ -8,6 +8,7 @@ from django.db import Error
 from flowstate_site.lib.base_command import is_ours, load, refusals_as_text
 from flowstate_site.lib.django_setup import set_up_django
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.management import quick_commands
 
 WITHOUT_DATABASE = {"check", "diffsettings", "makemigrations", "optimizemigration", "squashmigrations"}
 NOT_FOR_FLOWSTATE = {"runserver": "`flowstate serve`", "test": "`python3 manage.py test` in a checkout"}
@@ -20,7 +21,7 @@ def run(name: str, arguments: list[str]) -> None:
     module = name.replace("-", "_")
     known = management.get_commands()
     if module not in known:
-        close = get_close_matches(module, [*known, "mcp", "hook", "status", "stop", "demo"], n=1)
+        close = get_close_matches(module, [*known, *quick_commands.COMMANDS], n=1)
         hint = f"Did you mean `{close[0].replace('_', '-')}`? " if close else ""
         raise Refusal("bad_request", f"There is no command {name!r}.", f"{hint}`flowstate --help` lists them.")
     if module in NOT_FOR_FLOWSTATE:

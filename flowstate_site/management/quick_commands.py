@@ -1,59 +1,78 @@
-"""The commands that run without Django, or that have to act before it reads its settings."""
+"""The commands that run without Django, or that have to act before it reads its settings.
+
+Each imports what it needs only when it runs, since an app starts `mcp` and `hook` for every window.
+"""
 
 import json
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowstate_site import __version__
 from flowstate_site.client import service_requests
 from flowstate_site.lib import control, home, options
+from flowstate_site.lib.help_groups import Group
 
 if TYPE_CHECKING:
     from argparse import ArgumentParser
 
-_ABOUT = {
-    "mcp": "Speak MCP on stdin and stdout. This is what an AI app starts.",
-    "hook": "Read an app's hook event on stdin, and print the brief in that app's shape.",
-    "status": "Say whether the service is running, and where the data is.",
-    "stop": "Let the calls under way finish, and stop the service. An open app starts it again with its next call.",
-    "demo": "Open the pages on a made-up project. It is thrown away when you stop it.",
-    "check": "Say which `claude` a kick-off would ask, and its limits. No model is called.",
-}
+Runner = Callable[[list[str]], int | None]
 
 
-def parser_of(name: str) -> "ArgumentParser":
-    from argparse import ArgumentParser  # A window has no arguments, and is spared the import.
+class QuickCommand(NamedTuple):
+    run: Runner
+    group: Group
+    help: str
+    flags: dict[str, dict[str, Any]]
 
-    parser = ArgumentParser(prog=f"flowstate {name}", description=_ABOUT[name])
-    if name == "hook":
-        parser.add_argument("--app", default="", help="the app that it is installed for, which set-up fills in")
-    elif name == "status":
-        parser.add_argument("--json", action="store_true", help="print one JSON object")
-    elif name == "demo":
-        parser.add_argument("--no-browser", action="store_true", help="only print the link")
+
+COMMANDS: dict[str, QuickCommand] = {}
+
+
+def command(group: Group, about: str, flags: dict[str, dict[str, Any]] | None = None) -> Callable[[Runner], Runner]:
+    """Declare a command under its function's name. Each flag comes with its keywords for `add_argument`."""
+
+    def register(run: Runner) -> Runner:
+        COMMANDS[run.__name__] = QuickCommand(run, group, about, flags or {})
+        return run
+
+    return register
+
+
+def create_parser(name: str) -> "ArgumentParser":
+    from argparse import ArgumentParser
+
+    parser = ArgumentParser(prog=f"flowstate {name}", description=COMMANDS[name].help)
+    for flag, keywords in COMMANDS[name].flags.items():
+        parser.add_argument(flag, **keywords)
     return parser
 
 
+@command(Group.APPS, "Speak MCP on stdin and stdout. This is what an AI app starts.")
 def mcp(arguments: list[str]) -> int:
-    if arguments:
-        parser_of("mcp").parse_args(arguments)
+    if arguments:  # An app passes none, and is spared the import of argparse.
+        create_parser("mcp").parse_args(arguments)
 
     from flowstate_site.client import shim
 
     return shim.run(_serve_in_this_process)
 
 
-def hook(arguments: list[str]) -> int:
-    parser = parser_of("hook")
-    installed_for = parser.parse_known_args(arguments)[0].app
+@command(
+    Group.APPS,
+    "Hand the brief to an app when a session starts. It reads the app's hook event on stdin.",
+    {"--app": {"default": "", "help": "the app that it is installed for, which set-up fills in"}},
+)
+def hook(arguments: list[str]) -> None:
+    parser = create_parser("hook")
+    flags, _ = parser.parse_known_args(arguments)
     if sys.stdin.isatty():
         parser.print_help(sys.stderr)
-        return 0
+        return
 
     from flowstate_site.client.hooks import command
 
-    command.run(installed_for, _ask_memory)
-    return 0
+    command.run(flags.app, _ask_memory)
 
 
 def _serve_in_this_process(window: control.Message) -> control.Connection:
@@ -75,7 +94,7 @@ def _ask_memory(name: str, **arguments: object) -> str:
 
 
 def run_in_service(name: str, arguments: list[str]) -> bool:
-    """Whether the service ran this everyday command."""
+    """Have the service run an everyday command, and return whether it did."""
     if {"-h", "--help", "--version"} & set(arguments):
         return False
     printed = service_requests.send("command", name=name, arguments=arguments, cwd=home.working_folder() or "/")
@@ -83,16 +102,18 @@ def run_in_service(name: str, arguments: list[str]) -> bool:
     return printed is not None
 
 
-def status(arguments: list[str]) -> int:
-    as_json = parser_of("status").parse_args(arguments).json
+@command(
+    Group.SERVICE,
+    "Say whether the service runs, and where the data is.",
+    {"--json": {"action": "store_true", "help": "print one JSON object"}},
+)
+def status(arguments: list[str]) -> None:
+    flags = create_parser("status").parse_args(arguments)
 
     service = control.known_status()
     facts = {
         "running": bool(service),
-        "pid": service.get("pid"),
-        "address": service.get("address"),
-        "pages": service.get("pages"),
-        **{name: service.get(name) for name in ("public", "public_url")},
+        **{name: service.get(name) for name in ("pid", "address", "pages", "public", "public_url")},
         "relay": (service.get("relay") or {}).get("state"),
         "automatic": service.get("automatic"),
         "windows": service.get("windows", 0),
@@ -103,49 +124,49 @@ def status(arguments: list[str]) -> int:
         "instance": home.instance() or None,
         "version": service.get("version", __version__),
     }
-    if as_json:
+    if flags.json:
         print(json.dumps(facts))
-        return 0
-    started_by = "an app" if facts["automatic"] else "`flowstate serve`"
-    lines = {
-        "Service": f"running, pid {facts['pid']}, started by {started_by}" if service else "not running",
-        **(
-            {"Address": facts["address"], "Pages": facts["pages"] or "off", "Windows": facts["windows"]}
-            if service
-            else {}
-        ),
-        **{name.capitalize(): facts[name] for name in ("server", "relay", "profile", "instance") if facts[name]},
-        "Data folder": facts["data_folder"],
-        "Database": facts["database"],
-        "Version": facts["version"],
-    }
-    print("\n".join(f"{name + ':':<13}{value}" for name, value in lines.items()))
-    return 0
+        return
+
+    lines: dict[str, object] = {"Service": "not running"}
+    if service:
+        started_by = "an app" if facts["automatic"] else "`flowstate serve`"
+        lines["Service"] = f"running, pid {facts['pid']}, started by {started_by}"
+        lines |= {"Address": facts["address"], "Pages": facts["pages"] or "off", "Windows": facts["windows"]}
+    for name in ("server", "relay", "profile", "instance", "data_folder", "database", "version"):
+        if facts[name]:
+            lines[name.replace("_", " ").capitalize()] = facts[name]
+    for label, value in lines.items():
+        print(f"{label + ':':<13}{value}")
 
 
-def stop(arguments: list[str]) -> int:
-    parser_of("stop").parse_args(arguments)
+@command(Group.SERVICE, "Stop the service. Calls under way finish, and an open app's next call starts it again.")
+def stop(arguments: list[str]) -> None:
+    create_parser("stop").parse_args(arguments)
     try:
         stopped = control.stop()
     except control.NotAnsweringError as error:
-        raise control.not_answering() from error
+        raise control.stuck() from error
     print(f"Stopped the service (pid {stopped['pid']})." if stopped else "The service is not running.")
-    return 0
 
 
-def demo(arguments: list[str]) -> int:
-    flags = parser_of("demo").parse_args(arguments)
+@command(
+    Group.START,
+    "Look round a made-up project. It is apart from your own memory, and thrown away when you stop it.",
+    {"--no-browser": {"action": "store_true", "help": "only print the link"}},
+)
+def demo(arguments: list[str]) -> None:
+    flags = create_parser("demo").parse_args(arguments)
 
     from flowstate_site.service import demo
 
     demo.run(open_browser=not flags.no_browser)
-    return 0
 
 
-def check(arguments: list[str]) -> int:
-    parser_of("check").parse_args(arguments)
+@command(Group.KICKOFF, "Say which `claude` a kick-off uses, and its limits. No model is called.")
+def check(arguments: list[str]) -> None:
+    create_parser("check").parse_args(arguments)
 
     from flowstate_site.kickoff import check
 
     check.run()
-    return 0

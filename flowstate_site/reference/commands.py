@@ -1,59 +1,71 @@
-"""The reference page of the commands, written from their parsers."""
+"""The reference page of the commands, written from their parsers.
 
-import re
+The usage lines are not argparse's, which differ with the version of Python and the width of the terminal.
+"""
+
 from argparse import SUPPRESS, Action, ArgumentParser
+from collections.abc import Iterator
 
-from flowstate_site import cli
-from flowstate_site.lib import base_command
-from flowstate_site.management import quick_commands
+from flowstate_site.lib import subcommands
+from flowstate_site.management import overview
 
 WIDTH = 100
 INTRODUCTION = """\
 # Commands
 
 Written by `python3 manage.py reference commands > docs/commands.md`.
-[Running it](running.md#commands) has what all commands share."""
-
-
-def parsers() -> dict[str, ArgumentParser]:
-    """In the order of `flowstate --help`."""
-    return {
-        name: quick_commands.parser_of(name)
-        if name in cli.QUICK_COMMANDS
-        else base_command.load(name).create_parser("flowstate", name)
-        for name in re.findall(r"^  ([a-z][\w-]+) ", cli.HELP, re.M)
-    }
-
-
-def arguments_of(parser: ArgumentParser) -> list[Action]:
-    return [each for each in parser._actions if each.help != SUPPRESS and each.dest != "help"]
+[Running it](running.md#commands) has what all commands share. A flag may stand anywhere after the command's name."""
 
 
 def page() -> str:
     parts = [INTRODUCTION]
-    for name, parser in parsers().items():
-        parts += [f"## {name}", " ".join((parser.description or "").split()), f"```\n{_usage(name, parser)}\n```"]
-        explained = (each for each in arguments_of(parser) if each.help and each.metavar != "...")
-        parts += ["\n".join(f"- `{_spelled(each)}`: {str(each.help) % vars(each)}" for each in explained)]
-    return "\n\n".join(filter(None, parts))
+    for command in overview.list_commands():
+        parts.append(f"## {command.name}")
+        parts += _describe(command.parser)
+    return "\n\n".join(parts)
 
 
-def _usage(name: str, parser: ArgumentParser) -> str:
-    if parser.usage:
-        return re.sub(r"(?m)^ +", "", parser.usage % vars(parser)).strip()
-    lines = [f"flowstate {name}"]
-    for part in map(_in_usage, arguments_of(parser)):
-        lines += ["   "] * (len(lines[-1] + part) > WIDTH)
+def arguments_of(parser: ArgumentParser) -> list[Action]:
+    return [action for action in parser._actions if action.help != SUPPRESS and action.dest != "help"]
+
+
+def is_required(argument: Action) -> bool:
+    return argument.required if argument.option_strings else argument.nargs not in ("?", "*")
+
+
+def _describe(parser: ArgumentParser) -> Iterator[str]:
+    subparsers = subcommands.subparsers_of(parser)
+    default = parser.get_default("default_subcommand")
+    if subparsers and default:
+        yield f"{parser.description} The default subcommand is `{default}`."
+    else:
+        yield parser.description or ""
+
+    if subparsers:
+        for subparser in subparsers.values():
+            yield f"### {subparser.prog.removeprefix('flowstate ')}"
+            yield from _describe(subparser)
+        return
+    yield f"```\n{_usage(parser)}\n```"
+    if explained := [argument for argument in arguments_of(parser) if argument.help]:
+        yield "\n".join(f"- `{_spell(argument)}`: {str(argument.help) % vars(argument)}" for argument in explained)
+
+
+def _usage(parser: ArgumentParser) -> str:
+    lines = [parser.prog]
+    for argument in sorted(arguments_of(parser), key=lambda argument: bool(argument.option_strings)):
+        part = _spell(argument) if is_required(argument) else f"[{_spell(argument)}]"
+        if len(lines[-1] + part) > WIDTH:
+            lines.append("   ")
         lines[-1] += f" {part}"
     return "\n".join(lines)
 
 
-def _spelled(argument: Action) -> str:
+def _spell(argument: Action) -> str:
+    flag = "|".join(argument.option_strings)
+    if argument.nargs == 0:
+        return flag
     value = "|".join(map(str, argument.choices or ())) or str(argument.metavar or argument.dest.upper())
-    value += " ..." * (argument.nargs in ("*", "+"))
-    return " ".join(filter(None, ["|".join(argument.option_strings), value * (argument.nargs != 0)]))
-
-
-def _in_usage(argument: Action) -> str:
-    is_required = argument.required if argument.option_strings else argument.nargs not in ("?", "*")
-    return _spelled(argument) if is_required else f"[{_spelled(argument)}]"
+    if argument.nargs in ("*", "+"):
+        value += " ..."
+    return f"{flag} {value}".strip()

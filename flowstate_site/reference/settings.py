@@ -41,6 +41,7 @@ These are for a trial, or a relay that is laid out otherwise. `relay enroll` kee
 authorities in `FLOWSTATE_RELAY_CA_FILE` are added to the system's for the relay, and are the only ones for the
 ACME directory.""",
 }
+"""The text of each section, by the option that opens it."""
 
 
 def page() -> str:

@@ -19,10 +19,14 @@ An argument in **bold** is required. Every tool that writes also takes `model`."
 
 
 def page() -> str:
-    return "\n\n".join([INTRODUCTION, *(part for tool in TOOLS.values() for part in _tool(tool)), *_older_names()])
+    parts = [INTRODUCTION]
+    for tool in TOOLS.values():
+        parts += _describe_tool(tool)
+    parts += _describe_older_names()
+    return "\n\n".join(parts)
 
 
-def _tool(tool: Tool) -> Iterator[str]:
+def _describe_tool(tool: Tool) -> Iterator[str]:
     yield f"## {tool.name}"
     about = tool.about or tool.description()
     where = (
@@ -38,16 +42,17 @@ def _tool(tool: Tool) -> Iterator[str]:
         ]
         yield "\n".join(["| Action | Effect | Arguments | Notes |", "|---|---|---|---|", *actions])
     required = set(tool.schema().get("required", ()))
-    rows = {
-        f"| {_name(name, name in required)} | {_values(parameter)} | {parameter.arg.about} |": name
+    rows = [
+        f"| {_name(name, name in required)} | {_values(parameter)} | {parameter.arg.about} |"
         for action in tool.actions.values()
         for name, parameter in action.parameters.items()
         if parameter.arg.listed
-    }
-    yield "\n".join(["| Argument | Value | Notes |", "|---|---|---|", *rows])
+    ]
+    # Actions share arguments, and each is listed once.
+    yield "\n".join(["| Argument | Value | Notes |", "|---|---|---|", *dict.fromkeys(rows)])
 
 
-def _older_names() -> Iterator[str]:
+def _describe_older_names() -> Iterator[str]:
     yield "## Older names"
     yield (
         "These [still answer](specialists.md#older-names). "

@@ -12,31 +12,29 @@ from flowstate_site.lib import home, terminal
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line, pauses
 from identity.actor import Actor, IdentifiedBy
+from memory.management import base
 from memory.models import Project
 from memory.text import secrets
 from memory.work import projects, ties
-from review.management import base
 
 READER = Actor(app="command line", identified_by=IdentifiedBy.SELF_REPORTED, read_only=True, on_this_computer=True)
 MOST_ROWS = 10_000
-LINE = 80
-"""How much of a record's summary a table shows."""
+SUMMARY_WIDTH = 80
 
 
 class Command(base.Command):
     cwd = ""
-    """The user's working folder, where that is not this process's."""
+    """The user's working folder, when the command runs inside the service."""
 
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
+    def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object")
-        return parser
 
     def writes(self, flags: dict[str, Any]) -> bool:
+        """Return whether this call writes. If so it runs at the terminal, which decides who the writer is."""
         return False
 
-    def writer(self, command: str, **texts: str) -> Actor:
-        """Who is at the keyboard, once they and what they would store have passed the checks on any app's write."""
+    def checked_writer(self, command: str, **texts: str) -> Actor:
+        """Return who is at the keyboard, once they and what they would store have passed the checks on a write."""
         actor = replace(command_line.actor(command), folder=self.working_folder())
         if not actor.is_owner:
             pauses.check(actor)
@@ -50,7 +48,7 @@ class Command(base.Command):
 
     def add_project_argument(self, parser: CommandParser) -> None:
         parser.add_argument("name", nargs="?", metavar="PROJECT", help="default: the one that this folder is tied to")
-        parser.add_argument("--project", help="the same")
+        parser.add_argument("--project", help="the same, as a flag")
 
     def add_as_of_argument(self, parser: CommandParser) -> None:
         parser.add_argument("--as-of", default="", metavar="DATE", help="as it was at the end of that day, or minute")
@@ -70,12 +68,12 @@ class Command(base.Command):
     def print_lines(self, text: str) -> None:
         self.stdout.write("\n".join(terminal.escape(line.expandtabs(4)) for line in text.split("\n")))
 
-    def print_rest(self, shown: int, total: int) -> None:
+    def say_if_limited(self, shown: int, total: int) -> None:
         if total > shown:
             self.say(f"These are {shown} of {total}. --limit shows more.")
 
 
-def how_many(text: str) -> int:
+def row_limit(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10 and 1 <= int(text) <= MOST_ROWS):
         raise ArgumentTypeError(f"give a number from 1 to {MOST_ROWS}")
     return int(text)

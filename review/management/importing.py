@@ -1,5 +1,6 @@
 """What the three import commands share."""
 
+from flowstate_site.lib.help_groups import Group
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ DATES = {"day-first": True, "month-first": False}
 
 class Command(base.Command):
     name = "import"
+    group = Group.TRANSFER
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", nargs="?", metavar="PATH", help="a file, a folder or a ZIP")

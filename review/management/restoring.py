@@ -1,10 +1,10 @@
 """What `restore` and `offsite restore` share: showing what would be lost, asking, and telling how it went."""
 
+from argparse import ArgumentParser
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from django.core.management.base import CommandParser
 from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -19,21 +19,21 @@ UNREADABLE = "The memory in use cannot be read through, so there is no telling w
 
 
 class Command(base_command.Command):
-    def add_target_arguments(self, parser: CommandParser) -> None:
+    def add_target_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("--to", type=base_command.path, metavar="FILE", help="default: a new one in the data folder")
         add("--force", action="store_true", help="replace the memory in use. It shows what would be lost, and asks")
-        add("--yes", "-y", action="store_true", help="show that, but do not ask")
+        add("--yes", "-y", action="store_true", help="show what would be lost, but do not ask")
 
     def restore_whole(self, backup: Path, to: Path | None, *, force: bool, yes: bool) -> Restored:
         def confirm(source: BaseDatabaseWrapper) -> None:
-            self.agree_to(partial(_losses, source), "Replace the memory with the backup?", yes=yes)
+            self.confirm_losses(partial(_losses, source), "Replace the memory with the backup?", yes=yes)
 
         done = restoring.restore(backup, to, force=force, confirm=confirm)
-        self.tell_of(done)
+        self.report(done)
         return done
 
-    def agree_to(self, losses: Callable[[], list[str]], question: str, *, yes: bool) -> None:
+    def confirm_losses(self, losses: Callable[[], list[str]], question: str, *, yes: bool) -> None:
         """Apps go on writing while the owner reads. If that changes what would be lost, they are asked again."""
         agreed: list[str] = []
         while (lines := losses()) and lines != agreed:
@@ -46,7 +46,7 @@ class Command(base_command.Command):
             console.confirm(question)
             agreed = lines
 
-    def tell_of(self, done: Restored) -> None:
+    def report(self, done: Restored) -> None:
         name = location.database_name() if done.is_live else done.path
         self.say(f"Restored and checked: {name} (records: {done.records:,}).")
         if done.replaced:
@@ -72,7 +72,7 @@ class Command(base_command.Command):
 def _losses(backup: BaseDatabaseWrapper) -> list[str]:
     try:
         database.prepare()
-        return restore_preview.of_memory(backup)
+        return restore_preview.memory_losses(backup)
     except Refusal:
         # A file that does not even open is moved aside as it is, so nothing of it is lost.
         return [UNREADABLE] if restoring.is_whole(location.database_file()) else []

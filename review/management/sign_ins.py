@@ -1,35 +1,46 @@
 """What `keys` and `remote` share."""
 
+from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management.base import CommandParser
 from django.db.models import QuerySet
 
-from flowstate_site.lib import terminal
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line, keys
 from identity.actor import IdentifiedBy
 from identity.models import Credential
+from memory.management import base
 from memory.text import secrets
 from review import sign_ins
-from review.management import base
 
 
 class Command(base.Command):
     name: str
     kind: IdentifiedBy
-    also: tuple[IdentifiedBy, ...] = ()
-    """The kinds that it lists and revokes, and does not make."""
+    other_kinds: tuple[IdentifiedBy, ...] = ()
+    """The kinds of credential that the command lists and revokes, but does not make."""
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_credential_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("--name", default="", help="what the history calls the app")
-        add("--read-only", action="store_true")
+        add("--read-only", action="store_true", help="the app may not write")
         add("--workspace", default="", help="the machine to record, whatever the app says")
-        add("--project", dest="projects", action="append", default=[], help="only this one; may be repeated")
+        add(
+            "--project",
+            dest="projects",
+            action="append",
+            default=[],
+            metavar="PROJECT",
+            help="only this one; may be repeated",
+        )
 
-    def ours(self) -> QuerySet[Credential]:
-        return Credential.objects.filter(kind__in=[self.kind, *self.also])
+    def add_revoke_arguments(self, parser: ArgumentParser, id_flag: str) -> None:
+        parser.add_argument("words", nargs="*", metavar="ID", help="its id or name")
+        parser.add_argument(id_flag, dest="credential_id", metavar="ID", help="its id, as a flag")
+        parser.add_argument("--name", help="its name, as a flag")
+
+    def credentials(self) -> QuerySet[Credential]:
+        return Credential.objects.filter(kind__in=[self.kind, *self.other_kinds])
 
     def add(self, *, name: str, projects: list[str], read_only: bool, workspace: str, **flags: Any) -> None:
         actor = command_line.actor(self.name)
@@ -39,23 +50,24 @@ class Command(base.Command):
             secrets.check(flag, text)
         uuids = [self.named(project, actor).uuid for project in projects]
         made, secret = keys.add(self.kind, name, read_only=read_only, workspace=workspace, projects=uuids, actor=actor)
-        (described,) = sign_ins.described(self.ours().filter(pk=made.pk))
+        (described,) = sign_ins.described(self.credentials().filter(pk=made.pk))
         self.say(
             f"#{made.pk} {made.name} {described.rights}. Its app sends this as a bearer token. It is shown only now:"
         )
         self.say(secret)
 
-    def show(self, **flags: Any) -> None:
+    def list_credentials(self, **flags: Any) -> None:
         rows = [
-            (each.pk, each.name, each.get_kind_display(), rights, each.workspace, each.created_at, state)
-            for each, rights, state in sign_ins.described(self.ours())
+            (key.pk, key.name, key.get_kind_display(), rights, key.workspace, key.created_at, state)
+            for key, rights, state in sign_ins.described(self.credentials())
         ]
         headings = ["Id", "Name", "Kind", "May", "Workspace", "Made", "State"]
-        self.stdout.write(terminal.table(headings, rows) if rows else "There is none.")
+        self.print_table(headings, rows, if_empty="There is none.")
 
-    def revoke(self, *, which: str, name: str, words: list[str], **flags: Any) -> None:
-        if not (named := which or name or " ".join(words)):
+    def revoke(self, *, credential_id: str | None, name: str | None, words: list[str], **flags: Any) -> None:
+        named = credential_id or name or " ".join(words)
+        if not named:
             raise Refusal("bad_request", "Nothing was named to revoke.", "Add its id or its name.")
-        credential = keys.find(named, self.ours())
+        credential = keys.find(named, self.credentials())
         is_new = keys.revoke(credential, actor=command_line.actor(self.name))
         self.say(f"{credential.name} {'is revoked, and stops at once' if is_new else 'was revoked already'}.")

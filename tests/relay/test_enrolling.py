@@ -1,5 +1,6 @@
 """Joining a relay and leaving it."""
 
+from django.core.management import CommandError
 import json
 import select
 import socket
@@ -161,7 +162,7 @@ def test_an_enrolment_opens_one_database_and_a_revoked_device_is_told_so(compute
 
 
 def test_a_flag_of_another_action_is_refused(here):
-    with pytest.raises(Refusal, match="does not take that"):
+    with pytest.raises(CommandError, match="unrecognized arguments: --at-login"):
         command("relay", "disable", "--at-login")
 
 

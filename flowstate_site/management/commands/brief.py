@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import notices
 from memory.models import Project
@@ -15,10 +16,12 @@ from review.management.everyday import READER
 
 class Command(everyday.Command):
     help = "Print a project's brief, as an AI gets it."
+    group = Group.MEMORY
 
     def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
         self.add_project_argument(parser)
-        parser.add_argument("--size", choices=list(SIZES), default="standard")
+        parser.add_argument("--size", choices=list(SIZES), default="standard", help="default: standard")
         parser.add_argument("--focus", default="", metavar="TEXT", help="a task or files, to get what bears on them")
         self.add_as_of_argument(parser)
 
@@ -39,7 +42,8 @@ class Command(everyday.Command):
 
     def show(self, project: Project | None, size: str, text: str, *, as_json: bool) -> None:
         if as_json:
-            name, number = (project.name, project.pk) if project else (None, None)
+            name = project.name if project else None
+            number = project.pk if project else None
             self.print_json({"project": name, "project_id": number, "size": size, "brief": text})
         else:
             self.print_lines(text)

@@ -3,15 +3,16 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, rows
+from memory.management.base import number
 from memory.models import Category, Kind, Source
 from memory.models.records import PRIORITIES
 from memory.work import ties
 from memory.work.records import Draft
 from review import descriptions, intake
 from review.management import everyday
-from review.management.base import number
 from review.management.everyday import READER
 from review.queue import Queued
 
@@ -21,9 +22,14 @@ def decision_number(text: str) -> int:
 
 
 class Command(everyday.Command):
-    help = "Save a record. Typed at a real terminal, it counts as your own words. Otherwise it is an app's."
+    help = (
+        "Save a decision, change, problem, learning or todo. Typed at a real terminal, it counts as your own words. "
+        "Otherwise it is an app's."
+    )
+    group = Group.MEMORY
 
     def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
         parser.add_argument("kind", choices=Kind.values)
         parser.add_argument("summary", nargs="+", help="a sentence that stands alone")
         parser.add_argument("--project", help="required: a write never guesses")
@@ -34,10 +40,7 @@ class Command(everyday.Command):
         parser.add_argument("--category", choices=Category.values, default=Category.OTHER, help="of a learning")
         parser.add_argument("--file", dest="files", action="append", default=[], metavar="PATH", help="may be repeated")
         parser.add_argument(
-            "--replaces",
-            type=decision_number,
-            metavar="ID",
-            help="the decision that this one overturns",
+            "--replaces", type=decision_number, metavar="ID", help="the decision that this one overturns"
         )
 
     def writes(self, flags: dict[str, Any]) -> bool:
@@ -46,9 +49,9 @@ class Command(everyday.Command):
     def handle(self, *args: Any, project: str | None, as_json: bool, **flags: Any) -> None:
         texts = {"summary": " ".join(flags["summary"]), "details": flags["details"], "component": flags["component"]}
         texts = {name: text.strip() for name, text in texts.items()}
-        actor = self.writer("log", files=" ".join(flags["files"]), **texts)
+        actor = self.checked_writer("log", files=" ".join(flags["files"]), **texts)
         if project is None:
-            raise self.no_project()
+            raise self.missing_project()
         draft = Draft(
             kind=Kind(flags["kind"]),
             priority=PRIORITIES[flags["priority"]],
@@ -59,21 +62,24 @@ class Command(everyday.Command):
             **texts,
         )
         result = intake.log(self.named(project, actor), draft, actor=actor)
-        receipt = answers.filled(receipt=result.receipt and answers.receipt_row(result.receipt))
         body: answers.Row
         if isinstance(result, Queued):
-            body, lines = {"queued_for_review": result.item.pk}, [f"It waits for review as item #{result.item.pk}."]
+            body = {"queued_for_review": result.item.pk}
+            lines = [f"It waits for review as item #{result.item.pk}."]
         else:
-            record, flagged = result.written.record, result.aftermath.flagged
+            record = result.written.record
+            flagged = result.aftermath.flagged
             body = {"logged": record.kind, "record": rows.uncut(record), "flagged": [item.pk for item in flagged]}
             lines = [f"Saved {record.reference} in {record.project.name}."]
             lines += [f"Now waiting: #{item.pk}, {descriptions.title(item)}" for item in flagged]
+        if result.receipt:
+            body["receipt"] = answers.receipt_row(result.receipt)
         if as_json:
-            self.print_json(body | receipt)
+            self.print_json(body)
         else:
             self.print_lines("\n".join(lines))
 
-    def no_project(self) -> Refusal:
+    def missing_project(self) -> Refusal:
         tie = ties.locate(self.working_folder(), actor=READER)
         hint = f"This folder is {tie.project.name}'s." if tie else "`flowstate projects` lists them."
         return Refusal("project_required", "No project was named, so nothing was saved.", f"Add --project NAME. {hint}")

@@ -5,8 +5,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db.models import Count
 
-from flowstate_site.lib import terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from flowstate_site.mcp import rows
 from flowstate_site.mcp.answers import Row
 from identity.actor import Actor
@@ -21,104 +22,110 @@ from review.management.everyday import READER
 
 
 class Command(everyday.Command):
-    help = "List the projects, make one, or tie one to a repository so that its brief is found from there."
+    help = "List projects, make one, or tie one to a repository. Its brief is then found from there."
+    group = Group.MEMORY
+    is_first_in_group = True
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", choices=["list", "create", "bind", "unbind"], nargs="?", default="list")
-        parser.add_argument("name", nargs="?", default="", metavar="NAME")
-        parser.add_argument(
-            "folder", nargs="?", metavar="FOLDER", help="default for bind: this one; for unbind: all that it has"
-        )
-        parser.add_argument("--description", default="", help="create: what it is about")
-        parser.add_argument(
-            "--subfolder", action="store_true", help="tie only the folder, not the whole repository that it is in"
-        )
-        parser.add_argument(
-            "--with-repositories", action="store_true", help="tie a plain folder and each repository directly in it"
-        )
+        super().add_arguments(parser)
+        subcommands = Subcommands(parser, default="list")
+        subcommands.add("list", self.list_projects, "List the projects, with their open todos and problems.")
+        create = subcommands.add("create", self.create, "Make a project.")
+        bind = subcommands.add("bind", self.bind, "Tie a project to a repository or a folder.")
+        unbind = subcommands.add("unbind", self.unbind, "Untie a project from its folders.")
+        for subparser, about in ((create, "tie it to this"), (bind, "default: this one"), (unbind, "default: all")):
+            subparser.add_argument("name", metavar="NAME")
+            subparser.add_argument("folder", nargs="?", metavar="FOLDER", help=about)
+        create.add_argument("--description", default="", metavar="TEXT", help="what it is about")
+        for subparser in (create, bind):
+            add = subparser.add_argument
+            add("--subfolder", action="store_true", help="tie only the folder, not the whole repository that it is in")
+            add(
+                "--with-repositories", action="store_true", help="tie a plain folder and each repository directly in it"
+            )
 
     def writes(self, flags: dict[str, Any]) -> bool:
-        return bool(flags["action"] != "list")
+        return bool(flags["handler"] != self.list_projects)
 
-    def handle(self, *args: Any, action: str, name: str, as_json: bool, **flags: Any) -> None:
-        if action == "list":
-            self.list_all(as_json=as_json)
-            return
-        if not name:
-            raise Refusal("project_required", "No project was named.", f"Write `flowstate projects {action} NAME`.")
-        if flags["folder"] == "":
-            raise Refusal("bad_request", "FOLDER is empty.", "Name a folder, or leave it out.")
-        with journal.lock(None):
-            project, said = self.change(action, name, flags)
+    def list_projects(self, *, as_json: bool, **flags: Any) -> None:
+        visible = Project.objects.visible_to(READER).last_changed_first().prefetch_related("folders")
+        open_records = Record.objects.filter(kind__in=[Kind.TODO, Kind.PROBLEM]).open().values_list("project", "kind")
+        counts = Counter({(project, kind): count for project, kind, count in open_records.annotate(Count("pk"))})
+        items = []
+        lines = []
+        for project in visible:
+            todos = counts[project.pk, Kind.TODO]
+            problems = counts[project.pk, Kind.PROBLEM]
+            items.append(_as_row(project) | {"open_todos": todos, "open_problems": problems})
+            tied_to = ", ".join(ties.paths_of(project))
+            lines.append((project.pk, one_line(project.name, 40), project.status, todos, problems, tied_to))
         if as_json:
-            self.print_json(self.row(project))
+            self.print_json({"items": items, "count": len(items), "total": len(items)})
         else:
-            self.say(said)
+            hint = "There are no projects. `flowstate projects create NAME .` makes one for this folder."
+            self.print_table(["Id", "Project", "Status", "Todos", "Problems", "Folders"], lines, if_empty=hint)
 
-    def change(self, action: str, name: str, flags: dict[str, Any]) -> tuple[Project, str]:
-        actor = self.writer("projects", name=name, description=flags["description"])
-        folder = self.in_full(flags["folder"]) if flags["folder"] else ""
-        if action == "create":
+    def create(self, *, name: str, folder: str | None, description: str, subfolder: bool, **flags: Any) -> None:
+        path = self.absolute_folder(folder)
+        with journal.lock(None):
+            actor = self.checked_writer("projects", name=name, description=description)
             project = projects.create(
-                name, description=flags["description"], folder=folder, only_this_part=flags["subfolder"], actor=actor
+                name, description=description, folder=path, only_this_part=subfolder, actor=actor
             ).row
-            if not (row := project.folders.first()):
-                return project, f"Created {project.name} (project #{project.pk})."
-            inside = self.repositories_in(row, flags, actor)
-            return project, f"Created {project.name} (project #{project.pk}), tied to {row.path}.{inside}"
-        project = self.named(name, actor)
-        if action == "unbind":
-            untied = folders.unbind(project, folder, actor=actor)
-            return project, f"{project.name} is no longer tied to {', '.join(row.path for row in untied)}."
-        saved = folders.bind(project, folder or self.working_folder(), only_this_part=flags["subfolder"], actor=actor)
-        clones = f", and so to every clone of {saved.row.remote}" if saved.row.remote else ""
-        said = f"{project.name} is {'now' if saved.receipt else 'already'} tied to {saved.row.path}{clones}."
-        return project, said + self.repositories_in(saved.row, flags, actor)
+            message = f"Created {project.name} (project #{project.pk})"
+            if tied := project.folders.first():
+                message += f", tied to {tied.path}." + _tie_repositories(tied, flags["with_repositories"], actor)
+            else:
+                message += "."
+        self.report(project, message, as_json=flags["as_json"])
 
-    def repositories_in(self, row: Folder, flags: dict[str, Any], actor: Actor) -> str:
-        """Tie those in a plain folder if that was asked for, and return what to say of them."""
-        inside = ties.left_out(Tie(row))
-        if not inside:
+    def bind(self, *, name: str, folder: str | None, subfolder: bool, **flags: Any) -> None:
+        path = self.absolute_folder(folder) or self.working_folder()
+        with journal.lock(None):
+            actor = self.checked_writer("projects", name=name)
+            project = self.named(name, actor)
+            saved = folders.bind(project, path, only_this_part=subfolder, actor=actor)
+            clones = f", and so to every clone of {saved.row.remote}" if saved.row.remote else ""
+            message = f"{project.name} is {'now' if saved.receipt else 'already'} tied to {saved.row.path}{clones}."
+            message += _tie_repositories(saved.row, flags["with_repositories"], actor)
+        self.report(project, message, as_json=flags["as_json"])
+
+    def unbind(self, *, name: str, folder: str | None, as_json: bool, **flags: Any) -> None:
+        path = self.absolute_folder(folder)
+        with journal.lock(None):
+            actor = self.checked_writer("projects", name=name)
+            project = self.named(name, actor)
+            untied = ", ".join(row.path for row in folders.unbind(project, path, actor=actor))
+        self.report(project, f"{project.name} is no longer tied to {untied}.", as_json=as_json)
+
+    def absolute_folder(self, folder: str | None) -> str:
+        """Return "" if FOLDER was left out."""
+        if folder is None:
             return ""
-        named = one_line(", ".join(path.name for path in inside), 200)
-        if not flags["with_repositories"]:
-            command = f'flowstate projects bind "#{row.project_id}" --with-repositories'
-            return f" The repositories in it are left out: {named}. If they belong to it, run `{command}` there."
-        for path in inside:
-            folders.bind(row.project, str(path), actor=actor)
-        return f" The repositories in it are tied too: {named}."
-
-    def in_full(self, folder: str) -> str:
+        if not folder:
+            raise Refusal("bad_request", "FOLDER is empty.", "Name a folder, or leave it out.")
         return folder if paths.local(folder) else str(Path(self.working_folder(), folder))
 
-    def list_all(self, *, as_json: bool) -> None:
-        shown = list(Project.objects.visible_to(READER).last_changed_first().prefetch_related("folders"))
-        counted = Record.objects.filter(kind__in=[Kind.TODO, Kind.PROBLEM]).open().values_list("project", "kind")
-        counts = Counter({(project, kind): count for project, kind, count in counted.annotate(Count("pk"))})
-        listed = [
-            self.row(each) | {"open_todos": counts[each.pk, Kind.TODO], "open_problems": counts[each.pk, Kind.PROBLEM]}
-            for each in shown
-        ]
+    def report(self, project: Project, message: str, *, as_json: bool) -> None:
         if as_json:
-            self.print_json({"items": listed, "count": len(listed), "total": len(listed)})
-        elif listed:
-            lines = [
-                (
-                    each.pk,
-                    one_line(each.name, 40),
-                    each.status,
-                    row["open_todos"],
-                    row["open_problems"],
-                    self.tied(each),
-                )
-                for each, row in zip(shown, listed, strict=True)
-            ]
-            self.stdout.write(terminal.table(["Id", "Project", "Status", "Todos", "Problems", "Folders"], lines))
+            self.print_json(_as_row(project))
         else:
-            self.say("There are no projects. `flowstate projects create NAME .` makes one for this folder.")
+            self.say(message)
 
-    def row(self, project: Project) -> Row:
-        return rows.project(project) | {"folders": ties.paths_of(project)}
 
-    def tied(self, project: Project) -> str:
-        return ", ".join(ties.paths_of(project))
+def _tie_repositories(folder: Folder, is_asked_for: bool, actor: Actor) -> str:
+    """Tie the repositories in a plain folder if that was asked for, and return what to say of them."""
+    repositories = ties.left_out(Tie(folder))
+    if not repositories:
+        return ""
+    names = one_line(", ".join(path.name for path in repositories), 200)
+    if not is_asked_for:
+        command = f'flowstate projects bind "#{folder.project_id}" --with-repositories'
+        return f" The repositories in it are left out: {names}. If they belong to it, run `{command}` there."
+    for path in repositories:
+        folders.bind(folder.project, str(path), actor=actor)
+    return f" The repositories in it are tied too: {names}."
+
+
+def _as_row(project: Project) -> Row:
+    return rows.project(project) | {"folders": ties.paths_of(project)}

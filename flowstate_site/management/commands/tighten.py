@@ -5,13 +5,15 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.lib import base_command, home, permissions, terminal
+from flowstate_site.lib import base_command, home, permissions
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import places
 
 
 class Command(base_command.Command):
-    help = "Close the data folder and the database to other users of this computer."
+    help = "Close the data folder and database to other users."
+    group = Group.SERVICE
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--dry-run", action="store_true", help="only list what is open")
@@ -20,7 +22,7 @@ class Command(base_command.Command):
         )
 
     def handle(self, *args: Any, dry_run: bool, folders: list[str], **options: Any) -> None:
-        extra = [self.checked(name) for name in folders]
+        extra = [self.check_folder(name) for name in folders]
         paths = permissions.data_paths(with_strangers=True)
         if places.SYSTEM == places.WINDOWS:
             self.close_on_windows([path for path in paths if path.parent not in paths] + extra, dry_run=dry_run)
@@ -34,9 +36,9 @@ class Command(base_command.Command):
         if not found:
             self.stdout.write("Everything is owner-only already.")
         if warning:
-            self.stderr.write(terminal.escape(f"flowstate: {warning}"))
+            self.warn(warning)
 
-    def checked(self, name: str) -> Path:
+    def check_folder(self, name: str) -> Path:
         folder = home.absolute(name)
         if not name or not folder.is_dir():
             raise Refusal("bad_request", f"{name!r} is not a folder.", "Check the path. Nothing was changed.")
@@ -45,12 +47,13 @@ class Command(base_command.Command):
         return folder
 
     def close_on_windows(self, tops: list[Path], *, dry_run: bool) -> None:
-        """What lies below inherits the new list."""
+        """Give each path an access list with this user alone, which all that lies below it inherits."""
         for top in tops:
-            grant = f"{getpass.getuser()}:{'(OI)(CI)' * top.is_dir()}F"
+            inheritance = "(OI)(CI)" if top.is_dir() else ""
+            grant = f"{getpass.getuser()}:{inheritance}F"
             command = ["icacls", str(top), "/grant:r", grant, "/inheritance:r"]
             if not dry_run and subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL).returncode:
-                self.stderr.write(terminal.escape(f"flowstate: {top} cannot be closed to other users."))
+                self.warn(f"{top} cannot be closed to other users.")
             else:
                 self.report(top, dry_run=dry_run)
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.lib import terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.mcp import rows
 from flowstate_site.mcp.answers import Row
 from memory.models import Kind
@@ -13,30 +13,34 @@ from review.management.everyday import READER
 
 class Command(everyday.Command):
     help = "List a project's open todos, most pressing first."
+    group = Group.MEMORY
 
     def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
         self.add_project_argument(parser)
         parser.add_argument("--all", dest="closed_too", action="store_true", help="done and cancelled ones too")
-        parser.add_argument("--limit", type=everyday.how_many, default=100, help="default: 100")
+        parser.add_argument("--limit", type=everyday.row_limit, default=100, help="default: 100")
 
     def handle(self, *args: Any, closed_too: bool, limit: int, as_json: bool, **flags: Any) -> None:
         project = self.project_to_read(flags)
         todos = project.records.filter(kind=Kind.TODO)
-        todos = todos if closed_too else todos.open()
-        shown, total = list(todos.for_display().most_pressing_first()[:limit]), todos.count()
+        if not closed_too:
+            todos = todos.open()
+        shown = list(todos.for_display().most_pressing_first()[:limit])
+        total = todos.count()
         standing = rows.standing(shown, READER)
         listed = [rows.uncut(todo) | standing[todo.pk] for todo in shown]
         if as_json:
             self.print_json({"project": project.name, "items": listed, "count": len(listed), "total": total})
         elif listed:
             headings = ["Id", "Priority", "Status", "Due", "Summary", "Note"]
-            self.stdout.write(terminal.table(headings, map(self.line, listed)))
-            self.print_rest(len(listed), total)
+            self.print_table(headings, [self.table_row(todo) for todo in listed])
+            self.say_if_limited(len(listed), total)
         else:
             self.say(f"{project.name} has no {'' if closed_too else 'open '}todos.")
 
-    def line(self, todo: Row) -> list[object]:
+    def table_row(self, todo: Row) -> list[object]:
         blockers = todo.get("blocked_by")
         note = f"waits for {', '.join(blockers)}" if isinstance(blockers, list) else ""
         facts = [todo.get(name) for name in ("id", "priority", "status", "due_date")]
-        return [*facts, one_line(str(todo["summary"]), everyday.LINE), todo.get("claim", note)]
+        return [*facts, one_line(str(todo["summary"]), everyday.SUMMARY_WIDTH), todo.get("claim", note)]

@@ -3,32 +3,38 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import base_command
+from flowstate_site.lib.help_groups import Group
+from flowstate_site.lib.subcommands import Subcommands
 from identity import credentials
 from identity.credentials import Store
 
 
 class Command(base_command.Command):
-    help = "Say whether the system's credential store is in use, or try it again after it refused."
+    help = "See or retry the system's credential store."
+    group = Group.SERVICE
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "action",
-            choices=["status", "retry"],
-            nargs="?",
-            default="status",
-            help="retry: forget a refusal, and move the secrets from their files into the store",
-        )
+        subcommands = Subcommands(parser, default="status")
+        subcommands.add("status", self.status, "Say whether the store is in use.")
+        subcommands.add("retry", self.retry, "Forget a refusal, and move the secrets from their files into the store.")
 
-    def handle(self, *args: Any, action: str, **options: Any) -> None:
+    def status(self, **flags: Any) -> None:
+        state = credentials.state()
+        self.say(f"The credential store {state}.")
+        self.list_files()
+        if credentials.in_files() or state is Store.REFUSED:
+            self.say("`flowstate keychain retry` tries the store again.")
+
+    def retry(self, **flags: Any) -> None:
         before = credentials.in_files()
-        state = credentials.retry() if action == "retry" else credentials.state()
-        in_files = credentials.in_files()
-        self.stdout.write(f"The credential store {state}.")
-        if moved := [name for name in before if name not in in_files]:
-            self.stdout.write(f"Moved into it: {', '.join(moved)}.")
-        if in_files:
-            self.stdout.write(f"Kept in owner-only files in {credentials.file_for('')}: {', '.join(in_files)}.")
-        if action == "retry" and state is not Store.WORKS:
+        state = credentials.retry()
+        self.say(f"The credential store {state}.")
+        if moved := [name for name in before if name not in credentials.in_files()]:
+            self.say(f"Moved into it: {', '.join(moved)}.")
+        self.list_files()
+        if state is not Store.WORKS:
             raise SystemExit(1)
-        if action == "status" and (in_files or state is Store.REFUSED):
-            self.stdout.write("`flowstate keychain retry` tries the store again.")
+
+    def list_files(self) -> None:
+        if names := credentials.in_files():
+            self.say(f"Kept in owner-only files in {credentials.file_for('')}: {', '.join(names)}.")

@@ -5,35 +5,38 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import base_command, decoding
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from identity import tokens
 
 FILE_BYTES = 4096
 
 
 class Command(base_command.Command):
-    help = "The bearer token for apps that connect over HTTP."
+    help = "Show or reset the shared token for MCP over HTTP."
+    group = Group.REMOTE
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "action",
-            choices=["status", "show", "reset", "migrate"],
-            nargs="?",
-            default="status",
-            help="status: say where it is kept. show: print it. reset: make a new one and print it. "
-            "migrate: take over the one in a file.",
-        )
-        parser.add_argument("--from", dest="source", metavar="FILE", help="migrate: a file with the token alone")
+        subcommands = Subcommands(parser, default="status")
+        subcommands.add("status", self.status, "Say where the token is kept.")
+        subcommands.add("show", self.show, "Print the token.")
+        subcommands.add("reset", self.reset, "Make a new token, and print it.")
+        migrate = subcommands.add("migrate", self.migrate, "Take over the token in a file.")
+        migrate.add_argument("--from", dest="source", metavar="FILE", help="a file with the token alone")
 
-    def handle(self, *args: Any, action: str, source: str | None, **options: Any) -> None:
-        if action == "migrate":
-            tokens.reset(self.read(source))
-            said = f"The token from {source} is now the only one, and is {tokens.whereabouts()}. Delete that file."
-            self.say(said)
-        elif action == "status":
-            self.stdout.write(f"The token is {tokens.whereabouts()}.")
-        else:
-            self.stdout.write(tokens.reveal() if action == "show" else tokens.reset())
+    def status(self, **flags: Any) -> None:
+        self.say(f"The token is {tokens.whereabouts()}.")
+
+    def show(self, **flags: Any) -> None:
+        self.stdout.write(tokens.reveal())
+
+    def reset(self, **flags: Any) -> None:
+        self.stdout.write(tokens.reset())
+
+    def migrate(self, *, source: str | None, **flags: Any) -> None:
+        tokens.reset(self.read(source))
+        self.say(f"The token from {source} is now the only one, and is {tokens.whereabouts()}. Delete that file.")
 
     def read(self, source: str | None) -> str:
         if not source:

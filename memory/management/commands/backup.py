@@ -6,23 +6,22 @@ from django.core.management.base import CommandParser
 from django.template.defaultfilters import filesizeformat
 
 from flowstate_site.lib import base_command, options, permissions, progress, terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from memory.backups import offsite, routine
 from memory.db import backup_files, database, job_results, location, loss
 
 
 class Command(base_command.Command):
-    help = "Back up the memory and its attached files, while apps go on writing."
+    help = "Back up the memory now, or list the copies. Attached files are included, and apps go on writing meanwhile."
+    group = Group.SAFETY
+    is_first_in_group = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         either = parser.add_mutually_exclusive_group()
         either.add_argument("--offsite", action="store_true", help="then push it to the off-site repository")
         either.add_argument(
-            "--dir",
-            dest="folder",
-            type=base_command.path,
-            metavar="DIR",
-            help="put it there. Such a one is never pruned",
+            "--dir", dest="folder", type=base_command.path, metavar="DIR", help="put it there, where it is never pruned"
         )
         either.add_argument("--if-due", action="store_true", help="only tonight's, unless it has been made")
         either.add_argument(
@@ -32,7 +31,7 @@ class Command(base_command.Command):
 
     def handle(self, *args: Any, folder: Path | None, lists: bool, **flags: Any) -> None:
         if lists:
-            self.show()
+            self.list_copies()
             return
         if not database.exists():
             raise Refusal(
@@ -41,7 +40,7 @@ class Command(base_command.Command):
         if warning := permissions.close_our_own():
             self.stderr.write(terminal.escape(warning))
         if flags["if_due"]:
-            self.nightly()
+            self.back_up_if_due()
             return
         if flags["start_anew"]:
             database.prepare()
@@ -55,24 +54,23 @@ class Command(base_command.Command):
                 bar.update(done - bar.n)
                 bar.set_description("Checking" if done == total else "Backing up")
 
-            said = routine.back_up(backup_files.MANUAL, folder, advance)
-        self.say(said)
+            message = routine.back_up(backup_files.MANUAL, folder, advance)
+        self.say(message)
         if flags["offsite"]:
             self.say(routine.push())
 
-    def nightly(self) -> None:
+    def back_up_if_due(self) -> None:
         at = options.BACKUP_TIME.get() if options.BACKUPS.get() else None
-        self.say(*(said := routine.nightly(time(*at)) if at else []))
+        lines = routine.nightly(time(*at)) if at else []
+        self.say(*lines)
         if at and (failure := job_results.failure(job_results.BACKUP)):
             raise Refusal("backup_failed", failure, "It is tried again an hour later.")
-        self.say("No backup is due." * (not said))
+        if not lines:
+            self.say("No backup is due.")
 
-    def show(self) -> None:
-        every = backup_files.listed()
-        rows = [(each.made_at, filesizeformat(each.size), each.path) for each in every if each.is_whole_database]
-        self.stdout.write(
-            terminal.table(["Made", "Size", "File"], rows)
-            if rows
-            else terminal.escape(f"There is no backup in {backup_files.folder()}.")
-        )
-        self.say(f"Smaller safety copies: {len(every) - len(rows):,}." * (len(every) > len(rows)))
+    def list_copies(self) -> None:
+        copies = backup_files.listed()
+        rows = [(copy.made_at, filesizeformat(copy.size), copy.path) for copy in copies if copy.is_whole_database]
+        self.print_table(["Made", "Size", "File"], rows, if_empty=f"There is no backup in {backup_files.folder()}.")
+        if smaller := len(copies) - len(rows):
+            self.say(f"Smaller safety copies: {smaller:,}.")

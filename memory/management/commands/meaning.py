@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from flowstate_site.lib import base_command, progress
+from flowstate_site.lib import progress
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.private_files import expanded
 from flowstate_site.lib.refusal import Refusal
-from memory.db import database
-from memory.management import extras
+from flowstate_site.lib.subcommands import Subcommands
+from memory.management import base, extras
 from memory.models import Record, Vector
 from memory.recall.meaning import current, download, files
 
@@ -18,38 +19,47 @@ if TYPE_CHECKING:
 PACKAGES = ("onnxruntime", "tokenizers", "numpy", "huggingface_hub")
 
 
-class Command(base_command.Command):
-    help = "Search by meaning, with a small model that runs on this computer. Only `enable` downloads anything."
+class Command(base.Command):
+    help = "Search by meaning, with a model on this computer. Only `enable` downloads anything."
+    group = Group.MEMORY
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", choices=["status", "enable", "index", "disable"], nargs="?", default="status")
-        parser.add_argument(
-            "model", nargs="?", help=f"enable: a folder, or a name on Hugging Face (default: {download.USUAL}, 23 MB)"
-        )
+        subcommands = Subcommands(parser, default="status")
+        subcommands.add("status", self.status, "Say whether it is on, and how many records are indexed.")
+        enable = subcommands.add("enable", self.enable, "Download the model if need be, and index the records.")
+        about = f"a folder, or a name on Hugging Face (default: {download.USUAL}, 23 MB)"
+        enable.add_argument("model", nargs="?", help=about)
+        subcommands.add("index", self.index, "Index the records that are not indexed yet.")
+        subcommands.add("disable", self.disable, "Switch it off, and delete the index.")
 
-    def handle(self, *args: Any, action: str, model: str | None, **options: Any) -> None:
-        database.prepare()
-        named = settings.MEANING_MODEL
-        if action == "disable":
-            files.use(None)
-            Vector.objects.all().delete()
-            self.say(f"Search by meaning is off. Any model that was downloaded stays in {files.downloads()}.")
-        elif action == "enable" or (action == "index" and not files.in_use() and named and Path(named).is_dir()):
-            self.enable(model or named or download.USUAL)
-        elif not (folder := files.in_use()):
-            if action == "index":
-                raise Refusal("model_unavailable", "Search by meaning is off.", "Run `flowstate meaning enable`.")
-            self.say("Search by meaning is off. `flowstate meaning enable` switches it on.")
+    def status(self, **flags: Any) -> None:
+        if folder := files.in_use():
+            self.check_packages()
+            self.report(current.open_folder(folder), folder)
         else:
+            self.say("Search by meaning is off. `flowstate meaning enable` switches it on.")
+
+    def index(self, **flags: Any) -> None:
+        if folder := files.in_use():
             self.check_packages()
             vectors = current.open_folder(folder)
-            if action == "index":
-                self.index(vectors)
+            self.embed_missing(vectors)
             self.report(vectors, folder)
+        elif settings.MEANING_MODEL and Path(settings.MEANING_MODEL).is_dir():
+            self.enable(model=None)
+        else:
+            raise Refusal("model_unavailable", "Search by meaning is off.", "Run `flowstate meaning enable`.")
 
-    def enable(self, model: str) -> None:
+    def disable(self, **flags: Any) -> None:
+        files.use(None)
+        Vector.objects.all().delete()
+        self.say(f"Search by meaning is off. Any model that was downloaded stays in {files.downloads()}.")
+
+    def enable(self, *, model: str | None, **flags: Any) -> None:
         self.check_packages()
-        is_local = (folder := expanded(model).resolve()).is_dir()
+        model = model or settings.MEANING_MODEL or download.USUAL
+        folder = expanded(model).resolve()
+        is_local = folder.is_dir()
         if not is_local:
             folder = download.folder_for(model)
         try:
@@ -60,14 +70,14 @@ class Command(base_command.Command):
             self.say(f"Downloading {download.repository(model)} from Hugging Face.")
             download.fetch(model)
             vectors = current.open_folder(folder)
-        # Only then is it switched on, or a running service would do the same work beside this.
+        # It is switched on only after the indexing, or a running service would do the same work beside this.
         if files.in_use() != folder:
             files.use(None)
-        self.index(vectors)
+        self.embed_missing(vectors)
         files.use(folder)
         self.report(vectors, folder)
 
-    def index(self, vectors: "Vectors") -> None:
+    def embed_missing(self, vectors: "Vectors") -> None:
         with progress.bar("Indexing", vectors.missing()) as bar:
             for records in vectors.embed_missing():
                 bar.update(len(records))

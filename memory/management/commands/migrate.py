@@ -5,11 +5,13 @@ from django.core.management.base import CommandParser
 from django.db.migrations.autodetector import MigrationAutodetector
 
 from flowstate_site.lib import base_command
+from flowstate_site.lib.help_groups import Group
 from memory.db import backup_files, database, location
 
 
 class Command(base_command.Command):
-    help = "Bring the database up to this version, after backing it up. Any other command does that by itself too."
+    help = "Bring the database up to this version. It is backed up first. Any other command does this by itself too."
+    group = Group.SAFETY
     autodetector = MigrationAutodetector  # Django checks that any command of this name has it.
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -17,7 +19,8 @@ class Command(base_command.Command):
         parser.add_argument("--noinput", "--no-input", action="store_true", help=SUPPRESS)  # As Django's own takes.
 
     def handle(self, *args: Any, dry_run: bool, **flags: Any) -> None:
-        pending, earlier = database.pending_migrations(), backup_files.listed()
+        pending = database.pending_migrations()
+        earlier = backup_files.listed()
         if not dry_run:
             database.prepare()
         self.say(*(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in pending))

@@ -8,6 +8,7 @@ from django.core.management.base import CommandParser
 from django.db import Error
 
 from flowstate_site.lib import base_command, database_url, options, progress
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from memory.backups import moving
 from memory.db import connection_settings, database, location, schema
@@ -17,16 +18,18 @@ from memory.work import sessions
 
 class Command(base_command.Command):
     help = (
-        "Copy the whole memory, with its history, numbers and keys, into an empty database, and verify it. "
-        "The one in use is only read, and stays in use until you switch."
+        "Move the memory to PostgreSQL, or back to a file. It is copied whole, with its history, numbers and keys, "
+        "into an empty database, and verified. The one in use is only read, and stays in use until you switch."
     )
+    group = Group.SAFETY
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("target", metavar="URL", help="postgres://USER@HOST/NAME, or a new file for SQLite")
 
     def handle(self, *args: Any, target: str, **flags: Any) -> None:
-        place = self.place_of(target)
-        name, source = database_url.name_of(place), location.database_name()
+        place = self.parse_target(target)
+        name = database_url.name_of(place)
+        source = location.database_name()
         self.check_source(name)
         before = sessions.latest_changes()
         with (
@@ -36,7 +39,8 @@ class Command(base_command.Command):
             try:
                 rows = moving.move(other, bar.update)
             except Error as error:
-                message = f"The move failed, and {name} has kept nothing: {str(error).partition(chr(10))[0]}."
+                cause = str(error).partition("\n")[0]
+                message = f"The move failed, and {name} has kept nothing: {cause}."
                 raise Refusal("backup_failed", message, "Mend that, and run it again.") from error
             with schema.using(other):
                 records = Record.objects.count()
@@ -52,10 +56,11 @@ class Command(base_command.Command):
             message = f"{source} was written to during the move, and {name} may lack those writes."
             raise Refusal("changed_since", message, "Stop the apps and servers, and move it into an empty one again.")
 
-    def place_of(self, target: str) -> Path | str:
+    def parse_target(self, target: str) -> Path | str:
         if target.startswith("sqlite:///"):
             return base_command.path(target.removeprefix("sqlite:///"))
-        is_url = re.search(r"..:/|^postgres.*@|\b(?:host|dbname|password)=", target)  # Or is meant as one.
+        # A mistyped URL must be refused as one, and not become the name of a file.
+        is_url = re.search(r"..:/|^postgres.*@|\b(?:host|dbname|password)=", target)
         return options.DATABASE_URL.read(target, "The URL") if is_url else base_command.path(target)
 
     def check_source(self, target: str) -> None:

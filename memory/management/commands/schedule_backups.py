@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import base_command
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.system import launching, outcomes
 from flowstate_site.lib.system.outcomes import Verb
 from memory.backups import nightly, offsite
@@ -10,7 +11,11 @@ from memory.db import offsite_state
 
 
 class Command(base_command.Command):
-    help = "Back up every night, by the system's scheduler if no app is open. Without it, the service backs up daily."
+    help = (
+        "Back up every night. The system's scheduler does it if no app is open. Without this, the service backs up "
+        "daily."
+    )
+    group = Group.SAFETY
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--time", metavar="HH:MM", help="default: 02:30, or as before")

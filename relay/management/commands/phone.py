@@ -3,49 +3,45 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from flowstate_site.lib import launch, terminal
-from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib import launch
+from flowstate_site.lib.help_groups import Group
+from flowstate_site.lib.subcommands import Subcommands
 from identity import access, command_line, phones
+from memory.management import base
 from relay import status
 from relay.device import state
 from relay.phone import qr
-from review.management import base
 
 
 class Command(base.Command):
-    help = "Pair a phone, so that it opens your inbox through the relay or your tunnel."
+    help = "Pair a phone, to review from it. It opens your inbox through the relay or your tunnel."
+    group = Group.REMOTE
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", nargs="?", choices=["list", "pair", "revoke"], default="list")
-        parser.add_argument("which", nargs="?", default="", metavar="PHONE", help="for revoke: its id or name")
-        parser.add_argument("--through", choices=["relay", "tunnel"], default="", help="for pair, if you have both")
+        subcommands = Subcommands(parser, default="list")
+        subcommands.add("list", self.list_phones, "List the paired phones.")
+        pair = subcommands.add("pair", self.pair, "Show a code for a phone to scan. This needs a real terminal.")
+        pair.add_argument("--through", choices=["relay", "tunnel"], default="", help="if you have both")
+        revoke = subcommands.add("revoke", self.revoke, "Shut a phone out.")
+        revoke.add_argument("phone", metavar="PHONE", help="its id or name")
 
-    def handle(self, *args: Any, action: str, which: str, through: str, **flags: Any) -> None:
-        if bool(which) != (action == "revoke"):
-            message = "`phone revoke` takes a phone's id or name, and the other actions take none."
-            raise Refusal("bad_request", message, "`flowstate phone list` has them.")
-        if action == "pair":
-            self.pair(through)
-        elif action == "revoke":
-            phones.revoke(phone := phones.find(which), actor=command_line.actor("phone"))
-            self.say(f"{phone} is revoked, also on a page that is open.")
-        else:
-            self.show()
+    def revoke(self, *, phone: str, **flags: Any) -> None:
+        found = phones.find(phone)
+        phones.revoke(found, actor=command_line.actor("phone"))
+        self.say(f"{found} is revoked, also on a page that is open.")
 
-    def pair(self, way: str) -> None:
+    def pair(self, *, through: str, **flags: Any) -> None:
         actor = command_line.owner("phone")  # Whoever reads the code can become the owner's phone.
-        link = phones.pairing_link(status.address_for_phone(way), actor=actor)
+        link = phones.pairing_link(status.address_for_phone(through), actor=actor)
         if state.in_use():
             launch.running_service()
         self.stdout.write(f"{qr.for_terminal(link)}\n{link}\n\n")
         minutes = phones.CODE_LASTS // timedelta(minutes=1)
         self.say(f"Scan it with your phone's camera. It works once, within {minutes} minutes. Show it to nobody else.")
 
-    def show(self) -> None:
+    def list_phones(self, **flags: Any) -> None:
         rows = [(phone.pk, phone.name, phone.address, phone.paired_at, phone.seen_at) for phone in phones.paired()]
-        if rows:
-            self.stdout.write(terminal.table(["Id", "Name", "Address", "Paired", "Last seen"], rows))
-        else:
-            self.say("No phone is paired. `flowstate phone pair` shows a code to scan.")
+        hint = "No phone is paired. `flowstate phone pair` shows a code to scan."
+        self.print_table(["Id", "Name", "Address", "Paired", "Last seen"], rows, if_empty=hint)
         if not access.PHONES.is_on():
             self.say(str(phones.switched_off()))

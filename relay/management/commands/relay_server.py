@@ -6,7 +6,7 @@ import shlex
 import shutil
 import socket
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +14,12 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from filelock import FileLock, Timeout
 
-from flowstate_site.lib import private_files, terminal
+from flowstate_site.lib import private_files
 from flowstate_site.lib.base_command import path
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
+from memory.management import base
 from memory.text.counts import number_of
 from relay import addresses, certificates, packages, protocol
 from relay.addresses import Address
@@ -24,7 +27,6 @@ from relay.certificates import Pair
 from relay.models import Device, Invite
 from relay.server import registry
 from relay.server.registry import Caps
-from review.management import base
 
 if TYPE_CHECKING:
     from relay.server.zone import Zone
@@ -46,19 +48,20 @@ def between(least: int, most: int) -> Callable[[str], int]:
 
 def dns_server(text: str) -> Address:
     try:
-        ipaddress.ip_address((server := Address.read(text, 53)).host)
+        server = Address.read(text, 53)
+        ipaddress.ip_address(server.host)
     except ValueError as error:
         raise argparse.ArgumentTypeError("must be an IP address, with a port if that is not 53") from error
     return server
 
 
 class Command(base.Command):
-    help = "Run a relay, through which other people's FlowStates are reached. It cannot read what it passes on."
+    help = "Run a relay for other people's FlowStates. It cannot read what it passes on."
+    group = Group.REMOTE
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", choices=["run", "invite", "devices", "revoke"])
-        parser.add_argument("handle", nargs="?", default="", help="the device to revoke")
-        add = parser.add_argument_group("run").add_argument
+        subcommands = Subcommands(parser)
+        add = subcommands.add("run", self.run, "Run the relay in this terminal.").add_argument
         add("--domain", help="devices get names under it. With :PORT if they reach it on another than 443")
         add("--listen", metavar="ADDRESS[:PORT]", default="", help="default: every address, and the domain's port")
         add("--dns-server", type=dns_server, metavar="IP[:PORT]", help="the zone's primary, which takes RFC 2136")
@@ -74,16 +77,15 @@ class Command(base.Command):
         heartbeat = between(protocol.SHORTEST_HEARTBEAT, protocol.LONGEST_HEARTBEAT)
         add("--heartbeat", type=heartbeat, default=protocol.HEARTBEAT, metavar="SECONDS", help=DEFAULT)
         add("--idle", type=between(1, 86_400), default=300, metavar="SECONDS", help=f"ends a quiet stream. {DEFAULT}")
-        add = parser.add_argument_group("invite").add_argument
+        invite = subcommands.add("invite", self.invite, "Make a code with which one device can enrol.")
+        add = invite.add_argument
         add("--minutes", type=between(1, 43_200), default=15, metavar="N", help=f"how long the code lasts. {DEFAULT}")
         add("--note", default="", help="whom it is for, for your list")
-        parser.add_argument("--json", action="store_true", help="for invite and devices: print one JSON object")
-
-    def handle(self, *args: Any, action: str, **flags: Any) -> None:
-        if bool(flags["handle"]) != (action == "revoke"):
-            message = "`relay-server revoke` takes a device's handle, and the other actions take none."
-            raise Refusal("bad_request", message, "`flowstate relay-server devices` lists them.")
-        getattr(self, action)(**flags)
+        devices = subcommands.add("devices", self.list_devices, "List the devices, and who waits for a place.")
+        for subparser in (invite, devices):
+            subparser.add_argument("--json", action="store_true", help="print one JSON object")
+        revoke = subcommands.add("revoke", self.revoke, "Shut a device out, and free its place.")
+        revoke.add_argument("handle", metavar="HANDLE", help="as `relay-server devices` shows it")
 
     def run(self, **flags: Any) -> None:
         packages.check("relay-server run")
@@ -91,16 +93,17 @@ class Command(base.Command):
 
         if not flags["domain"]:
             raise Refusal("bad_request", "No domain was given.", "Add --domain relay.example.com.")
-        address, own = addresses.of_relay(flags["domain"]), Pair.given(flags["tls_cert"], flags["tls_key"])
-        usual = certificates.LETS_ENCRYPT_STAGING if flags["staging"] else certificates.LETS_ENCRYPT
-        directory = "" if own else settings.RELAY_OVERRIDES.get("acme_directory", usual)
-        # Another domain, or the real authority after the test one, needs a certificate of its own.
-        kept = _folder() / address.host / ("staging" if flags["staging"] else "")
+        address = addresses.of_relay(flags["domain"])
+        certificate = Pair.given(flags["tls_cert"], flags["tls_key"])
+        acme_directory = ""
+        if not certificate:
+            authority = certificates.LETS_ENCRYPT_STAGING if flags["staging"] else certificates.LETS_ENCRYPT
+            acme_directory = settings.RELAY_OVERRIDES.get("acme_directory", authority)
+            # Another domain, or the real authority after the test one, needs a certificate of its own.
+            certificate = Pair.inside(_folder() / address.host / ("staging" if flags["staging"] else ""))
         caps = Caps(flags["max_devices"], flags["max_weekly"])
-        zone = self.zone(address.host, **flags)
-        relay = Relay(
-            zone, caps, own or Pair.inside(kept), directory, flags["heartbeat"], flags["idle"], flags["max_streams"]
-        )
+        zone = self.choose_zone(address.host, **flags)
+        relay = Relay(zone, caps, certificate, acme_directory, flags["heartbeat"], flags["idle"], flags["max_streams"])
         try:
             with FileLock(_folder() / "running.lock", timeout=0, mode=0o600), _listen(flags["listen"], address) as port:
                 private_files.write(_folder() / "address", address.netloc)
@@ -114,7 +117,7 @@ class Command(base.Command):
         host, number = port.getsockname()[:2]
         self.say(f"The relay for {address.netloc} listens on {host}, port {number}. Ctrl+C stops it.")
 
-    def zone(self, under: str, **flags: Any) -> "Zone":
+    def choose_zone(self, under: str, **flags: Any) -> "Zone":
         from relay.server import zone
 
         if flags["dns_server"] and flags["dns_key"] and not flags["dns_command"]:
@@ -133,35 +136,33 @@ class Command(base.Command):
         return zone.ByCommand(under, flags["dns_check"], command)
 
     def invite(self, *, minutes: int, note: str, **flags: Any) -> None:
-        code, domain = registry.invite(timedelta(minutes=minutes), note), private_files.read(_folder() / "address")
+        code = registry.invite(timedelta(minutes=minutes), note)
+        domain = private_files.read(_folder() / "address")
         if flags["json"]:
             self.stdout.write(json.dumps({"code": code, "relay": domain or None, "minutes": minutes}))
         else:
             self.say(f"This works once, within {number_of(minutes, 'minute')}:")
             self.say(f"flowstate relay enroll --relay {domain or 'DOMAIN'} --code {code}")
 
-    def devices(self, **flags: Any) -> None:
-        lists = {
-            "devices": (DEVICE_KEYS, Device.objects.order_by("pk")),
-            "waiting": (WAITING_KEYS, Invite.objects.in_line()),
-        }
-        found = {
-            name: [{key: getattr(row, key) for key in keys} for row in rows] for name, (keys, rows) in lists.items()
-        }
+    def list_devices(self, **flags: Any) -> None:
+        devices = [{key: getattr(device, key) for key in DEVICE_KEYS} for device in Device.objects.order_by("pk")]
+        waiting = [{key: getattr(invite, key) for key in WAITING_KEYS} for invite in Invite.objects.in_line()]
         if flags["json"]:
-            self.stdout.write(json.dumps(found, default=lambda moment: moment.isoformat()))
+            self.stdout.write(json.dumps({"devices": devices, "waiting": waiting}, default=datetime.isoformat))
             return
-        if not found["devices"]:
-            self.say("No device has enrolled. `flowstate relay-server invite` makes a code.")
-        for name, rows in found.items():
-            if rows:
-                headings = [key.removesuffix("_at").replace("_", " ").capitalize() for key in rows[0]]
-                title = "\nWaiting for a place, the next one first:\n" * (name == "waiting")
-                self.stdout.write(title + terminal.table(headings, (list(row.values()) for row in rows)))
+        hint = "No device has enrolled. `flowstate relay-server invite` makes a code."
+        self.print_table(_headings(DEVICE_KEYS), [list(row.values()) for row in devices], if_empty=hint)
+        if waiting:
+            self.stdout.write("\nWaiting for a place, the next one first:")
+            self.print_table(_headings(WAITING_KEYS), [list(row.values()) for row in waiting])
 
     def revoke(self, *, handle: str, **flags: Any) -> None:
         device, is_new = registry.revoke(handle)
         self.say(f"{device} is revoked, and its place is free." if is_new else f"{device} was revoked already.")
+
+
+def _headings(keys: tuple[str, ...]) -> list[str]:
+    return [key.removesuffix("_at").replace("_", " ").capitalize() for key in keys]
 
 
 def _folder() -> Path:

@@ -4,42 +4,42 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console, control
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from identity import access, command_line, keys, passphrase
 from identity.actor import IdentifiedBy
+from identity.management import switches
 from relay.device import state
 from review import sign_ins
 from review.management.sign_ins import Command as SignInsCommand
 
-ACTIONS = {
-    "status": 0,
-    "passphrase": 0,
-    "add-client": 0,
-    "clients": 0,
-    "rename": 2,
-    "revoke": 1,
-    "lan-tokens": 1,
-    "keep-token": 1,
-}
-"""With the most words that may follow each."""
-
 
 class Command(SignInsCommand):
-    help = "Who may come from the internet: your passphrase, the apps that have signed in, and tokens for others."
-    name, kind, also = "remote", IdentifiedBy.REMOTE_TOKEN, (IdentifiedBy.OAUTH_CLIENT,)
+    help = (
+        "Choose who may come from the internet. It keeps your passphrase, the apps that have signed in, and tokens "
+        "for others."
+    )
+    group = Group.REMOTE
+    name = "remote"
+    kind = IdentifiedBy.REMOTE_TOKEN
+    other_kinds = (IdentifiedBy.OAUTH_CLIENT,)
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", nargs="?", choices=ACTIONS, default="status")
-        parser.add_argument("words", nargs="*", metavar="WORD", help="OLD NEW for rename, on or off for lan-tokens")
-        parser.add_argument("--client", dest="which", default="", metavar="ID", help="for revoke and keep-token")
-        super().add_arguments(parser)
-
-    def handle(self, *args: Any, action: str, **flags: Any) -> None:
-        if len(flags["words"]) > ACTIONS[action] or (action == "rename" and len(flags["words"]) < 2):
-            raise Refusal(
-                "bad_request", f"`remote {action}` does not take that.", "`flowstate remote --help` explains."
-            )
-        getattr(self, {"add-client": "add", "clients": "show"}.get(action, action.replace("-", "_")))(**flags)
+        subcommands = Subcommands(parser, default="status")
+        subcommands.add("status", self.status, "Say what can be reached from the internet.")
+        subcommands.add("passphrase", self.passphrase, "Set the passphrase with which you let an app sign in.")
+        self.add_credential_arguments(subcommands.add("add-client", self.add, "Make a token for an app."))
+        subcommands.add("clients", self.list_credentials, "List the tokens, and the apps that have signed in.")
+        rename = subcommands.add("rename", self.rename, "Give an app another name. Its token goes on working.")
+        rename.add_argument("old", metavar="OLD", help="its id or name")
+        rename.add_argument("new", metavar="NEW")
+        self.add_revoke_arguments(subcommands.add("revoke", self.revoke, "Shut an app out at once."), "--client")
+        about = "Show or set whether remote tokens work over plain HTTP from other computers."
+        subcommands.add("lan-tokens", self.lan_tokens, about).add_argument("setting", nargs="?", choices=["on", "off"])
+        keep = subcommands.add("keep-token", self.keep_token, "Keep a token that has crossed a network unencrypted.")
+        keep.add_argument("id_or_name", nargs="?", metavar="ID", help="its id or name. Default: all such tokens")
+        keep.add_argument("--client", metavar="ID", help="the same, as a flag")
 
     def status(self, **flags: Any) -> None:
         service = control.known_status()
@@ -50,10 +50,10 @@ class Command(SignInsCommand):
         if enrolment := state.in_use():
             self.say(f"{enrolment.url}/mcp is served through the relay. See `flowstate relay status`.")
         self.say("The passphrase is set." if passphrase.is_set() else "No passphrase is set, so no app can sign in.")
-        self.say(f"Apps and tokens in force: {self.ours().filter(revoked_at=None).count()}.")
-        for each in keys.exposed():
+        self.say(f"Apps and tokens in force: {self.credentials().filter(revoked_at=None).count()}.")
+        for token in keys.exposed():
             self.say(
-                f"#{each.pk} {each.name} has crossed a network unencrypted. Revoke it, or run `remote keep-token`."
+                f"#{token.pk} {token.name} has crossed a network unencrypted. Revoke it, or run `remote keep-token`."
             )
 
     def passphrase(self, **flags: Any) -> None:
@@ -64,20 +64,20 @@ class Command(SignInsCommand):
             raise Refusal("bad_request", "No passphrase was read. Nothing was changed.", "Run it again.") from error
         self.say("It is set. Apps that have signed in stay so, and the tunnel page asks for it anew.")
 
-    def rename(self, *, words: list[str], **flags: Any) -> None:
-        credential = keys.find(words[0], self.ours())
-        sign_ins.rename(credential, words[1], actor=command_line.actor(self.name))
+    def rename(self, *, old: str, new: str, **flags: Any) -> None:
+        credential = keys.find(old, self.credentials())
+        sign_ins.rename(credential, new, actor=command_line.actor(self.name))
         self.say(f"#{credential.pk} is now {credential.name}. Its token works as before.")
 
-    def lan_tokens(self, *, words: list[str], **flags: Any) -> None:
-        fate = "taken" if self.turn(access.LAN_TOKENS, words, "remote lan-tokens") else "refused"
-        self.say(f"Over plain HTTP from other computers, remote tokens are {fate}.")
+    def lan_tokens(self, *, setting: str | None, **flags: Any) -> None:
+        is_on = switches.turn(access.LAN_TOKENS, setting, command=self.name)
+        self.say(f"Over plain HTTP from other computers, remote tokens are {'taken' if is_on else 'refused'}.")
 
-    def keep_token(self, *, words: list[str], which: str, **flags: Any) -> None:
+    def keep_token(self, *, id_or_name: str | None, client: str | None, **flags: Any) -> None:
         command_line.owner(self.name)
-        named = which or "".join(words)
+        named = client or id_or_name
         exposed = [keys.find(named, keys.exposed())] if named else list(keys.exposed())
         if exposed:
-            console.confirm(f"Keep {', '.join(each.name for each in exposed)}, although somebody may have read it?")
-            keys.exposed().filter(pk__in=[each.pk for each in exposed]).update(exposed_at=None)
+            console.confirm(f"Keep {', '.join(token.name for token in exposed)}, although somebody may have read it?")
+            keys.exposed().filter(pk__in=[token.pk for token in exposed]).update(exposed_at=None)
         self.say("The warning is cleared." if exposed else "No token has crossed a network unencrypted.")

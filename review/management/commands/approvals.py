@@ -1,66 +1,80 @@
+from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console, terminal
-from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.help_groups import Group
+from flowstate_site.lib.subcommands import Subcommands
 from identity import access, command_line
+from identity.management import switches
+from memory.management import base
 from memory.models import Project
 from memory.models.projects import EVERYWHERE
 from review import safeguards, trust
-from review.management import base
 from review.models import Safeguards
-
-USAGE = """\
-flowstate approvals [on|off] [--project P] [--clear]
-       flowstate approvals popup|cards [add|remove [--sign-in] NAME]
-       flowstate approvals phone [on|off]"""
 
 
 class Command(base.Command):
-    help = "With approvals on, an app's deletes, and turning review off, wait for you. Loosening anything needs your y."
+    help = (
+        "Choose what needs your approval, and where you give it. With approvals on, an app's deletes, and turning "
+        "review off, wait for you. Loosening anything needs your y."
+    )
+    group = Group.REVIEW
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.usage = USAGE
-        parser.add_argument("words", nargs="*", metavar="...", help="see the forms above")
-        parser.add_argument("--project", help="its name or id. Without it, the whole install")
-        parser.add_argument("--clear", action="store_true", help="drop the project's own setting")
-        parser.add_argument("--sign-in", action="store_true", help="NAME is a credential's name, not the app's own")
+        subcommands = Subcommands(parser, default="status")
+        status = subcommands.add("status", self.status, "Say whether approvals are on.")
+        status.add_argument("--clear", action="store_true", help="first drop the project's own setting")
+        turn_on = subcommands.add("on", self.turn_on, "Make an app's deletes wait for you.")
+        turn_off = subcommands.add("off", self.turn_off, "Let an app delete without asking you.")
+        for subparser in (status, turn_on, turn_off):
+            subparser.add_argument("--project", help="its name or id. Without it, the whole install")
+        for shows in ("popup", "cards"):
+            about = f"Keep the {shows} list: the apps in which you can decide review items that way."
+            self.add_list_arguments(subcommands.add(shows, None, about), trust.Shows(shows))
+        phone = subcommands.add("phone", self.phone, "Show or set whether a paired phone may review.")
+        phone.add_argument("setting", nargs="?", choices=["on", "off"])
 
-    def handle(
-        self, *args: Any, words: list[str], project: str | None, clear: bool, sign_in: bool, **options: Any
-    ) -> None:
-        chosen = self.project(project, command_line.actor("approvals"))
-        if chosen and words[:1] in (["popup"], ["cards"], ["phone"]):
-            raise Refusal("bad_request", f"`approvals {words[0]}` is for the whole install.", "Leave --project out.")
-        match words, clear:
-            case [], False:
-                self.show(chosen)
-            case [], True:
-                self.switch(chosen, None)
-            case [("on" | "off") as word], False:
-                self.switch(chosen, word == "on")
-            case [("popup" | "cards") as shows], False:
-                self.show_apps(trust.Shows(shows))
-            case [("popup" | "cards") as shows, ("add" | "remove") as verb, name], False:
-                self.choose(trust.Shows(shows), name, sign_in, trusted=verb == "add")
-            case ["phone", *rest], False:
-                is_on = self.turn(access.PHONES, rest, "approvals phone")
-                self.say("Phone review is on." if is_on else "Phone review is off, also on pages that are open.")
-            case _:
-                raise Refusal(
-                    "bad_request", "That is no form of this command.", "`flowstate approvals --help` has them."
-                )
+    def add_list_arguments(self, parser: ArgumentParser, shows: trust.Shows) -> None:
+        parser.set_defaults(shows=shows)
+        subcommands = Subcommands(parser, default="list")
+        subcommands.add("list", self.list_apps, "Show the list.")
+        add = subcommands.add("add", self.add_app, "Count an app's answers as your own decisions.")
+        remove = subcommands.add("remove", self.remove_app, "Take an app off the list.")
+        for subparser in (add, remove):
+            subparser.add_argument("name", metavar="NAME")
+            subparser.add_argument("--sign-in", action="store_true", help="NAME is a credential's, not the app's own")
+
+    def status(self, *, project: str | None, clear: bool, **flags: Any) -> None:
+        if clear:
+            self.switch(project, None)
+        else:
+            self.show(self.project(project, command_line.actor("approvals")))
+
+    def turn_on(self, *, project: str | None, **flags: Any) -> None:
+        self.switch(project, True)
+
+    def turn_off(self, *, project: str | None, **flags: Any) -> None:
+        self.switch(project, False)
+
+    def phone(self, *, setting: str | None, **flags: Any) -> None:
+        is_on = switches.turn(access.PHONES, setting, command="approvals")
+        self.say("Phone review is on." if is_on else "Phone review is off, also on pages that are open.")
 
     def show(self, project: Project | None) -> None:
         now = safeguards.in_force(project)
         where = project.name if project else "the whole install"
         self.say(f"Approvals are {'on' if now.approvals else 'off'} for {where}, from the {now.approvals_source}.")
+        if project:
+            return
         own = Safeguards.objects.filter(approvals__isnull=False).exclude(project__uuid=EVERYWHERE)
-        for row in () if project else own.select_related("project").order_by("project"):
+        for row in own.select_related("project").order_by("project"):
             self.say(f"  {row.project.name} has its own setting: {'on' if row.approvals else 'off'}.")
 
-    def switch(self, project: Project | None, is_on: bool | None) -> None:
+    def switch(self, project_name: str | None, is_on: bool | None) -> None:
+        """Turn approvals on or off or, with None, drop the setting."""
+        project = self.project(project_name, command_line.actor("approvals"))
         actor = command_line.actor("approvals") if is_on else command_line.owner("approvals")
         scope = safeguards.scope(project)
         where = project.name if project else "the whole install"
@@ -70,13 +84,17 @@ class Command(base.Command):
         safeguards.set_approvals(scope, is_on, actor=actor)
         self.show(project)
 
-    def show_apps(self, shows: trust.Shows) -> None:
+    def list_apps(self, *, shows: trust.Shows, **flags: Any) -> None:
         self.say(f"On the {shows} list: {', '.join(map(str, trust.listed(shows))) or 'no app'}")
 
-    def choose(self, shows: trust.Shows, name: str, is_sign_in: bool, *, trusted: bool) -> None:
-        actor = command_line.owner("approvals") if trusted else command_line.actor("approvals")
-        name = trust.clean(shows, name, trusted=trusted)
-        if trusted:
-            console.confirm(terminal.escape(f"An answer from {name} will count as your own decision. Trust it?"))
-        trust.choose(shows, name, is_sign_in=is_sign_in, trusted=trusted, actor=actor)
-        self.show_apps(shows)
+    def add_app(self, *, shows: trust.Shows, name: str, sign_in: bool, **flags: Any) -> None:
+        actor = command_line.owner("approvals")
+        name = trust.clean(shows, name, trusted=True)
+        console.confirm(terminal.escape(f"An answer from {name} will count as your own decision. Trust it?"))
+        trust.choose(shows, name, is_sign_in=sign_in, trusted=True, actor=actor)
+        self.list_apps(shows=shows)
+
+    def remove_app(self, *, shows: trust.Shows, name: str, sign_in: bool, **flags: Any) -> None:
+        name = trust.clean(shows, name, trusted=False)
+        trust.choose(shows, name, is_sign_in=sign_in, trusted=False, actor=command_line.actor("approvals"))
+        self.list_apps(shows=shows)

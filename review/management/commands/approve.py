@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line
 from memory.models import Category
@@ -11,15 +12,16 @@ from memory.models.records import PRIORITIES
 from review import decisions, kinds
 from review.decisions import Decided
 from review.kinds.base import Choice
-from review.management import base
+from review.management import deciding
 from review.models import Item, ItemKind
 from review.policy import Decider
 
 EDITS = ("summary", "details", "component", "priority", "category")
 
 
-class Command(base.DecidingCommand):
+class Command(deciding.Command):
     help = "Approve review items. Each is shown, and needs your y in a real terminal."
+    group = Group.REVIEW
     verb = "approve"
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -32,16 +34,17 @@ class Command(base.DecidingCommand):
         edits.add_argument("--priority", choices=PRIORITIES)
         edits.add_argument("--category", choices=Category.values)
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        edits = {name: options[name] for name in EDITS if options[name] is not None}
-        edits |= {"priority": PRIORITIES[edits["priority"]]} if "priority" in edits else {}
-        choice = Choice(edits, options["keep"] or "", self.project(options["move_to"], command_line.owner(self.verb)))
-        if (edits or choice.move_to) and len(options["ids"]) != 1:
+    def handle(self, *args: Any, **flags: Any) -> None:
+        edits = {name: flags[name] for name in EDITS if flags[name] is not None}
+        if "priority" in edits:
+            edits["priority"] = PRIORITIES[edits["priority"]]
+        choice = Choice(edits, flags["keep"] or "", self.project(flags["move_to"], command_line.owner(self.verb)))
+        if (edits or choice.move_to) and len(flags["ids"]) != 1:
             raise Refusal("bad_request", "An edit is for one item.", "Name just that one.")
-        if options["group"]:
-            self.decide_group(options, lambda item, by: decisions.approve(item, by, choice))
+        if flags["group"]:
+            self.decide_group(flags, lambda item, by: decisions.approve(item, by, choice))
         else:
-            self.decide_each(options, lambda item, by: self.ask(item, by, choice))
+            self.decide_each(flags, lambda item, by: self.ask(item, by, choice))
 
     def ask(self, item: Item, by: Decider, choice: Choice) -> Decided | None:
         kinds.of(item).check(item, by.actor)

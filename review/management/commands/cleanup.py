@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib.help_groups import Group
 from identity import command_line
 from memory.work.clutter import Flaw
 from review import cleanup, descriptions
@@ -9,7 +10,8 @@ from review.management import base
 
 
 class Command(base.Command):
-    help = "Find duplicate and stale todos, and records filed under the wrong project. It changes none of them."
+    help = "Find duplicate and stale todos, and misfiled records. It changes none of them."
+    group = Group.REVIEW
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", required=True, help="its name or id")

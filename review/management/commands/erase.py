@@ -9,44 +9,48 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from flowstate_site.lib import console, terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line
 from memory.journal.history import Named
+from memory.management import base
 from memory.text.counts import counted
 from memory.text.limits import one_line
 from review.erasing import erase, other_copies, scope
 from review.erasing.scope import Scope
-from review.management import base
 
-SHORT = {"d": "decision", "r": "rule", "item": scope.ITEM}
+ABBREVIATIONS = {"d": "decision", "r": "rule", "item": scope.ITEM}
 SHOWN = 20
 
 
 def named(text: str) -> Named:
     parts = re.fullmatch(r"([a-z_]+?)[:# ]*([0-9]{1,9})", text.strip().lower())
-    if parts and (record_type := SHORT.get(parts[1], parts[1])) in scope.TYPES:
+    if parts and (record_type := ABBREVIATIONS.get(parts[1], parts[1])) in scope.TYPES:
         return record_type, int(parts[2])
     raise argparse.ArgumentTypeError(f"{terminal.escape(text)!r} is not TYPE:ID. The types: {', '.join(scope.TYPES)}")
 
 
-def days(text: str) -> timedelta:
+def parse_days(text: str) -> timedelta:
     if not re.fullmatch("[0-9]{1,5}", text):
         raise argparse.ArgumentTypeError(f"{terminal.escape(text)!r} is not a number of days")
     return timedelta(days=int(text))
 
 
 class Command(base.Command):
-    help = "Remove what has been deleted for good, from the history and from the files. It cannot be undone."
+    help = (
+        "Remove what has been deleted for good. It goes from the history and from the files, and that cannot be undone."
+    )
+    group = Group.SAFETY
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
         add("names", nargs="*", type=named, metavar="TYPE:ID", help="such as decision:12, rule:3 or project:2")
-        add("--deleted-before", type=days, metavar="DAYS", help="all that was deleted at least so many days ago")
+        add("--deleted-before", type=parse_days, metavar="DAYS", help="all that was deleted at least so many days ago")
         add("--dry-run", action="store_true", help="only say what would go")
         add("--finish", action="store_true", help="only clear up after one that was cut off")
 
     def handle(self, *args: Any, names: list[Named], deleted_before: timedelta | None, **flags: Any) -> None:
-        if bool(names) + (deleted_before is not None) + flags["finish"] != 1:
+        if [bool(names), deleted_before is not None, flags["finish"]].count(True) != 1:
             raise Refusal("bad_request", "Name what is to be erased, or give --deleted-before.", "One or the other.")
         if not flags["dry_run"] and erase.finish():
             self.say("Finished an erasure that had been cut off.")
@@ -54,9 +58,12 @@ class Command(base.Command):
             self.say("Nothing was changed." if flags["dry_run"] else "No erasure is unfinished.")
             return
         actor = command_line.actor("erase") if flags["dry_run"] else command_line.owner("erase")
-        by_age = partial(scope.of_deleted_before, timezone.now() - (deleted_before or timedelta()))
-        find = partial(scope.of_named, names, actor) if names else by_age
-        self.show(found := find())
+        if deleted_before is None:
+            find = partial(scope.of_named, names, actor)
+        else:
+            find = partial(scope.of_deleted_before, timezone.now() - deleted_before)
+        found = find()
+        self.show(found)
         if not found.rows:
             self.say("There is nothing to erase.")
         elif flags["dry_run"]:
@@ -67,8 +74,8 @@ class Command(base.Command):
             self.say("It is erased, and the database has been written anew.")
 
     def show(self, found: Scope) -> None:
-        for each in found.erased_before:
-            self.say("{} #{} has been erased already.".format(*each))
+        for record_type, number in found.erased_before:
+            self.say(f"{record_type} #{number} has been erased already.")
         if not found.rows:
             return
         for row in found.asked_for[:SHOWN]:

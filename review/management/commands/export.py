@@ -1,3 +1,4 @@
+from flowstate_site.lib.help_groups import Group
 from contextlib import closing
 from typing import Any
 
@@ -10,6 +11,7 @@ from review.management import base, exporting
 
 class Command(base.Command):
     help = "Write the whole memory, with its history and attachments, as JSON Lines that `flowstate import` reads."
+    group = Group.TRANSFER
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", nargs="?", metavar="FILE", help="a file or a folder (default: print it)")

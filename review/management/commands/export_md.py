@@ -1,3 +1,4 @@
+from flowstate_site.lib.help_groups import Group
 import re
 from typing import Any
 
@@ -10,6 +11,7 @@ from review.management import base, exporting
 
 class Command(base.Command):
     help = "Write a project as one Markdown file, to read or to edit. `import-md` brings edits back."
+    group = Group.TRANSFER
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--project", required=True, help="its name or id")

@@ -1,77 +1,85 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.db.models import QuerySet
 
-from flowstate_site.lib import terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.private_files import expanded
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line, pauses
 from identity.actor import Actor
+from memory.management import base
 from memory.models import Capture, Project
 from memory.text.counts import number_of
 from memory.work import projects, ties
 from review import capture
-from review.management import base
 
 
 class Command(base.Command):
-    help = "Log the subjects of a repository's new commits as a project's changes. Off until you enable it."
+    help = "Log the subjects of new commits as changes. It is off until you enable it for a project."
+    group = Group.TRANSFER
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", choices=["status", "enable", "disable", "run"], nargs="?", default="status")
         parser.add_argument("--project", help="default: all for status and run, else this folder's")
-        parser.add_argument("--repo", metavar="FOLDER", help="enable: default is the project's folder, or this one")
+        subcommands = Subcommands(parser, default="status")
+        subcommands.add("status", self.status, "Show where it is on, and the last commit that was captured.")
+        enable = subcommands.add("enable", self.enable, "Switch it on for a project.")
+        enable.add_argument("--repo", metavar="FOLDER", help="default: the project's folder, or this one")
+        disable = subcommands.add("disable", self.disable, "Switch it off for a project.")
+        disable.add_argument("--repo", metavar="FOLDER", help="instead of --project: the project tied to this folder")
+        subcommands.add("run", self.run, "Capture the new commits now.")
 
-    def handle(self, *args: Any, action: str, project: str | None, repo: str | None, **flags: Any) -> None:
+    def status(self, *, project: str | None, **flags: Any) -> None:
+        rows = []
+        for row in self.captures(project):
+            last = capture.last_captured(row)
+            setting = "on" if row.is_enabled else "off"
+            rows.append((row.project.name, setting, capture.root(row), last, last.captured_at if last else None))
+        hint = "Git capture is off. `flowstate git-capture enable` switches it on."
+        self.print_table(["Project", "Capture", "Repository", "Last commit", "Captured"], rows, if_empty=hint)
+
+    def enable(self, *, project: str | None, repo: str | None, **flags: Any) -> None:
         actor = command_line.actor("git-capture")
-        chosen = self.project(project, actor)
-        captures = (
-            Capture.objects.filter(**{"project": chosen} if chosen else {}).select_related("project").order_by("pk")
-        )
-        if action == "status":
-            self.status(list(captures))
-        elif action == "run":
-            self.run(list(captures.filter(is_enabled=True)))
-        else:
-            if not actor.is_owner:
-                pauses.check(actor)
-            self.switch(action, chosen or self.tied(repo or ".", actor), repo, actor)
+        chosen = self.project_to_change(project, repo, actor)
+        folder = repo or next(iter(ties.paths_of(chosen)), ".")
+        saved = capture.enable(chosen, str(expanded(folder).absolute()), actor=actor)
+        self.say(f"The subjects of new commits in {saved.row.path} become changes in {chosen.name}.")
 
-    def switch(self, action: str, project: Project, repo: str | None, actor: Actor) -> None:
-        if action == "disable":
-            was_on = capture.disable(project, actor=actor)
-            self.say(f"Git capture is {'now' if was_on else 'already'} off for {project.name}.")
-            return
-        folder = repo or next(iter(ties.paths_of(project)), ".")
-        saved = capture.enable(project, str(expanded(folder).absolute()), actor=actor)
-        self.say(f"The subjects of new commits in {saved.row.path} become changes in {project.name}.")
+    def disable(self, *, project: str | None, repo: str | None, **flags: Any) -> None:
+        actor = command_line.actor("git-capture")
+        chosen = self.project_to_change(project, repo, actor)
+        was_on = capture.disable(chosen, actor=actor)
+        self.say(f"Git capture is {'now' if was_on else 'already'} off for {chosen.name}.")
 
-    def tied(self, folder: str, actor: Actor) -> Project:
-        if tie := ties.locate(str(expanded(folder).absolute()), actor=actor):
-            return tie.project
-        raise self.unknown_project(projects.not_found("", actor=actor))
-
-    def status(self, captures: list[Capture]) -> None:
-        rows = [
-            (each.project.name, "on" if each.is_enabled else "off", capture.root(each), last, last and last.captured_at)
-            for each, last in zip(captures, map(capture.last_captured, captures), strict=True)
-        ]
-        table = terminal.table(["Project", "Capture", "Repository", "Last commit", "Captured"], rows)
-        self.stdout.write(table if rows else "Git capture is off. `flowstate git-capture enable` switches it on.")
-
-    def run(self, captures: list[Capture]) -> None:
-        if not captures:
+    def run(self, *, project: str | None, **flags: Any) -> None:
+        enabled = self.captures(project).filter(is_enabled=True)
+        if not enabled:
             raise Refusal("nothing_to_do", "Git capture is off.", "`flowstate git-capture enable` switches it on.")
         failed = False
-        for each in captures:
+        for row in enabled:
             try:
-                done = capture.run(each)
+                done = capture.run(row)
             except Refusal as refusal:
-                self.stderr.write(terminal.escape(f"flowstate: {each.project.name}: {refusal}"))
+                self.warn(f"{row.project.name}: {refusal}")
                 failed = True
                 continue
-            held = f", {done.held} waiting for review" * bool(done.held)
-            skipped = f", {done.secrets} left out for holding a secret" * bool(done.secrets)
-            self.say(f"{each.project.name}: {number_of(done.saved, 'commit')} captured{held}{skipped}.")
+            held = f", {done.held} waiting for review" if done.held else ""
+            skipped = f", {done.secrets} left out for holding a secret" if done.secrets else ""
+            self.say(f"{row.project.name}: {number_of(done.saved, 'commit')} captured{held}{skipped}.")
         if failed:
             raise SystemExit(1)
+
+    def captures(self, project_name: str | None) -> QuerySet[Capture]:
+        captures = Capture.objects.select_related("project").order_by("pk")
+        project = self.project(project_name, command_line.actor("git-capture"))
+        return captures.filter(project=project) if project else captures
+
+    def project_to_change(self, name: str | None, repo: str | None, actor: Actor) -> Project:
+        if not actor.is_owner:
+            pauses.check(actor)
+        if name is not None:
+            return self.named(name, actor)
+        if tie := ties.locate(str(expanded(repo or ".").absolute()), actor=actor):
+            return tie.project
+        raise self.unknown_project(projects.not_found("", actor=actor))

@@ -1,23 +1,19 @@
-from typing import Any
-
 from django.core.management.base import CommandParser
 
-from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.help_groups import Group
+from flowstate_site.lib.subcommands import Subcommands
 from identity.actor import IdentifiedBy
 from review.management import sign_ins
 
 
 class Command(sign_ins.Command):
-    help = "A key for each app that connects over HTTP, on this computer or your network."
-    name, kind = "keys", IdentifiedBy.APP_KEY
+    help = "Give an app a key of its own. It is for an app that connects over HTTP, on this computer or your network."
+    group = Group.REMOTE
+    name = "keys"
+    kind = IdentifiedBy.APP_KEY
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", nargs="?", choices=["list", "add", "revoke"], default="list")
-        parser.add_argument("words", nargs="*", metavar="ID", help="for revoke: the same as --id")
-        parser.add_argument("--id", dest="which", default="", metavar="ID", help="for revoke, or --name")
-        super().add_arguments(parser)
-
-    def handle(self, *args: Any, action: str, **flags: Any) -> None:
-        if flags["words"] and action != "revoke":
-            raise Refusal("bad_request", f"`keys {action}` does not take that.", "A new key's name goes after --name.")
-        getattr(self, "show" if action == "list" else action)(**flags)
+        subcommands = Subcommands(parser, default="list")
+        subcommands.add("list", self.list_credentials, "List the keys.")
+        self.add_credential_arguments(subcommands.add("add", self.add, "Make a key, which is shown only once."))
+        self.add_revoke_arguments(subcommands.add("revoke", self.revoke, "Stop a key from working, at once."), "--id")

@@ -2,14 +2,16 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line
+from memory.management import base
 from review import naming
-from review.management import base
 
 
 class Command(base.Command):
     help = "Show or set the name on this FlowState's pages."
+    group = Group.SERVICE
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", nargs="?", default="")

@@ -7,53 +7,61 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from flowstate_site.lib import console
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line, credentials
 from memory.backups import offsite, recovery, routine
 from memory.backups.recovery import Code
 from memory.db import database, job_results, loss, offsite_state
 from review.management import restoring as base
 
-ACTIONS = ("status", "setup", "push", "key", "restore", "disable")
-
 
 class Command(base.Command):
-    help = "Keep the newest backup, encrypted, in a private repository at GitHub. It uses your own git or gh login."
+    help = (
+        "Keep the newest backup, encrypted, at GitHub. It goes to a private repository, with your own git or gh login."
+    )
+    group = Group.SAFETY
 
     def add_arguments(self, parser: CommandParser) -> None:
-        add = parser.add_argument
-        add("action", nargs="?", choices=ACTIONS, default="status")
-        add("--repo", default="", metavar="OWNER/NAME", help="for setup. Its SSH address will do too")
-        add("--dry-run", action="store_true", help="for setup and push: check everything, and change nothing")
-        add("--replace-newer", action="store_true", help="for push: overwrite a newer copy, or one from elsewhere")
-        add("--enter", action="store_true", help="for key: put a recovery code back into the credential store")
-        self.add_target_arguments(parser)
-
-    def handle(self, *args: Any, action: str, **flags: Any) -> None:
-        if flags["dry_run"] and action not in ("setup", "push", "status"):
-            raise Refusal("bad_request", f"`offsite {action}` has no dry run.", "Leave --dry-run out.")
-        getattr(self, action)(**flags)
+        subcommands = Subcommands(parser, default="status")
+        subcommands.add("status", self.status, "Say where the copy and its key are, and how the last push went.")
+        setup = subcommands.add("setup", self.setup, "Choose the repository, and make the key.")
+        setup.add_argument("--repo", default="", metavar="OWNER/NAME", help="its SSH address will do too")
+        push = subcommands.add("push", self.push, "Push the newest backup now.")
+        push.add_argument("--replace-newer", action="store_true", help="overwrite a newer copy, or one from elsewhere")
+        for subparser in (setup, push):
+            subparser.add_argument("--dry-run", action="store_true", help="check everything, and change nothing")
+        key = subcommands.add("key", self.key, "Show the recovery code. This needs a real terminal.")
+        key.add_argument("--enter", action="store_true", help="put a recovery code back into the credential store")
+        restore = subcommands.add("restore", self.restore, "Download the copy and restore it, with the recovery code.")
+        restore.add_argument("--repo", default="", metavar="OWNER/NAME", help="default: the one that the code names")
+        self.add_target_arguments(restore)
+        subcommands.add("disable", self.disable, "Stop pushing. The key and the copy stay.")
 
     def status(self, **flags: Any) -> None:
-        known, last = offsite_state.load(), job_results.last(job_results.OFFSITE)
-        if not known.address:
+        settings = offsite_state.load()
+        last = job_results.last(job_results.OFFSITE)
+        if not settings.address:
             self.say("No off-site copy is set up. `flowstate offsite setup --repo OWNER/NAME` does that.")
             return
         place = (
             "the credential store" if credentials.is_in_store(recovery.NAME) else credentials.file_for(recovery.NAME)
         )
         self.say(
-            f"The off-site copy in {known.name} is {'on' if known.is_on else 'off'}.",
+            f"The off-site copy in {settings.name} is {'on' if settings.is_on else 'off'}.",
             f"Its key is in {place}." if recovery.is_saved() else f"Its key is missing. {recovery.ENTER}",
             f"{timezone.localtime(last.at):%Y-%m-%d %H:%M}: {last.text}" if last else "Nothing has been pushed yet.",
         )
 
     def setup(self, *, repo: str, dry_run: bool, **flags: Any) -> None:
-        known = offsite.set_up(repo, dry_run=dry_run)
-        pushes = "Each nightly backup is pushed there, and `flowstate backup --offsite` pushes one now."
-        self.say(
-            f"{known.name} is private.", *(["Nothing was changed."] if dry_run else [pushes, offsite.SAVE_THE_CODE])
-        )
+        settings = offsite.set_up(repo, dry_run=dry_run)
+        self.say(f"{settings.name} is private.")
+        if dry_run:
+            self.say("Nothing was changed.")
+        else:
+            self.say("Each nightly backup is pushed there, and `flowstate backup --offsite` pushes one now.")
+            self.say(offsite.SAVE_THE_CODE)
 
     def push(self, *, dry_run: bool, replace_newer: bool, **flags: Any) -> None:
         offsite.required()
@@ -75,22 +83,22 @@ class Command(base.Command):
 
     def restore(self, *, repo: str, to: Path | None, force: bool, yes: bool, **flags: Any) -> None:
         code = self.ask_for_code()
-        backup, heir = offsite.download(code, repo)
+        backup, inherited = offsite.download(code, repo)
         self.say(f"The copy is decrypted, in {backup}.")
         done = self.restore_whole(backup, to, force=force or (not to and self.is_empty()), yes=yes)
-        if heir is None:
+        if inherited is None:
             self.say("This computer has pushed with another key, and keeps it. This code will not open what it pushes.")
         elif done.is_live:
             recovery.save(code.key)
-            heir.save()
-            self.say(f"This computer pushes to {heir.name} from now on.")
+            inherited.save()
+            self.say(f"This computer pushes to {inherited.name} from now on.")
 
     def disable(self, **flags: Any) -> None:
         offsite.disable()
         self.say("Nothing more is pushed. The key stays, and so does the copy at GitHub.")
 
     def ask_for_code(self) -> Code:
-        """Never as an argument, which would stay in the shell's history."""
+        """Read the recovery code. It is never an argument, which would stay in the shell's history."""
         try:
             return Code.read(
                 getpass.getpass("Recovery code: ") if console.is_real() else sys.stdin.read(1_000).lstrip("\ufeff")

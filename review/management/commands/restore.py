@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from memory.backups import restoring
 from memory.db import database, job_results, schema
@@ -16,9 +17,10 @@ from review.management import restoring as base
 
 class Command(base.Command):
     help = (
-        "Check a backup, and restore it to a new file. With --force it replaces the memory that is in use, and with "
-        "--project one project of it."
+        "Restore a backup to a new file, or over the memory. The backup is checked first. With --force it replaces "
+        "the memory that is in use, and with --project one project of it."
     )
+    group = Group.SAFETY
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", metavar="FILE", help="a path, or a name from `flowstate backup --list`")
@@ -37,8 +39,8 @@ class Command(base.Command):
         database.prepare()
         with restoring.opened(path) as backup:
             then = restores.find_project(name, backup.database)
-            losses = partial(restore_preview.of_project, then, backup.database)
-            self.agree_to(losses, f"Put {then.name} back as the backup has it?", yes=yes)
+            losses = partial(restore_preview.project_losses, then, backup.database)
+            self.confirm_losses(losses, f"Put {then.name} back as the backup has it?", yes=yes)
             with schema.using(backup.database):
                 attached = set(Attachment.objects.filter(project=then).values_list("sha256", flat=True))
             backup.put_files_back(attached)
@@ -52,4 +54,4 @@ class Command(base.Command):
                 f"{then.name} is as the backup has it. The other projects are as they were.",
                 f"Its history can undo that. The memory as it was is in {done.safety_copy}.",
             )
-        self.say(*(f"Not brought back: {each}." for each in done.left_out))
+        self.say(*(f"Not brought back: {what}." for what in done.left_out))

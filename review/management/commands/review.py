@@ -3,7 +3,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console, terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line
 from memory.journal.removals import Removal
 from memory.models import Kind
@@ -16,43 +18,42 @@ from review.models import Item, Mode, Route
 from review.policy import Decider
 
 LISTED = 100
-USAGE = """\
-flowstate review [--project P] [--after ID]                   what waits
-       flowstate review ID                                           one item, whole
-       flowstate review records ID                                   a session summary's records
-       flowstate review record ID TYPE:ID keep|remove|restore        decide one of them
-       flowstate review mode [MODE] [--kinds ...] [--project P] [--clear]"""
 
 
 class Command(base.Command):
-    help = "See what waits for your review, decide a session's records, and set the review mode."
+    help = "See what waits for you, and set the review mode. It also decides the records of a session, one by one."
+    group = Group.REVIEW
+    is_first_in_group = True
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.usage = USAGE
-        parser.add_argument("words", nargs="*", metavar="...", help="see the forms above")
-        parser.add_argument("--project", help="its name or id")
-        parser.add_argument("--after", type=base.number, default=0, metavar="ID", help="list on from this item")
-        parser.add_argument("--kinds", nargs="+", choices=Kind.values, default=[], help="for the mode `types`")
-        parser.add_argument("--clear", action="store_true", help="drop the project's own mode")
+        parser.add_argument("--project", help="its name or id, for the list and the mode")
+        subcommands = Subcommands(parser, default="show")
+        show = subcommands.add("show", self.show, "List what waits, or show one item whole.")
+        show.add_argument("item_id", nargs="?", type=base.number, metavar="ID")
+        show.add_argument("--after", type=base.number, default=0, metavar="ID", help="list on from this item")
+        records = subcommands.add("records", self.list_records, "List the records of a session's summary.")
+        record = subcommands.add("record", self.decide_record, "Decide one record of a session's summary.")
+        for subparser in (records, record):
+            subparser.add_argument("item_id", type=base.number, metavar="ID", help="the summary's id")
+        record.add_argument("name", metavar="TYPE:ID", help="as `review records` shows it")
+        record.add_argument("decision", choices=[verb.value for verb in summaries.Verb])
+        mode = subcommands.add("mode", self.mode, "Show or set the review mode.")
+        mode.add_argument("mode", nargs="?", choices=Mode.values)
+        mode.add_argument("--kinds", nargs="+", choices=Kind.values, default=[], help="for the mode `types`")
+        mode.add_argument("--clear", action="store_true", help="drop the project's own mode")
 
-    def handle(self, *args: Any, words: list[str], **options: Any) -> None:
+    def handle(self, *args: Any, **flags: Any) -> None:
         self.reader = command_line.actor("review")
-        match words:
-            case []:
-                self.list_waiting(options["project"], options["after"])
-            case ["mode", *mode] if len(mode) <= 1:
-                self.mode("".join(mode), options)
-            case ["records", item_id]:
-                self.list_records(self.item(item_id))
-            case ["record", item_id, name, verb] if verb in list(summaries.Verb):
-                self.decide_record(self.item(item_id), name, summaries.Verb(verb))
-            case [item_id] if item_id not in ("record", "records"):
-                self.show(self.item(item_id))
-            case _:
-                raise Refusal("bad_request", "That is no form of this command.", "`flowstate review --help` has them.")
+        super().handle(*args, **flags)
 
-    def item(self, item_id: str) -> Item:
-        return queue.find(base.id_of(item_id, "an item"), actor=self.reader)
+    def show(self, *, item_id: int | None, project: str | None, after: int, **flags: Any) -> None:
+        if item_id is None:
+            self.list_waiting(project, after)
+            return
+        item = queue.find(item_id, actor=self.reader)
+        self.stdout.write(Description.of(item, self.reader).as_text())
+        if why := descriptions.outdated(item, self.reader):
+            self.say(f"Out of date: {why}")
 
     def list_waiting(self, project_name: str | None, after: int) -> None:
         # No service may be running to have done these.
@@ -73,22 +74,19 @@ class Command(base.Command):
         for group, count in waiting.groups().items():
             self.say(f"{count} together: flowstate approve --group {group}{scope}")
 
-    def show(self, item: Item) -> None:
-        self.stdout.write(Description.of(item, self.reader).as_text())
-        if why := descriptions.outdated(item, self.reader):
-            self.say(f"Out of date: {why}")
-
-    def list_records(self, item: Item) -> None:
+    def list_records(self, *, item_id: int, **flags: Any) -> None:
+        item = queue.find(item_id, actor=self.reader)
         summaries.check_is_one(item)
-        rows = [
-            (one.name, one.state, ", ".join(one.verbs * item.is_pending), one.row and one_line(one.row.title, 100))
-            for one in summaries.records(item, self.reader)
-        ]
-        self.stdout.write(
-            terminal.table(["Record", "State", "You can", "What"], rows) if rows else "It saved no records."
-        )
+        rows = []
+        for record in summaries.records(item, self.reader):
+            verbs = ", ".join(record.verbs) if item.is_pending else ""
+            title = one_line(record.row.title, 100) if record.row else ""
+            rows.append((record.name, record.state, verbs, title))
+        self.print_table(["Record", "State", "You can", "What"], rows, if_empty="It saved no records.")
 
-    def decide_record(self, item: Item, name: str, verb: summaries.Verb) -> None:
+    def decide_record(self, *, item_id: int, name: str, decision: str, **flags: Any) -> None:
+        item = queue.find(item_id, actor=self.reader)
+        verb = summaries.Verb(decision)
         owner = command_line.owner("review.record")
         listed = summaries.find(queue.find_pending(item.pk, actor=owner), summaries.clean_name(name), verb, owner)
         if listed.row:
@@ -99,15 +97,13 @@ class Command(base.Command):
         summaries.decide_record(item, listed.name, verb, Decider(owner, Route.TERMINAL))
         self.say(f"Done. Summary #{item.pk} waits until you approve or reject it.")
 
-    def mode(self, word: str, options: dict[str, Any]) -> None:
-        project = self.project(options["project"], self.reader)
+    def mode(self, *, mode: str | None, kinds: list[str], clear: bool, **flags: Any) -> None:
+        project = self.project(flags["project"], self.reader)
         where = project.name if project else "the whole install"
-        if word and word not in Mode.values:
-            raise Refusal("bad_mode", "There is no such mode.", f"The modes are {', '.join(Mode.values)}.")
-        if options["kinds"] and not word:
+        if kinds and not mode:
             raise Refusal("bad_request", "--kinds goes with a mode.", "Write `flowstate review mode types --kinds …`.")
-        if word or options["clear"]:
-            new = safeguards.level(Mode(word) if word else None, options["kinds"], clear=options["clear"])
+        if mode or clear:
+            new = safeguards.level(Mode(mode) if mode else None, kinds, clear=clear)
             owner = command_line.owner("review.mode")
             console.confirm(terminal.escape(f"Set the review mode of {where} to {str(new) or 'none of its own'}?"))
             intake.set_mode(project, new, actor=owner)

@@ -9,6 +9,7 @@ from flowstate_site.kickoff.management import base
 from flowstate_site.kickoff.place import Place
 from flowstate_site.kickoff.state import Interview, Preferences, State
 from flowstate_site.lib import console
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory import journal
@@ -20,33 +21,42 @@ from review.intake import Logged
 
 class Command(base.Command):
     help = (
-        "Kick off the project in this folder: an interview, then context files, research, strategy, a plan and an "
-        "audit. Research and strategy ask your own `claude` command. Piped input gives one answer on each line."
+        "Kick off the project in this folder. An interview comes first, then context files, research, strategy, a "
+        "plan and an audit. Research and strategy ask your own `claude` command. Piped input gives one answer on each "
+        "line."
     )
+    group = Group.KICKOFF
+    is_first_in_group = True
 
     def handle(self, *args: Any, **flags: Any) -> None:
-        actor = self.writer("init")
-        with place.alone_in((here := place.here(actor)).folder):
+        actor = self.checked_writer("init")
+        here = place.here(actor)
+        with place.alone_in(here.folder):
             saved = state.load(here.folder)
-            chosen = self.preferences(saved, flags)
-            voice = Voice() if self.interviews(here, saved, chosen, "skip_interview" in flags, actor) else None
-            name = self.name_for(here, chosen, voice, actor)
+            preferences = self.preferences(saved, flags)
+            is_interview = self.needs_interview(here, saved, preferences, "skip_interview" in flags, actor)
+            voice = Voice() if is_interview else None
+            name = self.choose_name(here, preferences, voice, actor)
             answers = saved.interview if saved else Interview()
-            answers = interview.hold(voice, answers) if voice else answers
+            if voice:
+                answers = interview.hold(voice, answers)
             interview.check(answers)
-            chosen.project_name = name
-            with state.changing(here.folder) as now:  # First, so that nothing ever has to be typed again.
-                now.interview, now.preferences = answers, chosen
-            project, is_news = self.record(here, name, answers, actor)
-            # Otherwise one that has failed goes on, and is not paid for twice.
-            if is_news or not (now.unfinished or chosen.dry_run):
-                with state.changing(here.folder) as now:
-                    now.tools |= {key: state.Step() for key in state.STEPS}
+            preferences.project_name = name
+            with state.changing(here.folder) as current:  # First, so that nothing ever has to be typed again.
+                current.interview = answers
+                current.preferences = preferences
+            project, has_new_answers = self.save_answers(here, name, answers, actor)
+            # Start the steps anew, unless a failed kick-off can go on: its steps must not be paid for twice.
+            if has_new_answers or not (current.unfinished or preferences.dry_run):
+                with state.changing(here.folder) as current:
+                    current.tools |= {key: state.Step() for key in state.STEPS}
             self.offer_imports(here.folder, project, voice)
-            self.resume(here.folder, project, now, actor)
+            self.resume(here.folder, project, current, actor)
 
-    def interviews(self, here: Place, saved: State | None, chosen: Preferences, is_typed: bool, actor: Actor) -> bool:
-        if not chosen.skip_interview:
+    def needs_interview(
+        self, here: Place, saved: State | None, preferences: Preferences, flag_was_typed: bool, actor: Actor
+    ) -> bool:
+        if not preferences.skip_interview:
             return True
         if saved is None:
             message = f"There is no {state.NAME} in {here.folder} to take the answers from."
@@ -54,14 +64,14 @@ class Command(base.Command):
         # The file may have come with a clone, flag and all, and its answers are about to become the owner's words.
         unseen = [*interview.news(here.project, saved.interview).values()]
         unseen += [record.summary for record in interview.unconfirmed(here.project, saved.interview)]
-        if is_typed or not (unseen and actor.is_owner):
+        if flag_was_typed or not (unseen and actor.is_owner):
             return False
         self.say(f"{state.NAME} says:", *(f"  {' '.join(answer.split())}" for answer in unseen))
-        chosen.skip_interview = console.agrees("Save these as your own decisions?")
-        return not chosen.skip_interview
+        preferences.skip_interview = console.agrees("Save these as your own decisions?")
+        return not preferences.skip_interview
 
-    def name_for(self, here: Place, chosen: Preferences, voice: Voice | None, actor: Actor) -> str:
-        def tried(name: str) -> str:
+    def choose_name(self, here: Place, preferences: Preferences, voice: Voice | None, actor: Actor) -> str:
+        def check_name(name: str) -> str:
             secrets.check("name", name)
             if here.project:
                 if names.key(name) != here.project.key:
@@ -69,36 +79,36 @@ class Command(base.Command):
                     raise Refusal("bad_request", message, "Give that, or an empty line.")
                 return here.project.name
             taken = Project.objects.filter(key=names.key(name)).first()
-            if taken and not (
-                voice and actor.is_owner and console.agrees(f"There is a project {name!r}. Is it this one?")
-            ):
-                next_step = "Give another name or, if it is this one, run `flowstate projects bind NAME` first."
-                raise Refusal("name_taken", f"There is a project {taken.name} already.", next_step)
-            return taken.name if taken else names.clean(name)
+            if not taken:
+                return names.clean(name)
+            if voice and actor.is_owner and console.agrees(f"There is a project {name!r}. Is it this one?"):
+                return taken.name
+            next_step = "Give another name or, if it is this one, run `flowstate projects bind NAME` first."
+            raise Refusal("name_taken", f"There is a project {taken.name} already.", next_step)
 
         if here.project and actor.is_owner:  # A pipe is always asked, so that its lines always mean the same.
             return here.project.name
         if not here.project:
             folders.check_may_be_tied(here.folder)
-        usual = here.project.name if here.project else chosen.project_name or here.folder.name
-        return voice.ask("What is the project called?", usual, tried) if voice else tried(usual)
+        default = here.project.name if here.project else preferences.project_name or here.folder.name
+        return voice.ask("What is the project called?", default, check_name) if voice else check_name(default)
 
-    def record(self, here: Place, name: str, answers: Interview, actor: Actor) -> tuple[Project, bool]:
-        """With whether any answer was new to the memory."""
+    def save_answers(self, here: Place, name: str, answers: Interview, actor: Actor) -> tuple[Project, bool]:
+        """Return the project, and whether any answer was new to the memory."""
         with journal.lock(here.project):
             project = here.project or Project.objects.filter(key=names.key(name)).first()
-            said = f"Project {name}, in {here.folder}." if project else f"Created {name}, tied to {here.folder}."
+            message = f"Project {name}, in {here.folder}." if project else f"Created {name}, tied to {here.folder}."
             project = project or projects.create(name, actor=actor).row
             if not here.project:
                 folders.bind(project, str(here.folder), only_this_part=True, actor=actor)
             saved = interview.save(project, answers, actor=actor)
-        self.say(said)
-        for each in saved:
-            if isinstance(each, Logged):
-                self.say(f"  D{each.written.record.number} {each.written.record.summary}")
+        self.say(message)
+        for result in saved:
+            if isinstance(result, Logged):
+                self.say(f"  D{result.written.record.number} {result.written.record.summary}")
             else:
-                self.say(f"  Waits for review as #{each.item.pk}: {each.item.summary}")
-        return project, any(isinstance(each, Logged) or not each.is_repeat for each in saved)
+                self.say(f"  Waits for review as #{result.item.pk}: {result.item.summary}")
+        return project, any(isinstance(result, Logged) or not result.is_repeat for result in saved)
 
     def offer_imports(self, folder: Path, project: Project, voice: Voice | None) -> None:
         for path in imports.worth_offering(folder):

@@ -6,8 +6,11 @@ from django.db.models import Count
 
 from flowstate_site.kickoff import place
 from flowstate_site.lib import console, terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line
+from identity.actor import Actor
 from memory.models import Kind, Project, Record
 from memory.work import deletes
 from review import intake
@@ -16,27 +19,24 @@ from review.management.everyday import READER
 
 
 class Command(everyday.Command):
-    help = "Count, search or clear the records of this folder's project."
+    help = "Count, search or clear this folder's records. They are those of the project that it is tied to."
+    group = Group.KICKOFF
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("action", nargs="?", choices=["stats", "search", "clear"], default="stats")
-        parser.add_argument("words", nargs="*", metavar="QUERY", help="for search")
-        parser.add_argument("--undo", action="store_true", help="for clear: bring back what the last one removed")
+        super().add_arguments(parser)
+        subcommands = Subcommands(parser, default="stats")
+        subcommands.add("stats", self.stats, "Count the records of each kind.")
+        search = subcommands.add("search", self.search, "Search the records.")
+        search.add_argument("words", nargs="+", metavar="QUERY")
+        clear = subcommands.add("clear", self.clear, "Remove the records and handoffs, after a safety copy.")
+        clear.add_argument("--undo", action="store_true", help="bring back what the last one removed")
 
-    def handle(self, *args: Any, action: str, words: list[str], undo: bool, as_json: bool, **flags: Any) -> None:
-        if bool(words) != (action == "search") or (undo and action != "clear"):
-            raise Refusal(
-                "bad_request", "That is no form of this command.", "Use stats, search QUERY or clear [--undo]."
-            )
+    def search(self, *, words: list[str], as_json: bool, **flags: Any) -> None:
         project = place.here(READER).tied_project()
-        if action == "search":
-            call_command("search", "--", *words, project=f"#{project.pk}", as_json=as_json, stdout=self.stdout)
-        elif action == "stats":
-            self.stats(project, as_json=as_json)
-        else:
-            (self.bring_back if undo else self.clear)(project)
+        call_command("search", "--", *words, project=f"#{project.pk}", as_json=as_json, stdout=self.stdout)
 
-    def stats(self, project: Project, *, as_json: bool) -> None:
+    def stats(self, *, as_json: bool, **flags: Any) -> None:
+        project = place.here(READER).tied_project()
         records = dict.fromkeys(Kind.values, 0) | dict(project.records.values_list("kind").annotate(Count("pk")))
         still_open = {kind: project.records.filter(kind=kind).open().count() for kind in Record.STATUSES}
         waiting = project.review_items.pending().count()
@@ -45,11 +45,17 @@ class Command(everyday.Command):
             self.print_json({"project": project.name, "project_id": project.pk, **counted})
             return
         self.say(f"{project.name}: {sum(records.values()):,} records, {waiting:,} waiting for your review")
-        rows = ((kind, count, still_open.get(Kind(kind))) for kind, count in records.items())
-        self.stdout.write(terminal.table(["Kind", "Records", "Open"], rows))
+        rows = [(kind, count, still_open.get(Kind(kind))) for kind, count in records.items()]
+        self.print_table(["Kind", "Records", "Open"], rows)
 
-    def clear(self, project: Project) -> None:
-        actor, records, handoffs = command_line.owner("memory"), project.records.count(), project.handoffs.count()
+    def clear(self, *, undo: bool, **flags: Any) -> None:
+        project = place.here(READER).tied_project()
+        actor = command_line.owner("memory")
+        if undo:
+            self.undo_clear(project, actor)
+            return
+        records = project.records.count()
+        handoffs = project.handoffs.count()
         if not (records or handoffs):
             self.say(f"{project.name} has no records.")
             return
@@ -60,8 +66,7 @@ class Command(everyday.Command):
             f"Cleared. `flowstate memory clear --undo` brings it all back, and the safety copy is {done.safety_copy}."
         )
 
-    def bring_back(self, project: Project) -> None:
-        actor = command_line.owner("memory")
+    def undo_clear(self, project: Project, actor: Actor) -> None:
         if (cleared := deletes.last_clearing(project)) is None:
             raise Refusal(
                 "nothing_to_undo", f"{project.name} has not been cleared, or is back.", "Nothing was changed."

@@ -2,15 +2,18 @@ from typing import Any
 
 from flowstate_site.kickoff import interview, place, state
 from flowstate_site.kickoff.management import base
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 
 
 class Command(base.Command):
-    help = "Go on with this folder's kick-off, from the first step that is unfinished."
+    help = "Go on with this folder's kick-off. It starts at the first step that is unfinished."
+    group = Group.KICKOFF
 
     def handle(self, *args: Any, **flags: Any) -> None:
-        actor = self.writer("run")
-        with place.alone_in((here := place.here(actor)).folder):
+        actor = self.checked_writer("run")
+        here = place.here(actor)
+        with place.alone_in(here.folder):
             if (saved := state.load(here.folder)) is None:
                 raise Refusal("bad_request", f"There is no {state.NAME} in {here.folder}.", "Run `flowstate init`.")
             if here.project is None:
@@ -20,6 +23,6 @@ class Command(base.Command):
             if lacking := [question.title.lower() for question in interview.news(here.project, saved.interview)]:
                 self.say(f"The memory does not have these answers of {state.NAME}: {', '.join(lacking)}.")
                 self.say("`flowstate init --skip-interview` saves them.")
-            with state.changing(here.folder) as now:
-                now.preferences = self.preferences(now, flags)
-            self.resume(here.folder, here.project, now, actor)
+            with state.changing(here.folder) as current:
+                current.preferences = self.preferences(current, flags)
+            self.resume(here.folder, here.project, current, actor)

@@ -5,15 +5,23 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from flowstate_site.lib import base_command, config, control, home, listeners, options
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.service import startup
 from identity import passphrase, signin, tokens
 from review.imports.flowstate2 import discovery
 
 FROM_FLAGS: list[options.Option[Any]] = [
-    *(options.PORT, options.HOST, options.TLS_CERT, options.TLS_KEY),
-    *(options.PUBLIC_URL, options.PUBLIC_PORT, options.ALLOW_MASTER_TOKEN),
-    *(options.PUBLIC_HOST, options.TEAM, options.TEAM_PAGES),
+    options.PORT,
+    options.HOST,
+    options.TLS_CERT,
+    options.TLS_KEY,
+    options.PUBLIC_URL,
+    options.PUBLIC_PORT,
+    options.ALLOW_MASTER_TOKEN,
+    options.PUBLIC_HOST,
+    options.TEAM,
+    options.TEAM_PAGES,
 ]
 PLAIN_HTTP = (
     "  WARNING:        This is plain HTTP. Anyone on the network can read the keys and every record.\n"
@@ -22,7 +30,12 @@ PLAIN_HTTP = (
 
 
 class Command(base_command.Command):
-    help = "Run the service in this terminal until it is stopped. It takes over from one that an app started."
+    help = (
+        "Run the service in this terminal. It has the pages and MCP over HTTP, takes over from one that an app "
+        "started, and stays until it is stopped."
+    )
+    group = Group.SERVICE
+    is_first_in_group = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
@@ -37,20 +50,23 @@ class Command(base_command.Command):
         add("--team-pages", action="store_const", const="on", help="let the passphrase open all pages there")
         add("--allow-master-token", action="store_const", const="on", help="take the shared token there too")
         add("--token-file", metavar="FILE", help="take the shared token from this file")
-        add("--token-fallback-file", metavar="FILE", help="likewise, but only if none is stored")
+        add("--token-fallback-file", metavar="FILE", help="take it from this file, but only if none is stored")
 
     def handle(self, *args: Any, **flags: Any) -> None:
         for option in (options.TLS_CERT, options.TLS_KEY):
-            flags[option.key] = flags[option.key] and str(home.absolute(flags[option.key]))
+            if flags[option.key]:
+                flags[option.key] = str(home.absolute(flags[option.key]))
         for option in FROM_FLAGS:
             option.set_from_flag(flags[option.key])
-        if file := flags["token_file"] or (not tokens.exists() and flags["token_fallback_file"]):
-            settings.SHARED_TOKEN = self.token_in(file)
+        if flags["token_file"]:
+            settings.SHARED_TOKEN = self.read_token(flags["token_file"])
+        elif flags["token_fallback_file"] and not tokens.exists():
+            settings.SHARED_TOKEN = self.read_token(flags["token_fallback_file"])
         tokens.ensure()
         startup.run(automatic=False, on_ready=self.announce)
         self.stdout.write("Stopped.")
 
-    def token_in(self, name: str) -> str:
+    def read_token(self, name: str) -> str:
         path = home.absolute(name)
         if not path.is_file():
             raise Refusal("bad_request", f"There is no file {path}.", "Check the flag that names it.")
@@ -61,31 +77,33 @@ class Command(base_command.Command):
         if status["pages"]:
             link = status["pages"] + signin.make_link(for_terminal=self.stdout.isatty())
             pages = f"{link}\n                  (works once; `flowstate review-page` makes another)"
-        offer, has_passphrase = discovery.offer(), passphrase.is_set()
+        offer = discovery.offer()
+        remote_access = self.describe_remote_access(status)
         connection.close()
         self.stdout.write(
             f"FlowState {settings.VERSION} is running. Ctrl+C stops it.\n\n"
             f"  Your pages:     {pages}\n"
             f"  MCP over HTTP:  {status['address']}/mcp\n"
             f"                  (`flowstate token show` prints its bearer token)\n"
-            f"{self.to_others(status, has_passphrase=has_passphrase)}"
+            f"{remote_access}"
             f"  Database:       {options.database_name()}\n"
             f"  Data folder:    {settings.DATA_FOLDER}\n"
         )
         self.say(offer)
 
-    def to_others(self, status: control.Message, *, has_passphrase: bool) -> str:
-        lines = []
+    def describe_remote_access(self, status: control.Message) -> str:
+        text = ""
         if status["public"]:
-            lines += [
-                f"  Public:         {status['public_url']}/mcp",
-                f"{'':18}(point your tunnel at {status['public']})",
-            ]
-            lines += [f"{'':18}(no app can sign in before `flowstate remote passphrase`)"] * (not has_passphrase)
-            lines += ["  WARNING:        The shared token works from the internet."] * options.ALLOW_MASTER_TOKEN.get()
+            text += f"  Public:         {status['public_url']}/mcp\n"
+            text += f"                  (point your tunnel at {status['public']})\n"
+            if not passphrase.is_set():
+                text += "                  (no app can sign in before `flowstate remote passphrase`)\n"
+            if options.ALLOW_MASTER_TOKEN.get():
+                text += "  WARNING:        The shared token works from the internet.\n"
         if not listeners.is_loopback(options.HOST.get()):
-            lines.append(
-                "  Your network:   Other computers can connect. Give each a key: `flowstate keys add --name NAME`."
+            text += (
+                "  Your network:   Other computers can connect. Give each a key: `flowstate keys add --name NAME`.\n"
             )
-            lines += [PLAIN_HTTP] * status["address"].startswith("http:")
-        return "".join(f"{line}\n" for line in lines)
+            if status["address"].startswith("http:"):
+                text += f"{PLAIN_HTTP}\n"
+        return text

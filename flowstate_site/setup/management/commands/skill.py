@@ -4,28 +4,35 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import base_command, private_files
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from flowstate_site.setup import skill
 
-USUAL_NAME = "flowstate-skill.zip"
+DEFAULT_NAME = "flowstate-skill.zip"
 
 
 class Command(base_command.Command):
-    help = "The Agent Skill, which teaches an AI when to use FlowState. `flowstate setup` installs it for most apps."
+    help = (
+        "Pack or print the Agent Skill. It teaches an AI when to use FlowState, and `flowstate setup` installs it for "
+        "most apps."
+    )
+    group = Group.START
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument(
-            "action", choices=["zip", "show"], help="zip: pack it for an app that takes an upload. show: print it."
-        )
-        parser.add_argument("--out", default=USUAL_NAME, metavar="FILE", help=f"default: {USUAL_NAME}")
+        subcommands = Subcommands(parser)
+        pack = subcommands.add("zip", self.pack, "Pack the skill for an app that takes an upload.")
+        pack.add_argument("--out", default=DEFAULT_NAME, metavar="FILE", help=f"default: {DEFAULT_NAME}")
+        subcommands.add("show", self.show, "Print the skill.")
 
-    def handle(self, *args: Any, action: str, out: str, **options: Any) -> None:
-        if action == "show":
-            self.stdout.write(skill.SOURCE.read_text(encoding="utf-8"))
-            return
-        path, content = Path(out, USUAL_NAME) if Path(out).is_dir() else Path(out), skill.packed()
+    def show(self, **flags: Any) -> None:
+        self.stdout.write(skill.SOURCE.read_text(encoding="utf-8"))
+
+    def pack(self, *, out: str, **flags: Any) -> None:
+        path = Path(out, DEFAULT_NAME) if Path(out).is_dir() else Path(out)
+        content = skill.packed()
         try:
-            if path.exists() and path.name != USUAL_NAME and path.read_bytes() != content:
+            if path.exists() and path.name != DEFAULT_NAME and path.read_bytes() != content:
                 raise Refusal("bad_request", f"{path} is there already.", "Delete it, or name another file.")
             private_files.write(path.absolute(), content)
         except OSError as error:

@@ -6,7 +6,9 @@ from django.utils import timezone
 
 from flowstate_site import __version__
 from flowstate_site.lib import base_command, console, home, options
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.lib.subcommands import Subcommands
 from flowstate_site.updates import installation, plan, releases, switch
 from flowstate_site.updates.switch import RollbackPoint
 from identity import command_line
@@ -18,53 +20,61 @@ from review.management import restore_preview
 
 
 class Command(base_command.Command):
-    help = "Update to the newest signed release, after a backup. If anything fails, the old version is put back."
+    help = (
+        "Update to the newest signed release, or go back. It backs up first. If anything fails, the old version is "
+        "put back."
+    )
+    group = Group.SAFETY
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("what", nargs="?", choices=["check", "self-update"], help="the daily check, or whether this may update")
-        add("switch", nargs="?", choices=["on", "off", "now"])
+        add("--yes", action="store_true", help="do not ask. Without a terminal an update needs --user-said")
+        add("--user-said", default="", metavar="TEXT", help="the user's words, if an AI runs it for them")
+        subcommands = Subcommands(parser, default="install")
+        add = subcommands.add("install", self.install, "Update, or go back to the version before.").add_argument
         add("--dry-run", action="store_true", help="check everything, and show the plan")
         add("--rollback", action="store_true", help="go back to the version before the last update")
-        add("--yes", action="store_true", help="do not ask. Without a terminal it needs --user-said")
-        add("--user-said", default="", metavar="TEXT", help="the user's words, if an AI runs it for them")
+        check = subcommands.add(
+            "check", self.daily_check, "Show or switch the daily check for a release, or check now."
+        )
+        check.add_argument("setting", nargs="?", choices=["on", "off", "now"])
+        allow = subcommands.add("self-update", self.self_update, "Show or set whether this command may update.")
+        allow.add_argument("setting", nargs="?", choices=["on", "off"])
 
-    def handle(self, *args: Any, what: str | None, switch: str | None, **flags: Any) -> None:
-        if what and (flags["rollback"] or flags["dry_run"] or (what, switch) == ("self-update", "now")):
-            raise Refusal("bad_request", "Those do not go together.", "`flowstate update --help` explains.")
-        if what == "check":
-            self.daily_check(switch)
-        elif what:
-            self.self_update(switch)
-        elif home.profile():
+    def install(self, *, rollback: bool, dry_run: bool, yes: bool, user_said: str, **flags: Any) -> None:
+        if home.profile():
             raise Refusal("update_refused", "All profiles share one FlowState.", "Run it without -p.")
-        elif flags["rollback"]:
-            self.roll_back(**flags)
+        if rollback:
+            self.roll_back(dry_run=dry_run, yes=yes, user_said=user_said)
         else:
-            self.update(**flags)
+            self.update(dry_run=dry_run, yes=yes, user_said=user_said)
 
-    def daily_check(self, word: str | None) -> None:
-        if word in ("on", "off"):
-            options.UPDATE_CHECK.save(word == "on")
-        is_on, says_who = options.UPDATE_CHECK.get(), options.UPDATE_CHECK.as_set()[1] or "the default"
-        if word == "now" and not is_on:
-            raise Refusal("bad_request", f"The check is off, by {says_who}.", "`flowstate update check on` allows it.")
-        if word == "now":
+    def daily_check(self, *, setting: str | None, **flags: Any) -> None:
+        if setting in ("on", "off"):
+            options.UPDATE_CHECK.save(setting == "on")
+        is_on = options.UPDATE_CHECK.get()
+        source = options.UPDATE_CHECK.as_set()[1] or "the default"
+        if setting == "now":
+            if not is_on:
+                next_step = "`flowstate update check on` allows it."
+                raise Refusal("bad_request", f"The check is off, by {source}.", next_step)
             self.say(releases.check())
             return
-        last = job_results.last(job_results.UPDATE_CHECK)
-        self.say(f"The daily check is {'on' if is_on else 'off, and makes no request'} ({says_who}).")
-        if is_on:
-            never = "It has not run yet." if installation.origin() else installation.NO_ORIGIN
-            self.say(f"{timezone.localtime(last.at):%Y-%m-%d %H:%M}: {last.text}" if last else never)
+        self.say(f"The daily check is {'on' if is_on else 'off, and makes no request'} ({source}).")
+        if not is_on:
+            return
+        if last := job_results.last(job_results.UPDATE_CHECK):
+            self.say(f"{timezone.localtime(last.at):%Y-%m-%d %H:%M}: {last.text}")
+        else:
+            self.say("It has not run yet." if installation.origin() else installation.NO_ORIGIN)
 
-    def self_update(self, word: str | None) -> None:
-        if word:
-            options.SELF_UPDATE.save(word == "on")
-        is_allowed, says_who = installation.self_update()
-        self.say(f"`flowstate update` is {'on' if is_allowed else 'off'} ({says_who}).")
+    def self_update(self, *, setting: str | None, **flags: Any) -> None:
+        if setting:
+            options.SELF_UPDATE.save(setting == "on")
+        is_allowed, source = installation.self_update()
+        self.say(f"`flowstate update` is {'on' if is_allowed else 'off'} ({source}).")
 
-    def update(self, *, dry_run: bool, **flags: Any) -> None:
+    def update(self, *, dry_run: bool, yes: bool, user_said: str) -> None:
         if (source := installation.origin()) is None:
             raise Refusal("update_refused", installation.NO_ORIGIN, "Install the newer one the way you did this one.")
         if source.is_clone:
@@ -84,17 +94,18 @@ class Command(base_command.Command):
         self.say(
             f"FlowState {__version__} -> {version}, from {source}, signed by {steps.signer}.",
             "It stops the service, backs up, switches the code, migrates and tries the new version.",
-            "The packages change too, so every app has to be quit first." * steps.changes_packages,
         )
+        if steps.changes_packages:
+            self.say("The packages change too, so every app has to be quit first.")
         if dry_run:
             self.say("This was a dry run: nothing was changed.")
             return
         plan.check_nothing_runs(changes_packages=steps.changes_packages)
-        words = self.agreed("Update?", **flags)
-        switch.update(steps, words, self.say)
+        self.confirm("Update?", yes=yes, user_said=user_said)
+        switch.update(steps, one_line(user_said, 200), self.say)
         self.say(f"FlowState is now {version}. Quit and reopen your AI apps. `flowstate update --rollback` goes back.")
 
-    def roll_back(self, *, dry_run: bool, **flags: Any) -> None:
+    def roll_back(self, *, dry_run: bool, yes: bool, user_said: str) -> None:
         before = RollbackPoint.saved()
         if before.is_finished:
             plan.check_clone(is_rollback=True)
@@ -112,8 +123,10 @@ class Command(base_command.Command):
             self.say("This was a dry run: nothing was changed.")
             return
         plan.check_nothing_runs(changes_packages=before.had_other_packages)
-        flags["yes"] &= is_lossless  # To give up saved work takes the owner's own y.
-        self.agreed("Go back?" if is_lossless else "Go back, and restore that backup?", **flags)
+        if is_lossless:
+            self.confirm("Go back?", yes=yes, user_said=user_said)
+        else:  # To give up saved work takes the owner's own y.
+            self.confirm("Go back, and restore that backup?", yes=False, user_said=user_said)
         switch.roll_back(before, must_restore=not is_lossless)
         self.say(f"FlowState is {before.version} again. Quit and reopen your AI apps.")
 
@@ -125,13 +138,13 @@ class Command(base_command.Command):
         database.prepare()
         self.say(f"{before.version} cannot read the database any more. It would get the backup {backup.name}.")
         with restoring.opened(backup) as opened:
-            losses = restore_preview.of_memory(opened.database)
-        self.say("That takes this back. Today's database is kept among the backups." if losses else "", *losses)
+            losses = restore_preview.memory_losses(opened.database)
+        if losses:
+            self.say("That takes this back. Today's database is kept among the backups.", *losses)
 
-    def agreed(self, question: str, *, yes: bool, user_said: str, **flags: Any) -> str:
-        """The user's words, if it is on those."""
+    def confirm(self, question: str, *, yes: bool, user_said: str) -> None:
+        """Ask the owner, unless --yes comes from a real terminal or with the user's words."""
         secrets.check("--user-said", user_said)
         if not (yes and (user_said.strip() or console.is_real())):
             command_line.owner("update")
             console.confirm(question)
-        return one_line(user_said, 200)

@@ -1,0 +1,56 @@
+"""What the commands that work on the memory share: opening the database, and finding a project."""
+
+import argparse
+import re
+from typing import Any
+
+from flowstate_site.lib import base_command, terminal
+from flowstate_site.lib.refusal import Refusal
+from identity.actor import Actor
+from memory.db import database
+from memory.models import Project
+from memory.work import projects
+
+NAMES_SHOWN = 5
+
+
+def number(text: str) -> int:
+    """Read an id as it is shown: 4, #4 or R4."""
+    if digits := re.fullmatch(r"[#Rr]?([0-9]{1,9})", text.strip()):
+        return int(digits[1])
+    raise argparse.ArgumentTypeError(f"{terminal.escape(text)!r} is not an id")
+
+
+class Command(base_command.Command):
+    def run_from_argv(self, argv: list[str]) -> None:
+        super().run_from_argv(self.as_text(argv))
+
+    def as_text(self, arguments: list[str]) -> list[str]:
+        """Replace the bytes that are no text in this locale. They arrive as lone surrogates, which cannot be stored."""
+        return [re.sub("[\ud800-\udfff]", "\ufffd", argument) for argument in arguments]
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        database.prepare()
+        return super().execute(*args, **options)
+
+    def project(self, name: str | None, actor: Actor) -> Project | None:
+        """Return None only for None. An empty name, as from an unset shell variable, must not mean all projects."""
+        return None if name is None else self.named(name, actor)
+
+    def named(self, name: str, actor: Actor) -> Project:
+        try:
+            return projects.find(name, actor=actor)
+        except Refusal as refusal:
+            if refusal.code == "ambiguous":
+                raise
+            raise self.unknown_project(refusal) from refusal
+
+    def unknown_project(self, refusal: Refusal) -> Refusal:
+        """Return the same refusal, with a next step for a person instead of a model."""
+        next_step = "`flowstate projects create NAME` makes a new one."
+        names = refusal.extras["candidates"]
+        assert isinstance(names, list)
+        if names:
+            more = " …" if len(names) > NAMES_SHOWN else ""
+            next_step = f"Name one of: {', '.join(names[:NAMES_SHOWN])}{more}. {next_step}"
+        return Refusal(refusal.code, refusal.message, next_step)
