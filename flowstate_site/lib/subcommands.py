@@ -46,10 +46,13 @@ def forms_of(parser: ArgumentParser) -> Iterator[ArgumentParser]:
 
 def parse(parser: ArgumentParser, args: Sequence[str]) -> Namespace:
     subparsers = subparsers_of(parser)
+    position = _find_first_word(parser, args)
     if not subparsers:
+        # Python 3.11's parse_intermixed_args loses a `--` that comes before the first plain argument.
+        if "--" in args[:position]:
+            return ArgumentParser.parse_args(parser, args)
         return parser.parse_intermixed_args(args)
 
-    position = _find_first_word(parser, args)
     if position is not None and args[position] in subparsers:
         return parse(subparsers[args[position]], [*args[:position], *args[position + 1 :]])
 

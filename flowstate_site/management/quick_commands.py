@@ -146,7 +146,7 @@ def stop(arguments: list[str]) -> None:
     try:
         stopped = control.stop()
     except control.NotAnsweringError as error:
-        raise control.stuck() from error
+        raise control.not_answering() from error
     print(f"Stopped the service (pid {stopped['pid']})." if stopped else "The service is not running.")
 
 

@@ -1,6 +1,5 @@
 """What the three import commands share."""
 
-from flowstate_site.lib.help_groups import Group
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console, progress, terminal
+from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.private_files import expanded
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line, pauses

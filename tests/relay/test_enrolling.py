@@ -1,6 +1,5 @@
 """Joining a relay and leaving it."""
 
-from django.core.management import CommandError
 import json
 import select
 import socket
@@ -8,6 +7,7 @@ import stat
 from contextlib import closing
 
 import pytest
+from django.core.management import CommandError
 
 from flowstate_site.lib.refusal import Refusal
 from identity import access

@@ -3,11 +3,11 @@
 from argparse import ArgumentTypeError
 from contextlib import suppress
 from itertools import product
-from flowstate_site.lib import subcommands
-from flowstate_site.management import flowstate2, overview
+
 from django.urls import URLResolver, get_resolver
 
-from flowstate_site.lib import options
+from flowstate_site.lib import options, subcommands
+from flowstate_site.management import flowstate2, overview
 from flowstate_site.mcp import older_names
 from flowstate_site.mcp.catalogue import TOOLS
 from flowstate_site.reference import commands

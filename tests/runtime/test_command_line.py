@@ -9,6 +9,7 @@ from django.core.management import CommandError
 
 from flowstate_site.lib import base_command
 from tests.support.environment import ROOT
+from tests.support.imports import command
 
 
 def parse(line):
@@ -74,6 +75,12 @@ def test_flags_may_stand_anywhere_and_a_default_subcommand_may_be_left_out(line,
 def test_a_malformed_subcommand_is_refused(line, complaint):
     with pytest.raises(CommandError, match=complaint):
         parse(line)
+
+
+def test_a_search_for_a_flag_is_written_after_two_dashes(claude):
+    claude.log("learning", "Never push with --force")
+
+    assert "Never push" in command("search", "--limit", "5", "--", "--force").out
 
 
 def test_a_commands_help_shows_each_subcommand_with_its_flags(capsys):

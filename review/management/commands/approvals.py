@@ -17,7 +17,7 @@ from review.models import Safeguards
 
 class Command(base.Command):
     help = (
-        "Choose what needs your approval, and where you give it. With approvals on, an app's deletes, and turning "
+        "Choose what needs your approval, and where. With approvals on, an app's deletes, and turning "
         "review off, wait for you. Loosening anything needs your y."
     )
     group = Group.REVIEW

@@ -1,10 +1,10 @@
-from flowstate_site.lib.help_groups import Group
 from contextlib import closing
 from typing import Any
 
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib import progress
+from flowstate_site.lib.help_groups import Group
 from memory.export import archive
 from review.management import base, exporting
 

@@ -1,9 +1,9 @@
-from flowstate_site.lib.help_groups import Group
 import re
 from typing import Any
 
 from django.core.management.base import CommandParser
 
+from flowstate_site.lib.help_groups import Group
 from identity import command_line
 from memory.export import markdown_copy
 from review.management import base, exporting

@@ -103,7 +103,7 @@ class Command(base.Command):
         if kinds and not mode:
             raise Refusal("bad_request", "--kinds goes with a mode.", "Write `flowstate review mode types --kinds …`.")
         if mode or clear:
-            new = safeguards.level(Mode(mode) if mode else None, kinds, clear=clear)
+            new = safeguards.level(Mode(mode) if mode else None, [Kind(kind) for kind in kinds], clear=clear)
             owner = command_line.owner("review.mode")
             console.confirm(terminal.escape(f"Set the review mode of {where} to {str(new) or 'none of its own'}?"))
             intake.set_mode(project, new, actor=owner)

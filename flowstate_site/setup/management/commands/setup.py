@@ -89,7 +89,7 @@ class Command(base_command.Command):
         elif isinstance(steps, plan.Remove):
             self.say_what_stays()
         else:
-            for warning in folder_care.tend():
+            for warning in folder_care.repair():
                 self.warn(warning)
             if flags["verify"] and not self.verify(steps):
                 is_ok = False

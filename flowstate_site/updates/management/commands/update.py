@@ -27,6 +27,7 @@ class Command(base_command.Command):
     group = Group.SAFETY
 
     def add_arguments(self, parser: CommandParser) -> None:
+        # Every subcommand takes these two, since an AI that acts for the user may add them to any.
         add = parser.add_argument
         add("--yes", action="store_true", help="do not ask. Without a terminal an update needs --user-said")
         add("--user-said", default="", metavar="TEXT", help="the user's words, if an AI runs it for them")
