@@ -24,9 +24,9 @@ from review.models import ImportEntry, Item, ItemKind
 
 CHUNK = 250
 CHUNKS_AT_ONCE = 3
-"""So many are done with the decision itself. That is all of an ordinary import."""
+"""How many chunks are saved with the decision itself, which is enough for an ordinary import."""
 PAUSE_SECONDS = 0.03
-"""Between chunks. SQLite has no queue for its lock, and those who wait for it look about this often."""
+"""The pause between chunks. SQLite has no queue for its lock, and those who wait for it look about this often."""
 TOOL = "import"
 
 
@@ -35,12 +35,13 @@ def entries(item: Item) -> QuerySet[ImportEntry]:
 
 
 def unsettled(item: Item) -> QuerySet[ImportEntry]:
+    """Return the entries still to be saved if the item is approved, or else those still to be taken back."""
     # With `in`, or Django would write a condition that the index cannot serve.
     return entries(item).filter(is_done__in=[item.status != Item.Status.APPROVED])
 
 
 def about_left(item: Item) -> int:
-    """From the span of their keys: to count them after every chunk would cost more and more."""
+    """Estimate the unsettled entries from the span of their ids. Counting after every chunk would be quadratic."""
     keys = unsettled(item).order_by("pk").values_list("pk", flat=True)
     return max(0, (keys.last() or -1) - (keys.first() or 0) + 1)
 
@@ -50,34 +51,37 @@ def is_chunk(change: Change) -> bool:
 
 
 def begin(item: Item) -> bool:
-    """Call it under the project's lock. False if there is more to do."""
+    """Do the first chunks, and return whether that was all. Call it under the project's lock."""
     for _ in range(CHUNKS_AT_ONCE):
         _next_chunk(item)
     return not unsettled(item).exists()
 
 
-def finish(item: Item, progress: Callable[[int], object] = int, stop: Callable[[], bool] = bool) -> None:
-    """`progress` is told about how many entries are left."""
-    # Only for the sake of the pauses, which a second process at the same work would fill.
+def finish(
+    item: Item, progress: Callable[[int], object] | None = None, stop: Callable[[], bool] = lambda: False
+) -> None:
+    """Do the remaining chunks. After each, `progress` is told roughly how many entries are left."""
+    # Processes take turns only for the sake of the pauses, which a second one at the same work would fill.
     turn = locks.local_turn("import")
     while not stop():
         with turn:
-            rested = time.monotonic() + PAUSE_SECONDS
+            pause_ends = time.monotonic() + PAUSE_SECONDS
             ready = Chunk(item, _to_save(item)) if item.status == Item.Status.APPROVED else None
-            time.sleep(max(0, rested - time.monotonic()))
+            time.sleep(max(0, pause_ends - time.monotonic()))
             with journal.lock(item.project):
                 if not _next_chunk(item, ready):
                     return
-        progress(about_left(item))
+        if progress:
+            progress(about_left(item))
 
 
 def finish_all(stop: Callable[[], bool]) -> None:
-    def has(*, done: bool) -> Exists:
+    def has_entries(*, done: bool) -> Exists:
         return Exists(ImportEntry.objects.filter(batch=OuterRef("uuid"), is_done__in=[done]))
 
     imports = Item.objects.filter(kind=ItemKind.IMPORT)
-    approved = imports.filter(has(done=False), status=Item.Status.APPROVED)
-    for item in [*approved, *imports.filter(has(done=True)).exclude(status=Item.Status.APPROVED)]:
+    approved = imports.filter(has_entries(done=False), status=Item.Status.APPROVED)
+    for item in [*approved, *imports.filter(has_entries(done=True)).exclude(status=Item.Status.APPROVED)]:
         finish(item, stop=stop)
 
 
@@ -94,7 +98,7 @@ def prune() -> int:
 
 
 def _next_chunk(item: Item, ready: Chunk | None = None) -> int:
-    """How many entries it has settled."""
+    """Save or take back one chunk, and return how many entries that settled. `ready` was prepared unlocked."""
     status = Item.objects.filter(pk=item.pk).values_list("status", flat=True).first()
     if status is None:
         return 0
@@ -124,8 +128,11 @@ def _save(chunk: Chunk) -> int:
 
 def _take_back(item: Item) -> int:
     last = list(unsettled(item).order_by("-pk").values_list("pk", "change")[:CHUNK])
-    if last and (change := Change.objects.filter(pk=last[0][1]).first()):
+    if not last:
+        return 0
+    _, newest_change = last[0]
+    if change := Change.objects.filter(pk=newest_change).first():
         with suppress(Refusal):  # All of it has been edited or deleted since, and stays as it is.
             undo.undo(change, project=item.project, actor=flowstate(TOOL))
-    together = [pk for pk, change_id in last if change_id == last[0][1]]
+    together = [pk for pk, change_id in last if change_id == newest_change]
     return ImportEntry.objects.filter(pk__in=together).update(is_done=False, change=None)

@@ -15,7 +15,7 @@ from review.models import Item, ItemKind
 
 
 @prepared
-def _waiting(project: int, /) -> Query:
+def _waiting_count(project: int, /) -> Query:
     return Item.objects.pending().filter(project=project).values("project").annotate(n=Count("pk")).values_list("n")
 
 
@@ -34,16 +34,18 @@ def write(
     visit: brief.Visit | None = None,
     notices: Sequence[str] = (),
     first_lines: Sequence[str] = (),
-    where_to_decide: Callable[[], Sequence[str]] = tuple,
+    where_to_decide: Callable[[], Sequence[str]] | None = None,
     clone: Path | None = None,
     fits: Callable[[str], bool] = brief.fits_an_answer,
 ) -> str:
-    """`clone` is the reader's working folder, if that is known to be the project's."""
+    """Return the brief. `clone` is the reader's working folder, if that is known to be the project's."""
     lines = list(first_lines)
     if commits := unlogged.in_project(project, clone):
         lines.append(f"Not in this brief: {unlogged.describe(commits)}. `git log` has that work.")
-    for (count,) in _waiting(project.pk):
-        lines += [f"Review queue: {count} waiting for the user (manage_review)", *where_to_decide()]
+    for (count,) in _waiting_count(project.pk):
+        lines.append(f"Review queue: {count} waiting for the user (manage_review)")
+        if where_to_decide:
+            lines += where_to_decide()
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
     last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
     return brief.write(

@@ -18,7 +18,7 @@ def check_may_replace(newer: Record, older: Record, actor: Actor) -> None:
     """An app may say that its own newer decision replaces another. It may not pick the winner among others'."""
     if actor.is_owner:
         return
-    _check_decisions_are_free(older.project)
+    _check_decisions_are_not_held(older.project)
     creator = authorship.creators([newer])[newer.pk]
     is_own_word = newer.pk > older.pk and creator.is_same_caller(Author.objects.for_actor(actor))
     disputes = Conflict.objects.touching(older).filter(status__in=[Conflict.Status.OPEN, Conflict.Status.REPLACED])
@@ -35,11 +35,11 @@ def check_may_unlink(link: Link, actor: Actor) -> None:
     was_chosen = Conflict.objects.filter(older__in=pair, newer__in=pair, status=Conflict.Status.SETTLED).exists()
     if was_chosen or (made and (made.change.event == Event.DECIDED or made.change.author.is_owner)):
         raise Refusal("user_approved", "That replacement was the user's decision.", FLAG_INSTEAD)
-    _check_decisions_are_free(link.project)
+    _check_decisions_are_not_held(link.project)
 
 
 def check_undo(target: Change, undone: Sequence[RowChange], project: Project, actor: Actor) -> None:
-    """Call it with what the undo did, before that is committed."""
+    """Refuse an app's undo that would get round review. Call it with what the undo did, before the commit."""
     if actor.is_owner:
         return
     tied = [row.key for row in undone if row.record_type == Folder.type_name() and row.after]
@@ -57,7 +57,7 @@ def check_undo(target: Change, undone: Sequence[RowChange], project: Project, ac
             message = f"The user reviews the words of every {row.record_type}, and this would change {row.reference}."
             raise Refusal("user_only", message, "Suggest it with an update, or log it anew.")
         if row.before and "replaced_by_id" in row.after:
-            _check_decisions_are_free(project)
+            _check_decisions_are_not_held(project)
             if newer := Record.objects.filter(pk=row.after["replaced_by_id"]).first():
                 check_may_replace(newer, Record.objects.get(pk=row.key), actor)
 
@@ -69,6 +69,6 @@ def _check_not_kept(target: Change, row: RowChange) -> None:
         raise Refusal("user_approved", f"The user has reviewed and kept {row.reference}.", "Delete it if they ask.")
 
 
-def _check_decisions_are_free(project: Project) -> None:
+def _check_decisions_are_not_held(project: Project) -> None:
     if safeguards.in_force(project).holds(Kind.DECISION):
         raise Refusal("user_only", "The user reviews every decision here, and so which ones stand.", FLAG_INSTEAD)

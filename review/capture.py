@@ -25,7 +25,8 @@ from review.queue import Queued
 
 logger = logging.getLogger(__name__)
 
-APP, COMPONENT = "git-capture", "Git"
+APP = "git-capture"
+COMPONENT = "Git"
 
 
 @dataclass
@@ -36,16 +37,18 @@ class Captured:
 
 
 def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
-    """Commits that are there now, on any branch, are not captured."""
+    """Capture the repository's commits from now on. Those already there, on any branch, are not captured."""
     path = paths.local(folder)
-    checkout = path and not paths.is_on_network(path) and path.is_dir() and checkouts.checkout_of(path)
+    checkout = None
+    if path and not paths.is_on_network(path) and path.is_dir():
+        checkout = checkouts.checkout_of(path)
     if not checkout or project.is_everywhere:
         why = f"{project.name} has no repository." if checkout else f"{folder} is not in a git repository."
         raise Refusal("bad_request", why, "Check --project and --repo.")
     try:
         values = {"path": str(checkout.root), "is_enabled": True, "baseline": Repository(checkout.root).all_tips()}
     except GitError as error:
-        raise _failed(checkout.root, error) from error
+        raise _unreadable(checkout.root, error) from error
     with journal.change(actor, project=project) as change:
         row = Capture.objects.filter(project=project).first()
         if row is None:
@@ -64,7 +67,7 @@ def disable(project: Project, *, actor: Actor) -> bool:
 
 
 def root(capture: Capture) -> Path:
-    """Where its repository is today. After a move, the project's tie may have been seen there first."""
+    """Return where the repository is today. After a move, the project's tie may have been seen there first."""
 
     def tied() -> Iterator[Checkout]:
         for path in ties.paths_of(capture.project):
@@ -79,19 +82,20 @@ def last_captured(capture: Capture) -> CapturedCommit | None:
 
 
 def run(capture: Capture) -> Captured:
-    """As an app does: the review mode holds its changes, and a pause stops it."""
+    """Log the new commits as an app would: the review mode may hold them, and a pause stops them."""
     actor = Actor(app=APP, identified_by=IdentifiedBy.SELF_REPORTED, machine=this_machine(), tool=APP)
     pauses.check(actor)
     try:
         commits = _new_commits(capture)
     except GitError as error:
-        raise _failed(root(capture), error) from error
+        raise _unreadable(root(capture), error) from error
     done = Captured()
     for commit in commits:
-        known = {"project": capture.project, "fingerprint": snapshots.digest(commit.time, commit.subject)}
-        if not CapturedCommit.objects.filter(**known).exists():
+        key = {"project": capture.project, "fingerprint": snapshots.digest(commit.time, commit.subject)}
+        if not CapturedCommit.objects.filter(**key).exists():
             with journal.lock(capture.project):
-                if CapturedCommit.objects.get_or_create(**known, defaults={"commit": commit.name})[1]:
+                _, is_new = CapturedCommit.objects.get_or_create(**key, defaults={"commit": commit.name})
+                if is_new:
                     _log(capture.project, commit, done, actor)
     return done
 
@@ -109,8 +113,10 @@ class Watcher:
     def check(self) -> None:
         for capture in self._enabled:
             checkout = checkouts.checkout_of(root(capture))
-            signs = checkout and (checkout.signs_of_change(), capture.updated_at)
-            if signs and signs != self._seen.get(capture.pk):
+            if not checkout:
+                continue
+            signs = (checkout.signs_of_change(), capture.updated_at)
+            if signs != self._seen.get(capture.pk):
                 try:
                     run(capture)
                 except Refusal as refusal:  # It is tried again at the next commit.
@@ -119,8 +125,9 @@ class Watcher:
 
 
 def _new_commits(capture: Capture) -> list[Commit]:
-    repository, last = Repository(root(capture)), last_captured(capture)
-    commits = repository.commits_since([*capture.baseline, *([last.commit] if last else [])])
+    repository = Repository(root(capture))
+    last = last_captured(capture)
+    commits = repository.commits_since([*capture.baseline, last.commit] if last else capture.baseline)
     if not (commits and capture.baseline):
         return commits
     if not repository.existing(capture.baseline):  # The history was rewritten, and only the dates can tell.
@@ -145,13 +152,16 @@ def _log(project: Project, commit: Commit, done: Captured, actor: Actor) -> None
             source=Source.FROM_CODE,
             origin=f"git commit {commit.name[:12]}",
         )
+        # A commit may claim any date, even one that `datetime` cannot hold.
         made = min(timezone.now(), datetime.fromtimestamp(min(commit.time, 2**33), UTC))
         result = intake.log(project, draft, happened_at=made, actor=actor)
-    done.held += isinstance(result, Queued)
-    done.saved += not isinstance(result, Queued)
+    if isinstance(result, Queued):
+        done.held += 1
+    else:
+        done.saved += 1
 
 
-def _failed(folder: Path, error: GitError) -> Refusal:
+def _unreadable(folder: Path, error: GitError) -> Refusal:
     return Refusal(
         "bad_request",
         f"Cannot read the repository {folder} ({error}).",

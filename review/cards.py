@@ -26,7 +26,7 @@ LIVE_PER_CARD = 3
 
 
 def why_locked(item: Item, actor: Actor) -> str:
-    """Why the item's card has no buttons in this app, or ""."""
+    """Say why the item's card has no buttons in this app. Return "" if it has them."""
     if not policy.allows(Route.CARD, item.kind):
         return "Only you can decide this, on your own page or in a terminal."
     if policy.was_queued_by(item, actor):
@@ -35,7 +35,9 @@ def why_locked(item: Item, actor: Actor) -> str:
 
 
 def issue(description: Description, actor: Actor) -> str:
-    item, code = description.item, secrets.token_urlsafe(24)
+    """Return a new code for a tap on this card, and drop the window's oldest codes for it."""
+    item = description.item
+    code = secrets.token_urlsafe(24)
     Tap.objects.filter(expires_at__lt=timezone.now() - LIFETIME).delete()
     own = Tap.objects.filter(item_id=item.pk, window=actor.window)
     own.filter(pk__in=list(own.order_by("-pk").values_list("pk", flat=True)[LIVE_PER_CARD - 1 :])).delete()
@@ -48,7 +50,7 @@ def issue(description: Description, actor: Actor) -> str:
 
 @contextmanager
 def tapped(item: Item, code: str, actor: Actor) -> Iterator[Decider]:
-    """The owner, for one decision. If the block raises, the code is still good."""
+    """Use up the code, and yield the owner as decider. If the block raises, the code is still good."""
     with journal.lock(item.project):
         tap = Tap.objects.filter(digest=digest(code), item_id=item.pk, window=actor.window).first()
         if tap is None or not trust.is_trusted(actor, trust.Shows.CARDS):

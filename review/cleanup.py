@@ -28,12 +28,12 @@ class Suggested:
 
 
 def suggestions(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> list[Item]:
-    """Not saved."""
+    """Return an unsaved item for each finding."""
     return [request(finding) for finding in clutter.find(project, flaws, actor)]
 
 
 def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Suggested:
-    """What waits, or was turned down, is not asked again unless the record has changed."""
+    """Queue the suggestions. One that waits or was rejected is not asked again unless its record has changed."""
     found = suggestions(project, flaws, actor=actor)
     with journal.change(actor, project=project, by_review=True) as change:
         earlier = project.review_items.filter(kind=ItemKind.CLEANUP).exclude(route=Route.AUTOMATIC)
@@ -43,13 +43,12 @@ def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Sugge
         queued = [queue.add(change, item) for item in new[:MOST_AT_ONCE]]
         if queued:
             change.is_about(queued[0], Event.QUEUED)
-    return Suggested(
-        len(found), queued, len(found) - len(new), sum(item.fold in waiting for item in queued), change.receipt
-    )
+    replaced = sum(item.fold in waiting for item in queued)
+    return Suggested(len(found), queued, len(found) - len(new), replaced, change.receipt)
 
 
 def withdraw_moot() -> int:
-    """Such as whether to cancel a todo that is done, or to remove a rule that the owner has removed."""
+    """Withdraw the questions about a todo that is closed or a rule that is removed, and return how many."""
     closed_todo = Q(kind=ItemKind.CLEANUP, target=None, about__kind=Kind.TODO, about__pressure=0)
     moot = Item.objects.pending().filter(closed_todo | Q(kind=ItemKind.RULE, rule__removed_at__isnull=False))
     withdrawn = 0

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 ALIKE_ACROSS_COMPONENTS = 0.65
 SAME_SUBJECT = 0.55
-"""By meaning."""
+"""How near in meaning two decisions must be to count as having one subject."""
 JUST_LOGGED = timedelta(minutes=10)
 MOST_FLAGS = 3
 REOPEN = "reopen"
@@ -62,30 +62,30 @@ def flag_by_meaning(records: Sequence[Record], vectors: "Vectors") -> None:
 
 
 def _clashing_by_meaning(decision: Record, vectors: "Vectors") -> list[Alike]:
-    vector, within = vectors.of(decision.pk), Within([decision.project_id], [Kind.DECISION])
-    near = {} if vector is None else vectors.nearest(vector, within, similarity.CANDIDATES)
+    vector = vectors.of(decision.pk)
+    if vector is None:
+        return []
+    near = vectors.nearest(vector, Within([decision.project_id], [Kind.DECISION]), similarity.CANDIDATES)
     keys = [pk for pk, score in near.items() if pk < decision.pk and score >= SAME_SUBJECT]
-    older = [Alike(other, near[other.pk], 0) for other in Record.objects.filter(pk__in=keys).current()]
-    found = [
-        each
-        for each in older
-        if each.record.project_id == decision.project_id and _may_clash(decision, each, same_subject=True)
-    ]
-    return sorted(found, key=lambda each: -each.score)
+    others = Record.objects.filter(pk__in=keys).current()
+    older = [Alike(other, near[other.pk], 0) for other in others if other.project_id == decision.project_id]
+    found = [alike for alike in older if _may_clash(decision, alike, same_subject=True)]
+    return sorted(found, key=lambda alike: -alike.score)
 
 
 def _flag(decision: Record, found: list[Alike]) -> list[Item]:
     if not found:
         return []
     flagged = set(Conflict.objects.filter(newer=decision).values_list("older", flat=True))
+    new = [alike for alike in found if alike.record.pk not in flagged]
+    room = max(0, MOST_FLAGS - len(flagged))
     items = []
     with journal.change(FLOWSTATE, project=decision.project) as change:
-        for older, score, _ in [alike for alike in found if alike.record.pk not in flagged][
-            : max(0, MOST_FLAGS - len(flagged))
-        ]:
+        for older, score, _ in new[:room]:
             shared = decision.component if decision.component_id == older.component_id else None
             conflict = Conflict(project=decision.project, older=older, newer=decision, author=decision.author)
-            conflict.score, conflict.is_disagreement = round(score, 2), shared is not None
+            conflict.score = round(score, 2)
+            conflict.is_disagreement = shared is not None
             conflict.topic = shared.name if shared else ""
             items.append(ask(change, change.create(conflict)))
             change.is_about(conflict, Event.CONFLICT_FLAGGED)
@@ -130,13 +130,16 @@ def ask(change: OpenChange, conflict: Conflict) -> Item:
 
 def question(conflict: Conflict) -> Item:
     kind = ItemKind.DISAGREEMENT if conflict.is_disagreement else ItemKind.CONFLICT
-    item = Item(project=conflict.project, kind=kind, conflict=conflict, author=conflict.author)
-    item.fold, item.group = f"{kind}:{conflict.pk}", f"conflicts-{timezone.localdate()}"
-    return item
+    fold = f"{kind}:{conflict.pk}"
+    group = f"conflicts-{timezone.localdate()}"
+    return Item(project=conflict.project, kind=kind, conflict=conflict, author=conflict.author, fold=fold, group=group)
 
 
 def reconcile(project: Project) -> Reconciled:
-    """Call it after anything that may have replaced a record, or brought a replaced one back."""
+    """Close the conflicts of which a side is replaced, and ask about those whose side has come back.
+
+    Call it after anything that may have replaced a record, or brought a replaced one back.
+    """
     overtaken = list(project.conflicts.overtaken().for_display().order_by("pk"))
     revived = [conflict.title for conflict in project.conflicts.revived().for_display().order_by("pk")]
     waiting = queue.waiting(project.pk, REOPEN)

@@ -33,7 +33,7 @@ class DecidedTogether:
     @property
     def raised(self) -> list[Item]:
         """The new questions that these answers led to."""
-        return [item for each in self.decided for item in each.aftermath.flagged]
+        return [item for decided in self.decided for item in decided.aftermath.flagged]
 
 
 def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
@@ -41,10 +41,11 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
 
     def apply(change: OpenChange, item: Item) -> Outcome:
         _check_choice(item, chosen)
-        kinds.of(item).check(item, by.actor)
-        edits = {name: value for name, value in chosen.edits.items() if name in kinds.of(item).editable(item)}
+        handler = kinds.of(item)
+        handler.check(item, by.actor)
+        edits = {name: value for name, value in chosen.edits.items() if name in handler.editable(item)}
         try:
-            return kinds.of(item).apply(change, item, replace(chosen, edits=edits), by.actor)
+            return handler.apply(change, item, replace(chosen, edits=edits), by.actor)
         except Protected as protected:  # It can depend on the choice, such as which side of a conflict is kept.
             raise policy.for_the_owner(item, "would then set aside what is the user's own") from protected
 
@@ -67,7 +68,9 @@ def together(
     `seen` has the digests of those that were shown whole. They are compared first, since deciding one item may change
     how the next reads.
     """
-    done, by, items = DecidedTogether(), replace(by, batch=uuid4(), seen=""), list(items)
+    done = DecidedTogether()
+    by = replace(by, batch=uuid4(), seen="")
+    items = list(items)
     for item in items:
         with _noting_refusal(done, item):
             if digest := (seen or {}).get(item.pk):
@@ -93,7 +96,9 @@ def _decide(
     with journal.lock(item.project):
         item = queue.find_pending(item.pk, actor=by.actor)
         policy.check(item, by, kinds.routes(item))
-        _check_what_was_said(item, by)
+        if by.route == Route.CHAT:
+            policy.check_own_words(item, by, Description.of(item, by.actor).own_words)
+        _check_reads_as_shown(item, by)
         with journal.change(by.actor, project=item.project, batch=by.batch, by_review=True) as change:
             outcome = act(change, item)
             queue.close(
@@ -107,12 +112,6 @@ def _decide(
     return Decided(item, outcome, aftermath, aftermath.deleted.receipt if aftermath.deleted else change.receipt)
 
 
-def _check_what_was_said(item: Item, by: Decider) -> None:
-    if by.route == Route.CHAT:
-        policy.check_own_words(item, by, Description.of(item, by.actor).own_words)
-    _check_reads_as_shown(item, by)
-
-
 def _check_reads_as_shown(item: Item, by: Decider) -> None:
     if by.seen and by.seen != Description.of(item, by.actor).digest:
         kinds.of(item).check(item, by.actor)  # It may be able to name the difference.
@@ -124,7 +123,8 @@ def _check_choice(item: Item, choice: Choice) -> None:
     """Words that would be dropped are refused. A stray priority or category is only a model filling in the form."""
     unused = [name for name in ("summary", "details", "component") if name in choice.edits]
     unused = [name for name in unused if name not in kinds.of(item).editable(item)]
-    unused += ["move_to"] * bool(choice.move_to and not item.target_id)
+    if choice.move_to and not item.target_id:
+        unused.append("move_to")
     if unused:
         message = f"Item #{item.pk} ({item.kind}) takes no `{unused[0]}`. Nothing was decided."
         raise Refusal("bad_request", message, "Leave it out.", field=unused[0])

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -22,79 +23,21 @@ CLAUDE, CURSOR, CODEX = (
     for app, machine in [("claude-code", "desk"), ("cursor", "laptop"), ("codex", "desk")]
 )
 
-D, C, P, L, T = Kind.DECISION, Kind.CHANGE, Kind.PROBLEM, Kind.LEARNING, Kind.TODO
 TILES = """\
 Raster tiles for one national park came to **1.9 GB**, and vector tiles to 140 MB.
 
 - They restyle for dark mode at no cost
 - `maplibre-native` reads them offline"""
 
-PAST = [
-    # Days ago, who, what.
-    (13, CLAUDE, Draft(kind=D, summary="Ship raster tiles with the app", component="Maps")),
-    (
-        13,
-        CLAUDE,
-        Draft(
-            kind=D,
-            summary="Keep hikes on the device in SQLite",
-            details="It has to work with no signal.",
-            component="Storage",
-        ),
-    ),
-    (12, CURSOR, Draft(kind=C, summary="Added GPX import and export", component="Storage")),
-    (12, CLAUDE, Draft(kind=T, summary="Draw the elevation profile")),
-    (11, CODEX, Draft(kind=L, summary="Barometric altitude drifts by 30 m in an afternoon", category=Category.GOTCHA)),
-    (
-        9,
-        CURSOR,
-        Draft(
-            kind=P, summary="Recording drains the battery in four hours", priority=Priority.URGENT, component="Tracking"
-        ),
-    ),
-    (9, CURSOR, Draft(kind=C, summary="Moved recording into a foreground service", component="Tracking")),
-    (
-        8,
-        CLAUDE,
-        Draft(kind=D, summary="Download vector tiles for each region", details=TILES, component="Maps", replaces=1),
-    ),
-    (8, CLAUDE, Draft(kind=C, summary="Replaced the map view with MapLibre", component="Maps")),
-    (8, CLAUDE, Draft(kind=T, summary="Resume a region download after a lost connection", priority=Priority.CRITICAL)),
-    (6, CODEX, Draft(kind=P, summary="The track jumps in deep valleys", component="Tracking")),
-    (6, CODEX, Draft(kind=T, summary="Smooth the recorded track", blocking_problem=2)),
-    (5, CURSOR, Draft(kind=L, summary="Test location code by replaying a GPX file", category=Category.BEST_PRACTICE)),
-    (5, CLAUDE, Draft(kind=T, summary="Show distances in miles or kilometres", priority=Priority.LOW)),
-    (
-        4,
-        CLAUDE,
-        Draft(
-            kind=D,
-            summary="Sync hikes in the background every 15 minutes",
-            component="Sync",
-            evidence=tuple(evidence.parse(["sync/worker.kt:41 -- PERIOD = 15.minutes"])),
-        ),
-    ),
-    (2, CURSOR, Draft(kind=T, summary="Share a hike as a link", priority=Priority.URGENT)),
-    (2, CODEX, Draft(kind=T, summary="Write the release notes")),
-    (
-        1,
-        CLAUDE,
-        Draft(kind=L, summary="The store rejects builds that ask for location at launch", source=Source.AI_INFERRED),
-    ),
-    (1, CURSOR, Draft(kind=T, summary="Write the release notes now")),
-]
-
 
 @transaction.atomic
 def fill() -> None:
     app = projects.create("Trailhead", description="An offline hiking map for Android and iOS.", actor=OWNER).row
-    for days, actor, draft in PAST:
-        with journal.change(actor, project=app, happened_at=timezone.now() - timedelta(days=days)) as change:
-            records.write(change, app, draft, actor=actor)
+    _log_two_weeks(app)
     rules.add(app, "Never send a location anywhere without asking first", actor=OWNER)
     rules.add(app, "Never change a released database migration", actor=OWNER)
     rules.add(projects.everywhere(), "Never force-push to main", actor=OWNER)
-    habit = Draft(kind=L, summary="Write commit messages in the imperative", source=Source.USER_STATED)
+    habit = Draft(kind=Kind.LEARNING, summary="Write commit messages in the imperative", source=Source.USER_STATED)
     records.log(projects.everywhere(), habit, actor=OWNER)
     naming.rename("FlowState demo", actor=OWNER)
     _link_projects(app)
@@ -109,31 +52,60 @@ def _record(kind: Kind, number: int) -> Record:
     return Record.objects.get(kind=kind, number=number)
 
 
+def _log_two_weeks(app: Project) -> None:
+    def log(days_ago: int, actor: Actor, kind: str, summary: str, **fields: Any) -> None:
+        with journal.change(actor, project=app, happened_at=timezone.now() - timedelta(days=days_ago)) as change:
+            records.write(change, app, Draft(kind=Kind(kind), summary=summary, **fields), actor=actor)
+
+    log(13, CLAUDE, "decision", "Ship raster tiles with the app", component="Maps")
+    why = "It has to work with no signal."
+    log(13, CLAUDE, "decision", "Keep hikes on the device in SQLite", details=why, component="Storage")
+    log(12, CURSOR, "change", "Added GPX import and export", component="Storage")
+    log(12, CLAUDE, "todo", "Draw the elevation profile")
+    log(11, CODEX, "learning", "Barometric altitude drifts by 30 m in an afternoon", category=Category.GOTCHA)
+    drain = "Recording drains the battery in four hours"
+    log(9, CURSOR, "problem", drain, priority=Priority.URGENT, component="Tracking")
+    log(9, CURSOR, "change", "Moved recording into a foreground service", component="Tracking")
+    log(8, CLAUDE, "decision", "Download vector tiles for each region", details=TILES, component="Maps", replaces=1)
+    log(8, CLAUDE, "change", "Replaced the map view with MapLibre", component="Maps")
+    log(8, CLAUDE, "todo", "Resume a region download after a lost connection", priority=Priority.CRITICAL)
+    log(6, CODEX, "problem", "The track jumps in deep valleys", component="Tracking")
+    log(6, CODEX, "todo", "Smooth the recorded track", blocking_problem=2)
+    log(5, CURSOR, "learning", "Test location code by replaying a GPX file", category=Category.BEST_PRACTICE)
+    log(5, CLAUDE, "todo", "Show distances in miles or kilometres", priority=Priority.LOW)
+    proof = tuple(evidence.parse(["sync/worker.kt:41 -- PERIOD = 15.minutes"]))
+    log(4, CLAUDE, "decision", "Sync hikes in the background every 15 minutes", component="Sync", evidence=proof)
+    log(2, CURSOR, "todo", "Share a hike as a link", priority=Priority.URGENT)
+    log(2, CODEX, "todo", "Write the release notes")
+    log(1, CLAUDE, "learning", "The store rejects builds that ask for location at launch", source=Source.AI_INFERRED)
+    log(1, CURSOR, "todo", "Write the release notes now")
+
+
 def _link_projects(app: Project) -> None:
     server = projects.create("Tile server", description="Cuts and serves the map regions.", actor=OWNER).row
     site = projects.create("Trailhead web", description="Shows a shared hike in the browser.", actor=OWNER).row
     links.add(app, app, LinkType.USES, components.add(server, "Region format", actor=CLAUDE).row, actor=CLAUDE)
     links.add(site, site, LinkType.DEPENDS_ON, components.find_by_name(app, "Sync"), actor=CURSOR)
-    records.log(server, Draft(kind=D, summary="Cut regions along park borders"), actor=CLAUDE)
+    records.log(server, Draft(kind=Kind.DECISION, summary="Cut regions along park borders"), actor=CLAUDE)
 
 
 def _work_today(app: Project) -> None:
     claude, cursor, codex = (sessions.joined(app, actor) for actor in (CLAUDE, CURSOR, CODEX))
-    battery = _record(P, 1)
+    battery = _record(Kind.PROBLEM, 1)
     first = problems.add_attempt(battery, "Ask for a fix every 10 seconds instead of every second", actor=cursor).row
     problems.end_attempt(first, outcome="partial", notes="Six hours, but corners are cut.", actor=cursor)
     second = problems.add_attempt(battery, "Ask more often only while turning", parent_id=first.pk, actor=cursor).row
     problems.solve(battery, "Sample by change of heading: eleven hours", winning_attempt_id=second.pk, actor=cursor)
-    tried = problems.add_attempt(_record(P, 2), "Drop fixes that are worse than 25 m", actor=claude).row
+    tried = problems.add_attempt(_record(Kind.PROBLEM, 2), "Drop fixes that are worse than 25 m", actor=claude).row
     problems.end_attempt(tried, outcome="failure", notes="It leaves gaps of a kilometre.", actor=claude)
 
-    edits.update(_record(T, 1), {"status": Record.Status.DONE}, actor=claude)
-    edits.update(_record(T, 2), {"summary": "Resume a region download where it broke off"}, actor=claude)
-    claims.claim(_record(T, 2), claims.MOST_MINUTES, actor=claude)
+    edits.update(_record(Kind.TODO, 1), {"status": Record.Status.DONE}, actor=claude)
+    edits.update(_record(Kind.TODO, 2), {"summary": "Resume a region download where it broke off"}, actor=claude)
+    claims.claim(_record(Kind.TODO, 2), claims.MOST_MINUTES, actor=claude)
     handoffs.leave(app, "The share sheet opens, but the link has no preview.", "Add Open Graph tags.", actor=cursor)
 
-    records.log(app, Draft(kind=C, summary="Cached the hillshade layer", component="Maps"), actor=codex)
-    records.log(app, Draft(kind=L, summary="Simulators report a fixed altitude of zero"), actor=codex)
+    records.log(app, Draft(kind=Kind.CHANGE, summary="Cached the hillshade layer", component="Maps"), actor=codex)
+    records.log(app, Draft(kind=Kind.LEARNING, summary="Simulators report a fixed altitude of zero"), actor=codex)
     sessions.close_window(codex.window)
 
 
@@ -142,25 +114,33 @@ def _leave_questions(app: Project) -> None:
     proof = tuple(evidence.parse(["output: sync used 9% of the battery in 6 h"]))
     intake.log(
         app,
-        Draft(kind=D, summary="Never sync hikes in the background", component="Sync", evidence=proof),
+        Draft(kind=Kind.DECISION, summary="Never sync hikes in the background", component="Sync", evidence=proof),
         actor=cursor,
     )
     details = (
         "A lost phone should not mean lost hikes.\n\n1. Export every hike as **GPX**\n2. Keep the last `7` exports"
     )
     suggestion = Draft(
-        kind=D, summary="Back up to the owner's own cloud drive each night", details=details, component="Storage"
+        kind=Kind.DECISION,
+        summary="Back up to the owner's own cloud drive each night",
+        details=details,
+        component="Storage",
     )
     intake.log(app, suggestion, suggested=True, actor=claude)
     intake.log(
-        app, replace(suggestion, kind=T, summary="Ask which drive to use", details=""), suggested=True, actor=claude
+        app,
+        replace(suggestion, kind=Kind.TODO, summary="Ask which drive to use", details=""),
+        suggested=True,
+        actor=claude,
     )
     summaries.queue_due()
     intake.add_rule(app, "Never log coordinates, even in debug builds", actor=claude)
-    intake.ask_to_confirm(_record(L, 3), actor=cursor)
+    intake.ask_to_confirm(_record(Kind.LEARNING, 3), actor=cursor)
     cleanup.suggest(app, list(Flaw), actor=cursor)
     safeguards.set_approvals(app, True, actor=OWNER)
-    intake.delete(_record(D, 1), project=app, actor=cursor)
+    intake.delete(_record(Kind.DECISION, 1), project=app, actor=cursor)
     intake.update(
-        _record(L, 4), {"summary": "Write commit subjects in the imperative, without a full stop"}, actor=CLAUDE
+        _record(Kind.LEARNING, 4),
+        {"summary": "Write commit subjects in the imperative, without a full stop"},
+        actor=CLAUDE,
     )

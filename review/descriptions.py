@@ -29,7 +29,7 @@ class Description:
 
     @property
     def beyond_title(self) -> list[Fact]:
-        """For a place that shows the whole title above them."""
+        """The facts without any that only repeats the title."""
         heading = title(self.item)
         return [(label, text) for label, text in self.facts if heading != text and not heading.endswith(f": {text}")]
 
@@ -38,12 +38,12 @@ class Description:
         return "\n".join([title(self.item), kinds.of(self.item).effect(self.item), *(text for _, text in self.facts)])
 
     def as_text(self, *, most: int | None = None) -> str:
-        """Safe for a terminal. What an app wrote is indented, so none of it can pose as a line of ours.
+        """Return text that is safe for a terminal. What an app wrote is indented, so it cannot pose as our line.
 
         With `most`, it is cut to about that many characters, and says so.
         """
         item = self.item
-        again = f", asked {item.repeats + 1} times" * bool(item.repeats)
+        again = f", asked {item.repeats + 1} times" if item.repeats else ""
         head = [
             f"Item #{item.pk} in {item.project.name}: {item.get_kind_display()}",
             f"From {item.author}, {timezone.localtime(item.created_at):%Y-%m-%d %H:%M}{again}",
@@ -52,13 +52,14 @@ class Description:
         shown = whole
         if most and sum(map(len, whole)) > most:
             shown = limits.take_within((limits.shorten(line, most // 5) for line in whole), most, len)
-        cut = [f"Shortened. `flowstate review {item.pk}` shows all of it."] * (shown != whole)
-        last = (
-            f"Approving: {kinds.of(item).effect(item)}"
-            if item.is_pending
-            else f"{item.status.capitalize()}. {item.outcome}"
-        )
-        return "\n".join([*map(terminal.escape, head), *shown, *cut, last])
+        lines = [*map(terminal.escape, head), *shown]
+        if shown != whole:
+            lines.append(f"Shortened. `flowstate review {item.pk}` shows all of it.")
+        if item.is_pending:
+            lines.append(f"Approving: {kinds.of(item).effect(item)}")
+        else:
+            lines.append(f"{item.status.capitalize()}. {item.outcome}")
+        return "\n".join(lines)
 
 
 def title(item: Item) -> str:
@@ -70,7 +71,7 @@ def headline(item: Item) -> str:
 
 
 def outdated(item: Item, reader: Actor) -> str:
-    """Why a waiting item can no longer be approved, or ""."""
+    """Say why a waiting item can no longer be approved. Return "" if it can."""
     try:
         if item.is_pending:
             kinds.of(item).check(item, reader)

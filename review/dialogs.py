@@ -29,7 +29,7 @@ from review.models import Dialog, Item, Route
 WAIT = timedelta(seconds=120)
 QUICKEST = timedelta(seconds=1)
 MESSAGE_CHARACTERS = 3_000
-NOTE = 300
+NOTE_CHARACTERS = 300
 
 
 class Result(StrEnum):
@@ -65,6 +65,8 @@ class Response:
 
 @dataclass(frozen=True)
 class Walk:
+    """How far a series of dialogs has come through the queue."""
+
     project: int | None
     after: int
     questions_left: int
@@ -80,13 +82,17 @@ class Answered:
     refusal: Refusal | None = None
 
     def __str__(self) -> str:
-        why = self.decided.outcome.said if self.decided else self.refusal.message if self.refusal else ""
-        return f"#{self.item_id}: {self.result}. {why}".strip()
+        head = f"#{self.item_id}: {self.result}."
+        if self.decided:
+            return f"{head} {self.decided.outcome.said}"
+        return f"{head} {self.refusal.message}" if self.refusal else head
 
 
 def ask(item: Item, actor: Actor, walk: Walk | None = None) -> Question:
-    """The caller has checked that the app is trusted with dialogs."""
-    description, code, handler = Description.of(item, actor), secrets.token_urlsafe(24), kinds.of(item)
+    """Return the question about an item. The caller has checked that the app is trusted with dialogs."""
+    description = Description.of(item, actor)
+    handler = kinds.of(item)
+    code = secrets.token_urlsafe(24)
     how = f'Tick "{handler.approve_label}" and submit. Submitting it unticked means "{handler.reject_label}".'
     if why := descriptions.outdated(item, actor):
         how = f'{terminal.escape(why)} So it cannot be approved: submit it unticked for "{handler.reject_label}".'
@@ -105,7 +111,7 @@ def ask(item: Item, actor: Actor, walk: Walk | None = None) -> Question:
 
 
 def ask_next(walk: Walk, actor: Actor) -> Question | None:
-    """About the oldest item, of those not yet walked, that a dialog may decide."""
+    """Ask about the next item that a dialog may decide. Return None if the walk is over."""
     items = Item.objects.waiting_for(actor, walk.project).filter(pk__gt=walk.after)
     items = items.filter(kind__in=[kind for kind in policy.ROUTES if policy.allows(Route.POPUP, kind)])
     item = items.for_display().order_by("pk").first() if walk.questions_left else None
@@ -145,7 +151,7 @@ def _decide(dialog: Dialog, form: Mapping[str, object], actor: Actor) -> Decided
         return decisions.approve(item, by, Choice(keep=str(keep), confirm_name=str(form.get("confirm_name") or "")))
     if keep in ("a", "b"):
         raise Refusal("bad_request", "One side was chosen, but the box was not ticked.", "Walk the queue again.")
-    return decisions.reject(item, by, str(form.get("note") or "")[:NOTE])
+    return decisions.reject(item, by, str(form.get("note") or "")[:NOTE_CHARACTERS])
 
 
 def _form(item: Item) -> dict[str, Any]:
@@ -154,5 +160,5 @@ def _form(item: Item) -> dict[str, Any]:
         fields["keep"] = {"type": "string", "title": "Keep", "enum": list(KEEP)}
     if name_to_confirm(item):
         fields["confirm_name"] = {"type": "string", "title": "Type the project's name"}
-    fields["note"] = {"type": "string", "title": "Reason, if you reject it", "maxLength": NOTE}
+    fields["note"] = {"type": "string", "title": "Reason, if you reject it", "maxLength": NOTE_CHARACTERS}
     return {"type": "object", "properties": fields, "required": ["approve"]}

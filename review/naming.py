@@ -1,4 +1,4 @@
-"""The name that this FlowState goes by on its pages. Only a label."""
+"""The name that this FlowState goes by on its pages. It is only a label."""
 
 from identity.actor import Actor
 from memory import journal

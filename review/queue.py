@@ -28,7 +28,7 @@ def put(item: Item, *, actor: Actor) -> Queued:
 
 
 def add(change: OpenChange, item: Item) -> Item:
-    """The new item or, if that question already waits, the one that it folds into."""
+    """Save and return the item. If the same question already waits, count a repeat of that and return it instead."""
     if earlier := waiting(item.project_id, item.fold):
         if earlier.basis == item.basis:
             change.update(earlier, repeats=earlier.repeats + 1)
@@ -80,7 +80,8 @@ def find(item_id: int, *, project: Project | None = None, actor: Actor) -> Item:
     item = Item.objects.visible_to(actor).for_display().filter(pk=item_id).first()
     if item is None:
         history = RowChange.objects.visible_to(actor).filter(record_type=Item.type_name(), record_id=item_id)
-        if (last := history.order_by("-pk").first()) and last.after is None:
+        last = history.order_by("-pk").first()
+        if last and last.after is None:
             how = "it has been erased" if last.is_erased else f"it went with {last.change.reference}"
             message = f"Item #{item_id} no longer waits: {how}."
             raise Refusal("already_decided", message, "There is nothing left to decide.", item_id=item_id)
@@ -92,7 +93,7 @@ def find(item_id: int, *, project: Project | None = None, actor: Actor) -> Item:
 
 
 def find_pending(item_id: int, *, actor: Actor) -> Item:
-    """Call it under the project's lock. Of two who decide at once, the second is then refused here."""
+    """Return the item, or refuse if it is decided. Under the project's lock, this stops the second of two deciders."""
     item = find(item_id, actor=actor)
     if item.is_pending:
         return item

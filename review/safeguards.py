@@ -1,7 +1,7 @@
 """The review mode and the approvals switch: a project's own, else the whole install's, else the default."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -47,20 +47,25 @@ class InForce:
 
 
 @prepared
-def _chosen(project: int, /) -> Query:
+def _stored_settings(project: int, /) -> Query:
     rows = Safeguards.objects.filter(Q(project=project) | Q(project__uuid=EVERYWHERE))
     return rows.values_list("project__uuid", "mode", "kinds", "approvals")
 
 
 def in_force(project: Project | None) -> InForce:
-    """None, like Everywhere, stands for the whole install."""
+    """Return the settings that apply to a project. None, like Everywhere, stands for the whole install."""
     rows = {
-        "install" if uuid == EVERYWHERE else "project": rest for uuid, *rest in _chosen(project.pk if project else 0)
+        "install" if uuid == EVERYWHERE else "project": rest
+        for uuid, *rest in _stored_settings(project.pk if project else 0)
     }
-    nearest_first = [(source, *rows[source]) for source in ("project", "install") if source in rows]
-    levels = ((Level(mode, tuple(kinds)), source) for source, mode, kinds, _ in nearest_first if mode)
-    switches = ((is_on, source) for source, _, _, is_on in nearest_first if is_on is not None)
-    return InForce(*next(levels, (DEFAULT, "default")), *next(switches, (False, "default")))
+    result = InForce(DEFAULT, "default", False, "default")
+    for source in ("install", "project"):  # The project's own comes last, and so wins.
+        mode, kinds, approvals = rows.get(source, ("", (), None))
+        if mode:
+            result = replace(result, level=Level(mode, tuple(kinds)), source=source)
+        if approvals is not None:
+            result = replace(result, approvals=approvals, approvals_source=source)
+    return result
 
 
 def level(mode: Mode | None, kinds: Collection[Kind], *, clear: bool) -> Level:
@@ -72,7 +77,7 @@ def level(mode: Mode | None, kinds: Collection[Kind], *, clear: bool) -> Level:
 
 
 def scope(project: Project | None) -> Project:
-    """The project in whose row a setting is kept."""
+    """Return the project in whose row a setting is kept."""
     if project and project.is_everywhere:
         message = f"What an app writes to {project.name} always waits for review."
         raise Refusal("bad_request", message, "Leave the project out to set the whole install.", field="project")
@@ -80,7 +85,7 @@ def scope(project: Project | None) -> Project:
 
 
 def resulting(scope: Project, new: Level) -> Level:
-    """What would be in force with this as the scope's own level."""
+    """Return what would be in force with this as the scope's own level."""
     if new.mode:
         return new
     return DEFAULT if scope.is_everywhere else in_force(None).level
@@ -100,7 +105,7 @@ def holds_less(scope: Project, new: Level) -> bool:
 
 
 def loosens_the_owners(scope: Project, new: Level) -> bool:
-    """Whether something would no longer wait that does by the owner's choice, whatever apps have set since."""
+    """Whether the new level would free something that the owner chose to hold, whatever apps have set since."""
     chosen = _owners_choice(scope)
     if not chosen.mode and not scope.is_everywhere:
         chosen = _owners_choice(Project.objects.filter(uuid=EVERYWHERE).first())
@@ -108,7 +113,8 @@ def loosens_the_owners(scope: Project, new: Level) -> bool:
 
 
 def write_mode(change: OpenChange, scope: Project, new: Level, user_request: str) -> Safeguards:
-    row, author = Safeguards.objects.filter(project=scope).first() or Safeguards(project=scope), change.entry.author
+    row = Safeguards.objects.filter(project=scope).first() or Safeguards(project=scope)
+    author = change.entry.author
     # By choosing the mode that an app has set, the owner makes it their own.
     is_adopted = author.is_owner and row.mode_set_by is not None and not row.mode_set_by.is_owner
     if Level(row.mode, tuple(row.kinds)) != new or is_adopted:
@@ -129,7 +135,7 @@ def set_approvals(scope: Project, is_on: bool | None, *, actor: Actor) -> Saved[
 
 
 def _held_under(level: Level) -> set[tuple[str, bool]]:
-    """Each kind that waits, with whether that is when an app marks it as a suggestion."""
+    """Return each pair of a kind and "is it marked as a suggestion?" that the level holds."""
     cases = product((*Kind.values, "handoff"), (False, True))
     return {(kind, suggested) for kind, suggested in cases if level.holds(kind, suggested=suggested)}
 
@@ -139,7 +145,7 @@ def _no_longer_held(scope: Project, new: Level) -> set[tuple[str, bool]]:
 
 
 def _owners_choice(scope: Project | None) -> Level:
-    """The level that the owner last left in the scope's own row. Its history has it, if an app has set another."""
+    """Return the level that the owner last set for the scope, from its history if an app has set another since."""
     row = Safeguards.objects.filter(project=scope).first()
     if row is None:
         return Level()

@@ -22,22 +22,26 @@ class Described(NamedTuple):
 
 def described(credentials: QuerySet[Credential]) -> list[Described]:
     names = {str(uuid): name for uuid, name in Project.objects.values_list("uuid", "name")}
+    return [Described(row, _rights(row, names), _state(row)) for row in credentials.order_by("pk")]
 
-    def rights(each: Credential) -> str:
-        where = (
-            "all projects" if each.projects is None else ", ".join(sorted(filter(None, map(names.get, each.projects))))
-        )
-        return f"{'reads' if each.read_only else 'reads and writes'} {where or 'no project'}"
 
-    def state(each: Credential) -> str:
-        return "revoked" if each.revoked_at else "may have been read" if each.exposed_at else "in force"
+def _rights(credential: Credential, project_names: dict[str, str]) -> str:
+    verbs = "reads" if credential.read_only else "reads and writes"
+    if credential.projects is None:
+        return f"{verbs} all projects"
+    names = sorted(project_names[uuid] for uuid in credential.projects if uuid in project_names)
+    return f"{verbs} {', '.join(names) or 'no project'}"
 
-    return [Described(each, rights(each), state(each)) for each in credentials.order_by("pk")]
+
+def _state(credential: Credential) -> str:
+    if credential.revoked_at:
+        return "revoked"
+    return "may have been read" if credential.exposed_at else "in force"
 
 
 @locks.holding("sign-ins")
 def rename(credential: Credential, name: str, *, actor: Actor) -> None:
-    """The owner's trust follows it. What it has written keeps the former name."""
+    """Rename a credential, and carry the owner's trust over. What it has written keeps the former name."""
     trusted = list(TrustedApp.objects.filter(is_sign_in=True, name=credential.name.casefold()))
     keys.rename(credential, name, actor=actor)
     for row in trusted:

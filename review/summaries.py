@@ -28,7 +28,7 @@ LISTED_TYPES = (*Kind.values, "attempt", "solution", "handoff", "variable", "met
 class State(StrEnum):
     SAVED = "saved"
     UPDATED = "updated"
-    """It was there before the session."""
+    """The record was there before the session."""
     KEPT = "kept"
     REMOVED = "removed"
     CHANGED = "changed since"
@@ -55,40 +55,45 @@ class Listed:
 
     @property
     def verbs(self) -> list[Verb]:
-        keep = [Verb.KEEP] * (self.state in (State.SAVED, State.UPDATED))
-        remove = [Verb.REMOVE] * (self.is_new and self.state in (State.SAVED, State.KEPT))
-        return keep + remove + [Verb.RESTORE] * (self.state == State.REMOVED)
+        verbs = []
+        if self.state in (State.SAVED, State.UPDATED):
+            verbs.append(Verb.KEEP)
+        if self.is_new and self.state in (State.SAVED, State.KEPT):
+            verbs.append(Verb.REMOVE)
+        if self.state == State.REMOVED:
+            verbs.append(Verb.RESTORE)
+        return verbs
 
 
 @prepared
-def _due() -> Query:
-    return Session.objects.filter(offered=False, housekeeping=False, closed_at__isnull=False).values_list(
-        "pk", "project"
-    )
+def _closed_sessions() -> Query:
+    closed = Session.objects.filter(offered=False, housekeeping=False, closed_at__isnull=False)
+    return closed.values_list("pk", "project")
 
 
 def queue_due() -> int:
     """Queue the summary of each session that has closed since the last call, in whichever process."""
     queued = 0
-    for pk, project in sorted(_due()):
+    for pk, project in sorted(_closed_sessions()):
         with transaction.atomic():
             locks.hold_projects(project)
-            if Session.objects.filter(pk=pk, offered=False).update(offered=True):
-                queued += _offer(Session.objects.get(pk=pk))
+            is_ours = Session.objects.filter(pk=pk, offered=False).update(offered=True)
+            if is_ours and _queue_summary(Session.objects.get(pk=pk)):
+                queued += 1
     return queued
 
 
 def records(item: Item, actor: Actor) -> list[Listed]:
-    """What the session wrote, from the journal, each as it stands now."""
+    """Return what the session wrote, according to the journal, each as it stands now."""
     written = RowChange.objects.filter(change__session=item.session_id, project=item.project_id)
     written = written.filter(record_type__in=LISTED_TYPES, after__isnull=False).order_by("pk")
     created: dict[tuple[str, int], bool] = {}
-    left_at: dict[tuple[str, int], object] = {}
+    last_written_at: dict[tuple[str, int], object] = {}
     for entry in written.select_related("change"):
         key = entry.record_type, entry.record_id
         if entry.change.event not in sessions.HOUSEKEEPING:
             created.setdefault(key, entry.before is None)
-        left_at[key] = (entry.after or {})["updated_at"]
+        last_written_at[key] = (entry.after or {})["updated_at"]
 
     numbers: dict[str, list[int]] = defaultdict(list)
     for record_type, record_id in created:
@@ -99,12 +104,13 @@ def records(item: Item, actor: Actor) -> list[Listed]:
         for chunk in in_chunks(ids)
         for row in lookup.named(record_type, chunk, actor)
     }
-    kept, removed = set(item.payload.get("kept", ())), item.payload.get("removed", {})
+    kept = set(item.payload.get("kept", ()))
+    removed = item.payload.get("removed", {})
 
     def state(key: tuple[str, int], name: str) -> State:
         if key not in rows:
             return State.REMOVED if name in removed else State.GONE
-        if rows[key].updated_at.isoformat() != left_at[key]:
+        if rows[key].updated_at.isoformat() != last_written_at[key]:
             return State.CHANGED
         if name in kept or item.status == Item.Status.APPROVED:
             return State.KEPT
@@ -114,7 +120,7 @@ def records(item: Item, actor: Actor) -> list[Listed]:
 
 
 def clean_name(name: str) -> str:
-    """change#12 and change 12 are change:12 too."""
+    """Return the usual spelling, "change:12", which may also be typed as "change#12" or "change 12"."""
     parts = re.fullmatch(r"([a-z]+)[:# ]+([0-9]{1,9})", name.strip().lower())
     if parts is None:
         raise Refusal("bad_record", "That names no record.", "Write it like change:12.")
@@ -127,7 +133,7 @@ def check_is_one(item: Item) -> None:
 
 
 def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
-    """The record called `name`, such as "change:12", if that can be done to it."""
+    """Return the record called `name`, such as "change:12". Refuse if the verb does not apply to it."""
     check_is_one(item)
     listed = next((listed for listed in records(item, actor) if listed.name == name), None)
     if listed is None:
@@ -140,14 +146,16 @@ def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
 
 
 def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> None:
-    """The summary goes on waiting, even when every record has been decided."""
+    """Keep, remove or bring back one record. The summary goes on waiting, even once all are decided."""
     with journal.lock(item.project):
         item = queue.find_pending(item.pk, actor=by.actor)
         policy.check(item, by, policy.SUMMARY_RECORD_ROUTES)
         listed = find(item, name, verb, by.actor)
-        kept = [other for other in item.payload.get("kept", ()) if other != name] + [name] * (verb == Verb.KEEP)
+        kept = [other for other in item.payload.get("kept", ()) if other != name]
         removed = {other: code for other, code in item.payload.get("removed", {}).items() if other != name}
-        if verb == Verb.REMOVE:
+        if verb == Verb.KEEP:
+            kept.append(name)
+        elif verb == Verb.REMOVE:
             assert listed.row
             removed[name] = deletes.delete(listed.row, project=item.project, actor=by.actor).receipt.change.code
         elif verb == Verb.RESTORE:
@@ -163,13 +171,19 @@ def _newest_delete(listed: Listed) -> Change:
     return entries.latest("pk").change
 
 
-def _offer(session: Session) -> bool:
+def _queue_summary(session: Session) -> bool:
     project = Project.objects.filter(pk=session.project_id).first()
     if project is None or safeguards.in_force(project).level.mode == Mode.OFF:
         return False
     own_words = session.notes.filter(note_type=Note.Type.SESSION).values_list("text", flat=True).first()
-    item = Item(project=project, kind=ItemKind.SESSION_SUMMARY, summary=own_words or session.summary, session=session)
-    item.author_id, item.fold = session.author_id, f"session:{session.pk}"
-    item.group = f"summaries-{timezone.localtime(session.opened_at):%G-W%V}"
+    item = Item(
+        project=project,
+        kind=ItemKind.SESSION_SUMMARY,
+        summary=own_words or session.summary,
+        session=session,
+        author_id=session.author_id,
+        fold=f"session:{session.pk}",
+        group=f"summaries-{timezone.localtime(session.opened_at):%G-W%V}",
+    )
     queue.put(item, actor=flowstate("sessions"))
     return True

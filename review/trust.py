@@ -33,12 +33,14 @@ def is_trusted(actor: Actor, shows: Shows) -> bool:
     if not could_be_trusted(actor, shows):
         return False
     name, is_sign_in = known_as(actor)
-    words = _owners_word(shows)
-    built_in = [pattern for pattern in BUILT_IN[shows] if words.get((pattern, False), True)]
-    return words.get((name, is_sign_in), not is_sign_in and any(fnmatchcase(name, pattern) for pattern in built_in))
+    choices = _owners_choices(shows)
+    if (name, is_sign_in) in choices:
+        return choices[name, is_sign_in]
+    built_in = [pattern for pattern in BUILT_IN[shows] if choices.get((pattern, False), True)]
+    return not is_sign_in and any(fnmatchcase(name, pattern) for pattern in built_in)
 
 
-class Listed(NamedTuple):
+class AppName(NamedTuple):
     name: str
     is_sign_in: bool
 
@@ -46,18 +48,18 @@ class Listed(NamedTuple):
         return f"{self.name} (sign-in)" if self.is_sign_in else self.name
 
 
-def known_as(actor: Actor) -> Listed:
+def known_as(actor: Actor) -> AppName:
     """An app that signs in is known by its sign-in alone, since it can call itself anything."""
-    return Listed((actor.sign_in or actor.app).casefold(), bool(actor.sign_in))
+    return AppName((actor.sign_in or actor.app).casefold(), bool(actor.sign_in))
 
 
-def listed(shows: Shows) -> list[Listed]:
-    words = {(name, False): True for name in BUILT_IN[shows]} | _owners_word(shows)
-    return [Listed(*app) for app, trusted in words.items() if trusted]
+def listed(shows: Shows) -> list[AppName]:
+    choices = {(name, False): True for name in BUILT_IN[shows]} | _owners_choices(shows)
+    return [AppName(*app) for app, trusted in choices.items() if trusted]
 
 
 def could_be_trusted(actor: Actor, shows: Shows) -> bool:
-    """Any app can hold the shared token, and call itself anything."""
+    """Whether the caller can be identified well enough. Any app can hold the shared token, under any name."""
     if shows == Shows.CARDS:
         return bool(actor.sign_in) or actor.identified_by == IdentifiedBy.SELF_REPORTED
     return actor.on_this_computer and not _never_shows_popups(actor.app)
@@ -82,15 +84,15 @@ def choose(shows: Shows, name: str, *, is_sign_in: bool, trusted: bool, actor: A
 def write(change: OpenChange, shows: Shows, name: str, *, is_sign_in: bool, trusted: bool) -> TrustedApp:
     if trusted and not change.entry.author.is_owner:
         raise Refusal("user_only", "Only the user trusts an app.", "They can do so in their own terminal.")
-    which = {"shows": shows, "name": clean(shows, name, trusted=trusted), "is_sign_in": is_sign_in}
-    row = TrustedApp.objects.filter(**which).first()
+    key = {"shows": shows, "name": clean(shows, name, trusted=trusted), "is_sign_in": is_sign_in}
+    row = TrustedApp.objects.filter(**key).first()
     if row is None:
-        return change.create(TrustedApp(project=projects.everywhere(), is_trusted=trusted, **which))
+        return change.create(TrustedApp(project=projects.everywhere(), is_trusted=trusted, **key))
     change.update(row, is_trusted=trusted)
     return row
 
 
-def _owners_word(shows: Shows) -> dict[tuple[str, bool], bool]:
+def _owners_choices(shows: Shows) -> dict[tuple[str, bool], bool]:
     return {(row.name, row.is_sign_in): row.is_trusted for row in TrustedApp.objects.filter(shows=shows).order_by("pk")}
 
 

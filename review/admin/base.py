@@ -1,3 +1,5 @@
+"""The admin site, and the two classes that every model's admin builds on."""
+
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
@@ -74,7 +76,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     show_full_result_count = False
     ordering = ["-pk"]
     is_list_only = False
-    """For a model about signing in, whose rows get no page. Some have a hash as their key, and so as its address."""
+    """Whether its rows get no page. Some sign-in models have a hash as their key, which the address would show."""
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return True  # The site has let nobody but the owner in.
@@ -95,9 +97,8 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return None if self.is_list_only else super().get_list_display_links(request, list_display)
 
     def get_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
-        return self.fields or [
-            field.name for field in self.model._meta.concrete_fields if field.name not in NEVER_SHOWN
-        ]
+        names = [field.name for field in self.model._meta.concrete_fields]
+        return self.fields or [name for name in names if name not in NEVER_SHOWN]
 
     def history_view(
         self, request: HttpRequest, object_id: str, extra_context: dict[str, Any] | None = None
@@ -109,11 +110,11 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 class JournaledAdmin(ReadOnlyAdmin):
-    """Its `write` calls the same function as any other door, and nothing here ever calls `save()`."""
+    """An admin whose `write` calls the same function as any other door. Nothing here calls `save()`."""
 
     editable: tuple[str, ...] = ()
-    asked_when_new: tuple[str, ...] = ()
-    """Empty if rows are not made here."""
+    add_fields: tuple[str, ...] = ()
+    """The fields of the form for a new row. With none, rows cannot be added here."""
     deletable = True
     formfield_overrides = {CharField: {"form_class": WholeText}, TextField: {"form_class": WholeText}}
 
@@ -125,7 +126,7 @@ class JournaledAdmin(ReadOnlyAdmin):
         return self.editable
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return bool(self.asked_when_new)
+        return bool(self.add_fields)
 
     def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return True
@@ -134,16 +135,17 @@ class JournaledAdmin(ReadOnlyAdmin):
         return self.deletable and not getattr(obj, "is_everywhere", False)
 
     def get_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
-        return super().get_fields(request, obj) if obj else self.asked_when_new
+        return super().get_fields(request, obj) if obj else self.add_fields
 
     def get_readonly_fields(self, request: HttpRequest, obj: Model | None = None) -> Any:
         return [name for name in self.get_fields(request, obj) if name not in self.editable_on(obj)] if obj else []
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
-        return frame.steady(request, partial(super().get_object, request, object_id, from_field))
+        return frame.read_locked(request, partial(super().get_object, request, object_id, from_field))
 
     def get_form(self, request: HttpRequest, obj: Model | None = None, change: bool = False, **kwargs: Any) -> Any:
-        model_admin, actor = self, signin.actor_of(request)
+        model_admin = self
+        actor = signin.actor_of(request)
 
         class Form(forms.ModelForm):  # type: ignore[type-arg]
             def __init__(self, *args: Any, **options: Any) -> None:
@@ -152,7 +154,7 @@ class JournaledAdmin(ReadOnlyAdmin):
                     field.show_hidden_initial = change  # So that only what was typed counts as changed.
 
             def clean(self) -> None:
-                """A rehearsal of the write, so that its refusal stands beside the form."""
+                """Stop at a field that has changed meanwhile, then rehearse the write to show any refusal."""
                 for name in self.changed_data if change else ():
                     seen = self.add_initial_prefix(name)
                     stored = self.fields[name].prepare_value(self.initial[name])

@@ -43,7 +43,7 @@ from review.models import Item, Preference, Safeguards, TrustedApp
 
 
 @admin.display(description="Text")
-def words(row: Journaled) -> str:
+def short_title(row: Journaled) -> str:
     return one_line(row.title, 100)
 
 
@@ -53,7 +53,7 @@ class ProjectAdmin(JournaledAdmin):
     list_filter = ["status"]
     search_fields = ["name", "description"]
     editable = ("name", "description", "status")
-    asked_when_new = ("name", "description")
+    add_fields = ("name", "description")
 
     def write(self, row: Project | None, values: dict[str, Any], actor: Actor) -> Project:
         if row is None:
@@ -68,7 +68,7 @@ class ComponentAdmin(JournaledAdmin):
     list_filter = ["status", "project"]
     search_fields = ["name", "description"]
     editable = ("name", "description", "status")
-    asked_when_new = ("project", "name", "description")
+    add_fields = ("project", "name", "description")
 
     def write(self, row: Component | None, values: dict[str, Any], actor: Actor) -> Component:
         if row:
@@ -83,13 +83,13 @@ class RuleAdmin(JournaledAdmin):
     list_filter = ["project", ("removed_at", admin.EmptyFieldListFilter)]
     search_fields = ["text"]
     editable = ("text",)
-    asked_when_new = ("project", "text")
+    add_fields = ("project", "text")
     deletable = False
 
     def write(self, row: Rule | None, values: dict[str, Any], actor: Actor) -> Rule:
-        return (
-            rules.reword(row, values.get("text", row.text), actor=actor) if row else rules.add(actor=actor, **values)
-        ).row
+        if row is None:
+            return rules.add(actor=actor, **values).row
+        return rules.reword(row, values.get("text", row.text), actor=actor).row
 
 
 class EditableAdmin(JournaledAdmin):
@@ -105,11 +105,11 @@ class EditableAdmin(JournaledAdmin):
 
 @admin.register(Record, site=site)
 class RecordAdmin(EditableAdmin):
-    list_display = ["reference", words, "project", "status", "author", "created_at"]
+    list_display = ["reference", short_title, "project", "status", "author", "created_at"]
     list_filter = ["kind", "status", "source", "project"]
     list_select_related = ["project", "author"]
     search_fields = ["summary", "details"]
-    asked_when_new = ("project", "kind", "summary", "details")
+    add_fields = ("project", "kind", "summary", "details")
 
     def write(self, row: Record | None, values: dict[str, Any], actor: Actor) -> Journaled:
         if row:
@@ -124,47 +124,47 @@ class RecordAdmin(EditableAdmin):
 
 @admin.register(Attempt, site=site)
 class AttemptAdmin(EditableAdmin):
-    list_display = ["id", words, "problem", "outcome", "created_at"]
+    list_display = ["id", short_title, "problem", "outcome", "created_at"]
     list_filter = ["outcome", "project"]
     search_fields = ["description", "notes"]
 
 
 @admin.register(Solution, site=site)
 class SolutionAdmin(EditableAdmin):
-    list_display = ["id", words, "problem", "created_at"]
+    list_display = ["id", short_title, "problem", "created_at"]
     list_filter = ["project"]
     search_fields = ["summary", "key_insight"]
 
 
 @admin.register(Handoff, site=site)
 class HandoffAdmin(EditableAdmin):
-    list_display = ["id", words, "project", "author", "picked_up_at"]
+    list_display = ["id", short_title, "project", "author", "picked_up_at"]
     list_filter = ["project", ("picked_up_at", admin.EmptyFieldListFilter)]
     search_fields = ["where_i_was", "next_step"]
 
 
 @admin.register(Link, site=site)
 class LinkAdmin(EditableAdmin):
-    list_display = ["id", words, "project", "removed_at"]
+    list_display = ["id", short_title, "project", "removed_at"]
     list_filter = ["link_type", "project"]
     list_select_related = ["project", "from_component", "from_record", "to_project", "to_component", "to_record"]
     search_fields = ["url", "note"]
 
 
 class KnowhowAdmin(JournaledAdmin):
-    list_display = ["id", words, "category", "project"]
+    list_display = ["id", short_title, "category", "project"]
     list_filter = ["category", "project"]
     search_fields = ["name", "description"]
 
     def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
         if "steps" in values:
-            values = {**values, "steps": _steps(values["steps"])}
+            values = {**values, "steps": _clean_steps(values["steps"])}
         saved = intake.update(row, values, actor=actor)[0] if row else knowhow.add(self.model(**values), actor=actor)
         written: Journaled = saved.row
         return written
 
 
-def _steps(typed: object) -> list[str]:
+def _clean_steps(typed: object) -> list[str]:
     if not isinstance(typed, list | None) or not all(isinstance(step, str) for step in typed or ()):
         raise Refusal("bad_request", "The steps are a list of texts.", 'Write ["first", "second"].', field="steps")
     secrets.check("steps", "\n".join(typed or ()))
@@ -174,18 +174,18 @@ def _steps(typed: object) -> list[str]:
 @admin.register(Variable, site=site)
 class VariableAdmin(KnowhowAdmin):
     editable = ("name", "value", "description", "category")
-    asked_when_new = ("project", *editable)
+    add_fields = ("project", *editable)
 
 
 @admin.register(Method, site=site)
 class MethodAdmin(KnowhowAdmin):
     editable = ("name", "description", "category", "steps", "code_example")
-    asked_when_new = ("project", *editable)
+    add_fields = ("project", *editable)
 
 
 @admin.register(Attachment, Skill, Note, site=site)
 class DeletableAdmin(JournaledAdmin):
-    list_display = ["id", words, "project", "created_at"]
+    list_display = ["id", short_title, "project", "created_at"]
     list_filter = ["project"]
     search_fields = ["project__name"]
 
@@ -199,7 +199,7 @@ site.register(Capture, ReadOnlyAdmin, list_display=["project", "path", "is_enabl
 # These change only through a decision, a setting or an agent's own call.
 @admin.register(Item, site=site)
 class ItemAdmin(ReadOnlyAdmin):
-    list_display = ["id", words, "kind", "project", "status", "route", "created_at"]
+    list_display = ["id", short_title, "kind", "project", "status", "route", "created_at"]
     list_filter = ["status", "kind", "route", "project"]
     search_fields = ["summary", "details", "user_request", "reason"]
 
@@ -249,5 +249,5 @@ class TrustedAppAdmin(ReadOnlyAdmin):
 
 @admin.register(Preference, site=site)
 class PreferenceAdmin(ReadOnlyAdmin):
-    list_display = [words, "value", "updated_at"]
+    list_display = [short_title, "value", "updated_at"]
     search_fields = ["value"]

@@ -93,29 +93,6 @@ class AuthorAdmin(ReadOnlyAdmin):
     search_fields = ["app", "sign_in", "model", "machine"]
 
 
-site.register(Pause, ReadOnlyAdmin, list_display=["name", "paused_at"], search_fields=["name"])
-site.register(Counter, ReadOnlyAdmin, list_display=["name", "last"])
-site.register(Format, ReadOnlyAdmin, list_display=["oldest_reader"])
-site.register(Leftover, ReadOnlyAdmin, list_display=["entry"])
-site.register(SignInLink, ReadOnlyAdmin, list_display=["level", "expires_at"], is_list_only=True)
-site.register(Credential, ReadOnlyAdmin, list_display=["name", "kind", "created_at", "revoked_at"], is_list_only=True)
-site.register(CredentialName, ReadOnlyAdmin, list_display=["skeleton", "credential"], is_list_only=True)
-site.register(AccessSetting, ReadOnlyAdmin, list_display=["key", "is_on"], is_list_only=True)
-site.register(PassphraseMiss, ReadOnlyAdmin, list_display=["at"], is_list_only=True)
-site.register(Phone, ReadOnlyAdmin, list_display=["name", "paired_at", "seen_at"], is_list_only=True)
-site.register(PairingCode, ReadOnlyAdmin, list_display=["expires_at"], is_list_only=True)
-site.register(SharedValue, ReadOnlyAdmin, list_display=["key"], is_list_only=True)
-site.register(RateCount, ReadOnlyAdmin, list_display=["caller", "since", "count"], is_list_only=True)
-site.register(RecentWrite, ReadOnlyAdmin, list_display=["saved", "expires_at"], is_list_only=True)
-site.register(Dialog, ReadOnlyAdmin, list_display=["item_id", "issued_at"], is_list_only=True)
-site.register(Tap, ReadOnlyAdmin, list_display=["item_id", "expires_at"], is_list_only=True)
-
-
-def _without_hashes(payload: Snapshot | None) -> str:
-    shown = {name: value for name, value in (payload or {}).items() if name not in NEVER_SHOWN}
-    return json.dumps(shown, ensure_ascii=False, indent=1) if payload else "-"
-
-
 @admin.register(Revision, site=site)
 class RevisionAdmin(ReadOnlyAdmin):
     list_display = ["__str__", "project_id", "is_merged"]
@@ -150,3 +127,26 @@ class ImportEntryAdmin(ReadOnlyAdmin):
     list_display = ["id", "project_id", "is_left_out", "is_done"]
     list_filter = ["is_left_out", "is_done"]
     fields = ["project_id", "data", "is_link", "is_left_out", "is_done", "staged_at"]
+
+
+site.register(Pause, ReadOnlyAdmin, list_display=["name", "paused_at"], search_fields=["name"])
+site.register(Counter, ReadOnlyAdmin, list_display=["name", "last"])
+site.register(Format, ReadOnlyAdmin, list_display=["oldest_reader"])
+site.register(Leftover, ReadOnlyAdmin, list_display=["entry"])
+site.register(SignInLink, ReadOnlyAdmin, list_display=["level", "expires_at"], is_list_only=True)
+site.register(Credential, ReadOnlyAdmin, list_display=["name", "kind", "created_at", "revoked_at"], is_list_only=True)
+site.register(CredentialName, ReadOnlyAdmin, list_display=["skeleton", "credential"], is_list_only=True)
+site.register(AccessSetting, ReadOnlyAdmin, list_display=["key", "is_on"], is_list_only=True)
+site.register(PassphraseMiss, ReadOnlyAdmin, list_display=["at"], is_list_only=True)
+site.register(Phone, ReadOnlyAdmin, list_display=["name", "paired_at", "seen_at"], is_list_only=True)
+site.register(PairingCode, ReadOnlyAdmin, list_display=["expires_at"], is_list_only=True)
+site.register(SharedValue, ReadOnlyAdmin, list_display=["key"], is_list_only=True)
+site.register(RateCount, ReadOnlyAdmin, list_display=["caller", "since", "count"], is_list_only=True)
+site.register(RecentWrite, ReadOnlyAdmin, list_display=["saved", "expires_at"], is_list_only=True)
+site.register(Dialog, ReadOnlyAdmin, list_display=["item_id", "issued_at"], is_list_only=True)
+site.register(Tap, ReadOnlyAdmin, list_display=["item_id", "expires_at"], is_list_only=True)
+
+
+def _without_hashes(payload: Snapshot | None) -> str:
+    shown = {name: value for name, value in (payload or {}).items() if name not in NEVER_SHOWN}
+    return json.dumps(shown, ensure_ascii=False, indent=1) if payload else "-"

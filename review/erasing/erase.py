@@ -26,42 +26,43 @@ from memory.work import projects
 from review.erasing.scope import ITEM, Scope
 from review.models import Dialog, ImportEntry, Item, ItemKind, Tap
 
-AGAIN = "It is out of every table. Run `flowstate erase --finish`; the service also tries by itself."
+RUN_AGAIN = "It is out of every table. Run `flowstate erase --finish`; the service also tries by itself."
 
 
 def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor) -> None:
-    """`find` works the scope out again, under the lock. It must be the one that the owner has confirmed."""
+    """Erase what the owner was shown. `find` works the scope out again under the lock, and must agree."""
     with locks.turn("erase"):
         try:
             with locks.holding(locks.EVERYTHING):
-                if (scope := find()).rows.keys() != shown.rows.keys():
+                scope = find()
+                if scope.rows.keys() != shown.rows.keys():
                     message = "What it would erase has changed meanwhile. Nothing was erased."
                     raise Refusal("changed_since", message, "Run it again.")
-                _note_what_is_owed(scope)
-                _in_the_tables(scope, actor)
+                _note_unfinished(scope)
+                _erase_from_tables(scope, actor)
         except (DatabaseError, OSError) as error:
             raise Refusal("flowstate_unavailable", f"Nothing was erased: {error}.", "Check the disk.") from error
     finish()
 
 
 def finish() -> bool:
-    """False if nothing was owed."""
-    if not _owed().exists():
+    """Clear the disk of what has been erased from the tables. Return False if there was nothing to do."""
+    if not _unfinished_file().exists():
         return False
     with locks.turn("erase"):
         try:
-            _on_the_disk(json.loads(private_files.read(_owed()) or "{}"))
+            _erase_from_disk(json.loads(private_files.read(_unfinished_file()) or "{}"))
             is_compact = database.compact()
         except (DatabaseError, OSError) as error:
-            raise Refusal("erase_unfinished", f"The text may still be in the files: {error}.", AGAIN) from error
+            raise Refusal("erase_unfinished", f"The text may still be in the files: {error}.", RUN_AGAIN) from error
         if not is_compact:
             message = "Another program is reading the database, so the text may still be in its files."
-            raise Refusal("erase_unfinished", message, AGAIN)
-        private_files.remove(_owed())
+            raise Refusal("erase_unfinished", message, RUN_AGAIN)
+        private_files.remove(_unfinished_file())
     return True
 
 
-def _in_the_tables(scope: Scope, actor: Actor) -> None:
+def _erase_from_tables(scope: Scope, actor: Actor) -> None:
     gone = scope.of_type(Project.type_name())
     erasure.leave_tombstones(scope.asked_for, scope.live, projects.everywhere().pk if gone else None, actor)
     erasure.blank(scope.rows)
@@ -80,29 +81,30 @@ def _in_the_tables(scope: Scope, actor: Actor) -> None:
 
 
 def _blank_import_entries(records: set[str]) -> None:
-    """They stay, so that importing the same file again does not bring the text back."""
+    """Blank the entries and keep them, so that importing the same file again does not bring the text back."""
     turned_down = Item.objects.filter(kind=ItemKind.IMPORT, status=Item.Status.REJECTED).values("uuid")
     idle = Q(batch__in=turned_down) & ~Exists(Record.objects.filter(uuid=OuterRef("record")))
-    every = ImportEntry.objects.filter(is_link=False).values_list("record", "project", "key", "data__kind")
-    for record, project, key, kind in [entry for entry in every.iterator() if str(entry[0]) in records]:
+    entries = ImportEntry.objects.filter(is_link=False).values_list("record", "project", "key", "data__kind")
+    for record, project, key, kind in [entry for entry in entries.iterator() if str(entry[0]) in records]:
         same = ImportEntry.objects.filter(Q(record=record) | idle, project=project, key=key)
         same.update(data={"kind": kind, "summary": ERASED}, is_left_out=True)
 
 
-def _note_what_is_owed(scope: Scope) -> None:
-    """Before the commit, and so `_on_the_disk` checks that each really was erased."""
-    owed = json.loads(private_files.read(_owed()) or "{}")
-    owed |= {row.facts["uuid"]: [*row.named, row.facts.get("sha256", "")] for row in scope.rows.values()}
-    private_files.write(_owed(), json.dumps(owed))
+def _note_unfinished(scope: Scope) -> None:
+    """Note what `finish` has to clear. This comes before the commit, so `finish` checks that each was erased."""
+    unfinished = json.loads(private_files.read(_unfinished_file()) or "{}")
+    unfinished |= {row.facts["uuid"]: [*row.named, row.facts.get("sha256", "")] for row in scope.rows.values()}
+    private_files.write(_unfinished_file(), json.dumps(unfinished))
 
 
-def _on_the_disk(owed: dict[str, list[Any]]) -> None:
-    standing = {
+def _erase_from_disk(unfinished: dict[str, list[Any]]) -> None:
+    noted = [(record_type, record_id) for record_type, record_id, _ in unfinished.values()]
+    not_erased = {
         named
-        for entries in erasure.naming(RowChange, ((each[0], each[1]) for each in owed.values()))
+        for entries in erasure.naming(RowChange, noted)
         for named in entries.exclude(before__isnull=True, after__isnull=True).values_list("record_type", "record_id")
     }
-    erased = {uuid: sha256 for uuid, (*named, sha256) in owed.items() if tuple(named) not in standing}
+    erased = {uuid: sha256 for uuid, (*named, sha256) in unfinished.items() if tuple(named) not in not_erased}
     bundles.drop(erased)
     with locks.holding(locks.EVERYTHING):  # Or the same file might be attached anew just now.
         attachments = RowChange.objects.filter(record_type=Attachment.type_name())
@@ -110,9 +112,9 @@ def _on_the_disk(owed: dict[str, list[Any]]) -> None:
             if not attachments.filter(Q(before__sha256=sha256) | Q(after__sha256=sha256)).exists():
                 attached_files.destroy(sha256)
     with locks.turn("restore"), copies.draft(location.database_file().with_name("unfinished-restore")):
-        pass  # One that was killed has left a whole database there.
+        pass  # Opening and closing the draft removes the whole database that a killed restore leaves there.
 
 
-def _owed() -> Path:
+def _unfinished_file() -> Path:
     folder: Path = settings.DATA_FOLDER
     return folder / "run" / "erase-unfinished.json"

@@ -22,30 +22,36 @@ from memory.models.snapshots import Snapshot
 from review.erasing.scope import ITEM, Scope
 from review.models import ImportEntry, Item, ItemKind
 
-MOST_LOOKED_FOR, SHORTEST, LONGEST, MOST_NAMED = 200, 8, 60, 10
+MOST_LOOKED_FOR = 200
+MOST_NAMED = 10
+SHORTEST, LONGEST = 8, 60
+"""How many characters of a text's beginning are looked for."""
 _TITLES = ("summary", "text", "where_i_was", "name", "description", "url", "key")
 _TEXTS = (*_TITLES[:-1], "details", "value", "next_step", "note", "notes", "key_insight")
 
 
 def lines(scope: Scope) -> Iterator[str]:
-    """Call it before the erasure, while the words can still be read."""
-    wanted = list(islice(_beginnings(scope), MOST_LOOKED_FOR + 1))
-    if len(wanted) > MOST_LOOKED_FOR:
+    """Say where the words will remain. Call it before the erasure, while the words can still be read."""
+    beginnings = list(islice(_beginnings(scope), MOST_LOOKED_FOR + 1))
+    if len(beginnings) > MOST_LOOKED_FOR:
         yield f"Only the first {MOST_LOOKED_FOR} of its texts were looked for in other records."
-    if others := _having(set(wanted), scope):
-        more = " …" * (len(others) > MOST_NAMED)
+    if others := _rows_containing(set(beginnings), scope):
+        more = " …" if len(others) > MOST_NAMED else ""
         yield f"These have the same words, and stay: {', '.join(others[:MOST_NAMED])}{more}"
-    if origins := sorted({str(state.get("origin") or "") for row in scope.asked_for for state in _states(row)} - {""}):
+    origins = sorted(
+        {str(state["origin"]) for row in scope.asked_for for state in _snapshots(row) if state.get("origin")}
+    )
+    if origins:
         yield f"It came from {', '.join(origins[:MOST_NAMED])}. The files of an import or a kick-off keep their text."
     live = location.database_file()
-    every = {
+    files = {
         path
         for folder in (backup_files.folder(), copies.folder())
         for ending in ("sqlite3", "tar", "wal")
         for path in folder.glob(f"*.{ending}")
     }
-    every |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}
-    holding = [path for path in sorted(every - {live}) if _may_hold(path, scope)]
+    files |= {*settings.DATA_FOLDER.glob("restored-*.sqlite3"), *live.parent.glob(f"{live.name}.before-restore-*[0-9]")}
+    holding = [path for path in sorted(files - {live}) if _may_hold(path, scope)]
     if holding:
         yield "These copies hold the text until they are pruned, or you delete them:"
         yield from (f"  {path}" for path in holding)
@@ -54,34 +60,35 @@ def lines(scope: Scope) -> Iterator[str]:
     if is_postgres():
         yield "PostgreSQL's write-ahead log keeps it until that is reused, and so do your own archives and replicas."
         yield "So may the backups folders of the other servers."
-    if (away := offsite_state.load()).ours:
-        yield f"The off-site copy in {away.name} may hold it, until `flowstate backup --offsite` replaces that."
+    offsite = offsite_state.load()
+    if offsite.ours:
+        yield f"The off-site copy in {offsite.name} may hold it, until `flowstate backup --offsite` replaces that."
     if data_git.has_commits():
         yield f"The history of data-git may hold it, in {data_git.folder()} and on its remote."
 
 
 def title(row: Row) -> str:
-    return str(next((state[name] for state in _states(row) for name in _TITLES if state.get(name)), ""))
+    return str(next((state[name] for state in _snapshots(row) for name in _TITLES if state.get(name)), ""))
 
 
 def _entries(row: Row) -> QuerySet[RowChange]:
     return RowChange.objects.filter(record_type=row.named[0], record_id=row.named[1]).order_by("-pk")
 
 
-def _states(row: Row) -> Iterator[Snapshot]:
+def _snapshots(row: Row) -> Iterator[Snapshot]:
     return (side for entry in _entries(row) for side in (entry.after, entry.before) if side)
 
 
 def _beginnings(scope: Scope) -> Iterator[str]:
-    """Of every text in every version, as JSON spells it."""
+    """Yield the beginning of every text in every version, as JSON spells it."""
     for row in scope.asked_for:
-        texts = {str(state.get(name) or "")[:LONGEST] for state in _states(row) for name in _TEXTS}
+        texts = {str(state.get(name) or "")[:LONGEST] for state in _snapshots(row) for name in _TEXTS}
         yield from (json.dumps(text, ensure_ascii=False)[1:-1] for text in texts if len(text) >= SHORTEST)
 
 
-def _having(wanted: set[str], scope: Scope) -> list[str]:
+def _rows_containing(beginnings: set[str], scope: Scope) -> list[str]:
     def has_any(*texts: str | None) -> bool:
-        return any(words in text for text in texts if text for words in wanted)
+        return any(words in text for text in texts if text for words in beginnings)
 
     entries = RowChange.objects.values_list(
         "record_type", "record_id", *(Cast(side, TextField()) for side in ("before", "after"))
@@ -89,12 +96,13 @@ def _having(wanted: set[str], scope: Scope) -> list[str]:
     found = dict.fromkeys(row[:2] for row in entries.iterator() if row[:2] not in scope.rows and has_any(*row[2:]))
     for item in Item.objects.pending().filter(kind=ItemKind.IMPORT):
         proposed = ImportEntry.objects.filter(batch=item.uuid).values_list(Cast("data", TextField()), flat=True)
-        found |= {(ITEM, item.pk): None} if any(map(has_any, proposed.iterator())) else {}
+        if any(map(has_any, proposed.iterator())):
+            found[ITEM, item.pk] = None
     return ["{}:{}".format(*named) for named in found]
 
 
 def _may_hold(path: Path, scope: Scope) -> bool:
-    """True too if it cannot be read."""
+    """Whether a copy of the database holds any of the rows. One that cannot be read is taken to."""
     uuids = {row.facts["uuid"].replace("-", "") for row in scope.rows.values()}
     entries = (
         "SELECT 1 FROM memory_rowchange WHERE (record_type, record_id) = (?, ?) AND coalesce(before, after) NOTNULL"

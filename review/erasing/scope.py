@@ -25,9 +25,9 @@ TYPES = (*lookup.TYPES, ITEM)
 class Scope:
     asked_for: list[Row] = field(default_factory=list)
     rows: dict[Named, Row] = field(default_factory=dict)
-    """Those, and all that goes with them."""
+    """The rows that were asked for, and all that goes with them."""
     live: list[Journaled] = field(default_factory=list)
-    """Of these, the ones that are still in their tables: a removed rule, or an answered review item."""
+    """The rows that are still in their tables, such as a removed rule or an answered review item."""
     erased_before: list[Named] = field(default_factory=list)
 
     def of_type(self, record_type: str) -> list[Row]:
@@ -38,7 +38,7 @@ def of_named(names: Iterable[Named], actor: Actor) -> Scope:
     remains, scope = Remains(), Scope()
     for named in dict.fromkeys(names):
         if row := next(iter(lookup.named(named[0], [named[1]], actor)), None):
-            _check_is_over(row)
+            _check_not_in_use(row)
             scope.live.append(row)
             scope.asked_for.append(Row.of(row))
         elif named in remains.rows:
@@ -47,7 +47,7 @@ def of_named(names: Iterable[Named], actor: Actor) -> Scope:
             scope.erased_before.append(named)
         else:
             raise Refusal("record_not_found", "There is no trace of a {} #{}.".format(*named), "Check the id.")
-    return _completed(scope, remains)
+    return _with_dependants(scope, remains)
 
 
 def of_deleted_before(moment: datetime) -> Scope:
@@ -55,32 +55,34 @@ def of_deleted_before(moment: datetime) -> Scope:
     old = [row for row in remains.rows.values() if row.named[0] in lookup.TYPES and (row.gone_at or moment) <= moment]
     projects = {row.project for row in old if row.named[0] == Project.type_name()}
     own = [row for row in old if row.project not in projects or row.named[0] == Project.type_name()]
-    return _completed(Scope([*own, *map(Row.of, rules)], live=rules), remains)
+    return _with_dependants(Scope([*own, *map(Row.of, rules)], live=rules), remains)
 
 
-def _check_is_over(row: Journaled) -> None:
+def _check_not_in_use(row: Journaled) -> None:
     if isinstance(row, Rule | Link):
-        is_over, first = row.removed_at is not None, "Remove"
+        if row.removed_at:
+            return
+        verb = "Remove"
     elif isinstance(row, Item) and row.conflict_id:
         raise Refusal("bad_request", f"{row.reference} belongs to a conflict.", "It goes when either side is erased.")
     elif isinstance(row, Item):
-        is_over = row.status == Item.Status.REJECTED or not (row.is_pending or row.kind == ItemKind.IMPORT)
-        first = "Reject" if row.is_pending else "Undo"
+        if row.status == Item.Status.REJECTED or not (row.is_pending or row.kind == ItemKind.IMPORT):
+            return
+        verb = "Reject" if row.is_pending else "Undo"
     else:
-        is_over, first = False, "Delete"
-    if not is_over:
-        raise Refusal("bad_request", f"{row.reference} is still in use. Nothing was erased.", f"{first} it first.")
+        verb = "Delete"
+    raise Refusal("bad_request", f"{row.reference} is still in use. Nothing was erased.", f"{verb} it first.")
 
 
-def _completed(scope: Scope, remains: Remains) -> Scope:
+def _with_dependants(scope: Scope, remains: Remains) -> Scope:
     scope.live = [row for root in scope.live for row in Removal.of(root).rows]
     scope.rows = remains.with_dependants([*scope.asked_for, *map(Row.of, scope.live)])
-    proposing, notes = set(_proposing(scope)), scope.of_type(Note.type_name())
-    sessions = {note.facts["session_id"] for note in notes} - {None}
+    sources = set(_source_items(scope))
+    sessions = {note.facts["session_id"] for note in scope.of_type(Note.type_name())} - {None}
 
     def is_related(item: Row) -> bool:
         quotes_note = item.facts["kind"] == ItemKind.SESSION_SUMMARY and item.facts["session_id"] in sessions
-        return (item.named[1], item.facts["kind"]) in proposing or item.facts.get("about") in scope.rows or quotes_note
+        return (item.named[1], item.facts["kind"]) in sources or item.facts.get("about") in scope.rows or quotes_note
 
     items = [item for item in Item.objects.iterator() if is_related(Row.of(item))]
     gone = [row for row in remains.rows.values() if row.named[0] == ITEM and is_related(row)]
@@ -89,19 +91,19 @@ def _completed(scope: Scope, remains: Remains) -> Scope:
     return scope
 
 
-def _proposing(scope: Scope) -> Iterator[tuple[int, str]]:
-    """The items that became these rows, each with the kind that it must have: its change may have made others too."""
+def _source_items(scope: Scope) -> Iterator[tuple[int, str]]:
+    """Yield the id of each item that became one of these rows, and its kind, since one change may make several."""
     for entries in erasure.naming(RowChange, (named for named in scope.rows if named[0] in KIND_LABELS)):
         made = entries.filter(before__isnull=True, after__isnull=False).exclude(change__event=Event.UNDO)
         if first := made.first():
             approvals = RowChange.objects.filter(change__in=made.values("change"), before__isnull=False)
             for entry in approvals.filter(after__status=Item.Status.APPROVED):
                 yield entry.key, first.record_type
-            yield from _from_an_older_flowstate(first.record_type, made)
+            yield from _imported_source_items(first.record_type, made)
 
 
-def _from_an_older_flowstate(kind: str, made: QuerySet[RowChange]) -> Iterator[tuple[int, str]]:
-    """Its approved items have no outcome, and only their words say what became of them."""
+def _imported_source_items(kind: str, made: QuerySet[RowChange]) -> Iterator[tuple[int, str]]:
+    """Match imported items by their words. They have no outcome that says what became of them."""
     words = {"rule": "text", "handoff": "where_i_was"}.get(kind, "summary")
     if candidates := list(Item.objects.filter(kind=kind, status=Item.Status.APPROVED, outcome="")):
         erased = set(made.values_list(f"after__{words}", flat=True))

@@ -47,7 +47,7 @@ class TrustedAppQuerySet(VisibleQuerySet["TrustedApp"]):
 
 
 class TrustedApp(Journaled):
-    """The owner's word on whether an app really shows a person its dialogs, or its cards. Kept in Everywhere."""
+    """The owner's word on whether an app really shows a person its dialogs or cards. It is kept in Everywhere."""
 
     class Shows(models.TextChoices):
         POPUP = "popup"
@@ -74,7 +74,7 @@ class PreferenceQuerySet(VisibleQuerySet["Preference"]):
 
 
 class Preference(Journaled):
-    """A choice for the whole install that guards nothing. Kept in Everywhere."""
+    """A choice for the whole install that guards nothing. It is kept in Everywhere."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     key = models.CharField(max_length=40, unique=True)

@@ -14,11 +14,9 @@ from review.pages import frame
 @require_safe
 @signed_in
 def app_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return render(
-        request,
-        "pages/apps.html",
-        {"apps": activity.apps(), "has_passphrase": passphrase.is_set(), "keys": sign_ins.described(keys.in_force())},
-    )
+    credentials = sign_ins.described(keys.in_force())
+    context = {"apps": activity.apps(), "has_passphrase": passphrase.is_set(), "keys": credentials}
+    return render(request, "pages/apps.html", context)
 
 
 @require_POST

@@ -22,30 +22,30 @@ JOBS = {
     job_results.SWEEP: "Closing idle sessions",
     job_results.PRUNE: "Pruning",
 }
-SELDOM = {job_results.RESTORE: "Restore", job_results.UPDATE: "Update"}
-"""Listed only once they have happened."""
+OCCASIONAL_JOBS = {job_results.RESTORE: "Restore", job_results.UPDATE: "Update"}
+"""The jobs that are listed only once they have run."""
 
 
 def context(request: HttpRequest) -> dict[str, object]:
-    """For the warning on every page. A function, so that a fragment costs nothing."""
+    """Supply the warning on every page. It is a function, so that a fragment that lacks it costs nothing."""
     return {"database_trouble": cache(lambda: home.in_this_profile(health.trouble()))}
 
 
 @require_safe
 @signed_in
 def show(request: HttpRequest, actor: Actor) -> HttpResponse:
-    every = backup_files.listed()
-    last = [(title, job_results.last(job), job in JOBS) for job, title in (JOBS | SELDOM).items()]
-    shown = {
-        "copies": [copy for copy in every if copy.is_whole_database],
-        "small_copies": sum(not copy.is_whole_database for copy in every),
+    copies = backup_files.listed()
+    last = [(title, job_results.last(job), job in JOBS) for job, title in (JOBS | OCCASIONAL_JOBS).items()]
+    values = {
+        "copies": [copy for copy in copies if copy.is_whole_database],
+        "small_copies": sum(not copy.is_whole_database for copy in copies),
         "folder": backup_files.folder(),
         "plan": schedule.in_words(),
         "is_on": schedule.is_on(),
         "offsite": offsite_state.load(),
         "jobs": [(title, result) for title, result, is_regular in last if result or is_regular],
     }
-    return render(request, "pages/backups.html", shown)
+    return render(request, "pages/backups.html", values)
 
 
 @require_POST

@@ -11,24 +11,25 @@ MOST_COMPARISONS = 250_000
 class Piece(NamedTuple):
     text: str
     tag: str = ""
-    """del, ins or none."""
+    """The HTML element that marks it: "del", "ins", or "" for unchanged text."""
 
 
 def pieces(old: str, new: str) -> list[Piece]:
     before, after = (re.findall(r"\w+|\s+|.", text) for text in (old, new))
-    start = _shared(before, after)
-    end = _shared(before[start:][::-1], after[start:][::-1])
-    gone, come = before[start : len(before) - end], after[start : len(after) - end]
-    middle = [Piece("".join(gone), "del"), Piece("".join(come), "ins")]
-    if len(gone) * len(come) <= MOST_COMPARISONS and (matcher := SequenceMatcher(None, gone, come)).ratio() > 0.6:
+    start = _common_prefix_length(before, after)
+    end = _common_prefix_length(before[start:][::-1], after[start:][::-1])
+    removed, added = before[start : len(before) - end], after[start : len(after) - end]
+    middle = [Piece("".join(removed), "del"), Piece("".join(added), "ins")]
+    matcher = SequenceMatcher(None, removed, added)
+    if len(removed) * len(added) <= MOST_COMPARISONS and matcher.ratio() > 0.6:
         middle = []
         for verb, low, high, new_low, new_high in matcher.get_opcodes():
-            was, now = "".join(gone[low:high]), "".join(come[new_low:new_high])
+            was, now = "".join(removed[low:high]), "".join(added[new_low:new_high])
             middle += [Piece(was)] if verb == "equal" else [Piece(was, "del"), Piece(now, "ins")]
     whole = [Piece("".join(before[:start])), *middle, Piece("".join(before[len(before) - end :]))]
     return [piece for piece in whole if piece.text]
 
 
-def _shared(one: list[str], other: list[str]) -> int:
+def _common_prefix_length(one: list[str], other: list[str]) -> int:
     differing = (place for place, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
     return next(differing, min(len(one), len(other)))

@@ -24,7 +24,8 @@ ICONS = {
     Event.MODE: "setting",
     **dict.fromkeys(CLAIM_EVENTS, "claim"),
 }
-SAID_BY_THE_HEADING = {"project_id", "kind"}
+IN_THE_HEADING = {"project_id", "kind"}
+MOST_NOTES = 3
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,9 @@ class Line:
 
 def lines(changes: list[Change], actor: Actor) -> list[Line]:
     named = {(change.record_type, change.record_id) for change in changes}
-    asked = {key for key in named if key[0] == Item.type_name()}
-    items = Item.objects.visible_to(actor).filter(pk__in=[pk for _, pk in asked]).for_display()
-    titles = history.titles(named - asked, actor)
+    item_keys = {key for key in named if key[0] == Item.type_name()}
+    items = Item.objects.visible_to(actor).filter(pk__in=[pk for _, pk in item_keys]).for_display()
+    titles = history.titles(named - item_keys, actor)
     titles |= {(item.record_type, item.pk): descriptions.headline(item) for item in items}
     titles |= {(change.record_type, change.record_id): ERASED for change in changes if change.is_erased}
     names = dict(Project.objects.filter(pk__in={change.project_id for change in changes}).values_list("pk", "name"))
@@ -79,14 +80,16 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
         change__in=[change.pk for change in changes if change.event not in REMOVING_EVENTS]
     )
     for entry in edits.filter(before__has_any_keys=["route", "replaced_by_id"], after__isnull=False).order_by("pk"):
-        if len(notes := found[entry.change_id].notes) < 3:
+        notes = found[entry.change_id].notes
+        if len(notes) < MOST_NOTES:
             notes.append(_note(entry))
     return list(found.values())
 
 
 def with_parts(changes: list[Change], entries: list[RowChange], actor: Actor) -> list[Line]:
-    """With each field before and after."""
-    reader, parts = Reader.of(entries), defaultdict(list)
+    """Return the changes' lines, each with its fields before and after."""
+    reader = Reader.of(entries)
+    parts = defaultdict(list)
     for entry in entries:
         if entry.record_type != "claim":  # The line says it all.
             parts[entry.change_id].append(Part(entry, _differences(entry, reader)))
@@ -97,8 +100,8 @@ def with_parts(changes: list[Change], entries: list[RowChange], actor: Actor) ->
 
 
 def fields(snapshot: Snapshot, reader: Reader) -> dict[str, str]:
-    spoken = (name for name in snapshot if name not in UNSPOKEN and reader.knows(name))
-    return {name: _in_words(name, reader.value(name, snapshot[name])) for name in spoken}
+    names = (name for name in snapshot if name not in UNSPOKEN and reader.knows(name))
+    return {name: _format_value(name, reader.value(name, snapshot[name])) for name in names}
 
 
 def label(name: str) -> str:
@@ -111,12 +114,10 @@ def _note(entry: RowChange) -> str:
         return f"{entry.reference} is {'superseded' if after['replaced_by_id'] else 'current again'}."
     if not after["route"]:
         return f"Item #{entry.record_id} waits again."
-    how = (
-        ""
-        if after["route"] == Route.AUTOMATIC
-        else f"{after['status'].capitalize()} through {Route(after['route']).label}. "
-    )
-    return f"{how}{after.get('outcome', '')}"
+    outcome: str = after.get("outcome", "")
+    if after["route"] == Route.AUTOMATIC:
+        return outcome
+    return f"{after['status'].capitalize()} through {Route(after['route']).label}. {outcome}"
 
 
 def _differences(entry: RowChange, reader: Reader) -> list[tuple[str, list[Piece]]]:
@@ -124,11 +125,11 @@ def _differences(entry: RowChange, reader: Reader) -> list[tuple[str, list[Piece
         return []
     new = fields(entry.after, reader)
     if entry.before is None:
-        return [(label(name), [Piece(text)]) for name, text in new.items() if text and name not in SAID_BY_THE_HEADING]
+        return [(label(name), [Piece(text)]) for name, text in new.items() if text and name not in IN_THE_HEADING]
     return [(label(name), diffs.pieces(old, new[name])) for name, old in fields(entry.before, reader).items()]
 
 
-def _in_words(name: str, value: object) -> str:
+def _format_value(name: str, value: object) -> str:
     match value:
         case None:
             return ""
@@ -139,7 +140,7 @@ def _in_words(name: str, value: object) -> str:
         case list():
             return ("\n" if name == "steps" else ", ").join(map(str, value))
         case dict():
-            return "\n".join(f"{label(key)}: {_in_words(key, each)}" for key, each in value.items())
+            return "\n".join(f"{label(key)}: {_format_value(key, part)}" for key, part in value.items())
         case int() if name.endswith("_id"):
             return f"#{value}"
     return str(value).replace("_", " ") if name in ("status", "category", "source", "link_type") else str(value)

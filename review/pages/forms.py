@@ -16,7 +16,7 @@ from memory.text.limits import one_line
 
 
 class Text(forms.CharField):
-    """Without a `maxlength` attribute, by which a browser would cut a pasted text and say nothing."""
+    """A text field without `maxlength`, by which a browser would cut a pasted text and say nothing."""
 
     def __init__(
         self, limit: int, *, rows: int = 0, is_stored: bool = True, required: bool = False, **options: Any
@@ -54,7 +54,8 @@ class Form(forms.Form):
             is_new = isinstance(field, Text) and field.is_stored and value != as_typed(self.stored(name))
             if not is_new:
                 continue
-            if kind := secrets.NAMED_ELSEWHERE if name == named_elsewhere else secrets.find(value):
+            kind = secrets.NAMED_ELSEWHERE if name == named_elsewhere else secrets.find(value)
+            if kind:
                 self.add_error(name, f"This seems to hold a secret ({kind}). Say where it is kept instead.")
 
     def stored(self, name: str) -> object:
@@ -71,10 +72,7 @@ class Form(forms.Form):
 
 
 class Filter(Form):
-    """In the query string. A bad value gets its message, and the others still apply."""
-
-    def __init__(self, data: QueryDict) -> None:
-        super().__init__(data)
+    """A form in the query string. A bad value gets its message, and the others still apply."""
 
     def value(self, name: str) -> Any:
         self.is_valid()
@@ -92,8 +90,11 @@ class PeriodFilter(Filter):
 
     @property
     def period(self) -> dict[str, datetime | None]:
-        days = {"since": self.value("since"), "before": self.value("until") and self.value("until") + timedelta(days=1)}
-        return {name: day and timezone.make_aware(datetime.combine(day, time())) for name, day in days.items()}
+        since, until = self.value("since"), self.value("until")
+        return {
+            "since": _midnight(since) if since else None,
+            "before": _midnight(until + timedelta(days=1)) if until else None,
+        }
 
 
 class EditForm(Form):
@@ -131,8 +132,12 @@ class EditForm(Form):
 
 
 def as_typed(text: object) -> str:
-    """A browser sends every line break as CRLF."""
+    """Return the text stripped, and with plain line breaks: a browser sends each as CRLF."""
     return str(text or "").replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _midnight(day: date) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time()))
 
 
 def _digest(value: object) -> str:

@@ -27,16 +27,14 @@ Row = TypeVar("Row")
 
 
 def context(request: HttpRequest) -> dict[str, object]:
-    """Functions, so that a fragment that shows neither costs no query."""
+    """Return what the masthead needs. The count and the name are functions, so a fragment that lacks them is free."""
     if not (hasattr(request, "user") and signin.is_signed_in(request)):
         return {}
     waiting = Item.objects.waiting_for(signin.actor_of(request))
-    shared: dict[str, object] = {"waiting_count": cache(waiting.count), "display_name": cache(naming.display_name)}
-    module = request.resolver_match.func.__module__.rpartition(".")[2] if request.resolver_match else ""
-    name = request.resolver_match.url_name if request.resolver_match else ""
-    shared["section"] = name if name == "search" else module
     return {
-        **shared,
+        "waiting_count": cache(waiting.count),
+        "display_name": cache(naming.display_name),
+        "section": request.path_info.split("/")[1] or "inbox",
         "is_signed_in": True,
         "is_owner": signin.is_owner(request),
         "is_phone": bool(signin.phone_of(request)),
@@ -44,14 +42,14 @@ def context(request: HttpRequest) -> dict[str, object]:
     }
 
 
-def project(project_id: int, actor: Actor) -> Project:
+def get_project(project_id: int, actor: Actor) -> Project:
     return get_object_or_404(Project.objects.visible_to(actor), pk=project_id)
 
 
-def locking_when_posted(view: signin.View[P]) -> signin.View[P]:
-    """For a form that is checked against the row as it stands: nothing may change between the check and the save.
+def atomic_when_posted(view: signin.View[P]) -> signin.View[P]:
+    """Run a POST in one transaction, so that the row cannot change between the form's check and the save.
 
-    The view reads that row through `steady`.
+    The view reads that row through `read_locked`.
     """
 
     @wraps(view)
@@ -62,8 +60,8 @@ def locking_when_posted(view: signin.View[P]) -> signin.View[P]:
     return locking
 
 
-def steady(request: HttpRequest, read: Callable[[], Row]) -> Row:
-    """The row that a form is about. For a POST, under the lock of its project."""
+def read_locked(request: HttpRequest, read: Callable[[], Row]) -> Row:
+    """Return the row that a form is about. For a POST, it is read under the lock of its project."""
     row = read()
     if isinstance(row, Journaled) and request.method == "POST" and is_postgres() and connection.in_atomic_block:
         locks.hold_projects(row.project_pk)
@@ -72,7 +70,7 @@ def steady(request: HttpRequest, read: Callable[[], Row]) -> Row:
 
 
 def tell(request: HttpRequest, text: str, receipt: Receipt | None = None) -> None:
-    """On the next page, with Undo if there is a receipt."""
+    """Show a message on the next page, with Undo if there is a receipt."""
     messages.success(request, text, extra_tags=receipt.change.code if receipt else "")
 
 
@@ -87,11 +85,11 @@ def back(request: HttpRequest, otherwise: str) -> HttpResponse:
 
 
 def confirm(request: HttpRequest, *, question: str, why: str, button: str, cancel: str) -> HttpResponse | None:
-    """The page that asks once more and posts the same form again, or None if that is what has just been posted."""
+    """Return a page that asks once more and posts the same form again, or None if the user has just confirmed."""
     if request.POST.get("confirmed"):
         return None
     fields = [
         (name, value) for name, values in request.POST.lists() if name != "csrfmiddlewaretoken" for value in values
     ]
-    asked = {"question": question, "why": why, "button": button, "cancel": cancel, "fields": fields}
-    return render(request, "pages/confirm.html", asked)
+    values = {"question": question, "why": why, "button": button, "cancel": cancel, "fields": fields}
+    return render(request, "pages/confirm.html", values)

@@ -9,13 +9,8 @@ from identity import activity
 from identity.actor import Actor
 from identity.signin import signed_in
 from memory.journal import authorship, history
-from memory.journal import timeline as path
-from memory.models import (
-    Change,
-    Kind,
-    Record,
-    snapshots,
-)
+from memory.journal import timeline as journal_timeline
+from memory.models import Change, Kind, Record, snapshots
 from review.pages import entries, frame
 from review.pages.history_forms import TODO_STATES, TimelineFilter, TodoFilter
 
@@ -23,44 +18,48 @@ from review.pages.history_forms import TODO_STATES, TimelineFilter, TodoFilter
 @require_safe
 @signed_in
 def timeline(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project, form = frame.project(project_id, actor), TimelineFilter(request.GET)
-    found = path.entries(project, form.wanted, after=form.value("after"), limit=frame.PER_PAGE + 1)
+    project = frame.get_project(project_id, actor)
+    form = TimelineFilter(request.GET)
+    found = journal_timeline.entries(project, form.timeline_filter, after=form.value("after"), limit=frame.PER_PAGE + 1)
     listed = found[: frame.PER_PAGE]
     lines = iter(entries.lines([entry.row for entry in listed if isinstance(entry.row, Change)], actor))
-    shown = {
+    context = {
         "project": project,
-        "wanted": form,
+        "filters": form,
         "entries": [(entry, next(lines) if isinstance(entry.row, Change) else None) for entry in listed],
         "more_after": str(listed[-1].place) if len(found) > len(listed) else "",
         "has_faded": any(entry.place.at < activity.oldest_kept() for entry in listed),
     }
-    return render(request, "history/timeline.html", shown)
+    return render(request, "history/timeline.html", context)
 
 
 @require_safe
 @signed_in
 def todos(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project, wanted = frame.project(project_id, actor), TodoFilter(request.GET)
-    state, before = wanted.value("state"), wanted.value("before")
-    living, gone = project.records.filter(kind=Kind.TODO), history.deleted_todos(project)
-    by_status = dict(living.values_list("status").annotate(Count("status")))
+    project = frame.get_project(project_id, actor)
+    filters = TodoFilter(request.GET)
+    state, before = filters.value("state"), filters.value("before")
+    existing = project.records.filter(kind=Kind.TODO)
+    gone = history.deleted_todos(project)
+    by_status = dict(existing.values_list("status").annotate(Count("status")))
     counts = {**by_status, "open": sum(by_status.get(status, 0) for status in Record.OPEN), "deleted": gone.count()}
     if before:
-        living, gone = living.filter(number__lt=before), gone.filter(record_id__lt=before)
+        existing, gone = existing.filter(number__lt=before), gone.filter(record_id__lt=before)
     if state:
-        living = living.filter(status__in=Record.OPEN if state == "open" else [state])
-    keys = list(living.order_by("-number").values_list("pk", flat=True)[: frame.PER_PAGE + 1])
+        existing = existing.filter(status__in=Record.OPEN if state == "open" else [state])
+    keys = list(existing.order_by("-number").values_list("pk", flat=True)[: frame.PER_PAGE + 1])
     found = [(todo, todo.standing) for todo in Record.objects.filter(pk__in=keys)]
-    for entry in gone.order_by("-record_id")[: frame.PER_PAGE + 1] if state in ("", None, "deleted") else ():
-        found.append((Record(**snapshots.values(Record, entry.before or {})), "deleted"))
+    if not state or state == "deleted":
+        for entry in gone.order_by("-record_id")[: frame.PER_PAGE + 1]:
+            found.append((Record(**snapshots.values(Record, entry.before or {})), "deleted"))
     found.sort(key=lambda pair: -pair[0].number)
     listed = found[: frame.PER_PAGE]
     creators = authorship.creators([todo for todo, _ in listed])
-    shown = {
+    context = {
         "project": project,
-        "wanted": wanted,
+        "filters": filters,
         "states": [(name, counts.get(name, 0)) for name in TODO_STATES],
         "todos": [(todo, standing, creators[todo.pk]) for todo, standing in listed],
         "more_before": listed[-1][0].number if len(found) > len(listed) else None,
     }
-    return render(request, "history/todos.html", shown)
+    return render(request, "history/todos.html", context)

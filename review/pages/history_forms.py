@@ -1,3 +1,5 @@
+"""The filters of the timeline, the todo list and "Who did what"."""
+
 from django import forms
 from django.http import QueryDict
 
@@ -29,23 +31,23 @@ class AuthorFilter(PeriodFilter):
         self._authors = list(Author.objects.all())
         for name in ("app", "model", "machine"):
             values = sorted({_value(author, name) for author in self._authors} - {""}, key=str.casefold)
-            self.offer(name, [(value, value) for value in values])
+            self.set_choices(name, [(value, value) for value in values])
 
-    def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+    def set_choices(self, name: str, choices: list[tuple[str, str]]) -> None:
         field = self.fields[name]
         assert isinstance(field, forms.ChoiceField)
-        # A value from an old bookmark stays in the box, beside its message.
         field.choices = [("", "Any"), *choices]
-        if (typed := self.data.get(name)) and not field.valid_value(typed):
+        # A value from an old bookmark stays in the box, beside its message.
+        typed = self.data.get(name)
+        if typed and not field.valid_value(typed):
             field.widget.choices = [("", "Any"), *choices, (typed, typed)]
 
     @property
     def authors(self) -> list[Author] | None:
-        wanted = {name: self.value(name) for name in ("app", "model", "machine") if self.value(name)}
-        matching = [
-            author for author in self._authors if all(_value(author, name) == value for name, value in wanted.items())
-        ]
-        return matching if wanted else None
+        chosen = {name: self.value(name) for name in ("app", "model", "machine") if self.value(name)}
+        if not chosen:
+            return None
+        return [author for author in self._authors if all(_value(author, name) == chosen[name] for name in chosen)]
 
 
 class WhoFilter(AuthorFilter, Cursor):
@@ -56,7 +58,7 @@ class WhoFilter(AuthorFilter, Cursor):
     def __init__(self, data: QueryDict, actor: Actor) -> None:
         super().__init__(data)
         visible = Project.objects.visible_to(actor).order_by("key")
-        self.offer("project", [(str(pk), name) for pk, name in visible.values_list("pk", "name")])
+        self.set_choices("project", [(str(pk), name) for pk, name in visible.values_list("pk", "name")])
 
 
 class TimelineFilter(AuthorFilter):
@@ -70,7 +72,7 @@ class TimelineFilter(AuthorFilter):
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
         del self.fields["model"]
-        self.offer("type", [(name, name.capitalize()) for name in (*timeline.TYPES, timeline.SESSIONS)])
+        self.set_choices("type", [(name, name.capitalize()) for name in (*timeline.TYPES, timeline.SESSIONS)])
 
     def clean_after(self) -> timeline.Place | None:
         try:
@@ -79,8 +81,9 @@ class TimelineFilter(AuthorFilter):
             raise forms.ValidationError("The link to this page is damaged, so this is the first.") from error
 
     @property
-    def wanted(self) -> timeline.Filter:
-        kind, text, oldest_first = self.value("type") or "", self.value("q") or "", self.value("order") == "oldest"
+    def timeline_filter(self) -> timeline.Filter:
+        kind, text = self.value("type") or "", self.value("q") or ""
+        oldest_first = self.value("order") == "oldest"
         return timeline.Filter(kind, self.authors, self.period["since"], self.period["before"], text, oldest_first)
 
 

@@ -1,3 +1,5 @@
+"""The inbox's filter, and the forms that approve and reject an item."""
+
 from typing import Any
 
 from django import forms
@@ -24,12 +26,12 @@ class InboxFilter(Filter):
     """The last item that the page knew of."""
 
     def apply(self, items: ItemQuerySet, *, but: str = "") -> ItemQuerySet:
-        wanted = {name: self.value(name) for name in ("project", "kind", "group") if name != but}
-        return items.filter(**{name: value for name, value in wanted.items() if value})
+        names = [name for name in ("project", "kind", "group") if name != but]
+        return items.filter(**{name: self.value(name) for name in names if self.value(name)})
 
 
 class DecisionForm(Form):
-    """Has just the fields that its item takes."""
+    """The form that approves an item. It keeps only the fields that this item takes."""
 
     summary = Text(limits.SUMMARY, rows=2, required=True)
     details = Text(limits.DETAILS, rows=6)
@@ -48,16 +50,17 @@ class DecisionForm(Form):
         proposed = {"summary": item.summary, "details": item.details, "move_to": item.target_id}
         proposed |= {name: item.payload.get(name, "") for name in ("component", "priority", "category")}
         # What a form leaves out stays as it was proposed.
-        super().__init__(data and {**proposed, **data.dict()}, initial=proposed)
+        super().__init__({**proposed, **data.dict()} if data else None, initial=proposed)
         # A visitor may be an AI, which must not put its own words under an app's name or the owner's.
         self.editable = kinds.of(item).editable(item) if actor.is_owner else ()
-        others = {
-            "move_to": item.target_id and actor.is_owner,
-            "confirm_name": name_to_confirm(item),
-            "is_sure": kinds.of(item).loosens(item),
-        }
-        wanted = {*self.editable, *(name for name, is_asked in others.items() if is_asked)}
-        self.fields = {name: field for name, field in self.fields.items() if name in wanted}
+        asked = set(self.editable)
+        if item.target_id and actor.is_owner:
+            asked.add("move_to")
+        if name_to_confirm(item):
+            asked.add("confirm_name")
+        if kinds.of(item).loosens(item):
+            asked.add("is_sure")
+        self.fields = {name: field for name, field in self.fields.items() if name in asked}
         if isinstance(field := self.fields.get("move_to"), forms.ModelChoiceField):
             field.queryset = Project.objects.visible_to(actor).exclude(pk=item.project_id).order_by("name")
 

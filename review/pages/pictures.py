@@ -36,7 +36,7 @@ class Neighbour:
 
 
 def activity(project: Project) -> list[tuple[overview.Busy, list[Bar]]]:
-    """All apps on one scale. A day with nothing keeps a sliver, to show that it is a day."""
+    """Return each app's bars, all on one scale. A day with nothing keeps a sliver, to show that it is a day."""
     apps = overview.activity(project)
     peak = max((count for busy in apps for count in busy.days.values()), default=1)
 
@@ -57,10 +57,11 @@ def neighbours(project: Project, actor: Actor) -> dict[str, object]:
     )
     nodes = []
     for place, (source, source_name, target, target_name, link_type, _) in enumerate(pairs[:MOST_NODES]):
-        verb, is_target = LinkType(link_type).label.lower(), source == project.pk
-        pk, name, relation = (
-            (target, target_name, f"this {verb} it") if is_target else (source, source_name, f"{verb} this")
-        )
-        nodes.append(Neighbour(pk, name, relation, is_target, place * NODE_STEP + NODE_STEP // 2))
+        verb = LinkType(link_type).label.lower()
+        y = place * NODE_STEP + NODE_STEP // 2
+        if source == project.pk:
+            nodes.append(Neighbour(target, target_name, f"this {verb} it", is_target=True, y=y))
+        else:
+            nodes.append(Neighbour(source, source_name, f"{verb} this", is_target=False, y=y))
     height = len(nodes) * NODE_STEP
     return {"nodes": nodes, "height": height, "middle": height // 2, "more": len(pairs) - len(nodes)}

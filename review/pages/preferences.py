@@ -53,11 +53,13 @@ class SafeguardsForm(EditForm):
 
     def __init__(self, data: QueryDict | None, project: Project | None) -> None:
         now = safeguards.in_force(project)
-        has_mode, has_switch = (not project or source == "project" for source in (now.source, now.approvals_source))
+        has_mode = not project or now.source == "project"
+        has_switch = not project or now.approvals_source == "project"
+        switch = "on" if now.approvals else "off"
         present = {
             "mode": now.level.mode if has_mode else "",
             "kinds": list(now.level.kinds) if has_mode else [],
-            "approvals": ("on" if now.approvals else "off") if has_switch else "",
+            "approvals": switch if has_switch else "",
         }
         super().__init__(data, present)
         for name, choices in [("mode", MODES), ("approvals", APPROVALS)]:
@@ -73,12 +75,12 @@ class SafeguardsForm(EditForm):
 
     @property
     def level(self) -> safeguards.Level | None:
-        """None if it was left as it is."""
+        """The chosen level, or None if it was left as it is."""
+        if not self.changes.keys() & {"mode", "kinds"}:
+            return None
         chosen = {**self.present, **self.changes}
         mode = Mode(chosen["mode"]) if chosen["mode"] else None
-        return (
-            safeguards.level(mode, chosen["kinds"], clear=not mode) if self.changes.keys() & {"mode", "kinds"} else None
-        )
+        return safeguards.level(mode, chosen["kinds"], clear=not mode)
 
 
 class TrustForm(Form):
@@ -89,7 +91,7 @@ class TrustForm(Form):
 @require_safe
 @signed_in
 def show(request: HttpRequest, actor: Actor) -> HttpResponse:
-    return _page(request, actor)
+    return _render_page(request, actor)
 
 
 @require_POST
@@ -98,97 +100,100 @@ def rename(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = NameForm(request.POST, {"name": naming.display_name()})
     if form.is_valid():
         with form.refusals("name"):
-            return _saved(request, naming.rename(form.changes["name"], actor=actor).receipt if form.changes else None)
-    return _page(request, actor, name_form=form)
+            receipt = naming.rename(form.changes["name"], actor=actor).receipt if form.changes else None
+            return _redirect_after_save(request, receipt)
+    return _render_page(request, actor, name_form=form)
 
 
 @require_POST
 @owner_only
-@frame.locking_when_posted
+@frame.atomic_when_posted
 def set_safeguards(request: HttpRequest, actor: Actor) -> HttpResponse:
-    wanted = ScopeFilter(request.GET, actor)
-    project = wanted.value("project")
-    frame.steady(request, lambda: safeguards.scope(project))
+    filters = ScopeFilter(request.GET, actor)
+    project = filters.value("project")
+    frame.read_locked(request, lambda: safeguards.scope(project))
     form = SafeguardsForm(request.POST, project)
-    if wanted.is_valid() and form.is_valid():
+    if filters.is_valid() and form.is_valid():
         with form.refusals():
             scope, level = safeguards.scope(project), form.level
-            if losses := _losses(scope, level, form.changes.get("approvals")):
+            if warnings := _loosening_warning(scope, level, form.changes.get("approvals")):
                 where = project.name if project else "all projects"
-                question, cancel = f"Loosen the safeguards of {where}?", _address(request)
-                if asking := frame.confirm(request, question=question, why=losses, button="Loosen them", cancel=cancel):
+                question, cancel = f"Loosen the safeguards of {where}?", _url(request)
+                if asking := frame.confirm(
+                    request, question=question, why=warnings, button="Loosen them", cancel=cancel
+                ):
                     return asking
             if level is not None:
                 intake.set_mode(project, level, actor=actor)
             if "approvals" in form.changes:
                 safeguards.set_approvals(scope, SWITCH[form.changes["approvals"]], actor=actor)
             frame.tell(request, "Saved." if form.changes else "Nothing changed.")
-            return redirect(_address(request))
-    return _page(request, actor, safeguards_form=form)
+            return redirect(_url(request))
+    return _render_page(request, actor, safeguards_form=form)
 
 
 @require_POST
 @owner_only
 def trust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse:
-    which = _shows(shows)
+    which = _shows_or_404(shows)
     form = TrustForm(request.POST, prefix=shows)
     if form.is_valid():
         with form.refusals("name"):
             name = trust.clean(which, form.cleaned_data["name"], trusted=True)
             why = "An answer from it will count as your own decision. Add only an app that really shows these to you."
-            if asking := frame.confirm(
-                request, question=f"Trust {name}?", why=why, button="Trust it", cancel=_address(request)
-            ):
+            cancel = _url(request)
+            if asking := frame.confirm(request, question=f"Trust {name}?", why=why, button="Trust it", cancel=cancel):
                 return asking
             saved = trust.choose(which, name, is_sign_in=form.cleaned_data["is_sign_in"], trusted=True, actor=actor)
-            return _saved(request, saved.receipt)
-    return _page(request, actor, trust_form=form)
+            return _redirect_after_save(request, saved.receipt)
+    return _render_page(request, actor, trust_form=form)
 
 
 @require_POST
 @owner_only
 def distrust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse:
-    which = _shows(shows)
+    which = _shows_or_404(shows)
     for app in trust.listed(which):
         if str(app) == request.POST.get("app"):
             trust.choose(which, app.name, is_sign_in=app.is_sign_in, trusted=False, actor=actor)
             frame.tell(request, f"{app} is off the list.")
-    return redirect(_address(request))
+    return redirect(_url(request))
 
 
-def _losses(scope: Project, level: safeguards.Level | None, approvals: str | None) -> str:
-    losses = []
+def _loosening_warning(scope: Project, level: safeguards.Level | None, approvals: str | None) -> str:
+    warnings = []
     if level is not None and safeguards.holds_less(scope, level):
-        losses.append("Some of what waits for your review now will be saved without it.")
+        warnings.append("Some of what waits for your review now will be saved without it.")
     stays_on = approvals == "on" or (approvals == "" and safeguards.in_force(None).approvals)
     if approvals is not None and safeguards.in_force(scope).approvals and not stays_on:
-        losses.append("An app will be able to delete, and to turn review off, without asking you.")
-    return " ".join(losses)
+        warnings.append("An app will be able to delete, and to turn review off, without asking you.")
+    return " ".join(warnings)
 
 
-def _shows(name: str) -> trust.Shows:
+def _shows_or_404(name: str) -> trust.Shows:
     if name not in trust.Shows.values:
         raise Http404
     return trust.Shows(name)
 
 
-def _address(request: HttpRequest) -> str:
+def _url(request: HttpRequest) -> str:
     return reverse("review:settings") + (f"?{request.GET.urlencode()}" if request.GET else "")
 
 
-def _saved(request: HttpRequest, receipt: Receipt | None) -> HttpResponse:
+def _redirect_after_save(request: HttpRequest, receipt: Receipt | None) -> HttpResponse:
     frame.tell(request, "Saved." if receipt else "Nothing changed.")
-    return redirect(_address(request))
+    return redirect(_url(request))
 
 
-def _page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpResponse:
-    wanted, posted = ScopeFilter(request.GET, actor), bound.get("trust_form")
+def _render_page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpResponse:
+    filters = ScopeFilter(request.GET, actor)
+    posted = bound.get("trust_form")
     own = Safeguards.objects.visible_to(actor).exclude(project__uuid=EVERYWHERE).exclude(mode="", approvals=None)
-    shown = {
-        "wanted": wanted,
-        "projects": wanted.projects,
+    context = {
+        "filters": filters,
+        "projects": filters.projects,
         "name_form": NameForm(None, {"name": naming.display_name()}),
-        "safeguards_form": SafeguardsForm(None, wanted.value("project")),
+        "safeguards_form": SafeguardsForm(None, filters.value("project")),
         "own_settings": own.select_related("project").order_by("project__key"),
         "lists": [
             (shows, trust.listed(shows), posted if posted and posted.prefix == shows else TrustForm(prefix=shows))
@@ -198,4 +203,4 @@ def _page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpResponse:
         "data_folder": settings.DATA_FOLDER,
         "version": settings.VERSION,
     }
-    return render(request, "pages/settings.html", shown | bound)
+    return render(request, "pages/settings.html", context | bound)

@@ -66,8 +66,8 @@ def project_list(request: HttpRequest, actor: Actor) -> HttpResponse:
         record_count=Subquery(own.values("project").annotate(count=Count("project")).values("count")),
         last_logged=Subquery(own.order_by("-created_at").values("created_at")[:1]),
     )
-    shown = {"page": page, "projects": list(counted), "has_everywhere": visible.filter(uuid=EVERYWHERE).exists()}
-    return render(request, "projects/list.html", shown)
+    context = {"page": page, "projects": list(counted), "has_everywhere": visible.filter(uuid=EVERYWHERE).exists()}
+    return render(request, "projects/list.html", context)
 
 
 @require_POST
@@ -79,50 +79,50 @@ def everywhere(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_safe
 @signed_in
 def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project = frame.project(project_id, actor)
-    wanted = AsOfFilter(request.GET)
-    if day := wanted.value("as_of"):
-        return render(request, "projects/past.html", {"project": project, "wanted": wanted, **_past(project, day)})
+    project = frame.get_project(project_id, actor)
+    filters = AsOfFilter(request.GET)
+    if day := filters.value("as_of"):
+        return render(
+            request, "projects/past.html", {"project": project, "filters": filters, **_past_context(project, day)}
+        )
     decisions = list(project.records.filter(kind=Kind.DECISION).current().for_display().newest_first()[:SHOWN])
     replaced = defaultdict(list)
     for older in Record.objects.filter(replaced_by__in=decisions).order_by("-pk")[: SHOWN * SHOWN]:
         replaced[older.replaced_by_id].append(older)
     disputes = project.conflicts.open().filter(Q(older__in=decisions) | Q(newer__in=decisions))
-    shown = {
+    context = {
         "project": project,
-        "wanted": wanted,
+        "filters": filters,
         "folders": [Tie(row) for row in project.folders.order_by("pk")[:SHOWN]],
         "rules": rules.binding(project),
         "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
         "decisions": [(decision, replaced[decision.pk]) for decision in decisions],
         "unsettled": {pk for pair in disputes.values_list("older", "newer") for pk in pair},
-        "problems": _problems(project),
+        "problems": _problem_trees(project),
         "learnings": project.records.filter(kind=Kind.LEARNING).current().for_display().newest_first()[:SHOWN],
         "waiting_here": project.review_items.visible_to(actor).pending().count(),
         "activity": pictures.activity(project),
         "neighbours": pictures.neighbours(project, actor),
     }
-    return render(request, "projects/overview.html", shown | _board(project))
+    return render(request, "projects/overview.html", context | _board_context(project))
 
 
 @require_safe
 @signed_in
 def board(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project = frame.project(project_id, actor)
-    return render(request, "projects/_board.html", {"project": project, **_board(project)})
+    project = frame.get_project(project_id, actor)
+    return render(request, "projects/_board.html", {"project": project, **_board_context(project)})
 
 
 @require_safe
 @signed_in
 def brief(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project, wanted = frame.project(project_id, actor), SizeFilter(request.GET)
-    size = wanted.value("size") or "standard"
+    project = frame.get_project(project_id, actor)
+    filters = SizeFilter(request.GET)
+    size = filters.value("size") or "standard"
     text = briefing.write(project, size, actor=actor)
-    return render(
-        request,
-        "projects/brief.html",
-        {"project": project, "wanted": wanted, "sizes": SIZES, "size": size, "text": text},
-    )
+    context = {"project": project, "filters": filters, "sizes": SIZES, "size": size, "text": text}
+    return render(request, "projects/brief.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -135,48 +135,46 @@ def create(request: HttpRequest, actor: Actor) -> HttpResponse:
                 form.cleaned_data["name"], description=form.cleaned_data["description"], actor=actor
             )
             return redirect("review:project", saved.row.pk)
-    shown = {"heading": "New project", "button": "Create project", "cancel": reverse("review:projects")}
-    return render(request, "pages/form.html", {"form": form, **shown})
+    context = {"heading": "New project", "button": "Create project", "cancel": reverse("review:projects")}
+    return render(request, "pages/form.html", {"form": form, **context})
 
 
 @require_http_methods(["GET", "POST"])
 @owner_only
-@frame.locking_when_posted
+@frame.atomic_when_posted
 def edit(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project = frame.steady(request, lambda: frame.project(project_id, actor))
+    project = frame.read_locked(request, lambda: frame.get_project(project_id, actor))
     form = ProjectForm(request.POST, {name: getattr(project, name) for name in ("name", "description", "status")})
     if form.is_valid():
         with form.refusals("name"):
             saved, _ = intake.update(project, form.changes, actor=actor)
             frame.tell(request, "Saved." if saved.receipt else "Nothing changed.", saved.receipt)
             return redirect("review:project", project.pk)
-    shown = {"heading": "Edit project", "button": "Save", "cancel": reverse("review:project", args=[project.pk])}
+    context = {"heading": "Edit project", "button": "Save", "cancel": reverse("review:project", args=[project.pk])}
     deleting = "" if project.is_everywhere else reverse("review:delete_project", args=[project.pk])
-    return render(request, "pages/form.html", {"form": form, "project": project, "delete_link": deleting, **shown})
+    return render(request, "pages/form.html", {"form": form, "project": project, "delete_link": deleting, **context})
 
 
 @require_http_methods(["GET", "POST"])
 @owner_only
 def delete(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project, form = frame.project(project_id, actor), DeleteForm(request.POST or None)
+    project = frame.get_project(project_id, actor)
+    form = DeleteForm(request.POST or None)
     if form.is_valid() and form.cleaned_data["name"] != project.name:
         form.add_error("name", "That is not its name.")
     if form.is_valid():
         with form.refusals():
-            frame.tell(
-                request,
-                f"Deleted project #{project.pk}.",
-                intake.delete_now(project, project=project, actor=actor).receipt,
-            )
+            deleted = intake.delete_now(project, project=project, actor=actor)
+            frame.tell(request, f"Deleted project #{project.pk}.", deleted.receipt)
             return redirect("review:projects")
     why = f"Its {project.records.count():,} records and its rules go too, after a safety copy. Undo brings it all back."
-    shown = {"heading": "Delete project", "why": why, "button": "Delete project", "is_dangerous": True}
+    context = {"heading": "Delete project", "why": why, "button": "Delete project", "is_dangerous": True}
     cancel = reverse("review:project", args=[project.pk])
-    return render(request, "pages/form.html", {"form": form, "project": project, "cancel": cancel, **shown})
+    return render(request, "pages/form.html", {"form": form, "project": project, "cancel": cancel, **context})
 
 
-def _past(project: Project, day: date) -> dict[str, Any]:
-    """What was current at the end of that day."""
+def _past_context(project: Project, day: date) -> dict[str, Any]:
+    """Return what was current at the end of the day."""
     past = Past(times.span(day.isoformat(), "as_of")[1], [project.pk])
     with_everywhere = Past(
         past.moment, [project.pk, *Project.objects.filter(uuid=EVERYWHERE).values_list("pk", flat=True)]
@@ -189,11 +187,13 @@ def _past(project: Project, day: date) -> dict[str, Any]:
     }
 
 
-def _board(project: Project) -> dict[str, Any]:
+def _board_context(project: Project) -> dict[str, Any]:
     columns, claims = glance.board(project, most=SHOWN)
     return {"columns": [(column, [(todo, claims.get(todo.pk)) for todo in column.todos]) for column in columns]}
 
 
-def _problems(project: Project) -> list[trees.Tree]:
+def _problem_trees(project: Project) -> list[trees.Tree]:
     problems = project.records.filter(kind=Kind.PROBLEM).for_display().most_pressing_first()
-    return trees.of([*problems.open()[:SHOWN], *problems.filter(pressure=0).current()[:SOLVED_SHOWN]], most=SHOWN * 2)
+    return trees.build(
+        [*problems.open()[:SHOWN], *problems.filter(pressure=0).current()[:SOLVED_SHOWN]], most=SHOWN * 2
+    )

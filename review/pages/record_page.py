@@ -18,7 +18,6 @@ from memory.models import (
     Claim,
     Conflict,
     Handoff,
-    Journaled,
     Kind,
     Link,
     LinkType,
@@ -38,61 +37,62 @@ from review.pages import entries, frame, trees
 
 MENTIONS = 20
 ATTEMPTS = 100
-TEXT_FIELDS = ("summary", "details", "where_i_was", "text", "name", "description")
+HEADING_FIELDS = ("summary", "where_i_was", "text", "name", "description")
 
 
 @require_safe
 @signed_in
 def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
-    """Of a deleted row too, from what the journal kept of it."""
+    """Show a row. A deleted one is shown from what the journal kept of it."""
     own = RowChange.objects.filter(record_type=record_type, record_id=record_id).exclude(record_type__in=UNNAMED_TYPES)
     last = (own if actor.projects is None else own.visible_to(actor)).order_by("pk").last()
     if last is None:
         raise Http404
     row = next(iter(lookup.named(record_type, [record_id], actor)), None)
-    story = RowChange.objects.filter(subject=last.subject) if record_type in Kind.values else own
-    changes = Change.objects.filter(pk__in=story.values("change")).select_related("author", "undone_by").order_by("-pk")
+    row_changes = RowChange.objects.filter(subject=last.subject) if record_type in Kind.values else own
+    changes = (
+        Change.objects.filter(pk__in=row_changes.values("change")).select_related("author", "undone_by").order_by("-pk")
+    )
     page = Paginator(changes, frame.PER_PAGE).get_page(request.GET.get("page"))
     listed = list(page)
     now = snapshots.take(row) if row else last.before or {}
     fields = entries.fields(now, Reader([now]))
-    heading = next((name for name in TEXT_FIELDS if name != "details" and fields.get(name)), "")
-    shown = {
+    if heading_field := next((name for name in HEADING_FIELDS if fields.get(name)), None):
+        heading = fields.pop(heading_field)
+    elif last.is_erased:
+        heading = ERASED
+    else:
+        heading = row.title if row else ""
+    context = {
         "project": Project.objects.filter(pk=last.project_id).first(),
         "named": last,
         "row": row,
-        "heading": fields.pop(heading) if heading else ERASED if last.is_erased else row and row.title,
+        "heading": heading,
         "details": fields.pop("details", ""),
         "fields": [
-            (entries.label(name), text)
-            for name, text in fields.items()
-            if text and name not in entries.SAID_BY_THE_HEADING
+            (entries.label(name), text) for name, text in fields.items() if text and name not in entries.IN_THE_HEADING
         ],
-        "is_editable": row and record_type in edits.FIELDS,
-        "is_specialist": row and record_type in lookup.SPECIALIST_TYPES,
-        "admin_page": isinstance(row, Variable | Method)
-        and reverse(f"admin:memory_{record_type}_change", args=[row.pk]),
+        "is_editable": row is not None and record_type in edits.FIELDS,
+        "is_specialist": row is not None and record_type in lookup.SPECIALIST_TYPES,
         "page": page,
-        "lines": entries.with_parts(listed, list(story.filter(change__in=listed).order_by("pk")), actor),
+        "lines": entries.with_parts(listed, list(row_changes.filter(change__in=listed).order_by("pk")), actor),
     }
-    return render(request, "history/record.html", shown | (_mentions(row, actor) if row else {}))
+    if isinstance(row, Record):
+        context |= _mentions(row, actor)
+    elif isinstance(row, Variable | Method):
+        context["admin_page"] = reverse(f"admin:memory_{record_type}_change", args=[row.pk])
+    return render(request, "history/record.html", context)
 
 
-def _mentions(row: Journaled, actor: Actor) -> dict[str, Any]:
-    if not isinstance(row, Record):
-        return {}
+def _mentions(row: Record, actor: Actor) -> dict[str, Any]:
     disputes = Conflict.objects.touching(row)
     items = Item.objects.visible_to(actor).filter(Q(about=row) | Q(conflict__in=disputes)).for_display().order_by("-pk")
+    links = Link.objects.visible_to(actor).touching(row).live().exclude(link_type=LinkType.SUPERSEDES)
     return {
-        "links": Link.objects.visible_to(actor)
-        .touching(row)
-        .live()
-        .exclude(link_type=LinkType.SUPERSEDES)
-        .for_display()
-        .order_by("-pk")[:MENTIONS],
+        "links": links.for_display().order_by("-pk")[:MENTIONS],
         "replaced": row.replaces.order_by("-pk")[:MENTIONS],
         "items": [(item, descriptions.title(item)) for item in items[:MENTIONS]],
         "handoffs": Handoff.objects.filter(todo=row).order_by("-pk")[:MENTIONS],
         "claim": Claim.objects.live().filter(todo=row).select_related("session__author").first(),
-        "tree": trees.of([row], most=ATTEMPTS)[0] if row.kind == Kind.PROBLEM else None,
+        "tree": trees.build([row], most=ATTEMPTS)[0] if row.kind == Kind.PROBLEM else None,
     }

@@ -49,60 +49,69 @@ class RecordForm(EditForm):
 @require_safe
 @signed_in
 def search(request: HttpRequest, actor: Actor, project_id: int | None = None) -> HttpResponse:
-    project, wanted = frame.project(project_id, actor) if project_id else None, SearchFilter(request.GET)
-    query, number = wanted.value("q"), wanted.value("page") or 1
-    scope = find.Scope(actor, project, [wanted.value("kind")] if wanted.value("kind") else [])
+    project = frame.get_project(project_id, actor) if project_id else None
+    filters = SearchFilter(request.GET)
+    query = filters.value("q")
+    number = filters.value("page") or 1
+    scope = find.Scope(actor, project, [filters.value("kind")] if filters.value("kind") else [])
     window: dict[str, Any] = {"limit": frame.PER_PAGE, "offset": (number - 1) * frame.PER_PAGE}
-    if named := query and find.by_id(scope, query):
+    if not query:
+        found = find.newest(scope, since=None, **window)
+    elif named := find.by_id(scope, query):
         found = find.Found(named, len(named))
     else:
-        found = find.by_query(scope, query, **window) if query else find.newest(scope, since=None, **window)
+        found = find.by_query(scope, query, **window)
     counts = {} if query else dict(find.Scope(actor, project).records().values_list("kind").annotate(Count("kind")))
-    shown = {
+    context = {
         "project": project,
-        "wanted": wanted,
+        "filters": filters,
         "found": found,
         "code_labels": missing_files.labels(map(missing_files.Tied.of, found.records)),
         "kinds": [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices],
         "previous": number - 1,
         "following": number + 1 if number * frame.PER_PAGE < found.total else 0,
     }
-    return render(request, "records/search.html", shown)
+    return render(request, "records/search.html", context)
 
 
 @require_http_methods(["GET", "POST"])
 @owner_only
 def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project, kind = frame.project(project_id, actor), Kind(SearchFilter(request.GET).value("kind") or Kind.DECISION)
-    blank: dict[str, Any] = dict.fromkeys([name for name in edits.FIELDS[kind] if name != "status"], "")
+    project = frame.get_project(project_id, actor)
+    kind = Kind(SearchFilter(request.GET).value("kind") or Kind.DECISION)
     defaults = {"priority": Priority.NORMAL, "category": Category.OTHER}
-    blank |= {name: value for name, value in defaults.items() if name in blank}
-    blank |= {"replaces": ""} if kind == Kind.DECISION else {}
+    blank = {name: defaults.get(name, "") for name in edits.FIELDS[kind] if name != "status"}
+    if kind == Kind.DECISION:
+        blank["replaces"] = ""
     form = RecordForm(None if "switch" in request.POST else request.POST, blank)
     form.initial |= {name: request.POST[name] for name in blank if name in request.POST}  # type: ignore[operator]
     if form.is_valid():
         with form.refusals("replaces" if form.changes.get("replaces") else "summary"):
             logged = intake.log(project, Draft(kind=kind, source=Source.USER_STATED, **form.changes), actor=actor)
             assert isinstance(logged, intake.Logged), "nothing of the owner's waits"
-            clashes = (
-                " It reads like a current decision, so your inbox asks about that." if logged.aftermath.flagged else ""
-            )
-            frame.tell(request, f"Saved as {logged.written.record.reference}.{clashes}", logged.receipt)
+            message = f"Saved as {logged.written.record.reference}."
+            if logged.aftermath.flagged:
+                message += " It reads like a current decision, so your inbox asks about that."
+            frame.tell(request, message, logged.receipt)
             return redirect(tags.link(logged.written.record))
-    shown = {"heading": f"New {kind}", "button": f"Save {kind}", "cancel": reverse("review:project", args=[project.pk])}
+    context = {
+        "heading": f"New {kind}",
+        "button": f"Save {kind}",
+        "cancel": reverse("review:project", args=[project.pk]),
+    }
     return render(
-        request, "records/new.html", {"form": form, "project": project, "kind": kind, "kinds": Kind.choices, **shown}
+        request, "records/new.html", {"form": form, "project": project, "kind": kind, "kinds": Kind.choices, **context}
     )
 
 
 @require_http_methods(["GET", "POST"])
 @owner_only
-@frame.locking_when_posted
+@frame.atomic_when_posted
 def edit(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
     try:
-        row = frame.steady(request, lambda: _editable(record_type, record_id, actor))
+        row = frame.read_locked(request, lambda: _find_editable(record_type, record_id, actor))
     except Refusal as refusal:
-        return _gone(request, record_type, record_id, refusal)
+        return _render_deleted(request, record_type, record_id, refusal)
     present: dict[str, Any] = {name: getattr(row, field) for name, field in edits.FIELDS[record_type].items()}
     form = RecordForm(request.POST, present)
     form.offer_statuses(record_type)
@@ -112,9 +121,9 @@ def edit(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -
             done, _ = intake.update(row, values, actor=actor)
             frame.tell(request, "Saved." if done.receipt else "Nothing changed.", done.receipt)
             return redirect(tags.link(row))
-    shown = {"heading": f"Edit {row.reference}", "button": "Save", "cancel": tags.link(row), "project": row.project}
+    context = {"heading": f"Edit {row.reference}", "button": "Save", "cancel": tags.link(row), "project": row.project}
     deleting = reverse("review:delete_record", args=[record_type, record_id])
-    return render(request, "pages/form.html", {"form": form, "delete_action": deleting, **shown})
+    return render(request, "pages/form.html", {"form": form, "delete_action": deleting, **context})
 
 
 @require_POST
@@ -124,14 +133,14 @@ def delete(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
         raise Http404
     try:
         row = lookup.find(None, record_type, record_id, actor)
-        deleted = intake.delete_now(row, project=frame.project(row.project_pk, actor), actor=actor)
+        deleted = intake.delete_now(row, project=frame.get_project(row.project_pk, actor), actor=actor)
         frame.tell(request, f"Deleted {row.reference}.", deleted.receipt)
     except Refusal as refusal:
         frame.warn(request, refusal.message)
     return redirect("review:record", record_type, record_id)
 
 
-def _editable(record_type: str, record_id: int, actor: Actor) -> edits.Editable:
+def _find_editable(record_type: str, record_id: int, actor: Actor) -> edits.Editable:
     if record_type not in edits.FIELDS:
         raise Http404
     row = lookup.find(None, record_type, record_id, actor)
@@ -139,8 +148,8 @@ def _editable(record_type: str, record_id: int, actor: Actor) -> edits.Editable:
     return row
 
 
-def _gone(request: HttpRequest, record_type: str, record_id: int, refusal: Refusal) -> HttpResponse:
-    """It was deleted while the form was open. What was typed stays, to be copied or saved once it is restored."""
+def _render_deleted(request: HttpRequest, record_type: str, record_id: int, refusal: Refusal) -> HttpResponse:
+    """Show the form of a row that was deleted while it was open, so that what was typed is not lost."""
     if not request.POST:
         frame.warn(request, refusal.message)
         return redirect("review:record", record_type, record_id)
@@ -151,8 +160,5 @@ def _gone(request: HttpRequest, record_type: str, record_id: int, refusal: Refus
     form.data["seen"] = request.POST.get("seen", "")  # type: ignore[index]
     form.add_error(None, f"{refusal.message} Undo that under “Who did what”, then save again.")
     cancel = reverse("review:record", args=[record_type, record_id])
-    return render(
-        request,
-        "pages/form.html",
-        {"form": form, "heading": f"Edit {record_type} #{record_id}", "button": "Save", "cancel": cancel},
-    )
+    context = {"form": form, "heading": f"Edit {record_type} #{record_id}", "button": "Save", "cancel": cancel}
+    return render(request, "pages/form.html", context)

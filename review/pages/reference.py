@@ -25,16 +25,17 @@ class TypeFilter(Filter):
 @require_safe
 @signed_in
 def reference(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project, wanted = frame.project(project_id, actor), TypeFilter(request.GET)
-    only = wanted.value("type")
+    project = frame.get_project(project_id, actor)
+    filters = TypeFilter(request.GET)
+    only = filters.value("type")
     sections = []
     for name in [only] if only else HEADINGS:
         rows = lookup.model_of(name).objects.filter(project=project).select_related("author").order_by("-pk")
         page = Paginator(rows, frame.PER_PAGE if only else FIRST).get_page(request.GET.get("page") if only else 1)
-        sections += [(name, HEADINGS[name], page)] if page.paginator.count else []
-    return render(
-        request, "projects/reference.html", {"project": project, "wanted": wanted, "sections": sections, "only": only}
-    )
+        if page.paginator.count:
+            sections.append((name, HEADINGS[name], page))
+    context = {"project": project, "filters": filters, "sections": sections, "only": only}
+    return render(request, "projects/reference.html", context)
 
 
 @require_safe
@@ -44,5 +45,5 @@ def download(request: HttpRequest, actor: Actor, attachment_id: int) -> HttpResp
     if (path := attachments.location(attachment)) is None:
         raise Http404
     name = "".join(char for char in attachment.name if char.isprintable())
-    # Never shown: a page among the files would run as one of ours.
+    # It is always a download, since an HTML file shown in place would run as one of our pages.
     return FileResponse(path.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream")  # type: ignore[return-value]

@@ -22,7 +22,8 @@ class RuleForm(EditForm):
 @require_http_methods(["GET", "POST"])
 @owner_only
 def add(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project, form = frame.project(project_id, actor), RuleForm(request.POST, {"text": ""})
+    project = frame.get_project(project_id, actor)
+    form = RuleForm(request.POST, {"text": ""})
     if form.is_valid():
         with form.refusals("text"):
             saved = rules.add(project, form.cleaned_data["text"], actor=actor)
@@ -33,9 +34,9 @@ def add(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 @owner_only
-@frame.locking_when_posted
+@frame.atomic_when_posted
 def edit(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
-    rule = frame.steady(request, lambda: get_object_or_404(Rule.objects.visible_to(actor), pk=rule_id))
+    rule = frame.read_locked(request, lambda: get_object_or_404(Rule.objects.visible_to(actor), pk=rule_id))
     form = RuleForm(request.POST, {"text": rule.text})
     if form.is_valid() and rule.removed_at:
         form.add_error("text", "This rule has been removed meanwhile. Add it anew to put it in force.")
@@ -52,7 +53,8 @@ def edit(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
 @owner_only
 def remove(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
     rule = get_object_or_404(Rule.objects.visible_to(actor), pk=rule_id)
-    overview, why = reverse("review:project", args=[rule.project_id]), f"No AI will be told “{rule.text}” any more."
+    overview = reverse("review:project", args=[rule.project_id])
+    why = f"No AI will be told “{rule.text}” any more."
     if asking := frame.confirm(request, question=f"Remove R{rule.pk}?", why=why, button="Remove rule", cancel=overview):
         return asking
     frame.tell(request, f"R{rule.pk} is removed.", rules.remove(rule, actor=actor).receipt)
@@ -60,6 +62,6 @@ def remove(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
     return redirect(overview)
 
 
-def _form_page(request: HttpRequest, form: RuleForm, project: Project, **shown: str) -> HttpResponse:
+def _form_page(request: HttpRequest, form: RuleForm, project: Project, **context: str) -> HttpResponse:
     cancel = reverse("review:project", args=[project.pk])
-    return render(request, "pages/form.html", {"form": form, "project": project, "cancel": cancel, **shown})
+    return render(request, "pages/form.html", {"form": form, "project": project, "cancel": cancel, **context})

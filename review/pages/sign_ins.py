@@ -50,9 +50,10 @@ def add(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with form.refusals("name"):
             typed = form.cleaned_data
-            uuids, kind = [project.uuid for project in typed["projects"]], IdentifiedBy(typed["kind"])
+            kind = IdentifiedBy(typed["kind"])
+            uuids = [project.uuid for project in typed["projects"]]
             made, secret = keys.add(kind, typed["name"], read_only=typed["read_only"], projects=uuids, actor=actor)
-            # In this answer itself: a message for the next page would be stored.
+            # The secret goes in this response, since a message for the next page would be stored.
             return render(request, "pages/key.html", {"title": f"The key of {made.name}", "secret": secret})
     return render(request, "pages/key.html", {"title": "A new key", "form": form, "button": "Make it"})
 
@@ -61,7 +62,8 @@ def add(request: HttpRequest, actor: Actor) -> HttpResponse:
 @owner_only
 def rename(request: HttpRequest, actor: Actor, key_id: int) -> HttpResponse:
     credential = get_object_or_404(keys.in_force(), pk=key_id)
-    form, title = NameForm(request.POST or None, initial={"name": credential.name}), f"Rename {credential.name}"
+    form = NameForm(request.POST or None, initial={"name": credential.name})
+    title = f"Rename {credential.name}"
     if form.is_valid():
         with form.refusals("name"):
             sign_ins.rename(credential, form.cleaned_data["name"], actor=actor)
@@ -74,7 +76,8 @@ def rename(request: HttpRequest, actor: Actor, key_id: int) -> HttpResponse:
 @owner_only
 def revoke(request: HttpRequest, actor: Actor, key_id: int) -> HttpResponse:
     credential = get_object_or_404(keys.in_force(), pk=key_id)
-    question, why = f"Revoke {credential.name}?", "Its app is shut out at once, and would need a new key."
+    question = f"Revoke {credential.name}?"
+    why = "Its app is shut out at once, and would need a new key."
     if asking := frame.confirm(request, question=question, why=why, button="Revoke it", cancel=reverse("review:apps")):
         return asking
     keys.revoke(credential, actor=actor)

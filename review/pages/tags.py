@@ -14,6 +14,7 @@ from markdown_it.token import Token
 
 from identity.models import Author
 from memory.models import Change, Journaled, RowChange
+from memory.text.counts import number_of
 from review.kinds.base import ICONS
 
 register = template.Library()
@@ -37,7 +38,7 @@ AGES = [(86_400 * 365, "year"), (86_400 * 30, "month"), (86_400, "day"), (3_600,
 
 class SafeMarkdown(MarkdownIt):
     def validateLink(self, url: str) -> bool:  # noqa: N802
-        """Not a relative one, which would be a link into these pages that an app had worded."""
+        """Allow only absolute links. A relative one would be a link into these pages that an app had worded."""
         return bool(re.match(r"(https?://|mailto:)", url.strip(), re.I))
 
 
@@ -52,12 +53,12 @@ def _parser() -> MarkdownIt:
 @register.filter
 def markdown(text: str) -> SafeString:
     tokens = _parser().parse(text)
-    _tame(tokens)
+    _adjust_tokens(tokens)
     html: str = _parser().renderer.render(tokens, _parser().options, {})
     return mark_safe(html)
 
 
-def _tame(tokens: Sequence[Token]) -> None:
+def _adjust_tokens(tokens: Sequence[Token]) -> None:
     for token in tokens:
         token.attrs.pop("style", None)  # A table's alignment, which the content security policy would refuse.
         if token.type.startswith("heading_"):
@@ -66,7 +67,7 @@ def _tame(tokens: Sequence[Token]) -> None:
             token.attrs.update(rel="noopener noreferrer", title=token.attrs["href"])
         if token.type in ("paragraph_open", "list_item_open", "heading_open"):
             token.attrs["dir"] = "auto"
-        _tame(token.children or ())
+        _adjust_tokens(token.children or ())
 
 
 @register.inclusion_tag("pages/_icon.html")
@@ -96,13 +97,13 @@ def _age(moment: datetime) -> str:
     seconds = (timezone.now() - moment).total_seconds()
     for length, unit in AGES:
         if (count := int(seconds // length)) > 0:
-            return f"{count} {unit}{'s' if count > 1 else ''} ago"
+            return f"{number_of(count, unit)} ago"
     return "just now"
 
 
 @register.filter
 def link(row: Journaled | Change | RowChange) -> str:
-    """The page of a row, or of the one that a change is about."""
+    """Return the address of a row's page, or of the row that a change is about."""
     if row.record_type == "review_item":
         return reverse("review:item", args=[row.record_id])
     try:
@@ -123,7 +124,7 @@ def spaced(name: str) -> str:
 
 @register.filter
 def group_name(group: str) -> str:
-    """One with a number or a date is worded. Any other is a name already."""
+    """Put a group such as "session-12" or "conflicts-2027-01-31" in words. Any other is a name already."""
     noun, _, which = group.partition("-")
     if not which[:1].isdigit():
         return group

@@ -14,30 +14,26 @@ DEEPEST = 4
 class Tree(NamedTuple):
     problem: Record
     attempts: list[tuple[Attempt, int]]
-    """Each after the one that it builds on, with how far to indent it."""
+    """Each attempt with its depth, after the one that it builds on."""
     has_more: bool
     solution: Solution | None
 
 
-def of(problems: list[Record], *, most: int) -> list[Tree]:
+def build(problems: list[Record], *, most: int) -> list[Tree]:
     place = Window(RowNumber(), partition_by=F("problem"), order_by="pk")
     attempts = Attempt.objects.filter(problem__in=problems).alias(place=place).filter(place__lte=most + 1)
     by_problem: dict[int, list[Attempt]] = defaultdict(list)
     for attempt in attempts.order_by("pk"):
         by_problem[attempt.problem_id].append(attempt)
     solutions = {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=problems)}
-    return [
-        Tree(
-            problem,
-            _in_order(by_problem[problem.pk][:most]),
-            len(by_problem[problem.pk]) > most,
-            solutions.get(problem.pk),
-        )
-        for problem in problems
-    ]
+    trees = []
+    for problem in problems:
+        own = by_problem[problem.pk]
+        trees.append(Tree(problem, _depth_first(own[:most]), len(own) > most, solutions.get(problem.pk)))
+    return trees
 
 
-def _in_order(attempts: list[Attempt]) -> list[tuple[Attempt, int]]:
+def _depth_first(attempts: list[Attempt]) -> list[tuple[Attempt, int]]:
     paths: dict[int | None, tuple[int, ...]] = {}
     for attempt in attempts:
         paths[attempt.pk] = (*paths.get(attempt.parent_id, ()), attempt.pk)

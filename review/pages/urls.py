@@ -1,4 +1,5 @@
 from django.urls import path, register_converter
+from django.urls.converters import IntConverter
 
 from review.pages import (
     app_list,
@@ -16,16 +17,10 @@ from review.pages import (
 )
 
 
-class Id:
-    """Short enough for any database's integer."""
+class Id(IntConverter):
+    """A path converter for ids, which takes only those that fit any database's integer."""
 
     regex = "[0-9]{1,9}"
-
-    def to_python(self, value: str) -> int:
-        return int(value)
-
-    def to_url(self, value: int) -> str:
-        return str(value)
 
 
 register_converter(Id, "id")
@@ -41,7 +36,7 @@ of_the_inbox = [
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/count/", inbox.count, name="count"),
 ]
-"""The tunnel page has these too."""
+"""The inbox's addresses, which the tunnel page has too."""
 
 urlpatterns = [
     *of_the_inbox,

@@ -1,7 +1,7 @@
 """Who did what, and undo."""
 
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
@@ -9,11 +9,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
 from memory.journal import history
-from memory.models import (
-    Change,
-    Project,
-    Rule,
-)
+from memory.models import Change, Project, Rule
 from review import intake
 from review.models import Safeguards, TrustedApp
 from review.pages import entries, frame
@@ -25,30 +21,29 @@ SAFEGUARDS = [model.type_name() for model in (Rule, Safeguards, TrustedApp)]
 @require_safe
 @signed_in
 def who(request: HttpRequest, actor: Actor) -> HttpResponse:
-    wanted = WhoFilter(request.GET, actor)
-    changes = history.who_did_what(actor, project=None, since=wanted.period["since"], before=wanted.period["before"])
+    filters = WhoFilter(request.GET, actor)
+    changes = history.who_did_what(actor, project=None, since=filters.period["since"], before=filters.period["before"])
     narrowed = {
-        "project": wanted.value("project") or None,
-        "author__in": wanted.authors,
-        "pk__lt": wanted.value("before"),
+        "project": filters.value("project") or None,
+        "author__in": filters.authors,
+        "pk__lt": filters.value("before"),
     }
     changes = changes.filter(**{name: value for name, value in narrowed.items() if value is not None})
     keys = list(changes.values_list("pk", flat=True)[: frame.PER_PAGE + 1])
     listed = list(history.who_did_what(actor).filter(pk__in=keys[: frame.PER_PAGE]))
     more = listed[-1].pk if len(keys) > len(listed) else None
     return render(
-        request, "history/who.html", {"wanted": wanted, "lines": entries.lines(listed, actor), "more_before": more}
+        request, "history/who.html", {"filters": filters, "lines": entries.lines(listed, actor), "more_before": more}
     )
 
 
 @require_POST
 @owner_only
 def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
-    target = Change.objects.filter(code=code).first()
-    if target is None:
-        raise Http404
+    target = get_object_or_404(Change, code=code)
     if target.record_type in SAFEGUARDS:
-        question, why = f"Undo the change to {target.reference.replace('_', ' ')}?", "That may loosen a safeguard."
+        question = f"Undo the change to {target.reference.replace('_', ' ')}?"
+        why = "That may loosen a safeguard."
         if asking := frame.confirm(request, question=question, why=why, button="Undo it", cancel=reverse("review:who")):
             return asking
     take_back(request, target, actor)

@@ -10,7 +10,7 @@ const awaited = new Map();
 const codes = {};
 let lastId = 0;
 let scope = null;
-let turn = 0;
+let lastLoad = 0;
 
 const post = (message) => window.parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
 const request = (method, params) =>
@@ -52,13 +52,13 @@ async function callTool(args) {
 }
 
 // The page fetches its own cards: some hosts pass it no result, or only the text of one.
-async function load(wanted) {
-  scope = wanted;
-  const mine = ++turn;
+async function load(newScope) {
+  scope = newScope;
+  const thisLoad = ++lastLoad;
   const status = document.getElementById("status");
   try {
-    const { cards, more } = await callTool({ ...wanted, fetch: true });
-    if (mine !== turn) return;
+    const { cards, more } = await callTool({ ...newScope, fetch: true });
+    if (thisLoad !== lastLoad) return;
     document.getElementById("cards").replaceChildren(...cards.map((card) => draw(card)));
     status.textContent = cards.length ? "" : "Nothing waits for you.";
     if (more) status.append(`${more} more ${more > 1 ? "wait" : "waits"}. `, button("Refresh", () => load(scope), "link"));
@@ -70,7 +70,7 @@ async function load(wanted) {
 async function tap(article, card, args) {
   const which = { project: `#${card.project_id}`, item_id: card.item_id };
   const send = async () => (await callTool({ ...which, ...args, tap: codes[card.item_id] })).cards[0];
-  const content = (each) => JSON.stringify({ ...each, link: "", review_url: "" });
+  const content = (version) => JSON.stringify({ ...version, link: "", review_url: "" });
   let now = card;
   let problem = "";
   for (const control of article.querySelectorAll("button")) control.disabled = true;
@@ -81,7 +81,10 @@ async function tap(article, card, args) {
     try {
       now = (await callTool({ ...which, fetch: true })).cards[0];
       // A code that has only run out costs no second tap, as long as the card still says what the user read.
-      if (error.code === "not_a_card_tap" && content(now) === content(card)) [now, problem] = [await send(), ""];
+      if (error.code === "not_a_card_tap" && content(now) === content(card)) {
+        now = await send();
+        problem = "";
+      }
     } catch {
       // The first failure is the one to show, and the buttons come back for another try.
     }
@@ -100,7 +103,9 @@ function element(tag, className, ...children) {
 
 function button(label, onClick, className = "") {
   // The second half of a double click could land on a button that the first half has moved there.
-  const onclick = (event) => event.detail > 1 || onClick();
+  const onclick = (event) => {
+    if (event.detail <= 1) onClick();
+  };
   return Object.assign(element("button", className, label), { type: "button", onclick });
 }
 
@@ -191,5 +196,7 @@ request("ui/initialize", {
 }).then((host) => {
   setTheme(host.hostContext);
   post({ method: "ui/notifications/initialized" });
-  setTimeout(() => scope ?? load({}), INPUT_WAIT_MS); // Some hosts send no input either.
+  setTimeout(() => {
+    if (!scope) load({}); // Some hosts send no input either.
+  }, INPUT_WAIT_MS);
 });

@@ -117,7 +117,7 @@ def test_no_field_has_a_browser_cut_what_is_pasted(me):
     demo.fill()
     editable = [model for model in OURS if isinstance(site.get_model_admin(model), JournaledAdmin)]
     pages = [address(model, row.pk, "change") for model in editable if (row := model._default_manager.last())]
-    pages += [address(model, "add") for model in editable if site.get_model_admin(model).asked_when_new]
+    pages += [address(model, "add") for model in editable if site.get_model_admin(model).add_fields]
 
     shown = "".join(map(me.read, pages))
 
