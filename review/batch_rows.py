@@ -1,6 +1,6 @@
 """The records and links that an import's entries stand for."""
 
-from collections import Counter as Tally
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -26,14 +26,15 @@ class Entry(NamedTuple):
 
 
 class Chunk:
-    """It is read and made ready without the lock."""
+    """Some entries of an import. Their records are built before the lock is taken, and saved under it."""
 
     def __init__(self, item: Item, entries: QuerySet[ImportEntry]) -> None:
-        self.item, self.entries = item, [Entry(*row) for row in entries.values_list(*Entry._fields)]
-        wanted = [entry for entry in self.entries if not entry.is_left_out]
-        pattern = Record(project_id=item.project_id, author_id=item.author_id)
-        self._records = {entry.key: self._record(pattern, entry) for entry in wanted if not entry.is_link}
-        self._links = [entry.data for entry in wanted if entry.is_link]
+        self.item = item
+        self.entries = [Entry(*row) for row in entries.values_list(*Entry._fields)]
+        kept = [entry for entry in self.entries if not entry.is_left_out]
+        template = Record(project_id=item.project_id, author_id=item.author_id)
+        self._records = {entry.key: self._record(template, entry) for entry in kept if not entry.is_link}
+        self._links = [entry.data for entry in kept if entry.is_link]
 
     def is_still(self, entries: QuerySet[ImportEntry]) -> bool:
         return list(entries.values_list("pk", "is_left_out")) == [entry[:2] for entry in self.entries]
@@ -44,23 +45,23 @@ class Chunk:
         if self._links:
             self._save_links(change)
 
-    def _record(self, pattern: Record, entry: Entry) -> Record:
+    def _record(self, template: Record, entry: Entry) -> Record:
         data = dict(entry.data)
         at = datetime.fromisoformat(data.pop("at")) if "at" in data else self.item.created_at
         due = date.fromisoformat(data.pop("due")) if "due" in data else None
-        row = bulk.like(pattern, uuid=entry.record, due_date=due, created_at=at, updated_at=at, **data)
+        row = bulk.like(template, uuid=entry.record, due_date=due, created_at=at, updated_at=at, **data)
         row.fresh_at = records.freshness(row.kind, row.summary, row.details, at)
         return row
 
     def _saved(self, keys: Sequence[str]) -> QuerySet[ImportEntry]:
-        """Those whose record is there, by this import or by another of the project's."""
+        """Return the entries whose record exists, through this import or another of the project's."""
         is_there = Exists(Record.objects.filter(uuid=OuterRef("record")))
         return ImportEntry.objects.filter(is_there, project=self.item.project_id, key__in=keys)
 
     def _save_records(self, change: OpenChange, actor: Actor) -> None:
         there = set(self._saved(list(self._records)).values_list("key", flat=True))
         rows = [row for key, row in self._records.items() if key not in there]
-        free = {kind: numbers.take(kind, count) for kind, count in Tally(row.kind for row in rows).items()}
+        free = {kind: numbers.take(kind, count) for kind, count in Counter(row.kind for row in rows).items()}
         general = None
         for row in reversed(rows):
             row.number = free[row.kind].pop()
@@ -72,41 +73,47 @@ class Chunk:
         change.put_back(rows)
 
     def _ends(self) -> dict[str, Record]:
-        """By their entries' keys. Only what a link needs to know of them is read."""
+        """Return the records at the links' ends, by their entries' keys, with only the fields that a link needs."""
         named = self._saved([data[end] for data in self._links for end in ("from", "to")])
         keys = dict(named.values_list("record", "key"))
         found = Record.objects.filter(uuid__in=named.values("record"))
         columns = found.values("id", "uuid", "kind", "number", "project_id", "replaced_by_id")
-        pattern = Record()
-        ends = (bulk.like(pattern, **each) for each in columns)
+        template = Record()
+        ends = (bulk.like(template, **fields) for fields in columns)
         return {keys[end.uuid]: end for end in ends if end.project_id == self.item.project_id}
 
     def _save_links(self, change: OpenChange) -> None:
-        """Staging has checked them for cycles. One whose end was left out, or whose place is taken, is passed over."""
-        ends, project, new = self._ends(), self.item.project_id, []
+        """Save the links, but for one whose end was left out or whose place is taken. Staging ruled out cycles."""
+        ends = self._ends()
+        project = self.item.project_id
+        new = []
         sources = [ends[data["from"]].pk for data in self._links if data["from"] in ends]
-        taken = {spot for link in Link.objects.live().filter(from_record__in=sources) for spot in _spots(link)}
+        taken = {
+            value for link in Link.objects.live().filter(from_record__in=sources) for value in _unique_values(link)
+        }
         for data in self._links:
-            source, target, link_type = ends.get(data["from"]), ends.get(data["to"]), data["link_type"]
+            source, target = ends.get(data["from"]), ends.get(data["to"])
+            link_type = data["link_type"]
             if not (source and target):
                 continue
             if link_type == LinkType.SUPERSEDES:
                 target.refresh_from_db()
                 if target.replaced_by_id or Record(pk=target.pk, replaced_by=source).obstacle():
                     continue
-                if protection.forbids_replacing(target):  # They have made it theirs since an earlier import.
+                if protection.forbids_replacing(target):  # The owner has confirmed it since an earlier import.
                     continue
                 change.update(target, replaced_by=source)
             link = Link(project_id=project, to_project_id=project, author_id=self.item.author_id, link_type=link_type)
-            link.from_record, link.to_record, link.key = source, target, links.key(source, link_type, target)
+            link.from_record, link.to_record = source, target
+            link.key = links.key(source, link_type, target)
             if link_type == LinkType.SUPERSEDES and target.links_in.live().filter(link_type=link_type).exists():
                 continue
-            if links.takes(link_type, source.kind, target.kind) and taken.isdisjoint(_spots(link)):
-                taken.update(_spots(link))
+            if links.takes(link_type, source.kind, target.kind) and taken.isdisjoint(_unique_values(link)):
+                taken.update(_unique_values(link))
                 new.append(link)
         change.put_back(new)
 
 
-def _spots(link: Link) -> list[object]:
-    """What no second live link may share with it."""
-    return [link.key, *[link.from_record_id] * (link.link_type == LinkType.SUBTASK_OF)]
+def _unique_values(link: Link) -> list[object]:
+    """Return what no other live link may share with this one: its key, and for a subtask its todo."""
+    return [link.key, link.from_record_id] if link.link_type == LinkType.SUBTASK_OF else [link.key]

@@ -26,7 +26,7 @@ def decode_guessing(raw: bytes, errors: str = "replace") -> str:
 
 def reader(file: IO[bytes], look_ahead: float = math.inf) -> io.TextIOWrapper:
     """Stream a file as text, with every line ending as \\n. Its first `look_ahead` bytes settle the encoding."""
-    encoding = json.detect_encoding(file.read(4))
+    encoding: str = json.detect_encoding(file.read(4))
     file.seek(0)
     if encoding == "utf-8":  # It has no byte-order mark, and none of UTF-16's zeros.
         encoding = guess_encoding(_non_ascii_lines(file, look_ahead))

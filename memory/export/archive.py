@@ -1,7 +1,7 @@
 """The whole memory as JSON Lines: a line for each row. docs/export-format.md describes it.
 
 Every later FlowState has to read what this one writes. So a migration that renames or drops a field must raise
-VERSION, and have `read` translate the older lines.
+VERSION, and have `review.imports.export_lines` translate the older lines.
 """
 
 import base64
@@ -55,7 +55,7 @@ TYPES = {
     "counter": "memory.counter",
     "pause": "identity.pause",
 }
-"""Each after those that it refers to."""
+"""The model of each type of line. Each comes after those that it refers to."""
 FILE, END = "file", "end"
 
 FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"')
@@ -76,19 +76,21 @@ def type_of(label: str) -> str | None:
     return next((name for name, own in TYPES.items() if own == label), None)
 
 
-def write(counted: Callable[[], object] = tuple) -> Iterator[str]:
-    """One state of the memory, while apps go on writing. The same memory always gives the same lines."""
+def write(on_row: Callable[[], object] | None = None) -> Iterator[str]:
+    """Yield one state of the memory, while apps go on writing. The same memory always gives the same lines."""
     lines = 1
     yield to_json({"format": FORMAT, "version": VERSION})
     with database.one_state():
         for name, fields in _rows():
             yield to_json({"type": name, **fields})
             lines += 1
-            counted()
+            if on_row:
+                on_row()
     yield to_json({"type": END, "lines": lines + 1})
 
 
 def file_lines(sha256: str, file: IO[bytes]) -> Iterator[Line]:
+    """Yield a file's content block by block. An empty file gives one line too."""
     for block in chain([file.read(attached_files.BLOCK)], iter(partial(file.read, attached_files.BLOCK), b"")):
         yield Line(FILE, {"sha256": sha256, "part": base64.b64encode(block).decode()})
 
@@ -100,19 +102,19 @@ def columns(type_name: str) -> dict[str, Any]:
 
 @cache
 def references(type_name: str) -> list[tuple[str, str, Any]]:
-    """Each column that holds an id, with the type that it is an id of, and its field."""
+    """Return each column that holds an id, with the type that it is an id of, and its field."""
     keys = (field for field in columns(type_name).values() if isinstance(field, models.ForeignKey))
     return [(key.attname, type_of(key.remote_field.model._meta.label_lower) or "", key) for key in keys]
 
 
 def _rows() -> Iterator[tuple[str, Snapshot]]:
     for name in TYPES:
-        usual = {key: _usual(field) for key, field in columns(name).items()}
+        empty = {key: _empty_value(field) for key, field in columns(name).items()}
         if name == "counter":
             yield from ((name, {"name": kind, "last": last}) for kind, last in numbers.highest().items())
             continue
         for row in model_of(name).objects.order_by("pk").iterator(chunk_size=500):
-            yield name, {key: value for key, value in snapshots.take(row).items() if value != usual[key]}
+            yield name, {key: value for key, value in snapshots.take(row).items() if value != empty[key]}
     once_attached = RowChange.objects.filter(record_type=Attachment.type_name()).values_list("before", flat=True)
     hashes = {
         *Attachment.objects.values_list("sha256", flat=True),
@@ -124,8 +126,8 @@ def _rows() -> Iterator[tuple[str, Snapshot]]:
                 yield from ((line.type, line.fields) for line in file_lines(sha256, file))
 
 
-def _usual(field: Any) -> object:
-    """The empty value that is left out of a line, if the field has one."""
+def _empty_value(field: Any) -> object:
+    """Return the field's default if that is empty (lines leave it out), or else a marker that equals no value."""
     default = field.get_default()
     return default if default in (None, "", [], {}) else NotImplemented
 

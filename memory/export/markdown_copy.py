@@ -27,29 +27,33 @@ SIGN = re.compile(r"^<!-- flowstate-export project=", re.M)
 
 def write(project: Project, actor: Actor) -> Iterator[str]:
     now = timezone.now()
-    yield _plain(f"# FlowState: {project.name}")
+    yield _inline(f"# FlowState: {project.name}")
     yield f"<!-- flowstate-export project={project.pk} exported={now:%Y-%m-%d %H:%M} UTC -->"
     yield f"<!-- flowstate-as-of {now.isoformat()} -->\n\n{USAGE}"
-    yield from ["", _plain(f"About: {project.description}")] * bool(project.description)
+    if project.description:
+        yield from ["", _inline(f"About: {project.description}")]
     if rules := list(project.rules.in_force().order_by("pk")):
-        yield from ["\n## Hard rules (read-only)\n", *(_plain(f"- R{rule.pk} {rule.text}") for rule in rules)]
+        yield from ["\n## Hard rules (read-only)\n", *(_inline(f"- R{rule.pk} {rule.text}") for rule in rules)]
     for heading, kind in SECTIONS.items():
         yield f"\n## {heading.capitalize()}\n"
         records = project.records.filter(kind=kind).for_display().order_by("number")
         finished = records.filter(status__in=[Record.Status.DONE, Record.Status.SOLVED])
-        for chosen in [records.open(), finished] if kind in Record.STATUSES else [records]:
-            for record in chosen.iterator():
+        groups = [records.open(), finished] if kind in Record.STATUSES else [records]
+        for group in groups:
+            for record in group.iterator():
                 yield f"- {line_of(record)} <!-- fs:{kind}:{record.number} -->"
                 yield from (f"  > {line}".rstrip() for line in neutralise(record.details.strip()).splitlines())
     links = Link.objects.visible_to(actor).touching(project).live().exclude(link_type=LinkType.ABOUT).for_display()
-    yield from ["\n## Links (read-only)\n"] * links.exists()
+    if links.exists():
+        yield "\n## Links (read-only)\n"
     for link in links.order_by("pk").iterator():
         target = f"{one_line(link.target.title, 80)} ({link.to_project})" if link.target else link.url
-        yield _plain(f"- {one_line(link.source.title, 80)} ({link.project}) {link.link_type} {target}")
+        yield _inline(f"- {one_line(link.source.title, 80)} ({link.project}) {link.link_type} {target}")
 
 
 def line_of(record: Record) -> str:
-    day, summary = timezone.localdate(record.created_at), _plain(record.summary)
+    day = timezone.localdate(record.created_at)
+    summary = _inline(record.summary)
     replaced = f" (replaced by #{record.replaced_by.number})" if record.replaced_by else ""
     match record.kind:
         case Kind.TODO:
@@ -57,11 +61,11 @@ def line_of(record: Record) -> str:
         case Kind.DECISION:
             return f"{day}: {summary}{replaced}"
         case Kind.CHANGE:
-            return _plain(f"{day} {record.component or 'General'}: {summary}{replaced}")
+            return _inline(f"{day} {record.component or 'General'}: {summary}{replaced}")
         case Kind.LEARNING:
             return f"[{record.category}] {summary}{replaced}"
     return summary if record.is_open else f"[x] {summary}"
 
 
-def _plain(text: str) -> str:
+def _inline(text: str) -> str:
     return neutralise(" ".join(text.split()))

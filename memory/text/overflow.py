@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from memory.text import limits
 
 SUMMARY = 300
-"""Where a summary that is too long is parted. The rest begins the details."""
+"""The length at which a summary that is too long is split. The rest begins the details."""
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
@@ -17,11 +17,12 @@ def storable(text: str) -> str:
 
 
 def parted(summary: str, details: str) -> tuple[str, list[str]]:
-    """A summary, and the details in as many parts as they need."""
+    """Return a summary that fits, and the details in as many parts as they need."""
     first, _, rest = summary.strip().partition("\n")
     if len(first) > limits.SUMMARY:
         head = next(pieces(first, SUMMARY))
-        first, rest = head, f"{first[len(head) :].lstrip()}\n{rest}"
+        rest = f"{first[len(head) :].lstrip()}\n{rest}"
+        first = head
     details = "\n\n".join(filter(None, [rest.strip(), details.strip()]))
     return first.strip(), [*pieces(details, limits.DETAILS)] or [""]
 
@@ -31,11 +32,12 @@ def continued(summary: str, part: int, parts: int) -> str:
 
 
 def pieces(text: str, limit: int) -> Iterator[str]:
-    """Parted at a paragraph, a line, a sentence or a word, where there is one."""
+    """Split the text into pieces of at most `limit`, at a paragraph, line, sentence or word where there is one."""
     start = 0
     while len(text) - start > limit:
         found = ((text.rfind(mark, start + limit // 2, start + limit), mark) for mark in _BREAKS)
         end = next((place + len(mark) for place, mark in found if place > 0), start + limit)
         yield text[start:end].rstrip()
         start = end
-    yield from [text[start:]] * (start < len(text))
+    if start < len(text):
+        yield text[start:]

@@ -1,4 +1,7 @@
-"""Dates as other programs and people spell them."""
+"""Dates as other programs and people spell them.
+
+dateutil parses them. The checks around it stop it from silently making up a year, or choosing how to read 01/02/2026.
+"""
 
 import re
 import warnings
@@ -16,7 +19,7 @@ _DATE = (
 SPELLING = (
     rf"(?:{_DATE})(?:(?:T|,? | at )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d))?)?"
 )
-"""To be used without regard to case."""
+"""A pattern that finds a date within a line. Use it with `re.IGNORECASE`."""
 
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d\d")
 _UNKNOWN = ("", "unknown", "none", "null", "n/a", "date unknown", "unknown date", "no date")
@@ -27,21 +30,23 @@ def is_unknown(value: object) -> bool:
 
 
 def read(value: object, *, day_first: bool | None = None) -> datetime:
-    """Without a zone it is local, and without a time it is noon. Raises ValueError, with the reason."""
+    """Parse a date, or raise ValueError with the reason. Without a zone it is local, and without a time noon."""
     text = str(value).strip()[:100]
     try:
         if re.fullmatch(r"\d{9,13}(?:\.\d+)?", text):
             return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
-        moment = _parsed(text, day_first)
-        if not 1970 <= moment.year < 9000 or re.search(r"[+-](?:2[4-9]|[3-9]\d):?\d\d$", text * (":" in text)):
+        moment = _parse(text, day_first)
+        has_impossible_zone = ":" in text and re.search(r"[+-](?:2[4-9]|[3-9]\d):?\d\d$", text)
+        if not 1970 <= moment.year < 9000 or has_impossible_zone:
             raise OverflowError
     except (OverflowError, OSError, parser.ParserError) as error:
         raise ValueError("its date is not understood") from error
-    moment = moment if ":" in text else datetime.combine(moment, time(12))
+    if ":" not in text:
+        moment = datetime.combine(moment, time(12))
     return moment if moment.tzinfo else timezone.make_aware(moment)
 
 
-def _parsed(text: str, day_first: bool | None) -> datetime:
+def _parse(text: str, day_first: bool | None) -> datetime:
     if not re.search(r"\d{4}|\d/\d+/\d", text):  # Or the parser would make up the year.
         raise parser.ParserError(text)
     if parts := _YEAR_LAST.match(text):
@@ -53,5 +58,5 @@ def _parsed(text: str, day_first: bool | None) -> datetime:
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        with warnings.catch_warnings(action="ignore"):  # Of a zone's name that it does not know.
+        with warnings.catch_warnings(action="ignore"):  # It warns of a zone's name that it does not know.
             return parser.parse(text, default=datetime(2000, 1, 1), dayfirst=bool(parts and day_first))  # noqa: DTZ001

@@ -1,4 +1,4 @@
-"""What a reader gives."""
+"""What a reader yields, and helpers for wording a record's details."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,7 +10,7 @@ MOST_LEVELS = 100
 PERSONAL = "personal"
 
 
-class Tie(NamedTuple):
+class FoundLink(NamedTuple):
     """A link between two things, by the names that their source gives them."""
 
     source: str
@@ -20,39 +20,39 @@ class Tie(NamedTuple):
 
 @dataclass(kw_only=True)
 class Found:
-    """A record as its file has it. It may be too long, or hold a secret: the importer sees to that."""
+    """A record as its file has it. It may be too long, or hold a secret: staging sees to that."""
 
     text: str
     details: str = ""
     line: int = 0
     kind: Kind | None = None
-    """None if the file does not say."""
+    """The kind is None if the file does not say."""
     name: str = ""
-    """Its id at its source. Without one it is known by its words."""
+    """The record's id at its source. Without one, it is known by its words."""
     is_name_shown: bool = True
-    """False for one that a reader has made up."""
+    """False for a name that the reader has made up."""
     heading: str = ""
     when: object = None
-    """A date, in any spelling."""
+    """The record's date, in any spelling."""
     version: object = None
-    """Likewise. Of two with one name, the later counts."""
+    """The date of its last change, in any spelling. Of two records with one name, the later is imported."""
     status: str = ""
     priority: Priority = Priority.NORMAL
     category: Category = Category.OTHER
     due: object = None
-    ties: list[Tie] = field(default_factory=list)
-    pile: str = ""
-    """Those of one pile are offered together: PERSONAL, or the name of a project at the source."""
+    links: list[FoundLink] = field(default_factory=list)
+    collection: str = ""
+    """A collection's records make one review item. It is PERSONAL, or the name of a project at the source."""
     may_be_rule: bool = False
     left_out_as: str = ""
-    """Why it is not to be imported, worded to follow a number."""
+    """Why the record is not to be imported, worded to follow "Left out as"."""
 
 
 class Remark(NamedTuple):
     """Something that was not read, or not as it stood. It quotes nothing, since that may be a secret."""
 
     line: int
-    """0 if it is about the whole file."""
+    """The line is 0 if the remark is about the whole file."""
     text: str
     is_secret: bool = False
 
@@ -66,14 +66,14 @@ def too_deep(name: str) -> Refusal:
 
 
 def text_of(value: object) -> str:
-    """For a field that should be text, and may be anything."""
+    """Return as text a field that should be text, and may be anything."""
     if isinstance(value, list):
         return ", ".join(filter(None, map(text_of, value)))
     return "" if value is None or isinstance(value, dict) else str(value).strip()
 
 
 def labelled(**parts: object) -> str:
-    """Fields that a record has no place for, as lines for its details."""
+    """Return fields that a record has no place for as "Label: value" lines for its details."""
     texts = {name.replace("_", " ").capitalize(): text_of(value) for name, value in parts.items() if value is not None}
     return "\n".join(f"{label}: {text}" for label, text in texts.items() if text)
 

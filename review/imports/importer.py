@@ -9,6 +9,7 @@ from identity.actor import Actor
 from memory.models import Project
 from memory.text.counts import counted
 from review.imports import whole_memory
+from review.imports.flowstate2 import discovery
 from review.imports.found import Remark
 from review.imports.proposals import Proposals
 from review.imports.recognition import Contents
@@ -20,7 +21,7 @@ from review.imports.staging import Options
 class Target(NamedTuple):
     project: Project | None
     is_named: bool = True
-    """False if it is only the folder's."""
+    """False if the user named no project, and this is the one that the folder is tied to."""
 
 
 def bring(
@@ -32,37 +33,39 @@ def bring(
     *,
     actor: Actor,
     dry_run: bool = False,
-    confirm: Callable[[], object] = tuple,
+    confirm: Callable[[], object] | None = None,
 ) -> None:
     actor.check_may_write()
     if contents.whole:
         # Beside an older database lie its backups, its exports and its attachments.
-        first, *others = sorted(
-            contents.whole, key=lambda each: (len(each.path.parts), each.path.name != "flowstate.db")
-        )
-        whole_memory.bring(first, report, actor=actor, dry_run=dry_run, confirm=confirm)
-        passed_over = len(others) + len(contents.readable) + len(contents.copies)
-        report.notes += [f"Only {first.path} was read. To import another file there, name it."] * bool(passed_over)
-        report.notes += ["It brings its own projects, so the one that you named was not used."] * bool(
-            target.project and target.is_named
-        )
+        document = min(contents.whole, key=lambda file: (len(file.path.parts), file.path.name != discovery.FILE))
+        whole_memory.import_memory(document, report, actor=actor, dry_run=dry_run, confirm=confirm)
+        if len(contents.whole) > 1 or contents.readable or contents.copies:
+            report.add_note(f"Only {document.path} was read. To import another file there, name it.")
+        if target.project and target.is_named:
+            report.add_note("It brings its own projects, so the one that you named was not used.")
         return
     for name, reason in contents.unread:
         report.remark(name, Remark(0, f"not read, since {reason}"))
-    report.notes += [f"Other files, which cannot hold memories: {contents.others:,}."] * bool(contents.others)
-    Proposals(target.project, is_named=target.is_named, options=options, report=report, actor=actor).bring(
-        source.name, contents, dry_run=dry_run
-    )
+    if contents.others:
+        report.add_note(f"Other files, which cannot hold memories: {contents.others:,}.")
+    proposals = Proposals(target.project, is_named=target.is_named, options=options, report=report, actor=actor)
+    proposals.propose(source.name, contents, dry_run=dry_run)
 
 
 def headline(report: Report, *, is_direct: bool, dry_run: bool) -> str:
     what = counted(report.new + Counter({"edit": report.edits, "proposed hard rule": report.rules}))
-    verb = ("Would bring over" if dry_run else "Brought over") if is_direct else "Would queue" if dry_run else "Queued"
-    return f"Read as {', '.join(report.formats)}. {f'{verb} {what}' if what else 'Nothing in it is new'}."
+    if not what:
+        outcome = "Nothing in it is new"
+    elif is_direct:
+        outcome = f"Would bring over {what}" if dry_run else f"Brought over {what}"
+    else:
+        outcome = f"Would queue {what}" if dry_run else f"Queued {what}"
+    return f"Read as {', '.join(report.formats)}. {outcome}."
 
 
 def as_markdown_copies(contents: Contents) -> None:
-    """For a caller who says that they are exports, which a file that has lost its markers does not show."""
+    """Treat the text as a Markdown export, even if it has lost the markers that would show it."""
     contents.copies += [document for document, _ in contents.readable if document.is_alone]
     contents.readable = []
     if contents.whole or not contents.copies:

@@ -1,6 +1,7 @@
 """Markdown and plain text as a stream of blocks.
 
-A Markdown library would want the whole file in memory, and would not know the bullets that word processors write.
+markdown-it-py would want the whole file in memory, and would run a list with a word processor's bullets together
+into one paragraph.
 """
 
 import re
@@ -27,7 +28,7 @@ _FENCE = re.compile(r"\s*(```|~~~)[`~]*+\s*([^`]*)")
 _QUOTES = re.compile(rf"\s*(?:> ?){{{MOST_LEVELS + 1}}}")
 
 
-class Is(Enum):
+class BlockType(Enum):
     HEADING = auto()
     ITEM = auto()
     TEXT = auto()
@@ -37,18 +38,18 @@ class Is(Enum):
 
 @dataclass
 class Block:
-    what: Is
+    type: BlockType
     line: int
     lines: list[str]
     level: int = 0
-    """A heading's, or an item's indentation. A bold line counts as a heading of level 3."""
+    """A heading's level, or an item's indentation. A bold line counts as a heading of level 3."""
     more: list[str] = field(default_factory=list)
-    """What belongs to it: the items under an item, and code that follows."""
+    """The lines that belong to the block: the items under an item, and code that follows."""
 
     @property
     def text(self) -> str:
         is_table = "".join(self.lines[:1]).lstrip().startswith("|")
-        if self.what in (Is.CODE, Is.COMMENT) or is_table:
+        if self.type in (BlockType.CODE, BlockType.COMMENT) or is_table:
             return "\n".join(self.lines)
         return " ".join(line.strip() for line in self.lines)
 
@@ -58,65 +59,77 @@ class Block:
         return "\n".join(line[indent:] for line in self.more).strip("\n")
 
 
-_END = Block(Is.HEADING, 0, [])
+_END = Block(BlockType.HEADING, 0, [])
 
-Numbered = Iterator[tuple[int, str]]
+NumberedLines = Iterator[tuple[int, str]]
 
 
-def with_front_matter(document: Document) -> tuple[dict[str, Any], Numbered]:
-    """The front matter with every value as text, and the lines after it."""
-    lines = (each for each in enumerate(document.lines(), 1))
-    first = next((each for each in lines if each[1].strip()), (1, ""))
-    ahead = list(islice(lines, FRONT_MATTER_LINES)) if first[1].strip() == "---" else []
+def split_front_matter(document: Document) -> tuple[dict[str, Any], NumberedLines]:
+    """Return the front matter, with every value as text, and the lines after it."""
+    lines = enumerate(document.lines(), 1)
+    number, first = next(((number, line) for number, line in lines if line.strip()), (1, ""))
+    ahead = list(islice(lines, FRONT_MATTER_LINES)) if first.strip() == "---" else []
     end = next((at for at, (_, line) in enumerate(ahead) if line.strip() in ("---", "...")), None)
-    matter = _yaml([line for _, line in ahead[:end]], document) if end is not None else None
-    if matter is None:
-        return {}, chain([first], ahead, lines)
-    return matter, chain(ahead[(end or 0) + 1 :], lines)
+    if end is not None:
+        matter = _parse_yaml([line for _, line in ahead[:end]], document)
+        if matter is not None:
+            return matter, chain(ahead[end + 1 :], lines)
+    return {}, chain([(number, first)], ahead, lines)
 
 
 def blocks(
     lines: Iterable[tuple[int, str]], name: str, *, by_line: bool = False, flat: bool = False
 ) -> Iterator[Block]:
-    """`by_line`: a new line is a new block, unless the last seems to have been wrapped. `flat`: so is a nested item."""
+    """Group the lines into blocks.
+
+    With `by_line`, each line is a block unless it continues a wrapped one. With `flat`, so is each nested item.
+    """
     held: Block | None = None
-    follows_gap, indents = False, [0]
+    follows_gap = False
+    indents = [0]
     for block in _pieces(iter(lines), name):
         if block is None:
             follows_gap = True
             continue
-        if block.what is Is.ITEM:
+        if block.type is BlockType.ITEM:
             indents = [*(indent for indent in indents if indent < block.level), block.level]
             if len(indents) > MOST_LEVELS:
                 raise too_deep(name)
-        if not (held and _joins(held, block, follows_gap=follows_gap, by_line=by_line, flat=flat)):
-            yield from [held] if held else []
+        if not (held and _try_to_join(held, block, follows_gap=follows_gap, by_line=by_line, flat=flat)):
+            if held:
+                yield held
             held = block if block.lines else None  # A rule only parts two blocks.
         follows_gap = False
-    yield from [held] if held else []
+    if held:
+        yield held
 
 
 def under_headings(all_blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
-    """What is neither heading nor comment, each with the heading above it. A title is no heading.
+    """Yield each block that is neither heading nor comment, with the heading above it. A title is no heading.
 
     A sentence that is only set like a heading, with nothing under it, counts as text. A line that leads into a list
     is put before each of its items, which might otherwise say the opposite.
     """
     above: list[Block] = []
     lead = None
-    for block, following in pairwise(chain((each for each in all_blocks if each.what is not Is.COMMENT), [_END])):
-        lead = lead if block.what is Is.ITEM else None
-        if block.what is Is.HEADING:
-            above = [each for each in above if each.level < block.level]
-            is_bare = following.what is Is.HEADING and following.level <= block.level
+    content = (block for block in all_blocks if block.type is not BlockType.COMMENT)
+    for block, following in pairwise(chain(content, [_END])):
+        if block.type is not BlockType.ITEM:
+            lead = None
+        if block.type is BlockType.HEADING:
+            above = [heading for heading in above if heading.level < block.level]
+            is_bare = following.type is BlockType.HEADING and following.level <= block.level
             if not (is_bare and block.level > 1 and len(block.text.split()) > 2):
-                above += [block] * (block.level > 1)
+                if block.level > 1:
+                    above.append(block)
                 continue
-            block = replace(block, what=Is.TEXT)
-        elif block.what is Is.TEXT and following.what is Is.ITEM and _leads_in(block):
+            block = replace(block, type=BlockType.TEXT)
+        elif block.type is BlockType.TEXT and following.type is BlockType.ITEM and _leads_in(block):
             lead = block.text
             continue
-        yield replace(block, lines=[lead, *block.lines]) if lead else block, above[-1].text if above else ""
+        if lead:
+            block = replace(block, lines=[lead, *block.lines])
+        yield block, above[-1].text if above else ""
 
 
 def _leads_in(block: Block) -> bool:
@@ -128,22 +141,27 @@ def without_comments(text: str) -> str:
     return first + "".join(part.partition("-->")[2] if "-->" in part else f"<!--{part}" for part in others)
 
 
-def _joins(held: Block, new: Block, *, follows_gap: bool, by_line: bool, flat: bool) -> bool:
-    """Add the new piece to the block, if it belongs there."""
-    if held.what not in (Is.ITEM, Is.TEXT):
+def _try_to_join(held: Block, new: Block, *, follows_gap: bool, by_line: bool, flat: bool) -> bool:
+    """Add the new piece to the held block if it belongs there, and return whether it did."""
+    if held.type not in (BlockType.ITEM, BlockType.TEXT):
         return False
-    if new.what is Is.HEADING and not new.lines:  # An underline.
-        if held.what is Is.TEXT and len(held.lines) == 1 and not (follows_gap or held.more):
-            held.what, held.level = Is.HEADING, new.level
+    if new.type is BlockType.HEADING and not new.lines:  # An underline.
+        if held.type is BlockType.TEXT and len(held.lines) == 1 and not (follows_gap or held.more):
+            held.type, held.level = BlockType.HEADING, new.level
             return True
         return False
-    is_inside = held.what is Is.ITEM and new.level > held.level + (new.what is Is.ITEM)
-    if new.what is Is.CODE or (is_inside and new.what is Is.ITEM and not flat):
-        held.more += new.lines if new.what is Is.CODE else [f"{' ' * new.level}- {new.lines[0]}"]
-    elif new.what is not Is.TEXT:
+    least_indent = held.level + (2 if new.type is BlockType.ITEM else 1)
+    is_inside = held.type is BlockType.ITEM and new.level >= least_indent
+    if new.type is BlockType.CODE:
+        held.more += new.lines
+    elif is_inside and new.type is BlockType.ITEM and not flat:
+        held.more.append(f"{' ' * new.level}- {new.lines[0]}")
+    elif new.type is not BlockType.TEXT:
         return False
     elif is_inside and (follows_gap or held.more or new.lines[0].lstrip().startswith(">")):
-        held.more += [""] * (follows_gap and bool(held.more)) + new.lines
+        if follows_gap and held.more:
+            held.more.append("")
+        held.more += new.lines
     elif is_inside or not (follows_gap or held.more or (by_line and not _is_wrapped(held.lines[-1], new.lines[0]))):
         held.lines += new.lines
     else:
@@ -155,8 +173,8 @@ def _is_wrapped(line: str, following: str) -> bool:
     return len(line) >= WRAPPED_AT and line.rstrip()[-1:] not in ".!?" and following.lstrip()[:1].islower()
 
 
-def _pieces(lines: Numbered, name: str) -> Iterator[Block | None]:
-    """A block for each line, but one for all the lines of code or a comment. None for a blank line."""
+def _pieces(lines: NumberedLines, name: str) -> Iterator[Block | None]:
+    """Yield a block for each line, but one for all the lines of code or a comment, and None for a blank line."""
     for number, raw in lines:
         line = raw.replace("\u00a0", " ").expandtabs(4).rstrip()
         stripped = line.lstrip()
@@ -165,52 +183,60 @@ def _pieces(lines: Numbered, name: str) -> Iterator[Block | None]:
         elif _QUOTES.match(line):
             raise too_deep(name)
         elif fence := _FENCE.fullmatch(line):
-            yield Block(Is.CODE, number, [line, *_up_to(lines, fence[1], at_start=True)])
+            yield Block(BlockType.CODE, number, [line, *_up_to(lines, fence[1], at_start=True)])
         elif stripped.startswith("-----BEGIN "):  # A key is one thing, so that none of its lines is kept.
-            yield Block(Is.CODE, number, [line, *([] if "-----END " in line else _up_to(lines, "-----END "))])
+            yield Block(BlockType.CODE, number, _through(line, lines, "-----END "))
         elif stripped.startswith("<!--"):
-            yield from _comment(number, [stripped, *([] if "-->" in line else _up_to(lines, "-->"))])
+            yield from _comment(number, _through(stripped, lines, "-->"))
         else:
-            yield _of_line(number, line)
+            yield _parse_line(number, line)
 
 
-def _of_line(number: int, line: str) -> Block:
+def _parse_line(number: int, line: str) -> Block:
     if _RULE.fullmatch(line):
-        return Block(Is.HEADING, number, [], 1 if "=" in line else 2)
+        return Block(BlockType.HEADING, number, [], 1 if "=" in line else 2)
     if heading := _HEADING.fullmatch(line):
-        return Block(
-            Is.HEADING, number, [heading[2].rstrip("#").strip() if " #" in line[-8:] else heading[2]], len(heading[1])
-        )
+        title = heading[2].rstrip("#").strip() if " #" in line[-8:] else heading[2]
+        return Block(BlockType.HEADING, number, [title], len(heading[1]))
     if bold := _BOLD.fullmatch(line):
-        return Block(Is.HEADING, number, [bold[1].rstrip(": ")], 3)
+        return Block(BlockType.HEADING, number, [bold[1].rstrip(": ")], 3)
     if item := _BULLET.fullmatch(line):
-        return Block(Is.ITEM, number, [item[2]], len(item[1]))
-    return Block(Is.TEXT, number, [line], len(line) - len(line.lstrip()))
+        return Block(BlockType.ITEM, number, [item[2]], len(item[1]))
+    return Block(BlockType.TEXT, number, [line], len(line) - len(line.lstrip()))
 
 
 def _comment(number: int, lines: list[str]) -> Iterator[Block | None]:
-    if "-->" not in lines[-1]:  # It never ends, so it is none.
-        yield from (_of_line(number + at, line) if line.strip() else None for at, line in enumerate(lines))
+    if "-->" not in lines[-1]:  # What never ends is no comment.
+        yield from (_parse_line(number + at, line) if line.strip() else None for at, line in enumerate(lines))
         return
     lines[-1], _, after = lines[-1].partition("-->")
-    yield Block(Is.COMMENT, number, [lines[0].removeprefix("<!--"), *lines[1:]])
+    yield Block(BlockType.COMMENT, number, [lines[0].removeprefix("<!--"), *lines[1:]])
     if after := without_comments(after).strip():
-        yield _of_line(number + len(lines) - 1, after)
+        yield _parse_line(number + len(lines) - 1, after)
 
 
-def _up_to(lines: Numbered, end: str, *, at_start: bool = False) -> Iterator[str]:
+def _through(first: str, lines: NumberedLines, end: str) -> list[str]:
+    """Return the lines from `first` to the one that holds `end`, which may be `first` itself."""
+    return [first] if end in first else [first, *_up_to(lines, end)]
+
+
+def _up_to(lines: NumberedLines, end: str, *, at_start: bool = False) -> Iterator[str]:
     for _, line in lines:
         yield line.rstrip()
         if line.lstrip().startswith(end) if at_start else end in line:
             return
 
 
-def _yaml(lines: list[str], document: Document) -> dict[str, Any] | None:
-    """None if the lines are no front matter, but text between two rules."""
-    text, depth = "\n".join(lines), 0
+def _parse_yaml(lines: list[str], document: Document) -> dict[str, Any] | None:
+    """Parse front matter. Return None if the lines are only text between two rules."""
+    text = "\n".join(lines)
+    depth = 0
     try:
         for event in yaml.parse(text, yaml.BaseLoader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
             if depth > MOST_LEVELS:
                 raise too_deep(str(document.path))
             if isinstance(event, yaml.AliasEvent):  # A few lines of these can stand for gigabytes.

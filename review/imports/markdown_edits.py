@@ -8,36 +8,38 @@ from memory.models import Kind, Project, Record
 from memory.recall.past import Past
 from memory.text import limits, overflow, secrets
 from review import kinds, queue
+from review.imports import edited_markdown
+from review.imports.edited_markdown import MarkedLine, is_same
+from review.imports.flowstate2 import markdown_markers
 from review.imports.found import Remark
-from review.imports.readers import edited_markdown
-from review.imports.readers.edited_markdown import Marked, is_same
 from review.imports.report import Report
 from review.imports.sources import Document
 from review.models import Item
 
 
 class Comparison:
-    """Against each record as it was exported, so that an old file does not take back what was done since."""
+    """Compares each line with its record as it was exported, so that an old file does not undo later work."""
 
     def __init__(self, document: Document, project: Project, report: Report, actor: Actor) -> None:
         self.document, self.project, self.report, self.actor = document, project, report, actor
-        moment, self.is_ours = edited_markdown.exported_at(document)
-        self._exported_at = moment
-        then = Past(moment, [project.pk]).changed(Record) if moment else []
-        self._as_exported = {record.pk: record for record in then}
+        self._exported_at, self.is_ours = edited_markdown.exported_at(document)
+        changed_since = Past(self._exported_at, [project.pk]).changed(Record) if self._exported_at else []
+        self._as_exported = {record.pk: record for record in changed_since}
 
-    def edit_in(self, line: Marked) -> Item | None:
-        record = self._record(line)
+    def find_edit(self, line: MarkedLine) -> Item | None:
+        record = self._find_record(line)
         if record is None:
             self.report.markers["not_found"] += 1
             return None
-        then = self._as_exported.get(record.pk, record)
+        exported = self._as_exported.get(record.pk, record)
         if record.kind in (Kind.DECISION, Kind.CHANGE):
-            if self.is_ours and then is record and not is_same(line.whole, markdown_copy.line_of(record)):
+            if self.is_ours and exported is record and not is_same(line.whole, markdown_copy.line_of(record)):
                 self._remark(line, f"a {record.kind} is not edited from a file. Do that on its page")
             self.report.markers["read_only_lines"] += 1
             return None
-        values = {name: value for name, value in _differences(line, then).items() if name in _differences(line, record)}
+        values = {
+            name: value for name, value in _differences(line, exported).items() if name in _differences(line, record)
+        }
         if not values:
             self.report.markers["unchanged"] += 1
             return None
@@ -52,22 +54,19 @@ class Comparison:
             return edit
         return None
 
-    def _record(self, line: Marked) -> Record | None:
-        # The older FlowState knew a record by the number that it had there.
-        for field in ("number",) if self.is_ours else ("former_number", "number"):
-            for record in Record.objects.filter(kind=line.kind, **{field: line.number}).for_display():
-                is_later = self._exported_at and record.created_at > self._exported_at and not self.is_ours
-                if record.project_id == self.project.pk and not is_later:
-                    return record
-        return None
+    def _find_record(self, line: MarkedLine) -> Record | None:
+        if self.is_ours:
+            return self.project.records.filter(kind=line.kind, number=line.number).for_display().first()
+        return markdown_markers.find_record(self.project, line.kind, line.number, self._exported_at)
 
-    def _remark(self, line: Marked, text: str, *, is_secret: bool = False) -> None:
+    def _remark(self, line: MarkedLine, text: str, *, is_secret: bool = False) -> None:
         self.report.remark(self.document.path, Remark(line.found.line, text, is_secret))
 
 
-def _differences(line: Marked, record: Record) -> dict[str, Any]:
-    found, values = line.found, dict[str, Any]()
-    # Its own words may begin or end like the marks around them, and those may have been taken away.
+def _differences(line: MarkedLine, record: Record) -> dict[str, Any]:
+    found = line.found
+    values: dict[str, Any] = {}
+    # A record's own words may begin or end like the marks around them, and those may have been taken away.
     if found.text.strip() and not any(is_same(text, record.summary) for text in (found.text, line.whole)):
         values["summary"] = overflow.storable(found.text.strip())
     if found.details.strip() and not is_same(found.details, record.details):

@@ -39,18 +39,18 @@ TWINS = {
     "import_entry": ("project_id", "key", "batch"),
 }
 """The fields by which a row is the same as one that is here, even under another UUID."""
-LOOKUP = 150
+LOOKUP_CHUNK = 150
 
 
 class State(StrEnum):
     NEW = "new"
     GHOST = "ghost"
-    """Deleted at its source, whose history is all that has it."""
+    """The row was deleted at its source, and only the history has it."""
     SAME = "same"
     OTHER = "other"
-    """Here already, and in another version, which stays."""
+    """The row is here in another version, which stays."""
     GONE = "gone"
-    """It came over before and has been deleted here, or it cannot be stored."""
+    """The row came over before and has been deleted here, or it cannot be stored."""
 
 
 class Place(NamedTuple):
@@ -58,7 +58,8 @@ class Place(NamedTuple):
     key: int
 
 
-def _needs(key: Any) -> bool:
+def _is_required(key: Any) -> bool:
+    """Return whether a row cannot be stored without the one that this foreign key leads to."""
     is_optional = key.null and key.remote_field.on_delete is not CASCADE
     return bool(key.db_constraint and not is_optional and key.related_model not in (key.model, Change, Author))
 
@@ -85,43 +86,38 @@ class Plan:
         self.database.close()
 
     def add(self, line: Line) -> bool:
-        """False if its id or its number has been used."""
+        """Add a line. Return False if its id or its number has been used."""
         name, fields, text = line.type, line.fields, json.dumps(line.fields)
         if name in KEYLESS:
-            return bool(self.run("INSERT INTO keyless VALUES (?, ?, ?)", [name, line.number, text]))
-        if (
-            name == "record"
-            and not self.run(
-                "INSERT OR IGNORE INTO numbers VALUES (?, ?, ?, NULL)", [fields["kind"], fields["number"], fields["id"]]
-            ).rowcount
-        ):
-            return False
-        if not self.run(
-            "INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?)", [name, fields["id"], line.number, text]
-        ).rowcount:
+            self.run("INSERT INTO keyless VALUES (?, ?, ?)", [name, line.number, text])
+            return True
+        if name == "record":
+            number = [fields["kind"], fields["number"], fields["id"]]
+            if not self.run("INSERT OR IGNORE INTO numbers VALUES (?, ?, ?, NULL)", number).rowcount:
+                return False
+        values = [name, fields["id"], line.number, text]
+        if not self.run("INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?)", values).rowcount:
             return False
         parent = next((fields[column] for column in ("parent_id", "replaced_by_id") if column in fields), None)
         self.run("INSERT INTO rows VALUES (?, ?, 'new', NULL, ?)", [name, fields["id"], parent])
         needed = [
-            (other, fields[column])
+            (name, fields["id"], other, fields[column])
             for column, other, key in archive.references(name)
-            if _needs(key) and fields.get(column) is not None
+            if _is_required(key) and fields.get(column) is not None
         ]
-        self.database.executemany(
-            "INSERT INTO needs VALUES (?, ?, ?, ?)", [(name, fields["id"], *each) for each in needed]
-        )
+        self.database.executemany("INSERT INTO needs VALUES (?, ?, ?, ?)", needed)
         if name == "row_change":
             about = [archive.type_of(fields["model"]), *map(fields.get, ("key", "record_type", "record_id"))]
             self.run("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", [fields["id"], fields["change_id"], *about])
         return True
 
     def compare(self) -> None:
-        """Find out what is here already. It writes nothing."""
+        """Find out which rows are here already, without writing to the memory."""
         for name in KEYED:
             model = archive.model_of(name)
             if (name in TWINS or issubclass(model, Journaled)) and model.objects.exists():
-                for chunk in in_chunks(self.run("SELECT fields FROM lines WHERE type = ?", [name]), LOOKUP):
-                    self._recognise(name, [json.loads(text) for (text,) in chunk])
+                for chunk in in_chunks(self.run("SELECT fields FROM lines WHERE type = ?", [name]), LOOKUP_CHUNK):
+                    self._match(name, [json.loads(text) for (text,) in chunk])
                 self.place.cache_clear()
         self.database.executescript(
             """
@@ -141,7 +137,7 @@ class Plan:
         self.place.cache_clear()
 
     def drop_orphans(self) -> Iterator[tuple[Line, str]]:
-        """The rows that cannot do without one that is not there, each with that one's type."""
+        """Give up the rows that need one that is not there, and yield each with that one's type."""
         self.run("CREATE INDEX by_type ON needs (type)")
         orphans = """
             SELECT n.id, other_type, fields, line FROM needs n
@@ -165,12 +161,12 @@ class Plan:
         return (Line(name, json.loads(text), number) for text, number in self.run(query, [name]))
 
     def deleted_here(self) -> int:
-        """The records that came over before, and that their source still has."""
+        """Count the records that came over before and were deleted here, but that their source still has."""
         query = "SELECT count(*) FROM rows JOIN lines USING (type, id) WHERE type = 'record' AND state = 'gone'"
         return int(self.run(query).fetchone()[0])
 
     def lacks_history(self) -> bool:
-        """Whether there are new changes to rows that are not new, as after an import that was cut off."""
+        """Return whether there are new changes to rows that are not new, as after an import that was cut off."""
         query = """
             SELECT 1 FROM history h CROSS JOIN rows c ON c.type = 'change' AND c.id = h.change AND c.state = 'new'
             CROSS JOIN rows r ON r.type = h.type AND r.id = h.key AND r.state IN ('same', 'ghost')
@@ -191,26 +187,26 @@ class Plan:
                 # All move together, since the order of keys is the order of age.
                 shift = database.reserve_keys(archive.model_of(name), lowest, highest)
             self.run(f"UPDATE rows SET key = id + {shift:d} WHERE (type, id) IN (SELECT type, id {coming})", [name])
-            self.keeps_ids &= not shift
+            if shift:
+                self.keeps_ids = False
         stated = {fields["name"]: fields["last"] for fields, _ in self.keyless("counter")}
         for kind in Kind.values:
-            self._number(kind, stated.get(kind, 0))
+            self._assign_numbers(kind, stated.get(kind, 0))
         self.place.cache_clear()
 
     def number(self, kind: object, number: object) -> int | None:
-        found = (
-            self.run("SELECT now FROM numbers WHERE kind = ? AND number = ?", [str(kind), number]).fetchone()
-            if isinstance(number, int)
-            else None
-        )
+        if not isinstance(number, int):
+            return None
+        found = self.run("SELECT now FROM numbers WHERE kind = ? AND number = ?", [str(kind), number]).fetchone()
         return int(found[0]) if found and found[0] else None
 
     def newest_change_up_to(self, key: int) -> int:
         query = "SELECT key FROM rows WHERE type = 'change' AND id <= ? AND key IS NOT NULL ORDER BY id DESC LIMIT 1"
-        return int(next(iter(self.run(query, [key]).fetchone() or ()), 0))
+        found = self.run(query, [key]).fetchone()
+        return int(found[0]) if found else 0
 
     def new_lines(self, name: str) -> Iterator[Line]:
-        """Each after the one that it refers to. Those that do so in a circle come last, and refer to none."""
+        """Yield the new rows, each after its parent. Those in a circle come last, and lose their parent."""
         self.database.executescript(
             f"""
             DROP TABLE IF EXISTS levels; DROP TABLE IF EXISTS due;
@@ -256,47 +252,51 @@ class Plan:
         found = self.run("SELECT state, key FROM rows WHERE type = ? AND id = ?", [name, key]).fetchone()
         return Place(State(found[0]), found[1]) if found and found[1] and found[0] != State.GONE else None
 
-    def _recognise(self, name: str, chunk: list[Snapshot]) -> None:
+    def _match(self, name: str, chunk: list[Snapshot]) -> None:
         model = archive.model_of(name)
-        ways = [("uuid",)] * issubclass(model, Journaled) + ([TWINS[name]] if name in TWINS else [])
-        for columns in ways:
-            signs = {self._sign(name, fields, columns): fields for fields in chunk}
-            values = {column: {sign[at] for sign in signs if sign} for at, column in enumerate(columns)}
-            wanted = {f"{column}__in": each for column, each in values.items() if None not in each}
-            for row in model.objects.filter(**wanted) if any(signs) else ():
-                if fields := signs.pop(tuple(getattr(row, column) for column in columns), None):
-                    self._known_as(name, fields, row)
-            unmatched = {sign: fields for sign, fields in signs.items() if sign}
+        identities: list[tuple[str, ...]] = [("uuid",)] if issubclass(model, Journaled) else []
+        if name in TWINS:
+            identities.append(TWINS[name])
+        for columns in identities:
+            unmatched = {identity: fields for fields in chunk if (identity := self._identity(name, fields, columns))}
+            if not unmatched:
+                return
+            values = {column: {identity[at] for identity in unmatched} for at, column in enumerate(columns)}
+            lookups = {f"{column}__in": among for column, among in values.items() if None not in among}
+            for row in model.objects.filter(**lookups):
+                if fields := unmatched.pop(tuple(getattr(row, column) for column in columns), None):
+                    self._mark_as_known(name, fields, row)
             chunk = list(unmatched.values())
 
-    def _known_as(self, name: str, fields: Snapshot, row: Any) -> None:
+    def _mark_as_known(self, name: str, fields: Snapshot, row: Any) -> None:
         compared = [column for column in ("uuid", "updated_at", "status", "summary") if column in fields]
         state = State.SAME if snapshots.take(row, compared).items() <= fields.items() else State.OTHER
         if name == "record" and fields.get("replaced_by_id") and not row.replaced_by_id:
             state = State.OTHER
         self.run("UPDATE rows SET state = ?, key = ? WHERE type = ? AND id = ?", [state, row.pk, name, fields["id"]])
-        self.keeps_ids &= row.pk == fields["id"]
+        if row.pk != fields["id"]:
+            self.keeps_ids = False
         if name == "record":
             self.run(
                 "UPDATE numbers SET now = ? WHERE kind = ? AND number = ?",
                 [row.number, fields["kind"], fields["number"]],
             )
 
-    def _sign(self, name: str, fields: Snapshot, columns: tuple[str, ...]) -> tuple[object, ...]:
-        """Empty for a row whose project is new, which can have no twin."""
+    def _identity(self, name: str, fields: Snapshot, columns: tuple[str, ...]) -> tuple[object, ...]:
+        """Return the row's values in these columns, or () if its project is new, so that it can have no twin."""
         known = archive.columns(name)
         values = {
             column: known[column].to_python(fields.get(column, known[column].get_default())) for column in columns
         }
         if "project_id" in values:
-            home = self.place("project", values["project_id"])
-            if home is None:
+            project = self.place("project", values["project_id"])
+            if project is None:
                 return ()
-            values["project_id"] = home.key
+            values["project_id"] = project.key
         return tuple(values.values())
 
-    def _number(self, kind: str, stated: int) -> None:
-        """A record keeps its number unless one here has ever had it."""
+    def _assign_numbers(self, kind: str, stated: int) -> None:
+        """Give the records of a kind their numbers. Each keeps its own, unless a record here has ever had it."""
         coming = "FROM numbered WHERE kind = ? AND state IN ('new', 'ghost')"
         highest = self.run(f"SELECT max(number) {coming}", [kind]).fetchone()[0] or 0
         numbers.skip_to(kind, max(stated, highest))
@@ -311,5 +311,6 @@ class Plan:
             now = [(moved.get(number, number), kind, number) for number in chunk]
             self.database.executemany("UPDATE numbers SET now = ? WHERE kind = ? AND number = ?", now)
             self.renumbered += len(moved)
-            self.keeps_ids &= not moved
+            if moved:
+                self.keeps_ids = False
         self.run("DROP TABLE coming")

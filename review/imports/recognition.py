@@ -1,46 +1,32 @@
 """Which format each file of a source is in."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from flowstate_site.lib.refusal import Refusal
-from review.imports import flowstate2, json_values, sources, sqlite_files
-from review.imports.found import Found, Remark, UnreadableError
+from memory.models import Format
+from review.imports import edited_markdown, export_lines, json_values, sources, sqlite_files
+from review.imports.flowstate2 import conversion
+from review.imports.found import UnreadableError
 from review.imports.readers import (
+    FileType,
+    Reader,
     basic_memory,
-    beads,
     claude,
-    claude_code,
     decision_records,
-    edited_markdown,
-    export,
+    find_reader,
     flowly,
-    instructions,
     json_list,
-    memory_server,
     pasted,
-    pipeline,
 )
 from review.imports.sources import Document, Source
 
-
-class Reader(Protocol):
-    NAME: str
-
-    def recognises(self, document: Document) -> bool: ...
-
-    def read(self, document: Document) -> Iterator[Found | Remark]: ...
-
-
-OF_TEXT: list[Reader] = [flowly, decision_records, claude_code, basic_memory, pasted]
-OF_JSON: list[Reader] = [claude, memory_server, beads, json_list]
 NOTES = (".md", ".markdown", ".txt")
 DATA = (".json", ".jsonl", ".ndjson")
 DATABASES = (".db", ".sqlite", ".sqlite3")
 TRANSCRIPTS = "it holds chat transcripts, not memories. Ask the assistant to list its memories, and import that"
-UNKNOWN = "it is in no known format"
+UNKNOWN = "it is in no known format. To have it read as a list, import it alone"
+OUR_DATABASE = "it is this FlowState's own kind of database. Run `flowstate --db FILE export`, and import that"
 
 _TRANSCRIPT = re.compile(r'"(?:chat_messages|mapping)"\s*:')
 _TRANSCRIPT_NAME = re.compile(r"conversations(?:-\d+)?\.json")
@@ -51,32 +37,33 @@ _INDEX = re.compile(r"(?:readme|index|(?:m?adr-)?template[\w-]*)\.md", re.I)
 class Contents:
     readable: list[tuple[Document, Reader]] = field(default_factory=list)
     whole: list[Document] = field(default_factory=list)
-    """A FlowState's database, or its export."""
+    """Whole memories: a FlowState 2.4 database, or the file from `export`."""
     copies: list[Document] = field(default_factory=list)
-    """From `export-md`."""
+    """Files from `export-md`."""
     unread: list[tuple[str, str]] = field(default_factory=list)
-    """Each with the reason."""
+    """The name of each file that cannot be read, with the reason."""
     others: int = 0
-    """Files that cannot hold memories, such as code and pictures."""
+    """How many files cannot hold memories, such as code and pictures."""
 
 
 def recognise(source: Source) -> Contents:
-    contents, unsigned = Contents(unread=list(source.unread)), []
+    contents = Contents(unread=list(source.unread))
     candidates = [
         document
         for document in source.documents.values()
         if document.is_alone or document.path.suffix.lower() in (*NOTES, *DATA, *DATABASES, ".zip")
     ]
     contents.others = len(source.documents) - len(candidates)
-    packed = [each for each in candidates if not (each.on_disk or _TRANSCRIPT_NAME.fullmatch(each.path.name))]
+    packed = [file for file in candidates if not (file.on_disk or _TRANSCRIPT_NAME.fullmatch(file.path.name))]
     sources.check_size(source, packed)
+    unrecognised = []
     for document in candidates:
         try:
-            if not _sort(document, contents):
-                unsigned.append(document)
+            if not _classify(document, contents):
+                unrecognised.append(document)
         except UnreadableError as error:
             contents.unread.append((str(document.path), str(error)))
-    _sort_unsigned(unsigned, contents)
+    _classify_by_neighbours(unrecognised, contents)
     sources.check_size(source, [*(document for document, _ in contents.readable), *contents.copies])
     if not (contents.readable or contents.whole or contents.copies):
         reasons = (
@@ -88,64 +75,76 @@ def recognise(source: Source) -> Contents:
     return contents
 
 
-def _sort(document: Document, contents: Contents) -> bool:
-    """False if nothing in it says what it is."""
-    reader: Reader | None = None
+def _classify(document: Document, contents: Contents) -> bool:
+    """Add the document to `contents`. Return False if nothing in it shows its format."""
+    head = document.head()
     if document.starts_with(sqlite_files.MARK):
-        if flowstate2.recognises(document):
-            contents.whole.append(document)
-            return True
-        if not pipeline.recognises(document):
-            raise UnreadableError(flowstate2.why_not(document))
-        reader = pipeline
-    elif "\0" in (head := document.head()) or document.starts_with(b"%PDF", b"PK\3\4", b"\x1f\x8b", b"{\\rtf"):
+        _classify_database(document, contents)
+    elif "\0" in head or document.starts_with(b"%PDF", b"PK\3\4", b"\x1f\x8b", b"{\\rtf"):
         sources.check_size(document.source, [document])
         raise UnreadableError("it is not plain text. Unpack it, or save it as text")
     elif not head.strip() and document.size < sources.HEAD:
         raise UnreadableError("it is empty")
-    elif export.recognises(document) or edited_markdown.recognises(document):
-        (contents.whole if export.recognises(document) else contents.copies).append(document)
-        return True
+    elif export_lines.recognises(document):
+        contents.whole.append(document)
+    elif edited_markdown.recognises(document):
+        contents.copies.append(document)
+    elif reader := _text_reader(document):
+        contents.readable.append((document, reader))
     else:
-        reader = _of_text(document)
-    contents.readable += [(document, reader)] if reader else []
-    return reader is not None
+        return False
+    return True
 
 
-def _of_text(document: Document) -> Reader | None:
-    if instructions.recognises(document):
-        return instructions
-    if document.is_alone and pasted.is_mostly_dated(document) and not flowly.recognises(document):
-        return pasted
-    if json_values.looks_like_json(document):
-        reader = next((each for each in OF_JSON if each.recognises(document)), None)
-        is_like_one = _TRANSCRIPT.search(document.head()) and reader not in (memory_server, beads)
-        if is_like_one or _TRANSCRIPT_NAME.fullmatch(document.path.name):
-            raise UnreadableError(TRANSCRIPTS)
+def _classify_database(document: Document, contents: Contents) -> None:
+    if conversion.recognises(document):
+        contents.whole.append(document)
+    elif reader := find_reader(document, FileType.SQLITE):
+        contents.readable.append((document, reader))
+    else:
+        tables = sqlite_files.tables(sqlite_files.path_of(document))
+        if Format._meta.db_table in tables:
+            raise UnreadableError(OUR_DATABASE)
+        raise UnreadableError("it is another program's database" if tables else "it is a database with nothing in it")
+
+
+def _text_reader(document: Document) -> Reader | None:
+    if reader := find_reader(document, FileType.NAMED):
         return reader
-    readers = (each for each in OF_TEXT if not (each is pasted and document.source.is_repository))
-    return next((each for each in readers if each.recognises(document)), None)
+    # A lone file of mostly dated lines is a pasted list, whatever its other lines look like.
+    if document.is_alone and pasted.is_mostly_dated(document) and not flowly.recognises(document):
+        return pasted.READER
+    if not json_values.looks_like_json(document):
+        return find_reader(document, FileType.TEXT)
+    reader = find_reader(document, FileType.JSON)
+    has_transcript = (reader is None or reader.may_be_transcript) and _TRANSCRIPT.search(document.head())
+    if has_transcript or _TRANSCRIPT_NAME.fullmatch(document.path.name):
+        raise UnreadableError(TRANSCRIPTS)
+    return reader
 
 
-def _sort_unsigned(documents: list[Document], contents: Contents) -> None:
-    """A note without signs is what those around it are. A repository's own files are no memories."""
+def _classify_by_neighbours(documents: list[Document], contents: Contents) -> None:
+    """Take a note that shows no format for what those around it are. A repository's own files are no memories."""
     readers = {reader for _, reader in contents.readable}
     has_anything = bool(readers or contents.whole or contents.copies)
-    notes = sum(reader is basic_memory for _, reader in contents.readable)
-    of_decisions = {document.path.parent for document, reader in contents.readable if reader is decision_records}
+    notes = sum(reader is basic_memory.READER for _, reader in contents.readable)
+    decision_folders = {
+        document.path.parent for document, reader in contents.readable if reader is decision_records.READER
+    }
     for document in documents:
-        is_json = document.path.suffix.lower() not in NOTES or json_values.looks_like_json(document)
+        is_note = document.path.suffix.lower() in NOTES and not json_values.looks_like_json(document)
         if document.is_alone:
-            contents.readable.append((document, json_list if json_values.looks_like_json(document) else pasted))
-        elif document.path.parent in of_decisions and decision_records.is_named_so(document):
-            contents.readable.append((document, decision_records))
-        elif not is_json and notes and (notes >= len(documents) or not document.source.is_repository):
-            contents.readable.append((document, basic_memory))
-        elif not is_json and not (has_anything or document.source.is_repository):
-            contents.readable.append((document, pasted))
-        elif claude in readers and claude.is_project_list(document):
+            reader = json_list.READER if json_values.looks_like_json(document) else pasted.READER
+            contents.readable.append((document, reader))
+        elif document.path.parent in decision_folders and decision_records.has_record_name(document):
+            contents.readable.append((document, decision_records.READER))
+        elif is_note and notes and (notes >= len(documents) or not document.source.is_repository):
+            contents.readable.append((document, basic_memory.READER))
+        elif is_note and not (has_anything or document.source.is_repository):
+            contents.readable.append((document, pasted.READER))
+        elif claude.READER in readers and claude.is_project_list(document):
             contents.unread.append((str(document.path), "it only gave the projects' names"))
-        elif decision_records in readers and _INDEX.fullmatch(document.path.name):
+        elif decision_records.READER in readers and _INDEX.fullmatch(document.path.name):
             contents.others += 1
         else:
-            contents.unread.append((str(document.path), f"{UNKNOWN}. To have it read as a list, import it alone"))
+            contents.unread.append((str(document.path), UNKNOWN))

@@ -1,4 +1,4 @@
-"""What an import has to say for itself, the same on every door."""
+"""The report of an import, which the command, the page and the tool all show."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -15,24 +15,24 @@ KEPT_SAMPLES = 20
 
 @dataclass
 class Report:
-    on_remark: Callable[[str], object] = str
-    """Told of each at once, since only the first are kept."""
-    on_progress: Callable[[str, int | None], Callable[[], object]] = lambda stage, total: tuple
-    """Told when a stage begins. What it returns is called for each row."""
+    on_remark: Callable[[str], object] = lambda line: None
+    """Called with every remark at once, since only the first few are kept."""
+    on_progress: Callable[[str, int | None], Callable[[], object]] = lambda stage, total: lambda: None
+    """Called when a stage begins. What it returns is called for each row."""
 
     formats: list[str] = field(default_factory=list)
     new: Counter[str] = field(default_factory=Counter)
-    """By type: what was queued or brought over, or in a dry run would be."""
+    """Counts by type of what was queued or brought over, or in a dry run would be."""
     samples: list[tuple[str, str]] = field(default_factory=list)
     duplicates: int = 0
     changed: int = 0
-    """Of the duplicates, those that now read otherwise at their source."""
+    """How many of the duplicates now read otherwise at their source."""
     secrets: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
     rules: int = 0
     edits: int = 0
     markers: Counter[str] = field(default_factory=Counter)
-    """For a Markdown export's lines: unchanged, read_only_lines and not_found."""
+    """Counts of a Markdown export's lines: unchanged, read_only_lines and not_found."""
     items: list[Item] = field(default_factory=list)
     receipt: Receipt | None = None
     notes: list[str] = field(default_factory=list)
@@ -40,18 +40,28 @@ class Report:
     remark_count: int = 0
 
     def remark(self, file: object, remark: Remark) -> None:
-        line = f"{one_line(str(file), 120)}{f', line {remark.line}' * bool(remark.line)}: {remark.text}."
-        self.secrets += remark.is_secret
+        place = one_line(str(file), 120)
+        if remark.line:
+            place += f", line {remark.line}"
+        line = f"{place}: {remark.text}."
+        if remark.is_secret:
+            self.secrets += 1
         self.remark_count += 1
-        self.remarks += [line] * (len(self.remarks) < KEPT_REMARKS)
+        if len(self.remarks) < KEPT_REMARKS:
+            self.remarks.append(line)
         self.on_remark(line)
 
-    def sample(self, kind: str, text: str) -> None:
-        self.samples += [(kind, text)] * (len(self.samples) < KEPT_SAMPLES)
+    def add_note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def add_sample(self, kind: str, text: str) -> None:
+        if len(self.samples) < KEPT_SAMPLES:
+            self.samples.append((kind, text))
 
     def skipped(self) -> list[str]:
-        """A sentence for each reason why something does not come in."""
-        changed = f" ({self.changed:,} in another version, which stays)" * bool(self.changed)
+        """Return a sentence for each reason why something does not come in."""
+        changed = f" ({self.changed:,} in another version, which stays)" if self.changed else ""
         counts = {
             "Left out for holding a secret": self.secrets,
             **{f"Left out as {reason}": count for reason, count in self.left_out.items()},
@@ -59,5 +69,5 @@ class Report:
             "Lines of decisions and changes, which are read-only": self.markers["read_only_lines"],
             "Lines whose record is not in this project": self.markers["not_found"],
         }
-        known = [f"Already here, or repeated: {self.duplicates:,}{changed}."] * bool(self.duplicates)
+        known = [f"Already here, or repeated: {self.duplicates:,}{changed}."] if self.duplicates else []
         return known + [f"{what}: {count:,}." for what, count in counts.items() if count]

@@ -26,7 +26,7 @@ HEAD = 16_384
 NEVER_ENTERED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ".obsidian", ".trash"}
 
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
-"""Left in what was saved from a terminal."""
+"""Colour codes are left in what was saved from a terminal."""
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _FAULTS = (OSError, EOFError, RuntimeError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
@@ -34,7 +34,7 @@ _FAULTS = (OSError, EOFError, RuntimeError, NotImplementedError, zipfile.BadZipF
 @dataclass(eq=False)
 class Document:
     path: PurePosixPath
-    """Within its source."""
+    """The path is relative to the source."""
     size: int
     opener: Callable[[], IO[bytes]]
     source: "Source"
@@ -82,7 +82,7 @@ class Source:
     is_repository: bool = False
     documents: dict[PurePosixPath, Document] = field(default_factory=dict)
     unread: list[tuple[str, str]] = field(default_factory=list)
-    """Each with the reason."""
+    """The name of each file that cannot be opened, with the reason."""
     cleanup: ExitStack = field(default_factory=ExitStack)
 
     def add(self, name: PurePosixPath, size: int, opener: Callable[[], IO[bytes]], on_disk: Path | None = None) -> None:
@@ -93,7 +93,7 @@ class Source:
 
 @contextmanager
 def of_path(path: Path, name: str = "") -> Iterator[Source]:
-    """`name` is what to call a file that lies under another, as an upload does."""
+    """Open a file, a folder or a ZIP. `name` replaces the path's own, as for an upload in a temporary folder."""
     source = Source(name or path.resolve().name or str(path))
     with source.cleanup:
         try:
@@ -113,14 +113,15 @@ def of_path(path: Path, name: str = "") -> Iterator[Source]:
 
 @contextmanager
 def of_text(text: str) -> Iterator[Source]:
-    source, data = Source("the text"), text.encode(errors="replace")
+    source = Source("the text")
+    data = text.encode(errors="replace")
     source.add(PurePosixPath(source.name), len(data), partial(io.BytesIO, data))
     with source.cleanup:
         yield source
 
 
 def files_in(folder: Path) -> dict[PurePosixPath, Document]:
-    """As they are: a ZIP among them stays one file."""
+    """Return the files in a folder, without opening any ZIP among them."""
     source = Source(folder.name)
     _add_folder(source, folder.resolve(), opens_zips=False)
     return source.documents
@@ -166,7 +167,7 @@ def _add_file(source: Source, name: PurePosixPath, path: Path) -> None:
 
 
 def _add_zip(source: Source, into: PurePosixPath, path: Path, name: str) -> None:
-    """Its files count as lying where it does, since one export may come as several ZIPs."""
+    """Add a ZIP's files as if they lay beside it, since one export may come as several ZIPs."""
     try:
         archive = source.cleanup.enter_context(zipfile.ZipFile(path))
     except (*_FAULTS, ValueError) as error:
@@ -180,7 +181,8 @@ def _add_zip(source: Source, into: PurePosixPath, path: Path, name: str) -> None
         if stat.S_ISLNK(member.external_attr >> 16):
             source.unread.append((str(inner), "it is a link"))
         else:
-            inner = into.joinpath(name, *parts) if inner in source.documents else inner
+            if inner in source.documents:
+                inner = into.joinpath(name, *parts)
             source.add(inner, member.file_size, partial(archive.open, member))
 
 

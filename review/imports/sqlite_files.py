@@ -18,13 +18,13 @@ TRIES = 5
 
 
 def tables(path: Path) -> dict[str, set[str]]:
-    """With their columns."""
+    """Return each table's name with its columns."""
     with _faults_named(), closing(foreign_sqlite.connect(path)) as database:
         return foreign_sqlite.tables(database)
 
 
 def path_of(document: Document) -> Path:
-    """One in a ZIP is unpacked first, with the log that may hold its newest writes."""
+    """Return the database's path. One in a ZIP is unpacked first, with the log that may hold its newest writes."""
     if document.on_disk is None:
         parts = {end: part for end in ("", "-wal") if (part := document.beside(document.path.name + end))}
         check_size(document.source, list(parts.values()))
@@ -38,7 +38,7 @@ def path_of(document: Document) -> Path:
 
 @contextmanager
 def copy_of(document: Document) -> Iterator[sqlite3.Connection]:
-    """One state of it, in a temporary database that is ours to index."""
+    """Copy one consistent state of the database into a temporary one, which we are free to index."""
     with _faults_named(), closing(sqlite3.connect("")) as copy:
         path = path_of(document)
         for _ in range(TRIES):  # Its program may open it meanwhile, and an idle file is read without a lock.

@@ -30,7 +30,7 @@ class Options:
     origin: str = ""
     """What to call the source, in place of its format's name."""
     kind: Kind = Kind.LEARNING
-    """For what its file gives none."""
+    """The kind for a record whose file gives none."""
     day_first: bool | None = None
 
 
@@ -44,13 +44,13 @@ class Staging:
     def __init__(self, options: Options, report: Report) -> None:
         self.options, self.report = options, report
         self.follows: dict[tuple[int, str], set[str]] = defaultdict(set)
-        """By project and pile: the waiting imports whose records it links to."""
+        """For each project and collection, the waiting imports whose records it links to."""
         self.database = sqlite3.connect("")
         self.database.executescript(
             """
-            CREATE TABLE found (project, key, pile, version, left_out, words, kind, data, ties, rule, file, line,
+            CREATE TABLE found (project, key, collection, version, left_out, words, kind, data, ties, rule, file, line,
                                 UNIQUE (project, key));
-            CREATE TABLE links (project, pile, key, data, UNIQUE (project, key));
+            CREATE TABLE links (project, collection, key, data, UNIQUE (project, key));
             CREATE TABLE known (project, key, kind, waits_in, ties, file, line, PRIMARY KEY (project, key));
             """
         )
@@ -64,36 +64,45 @@ class Staging:
             self.report.remark(file, Remark(found.line, "it has no words"))
             return
         origin = self._origin(found, file, format_name, heading)
-        if kind := not found.left_out_as and secrets.find("\n".join([text, details, heading, found.name])):
-            self.report.remark(file, Remark(found.line, f"it seems to hold a secret ({kind})", is_secret=True))
+        secret = secrets.find("\n".join([text, details, heading, found.name]))
+        if secret and not found.left_out_as:
+            self.report.remark(file, Remark(found.line, f"it seems to hold a secret ({secret})", is_secret=True))
             return
         data, undated = self._fields(found, file)
-        summary, parts = overflow.parted(
-            text if text.strip() else details, paragraphs(details * bool(text.strip()), undated)
-        )
-        key = self._key(format_name, found.name) if found.name else _words(data["kind"], text, details)
-        ties = [
-            (self._key(format_name, one), link_type, self._key(format_name, other))
-            for one, link_type, other in found.ties
-        ]
+        if text.strip():
+            summary, parts = overflow.parted(text, paragraphs(details, undated))
+        else:
+            summary, parts = overflow.parted(details, undated)
+        key = snapshots.digest(format_name, found.name) if found.name else _text_key(data["kind"], text, details)
         for place, part in enumerate(parts, 1):
-            own = data | {"summary": summary, "details": part, "origin": origin}
-            if place > 1:
-                own = {name: own[name] for name in ("details", "origin", "at") if name in own}
-                own |= {
-                    "kind": Kind.LEARNING,
-                    "category": Category.OTHER,
-                    "summary": overflow.continued(summary, place, len(parts)),
-                }
-            own_key = _part(key, place) if place > 1 else key
-            own_ties = [(own_key, LinkType.PART_OF, key)] if place > 1 else ties
-            words = _words(own["kind"], own["summary"], part)
-            row = [project.pk, own_key, found.pile, self._version(found), found.left_out_as, words, own["kind"]]
-            row += [json.dumps(own), json.dumps(own_ties) if own_ties else "", found.may_be_rule, file, found.line]
+            if place == 1:
+                part_key = key
+                fields = data | {"summary": summary}
+                ties = [
+                    (snapshots.digest(format_name, source), link_type, snapshots.digest(format_name, target))
+                    for source, link_type, target in found.links
+                ]
+            else:
+                part_key = snapshots.digest(key, place)
+                fields = {"kind": Kind.LEARNING, "category": Category.OTHER, "at": data.get("at")}
+                fields["summary"] = overflow.continued(summary, place, len(parts))
+                ties = [(part_key, LinkType.PART_OF, key)]
+            fields |= {"details": part, "origin": origin}
+            words = _text_key(fields["kind"], fields["summary"], part)
+            row = [
+                project.pk,
+                part_key,
+                found.collection,
+                self._version(found),
+                found.left_out_as,
+                words,
+                fields["kind"],
+            ]
+            row += [json.dumps(fields), json.dumps(ties) if ties else "", found.may_be_rule, file, found.line]
             if not self._insert(row) or found.left_out_as:
                 return
 
-    def sort_out(self, projects: list[Project]) -> None:
+    def finish(self, projects: list[Project]) -> None:
         """Drop what is not to come in, or is here already, and work out the links of the rest."""
         counted = "SELECT left_out, count(*) FROM found WHERE left_out != '' GROUP BY 1"
         self.report.left_out.update(dict(self.database.execute(counted).fetchall()))
@@ -101,21 +110,21 @@ class Staging:
         for project in projects:
             self._drop_imported(project)
             self._drop_logged(project)
-            self._link(project)
+            self._resolve_links(project)
 
-    def piles(self) -> list[tuple[int, str, dict[str, int]]]:
-        """Each with its project, and how many records it has of each kind."""
-        piles: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)
-        query = "SELECT project, pile, kind, count(*) FROM found GROUP BY 1, 2, 3 ORDER BY 2, 1, 3"
-        for project, pile, kind, number in self.database.execute(query):
-            piles[project, pile][kind] = number
-        return [(*pile, kinds) for pile, kinds in piles.items()]
+    def collections(self) -> list[tuple[int, str, dict[str, int]]]:
+        """Return each collection with its project, and how many records it has of each kind."""
+        collections: dict[tuple[int, str], dict[str, int]] = defaultdict(dict)
+        query = "SELECT project, collection, kind, count(*) FROM found GROUP BY 1, 2, 3 ORDER BY 2, 1, 3"
+        for project, collection, kind, number in self.database.execute(query):
+            collections[project, collection][kind] = number
+        return [(*collection, kinds) for collection, kinds in collections.items()]
 
-    def entries(self, project: int, pile: str) -> Iterator[Staged]:
-        """The records, then the links."""
+    def entries(self, project: int, collection: str) -> Iterator[Staged]:
+        """Yield a collection's records, then its links."""
         for table in ("found", "links"):
-            query = f"SELECT key, data FROM {table} NOT INDEXED WHERE project = ? AND pile = ? ORDER BY rowid"
-            for key, data in self.database.execute(query, [project, pile]):
+            query = f"SELECT key, data FROM {table} NOT INDEXED WHERE project = ? AND collection = ? ORDER BY rowid"
+            for key, data in self.database.execute(query, [project, collection]):
                 yield Staged(key, {name: value for name, value in json.loads(data).items() if value}, table == "links")
 
     def possible_rules(self) -> Iterator[tuple[int, str]]:
@@ -123,23 +132,25 @@ class Staging:
             yield project, json.loads(data)["summary"]
 
     def _insert(self, row: list[Any]) -> bool:
-        """Of two with one key, the later version stays. False if that is the other."""
+        """Insert the row. Of two with one key the later version stays: return False if that is the other."""
         run = self.database.execute
         if run("INSERT OR IGNORE INTO found VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", row).rowcount:
             return True
         self.report.duplicates += 1
-        later = """UPDATE found SET (pile, version, left_out, words, kind, data, ties, rule, file, line) =
+        later = """UPDATE found SET (collection, version, left_out, words, kind, data, ties, rule, file, line) =
             (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) WHERE project = ?1 AND key = ?2 AND version < ?4"""
         if not run(later, row).rowcount:
             return False
         for place in count(2):  # The further parts of the earlier one.
-            if not run("DELETE FROM found WHERE (project, key) = (?, ?)", [row[0], _part(row[1], place)]).rowcount:
+            part_key = snapshots.digest(row[1], place)
+            if not run("DELETE FROM found WHERE (project, key) = (?, ?)", [row[0], part_key]).rowcount:
                 break
         return True
 
     def _fields(self, found: Found, file: str) -> tuple[dict[str, Any], str]:
-        """With a line for the details that keeps any date that cannot be used."""
-        kind, unread = found.kind or self.options.kind, []
+        """Return the record's fields, and lines for its details that keep any date that cannot be used."""
+        kind = found.kind or self.options.kind
+        unread = []
         data: dict[str, Any] = {"kind": kind}
         if kind in Record.STATUSES:
             data |= {"status": found.status or Record.STATUSES[kind][0], "priority": found.priority}
@@ -157,7 +168,8 @@ class Staging:
         return data, "\n".join(unread)
 
     def _date(self, value: object, *, is_due: bool) -> str:
-        moment, now = dates.read(value, day_first=self.options.day_first), timezone.now()
+        moment = dates.read(value, day_first=self.options.day_first)
+        now = timezone.now()
         if is_due:
             return moment.date().isoformat()
         if moment > now + timedelta(days=1):
@@ -171,26 +183,24 @@ class Staging:
             return 0
 
     def _origin(self, found: Found, file: str, format_name: str, heading: str) -> str:
-        places = [file * (file != "the text"), found.name * found.is_name_shown, heading]
+        places = ["" if file == "the text" else file, found.name if found.is_name_shown else "", heading]
         where = secrets.without(overflow.storable(", ".join(filter(None, places))))
         return limits.one_line(": ".join(filter(None, [self.options.origin or format_name, where])), limits.ORIGIN)
 
-    def _key(self, format_name: str, name: str) -> str:
-        return snapshots.digest(format_name, name)
-
     def _drop_imported(self, project: Project) -> None:
-        """What waits, or was approved, stays known even if it was left out or has been deleted since."""
+        """Drop what an import that waits or was approved already has, even if it was left out or deleted since."""
         standing = Item.objects.filter(project=project, kind=ItemKind.IMPORT).exclude(status=Item.Status.REJECTED)
         survives = Q(record__in=Record.objects.filter(project=project).values("uuid"))
         earlier = ImportEntry.objects.filter(
             Q(batch__in=standing.values("uuid")) | survives | Q(data__summary=ERASED), project=project, is_link=False
         )
         waiting = set(standing.filter(status=Item.Status.PENDING).values_list("uuid", flat=True))
-        run, same = self.database.execute, "FROM found WHERE project = ? AND key = ?"
+        run = self.database.execute
+        same = "FROM found WHERE project = ? AND key = ?"
         for key, data, batch in earlier.values_list("key", "data", "batch").iterator():
             found = run(f"SELECT data, ties, file, line {same}", [project.pk, key]).fetchone()
             now, ties, file, line = found or ("", "", "", 0)
-            known = [project.pk, key, data["kind"], str(batch) * (batch in waiting), ties, file, line]
+            known = [project.pk, key, data["kind"], str(batch) if batch in waiting else "", ties, file, line]
             run("INSERT OR IGNORE INTO known VALUES (?, ?, ?, ?, ?, ?, ?)", known)
             if now:
                 run(f"DELETE {same}", [project.pk, key])
@@ -198,24 +208,24 @@ class Staging:
                     self.report.left_out["erased"] += 1
                     continue
                 self.report.duplicates += 1
-                if _state(json.loads(now)) != _state(data):
+                if _comparable(json.loads(now)) != _comparable(data):
                     self.report.changed += 1
                     self.report.remark(file, Remark(line, "it has changed since its import, and is not updated"))
 
     def _drop_logged(self, project: Project) -> None:
-        """Only of what is known by its words alone: two issues may well have one title."""
+        """Drop what equals a stored record, unless it has an id at its source: two issues may have one title."""
         unnamed = "FROM found WHERE project = ? AND key = words"
         few = self.database.execute(f"SELECT data {unnamed} LIMIT {KEYS_TO_A_QUERY}", [project.pk]).fetchall()
-        logged = (
-            project.records.filter(summary__in=[json.loads(data)["summary"] for (data,) in few])
-            if len(few) < KEYS_TO_A_QUERY
-            else project.records.all()
+        logged = project.records.all()
+        if len(few) < KEYS_TO_A_QUERY:
+            logged = logged.filter(summary__in=[json.loads(data)["summary"] for (data,) in few])
+        same = (
+            (project.pk, _text_key(*texts)) for texts in logged.values_list("kind", "summary", "details").iterator()
         )
-        same = ((project.pk, _words(*texts)) for texts in logged.values_list("kind", "summary", "details").iterator())
         self.report.duplicates += max(0, self.database.executemany(f"DELETE {unnamed} AND key = ?", same).rowcount)
 
-    def _link(self, project: Project) -> None:
-        end_of = """SELECT kind, pile, NULL FROM found WHERE project = ?1 AND key = ?2
+    def _resolve_links(self, project: Project) -> None:
+        end_of = """SELECT kind, collection, NULL FROM found WHERE project = ?1 AND key = ?2
             UNION ALL SELECT kind, NULL, waits_in FROM known WHERE project = ?1 AND key = ?2"""
         # One that is here already may be all that tells of its link to a new one.
         tied = """SELECT TRUE, ties, file, line FROM found NOT INDEXED WHERE project = ?1 AND ties != ''
@@ -229,26 +239,24 @@ class Staging:
         for is_new, ties, file, line in self.database.execute(tied, [project.pk]):
             for source, link_type, target in json.loads(ties):
                 ends = [row for end in (source, target) for row in self.database.execute(end_of, [project.pk, end])]
-                kinds, pile = [end[0] for end in ends], next((end[1] for end in ends if end[1] is not None), None)
+                collection = next((collection for _, collection, _ in ends if collection is not None), None)
                 if len(ends) < 2 and is_new:
                     self.report.remark(
                         file, Remark(line, f"its {link_type} link leads to something that is not imported")
                     )
-                if len(ends) < 2 or pile is None:
+                if len(ends) < 2 or collection is None:
                     continue
-                self.follows[project.pk, pile].update(end[2] for end in ends if end[2])
+                self.follows[project.pk, collection].update(batch for _, _, batch in ends if batch)
                 # Any kind can be replaced. Other links that the two kinds do not take become plain ones.
-                if link_type != LinkType.SUPERSEDES and not links.takes(link_type, kinds[0], kinds[-1]):
-                    is_part = link_type == LinkType.SUBTASK_OF
-                    source, link_type, target = (
-                        (source, LinkType.PART_OF, target) if is_part else (target, LinkType.DEPENDS_ON, source)
-                    )
-                key, data = (
-                    snapshots.digest(source, link_type, target),
-                    {"from": source, "link_type": link_type, "to": target},
-                )
+                if link_type != LinkType.SUPERSEDES and not links.takes(link_type, ends[0][0], ends[-1][0]):
+                    if link_type == LinkType.SUBTASK_OF:
+                        link_type = LinkType.PART_OF
+                    else:
+                        source, link_type, target = target, LinkType.DEPENDS_ON, source
+                key = snapshots.digest(source, link_type, target)
+                data = {"from": source, "link_type": link_type, "to": target}
                 self.database.execute(
-                    "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", [project.pk, pile, key, json.dumps(data)]
+                    "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", [project.pk, collection, key, json.dumps(data)]
                 )
                 if link_type in (*WAITING, LinkType.SUPERSEDES):
                     edge = [link_type in WAITING, source, target, key, file, line]
@@ -258,7 +266,7 @@ class Staging:
             self.report.remark(file, Remark(line, "one of its links would close a cycle, and is left out"))
 
     def _closing_cycles(self) -> Iterator[tuple[str, str, int]]:
-        """By a depth-first walk, which holds no more than its path in memory."""
+        """Yield the links that close a cycle. The walk is depth-first, and holds only its path in memory."""
         run = self.database.execute
         run("CREATE TABLE walked (family, node, PRIMARY KEY (family, node))")
         following = "SELECT target, key, file, line FROM edges WHERE family = ? AND source = ?"
@@ -270,24 +278,21 @@ class Staging:
                     path[node] = run(following, [family, node]).fetchall()
                 node = None
                 if path and (edges := next(reversed(path.values()))):
-                    node, *edge = edges.pop()
-                    yield from [(edge[0], edge[1], edge[2])] * (node in path)
+                    node, key, file, line = edges.pop()
+                    if node in path:
+                        yield key, file, line
                 elif path:
                     path.popitem()
         run("DROP TABLE walked")
 
 
-def _part(key: str, place: int) -> str:
-    return snapshots.digest(key, place)
+def _text_key(kind: str, summary: str, details: str) -> str:
+    return snapshots.digest(kind, _normalise(summary, details))
 
 
-def _words(kind: str, summary: str, details: str) -> str:
-    return snapshots.digest(kind, _plain(summary, details))
+def _comparable(data: dict[str, Any]) -> list[object]:
+    return [_normalise(data["summary"], data.get("details", "")), data.get("status")]
 
 
-def _state(data: dict[str, Any]) -> list[object]:
-    return [_plain(data["summary"], data.get("details", "")), data.get("status")]
-
-
-def _plain(summary: str, details: str) -> str:
+def _normalise(summary: str, details: str) -> str:
     return unicodedata.normalize("NFC", " ".join(f"{summary} {details}".split()))

@@ -16,7 +16,7 @@ def find(item_id: int, actor: Actor) -> Item:
     return item
 
 
-def check(item: Item) -> None:
+def check_is_approved(item: Item) -> None:
     if item.status != Item.Status.APPROVED:
         raise Refusal(
             "nothing_to_undo",
@@ -25,11 +25,11 @@ def check(item: Item) -> None:
         )
 
 
-def take_back(item: Item, by: Decider) -> Item:
-    """Undo its approval, and turn it down. `batches` then removes its records, but for those that are in use since."""
+def take_back(item: Item, decider: Decider) -> Item:
+    """Undo the approval and reject the import. `batches` then removes its records, except those now in use."""
     with journal.lock(item.project):
-        item = find(item.pk, by.actor)
-        check(item)
+        item = find(item.pk, decider.actor)
+        check_is_approved(item)
         approval = RowChange.objects.filter(record_type=item.record_type, record_id=item.pk).latest("pk").change
-        intake.take_back(approval, project=item.project, actor=by.actor)
-        return decisions.reject(item, by, "The import was undone.").item
+        intake.take_back(approval, project=item.project, actor=decider.actor)
+        return decisions.reject(item, decider, "The import was undone.").item

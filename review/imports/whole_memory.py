@@ -30,51 +30,44 @@ from memory.recall import index
 from memory.text import names
 from memory.work import links
 from review import batches
-from review.imports import flowstate2, sqlite_files
-from review.imports.flowstate2 import stored_questions
+from review.imports import export_lines, sqlite_files
+from review.imports.flowstate2 import conversion, pending_requests
 from review.imports.found import Remark, UnreadableError
 from review.imports.plan import KEYED, Plan, State
-from review.imports.readers import export
 from review.imports.renumbering import DanglingError, Renumbering
 from review.imports.report import Report
 from review.imports.sources import Document
 
-TOLD_APART = ("record", "rule", "review_item")
+REPORTED_IF_DIFFERENT = ("record", "rule", "review_item")
 """The owner is told of each of these that is here in another version."""
-NOT_COUNTED = (
-    "author",
-    "revision",
-    "change",
-    "row_change",
-    "import_entry",
-    "captured_commit",
-    "alert",
-    "claim",
-)
+NOT_COUNTED = ("author", "revision", "change", "row_change", "import_entry", "captured_commit", "alert", "claim")
 
 
-def bring(
-    document: Document, report: Report, *, actor: Actor, dry_run: bool = False, confirm: Callable[[], object] = tuple
+def import_memory(
+    document: Document, report: Report, *, actor: Actor, dry_run: bool, confirm: Callable[[], object] | None
 ) -> None:
     """`confirm` is called before anything is added to a memory that is not empty, once the report says what."""
     is_older = document.starts_with(sqlite_files.MARK)
-    report.formats.append(flowstate2.NAME if is_older else export.NAME)
-    turn = locks.turn("import-whole")
-    with closing(Plan()) as plan, turn:
-        _read(document, (flowstate2 if is_older else export).read(document), plan, report)
+    reader = conversion if is_older else export_lines
+    report.formats.append(reader.NAME)
+    with closing(Plan()) as plan, locks.turn("import-whole"):
+        _read(document, reader.read(document), plan, report)
         plan.compare()
         report.left_out += Counter({"deleted since an earlier import": plan.deleted_here()})
         for line, lacking in plan.drop_orphans():
-            report.remark(document.path, Remark(line.number, f"{_named(line)} is left out: its {lacking} is not there"))
+            report.remark(
+                document.path, Remark(line.number, f"{_describe(line)} is left out: its {lacking} is not there")
+            )
         _count(plan, report)
-        for line in (line for name in TOLD_APART for line in plan.in_other_versions(name)):
+        for line in (line for name in REPORTED_IF_DIFFERENT for line in plan.in_other_versions(name)):
             if line.fields.get("status") != "pending" or line.type != "review_item":
-                report.remark(document.path, Remark(line.number, f"{_named(line)} differs here, and stays as it is"))
+                report.remark(document.path, Remark(line.number, f"{_describe(line)} differs here, and stays as it is"))
         has_news = any(plan.count(name, State.NEW) for name in KEYED if name not in ("author", "change", "row_change"))
         if not dry_run and (has_news or plan.lacks_history()):
             if Project.objects.exists() or Change.objects.exists():
                 _check_is_owner(actor)
-                confirm()
+                if confirm:
+                    confirm()
                 report.notes.append(f"A copy of the memory as it was is {backup_files.safety_copy('before-import')}.")
             plan.reserve()
             Writer(plan, document, report).write()
@@ -83,7 +76,7 @@ def bring(
                 f"Numbers that were taken here: {plan.renumbered:,}. Search finds those records by the former one too."
             )
     if is_older and not dry_run:
-        stored_questions.put_anew()
+        pending_requests.ask_again()
 
 
 def _check_is_owner(actor: Actor) -> None:
@@ -96,27 +89,30 @@ def _check_is_owner(actor: Actor) -> None:
 
 
 def _read(document: Document, lines: Iterator[Line | Remark], plan: Plan, report: Report) -> None:
-    counted = report.on_progress("Reading", None)
+    advance = report.on_progress("Reading", None)
     try:
         for line in lines:
-            counted()
+            advance()
             if isinstance(line, Remark):
                 report.remark(document.path, line)
-            elif fault := export.fault(line) or _fault(line) or ("" if plan.add(line) else "its id is used twice"):
-                report.remark(document.path, Remark(line.number, f"{_named(line)} is left out: {fault}"))
+                continue
+            fault = export_lines.fault(line) or _broken_invariant(line)
+            if not fault and not plan.add(line):
+                fault = "its id is used twice"
+            if fault:
+                report.remark(document.path, Remark(line.number, f"{_describe(line)} is left out: {fault}"))
     except UnreadableError as error:
         raise Refusal("unknown_format", f"{document.path}: {error}.", "Nothing was imported.") from error
 
 
-def _fault(line: Line) -> str:
-    """What the rest of FlowState counts on, and no column holds."""
+def _broken_invariant(line: Line) -> str:
+    """Return which rule the line breaks that FlowState counts on and no column enforces, or ""."""
     fields = line.fields
     if line.type in ("project", "component"):
         fields["key"] = names.key(fields.get("name", ""))
-        poses = line.type == "project" and (fields["key"] == names.key(EVERYWHERE_NAME)) != (
-            fields["uuid"] == str(EVERYWHERE)
-        )
-        return "its name cannot be used" * (poses or not fields["key"])
+        has_everywheres_name = fields["key"] == names.key(EVERYWHERE_NAME)
+        is_impostor = line.type == "project" and has_everywheres_name != (fields["uuid"] == str(EVERYWHERE))
+        return "its name cannot be used" if is_impostor or not fields["key"] else ""
     if line.type == "link" and fields.get("url") and not links.is_plain_url(fields["url"]):
         return "its url is no http or https address"
     if line.type == "row_change":
@@ -127,7 +123,7 @@ def _fault(line: Line) -> str:
     return ""
 
 
-def _named(line: Line) -> str:
+def _describe(line: Line) -> str:
     name = line.fields.get("kind") if line.type == "record" else line.type
     number = line.fields.get("number" if line.type == "record" else "id")
     is_plain = isinstance(number, int) and isinstance(name, str) and name.isidentifier() and len(name) < 20
@@ -137,8 +133,10 @@ def _named(line: Line) -> str:
 def _count(plan: Plan, report: Report) -> None:
     report.new.update(plan.new_records())
     for name in (name for name in KEYED if name not in NOT_COUNTED):
-        report.new += Counter({name: plan.count(name, State.NEW) * (name != "record")})
-        report.changed += plan.count(name, State.OTHER) * (name != "review_item")
+        if name != "record":
+            report.new += Counter({name: plan.count(name, State.NEW)})
+        if name != "review_item":
+            report.changed += plan.count(name, State.OTHER)
         report.duplicates += plan.count(name, State.SAME, State.OTHER)
 
 
@@ -146,31 +144,30 @@ class Writer:
     def __init__(self, plan: Plan, document: Document, report: Report) -> None:
         self.plan, self.document, self.report = plan, document, report
         self.renumbering = Renumbering(plan)
-        self.counted = report.on_progress("Saving", sum(plan.count(name, State.NEW) for name in KEYED))
+        self.advance = report.on_progress("Saving", sum(plan.count(name, State.NEW) for name in KEYED))
 
     def write(self) -> None:
-        self._files()
+        self._write_files()
         for name in KEYED:
             if name == "change":
-                self._history()
+                self._write_history()
             elif name != "row_change":
                 # A rule has to see those before it, to know whether there is room.
                 for chunk in in_chunks(self.plan.new_lines(name), 1 if name == "rule" else batches.CHUNK):
-                    self._save([(line, [row]) for line in chunk if (row := self._row(line))])
+                    self._save([(line, [row]) for line in chunk if (row := self._build_row(line))])
         for fields, _ in self.plan.keyless("pause"):
             Pause.objects.get_or_create(name=fields["name"], defaults=snapshots.values(Pause, fields))
         for fields, _ in self.plan.keyless("leftover"):
-            if (entry := self.renumbering.id("row_change", fields["entry_id"])) and RowChange.objects.filter(
-                pk=entry
-            ).exists():
+            entry = self.renumbering.id("row_change", fields["entry_id"])
+            if entry and RowChange.objects.filter(pk=entry).exists():
                 Leftover.objects.get_or_create(entry_id=entry)
 
-    def _files(self) -> None:
+    def _write_files(self) -> None:
         for sha256, parts in groupby(self.plan.keyless(archive.FILE), lambda part: part[0]["sha256"]):
             try:
                 is_whole = (
                     attached_files.find(sha256)
-                    or attached_files.store(base64.b64decode(each["part"]) for each, _ in parts)[0] == sha256
+                    or attached_files.store(base64.b64decode(fields["part"]) for fields, _ in parts)[0] == sha256
                 )
             except (binascii.Error, ValueError):
                 is_whole = False
@@ -179,15 +176,15 @@ class Writer:
                     self.document.path, Remark(0, "an attached file is damaged, and will show as missing")
                 )
 
-    def _history(self) -> None:
-        """A change is written together with its entries."""
+    def _write_history(self) -> None:
+        """Write each change in one transaction with its entries."""
         waiting: list[tuple[Line, list[Any]]] = []
         size = 0
         for line in self.plan.new_lines("change"):
-            entries = [row for entry in self.plan.entries_of(line.fields["id"]) if (row := self._entry(entry))]
+            entries = [row for entry in self.plan.entries_of(line.fields["id"]) if (row := self._build_entry(entry))]
             if not entries:
                 self.plan.give_up("change", line.fields["id"])
-            elif change := self._row(line):
+            elif change := self._build_row(line):
                 waiting.append((line, [change, *entries]))
                 size += 1 + len(entries)
             if size >= 2 * batches.CHUNK:
@@ -195,9 +192,9 @@ class Writer:
                 waiting, size = [], 0
         self._save(waiting)
 
-    def _entry(self, line: Line) -> RowChange | None:
-        """None for a row that is here in a version of its own, since that has its own history."""
-        self.counted()
+    def _build_entry(self, line: Line) -> RowChange | None:
+        """Build a history entry. Return None for a row that is here in another version, with its own history."""
+        self.advance()
         name = archive.type_of(line.fields["model"]) or ""
         place = self.plan.place(name, line.fields["key"])
         if place is None or place.state == State.OTHER:
@@ -206,15 +203,14 @@ class Writer:
             fields = self.renumbering.row("row_change", line.fields)
             fields["key"] = place.key
             for side in fields.keys() & {"before", "after"}:
-                fields[side] = fields[side] and self.renumbering.row(
-                    name, fields[side], is_live=False, kind=fields["record_type"]
-                )
+                if fields[side]:
+                    fields[side] = self.renumbering.row(name, fields[side], is_live=False, kind=fields["record_type"])
         except DanglingError:
             return None
         return RowChange(**snapshots.values(RowChange, fields))
 
-    def _row(self, line: Line) -> Any:
-        self.counted()
+    def _build_row(self, line: Line) -> Any:
+        self.advance()
         model = archive.model_of(line.type)
         try:
             row = model(**snapshots.values(model, self.renumbering.row(line.type, line.fields)))
@@ -223,14 +219,16 @@ class Writer:
         if isinstance(row, Rule) and row.obstacle():
             row.removed_at = timezone.now()
             self.report.remark(
-                self.document.path, Remark(line.number, f"there is no room for {_named(line)}, so it is not in force")
+                self.document.path,
+                Remark(line.number, f"there is no room for {_describe(line)}, so it is not in force"),
             )
         return row
 
     def _save(self, groups: list[tuple[Line, list[Any]]]) -> None:
         try:
             self._insert([row for _, rows in groups for row in rows])
-            time.sleep(batches.PAUSE_SECONDS * (len(groups) > batches.CHUNK // 2))
+            if len(groups) > batches.CHUNK // 2:
+                time.sleep(batches.PAUSE_SECONDS)
         except IntegrityError:
             for line, rows in groups:
                 try:
@@ -248,4 +246,4 @@ class Writer:
     def _give_up(self, line: Line, why: str) -> None:
         self.plan.give_up(line.type, line.fields["id"])
         self.report.new -= Counter([line.fields["kind"] if line.type == "record" else line.type])
-        self.report.remark(self.document.path, Remark(line.number, f"{_named(line)} is left out: {why}"))
+        self.report.remark(self.document.path, Remark(line.number, f"{_describe(line)} is left out: {why}"))

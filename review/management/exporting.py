@@ -12,14 +12,15 @@ from memory.db import location
 
 
 def save(lines: Iterable[str], out: str | None, usual_name: str, sign: re.Pattern[str]) -> Path | None:
-    """As UTF-8 whatever the terminal's code page. Only a file that has the `sign` of an export is replaced."""
+    """Write the lines as UTF-8, to `out` or else to stdout. Only a file that has the export's `sign` is replaced."""
     encoded = (f"{line}\n".encode() for line in lines)
-    if out in (None, "-"):
+    if out is None or out == "-":
         sys.stdout.buffer.writelines(encoded)
         return None
-    path = private_files.expanded(out or "").absolute()
+    path = private_files.expanded(out).absolute()
     try:
-        path = path / usual_name if path.is_dir() or (out or "").endswith(("/", os.sep)) else path
+        if path.is_dir() or out.endswith(("/", os.sep)):
+            path /= usual_name
         _check_may_replace(path, sign)
         with private_files.writing(path) as file:
             file.writelines(encoded)

@@ -62,10 +62,11 @@ class Command(base.Command):
                 if not is_confirmed:
                     console.confirm(terminal.escape(f"Add {counted(report.new) or 'its history'} to your memory?"))
 
-            report, contents = Report(warn, bars.begin), recognition.recognise(source)
+            report = Report(warn, bars.begin)
+            contents = recognition.recognise(source)
             self.check_contents(contents)
             named = self.project(project, actor)
-            target = importer.Target(named or self.tied(path, actor), is_named=bool(named))
+            target = importer.Target(named or self.tied_project(path, actor), is_named=bool(named))
             try:
                 importer.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run, confirm=confirm)
             except Refusal as refusal:
@@ -73,25 +74,30 @@ class Command(base.Command):
                     raise
                 message = "No project was named with --project, and none is tied to that folder or to this one."
                 raise self.unknown_project(Refusal(refusal.code, message, "", **refusal.extras)) from refusal
-        self.tell(report, is_direct=bool(contents.whole), dry_run=dry_run)
+        self.print_report(report, is_direct=bool(contents.whole), dry_run=dry_run)
 
     def check_contents(self, contents: Contents) -> None:
-        """For a command that takes only some formats."""
+        """Do nothing. A command that takes only some formats refuses the others here."""
 
-    def tied(self, path: Path, actor: Actor) -> Project | None:
+    def tied_project(self, path: Path, actor: Actor) -> Project | None:
         found = (ties.locate(str(folder.absolute()), actor=actor) for folder in (path, Path()))
         return next((tie.project for tie in found if tie), None)
 
-    def tell(self, report: Report, *, is_direct: bool, dry_run: bool) -> None:
+    def print_report(self, report: Report, *, is_direct: bool, dry_run: bool) -> None:
         self.say(importer.headline(report, is_direct=is_direct, dry_run=dry_run))
-        for kind, text in report.samples if dry_run else ():
-            self.say(f"  {kind}: {one_line(text, 100)}")
+        if dry_run:
+            for kind, text in report.samples:
+                self.say(f"  {kind}: {one_line(text, 100)}")
         self.say(*report.skipped(), *report.notes)
         if dry_run:
             self.say("This was a dry run: nothing was changed.")
         if report.items:
             self.list_items(report.items[:50])
             groups = [item.group for item in report.items if item.group]
-            how = f"approve --group {groups[0]}" if len(groups) > 1 else f"approve {report.items[0].pk}"
-            how = how if len(report.items) in (1, len(groups)) else "approve ID"
+            if len(report.items) == 1:
+                how = f"approve {report.items[0].pk}"
+            elif len(groups) == len(report.items):
+                how = f"approve --group {groups[0]}"
+            else:
+                how = "approve ID"
             self.say(f"Nothing is saved until you approve it, on the review page or with `flowstate {how}`.")

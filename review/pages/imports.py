@@ -31,29 +31,32 @@ from review.pages import frame
 from review.pages.forms import Form, Text
 from review.policy import Decider
 
-PASTED = 1_000_000
+MOST_PASTED_CHARACTERS = 1_000_000
 PER_PAGE = 100
 
 
-class Files(forms.FileField):
+class MultipleFileField(forms.FileField):
     class Input(forms.FileInput):
         allow_multiple_selected = True
 
     widget = Input
 
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
-        one = super().clean
-        return [one(each) for each in data or ()]
+        clean_one = super().clean
+        return [clean_one(upload) for upload in data or ()]
 
 
 class ImportForm(Form):
     project = forms.ModelChoiceField(
         Project.objects.order_by("key"), required=False, help_text="A FlowState's database or export brings its own."
     )
-    uploads = Files(
-        label="Files", required=False, allow_empty_file=True, help_text="For a folder, choose its files or a ZIP of it."
+    uploads = MultipleFileField(
+        label="Files",
+        required=False,
+        allow_empty_file=True,
+        help_text="For a folder, choose its files or a ZIP of it.",
     )
-    text = Text(PASTED, rows=6, is_stored=False, label="Or paste the memories")
+    text = Text(MOST_PASTED_CHARACTERS, rows=6, is_stored=False, label="Or paste the memories")
     dates = forms.NullBooleanField(
         label="A date such as 01/02/2026 is",
         widget=forms.Select(choices=[("", "left unread"), ("true", "1 February"), ("false", "January 2")]),
@@ -87,12 +90,12 @@ class ImportForm(Form):
 @owner_only
 def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None, initial={"project": request.GET.get("project")})
-    shown: dict[str, Any] = {"form": form, "offer": discovery.offer()}
+    context: dict[str, Any] = {"form": form, "offer": discovery.offer()}
     if form.is_valid():
         with form.refusals():
-            shown |= _bring(form, actor, dry_run="import" not in request.POST)
+            context |= _run_import(form, actor, dry_run="import" not in request.POST)
     is_fragment = request.headers.get("HX-Request")  # The form then stays as it is, with the file that was chosen.
-    return render(request, "imports/_result.html" if is_fragment else "imports/upload.html", shown)
+    return render(request, "imports/_result.html" if is_fragment else "imports/upload.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -103,7 +106,8 @@ def entries(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     if request.method == "POST":
         if not actor.is_owner:
             return signin.turn_away(request)
-        shown, kept = [entry.pk for entry in page], request.POST.getlist("keep")
+        shown = [entry.pk for entry in page]
+        kept = request.POST.getlist("keep")
         with journal.lock(item.project):
             kinds.imports.leave_out(
                 queue.find_pending(item.pk, actor=actor), [pk for pk in shown if str(pk) not in kept], shown
@@ -117,7 +121,8 @@ def entries(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
 @require_POST
 @owner_only
 def undo(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    item, here = undoing.find(item_id, actor), reverse("review:item", args=[item_id])
+    item = undoing.find(item_id, actor)
+    here = reverse("review:item", args=[item_id])
     why = "Its records are taken out again, but for those that have been edited or linked since."
     if asking := frame.confirm(request, question="Undo the whole import?", why=why, button="Undo it", cancel=here):
         return asking
@@ -125,18 +130,22 @@ def undo(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     if batches.unsettled(item).exists():
         frame.tell(request, f"The import is being undone. {kinds.imports.IN_THE_BACKGROUND}")
     else:
-        kept = batches.standing_records(item)
-        frame.tell(request, "The import is undone." + f" Records that stay: {kept:,}." * bool(kept))
+        message = "The import is undone."
+        if kept := batches.standing_records(item):
+            message += f" Records that stay: {kept:,}."
+        frame.tell(request, message)
     return redirect(here)
 
 
-def _bring(form: ImportForm, actor: Actor, *, dry_run: bool) -> dict[str, object]:
-    report, typed = Report(), form.cleaned_data
+def _run_import(form: ImportForm, actor: Actor, *, dry_run: bool) -> dict[str, object]:
+    report = Report()
+    data = form.cleaned_data
     with form.source() as source:
         contents = recognition.recognise(source)
-        if not (contents.whole or typed["project"]):
+        if not (contents.whole or data["project"]):
             raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
-        target, options = importer.Target(typed["project"]), Options(day_first=typed["dates"])
+        target = importer.Target(data["project"])
+        options = Options(day_first=data["dates"])
         importer.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run)
     is_direct = bool(contents.whole)
     return {

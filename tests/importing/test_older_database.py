@@ -317,7 +317,7 @@ def test_an_import_that_was_cut_off_is_finished_by_repeating_it(store, database,
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(whole_memory.Writer, "_history", interrupt)
+        patch.setattr(whole_memory.Writer, "_write_history", interrupt)
         with pytest.raises(KeyboardInterrupt):
             command("import", database)
 

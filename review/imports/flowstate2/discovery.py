@@ -14,17 +14,19 @@ FILE = "flowstate.db"
 
 
 def find(named: Iterable[Path] = ()) -> Path | None:
-    """The first of the named files and the usual places that holds such a database."""
+    """Return the first of the named files and the usual places that holds such a database."""
     usual = {
         places.WINDOWS: places.home_folder("LOCALAPPDATA", "AppData/Local"),
         places.MACOS: Path.home() / "Library/Application Support",
     }.get(places.SYSTEM, Path.home() / ".local/share")
-    candidates = [*named, home.data_folder() / FILE, *[usual / "flowstate" / FILE] * (not home.profile())]
+    candidates = [*named, home.data_folder() / FILE]
+    if not home.profile():
+        candidates.append(usual / "flowstate" / FILE)
     return next((path for path in candidates if os.path.isfile(path) and foreign_sqlite.is_older_flowstate(path)), None)  # noqa: PTH113
 
 
 def not_brought_over(named: Iterable[Path] = ()) -> Path | None:
-    """It writes nothing, not even our own database if there is none yet."""
+    """Return an older database that has not been imported. This never creates our own database."""
     path = find(named)
     if path and options.may_have_a_database():
         database.prepare()
@@ -37,7 +39,7 @@ def command(path: Path) -> str:
 
 
 def offer() -> str:
-    """For a first start: once anything is logged here, the older records with those numbers get new ones."""
+    """Word the offer to import, while the memory is empty: afterwards, older records may lose their numbers."""
     path = None if Project.objects.exists() else find()
     advice = "Before anything is saved here, the user can bring it over whole, with its numbers:"
     return f"This computer has an older FlowState's memory. {advice} {command(path)}" if path else ""

@@ -12,7 +12,7 @@ from memory.text import evidence, limits, overflow
 from memory.work.records import freshness
 from review.imports import dates
 from review.imports.flowstate2.context import TABLES, Context
-from review.imports.flowstate2.old import Row
+from review.imports.flowstate2.database import Row
 from review.imports.found import labelled, paragraphs
 
 CONFIRMED_COLUMNS = {
@@ -29,46 +29,44 @@ NOTE_IDS = 4
 
 
 def conversation(context: Context, row: Row) -> Record | Note:
-    decided, asked, answered = (
-        row.texts("key_decisions"),
-        row.text("user_prompt_summary"),
-        row.text("assistant_response_summary"),
-    )
+    decided = row.texts("key_decisions")
+    asked, answered = row.text("user_prompt_summary"), row.text("assistant_response_summary")
     if not decided:
-        note: Note = context.row("note", "conversations", row, id=(row.number("id") or 0) * NOTE_IDS, text=asked)
-        note.project_id, note.note_type = context.project(row.number("project_id"), row), Note.Type.CHAT
+        note: Note = context.build("note", "conversations", row, id=(row.number("id") or 0) * NOTE_IDS, text=asked)
+        note.project_id = context.project(row.number("project_id"), row)
+        note.note_type = Note.Type.CHAT
         note.data = {"assistant_response_summary": answered} if answered else {}
-        note.session_id, note.author_id = row.number("session_id"), context.author_of("conversations", row)
+        note.session_id = row.number("session_id")
+        note.author_id = context.author_of("conversations", row)
         return note
-    others = "\n".join(f"Also decided: {each}" for each in decided[1:])
+    others = "\n".join(f"Also decided: {decision}" for decision in decided[1:])
     prompt = labelled(asked="" if asked.removeprefix("Decision: ").strip() == decided[0] else asked)
     record = _record(context, Kind.DECISION, row, decided[0], paragraphs(answered, others, prompt))
-    record.component_id = about(context, Kind.DECISION, row.number("id")).number("to_id")
+    record.component_id = component_link(context, row.number("id")).number("to_id")
     return record
 
 
 def change(context: Context, row: Row) -> Record:
-    kind = _unless(row.text("change_type"), "other")
+    kind = _unless_default(row.text("change_type"), "other")
     facts = labelled(was=row.text("old_value"), now=row.text("new_value"), type=kind)
     return _record(context, Kind.CHANGE, row, row.text("field_name"), paragraphs(row.text("reason"), facts))
 
 
 def problem(context: Context, row: Row) -> Record:
     details = paragraphs(row.text("description"), labelled(root_cause=row.text("root_cause")))
-    status = (
-        Record.Status.SOLVED
-        if row["status"] == "closed"
-        else row.choice("status", Record.STATUSES[Kind.PROBLEM], "open")
-    )
+    status = row.choice("status", Record.STATUSES[Kind.PROBLEM], "open")
+    if row["status"] == "closed":
+        status = Record.Status.SOLVED
     work = {"status": status, "priority": PRIORITIES.get(row.text("severity").lower(), Priority.NORMAL)}
     return _record(context, Kind.PROBLEM, row, row.text("title"), details, ended="solved_at", **work)
 
 
 def learning(context: Context, row: Row) -> Record:
-    details = paragraphs(row.text("context"), labelled(**{"from": _unless(row.text("source"), "experience")}))
+    details = paragraphs(row.text("context"), labelled(**{"from": _unless_default(row.text("source"), "experience")}))
     category = row.choice("category", Category.values, Category.OTHER)
     record = _record(context, Kind.LEARNING, row, row.text("insight"), details, category=category)
-    record.checked_at = record.checked_at or (record.created_at if row.number("verified") else None)
+    if row.number("verified") and not record.checked_at:
+        record.checked_at = record.created_at
     return record
 
 
@@ -80,26 +78,28 @@ def todo(context: Context, row: Row) -> Record:
     return _record(context, Kind.TODO, row, row.text("title"), details, ended="completed_at", priority=priority, **work)
 
 
-def about(context: Context, kind: str, number: int | None) -> Row:
-    """The link that gives a decision its component."""
-    links = context.old.where("record_links", from_type=str(kind), from_id=number, link_type="about")
+def component_link(context: Context, number: int | None) -> Row:
+    """Return the link that gives a decision its component, or an empty row."""
+    links = context.old.where("record_links", from_type=Kind.DECISION.value, from_id=number, link_type="about")
     return next((link for link in links if not link["removed_at"] and link["to_type"] == "component"), Row())
 
 
-def tag(context: Context, made: Tagged, record_type: str, row: Row) -> None:
-    """Whose words they are, and when they were checked."""
+def set_source(context: Context, new: Tagged, record_type: str, row: Row) -> None:
+    """Set whose words they are, and when they were checked."""
     meta = context.old.first("record_meta", record_type=str(record_type), record_id=row.number("id"))
-    made.checked_at = meta.time("verified_at")
+    new.checked_at = meta.time("verified_at")
     if source := meta.choice("source", Source.values):
-        made.source, made.source_set_at = source, meta.time("source_set_at") or meta.time("updated_at")
+        new.source = source
+        new.source_set_at = meta.time("source_set_at") or meta.time("updated_at")
         is_owners = re.fullmatch(r"user(?: \(.*\))?", meta.text("source_set_by"))
         if is_owners and meta["confirmed_hash"] and meta["confirmed_hash"] != _hash(context, record_type, row):
-            made.source, is_owners = Source.AI_INFERRED, None  # Its words have changed since they were confirmed.
+            new.source = Source.AI_INFERRED  # The words have changed since they were confirmed.
+            is_owners = None
         setter = Row(
             app=None if meta["source_set_by"] == "user" else meta["source_set_by"], model=meta["source_set_model"]
         )
-        made.source_set_by_id = context.owner() if is_owners else context.author(setter)
-    made.fresh_at = freshness(record_type, *made.words, made.checked_at or made.updated_at)
+        new.source_set_by_id = context.owner() if is_owners else context.author(setter)
+    new.fresh_at = freshness(record_type, *new.words, new.checked_at or new.updated_at)
 
 
 def _hash(context: Context, record_type: str, row: Row) -> str:
@@ -111,36 +111,32 @@ def _hash(context: Context, record_type: str, row: Row) -> str:
 
 def _record(context: Context, kind: Kind, row: Row, summary: str, details: str, ended: str = "", **more: Any) -> Record:
     table, number = TABLES[kind], row.number("id")
-    record: Record = context.row(
-        "record", table, row, id=context.record(kind, number), kind=kind, number=number, **more
+    record: Record = context.build(
+        "record", table, row, id=context.record_key(kind, number), kind=kind, number=number, **more
     )
-    record.summary, record.details = summary.strip() or "(no text)", details
+    record.summary = summary.strip() or "(no text)"
+    record.details = details
     if len(record.summary) > limits.SUMMARY:
         record.summary, parts = overflow.parted(summary, "")
         record.details = paragraphs(*parts, details)
-    record.component_id, record.author_id = row.number("component_id"), context.author_of(table, row)
-    record.project_id = (
-        context.through("components", record.component_id, row)
-        if kind in (Kind.CHANGE, Kind.PROBLEM)
-        else context.project(row.number("project_id"), row)
-    )
+    record.component_id = row.number("component_id")
+    record.author_id = context.author_of(table, row)
+    if kind in (Kind.CHANGE, Kind.PROBLEM):
+        record.project_id = context.project_of("components", record.component_id, row)
+    else:
+        record.project_id = context.project(row.number("project_id"), row)
     if ended and record.status not in Record.OPEN:  # One that was reopened still has the time.
         record.updated_at = max(record.created_at, row.time(ended) or record.created_at)
     record.replaced_by_id = _successor(context, kind, number)
     standing = context.old.first("entry_standing", record_type=kind.value, record_id=number).text("standing")
     if standing and not record.replaced_by_id:  # Only a successor could mark it, and that is gone.
         record.summary = f"{standing.capitalize()}, and no longer true: {record.summary}"
-    snippets = sorted(
-        context.old.where("entry_evidence", record_type=kind.value, record_id=number),
-        key=lambda each: each.number("position") or 0,
-    )
-    record.evidence = [
-        evidence.Snippet(
-            label="output" if each["kind"] == "output" else each.text("label"), excerpt=each.text("excerpt")
-        )
-        for each in snippets
-    ]
-    tag(context, record, kind, row)
+    snippets = context.old.where("entry_evidence", record_type=kind.value, record_id=number)
+    record.evidence = []
+    for snippet in sorted(snippets, key=lambda snippet: snippet.number("position") or 0):
+        label = "output" if snippet["kind"] == "output" else snippet.text("label")
+        record.evidence.append(evidence.Snippet(label=label, excerpt=snippet.text("excerpt")))
+    set_source(context, record, kind, row)
     return record
 
 
@@ -148,8 +144,10 @@ def _successor(context: Context, kind: Kind, number: int | None) -> int | None:
     links = context.old.where("record_links", to_type=kind.value, to_id=number, link_type="supersedes")
     standing = context.old.first("entry_standing", record_type=kind.value, record_id=number)
     newer = [(link["from_type"], link["from_id"]) for link in links if not link["removed_at"]]
-    newer += [(standing["by_type"] or kind, standing["by_id"])] * bool(standing)
-    return next(filter(None, (context.record(*each) for each in newer)), None)
+    if standing:
+        newer.append((standing["by_type"] or kind, standing["by_id"]))
+    keys = (context.record_key(newer_kind, newer_number) for newer_kind, newer_number in newer)
+    return next((key for key in keys if key), None)
 
 
 def _day(text: str) -> date | None:
@@ -159,5 +157,5 @@ def _day(text: str) -> date | None:
         return None
 
 
-def _unless(text: str, default: str) -> str:
+def _unless_default(text: str, default: str) -> str:
     return "" if text == default else text

@@ -7,10 +7,9 @@ from dataclasses import replace
 from memory.models import Category, Kind, Record
 from review.imports import markdown
 from review.imports.found import Found, Remark, labelled, paragraphs, text_of
-from review.imports.markdown import Is
+from review.imports.markdown import BlockType
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
-
-NAME = "basic-memory"
 
 KINDS = {
     "decision": Kind.DECISION,
@@ -26,44 +25,54 @@ _RELATION = re.compile(r'("[^"]{1,80}"|[\w-]{1,80})?\s*\[\[([^\]]{1,300})\]\](.*
 
 
 def recognises(document: Document) -> bool:
-    if "permalink" in markdown.with_front_matter(document)[0]:
+    if "permalink" in markdown.split_front_matter(document)[0]:
         return True
     if document.source.is_repository:  # A changelog's "[Fix]" looks just the same.
         return False
     items = markdown.blocks(enumerate(document.head().splitlines()), str(document.path), flat=True)
-    texts = (block.text for block in items if block.what is Is.ITEM)
-    return any(seen and not re.search(r"\d{4}", seen[1]) for seen in map(_OBSERVATION.match, texts))
+    texts = (block.text for block in items if block.type is BlockType.ITEM)
+    return any(match and not re.search(r"\d{4}", match[1]) for match in map(_OBSERVATION.match, texts))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    matter, lines = markdown.with_front_matter(document)
+    matter, lines = markdown.split_front_matter(document)
     title = text_of(matter.get("title")) or document.path.stem
-    when, tags = matter.get("created") or matter.get("modified"), text_of(matter.get("tags"))
+    when = matter.get("created") or matter.get("modified")
+    tags = text_of(matter.get("tags"))
     heading = f"{title} ({', '.join(tag.strip() for tag in tags.split(','))})" if tags else title
     section = ""
     for block in markdown.blocks(lines, str(document.path), flat=True):
-        if block.what is Is.HEADING:
-            section = block.text * (block.level > 1 and block.text.lower() not in USUAL_SECTIONS)
-        elif block.what is not Is.COMMENT:
+        if block.type is BlockType.HEADING:
+            section = block.text if block.level > 1 and block.text.lower() not in USUAL_SECTIONS else ""
+        elif block.type is not BlockType.COMMENT:
             details = paragraphs(block.rest, labelled(under=section))
             found = Found(text=block.text, details=details, line=block.line, when=when, heading=heading)
-            yield _item(found, title) if block.what is Is.ITEM else found
+            yield _classify(found, title) if block.type is BlockType.ITEM else found
 
 
-def _item(found: Found, title: str) -> Found:
+def _classify(found: Found, title: str) -> Found:
     if tick := _TICK.match(found.text):
         todo = replace(found, kind=Kind.TODO, text=tick[2], status=TICKS[tick[1].lower()])
-        return replace(
-            todo, name=f"{title}\n{todo.text}\n{todo.details}", is_name_shown=False
-        )  # Each note has its own.
-    if seen := _OBSERVATION.match(found.text):
-        word = re.sub(r"\W", "_", seen[1].strip().lower())
+        # With the title in its name, the same todo in two notes stays two todos.
+        return replace(todo, name=f"{title}\n{todo.text}\n{todo.details}", is_name_shown=False)
+    if observation := _OBSERVATION.match(found.text):
+        word = re.sub(r"\W", "_", observation[1].strip().lower())
         if word in KINDS:
-            return replace(found, kind=KINDS[word], text=seen[2])
+            return replace(found, kind=KINDS[word], text=observation[2])
         if word in Category.values:
-            return replace(found, text=seen[2], category=Category(word))
-        return replace(found, text=seen[2], details=paragraphs(found.details, labelled(category=seen[1])))
+            return replace(found, text=observation[2], category=Category(word))
+        return replace(found, text=observation[2], details=paragraphs(found.details, labelled(category=observation[1])))
     if relation := _RELATION.match(found.text):
         verb = (relation[1] or "links to").strip('"').replace("_", " ")
         return replace(found, text=f"{title} {verb} {relation[2]}{relation[3]}")
     return found
+
+
+READER = Reader(
+    name="basic-memory",
+    title="basic-memory",
+    file_type=FileType.TEXT,
+    order=90,
+    recognises=recognises,
+    read=read,
+)

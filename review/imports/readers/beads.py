@@ -6,23 +6,28 @@ from typing import Any
 
 from memory.models import Kind, LinkType, Priority, Record
 from review.imports import json_values
-from review.imports.found import Found, Remark, Tie, labelled, paragraphs, text_of
+from review.imports.found import Found, FoundLink, Remark, labelled, paragraphs, text_of
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
-
-NAME = "beads"
 
 KINDS = {"bug": Kind.PROBLEM, "decision": Kind.DECISION}
 INTERNAL = ("message", "molecule", "gate", "event")
 PRIORITIES = {"0": Priority.CRITICAL, "1": Priority.URGENT, "2": Priority.NORMAL, "3": Priority.LOW, "4": Priority.LOW}
 Status = Record.Status
-UNDER_WAY = (Status.IN_PROGRESS, Status.INVESTIGATING)
 STATUSES = {
-    "in_progress": UNDER_WAY,
-    "hooked": UNDER_WAY,
-    "blocked": (Status.BLOCKED, Status.BLOCKED),
-    "closed": (Status.DONE, Status.SOLVED),
+    Kind.TODO: {
+        "in_progress": Status.IN_PROGRESS,
+        "hooked": Status.IN_PROGRESS,
+        "blocked": Status.BLOCKED,
+        "closed": Status.DONE,
+    },
+    Kind.PROBLEM: {
+        "in_progress": Status.INVESTIGATING,
+        "hooked": Status.INVESTIGATING,
+        "blocked": Status.BLOCKED,
+        "closed": Status.SOLVED,
+    },
 }
-"""For a todo, and for a problem."""
 OTHER_FIELDS = (
     *("design", "acceptance_criteria", "notes", "close_reason", "closed_at"),
     *("assignee", "owner", "labels", "external_ref", "defer_until"),
@@ -36,32 +41,36 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    for each in json_values.values(document):
-        fields = each.value if isinstance(each, json_values.Value) and isinstance(each.value, dict) else {}
-        if isinstance(each, Remark):
-            yield each
+    for item in json_values.values(document):
+        fields = item.value if isinstance(item, json_values.Value) and isinstance(item.value, dict) else {}
+        if isinstance(item, Remark):
+            yield item
         elif fields.get("_type") == "memory":
-            yield Found(text=text_of(fields.get("value")), heading=text_of(fields.get("key")), line=each.line)
+            yield Found(text=text_of(fields.get("value")), heading=text_of(fields.get("key")), line=item.line)
         elif text_of(fields.get("id")) and (text_of(fields.get("title")) or fields.get("status") == "tombstone"):
             if _priority(fields) not in ("", *PRIORITIES):
-                yield Remark(each.line, "its priority is none of 0 to 4, and is taken as normal")
-            yield _issue(fields, each.line)
+                yield Remark(item.line, "its priority is none of 0 to 4, and is taken as normal")
+            yield _issue(fields, item.line)
         else:
-            yield Remark(each.line, "it is neither a memory nor an issue with an id and a title")
+            yield Remark(item.line, "it is neither a memory nor an issue with an id and a title")
 
 
 def _issue(fields: dict[str, Any], line: int) -> Found:
     name, issue_type, status = (text_of(fields.get(key)) for key in ("id", "issue_type", "status"))
     kind = KINDS.get(issue_type, Kind.TODO)
-    is_internal = issue_type in INTERNAL or fields.get("ephemeral") or fields.get("is_template")
-    ties, related = [], []
-    for dependency in _objects(fields.get("dependencies")):
+    left_out_as = ""
+    if status == "tombstone":
+        left_out_as = "deleted"
+    elif issue_type in INTERNAL or fields.get("ephemeral") or fields.get("is_template"):
+        left_out_as = "internal to beads"
+    links, related = [], []
+    for dependency in json_values.objects_in(fields.get("dependencies")):
         other, relation = text_of(dependency.get("depends_on_id")), text_of(dependency.get("type"))
-        if tie := _tie(name, relation, other):
-            ties.append(tie)
+        if link := _link(name, relation, other):
+            links.append(link)
         else:
             related.append(f"{other} ({relation})")
-    comments = map(_comment, _objects(fields.get("comments")))
+    comments = map(_comment, json_values.objects_in(fields.get("comments")))
     facts = labelled(**{key: fields.get(key) for key in OTHER_FIELDS}, related=related)
     return Found(
         kind=kind,
@@ -69,13 +78,13 @@ def _issue(fields: dict[str, Any], line: int) -> Found:
         line=line,
         text=text_of(fields.get("title")),
         details=paragraphs(text_of(fields.get("description")), facts, *comments),
-        status=STATUSES.get(status, ("", ""))[kind == Kind.PROBLEM],
+        status=STATUSES.get(kind, {}).get(status, ""),
         priority=PRIORITIES.get(_priority(fields), Priority.NORMAL),
         when=fields.get("created_at"),
         version=fields.get("updated_at"),
         due=fields.get("due_at"),
-        ties=ties,
-        left_out_as="deleted" if status == "tombstone" else "internal to beads" if is_internal else "",
+        links=links,
+        left_out_as=left_out_as,
     )
 
 
@@ -88,13 +97,19 @@ def _comment(fields: dict[str, Any]) -> str:
     return f"{who}: {text_of(fields.get('text'))}"
 
 
-def _tie(name: str, relation: str, other: str) -> Tie | None:
+def _link(name: str, relation: str, other: str) -> FoundLink | None:
     return {
-        "blocks": Tie(other, LinkType.BLOCKS, name),
-        "parent-child": Tie(name, LinkType.SUBTASK_OF, other),
-        "supersedes": Tie(name, LinkType.SUPERSEDES, other),
+        "blocks": FoundLink(other, LinkType.BLOCKS, name),
+        "parent-child": FoundLink(name, LinkType.SUBTASK_OF, other),
+        "supersedes": FoundLink(name, LinkType.SUPERSEDES, other),
     }.get(relation)
 
 
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+READER = Reader(
+    name="beads",
+    title="beads",
+    file_type=FileType.JSON,
+    order=30,
+    recognises=recognises,
+    read=read,
+)

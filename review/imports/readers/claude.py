@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from review.imports import json_values, markdown
 from review.imports.found import PERSONAL, Found, Remark, text_of
-from review.imports.markdown import Is
-from review.imports.readers import pasted
+from review.imports.markdown import BlockType
+from review.imports.readers import FileType, Reader, pasted
 from review.imports.sources import Document
-
-NAME = "a Claude export"
 
 _KEYS = re.compile(r'"(?:conversations_memory|project_memories|memory_files)"\s*:')
 
@@ -21,27 +20,31 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document) -> Iterator[Found | Remark]:
     names = dict(_project_names(document))
-    for each in json_values.values(document):
-        if isinstance(each, Remark) or not isinstance(each.value, dict):
-            yield Remark(each.line, each.text if isinstance(each, Remark) else "it is not an account's memories")
-            continue
-        account, line = each.value, each.line
-        yield from _split(account.get("conversations_memory"), document, line, pile=PERSONAL)
-        projects = account.get("project_memories")
-        for key, text in projects.items() if isinstance(projects, dict) else ():
-            yield from _split(text, document, line, pile=names.get(key) or f"Claude project {key[:8]}")
-        files = account.get("memory_files")
-        for file in files if isinstance(files, list) else ():
-            if isinstance(file, dict):
-                path = text_of(file.get("path"))
-                pile = PERSONAL * bool(re.search(r"/(?:profile|preferences|people)\b", path))
-                yield from _split(
-                    file.get("content"), document, line, pile=pile, path=path, when=file.get("updated_at")
-                )
+    for item in json_values.values(document):
+        if isinstance(item, Remark):
+            yield item
+        elif isinstance(item.value, dict):
+            yield from _account(item.value, item.line, document, names)
+        else:
+            yield Remark(item.line, "it is not an account's memories")
+
+
+def _account(account: dict[str, Any], line: int, document: Document, names: dict[str, str]) -> Iterator[Found | Remark]:
+    yield from _split(account.get("conversations_memory"), document, line, collection=PERSONAL)
+    projects = account.get("project_memories")
+    if isinstance(projects, dict):
+        for key, text in projects.items():
+            yield from _split(text, document, line, collection=names.get(key) or f"Claude project {key[:8]}")
+    for file in json_values.objects_in(account.get("memory_files")):
+        path = text_of(file.get("path"))
+        collection = PERSONAL if re.search(r"/(?:profile|preferences|people)\b", path) else ""
+        yield from _split(
+            file.get("content"), document, line, collection=collection, path=path, when=file.get("updated_at")
+        )
 
 
 def _split(
-    text: object, document: Document, line: int, *, pile: str, path: str = "", when: object = None
+    text: object, document: Document, line: int, *, collection: str, path: str = "", when: object = None
 ) -> Iterator[Found | Remark]:
     if not isinstance(text, str | None):
         yield Remark(line, "one of its memories is not text")
@@ -49,10 +52,10 @@ def _split(
     heading = ""
     body = re.sub(r"\A---\r?\n(?:[\w-]++:.*+\n)++---", "", text or "")
     for block in markdown.blocks(enumerate(body.splitlines()), str(document.path)):
-        if block.what is Is.HEADING:
+        if block.type is BlockType.HEADING:
             heading = block.text
-        elif block.what is not Is.COMMENT:
-            found = pasted.entry(block, pile=pile, heading=heading or path)
+        elif block.type is not BlockType.COMMENT:
+            found = pasted.entry(block, collection=collection, heading=heading or path)
             yield replace(found, line=line, when=found.when or when)
 
 
@@ -65,3 +68,14 @@ def _project_names(document: Document) -> Iterator[tuple[str, str]]:
         for _, project, *_ in json_values.values(listing):
             if isinstance(project, dict):
                 yield text_of(project.get("uuid")), text_of(project.get("name"))
+
+
+READER = Reader(
+    name="a Claude export",
+    title="Claude's account export",
+    file_type=FileType.JSON,
+    order=10,
+    recognises=recognises,
+    read=read,
+    may_be_transcript=True,
+)

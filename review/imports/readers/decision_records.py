@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from memory.models import Category, Kind, LinkType
 from review.imports import markdown
-from review.imports.found import Found, Remark, Tie, UnreadableError, labelled, paragraphs, text_of
+from review.imports.found import Found, FoundLink, Remark, UnreadableError, labelled, paragraphs, text_of
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document, Source
-
-NAME = "decision records"
 
 _FILE = re.compile(r"(?:adr[-_ ]?)?(?!\d{4}-\d\d-\d\d)(\d{3,5})[-_ ].+\.(?:md|markdown|txt)", re.I)
 _SIGN = re.compile(r"^[\W_]{0,8}(?:status|context|decision)\b(?!\])", re.I | re.M)
@@ -25,20 +25,21 @@ _REPLACES = re.compile(r"super[sc]edes\D{0,12}(\d{1,5})", re.I)
 
 def recognises(document: Document) -> bool:
     head = document.head()
-    if is_named_so(document):
+    if has_record_name(document):
         return bool(_SIGN.search(head))
     return document.is_alone and bool(_SURE_SIGN.search(head)) and len(_SIGN.findall(head)) > 1
 
 
-def is_named_so(document: Document) -> bool:
+def has_record_name(document: Document) -> bool:
     return bool(_FILE.fullmatch(document.path.name))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    matter, lines = markdown.with_front_matter(document)
+    matter, lines = markdown.split_front_matter(document)
     title, fields, body = _parts(lines)
     status = text_of(matter.get("status")) or fields.get("status", "")
-    names, folder = _names(document.source), document.path.parent
+    names = _names(document.source)
+    folder = document.path.parent
     found = Found(text="", kind=Kind.DECISION, name=names.by_path.get(document.path, ""), is_name_shown=False, line=1)
     found.when = matter.get("date") or fields.get("date")
     found.text = re.sub(r"^(?:ADR[- ]?\d+[.:]?|\d+[.:])\s+(?:- )?", "", title, flags=re.I) or document.path.stem
@@ -51,18 +52,21 @@ def read(document: Document) -> Iterator[Found | Remark]:
 
     replaced = _REPLACED.search(status)
     older = (names.by_number.get((folder, int(number))) for number in _REPLACES.findall(status))
-    found.ties = [Tie(found.name, LinkType.SUPERSEDES, name) for name in older if name]
-    if successor := replaced and names.by_number.get((folder, int(replaced[1] or -1))):
-        found.ties.append(Tie(successor, LinkType.SUPERSEDES, found.name))
-    elif label := "Superseded" if replaced else _not_in_force(status):
+    found.links = [FoundLink(found.name, LinkType.SUPERSEDES, name) for name in older if name]
+    successor = names.by_number.get((folder, int(replaced[1]))) if replaced and replaced[1] else None
+    label = "Superseded" if replaced else _not_in_force(status)
+    if successor:
+        found.links.append(FoundLink(successor, LinkType.SUPERSEDES, found.name))
+    elif label:
         # As a learning, so that no brief shows it as a decision that stands.
-        found.kind, found.category, found.text = Kind.LEARNING, Category.ARCHITECTURE, f"{label}: {found.text}"
-        found.ties = []
+        found = replace(
+            found, kind=Kind.LEARNING, category=Category.ARCHITECTURE, text=f"{label}: {found.text}", links=[]
+        )
     yield found
 
 
 def _not_in_force(status: str) -> str:
-    """Why, or nothing. A status may list all that the record has gone through."""
+    """Return why the decision is not in force, or "". A status may list all that the record has gone through."""
     words = _OTHER_RECORD.sub("", status) or status
     if re.search("deprecat|obsolete", words, re.I):
         return "No longer in force"
@@ -70,18 +74,23 @@ def _not_in_force(status: str) -> str:
         return ""
     if re.search("reject|declin|withdrawn|not a", words, re.I):
         return "Rejected"
-    return "Proposed, not decided" * bool(re.search(r"propos|draft|pending|\bopen\b", words, re.I))
+    if re.search(r"propos|draft|pending|\bopen\b", words, re.I):
+        return "Proposed, not decided"
+    return ""
 
 
-def _parts(lines: markdown.Numbered) -> tuple[str, dict[str, str], str]:
-    """The title, the date and status, and the rest as it is written."""
-    title, section, fields, body = "", "", dict[str, str](), list[str]()
+def _parts(lines: markdown.NumberedLines) -> tuple[str, dict[str, str], str]:
+    """Return the title, the date and status fields, and the rest as it is written."""
+    title = section = ""
+    fields: dict[str, str] = {}
+    body: list[str] = []
     for line in _without_underlines(lines):
         heading = re.match(r"(#{1,6})\s+(.*)", line)
         if heading and not title and len(heading[1]) == 1:
             title = heading[2].strip()
             continue
-        section = heading[2].strip(": ").lower() if heading else section
+        if heading:
+            section = heading[2].strip(": ").lower()
         if section in ("status", "date"):
             fields[section] = f"{fields.get(section, '')} {'' if heading else line.strip()}".strip()
         elif not section and (field := _FIELD.match(line)):
@@ -91,8 +100,8 @@ def _parts(lines: markdown.Numbered) -> tuple[str, dict[str, str], str]:
     return title, fields, "\n".join(body).strip()
 
 
-def _without_underlines(lines: markdown.Numbered) -> Iterator[str]:
-    """An underlined heading gets its hashes instead."""
+def _without_underlines(lines: markdown.NumberedLines) -> Iterator[str]:
+    """Yield the lines, with each underlined heading rewritten as one with hashes."""
     last = ""
     for _, line in lines:
         if re.fullmatch(r"\w[^:]{0,150}", last) and re.fullmatch(r"={3,}\s*|-{3,}\s*", line):
@@ -110,13 +119,27 @@ class Names(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _names(source: Source) -> Names:
-    """Without the folder, which differs with what is imported, unless it takes that to tell two apart."""
+    """Name each record by its file and title.
+
+    The folder's path depends on what the user imports, so it is added only to tell two records apart.
+    """
     names, taken = Names({}, {}), set()
     for path, document in source.documents.items():
         if file := _FILE.fullmatch(path.name):
             with suppress(UnreadableError):
-                name = f"{path.name}\n{_parts(markdown.with_front_matter(document)[1])[0]}"
-                name += f"\n{path.parent}" * (name in taken)
+                name = f"{path.name}\n{_parts(markdown.split_front_matter(document)[1])[0]}"
+                if name in taken:
+                    name += f"\n{path.parent}"
                 names.by_path[path] = names.by_number[path.parent, int(file[1])] = name
                 taken.add(name)
     return names
+
+
+READER = Reader(
+    name="decision records",
+    title="decision records",
+    file_type=FileType.TEXT,
+    order=70,
+    recognises=recognises,
+    read=read,
+)

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from review.imports import dates, markdown
 from review.imports.found import PERSONAL, Found, Remark
-from review.imports.markdown import Is
+from review.imports.markdown import BlockType
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
-
-NAME = "flowly"
 
 PERSONAL_HEADINGS = ("profile", "relationships")
 EMPTY = "_No active memory yet._"
@@ -20,21 +19,38 @@ _DAILY = re.compile(r"\d{4}-\d\d-\d\d\.md")
 
 def recognises(document: Document) -> bool:
     memory = document.beside("MEMORY.md") if _DAILY.fullmatch(document.path.name) else None
-    return any(_SIGN.search(each.head()) for each in (document, memory) if each)
+    return any(_SIGN.search(file.head()) for file in (document, memory) if file)
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
     day = document.path.stem if _DAILY.fullmatch(document.path.name) else None
     heading, stamp = "", None
     for block in markdown.blocks(enumerate(document.lines(), 1), str(document.path)):
-        if block.what is Is.COMMENT:
+        if block.type is BlockType.COMMENT:
             stamp = block.text.strip() if _STAMP.fullmatch(block.text.strip()) else None
-            heading *= not (stamp or "FLOWLY-GENERATED-END" in block.text)
-        elif block.what is Is.HEADING:
-            heading = block.text * (block.level > 1)
+            if stamp or "FLOWLY-GENERATED-END" in block.text:
+                heading = ""
+        elif block.type is BlockType.HEADING:
+            heading = block.text if block.level > 1 else ""
         elif block.text != EMPTY:
-            pile = PERSONAL * (heading.lower() in PERSONAL_HEADINGS)
+            collection = PERSONAL if heading.lower() in PERSONAL_HEADINGS else ""
             yield Found(
-                text=block.text, details=block.rest, line=block.line, when=stamp or day, heading=heading, pile=pile
+                text=block.text,
+                details=block.rest,
+                line=block.line,
+                when=stamp or day,
+                heading=heading,
+                collection=collection,
             )
-            stamp = stamp if block.what is Is.ITEM else None  # One stamp stands before a paragraph, or before a list.
+            if block.type is not BlockType.ITEM:  # A stamp dates one paragraph, or a whole list.
+                stamp = None
+
+
+READER = Reader(
+    name="flowly",
+    title="flowly",
+    file_type=FileType.TEXT,
+    order=60,
+    recognises=recognises,
+    read=read,
+)

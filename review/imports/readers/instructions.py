@@ -5,11 +5,9 @@ from collections.abc import Iterator
 
 from review.imports import markdown
 from review.imports.found import PERSONAL, Found, Remark, labelled, paragraphs
-from review.imports.markdown import Is
-from review.imports.readers import pasted
+from review.imports.markdown import BlockType
+from review.imports.readers import FileType, Reader, pasted
 from review.imports.sources import Document
-
-NAME = "instructions for agents"
 
 _NAMES = re.compile(r"(?:claude|agents|gemini)(?:[. (_-][^/]*)?\.(?:md|txt)", re.I)
 _NOT_INSTRUCTIONS = re.compile("memor|export", re.I)
@@ -19,19 +17,22 @@ _GENERATED = re.compile(r"\s*<(/?)[\w-]+-context>\s*")
 
 def recognises(document: Document) -> bool:
     name = document.path.name
-    if not re.fullmatch(r".+\.local\.md|[A-Za-z]+\.md", name) and pasted.recognises(document):  # Such as claude.txt.
+    if not re.fullmatch(r".+\.local\.md|[A-Za-z]+\.md", name) and pasted.has_dated_line(
+        document
+    ):  # Such as claude.txt.
         return False
     return bool(_NAMES.fullmatch(name) and not _NOT_INSTRUCTIONS.search(name)) or ".claude/rules/" in str(document.path)
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    matter, lines = markdown.with_front_matter(document)
-    pile = PERSONAL * (".local." in document.path.name.lower())
+    matter, lines = markdown.split_front_matter(document)
+    collection = PERSONAL if ".local." in document.path.name.lower() else ""
     generated = list[int]()
     for block, heading in markdown.under_headings(markdown.blocks(_handwritten(lines, generated), str(document.path))):
         text, rest = markdown.without_comments(block.text).strip(), block.rest
-        if block.what is Is.CODE:
-            text, rest = next((line.strip() for line in block.lines[1:-1] if line.strip()), ""), block.text
+        if block.type is BlockType.CODE:
+            text = next((line.strip() for line in block.lines[1:-1] if line.strip()), "")
+            rest = block.text
         if re.fullmatch(r"@\S+(?: @\S+)*", text):
             if not all(document.beside(name[1:]) for name in text.split()):
                 yield Remark(block.line, "it pulls in another file, which has to be imported by itself")
@@ -40,13 +41,14 @@ def read(document: Document) -> Iterator[Found | Remark]:
                 text=f"{heading}: {text}" if heading else text,
                 details=paragraphs(rest, labelled(applies_to=matter.get("paths"))),
                 line=block.line,
-                pile=pile,
+                collection=collection,
                 may_be_rule=not rest and bool(_COMMANDING.search(text)),
             )
     yield from (Remark(line, "a block that another tool generated starts here") for line in generated)
 
 
-def _handwritten(lines: markdown.Numbered, generated: list[int]) -> markdown.Numbered:
+def _handwritten(lines: markdown.NumberedLines, generated: list[int]) -> markdown.NumberedLines:
+    """Yield the lines outside generated blocks, and add each such block's first line number to `generated`."""
     held: list[tuple[int, str]] = []
     for number, line in lines:
         mark = _GENERATED.fullmatch(line)
@@ -57,4 +59,15 @@ def _handwritten(lines: markdown.Numbered, generated: list[int]) -> markdown.Num
             held.append((number, line))
         else:
             yield number, line
-    yield from held[1:]  # It never ended, so it was none.
+    yield from held[1:]  # A block that never ends was not generated.
+
+
+READER = Reader(
+    name="instructions for agents",
+    title="CLAUDE.md and AGENTS.md",
+    file_type=FileType.NAMED,
+    order=50,
+    recognises=recognises,
+    read=read,
+    advice="Apps load these files by themselves, so in the brief they take room a second time.",
+)

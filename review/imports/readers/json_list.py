@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from review.imports import json_values
 from review.imports.found import Found, Remark, labelled
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
-NAME = "a list of memories"
-
 TEXTS = ("content", "memory", "text", "value", "fact", "note")
-MORE = ("title", "details", "description", "tags")
+DETAILS = ("title", "details", "description", "tags")
 DATES = ("created_at", "created", "create_time", "date", "timestamp", "updated_at")
 
 
@@ -18,14 +17,26 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    for each in json_values.values(document):
-        if isinstance(each, Remark):
-            yield each
+    for item in json_values.values(document):
+        if isinstance(item, Remark):
+            yield item
             continue
-        fields = each.value if isinstance(each.value, dict) else {"text": each.value}
+        fields = item.value if isinstance(item.value, dict) else {"text": item.value}
         text = next((fields[key] for key in TEXTS if isinstance(fields.get(key), str)), None)
         if text is None:
-            yield Remark(each.line, f"it has no text under {', '.join(TEXTS)}")
+            yield Remark(item.line, f"it has no text under {', '.join(TEXTS)}")
         else:
-            details, when = labelled(**{key: fields.get(key) for key in MORE}), filter(None, map(fields.get, DATES))
-            yield Found(text=str(text), details=details, line=each.line, when=next(when, None))
+            details = labelled(**{key: fields.get(key) for key in DETAILS})
+            when = next((fields[key] for key in DATES if fields.get(key)), None)
+            yield Found(text=str(text), details=details, line=item.line, when=when)
+
+
+READER = Reader(
+    name="a list of memories",
+    title="Claude's and ChatGPT's memories",
+    file_type=FileType.JSON,
+    order=40,
+    recognises=recognises,
+    read=read,
+    may_be_transcript=True,
+)

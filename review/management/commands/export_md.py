@@ -21,7 +21,6 @@ class Command(base.Command):
         actor = command_line.actor("export-md")
         chosen = self.named(project, actor)
         name = "-".join(["flowstate", *re.findall(r"\w+", chosen.name.lower())])[:60]
-        if saved := exporting.save(
-            markdown_copy.write(chosen, actor), out, f"{name}-{chosen.pk}.md", markdown_copy.SIGN
-        ):
+        lines = markdown_copy.write(chosen, actor)
+        if saved := exporting.save(lines, out, f"{name}-{chosen.pk}.md", markdown_copy.SIGN):
             self.say(f"{chosen.name} is in {saved}.")

@@ -8,6 +8,7 @@ from identity import command_line
 from memory.text import times
 from review import batches, kinds
 from review.imports import undoing
+from review.imports.readers import all_readers
 from review.management import base, importing
 from review.models import Route
 from review.policy import Decider
@@ -15,9 +16,8 @@ from review.policy import Decider
 
 class Command(importing.Command):
     help = (
-        "Bring memories in. It knows Claude's and ChatGPT's memories, the MCP memory server, basic-memory, beads, "
-        "CLAUDE.md and AGENTS.md, Claude Code's memory, decision records, the flowstate pipeline's memory.db and "
-        "flowly. These wait for your review. A FlowState 1.1 or 2.4 database, or the file from `flowstate export`, "
+        f"Bring memories in. It knows {', '.join(dict.fromkeys(reader.title for reader in all_readers()))}. "
+        "These wait for your review. A FlowState 1.1 or 2.4 database, or the file from `flowstate export`, "
         "comes over whole and at once."
     )
 
@@ -48,12 +48,12 @@ class Command(importing.Command):
         if dry_run:
             self.say(f"Of its records, {batches.standing_records(item):,} are saved. Nothing was changed.")
             return
-        by = Decider(command_line.owner(self.name), Route.TERMINAL)
-        undoing.check(item)
+        decider = Decider(command_line.owner(self.name), Route.TERMINAL)
+        undoing.check_is_approved(item)
         console.confirm("Take its records out again?")
-        item = undoing.take_back(item, by)
+        item = undoing.take_back(item, decider)
         base.finish_import(item, "Removing")
-        kept = batches.standing_records(item)
-        self.say(
-            "The import is undone." + f" Records that stay, since they were edited or linked: {kept:,}." * bool(kept)
-        )
+        message = "The import is undone."
+        if kept := batches.standing_records(item):
+            message += f" Records that stay, since they were edited or linked: {kept:,}."
+        self.say(message)

@@ -1,4 +1,4 @@
-"""The questions of an older FlowState that are about stored rows. Each is put anew, against the row as it now is."""
+"""Imported review items that ask about stored rows. Each is asked again, against the row as it now is."""
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import flowstate
@@ -15,18 +15,18 @@ from review.safeguards import Level
 ACTOR = flowstate("older FlowState")
 
 
-def put_anew() -> None:
+def ask_again() -> None:
     for item in Item.objects.pending().filter(basis=UNPLACED).select_related("project", "target").order_by("pk"):
         with journal.change(ACTOR, project=item.project) as change:
             try:
-                asked = _request(item)
+                request = _request(item)
             except Refusal:
-                asked = None
-            if asked is None or queue.waiting(item.project_id, asked.fold):
+                request = None
+            if request is None or queue.waiting(item.project_id, request.fold):
                 queue.withdraw(change, item, "It cannot be asked in this FlowState, or has been asked here.")
             else:
                 fields = ("payload", "basis", "fold", "about", "summary")
-                change.update(item, **{name: getattr(asked, name) for name in fields})
+                change.update(item, **{name: getattr(request, name) for name in fields})
             change.is_about(item, Event.QUEUED if item.is_pending else Event.DECIDED)
     for project in Project.objects.filter(conflicts__isnull=False).distinct():
         conflicts.reconcile(project)
@@ -44,14 +44,14 @@ def _request(item: Item) -> Item | None:
     if not isinstance(row, Record):
         return None
     if item.kind == ItemKind.EDIT:
-        values = {"summary": item.summary, "status": payload["status"] * (row.kind in Record.STATUSES)}
-        wanted = {name: value for name, value in values.items() if value}
-        return kinds.edits.request(row, wanted, actor=ACTOR) if wanted else None
+        values = {"summary": item.summary, "status": payload["status"] if row.kind in Record.STATUSES else ""}
+        changes = {name: value for name, value in values.items() if value}
+        return kinds.edits.request(row, changes, actor=ACTOR) if changes else None
     original = lookup.record(None, Kind.TODO, payload["original"], ACTOR) if payload.get("original") else None
-    flaw = Flaw.MISFILED if item.target else Flaw.DUPLICATE if original else Flaw.STALE
-    is_possible = item.target or row.kind == Kind.TODO
-    return (
-        kinds.cleanup.request(Finding(flaw, row, original, item.target, str(item.target or "")))
-        if is_possible
-        else None
-    )
+    if item.target:
+        flaw = Flaw.MISFILED
+    elif row.kind == Kind.TODO:
+        flaw = Flaw.DUPLICATE if original else Flaw.STALE
+    else:
+        return None
+    return kinds.cleanup.request(Finding(flaw, row, original, item.target, str(item.target or "")))

@@ -13,12 +13,12 @@ from memory.text import overflow
 from review.imports import json_values, sqlite_files
 
 EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
-"""For a row that has no date."""
+"""The date for a row that has none."""
 
 
 class Row(dict[str, Any]):
     is_live = True
-    """False for a state that only the history has."""
+    """False for a past state of a row, which only the history has."""
 
     def __missing__(self, key: str) -> None:
         return None
@@ -29,11 +29,15 @@ class Row(dict[str, Any]):
             value = decoding.decode_guessing(value)
         return "" if value is None else overflow.storable(str(value))
 
+    def first_text(self, *keys: str) -> str:
+        return next((self.text(key) for key in keys if self.text(key)), "")
+
     def number(self, key: str) -> int | None:
         return as_number(self[key])
 
     def choice(self, key: str, among: Collection[str], otherwise: str = "") -> str:
-        return word if (word := self.text(key).strip().lower()) in among else otherwise
+        word = self.text(key).strip().lower()
+        return word if word in among else otherwise
 
     def time(self, key: str) -> datetime | None:
         try:
@@ -47,24 +51,31 @@ class Row(dict[str, Any]):
         return value if isinstance(value, dict | list) else json_values.parse(value, "The database")
 
     def object(self, key: str) -> "Row":
-        return Row(value) if isinstance(value := self.json(key), dict) else Row()
+        value = self.json(key)
+        return Row(value) if isinstance(value, dict) else Row()
 
     def texts(self, key: str) -> list[str]:
-        """A JSON list. Anything else that is there counts as its one item."""
+        """Return a JSON list's items. Any other value counts as the one item."""
         value = self.json(key)
-        items = value if isinstance(value, list) else [value if isinstance(value, str) else self.text(key)]
-        return [text for item in items if (text := Row(item=item).text("item").strip())]
+        if not isinstance(value, list):
+            value = [value if isinstance(value, str) else self.text(key)]
+        texts = (Row(item=item).text("item").strip() for item in value)
+        return [text for text in texts if text]
 
 
 def as_number(value: object) -> int | None:
-    return (
-        int(text)
-        if (text := str(value)).isascii() and text.isdigit() and len(text) < 10 and int(text) <= MAX_ID
-        else None
-    )
+    text = str(value)
+    is_number = text.isascii() and text.isdigit() and len(text) < 10
+    return int(text) if is_number and int(text) <= MAX_ID else None
 
 
-class Old:
+def pairs_in(value: object) -> list[tuple[str, int | None]]:
+    """Return the types and ids in what should be a JSON list of [type, id] pairs."""
+    items = value if isinstance(value, list) else []
+    return [(str(pair[0]), as_number(pair[1])) for pair in items if isinstance(pair, list) and len(pair) > 1]
+
+
+class OldDatabase:
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
         self.tables = foreign_sqlite.tables(database)
@@ -76,33 +87,39 @@ class Old:
         if table in self.tables:
             yield from map(Row, sqlite_files.rows(self.database.execute(f"SELECT * FROM {table} ORDER BY 1")))
 
-    def where(self, table: str, **wanted: object) -> list[Row]:
-        if not wanted.keys() <= self.tables.get(table, set()):
+    def where(self, table: str, **columns: object) -> list[Row]:
+        if not columns.keys() <= self.tables.get(table, set()):
             return []
-        if (name := "_".join(["by", table, *wanted])) not in self._indexed:
-            self.database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {table} ({', '.join(wanted)})")
+        name = "_".join(["by", table, *columns])
+        if name not in self._indexed:
+            self.database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {table} ({', '.join(columns)})")
             self._indexed.add(name)
-        query = f"SELECT * FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in wanted)} ORDER BY 1"
-        return [*map(Row, sqlite_files.rows(self.database.execute(query, [*wanted.values()])))]
+        query = f"SELECT * FROM {table} WHERE {' AND '.join(f'{column} = ?' for column in columns)} ORDER BY 1"
+        return [*map(Row, sqlite_files.rows(self.database.execute(query, [*columns.values()])))]
 
-    def first(self, table: str, **wanted: object) -> Row:
-        """An empty row if there is none."""
-        return next(iter(self.where(table, **wanted)), Row())
+    def first(self, table: str, **columns: object) -> Row:
+        """Return the first matching row, or an empty one."""
+        return next(iter(self.where(table, **columns)), Row())
 
     def count(self, table: str) -> int:
         return int(self.database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]) if table in self.tables else 0
 
     def highest(self, table: str) -> int:
-        """The highest id that the table has ever handed out."""
-        ids = [self.first_of(f"SELECT max(id) FROM {table}")] if "id" in self.tables.get(table, ()) else []
+        """Return the highest id that the table has ever handed out."""
+        ids = [self.scalar(f"SELECT max(id) FROM {table}")] if "id" in self.tables.get(table, ()) else []
         if "sqlite_sequence" in self.tables:
-            ids.append(self.first_of("SELECT seq FROM sqlite_sequence WHERE name = ?", table))
+            ids.append(self.scalar("SELECT seq FROM sqlite_sequence WHERE name = ?", table))
         if {"table_name", "record_id"} <= self.tables.get("record_history", set()):
-            ids.append(self.first_of("SELECT max(record_id) FROM record_history WHERE table_name = ?", table))
-        return max((as_number(each) or 0 for each in ids), default=0)
+            ids.append(self.scalar("SELECT max(record_id) FROM record_history WHERE table_name = ?", table))
+        return max((as_number(value) or 0 for value in ids), default=0)
 
-    def first_of(self, query: str, *values: object) -> Any:
-        return next(iter(self.database.execute(query, values).fetchone() or ()), None)
+    def scalar(self, query: str, *values: object) -> Any:
+        row = self.database.execute(query, values).fetchone()
+        return row[0] if row else None
+
+    def as_seen_from(self, referrer: Row, table: str, key: int | None) -> Row:
+        """Return the row that another refers to. Only a past state can refer to one that has been deleted."""
+        return self.live(table, key) if referrer.is_live else self.first_state(table, key)
 
     def edits(self, table: str, key: int | None) -> list[Row]:
         return self.where("record_history", table_name=table, record_id=key)
@@ -111,7 +128,7 @@ class Old:
         return self.first(table, id=key)
 
     def _first_state(self, table: str, key: int | None) -> Row:
-        """The row as it was first seen, whether or not it still exists. Empty if it never did."""
+        """Return the row as it was first seen, whether or not it still exists. It is empty if it never did."""
         states = [edit.object(side) for edit in self.edits(table, key) for side in ("old_row", "new_row")]
         return Row(
             {name: value for state in reversed([*states, self.live(table, key)]) for name, value in state.items()}

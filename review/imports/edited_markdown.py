@@ -3,19 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from memory.export.markdown_copy import SECTIONS
 from memory.models import Category, Kind, Record
 from memory.models.records import PRIORITIES
 from memory.text.neutral import BROKEN_AMPERSAND, BROKEN_ANGLE, neutralise
 from review.imports import markdown
+from review.imports.flowstate2 import markdown_markers
 from review.imports.found import Found, Remark
-from review.imports.markdown import Is
+from review.imports.markdown import BlockType
 from review.imports.sources import Document
 
 NAME = "a Markdown export"
-_EXPORT = re.compile(r"<!--\s*flowstate-export project=\d+(?: exported=(\d{4}-\d\d-\d\d \d\d:\d\d))?")
+_EXPORT = re.compile(r"<!--\s*flowstate-export project=\d+")
 _EXACTLY = re.compile(r"<!-- flowstate-as-of (\d{4}-[\d-]{5}T[\d:.]{8,15}\+00:00) -->")
 _MARKER = re.compile(rf"<!--\s*fs:({'|'.join(Kind.values)}):(\d{{1,9}})\s*-->")
 _TICK = re.compile(r"\[([ xX]?)\]\s*")
@@ -24,7 +25,7 @@ _CATEGORY = re.compile(rf"\[({'|'.join(Category.values)})\]\s*")
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedLine:
     """A line that stands for a record, as it reads now."""
 
     kind: Kind
@@ -34,7 +35,7 @@ class Marked:
 
 
 def is_same(written: str, stored: str) -> bool:
-    """Whether a text is only the stored one as an export spells it, ours or the older product's."""
+    """Return whether a text is only the stored one as an export spells it, ours or the older product's."""
 
     def bare(text: str) -> str:
         text = " ".join(neutralise(text).split()).replace(BROKEN_ANGLE, "<").replace(BROKEN_AMPERSAND, "&")
@@ -49,39 +50,41 @@ def recognises(document: Document) -> bool:
 
 
 def exported_at(document: Document) -> tuple[datetime | None, bool]:
-    """When, and whether it was by this FlowState and not an older one."""
+    """Return when the file was exported, and whether that was by this FlowState and not an older one."""
     head = document.head()
-    exact, rough = _EXACTLY.search(head), _EXPORT.search(head)
+    exact = _EXACTLY.search(head)
+    if not exact:
+        return markdown_markers.exported_at(head), False
     try:
-        if exact:
-            return datetime.fromisoformat(exact[1]), True
-        minute = datetime.fromisoformat(rough[1]).replace(tzinfo=UTC) if rough and rough[1] else None
-        return minute and minute + timedelta(minutes=1), False
-    except (ValueError, OverflowError):
-        return None, bool(exact)
+        return datetime.fromisoformat(exact[1]), True
+    except ValueError:
+        return None, True
 
 
-def read(document: Document) -> Iterator[Found | Marked | Remark]:
+def read(document: Document) -> Iterator[Found | MarkedLine | Remark]:
     kind = None
     for block in markdown.blocks(enumerate(document.lines(), 1), str(document.path), by_line=True, flat=True):
         marker = _MARKER.search(block.text)
-        if block.what is Is.HEADING:
+        line_kind = Kind(marker[1]) if marker else kind
+        if block.type is BlockType.HEADING:
             kind = SECTIONS.get(block.text.strip().lower())
-        elif block.what is Is.ITEM and (own := Kind(marker[1]) if marker else kind):
+        elif block.type is BlockType.ITEM and line_kind:
             text = markdown.without_comments(block.text).strip()
-            found = _found(own, text, block.line)
+            found = _parse_item(line_kind, text, block.line)
             found.details = "\n".join(re.sub(r"^\s*> ?", "", line) for line in block.rest.split("\n"))
-            yield Marked(own, int(marker[2]), found, text) if marker else found
-        elif kind and block.what is not Is.COMMENT:
+            yield MarkedLine(line_kind, int(marker[2]), found, text) if marker else found
+        elif kind and block.type is not BlockType.COMMENT:
             yield Remark(block.line, "it is not a list item")
 
 
-def _found(kind: Kind, text: str, line: int) -> Found:
+def _parse_item(kind: Kind, text: str, line: int) -> Found:
     found = Found(kind=kind, text=text, line=line)
     if kind == Kind.TODO and (tick := _TICK.match(text)):
-        found.text, found.status = text[tick.end() :], Record.Status.DONE if tick[1].strip() else Record.Status.PENDING
+        found.text = text[tick.end() :]
+        found.status = Record.Status.DONE if tick[1].strip() else Record.Status.PENDING
     if kind == Kind.PROBLEM and (tick := _TICK.match(text)):
-        found.text, found.status = text[tick.end() :], Record.Status.SOLVED if tick[1].strip() else ""
+        found.text = text[tick.end() :]
+        found.status = Record.Status.SOLVED if tick[1].strip() else ""
     if kind == Kind.TODO and (priority := _PRIORITY.search(found.text)):
         found.text, found.priority = found.text[: priority.start()], PRIORITIES[priority[1]]
     if kind == Kind.LEARNING and (category := _CATEGORY.match(text)):

@@ -27,12 +27,14 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[Line | Remark]:
-    has_ended, line = False, 0
-    for each in json_values.values(document):
-        fields = each.value if isinstance(each, json_values.Value) and isinstance(each.value, dict) else {}
-        line, name = each.line, fields.pop("type", None)
-        if isinstance(each, Remark):
-            yield each
+    has_ended = False
+    line = 0
+    for item in json_values.values(document):
+        fields = item.value if isinstance(item, json_values.Value) and isinstance(item.value, dict) else {}
+        line = item.line
+        name = fields.pop("type", None)
+        if isinstance(item, Remark):
+            yield item
         elif fields.get("format") == FORMAT:
             if fields.get("version") != VERSION:
                 message = (
@@ -50,7 +52,7 @@ def read(document: Document) -> Iterator[Line | Remark]:
 
 
 def fault(line: Line) -> str:
-    """Why the line cannot be stored, or ""."""
+    """Return why the line cannot be stored, or ""."""
     if line.type == FILE:
         return "" if all(isinstance(line.fields.get(key), str) for key in ("sha256", "part")) else "it has no content"
     known = columns(line.type)
@@ -83,19 +85,18 @@ def _is_valid(field: Any, value: object) -> bool:
     if isinstance(field, models.BooleanField | models.FloatField):
         return isinstance(value, bool | int | float) and math.isfinite(value)
     if isinstance(field, models.IntegerField | models.ForeignKey):
-        is_number = (
-            isinstance(value, int)
-            and not isinstance(value, bool)
-            and 0 <= value <= (MAX_ID if field.name != "size" else 2**62)
-        )
+        highest = 2**62 if field.name == "size" else MAX_ID
+        is_number = isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= highest
         return is_number and (not field.choices or value in _choices(field))
     try:
-        read = field.to_python(value) if isinstance(value, str) else None
+        parsed = field.to_python(value) if isinstance(value, str) else None
     except ValidationError:
         return False
-    return read is not None and not (isinstance(read, datetime) and (read.tzinfo is None or not 1 < read.year < 9999))
+    if isinstance(parsed, datetime):
+        return parsed.tzinfo is not None and 1 < parsed.year < 9999
+    return parsed is not None
 
 
 @cache
 def _choices(field: Any) -> set[object]:
-    return {*dict(field.choices), *[""] * field.blank}
+    return {*dict(field.choices), ""} if field.blank else set(dict(field.choices))
