@@ -110,7 +110,8 @@ def check_may_rewrite(path: Path) -> None:
         decoding.decode_unicode(raw, errors="strict")
     except UnicodeDecodeError as error:
         has_some_utf_8 = not raw.decode(errors="ignore").isascii()
-        if has_some_utf_8 or decoding.guess_encoding(raw) != decoding.WESTERN:
+        may_be_central_european = raw.decode("cp1250", "replace") != raw.decode(decoding.WESTERN, "replace")
+        if has_some_utf_8 or may_be_central_european or decoding.guess_encoding(raw) != decoding.WESTERN:
             message = f"{path} is not UTF-8, so changing it could garble its text."
             raise Refusal("bad_request", message, "Save it as UTF-8, and try again.") from error
 

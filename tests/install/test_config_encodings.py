@@ -8,7 +8,7 @@ from tests.runtime.test_commands import database
 NAMES = [("cp1251", "память проекта"), ("shift_jis", "セッションのデータベース")]
 
 
-@pytest.mark.parametrize(("encoding", "name"), NAMES)
+@pytest.mark.parametrize(("encoding", "name"), [*NAMES, ("cp1250", "paměť projektu"), ("cp1250", "pamięć")])
 def test_an_apps_config_in_a_guessed_code_page_is_left_alone(home, encoding, name):
     raw = f'{{"mcpServers": {{"{name}": {{"command": "a"}}}}}}'.encode(encoding)
     path = write(home / "other app.json", raw)
