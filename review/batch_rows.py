@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, QuerySet
 
 from identity.actor import Actor
-from memory.db import bulk, numbers
+from memory.db import numbers
 from memory.journal import OpenChange, protection
 from memory.models import Component, Kind, Link, LinkType, Record
 from memory.work import components, links, records
@@ -32,8 +32,7 @@ class Chunk:
         self.item = item
         self.entries = [Entry(*row) for row in entries.values_list(*Entry._fields)]
         kept = [entry for entry in self.entries if not entry.is_left_out]
-        template = Record(project_id=item.project_id, author_id=item.author_id)
-        self._records = {entry.key: self._record(template, entry) for entry in kept if not entry.is_link}
+        self._records = {entry.key: self._record(entry) for entry in kept if not entry.is_link}
         self._links = [entry.data for entry in kept if entry.is_link]
 
     def is_still(self, entries: QuerySet[ImportEntry]) -> bool:
@@ -45,11 +44,12 @@ class Chunk:
         if self._links:
             self._save_links(change)
 
-    def _record(self, template: Record, entry: Entry) -> Record:
+    def _record(self, entry: Entry) -> Record:
         data = dict(entry.data)
         at = datetime.fromisoformat(data.pop("at")) if "at" in data else self.item.created_at
         due = date.fromisoformat(data.pop("due")) if "due" in data else None
-        row = bulk.like(template, uuid=entry.record, due_date=due, created_at=at, updated_at=at, **data)
+        data |= {"project_id": self.item.project_id, "author_id": self.item.author_id}
+        row = Record(uuid=entry.record, due_date=due, created_at=at, updated_at=at, **data)
         row.fresh_at = records.freshness(row.kind, row.summary, row.details, at)
         return row
 
@@ -78,8 +78,7 @@ class Chunk:
         keys = dict(named.values_list("record", "key"))
         found = Record.objects.filter(uuid__in=named.values("record"))
         columns = found.values("id", "uuid", "kind", "number", "project_id", "replaced_by_id")
-        template = Record()
-        ends = (bulk.like(template, **fields) for fields in columns)
+        ends = (Record(**fields) for fields in columns)
         return {keys[end.uuid]: end for end in ends if end.project_id == self.item.project_id}
 
     def _save_links(self, change: OpenChange) -> None:

@@ -23,7 +23,7 @@ from flowstate_site.mcp.calls import Answer
 from identity.actor import Actor
 from identity.models import Activity, Author
 from memory import journal
-from memory.db import bulk, database
+from memory.db import database
 from memory.models import Project
 from memory.recall.brief import Visit
 from memory.work import sessions, visits
@@ -65,7 +65,7 @@ _flush_is_due = threading.Lock()
 def save_now(entry: Entry, answer: Answer) -> None:
     activity = entry.as_activity(answer)
     activity.author = answer.receipt.change.author if answer.wrote and answer.receipt else _author(entry)
-    bulk.insert_one(activity)
+    activity.save()
 
 
 def save_soon(entry: Entry, answer: Answer) -> None:

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.apps import apps
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import AutoField, Model
 
 from flowstate_site.lib.chunks import in_chunks
-from flowstate_site.lib.db import locks
+from flowstate_site.lib.db import internals, locks
 from flowstate_site.lib.refusal import Refusal
 from identity.models import Credential
 from memory.db import bulk, database, location, numbers, schema
@@ -52,7 +52,7 @@ def replace_with(source: BaseDatabaseWrapper, chosen: list[type[Model]], progres
     shift, total = database.highest_key(Vector), 0
     keys[Vector] += shift
     for model in chosen:
-        model._base_manager.all()._raw_delete(connection.alias)
+        internals.delete_without_cascade(model._base_manager.all())
     for model in chosen:
         sent = _Digest()
         for chunk in in_chunks(_rows(model, source), 2_000):
@@ -74,10 +74,8 @@ def replace_with(source: BaseDatabaseWrapper, chosen: list[type[Model]], progres
 
 
 def _rows(model: type[Model], source: BaseDatabaseWrapper) -> Iterator[tuple[Any, ...]]:
-    query = (
-        model._base_manager.order_by("pk").values_list(*(field.attname for field in bulk.stored_fields(model))).query
-    )
-    yield from query.get_compiler(connection=source).results_iter(tuple_expected=True, chunked_fetch=True)
+    columns = [field.attname for field in bulk.stored_fields(model)]
+    return internals.stream_from(source, model._base_manager.order_by("pk").values_list(*columns))
 
 
 class _Digest:

@@ -11,7 +11,6 @@ from django.db import transaction
 from django.db.models import F
 
 from flowstate_site.lib.db.engine import is_postgres
-from flowstate_site.lib.db.prepared import Query, Update, prepared, prepared_update
 from memory.db import sequences
 from memory.models import Counter, Kind
 
@@ -24,20 +23,10 @@ def take(kind: str, count: int = 1) -> list[int]:
         return []
     if is_postgres():
         return sequences.next_of(_sequence("rehearsal" if _is_rehearsal.get() else kind), count)
-    if not _count_on(kind, count):
+    if not Counter.objects.filter(name=kind).update(last=F("last") + count):
         Counter.objects.create(name=kind, last=count)
-    ((last,),) = _last(kind)
+    last = Counter.objects.get(name=kind).last
     return list(range(last - count + 1, last + 1))
-
-
-@prepared_update
-def _count_on(kind: str, count: int, /) -> Update:
-    return Counter.objects.filter(name=kind), {"last": F("last") + count}
-
-
-@prepared
-def _last(kind: str, /) -> Query:
-    return Counter.objects.filter(name=kind).values_list("last")
 
 
 def highest() -> dict[str, int]:

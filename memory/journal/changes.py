@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from flowstate_site.lib.chunks import in_chunks
-from flowstate_site.lib.db import locks
+from flowstate_site.lib.db import internals, locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
@@ -25,7 +25,6 @@ from memory.text import limits
 
 RECEIPT_ENTRIES = 20
 NAMES = "names of projects"
-_NO_ENTRY = RowChange()
 
 Row = TypeVar("Row", bound=Journaled)
 
@@ -70,7 +69,7 @@ class OpenChange:
         row.created_at = row.updated_at = self.entry.happened_at
         _check_texts(row)
         locks.hold_projects(row.project_pk)
-        bulk.insert_one(row)
+        row.save(force_insert=True)
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
         self._note(row, None, snapshots.take(row))
@@ -115,8 +114,7 @@ class OpenChange:
         for model, rows in reversed(removal.by_model().items()):
             for keys in in_chunks([row.pk for row in rows]):
                 # Not delete(), which would look for dependants a second time, and could find some that we have not.
-                doomed = model._default_manager.filter(pk__in=keys)
-                doomed._raw_delete(doomed.db)
+                internals.delete_without_cascade(model._default_manager.filter(pk__in=keys))
 
     def delete(self, row: Journaled) -> None:
         self.remove(Removal.of(row))
@@ -125,8 +123,7 @@ class OpenChange:
         if not self.entry.event:
             self.is_about(row, Event.CREATED if before is None else Event.EDIT)
         self.rows.append(
-            bulk.like(
-                _NO_ENTRY,
+            RowChange(
                 model=row._meta.label_lower,
                 key=row.pk,
                 record_type=row.record_type,
@@ -140,7 +137,7 @@ class OpenChange:
 
     def _close(self) -> None:
         if self.rows:
-            bulk.insert_one(self.entry)
+            self.entry.save(force_insert=True)
             for row in self.rows:
                 row.change = self.entry
             bulk.insert(self.rows)

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.apps import apps
 from django.db.models import Exists, OuterRef, QuerySet
 
 from flowstate_site.lib.chunks import in_chunks
+from flowstate_site.lib.db.internals import delete_without_cascade
 from identity import keys
 from identity.actor import Actor
 from identity.models import Activity
@@ -67,12 +68,12 @@ def purge(project: Row) -> None:
         *entries.values_list("change", flat=True),
         *Change.objects.filter(project=pk).values_list("pk", flat=True),
     }
-    _delete(entries)
+    delete_without_cascade(entries)
     for chunk in in_chunks(touched):
         empty = Change.objects.filter(pk__in=chunk).exclude(Exists(RowChange.objects.filter(change=OuterRef("pk"))))
         Change.objects.filter(undoes__in=empty).update(undoes=None)
         RecentWrite.objects.filter(change__in=empty).delete()
-        _delete(empty)
+        delete_without_cascade(empty)
     # What remains of these touched other projects too.
     Change.objects.filter(project=pk).update(
         project=RowChange.objects.filter(change=OuterRef("pk")).values("project")[:1]
@@ -83,7 +84,7 @@ def purge(project: Row) -> None:
     for model in apps.get_models():
         for key in model._meta.concrete_fields:
             if key.related_model is Project:
-                _delete(model._default_manager.filter(**{key.name: pk}))
+                delete_without_cascade(model._default_manager.filter(**{key.name: pk}))
 
 
 def _rehome_survivors(project: int) -> None:
@@ -112,7 +113,3 @@ def _tombstone(row: Row, project: int) -> RowChange:
         project_id=project,
         subject=row.facts["uuid"],
     )
-
-
-def _delete(rows: QuerySet[Any]) -> None:
-    rows._raw_delete(rows.db)  # Django's own would load each, and stop at the keys that protect them.

@@ -13,7 +13,6 @@ from django.utils import timezone
 
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.prepared import prepared_objects
-from memory.db import bulk
 from memory.journal.changes import Receipt
 from memory.models import Change, Event, RecentWrite, Record, RowChange
 from memory.models.snapshots import Snapshot
@@ -51,7 +50,7 @@ def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False) -> 
     if replacing:
         RecentWrite.objects.filter(pk=fingerprint).delete()
     until = timezone.now() + PERIOD
-    bulk.insert_one(RecentWrite(fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=until))
+    RecentWrite.objects.create(fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=until)
 
 
 def prune() -> None:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from flowstate_site.lib import presence, private_files
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.engine import is_postgres
-from flowstate_site.lib.db.prepared import Query, Update, prepared, prepared_objects, prepared_update
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity import activity, hosts
 from identity.actor import Actor, flowstate
 from identity.models import Activity, Author
@@ -31,11 +31,6 @@ def _open_in(project: int, window: str, /) -> QuerySet[Session]:
     return Session.objects.open().filter(window=window, project=project).order_by("pk")[:1]
 
 
-@prepared_update
-def _keep_alive(session: int, until: datetime, /) -> Update:
-    return Session.objects.filter(pk=session), {"idle_at": until}
-
-
 def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Session:
     """The window's open session, kept alive by a call made `at` this time. Call it inside a transaction."""
     locks.hold_projects(project.pk)
@@ -44,7 +39,7 @@ def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Sess
     session = next(iter(_open_in(project.pk, actor.window)), None)
     if session and session.idle_at > at:
         session.idle_at = max(session.idle_at, idle_at)
-        _keep_alive(session.pk, session.idle_at)
+        Session.objects.filter(pk=session.pk).update(idle_at=session.idle_at)
         return session
     if session:
         close(session, Session.Ending.IDLE)

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from flowstate_site.lib.db.prepared import Query, Update, prepared, prepared_update
+from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import Actor, IdentifiedBy
 from memory.models import Event, Kind, Project, RowChange, Session
 from memory.recall import lookup
@@ -33,14 +33,10 @@ def note(project: Project, actor: Actor, folder: str = "") -> Visit:
         rows = RowChange.objects.filter(project=project, change__gt=session.heard_up_to, change__lte=newest)
         rows = rows.exclude(change__window__in={actor.window, session.follows_window or actor.window})
         news = _news(rows.filter(record_type__in=lookup.TYPES), last_time or session.opened_at)
-    _mark(session.pk, newest, timezone.now(), folder or session.folder)
+    Session.objects.filter(pk=session.pk).update(
+        heard_up_to=newest, briefed_at=timezone.now(), follows_window="", folder=folder or session.folder
+    )
     return Visit(session.pk, news, last_time)
-
-
-@prepared_update
-def _mark(session: int, newest: int, at: datetime, folder: str, /) -> Update:
-    told = {"heard_up_to": newest, "briefed_at": at, "follows_window": "", "folder": folder}
-    return Session.objects.filter(pk=session), told
 
 
 @prepared

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from itertools import count, islice
 from uuid import UUID, uuid4
 
@@ -118,12 +119,12 @@ class Proposals:
         item.group = "" if collection == PERSONAL else self.group
         staged = staging.entries(project.pk, collection)
         advance = self.report.on_progress("Queueing", sum(kinds.values()))
-        pattern = ImportEntry(batch=item.uuid, project_id=project.pk)
+        new_entry = partial(ImportEntry, batch=item.uuid, project_id=project.pk)
         # Counted up from a random one, so that a chunk touches a few pages of each index on them, not one for each row.
         uuids = (UUID(int=number) for number in count(uuid4().int >> 32 << 32))
         try:
             while chunk := list(islice(staged, ENTRIES_AT_ONCE)):
-                bulk.insert([bulk.like(pattern, record=next(uuids), **entry._asdict()) for entry in chunk])
+                bulk.insert([new_entry(record=next(uuids), **entry._asdict()) for entry in chunk])
                 for _ in range(sum(not entry.is_link for entry in chunk)):
                     advance()
             self._add_item(queue.put(item, actor=self.actor))

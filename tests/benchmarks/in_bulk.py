@@ -1,5 +1,6 @@
 """Records by the thousand, each with its change in the journal. One by one, a million would take hours."""
 
+from copy import copy
 from uuid import uuid4
 
 from django.db import transaction
@@ -27,7 +28,7 @@ def add(corpus, count, projects):
                 part = parts[projects[place % len(projects)].pk, draft.pop("component")]
                 own = {"id": None, "uuid": uuid4(), "number": free[draft["kind"]].pop(), "project_id": part.project_id}
                 own |= dict.fromkeys(["created_at", "updated_at"], timezone.now())
-                rows.append(bulk.like(patterns[draft["kind"]], component_id=part.pk, **own | draft))
+                rows.append(_like(patterns[draft["kind"]], component_id=part.pk, **own | draft))
                 Record.component.field.set_cached_value(rows[-1], part)
             bulk.insert(rows)
             index.follow_new(rows)
@@ -36,9 +37,15 @@ def add(corpus, count, projects):
 
 def _journal(rows, change, entry):
     about = [{"record_type": row.kind, "record_id": row.number, "project_id": row.project_id} for row in rows]
-    bulk.insert(changes := [bulk.like(change, id=None, code=uuid4().hex[:12], **each) for each in about])
+    bulk.insert(changes := [_like(change, id=None, code=uuid4().hex[:12], **each) for each in about])
     entries = [
-        bulk.like(entry, id=None, change_id=made.pk, key=row.pk, subject=row.uuid, after=snapshots.take(row), **each)
+        _like(entry, id=None, change_id=made.pk, key=row.pk, subject=row.uuid, after=snapshots.take(row), **each)
         for row, made, each in zip(rows, changes, about, strict=True)
     ]
     bulk.insert(entries)
+
+
+def _like(pattern, **columns):
+    row = copy(pattern)
+    vars(row).update(columns)
+    return row

@@ -143,7 +143,7 @@ def test_a_process_killed_while_copying_leaves_no_half_copy_and_blocks_no_later_
         "CREATE TABLE ballast AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000) "
         "SELECT zeroblob(100000) FROM n"
     )
-    take = ["shell", "--command", "from memory.db import backups; backups.safety_copy('test')"]
+    take = ["shell", "--command", "from memory.db import backup_files; backup_files.safety_copy('test')"]
     copying = computer.start(*take)
     eventually((computer.folder / "backups" / "unfinished-copy").exists, "the copy to begin")
 

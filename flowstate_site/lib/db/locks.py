@@ -11,6 +11,7 @@ from django.db import Error, connection, transaction
 from filelock import FileLock
 
 from flowstate_site.lib import private_files
+from flowstate_site.lib.db import internals
 from flowstate_site.lib.db.engine import is_postgres
 
 EVERYTHING = "everything"
@@ -32,7 +33,7 @@ def hold(*names: str) -> None:
     if not is_postgres():
         return
     assert connection.in_atomic_block
-    held = {entry[1].name for entry in connection.run_on_commit if isinstance(entry[1], _Held)}
+    held = {callback.name for callback in internals.commit_callbacks() if isinstance(callback, _Held)}
     if EVERYTHING in held or not (wanted := sorted(set(names) - held)):
         return
     calls = [f"pg_advisory_xact_lock_shared({_key(EVERYTHING)})"] * (not held and EVERYTHING not in wanted)
