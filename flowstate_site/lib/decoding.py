@@ -2,13 +2,15 @@
 
 import io
 import json
+import locale
 import math
 from typing import IO
 
 UTF_8 = "utf-8-sig"
 WESTERN = "cp1252"
-CODE_PAGES = [WESTERN, "cp1251", "cp932", "gb18030", "cp949"]
-"""The likeliest first. With all that it knows to choose from, charset-normalizer misreads most Windows-1252."""
+CODE_PAGES = [locale.getencoding().lower(), WESTERN, "cp1251", "cp932", "gb18030", "cp949"]
+"""The likeliest come first, and on Windows that is the user's own. Given all the code pages that it knows,
+charset-normalizer misreads about one in four files in Windows-1252."""
 
 SAMPLE_BYTES = 65_536
 LINE_BYTES = 2**20
