@@ -34,7 +34,7 @@ class Commit(NamedTuple):
 
 
 def folder() -> Path:
-    """Among the backups, since it keeps what is erased later."""
+    """Return the repository's folder. It lies among the backups, since it keeps what is erased later."""
     return copies.folder() / "data-git"
 
 
@@ -61,10 +61,10 @@ def init() -> None:
     if not exists():
         private_files.make_folder(folder())
         _git().run("init", "--quiet", "--template=", f"--initial-branch={BRANCH}")
-        for name, value in [("core.autocrlf", "false"), ("core.symlinks", "false")]:
-            _git().run("config", name, value)
+        _git().run("config", "core.autocrlf", "false")
+        _git().run("config", "core.symlinks", "false")
         private_files.write(folder() / ".git" / "info" / "attributes", "* -text -filter -ident\n")
-        # Last, as the sign that it is complete. Two computers may well have one name.
+        # This is written last, as the sign that the repository is complete. Two computers may well have one name.
         name = f"{slugify(this_machine())[:30] or 'computer'}-{os.urandom(3).hex()}"
         private_files.write(folder() / ".git" / "flowstate-computer", name)
 
@@ -88,7 +88,7 @@ def check_remote(address: str, *, unchecked: bool) -> None:
 
 
 def set_remote(address: str) -> None:
-    """After `check_remote`."""
+    """Set an address that has passed `check_remote`."""
     init()
     _git().attempt("remote", "remove", "origin")
     _git().run("remote", "add", "--", "origin", address)
@@ -96,7 +96,7 @@ def set_remote(address: str) -> None:
 
 
 def commit(message: str) -> bool:
-    """Whatever else has been put in the folder is left out. False if nothing has changed."""
+    """Commit the exported files, and nothing else in the folder. Return False if nothing has changed."""
     git = _git()
     private_files.write(folder() / README, ABOUT)
     git.run("read-tree", "HEAD" if has_commits() else "--empty")
@@ -110,8 +110,9 @@ def commit(message: str) -> bool:
 
 
 def pull() -> bool:
-    """False if the remote has nothing new."""
-    git, address = _git(), _checked_remote()
+    """Merge the remote's commits. Return False if it has nothing new."""
+    git = _git()
+    address = _checked_remote()
     if not git.run("ls-remote", "--", address, f"refs/heads/{BRANCH}"):
         git.attempt("update-ref", "-d", _THEIRS)
         return False
@@ -123,16 +124,8 @@ def pull() -> bool:
     if not is_postgres():
         backup_files.safety_copy("before-data-git")
     try:
-        git.run(
-            "merge",
-            "--quiet",
-            "--no-edit",
-            "--no-verify-signatures",
-            "--ff",
-            "--allow-unrelated-histories",
-            "-Xours",
-            _THEIRS,
-        )
+        flags = ["--quiet", "--no-edit", "--no-verify-signatures", "--ff", "--allow-unrelated-histories", "-Xours"]
+        git.run("merge", *flags, _THEIRS)
     except Refusal:
         git.attempt("merge", "--abort")
         raise
@@ -152,7 +145,7 @@ def _checked_remote() -> str:
 
 
 def _check_allowed(tip: str, whose: str, next_step: str) -> None:
-    """In every commit, since a push or a pull takes them all along."""
+    """Refuse any other file in any commit, since a push or a pull takes them all along."""
     listed = _git().run("log", "--format=", "--raw", "-z", "-m", "--root", "--no-renames", "--no-show-signature", tip)
     fields = listed.split("\0")
     for change, name in zip(fields[::2], fields[1::2], strict=False):

@@ -24,7 +24,7 @@ class Difference(NamedTuple):
     since: Since
     model: type[Journaled]
     key: int
-    """Today's, unless it is only in the backup. So is its project."""
+    """The key and the project are today's, unless the row is only in the backup."""
     project: UUID
     type_name: str
     key_then: int | None = None
@@ -39,7 +39,7 @@ class _State(NamedTuple):
 
 
 def find(backup: BaseDatabaseWrapper) -> Iterator[Difference]:
-    """Each model's after those of the models that it refers to, oldest first."""
+    """Yield the differences, oldest first, and each model's after those of the models that it refers to."""
     for model in journaled_models():
         if model is Claim:  # It ends with its session.
             continue

@@ -26,41 +26,45 @@ def encrypt(pieces: Iterable[bytes], key: bytes) -> Iterator[bytes]:
     salt = os.urandom(SALT)
     cipher = _cipher(key, salt)
     yield MAGIC + salt
-    for nonce, block in _numbered(in_blocks(_compressed(pieces), BLOCK)):
+    for nonce, block in _with_nonces(in_blocks(_compressed(pieces), BLOCK)):
         yield cipher.encrypt(nonce, block, None)
 
 
 def decrypt(pieces: Iterable[bytes], key: bytes) -> Iterator[bytes]:
-    """What it has yielded counts only once it has ended without an error."""
-    rest, head = iter(pieces), b""
-    while len(head) < len(MAGIC) + SALT and (piece := next(rest, None)) is not None:
+    """Yield the plain bytes. They can be trusted only once this has ended without an error."""
+    rest = iter(pieces)
+    head = b""
+    for piece in rest:
         head += piece
+        if len(head) >= len(MAGIC) + SALT:
+            break
     if not head.startswith(MAGIC):
         raise UndecipherableError("it is in no format that this FlowState knows")
     salt, first = head[len(MAGIC) :][:SALT], head[len(MAGIC) + SALT :]
-    cipher, unpacking = _cipher(key, salt), zlib.decompressobj()
-    for nonce, block in _numbered(in_blocks(chain([first], rest), BLOCK + TAG)):
+    cipher = _cipher(key, salt)
+    decompressor = zlib.decompressobj()
+    for nonce, block in _with_nonces(in_blocks(chain([first], rest), BLOCK + TAG)):
         try:
             packed = cipher.decrypt(nonce, block, None)
         except InvalidTag:
             raise UndecipherableError("it has been changed or cut short") from None
         while packed:
-            yield unpacking.decompress(packed, BLOCK)
-            packed = unpacking.unconsumed_tail
-    yield unpacking.flush()
-    if not unpacking.eof:
+            yield decompressor.decompress(packed, BLOCK)
+            packed = decompressor.unconsumed_tail
+    yield decompressor.flush()
+    if not decompressor.eof:
         raise UndecipherableError("it has been cut short")
 
 
 def in_blocks(pieces: Iterable[bytes], size: int) -> Iterator[bytes]:
-    held = bytearray()
+    buffer = bytearray()
     for piece in pieces:
-        held += piece
-        while len(held) >= size:
-            yield bytes(held[:size])
-            del held[:size]
-    if held:
-        yield bytes(held)
+        buffer += piece
+        while len(buffer) >= size:
+            yield bytes(buffer[:size])
+            del buffer[:size]
+    if buffer:
+        yield bytes(buffer)
 
 
 def _cipher(key: bytes, salt: bytes) -> AESGCM:
@@ -68,12 +72,12 @@ def _cipher(key: bytes, salt: bytes) -> AESGCM:
 
 
 def _compressed(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    packing = zlib.compressobj(3)
-    yield from map(packing.compress, pieces)
-    yield packing.flush()
+    compressor = zlib.compressobj(3)
+    yield from map(compressor.compress, pieces)
+    yield compressor.flush()
 
 
-def _numbered(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Each with its nonce."""
+def _with_nonces(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Yield each block with its nonce."""
     for number, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
-        yield number.to_bytes(11) + bytes([not following]), block
+        yield number.to_bytes(11) + (b"\0" if following else b"\1"), block

@@ -1,4 +1,4 @@
-"""The look through the database when FlowState starts. It repairs nothing."""
+"""The check of the database when FlowState starts. It repairs nothing."""
 
 import threading
 from contextlib import suppress
@@ -9,35 +9,38 @@ from flowstate_site.lib.refusal import Refusal
 from memory.db import backup_files, database, job_results, loss
 
 PATIENCE_SECONDS = 0.3
-"""How long a brief waits for it. That is enough for all but a very large memory, where the next brief tells."""
+"""How long a brief waits for the check. That suits all but a very large memory, where the next brief tells."""
 
-_looking: threading.Thread | None = None
+_thread: threading.Thread | None = None
 
 
 def start() -> None:
-    global _looking
+    global _thread
 
-    def look() -> None:
+    def run_check() -> None:
         with suppress(Refusal):  # Every call is refused in the same words.
             database.prepare()
             check(thorough=bool(job_results.failure(job_results.HEALTH) or job_results.failure(job_results.BACKUP)))
         connection.close()
 
-    thread = threading.Thread(target=look, name="health", daemon=True)
+    thread = threading.Thread(target=run_check, name="health", daemon=True)
     thread.start()
-    _looking = thread
+    _thread = thread
 
 
 def check(*, thorough: bool = True) -> str:
-    """What is wrong and what to do about it, or nothing."""
+    """Check the database. Return what is wrong and what to do about it, or ""."""
     damage = " ".join(database.damage(thorough=thorough).split())
-    trouble = damage and f"The database is damaged ({damage[:120]}). Nothing was repaired. {backup_files.way_back()}"
-    job_results.note(job_results.HEALTH, trouble or "The database is whole.", is_ok=not trouble)
-    return trouble
+    if not damage:
+        job_results.note(job_results.HEALTH, "The database is whole.")
+        return ""
+    message = f"The database is damaged ({damage[:120]}). Nothing was repaired. {backup_files.way_back()}"
+    job_results.note(job_results.HEALTH, message, is_ok=False)
+    return message
 
 
 def trouble() -> str:
-    """As the last look found it, or that the memory was lost."""
-    if _looking:
-        _looking.join(PATIENCE_SECONDS)
+    """Return the damage that the last check found, or else the notice of a loss, or ""."""
+    if _thread:
+        _thread.join(PATIENCE_SECONDS)
     return job_results.failure(job_results.HEALTH) or loss.notice()

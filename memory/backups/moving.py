@@ -19,19 +19,20 @@ from memory.db import bulk, database, location, numbers, schema
 from memory.models import Change, Project, Vector
 from memory.recall import index
 
-STAYING = {"memory.Counter", "identity.SharedValue", "identity.RateCount", "django_q.OrmQ"}
-"""The numbers go by a way of their own, and the others are of the moment."""
+NOT_COPIED = {"memory.Counter", "identity.SharedValue", "identity.RateCount", "django_q.OrmQ"}
+"""The counters are carried over by `numbers`, and the other tables only hold passing state."""
 
-Told = Callable[[int], object]
+Progress = Callable[[int], object]
+"""A callback that gets the number of rows in each chunk."""
 
 
 def models() -> list[type[Model]]:
     every = apps.get_models(include_auto_created=True)
-    return [model for model in every if not model._meta.proxy and model._meta.label not in STAYING]
+    return [model for model in every if not model._meta.proxy and model._meta.label not in NOT_COPIED]
 
 
-def move(target: BaseDatabaseWrapper, progress: Told = int) -> int:
-    """From the database in use, which is only read, to an empty one. Returns the number of rows."""
+def move(target: BaseDatabaseWrapper, progress: Progress | None = None) -> int:
+    """Copy the database in use, which is only read, to an empty one. Return the number of rows."""
     source = schema.in_use()
     with database.one_state(), schema.using(target):
         database.prepare(is_target=True)
@@ -43,27 +44,30 @@ def move(target: BaseDatabaseWrapper, progress: Told = int) -> int:
 
 
 @transaction.atomic
-def replace_with(source: BaseDatabaseWrapper, chosen: list[type[Model]], progress: Told = int) -> int:
-    """These models' rows in the database in use. No key or number that either has handed out is free afterwards."""
+def replace_with(source: BaseDatabaseWrapper, chosen: list[type[Model]], progress: Progress | None = None) -> int:
+    """Replace these models' rows with the source's. No key or number that either has handed out is free afterwards."""
     keyed = [model for model in chosen if isinstance(model._meta.pk, AutoField)]
     with schema.using(source):
-        keys, taken = {model: database.highest_key(model) for model in keyed}, numbers.highest()
+        keys = {model: database.engine().highest_key(model) for model in keyed}
+        taken = numbers.highest()
     # A running service loads only the vectors whose keys are new to it.
-    shift, total = database.highest_key(Vector), 0
+    shift = database.engine().highest_key(Vector)
     keys[Vector] += shift
     for model in chosen:
         internals.delete_without_cascade(model._base_manager.all())
+    total = 0
     for model in chosen:
-        sent = _Digest()
+        sent = 0
         for chunk in in_chunks(_rows(model, source), 2_000):
             rows = [(row[0] + shift, *row[1:]) for row in chunk] if model is Vector else chunk
             bulk.insert_values(model, rows)
-            sent.add(rows)
-            progress(len(rows))
-        if _Digest().add(_rows(model, schema.in_use())) != sent:
+            sent += _checksum(rows)
+            total += len(rows)
+            if progress:
+                progress(len(rows))
+        if _checksum(_rows(model, schema.in_use())) != sent:
             message = f"The {model._meta.verbose_name_plural} did not arrive as they were sent, so nothing was kept."
             raise Refusal("backup_failed", message, "Please report that.")
-        total += sent.count
     for model, last in keys.items():
         database.skip_keys_to(model, last)
     for kind, last in taken.items():
@@ -78,26 +82,13 @@ def _rows(model: type[Model], source: BaseDatabaseWrapper) -> Iterator[tuple[Any
     return internals.stream_from(source, model._base_manager.order_by("pk").values_list(*columns))
 
 
-class _Digest:
-    """Of rows in any order, since the engines sort texts differently."""
-
-    def __init__(self) -> None:
-        self.count = self.sum = 0
-
-    def __eq__(self, other: object) -> bool:
-        return vars(self) == vars(other)
-
-    def add(self, rows: Iterable[tuple[Any, ...]]) -> "_Digest":
-        for row in rows:
-            self.count += 1
-            self.sum += int.from_bytes(hashlib.sha256(_ENCODER.encode(row).encode()).digest())
-        return self
+def _checksum(rows: Iterable[tuple[Any, ...]]) -> int:
+    """Add up the rows' hashes, so that their order does not matter: the engines sort texts differently."""
+    encode = json.JSONEncoder(sort_keys=True, default=_as_text).encode
+    return sum(int.from_bytes(hashlib.sha256(encode(row).encode()).digest()) for row in rows)
 
 
-def _spelt(value: object) -> str:
+def _as_text(value: object) -> str:
     if isinstance(value, bytes | memoryview):
         return value.hex()
     return str(value.astimezone(UTC) if isinstance(value, datetime) else value)
-
-
-_ENCODER = json.JSONEncoder(sort_keys=True, default=_spelt)

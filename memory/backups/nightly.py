@@ -21,14 +21,18 @@ def time_from(text: str | None, flag: str) -> tuple[int, int]:
 
 def switch_on(launcher: Launcher, at: tuple[int, int], *, dry_run: bool) -> Outcome:
     job = Job(launcher.command("backup", "--if-due"), "FlowState's nightly backup", at)
-    kind, clock = schedulers.of_this_system(), "{:02}:{:02}".format(*at)
+    clock = "{:02}:{:02}".format(*at)
+    kind = schedulers.of_this_system()
     earlier = options.BACKUP_TIME.get() if options.BACKUPS.get() else None
-    verb = Verb.UNCHANGED if earlier == at else Verb.UPDATED if earlier else Verb.CREATED
+    verb = Verb.UPDATED if earlier else Verb.CREATED
+    if earlier == at:
+        verb = Verb.UNCHANGED
     if verb.changes and not dry_run:
         config.save(options.BACKUP_TIME.key, clock)
         options.BACKUPS.save(None)
-    for option in () if dry_run else (options.BACKUP_DIR, options.DATABASE_URL):
-        option.outlast_environment()
+    if not dry_run:
+        options.BACKUP_DIR.outlast_environment()
+        options.DATABASE_URL.outlast_environment()
     if kind is None:
         return Outcome(verb, SUBJECT, config.file(), f"At {clock}. No systemd or cron was found. {ONLY_WHILE_OPEN}")
     try:
@@ -40,7 +44,7 @@ def switch_on(launcher: Launcher, at: tuple[int, int], *, dry_run: bool) -> Outc
 
 
 def unschedule(*, dry_run: bool) -> Outcome | None:
-    """The service goes on making its own backups."""
+    """Remove the job from the system's scheduler. The service goes on making its own backups."""
     if not (REGISTRATION.present() or options.BACKUP_TIME.get()):
         return None
     try:
@@ -53,7 +57,7 @@ def unschedule(*, dry_run: bool) -> Outcome | None:
 
 
 def switch_off(*, dry_run: bool) -> Outcome:
-    """No backup is made unasked any more, by the system's scheduler or by the service."""
+    """Stop all backups that are made unasked, by the system's scheduler or by the service."""
     was_on = options.BACKUPS.get()
     if not dry_run:
         options.BACKUPS.save(False)

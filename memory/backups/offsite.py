@@ -19,55 +19,60 @@ SAVE_THE_CODE = "Run `flowstate offsite key`, and keep the code elsewhere. Witho
 
 
 def set_up(repository: str, *, dry_run: bool = False) -> State:
-    """The key is made once, and outlasts any change of repository."""
-    known, address = load(), github.address_of(repository)
-    if github.name_in(address).lower() != known.name.lower():
-        known.profile, known.ours, known.code_shown = settings.PROFILE, {}, False
-    known.address, known.is_on = address, True
-    with offsite_repository.opened(address, known.profile) as remote:
+    """Switch the off-site copy on. The key is made once, and outlasts any change of repository."""
+    state = load()
+    address = github.address_of(repository)
+    if github.name_in(address).lower() != state.name.lower():
+        state.profile = settings.PROFILE
+        state.ours = {}
+        state.code_shown = False
+    state.address = address
+    state.is_on = True
+    with offsite_repository.opened(address, state.profile) as remote:
         github.check_private(address, remote.git)
     if not dry_run:
-        known.fingerprint = recovery.fingerprint(_key(known) if known.fingerprint else recovery.load_or_make())
-        known.save()
-    return known
+        state.fingerprint = recovery.fingerprint(_load_key(state) if state.fingerprint else recovery.load_or_make())
+        state.save()
+    return state
 
 
 def disable() -> None:
-    """The key and the copy at GitHub stay."""
-    if (known := load()).is_on:
-        known.is_on = False
-        known.save()
+    """Stop pushing. The key and the copy at GitHub stay."""
+    if (state := load()).is_on:
+        state.is_on = False
+        state.save()
 
 
 def required() -> State:
-    if not (known := load()).is_on:
+    """Return the state, or refuse if no off-site copy is set up."""
+    if not (state := load()).is_on:
         raise Refusal("bad_request", "No off-site copy is set up.", "Run `flowstate offsite setup --repo OWNER/NAME`.")
-    return known
+    return state
 
 
 def code() -> Code:
-    known = load() if load().fingerprint else required()
-    return Code(_key(known), known.name, known.profile)
+    state = load() if load().fingerprint else required()
+    return Code(_load_key(state), state.name, state.profile)
 
 
 def note_code_shown() -> None:
-    if (known := load()).fingerprint:
-        known.code_shown = True
-        known.save()
+    if (state := load()).fingerprint:
+        state.code_shown = True
+        state.save()
 
 
 def is_code_unseen() -> bool:
-    """An AI may have run the set-up, and then the owner has never read that there is a code to keep."""
+    """Return whether the owner has yet to see the recovery code, as when an AI has run the set-up."""
     try:
-        known = load()
+        state = load()
     except Refusal:
         return False
-    return known.is_on and not known.code_shown
+    return state.is_on and not state.code_shown
 
 
 def enter(given: Code) -> None:
     """Put the key back where the credential store has lost it."""
-    if _other_key(load(), given.key):
+    if _uses_another_key(load(), given.key):
         message = "That is the code of another key than this computer's. Nothing was changed."
         raise Refusal("wrong_recovery_code", message, "Use the one that `flowstate offsite key` showed here.")
     recovery.save(given.key)
@@ -75,77 +80,81 @@ def enter(given: Code) -> None:
 
 
 def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
-    """Says what it did."""
+    """Push the newest good backup, and return what to tell the owner."""
     with offsite_repository.opened(required().address, required().profile) as remote:
-        known = required()
-        key, backup = _key(known), backup_files.newest_good(only_backups=True)
+        state = required()  # Read again under the lock.
+        key = _load_key(state)
+        backup = backup_files.newest_good(only_backups=True)
         if backup is None:
             raise Refusal("bad_request", "There is no good backup to push.", "Run `flowstate backup --offsite`.")
-        github.check_private(known.address, remote.git)
-        tip, made_at = remote.tip(), backup.made_at.isoformat()
-        is_newer = tip not in known.ours or made_at < known.ours[tip] <= timezone.now().isoformat()
+        github.check_private(state.address, remote.git)
+        tip = remote.tip()
+        made_at = backup.made_at.isoformat()
+        is_newer = tip not in state.ours or made_at < state.ours[tip] <= timezone.now().isoformat()
         if tip and is_newer and not replace_newer:
-            raise _in_the_way(remote, known)
+            raise _newer_copy_refusal(remote, state)
         pushed = job_results.last(job_results.PUSHED)
         if tip and pushed and pushed.text != location.tag() and not replace_newer:
             raise Refusal(
                 "bad_request",
-                f"The copy in {known.name} is of another database than {location.database_name()}. Nothing was pushed.",
+                f"The copy in {state.name} is of another database than {location.database_name()}. Nothing was pushed.",
                 "If this one is to take its place: `flowstate offsite push --replace-newer`.",
             )
-        what = f"the backup of {timezone.localtime(backup.made_at):%Y-%m-%d %H:%M}, encrypted, to {known.name}"
+        what = f"the backup of {timezone.localtime(backup.made_at):%Y-%m-%d %H:%M}, encrypted, to {state.name}"
         if dry_run:
             return f"Would push {what}, which is private. Nothing was sent."
         commit = remote.pack(backup, key)
-        # First, so that a push whose end this process does not live to see is still known as ours.
-        known.ours = {name: time for name, time in known.ours.items() if name == tip} | {commit: made_at}
-        known.save()
+        # Save first, so that a push whose end this process does not live to see is still known as ours.
+        state.ours = {name: time for name, time in state.ours.items() if name == tip} | {commit: made_at}
+        state.save()
         remote.push(commit, over=tip)
         job_results.note(job_results.PUSHED, location.tag())
     return f"Pushed {what}."
 
 
 def download(given: Code, repository: str = "") -> tuple[Path, State | None]:
-    """The backup, among the safety copies. And the state to save if this computer can carry on with the pushes."""
-    known = load()
-    if not (repository or given.repository or known.address):
+    """Fetch the backup to the safety copies. Return its path and, if this computer may push next, the state to save."""
+    state = load()
+    if not (repository or given.repository or state.address):
         raise Refusal("bad_request", "That code does not name its repository.", "Add --repo OWNER/NAME.")
-    is_known = known.address and not repository and given.repository in ("", known.name)
-    address = known.address if is_known else github.address_of(repository or given.repository)
-    profile, target = given.profile if given.repository else settings.PROFILE, copies.new_database_path("offsite")
+    is_known = state.address and not repository and given.repository in ("", state.name)
+    address = state.address if is_known else github.address_of(repository or given.repository)
+    profile = given.profile if given.repository else settings.PROFILE
+    target = copies.new_database_path("offsite")
     with offsite_repository.opened(address, profile) as remote:
         if not remote.tip():
             raise Refusal("bad_backup", f"{github.name_in(address)} has no branch {remote.branch}.", "Check the name.")
         commit = remote.fetch()
         remote.unpack(commit, given.key, target)
         ours = {commit: str(remote.note(commit).get("made_at", ""))}
-    heir = State(address, profile, True, recovery.fingerprint(given.key), ours, code_shown=True)
-    return target, None if known.ours and _other_key(known, given.key) else heir
+    if state.ours and _uses_another_key(state, given.key):
+        return target, None
+    return target, State(address, profile, True, recovery.fingerprint(given.key), ours, code_shown=True)
 
 
-def _other_key(known: State, key: bytes) -> bool:
-    if known.fingerprint:
-        return known.fingerprint != recovery.fingerprint(key)
+def _uses_another_key(state: State, key: bytes) -> bool:
+    if state.fingerprint:
+        return state.fingerprint != recovery.fingerprint(key)
     return recovery.is_saved() and recovery.load() != key
 
 
-def _key(known: State) -> bytes:
-    if recovery.fingerprint(key := recovery.load()) != known.fingerprint:
+def _load_key(state: State) -> bytes:
+    if recovery.fingerprint(key := recovery.load()) != state.fingerprint:
         message = "The saved key is not the one that the off-site copy was set up with."
         raise Refusal("credential_unavailable", message, recovery.ENTER)
     return key
 
 
-def _in_the_way(remote: Repository, known: State) -> Refusal:
-    """One from elsewhere counts as newer whatever its date: a new computer's first backup is the latest, and empty."""
+def _newer_copy_refusal(remote: Repository, state: State) -> Refusal:
+    """A copy from elsewhere counts as newer whatever its date, since a new computer's backup is recent but empty."""
     commit = remote.fetch()
     try:
         when = f", of {times.minute(datetime.fromisoformat(str(remote.note(commit).get('made_at'))))},"
     except (ValueError, OverflowError):  # Whoever pushed it wrote the note.
         when = ""
-    whose = "is newer than this computer's newest backup" if commit in known.ours else "was pushed from elsewhere"
+    whose = "is newer than this computer's newest backup" if commit in state.ours else "was pushed from elsewhere"
     return Refusal(
         "newer_copy",
-        f"The copy in {known.name}{when} {whose}. It was left as it is.",
+        f"The copy in {state.name}{when} {whose}. It was left as it is.",
         "Fetch it with `flowstate offsite restore`, or overwrite it with `flowstate offsite push --replace-newer`.",
     )

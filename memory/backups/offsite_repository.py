@@ -36,13 +36,16 @@ class Repository:
     branch: str
 
     def tip(self) -> str:
-        """Empty if nothing has been pushed."""
+        """Return the branch's commit, or "" if nothing has been pushed."""
         listed = (line.split() for line in self.git.run("ls-remote", "--", self.address, self._ref).splitlines())
         return next((commit for commit, name in listed if name == self._ref), "")
 
     def pack(self, backup: Copy, key: bytes) -> str:
-        """Make the commit, here. Nothing of the backup reaches a file unencrypted."""
-        digest, size, part, entries = hashlib.sha256(), 0, self.git.folder / "part", list[str]()
+        """Make the commit locally, and return it. Nothing of the backup reaches a file unencrypted."""
+        digest = hashlib.sha256()
+        size = 0
+        part = self.git.folder / "part"
+        entries: list[str] = []
         with backup.path.open("rb") as plain:
             blocks = encryption.in_blocks(encryption.encrypt(iter(partial(plain.read, BLOCK), b""), key), BLOCK)
             for first in blocks:
@@ -57,7 +60,7 @@ class Repository:
         return self.git.run("commit-tree", "-m", "FlowState backup, encrypted", tree)
 
     def push(self, commit: str, *, over: str) -> None:
-        """It fails if the branch has moved from `over` meanwhile."""
+        """Push the commit, and fail if the branch has moved from `over` meanwhile."""
         lease = f"--force-with-lease={self._ref}:{over}"
         self.git.run("push", "--quiet", lease, "--", self.address, f"{commit}:{self._ref}", seconds=TRANSFER_SECONDS)
 
@@ -101,24 +104,24 @@ class Repository:
 
 @contextmanager
 def opened(address: str, profile: str) -> Iterator[Repository]:
-    """Its staging folder is gone afterwards."""
+    """Yield the repository, with a staging folder that is removed afterwards."""
     staging = settings.DATA_FOLDER / "run" / "offsite"
     try:
         with locks.local_turn("offsite"):
-            remove_tree(staging)  # A killed process may have left one.
+            _remove_tree(staging)  # A killed process may have left one.
             try:
                 git = Git(private_files.make_folder(staging))
                 git.run("init", "--quiet", "--bare", "--template=")
                 git.run("config", "core.compression", "0")
                 git.run("config", "pack.window", "0")
-                yield Repository(git, address, "-".join(filter(None, ["flowstate-backup", profile])))
+                yield Repository(git, address, f"flowstate-backup-{profile}" if profile else "flowstate-backup")
             finally:
-                remove_tree(staging)
+                _remove_tree(staging)
     except OSError as error:
         raise Refusal("backup_failed", f"The off-site copy failed: {error}.", "Check the room on the disk.") from error
 
 
-def remove_tree(folder: Path) -> None:
+def _remove_tree(folder: Path) -> None:
     for path in folder.rglob("*"):
         if path.is_file():
             path.chmod(0o600)  # Git's objects are read-only, and Windows deletes no such file.

@@ -19,26 +19,28 @@ _LOOK_ALIKES = str.maketrans("018", "OIB")
 class Code(NamedTuple):
     key: bytes
     repository: str = ""
-    """OWNER/NAME"""
+    """The repository is written as OWNER/NAME."""
     profile: str = ""
 
     def __str__(self) -> str:
-        letters = base64.b32encode(self.key + _check(self.key)).decode()
-        return f"{self.repository}{'@' * bool(self.profile)}{self.profile}:{'-'.join(re.findall('.{7}', letters))}"
+        letters = base64.b32encode(self.key + _checksum(self.key)).decode()
+        place = f"{self.repository}@{self.profile}" if self.profile else self.repository
+        return f"{place}:{'-'.join(re.findall('.{7}', letters))}"
 
     @classmethod
     def read(cls, text: str) -> "Code":
-        """However it was typed. The part before the key may be missing."""
+        """Parse a code however it was typed. The part before the key may be missing."""
         place, _, letters = "".join(text.split()).strip("\"'`").rpartition(":")
         try:
-            both = base64.b32decode(re.sub(r"\W", "", letters).upper().translate(_LOOK_ALIKES))
+            decoded = base64.b32decode(re.sub(r"\W", "", letters).upper().translate(_LOOK_ALIKES))
         except ValueError:
-            both = b""
-        key = both[:KEY_BYTES]
-        if len(key) < KEY_BYTES or both != key + _check(key):
+            decoded = b""
+        key = decoded[:KEY_BYTES]
+        if len(key) < KEY_BYTES or decoded != key + _checksum(key):
             message = "That is no recovery code: a letter is wrong or missing. Nothing was changed."
             raise Refusal("wrong_recovery_code", message, "Compare it with the one that you saved.")
-        return cls(key, *place.partition("@")[::2])
+        repository, _, profile = place.partition("@")
+        return cls(key, repository, profile)
 
 
 def fingerprint(key: bytes) -> str:
@@ -46,7 +48,7 @@ def fingerprint(key: bytes) -> str:
 
 
 def is_saved() -> bool:
-    """Whether or not it can be read."""
+    """Return whether there is a key, whether or not it can be read."""
     return credentials.is_in_store(NAME) or credentials.file_for(NAME).exists()
 
 
@@ -71,10 +73,10 @@ def load_or_make() -> bytes:
 
 
 def save(key: bytes) -> None:
-    """The caller has made sure that it replaces none that a copy in the present repository needs."""
+    """Store the key. The caller has made sure that it replaces none that the present repository's copy needs."""
     with credentials.lock():
         credentials.save(NAME, key.hex())
 
 
-def _check(key: bytes) -> bytes:
+def _checksum(key: bytes) -> bytes:
     return hashlib.sha256(key).digest()[:CHECK_BYTES]

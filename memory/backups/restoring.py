@@ -47,7 +47,7 @@ class Restored(NamedTuple):
     path: Path
     records: int
     replaced: Path | None = None
-    """The copy of what was there."""
+    """The copy of what the restore has replaced."""
     carried: Carried = Carried()
 
     @property
@@ -57,7 +57,7 @@ class Restored(NamedTuple):
 
 @dataclass
 class Backup:
-    """One that has been checked, and brought into today's shape."""
+    """A backup that has been checked and migrated."""
 
     path: Path
     database: BaseDatabaseWrapper
@@ -65,35 +65,34 @@ class Backup:
     """The SQLite file behind `database`. A dump is opened inside PostgreSQL instead."""
 
     def put_files_back(self, only: Collection[str] | None = None) -> None:
-        """The attached files, or those with these hashes."""
-        for name, blocks in _attached_in(self.draft) if self.draft else dumps.attached_in(self.path):
+        """Restore the attached files, or only those with these hashes."""
+        files = _attached_in(self.draft) if self.draft else dumps.attached_in(self.path)
+        for name, blocks in files:
             if (only is None or name in only) and attached_files.store(blocks)[0] != name:
                 raise _unusable(self.path, "an attached file in it is damaged")
 
 
 def find(name: str) -> Path:
-    """A path, or the name of a copy in the backups folder."""
+    """Find a backup by its path, or by its name in the backups folder."""
     path = private_files.expanded(name).absolute()
-    if (
-        found := path
-        if path.is_file()
-        else next((each.path for each in backup_files.listed() if each.path.name == name), None)
-    ):
-        return found.resolve()
+    if path.is_file():
+        return path.resolve()
+    for copy in backup_files.listed():
+        if copy.path.name == name:
+            return copy.path.resolve()
     raise Refusal("bad_request", f"There is no file {path}.", "`flowstate backup --list` shows the copies.")
 
 
 def restore(
     path: Path, target: Path | None, *, force: bool, confirm: Callable[[BaseDatabaseWrapper], None]
 ) -> Restored:
-    """Without a target: to a new file or, by force, over the database that is in use.
+    """Restore a backup to the target. Without one, restore to a new file or, by force, over the database in use.
 
     Before that one is replaced, `confirm` gets to compare it with the backup, and may refuse.
     """
     live = location.database_file()
-    target = target or (
-        live if force else settings.DATA_FOLDER / f"restored-{timezone.localtime():%Y%m%d-%H%M%S}.sqlite3"
-    )
+    if target is None:
+        target = live if force else settings.DATA_FOLDER / f"restored-{timezone.localtime():%Y%m%d-%H%M%S}.sqlite3"
     _check_target(path, target, force=force)
     if is_postgres():
         database.prepare()
@@ -101,7 +100,7 @@ def restore(
         if target != live:
             return _to_new_file(backup, target)
         confirm(backup.database)
-        done = _over_the_memory(backup)
+        done = _replace_memory(backup)
     job_results.note(job_results.RESTORE, f"The memory was put back to {path.name}.")
     job_results.note(job_results.HEALTH, "The database is whole.")
     if done.replaced and done.replaced.parent != copies.folder():
@@ -112,12 +111,13 @@ def restore(
 
 @contextmanager
 def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
-    """For a restore to that file, by default the database in use."""
+    """Open a backup for a restore to the target, which by default is the database in use."""
     target = target or location.database_file()
     if location.is_our_database(path):
         raise Refusal("bad_request", f"{path} cannot be restored while it is in use.", "Name a copy.")
     try:
-        with locks.turn("restore"), _dump(path) if dumps.is_one(path) else _unpacked(path, target) as backup:
+        opening = _open_dump(path) if dumps.is_one(path) else _open_sqlite(path, target)
+        with locks.turn("restore"), opening as backup:
             yield backup
     except (OSError, sqlite3.Error, DatabaseError) as error:
         name = location.database_name() if target == location.database_file() and is_postgres() else target.name
@@ -125,7 +125,7 @@ def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
         raise Refusal("backup_failed", message, "Check the room on its disk, and try again.") from error
 
 
-def _over_the_memory(backup: Backup) -> Restored:
+def _replace_memory(backup: Backup) -> Restored:
     live = location.database_file()
     can_be_kept_open = is_postgres() or is_whole(live)
     backup.put_files_back()
@@ -134,23 +134,24 @@ def _over_the_memory(backup: Backup) -> Restored:
     assert backup.draft
     backup.database.close()
     _drop_files(backup.draft)
-    return _into_live(backup.draft) if can_be_kept_open else _as_file(backup.draft, live)
+    return _into_live(backup.draft) if can_be_kept_open else _move_into_place(backup.draft, live)
 
 
 def _to_new_file(backup: Backup, target: Path) -> Restored:
-    """The attached files stay inside it."""
+    """Restore to a file that is not in use. The attached files stay inside it."""
     if backup.draft:
         backup.database.close()
-        return _as_file(backup.draft, target)
+        return _move_into_place(backup.draft, target)
     with copies.draft(target.with_name("unfinished-restore")) as draft:
         with _migrated(draft) as other, schema.using(other):
             moving.replace_with(backup.database, moving.models())
-        backup_files.put_files(draft, dumps.attached_in(backup.path))
-        return _as_file(draft, target)
+        with copies.connect(draft) as copy:
+            backup_files.put_files(copy, dumps.attached_in(backup.path))
+        return _move_into_place(draft, target)
 
 
 @contextmanager
-def _dump(path: Path) -> Iterator[Backup]:
+def _open_dump(path: Path) -> Iterator[Backup]:
     if not is_postgres():
         next_step = "Restore it with FLOWSTATE_DATABASE_URL set. `flowstate move-database FILE` then leads to SQLite."
         raise _unusable(path, "it is a dump of PostgreSQL", next_step)
@@ -164,12 +165,13 @@ def _dump(path: Path) -> Iterator[Backup]:
 
 
 def _into_postgres(source: BaseDatabaseWrapper) -> Restored:
-    """One transaction. Reads go on, and see the memory before or after."""
-    chosen = [model for model in moving.models() if preserved.is_the_memorys(model)]
+    """Restore in one transaction. Reads go on, and see the memory before or after."""
+    chosen = [model for model in moving.models() if preserved.belongs_to_memory(model)]
     erasures = Change.objects.filter(event=Event.ERASED).values_list("code", flat=True)
     with locks.holding(locks.EVERYTHING), connection.cursor() as cursor:
         cursor.execute(f"LOCK {', '.join(model._meta.db_table for model in chosen)} IN EXCLUSIVE MODE")
-        replaced, todays = backup_files.make(backup_files.BEFORE_RESTORE, copies.folder()).path, set(erasures.all())
+        replaced = backup_files.make(backup_files.BEFORE_RESTORE, copies.folder()).path
+        todays = set(erasures.all())
         is_lost = loss.is_empty() and not (Credential.objects.exists() or passphrase.is_set())
         pauses = list(Pause.objects.all())
         if is_lost:  # Then only the backup knows who may come in.
@@ -196,20 +198,20 @@ def _check_target(backup: Path, target: Path, *, force: bool) -> None:
         raise Refusal("bad_request", f"{backup} cannot be restored over itself.", "Name a copy.")
     if target.is_dir() or (target.exists() and not force):
         raise Refusal("bad_request", f"{target} is there already.", "Name a new file. --force replaces one.")
-    if target != location.database_file() and _beside(target, "-wal").exists():
+    if target != location.database_file() and _with_suffix(target, "-wal").exists():
         raise Refusal("bad_request", f"A program has {target} open, or left it so.", "Name a new file.")
 
 
 @contextmanager
-def _unpacked(backup: Path, target: Path) -> Iterator[Backup]:
+def _open_sqlite(backup: Path, target: Path) -> Iterator[Backup]:
     with copies.draft(target.with_name("unfinished-restore")) as draft:
         try:
             _copy(backup, draft)
-            with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
+            with copies.connect(draft) as copy:
                 _check_is_ours(copy, backup)
                 copies.check(copy)
                 copy.execute("PRAGMA application_id=0")
-        except sqlite3.OperationalError:  # The disk, and not the backup.
+        except sqlite3.OperationalError:  # The disk is at fault, and not the backup.
             raise
         except (seals.BrokenSealError, sqlite3.DatabaseError) as error:
             raise _unusable(backup, str(error)) from error
@@ -224,10 +226,7 @@ def _copy(backup: Path, draft: Path) -> None:
     elif foreign_sqlite.is_older_flowstate(backup):
         raise _unusable(backup, "it is from FlowState 2.4 or older", "`flowstate import` brings such a one over.")
     else:  # A database that was copied by hand has no seal.
-        with (
-            closing(foreign_sqlite.connect(backup)) as source,
-            closing(sqlite3.connect(draft, isolation_level=None)) as copy,
-        ):
+        with closing(foreign_sqlite.connect(backup)) as source, copies.connect(draft) as copy:
             copies.transfer(source, copy)
 
 
@@ -245,70 +244,66 @@ def _check_version(needed: str, backup: Path) -> None:
 
 
 def _attached_in(draft: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Each file's hash, and its blocks."""
-    table = backup_files.FILES_TABLE
-    with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
-        if table in foreign_sqlite.tables(copy):
-            for (name,) in copy.execute(f"SELECT DISTINCT sha256 FROM {table}").fetchall():
-                parts = copy.execute(f"SELECT part FROM {table} WHERE sha256 = ? ORDER BY rowid", [name])
-                yield name, (part for (part,) in parts)
+    """Yield each attached file's hash and its blocks."""
+    query = f"SELECT part FROM {backup_files.FILES_TABLE} WHERE sha256 = ? ORDER BY rowid"
+    with copies.connect(draft) as copy:
+        for name in backup_files.files_in(copy):
+            yield name, (part for (part,) in copy.execute(query, [name]))
 
 
 def _drop_files(draft: Path) -> None:
-    table = backup_files.FILES_TABLE
-    with closing(sqlite3.connect(draft, isolation_level=None)) as copy:
-        if table in foreign_sqlite.tables(copy):
-            had_any = copy.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall()
-            copy.execute(f"DROP TABLE {table}")
-            if had_any:
-                copy.execute("VACUUM")
+    with copies.connect(draft) as copy:
+        had_any = backup_files.files_in(copy)
+        copy.execute(f"DROP TABLE IF EXISTS {backup_files.FILES_TABLE}")
+        if had_any:
+            copy.execute("VACUUM")
 
 
 def _into_live(draft: Path) -> Restored:
-    """One transaction on the file that windows have open, so each of their calls sees it before or after."""
-    kept: list[Restored] = []
+    """Restore in one transaction on the file that windows have open, so each call sees it before or after."""
+    result: list[Restored] = []
     deadline = time.monotonic() + LOCK_SECONDS
 
     def after_a_step(status: int, left: int, total: int) -> None:
         # From its first step to its last, the backup API holds the write lock. So nothing is saved between the
         # safety copy and the restore. What is written to the source meanwhile, by its own connection, goes along.
-        if status == sqlite3.SQLITE_OK and not kept:
+        if status == sqlite3.SQLITE_OK and not result:
             replaced = backup_files.make(backup_files.BEFORE_RESTORE, copies.folder()).path
             carried = preserved.carry_over(source)
-            kept.append(Restored(location.database_file(), _records(source), replaced, carried))
-        elif not kept and time.monotonic() > deadline:
+            result.append(Restored(location.database_file(), _count_records(source), replaced, carried))
+        elif not result and time.monotonic() > deadline:
             raise sqlite3.OperationalError("another program holds its lock")
 
-    with closing(sqlite3.connect(draft, isolation_level=None)) as source, closing(location.connect_to_live()) as live:
+    with copies.connect(draft) as source, closing(location.connect_to_live()) as live:
         source.backup(live, pages=16, progress=after_a_step)  # Even an empty memory has many times as many pages.
-    return kept[0]
+    return result[0]
 
 
-def _as_file(draft: Path, target: Path) -> Restored:
-    with closing(sqlite3.connect(draft, isolation_level=None)) as source:
-        done = Restored(target, _records(source), carried=preserved.carry_over(source))
+def _move_into_place(draft: Path, target: Path) -> Restored:
+    with copies.connect(draft) as source:
+        done = Restored(target, _count_records(source), carried=preserved.carry_over(source))
     with draft.open("rb+") as file:
         private_files.sync(file.fileno())
     if target == location.database_file():
         connection.close()
     with locks.local_turn("opening"), locks.local_turn("log"):  # No process starts a new database in the gap.
-        if target.exists() or _beside(target, "-wal").exists():
+        if target.exists() or _with_suffix(target, "-wal").exists():
             # Moved, and not copied: whatever a window still saves goes into the files that it has open.
             aside = private_files.unused(
-                _beside(target, f".{backup_files.BEFORE_RESTORE}-{timezone.localtime():%Y%m%d-%H%M%S}")
+                _with_suffix(target, f".{backup_files.BEFORE_RESTORE}-{timezone.localtime():%Y%m%d-%H%M%S}")
             )
             for ending in ("", "-wal"):
                 with suppress(FileNotFoundError):
-                    private_files.patiently(partial(_beside(target, ending).rename, _beside(aside, ending)))
+                    private_files.patiently(partial(_with_suffix(target, ending).rename, _with_suffix(aside, ending)))
             done = done._replace(replaced=aside)
-        private_files.remove(_beside(target, "-shm"))
+        private_files.remove(_with_suffix(target, "-shm"))
         draft.rename(target)
     private_files.flush_folder(target.parent)
     return done
 
 
 def is_whole(live: Path) -> bool:
-    """Another program's file is refused, and never replaced."""
+    """Return whether the live file is an intact memory. Another program's file is refused, and never replaced."""
     with suppress(sqlite3.Error), closing(foreign_sqlite.connect(live)) as other:
         if (tables := foreign_sqlite.tables(other)) and "memory_format" not in tables:
             raise Refusal("bad_request", f"{live} belongs to another program.", "Check --db. Nothing was changed.")
@@ -324,11 +319,11 @@ def is_whole(live: Path) -> bool:
         return False
 
 
-def _records(copy: sqlite3.Connection) -> int:
+def _count_records(copy: sqlite3.Connection) -> int:
     return int(copy.execute("SELECT count(*) FROM memory_record").fetchone()[0])
 
 
-def _beside(path: Path, ending: str) -> Path:
+def _with_suffix(path: Path, ending: str) -> Path:
     return path.with_name(path.name + ending)
 
 

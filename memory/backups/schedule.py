@@ -19,7 +19,10 @@ def in_words() -> str:
 
 
 def _was_switched_off_earlier() -> bool:
-    """FlowState 3.0.0 only forgot the time. But it made nightly backups for nobody who had not set one."""
+    """Return whether the owner switched backups off in FlowState 3.0.0.
+
+    That release then only forgot the time. But it made nightly backups only for those who had set one.
+    """
     nightly = (copy for copy in backup_files.listed() if copy.reason == backup_files.NIGHTLY)
     newest = next((copy for copy in nightly if backup_files.is_worth_restoring(copy.path)), None)
     return newest is not None and backup_files.is_from_first_release(newest.path)

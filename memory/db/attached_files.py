@@ -4,7 +4,9 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
+from io import BufferedReader
 from pathlib import Path
 
 from django.conf import settings
@@ -19,8 +21,10 @@ _NAME = re.compile("[0-9a-f]{64}")
 
 
 def store(blocks: Iterable[bytes]) -> tuple[str, int]:
-    """Returns its SHA-256 and its size, once it is on disk."""
-    digest, size, folder = hashlib.sha256(), 0, _folder()
+    """Write a copy to disk, and return its SHA-256 and its size."""
+    folder = _folder()
+    digest = hashlib.sha256()
+    size = 0
     handle, draft = tempfile.mkstemp(prefix=".", dir=private_files.make_folder(folder))
     try:
         with os.fdopen(handle, "wb") as file:
@@ -37,7 +41,7 @@ def store(blocks: Iterable[bytes]) -> tuple[str, int]:
 
 
 def find(sha256: str) -> Path | None:
-    """The copy. One that was set aside counts, since the delete that did so may have been undone."""
+    """Return the copy's path. One that was set aside counts, since the delete that did so may have been undone."""
     if not _NAME.fullmatch(sha256):
         return None
     path = _folder() / sha256
@@ -46,7 +50,28 @@ def find(sha256: str) -> Path | None:
     return next(copies.folder().glob(f"*-attachment-{sha256}"), None)
 
 
+def is_intact(sha256: str) -> bool:
+    """Return whether the copy can be read and still has the hash that it is named by."""
+    try:
+        with open_copy(sha256) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    except OSError:
+        return False
+
+
+def open_copy(sha256: str) -> BufferedReader:
+    if (path := find(sha256)) is None:
+        raise FileNotFoundError(f"the attached file {sha256} is missing")
+    return path.open("rb")
+
+
+def read_blocks(sha256: str) -> Iterator[bytes]:
+    with open_copy(sha256) as file:
+        yield from iter(partial(file.read, BLOCK), b"")
+
+
 def in_place() -> set[str]:
+    """Return the hashes of the copies that have not been set aside."""
     return {path.name for path in _folder().glob("*") if _NAME.fullmatch(path.name)}
 
 
@@ -56,7 +81,7 @@ def destroy(sha256: str) -> None:
 
 
 def set_aside(sha256: str) -> None:
-    """Move it to the safety copies."""
+    """Move a copy to the safety copies."""
     if (path := find(sha256)) and path.parent == _folder():
         target = copies.new_path(f"attachment-{sha256}")
         private_files.make_folder(target.parent)

@@ -9,8 +9,8 @@ from flowstate_site.lib.refusal import Refusal
 PATIENCE_SECONDS = 15
 """How long a write waits for a lock."""
 DURABLE = "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA checkpoint_fullfsync=ON"
-"""What makes a receipt mean "on disk". Only macOS needs the last two, and other systems ignore them."""
-_USUAL = {
+"""These make a receipt mean that the write is on disk. Only macOS needs the last two."""
+_POSTGRES_DEFAULTS = {
     "connect_timeout": "5",
     # A server that has vanished is noticed within half a minute, and not after the system's two hours.
     "keepalives_idle": "10",
@@ -21,7 +21,7 @@ _USUAL = {
 
 
 def for_django(location: Path | str, host_tag: str = "") -> dict[str, Any]:
-    """A path is SQLite's file, and a text PostgreSQL's URL."""
+    """Return an entry of DATABASES. A path names SQLite's file, and a text is PostgreSQL's URL."""
     if isinstance(location, str):
         return _postgres(location, host_tag)
     return {
@@ -46,22 +46,27 @@ def _postgres(url: str, host_tag: str) -> dict[str, Any]:
             "flowstate_unavailable", "PostgreSQL needs psycopg, which is not installed.", next_step
         ) from error
     try:
-        given = _USUAL | {name: str(value) for name, value in conninfo.conninfo_to_dict(url).items()}
-    except (Error, ValueError):  # Its words may quote the password.
+        parameters = _POSTGRES_DEFAULTS | {name: str(value) for name, value in conninfo.conninfo_to_dict(url).items()}
+    except (Error, ValueError):  # The error's text may quote the password.
         message = f"The URL of {name_of(url)} has a parameter that libpq does not know, or a stray %."
         raise Refusal("bad_request", message, f"Write it as {EXPECTS}.") from None
-    if "sslpassword" in given:  # pg_dump could only be given it where `ps` shows it.
+    if "sslpassword" in parameters:  # pg_dump could only be given it where `ps` shows it.
         raise Refusal("bad_request", "The URL has an sslpassword.", "Put that in a service file, and name `service`.")
     # JIT would spend longer compiling a search than running it. The keepalives free the locks of a machine that has
     # vanished.
-    ours = f"-c lock_timeout={PATIENCE_SECONDS}s -c jit=off -c synchronous_commit=on -c tcp_keepalives_idle=10"
-    ours += " -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3"
-    given |= {"options": f"{ours} {given.get('options', '')}", "application_name": f"flowstate {host_tag}"}
-    own = {key.upper(): given.pop(key, "") for key in ("user", "password", "host", "port")}
+    server_options = (
+        f"-c lock_timeout={PATIENCE_SECONDS}s -c jit=off -c synchronous_commit=on -c tcp_keepalives_idle=10"
+    )
+    server_options += " -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3"
+    parameters |= {
+        "options": f"{server_options} {parameters.get('options', '')}",
+        "application_name": f"flowstate {host_tag}",
+    }
+    login = {key.upper(): parameters.pop(key, "") for key in ("user", "password", "host", "port")}
     return {
         "ENGINE": "django.db.backends.postgresql",
-        "NAME": given.pop("dbname"),
-        **own,
+        "NAME": parameters.pop("dbname"),
+        **login,
         "SHOWN": name_of(url),
-        "OPTIONS": given | {"prepare_threshold": 5},  # It lets `flowstate_site.lib.db.prepared` keep its plans.
+        "OPTIONS": parameters | {"prepare_threshold": 5},  # It lets `flowstate_site.lib.db.prepared` keep its plans.
     }

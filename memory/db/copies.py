@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 
 from django.conf import settings
@@ -16,12 +16,12 @@ from memory.db import seals, wal
 from memory.db.location import connect_to_live, tag
 
 STAMP = "%Y%m%d-%H%M%S-%f"
-"""In UTC, at the start of every name."""
+"""The format of the time, in UTC, that starts every copy's name."""
 RESCUED = "before-removal"
-"""In the name of the copy of a database that was deleted or replaced while it was open."""
+"""The reason in the name of a copy of a database that was deleted or replaced while it was open."""
 
 Progress = Callable[[int, int], object]
-"""Told how many pages are done, and of how many."""
+"""A callback that gets the number of pages done and the total."""
 
 
 class DamageError(sqlite3.DatabaseError):
@@ -29,7 +29,7 @@ class DamageError(sqlite3.DatabaseError):
 
 
 def folder() -> Path:
-    """Of the safety copies."""
+    """Return the folder of the safety copies."""
     data_folder: Path = settings.DATA_FOLDER
     return data_folder / "backups"
 
@@ -54,34 +54,47 @@ def failure(error: Exception) -> Refusal:
     )
 
 
+def connect(path: Path) -> AbstractContextManager[sqlite3.Connection]:
+    """Open a copy or a draft for a `with` block. Nothing begins a transaction on it unasked."""
+    return closing(sqlite3.connect(path, isolation_level=None))
+
+
 def write(
     target: Path,
-    add_to: Callable[[sqlite3.Connection], object] = id,
-    progress: Progress = lambda done, total: None,
+    add_to: Callable[[sqlite3.Connection], object] | None = None,
+    progress: Progress | None = None,
     source: sqlite3.Connection | None = None,
-) -> Path:
-    """Copy what is committed. The file gets its name only once it has passed the check."""
-    with locks.local_turn("copies"), draft(target.with_name("unfinished-copy")) as unfinished:
-        with closing(sqlite3.connect(unfinished, isolation_level=None)) as copy:
-            # Connections of its own, because Django's would take the write lock for any transaction.
-            with nullcontext(source) if source else closing(connect_to_live()) as live:
-                transfer(live, copy, progress)
+) -> None:
+    """Copy what is committed. The file gets its name only once it has passed the integrity check."""
+    with locks.local_turn("copies"), sealing(target) as unfinished, connect(unfinished) as copy:
+        # Django's connection would take the write lock for any transaction.
+        with nullcontext(source) if source else closing(connect_to_live()) as live:
+            transfer(live, copy, progress)
+        if add_to:
             add_to(copy)
-            copy.execute(f"PRAGMA application_id={seals.APPLICATION_ID}")
-            check(copy)
+        copy.execute(f"PRAGMA application_id={seals.APPLICATION_ID}")
+        check(copy)
+
+
+@contextmanager
+def sealing(target: Path) -> Iterator[Path]:
+    """Yield a draft to fill, then seal it and give it the target's name. The caller holds a lock."""
+    with draft(target.with_name("unfinished-copy")) as unfinished:
+        yield unfinished
         seals.add(unfinished)
         unfinished.replace(target)
     private_files.flush_folder(target.parent)
-    return target
 
 
-def transfer(
-    source: sqlite3.Connection, copy: sqlite3.Connection, progress: Progress = lambda done, total: None
-) -> None:
+def transfer(source: sqlite3.Connection, copy: sqlite3.Connection, progress: Progress | None = None) -> None:
+    def report(status: int, left: int, total: int) -> None:
+        if progress:
+            progress(total - left, total)
+
     # An open read pins one state of the database. Without it the backup starts over at every write.
     source.execute("BEGIN DEFERRED")
     source.execute("SELECT count(*) FROM sqlite_master").fetchone()
-    source.backup(copy, pages=4096, sleep=0, progress=lambda _, left, total: progress(total - left, total))
+    source.backup(copy, pages=4096, sleep=0, progress=report)
     source.execute("ROLLBACK")
     copy.execute("PRAGMA journal_mode=DELETE")  # One self-contained file.
     wal.stamp(copy)  # So that the database's log is never taken to be the copy's.
@@ -95,7 +108,7 @@ def check(copy: sqlite3.Connection) -> None:
 
 @contextmanager
 def draft(path: Path) -> Iterator[Path]:
-    """An empty file that is gone afterwards, with all that SQLite puts beside it. The caller holds a lock."""
+    """Yield an empty file, and remove it afterwards with all that SQLite puts beside it. The caller holds a lock."""
 
     def clear() -> None:
         for ending in ("", "-journal", "-wal", "-shm"):

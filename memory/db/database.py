@@ -1,6 +1,7 @@
 """What FlowState needs of its database beyond Django's models, whichever engine that is."""
 
 from contextlib import AbstractContextManager
+from typing import Protocol
 
 from django.db import DataError, Error, connection
 from django.db.models import Model
@@ -13,23 +14,43 @@ READERS_SECONDS = 30
 """How long compacting waits for readers."""
 
 
-def prepare(*, is_target: bool = False) -> None:
-    """Call this before using it. It creates or migrates the database, or refuses it and says why.
+class Engine(Protocol):
+    """What the modules `sqlite` and `postgres` each do in their own way."""
 
-    That the target of a move is empty is no sign of a loss.
+    def prepare(self, *, is_target: bool) -> None: ...
+    def exists(self) -> bool: ...
+    def applied_migrations(self) -> schema.Migrations: ...
+    def be_impatient(self) -> None: ...
+    def one_state(self) -> AbstractContextManager[None]: ...
+    def compact(self, seconds: float) -> bool: ...
+    def highest_key(self, model: type[Model]) -> int: ...
+    def skip_keys_to(self, model: type[Model], last: int) -> None: ...
+    def new_keys(self, model: type[Model], count: int) -> list[int]: ...
+    def is_worth_a_retry(self, error: BaseException) -> bool: ...
+
+
+def engine() -> Engine:
+    if is_postgres():
+        return postgres
+    return sqlite
+
+
+def prepare(*, is_target: bool = False) -> None:
+    """Create or migrate the database, or refuse it and say why. Call this before using it.
+
+    `is_target` is for the target of a move, where an empty database is no sign of a loss.
     """
-    (postgres.prepare if is_postgres() else sqlite.prepare)(is_target=is_target)
+    engine().prepare(is_target=is_target)
 
 
 def exists() -> bool:
-    """False if `prepare` would start a new memory."""
-    return bool(postgres.applied_migrations()) if is_postgres() else location.database_file().exists()
+    """Return False if `prepare` would start a new memory."""
+    return engine().exists()
 
 
 def pending_migrations() -> list[str]:
-    """It changes nothing, and creates no database."""
-    applied = (postgres.applied_migrations if is_postgres() else sqlite.applied_migrations)()
-    return sorted(".".join(migration) for migration in schema.shipped() - applied)
+    """Return the migrations that `prepare` would apply, without changing or creating anything."""
+    return sorted(".".join(migration) for migration in schema.shipped() - engine().applied_migrations())
 
 
 def was_replaced() -> bool:
@@ -42,55 +63,45 @@ def checkpoint(*, to_the_end: bool = False) -> None:
 
 
 def be_impatient() -> None:
-    """From now on, this connection waits only a moment for a lock."""
-    (postgres.be_impatient if is_postgres() else sqlite.be_impatient)()
+    """Make this connection wait only a moment for a lock from now on."""
+    engine().be_impatient()
 
 
 def damage(*, thorough: bool = True) -> str:
-    """The first fault that is found, or "". PostgreSQL's files are for its operator to look after."""
+    """Return the first fault found, or "". PostgreSQL's files are for its operator to look after."""
     return "" if is_postgres() else sqlite.damage(thorough=thorough)
 
 
 def one_state() -> AbstractContextManager[None]:
-    """For many reads that have to agree. It holds no writer up."""
-    return (postgres.one_state if is_postgres() else sqlite.one_state)()
-
-
-def highest_key(model: type[Model]) -> int:
-    """The highest that the table has ever handed out."""
-    return (postgres.highest_key if is_postgres() else sqlite.highest_key)(model)
+    """Let many reads see one state of the database, without holding up any writer."""
+    return engine().one_state()
 
 
 def reserve_keys(model: type[Model], lowest: int, highest: int) -> int:
-    """Set as many aside, these very ones if they are unused. Returns by how much they had to be shifted.
+    """Set a range of keys aside, this very one if it is unused. Return by how much it had to be shifted.
 
     Call it in a transaction.
     """
     if is_postgres():
         postgres.hold_keys(model)
-    shift = max(0, highest_key(model) + 1 - lowest)
+    shift = max(0, engine().highest_key(model) + 1 - lowest)
     skip_keys_to(model, highest + shift)
     return shift
 
 
 def skip_keys_to(model: type[Model], last: int) -> None:
-    if last > highest_key(model):
-        (postgres.skip_keys_to if is_postgres() else sqlite.skip_keys_to)(model, last)
-
-
-def new_keys(model: type[Model], count: int) -> list[int]:
-    """For rows that this transaction is about to insert."""
-    return (postgres.new_keys if is_postgres() else sqlite.new_keys)(model, count)
+    """Make sure that the table never hands out a key up to `last` again."""
+    engine().skip_keys_to(model, last)
 
 
 def is_worth_a_retry(error: BaseException) -> bool:
-    """Whether the error only means that another transaction was in the way."""
-    return (postgres.is_worth_a_retry if is_postgres() else sqlite.is_worth_a_retry)(error)
+    """Return whether the error only means that another transaction was in the way."""
+    return engine().is_worth_a_retry(error)
 
 
 def has_lost_a_race(error: BaseException) -> bool:
-    """Whether a constraint has caught what the checks would now see too."""
-    return is_postgres() and postgres.has_lost_a_race(error)
+    """Return whether a constraint has caught what the checks would now see too."""
+    return postgres.has_lost_a_race(error)
 
 
 def is_damage(error: BaseException) -> bool:
@@ -106,7 +117,7 @@ def cause(error: BaseException) -> str:
 
 
 def as_refusal(error: Error) -> Refusal | None:
-    """For one that is no fault of FlowState's."""
+    """Return a refusal for an error that is no fault of FlowState's, and otherwise None."""
     if isinstance(error, DataError):  # Such as a NUL, which only SQLite takes.
         return Refusal("bad_request", f"The database cannot take that text: {cause(error)}.", "Correct it.")
     if is_outage(error):
@@ -119,11 +130,11 @@ def as_refusal(error: Error) -> Refusal | None:
 
 
 def compact() -> bool:
-    """Leave nothing that was deleted in its files. False if a reader is in the way."""
-    return (postgres.compact if is_postgres() else sqlite.compact)(READERS_SECONDS)
+    """Leave nothing that was deleted in the database's files. Return False if a reader is in the way."""
+    return engine().compact(READERS_SECONDS)
 
 
 def refresh_statistics() -> None:
-    """After a great many new rows. PostgreSQL would plan as for empty tables until it has noticed them."""
+    """Call this after inserting many rows, or PostgreSQL plans as for empty tables until it has noticed them."""
     if is_postgres():
         postgres.refresh_statistics()

@@ -1,6 +1,5 @@
 """Copies of a PostgreSQL database: a sealed tar file of pg_dump's archive, a manifest, and the attached files."""
 
-import hashlib
 import io
 import json
 import os
@@ -22,8 +21,8 @@ from django.db.migrations.executor import MigrationExecutor
 from flowstate_site.lib import private_files
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
-from memory.db import attached_files, copies, schema, seals
-from memory.db.sequences import ask
+from memory.db import attached_files, copies, last_seen, schema
+from memory.db.sequences import fetch_value
 from memory.models import Attachment, Change, Format
 
 FORMAT = 1
@@ -39,25 +38,21 @@ class UnusableError(Exception):
     pass
 
 
-def write(target: Path, *, with_files: bool) -> list[str]:
-    """Of one state, while apps go on writing. Returns the attached files that cannot be read."""
-    with (
-        locks.turn("copies"),
-        copies.draft(target.with_name("unfinished-copy")) as unfinished,
-        tempfile.TemporaryFile(dir=target.parent) as dump,
-    ):
-        manifest, attached = _dump_into(dump)
+def write(target: Path, *, with_files: bool) -> set[str]:
+    """Dump one state of the database while apps go on writing. Return the attached files that cannot be read."""
+    with locks.turn("copies"), copies.sealing(target) as unfinished, tempfile.TemporaryFile(dir=target.parent) as dump:
+        manifest, in_use = _dump_into(dump)
         dump.seek(0)
-        _run("pg_restore", f"--file={os.devnull}", stdin=dump)  # It reads and unpacks every block.
+        _run("pg_restore", f"--file={os.devnull}", stdin=dump)  # This checks it, by unpacking every block.
+        attached = in_use | attached_files.in_place() if with_files else set()
+        intact = sorted(filter(attached_files.is_intact, attached))
         with tarfile.open(unfinished, "w", format=tarfile.GNU_FORMAT) as archive:
             _add(archive, MANIFEST, io.BytesIO(json.dumps(manifest).encode()))
             _add(archive, DUMP, dump)
-            wanted = sorted(attached | attached_files.in_place()) if with_files else []
-            unreadable = [name for name in wanted if not _add_file(archive, name)]
-        seals.add(unfinished)
-        unfinished.replace(target)
-    private_files.flush_folder(target.parent)
-    return unreadable
+            for name in intact:
+                with attached_files.open_copy(name) as file:
+                    _add(archive, FILES + name, file)
+    return attached - set(intact)
 
 
 def is_one(path: Path) -> bool:
@@ -71,7 +66,7 @@ def manifest_of(path: Path) -> dict[str, Any]:
 
 
 def attached_in(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
-    """Each file's hash, and its blocks."""
+    """Yield each attached file's hash and its blocks."""
     with tarfile.open(path, "r:") as archive:
         for entry in archive:
             if entry.name.startswith(FILES) and entry.isfile() and (file := archive.extractfile(entry)):
@@ -80,23 +75,27 @@ def attached_in(path: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
 
 @contextmanager
 def opened(path: Path) -> Iterator[BaseDatabaseWrapper]:
-    """Its rows in today's shape, in a schema of their own. No statement of the dump is run: only its data is read."""
-    had = {(app, name) for app, name in manifest_of(path)["migrations"]}
+    """Load a dump's rows into a schema of their own, and migrate them. None of the dump's statements is run."""
+    applied = {(app, name) for app, name in manifest_of(path)["migrations"]} & schema.shipped()
+    newest_by_app = dict(sorted(applied))
     options = connection.settings_dict["OPTIONS"]
-    apart = options | {"options": f"{options['options']} -c search_path={DRAFT_SCHEMA}"}
+    draft_options = options | {"options": f"{options['options']} -c search_path={DRAFT_SCHEMA}"}
     drop = f"DROP SCHEMA IF EXISTS {DRAFT_SCHEMA} CASCADE"
-    with closing(schema.connect(connection.settings_dict | {"OPTIONS": apart})) as draft, draft.cursor() as cursor:
+    with (
+        closing(schema.connect(connection.settings_dict | {"OPTIONS": draft_options})) as draft,
+        draft.cursor() as cursor,
+    ):
         cursor.execute(f"{drop}; CREATE SCHEMA {DRAFT_SCHEMA}")
         try:
             with schema.using(draft):
-                MigrationExecutor(draft).migrate(list(dict(sorted(had & schema.shipped())).items()))
+                MigrationExecutor(draft).migrate(list(newest_by_app.items()))
                 _load(path)
                 schema.migrate()
             yield draft
         finally:
-            with closing(schema.connect(connection.settings_dict)) as other, other.cursor() as last:
+            with closing(schema.connect(connection.settings_dict)) as other, other.cursor() as cleanup:
                 draft.close()
-                last.execute(drop)
+                cleanup.execute(drop)
 
 
 def _dump_into(dump: IO[bytes]) -> tuple[dict[str, object], set[str]]:
@@ -105,18 +104,27 @@ def _dump_into(dump: IO[bytes]) -> tuple[dict[str, object], set[str]]:
     # A connection of its own, because the caller's may be in the middle of a transaction.
     with closing(schema.connect(connection.settings_dict)) as own, schema.using(own), own.cursor() as cursor:
         cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        snapshot, inside = ask("SELECT ARRAY[pg_export_snapshot(), quote_ident(current_schema())]")
-        given = {name: value for name, value in own.get_connection_params().items() if isinstance(value, str)}
-        password = {"PGPASSWORD": given.pop("password")} if "password" in given else {}  # `ps` shows arguments.
-        flags = ["--format=custom", "--compress=1", "--no-owner", "--no-acl", "--no-password", f"--schema={inside}"]
+        snapshot, schema_name = fetch_value("SELECT ARRAY[pg_export_snapshot(), quote_ident(current_schema())]")
+        parameters = {name: value for name, value in own.get_connection_params().items() if isinstance(value, str)}
+        password = (
+            {"PGPASSWORD": parameters.pop("password")} if "password" in parameters else {}
+        )  # `ps` shows arguments.
+        flags = [
+            "--format=custom",
+            "--compress=1",
+            "--no-owner",
+            "--no-acl",
+            "--no-password",
+            f"--schema={schema_name}",
+        ]
         flags += [f"--snapshot={snapshot}", *(f"--exclude-table-data={table}" for table in WITHOUT_ROWS)]
-        _run("pg_dump", *flags, f"--dbname={make_conninfo(**given)}", stdout=dump, env=os.environ | password)
+        _run("pg_dump", *flags, f"--dbname={make_conninfo(**parameters)}", stdout=dump, env=os.environ | password)
         manifest: dict[str, object] = {
             "format": FORMAT,
             "oldest_reader": Format.objects.values_list("oldest_reader", flat=True).first(),
             "migrations": sorted(schema.applied() or ()),
-            "newest_change": Change.objects.order_by("pk").values_list("pk", flat=True).last() or 0,
-            "has_work": Change.objects.exclude(tool="everywhere").exists(),
+            "newest_change": Change.objects.newest_key(),
+            "has_work": bool(last_seen.newest_change(cursor)),
         }
         return manifest, set(Attachment.objects.exclude(sha256="").values_list("sha256", flat=True))
 
@@ -124,7 +132,9 @@ def _dump_into(dump: IO[bytes]) -> tuple[dict[str, object], set[str]]:
 @transaction.atomic
 def _load(path: Path) -> None:
     tables = set(connection.introspection.table_names()) - {"django_migrations", "memory_search"}
-    sequences = set(ask("SELECT array_agg(sequencename::text) FROM pg_sequences WHERE schemaname = current_schema()"))
+    sequences = set(
+        fetch_value("SELECT array_agg(sequencename::text) FROM pg_sequences WHERE schemaname = current_schema()")
+    )
     with _data_of(path) as lines, connection.cursor() as cursor, connection.wrap_database_errors:
         cursor.execute(f"TRUNCATE {', '.join(tables)}")
         for line in lines:
@@ -136,7 +146,7 @@ def _load(path: Path) -> None:
                 for _ in _rows_in(lines):
                     pass
             elif (last := _SETVAL.fullmatch(line)) and last[1].decode() in sequences:
-                ask("SELECT setval(%s, %s)", last[1].decode(), int(last[2]))
+                fetch_value("SELECT setval(%s, %s)", last[1].decode(), int(last[2]))
 
 
 def _rows_in(lines: IO[bytes]) -> Iterator[bytes]:
@@ -161,24 +171,14 @@ def _data_of(path: Path) -> Iterator[IO[bytes]]:
 
 def _add(archive: tarfile.TarFile, name: str, file: IO[bytes]) -> None:
     entry = tarfile.TarInfo(name)
-    entry.size, entry.mode = file.seek(0, os.SEEK_END), 0o600
+    entry.size = file.seek(0, os.SEEK_END)
+    entry.mode = 0o600
     file.seek(0)
     archive.addfile(entry, file)
 
 
-def _add_file(archive: tarfile.TarFile, name: str) -> bool:
-    try:
-        file = (attached_files.find(name) or Path(os.devnull, name)).open("rb")
-    except OSError:
-        return False
-    with file:
-        if is_whole := hashlib.file_digest(file, "sha256").hexdigest() == name:
-            _add(archive, FILES + name, file)
-    return is_whole
-
-
 def _member(archive: tarfile.TarFile, name: str) -> IO[bytes]:
-    entry = next((each for each in archive if each.name == name and each.isfile()), None)
+    entry = next((entry for entry in archive if entry.name == name and entry.isfile()), None)
     if entry is None or (file := archive.extractfile(entry)) is None:
         raise UnusableError(f"it has no {name}")
     return file
@@ -190,5 +190,5 @@ def _run(program: str, *arguments: str, **more: Any) -> None:
         raise Refusal("backup_failed", message, "Install those, no older than the server.")
     done = subprocess.run([path, *arguments], stderr=subprocess.PIPE, **more)
     if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split()).rstrip(".")
-        raise Refusal("backup_failed", f"{said[:300] or f'{program} failed'}.", "Mend that, and try again.")
+        complaint = " ".join(done.stderr.decode(errors="replace").split()).rstrip(".")
+        raise Refusal("backup_failed", f"{complaint[:300] or f'{program} failed'}.", "Mend that, and try again.")

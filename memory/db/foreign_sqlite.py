@@ -8,11 +8,12 @@ from pathlib import Path
 def connect(path: Path) -> sqlite3.Connection:
     # Even a read-only connection would leave -wal and -shm files beside one that nobody has open.
     is_in_use = any(path.with_name(path.name + ending).exists() for ending in ("-wal", "-journal"))
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro{'&immutable=1' * (not is_in_use)}", uri=True, timeout=15)
+    options = "mode=ro" if is_in_use else "mode=ro&immutable=1"
+    return sqlite3.connect(f"{path.resolve().as_uri()}?{options}", uri=True, timeout=15)
 
 
 def tables(database: sqlite3.Connection) -> dict[str, set[str]]:
-    """With their columns. No view, which could run for ever, and no virtual table, which may need an extension."""
+    """Return each table's columns. It skips views, which could run for ever, and virtual tables."""
     listed = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0").fetchall()
     columns = "SELECT name FROM pragma_table_info(?)"
     return {name: {column for (column,) in database.execute(columns, [name])} for (name,) in listed}

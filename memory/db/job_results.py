@@ -1,4 +1,4 @@
-"""How each job last ended. In files, so that it can be said when the database is the trouble."""
+"""How each job last ended. It is kept in files, so that it can be told even when the database is the trouble."""
 
 import json
 from collections.abc import Callable
@@ -17,12 +17,14 @@ from memory.db import location
 BACKUP, OFFSITE, HEALTH, RESTORE = "backup", "offsite", "health", "restore"
 SWEEP, PRUNE = "close-sessions", "prune-activity"
 UPDATE_CHECK, UPDATE = "update-check", "update"
+
+# These are no jobs, but facts that are kept in the same way.
 LOSS = "loss"
-"""No job: an empty database has taken the place of one that had work in it."""
+"""An empty database has taken the place of one that had work in it."""
 REPLACED = "replaced"
-"""No job either: an older or another database has taken its place."""
+"""An older or another database has taken the memory's place."""
 PUSHED = "pushed"
-"""Nor this: its text is the tag of the database that the off-site copy is of."""
+"""This result's text is the tag of the database that the off-site copy is of."""
 
 
 class Result(NamedTuple):
@@ -40,6 +42,7 @@ def last(job: str) -> Result | None:
 
 
 def failure(job: str) -> str:
+    """Return why the job last failed, or "" if it did not."""
     result = last(job)
     return result.text if result and not result.is_ok else ""
 
@@ -49,13 +52,13 @@ def forget(job: str) -> None:
 
 
 def note(job: str, text: str, *, is_ok: bool = True) -> None:
-    """The text names no record's words."""
+    """Record how a job ended. The text must quote no record."""
     with suppress(OSError, Refusal):  # A full disk may be the very thing that is to be noted.
         private_files.write(_file(job), json.dumps({"at": timezone.now().isoformat(), "ok": is_ok, "text": text}))
 
 
 def of(job: str, work: Callable[[], str]) -> str:
-    """Do the work, and note what it says or why it failed."""
+    """Do the work, and record the text that it returns or why it failed."""
     try:
         text = work()
     except Refusal as refusal:

@@ -13,7 +13,7 @@ from memory.db import connection_settings
 
 
 def database_file() -> Path:
-    """On PostgreSQL, the name of one that there never is."""
+    """Return SQLite's file. On PostgreSQL, return a path that never exists."""
     return settings.DATA_FOLDER / "run" / "no-file" if is_postgres() else Path(connection.settings_dict["NAME"])
 
 
@@ -22,12 +22,12 @@ def database_name() -> str:
 
 
 def is_our_database(path: Path) -> bool:
-    """Such a file must never be opened as a plain one: closing it would drop this process's locks on it."""
+    """Return whether the file belongs to the live database. Opening and closing it would drop this process's locks."""
     return str(path).removesuffix("-wal").removesuffix("-shm") == str(database_file())
 
 
 def tag() -> str:
-    """In the name of each copy of a database that is not the data folder's usual one, so that none is mistaken."""
+    """Return what marks the copies of a database that is not the data folder's usual one, or "" for the usual one."""
     is_usual = database_file() == settings.DATA_FOLDER / "memory.sqlite3"
     return "" if is_usual else "@" + hashlib.sha256(os.fsencode(database_name())).hexdigest()[:8]
 

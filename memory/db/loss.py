@@ -8,11 +8,11 @@ from datetime import UTC, timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 
 from flowstate_site.lib.db.engine import is_postgres
 from memory.db import backup_files, job_results, last_seen, location, offsite_state, preserved, wal
-from memory.models import Change
 
 LOST = (
     "The database was missing or empty, though this is no new install. The memory in use has none of the former work."
@@ -35,13 +35,18 @@ def notice() -> str:
 
 
 def is_empty() -> bool:
-    return not Change.objects.exclude(tool="everywhere").exists()
+    with connection.cursor() as cursor:
+        return not last_seen.newest_change(cursor)
 
 
 def look_for_traces(path: Path) -> None:
-    """FlowState 3.0.0 kept no note, but left files whenever it opened the database. Look before leaving the same."""
+    """Note a loss if the database is missing from a folder that FlowState 3.0.0 has used.
+
+    That release kept no note, but left files whenever it opened the database. Call this before leaving the same files.
+    """
     folder = settings.DATA_FOLDER
-    if (looked := folder / "run" / "looked-for-traces").exists():
+    looked = folder / "run" / "looked-for-traces"
+    if looked.exists():
         return
     was_used = (folder / "run" / "migrate.lock").exists() or (folder / "logs" / "jobs" / "health.json").exists()
     if was_used and not location.tag() and not (path.exists() and path.stat().st_size):
@@ -50,7 +55,7 @@ def look_for_traces(path: Path) -> None:
 
 
 def look_for_backups() -> None:
-    """For an empty memory of which there is no note."""
+    """Note a loss if there are signs of earlier work. This is for an empty memory of which there is no note."""
     has_attachments = not location.tag() and any(settings.DATA_FOLDER.glob("attachments/*"))
     if backup_files.newest_good() or offsite_state.is_on() or has_attachments:
         note_loss()
@@ -62,15 +67,16 @@ def note_loss() -> None:
 
 
 def compare(database: sqlite3.Connection) -> None:
-    """Hold an SQLite file that has just been opened against the note on how it last stood."""
-    with last_seen.turn():
-        seen, has_work = last_seen.read(), bool(last_seen.newest_change(database))
+    """Compare an SQLite file that has just been opened with the note on how it last stood."""
+    with last_seen.lock():
+        seen = last_seen.read()
+        has_work = bool(last_seen.newest_change(database))
         if seen is None and not has_work:
             look_for_backups()
         seen = seen or last_seen.Seen()
         if _is_back(database, seen):
             seen.lost_change = []
-            _forget()
+            _forget_loss()
         elif not last_seen.has_change(database, seen.newest_change) and not (has_work and _was_restored_since()):
             if has_work:
                 job_results.note(job_results.REPLACED, "The database lacks work that it had.", is_ok=False)
@@ -85,33 +91,33 @@ def compare(database: sqlite3.Connection) -> None:
 
 
 def accept() -> None:
-    """The memory is to be as it now is: the owner has restored it, or starts anew."""
-    with last_seen.turn():
+    """Accept the memory as it now is, because the owner has restored it or starts anew."""
+    with last_seen.lock():
         if not is_postgres():
             with closing(location.connect_to_live()) as database:
                 last_seen.save(database, [])
             # Even if it is unchanged, the note must be newer than the restore, which would else excuse a later loss.
             now = time.time()
             os.utime(last_seen.file(), (now, now))
-    _forget()
+    _forget_loss()
 
 
 def _is_back(database: sqlite3.Connection, seen: last_seen.Seen) -> bool:
-    """Whether the file that went missing has been put back. Without a note of it, work from before then shows that."""
+    """Return whether the missing file has been put back. Without a note of it, work from before the loss shows that."""
     if seen.lost_change:
         return last_seen.has_change(database, seen.lost_change)
     if (lost := job_results.last(job_results.LOSS)) is None:
         return False
-    query = "SELECT 1 FROM memory_change WHERE tool != 'everywhere' AND recorded_at < ? LIMIT 1"
+    query = f"{last_seen.WORK} AND recorded_at < ? LIMIT 1"
     return bool(database.execute(query, [f"{lost.at.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}"]).fetchall())
 
 
 def _was_restored_since() -> bool:
-    """By FlowState 3.0.0, which does that for a rollback, and knows nothing of the note."""
+    """Return whether FlowState 3.0.0, which knows nothing of the note, has restored a backup after a rollback."""
     restored = job_results.last(job_results.RESTORE)
     return restored is not None and restored.at.timestamp() > last_seen.file().stat().st_mtime
 
 
-def _forget() -> None:
+def _forget_loss() -> None:
     job_results.forget(job_results.LOSS)
     job_results.forget(job_results.REPLACED)

@@ -18,7 +18,7 @@ _is_rehearsal = ContextVar("is_rehearsal", default=False)
 
 
 def take(kind: str, count: int = 1) -> list[int]:
-    """Call it inside the transaction that uses them."""
+    """Return the next numbers of a kind. Call this inside the transaction that uses them."""
     if not count:
         return []
     if is_postgres():
@@ -30,7 +30,7 @@ def take(kind: str, count: int = 1) -> list[int]:
 
 
 def highest() -> dict[str, int]:
-    """Of each kind that has had any."""
+    """Return the highest number of each kind that has had any."""
     if is_postgres():
         return {kind: last for kind in sorted(Kind.values) if (last := sequences.last_of(_sequence(kind)))}
     return dict(Counter.objects.order_by("name").values_list("name", "last"))
@@ -46,7 +46,7 @@ def skip_to(kind: str, last: int) -> None:
 
 @contextmanager
 def rolled_back() -> Iterator[None]:
-    """A transaction of which nothing is kept, and which uses no number up."""
+    """Open a transaction of which nothing is kept, and which uses no number up."""
     token = _is_rehearsal.set(True)
     try:
         with transaction.atomic():

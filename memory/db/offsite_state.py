@@ -16,7 +16,7 @@ class State:
     profile: str = ""
     is_on: bool = False
     fingerprint: str = ""
-    """Of the key."""
+    """The fingerprint of the encryption key."""
     ours: dict[str, str] = field(default_factory=dict)
     """The last commits that this computer has pushed or restored, each with the time of its backup."""
     code_shown: bool = False
@@ -40,7 +40,7 @@ def load() -> State:
 
 
 def is_on() -> bool:
-    """True too if that cannot be read: whatever then tries to use it says why."""
+    """Return True also if the file cannot be read, so that whatever then tries to use it says why."""
     try:
         return load().is_on
     except Refusal:

@@ -1,4 +1,4 @@
-"""`database`, where that is PostgreSQL's."""
+"""The engine behind `database` when that is PostgreSQL."""
 
 import selectors
 import threading
@@ -13,10 +13,10 @@ from django.db.models import Model
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from memory.db import dumps, location, loss, opening, schema, sequences
-from memory.db.sequences import ask
+from memory.db.sequences import fetch_value
 
-_DEADLOCK, _LOCK_TIMEOUT, _TAKEN, _GONE = "40P01", "55P03", "23505", "23503"
-_FORGETTING_SAMPLES = """
+_DEADLOCK, _LOCK_TIMEOUT, _UNIQUE_VIOLATION, _FOREIGN_KEY_VIOLATION = "40P01", "55P03", "23505", "23503"
+_STATEMENTS_TO_DROP_SAMPLES = """
     SELECT format('ALTER TABLE %I ALTER %I TYPE %s', relname, attname, format_type(atttypid, atttypmod))
     FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
     WHERE relnamespace = current_schema()::regnamespace AND relkind = 'r' AND reltuples = 0
@@ -28,7 +28,7 @@ _opened: set[str] = set()
 
 
 def prepare(*, is_target: bool) -> None:
-    """After the first time it sends nothing."""
+    """Connect and migrate. After the first time this sends nothing to the server."""
     if connection.connection and not connection.in_atomic_block and _has_hung_up():
         connection.close()
     with _refusing():
@@ -44,9 +44,13 @@ def prepare(*, is_target: bool) -> None:
                 _opened.add(name)
 
 
+def exists() -> bool:
+    return bool(applied_migrations())
+
+
 def applied_migrations() -> schema.Migrations:
     with _refusing():
-        if (encoding := ask("SHOW server_encoding")) != "UTF8":
+        if (encoding := fetch_value("SHOW server_encoding")) != "UTF8":
             message = f"{location.database_name()} is encoded as {encoding}, which cannot hold every text."
             raise Refusal("flowstate_unavailable", message, "Make one with `createdb -E UTF8 -T template0`.")
         if (applied := schema.applied()) is None:
@@ -58,7 +62,7 @@ def applied_migrations() -> schema.Migrations:
 
 
 def be_impatient() -> None:
-    ask("SELECT set_config('lock_timeout', '200ms', false)")
+    fetch_value("SELECT set_config('lock_timeout', '200ms', false)")
 
 
 @contextmanager
@@ -72,20 +76,13 @@ def highest_key(model: type[Model]) -> int:
     return sequences.last_of(_sequence_of(model))
 
 
-def skip_keys_to(model: type[Model], up_to: int) -> None:
-    sequences.skip_to(_sequence_of(model), up_to)
+def skip_keys_to(model: type[Model], last: int) -> None:
+    sequences.skip_to(_sequence_of(model), last)
 
 
 def new_keys(model: type[Model], count: int) -> list[int]:
-    table, column = model._meta.db_table, model._meta.pk.column
-    return list(
-        ask(
-            "SELECT array_agg(nextval(pg_get_serial_sequence(%s, %s))) FROM generate_series(1, %s)",
-            table,
-            column,
-            count,
-        )
-    )
+    query = "SELECT array_agg(nextval(pg_get_serial_sequence(%s, %s))) FROM generate_series(1, %s)"
+    return list(fetch_value(query, model._meta.db_table, model._meta.pk.column, count))
 
 
 def hold_keys(model: type[Model]) -> None:
@@ -93,40 +90,42 @@ def hold_keys(model: type[Model]) -> None:
 
 
 def is_worth_a_retry(error: BaseException) -> bool:
-    return _state(error) in (_DEADLOCK, _LOCK_TIMEOUT)
+    return _sqlstate(error) in (_DEADLOCK, _LOCK_TIMEOUT)
 
 
 def has_lost_a_race(error: BaseException) -> bool:
-    return _state(error) in (_TAKEN, _GONE)
+    return _sqlstate(error) in (_UNIQUE_VIOLATION, _FOREIGN_KEY_VIOLATION)
 
 
 def is_outage(error: BaseException) -> bool:
-    """The server has not answered, or has ended the connection."""
-    return isinstance(error, OperationalError | InterfaceError) and _state(error)[:3] in ("", "080", "57P")
+    """Return whether the server has not answered, or has ended the connection."""
+    return isinstance(error, OperationalError | InterfaceError) and _sqlstate(error)[:3] in ("", "080", "57P")
 
 
 def cause(error: BaseException) -> str:
-    """Its first line alone: the details quote rows."""
+    """Return only the error's first line, since the details quote rows."""
     line = str(error).strip().partition("\n")[0]
     line = line.rpartition("failed: ")[2].removeprefix("FATAL:").strip().rstrip(".")
-    return line.replace(password, "…") if len(password := connection.settings_dict["PASSWORD"]) > 8 else line
+    password = connection.settings_dict["PASSWORD"]
+    return line.replace(password, "…") if len(password) > 8 else line
 
 
 def compact(seconds: float) -> bool:
-    """Write every table anew. False while a transaction is open that could still see what was deleted."""
-    deadline, now = time.monotonic() + seconds, ask("SELECT pg_current_xact_id()::xid::text")
+    """Write every table anew. Return False while a transaction is open that could still see what was deleted."""
+    deadline = time.monotonic() + seconds
+    now = fetch_value("SELECT pg_current_xact_id()::xid::text")
     older = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()
         AND backend_type = 'client backend' AND greatest(age(backend_xmin), age(backend_xid)) > age(%s::xid)"""
-    while ask(older, now):
+    while fetch_value(older, now):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.1)
     with connection.cursor() as cursor:
-        cursor.execute(f"DROP SCHEMA IF EXISTS {dumps.DRAFT_SCHEMA} CASCADE")  # A restore that was killed has left it.
+        cursor.execute(f"DROP SCHEMA IF EXISTS {dumps.DRAFT_SCHEMA} CASCADE")  # A killed restore may have left it.
         cursor.execute(f"VACUUM (FULL, ANALYZE) {_tables()}")
         # The planner keeps samples of the values, and for an empty table ANALYZE leaves the old ones.
-        for (forgetting,) in cursor.execute(_FORGETTING_SAMPLES).fetchall():
-            cursor.execute(forgetting)
+        for (statement,) in cursor.execute(_STATEMENTS_TO_DROP_SAMPLES).fetchall():
+            cursor.execute(statement)
         cursor.execute("VACUUM FULL pg_statistic")
     return True
 
@@ -151,7 +150,7 @@ def _refusing() -> Iterator[None]:
 
 
 def _has_hung_up() -> bool:
-    """A server that has nothing to answer speaks only to say goodbye."""
+    """An idle connection has something to read only if the server has said goodbye."""
     if connection.connection.closed:
         return True
     with selectors.DefaultSelector() as selector:
@@ -160,8 +159,8 @@ def _has_hung_up() -> bool:
 
 
 def _sequence_of(model: type[Model]) -> str:
-    return str(ask("SELECT pg_get_serial_sequence(%s, %s)", model._meta.db_table, model._meta.pk.column))
+    return str(fetch_value("SELECT pg_get_serial_sequence(%s, %s)", model._meta.db_table, model._meta.pk.column))
 
 
-def _state(error: BaseException) -> str:
+def _sqlstate(error: BaseException) -> str:
     return getattr(error.__cause__, "sqlstate", None) or ""

@@ -23,7 +23,7 @@ NEW_DATABASE = Path(__file__).with_name("new_database.sql")
 
 
 def shipped() -> Migrations:
-    """By file name alone: loading them, as `migrate` does, would slow every start."""
+    """Return this program's migrations, by file name alone: loading them would slow every start."""
     return {
         (app.label, module.name)
         for app in apps.get_app_configs()
@@ -32,7 +32,7 @@ def shipped() -> Migrations:
 
 
 def applied() -> Migrations | None:
-    """None if it is another program's."""
+    """Return the migrations that the database has had, or None if it is another program's."""
     if not (tables := connection.introspection.table_names()):
         return set()
     if Format._meta.db_table not in tables:
@@ -70,25 +70,26 @@ def migrate() -> None:
     # process killed in between leaves a database that never migrates again. SQLite lets foreign key checks be
     # switched off only outside a transaction; each migration still verifies the keys when it ends.
     with connection.constraint_checks_disabled(), transaction.atomic():
-        # Django's own, and not the command of that name that leads here.
+        # Load Django's own command, since ours of that name leads here.
         command = load_command_class("django.core", "migrate")
         call_command(command, interactive=False, verbosity=0, skip_checks=True, stdout=io.StringIO())
 
 
 def connect(database: dict[str, Any]) -> BaseDatabaseWrapper:
-    """To another database than the one in use."""
+    """Connect to another database than the one in use."""
     return ConnectionHandler({DEFAULT_DB_ALIAS: database}).create_connection(DEFAULT_DB_ALIAS)
 
 
 def in_use() -> BaseDatabaseWrapper:
-    """Where `django.db.connection` leads just now."""
+    """Return the connection that `django.db.connection` stands for just now."""
     return connections[DEFAULT_DB_ALIAS]
 
 
 @contextmanager
 def using(other: BaseDatabaseWrapper) -> Iterator[None]:
-    """In this thread, every model reads and writes there."""
-    usual, connections[DEFAULT_DB_ALIAS] = in_use(), other
+    """Make every model read and write through another connection, in this thread."""
+    usual = in_use()
+    connections[DEFAULT_DB_ALIAS] = other
     try:
         yield
     finally:

@@ -15,7 +15,7 @@ from flowstate_site.lib import private_files
 from memory.db import foreign_sqlite
 
 APPLICATION_ID = 0x46534231
-"""In the header of a copy that was sealed, so that one that has lost its end is not taken for a plain database."""
+"""This marks a sealed copy's header, so that one that has lost its end is not taken for a plain database."""
 BLOCK = 1 << 20
 
 _SQLITE = b"SQLite format 3\0"
@@ -28,7 +28,7 @@ class BrokenSealError(Exception):
 
 
 def add(path: Path) -> None:
-    """It is on disk afterwards."""
+    """Append the seal, and flush the file to disk."""
     with path.open("rb+") as file:
         file.write(_SEAL % hashlib.file_digest(file, "sha256").hexdigest().encode())
         file.flush()
@@ -36,14 +36,14 @@ def add(path: Path) -> None:
 
 
 def is_expected(path: Path) -> bool:
-    """Not for the database that is in use: closing it would drop this process's locks on it."""
+    """Return whether the file should have a seal. Never pass the live database: closing it would drop our locks."""
     with path.open("rb") as file:
         header = file.read(72)
     return header.startswith(_SQLITE) and header[68:] == APPLICATION_ID.to_bytes(4)
 
 
 def is_a_copy(path: Path) -> bool:
-    """The same, for a file that may be in use."""
+    """Return whether the file should have a seal, asking through SQLite since it may be in use."""
     try:
         with closing(foreign_sqlite.connect(path)) as database:
             return bool(database.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
@@ -52,7 +52,7 @@ def is_a_copy(path: Path) -> bool:
 
 
 def check(path: Path, into: BinaryIO | None = None) -> None:
-    """`into` gets the database without its seal."""
+    """Raise BrokenSealError unless the seal fits. `into` gets the database without its seal."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         left = max(0, os.fstat(file.fileno()).st_size - _LENGTH)

@@ -1,4 +1,4 @@
-"""`database`, where that is a file of SQLite's."""
+"""The engine behind `database` when that is an SQLite file."""
 
 import sqlite3
 import threading
@@ -13,20 +13,24 @@ from django.db.models import Model
 from flowstate_site.lib import private_files
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
-from memory.db import backup_files, file_guard, foreign_sqlite, loss, opening, schema, seals, wal
+from memory.db import backup_files, file_guard, foreign_sqlite, last_seen, loss, opening, schema, seals, wal
 from memory.db.location import connect_to_live, database_file
 
 _lock = threading.Lock()
 
 
 def prepare(*, is_target: bool) -> None:
-    """After the first time it costs a few `stat` calls."""
+    """Open the file. After the first time this costs a few `stat` calls."""
     path = database_file()
     if not file_guard.is_watched(path):
         with _lock:
             if not file_guard.is_watched(path):
                 _open(path, is_target)
     file_guard.check(path)
+
+
+def exists() -> bool:
+    return database_file().exists()
 
 
 def was_replaced() -> bool:
@@ -49,7 +53,7 @@ def be_impatient() -> None:
 
 
 def damage(*, thorough: bool = True) -> str:
-    """The first fault that a look through every page finds, or "". Comparing the indexes too takes thrice as long."""
+    """Return the first fault in any page, or "". A thorough look compares the indexes too, and takes thrice as long."""
     try:
         with connection.cursor() as cursor:
             cursor.execute(f"PRAGMA {'integrity' if thorough else 'quick'}_check(1)")
@@ -61,14 +65,15 @@ def damage(*, thorough: bool = True) -> str:
 
 def highest_key(model: type[Model]) -> int:
     with connection.cursor() as cursor:
-        cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
-        return int(cursor.fetchone()[0] or 0)
+        return last_seen.highest_key(cursor, model._meta.db_table)
 
 
-def skip_keys_to(model: type[Model], up_to: int) -> None:
+def skip_keys_to(model: type[Model], last: int) -> None:
+    if last <= highest_key(model):
+        return
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
-        cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [model._meta.db_table, up_to])
+        cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [model._meta.db_table, last])
 
 
 def new_keys(model: type[Model], count: int) -> list[int]:
@@ -77,7 +82,6 @@ def new_keys(model: type[Model], count: int) -> list[int]:
 
 
 def is_worth_a_retry(error: BaseException) -> bool:
-    """Whether the error only means that another process holds the write lock."""
     return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
 
 
@@ -87,7 +91,7 @@ def is_damage(error: BaseException) -> bool:
 
 
 def compact(seconds: float) -> bool:
-    """Write the file anew, so that nothing deleted is left in it or in its log. False if a reader holds the log."""
+    """Write the file anew, so that nothing deleted is left in it or its log. Return False if a reader is in the way."""
     deadline = time.monotonic() + seconds
     file_guard.check(database_file())
     with connection.cursor() as cursor:
@@ -100,7 +104,8 @@ def compact(seconds: float) -> bool:
 
 
 def applied_migrations() -> schema.Migrations:
-    with _refusing(path := database_file()):
+    path = database_file()
+    with _refusing(path):
         if not path.exists():
             return set()
         file_guard.drop_stale_log(path)
@@ -109,7 +114,7 @@ def applied_migrations() -> schema.Migrations:
 
 @contextmanager
 def one_state() -> Iterator[None]:
-    """Django's own transaction would take the write lock."""
+    """Begin by hand, since Django's own transaction would take the write lock."""
     with connection.cursor() as cursor:
         cursor.execute("BEGIN DEFERRED")
         try:
@@ -134,7 +139,7 @@ def _open(path: Path, is_target: bool) -> None:
                 cursor.execute("PRAGMA journal_mode=WAL")
             opening.bring_up_to_date(applied)
             _give_first_stamp()
-            if not is_target:  # That the target of a move is empty is no sign of a loss.
+            if not is_target:
                 with closing(connect_to_live()) as live:
                     loss.compare(live)
             file_guard.watch(path, connection.connection)
@@ -142,7 +147,7 @@ def _open(path: Path, is_target: bool) -> None:
 
 
 def _give_first_stamp() -> None:
-    """Until the file itself has one, it cannot be told from an older copy."""
+    """Stamp a file that has no stamp yet. Until then it cannot be told from an older copy."""
     if not wal.is_stamped(connection.connection):
         # If the disk is full, or another program is writing, reading must still work. The next write stamps it.
         with suppress(sqlite3.Error), closing(connect_to_live()) as live:
@@ -165,28 +170,22 @@ def _refusing(path: Path) -> Iterator[None]:
 
 
 def _recognise(path: Path) -> schema.Migrations:
-    """The migrations that it has had, if it is one that this program may use."""
-    if foreign_sqlite.is_older_flowstate(path):  # Before Django opens it for writing.
-        raise _not_ours(path)
-    if seals.is_a_copy(path):
-        message = f"{path} is a backup, and using it would spoil it. It was left as it is."
-        raise Refusal("flowstate_unavailable", message, "Move it elsewhere, and give it to `flowstate restore`.")
-    if (applied := schema.applied()) is None:
-        raise _not_ours(path)
-    if applied:
-        schema.check_version(path)
-    return applied
-
-
-def _not_ours(path: Path) -> Refusal:
-    if foreign_sqlite.is_older_flowstate(path):
-        return Refusal(
+    """Return the migrations that the file has had, or refuse one that this program may not use."""
+    if foreign_sqlite.is_older_flowstate(path):  # Look before Django opens it for writing.
+        raise Refusal(
             "flowstate_unavailable",
             f"{path} is the database of FlowState 2.4 or older. It was left as it is.",
             f'Leave --db and FLOWSTATE_DB out, and bring it over with `flowstate import "{path}"`.',
         )
-    message = f"{path} belongs to another program. It was left as it is."
-    return Refusal("flowstate_unavailable", message, "Point --db or FLOWSTATE_DB at a new file, or leave them out.")
+    if seals.is_a_copy(path):
+        message = f"{path} is a backup, and using it would spoil it. It was left as it is."
+        raise Refusal("flowstate_unavailable", message, "Move it elsewhere, and give it to `flowstate restore`.")
+    if (applied := schema.applied()) is None:
+        message = f"{path} belongs to another program. It was left as it is."
+        raise Refusal("flowstate_unavailable", message, "Point --db or FLOWSTATE_DB at a new file, or leave them out.")
+    if applied:
+        schema.check_version(path)
+    return applied
 
 
 def _check_no_orphaned_log(path: Path) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 HEADER_BYTES = 100
-"""Of the database file. As many of the log's index hold all that is needed of it."""
+"""The length of the database file's header. As many bytes of the log's index hold all that is needed of that."""
 
 _LOG_HEADER = struct.Struct(">8xI4x8s8x")
 _FRAME_HEADER = struct.Struct(">II8s8x")
@@ -56,12 +56,13 @@ def index_of(path: Path) -> Path:
 
 
 def stamp(database: sqlite3.Connection) -> None:
-    """Call it in the transaction that it is to mark. Ours are negative, which tells them from another program's."""
+    """Mark the open transaction. Our stamps are negative, which tells them from another program's."""
     (previous,) = database.execute("PRAGMA user_version").fetchone()
     database.execute(f"PRAGMA user_version={_start_of_next(previous) | secrets.randbits(16)}")
 
 
 def stamp_alone(database: sqlite3.Connection) -> None:
+    """Stamp the database in a transaction of its own."""
     database.execute("BEGIN IMMEDIATE")
     with database:
         stamp(database)
@@ -72,7 +73,7 @@ def is_stamped(database: sqlite3.Connection) -> bool:
 
 
 def is_stale(path: Path) -> bool:
-    """Whether the log was written for another file than the one that is there now."""
+    """Return whether the log was written for another file than the one that is there now."""
     while True:
         before = _headers(path)
         if _fits(path, index=before[0]):
@@ -82,7 +83,7 @@ def is_stale(path: Path) -> bool:
 
 
 def peek(path: Path, size: int, offset: int = 0) -> bytes:
-    """Bytes of a file that SQLite may have locked. Nothing, if there is no such file."""
+    """Read from a file that SQLite may have locked. Return b"" if there is no such file."""
     try:
         if os.name != "posix":
             with path.open("rb", buffering=0) as file:
@@ -101,7 +102,7 @@ def peek(path: Path, size: int, offset: int = 0) -> bytes:
 
 
 def _headers(path: Path) -> tuple[bytes, bytes, bytes]:
-    """Of the index, the log and the file. A log that starts anew gets its header long before the index tells of it."""
+    """Return the headers of the index, log and file. A new log gets its header long before the index tells of it."""
     try:
         with log_of(path).open("rb", buffering=0) as file:
             log = file.read(_LOG_HEADER.size)
@@ -135,7 +136,7 @@ def _fits(path: Path, index: bytes) -> bool:
 
 
 def _follows(file: Header, first: Header) -> bool:
-    """Whether the log's first state can be the one after the file's."""
+    """Return whether the log's first state can be the one after the file's."""
     if first.stamp >= 0:  # An older FlowState wrote it, or another program.
         return file.application_id in (0, first.application_id)
     is_next = first.stamp == file.stamp or first.stamp & ~0xFFFF == _start_of_next(file.stamp)
@@ -144,7 +145,7 @@ def _follows(file: Header, first: Header) -> bool:
 
 
 def _has_folded_pages(path: Path, file: BinaryIO, log: Log, index: bytes) -> bool:
-    """SQLite no longer looks in the log for the pages that its index says are in the file."""
+    """Return whether the file has the pages that the index says it has, which SQLite no longer seeks in the log."""
     if len(index) < _INDEX.size:
         return True
     frames, salt, folded = _INDEX.unpack(index)
@@ -166,7 +167,8 @@ def _read_log(file: BinaryIO) -> Log:
         return Log(0, b"", [], 0)
     page_size, salt = _LOG_HEADER.unpack(start)
     pages: list[int] = []
-    committed, database_pages, is_self_contained = 0, 0, False
+    committed = database_pages = 0
+    is_self_contained = False
     while len(frame := file.read(_FRAME_HEADER.size)) == _FRAME_HEADER.size:
         page, size_after_commit, its_salt = _FRAME_HEADER.unpack(frame)
         if its_salt != salt:  # It is left over from before the log started anew.

@@ -1,6 +1,8 @@
 """Who gave a row's fields their present values, read from the journal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+
+from django.db.models import QuerySet
 
 from identity.models import Author
 from memory.models import Event, Journaled, Link, Record, RowChange, snapshots
@@ -16,8 +18,9 @@ NO_CHOICE = (Event.UNDO, *REMOVING_EVENTS)
 
 
 def chosen_by_owner(row: Journaled) -> set[str]:
-    """The fields whose present values the owner typed or approved."""
-    unexplained, found = snapshots.take(row), set()
+    """Return the fields whose present values the owner typed or approved."""
+    unexplained = snapshots.take(row)
+    found = set()
     for entry in _newest_first(row):
         change = entry.change
         is_unlinking = change.event == Event.DELETED and change.record_type == Link.type_name()
@@ -34,18 +37,18 @@ def chosen_by_owner(row: Journaled) -> set[str]:
 
 
 def credit_when_worded(row: Journaled, words: Snapshot) -> Snapshot:
-    """Whose the row was when it last read as it would with these words. Empty if it never did."""
+    """Return whose the row was when it last read as it would with these words, or {} if it never did."""
     state = snapshots.take(row, [*row.WORDS, *CREDIT])
-    wanted = {name: words.get(name, state[name]) for name in row.WORDS}
+    wording = {name: words.get(name, state[name]) for name in row.WORDS}
     for entry in _newest_first(row):
         state |= {name: value for name, value in (entry.before or {}).items() if name in state}
-        if wanted.items() <= state.items():
+        if wording.items() <= state.items():
             return {name: value for name, value in state.items() if name in CREDIT}
     return {}
 
 
 def creators(records: Sequence[Record]) -> dict[int, Author]:
-    """By the record's key. Its own `author` is whoever worded it last."""
+    """Return who created each record, by its key. A record's own `author` is whoever worded it last."""
     first = {record.pk: record.author_id for record in records}
     made = RowChange.objects.filter(subject__in=[record.uuid for record in records], model=Record._meta.label_lower)
     for entry in made.filter(before__isnull=True, after__isnull=False).order_by("-pk"):
@@ -54,6 +57,6 @@ def creators(records: Sequence[Record]) -> dict[int, Author]:
     return {key: authors[author] for key, author in first.items()}
 
 
-def _newest_first(row: Journaled) -> Iterator[RowChange]:
+def _newest_first(row: Journaled) -> QuerySet[RowChange]:
     entries = RowChange.objects.filter(record_type=row.record_type, record_id=row.record_id)
-    return iter(entries.select_related("change__author").order_by("-pk"))
+    return entries.select_related("change__author").order_by("-pk")

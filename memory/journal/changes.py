@@ -24,7 +24,9 @@ from memory.recall import index
 from memory.text import limits
 
 RECEIPT_ENTRIES = 20
-NAMES = "names of projects"
+NAMES_LOCK = "names of projects"
+UNNAMED_TYPES = (Claim.type_name(), Alert.type_name())
+"""No app can name rows of these types. They are reported as part of their todo or record."""
 
 Row = TypeVar("Row", bound=Journaled)
 
@@ -41,14 +43,14 @@ class Receipt:
 class Saved(Generic[Row]):
     row: Row
     receipt: Receipt | None
-    """None if the row already was as asked."""
+    """The receipt is None if the row already was as asked."""
 
 
 class OpenChange:
-    def __init__(self, entry: Change) -> None:
+    def __init__(self, entry: Change, hidden_projects: set[int]) -> None:
         self.entry = entry
-        self.hidden_projects: set[int] = set()
-        """A change to a shared component alerts them too, but its receipt must not tell of them."""
+        self.hidden_projects = hidden_projects
+        """A change to a shared component alerts these projects too, but its receipt must not tell of them."""
         self.rows: list[RowChange] = []
         self.is_an_apps = entry.author.is_app
         """An app's change may not touch what is the owner's."""
@@ -63,7 +65,8 @@ class OpenChange:
 
     def is_about(self, row: Journaled, event: Event) -> None:
         """Say what history should call this change. Otherwise it is the creation or edit of its first row."""
-        self.entry.record_type, self.entry.record_id, self.entry.event = row.record_type, row.record_id, event
+        self.entry.record_type, self.entry.record_id = row.record_type, row.record_id
+        self.entry.event = event
 
     def create(self, row: Row) -> Row:
         row.created_at = row.updated_at = self.entry.happened_at
@@ -72,7 +75,7 @@ class OpenChange:
         row.save(force_insert=True)
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
-        self._note(row, None, snapshots.take(row))
+        self._record(row, None, snapshots.take(row))
         index.follow(row, None)
         return row
 
@@ -80,12 +83,12 @@ class OpenChange:
         """Insert rows of one model exactly as they are, keys and times included."""
         bulk.insert(rows)
         for row in rows:
-            self._note(row, None, snapshots.take(row))
+            self._record(row, None, snapshots.take(row))
         index.follow_new(rows)
 
     def update(self, row: Journaled, **values: object) -> None:
         """Set fields. Those that already hold the value are left out, and if all do, nothing is recorded."""
-        locks.hold_projects(row.project_pk)  # It may be another's, and may have been read before this lock.
+        locks.hold_projects(row.project_pk)  # The row may be another project's, and read before this lock.
         row.refresh_from_db(fields=[*values, "updated_at"])
         changed = {name: value for name, value in values.items() if getattr(row, name) != value}
         if not changed:
@@ -97,9 +100,9 @@ class OpenChange:
         for name, value in changed.items():
             setattr(row, name, value)
         _check_texts(row)
-        locks.hold_projects(row.project_pk)  # It may be on its way to another.
+        locks.hold_projects(row.project_pk)  # The row may be moving to another project.
         row.save(update_fields=list(changed))
-        self._note(row, before, snapshots.take(row, changed))
+        self._record(row, before, snapshots.take(row, changed))
         index.follow(row, before)
 
     def remove(self, removal: Removal) -> None:
@@ -109,7 +112,7 @@ class OpenChange:
         for row, field in removal.detached:
             self.update(row, **{field: None})
         for row in removal.rows:
-            self._note(row, snapshots.take(row), None)
+            self._record(row, snapshots.take(row), None)
         index.forget(removal.rows)
         for model, rows in reversed(removal.by_model().items()):
             for keys in in_chunks([row.pk for row in rows]):
@@ -119,7 +122,7 @@ class OpenChange:
     def delete(self, row: Journaled) -> None:
         self.remove(Removal.of(row))
 
-    def _note(self, row: Journaled, before: Snapshot | None, after: Snapshot | None) -> None:
+    def _record(self, row: Journaled, before: Snapshot | None, after: Snapshot | None) -> None:
         if not self.entry.event:
             self.is_about(row, Event.CREATED if before is None else Event.EDIT)
         self.rows.append(
@@ -153,12 +156,8 @@ def lock(project: Project | None) -> Iterator[None]:
         if project:
             locks.hold_projects(project.pk)
         else:
-            locks.hold(NAMES)
+            locks.hold(NAMES_LOCK)
         yield
-
-
-UNNAMED_TYPES = (Claim.type_name(), Alert.type_name())
-"""Rows that no app can name: they are told of as part of their todo or record."""
 
 
 @contextmanager
@@ -188,26 +187,24 @@ def change(
         )
     with lock(project):
         now = timezone.now()
-        opened = OpenChange(
-            Change(
-                author=Author.objects.for_actor(actor),
-                window=actor.window,
-                session_id=actor.session,
-                tool=actor.tool,
-                project=project,
-                batch=batch,
-                recorded_at=now,
-                happened_at=happened_at or now,
-            )
+        entry = Change(
+            author=Author.objects.for_actor(actor),
+            window=actor.window,
+            session_id=actor.session,
+            tool=actor.tool,
+            project=project,
+            batch=batch,
+            recorded_at=now,
+            happened_at=happened_at or now,
         )
-        opened.hidden_projects = hidden.projects(actor)
+        opened = OpenChange(entry, hidden.projects(actor))
         yield opened
         opened._close()
 
 
 @contextmanager
 def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
-    """A change of which nothing is kept. It meets every refusal that the real one would, once approved."""
+    """Open a change of which nothing is kept. It meets every refusal that the real one would, once approved."""
     with numbers.rolled_back(), change(actor, project=project, by_review=True) as opened:
         opened.is_an_apps = False
         yield opened

@@ -15,18 +15,18 @@ from memory.models.snapshots import Snapshot
 Key = tuple[str, int]
 """A model's label, and a primary key."""
 
-_TELLING = ("uuid", "kind", "sha256", "session_id")
+_FACTS = ("uuid", "kind", "sha256", "session_id")
 
 
 class Row(NamedTuple):
-    """All that erasing needs to know of one. Not its words, since there may be a great many."""
+    """All that erasing needs to know of a row. Its words are left out, since there may be a great many rows."""
 
     named: Named
     key: Key
     project: int
     facts: Snapshot
     needs: tuple[Key, ...]
-    """What it cannot be without."""
+    """The rows that this one cannot exist without."""
     gone_at: datetime | None = None
 
     @property
@@ -36,20 +36,28 @@ class Row(NamedTuple):
     @classmethod
     def of(cls, row: Journaled) -> "Row":
         key = row._meta.label_lower, row.pk
-        return cls._from((row.record_type, row.record_id), key, row.project_pk, snapshots.take(row))
+        return cls._from_snapshot((row.record_type, row.record_id), key, row.project_pk, snapshots.take(row))
 
     @classmethod
-    def _from(cls, named: Named, key: Key, project: int, fields: Snapshot, gone_at: datetime | None = None) -> "Row":
+    def _from_snapshot(
+        cls, named: Named, key: Key, project: int, fields: Snapshot, gone_at: datetime | None = None
+    ) -> "Row":
         model: type[Journaled] = apps.get_model(key[0])
-        essential = [each for each in references(model) if is_essential(each)]
-        needs = [(each.remote_field.model._meta.label_lower, fields.get(each.attname) or 0) for each in essential]
-        facts = {name: fields[name] for name in _TELLING if name in fields}
-        if "record_type" in (payload := fields.get("payload") or {}):
+        needs = tuple(
+            (field.remote_field.model._meta.label_lower, fields[field.attname])
+            for field in references(model)
+            if is_essential(field) and fields.get(field.attname)
+        )
+        facts = {name: fields[name] for name in _FACTS if name in fields}
+        payload = fields.get("payload") or {}
+        if "record_type" in payload:
             facts["about"] = payload["record_type"], payload.get("record_id")
-        return cls(named, key, project, facts, tuple(each for each in needs if each[1]), gone_at)
+        return cls(named, key, project, facts, needs, gone_at)
 
 
 class Remains:
+    """The deleted rows whose words are still in the journal."""
+
     def __init__(self) -> None:
         self.rows = {row.named: row for row in _last_removals()}
         self._needing: dict[Key, list[Row]] = defaultdict(list)
@@ -58,20 +66,22 @@ class Remains:
                 self._needing[key].append(row)
 
     def with_dependants(self, rows: Iterable[Row]) -> dict[Named, Row]:
-        """With those that could never come back without them, whenever they went."""
-        found, waiting = dict[Named, Row](), list(rows)
+        """Return these rows and the deleted ones that could never come back without them."""
+        found: dict[Named, Row] = {}
+        waiting = list(rows)
         while waiting:
-            if (row := waiting.pop()).named not in found:
+            row = waiting.pop()
+            if row.named not in found:
                 found[row.named] = row
                 waiting += self._needing[row.key]
         return found
 
 
 def _last_removals() -> Iterator[Row]:
-    removals = RowChange.objects.filter(before__isnull=False, after__isnull=True).order_by("pk")
+    removals = RowChange.objects.removals().order_by("pk")
     columns = ("record_type", "record_id", "key", "project", "before", "change__happened_at")
     for model in journaled_models():
         label = model._meta.label_lower
         gone = removals.filter(model=label).exclude(key__in=model._default_manager.values("pk"))
         for record_type, record_id, key, project, before, at in gone.values_list(*columns).iterator():
-            yield Row._from((record_type, record_id), (label, key), project, before, at)
+            yield Row._from_snapshot((record_type, record_id), (label, key), project, before, at)

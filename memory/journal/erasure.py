@@ -15,13 +15,13 @@ from identity.models import Activity
 from memory.journal import changes
 from memory.journal.deleted_rows import Row
 from memory.journal.history import Named
-from memory.journal.removals import Removal
 from memory.models import Change, Event, Journaled, Leftover, Project, RecentWrite, Record, Revision, RowChange
 
 Entry = TypeVar("Entry", Change, RowChange)
 
 
 def naming(model: type[Entry], rows: Iterable[Named]) -> Iterator[QuerySet[Entry]]:
+    """Yield querysets that together hold the changes or entries about these rows."""
     ids: dict[str, list[int]] = defaultdict(list)
     for record_type, record_id in rows:
         ids[record_type].append(record_id)
@@ -31,22 +31,25 @@ def naming(model: type[Entry], rows: Iterable[Named]) -> Iterator[QuerySet[Entry
 
 
 def leave_tombstones(asked_for: Iterable[Row], live: Iterable[Journaled], home: int | None, actor: Actor) -> None:
-    """One change for each project, which also removes what is still there. An erased project's goes to `home`."""
+    """Record the erasure, one change a project, and remove the `live` rows. An erased project's goes to `home`."""
     by_project: dict[int | None, list[Row]] = defaultdict(list)
     for row in asked_for:
         by_project[home if row.named[0] == Project.type_name() else row.project].append(row)
     to_remove = list(live)
     for project, rows in by_project.items():
         with changes.change(actor, project=None) as change:
-            change.entry.project_id, change.entry.event = project, Event.ERASED
+            change.entry.project_id = project
+            change.entry.event = Event.ERASED
             change.entry.record_type, change.entry.record_id = rows[0].named
             change.rows += [_tombstone(row, project or row.project) for row in rows]
             while to_remove:
-                if type(each := to_remove.pop())._default_manager.filter(pk=each.pk).exists():
-                    change.remove(Removal.of(each))
+                doomed = to_remove.pop()
+                if type(doomed)._default_manager.filter(pk=doomed.pk).exists():  # It may have gone with another.
+                    change.delete(doomed)
 
 
 def blank(rows: Collection[Named]) -> None:
+    """Empty both sides of these rows' entries, and mark the changes about them as erased."""
     for entries in naming(RowChange, rows):
         Leftover.objects.filter(entry__in=entries).delete()
         RecentWrite.objects.filter(change__in=entries.values("change")).delete()
@@ -60,7 +63,7 @@ def blank(rows: Collection[Named]) -> None:
 
 
 def purge(project: Row) -> None:
-    """After its rows have been blanked: leave nothing that refers to it."""
+    """Remove all that refers to a project whose rows have been blanked."""
     pk = project.key[1]
     _rehome_survivors(pk)
     entries = RowChange.objects.filter(project=pk)
@@ -88,7 +91,7 @@ def purge(project: Row) -> None:
 
 
 def _rehome_survivors(project: int) -> None:
-    """A record that was moved out of it keeps its history, as if it had always been where it is."""
+    """Rewrite the history of records that were moved out of the project, as if they had never been in it."""
     survivors = RowChange.objects.filter(project=project).not_erased().values_list("record_type", "record_id")
     revisions = set(Revision.objects.filter(project=project).values_list("pk", flat=True))
     for record_type, record_id in set(survivors):
@@ -96,15 +99,19 @@ def _rehome_survivors(project: int) -> None:
         home = entries[-1].project_id
         for entry in entries:
             for side in filter(None, (entry.before, entry.after)):
-                side |= {"project_id": home} if side.get("project_id") == project else {}
-                side |= {"revision_id": None} if side.get("revision_id") in revisions else {}
-            entry.project_id = home if entry.project_id == project else entry.project_id
+                if side.get("project_id") == project:
+                    side["project_id"] = home
+                if side.get("revision_id") in revisions:
+                    side["revision_id"] = None
+            if entry.project_id == project:
+                entry.project_id = home
             entry.save()
     Record.objects.filter(revision__project=project).update(revision=None)
 
 
 def _tombstone(row: Row, project: int) -> RowChange:
-    (record_type, record_id), (model, key) = row.named, row.key
+    record_type, record_id = row.named
+    model, key = row.key
     return RowChange(
         model=model,
         key=key,

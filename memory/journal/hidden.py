@@ -7,7 +7,7 @@ from memory.models import Project, RowChange
 
 
 def projects(actor: Actor) -> set[int]:
-    """Their keys, those of deleted ones too."""
+    """Return the keys of the projects that the actor may not see, deleted ones included."""
     if actor.projects is None:
         return set()
     once = RowChange.objects.filter(record_type="project").exclude(subject__in=actor.projects)
@@ -16,7 +16,7 @@ def projects(actor: Actor) -> set[int]:
 
 
 def links(actor: Actor) -> Q:
-    """For changes and their rows: those about a link with an end in such a project, whether it still exists or not."""
+    """Return a filter for changes or entries about a link, past or present, with an end in a hidden project."""
     if not (others := sorted(projects(actor))):
         return Q(pk__in=[])
     made = RowChange.objects.filter(Q(project__in=others) | Q(after__to_project_id__in=others), record_type="link")

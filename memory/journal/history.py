@@ -26,10 +26,8 @@ _TITLE_FIELDS = ("summary", "where_i_was", "text", "name", "description")
 
 
 def deleted_projects(actor: Actor) -> list[Project]:
-    """As they were when they went, most recently deleted first. They are not in the database."""
-    gone = RowChange.objects.filter(record_type="project", before__isnull=False, after__isnull=True).exclude(
-        key__in=Project.objects.values("pk")
-    )
+    """Return unsaved copies of the deleted projects as they last were, most recently deleted first."""
+    gone = RowChange.objects.removals().filter(record_type="project").exclude(key__in=Project.objects.values("pk"))
     last = {row.key: row for row in gone.order_by("pk")}.values()
     newest_first = sorted(last, key=lambda row: -row.pk)
     projects = [Project(**snapshots.values(Project, row.before or {})) for row in newest_first]
@@ -37,22 +35,22 @@ def deleted_projects(actor: Actor) -> list[Project]:
 
 
 def deleted_todos(project: Project) -> QuerySet[RowChange]:
-    """For each, the entry that removed it, which holds all its fields."""
-    removals = RowChange.objects.filter(
-        project=project, record_type=Kind.TODO, before__isnull=False, after__isnull=True
-    )
+    """Return the entry that removed each deleted todo, which holds all its fields."""
+    removals = RowChange.objects.removals().filter(project=project, record_type=Kind.TODO)
     later = RowChange.objects.filter(record_type=Kind.TODO, record_id=OuterRef("record_id"), pk__gt=OuterRef("pk"))
     return removals.filter(~Exists(later))
 
 
 def edits(projects: list[Project], record_type: str, record_id: int | None, *, actor: Actor) -> QuerySet[RowChange]:
-    """Newest first. One record's edits include those to its attempts, solution, links and conflicts."""
+    """Return edits, newest first. One record's include those to its attempts, solution, links and conflicts."""
     rows = RowChange.objects.exclude(record_type__in=UNNAMED_TYPES).exclude(hidden.links(actor))
     if not record_id:
-        rows = rows.filter(project=projects[0].pk, **({"record_type": record_type} if record_type else {}))
+        rows = rows.filter(project=projects[0].pk)
+        if record_type:
+            rows = rows.filter(record_type=record_type)
     else:
         check_may_see(record_type, record_id, actor)
-        own = newest_edit(projects, record_type, record_id)
+        own = _newest_edit(projects, record_type, record_id)
         if record_type in Kind.values:
             rows = rows.filter(subject__in=[own.subject, *_conflicts_of(own.key)])
         else:
@@ -63,39 +61,36 @@ def edits(projects: list[Project], record_type: str, record_id: int | None, *, a
 
 
 def _conflicts_of(record: int) -> set[UUID]:
-    """From the journal, since a conflict is deleted along with its other side."""
+    """Find a record's conflicts in the journal, since a conflict is deleted along with its other side."""
     flags = RowChange.objects.filter(Q(after__older_id=record) | Q(after__newer_id=record), record_type="conflict")
     return set(flags.values_list("subject", flat=True))
 
 
 def check_may_see(record_type: str, record_id: int, actor: Actor) -> None:
-    """One in a project that is hidden is answered like one that never was."""
-    rows = RowChange.objects.filter(record_type=record_type, record_id=record_id).exclude(hidden.links(actor))
+    """Refuse a record in a hidden project in the same words as one that never was."""
+    rows = RowChange.objects.about(record_type, record_id).exclude(hidden.links(actor))
     if not rows.exclude(project__in=hidden.projects(actor)).exists():
-        raise _never(record_type, record_id)
+        raise _not_found(record_type, record_id)
 
 
-def newest_edit(projects: list[Project], record_type: str, record_id: int) -> RowChange:
-    row = RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("-pk").first()
+def _newest_edit(projects: list[Project], record_type: str, record_id: int) -> RowChange:
+    row = RowChange.objects.about(record_type, record_id).last()
     if row is None:
-        raise _never(record_type, record_id)
+        raise _not_found(record_type, record_id)
     _check_project(projects, {row.project_id, row.change.project_id}, f"{record_type} #{record_id}")
     return row
 
 
 def newest_change(projects: list[Project], record_type: str, record_id: int) -> Change:
-    """The last change to the record's own row or, like the blocking of a todo, about it.
+    """Return the last change to the record's own row or, like the blocking of a todo, about it.
 
     Claims do not count. Nor does what a conflict did to it, so the edit before that can still be undone.
     """
-    own = newest_edit(projects, record_type, record_id)
+    own = _newest_edit(projects, record_type, record_id)
     if own.change.event in CONFLICT_EVENTS:
-        earlier = RowChange.objects.filter(record_type=record_type, record_id=record_id).order_by("-pk")
-        own = earlier.exclude(change__event__in=CONFLICT_EVENTS).first() or own
+        own = RowChange.objects.about(record_type, record_id).exclude(change__event__in=CONFLICT_EVENTS).last() or own
     about = RowChange.objects.filter(subject=own.subject, pk__gt=own.pk).exclude(record_type__in=UNNAMED_TYPES)
-    later = (
-        about.not_erased().filter(change__record_type=record_type, change__record_id=record_id).order_by("-pk").first()
-    )
+    later = about.not_erased().filter(change__record_type=record_type, change__record_id=record_id).last()
     change = (later or own).change
     # A link is at home at both its ends. Anything else was touched from afar, as the todo of a change alert is.
     if record_type != "link":
@@ -123,7 +118,7 @@ def who_did_what(
 ) -> QuerySet[Change]:
     changes = Change.objects.filter(project=project.pk) if project else Change.objects.visible_to(actor)
     if app or model or machine:
-        # Here and not in SQL, where SQLite folds the case of ASCII letters only. There are few authors.
+        # Matched in Python, since SQLite folds the case of ASCII letters only. There are few authors.
         changes = changes.filter(
             author__in=[
                 author
@@ -131,15 +126,17 @@ def who_did_what(
                 if _has(app, author.app, author.sign_in) and _has(model, author.model) and _has(machine, author.machine)
             ]
         )
-    period = Q(happened_at__gte=since) if since else Q()
-    period &= Q(happened_at__lt=before) if before else Q()
-    return changes.filter(period).exclude(hidden.links(actor)).select_related("author", "undone_by").order_by("-pk")
+    if since:
+        changes = changes.filter(happened_at__gte=since)
+    if before:
+        changes = changes.filter(happened_at__lt=before)
+    return changes.exclude(hidden.links(actor)).select_related("author", "undone_by").order_by("-pk")
 
 
-def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
-    """Their present words or, if they are deleted, their last. In a few queries for each type."""
+def titles(names: Iterable[Named], actor: Actor) -> dict[Named, str]:
+    """Return the rows' present titles or, for deleted ones, their last, in a few queries for each type."""
     ids: dict[str, set[int]] = defaultdict(set)
-    for record_type, record_id in wanted:
+    for record_type, record_id in names:
         ids[record_type].add(record_id)
     found: dict[Named, str] = {}
     for record_type, numbers in ids.items():
@@ -151,20 +148,19 @@ def titles(wanted: Iterable[Named], actor: Actor) -> dict[Named, str]:
 
 
 def _last_words(record_type: str, ids: set[int], actor: Actor) -> dict[Named, str]:
-    removals = RowChange.objects.visible_to(actor).filter(
-        record_type=record_type, record_id__in=ids, before__isnull=False, after__isnull=True
-    )
+    removals = RowChange.objects.visible_to(actor).removals().filter(record_type=record_type, record_id__in=ids)
     last = {record_id: fields or {} for record_id, fields in removals.order_by("pk").values_list("record_id", "before")}
     if record_type == "conflict":
         return _last_sides(last, actor)
-    return {
-        (record_type, record_id): next(filter(None, map(fields.get, _TITLE_FIELDS)), "")
-        for record_id, fields in last.items()
-    }
+    return {(record_type, record_id): _title(fields) for record_id, fields in last.items()}
+
+
+def _title(fields: Snapshot) -> str:
+    return next((fields[name] for name in _TITLE_FIELDS if fields.get(name)), "")
 
 
 def _last_sides(conflicts: dict[int, Snapshot], actor: Actor) -> dict[Named, str]:
-    """A conflict has no words of its own, and is deleted along with either side."""
+    """Name deleted conflicts by their two sides, since a conflict has no words of its own."""
     pairs = {record_id: (fields.get("newer_id"), fields.get("older_id")) for record_id, fields in conflicts.items()}
     keys = {key for pair in pairs.values() for key in pair}
     standing = Record.objects.visible_to(actor).filter(pk__in=keys).values_list("pk", "kind", "number")
@@ -180,12 +176,12 @@ def _last_sides(conflicts: dict[int, Snapshot], actor: Actor) -> dict[Named, str
     }
 
 
-def _never(record_type: str, record_id: int) -> Refusal:
+def _not_found(record_type: str, record_id: int) -> Refusal:
     return Refusal("record_not_found", f"There has never been a {record_type} #{record_id}.", "Check the id.")
 
 
-def _has(wanted: str, *names: str) -> bool:
-    return any(wanted.strip().casefold() in name.casefold() for name in names)
+def _has(part: str, *names: str) -> bool:
+    return any(part.strip().casefold() in name.casefold() for name in names)
 
 
 def _check_project(projects: list[Project], owners: set[int | None], what: str) -> None:

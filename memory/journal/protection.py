@@ -29,7 +29,7 @@ from memory.models import (
 )
 
 OPEN_TO_APPS = ("updated_at", "checked_at", "fresh_at", "evidence", "picked_up_at", "picked_up_by_id", *CREDIT)
-"""Setting these changes nothing of what a row says. `edits.retag` keeps apps from a tag that the owner set."""
+"""Setting these fields changes nothing that a row says. `edits.retag` keeps apps from the owner's tag."""
 GIVEN_UP = (Record.Status.CANCELLED, Record.Status.WONT_FIX)
 CHOOSING = (Event.CONFLICT_RESOLVED, Event.LINK_ADDED)
 
@@ -43,9 +43,9 @@ class Protected(Refusal):
 
 
 def check_update(row: Journaled, new: Mapping[str, object]) -> None:
-    """`new` has only the values that differ from the row's."""
+    """Raise Protected if no app may set these values. `new` has only those that differ from the row's."""
     by_column = {row._meta.get_field(name).attname: value for name, value in new.items()}  # type: ignore[union-attr]
-    if isinstance(row, Project) and "name" in by_column and holds_the_owners(row):
+    if isinstance(row, Project) and "name" in by_column and _has_owners_rows(row):
         # Another project could then take the name, and its readers would get neither the rules nor the records.
         why = f"The user's own rules, settings or records are in {row.reference}"
         raise Protected(row, {"name", *_guarded(row, by_column)}, why=why)
@@ -62,32 +62,35 @@ def forbids(row: Journaled, new: Mapping[str, object]) -> bool:
 
 
 def forbids_replacing(record: Record) -> bool:
-    """It does so too if the owner has taken back an earlier replacement."""
-    return is_the_owners(record) or "replaced_by_id" in authorship.chosen_by_owner(record)
+    """Return whether the record is the owner's, or the owner has taken back an earlier replacement of it."""
+    chosen = authorship.chosen_by_owner(record)
+    return "replaced_by_id" in chosen or _belongs_to_owner(record, chosen)
 
 
 def check_removal(rows: Sequence[Journaled]) -> None:
     for row in rows:
         if isinstance(row, Project | Folder):
             project = row if isinstance(row, Project) else row.project
-            if holds_the_owners(project):
+            if _has_owners_rows(project):
                 raise Protected(row, why=f"The user's own rules, settings or records depend on {row.reference}")
     if theirs := among(rows):
         raise Protected(theirs[0])
 
 
-def is_the_owners(row: Journaled) -> bool:
-    """Whether the owner wrote, confirmed or approved what the row says, or set it as a safeguard."""
+def _belongs_to_owner(row: Journaled, chosen: set[str]) -> bool:
+    """Return whether the owner wrote, confirmed or approved what the row says, or set it as a safeguard.
+
+    `chosen` is what `authorship.chosen_by_owner` returns for the row.
+    """
     if isinstance(row, Tagged) and row.is_confirmed:
         return True
-    chosen = authorship.chosen_by_owner(row)
     if chosen & set(row.WORDS) or any(getattr(row, name) for name in chosen & set(row.SAFEGUARDS)):
         return True
     # To keep one side of a conflict is to confirm it, also once the other side has been deleted.
     return isinstance(row, Record) and _choices_in(row.project_id).filter(after__replaced_by_id=row.pk).exists()
 
 
-def holds_the_owners(project: Project) -> bool:
+def _has_owners_rows(project: Project) -> bool:
     confirmed = project.records.filter(source_set_by__in=_owners(), weight=Record.WEIGHT_OF_THE_USERS)
     if project.rules.in_force().exists() or confirmed.exists() or _choices_in(project.pk).exists():
         return True
@@ -96,18 +99,21 @@ def holds_the_owners(project: Project) -> bool:
     for model in journaled_models():
         if model.WORDS or model.SAFEGUARDS:
             keys = entries.filter(model=model._meta.label_lower).values("key")
-            if any(map(is_the_owners, model._default_manager.filter(pk__in=keys).iterator())):
-                return True
+            for row in model._default_manager.filter(pk__in=keys).iterator():
+                if _belongs_to_owner(row, authorship.chosen_by_owner(row)):
+                    return True
     return False
 
 
 def among(rows: Sequence[Journaled]) -> list[Journaled]:
-    """Those of them that are the owner's."""
-    return [row for row in dict.fromkeys(_touched_by_owner(rows)) if is_the_owners(row)]
+    """Return those of the rows that are the owner's."""
+    return [
+        row for row in dict.fromkeys(_touched_by_owner(rows)) if _belongs_to_owner(row, authorship.chosen_by_owner(row))
+    ]
 
 
 def _guarded(row: Journaled, new: Mapping[str, object]) -> set[str]:
-    """Those of the fields that an app may not set to these values."""
+    """Return the fields that an app may not set to these values."""
     asked = {name for name in new if name not in OPEN_TO_APPS}
     if isinstance(row, Record) and "status" in asked and _is_progress(row, new["status"]):
         asked.remove("status")
@@ -115,13 +121,13 @@ def _guarded(row: Journaled, new: Mapping[str, object]) -> set[str]:
         return set()
 
     guarded = authorship.chosen_by_owner(row)
-    if is_the_owners(row):
-        guarded.update(_going_with_the_words(row, new))
+    if _belongs_to_owner(row, guarded):
+        guarded.update(_fields_owned_with(row, new))
     return asked & guarded
 
 
-def _going_with_the_words(row: Journaled, new: Mapping[str, object]) -> Collection[str]:
-    """The fields that are the owner's because the row is, whoever set them."""
+def _fields_owned_with(row: Journaled, new: Mapping[str, object]) -> Collection[str]:
+    """Return the fields that are the owner's because the row is, whoever set them."""
     if isinstance(row, Tagged):
         # An app may reopen what an app has finished, and bring back what an app has replaced.
         is_revived = {"status": new.get("status") not in GIVEN_UP, "replaced_by_id": not new.get("replaced_by_id")}
@@ -137,15 +143,16 @@ def _is_progress(record: Record, status: object) -> bool:
 
 
 def _choices_in(project: int) -> QuerySet[RowChange]:
-    """The entries by which the owner has put one stored record in another's place, and has not taken that back."""
+    """Return the entries by which the owner has put one record in another's place, and has not taken that back."""
     changes = Change.objects.filter(project=project, event__in=CHOOSING, author__in=_owners())
     standing = changes.filter(Q(undone_by=None) | Q(undone_by__undone_by__isnull=False))
     return RowChange.objects.filter(change__in=standing, after__has_key="replaced_by_id", before__isnull=False)
 
 
 def _touched_by_owner(rows: Sequence[Journaled]) -> list[Journaled]:
-    """The only ones that can be the owner's. It spares a large delete a query for each of its rows."""
-    owners, found = set(_owners()), list(rows[:1])
+    """Return the only rows that can be the owner's, which spares a large delete a query for record_id row."""
+    owners = set(_owners())
+    found = list(rows[:1])
     by_type: dict[str, dict[int, Journaled]] = defaultdict(dict)
     for row in rows[1:]:
         if isinstance(row, Tagged) and row.source_set_by_id in owners:
@@ -155,10 +162,12 @@ def _touched_by_owner(rows: Sequence[Journaled]) -> list[Journaled]:
     for record_type, by_id in by_type.items():
         entries = RowChange.objects.filter(record_type=record_type, change__author__in=owners)
         for ids in in_chunks(list(by_id)):
-            found += [by_id[each] for each in entries.filter(record_id__in=ids).values_list("record_id", flat=True)]
+            found += [
+                by_id[record_id] for record_id in entries.filter(record_id__in=ids).values_list("record_id", flat=True)
+            ]
     return found
 
 
 def _owners() -> list[int]:
-    """The owner is one author for each door and computer."""
+    """Return the owner's author keys. There is one for record_id door and computer."""
     return list(Author.objects.filter(identified_by=IdentifiedBy.OWNER).values_list("pk", flat=True))

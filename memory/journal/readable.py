@@ -7,22 +7,12 @@ from memory.models import Component, Priority, Project, Record, RowChange
 from memory.models.snapshots import Snapshot
 from memory.text import evidence
 
-_AUTHORS = ("source_set", "picked_up", "decided", "removed", "confirmed", "mode_set")
 UNSPOKEN = {
     *("id", "uuid", "number", "created_at", "updated_at", "key", "fresh_at", "source_set_at", "mode_set_at"),
-    *(
-        "anchor",
-        "baseline",
-        "revision_id",
-        "fold",
-        "basis",
-        "payload",
-        "about_id",
-        "author_id",
-        *(f"{verb}_by_id" for verb in _AUTHORS),
-    ),
+    *("anchor", "baseline", "revision_id", "fold", "basis", "payload", "about_id", "author_id", "source_set_by_id"),
+    *("picked_up_by_id", "decided_by_id", "removed_by_id", "confirmed_by_id", "mode_set_by_id"),
 }
-"""Fields that follow from others, or that the change itself tells: who, and when."""
+"""These fields are not shown. They follow from others, or the change itself tells them: who, and when."""
 
 
 class Reader:
@@ -31,15 +21,15 @@ class Reader:
     def __init__(self, payloads: Iterable[Snapshot | None]) -> None:
         filled = [payload for payload in payloads if payload]
 
-        def wanted(*fields: str) -> set[int]:
+        def keys(*fields: str) -> set[int]:
             return {payload[field] for payload in filled for field in fields if payload.get(field)}
 
-        numbers = dict(Record.objects.filter(pk__in=wanted("replaced_by_id", "todo_id")).values_list("pk", "number"))
+        numbers = dict(Record.objects.filter(pk__in=keys("replaced_by_id", "todo_id")).values_list("pk", "number"))
         self._words: dict[str, Mapping[int, object]] = {
             "replaced_by_id": numbers,
             "todo_id": numbers,
-            "component_id": dict(Component.objects.filter(pk__in=wanted("component_id")).values_list("pk", "name")),
-            "project_id": dict(Project.objects.filter(pk__in=wanted("project_id")).values_list("pk", "name")),
+            "component_id": dict(Component.objects.filter(pk__in=keys("component_id")).values_list("pk", "name")),
+            "project_id": dict(Project.objects.filter(pk__in=keys("project_id")).values_list("pk", "name")),
             "priority": {priority.value: priority.label for priority in Priority},
         }
 
@@ -48,7 +38,7 @@ class Reader:
         return cls(payload for entry in entries for payload in (entry.before, entry.after))
 
     def knows(self, field: str) -> bool:
-        """False for a key that it cannot put into words."""
+        """Return False for a foreign key that cannot be put into words."""
         return field in self._words or not field.endswith("_id")
 
     def value(self, field: str, stored: object) -> object:

@@ -14,13 +14,13 @@ from memory.models import Journaled, journaled_models, snapshots
 
 @cache
 def references(model: type[Journaled]) -> list["models.ForeignKey[Any, Any]"]:
-    """The model's keys to other journaled rows."""
+    """Return the model's foreign keys to other journaled rows."""
     keys = [field for field in model._meta.concrete_fields if isinstance(field, models.ForeignKey)]
     return [key for key in keys if key.related_model in journaled_models()]
 
 
 def is_essential(key: "models.ForeignKey[Any, Any]") -> bool:
-    """Whether the row goes with what it refers to. Otherwise it stays and loses the reference."""
+    """Return whether the row goes with what it refers to. Otherwise it stays and loses the reference."""
     return key.remote_field.on_delete is models.CASCADE
 
 
@@ -37,11 +37,13 @@ class Removal:
 
     @classmethod
     def of_all(cls, roots: list[Journaled]) -> Self:
-        """They must have been read under the lock."""
-        going, found = dict.fromkeys(roots), roots
+        """Work out what goes with these rows, which must have been read under the lock."""
+        going = dict.fromkeys(roots)
+        found = roots
         loose: list[tuple[Journaled, str]] = []
         while found:
-            referring, found = list(_referring_to(found)), []
+            referring = list(_referring_to(found))
+            found = []
             for row, key in referring:
                 if not is_essential(key):
                     loose.append((row, key.attname))
@@ -60,7 +62,7 @@ class Removal:
 
 
 def unreferenced(rows: list[Journaled]) -> list[Journaled]:
-    """Those that no journaled row refers to."""
+    """Return those of the rows that no journaled row refers to."""
     held = {(key.related_model, getattr(row, key.attname)) for row, key in _referring_to(rows)}
     return [row for row in rows if (type(row), row.pk) not in held]
 

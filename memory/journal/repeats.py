@@ -1,7 +1,7 @@
 """The repeat guard: an app that sends a write again gets the first receipt instead of a second copy.
 
-Call both functions inside the write's own transaction. The guard then holds across processes, and a retry that
-arrives while the first attempt is still saving waits for it.
+Call `earlier_receipt` and `remember` inside the write's own transaction. The guard then holds across processes, and
+a retry that arrives while the first attempt is still saving waits for it.
 """
 
 import hashlib
@@ -16,12 +16,10 @@ from flowstate_site.lib.db.prepared import prepared_objects
 from memory.journal.changes import Receipt
 from memory.models import Change, Event, RecentWrite, Record, RowChange
 from memory.models.snapshots import Snapshot
+from memory.models.tags import TAG
 
 PERIOD = timedelta(minutes=2)
-UPKEEP = {
-    *("updated_at", "checked_at", "fresh_at", "source", "source_set_by_id", "source_set_at"),
-    *("priority", "due_date", "category"),
-}
+UPKEEP = {"updated_at", "checked_at", "fresh_at", "priority", "due_date", "category", *TAG}
 """Fields that can change while a row goes on saying what it was written to say."""
 
 
@@ -46,7 +44,7 @@ def earlier_receipt(fingerprint: str) -> Receipt | None:
 
 
 def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False) -> None:
-    """`replacing` is for a fingerprint that `earlier_receipt` has not just cleared."""
+    """Keep a write's receipt. Pass `replacing` for a fingerprint that `earlier_receipt` has not just cleared."""
     if replacing:
         RecentWrite.objects.filter(pk=fingerprint).delete()
     until = timezone.now() + PERIOD
@@ -80,7 +78,7 @@ def _row_stands(row: RowChange, change: Change) -> bool:
         return True
     if row.after is None or later[-1].after is None:
         return False
-    now = {name: value for each in [row, *later] for name, value in (each.after or {}).items()}
+    now = {name: value for entry in [row, *later] for name, value in (entry.after or {}).items()}
     if row.record_type == "review_item":
         return _item_stands(now, later)
     changed = {name for name, value in row.after.items() if now[name] != value} - UPKEEP
@@ -90,16 +88,16 @@ def _row_stands(row: RowChange, change: Change) -> bool:
 
 
 def _is_side_effect(row: RowChange, change: Change) -> bool:
-    """Made along the way, like a new component or another project's alert and todo."""
+    """Return whether the row was made along the way, like a new component or another project's alert and todo."""
     if row.before is not None or row.reference == change.reference:
         return False
     return row.project_id != change.project_id or row.record_type in ("component", "review_item")
 
 
 def _item_stands(now: Snapshot, later: list[RowChange]) -> bool:
-    """It waits still, or was approved and what came of that stands."""
+    """Return whether a review item still waits, or was approved and what came of that stands."""
     status: str = now.get("status", "pending")
     if status != "approved":
         return status == "pending"
-    approval = next(each.change for each in reversed(later) if "status" in (each.after or {}))
+    approval = next(entry.change for entry in reversed(later) if "status" in (entry.after or {}))
     return _still_stands(approval)

@@ -24,7 +24,7 @@ class Skipped:
     in_part: bool = False
     """The rest of the row was put back."""
     waits: bool = False
-    """All that it lacks is a row that is deleted, and that may come back."""
+    """The row only lacks another that is deleted, and that may come back."""
 
 
 class Reversal:
@@ -37,21 +37,23 @@ class Reversal:
         deleted = [entry for entry in entries if entry.after is None]
         self._restore([entry for entry in deleted if _model(entry) is not Claim])
         self._revert([entry for entry in entries if entry.before is not None and entry.after is not None])
-        self._take_back([entry for entry in entries if entry.before is None])
+        self._remove_created([entry for entry in entries if entry.before is None])
         # Last, when its todo is open again and the claim that took its place has gone.
         self._restore([entry for entry in deleted if _model(entry) is Claim])
 
     def settle_leftovers(self) -> None:
-        """After the undo of a delete: finish what earlier ones had to skip, and note what this one did.
+        """After undoing a delete, finish what earlier undos had to skip, and note what this one has skipped.
 
         Two linked records that are deleted and restored in the same order then get their link back with the second.
         """
         earlier = [leftover.entry for leftover in Leftover.objects.select_related("entry").order_by("entry")]
-        again, still_absent, to_reverse = Reversal(self.change, self.actor), [], []
+        again = Reversal(self.change, self.actor)
+        still_absent = []
+        to_reverse = []
         for entry in earlier:
             if entry.after is None and (row := _current(entry)):
                 again._reattach(entry, row)
-            elif entry.after is None and RowChange.objects.filter(**_same_row(entry), pk__gt=entry.pk).exists():
+            elif entry.after is None and _later_entries(entry).exists():
                 still_absent.append(entry)  # It came back, and has been deleted anew.
             else:
                 to_reverse.append(entry)
@@ -81,7 +83,7 @@ class Reversal:
             before, after = entry.before or {}, entry.after or {}
             if before.keys() & set(row.WORDS):  # Whose they are is worked out below, from all the words together.
                 before, after = _without_credit(before), _without_credit(after)
-            differing = _differing(row, after)
+            differing = _changed_fields(row, after)
             moved = [name for name in {*differing, *row.COUPLED} if name in differing or _has_moved(row, entry, name)]
             kept = {*differing, *(follower for name in moved for follower in row.COUPLED.get(name, ()))} & before.keys()
             old = {name: value for name, value in before.items() if name not in kept}
@@ -97,39 +99,42 @@ class Reversal:
     def _reattach(self, entry: RowChange, row: Journaled) -> None:
         """Give a restored row the references that it had to do without."""
         emptied = [key.attname for key in references(type(row)) if getattr(row, key.attname) is None]
-        self._set(entry, row, {name: value for name in emptied if (value := (entry.before or {})[name])})
+        before = entry.before or {}
+        self._set(entry, row, {name: before[name] for name in emptied if before[name]})
 
     def _set(self, entry: RowChange, row: Journaled, old: snapshots.Snapshot) -> None:
-        if lost := [key for key in references(type(row)) if _absent(key, [old.get(key.attname)])]:
-            self._skip(entry, "parent_missing", _lacks(lost[0], old[lost[0].attname]), waits=True)
+        if lost := [key for key in references(type(row)) if _missing_keys(key, [old.get(key.attname)])]:
+            self._skip(entry, "parent_missing", _describe_missing(lost[0], old[lost[0].attname]), waits=True)
         elif values := snapshots.values(type(row), old):
             for name, value in values.items():
                 setattr(row, name, value)
             self._attempt(entry, row, partial(self.change.update, row, **values))
 
-    def _take_back(self, created: list[RowChange]) -> None:
+    def _remove_created(self, created: list[RowChange]) -> None:
         # Dependants first, so that whatever still refers to a row afterwards came from elsewhere.
         for model in reversed(journaled_models()):
             entries = [entry for entry in created if _model(entry) is model]
-            self._take_back_each(self._take_back_at_once(model, entries) if len(entries) > 1 else entries)
+            self._remove_singly(self._remove_in_bulk(model, entries) if len(entries) > 1 else entries)
 
-    def _take_back_at_once(self, model: type[Journaled], created: list[RowChange]) -> list[RowChange]:
-        """Those that are as they were made and that nothing refers to, as an import's mostly are. Returns the rest."""
+    def _remove_in_bulk(self, model: type[Journaled], created: list[RowChange]) -> list[RowChange]:
+        """Remove the unchanged rows that nothing refers to, as an import's mostly are, and return the other entries."""
         rows = model._default_manager.in_bulk([entry.key for entry in created])
         untouched = [
-            rows[each.key] for each in created if each.key in rows and not _differing(rows[each.key], each.after or {})
+            rows[entry.key]
+            for entry in created
+            if entry.key in rows and not _changed_fields(rows[entry.key], entry.after or {})
         ]
         going = unreferenced(untouched)
         self.change.remove(Removal(going, []))
         gone = {row.pk for row in going}
         return [entry for entry in created if entry.key not in gone]
 
-    def _take_back_each(self, created: list[RowChange]) -> None:
+    def _remove_singly(self, created: list[RowChange]) -> None:
         for entry in sorted(created, key=lambda entry: entry.key, reverse=True):
             row = _current(entry)
             if row is None:
                 self._skip(entry, "changed_since", "it has been deleted since")
-            elif differing := _differing(row, entry.after or {}):
+            elif differing := _changed_fields(row, entry.after or {}):
                 self._skip(entry, "changed_since", f"its {differing[0].removesuffix('_id')} has changed since")
             else:
                 removal = Removal.of(row)
@@ -143,12 +148,12 @@ class Reversal:
                     self._skip(entry, "still_referenced", f"{holding.reference} refers to it")
 
     def _with_parents(self, model: type[Journaled], rows: dict[RowChange, Journaled]) -> list[Journaled]:
-        """The rows whose parents exist. A reference that a row can do without is emptied instead."""
+        """Return the rows whose parents exist. A reference that a row can do without is emptied instead."""
         for key in sorted(references(model), key=is_essential, reverse=True):
-            absent = _absent(key, (getattr(row, key.attname) for row in rows.values()))
+            absent = _missing_keys(key, (getattr(row, key.attname) for row in rows.values()))
             if key.related_model is model:
                 absent -= {row.pk for row in rows.values()}
-            reasons = {pk: _lacks(key, pk) for pk in absent}
+            reasons = {pk: _describe_missing(key, pk) for pk in absent}
             for entry, row in list(rows.items()):
                 if why := reasons.get(getattr(row, key.attname)):
                     self._skip(entry, "parent_missing", why, in_part=not is_essential(key), waits=True)
@@ -180,35 +185,35 @@ def _without_credit(side: snapshots.Snapshot) -> snapshots.Snapshot:
     return {name: value for name, value in side.items() if name not in authorship.CREDIT}
 
 
-def _same_row(entry: RowChange) -> dict[str, object]:
-    return {"record_type": entry.record_type, "record_id": entry.record_id}
+def _later_entries(entry: RowChange) -> models.QuerySet[RowChange]:
+    return RowChange.objects.about(entry.record_type, entry.record_id).filter(pk__gt=entry.pk)
 
 
 def _current(entry: RowChange) -> Journaled | None:
     return _model(entry)._default_manager.filter(pk=entry.key).first()
 
 
-def _differing(row: Journaled, expected: snapshots.Snapshot) -> list[str]:
+def _changed_fields(row: Journaled, expected: snapshots.Snapshot) -> list[str]:
     now = snapshots.take(row, expected)
     return [name for name, value in expected.items() if name != "updated_at" and now[name] != value]
 
 
 def _has_moved(row: Journaled, entry: RowChange, name: str) -> bool:
-    """Whether a field that others follow now differs from what it was just after the entry, touched by it or not."""
+    """Return whether a field that others follow has changed since the entry, even if the entry did not touch it."""
     if not (entry.before or {}).keys() & row.COUPLED[name]:
         return False
-    later = RowChange.objects.filter(**_same_row(entry), pk__gt=entry.pk, before__has_key=name).order_by("pk").first()
-    return bool(later and later.before and _differing(row, {name: later.before[name]}))
+    later = _later_entries(entry).filter(before__has_key=name).first()
+    return bool(later and later.before and _changed_fields(row, {name: later.before[name]}))
 
 
-def _absent(key: "models.ForeignKey[Any, Any]", values: Iterable[int | None]) -> set[int]:
-    wanted = {value for value in values if value is not None}
-    for chunk in in_chunks(list(wanted)):
-        wanted -= set(key.remote_field.model._default_manager.filter(pk__in=chunk).values_list("pk", flat=True))
-    return wanted
+def _missing_keys(key: "models.ForeignKey[Any, Any]", values: Iterable[int | None]) -> set[int]:
+    missing = {value for value in values if value is not None}
+    for chunk in in_chunks(list(missing)):
+        missing -= set(key.remote_field.model._default_manager.filter(pk__in=chunk).values_list("pk", flat=True))
+    return missing
 
 
-def _lacks(key: "models.ForeignKey[Any, Any]", pk: int) -> str:
+def _describe_missing(key: "models.ForeignKey[Any, Any]", pk: int) -> str:
     meta = key.remote_field.model._meta
     if key.remote_field.model is not Record:
         return f"it needs {meta.model_name} #{pk}, which is deleted"

@@ -5,14 +5,14 @@ from memory.models import Change, Event, Kind, Record, RowChange
 
 
 def close_gap(change: OpenChange, going: Record) -> None:
-    """What it had replaced goes to its own successor. Otherwise that would be current again, beside the newest."""
+    """Pass what a record had replaced on to its own successor. Otherwise that would be current beside the newest."""
     for older in going.replaces.all():
         change.update(older, replaced_by_id=going.replaced_by_id)
 
 
 def rejoin(change: OpenChange, restored: Record) -> None:
     """Put each record whose chain passes through this one under its nearest successor that is not deleted."""
-    successors = _as_chosen(restored.project_id)
+    successors = _successors(restored.project_id)
     for key in successors:
         chain = [key]
         while (newer := successors.get(chain[-1])) and newer not in chain:
@@ -25,8 +25,8 @@ def rejoin(change: OpenChange, restored: Record) -> None:
             change.update(living[key], replaced_by_id=nearest)
 
 
-def _as_chosen(project: int) -> dict[int, int | None]:
-    """Each record's successor, by their keys, as it would be if no record had ever been deleted."""
+def _successors(project: int) -> dict[int, int | None]:
+    """Map each record's key to its successor's, as it would be if no record had ever been deleted."""
     entries = RowChange.objects.filter(project=project, record_type__in=Kind.values, before__isnull=False)
     entries = entries.filter(after__has_key="replaced_by_id").select_related("change").order_by("pk")
     successors: dict[int, int | None] = {}

@@ -34,7 +34,7 @@ SESSIONS = "sessions"
 OPENED, CHANGED, CLOSED = range(3)
 
 _TEXT_FIELDS = ("summary", "details", "where_i_was", "next_step", "text", "name", "description", "note", "topic")
-_OTHERS = ("handoff", "rule", "attempt", "solution", "component", "link", "conflict", "review_item")
+_UNINDEXED = ("handoff", "rule", "attempt", "solution", "component", "link", "conflict", "review_item")
 """The types whose words are not in the search index."""
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -51,7 +51,7 @@ class Place(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Place":
-        """Raises ValueError or OverflowError."""
+        """Read a place as `str` writes it, or raise ValueError or OverflowError."""
         microseconds, source, pk = map(int, text.split("_"))
         if not 0 < pk <= MAX_ID:
             raise ValueError(text)
@@ -77,26 +77,31 @@ class Filter:
     oldest_first: bool = False
 
 
-def entries(project: Project, wanted: Filter, *, after: Place | None, limit: int) -> list[Entry]:
+def entries(project: Project, criteria: Filter, *, after: Place | None, limit: int) -> list[Entry]:
     sources: list[tuple[int, QuerySet[Any], str]] = []
-    if wanted.type != SESSIONS:
-        changes = _mentioning(project, wanted.text) if wanted.text else Change.objects.filter(project=project)
-        sources.append((CHANGED, changes.filter(TYPES.get(wanted.type, Q())), "happened_at"))
-    if wanted.type in ("", SESSIONS) and not wanted.text:
+    if criteria.type != SESSIONS:
+        changes = _mentioning(project, criteria.text) if criteria.text else Change.objects.filter(project=project)
+        sources.append((CHANGED, changes.filter(TYPES.get(criteria.type, Q())), "happened_at"))
+    if criteria.type in ("", SESSIONS) and not criteria.text:
         sessions = Session.objects.filter(project=project)
         sources += [(OPENED, sessions, "opened_at"), (CLOSED, sessions.exclude(closed_at=None), "closed_at")]
 
     found = []
     for source, rows, time in sources:
-        rows = rows.filter(author__in=wanted.authors) if wanted.authors is not None else rows
-        rows = rows.filter(**{f"{time}__gte": wanted.since}) if wanted.since else rows
-        rows = rows.filter(**{f"{time}__lt": wanted.before}) if wanted.before else rows
-        rows = _beyond(rows, source, time, after, wanted.oldest_first) if after else rows
-        order = (time, "pk") if wanted.oldest_first else (f"-{time}", "-pk")
+        if criteria.authors is not None:
+            rows = rows.filter(author__in=criteria.authors)
+        if criteria.since:
+            rows = rows.filter(**{f"{time}__gte": criteria.since})
+        if criteria.before:
+            rows = rows.filter(**{f"{time}__lt": criteria.before})
+        if after:
+            rows = _beyond(rows, source, time, after, criteria.oldest_first)
+        order = (time, "pk") if criteria.oldest_first else (f"-{time}", "-pk")
         keys = list(rows.order_by(*order).values_list("pk", flat=True)[:limit])
-        whole = rows.model.objects.filter(pk__in=keys).select_related("author", *["undone_by"] * (source == CHANGED))
+        related = ["author", "undone_by"] if source == CHANGED else ["author"]
+        whole = rows.model.objects.filter(pk__in=keys).select_related(*related)
         found += [Entry(Place(getattr(row, time), source, row.pk), row) for row in whole]
-    return sorted(found, key=lambda entry: entry.place, reverse=not wanted.oldest_first)[:limit]
+    return sorted(found, key=lambda entry: entry.place, reverse=not criteria.oldest_first)[:limit]
 
 
 def _beyond(rows: QuerySet[Any], source: int, time: str, place: Place, oldest_first: bool) -> QuerySet[Any]:
@@ -109,13 +114,13 @@ def _beyond(rows: QuerySet[Any], source: int, time: str, place: Place, oldest_fi
 
 
 def _mentioning(project: Project, text: str) -> QuerySet[Change]:
-    """The changes to records that have all the words or went with them, and those whose own payloads have them."""
+    """Return the changes to records that have all the words or were deleted with them, and those that quote them."""
     in_order = words.in_order(text)[:MOST_WORDS]
     keys = index.newest_with_all(in_order, project.pk, limit=MATCHING_RECORDS) if in_order else []
     of_records = RowChange.objects.filter(subject__in=Record.objects.filter(pk__in=keys).values("uuid"))
-    edits = RowChange.objects.filter(project=project, before__isnull=False, record_type__in=[*Kind.values, *_OTHERS])
+    edits = RowChange.objects.filter(project=project, before__isnull=False, record_type__in=[*Kind.values, *_UNINDEXED])
     earlier_words = _having(edits, "before", text)
-    unindexed = _having(RowChange.objects.filter(record_type__in=_OTHERS), "after", text)
+    unindexed = _having(RowChange.objects.filter(record_type__in=_UNINDEXED), "after", text)
     removals = _having(edits.filter(record_type__in=Kind.values, after__isnull=True), "before", text)
     of_deleted = RowChange.objects.filter(subject__in=removals.values("subject"))
     matches = of_records.values("change").union(
@@ -126,13 +131,13 @@ def _mentioning(project: Project, text: str) -> QuerySet[Change]:
 
 
 def _having(entries: QuerySet[RowChange], side: str, text: str) -> QuerySet[RowChange]:
-    wanted = text.split()[:MOST_WORDS]
+    terms = text.split()[:MOST_WORDS]
     # A look at the raw text first spares most payloads from being parsed. JSON spells only these two otherwise.
-    plain = [_has("raw", word) for word in wanted if not {'"', "\\"} & set(word)]
-    exact = [reduce(or_, (_has(f"{side}__{name}", word) for name in _TEXT_FIELDS)) for word in wanted]
+    plain = [_has("raw", word) for word in terms if not {'"', "\\"} & set(word)]
+    exact = [reduce(or_, (_has(f"{side}__{name}", word) for name in _TEXT_FIELDS)) for word in terms]
     return entries.alias(raw=Cast(side, TextField())).filter(*plain).filter(*exact)
 
 
 def _has(field: str, word: str) -> Q:
-    """SQLite's LIKE ignores case only for A to Z. A pattern is slower, and so is kept for the other words."""
+    """Match a word in any case. SQLite's LIKE does that only for A to Z, so other words need a slower pattern."""
     return Q((f"{field}__icontains", word) if word.isascii() else (f"{field}__iregex", re.escape(word)))

@@ -35,7 +35,9 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
     """
     with changes.change(actor, project=project, by_review=target.event == Event.QUEUED) as change:
         locks.hold_projects(*target.rows.values_list("project", flat=True).distinct())
-        rows, entry, main = list(target.rows.not_erased().order_by("pk")), change.entry, main or target.reference
+        rows = list(target.rows.not_erased().order_by("pk"))
+        entry = change.entry
+        main = main or target.reference
         if not rows or target.is_erased:
             raise Refusal("erased", "What that change was about has been erased for good.", "Nothing was changed.")
         if later := Change.objects.filter(undoes=target).first():
@@ -47,7 +49,9 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         if not actor.is_owner:
             permissions.check_app_may_undo(target, rows, entry.author, actor)
         _check_meant(target, rows, main)
-        entry.undoes, entry.event, entry.project_id = target, Event.UNDO, target.project_id
+        entry.undoes = target
+        entry.event = Event.UNDO
+        entry.project_id = target.project_id
         entry.record_type, entry.record_id = target.record_type, target.record_id
 
         reversal = Reversal(change, actor)

@@ -10,10 +10,6 @@ from memory.models.records import Record
 from memory.text import limits
 
 
-class AttachmentQuerySet(VisibleQuerySet["Attachment"]):
-    pass
-
-
 class Attachment(Journaled):
     """A file that belongs to a project: a copy in the data folder, or one that stays where it is."""
 
@@ -28,7 +24,7 @@ class Attachment(Journaled):
     tags = models.JSONField(default=list, blank=True, encoder=UnescapedEncoder)
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
-    objects = AttachmentQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     @property
     def title(self) -> str:

@@ -27,15 +27,15 @@ class VisibleQuerySet(models.QuerySet[M]):
     project_uuid = "project__uuid"
 
     def visible_to(self, actor: Actor) -> Self:
-        """Where every door starts, so that a sign-in limited to some projects sees nothing of the others."""
+        """Start every door's query here, so that a sign-in limited to some projects sees nothing of the others."""
         return self.among(actor.projects)
 
     def among(self, projects: frozenset[UUID] | None) -> Self:
-        """In these projects, or with None in any."""
+        """Keep the rows of these projects or, with None, of all."""
         return self.all() if projects is None else self.filter(**{f"{self.project_uuid}__in": projects})
 
     def for_display(self) -> Self:
-        """With whatever else a row needs in order to be shown."""
+        """Also fetch whatever a row needs in order to be shown."""
         return self.all()
 
 
@@ -48,7 +48,7 @@ class Journaled(models.Model):
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
 
     COUPLED: ClassVar[dict[str, tuple[str, ...]]] = {}
-    """For a field, those that only make sense with its value. If it has changed since, undo leaves them too."""
+    """Maps a field to those that only make sense with its value. If it has changed since, undo leaves them too."""
     WORDS: ClassVar[tuple[str, ...]] = ()
     """The fields that hold what the row says. Once the owner has written or approved them, no app changes them."""
     SAFEGUARDS: ClassVar[tuple[str, ...]] = ()
@@ -66,7 +66,7 @@ class Journaled(models.Model):
 
     @property
     def record_type(self) -> str:
-        """With `record_id`, what apps and the owner call the row."""
+        """This and `record_id` are what apps and the owner call the row."""
         return self.type_name()
 
     @property
@@ -79,12 +79,12 @@ class Journaled(models.Model):
 
     @property
     def title(self) -> str:
-        """Its own words, if it has any."""
+        """Return the row's own words, or "" if it has none."""
         return ""
 
     @property
     def subject(self) -> UUID:
-        """The thing in whose history a change to this row belongs."""
+        """Return the UUID of the thing in whose history a change to this row belongs."""
         return self.uuid
 
     @property
@@ -93,17 +93,17 @@ class Journaled(models.Model):
 
     @property
     def is_incidental(self) -> bool:
-        """Whether it may go with what it refers to, when the creation of that is undone."""
+        """Return whether the row may go with what it refers to, when the creation of that is undone."""
         return False
 
     def obstacle(self) -> str:
-        """Why undo must not leave the row as it now is in memory, for rules that no constraint can hold."""
+        """Return why undo must not save the row as it now is, or "". This is for rules that no constraint can hold."""
         return ""
 
 
 @cache
 def journaled_models() -> tuple[type[Journaled], ...]:
-    """Those of every app, each after the ones that it refers to."""
+    """Return the journaled models of every app, each after the ones that it refers to."""
     found = [model for model in apps.get_models() if issubclass(model, Journaled)]
     needs = {
         model: [other for other in found if other is not model and other in _referred_to(model)] for model in found

@@ -6,7 +6,7 @@ from memory.models.journal import Change, RowChange
 
 
 class Counter(models.Model):
-    """The highest number handed out for a kind. Deleting a record does not lower it. See `safekeeping.numbers`."""
+    """The highest number handed out for a kind. Deleting a record does not lower it. See `memory.db.numbers`."""
 
     name = models.CharField(max_length=20, primary_key=True)
     last = models.PositiveIntegerField()

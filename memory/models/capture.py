@@ -6,19 +6,15 @@ from memory.models.base import Journaled, VisibleQuerySet
 from memory.models.projects import Project
 
 
-class CaptureQuerySet(VisibleQuerySet["Capture"]):
-    pass
-
-
 class Capture(Journaled):
-    """Has the subjects of a repository's new commits logged as a project's changes."""
+    """The setting by which the subjects of a repository's new commits are logged as a project's changes."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="capture")
     path = models.TextField(max_length=paths.LIMIT)
     is_enabled = models.BooleanField(default=True)
     baseline = models.JSONField(default=list, help_text="Commits that were there when it was switched on.")
 
-    objects = CaptureQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     class Meta:
         verbose_name = "git capture"
@@ -29,7 +25,7 @@ class Capture(Journaled):
 
 
 class CapturedCommit(models.Model):
-    """Not journaled, so that a commit whose record was undone or deleted is not captured again."""
+    """A commit that was captured. It is not journaled, so that undoing or deleting its record does not recapture it."""
 
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     fingerprint = models.CharField(max_length=24, help_text="Of its date and subject, which a rebase keeps.")

@@ -5,10 +5,6 @@ from memory.models.base import Journaled, VisibleQuerySet
 from memory.models.projects import Project
 
 
-class FolderQuerySet(VisibleQuerySet["Folder"]):
-    pass
-
-
 class Folder(Journaled):
     """Ties a project to a folder and, through its remote, to every other clone of that repository."""
 
@@ -23,7 +19,7 @@ class Folder(Journaled):
 
     SAFEGUARDS = ("path",)
 
-    objects = FolderQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     @property
     def title(self) -> str:

@@ -54,6 +54,9 @@ RECENT_DELETES = timedelta(days=7)
 
 
 class ChangeQuerySet(VisibleQuerySet["Change"]):
+    def newest_key(self) -> int:
+        return self.values_list("pk", flat=True).last() or 0
+
     def standing_deletes(self) -> Self:
         return self.filter(event=Event.DELETED, undone_by=None, is_erased=False).order_by("-recorded_at")
 
@@ -97,7 +100,7 @@ class Change(models.Model):
 
     @property
     def undo_call(self) -> str:
-        """For a model to copy."""
+        """Return the tool call that undoes this change, for a model to copy."""
         return (
             f'manage_history(action="undo", project="#{self.project_id}", '
             f'record_type="{self.record_type}", record_id={self.record_id})'
@@ -105,6 +108,12 @@ class Change(models.Model):
 
 
 class RowChangeQuerySet(VisibleQuerySet["RowChange"]):
+    def about(self, record_type: str, record_id: int) -> Self:
+        return self.filter(record_type=record_type, record_id=record_id)
+
+    def removals(self) -> Self:
+        return self.filter(before__isnull=False, after__isnull=True)
+
     def not_erased(self) -> Self:
         return self.exclude(before__isnull=True, after__isnull=True)
 

@@ -12,10 +12,6 @@ from memory.models.tags import TAG, Tagged
 from memory.text import limits
 
 
-class VariableQuerySet(VisibleQuerySet["Variable"]):
-    pass
-
-
 class Variable(Tagged):
     """A setting of the project, such as a host or a port."""
 
@@ -38,7 +34,7 @@ class Variable(Tagged):
     WORDS = ("name", "value", "description")
     COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
 
-    objects = VariableQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "category", "name"], name="one_variable_per_name")]
@@ -50,10 +46,6 @@ class Variable(Tagged):
     @property
     def words(self) -> tuple[str, str]:
         return self.title, self.description
-
-
-class MethodQuerySet(VisibleQuerySet["Method"]):
-    pass
 
 
 class Method(Tagged):
@@ -82,7 +74,7 @@ class Method(Tagged):
     WORDS = ("name", "description", "steps", "code_example")
     COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
 
-    objects = MethodQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_method_per_name")]
@@ -129,10 +121,6 @@ class Skill(Journaled):
         return self.text
 
 
-class NoteQuerySet(VisibleQuerySet["Note"]):
-    pass
-
-
 class Note(Journaled):
     """An app's account of its own work, as opposed to a record about the project."""
 
@@ -149,7 +137,7 @@ class Note(Journaled):
     session = models.ForeignKey(Session, models.PROTECT, null=True, blank=True, related_name="notes")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
-    objects = NoteQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     @property
     def title(self) -> str:

@@ -30,7 +30,7 @@ class LinkType(models.TextChoices):
 
 SHARING = (LinkType.USES, LinkType.DEPENDS_ON, LinkType.PART_OF, LinkType.SAME_AS)
 WAITING = (LinkType.SUBTASK_OF, LinkType.BLOCKS)
-"""In both, the target waits for the source."""
+"""In both these types, the target waits for the source."""
 
 
 class LinkQuerySet(VisibleQuerySet["Link"]):
@@ -51,7 +51,7 @@ class LinkQuerySet(VisibleQuerySet["Link"]):
         return self.filter(Q(project=end) | Q(to_project=end))
 
     def holding_up(self) -> Self:
-        """Blockers and subtasks that are still open."""
+        """Keep the links from blockers and subtasks that are still open."""
         return self.live().filter(link_type__in=WAITING, from_record__pressure__gt=0)
 
     def for_display(self) -> Self:
@@ -61,7 +61,7 @@ class LinkQuerySet(VisibleQuerySet["Link"]):
 
 
 class Link(Journaled):
-    """From a project, or a component or record of it, to another of those or to a URL."""
+    """A link from a project, component or record to another of those, or to a URL."""
 
     link_type = models.CharField(max_length=12, choices=LinkType)
     project = models.ForeignKey(Project, models.CASCADE, related_name="links")
@@ -115,7 +115,7 @@ class Link(Journaled):
         return "it would close a cycle" if self.removed_at is None and self.closes_cycle() else ""
 
     def closes_cycle(self) -> bool:
-        """Whether the source can already be reached from the target, by links of this one's family."""
+        """Return whether the source can already be reached from the target, by links of this one's family."""
         if self.link_type not in (*WAITING, LinkType.SUPERSEDES):
             return False
         family = Link.objects.live().filter(link_type__in=WAITING if self.link_type in WAITING else [self.link_type])
@@ -129,10 +129,6 @@ class Link(Journaled):
         return bool(reached)
 
 
-class AlertQuerySet(VisibleQuerySet["Alert"]):
-    pass
-
-
 class Alert(Journaled):
     """Tells a project that a component which it shares has changed."""
 
@@ -141,7 +137,7 @@ class Alert(Journaled):
     cause = models.ForeignKey(Record, models.CASCADE, related_name="+", help_text="The change or decision.")
     todo = models.ForeignKey(Record, models.SET_NULL, null=True, blank=True, related_name="+")
 
-    objects = AlertQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     @property
     def subject(self) -> UUID:

@@ -22,10 +22,6 @@ class AboutProblem(Journaled):
         return self.problem.uuid
 
 
-class AttemptQuerySet(VisibleQuerySet["Attempt"]):
-    pass
-
-
 class Attempt(AboutProblem):
     """One try at a problem. Those that build on another form a tree."""
 
@@ -51,15 +47,11 @@ class Attempt(AboutProblem):
 
     WORDS = ("description", "notes")
 
-    objects = AttemptQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     @property
     def title(self) -> str:
         return self.description
-
-
-class SolutionQuerySet(VisibleQuerySet["Solution"]):
-    pass
 
 
 class Solution(AboutProblem):
@@ -71,7 +63,7 @@ class Solution(AboutProblem):
 
     WORDS = ("summary", "key_insight", "code_snippet")
 
-    objects = SolutionQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     @property
     def title(self) -> str:

@@ -54,10 +54,6 @@ class Project(Journaled):
         return self.uuid == EVERYWHERE
 
 
-class ComponentQuerySet(VisibleQuerySet["Component"]):
-    pass
-
-
 class Component(Journaled):
     class Status(models.TextChoices):
         PLANNING = "planning"
@@ -78,7 +74,7 @@ class Component(Journaled):
     WORDS = ("name", "description")
     COUPLED = {"name": ("key",)}
 
-    objects = ComponentQuerySet.as_manager()
+    objects = VisibleQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_component_per_name")]

@@ -19,7 +19,7 @@ class Kind(models.TextChoices):
 
 
 def short_name(kind: str, number: int) -> str:
-    """As search takes it."""
+    """Return the name by which search finds a record, such as D12 or todo:4."""
     return f"D{number}" if kind == Kind.DECISION else f"{kind}:{number}"
 
 
@@ -40,7 +40,7 @@ PRIORITIES = {word: priority for priority in Priority for word in (priority.labe
 
 
 def urgency(kind: str, priority: int | None) -> str:
-    """The priority in the words of that kind, or "" for a kind that has none."""
+    """Return the priority in the words of that kind, or "" for a kind that has none."""
     if priority is None:
         return ""
     return Priority(priority).severity if kind == Kind.PROBLEM else Priority(priority).label
@@ -66,7 +66,7 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
         return self.filter(replaced_by=None)
 
     def open(self) -> Self:
-        """The todos and problems that still need work."""
+        """Keep the todos and problems that still need work."""
         return self.filter(pressure__gt=0)
 
     def newest_first(self) -> Self:
@@ -103,7 +103,7 @@ class Record(Tagged):
     }
     """The kinds that are work, each with its first status first."""
     WEIGHT_OF_THE_USERS = 2
-    """Of a current record that is tagged user_stated, by whomever."""
+    """The weight of a current record that is tagged user_stated, by whomever."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)

@@ -19,7 +19,7 @@ class Rule(Journaled):
 
     MOST, CHARACTERS = 25, 2_000
     BYTES = 6_000
-    """So that a project's rules and Everywhere's always fit one answer."""
+    """These limits make sure that a project's rules and Everywhere's always fit one answer."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rules")
     text = models.TextField(max_length=limits.RULE)

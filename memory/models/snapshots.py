@@ -12,21 +12,20 @@ from django.db import models
 
 Snapshot = dict[str, Any]
 
-_PLAIN = (str, int, type(None))
-_as_json = json.JSONEncoder(sort_keys=True, default=str).encode
+_encode = json.JSONEncoder(sort_keys=True, default=str).encode
 
 
 def take(row: models.Model, names: Collection[str] | None = None) -> Snapshot:
-    """The named fields, or all of them, as JSON values keyed by column attribute (`project_id`, not `project`)."""
+    """Return the named fields, or all, as JSON values keyed by column attribute (`project_id`, not `project`)."""
     return {
-        attname: value if isinstance(value := getattr(row, attname), _PLAIN) else _exact(value)
+        attname: _to_json(getattr(row, attname))
         for name, attname in _stored(type(row))
         if names is None or name in names or attname in names
     }
 
 
 def values(model: type[models.Model], snapshot: Snapshot) -> dict[str, Any]:
-    """Back to what the fields held. A field that the model has gained since keeps its default."""
+    """Turn a snapshot back into field values. A field that the model has gained since keeps its default."""
     fields = _by_attribute(model)
     return {name: None if value is None else fields[name].to_python(value) for name, value in snapshot.items()}
 
@@ -41,7 +40,7 @@ def _by_attribute(model: type[models.Model]) -> "dict[str, models.Field[Any, Any
     return {field.attname: field for field in model._meta.concrete_fields}
 
 
-def _exact(value: object) -> object:
+def _to_json(value: object) -> object:
     # Django's own JSON encoder drops microseconds, and a restored row would then differ from the original.
     if isinstance(value, date):
         return value.isoformat()
@@ -49,5 +48,5 @@ def _exact(value: object) -> object:
 
 
 def digest(*parts: object) -> str:
-    """For noticing that something has changed, without keeping a copy of it."""
-    return hashlib.sha256(_as_json(parts).encode()).hexdigest()[:24]
+    """Return a short hash, for noticing that something has changed without keeping a copy of it."""
+    return hashlib.sha256(_encode(parts).encode()).hexdigest()[:24]

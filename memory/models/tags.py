@@ -29,10 +29,10 @@ class Tagged(Journaled):
 
     @property
     def words(self) -> tuple[str, str]:
-        """All that a tag vouches for: a line, and the rest."""
+        """Return all that a tag vouches for, as a first line and the rest."""
         raise NotImplementedError
 
     @property
     def is_confirmed(self) -> bool:
-        """Whether the owner, and not merely an app, says that these are the owner's words."""
+        """Return whether the owner, and not merely an app, says that these are the owner's words."""
         return self.source == Source.USER_STATED and self.source_set_by is not None and self.source_set_by.is_owner

@@ -15,12 +15,12 @@ from flowstate_site.lib.db import internals
 from flowstate_site.lib.db.engine import is_postgres
 
 EVERYTHING = "everything"
-"""Shared by all who write to a project, and taken whole for an erasure or a restore."""
+"""Every writer to a project shares this lock. An erasure or a restore takes it alone."""
 
 
 @dataclass
 class _Held:
-    """Django forgets it together with the transaction or savepoint, just as PostgreSQL forgets the lock."""
+    """Marks a lock as held. Django drops it with the transaction or savepoint, just as PostgreSQL drops the lock."""
 
     name: str
 
@@ -29,14 +29,17 @@ class _Held:
 
 
 def hold(*names: str) -> None:
-    """Until the transaction ends. What is read after this is up to date, and stays so for all who take the lock."""
+    """Take these locks until the transaction ends. What is read afterwards stays true for all who take them."""
     if not is_postgres():
         return
     assert connection.in_atomic_block
     held = {callback.name for callback in internals.commit_callbacks() if isinstance(callback, _Held)}
-    if EVERYTHING in held or not (wanted := sorted(set(names) - held)):
+    wanted = sorted(set(names) - held)
+    if EVERYTHING in held or not wanted:
         return
-    calls = [f"pg_advisory_xact_lock_shared({_key(EVERYTHING)})"] * (not held and EVERYTHING not in wanted)
+    calls = []
+    if not held and EVERYTHING not in wanted:
+        calls.append(f"pg_advisory_xact_lock_shared({_key(EVERYTHING)})")
     calls += [f"pg_advisory_xact_lock({_key(name)})" for name in wanted]
     with connection.cursor() as cursor:
         cursor.execute("; ".join(f"SELECT {call}" for call in calls))
@@ -45,7 +48,7 @@ def hold(*names: str) -> None:
 
 
 def wait_at_most(seconds: float) -> None:
-    """For each lock of this transaction."""
+    """Limit how long this transaction waits for each lock."""
     if is_postgres():
         with connection.cursor() as cursor:
             cursor.execute(f"SET LOCAL lock_timeout = {round(seconds * 1000):d}")
@@ -57,14 +60,14 @@ def hold_projects(*keys: int | None) -> None:
 
 @contextmanager
 def holding(*names: str) -> Iterator[None]:
-    """A transaction with these locks. It works as a decorator too."""
+    """Open a transaction and take these locks. It works as a decorator too."""
     with transaction.atomic():
         hold(*names)
         yield
 
 
 def one_commit() -> AbstractContextManager[None]:
-    """Around transactions that need not stand or fall together.
+    """Group transactions that need not stand or fall together.
 
     On SQLite that spares all but one of their commits. On PostgreSQL it would hold each project up for the next.
     """
@@ -72,27 +75,27 @@ def one_commit() -> AbstractContextManager[None]:
 
 
 def local_turn(name: str) -> FileLock:
-    """For work that one process of this data folder at a time does."""
+    """Return a lock that lets one process of this data folder work at a time."""
     return FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / f"{name}.lock", mode=0o600)
 
 
 @contextmanager
 def turn(name: str) -> Iterator[None]:
-    """Likewise, on whichever machine. It lasts over many transactions."""
+    """Let one process work at a time, on whichever machine. The lock may span many transactions."""
     with local_turn(name):
         if not is_postgres():
             yield
             return
-        while not _ask(f"pg_try_advisory_lock({_key(f'turn {name}')})"):  # It may take longer than lock_timeout.
+        while not _call(f"pg_try_advisory_lock({_key(f'turn {name}')})"):  # The wait may outlast lock_timeout.
             time.sleep(0.05)
         try:
             yield
         finally:
-            with suppress(Error):  # Then it has gone with the connection.
-                _ask(f"pg_advisory_unlock({_key(f'turn {name}')})")
+            with suppress(Error):  # After an error the lock has gone with the connection.
+                _call(f"pg_advisory_unlock({_key(f'turn {name}')})")
 
 
-def _ask(function: str) -> bool:
+def _call(function: str) -> bool:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {function}")
         return bool(cursor.fetchone()[0])

@@ -85,7 +85,7 @@ class _Statement:
             literal = connection.ops.compose_sql  # type: ignore[attr-defined]
             self._sql %= tuple(literal("%s", [value]) if at is None else f"${at + 1}" for at, value in self._slots)
 
-    def fetch(self, arguments: list[object]) -> Rows:
+    def fetch(self, arguments: list[Any]) -> Rows:
         if not is_postgres():
             with connection.cursor() as cursor:
                 cursor.execute(self._sql, [value if at is None else arguments[at] for at, value in self._slots])

@@ -10,7 +10,7 @@ WRITING = ("INSERT", "UPDATE", "DELETE")
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    """It differs from Django's only for a file that `guard` watches, and so not for the draft of a restore."""
+    """Differs from Django's only for a file that `file_guard` watches, and so not for the draft of a restore."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -53,7 +53,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.connection and file_guard.is_watched(self.path):
             # The last connection to close folds the log into the file, so the file has to be looked at first.
             if file_guard.was_replaced(self.path):
-                file_guard.let_go(self.path, self.connection)
+                file_guard.release(self.path, self.connection)
                 return
             if self.connection.total_changes and not self.connection.in_transaction:
                 last_seen.note(self.path, self.connection)
