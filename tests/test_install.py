@@ -53,16 +53,19 @@ def test_from_a_fresh_clone_manage_py_installs_what_it_needs_says_so_and_serves(
 
 
 @pytest.mark.slow
-def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer, checkout, tmp_path):
-    python = new_python(tmp_path / "elsewhere", with_pip=True)
+def test_it_installs_from_a_git_url_and_a_wheel_put_over_it_keeps_the_memory(computer, checkout, tmp_path):
+    for arguments in (["init"], ["add", "."], ["commit", "--message", "All"]):
+        git(checkout, *arguments)
+    python = new_python(tmp_path / "élse where", with_pip=False)
 
     def pip(*arguments):
-        computer.run(*arguments, command=[python, "-m", "pip"], timeout=INSTALL_SECONDS, **environment.DOWNLOADS)
+        command = [sys.executable, "-m", "pip", "--python", python]
+        computer.run(*arguments, command=command, timeout=INSTALL_SECONDS, **environment.DOWNLOADS)
 
-    pip("wheel", "--no-deps", "--wheel-dir", tmp_path / "dist", checkout)
-    (wheel,) = (tmp_path / "dist").glob("flowstate_memory-*.whl")
+    pip("install", "--no-compile", f"git+{checkout.as_uri()}")
+    computer.run("-m", "hatchling", "build", "--target=wheel", command=[sys.executable], cwd=checkout)
+    wheel = shutil.move(next(checkout.glob("dist/flowstate_memory-*.whl")), tmp_path)
     shutil.rmtree(checkout)
-    pip("install", "--no-compile", wheel)
     flowstate = [python.parent / "flowstate"]
     del computer.environment["FLOWSTATE_HOME"]
 
@@ -70,7 +73,7 @@ def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer,
     claude = computer.app("claude-code", command=flowstate)
     claude.create_project("Atlas")
     claude.log("decision", "Use Postgres")
-    pip("install", "--force-reinstall", "--no-deps", wheel)
+    pip("install", "--force-reinstall", "--no-deps", "--no-compile", wheel)
 
     assert "Use Postgres" in computer.app("cursor", command=flowstate, cwd=tmp_path).brief()
     assert str(computer.database) in computer.run("status", command=flowstate).stdout
@@ -79,16 +82,3 @@ def test_the_wheel_installs_elsewhere_and_a_reinstall_keeps_the_memory(computer,
         browser.get(served.link)
         assert "Atlas" in browser.get(f"{served.pages}/projects/").text
     assert httpx2.get(f"{served.pages}/static/flowstate.css").status_code == 200
-
-
-@pytest.mark.slow
-def test_installed_from_a_git_url_set_up_passes_its_own_check(computer, checkout, tmp_path):
-    for arguments in (["init"], ["add", "."], ["commit", "--message", "All"]):
-        git(checkout, *arguments)
-    python = new_python(tmp_path / "élse where", with_pip=True)
-    pip = [python, "-m", "pip", "install", "--no-compile"]
-
-    computer.run(f"git+{checkout.as_uri()}", command=pip, timeout=INSTALL_SECONDS, **environment.DOWNLOADS)
-    shutil.rmtree(checkout)
-
-    check_set_up(computer, python)

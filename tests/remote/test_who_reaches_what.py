@@ -92,6 +92,13 @@ def test_each_listener_has_just_these_routes():
     assert routes("relayed") == {"mcp", "mcp/"} | OAUTH | PHONE_PAGE | PHONE_DOORS | {"review/sign-out"}
 
 
+def methods_to_try(path, headers, may_open):
+    """One guard stands before all of the admin, so one model's pages get every try, and the others' those by cookie."""
+    if re.match(r"admin/\w+/\w+/", path) and not path.startswith("admin/memory/record/"):
+        return ["GET"] if "Cookie" in headers else []
+    return ["GET"] if path in may_open else ["GET", "POST"]
+
+
 @pytest.mark.slow
 def test_every_url_on_every_listener_with_every_credential(server, secrets):
     demo.fill()
@@ -108,7 +115,7 @@ def test_every_url_on_every_listener_with_every_credential(server, secrets):
         for credential, headers in shown.items():
             may_open, opened = opens.get((listener, credential), set()), set()
             for path in (path for path in every if path not in ("mcp", "mcp/", *FOR_TEAMMATES)):
-                for method in ["GET"] if path in may_open else ["GET", "POST"]:
+                for method in methods_to_try(path, headers, may_open):
                     reply = server.http.request(method, f"{address}/{path}", headers=headers | host)
                     server.http.cookies.clear()
                     assert reply.status_code < 500, (listener, credential, path)

@@ -5,11 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import threading
 import time
+import venv
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 import time_machine
@@ -322,7 +325,13 @@ def test_where_the_old_version_cannot_read_it_the_backup_is_offered_with_what_wo
 @pytest.mark.slow
 def test_new_packages_are_installed_and_the_old_ones_come_back(makers, computer):
     computer.environment |= environment.DOWNLOADS
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", computer.home / "bare"], check=True)
+    for folder in (computer.home / "bare", makers.clone / ".venv"):
+        venv.create(folder, symlinks=True)
+    # The clone's .venv borrows the tests' own packages, so that pip has nothing to download.
+    ours = sysconfig.get_path("purelib")
+    (Path(sysconfig.get_path("purelib", vars={"base": makers.clone / ".venv"})) / "borrowed.pth").write_text(ours)
+    for name in ("pip", "uv"):
+        shutil.copy(Path(sysconfig.get_path("scripts"), name), makers.clone / ".venv/bin")
     makers.manage = [computer.home / "bare/bin/python", makers.clone / "manage.py"]
     makers.run("--version", timeout=900)
     stamp = makers.clone / ".venv/installed.sha256"
