@@ -36,24 +36,26 @@ class Finding(NamedTuple):
     is_urgent: bool = False
 
 
-def of(folder: Path, coverage: int) -> list[Finding]:
-    return [*_git(folder), *_tests(folder, coverage)]
+def inspect(folder: Path, coverage: int) -> list[Finding]:
+    return [*_check_git(folder), *_check_tests(folder, coverage)]
 
 
-def _git(folder: Path) -> Iterator[Finding]:
+def _check_git(folder: Path) -> Iterator[Finding]:
     if not shutil.which("git") or (checkout := checkouts.checkout_of(folder)) is None:
         cause = "The folder is in no git repository." if shutil.which("git") else "git is not installed."
         yield Finding("repository", "Put the project under version control with git", cause, is_urgent=True)
         return
     repository = Repository(checkout.root)
     try:
-        tracked, hooks, has_commits = repository.tracked(), repository.hooks_folder(), bool(repository.all_tips())
+        tracked = repository.tracked()
+        hooks = repository.hooks_folder()
+        has_commits = bool(repository.all_tips())
     except GitError as error:
         yield Finding("readable", "Find out why git cannot read the repository", f"{error}.", is_urgent=True)
         return
     if not has_commits:
         yield Finding("commit", "Make the first commit", "The repository has none.")
-    if not any((each / ".gitignore").is_file() for each in (folder, checkout.root)):
+    if not any((place / ".gitignore").is_file() for place in (folder, checkout.root)):
         yield Finding("ignore", "Add a .gitignore", "Without one, build output and local settings get committed.")
     if secret := [name for name in tracked if _SECRETS.fullmatch(PurePosixPath(name).name)]:
         why = f"Files of this kind hold secrets: {', '.join(secret[:5])}."
@@ -65,7 +67,7 @@ def _git(folder: Path) -> Iterator[Finding]:
             yield Finding("hooks", "Add a git hook that runs the checks", "There is no pre-commit or pre-push hook.")
 
 
-def _tests(folder: Path, coverage: int) -> Iterator[Finding]:
+def _check_tests(folder: Path, coverage: int) -> Iterator[Finding]:
     if not any(map(_TEST.search, islice(_names_in(folder), MOST_FILES))):
         yield Finding("tests", "Write the first tests", "No file or folder is named like a test.")
     settings = (path for pattern in COVERAGE_SETTINGS for path in folder.glob(pattern))

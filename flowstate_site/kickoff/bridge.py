@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import IO, Any, NamedTuple
 from uuid import uuid4
 
@@ -26,7 +27,7 @@ RESEARCH_TURNS, STRATEGY_TURNS = 3, 5
 MOST_BYTES = 5_000_000
 VERSION_SECONDS = 20
 CALL = "KICK_OFF_CALL"
-"""A variable that all which one call starts inherit."""
+"""An environment variable that marks every process which one call has started."""
 
 
 class Program(NamedTuple):
@@ -39,12 +40,6 @@ class Reply(NamedTuple):
     model: str
 
 
-class Ran(NamedTuple):
-    status: int
-    output: str
-    errors: str
-
-
 @dataclass
 class Bridge:
     program: Program
@@ -53,18 +48,17 @@ class Bridge:
     dollars: float | None = None
     effort: str = ""
     spent: float = 0
-    """By its own account, on failed calls too."""
+    """The dollars that claude says its calls have cost, failed ones included."""
 
     def ask(self, prompt: str, *, turns: int) -> Reply:
-        """The prompt goes in on stdin, where no length limit holds and nothing is taken for a flag."""
-        ran = _run([self.program.path, *self.flags(turns)], prompt, self.folder, options.CLAUDE_TIMEOUT.get())
-        result = _result_in(ran.output)
-        usage, cost = result.get("modelUsage"), result.get("total_cost_usd")
-        self.spent += cost if isinstance(cost, int | float) else 0
-        if fault := self._fault(result, ran, turns):
+        """Send the prompt on stdin, where no length limit holds and nothing is taken for a flag."""
+        finished = _run([self.program.path, *self.flags(turns)], prompt, self.folder, options.CLAUDE_TIMEOUT.get())
+        result = _result_in(finished.stdout)
+        if isinstance(cost := result.get("total_cost_usd"), int | float):
+            self.spent += cost
+        if fault := self._failure(result, finished, turns):
             raise fault
-        model = max(usage, key=lambda name: _written_by(usage[name])) if isinstance(usage, dict) and usage else ""
-        return Reply(result["result"].strip(), model)
+        return Reply(result["result"].strip(), _main_model(result.get("modelUsage")))
 
     def flags(self, turns: int) -> list[str]:
         tools = ",".join(options.CLAUDE_TOOLS.get())
@@ -78,12 +72,13 @@ class Bridge:
             *(word for flag, value in chosen.items() if value for word in (flag, value)),
         ]
 
-    def _fault(self, result: dict[str, Any], ran: Ran, turns: int) -> Refusal | None:
+    def _failure(self, result: dict[str, Any], finished: CompletedProcess[str], turns: int) -> Refusal | None:
         subtype, text, stop = result.get("subtype"), result.get("result"), result.get("stop_reason")
+        status = finished.returncode
         if not result:
-            said = one_line(ran.errors.strip() or ran.output, 300) or "nothing"
-            how = f"ended with status {ran.status}" if ran.status else "gave an answer that is not its JSON result"
-            return _failed(f"claude {how}, and said: {said}", "`flowstate check` says which one is used.")
+            excerpt = one_line(finished.stderr.strip() or finished.stdout, 300) or "nothing"
+            how = f"ended with status {status}" if status else "gave an answer that is not its JSON result"
+            return _failed(f"claude {how}, and said: {excerpt}", "`flowstate check` says which one is used.")
         if subtype == "error_max_budget_usd":
             budget = f"the budget of ${self.dollars}" if self.dollars else "its budget"
             return _failed(f"claude has spent {budget} for one call", "Raise it with --budget.")
@@ -91,16 +86,16 @@ class Bridge:
             return _failed("The model refused to answer", "Reword the answer in question with `flowstate init`.")
         if subtype == "error_max_turns":
             return _failed(f"claude had no answer after its {turns} turns", "Try again, or ask more narrowly.")
-        if result.get("is_error") or subtype != "success" or ran.status:
-            said = one_line(str(text or result.get("errors") or subtype), 300)
-            return _failed(f"claude failed, and said: {said}", "See that `claude` works by itself.")
+        if result.get("is_error") or subtype != "success" or status:
+            excerpt = one_line(str(text or result.get("errors") or subtype), 300)
+            return _failed(f"claude failed, and said: {excerpt}", "See that `claude` works by itself.")
         if stop == "max_tokens" or not (isinstance(text, str) and text.strip()):
             return _failed(f"The answer is {'cut off' if stop == 'max_tokens' else 'empty'}", "Try again.")
         return None
 
 
 def find() -> Program | None:
-    """One that has been named is never passed over for another."""
+    """Find the claude program. One that the user has named is never passed over for another."""
     if named := options.CLAUDE_BIN.get():
         candidates = [(named, options.CLAUDE_BIN.variable)]
     else:
@@ -118,16 +113,18 @@ def why_none() -> str:
 
 
 def version_of(program: Program) -> str:
-    ran = _run([program.path, "--version"], "", Path(tempfile.gettempdir()), VERSION_SECONDS)
-    if ran.status:
-        raise _failed(f"{program.path} --version ended with status {ran.status}", "See that it works by itself.")
-    return one_line(ran.output, 80)
+    finished = _run([program.path, "--version"], "", Path(tempfile.gettempdir()), VERSION_SECONDS)
+    if finished.returncode:
+        cause = f"{program.path} --version ended with status {finished.returncode}"
+        raise _failed(cause, "See that it works by itself.")
+    return one_line(finished.stdout, 80)
 
 
-def _run(command: list[str], given: str, folder: Path, seconds: float) -> Ran:
-    """Through files: a child that lingers would hold a pipe open."""
+def _run(command: list[str], given: str, folder: Path, seconds: float) -> CompletedProcess[str]:
+    """Run a command with files for its input and output: a child that lingers would hold a pipe open."""
+    call = uuid4().hex
     # The hook's reminder would have the model end on that, and not on its answer.
-    environment = os.environ | {options.REMIND.variable: "off", CALL: (call := uuid4().hex)}
+    environment = os.environ | {options.REMIND.variable: "off", CALL: call}
     environment.pop(options.DATABASE_URL.variable, None)
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         stdin.write(given.encode(errors="replace"))
@@ -148,11 +145,11 @@ def _run(command: list[str], given: str, folder: Path, seconds: float) -> Ran:
             try:
                 _wait(process, seconds, [stdout, stderr])
             except BaseException:
-                _end_tree(process, call)
+                _kill_tree(process, call)
                 raise
             if process.returncode:
-                _end_tree(process, call)
-        return Ran(process.returncode, _text_of(stdout), _text_of(stderr))
+                _kill_tree(process, call)
+        return CompletedProcess(command, process.returncode, _text_of(stdout), _text_of(stderr))
 
 
 def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[bytes]]) -> None:
@@ -160,7 +157,7 @@ def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[b
     while True:
         with suppress(subprocess.TimeoutExpired):
             process.wait(0.2)
-        if sum(os.fstat(each.fileno()).st_size for each in outputs) > MOST_BYTES:
+        if sum(os.fstat(file.fileno()).st_size for file in outputs) > MOST_BYTES:
             raise _failed(f"claude wrote more than {MOST_BYTES // 10**6} MB", "`flowstate check` says which is used.")
         if process.returncode is not None:
             return
@@ -168,11 +165,12 @@ def _wait(process: "subprocess.Popen[bytes]", seconds: float, outputs: list[IO[b
             raise _failed(f"claude took more than {seconds:g} s, and was ended", "Try again, or with --effort low.")
 
 
-def _end_tree(process: "subprocess.Popen[bytes]", call: str) -> None:
-    """Three ways, since a child may have left the group, lost its parent, or cleared its environment."""
-    family = [each for each in psutil.process_iter(["environ"]) if (each.info["environ"] or {}).get(CALL) == call]
-    with suppress(psutil.Error):
-        family += psutil.Process(process.pid).children(recursive=True) if process.returncode is None else []
+def _kill_tree(process: "subprocess.Popen[bytes]", call: str) -> None:
+    """Kill by mark, parent and group: a child may have left the group, lost its parent, or cleared its environment."""
+    family = [other for other in psutil.process_iter(["environ"]) if (other.info["environ"] or {}).get(CALL) == call]
+    if process.returncode is None:
+        with suppress(psutil.Error):
+            family += psutil.Process(process.pid).children(recursive=True)
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL)
@@ -185,7 +183,7 @@ def _end_tree(process: "subprocess.Popen[bytes]", call: str) -> None:
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """It has a session of its own, so a closed terminal would leave it running, and spending."""
+    """Exit cleanly on a signal. claude has a session of its own, so a closed terminal would leave it spending."""
     numbers = {getattr(signal, name, signal.SIGTERM) for name in ("SIGTERM", "SIGHUP", "SIGQUIT")}
     usual = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
     for number in usual:
@@ -203,7 +201,7 @@ def _text_of(file: IO[bytes]) -> str:
 
 
 def _result_in(output: str) -> dict[str, Any]:
-    """Its `verbose` setting makes it a list of all messages, and a wrapper may print a line first."""
+    """Find claude's result. Its `verbose` setting prints a list of all messages, and a wrapper may add a line."""
     for text in (output, output.strip().rpartition("\n")[2]):
         with suppress(ValueError, RecursionError):
             found = json.loads(text)
@@ -213,10 +211,16 @@ def _result_in(output: str) -> dict[str, Any]:
     return {}
 
 
-def _written_by(usage: object) -> float:
-    """It has a small model do chores on the side."""
-    tokens = usage.get("outputTokens") if isinstance(usage, dict) else 0
-    return tokens if isinstance(tokens, int | float) else 0
+def _main_model(usage: object) -> str:
+    """Return the model that wrote the most, since claude has a small one do chores on the side."""
+    if not isinstance(usage, dict):
+        return ""
+
+    def output_tokens(model: str) -> float:
+        tokens = usage[model].get("outputTokens") if isinstance(usage[model], dict) else 0
+        return tokens if isinstance(tokens, int | float) else 0
+
+    return max(usage, key=output_tokens, default="")
 
 
 def _failed(cause: str, next_step: str) -> Refusal:

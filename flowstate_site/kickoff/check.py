@@ -23,9 +23,11 @@ def _lines() -> Iterator[tuple[str, str]]:
     yield "Turns", f"{bridge.RESEARCH_TURNS} for each topic of research, {bridge.STRATEGY_TURNS} for the strategy"
     yield "Tools", ", ".join(options.CLAUDE_TOOLS.get()) or "none"
     folder = Path(home.working_folder())
-    if saved := next(filter(None, map(state.load, [folder, *folder.parents])), None):
-        chosen = saved.preferences
-        yield "Model", chosen.model or "claude's own"
-        yield "Budget", f"${chosen.max_budget_usd} for each call" if chosen.max_budget_usd else "none"
-        yield "Effort", chosen.effort or "claude's own"
-        yield "Dry run", "on" if chosen.dry_run else "off"
+    for candidate in (folder, *folder.parents):
+        if saved := state.load(candidate):
+            chosen = saved.preferences
+            yield "Model", chosen.model or "claude's own"
+            yield "Budget", f"${chosen.max_budget_usd} for each call" if chosen.max_budget_usd else "none"
+            yield "Effort", chosen.effort or "claude's own"
+            yield "Dry run", "on" if chosen.dry_run else "off"
+            return

@@ -16,22 +16,27 @@ MARKDOWN = {
     ".claude/CLAUDE.md": "instructions.md",
     "research/brief.md": "brief.md",
 }
-CONFIG, ROADMAP = ".planning/config.json", ".planning/ROADMAP.md"
+CONFIG = ".planning/config.json"
+ROADMAP = ".planning/ROADMAP.md"
 MOST_LINES = 50
 
 
 def write(folder: Path, project: Project) -> dict[str, bool]:
-    """With whether each was written. The others are the user's."""
-    decided = {each.key: record for each in QUESTIONS if (record := interview.decision(project, each))}
-    answers = {each.key: _answer_in(decided[each.key], each.title) for each in QUESTIONS if each.key in decided}
+    """Write the files, and return for each whether it was written. One that is the user's is left alone."""
+    decided, answers = {}, {}
+    for question in QUESTIONS:
+        if record := interview.decision(project, question):
+            decided[question.key] = record
+            answer = record.summary.removeprefix(f"{question.title}: ")
+            if answer != interview.WITHDRAWN:
+                answers[question.key] = answer
     others = project.records.current().exclude(pk__in=[record.pk for record in decided.values()])
-    answers = {key: answer for key, answer in answers.items() if answer != interview.WITHDRAWN}
-    order = {name: place for place, name in enumerate(state.listed(answers.get("milestones", "")))}
-    planned = milestones.of(project).current().exclude(status=Record.Status.CANCELLED)
+    order = {name: place for place, name in enumerate(state.split_list(answers.get("milestones", "")))}
+    planned = milestones.in_project(project).current().exclude(status=Record.Status.CANCELLED)
     roadmap = sorted(planned, key=lambda todo: order.get(todo.summary, len(order)))
     shown = {
-        **wording.of_project(project),
-        "description": project.description and wording.quoted("About", project.description),
+        **wording.project_lines(project),
+        "description": wording.quoted("About", project.description) if project.description else "",
         "answers": {key: _line(decided[key], answer) for key, answer in answers.items()},
         "decisions": _lines(others.filter(kind=Kind.DECISION).newest_first()),
         "milestones": [(todo.status == Record.Status.DONE, _line(todo)) for todo in roadmap],
@@ -48,11 +53,7 @@ def write(folder: Path, project: Project) -> dict[str, bool]:
         "test_coverage": int(coverage) if coverage.isascii() and coverage.isdigit() else None,
         "milestones": [todo.summary for todo in roadmap],
     }
-    return {name: files.put(folder, name, content) for name, content in sorted(contents.items())}
-
-
-def _answer_in(record: Record, title: str) -> str:
-    return record.summary.removeprefix(f"{title}: ")
+    return {name: files.write_marked(folder, name, content) for name, content in sorted(contents.items())}
 
 
 def _lines(records: QuerySet[Record]) -> list[str]:

@@ -10,7 +10,6 @@ import re
 import stat
 import tempfile
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from flowstate_site.lib import decoding, private_files
@@ -23,7 +22,7 @@ _DIGEST = re.compile(rf"(?<={re.escape(NOTE)} )[0-9a-f]{{16}}")
 
 
 def read(path: Path) -> str | None:
-    """None if there is none. Raises OSError or ValueError."""
+    """Return a plain file's text, or None if there is no such file. Raises OSError or ValueError."""
     try:
         found = path.lstat()
     except (FileNotFoundError, NotADirectoryError):
@@ -37,12 +36,13 @@ def read(path: Path) -> str | None:
 
 
 def write(path: Path, text: str) -> None:
-    """As open to others as the folder is: unlike the memory, these are the project's, and get committed."""
+    """Write a file as open to others as its folder is: unlike the memory, it is the project's, and gets committed."""
     try:
-        nearest = next(each for each in path.parents if each.exists()).stat()
-        for folder in reversed([each for each in path.parents if not each.exists()]):
+        nearest = next(parent for parent in path.parents if parent.exists()).stat()
+        for folder in reversed([parent for parent in path.parents if not parent.exists()]):
             folder.mkdir()
             folder.chmod(stat.S_IMODE(nearest.st_mode))
+        # A new file takes its folder's owner and permissions, without the bits that make it executable.
         like = path.stat() if path.exists() else os.stat_result((nearest.st_mode & 0o664, *nearest[1:]))
         private_files.write(path, text.encode(errors="replace"), like=like)
     except OSError as error:
@@ -51,16 +51,16 @@ def write(path: Path, text: str) -> None:
 
 def check_writable(path: Path) -> None:
     try:
-        tempfile.TemporaryFile(dir=next(each for each in path.parents if each.exists())).close()
+        tempfile.TemporaryFile(dir=next(parent for parent in path.parents if parent.exists())).close()
     except OSError as error:
         raise _unwritable(path, error) from error
 
 
 def is_free(folder: Path, name: str) -> bool:
-    """Whether there is no such file, or it is ours and as we left it. A link may lead anywhere, so none is followed."""
+    """Return whether there is no such file, or it is ours and unedited. A link may lead anywhere: none is followed."""
     path = folder / name
     with suppress(OSError, ValueError):
-        if any(each.is_symlink() or each.is_file() for each in path.parents if folder in each.parents):
+        if any(parent.is_symlink() or parent.is_file() for parent in path.parents if folder in parent.parents):
             return False
         return (text := read(path)) is None or _is_ours(text)
     return False
@@ -70,8 +70,8 @@ def is_ours(path: Path) -> bool:
     return path.is_file() and is_free(path.parent, path.name)
 
 
-def put(folder: Path, name: str, content: str | dict[str, object]) -> bool:
-    """False if that place is the user's."""
+def write_marked(folder: Path, name: str, content: str | dict[str, object]) -> bool:
+    """Write a file with our mark in it, or return False if the file there is the user's."""
     if not is_free(folder, name):
         return False
     mark = f"{NOTE} {'0' * 16}"
@@ -80,25 +80,26 @@ def put(folder: Path, name: str, content: str | dict[str, object]) -> bool:
     else:
         text = json.dumps({"generated": mark, **content}, indent=2, ensure_ascii=False) + "\n"
     text = text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
-    if (text := _DIGEST.sub(_digest_of(text), text, count=1)) != read(folder / name):
+    text = _DIGEST.sub(_digest_of(text), text, count=1)
+    if text != read(folder / name):
         write(folder / name, text)
     return True
 
 
 def free_name(folder: Path, name: str) -> str:
-    """For what has been paid for, and so must go somewhere."""
+    """Return the name, with a number if it is the user's: a model's answer has been paid for, and must go somewhere."""
     stem, _, ending = name.rpartition(".")
-    for number in count(1):
-        if is_free(folder, candidate := f"{stem}-{number}.{ending}" if number > 1 else name):
+    for candidate in (name, *(f"{stem}-{number}.{ending}" for number in range(2, 101))):
+        if is_free(folder, candidate):
             return candidate
-        if not os.path.lexists(folder / candidate) or number == 100:
+        if not os.path.lexists(folder / candidate):
             break
     message = f"Cannot write {folder / name}: its folder is a file or a link, or is full of such names."
     raise Refusal("bad_request", message, "Move that out of the way.")
 
 
 def content_of(folder: Path, name: str) -> str:
-    """Without our mark, and whoever's it is by now. Nothing from outside the folder."""
+    """Return a file's text without our mark, or "" if it cannot be read or lies outside the folder."""
     with suppress(OSError, ValueError):
         if (folder / name).resolve().is_relative_to(folder) and (text := read(folder / name)):
             return re.sub(rf"\A<!-- {re.escape(NOTE)} \w+ -->\n", "", text).strip()
@@ -110,9 +111,10 @@ def _unwritable(path: Path, error: OSError) -> Refusal:
 
 
 def _is_ours(text: str) -> bool:
-    return bool((found := _DIGEST.search(text)) and found[0] == _digest_of(text))
+    found = _DIGEST.search(text)
+    return found is not None and found[0] == _digest_of(text)
 
 
 def _digest_of(text: str) -> str:
-    """The same after git, or an editor, has changed the line endings."""
+    """Return a digest that stays the same after git, or an editor, has changed the line endings."""
     return hashlib.sha256(_DIGEST.sub("", text, count=1).strip().encode(errors="replace")).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""What the steps put into the memory. Each function returns the end of a line that says where it went."""
+"""What the steps put into the memory."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -28,7 +28,7 @@ def storable(text: str) -> str:
     return secrets.without(overflow.storable(text))
 
 
-def checked(reply: Reply) -> Reply:
+def check_reply(reply: Reply) -> Reply:
     if len(reply.text) > MOST_CHARACTERS:
         message = f"The answer has {len(reply.text):,} characters, and the limit is {MOST_CHARACTERS:,}."
         raise Refusal("model_failed", message, "Try again.")
@@ -42,8 +42,9 @@ def as_file(title: str, text: str) -> str:
 
 
 def propose(project: Project, kind: Kind, subject: str, origin: str, reply: Reply) -> str:
-    """As any app's suggestion. The model was asked to begin with its conclusion."""
-    model = Actor(app=TOOL, identified_by=IdentifiedBy.SELF_REPORTED, model=label(reply.model), tool=TOOL)
+    """Log a model's answer as a suggestion, as any app would, and return what became of it."""
+    model = label(reply.model)
+    actor = Actor(app=TOOL, identified_by=IdentifiedBy.SELF_REPORTED, model=model, machine=this_machine(), tool=TOOL)
     summary = limits.one_line(f"{subject}: {_conclusion(reply.text)}".removesuffix(": "), SUMMARY)
     first, *rest = overflow.pieces(reply.text, limits.DETAILS)
     drafts = [Draft(kind=kind, summary=summary, details=first, source=Source.AI_INFERRED, origin=origin)]
@@ -51,34 +52,32 @@ def propose(project: Project, kind: Kind, subject: str, origin: str, reply: Repl
         continued = overflow.continued(summary, number, len(rest) + 1)
         drafts.append(replace(drafts[0], kind=Kind.LEARNING, summary=continued, details=part))
     with journal.lock(project):
-        by = replace(model, machine=this_machine())
-        results = [intake.log(project, draft, suggested=True, group=GROUP, actor=by) for draft in drafts]
-    return f", and {_fate(results[0])}"
+        results = [intake.log(project, draft, suggested=True, group=GROUP, actor=actor) for draft in drafts]
+    return _outcome(results[0])
 
 
 def note_todo(project: Project, draft: Draft) -> str:
-    """Not again once it has been cancelled, or while it is open."""
-    earlier = (
-        project.records.filter(origin=draft.origin, summary=draft.summary).exclude(status=Record.Status.DONE).first()
-    )
-    if earlier:
-        return f": known as {earlier.reference}"
+    """Log a todo, unless the same one is open or has been cancelled, and return what became of it."""
+    same = project.records.filter(origin=draft.origin, summary=draft.summary)
+    if earlier := same.exclude(status=Record.Status.DONE).first():
+        return f"known as {earlier.reference}"
     draft = replace(draft, details=storable(draft.details))
-    return f": {_fate(intake.log(project, draft, group=GROUP, actor=flowstate(TOOL)))}"
+    return _outcome(intake.log(project, draft, group=GROUP, actor=flowstate(TOOL)))
 
 
 def note_failure(project: Project, step: str, refusal: Refusal) -> str:
-    """A step has one problem. Each further failure is an attempt at that."""
-    actor, cause = flowstate(TOOL), storable(refusal.message)
+    """Log a step's first failure as a problem and each further one as an attempt at it. Return a line that says so."""
+    actor = flowstate(TOOL)
+    cause = storable(refusal.message)
     with journal.lock(project):
         if problem := _open_problem(project, step):
             attempt = problems.add_attempt(problem, "Ran it again", actor=actor).row
             problems.end_attempt(attempt, outcome=attempt.Outcome.FAILURE, notes=cause[: limits.NOTE], actor=actor)
-            return f" again ({problem.reference})"
+            return f"The {step} step failed again ({problem.reference})."
         summary = limits.one_line(f"The kick-off's {step} step failed: {cause}", SUMMARY)
         details = f"{refusal.next_step} `flowstate run` goes on from there."
         draft = Draft(kind=Kind.PROBLEM, summary=summary, details=details, origin=_origin_of(step))
-        return f" ({records.log(project, draft, actor=actor).row.reference})"
+        return f"The {step} step failed ({records.log(project, draft, actor=actor).row.reference})."
 
 
 def note_success(project: Project, step: str) -> None:
@@ -87,7 +86,7 @@ def note_success(project: Project, step: str) -> None:
 
 
 def _conclusion(text: str) -> str:
-    """The first line that is neither a heading nor code."""
+    """Return the first line that is neither a heading nor code. The model was asked to begin with its conclusion."""
     tokens = MarkdownIt().parse(text)
     prose = (inner.content for opening, inner in pairwise(tokens) if opening.type == "paragraph_open")
     return next(prose, "").partition("\n")[0].strip("*_ ")
@@ -101,7 +100,7 @@ def _origin_of(step: str) -> str:
     return f"{ORIGIN}failed {step}"
 
 
-def _fate(result: Logged | Queued) -> str:
+def _outcome(result: Logged | Queued) -> str:
     if isinstance(result, Queued):
         return f"waits for your review as #{result.item.pk}"
     return f"saved as {result.written.record.reference}"

@@ -12,7 +12,7 @@ BELOW = ("", "doc", "docs", "documentation")
 
 
 def worth_offering(folder: Path) -> list[Path]:
-    """Each once, since one of the instructions is often a link to the other."""
+    """Return each file or folder once, since one of the instructions is often a link to the other."""
     found: dict[Path, Path] = {}
     for path in _candidates(folder):
         if path.resolve().is_relative_to(folder):
@@ -25,9 +25,9 @@ def _candidates(folder: Path) -> Iterator[Path]:
         if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size and not files.is_ours(path):
             yield path
     named = files.content_of(folder, ".adr-dir")  # Where adr-tools has been told to keep them.
-    for name in [
-        *[named] * (0 < len(named) < 200 and named.isprintable()),
-        *(f"./{top}/{end}" for top in BELOW for end in DECISIONS),
-    ]:
+    names = [f"./{top}/{end}" for top in BELOW for end in DECISIONS]
+    if 0 < len(named) < 200 and named.isprintable():
+        names.insert(0, named)
+    for name in names:
         if os.access(folder / name, os.R_OK | os.X_OK) and any((folder / name).glob("*[0-9][0-9][0-9]*.md")):
             yield folder / name

@@ -45,14 +45,16 @@ class Question:
 
     def shown(self, interview: Interview) -> str:
         value = getattr(interview, self.key)
-        return "; ".join(filter(None, value)) if isinstance(value, list) else f"{value}{'%' * isinstance(value, int)}"
+        if isinstance(value, list):
+            return "; ".join(filter(None, value))
+        return f"{value}%" if isinstance(value, int) else str(value)
 
-    def take(self, text: str, interview: Interview) -> None:
+    def set_answer(self, text: str, interview: Interview) -> None:
         secrets.check(self.key, text)
         try:
             setattr(interview, self.key, self.read(text))
         except ValueError as error:
-            cause = state.fault_in(error) if isinstance(error, ValidationError) else error
+            cause = state.describe_error(error) if isinstance(error, ValidationError) else error
             raise Refusal("bad_request", f"That will not do as the {self.title.lower()}.", f"{cause}.") from error
 
 
@@ -60,41 +62,38 @@ QUESTIONS = (
     Question("research_focus", "Research focus", "What should be researched first? Part topics with commas"),
     Question("core_problem", "Core problem", "What is the core problem that the project solves?"),
     Question("ten_x_vision", "Ten-times vision", "What would ten times better than today look like?"),
-    Question("milestones", "Milestones", "Which milestones lead there? In order, parted by commas", state.listed),
+    Question("milestones", "Milestones", "Which milestones lead there? In order, parted by commas", state.split_list),
     Question("test_coverage", "Test coverage target", "How much test coverage do you aim for?", _percentage),
     Question("architecture_pattern", "Architecture", "Which architecture do you have in mind?"),
 )
 
 
 class Voice:
-    """The owner at a terminal, who is asked again after a slip. Or a pipe, with an answer on each line."""
+    """Gets answers from the owner at a terminal, who is asked again after a slip, or from the lines of a pipe."""
 
     def __init__(self) -> None:
         self._piped: list[str] | None = None
 
-    def ask(self, question: str, usual: str, take: Callable[[str], T]) -> T:
-        """An empty answer keeps the usual one, and a lone hyphen is none."""
-        prompt = terminal.escape(question + f" [{limits.one_line(usual, 60)}]" * bool(usual))
+    def ask(self, question: str, default: str, parse: Callable[[str], T]) -> T:
+        """Return the parsed answer. An empty one keeps the default, and a lone hyphen means no answer."""
+        prompt = terminal.escape(f"{question} [{limits.one_line(default, 60)}]" if default else question)
         while True:
-            if (text := self._next(f"{prompt}\n>")) is None:
+            if (text := self._next_line(f"{prompt}\n>")) is None:
                 message = f"The input ended before the question: {question.rstrip('?')}. Nothing was saved."
                 raise Refusal("bad_request", message, "Give an answer on each line, or use --skip-interview.")
             try:
-                return take("" if text == "-" else text or usual)
+                return parse("" if text == "-" else text or default)
             except Refusal as refusal:
                 if not console.is_real():
                     raise
                 print(terminal.escape(str(refusal)))
 
     def agrees(self, question: str) -> bool:
-        """Enter is yes, and the end of the input is no."""
-        return (text := self._next(f"{terminal.escape(question)} [Y/n]")) is not None and text.lower() in (
-            "",
-            "y",
-            "yes",
-        )
+        """Ask for yes or no. Enter is yes, and the end of the input is no."""
+        text = self._next_line(f"{terminal.escape(question)} [Y/n]")
+        return text is not None and text.lower() in ("", "y", "yes")
 
-    def _next(self, prompt: str) -> str | None:
+    def _next_line(self, prompt: str) -> str | None:
         if console.is_real():
             try:
                 return re.sub("[\ud800-\udfff]", "\ufffd", input(f"{prompt} ")).strip()
@@ -102,8 +101,8 @@ class Voice:
                 return None
         if self._piped is None:
             given = sys.stdin.buffer.read(MOST_PIPED_BYTES) if sys.stdin and not sys.stdin.isatty() else b""
-            self._piped = re.split(r"\r\n|[\r\n]", decoding.decode_unicode(given).removesuffix("\n").removesuffix("\r"))
-            self._piped *= bool(given)
+            text = decoding.decode_unicode(given).removesuffix("\n").removesuffix("\r")
+            self._piped = re.split(r"\r\n|[\r\n]", text) if given else []
         return self._piped.pop(0).strip() if self._piped else None
 
 
@@ -115,13 +114,13 @@ def hold(voice: Voice, earlier: Interview) -> Interview:
 
 
 def check(answers: Interview) -> None:
-    """Those that come from the file."""
+    """Refuse answers that hold a secret. Those that come from the file have not been checked yet."""
     for question in QUESTIONS:
         secrets.check(f"interview.{question.key}", question.shown(answers))
 
 
 def decision(project: Project, question: Question) -> Record | None:
-    """As it stands now: a later one may have replaced it."""
+    """Return the decision that answers a question now. A later one may have replaced the interview's."""
     found = _last_answer(project, question)
     while found and found.replaced_by:
         found = found.replaced_by
@@ -129,13 +128,13 @@ def decision(project: Project, question: Question) -> Record | None:
 
 
 def news(project: Project | None, answers: Interview) -> dict[Question, str]:
-    """The answers that the memory lacks, each as a decision would word it.
+    """Return the answers that the memory lacks, each as a decision would word it.
 
     If an answer is as it was, whatever has been decided since then stands.
     """
     found = {}
     for question in QUESTIONS:
-        last = project and _last_answer(project, question)
+        last = _last_answer(project, question) if project else None
         whole = f"{question.title}: {question.shown(answers) or WITHDRAWN}"
         is_new = whole not in (last.summary, last.details) if last else bool(question.shown(answers))
         if is_new:
@@ -144,24 +143,28 @@ def news(project: Project | None, answers: Interview) -> dict[Question, str]:
 
 
 def unconfirmed(project: Project | None, answers: Interview) -> list[Record]:
-    """Those that stand as given, but were piped in."""
-    kept = set(QUESTIONS) - news(project, answers).keys()
-    given = (project and _last_answer(project, question) for question in QUESTIONS if question in kept)
-    return [record for record in given if record and not (record.is_confirmed or record.replaced_by_id)]
+    """Return the decisions that stand as they were answered, but were piped in and so are not the owner's words."""
+    if project is None:
+        return []
+    changed = news(project, answers)
+    kept = [_last_answer(project, question) for question in QUESTIONS if question not in changed]
+    return [record for record in kept if record and not (record.is_confirmed or record.replaced_by_id)]
 
 
 def save(project: Project, answers: Interview, *, actor: Actor) -> list[Logged | Queued]:
-    """Only what is new. A changed answer replaces the decision that the earlier one was."""
+    """Save the answers that are new. A changed answer replaces the decision that the earlier one was."""
     saved = []
     with journal.lock(project):
-        for record in unconfirmed(project, answers) if actor.is_owner else []:
-            edits.set_source(record, Source.USER_STATED, actor=actor)
+        if actor.is_owner:
+            for record in unconfirmed(project, answers):
+                edits.set_source(record, Source.USER_STATED, actor=actor)
         for question, whole in news(project, answers).items():
-            summary, standing = limits.shorten(whole, limits.SUMMARY), decision(project, question)
+            summary = limits.shorten(whole, limits.SUMMARY)
+            standing = decision(project, question)
             draft = Draft(
                 kind=Kind.DECISION,
                 summary=summary,
-                details=whole * (whole != summary),
+                details="" if whole == summary else whole,
                 source=Source.USER_STATED if actor.is_owner else None,
                 replaces=standing.number if standing else None,
                 origin=ORIGIN + question.key,
@@ -175,6 +178,10 @@ def _last_answer(project: Project, question: Question) -> Record | None:
 
 
 def _ask(voice: Voice, question: Question, answers: Interview) -> None:
-    usual = question.shown(answers)
-    # Not read anew, since a lone milestone with a comma in it would become two.
-    voice.ask(question.wording, usual, lambda text: None if text == usual else question.take(text, answers))
+    default = question.shown(answers)
+
+    def keep(text: str) -> None:
+        if text != default:  # Parsed anew, a lone milestone with a comma in it would become two.
+            question.set_answer(text, answers)
+
+    voice.ask(question.wording, default, keep)

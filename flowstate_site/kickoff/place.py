@@ -28,21 +28,23 @@ class Place(NamedTuple):
 
 
 def here(actor: Actor) -> Place:
-    """From anywhere inside: the top of what is tied, or else of the repository."""
+    """Return the place that the working folder is in: the top of what is tied, or else of the repository."""
     if not (working := home.working_folder()):
         raise Refusal("bad_request", "The working folder has been deleted.", "Go to the project's folder.")
-    tie, (nearest, *_) = ties.locate(working, actor=actor), checkouts.ancestry(Path(working))
+    tie = ties.locate(working, actor=actor)
+    nearest, *_ = checkouts.ancestry(Path(working))
     if nearest.checkout:
         top = nearest.checkout.root / (tie.subfolder if tie else "")
     else:
         top = moved_repositories.of(tie) if tie else nearest.path
-    inside = [each for each in (nearest.path, *nearest.path.parents) if each.is_relative_to(top)]
-    return Place(next((each for each in inside if (each / state.NAME).exists()), top), tie.project if tie else None)
+    inside = [folder for folder in (nearest.path, *nearest.path.parents) if folder.is_relative_to(top)]
+    with_state = (folder for folder in inside if (folder / state.NAME).exists())
+    return Place(next(with_state, top), tie.project if tie else None)
 
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
-    """Two runs would pay for each call twice."""
+    """Hold the folder's lock, or refuse: two runs at once would pay for each call twice."""
     lock = private_files.make_folder(home.data_folder() / "run") / f"kick-off-{control.short_name(bytes(folder))}.lock"
     try:
         with FileLock(lock, timeout=0, mode=0o600):

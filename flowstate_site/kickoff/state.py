@@ -15,9 +15,11 @@ from flowstate_site.lib.refusal import Refusal
 from memory.text import limits
 
 Version = Literal["0.2.0"]
-NAME, VERSION = "flowstate.json", get_args(Version)[0]
+NAME = "flowstate.json"
+VERSION = get_args(Version)[0]
 RENAMED_SINCE_0_1 = {"autoresearch": "research", "gstack": "strategy", "superpowers": "discipline"}
-CONTEXT, RESEARCH, STRATEGY, PLAN, DISCIPLINE = STEPS = "context", "research", "strategy", "gsd", "discipline"
+RESEARCH, STRATEGY = "research", "strategy"
+STEPS = ("context", RESEARCH, STRATEGY, "gsd", "discipline")
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 MODEL = r"^(?:[A-Za-z0-9][A-Za-z0-9_.:/@\[\]-]{0,199})?$"
 ANSWER, MILESTONE = 1_500, 200
@@ -31,7 +33,7 @@ def _storable(text: str) -> str:
 
 
 def _few_topics(text: str) -> str:
-    if len(listed(text)) > MOST_TOPICS:
+    if len(split_list(text)) > MOST_TOPICS:
         raise ValueError(f"it has more than {MOST_TOPICS} topics, each of which costs a call")
     return text
 
@@ -40,10 +42,10 @@ Text = Annotated[str, Field(max_length=ANSWER), AfterValidator(_storable)]
 Milestone = Annotated[str, Field(max_length=MILESTONE), AfterValidator(_storable)]
 
 
-def listed(text: str) -> list[str]:
-    """Parted at semicolons or, if it has none, at the commas outside brackets and numbers."""
-    parting = r"[;；\n]" if re.search(r"[;；\n]", text) else r"(?:[，、]|,(?!\d{3}\b))(?![^(]*\))"  # noqa: RUF001
-    return list(dict.fromkeys(filter(None, (" ".join(part.split()) for part in re.split(parting, text)))))
+def split_list(text: str) -> list[str]:
+    """Split a list at semicolons or, if it has none, at the commas outside brackets and numbers."""
+    separator = r"[;；\n]" if re.search(r"[;；\n]", text) else r"(?:[，、]|,(?!\d{3}\b))(?![^(]*\))"  # noqa: RUF001
+    return list(dict.fromkeys(filter(None, (" ".join(part.split()) for part in re.split(separator, text)))))
 
 
 def _now() -> datetime:
@@ -64,7 +66,7 @@ class Interview(Part):
 
     @property
     def topics(self) -> list[str]:
-        return listed(self.research_focus)
+        return split_list(self.research_focus)
 
 
 class Preferences(Part):
@@ -83,7 +85,7 @@ class Step(Part):
     artifacts: list[str] = []
     error: str | None = None
     topics: list[str] = []
-    """Those that have been researched, so that a second try does not pay for them again."""
+    """The topics that have been researched, so that a second try does not pay for them again."""
 
 
 class State(Part):
@@ -114,7 +116,7 @@ def load(folder: Path) -> State | None:
             return None
         return State.model_validate(_migrated(json.loads(text)))
     except ValidationError as error:
-        cause = fault_in(error)
+        cause = describe_error(error)
     except json.JSONDecodeError as error:
         cause = f"line {error.lineno} is not JSON ({error.msg})"
     except (OSError, ValueError, RecursionError) as error:
@@ -125,10 +127,11 @@ def load(folder: Path) -> State | None:
 
 @contextmanager
 def changing(folder: Path) -> Iterator[State]:
-    """From the file as it is now, so that what the user has edited during a long step is kept."""
+    """Load the file, and save it after the block. It is read anew, to keep what the user edited during a long step."""
     state = load(folder) or fresh()
     yield state
-    state.updated_at, state.tools = _now(), {key: state.step(key) for key in STEPS} | state.tools
+    state.updated_at = _now()
+    state.tools = {key: state.step(key) for key in STEPS} | state.tools
     saved = state.model_dump(mode="json")
     for step in saved["tools"].values():
         for name in ("error", "topics"):
@@ -137,10 +140,10 @@ def changing(folder: Path) -> Iterator[State]:
     files.write(folder / NAME, json.dumps(saved, indent=2, ensure_ascii=False) + "\n")
 
 
-def fault_in(error: ValidationError) -> str:
+def describe_error(error: ValidationError) -> str:
     first = error.errors()[0]
-    said = first["msg"].removeprefix("Value error, ")
-    return f"`{'.'.join(map(str, first['loc']))}`: {said[:1].lower()}{said[1:]}"
+    message = first["msg"].removeprefix("Value error, ")
+    return f"`{'.'.join(map(str, first['loc']))}`: {message[:1].lower()}{message[1:]}"
 
 
 def _migrated(saved: Any) -> dict[str, Any]:

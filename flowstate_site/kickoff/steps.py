@@ -14,7 +14,8 @@ from identity.actor import Actor
 from memory.models import Kind, Priority, Project, Source
 from memory.work.records import Draft
 
-REPORT, STRATEGY = "research/report.md", "research/strategy.md"
+REPORT = "research/report.md"
+STRATEGY = "research/strategy.md"
 _REPORTS = re.compile(r"research/report(?:-\d+)?\.md")
 """A state file may come with a clone, and must not have other files sent to the model."""
 TITLES = dict(zip(state.STEPS, ("context", "research", "strategy", "plan", "discipline"), strict=True))
@@ -27,47 +28,51 @@ class Run:
     answers: Interview
     actor: Actor
     bridge: Bridge | None
-    """None for a dry run."""
-    tell: Callable[[str], None]
+    """A dry run has no bridge."""
+    say: Callable[[str], None]
 
     def resume(self) -> None:
-        """A step that fails stops it, since the later ones build on it."""
+        """Run the steps that are unfinished. One that fails stops the run, since the later ones build on it."""
         work = [self.write_context, self.research, self.strategy, self.plan, self.discipline]
         for number, (key, step) in enumerate(zip(state.STEPS, work, strict=True), 1):
-            is_done = key not in self._saved().unfinished
-            self.tell(f"[{number}/{len(work)}] {TITLES[key].capitalize()}{': done earlier' * is_done}")
-            if not is_done:
-                self._take(key, step)
+            heading = f"[{number}/{len(work)}] {TITLES[key].capitalize()}"
+            if key in self._saved().unfinished:
+                self.say(heading)
+                self._run_step(key, step)
+            else:
+                self.say(f"{heading}: done earlier")
 
-    def _take(self, key: str, step: Callable[[], list[str] | None]) -> None:
-        """A step returns the files that it has made, or None if it has only been shown."""
+    def _run_step(self, key: str, step: Callable[[], list[str] | None]) -> None:
+        """Run a step and save how it went. A step returns the files that it has made, or None in a dry run."""
         try:
             artifacts = step()
         except Refusal as refusal:
-            problem = findings.note_failure(self.project, TITLES[key], refusal)
+            failure = findings.note_failure(self.project, TITLES[key], refusal)
             with state.changing(self.folder) as now:
-                now.step(key).status, now.step(key).error = "failed", findings.storable(refusal.message)
-            message = f"The {TITLES[key]} step failed{problem}. {refusal.message}"
-            raise Refusal(
-                refusal.code, message, f"{refusal.next_step} `flowstate run` goes on from there."
-            ) from refusal
+                now.step(key).status = "failed"
+                now.step(key).error = findings.storable(refusal.message)
+            next_step = f"{refusal.next_step} `flowstate run` goes on from there."
+            raise Refusal(refusal.code, f"{failure} {refusal.message}", next_step) from refusal
         if artifacts is not None:
             with state.changing(self.folder) as now:
-                now.step(key).status, now.step(key).artifacts, now.step(key).error = "completed", artifacts, None
+                now.step(key).status = "completed"
+                now.step(key).artifacts = artifacts
+                now.step(key).error = None
             findings.note_success(self.project, TITLES[key])
 
     def write_context(self) -> list[str]:
         written = rewrite_context(self.folder, self.project)
         for line in told_of(written):
-            self.tell(f"  {line}")
+            self.say(f"  {line}")
         return [name for name, is_ours in written.items() if is_ours]
 
     def research(self) -> list[str] | None:
         if not self.answers.topics:
-            self.tell("  No topic was named.")
+            self.say("  No topic was named.")
         for topic in self.answers.topics:
-            if topic not in (step := self._saved().step(state.RESEARCH)).topics:
-                self.tell(f"  {topic}")
+            step = self._saved().step(state.RESEARCH)
+            if topic not in step.topics:
+                self.say(f"  {topic}")
                 self._research(topic, step)
         return self._saved().step(state.RESEARCH).artifacts if self.bridge or not self.answers.topics else None
 
@@ -77,11 +82,12 @@ class Run:
             return
         name = files.free_name(self.folder, REPORT)
         so_far = files.content_of(self.folder, name) if step.topics and name in step.artifacts else ""
-        files.put(self.folder, name, f"{so_far}\n\n{findings.as_file(f'Research on {topic}', reply.text)}")
+        files.write_marked(self.folder, name, f"{so_far}\n\n{findings.as_file(f'Research on {topic}', reply.text)}")
         self._propose(Kind.LEARNING, f"Research on {topic}", context.FINDING, reply, name)
         with state.changing(self.folder) as now:
             step = now.step(state.RESEARCH)
-            step.topics, step.artifacts = [*step.topics, topic], list(dict.fromkeys([*step.artifacts, name]))
+            step.topics = [*step.topics, topic]
+            step.artifacts = list(dict.fromkeys([*step.artifacts, name]))
 
     def strategy(self) -> list[str] | None:
         reports = self._saved().step(state.RESEARCH).artifacts
@@ -90,27 +96,27 @@ class Run:
         if not (reply := self._ask(prompt, STRATEGY_TURNS, STRATEGY)):
             return None
         name = files.free_name(self.folder, STRATEGY)
-        files.put(self.folder, name, findings.as_file("Strategy", reply.text))
+        files.write_marked(self.folder, name, findings.as_file("Strategy", reply.text))
         self._propose(Kind.DECISION, "Strategy", f"{ORIGIN}strategy", reply, name)
         return [name]
 
     def plan(self) -> list[str]:
-        counted = milestones.plan(self.project, self.answers.milestones, actor=self.actor)
+        counts = milestones.plan(self.project, self.answers.milestones, actor=self.actor)
         is_written = rewrite_context(self.folder, self.project)[context.ROADMAP]
         roadmap = f"Wrote {context.ROADMAP}" if is_written else f"{context.ROADMAP} is yours, and stays as it is"
-        self.tell(f"  New todos from milestones: {counted['new']}. {roadmap}.")
-        if counted["dropped"]:
-            self.tell(f"  Cancelled, as they are no milestones any more: {counted['dropped']}.")
-        if counted["asked"]:
-            self.tell(f"  No milestones any more, but yours, so cancelling waits for your review: {counted['asked']}.")
-        if counted["cancelled"]:
-            self.tell(f"  Left out until you reopen their cancelled todos: {counted['cancelled']}.")
-        if counted["held"]:
-            self.tell(f"  Held for your review, and so not set to wait for each other: {counted['held']}.")
-        return [context.ROADMAP] * is_written
+        self.say(f"  New todos from milestones: {counts['new']}. {roadmap}.")
+        if counts["dropped"]:
+            self.say(f"  Cancelled, as they are no milestones any more: {counts['dropped']}.")
+        if counts["asked"]:
+            self.say(f"  No milestones any more, but yours, so cancelling waits for your review: {counts['asked']}.")
+        if counts["cancelled"]:
+            self.say(f"  Left out until you reopen their cancelled todos: {counts['cancelled']}.")
+        if counts["held"]:
+            self.say(f"  Held for your review, and so not set to wait for each other: {counts['held']}.")
+        return [context.ROADMAP] if is_written else []
 
     def discipline(self) -> list[str]:
-        found = audit.of(self.folder, self.answers.test_coverage)
+        found = audit.inspect(self.folder, self.answers.test_coverage)
         for finding in found:
             draft = Draft(
                 kind=Kind.TODO,
@@ -120,23 +126,23 @@ class Run:
                 source=Source.FROM_CODE,
                 origin=f"{ORIGIN}audit of {finding.key}",
             )
-            self.tell(f"  {finding.todo}{findings.note_todo(self.project, draft)}")
+            self.say(f"  {finding.todo}: {findings.note_todo(self.project, draft)}")
         if not found:
-            self.tell("  Git, tests and hooks are in place.")
+            self.say("  Git, tests and hooks are in place.")
         rewrite_context(self.folder, self.project)
         return []
 
     def _ask(self, prompt: str, turns: int, for_file: str) -> Reply | None:
         if self.bridge is None:
-            self.tell(f"    It would ask, with up to {turns} turns:")
+            self.say(f"    It would ask, with up to {turns} turns:")
             for line in prompt.split("\n"):
-                self.tell(f"    | {line}".rstrip())
+                self.say(f"    | {line}".rstrip())
             return None
         files.check_writable(self.folder / files.free_name(self.folder, for_file))  # Before anything is paid for.
-        return findings.checked(self.bridge.ask(prompt, turns=turns))
+        return findings.check_reply(self.bridge.ask(prompt, turns=turns))
 
     def _propose(self, kind: Kind, subject: str, origin: str, reply: Reply, name: str) -> None:
-        self.tell(f"    Written to {name}{findings.propose(self.project, kind, subject, origin, reply)}.")
+        self.say(f"    Written to {name}, and {findings.propose(self.project, kind, subject, origin, reply)}.")
 
     def _saved(self) -> state.State:
         return state.load(self.folder) or state.fresh()

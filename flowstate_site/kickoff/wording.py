@@ -19,23 +19,23 @@ def render(name: str, /, **values: object) -> str:
     return re.sub(r"\n{3,}", "\n\n", text).strip()
 
 
-def harmless(text: str) -> str:
-    """For a model to read. Claude Code would also pull in any file whose path follows an @."""
+def sanitise(text: str) -> str:
+    """Make a text safe for a model to read. Claude Code would also pull in any file whose path follows an @."""
     return re.sub(r"(?<![\w`])@", "\uff20", neutralise(text))
 
 
 def line(text: str) -> str:
-    """For the owner's own words, which may stand outside the fence."""
-    return harmless(flat(text))
+    """Return the owner's own words as one safe line, which may stand outside the fence."""
+    return sanitise(flat(text))
 
 
 def quoted(label: str, stored: str) -> str:
-    """For all that an app may have chosen. It belongs inside the fence."""
-    return harmless(str(Line(label, stored)))
+    """Return a labelled line for text that an app may have chosen. The line belongs inside the fence."""
+    return sanitise(str(Line(label, stored)))
 
 
-def of_project(project: Project) -> dict[str, list[str]]:
-    """The owner's `rules`, and the lines `about` it: its name, and any rule that only an app vouches for."""
+def project_lines(project: Project) -> dict[str, list[str]]:
+    """Return the owner's `rules`, and the lines `about` the project: its name, and rules that only apps vouch for."""
     binding = rules.binding(project)
     unconfirmed = [
         quoted("- Rule added by an app, not yet confirmed by the user", rule.text)

@@ -1,8 +1,7 @@
 """Wording an answer: compact JSON, every string neutralised, and never more than an app will accept."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -22,6 +21,7 @@ ROWS_BYTES = limits.ANSWER_BYTES - 4_000
 HINT_BYTES = 4_000
 MOST_ROWS = 100
 
+T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 Row = dict[str, object]
 
@@ -30,19 +30,23 @@ def filled(**values: object) -> Row:
     return {key: value for key, value in values.items() if value not in (None, "", [])}
 
 
-def of_reply(reply: Reply) -> Answer:
+def from_reply(reply: Reply) -> Answer:
     if isinstance(reply.body, str):
         return Answer(reply.body)
-    receipt = {"receipt": receipt_row(reply.receipt)} if reply.receipt else {}
-    answer = Answer(to_json({**reply.body, **receipt}), receipt=reply.receipt, read=reply.read, question=reply.question)
-    return replace(answer, structured=_harmless(reply.structured), meta=reply.meta) if reply.structured else answer
+    body = {**reply.body, "receipt": receipt_row(reply.receipt)} if reply.receipt else reply.body
+    return Answer(
+        to_json(body),
+        receipt=reply.receipt,
+        read=reply.read,
+        question=reply.question,
+        structured=_neutralised(reply.structured),
+        meta=reply.meta,
+    )
 
 
-def of_refusal(refusal: Refusal) -> Answer:
-    body = {
-        key: limits.take_within(value, HINT_BYTES, size) if isinstance(value, list) else value
-        for key, value in refusal.as_dict().items()
-    }
+def from_refusal(refusal: Refusal) -> Answer:
+    fields = refusal.as_dict().items()
+    body = {key: within(value, HINT_BYTES) if isinstance(value, list) else value for key, value in fields}
     return Answer(to_json(body | {"next": home.in_this_profile(refusal.next_step)}), code=refusal.code)
 
 
@@ -51,25 +55,30 @@ def receipt_row(receipt: Receipt) -> Row:
 
 
 def to_json(value: object) -> str:
-    return json.dumps(_harmless(value), ensure_ascii=False, separators=(",", ":"))
+    return json.dumps(_neutralised(value), ensure_ascii=False, separators=(",", ":"))
 
 
 def size(value: object) -> int:
-    """The bytes that a value adds to a list in an answer."""
+    """Return the bytes that a value adds to a list in an answer."""
     return len(to_json(value).encode()) + 1
+
+
+def within(items: Iterable[T], room: int) -> list[T]:
+    """Return as many of the first items as fit in `room` bytes of an answer."""
+    return limits.take_within(items, room, size)
 
 
 def page(
     call: Call, rows: Sequence[object], *, total: int, offset: int, key: str = "items", room: int = ROWS_BYTES
 ) -> Row:
-    """As many of the rows as fit, and the call that fetches the rest."""
-    shown = limits.take_within(rows, room, size) or rows[:1]
+    """Return as many of the rows as fit, and the call that fetches the rest."""
+    shown = within(rows, room) or rows[:1]
     following = offset + len(shown)
     more = {"next_page": call.again(offset=following)} if shown and following < total else {}
     return {key: shown, "count": len(shown), "total": total, **more}
 
 
-def page_of(
+def paginate(
     call: Call,
     rows: QuerySet[M],
     as_row: Callable[[M], Row],
@@ -82,15 +91,15 @@ def page_of(
     return {"records_are": RECORDS_ARE, **page(call, shown, total=rows.count(), offset=offset, key=key)}
 
 
-def _harmless(value: object) -> object:
+def _neutralised(value: object) -> object:
     match value:
         case str():
             return neutralise(value)
         case datetime():
             return f"{value.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
         case Mapping():
-            return {key: _harmless(item) for key, item in value.items()}
+            return {key: _neutralised(item) for key, item in value.items()}
         case list() | tuple():
-            return [_harmless(item) for item in value]
+            return [_neutralised(item) for item in value]
         case _:
             return value

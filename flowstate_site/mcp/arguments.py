@@ -9,10 +9,12 @@ import json
 import re
 import types
 import typing
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
+from functools import cached_property
 from typing import Annotated, Any
 
 from flowstate_site.lib.refusal import Refusal
@@ -25,6 +27,8 @@ LIST_ITEMS = 50
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+# An id may come as it was shown: #4, D12, H7, todo:4, decision #12.
+_NUMBER_OR_ID = re.compile(r"(?:[DRH]|[A-Z]{4,9}[ :]?)?#?(-?[0-9]{1,30})(?:\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,11 @@ class Arg:
     """What a type hint cannot say about an argument. Use it as `Annotated[str, Arg("...")]`."""
 
     about: str = ""
-    """For the model. Each character is paid for in every chat, so say only what the name does not."""
+    """The description that models are sent. Each character is paid for in every chat, so keep it short."""
     limit: int = limits.NAME
     """The most characters that a text may have."""
-    choices: Mapping[str, object] = field(default_factory=dict)
-    """The words it may be, each with the value it stands for. An enum type needs none."""
+    choices: Sequence[str] | Mapping[str, object] = ()
+    """The words that it may be. A mapping gives the value that each stands for. An enum type needs none."""
     rare: Collection[str] = ()
     """Choices that are listed only in the full profile."""
     aliases: Mapping[str, object] = field(default_factory=dict)
@@ -48,7 +52,7 @@ class Arg:
     too_long: str = "too_long"
     listed: bool = True
     may_hold_secrets: bool = False
-    """For what is never stored as it is."""
+    """Whether to skip the check for secrets, because the value is never stored as it is."""
     verbatim: bool = False
     """Whether 0 and false are a text like any other, and no filler."""
 
@@ -66,14 +70,16 @@ class Parameter:
     def is_text(self) -> bool:
         return self.type is str and not self.choices
 
-    @property
+    @cached_property
     def choices(self) -> Mapping[str, object]:
+        if isinstance(self.arg.choices, Mapping):
+            return self.arg.choices
         if issubclass(self.type, StrEnum):
-            return self.arg.choices or {member.value: member for member in self.type}
-        return self.arg.choices
+            return {member.value: member for member in self.type}
+        return {word: word for word in self.arg.choices}
 
     def schema(self, *, full: bool = False) -> dict[str, Any]:
-        """Flat, with one plain type: some apps reject or mangle anything more."""
+        """Return a flat JSON schema with one plain type: some apps reject or mangle anything more."""
         schema: dict[str, Any] = {"type": _JSON_TYPES.get(self.type, "string")}
         if self.choices:
             schema["enum"] = [choice for choice in self.choices if full or choice not in self.arg.rare]
@@ -82,7 +88,7 @@ class Parameter:
         return {**schema, "description": self.arg.about} if self.arg.about else schema
 
     def read(self, raw: object) -> Any:
-        """The value, or None if it is unset. A project stays a reference, since finding it takes the database."""
+        """Convert a value, or return None if it is unset. A project stays text: finding it takes the database."""
         if not self.many:
             return self._read_one(raw)
         items = as_list(raw)
@@ -92,7 +98,7 @@ class Parameter:
         return [value for item in items if (value := self._read_one(item)) is not None] or None
 
     def write(self, value: object) -> object:
-        """Back to what a caller would send."""
+        """Convert a value back to what a caller would send."""
         if isinstance(value, list):
             return [self.write(item) for item in value]
         return next((word for word, meant in self.choices.items() if meant == value), value)
@@ -103,7 +109,7 @@ class Parameter:
 
     def _read_one(self, raw: object) -> Any:
         # Nobody fills in what is required, so there "null", 0 and false are a text like any other.
-        if self.required and self.type is str and not self.choices and isinstance(raw, str | int):
+        if self.required and self.is_text and isinstance(raw, str | int):
             return self._text(raw) if str(raw).strip() else None
         if is_blank(raw):
             return None
@@ -116,29 +122,31 @@ class Parameter:
         if self.type is int:
             return self._integer(raw)
         if self.type is float:
-            return self._share(raw)
+            return self._fraction(raw)
         if raw == 0 or (self.type is Project and raw == "0"):
             return None
         if self.type is date:
             return self._date(raw)
-        return self._text(int(raw) if self.type is Project and isinstance(raw, float) and raw.is_integer() else raw)
+        return self._text(raw)
 
-    def _share(self, raw: object) -> float:
+    def _fraction(self, raw: object) -> float:
         if isinstance(raw, str | int | float) and re.fullmatch(r"0?\.[0-9]{1,30}|0|1(?:\.0*)?", str(raw).strip()):
             return float(raw)
-        raise self._wrong(raw, "a number from 0 to 1", "bad_type")
+        raise self._refuse(raw, "a number from 0 to 1", "bad_type")
 
     def _date(self, raw: object) -> date:
         # Year first only: 01/02/2027 is one day in London and another in Boston.
         parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ].{0,30})?", str(raw)[:60].strip())
-        try:
-            return date(*map(int, parts.groups() if parts else (0, 0, 0)))
-        except ValueError as error:
-            raise self._wrong(raw, "a date such as 2027-01-31", "bad_request") from error
+        if parts:
+            with suppress(ValueError):
+                return date(*map(int, parts.groups()))
+        raise self._refuse(raw, "a date such as 2027-01-31", "bad_request")
 
     def _text(self, raw: object) -> str:
         if not isinstance(raw, str | int | float):
-            raise self._wrong(raw, "text", "bad_type")
+            raise self._refuse(raw, "text", "bad_type")
+        if self.type is Project and isinstance(raw, float) and raw.is_integer():
+            raw = int(raw)
         # Some apps turn a title such as 123 or true into a number or a boolean on the way.
         text = raw if isinstance(raw, str) else json.dumps(raw)
         limits.check_text(self.name, text, self.arg.limit, self.arg.too_long)
@@ -146,34 +154,33 @@ class Parameter:
 
     def _choice(self, raw: object) -> object:
         word = re.sub(r"[ -]", "_", raw[:100].strip().lower()) if isinstance(raw, str) else ""
-        if word in (words := {**self.choices, **self.arg.aliases}):
+        words = {**self.choices, **self.arg.aliases}
+        if word in words:
             return words[word]
         if raw == 0 or word in ("none", "n/a"):
             return None
-        raise self._wrong(raw, f"one of {', '.join(self.choices)}", self.arg.invalid)
+        raise self._refuse(raw, f"one of {', '.join(self.choices)}", self.arg.invalid)
 
     def _boolean(self, raw: object) -> bool:
         if isinstance(raw, str | int) and (word := str(raw).strip().lower()) in _BOOLEANS:
             return _BOOLEANS[word]
-        raise self._wrong(raw, "true or false", "bad_type")
+        raise self._refuse(raw, "true or false", "bad_type")
 
     def _integer(self, raw: object) -> int | None:
-        # An id may come as it was shown: #4, D12, H7, todo:4, decision #12.
-        digits = isinstance(raw, str | int | float) and re.fullmatch(
-            r"(?:[DRH]|[A-Z]{4,9}[ :]?)?#?(-?[0-9]{1,30})(?:\.0+)?", str(raw).strip().upper()
-        )
         if raw is False:
             return None
+        digits = _NUMBER_OR_ID.fullmatch(str(raw).strip().upper()) if isinstance(raw, str | int | float) else None
         if not digits:
-            raise self._wrong(raw, "a whole number", "bad_type")
-        number, (low, high) = int(digits[1]), self.arg.between
+            raise self._refuse(raw, "a whole number", "bad_type")
+        number = int(digits[1])
         if number == 0 and self.arg.invalid == "bad_request":  # With a code of its own, 0 is a mistake, not filler.
             return None
+        low, high = self.arg.between
         if not low <= number <= high:
-            raise self._wrong(raw, f"from {low} to {high}", self.arg.invalid)
+            raise self._refuse(raw, f"from {low} to {high}", self.arg.invalid)
         return number
 
-    def _wrong(self, raw: object, expected: str, code: str) -> Refusal:
+    def _refuse(self, raw: object, expected: str, code: str) -> Refusal:
         got = "a list or an object" if isinstance(raw, list | dict) else f'"{one_line(str(raw)[:200], 40)}"'
         return Refusal(code, f"`{self.name}` must be {expected}, not {got}.", "Correct it.", field=self.name)
 
@@ -183,12 +190,12 @@ def is_blank(raw: object) -> bool:
 
 
 def is_filler(raw: object) -> bool:
-    """Whether a value that no parameter takes can be dropped without a word."""
+    """Return whether a value that no parameter takes can be dropped without a word."""
     return is_blank(raw) or raw in (0, "0", "false", "False", "[]")
 
 
 def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
-    """The parameters after the first, which is the call itself."""
+    """Return an action's parameters after the first, which is the call itself."""
     parameters = {}
     for declared in list(inspect.signature(function).parameters.values())[1:]:
         hint, arg = declared.annotation, Arg()
@@ -199,9 +206,8 @@ def parameters_of(function: Callable[..., object]) -> dict[str, Parameter]:
         many = typing.get_origin(hint) is not None
         required = declared.default is inspect.Parameter.empty
         default = None if required else declared.default
-        parameters[declared.name] = Parameter(
-            declared.name, typing.get_args(hint)[0] if many else hint, arg, required, many, default
-        )
+        item_type = typing.get_args(hint)[0] if many else hint
+        parameters[declared.name] = Parameter(declared.name, item_type, arg, required, many, default)
     return parameters
 
 

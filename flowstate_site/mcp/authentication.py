@@ -8,12 +8,10 @@ from django.http import HttpRequest, JsonResponse
 from flowstate_site.lib import listeners, options
 from flowstate_site.lib.listeners import Listener
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import throttles
-from flowstate_site.mcp.workers import Job
+from flowstate_site.mcp import throttles, workers
 from identity import access, keys, tokens
 from identity.actor import IdentifiedBy
 from identity.models import Credential
-from memory.db import database
 from relay.oauth import tokens as oauth
 
 _SECONDS = options.CALL_TIMEOUT.get()
@@ -22,7 +20,7 @@ _SECONDS = options.CALL_TIMEOUT.get()
 @dataclass(frozen=True)
 class Admitted:
     credential: Credential | None
-    """None for the shared token."""
+    """The shared token has no credential."""
     is_local: bool
 
     @property
@@ -31,6 +29,7 @@ class Admitted:
 
 
 async def admit(request: HttpRequest) -> Admitted | JsonResponse:
+    """Return who sent the request, or the response that turns it away."""
     address = listeners.address_of(request)
     try:
         admitted = await _recognise(request)
@@ -42,15 +41,15 @@ async def admit(request: HttpRequest) -> Admitted | JsonResponse:
     # A key cannot be guessed, so its holder gets in whatever else comes from that address. A chosen token might be.
     if admitted.credential:
         wait = await throttles.clients.take(admitted.client)
+    elif admitted.is_local:
+        wait = 0
     else:
-        wait = (
-            0 if admitted.is_local else await throttles.strangers.wait(address) or await throttles.clients.take(address)
-        )
+        wait = await throttles.strangers.wait(address) or await throttles.clients.take(address)
     return listeners.too_many(wait) if wait else admitted
 
 
-async def still_stands(request: HttpRequest) -> bool:
-    """For a stream that is open."""
+async def is_still_admitted(request: HttpRequest) -> bool:
+    """Return whether the credential of a stream that is open is still good."""
     try:
         return await _recognise(request) is not None
     except Refusal as refusal:
@@ -59,7 +58,9 @@ async def still_stands(request: HttpRequest) -> bool:
 
 async def _recognise(request: HttpRequest) -> Admitted | None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    listener, secret, is_local = listeners.of(request), secret.strip(), listeners.is_from_this_computer(request)
+    secret = secret.strip()
+    listener = listeners.of(request)
+    is_local = listeners.is_from_this_computer(request)
     if scheme.lower() != "bearer":
         return None
     if listener.takes_shared_token and tokens.accepts(secret):
@@ -67,25 +68,24 @@ async def _recognise(request: HttpRequest) -> Admitted | None:
     if not secret.startswith((*keys.PREFIXES.values(), oauth.ACCESS_PREFIX)):
         return None
     is_in_the_clear = not (is_local or request.is_secure())
-    job: Job[Credential | None] = Job(lambda job: _holder(secret, listener, is_in_the_clear), writes=False)
     try:
-        credential = await job.result(_SECONDS)
+        credential = await workers.read(lambda: _find_credential(secret, listener, is_in_the_clear), _SECONDS)
     except (Refusal, Error, TimeoutError) as error:
-        if getattr(error, "code", "") == "token_exposed":
+        if isinstance(error, Refusal) and error.code == "token_exposed":
             raise
-        raise Refusal(
-            "flowstate_unavailable", "FlowState cannot check a sign-in just now. Nothing was saved.", "Try again."
-        ) from error
+        message = "FlowState cannot check a sign-in just now. Nothing was saved."
+        raise Refusal("flowstate_unavailable", message, "Try again.") from error
     return Admitted(credential, is_local) if credential else None
 
 
-def _holder(secret: str, listener: Listener, is_in_the_clear: bool) -> Credential | None:
-    database.prepare()
-    if granted := secret.startswith(oauth.ACCESS_PREFIX) and oauth.granted(secret):
+def _find_credential(secret: str, listener: Listener, is_in_the_clear: bool) -> Credential | None:
+    granted = oauth.granted(secret) if secret.startswith(oauth.ACCESS_PREFIX) else None
+    if granted:
         credential = granted.credential
         is_for_here = bool(listener.public_url and {*granted.resources} & {*oauth.resources_of(listener.public_url)})
     elif found := keys.holder_of(secret):
-        credential, is_for_here = found, listener.takes_keys or found.kind != IdentifiedBy.APP_KEY
+        credential = found
+        is_for_here = listener.takes_keys or found.kind != IdentifiedBy.APP_KEY
     else:
         return None
     if credential.kind != IdentifiedBy.APP_KEY and is_in_the_clear and not access.LAN_TOKENS.is_on():
@@ -96,11 +96,13 @@ def _holder(secret: str, listener: Listener, is_in_the_clear: bool) -> Credentia
 
 
 def _unauthorized(request: HttpRequest) -> JsonResponse:
-    challenge, command = 'Bearer realm="flowstate"', "`flowstate token show` or `flowstate keys add`"
+    challenge = 'Bearer realm="flowstate"'
+    command = "`flowstate token show` or `flowstate keys add`"
     if url := listeners.of(request).public_url:
         challenge += f', resource_metadata="{url}/.well-known/oauth-protected-resource/mcp"'
         command = "OAuth, or `flowstate remote add-client`"
-    challenge += ', error="invalid_token"' * ("Authorization" in request.headers)
+    if "Authorization" in request.headers:
+        challenge += ', error="invalid_token"'
     next_step = f"Send `Authorization: Bearer <token>`. The user gets one by {command}."
     refusal = Refusal("unauthorized", "The bearer token is missing or wrong.", next_step)
     return JsonResponse(refusal.as_dict(), status=401, headers={"WWW-Authenticate": challenge})

@@ -7,9 +7,10 @@ a moment and is saved with others.
 import logging
 import threading
 from collections import deque
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 
 from django.conf import settings
 from django.db import DatabaseError, transaction
@@ -64,7 +65,10 @@ _flush_is_due = threading.Lock()
 
 def save_now(entry: Entry, answer: Answer) -> None:
     activity = entry.as_activity(answer)
-    activity.author = answer.receipt.change.author if answer.wrote and answer.receipt else _author(entry)
+    if answer.wrote and answer.receipt:
+        activity.author = answer.receipt.change.author
+    else:
+        activity.author = Author.objects.for_actor(entry.actor)
     activity.save()
 
 
@@ -77,7 +81,7 @@ def save_soon(entry: Entry, answer: Answer) -> None:
 
 
 def flush_before_exit() -> None:
-    """For a process that ends with its one call. A line of the log is not worth keeping an app waiting for."""
+    """Save what waits, in a process that ends after one call. It gives up soon: an app is waiting for the exit."""
     if _waiting:
         database.be_impatient()
         _flush("")
@@ -104,11 +108,11 @@ def visit(project: Project, actor: Actor, folder: str) -> Visit:
             return noted
 
     job = workers.Job(note, writes=True)
+    wait([job.future], VISIT_SECONDS)
+    if not job.future.done() and job.give_up():
+        return Visit()
     try:
-        try:
-            return job.future.result(VISIT_SECONDS)
-        except TimeoutError:
-            return Visit() if job.give_up() else job.future.result()
+        return job.future.result()
     except (DatabaseError, Refusal):  # A full disk must not keep the brief from being read.
         logger.exception("Could not note a visit.")
         return Visit()
@@ -142,10 +146,10 @@ def _flush(ending: str) -> None:
 
 
 def _save(batch: list[tuple[Entry, Activity]]) -> None:
-    authors: dict[Actor, Author] = {}
+    author_for = cache(Author.objects.for_actor)
     for entry, activity in batch:
         activity.pk = None  # A flush whose commit failed has given it one, which another row may have by now.
-        activity.author = authors.get(entry.actor) or authors.setdefault(entry.actor, _author(entry))
+        activity.author = author_for(entry.actor)
     Activity.objects.bulk_create(activity for _, activity in batch)
 
 
@@ -155,7 +159,3 @@ def _keep_sessions_alive(batch: list[tuple[Entry, Activity]]) -> None:
         if project:
             with journal.lock(project):
                 sessions.touch_late(project, entry.actor, at=entry.at)
-
-
-def _author(entry: Entry) -> Author:
-    return Author.objects.for_actor(entry.actor)

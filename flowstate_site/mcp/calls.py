@@ -19,11 +19,11 @@ class Caller:
     profile: str
     seconds: float
     stateless: bool = False
-    """Its connection says nothing about which window it is."""
+    """Whether the connection leaves open which window is calling."""
     most_questions: int = 0
-    """How many dialogs it can show in one call, by its own account."""
+    """How many dialogs the app says that it can show in one call."""
     draws_cards: bool = False
-    """Likewise. Whether it is believed is for `review.trust` to say."""
+    """Whether the app says that it can draw cards. `review.trust` decides whether it is believed."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Call:
     actor: Actor
     tool: str
     arguments: Mapping[str, object]
-    """As the caller could write them again."""
+    """The arguments in the form in which the caller could send them again."""
     stateless: bool = False
     handle: str = ""
     """What a stateless caller passed as `window`."""
@@ -41,7 +41,7 @@ class Call:
     """The arguments that say something, as against those that were only filled in."""
 
     def refuse_unused(self, *names: str, because: str) -> None:
-        """For arguments that the action takes, but has no place for this time."""
+        """Refuse the call if it has filled in one of these arguments, for which there is no place this time."""
         for name in names:
             if name in self.meant:
                 message = f"{because}, so this would lose `{name}`. Nothing was saved."
@@ -49,35 +49,42 @@ class Call:
                 raise Refusal("bad_request", message, next_step, field=name)
 
     def again(self, **changes: object) -> str:
-        """This call with some arguments changed, written out for the model."""
-        whole = spell(self.tool, **{**self.arguments, **changes}, **({"window": self.handle} if self.handle else {}))
+        """Return this call with some arguments changed, written out for the model."""
+        arguments = {**self.arguments, **changes}
+        if self.handle:
+            arguments["window"] = self.handle
+        whole = spell(self.tool, **arguments)
         return whole if len(whole) <= 300 else f"the same call with {spell('', **changes)[1:-1]}"
 
 
 @dataclass(frozen=True)
 class Reply:
+    """What an action returns. The gate turns it into an `Answer`."""
+
     body: str | dict[str, object]
     """A dict is neutralised by the gate. Plain text must come from a function that has done that itself."""
     receipt: Receipt | None = None
     project: Project | None = None
-    """For the log and the session, from an action that found its project by itself."""
+    """An action that has found its project by itself names it here, for the log and the session."""
     read: Sequence[str] = ()
-    """For the log: the records that were shown."""
+    """The records that were shown, for the log."""
     question: Question | None = None
     """A dialog to show first. The reply to its answer then takes this one's place."""
     structured: dict[str, object] | None = None
-    """With `meta`, only for a card's page."""
+    """Only a card's page is sent `structured` and `meta`."""
     meta: dict[str, object] | None = None
 
 
 @dataclass(frozen=True)
 class Answer:
+    """What a transport sends back."""
+
     text: str
     code: str = ""
-    """A refusal's."""
+    """The error code, if the call was refused."""
     receipt: Receipt | None = None
     wrote: bool = False
-    """False for a repeat, whose receipt is the earlier write's."""
+    """A repeat has the earlier write's receipt, but wrote nothing."""
     read: Sequence[str] = ()
     notices: tuple[str, ...] = ()
     structured: object = None

@@ -13,5 +13,5 @@ META = {"ui": {"csp": {"connectDomains": [], "resourceDomains": [], "frameDomain
 
 @cache
 def html(uri: str) -> str:
-    """Whole in one file, and with no data in it: hosts cache it."""
+    """Return a card's page as one file. It has no data in it, since hosts cache it."""
     return render_to_string("cards/card.html", {"kind": PAGES[uri]})

@@ -52,7 +52,8 @@ def _side(mark: str, record: Record) -> Row:
 
 def _review(description: Description, reader: Actor) -> Row:
     item = description.item
-    handler, title = kinds.of(item), descriptions.headline(item)
+    handler = kinds.of(item)
+    title = descriptions.headline(item)
     facts = "\n".join(f"{label}: {text}" for label, text in description.beyond_title)
     is_summary = item.kind == ItemKind.SESSION_SUMMARY
     return {
@@ -75,11 +76,11 @@ def _records(item: Item, reader: Actor) -> Row:
     listed = summaries.records(item, reader)
     shown = [
         {
-            "record": one.name,
-            "text": one_line(one.row.title, 120) if one.row else "",
-            "state": one.state,
-            "verbs": one.verbs,
+            "record": entry.name,
+            "text": one_line(entry.row.title, 120) if entry.row else "",
+            "state": entry.state,
+            "verbs": entry.verbs,
         }
-        for one in listed[:RECORDS]
+        for entry in listed[:RECORDS]
     ]
     return {"records": shown, "is_shortened": len(listed) > RECORDS}

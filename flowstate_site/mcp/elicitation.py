@@ -24,19 +24,19 @@ Context = ServerRequestContext[Any, Any]
 KEY = "decision"
 MOST_QUESTIONS = 20
 MOST_ROUNDS = 8
-"""Where each question is a new request. The SDK's client gives up after ten."""
+"""The limit where each question is a new request. The SDK's client gives up after ten."""
 
 
 async def call(
     context: Context, caller: Caller, params: types.CallToolRequestParams
 ) -> Answer | types.InputRequiredResult:
-    """A tool call, with any dialogs that it leads to."""
+    """Run a tool call, with any dialogs that it leads to."""
     name, arguments = params.name, params.arguments or {}
     by_rounds = context.protocol_version in MODERN_PROTOCOL_VERSIONS
     if _has_forms(context) and (by_rounds or context.session.can_send_request):
         caller = replace(caller, most_questions=MOST_ROUNDS if by_rounds else MOST_QUESTIONS)
 
-    answer = await gate.call(caller, name, arguments, _brought_back(params))
+    answer = await gate.call(caller, name, arguments, _response_in(params))
     while question := answer.question:
         if by_rounds:
             form = types.ElicitRequestFormParams(message=question.message, requested_schema=question.schema)
@@ -47,16 +47,17 @@ async def call(
 
 
 def _has_forms(context: Context) -> bool:
-    """The SDK would ask a client that never declared the capability. One that names no mode means forms."""
+    """Return whether the client has declared forms, which the SDK does not check. Naming no mode means forms."""
     capabilities = context.session.client_capabilities
     declared = capabilities.elicitation if capabilities else None
     return declared is not None and (declared.form is not None or declared.url is None)
 
 
-def _brought_back(params: types.CallToolRequestParams) -> Response | None:
+def _response_in(params: types.CallToolRequestParams) -> Response | None:
     if not params.request_state and not params.input_responses:
         return None
-    result, code = (params.input_responses or {}).get(KEY), params.request_state or ""
+    result = (params.input_responses or {}).get(KEY)
+    code = params.request_state or ""
     if isinstance(result, types.ElicitResult):
         return Response(code, result.action, result.content or {})
     return Response(code, "")

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from typing import Any, cast
 
 from django.db import DatabaseError, Error, connection, transaction
@@ -14,20 +13,13 @@ from flowstate_site.lib import jsonrpc
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import (
-    answers,
-    call_log,
-    older_names,
-    relay_address,
-    review_links,
-    unfinished_writes,
-    validation,
-)
+from flowstate_site.mcp import answers, call_log, older_names, relay_address, review_links, unfinished_writes
 from flowstate_site.mcp.call_log import Entry
 from flowstate_site.mcp.calls import Answer, Call, Caller, Reply
 from flowstate_site.mcp.catalogue import TOOLS
+from flowstate_site.mcp.checks import validation
+from flowstate_site.mcp.checks.validation import Request
 from flowstate_site.mcp.registry import Effect
-from flowstate_site.mcp.validation import Request
 from flowstate_site.mcp.workers import GivenUpError, Job
 from identity import pauses
 from memory.backups import health
@@ -40,36 +32,49 @@ from review.dialogs import Response
 
 logger = logging.getLogger(__name__)
 
-RACES = 3
+MOST_LOST_RACES = 3
 
 
 async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
-    renamed: tuple[str, ...] = ()
+    """Check a call, run it on a worker thread, and log it. `response` answers a dialog that the call has led to."""
+    notices: tuple[str, ...] = ()
     try:
         validation.check_markup(name, arguments)
-        name, arguments, renamed = older_names.translate(name, arguments)
-        request = validation.read(caller, name, arguments, by_older_name=bool(renamed))
-        request = validation.answering(request, response) if response else request
+        is_older_name = name in older_names.NAMES
+        if is_older_name:
+            name, arguments, notice = older_names.translate(name, arguments)
+            notices = (notice,)
+        request = validation.parse(caller, name, arguments, is_older_name=is_older_name)
+        if response:
+            request = validation.with_response(request, response)
     except Refusal as refusal:
-        answer = answers.of_refusal(refusal)
+        answer = answers.from_refusal(refusal)
         call_log.save_soon(Entry(replace(caller.actor, tool=name if name in TOOLS else "unknown")), answer)
-        return replace(answer, notices=renamed)
+        return replace(answer, notices=notices)
 
-    actor, entry = request.call.actor, Entry(request.call.actor)
+    actor = request.call.actor
+    entry = Entry(actor)
+    answer = await _run_in_time(request, entry, caller.seconds)
+    if not entry.is_saved:
+        call_log.save_soon(entry, answer)
+    if not actor.on_this_computer:
+        answer = relay_address.without_relay_address(answer)
+    if answer.question:
+        return answer
+    return replace(answer, notices=unfinished_writes.collect(actor) + notices)
+
+
+async def _run_in_time(request: Request, entry: Entry, seconds: float) -> Answer:
     job: Job[Answer] = Job(lambda job: _run(request, entry, job), writes=request.action.writes)
     try:
-        answer = await job.result(caller.seconds)
+        return await job.result(seconds)
     except (TimeoutError, asyncio.CancelledError) as interruption:
         given_up = job.give_up()
         if not given_up:
-            unfinished_writes.watch(actor, job)
+            unfinished_writes.watch(request.call.actor, job)
         if isinstance(interruption, asyncio.CancelledError):
             raise
-        answer = answers.of_refusal(_out_of_time(request, given_up=given_up))
-    if not entry.is_saved:
-        call_log.save_soon(entry, answer)
-    answer = answer if actor.on_this_computer else relay_address.without_relay_address(answer)
-    return answer if answer.question else replace(answer, notices=unfinished_writes.collect(actor) + renamed)
+        return answers.from_refusal(_out_of_time(request, given_up=given_up))
 
 
 def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
@@ -77,81 +82,86 @@ def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
         database.prepare()
         if request.action.writes:
             return _write(request, entry, job)
-        return _act(request, request.call, _with_projects(request, entry), entry)
+        return _run_action(request, request.call, _resolve_projects(request, entry), entry)
     except Refusal as refusal:
-        return answers.of_refusal(refusal)
+        return answers.from_refusal(refusal)
     except GivenUpError:
         return Answer("")  # Nobody reads it.
     except Exception as error:
         logger.exception("%s failed.", request.call.actor.tool)
         connection.close()
-        if database.is_outage(error):
-            message = f"The database is not answering: {database.cause(error)}. Nothing was saved."
-            return answers.of_refusal(Refusal("flowstate_unavailable", message, "Try again in a moment."))
-        cause = (
-            f"The database refused: {database.cause(error)}."
-            if isinstance(error, DatabaseError)
-            else "FlowState hit a fault."
-        )
-        next_step = "Try once more. If it fails again, tell the user; logs/flowstate.log has the details."
-        if database.is_damage(error) and (trouble := health.trouble() or health.check()):
-            next_step = f"Tell the user now: {trouble}"
-        return answers.of_refusal(Refusal("tool_failed", f"{cause} Nothing was saved.", next_step))
+        return answers.from_refusal(_explain_failure(error))
+
+
+def _explain_failure(error: Exception) -> Refusal:
+    if database.is_outage(error):
+        message = f"The database is not answering: {database.cause(error)}. Nothing was saved."
+        return Refusal("flowstate_unavailable", message, "Try again in a moment.")
+    cause = "FlowState hit a fault."
+    if isinstance(error, DatabaseError):
+        cause = f"The database refused: {database.cause(error)}."
+    next_step = "Try once more. If it fails again, tell the user; logs/flowstate.log has the details."
+    if database.is_damage(error) and (trouble := health.trouble() or health.check()):
+        next_step = f"Tell the user now: {trouble}"
+    return Refusal("tool_failed", f"{cause} Nothing was saved.", next_step)
 
 
 def _write(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
-    """The write, its history, index entries, receipt and log line are one transaction: all are kept, or none."""
-    races = count(1)
+    """Save the write, its history, index entries, receipt and log line in one transaction: all are kept, or none."""
+    lost_races = 0
     while True:
         job.check_wanted()
-        answer = None
+        is_committing = False
         try:
             with transaction.atomic():
-                _lock(request)
+                _lock_project(request)
                 job.begin()
                 pauses.check(request.call.actor)
-                done = _write_once(request, entry)
-                call_log.save_now(entry, done)
-                answer = done
+                answer = _write_unless_repeated(request, entry)
+                call_log.save_now(entry, answer)
+                is_committing = True
         except Error as error:
-            if answer and database.is_outage(error):
+            if is_committing and database.is_outage(error):
                 message = "The database went away at the very end of this write, so it may or may not have been saved."
                 raise Refusal("flowstate_unavailable", message, jsonrpc.SEND_AGAIN) from error
-            # The call's time limit may be longer than the database's patience.
-            if not (database.is_worth_a_retry(error) or (database.has_lost_a_race(error) and next(races) <= RACES)):
-                raise
+            # A busy database is tried for as long as the call lasts, which may be longer than its own patience.
+            if not database.is_worth_a_retry(error):
+                lost_races += 1
+                if not database.has_lost_a_race(error) or lost_races > MOST_LOST_RACES:
+                    raise
             job.start_over()
         else:
             entry.is_saved = True
             return answer
 
 
-def _lock(request: Request) -> None:
-    """Before anything is read. Whatever is wrong with the project's name is said later."""
+def _lock_project(request: Request) -> None:
+    """Take the project's lock before anything is read. Whatever is wrong with its name is said later."""
     if is_postgres() and "project" in request.values:
         with suppress(Refusal):
             locks.hold_projects(projects.find(str(request.values["project"]), actor=request.call.actor).pk)
 
 
-def _write_once(request: Request, entry: Entry) -> Answer:
+def _write_unless_repeated(request: Request, entry: Entry) -> Answer:
     try:
-        values = _with_projects(request, entry)
+        values = _resolve_projects(request, entry)
     except Refusal:
         # The retry of a rename names a project that the first attempt has done away with.
         if receipt := repeats.earlier_receipt(_fingerprint(request, request.values)):
             return _already_saved(receipt)
         raise
-    fingerprint, is_guarded = _fingerprint(request, values), not request.action.repeatable
+    fingerprint = _fingerprint(request, values)
+    is_guarded = not request.action.repeatable
     if is_guarded and (receipt := repeats.earlier_receipt(fingerprint)):
         return _already_saved(receipt)
 
     project, call = entry.project, request.call
-    former_key = project and project.key
+    former_key = project.key if project else None
     if project:
         call = replace(call, actor=sessions.joined(project, call.actor))
-    answer = _act(request, call, values, entry)
+    answer = _run_action(request, call, values, entry)
     # A request to change something folds into the one that waits, and has to be made anew once that is out of date.
-    is_request = answer.receipt and answer.receipt.change.event == Event.QUEUED
+    is_request = answer.receipt is not None and answer.receipt.change.event == Event.QUEUED
     if is_guarded and answer.receipt and not (is_request and request.action.effect is Effect.DESTRUCTIVE):
         repeats.remember(fingerprint, answer.receipt)
         if project and project.key != former_key:
@@ -174,11 +184,13 @@ def _fingerprint(request: Request, values: dict[str, Any]) -> str:
 def _already_saved(receipt: Receipt) -> Answer:
     done = "queued for review" if receipt.change.event == Event.QUEUED else "saved"
     note = f"This exact write was {done} in the last two minutes, so it was not saved again."
-    return answers.of_reply(Reply({"already_saved": True, "note": note}, receipt))
+    return answers.from_reply(Reply({"already_saved": True, "note": note}, receipt))
 
 
-def _with_projects(request: Request, entry: Entry) -> dict[str, Any]:
-    values, actor = dict(request.values), request.call.actor
+def _resolve_projects(request: Request, entry: Entry) -> dict[str, Any]:
+    """Return the request's values with each project's name replaced by the project, which is also noted for the log."""
+    values = dict(request.values)
+    actor = request.call.actor
     for name, parameter in request.action.parameters.items():
         if parameter.type is Project and name in values:
             values[name] = projects.find(values[name], actor=actor)
@@ -189,32 +201,26 @@ def _with_projects(request: Request, entry: Entry) -> dict[str, Any]:
     return values
 
 
-def _act(request: Request, call: Call, values: dict[str, Any], entry: Entry) -> Answer:
+def _run_action(request: Request, call: Call, values: dict[str, Any], entry: Entry) -> Answer:
     reply = request.action.function(call, **values)
     entry.project = reply.project or entry.project
-    if isinstance(reply.body, dict) and "how_to_decide" in reply.body:
+    if isinstance(reply.body, str):
+        return answers.from_reply(reply)
+    body = dict(reply.body)
+    if "how_to_decide" in body:
         project = entry.project.pk if entry.project else None
-        reply = replace(
-            reply, body=reply.body | review_links.for_answer(call, project, is_writing=request.action.writes)
-        )
-    if request.ignored and isinstance(reply.body, dict):
+        body |= review_links.for_answer(call, project, is_writing=request.action.writes)
+    if request.ignored:
         # Said out loud, or the text in a misspelt `detail` would be lost without anyone knowing.
-        by_the_action = cast(list[str], reply.body.get("ignored_arguments", []))
-        reply = replace(reply, body={**reply.body, "ignored_arguments": [*request.ignored, *by_the_action]})
-    return answers.of_reply(reply)
+        body["ignored_arguments"] = request.ignored + cast(list[str], body.get("ignored_arguments", []))
+    return answers.from_reply(replace(reply, body=body))
 
 
 def _out_of_time(request: Request, *, given_up: bool) -> Refusal:
     if not given_up:
+        message = "The write had begun but not finished when the call's time ran out."
         retry = "Do not repeat it before then." if request.action.repeatable else "A retry will not save it twice."
-        return Refusal(
-            "still_saving",
-            "The write had begun but not finished when the call's time ran out.",
-            f"Your next answer says how it ended. {retry}",
-        )
+        return Refusal("still_saving", message, f"Your next answer says how it ended. {retry}")
     cause = " while the database stayed busy" if request.action.writes else ""
-    return Refusal(
-        "flowstate_timeout",
-        f"The call's time ran out{cause}. Nothing was saved.",
-        "It is safe to retry. If that fails too, tell the user.",
-    )
+    message = f"The call's time ran out{cause}. Nothing was saved."
+    return Refusal("flowstate_timeout", message, "It is safe to retry. If that fails too, tell the user.")

@@ -14,15 +14,14 @@ from memory.text.limits import one_line, shorten
 VALUE_IN_LIST, VALUE_IN_FULL = 80, 600
 
 
-def named(row: RowChange | Change) -> Row:
+def record_key(row: RowChange | Change) -> Row:
     return {"record_type": row.record_type, "record_id": row.record_id}
 
 
 def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]:
     reader = Reader.of(entries)
-    pairs = history.titles(
-        ((entry.record_type, entry.record_id) for entry in entries if entry.record_type == "conflict"), actor
-    )
+    conflicts = [(entry.record_type, entry.record_id) for entry in entries if entry.record_type == "conflict"]
+    pairs = history.titles(conflicts, actor)
 
     def value(field: str, stored: object) -> object:
         read = reader.value(field, stored)
@@ -58,9 +57,8 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
     def row(entry: Change) -> Row:
         title = ERASED if entry.is_erased else titles.get((entry.record_type, entry.record_id))
         is_the_owners = entry.event in REVIEW_EVENTS or entry.author.is_owner
-        can_undo = (
-            _undone_by(entry) is None and entry.event not in CLAIM_EVENTS and not (is_the_owners or entry.is_erased)
-        )
+        can_undo = not (_undone_by(entry) or entry.event in CLAIM_EVENTS or is_the_owners or entry.is_erased)
+        what = f"{Event(entry.event).label} {entry.reference}"
         return answers.filled(
             at=f"{timezone.localtime(entry.happened_at):%Y-%m-%d %H:%M:%S}",
             app=entry.author.app,
@@ -69,26 +67,27 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
             machine=entry.author.machine,
             identity=IdentifiedBy(entry.author.identified_by).label,
             project=names.get(entry.project_id or 0),
-            **named(entry),
-            what=one_line(f"{Event(entry.event).label} {entry.reference}{f': {title}' if title else ''}", 120),
+            **record_key(entry),
+            what=one_line(f"{what}: {title}" if title else what, 120),
             event=entry.event,
             session=entry.session_id,
-            undo={**named(entry), "edit_id": entry.code} if can_undo else None,
+            undo={**record_key(entry), "edit_id": entry.code} if can_undo else None,
         )
 
     return [row(entry) for entry in entries]
 
 
 def _edit(entry: RowChange) -> Row:
-    change, undo = entry.change, _undone_by(entry.change)
+    change = entry.change
+    undo = _undone_by(change)
     return answers.filled(
         history_id=entry.pk,
         edit_id=change.code,
-        **named(entry),
+        **record_key(entry),
         tool=change.tool,
         at=change.happened_at,
-        undone_at=undo and undo.happened_at,
-        undo_of=change.undoes and change.undoes.code,
+        undone_at=undo.happened_at if undo else None,
+        undo_of=change.undoes.code if change.undoes else None,
         **rows.author(change.author),
     )
 

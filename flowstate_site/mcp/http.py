@@ -29,7 +29,9 @@ SESSION_IDLE_SECONDS = 2 * 60 * 60
 RECHECK_SECONDS = 0.5
 
 # Read once, so that a bad value stops the service at its start and not a call later on.
-_PROFILE, _SECONDS, _WORKSPACE = options.TOOLS.get(), options.CALL_TIMEOUT.get(), options.WORKSPACE.get()
+_PROFILE = options.TOOLS.get()
+_SECONDS = options.CALL_TIMEOUT.get()
+_WORKSPACE = options.WORKSPACE.get()
 _IDLE_MINUTES = options.IDLE_MINUTES.get()
 
 PRESENCE = f"service-{os.urandom(8).hex()}"
@@ -39,20 +41,20 @@ PRESENCE = f"service-{os.urandom(8).hex()}"
 def _identify(context: server.Context) -> Caller:
     assert context.request is not None
     request: HttpRequest = context.request.scope["django"]
-    stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
-    actor = actor_of(request, admitted := context.request.scope["admitted"], server.app_name(context))
-    if own := own_window(request, admitted):
-        return Caller(replace(actor, window=own), _PROFILE, _SECONDS)
-    return Caller(
-        actor if stateless else replace(actor, window=_window(request), presence=PRESENCE),
-        _PROFILE,
-        _SECONDS,
-        stateless,
-    )
+    admitted: Admitted = context.request.scope["admitted"]
+    actor = actor_of(request, admitted, server.app_name(context))
+    if window := own_window(request, admitted):
+        return Caller(replace(actor, window=window), _PROFILE, _SECONDS)
+    if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        return Caller(actor, _PROFILE, _SECONDS, stateless=True)
+    return Caller(replace(actor, window=_window(request), presence=PRESENCE), _PROFILE, _SECONDS)
 
 
 def actor_of(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
-    key, here = admitted.credential, label(_WORKSPACE) or this_machine()
+    key = admitted.credential
+    machine = key.workspace if key and key.workspace else _header(request, "X-FlowState-Workspace")
+    if not machine and admitted.is_local:
+        machine = label(_WORKSPACE) or this_machine()
     return Actor(
         app=app,
         identified_by=IdentifiedBy(key.kind) if key else IdentifiedBy.SHARED_TOKEN,
@@ -60,7 +62,7 @@ def actor_of(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
         read_only=bool(key and key.read_only),
         projects=frozenset(map(UUID, key.projects)) if key and key.projects is not None else None,
         model=_header(request, "X-FlowState-Model"),
-        machine=(key and key.workspace) or _header(request, "X-FlowState-Workspace") or here * admitted.is_local,
+        machine=machine,
         checkout=_checkout(request),
         idle_minutes=_IDLE_MINUTES,
         on_this_computer=admitted.is_local,
@@ -69,7 +71,7 @@ def actor_of(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
 
 
 def own_window(request: HttpRequest, admitted: Admitted) -> str:
-    """A teammate's shim names its window, which so stays the same on every server and in either era."""
+    """Return the window that a teammate's shim names, or "". It stays the same on every server and in either era."""
     given = request.headers.get("X-FlowState-Window")
     return hashlib.sha256(f"{admitted.client} {given}".encode()).hexdigest()[:32] if given else ""
 
@@ -141,11 +143,11 @@ class Exchange:
             self._client_gone.set()
 
     async def _while_admitted(self) -> AsyncIterator[bytes]:
-        """A stream ends once its credential is revoked, by whichever process."""
+        """Yield a stream's chunks until it ends or its credential is revoked, by whichever process."""
 
         async def watch() -> None:
             await asyncio.sleep(RECHECK_SECONDS)
-            while await authentication.still_stands(self._request):
+            while await authentication.is_still_admitted(self._request):
                 await asyncio.sleep(RECHECK_SECONDS)
             self._sent.put_nowait(None)
 

@@ -36,7 +36,8 @@ def _lines() -> Iterator[str]:
 
 
 def _failed_job() -> str:
-    backup, push = job_results.last(job_results.BACKUP), job_results.last(job_results.OFFSITE)
+    backup = job_results.last(job_results.BACKUP)
+    push = job_results.last(job_results.OFFSITE)
     if backup and not backup.is_ok:
         return "backup"
     if push and not push.is_ok and offsite_state.is_on():

@@ -5,7 +5,6 @@ from dataclasses import replace
 from flowstate_site.mcp import answers, review_rows
 from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.calls import Call, Reply
-from memory.text import limits
 from memory.text.limits import one_line
 from review import dialogs, queue, safeguards, trust
 from review.dialogs import Answered, Response, Result, Walk
@@ -21,7 +20,7 @@ def are_shown(call: Call) -> bool:
 
 
 def request(call: Call, queued: Queued) -> Reply:
-    """A delete or a change of mode that waits. Nothing pops up unasked unless the owner has turned approvals on."""
+    """Reply that a delete or a change of mode waits. A dialog pops up only if the owner has turned approvals on."""
     item = queued.item
     approvals = safeguards.in_force(item.project).approvals or item.kind == ItemKind.SETTING
     question = dialogs.ask(item, call.actor) if approvals and are_shown(call) else None
@@ -37,29 +36,29 @@ def walk(call: Call, project: int | None, after: int) -> Reply:
 
 
 def answer(call: Call, response: Response) -> Reply:
+    """Act on the answer to a dialog. In a walk through the queue, go on to the next dialog if there is one."""
     answered = dialogs.answer(response, call.actor)
     receipt = answered.decided.receipt if answered.decided else None
     if answered.walk is None:
         return Reply(_after_request(call, answered), receipt)
-    is_over = answered.result in dialogs.ENDINGS
-    progress = answered.walk
-    if not is_over:
-        progress = replace(progress, walked=[*progress.walked, one_line(str(answered), 240)])
-    if not is_over and (question := dialogs.ask_next(progress, call.actor)):
-        return Reply({}, receipt, question=question)
+    if answered.result in dialogs.ENDINGS:
+        note = f"Stopped at #{answered.item_id}, which was not decided: {answered.result}."
+        return Reply(_after_walk(call, answered.walk, note), receipt)
 
-    stopped = f"Stopped at #{answered.item_id}, which was not decided: {answered.result}." if is_over else "Done."
-    after = 0
-    if (
-        not is_over
-        and not progress.questions_left
-        and Item.objects.waiting_for(call.actor, progress.project).filter(pk__gt=progress.after).exists()
-    ):
-        stopped, after = "That is as many dialogs as one call can show. To go on, call next_page.", progress.after
-    body = _listing(call, progress.project, after, stopped)
-    walked = limits.take_within(progress.walked, LINES_BYTES // 2, answers.size)
-    more = {"next_page": call.again(after=after)} if after else {}
-    return Reply({**body, "walked": walked, "still_waiting": body["waiting"], **more}, receipt)
+    progress = replace(answered.walk, walked=[*answered.walk.walked, one_line(str(answered), 240)])
+    if question := dialogs.ask_next(progress, call.actor):
+        return Reply({}, receipt, question=question)
+    remaining = Item.objects.waiting_for(call.actor, progress.project).filter(pk__gt=progress.after)
+    if not progress.questions_left and remaining.exists():
+        note = "That is as many dialogs as one call can show. To go on, call next_page."
+        body = _after_walk(call, progress, note, after=progress.after)
+        return Reply(body | {"next_page": call.again(after=progress.after)}, receipt)
+    return Reply(_after_walk(call, progress, "Done."), receipt)
+
+
+def _after_walk(call: Call, progress: Walk, note: str, after: int = 0) -> Row:
+    body = _listing(call, progress.project, after, note)
+    return {**body, "walked": answers.within(progress.walked, LINES_BYTES // 2), "still_waiting": body["waiting"]}
 
 
 def _after_request(call: Call, answered: Answered) -> Row:
@@ -76,10 +75,9 @@ def _listing(call: Call, project: int | None, after: int, note: str) -> Row:
     waiting = Item.objects.waiting_for(call.actor, project)
     page = review_rows.page(call, waiting, after=after, limit=PAGE, room=LINES_BYTES)
     advice = " Show the user the list." if page["items"] else ""
-    how = "They can tell you what to approve or reject, or run `flowstate review` in their terminal."
-    return {
-        **page,
-        "waiting": page["total"],
-        "note": note + advice,
-        **({"how_to_decide": how} if page["total"] else {}),
-    }
+    page |= {"waiting": page["total"], "note": note + advice}
+    if page["total"]:
+        page["how_to_decide"] = (
+            "They can tell you what to approve or reject, or run `flowstate review` in their terminal."
+        )
+    return page

@@ -88,15 +88,14 @@ class Tool:
 
     @cached_property
     def properties(self) -> dict[str, dict[str, Any]]:
-        """The schemas of the arguments that it offers, without the two that every tool has."""
-        return {name: each for name, each in self.schema()["properties"].items() if name != MODEL.name}
+        """The schema of each argument that the tool offers, without `model` and `window`, which the gate reads."""
+        return {name: schema for name, schema in self.schema()["properties"].items() if name != MODEL.name}
 
     def description(self) -> str:
         if self.selector is None:
             return self.actions[""].about
-        return "\n".join(
-            [self.about, *(f"{self._signature(action)}: {action.about}" for action in self.actions.values())]
-        )
+        lines = [f"{self._signature(action)}: {action.about}" for action in self.actions.values()]
+        return "\n".join([self.about, *lines])
 
     def schema(self, *, stateless: bool = False, full: bool = False) -> dict[str, Any]:
         properties: dict[str, dict[str, Any]] = {"action": self.selector.schema()} if self.selector else {}
@@ -130,19 +129,21 @@ class Tool:
         return [name for name in first if all(name in other for other in others)]
 
     def _signature(self, action: Action) -> str:
-        """An action's name with the arguments that it alone requires, which a flat schema cannot express."""
+        """Return an action's name with the arguments that it alone requires, which a flat schema cannot express."""
         own = [name for name in action.required if name not in self._always_required()]
         return f"{action.name}({', '.join(own)})" if own else action.name
 
     def _by_effect(self) -> dict[str, list[str]]:
-        groups = {
-            effect.value: [name for name, action in self.actions.items() if action.effect is effect]
-            for effect in Effect
-        }
+        groups: dict[str, list[str]] = {effect.value: [] for effect in Effect}
+        for action in self.actions.values():
+            groups[action.effect].append(action.name)
         return {effect: names for effect, names in groups.items() if names}
 
 
 def _merge(schema: dict[str, Any], other: dict[str, Any]) -> None:
-    """Actions share one property for an argument of the same name: the first description, and every choice."""
+    """Merge the schemas of arguments that have the same name: the first description is kept, and every choice."""
     for key, value in other.items():
-        schema[key] = list(dict.fromkeys([*schema.get(key, []), *value])) if key == "enum" else schema.get(key, value)
+        if key == "enum":
+            schema[key] = list(dict.fromkeys(schema.get(key, []) + value))
+        else:
+            schema.setdefault(key, value)

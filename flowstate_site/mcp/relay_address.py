@@ -15,17 +15,18 @@ SHORTEST_PART = 5
 def without_relay_address(answer: Answer) -> Answer:
     if (handle := _handle()) is None:
         return answer
-    structured = answer.structured and json.loads(_masked(handle, json.dumps(answer.structured)))
+    structured = json.loads(_masked(handle, json.dumps(answer.structured)))
     return replace(answer, text=_masked(handle, answer.text), structured=structured)
 
 
-def restored(text: str, stored: str) -> str:
-    """An edited text, with what its sender was not shown put back."""
+def unmask(text: str, stored: str) -> str:
+    """Return an edited text with the part of the address that its sender was not shown put back."""
     if "****" not in text or (handle := _handle()) is None:
         return text
-    if not (hidden := sorted(handle.findall(stored), key=len)):
-        return text
-    return stored if text == _masked(handle, stored) else text.replace("*" * len(hidden[-1]), hidden[-1])
+    if text == _masked(handle, stored):
+        return stored
+    hidden = sorted(handle.findall(stored), key=len)
+    return text.replace("*" * len(hidden[-1]), hidden[-1]) if hidden else text
 
 
 def _masked(handle: re.Pattern[str], text: str) -> str:
@@ -33,7 +34,8 @@ def _masked(handle: re.Pattern[str], text: str) -> str:
 
 
 def _handle() -> re.Pattern[str] | None:
-    return _pattern(found.handle, found.hostname) if (found := state.find()) else None
+    relay = state.find()
+    return _pattern(relay.handle, relay.hostname) if relay else None
 
 
 @lru_cache(maxsize=1)

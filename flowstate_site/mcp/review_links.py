@@ -9,12 +9,12 @@ from review import cards, policy, trust
 from review.models import Item
 
 pages_address = ""
-"""Set by the service while it serves the pages."""
+"""The service sets this while it serves the pages."""
 ON_THE_PHONE = "The user can open the inbox on their paired phone, from the link that they have saved."
 
 
 def gets_links(call: Call) -> bool:
-    """On another computer 127.0.0.1 is that computer, and the pages show more than a key may see or do."""
+    """Return whether to show links. Elsewhere 127.0.0.1 is another computer, and the pages allow more than a key."""
     actor = call.actor
     return actor.on_this_computer and actor.projects is None and not (actor.read_only or actor.sign_in)
 
@@ -24,11 +24,14 @@ def review_page(call: Call) -> str:
 
 
 def phone(call: Call) -> str:
-    """The link has the relay address in it, and a chat elsewhere is stored by somebody else."""
+    """Return the link to the phone's inbox, or only a mention of it, since the link has the relay address in it."""
     link = phones.inbox_link()
-    if link and (relay := state.find()) and not relay.is_on and link.startswith(f"{relay.url}/"):
+    if not link:
         return ""
-    return link and (link if gets_links(call) else ON_THE_PHONE)
+    relay = state.find()
+    if relay and not relay.is_on and link.startswith(f"{relay.url}/"):
+        return ""
+    return link if gets_links(call) else ON_THE_PHONE
 
 
 def has_cards(call: Call) -> bool:
@@ -38,15 +41,12 @@ def has_cards(call: Call) -> bool:
 def card_calls(call: Call, project: int | None) -> list[str]:
     waiting = Item.objects.waiting_for(call.actor, project)
     scope = {"project": f"#{project}"} if project else {}
-    wanted = {
-        "show_conflict_card": waiting.exclude(conflict=None),
-        "show_review_card": waiting.filter(conflict=None),
-    }
-    return [spell(tool, **scope) for tool, items in wanted.items() if items.exists()]
+    by_tool = {"show_conflict_card": waiting.exclude(conflict=None), "show_review_card": waiting.filter(conflict=None)}
+    return [spell(tool, **scope) for tool, items in by_tool.items() if items.exists()]
 
 
 def for_answer(call: Call, project: int | None, *, is_writing: bool) -> Row:
-    """The keys for an answer that says that something waits."""
+    """Return the keys to add to an answer that says that something waits."""
     keys = answers.filled(review_page=review_page(call), phone=phone(call))
     if policy.is_barred_from_chat(call.actor):
         keys["how_to_decide"] = policy.NOT_IN_THIS_CHAT
@@ -62,11 +62,11 @@ def for_answer(call: Call, project: int | None, *, is_writing: bool) -> Row:
 
 
 def for_brief(call: Call, project: int) -> list[str]:
-    """The lines for a brief whose project has something waiting."""
+    """Return the lines for a brief whose project has something waiting."""
     link = review_page(call)
     lines = [f"Review page, for the user only: {link}" if link else "The user can run `flowstate review-page`."]
-    if said := phone(call):
-        lines.append(said if said == ON_THE_PHONE else f"On their paired phone: {said}")
+    if inbox := phone(call):
+        lines.append(inbox if inbox == ON_THE_PHONE else f"On their paired phone: {inbox}")
     if has_cards(call) and (calls := card_calls(call, project)):
         lines.append(f"If the user asks what waits, show it with {' and '.join(calls)}.")
     return lines

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.utils.text import get_text_list
 
@@ -11,6 +11,7 @@ from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.calls import Call
 from identity.actor import Actor
 from memory.journal.changes import UNNAMED_TYPES
+from memory.models import Journaled
 from memory.text import limits
 from memory.text.counts import counted
 from memory.text.limits import one_line
@@ -19,6 +20,7 @@ from review import descriptions, kinds, policy, summaries
 from review.conflicts import Reconciled
 from review.decisions import Decided
 from review.descriptions import Description
+from review.kinds import deletes, edits
 from review.kinds.base import Aftermath
 from review.models import Item, ItemKind, Route
 from review.models.items import ItemQuerySet
@@ -27,7 +29,7 @@ from review.queue import Queued
 LINE = 160
 CARD_CHARACTERS, CARDS_BYTES = 1_500, 3_500
 PART_BYTES = 3_000
-"""For each list that is shown beside an item or a record."""
+"""The room for each list that is shown beside an item or a record."""
 MOST_PAIRS = 20
 QUOTE_BYTES = 2_500
 
@@ -37,23 +39,25 @@ DONT_APPROVE = "Do not decide it yourself, and do not wait for it: tell the user
 
 
 def line(item: Item) -> str:
-    again = f", asked {item.repeats + 1} times" * bool(item.repeats)
-    status = f", {item.status}" * (not item.is_pending)
+    again = f", asked {item.repeats + 1} times" if item.repeats else ""
+    status = "" if item.is_pending else f", {item.status}"
     head = f"#{item.pk} ({one_line(item.project.name, 40)}, {item.kind}{status}{again}): "
     is_weighty = item.conflict_id or item.kind in (ItemKind.DELETE, ItemKind.CLEANUP)
     return one_line(head + descriptions.title(item), LINE * 2 if is_weighty else LINE)
 
 
 def page(call: Call, items: ItemQuerySet, *, after: int, limit: int, room: int) -> Row:
-    """Oldest first. It goes on `after` an id and not by an offset, since items leave the list as they are decided."""
+    """Return the oldest items `after` an id. An offset would skip some, as items leave the list when decided."""
     found = list(items.filter(pk__gt=after).for_display().order_by("pk")[: limit + 1])
-    lines = limits.take_within(map(line, found[:limit]), room, answers.size)
-    shown, total = found[: len(lines)], items.count()
+    lines = answers.within(map(line, found[:limit]), room)
+    shown = found[: len(lines)]
+    total = items.count()
     body: Row = {"records_are": answers.RECORDS_ARE, "items": lines, "count": len(lines), "total": total}
     if len(found) > len(shown):
         body |= {"showing": f"{len(shown)} of {total}", "next_page": call.again(after=shown[-1].pk)}
-    groups = dict(list(items.pending().groups().items())[:10])
-    return body | ({"groups": groups} if groups else {}) | cards(shown, call.actor)
+    if groups := items.pending().groups():
+        body["groups"] = dict(list(groups.items())[:10])
+    return body | cards(shown, call.actor)
 
 
 def guidance(item: Item) -> Row:
@@ -80,7 +84,7 @@ def held_edit(item: Item) -> Row:
 
 
 def requested(item: Item, actor: Actor) -> Row:
-    """A delete, or a change of mode, that waits."""
+    """Describe a delete, or a change of mode, that waits."""
     body: Row = {f"{item.kind}_requested": item.pk, "status": item.status, "already_requested": item.repeats > 0}
     if item.kind == ItemKind.DELETE:
         body["would_delete"] = _would_delete(item, actor)
@@ -90,10 +94,11 @@ def requested(item: Item, actor: Actor) -> Row:
 def cards(items: Iterable[Item], actor: Actor) -> Row:
     open_ones = (item for item in items if item.kind == ItemKind.DISAGREEMENT and item.is_pending)
     texts = ({"review_item_id": item.pk, "text": as_text(Description.of(item, actor))} for item in open_ones)
-    return answers.filled(conflict_cards=limits.take_within(texts, CARDS_BYTES, answers.size))
+    return answers.filled(conflict_cards=answers.within(texts, CARDS_BYTES))
 
 
 def aftermath(after: Aftermath, actor: Actor) -> Row:
+    """Describe what a write has led to: conflicts flagged or settled, and what was deleted."""
     alike = [
         answers.filled(
             decision_id=item.conflict.older.number,
@@ -101,7 +106,7 @@ def aftermath(after: Aftermath, actor: Actor) -> Row:
             same_component=item.conflict.is_disagreement,
             score=item.conflict.score,
             review_item_id=item.pk,
-            on_card=item.kind == ItemKind.DISAGREEMENT or None,
+            on_card=True if item.kind == ItemKind.DISAGREEMENT else None,
         )
         for item in after.flagged
         if item.conflict and item.conflict.score
@@ -112,30 +117,26 @@ def aftermath(after: Aftermath, actor: Actor) -> Row:
         notes.append(f"Possible conflict with {named}. Tell the user, who settles it.")
         notes.append("If this one replaces that, add a supersedes link with manage_links.")
     body = answers.filled(possible_conflicts=alike) | cards(after.flagged, actor) | reconciled(after.reconciled)
-    body |= answers.filled(how_to_decide=HOW_TO_DECIDE if after.flagged else "")
-    return body | answers.filled(note=" ".join(notes)) | (deleted(after.deleted) if after.deleted else {})
+    body |= answers.filled(how_to_decide=HOW_TO_DECIDE if after.flagged else "", note=" ".join(notes))
+    return body | deleted(after.deleted) if after.deleted else body
 
 
 def reconciled(result: Reconciled) -> Row:
-    pairs = result.revived[:MOST_PAIRS]
-    question = result.reopen and {"item_id": result.reopen.pk, "queued": result.is_new_question, "pairs": pairs}
-    return answers.filled(resolved_conflicts=result.closed[:MOST_PAIRS], reopen_question=question)
+    body = answers.filled(resolved_conflicts=result.closed[:MOST_PAIRS])
+    if result.reopen:
+        pairs = result.revived[:MOST_PAIRS]
+        body["reopen_question"] = {"item_id": result.reopen.pk, "queued": result.is_new_question, "pairs": pairs}
+    return body
 
 
 def deleted(done: Deleted) -> Row:
     row, *others = done.removal.rows
     along = Counter(other.record_type for other in others if other.record_type not in UNNAMED_TYPES)
-    in_words = counted(along)
-    what = {
-        "record_type": row.record_type,
-        "id": row.record_id,
-        "title": one_line(row.title, 120),
-        "with": {f"{name}s": count for name, count in along.items()},
-        "changed_rows": len(done.removal.detached),
-    }
+    what = _with_dependants(row, along) | {"changed_rows": len(done.removal.detached)}
     revived = [other.reference for other, field in done.removal.detached if field == "replaced_by_id"][:5]
-    again = f" No longer replaced: {', '.join(revived)}." * bool(revived)
-    note = f"Deleted {row.reference}{f', with {in_words}' * bool(in_words)}.{again}"
+    note = f"Deleted {row.reference}, with {counted(along)}." if along else f"Deleted {row.reference}."
+    if revived:
+        note += f" No longer replaced: {', '.join(revived)}."
     body = {"deleted": what, "edit_id": done.receipt.change.code}
     if done.receipt.change.author.is_owner:
         note += " Only the user can bring it back, on their pages."
@@ -149,31 +150,33 @@ def decided(done: Decided, actor: Actor, *, edited: bool = False) -> Row:
     item, outcome = done.item, done.outcome
     if item.status == Item.Status.REJECTED:
         body = {"rejected": item.pk, "kind": item.kind, "reason": item.reason, "note": outcome.said}
-        return body | answers.filled(dismissed=item.kind == ItemKind.DISAGREEMENT or None)
+        return body | {"dismissed": True} if item.kind == ItemKind.DISAGREEMENT else body
     row = outcome.row or item
     after = aftermath(done.aftermath, actor)
     note = after["note"] if done.aftermath.deleted else f"{outcome.said} {after.get('note', '')}".strip()
     body = {"approved": item.pk, "kind": item.kind, "edited": edited}
     body["record"] = {"table": row.record_type, "id": row.record_id}
-    return body | answers.filled(safety_copy=outcome.safety_copy and outcome.safety_copy.name) | after | {"note": note}
+    if outcome.safety_copy:
+        body["safety_copy"] = outcome.safety_copy.name
+    return body | after | {"note": note}
 
 
 def decision(item: Item) -> Row:
-    """How an item was decided."""
+    """Describe how an item was decided."""
     return answers.filled(
         item_id=item.pk,
         kind=item.kind,
         status=item.status,
         decided_at=item.decided_at,
-        decided_by=item.decided_by and one_line(str(item.decided_by), 60),
+        decided_by=one_line(str(item.decided_by), 60) if item.decided_by else None,
         via=item.route,
-        user_request=_within_an_answer(item.user_request),
-        reason=_within_an_answer(item.reason),
+        user_request=_shorten_quote(item.user_request),
+        reason=_shorten_quote(item.reason),
         outcome=item.outcome,
     )
 
 
-def whole(item: Item, call: Call, offset: int) -> Row:
+def in_full(item: Item, call: Call, offset: int) -> Row:
     beside = _by_kind(item, call.actor) | answers.filled(out_of_date=descriptions.outdated(item, call.actor))
     payload = json.dumps(item.payload, ensure_ascii=False) if item.payload else ""
     shown = answers.filled(
@@ -190,14 +193,14 @@ def whole(item: Item, call: Call, offset: int) -> Row:
     )
     shown |= {key: value for key, value in decision(item).items() if key not in ("item_id", "via")}
     shown |= answers.filled(decided_via=item.route)
-    shown, following = rows.fitted(shown, "details", offset, answers.ROWS_BYTES - answers.size(beside))
+    shown, following = rows.fit_text(shown, "details", offset, answers.ROWS_BYTES - answers.size(beside))
     note = f"Approving: {kinds.of(item).effect(item)}" if item.is_pending else item.outcome
     more = answers.filled(next_page=call.again(offset=following) if following else None)
     return {"item": shown, **beside, **more, "note": note, **(guidance(item) if item.is_pending else {})}
 
 
-def _within_an_answer(quote: str) -> str:
-    """The longest that can be stored is whole in the Latin script. In others, two would leave no room for the item."""
+def _shorten_quote(quote: str) -> str:
+    """Shorten a quote in a script of many bytes a letter, where two of them would leave no room for the item."""
     while answers.size(quote) > QUOTE_BYTES:
         quote = limits.shorten(quote, len(quote) * 9 // 10)
     return quote
@@ -207,39 +210,43 @@ def _by_kind(item: Item, actor: Actor) -> Row:
     if item.kind == ItemKind.DELETE:
         return answers.filled(would_delete=_would_delete(item, actor))
     if item.kind == ItemKind.EDIT and item.is_pending:
-        pairs = kinds.edits.differences(item).items()
+        pairs = edits.differences(item).items()
         return {
             "would_change": {name: {"old": one_line(old, 150), "new": one_line(new, 150)} for name, (old, new) in pairs}
         }
     if item.kind == ItemKind.SESSION_SUMMARY:
         listed = summaries.records(item, actor)
-        texts = (f"{one.name} {one_line(one.row.title, 100) if one.row else ''}".strip() for one in listed)
-        saved = limits.take_within(texts, PART_BYTES, answers.size)
-        states = {one.name: one.state for one in listed[: min(len(saved), 60)]}
-        return {"saved_records": saved[:60], "record_states": states, "records_total": len(listed)}
+        texts = (f"{entry.name} {one_line(entry.row.title, 100) if entry.row else ''}".strip() for entry in listed)
+        saved = answers.within(texts, PART_BYTES)[:60]
+        states = {entry.name: entry.state for entry in listed[: len(saved)]}
+        return {"saved_records": saved, "record_states": states, "records_total": len(listed)}
     return {"conflict_card": as_text(Description.of(item, actor))} if item.conflict_id else {}
 
 
 def as_text(description: Description, room: int = CARDS_BYTES) -> str:
     most = CARD_CHARACTERS
-    while answers.size(text := description.as_text(most=most)) > room - 100 and most > 100:
+    while True:
+        text = description.as_text(most=most)
+        if answers.size(text) <= room - 100 or most <= 100:
+            return text
         most //= 2
-    return text
+
+
+def _with_dependants(row: Journaled, counts: Mapping[str, int]) -> Row:
+    dependants = {f"{name}s": count for name, count in counts.items()}
+    return {"record_type": row.record_type, "id": row.record_id, "title": one_line(row.title, 120), "with": dependants}
 
 
 def _would_delete(item: Item, actor: Actor) -> Row | None:
-    preview = kinds.deletes.preview(item, actor)
+    preview = deletes.preview(item, actor)
     if preview is None:
         return None
     root, *others = preview.rows
-    named = (f"{row.reference} {one_line(row.title, 80)}" for row in others[: kinds.deletes.CHILDREN])
-    children = limits.take_within(named, PART_BYTES, answers.size)
+    named = (f"{row.reference} {one_line(row.title, 80)}" for row in others[: deletes.CHILDREN])
+    children = answers.within(named, PART_BYTES)
     texts = {name: one_line(str(getattr(root, name, "")), 200) for name in ("details", "description", "status")}
     return {
-        "record_type": root.record_type,
-        "id": root.record_id,
-        "title": one_line(root.title, 120),
-        "with": {f"{name}s": count for name, count in preview.counts.items()},
+        **_with_dependants(root, preview.counts),
         "project": item.project.name,
         "fields": answers.filled(**texts),
         "children": children,

@@ -46,24 +46,23 @@ def author(row: Author) -> Row:
 
 
 def project(row: Project) -> Row:
-    return _named(row)
+    return _project_or_component(row)
 
 
 def component(row: Component) -> Row:
-    return _named(row) | filled(project_id=row.project_id, parent_component_id=row.parent_id)
+    return _project_or_component(row) | filled(project_id=row.project_id, parent_component_id=row.parent_id)
 
 
 def record_in_list(row: Record, query: str = "") -> Row:
-    summary, details = one_line(row.summary, LISTED_SUMMARY), search.excerpt(row.details, query, LISTED_DETAILS)
+    summary = one_line(row.summary, LISTED_SUMMARY)
+    details = search.excerpt(row.details, query, LISTED_DETAILS)
     return _record(row) | filled(summary=summary, details=details, app=row.author.app)
 
 
-def solved(row: Solution | None) -> Row:
-    return (
-        filled(solution=one_line(row.summary, LISTED_SUMMARY), key_insight=one_line(row.key_insight, LISTED_DETAILS))
-        if row
-        else {}
-    )
+def solution_in_list(row: Solution | None) -> Row:
+    if row is None:
+        return {}
+    return filled(solution=one_line(row.summary, LISTED_SUMMARY), key_insight=one_line(row.key_insight, LISTED_DETAILS))
 
 
 @prepared
@@ -72,7 +71,7 @@ def _an_open_conflict(project: int, /) -> Query:
 
 
 def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
-    """For each record: its open conflicts, and how the code has moved on from it."""
+    """Return, by primary key, each record's open conflicts and how the code has moved on from it."""
     found: dict[int | None, Row] = defaultdict(dict)
     for pk, labels in missing_files.labels(map(Tied.of, records)).items():
         found[pk]["code"] = labels
@@ -85,9 +84,10 @@ def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
 
 
 def beside(scope: Scope, records: Sequence[Record]) -> dict[int, Row]:
-    """What a search shows with each record: its solution and, unless it is of the past, its warnings."""
-    solutions, warned = scope.solutions(records), warnings([] if scope.as_of else records)
-    return {record.pk: solved(solutions.get(record.pk)) | warned[record.pk] for record in records}
+    """Return what a search shows with each record: its solution and, unless it is of the past, its warnings."""
+    solutions = scope.solutions(records)
+    warned = warnings([] if scope.as_of else records)
+    return {record.pk: solution_in_list(solutions.get(record.pk)) | warned[record.pk] for record in records}
 
 
 def _add(row: Row, key: str, value: str) -> None:
@@ -100,33 +100,33 @@ def uncut(row: Record) -> Row:
     return _record(row) | {"app": row.author.app}
 
 
-def in_short(row: Row) -> Row:
-    """A listed record with only what it takes to choose one."""
+def compact(row: Row) -> Row:
+    """Return a listed record with only what it takes to choose one."""
     dropped = ("kind", "details", "project", "project_id", "created_at", "app", "urls")
-    return {key: value for key, value in row.items() if key not in dropped} | {
-        "summary": one_line(str(row["summary"]), 100)
-    }
+    kept = {key: value for key, value in row.items() if key not in dropped}
+    return kept | {"summary": one_line(str(row["summary"]), 100)}
 
 
 def provenance(row: Tagged) -> Row:
     setter = row.source_set_by
     return filled(
-        source_set_by=setter and str(setter),
-        source_set_model=setter and setter.model,
+        source_set_by=str(setter) if setter else None,
+        source_set_model=setter.model if setter else None,
         source_set_at=row.source_set_at,
         verified_at=row.checked_at,
     )
 
 
 def todos_in_list(todos: Sequence[Record], actor: Actor) -> list[Row]:
-    """With their claims and links, in a fixed number of queries."""
+    """Return todos with their claims and links, in a fixed number of queries."""
     extras = standing(todos, actor)
     return [record_in_list(todo) | extras[todo.pk] for todo in todos]
 
 
 def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
-    """For each record: who has claimed it, what it waits for, its parent todo, its URLs and its warnings."""
-    found, todos = warnings(records), [record for record in records if record.kind == Kind.TODO]
+    """Return, by primary key, each record's claim, blockers, parent todo, URLs and warnings."""
+    found = warnings(records)
+    todos = [record for record in records if record.kind == Kind.TODO]
     for claim in Claim.objects.live().filter(todo__in=todos).select_related("session__author"):
         found[claim.todo_id]["claim"] = claim.describe(actor)
     visible = Link.objects.visible_to(actor).live().select_related("from_record", "to_record").order_by("pk")
@@ -175,11 +175,11 @@ def handoff(row: Handoff) -> Row:
         id=row.pk,
         where_i_was=row.where_i_was,
         next_step=row.next_step,
-        todo_id=row.todo and row.todo.number,
+        todo_id=row.todo.number if row.todo else None,
         **author(row.author),
         created_at=row.created_at,
         picked_up_at=row.picked_up_at,
-        picked_up_by=row.picked_up_by and str(row.picked_up_by),
+        picked_up_by=str(row.picked_up_by) if row.picked_up_by else None,
     )
 
 
@@ -191,7 +191,7 @@ def rule(row: Rule) -> Row:
         created_by=str(row.author),
         confirmed=row.confirmed_by_id is not None,
         removed_at=row.removed_at,
-        removed_by=row.removed_by and str(row.removed_by),
+        removed_by=str(row.removed_by) if row.removed_by else None,
     )
 
 
@@ -200,14 +200,15 @@ def link(row: Link) -> Row:
         label = one_line(thing.title, 80)
         return {"type": thing.record_type, "id": thing.record_id, "project": str(owner), "label": label}
 
-    target = row.target
-    url = {} if target else {"type": "url", "url": row.url, "kind": links.url_kind(row.url)}
-    ends = {"from": end(row.source, row.project), "to": end(target, row.to_project) if target else url}
+    if row.target:
+        target = end(row.target, row.to_project)
+    else:
+        target = {"type": "url", "url": row.url, "kind": links.url_kind(row.url)}
     rest = filled(note=row.note, created_at=row.created_at, removed_at=row.removed_at)
-    return {"id": row.pk, "link_type": row.link_type, **ends, **rest}
+    return {"id": row.pk, "link_type": row.link_type, "from": end(row.source, row.project), "to": target, **rest}
 
 
-def whole(
+def in_full(
     row: Journaled,
     actor: Actor,
     *,
@@ -216,14 +217,14 @@ def whole(
     with_links: bool = True,
     room: int = answers.ROWS_BYTES,
 ) -> tuple[Row, Row]:
-    """The row with its long text from `offset` on and, if that does not all fit, a `next_page` for the rest.
+    """Return the row with its long text from `offset` on and, if that does not all fit, a `next_page` for the rest.
 
-    That is the call that is `reading` it, or else a `get`.
+    The next page repeats the call that is `reading` the row, or else is a `get`.
     """
-    shown, long_field = _whole(row, actor)
+    shown, long_field = _all_fields(row, actor)
     if isinstance(row, Record) and with_links:
         shown |= standing([row], actor)[row.pk]
-    shown, following = fitted(shown, long_field, offset, room)
+    shown, following = fit_text(shown, long_field, offset, room)
     if not following:
         return shown, {}
     target = {"project": f"#{row.project_pk}", "record_type": row.record_type, "record_id": row.record_id}
@@ -231,18 +232,21 @@ def whole(
     return shown, {"next_page": reading.again(offset=following) if reading else get}
 
 
-def fitted(shown: Row, long_field: str, offset: int, room: int) -> tuple[Row, int]:
-    """The row with as much of its long text as fits, and the offset of the rest, or 0 if there is none."""
+def fit_text(shown: Row, long_field: str, offset: int, room: int) -> tuple[Row, int]:
+    """Return the row with as much of its long text as fits, and the offset of the rest, or 0 if there is none."""
     text = str(shown.get(long_field, ""))
     part = text[offset:]
-    while (excess := answers.size(shown | {long_field: part}) - room) > 0 and len(part) > 100:
+    while len(part) > 100:
+        excess = answers.size(shown | {long_field: part}) - room
+        if excess <= 0:
+            break
         part = part[: max(100, len(part) - excess // 4 - 1)]  # No character takes more than four bytes.
     following = offset + len(part)
     return filled(**shown | {long_field: part}), following if following < len(text) else 0
 
 
-def _whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
-    """With the name of the one field that can be too long for an answer."""
+def _all_fields(row: Journaled, actor: Actor) -> tuple[Row, str]:
+    """Return a row in full, and the name of the one field that can be too long for an answer."""
     match row:
         case Record():
             proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence], files=row.files)
@@ -262,7 +266,7 @@ def _whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
             return handoff(row), "where_i_was"
         case Link():
             return link(row), "note"
-    return specialist_rows.whole(row, actor)
+    return specialist_rows.in_full(row, actor)
 
 
 def _record(row: Record) -> Row:
@@ -274,19 +278,19 @@ def _record(row: Record) -> Row:
         details=row.details,
         project=row.project.name,
         project_id=row.project_id,
-        component=row.component and row.component.name,
+        component=row.component.name if row.component else None,
         status=row.standing,
-        replaced_by=row.replaced_by and row.replaced_by.number,
+        replaced_by=row.replaced_by.number if row.replaced_by else None,
         replaced_by_type=row.replaced_by.kind if row.replaced_by and row.replaced_by.kind != row.kind else None,
         **{"severity" if row.kind == Kind.PROBLEM else "priority": row.urgency},
-        due_date=row.due_date and row.due_date.isoformat(),
+        due_date=row.due_date.isoformat() if row.due_date else None,
         category=row.category,
         source=row.source,
         created_at=row.created_at,
     )
 
 
-def _named(row: Project | Component) -> Row:
+def _project_or_component(row: Project | Component) -> Row:
     return filled(
         id=row.pk,
         name=row.name,

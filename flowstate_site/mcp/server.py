@@ -14,12 +14,11 @@ from mcp.shared.exceptions import MCPError
 
 from flowstate_site import __version__
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import card_pages, catalogue, elicitation, guidance
+from flowstate_site.mcp import card_pages, catalogue, elicitation, guidance, workers
 from flowstate_site.mcp.calls import Caller
-from flowstate_site.mcp.workers import Job
+from flowstate_site.mcp.registry import Tool
 from identity import names
 from identity.actor import label
-from memory.db import database
 from memory.text.neutral import neutralise
 from review import trust
 
@@ -31,29 +30,18 @@ Page = types.PaginatedRequestParams | None
 
 def app_name(context: Context) -> str:
     client = context.session.client_params
-    return (names.of_app(client.client_info.name) if client else "") or "unknown app"
+    name = names.of_app(client.client_info.name) if client else ""
+    return name or "unknown app"
 
 
 def build(identify: Callable[[Context], Caller]) -> Server[Any]:
-    """A server for one transport. `identify` says who sent a request."""
+    """Build the server for one transport. `identify` says who sent a request."""
 
     async def list_tools(context: Context, params: Page) -> types.ListToolsResult:
         caller = identify(context)
         with_cards = client_supports_apps(context) and await _is_trusted_with_cards(caller)
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=tool.name,
-                    description=tool.description(),
-                    input_schema=tool.schema(stateless=caller.stateless, full=caller.profile == "full"),
-                    annotations=None
-                    if tool.for_page_only
-                    else types.ToolAnnotations.model_validate(tool.annotations()),
-                    _meta=tool.meta() or None,
-                )
-                for tool in catalogue.listed(caller.profile, with_cards=with_cards)
-            ]
-        )
+        tools = catalogue.listed(caller.profile, with_cards=with_cards)
+        return types.ListToolsResult(tools=[_definition(tool, caller) for tool in tools])
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
@@ -87,13 +75,19 @@ def build(identify: Callable[[Context], Caller]) -> Server[Any]:
     return server
 
 
-async def _is_trusted_with_cards(caller: Caller) -> bool:
-    def look(job: Job[bool]) -> bool:
-        database.prepare()
-        return trust.is_trusted(caller.actor, trust.Shows.CARDS)
+def _definition(tool: Tool, caller: Caller) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=tool.description(),
+        input_schema=tool.schema(stateless=caller.stateless, full=caller.profile == "full"),
+        annotations=None if tool.for_page_only else types.ToolAnnotations.model_validate(tool.annotations()),
+        _meta=tool.meta() or None,
+    )
 
+
+async def _is_trusted_with_cards(caller: Caller) -> bool:
     try:
-        return await Job(look, writes=False).result(caller.seconds)
+        return await workers.read(lambda: trust.is_trusted(caller.actor, trust.Shows.CARDS), caller.seconds)
     except (Refusal, DatabaseError, TimeoutError):  # The other tools must be listed, to be able to say what is wrong.
         logger.exception("Could not read the card list.")
         return False
@@ -109,7 +103,7 @@ async def _get_prompt(context: Context, params: types.GetPromptRequestParams) ->
     if params.name != guidance.PROMPT_NAME:
         raise MCPError(code=types.INVALID_PARAMS, message=f"The only prompt is {guidance.PROMPT_NAME}.")
     project = neutralise(label((params.arguments or {}).get("project", "")))
-    text = guidance.start_prompt(project and json.dumps(project, ensure_ascii=False))
+    text = guidance.start_prompt(json.dumps(project, ensure_ascii=False) if project else "")
     message = types.PromptMessage(role="user", content=types.TextContent(text=text))
     return types.GetPromptResult(description=guidance.PROMPT_ABOUT, messages=[message])
 

@@ -15,57 +15,62 @@ NOTE_TEXTS = {
 }
 
 
-def whole(row: Journaled, actor: Actor) -> tuple[Row, str]:
-    """With the name of the field that is paged if the row is too long for an answer."""
+def in_full(row: Journaled, actor: Actor) -> tuple[Row, str]:
+    """Return a row in full, and the name of the field that is paged if it is too long for an answer."""
     match row:
         case Variable():
+            long_field = "value"
             own = filled(name=row.name, value=row.value, category=row.category, description=row.description)
-            own, long = own | filled(is_secret=row.is_secret, source=row.source, verified_at=row.checked_at), "value"
+            own |= filled(is_secret=row.is_secret, source=row.source, verified_at=row.checked_at)
         case Method():
+            long_field = "code_example"
             own = filled(name=row.name, category=row.category, related_component_id=row.component_id)
             own |= filled(description=row.description, steps=row.steps, code_example=row.code_example)
-            own, long = own | filled(source=row.source, verified_at=row.checked_at), "code_example"
+            own |= filled(source=row.source, verified_at=row.checked_at)
         case Attachment():
-            own, long = _attachment(row, actor), "user_description"
+            long_field = "user_description"
+            own = _attachment(row, actor)
         case Skill():
+            long_field = "skill"
             own = filled(skill=row.text, skill_type=row.skill_type, context=row.context, tool_name=row.tool_name)
             own |= filled(confidence=row.confidence, times_succeeded=row.times_succeeded)
-            own, long = own | filled(promoted=bool(row.promoted_at), promoted_at=row.promoted_at), "skill"
+            own |= filled(promoted=bool(row.promoted_at), promoted_at=row.promoted_at)
         case Note():
-            long = NOTE_TEXTS[Note.Type(row.note_type)]
-            own = row.data | filled(**{long: row.text}, session_id=row.session_id)
+            long_field = NOTE_TEXTS[Note.Type(row.note_type)]
+            own = row.data | filled(**{long_field: row.text}, session_id=row.session_id)
         case _:
             raise TypeError(row)
     shared = filled(project_id=row.project_id, app=row.author.app, created_at=row.created_at, updated_at=row.updated_at)
-    return {"id": row.pk, **own, **shared}, long
+    return {"id": row.pk, **own, **shared}, long_field
 
 
 def in_list(row: Journaled, actor: Actor) -> Row:
-    shown, _ = whole(row, actor)
+    shown, _ = in_full(row, actor)
     short = {key: shorten(value, LISTED) for key, value in shown.items() if isinstance(value, str)}
-    cut = short.items() - {(key, shown[key]) for key in short}
-    return shown | short | filled(whole=f"manage_memory get, {row.reference}" if cut else "")
+    if any(short[key] != shown[key] for key in short):
+        short["whole"] = f"manage_memory get, {row.reference}"
+    return shown | short
 
 
 def session(row: Session) -> Row:
-    note = next((each for each in row.notes.all() if each.note_type == Note.Type.SESSION), None)
-    said = {**note.data, **filled(summary=note.text)} if note else {}
+    note = next((note for note in row.notes.all() if note.note_type == Note.Type.SESSION), None)
+    noted = {**note.data, **filled(summary=note.text)} if note else {}
     times = filled(started_at=row.opened_at, ended_at=row.closed_at, close_reason=row.ending)
-    return filled(id=row.pk, project_id=row.project_id, client=row.author.app, **times, summary=row.summary) | said
+    return filled(id=row.pk, project_id=row.project_id, client=row.author.app, **times, summary=row.summary) | noted
 
 
 def _attachment(row: Attachment, actor: Actor) -> Row:
     path = attachments.location(row)
     return filled(
         file_name=row.name,
-        file_path=(path and actor.on_this_computer and str(path)) or "",
+        file_path=str(path) if path and actor.on_this_computer else "",
         file_type=row.file_type,
         file_size=row.size,
         file_hash=row.sha256,
         is_external=bool(row.external_path),
-        is_missing=path is None or None,
+        is_missing=True if path is None else None,
         user_description=row.description,
         tags=row.tags,
         component_id=row.component_id,
-        problem_id=row.problem and row.problem.number,
+        problem_id=row.problem.number if row.problem else None,
     )

@@ -18,7 +18,7 @@ LINE_BYTES = jsonrpc.REQUEST_BYTES + 1024
 
 
 class Lines:
-    """A connection dressed as a text file, so that the SDK's stdio transport does the framing."""
+    """A connection with the interface of a text file, so that the SDK's stdio transport does the framing."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
@@ -38,7 +38,7 @@ class Lines:
 
 
 async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, window: Mapping[str, Any]) -> None:
-    """Serve until the connection closes. `window` is the shim's id and options; an older shim may send fewer."""
+    """Serve until the connection closes. `window` has the shim's id, and whichever options it sets."""
     nameless = Actor(
         app="",
         identified_by=IdentifiedBy.SELF_REPORTED,
@@ -56,7 +56,8 @@ async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, wind
     def identify(context: server.Context) -> Caller:
         return Caller(replace(nameless, app=server.app_name(context)), profile, seconds)
 
-    mcp, lines = server.build(identify), cast("AsyncFile[str]", Lines(reader, writer))
+    mcp = server.build(identify)
+    lines = cast("AsyncFile[str]", Lines(reader, writer))
     async with stdio_server(lines, lines) as (incoming, outgoing):
         await mcp.run(incoming, outgoing, mcp.create_initialization_options())
     await asyncio.wrap_future(call_log.flush(ending=nameless.window))

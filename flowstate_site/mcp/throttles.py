@@ -8,41 +8,39 @@ from flowstate_site.lib import options
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.rates import RateLimit
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp.workers import Job
+from flowstate_site.mcp import workers
 from identity import shared_rates
-from memory.db import database
 
 SECONDS = 2
 
 
 class Throttle:
-    """Counted in this process, which spares the database a flood. On PostgreSQL all servers count there too."""
+    """A rate limit counted in this process, which spares the database a flood, and on PostgreSQL by all servers too."""
 
     def __init__(self, name: str, most: int) -> None:
-        self._name, self._here = name, RateLimit(most)
+        self._name = name
+        self._here = RateLimit(most)
 
     async def wait(self, caller: str) -> int:
-        """The seconds until it may ask again, or 0."""
+        """Return the seconds until the caller may ask again, or 0."""
         return self._here.wait(caller) or await self._shared(shared_rates.wait, caller)
 
     async def take(self, caller: str) -> int:
-        """The same, and if it may, this request is counted."""
+        """Count a request and return 0, or return the seconds until the caller may ask again."""
         if wait := self._here.wait(caller):
             return wait
         self._here.count(caller)
         return await self._shared(shared_rates.take, caller)
 
     async def _shared(self, ask: Callable[[str, int], int], caller: str) -> int:
-        def work(job: Job[int]) -> int:
-            database.prepare()
-            return ask(f"{self._name} {caller}", self._here.most)
-
+        if not is_postgres():
+            return 0
         try:
-            return await Job(work, writes=False).result(SECONDS) if is_postgres() else 0
+            return await workers.read(lambda: ask(f"{self._name} {caller}", self._here.most), SECONDS)
         except (Refusal, Error, TimeoutError):  # This process's own count still holds.
             return 0
 
 
 clients = Throttle("client", options.RATE_LIMIT.get())
 strangers = Throttle("stranger", options.RATE_LIMIT_ANON.get())
-"""By address, for requests that come without a good credential."""
+"""Requests that come without a good credential are counted by their address."""

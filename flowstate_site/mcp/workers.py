@@ -20,9 +20,10 @@ T = TypeVar("T")
 READERS = 4
 WRITERS = 4 if is_postgres() else 1
 
-_pools = {True: ThreadPoolExecutor(WRITERS, "writer"), False: ThreadPoolExecutor(READERS, "reader")}
-_chores = ThreadPoolExecutor(1, "chores") if is_postgres() else _pools[True]
-"""One at a time and in order. On PostgreSQL, one that waits for a project must not take a thread from the others."""
+_readers = ThreadPoolExecutor(READERS, "reader")
+_writers = ThreadPoolExecutor(WRITERS, "writer")
+_chores = ThreadPoolExecutor(1, "chores") if is_postgres() else _writers
+"""Chores run one at a time, in order. On PostgreSQL, one that waits for a project must not take a writer's thread."""
 _unfinished: set[object] = set()
 _time_limits: set[asyncio.Timeout] = set()
 
@@ -40,7 +41,8 @@ class Job(Generic[T]):
     def __init__(self, work: Callable[["Job[T]"], T], *, writes: bool, is_chore: bool = False) -> None:
         self._lock = threading.Lock()
         self._begun = self._given_up = False
-        self.future: Future[T] = (_chores if is_chore else _pools[writes]).submit(work, self)
+        pool = _writers if writes else _readers
+        self.future: Future[T] = (_chores if is_chore else pool).submit(work, self)
         _unfinished.add(self)
         self.future.add_done_callback(lambda _: _unfinished.discard(self))
 
@@ -57,21 +59,31 @@ class Job(Generic[T]):
             raise GivenUpError
 
     def begin(self) -> None:
-        """Called by the work once it holds the write lock."""
+        """Pass the point after which the job cannot be given up. The work calls this once it holds the write lock."""
         with self._lock:
             self.check_wanted()
             self._begun = True
 
     def start_over(self) -> None:
-        """Called by the work once all that it had written has been rolled back."""
+        """Let the job be given up again. The work calls this once all that it had written is rolled back."""
         with self._lock:
             self._begun = False
 
     def give_up(self) -> bool:
-        """False if it is too late for that."""
+        """Give the job up, or return False if it has begun to write."""
         with self._lock:
             self._given_up = not self._begun
             return self._given_up
+
+
+async def read(function: Callable[[], T], seconds: float) -> T:
+    """Run a function on a reading thread, with the database ready for it."""
+
+    def work(job: Job[T]) -> T:
+        database.prepare()
+        return function()
+
+    return await Job(work, writes=False).result(seconds)
 
 
 def busy() -> bool:
@@ -87,7 +99,9 @@ def expire_all_calls() -> None:
 
 def close_connections(seconds: float = 2) -> None:
     """Close every thread's connection, leaving the database whole in its one file."""
-    threads = [*[_pools[True]] * WRITERS, *[_pools[False]] * READERS, *[_chores] * is_postgres()]
+    threads = [_writers] * WRITERS + [_readers] * READERS
+    if _chores is not _writers:
+        threads.append(_chores)
     everyone = threading.Barrier(len(threads))  # Keeps one thread from taking all of its pool's turns.
 
     def close() -> None:

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, card_rows, review_links, review_rows
-from flowstate_site.mcp.actions.common import AnyProject
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.card_pages import CONFLICT_PAGE, REVIEW_PAGE
@@ -23,9 +22,10 @@ from review.policy import Decider
 AT_ONCE = 5
 RECORD_VERBS = {f"{verb}_record": verb for verb in summaries.Verb}
 
-Fetch = Annotated[bool, Arg("Decide nothing: return the cards as they are now, with fresh codes.")]
+Fetch = Annotated[bool, Arg("Decide nothing, and return the cards as they are now, with fresh codes.")]
 Code = Annotated[str, Arg("The card's one-use code.", may_hold_secrets=True)]
-Words = Annotated[str, Arg(limit=limits.DETAILS, listed=False)]
+ModelWords = Annotated[str, Arg(limit=limits.DETAILS, listed=False)]
+"""A card never sends these, so a call that has one comes from a model, and is refused."""
 
 show_conflict_card = Tool("show_conflict_card", "Show conflicts as cards", profile=Profile.CORE, page=CONFLICT_PAGE)
 show_review_card = Tool("show_review_card", "Show what waits as cards", profile=Profile.CORE, page=REVIEW_PAGE)
@@ -38,13 +38,13 @@ resolve_review_card = Tool(
 
 
 @show_conflict_card.action(effect=Effect.READ)
-def show_conflicts(call: Call, project: AnyProject = None, item_id: int | None = None) -> Reply:
+def show_conflicts(call: Call, project: Project | None = None, item_id: int | None = None) -> Reply:
     """Show the user the records that clash, side by side, for them to tap which to keep."""
     return _show(call, project, item_id, conflicts=True)
 
 
 @show_review_card.action(effect=Effect.READ)
-def show_items(call: Call, project: AnyProject = None, item_id: int | None = None) -> Reply:
+def show_items(call: Call, project: Project | None = None, item_id: int | None = None) -> Reply:
     """Show the user what waits for their review, five at a time, for them to tap Approve or Reject."""
     return _show(call, project, item_id, conflicts=False)
 
@@ -52,22 +52,20 @@ def show_items(call: Call, project: AnyProject = None, item_id: int | None = Non
 @resolve_conflict_card.action(effect=Effect.DESTRUCTIVE, repeatable=True)
 def resolve_conflict(
     call: Call,
-    project: AnyProject = None,
+    project: Project | None = None,
     item_id: int | None = None,
-    keep: Annotated[str, Arg(choices={name: name for name in KEEP})] = "",
+    keep: Annotated[str, Arg(choices=list(KEEP))] = "",
     tap: Code = "",
     fetch: Fetch = False,
-    user_request: Words = "",
-    message: Words = "",
-    text: Words = "",
-    reason: Words = "",
+    user_request: ModelWords = "",
+    message: ModelWords = "",
+    text: ModelWords = "",
+    reason: ModelWords = "",
 ) -> Reply:
-    """For the card's buttons only. A model cannot use it."""
+    """Records the user's tap on a conflict card. Only the card's buttons can call it, never a model."""
     if fetch:
         return _show(call, project, item_id, conflicts=True, with_codes=True)
-    item = _tapped_item(
-        call, project, item_id, conflicts=True, is_from_model=any([user_request, message, text, reason])
-    )
+    item = _tapped_item(call, project, item_id, [user_request, message, text, reason], conflicts=True)
     if not keep:
         raise Refusal("keep_required", "The tap names no side.", "Give a, b or both.")
     return _decide(call, item, tap, {"keep": keep}, lambda by: decisions.approve(item, by, Choice(keep=keep)))
@@ -76,24 +74,22 @@ def resolve_conflict(
 @resolve_review_card.action(effect=Effect.DESTRUCTIVE, repeatable=True)
 def resolve_item(
     call: Call,
-    project: AnyProject = None,
+    project: Project | None = None,
     item_id: int | None = None,
-    decision: Annotated[str, Arg(choices={name: name for name in ("approve", "reject", *RECORD_VERBS)})] = "",
-    record: Annotated[str, Arg("Such as change:12.")] = "",
+    decision: Annotated[str, Arg(choices=("approve", "reject", *RECORD_VERBS))] = "",
+    record: Annotated[str, Arg("One record of a session's summary, such as change:12.")] = "",
     reject_reason: Annotated[str, Arg(limit=300)] = "",
     tap: Code = "",
     fetch: Fetch = False,
-    user_request: Words = "",
-    message: Words = "",
-    text: Words = "",
-    reason: Words = "",
+    user_request: ModelWords = "",
+    message: ModelWords = "",
+    text: ModelWords = "",
+    reason: ModelWords = "",
 ) -> Reply:
-    """For the card's buttons only. A model cannot use it."""
+    """Records the user's tap on a review card. Only the card's buttons can call it, never a model."""
     if fetch:
         return _show(call, project, item_id, conflicts=False, with_codes=True)
-    item = _tapped_item(
-        call, project, item_id, conflicts=False, is_from_model=any([user_request, message, text, reason])
-    )
+    item = _tapped_item(call, project, item_id, [user_request, message, text, reason], conflicts=False)
 
     def decide(by: Decider) -> Decided | None:
         if decision in RECORD_VERBS:
@@ -112,14 +108,15 @@ def _show(
     if with_codes and not review_links.has_cards(call):
         raise cards.not_a_tap()
     waiting = Item.objects.waiting_for(call.actor, project)
-    clashes, others = waiting.exclude(conflict=None), waiting.filter(conflict=None)
+    clashes = waiting.exclude(conflict=None)
+    more = 0
     if item_id:
-        shown, more = [queue.find(item_id, project=project, actor=call.actor)], 0
+        shown = [queue.find(item_id, project=project, actor=call.actor)]
         if bool(shown[0].conflict_id) != conflicts:
             other = "show_review_card" if conflicts else "show_conflict_card"
             raise Refusal("bad_request", f"Item #{item_id} has the other kind of card.", f"Call {other}.")
     else:
-        chosen = clashes if conflicts else others
+        chosen = clashes if conflicts else waiting.filter(conflict=None)
         shown = list(chosen.for_display().order_by("pk")[:AT_ONCE])
         more = chosen.count() - len(shown)
 
@@ -127,10 +124,8 @@ def _show(
     body: answers.Row = {"records_are": answers.RECORDS_ARE, "shown": len(shown), **_as_text(described, conflicts)}
     body |= answers.filled(more=more or None)
     if not conflicts and (count := clashes.count()):
-        body["disagreements"] = {
-            "waiting": count,
-            "show_card": review_links.card_calls(call, project.pk if project else None)[0],
-        }
+        show_card = review_links.card_calls(call, project.pk if project else None)[0]
+        body["disagreements"] = {"waiting": count, "show_card": show_card}
     if not review_links.has_cards(call):
         note = "This app shows no cards, so show the user this text." if shown else "Nothing waits."
         return Reply({**body, "note": note, "how_to_decide": review_rows.HOW_TO_DECIDE})
@@ -140,9 +135,9 @@ def _show(
 
 
 def _tapped_item(
-    call: Call, project: Project | None, item_id: int | None, *, conflicts: bool, is_from_model: bool
+    call: Call, project: Project | None, item_id: int | None, words: list[str], *, conflicts: bool
 ) -> Item:
-    if is_from_model or not item_id or not review_links.has_cards(call):
+    if any(words) or not item_id or not review_links.has_cards(call):
         raise cards.not_a_tap()
     item = queue.find(item_id, project=project, actor=call.actor)
     if bool(item.conflict_id) != conflicts:
@@ -165,13 +160,14 @@ def _decide(
 
 def _as_text(described: list[Description], conflicts: bool) -> answers.Row:
     room = answers.ROWS_BYTES // (AT_ONCE + 1)
-    texts = [{"review_item_id": each.item.pk, "text": review_rows.as_text(each, room)} for each in described]
+    texts = [{"review_item_id": card.item.pk, "text": review_rows.as_text(card, room)} for card in described]
     return {"conflict_cards" if conflicts else "review_cards": texts}
 
 
 def _for_page(call: Call, described: list[Description], more: int, *, with_codes: bool) -> dict[str, Any]:
-    """Codes travel in the result's `_meta`, which hosts give to the page and not to the model."""
-    link, drawn, codes = review_links.review_page(call), [], {}
+    """Return a reply's `structured` and `meta`. Codes go in `meta`, which hosts give to the page and not the model."""
+    link = review_links.review_page(call)
+    drawn, codes = [], {}
     for description in described:
         item = description.item
         locked = cards.why_locked(item, call.actor) if item.is_pending else ""

@@ -20,15 +20,11 @@ from review.queue import Queued
 
 PRIORITY = Arg(choices=PRIORITIES, invalid="bad_priority")
 GRADINGS = ("priority", "category")
-"""Models pick these for kinds that have neither. They add nothing to the words, so they must not cost the write."""
+"""Models fill these in for kinds that have neither. No words are lost with them, so the write is not refused."""
 
-InProject = Annotated[Project, Arg()]
-AnyProject = Annotated[Project | None, Arg()]
-Offset = int
-"""Needs no description: a model copies it from `next_page`."""
-AsOf = Annotated[str, Arg("YYYY-MM-DD: as it was then.")]
+AsOf = Annotated[str, Arg("Look back to YYYY-MM-DD.")]
 Details = Annotated[str, Arg(limit=limits.DETAILS)]
-DueDate = Annotated[date | None, Arg("YYYY-MM-DD")]
+DueDate = Annotated[date | None, Arg("As YYYY-MM-DD.")]
 WhereIWas = Arg(limit=limits.NOTE, missing="where_required")
 NextStep = Annotated[str, Arg(limit=limits.NEXT_STEP)]
 RecordId = Annotated[int, Arg(missing="record_required")]
@@ -37,11 +33,12 @@ Evidence = Annotated[Sequence[str], Arg('Up to 2: "path:line -- excerpt" or "out
 
 
 def record_types(*names: str) -> Arg:
-    choices = {str(name): str(name) for name in names}
+    choices = [str(name) for name in names]
     return Arg(choices=choices, rare=lookup.SPECIALIST_TYPES, missing="record_required", invalid="bad_record_type")
 
 
 def given(**values: Any) -> dict[str, Any]:
+    """Return the arguments that the caller has set."""
     return {name: value for name, value in values.items() if value not in (None, "")}
 
 
@@ -49,61 +46,58 @@ def gradings_ignored(call: Call, taken: Collection[str]) -> Row:
     return answers.filled(ignored_arguments=[name for name in GRADINGS if name in call.meant and name not in taken])
 
 
-def edited(row: Row, receipt: Receipt | None) -> Reply:
+def edited(row: Row, receipt: Receipt | None, queued: Queued | None = None) -> Reply:
+    """Reply to an edit, which may have changed nothing, or may wait in part for the user."""
+    if queued:
+        return Reply(row | review_rows.held_edit(queued.item), receipt or queued.receipt)
     return Reply(row if receipt else {**row, "note": "Nothing changed."}, receipt)
 
 
 def saved(call: Call, result: Saved[Any], queued: Queued | None = None) -> Reply:
-    row, more = rows.whole(result.row, call.actor)
-    return partly_held(row | more, result.receipt, queued)
-
-
-def partly_held(row: Row, receipt: Receipt | None, queued: Queued | None) -> Reply:
-    """For an edit, some of which may wait for the user."""
-    if queued is None:
-        return edited(row, receipt)
-    return Reply(row | review_rows.held_edit(queued.item), receipt or queued.receipt)
+    row, more = rows.in_full(result.row, call.actor)
+    return edited(row | more, result.receipt, queued)
 
 
 def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[str]) -> tuple[Row, Row, Receipt | None]:
-    """Update a row. Returns it as it now is, what else the answer should say, and the receipt."""
-    shown, _ = rows.whole(row, call.actor)
+    """Update a row. Return it as it now is, what else the answer should say, and the receipt."""
+    shown, _ = rows.in_full(row, call.actor)
     fields = edits.FIELDS[row.record_type]
     for name in ("summary", "details"):
         if name in values and name in fields:
             stored = getattr(row, fields[name])
-            values[name] = relay_address.restored(values[name], stored)
+            values[name] = relay_address.unmask(values[name], stored)
             if _is_as_shown(values[name], stored, str(shown.get(fields[name], ""))):
                 del values[name]
     unused = [name for name in (*GRADINGS, "status") if name in values and name not in fields]
     if "status" in unused:
         call.refuse_unused("status", because=f"A {row.record_type} has no such field")
-    wanted = {name: value for name, value in values.items() if name not in unused}
-    done, queued = intake.update(row, {name: edits.EMPTY[name] for name in clear} | wanted, actor=call.actor)
+    changes = {name: value for name, value in values.items() if name not in unused}
+    done, queued = intake.update(row, {name: edits.EMPTY[name] for name in clear} | changes, actor=call.actor)
     receipt = done.receipt or (queued.receipt if queued else None)
 
-    notes = ["Nothing changed."] * (receipt is None) + [f"A {row.record_type} has no {name}." for name in unused]
-    notes += ["It is now tagged ai_inferred, since these are no longer the user's words."] * done.no_longer_user_stated
-    now, more = rows.whole(done.row, call.actor)
+    notes = [] if receipt else ["Nothing changed."]
+    notes += [f"A {row.record_type} has no {name}." for name in unused]
+    if done.no_longer_user_stated:
+        notes.append("It is now tagged ai_inferred, since these are no longer the user's words.")
+    now, more = rows.in_full(done.row, call.actor)
     if queued:
         more |= review_rows.held_edit(queued.item)
         notes.append(str(more["note"]))
     return now, more | answers.filled(claim_warning=done.claim_warning, note=" ".join(notes)), receipt
 
 
-def reworded(row: Journaled, values: dict[str, Any]) -> dict[str, Any]:
-    """Without the texts that are only the stored ones as an answer showed them."""
-
-    def is_echo(new: object, stored: object) -> bool:
-        if isinstance(new, list) and isinstance(stored, list):
-            return new == [*map(neutralise, stored)]
-        return isinstance(new, str) and isinstance(stored, str) and _is_as_shown(new, stored, stored)
-
-    def whole(new: object, stored: object) -> object:
-        return relay_address.restored(new, stored) if isinstance(new, str) and isinstance(stored, str) else new
-
-    values = {name: whole(value, getattr(row, name)) for name, value in values.items()}
-    return {name: value for name, value in values.items() if not is_echo(value, getattr(row, name))}
+def without_echoes(row: Journaled, values: dict[str, Any]) -> dict[str, Any]:
+    """Drop the values that are only the stored ones as an answer showed them."""
+    changes = {}
+    for name, value in values.items():
+        stored = getattr(row, name)
+        if isinstance(value, str) and isinstance(stored, str):
+            text = relay_address.unmask(value, stored)
+            if not _is_as_shown(text, stored, stored):
+                changes[name] = text
+        elif not (isinstance(stored, list) and value == [neutralise(item) for item in stored]):
+            changes[name] = value
+    return changes
 
 
 def delete(call: Call, row: Journaled, project: Project) -> Reply:
@@ -112,9 +106,8 @@ def delete(call: Call, row: Journaled, project: Project) -> Reply:
     if isinstance(result, Queued):
         return popups.request(call, result)
     assert result.deleted
-    return Reply(
-        review_rows.aftermath(result, call.actor) | answers.filled(claim_warning=warning), result.deleted.receipt
-    )
+    body = review_rows.aftermath(result, call.actor) | answers.filled(claim_warning=warning)
+    return Reply(body, result.deleted.receipt)
 
 
 def held(queued: Queued, **more: object) -> Reply:
@@ -122,7 +115,7 @@ def held(queued: Queued, **more: object) -> Reply:
 
 
 def _is_as_shown(text: str, stored: str, first_page: str) -> bool:
-    """Whether a text is only the stored one as some answer showed it. Saving that would cut or alter the original."""
+    """Return whether a text is only the stored one as an answer showed it. Saving it would cut or alter that."""
     if text in (stored, neutralise(stored), neutralise(first_page)):
         return True
     if len(text) >= 90 and text.endswith("…"):

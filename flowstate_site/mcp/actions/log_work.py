@@ -4,12 +4,12 @@ from typing import Annotated
 
 from flowstate_site.mcp import answers, review_rows, rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import Evidence, InProject
+from flowstate_site.mcp.actions.common import Evidence
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
 from memory.git import paths
-from memory.models import Category, Kind, Priority, Record, Solution, Source
+from memory.models import Category, Kind, Priority, Project, Record, Solution, Source
 from memory.models.records import PRIORITIES
 from memory.recall import similarity
 from memory.text import evidence as snippets
@@ -25,28 +25,29 @@ log_work = Tool("log_work", "Save to the project's memory", profile=Profile.CORE
 @log_work.action(effect=Effect.ADDITIVE)
 def log(
     call: Call,
-    project: InProject,
+    project: Project,
     kind: Annotated[Kind, Arg(missing="bad_kind", invalid="bad_kind")],
     summary: Annotated[str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required")],
     details: Annotated[str, Arg("Why, in up to 10,000 characters.", limit=limits.DETAILS)] = "",
     component: Annotated[str, Arg("A part of the project. Created if new.")] = "",
     priority: Annotated[
-        Priority, Arg("For a todo or problem.", choices=PRIORITIES, invalid="bad_priority")
+        Priority, Arg("Todos and problems only.", choices=PRIORITIES, invalid="bad_priority")
     ] = Priority.NORMAL,
-    category: Annotated[Category, Arg("For a learning.")] = Category.OTHER,
-    files: Annotated[Sequence[str], Arg("Paths that it is about.", limit=paths.LIMIT)] = (),
-    replaces: Annotated[int | None, Arg("The id of a decision that this overturns.")] = None,
+    category: Annotated[Category, Arg("Learnings only.")] = Category.OTHER,
+    files: Annotated[Sequence[str], Arg("Related file paths.", limit=paths.LIMIT)] = (),
+    replaces: Annotated[int | None, Arg("Id of a decision that this overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
-    suggested: Annotated[bool, Arg("Hold it for the user's review.")] = False,
-    conflicts_with: Annotated[int | None, Arg("The id of a record that this disputes.")] = None,
+    suggested: Annotated[bool, Arg("Hold for the user's review.")] = False,
+    conflicts_with: Annotated[int | None, Arg("Id of a record that this disputes.")] = None,
     conflicts_with_type: Annotated[Kind, Arg(invalid="bad_type")] = Kind.DECISION,
     topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
     evidence: Evidence = (),
     component_id: Annotated[int | None, Arg(listed=False)] = None,
     due_date: Annotated[date | None, Arg(listed=False)] = None,
 ) -> Reply:
-    """Save a new decision, change, problem, learning or todo to the project memory, where the next chat and the
-    user's other AI apps will find it. Log as things happen. No secrets."""
+    """Save a new decision, change, problem, learning or todo to the project memory, for the next chat and the user's
+    other AI apps. Log as things happen. No secrets.
+    """
     if kind != Kind.TODO:
         call.refuse_unused("due_date", because=f"A {kind} has no such field")
     if not conflicts_with:
@@ -83,7 +84,7 @@ def log(
             'If the user did say it, ask them to confirm it with manage_memory(action="set_source").'
         )
     # It is too new to have links.
-    row, more = rows.whole(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
+    row, more = rows.in_full(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
     body = answers.filled(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
     return Reply(body | more | beside, result.receipt)
 
@@ -93,20 +94,20 @@ def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
     alerted = [
         answers.filled(
             project=alert.project.name,
-            todo_id=alert.todo and alert.todo.number,
+            todo_id=alert.todo.number if alert.todo else None,
             review_item_id=held.get(alert.project_id),
         )
         for alert in logged.written.alerts
         if call.actor.may_see(alert.project.uuid)
     ]
-    return answers.filled(alerted_projects=limits.take_within(alerted, 1_500, answers.size))
+    return answers.filled(alerted_projects=answers.within(alerted, 1_500))
 
 
 def _solved_like(problem: Record) -> list[answers.Row]:
     alike = similarity.solved_like(problem)
     solutions = {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=alike)}
     listed = [
-        {"id": each.number, "summary": one_line(each.summary, 160), **rows.solved(solutions.get(each.pk))}
-        for each in alike
+        {"id": other.number, "summary": one_line(other.summary, 160), **rows.solution_in_list(solutions.get(other.pk))}
+        for other in alike
     ]
-    return limits.take_within(listed, 2_000, answers.size)
+    return answers.within(listed, 2_000)

@@ -18,26 +18,26 @@ manage_data_git = Tool(
 
 @manage_data_git.action("status", effect=Effect.READ)
 def status(call: Call) -> Reply:
-    """With how many changes are not yet committed."""
+    """Show the repository's state, and how many changes are not yet committed."""
     _check_is_here(call)
     return Reply(readable_copy.status())
 
 
 @manage_data_git.action("history", effect=Effect.READ)
 def history(call: Call, limit: int = 20) -> Reply:
-    """The newest commits."""
+    """List the newest commits."""
     _check_is_here(call)
     rows: list[answers.Row] = [
-        {"hash": each.full_hash[:7], "full_hash": each.full_hash, "date": each.date}
-        | {"message": one_line(each.message, 60), "author": one_line(each.author, 20)}
-        for each in data_git.history(min(limit, MOST_COMMITS))
+        {"hash": commit.full_hash[:7], "full_hash": commit.full_hash, "date": commit.date}
+        | {"message": one_line(commit.message, 60), "author": one_line(commit.author, 20)}
+        for commit in data_git.history(min(limit, MOST_COMMITS))
     ]
     return Reply({"items": rows, "total": len(rows)})
 
 
 @manage_data_git.action("init", effect=Effect.ADDITIVE, repeatable=True)
 def init(call: Call) -> Reply:
-    """An empty repository, on this computer."""
+    """Create an empty repository on this computer."""
     _check_is_here(call)
     data_git.init()
     return Reply(readable_copy.status())
@@ -45,30 +45,29 @@ def init(call: Call) -> Reply:
 
 @manage_data_git.action("set_remote", effect=Effect.ADDITIVE)
 def set_remote(call: Call, remote_url: str = "") -> Reply:
-    """Only the user can."""
-    raise _users("remote URL")
+    """Refused: only the user sets where the memory is sent."""
+    raise _user_only("remote URL")
 
 
 @manage_data_git.action("clone", effect=Effect.ADDITIVE)
 def clone(call: Call, remote_url: str = "", local_path: str = "") -> Reply:
-    """Only the user can."""
-    raise _users("clone URL")
+    """Refused: only the user fetches a memory from elsewhere."""
+    raise _user_only("clone URL")
 
 
 @manage_data_git.action("sync", effect=Effect.DESTRUCTIVE)
 def sync(call: Call, commit_message: str = "") -> Reply:
-    """Only the user can."""
-    raise _users("sync")
+    """Refused: only the user sends the memory to the remote."""
+    raise _user_only("sync")
 
 
 def _check_is_here(call: Call) -> None:
     call.actor.check_has_owners_credential("use data-git")
     if not call.actor.on_this_computer:
-        raise Refusal(
-            "not_allowed_remotely", "Only an app on FlowState's own computer can use data-git.", "Tell the user."
-        )
+        message = "Only an app on FlowState's own computer can use data-git."
+        raise Refusal("not_allowed_remotely", message, "Tell the user.")
 
 
-def _users(command: str) -> Refusal:
+def _user_only(command: str) -> Refusal:
     message = "Only the user decides where their memory is sent, or fetched from. Nothing was changed."
     return Refusal("user_only", message, f"They can run `flowstate data-git {command}` in a terminal.")

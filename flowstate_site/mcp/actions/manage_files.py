@@ -4,12 +4,11 @@ from typing import Annotated
 
 from flowstate_site.mcp import answers, specialist_rows
 from flowstate_site.mcp.actions import common, specialist
-from flowstate_site.mcp.actions.common import AnyProject, InProject, Offset
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
 from memory.git import paths
-from memory.models import Attachment, Kind
+from memory.models import Attachment, Kind, Project
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import attachments
@@ -24,14 +23,14 @@ manage_files = Tool(
 @manage_files.action("list", effect=Effect.READ)
 def list_files(
     call: Call,
-    project: AnyProject = None,
+    project: Project | None = None,
     component_id: int | None = None,
     problem_id: int | None = None,
-    offset: Offset = 0,
+    offset: int = 0,
 ) -> Reply:
-    """Newest first."""
-    wanted = common.given(project=project, component=component_id, problem__number=problem_id)
-    chosen = Attachment.objects.visible_to(call.actor).filter(**wanted).select_related("problem")
+    """List the attached files, newest first."""
+    filters = common.given(project=project, component=component_id, problem__number=problem_id)
+    chosen = Attachment.objects.visible_to(call.actor).filter(**filters).select_related("problem")
     return specialist.listing(call, chosen.order_by("-pk"), offset)
 
 
@@ -39,15 +38,15 @@ def list_files(
 def search(
     call: Call,
     query: Annotated[str, Arg(limit=limits.QUERY)],
-    project: AnyProject = None,
-    file_types: Annotated[Sequence[str], Arg("Such as md or log.")] = (),
+    project: Project | None = None,
+    file_types: Annotated[Sequence[str], Arg("File endings, such as md or log.")] = (),
     limit: int = 10,
-    offset: Offset = 0,
+    offset: int = 0,
 ) -> Reply:
-    """In text files, for all of the words. To search records, use search."""
+    """Find all of the words in attached text files. To search records, use the search tool."""
     types = {name.strip(". ").lower() for name in file_types}
     chosen = Attachment.objects.visible_to(call.actor).filter(**common.given(project=project)).order_by("-pk")
-    sections = attachments.search((each for each in chosen if not types or each.file_type in types), query)
+    sections = attachments.search((file for file in chosen if not types or file.file_type in types), query)
     limit = min(limit, MOST_SECTIONS)
     found = [_section(call, section) for section in islice(sections, offset, offset + limit + 1)]
     page = answers.page(call, found[:limit], total=offset + len(found), offset=offset)
@@ -58,15 +57,15 @@ def search(
 @manage_files.action("attach", effect=Effect.ADDITIVE)
 def attach(
     call: Call,
-    project: InProject,
+    project: Project,
     file_path: Annotated[str, Arg(limit=paths.LIMIT)],
     component_id: int | None = None,
     problem_id: int | None = None,
     user_description: Annotated[str, Arg(limit=limits.NOTE)] = "",
     tags: Annotated[Sequence[str], Arg(limit=40)] = (),
-    copy_to_bundle: Annotated[bool, Arg("Default true. False only notes where it is.")] = True,
+    copy_to_bundle: Annotated[bool, Arg("Keep a copy (default). False only notes where the file is.")] = True,
 ) -> Reply:
-    """A file on this computer, of up to 50 MB."""
+    """Attach a file on this computer, of up to 50 MB."""
     saved = attachments.attach(
         project,
         file_path,
@@ -83,11 +82,11 @@ def attach(
 @manage_files.action("remove", effect=Effect.DESTRUCTIVE, repeatable=True)
 def remove(
     call: Call,
-    project: InProject,
+    project: Project,
     attachment_id: int,
-    delete_file: Annotated[bool, Arg("FlowState's copy too. Never the original.")] = False,
+    delete_file: Annotated[bool, Arg("Delete FlowState's copy too. Never deletes the original.")] = False,
 ) -> Reply:
-    """Only if the user asks. Can be undone."""
+    """Remove an attachment, only if the user asks. Can be undone."""
     row = lookup.one(Attachment, project, attachment_id, call.actor)
     reply = common.delete(call, row, project)
     assert isinstance(reply.body, dict)
@@ -97,7 +96,7 @@ def remove(
 
 
 def _section(call: Call, section: attachments.Section) -> answers.Row:
-    whole, _ = specialist_rows.whole(section.attachment, call.actor)
+    whole, _ = specialist_rows.in_full(section.attachment, call.actor)
     file = {key: whole[key] for key in ("id", "file_name", "file_path", "file_type", "project_id") if key in whole}
     lines = {"location_type": "lines", "start_location": section.first_line, "end_location": section.last_line}
     return {**file, "attachment_id": section.attachment.pk, **lines, "excerpt": section.excerpt}

@@ -2,11 +2,11 @@ from typing import Annotated
 
 from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import InProject, NextStep, Offset, WhereIWas
+from flowstate_site.mcp.actions.common import NextStep, WhereIWas
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
-from memory.models import Handoff
+from memory.models import Handoff, Project
 from memory.recall import lookup
 from memory.work import handoffs
 from review import intake
@@ -15,25 +15,25 @@ from review.queue import Queued
 manage_handoffs = Tool(
     "manage_handoffs",
     "Handoff notes",
-    "Notes for whoever carries on a task. Every brief shows a note first until it is picked up.",
+    "Notes for whoever carries on a task. Briefs show each until it is picked up.",
     Profile.CORE,
 )
 
 
 @manage_handoffs.action("list", effect=Effect.READ)
 def list_handoffs(
-    call: Call, project: InProject, include_picked_up: bool = False, limit: int = 20, offset: Offset = 0
+    call: Call, project: Project, include_picked_up: bool = False, limit: int = 20, offset: int = 0
 ) -> Reply:
-    """Newest first."""
+    """Notes, newest first."""
     notes = project.handoffs.all() if include_picked_up else project.handoffs.waiting()
     notes = notes.select_related("author", "picked_up_by", "todo").order_by("-pk")
-    page = answers.page_of(call, notes, rows.handoff, offset=offset, limit=limit, key="handoffs")
+    page = answers.paginate(call, notes, rows.handoff, offset=offset, limit=limit, key="handoffs")
     return Reply({**page, "project": project.name})
 
 
 @manage_handoffs.action("leave", effect=Effect.ADDITIVE)
-def leave(call: Call, project: InProject, where_i_was: Annotated[str, WhereIWas], next_step: NextStep = "") -> Reply:
-    """When you have to stop in mid-task."""
+def leave(call: Call, project: Project, where_i_was: Annotated[str, WhereIWas], next_step: NextStep = "") -> Reply:
+    """Write a note when you stop in mid-task."""
     saved = intake.leave_handoff(project, where_i_was, next_step, actor=call.actor)
     if isinstance(saved, Queued):
         return common.held(saved)
@@ -42,8 +42,8 @@ def leave(call: Call, project: InProject, where_i_was: Annotated[str, WhereIWas]
 
 
 @manage_handoffs.action("pickup", effect=Effect.ADDITIVE, repeatable=True)
-def pickup(call: Call, project: InProject, handoff_id: Annotated[int, Arg(missing="handoff_id_required")]) -> Reply:
-    """When you take the task over."""
+def pickup(call: Call, project: Project, handoff_id: Annotated[int, Arg(missing="handoff_id_required")]) -> Reply:
+    """Take a note's task over."""
     saved = handoffs.pick_up(lookup.one(Handoff, project, handoff_id, call.actor), actor=call.actor)
     head = {"records_are": answers.RECORDS_ARE, "handoff_id": handoff_id, "handoff": rows.handoff(saved.row)}
     if saved.receipt is None:

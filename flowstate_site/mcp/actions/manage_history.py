@@ -1,3 +1,4 @@
+import math
 from typing import Annotated
 
 from django.utils import timezone
@@ -5,7 +6,6 @@ from django.utils import timezone
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, history_rows, review_rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import Offset
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
@@ -13,16 +13,15 @@ from memory.journal import hidden, history
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Event, Project
 from memory.recall import lookup
-from memory.text import limits, times
+from memory.text import times
 from memory.work import projects, sessions
 from review import intake
 from review.models import Item
 
-MOST = 100
 APPROVALS = 10
 
 # Text, not a Project: the gate knows only those that still exist.
-ProjectEvenIfDeleted = Annotated[str, Arg("Name or id, of a deleted one too.", missing="project_required")]
+ProjectEvenIfDeleted = Annotated[str, Arg("Name or id, even if deleted.", missing="project_required")]
 RecordType = Annotated[str, common.record_types(*lookup.TYPES)]
 LocalTime = Annotated[str, Arg("Local YYYY-MM-DD[ HH:MM]")]
 
@@ -36,18 +35,20 @@ def list_edits(
     record_type: RecordType = "",
     record_id: int | None = None,
     limit: int = 20,
-    offset: Offset = 0,
+    offset: int = 0,
 ) -> Reply:
     """Edits with old and new values, of a project or one record."""
     found = projects.find_even_if_deleted(project, actor=call.actor)
     if record_id and not record_type:
         raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
     edits = history.edits(found, record_type, record_id, actor=call.actor)
-    shown = history_rows.edits(list(edits[offset : offset + min(limit, MOST)]), call.actor, in_full=bool(record_id))
+    shown = history_rows.edits(
+        list(edits[offset : offset + min(limit, answers.MOST_ROWS)]), call.actor, in_full=bool(record_id)
+    )
     approvals = answers.filled(approvals=[] if record_type or offset else _approvals(call, found[0]))
     room = answers.ROWS_BYTES - answers.size(approvals)
     page = answers.page(call, shown, total=edits.count(), offset=offset, key="history", room=room) | approvals
-    return Reply({"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}, project=_living(found))
+    return Reply({"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}, project=_unless_deleted(found))
 
 
 @manage_history.action("who", effect=Effect.READ)
@@ -61,7 +62,7 @@ def who(
     until: str = "",
     limit: int = 20,
     page: Annotated[int, Arg(listed=False)] = 1,
-    offset: Offset = 0,
+    offset: int = 0,
 ) -> Reply:
     """Changes by app, model, machine and time."""
     found = projects.find_even_if_deleted(project, actor=call.actor) if project else []
@@ -74,13 +75,14 @@ def who(
         since=times.span(since, "since")[0] if since else None,
         before=times.span(until, "until")[1] if until else None,
     )
-    limit, total = min(limit, MOST), changes.count()
+    limit = min(limit, answers.MOST_ROWS)
+    total = changes.count()
     offset = offset or (page - 1) * limit
     shown = history_rows.changes(list(changes[offset : offset + limit]), call.actor)
-    paging = {"page": offset // limit + 1, "per_page": limit, "pages": -(-total // limit)}
+    paging = {"page": offset // limit + 1, "per_page": limit, "pages": math.ceil(total / limit)}
     note = f"Newest first. Times are local ({timezone.get_current_timezone_name()})."
     listed = answers.page(call, shown, total=total, offset=offset, key="rows")
-    return Reply({"records_are": answers.RECORDS_ARE, **listed, **paging, "note": note}, project=_living(found))
+    return Reply({"records_are": answers.RECORDS_ARE, **listed, **paging, "note": note}, project=_unless_deleted(found))
 
 
 @manage_history.action("undo", effect=Effect.DESTRUCTIVE, repeatable=True)
@@ -93,52 +95,55 @@ def undo_edit(
 ) -> Reply:
     """Revert a record's newest change: an edit, a delete, or your own new record. Again to redo."""
     found = projects.find_even_if_deleted(project, actor=call.actor)
+    main = ""
     if edit_id:
-        target, main = history.find_change(found, edit_id), ""
+        target = history.find_change(found, edit_id)
     elif record_type and record_id:
         history.check_may_see(record_type, record_id, call.actor)
-        target, main = history.newest_change(found, record_type, record_id), f"{record_type} #{record_id}"
+        target = history.newest_change(found, record_type, record_id)
+        main = f"{record_type} #{record_id}"
     else:
         raise Refusal("record_required", "Nothing was named to undo.", "Give record_type and record_id, or edit_id.")
-    living = _living(found)
-    actor = sessions.joined(living, call.actor) if living else call.actor
+    existing = _unless_deleted(found)
+    actor = sessions.joined(existing, call.actor) if existing else call.actor
     done, reconciled = intake.take_back(target, project=found[0], main=main, actor=actor)
 
     others = hidden.projects(actor)
     seen = [row for row in done.rows if row.project_id not in others]
     reverted = {row.reference: row for row in seen if row.record_type not in UNNAMED_TYPES}
     now = [
-        {**history_rows.named(row), "now": "deleted" if row.after is None else "restored"} for row in reverted.values()
+        {**history_rows.record_key(row), "now": "deleted" if row.after is None else "restored"}
+        for row in reverted.values()
     ]
     skipped = [
-        {**history_rows.named(skip.row), "why": skip.why} for skip in done.skipped if skip.row.project_id not in others
+        {**history_rows.record_key(skip.row), "why": skip.why}
+        for skip in done.skipped
+        if skip.row.project_id not in others
     ]
-    shown, shown_skipped = (limits.take_within(part, 5_000, answers.size) for part in (now, skipped))
-    what = f"{Event(target.event).label} {target.reference}"
-    note = (
-        f"That was an undo, so the earlier change to {target.reference} is back."
-        if target.undoes
-        else f"Undone: {what}."
-    )
-    note += " Some of it could not be put back." * bool(skipped)
+    if target.undoes:
+        note = f"That was an undo, so the earlier change to {target.reference} is back."
+    else:
+        note = f"Undone: {Event(target.event).label} {target.reference}."
+    if skipped:
+        note += " Some of it could not be put back."
     if target.event == Event.DELETED and any(skip.waits for skip in done.skipped):
         note += " That follows by itself if you undo the other delete too."
     body: answers.Row = {
         "undone": target.code,
         "tool": target.tool,
-        "rows": shown,
+        "rows": answers.within(now, 5_000),
         "undo_edit_id": done.receipt.change.code,
     }
-    body |= review_rows.reconciled(reconciled)
-    return Reply({**body, **answers.filled(skipped=shown_skipped), "note": note}, done.receipt, project=living)
+    body |= review_rows.reconciled(reconciled) | answers.filled(skipped=answers.within(skipped, 5_000), note=note)
+    return Reply(body, done.receipt, project=existing)
 
 
 def _approvals(call: Call, project: Project) -> list[answers.Row]:
-    """The latest decisions, each with how it was made."""
+    """Return the latest review decisions, each with how it was made."""
     decided = Item.objects.visible_to(call.actor).filter(project=project.pk, decided_by__isnull=False)
     latest = decided.select_related("decided_by").order_by("-decided_at")[:APPROVALS]
-    return limits.take_within(map(review_rows.decision, latest), 2 * review_rows.PART_BYTES, answers.size)
+    return answers.within(map(review_rows.decision, latest), 2 * review_rows.PART_BYTES)
 
 
-def _living(found: list[Project]) -> Project | None:
+def _unless_deleted(found: list[Project]) -> Project | None:
     return found[0] if found and not found[0]._state.adding else None

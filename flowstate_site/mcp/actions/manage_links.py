@@ -4,7 +4,6 @@ from typing import Annotated, NamedTuple
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, popups, review_rows, rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import InProject, Offset
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
@@ -18,22 +17,20 @@ from review import conflicts, intake
 from review.queue import Queued
 
 Type = Annotated[LinkType | None, Arg("Default: uses, or url.", invalid="bad_link_type")]
-EndType = Annotated[
-    str, Arg(choices={name: name for name in ("project", "component", *Kind.values)}, invalid="bad_type")
-]
+EndType = Annotated[str, Arg(choices=("project", "component", *Kind.values), invalid="bad_type")]
 RecordKind = Annotated[Kind, Arg(invalid="bad_type")]
-Url = Annotated[str, Arg("Such as a GitHub issue.", limit=limits.URL)]
+Url = Annotated[str, Arg("An issue or any page.", limit=limits.URL)]
 
 manage_links = Tool(
     "manage_links",
     "Links",
-    "Link from a project, its `component` or a record (item_type, item_id) to a target or url. Link a shared "
-    "component instead of copying notes: a change logged on it alerts every linked project.",
+    "Link from a project, its `component` or a record (item_type, item_id) to a target or url. A change logged "
+    "on a component alerts every linked project.",
 )
 
 
-class Named(NamedTuple):
-    """One end, as the caller described it."""
+class Endpoint(NamedTuple):
+    """One end of a link, as the caller described it."""
 
     project: Project | None
     component: str
@@ -44,25 +41,26 @@ class Named(NamedTuple):
 @manage_links.action("list", effect=Effect.READ)
 def list_links(
     call: Call,
-    project: InProject,
+    project: Project,
     link_type: Type = None,
     component: str = "",
     item_type: EndType = "",
     item_id: int | None = None,
     include_removed: bool = False,
-    offset: Offset = 0,
+    offset: int = 0,
 ) -> Reply:
-    """In both directions."""
-    chosen = Link.objects.visible_to(call.actor).touching(_source(call, Named(project, component, item_type, item_id)))
+    """Links in and out."""
+    end = _source(call, Endpoint(project, component, item_type, item_id))
+    chosen = Link.objects.visible_to(call.actor).touching(end)
     chosen = chosen if include_removed else chosen.live()
-    chosen = (chosen.filter(link_type=link_type) if link_type else chosen).for_display().order_by("-pk")
-    return Reply({**answers.page_of(call, chosen, rows.link, offset=offset, key="links"), "project": project.name})
+    chosen = chosen.filter(**common.given(link_type=link_type)).for_display().order_by("-pk")
+    return Reply({**answers.paginate(call, chosen, rows.link, offset=offset, key="links"), "project": project.name})
 
 
 @manage_links.action("add", effect=Effect.ADDITIVE)
 def add(
     call: Call,
-    project: InProject,
+    project: Project,
     link_type: Type = None,
     component: str = "",
     item_type: EndType = "",
@@ -82,8 +80,8 @@ def add(
     elif target_id:
         call.refuse_unused("target_component", because="The link leads to `target_id`")
     link_type = link_type or (LinkType.URL if url else LinkType.USES)
-    source = _source(call, Named(project, component, item_type, item_id), link_type)
-    target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)
+    source = _source(call, Endpoint(project, component, item_type, item_id), link_type)
+    target = _target(call, project, Endpoint(target_project, target_component, target_type, target_id), url, link_type)
     result = intake.link(project, source, link_type, target, note=note, actor=call.actor)
     if isinstance(result, Queued):
         return common.held(result)
@@ -96,7 +94,7 @@ def add(
 @manage_links.action("remove", effect=Effect.ADDITIVE)
 def remove(
     call: Call,
-    project: InProject,
+    project: Project,
     link_id: int | None = None,
     link_type: Type = None,
     component: str = "",
@@ -108,13 +106,13 @@ def remove(
     target_id: int | None = None,
     url: Url = "",
 ) -> Reply:
-    """By link_id, or by its ends."""
+    """Name a link_id, or both ends."""
     if link_id:
         link = lookup.one(Link, project, link_id, call.actor)
     else:
-        source = _source(call, Named(project, component, item_type, item_id), link_type)
-        target = _target(call, project, Named(target_project, target_component, target_type, target_id), url, link_type)
-        link = links.find(source, link_type, target)
+        source = _source(call, Endpoint(project, component, item_type, item_id), link_type)
+        target = Endpoint(target_project, target_component, target_type, target_id)
+        link = links.find(source, link_type, _target(call, project, target, url, link_type))
     result = intake.unlink(project, link, actor=call.actor)
     if isinstance(result, Queued):
         return popups.request(call, result)
@@ -126,61 +124,57 @@ def remove(
 @manage_links.action("flag_conflict", effect=Effect.ADDITIVE)
 def flag_conflict(
     call: Call,
-    project: InProject,
+    project: Project,
     item_id: Annotated[int, Arg(missing="id_required")],
     target_id: Annotated[int, Arg(missing="target_required")],
     topic: Annotated[str, Arg(limit=limits.TOPIC, missing="topic_required")],
     item_type: RecordKind = Kind.DECISION,
     target_type: RecordKind = Kind.DECISION,
-    evidence: Annotated[Sequence[str], Arg("As in log_work.", limit=snippets.LONGEST)] = (),
+    evidence: common.Evidence = (),
     target_evidence: Annotated[Sequence[str], Arg(limit=snippets.LONGEST)] = (),
 ) -> Reply:
     """Two records disagree: the user settles it."""
-    sides = [
-        (lookup.record(project, item_type, item_id, call.actor), snippets.parse(evidence)),
-        (
-            lookup.record(project, target_type, target_id, call.actor),
-            snippets.parse(target_evidence, "target_evidence"),
-        ),
-    ]
-    queued = conflicts.flag(sides, topic, actor=call.actor)
+    first = lookup.record(project, item_type, item_id, call.actor), snippets.parse(evidence)
+    second = (
+        lookup.record(project, target_type, target_id, call.actor),
+        snippets.parse(target_evidence, "target_evidence"),
+    )
+    queued = conflicts.flag([first, second], topic, actor=call.actor)
     conflicts.reconcile(project)  # It may have been one of those that the user is asked whether to reopen.
     body = {"flagged": queued.item.pk, **review_rows.cards([queued.item], call.actor)}
     note = "Show the user the card. Until they choose, neither side is settled, and their own words stay in force."
     return Reply({**body, "note": note, **review_rows.guidance(queued.item)}, queued.receipt)
 
 
-def _source(call: Call, named: Named, link_type: LinkType | None = None) -> End:
-    assert named.project
-    return (
-        _end(call, named, named.project, "item", links.ALLOWED_ENDS.get(link_type or "", ([], []))[0]) or named.project
-    )
+def _source(call: Call, endpoint: Endpoint, link_type: LinkType | None = None) -> End:
+    assert endpoint.project
+    allowed, _ = links.ALLOWED_ENDS.get(link_type or "", ([], []))
+    return _end(call, endpoint, endpoint.project, "item", allowed) or endpoint.project
 
 
-def _target(call: Call, project: Project, named: Named, url: str, link_type: LinkType | None) -> End | str:
+def _target(call: Call, project: Project, endpoint: Endpoint, url: str, link_type: LinkType | None) -> End | str:
     if url and link_type not in (None, LinkType.URL):
         raise Refusal("bad_link_type", f"A {link_type} link cannot lead to a URL.", "Leave link_type out.")
     if link_type == LinkType.URL and not url:
         raise Refusal("url_required", "A url link needs `url`.", "Call again with it.")
-    likely = links.ALLOWED_ENDS.get(link_type or "", ([], []))[1]
-    if target := url or _end(call, named, project, "target", likely) or named.project:
+    _, allowed = links.ALLOWED_ENDS.get(link_type or "", ([], []))
+    if target := url or _end(call, endpoint, project, "target", allowed) or endpoint.project:
         return target
-    raise Refusal(
-        "target_required", "Nothing was named to link to.", "Give target_project, target_component, target_id or url."
-    )
+    next_step = "Give target_project, target_component, target_id or url."
+    raise Refusal("target_required", "Nothing was named to link to.", next_step)
 
 
-def _end(call: Call, named: Named, home: Project, argument: str, allowed_types: list[str]) -> End | None:
-    """The record or component that was named, if one was. Its type may be left out where the link type implies it."""
-    if named.record_id:
-        record_type = named.record_type or (allowed_types[0] if 0 < len(allowed_types) <= 2 else "")
+def _end(call: Call, endpoint: Endpoint, home: Project, argument: str, allowed_types: list[str]) -> End | None:
+    """Return the record or component that was named, if any. Its type may be left out if the link type implies it."""
+    if endpoint.record_id:
+        record_type = endpoint.record_type or (allowed_types[0] if 0 < len(allowed_types) <= 2 else "")
         if not record_type:
             raise Refusal("record_required", f"{argument}_id needs {argument}_type.", "Say what it is the id of.")
-        found = lookup.find(named.project, record_type, named.record_id, call.actor)
+        found = lookup.find(endpoint.project, record_type, endpoint.record_id, call.actor)
         assert isinstance(found, Project | Component | Record)
         return found
-    if named.component:
-        return components.find_by_name(named.project or home, named.component)
-    if named.record_type not in ("", "project"):
-        raise Refusal("id_required", f"{argument}_type needs {argument}_id.", f"Say which {named.record_type}.")
+    if endpoint.component:
+        return components.find_by_name(endpoint.project or home, endpoint.component)
+    if endpoint.record_type not in ("", "project"):
+        raise Refusal("id_required", f"{argument}_type needs {argument}_id.", f"Say which {endpoint.record_type}.")
     return None

@@ -6,7 +6,7 @@ from django.conf import settings
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, review_rows, rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, InProject, Offset, RecordId
+from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, RecordId
 from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
@@ -32,21 +32,21 @@ Readable = Annotated[str, common.record_types(*edits.FIELDS, "rule", *lookup.SPE
 AnyKind = Annotated[str, common.record_types(*Kind.values, "variable", "method")]
 SOURCE = Arg(missing="source_required", invalid="bad_source")
 
-manage_memory = Tool("manage_memory", "Read, correct or delete a record", "Read, correct or delete one record.")
+manage_memory = Tool("manage_memory", "Records", "Read, correct or delete one record.")
 
 
 @manage_memory.action("get", effect=Effect.READ)
-def get(call: Call, project: InProject, record_type: Readable, record_id: RecordId, offset: Offset = 0) -> Reply:
-    """The whole of it."""
+def get(call: Call, project: Project, record_type: Readable, record_id: RecordId, offset: int = 0) -> Reply:
+    """Read a record whole."""
     found = lookup.find(project, record_type, record_id, call.actor)
-    row, more = rows.whole(found, call.actor, offset=offset, reading=call)
+    row, more = rows.in_full(found, call.actor, offset=offset, reading=call)
     return Reply({"records_are": answers.RECORDS_ARE, "record": row, **more}, read=[found.reference])
 
 
 @manage_memory.action("update", effect=Effect.DESTRUCTIVE)
 def update(
     call: Call,
-    project: InProject,
+    project: Project,
     record_type: Editable,
     record_id: RecordId,
     summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
@@ -56,11 +56,11 @@ def update(
     priority: Annotated[Priority | None, PRIORITY] = None,
     category: Category | None = None,
     due_date: DueDate = None,
-    clear: Annotated[Sequence[str], Arg("Fields to empty.", choices={name: name for name in edits.EMPTY})] = (),
+    clear: Annotated[Sequence[str], Arg("Fields to empty.", choices=list(edits.EMPTY))] = (),
     source: Annotated[Source | None, Arg(invalid="bad_source", listed=False)] = None,
     origin: Annotated[str, Arg(limit=limits.ORIGIN, listed=False)] = "",
 ) -> Reply:
-    """Correct it in place. To overturn a decision, use log_work with `replaces`."""
+    """Correct in place. To overturn a decision, use log_work with `replaces`."""
     found = lookup.find(project, record_type, record_id, call.actor)
     assert isinstance(found, edits.Editable)
     # A model may send back all that `get` showed, which these two are part of.
@@ -75,13 +75,13 @@ def update(
 
 
 @manage_memory.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
-def delete(call: Call, project: InProject, record_type: Readable, record_id: RecordId) -> Reply:
+def delete(call: Call, project: Project, record_type: Readable, record_id: RecordId) -> Reply:
     """Only if the user asks. Can be undone."""
     return common.delete(call, lookup.find(project, record_type, record_id, call.actor), project)
 
 
 @manage_memory.action("stale", effect=Effect.READ)
-def stale(call: Call, project: InProject, days: int | None = None, limit: int = 20, offset: Offset = 0) -> Reply:
+def stale(call: Call, project: Project, days: int | None = None, limit: int = 20, offset: int = 0) -> Reply:
     """Paths, ports and settings not checked lately."""
     days = min(days or settings.STALE_DAYS, 36_500)
     found, total = overview.stale(project, days, most=offset + min(limit, answers.MOST_ROWS))
@@ -94,44 +94,44 @@ def stale(call: Call, project: InProject, days: int | None = None, limit: int = 
 @manage_memory.action("mark_checked", effect=Effect.ADDITIVE)
 def mark_checked(
     call: Call,
-    project: InProject,
+    project: Project,
     record_type: AnyKind,
     record_id: RecordId,
     source: Annotated[Source | None, SOURCE] = None,
 ) -> Reply:
-    """You found it still true."""
+    """Say a record is still true."""
     record = _statement(call, project, record_type, record_id)
-    return _tagged(call, edits.mark_checked(record, source=source, actor=call.actor), source)
+    return _source_reply(call, edits.mark_checked(record, source=source, actor=call.actor), source)
 
 
 @manage_memory.action("set_source", effect=Effect.DESTRUCTIVE)
 def set_source(
-    call: Call, project: InProject, record_type: AnyKind, record_id: RecordId, source: Annotated[Source, SOURCE]
+    call: Call, project: Project, record_type: AnyKind, record_id: RecordId, source: Annotated[Source, SOURCE]
 ) -> Reply:
     """user_stated asks the user to confirm."""
     record = _statement(call, project, record_type, record_id)
-    is_request = source == Source.USER_STATED
-    return _tagged(
-        call, Saved(record, None) if is_request else edits.set_source(record, source, actor=call.actor), source
-    )
+    if source == Source.USER_STATED:
+        return _source_reply(call, Saved(record, None), source)
+    return _source_reply(call, edits.set_source(record, source, actor=call.actor), source)
 
 
 @manage_memory.action("cleanup", effect=Effect.ADDITIVE, repeatable=True)
 def suggest_cleanup(
-    call: Call, project: InProject, kinds: Annotated[Sequence[Flaw], Arg(invalid="bad_kinds")] = ()
+    call: Call, project: Project, kinds: Annotated[Sequence[Flaw], Arg(invalid="bad_kinds")] = ()
 ) -> Reply:
     """Suggest tidying to the user."""
     done = cleanup.suggest(project, kinds or list(Flaw), actor=call.actor)
     left = done.found - done.already_suggested - len(done.queued)
     note = "Nothing changes until the user approves." if done.queued else "There is nothing new to suggest."
-    note += f" {left} more can be queued by another call." * bool(left)
+    if left:
+        note += f" {left} more can be queued by another call."
     body = {
         "queued": len(done.queued),
         "item_ids": [item.pk for item in done.queued],
         "already_suggested": done.already_suggested,
         "found": done.found,
         "examples": [review_rows.line(item) for item in done.queued[:8]],
-        **answers.filled(replaced=done.replaced or None, group=done.queued and done.queued[0].group),
+        **answers.filled(replaced=done.replaced or None, group=done.queued[0].group if done.queued else None),
     }
     guidance = review_rows.guidance(done.queued[0]) if done.queued else {}
     return Reply({**body, "project_id": project.pk, "note": note, **guidance}, done.receipt)
@@ -140,13 +140,13 @@ def suggest_cleanup(
 @manage_memory.action("import", effect=Effect.ADDITIVE, repeatable=True)
 def import_text(
     call: Call,
-    project: InProject,
+    project: Project,
     text: Annotated[str, Arg(limit=IMPORT_TEXT, missing="text_required", too_long="too_large", may_hold_secrets=True)],
-    format: Annotated[str, Arg(choices={name: name for name in ("memory", MARKDOWN)}, listed=False)] = "memory",  # noqa: A002
+    format: Annotated[str, Arg(choices=("memory", MARKDOWN), listed=False)] = "memory",  # noqa: A002
     origin: str = "",
     kind: Annotated[Kind, Arg(invalid="bad_kind", listed=False)] = Kind.LEARNING,
 ) -> Reply:
-    """Another tool's memories, for review."""
+    """Queue another tool's memories for review."""
     report = Report()
     with sources.of_text(text) as source:
         contents = recognition.recognise(source)
@@ -186,14 +186,16 @@ def _stale_row(record: Tagged) -> Row:
     )
 
 
-def _tagged(call: Call, saved: Saved[edits.Statement], asked: Source | None) -> Reply:
+def _source_reply(call: Call, saved: Saved[edits.Statement], asked: Source | None) -> Reply:
+    """Reply with a record's source. If user_stated was asked for, the user is asked to confirm it."""
     record = saved.row
     body = answers.filled(record_type=record.record_type, record_id=record.record_id, source=record.source)
     body |= rows.provenance(record)
     if asked == Source.USER_STATED and not record.is_confirmed:
         queued = intake.ask_to_confirm(record, actor=call.actor)
         body |= {"source_unchanged": True, "confirm_requested": queued.item.pk}
-        body |= answers.filled(already_requested=queued.is_repeat or None)
+        if queued.is_repeat:
+            body["already_requested"] = True
         message = (
             "Only the user can mark a stored record as their own words. Its tag stays as it is until they confirm."
         )

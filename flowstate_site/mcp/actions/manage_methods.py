@@ -2,11 +2,11 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from flowstate_site.mcp.actions import common, specialist
-from flowstate_site.mcp.actions.common import Details, InProject, Offset
+from flowstate_site.mcp.actions.common import Details
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
-from memory.models import Method
+from memory.models import Method, Project
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import knowhow
@@ -23,15 +23,15 @@ manage_methods = Tool(
 
 
 @manage_methods.action("list", effect=Effect.READ)
-def list_methods(call: Call, project: InProject, category: Method.Category | None = None, offset: Offset = 0) -> Reply:
-    """By name."""
+def list_methods(call: Call, project: Project, category: Method.Category | None = None, offset: int = 0) -> Reply:
+    """List the methods by name."""
     return specialist.listing(call, project.methods.filter(**common.given(category=category)).order_by("name"), offset)
 
 
 @manage_methods.action("create", effect=Effect.ADDITIVE)
 def create(
     call: Call,
-    project: InProject,
+    project: Project,
     name: str,
     description: Details,
     category: Method.Category = Method.Category.OTHER,
@@ -39,17 +39,18 @@ def create(
     code_example: Details = "",
     related_component_id: int | None = None,
 ) -> Reply:
-    """Its name is unique."""
+    """Add a method under a name that no other has."""
     specialist.check_room(description=description, steps=steps)
     row = Method(project=project, name=name, description=description, category=category, steps=list(steps))
-    row.code_example, row.component = code_example, specialist.component(call, project, related_component_id)
+    row.code_example = code_example
+    row.component = specialist.component(call, project, related_component_id)
     return common.saved(call, knowhow.add(row, actor=call.actor))
 
 
 @manage_methods.action("update", effect=Effect.DESTRUCTIVE)
 def update(
     call: Call,
-    project: InProject,
+    project: Project,
     method_id: int,
     name: str = "",
     description: Details = "",
@@ -57,21 +58,19 @@ def update(
     steps: Steps = (),
     code_example: Details = "",
     related_component_id: int | None = None,
-    clear: Annotated[
-        Sequence[str], Arg("Fields to empty.", choices={name: name for name in ("steps", "code_example")})
-    ] = (),
+    clear: Annotated[Sequence[str], Arg("Fields to empty.", choices=("steps", "code_example"))] = (),
 ) -> Reply:
-    """Only the fields that you give. `steps` replaces all of them."""
+    """Change only the fields that you give. `steps` replaces all the steps."""
     row = lookup.one(Method, project, method_id, call.actor)
     specialist.check_room(description=description or row.description, steps=steps or row.steps)
     values = common.given(name=name, description=description, category=category, code_example=code_example)
     component = specialist.component(call, project, related_component_id)
-    values |= common.given(steps=list(steps) or None, component=component and component.name)
+    values |= common.given(steps=list(steps) or None, component=component.name if component else None)
     emptied = {field: [] if field == "steps" else "" for field in clear if field not in values}
-    return common.saved(call, *intake.update(row, common.reworded(row, values) | emptied, actor=call.actor))
+    return common.saved(call, *intake.update(row, common.without_echoes(row, values) | emptied, actor=call.actor))
 
 
 @manage_methods.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
-def delete(call: Call, project: InProject, method_id: int) -> Reply:
-    """Only if the user asks. Can be undone."""
+def delete(call: Call, project: Project, method_id: int) -> Reply:
+    """Delete a method, only if the user asks. Can be undone."""
     return common.delete(call, lookup.one(Method, project, method_id, call.actor), project)

@@ -2,12 +2,12 @@ from typing import Annotated
 
 from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import AnyProject, Details, InProject, Offset
+from flowstate_site.mcp.actions.common import Details
 from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
-from memory.models import Attempt, Kind, Record, Solution
+from memory.models import Attempt, Kind, Project, Record, Solution
 from memory.recall import lookup
 from memory.text import limits
 from memory.text.limits import shorten
@@ -15,7 +15,7 @@ from memory.work import problems
 from review import intake
 
 IN_TREE = 400
-"""Characters of each text. The tree is an overview, and `get` has the rest."""
+"""The most characters of each text. The tree is an overview, and `get` has the rest."""
 
 OUTCOMES_SO_FAR = {"pending": None, **{outcome.value: outcome for outcome in Attempt.Outcome}}
 """A model that must send every argument needs a choice that says nothing."""
@@ -25,32 +25,36 @@ ProblemId = Annotated[int, Arg(missing="problem_id_required")]
 manage_problems = Tool(
     "manage_problems",
     "Problems and attempts",
-    "What was tried on a problem, so that nobody tries it twice. Log a new problem with log_work.",
+    "What was tried on a problem, so nobody tries it twice. Log new ones with log_work.",
 )
 
 
 @manage_problems.action("list", effect=Effect.READ)
 def list_problems(
-    call: Call, project: AnyProject = None, component_id: int | None = None, compact: bool = False, offset: Offset = 0
+    call: Call, project: Project | None = None, component_id: int | None = None, compact: bool = False, offset: int = 0
 ) -> Reply:
-    """Unsolved ones, most severe first."""
+    """Unsolved problems, worst first."""
     chosen = Record.objects.visible_to(call.actor).filter(kind=Kind.PROBLEM).open()
     chosen = chosen.filter(**common.given(project=project, component=component_id)).for_display().most_pressing_first()
-    as_row = (lambda row: rows.in_short(rows.record_in_list(row))) if compact else rows.record_in_list
-    return Reply(answers.page_of(call, chosen, as_row, offset=offset))
+
+    def as_row(problem: Record) -> Row:
+        row = rows.record_in_list(problem)
+        return rows.compact(row) if compact else row
+
+    return Reply(answers.paginate(call, chosen, as_row, offset=offset))
 
 
 @manage_problems.action("tree", effect=Effect.READ)
-def tree(call: Call, problem_id: ProblemId, project: AnyProject = None, offset: Offset = 0) -> Reply:
-    """Its attempts and solution."""
+def tree(call: Call, problem_id: ProblemId, project: Project | None = None, offset: int = 0) -> Reply:
+    """A problem's attempts and solution."""
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
     solution = Solution.objects.filter(problem=problem).first()
     head = {
-        "problem": _overview(rows.whole(problem, call.actor)[0]),
-        "solution": solution and _overview(rows.solution(solution)),
+        "problem": _overview(rows.in_full(problem, call.actor)[0]),
+        "solution": _overview(rows.solution(solution)) if solution else None,
     }
     attempts = problem.attempts.select_related("author").order_by("pk")
-    shown = [_overview(rows.attempt(attempt)) for attempt in attempts[offset : offset + 100]]
+    shown = [_overview(rows.attempt(attempt)) for attempt in attempts[offset : offset + answers.MOST_ROWS]]
     room = answers.ROWS_BYTES - answers.size(head)
     page = answers.page(call, shown, total=attempts.count(), offset=offset, key="attempts", room=room)
     note = {"note": "manage_memory get has the whole of a text that ends in …"} if "…" in str([head, shown]) else {}
@@ -60,7 +64,7 @@ def tree(call: Call, problem_id: ProblemId, project: AnyProject = None, offset: 
 @manage_problems.action("add_attempt", effect=Effect.ADDITIVE)
 def add_attempt(
     call: Call,
-    project: InProject,
+    project: Project,
     problem_id: ProblemId,
     description: Annotated[str, Arg(limit=limits.SUMMARY)],
     parent_attempt_id: int | None = None,
@@ -68,7 +72,7 @@ def add_attempt(
     notes: Details = "",
     confidence: Attempt.Confidence | None = None,
 ) -> Reply:
-    """What you are trying."""
+    """Say what you are trying."""
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
     values = common.given(outcome=outcome, notes=notes, confidence=confidence)
     saved = problems.add_attempt(problem, description, parent_id=parent_attempt_id, actor=call.actor, **values)
@@ -78,14 +82,14 @@ def add_attempt(
 @manage_problems.action("end_attempt", effect=Effect.DESTRUCTIVE)
 def end_attempt(
     call: Call,
-    project: InProject,
+    project: Project,
     attempt_id: int,
     outcome: Attempt.Outcome,
     notes: Details = "",
     confidence: Attempt.Confidence | None = None,
     problem_id: int | None = None,
 ) -> Reply:
-    """How it went."""
+    """Say how an attempt went."""
     attempt = lookup.one(Attempt, project, attempt_id, call.actor)
     if problem_id:
         problems.check_is_at(attempt, problem_id)
@@ -96,14 +100,14 @@ def end_attempt(
 @manage_problems.action("solve", effect=Effect.DESTRUCTIVE)
 def solve(
     call: Call,
-    project: InProject,
+    project: Project,
     problem_id: ProblemId,
     summary: Annotated[str, Arg(limit=limits.SUMMARY, missing="summary_required")],
     key_insight: Annotated[str, Arg(limit=limits.NOTE)] = "",
     winning_attempt_id: int | None = None,
     code_snippet: Details = "",
 ) -> Reply:
-    """Close it with what fixed it."""
+    """Close a problem with its fix."""
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
     words = common.given(summary=summary, key_insight=key_insight, code_snippet=code_snippet)
     return common.saved(call, *intake.solve(problem, words, winning_attempt_id, actor=call.actor))

@@ -5,7 +5,7 @@ from typing import Annotated
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, popups, review_rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import PRIORITY, AnyProject, Details, InProject, Offset, UserRequest
+from flowstate_site.mcp.actions.common import PRIORITY, Details, UserRequest
 from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
@@ -25,7 +25,7 @@ from review.queue import Queued
 LIST_BYTES = 10_000
 GROUP_AT_ONCE = 200
 
-Group = Annotated[str, Arg("Instead of item_id.")]
+Group = Annotated[str, Arg("A whole group, not item_id.")]
 
 manage_review = Tool(
     "manage_review",
@@ -38,51 +38,42 @@ manage_review = Tool(
 @manage_review.action("list", effect=Effect.READ)
 def list_items(
     call: Call,
-    project: AnyProject = None,
+    project: Project | None = None,
     item_id: int | None = None,
-    status: Annotated[str, Arg(choices={name: name for name in (*Item.Status.values, "all")})] = Item.Status.PENDING,
+    status: Annotated[str, Arg(choices=(*Item.Status.values, "all"))] = Item.Status.PENDING,
     group: Group = "",
     limit: int = 20,
-    after: Offset = 0,
+    after: int = 0,
     offset: Annotated[int, Arg(listed=False)] = 0,
 ) -> Reply:
-    """With item_id, that one whole."""
+    """The queue, or one item_id whole."""
     if item_id:
         item = queue.find(item_id, project=project, actor=call.actor)
-        return Reply(
-            {"records_are": answers.RECORDS_ARE, **review_rows.whole(item, call, offset)}, read=[item.reference]
-        )
-    wanted = common.given(project=project, group=group, status=None if status == "all" else status)
-    items = Item.objects.visible_to(call.actor).filter(**wanted)
+        body = {"records_are": answers.RECORDS_ARE, **review_rows.in_full(item, call, offset)}
+        return Reply(body, read=[item.reference])
+    filters = common.given(project=project, group=group, status=None if status == "all" else status)
+    items = Item.objects.visible_to(call.actor).filter(**filters)
     page = review_rows.page(call, items, after=after, limit=min(limit, answers.MOST_ROWS), room=LIST_BYTES)
     if not page["items"]:
         return Reply({**page, "status": status, "note": "Nothing waits." if status == "pending" else "There are none."})
-    full_item = 'manage_review(action="list", item_id=...)'
-    return Reply(
-        {
-            **page,
-            "status": status,
-            "full_item": full_item,
-            "note": "Oldest first.",
-            "how_to_decide": review_rows.HOW_TO_DECIDE,
-        }
-    )
+    page |= {"status": status, "full_item": 'manage_review(action="list", item_id=...)'}
+    return Reply({**page, "note": "Oldest first.", "how_to_decide": review_rows.HOW_TO_DECIDE})
 
 
 @manage_review.action("walk", effect=Effect.DESTRUCTIVE, repeatable=True)
-def walk(call: Call, project: AnyProject = None, after: Offset = 0) -> Reply:
-    """When they ask what waits: shows them each in a dialog."""
+def walk(call: Call, project: Project | None = None, after: int = 0) -> Reply:
+    """When the user asks what waits: a dialog for each."""
     return popups.walk(call, project.pk if project else None, after)
 
 
 @manage_review.action("approve", effect=Effect.DESTRUCTIVE, repeatable=True)
 def approve(
     call: Call,
-    project: InProject,
+    project: Project,
     user_request: UserRequest,
     item_id: int | None = None,
     group: Group = "",
-    keep: Annotated[str, Arg("For a conflict. a is the older.", choices={name: name for name in KEEP})] = "",
+    keep: Annotated[str, Arg("A conflict's side: a is older.", choices=list(KEEP))] = "",
     summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
     details: Details = "",
     component: str = "",
@@ -91,14 +82,14 @@ def approve(
     move_to: Project | None = None,
     confirm_name: Annotated[str, Arg(listed=False)] = "",
 ) -> Reply:
-    """With any edits."""
+    """Accept, with any edits."""
     edits = common.given(summary=summary, details=details, component=component, priority=priority, category=category)
     by = Decider(call.actor, Route.CHAT, user_request)
     if not item_id and group:
         if move_to or edits.keys() - {"priority", "category"}:
             raise Refusal("bad_request", "A group is approved as it is.", "Make edits one item at a time.")
         call.refuse_unused("priority", "category", because="A group is approved as it is")
-        return _together(call, project, group, by, partial(decisions.approve, choice=Choice(keep=keep)), "approved")
+        return _decide_group(call, project, group, by, partial(decisions.approve, choice=Choice(keep=keep)), "approved")
     item = _item(call, project, item_id)
     editable = review_kinds.of(item).editable(item)
     if not item.conflict_id:
@@ -111,55 +102,51 @@ def approve(
 @manage_review.action("reject", effect=Effect.DESTRUCTIVE, repeatable=True)
 def reject(
     call: Call,
-    project: InProject,
+    project: Project,
     user_request: UserRequest,
     reason: Annotated[str, Arg(limit=limits.SUMMARY, missing="reason_required")],
     item_id: int | None = None,
     group: Group = "",
 ) -> Reply:
-    """For a conflict: both stand."""
+    """Decline. In a conflict, both stand."""
     by = Decider(call.actor, Route.CHAT, user_request)
     if not item_id and group:
-        return _together(call, project, group, by, lambda item, by: decisions.reject(item, by, reason), "rejected")
+        return _decide_group(call, project, group, by, lambda item, by: decisions.reject(item, by, reason), "rejected")
     done = decisions.reject(_item(call, project, item_id), by, reason)
     return Reply(review_rows.decided(done, call.actor), done.receipt)
 
 
 @manage_review.action("get_mode", effect=Effect.READ)
-def get_mode(call: Call, project: AnyProject = None) -> Reply:
+def get_mode(call: Call, project: Project | None = None) -> Reply:
     """What is held for review."""
     now = safeguards.in_force(project)
     row = Safeguards.objects.filter(project=project).first() if now.source == "project" else None
     row = row or Safeguards.objects.filter(project__uuid=EVERYWHERE).exclude(mode="").first()
     when = answers.filled(updated_at=row.mode_set_at, updated_by=str(row.mode_set_by)) if row else {}
     note = "Whatever the mode, a write to Everywhere and a change to the hard rules wait for the user."
-    body = {**_mode(now), **when, "approvals": now.approvals, "modes": dict(Mode.choices), "note": note}
-    return Reply(body)
+    return Reply({**_mode(now), **when, "approvals": now.approvals, "modes": dict(Mode.choices), "note": note})
 
 
 @manage_review.action("set_mode", effect=Effect.DESTRUCTIVE, repeatable=True)
 def set_mode(
     call: Call,
     user_request: UserRequest,
-    project: AnyProject = None,
+    project: Project | None = None,
     mode: Annotated[Mode | None, Arg(invalid="bad_mode")] = None,
     kinds: Annotated[Sequence[Kind], Arg(invalid="bad_kinds")] = (),
     clear: bool = False,
 ) -> Reply:
-    """With no project, for all. `types` needs kinds."""
+    """Omit project to set all. `types` needs kinds."""
     old = safeguards.in_force(project)
     result = intake.set_mode(project, safeguards.level(mode, kinds, clear=clear), user_request, actor=call.actor)
     if isinstance(result, Queued):
         return popups.request(call, result)
     now = _mode(safeguards.in_force(project))
-    body = {
-        "scope": f"project:{project.pk}" if project else "install",
-        "old": _mode(old),
-        "now": now,
-        "text": now["text"],
-    }
-    logged = answers.filled(logged=result.receipt is not None, log_id=result.receipt and result.receipt.change.code)
-    return common.edited(body | logged, result.receipt)
+    scope = f"project:{project.pk}" if project else "install"
+    body = {"scope": scope, "old": _mode(old), "now": now, "text": now["text"], "logged": result.receipt is not None}
+    if result.receipt:
+        body["log_id"] = result.receipt.change.code
+    return common.edited(body, result.receipt)
 
 
 def _mode(now: safeguards.InForce) -> Row:
@@ -173,7 +160,7 @@ def _item(call: Call, project: Project, item_id: int | None) -> Item:
     return queue.find(item_id, project=project, actor=call.actor)
 
 
-def _together(
+def _decide_group(
     call: Call, project: Project, group: str, by: Decider, decide: Callable[[Item, Decider], Decided], verb: str
 ) -> Reply:
     waiting = project.review_items.visible_to(call.actor).pending().filter(group=group.strip())
@@ -184,9 +171,11 @@ def _together(
     if not done.decided:
         raise next(iter(done.refused.values()))
     refused = [{"item_id": pk, **refusal.as_dict()} for pk, refusal in done.refused.items()]
-    body = {"group": group, f"{verb}_items": [each.item.pk for each in done.decided], "still_waiting": waiting.count()}
-    raised = limits.take_within(map(review_rows.line, done.raised), review_rows.PART_BYTES, answers.size)
-    body |= answers.filled(
-        now_waiting=raised, refused=limits.take_within(refused, review_rows.PART_BYTES, answers.size)
-    )
+    body = {
+        "group": group,
+        f"{verb}_items": [decided.item.pk for decided in done.decided],
+        "still_waiting": waiting.count(),
+    }
+    raised = answers.within(map(review_rows.line, done.raised), review_rows.PART_BYTES)
+    body |= answers.filled(now_waiting=raised, refused=answers.within(refused, review_rows.PART_BYTES))
     return Reply(body, done.decided[-1].receipt)

@@ -1,22 +1,22 @@
 from typing import Annotated
 
 from flowstate_site.mcp import answers, review_rows, rows
-from flowstate_site.mcp.actions.common import InProject, Offset, UserRequest
+from flowstate_site.mcp.actions.common import UserRequest
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
-from memory.models import Rule
+from memory.models import Project, Rule
 from memory.recall import lookup
 from memory.text import limits
 from review import intake
 from review.queue import Queued
 
-manage_rules = Tool("manage_rules", "Hard rules", "What no AI may ever do. Only the user adds or removes a rule.")
+manage_rules = Tool("manage_rules", "Hard rules", "Hard rules: what no AI may ever do.")
 
 
 @manage_rules.action("list", effect=Effect.READ)
-def list_rules(call: Call, project: InProject, include_removed: bool = False, offset: Offset = 0) -> Reply:
-    """The project's own."""
+def list_rules(call: Call, project: Project, include_removed: bool = False, offset: int = 0) -> Reply:
+    """A project's own rules."""
     chosen = project.rules.all() if include_removed else project.rules.in_force()
     shown = chosen.select_related("author", "removed_by").order_by("pk")[offset : offset + answers.MOST_ROWS]
     page = answers.page(call, [rows.rule(rule) for rule in shown], total=chosen.count(), offset=offset, key="rules")
@@ -26,9 +26,9 @@ def list_rules(call: Call, project: InProject, include_removed: bool = False, of
 
 @manage_rules.action("add", effect=Effect.ADDITIVE)
 def add(
-    call: Call, project: InProject, rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")]
+    call: Call, project: Project, rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")]
 ) -> Reply:
-    """Asks them. Up to 300 characters."""
+    """Ask the user to add a rule of up to 300 characters."""
     result = intake.add_rule(project, rule, actor=call.actor)
     if isinstance(result, Queued):
         message = "It is not in force until the user approves it."
@@ -38,9 +38,9 @@ def add(
 
 @manage_rules.action("remove", effect=Effect.ADDITIVE)
 def remove(
-    call: Call, project: InProject, rule_id: Annotated[int, Arg(missing="rule_id_required")], user_request: UserRequest
+    call: Call, project: Project, rule_id: Annotated[int, Arg(missing="rule_id_required")], user_request: UserRequest
 ) -> Reply:
-    """Likewise."""
+    """Ask the user to remove a rule."""
     result = intake.remove_rule(lookup.one(Rule, project, rule_id, call.actor), user_request, actor=call.actor)
     if isinstance(result, Queued):
         message = f"R{rule_id} stays in force until the user approves its removal."
@@ -49,10 +49,5 @@ def remove(
 
 
 def _asked(queued: Queued, message: str) -> answers.Row:
-    item = queued.item
-    return {
-        "queued_for_review": item.pk,
-        "project_id": item.project_id,
-        "message": message,
-        **review_rows.guidance(item),
-    }
+    body = {"queued_for_review": queued.item.pk, "project_id": queued.item.project_id, "message": message}
+    return body | review_rows.guidance(queued.item)

@@ -5,11 +5,10 @@ from typing import Annotated
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, rows, specialist_rows
 from flowstate_site.mcp.actions import common, specialist
-from flowstate_site.mcp.actions.common import AnyProject, InProject, Offset
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
-from memory.models import Kind, Note, Record, RowChange, Session
+from memory.models import Kind, Note, Project, Record, RowChange, Session
 from memory.recall import lookup
 from memory.text import limits
 from memory.work import knowhow, sessions
@@ -21,12 +20,10 @@ manage_sessions = Tool(
 
 
 @manage_sessions.action("current", effect=Effect.READ)
-def current(call: Call, project: AnyProject = None) -> Reply:
-    """This window's."""
-    own = (
-        Session.objects.visible_to(call.actor).open().filter(window=call.actor.window, **common.given(project=project))
-    )
-    session = own.order_by("idle_at").last()
+def current(call: Call, project: Project | None = None) -> Reply:
+    """Show this window's session."""
+    own = Session.objects.visible_to(call.actor).open().filter(window=call.actor.window)
+    session = own.filter(**common.given(project=project)).order_by("idle_at").last()
     if session is None or session.is_over:
         return Reply({"session": None, "note": "This window has none open. start_here or any write opens one."})
     last_call = session.idle_at - timedelta(minutes=call.actor.idle_minutes)
@@ -34,21 +31,23 @@ def current(call: Call, project: AnyProject = None) -> Reply:
 
 
 @manage_sessions.action("list", effect=Effect.READ)
-def list_sessions(call: Call, project: InProject, limit: int = 20, offset: Offset = 0) -> Reply:
-    """Newest first."""
+def list_sessions(call: Call, project: Project, limit: int = 20, offset: int = 0) -> Reply:
+    """List a project's sessions, newest first."""
     found = project.sessions.select_related("author").prefetch_related("notes").order_by("-opened_at", "-pk")
-    return Reply(answers.page_of(call, found, specialist_rows.session, offset=offset, limit=limit))
+    return Reply(answers.paginate(call, found, specialist_rows.session, offset=offset, limit=limit))
 
 
 @manage_sessions.action("conversations", effect=Effect.READ)
 def conversations(
-    call: Call, project: InProject, session_id: int | None = None, limit: int = 20, offset: Offset = 0
+    call: Call, project: Project, session_id: int | None = None, limit: int = 20, offset: int = 0
 ) -> Reply:
-    """The decisions that were logged, and an older FlowState's chat notes."""
-    decisions, chats = project.records.filter(kind=Kind.DECISION), project.notes.filter(note_type=Note.Type.CHAT)
+    """List the decisions that were logged, and an older FlowState's chat notes."""
+    decisions = project.records.filter(kind=Kind.DECISION)
+    chats = project.notes.filter(note_type=Note.Type.CHAT)
     if session_id:
         made = RowChange.objects.filter(change__session=session_id, record_type=Kind.DECISION, before__isnull=True)
-        decisions, chats = decisions.filter(pk__in=made.values("key")), chats.filter(session=session_id)
+        decisions = decisions.filter(pk__in=made.values("key"))
+        chats = chats.filter(session=session_id)
     most = offset + min(limit, answers.MOST_ROWS)
     both: list[Record | Note] = [*decisions.for_display().newest_first()[:most], *chats.order_by("-created_at")[:most]]
     shown = [
@@ -61,9 +60,9 @@ def conversations(
 
 @manage_sessions.action("start", effect=Effect.ADDITIVE, repeatable=True)
 def start(
-    call: Call, project: InProject, focus_component_id: int | None = None, focus_problem_id: int | None = None
+    call: Call, project: Project, focus_component_id: int | None = None, focus_problem_id: int | None = None
 ) -> Reply:
-    """Or give this window's a focus."""
+    """Open this window's session, or give it a focus."""
     session = sessions.touch(project, call.actor)
     specialist.component(call, project, focus_component_id)
     if focus_problem_id:
@@ -77,20 +76,20 @@ def start(
 @manage_sessions.action("end", effect=Effect.DESTRUCTIVE)
 def end(
     call: Call,
-    project: InProject,
+    project: Project,
     session_id: int,
     summary: Annotated[str, Arg(limit=limits.SUMMARY)] = "",
     outcomes: Annotated[Sequence[str], Arg(limit=limits.NOTE)] = (),
 ) -> Reply:
-    """Your own. It frees your claims."""
+    """Close your own session, which frees your claims."""
     specialist.check_room(summary=summary, outcomes=outcomes)
     session = project.sessions.filter(pk=session_id).select_related("author").first()
     if session is None:
         raise Refusal("session_missing", f"{project.name} has no session #{session_id}.", "`current` shows yours.")
     if session.window != call.actor.window:
         raise Refusal("not_your_record", f"Session #{session_id} is another window's.", "`current` shows yours.")
-    said = answers.filled(outcomes=list(outcomes))
-    receipt = knowhow.note_session(session, summary, said, actor=call.actor).receipt if summary or said else None
+    data = answers.filled(outcomes=list(outcomes))
+    receipt = knowhow.note_session(session, summary, data, actor=call.actor).receipt if summary or data else None
     sessions.close(session, Session.Ending.ENDED)
     summaries.queue_due()
     session.refresh_from_db()

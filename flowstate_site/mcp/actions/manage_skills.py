@@ -6,11 +6,11 @@ from django.db.models import Q
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common, specialist
-from flowstate_site.mcp.actions.common import AnyProject, Details, InProject, Offset
+from flowstate_site.mcp.actions.common import Details
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
-from memory.models import Note, Skill
+from memory.models import Note, Project, Skill
 from memory.models.projects import EVERYWHERE
 from memory.recall import lookup
 from memory.text import limits
@@ -23,7 +23,7 @@ METRICS = (
 
 Text = Annotated[str, Arg(limit=limits.NOTE)]
 Texts = Annotated[Sequence[str], Arg(limit=limits.NOTE)]
-Metric = Annotated[str, Arg(choices={name: name for name in METRICS})]
+Metric = Annotated[str, Arg(choices=list(METRICS))]
 
 manage_skills = Tool(
     "manage_skills",
@@ -36,37 +36,38 @@ manage_skills = Tool(
 @manage_skills.action("list", effect=Effect.READ)
 def list_skills(
     call: Call,
-    project: AnyProject = None,
+    project: Project | None = None,
     skill_type: Skill.Type | None = None,
     tool_name: str = "",
     promoted_only: bool = False,
-    offset: Offset = 0,
+    offset: int = 0,
 ) -> Reply:
-    """Surest first, with those of Everywhere."""
+    """List skills, surest first. A project's list includes those of the project Everywhere."""
     chosen = Skill.objects.visible_to(call.actor).filter(**common.given(skill_type=skill_type, tool_name=tool_name))
-    chosen = chosen.filter(Q(project=project) | Q(project__uuid=EVERYWHERE)) if project else chosen
-    return specialist.listing(
-        call, (chosen.promoted() if promoted_only else chosen).order_by("-confidence", "-pk"), offset
-    )
+    if project:
+        chosen = chosen.filter(Q(project=project) | Q(project__uuid=EVERYWHERE))
+    if promoted_only:
+        chosen = chosen.promoted()
+    return specialist.listing(call, chosen.order_by("-confidence", "-pk"), offset)
 
 
 @manage_skills.action("learn", effect=Effect.ADDITIVE)
 def learn(
     call: Call,
-    project: InProject,
+    project: Project,
     skill: Annotated[str, Arg(limit=limits.SUMMARY)],
     skill_type: Skill.Type,
     context: Text = "",
     tool_name: str = "",
 ) -> Reply:
-    """Something that you found to work."""
+    """Save something that you found to work."""
     row = Skill(project=project, text=skill, skill_type=skill_type, context=context, tool_name=tool_name)
     return common.saved(call, knowhow.add(row, actor=call.actor))
 
 
 @manage_skills.action("confirm", effect=Effect.ADDITIVE)
-def confirm(call: Call, project: InProject, skill_id: int) -> Reply:
-    """It worked again. Three times promote it."""
+def confirm(call: Call, project: Project, skill_id: int) -> Reply:
+    """Say that a skill worked again. Three confirmations promote it."""
     skill = lookup.one(Skill, None, skill_id, call.actor)
     # One of Everywhere is refused too, but with the true reason.
     skill = skill if skill.project.is_everywhere else lookup.one(Skill, project, skill_id, call.actor)
@@ -76,14 +77,14 @@ def confirm(call: Call, project: InProject, skill_id: int) -> Reply:
 @manage_skills.action("save_state", effect=Effect.ADDITIVE)
 def save_state(
     call: Call,
-    project: InProject,
+    project: Project,
     focus_summary: Details = "",
     key_facts: Texts = (),
     pending_decisions: Texts = (),
     active_problem_ids: Sequence[int] = (),
     active_component_ids: Sequence[int] = (),
 ) -> Reply:
-    """A checkpoint for yourself. For another agent, use manage_handoffs."""
+    """Save a checkpoint for yourself. For another agent, use manage_handoffs."""
     specialist.check_room(key_facts=key_facts, pending_decisions=pending_decisions)
     data = answers.filled(key_facts=list(key_facts), pending_decisions=list(pending_decisions))
     data |= answers.filled(active_problem_ids=list(active_problem_ids), active_component_ids=list(active_component_ids))
@@ -94,26 +95,26 @@ def save_state(
 
 
 @manage_skills.action("get_state", effect=Effect.READ)
-def get_state(call: Call, project: InProject) -> Reply:
-    """The newest checkpoint."""
+def get_state(call: Call, project: Project) -> Reply:
+    """Read the newest checkpoint."""
     note = project.notes.filter(note_type=Note.Type.STATE).order_by("created_at", "pk").last()
     if note is None:
         return Reply({"state": None, "note": "No state has been saved."})
-    row, more = rows.whole(note, call.actor)
+    row, more = rows.in_full(note, call.actor)
     return Reply({"records_are": answers.RECORDS_ARE, **row, **more}, read=[note.reference])
 
 
 @manage_skills.action("log_metric", effect=Effect.ADDITIVE)
 def log_metric(
     call: Call,
-    project: InProject,
+    project: Project,
     metric_type: Metric,
-    effectiveness_score: Annotated[float | None, Arg("0 to 1.")] = None,
+    effectiveness_score: Annotated[float | None, Arg("How well it went, from 0 to 1.")] = None,
     context: Text = "",
     action_taken: Text = "",
     outcome: Text = "",
 ) -> Reply:
-    """How well something that you did went."""
+    """Record how well something that you did went."""
     data = answers.filled(
         metric_type=metric_type, effectiveness_score=effectiveness_score, action_taken=action_taken, outcome=outcome
     )
@@ -122,7 +123,7 @@ def log_metric(
 
 
 @manage_skills.action("list_metrics", effect=Effect.READ)
-def list_metrics(call: Call, project: AnyProject = None, metric_type: Metric = "", offset: Offset = 0) -> Reply:
-    """Newest first."""
-    wanted = common.given(project=project, note_type=Note.Type.METRIC, data__metric_type=metric_type)
-    return specialist.listing(call, Note.objects.visible_to(call.actor).filter(**wanted).order_by("-pk"), offset)
+def list_metrics(call: Call, project: Project | None = None, metric_type: Metric = "", offset: int = 0) -> Reply:
+    """List the logged metrics, newest first."""
+    filters = common.given(project=project, note_type=Note.Type.METRIC, data__metric_type=metric_type)
+    return specialist.listing(call, Note.objects.visible_to(call.actor).filter(**filters).order_by("-pk"), offset)

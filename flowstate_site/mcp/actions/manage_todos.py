@@ -1,9 +1,11 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from django.db.models import OrderBy
+
 from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, InProject, NextStep, Offset, WhereIWas
+from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, NextStep, WhereIWas
 from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
@@ -15,11 +17,10 @@ from memory.work import claims, records, todos
 from review import intake
 from review.queue import Queued
 
-LISTED = 100
 ASIDE = 10
 """How many blocked todos, and how many that others hold, `next` shows."""
 
-SORTS = {
+SORTS: dict[str, tuple[str | OrderBy, ...]] = {
     "priority": ("-pressure", "-created_at", "-pk"),
     "due": (todos.DUE_FIRST, "-pressure", "pk"),
     "newest": ("-created_at", "-pk"),
@@ -35,7 +36,7 @@ Minutes = Annotated[int, Arg("Default 15.", between=(1, claims.MOST_MINUTES), in
 manage_todos = Tool(
     "manage_todos",
     "Todos and claims",
-    "A project's todos. Claim one before you start it, so that other agents skip it.",
+    "A project's todos. Claim one before you start it, so other agents skip it.",
     Profile.CORE,
 )
 
@@ -43,53 +44,53 @@ manage_todos = Tool(
 @manage_todos.action("list", effect=Effect.READ)
 def list_todos(
     call: Call,
-    project: InProject,
+    project: Project,
     status: Status = "",
     priority: AnyPriority = None,
     min_priority: AnyPriority = None,
-    sort: Annotated[str, Arg(choices={name: name for name in SORTS}, invalid="bad_sort")] = "priority",
+    sort: Annotated[str, Arg(choices=list(SORTS), invalid="bad_sort")] = "priority",
     compact: bool = False,
-    limit: int = LISTED,
-    offset: Offset = 0,
+    limit: int = answers.MOST_ROWS,
+    offset: int = 0,
 ) -> Reply:
-    """Open ones first."""
+    """Todos, open ones first."""
     chosen = project.records.filter(kind=Kind.TODO, **common.given(status=status, priority=priority))
     if min_priority:
         chosen = chosen.filter(priority__lte=min_priority)
-    shown = list(chosen.for_display().order_by(*SORTS[sort])[offset : offset + min(limit, LISTED)])  # type: ignore[arg-type]
-    listed = [rows.in_short(row) if compact else row for row in rows.todos_in_list(shown, call.actor)]
+    shown = list(chosen.for_display().order_by(*SORTS[sort])[offset : offset + min(limit, answers.MOST_ROWS)])
+    listed = [rows.compact(row) if compact else row for row in rows.todos_in_list(shown, call.actor)]
     page = answers.page(call, listed, total=chosen.count(), offset=offset)
     return Reply({"records_are": answers.RECORDS_ARE, **page}, read=[todo.reference for todo in shown])
 
 
 @manage_todos.action("next", effect=Effect.READ)
-def next_todos(call: Call, project: InProject, limit: int = 5, offset: Offset = 0) -> Reply:
-    """What is unblocked and unclaimed, most pressing first."""
+def next_todos(call: Call, project: Project, limit: int = 5, offset: int = 0) -> Reply:
+    """Unblocked, unclaimed todos, most pressing first."""
     board = todos.board(project, call.actor)
-    ready = list(board.ready.for_display()[offset : offset + min(limit, LISTED)])
-    blocked, taken = list(board.blocked.for_display()[:ASIDE]), list(board.claimed_by_others.for_display()[:ASIDE])
+    ready = list(board.ready.for_display()[offset : offset + min(limit, answers.MOST_ROWS)])
+    blocked = list(board.blocked.for_display()[:ASIDE])
+    taken = list(board.claimed_by_others.for_display()[:ASIDE])
     listed = rows.todos_in_list([*ready, *blocked, *taken], call.actor)
-    ready_rows, aside = listed[: len(ready)], [rows.in_short(row) for row in listed[len(ready) :]]
+    ready_rows = listed[: len(ready)]
+    aside = [rows.compact(row) for row in listed[len(ready) :]]
 
     held = [f"#{row['id']} {row['summary']} ({row.get('claim', 'claimed')})" for row in aside[len(blocked) :]]
     others = {
-        "blocked": limits.take_within(aside[: len(blocked)], 3_000, answers.size),
+        "blocked": answers.within(aside[: len(blocked)], 3_000),
         "blocked_total": board.blocked.count(),
-        **answers.filled(claimed_by_others=limits.take_within(held, 2_000, answers.size)),
+        **answers.filled(claimed_by_others=answers.within(held, 2_000)),
     }
     total = board.ready.count()
     page = answers.page(call, ready_rows, total=total, offset=offset, key="next", room=answers.ROWS_BYTES - 5_000)
     note = "Claim the one you start on." if total else "Nothing is ready to start."
-    head = {"records_are": answers.RECORDS_ARE, "project": project.name}
-    return Reply(
-        {**head, **page, "ready_total": total, **others, "note": note}, read=[todo.reference for todo in ready]
-    )
+    body = {"records_are": answers.RECORDS_ARE, "project": project.name, **page, "ready_total": total, **others}
+    return Reply({**body, "note": note}, read=[todo.reference for todo in ready])
 
 
 @manage_todos.action("add", effect=Effect.ADDITIVE)
 def add(
     call: Call,
-    project: InProject,
+    project: Project,
     title: Title,
     description: Details = "",
     priority: Annotated[Priority, PRIORITY] = Priority.NORMAL,
@@ -99,7 +100,7 @@ def add(
     due_date: DueDate = None,
     component_id: int | None = None,
 ) -> Reply:
-    """For a subtask, blockers or a due date. Otherwise use log_work."""
+    """For a subtask, blockers or a due date. Else use log_work."""
     draft = records.Draft(
         kind=Kind.TODO,
         summary=title,
@@ -115,7 +116,7 @@ def add(
     if isinstance(result, Queued):
         return common.held(result)
     saved = result.written
-    row, more = rows.whole(saved.record, call.actor)
+    row, more = rows.in_full(saved.record, call.actor)
     parent = next((link.pk for link in saved.links if link.link_type == LinkType.SUBTASK_OF), None)
     blockers = [link.pk for link in saved.links if link.link_type == LinkType.BLOCKS]
     return Reply(row | more | answers.filled(parent=parent, blockers=blockers), result.receipt)
@@ -124,7 +125,7 @@ def add(
 @manage_todos.action("update", effect=Effect.DESTRUCTIVE)
 def update(
     call: Call,
-    project: InProject,
+    project: Project,
     todo_id: TodoId,
     status: Status = "",
     title: Title = "",
@@ -143,9 +144,9 @@ def update(
 
 @manage_todos.action("block", effect=Effect.ADDITIVE)
 def block(
-    call: Call, project: InProject, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
+    call: Call, project: Project, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
 ) -> Reply:
-    """Make it wait for todos or a problem."""
+    """Make a todo wait for todos or a problem."""
     todo = _todo(call, project, todo_id)
     links, receipt = todos.block(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
     body = {"todo_id": todo_id, "links": [link.pk for link in links], "blocked_by": list(blocked_by)}
@@ -155,39 +156,39 @@ def block(
 
 @manage_todos.action("unblock", effect=Effect.DESTRUCTIVE)
 def unblock(
-    call: Call, project: InProject, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
+    call: Call, project: Project, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
 ) -> Reply:
     """Remove the named blockers, or all."""
     todo = _todo(call, project, todo_id)
     links, receipt = todos.unblock(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
     note = _still_waiting(call, todo) or "Nothing blocks it now."
-    body = {"todo_id": todo_id, "unblocked_links": [link.pk for link in links][:LISTED], "note": note}
-    return common.edited(body | answers.filled(claim_warning=receipt and claims.warning(todo, call.actor)), receipt)
+    body = {"todo_id": todo_id, "unblocked_links": [link.pk for link in links][: answers.MOST_ROWS], "note": note}
+    warning = claims.warning(todo, call.actor) if receipt else ""
+    return common.edited(body | answers.filled(claim_warning=warning), receipt)
 
 
 @manage_todos.action("claim", effect=Effect.ADDITIVE, repeatable=True)
-def claim(call: Call, project: InProject, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
-    """Reserve it."""
+def claim(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
+    """Reserve a todo."""
     todo = _todo(call, project, todo_id)
     saved = claims.claim(todo, minutes, actor=call.actor)
     renewed = saved.receipt is None or saved.receipt.change.event == Event.TODO_RENEW
     advice = "Renew it if you need longer. When you stop, mark it done, release it or hand it off."
     note = f"{_still_waiting(call, todo)} {advice}".strip()
-    return Reply(
-        {"todo_id": todo_id, "claimed": True, "renewed": renewed, **_until(saved.row), "note": note}, saved.receipt
-    )
+    body = {"todo_id": todo_id, "claimed": True, "renewed": renewed, **_expiry(saved.row), "note": note}
+    return Reply(body, saved.receipt)
 
 
 @manage_todos.action("renew", effect=Effect.ADDITIVE, repeatable=True)
-def renew(call: Call, project: InProject, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
+def renew(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
     """Extend your claim."""
     saved = claims.renew(_todo(call, project, todo_id), minutes, actor=call.actor)
-    return Reply({"todo_id": todo_id, "renewed": True, **_until(saved.row)}, saved.receipt)
+    return Reply({"todo_id": todo_id, "renewed": True, **_expiry(saved.row)}, saved.receipt)
 
 
 @manage_todos.action("release", effect=Effect.ADDITIVE, repeatable=True)
-def release(call: Call, project: InProject, todo_id: TodoId) -> Reply:
-    """Give it up."""
+def release(call: Call, project: Project, todo_id: TodoId) -> Reply:
+    """Drop your claim."""
     receipt = claims.release(_todo(call, project, todo_id), actor=call.actor)
     note = "It is free for others." if receipt else "You had no claim on it."
     return Reply({"todo_id": todo_id, "released": receipt is not None, "note": note}, receipt)
@@ -196,12 +197,12 @@ def release(call: Call, project: InProject, todo_id: TodoId) -> Reply:
 @manage_todos.action("handoff", effect=Effect.ADDITIVE)
 def handoff(
     call: Call,
-    project: InProject,
+    project: Project,
     todo_id: TodoId,
     where_i_was: Annotated[str, WhereIWas] = "",
     next_step: NextStep = "",
 ) -> Reply:
-    """Release it with a note for the next agent."""
+    """Release a todo with a note for the next agent."""
     done = intake.hand_off(_todo(call, project, todo_id), where_i_was, next_step, actor=call.actor)
     if isinstance(done, intake.HandoffHeld):
         return common.held(done.note, todo_id=todo_id, released=done.released)
@@ -218,5 +219,5 @@ def _still_waiting(call: Call, todo: Record) -> str:
     return f"It still waits for {', '.join(blockers)}." if isinstance(blockers, list) else ""
 
 
-def _until(held: Claim) -> Row:
+def _expiry(held: Claim) -> Row:
     return {"expires_at": held.expires_at, "expires_in": held.time_left}

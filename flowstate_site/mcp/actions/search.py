@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
-from flowstate_site.mcp.actions.common import AsOf, Offset
+from flowstate_site.mcp.actions.common import AsOf
 from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
@@ -25,12 +25,13 @@ from memory.text.limits import one_line
 from memory.text.quoting import Line
 
 MOST_RESULTS = 50
-MOST_SOURCES, QUOTED = 10, 3
+MOST_SOURCES = 10
+QUOTED = 3
 NO_SUCH_ID = "No record here has that id."
 NOTHING = "No record has these words. Try others, or leave the query out and give content_types to list a kind."
 A_CENTURY = 100 * 365 * 24
 MODES = {"auto": find.BOTH, "keyword": find.WORDS, "meaning": find.MEANING}
-TYPES = {name: name for name in (*Kind.values, index.SOLUTION)}
+TYPES = (*Kind.values, index.SOLUTION)
 
 search = Tool("search", "Search the memory", profile=Profile.CORE, always_loaded=True)
 
@@ -39,13 +40,13 @@ search = Tool("search", "Search the memory", profile=Profile.CORE, always_loaded
 def look_up(
     call: Call,
     query: Annotated[str, Arg("Words, or an id such as D12 or todo:4.", limit=limits.QUERY)] = "",
-    answer: Annotated[bool, Arg("Answer the query, a question, with quotes.")] = False,
+    answer: Annotated[bool, Arg("Answer a question with quotes.")] = False,
     project: Annotated[Project | None, Arg("Name or id. Leave out to search all.")] = None,
     content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
     since_hours: Annotated[int | None, Arg("Only without a query.")] = None,
     as_of: AsOf = "",
     limit: Annotated[int | None, Arg("Default 10, at most 50.")] = None,
-    offset: Offset = 0,
+    offset: int = 0,
     mode: Annotated[str, Arg(choices=MODES, listed=False)] = find.BOTH,
     # For the older get_learnings and get_recent_changes.
     category: Annotated[Category | None, Arg(listed=False)] = None,
@@ -57,68 +58,74 @@ def look_up(
     scope = Scope(call.actor, project, content_types, as_of=times.as_of(as_of))
     named = find.by_id(scope, query)
     if answer and query and not named:
-        return _answered(scope, query, min(limit or 5, MOST_SOURCES))
+        return _answer_question(scope, query, min(limit or 5, MOST_SOURCES))
     limit = min(limit or 10, MOST_RESULTS)
     if not query:
-        since = (scope.as_of or timezone.now()) - timedelta(hours=min(since_hours, A_CENTURY)) if since_hours else None
+        since = None
+        if since_hours:
+            since = (scope.as_of or timezone.now()) - timedelta(hours=min(since_hours, A_CENTURY))
         only = common.given(category=category, component=component_id)
-        only |= {"checked_at__isnull": False} if verified_only else {}
+        if verified_only:
+            only["checked_at__isnull"] = False
         found = find.newest(scope, since=since, only=Q(**only), limit=limit, offset=offset)
-        return _listed(call, scope, None, replace(found, mode="newest"), offset, since_hours=since_hours)
+        return _list_results(call, scope, None, replace(found, mode="newest"), offset, since_hours=since_hours)
     if named and (only_one := find.meant(named, query)):
-        return _whole(call, scope, query, only_one, offset, [each for each in named if each != only_one])
+        return _show_record(call, scope, query, only_one, offset, [other for other in named if other != only_one])
     if named:
-        return _listed(call, scope, query, Found(named, len(named), mode="id"), 0)
+        return _list_results(call, scope, query, Found(named, len(named), mode="id"), 0)
 
     found = find.by_query(scope, query, limit=limit, offset=offset, mode=mode if named is None else find.WORDS)
     if named is None:
-        notes = [] if any(hit.by_words for hit in found.hits.values()) or offset else [_elsewhere(scope, query)]
-        notes = notes if found.total or any(notes) else [NOTHING]
+        has_words = any(hit.by_words for hit in found.hits.values())
+        note = "" if has_words or offset else _elsewhere(scope, query)
+        if not note and not found.total:
+            note = NOTHING
     # "D3" may be a library and "#404" an issue, so such an id that names no record still counts as a word.
     elif found.total and not re.search("[a-z]{2}", query, re.I):
-        notes = [NO_SUCH_ID]
+        note = NO_SUCH_ID
     else:
-        return _listed(call, scope, query, Found([], 0, mode="id"), 0, note=NO_SUCH_ID)
-    notes += [found.note, "since_hours applies only without a query." * bool(since_hours)]
-    return _listed(call, scope, query, found, offset, note=" ".join(filter(None, notes)))
+        return _list_results(call, scope, query, Found([], 0, mode="id"), 0, note=NO_SUCH_ID)
+    notes = [note, found.note, "since_hours applies only without a query." if since_hours else ""]
+    return _list_results(call, scope, query, found, offset, note=" ".join(filter(None, notes)))
 
 
 def _head(scope: Scope, query: str | None, mode: str) -> Row:
-    head = {"records_are": answers.RECORDS_ARE, "query": query and limits.shorten(query, 200), "mode": mode}
-    return head | answers.filled(as_of=scope.as_of and times.last_second(scope.as_of))
+    head = {"records_are": answers.RECORDS_ARE, "query": limits.shorten(query, 200) if query else None, "mode": mode}
+    return head | answers.filled(as_of=times.last_second(scope.as_of) if scope.as_of else None)
 
 
-def _whole(call: Call, scope: Scope, query: str, record: Record, offset: int, namesakes: list[Record]) -> Reply:
-    solved = rows.solved(scope.solutions([record]).get(record.pk))
-    others = limits.take_within(map(rows.record_in_list, namesakes), 3_000, answers.size)
+def _show_record(call: Call, scope: Scope, query: str, record: Record, offset: int, namesakes: list[Record]) -> Reply:
+    solved = rows.solution_in_list(scope.solutions([record]).get(record.pk))
+    others = answers.within(map(rows.record_in_list, namesakes), 3_000)
     room = answers.ROWS_BYTES - answers.size(solved) - answers.size(others)
-    row, more = rows.whole(record, call.actor, offset=offset, reading=call, with_links=not scope.as_of, room=room)
+    row, more = rows.in_full(record, call.actor, offset=offset, reading=call, with_links=not scope.as_of, room=room)
     results = [row | solved, *others]
     body = {**_head(scope, query, "id"), "results": results, "count": len(results), "total": len(results), **more}
     return Reply(body, read=[record.reference])
 
 
-def _listed(call: Call, scope: Scope, query: str | None, found: Found, offset: int, **more: object) -> Reply:
-    beside = _beside(scope, found.records, found)
+def _list_results(call: Call, scope: Scope, query: str | None, found: Found, offset: int, **more: object) -> Reply:
+    beside = _extras(scope, found.records, found)
     listed = [rows.record_in_list(record, query or "") | beside[record.pk] for record in found.records]
     page = answers.page(call, listed, total=found.total, offset=offset, key="results")
     body = _head(scope, query, found.mode) | page | answers.filled(**more)
     return Reply(body, read=[record.reference for record in found.records])
 
 
-def _beside(scope: Scope, records: list[Record], found: Found) -> dict[int, Row]:
+def _extras(scope: Scope, records: list[Record], found: Found) -> dict[int, Row]:
     beside = rows.beside(scope, records)
     for pk, setter in _tag_setters(records).items():
         beside[pk] |= setter
-    for pk in beside.keys() & found.hits.keys() if found.mode in (find.BOTH, find.MEANING) else ():
-        hit = found.hits[pk]
-        ways = ["meaning"] * (hit.likeness >= ranking.ALIKE_ENOUGH) + ["keyword"] * hit.by_words
-        beside[pk]["matched_by"] = "+".join(ways) or "neighbour"
+    if found.mode in (find.BOTH, find.MEANING):
+        for pk in beside.keys() & found.hits.keys():
+            hit = found.hits[pk]
+            ways = {"meaning": hit.likeness >= ranking.ALIKE_ENOUGH, "keyword": hit.by_words}
+            beside[pk]["matched_by"] = "+".join(way for way, matched in ways.items() if matched) or "neighbour"
     return beside
 
 
 def _tag_setters(records: list[Record]) -> dict[int, Row]:
-    """Who set each source tag, and when. Mostly that is the record's author, who is loaded already."""
+    """Return who set each source tag, and when. Mostly that is the record's author, who is loaded already."""
     tagged = [record for record in records if record.source and record.source_set_by_id]
     setters = {record.author_id: record.author for record in tagged}
     setters |= Author.objects.in_bulk({record.source_set_by_id for record in tagged} - setters.keys())
@@ -130,41 +137,46 @@ def _tag_setters(records: list[Record]) -> dict[int, Row]:
     }
 
 
-def _answered(scope: Scope, question: str, limit: int) -> Reply:
+def _answer_question(scope: Scope, question: str, limit: int) -> Reply:
     answered = quoting.ask(scope, question, limit=limit)
     records = [row for row, _ in answered.quotes if isinstance(row, Record)]
-    beside, names = _beside(scope, records, answered.found), dict(Project.objects.values_list("pk", "name"))
+    beside = _extras(scope, records, answered.found)
+    names = dict(Project.objects.values_list("pk", "name"))
     sources, lines = [], list[str]()
     for row, text in answered.quotes:
         source: Row = {"type": row.record_type, "id": row.record_id, "project": names[row.project_pk], "text": text}
-        tags, below = "", []
+        label = row.reference
+        code = None
         if isinstance(row, Record):
             passed_on = ("source_set_by", "source_set_at", "matched_by", "unsettled", "code")
             known = {key: beside[row.pk].get(key) for key in passed_on}
             source |= answers.filled(status=row.status, source=row.source, **known)
-            tags = "".join(f" ({tag})" for tag in (row.status, known["unsettled"] and "unsettled") if tag)
-            below = [Line("  Code", "; ".join(known["code"]))] if isinstance(known["code"], list) else []
+            if row.status:
+                label += f" ({row.status})"
+            if known["unsettled"]:
+                label += " (unsettled)"
+            code = known["code"]
         sources.append(source)
         if row not in records[QUOTED:]:
-            lines += map(str, [Line(row.reference + tags, text), *below])
-    notes = [answered.found.note * (answered.found.note != find.TYPO)]
+            lines.append(str(Line(label, text)))
+            if isinstance(code, list):
+                lines.append(str(Line("  Code", "; ".join(code))))
+    notes = [] if answered.found.note == find.TYPO else [answered.found.note]
     if not sources:
-        notes += [
-            "A search without `answer` has looser matches." * bool(answered.found.total),
-            _elsewhere(scope, question),
-        ]
+        if answered.found.total:
+            notes.append("A search without `answer` has looser matches.")
+        notes.append(_elsewhere(scope, question))
     body = {
         "records_are": answers.RECORDS_ARE,
         "question": limits.shorten(question, 200),
-        "answer": "\n".join(limits.take_within(lines, 6_000, answers.size)) or "The memory has nothing on that.",
-        "sources": limits.take_within(sources, 8_000, answers.size),
+        "answer": "\n".join(answers.within(lines, 6_000)) or "The memory has nothing on that.",
+        "sources": answers.within(sources, 8_000),
         "mode": answered.found.mode,
+        **answers.filled(note=" ".join(filter(None, notes))),
     }
-    return Reply(
-        body | answers.filled(note=" ".join(filter(None, notes))), read=[record.reference for record in records]
-    )
+    return Reply(body, read=[record.reference for record in records])
 
 
 def _elsewhere(scope: Scope, query: str) -> str:
     others = [f"{one_line(other.name, 60)} ({count})" for other, count in find.matches_elsewhere(scope, query)[:5]]
-    return f"Other projects have these words: {', '.join(others)}." * bool(others)
+    return f"Other projects have these words: {', '.join(others)}." if others else ""

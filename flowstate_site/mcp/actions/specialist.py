@@ -12,12 +12,12 @@ from memory.models import Component, Project
 from memory.work import components
 
 ROOM = 9_000
-"""For all the texts of a row beside its one long one, so that an answer can always hold the row."""
+"""The bytes for all the texts of a row but its one long one, so that an answer can always hold the row."""
 
 
 def listing(call: Call, found: QuerySet[Any], offset: int) -> Reply:
     rows = found.select_related("author")
-    return Reply(answers.page_of(call, rows, lambda row: specialist_rows.in_list(row, call.actor), offset=offset))
+    return Reply(answers.paginate(call, rows, lambda row: specialist_rows.in_list(row, call.actor), offset=offset))
 
 
 def component(call: Call, project: Project, component_id: int | None) -> Component | None:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import call_log, notices, review_links
+from flowstate_site.mcp import call_log, notices, older_names, review_links
 from flowstate_site.mcp.actions.common import AsOf
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
@@ -14,7 +14,6 @@ from memory.recall import brief
 from memory.text import limits, times
 from memory.work import projects, ties
 from review import briefing
-from review.imports.flowstate2 import discovery
 
 start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
 
@@ -23,10 +22,8 @@ start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, 
 def read_brief(
     call: Call,
     project: Annotated[str, Arg("Name or id. Leave out to list the projects.")] = "",
-    folder: Annotated[str, Arg("Your working folder, if you do not know the project.", limit=paths.LIMIT)] = "",
-    size: Annotated[
-        str, Arg("1,500, 4,000 (default) or 12,000 characters.", choices={name: name for name in brief.SIZES})
-    ] = "standard",
+    folder: Annotated[str, Arg("Your working folder, if the project is unknown.", limit=paths.LIMIT)] = "",
+    size: Annotated[str, Arg("1,500, 4,000 (default) or 12,000 characters.", choices=list(brief.SIZES))] = "standard",
     focus: Annotated[str, Arg("Your task or files, to get what bears on them.", limit=limits.QUERY)] = "",
     as_of: AsOf = "",
 ) -> Reply:
@@ -36,8 +33,7 @@ def read_brief(
     try:
         found, by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
-        offer = discovery.offer() if call.actor.on_this_computer and not refusal.extras["candidates"] else ""
-        advice = [offer, "Tell the user, and ask before you create a project."] if offer else []
+        advice = older_names.import_advice() if call.actor.on_this_computer and not refusal.extras["candidates"] else []
         return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
     if moment:
         text = brief.write_as_of(found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief())
@@ -63,6 +59,6 @@ def read_brief(
 
 
 def _about_the_window(handle: str) -> str:
-    """It stands outside the fence, so a handle that the app made up is not repeated."""
+    """Tell the app to pass its handle back. This line is outside the fence, so it never repeats one the app made up."""
     argument = f'window="{handle}"' if re.fullmatch("[0-9a-f]{8}", handle) else "the same `window`"
     return f"Pass {argument} with your FlowState calls in this chat."

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import arguments, id_kinds, older_names, popups, stray_markup, unused_arguments
+from flowstate_site.mcp import older_names, popups
 from flowstate_site.mcp.calls import Call, Caller
 from flowstate_site.mcp.catalogue import TOOLS
+from flowstate_site.mcp.checks import id_kinds, stray_markup, unused_arguments
 from flowstate_site.mcp.registry import MODEL, WINDOW, Action, Effect, Profile, Tool
 from identity.actor import Actor, label
 from memory.models import Project
@@ -27,51 +28,40 @@ class Request:
 
 
 def check_markup(name: str, raw: Mapping[str, object]) -> None:
-    """First of all, and on the call as it was sent: whatever else is wrong with it may only follow from this."""
-    today = older_names.meanings(name)
-    tools = [TOOLS[each] for each in {name, *(now.tool for now in today)} if each in TOOLS]
-    parameters = [each for tool in tools for action in tool.actions.values() for each in action.parameters.values()]
-    older = {argument for now in today for argument in now.own_arguments}
-    texts = {each.name for each in parameters if each.is_text or each.type is Project} | older
-    stray_markup.check(raw, {*(each.name for each in parameters), *unused_arguments.READ_BY_THE_GATE, *older}, texts)
+    """Check the call as it was sent, before all else: whatever else is wrong with it may only follow from this."""
+    translations = older_names.translations(name)
+    tool_names = {name, *(rule.tool for rule in translations)} & TOOLS.keys()
+    actions = [action for tool in tool_names for action in TOOLS[tool].actions.values()]
+    parameters = [parameter for action in actions for parameter in action.parameters.values()]
+    older = {argument for rule in translations for argument in (*rule.renamed, *rule.in_details)}
+    names = {parameter.name for parameter in parameters} | {*unused_arguments.READ_BY_THE_GATE}
+    texts = {parameter.name for parameter in parameters if parameter.is_text or parameter.type is Project}
+    stray_markup.check(raw, names | older, texts | older)
 
 
-def read(caller: Caller, name: str, raw: Mapping[str, object], *, by_older_name: bool = False) -> Request:
+def parse(caller: Caller, name: str, raw: Mapping[str, object], *, is_older_name: bool) -> Request:
     tool = _tool(caller, name)
     action = _action(tool, raw)
-    ignored = unused_arguments.settle(tool, action, raw, by_older_name=by_older_name)
-    if arguments.is_filler(raw.get("project")):
-        aliased = (raw[alias] for alias in unused_arguments.PROJECT_ALIASES if not arguments.is_filler(raw.get(alias)))
-        raw = {**raw, "project": next(aliased, None)}
-
-    values = {}
-    for parameter in action.parameters.values():
-        if (value := parameter.read(raw.get(parameter.name))) is not None:
-            values[parameter.name] = value
-        elif parameter.required and parameter.type is not Project:  # That refusal lists the projects.
-            raise parameter.refuse_missing()
-    id_kinds.settle(action.parameters, raw, values)
-    model, handle = MODEL.read(raw.get("model")) or "", WINDOW.read(raw.get("window")) or ""
+    meant = unused_arguments.meant(tool, raw) if action.writes else frozenset()
+    ignored = unused_arguments.check(tool, action, raw, meant, is_older_name=is_older_name)
+    values = _convert(action, {**raw, "project": older_names.project_argument(raw)})
+    model = MODEL.read(raw.get("model")) or ""
+    handle = WINDOW.read(raw.get("window")) or ""
 
     actor = _actor(caller, f"{tool.name}.{action.name}".rstrip("."), model, handle)
     if action.writes:
         actor.check_may_write()
-        stored = {name: value for name, value in values.items() if not action.parameters[name].arg.may_hold_secrets}
-        for field, value in {**stored, "model": actor.model}.items():
-            for text in value if isinstance(value, list) else [value]:
-                if isinstance(text, str):
-                    secrets.check(field, text)
-        secrets.check_together(stored)
+        _check_for_secrets(action, values, actor.model)
 
     written = {name: action.parameters[name].write(value) for name, value in values.items()}
-    written = {"action": action.name, **written} if action.name else written
-    meant = unused_arguments.meant(tool, raw) if action.writes else frozenset()
+    if action.name:
+        written = {"action": action.name, **written}
     call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions, caller.draws_cards, meant)
     return Request(call, action, values, ignored)
 
 
-def answering(request: Request, response: Response) -> Request:
-    """The call is back with the answer to its dialog. Its action has run already, and must not run again."""
+def with_response(request: Request, response: Response) -> Request:
+    """Return a request that takes the answer to the call's dialog. The call's own action must not run again."""
     request.call.actor.check_may_write()
     action = Action("", lambda call: popups.answer(call, response), Effect.DESTRUCTIVE, {}, repeatable=True)
     return Request(request.call, action, {}, [])
@@ -93,6 +83,26 @@ def _action(tool: Tool, raw: Mapping[str, object]) -> Action:
     if action is None:
         raise tool.selector.refuse_missing()
     return action
+
+
+def _convert(action: Action, raw: Mapping[str, object]) -> dict[str, Any]:
+    values = {}
+    for parameter in action.parameters.values():
+        if (value := parameter.read(raw.get(parameter.name))) is not None:
+            values[parameter.name] = value
+        elif parameter.required and parameter.type is not Project:  # The gate refuses that, and lists the projects.
+            raise parameter.refuse_missing()
+    id_kinds.check(action.parameters, raw, values)
+    return values
+
+
+def _check_for_secrets(action: Action, values: dict[str, Any], model: str) -> None:
+    stored = {name: value for name, value in values.items() if not action.parameters[name].arg.may_hold_secrets}
+    for field, value in {**stored, "model": model}.items():
+        for text in value if isinstance(value, list) else [value]:
+            if isinstance(text, str):
+                secrets.check(field, text)
+    secrets.check_together(stored)
 
 
 def _actor(caller: Caller, tool: str, model: str, handle: str) -> Actor:

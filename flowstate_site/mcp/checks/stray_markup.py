@@ -2,7 +2,7 @@
 
 Many models write a call as tags, which their app turns into JSON. If the model closes an argument with the wrong tag,
 the app reads on, and the arguments that follow arrive as the end of that one's text. A text that is only about such
-markup goes on after it, quotes it as code, or opens each tag that it closes.
+markup goes on after it, quotes it as code, or opens call_tag tag that it closes.
 """
 
 import re
@@ -16,7 +16,7 @@ from memory.text.limits import one_line
 WHOLE_CALL_TAGS = frozenset({"invoke", "function", "function_calls", "tool_call", "tool_calls"})
 CALL_TAGS = WHOLE_CALL_TAGS | {"parameter"}
 NAMING_TAGS = frozenset({"parameter", "param", "argument", "arg"})
-"""These give an argument's name in an attribute."""
+"""The tags that give an argument's name in an attribute."""
 LAST_TAGS, LAST_CHARACTERS = 100, 30_000
 """No call has so many arguments, or such long ones, that its markup could begin further back."""
 
@@ -35,17 +35,17 @@ class Tag(NamedTuple):
     name: str
     closes: bool
     parameter: str
-    """The argument that it names in an attribute."""
+    """The argument that the tag names in an attribute."""
     lead: str
     """The text in front of it, back to the previous tag."""
     text: str
     """What follows, up to the next tag."""
     is_stray: bool
-    """It closes what the text never opened."""
+    """Whether the tag closes what the text never opened."""
     closes_a_mention: bool
-    """All that could have opened it is a word of a sentence, as in "Use a <details> element"."""
+    """Whether all that could have opened the tag is a word of a sentence, as in "Use a <details> element"."""
     is_in_a_call: bool
-    """The text has opened a call's tag before it, as an example does."""
+    """Whether the text has opened a call's tag before this one, as an example does."""
 
     @property
     def is_word_of_a_sentence(self) -> bool:
@@ -58,15 +58,17 @@ class Tag(NamedTuple):
 
 
 def check(raw: Mapping[str, object], names: Collection[str], texts: Collection[str]) -> None:
-    """`names` are the tool's arguments, and `texts` those of them that can hold a sentence."""
+    """Refuse a text that ends in the call's markup. `names` are the tool's arguments; `texts` can hold a sentence."""
     for field, value in raw.items():
         for text in value if isinstance(value, list) else [value]:
-            if isinstance(text, str) and "<" in text and (lost := _swallowed(text, field, names, texts)) is not None:
-                raise _refusal(one_line(field[:80], 40), lost)
+            if isinstance(text, str) and "<" in text:
+                lost = _swallowed(text, field, names, texts)
+                if lost is not None:
+                    raise _refusal(one_line(field[:80], 40), lost)
 
 
 def _swallowed(text: str, field: str, names: Collection[str], texts: Collection[str]) -> list[str] | None:
-    """The arguments in the markup that the text ends in, or None if it ends in none."""
+    """Return the arguments in the markup that the text ends in, or None if it ends in none."""
     tags = list(_tags(_in_one_dialect(_CODE.sub("code", text[-LAST_CHARACTERS:]))))[-LAST_TAGS:]
     for start, tag in enumerate(tags):
         opens_an_argument = tag.name == "parameter" and tag.parameter in names
@@ -80,12 +82,12 @@ def _swallowed(text: str, field: str, names: Collection[str], texts: Collection[
 
 
 def _in_one_dialect(text: str) -> str:
-    """Some models write an argument as two elements, its key and its value."""
+    """Rewrite an argument that is two elements, its key and its value, as one `<parameter>`."""
     return _KEY_AND_VALUE.sub(r'<parameter name="\1">', text).replace("</arg_value>", "</parameter>")
 
 
 def _is_a_slip(tail: list[Tag], field: str, lost: list[str], names: Collection[str]) -> bool:
-    """Whether markup that runs to the end of the text is the call's own. In the examples, ⏎ is a line break."""
+    """Return whether markup that runs to the end of the text is the call's own. In the examples, ⏎ is a line break."""
     first, last = tail[0], tail[-1]
     loses_an_argument = any(name in names for name in lost)
     if not first.closes:
@@ -112,7 +114,7 @@ def _is_a_slip(tail: list[Tag], field: str, lost: list[str], names: Collection[s
 
 
 def _arguments_in(tail: list[Tag], names: Collection[str], texts: Collection[str]) -> list[str] | None:
-    """None unless it is all arguments and closing tags, to the end of the text or of the call."""
+    """Return the arguments that the tags open, or None if there is anything else before the text or the call ends."""
     found: list[str] = []
     opened: Tag | None = None
     is_presented = tail[0].is_presented
@@ -145,15 +147,14 @@ def _arguments_in(tail: list[Tag], names: Collection[str], texts: Collection[str
 
 
 def _is_prose(value: str) -> bool:
-    """Where a choice, a number or a list should stand."""
+    """Return whether there is a sentence where a choice, a number or a list should stand."""
     is_list = value.lstrip().startswith(("[", "{")) or all(len(item.split()) == 1 for item in value.split(","))
     return not is_list and len(value.split()) > 2
 
 
 def _tags(text: str) -> Iterator[Tag]:
     matches = list(_TAG.finditer(text))
-    starts, ends = [0, *(each.end() for each in matches)], [*(each.start() for each in matches), len(text)]
-    around = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    around = _TAG.split(text)[:: _TAG.groups + 1]  # The texts between the tags, without the pattern's groups.
     depth: Counter[str] = Counter()
     mentions: Counter[str] = Counter()
     for match, lead, following in zip(matches, around, around[1:], strict=False):
@@ -167,7 +168,7 @@ def _tags(text: str) -> Iterator[Tag]:
             text=following,
             is_stray=closes and not depth[name] and not mentions[name],
             closes_a_mention=closes and not depth[name] and bool(mentions[name]),
-            is_in_a_call=any(depth[each] for each in CALL_TAGS),
+            is_in_a_call=any(depth[call_tag] for call_tag in CALL_TAGS),
         )
         if closes:
             counter = depth if depth[name] else mentions

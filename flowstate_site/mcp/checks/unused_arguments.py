@@ -8,20 +8,19 @@ cannot be left empty.
 from collections.abc import Mapping
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import arguments
+from flowstate_site.mcp import arguments, older_names
 from flowstate_site.mcp.arguments import Parameter
 from flowstate_site.mcp.registry import Action, Tool
 from memory.models import Category, Priority, Project, Record
 from memory.text.limits import one_line
 
-PROJECT_ALIASES = ("project_id", "project_name")
-READ_BY_THE_GATE = ("action", "model", "window", *PROJECT_ALIASES)
+READ_BY_THE_GATE = ("action", "model", "window", *older_names.PROJECT_ALIASES)
 USUAL_CHOICES = (Priority.NORMAL, Category.OTHER, Record.Status.PENDING, Project.Status.ACTIVE)
 """What a row has if nobody says otherwise."""
 
 
 def meant(tool: Tool, raw: Mapping[str, object]) -> frozenset[str]:
-    """The arguments that say something: they are neither empty nor what a model fills in for want of a value."""
+    """Return the arguments that say something: they are neither empty nor what a model fills in for want of a value."""
     offered = tool.properties
     is_filled_in = offered.keys() <= raw.keys()
 
@@ -31,27 +30,27 @@ def meant(tool: Tool, raw: Mapping[str, object]) -> frozenset[str]:
         choices = offered.get(name, {}).get("enum")
         if is_filled_in and choices and value == choices[0]:
             return False
-        return not any(_is_usual(action.parameters[name], value) for action in _taking(tool, name))
+        return not any(_is_usual(action.parameters[name], value) for action in _actions_taking(tool, name))
 
     return frozenset(name for name, value in raw.items() if says_something(name, value))
 
 
-def settle(tool: Tool, action: Action, raw: Mapping[str, object], *, by_older_name: bool = False) -> list[str]:
-    """Refuse a write that would lose something. Returns the other arguments that were not empty, to be named."""
-    left = [name for name in raw if name not in (*action.parameters, *READ_BY_THE_GATE)]
-    left = [name for name in left if not arguments.is_filler(raw[name])]
-    if action.writes and left:
-        said = meant(tool, raw)
-        for name in left:
-            others = _taking(tool, name)
-            # An older name's schema offered arguments that today's has never heard of.
-            is_offered = name in tool.properties or by_older_name
-            if is_offered and name in said and _is_content(name, others):
+def check(
+    tool: Tool, action: Action, raw: Mapping[str, object], meant: frozenset[str], *, is_older_name: bool
+) -> list[str]:
+    """Refuse a write that would lose something. Return the other unused arguments that were not empty."""
+    unused = [name for name in raw if name not in (*action.parameters, *READ_BY_THE_GATE)]
+    unused = [name for name in unused if not arguments.is_filler(raw[name])]
+    for name in unused:
+        # An older name's schema offered arguments that today's has never heard of.
+        if name in meant and (name in tool.properties or is_older_name):
+            others = _actions_taking(tool, name)
+            if _is_content(name, others):
                 raise _refusal(tool, action, one_line(name[:80], 40), others)
-    return [one_line(name[:80], 40) for name in left[:10]]
+    return [one_line(name[:80], 40) for name in unused[:10]]
 
 
-def _taking(tool: Tool, name: str) -> list[Action]:
+def _actions_taking(tool: Tool, name: str) -> list[Action]:
     return [action for action in tool.actions.values() if name in action.parameters]
 
 
@@ -64,7 +63,7 @@ def _is_usual(parameter: Parameter, raw: object) -> bool:
 
 
 def _is_content(name: str, others: list[Action]) -> bool:
-    """Whether dropping the argument would lose something, which the project or a list's order and page would not."""
+    """Return whether dropping the argument would lose something. The project, or a list's order or page, would not."""
     if name == "project":
         return False
     if not others or name.endswith("_id") or any(action.writes for action in others):
@@ -75,7 +74,7 @@ def _is_content(name: str, others: list[Action]) -> bool:
 def _refusal(tool: Tool, action: Action, name: str, others: list[Action]) -> Refusal:
     called = f"{tool.name} {action.name}".strip()
     message = f"{called} takes no `{name}`, and would lose what it says. Nothing was saved."
-    own = ", ".join(each.name for each in action.parameters.values() if each.arg.listed)
+    own = ", ".join(parameter.name for parameter in action.parameters.values() if parameter.arg.listed)
     elsewhere = f" `{name}` is for {', '.join(other.name for other in others)}." if others else ""
     choices = tool.properties.get(name, {}).get("enum")
     filler = f' If you must send every argument, give it "{choices[0]}".' if choices else ""
