@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from flowstate_site.lib import invisible
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
 
@@ -21,8 +22,7 @@ _SUFFIX = re.compile(r"[(\[{][^(\[{]*")
 def skeleton(name: str) -> str:
     """Return the form that all names share which look like this one."""
     plain = unicodedata.normalize("NFKD", name).casefold().translate(_LOOK_ALIKES)
-    # Hangul's fillers count as letters, and show as nothing.
-    letters = "".join(char for char in plain if char.isalnum() and char not in "\u115f\u1160")
+    letters = "".join(char for char in invisible.remove(plain) if char.isalnum())  # Hangul's fillers count as letters.
     return letters.replace("0", "o").replace("1", "l").replace("i", "l")
 
 

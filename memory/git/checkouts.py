@@ -1,4 +1,10 @@
-"""Git checkouts, read from git's files. That takes microseconds, needs no git, and runs nothing from the repository."""
+"""Git checkouts, read from git's own files.
+
+This runs on the path of calls and in a teammate's shim, so it must work where git is not installed, and run nothing
+from the repository. Asking git would fail there, and takes about seven times as long. Dulwich needs no git, but adds 50
+ms to each start, rejects a repository whose config has a broken line or an extension that it does not know, and waits
+for ever if a file is a pipe. The user would then get no brief. Here, whatever cannot be read counts as empty.
+"""
 
 import os
 import re
@@ -14,29 +20,30 @@ from memory.git import paths
 TAIL_BYTES = 262_144
 REFS_BYTES = 8_000_000
 
+# A section of git's config, such as `[remote "origin"]` or `[core]`, and then a remote's `url = ...` line.
 _SECTION = re.compile(r'\s*\[\s*+(?:remote\s+"(?P<remote>[^"]*)"|[^\]]*+)\s*\]', re.I)
 _URL = re.compile(r'\s*url\s*=\s*(?:"(?P<quoted>[^"]*)"|(?P<plain>[^#;]*))', re.I)
-_ADDRESS = re.compile(
-    r"(?:(?!file:)[a-z+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?|(?:[^/@]+@)?(?P<ssh>(?!file:)[^/\\:]{2,}):)(?P<path>[^?]*)",
-    re.I,
-)
+_URL_HOST = r"(?!file:)[a-z+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?"  # https://name@example.com:443
+_SSH_HOST = r"(?:[^/@]+@)?(?P<ssh>(?!file:)[^/\\:]{2,}):"  # git@example.com:
+_ADDRESS = re.compile(rf"(?:{_URL_HOST}|{_SSH_HOST})(?P<path>[^?]*)", re.I)
+# A line of the reflog for a commit that was made here: `OLD NEW Name <address> 1760000000 +0200\tcommit:`.
 _COMMIT = re.compile(r"^\w+ (\w+) [^\t\n]*> (\d{1,11}) [+-]\d{4}\t(?:commit(?: \(initial\))?|revert):", re.M)
 
 
 class Identity(NamedTuple):
-    """What tells a repository from its clones and copies, which have the same commits."""
+    """This tells a repository from its clones and copies, which have the same commits."""
 
     device: int
     inode: int
     born: int
-    """When git wrote a file that it never touches again. A move keeps that, and an inode may be handed out twice."""
+    """Git wrote a file then that it never touches again. A move keeps that time, and an inode may be reused."""
 
     def is_same(self, other: "Identity") -> bool:
-        """Without an age there is only the inode, which a new folder in the same place often gets."""
+        """Without `born` there is only the inode, which a new folder in the same place often gets too."""
         return bool(self.born) and self == other
 
     def continues_in(self, other: "Identity") -> bool:
-        """A move keeps the inode, unless it is to another disk."""
+        """Whether the other may be this repository after a move, which keeps the inode unless it is to another disk."""
         if self.born != other.born:
             return False
         return self.inode == other.inode if self.device == other.device else bool(self.born)
@@ -49,19 +56,19 @@ class Checkout:
 
     @cached_property
     def common_dir(self) -> Path:
-        """What all worktrees of the repository share."""
-        return _follow(self.git_dir, _read(self.git_dir / "commondir").strip())
+        """All worktrees of the repository share this folder."""
+        return _resolve(self.git_dir, _read(self.git_dir / "commondir").strip())
 
     @property
     def main_root(self) -> Path:
-        """The root of the checkout that this one is a worktree of, or else its own."""
+        """Return the root of the checkout that this one is a worktree of, or else its own."""
         if self.common_dir == self.git_dir:
             return self.root
         return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
 
     @cached_property
     def remotes(self) -> list[str]:
-        """`origin` first, each in a form that its HTTPS and SSH addresses share, and without credentials."""
+        """Return the remotes, `origin` first, without credentials and in a form that HTTPS and SSH addresses share."""
         urls: dict[str, str] = {}
         remote = None
         for line in _read(self.common_dir / "config").splitlines():
@@ -69,16 +76,19 @@ class Checkout:
                 remote = section["remote"]
             elif remote and (url := _URL.match(line)):
                 urls.setdefault(remote, (url["quoted"] or url["plain"] or "").strip().replace("\\\\", "\\"))
-        return [self._plain(urls[name]) for name in sorted(urls, key=lambda name: name != "origin") if urls[name]]
+        return [
+            self._normalize_url(urls[name]) for name in sorted(urls, key=lambda name: name != "origin") if urls[name]
+        ]
 
     @property
     def remote(self) -> str:
-        """Only the first says whose clone it is. Another may be the template that it was started from."""
+        """Only the first remote says whose clone this is. Another may be the template that it was started from."""
         return next(iter(self.remotes), "")
 
     @cached_property
     def identity(self) -> Identity:
-        folder, first_file = _status(self.common_dir), _status(self.common_dir / "description")
+        folder = _stat(self.common_dir)
+        first_file = _stat(self.common_dir / "description")
         born = first_file.st_mtime_ns if first_file else 0
         return Identity(folder.st_dev, folder.st_ino, born) if folder else Identity(0, 0, born)
 
@@ -91,7 +101,7 @@ class Checkout:
     def began_with(self, commit: str) -> bool:
         """Whether that commit was made here as the first, and did not come with a clone or a copy."""
         first = re.match(r"0+ (\w+) [^\t\n]*\tcommit \(initial\)", _read(self.common_dir / "logs" / "HEAD"))
-        created = _status(self.common_dir / "description")
+        created = _stat(self.common_dir / "description")
         if not (first and first[1] == commit and created):
             return False
         # A copy's files are all newer than its commits, by the time that the system sets and no program can.
@@ -105,51 +115,49 @@ class Checkout:
         return not any("\tclone: from " in _read(log) for log in logs.glob("refs/remotes/*/HEAD"))
 
     def worktrees(self) -> list[Path]:
-        """The git folders of all the repository's checkouts."""
+        """Return the git folders of all the repository's checkouts."""
         return [self.common_dir, *self.common_dir.glob("worktrees/*")]
 
     def head(self) -> tuple[str, str]:
-        """The branch that is checked out, and the commit. Either may be empty."""
-        written = _read(self.git_dir / "HEAD").strip()
-        branch = written.removeprefix("ref: refs/heads/") if written.startswith("ref: refs/heads/") else ""
-        if branch:
-            written = _read(self.common_dir / "refs/heads" / branch).strip()
-        if branch and not written:
-            packed = re.search(
-                rf"^(\w+) refs/heads/{re.escape(branch)}$", _read(self.common_dir / "packed-refs", REFS_BYTES), re.M
-            )
-            written = packed[1] if packed else ""
-        return (branch, written) if re.fullmatch("[0-9a-f]{40,64}", written) else ("", "")
+        """Return the branch that is checked out, and the commit. Either may be empty."""
+        branch = ""
+        commit = _read(self.git_dir / "HEAD").strip()
+        if commit.startswith("ref: refs/heads/"):
+            branch = commit.removeprefix("ref: refs/heads/")
+            commit = _read(self.common_dir / "refs/heads" / branch).strip()
+        if branch and not commit:
+            packed_refs = _read(self.common_dir / "packed-refs", REFS_BYTES)
+            if packed := re.search(rf"^(\w+) refs/heads/{re.escape(branch)}$", packed_refs, re.M):
+                commit = packed[1]
+        return (branch, commit) if re.fullmatch("[0-9a-f]{40,64}", commit) else ("", "")
 
     def signs_of_change(self) -> tuple[object, ...]:
-        """Differs after a commit, a merge, a checkout, a fetch or a push. Each of these replaces a file in a folder."""
+        """Return file times that differ after a commit, a merge, a checkout, a fetch or a push."""
         refs = [folder for part in ("heads", "remotes") for folder, _, _ in os.walk(self.common_dir / "refs" / part)]
         watched = [self.git_dir / "HEAD", self.git_dir / "index", self.common_dir / "packed-refs", *map(Path, refs)]
         return tuple(map(_modified, watched))
 
     def first_commit(self) -> str:
-        """The oldest that the reflog knows, which history seldom drops. "" if there is none yet."""
+        """Return the oldest commit that the reflog knows, which history seldom drops, or "" if there is none yet."""
         names = re.findall(r"^\w+ ([0-9a-f]{40,64}) ", _read(self.common_dir / "logs" / "HEAD"), re.M)
-        return next(filter(self.has, names[:3]), "")
+        return next((name for name in names[:3] if self.has(name)), "")
 
     def has(self, commit: str) -> bool:
         objects = self.common_dir / "objects"
         is_loose = bool(_modified(objects / commit[:2] / commit[2:]))
-        return is_loose or any(_lists(index, bytes.fromhex(commit)) for index in objects.glob("pack/*.idx"))
+        return is_loose or any(_pack_has(index, bytes.fromhex(commit)) for index in objects.glob("pack/*.idx"))
 
-    def _plain(self, url: str) -> str:
+    def _normalize_url(self, url: str) -> str:
         if address := _ADDRESS.match(url):
             path = address["path"].strip("/").removesuffix(".git")
             return f"{address['host'] or address['ssh']}/{path}".casefold()
-        folder = _follow(self.main_root, paths.spell(url))
+        folder = _resolve(self.main_root, paths.spell(url))
         source = checkout_at(folder.parent if folder.name == ".git" else folder)
         return paths.key(source.main_root if source else folder)
 
 
 @dataclass(frozen=True)
 class Place:
-    """A folder, and the checkout that it lies in."""
-
     path: Path
     checkout: Checkout | None = None
 
@@ -159,7 +167,7 @@ class Place:
 
     @property
     def main_path(self) -> Path:
-        """The same folder in the main checkout, which outlasts a worktree."""
+        """Return the same folder in the main checkout, which outlasts a worktree."""
         return self.checkout.main_root / self.subfolder if self.checkout else self.path
 
     @property
@@ -168,9 +176,10 @@ class Place:
 
 
 def ancestry(folder: Path) -> list[Place]:
-    """The folder and each one above it, nearest first."""
+    """Return the folder and each one above it, nearest first."""
     places: list[Place] = []
-    checkout, home = None, Path(os.path.realpath(Path.home()))
+    checkout = None
+    home = Path(os.path.realpath(Path.home()))
     for path in [*reversed(folder.parents), folder]:
         # A repository in the home folder keeps dotfiles, and is not what everything below belongs to.
         if path != home and not paths.is_on_network(path):
@@ -184,7 +193,7 @@ def checkout_of(folder: Path) -> Checkout | None:
 
 
 def folders_in(folder: Path) -> list[Path]:
-    """Those directly inside it, without links."""
+    """Return the folders directly inside this one, leaving out links."""
     try:
         children = [] if paths.is_on_network(folder) else sorted(folder.iterdir())
         return [child for child in children if not child.is_symlink() and child.is_dir()]
@@ -192,13 +201,8 @@ def folders_in(folder: Path) -> list[Path]:
         return []
 
 
-def checkouts_in(folder: Path) -> list[Checkout]:
-    """Those directly inside it."""
-    return [checkout for child in folders_in(folder) if (checkout := checkout_at(child))]
-
-
 def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]:
-    """When commits were made in one worktree after that time. The reflog has none of those that were only pulled."""
+    """Return when commits were made in one worktree after that time. Those that were only pulled do not count."""
     log = git_dir / "logs" / "HEAD"
     if _modified(log) <= since:
         return []
@@ -215,11 +219,11 @@ def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]
 def checkout_at(root: Path) -> Checkout | None:
     git_dir = root / ".git"
     if pointer := re.match(r"gitdir: *(.+)", _read(git_dir)):
-        git_dir = _follow(root, pointer[1].strip())
+        git_dir = _resolve(root, pointer[1].strip())
     return Checkout(root, git_dir) if not paths.is_on_network(git_dir) and _modified(git_dir / "HEAD") else None
 
 
-def _lists(index: Path, name: bytes) -> bool:
+def _pack_has(index: Path, name: bytes) -> bool:
     """A pack's index has 8 bytes of header, a running count for each first byte, and then the sorted names."""
     with suppress(OSError, struct.error):
         if index.is_file():
@@ -230,17 +234,17 @@ def _lists(index: Path, name: bytes) -> bool:
     return False
 
 
-def _follow(base: Path, written: str) -> Path:
+def _resolve(base: Path, written: str) -> Path:
     path = base / written.replace("\0", "")
     return path if paths.is_on_network(path) else Path(os.path.realpath(path))
 
 
 def _modified(path: Path) -> float:
-    status = _status(path)
+    status = _stat(path)
     return status.st_mtime if status else 0
 
 
-def _status(path: Path) -> os.stat_result | None:
+def _stat(path: Path) -> os.stat_result | None:
     try:
         return path.stat()
     except (OSError, ValueError):
@@ -248,7 +252,7 @@ def _status(path: Path) -> os.stat_result | None:
 
 
 def _read(path: Path, most: int = TAIL_BYTES) -> str:
-    """The end of a file, or "" for whatever else may be there. A pipe would never end."""
+    """Return the end of a file, or "" if anything else is there. A pipe would never end."""
     try:
         if paths.is_on_network(path) or not path.is_file():
             return ""

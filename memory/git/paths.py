@@ -12,12 +12,12 @@ LIMIT = 4096
 
 
 def is_absolute(text: str) -> bool:
-    """On any system: the caller may be on another."""
+    """Whether the text is a full path on any system, since the caller may be on another."""
     return bool(re.match(r"file:/|[A-Za-z]:[\\/]|~[\\/]|\\\\\w|/[^/\s]+/", text.strip()))
 
 
 def spell(text: str, platform: str = sys.platform) -> str:
-    """As this system writes it. Editors send file URIs, and Windows paths the way a URI or Git Bash has them."""
+    """Return the path as this system writes it. Editors send file URIs, and Windows paths in Git Bash's form."""
     text = text.strip()
     if uri := re.fullmatch(r"file:(?://(?:localhost)?(?=/)|(?=/))(.*)", text, re.I | re.S):
         text = unquote(uri[1])
@@ -31,19 +31,19 @@ def spell(text: str, platform: str = sys.platform) -> str:
 
 
 def key(path: Path | str, platform: str = sys.platform) -> str:
-    """What all names of one folder share."""
+    """Return what all spellings of one folder's path share."""
     text = unicodedata.normalize("NFC", str(path))
     return text.casefold() if platform in ("win32", "darwin") else text
 
 
 def local(text: str) -> Path | None:
-    """The folder on this computer, or None if the text cannot name one. It need not exist."""
+    """Return the path on this computer, or None if the text cannot name one. It need not exist."""
     spelt = os.path.expanduser(spell(text).replace("\0", ""))  # noqa: PTH111 - Path's version can raise
     if not Path(spelt).is_absolute() or len(spelt) > LIMIT:
         return None
     if is_on_network(spelt):
         return Path(spelt)
-    if not os.path.exists(spelt) and os.path.exists(unquote(spelt)):  # noqa: PTH110 - likewise
+    if not os.path.exists(spelt) and os.path.exists(unquote(spelt)):  # noqa: PTH110 - Path's can raise
         spelt = unquote(spelt)
     return Path(os.path.realpath(spelt))
 

@@ -1,4 +1,4 @@
-"""What only git itself can say about a repository. Slow, so never on the path of a call."""
+"""What only git itself can say about a repository. This is slow, so it is never on the path of a call."""
 
 import os
 import re
@@ -13,23 +13,23 @@ MOST_COMMITS = 5_000
 SQUASHES_LOOKED_AT = 300
 MAIN_NAMES = ("main", "master", "trunk", "develop")
 # A repository's own config can name programs for git to run, and a partial clone would go to the network.
-_HARMLESS = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"]
+_SAFE_OPTIONS = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"]
 _PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color"]
 
 
 class GitError(Exception):
-    """It is missing, took too long, or refused."""
+    """Git is missing, took too long, or refused."""
 
 
 class Commit(NamedTuple):
     name: str
     time: int
-    """When it was first written, which a rebase keeps."""
+    """This is the author's time, which a rebase keeps."""
     subject: str
 
 
 class Repository:
-    """It keeps what it has worked out about commits, since those never change."""
+    """A repository caches what it has worked out about commits, since those never change."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -40,7 +40,7 @@ class Repository:
         self._verdicts: dict[str, bool | None] = {}
 
     def files(self, since: float) -> tuple[set[str], dict[str, str]]:
-        """The names that files have now. And for those that files had, where each went: nowhere if it was deleted."""
+        """Return the names that files have now, and the new path for each former name ("" if it was deleted)."""
         changes = ["-M", "--diff-filter=DR", "--name-status", "-z", *_PLAIN_DIFF]
         committed = self._run("log", f"--max-age={int(since)}", f"-{MOST_COMMITS}", "--reverse", "--format=", *changes)
         fields = iter((committed + self._run("diff", "--cached", *changes)).split("\0"))
@@ -68,31 +68,30 @@ class Repository:
         return self.root / self._run("rev-parse", "--git-path", "hooks").rstrip("\n")
 
     def all_tips(self) -> list[str]:
-        """Of every branch, and what is checked out."""
-        return sorted(
-            {*self._run("rev-list", "--no-walk", "--ignore-missing", "--branches", "--remotes", "HEAD").split()}
-        )
+        """Return the tip of every branch, and the commit that is checked out."""
+        tips = self._run("rev-list", "--no-walk", "--ignore-missing", "--branches", "--remotes", "HEAD")
+        return sorted(set(tips.split()))
 
     def commits_since(self, known: list[str]) -> list[Commit]:
-        """Those that lead to what is checked out and to none of these, oldest first. Without merges."""
+        """Return the commits that lead to HEAD and to none of the known ones, oldest first and without merges."""
         return self._commits(["HEAD", *(f"^{name}" for name in self.existing(known))])
 
     def left_behind(self, known: list[str]) -> list[Commit]:
-        """Those that lead to these and not to what is checked out, as after a rebase."""
+        """Return the commits that lead to the known ones and not to HEAD, as after a rebase."""
         return self._commits([*self.existing(known), "^HEAD"])
 
     def existing(self, names: list[str]) -> list[str]:
-        given = "".join(f"{name}\n" for name in names if re.fullmatch("[0-9a-f]{7,64}", name))
-        return self._run("rev-list", "--no-walk", "--ignore-missing", "--stdin", given=given).split() if given else []
+        stdin = "".join(f"{name}\n" for name in names if re.fullmatch("[0-9a-f]{7,64}", name))
+        return self._run("rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=stdin).split() if stdin else []
 
     def _commits(self, revisions: list[str]) -> list[Commit]:
-        wanted = ["--ignore-missing", "--no-merges", "--reverse", "--encoding=UTF-8", "-z", "--format=%H %at %s"]
-        listed = self._run("log", *wanted, "--stdin", "--", given="\n".join([*revisions, ""])).split("\0")
+        options = ["--ignore-missing", "--no-merges", "--reverse", "--encoding=UTF-8", "-z", "--format=%H %at %s"]
+        listed = self._run("log", *options, "--stdin", "--", stdin="\n".join([*revisions, ""])).split("\0")
         fields = (f"{line} ".split(" ", 2) for line in listed if line)
         return [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
 
     def read_branches(self) -> None:
-        """Call it before `tips` and `is_merged`."""
+        """Read the branches anew. Call this before `tips` and `is_merged`."""
         before = self._main_tips()
         listed = self._run(
             "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes/origin"
@@ -102,29 +101,30 @@ class Repository:
             self._verdicts.clear()
 
     def main_branches(self) -> list[str]:
-        named = [
-            name.removeprefix("refs/remotes/origin/") for name in self._refs.get("refs/remotes/origin/HEAD", [])[1:]
-        ]
-        return [name for name in (*named, *MAIN_NAMES) if self.tips(name)]
+        default = self._refs.get("refs/remotes/origin/HEAD", [])[1:]
+        names = [name.removeprefix("refs/remotes/origin/") for name in default]
+        return [name for name in (*names, *MAIN_NAMES) if self.tips(name)]
 
     def tips(self, branch: str) -> list[str]:
-        """Here first, then on the remote."""
+        """Return the branch's tip here, and then its tip on the remote."""
         refs = (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
         return list(dict.fromkeys(self._refs[name][0] for name in refs if name in self._refs))
 
     def is_merged(self, commit: str) -> bool | None:
-        """Into a main branch: as it is, rebased, or squashed. None if this repository cannot tell."""
+        """Whether a main branch has the commit as it is, rebased or squashed. Return None if git cannot tell."""
         if commit not in self._verdicts:
-            self._verdicts[commit] = self._work_out(commit, mains) if (mains := self._main_tips()) else None
+            self._verdicts[commit] = self._check_merged(commit)
         return self._verdicts[commit]
 
     def _main_tips(self) -> set[str]:
         return {tip for name in self.main_branches() for tip in self.tips(name)}
 
-    def _work_out(self, commit: str, mains: set[str]) -> bool | None:
-        if not self._run("rev-list", "--ignore-missing", "-1", commit, "--"):
+    def _check_merged(self, commit: str) -> bool | None:
+        mains = self._main_tips()
+        if not mains or not self._run("rev-list", "--ignore-missing", "-1", commit, "--"):
             return None
-        if not (own := self._run("rev-list", "--boundary", commit, "--not", *mains, "--").split()):
+        own = self._run("rev-list", "--boundary", commit, "--not", *mains, "--").split()
+        if not own:
             return True
         if mains != self._read_up_to:
             unread = [*mains, "--not", *self._read_up_to]
@@ -133,27 +133,25 @@ class Repository:
         if commit not in self._patches_of:
             # In a list of commits, those where the branch left a main one are marked with a minus.
             starts = [name[1:] for name in own if name.startswith("-")]
-            whole = (
-                self._patch_ids("diff", self._run("merge-base", commit, *starts).strip(), commit) if starts else set()
-            )
-            self._patches_of[commit] = (
-                whole,
-                self._patch_ids("log", "-p", f"-{SQUASHES_LOOKED_AT}", commit, "--not", *mains),
-            )
+            squashed: set[str] = set()
+            if starts:
+                squashed = self._patch_ids("diff", self._run("merge-base", commit, *starts).strip(), commit)
+            rebased = self._patch_ids("log", "-p", f"-{SQUASHES_LOOKED_AT}", commit, "--not", *mains)
+            self._patches_of[commit] = (squashed, rebased)
         return any(patches and patches <= self._in_main for patches in self._patches_of[commit])
 
     def _patch_ids(self, command: str, *arguments: str) -> set[str]:
         # Without context, so that it does not matter what changed nearby in the meantime.
         patches = self._run(command, "--unified=0", *_PLAIN_DIFF, *arguments, "--")
-        return {line.split()[0] for line in self._run("patch-id", "--stable", given=patches).splitlines()}
+        return {line.split()[0] for line in self._run("patch-id", "--stable", stdin=patches).splitlines()}
 
-    def _run(self, *arguments: str, given: str = "") -> str:
+    def _run(self, *arguments: str, stdin: str = "") -> str:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         try:
             done = subprocess.run(
-                ["git", "-C", self.root, *_HARMLESS, *arguments],
+                ["git", "-C", self.root, *_SAFE_OPTIONS, *arguments],
                 env=environment | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"},
-                input=given.encode(),
+                input=stdin.encode(),
                 capture_output=True,
                 timeout=SECONDS,
                 check=True,

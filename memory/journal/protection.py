@@ -92,7 +92,7 @@ def _belongs_to_owner(row: Journaled, chosen: set[str]) -> bool:
 
 def _has_owners_rows(project: Project) -> bool:
     confirmed = project.records.filter(source_set_by__in=_owners(), weight=Record.WEIGHT_OF_THE_USERS)
-    if project.rules.in_force().exists() or confirmed.exists() or _choices_in(project.pk).exists():
+    if project.has_rules() or confirmed.exists() or _choices_in(project.pk).exists():
         return True
     entries = RowChange.objects.filter(project=project, change__author__in=_owners())
     entries = entries.exclude(change__event__in=authorship.NO_CHOICE)

@@ -53,6 +53,9 @@ class Project(Journaled):
     def is_everywhere(self) -> bool:
         return self.uuid == EVERYWHERE
 
+    def has_rules(self) -> bool:
+        return self.rules.in_force().exists()
+
 
 class Component(Journaled):
     class Status(models.TextChoices):

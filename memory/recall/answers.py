@@ -1,6 +1,7 @@
 """Answering a question with the records' own sentences. Nothing is worded anew, and nothing is guessed."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,11 +21,11 @@ SENTENCE = 300
 RULES_AND_HANDOFFS = 2
 ALIKE_AS_A_WHOLE = 0.6
 SYNONYM = 0.55
-"""How alike in meaning a record's word must be to one of the question's, to stand for it."""
+"""A record's word must be this alike in meaning to one of the question's, to stand for it."""
 LOOKED_AT_CLOSELY, WORDS_COMPARED = 5, 25
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+")
-# They say that something is asked, and not what about.
+# These words say that something is asked, and not what about.
 _ASKING = similarity.stems(
     "anything choose chose chosen decide decision get handle happen keep kept know learn learnt library long many much "
     "need ok okay pick please provider remember say said store tell tool"
@@ -39,7 +40,7 @@ class Quote(NamedTuple):
 @dataclass(frozen=True)
 class Answer:
     quotes: list[Quote]
-    """The records first, best first. Empty if the memory has nothing on it."""
+    """Records come first, the best leading. The list is empty if the memory has nothing on the question."""
     found: Found
 
 
@@ -52,49 +53,51 @@ def ask(scope: Scope, question: str, *, limit: int) -> Answer:
     quotes: dict[int, Quote] = {}
     for record in found.records:
         # A project's name in the question says where to look.
-        wanted = about - similarity.stems(record.project.name) or about
-        lacking = wanted - similarity.stems(
-            f"{record.summary} {index.beside_summary(record, solutions.get(record.pk))}"
-        )
-        if vectors and record.pk in closest and not _is_enough(len(wanted - lacking), len(wanted)):
-            lacking -= _said_otherwise(lacking, question, record.summary, vectors.model)
-        if _is_enough(len(wanted - lacking), len(wanted)) or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE:
+        sought = about - similarity.stems(record.project.name) or about
+        rest = index.beside_summary(record, solutions.get(record.pk))
+        lacking = sought - similarity.stems(f"{record.summary} {rest}")
+        if vectors and record.pk in closest and not _is_enough(len(sought - lacking), len(sought)):
+            lacking -= _with_synonyms(lacking, question, record.summary, vectors.model)
+        if _is_enough(len(sought - lacking), len(sought)) or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE:
             # What was replaced is never quoted, but its words may be the only way to its successor.
             latest = _latest(scope, record)
-            quotes.setdefault(latest.pk, Quote(latest, _quote(latest, solutions.get(latest.pk), wanted)))
+            quotes.setdefault(latest.pk, Quote(latest, _quote(latest, solutions.get(latest.pk), sought)))
     return Answer([*list(quotes.values())[:limit], *_rules_and_handoffs(scope, about)], found)
 
 
 def _latest(scope: Scope, record: Record) -> Record:
     while newer := record.replaced_by:
-        record = scope.past.dressed([newer])[0] if scope.past else newer
+        record = scope.past.with_relations([newer])[0] if scope.past else newer
     return record
 
 
-def _said_otherwise(lacking: frozenset[str], question: str, summary: str, model: "Model") -> set[str]:
-    """Word by word. As wholes, a question about the wifi password is close to any record about passwords."""
+def _with_synonyms(lacking: frozenset[str], question: str, summary: str, model: "Model") -> set[str]:
+    """Return the lacking words that the summary has a synonym for.
 
-    def telling(text: str) -> list[str]:
+    Words are compared one by one. As wholes, a question about the wifi password is close to any record about passwords.
+    """
+
+    def content_words(text: str) -> list[str]:
         return [word for word in dict.fromkeys(words.in_order(text)) if similarity.stems(word)][:WORDS_COMPARED]
 
-    others = [word for word in telling(summary) if similarity.stem(word) not in similarity.stems(question)]
-    asked = [word for word in telling(question) if similarity.stem(word) in lacking]
+    others = [word for word in content_words(summary) if similarity.stem(word) not in similarity.stems(question)]
+    asked = [word for word in content_words(question) if similarity.stem(word) in lacking]
     return {similarity.stem(word) for word in asked if any(model.between(word, other) >= SYNONYM for other in others)}
 
 
-def _is_enough(shared: int, wanted: int) -> bool:
-    """One word of two is not: "password" does not answer what the wifi password is."""
-    return 2 * shared > wanted or shared >= 3
+def _is_enough(shared: int, sought: int) -> bool:
+    """One word of two is not enough: "password" does not answer what the wifi password is."""
+    return 2 * shared > sought or shared >= 3
 
 
-def _quote(record: Record, solution: Solution | None, wanted: frozenset[str]) -> str:
-    """The summary and solution, with the sentence that has most of what those lack or, failing that, the first."""
+def _quote(record: Record, solution: Solution | None, sought: frozenset[str]) -> str:
+    """Quote the summary and solution, and the sentence that has most of the words they lack, or else the first."""
     lead = [record.summary, *([f"Solved: {solution.summary}"] if solution else [])]
     rest = [record.details, solution.key_insight if solution else ""]
-    lacking = wanted - similarity.stems(" ".join(lead))
+    lacking = sought - similarity.stems(" ".join(lead))
     sentences = [sentence for text in rest for sentence in _SENTENCE_END.split(text) if sentence.strip()]
     best = max(sentences, key=lambda sentence: len(lacking & similarity.stems(sentence)), default="")
-    return " … ".join(search.excerpt(part, " ".join(wanted), SENTENCE) for part in [*lead, best] if part)
+    return " … ".join(search.excerpt(part, " ".join(sought), SENTENCE) for part in [*lead, best] if part)
 
 
 def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:
@@ -108,14 +111,10 @@ def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:
     else:
         rules = list(Rule.objects.in_force().filter(project__in=projects))
         notes = list(Handoff.objects.waiting().filter(project__in=projects).order_by("-pk")[:CANDIDATES])
-    every = [
-        [Quote(rule, rule.text) for rule in rules],
-        [Quote(note, f"{note.where_i_was} {note.next_step}") for note in notes],
-    ]
-    return [
-        quote._replace(text=one_line(quote.text, SENTENCE))
-        for quotes in every
-        for quote in [each for each in quotes if _is_enough(len(about & similarity.stems(each.text)), len(about))][
-            :RULES_AND_HANDOFFS
-        ]
-    ]
+
+    def first_matching(quotes: Iterable[Quote]) -> list[Quote]:
+        matching = [quote for quote in quotes if _is_enough(len(about & similarity.stems(quote.text)), len(about))]
+        return [Quote(row, one_line(text, SENTENCE)) for row, text in matching[:RULES_AND_HANDOFFS]]
+
+    from_rules = first_matching(Quote(rule, rule.text) for rule in rules)
+    return from_rules + first_matching(Quote(note, f"{note.where_i_was} {note.next_step}") for note in notes)

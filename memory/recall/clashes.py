@@ -12,7 +12,7 @@ from memory.recall import similarity, words
 
 ALIKE_IN_OTHER_SCRIPTS = 0.6
 STEM = 6
-"""So many letters make "indent" and "indentation" one word."""
+"""Words are cut to this many letters, which makes "indent" and "indentation" one word."""
 EITHER_OR = [
     {"public", "private"},
     {"dark", "light"},
@@ -21,25 +21,31 @@ EITHER_OR = [
     {"minute", "hour", "day", "week", "month", "quarter", "year"},
     {"hourly", "daily", "nightly", "weekly", "monthly", "quarterly", "yearly"},
 ]
-"""Of each, only one can hold. Any other two words may well both: CI can run ruff, and mypy too."""
+"""Only one word of each set can hold. Any other two words may well both: CI can run ruff, and mypy too."""
 
 _PURPOSE = "allow|avoid|cut|enable|ensure|get|improve|keep|let|make|match|prevent|reduce|save|simplify|speed|support"
+# A reason or an aside, which is no part of the decision: "because it is faster", "to save money", "(for now)".
 _REASON = re.compile(
     rf"\b(?:because|since|so that|given that|as it|as they|to (?:{_PURPOSE}))\b.*|\([^()]*\)", re.I | re.S
 )
+# A clause's punctuation, or a word such as "don't", "3.11" or "C++".
 _TOKEN = re.compile(r"[,;:]|\.(?!\w)|\w+(?:[.'\u2019]\w+)*[+#]*")
 _WORD = re.compile(r"\w+")
+# What brings in the option that lost, as in "Redis instead of Postgres" or "tabs, not spaces".
 _CONTRASTS = re.compile(r"\b(?:instead of|rather than|in place of)\b|, not\b|, no\b", re.I)
 _REJECTS = {
     *("not", "never", "no", "don't", "doesn't", "won't", "cannot", "can't", "without", "avoid", "forbid", "ban"),
     *("drop", "stop", "remove", "disable", "abandon", "retire", "deprecate", "leave"),
 }
 _UNTIL = {"replace": {"with", "by"}, "off": {"to"}}
-"""These reject only up to one of those words. So does "from" after a word for moving."""
+"""These words reject only up to one of their set, as in "replace X with Y". So does "from" in "move from X to Y"."""
 _MOVING = {"move", "moves", "moved", "switch", "switched", "migrate", "migrated", "away"}
 _CLAUSE_ENDS = {",", ";", ":", ".", "and", "but", "favour", "favor"}
 _BEFORE_A_CHOICE = {"use", "using", "with", "to", "is", "are", "in", "on", "through", "via", "by", "as", "over"}
 _PREPOSITIONS = {*_BEFORE_A_CHOICE, "for", "of", "at", "from", "under"}
+# Where the option that lost ends, as at "for" in "instead of Postgres for sessions". A leading "in" or "on" is its own.
+_CONTRAST_END = re.compile(r"[,;]|\b(?:for|in|on)\b(?<!^ in)(?<!^ on)")
+# A word that says how much or when, such as "90", "twelve" or "before".
 _AMOUNT = re.compile(
     r"\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|before|after"
@@ -51,10 +57,10 @@ _FILLER = {*_MOVING, *"use uses using used keep now longer will go adopt run run
 class _Reading:
     asks: set[str] = field(default_factory=set)
     choices: list[set[str]] = field(default_factory=list)
-    """Those of `asks` that name a product, an amount or the like, a set for each place in the sentence."""
+    """These words of `asks` name a product, an amount or the like. Each place in the sentence has a set."""
     rejects: set[str] = field(default_factory=set)
     passes_over: set[str] = field(default_factory=set)
-    """Rejected for this subject only: "Redis, not Postgres" says nothing about Postgres elsewhere."""
+    """These are rejected for this subject only: "Redis, not Postgres" says nothing about Postgres elsewhere."""
 
 
 def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
@@ -64,7 +70,7 @@ def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
     if sum(char > "\u024f" and char.isalpha() for char in older + newer) > len(older + newer) / 4:
         one, other = similarity.stems(older), similarity.stems(newer)
         return len(one & other) >= max(2, ALIKE_IN_OTHER_SCRIPTS * (len(one) + len(other)) / 2)
-    first, second = _read(older), _read(newer)
+    first, second = _parse(older), _parse(newer)
     if _rejects(first, second, same_subject) or _rejects(second, first, same_subject):
         return True
     # Two things can both be ruled out.
@@ -72,7 +78,7 @@ def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
 
 
 def _ends_otherwise(older: str, newer: str) -> bool:
-    """Alike but for the last words, which rule each other out."""
+    """Whether the two are alike but for their last words, which rule each other out."""
     one, other = _WORD.findall(older.lower()), _WORD.findall(newer.lower())
     last = {*one[-1:], *other[-1:]}
     return one[:-1] == other[:-1] and len(last) == 2 and any(last <= group for group in EITHER_OR)
@@ -102,55 +108,68 @@ def _chooses_otherwise(one: _Reading, other: _Reading, same_subject: bool) -> bo
     if len({any(map(_AMOUNT.fullmatch, choice)) for choice in chosen}) > 1:  # Only an amount overturns an amount.
         return False
     # Words that only one has narrow its subject. If both have some, the subjects differ.
-    return min(strays) == 0 and max(strays) <= len(one.asks & other.asks) - 1 + same_subject
+    shared = len(one.asks & other.asks)
+    most_strays = shared if same_subject else shared - 1
+    return min(strays) == 0 and max(strays) <= most_strays
 
 
-def _read(summary: str) -> _Reading:
+def _parse(summary: str) -> _Reading:
     main, *contrasts = _CONTRASTS.split(_REASON.sub(" ", summary[:500]))
     asked, rejected = _split(_TOKEN.findall(main.replace("\u2019", "'")))
     reading = _Reading(rejects=_stems(" ".join(rejected)))
     for contrast in contrasts:
-        reading.passes_over |= _stems(re.split(r"[,;]|\b(?:for|in|on)\b(?<!^ in)(?<!^ on)", contrast)[0])
-    place, in_choice, follows_amount = "", False, False
+        reading.passes_over |= _stems(_CONTRAST_END.split(contrast)[0])
+    place = ""  # The last preposition or article.
+    in_choice = follows_amount = False
     for position, token in enumerate(asked):
-        if (word := token.lower()) in _PREPOSITIONS or word in _CLAUSE_ENDS:
-            place, in_choice = word, False
+        word = token.lower()
+        if word in _PREPOSITIONS or word in _CLAUSE_ENDS:
+            place = word
+            in_choice = False
         elif word in ("the", "a", "an"):
-            place, in_choice = "for" if place == "for" else "the", False
+            place = "for" if place == "for" else "the"
+            in_choice = False
         else:
             is_amount = bool(_AMOUNT.fullmatch(word))
             may_be_name = position > 0 or asked[1:2] in (["for"], ["as"], ["is"])  # Any first word has a capital.
             is_name = may_be_name and not token.islower() and place not in ("for", "the")
             is_choice = is_amount or is_name or place in _BEFORE_A_CHOICE or (in_choice and follows_amount)
             stems = {word} if is_amount else _stems(token)
-            if is_choice:
-                reading.choices.append((reading.choices.pop() if in_choice else set()) | stems)
+            if is_choice and in_choice:
+                reading.choices[-1] |= stems
+            elif is_choice:
+                reading.choices.append(stems)
             reading.asks |= stems
             in_choice, follows_amount = is_choice, is_amount
     return reading
 
 
 def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
-    """Into what the sentence asks for and what it rejects."""
+    """Split the tokens into what the sentence asks for and what it rejects."""
     asked: list[str] = []
     rejected: list[str] = []
-    until: set[str] | None = None
+    until: set[str] | None = None  # While a rejection lasts, these words end it, as the end of the clause does.
     for token in tokens:
-        if (word := token.lower()) in _CLAUSE_ENDS or (until and word in until):
+        word = token.lower()
+        if word in _CLAUSE_ENDS or (until and word in until):
             until = None
         if word == "optional":  # It follows what it is about.
-            asked, rejected, until = [], [*rejected, *asked, "required"], set()
+            rejected += [*asked, "required"]
+            asked = []
+            until = set()
         elif word in _REJECTS or word in _UNTIL:
             until = _UNTIL.get(word, set()) if until is None else None  # A second no undoes the first.
-        elif word == "from" and _MOVING & {each.lower() for each in asked}:
+        elif word == "from" and _MOVING & {earlier.lower() for earlier in asked}:
             until = {"to"}
+        elif until is None:
+            asked.append(token)
         else:
-            (asked if until is None else rejected).append(token)
+            rejected.append(token)
     return asked, rejected
 
 
 def _stems(text: str) -> set[str]:
-    """Lower case first, or MySQL and PostgreSQL would share a word."""
+    """The text is put in lower case first, or MySQL and PostgreSQL would share a word."""
     return {
         similarity.stem(word)[:STEM]
         for word in words.in_order(text.lower())

@@ -1,4 +1,4 @@
-"""The search index. It has one of `engines` for each database engine.
+"""The search index, which hands each request to the module in `engines` for the database in use.
 
 The journal keeps it up to date inside each write's transaction. Triggers could not: the words are cut in Python, and
 Django drops a table's triggers whenever a migration rebuilds it.
@@ -17,8 +17,8 @@ from flowstate_site.lib.db.engine import is_postgres
 from memory.models import Component, Journaled, Kind, Record, Solution, Vector
 from memory.recall import words
 from memory.recall.engines import fts5, gin
+from memory.recall.engines.base import K1, SHELVES, SUMMARY_WEIGHT, Entry
 from memory.recall.engines.base import REPLACED_WEIGHT as REPLACED_WEIGHT
-from memory.recall.engines.base import SHELVES, SUMMARY_WEIGHT, Entry
 from memory.recall.engines.base import SOLUTION as SOLUTION
 from memory.recall.engines.base import Match as Match
 from memory.recall.engines.base import Within as Within
@@ -45,7 +45,7 @@ def follow(row: Journaled, before: Mapping[str, object] | None) -> None:
 
 
 def follow_new(rows: Sequence[Journaled]) -> None:
-    """For many new rows of one model."""
+    """Index many new rows of one model at once."""
     _add_new([row for row in rows if isinstance(row, Record)])
     for row in rows:
         if not isinstance(row, Record):
@@ -53,7 +53,7 @@ def follow_new(rows: Sequence[Journaled]) -> None:
 
 
 def _add_new(records: Sequence[Record]) -> None:
-    """For new records, which have no solution yet."""
+    """Index new records, which have no solution yet."""
     unfetched = [record for record in records if record.component_id and not Record.component.is_cached(record)]
     components = Component.objects.in_bulk({record.component_id for record in unfetched}) if unfetched else {}
     for record in unfetched:
@@ -62,7 +62,7 @@ def _add_new(records: Sequence[Record]) -> None:
 
 
 def forget(rows: Sequence[Journaled]) -> None:
-    """For rows that are about to be deleted."""
+    """Take rows that are about to be deleted out of the index."""
     records = {row.pk: row.project_id for row in rows if isinstance(row, Record)}
     _remove([(project, pk) for pk, project in records.items()])
     for row in rows:
@@ -73,24 +73,26 @@ def forget(rows: Sequence[Journaled]) -> None:
 
 
 def shelf(record: Record) -> int:
+    """Return the number that the index files the record under: its kind's, or that of solved problems."""
     return SHELVES[SOLUTION if record.status == Record.Status.SOLVED else record.kind]
 
 
 def beside_summary(record: Record, solution: Solution | None) -> str:
-    """All else that a record is found by."""
-    component = record.component.name if record.component else ""
+    """Return all the text, other than its summary, that a record is found by."""
     solved = [solution.summary, solution.key_insight, solution.code_snippet] if solution else []
-    parts = [record.details, *solved, *record.files, record.origin, component * (component != Component.DEFAULT_NAME)]
+    parts = [record.details, *solved, *record.files, record.origin]
+    if record.component and record.component.name != Component.DEFAULT_NAME:
+        parts.append(record.component.name)
     return "\n".join(filter(None, parts))
 
 
 def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
-    """Best first by BM25, and newest first among equals."""
+    """Return the matches, best first by BM25, and newest first among equals."""
     return (gin.best if is_postgres() else fts5.best)(terms, within, limit=limit)
 
 
 def leading(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
-    """Like `best`, but it may pass over weak matches to save time."""
+    """Return matches as `best` does, but perhaps pass over weak ones to save time."""
     return (gin.leading if is_postgres() else fts5.leading)(terms, within, limit=limit)
 
 
@@ -98,13 +100,13 @@ def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int
     return (gin.best_with_one_of_each if is_postgres() else fts5.best_with_one_of_each)(groups, within, limit=limit)
 
 
-def sharing_words(wanted: Collection[str], within: Within, *, limit: int) -> list[int]:
-    """Records whose summaries have the most, and the rarest, of these words."""
-    return (gin.sharing_words if is_postgres() else fts5.sharing_words)(wanted, within, limit=limit)
+def sharing_words(sought: Collection[str], within: Within, *, limit: int) -> list[int]:
+    """Return the records whose summaries have the most, and the rarest, of these words."""
+    return (gin.sharing_words if is_postgres() else fts5.sharing_words)(sought, within, limit=limit)
 
 
-def newest_with_all(wanted: Collection[str], project: int, *, limit: int) -> list[int]:
-    return (gin.newest_with_all if is_postgres() else fts5.newest_with_all)(wanted, project, limit=limit)
+def newest_with_all(sought: Collection[str], project: int, *, limit: int) -> list[int]:
+    return (gin.newest_with_all if is_postgres() else fts5.newest_with_all)(sought, project, limit=limit)
 
 
 def count_by_project(terms: list[Term], within: Within) -> dict[int, int]:
@@ -112,7 +114,7 @@ def count_by_project(terms: list[Term], within: Within) -> dict[int, int]:
 
 
 def count(terms: list[Term], within: Within, among: Collection[int] = ()) -> tuple[int, set[int]]:
-    """How many records match, and which of those `among` do."""
+    """Return how many records match, and which of those `among` do."""
     return (gin.count if is_postgres() else fts5.count)(terms, within, among)
 
 
@@ -123,28 +125,31 @@ def score_apart(terms: list[Term], texts: Mapping[int, tuple[str, str]], within:
         scratch.execute("CREATE VIRTUAL TABLE apart USING fts5(summary, details, tokenize='porter ascii')")
         rows = ((pk, *map(words.index_words, parts)) for pk, parts in texts.items())
         scratch.executemany("INSERT INTO apart (rowid, summary, details) VALUES (?, ?, ?)", rows)
-        among = (gin.weighed_among if is_postgres() else fts5.weighed_among)(within)
-        everything = (
-            Record.objects.all() if among.projects is None else Record.objects.filter(project__in=among.projects)
-        ).count()
+        among = Within(within.projects if is_postgres() else None)  # FTS5 judges rarity among all projects.
+        records = Record.objects.all() if among.projects is None else Record.objects.filter(project__in=among.projects)
+        everything = records.count()
         for term in terms:
-            query, found = "SELECT rowid FROM apart(?)", fts5.any_of([term])
-            if having := [pk for (pk,) in scratch.execute(query, [found])]:
-                others, in_summary = count([term], among)[0], {*scratch.execute(query, [f"summary : {found}"])}
-                rarity = max(1e-6, math.log((everything - others + 0.5) / (others + 0.5)))
-                for pk in having:
-                    times = SUMMARY_WEIGHT if (pk,) in in_summary else 1
-                    scores[pk] = scores.get(pk, 0) + rarity * times * 2.2 / (times + 1.2)
+            phrase = fts5.any_of([term])
+            having = [pk for (pk,) in scratch.execute("SELECT rowid FROM apart(?)", [phrase])]
+            if not having:
+                continue
+            in_summary = {pk for (pk,) in scratch.execute("SELECT rowid FROM apart(?)", [f"summary : {phrase}"])}
+            others, _ = count([term], among)
+            rarity = max(1e-6, math.log((everything - others + 0.5) / (others + 0.5)))
+            for pk in having:
+                times = SUMMARY_WEIGHT if pk in in_summary else 1
+                scores[pk] = scores.get(pk, 0) + rarity * times * (K1 + 1) / (times + K1)
     return scores
 
 
 def scrub() -> None:
-    """Leave no word of a removed entry."""
-    (gin.scrub if is_postgres() else fts5.scrub)()
+    """Leave no word of a removed entry. On PostgreSQL, compacting the database does that."""
+    if not is_postgres():
+        fts5.scrub()
 
 
 def refill() -> None:
-    """For records that have come into the tables by another way than the journal."""
+    """Index every record anew, for when some have come into the tables by another way than the journal."""
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM memory_search")
     _add_stored(Record.objects.order_by("pk"))

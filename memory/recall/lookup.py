@@ -15,7 +15,7 @@ Row = TypeVar("Row", bound=Journaled)
 SPECIALIST_TYPES = ("variable", "method", "attachment", "skill", "note")
 EVERYDAY_TYPES = (*Kind.values, "attempt", "solution", "handoff", "link", "component", "project", "rule", "folder")
 TYPES = (*EVERYDAY_TYPES, *SPECIALIST_TYPES)
-"""Those that apps may name."""
+"""Apps may name these record types."""
 
 
 @cache
@@ -27,17 +27,18 @@ def model_of(record_type: str) -> Any:
 def named(record_type: str, ids: Collection[int], actor: Actor) -> list[Journaled]:
     model = model_of(record_type)
     rows = model.objects.visible_to(actor)
-    wanted = Q(kind=record_type, number__in=ids) if model is Record else Q(pk__in=ids)
-    return list(rows.filter(wanted).for_display())
+    condition = Q(kind=record_type, number__in=ids) if model is Record else Q(pk__in=ids)
+    return list(rows.filter(condition).for_display())
 
 
 def find(project: Project | None, record_type: str, record_id: int, actor: Actor) -> Journaled:
-    """The row, which must be in the project if one is given. A link is in the projects at both its ends."""
+    """Return the row, which must be in the project if one is given. A link is in the projects at both its ends."""
     rows = named(record_type, [record_id], actor)
     if not rows:
         code = {"link": "link_not_found", "component": "component_not_found"}.get(record_type, "record_not_found")
         edits = RowChange.objects.visible_to(actor).filter(record_type=record_type, record_id=record_id)
-        if (last := edits.order_by("-pk").first()) and last.is_erased:
+        last = edits.order_by("-pk").first()
+        if last and last.is_erased:
             raise Refusal(code, f"{last.reference} has been erased for good.", "It cannot be brought back.")
         if last and last.after is None:
             message = f"{last.reference} was deleted by {last.change.author}."

@@ -1,5 +1,6 @@
 """How records stand with the code, by what the background check last found."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -13,14 +14,14 @@ SHOWN = 2
 
 
 class Tied(NamedTuple):
-    """What ties a record to the code."""
+    """These fields tie a record to the code."""
 
     pk: int
     project: int
     text: str
     files: list[str]
     unmerged_branch: str
-    """Empty too once someone has marked the record as checked: git cannot see every kind of merge."""
+    """This is also empty once someone has marked the record as checked: git cannot see every kind of merge."""
 
     @classmethod
     def of(cls, record: Record) -> "Tied":
@@ -30,33 +31,33 @@ class Tied(NamedTuple):
 
 
 @prepared
-def _any_in(project: int, /) -> Query:
+def _has_former_files(project: int, /) -> Query:
     return FormerFile.objects.filter(project=project).values_list("pk")[:1]
 
 
 def labels(records: Iterable[Tied]) -> dict[int, list[str]]:
-    """By the record's key, for those that have any."""
-    records = list(records)
-    found = {
-        each.pk: [f"only on branch {one_line(each.unmerged_branch, 60)}"] for each in records if each.unmerged_branch
-    }
-    for project in filter(_any_in, {each.project for each in records}):
-        # The files of an unmerged branch are not those that were looked at.
-        own = [each for each in records if each.project == project and not each.unmerged_branch]
-        named = {each.pk: [*dict.fromkeys([*each.files, *file_names.in_text(each.text)])] for each in own}
-        wanted = [*{name for paths in named.values() for path in paths for name in _spellings(path)}][:KEYS_TO_A_QUERY]
-        fates = dict(FormerFile.objects.filter(project=project, name__in=wanted).values_list("name", "now_at"))
+    """Return the labels of the records that have any, by the record's key."""
+    found = {}
+    by_project: dict[int, list[Tied]] = defaultdict(list)
+    for record in records:
+        if record.unmerged_branch:  # Its files are not those that were looked at.
+            found[record.pk] = [f"only on branch {one_line(record.unmerged_branch, 60)}"]
+        else:
+            by_project[record.project].append(record)
+    for project in filter(_has_former_files, by_project):
+        named = {record.pk: [*record.files, *file_names.in_text(record.text)] for record in by_project[project]}
+        names = [*{name for paths in named.values() for path in paths for name in _spellings(path)}][:KEYS_TO_A_QUERY]
+        fates = dict(FormerFile.objects.filter(project=project, name__in=names).values_list("name", "now_at"))
         for pk, paths in named.items():
-            former = [name for path in paths for name in [*filter(fates.__contains__, _spellings(path))][:1]]
-            said = [
-                _label(name, fates[name]) for name in sorted(dict.fromkeys(former), key=lambda name: bool(fates[name]))
-            ]
-            found |= {pk: said[:SHOWN]} if said else {}
+            longest = (next((name for name in _spellings(path) if name in fates), "") for path in paths)
+            deleted_first = sorted(dict.fromkeys(filter(None, longest)), key=lambda name: bool(fates[name]))
+            if deleted_first:
+                found[pk] = [_label(name, fates[name]) for name in deleted_first[:SHOWN]]
     return found
 
 
 def earlier_names(query: str, projects: Collection[int] | None) -> list[str]:
-    """What the files in the query were called before they were renamed, which is how older records name them."""
+    """Return what the files in the query were called before they were renamed, as older records name them."""
     found = []
     for path in file_names.in_text(query)[:5]:
         moved = FormerFile.objects.filter(now_at__endswith=path)

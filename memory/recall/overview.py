@@ -24,7 +24,7 @@ class Column(NamedTuple):
 
 class Busy(NamedTuple):
     app: str
-    """Empty for the owner."""
+    """The name is empty for the owner."""
     days: dict[date, int]
 
     @property
@@ -33,7 +33,7 @@ class Busy(NamedTuple):
 
 
 def board(project: Project, *, most: int) -> tuple[list[Column], dict[int, Claim]]:
-    """With the live claims, by their todo's key. A claimed todo is under way, whatever its status says."""
+    """Return the columns, and the live claims by todo. A claimed todo is under way, whatever its status says."""
     claims = {
         claim.todo_id: claim for claim in Claim.objects.live().filter(project=project).select_related("session__author")
     }
@@ -60,7 +60,7 @@ def board(project: Project, *, most: int) -> tuple[list[Column], dict[int, Claim
 
 
 def activity(project: Project) -> list[Busy]:
-    """Changes on each of the last days, for the busiest apps."""
+    """Count the changes on each of the last days, for the busiest apps."""
     days = [timezone.localdate() - timedelta(days=ago) for ago in reversed(range(CHART_DAYS))]
 
     def midnight(day: date) -> datetime:
@@ -86,7 +86,7 @@ def activity(project: Project) -> list[Busy]:
 
 
 def stale(project: Project, days: int, *, most: int) -> tuple[list[Tagged], int]:
-    """The first of the records, variables and methods that nobody has checked for so long, and how many there are."""
+    """Return the records, variables and methods that have gone unchecked the longest, and how many are stale."""
     too_old = Q(fresh_at__lt=timezone.now() - timedelta(days=days))
     sets: list[QuerySet[Any]] = [project.records.current(), project.variables.all(), project.methods.all()]
     first = [row for rows in sets for row in rows.filter(too_old).order_by("fresh_at", "pk")[:most]]

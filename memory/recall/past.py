@@ -18,7 +18,7 @@ from memory.models.snapshots import Snapshot
 Row = TypeVar("Row", bound=Journaled)
 
 OWNERS = Q(weight=Record.WEIGHT_OF_THE_USERS, source_set_by__identified_by=IdentifiedBy.OWNER)
-"""Current records in the owner's words. It names the weight, which has an index."""
+"""This selects current records in the owner's words. It names the weight, which has an index."""
 
 
 class Past:
@@ -28,12 +28,12 @@ class Past:
         self._wound_back: dict[type[Journaled], dict[int, Any]] = {}
 
     def unchanged(self, model: type[Row]) -> QuerySet[Row]:
-        """The projects' rows that were there then, and are still as they were."""
+        """Return the projects' rows that were there then, and are still as they were."""
         rows = model._default_manager.filter(project__in=self.projects, created_at__lt=self.moment)
         return rows.exclude(pk__in=self._later(model).values("key"))
 
     def changed(self, model: type[Row]) -> list[Row]:
-        """The others, as they were. Nothing that one refers to need still exist."""
+        """Return the rows that have changed since, as they were. Nothing that one refers to need still exist."""
         return [row for row in self._all_changed(model).values() if row and row.project_pk in self.projects]
 
     def every(self, model: type[Row]) -> list[Row]:
@@ -41,36 +41,40 @@ class Past:
 
     def one(self, model: type[Row], pk: int | None) -> Row | None:
         changed = self._all_changed(model)
-        if pk is None or pk in changed:
-            return changed.get(pk or 0)
+        if pk is None:
+            return None
+        if pk in changed:
+            return changed[pk]
         return model._default_manager.filter(pk=pk).first()
 
     def current(self, kind: Kind, most: int, *, only_owners: bool = False) -> tuple[list[Record], int]:
-        """Those that were open or not yet replaced, most pressing and newest first, and how many there were."""
+        """Return the records that were open or not yet replaced, most pressing and newest first, and their number."""
         unchanged = self.unchanged(Record).filter(kind=kind, replaced_by=None)
         changed = [record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id]
         if only_owners:
-            unchanged, changed = unchanged.filter(OWNERS), [record for record in changed if record.is_confirmed]
+            unchanged = unchanged.filter(OWNERS)
+            changed = [record for record in changed if record.is_confirmed]
         order = ["-created_at"]
         if kind in Record.STATUSES:
             order = ["-pressure", *order]
-            unchanged, changed = unchanged.filter(pressure__gt=0), [record for record in changed if record.is_open]
+            unchanged = unchanged.filter(pressure__gt=0)
+            changed = [record for record in changed if record.is_open]
         first = unchanged.select_related("author", "source_set_by").order_by(*order)[:most]
         under_way = (Record.Status.IN_PROGRESS, Record.Status.INVESTIGATING)
         records = sorted(
             [*first, *changed],
-            key=lambda each: (-(each.priority or 0), each.status in under_way, each.created_at, each.pk),
+            key=lambda row: (-(row.priority or 0), row.status in under_way, row.created_at, row.pk),
             reverse=True,
         )
-        return self.dressed(records[:most]), unchanged.count() + len(changed)
+        return self.with_relations(records[:most]), unchanged.count() + len(changed)
 
     def has_any(self, kind: Kind) -> bool:
-        """Closed work counts too."""
+        """Whether there was any current record of this kind, counting closed work too."""
         changed = (record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id)
         return any(changed) or self.unchanged(Record).filter(kind=kind, replaced_by=None).exists()
 
-    def dressed(self, records: list[Record]) -> list[Record]:
-        """With the component and the successor that each had then."""
+    def with_relations(self, records: list[Record]) -> list[Record]:
+        """Give each record its project, and the component and the successor that it had then."""
         components = {pk: self.one(Component, pk) for pk in {record.component_id for record in records}}
         for record in records:
             record.project = self._project_rows[record.project_id]
@@ -87,7 +91,7 @@ class Past:
         return Project.objects.in_bulk(self.projects)
 
     def _later(self, model: type[Journaled]) -> QuerySet[RowChange]:
-        """The later entries that say something about the past. That of a brand-new row does not."""
+        """Return the later journal entries that say something about the past. That of a brand-new row does not."""
         entries = RowChange.objects.filter(model=model._meta.label_lower, change__happened_at__gte=self.moment)
         edits = entries.filter(before__isnull=False).values("pk")
         return RowChange.objects.filter(
@@ -101,9 +105,8 @@ class Past:
                 row.pk: snapshots.take(row) for row in model._default_manager.filter(pk__in=later.values("key"))
             }
             for key, before in later.order_by("-pk").values_list("key", "before"):
-                states[key] = before and (states.get(key) or {}) | before
-            rows = {key: state and model(**snapshots.values(model, state)) for key, state in states.items()}
-            self._wound_back[model] = {
-                key: row if row and row.created_at < self.moment else None for key, row in rows.items()
-            }
+                states[key] = (states.get(key) or {}) | before if before else None
+            rows = {key: model(**snapshots.values(model, state)) for key, state in states.items() if state}
+            existed = {key: row for key, row in rows.items() if row.created_at < self.moment}
+            self._wound_back[model] = {key: existed.get(key) for key in states}
         return self._wound_back[model]

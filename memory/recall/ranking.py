@@ -13,14 +13,15 @@ if TYPE_CHECKING:
     from memory.recall.meaning.vectors import Vectors
 
 POOL = 100
-"""How many are taken from each of the two ways. What matches beyond that follows in the order of its words."""
+"""This many are taken by words, and as many by meaning. Further matches follow in the order of their words."""
 ALIKE_ENOUGH = 0.28
-"""For a record that has none of the query's words."""
+"""A record that has none of the query's words needs this score."""
 
 # A record is often the answer to the one before it, or makes sense only with its neighbours. So it is lifted towards
-# the score of one that was logged up to two places away: by these shares, from the one before it and from the others.
-LIFT_BY_MEANING, LIFT_BY_WORDS = (0.7, 0.4), (0.4, 0.25)
+# the score of one that was logged up to two places away, by a share of the gap that depends on the step between them.
 NEIGHBOURS = (-1, 1, -2, 2)
+LIFT_BY_MEANING = {-1: 0.7, 1: 0.4, -2: 0.4, 2: 0.4}
+LIFT_BY_WORDS = {-1: 0.4, 1: 0.25, -2: 0.25, 2: 0.25}
 LEADING = 15
 """With a model, the neighbours of so many of the best are looked at even if they match nothing."""
 ONE_SITTING = timedelta(minutes=30)
@@ -32,7 +33,7 @@ class Hit(NamedTuple):
     score: float
     by_words: bool
     likeness: float = 0
-    """By meaning, from 0 to 1."""
+    """This is the likeness in meaning, from 0 to 1."""
 
 
 class _Facts(NamedTuple):
@@ -46,11 +47,13 @@ def by_words(matches: list[Match]) -> list[Hit]:
     scores = _scaled(matches)
     beside_another = {pk for pk in scores for step in NEIGHBOURS if pk + step in scores}
     facts = _facts(beside_another | {match.pk for match in matches if match.is_replaced})
-    return _ordered([Hit(pk, score, True) for pk, score in _lifted(scores, facts, None).items()], _successors(facts))
+    return _ordered(
+        [Hit(pk, score, True) for pk, score in _lift_by_neighbours(scores, facts, None).items()], _successors(facts)
+    )
 
 
 def blended(matches: list[Match], query: str, within: Within, vectors: "Vectors") -> list[Hit]:
-    """The two scores are added. Fusing the ranks instead measures worse than words alone."""
+    """Add the scores by words and by meaning. Fusing the ranks instead measures worse than words alone."""
     words = _scaled(matches)
     vector = vectors.model.embed(query)
     alike = vectors.nearest(vector, within, POOL) | vectors.likeness_to(vector, words, within)
@@ -58,16 +61,17 @@ def blended(matches: list[Match], query: str, within: Within, vectors: "Vectors"
     # A record that is too new to have a vector is taken to be as near in meaning as it is in words.
     scores = alike | {pk: score + alike.get(pk, score * best) for pk, score in words.items()}
     leading = sorted(scores, key=scores.__getitem__, reverse=True)[:LEADING]
-    alike |= (beside := vectors.likeness_to(vector, {pk + step for pk in leading for step in NEIGHBOURS}, within))
+    beside = vectors.likeness_to(vector, {pk + step for pk in leading for step in NEIGHBOURS}, within)
+    alike |= beside
     scores = beside | scores
     # The vectors in memory may be a moment behind a move or a delete.
     facts = {
-        pk: each
-        for pk, each in _facts(scores).items()
-        if (within.projects is None or each.project in within.projects)
-        and not (within.only_current and each.replaced_by)
+        pk: fact
+        for pk, fact in _facts(scores).items()
+        if (within.projects is None or fact.project in within.projects)
+        and not (within.only_current and fact.replaced_by)
     }
-    lifted = _lifted({pk: scores[pk] for pk in facts}, facts, vectors)
+    lifted = _lift_by_neighbours({pk: scores[pk] for pk in facts}, facts, vectors)
     hits = [Hit(pk, score, pk in words, alike.get(pk, 0)) for pk, score in lifted.items()]
     return _ordered([hit for hit in hits if hit.by_words or hit.score >= ALIKE_ENOUGH], _successors(facts))
 
@@ -90,23 +94,26 @@ def _facts(keys: Collection[int]) -> dict[int, _Facts]:
     return {pk: _Facts(project, at, newer, bool(details)) for pk, project, at, newer, details in _rows(tuple(keys))}
 
 
-def _lifted(scores: dict[int, float], facts: dict[int, _Facts], vectors: "Vectors | None") -> dict[int, float]:
+def _lift_by_neighbours(
+    scores: dict[int, float], facts: dict[int, _Facts], vectors: "Vectors | None"
+) -> dict[int, float]:
     def lift(pk: int, step: int) -> float:
-        own, other, gap = facts.get(pk), facts.get(pk + step), scores.get(pk + step, 0) - scores[pk]
+        own, other = facts.get(pk), facts.get(pk + step)
+        gap = scores.get(pk + step, 0) - scores[pk]
         if gap <= 0 or not (own and other):
             return 0
         if own.project != other.project or abs(own.created_at - other.created_at) > ONE_SITTING:
             return 0
         if vectors is None:  # Nothing says whether the two are related, so only one that is a bare line gains.
-            return 0 if own.has_details else gap * LIFT_BY_WORDS[step != -1]
+            return 0 if own.has_details else gap * LIFT_BY_WORDS[step]
         related = (vectors.between(pk, pk + step) - UNRELATED) / (RELATED - UNRELATED)
-        return gap * LIFT_BY_MEANING[step != -1] * min(1.0, max(0.0, related))
+        return gap * LIFT_BY_MEANING[step] * min(1.0, max(0.0, related))
 
     return scores | {pk: scores[pk] + max(lift(pk, step) for step in NEIGHBOURS) for pk in facts}
 
 
 def _successors(facts: dict[int, _Facts]) -> dict[int, int]:
-    return {pk: each.replaced_by for pk, each in facts.items() if each.replaced_by}
+    return {pk: fact.replaced_by for pk, fact in facts.items() if fact.replaced_by}
 
 
 def _ordered(hits: list[Hit], successors: dict[int, int]) -> list[Hit]:

@@ -25,12 +25,12 @@ WORDS, MEANING, BOTH = "keywords", "meaning", "meaning+keywords"
 PAST_POOL = 500
 TYPO = "No record has these words. These have some that differ by one letter."
 
-_ID = re.compile(rf"(?:(d)|({'|'.join(Kind.values)}) ?[ :#] ?#?)(\d{{1,9}})|#(\d{{1,9}})", re.I | re.A)
+_ID = re.compile(rf"(?:(?P<d>d)|(?P<kind>{'|'.join(Kind.values)}) ?[ :#] ?#?|#)(?P<number>\d{{1,9}})", re.I | re.A)
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Where to look."""
+    """A scope says who is looking, and in which project, kinds and time."""
 
     actor: Actor
     project: Project | None = None
@@ -58,16 +58,15 @@ class Scope:
         if self.actor.projects is None and not self.as_of:
             return Within([self.project.pk] if self.project else None, self.kinds, self.only_current)
         visible = Project.objects.visible_to(self.actor).values_list("pk", flat=True)
-        return Within(
-            [pk for pk in visible if not self.project or pk == self.project.pk], self.kinds, self.only_current
-        )
+        projects = [pk for pk in visible if not self.project or pk == self.project.pk]
+        return Within(projects, self.kinds, self.only_current)
 
     @cached_property
     def past(self) -> Past | None:
         return Past(self.as_of, self.within.projects or ()) if self.as_of else None
 
     def solutions(self, records: Collection[Record]) -> dict[int, Solution]:
-        """By the key of their problem."""
+        """Return the solutions of the solved problems among the records, by the problem's key."""
         solved = [record.pk for record in records if record.status == Record.Status.SOLVED]
         if not solved:
             return {}
@@ -81,58 +80,63 @@ class Found:
     records: list[Record]
     total: int
     hits: dict[int, Hit] = field(default_factory=dict)
-    """Why each record was found."""
+    """These say why each record was found."""
     mode: str = WORDS
     note: str = ""
 
 
 def by_id(scope: Scope, query: str) -> list[Record] | None:
-    """The records that `D12`, `todo:4` or `#4` name, or None if the query is no id. `#4` can name one of each kind."""
+    """Return the records that `D12`, `todo:4` or `#4` name, or None if the query is no id. `#4` can name several."""
     match = _ID.fullmatch(query.strip())
     if not match:
         return None
-    kind, number = Kind.DECISION if match[1] else (match[2] or "").lower(), int(match[3] or match[4])
-    named = Q(number=number, kind__in=[kind] if kind else Kind.values)
+    number = int(match["number"])
+    kind = Kind.DECISION if match["d"] else match["kind"]
+    kinds = [kind.lower()] if kind else Kind.values
+    named = Q(number=number, kind__in=kinds)
     if past := scope.past:
-        changed = [each for each in past.changed(Record) if each.number == number and kind in ("", each.kind)]
-        return past.dressed([*filter(scope.admits, [*past.unchanged(Record).filter(named), *changed])])
-    formerly = Q(former_number=number, kind__in=[kind] if kind else Kind.values)
+        changed = [row for row in past.changed(Record) if row.number == number and row.kind in kinds]
+        return past.with_relations([*filter(scope.admits, [*past.unchanged(Record).filter(named), *changed])])
+    formerly = Q(former_number=number, kind__in=kinds)
     # By their keys, or SQLite would walk the project for the second.
-    keys = [pk for each in (named, formerly) for pk in Record.objects.filter(each).values_list("pk", flat=True)]
+    keys = [pk for test in (named, formerly) for pk in Record.objects.filter(test).values_list("pk", flat=True)]
     return list(scope.records().filter(pk__in=keys).for_display().newest_first())
 
 
 def meant(named: list[Record], query: str) -> Record | None:
-    """The one record that an id names. Those that only had its number before an import come second."""
+    """Return the one record that an id names. Those that only had its number before an import come second."""
     number = int(re.sub(r"\D", "", query))
     now = [record for record in named if record.number == number] or named
     return now[0] if len(now) == 1 else None
 
 
 def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str = BOTH) -> Found:
-    """By words and, where a model is at hand and can read the query, by meaning."""
+    """Search by words and, where a model is at hand and can read the query, by meaning."""
     terms = words.query_terms(query)
     terms += [words.in_order(name) for name in missing_files.earlier_names(query, scope.within.projects)]
     if not terms:
         return Found([], 0)
     if scope.past:
         skips_meaning = mode == MEANING or (mode == BOTH and bool(current.choice()))
-        note = "Matched by words: the past is not searched by meaning." * skips_meaning
+        note = "Matched by words: the past is not searched by meaning." if skips_meaning else ""
         return replace(_in_the_past(scope, scope.past, terms, limit, offset), note=note)
     vectors, trouble = _vectors_for(query, mode)
-    mode, note = mode if vectors else WORDS, f"Matched by words, and not by meaning: {trouble}." * bool(trouble)
+    mode = mode if vectors else WORDS
+    note = f"Matched by words, and not by meaning: {trouble}." if trouble else ""
     matches = index.leading(terms, scope.within, limit=POOL) if mode != MEANING else []
     hits = ranking.blended(matches, query, scope.within, vectors) if vectors else ranking.by_words(matches)
     if not matches and mode != MEANING and (typos := _with_a_typo(scope, query)):
         known = {hit.pk for hit in typos}
-        hits, note = [*typos, *(hit for hit in hits if hit.pk not in known)], f"{TYPO} {note}".strip()
+        hits = [*typos, *(hit for hit in hits if hit.pk not in known)]
+        note = f"{TYPO} {note}".strip()
     total = len(hits)
     if len(matches) == POOL:
         count, also = index.count(terms, scope.within, [hit.pk for hit in hits if not hit.by_words])
         hits = [hit._replace(by_words=True) if hit.pk in also else hit for hit in hits]
         total += count - POOL - len(also)
         if offset + limit > len(hits):
-            ranked, rest = {hit.pk for hit in hits}, index.best(terms, scope.within, limit=offset + limit)
+            ranked = {hit.pk for hit in hits}
+            rest = index.best(terms, scope.within, limit=offset + limit)
             hits += [Hit(match.pk, 0, True) for match in rest if match.pk not in ranked]
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     # The index has applied the scope. Applying it again would tempt SQLite to walk the project instead of the keys.
@@ -150,20 +154,16 @@ def newest(scope: Scope, *, since: datetime | None = None, only: Q | None = None
     recent = Q(created_at__gte=since) if since else Q()
     if past := scope.past:
         unchanged = past.unchanged(Record).filter(scope.of_kinds, recent).select_related("author", "revision")
-        changed = [
-            each
-            for each in past.changed(Record)
-            if scope.admits(each) and each.created_at >= (since or each.created_at)
-        ]
+        changed = [row for row in past.changed(Record) if scope.admits(row) and (not since or row.created_at >= since)]
         both = [*unchanged.order_by("-created_at", "-pk")[: offset + limit], *changed]
         both.sort(key=lambda record: (record.created_at, record.pk), reverse=True)
-        return Found(past.dressed(both[offset : offset + limit]), unchanged.count() + len(changed))
+        return Found(past.with_relations(both[offset : offset + limit]), unchanged.count() + len(changed))
     records = scope.records().filter(recent, only or Q())
     return Found(list(records.for_display().newest_first()[offset : offset + limit]), records.count())
 
 
 def matches_elsewhere(scope: Scope, query: str) -> list[tuple[Project, int]]:
-    """The other projects that have matches, with how many, most first."""
+    """Return the other projects that have matches, with how many, most first."""
     terms = [term for term in words.query_terms(query) if len(term) > 1 or term[0] not in similarity.EMPTY_WORDS]
     if not terms or scope.project is None or scope.as_of:
         return []
@@ -173,17 +173,17 @@ def matches_elsewhere(scope: Scope, query: str) -> list[tuple[Project, int]]:
 
 
 def _vectors_for(query: str, mode: str) -> current.State:
-    """With the reason for there being none, if the caller would expect some."""
+    """Return the vectors to search, or the reason that there are none if the caller would expect some."""
     state = current.state() if mode != WORDS else current.State()
     if state.vectors and (words.is_quoted(query) or not state.vectors.model.can_read(query)):
-        return current.State(trouble="it cannot take a query like this one" * (mode == MEANING))
-    if mode == MEANING and not any(state):
+        return current.State(trouble="it cannot take a query like this one" if mode == MEANING else "")
+    if mode == MEANING and not (state.vectors or state.trouble):
         return current.State(trouble="it is off (`flowstate meaning enable`)")
     return state
 
 
 def _with_a_typo(scope: Scope, query: str) -> list[Hit]:
-    """A word that another project has is no typo."""
+    """Search for words one slip away from the query's. A word that another project has is no typo."""
     guesses = words.near_misses(query)
     if not guesses or matches_elsewhere(scope, query):
         return []
@@ -199,19 +199,18 @@ def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset
     solutions = scope.solutions(changed.values())
     texts = {
         record.pk: (record.summary, index.beside_summary(record, solutions.get(record.pk)))
-        for record in past.dressed(list(changed.values()))
+        for record in past.with_relations(list(changed.values()))
     }
-    scores = {match.pk: match.score for match in matches if match.pk in records} | index.score_apart(
-        terms, texts, scope.within
-    )
+    scores = {match.pk: match.score for match in matches if match.pk in records}
+    scores |= index.score_apart(terms, texts, scope.within)
     records |= changed
     hits = ranking.by_standing(scores, {pk: newer for pk in scores if (newer := records[pk].replaced_by_id)})
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
-    return Found(past.dressed([records[pk] for pk in shown]), len(hits), shown)
+    return Found(past.with_relations([records[pk] for pk in shown]), len(hits), shown)
 
 
 def excerpt(text: str, query: str, limit: int) -> str:
-    """The start of the text or, if the query's words come later, the part where they do."""
+    """Return the start of the text or, if the query's words come later, the part where they do."""
     text = " ".join(text.split())
     if len(text) <= limit:
         return text

@@ -14,10 +14,11 @@ from memory.recall import index, words
 CANDIDATES = 30
 SOLVED_READ, SOLVED_SHOWN = 10, 3
 LOOKED_UP = 24
-"""How many of a long summary's words the index is asked for."""
+"""The index is asked for at most this many of a long summary's words."""
 
 # Half of all decisions begin with one of these.
 EMPTY_WORDS = words.STOP_WORDS | {"use", "uses", "using", "used"}
+# An English ending, as in "logged", "caching", "queries" and "rules".
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=([bdgmnprt]))\1(?:ing|ed)|ing|ie[sd]|ed|es|(?<!s)s|e|y)$")
 _ANY_PROBLEM = {"again", "broken", "bug", "error", "fail", "issu", "keep", "not", "problem", "sometim", "still", "work"}
 _ARTICLES = {"a", "an", "the"}
@@ -26,7 +27,7 @@ _ARTICLES = {"a", "an", "the"}
 class Alike(NamedTuple):
     record: Record
     score: float
-    """Dice's coefficient: 1 for the same words, 0 for none in common."""
+    """This is Dice's coefficient: 1 for the same words, 0 for none in common."""
     shared: int
 
 
@@ -41,13 +42,13 @@ def stems(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=4096)
 def gist(text: str) -> tuple[str, ...]:
-    """What two tellings of one thing share. Order and signs count: "a < b" is not "b < a", nor "a > b"."""
+    """Return what two wordings of one thing share. Order and signs count: "a < b" is not "b < a", nor "a > b"."""
     signs = re.findall(r"[<>=!+]|-(?=\d)", text.rstrip("!"))
     return (*(stem(word) for word in words.in_order(text) if word not in _ARTICLES), *signs) or (text,)
 
 
 def wording(text: str) -> str:
-    """What two copies of a text share, however they are spaced and capitalised."""
+    """Return what two copies of a text share, however they are spaced and capitalised."""
     return " ".join(text.casefold().split()).rstrip(".!")
 
 
@@ -57,13 +58,13 @@ def _records(keys: tuple[int, ...], /) -> QuerySet[Record]:
 
 
 def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[Alike]:
-    """Among the project's current records, closest first."""
+    """Return the project's current records that are like the summary, closest first."""
     own = stems(summary)
-    telling = dict.fromkeys(word for word in words.in_order(summary) if word not in EMPTY_WORDS)
-    if not telling:
+    content_words = dict.fromkeys(word for word in words.in_order(summary) if word not in EMPTY_WORDS)
+    if not content_words:
         return []
     within = index.Within([project], kinds, only_current=True)
-    found = index.sharing_words(sorted(telling, key=len, reverse=True)[:LOOKED_UP], within, limit=CANDIDATES)
+    found = index.sharing_words(sorted(content_words, key=len, reverse=True)[:LOOKED_UP], within, limit=CANDIDATES)
     scored = []
     for record in _records(tuple(found)):
         other = stems(record.summary)
@@ -72,22 +73,20 @@ def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[
 
 
 def solved_like(problem: Record) -> list[Record]:
-    """The project's solved problems of which one's summary is mostly found in the other's text, closest first."""
+    """Return the solved problems where one's summary is mostly found in the other's text, closest first."""
     text = f"{problem.summary} {problem.details}"
-    telling = [word for word in dict.fromkeys(words.in_order(text)) if stems(word) - _ANY_PROBLEM][:LOOKED_UP]
+    content_words = [word for word in dict.fromkeys(words.in_order(text)) if stems(word) - _ANY_PROBLEM][:LOOKED_UP]
+    if not content_words:
+        return []
     within = index.Within([problem.project_id], [index.SOLUTION], only_current=True)
-    keys = (
-        [match.pk for match in index.best([(word,) for word in telling], within, limit=SOLVED_READ)] if telling else []
-    )
+    keys = [match.pk for match in index.best([(word,) for word in content_words], within, limit=SOLVED_READ)]
     solved = {record.pk: record for record in _records(tuple(keys))}
 
     def is_within(summary: str, whole: str) -> bool:
         own = stems(summary) - _ANY_PROBLEM
         return bool(own) and len(own & stems(whole)) >= 0.6 * len(own)
 
-    close = [
-        each
-        for each in map(solved.__getitem__, keys)
-        if is_within(each.summary, text) or is_within(problem.summary, f"{each.summary} {each.details}")
-    ]
-    return close[:SOLVED_SHOWN]
+    def is_close(other: Record) -> bool:
+        return is_within(other.summary, text) or is_within(problem.summary, f"{other.summary} {other.details}")
+
+    return [solved[pk] for pk in keys if is_close(solved[pk])][:SOLVED_SHOWN]

@@ -24,7 +24,7 @@ def in_project(project: Project) -> Collection[int]:
 
 
 def blocked_parents(todos: Collection[int], actor: Actor) -> dict[int, str]:
-    """For each of these that is held up from above, what to call the todo there that is blocked."""
+    """For each of these todos that is held up from above, return what to call the todo that blocks it."""
     held = _held_from_above(todos)
     visible = Record.objects.visible_to(actor).filter(pk__in=held.values())
     numbers = dict(visible.values_list("pk", "number")) if held else {}
@@ -35,30 +35,32 @@ def blocked_parents(todos: Collection[int], actor: Actor) -> dict[int, str]:
 
 
 def _held_from_above(todos: Collection[int]) -> dict[int, int]:
-    """For each of these that is held up from above, the nearest todo there that is blocked. All by their keys.
+    """Map the key of each todo that is held up from above to that of the nearest blocked todo there.
 
     A parent waits for its own subtasks too, which holds none of them up. Nor does a blocker that cannot be finished
     before the subtask is, or nothing would ever be ready.
     """
-    parents, marked = _climb(todos)
+    parents, marked = _read_parents(todos)
     blockers: dict[int, set[int]] = defaultdict(set)
     for keys in in_chunks([*set(parents.values())]):
         blocking = Link.objects.holding_up().filter(to_record__in=keys, link_type=LinkType.BLOCKS)
         for parent, blocker in blocking.values_list("to_record", "from_record"):
             blockers[parent].add(blocker)
     needs = {blocker: _needed_for(blocker) for blocker in set().union(*blockers.values())}
-    blockers_parents, _ = _climb(needs.keys())
+    blockers_parents, _ = _read_parents(needs.keys())
 
     def holds_up(parent: int, todo: int) -> bool:
-        outside = [each for each in blockers[parent] if parent not in _above(each, blockers_parents)]
+        outside = [other for other in blockers[parent] if parent not in _ancestors(other, blockers_parents)]
         return parent in marked or any(todo not in needs[blocker] for blocker in outside)
 
-    nearest = {todo: next((each for each in _above(todo, parents) if holds_up(each, todo)), None) for todo in todos}
+    nearest = {
+        todo: next((other for other in _ancestors(todo, parents) if holds_up(other, todo)), None) for todo in todos
+    }
     return {todo: parent for todo, parent in nearest.items() if parent}
 
 
-def _climb(todos: Collection[int]) -> tuple[dict[int, int], set[int]]:
-    """The unfinished parent of each todo and of each one above it, and those that are `blocked` or `cancelled`."""
+def _read_parents(todos: Collection[int]) -> tuple[dict[int, int], set[int]]:
+    """Return the unfinished parent of each todo and of each one above it, and those that are blocked or cancelled."""
     parents: dict[int, int] = {}
     marked: set[int] = set()
     level = set(todos)
@@ -70,7 +72,7 @@ def _climb(todos: Collection[int]) -> tuple[dict[int, int], set[int]]:
     return parents, marked
 
 
-def _above(todo: int, parents: dict[int, int]) -> Iterator[int]:
+def _ancestors(todo: int, parents: dict[int, int]) -> Iterator[int]:
     seen = {todo}
     while (todo := parents.get(todo, todo)) not in seen:
         seen.add(todo)
@@ -78,8 +80,9 @@ def _above(todo: int, parents: dict[int, int]) -> Iterator[int]:
 
 
 def _needed_for(blocker: int) -> set[int]:
-    """It and all that it waits for, however indirectly."""
-    needed, level = set[int](), {blocker}
+    """Return the blocker and all that it waits for, however indirectly."""
+    needed: set[int] = set()
+    level = {blocker}
     while level:
         needed |= level
         waited_for = Link.objects.holding_up().filter(to_record__in=level)

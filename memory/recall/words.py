@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Iterator
 
 Term = tuple[str, ...]
-"""One word, or several that must stand next to each other."""
+"""A term is one word, or several that must stand next to each other."""
 
 STOP_WORDS = frozenset(
     "a about after all also am an and any are as at be because been before being between both but by can could did "  # noqa: SIM905
@@ -31,6 +31,7 @@ _KATAKANA_START = re.compile(f"[{_KATAKANA}]")
 _RUN = re.compile(f"[{_KATAKANA}]+|[{_UNSPACED}]+|[^ {_KATAKANA}{_UNSPACED}]+")
 _ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
 _LANGUAGE_SIGN = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z+#])")
+# Where a new word begins inside an identifier, as in get|User and HTTP|Server, but not before the s of "URLs".
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _IN_EVERY_PATH = re.compile(r"\b(?:src|lib)/|\.[a-z]{1,4}\W*$")
 _QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]+)["\u201d]')
@@ -53,7 +54,7 @@ _SEPARATORS = _Separators()
 
 
 def index_words(text: str) -> str:
-    """The words to index, in reading order so that phrases match, followed by the other spellings of some."""
+    """Return the words to index, in reading order so that phrases match, and then the other spellings of some."""
     words: list[str] = []
     others: list[str] = []
     for run in _runs(text):
@@ -63,21 +64,22 @@ def index_words(text: str) -> str:
         parts = _parts(run)
         words += parts
         if _UNSPACED_START.match(run):
-            others += run if len(run) > 1 else ""
+            if len(run) > 1:
+                others += list(run)
         elif len(parts) > 1:
             others.append("".join(parts))
     return " ".join(words + others)
 
 
 def query_terms(query: str) -> list[Term]:
-    """What to look for. A record needs only one of the terms, and ranks higher the more of them it has."""
+    """Return what to look for. A record needs only one of the terms, and ranks higher the more of them it has."""
     phrases = [in_order(quoted) for quoted in _QUOTED.findall(query)]
     loose = _QUOTED.sub(" ", query)
     terms = [term for chunk in loose.split() for term in _chunk_terms(chunk) if term]
-    telling = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
+    content_terms = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
     whole = in_order(loose)
-    exact = [whole] if len(whole) <= SHORT_QUERY and len(telling) != 1 else []
-    return list(dict.fromkeys(term for term in (*phrases, *(telling or terms), *exact) if term))
+    exact = [whole] if len(whole) <= SHORT_QUERY and len(content_terms) != 1 else []
+    return list(dict.fromkeys(term for term in (*phrases, *(content_terms or terms), *exact) if term))
 
 
 def is_quoted(query: str) -> bool:
@@ -85,11 +87,10 @@ def is_quoted(query: str) -> bool:
 
 
 def near_misses(query: str) -> list[list[str]]:
-    """For each word of a short query, all that it may be a typo of: one slip away, and with the same first letter."""
+    """For each word of a short query, list all that it may be a typo of: one slip away, with the same first letter."""
     typed = [word for word in dict.fromkeys(in_order(query)) if word not in STOP_WORDS]
-    long = [
-        word for word in typed if 5 <= len(word) <= 24 and word.isalpha()
-    ]  # Any short word is one slip from another.
+    # Any short word is one slip from another.
+    long = [word for word in typed if 5 <= len(word) <= 24 and word.isalpha()]
     if len(typed) > MOST_TYPOS or 2 * len(long) < len(typed) or _QUOTED.search(query):
         return []
     return [sorted(set(_slips(word))) for word in long]
@@ -112,7 +113,7 @@ def in_order(text: str) -> Term:
 
 
 def _is_plain(run: str) -> bool:
-    """Most words are, and there is nothing to do for them."""
+    """Whether the run is one lower-case ASCII word. Most are, and need no cutting."""
     return run.isascii() and run.islower() and "_" not in run
 
 
@@ -141,7 +142,6 @@ def _runs(text: str) -> list[str]:
 def _parts(run: str) -> list[str]:
     if _UNSPACED_START.match(run):
         return [run[start : start + 2] for start in range(max(1, len(run) - 1))]
-    if not run.islower():
-        # The "plusplus" or "sharp" after a capital is no hump, and neither is the s of "URLs".
-        run = _HUMP.sub("_", run) if not run.endswith(("plusplus", "sharp")) else run
+    if not run.islower() and not run.endswith(("plusplus", "sharp")):  # Those endings after a capital are no hump.
+        run = _HUMP.sub("_", run)
     return [part for part in run.casefold().split("_") if part]

@@ -11,6 +11,7 @@ MOST, LABEL, EXCERPT = 2, 160, 240
 LONGEST = LABEL + EXCERPT + 10
 
 _OUTPUT = re.compile(r"(output):\s*(.+)", re.I | re.S)
+# Such as "src/app.py:12-20 -- excerpt". The excerpt may be left out.
 _PLACE = re.compile(r"(\S[^\n]*?:\d+(?:-\d+)?)(?:\s+(?:\u2014|\||--)\s+(.+))?", re.S)
 
 
@@ -29,7 +30,7 @@ def parse(texts: Sequence[str], field: str = "evidence") -> list[Snippet]:
 def spell(snippet: Snippet) -> str:
     if snippet["label"] == "output":
         return f"output: {snippet['excerpt']}"
-    return " -- ".join(filter(None, (snippet["label"], snippet["excerpt"])))
+    return " -- ".join(part for part in (snippet["label"], snippet["excerpt"]) if part)
 
 
 def _parse_one(text: str, field: str) -> Snippet:

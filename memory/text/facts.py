@@ -17,5 +17,5 @@ _CHECKABLE = re.compile(
 
 
 def can_go_stale(*texts: str) -> bool:
-    """Whether any mentions a path, URL, IP address, port, config file or environment variable."""
+    """Whether any of the texts mentions a path, URL, IP address, port, config file or environment variable."""
     return any(_CHECKABLE.search(text) for text in texts)

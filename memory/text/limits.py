@@ -46,7 +46,7 @@ def one_line(text: str, limit: int) -> str:
 
 
 def take_within(items: Iterable[T], room: int, size: Callable[[T], int]) -> list[T]:
-    """As many of the first items as fit the room."""
+    """Return as many of the first items as fit the room."""
     taken = []
     for item in items:
         room -= size(item)

@@ -3,18 +3,18 @@
 import re
 import unicodedata
 
+from flowstate_site.lib import invisible
 from flowstate_site.lib.refusal import Refusal
 from identity.names import skeleton
 from memory.text import limits
 
 # These capitals pass for another letter than their small forms do, so they are replaced before case is folded.
 _CAPITALS = str.maketrans("I\u0412\u0392\u0396\u0397\u039c\u039d\u03a5", "lBBZHMNY")
-# Letters and marks that show as nothing. `key` drops the other invisible characters.
-_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+_BLANK = re.compile(f"[{invisible.BRAILLE_BLANK}{invisible.EMOJI_SELECTORS}]")
 
 
 def key(name: str) -> str:
-    """What two spellings of one name share: `Atlas VPN` and `atlas-vpn` have the same key.
+    """Return what two spellings of one name share: `Atlas VPN` and `atlas-vpn` have the same key.
 
     Letters of every script count, and so do symbols, so `C++` and `C#` stay apart. So do `v1.0` and `v10`.
     """
@@ -25,7 +25,7 @@ def key(name: str) -> str:
 
 
 def shape(text: str) -> str:
-    """What texts that look alike share, and some that do not."""
+    """Return what texts that look alike share. Some that do not look alike share it too."""
     return skeleton(text.translate(_CAPITALS))
 
 
@@ -39,7 +39,7 @@ def look_alike(one: str, other: str) -> bool:
 
 
 def _read_the_same(one: str, other: str) -> bool:
-    first, second = (unicodedata.normalize("NFD", _BLANK.sub("", key(name))) for name in (one, other))
+    first, second = (unicodedata.normalize("NFD", _BLANK.sub("", invisible.remove(key(name)))) for name in (one, other))
     return len(first) == len(second) and all(map(_passes_for, first, second))
 
 
@@ -50,7 +50,7 @@ def _passes_for(one: str, other: str) -> bool:
 
 
 def clean(name: str, field: str = "name") -> str:
-    """The name on one line, or a refusal if nothing could find it again."""
+    """Return the name on one line, or refuse it if nothing could find it again."""
     name = " ".join(name.split())
     limits.check_text(field, name, limits.NAME)
     if not key(name) or re.fullmatch(r"#\d+", name):

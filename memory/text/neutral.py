@@ -34,7 +34,8 @@ _TAG_REST = re.compile(r"[=>]")
 
 
 def _spread(word: str, between: str) -> str:
-    return f"{between}*+".join(word.replace(" ", ""))
+    """Return a pattern for the word with any number of `between` among its letters."""
+    return f"{between}*+".join(word)
 
 
 # Browsers skip tabs and line breaks inside a scheme, and Markdown drops a backslash before the colon.
@@ -56,7 +57,7 @@ _HIDDEN = re.compile(
 _ENTITY = re.compile(r"&(?=#|[A-Za-z]\w{1,31};|(?:amp|lt|AMP|LT))")
 _ENTITY_LAYERS = 4
 _PLAIN = re.compile(r"[\n -%'-9;=-Z\\-~]*+")
-"""Printable ASCII without & : < [. Most texts are, and all of the above needs more than that."""
+"""Most texts are printable ASCII without & : < [, and none of the rules above can apply to those."""
 
 
 def neutralise(text: str) -> str:
@@ -83,39 +84,36 @@ def _break_fence(match: re.Match[str]) -> str:
 
 def _break_scheme(match: re.Match[str]) -> str:
     """A URL has a space after its colon only where something has opened it. "JavaScript: use ESM" is prose."""
-    before, after = (
-        match.string[max(0, match.start() - 20) : match.start()],
-        match.string[match.end() : match.end() + 2],
-    )
+    before = match.string[max(0, match.start() - 20) : match.start()]
+    after = match.string[match.end() : match.end() + 2]
     is_prose = after == ": " and not before.rstrip().endswith(tuple("(<=\"':" + BROKEN_ANGLE)) and not before.isspace()
     return match[0] if is_prose else f"{match[0]} "
 
 
 def _break_tags(text: str) -> str:
     """Break comments, risky tags and any tag with an attribute. `List<String>` and `a < b` stay as they are."""
-    next_mark, last_close, has_handler = -1, text.rfind(">"), bool(_HANDLER.search(text))
+    next_mark = -1
+    last_close = text.rfind(">")
+    has_handler = bool(_HANDLER.search(text))
 
-    def mend(match: re.Match[str]) -> str:
+    def break_if_risky(match: re.Match[str]) -> str:
         nonlocal next_mark
-        name, end = match[1], match.end()
+        name = match[1] or ""
+        end = match.end()
         # One search serves every < before the mark, which keeps a text made of them linear.
         if next_mark < end:
             found = _TAG_REST.search(text, end)
             next_mark = found.start() if found else len(text)
         has_attribute = next_mark > end and text[next_mark : next_mark + 1] == "=" and (last_close > end or has_handler)
-        is_type = (
-            bool(name)
-            and name.lower() in _TYPE_NAMES
-            and name.istitle()
-            and text[max(0, match.start() - 1) : match.start()].isalnum()
-        )
+        follows_a_word = text[max(0, match.start() - 1) : match.start()].isalnum()
+        is_type = follows_a_word and name.istitle() and name.lower() in _TYPE_NAMES
         # Apps frame a tool's answer in tags such as </tool_result> and <system-reminder>.
-        frames = bool(name) and ("-" in name or (match[0][1] == "/" and ("_" in name or ":" in name)))
+        frames = "-" in name or (match[0][1] == "/" and ("_" in name or ":" in name))
         if not name or has_attribute or frames or (name.lower() in _RISKY_TAGS and not is_type):
             return BROKEN_ANGLE + match[0][1:]
         return match[0]
 
-    return _TAG_START.sub(mend, text)
+    return _TAG_START.sub(break_if_risky, text)
 
 
 def _hides_markup(text: str) -> bool:

@@ -7,16 +7,12 @@ closing mark to imitate, and quotes, brackets and code stay as they were written
 import re
 from collections.abc import Iterable
 
+from flowstate_site.lib import invisible
 from identity.names import skeleton
 from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN, neutralise
 
 BAR = "|"
 
-# `neutralise` marks the controls and the overrides of direction. The joiners stay, since Persian and emoji need them.
-_INVISIBLE = re.compile(
-    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180e\u200b\u200e\u200f\u2060-\u2065\u206a-\u206f\u3164\ufe00-\ufe0d"
-    "\ufeff\uffa0\ufff9-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0080-\U000e0fff]"
-)
 _OPENING = "(\\[{\u207d\u208d\u2768\u276a\u27ee\u2985\u3010\u3014\ufd3e\ufe59\uff08\uff3b\uff5f"
 _CLOSING = ")\\]}\u207e\u208e\u2769\u276b\u27ef\u2986\u3011\u3015\ufd3f\ufe5a\uff09\uff3d\uff60"
 _BRACKETED = re.compile(f"[{_OPENING}]([^{_OPENING}{_CLOSING}]*+)[{_CLOSING}]?")
@@ -26,10 +22,8 @@ _USERS_TAGS = tuple(map(skeleton, ("user, confirmed by", "user, via", "set by th
 class Line:
     """`label` is FlowState's own: fixed words, numbers, dates and the values of choices. All else is `stored`."""
 
-    __slots__ = ("_text",)
-
     def __init__(self, label: str, stored: str | None = None) -> None:
-        self._text = label if stored is None else f"{label} {BAR} {_quoted(stored)}".rstrip()
+        self._text = label if stored is None else f"{label} {BAR} {_clean_stored(stored)}".rstrip()
 
     def __str__(self) -> str:
         return self._text
@@ -40,17 +34,16 @@ def fenced(lines: Iterable[Line]) -> list[str]:
 
 
 def flat(text: str) -> str:
-    """The text on one line, with nothing in it that cannot be seen or that a chat window would act on."""
-    visible = text if text.isascii() else _INVISIBLE.sub("", text)
-    return neutralise(" ".join(visible.split()))
+    """Return the text on one line, with nothing in it that cannot be seen or that a chat window would act on."""
+    return neutralise(" ".join(invisible.remove(text).split()))
 
 
-def _quoted(stored: str) -> str:
-    return flat(_BRACKETED.sub(_unlike_a_tag, stored))
+def _clean_stored(stored: str) -> str:
+    return flat(_BRACKETED.sub(_break_tag_shape, stored))
 
 
-def _unlike_a_tag(bracketed: re.Match[str]) -> str:
-    """The bar already says that this is no label. A reader who skims should not even find the shape of one."""
+def _break_tag_shape(bracketed: re.Match[str]) -> str:
+    """Swap the brackets for quotes if their words look like the user's tag, so that skimming cannot mislead."""
     words = bracketed[1]
     is_like_a_tag = "=" not in words and skeleton(words).startswith(_USERS_TAGS)  # send(user, via=sms) is code.
     return f'"{words}"' if is_like_a_tag else bracketed[0]

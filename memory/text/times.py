@@ -8,7 +8,10 @@ from flowstate_site.lib.refusal import Refusal
 
 
 def span(text: str, field: str) -> tuple[datetime, datetime]:
-    """The start and the end of the day, minute or second that the text names. Without a zone it is local."""
+    """Return the start and the end of the day, minute or second that the text names. Without a zone it is local.
+
+    Django parses the text. Only its precision, which the parser does not report, is worked out here.
+    """
     text = text.strip()
     try:
         start = dateparse.parse_datetime(text)
@@ -17,14 +20,20 @@ def span(text: str, field: str) -> tuple[datetime, datetime]:
     except ValueError as error:
         message = f"`{field}` is not a date or time."
         raise Refusal("bad_time", message, "Write it like 2026-10-19 or 2026-10-19 14:30.", field=field) from error
-    colons = text[:19].count(":")
-    length = timedelta(days=1) if len(text) <= 10 else timedelta(seconds=60 if colons == 1 else 1)
+    if start.microsecond:
+        length = timedelta(microseconds=1)
+    elif len(text) <= len("2026-10-19"):
+        length = timedelta(days=1)
+    elif text[: len("2026-10-19 14:30:00")].count(":") == 1:
+        length = timedelta(minutes=1)
+    else:
+        length = timedelta(seconds=1)
     aware = start if start.tzinfo else timezone.make_aware(start)
-    return aware, aware + (timedelta(microseconds=1) if start.microsecond else length)
+    return aware, aware + length
 
 
 def as_of(text: str) -> datetime | None:
-    """The end of what it names, so that a day includes all that happened on it."""
+    """Return the end of the time that the text names, so that a day includes all that happened on it."""
     return span(text, "as_of")[1] if text else None
 
 

@@ -11,12 +11,12 @@ from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
 
 
-def to_be_told(record: Record) -> Iterator[tuple[Project, bool]]:
-    """Each project to alert about a new record, and whether it also needs a todo."""
+def projects_to_alert(record: Record) -> Iterator[tuple[Project, bool]]:
+    """Yield each project to alert about a new record, and whether it also needs a todo."""
     component = record.component
     if component is None or record.kind not in (Kind.CHANGE, Kind.DECISION):
         return
-    sharing = {pk for ends in _sharing(component.pk) for pk in ends} - {record.project_id}
+    sharing = {pk for ends in _sharing_projects(component.pk) for pk in ends} - {record.project_id}
     if not sharing:
         return
     for project in Project.objects.filter(pk__in=sharing).exclude(uuid=EVERYWHERE).order_by("pk"):
@@ -30,7 +30,7 @@ def all_readers_see(project: Project, other: Project) -> bool:
 
 
 @prepared
-def _sharing(component: int, /) -> Query:
+def _sharing_projects(component: int, /) -> Query:
     links = Link.objects.live().filter(
         Q(to_component=component, link_type__in=SHARING) | Q(from_component=component, link_type=LinkType.SAME_AS)
     )

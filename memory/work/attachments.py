@@ -1,5 +1,6 @@
 """Attaching files to a project, and searching those that are text."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -33,7 +34,7 @@ class Section(NamedTuple):
 
 def attach(
     project: Project,
-    named: str,
+    file_path: str,
     *,
     copy: bool = True,
     component: Component | None = None,
@@ -42,11 +43,11 @@ def attach(
     tags: Sequence[str] = (),
     actor: Actor,
 ) -> Saved[Attachment]:
-    path = _readable(named, actor)
+    path = _checked_path(file_path, actor)
     row = Attachment(project=project, component=component, problem=problem, description=description, tags=list(tags))
     row.name = path.name.encode(errors="replace").decode()
     try:
-        secrets.check("file_path", _text(path))
+        secrets.check("file_path", _read_text(path))
         with journal.change(actor, project=project) as change, path.open("rb") as file:
             if copy:
                 row.sha256, row.size = attached_files.store(iter(partial(file.read, attached_files.BLOCK), b""))
@@ -55,30 +56,31 @@ def attach(
             row.author = change.entry.author
             change.create(row)
     except OSError as error:
-        raise _bad(f"{path} could not be attached: {error.strerror}.", "Check the file, and the disk.") from error
+        raise _bad_file(f"{path} could not be attached: {error.strerror}.", "Check the file, and the disk.") from error
     return Saved(row, change.receipt)
 
 
 def location(attachment: Attachment) -> Path | None:
-    """None if the file is missing."""
+    """Return where the file is, or None if it is missing."""
     if not attachment.external_path:
         return attached_files.find(attachment.sha256)
     path = paths.local(attachment.external_path)
-    # A link that has been put in its place could lead anywhere.
-    is_same = path and not paths.is_on_network(path) and str(path) == attachment.external_path
-    return path if path and is_same and _is_file(path) and not _is_ours(path) else None
+    if path is None or paths.is_on_network(path):
+        return None
+    is_same = str(path) == attachment.external_path  # A link that has been put in its place could lead anywhere.
+    return path if is_same and os.path.isfile(path) and not _is_ours(path) else None  # noqa: PTH113 - Path's can raise
 
 
 def text_of(attachment: Attachment) -> str:
-    """Empty if it is no text, is missing or cannot be read."""
+    """Return the file's text, or "" if it is not text, is missing or cannot be read."""
     try:
-        return _text(path) if (path := location(attachment)) else ""
+        return _read_text(path) if (path := location(attachment)) else ""
     except OSError:
         return ""
 
 
 def drop_copy(attachment: Attachment) -> bool:
-    """For one that has been deleted. False if there is no copy, or another attachment has the same."""
+    """Set aside the copy of a deleted attachment. Return False if there is none, or another attachment shares it."""
     is_last = bool(attachment.sha256) and not Attachment.objects.filter(sha256=attachment.sha256).exists()
     if is_last:
         attached_files.set_aside(attachment.sha256)
@@ -86,17 +88,18 @@ def drop_copy(attachment: Attachment) -> bool:
 
 
 def search(attachments: Iterable[Attachment], query: str) -> Iterator[Section]:
-    """The sections that have all of the query's words, shown without their secrets."""
-    wanted = list(dict.fromkeys(query.casefold().split()))
+    """Yield the sections that have all of the query's words, with their secrets left out."""
+    words = list(dict.fromkeys(query.casefold().split()))
     for attachment in attachments:
         text = text_of(attachment)
-        lines = text.split("\n") if _has_all(text, wanted) else []
+        lines = text.split("\n") if _has_all(text, words) else []
         for start in range(0, len(lines), SECTION_LINES):
             section = lines[start : start + SECTION_LINES]
             whole = "\n".join(section)
             # A file that is not copied may have been given a secret since. Searching for that must not confirm it.
-            if _has_all(whole, wanted) and _has_all(shown := secrets.without(whole), wanted):
-                yield Section(attachment, start + 1, start + len(section), _excerpt(shown.split("\n"), wanted))
+            shown = secrets.without(whole) if _has_all(whole, words) else ""
+            if _has_all(shown, words):
+                yield Section(attachment, start + 1, start + len(section), _excerpt(shown.split("\n"), words))
 
 
 def _has_all(text: str, words: list[str]) -> bool:
@@ -104,31 +107,33 @@ def _has_all(text: str, words: list[str]) -> bool:
     return all(word in folded for word in words)
 
 
-def _excerpt(lines: list[str], wanted: list[str]) -> str:
-    best = max(range(len(lines)), key=lambda at: sum(word in lines[at].casefold() for word in wanted))
+def _excerpt(lines: list[str], words: list[str]) -> str:
+    best = max(range(len(lines)), key=lambda at: sum(word in lines[at].casefold() for word in words))
     text = " ".join(" ".join(lines[best:]).split())
-    first = min(place for word in wanted if (place := text.casefold().find(word)) >= 0)
+    first = min(place for word in words if (place := text.casefold().find(word)) >= 0)
     return one_line(text if first < EXCERPT // 2 else "…" + text[first - EXCERPT // 4 :], EXCERPT)
 
 
-def _text(path: Path) -> str:
-    """Empty for a file that is not text. One that was not copied may have grown, and is read up to the limit."""
+def _read_text(path: Path) -> str:
+    """Return "" for a file that is not text. A file that was not copied may have grown, so stop at the limit."""
     with path.open("rb") as file, decoding.reader(file) as reader:
         beginning = reader.read(attached_files.BLOCK)
         text = "" if "\0" in beginning else beginning + reader.read(MOST_BYTES - len(beginning))
     return "" if "\0" in text else text.removesuffix("\n")
 
 
-def _readable(named: str, actor: Actor) -> Path:
+def _checked_path(file_path: str, actor: Actor) -> Path:
     actor.check_has_owners_credential("attach a file")
     if not actor.on_this_computer:
         message = "Only an app on the computer that FlowState runs on can attach a file."
         raise Refusal("not_allowed_remotely", message, "Log what matters in it instead.")
-    path = paths.local(named) or (paths.local(str(Path(actor.folder, named))) if actor.folder else None)
-    if path is None or paths.is_on_network(path) or not _is_file(path):
-        raise _bad(f'There is no file "{one_line(named, 200)}" on this computer.', "Give its full path.")
+    path = paths.local(file_path)
+    if path is None and actor.folder:
+        path = paths.local(str(Path(actor.folder, file_path)))
+    if path is None or paths.is_on_network(path) or not os.path.isfile(path):  # noqa: PTH113 - Path's can raise
+        raise _bad_file(f'There is no file "{one_line(file_path, 200)}" on this computer.', "Give its full path.")
     if _is_ours(path):
-        raise _bad("FlowState's own files cannot be attached.", "Name another.")
+        raise _bad_file("FlowState's own files cannot be attached.", "Name another.")
     if path.stat().st_size > MOST_BYTES:
         raise Refusal("too_large", f"The file is larger than {MOST_BYTES >> 20} MB.", "Log where it is instead.")
     return path
@@ -138,12 +143,5 @@ def _is_ours(path: Path) -> bool:
     return path.is_relative_to(settings.DATA_FOLDER) or is_our_database(path)
 
 
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:
-        return False
-
-
-def _bad(message: str, next_step: str) -> Refusal:
+def _bad_file(message: str, next_step: str) -> Refusal:
     return Refusal("bad_request", message, next_step, field="file_path")

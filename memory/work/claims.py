@@ -24,7 +24,7 @@ def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
     """Take the todo, or extend the claim that this window has on it."""
     with journal.change(actor, project=todo.project) as change:
         check_open(todo)
-        held = _on(todo)
+        held = _current_claim(todo)
         if held and held.is_live and not held.is_held_by(actor):
             raise _held_by_other("claimed_by_other", held, actor, 'Pick another with manage_todos(action="next").')
         expires_at = change.entry.recorded_at + timedelta(minutes=minutes)
@@ -43,7 +43,7 @@ def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
 def renew(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
     with journal.change(actor, project=todo.project) as change:
         check_open(todo)
-        held = _own(todo, actor)
+        held = _own_claim(todo, actor)
         if held is None or not held.is_live:
             claim_again = "Claim it again if you are still on it."
             if held or _was_cleared(todo, actor):
@@ -55,10 +55,10 @@ def renew(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
 
 
 def release(todo: Record, *, actor: Actor) -> Receipt | None:
-    """None if this window had no claim on it."""
+    """Give up this window's claim on the todo. Return None if it had none."""
     with journal.change(actor, project=todo.project) as change:
         change.is_about(todo, Event.TODO_RELEASE)
-        if held := _own(todo, actor):
+        if held := _own_claim(todo, actor):
             change.delete(held)
     return change.receipt
 
@@ -67,15 +67,15 @@ def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) ->
     with journal.change(actor, project=todo.project) as change:
         check_open(todo)
         change.is_about(todo, Event.TODO_HANDOFF)
-        if held := _own(todo, actor):
+        if held := _own_claim(todo, actor):
             change.delete(held)
         handoff = handoffs.write(change, todo.project, where_i_was, next_step, todo=todo)
     return HandedOff(handoff, held is not None, change.receipt)
 
 
 def warning(todo: Record, actor: Actor) -> str:
-    """What to tell someone who edits a todo that another window holds, or ""."""
-    held = _on(todo)
+    """Return the warning for someone who edits a todo that another window holds, or else ""."""
+    held = _current_claim(todo)
     if held is None or not held.is_live or held.is_held_by(actor):
         return ""
     return f"{todo.reference} was {held.describe(actor)}. Your change was saved all the same; tell the user."
@@ -86,14 +86,15 @@ def clear(change: OpenChange, todo: Record) -> None:
         change.delete(held)
 
 
-def _on(todo: Record) -> Claim | None:
-    """The todo's claim, unless its holder turns out to have gone."""
+def _current_claim(todo: Record) -> Claim | None:
+    """Return the todo's claim, unless its holder turns out to have gone."""
     held = Claim.objects.filter(todo=todo).select_related("session__author").first()
     return None if held is None or sessions.close_if_over(held.session) else held
 
 
-def _own(todo: Record, actor: Actor) -> Claim | None:
-    held = _on(todo)
+def _own_claim(todo: Record, actor: Actor) -> Claim | None:
+    """Return this window's claim on the todo, if any. Refuse if another window holds a live one."""
+    held = _current_claim(todo)
     if held is None or held.is_held_by(actor):
         return held
     if held.is_live:
@@ -122,7 +123,7 @@ def _held_by_other(code: str, held: Claim, actor: Actor, next_step: str) -> Refu
 
 
 def _may_have_reconnected(held: Claim, actor: Actor) -> bool:
-    """Only over HTTP, where a new session is a new window. A stdio window stays the same, or is known to have gone."""
+    """Whether the holder may be the caller: over HTTP, a new connection counts as a new window."""
     holder = held.session.author
     is_alike = (holder.app, holder.sign_in, holder.machine) == (actor.app, actor.sign_in, actor.machine)
     return is_alike and holder.identified_by == actor.identified_by != IdentifiedBy.SELF_REPORTED

@@ -20,7 +20,7 @@ STALE_DAYS = 120
 SHARED_PERCENT, FEWEST_WORDS = 80, 3
 SHORTEST_NAME = 3
 MENTIONS = 500
-"""How many records are looked at for each name."""
+"""At most this many records are looked at for each name."""
 
 
 class Flaw(StrEnum):
@@ -33,18 +33,19 @@ class Finding(NamedTuple):
     flaw: Flaw
     record: Record
     original: Record | None = None
-    """The older todo that a duplicate repeats."""
+    """A duplicate repeats this older todo."""
     target: Project | None = None
     mentions: str = ""
 
 
 def find(project: Project, flaws: Collection[Flaw], actor: Actor) -> list[Finding]:
-    """At most one finding for each record."""
+    """Return at most one finding for each record."""
     finders = {Flaw.DUPLICATE: _duplicates, Flaw.MISFILED: _misfiled, Flaw.STALE: _stale}
     found: dict[int, Finding] = {}
     for flaw, finder in finders.items():
-        for finding in finder(project, actor) if flaw in flaws else ():
-            found.setdefault(finding.record.pk, finding)
+        if flaw in flaws:
+            for finding in finder(project, actor):
+                found.setdefault(finding.record.pk, finding)
     return list(found.values())
 
 
@@ -74,7 +75,7 @@ def _stale(project: Project, actor: Actor) -> Iterator[Finding]:
 
 
 def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:
-    """Only a record that names exactly one other project, and not its own."""
+    """Find the records that name exactly one other project, and not their own."""
     if project.is_everywhere:
         return
     names = _names_elsewhere(project, actor)
@@ -95,7 +96,11 @@ def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:
 
 
 def _names_elsewhere(project: Project, actor: Actor) -> dict[str, Project]:
-    """A linked project is mentioned for good reason, and a one-word component such as "API" could be anyone's."""
+    """Map the names of other projects, and of their components, to those projects.
+
+    A linked project is left out, since it is mentioned for good reason. So is a one-word component such as "API", which
+    could be anyone's.
+    """
     linked = {pk for ends in Link.objects.live().touching(project).values_list("project", "to_project") for pk in ends}
     active = Project.objects.visible_to(actor).filter(status=Project.Status.ACTIVE).exclude(uuid=EVERYWHERE)
     others = {other.pk: other for other in active if other.pk not in {project.pk, *linked}}

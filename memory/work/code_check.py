@@ -1,4 +1,4 @@
-"""Checking the memory against the code: which files have gone, and which branches are merged. For the background."""
+"""A background check of the memory against the code: which files have gone, and which branches are merged."""
 
 import logging
 from collections import defaultdict
@@ -25,18 +25,18 @@ BEFORE_FIRST_RECORD_SECONDS = 30 * 24 * 3600
 
 
 class Checker:
-    """Runs git only where git's own files, or the revisions, have changed since it last did."""
+    """A checker runs git only for projects whose repositories or revisions have changed since its last check."""
 
     def __init__(self) -> None:
         self._repository = lru_cache(maxsize=100)(Repository)
-        self._seen: dict[tuple[int, str], object] = {}
-        self._own: dict[int, list[Checkout]] = {}
+        self._last_signs: dict[tuple[int, str], object] = {}
+        self._tied: dict[int, list[Checkout]] = {}
         self._clones: dict[int, list[Checkout]] = {}
-        self._open: dict[int, list[int]] = {}
+        self._unmerged: dict[int, list[int]] = {}
         self._last_move = 0
 
     def read_projects(self) -> None:
-        """Call it when the memory may have changed."""
+        """Read the ties and the unmerged revisions anew. Call this whenever the memory may have changed."""
         own: dict[int, list[Checkout]] = defaultdict(list)
         moved_repositories.forget_all_but(chain(Folder.objects.all(), Capture.objects.all()))
         self._last_move = moved_repositories.last_change()
@@ -44,40 +44,43 @@ class Checker:
             if checkout := Tie(row).checkout:
                 own[row.project_id].append(checkout)
         tied_anywhere = Folder.objects.values("project") if is_postgres() else own  # Another machine may have it.
-        if (
-            untied := FormerFile.objects.exclude(project__in=tied_anywhere)
-        ).exists():  # Even an empty delete takes the lock.
+        untied = FormerFile.objects.exclude(project__in=tied_anywhere)
+        if untied.exists():  # Even an empty delete takes the lock.
             untied.delete()
-        self._seen = {key: signs for key, signs in self._seen.items() if key[0] in own}
-        self._own, self._open = own, defaultdict(list)
+        self._last_signs = {key: signs for key, signs in self._last_signs.items() if key[0] in own}
+        self._tied = own
+        self._unmerged = defaultdict(list)
         undecided = Revision.objects.filter(project__in=own).exclude(is_merged=True).exclude(branch="")
         for pk, project in undecided.values_list("pk", "project"):
-            self._open[project].append(pk)
+            self._unmerged[project].append(pk)
         for project, tied in own.items():
             visited = Session.objects.filter(project=project).exclude(folder="").order_by("-pk")
-            named = visited.values_list("folder", flat=True)[:OTHER_CLONES] if self._open[project] else []
+            named = visited.values_list("folder", flat=True)[:OTHER_CLONES] if self._unmerged[project] else []
             found = [*tied, *filter(None, (checkouts.checkout_of(Path(folder)) for folder in named))]
-            self._clones[project] = list({checkout.common_dir: checkout for checkout in reversed(found)}.values())[::-1]
+            clones: dict[Path, Checkout] = {}
+            for checkout in found:
+                clones.setdefault(checkout.common_dir, checkout)
+            self._clones[project] = list(clones.values())
 
     def check(self) -> None:
-        is_one_gone = any(not checkouts.checkout_at(each.root) for tied in self._own.values() for each in tied)
+        is_one_gone = any(not checkouts.checkout_at(clone.root) for tied in self._tied.values() for clone in tied)
         if is_one_gone or self._last_move != moved_repositories.last_change():
             self.read_projects()
-        for project, tied in self._own.items():
+        for project, tied in self._tied.items():
             self._when_changed(project, _check_files, tied)
-            if revisions := self._open[project]:
+            if revisions := self._unmerged[project]:
                 self._when_changed(project, _check_branches, self._clones[project], max(revisions))
 
     def _when_changed(
         self, project: int, check: Callable[[int, list[Repository]], None], where: list[Checkout], *more: object
     ) -> None:
         signs = [*(checkout.signs_of_change() for checkout in where), *more]
-        if self._seen.get((project, check.__name__)) != signs:
+        if self._last_signs.get((project, check.__name__)) != signs:
             try:
                 check(project, [self._repository(checkout.root) for checkout in where])
             except GitError as error:  # What was found before stands, and it is tried again at the next change.
                 logger.warning("Project #%s could not be checked against its code (%s).", project, error)
-            self._seen[project, check.__name__] = signs
+            self._last_signs[project, check.__name__] = signs
 
 
 def _check_files(project: int, repositories: list[Repository]) -> None:
@@ -92,9 +95,8 @@ def _check_files(project: int, repositories: list[Repository]) -> None:
     }
     for keys in in_chunks([pk for fate, pk in stored.items() if fate not in fates.items()]):
         FormerFile.objects.filter(pk__in=keys).delete()
-    for new in in_chunks(
-        [FormerFile(project_id=project, name=name, now_at=now_at) for name, now_at in fates.items() - stored.keys()]
-    ):
+    missing = fates.items() - stored.keys()
+    for new in in_chunks([FormerFile(project_id=project, name=name, now_at=now_at) for name, now_at in missing]):
         FormerFile.objects.bulk_create(new, ignore_conflicts=True)
 
 
@@ -106,10 +108,11 @@ def _check_branches(project: int, repositories: list[Repository]) -> None:
     for revision in list(undecided):
         # Its work may have been committed only after it was logged, so it is the whole branch that counts.
         tips = [tip for repository in repositories for tip in repository.tips(revision.branch)]
-        tip = next(iter(tips), revision.tip or revision.commit)
-        verdicts = {True} if revision.branch in main_names else {each.is_merged(tip) for each in repositories} - {None}
+        tip = tips[0] if tips else (revision.tip or revision.commit)
+        is_main = revision.branch in main_names
+        verdicts = {True} if is_main else {repository.is_merged(tip) for repository in repositories} - {None}
         is_merged = any(verdicts) if verdicts else revision.is_merged
-        if is_merged and tips and revision.is_merged is None and revision.branch not in main_names:
+        if is_merged and tips and revision.is_merged is None and not is_main:
             is_merged = None  # A new branch looks just like a merged one, until it gets a commit of its own.
         if (is_merged, tip) != (revision.is_merged, revision.tip):
             Revision.objects.filter(pk=revision.pk).update(is_merged=is_merged, tip=tip)

@@ -1,4 +1,4 @@
-"""The parts of a project."""
+"""Adding, editing and finding components, which are the named parts of a project."""
 
 from django.db.models import QuerySet
 
@@ -44,12 +44,12 @@ def find(project: Project, component_id: int, *, actor: Actor, or_shared: bool =
 
 
 @prepared_objects
-def _named(project: int, key: str, /) -> QuerySet[Component]:
+def _with_key(project: int, key: str, /) -> QuerySet[Component]:
     return Component.objects.filter(project=project, key=key)
 
 
 def find_by_name(project: Project, name: str) -> Component:
-    if found := _named(project.pk, names.key(name)):
+    if found := _with_key(project.pk, names.key(name)):
         return found[0]
     raise _not_found(project, f'"{name}"')
 
@@ -57,27 +57,28 @@ def find_by_name(project: Project, name: str) -> Component:
 def find_or_add(
     change: OpenChange, project: Project, name: str, *, actor: Actor, present: Component | None = None
 ) -> Component:
-    """The `present` one if it has that name, else the project's own, else one that it shares, else a new one."""
+    """Find the component by name, or add it. `present` comes first, then the project's own, then a shared one."""
     name = names.clean(name, "component")
     key = names.key(name)
     if present and present.key == key:
         return present
-    found = next(iter(_named(project.pk, key)), None)
-    if found is None and name != Component.DEFAULT_NAME:
-        found = shared_with(project, actor).filter(key=key).order_by("pk").first()
+    if own := _with_key(project.pk, key):
+        return own[0]
+    shared = shared_with(project, actor).filter(key=key).order_by("pk")
+    found = None if name == Component.DEFAULT_NAME else shared.first()
     return found or change.create(Component(project=project, name=name, key=key))
 
 
 def shared_with(project: Project, actor: Actor) -> QuerySet[Component]:
-    """The components of other projects that this one is linked to."""
+    """Return the components of other projects that this project is linked to."""
     links = project.links.live().filter(link_type__in=SHARING)
     return Component.objects.visible_to(actor).filter(pk__in=links.values("to_component")).exclude(project=project)
 
 
-def _not_found(project: Project, wanted: str) -> Refusal:
+def _not_found(project: Project, reference: str) -> Refusal:
     return Refusal(
         "component_not_found",
-        f"{project.name} has no component {wanted}.",
+        f"{project.name} has no component {reference}.",
         "Use one of its components.",
         components=[f"#{part.pk} {part.name}" for part in project.components.order_by("key")[:60]],
     )

@@ -30,9 +30,10 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
             protection.check_removal(removal.rows)
         # Slow, and under the write lock all the same: only then is the copy exactly what is about to be deleted.
         reason = f"before-delete-{row.record_type}-{row.record_id}"
-        safety_copy = _copy(removal, reason, is_large=isinstance(row, Project))
+        safety_copy = _save_safety_copy(removal, reason, is_large=isinstance(row, Project))
         change.is_about(row, Event.DELETED)
-        if isinstance(root := removal.rows[0], Link):
+        root = removal.rows[0]
+        if isinstance(root, Link):
             links.end_effects(change, root)
         if isinstance(root, Record) and root.replaced_by_id:
             successions.close_gap(change, root)
@@ -43,12 +44,12 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
 
 
 def clear(project: Project, *, actor: Actor) -> Deleted:
-    """All its records and handoffs in one change, so that one undo brings them back."""
+    """Delete all the project's records and handoffs in one change, so that one undo brings them back."""
     with journal.change(actor, project=project) as change:
         removal = Removal.of_all([*project.records.all(), *project.handoffs.all()])
         if not removal.rows:
             raise Refusal("nothing_to_do", f"{project.name} has no records.", "Nothing was changed.")
-        safety_copy = _copy(removal, f"before-clear-project-{project.pk}", is_large=True)
+        safety_copy = _save_safety_copy(removal, f"before-clear-project-{project.pk}", is_large=True)
         change.is_about(project, Event.CLEARED)
         change.remove(removal)
     assert change.receipt
@@ -56,7 +57,7 @@ def clear(project: Project, *, actor: Actor) -> Deleted:
 
 
 def last_clearing(project: Project) -> Change | None:
-    """The change to undo for it: that one or, if it has been undone and redone, the redo."""
+    """Return the last clearing that still stands or, if it was undone and redone, the redo."""
     for cleared in project.changes.filter(event=Event.CLEARED).order_by("-pk"):
         chain = [cleared]
         while undoing := Change.objects.filter(undoes=chain[-1]).first():
@@ -73,8 +74,8 @@ def check_may_go(row: Journaled) -> None:
         raise Refusal("delete_unsupported", f"{row.name} is built in.", "Delete its records one by one.")
 
 
-def _copy(removal: Removal, reason: str, *, is_large: bool) -> Path:
-    """A team's database is too large to be copied for one of its projects."""
+def _save_safety_copy(removal: Removal, reason: str, *, is_large: bool) -> Path:
+    """Save a safety copy. On PostgreSQL it is always a bundle: a team's database is too large to copy whole."""
     if is_large and not is_postgres():
         return backup_files.safety_copy(reason)
     return bundles.save(removal.as_bundle(), reason)

@@ -38,10 +38,10 @@ FIELDS: dict[str, dict[str, str]] = {
     "handoff": {"summary": "where_i_was", "details": "next_step"},
     "link": {"details": "note"},
 }
-"""What can be edited on each type, by the name that callers use, with the field that it is."""
+"""For each record type, this maps the names that callers can edit to the model's fields."""
 
 EMPTY = {"details": "", "component": None, "due_date": None}
-"""The fields that may be emptied."""
+"""These fields may be emptied, and then get these values."""
 
 Editable = Record | Attempt | Solution | Handoff | Link
 Statement = Record | Variable | Method
@@ -75,12 +75,11 @@ def write(
     if not isinstance(row, Record):
         change.update(row, **values, **on_rewording(change, row, values, author))
         return Edited(row, change.receipt)
-    warning, lapsed = _update_record(change, row, values, actor, author)
-    return Edited(row, change.receipt, warning if change.rows else "", lapsed)
+    return _update_record(change, row, values, actor, author)
 
 
 def field_of(row: Journaled, name: str) -> str:
-    """The field that callers know by this name."""
+    """Return the model's field that callers know by this name."""
     return FIELDS.get(row.record_type, {}).get(name, name)
 
 
@@ -88,7 +87,8 @@ def mark_checked(record: Statement, *, source: Source | None = None, actor: Acto
     with journal.change(actor, project=record.project) as change:
         record.refresh_from_db()
         now = change.entry.recorded_at
-        change.update(record, checked_at=now, fresh_at=record.fresh_at and now, **retag(change, record, source))
+        fresh_at = now if record.fresh_at else None
+        change.update(record, checked_at=now, fresh_at=fresh_at, **retag(change, record, source))
     return Saved(record, change.receipt)
 
 
@@ -100,17 +100,17 @@ def set_source(record: Statement, source: Source, *, actor: Actor) -> Saved[Stat
 
 
 def retag(change: OpenChange, record: Tagged, source: Source | None) -> dict[str, object]:
-    """The fields that set a source tag. Only the owner makes a stored record the owner's words, or unmakes that."""
+    """Return the fields that set a source tag. Only the owner marks a stored record as their words, or unmarks it."""
     author = change.entry.author
-    is_news = source != record.source or (source == Source.USER_STATED and not record.is_confirmed)
+    is_changed = source != record.source or (source == Source.USER_STATED and not record.is_confirmed)
     is_allowed = author.is_owner or not (source == Source.USER_STATED or record.is_confirmed)
-    return _tag(change, source, author) if source and is_news and is_allowed else {}
+    return _source_fields(change, source, author) if source and is_changed and is_allowed else {}
 
 
 def on_rewording(
     change: OpenChange, row: Journaled, values: dict[str, Any], author: Author | None = None
 ) -> dict[str, object]:
-    """The other fields to set if these values reword the row, since words go by whoever wrote them."""
+    """Return the other fields to set if these values reword the row: its author is whoever last worded it."""
     reworded = copy(row)
     for name in values.keys() & set(row.WORDS):
         setattr(reworded, name, values[name])
@@ -122,11 +122,11 @@ def on_rewording(
         return others
     others["fresh_at"] = records.freshness(row.record_type, *reworded.words, change.entry.recorded_at)
     if author.is_owner and change.entry.author.is_owner:
-        return others | _tag(change, Source.USER_STATED, author)
+        return others | _source_fields(change, Source.USER_STATED, author)
     # The tag is the owner's word, or one app's, that the user said this. It does not cover another's rewording.
     vouching = reworded.source_set_by if reworded.source == Source.USER_STATED else None
     if vouching and not vouching.is_same_caller(author):
-        return others | _tag(change, Source.AI_INFERRED, author)
+        return others | _source_fields(change, Source.AI_INFERRED, author)
     return others
 
 
@@ -136,13 +136,13 @@ def end_work_on(change: OpenChange, todo: Record) -> None:
         handoffs.mark_picked_up(change, note)
 
 
-def _tag(change: OpenChange, source: Source, author: Author) -> dict[str, object]:
+def _source_fields(change: OpenChange, source: Source, author: Author) -> dict[str, object]:
     return {"source": source, "source_set_by": author, "source_set_at": change.entry.recorded_at}
 
 
 def _update_record(
     change: OpenChange, record: Record, values: dict[str, Any], actor: Actor, author: Author | None
-) -> tuple[str, bool]:
+) -> Edited:
     statuses = Record.STATUSES.get(Kind(record.kind), ())
     if "status" in values and values["status"] not in statuses:
         message = f"A {record.kind} cannot be {values['status']}."
@@ -162,4 +162,4 @@ def _update_record(
     change.update(record, **values)
     if record.kind == Kind.TODO and was_open and not record.is_open:
         end_work_on(change, record)
-    return warning, lapsed
+    return Edited(record, change.receipt, warning if change.rows else "", no_longer_user_stated=lapsed)

@@ -29,17 +29,17 @@ def bind(project: Project, folder: str, *, only_this_part: bool = False, actor: 
 def write(change: OpenChange, project: Project, folder: str, *, only_this_part: bool = False, actor: Actor) -> Folder:
     """Tie the repository that the folder is in, or the folder itself if it is in none."""
     if project.is_everywhere:
-        raise _bad(f"{project.name} is in every brief, and so has no folder.", "Name another project.")
+        raise _bad_folder(f"{project.name} is in every brief, and so has no folder.", "Name another project.")
     _check_may_tie(project, actor)
-    place = checkouts.ancestry(_existing(folder))[0]
+    place = checkouts.ancestry(_existing_folder(folder))[0]
     if place.checkout and not only_this_part:
         place = Place(place.checkout.root, place.checkout)
     path = place.main_path
     check_may_be_tied(path)
 
     locks.hold("folders")
-    others = ties.around([place])
-    _catch_up(others, path)
+    others = ties.load([place])
+    _store_moves(others, path)
     here = next((tie for tie in others if tie.row.key == paths.key(path)), None)
     _check_is_free(place, project, here, others)
     values = {"path": str(path), "remote": place.remote, "subfolder": place.subfolder, "anchor": _anchor(place, here)}
@@ -53,24 +53,24 @@ def write(change: OpenChange, project: Project, folder: str, *, only_this_part: 
         change.update(row, **values)
     else:
         row = change.create(Folder(project=project, key=paths.key(path), **values))
-    if main := place.checkout and checkouts.checkout_at(place.checkout.main_root):
+    if place.checkout and (main := checkouts.checkout_at(place.checkout.main_root)):
         moved_repositories.remember(row, main)
     return row
 
 
 def check_may_be_tied(path: Path) -> None:
     if Path(os.path.realpath(Path.home())).is_relative_to(path):
-        raise _bad(f"Nearly every folder is inside {path}.", "Take the project's own folder.")
+        raise _bad_folder(f"Nearly every folder is inside {path}.", "Take the project's own folder.")
 
 
 def check_may_return(row: Folder) -> None:
-    """For a tie that an app's undo has brought back. Another project's rules may have come to hold there since."""
+    """Check a tie that an app's undo has brought back: another project's rules may hold there by now."""
     place = checkouts.ancestry(Path(row.path))[0]
-    _check_takes_no_rules_away(place, row.project, [tie for tie in ties.around([place]) if tie.row != row])
+    _check_takes_no_rules_away(place, row.project, [tie for tie in ties.load([place]) if tie.row != row])
 
 
 def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
-    """Without a folder, all of the project's. One that no longer exists can be named too."""
+    """Untie the folder, even one that no longer exists. With no folder named, untie all of the project's."""
     with journal.change(actor, project=project) as change:
         rows = list(project.folders.all())
         if folder:
@@ -78,8 +78,10 @@ def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
             named = [row for row in rows if key in (row.key, paths.key(moved_repositories.of(row)))]
             rows = named or [row for row in rows if row == ties.locate(folder, actor=actor)]
         if not rows:
-            raise _bad(f"{project.name} is not tied to {folder or 'any folder'}.", "`flowstate projects` lists them.")
-        if actor.is_app and _has_rules(project):
+            raise _bad_folder(
+                f"{project.name} is not tied to {folder or 'any folder'}.", "`flowstate projects` lists them."
+            )
+        if actor.is_app and project.has_rules():
             message = f"The hard rules of {project.name} hold in its folders, so only the user unties one."
             raise Refusal("user_only", message, _ask_to_run("unbind", project))
         for row in rows:
@@ -88,7 +90,7 @@ def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
 
 
 def _check_may_tie(project: Project, actor: Actor) -> None:
-    """Before the disk is looked at: whether a tie succeeds would tell which paths exist, and whose they are."""
+    """Refuse before looking at the disk: whether a tie succeeds would tell which paths exist, and whose they are."""
     if not actor.on_this_computer:
         message = "Only an app on the computer that FlowState runs on can tie a folder."
         raise Refusal("not_allowed_remotely", message, "Leave `folder` out.")
@@ -97,22 +99,22 @@ def _check_may_tie(project: Project, actor: Actor) -> None:
         raise Refusal("not_allowed_remotely", message, f"Leave `folder` out. {_ask_to_run('bind', project)}")
 
 
-def _catch_up(others: list[Tie], path: Path) -> None:
+def _store_moves(others: list[Tie], path: Path) -> None:
     """Store the new path of a repository that has moved to this one or away from it. A path has room for one tie."""
     key = paths.key(path)
     leaving = [tie for tie in others if tie.row.key == key]
     arriving = [tie for tie in others if tie.is_at(path)]
     for tie in leaving + arriving:
-        now, checkout = tie.place.path, tie.place.checkout
-        if checkout and not Folder.objects.filter(key=paths.key(now)).exists():
+        now = tie.place.path
+        if tie.place.checkout and not Folder.objects.filter(key=paths.key(now)).exists():
             with journal.change(flowstate("folders"), project=tie.row.project) as change:
                 change.update(tie.row, path=str(now), key=paths.key(now))
-            moved_repositories.remember(tie.row, checkout)
+            moved_repositories.remember(tie.row, tie.place.checkout)
 
 
 def _check_is_free(place: Place, project: Project, here: Tie | None, others: list[Tie]) -> None:
     # Tying it again must not give it the remote of another project either.
-    for holder in (here, ties.at(place, [tie for tie in others if tie is not here])):
+    for holder in (here, ties.find_at(place, [tie for tie in others if tie is not here])):
         if holder and holder.row.project != project:
             raise Refusal(
                 "folder_taken",
@@ -122,11 +124,11 @@ def _check_is_free(place: Place, project: Project, here: Tie | None, others: lis
 
 
 def _check_stays_the_same(tie: Tie, values: dict[str, str]) -> None:
-    """The remote and the anchor are what the project's other clones, and its moved repository, are known by."""
+    """Refuse to change the remote or anchor of a project with rules: its clones are recognised by them."""
     row = tie.row
     marks = ["remote"] if tie.is_same_repository else ["remote", "anchor"]  # Its history may have been rewritten.
     is_altered = any(getattr(row, name) not in ("", values[name]) for name in marks)
-    if (is_altered or row.subfolder != values["subfolder"]) and _has_rules(row.project):
+    if (is_altered or row.subfolder != values["subfolder"]) and row.project.has_rules():
         message = (
             f"{row.path} holds another repository or remote than when it was tied. "
             f"Tying it anew would lift the hard rules of {row.project.name} from the earlier one."
@@ -135,12 +137,15 @@ def _check_stays_the_same(tie: Tie, values: dict[str, str]) -> None:
 
 
 def _check_takes_no_rules_away(place: Place, project: Project, others: list[Tie]) -> None:
-    """A repository in a plain folder counts too: the user may well mean the folder's rules for it."""
+    """Refuse a tie that would lift another project's hard rules from the place.
+
+    A repository in a plain folder counts too: the user may well mean the folder's rules for it.
+    """
     command = "flowstate projects bind NAME --subfolder" if place.subfolder else "flowstate projects bind NAME"
     next_step = f"Use that project, or leave `folder` out. Only the user can tie it, with `{command}` there."
     for path in dict.fromkeys([place.path, place.main_path]):
-        _, holder = next(ties.above(checkouts.ancestry(path), others), (None, None))
-        if holder and holder.row.project != project and _has_rules(holder.row.project):
+        _, holder = next(ties.find_along(checkouts.ancestry(path), others), (None, None))
+        if holder and holder.row.project != project and holder.row.project.has_rules():
             message = f"{path} lies in a folder of {holder.row.project.name}, which has hard rules."
             raise Refusal("folder_taken", message, next_step)
         if not holder and (namesake := _namesake_with_rules(path, place, project)):
@@ -149,13 +154,16 @@ def _check_takes_no_rules_away(place: Place, project: Project, others: list[Tie]
 
 
 def _namesake_with_rules(path: Path, place: Place, project: Project) -> Project | None:
-    """An untied project is found by a folder's name, which stops once that folder or the one above it is tied."""
+    """Return the untied project with hard rules that is found by this folder's name, or by one inside it.
+
+    Finding a project by name stops once its folder, or the one above, is tied.
+    """
     if place.subfolder:
         return None
     inside = [] if place.checkout else checkouts.folders_in(path)
     keys = {names.key(folder.name) for folder in (path, *inside)} - ties.COMMON_FOLDERS
     untied = Project.objects.filter(folders=None).exclude(pk=project.pk).exclude(uuid=EVERYWHERE)
-    return next((other for other in untied if other.key in keys and _has_rules(other)), None)
+    return next((other for other in untied if other.key in keys and other.has_rules()), None)
 
 
 def _anchor(place: Place, here: Tie | None) -> str:
@@ -166,24 +174,20 @@ def _anchor(place: Place, here: Tie | None) -> str:
     return place.checkout.first_commit()
 
 
-def _has_rules(project: Project) -> bool:
-    return project.rules.in_force().exists()
-
-
 def _ask_to_run(action: str, project: Project) -> str:
     return f'The user can run `flowstate projects {action} "#{project.pk}" FOLDER` in a terminal.'
 
 
-def _existing(folder: str) -> Path:
+def _existing_folder(folder: str) -> Path:
     path = paths.local(folder)
     if path is None:
-        raise _bad(f'"{one_line(folder, 200)}" is not a full path.', "Write it from the root.")
+        raise _bad_folder(f'"{one_line(folder, 200)}" is not a full path.', "Write it from the root.")
     if re.search("[\x00-\x1f\ud800-\udfff]", str(path)):
-        raise _bad("The folder's path has characters that are not text.", "Rename the folder.")
+        raise _bad_folder("The folder's path has characters that are not text.", "Rename the folder.")
     if not (paths.is_on_network(path) or os.path.isdir(path)):  # noqa: PTH112 - Path's version can raise
-        raise _bad(f"There is no folder {one_line(str(path), 200)}.", "Check the path.")
+        raise _bad_folder(f"There is no folder {one_line(str(path), 200)}.", "Check the path.")
     return path
 
 
-def _bad(message: str, next_step: str) -> Refusal:
+def _bad_folder(message: str, next_step: str) -> Refusal:
     return Refusal("bad_request", message, next_step, field="folder")

@@ -21,7 +21,7 @@ PROMOTED_AT = 0.9
 def add(row: Row, *, actor: Actor) -> Saved[Row]:
     with journal.change(actor, project=row.project) as change:
         if isinstance(row, Variable | Method):
-            _check(row)
+            _clean_name(row)
             _check_for_a_secret(row)
             row.fresh_at = records.freshness(row.record_type, *row.words, change.entry.recorded_at)
             if actor.is_owner:
@@ -35,7 +35,7 @@ def add(row: Row, *, actor: Actor) -> Saved[Row]:
 def edit(
     change: OpenChange, row: Variable | Method, values: dict[str, Any], *, actor: Actor, author: Author | None = None
 ) -> None:
-    """A method's component is given by name."""
+    """Set the fields in `values`. A method's component is given by name."""
     row.refresh_from_db()
     change.is_about(row, Event.EDIT)
     if values.get("component"):
@@ -43,8 +43,8 @@ def edit(
     edited = copy(row)
     for name, value in values.items():
         setattr(edited, name, value)
-    _check(edited)
-    # One that came in before the check knew its form can still be described, or filed elsewhere.
+    _clean_name(edited)
+    # A secret that was stored before the check knew its form can still be described, or filed elsewhere.
     if any(getattr(edited, name) != getattr(row, name) for name in values.keys() & {"name", "value", "is_secret"}):
         _check_for_a_secret(edited)
     values = {name: getattr(edited, name) for name in values}
@@ -52,11 +52,13 @@ def edit(
 
 
 def confirm(skill: Skill, *, actor: Actor) -> Saved[Skill]:
-    """It has worked once more. Three times make a new skill a promoted one."""
+    """Note that the skill has worked once more. Three confirmations promote a new skill."""
     with journal.change(actor, project=skill.project) as change:
         skill.refresh_from_db()
         confidence = min(1.0, round(skill.confidence + CONFIRMATION, 2))
-        promoted_at = skill.promoted_at or (change.entry.recorded_at if confidence >= PROMOTED_AT else None)
+        promoted_at = skill.promoted_at
+        if promoted_at is None and confidence >= PROMOTED_AT:
+            promoted_at = change.entry.recorded_at
         change.update(skill, confidence=confidence, times_succeeded=skill.times_succeeded + 1, promoted_at=promoted_at)
     return Saved(skill, change.receipt)
 
@@ -73,7 +75,7 @@ def note_session(session: Session, text: str, data: dict[str, object], *, actor:
     return Saved(note, change.receipt)
 
 
-def _check(row: Variable | Method) -> None:
+def _clean_name(row: Variable | Method) -> None:
     row.name = " ".join(row.name.split())
     limits.check_text("name", row.name, limits.NAME)
     if isinstance(row, Variable):

@@ -17,7 +17,7 @@ ALLOWED_ENDS: dict[str, tuple[list[str], list[str]]] = {
     LinkType.BLOCKS: ([Kind.TODO, Kind.PROBLEM], [Kind.TODO]),
     LinkType.ABOUT: (Kind.values, ["component"]),
 }
-"""The types that a link may go from and to. The other link types take any."""
+"""These link types go only from and to the record types listed. The other link types take any."""
 
 
 def add(
@@ -66,7 +66,7 @@ def remove(project: Project, link: Link, *, actor: Actor) -> Saved[Link]:
 
 
 def retire(change: OpenChange, chosen: LinkQuerySet) -> list[Link]:
-    """Mark those that are live as removed, and return them."""
+    """Mark the chosen links that are live as removed, and return them."""
     live = list(chosen.live())
     if live:
         change.is_about(live[0], Event.LINK_REMOVED)
@@ -77,14 +77,14 @@ def retire(change: OpenChange, chosen: LinkQuerySet) -> list[Link]:
 
 
 def end_effects(change: OpenChange, link: Link) -> None:
-    """Without its link, a replaced decision is current again."""
+    """Make a replaced decision current again, as the link that replaced it goes."""
     older = link.to_record if link.link_type == LinkType.SUPERSEDES and link.removed_at is None else None
     if older and older.replaced_by_id == link.from_record_id:
         change.update(older, replaced_by=None)
 
 
 def find(source: End, link_type: str | None, target: End | str) -> Link:
-    """The one live link between two ends, of any type if none is given."""
+    """Return the one live link between two ends, of any type if none is given."""
     keys = [key(source, candidate, target) for candidate in ([link_type] if link_type else LinkType.values)]
     found = list(Link.objects.live().filter(key__in=keys).order_by("pk"))
     if len(found) > 1:
@@ -120,7 +120,8 @@ def is_plain_url(url: str) -> bool:
 
 
 def _checked_url(url: str) -> str:
-    if not is_plain_url(url := url.strip()):
+    url = url.strip()
+    if not is_plain_url(url):
         raise Refusal("bad_url", "A link takes an http or https URL with no user name or password.", "Correct it.")
     return url
 
@@ -138,14 +139,13 @@ def _check_ends(link: Link, source: End, target: End) -> None:
     if link.closes_cycle() or _replaces_its_own_successor(link):
         message = f"{target.reference} already leads to {source.reference}, so this would close a cycle."
         raise Refusal("cycle", message, "Remove one of the links between them first.")
-    if link.link_type == LinkType.SUBTASK_OF and (
-        parent := Link.objects.live().filter(link_type=link.link_type, from_record=link.from_record).first()
-    ):
+    parents = Link.objects.live().filter(link_type=LinkType.SUBTASK_OF, from_record=link.from_record)
+    if link.link_type == LinkType.SUBTASK_OF and (parent := parents.first()):
         raise Refusal("bad_request", f"{source.reference} already has a parent.", f"Remove {parent.reference} first.")
 
 
 def _replaces_its_own_successor(link: Link) -> bool:
-    """The loser of a disagreement has a successor without any link."""
+    """Catch the cycle that links do not show: the loser of a disagreement has a successor but no link."""
     is_replacement = link.link_type == LinkType.SUPERSEDES
     return is_replacement and bool(Record(pk=link.to_record_id, replaced_by_id=link.from_record_id).obstacle())
 

@@ -34,18 +34,18 @@ class Sighting(NamedTuple):
 
 
 def of(row: Folder | Capture, candidates: Iterable[Checkout] = ()) -> Path:
-    """Where its folder is now, or was last seen. If it has gone, the candidates and its old neighbours are tried."""
+    """Return where the row's folder is now, or was last seen. If it has gone, try the candidates and its neighbours."""
     subfolder = row.subfolder if isinstance(row, Folder) else ""
     last = _last_sighting(row)
     root = last.root if last else _root(Path(row.path), subfolder)
     there = checkouts.checkout_at(root)
-    if there and _may_be_it(there, row, last):
+    if there and _is_still_there(there, row, last):
         remember(row, there)
         return root / subfolder
     if not (last or (isinstance(row, Folder) and row.anchor)):  # A plain folder has nothing to be known by.
         return root / subfolder
     for candidate in chain(candidates, _neighbours(root)):
-        if _is_it(candidate, row, last):
+        if _is_moved_to(candidate, row, last):
             remember(row, candidate)
             return candidate.root / subfolder
     return root / subfolder
@@ -62,34 +62,34 @@ def remember(row: Folder | Capture, checkout: Checkout) -> None:
 
 
 def was_seen_as(row: Folder | Capture, checkout: Checkout) -> bool:
-    """Whether it has the very .git folder that was last seen, whatever has become of its history and its remotes."""
+    """Whether the checkout has the very .git folder last seen, whatever has become of its history and remotes."""
     last = _last_sighting(row)
     return last is not None and last.identity.is_same(checkout.identity)
 
 
 def forget_all_but(rows: Iterable[Folder | Capture]) -> None:
-    """The files are listed before the rows are read, so that one made meanwhile is spared."""
+    """Remove the files of other rows. They are listed before the rows are read, so that a new one is spared."""
     files = set(_folder().glob("*.json"))
     for file in files - {_file(row) for row in rows}:
         private_files.remove(file)
 
 
 def last_change() -> int:
-    """Differs once any process has seen a repository in a new place."""
+    """Return a number that changes once any process has seen a repository in a new place."""
     try:
         return _folder().stat().st_mtime_ns
     except OSError:
         return 0
 
 
-def _may_be_it(there: Checkout, row: Folder | Capture, last: Sighting | None) -> bool:
-    """In the old place, a fresh clone of the same remote will do as well."""
+def _is_still_there(there: Checkout, row: Folder | Capture, last: Sighting | None) -> bool:
+    """Whether the checkout in the old place is the row's. There, a fresh clone of the same remote will do as well."""
     if last:
         return last.identity.continues_in(there.identity) or last.remote in there.remotes
     return not isinstance(row, Folder) or there.fits(row.remote, row.anchor)
 
 
-def _is_it(candidate: Checkout, row: Folder | Capture, last: Sighting | None) -> bool:
+def _is_moved_to(candidate: Checkout, row: Folder | Capture, last: Sighting | None) -> bool:
     if isinstance(row, Folder) and not candidate.fits(row.remote, row.anchor):
         return last is not None and last.identity.is_same(candidate.identity)
     if last:
@@ -99,7 +99,7 @@ def _is_it(candidate: Checkout, row: Folder | Capture, last: Sighting | None) ->
 
 
 def _neighbours(root: Path) -> Iterator[Checkout]:
-    """Where it would be if it, or a folder above it, had only been given another name."""
+    """Yield the checkouts where the repository would be if it, or a folder above it, had only been renamed."""
     if paths.is_on_network(root):
         return
     renamed = next((path for path in reversed(root.parents) if not os.path.lexists(path)), root)
@@ -127,5 +127,5 @@ def _file(row: Folder | Capture) -> Path:
 
 
 def _folder() -> Path:
-    """One for each database, since several may share a data folder and each clears away what is not its own."""
+    """Each database has its own folder: several may share a data folder, and each clears away unknown files."""
     return Path(settings.DATA_FOLDER, "repositories", snapshots.digest(connection.settings_dict["NAME"]))

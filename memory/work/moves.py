@@ -11,7 +11,7 @@ from memory.models.records import RecordQuerySet
 
 
 def movable(records: RecordQuerySet) -> RecordQuerySet:
-    """Those that nothing ties to their project."""
+    """Keep the records that nothing ties to their project."""
     this = OuterRef("pk")
     ties: list[QuerySet[Any]] = [
         Link.objects.filter(Q(from_record=this) | Q(to_record=this)),
@@ -28,11 +28,11 @@ def movable(records: RecordQuerySet) -> RecordQuerySet:
 
 
 def move(change: OpenChange, record: Record, target: Project) -> None:
-    """It keeps its number, and its component's name if the target has one of that name."""
+    """Move the record. It keeps its number, and its component if the target has one of that name."""
     if target.pk == record.project_id:
         raise Refusal("bad_request", f"{record.reference} is in {target.name} already.", "Name another project.")
     if not movable(Record.objects.filter(pk=record.pk)).exists():
         message = f"{record.reference} now has a link, claim, attempt or conflict that ties it to its project."
         raise Refusal("changed_since_request", message, "Reject the move, or remove that first.")
-    namesake = record.component and target.components.filter(key=record.component.key).first()
+    namesake = target.components.filter(key=record.component.key).first() if record.component else None
     change.update(record, project=target, component=namesake)

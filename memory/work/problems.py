@@ -12,7 +12,7 @@ from memory.work import edits, records
 def add_attempt(
     problem: Record, description: str, *, parent_id: int | None = None, actor: Actor, **values: str
 ) -> Saved[Attempt]:
-    """For one that is over already, `values` may hold what `end_attempt` takes."""
+    """Log an attempt. If it is over already, `values` may hold what `end_attempt` takes."""
     with journal.change(actor, project=problem.project) as change:
         attempt = change.create(
             Attempt(
@@ -65,7 +65,8 @@ def check_is_at(attempt: Attempt, problem_number: int) -> None:
 
 
 def _attempt_at(problem: Record, attempt_id: int | None, actor: Actor) -> Attempt | None:
-    attempt = lookup.one(Attempt, problem.project, attempt_id, actor) if attempt_id else None
-    if attempt:
-        check_is_at(attempt, problem.number)
+    if not attempt_id:
+        return None
+    attempt = lookup.one(Attempt, problem.project, attempt_id, actor)
+    check_is_at(attempt, problem.number)
     return attempt

@@ -28,7 +28,7 @@ ABOUT_EVERYWHERE = "Its hard rules and learnings are in the brief of every proje
 class Guess(NamedTuple):
     project: Project
     by: str
-    """What it was found by: name, tie or folder name."""
+    """The project was found by "name", "tie" or "folder name"."""
 
 
 def create(
@@ -59,13 +59,13 @@ def edit(change: OpenChange, project: Project, values: dict[str, str], *, actor:
 
 
 @prepared_objects
-def _named(key: str, /, visible: frozenset[UUID] | None) -> QuerySet[Project]:
+def _with_key(key: str, /, visible: frozenset[UUID] | None) -> QuerySet[Project]:
     return Project.objects.among(visible).filter(key=key)
 
 
 def find(reference: str, *, actor: Actor) -> Project:
-    """The project with this number or name. Never a guess: a write in the wrong project is worse than a refusal."""
-    matches = set(_named(names.key(reference), actor.projects))
+    """Find the project by number or name. Never guess: a write in the wrong project is worse than a refusal."""
+    matches = set(_with_key(names.key(reference), actor.projects))
     if number := re.fullmatch(r"#?([0-9]{1,9})", reference.strip()):
         matches.update(Project.objects.visible_to(actor).filter(pk=int(number[1])))
     if len(matches) == 1:
@@ -97,7 +97,7 @@ def is_named(project: Project, reference: str) -> bool:
 
 
 def find_even_if_deleted(reference: str, *, actor: Actor) -> list[Project]:
-    """Every project that has or had this number or name, the living one first."""
+    """Return every project that has or had this number or name, the living one first."""
     deleted = [project for project in history.deleted_projects(actor) if is_named(project, reference)]
     try:
         return [find(reference, actor=actor), *deleted]
@@ -108,34 +108,36 @@ def find_even_if_deleted(reference: str, *, actor: Actor) -> list[Project]:
 
 
 def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
-    """Like `find`, but for reading: if no project is named, the folder may say which is meant."""
+    """Find a project to read from. Unlike `find`, let the folder say which is meant if none is named."""
     if paths.is_absolute(reference):
         reference, folder = "", reference
     if reference:
         try:
             return Guess(find(reference, actor=actor), "name")
         except Refusal as refusal:
-            if refusal.code != "project_not_found" or not (tie := ties.locate(folder, actor=actor)):
+            tie = ties.locate(folder, actor=actor) if refusal.code == "project_not_found" else None
+            if tie is None:
                 raise
             raise _pointing_to(tie.project, refusal, "That folder is tied to the first one listed.") from None
-    if tie := ties.locate(folder, actor=actor):
-        return Guess(tie.project, "tie")
+    tie, reaches_folder = ties.nearest(folder, actor=actor)
+    visible = tie.project if tie and actor.may_see(tie.project.uuid) else None
+    if visible and reaches_folder:
+        return Guess(visible, "tie")
     folder_name = actor.checkout.name if actor.checkout else paths.last_part(folder)
-    outer = ties.nearest(folder, actor=actor, across_repositories=True)
-    if not outer and (namesake := _namesake(folder_name, folder, actor)):
+    if not tie and (namesake := _namesake(folder_name, folder, actor)):
         return Guess(namesake, "folder name")
     unknown = not_found(folder_name, actor=actor)
     if not folder:
         raise unknown
     untied = Refusal(unknown.code, "No project is tied to that folder.", unknown.next_step, **unknown.extras)
-    if outer and actor.may_see(outer.project.uuid):
+    if visible:
         hint = "It lies in the folder of the first one listed. If it is part of that, manage_projects update ties it."
-        raise _pointing_to(outer.project, untied, hint)
+        raise _pointing_to(visible, untied, hint)
     raise untied
 
 
 def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
-    """The untied project that the folder is called after, unless anything suggests that this is chance."""
+    """Return the untied project that the folder is named after, unless anything suggests that this is chance."""
     if names.key(folder_name) in ties.COMMON_FOLDERS:
         return None
     path = paths.local(folder) if actor.on_this_computer else None
@@ -144,11 +146,8 @@ def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
     if path and checkouts.ancestry(path)[0].subfolder:  # It is only a part of some repository.
         return None
     visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
-    further_up = {names.key(part) for part in re.split(r"[/\\]", folder)} - {
-        names.key(folder_name),
-        *ties.COMMON_FOLDERS,
-    }
-    if visible.filter(key__in=further_up).exists():
+    further_up = {names.key(part) for part in re.split(r"[/\\]", folder)} - {names.key(folder_name)}
+    if visible.filter(key__in=further_up - ties.COMMON_FOLDERS).exists():
         return None
     # Once a project is tied, a folder that only shares its name is known to be something else.
     return visible.filter(key=names.key(folder_name), folders=None).first()
@@ -162,18 +161,15 @@ def _pointing_to(project: Project, refusal: Refusal, hint: str) -> Refusal:
 
 
 def not_found(reference: str, *, actor: Actor) -> Refusal:
-    """The refusal for a missing or unknown project, with the names that were most likely meant first."""
-    wanted = names.key(reference)
+    """Return the refusal for a missing or unknown project, listing first the names that were most likely meant."""
+    key = names.key(reference)
 
     def likeness(project: Project) -> float:
-        if not wanted:
-            return 0
-        score = SequenceMatcher(None, wanted, project.key).ratio()
-        if len(min(wanted, project.key, key=len)) >= SHORTEST_FRAGMENT and (
-            wanted in project.key or project.key in wanted
-        ):
-            score = max(score, LIKELY)
-        return score if score >= LIKELY else 0
+        score = SequenceMatcher(None, key, project.key).ratio()
+        if score >= LIKELY:
+            return score
+        shorter, longer = sorted([key, project.key], key=len)
+        return LIKELY if len(shorter) >= SHORTEST_FRAGMENT and shorter in longer else 0
 
     projects = Project.objects.visible_to(actor).last_changed_first().only("uuid", "name", "key", "status")
     ranked = sorted(

@@ -11,19 +11,7 @@ from identity.models import Author
 from memory import journal
 from memory.db import numbers
 from memory.journal import OpenChange, Saved
-from memory.models import (
-    Alert,
-    Category,
-    Component,
-    Event,
-    Kind,
-    Link,
-    LinkType,
-    Priority,
-    Project,
-    Record,
-    Source,
-)
+from memory.models import Alert, Category, Component, Event, Kind, Link, LinkType, Priority, Project, Record, Source
 from memory.recall import lookup
 from memory.text import facts
 from memory.text.evidence import Snippet
@@ -32,7 +20,7 @@ from memory.work import alerts, components, links
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
-    """A record that is not saved yet. A priority or category that its kind does not have is ignored."""
+    """A draft is a record that is not saved yet. A priority or category that its kind lacks is ignored."""
 
     kind: Kind
     summary: str
@@ -61,9 +49,9 @@ class Written:
     links: list[Link]
     alerts: list[Alert]
     todos_owed: list[tuple[Alert, Draft]]
-    """The update todos of those alerted projects that do not take one unasked."""
+    """These update todos were not saved, because their projects do not take one unasked."""
     opposes: Record | None
-    """The record that the draft says it conflicts with."""
+    """The draft says that it conflicts with this record."""
 
 
 def log(project: Project, draft: Draft, *, actor: Actor) -> Saved[Record]:
@@ -86,8 +74,8 @@ def write(
     if draft.replaces and draft.kind != Kind.DECISION:
         raise Refusal("bad_request", f"Only a decision can replace another, not a {draft.kind}.", "Drop `replaces`.")
     # Looked up first, so that none of the numbers can turn out to be the new record's own.
-    replaced = draft.replaces and lookup.record(project, Kind.DECISION, draft.replaces, actor)
-    parent = draft.parent_todo and lookup.record(project, Kind.TODO, draft.parent_todo, actor)
+    replaced = lookup.record(project, Kind.DECISION, draft.replaces, actor) if draft.replaces else None
+    parent = lookup.record(project, Kind.TODO, draft.parent_todo, actor) if draft.parent_todo else None
     opposes = lookup.record(project, *draft.conflicts_with, actor) if draft.conflicts_with else None
     blocking = blockers(draft.blocking_todos, draft.blocking_problem, actor)
 
@@ -103,9 +91,9 @@ def write(
         made.append(links.write(change, record, LinkType.SUBTASK_OF, parent))
 
     raised, owed = [], []
-    for other, needs_todo in alerts.to_be_told(record):
+    for other, needs_todo in alerts.projects_to_alert(record):
         assert record.component
-        update = _update_todo(record, other) if needs_todo else None
+        update = _draft_update_todo(record, other) if needs_todo else None
         todo = _create(change, other, update, None, author) if update and takes_todos(other) else None
         raised.append(change.create(Alert(project=other, component=record.component, cause=record, todo=todo)))
         if update and not todo:
@@ -114,9 +102,11 @@ def write(
 
 
 def blockers(todos: tuple[int, ...], problem: int | None, actor: Actor) -> list[Record]:
-    """They may be in any project."""
-    named = [(Kind.TODO, number) for number in dict.fromkeys(todos)] + ([(Kind.PROBLEM, problem)] if problem else [])
-    return [lookup.record(None, kind, number, actor) for kind, number in named]
+    """Look up the todos and the problem with these numbers, which may be in any project."""
+    found = [lookup.record(None, Kind.TODO, number, actor) for number in dict.fromkeys(todos)]
+    if problem:
+        found.append(lookup.record(None, Kind.PROBLEM, problem, actor))
+    return found
 
 
 def clean_summary(summary: str) -> str:
@@ -126,7 +116,7 @@ def clean_summary(summary: str) -> str:
 
 
 def freshness(kind: str, summary: str, details: str, now: datetime) -> datetime | None:
-    """The value of `fresh_at` for a record with these words. Todos and problems get closed instead of going stale."""
+    """Return `fresh_at` for a record with these words. Todos and problems get closed instead of going stale."""
     return now if kind not in Record.STATUSES and facts.can_go_stale(summary, details) else None
 
 
@@ -138,7 +128,8 @@ def _component(change: OpenChange, project: Project, draft: Draft, actor: Actor)
 
 
 def _create(change: OpenChange, project: Project, draft: Draft, component: Component | None, author: Author) -> Record:
-    summary, now = clean_summary(draft.summary), change.entry.happened_at
+    summary = clean_summary(draft.summary)
+    now = change.entry.happened_at
     is_work = draft.kind in Record.STATUSES
     return change.create(
         Record(
@@ -165,18 +156,21 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
     )
 
 
-def _update_todo(record: Record, told: Project) -> Draft:
-    """It names the record and does not quote it, so that correcting or erasing that leaves no copy here.
+def _draft_update_todo(record: Record, alerted: Project) -> Draft:
+    """Draft the todo that tells the alerted project of a change to a shared component.
 
-    Nor does it name the record's project, or anything of a project that a sign-in for this one may not see.
+    It names the record and does not quote it, so that correcting or erasing the record leaves no copy here. It names
+    nothing of a project that a sign-in for the alerted one may not see.
     """
     assert record.component
-    what, details = f"a {record.kind}", "It was logged in another project. "
-    if alerts.all_readers_see(told, record.project):
-        what, details = record.reference, f'Read it with search(query="{record.kind}:{record.number}"). '
+    what = f"a {record.kind}"
+    details = "It was logged in another project. "
+    if alerts.all_readers_see(alerted, record.project):
+        what = record.reference
+        details = f'Read it with search(query="{record.kind}:{record.number}"). '
+    where = "a shared component"
     details += "While this todo is open it stands for later changes too"
-    if alerts.all_readers_see(told, record.component.project):
-        where, details = f"the shared {record.component.name}", f"{details}, which a search for that name finds"
-    else:
-        where = "a shared component"
+    if alerts.all_readers_see(alerted, record.component.project):
+        where = f"the shared {record.component.name}"
+        details += ", which a search for that name finds"
     return Draft(kind=Kind.TODO, summary=f"Check what {what} to {where} means for this project", details=f"{details}.")

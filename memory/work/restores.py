@@ -24,7 +24,7 @@ from memory.models import Event, Folder, Journaled, Link, Project, Record, journ
 from memory.work import projects
 
 FLOWSTATE = flowstate("restore")
-"""Whoever ran the command has written none of the words that come back."""
+"""A restore is FlowState's own change: whoever ran the command wrote none of the words that come back."""
 
 
 @dataclass
@@ -32,16 +32,17 @@ class Restored:
     safety_copy: Path
     receipt: Receipt | None = None
     left_out: list[str] = field(default_factory=list)
-    """What could not come back without changing another project, each with the reason."""
+    """These rows could not come back without changing another project. Each is given with the reason."""
 
 
 def find_project(reference: str, backup: BaseDatabaseWrapper) -> Project:
-    """As the backup has it, by its name there or by today's."""
+    """Return the project as the backup has it, found by its name there or by today's."""
     today = [project.uuid for project in Project.objects.all() if projects.is_named(project, reference)]
     with schema.using(backup):
         every = list(Project.objects.order_by("name"))
     found = [project for project in every if projects.is_named(project, reference)]
-    if not (found := found or [project for project in every if project.uuid in today]):
+    found = found or [project for project in every if project.uuid in today]
+    if not found:
         names = ", ".join(project.name for project in every) or "none"
         raise Refusal("project_not_found", f'The backup has no project "{reference}".', f"It has: {names}.")
     if len(found) > 1:
@@ -51,12 +52,13 @@ def find_project(reference: str, backup: BaseDatabaseWrapper) -> Project:
 
 
 def differences_in(project: Project, backup: BaseDatabaseWrapper) -> list[Difference]:
-    return [each for each in differences.find(backup) if project.uuid in (each.project, each.project_then)]
+    return [item for item in differences.find(backup) if project.uuid in (item.project, item.project_then)]
 
 
 def reach_into_others(found: list[Difference]) -> list[Journaled]:
-    """Other projects' rows that refer to what will go, such as their links to a later record."""
-    if not (added := _rows(each for each in found if each.since is Since.ADDED)):
+    """Return other projects' rows that refer to what will go, such as their links to a later record."""
+    added = _rows_since(found, Since.ADDED)
+    if not added:
         return []
     removal = Removal.of_all(added)
     touched = [*removal.rows, *(row for row, _ in removal.detached)]
@@ -64,7 +66,7 @@ def reach_into_others(found: list[Difference]) -> list[Journaled]:
 
 
 def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
-    """What has been moved to or from another project since stays where it is."""
+    """Put the project back. What has been moved to or from another project since the backup stays where it is."""
     try:
         with locks.holding(locks.EVERYTHING):
             done = Restored(backup_files.safety_copy(backup_files.BEFORE_RESTORE))
@@ -76,7 +78,7 @@ def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
                 change.entry.project = Project.objects.get(uuid=project.uuid)
                 change.is_about(change.entry.project, Event.EDIT if today else Event.CREATED)
     except IntegrityError as error:
-        raise _of_another_memory(project) from error
+        raise _ids_taken(project) from error
     done.receipt = change.receipt
     return done
 
@@ -85,21 +87,24 @@ class _Restorer:
     def __init__(
         self, change: OpenChange, backup: BaseDatabaseWrapper, found: list[Difference], left_out: list[str]
     ) -> None:
-        self.change, self.backup, self.found, self.left_out = change, backup, found, left_out
-        self.moved = {(each.model, each.key_then) for each in found if each.since is Since.MOVED}
+        self.change = change
+        self.backup = backup
+        self.found = found
+        self.left_out = left_out
+        self.moved = {(item.model, item.key_then) for item in found if item.since is Since.MOVED}
         self.keys: dict[tuple[Any, int], int | None] = {}
-        """For a row of the backup, its key in the database in use. None if it is not there, and will not be."""
+        """This maps a row of the backup to its key in the database in use, or to None if it will not be there."""
 
     def run(self) -> None:
-        edited, deleted = self._then(Since.EDITED), self._then(Since.DELETED)
+        edited, deleted = self._rows_in_backup(Since.EDITED), self._rows_in_backup(Since.DELETED)
         self.keys.update({(type(row), row.pk): row.pk for row in deleted})
         while stranded := [row for row in deleted if self._is_left_out(row)]:
             self.keys.update({(type(row), row.pk): None for row in stranded})
             deleted = [row for row in deleted if self.keys[type(row), row.pk]]
         # First out from under later parents, which would take them along.
         for row in edited:
-            self._update(row, {key.attname for key in _keys_of(row) if is_essential(key)})
-        if added := _rows(each for each in self.found if each.since is Since.ADDED):
+            self._update(row, {key.attname for key in _foreign_keys(row) if is_essential(key)})
+        if added := _rows_since(self.found, Since.ADDED):
             self.change.remove(Removal.of_all(added))
         for model in journaled_models():
             for row in edited:
@@ -107,15 +112,15 @@ class _Restorer:
                     self._update(row)
             self._put_back([model(**self._values(row)) for row in deleted if type(row) is model])
 
-    def _then(self, since: Since) -> list[Journaled]:
+    def _rows_in_backup(self, since: Since) -> list[Journaled]:
         with schema.using(self.backup):
-            return _rows(each._replace(key=each.key_then or 0) for each in self.found if each.since is since)
+            return _rows(item._replace(key=item.key_then or 0) for item in self.found if item.since is since)
 
     def _is_left_out(self, row: Journaled) -> bool:
         why = ""
         if isinstance(row, Folder) and (holder := Folder.objects.filter(key=row.key).first()):
             why = "" if holder.project_id == row.project_id else "another project has that folder now"
-        for key in _keys_of(row):
+        for key in _foreign_keys(row):
             if (value := getattr(row, key.attname)) is None or key.related_model is Author:
                 continue
             if (key.related_model, value) in self.moved and is_essential(key) and not isinstance(row, Link):
@@ -130,9 +135,10 @@ class _Restorer:
         if today := type(row)._default_manager.filter(uuid=row.uuid).first():
             values = self._values(row)
             # If its former parent cannot come back, it stays with today's.
-            parents = (key.attname for key in _keys_of(row) if is_essential(key) and getattr(row, key.attname))
-            wanted = set(values if only is None else only) - {"id", *(name for name in parents if not values[name])}
-            self.change.update(today, **{name: values[name] for name in wanted})
+            parents = (key.attname for key in _foreign_keys(row) if is_essential(key) and getattr(row, key.attname))
+            lost_parents = {name for name in parents if not values[name]}
+            fields = set(values if only is None else only) - {"id", *lost_parents}
+            self.change.update(today, **{name: values[name] for name in fields})
 
     def _put_back(self, rows: list[Journaled]) -> None:
         if not rows:
@@ -144,7 +150,7 @@ class _Restorer:
 
     def _values(self, row: Journaled) -> dict[str, Any]:
         values = snapshots.values(type(row), snapshots.take(row))
-        for key in _keys_of(row):
+        for key in _foreign_keys(row):
             if values[key.attname] is not None:
                 values[key.attname] = self._key_today(key.related_model, values[key.attname])
         return values
@@ -153,12 +159,12 @@ class _Restorer:
         if (model, key) not in self.keys:
             with schema.using(self.backup):
                 row = model._default_manager.filter(pk=key).first()
-            self.keys[model, key] = row and _counterpart(row)
+            self.keys[model, key] = _counterpart(row) if row else None
         return self.keys[model, key]
 
 
 def _counterpart(row: models.Model) -> int | None:
-    """The key that a row of the backup has in the database in use."""
+    """Return the key that a row of the backup has in the database in use."""
     manager = type(row)._default_manager
     if isinstance(row, Journaled):
         return manager.filter(uuid=row.uuid).values_list("pk", flat=True).first()
@@ -173,12 +179,12 @@ def _check_there_is_room(project: Project, found: list[Difference]) -> None:
     if rival := Project.objects.filter(key=project.key).exclude(uuid=project.uuid).first():
         message = f"Another project, #{rival.pk}, is called {rival.name} now. Nothing was changed."
         raise Refusal("restore_conflict", message, "Rename that one, and restore again.")
-    is_renumbered = any(each.key != each.key_then for each in found if each.key_then and each.model is not Project)
-    if is_renumbered or _rows(each for each in found if each.since is Since.DELETED):
-        raise _of_another_memory(project)
+    is_renumbered = any(item.key != item.key_then for item in found if item.key_then and item.model is not Project)
+    if is_renumbered or _rows_since(found, Since.DELETED):
+        raise _ids_taken(project)
 
 
-def _of_another_memory(project: Project) -> Refusal:
+def _ids_taken(project: Project) -> Refusal:
     return Refusal(
         "restore_conflict",
         f"Ids or names that {project.name} has in the backup are taken in this memory. Nothing was changed.",
@@ -186,10 +192,14 @@ def _of_another_memory(project: Project) -> Refusal:
     )
 
 
-def _rows(wanted: Iterable[Difference]) -> list[Journaled]:
+def _rows_since(found: list[Difference], since: Since) -> list[Journaled]:
+    return _rows(item for item in found if item.since is since)
+
+
+def _rows(found: Iterable[Difference]) -> list[Journaled]:
     keys: dict[type[Journaled], list[int]] = defaultdict(list)
-    for each in wanted:
-        keys[each.model].append(each.key)
+    for item in found:
+        keys[item.model].append(item.key)
     return [
         row
         for model, its_keys in keys.items()
@@ -198,5 +208,5 @@ def _rows(wanted: Iterable[Difference]) -> list[Journaled]:
     ]
 
 
-def _keys_of(row: Journaled) -> list["models.ForeignKey[Any, Any]"]:
+def _foreign_keys(row: Journaled) -> list["models.ForeignKey[Any, Any]"]:
     return [key for key in bulk.stored_fields(type(row)) if isinstance(key, models.ForeignKey)]

@@ -16,14 +16,14 @@ from memory.work.ties import Tie
 
 
 @prepared_objects
-def _tied(project: int, /) -> QuerySet[Folder]:
+def _folders_of(project: int, /) -> QuerySet[Folder]:
     return Folder.objects.filter(project=project).order_by("pk")
 
 
 def placed(project: Project, draft: Draft, actor: Actor) -> Draft:
-    """The draft with its revision, and its files named from the root of the checkout."""
+    """Return the draft with its revision, and with its files named from the root of the checkout."""
     checkout = _checkout(project, actor)
-    draft = replace(draft, files=file_names.listed(draft.files, str(checkout.root) if checkout else ""))
+    draft = replace(draft, files=file_names.clean(draft.files, str(checkout.root) if checkout else ""))
     branch, commit = checkout.head() if checkout else ("", "")
     if not commit:
         return draft
@@ -31,10 +31,12 @@ def placed(project: Project, draft: Draft, actor: Actor) -> Draft:
 
 
 def _checkout(project: Project, actor: Actor) -> Checkout | None:
-    """The one that its session named, else the one that it was started in, else for an app the project's own."""
-    if not actor.on_this_computer or not (tied := _tied(project.pk)):
+    """Return the checkout that the session named, else the one the caller started in, else for an app the project's."""
+    tied = _folders_of(project.pk) if actor.on_this_computer else []
+    if not tied:
         return None
-    named = actor.session and Session.objects.filter(pk=actor.session).values_list("folder", flat=True).first()
+    folders = Session.objects.values_list("folder", flat=True)
+    named = folders.filter(pk=actor.session).first() if actor.session else None
     if named and (checkout := checkouts.checkout_of(Path(named))):  # It may have been renamed during the session.
         return checkout
     if path := ties.working_copy(project, actor.folder, actor=actor):

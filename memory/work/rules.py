@@ -1,10 +1,10 @@
 """Hard rules. Only the owner puts one in force or lifts it."""
 
-import re
 import unicodedata
 
 from django.db.models import Q
 
+from flowstate_site.lib import invisible
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.terminal import JOINERS
 from identity.actor import Actor
@@ -16,18 +16,15 @@ from memory.models.projects import EVERYWHERE
 from memory.recall.similarity import wording
 from memory.text import limits, secrets
 
-# Letters and marks by their category, which show as nothing all the same.
-_INVISIBLE = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u2800\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]")
-
 
 def binding(project: Project) -> list[Rule]:
-    """Those for every project first."""
+    """Return the rules in force in the project, with Everywhere's first."""
     found = Rule.objects.in_force().filter(Q(project=project) | Q(project__uuid=EVERYWHERE))
     return sorted(found, key=lambda rule: (rule.project_id == project.pk, rule.pk))
 
 
 def clean(text: str) -> str:
-    """The rule on one line. The owner must be able to see all that an AI will read."""
+    """Return the rule on one line, or refuse it. The owner must be able to see all that an AI will read."""
     text = " ".join(text.split())
     if not text.strip(JOINERS):
         raise Refusal("rule_required", "The rule is empty.", "Say in a sentence what must never be done.")
@@ -35,7 +32,8 @@ def clean(text: str) -> str:
         message = f"The rule has {len(text):,} characters, and the limit is {limits.RULE}."
         raise Refusal("rule_too_long", message, "Shorten it, or split it.", limit=limits.RULE)
     for char in text:
-        if (unicodedata.category(char) in ("Cc", "Cf", "Cs", "Co") and char not in JOINERS) or _INVISIBLE.match(char):
+        is_control = unicodedata.category(char) in ("Cc", "Cf", "Cs", "Co") and char not in JOINERS
+        if is_control or char == invisible.BRAILLE_BLANK or not invisible.remove(char):
             message = f"The rule holds a control or invisible character, U+{ord(char):04X}."
             raise Refusal("bad_request", message, "Leave it out.", field="rule")
     secrets.check("rule", text)
@@ -56,14 +54,15 @@ def check_room(project: Project, text: str, *, replacing: Rule | None = None) ->
 
 
 def add(project: Project, text: str, *, actor: Actor) -> Saved[Rule]:
-    """If the project has that rule, it comes back without a receipt."""
+    """Put a rule in force. If the project has that rule already, it comes back without a receipt."""
     with journal.change(actor, project=project) as change:
         rule = write(change, project, text)
     return Saved(rule, change.receipt)
 
 
 def write(change: OpenChange, project: Project, text: str, *, author: Author | None = None) -> Rule:
-    owner, text = _owner(change), clean(text)
+    owner = _require_owner(change)
+    text = clean(text)
     rule = existing(project, text)
     if rule is None:
         check_room(project, text)
@@ -74,7 +73,8 @@ def write(change: OpenChange, project: Project, text: str, *, author: Author | N
 
 def reword(rule: Rule, text: str, *, actor: Actor) -> Saved[Rule]:
     with journal.change(actor, project=rule.project) as change:
-        owner, text = _owner(change), clean(text)
+        owner = _require_owner(change)
+        text = clean(text)
         check_room(rule.project, text, replacing=rule)
         change.update(rule, text=text, confirmed_by=rule.confirmed_by or owner)
     return Saved(rule, change.receipt)
@@ -87,7 +87,7 @@ def remove(rule: Rule, *, actor: Actor) -> Saved[Rule]:
 
 
 def lift(change: OpenChange, rule: Rule) -> None:
-    owner = _owner(change)
+    owner = _require_owner(change)
     rule.refresh_from_db()
     change.is_about(rule, Event.RULE_REMOVED)
     if rule.removed_at is None:
@@ -97,11 +97,11 @@ def lift(change: OpenChange, rule: Rule) -> None:
 def confirm(rule: Rule, *, actor: Actor) -> Saved[Rule]:
     with journal.change(actor, project=rule.project) as change:
         rule.refresh_from_db()
-        change.update(rule, confirmed_by=rule.confirmed_by or _owner(change))
+        change.update(rule, confirmed_by=rule.confirmed_by or _require_owner(change))
     return Saved(rule, change.receipt)
 
 
-def _owner(change: OpenChange) -> Author:
+def _require_owner(change: OpenChange) -> Author:
     if not change.entry.author.is_owner:
         raise Refusal("user_only", "Only the user sets or removes a hard rule.", "Ask with manage_rules.")
     return change.entry.author

@@ -12,7 +12,7 @@ from memory.work import attachments
 
 TEXT_FIELDS = (models.TextField, models.CharField, models.JSONField)
 NOT_TEXT = {"uuid", "key", "fold", "basis", "sha256", "baseline"}
-"""Fields that hold no words, and whose hashes would look like keys."""
+"""These fields hold no words, and their hashes would look like keys."""
 
 
 class Suspect(NamedTuple):
@@ -24,7 +24,7 @@ class Suspect(NamedTuple):
 
 
 def find_secrets() -> list[Suspect]:
-    """Where each one is. Never its value."""
+    """Return where each suspected secret is, and never its value."""
     found: dict[tuple[str, str], Suspect] = {}
     for suspect in (*_in_rows(), *_in_files(), *_in_history(), *_in_bookkeeping()):
         found.setdefault((suspect.reference, suspect.field), suspect)
@@ -32,10 +32,14 @@ def find_secrets() -> list[Suspect]:
 
 
 def suspect_fields(values: Mapping[str, object]) -> Iterator[tuple[str, str]]:
-    """The name of each field that holds a secret, and its kind."""
-    for name, value in values.items():
-        if name not in NOT_TEXT and (kind := next(filter(None, map(secrets.find, _texts(value))), None)):
-            yield name, kind
+    """Yield the name of each field that holds a secret, and the kind of secret."""
+    for name in values:
+        if name in NOT_TEXT:
+            continue
+        for text in _texts(values[name]):
+            if kind := secrets.find(text):
+                yield name, kind
+                break
 
 
 def _in_rows() -> Iterator[Suspect]:

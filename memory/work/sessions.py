@@ -27,16 +27,16 @@ SUMMARY_LIMIT = 600
 
 
 @prepared_objects
-def _open_in(project: int, window: str, /) -> QuerySet[Session]:
+def _open_session(project: int, window: str, /) -> QuerySet[Session]:
     return Session.objects.open().filter(window=window, project=project).order_by("pk")[:1]
 
 
 def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Session:
-    """The window's open session, kept alive by a call made `at` this time. Call it inside a transaction."""
+    """Return the window's open session, kept alive by a call made `at` this time. Call this inside a transaction."""
     locks.hold_projects(project.pk)
     at = at or timezone.now()
     idle_at = at + timedelta(minutes=actor.idle_minutes)
-    session = next(iter(_open_in(project.pk, actor.window)), None)
+    session = next(iter(_open_session(project.pk, actor.window)), None)
     if session and session.idle_at > at:
         session.idle_at = max(session.idle_at, idle_at)
         Session.objects.filter(pk=session.pk).update(idle_at=session.idle_at)
@@ -47,20 +47,20 @@ def touch(project: Project, actor: Actor, *, at: datetime | None = None) -> Sess
 
 
 def touch_late(project: Project, actor: Actor, *, at: datetime) -> None:
-    """For a call that is noted after its time. If its session has been ended since, it must not open another."""
+    """Note a call after its time. If its session has been ended since, do not open another."""
     ended = Session.objects.filter(window=actor.window, project=project, ending=Session.Ending.ENDED)
     if not ended.filter(closed_at__gt=at).exists():
         touch(project, actor, at=at)
 
 
 def joined(project: Project, actor: Actor) -> Actor:
-    """The actor as it writes to this project."""
+    """Return the actor with its session in this project."""
     return replace(actor, session=touch(project, actor).pk)
 
 
 @transaction.atomic
 def close(session: Session, ending: Session.Ending) -> None:
-    """End it, free its claims and sum it up. Of two processes that try at once, one does it."""
+    """End the session, free its claims and sum it up. If two processes try at once, only one does it."""
     locks.hold_projects(session.project_id)
     if not Session.objects.open().filter(pk=session.pk).update(closed_at=timezone.now(), ending=ending):
         return
@@ -94,10 +94,11 @@ def close_window(window: str) -> None:
 
 
 def close_if_over(session: Session) -> bool:
-    """Close it if it has run out or its process has gone, and say whether it is closed."""
-    if is_over := session.is_over:
-        close(session, Session.Ending.GONE if session.has_lost_its_process else Session.Ending.IDLE)
-    return is_over
+    """Close the session if it has run out or its process has gone, and return whether it is closed."""
+    if not session.is_over:
+        return False
+    close(session, Session.Ending.GONE if session.has_lost_its_process else Session.Ending.IDLE)
+    return True
 
 
 def sweep() -> int:
@@ -113,9 +114,11 @@ def sweep() -> int:
 
 
 def close_those_over() -> int:
-    """Only the machine that a window is on can tell that it has died."""
+    """Close the sessions that are over, and return how many. Only a window's own machine can tell that it died."""
     closed = 0
-    for session in (each for each in Session.objects.open() if each.is_over):
+    for session in Session.objects.open():
+        if not session.is_over:
+            continue
         with transaction.atomic():
             locks.hold_projects(session.project_id)
             # Read again under the lock: a call may just have kept it alive.
@@ -148,7 +151,7 @@ def newest_change() -> int:
 
 @prepared
 def latest_changes() -> Query:
-    """It differs after every write. The newest alone would not: on PostgreSQL an older key may be committed later."""
+    """Return rows that differ after every write. On PostgreSQL an older key may be committed after the newest."""
     return Change.objects.order_by("-pk").values_list("pk")[: 500 if is_postgres() else 1]
 
 
@@ -190,12 +193,13 @@ def _summary(done: list[tuple[str, str, int]]) -> str:
         if event not in (*CLAIM_EVENTS, *CONFLICT_EVENTS):
             groups[Event(event).label][record_type][record_id] = None
 
-    def listed(record_type: str, ids: list[int]) -> str:
+    def list_ids(record_type: str, ids: list[int]) -> str:
         more = f" and {len(ids) - SUMMARY_IDS} more" if len(ids) > SUMMARY_IDS else ""
-        return f"{record_type}{'s' * (len(ids) > 1)} {', '.join(f'#{number}' for number in ids[:SUMMARY_IDS])}{more}"
+        noun = f"{record_type}s" if len(ids) > 1 else record_type
+        return f"{noun} {', '.join(f'#{number}' for number in ids[:SUMMARY_IDS])}{more}"
 
     sentences = [
-        f"{verb.capitalize()} {'; '.join(listed(name, list(ids)) for name, ids in types.items())}."
+        f"{verb.capitalize()} {'; '.join(list_ids(name, list(ids)) for name, ids in types.items())}."
         for verb, types in groups.items()
     ]
     return limits.shorten(" ".join(sentences), SUMMARY_LIMIT) or "Saved nothing."

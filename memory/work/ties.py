@@ -19,16 +19,16 @@ COMMON_FOLDERS = frozenset(
     services shared site source src temp terraform test tests tmp tools ui utils web webapp website work worker
     workspace www""".split()  # noqa: SIM905 - a list would take a line for each
 )
-"""Names that unrelated folders share, and that therefore say nothing about a project."""
+"""Unrelated folders share these names, so they say nothing about a project."""
 
 
 @dataclass
 class Tie:
-    """A tie as it stands on the disk today. Looking takes time, so it is done only when needed."""
+    """This is a stored tie as it stands on the disk today. Looking takes time, so it is done only when needed."""
 
     row: Folder
     nearby: Sequence[checkouts.Checkout] = ()
-    """Repositories that may be its own, under a new name."""
+    """One of these repositories may be the tie's own, under a new name."""
 
     @cached_property
     def place(self) -> Place:
@@ -36,7 +36,7 @@ class Tie:
 
     @cached_property
     def is_intact(self) -> bool:
-        """Its folder may have been cleared since, and given to an unrelated repository of the same name."""
+        """Whether the folder still holds what was tied, and not an unrelated repository of the same name."""
         if self.place.checkout:
             return self.place.checkout.fits(self.row.remote, self.row.anchor) or self.is_same_repository
         return not (self.row.remote or self.row.anchor)
@@ -66,7 +66,7 @@ class Tie:
         return place.remote == self.row.remote
 
     def _shares_former_remote(self, place: Place) -> bool:
-        """Clones keep an address after the repository has moved on from it. A template's other clones are strangers."""
+        """Whether the place is a clone that kept the repository's old address, and not a clone of its template."""
         assert self.checkout
         if self.row.remote in self.checkout.remotes or self.checkout.has_dropped_its_source():
             return False
@@ -74,46 +74,50 @@ class Tie:
         return not self.row.anchor or bool(place.checkout and place.checkout.has(self.row.anchor))
 
 
-def around(places: Sequence[Place]) -> list[Tie]:
-    """Every tie, oldest first, ready to be compared with these places."""
+def load(places: Sequence[Place]) -> list[Tie]:
+    """Return every tie, oldest first, ready to be compared with these places."""
     roots = {place.checkout.main_root for place in places if place.checkout}
     nearby = [checkout for root in roots if (checkout := checkouts.checkout_at(root))]
     return [Tie(row, nearby) for row in Folder.objects.select_related("project").order_by("pk")]
 
 
 def locate(folder: str, *, actor: Actor) -> Folder | None:
-    """The tie that the folder falls under, if the actor may see it. A caller elsewhere describes its repository."""
-    tie = nearest(folder, actor=actor)
-    return tie if tie and actor.may_see(tie.project.uuid) else None
+    """Return the tie that the folder falls under, if the actor may see it."""
+    tie, reaches_folder = nearest(folder, actor=actor)
+    return tie if tie and reaches_folder and actor.may_see(tie.project.uuid) else None
 
 
-def nearest(folder: str, *, actor: Actor, across_repositories: bool = False) -> Folder | None:
-    """The same, whoever's it is. A plain folder's tie stops at a repository, unless asked for across those."""
+def nearest(folder: str, *, actor: Actor) -> tuple[Folder | None, bool]:
+    """Return the nearest tie at or above the folder, whoever may see it, and whether that tie reaches the folder.
+
+    A plain folder's tie does not reach into a repository. A caller on another computer describes its repository.
+    """
     if actor.checkout and not actor.on_this_computer:
-        return _from_afar(actor.checkout)
+        return _find_by_remote(actor.checkout), True
     path = paths.local(folder) if actor.on_this_computer else None
     if path is None or not Folder.objects.exists():
-        return None
+        return None, False
     places = checkouts.ancestry(path)
-    if places[0].checkout and not across_repositories:
-        places = [place for place in places if place.checkout]
-    tie = _first(places, around(places))
-    return tie.row if tie else None
+    ties = load(places)
+    if tie := _find_first([place for place in places if place.checkout], ties):
+        return tie.row, True
+    tie = _find_first([place for place in places if not place.checkout], ties)
+    return (tie.row if tie else None), places[0].checkout is None
 
 
 def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
-    """The folder's path on this computer, if it belongs to the project."""
+    """Return the folder's path on this computer, if it belongs to the project."""
     tie = locate(folder, actor=actor) if actor.on_this_computer else None
     return paths.local(folder) if tie and tie.project_id == project.pk else None
 
 
 def paths_of(project: Project) -> list[str]:
-    """Where its folders are today, oldest tie first."""
+    """Return where the project's folders are today, oldest tie first."""
     return [str(moved_repositories.of(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]
 
 
-def at(place: Place, ties: Sequence[Tie]) -> Tie | None:
-    """The tie of this very folder, here or in the main checkout or another clone."""
+def find_at(place: Place, ties: Sequence[Tie]) -> Tie | None:
+    """Return the tie of this very folder, whether here, in the main checkout or in another clone."""
     names = {paths.key(place.path), paths.key(place.main_path)}
     likely = [tie for tie in ties if tie.row.key in names]
     moved = [tie for tie in ties if place.checkout and tie.row.subfolder == place.subfolder]
@@ -125,21 +129,22 @@ def at(place: Place, ties: Sequence[Tie]) -> Tie | None:
     return min(clones, key=lambda tie: tie.row.remote != place.remote, default=None)
 
 
-def above(places: Sequence[Place], ties: Sequence[Tie]) -> Iterator[tuple[Place, Tie]]:
-    return ((place, tie) for place in places if (tie := at(place, ties)))
+def find_along(places: Sequence[Place], ties: Sequence[Tie]) -> Iterator[tuple[Place, Tie]]:
+    return ((place, tie) for place in places if (tie := find_at(place, ties)))
 
 
 def left_out(tie: Tie) -> list[Path]:
-    """The repositories directly in a plain folder that no tie reaches."""
+    """Return the repositories directly in a plain folder that no tie reaches."""
     if tie.place.checkout:
         return []
-    inside = [Place(checkout.root, checkout) for checkout in checkouts.checkouts_in(tie.place.path)]
-    ties = around(inside) if inside else []
-    return [place.path for place in inside if not at(place, ties)]
+    children = map(checkouts.checkout_at, checkouts.folders_in(tie.place.path))
+    inside = [Place(checkout.root, checkout) for checkout in children if checkout]
+    ties = load(inside) if inside else []
+    return [place.path for place in inside if not find_at(place, ties)]
 
 
-def _first(places: Sequence[Place], ties: Sequence[Tie]) -> Tie | None:
-    found = above(places, ties)
+def _find_first(places: Sequence[Place], ties: Sequence[Tie]) -> Tie | None:
+    found = find_along(places, ties)
     place, tie = next(found, (None, None))
     if place is None or tie is None or tie.is_at(place.path):
         return tie
@@ -150,13 +155,13 @@ def _first(places: Sequence[Place], ties: Sequence[Tie]) -> Tie | None:
 
 def _would_take_from(inner: Folder, outer: Folder) -> bool:
     """Whether an app made the inner tie when the outer one was there, and hard rules are at stake."""
-    if outer.created_at > inner.updated_at or not outer.project.rules.in_force().exists():
+    if outer.created_at > inner.updated_at or not outer.project.has_rules():
         return False
     written = RowChange.objects.filter(record_type=inner.record_type, record_id=inner.pk)
     return not written.filter(change__author__identified_by=IdentifiedBy.OWNER).exists()
 
 
-def _from_afar(checkout: Checkout) -> Folder | None:
+def _find_by_remote(checkout: Checkout) -> Folder | None:
     ties = Folder.objects.filter(remote=checkout.remote).exclude(remote="").select_related("project").order_by("pk")
     holding = [tie for tie in ties if PurePosixPath(checkout.subfolder).is_relative_to(tie.subfolder)]
     return max(holding, key=lambda tie: len(tie.subfolder), default=None)

@@ -18,7 +18,7 @@ DUE_FIRST = F("due_date").asc(nulls_last=True)
 
 @dataclass(frozen=True)
 class Board:
-    """A project's open todos as one window sees them."""
+    """A board has a project's open todos as one window sees them."""
 
     ready: RecordQuerySet
     blocked: RecordQuerySet
@@ -32,10 +32,9 @@ def board(project: Project, actor: Actor) -> Board:
     waits = Exists(Link.objects.holding_up().filter(to_record=OuterRef("pk")))
     held_up = Q(status=Record.Status.BLOCKED) | Q(pk__in=waiting.in_project(project)) | waits
     own_first = Case(When(pk__in=own.values("todo"), then=0), default=1)
+    free = todos.exclude(held_up).exclude(pk__in=others.values("todo"))
     return Board(
-        ready=todos.exclude(held_up)
-        .exclude(pk__in=others.values("todo"))
-        .order_by(own_first, "-pressure", DUE_FIRST, "created_at", "pk"),
+        ready=free.order_by(own_first, "-pressure", DUE_FIRST, "created_at", "pk"),
         blocked=todos.filter(held_up).most_pressing_first(),
         claimed_by_others=todos.filter(pk__in=others.values("todo")).most_pressing_first(),
     )
@@ -62,11 +61,12 @@ def unblock(
     with journal.change(actor, project=todo.project) as change:
         blocking = todo.links_in.live().filter(link_type=LinkType.BLOCKS)
         going = blocking.visible_to(actor).order_by("pk")
-        if todos or problem:
+        is_named = bool(todos or problem)
+        if is_named:
             going = going.filter(from_record__in=records.blockers(todos, problem, actor))
         removed = links.retire(change, going)
         todo.refresh_from_db(fields=["status"])
-        if todo.status == Record.Status.BLOCKED and (removed or not (todos or problem)) and not blocking.exists():
+        if todo.status == Record.Status.BLOCKED and (removed or not is_named) and not blocking.exists():
             change.update(todo, status=Record.Status.PENDING)
         change.is_about(todo, Event.TODO_UNBLOCK)
     return removed, change.receipt

@@ -20,7 +20,7 @@ FOLLOWING_SECONDS = 15 * 60
 
 @prepared_objects
 def _repositories(project: int, /) -> QuerySet[Folder]:
-    """Whole ones only: the reflog does not say which part a commit touched."""
+    """Only ties of whole repositories count: the reflog does not say which part a commit touched."""
     return Folder.objects.filter(project=project, subfolder="")
 
 
@@ -32,7 +32,7 @@ def _last_logged(project: int, /) -> Query:
 
 
 def in_project(project: Project, also: Path | None = None) -> int:
-    """In every worktree of its repositories, and of the clone that the reader is working in."""
+    """Count the unlogged commits in every worktree of the project's repositories, and of the clone at `also`."""
     found = [Tie(row).checkout for row in _repositories(project.pk)]
     if also and found:
         found.append(checkouts.checkout_of(also))
@@ -46,7 +46,8 @@ def in_worktree(project: Project, folder: Path, since: float) -> int:
 
 
 def describe(commits: int) -> str:
-    return f"{commits} commit{' was' if commits == 1 else 's were'} made since anything was last logged"
+    subject = "1 commit was" if commits == 1 else f"{commits} commits were"
+    return f"{subject} made since anything was last logged"
 
 
 def _count(project: Project, worktrees: list[tuple[Checkout, Path]], since: float) -> int:

@@ -27,21 +27,21 @@ SAVED = (*Kind.values, "handoff", "rule")
 @transaction.atomic
 def note(project: Project, actor: Actor, folder: str = "") -> Visit:
     session = sessions.touch(project, actor)
-    newest, last_time = sessions.newest_change(), session.briefed_at
+    newest = sessions.newest_change()
     news: tuple[Item, ...] = ()
     if newest > session.heard_up_to and _first_by_another(project.pk, session.heard_up_to, actor.window):
         rows = RowChange.objects.filter(project=project, change__gt=session.heard_up_to, change__lte=newest)
         rows = rows.exclude(change__window__in={actor.window, session.follows_window or actor.window})
-        news = _news(rows.filter(record_type__in=lookup.TYPES), last_time or session.opened_at)
+        news = _news(rows.filter(record_type__in=lookup.TYPES), session.briefed_at or session.opened_at)
     Session.objects.filter(pk=session.pk).update(
         heard_up_to=newest, briefed_at=timezone.now(), follows_window="", folder=folder or session.folder
     )
-    return Visit(session.pk, news, last_time)
+    return Visit(session.pk, news, session.briefed_at)
 
 
 @prepared
 def _first_by_another(project: int, after: int, window: str, /) -> Query:
-    """It spares a window that works alone the queries that would describe nothing."""
+    """This cheap query spares a window that works alone the queries that would describe nothing."""
     rows = RowChange.objects.filter(project=project, change__gt=after).exclude(change__window=window)
     return rows.values_list("pk")[:1]
 
@@ -55,25 +55,26 @@ def _news(rows: QuerySet[RowChange], since: datetime) -> tuple[Item, ...]:
     if not writers:
         return ()
     busiest = [
-        apps.who(app, "", IdentifiedBy.OWNER if is_owner else "")
+        apps.name_app(app, "", IdentifiedBy.OWNER if is_owner else "")
         for (app, is_owner), _ in writers.most_common(NAMED_APPS)
     ]
-    day, quoted = timezone.localtime(since), [line for who in busiest for line in who.quoted]
+    day = timezone.localtime(since)
+    quoted = [line for who in busiest for line in who.quoted]
     names = [who.label for who in busiest if not who.quoted]
     if quoted:
         names.append(apps.AN_APP if len(quoted) == 1 else f"{len(quoted)} apps")
     if len(writers) > NAMED_APPS:
         names.append("others")
-    named = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-    return (Item(Line(f"Since your last visit ({day:%b} {day.day}): {named} {_deeds(rows)}."), *quoted),)
+    named = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+    return (Item(Line(f"Since your last visit ({day:%b} {day.day}): {named} {_describe_work(rows)}."), *quoted),)
 
 
-def _deeds(rows: QuerySet[RowChange]) -> str:
+def _describe_work(rows: QuerySet[RowChange]) -> str:
     new = rows.filter(before__isnull=True, after__isnull=False, record_type__in=SAVED).exclude(change__event=Event.UNDO)
     saved = Counter(dict(new.values_list("record_type").annotate(count=Count("pk"))))
-    deeds = []
+    parts = []
     if counts := counted({name: saved[name] for name in SAVED if saved[name]}):
-        deeds.append(f"saved {counts}")
+        parts.append(f"saved {counts}")
     if edits := rows.exclude(change__in=new.values("change")).values("change").distinct().count():
-        deeds.append(f"made {number_of(edits, 'edit')}")
-    return " and ".join(deeds)
+        parts.append(f"made {number_of(edits, 'edit')}")
+    return " and ".join(parts)

@@ -7,36 +7,34 @@ from identity.models import THE_USER, Author, author_name
 from memory.text.limits import one_line
 from memory.text.quoting import Line
 
-WELL_KNOWN = frozenset(
-    {
-        "claude-ai",
-        "claude-code",
-        "codex",
-        "codex-mcp-client",
-        "cursor",
-        "cursor-vscode",
-        "gemini-cli",
-        "gemini-cli-mcp-client",
-        "FlowState",
-        "Visual Studio Code",
-    }
-)
+WELL_KNOWN = {
+    "claude-ai",
+    "claude-code",
+    "codex",
+    "codex-mcp-client",
+    "cursor",
+    "cursor-vscode",
+    "gemini-cli",
+    "gemini-cli-mcp-client",
+    "FlowState",
+    "Visual Studio Code",
+}
 """The owner's doors are left out, since an app can take their names. No app can be called "FlowState"."""
 AN_APP = "an app"
 
 
-class Who(NamedTuple):
+class AppName(NamedTuple):
     label: str
     quoted: tuple[Line, ...] = ()
-    """The line to put below the label, with the name that the label cannot have."""
+    """This line goes below the label, with the name that the label cannot have."""
 
 
-def who(app: str, sign_in: str, identified_by: str) -> Who:
+def name_app(app: str, sign_in: str, identified_by: str) -> AppName:
     if identified_by == IdentifiedBy.OWNER:
-        return Who(THE_USER)
+        return AppName(THE_USER)
     name = author_name(app, sign_in)
-    return Who(name) if name in WELL_KNOWN else Who(AN_APP, (Line("  App", one_line(name, 40)),))
+    return AppName(name) if name in WELL_KNOWN else AppName(AN_APP, (Line("  App", one_line(name, 40)),))
 
 
-def who_is(author: Author) -> Who:
-    return who(author.app, author.sign_in, author.identified_by)
+def name_author(author: Author) -> AppName:
+    return name_app(author.app, author.sign_in, author.identified_by)

@@ -15,49 +15,49 @@ from memory.recall.search import Scope
 from memory.recall.similarity import gist
 
 FOLDED = (Kind.DECISION, Kind.LEARNING)
-"""Logging one of these again adds no knowledge, so it adds no line."""
+"""Logging a record of these kinds again adds no knowledge, so it adds no line."""
 READ_AHEAD = 4
 FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
 FOCUS_ALIKE = 0.35
 FOCUS_SHARE = 0.25
-"""Of the best match's score, below which a record only happens to share a word with the focus."""
+"""Below this share of the best match's score, a record only happens to share a word with the focus."""
 
 
 class Chosen(NamedTuple):
     entry: Entry
     times: int = 1
-    """How often it was logged, among those that were read."""
+    """The record was logged this often, among those that were read."""
     solution: str = ""
     goes_first: bool = False
-    """Whether it is the owner's, and has a place that no record of an app can take."""
+    """Whether the record is the owner's, and has a place that no record of an app can take."""
 
 
 Choice = dict[Kind, list[Chosen]]
 
 
-def usual(project: int, kind: Kind, most: int) -> list[Chosen]:
-    """Open work by priority and changes by age. Knowledge takes turns: one for being new, one for its weight."""
+def choose_today(project: int, kind: Kind, most: int) -> list[Chosen]:
+    """Choose open work by priority and changes by age. For knowledge, take a new record and a weighty one in turn."""
     owners = queries.owners(project, kind, _owners_places(kind, most))
     if kind not in FOLDED:
         return _in_order(map(Entry._make, queries.entries(project, kind, most)), map(Entry._make, owners))
     rows = [*queries.entries(project, kind, most * READ_AHEAD), *queries.weighty(project, kind, most)]
     if len(owners) == most:
         rows += queries.owners_weighty(project, kind, most)
-    return _owners_first(_taking_turns(map(Entry._make, [*owners, *rows])), most)
+    return _owners_first(_alternate(map(Entry._make, [*owners, *rows])), most)
 
 
-def in_the_past(past: Past, kind: Kind, most: int) -> tuple[list[Chosen], int]:
-    """With the number of those that were open, or not yet replaced."""
+def choose_past(past: Past, kind: Kind, most: int) -> tuple[list[Chosen], int]:
+    """Choose records as they were then, and count those that were open or not yet replaced."""
     records, total = past.current(kind, most * READ_AHEAD if kind in FOLDED else most)
     owners, _ = past.current(kind, _owners_places(kind, most), only_owners=True)
     if kind not in FOLDED:
-        return _in_order(map(Entry.of, records), map(Entry.of, owners)), total
-    entries = {record.pk: Entry.of(record) for record in [*owners, *records]}
-    return _owners_first(_folded(entries.values()), most), total
+        return _in_order(map(Entry.from_record, records), map(Entry.from_record, owners)), total
+    entries = {record.pk: Entry.from_record(record) for record in [*owners, *records]}
+    return _owners_first(_fold_repeats(entries.values()), most), total
 
 
-def for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past | None) -> tuple[Choice, str]:
-    """The decisions, learnings and solved problems that bear on a task, however old. With the search's note."""
+def choose_for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past | None) -> tuple[Choice, str]:
+    """Choose the decisions, learnings and solved problems that bear on a task. Return the search's note too."""
     scope = Scope(actor, project, FOCUS_KINDS, only_current=True, as_of=past.moment if past else None)
     found = search.by_query(scope, focus, limit=2 * most)
     best = max((hit.score for hit in found.hits.values()), default=0)
@@ -69,65 +69,66 @@ def for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past 
     records = [record for record in found.records if record.pk in close]
     solutions = scope.solutions(records)
     chosen: Choice = {}
-    for each in _owners_first(_folded(map(Entry.of, records)), most):
-        solution = solutions.get(each.entry.pk)
-        solved = each._replace(solution=solution.summary) if solution else each
-        chosen.setdefault(Kind(each.entry.kind), []).append(solved)
+    for item in _owners_first(_fold_repeats(map(Entry.from_record, records)), most):
+        solution = solutions.get(item.entry.pk)
+        solved = item._replace(solution=solution.summary) if solution else item
+        chosen.setdefault(Kind(item.entry.kind), []).append(solved)
     return chosen, found.note
 
 
-def without(chosen: Choice, shown_already: Choice) -> Choice:
-    """An app's repeat of the owner's words does not stand in for them."""
+def drop_shown(chosen: Choice, shown_already: Choice) -> Choice:
+    """Drop what is shown already. An app's repeat of the owner's words does not stand in for them."""
     shown = entries_in(shown_already)
-    keys, told = {entry.pk for entry in shown}, {(entry.kind, gist(entry.summary)) for entry in shown}
+    keys = {entry.pk for entry in shown}
+    gists = {(entry.kind, gist(entry.summary)) for entry in shown}
 
-    def is_told(entry: Entry) -> bool:
-        is_repeat = entry.kind in FOLDED and not entry.is_confirmed and (entry.kind, gist(entry.summary)) in told
+    def is_shown(entry: Entry) -> bool:
+        is_repeat = entry.kind in FOLDED and not entry.is_confirmed and (entry.kind, gist(entry.summary)) in gists
         return entry.pk in keys or is_repeat
 
-    return {kind: [each for each in some if not (shown and is_told(each.entry))] for kind, some in chosen.items()}
+    return {kind: [item for item in items if not (shown and is_shown(item.entry))] for kind, items in chosen.items()}
 
 
 def entries_in(*choices: Choice) -> list[Entry]:
-    return [each.entry for chosen in choices for some in chosen.values() for each in some]
+    return [item.entry for chosen in choices for items in chosen.values() for item in items]
 
 
-def sides(disputes: Collection[Dispute], entries: Collection[Entry], most: int) -> list[Chosen]:
-    """Both sides of that many disputes: those over the owner's words first, and then the newest."""
+def choose_sides(disputes: Collection[Dispute], entries: Collection[Entry], most: int) -> list[Chosen]:
+    """Choose both sides of at most `most` disputes: those over the owner's words first, and then the newest."""
     by_key = {entry.pk: entry for entry in entries}
-    pairs = [[by_key[each.newer], by_key[each.older]] for each in disputes if {each.newer, each.older} <= by_key.keys()]
+    pairs = [[by_key[item.newer], by_key[item.older]] for item in disputes if {item.newer, item.older} <= by_key.keys()]
     pairs.sort(key=lambda pair: not any(side.is_confirmed for side in pair))
     in_order = (side for pair in pairs[:most] for side in sorted(pair, key=lambda side: not side.is_confirmed))
     return list({side.pk: Chosen(side, goes_first=side.is_confirmed) for side in in_order}.values())
 
 
 def _owners_places(kind: Kind, most: int) -> int:
-    """Of work and changes the owner is sure of half, since what an app found may be the more urgent."""
+    """The owner's records get half the places for work and changes, since what an app found may be more urgent."""
     return most if kind in FOLDED else (most + 1) // 2
 
 
 def _in_order(first: Iterable[Entry], owners: Iterable[Entry]) -> list[Chosen]:
-    """Both are in the same order, so those of the owner's that are not among the first come after them."""
+    """Add the owner's entries. Both lists are in the same order, so those not among `first` come after it."""
     chosen = {entry.pk: Chosen(entry) for entry in first}
     return list((chosen | {entry.pk: Chosen(entry, goes_first=True) for entry in owners}).values())
 
 
 def _owners_first(chosen: list[Chosen], most: int) -> list[Chosen]:
-    """If the owner's fill every place, the first of the apps' comes on top."""
-    owners = [each._replace(goes_first=True) for each in chosen if each.entry.is_confirmed][:most]
-    return owners + [each for each in chosen if not each.entry.is_confirmed][: max(1, most - len(owners))]
+    """Put the owner's records first. Even if they fill every place, add the first of the apps' records."""
+    owners = [item._replace(goes_first=True) for item in chosen if item.entry.is_confirmed][:most]
+    return owners + [item for item in chosen if not item.entry.is_confirmed][: max(1, most - len(owners))]
 
 
-def _taking_turns(entries: Iterable[Entry]) -> list[Chosen]:
+def _alternate(entries: Iterable[Entry]) -> list[Chosen]:
     distinct = {entry.pk: entry for entry in entries}.values()
-    newest = _folded(sorted(distinct, key=lambda entry: (entry.created_at, entry.pk), reverse=True))
+    newest = _fold_repeats(sorted(distinct, key=lambda entry: (entry.created_at, entry.pk), reverse=True))
 
-    def in_turns(some: list[Chosen]) -> list[Chosen]:
-        weighty = sorted(filter(_weight, some), key=_weight, reverse=True)
-        return list({each.entry.pk: each for each in chain(*zip_longest(some, weighty)) if each}.values())
+    def interleave(items: list[Chosen]) -> list[Chosen]:
+        weighty = sorted(filter(_weight, items), key=_weight, reverse=True)
+        return list({item.entry.pk: item for item in chain(*zip_longest(items, weighty)) if item}.values())
 
-    owners = [each for each in newest if each.entry.is_confirmed]
-    return in_turns(owners) + in_turns([each for each in newest if not each.entry.is_confirmed])
+    owners = [item for item in newest if item.entry.is_confirmed]
+    return interleave(owners) + interleave([item for item in newest if not item.entry.is_confirmed])
 
 
 def _weight(chosen: Chosen) -> int:
@@ -138,12 +139,13 @@ def _weight(chosen: Chosen) -> int:
     return entry.weight + min(2, chosen.times - 1)
 
 
-def _folded(entries: Iterable[Entry]) -> list[Chosen]:
-    """Of repeats the first stays, unless another is the owner's."""
+def _fold_repeats(entries: Iterable[Entry]) -> list[Chosen]:
+    """Fold repeats into one. The first stays, unless another is the owner's."""
     distinct: dict[object, Entry] = {}
     times: Counter[object] = Counter()
     for entry in entries:
-        key = entry.kind, gist(entry.summary), entry.status and entry.pk  # Two problems may have other solutions.
+        # Problems are never folded: two that read the same may have different solutions.
+        key = entry.kind, gist(entry.summary), entry.pk if entry.status else None
         times[key] += 1
         if key not in distinct or (entry.is_confirmed and not distinct[key].is_confirmed):
             distinct[key] = entry

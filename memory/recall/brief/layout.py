@@ -38,14 +38,17 @@ def write(
     notices: Sequence[str] = (),
     fits: Callable[[str], bool] = fits_an_answer,
 ) -> str:
-    """The project must have come from `visible_to(actor)`. Hard rules stay whole even if nothing `fits`.
+    """Write the brief. The project must come from `visible_to(actor)`. Hard rules stay whole even if nothing `fits`.
 
     `notices` and `status_lines` stand outside the fence, so they may hold no text that an app chose.
     """
-    size, visit, everywhere = SIZES[size_name], visit or Visit(), _everywhere(project)
+    size = SIZES[size_name]
+    visit = visit or Visit()
+    everywhere = _everywhere(project)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
-    for_focus, on_focus = _for_focus(project, focus, size, actor, None)
-    rules, listed = status.rules(project.pk, everywhere), records.of_today(project, size, for_focus, disputes, actor)
+    for_focus, focus_notes = _for_focus(project, focus, size, actor, None)
+    rules = status.rules(project.pk, everywhere)
+    listed = records.list_today(project, size, for_focus, disputes, actor)
     # Everywhere's rules bind every reader, but its learnings are only for those who may see it.
     shared = everywhere if actor.may_see(EVERYWHERE) else None
     return Parts(
@@ -59,7 +62,7 @@ def write(
         name=name_line(project),
         apps_rules=rules.apps,
         about=_about(project),
-        news=[*visit.news, *on_focus, *status.deletes(project, most=2 if size.is_thorough else 1)],
+        news=[*visit.news, *focus_notes, *status.deletes(project, most=2 if size.is_thorough else 1)],
         handoffs=sections.handoffs(project, size.handoffs),
         notes=[sections.disagreement(disputes), sections.last_session(last_session if size.is_thorough else "")],
         focus=listed.focus,
@@ -70,33 +73,36 @@ def write(
         ],
         other_sides=listed.other_sides,
         linked=[sections.linked_projects(project, actor)] if size.is_thorough else [],
-    ).fitted(size.characters, fits)
+    ).fit(size.characters, fits)
 
 
 def write_as_of(
     project: Project, size_name: str, moment: datetime, *, actor: Actor, focus: str = "", notices: Sequence[str] = ()
 ) -> str:
-    """What was known and current then. Today's hard rules still stand first: they bind whoever reads this."""
-    size, past, everywhere = SIZES[size_name], Past(moment, [project.pk]), _everywhere(project)
-    for_focus, on_focus = _for_focus(project, focus, size, actor, past)
-    listed = records.of_the_past(past, size, for_focus)
-    rules, then = status.rules(project.pk, everywhere), status.rules(project.pk, everywhere, moment)
-    top, apps_rules_then = ["The records below are as they were then, and may no longer be true."], []
+    """Write what was known and current then. Today's hard rules still stand first: they bind whoever reads this."""
+    size = SIZES[size_name]
+    past = Past(moment, [project.pk])
+    everywhere = _everywhere(project)
+    for_focus, news = _for_focus(project, focus, size, actor, past)
+    listed = records.list_past(past, size, for_focus)
+    rules = status.rules(project.pk, everywhere)
+    then = status.rules(project.pk, everywhere, moment)
+    top = ["The records below are as they were then, and may no longer be true."]
     if rules.numbered != then.numbered:
         top += then.owners if then.numbered else ["There were no hard rules at that time."]
-        apps_rules_then = [Item(*then.apps)]
+        news.append(Item(*then.apps))
     return Parts(
         head=[*notices, f"{_header(project, size_name)}, as of {times.last_second(moment)}", *rules.owners],
         top=top,
         name=name_line(project),
         apps_rules=rules.apps,
         about=_about(past.one(Project, project.pk) or Project()),
-        news=[*on_focus, *apps_rules_then],
+        news=news,
         handoffs=sections.handoffs_then(past, size.handoffs),
         focus=listed.focus,
         records=listed.usual,
         other_sides=listed.other_sides,
-    ).fitted(size.characters, fits_an_answer)
+    ).fit(size.characters, fits_an_answer)
 
 
 def name_line(project: Project) -> Line:
@@ -104,7 +110,7 @@ def name_line(project: Project) -> Line:
 
 
 def without_project(notices: Sequence[str]) -> str:
-    """What holds wherever the reader works: the notices and Everywhere's hard rules. Empty if there are none."""
+    """Write what holds wherever the reader works: the notices and Everywhere's hard rules. It may be empty."""
     rules = status.rules(None, _everywhere(None))
     introduction = "FlowState found no project here. These rules of the user's hold in all their work."
     lines = [*notices, introduction, *rules.owners] if rules.numbered else notices
@@ -114,8 +120,9 @@ def without_project(notices: Sequence[str]) -> str:
 def project_list(
     refusal: Refusal, size_name: str, *, actor: Actor, notices: Sequence[str] = (), advice: Sequence[str] = ()
 ) -> str:
-    """What stands in for a brief when no project was found: why, Everywhere's rules, and the names to choose from."""
-    names, rules = refusal.extras["candidates"], status.rules(None, _everywhere(None))
+    """Write the answer for when no project was found: why, Everywhere's rules, and the names to choose from."""
+    names = refusal.extras["candidates"]
+    rules = status.rules(None, _everywhere(None))
     assert isinstance(names, list)
     header = "No project was named." if refusal.code == "project_required" else "No project was found."
     head = list(map(flat, [*notices, header, *rules.owners]))
@@ -132,7 +139,8 @@ def project_list(
     room = min(max(SIZES[size_name].characters - len(rest), ROOM_BESIDE_RULES), MAX_BYTES - len(rest.encode())) - 100
     # Counting bytes keeps to both caps at once.
     lines = limits.take_within((Line("-", name) for name in names), room, lambda line: len(str(line).encode()) + 1)
-    if (total := Project.objects.visible_to(actor).count()) > len(lines):
+    total = Project.objects.visible_to(actor).count()
+    if total > len(lines):
         end.insert(0, f'These are {len(lines)} of {total}; manage_projects(action="list") has all.')
     return "\n".join([*head, *fenced([*stored, Line("Projects:"), *lines]), *end])
 
@@ -153,7 +161,7 @@ def _everywhere(project: Project | None) -> int | None:
 def _for_focus(project: Project, focus: str, size: Size, actor: Actor, past: Past | None) -> tuple[Choice, list[Item]]:
     if not focus:
         return {}, []
-    chosen, note = choice.for_focus(project, focus, size.focus.items, actor, past)
+    chosen, note = choice.choose_for_focus(project, focus, size.focus.items, actor, past)
     notes = [] if chosen else [Line("No decision, learning or solved problem was found for your focus.")]
     if note:
         notes.append(Line("Search", note))

@@ -19,7 +19,7 @@ LASTING = (Category.GOTCHA, Category.SECURITY)
 
 
 class Entry(NamedTuple):
-    """The columns that a record's line is made from."""
+    """A record's line in the brief is made from these columns."""
 
     pk: int
     kind: str
@@ -51,7 +51,7 @@ class Entry(NamedTuple):
         return (self.revision__branch or "") if self.revision__is_merged is False and not self.checked_at else ""
 
     @classmethod
-    def of(cls, record: Record) -> "Entry":
+    def from_record(cls, record: Record) -> "Entry":
         def column(name: str) -> Any:
             related, _, inner = name.partition("__")
             return getattr(getattr(record, related), inner, None) if inner else vars(record).get(name, 0)
@@ -101,7 +101,7 @@ def weighty(project: int, /, kind: Kind, most: int) -> Query:
 
 @prepared
 def owners(project: int, /, kind: Kind, most: int) -> Query:
-    """Read apart from the others, so that no number of an app's records can push them out."""
+    """The owner's records are read apart from the others, so that no number of an app's records can push them out."""
     records = Record.objects.filter(OWNERS, project=project, kind=kind)
     if kind not in Record.STATUSES:
         return records.newest_first().values_list(*Entry._fields)[:most]

@@ -21,7 +21,7 @@ ALERTS = Room(3, 600)
 LINKED = Room(5, 400)
 ONE_LINE = Room(1, 300)
 BESIDE_A_HANDOFF = 80
-"""The characters that its labels take, at most."""
+"""The labels of a handoff take at most this many characters."""
 
 
 def handoffs(project: Project, room: Room) -> Section:
@@ -31,33 +31,36 @@ def handoffs(project: Project, room: Room) -> Section:
 
 def handoffs_then(past: Past, room: Room) -> Section:
     waiting = [note for note in reversed(past.every(Handoff)) if not note.picked_up_at]
-    shown = [
-        (note.pk, note.created_at, None, note.where_i_was, note.next_step, by.app, by.sign_in, by.identified_by)
-        for note in waiting[: room.items]
-        for by in [note.author]
-    ]
+    shown = []
+    for note in waiting[: room.items]:
+        author = (note.author.app, note.author.sign_in, note.author.identified_by)
+        shown.append((note.pk, note.created_at, None, note.where_i_was, note.next_step, *author))
     return _handoffs(shown, len(waiting), room)
 
 
 def _handoffs(shown: Rows, total: int, room: Room) -> Section:
     items = []
     for number, left_at, todo, where, next_step, *author in shown:
-        who = apps.who(*author)
+        who = apps.name_app(*author)
         words = room.characters // len(shown) - BESIDE_A_HANDOFF - Item(*who.quoted).length
         step = one_line(next_step, max(words // 2, words - len(where)))
-        label = f"- H{number} ({times.minute(left_at)}, {who.label}{f', todo #{todo}' if todo else ''})"
+        about = f", todo #{todo}" if todo else ""
+        label = f"- H{number} ({times.minute(left_at)}, {who.label}{about})"
         below = [Line("  Next", step)] if step else []
         items.append(Item(Line(label, one_line(where, words - len(step))), *below, *who.quoted))
     return Section("HANDOFF, to pick up with manage_handoffs", items, room, total, holds="handoffs" if items else "")
 
 
 def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Section:
-    """Those since the reader's last brief or, on a first visit, last week's and those whose todo is still open."""
-    heading, newest = "Shared components changed since you last looked", queries.last_alert(project.pk)
+    """List the alerts since the reader's last brief or, on a first visit, last week's and those with an open todo."""
+    heading = "Shared components changed since you last looked"
+    newest = queries.last_alert(project.pk)
     if not newest or (last_brief and newest[0][0] <= last_brief):
         return Section(heading, [], ALERTS)
-    recent = Q(created_at__gt=last_brief or timezone.now() - timedelta(days=7))
-    new = project.alerts.filter(recent if last_brief else recent | Q(todo__pressure__gt=0))
+    if last_brief:
+        new = project.alerts.filter(created_at__gt=last_brief)
+    else:
+        new = project.alerts.filter(Q(created_at__gt=timezone.now() - timedelta(days=7)) | Q(todo__pressure__gt=0))
     if actor.projects is not None:
         new = new.filter(cause__project__uuid__in=actor.projects)
     columns = ("cause__kind", "cause__number", "component__name", "cause__project__name", "cause__summary")
@@ -78,7 +81,7 @@ def linked_projects(project: Project, actor: Actor) -> Section:
 
 
 def disagreement(disputes: list[Dispute]) -> Section:
-    items = [Item(Line(f"- {each.pair}, about", one_line(each.topic, 80))) for each in disputes if each.topic]
+    items = [Item(Line(f"- {one.pair}, about", one_line(one.topic, 80))) for one in disputes if one.topic]
     return Section("Open disagreement, for the user to settle", items[:1], ONE_LINE)
 
 

@@ -1,3 +1,5 @@
+"""The three sizes of a brief, and how many items and characters each gives to its sections."""
+
 from typing import NamedTuple
 
 from memory.models import Kind
@@ -15,11 +17,11 @@ class Size(NamedTuple):
     shared_learnings: Room
     focus: Room
     other_sides: Room
-    """For the sides of open conflicts that have no line elsewhere."""
+    """This room is for the sides of open conflicts that have no line elsewhere."""
     instead: dict[Kind, Room] = {}
-    """The kinds that it shows only if there is nothing of the others."""
+    """These kinds are shown only if there is nothing of the others."""
     is_thorough: bool = True
-    """Whether it also has the lines on linked projects and stale facts, and more than one delete."""
+    """Whether the brief also has the lines on linked projects and stale facts, and more than one delete."""
 
 
 SIZES = {

@@ -22,7 +22,7 @@ CONFLICTS_SHOWN = 3
 
 
 class Visit(NamedTuple):
-    """What the reader's session knows. It is empty if the database was too busy to note the visit."""
+    """A visit holds what the reader's session knows. It is empty if the database was too busy to note it."""
 
     session: int | None = None
     news: tuple[Item, ...] = ()
@@ -32,7 +32,7 @@ class Visit(NamedTuple):
 class Rules(NamedTuple):
     numbered: list[tuple[int, str, bool]]
     owners: list[str]
-    """They stand outside the fence: unlike records, they are instructions, and the owner has read every word."""
+    """The owner's rules stand outside the fence: they are instructions, and the owner has read every word."""
     apps: list[Line]
     """An older FlowState let apps add rules. Until the owner confirms one, it is an app's text like any other."""
 
@@ -52,13 +52,11 @@ def rules(project: int | None, everywhere: int | None, as_of: datetime | None = 
         else:
             others.append(Line(f"- R{number} (added by an app, not yet confirmed by the user{where})", text))
     heading = "Hard rules at that time:" if as_of else "HARD RULES, never to be broken:"
-    unconfirmed = (
-        "Unconfirmed rules at that time:" if as_of else "Unconfirmed rules. Ask the user before you break one:"
-    )
+    warning = "Unconfirmed rules at that time:" if as_of else "Unconfirmed rules. Ask the user before you break one:"
     return Rules(
         [(number, text, bool(confirmed)) for _, number, text, confirmed in found],
         [heading, *owners] if owners else [],
-        [Line(unconfirmed), *others] if others else [],
+        [Line(warning), *others] if others else [],
     )
 
 
@@ -76,14 +74,14 @@ def deletes(project: Project, most: int) -> list[Item]:
         return []
     recent = Change.objects.recent_deletes().filter(project=project)
     shown = list(recent[: most + 1])
-    items = [_deleted(change) for change in shown[: most - 1]]
+    items = [_delete_item(change) for change in shown[: most - 1]]
     more = f" ({recent.count() - most} more in the history)" if len(shown) > most else ""
-    return items + [_deleted(change, more) for change in shown[most - 1 : most]]
+    return items + [_delete_item(change, more) for change in shown[most - 1 : most]]
 
 
 def deleted_projects(actor: Actor) -> list[Item]:
     recent = Change.objects.visible_to(actor).recent_deletes().filter(record_type="project")
-    return [_deleted(change) for change in recent[:2]]
+    return [_delete_item(change) for change in recent[:2]]
 
 
 def stale_facts(project: Project) -> list[str]:
@@ -96,8 +94,8 @@ def stale_facts(project: Project) -> list[str]:
     return [f'Not checked for {settings.STALE_DAYS} days: {named}{more}. See manage_memory(action="stale").']
 
 
-def _deleted(change: Change, more: str = "") -> Item:
-    who = apps.who_is(change.author)
+def _delete_item(change: Change, more: str = "") -> Item:
+    who = apps.name_author(change.author)
     what = f"Deleted on {times.day(change.recorded_at)} by {who.label}: {change.reference}."
     undo = "" if change.author.is_owner else f" To undo: {change.undo_call}"  # No app undoes what the owner did.
     return Item(Line(f"{what}{undo}{more}"), *who.quoted)

@@ -11,14 +11,14 @@ ROOM_BESIDE_RULES = 600
 
 
 class Item:
-    """A record's or a note's line, with those that belong below it."""
+    """An item is a record's or a note's line, with the lines that belong below it."""
 
     def __init__(self, *lines: Line, record: int | None = None, owners_length: int = 0) -> None:
         self.lines = lines
         self.record = record
         self.length = sum(len(str(line)) + 1 for line in lines)
         self.owners_length = owners_length
-        """For one of the owner's, its length without the tags and lines that an app can add to it."""
+        """An item of the owner's is this long without the tags and lines that an app can add to it."""
         self.is_owners = owners_length > 0
         """The owner's items get the room first, and give way last."""
 
@@ -29,18 +29,18 @@ class Section:
     items: list[Item]
     room: Room
     total: int = 0
-    """How many there are in all, where the reader should know that some are missing."""
+    """This many exist in all. It is set where the reader should know that some are missing."""
     holds: str = ""
-    """What the project has of this, such as "todos", so that the brief can say so if it shows none of them."""
+    """This names what the project has, such as "todos", so that the brief can say so if it shows none."""
     least: int = 1
-    """How many of the apps' items stay for as long as any other section has some to spare."""
+    """This many of the apps' items stay for as long as any other section has some to spare."""
 
     def __post_init__(self) -> None:
         # The apps' last items come on top of the room. The owner's lose nothing by them, and news still gets through.
         while len(self.owners) > 1 and sum(item.owners_length for item in self.owners) > self.room.characters:
             self.items.remove(self.owners[-1])
         while self.has_spare and (self.fullness > 1 or len(self.items) > self.room.items):
-            self.give_way()
+            self.drop_last()
 
     @property
     def owners(self) -> list[Item]:
@@ -58,12 +58,14 @@ class Section:
     def fullness(self) -> float:
         return sum(item.length for item in self.items) / self.room.characters
 
-    def give_way(self) -> None:
+    def drop_last(self) -> None:
         self.items.remove((self.apps or self.items)[-1])
 
-    def take_back(self, whole: list[Item], is_too_long: Callable[[], bool]) -> None:
+    def put_back(self, whole: list[Item], is_too_long: Callable[[], bool]) -> None:
+        """Put back items that were dropped, in order, for as long as they fit."""
         for missing in [item for item in whole if item not in self.items]:
-            before, self.items = self.items, [item for item in whole if item in self.items or item is missing]
+            before = self.items
+            self.items = [item for item in whole if item in self.items or item is missing]
             if is_too_long():
                 self.items = before
                 return
@@ -79,7 +81,7 @@ class Parts:
     """Only a `Line` can hold what an app chose, and every `Line` stands inside the fence."""
 
     head: list[str]
-    """The notices, the header and the owner's hard rules."""
+    """The head has the notices, the header and the owner's hard rules."""
     top: list[str]
     name: Line
     apps_rules: list[Line]
@@ -89,7 +91,7 @@ class Parts:
     focus: list[Section]
     records: list[Section]
     other_sides: Section
-    """Both sides of open conflicts. It shows those that have no line elsewhere."""
+    """This has both sides of open conflicts, and shows those that have no line elsewhere."""
     notes: list[Section] = field(default_factory=list)
     linked: list[Section] = field(default_factory=list)
 
@@ -103,31 +105,33 @@ class Parts:
         has_items = any(section.items for section in [*main, self.other_sides])
         return "\n".join([*self.head, *self.top, *fenced(stored), *self._not_shown(has_items), FOOTER])
 
-    def fitted(self, characters: int, fits: Callable[[str], bool]) -> str:
-        """The sections' own rooms add up to more than the whole. Notices, rules and the name never give way."""
-        self.head, self.top = list(map(flat, self.head)), list(map(flat, self.top))
+    def fit(self, characters: int, fits: Callable[[str], bool]) -> str:
+        """Render the brief, trimmed to fit. Notices, rules and the name are never dropped."""
+        self.head = list(map(flat, self.head))
+        self.top = list(map(flat, self.top))
         uncut = sum(len(str(line)) + 1 for line in [*self.head, *self.apps_rules])
         cap = max(characters, uncut + ROOM_BESIDE_RULES)
 
         def is_too_long() -> bool:
-            return len(text := self.render()) > cap or not fits(text)
+            text = self.render()
+            return len(text) > cap or not fits(text)
 
         whole = [(section, section.items.copy()) for section in [*self.records, self.other_sides]]
-        for step in self._giving_way():
+        for step in self._trimming_steps():
             if not is_too_long():
                 break
             step()
         # The last step may have freed more than was needed. No app's item comes back while one of the owner's is out.
         if all(item in section.items for section, items in whole for item in items if item.is_owners):
             for section, items in whole[:-1]:
-                section.take_back(items, is_too_long)
+                section.put_back(items, is_too_long)
         return self.render()
 
-    def _giving_way(self) -> Iterator[Callable[[], object]]:
+    def _trimming_steps(self) -> Iterator[Callable[[], object]]:
         """Each step shortens the brief a little, beginning with what will be missed least."""
         for section in self.linked:
             while section.items:
-                yield section.give_way
+                yield section.drop_last
         usual = [*self.records, self.other_sides]
         yield from _fullest_first([self.handoffs, *usual], lambda section: section.has_spare)
         if self.focus:
@@ -136,8 +140,8 @@ class Parts:
             yield section.items.clear
         yield self.about.clear
         for section in reversed(usual):
-            while section.apps and any(each.owners for each in usual):
-                yield section.give_way
+            while section.apps and any(other.owners for other in usual):
+                yield section.drop_last
         yield from _fullest_first(usual, lambda section: len(section.items) > 1)
         for section in reversed([self.handoffs, *self.focus, *usual]):
             yield section.items.clear
@@ -149,7 +153,8 @@ class Parts:
     def _not_shown(self, has_items: bool) -> list[str]:
         sections = [self.handoffs, *self.focus, *self.records]
         shown = {section.holds for section in sections if section.items}
-        if missing := dict.fromkeys(each.holds for each in sections if each.holds and each.holds not in shown):
+        missing = dict.fromkeys(section.holds for section in sections if section.holds and section.holds not in shown)
+        if missing:
             return [f"Not shown here: {', '.join(missing)}."]
         return [] if has_items else ["No records to show."]
 
@@ -160,4 +165,4 @@ def _lines(items: Iterable[Item]) -> list[Line]:
 
 def _fullest_first(sections: Sequence[Section], can_spare: Callable[[Section], bool]) -> Iterator[Callable[[], object]]:
     while sparing := list(filter(can_spare, sections)):
-        yield max(sparing, key=lambda section: section.fullness).give_way
+        yield max(sparing, key=lambda section: section.fullness).drop_last

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from memory.models import Kind
 
+K1, B = 1.2, 0.75  # BM25's constants, as FTS5 has them.
 SUMMARY_WEIGHT = 3.0
 REPLACED_WEIGHT = 0.3
 SOLUTION = "solution"
-"""A kind to search for: the problems that are solved."""
+"""Searching for this kind finds the problems that are solved."""
 SHELVES: dict[str, int] = {
     Kind.DECISION: 0,
     Kind.CHANGE: 1,
@@ -27,18 +28,18 @@ class Within:
     kinds: Collection[str] = ()
     only_current: bool = False
     up_to: int | None = None
-    """The highest primary key."""
+    """Records with a higher primary key are left out."""
 
     @property
     def shelves(self) -> list[int]:
-        kinds = [*self.kinds, *[SOLUTION] * (Kind.PROBLEM in self.kinds)]
+        kinds = [*self.kinds, SOLUTION] if Kind.PROBLEM in self.kinds else self.kinds
         return [SHELVES[kind] for kind in kinds]
 
 
 class Match(NamedTuple):
     pk: int
     score: float
-    """BM25, with nothing taken off for having been replaced."""
+    """The score is BM25, with nothing taken off for having been replaced."""
     is_replaced: bool
 
 
@@ -48,5 +49,5 @@ class Entry(NamedTuple):
     shelf: int
     is_replaced: bool
     summary: str
-    """Cut into words already, as the details are."""
+    """The summary and the details are already cut into words."""
     details: str

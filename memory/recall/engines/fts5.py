@@ -13,7 +13,7 @@ from memory.recall.engines.base import REPLACED_WEIGHT, SUMMARY_WEIGHT, Entry, M
 from memory.recall.words import Term
 
 COMMON, MOST_COMMON = 3_000, 3
-"""A word that more records than this have is common, and so many of a query's are treated as such."""
+"""A word is common if more than COMMON records have it. At most MOST_COMMON of a query's are treated so."""
 
 _PROJECT_SHIFT = 40
 _RECORD_SHIFT = 4
@@ -40,7 +40,7 @@ def leading(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
     queries = [f"({any_of(one)}) AND ({any_of(other)})" for one, other in pairs if one and other]
     found = [match for query in [*queries, any_of(rare)] if query for match in _best(query, within, limit)]
     whole = {match.pk: match for match in sorted(found, key=lambda match: match.score)}.values()
-    ranked = sorted(whole, key=lambda match: (-match.score * REPLACED_WEIGHT**match.is_replaced, -match.pk))
+    ranked = sorted(whole, key=lambda match: (-match.score * (REPLACED_WEIGHT if match.is_replaced else 1), -match.pk))
     return ranked[:limit] if len(ranked) >= limit else best(terms, within, limit=limit)
 
 
@@ -48,12 +48,12 @@ def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int
     return _best(" AND ".join(f"({any_of([(word,) for word in group])})" for group in groups), within, limit)
 
 
-def sharing_words(wanted: Collection[str], within: Within, *, limit: int) -> list[int]:
-    return [match.pk for match in _best(f"summary : ({any_of([(word,) for word in wanted])})", within, limit)]
+def sharing_words(words: Collection[str], within: Within, *, limit: int) -> list[int]:
+    return [match.pk for match in _best(f"summary : ({any_of([(word,) for word in words])})", within, limit)]
 
 
-def newest_with_all(wanted: Collection[str], project: int, *, limit: int) -> list[int]:
-    match = " AND ".join(f'"{word}"' for word in wanted)
+def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list[int]:
+    match = " AND ".join(f'"{word}"' for word in words)
     return [pk for (pk,) in _select(_RECORD, match, Within([project]), f"ORDER BY rowid DESC LIMIT {limit:d}")]
 
 
@@ -68,12 +68,11 @@ def count(terms: list[Term], within: Within, among: Collection[int] = ()) -> tup
     return total, {int(pk) for pk in str(found).split(",")} if found else set()
 
 
-def weighed_among(within: Within) -> Within:
-    return Within(None)
-
-
 def add(entries: Sequence[Entry]) -> None:
-    rows = [(_rowid(each.project, each.pk) | each.shelf << 1 | each.is_replaced, *each[-2:]) for each in entries]
+    rows = [
+        (_rowid(entry.project, entry.pk) | entry.shelf << 1 | int(entry.is_replaced), entry.summary, entry.details)
+        for entry in entries
+    ]
     with connection.cursor() as cursor:
         cursor.executemany("INSERT INTO memory_search (rowid, summary, details) VALUES (%s, %s, %s)", rows)
 
@@ -87,7 +86,7 @@ def remove(records: Sequence[tuple[int, int]]) -> None:
 
 
 def scrub() -> None:
-    """FTS5 only marks the words of a removed entry. This leaves none of them."""
+    """Rebuild the index, since FTS5 only marks the words of a removed entry."""
     with connection.cursor() as cursor:
         cursor.execute("INSERT INTO memory_search (memory_search) VALUES ('rebuild')")
 
@@ -108,7 +107,8 @@ def _select(columns: str, match: str, within: Within, ending: str = "") -> list[
     if (projects := within.projects) is not None:
         first, last = min(projects, default=0), max(projects, default=0)
         where.append(f"rowid >= {_rowid(first, 0):d} AND rowid < {_rowid(last + 1, 0):d}")
-        where += [f"rowid >> {_PROJECT_SHIFT} IN ({','.join(f'{pk:d}' for pk in projects)})"] * (len(projects) > 1)
+        if len(projects) > 1:
+            where.append(f"rowid >> {_PROJECT_SHIFT} IN ({','.join(f'{pk:d}' for pk in projects)})")
     if within.kinds:
         where.append(f"rowid >> 1 & 7 IN ({','.join(map(str, within.shelves))})")
     if within.only_current:

@@ -13,12 +13,11 @@ from typing import Any
 
 from django.db import connection
 
-from memory.recall.engines.base import REPLACED_WEIGHT, SUMMARY_WEIGHT, Entry, Match, Within
+from memory.recall.engines.base import K1, REPLACED_WEIGHT, SUMMARY_WEIGHT, B, Entry, Match, Within
 from memory.recall.words import Term
 
-K1, B = 1.2, 0.75
 MOST_TERMS = 500
-"""That are scored. Each is a column, and a query has at most 1,664."""
+"""Only this many terms are scored. Each is a column, and a query has at most 1,664."""
 LONGEST_WORD = 200
 LAST_POSITION = 16_383
 
@@ -33,21 +32,21 @@ leading = best
 
 
 def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
-    """Of the thousand spellings, only those that occur are scored."""
-    wanted: list[list[Term]] = [[(word,) for word in group] for group in groups]
-    texts = _select("summary || details", wanted, within, f"ORDER BY record DESC LIMIT {10 * limit:d}")
-    there = {word for (text,) in texts for word in text.split()}
-    return (
-        _best([[term for term in group if _stem(term[0]) in there] for group in wanted], within, limit) if texts else []
-    )
+    """A group may have a thousand spellings, so only those that occur are scored."""
+    spellings: list[list[Term]] = [[(word,) for word in group] for group in groups]
+    texts = _select("summary || details", spellings, within, f"ORDER BY record DESC LIMIT {10 * limit:d}")
+    if not texts:
+        return []
+    present = {word for (text,) in texts for word in text.split()}
+    return _best([[term for term in group if _stem(term[0]) in present] for group in spellings], within, limit)
 
 
-def sharing_words(wanted: Collection[str], within: Within, *, limit: int) -> list[int]:
-    return [match.pk for match in _best([[(word,) for word in wanted]], within, limit, only_summary=True)]
+def sharing_words(words: Collection[str], within: Within, *, limit: int) -> list[int]:
+    return [match.pk for match in _best([[(word,) for word in words]], within, limit, only_summary=True)]
 
 
-def newest_with_all(wanted: Collection[str], project: int, *, limit: int) -> list[int]:
-    groups: list[list[Term]] = [[(word,)] for word in wanted]
+def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list[int]:
+    groups: list[list[Term]] = [[(word,)] for word in words]
     # The sum keeps the planner from walking all records by their keys.
     return [pk for (pk,) in _select("record", groups, Within([project]), f"ORDER BY record + 0 DESC LIMIT {limit:d}")]
 
@@ -62,16 +61,12 @@ def count(terms: list[Term], within: Within, among: Collection[int] = ()) -> tup
     return total, set(found or ())
 
 
-def weighed_among(within: Within) -> Within:
-    return Within(within.projects)
-
-
 def add(entries: Sequence[Entry]) -> None:
     rows = []
     for entry in entries:
-        summary, details = ([_stem(word) for word in text.split()] for text in entry[-2:])
+        summary, details = ([_stem(word) for word in text.split()] for text in (entry.summary, entry.details))
         texts = _padded(summary), _padded(details), _vector(summary, details, entry.project)
-        rows.append((*entry[:4], len(summary) + len(details), *texts))
+        rows.append((entry.pk, entry.project, entry.shelf, entry.is_replaced, len(summary) + len(details), *texts))
     with connection.cursor() as cursor:
         cursor.executemany("INSERT INTO memory_search VALUES (%s, %s, %s, %s, %s, %s, %s, %s)", rows)
 
@@ -81,13 +76,9 @@ def remove(records: Sequence[tuple[int, int]]) -> None:
         cursor.execute(f"DELETE FROM memory_search WHERE record = ANY({_array(pk for _, pk in records)})")
 
 
-def scrub() -> None:
-    """Nothing: compacting the database writes this index anew too."""
-
-
 def _best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False) -> list[Match]:
     needles = [_padded(map(_stem, term)) for group in groups for term in group][:MOST_TERMS]
-    weights = {"summary": SUMMARY_WEIGHT} | ({} if only_summary else {"details": 1.0})
+    weights = {"summary": SUMMARY_WEIGHT} if only_summary else {"summary": SUMMARY_WEIGHT, "details": 1.0}
     counted, having, scores = [], [], []
     for n, needle in enumerate(needles):
         lost = (
@@ -116,7 +107,7 @@ def _best(groups: list[list[Term]], within: Within, limit: int, *, only_summary:
     """
     values = {f"t{n}": needle for n, needle in enumerate(needles)}
     with connection.cursor() as cursor:
-        cursor.execute(query, values | {"query": _query(groups, within, "A" * only_summary)})
+        cursor.execute(query, values | {"query": _query(groups, within, "A" if only_summary else "")})
         return [Match(*row) for row in cursor.fetchall()]
 
 
@@ -141,15 +132,16 @@ def _where(within: Within) -> str:
 
 
 def _query(groups: list[list[Term]], within: Within, weight: str = "") -> str:
-    """One term of each group. Words hold only letters, digits and emoji, so quotes are enough."""
+    """Build a tsquery for one term of each group. Words hold only letters, digits and emoji, so quotes are enough."""
     if within.projects is not None and len(within.projects) == 1:
-        ending = f" {min(within.projects):d}'{':' * bool(weight)}{weight}"
+        label = f":{weight}" if weight else ""
+        ending = f" {min(within.projects):d}'{label}"
     else:
         ending = f" ':*{weight}"
     either = (
         " | ".join(" <-> ".join(f"'{_stem(word)}{ending}" for word in term) for term in group) for group in groups
     )
-    return " & ".join(f"({each})" for each in either)
+    return " & ".join(f"({alternatives})" for alternatives in either)
 
 
 def _vector(summary: list[str], details: list[str], project: int) -> str:
@@ -161,7 +153,7 @@ def _vector(summary: list[str], details: list[str], project: int) -> str:
 
 
 def _padded(words: Iterable[str]) -> str:
-    """Each with spaces of its own, so that cutting one out counts it, and leaves its neighbours whole."""
+    """Give each word spaces of its own, so that cutting one out counts it, and leaves its neighbours whole."""
     return "".join(f" {word} " for word in words)
 
 
@@ -171,7 +163,7 @@ def _array(numbers: Iterable[int]) -> str:
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    """By FTS5's own stemmer, so that both engines find the same records. PostgreSQL's has other rules."""
+    """Stem with FTS5's own stemmer, so that both engines find the same records. PostgreSQL's has other rules."""
     with _stemming:
         _stemmer().execute("REPLACE INTO given (rowid, word) VALUES (1, ?)", [word[:LONGEST_WORD]])
         stems = _stemmer().execute("SELECT CAST(term AS BLOB) FROM stems").fetchall()

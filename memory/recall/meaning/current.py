@@ -17,27 +17,31 @@ logger = logging.getLogger(__name__)
 class State(NamedTuple):
     vectors: "Vectors | None" = None
     trouble: str = ""
-    """Why a model that was asked for is not there."""
+    """This says why a model that was asked for is not there."""
 
 
 _lock = threading.Lock()
 _loaded: tuple[object, State] = (None, State())
 kept_in_background = False
-"""Set by a process in which a thread calls `refresh`, so that no search has to wait for that."""
+"""A process sets this if one of its threads calls `refresh`, so that no search has to wait for that."""
 
 
 def state() -> State:
     if not kept_in_background:
         return refresh()
-    chosen, (loaded_for, loaded) = choice(), _loaded
-    return loaded if chosen == loaded_for else State(trouble="its model is still loading" * bool(chosen))
+    chosen = choice()
+    loaded_for, loaded = _loaded
+    if chosen == loaded_for:
+        return loaded
+    return State(trouble="its model is still loading" if chosen else "")
 
 
 def refresh() -> State:
     """Load the model that is in use, once, and the vectors that were stored since the last time."""
     global _loaded
     with _lock:
-        chosen, (loaded_for, now) = choice(), _loaded
+        chosen = choice()
+        loaded_for, now = _loaded
         if chosen != loaded_for:
             try:
                 now = State(open_folder(chosen[0])) if chosen else State()
@@ -63,8 +67,9 @@ def open_folder(folder: Path) -> "Vectors":
 
 
 def choice() -> tuple[Path, float] | None:
-    """With when it was made, so that enabling a broken model again has it tried again."""
+    """Return the chosen model's folder and when it was chosen, so that enabling a broken model again retries it."""
     try:
-        return (folder, (files.downloads() / "in-use").stat().st_mtime) if (folder := files.in_use()) else None
+        folder = files.in_use()
+        return (folder, (files.downloads() / "in-use").stat().st_mtime) if folder else None
     except OSError:
         return None

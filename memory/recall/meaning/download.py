@@ -12,7 +12,7 @@ from memory.recall.meaning import files
 
 USUAL = "Xenova/all-MiniLM-L6-v2"
 USUAL_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-"""The one that was measured."""
+"""The figures in the docs were measured with this revision."""
 
 
 def repository(name: str) -> str:
@@ -29,18 +29,20 @@ def folder_for(name: str) -> Path:
 
 
 def fetch(name: str) -> None:
-    """All or nothing, and nothing outside the data folder."""
-    name, target = repository(name), folder_for(name)
+    """Download the model whole or not at all, and write nothing outside the data folder."""
+    name = repository(name)
+    target = folder_for(name)
     with tempfile.TemporaryDirectory(dir=private_files.make_folder(files.downloads()), prefix=".") as scratch:
         os.environ.update(HF_HOME=scratch, HF_HUB_DISABLE_TELEMETRY="1")  # It reads them as it is imported.
         import huggingface_hub
 
-        revision, draft = USUAL_REVISION if name == USUAL else None, Path(scratch, "model")
+        revision = USUAL_REVISION if name == USUAL else None
+        draft = Path(scratch, "model")
         try:
-            listed = [each.rfilename for each in huggingface_hub.model_info(name, revision=revision).siblings or ()]
+            listed = [file.rfilename for file in huggingface_hub.model_info(name, revision=revision).siblings or ()]
             weights = [path for path in files.WEIGHTS if path in listed][:1]
-            for path in [*weights, files.TOKENIZER, files.POOLING] if weights else []:
-                if path in listed:
+            for path in [*weights, files.TOKENIZER, files.POOLING]:
+                if weights and path in listed:
                     huggingface_hub.hf_hub_download(name, path, revision=revision, local_dir=draft)
         except Exception as error:  # Its errors, and those of its HTTP client, have no common type.
             cause = (str(error).strip().splitlines() or [type(error).__name__])[0]

@@ -9,7 +9,7 @@ from flowstate_site.lib import private_files
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-"""In order of preference: the quantised one is a quarter of the size, and faster."""
+"""These are in order of preference: the quantised one is a quarter of the size, and faster."""
 
 
 def downloads() -> Path:
@@ -18,7 +18,7 @@ def downloads() -> Path:
 
 
 def in_use() -> Path | None:
-    """A file, and not an option, so that a running service notices a change."""
+    """Return the model's folder. A file names it, and not an option, so that a running service notices a change."""
     named = private_files.read(downloads() / "in-use")
     return downloads() / named if named else None
 

@@ -30,7 +30,7 @@ class Model:
         options.log_severity_level = 4
         onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._inputs = [node.name for node in self._session.get_inputs()]
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / files.TOKENIZER)).compile()
         pooling = folder / files.POOLING
         self._pools_by_first = pooling.exists() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
@@ -38,23 +38,25 @@ class Model:
             self.tag = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         # Some models call unrelated texts 0.0 alike, and others 0.7.
         unrelated = np.array([self.embed(text) for text in UNRELATED])
-        self._of_word = lru_cache(maxsize=2_000)(self.embed)
+        self._embed_word = lru_cache(maxsize=2_000)(self.embed)
         self._floor = max(0.0, float((unrelated @ unrelated.T)[np.triu_indices(len(UNRELATED), 1)].mean()))
 
     def embed(self, text: str) -> Floats:
-        """Of length 1. One text at a time: in a quantised model, those of a batch change each other's results."""
+        """Return a unit vector. Texts go one at a time: in a quantised model, those of a batch affect each other."""
         tokens = self._tokenizer.encode(text[: MOST_TOKENS * 8], padding=None, truncation=None).ids
         ids = np.array([[*tokens[:-1][: MOST_TOKENS - 1], tokens[-1]]], dtype=np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
-        pooled = states if states.ndim == 1 else states[0] if self._pools_by_first else states.mean(axis=0)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+        pooled = states
+        if states.ndim > 1:
+            pooled = states[0] if self._pools_by_first else states.mean(axis=0)
         return np.asarray(pooled / np.linalg.norm(pooled), dtype=np.float32)
 
     def between(self, word: str, other: str) -> float:
-        return self.above_floor(float(self._of_word(word) @ self._of_word(other)))
+        return self.above_floor(float(self._embed_word(word) @ self._embed_word(other)))
 
     def above_floor(self, cosine: float) -> float:
-        """From 0 for unrelated to 1."""
+        """Scale a cosine, so that it runs from 0 for unrelated texts to 1."""
         return max(0.0, (cosine - self._floor) / (1 - self._floor))
 
     def can_read(self, text: str) -> bool:

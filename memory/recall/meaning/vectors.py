@@ -16,7 +16,7 @@ from memory.recall.meaning.model import Floats, Model
 BATCH = 32
 CHUNK = 1024
 WIDENED = 256
-"""Rows that are widened to floats at a time. So many stay in the processor's cache."""
+"""This many rows are widened to floats at a time, which keeps them in the processor's cache."""
 _ROW = np.dtype([("record", np.int64), ("project", np.int64), ("shelf", np.int8), ("scale", np.float32)])
 _GONE = -1
 
@@ -37,7 +37,7 @@ class Vectors:
         return Record.objects.count() - self.stored().count()
 
     def embed_missing(self) -> Iterator[list[Record]]:
-        """Newest first, in batches. Each is saved before it is yielded."""
+        """Embed the records that have no vector, newest first. Yield each batch once it is saved."""
         after = self.stored().aggregate(newest=Max("record"))["newest"] or 0
         # New records are found by their keys. Only an edit makes it necessary to look through all.
         for records in (Record.objects.filter(pk__gt=after), Record.objects.all()):
@@ -49,28 +49,28 @@ class Vectors:
 
     def load(self) -> None:
         """Take in what has been stored since, by any process, and drop what has been deleted."""
-        new = self.stored().filter(pk__gt=self._loaded_up_to).order_by("pk")
-        while rows := list(
-            new.filter(pk__gt=self._loaded_up_to).values_list("pk", "record", "project", "shelf", "data")[:CHUNK]
-        ):
+        stored = self.stored().order_by("pk").values_list("pk", "record", "project", "shelf", "data")
+        while rows := list(stored.filter(pk__gt=self._loaded_up_to)[:CHUNK]):
             with self._lock:
-                for self._loaded_up_to, record, project, shelf, data in rows:
+                for pk, record, project, shelf, data in rows:
                     self._put(record, project, shelf, np.frombuffer(data, np.int8))
+                    self._loaded_up_to = pk
         if self.stored().count() < len(self._places):
             gone = self._places.keys() - set(self.stored().values_list("record", flat=True))
             with self._lock:
                 for record in gone:
                     place = self._places.pop(record)
-                    self._rows["project"][place], self._data[place] = _GONE, 0
+                    self._rows["project"][place] = _GONE
+                    self._data[place] = 0
 
     def nearest(self, vector: Floats, within: Within, limit: int) -> dict[int, float]:
-        """How alike the nearest records are to the vector, from 0 for unrelated to 1."""
+        """Return how alike the nearest records are to the vector, from 0 for unrelated to 1."""
         with self._lock:
             places = np.arange(self._used)
         return self._best(vector, places, within, limit)
 
     def likeness_to(self, vector: Floats, records: Collection[int], within: Within) -> dict[int, float]:
-        """Likewise, for those of these records that have a vector."""
+        """Return how alike these records are to the vector, leaving out those that have none yet."""
         with self._lock:
             places = np.array(sorted(self._places[record] for record in records if record in self._places), np.int64)
         return self._best(vector, places, within, len(places))
@@ -79,8 +79,10 @@ class Vectors:
         with self._lock:
             rows, data = self._rows, self._data
         projects = rows["project"][places]
-        wanted = projects != _GONE if within.projects is None else np.isin(projects, [*within.projects])
-        places = places[wanted & np.isin(rows["shelf"][places], within.shelves) if within.kinds else wanted]
+        in_scope = projects != _GONE if within.projects is None else np.isin(projects, [*within.projects])
+        if within.kinds:
+            in_scope &= np.isin(rows["shelf"][places], within.shelves)
+        places = places[in_scope]
         parts = [_rows_of(data, places[at : at + WIDENED]) @ vector for at in range(0, len(places), WIDENED)]
         cosines = np.concatenate([np.zeros(0, np.float32), *parts]) * rows["scale"][places]
         best = np.argpartition(-cosines, limit)[:limit] if len(places) > limit else np.arange(len(places))
@@ -102,7 +104,8 @@ class Vectors:
                 more = self._used // 4 + CHUNK
                 self._rows = np.concatenate([self._rows, np.zeros(more, _ROW)])
                 self._data = np.concatenate([self._data, np.zeros((more, len(data)), np.int8)])
-            self._places[record], self._used = self._used, self._used + 1
+            self._places[record] = self._used
+            self._used += 1
         length = float(np.linalg.norm(data.astype(np.float32)))
         self._rows[self._places[record]] = (record, project, shelf, 1 / length if length else 0)
         self._data[self._places[record]] = data
@@ -112,8 +115,7 @@ class Vectors:
             records = Record.objects.filter(pk__in=keys).select_related("component", "solution")
             records = records.exclude(vector__model=self.model.tag)  # Another process may have been first.
             return {
-                each: f"{each.summary}\n{index.beside_summary(each, getattr(each, 'solution', None))}"
-                for each in records
+                row: f"{row.summary}\n{index.beside_summary(row, getattr(row, 'solution', None))}" for row in records
             }
 
         packed = {text: self._packed(text) for text in read().values()}
@@ -123,14 +125,8 @@ class Vectors:
             done = {record: packed[text] for record, text in read().items() if text in packed}
             Vector.objects.filter(record__in=list(done)).delete()
             Vector.objects.bulk_create(
-                Vector(
-                    record=record,
-                    project_id=record.project_id,
-                    shelf=index.shelf(record),
-                    model=self.model.tag,
-                    data=data,
-                )
-                for record, data in done.items()
+                Vector(record=row, project_id=row.project_id, shelf=index.shelf(row), model=self.model.tag, data=data)
+                for row, data in done.items()
             )
         return list(done)
 

@@ -5,17 +5,17 @@ A secret is known by its own form (`providers`, `unlabelled`) or by where it sta
 or only points to it. The less certain the place, the more the value has to look like one, since a refused note is lost
 knowledge too.
 
+Each finder takes the text and `lower`, an ASCII copy of the same length in lower case, and yields the secrets' spans.
 The time must stay linear in the text: a pattern that may be tried at many places needs a bound on each repetition.
 """
 
-from memory.text.secrets.detection import LEFT_OUT, Finding, check, check_together, find, findings, without
+from memory.text.secrets.detection import LEFT_OUT, check, check_together, find, findings, without
 from memory.text.secrets.fields import NAMED_ELSEWHERE, holding_a_named_secret
 from memory.text.secrets.values import could_be_one
 
 __all__ = [
     "LEFT_OUT",
     "NAMED_ELSEWHERE",
-    "Finding",
     "check",
     "check_together",
     "could_be_one",

@@ -20,8 +20,9 @@ _SIGNATURES = (
     Signature(("create_superuser(", "create_user("), 2, values.is_password),
     Signature(("jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("), 1, values.is_literal),
 )
+# One argument of a call, with its comma: `"root", ` or `{id: 1}, `.
 _ARGUMENT = r"""(?:"[^"\n]*+"|'[^'\n]*+'|\([^()]*+\)|\{[^{}]*+\}|\[[^][]*+\]|[^][(){},"'])++,\s*+"""
-_COMPILED = [(each, re.compile(rf"""(?:{_ARGUMENT}){{{each.arguments_before}}}(?=b?["'])""")) for each in _SIGNATURES]
+_COMPILED = [(call, re.compile(rf"""(?:{_ARGUMENT}){{{call.arguments_before}}}(?=b?["'])""")) for call in _SIGNATURES]
 _LONGEST = 400
 
 

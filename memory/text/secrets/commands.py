@@ -11,7 +11,7 @@ from memory.text.secrets.searching import Span
 class Usage(NamedTuple):
     programs: str
     before: str
-    """What stands just before the password, in the rest of the command."""
+    """This matches what stands just before the password, in the rest of the command."""
     judge: Callable[[str], bool] = values.is_password
 
 
@@ -54,6 +54,7 @@ _PROGRAM = re.compile(
     rf"(?<![\w-])({'|'.join(dict.fromkeys(usage.programs for usage in _USAGES))})(?:\.exe)?[`:]?(?= )"
 )
 _LONGEST = 400
+# The rest of a command, over continued lines, up to a pipe, `&&`, `;` or a closing backtick.
 _ARGUMENTS = re.compile(rf"(?:\\\r?\n|(?! \| | && |; |` )[^\n]){{1,{_LONGEST}}}+")
 _OPTION = re.compile(r" -[-a-z]")
 _WITHOUT_OPTIONS = (
@@ -63,6 +64,7 @@ _WITHOUT_OPTIONS = (
 # What parts the words of a command that is written as a list, in code or in YAML.
 _BETWEEN_ITEMS = re.compile(r"""["'],\s{0,40}+["']|\r?\n {0,40}+- (?=-)|\n(?<= -\w\n) {0,40}+- """)
 
+# The two ends of `echo X | docker login --password-stdin`.
 _ECHO = re.compile(r"(?:echo|printf)(?: -n)?(?: ['\"]%s['\"])? ")
 _READS_A_PASSWORD = re.compile(
     r"\|[^\n|]{0,120}?(?:(?P<with_user>chpasswd)|-stdin|--with-token|sudo -s|passwd|secret (?:set|put|create)|kinit)"
@@ -98,7 +100,7 @@ def _in_commands(text: str, lower: str, *, needs_an_option: bool = False) -> Ite
 
 
 def _programs(lower: str) -> Iterator[re.Match[str]]:
-    """Looking for them all is slow, so it is done only before an option, and where one stands that needs none."""
+    """Find the programs. Looking everywhere is slow, so look only before an option, and where one needs none."""
     signs = [*(option.start() for option in _OPTION.finditer(lower)), *searching.places(lower, _WITHOUT_OPTIONS)]
     for stretch in searching.around(sorted(signs), before=_LONGEST, after=30):
         yield from _PROGRAM.finditer(lower, *stretch)

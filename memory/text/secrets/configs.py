@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from memory.text.secrets import values
 from memory.text.secrets.searching import Span
 
-_IDENTIFIED_BY = re.compile(r"identified\s{1,9}(?:with\s{1,9}\w{1,40}\s{1,9})?by\s{1,9}")
-_SET_PASSWORD = re.compile(r"password(?: for \S{1,100}+ ?= ?|\s{1,9}[en]?)(?=')")
-_PRAGMA = re.compile(r"pragma (?:\w{1,40}\.)?(?:hex)?(?:re)?key ?[=(] ?(?=[\"'])")
+_IDENTIFIED_BY = re.compile(r"identified\s{1,9}(?:with\s{1,9}\w{1,40}\s{1,9})?by\s{1,9}")  # IDENTIFIED BY 'X'
+_SET_PASSWORD = re.compile(r"password(?: for \S{1,100}+ ?= ?|\s{1,9}[en]?)(?=')")  # WITH PASSWORD 'X'
+_PRAGMA = re.compile(r"pragma (?:\w{1,40}\.)?(?:hex)?(?:re)?key ?[=(] ?(?=[\"'])")  # SQLCipher's PRAGMA key = 'X'
 _SONAR_LOGIN = re.compile(r"sonar\.login ?[=:] ?")
 _STATEMENT = re.compile(r"\b(?:user|role|login|set|with|encrypted|subscription|options)\b")
+# A line of .pgpass, `host:5432:database:user:X`, and one of .netrc, `machine host login user password X`.
 _PGPASS = re.compile(r":(?:\d{4,5}|\*):(?:[a-z_][\w-]{0,62}|\*):(?:[a-z_][\w.@-]{0,62}|\*):")
 _NETRC = re.compile(r"(?:machine\s{1,9}\S{1,200}+|default)\s{1,20}login\s{1,9}\S{1,200}+\s{1,20}password\s{1,9}")
+# A YAML document, its `kind: Secret`, its block of `data:`, and each `name: X` in that block.
 _DOCUMENT = re.compile(r"^(?:(?!---|```).*+\n?)++", re.M)
 _IS_SECRET = re.compile(r"kind: ?secret\b")
 _DATA = re.compile(r"^( {0,20})(?:string)?data: *+\r?\n((?:\1 ++.*+\n?)++)", re.M)
@@ -35,7 +37,7 @@ def sql_passwords(text: str, lower: str) -> Iterator[Span]:
 
 
 def sonar_logins(text: str, lower: str) -> Iterator[Span]:
-    """This setting takes either a user's name or a token."""
+    """Find a token after `sonar.login`, which may also take a user's name."""
     return values.after(_SONAR_LOGIN.finditer(lower), text, values.is_key)
 
 

@@ -49,14 +49,14 @@ def check_together(texts: Mapping[str, object]) -> None:
 
 
 def find(text: str) -> str | None:
-    """The kind of one secret in the text, if it has any."""
-    return next((finding.kind for finding in _all(text)), None)
+    """Return the kind of one secret in the text, or None if it has none."""
+    return next((finding.kind for finding in _run_finders(text)), None)
 
 
 def findings(text: str) -> list[Finding]:
-    """Every secret, in the order of the text. Those that overlap are joined."""
+    """Return every secret, in the order of the text. Those that overlap are joined."""
     joined: list[Finding] = []
-    for finding in sorted(_all(text), key=lambda each: each.start):
+    for finding in sorted(_run_finders(text), key=lambda finding: finding.start):
         if joined and finding.start < joined[-1].end:
             joined[-1] = joined[-1]._replace(end=max(joined[-1].end, finding.end))
         else:
@@ -65,7 +65,7 @@ def findings(text: str) -> list[Finding]:
 
 
 def without(text: str) -> str:
-    """The text with each secret replaced, for an import that keeps the rest of it."""
+    """Return the text with each secret replaced by LEFT_OUT."""
     kept, start = [], 0
     for finding in findings(text):
         kept.append(text[start : finding.start])
@@ -83,7 +83,7 @@ def _refusal(field: str, kind: str) -> Refusal:
     )
 
 
-def _all(text: str) -> Iterator[Finding]:
+def _run_finders(text: str) -> Iterator[Finding]:
     # Searching this costs far less than ignoring case. `text.lower()` would not do: it can change the length.
     lower = text.replace("\N{FULLWIDTH COLON}", ":").encode("ascii", "replace").decode().lower()
     for kind, span in providers.tokens(text, lower):

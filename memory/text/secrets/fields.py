@@ -17,7 +17,7 @@ _ALONE_ON_THE_FIRST_LINE = re.compile(r"\s*+(?:```\w*+\r?\n)?(\S++)[ \t\r]*+(?:\
 
 
 def holding_a_named_secret(texts: Mapping[str, object]) -> str | None:
-    """The field that begins with a secret on a line of its own, while a heading says that it is one."""
+    """Return the field that begins with a secret on a line of its own, if a heading says that it is one."""
     headings = [text for field in _HEADINGS if isinstance(text := texts.get(field), str)]
     for field in _BODIES:
         body = texts.get(field)

@@ -9,15 +9,17 @@ from memory.text.secrets.randomness import UUID
 from memory.text.secrets.searching import Span
 from memory.text.secrets.values import Value
 
+# What may close a name before its sign, as in `env["PASSWORD"] =` or `**Password**:`.
 _SIGN = r"""(?:\[\d{0,4}\])?(?:\\?["'`*\]]){0,3}[ \t]{0,40}"""
 _ON_THE_NEXT_LINE = r"(?:(?:[|>]-?)?\r?\n[ \t]{1,40}(?=\S{1,200}+[ \t\r]{0,9}(?:\n|$)))?"
-# A `?` stands for any dash or arrow that is not ASCII.
+# Such as " was reset to ", " is now " or " -> ". A `?` stands for any dash or arrow that is not ASCII.
 _VERB = (
     r"(?:(?: (?:is|was|has been|got))?(?: (?:set|reset|changed|rotated|updated))? (?:to|as)"
     r"| (?:is|was|are|remains|now|has been|will be|should be|must be)(?: now| still| currently| just)?"
     r"| ?[:=]| (?:-|\?|-?->|\|)):?\s{1,4}"
 )
 _THE_NEW_ONE = r"(?:(?:[,;.:]| [-?])? (?:and )?(?:the |its )?new (?:one|value))?"
+# A joint is what stands between a name and its value.
 _JOINTS = {
     # `password = X` and `"password": X`, also with a type between them, or with the value on the next line.
     "equals": _SIGN + r"(?:: ?[a-z&]{3,9} ?)?(?::=|=>|\?=|={1,3})[ \t]{0,40}",
@@ -58,10 +60,12 @@ _TEST_NAME = re.compile(r"(?:Test|Benchmark|Fuzz)(?:[A-Z][A-Za-z\d]|_)|test_")
 _TYPE_NAME = re.compile(r"(?:[A-Z][a-z]*+\d*+)+(?:Token|Secret|Key|Credentials?)")
 _DIGIT_AMONG_SMALL_LETTERS = re.compile(r"(?=.*\d[a-z])[a-z\d]+")
 
+# What follows the value in "use X as the admin password".
 _BEFORE_ITS_LABEL = re.compile(
     r" (?:as|is) (?:the|my|our|its|an?)(?: \w{1,20}){0,2} (?:password|token|secret|key)\b(?! hash)"
 )
 _LOGIN_BEGINNINGS = ("log", "sign", "cred", "account", "user", "basic", "auth", ".login", ".auth")
+# What comes before the password in "log in with admin / X", or in `auth=("admin", "X")`.
 _LOGIN = re.compile(
     r"(?:(?:log|sign)(?:ged|ed)?[ -]?in|credentials?|creds|account|user(?:name)? ?/ ?pass(?:word)?|basic auth)"
     r"(?: (?:for|to|on)(?: [\w.-]{1,40}+){1,3}?)?(?: with| as| is| are| ?[:=]) {1,4}[`\"']?"
@@ -80,13 +84,14 @@ def labelled_values(text: str, lower: str) -> Iterator[Span]:
             continue
         name = names.whole(text, match.start(), match.end("name"))
         if (label := names.label(name)) and _is_secret(value, label, joint, name.rpartition(" ")[2]):
-            yield (last := values.whole_span(text, value))
+            last = values.whole_span(text, value)
+            yield last
     if " as " in lower or " is " in lower:
         yield from _before_their_labels(text, lower)
 
 
 def is_value_of(name: str, value: Value) -> bool:
-    """For a value that stands apart from its name. It is judged as in the sentence "the NAME is VALUE"."""
+    """Whether a value that stands apart from its name is a secret, judged as in "the NAME is VALUE"."""
     label = names.label(name)
     # A CSV file may quote every cell, so quotes say nothing here.
     unquoted = value._replace(is_quoted=False)
@@ -94,14 +99,12 @@ def is_value_of(name: str, value: Value) -> bool:
 
 
 def logins(text: str, lower: str) -> Iterator[Span]:
-    """Such as "log in with admin / X"."""
-    return values.after(
-        searching.matches(_LOGIN, lower, searching.places(lower, _LOGIN_BEGINNINGS)), text, values.is_token
-    )
+    matches = searching.matches(_LOGIN, lower, searching.places(lower, _LOGIN_BEGINNINGS))
+    return values.after(matches, text, values.is_token)
 
 
 def _candidates(lower: str) -> Iterator[tuple[re.Match[str], int, str]]:
-    """Each name, with where a value of it may begin, and how the two are joined."""
+    """Yield each name, with where its value may begin and how the two are joined."""
     starts = searching.places(lower, names.BEGINNINGS)
     for match in searching.matches(_LABELLED, lower, starts):
         if match.lastgroup != "sentence" or _introduces_a_value(lower, match.end()):
@@ -113,12 +116,11 @@ def _candidates(lower: str) -> Iterator[tuple[re.Match[str], int, str]]:
 
 
 def _introduces_a_value(lower: str, at: int) -> bool:
-    """A "to" does in "set the password to", and does not in "moved the password to"."""
+    """Whether a value may follow. It does after "set the password to", and not after "moved the password to"."""
     return not lower.endswith((" to ", " as "), 0, at) or bool(_IS_SET.search(lower, max(0, at - 120), at))
 
 
 def _before_their_labels(text: str, lower: str) -> Iterator[Span]:
-    """Such as "use X as the password"."""
     for match in _BEFORE_ITS_LABEL.finditer(lower):
         before = text[max(0, match.start() - values.JUDGED) : match.start()]
         value = values.read(text, match.start() - len(re.split(r"\s", before)[-1]))
@@ -199,7 +201,7 @@ def _is_key(value: str, joint: str, name: str) -> bool:
 
 
 def _is_constant(name: str) -> bool:
-    """Such as API_TOKEN."""
+    """Whether the name is written like API_TOKEN."""
     return name.isupper() and "_" in name
 
 

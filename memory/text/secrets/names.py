@@ -8,11 +8,12 @@ BEGINNINGS = (
     *("contrase?a", "senha", "kennwort", "wachtwoord"),
 )
 PATTERN = rf"(?!(?:pat|code)\w)(?:{'|'.join(map(re.escape, BEGINNINGS))})(?:[\w-]|\.(?=\w)){{0,40}}+"
-"""In lower case: a name that may be a secret's, from the word that suggests so to its end."""
+"""This matches a name that may be a secret's, in lower case, from the word that suggests so to its end."""
 
 _NAME_BACKWARDS = re.compile(r"[\w.-]*+(?: [A-Za-z0-9]++)?")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
+# These patterns each match one word of a name, or two for a key: `dbpass`, `authtoken`, `api key`.
 _PASSWORD = re.compile(
     r"(?!htpasswd|chpasswd)\w*(?:password|passwd|passphrase|passcode)s?"
     r"|(?:db|pg|ssh|store|key|require|admin|root|user|smtp)?(?:pass|pwd?)"
@@ -26,11 +27,13 @@ _SECRET_SORTS = (
 )
 _SECRET_KEY = re.compile(rf"\w*(?:{_SECRET_SORTS}) ?keys?")
 _PERHAPS = re.compile(r"keys?|auth|salt|pepper|pat")
+# A word that makes the key or token after it harmless, as in `cache_key` and `page_token`.
 _HARMLESS_SORT = re.compile(
     r"public|pub|publishable|site|host|gpg|pgp|kms|cache|idempotency|dedup\w*|partition|shard|sort|primary"
     r"|foreign|unique|duplicate|row|object|blob|s|file|issue|project|message|lock|lookup|routing|hash|page|next"
     r"|continuation|pagination|cursor|sync|resume|cancellation|unexpected|design|request|correlation|fencing"
 )
+# A word that makes the value a fact about a secret, as in `token_id` and `password_file`.
 _ABOUT_IT = re.compile(
     r"ids?|uuid|guid|name|file|path|dir|ur[il]|endpoint|ref|arn|hash|digest|sha|fingerprint|thumbprint|version|type"
     r"|length|size|count|prefix|alias|algorithm|address|commit|store|ring|encoder|hasher|class|provider|policy|at"
@@ -40,13 +43,13 @@ _ABOUT_IT = re.compile(
 class Label(Enum):
     PASSWORD = auto()
     TOKEN = auto()
-    """A token, a secret, or a key of a sort that is always secret."""
+    """The value is a token, a secret, or a key of a sort that is always secret."""
     PERHAPS = auto()
-    """Any other key, and a name that only has such a word in it."""
+    """The value is any other key, or its name only has such a word somewhere in it."""
 
 
 def whole(text: str, start: int, end: int) -> str:
-    """From its beginning, and with the word before it, as in "API key"."""
+    """Return the name from its beginning, and with the word before it, as in "API key"."""
     before = _NAME_BACKWARDS.match(text[max(0, start - 40) : start][::-1])
     return text[start - (before.end() if before else 0) : end]
 
@@ -58,7 +61,7 @@ def ends_in_a_label(name: str) -> bool:
 
 
 def label(name: str) -> Label | None:
-    """The last of its words that says anything decides. None if its value is harmless."""
+    """Return what the name says of its value, or None if that is harmless. The last telling word decides."""
     words = ["", *(word.lower() for word in _WORD.findall(name))]
     for at in reversed(range(1, len(words))):
         word, sort, is_last = words[at], words[at - 1], at == len(words) - 1

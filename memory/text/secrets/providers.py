@@ -92,6 +92,7 @@ _ANY = re.compile(rf"(?<!\w)(?:{'|'.join(_FORMS.values())})", re.A)
 _WORDS = re.compile(r"[A-Za-z\d]+[_.-][a-z]{2,}[_.-][a-z]{2,}[A-Za-z]*[_./-]")
 """A name such as `hf_hub_download_timeout_in_seconds` has a prefix too."""
 
+# The first and the last line of a private key. One that was cut off runs to the end of the text.
 _KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File-\d:")
 _KEY_ENDS = re.compile(r"-----END [A-Z0-9 ]{0,60}-----|Private-MAC: \w*|\Z")
 

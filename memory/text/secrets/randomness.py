@@ -4,9 +4,11 @@ import re
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 
+# "getHTTPUrl2" falls into the pieces get, HTTP, Url and 2.
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _STRETCH = re.compile(r"[A-Za-z0-9]{8,}")
 _HEX = re.compile(r"(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]+", re.I)
+# Letters that English words do not have in a row, such as four consonants, "qz" or "vk".
 _UNSPEAKABLE = re.compile(
     r"^[^aeiouy]*$|^[^aeiouy]{4}|[^aeiouyhs]{4}|q[^ul]|j[^aeious]|[^aeiouybdn]j|[^aeiouyn]x|v[^aeiouy]|z[^aeiouyz]"
     r"|[bcfgmpvw]z|[bcfgkp][vw]|[fhw][bcgkp]",
@@ -14,29 +16,21 @@ _UNSPEAKABLE = re.compile(
 )
 _SYMBOL_INSIDE = re.compile(r"[A-Za-z0-9][!@#$%^&*+?~]+[A-Za-z0-9]")
 _STRAY_SYMBOL = re.compile(
-    "|".join(
-        (
-            r"(?<=.)[!@#%^&*+]",  # Only the first character may mark a variable or a tag.
-            r"(?<=[^:/=(\[{,])\$(?![A-Z{(])",  # A dollar sign that begins no variable.
-            r"\([^()]*\d[^()]*[^(),.\[]$",  # A bracket that never closes.
-        )
-    )
+    r"(?<=.)[!@#%^&*+]"  # Only the first character may mark a variable or a tag.
+    r"|(?<=[^:/=(\[{,])\$(?![A-Z{(])"  # A dollar sign that begins no variable.
+    r"|\([^()]*\d[^()]*[^(),.\[]$"  # A bracket that never closes.
 )
 _WELL_FORMED = re.compile(
-    "|".join(
-        (
-            r"[$#%@]?[{(\[<][^^]*[)\]}>][sd]?|([%@#])\w+\1",  # A slot that closes.
-            r"[$@]?[A-Za-z_][\w.:>-]*+[(\[{<](?![!#%^+=])[^^]*[)\]}>][!?]?",  # A call or a subscript that closes.
-            r"[A-Za-z_][\w.]{3,}+\([\w.=,]*",  # A call, up to the first space in it.
-            r"\$(?:[A-Z_]{3}|\{).*",  # A shell's variable.
-        )
-    )
+    r"[$#%@]?[{(\[<][^^]*[)\]}>][sd]?|([%@#])\w+\1"  # A slot that closes: {{name}}, %NAME%.
+    r"|[$@]?[A-Za-z_][\w.:>-]*+[(\[{<](?![!#%^+=])[^^]*[)\]}>][!?]?"  # A call or a subscript that closes: env[name].
+    r"|[A-Za-z_][\w.]{3,}+\([\w.=,]*"  # A call, up to the first space in it.
+    r"|\$(?:[A-Z_]{3}|\{).*"  # A shell's variable.
 )
 _RARE_LETTER = re.compile(r"[jkqvwxz]", re.I)
 
 
 def has_random_part(value: str) -> bool:
-    """For a value whose label already suggests a secret, so that eight characters are enough to go by."""
+    """Whether part of the value looks random. Its label suggests a secret, so eight characters are enough."""
     if any(map(_is_random_stretch, _STRETCH.findall(value))):
         return True
     pieces = _PIECE.findall(value)
@@ -48,7 +42,7 @@ def has_random_part(value: str) -> bool:
 
 
 def is_jumbled(value: str) -> bool:
-    """Whether it has symbols where code has none, and few words. By chance it may begin like a call or a variable."""
+    """Whether the value has symbols where code has none, and few words, even if it begins like a call."""
     if len(value) < 8 or " " in value or _WELL_FORMED.fullmatch(value):
         return False
     pieces = _PIECE.findall(value)
@@ -56,7 +50,7 @@ def is_jumbled(value: str) -> bool:
 
 
 def could_be_random(value: str) -> bool:
-    """A lower bar than `has_random_part`, for one long word: it is enough that it does not quite read as words."""
+    """Whether one long word does not quite read as words. This is a lower bar than `has_random_part`."""
     if len(value) < 12 or not value.isalnum() or not value.isascii():
         return False
     pieces = _PIECE.findall(value)
@@ -66,7 +60,7 @@ def could_be_random(value: str) -> bool:
 
 
 def is_random_throughout(run: str) -> bool:
-    """For a long run with no label. Random text changes between cases and digits every character or two."""
+    """Whether a long run with no label changes between cases and digits as often as random text does."""
     pieces = _PIECE.findall(run)
     in_words = sum(len(piece) for piece in pieces if len(piece) >= 4 and re.search("[aeiou]", piece, re.I))
     has_few_separators = len(run) - sum(map(len, pieces)) < len(run) / 6

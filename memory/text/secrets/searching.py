@@ -13,7 +13,7 @@ _SPACE_OR_X = bytes(ord(" ") if chr(code).isspace() else ord("x") for code in ra
 
 
 def places(lower: str, words: Iterable[str]) -> list[int]:
-    """Where any of the words begins, in order."""
+    """Return each place where one of the words begins, in order."""
     found = []
     for word in words:
         at = lower.find(word)
@@ -24,7 +24,7 @@ def places(lower: str, words: Iterable[str]) -> list[int]:
 
 
 def matches(pattern: re.Pattern[str], lower: str, starts: Iterable[int]) -> Iterator[re.Match[str]]:
-    """What `finditer` gives, if the pattern can begin only at those places."""
+    """Yield what `finditer` would, for a pattern that can begin only at those places."""
     end = 0
     for start in starts:
         if start >= end and (match := pattern.match(lower, start)):
@@ -33,7 +33,7 @@ def matches(pattern: re.Pattern[str], lower: str, starts: Iterable[int]) -> Iter
 
 
 def around(starts: Iterable[int], *, before: int, after: int) -> list[Span]:
-    """The stretches around those places, joined where they touch."""
+    """Return the stretches around those places, joined where they touch."""
     stretches: list[Span] = []
     for start in starts:
         begins = max(0, start - before)
@@ -44,6 +44,6 @@ def around(starts: Iterable[int], *, before: int, after: int) -> list[Span]:
 
 
 def long_words(lower: str, shortest: int) -> Iterator[Span]:
-    """The stretches between spaces that have at least so many characters."""
+    """Yield the stretches between spaces that have at least `shortest` characters."""
     shapes = lower.encode().translate(_SPACE_OR_X)
     return (word.span() for word in re.finditer(b"x" * shortest + b"x*+", shapes))

@@ -7,10 +7,11 @@ from memory.text.secrets import labels, names, values
 from memory.text.secrets.names import Label
 from memory.text.secrets.searching import Span
 
+# A line of headings, a line such as `|---|---|`, and the rows.
 _MARKDOWN = re.compile(
     r"^(?P<head>[^\n|]*+(?P<separator>\|).*+)\n[ |:]*+-[-|: \r]*+\n(?P<rows>(?:[^\n|]*+\|.*+\n?)++)", re.M
 )
-# A space after the comma would make it a sentence.
+# A line such as `user,password`, and the rows. A space after the comma would make it a sentence.
 _CSV = re.compile(
     r'^(?P<head>[\w ."-]{1,40}+(?:(?P<separator>[,;\t])[\w"][\w ."-]{0,40}+)++)\r?\n'
     r"(?P<rows>(?:[^\n,;\t]*+[,;\t].*+\n?)++)",

@@ -11,8 +11,10 @@ _LONG_HEX = re.compile(r"(?<![\w/\\-])(?:0x)?[0-9a-f]{64,}+(?![\w/\\-])", re.A)
 _HASH_WORD = re.compile(
     r"sha-?\d|commit|checksum|digest|hash|fingerprint|revision|image|container|\bgit\b|fix|merg|revert|introduc"
 )
+# Fifteen or sixteen digits, whole or grouped as on a card, and then the first digits that issuers use.
 _CARD = re.compile(r"[2-6](?<![\w./#-].)\d{3}(?:\d{11,12}|(?:[ -]\d{4}){3}|[ -]\d{6}[ -]\d{5})(?![\w/-]|\.\d)", re.A)
 _CARD_ISSUER = re.compile(r"3[47]\d{13}|(?:4\d|5[1-5]|2[2-7]|35|6[0245])\d{14}")
+# Signs that a word is a URL, a path, a file's name or a hash such as `sha512-...`.
 _PATH = re.compile(
     r"://|\\|^\W{0,3}(?:/[\w.-]{1,24}/|[~.]/|(?-i:[a-z]{3,12})(?:/[\w.-]{1,24}){3})|\.[A-Za-z]\w{0,4}\W{0,3}$"
     r"|sha(?:1|256|384|512)[-:]",
@@ -36,9 +38,13 @@ def long_hex(text: str, lower: str) -> Iterator[Span]:
 def cards(text: str, lower: str) -> Iterator[Span]:
     for match in _CARD.finditer(text):
         digits = re.sub(r"\D", "", match[0])
-        luhn = sum(sum(divmod(int(digit) * (1 + place % 2), 10)) for place, digit in enumerate(reversed(digits)))
-        if luhn % 10 == 0 and _CARD_ISSUER.fullmatch(digits):
+        if _passes_luhn_check(digits) and _CARD_ISSUER.fullmatch(digits):
             yield match.span()
+
+
+def _passes_luhn_check(digits: str) -> bool:
+    doubled = "".join(str(2 * int(digit)) for digit in digits[-2::-2])
+    return sum(map(int, digits[::-2] + doubled)) % 10 == 0
 
 
 def random_runs(text: str, lower: str) -> Iterator[Span]:

@@ -8,15 +8,16 @@ from memory.text.secrets import searching, values
 from memory.text.secrets.randomness import UUID
 from memory.text.secrets.searching import Span
 
+# `://user:X@`, where X is no port and may itself have an @ in it.
 _USER_AND_PASSWORD = re.compile(
     r"://(?P<user>[^\s/:]{0,100}+):(?!\d{2,5}[/?#,)\"']|//)(?P<password>(?:[^\s@]{0,200}+@(?![\w.-]{1,80}+[/:?,])){0,2}"
     r"[^\s@]{0,200}+)@"
 )
-# A short one is likely a user's name, except at the hosts that take a token there.
+# `://X@`. A short X is likely a user's name, except at the hosts that take a token there.
 _TOKEN_AS_USER = re.compile(
     r"://([\w.~%+=-]{20,200}+|[\w.~%+=-]{10,19}+(?=:?@(?:github\.com/|[\w.-]{0,60}sentry\.))):?@"
 )
-# Go's MySQL driver, Oracle's JDBC driver, and an address whose scheme was left out.
+# Go's `user:X@tcp(`, an address with no scheme such as `user:X@db:5432`, and Oracle's `jdbc:oracle:thin:user/X@`.
 _WITHOUT_SCHEME = re.compile(
     r"(?<![^\s\"'`=(])(?!jdbc:)[\w.-]{1,60}+:(?!//)([^\s@]{6,200}+)@(?:tcp\(|unix\(|[a-z][\w.-]{1,80}+:\d{2,5}\b)"
     r"|jdbc:oracle:\w{1,8}:\w{1,60}+/([^\s@]{6,200}+)@"
@@ -25,9 +26,12 @@ _URL = re.compile(r"://[^\s\"'`<>)?#]++")
 _HOOK = re.compile(r"hook|maker\.ifttt\.com|hc-ping\.com|infura\.io/|alchemy\.com/v\d|alchemyapi\.io/")
 _SOURCE_CODE = re.compile(r"/(?:commits?|blob|tree|raw|compare|pull|archive|src)/")
 _SEGMENT = re.compile(r"(?<=/)[\w@-]{16,}+(?!\.\w)")
+# A parameter that signs a URL, such as `?sig=` or `&X-Amz-Signature=`.
 _SIGNATURE = re.compile(r"[?&;](?:x-amz-|x-goog-|oauth_)?(?:sig|signature|hmac|jwt|code|key|appid|sas)=")
+# What comes before the token in `Authorization: Basic X`.
 _SCHEME = re.compile(r"authorization[\"'\]]{0,2} ?[:=,]>? {0,4}[\"'`]?(?:[a-z][a-z-]{1,24} {1,4}(?=\S))?")
 _BEARER = re.compile(r"bearer(?<!\wbearer) {1,4}")
+# `Cookie: a=X; b=Y`, and then each cookie in it but those of analytics.
 _COOKIE_HEADER = re.compile(r"cookies?[\"']? ?[:= ] {0,2}[\"'{]{0,2}((?:[\w.-]{1,60}+=[^\s;\"']{0,2000}+;? ?){1,30})")
 _COOKIE = re.compile(r"(?<![\w.-])(?!_ga|_gid|_fbp|expires)[\w.-]{1,60}+=([^\s;\"']++)")
 _SESSION = re.compile(r"(?:sessionid|sessid|connect\.sid|_session)=(?!0x)")
@@ -57,7 +61,7 @@ def _is_url_password(password: str) -> bool:
 
 
 def webhooks(text: str, lower: str) -> Iterator[Span]:
-    """Whoever knows such an address may post to it."""
+    """Find the secret part of a webhook's address. Whoever knows such an address may post to it."""
     for url in _URL.finditer(lower):
         hook = _HOOK.search(lower, *url.span())
         if hook and not _SOURCE_CODE.search(lower, *url.span()):
@@ -86,6 +90,5 @@ def cookies(text: str, lower: str) -> Iterator[Span]:
                 yield cookie.span(1)
     if "sess" in lower or ".sid=" in lower:
         # Outside a header, a UUID is more likely the id of a chat or a job.
-        yield from values.after(
-            _SESSION.finditer(lower), text, lambda value: values.is_key(value, 16) and not UUID.match(value)
-        )
+        sessions = _SESSION.finditer(lower)
+        yield from values.after(sessions, text, lambda value: values.is_key(value, 16) and not UUID.match(value))
