@@ -34,7 +34,7 @@ def unchecked(monkeypatch):
 
     def run(function, *args, **more):
         with monkeypatch.context() as patch:
-            patch.setattr(secrets.detection, "_all", lambda text: iter(()))
+            patch.setattr(secrets.detection, "_run_finders", lambda text: iter(()))
             return function(*args, **more)
 
     return run
