@@ -88,21 +88,26 @@ def beside_summary(record: Record, solution: Solution | None) -> str:
 
 def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
     """Return the matches, best first by BM25, and newest first among equals."""
-    return (gin.best if is_postgres() else fts5.best)(terms, within, limit=limit)
+    return (gin.best if is_postgres() else fts5.best)([terms], within, limit)
 
 
 def leading(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
     """Return matches as `best` does, but perhaps pass over weak ones to save time."""
-    return (gin.leading if is_postgres() else fts5.leading)(terms, within, limit=limit)
+    return gin.best([terms], within, limit) if is_postgres() else fts5.leading(terms, within, limit)
 
 
 def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
-    return (gin.best_with_one_of_each if is_postgres() else fts5.best_with_one_of_each)(groups, within, limit=limit)
+    terms: list[list[Term]] = [[(word,) for word in group] for group in groups]
+    if not is_postgres():
+        return fts5.best(terms, within, limit)
+    terms = gin.occurring(terms, within, limit)
+    return gin.best(terms, within, limit) if any(terms) else []
 
 
 def sharing_words(sought: Collection[str], within: Within, *, limit: int) -> list[int]:
     """Return the records whose summaries have the most, and the rarest, of these words."""
-    return (gin.sharing_words if is_postgres() else fts5.sharing_words)(sought, within, limit=limit)
+    rank = gin.best if is_postgres() else fts5.best
+    return [match.pk for match in rank([[(word,) for word in sought]], within, limit, only_summary=True)]
 
 
 def newest_with_all(sought: Collection[str], project: int, *, limit: int) -> list[int]:

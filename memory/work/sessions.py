@@ -155,25 +155,12 @@ def latest_changes() -> Query:
     return Change.objects.order_by("-pk").values_list("pk")[: 500 if is_postgres() else 1]
 
 
-def _latest(project: int, app: str, machine: str, sign_in: str) -> QuerySet[Session]:
-    of_app = Session.objects.filter(project=project, author__app=app, author__machine=machine, author__sign_in=sign_in)
-    return of_app.order_by("-heard_up_to", "-pk")
-
-
-@prepared_objects
-def _last_of_app(project: int, app: str, machine: str, sign_in: str, /) -> QuerySet[Session]:
-    return _latest(project, app, machine, sign_in)[:1]
-
-
-@prepared_objects
-def _last_of_window(project: int, app: str, machine: str, sign_in: str, window: str, /) -> QuerySet[Session]:
-    return _latest(project, app, machine, sign_in).filter(window=window)[:1]
-
-
 def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Session:
     """A new session hears of what happened since this window, or else this app, last had the project's brief."""
-    app = (project.pk, actor.app, actor.machine, actor.sign_in)
-    last = next(iter(_last_of_window(*app, actor.window) or _last_of_app(*app)), None)
+    of_app = Session.objects.filter(
+        project=project, author__app=actor.app, author__machine=actor.machine, author__sign_in=actor.sign_in
+    ).order_by("-heard_up_to", "-pk")
+    last = of_app.filter(window=actor.window).first() or of_app.first()
     return Session.objects.create(
         window=actor.window,
         project=project,

@@ -21,35 +21,32 @@ _RECORD = f"(rowid & {(1 << _PROJECT_SHIFT) - 1}) >> {_RECORD_SHIFT}"
 _BM25 = f"bm25(memory_search, {SUMMARY_WEIGHT}, 1.0)"
 
 
-def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
-    return _best(any_of(terms), within, limit)
+def best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False) -> list[Match]:
+    """Rank the records that have a term of each group."""
+    match = " AND ".join(f"({any_of(terms)})" for terms in groups)
+    if only_summary:
+        match = f"summary : ({match})"
+    score = f"{_BM25} * CASE rowid & 1 WHEN 1 THEN {REPLACED_WEIGHT} ELSE 1 END"
+    rows = _select(f"{_RECORD}, {score}, rowid & 1", match, within, f"ORDER BY 2, 1 DESC LIMIT {limit:d}")
+    return [Match(pk, -score / (REPLACED_WEIGHT if replaced else 1), bool(replaced)) for pk, score, replaced in rows]
 
 
-def leading(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
-    """Like `best`, but it may pass over records that have nothing more than one very common word.
+def leading(terms: list[Term], within: Within, limit: int) -> list[Match]:
+    """Rank the records that have any of the terms, but perhaps not those with nothing more than one very common word.
 
     Scoring is the slow part, and those are most of the matches in a large memory.
     """
     if len(terms) < 2 or not _select("1", any_of(terms), within, f"LIMIT 1 OFFSET {COMMON:d}"):
-        return best(terms, within, limit=limit)
+        return best([terms], within, limit)
     counts = {term: count([term], within)[0] for term in terms}
     common = [term for term in sorted(terms, key=counts.__getitem__)[-MOST_COMMON:] if counts[term] > COMMON]
     rare = [term for term in terms if term not in common]
     # A term that stood twice in a query would count twice. So a record gets its whole score from just one of these.
-    pairs = [(rare, common), *(([term], common[at + 1 :]) for at, term in enumerate(common))]
-    queries = [f"({any_of(one)}) AND ({any_of(other)})" for one, other in pairs if one and other]
-    found = [match for query in [*queries, any_of(rare)] if query for match in _best(query, within, limit)]
+    queries = [[rare, common], *([[term], common[at + 1 :]] for at, term in enumerate(common)), [rare]]
+    found = [match for groups in queries if all(groups) for match in best(groups, within, limit)]
     whole = {match.pk: match for match in sorted(found, key=lambda match: match.score)}.values()
     ranked = sorted(whole, key=lambda match: (-match.score * (REPLACED_WEIGHT if match.is_replaced else 1), -match.pk))
-    return ranked[:limit] if len(ranked) >= limit else best(terms, within, limit=limit)
-
-
-def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
-    return _best(" AND ".join(f"({any_of([(word,) for word in group])})" for group in groups), within, limit)
-
-
-def sharing_words(words: Collection[str], within: Within, *, limit: int) -> list[int]:
-    return [match.pk for match in _best(f"summary : ({any_of([(word,) for word in words])})", within, limit)]
+    return ranked[:limit] if len(ranked) >= limit else best([terms], within, limit)
 
 
 def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list[int]:
@@ -94,12 +91,6 @@ def scrub() -> None:
 def any_of(terms: list[Term]) -> str:
     # Words hold only letters, digits and emoji, so quotes are enough to keep them from being read as operators.
     return " OR ".join(f'"{" ".join(term)}"' for term in terms)
-
-
-def _best(match: str, within: Within, limit: int) -> list[Match]:
-    score = f"{_BM25} * CASE rowid & 1 WHEN 1 THEN {REPLACED_WEIGHT} ELSE 1 END"
-    rows = _select(f"{_RECORD}, {score}, rowid & 1", match, within, f"ORDER BY 2, 1 DESC LIMIT {limit:d}")
-    return [Match(pk, -score / (REPLACED_WEIGHT if replaced else 1), bool(replaced)) for pk, score, replaced in rows]
 
 
 def _select(columns: str, match: str, within: Within, ending: str = "") -> list[Any]:

@@ -24,25 +24,11 @@ LAST_POSITION = 16_383
 _stemming = threading.Lock()
 
 
-def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
-    return _best([terms], within, limit)
-
-
-leading = best
-
-
-def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
-    """A group may have a thousand spellings, so only those that occur are scored."""
-    spellings: list[list[Term]] = [[(word,) for word in group] for group in groups]
-    texts = _select("summary || details", spellings, within, f"ORDER BY record DESC LIMIT {10 * limit:d}")
-    if not texts:
-        return []
+def occurring(groups: list[list[Term]], within: Within, limit: int) -> list[list[Term]]:
+    """Keep the one-word terms that the newest matches have. A group may have a thousand, too many to score."""
+    texts = _select("summary || details", groups, within, f"ORDER BY record DESC LIMIT {10 * limit:d}")
     present = {word for (text,) in texts for word in text.split()}
-    return _best([[term for term in group if _stem(term[0]) in present] for group in spellings], within, limit)
-
-
-def sharing_words(words: Collection[str], within: Within, *, limit: int) -> list[int]:
-    return [match.pk for match in _best([[(word,) for word in words]], within, limit, only_summary=True)]
+    return [[term for term in group if _stem(term[0]) in present] for group in groups]
 
 
 def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list[int]:
@@ -76,7 +62,8 @@ def remove(records: Sequence[tuple[int, int]]) -> None:
         cursor.execute(f"DELETE FROM memory_search WHERE record = ANY({_array(pk for _, pk in records)})")
 
 
-def _best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False) -> list[Match]:
+def best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False) -> list[Match]:
+    """Rank the records that have a term of each group."""
     needles = [_padded(map(_stem, term)) for group in groups for term in group][:MOST_TERMS]
     weights = {"summary": SUMMARY_WEIGHT} if only_summary else {"summary": SUMMARY_WEIGHT, "details": 1.0}
     counted, having, scores = [], [], []
