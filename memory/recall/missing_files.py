@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from flowstate_site.lib.chunks import KEYS_TO_A_QUERY
 from flowstate_site.lib.db.prepared import Query, prepared
@@ -24,7 +24,7 @@ class Tied(NamedTuple):
     """This is also empty once someone has marked the record as checked: git cannot see every kind of merge."""
 
     @classmethod
-    def of(cls, record: Record) -> "Tied":
+    def of(cls, record: Record) -> Self:
         revision = None if record.checked_at else record.revision
         branch = revision.branch if revision and revision.is_merged is False else ""
         return cls(record.pk, record.project_id, f"{record.summary} {record.details}", record.files, branch)
