@@ -58,5 +58,4 @@ def creators(records: Sequence[Record]) -> dict[int, Author]:
 
 
 def _newest_first(row: Journaled) -> QuerySet[RowChange]:
-    entries = RowChange.objects.filter(record_type=row.record_type, record_id=row.record_id)
-    return entries.select_related("change__author").order_by("-pk")
+    return RowChange.objects.about(row.record_type, row.record_id).select_related("change__author").order_by("-pk")

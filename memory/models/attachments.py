@@ -24,11 +24,9 @@ class Attachment(Journaled):
     tags = models.JSONField(default=list, blank=True, encoder=UnescapedEncoder)
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
-    objects = VisibleQuerySet.as_manager()
+    TITLE = "name"
 
-    @property
-    def title(self) -> str:
-        return self.name
+    objects = VisibleQuerySet.as_manager()
 
     @property
     def file_type(self) -> str:

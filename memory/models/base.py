@@ -47,6 +47,8 @@ class Journaled(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
 
+    TITLE: ClassVar[str] = ""
+    """The field by which lists and the history show the row."""
     COUPLED: ClassVar[dict[str, tuple[str, ...]]] = {}
     """Maps a field to those that only make sense with its value. If it has changed since, undo leaves them too."""
     WORDS: ClassVar[tuple[str, ...]] = ()
@@ -80,7 +82,7 @@ class Journaled(models.Model):
     @property
     def title(self) -> str:
         """Return the row's own words, or "" if it has none."""
-        return ""
+        return getattr(self, self.TITLE) if self.TITLE else ""
 
     @property
     def subject(self) -> UUID:

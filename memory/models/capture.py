@@ -14,14 +14,12 @@ class Capture(Journaled):
     is_enabled = models.BooleanField(default=True)
     baseline = models.JSONField(default=list, help_text="Commits that were there when it was switched on.")
 
+    TITLE = "path"
+
     objects = VisibleQuerySet.as_manager()
 
     class Meta:
         verbose_name = "git capture"
-
-    @property
-    def title(self) -> str:
-        return self.path
 
 
 class CapturedCommit(models.Model):

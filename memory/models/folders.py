@@ -17,10 +17,7 @@ class Folder(Journaled):
     )
     anchor = models.CharField(max_length=64, blank=True, help_text="An early commit, to know the repository again by.")
 
+    TITLE = "path"
     SAFEGUARDS = ("path",)
 
     objects = VisibleQuerySet.as_manager()
-
-    @property
-    def title(self) -> str:
-        return self.path

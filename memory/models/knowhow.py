@@ -71,6 +71,7 @@ class Method(Tagged):
     component = models.ForeignKey(Component, models.SET_NULL, null=True, blank=True, related_name="+")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
+    TITLE = "name"
     WORDS = ("name", "description", "steps", "code_example")
     COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
 
@@ -78,10 +79,6 @@ class Method(Tagged):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_method_per_name")]
-
-    @property
-    def title(self) -> str:
-        return self.name
 
     @property
     def words(self) -> tuple[str, str]:
@@ -114,11 +111,9 @@ class Skill(Journaled):
     promoted_at = models.DateTimeField(null=True, blank=True)
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
 
-    objects = SkillQuerySet.as_manager()
+    TITLE = "text"
 
-    @property
-    def title(self) -> str:
-        return self.text
+    objects = SkillQuerySet.as_manager()
 
 
 class Note(Journaled):

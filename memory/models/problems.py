@@ -45,13 +45,10 @@ class Attempt(AboutProblem):
     confidence = models.CharField(max_length=12, choices=Confidence, default=Confidence.ATTEMPTED)
     notes = models.TextField(max_length=limits.DETAILS, blank=True)
 
+    TITLE = "description"
     WORDS = ("description", "notes")
 
     objects = VisibleQuerySet.as_manager()
-
-    @property
-    def title(self) -> str:
-        return self.description
 
 
 class Solution(AboutProblem):
@@ -61,10 +58,7 @@ class Solution(AboutProblem):
     key_insight = models.TextField(max_length=limits.NOTE, blank=True)
     code_snippet = models.TextField(max_length=limits.DETAILS, blank=True)
 
+    TITLE = "summary"
     WORDS = ("summary", "key_insight", "code_snippet")
 
     objects = VisibleQuerySet.as_manager()
-
-    @property
-    def title(self) -> str:
-        return self.summary

@@ -33,16 +33,13 @@ class Project(Journaled):
     description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
     status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
 
+    TITLE = "name"
     WORDS = ("name", "description")
     COUPLED = {"name": ("key",)}
 
     objects = ProjectQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return self.name
-
-    @property
-    def title(self) -> str:
         return self.name
 
     @property
@@ -74,6 +71,7 @@ class Component(Journaled):
     description = models.TextField(max_length=limits.DESCRIPTION, blank=True)
     status = models.CharField(max_length=12, choices=Status, default=Status.IN_PROGRESS)
 
+    TITLE = "name"
     WORDS = ("name", "description")
     COUPLED = {"name": ("key",)}
 
@@ -83,8 +81,4 @@ class Component(Journaled):
         constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_component_per_name")]
 
     def __str__(self) -> str:
-        return self.name
-
-    @property
-    def title(self) -> str:
         return self.name

@@ -151,6 +151,7 @@ class Record(Tagged):
         help_text="Its claim to a line in the brief when it is no longer among the newest.",
     )
 
+    TITLE = "summary"
     WORDS = ("summary", "details")
     COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
 
@@ -185,10 +186,6 @@ class Record(Tagged):
     @property
     def record_id(self) -> int:
         return self.number
-
-    @property
-    def title(self) -> str:
-        return self.summary
 
     @property
     def is_open(self) -> bool:

@@ -36,13 +36,10 @@ class Rule(Journaled):
     removed_at = models.DateTimeField(null=True, blank=True)
     removed_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
 
+    TITLE = "text"
     COUPLED = {"removed_at": ("removed_by_id",)}
 
     objects = RuleQuerySet.as_manager()
-
-    @property
-    def title(self) -> str:
-        return self.text
 
     def obstacle(self) -> str:
         return "the project has no room for more rules" if self.removed_at is None and not self.fits() else ""

@@ -84,11 +84,8 @@ class Handoff(Journaled):
     picked_up_at = models.DateTimeField(null=True, blank=True)
     picked_up_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
 
+    TITLE = "where_i_was"
     WORDS = ("where_i_was", "next_step")
     COUPLED = {"picked_up_at": ("picked_up_by_id",)}
 
     objects = HandoffQuerySet.as_manager()
-
-    @property
-    def title(self) -> str:
-        return self.where_i_was

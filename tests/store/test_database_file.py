@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from flowstate_site.lib.refusal import Refusal
-from memory.db import backup_files, copies
+from memory.db import backup_files, location
 from tests.support import environment
 from tests.support.computer import PATIENCE, eventually, kill
 
@@ -186,7 +186,7 @@ def test_a_copy_that_fails_its_check_is_not_kept(computer, settings, monkeypatch
             "UPDATE sqlite_master SET sql = replace(sql, 'created_at', 'summary') WHERE name = 'record_newest'"
         )
     settings.DATA_FOLDER = computer.folder
-    monkeypatch.setattr(copies, "database_file", lambda: computer.database)
+    monkeypatch.setattr(location, "database_file", lambda: computer.database)
 
     with pytest.raises(Refusal, match="integrity check"):
         backup_files.safety_copy("test")
