@@ -34,7 +34,7 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 def page_for(request: HttpRequest, error: Error) -> HttpResponse | None:
     if not (refusal := database.as_refusal(error)):
         return None
-    return page(request, AWAY if listeners.of(request).public_url and database.is_outage(error) else refusal)
+    return page(request, AWAY if listeners.listener_of(request).public_url and database.is_outage(error) else refusal)
 
 
 def page(request: HttpRequest, refusal: Refusal) -> HttpResponse:

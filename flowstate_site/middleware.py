@@ -13,7 +13,7 @@ from flowstate_site import error_pages
 from flowstate_site.lib import listeners
 from flowstate_site.lib.listeners import Listener
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import throttles
+from flowstate_site.mcp.transports import throttles
 from identity import passphrase, phones
 from memory.db import database
 
@@ -33,12 +33,12 @@ def own_host_only(get_response: View) -> View:
     """Keep out the web pages that the owner visits: they can reach loopback too, directly or by DNS rebinding."""
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
-        listener = listeners.of(request)
+        listener = listeners.listener_of(request)
         if rejection := _check_host_and_origin(request, listener):
             return rejection
         is_open_to_all = listener.public_url and request.path in FOR_STRANGERS
         if is_open_to_all and (wait := await throttles.strangers.take(listeners.address_of(request))):
-            return listeners.too_many(wait)
+            return listeners.rate_limited_response(wait)
         request.urlconf = listener.urlconf or settings.ROOT_URLCONF  # type: ignore[attr-defined]
         request.public_url = listener.public_url  # type: ignore[attr-defined]
         request.is_relayed = listener.is_relay  # type: ignore[attr-defined]
@@ -61,7 +61,7 @@ def cookies_of_the_listener(get_response: View) -> View:
     taken = public | {name: name for name in (phones.COOKIE, passphrase.COOKIE)}
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
-        if is_public := bool(listeners.of(request).public_url):
+        if is_public := bool(listeners.listener_of(request).public_url):
             request.COOKIES = {ours: request.COOKIES[sent] for ours, sent in taken.items() if sent in request.COOKIES}
         response = await get_response(request)
         for name in public.keys() & response.cookies.keys():
@@ -76,7 +76,7 @@ def cookies_of_the_listener(get_response: View) -> View:
 @async_only_middleware
 def pages_for_the_passphrase(get_response: View) -> View:
     async def middleware(request: HttpRequest) -> HttpResponseBase:
-        listener = listeners.of(request)
+        listener = listeners.listener_of(request)
         if not (listener.owners_urlconf and request.COOKIES):
             return await get_response(request)
         try:

@@ -63,6 +63,7 @@ INSTALLED_APPS = [
     "flowstate_site.updates",
     "flowstate_site.setup",
     "relay",
+    "review.imports",
     "review",
     "memory",
     "identity",

@@ -22,12 +22,12 @@ class Switch:
         return self.is_usually_on if chosen is None else chosen
 
     @transaction.atomic
-    def turn(self, is_on: bool, *, actor: Actor) -> None:
+    def set(self, is_on: bool, *, actor: Actor) -> None:
         """Turn the switch on or off. Anyone may turn it off, but only the owner on."""
         if is_on and not actor.is_owner:
             raise Refusal("user_only", "Only the user turns that on.", "They can do so in their own terminal.")
         AccessSetting.objects.update_or_create(key=self.key, defaults={"is_on": is_on})
-        activity.note("access", f"{self.key} {'on' if is_on else 'off'}", actor)
+        activity.log_access_change("access", f"{self.key} {'on' if is_on else 'off'}", actor)
 
 
 LAN_TOKENS = Switch(

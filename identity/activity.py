@@ -25,7 +25,7 @@ class AppSummary(NamedTuple):
     last_write: datetime | None = None
 
 
-def note(tool: str, what: str, actor: Actor) -> None:
+def log_access_change(tool: str, what: str, actor: Actor) -> None:
     """Log a change to who may come in or write. The journal does not hold those."""
     Activity.objects.create(author=Author.objects.for_actor(actor), tool=tool, wrote=True, records=what)
 

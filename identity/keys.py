@@ -42,7 +42,7 @@ def find(reference: str, among: QuerySet[Credential]) -> Credential:
     raise Refusal("bad_request", f"There is no such one as {label(reference)!r}.", next_step)
 
 
-@locks.holding("sign-ins")
+@locks.atomic_with("sign-ins")
 def add(
     kind: IdentifiedBy,
     name: str,
@@ -57,11 +57,11 @@ def add(
     credential = Credential(kind=kind, digest=digest(secret), read_only=read_only, workspace=label(workspace))
     credential.projects = sorted({str(uuid) for uuid in projects}) or None
     _save_with_name(credential, name)
-    activity.note("keys.add", credential.name, actor)
+    activity.log_access_change("keys.add", credential.name, actor)
     return credential, secret
 
 
-@locks.holding("sign-ins")
+@locks.atomic_with("sign-ins")
 def for_oauth_app(client_id: str, app_name: str, *, read_only: bool, actor: Actor) -> Credential:
     """Return the app's credential, making it if needed. A name that the app cannot have gets a number added."""
     if credential := in_force().filter(client_id=client_id).first():
@@ -79,25 +79,25 @@ def for_oauth_app(client_id: str, app_name: str, *, read_only: bool, actor: Acto
         with suppress(Refusal):
             _save_with_name(credential, name)
             break
-    activity.note("keys.add", credential.name, actor)
+    activity.log_access_change("keys.add", credential.name, actor)
     return credential
 
 
-@locks.holding("sign-ins")
+@locks.atomic_with("sign-ins")
 def rename(credential: Credential, name: str, *, actor: Actor) -> None:
     credential.refresh_from_db()
     former = credential.name
     _save_with_name(credential, name)
     pauses.follow_rename(former, credential.name)
-    activity.note("keys.rename", credential.name, actor)
+    activity.log_access_change("keys.rename", credential.name, actor)
 
 
-@locks.holding("sign-ins")
+@locks.atomic_with("sign-ins")
 def revoke(credential: Credential, *, actor: Actor) -> bool:
     """Revoke the credential. Return False if it was revoked already."""
     if not in_force().filter(pk=credential.pk).update(revoked_at=timezone.now(), exposed_at=None):
         return False
-    activity.note("keys.revoke", credential.name, actor)
+    activity.log_access_change("keys.revoke", credential.name, actor)
     return True
 
 
@@ -122,7 +122,7 @@ def forget_project(uuid: str) -> None:
 
 
 def _save_with_name(credential: Credential, given: str) -> None:
-    name = names.of_sign_in(given)
+    name = names.clean_sign_in_name(given)
     skeleton = names.skeleton(name)
     if earlier := CredentialName.objects.filter(skeleton=skeleton).first():
         is_taken = earlier.credential_id != credential.pk

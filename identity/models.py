@@ -24,7 +24,7 @@ class AuthorManager(models.Manager["Author"]):
         known = _authors(*lasting.values())
         return known[0] if known else self.get_or_create(**lasting)[0]
 
-    def called(self, name: str) -> list["Author"]:
+    def named(self, name: str) -> list["Author"]:
         """Find authors by app or sign-in name, in any case. Not in SQL, since SQLite folds only ASCII letters."""
         return [
             author for author in self.all() if name.casefold() in (author.app.casefold(), author.sign_in.casefold())

@@ -26,7 +26,7 @@ def skeleton(name: str) -> str:
     return letters.replace("0", "o").replace("1", "l").replace("i", "l")
 
 
-def of_app(reported: str) -> str:
+def clean_app_name(reported: str) -> str:
     """Clean the name that an app reports: drop a forged "(via ...)", and mark a name that FlowState itself uses."""
     name = label(reported)
     normalized = unicodedata.normalize("NFKC", name)
@@ -37,14 +37,14 @@ def of_app(reported: str) -> str:
     return name
 
 
-def of_sign_in(given: str) -> str:
+def clean_sign_in_name(given: str) -> str:
     """Return the name for a key or token, or refuse one that could be mistaken for something else."""
     name = label(given)
     if not skeleton(name) or len(name) > LIMIT or name.lstrip("#").isdigit():
         raise Refusal(
             "bad_request", f"A name has up to {LIMIT} characters, and is no number.", "Choose another.", field="name"
         )
-    if of_app(name) != name or _reserved(name):
+    if clean_app_name(name) != name or _reserved(name):
         message = "That name could be taken for you, for FlowState, or for another sign-in."
         raise Refusal("name_taken", message, "Choose another.", field="name")
     return name

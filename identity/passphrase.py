@@ -53,7 +53,7 @@ def change(typed: str, again: str) -> None:
 def verify(request: HttpRequest) -> User:
     """Check the posted passphrase. Guesses take turns, and each counts as a miss until it is known to be right."""
     typed = _normalize(request.POST.get("passphrase", "")[: 2 * LONGEST])
-    with locks.turn("passphrase"):
+    with locks.global_lock("passphrase"):
         owner = User.objects.filter(username=USERNAME).first()
         if owner is None:
             next_step = "On FlowState's computer, run `flowstate remote passphrase`."

@@ -23,20 +23,20 @@ def check(actor: Actor) -> None:
         )
 
 
-@locks.holding("sign-ins")
+@locks.atomic_with("sign-ins")
 def switch(name: str, *, paused: bool, actor: Actor) -> bool:
     """Pause or resume an app, and log who did. Return False if nothing changed."""
     if not (paused or actor.is_owner):
         raise Refusal("user_only", "Only the user resumes an app.", "They can do so in their own terminal.")
     if paused:
         # The keys that it has used are paused too, or it could come back under another name.
-        used = sorted({_current_name(author.sign_in) for author in Author.objects.called(name) if author.sign_in})
+        used = sorted({_current_name(author.sign_in) for author in Author.objects.named(name) if author.sign_in})
         _, changed = Pause.objects.get_or_create(name=name.casefold(), defaults={"sign_ins": used})
     else:
         changed = bool(Pause.objects.filter(name=name.casefold()).delete()[0])
     if changed:
         tool = "apps.pause" if paused else "apps.resume"
-        activity.note(tool, name, actor)
+        activity.log_access_change(tool, name, actor)
     return changed
 
 

@@ -50,7 +50,7 @@ def inbox_link() -> str:
     return address + INBOX if address and access.PHONES.is_on() else ""
 
 
-@locks.holding("phones")
+@locks.atomic_with("phones")
 def pairing_link(address: str, *, actor: Actor) -> str:
     if not (actor.is_owner and actor.on_this_computer):
         raise Refusal("user_only", "Only the user pairs a phone.", "They can run `flowstate phone pair`.")
@@ -63,7 +63,7 @@ def pairing_link(address: str, *, actor: Actor) -> str:
     return address + PAIRING + code
 
 
-def open_code(code: str, address: str) -> PairingCode:
+def find_code(code: str, address: str) -> PairingCode:
     """Find a valid code without using it up, so that a link preview does no harm."""
     found = PairingCode.objects.filter(digest=digest(code), address=address, expires_at__gt=timezone.now()).first()
     if found is None:
@@ -84,7 +84,9 @@ def pair(code: PairingCode, name: str) -> str:
         if not code.delete()[0]:  # Of two requests with one code, only one finds it.
             raise bad_code()
         phone = Phone.objects.create(digest=digest(secret), address=code.address, name=label(name) or APP)
-        activity.note("phone.pair", phone.name, Actor(app=APP, identified_by=IdentifiedBy.OWNER, machine=phone.name))
+        activity.log_access_change(
+            "phone.pair", phone.name, Actor(app=APP, identified_by=IdentifiedBy.OWNER, machine=phone.name)
+        )
     return secret
 
 
@@ -110,7 +112,7 @@ def find(reference: str) -> Phone:
     return found[0]
 
 
-@locks.holding("phones")
+@locks.atomic_with("phones")
 def revoke(phone: Phone, *, actor: Actor) -> None:
     if Phone.objects.filter(pk=phone.pk).delete()[0]:
-        activity.note("phone.revoke", phone.name, actor)
+        activity.log_access_change("phone.revoke", phone.name, actor)

@@ -26,7 +26,7 @@ def wait(caller: str, most: int) -> int:
     return max(0, math.ceil((spent.since + PERIOD - timezone.now()).total_seconds())) if spent else 0
 
 
-def take(caller: str, most: int) -> int:
+def count_request(caller: str, most: int) -> int:
     """Count this request. Return the seconds to wait if it is one too many, or 0."""
     now = timezone.now()
     with connection.cursor() as cursor:

@@ -123,7 +123,7 @@ def signed_in(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpRespon
     @wraps(view)
     def page(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
         if not is_signed_in(request):
-            return turn_away(request)
+            return access_denied(request)
         if phone := phone_of(request):
             phones.note_visit(phone)
         return view(request, actor_of(request), *args, **kwargs)
@@ -134,12 +134,12 @@ def signed_in(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpRespon
 def owner_only(view: View[P]) -> Callable[Concatenate[HttpRequest, P], HttpResponse]:
     @wraps(view)
     def page(request: HttpRequest, actor: Actor, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
-        return view(request, actor, *args, **kwargs) if actor.is_owner else turn_away(request)
+        return view(request, actor, *args, **kwargs) if actor.is_owner else access_denied(request)
 
     return signed_in(page)
 
 
-def turn_away(request: HttpRequest) -> HttpResponse:
+def access_denied(request: HttpRequest) -> HttpResponse:
     if is_relayed(request):
         template = "public/not_paired.html"
     elif is_public(request):

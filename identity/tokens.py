@@ -54,7 +54,7 @@ def reveal() -> str:
     return token
 
 
-def whereabouts() -> str:
+def describe_storage() -> str:
     """Say in words where the token is kept, without its value. Raises a refusal if it is lost."""
     if settings.SHARED_TOKEN:
         return "set by FLOWSTATE_TOKEN"

@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from identity.actor import LABEL_LIMIT
-from relay import protocol
+from relay.transport import protocol
 
 SEEN_EVERY = timedelta(seconds=30)
 

@@ -53,7 +53,7 @@ def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
         row = Capture.objects.filter(project=project).first()
         if row is None:
             row = change.create(Capture(project=project, **values))
-        elif not (row.is_enabled and root(row) == checkout.root):
+        elif not (row.is_enabled and repository_root(row) == checkout.root):
             change.update(row, **values)
     moved_repositories.remember(row, checkout)
     return Saved(row, change.receipt)
@@ -66,7 +66,7 @@ def disable(project: Project, *, actor: Actor) -> bool:
     return bool(change.receipt)
 
 
-def root(capture: Capture) -> Path:
+def repository_root(capture: Capture) -> Path:
     """Return where the repository is today. After a move, the project's tie may have been seen there first."""
 
     def tied() -> Iterator[Checkout]:
@@ -74,7 +74,7 @@ def root(capture: Capture) -> Path:
             if checkout := checkouts.checkout_of(Path(path)):
                 yield checkout
 
-    return moved_repositories.of(capture, tied())
+    return moved_repositories.current_path(capture, tied())
 
 
 def last_captured(capture: Capture) -> CapturedCommit | None:
@@ -88,7 +88,7 @@ def run(capture: Capture) -> Captured:
     try:
         commits = _new_commits(capture)
     except GitError as error:
-        raise _unreadable(root(capture), error) from error
+        raise _unreadable(repository_root(capture), error) from error
     done = Captured()
     for commit in commits:
         key = {"project": capture.project, "fingerprint": snapshots.digest(commit.time, commit.subject)}
@@ -112,7 +112,7 @@ class Watcher:
 
     def check(self) -> None:
         for capture in self._enabled:
-            checkout = checkouts.checkout_of(root(capture))
+            checkout = checkouts.checkout_of(repository_root(capture))
             if not checkout:
                 continue
             signs = (checkout.signs_of_change(), capture.updated_at)
@@ -125,7 +125,7 @@ class Watcher:
 
 
 def _new_commits(capture: Capture) -> list[Commit]:
-    repository = Repository(root(capture))
+    repository = Repository(repository_root(capture))
     last = last_captured(capture)
     commits = repository.commits_since([*capture.baseline, last.commit] if last else capture.baseline)
     if not (commits and capture.baseline):
@@ -141,9 +141,9 @@ def _log(project: Project, commit: Commit, done: Captured, actor: Actor) -> None
     if secrets.find(subject):
         done.secrets += 1
         return
-    summary, parts = overflow.parted(subject if any(map(str.isalnum, subject)) else f"A commit: {subject}", "")
+    summary, parts = overflow.fit_to_record(subject if any(map(str.isalnum, subject)) else f"A commit: {subject}", "")
     for place, part in enumerate(parts, 1):
-        text = overflow.continued(summary, place, len(parts)) if place > 1 else summary
+        text = overflow.continuation_summary(summary, place, len(parts)) if place > 1 else summary
         draft = Draft(
             kind=Kind.CHANGE,
             summary=text,

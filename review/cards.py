@@ -34,7 +34,7 @@ def why_locked(item: Item, actor: Actor) -> str:
     return ""
 
 
-def issue(description: Description, actor: Actor) -> str:
+def issue_code(description: Description, actor: Actor) -> str:
     """Return a new code for a tap on this card, and drop the window's oldest codes for it."""
     item = description.item
     code = secrets.token_urlsafe(24)
@@ -49,7 +49,7 @@ def issue(description: Description, actor: Actor) -> str:
 
 
 @contextmanager
-def tapped(item: Item, code: str, actor: Actor) -> Iterator[Decider]:
+def redeem_tap(item: Item, code: str, actor: Actor) -> Iterator[Decider]:
     """Use up the code, and yield the owner as decider. If the block raises, the code is still good."""
     with journal.lock(item.project):
         tap = Tap.objects.filter(digest=digest(code), item_id=item.pk, window=actor.window).first()

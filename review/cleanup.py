@@ -42,7 +42,7 @@ def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Sugge
         waiting = set(earlier.pending().values_list("fold", flat=True))
         queued = [queue.add(change, item) for item in new[:MOST_AT_ONCE]]
         if queued:
-            change.is_about(queued[0], Event.QUEUED)
+            change.describe_as(queued[0], Event.QUEUED)
     replaced = sum(item.fold in waiting for item in queued)
     return Suggested(len(found), queued, len(found) - len(new), replaced, change.receipt)
 
@@ -56,6 +56,6 @@ def withdraw_moot() -> int:
         with journal.change(flowstate("tidying"), project=item.project) as change:
             if moot.contains(item):  # Someone may have decided it meanwhile.
                 queue.withdraw(change, item, "It has been dealt with.")
-                change.is_about(item, Event.DECIDED)
+                change.describe_as(item, Event.DECIDED)
                 withdrawn += 1
     return withdrawn

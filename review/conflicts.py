@@ -62,7 +62,7 @@ def flag_by_meaning(records: Sequence[Record], vectors: "Vectors") -> None:
 
 
 def _clashing_by_meaning(decision: Record, vectors: "Vectors") -> list[Alike]:
-    vector = vectors.of(decision.pk)
+    vector = vectors.vector_of(decision.pk)
     if vector is None:
         return []
     near = vectors.nearest(vector, Within([decision.project_id], [Kind.DECISION]), similarity.CANDIDATES)
@@ -88,7 +88,7 @@ def _flag(decision: Record, found: list[Alike]) -> list[Item]:
             conflict.is_disagreement = shared is not None
             conflict.topic = shared.name if shared else ""
             items.append(ask(change, change.create(conflict)))
-            change.is_about(conflict, Event.CONFLICT_FLAGGED)
+            change.describe_as(conflict, Event.CONFLICT_FLAGGED)
     return items
 
 
@@ -116,7 +116,7 @@ def flag(
             who = author or change.entry.author
             conflict = change.create(Conflict(project=older.project, older=older, newer=newer, author=who, **values))
         item = ask(change, conflict)
-        change.is_about(conflict, Event.CONFLICT_FLAGGED)
+        change.describe_as(conflict, Event.CONFLICT_FLAGGED)
     return Queued(item, change.receipt)
 
 
@@ -142,7 +142,7 @@ def reconcile(project: Project) -> Reconciled:
     """
     overtaken = list(project.conflicts.overtaken().for_display().order_by("pk"))
     revived = [conflict.title for conflict in project.conflicts.revived().for_display().order_by("pk")]
-    waiting = queue.waiting(project.pk, REOPEN)
+    waiting = queue.find_by_fold(project.pk, REOPEN)
     if not (overtaken or revived or waiting):
         return Reconciled()
     with journal.change(FLOWSTATE, project=project) as change:
@@ -150,12 +150,12 @@ def reconcile(project: Project) -> Reconciled:
             change.update(conflict, status=Conflict.Status.REPLACED)
             for item in conflict.review_items.pending():
                 queue.withdraw(change, item, "One of the two was replaced.")
-            change.is_about(conflict, Event.CONFLICT_RESOLVED)
+            change.describe_as(conflict, Event.CONFLICT_RESOLVED)
     with journal.change(FLOWSTATE, project=project) as change:
         question = (waiting or _ask_to_reopen(change, project)) if revived else None
         if waiting and not revived:
             queue.withdraw(change, waiting, "No conflict is left to reopen.")
-            change.is_about(waiting, Event.DECIDED)
+            change.describe_as(waiting, Event.DECIDED)
     return Reconciled([conflict.title for conflict in overtaken], question, revived, is_new_question=not waiting)
 
 
@@ -166,7 +166,7 @@ def _ask_to_reopen(change: OpenChange, project: Project) -> Item:
         queue.put_back(change, item)
     else:
         item = queue.add(change, Item(project=project, kind=ItemKind.REOPEN_CONFLICT, fold=REOPEN))
-    change.is_about(item, Event.QUEUED)
+    change.describe_as(item, Event.QUEUED)
     return item
 
 

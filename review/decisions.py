@@ -41,7 +41,7 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
 
     def apply(change: OpenChange, item: Item) -> Outcome:
         _check_choice(item, chosen)
-        handler = kinds.of(item)
+        handler = kinds.handler_for(item)
         handler.check(item, by.actor)
         edits = {name: value for name, value in chosen.edits.items() if name in handler.editable(item)}
         try:
@@ -54,10 +54,10 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
 
 def reject(item: Item, by: Decider, reason: str = "") -> Decided:
     secrets.check("reason", reason)
-    return _decide(item, by, Item.Status.REJECTED, kinds.of(item).dismiss, reason)
+    return _decide(item, by, Item.Status.REJECTED, kinds.handler_for(item).dismiss, reason)
 
 
-def together(
+def decide_together(
     items: Iterable[Item],
     by: Decider,
     decide: Callable[[Item, Decider], Decided],
@@ -97,24 +97,24 @@ def _decide(
         item = queue.find_pending(item.pk, actor=by.actor)
         policy.check(item, by, kinds.routes(item))
         if by.route == Route.CHAT:
-            policy.check_own_words(item, by, Description.of(item, by.actor).own_words)
+            policy.check_own_words(item, by, Description.for_item(item, by.actor).own_words)
         _check_reads_as_shown(item, by)
         with journal.change(by.actor, project=item.project, batch=by.batch, by_review=True) as change:
             outcome = act(change, item)
             queue.close(
-                change, item, status, by.route, outcome=outcome.said, user_request=by.user_request, reason=reason
+                change, item, status, by.route, outcome=outcome.message, user_request=by.user_request, reason=reason
             )
             if outcome.row and outcome.event:
-                change.is_about(outcome.row, outcome.event)
+                change.describe_as(outcome.row, outcome.event)
             else:
-                change.is_about(item, Event.DECIDED)
+                change.describe_as(item, Event.DECIDED)
         aftermath = outcome.then()
     return Decided(item, outcome, aftermath, aftermath.deleted.receipt if aftermath.deleted else change.receipt)
 
 
 def _check_reads_as_shown(item: Item, by: Decider) -> None:
-    if by.seen and by.seen != Description.of(item, by.actor).digest:
-        kinds.of(item).check(item, by.actor)  # It may be able to name the difference.
+    if by.seen and by.seen != Description.for_item(item, by.actor).digest:
+        kinds.handler_for(item).check(item, by.actor)  # It may be able to name the difference.
         message = f"Item #{item.pk} has changed since it was shown, so nothing was decided."
         raise Refusal("stale_approval", message, "Look at it again.", item_id=item.pk)
 
@@ -122,7 +122,7 @@ def _check_reads_as_shown(item: Item, by: Decider) -> None:
 def _check_choice(item: Item, choice: Choice) -> None:
     """Words that would be dropped are refused. A stray priority or category is only a model filling in the form."""
     unused = [name for name in ("summary", "details", "component") if name in choice.edits]
-    unused = [name for name in unused if name not in kinds.of(item).editable(item)]
+    unused = [name for name in unused if name not in kinds.handler_for(item).editable(item)]
     if choice.move_to and not item.target_id:
         unused.append("move_to")
     if unused:

@@ -90,7 +90,7 @@ def _link_projects(app: Project) -> None:
 
 
 def _work_today(app: Project) -> None:
-    claude, cursor, codex = (sessions.joined(app, actor) for actor in (CLAUDE, CURSOR, CODEX))
+    claude, cursor, codex = (sessions.with_session(app, actor) for actor in (CLAUDE, CURSOR, CODEX))
     battery = _record(Kind.PROBLEM, 1)
     first = problems.add_attempt(battery, "Ask for a fix every 10 seconds instead of every second", actor=cursor).row
     problems.end_attempt(first, outcome="partial", notes="Six hours, but corners are cut.", actor=cursor)
@@ -110,7 +110,7 @@ def _work_today(app: Project) -> None:
 
 
 def _leave_questions(app: Project) -> None:
-    claude, cursor = (sessions.joined(app, actor) for actor in (CLAUDE, CURSOR))
+    claude, cursor = (sessions.with_session(app, actor) for actor in (CLAUDE, CURSOR))
     proof = tuple(evidence.parse(["output: sync used 9% of the battery in 6 h"]))
     intake.log(
         app,

@@ -20,8 +20,8 @@ class Description:
     facts: list[Fact]
 
     @classmethod
-    def of(cls, item: Item, reader: Actor) -> "Description":
-        return cls(item, kinds.of(item).facts(item, reader))
+    def for_item(cls, item: Item, reader: Actor) -> "Description":
+        return cls(item, kinds.handler_for(item).facts(item, reader))
 
     @property
     def digest(self) -> str:
@@ -35,7 +35,9 @@ class Description:
 
     @property
     def own_words(self) -> str:
-        return "\n".join([title(self.item), kinds.of(self.item).effect(self.item), *(text for _, text in self.facts)])
+        return "\n".join(
+            [title(self.item), kinds.handler_for(self.item).effect(self.item), *(text for _, text in self.facts)]
+        )
 
     def as_text(self, *, most: int | None = None) -> str:
         """Return text that is safe for a terminal. What an app wrote is indented, so it cannot pose as our line.
@@ -56,25 +58,25 @@ class Description:
         if shown != whole:
             lines.append(f"Shortened. `flowstate review {item.pk}` shows all of it.")
         if item.is_pending:
-            lines.append(f"Approving: {kinds.of(item).effect(item)}")
+            lines.append(f"Approving: {kinds.handler_for(item).effect(item)}")
         else:
             lines.append(f"{item.status.capitalize()}. {item.outcome}")
         return "\n".join(lines)
 
 
 def title(item: Item) -> str:
-    return kinds.of(item).title(item)
+    return kinds.handler_for(item).title(item)
 
 
 def headline(item: Item) -> str:
-    return kinds.of(item).headline(item)
+    return kinds.handler_for(item).headline(item)
 
 
-def outdated(item: Item, reader: Actor) -> str:
+def why_outdated(item: Item, reader: Actor) -> str:
     """Say why a waiting item can no longer be approved. Return "" if it can."""
     try:
         if item.is_pending:
-            kinds.of(item).check(item, reader)
+            kinds.handler_for(item).check(item, reader)
     except Refusal as refusal:
         return refusal.message
     return ""

@@ -84,17 +84,17 @@ class Answered:
     def __str__(self) -> str:
         head = f"#{self.item_id}: {self.result}."
         if self.decided:
-            return f"{head} {self.decided.outcome.said}"
+            return f"{head} {self.decided.outcome.message}"
         return f"{head} {self.refusal.message}" if self.refusal else head
 
 
 def ask(item: Item, actor: Actor, walk: Walk | None = None) -> Question:
     """Return the question about an item. The caller has checked that the app is trusted with dialogs."""
-    description = Description.of(item, actor)
-    handler = kinds.of(item)
+    description = Description.for_item(item, actor)
+    handler = kinds.handler_for(item)
     code = secrets.token_urlsafe(24)
     how = f'Tick "{handler.approve_label}" and submit. Submitting it unticked means "{handler.reject_label}".'
-    if why := descriptions.outdated(item, actor):
+    if why := descriptions.why_outdated(item, actor):
         how = f'{terminal.escape(why)} So it cannot be approved: submit it unticked for "{handler.reject_label}".'
     rest = "Decline to skip it, or close this to stop." if walk else "Decline to decide later."
     message = neutralise(f"FlowState asks you.\n{description.as_text(most=MESSAGE_CHARACTERS)}\n{how} {rest}")
@@ -155,7 +155,9 @@ def _decide(dialog: Dialog, form: Mapping[str, object], actor: Actor) -> Decided
 
 
 def _form(item: Item) -> dict[str, Any]:
-    fields: dict[str, Any] = {"approve": {"type": "boolean", "title": kinds.of(item).approve_label, "default": False}}
+    fields: dict[str, Any] = {
+        "approve": {"type": "boolean", "title": kinds.handler_for(item).approve_label, "default": False}
+    }
     if item.conflict_id:
         fields["keep"] = {"type": "string", "title": "Keep", "enum": list(KEEP)}
     if name_to_confirm(item):

@@ -75,7 +75,7 @@ def log(
 ) -> Logged | Queued:
     """Save a new record, or hold it. A held one waits in `group`, or else in that of the actor's session."""
     with journal.lock(project):
-        draft = revisions.placed(project, draft, actor)
+        draft = revisions.with_revision(project, draft, actor)
         guess = _repeated_guess(project, draft.summary, actor) if draft.source == Source.USER_STATED else None
         if guess:
             draft = replace(draft, source=Source.AI_INFERRED)
@@ -192,7 +192,7 @@ def unlink(project: Project, link: Link, *, actor: Actor) -> tuple[Saved[Link], 
         return saved, conflicts.reconcile(link.project)
 
 
-def take_back(target: Change, *, project: Project, main: str = "", actor: Actor) -> tuple[undo.Undone, Reconciled]:
+def undo_change(target: Change, *, project: Project, main: str = "", actor: Actor) -> tuple[undo.Undone, Reconciled]:
     """Undo a change. The project may be a deleted one."""
     for handler in HANDLERS.values():
         handler.check_undo(target)
@@ -204,7 +204,7 @@ def take_back(target: Change, *, project: Project, main: str = "", actor: Actor)
         bypass_checks.check_undo(target, done.rows, home, actor)
         if target.record_type == Item.type_name():
             for item in Item.objects.filter(pk=target.record_id):
-                kinds.of(item).after_undo(item)
+                kinds.handler_for(item).after_undo(item)
         return done, conflicts.reconcile(home)
 
 

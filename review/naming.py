@@ -24,5 +24,5 @@ def rename(name: str, *, actor: Actor) -> Saved[Preference]:
     with journal.change(actor, project=everywhere, by_review=True) as change:
         row = Preference.objects.filter(key=KEY).first() or change.create(Preference(project=everywhere, key=KEY))
         change.update(row, value=name)
-        change.is_about(row, Event.MODE)
+        change.describe_as(row, Event.MODE)
     return Saved(row, change.receipt)

@@ -112,7 +112,7 @@ def was_queued_by(item: Item, actor: Actor) -> bool:
 
 def _has_words_of_its_own(quote: str, own_text: str) -> bool:
     """Whether enough of the quote is left once each pair of words that the item also has is taken out."""
-    quoted, own = words.in_order(quote), words.in_order(own_text)
+    quoted, own = words.tokenize(quote), words.tokenize(own_text)
     own_pairs = set(pairwise(own))
     copied = {place + side for place, pair in enumerate(pairwise(quoted)) if pair in own_pairs for side in (0, 1)}
     left = {word for place, word in enumerate(quoted) if place not in copied}

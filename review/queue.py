@@ -23,13 +23,13 @@ class Queued:
 def put(item: Item, *, actor: Actor) -> Queued:
     with journal.change(actor, project=item.project, by_review=True) as change:
         item = add(change, item)
-        change.is_about(item, Event.QUEUED)
+        change.describe_as(item, Event.QUEUED)
     return Queued(item, change.receipt)
 
 
 def add(change: OpenChange, item: Item) -> Item:
     """Save and return the item. If the same question already waits, count a repeat of that and return it instead."""
-    if earlier := waiting(item.project_id, item.fold):
+    if earlier := find_by_fold(item.project_id, item.fold):
         if earlier.basis == item.basis:
             change.update(earlier, repeats=earlier.repeats + 1)
             return earlier
@@ -38,7 +38,7 @@ def add(change: OpenChange, item: Item) -> Item:
     return change.create(item)
 
 
-def waiting(project: int, fold: str) -> Item | None:
+def find_by_fold(project: int, fold: str) -> Item | None:
     return Item.objects.pending().filter(project=project, fold=fold).first()
 
 

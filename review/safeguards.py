@@ -68,7 +68,7 @@ def in_force(project: Project | None) -> InForce:
     return result
 
 
-def level(mode: Mode | None, kinds: Collection[Kind], *, clear: bool) -> Level:
+def parse_level(mode: Mode | None, kinds: Collection[Kind], *, clear: bool) -> Level:
     if bool(mode) == clear:
         raise Refusal("bad_mode", "Give either a mode or `clear`.", f"The modes are {', '.join(Mode.values)}.")
     if mode == Mode.TYPES and not kinds:
@@ -162,4 +162,4 @@ def _write(change: OpenChange, row: Safeguards, **values: object) -> None:
     if row.pk is None:
         change.create(row)  # Empty, so that history shows the first choice like any other: old and new.
     change.update(row, **values)
-    change.is_about(row, Event.MODE)
+    change.describe_as(row, Event.MODE)

@@ -20,7 +20,7 @@ class Described(NamedTuple):
     state: str
 
 
-def described(credentials: QuerySet[Credential]) -> list[Described]:
+def describe(credentials: QuerySet[Credential]) -> list[Described]:
     names = {str(uuid): name for uuid, name in Project.objects.values_list("uuid", "name")}
     return [Described(row, _rights(row, names), _state(row)) for row in credentials.order_by("pk")]
 
@@ -39,7 +39,7 @@ def _state(credential: Credential) -> str:
     return "may have been read" if credential.exposed_at else "in force"
 
 
-@locks.holding("sign-ins")
+@locks.atomic_with("sign-ins")
 def rename(credential: Credential, name: str, *, actor: Actor) -> None:
     """Rename a credential, and carry the owner's trust over. What it has written keeps the former name."""
     trusted = list(TrustedApp.objects.filter(is_sign_in=True, name=credential.name.casefold()))
@@ -48,4 +48,4 @@ def rename(credential: Credential, name: str, *, actor: Actor) -> None:
         if not TrustedApp.objects.filter(is_sign_in=True, shows=row.shows, name=credential.name.casefold()).exists():
             with journal.change(actor, project=projects.everywhere(), by_review=True) as change:
                 change.update(row, name=credential.name.casefold())
-                change.is_about(row, Event.MODE)
+                change.describe_as(row, Event.MODE)

@@ -102,7 +102,7 @@ def records(item: Item, actor: Actor) -> list[Listed]:
         (record_type, row.record_id): row
         for record_type, ids in numbers.items()
         for chunk in in_chunks(ids)
-        for row in lookup.named(record_type, chunk, actor)
+        for row in lookup.find_many(record_type, chunk, actor)
     }
     kept = set(item.payload.get("kept", ()))
     removed = item.payload.get("removed", {})
@@ -127,14 +127,14 @@ def clean_name(name: str) -> str:
     return f"{parts[1]}:{int(parts[2])}"
 
 
-def check_is_one(item: Item) -> None:
+def check_is_summary(item: Item) -> None:
     if item.kind != ItemKind.SESSION_SUMMARY:
         raise Refusal("bad_request", f"Item #{item.pk} is no session summary.", "Approve or reject it.")
 
 
 def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
     """Return the record called `name`, such as "change:12". Refuse if the verb does not apply to it."""
-    check_is_one(item)
+    check_is_summary(item)
     listed = next((listed for listed in records(item, actor) if listed.name == name), None)
     if listed is None:
         raise Refusal("not_in_summary", f"Summary #{item.pk} does not list {name}.", "Name one of its records.")
@@ -162,7 +162,7 @@ def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> None:
             undo.undo(_newest_delete(listed), project=item.project, actor=by.actor)
         with journal.change(by.actor, project=item.project) as change:
             change.update(item, payload={"kept": kept, "removed": removed})
-            change.is_about(item, Event.DECIDED)
+            change.describe_as(item, Event.DECIDED)
         conflicts.reconcile(item.project)
 
 

@@ -53,7 +53,7 @@ def known_as(actor: Actor) -> AppName:
     return AppName((actor.sign_in or actor.app).casefold(), bool(actor.sign_in))
 
 
-def listed(shows: Shows) -> list[AppName]:
+def trusted_apps(shows: Shows) -> list[AppName]:
     choices = {(name, False): True for name in BUILT_IN[shows]} | _owners_choices(shows)
     return [AppName(*app) for app, trusted in choices.items() if trusted]
 
@@ -65,7 +65,7 @@ def could_be_trusted(actor: Actor, shows: Shows) -> bool:
     return actor.on_this_computer and not _never_shows_popups(actor.app)
 
 
-def clean(shows: Shows, name: str, *, trusted: bool) -> str:
+def clean_name(shows: Shows, name: str, *, trusted: bool) -> str:
     name = label(name).casefold()
     if not name:
         raise Refusal("bad_request", "No app was named.", "`flowstate apps list` shows their names.")
@@ -74,17 +74,17 @@ def clean(shows: Shows, name: str, *, trusted: bool) -> str:
     return name
 
 
-def choose(shows: Shows, name: str, *, is_sign_in: bool, trusted: bool, actor: Actor) -> Saved[TrustedApp]:
+def set_trust(shows: Shows, name: str, *, is_sign_in: bool, trusted: bool, actor: Actor) -> Saved[TrustedApp]:
     with journal.change(actor, project=projects.everywhere(), by_review=True) as change:
         row = write(change, shows, name, is_sign_in=is_sign_in, trusted=trusted)
-        change.is_about(row, Event.MODE)
+        change.describe_as(row, Event.MODE)
     return Saved(row, change.receipt)
 
 
 def write(change: OpenChange, shows: Shows, name: str, *, is_sign_in: bool, trusted: bool) -> TrustedApp:
     if trusted and not change.entry.author.is_owner:
         raise Refusal("user_only", "Only the user trusts an app.", "They can do so in their own terminal.")
-    key = {"shows": shows, "name": clean(shows, name, trusted=trusted), "is_sign_in": is_sign_in}
+    key = {"shows": shows, "name": clean_name(shows, name, trusted=trusted), "is_sign_in": is_sign_in}
     row = TrustedApp.objects.filter(**key).first()
     if row is None:
         return change.create(TrustedApp(project=projects.everywhere(), is_trusted=trusted, **key))

@@ -64,7 +64,7 @@ def store(django_db_blocker, monkeypatch):
     with django_db_blocker.unblock():
         database.prepare()
         yield connection.settings_dict["NAME"]
-        eventually(lambda: not workers.busy(), "the last call to end")
+        eventually(lambda: not workers.is_busy(), "the last call to end")
         call_log.flush().result()
         empty_database()
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from flowstate_site.kickoff import files
 from memory.git import checkouts
 from memory.git.repository import GitError, Repository
-from review.imports.sources import NEVER_ENTERED
+from review.imports.sources import SKIPPED_FOLDERS
 
 MOST_FILES = 50_000
 HOOKS = ("pre-commit", "pre-push")
@@ -78,5 +78,5 @@ def _check_tests(folder: Path, coverage: int) -> Iterator[Finding]:
 
 def _names_in(folder: Path) -> Iterator[str]:
     for parent, inner, names in os.walk(folder):
-        inner[:] = sorted(set(inner) - NEVER_ENTERED)
+        inner[:] = sorted(set(inner) - SKIPPED_FOLDERS)
         yield from (Path(parent, name).relative_to(folder).as_posix() for name in names)

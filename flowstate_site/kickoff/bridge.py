@@ -106,7 +106,7 @@ def find() -> Program | None:
     return None
 
 
-def why_none() -> str:
+def why_not_found() -> str:
     if named := options.CLAUDE_BIN.get():
         return f"{options.CLAUDE_BIN.variable} names {named}, which is no program that can be run."
     return f"There is no claude on the PATH, nor at {', '.join(USUAL_PLACES)}."

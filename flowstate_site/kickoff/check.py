@@ -16,7 +16,7 @@ def run() -> None:
 def _lines() -> Iterator[tuple[str, str]]:
     if (program := bridge.find()) is None:
         next_step = f"Install Claude Code, or set {options.CLAUDE_BIN.variable}. Until then a kick-off is a dry run."
-        raise Refusal("model_unavailable", bridge.why_none(), next_step)
+        raise Refusal("model_unavailable", bridge.why_not_found(), next_step)
     yield "claude", f"{program.path} (from {program.found_by})"
     yield "Version", bridge.version_of(program)
     yield "Time limit", f"{options.CLAUDE_TIMEOUT.get():g} s for each call"

@@ -46,10 +46,10 @@ def propose(project: Project, kind: Kind, subject: str, origin: str, reply: Repl
     model = label(reply.model)
     actor = Actor(app=TOOL, identified_by=IdentifiedBy.SELF_REPORTED, model=model, machine=this_machine(), tool=TOOL)
     summary = limits.one_line(f"{subject}: {_conclusion(reply.text)}".removesuffix(": "), SUMMARY)
-    first, *rest = overflow.pieces(reply.text, limits.DETAILS)
+    first, *rest = overflow.split(reply.text, limits.DETAILS)
     drafts = [Draft(kind=kind, summary=summary, details=first, source=Source.AI_INFERRED, origin=origin)]
     for number, part in enumerate(rest, 2):
-        continued = overflow.continued(summary, number, len(rest) + 1)
+        continued = overflow.continuation_summary(summary, number, len(rest) + 1)
         drafts.append(replace(drafts[0], kind=Kind.LEARNING, summary=continued, details=part))
     with journal.lock(project):
         results = [intake.log(project, draft, suggested=True, group=GROUP, actor=actor) for draft in drafts]

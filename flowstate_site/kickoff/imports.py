@@ -11,7 +11,7 @@ DECISIONS = ("adr", "adrs", "decisions", "architecture/decisions", "architecture
 BELOW = ("", "doc", "docs", "documentation")
 
 
-def worth_offering(folder: Path) -> list[Path]:
+def find_importable(folder: Path) -> list[Path]:
     """Return each file or folder once, since one of the instructions is often a link to the other."""
     found: dict[Path, Path] = {}
     for path in _candidates(folder):

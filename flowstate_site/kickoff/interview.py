@@ -68,7 +68,7 @@ QUESTIONS = (
 )
 
 
-class Voice:
+class Prompter:
     """Gets answers from the owner at a terminal, who is asked again after a slip, or from the lines of a pipe."""
 
     def __init__(self) -> None:
@@ -84,17 +84,17 @@ class Voice:
             try:
                 return parse("" if text == "-" else text or default)
             except Refusal as refusal:
-                if not console.is_real():
+                if not console.is_interactive():
                     raise
                 print(terminal.escape(str(refusal)))
 
-    def agrees(self, question: str) -> bool:
+    def ask_yes_no(self, question: str) -> bool:
         """Ask for yes or no. Enter is yes, and the end of the input is no."""
         text = self._next_line(f"{terminal.escape(question)} [Y/n]")
         return text is not None and text.lower() in ("", "y", "yes")
 
     def _next_line(self, prompt: str) -> str | None:
-        if console.is_real():
+        if console.is_interactive():
             try:
                 return re.sub("[\ud800-\udfff]", "\ufffd", input(f"{prompt} ")).strip()
             except (EOFError, UnicodeError):
@@ -106,14 +106,14 @@ class Voice:
         return self._piped.pop(0).strip() if self._piped else None
 
 
-def hold(voice: Voice, earlier: Interview) -> Interview:
+def ask_all(voice: Prompter, earlier: Interview) -> Interview:
     answers = earlier.model_copy(deep=True)
     for question in QUESTIONS:
         _ask(voice, question, answers)
     return answers
 
 
-def check(answers: Interview) -> None:
+def check_for_secrets(answers: Interview) -> None:
     """Refuse answers that hold a secret. Those that come from the file have not been checked yet."""
     for question in QUESTIONS:
         secrets.check(f"interview.{question.key}", question.shown(answers))
@@ -127,7 +127,7 @@ def decision(project: Project, question: Question) -> Record | None:
     return found
 
 
-def news(project: Project | None, answers: Interview) -> dict[Question, str]:
+def new_answers(project: Project | None, answers: Interview) -> dict[Question, str]:
     """Return the answers that the memory lacks, each as a decision would word it.
 
     If an answer is as it was, whatever has been decided since then stands.
@@ -146,7 +146,7 @@ def unconfirmed(project: Project | None, answers: Interview) -> list[Record]:
     """Return the decisions that stand as they were answered, but were piped in and so are not the owner's words."""
     if project is None:
         return []
-    changed = news(project, answers)
+    changed = new_answers(project, answers)
     kept = [_last_answer(project, question) for question in QUESTIONS if question not in changed]
     return [record for record in kept if record and not (record.is_confirmed or record.replaced_by_id)]
 
@@ -158,7 +158,7 @@ def save(project: Project, answers: Interview, *, actor: Actor) -> list[Logged |
         if actor.is_owner:
             for record in unconfirmed(project, answers):
                 edits.set_source(record, Source.USER_STATED, actor=actor)
-        for question, whole in news(project, answers).items():
+        for question, whole in new_answers(project, answers).items():
             summary = limits.shorten(whole, limits.SUMMARY)
             standing = decision(project, question)
             draft = Draft(
@@ -177,7 +177,7 @@ def _last_answer(project: Project, question: Question) -> Record | None:
     return project.records.filter(kind=Kind.DECISION, origin=ORIGIN + question.key).order_by("pk").last()
 
 
-def _ask(voice: Voice, question: Question, answers: Interview) -> None:
+def _ask(voice: Prompter, question: Question, answers: Interview) -> None:
     default = question.shown(answers)
 
     def keep(text: str) -> None:

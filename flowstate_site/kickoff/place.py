@@ -27,7 +27,7 @@ class Place(NamedTuple):
         return self.project
 
 
-def here(actor: Actor) -> Place:
+def find(actor: Actor) -> Place:
     """Return the place that the working folder is in: the top of what is tied, or else of the repository."""
     if not (working := home.working_folder()):
         raise Refusal("bad_request", "The working folder has been deleted.", "Go to the project's folder.")
@@ -36,14 +36,14 @@ def here(actor: Actor) -> Place:
     if nearest.checkout:
         top = nearest.checkout.root / (tie.subfolder if tie else "")
     else:
-        top = moved_repositories.of(tie) if tie else nearest.path
+        top = moved_repositories.current_path(tie) if tie else nearest.path
     inside = [folder for folder in (nearest.path, *nearest.path.parents) if folder.is_relative_to(top)]
     with_state = (folder for folder in inside if (folder / state.NAME).exists())
     return Place(next(with_state, top), tie.project if tie else None)
 
 
 @contextmanager
-def alone_in(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Hold the folder's lock, or refuse: two runs at once would pay for each call twice."""
     lock = private_files.make_folder(home.data_folder() / "run") / f"kick-off-{control.short_name(bytes(folder))}.lock"
     try:

@@ -62,7 +62,7 @@ class Run:
 
     def write_context(self) -> list[str]:
         written = rewrite_context(self.folder, self.project)
-        for line in told_of(written):
+        for line in describe_written(written):
             self.say(f"  {line}")
         return [name for name, is_ours in written.items() if is_ours]
 
@@ -157,5 +157,5 @@ def rewrite_context(folder: Path, project: Project) -> dict[str, bool]:
     return written
 
 
-def told_of(written: dict[str, bool]) -> list[str]:
+def describe_written(written: dict[str, bool]) -> list[str]:
     return [f"Wrote {name}" if is_ours else f"Left {name} as it is: it is yours" for name, is_ours in written.items()]

@@ -36,7 +36,7 @@ def quoted(label: str, stored: str) -> str:
 
 def project_lines(project: Project) -> dict[str, list[str]]:
     """Return the owner's `rules`, and the lines `about` the project: its name, and rules that only apps vouch for."""
-    binding = rules.binding(project)
+    binding = rules.in_force_for(project)
     unconfirmed = [
         quoted("- Rule added by an app, not yet confirmed by the user", rule.text)
         for rule in binding

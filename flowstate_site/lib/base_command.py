@@ -12,7 +12,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from flowstate_site.lib import subcommands, terminal
 from flowstate_site.lib.control import PACKAGES
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.private_files import expand_user
 from flowstate_site.lib.refusal import Refusal
 
 DJANGOS_FLAGS = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color"}
@@ -65,7 +65,7 @@ def load(name: str) -> management.BaseCommand:
 
 
 @contextmanager
-def refusals_as_text() -> Iterator[None]:
+def escaping_refusals() -> Iterator[None]:
     """Escape a refusal for the terminal. It may name a project, and so hold what an app wrote."""
     try:
         yield
@@ -74,4 +74,4 @@ def refusals_as_text() -> Iterator[None]:
 
 
 def path(text: str) -> Path:
-    return expanded(text).resolve()
+    return expand_user(text).resolve()

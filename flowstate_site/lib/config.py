@@ -21,7 +21,7 @@ def file() -> Path:
     return home.data_folder() / "config.json"
 
 
-def moved_aside() -> list[Path]:
+def broken_copies() -> list[Path]:
     return sorted(home.data_folder().glob("config.json.broken-*"))
 
 
@@ -120,7 +120,7 @@ def _read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > FILE_BYTES:
             raise Refusal("too_long", f"{path} is larger than 50 MB.", "Check that it is the right file.")
-        return private_files.patiently(path.read_bytes)
+        return private_files.with_retries(path.read_bytes)
     except (FileNotFoundError, NotADirectoryError):
         return b""
     except OSError as error:

@@ -11,7 +11,7 @@ from flowstate_site.lib.refusal import Refusal
 WAIT_SECONDS = 300
 
 
-def is_real() -> bool:
+def is_interactive() -> bool:
     """Return whether a person could be reading the output and typing the input."""
     if not all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout)):
         return False
@@ -50,10 +50,10 @@ def ask(prompt: str) -> str:
         raise Refusal("user_only", "Nobody answered, so nothing was changed.", "Run it again.") from None
 
 
-def agrees(question: str) -> bool:
+def ask_yes_no(question: str) -> bool:
     return ask(f"{question} [y/N]").lower() in ("y", "yes")
 
 
 def confirm(question: str) -> None:
-    if not agrees(question):
+    if not ask_yes_no(question):
         raise Refusal("user_only", "Not confirmed, so nothing was changed.", "Type y to confirm.")

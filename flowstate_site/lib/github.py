@@ -26,7 +26,7 @@ class Answer(NamedTuple):
     headers: Mapping[str, str]
 
 
-def name_in(address: str) -> str:
+def repository_name(address: str) -> str:
     """Return OWNER/NAME, or "" if the address is not at GitHub."""
     found = _ADDRESS.fullmatch(address)
     return found[1] if found else ""
@@ -35,7 +35,9 @@ def name_in(address: str) -> str:
 def address_of(repository: str) -> str:
     """Return the address to clone, given OWNER/NAME or any address that git takes."""
     repository = repository.strip()
-    name = name_in(repository) or name_in(f"https://github.com/{repository.removeprefix('github.com/')}")
+    name = repository_name(repository) or repository_name(
+        f"https://github.com/{repository.removeprefix('github.com/')}"
+    )
     if not name:
         raise Refusal("bad_request", "That names no repository at GitHub.", "Write it as OWNER/NAME.")
     if repository.startswith(("git@", "ssh:")):
@@ -58,7 +60,7 @@ def get(path: str, etag: str = "") -> Answer:
     return Answer(reply.status, body if isinstance(body, dict) else {}, reply.headers)
 
 
-def unexpected(answer: Answer) -> Refusal:
+def refusal_for(answer: Answer) -> Refusal:
     message = f"GitHub answered {answer.status}."
     if answer.status in (403, 429):
         message = "GitHub limits the requests from this address for now."
@@ -67,14 +69,14 @@ def unexpected(answer: Answer) -> Refusal:
 
 def check_private(address: str, git: Git) -> None:
     """Refuse unless the repository is private: GitHub tells a stranger that it does not exist, yet git can see it."""
-    name = name_in(address)
+    name = repository_name(address)
     _check_not_rewritten(address, git)
     answer = get(f"/repos/{name}")
     if answer.status == 200:
         message = f"{name} is public, so nothing was sent to it."
         raise Refusal("not_private", message, "Make it private at GitHub, or choose another.")
     if answer.status != 404 or answer.body.get("message") != "Not Found":
-        refusal = unexpected(answer)
+        refusal = refusal_for(answer)
         raise Refusal(refusal.code, f"{refusal.message} So it is not known that {name} is private.", refusal.next_step)
     try:
         git.run("ls-remote", "--", address, "HEAD")
@@ -91,9 +93,11 @@ def _check_not_rewritten(address: str, git: Git) -> None:
         if address.startswith(old_prefix):
             targets.append(new_prefix + address.removeprefix(old_prefix))
     fetch_url = git.run("ls-remote", "--get-url", "--", address)
-    if name_in(fetch_url):
+    if repository_name(fetch_url):
         targets.append(fetch_url)
     for target in targets:
-        if not target.lower().removesuffix(".git").endswith(name_in(address).lower()):
-            message = f"Your git configuration sends {name_in(address)} to another repository, which was not checked."
+        if not target.lower().removesuffix(".git").endswith(repository_name(address).lower()):
+            message = (
+                f"Your git configuration sends {repository_name(address)} to another repository, which was not checked."
+            )
             raise Refusal("not_private", message, "Name that one, or take the rule out.")

@@ -20,7 +20,7 @@ CONTENTS = (
 
 
 def absolute(path: str, base: Path | None = None) -> Path:
-    return ((base or Path()) / private_files.expanded(path)).resolve()
+    return ((base or Path()) / private_files.expand_user(path)).resolve()
 
 
 def working_folder() -> str:

@@ -41,7 +41,7 @@ class Listener:
 PAGES = Listener()
 
 
-def of(request: HttpRequest) -> Listener:
+def listener_of(request: HttpRequest) -> Listener:
     listener: Listener = getattr(request, "scope", {}).get("listener", PAGES)
     return listener
 
@@ -55,21 +55,21 @@ def is_loopback(address: str) -> bool:
 
 
 def is_from_this_computer(request: HttpRequest) -> bool:
-    is_proxied = _LAN_PROXY or of(request).public_url or any(name in request.headers for name in PROXY_HEADERS)
+    is_proxied = _LAN_PROXY or listener_of(request).public_url or any(name in request.headers for name in PROXY_HEADERS)
     return is_loopback(request.META.get("REMOTE_ADDR", "")) and not is_proxied
 
 
 def address_of(request: HttpRequest) -> str:
     """Return the caller's address, for rate limits only. A trusted proxy appends it to X-Forwarded-For."""
     peer: str = request.META.get("REMOTE_ADDR", "")
-    if of(request).is_relay:  # No proxy has seen the request, so its headers are all the caller's own.
+    if listener_of(request).is_relay:  # No proxy has seen the request, so its headers are all the caller's own.
         return f"via {network_of(peer)}"
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()[:64]
-    if forwarded and (is_loopback(peer) or of(request).is_behind_balancer):
+    if forwarded and (is_loopback(peer) or listener_of(request).is_behind_balancer):
         return f"via {network_of(forwarded)}"
     return peer
 
 
-def too_many(seconds: int) -> JsonResponse:
+def rate_limited_response(seconds: int) -> JsonResponse:
     refusal = Refusal("rate_limited", "There have been too many requests.", f"Wait {seconds} seconds.")
     return JsonResponse(refusal.as_dict(), status=429, headers={"Retry-After": str(seconds)})

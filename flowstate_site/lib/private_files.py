@@ -16,12 +16,12 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 1
 
 
-def expanded(text: str) -> Path:
+def expand_user(text: str) -> Path:
     """Expand a leading ~. `Path.expanduser` would raise on the name of a user who is not there."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
-def patiently(act: Callable[[], T]) -> T:
+def with_retries(act: Callable[[], T]) -> T:
     """Call `act`, with retries: Windows refuses to touch a file while another process reads or scans it."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
@@ -68,7 +68,7 @@ def writing(path: Path, *, like: os.stat_result | None = None) -> Iterator[Binar
                 os.chown(draft, like.st_uid, like.st_gid)
             with suppress(OSError):
                 draft.chmod(stat.S_IMODE(like.st_mode))
-        patiently(lambda: draft.replace(path))
+        with_retries(lambda: draft.replace(path))
     finally:
         remove(draft)
 
@@ -96,12 +96,12 @@ def flush_folder(folder: Path) -> None:
 
 def copy_as(path: Path, name: str) -> Path:
     """Copy the file beside itself, and never over an earlier copy."""
-    copy = unused(path.with_name(name))
-    write(copy, patiently(path.read_bytes))
+    copy = unused_path(path.with_name(name))
+    write(copy, with_retries(path.read_bytes))
     return copy
 
 
-def unused(path: Path) -> Path:
+def unused_path(path: Path) -> Path:
     """Return the path, with a number after it if it is taken."""
     free, number = path, 1
     while os.path.lexists(free):
@@ -111,12 +111,12 @@ def unused(path: Path) -> Path:
 
 
 def remove(path: Path) -> None:
-    patiently(lambda: path.unlink(missing_ok=True))
+    with_retries(lambda: path.unlink(missing_ok=True))
 
 
 def read(path: Path) -> str:
     """Return the text of one of our own files without surrounding white space, or "" if there is no such file."""
     try:
-        return patiently(lambda: path.read_text(encoding="utf-8-sig", errors="replace")).strip()
+        return with_retries(lambda: path.read_text(encoding="utf-8-sig", errors="replace")).strip()
     except (FileNotFoundError, NotADirectoryError):
         return ""

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from django.core import management
 from django.db import Error
 
-from flowstate_site.lib.base_command import is_ours, load, refusals_as_text
+from flowstate_site.lib.base_command import escaping_refusals, is_ours, load
 from flowstate_site.lib.django_setup import set_up_django
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.management import quick_commands
@@ -31,7 +31,7 @@ def run(name: str, arguments: list[str]) -> None:
     if not is_ours(known[module]) and module not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
         database.prepare()
     command = load(name)
-    with refusals_as_text():
+    with escaping_refusals():
         try:
             command.run_from_argv(["flowstate", name, *arguments])
         except Error as error:

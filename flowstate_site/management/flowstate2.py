@@ -20,6 +20,6 @@ def translate(arguments: list[str], common_flags: dict[str, str], *, started_by_
     # Its server was started with flags alone, and the transport said how.
     if options.TRANSPORT.get() == "http":
         return ["serve", *arguments]
-    if options.TRANSPORT.as_set()[0] and started_by_an_app:
+    if options.TRANSPORT.is_set() and started_by_an_app:
         return ["mcp"]
     return arguments

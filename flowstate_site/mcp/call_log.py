@@ -83,7 +83,7 @@ def save_soon(entry: Entry, answer: Answer) -> None:
 def flush_before_exit() -> None:
     """Save what waits, in a process that ends after one call. It gives up soon: an app is waiting for the exit."""
     if _waiting:
-        database.be_impatient()
+        database.shorten_lock_timeout()
         _flush("")
 
 
@@ -103,7 +103,7 @@ def visit(project: Project, actor: Actor, folder: str) -> Visit:
                 locks.wait_at_most(2 * VISIT_SECONDS)  # By then it has been given up, and only holds a thread.
                 locks.hold_projects(project.pk)
                 job.begin()
-                noted = visits.note(project, actor, folder)
+                noted = visits.record_visit(project, actor, folder)
             summaries.queue_due()
             return noted
 

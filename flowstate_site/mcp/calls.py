@@ -53,8 +53,8 @@ class Call:
         arguments = {**self.arguments, **changes}
         if self.handle:
             arguments["window"] = self.handle
-        whole = spell(self.tool, **arguments)
-        return whole if len(whole) <= 300 else f"the same call with {spell('', **changes)[1:-1]}"
+        whole = format_call(self.tool, **arguments)
+        return whole if len(whole) <= 300 else f"the same call with {format_call('', **changes)[1:-1]}"
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,6 @@ class Answer:
     question: Question | None = None
 
 
-def spell(tool: str, /, **arguments: object) -> str:
+def format_call(tool: str, /, **arguments: object) -> str:
     written = (f"{name}={json.dumps(value, ensure_ascii=False, default=str)}" for name, value in arguments.items())
     return f"{tool}({', '.join(written)})"

@@ -50,6 +50,6 @@ TOOLS = {
 }
 
 
-def listed(profile: str, *, with_cards: bool = False) -> list[Tool]:
+def tools_for(profile: str, *, with_cards: bool = False) -> list[Tool]:
     offered = (tool for tool in TOOLS.values() if with_cards or not tool.page)
     return [tool for tool in offered if tool.profile <= Profile[profile.upper()]]

@@ -13,13 +13,14 @@ from flowstate_site.lib import jsonrpc
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, call_log, older_names, relay_address, review_links, unfinished_writes
+from flowstate_site.mcp import call_log, flowstate2, unfinished_writes
 from flowstate_site.mcp.call_log import Entry
 from flowstate_site.mcp.calls import Answer, Call, Caller, Reply
 from flowstate_site.mcp.catalogue import TOOLS
 from flowstate_site.mcp.checks import validation
 from flowstate_site.mcp.checks.validation import Request
 from flowstate_site.mcp.registry import Effect
+from flowstate_site.mcp.wording import answers, relay_address, review_links
 from flowstate_site.mcp.workers import GivenUpError, Job
 from identity import pauses
 from memory.backups import health
@@ -40,9 +41,9 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
     notices: tuple[str, ...] = ()
     try:
         validation.check_markup(name, arguments)
-        is_older_name = name in older_names.NAMES
+        is_older_name = name in flowstate2.NAMES
         if is_older_name:
-            name, arguments, notice = older_names.translate(name, arguments)
+            name, arguments, notice = flowstate2.translate(name, arguments)
             notices = (notice,)
         request = validation.parse(caller, name, arguments, is_older_name=is_older_name)
         if response:
@@ -158,7 +159,7 @@ def _write_unless_repeated(request: Request, entry: Entry) -> Answer:
     project, call = entry.project, request.call
     former_key = project.key if project else None
     if project:
-        call = replace(call, actor=sessions.joined(project, call.actor))
+        call = replace(call, actor=sessions.with_session(project, call.actor))
     answer = _run_action(request, call, values, entry)
     # A request to change something folds into the one that waits, and has to be made anew once that is out of date.
     is_request = answer.receipt is not None and answer.receipt.change.event == Event.QUEUED

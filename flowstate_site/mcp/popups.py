@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from flowstate_site.mcp import answers, review_rows
-from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.wording import answers, review_rows
+from flowstate_site.mcp.wording.answers import Row
 from memory.text.limits import one_line
 from review import dialogs, queue, safeguards, trust
 from review.dialogs import Answered, Response, Result, Walk

@@ -30,7 +30,7 @@ Page = types.PaginatedRequestParams | None
 
 def app_name(context: Context) -> str:
     client = context.session.client_params
-    name = names.of_app(client.client_info.name) if client else ""
+    name = names.clean_app_name(client.client_info.name) if client else ""
     return name or "unknown app"
 
 
@@ -40,7 +40,7 @@ def build(identify: Callable[[Context], Caller]) -> Server[Any]:
     async def list_tools(context: Context, params: Page) -> types.ListToolsResult:
         caller = identify(context)
         with_cards = client_supports_apps(context) and await _is_trusted_with_cards(caller)
-        tools = catalogue.listed(caller.profile, with_cards=with_cards)
+        tools = catalogue.tools_for(caller.profile, with_cards=with_cards)
         return types.ListToolsResult(tools=[_definition(tool, caller) for tool in tools])
 
     async def call_tool(

@@ -86,7 +86,7 @@ async def read(function: Callable[[], T], seconds: float) -> T:
     return await Job(work, writes=False).result(seconds)
 
 
-def busy() -> bool:
+def is_busy() -> bool:
     return bool(_unfinished)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import date
 
-from flowstate_site.mcp import older_names
+from flowstate_site.mcp import flowstate2
 from flowstate_site.mcp.arguments import Parameter
-from flowstate_site.mcp.calls import spell
+from flowstate_site.mcp.calls import format_call
 from flowstate_site.mcp.catalogue import TOOLS
 from flowstate_site.mcp.registry import Action, Tool
 from memory.models import Project
@@ -59,11 +59,11 @@ def _describe_older_names() -> Iterator[str]:
         "Arguments that a row does not mention, `action` too, keep their names."
     )
     rows = []
-    for name, meaning in older_names.NAMES.items():
+    for name, meaning in flowstate2.NAMES.items():
         for action, now in (meaning if isinstance(meaning, dict) else {"": meaning}).items():
             older = f"`{name}` `{action}`" if action else f"`{name}`"
             renamed = ", ".join(f"{old} is {new or 'ignored'}" for old, new in now.renamed.items())
-            call = spell(now.tool, **now.fixed) if now.fixed else now.tool
+            call = format_call(now.tool, **now.fixed) if now.fixed else now.tool
             rows.append(f"| {older} | `{call}` | {renamed} |")
     yield "\n".join(["| Older | Now | Arguments |", "|---|---|---|", *rows])
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from flowstate_site.lib import home
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import call_log, notices, review_links
+from flowstate_site.mcp import call_log
 from flowstate_site.mcp.calls import Answer, Call
+from flowstate_site.mcp.wording import notices, review_links
 from identity import activity
 from identity.actor import Actor, IdentifiedBy, this_machine
 from memory.db import database

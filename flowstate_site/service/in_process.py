@@ -13,7 +13,8 @@ django_setup.set_up_django()
 sdk.load()
 
 # Their models need Django set up.
-from flowstate_site.mcp import stream, workers  # noqa: E402
+from flowstate_site.mcp import workers  # noqa: E402
+from flowstate_site.mcp.transports import stream  # noqa: E402
 from flowstate_site.service import jobs  # noqa: E402
 
 

@@ -22,15 +22,16 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.service import watchers
 from flowstate_site.updates import releases
 from identity import activity, shared_rates
-from memory.backups import health, routine, schedule
-from memory.db import backup_files, database, job_results
+from memory.backups import health, retention, routine, schedule
+from memory.db import database, job_results
 from memory.db.job_results import PRUNE, SWEEP
 from memory.journal import repeats
 from memory.work import sessions
 from relay.device import renewal, transparency
 from relay.oauth import clients
-from review import batches, cleanup, summaries
+from review import cleanup, summaries
 from review.erasing import erase
+from review.imports import batches
 
 logger = logging.getLogger(__name__)
 
@@ -49,15 +50,15 @@ def _sweep() -> None:
         repeats.prune()
         return f"Closed {sessions.sweep()}, and saw to {summaries.queue_due() + cleanup.withdraw_moot()} review items."
 
-    job_results.of(SWEEP, work)
+    job_results.run_and_record(SWEEP, work)
 
 
 def _prune() -> None:
     def work() -> str:
         rows = activity.prune() + sessions.prune() + batches.prune() + clients.prune() + shared_rates.prune()
-        return f"Removed {rows:,} old rows of the logs, and {backup_files.prune():,} old copies."
+        return f"Removed {rows:,} old rows of the logs, and {retention.prune():,} old copies."
 
-    job_results.of(PRUNE, work)
+    job_results.run_and_record(PRUNE, work)
 
 
 def _back_up() -> None:
@@ -87,8 +88,8 @@ JOBS = {
 FOR_THE_DATABASE = (SWEEP, PRUNE)
 """On PostgreSQL only these have a schedule row, and any server runs them. The others concern a machine's own files."""
 FOR_EACH_MACHINE = {name: job for name, job in JOBS.items() if name not in FOR_THE_DATABASE} | {
-    "close-dead-windows": Job(sessions.close_those_over, timedelta()),
-    "prune-copies": Job(backup_files.prune, timedelta(days=1)),
+    "close-dead-windows": Job(sessions.close_expired, timedelta()),
+    "prune-copies": Job(retention.prune, timedelta(days=1)),
 }
 
 
@@ -161,7 +162,7 @@ def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:
         _run_this_machines_jobs()
 
 
-@locks.holding("schedules")
+@locks.atomic_with("schedules")
 def update_schedules() -> None:
     """Give every scheduled job a row that `qcluster` can run."""
     now, func = timezone.now(), f"{__name__}.run"
@@ -192,5 +193,5 @@ def _run_this_machines_jobs() -> None:
     for name, job in FOR_EACH_MACHINE.items():
         last = job_results.last(f"{name}-begun")
         if last is None or not timedelta() <= timezone.now() - last.at < job.period:
-            job_results.note(f"{name}-begun", "")
+            job_results.record(f"{name}-begun", "")
             run(name)

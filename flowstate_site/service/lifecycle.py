@@ -13,7 +13,9 @@ from contextlib import suppress
 from flowstate_site import __version__
 from flowstate_site.lib import control, options, presence, private_files
 from flowstate_site.lib.control import Message
-from flowstate_site.mcp import call_log, http, review_links, workers
+from flowstate_site.mcp import call_log, workers
+from flowstate_site.mcp.transports import http
+from flowstate_site.mcp.wording import review_links
 from flowstate_site.service import jobs
 from flowstate_site.service.ports import Ports
 from flowstate_site.service.relay_tunnel import TunnelSupervisor
@@ -77,7 +79,7 @@ class Service:
         await asyncio.to_thread(workers.close_connections)
         presence.release(control.presence_folder() / http.PRESENCE)
         on_stopped()
-        if workers.busy():
+        if workers.is_busy():
             os._exit(0)  # A thread is stuck behind another program's lock, and Python would wait for it.
         self._listener.confirm_stop()
 
@@ -119,9 +121,9 @@ class Service:
             private_files.remove(control.service_file("json"))
         self._listener.announce_leaving()
         deadline = time.monotonic() + GRACE_SECONDS
-        while (self._listener.windows or workers.busy()) and time.monotonic() < deadline:
+        while (self._listener.windows or workers.is_busy()) and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
-        if workers.busy():
+        if workers.is_busy():
             workers.expire_all_calls()
             await asyncio.sleep(0.2)  # For those answers to go out.
         self._listener.hang_up_windows()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from flowstate_site.lib import home, listeners, options
 from flowstate_site.lib.listeners import Listener
 from flowstate_site.lib.refusal import Refusal
-from relay.addresses import Address
-from relay.certificates import Pair
+from relay.tls.certificates import Pair
+from relay.transport.addresses import Address
 
 LOOPBACK = "127.0.0.1"
 APPS_URLCONF = "flowstate_site.urls.apps"
@@ -73,7 +73,7 @@ class PortOpener:
 
 def _tls() -> Pair | None:
     named = options.TLS_CERT.get(), options.TLS_KEY.get()
-    return Pair.given(*(home.absolute(name, home.data_folder()) if name else None for name in named))
+    return Pair.from_flags(*(home.absolute(name, home.data_folder()) if name else None for name in named))
 
 
 def _listen(host: str, number: int, flag: str, *, insist: bool) -> socket.socket:

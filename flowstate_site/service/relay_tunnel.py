@@ -12,10 +12,10 @@ from flowstate_site.mcp.workers import Job
 from flowstate_site.service import ports
 from flowstate_site.service.web_servers import RelayedServer
 from memory.db import database
-from relay import protocol
 from relay.device import state
 from relay.device.state import Enrolment
 from relay.device.tunnel import State, Tunnel
+from relay.transport import protocol
 from review import naming
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from flowstate_site.lib.control import Message
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import call_log
 from flowstate_site.service import hook_answers
-from review.management import everyday
+from memory.management import everyday
 
 
 def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
@@ -19,14 +19,14 @@ def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
     command = base_command.load(name)
     assert isinstance(command, everyday.Command)
     try:
-        flags = vars(command.create_parser("flowstate", name).parse_args(command.as_text(arguments)))
+        flags = vars(command.create_parser("flowstate", name).parse_args(command.replace_surrogates(arguments)))
     except (CommandError, SystemExit):
         return None
     if command.writes(flags):
         return None
     command.cwd, printed = cwd, io.StringIO()
     try:
-        with base_command.refusals_as_text():
+        with base_command.escaping_refusals():
             command.execute(**flags, stdout=printed)
     except Refusal:
         if printed.getvalue():  # An answer holds either the output or the refusal.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from flowstate_site.client import service_requests
 from flowstate_site.lib import control
 from flowstate_site.lib.control import Message
-from flowstate_site.mcp import stream
+from flowstate_site.mcp.transports import stream
 from flowstate_site.mcp.workers import Job
 from flowstate_site.service import requests
 

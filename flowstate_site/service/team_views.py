@@ -12,8 +12,10 @@ from django.views.decorators.http import require_POST, require_safe
 from flowstate_site.error_pages import AWAY
 from flowstate_site.lib import options
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import authentication, call_log, http, relay_address
+from flowstate_site.mcp import call_log
 from flowstate_site.mcp.calls import Answer
+from flowstate_site.mcp.transports import authentication, http
+from flowstate_site.mcp.wording import relay_address
 from flowstate_site.mcp.workers import Job
 from flowstate_site.service import hook_answers
 from identity import activity
@@ -57,7 +59,7 @@ async def _answer(request: HttpRequest, work: Callable[[Actor], dict[str, object
     admitted = await authentication.admit(request)
     if not isinstance(admitted, authentication.Admitted):
         return admitted
-    actor = http.actor_of(request, admitted, label(request.GET.get("app", "")) or activity.HOOK)
+    actor = http.actor_for(request, admitted, label(request.GET.get("app", "")) or activity.HOOK)
 
     def run(job: Job[dict[str, object]]) -> dict[str, object]:
         database.prepare()

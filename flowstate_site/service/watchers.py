@@ -15,7 +15,8 @@ from memory.db import database
 from memory.recall.meaning import current
 from memory.work import sessions
 from memory.work.code_check import Checker
-from review import batches, capture, conflicts
+from review import capture, conflicts
+from review.imports import batches
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def _poll(embedding: threading.Event, others: list[threading.Event], stop: threa
 
     def one_round() -> None:
         nonlocal seen, model
-        newest, chosen = sessions.latest_changes(), current.choice()
+        newest, chosen = sessions.latest_changes(), current.chosen_model()
         if chosen != model or (chosen and newest != seen):
             embedding.set()
         if newest != seen:
@@ -97,11 +98,11 @@ def _attempt(work: Work, stop: threading.Event) -> bool:
 
 
 def _embed(stop: threading.Event) -> None:
-    chosen = current.choice()
+    chosen = current.chosen_model()
     if vectors := current.refresh().vectors:
         for records in vectors.embed_missing():
             vectors.load()
             conflicts.flag_by_meaning(records, vectors)
-            if stop.is_set() or current.choice() != chosen:
+            if stop.is_set() or current.chosen_model() != chosen:
                 return
         vectors.load()

@@ -15,7 +15,7 @@ from flowstate_site import asgi
 from flowstate_site.lib import listeners, options
 from flowstate_site.lib.listeners import Listener
 from flowstate_site.service.ports import Port
-from relay.addresses import Address
+from relay.transport.addresses import Address
 
 MOST_CONNECTIONS_FROM_ONE = 200
 RELAYED_HANDSHAKE_SECONDS = 20

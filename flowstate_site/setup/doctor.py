@@ -25,8 +25,7 @@ from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
 from memory.work import ties
 from memory.work.ties import Tie
-from relay import status
-from relay.device import at_login, transparency
+from relay.device import at_login, status, transparency
 from relay.device import state as relay_state
 from review.imports.flowstate2 import discovery
 
@@ -88,7 +87,7 @@ def connection(client: Client) -> Findings:
 
 
 def _older_memory() -> Findings:
-    if path := discovery.not_brought_over():
+    if path := discovery.find_unimported():
         yield Finding(
             Level.NOTE, "Older memory", f"{path} has not been brought over.", f'Run `flowstate import "{path}"`.'
         )
@@ -109,7 +108,7 @@ def _options() -> Findings:
     if unknown:
         text = f"config.json has keys that mean nothing: {', '.join(unknown)}."
         yield Finding(Level.NOTE, "Options", text, "`flowstate config` lists those that do.")
-    aside = config.moved_aside()
+    aside = config.broken_copies()
     for path in aside:
         text = "config.json could not be read, and the last good copy took its place."
         yield Finding(Level.FAULT, "Options", text, f"Carry over what you need from {path}, then delete that file.")
@@ -136,9 +135,9 @@ def _database() -> Findings:
         )
     database.prepare()
     if health.check():
-        damage = " ".join(database.damage().split())
+        damage = " ".join(database.find_damage().split())
         raise Refusal(
-            "flowstate_unavailable", f"{options.database_name()} is damaged: {damage}.", backup_files.way_back()
+            "flowstate_unavailable", f"{options.database_name()} is damaged: {damage}.", backup_files.restore_advice()
         )
     counts = f"projects: {Project.objects.count():,}, records: {Record.objects.count():,}"
     state = f"{places.abbreviate(path)} is whole" if isinstance(path, Path) else f"{options.database_name()} answers"
@@ -152,7 +151,7 @@ def _team() -> Findings:
 
 def _credentials() -> Findings:
     state = credentials.state()
-    text = f"The credential store {state}. The token is {tokens.whereabouts()}."
+    text = f"The credential store {state}. The token is {tokens.describe_storage()}."
     if state is Store.REFUSED or (state is Store.WORKS and credentials.in_files()):
         yield Finding(Level.NOTE, "Credentials", text, "Run `flowstate keychain retry`.")
     else:
@@ -165,9 +164,9 @@ def _backups() -> Findings:
     if lost := loss.notice():
         yield Finding(Level.FAULT, "Backups", lost)
     elif schedule.is_on():
-        yield Finding(Level.OK, "Backups", f"{text} {schedule.in_words()}")
+        yield Finding(Level.OK, "Backups", f"{text} {schedule.describe()}")
     else:
-        yield Finding(Level.NOTE, "Backups", f"{text} {schedule.in_words()}", "Run `flowstate config backups on`.")
+        yield Finding(Level.NOTE, "Backups", f"{text} {schedule.describe()}", "Run `flowstate config backups on`.")
     if offsite.is_code_unseen():
         yield Finding(Level.NOTE, "Backups", "You have not seen the off-site recovery code.", offsite.SAVE_THE_CODE)
     commands = {job_results.BACKUP: "backup"}
@@ -219,7 +218,7 @@ def _folders() -> Findings:
         elif not tie.is_intact:
             text = f"{path} holds another repository now, so {project.name} is not found there."
             doubts.append(Finding(Level.FAULT, "Folders", text, f"If it is the same work, run `{bind}` there."))
-        elif inside := ties.left_out(tie):
+        elif inside := ties.untied_repositories_in(tie):
             text = f"{project.name} is tied to {path}, and not to the repositories in it, such as {inside[0].name}."
             fix = f"If they are part of it, run `{bind} --with-repositories` there."
             doubts.append(Finding(Level.NOTE, "Folders", text, fix))

@@ -37,7 +37,7 @@ def _sign_in(server: Server) -> Member:
 def _ask_for_key(url: str) -> str:
     """The key is never an argument, which would stay in the shell's history."""
     with suppress(EOFError, UnicodeError):
-        if console.is_real():
+        if console.is_interactive():
             return getpass.getpass(f"For {url}, your key: ").strip()
         if sys.stdin and not sys.stdin.isatty():
             return decoding.decode_unicode(sys.stdin.buffer.read(1_000)).strip()

@@ -71,5 +71,5 @@ def _take_away(folder: Path) -> str:
 def _set_aside(folder: Path) -> str:
     """Move the folder out of `skills`, where apps would go on loading it, and say where it is now."""
     backups = private_files.make_folder(folder.parents[1] / clients.SKILL_BACKUPS)
-    kept = folder.rename(private_files.unused(backups / f"{NAME}-{time.strftime('%Y%m%d-%H%M%S')}"))
+    kept = folder.rename(private_files.unused_path(backups / f"{NAME}-{time.strftime('%Y%m%d-%H%M%S')}"))
     return f"What was there is now {places.abbreviate(kept)}"

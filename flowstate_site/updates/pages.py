@@ -22,9 +22,9 @@ def set_switch(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
     SWITCHES[key].save(is_wanted)
     is_on, says_who = _state(key)
     if is_on == is_wanted:
-        frame.tell(request, "Saved.")
+        frame.show_success(request, "Saved.")
     else:
-        frame.warn(request, f"It stays as it is, because {says_who} comes first.")
+        frame.show_error(request, f"It stays as it is, because {says_who} comes first.")
     return redirect("review:settings")
 
 

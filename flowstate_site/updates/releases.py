@@ -42,13 +42,13 @@ def check() -> str:
             return f"FlowState {version} is out, and this is {__version__}. `flowstate update --dry-run` has the plan."
         return f"{__version__} is the newest release." if version else f"{source} has no release yet."
 
-    return job_results.of(job_results.UPDATE_CHECK, work)
+    return job_results.run_and_record(job_results.UPDATE_CHECK, work)
 
 
 def newest(source: Origin) -> str:
     """Return the newest version that the repository has released, or "" if there is none."""
     known = _known() if _known().get("origin") == str(source) else {"origin": str(source)}
-    name = github.name_in(source.address)
+    name = github.repository_name(source.address)
     version = _at_github(name, known) if name else None
     if version is None:
         listed = installation.git.run("ls-remote", "--tags", "--refs", "--", source.address, "v*").splitlines()
@@ -75,7 +75,7 @@ def _at_github(name: str, known: dict[str, Any]) -> str | None:
         and (reset := answer.headers.get("x-ratelimit-reset", "")).isdigit()
     ):
         _save(known | {"limited_until": min(int(reset), (timezone.now() + EVERY).timestamp())})
-    raise github.unexpected(answer)
+    raise github.refusal_for(answer)
 
 
 def _version(tag: str) -> str:

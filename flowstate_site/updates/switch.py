@@ -101,12 +101,12 @@ def update(to: Plan, user_said: str, tell: Callable[[str], object]) -> None:
             if earlier:
                 private_files.write(_file(), earlier)
             message = f"The update to {to.version} failed, so {__version__} is back. {cause}"
-            job_results.note(job_results.UPDATE, f"{message} {fate}", is_ok=False)
+            job_results.record(job_results.UPDATE, f"{message} {fate}", is_ok=False)
             raise Refusal("update_failed", message, fate) from error
         replace(before, is_finished=True).save()
         git.attempt("update-ref", f"refs/tags/v{to.version}", to.tag)
     said = f' The user said: "{user_said}"' if user_said else ""
-    job_results.note(job_results.UPDATE, f"Updated from {before.version} to {to.version}.{said}")
+    job_results.record(job_results.UPDATE, f"Updated from {before.version} to {to.version}.{said}")
 
 
 def roll_back(before: RollbackPoint, *, must_restore: bool) -> None:
@@ -114,7 +114,7 @@ def roll_back(before: RollbackPoint, *, must_restore: bool) -> None:
     connection.close()
     with _service_held_back():
         _put_back(before, is_forced=not before.is_finished, must_restore=must_restore)
-    job_results.note(job_results.UPDATE, f"Rolled back from {__version__} to {before.version}.")
+    job_results.record(job_results.UPDATE, f"Rolled back from {__version__} to {before.version}.")
 
 
 def _prepare(to: Plan, tell: Callable[[str], object]) -> RollbackPoint:

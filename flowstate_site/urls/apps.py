@@ -3,7 +3,7 @@
 from django.urls import path
 
 from flowstate_site import views
-from flowstate_site.mcp import http
+from flowstate_site.mcp.transports import http
 from flowstate_site.service import team_views as team
 
 urlpatterns = [

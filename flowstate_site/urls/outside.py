@@ -3,7 +3,7 @@
 from django.urls import path, re_path
 
 from flowstate_site import views
-from flowstate_site.mcp import http
+from flowstate_site.mcp.transports import http
 from relay.oauth import consent, endpoints
 from relay.phone import pairing
 

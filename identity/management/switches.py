@@ -11,5 +11,5 @@ def turn(switch: Switch, setting: str | None, *, command: str) -> bool:
         command_line.owner(command)
         console.confirm(f"{switch.risk} Allow it?")
     if setting:
-        switch.turn(setting == "on", actor=command_line.actor(command))
+        switch.set(setting == "on", actor=command_line.actor(command))
     return switch.is_on()

@@ -78,7 +78,7 @@ def check_remote(address: str, *, unchecked: bool) -> None:
         raise Refusal("bad_request", "That is no address of a repository.", "Give one that `git clone` takes.")
     if address.lower().startswith("http") and without_password(address) != address:
         raise Refusal("secret_detected", "That address holds a login.", "Leave it out, and sign in with git or gh.")
-    if github.name_in(address):
+    if github.repository_name(address):
         github.check_private(address, Git(private_files.make_folder(copies.folder())))
     elif "github.com" in address.lower():
         raise Refusal("bad_request", "FlowState cannot check that address.", "Write https://github.com/OWNER/NAME.")

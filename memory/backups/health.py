@@ -30,12 +30,12 @@ def start() -> None:
 
 def check(*, thorough: bool = True) -> str:
     """Check the database. Return what is wrong and what to do about it, or ""."""
-    damage = " ".join(database.damage(thorough=thorough).split())
+    damage = " ".join(database.find_damage(thorough=thorough).split())
     if not damage:
-        job_results.note(job_results.HEALTH, "The database is whole.")
+        job_results.record(job_results.HEALTH, "The database is whole.")
         return ""
-    message = f"The database is damaged ({damage[:120]}). Nothing was repaired. {backup_files.way_back()}"
-    job_results.note(job_results.HEALTH, message, is_ok=False)
+    message = f"The database is damaged ({damage[:120]}). Nothing was repaired. {backup_files.restore_advice()}"
+    job_results.record(job_results.HEALTH, message, is_ok=False)
     return message
 
 

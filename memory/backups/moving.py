@@ -34,9 +34,9 @@ def models() -> list[type[Model]]:
 def move(target: BaseDatabaseWrapper, progress: Progress | None = None) -> int:
     """Copy the database in use, which is only read, to an empty one. Return the number of rows."""
     source = schema.in_use()
-    with database.one_state(), schema.using(target):
+    with database.read_snapshot(), schema.using(target):
         database.prepare(is_target=True)
-        with locks.holding(locks.EVERYTHING):
+        with locks.atomic_with(locks.EVERYTHING):
             if any(model._default_manager.exists() for model in (Project, Change, Credential)):
                 message = f"{location.database_name()} holds a memory already. Nothing was changed."
                 raise Refusal("bad_request", message, "Name an empty one. To merge the two, export and import.")
@@ -72,7 +72,7 @@ def replace_with(source: BaseDatabaseWrapper, chosen: list[type[Model]], progres
         database.skip_keys_to(model, last)
     for kind, last in taken.items():
         numbers.skip_to(kind, last)
-    index.refill()
+    index.rebuild()
     database.refresh_statistics()
     return total
 

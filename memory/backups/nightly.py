@@ -14,7 +14,7 @@ SUBJECT = "Nightly backup"
 ONLY_WHILE_OPEN = "So it is made only while an app is open, or soon after one is opened."
 
 
-def time_from(text: str | None, flag: str) -> tuple[int, int]:
+def parse_time(text: str | None, flag: str) -> tuple[int, int]:
     option = options.BACKUP_TIME
     return (option.get() if text is None else option.read(text, flag)) or USUAL_TIME
 

@@ -22,7 +22,7 @@ def set_up(repository: str, *, dry_run: bool = False) -> State:
     """Switch the off-site copy on. The key is made once, and outlasts any change of repository."""
     state = load()
     address = github.address_of(repository)
-    if github.name_in(address).lower() != state.name.lower():
+    if github.repository_name(address).lower() != state.name.lower():
         state.profile = settings.PROFILE
         state.ours = {}
         state.code_shown = False
@@ -43,7 +43,7 @@ def disable() -> None:
         state.save()
 
 
-def required() -> State:
+def require_state() -> State:
     """Return the state, or refuse if no off-site copy is set up."""
     if not (state := load()).is_on:
         raise Refusal("bad_request", "No off-site copy is set up.", "Run `flowstate offsite setup --repo OWNER/NAME`.")
@@ -51,7 +51,7 @@ def required() -> State:
 
 
 def code() -> Code:
-    state = load() if load().fingerprint else required()
+    state = load() if load().fingerprint else require_state()
     return Code(_load_key(state), state.name, state.profile)
 
 
@@ -70,7 +70,7 @@ def is_code_unseen() -> bool:
     return state.is_on and not state.code_shown
 
 
-def enter(given: Code) -> None:
+def enter_code(given: Code) -> None:
     """Put the key back where the credential store has lost it."""
     if _uses_another_key(load(), given.key):
         message = "That is the code of another key than this computer's. Nothing was changed."
@@ -81,8 +81,8 @@ def enter(given: Code) -> None:
 
 def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
     """Push the newest good backup, and return what to tell the owner."""
-    with offsite_repository.opened(required().address, required().profile) as remote:
-        state = required()  # Read again under the lock.
+    with offsite_repository.opened(require_state().address, require_state().profile) as remote:
+        state = require_state()  # Read again under the lock.
         key = _load_key(state)
         backup = backup_files.newest_good(only_backups=True)
         if backup is None:
@@ -108,7 +108,7 @@ def push(*, replace_newer: bool = False, dry_run: bool = False) -> str:
         state.ours = {name: time for name, time in state.ours.items() if name == tip} | {commit: made_at}
         state.save()
         remote.push(commit, over=tip)
-        job_results.note(job_results.PUSHED, location.tag())
+        job_results.record(job_results.PUSHED, location.tag())
     return f"Pushed {what}."
 
 
@@ -123,7 +123,9 @@ def download(given: Code, repository: str = "") -> tuple[Path, State | None]:
     target = copies.new_database_path("offsite")
     with offsite_repository.opened(address, profile) as remote:
         if not remote.tip():
-            raise Refusal("bad_backup", f"{github.name_in(address)} has no branch {remote.branch}.", "Check the name.")
+            raise Refusal(
+                "bad_backup", f"{github.repository_name(address)} has no branch {remote.branch}.", "Check the name."
+            )
         commit = remote.fetch()
         remote.unpack(commit, given.key, target)
         ours = {commit: str(remote.note(commit).get("made_at", ""))}

@@ -107,7 +107,7 @@ def opened(address: str, profile: str) -> Iterator[Repository]:
     """Yield the repository, with a staging folder that is removed afterwards."""
     staging = settings.DATA_FOLDER / "run" / "offsite"
     try:
-        with locks.local_turn("offsite"):
+        with locks.process_lock("offsite"):
             _remove_tree(staging)  # A killed process may have left one.
             try:
                 git = Git(private_files.make_folder(staging))

@@ -28,7 +28,7 @@ class Code(NamedTuple):
         return f"{place}:{'-'.join(re.findall('.{7}', letters))}"
 
     @classmethod
-    def read(cls, text: str) -> "Code":
+    def parse(cls, text: str) -> "Code":
         """Parse a code however it was typed. The part before the key may be missing."""
         place, _, letters = "".join(text.split()).strip("\"'`").rpartition(":")
         try:

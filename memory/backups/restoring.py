@@ -74,10 +74,10 @@ class Backup:
 
 def find(name: str) -> Path:
     """Find a backup by its path, or by its name in the backups folder."""
-    path = private_files.expanded(name).absolute()
+    path = private_files.expand_user(name).absolute()
     if path.is_file():
         return path.resolve()
-    for copy in backup_files.listed():
+    for copy in backup_files.list_copies():
         if copy.path.name == name:
             return copy.path.resolve()
     raise Refusal("bad_request", f"There is no file {path}.", "`flowstate backup --list` shows the copies.")
@@ -101,8 +101,8 @@ def restore(
             return _to_new_file(backup, target)
         confirm(backup.database)
         done = _replace_memory(backup)
-    job_results.note(job_results.RESTORE, f"The memory was put back to {path.name}.")
-    job_results.note(job_results.HEALTH, "The database is whole.")
+    job_results.record(job_results.RESTORE, f"The memory was put back to {path.name}.")
+    job_results.record(job_results.HEALTH, "The database is whole.")
     if done.replaced and done.replaced.parent != copies.folder():
         job_results.forget(job_results.BACKUP)  # If it failed, that was for the damage.
     loss.accept()
@@ -116,8 +116,8 @@ def opened(path: Path, target: Path | None = None) -> Iterator[Backup]:
     if location.is_our_database(path):
         raise Refusal("bad_request", f"{path} cannot be restored while it is in use.", "Name a copy.")
     try:
-        opening = _open_dump(path) if dumps.is_one(path) else _open_sqlite(path, target)
-        with locks.turn("restore"), opening as backup:
+        opening = _open_dump(path) if dumps.is_dump(path) else _open_sqlite(path, target)
+        with locks.global_lock("restore"), opening as backup:
             yield backup
     except (OSError, sqlite3.Error, DatabaseError) as error:
         name = location.database_name() if target == location.database_file() and is_postgres() else target.name
@@ -168,7 +168,7 @@ def _into_postgres(source: BaseDatabaseWrapper) -> Restored:
     """Restore in one transaction. Reads go on, and see the memory before or after."""
     chosen = [model for model in moving.models() if preserved.belongs_to_memory(model)]
     erasures = Change.objects.filter(event=Event.ERASED).values_list("code", flat=True)
-    with locks.holding(locks.EVERYTHING), connection.cursor() as cursor:
+    with locks.atomic_with(locks.EVERYTHING), connection.cursor() as cursor:
         cursor.execute(f"LOCK {', '.join(model._meta.db_table for model in chosen)} IN EXCLUSIVE MODE")
         replaced = backup_files.make(backup_files.BEFORE_RESTORE, copies.folder()).path
         todays = set(erasures.all())
@@ -286,15 +286,17 @@ def _move_into_place(draft: Path, target: Path) -> Restored:
         private_files.sync(file.fileno())
     if target == location.database_file():
         connection.close()
-    with locks.local_turn("opening"), locks.local_turn("log"):  # No process starts a new database in the gap.
+    with locks.process_lock("opening"), locks.process_lock("log"):  # No process starts a new database in the gap.
         if target.exists() or _with_suffix(target, "-wal").exists():
             # Moved, and not copied: whatever a window still saves goes into the files that it has open.
-            aside = private_files.unused(
+            aside = private_files.unused_path(
                 _with_suffix(target, f".{backup_files.BEFORE_RESTORE}-{timezone.localtime():%Y%m%d-%H%M%S}")
             )
             for ending in ("", "-wal"):
                 with suppress(FileNotFoundError):
-                    private_files.patiently(partial(_with_suffix(target, ending).rename, _with_suffix(aside, ending)))
+                    private_files.with_retries(
+                        partial(_with_suffix(target, ending).rename, _with_suffix(aside, ending))
+                    )
             done = done._replace(replaced=aside)
         private_files.remove(_with_suffix(target, "-shm"))
         draft.rename(target)

@@ -9,7 +9,7 @@ from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
 from identity.models import SharedValue
-from memory.backups import offsite
+from memory.backups import offsite, retention
 from memory.db import backup_files, copies, database, job_results, loss, offsite_state
 from memory.models import Change
 
@@ -26,11 +26,11 @@ def back_up(reason: str, within: Path | None = None, progress: copies.Progress |
             raise Refusal("backup_failed", f"Nothing is backed up while the memory is empty. {loss.notice()}", "")
         made = backup_files.make(reason, within, progress)
         messages = [f"Backed up to {made.path}.", made.warning]
-        if not within and (pruned := backup_files.prune()):
+        if not within and (pruned := retention.prune()):
             messages.append(f"Older copies removed: {pruned}.")
         return " ".join(filter(None, messages))
 
-    return work() if within else job_results.of(job_results.BACKUP, work)
+    return work() if within else job_results.run_and_record(job_results.BACKUP, work)
 
 
 def push(*, replace_newer: bool = False) -> str:
@@ -39,7 +39,7 @@ def push(*, replace_newer: bool = False) -> str:
             raise Refusal("backup_failed", f"Nothing is pushed for now. {loss.notice()}", "")
         return offsite.push(replace_newer=replace_newer)
 
-    return job_results.of(job_results.OFFSITE, work)
+    return job_results.run_and_record(job_results.OFFSITE, work)
 
 
 def back_up_if_changed() -> str:
@@ -47,7 +47,7 @@ def back_up_if_changed() -> str:
     database.prepare()
     if not _is_due():  # Most rounds end here, without waiting for a backup that is under way.
         return ""
-    with locks.turn("nightly"):
+    with locks.global_lock("nightly"):
         return _back_up_for_all() if _is_due() else ""
 
 
@@ -55,7 +55,7 @@ def push_if_behind() -> None:
     """Push the newest backup off-site, unless that has been done or has just failed."""
     if not offsite_state.is_on() or _failed_lately(job_results.OFFSITE) or job_results.failure(job_results.LOSS):
         return
-    with locks.turn("nightly"):
+    with locks.global_lock("nightly"):
         newest = backup_files.newest_good(only_backups=True)
         last = job_results.last(job_results.OFFSITE)
         if newest and not (last and last.is_ok and last.at >= newest.made_at):
@@ -73,8 +73,8 @@ def nightly(at: time) -> list[str]:
     database.prepare()
     if _is_empty_after_loss():
         return []
-    with locks.turn("nightly"):
-        has_one = any(copy.is_backup and since <= copy.made_at <= now for copy in backup_files.listed())
+    with locks.global_lock("nightly"):
+        has_one = any(copy.is_backup and since <= copy.made_at <= now for copy in backup_files.list_copies())
         if not (has_one or _is_done_elsewhere(ANY_BACKUP, since) or _failed_lately(job_results.BACKUP)):
             messages.append(_back_up_for_all())
         last = job_results.last(job_results.OFFSITE)

@@ -10,7 +10,7 @@ def is_on() -> bool:
     return options.BACKUPS.get()
 
 
-def in_words() -> str:
+def describe() -> str:
     if not is_on():
         return "Backups are switched off."
     if at := options.BACKUP_TIME.get():
@@ -23,6 +23,6 @@ def _was_switched_off_earlier() -> bool:
 
     That release then only forgot the time. But it made nightly backups only for those who had set one.
     """
-    nightly = (copy for copy in backup_files.listed() if copy.reason == backup_files.NIGHTLY)
+    nightly = (copy for copy in backup_files.list_copies() if copy.reason == backup_files.NIGHTLY)
     newest = next((copy for copy in nightly if backup_files.is_worth_restoring(copy.path)), None)
     return newest is not None and backup_files.is_from_first_release(newest.path)

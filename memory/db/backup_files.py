@@ -3,8 +3,7 @@
 import re
 import sqlite3
 import tarfile
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -15,15 +14,11 @@ from typing import NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
-from flowstate_site.lib import home, private_files
-from flowstate_site.lib.db import locks
+from flowstate_site.lib import home
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
 from memory.db import attached_files, copies, dumps, foreign_sqlite, job_results, last_seen, location, seals, wal
 
-DAYS, WEEKS = 14, 8
-SAFE_FOR = timedelta(days=8)
-"""Every copy but a nightly one is kept this long, which is a full week whatever the hour."""
 CLOCK_SLACK = timedelta(minutes=5)
 NIGHTLY, MANUAL, PRE_UPDATE, BEFORE_RESTORE = "nightly", "manual", "pre-update", "before-restore"
 FILES_TABLE = "backup_file"
@@ -78,7 +73,7 @@ def make(reason: str, within: Path | None = None, progress: copies.Progress | No
         raise Refusal(
             "backup_failed",
             f"Could not make a backup: {copies.cause(error)} The memory and the earlier copies are as they were.",
-            way_back() if is_damage else "Check that the folder can be written and that its disk has room.",
+            restore_advice() if is_damage else "Check that the folder can be written and that its disk has room.",
         ) from error
 
 
@@ -95,7 +90,7 @@ def safety_copy(reason: str) -> Path:
     return target
 
 
-def listed() -> list[Copy]:
+def list_copies() -> list[Copy]:
     """Return the copies, newest first. A file that has been renamed is the owner's, and is left out."""
     found = []
     for path in {*folder().glob("*"), *copies.folder().glob("*")}:
@@ -110,7 +105,7 @@ def listed() -> list[Copy]:
 
 def newest_good(*, only_backups: bool = False) -> Copy | None:
     """Return the newest copy of the whole database that is intact and not of an empty memory."""
-    candidates = (copy for copy in listed() if copy.is_whole_database and (copy.is_backup or not only_backups))
+    candidates = (copy for copy in list_copies() if copy.is_whole_database and (copy.is_backup or not only_backups))
     return next((copy for copy in candidates if is_worth_restoring(copy.path)), None)
 
 
@@ -124,7 +119,7 @@ def is_worth_restoring(path: Path) -> bool:
 
 def is_from_first_release(path: Path) -> bool:
     """Return whether FlowState 3.0.0 made this copy, which must be intact."""
-    if dumps.is_one(path):
+    if dumps.is_dump(path):
         return "has_work" not in dumps.manifest_of(path)
     with closing(foreign_sqlite.connect(path)) as copy:
         return not wal.is_stamped(copy)
@@ -140,39 +135,18 @@ def is_good(path: Path) -> bool:
 
 
 def newest_change_in(path: Path) -> int:
-    if dumps.is_one(path):
+    if dumps.is_dump(path):
         return int(dumps.manifest_of(path)["newest_change"])
     with closing(foreign_sqlite.connect(path)) as copy:
         return int(copy.execute("SELECT coalesce(max(id), 0) FROM memory_change").fetchone()[0])
 
 
-def way_back(replaced: job_results.Result | None = None) -> str:
+def restore_advice(replaced: job_results.Result | None = None) -> str:
     """Tell an owner whose database is damaged, lost or `replaced` what to restore."""
     if copy := _best_to_restore(replaced or job_results.last(job_results.LOSS)):
         day = timezone.localtime(copy.made_at)
         return f"The newest good backup is from {day:%Y-%m-%d %H:%M}: `flowstate restore {copy.path.name} --force`."
     return "There is no good backup on this computer. If there is an off-site copy: `flowstate offsite restore`."
-
-
-def prune() -> int:
-    """Remove the copies that are no longer kept, and return their number.
-
-    Only days and weeks that have a backup count, so a computer that was off for months loses none by that.
-    The copies of a memory that was lost all stay, until the owner restores one or starts anew.
-    """
-    with locks.local_turn("copies"):
-        lost = job_results.last(job_results.LOSS)
-        every = [copy for copy in listed() if not lost or copy.made_at > lost.at]
-        expired = {copy for copy in every if copy.reason == NIGHTLY or copy.made_at < timezone.now() - SAFE_FOR}
-        backups = [copy for copy in every if copy.is_backup]
-        expired -= _newest_of_each(backups, datetime.date, DAYS)
-        expired -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS)
-        expired -= {next((copy for copy in every if copy.reason == PRE_UPDATE), None)}  # A rollback may need it.
-        if any(copy.is_whole_database for copy in expired):
-            expired -= {newest_good()}
-        for copy in expired:
-            private_files.remove(copy.path)
-    return len(expired)
 
 
 def put_files(copy: sqlite3.Connection, files: Iterable[tuple[str, Iterable[bytes]]]) -> None:
@@ -195,7 +169,7 @@ def files_in(copy: sqlite3.Connection) -> list[str]:
 
 def _best_to_restore(replaced: job_results.Result | None) -> Copy | None:
     """Return a copy of the lost memory, not of what replaced it. Those that may be of an unwanted state come last."""
-    whole = [copy for copy in listed() if copy.is_whole_database]
+    whole = [copy for copy in list_copies() if copy.is_whole_database]
     last_resorts = {BEFORE_RESTORE}
     if replaced:
         # A rescue may be finished only after the next process has missed the file. And a file that was put in its
@@ -211,22 +185,11 @@ def _is_good_and_has_work(path: Path, size: int, changed_at: int) -> bool:
     """The size and the time are only the cache's key. Checking a seal means reading the whole file."""
     if not is_good(path):
         return False
-    if dumps.is_one(path):
+    if dumps.is_dump(path):
         manifest = dumps.manifest_of(path)
         return bool(manifest.get("has_work", manifest["newest_change"]))
     with closing(foreign_sqlite.connect(path)) as copy:
         return bool(last_seen.newest_change(copy))
-
-
-def _newest_of_each(backups: list[Copy], period: Callable[[datetime], Hashable], count: int) -> set[Copy]:
-    """Return the newest backup of each of the last `count` periods. A broken or empty one displaces no good one."""
-    periods: dict[Hashable, list[Copy]] = defaultdict(list)
-    for copy in backups:
-        periods[period(timezone.localtime(copy.made_at))].append(copy)
-    return {
-        next((copy for copy in candidates if len(candidates) == 1 or is_worth_restoring(copy.path)), candidates[0])
-        for candidates in list(periods.values())[:count]
-    }
 
 
 def _add_files(copy: sqlite3.Connection) -> set[str]:

@@ -66,7 +66,7 @@ def write(
     source: sqlite3.Connection | None = None,
 ) -> None:
     """Copy what is committed. The file gets its name only once it has passed the integrity check."""
-    with locks.local_turn("copies"), sealing(target) as unfinished, connect(unfinished) as copy:
+    with locks.process_lock("copies"), sealing(target) as unfinished, connect(unfinished) as copy:
         # Django's connection would take the write lock for any transaction.
         with nullcontext(source) if source else closing(connect_to_live()) as live:
             transfer(live, copy, progress)

@@ -20,8 +20,8 @@ class Engine(Protocol):
     def prepare(self, *, is_target: bool) -> None: ...
     def exists(self) -> bool: ...
     def applied_migrations(self) -> schema.Migrations: ...
-    def be_impatient(self) -> None: ...
-    def one_state(self) -> AbstractContextManager[None]: ...
+    def shorten_lock_timeout(self) -> None: ...
+    def read_snapshot(self) -> AbstractContextManager[None]: ...
     def compact(self, seconds: float) -> bool: ...
     def highest_key(self, model: type[Model]) -> int: ...
     def skip_keys_to(self, model: type[Model], last: int) -> None: ...
@@ -62,19 +62,19 @@ def checkpoint(*, to_the_end: bool = False) -> None:
         sqlite.checkpoint(to_the_end=to_the_end)
 
 
-def be_impatient() -> None:
+def shorten_lock_timeout() -> None:
     """Make this connection wait only a moment for a lock from now on."""
-    engine().be_impatient()
+    engine().shorten_lock_timeout()
 
 
-def damage(*, thorough: bool = True) -> str:
+def find_damage(*, thorough: bool = True) -> str:
     """Return the first fault found, or "". PostgreSQL's files are for its operator to look after."""
-    return "" if is_postgres() else sqlite.damage(thorough=thorough)
+    return "" if is_postgres() else sqlite.find_damage(thorough=thorough)
 
 
-def one_state() -> AbstractContextManager[None]:
+def read_snapshot() -> AbstractContextManager[None]:
     """Let many reads see one state of the database, without holding up any writer."""
-    return engine().one_state()
+    return engine().read_snapshot()
 
 
 def reserve_keys(model: type[Model], lowest: int, highest: int) -> int:

@@ -40,7 +40,11 @@ class UnusableError(Exception):
 
 def write(target: Path, *, with_files: bool) -> set[str]:
     """Dump one state of the database while apps go on writing. Return the attached files that cannot be read."""
-    with locks.turn("copies"), copies.sealing(target) as unfinished, tempfile.TemporaryFile(dir=target.parent) as dump:
+    with (
+        locks.global_lock("copies"),
+        copies.sealing(target) as unfinished,
+        tempfile.TemporaryFile(dir=target.parent) as dump,
+    ):
         manifest, in_use = _dump_into(dump)
         dump.seek(0)
         _run("pg_restore", f"--file={os.devnull}", stdin=dump)  # This checks it, by unpacking every block.
@@ -55,7 +59,7 @@ def write(target: Path, *, with_files: bool) -> set[str]:
     return attached - set(intact)
 
 
-def is_one(path: Path) -> bool:
+def is_dump(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(len(MANIFEST) + 1) == f"{MANIFEST}\0".encode()
 

@@ -117,7 +117,7 @@ def was_replaced(path: Path) -> bool:
 
 def drop_stale_log(path: Path) -> None:
     """Set aside a log that a killed process has left of an earlier file. Call this before the file is opened."""
-    with locks.local_turn("log"):
+    with locks.process_lock("log"):
         is_stale = not is_watched(path) and path.is_file() and wal.is_stale(path)
     if is_stale:
         _detach_log(path, path.stat().st_ino)
@@ -130,7 +130,7 @@ def release(path: Path, database: sqlite3.Connection) -> None:
         database.close()
         return
     try:
-        with locks.local_turn("log"):
+        with locks.process_lock("log"):
             if not (state.is_overwritten or state.is_released):
                 state.is_released = True
                 database.rollback()
@@ -209,7 +209,7 @@ def _has_fewer_changes(path: Path, changes: int) -> bool:
 
 def _detach_log(path: Path, inode: int) -> None:
     """Put a copy in the file's place, without the log. Connections that are still open can then reach neither."""
-    with locks.local_turn("log"):
+    with locks.process_lock("log"):
         _wait_for_the_copying(path)
         if _inode(path) != inode:  # Another process has been first.
             return
@@ -217,7 +217,7 @@ def _detach_log(path: Path, inode: int) -> None:
             while block := wal.peek(path, seals.BLOCK, copy.tell()):
                 copy.write(block)
         _set_log_aside(path)
-    job_results.note(job_results.REPLACED, "Another file was copied over the database.", is_ok=False)
+    job_results.record(job_results.REPLACED, "Another file was copied over the database.", is_ok=False)
 
 
 def _set_log_aside(path: Path) -> None:

@@ -51,23 +51,23 @@ def forget(job: str) -> None:
     private_files.remove(_file(job))
 
 
-def note(job: str, text: str, *, is_ok: bool = True) -> None:
+def record(job: str, text: str, *, is_ok: bool = True) -> None:
     """Record how a job ended. The text must quote no record."""
     with suppress(OSError, Refusal):  # A full disk may be the very thing that is to be noted.
         private_files.write(_file(job), json.dumps({"at": timezone.now().isoformat(), "ok": is_ok, "text": text}))
 
 
-def of(job: str, work: Callable[[], str]) -> str:
+def run_and_record(job: str, work: Callable[[], str]) -> str:
     """Do the work, and record the text that it returns or why it failed."""
     try:
         text = work()
     except Refusal as refusal:
-        note(job, str(refusal), is_ok=False)
+        record(job, str(refusal), is_ok=False)
         raise
     except Exception as error:
-        note(job, f"It hit a fault ({type(error).__name__}). logs/flowstate.log has the details.", is_ok=False)
+        record(job, f"It hit a fault ({type(error).__name__}). logs/flowstate.log has the details.", is_ok=False)
         raise
-    note(job, text)
+    record(job, text)
     return text
 
 

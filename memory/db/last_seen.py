@@ -70,7 +70,7 @@ def lock() -> Iterator[None]:
     try:
         with ExitStack() as held:
             with suppress(OSError, Refusal):  # The body cannot be skipped from here, so it goes on without the lock.
-                held.enter_context(locks.local_turn("last-seen"))
+                held.enter_context(locks.process_lock("last-seen"))
             yield
     except (OSError, sqlite3.Error, Refusal) as error:
         logger.warning("Could not note how the database stands (%s).", type(error).__name__)

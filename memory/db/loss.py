@@ -24,12 +24,12 @@ REPLACED_FOR = timedelta(days=3)
 
 def notice() -> str:
     if job_results.failure(job_results.LOSS):
-        return f"{LOST} {backup_files.way_back()} {START_ANEW}"
+        return f"{LOST} {backup_files.restore_advice()} {START_ANEW}"
     replaced = job_results.last(job_results.REPLACED)
     if replaced and timezone.now() - replaced.at < REPLACED_FOR:
         return (
             "The database file was replaced by another, such as an older copy, and later work may be missing. "
-            f"{backup_files.way_back(replaced)} {START_ANEW}"
+            f"{backup_files.restore_advice(replaced)} {START_ANEW}"
         )
     return ""
 
@@ -63,7 +63,7 @@ def look_for_backups() -> None:
 
 def note_loss() -> None:
     if not job_results.failure(job_results.LOSS):  # Its time tells the lost memory's copies from its successor's.
-        job_results.note(job_results.LOSS, f"{LOST} {START_ANEW}", is_ok=False)
+        job_results.record(job_results.LOSS, f"{LOST} {START_ANEW}", is_ok=False)
 
 
 def compare(database: sqlite3.Connection) -> None:
@@ -79,7 +79,7 @@ def compare(database: sqlite3.Connection) -> None:
             _forget_loss()
         elif not last_seen.has_change(database, seen.newest_change) and not (has_work and _was_restored_since()):
             if has_work:
-                job_results.note(job_results.REPLACED, "The database lacks work that it had.", is_ok=False)
+                job_results.record(job_results.REPLACED, "The database lacks work that it had.", is_ok=False)
             else:
                 note_loss()
             seen.lost_change = seen.lost_change or seen.newest_change

@@ -24,7 +24,7 @@ class State:
 
     @property
     def name(self) -> str:
-        return github.name_in(self.address)
+        return github.repository_name(self.address)
 
     def save(self) -> None:
         private_files.write(file(), json.dumps(asdict(self), indent=1))

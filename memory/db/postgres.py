@@ -36,7 +36,7 @@ def prepare(*, is_target: bool) -> None:
         if (name := location.database_name()) not in _opened:
             with _lock:
                 if schema.shipped() - applied_migrations():
-                    with locks.turn("migrate"):
+                    with locks.global_lock("migrate"):
                         applied = applied_migrations()
                         if not (applied or is_target):
                             loss.look_for_backups()
@@ -61,12 +61,12 @@ def applied_migrations() -> schema.Migrations:
         return applied
 
 
-def be_impatient() -> None:
+def shorten_lock_timeout() -> None:
     fetch_value("SELECT set_config('lock_timeout', '200ms', false)")
 
 
 @contextmanager
-def one_state() -> Iterator[None]:
+def read_snapshot() -> Iterator[None]:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         yield

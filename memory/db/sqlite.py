@@ -42,17 +42,17 @@ def checkpoint(*, to_the_end: bool = False) -> None:
     if was_replaced():
         return
     if to_the_end:
-        be_impatient()  # If another process is busy with it, it falls to that one.
+        shorten_lock_timeout()  # If another process is busy with it, it falls to that one.
     with connection.cursor() as cursor:
         cursor.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if to_the_end else 'PASSIVE'})")
 
 
-def be_impatient() -> None:
+def shorten_lock_timeout() -> None:
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA busy_timeout=200")
 
 
-def damage(*, thorough: bool = True) -> str:
+def find_damage(*, thorough: bool = True) -> str:
     """Return the first fault in any page, or "". A thorough look compares the indexes too, and takes thrice as long."""
     try:
         with connection.cursor() as cursor:
@@ -113,7 +113,7 @@ def applied_migrations() -> schema.Migrations:
 
 
 @contextmanager
-def one_state() -> Iterator[None]:
+def read_snapshot() -> Iterator[None]:
     """Begin by hand, since Django's own transaction would take the write lock."""
     with connection.cursor() as cursor:
         cursor.execute("BEGIN DEFERRED")
@@ -125,10 +125,10 @@ def one_state() -> Iterator[None]:
 
 def _open(path: Path, is_target: bool) -> None:
     private_files.make_folder(path.parent)
-    with _refusing(path), locks.local_turn("opening"):
+    with _refusing(path), locks.process_lock("opening"):
         if not is_target:
             loss.look_for_traces(path)
-        with locks.local_turn("migrate"):
+        with locks.process_lock("migrate"):
             if not path.exists():
                 _check_no_orphaned_log(path)
                 path.touch(mode=0o600)
@@ -163,7 +163,9 @@ def _refusing(path: Path) -> Iterator[None]:
     except (OSError, DatabaseError, sqlite3.Error) as error:
         connection.close()
         next_step = (
-            backup_files.way_back() if is_damage(error) else "If its permissions and its disk are fine, report that."
+            backup_files.restore_advice()
+            if is_damage(error)
+            else "If its permissions and its disk are fine, report that."
         )
         message = f"Cannot open the database {path}: {error}. It was left as it is."
         raise Refusal("flowstate_unavailable", message, next_step) from error
@@ -195,5 +197,5 @@ def _check_no_orphaned_log(path: Path) -> None:
             "flowstate_unavailable",
             f"{path} is missing, but {log.name} is there and may hold its newest writes. A new database would wipe it.",
             "If you moved the database, move that file with it. If you deleted it, delete that file too. "
-            + backup_files.way_back(),
+            + backup_files.restore_advice(),
         )

@@ -151,7 +151,7 @@ class Checkout:
         if address := _ADDRESS.match(url):
             path = address["path"].strip("/").removesuffix(".git")
             return f"{address['host'] or address['ssh']}/{path}".casefold()
-        folder = _resolve(self.main_root, paths.spell(url))
+        folder = _resolve(self.main_root, paths.to_native(url))
         source = checkout_at(folder.parent if folder.name == ".git" else folder)
         return paths.key(source.main_root if source else folder)
 

@@ -16,7 +16,7 @@ def is_absolute(text: str) -> bool:
     return bool(re.match(r"file:/|[A-Za-z]:[\\/]|~[\\/]|\\\\\w|/[^/\s]+/", text.strip()))
 
 
-def spell(text: str, platform: str = sys.platform) -> str:
+def to_native(text: str, platform: str = sys.platform) -> str:
     """Return the path as this system writes it. Editors send file URIs, and Windows paths in Git Bash's form."""
     text = text.strip()
     if uri := re.fullmatch(r"file:(?://(?:localhost)?(?=/)|(?=/))(.*)", text, re.I | re.S):
@@ -38,7 +38,7 @@ def key(path: Path | str, platform: str = sys.platform) -> str:
 
 def local(text: str) -> Path | None:
     """Return the path on this computer, or None if the text cannot name one. It need not exist."""
-    spelt = os.path.expanduser(spell(text).replace("\0", ""))  # noqa: PTH111 - Path's version can raise
+    spelt = os.path.expanduser(to_native(text).replace("\0", ""))  # noqa: PTH111 - Path's version can raise
     if not Path(spelt).is_absolute() or len(spelt) > LIMIT:
         return None
     if is_on_network(spelt):

@@ -52,7 +52,7 @@ class OpenChange:
         self.hidden_projects = hidden_projects
         """A change to a shared component alerts these projects too, but its receipt must not tell of them."""
         self.rows: list[RowChange] = []
-        self.is_an_apps = entry.author.is_app
+        self.is_by_app = entry.author.is_app
         """An app's change may not touch what is the owner's."""
 
     @property
@@ -63,7 +63,7 @@ class OpenChange:
         others = (row.reference for row in shown if row.record_type not in UNNAMED_TYPES)
         return Receipt(self.entry, tuple(dict.fromkeys([self.entry.reference, *others]))[:RECEIPT_ENTRIES])
 
-    def is_about(self, row: Journaled, event: Event) -> None:
+    def describe_as(self, row: Journaled, event: Event) -> None:
         """Say what history should call this change. Otherwise it is the creation or edit of its first row."""
         self.entry.record_type, self.entry.record_id = row.record_type, row.record_id
         self.entry.event = event
@@ -76,7 +76,7 @@ class OpenChange:
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
         self._record(row, None, snapshots.take(row))
-        index.follow(row, None)
+        index.update(row, None)
         return row
 
     def put_back(self, rows: Sequence[Journaled]) -> None:
@@ -84,7 +84,7 @@ class OpenChange:
         bulk.insert(rows)
         for row in rows:
             self._record(row, None, snapshots.take(row))
-        index.follow_new(rows)
+        index.add_many(rows)
 
     def update(self, row: Journaled, **values: object) -> None:
         """Set fields. Those that already hold the value are left out, and if all do, nothing is recorded."""
@@ -93,7 +93,7 @@ class OpenChange:
         changed = {name: value for name, value in values.items() if getattr(row, name) != value}
         if not changed:
             return
-        if self.is_an_apps:
+        if self.is_by_app:
             protection.check_update(row, changed)
         changed["updated_at"] = values.get("updated_at", self.entry.happened_at)
         before = snapshots.take(row, changed)
@@ -103,11 +103,11 @@ class OpenChange:
         locks.hold_projects(row.project_pk)  # The row may be moving to another project.
         row.save(update_fields=list(changed))
         self._record(row, before, snapshots.take(row, changed))
-        index.follow(row, before)
+        index.update(row, before)
 
     def remove(self, removal: Removal) -> None:
         locks.hold_projects(*{row.project_pk for row in removal.rows})
-        if self.is_an_apps:
+        if self.is_by_app:
             protection.check_removal(removal.rows)
         for row, field in removal.detached:
             self.update(row, **{field: None})
@@ -120,11 +120,11 @@ class OpenChange:
                 internals.delete_without_cascade(model._default_manager.filter(pk__in=keys))
 
     def delete(self, row: Journaled) -> None:
-        self.remove(Removal.of(row))
+        self.remove(Removal.for_row(row))
 
     def _record(self, row: Journaled, before: Snapshot | None, after: Snapshot | None) -> None:
         if not self.entry.event:
-            self.is_about(row, Event.CREATED if before is None else Event.EDIT)
+            self.describe_as(row, Event.CREATED if before is None else Event.EDIT)
         self.rows.append(
             RowChange(
                 model=row._meta.label_lower,
@@ -206,7 +206,7 @@ def change(
 def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
     """Open a change of which nothing is kept. It meets every refusal that the real one would, once approved."""
     with numbers.rolled_back(), change(actor, project=project, by_review=True) as opened:
-        opened.is_an_apps = False
+        opened.is_by_app = False
         yield opened
         opened.rows.clear()
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.apps import apps
 
-from memory.journal.history import Named
+from memory.journal.history import RecordName
 from memory.journal.removals import is_essential, references
 from memory.models import Journaled, RowChange, journaled_models, snapshots
 from memory.models.snapshots import Snapshot
@@ -21,7 +21,7 @@ _FACTS = ("uuid", "kind", "sha256", "session_id")
 class Row(NamedTuple):
     """All that erasing needs to know of a row. Its words are left out, since there may be a great many rows."""
 
-    named: Named
+    named: RecordName
     key: Key
     project: int
     facts: Snapshot
@@ -34,13 +34,13 @@ class Row(NamedTuple):
         return "{} #{}".format(*self.named)
 
     @classmethod
-    def of(cls, row: Journaled) -> "Row":
+    def from_instance(cls, row: Journaled) -> "Row":
         key = row._meta.label_lower, row.pk
         return cls._from_snapshot((row.record_type, row.record_id), key, row.project_pk, snapshots.take(row))
 
     @classmethod
     def _from_snapshot(
-        cls, named: Named, key: Key, project: int, fields: Snapshot, gone_at: datetime | None = None
+        cls, named: RecordName, key: Key, project: int, fields: Snapshot, gone_at: datetime | None = None
     ) -> "Row":
         model: type[Journaled] = apps.get_model(key[0])
         needs = tuple(
@@ -55,7 +55,7 @@ class Row(NamedTuple):
         return cls(named, key, project, facts, needs, gone_at)
 
 
-class Remains:
+class DeletedRows:
     """The deleted rows whose words are still in the journal."""
 
     def __init__(self) -> None:
@@ -65,9 +65,9 @@ class Remains:
             for key in row.needs:
                 self._needing[key].append(row)
 
-    def with_dependants(self, rows: Iterable[Row]) -> dict[Named, Row]:
+    def with_dependants(self, rows: Iterable[Row]) -> dict[RecordName, Row]:
         """Return these rows and the deleted ones that could never come back without them."""
-        found: dict[Named, Row] = {}
+        found: dict[RecordName, Row] = {}
         waiting = list(rows)
         while waiting:
             row = waiting.pop()

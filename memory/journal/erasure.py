@@ -14,13 +14,13 @@ from identity.actor import Actor
 from identity.models import Activity
 from memory.journal import changes
 from memory.journal.deleted_rows import Row
-from memory.journal.history import Named
+from memory.journal.history import RecordName
 from memory.models import Change, Event, Journaled, Leftover, Project, RecentWrite, Record, Revision, RowChange
 
 Entry = TypeVar("Entry", Change, RowChange)
 
 
-def naming(model: type[Entry], rows: Iterable[Named]) -> Iterator[QuerySet[Entry]]:
+def entries_about(model: type[Entry], rows: Iterable[RecordName]) -> Iterator[QuerySet[Entry]]:
     """Yield querysets that together hold the changes or entries about these rows."""
     ids: dict[str, list[int]] = defaultdict(list)
     for record_type, record_id in rows:
@@ -48,15 +48,15 @@ def leave_tombstones(asked_for: Iterable[Row], live: Iterable[Journaled], home: 
                     change.delete(doomed)
 
 
-def blank(rows: Collection[Named]) -> None:
+def blank(rows: Collection[RecordName]) -> None:
     """Empty both sides of these rows' entries, and mark the changes about them as erased."""
-    for entries in naming(RowChange, rows):
+    for entries in entries_about(RowChange, rows):
         Leftover.objects.filter(entry__in=entries).delete()
         RecentWrite.objects.filter(change__in=entries.values("change")).delete()
         entries.update(before=None, after=None)
     # What the answer to an erased question did to other rows can still be undone.
     has_more = Exists(RowChange.objects.filter(change=OuterRef("pk")).not_erased())
-    for entries in naming(RowChange, rows):
+    for entries in entries_about(RowChange, rows):
         is_about = Exists(entries.filter(record_type=OuterRef("record_type"), record_id=OuterRef("record_id")))
         touching = Change.objects.filter(is_about, pk__in=entries.values("change"))
         touching.exclude(has_more, event=Event.DECIDED).update(is_erased=True)

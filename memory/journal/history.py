@@ -19,7 +19,7 @@ from memory.models.records import short_name
 from memory.models.snapshots import Snapshot
 from memory.recall import lookup
 
-Named = tuple[str, int]
+RecordName = tuple[str, int]
 """A record type and id."""
 
 _TITLE_FIELDS = ("summary", "where_i_was", "text", "name", "description")
@@ -133,21 +133,21 @@ def who_did_what(
     return changes.exclude(hidden.links(actor)).select_related("author", "undone_by").order_by("-pk")
 
 
-def titles(names: Iterable[Named], actor: Actor) -> dict[Named, str]:
+def titles(names: Iterable[RecordName], actor: Actor) -> dict[RecordName, str]:
     """Return the rows' present titles or, for deleted ones, their last, in a few queries for each type."""
     ids: dict[str, set[int]] = defaultdict(set)
     for record_type, record_id in names:
         ids[record_type].add(record_id)
-    found: dict[Named, str] = {}
+    found: dict[RecordName, str] = {}
     for record_type, numbers in ids.items():
-        rows = lookup.named(record_type, numbers, actor)
+        rows = lookup.find_many(record_type, numbers, actor)
         found |= {(row.record_type, row.record_id): row.title for row in rows}
         if gone := numbers - {row.record_id for row in rows}:
             found |= _last_words(record_type, gone, actor)
     return found
 
 
-def _last_words(record_type: str, ids: set[int], actor: Actor) -> dict[Named, str]:
+def _last_words(record_type: str, ids: set[int], actor: Actor) -> dict[RecordName, str]:
     removals = RowChange.objects.visible_to(actor).removals().filter(record_type=record_type, record_id__in=ids)
     last = {record_id: fields or {} for record_id, fields in removals.order_by("pk").values_list("record_id", "before")}
     if record_type == "conflict":
@@ -159,7 +159,7 @@ def _title(fields: Snapshot) -> str:
     return next((fields[name] for name in _TITLE_FIELDS if fields.get(name)), "")
 
 
-def _last_sides(conflicts: dict[int, Snapshot], actor: Actor) -> dict[Named, str]:
+def _last_sides(conflicts: dict[int, Snapshot], actor: Actor) -> dict[RecordName, str]:
     """Name deleted conflicts by their two sides, since a conflict has no words of its own."""
     pairs = {record_id: (fields.get("newer_id"), fields.get("older_id")) for record_id, fields in conflicts.items()}
     keys = {key for pair in pairs.values() for key in pair}

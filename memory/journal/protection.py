@@ -73,7 +73,7 @@ def check_removal(rows: Sequence[Journaled]) -> None:
             project = row if isinstance(row, Project) else row.project
             if _has_owners_rows(project):
                 raise Protected(row, why=f"The user's own rules, settings or records depend on {row.reference}")
-    if theirs := among(rows):
+    if theirs := protected_rows(rows):
         raise Protected(theirs[0])
 
 
@@ -105,7 +105,7 @@ def _has_owners_rows(project: Project) -> bool:
     return False
 
 
-def among(rows: Sequence[Journaled]) -> list[Journaled]:
+def protected_rows(rows: Sequence[Journaled]) -> list[Journaled]:
     """Return those of the rows that are the owner's."""
     return [
         row for row in dict.fromkeys(_touched_by_owner(rows)) if _belongs_to_owner(row, authorship.chosen_by_owner(row))

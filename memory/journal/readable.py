@@ -7,7 +7,7 @@ from memory.models import Component, Priority, Project, Record, RowChange
 from memory.models.snapshots import Snapshot
 from memory.text import evidence
 
-UNSPOKEN = {
+HIDDEN_FIELDS = {
     *("id", "uuid", "number", "created_at", "updated_at", "key", "fresh_at", "source_set_at", "mode_set_at"),
     *("anchor", "baseline", "revision_id", "fold", "basis", "payload", "about_id", "author_id", "source_set_by_id"),
     *("picked_up_by_id", "decided_by_id", "removed_by_id", "confirmed_by_id", "mode_set_by_id"),
@@ -34,7 +34,7 @@ class Reader:
         }
 
     @classmethod
-    def of(cls, entries: Iterable[RowChange]) -> "Reader":
+    def for_entries(cls, entries: Iterable[RowChange]) -> "Reader":
         return cls(payload for entry in entries for payload in (entry.before, entry.after))
 
     def knows(self, field: str) -> bool:
@@ -47,5 +47,5 @@ class Reader:
         if field.endswith("_at") and isinstance(stored, str):
             return datetime.fromisoformat(stored)
         if field == "evidence" and isinstance(stored, list):
-            return "; ".join(map(evidence.spell, stored))
+            return "; ".join(map(evidence.to_text, stored))
         return stored

@@ -32,11 +32,11 @@ class Removal:
     """Rows that stay, each with the field that will be emptied."""
 
     @classmethod
-    def of(cls, root: Journaled) -> Self:
-        return cls.of_all([type(root)._default_manager.get(pk=root.pk)])
+    def for_row(cls, root: Journaled) -> Self:
+        return cls.for_rows([type(root)._default_manager.get(pk=root.pk)])
 
     @classmethod
-    def of_all(cls, roots: list[Journaled]) -> Self:
+    def for_rows(cls, roots: list[Journaled]) -> Self:
         """Work out what goes with these rows, which must have been read under the lock."""
         going = dict.fromkeys(roots)
         found = roots

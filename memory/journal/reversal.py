@@ -137,7 +137,7 @@ class Reversal:
             elif differing := _changed_fields(row, entry.after or {}):
                 self._skip(entry, "changed_since", f"its {differing[0].removesuffix('_id')} has changed since")
             else:
-                removal = Removal.of(row)
+                removal = Removal.for_row(row)
                 others = [*removal.rows[1:], *(other for other, _ in removal.detached)]
                 holding = next((other for other in others if not other.is_incidental), None)
                 if holding is None:

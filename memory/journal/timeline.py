@@ -115,7 +115,7 @@ def _beyond(rows: QuerySet[Any], source: int, time: str, place: Place, oldest_fi
 
 def _mentioning(project: Project, text: str) -> QuerySet[Change]:
     """Return the changes to records that have all the words or were deleted with them, and those that quote them."""
-    in_order = words.in_order(text)[:MOST_WORDS]
+    in_order = words.tokenize(text)[:MOST_WORDS]
     keys = index.newest_with_all(in_order, project.pk, limit=MATCHING_RECORDS) if in_order else []
     of_records = RowChange.objects.filter(subject__in=Record.objects.filter(pk__in=keys).values("uuid"))
     edits = RowChange.objects.filter(project=project, before__isnull=False, record_type__in=[*Kind.values, *_UNINDEXED])

@@ -23,9 +23,9 @@ def number(text: str) -> int:
 
 class Command(base_command.Command):
     def run_from_argv(self, argv: list[str]) -> None:
-        super().run_from_argv(self.as_text(argv))
+        super().run_from_argv(self.replace_surrogates(argv))
 
-    def as_text(self, arguments: list[str]) -> list[str]:
+    def replace_surrogates(self, arguments: list[str]) -> list[str]:
         """Replace the bytes that are no text in this locale. They arrive as lone surrogates, which cannot be stored."""
         return [re.sub("[\ud800-\udfff]", "\ufffd", argument) for argument in arguments]
 
@@ -33,11 +33,11 @@ class Command(base_command.Command):
         database.prepare()
         return super().execute(*args, **options)
 
-    def project(self, name: str | None, actor: Actor) -> Project | None:
+    def find_optional_project(self, name: str | None, actor: Actor) -> Project | None:
         """Return None only for None. An empty name, as from an unset shell variable, must not mean all projects."""
-        return None if name is None else self.named(name, actor)
+        return None if name is None else self.find_project(name, actor)
 
-    def named(self, name: str, actor: Actor) -> Project:
+    def find_project(self, name: str, actor: Actor) -> Project:
         try:
             return projects.find(name, actor=actor)
         except Refusal as refusal:

@@ -65,4 +65,4 @@ class Session(models.Model):
 
     @property
     def has_lost_its_process(self) -> bool:
-        return bool(self.presence) and not hosts.is_there(self.presence)
+        return bool(self.presence) and not hosts.is_alive(self.presence)

@@ -20,7 +20,7 @@ class ClaimQuerySet(VisibleQuerySet["Claim"]):
     def live(self) -> Self:
         now = timezone.now()
         in_session = {"session__closed_at": None, "session__idle_at__gt": now}
-        return self.filter(hosts.may_be_there("session__presence"), expires_at__gt=now, **in_session)
+        return self.filter(hosts.may_be_alive("session__presence"), expires_at__gt=now, **in_session)
 
 
 class Claim(Journaled):

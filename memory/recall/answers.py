@@ -78,7 +78,7 @@ def _with_synonyms(lacking: frozenset[str], question: str, summary: str, model: 
     """
 
     def content_words(text: str) -> list[str]:
-        return [word for word in dict.fromkeys(words.in_order(text)) if similarity.stems(word)][:WORDS_COMPARED]
+        return [word for word in dict.fromkeys(words.tokenize(text)) if similarity.stems(word)][:WORDS_COMPARED]
 
     others = [word for word in content_words(summary) if similarity.stem(word) not in similarity.stems(question)]
     asked = [word for word in content_words(question) if similarity.stem(word) in lacking]

@@ -172,6 +172,6 @@ def _stems(text: str) -> set[str]:
     """The text is put in lower case first, or MySQL and PostgreSQL would share a word."""
     return {
         similarity.stem(word)[:STEM]
-        for word in words.in_order(text.lower())
+        for word in words.tokenize(text.lower())
         if word not in words.STOP_WORDS and word not in _FILLER
     }

@@ -27,7 +27,7 @@ from memory.recall.words import Term
 _INDEXED_FIELDS = {"project_id", "kind", "summary", "details", "files", "component_id", "replaced_by_id"}
 
 
-def follow(row: Journaled, before: Mapping[str, object] | None) -> None:
+def update(row: Journaled, before: Mapping[str, object] | None) -> None:
     """Bring the index in line with a row that was just created (`before` is None) or edited."""
     if isinstance(row, Record):
         if before is None:
@@ -44,12 +44,12 @@ def follow(row: Journaled, before: Mapping[str, object] | None) -> None:
         _add_stored(row.records.all())
 
 
-def follow_new(rows: Sequence[Journaled]) -> None:
+def add_many(rows: Sequence[Journaled]) -> None:
     """Index many new rows of one model at once."""
     _add_new([row for row in rows if isinstance(row, Record)])
     for row in rows:
         if not isinstance(row, Record):
-            follow(row, None)
+            update(row, None)
 
 
 def _add_new(records: Sequence[Record]) -> None:
@@ -153,7 +153,7 @@ def scrub() -> None:
         fts5.scrub()
 
 
-def refill() -> None:
+def rebuild() -> None:
     """Index every record anew, for when some have come into the tables by another way than the journal."""
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM memory_search")

@@ -24,7 +24,7 @@ def model_of(record_type: str) -> Any:
     return Record if record_type in Kind.values else by_type[record_type]
 
 
-def named(record_type: str, ids: Collection[int], actor: Actor) -> list[Journaled]:
+def find_many(record_type: str, ids: Collection[int], actor: Actor) -> list[Journaled]:
     model = model_of(record_type)
     rows = model.objects.visible_to(actor)
     condition = Q(kind=record_type, number__in=ids) if model is Record else Q(pk__in=ids)
@@ -33,7 +33,7 @@ def named(record_type: str, ids: Collection[int], actor: Actor) -> list[Journale
 
 def find(project: Project | None, record_type: str, record_id: int, actor: Actor) -> Journaled:
     """Return the row, which must be in the project if one is given. A link is in the projects at both its ends."""
-    rows = named(record_type, [record_id], actor)
+    rows = find_many(record_type, [record_id], actor)
     if not rows:
         code = {"link": "link_not_found", "component": "component_not_found"}.get(record_type, "record_not_found")
         edits = RowChange.objects.visible_to(actor).filter(record_type=record_type, record_id=record_id)

@@ -13,7 +13,7 @@ from memory.text.limits import one_line
 SHOWN = 2
 
 
-class Tied(NamedTuple):
+class CodeReferences(NamedTuple):
     """These fields tie a record to the code."""
 
     pk: int
@@ -24,7 +24,7 @@ class Tied(NamedTuple):
     """This is also empty once someone has marked the record as checked: git cannot see every kind of merge."""
 
     @classmethod
-    def of(cls, record: Record) -> Self:
+    def from_record(cls, record: Record) -> Self:
         revision = None if record.checked_at else record.revision
         branch = revision.branch if revision and revision.is_merged is False else ""
         return cls(record.pk, record.project_id, f"{record.summary} {record.details}", record.files, branch)
@@ -35,10 +35,10 @@ def _has_former_files(project: int, /) -> Query:
     return FormerFile.objects.filter(project=project).values_list("pk")[:1]
 
 
-def labels(records: Iterable[Tied]) -> dict[int, list[str]]:
+def labels(records: Iterable[CodeReferences]) -> dict[int, list[str]]:
     """Return the labels of the records that have any, by the record's key."""
     found = {}
-    by_project: dict[int, list[Tied]] = defaultdict(list)
+    by_project: dict[int, list[CodeReferences]] = defaultdict(list)
     for record in records:
         if record.unmerged_branch:  # Its files are not those that were looked at.
             found[record.pk] = [f"only on branch {one_line(record.unmerged_branch, 60)}"]

@@ -22,7 +22,7 @@ class Column(NamedTuple):
     total: int
 
 
-class Busy(NamedTuple):
+class AppActivity(NamedTuple):
     app: str
     """The name is empty for the owner."""
     days: dict[date, int]
@@ -59,7 +59,7 @@ def board(project: Project, *, most: int) -> tuple[list[Column], dict[int, Claim
     ], claims
 
 
-def activity(project: Project) -> list[Busy]:
+def activity(project: Project) -> list[AppActivity]:
     """Count the changes on each of the last days, for the busiest apps."""
     days = [timezone.localdate() - timedelta(days=ago) for ago in reversed(range(CHART_DAYS))]
 
@@ -82,7 +82,7 @@ def activity(project: Project) -> list[Busy]:
     for author, place, count in counted:
         if authors[author].is_app or authors[author].is_owner:
             by_app["" if authors[author].is_owner else str(authors[author])][days[place]] += count
-    return sorted((Busy(*pair) for pair in by_app.items()), key=lambda busy: -busy.total)[:CHART_APPS]
+    return sorted((AppActivity(*pair) for pair in by_app.items()), key=lambda busy: -busy.total)[:CHART_APPS]
 
 
 def stale(project: Project, days: int, *, most: int) -> tuple[list[Tagged], int]:

@@ -103,7 +103,7 @@ def by_id(scope: Scope, query: str) -> list[Record] | None:
     return list(scope.records().filter(pk__in=keys).for_display().newest_first())
 
 
-def meant(named: list[Record], query: str) -> Record | None:
+def single_match(named: list[Record], query: str) -> Record | None:
     """Return the one record that an id names. Those that only had its number before an import come second."""
     number = int(re.sub(r"\D", "", query))
     now = [record for record in named if record.number == number] or named
@@ -113,11 +113,11 @@ def meant(named: list[Record], query: str) -> Record | None:
 def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str = BOTH) -> Found:
     """Search by words and, where a model is at hand and can read the query, by meaning."""
     terms = words.query_terms(query)
-    terms += [words.in_order(name) for name in missing_files.earlier_names(query, scope.within.projects)]
+    terms += [words.tokenize(name) for name in missing_files.earlier_names(query, scope.within.projects)]
     if not terms:
         return Found([], 0)
     if scope.past:
-        skips_meaning = mode == MEANING or (mode == BOTH and bool(current.choice()))
+        skips_meaning = mode == MEANING or (mode == BOTH and bool(current.chosen_model()))
         note = "Matched by words: the past is not searched by meaning." if skips_meaning else ""
         return replace(_in_the_past(scope, scope.past, terms, limit, offset), note=note)
     vectors, trouble = _vectors_for(query, mode)

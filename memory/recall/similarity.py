@@ -37,14 +37,14 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in words.in_order(text) if word not in EMPTY_WORDS)
+    return frozenset(stem(word) for word in words.tokenize(text) if word not in EMPTY_WORDS)
 
 
 @lru_cache(maxsize=4096)
 def gist(text: str) -> tuple[str, ...]:
     """Return what two wordings of one thing share. Order and signs count: "a < b" is not "b < a", nor "a > b"."""
     signs = re.findall(r"[<>=!+]|-(?=\d)", text.rstrip("!"))
-    return (*(stem(word) for word in words.in_order(text) if word not in _ARTICLES), *signs) or (text,)
+    return (*(stem(word) for word in words.tokenize(text) if word not in _ARTICLES), *signs) or (text,)
 
 
 def wording(text: str) -> str:
@@ -60,7 +60,7 @@ def _records(keys: tuple[int, ...], /) -> QuerySet[Record]:
 def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[Alike]:
     """Return the project's current records that are like the summary, closest first."""
     own = stems(summary)
-    content_words = dict.fromkeys(word for word in words.in_order(summary) if word not in EMPTY_WORDS)
+    content_words = dict.fromkeys(word for word in words.tokenize(summary) if word not in EMPTY_WORDS)
     if not content_words:
         return []
     within = index.Within([project], kinds, only_current=True)
@@ -75,7 +75,7 @@ def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[
 def solved_like(problem: Record) -> list[Record]:
     """Return the solved problems where one's summary is mostly found in the other's text, closest first."""
     text = f"{problem.summary} {problem.details}"
-    content_words = [word for word in dict.fromkeys(words.in_order(text)) if stems(word) - _ANY_PROBLEM][:LOOKED_UP]
+    content_words = [word for word in dict.fromkeys(words.tokenize(text)) if stems(word) - _ANY_PROBLEM][:LOOKED_UP]
     if not content_words:
         return []
     within = index.Within([problem.project_id], [index.SOLUTION], only_current=True)

@@ -73,11 +73,11 @@ def index_words(text: str) -> str:
 
 def query_terms(query: str) -> list[Term]:
     """Return what to look for. A record needs only one of the terms, and ranks higher the more of them it has."""
-    phrases = [in_order(quoted) for quoted in _QUOTED.findall(query)]
+    phrases = [tokenize(quoted) for quoted in _QUOTED.findall(query)]
     loose = _QUOTED.sub(" ", query)
     terms = [term for chunk in loose.split() for term in _chunk_terms(chunk) if term]
     content_terms = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
-    whole = in_order(loose)
+    whole = tokenize(loose)
     exact = [whole] if len(whole) <= SHORT_QUERY and len(content_terms) != 1 else []
     return list(dict.fromkeys(term for term in (*phrases, *(content_terms or terms), *exact) if term))
 
@@ -88,7 +88,7 @@ def is_quoted(query: str) -> bool:
 
 def near_misses(query: str) -> list[list[str]]:
     """For each word of a short query, list all that it may be a typo of: one slip away, with the same first letter."""
-    typed = [word for word in dict.fromkeys(in_order(query)) if word not in STOP_WORDS]
+    typed = [word for word in dict.fromkeys(tokenize(query)) if word not in STOP_WORDS]
     # Any short word is one slip from another.
     long = [word for word in typed if 5 <= len(word) <= 24 and word.isalpha()]
     if len(typed) > MOST_TYPOS or 2 * len(long) < len(typed) or _QUOTED.search(query):
@@ -105,7 +105,7 @@ def _slips(word: str) -> Iterator[str]:
         yield from (start + letter + end for letter in letters for end in (rest, rest[1:]))
 
 
-def in_order(text: str) -> Term:
+def tokenize(text: str) -> Term:
     words: list[str] = []
     for run in _runs(text):
         words += [run] if _is_plain(run) else _parts(run)
@@ -128,7 +128,7 @@ def _chunk_terms(chunk: str) -> Iterator[Term]:
         if len(parts) > 1 and not _UNSPACED_START.match(run):
             yield ("".join(parts),)
     if len(runs) > 1:  # A path or a hyphenated name: its parts in this order count for more.
-        yield in_order(chunk)
+        yield tokenize(chunk)
 
 
 def _runs(text: str) -> list[str]:

@@ -7,5 +7,5 @@ def number_of(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def counted(counts: Mapping[str, int]) -> str:
+def describe_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(number_of(count, name.replace("_", " ")) for name, count in counts.items())

@@ -27,7 +27,7 @@ def parse(texts: Sequence[str], field: str = "evidence") -> list[Snippet]:
     return [_parse_one(text.strip(), field) for text in texts]
 
 
-def spell(snippet: Snippet) -> str:
+def to_text(snippet: Snippet) -> str:
     if snippet["label"] == "output":
         return f"output: {snippet['excerpt']}"
     return " -- ".join(part for part in (snippet["label"], snippet["excerpt"]) if part)

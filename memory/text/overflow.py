@@ -16,22 +16,22 @@ def storable(text: str) -> str:
     return UNSTORABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def parted(summary: str, details: str) -> tuple[str, list[str]]:
+def fit_to_record(summary: str, details: str) -> tuple[str, list[str]]:
     """Return a summary that fits, and the details in as many parts as they need."""
     first, _, rest = summary.strip().partition("\n")
     if len(first) > limits.SUMMARY:
-        head = next(pieces(first, SUMMARY))
+        head = next(split(first, SUMMARY))
         rest = f"{first[len(head) :].lstrip()}\n{rest}"
         first = head
     details = "\n\n".join(filter(None, [rest.strip(), details.strip()]))
-    return first.strip(), [*pieces(details, limits.DETAILS)] or [""]
+    return first.strip(), [*split(details, limits.DETAILS)] or [""]
 
 
-def continued(summary: str, part: int, parts: int) -> str:
+def continuation_summary(summary: str, part: int, parts: int) -> str:
     return f"{limits.shorten(summary, SUMMARY)} (continued, {part} of {parts})"
 
 
-def pieces(text: str, limit: int) -> Iterator[str]:
+def split(text: str, limit: int) -> Iterator[str]:
     """Split the text into pieces of at most `limit`, at a paragraph, line, sentence or word where there is one."""
     start = 0
     while len(text) - start > limit:

@@ -10,7 +10,7 @@ from memory.journal import OpenChange, Receipt, Saved
 from memory.models import Change, Claim, Event, Handoff, Record
 from memory.work import handoffs, sessions
 
-USUAL_MINUTES, MOST_MINUTES = 15, 120
+DEFAULT_MINUTES, MOST_MINUTES = 15, 120
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
             raise _held_by_other("claimed_by_other", held, actor, 'Pick another with manage_todos(action="next").')
         expires_at = change.entry.recorded_at + timedelta(minutes=minutes)
         if held and held.is_live:
-            change.is_about(todo, Event.TODO_RENEW)
+            change.describe_as(todo, Event.TODO_RENEW)
             change.update(held, expires_at=expires_at)
         else:
-            change.is_about(todo, Event.TODO_CLAIM)
+            change.describe_as(todo, Event.TODO_CLAIM)
             if held:
                 sessions.free(held)
             session = sessions.touch(todo.project, actor)
@@ -49,7 +49,7 @@ def renew(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
             if held or _was_cleared(todo, actor):
                 raise Refusal("claim_expired", f"Your claim on {todo.reference} has ended.", claim_again)
             raise Refusal("not_claimed", f"You have no claim on {todo.reference}.", claim_again)
-        change.is_about(todo, Event.TODO_RENEW)
+        change.describe_as(todo, Event.TODO_RENEW)
         change.update(held, expires_at=change.entry.recorded_at + timedelta(minutes=minutes))
     return Saved(held, change.receipt)
 
@@ -57,7 +57,7 @@ def renew(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
 def release(todo: Record, *, actor: Actor) -> Receipt | None:
     """Give up this window's claim on the todo. Return None if it had none."""
     with journal.change(actor, project=todo.project) as change:
-        change.is_about(todo, Event.TODO_RELEASE)
+        change.describe_as(todo, Event.TODO_RELEASE)
         if held := _own_claim(todo, actor):
             change.delete(held)
     return change.receipt
@@ -66,7 +66,7 @@ def release(todo: Record, *, actor: Actor) -> Receipt | None:
 def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> HandedOff:
     with journal.change(actor, project=todo.project) as change:
         check_open(todo)
-        change.is_about(todo, Event.TODO_HANDOFF)
+        change.describe_as(todo, Event.TODO_HANDOFF)
         if held := _own_claim(todo, actor):
             change.delete(held)
         handoff = handoffs.write(change, todo.project, where_i_was, next_step, todo=todo)

@@ -50,7 +50,7 @@ def find(project: Project, flaws: Collection[Flaw], actor: Actor) -> list[Findin
 
 
 def _duplicates(project: Project, actor: Actor) -> Iterator[Finding]:
-    todos = {todo: set(words.in_order(todo.summary)) for todo in project.records.filter(kind=Kind.TODO).open()}
+    todos = {todo: set(words.tokenize(todo.summary)) for todo in project.records.filter(kind=Kind.TODO).open()}
     frequency = Counter(word for own in todos.values() for word in own)
     # Two titles that share 80% of their words share one of their rarest, so only those need comparing.
     holders: dict[str, list[Record]] = defaultdict(list)
@@ -81,7 +81,7 @@ def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:
     names = _names_elsewhere(project, actor)
     candidates: dict[int, list[str]] = defaultdict(list)
     for name in names:
-        for match in index.best([words.in_order(name)], index.Within([project.pk]), limit=MENTIONS):
+        for match in index.best([words.tokenize(name)], index.Within([project.pk]), limit=MENTIONS):
             candidates[match.pk].append(name)
     for keys in in_chunks(sorted(candidates)):
         for record in moves.movable(project.records.filter(pk__in=keys, status__in=["", *Record.OPEN])).order_by("pk"):
@@ -108,7 +108,7 @@ def _names_elsewhere(project: Project, actor: Actor) -> dict[str, Project]:
     uses = Counter(key for _, key, _ in parts)
     names = {name: others[owner] for name, key, owner in parts if owner in others and uses[key] == 1 and " " in name}
     names |= {other.name: other for other in others.values()}
-    return {name: other for name, other in names.items() if len(name) >= SHORTEST_NAME and words.in_order(name)}
+    return {name: other for name, other in names.items() if len(name) >= SHORTEST_NAME and words.tokenize(name)}
 
 
 def _mentions(text: str, name: str) -> bool:

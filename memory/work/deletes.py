@@ -25,19 +25,19 @@ class Deleted:
 def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
     check_may_go(row)
     with journal.change(actor, project=project) as change:
-        removal = Removal.of(row)
-        if change.is_an_apps:  # The change would refuse too, but only after the copy has been made.
+        removal = Removal.for_row(row)
+        if change.is_by_app:  # The change would refuse too, but only after the copy has been made.
             protection.check_removal(removal.rows)
         # Slow, and under the write lock all the same: only then is the copy exactly what is about to be deleted.
         reason = f"before-delete-{row.record_type}-{row.record_id}"
         safety_copy = _save_safety_copy(removal, reason, is_large=isinstance(row, Project))
-        change.is_about(row, Event.DELETED)
+        change.describe_as(row, Event.DELETED)
         root = removal.rows[0]
         if isinstance(root, Link):
             links.end_effects(change, root)
         if isinstance(root, Record) and root.replaced_by_id:
             successions.close_gap(change, root)
-            removal = Removal.of(root)
+            removal = Removal.for_row(root)
         change.remove(removal)
     assert change.receipt
     return Deleted(removal, safety_copy, change.receipt)
@@ -46,11 +46,11 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
 def clear(project: Project, *, actor: Actor) -> Deleted:
     """Delete all the project's records and handoffs in one change, so that one undo brings them back."""
     with journal.change(actor, project=project) as change:
-        removal = Removal.of_all([*project.records.all(), *project.handoffs.all()])
+        removal = Removal.for_rows([*project.records.all(), *project.handoffs.all()])
         if not removal.rows:
             raise Refusal("nothing_to_do", f"{project.name} has no records.", "Nothing was changed.")
         safety_copy = _save_safety_copy(removal, f"before-clear-project-{project.pk}", is_large=True)
-        change.is_about(project, Event.CLEARED)
+        change.describe_as(project, Event.CLEARED)
         change.remove(removal)
     assert change.receipt
     return Deleted(removal, safety_copy, change.receipt)

@@ -71,7 +71,7 @@ def write(
         fields[name]: records.clean_summary(value) if name == "summary" else value for name, value in values.items()
     }
     row.refresh_from_db()
-    change.is_about(row, Event.EDIT)
+    change.describe_as(row, Event.EDIT)
     if not isinstance(row, Record):
         change.update(row, **values, **on_rewording(change, row, values, author))
         return Edited(row, change.receipt)
@@ -157,7 +157,7 @@ def _update_record(
 
     warning = claims.warning(record, actor) if record.kind == Kind.TODO else ""
     if warning:
-        change.is_about(record, Event.TODO_OVERRIDE)
+        change.describe_as(record, Event.TODO_OVERRIDE)
     was_open = record.is_open
     change.update(record, **values)
     if record.kind == Kind.TODO and was_open and not record.is_open:

@@ -75,7 +75,7 @@ def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
         rows = list(project.folders.all())
         if folder:
             key = paths.key(paths.local(folder) or "")
-            named = [row for row in rows if key in (row.key, paths.key(moved_repositories.of(row)))]
+            named = [row for row in rows if key in (row.key, paths.key(moved_repositories.current_path(row)))]
             rows = named or [row for row in rows if row == ties.locate(folder, actor=actor)]
         if not rows:
             raise _bad_folder(

@@ -10,7 +10,7 @@ from memory.models import Event, Handoff, Project, Record
 def leave(project: Project, where_i_was: str, next_step: str = "", *, actor: Actor) -> Saved[Handoff]:
     with journal.change(actor, project=project) as change:
         handoff = write(change, project, where_i_was, next_step)
-        change.is_about(handoff, Event.HANDOFF_LEFT)
+        change.describe_as(handoff, Event.HANDOFF_LEFT)
     return Saved(handoff, change.receipt)
 
 
@@ -34,7 +34,7 @@ def pick_up(handoff: Handoff, *, actor: Actor) -> Saved[Handoff]:
     with journal.change(actor, project=handoff.project) as change:
         handoff.refresh_from_db()
         if handoff.picked_up_at is None:
-            change.is_about(handoff, Event.HANDOFF_PICKED_UP)
+            change.describe_as(handoff, Event.HANDOFF_PICKED_UP)
             mark_picked_up(change, handoff)
     return Saved(handoff, change.receipt)
 

@@ -37,7 +37,7 @@ def edit(
 ) -> None:
     """Set the fields in `values`. A method's component is given by name."""
     row.refresh_from_db()
-    change.is_about(row, Event.EDIT)
+    change.describe_as(row, Event.EDIT)
     if values.get("component"):
         values = values | {"component": components.find_or_add(change, row.project, values["component"], actor=actor)}
     edited = copy(row)

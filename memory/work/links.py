@@ -26,7 +26,7 @@ def add(
     """Link to a row or a URL. If that link exists, it comes back without a receipt."""
     with journal.change(actor, project=project) as change:
         link = write(change, source, link_type, target, note=note)
-        change.is_about(link, Event.LINK_ADDED)
+        change.describe_as(link, Event.LINK_ADDED)
     return Saved(link, change.receipt)
 
 
@@ -69,7 +69,7 @@ def retire(change: OpenChange, chosen: LinkQuerySet) -> list[Link]:
     """Mark the chosen links that are live as removed, and return them."""
     live = list(chosen.live())
     if live:
-        change.is_about(live[0], Event.LINK_REMOVED)
+        change.describe_as(live[0], Event.LINK_REMOVED)
     for link in live:
         end_effects(change, link)
         change.update(link, removed_at=change.entry.recorded_at)
@@ -100,7 +100,7 @@ def key(source: End, link_type: str, target: End | str) -> str:
     return " ".join([link_type, *(sorted(ends) if link_type == LinkType.SAME_AS else ends)])
 
 
-def takes(link_type: str, source_type: str, target_type: str) -> bool:
+def allows_ends(link_type: str, source_type: str, target_type: str) -> bool:
     sources, targets = ALLOWED_ENDS.get(link_type, ([source_type], [target_type]))
     return source_type in sources and target_type in targets
 
@@ -129,7 +129,7 @@ def _checked_url(url: str) -> str:
 def _check_ends(link: Link, source: End, target: End) -> None:
     if source == target:
         raise Refusal("self_link", f"{source.reference} cannot be linked to itself.", "Name another.")
-    if not takes(link.link_type, source.record_type, target.record_type):
+    if not allows_ends(link.link_type, source.record_type, target.record_type):
         sources, targets = ALLOWED_ENDS[link.link_type]
         message = f"A {link.link_type} link goes from a {' or '.join(sources)} to a {targets[0]}."
         raise Refusal("bad_link_type", message, "Name such ends, or use another link type.")

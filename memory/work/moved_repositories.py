@@ -33,7 +33,7 @@ class Sighting(NamedTuple):
     identity: Identity
 
 
-def of(row: Folder | Capture, candidates: Iterable[Checkout] = ()) -> Path:
+def current_path(row: Folder | Capture, candidates: Iterable[Checkout] = ()) -> Path:
     """Return where the row's folder is now, or was last seen. If it has gone, try the candidates and its neighbours."""
     subfolder = row.subfolder if isinstance(row, Folder) else ""
     last = _last_sighting(row)

@@ -51,14 +51,14 @@ def solve(
         else:
             new = Solution(project=problem.project, problem=problem, author=change.entry.author, **fields)
             solution = change.create(new)
-            change.is_about(solution, Event.CREATED)
+            change.describe_as(solution, Event.CREATED)
         if winner and not winner.outcome:
             change.update(winner, outcome=Attempt.Outcome.SUCCESS)
         change.update(problem, status=Record.Status.SOLVED)
     return Saved(solution, change.receipt)
 
 
-def check_is_at(attempt: Attempt, problem_number: int) -> None:
+def check_belongs_to(attempt: Attempt, problem_number: int) -> None:
     if attempt.problem.number != problem_number:
         message = f"{attempt.reference} was a try at {attempt.problem.reference}, not at problem #{problem_number}."
         raise Refusal("bad_request", message, "Use one from this problem's tree.")
@@ -68,5 +68,5 @@ def _attempt_at(problem: Record, attempt_id: int | None, actor: Actor) -> Attemp
     if not attempt_id:
         return None
     attempt = lookup.one(Attempt, problem.project, attempt_id, actor)
-    check_is_at(attempt, problem.number)
+    check_belongs_to(attempt, problem.number)
     return attempt

@@ -83,7 +83,7 @@ def write(
     if author.is_owner and change.entry.author.is_owner:
         draft = replace(draft, source=Source.USER_STATED)
     record = _create(change, project, draft, _component(change, project, draft, actor), author)
-    change.is_about(record, Event.CREATED)
+    change.describe_as(record, Event.CREATED)
     made = [links.write(change, blocker, LinkType.BLOCKS, record) for blocker in blocking]
     if replaced:
         made.append(links.write(change, record, LinkType.SUPERSEDES, replaced))

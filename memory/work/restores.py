@@ -55,12 +55,12 @@ def differences_in(project: Project, backup: BaseDatabaseWrapper) -> list[Differ
     return [item for item in differences.find(backup) if project.uuid in (item.project, item.project_then)]
 
 
-def reach_into_others(found: list[Difference]) -> list[Journaled]:
+def affected_in_other_projects(found: list[Difference]) -> list[Journaled]:
     """Return other projects' rows that refer to what will go, such as their links to a later record."""
     added = _rows_since(found, Since.ADDED)
     if not added:
         return []
-    removal = Removal.of_all(added)
+    removal = Removal.for_rows(added)
     touched = [*removal.rows, *(row for row, _ in removal.detached)]
     return [row for row in touched if row.project_pk != added[0].project_pk]
 
@@ -68,7 +68,7 @@ def reach_into_others(found: list[Difference]) -> list[Journaled]:
 def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
     """Put the project back. What has been moved to or from another project since the backup stays where it is."""
     try:
-        with locks.holding(locks.EVERYTHING):
+        with locks.atomic_with(locks.EVERYTHING):
             done = Restored(backup_files.safety_copy(backup_files.BEFORE_RESTORE))
             today = Project.objects.filter(uuid=project.uuid).first()
             found = differences_in(project, backup)
@@ -76,7 +76,7 @@ def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
             with journal.change(FLOWSTATE, project=today) as change:
                 _Restorer(change, backup, found, done.left_out).run()
                 change.entry.project = Project.objects.get(uuid=project.uuid)
-                change.is_about(change.entry.project, Event.EDIT if today else Event.CREATED)
+                change.describe_as(change.entry.project, Event.EDIT if today else Event.CREATED)
     except IntegrityError as error:
         raise _ids_taken(project) from error
     done.receipt = change.receipt
@@ -105,7 +105,7 @@ class _Restorer:
         for row in edited:
             self._update(row, {key.attname for key in _foreign_keys(row) if is_essential(key)})
         if added := _rows_since(self.found, Since.ADDED):
-            self.change.remove(Removal.of_all(added))
+            self.change.remove(Removal.for_rows(added))
         for model in journaled_models():
             for row in edited:
                 if type(row) is model:

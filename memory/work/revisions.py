@@ -20,7 +20,7 @@ def _folders_of(project: int, /) -> QuerySet[Folder]:
     return Folder.objects.filter(project=project).order_by("pk")
 
 
-def placed(project: Project, draft: Draft, actor: Actor) -> Draft:
+def with_revision(project: Project, draft: Draft, actor: Actor) -> Draft:
     """Return the draft with its revision, and with its files named from the root of the checkout."""
     checkout = _checkout(project, actor)
     draft = replace(draft, files=file_names.clean(draft.files, str(checkout.root) if checkout else ""))

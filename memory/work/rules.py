@@ -17,7 +17,7 @@ from memory.recall.similarity import wording
 from memory.text import limits, secrets
 
 
-def binding(project: Project) -> list[Rule]:
+def in_force_for(project: Project) -> list[Rule]:
     """Return the rules in force in the project, with Everywhere's first."""
     found = Rule.objects.in_force().filter(Q(project=project) | Q(project__uuid=EVERYWHERE))
     return sorted(found, key=lambda rule: (rule.project_id == project.pk, rule.pk))
@@ -67,7 +67,7 @@ def write(change: OpenChange, project: Project, text: str, *, author: Author | N
     if rule is None:
         check_room(project, text)
         rule = change.create(Rule(project=project, text=text, author=author or owner, confirmed_by=owner))
-    change.is_about(rule, Event.RULE_ADDED)
+    change.describe_as(rule, Event.RULE_ADDED)
     return rule
 
 
@@ -89,7 +89,7 @@ def remove(rule: Rule, *, actor: Actor) -> Saved[Rule]:
 def lift(change: OpenChange, rule: Rule) -> None:
     owner = _require_owner(change)
     rule.refresh_from_db()
-    change.is_about(rule, Event.RULE_REMOVED)
+    change.describe_as(rule, Event.RULE_REMOVED)
     if rule.removed_at is None:
         change.update(rule, removed_at=change.entry.recorded_at, removed_by=owner)
 

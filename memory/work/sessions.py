@@ -53,7 +53,7 @@ def touch_late(project: Project, actor: Actor, *, at: datetime) -> None:
         touch(project, actor, at=at)
 
 
-def joined(project: Project, actor: Actor) -> Actor:
+def with_session(project: Project, actor: Actor) -> Actor:
     """Return the actor with its session in this project."""
     return replace(actor, session=touch(project, actor).pk)
 
@@ -84,7 +84,7 @@ def free(claim: Claim) -> None:
     """End a claim that has run out, or whose session has ended. One that ran out is dated to when it did."""
     ran_out = claim.expires_at if claim.expires_at <= timezone.now() else None
     with journal.change(flowstate("claims"), project=claim.project, happened_at=ran_out) as change:
-        change.is_about(claim.todo, Event.TODO_EXPIRED if ran_out else Event.TODO_CLEARED)
+        change.describe_as(claim.todo, Event.TODO_EXPIRED if ran_out else Event.TODO_CLEARED)
         change.delete(claim)
 
 
@@ -103,7 +103,7 @@ def close_if_over(session: Session) -> bool:
 
 def sweep() -> int:
     """Close every session that is over, and return how many. Free the claims that have run out."""
-    closed = close_those_over()
+    closed = close_expired()
     run_out = Claim.objects.filter(expires_at__lte=timezone.now())
     with locks.one_commit():
         for claim in run_out.select_related("project", "todo"):
@@ -113,7 +113,7 @@ def sweep() -> int:
     return closed
 
 
-def close_those_over() -> int:
+def close_expired() -> int:
     """Close the sessions that are over, and return how many. Only a window's own machine can tell that it died."""
     closed = 0
     for session in Session.objects.open():
@@ -165,7 +165,7 @@ def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Se
         window=actor.window,
         project=project,
         author=Author.objects.for_actor(actor),
-        presence=hosts.placed(actor.presence),
+        presence=hosts.stored_name(actor.presence),
         opened_at=at,
         idle_at=idle_at,
         briefed_at=last.briefed_at if last else None,

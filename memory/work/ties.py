@@ -32,7 +32,7 @@ class Tie:
 
     @cached_property
     def place(self) -> Place:
-        return checkouts.ancestry(moved_repositories.of(self.row, self.nearby))[0]
+        return checkouts.ancestry(moved_repositories.current_path(self.row, self.nearby))[0]
 
     @cached_property
     def is_intact(self) -> bool:
@@ -113,7 +113,7 @@ def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
 
 def paths_of(project: Project) -> list[str]:
     """Return where the project's folders are today, oldest tie first."""
-    return [str(moved_repositories.of(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]
+    return [str(moved_repositories.current_path(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]
 
 
 def find_at(place: Place, ties: Sequence[Tie]) -> Tie | None:
@@ -133,7 +133,7 @@ def find_along(places: Sequence[Place], ties: Sequence[Tie]) -> Iterator[tuple[P
     return ((place, tie) for place in places if (tie := find_at(place, ties)))
 
 
-def left_out(tie: Tie) -> list[Path]:
+def untied_repositories_in(tie: Tie) -> list[Path]:
     """Return the repositories directly in a plain folder that no tie reaches."""
     if tie.place.checkout:
         return []

@@ -50,7 +50,7 @@ def block(
         if not todo.is_open:
             raise Refusal("todo_closed", f"{todo.reference} is {todo.standing}.", "Reopen it with update first.")
         made = [links.write(change, other, LinkType.BLOCKS, todo) for other in records.blockers(todos, problem, actor)]
-        change.is_about(todo, Event.TODO_BLOCK)
+        change.describe_as(todo, Event.TODO_BLOCK)
     return made, change.receipt
 
 
@@ -68,5 +68,5 @@ def unblock(
         todo.refresh_from_db(fields=["status"])
         if todo.status == Record.Status.BLOCKED and (removed or not is_named) and not blocking.exists():
             change.update(todo, status=Record.Status.PENDING)
-        change.is_about(todo, Event.TODO_UNBLOCK)
+        change.describe_as(todo, Event.TODO_UNBLOCK)
     return removed, change.receipt

@@ -16,7 +16,7 @@ from memory.models import Event, Kind, Project, RowChange, Session
 from memory.recall import lookup
 from memory.recall.brief import Visit, apps
 from memory.recall.brief.trimming import Item
-from memory.text.counts import counted, number_of
+from memory.text.counts import describe_counts, number_of
 from memory.text.quoting import Line
 from memory.work import sessions
 
@@ -25,7 +25,7 @@ SAVED = (*Kind.values, "handoff", "rule")
 
 
 @transaction.atomic
-def note(project: Project, actor: Actor, folder: str = "") -> Visit:
+def record_visit(project: Project, actor: Actor, folder: str = "") -> Visit:
     session = sessions.touch(project, actor)
     newest = sessions.newest_change()
     news: tuple[Item, ...] = ()
@@ -73,7 +73,7 @@ def _describe_work(rows: QuerySet[RowChange]) -> str:
     new = rows.filter(before__isnull=True, after__isnull=False, record_type__in=SAVED).exclude(change__event=Event.UNDO)
     saved = Counter(dict(new.values_list("record_type").annotate(count=Count("pk"))))
     parts = []
-    if counts := counted({name: saved[name] for name in SAVED if saved[name]}):
+    if counts := describe_counts({name: saved[name] for name in SAVED if saved[name]}):
         parts.append(f"saved {counts}")
     if edits := rows.exclude(change__in=new.values("change")).values("change").distinct().count():
         parts.append(f"made {number_of(edits, 'edit')}")

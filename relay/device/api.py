@@ -10,10 +10,10 @@ from django.conf import settings
 from flowstate_site.lib import http_client
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from relay import protocol
-from relay.addresses import HTTPS, Address
 from relay.device.state import Enrolment
-from relay.protocol import Message
+from relay.transport import protocol
+from relay.transport.addresses import HTTPS, Address
+from relay.transport.protocol import Message
 
 CONNECT_SECONDS = 15
 ANSWER_SECONDS = 180

@@ -12,11 +12,12 @@ from flowstate_site.lib.refusal import Refusal
 from identity import access, phones
 from identity.actor import Actor
 from memory.git import checkouts
-from relay import certificates, protocol
-from relay.addresses import Address
 from relay.device import api, renewal, state, transparency
 from relay.device.api import Reply
 from relay.device.state import Enrolment
+from relay.tls import certificates
+from relay.transport import protocol
+from relay.transport.addresses import Address
 
 FLOWSTATE_2_FILES = ("acme-account.json", "status.json")
 """FlowState 2.4 wrote these into the same folder."""
@@ -38,11 +39,11 @@ def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
         enabled=True,
         database=state.this_database(),
     ).overridden()
-    with state.turn("enrolment"):
+    with state.lock("enrolment"):
         _check_folder()
         try:
             # Before the code is spent, so that an unwritable folder does not waste it.
-            fingerprint = certificates.fingerprint(certificates.key_in(renewal.pair().key).public_key())
+            fingerprint = certificates.fingerprint(certificates.load_or_create_key(renewal.pair().key).public_key())
             request = {"code": code, "agent": api.agent(), "protocol": protocol.VERSION}
             handle, token = _handle_and_token(api.post(planned, "enroll", request), relay)
             private_files.write(state.file(state.TOKEN), token)
@@ -59,13 +60,13 @@ def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
 
 
 def switch(*, is_on: bool) -> None:
-    with state.turn("enrolment"):
+    with state.lock("enrolment"):
         stored = state.stored()
         replace(stored, enabled=is_on, database=state.this_database() if is_on else stored.database).save()
 
 
 def leave_staging() -> None:
-    with state.turn("enrolment"):
+    with state.lock("enrolment"):
         replace(state.stored(), staging=False).save()
 
 
@@ -73,8 +74,8 @@ def forget(*, actor: Actor) -> None:
     if state.find():  # Switch off at once, since a renewal may hold its lock for minutes.
         switch(is_on=False)
     if access.RELAY_CHAT.is_on():
-        access.RELAY_CHAT.turn(False, actor=actor)
-    with state.turn("certificate"), state.turn("enrolment"), state.turn("logs"):
+        access.RELAY_CHAT.set(False, actor=actor)
+    with state.lock("certificate"), state.lock("enrolment"), state.lock("logs"):
         if enrolment := state.find():
             phones.paired().filter(address=enrolment.url).delete()
         _remove_files()
@@ -95,8 +96,8 @@ def _check_folder() -> None:
 def _handle_and_token(reply: Reply, relay: Address) -> tuple[str, str]:
     if reply.status != 200:
         raise _refusal(reply)
-    handle = protocol.text(reply.body, "handle", protocol.HANDLE)
-    token = protocol.text(reply.body, "device_token", protocol.TOKEN)
+    handle = protocol.text_field(reply.body, "handle", protocol.HANDLE)
+    token = protocol.text_field(reply.body, "device_token", protocol.TOKEN)
     hostname = f"{handle}.{relay.host}"
     if not (handle and token) or handle in protocol.RESERVED or (reply.body.get("hostname") or hostname) != hostname:
         message = f"The relay's answer is not a name under {relay.host} with a token."

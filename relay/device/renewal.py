@@ -10,10 +10,11 @@ from functools import partial
 from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
-from relay import certificates, packages
-from relay.certificates import Pair
+from relay import packages
 from relay.device import api, state
 from relay.device.state import Enrolment
+from relay.tls import certificates
+from relay.tls.certificates import Pair
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ NOTES = "renewal.json"
 
 
 def pair() -> Pair:
-    return Pair.inside(state.folder())
+    return Pair.in_folder(state.folder())
 
 
 def last_error() -> str:
@@ -32,14 +33,14 @@ def last_error() -> str:
 def renew_if_due() -> None:
     if not state.in_use():
         return
-    with state.turn("certificate"):
+    with state.lock("certificate"):
         if state.in_use() and pair().is_due() and not _is_backing_off():
             _renew()
 
 
 def renew(*, force: bool) -> bool:
     """Return False if no renewal was due. The authority allows only a few for one name in a week."""
-    with state.turn("certificate"):
+    with state.lock("certificate"):
         if not (force or pair().is_due()):
             return False
         _renew()
@@ -59,7 +60,7 @@ def _renew() -> None:
     lets_encrypt = certificates.LETS_ENCRYPT_STAGING if enrolment.staging else certificates.LETS_ENCRYPT
     try:
         packages.check("relay renew")
-        from relay import issuance  # It needs those packages.
+        from relay.tls import issuance  # It needs those packages.
 
         _register_key()
         publish = partial(_published, enrolment)
@@ -77,11 +78,11 @@ def _renew() -> None:
 def _register_key() -> None:
     """Note the TLS key as ours. A lost key is made anew, and must not then be taken for a stranger's."""
     try:
-        ours = certificates.fingerprint(certificates.key_in(pair().key).public_key())
+        ours = certificates.fingerprint(certificates.load_or_create_key(pair().key).public_key())
     except (OSError, ValueError, TypeError) as error:
         message = f"{pair().key} cannot be read as a key."
         raise Refusal("certificate_failed", message, "Delete it, and run `flowstate relay renew --force`.") from error
-    with state.turn("enrolment"):
+    with state.lock("enrolment"):
         stored = state.stored()
         if ours not in stored.known_spki:
             replace(stored, known_spki=[*stored.known_spki, ours]).save()

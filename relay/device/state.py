@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from flowstate_site.lib import decoding, private_files
 from flowstate_site.lib.refusal import Refusal
 from memory.db import location
-from relay import protocol
-from relay.addresses import HTTPS, Address
+from relay.transport import protocol
+from relay.transport.addresses import HTTPS, Address
 
 VERSION = 1
 SETTINGS, TOKEN = "relay.json", "device-token"
@@ -64,7 +64,7 @@ class Enrolment:
         given = dict(settings.RELAY_OVERRIDES)
         if "tunnel" in given:
             try:
-                given["tunnel_host"], given["tunnel_port"] = Address.read(given.pop("tunnel"), HTTPS)
+                given["tunnel_host"], given["tunnel_port"] = Address.parse(given.pop("tunnel"), HTTPS)
             except ValueError as error:
                 raise Refusal("bad_request", f"FLOWSTATE_RELAY_TUNNEL: {error}.", "Correct it.") from error
         return replace(self, **given)
@@ -100,7 +100,9 @@ def stored() -> Enrolment:
     if stamp() is None:
         raise not_enrolled()
     try:
-        return _parse_enrolment(json.loads(decoding.decode_unicode(private_files.patiently(file(SETTINGS).read_bytes))))
+        return _parse_enrolment(
+            json.loads(decoding.decode_unicode(private_files.with_retries(file(SETTINGS).read_bytes)))
+        )
     except (OSError, ValueError, RecursionError) as error:
         message = f"Cannot use {file(SETTINGS)}: {getattr(error, 'strerror', error)}."
         raise Refusal(
@@ -144,7 +146,7 @@ def write_notes(name: str, notes: dict[str, Any]) -> None:
 
 
 @contextmanager
-def turn(subject: str) -> Iterator[None]:
+def lock(subject: str) -> Iterator[None]:
     """Hold a lock that the service, a window that serves itself and the owner's commands all share."""
     path = private_files.make_folder(settings.DATA_FOLDER / "run") / f"relay-{subject}.lock"
     try:

@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, label
-from relay.device import logs, state
-from relay.device.logs import Logged, UnansweredError
+from relay.device import ct_logs, state
+from relay.device.ct_logs import LoggedCertificate, UnansweredError
 from relay.device.state import Enrolment
 
 logger = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class Findings:
         return f"unknown: not checked since {at}" if at else "unknown: not checked yet"
 
 
-def last() -> Findings:
+def last_findings() -> Findings:
     """Return the saved findings. If the file is damaged, the next check finds the same certificates again."""
     saved = state.read_notes(NOTES)
     with suppress(TypeError, ValueError):
@@ -89,7 +89,7 @@ def last() -> Findings:
 def check_if_due() -> None:
     if not state.in_use():
         return
-    found = last()
+    found = last_findings()
     interval = AFTER_A_FAILURE if found.error else EVERY
     is_recent = found.when and timedelta() <= timezone.now() - found.when < interval
     if not is_recent:
@@ -99,10 +99,10 @@ def check_if_due() -> None:
 def check() -> Findings:
     """Ask Cert Spotter, or crt.sh if that fails, and save what is found."""
     enrolment = state.load()
-    fetched = last().fetched
-    seen: list[Logged] = []
+    fetched = last_findings().fetched
+    seen: list[LoggedCertificate] = []
     errors = []
-    for source in (logs.by_cert_spotter(enrolment), _search_crtsh(enrolment, fetched)):
+    for source in (ct_logs.by_cert_spotter(enrolment), _search_crtsh(enrolment, fetched)):
         try:
             seen.extend(source)
         except (UnansweredError, Refusal) as error:
@@ -110,8 +110,8 @@ def check() -> Findings:
         else:
             errors.clear()
             break
-    with state.turn("logs"):  # Only now, so that acknowledging need not wait for a slow service.
-        found = last()
+    with state.lock("logs"):  # Only now, so that acknowledging need not wait for a slow service.
+        found = last_findings()
         current = state.load()
         if current.hostname == enrolment.hostname:
             found.checked_at = timezone.now().isoformat()
@@ -123,7 +123,7 @@ def check() -> Findings:
 
 
 def find_alert(alert_id: str) -> Alert:
-    for alert in last().open_alerts:
+    for alert in last_findings().open_alerts:
         if alert.id == alert_id.strip():
             return alert
     raise Refusal("bad_request", f"There is no open alert {label(alert_id)!r}.", "`flowstate relay status` lists them.")
@@ -132,21 +132,21 @@ def find_alert(alert_id: str) -> Alert:
 def acknowledge(alert: Alert, *, actor: Actor) -> None:
     if not actor.is_owner:
         raise Refusal("user_only", "Only the user acknowledges that.", "They can do so in their own terminal.")
-    with state.turn("logs"):
-        found = last()
+    with state.lock("logs"):
+        found = last_findings()
         for saved in found.alerts:
             if saved == alert:
                 saved.acknowledged = True
         state.write_notes(NOTES, asdict(found))
 
 
-def _search_crtsh(enrolment: Enrolment, fetched: list[str]) -> Iterator[Logged]:
-    for logged in logs.by_crtsh(enrolment, fetched):
+def _search_crtsh(enrolment: Enrolment, fetched: list[str]) -> Iterator[LoggedCertificate]:
+    for logged in ct_logs.by_crtsh(enrolment, fetched):
         fetched.append(logged.id)
         yield logged
 
 
-def _add_alerts(found: Findings, foreign: list[Logged]) -> None:
+def _add_alerts(found: Findings, foreign: list[LoggedCertificate]) -> None:
     """Add one alert for each certificate, whichever service shows it, with or without its precertificate."""
     known = {(alert.spki_sha256, alert.not_before) for alert in found.alerts}
     for logged in foreign:

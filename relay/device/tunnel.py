@@ -13,13 +13,13 @@ from enum import StrEnum
 from itertools import count
 
 from identity.actor import label
-from relay import protocol, streams
-from relay.addresses import Address
-from relay.certificates import Serving
 from relay.device import api, renewal, state
 from relay.device.state import Enrolment
-from relay.protocol import Message, ProtocolError
-from relay.streams import Stream
+from relay.tls.certificates import ReloadingContext
+from relay.transport import protocol, streams
+from relay.transport.addresses import Address
+from relay.transport.protocol import Message, ProtocolError
+from relay.transport.streams import Stream
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class Tunnel:
         self._enrolment, self._accept, self._name = enrolment, accept, name
         self._token = state.token()
         self._trust = api.trust(enrolment)
-        self._tls = Serving(renewal.pair(), ["http/1.1"])
+        self._tls = ReloadingContext(renewal.pair(), ["http/1.1"])
         self._streams: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
@@ -153,7 +153,7 @@ class Tunnel:
     def _answer(self, message: Message, writer: asyncio.StreamWriter) -> None:
         if message["type"] == "ping":
             protocol.pong(writer, message)
-        elif message["type"] == "open" and (stream := protocol.text(message, "stream", protocol.STREAM)):
+        elif message["type"] == "open" and (stream := protocol.text_field(message, "stream", protocol.STREAM)):
             if (context := self._tls.context()) is None:
                 protocol.send(writer, "reject", stream=stream, reason="no_certificate")
             elif len(self._streams) >= protocol.MOST_STREAMS:
@@ -206,7 +206,7 @@ def _heartbeat_in(welcome: Message) -> float:
 def _client_in(message: Message) -> Address:
     """Return the client's address as the relay reports it. Only the rate limits go by it."""
     with suppress(ValueError):
-        client = Address.read(str(message.get("client")), 0)
+        client = Address.parse(str(message.get("client")), 0)
         ipaddress.ip_address(client.host)  # This raises for anything but an IP address.
         return client
     return Address("unknown", 0)

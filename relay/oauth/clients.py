@@ -67,7 +67,7 @@ def register(metadata: dict[str, Any]) -> dict[str, object]:
         app.full_clean()
     except ValidationError as error:
         raise Refusal("invalid_client_metadata", " ".join(error.messages), "Correct that.") from error
-    with locks.holding("oauth apps"):
+    with locks.atomic_with("oauth apps"):
         _make_room()
         app.save()
     return {

@@ -24,7 +24,7 @@ def resources_of(public_url: str) -> list[str]:
     return [f"{public_url}{path}" for path in ("/mcp", "/mcp/", "", "/")]
 
 
-def granted(secret: str) -> Granted | None:
+def find_grant(secret: str) -> Granted | None:
     """Return what a token grants, or None. Only one from the owner's consent has a user, a scope and a resource."""
     unexpired = AccessToken.objects.filter(expires__gt=timezone.now()).exclude(user=None)
     token = unexpired.filter(token_checksum=digest(secret)).first()

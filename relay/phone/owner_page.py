@@ -12,8 +12,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity import access, phones
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
-from relay import status
-from relay.device import state, transparency
+from relay.device import state, status, transparency
 from relay.phone import qr
 from review.pages import frame
 
@@ -25,7 +24,7 @@ SWITCHES = {
 
 def context(request: HttpRequest) -> dict[str, object]:
     """Give every page the open certificate alerts, which are read only if a template asks."""
-    return {"foreign_certificates": cache(lambda: transparency.last().open_alerts)}
+    return {"foreign_certificates": cache(lambda: transparency.last_findings().open_alerts)}
 
 
 @require_safe
@@ -59,7 +58,7 @@ def pair(request: HttpRequest, actor: Actor) -> HttpResponse:
 def revoke(request: HttpRequest, actor: Actor, phone_id: int) -> HttpResponse:
     phone = get_object_or_404(phones.paired(), pk=phone_id)
     phones.revoke(phone, actor=actor)
-    frame.tell(request, f"{phone} is revoked.")
+    frame.show_success(request, f"{phone} is revoked.")
     return redirect("phone")
 
 
@@ -72,8 +71,8 @@ def set_switch(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
     is_on = request.POST.get("to") == "on"
     if is_on and (question_page := _confirm(request, "Turn it on?", switch.risk, "Turn it on")):
         return question_page
-    switch.turn(is_on, actor=actor)
-    frame.tell(request, "Saved.")
+    switch.set(is_on, actor=actor)
+    frame.show_success(request, "Saved.")
     return redirect("phone")
 
 
@@ -85,7 +84,7 @@ def acknowledge(request: HttpRequest, actor: Actor) -> HttpResponse:
     if question_page := _confirm(request, "End the warning?", why, "End it"):
         return question_page
     transparency.acknowledge(alert, actor=actor)
-    frame.tell(request, "Acknowledged.")
+    frame.show_success(request, "Acknowledged.")
     return redirect("phone")
 
 

@@ -18,7 +18,7 @@ def pair(request: HttpRequest, code: str) -> HttpResponse:
     address = signin.public_url(request)
     earlier = phones.holder_of(request.COOKIES.get(phones.COOKIE, ""), address)
     try:
-        found = phones.open_code(code, address)
+        found = phones.find_code(code, address)
         if request.method != "POST":
             browser = request.headers.get("User-Agent", "")
             name = earlier.name if earlier else next((name for name in USUAL_NAMES if name in browser), "My phone")

@@ -15,7 +15,7 @@ from identity import passphrase, signin
 from identity.actor import Actor, IdentifiedBy
 from memory.models import Change
 from review.pages import frame, who
-from review.pages.urls import of_the_inbox
+from review.pages.urls import inbox_patterns
 
 SIGNED_IN_FOR = timedelta(hours=12)
 
@@ -37,9 +37,9 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
     """Undo a decision that was made in this inbox. It asks no question, as this is the way back from a wrong tap."""
     here = Change.objects.filter(author__app=actor.app, author__identified_by=IdentifiedBy.OWNER)
-    who.take_back(request, get_object_or_404(here, code=code), actor)
-    return frame.back(request, "review:inbox")
+    who.undo_and_report(request, get_object_or_404(here, code=code), actor)
+    return frame.redirect_back(request, "review:inbox")
 
 
 app_name = "review"
-urlpatterns = [*of_the_inbox, path("undo/<slug:code>/", undo, name="undo")]
+urlpatterns = [*inbox_patterns, path("undo/<slug:code>/", undo, name="undo")]

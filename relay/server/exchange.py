@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import h11
 
-from relay import protocol
-from relay.protocol import Message
+from relay.transport import protocol
+from relay.transport.protocol import Message
 
 MOST_BYTES = 8_192
 

@@ -49,7 +49,7 @@ async def peek_name(client: socket.socket) -> str:
     pause = FIRST_PAUSE
     while True:
         seen = client.recv(MOST_BYTES, socket.MSG_PEEK)
-        if (name := name_in(seen)) is not None:
+        if (name := parse_server_name(seen)) is not None:
             return name
         if not 0 < len(seen) < MOST_BYTES:
             raise ValueError("it is empty or too long")
@@ -57,7 +57,7 @@ async def peek_name(client: socket.socket) -> str:
         pause = min(2 * pause, LONGEST_PAUSE)
 
 
-def name_in(data: bytes) -> str | None:
+def parse_server_name(data: bytes) -> str | None:
     """Return the server name, or None if more bytes have to come."""
     if (hello := _whole_message(data)) is None:
         return None

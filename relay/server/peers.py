@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from flowstate_site.lib import rates
-from relay.addresses import Address
+from relay.transport.addresses import Address
 
 HANDSHAKE_SECONDS = 10
 MOST_HANDSHAKES, HANDSHAKES_FROM_ONE = 1_000, 128

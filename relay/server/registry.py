@@ -46,7 +46,7 @@ def invite(lasts: timedelta, note: str = "") -> str:
     return code
 
 
-@locks.holding("relay")
+@locks.atomic_with("relay")
 def enrol(code: str, agent: str, caps: Caps) -> Enrolled | Waiting | None:
     """Enrol a device or put it in line, which keeps the code valid. Return None for an unknown or expired code."""
     invitation = Invite.objects.valid().filter(digest=_digest_of(code)).first()
@@ -68,7 +68,7 @@ def enrol(code: str, agent: str, caps: Caps) -> Enrolled | Waiting | None:
     return waiting
 
 
-@locks.holding("relay")
+@locks.atomic_with("relay")
 def hold_places(caps: Caps) -> None:
     """Hold each free place for the oldest waiting code. One that missed its hold gets no other until it asks again."""
     now = timezone.now()

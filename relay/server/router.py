@@ -4,13 +4,13 @@ import asyncio
 import logging
 import socket
 
-from relay import protocol, streams
-from relay.certificates import Serving
 from relay.server import hello
 from relay.server.api import Api
 from relay.server.exchange import Exchange
 from relay.server.peers import Handshakes, Peer
 from relay.server.switchboard import Switchboard
+from relay.tls.certificates import ReloadingContext
+from relay.transport import protocol, streams
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ OWN_LABELS = ("api", "tunnel")
 
 
 class Router:
-    def __init__(self, domain: str, tls: Serving, api: Api, switchboard: Switchboard) -> None:
+    def __init__(self, domain: str, tls: ReloadingContext, api: Api, switchboard: Switchboard) -> None:
         self._domain, self._tls, self._api, self._switchboard = domain, tls, api, switchboard
         self._handshakes = Handshakes()
         self._connections: set[asyncio.Task[None]] = set()

@@ -13,13 +13,13 @@ from asgiref.sync import sync_to_async
 from django.conf import settings
 
 from flowstate_site.lib.refusal import Refusal
-from relay import certificates, issuance
-from relay.certificates import Pair, Serving
 from relay.server import registry, router
 from relay.server.api import Api
 from relay.server.registry import Caps
 from relay.server.switchboard import Switchboard
 from relay.server.zone import Zone
+from relay.tls import certificates, issuance
+from relay.tls.certificates import Pair, ReloadingContext
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class Relay:
         )
         async with asyncio.TaskGroup() as group:
             parts = [
-                router.Router(self.zone.domain, Serving(self.tls, []), api, switchboard).serve(listener),
+                router.Router(self.zone.domain, ReloadingContext(self.tls, []), api, switchboard).serve(listener),
                 _every(REVOKED_WITHIN_SECONDS, switchboard.sync_with_database),
                 _every(UPKEEP_SECONDS, lambda: sync_to_async(registry.hold_places)(self.caps)),
                 _every(UPKEEP_SECONDS, api.clear_leftovers),

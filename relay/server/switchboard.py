@@ -15,11 +15,11 @@ from django.utils import timezone
 
 from identity.actor import label
 from identity.tokens import digest
-from relay import protocol, streams
 from relay.models import SEEN_EVERY, Device
-from relay.protocol import Message
 from relay.server.peers import Peer
-from relay.streams import Stream
+from relay.transport import protocol, streams
+from relay.transport.protocol import Message
+from relay.transport.streams import Stream
 
 logger = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class Switchboard:
     async def attach(self, message: Message, device: Stream) -> None:
         """Join a device's new connection to its client, until the stream ends. A wrong token leaves it waiting."""
         pending = self._waiting_in(message)
-        token = protocol.text(message, "token", protocol.TOKEN)
+        token = protocol.text_field(message, "token", protocol.TOKEN)
         is_its_own = pending and hmac.compare_digest(digest(token), pending.control.token_digest)
         if pending and is_its_own and message.get("v") == protocol.VERSION:
             pending.attached.set_result(device)
@@ -88,7 +88,7 @@ class Switchboard:
 
     async def admit(self, hello: Message, writer: asyncio.StreamWriter) -> Control | None:
         try:
-            device = await Device.objects.filter(handle=protocol.text(hello, "handle", protocol.HANDLE)).afirst()
+            device = await Device.objects.filter(handle=protocol.text_field(hello, "handle", protocol.HANDLE)).afirst()
             error = _error_for(hello, device)
         except DatabaseError:
             logger.exception("The database refused.")
@@ -143,7 +143,7 @@ class Switchboard:
         return bool(message["type"] != "bye")
 
     def _waiting_in(self, message: Message) -> Pending | None:
-        pending = self._streams.get(protocol.text(message, "stream", protocol.STREAM))
+        pending = self._streams.get(protocol.text_field(message, "stream", protocol.STREAM))
         return pending if pending and not pending.attached.done() else None
 
     async def _join(self, client: socket.socket, device: Stream) -> None:
@@ -159,7 +159,7 @@ def _error_for(hello: Message, device: Device | None) -> str:
         return "upgrade_required"
     if device is None:
         return "unknown_device"
-    if not hmac.compare_digest(digest(protocol.text(hello, "token", protocol.TOKEN)), device.digest):
+    if not hmac.compare_digest(digest(protocol.text_field(hello, "token", protocol.TOKEN)), device.digest):
         return "unauthorized"
     return "revoked" if device.revoked_at else ""
 

@@ -22,7 +22,7 @@ import dns.update
 from flowstate_site.lib import decoding
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from relay import protocol
+from relay.transport import protocol
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class Zone(ABC):
             raise Refusal("relay_unavailable", message, "Check the relay's DNS flags.") from error
 
 
-class ByUpdates(Zone):
+class Rfc2136Zone(Zone):
     """Changes the zone by RFC 2136 updates, signed with a TSIG key."""
 
     def __init__(self, domain: str, to_check: Sequence[Server], primary: Server, key_file: Path) -> None:
@@ -123,7 +123,7 @@ class ByUpdates(Zone):
         return await dns.asyncquery.tcp(message, self._primary[0], QUERY_SECONDS, self._primary[1])
 
 
-class ByCommand(Zone):
+class CommandZone(Zone):
     """Changes the zone by running the operator's program with `set NAME VALUE` or `clear NAME`."""
 
     def __init__(self, domain: str, to_check: Sequence[Server], command: Sequence[str]) -> None:

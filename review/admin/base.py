@@ -62,7 +62,7 @@ class Site(admin.AdminSite):
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         """There is no password to ask for."""
-        return redirect("admin:index") if self.has_permission(request) else signin.turn_away(request)
+        return redirect("admin:index") if self.has_permission(request) else signin.access_denied(request)
 
     def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         return redirect("admin:index")
@@ -188,7 +188,7 @@ class JournaledAdmin(ReadOnlyAdmin):
         obj.refresh_from_db()
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        going = list(dict.fromkeys(row for root in objs for row in Removal.of(root).rows))
+        going = list(dict.fromkeys(row for root in objs for row in Removal.for_row(root).rows))
         kept = [str(root) for root in objs if not self.has_delete_permission(request, root)]
         named = [f"{row.reference} {row.title[:80]}" for row in going[:LISTED_WITH_A_DELETE]]
         return named, dict(Counter(str(row._meta.verbose_name_plural) for row in going)), set(), kept

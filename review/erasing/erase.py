@@ -31,9 +31,9 @@ RUN_AGAIN = "It is out of every table. Run `flowstate erase --finish`; the servi
 
 def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor) -> None:
     """Erase what the owner was shown. `find` works the scope out again under the lock, and must agree."""
-    with locks.turn("erase"):
+    with locks.global_lock("erase"):
         try:
-            with locks.holding(locks.EVERYTHING):
+            with locks.atomic_with(locks.EVERYTHING):
                 scope = find()
                 if scope.rows.keys() != shown.rows.keys():
                     message = "What it would erase has changed meanwhile. Nothing was erased."
@@ -49,7 +49,7 @@ def finish() -> bool:
     """Clear the disk of what has been erased from the tables. Return False if there was nothing to do."""
     if not _unfinished_file().exists():
         return False
-    with locks.turn("erase"):
+    with locks.global_lock("erase"):
         try:
             _erase_from_disk(json.loads(private_files.read(_unfinished_file()) or "{}"))
             is_compact = database.compact()
@@ -101,17 +101,17 @@ def _erase_from_disk(unfinished: dict[str, list[Any]]) -> None:
     noted = [(record_type, record_id) for record_type, record_id, _ in unfinished.values()]
     not_erased = {
         named
-        for entries in erasure.naming(RowChange, noted)
+        for entries in erasure.entries_about(RowChange, noted)
         for named in entries.exclude(before__isnull=True, after__isnull=True).values_list("record_type", "record_id")
     }
     erased = {uuid: sha256 for uuid, (*named, sha256) in unfinished.items() if tuple(named) not in not_erased}
     bundles.drop(erased)
-    with locks.holding(locks.EVERYTHING):  # Or the same file might be attached anew just now.
+    with locks.atomic_with(locks.EVERYTHING):  # Or the same file might be attached anew just now.
         attachments = RowChange.objects.filter(record_type=Attachment.type_name())
         for sha256 in filter(None, set(erased.values())):
             if not attachments.filter(Q(before__sha256=sha256) | Q(after__sha256=sha256)).exists():
                 attached_files.destroy(sha256)
-    with locks.turn("restore"), copies.draft(location.database_file().with_name("unfinished-restore")):
+    with locks.global_lock("restore"), copies.draft(location.database_file().with_name("unfinished-restore")):
         pass  # Opening and closing the draft removes the whole database that a killed restore leaves there.
 
 

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import erasure
-from memory.journal.deleted_rows import Remains, Row
-from memory.journal.history import Named
+from memory.journal.deleted_rows import DeletedRows, Row
+from memory.journal.history import RecordName
 from memory.journal.removals import Removal
 from memory.models import Event, Journaled, Link, Note, Project, RowChange, Rule
 from memory.recall import lookup
@@ -24,23 +24,23 @@ TYPES = (*lookup.TYPES, ITEM)
 @dataclass
 class Scope:
     asked_for: list[Row] = field(default_factory=list)
-    rows: dict[Named, Row] = field(default_factory=dict)
+    rows: dict[RecordName, Row] = field(default_factory=dict)
     """The rows that were asked for, and all that goes with them."""
     live: list[Journaled] = field(default_factory=list)
     """The rows that are still in their tables, such as a removed rule or an answered review item."""
-    erased_before: list[Named] = field(default_factory=list)
+    erased_before: list[RecordName] = field(default_factory=list)
 
     def of_type(self, record_type: str) -> list[Row]:
         return [row for row in self.rows.values() if row.named[0] == record_type]
 
 
-def of_named(names: Iterable[Named], actor: Actor) -> Scope:
-    remains, scope = Remains(), Scope()
+def for_records(names: Iterable[RecordName], actor: Actor) -> Scope:
+    remains, scope = DeletedRows(), Scope()
     for named in dict.fromkeys(names):
-        if row := next(iter(lookup.named(named[0], [named[1]], actor)), None):
+        if row := next(iter(lookup.find_many(named[0], [named[1]], actor)), None):
             _check_not_in_use(row)
             scope.live.append(row)
-            scope.asked_for.append(Row.of(row))
+            scope.asked_for.append(Row.from_instance(row))
         elif named in remains.rows:
             scope.asked_for.append(remains.rows[named])
         elif RowChange.objects.filter(record_type=named[0], record_id=named[1]).exists():
@@ -50,12 +50,12 @@ def of_named(names: Iterable[Named], actor: Actor) -> Scope:
     return _with_dependants(scope, remains)
 
 
-def of_deleted_before(moment: datetime) -> Scope:
-    remains, rules = Remains(), list[Journaled](Rule.objects.filter(removed_at__lte=moment))
+def for_deleted_before(moment: datetime) -> Scope:
+    remains, rules = DeletedRows(), list[Journaled](Rule.objects.filter(removed_at__lte=moment))
     old = [row for row in remains.rows.values() if row.named[0] in lookup.TYPES and (row.gone_at or moment) <= moment]
     projects = {row.project for row in old if row.named[0] == Project.type_name()}
     own = [row for row in old if row.project not in projects or row.named[0] == Project.type_name()]
-    return _with_dependants(Scope([*own, *map(Row.of, rules)], live=rules), remains)
+    return _with_dependants(Scope([*own, *map(Row.from_instance, rules)], live=rules), remains)
 
 
 def _check_not_in_use(row: Journaled) -> None:
@@ -74,9 +74,9 @@ def _check_not_in_use(row: Journaled) -> None:
     raise Refusal("bad_request", f"{row.reference} is still in use. Nothing was erased.", f"{verb} it first.")
 
 
-def _with_dependants(scope: Scope, remains: Remains) -> Scope:
-    scope.live = [row for root in scope.live for row in Removal.of(root).rows]
-    scope.rows = remains.with_dependants([*scope.asked_for, *map(Row.of, scope.live)])
+def _with_dependants(scope: Scope, remains: DeletedRows) -> Scope:
+    scope.live = [row for root in scope.live for row in Removal.for_row(root).rows]
+    scope.rows = remains.with_dependants([*scope.asked_for, *map(Row.from_instance, scope.live)])
     sources = set(_source_items(scope))
     sessions = {note.facts["session_id"] for note in scope.of_type(Note.type_name())} - {None}
 
@@ -84,16 +84,16 @@ def _with_dependants(scope: Scope, remains: Remains) -> Scope:
         quotes_note = item.facts["kind"] == ItemKind.SESSION_SUMMARY and item.facts["session_id"] in sessions
         return (item.named[1], item.facts["kind"]) in sources or item.facts.get("about") in scope.rows or quotes_note
 
-    items = [item for item in Item.objects.iterator() if is_related(Row.of(item))]
+    items = [item for item in Item.objects.iterator() if is_related(Row.from_instance(item))]
     gone = [row for row in remains.rows.values() if row.named[0] == ITEM and is_related(row)]
     scope.live = list(dict.fromkeys([*scope.live, *items]))
-    scope.rows |= remains.with_dependants([*gone, *map(Row.of, items)])
+    scope.rows |= remains.with_dependants([*gone, *map(Row.from_instance, items)])
     return scope
 
 
 def _source_items(scope: Scope) -> Iterator[tuple[int, str]]:
     """Yield the id of each item that became one of these rows, and its kind, since one change may make several."""
-    for entries in erasure.naming(RowChange, (named for named in scope.rows if named[0] in KIND_LABELS)):
+    for entries in erasure.entries_about(RowChange, (named for named in scope.rows if named[0] in KIND_LABELS)):
         made = entries.filter(before__isnull=True, after__isnull=False).exclude(change__event=Event.UNDO)
         if first := made.first():
             approvals = RowChange.objects.filter(change__in=made.values("change"), before__isnull=False)

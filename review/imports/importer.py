@@ -7,7 +7,7 @@ from typing import NamedTuple
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.models import Project
-from memory.text.counts import counted
+from memory.text.counts import describe_counts
 from review.imports import whole_memory
 from review.imports.flowstate2 import discovery
 from review.imports.found import Remark
@@ -24,7 +24,7 @@ class Target(NamedTuple):
     """False if the user named no project, and this is the one that the folder is tied to."""
 
 
-def bring(
+def import_source(
     source: Source,
     contents: Contents,
     target: Target,
@@ -54,7 +54,7 @@ def bring(
 
 
 def headline(report: Report, *, is_direct: bool, dry_run: bool) -> str:
-    what = counted(report.new + Counter({"edit": report.edits, "proposed hard rule": report.rules}))
+    what = describe_counts(report.new + Counter({"edit": report.edits, "proposed hard rule": report.rules}))
     if not what:
         outcome = "Nothing in it is new"
     elif is_direct:
@@ -64,7 +64,7 @@ def headline(report: Report, *, is_direct: bool, dry_run: bool) -> str:
     return f"Read as {', '.join(report.formats)}. {outcome}."
 
 
-def as_markdown_copies(contents: Contents) -> None:
+def treat_as_markdown_export(contents: Contents) -> None:
     """Treat the text as a Markdown export, even if it has lost the markers that would show it."""
     contents.copies += [document for document, _ in contents.readable if document.is_alone]
     contents.readable = []

@@ -7,13 +7,14 @@ from memory.export import markdown_copy
 from memory.models import Kind, Project, Record
 from memory.recall.past import Past
 from memory.text import limits, overflow, secrets
-from review import kinds, queue
+from review import queue
 from review.imports import edited_markdown
 from review.imports.edited_markdown import MarkedLine, is_same
 from review.imports.flowstate2 import markdown_markers
 from review.imports.found import Remark
 from review.imports.report import Report
 from review.imports.sources import Document
+from review.kinds import edits as edit_items
 from review.models import Item
 
 
@@ -43,12 +44,12 @@ class Comparison:
         if not values:
             self.report.markers["unchanged"] += 1
             return None
-        edit = kinds.edits.request(record, values, actor=self.actor)
+        edit = edit_items.request(record, values, actor=self.actor)
         if kind := secrets.find("\n".join(map(str, values.values()))):
             self._remark(line, f"it seems to hold a secret ({kind})", is_secret=True)
         elif len(edit.summary) > limits.SUMMARY or len(edit.details) > limits.DETAILS:
             self._remark(line, "it has become too long for one record. Put the rest on a line of its own")
-        elif queue.waiting(edit.project_id, edit.fold):
+        elif queue.find_by_fold(edit.project_id, edit.fold):
             self.report.duplicates += 1
         else:
             return edit

@@ -15,8 +15,8 @@ from memory.db import bulk
 from memory.models import Project
 from memory.text import limits, names, secrets
 from memory.work import projects, rules
-from review import batches, intake, queue
-from review.imports import edited_markdown
+from review import intake, queue
+from review.imports import batches, edited_markdown
 from review.imports.edited_markdown import MarkedLine
 from review.imports.found import PERSONAL, Found, Remark, UnreadableError
 from review.imports.markdown_edits import Comparison

@@ -23,7 +23,7 @@ from review.imports.found import MOST_LEVELS, UnreadableError, too_deep
 
 MOST_BYTES = 200 * 1024 * 1024
 HEAD = 16_384
-NEVER_ENTERED = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ".obsidian", ".trash"}
+SKIPPED_FOLDERS = {".git", ".hg", ".venv", "venv", "node_modules", "__pycache__", "__MACOSX", ".obsidian", ".trash"}
 
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
 """Colour codes are left in what was saved from a terminal."""
@@ -92,7 +92,7 @@ class Source:
 
 
 @contextmanager
-def of_path(path: Path, name: str = "") -> Iterator[Source]:
+def from_path(path: Path, name: str = "") -> Iterator[Source]:
     """Open a file, a folder or a ZIP. `name` replaces the path's own, as for an upload in a temporary folder."""
     source = Source(name or path.resolve().name or str(path))
     with source.cleanup:
@@ -112,7 +112,7 @@ def of_path(path: Path, name: str = "") -> Iterator[Source]:
 
 
 @contextmanager
-def of_text(text: str) -> Iterator[Source]:
+def from_text(text: str) -> Iterator[Source]:
     source = Source("the text")
     data = text.encode(errors="replace")
     source.add(PurePosixPath(source.name), len(data), partial(io.BytesIO, data))
@@ -138,7 +138,7 @@ def _add_folder(source: Source, root: Path, *, opens_zips: bool = True) -> None:
         source.unread.append((os.path.relpath(error.filename, root), f"it cannot be read: {error.strerror}"))
 
     for folder, inner, names in os.walk(root, onerror=note):
-        inner[:] = sorted(set(inner) - NEVER_ENTERED)
+        inner[:] = sorted(set(inner) - SKIPPED_FOLDERS)
         here = PurePosixPath(Path(folder).relative_to(root).as_posix())
         if len(here.parts) > MOST_LEVELS:
             raise too_deep(source.name)
@@ -175,7 +175,7 @@ def _add_zip(source: Source, into: PurePosixPath, path: Path, name: str) -> None
         return
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
         parts = [part for part in member.filename.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-        if member.is_dir() or not parts or NEVER_ENTERED & {*parts}:
+        if member.is_dir() or not parts or SKIPPED_FOLDERS & {*parts}:
             continue
         inner = into.joinpath(*parts)
         if stat.S_ISLNK(member.external_attr >> 16):

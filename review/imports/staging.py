@@ -70,9 +70,9 @@ class Staging:
             return
         data, undated = self._fields(found, file)
         if text.strip():
-            summary, parts = overflow.parted(text, paragraphs(details, undated))
+            summary, parts = overflow.fit_to_record(text, paragraphs(details, undated))
         else:
-            summary, parts = overflow.parted(details, undated)
+            summary, parts = overflow.fit_to_record(details, undated)
         key = snapshots.digest(format_name, found.name) if found.name else _text_key(data["kind"], text, details)
         for place, part in enumerate(parts, 1):
             if place == 1:
@@ -85,7 +85,7 @@ class Staging:
             else:
                 part_key = snapshots.digest(key, place)
                 fields = {"kind": Kind.LEARNING, "category": Category.OTHER, "at": data.get("at")}
-                fields["summary"] = overflow.continued(summary, place, len(parts))
+                fields["summary"] = overflow.continuation_summary(summary, place, len(parts))
                 ties = [(part_key, LinkType.PART_OF, key)]
             fields |= {"details": part, "origin": origin}
             words = _text_key(fields["kind"], fields["summary"], part)
@@ -248,7 +248,7 @@ class Staging:
                     continue
                 self.follows[project.pk, collection].update(batch for _, _, batch in ends if batch)
                 # Any kind can be replaced. Other links that the two kinds do not take become plain ones.
-                if link_type != LinkType.SUPERSEDES and not links.takes(link_type, ends[0][0], ends[-1][0]):
+                if link_type != LinkType.SUPERSEDES and not links.allows_ends(link_type, ends[0][0], ends[-1][0]):
                     if link_type == LinkType.SUBTASK_OF:
                         link_type = LinkType.PART_OF
                     else:

@@ -25,11 +25,11 @@ def check_is_approved(item: Item) -> None:
         )
 
 
-def take_back(item: Item, decider: Decider) -> Item:
+def undo(item: Item, decider: Decider) -> Item:
     """Undo the approval and reject the import. `batches` then removes its records, except those now in use."""
     with journal.lock(item.project):
         item = find(item.pk, decider.actor)
         check_is_approved(item)
         approval = RowChange.objects.filter(record_type=item.record_type, record_id=item.pk).latest("pk").change
-        intake.take_back(approval, project=item.project, actor=decider.actor)
+        intake.undo_change(approval, project=item.project, actor=decider.actor)
         return decisions.reject(item, decider, "The import was undone.").item

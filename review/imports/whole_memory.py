@@ -29,8 +29,7 @@ from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.recall import index
 from memory.text import names
 from memory.work import links
-from review import batches
-from review.imports import export_lines, sqlite_files
+from review.imports import batches, export_lines, sqlite_files
 from review.imports.flowstate2 import conversion, pending_requests
 from review.imports.found import Remark, UnreadableError
 from review.imports.plan import KEYED, Plan, State
@@ -50,7 +49,7 @@ def import_memory(
     is_older = document.starts_with(sqlite_files.MARK)
     reader = conversion if is_older else export_lines
     report.formats.append(reader.NAME)
-    with closing(Plan()) as plan, locks.turn("import-whole"):
+    with closing(Plan()) as plan, locks.global_lock("import-whole"):
         _read(document, reader.read(document), plan, report)
         plan.compare()
         report.left_out += Counter({"deleted since an earlier import": plan.deleted_here()})
@@ -241,7 +240,7 @@ class Writer:
             for model in dict.fromkeys(row._meta.model for row in rows):
                 own = [row for row in rows if type(row) is model]
                 bulk.insert(own)
-                index.follow_new([row for row in own if isinstance(row, Journaled)])
+                index.add_many([row for row in own if isinstance(row, Journaled)])
 
     def _give_up(self, line: Line, why: str) -> None:
         self.plan.give_up(line.type, line.fields["id"])

@@ -58,7 +58,7 @@ class Aftermath:
 
 @dataclass(frozen=True)
 class Outcome:
-    said: str
+    message: str
     """The sentence that is stored as the item's `outcome`."""
     row: Journaled | None = None
     event: Event | None = None

@@ -119,7 +119,7 @@ class Reopening(Handler):
         return Outcome("They stay closed.")
 
 
-def who(author: Author) -> str:
+def describe_author(author: Author) -> str:
     """Name the app with its model and machine, which tell two sides apart if one app wrote both."""
     machine = f"on {one_line(author.machine, 40)}" if author.machine else ""
     return ", ".join(filter(None, [one_line(str(author), 60), one_line(author.model, 40), machine]))
@@ -138,7 +138,10 @@ def _side(mark: str, record: Record) -> list[Fact]:
     proof = "an app's evidence" if record.is_confirmed else "evidence"
     return filled(
         (f"{mark}, {short_name(record.kind, record.number)}", record.summary),
-        (f"{mark}, written by", f"{who(record.author)}, {timezone.localtime(record.created_at):%Y-%m-%d %H:%M}"),
+        (
+            f"{mark}, written by",
+            f"{describe_author(record.author)}, {timezone.localtime(record.created_at):%Y-%m-%d %H:%M}",
+        ),
         (f"{mark}, details", one_line(record.details, 600)),
-        *((f"{mark}, {proof}", evidence.spell(snippet)) for snippet in record.evidence),
+        *((f"{mark}, {proof}", evidence.to_text(snippet)) for snippet in record.evidence),
     )

@@ -9,7 +9,7 @@ from memory.journal import OpenChange, protection
 from memory.journal.removals import Removal
 from memory.models import Alert, Claim, Conflict, Journaled, Link, Project, Record, RowChange, Rule, snapshots
 from memory.recall import lookup
-from memory.text.counts import counted
+from memory.text.counts import describe_counts
 from memory.text.limits import one_line
 from memory.work import deletes, sessions
 from review import conflicts, policy
@@ -72,7 +72,7 @@ class Delete(Handler):
         words = item.about.summary if item.about else name_to_confirm(item)
         if words:
             title += f' "{one_line(words, 60)}"'
-        if along := counted(item.payload["with"]):
+        if along := describe_counts(item.payload["with"]):
             title += f", with {along}"
         return title
 
@@ -83,7 +83,7 @@ class Delete(Handler):
         root, *children = now.rows
         return [
             (root.reference, root.title),
-            *filled(("Details", getattr(root, "details", "")), ("Goes with it", counted(now.counts))),
+            *filled(("Details", getattr(root, "details", "")), ("Goes with it", describe_counts(now.counts))),
             *_owners_words(root),
             *((child.reference, one_line(child.title, 120)) for child in children[:CHILDREN]),
             *filled(("More", max(0, len(children) - CHILDREN))),
@@ -125,23 +125,23 @@ class Delete(Handler):
 
 
 def _preview(row: Journaled) -> Preview:
-    root, *others = [other for other in Removal.of(row).rows if not isinstance(other, BOOKKEEPING)]
+    root, *others = [other for other in Removal.for_row(row).rows if not isinstance(other, BOOKKEEPING)]
     # Rules first: they are what the owner would least want to lose unseen.
     others.sort(key=lambda other: (not isinstance(other, Rule), other.record_type, other.pk))
     return Preview([root, *others])
 
 
 def _row(item: Item, reader: Actor) -> Journaled | None:
-    return next(iter(lookup.named(item.payload["record_type"], [item.payload["record_id"]], reader)), None)
+    return next(iter(lookup.find_many(item.payload["record_type"], [item.payload["record_id"]], reader)), None)
 
 
 def _owners_words(root: Journaled) -> list[Fact]:
     """List the owner's words that would go with the row, or lose their tie to it. A project has too many."""
     if isinstance(root, Project):
         return []
-    removal = Removal.of(root)
+    removal = Removal.for_row(root)
     facts = []
-    for row in protection.among([*removal.rows, *(row for row, _ in removal.detached)])[:CHILDREN]:
+    for row in protection.protected_rows([*removal.rows, *(row for row, _ in removal.detached)])[:CHILDREN]:
         words = one_line(" | ".join(str(getattr(row, name)) for name in row.WORDS if getattr(row, name)), 200)
         if row not in removal.rows:
             facts.append((f"Yours, and loses it: {row.reference}", words))
@@ -164,7 +164,8 @@ def _difference(item: Item, now: Preview) -> str:
         elif entry.after is None and was_under_root:
             happened[entry.reference] = "was deleted"
     if not happened:
-        return f"{counted(now.counts) or 'nothing'} would go with it, not {counted(item.payload['with']) or 'nothing'}"
+        going_now = describe_counts(now.counts) or "nothing"
+        return f"{going_now} would go with it, not {describe_counts(item.payload['with']) or 'nothing'}"
     named = [f"{reference} {what}" for reference, what in happened.items()]
     more = f" and {len(named) - NAMED_DIFFERENCES} more" if len(named) > NAMED_DIFFERENCES else ""
     return ", ".join(named[:NAMED_DIFFERENCES]) + more

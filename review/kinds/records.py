@@ -128,7 +128,7 @@ class HeldRecord(Handler):
             ("Disagrees with", "{} #{}".format(*draft.conflicts_with) if draft.conflicts_with else ""),
             ("Topic", draft.topic),
             ("From", draft.origin),
-            *(("Evidence", evidence.spell(snippet)) for snippet in draft.evidence),
+            *(("Evidence", evidence.to_text(snippet)) for snippet in draft.evidence),
         )
 
     def effect(self, item: Item) -> str:

@@ -23,7 +23,7 @@ def request_mode(scope: Project, new: Level, user_request: str) -> Item:
 
 
 def offer_cards(app: str, *, is_sign_in: bool = True) -> Item:
-    name = trust.clean(trust.Shows.CARDS, app, trusted=True)
+    name = trust.clean_name(trust.Shows.CARDS, app, trusted=True)
     fold = snapshots.digest(ItemKind.CARD_OFFER, name, is_sign_in)
     payload = {"name": name, "is_sign_in": is_sign_in}
     return Item(project=projects.everywhere(), kind=ItemKind.CARD_OFFER, payload=payload, fold=fold)

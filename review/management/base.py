@@ -4,7 +4,8 @@ from flowstate_site.lib import progress
 from memory.management import base
 from memory.management.base import number as number
 from memory.text.limits import one_line
-from review import batches, descriptions, kinds
+from review import descriptions, kinds
+from review.imports import batches
 from review.models import Item
 
 
@@ -23,6 +24,6 @@ def short_title(item: Item) -> str:
 
 
 def finish_import(item: Item, name: str) -> None:
-    total = batches.about_left(item)
+    total = batches.estimate_remaining(item)
     with progress.bar(name, total) as bar:
         batches.finish(item, lambda left: bar.update(total - left - bar.n))

@@ -33,7 +33,7 @@ class Command(base.Command):
         any_undecided = False
         for item_id in dict.fromkeys(flags["ids"]):
             try:
-                description = Description.of(queue.find_pending(item_id, actor=by.actor), by.actor)
+                description = Description.for_item(queue.find_pending(item_id, actor=by.actor), by.actor)
                 self.stdout.write(description.as_text())
                 done = decide(description.item, replace(by, seen=description.digest))
             except Refusal as refusal:
@@ -51,19 +51,19 @@ class Command(base.Command):
         if flags["ids"]:
             raise Refusal("bad_request", "Both ids and a group were named.", "Name one or the other.")
         waiting = Item.objects.pending().filter(group=flags["group"]).for_display().order_by("pk")
-        project = self.project(flags["project"], by.actor)
+        project = self.find_optional_project(flags["project"], by.actor)
         items = list(waiting.filter(project=project) if project else waiting)
         if not items:
             raise Refusal("invalid_item_id", "Nothing waits in that group.", "`flowstate review` lists the groups.")
         self.list_items(items)
         seen = {}
         for item in items:
-            if not kinds.of(item).title_says_all(item):
-                description = Description.of(item, by.actor)
+            if not kinds.handler_for(item).title_says_all(item):
+                description = Description.for_item(item, by.actor)
                 self.stdout.write(description.as_text())
                 seen[item.pk] = description.digest
         console.confirm(f"{self.verb.capitalize()} all {len(items)}?")
-        done = decisions.together(items, by, decide, seen)
+        done = decisions.decide_together(items, by, decide, seen)
         for decided in done.decided:
             _finish_if_import(decided)
         self.say(f"Decided {len(done.decided)} of {len(items)}.")
@@ -79,7 +79,7 @@ class Command(base.Command):
             self.say(f"#{item_id} still waits.")
             return
         _finish_if_import(done)
-        self.say(f"#{item_id} {done.item.status}. {done.outcome.said}")
+        self.say(f"#{item_id} {done.item.status}. {done.outcome.message}")
         if deleted := done.aftermath.deleted:
             self.say(f"The safety copy is {deleted.safety_copy}.")
         for item in done.aftermath.flagged:

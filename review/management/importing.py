@@ -8,13 +8,13 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console, progress, terminal
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.private_files import expand_user
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line, pauses
 from identity.actor import Actor
 from memory.models import Kind, Project
 from memory.text import secrets
-from memory.text.counts import counted
+from memory.text.counts import describe_counts
 from memory.text.limits import one_line
 from memory.work import ties
 from review.imports import importer, recognition, sources
@@ -43,15 +43,15 @@ class Command(base.Command):
             raise Refusal("bad_request", "No file or folder was named.", f"Write `flowstate {self.name} PATH`.")
         secrets.check("--source", flags["source"])
         options = Options(one_line(flags["source"], 40), Kind(flags["kind"]), DATES.get(flags["dates"]))
-        self.bring(expanded(path), project, options, dry_run=dry_run)
+        self.import_path(expand_user(path), project, options, dry_run=dry_run)
 
-    def bring(
+    def import_path(
         self, path: Path, project: str | None, options: Options, *, dry_run: bool, is_confirmed: bool = False
     ) -> None:
         actor = command_line.actor(self.name)
         if not (actor.is_owner or dry_run):
             pauses.check(actor)
-        with closing(progress.Stages()) as bars, sources.of_path(path) as source:
+        with closing(progress.Stages()) as bars, sources.from_path(path) as source:
 
             def warn(line: str) -> None:
                 bars.clear()
@@ -60,15 +60,19 @@ class Command(base.Command):
             def confirm() -> None:
                 bars.close()
                 if not is_confirmed:
-                    console.confirm(terminal.escape(f"Add {counted(report.new) or 'its history'} to your memory?"))
+                    console.confirm(
+                        terminal.escape(f"Add {describe_counts(report.new) or 'its history'} to your memory?")
+                    )
 
             report = Report(warn, bars.begin)
             contents = recognition.recognise(source)
             self.check_contents(contents)
-            named = self.project(project, actor)
+            named = self.find_optional_project(project, actor)
             target = importer.Target(named or self.tied_project(path, actor), is_named=bool(named))
             try:
-                importer.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run, confirm=confirm)
+                importer.import_source(
+                    source, contents, target, options, report, actor=actor, dry_run=dry_run, confirm=confirm
+                )
             except Refusal as refusal:
                 if refusal.code != "project_required":
                     raise

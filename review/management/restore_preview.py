@@ -11,7 +11,7 @@ from memory.backups.differences import Difference, Since
 from memory.db import schema
 from memory.models import Alert, Project, Rule
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
-from memory.text.counts import counted
+from memory.text.counts import describe_counts
 from memory.text.limits import one_line
 from memory.work import restores
 from review import safeguards
@@ -42,7 +42,7 @@ def project_losses(then: Project, backup: BaseDatabaseWrapper) -> list[str]:
         return []
     found = [change for change in restores.differences_in(then, backup) if change.since is not Since.MOVED]
     lines = _describe_project(project, {project.uuid: found}, backup, is_alone=True)
-    if others := restores.reach_into_others(found):
+    if others := restores.affected_in_other_projects(found):
         lines.append("In other projects, these refer to what is lost, and go or lose that reference:")
         lines += [f"  {row.reference} {one_line(row.title, 70)}" for row in others]
     return lines
@@ -69,7 +69,7 @@ def _describe_project(
 def _describe_rows(found: list[Difference], backup: BaseDatabaseWrapper) -> Iterator[str]:
     if not found:
         return
-    yield f"{HEADINGS[found[0].since]}: {counted(Counter(change.type_name for change in found))}."
+    yield f"{HEADINGS[found[0].since]}: {describe_counts(Counter(change.type_name for change in found))}."
     # Records say most about the work, so they are named first.
     records_first = sorted(
         found, key=lambda change: (change.type_name != change.model.type_name(), change.key), reverse=True

@@ -40,7 +40,7 @@ class Command(base_command.Command):
             self.say("More has been saved meanwhile." if agreed else "The restore takes this back.", *lines)
             if yes:
                 return
-            if not console.is_real():
+            if not console.is_interactive():
                 next_step = "Run it yourself, in a terminal window. A script passes --yes."
                 raise Refusal("user_only", "That needs a confirmation, so nothing was changed.", next_step)
             console.confirm(question)

@@ -48,9 +48,9 @@ class Command(base.Command):
             raise Refusal("bad_request", "It needs a name.", "Add --name, such as --name laptop-cursor.")
         for flag, text in (("--name", name), ("--workspace", workspace)):
             secrets.check(flag, text)
-        uuids = [self.named(project, actor).uuid for project in projects]
+        uuids = [self.find_project(project, actor).uuid for project in projects]
         made, secret = keys.add(self.kind, name, read_only=read_only, workspace=workspace, projects=uuids, actor=actor)
-        (described,) = sign_ins.described(self.credentials().filter(pk=made.pk))
+        (described,) = sign_ins.describe(self.credentials().filter(pk=made.pk))
         self.say(
             f"#{made.pk} {made.name} {described.rights}. Its app sends this as a bearer token. It is shown only now:"
         )
@@ -59,7 +59,7 @@ class Command(base.Command):
     def list_credentials(self, **flags: Any) -> None:
         rows = [
             (key.pk, key.name, key.get_kind_display(), rights, key.workspace, key.created_at, state)
-            for key, rights, state in sign_ins.described(self.credentials())
+            for key, rights, state in sign_ins.describe(self.credentials())
         ]
         headings = ["Id", "Name", "Kind", "May", "Workspace", "Made", "State"]
         self.print_table(headings, rows, if_empty="There is none.")

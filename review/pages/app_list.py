@@ -14,7 +14,7 @@ from review.pages import frame
 @require_safe
 @signed_in
 def app_list(request: HttpRequest, actor: Actor) -> HttpResponse:
-    credentials = sign_ins.described(keys.in_force())
+    credentials = sign_ins.describe(keys.in_force())
     context = {"apps": activity.apps(), "has_passphrase": passphrase.is_set(), "keys": credentials}
     return render(request, "pages/apps.html", context)
 
@@ -25,7 +25,7 @@ def pause(request: HttpRequest, actor: Actor) -> HttpResponse:
     """A visitor may do this: it can only ever stop something."""
     if name := label(request.POST.get("app", "")):
         pauses.switch(name, paused=True, actor=actor)
-        frame.tell(request, f"{name} is paused: it can read, but not write.")
+        frame.show_success(request, f"{name} is paused: it can read, but not write.")
     return redirect("review:apps")
 
 
@@ -34,5 +34,5 @@ def pause(request: HttpRequest, actor: Actor) -> HttpResponse:
 def resume(request: HttpRequest, actor: Actor) -> HttpResponse:
     if name := label(request.POST.get("app", "")):
         pauses.switch(name, paused=False, actor=actor)
-        frame.tell(request, f"{name} can write again.")
+        frame.show_success(request, f"{name} can write again.")
     return redirect("review:apps")

@@ -34,13 +34,13 @@ def context(request: HttpRequest) -> dict[str, object]:
 @require_safe
 @signed_in
 def show(request: HttpRequest, actor: Actor) -> HttpResponse:
-    copies = backup_files.listed()
+    copies = backup_files.list_copies()
     last = [(title, job_results.last(job), job in JOBS) for job, title in (JOBS | OCCASIONAL_JOBS).items()]
     values = {
         "copies": [copy for copy in copies if copy.is_whole_database],
         "small_copies": sum(not copy.is_whole_database for copy in copies),
         "folder": backup_files.folder(),
-        "plan": schedule.in_words(),
+        "plan": schedule.describe(),
         "is_on": schedule.is_on(),
         "offsite": offsite_state.load(),
         "jobs": [(title, result) for title, result, is_regular in last if result or is_regular],
@@ -52,7 +52,7 @@ def show(request: HttpRequest, actor: Actor) -> HttpResponse:
 @owner_only
 def back_up(request: HttpRequest, actor: Actor) -> HttpResponse:
     try:
-        frame.tell(request, routine.back_up(backup_files.MANUAL))
+        frame.show_success(request, routine.back_up(backup_files.MANUAL))
     except Refusal as refusal:
-        frame.warn(request, refusal)
+        frame.show_error(request, refusal)
     return redirect("backups")

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
-from memory.journal.readable import UNSPOKEN, Reader
+from memory.journal.readable import HIDDEN_FIELDS, Reader
 from memory.models import Change, Event, Project, RowChange
 from memory.models.journal import CLAIM_EVENTS, ERASED, REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
@@ -88,7 +88,7 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
 
 def with_parts(changes: list[Change], entries: list[RowChange], actor: Actor) -> list[Line]:
     """Return the changes' lines, each with its fields before and after."""
-    reader = Reader.of(entries)
+    reader = Reader.for_entries(entries)
     parts = defaultdict(list)
     for entry in entries:
         if entry.record_type != "claim":  # The line says it all.
@@ -100,7 +100,7 @@ def with_parts(changes: list[Change], entries: list[RowChange], actor: Actor) ->
 
 
 def fields(snapshot: Snapshot, reader: Reader) -> dict[str, str]:
-    names = (name for name in snapshot if name not in UNSPOKEN and reader.knows(name))
+    names = (name for name in snapshot if name not in HIDDEN_FIELDS and reader.knows(name))
     return {name: _format_value(name, reader.value(name, snapshot[name])) for name in names}
 
 

@@ -69,16 +69,16 @@ def read_locked(request: HttpRequest, read: Callable[[], Row]) -> Row:
     return row
 
 
-def tell(request: HttpRequest, text: str, receipt: Receipt | None = None) -> None:
+def show_success(request: HttpRequest, text: str, receipt: Receipt | None = None) -> None:
     """Show a message on the next page, with Undo if there is a receipt."""
     messages.success(request, text, extra_tags=receipt.change.code if receipt else "")
 
 
-def warn(request: HttpRequest, text: object) -> None:
+def show_error(request: HttpRequest, text: object) -> None:
     messages.error(request, str(text))
 
 
-def back(request: HttpRequest, otherwise: str) -> HttpResponse:
+def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
     target = request.POST.get("next", "")
     is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, allowed_hosts=None)
     return redirect(target if is_ours else otherwise)

@@ -20,8 +20,9 @@ from identity.actor import Actor
 from identity.signin import owner_only, signed_in
 from memory import journal
 from memory.models import Project
-from review import batches, kinds, queue
-from review.imports import importer, recognition, sources, undoing
+from review import kinds, queue
+from review.imports import batches, importer, recognition, sources, undoing
+from review.imports import kinds as import_items
 from review.imports.flowstate2 import discovery
 from review.imports.report import Report
 from review.imports.sources import Source
@@ -70,7 +71,7 @@ class ImportForm(Form):
     def source(self) -> Iterator[Source]:
         uploads = self.cleaned_data["uploads"]
         if not uploads:
-            with sources.of_text(self.cleaned_data["text"]) as pasted:
+            with sources.from_text(self.cleaned_data["text"]) as pasted:
                 yield pasted
             return
         with tempfile.TemporaryDirectory() as folder:
@@ -82,7 +83,7 @@ class ImportForm(Form):
                 with path.open("wb") as file:
                     file.writelines(upload.chunks())
             path, name = (paths[0], "") if len(paths) == 1 else (Path(folder), f"{len(paths)} files")
-            with sources.of_path(path, name) as source:
+            with sources.from_path(path, name) as source:
                 yield source
 
 
@@ -102,20 +103,22 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
 @signed_in
 def entries(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     item = undoing.find(item_id, actor)
-    page = Paginator(kinds.imports.proposed(item), PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(import_items.proposed(item), PER_PAGE).get_page(request.GET.get("page"))
     if request.method == "POST":
         if not actor.is_owner:
-            return signin.turn_away(request)
+            return signin.access_denied(request)
         shown = [entry.pk for entry in page]
         kept = request.POST.getlist("keep")
         with journal.lock(item.project):
-            kinds.imports.leave_out(
+            import_items.leave_out(
                 queue.find_pending(item.pk, actor=actor), [pk for pk in shown if str(pk) not in kept], shown
             )
-        frame.tell(request, "Saved your choice. The import still waits.")
+        frame.show_success(request, "Saved your choice. The import still waits.")
         following = f"{request.path}?page={page.next_page_number()}" if page.has_next() else None
         return redirect(following or reverse("review:item", args=[item.pk]))
-    return render(request, "imports/entries.html", {"item": item, "title": kinds.of(item).title(item), "page": page})
+    return render(
+        request, "imports/entries.html", {"item": item, "title": kinds.handler_for(item).title(item), "page": page}
+    )
 
 
 @require_POST
@@ -126,14 +129,14 @@ def undo(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     why = "Its records are taken out again, but for those that have been edited or linked since."
     if asking := frame.confirm(request, question="Undo the whole import?", why=why, button="Undo it", cancel=here):
         return asking
-    item = undoing.take_back(item, Decider(actor, Route.PAGE))
+    item = undoing.undo(item, Decider(actor, Route.PAGE))
     if batches.unsettled(item).exists():
-        frame.tell(request, f"The import is being undone. {kinds.imports.IN_THE_BACKGROUND}")
+        frame.show_success(request, f"The import is being undone. {import_items.IN_THE_BACKGROUND}")
     else:
         message = "The import is undone."
-        if kept := batches.standing_records(item):
+        if kept := batches.count_saved_records(item):
             message += f" Records that stay: {kept:,}."
-        frame.tell(request, message)
+        frame.show_success(request, message)
     return redirect(here)
 
 
@@ -146,12 +149,12 @@ def _run_import(form: ImportForm, actor: Actor, *, dry_run: bool) -> dict[str, o
             raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
         target = importer.Target(data["project"])
         options = Options(day_first=data["dates"])
-        importer.bring(source, contents, target, options, report, actor=actor, dry_run=dry_run)
+        importer.import_source(source, contents, target, options, report, actor=actor, dry_run=dry_run)
     is_direct = bool(contents.whole)
     return {
         "report": report,
         "headline": importer.headline(report, is_direct=is_direct, dry_run=dry_run),
-        "items": [(item, kinds.of(item).title(item)) for item in report.items[:50]],
+        "items": [(item, kinds.handler_for(item).title(item)) for item in report.items[:50]],
         "more_remarks": report.remark_count - len(report.remarks),
         "is_preview": dry_run,
         "is_direct": is_direct,

@@ -41,7 +41,7 @@ def inbox(request: HttpRequest, actor: Actor, item_id: int | None = None) -> Htt
     try:
         item = queue.find(item_id, actor=actor) if item_id else None
     except Refusal as refusal:
-        frame.warn(request, refusal.message)
+        frame.show_error(request, refusal.message)
         return _redirect_to(request, None)
     if item and _is_htmx(request):
         return render(request, "inbox/_item.html", _item_context(item, actor))
@@ -100,10 +100,12 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
     items = waiting.filter(pk__in=seen, group=filters.value("group") or None).for_display().order_by("pk")
     if verb in ("approve", "reject"):
         act = decisions.approve if verb == "approve" else decisions.reject
-        done = decisions.together(items, _decider(actor), act, seen)
-        frame.tell(request, f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(seen)}.")
+        done = decisions.decide_together(items, _decider(actor), act, seen)
+        frame.show_success(
+            request, f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(seen)}."
+        )
         for item_id, refusal in list(done.refused.items())[:3]:
-            frame.warn(request, f"#{item_id}: {refusal.message}")
+            frame.show_error(request, f"#{item_id}: {refusal.message}")
     return _redirect_to(request, None) if filters.apply(waiting).exists() else redirect("review:inbox")
 
 
@@ -168,7 +170,7 @@ def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpRe
     rest = filters.apply(Item.objects.waiting_for(actor)).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):
-        frame.tell(request, " ".join([done.outcome.said, *done.aftermath.notes]), done.receipt)
+        frame.show_success(request, " ".join([done.outcome.message, *done.aftermath.notes]), done.receipt)
         return _redirect_to(request, following)
     context = {"done": done, "done_title": descriptions.headline(done.item), **_filter_context(actor, filters)}
     response = render(request, "inbox/_decided.html", context | (_item_context(following, actor) if following else {}))
@@ -215,21 +217,21 @@ def _group_context(items: list[Item], actor: Actor) -> Context:
     """The form names the items that it shows, so that none that arrives later is decided unseen."""
     members = []
     for item in items:
-        description = None if kinds.of(item).title_says_all(item) else Description.of(item, actor)
+        description = None if kinds.handler_for(item).title_says_all(item) else Description.for_item(item, actor)
         members.append((item, descriptions.headline(item), description))
     return {"members": members, "are_conflicts": all(item.conflict_id for item in items)}
 
 
 def _item_context(item: Item, actor: Actor) -> Context:
-    handler = kinds.of(item)
+    handler = kinds.handler_for(item)
     route = _route(actor)
     context = {
         "item": item,
         "title": descriptions.headline(item),
-        "description": Description.of(item, actor),
+        "description": Description.for_item(item, actor),
         "handler": handler,
         "effect": handler.effect(item),
-        "outdated": descriptions.outdated(item, actor),
+        "outdated": descriptions.why_outdated(item, actor),
         "may_decide": item.is_pending and route in kinds.routes(item),
         "form": DecisionForm(item, actor),
         "rejection": RejectionForm(),

@@ -52,13 +52,13 @@ class DecisionForm(Form):
         # What a form leaves out stays as it was proposed.
         super().__init__({**proposed, **data.dict()} if data else None, initial=proposed)
         # A visitor may be an AI, which must not put its own words under an app's name or the owner's.
-        self.editable = kinds.of(item).editable(item) if actor.is_owner else ()
+        self.editable = kinds.handler_for(item).editable(item) if actor.is_owner else ()
         asked = set(self.editable)
         if item.target_id and actor.is_owner:
             asked.add("move_to")
         if name_to_confirm(item):
             asked.add("confirm_name")
-        if kinds.of(item).loosens(item):
+        if kinds.handler_for(item).loosens(item):
             asked.add("is_sure")
         self.fields = {name: field for name, field in self.fields.items() if name in asked}
         if isinstance(field := self.fields.get("move_to"), forms.ModelChoiceField):

@@ -35,7 +35,7 @@ class Neighbour:
     y: int
 
 
-def activity(project: Project) -> list[tuple[overview.Busy, list[Bar]]]:
+def activity(project: Project) -> list[tuple[overview.AppActivity, list[Bar]]]:
     """Return each app's bars, all on one scale. A day with nothing keeps a sliver, to show that it is a day."""
     apps = overview.activity(project)
     peak = max((count for busy in apps for count in busy.days.values()), default=1)

@@ -80,7 +80,7 @@ class SafeguardsForm(EditForm):
             return None
         chosen = {**self.present, **self.changes}
         mode = Mode(chosen["mode"]) if chosen["mode"] else None
-        return safeguards.level(mode, chosen["kinds"], clear=not mode)
+        return safeguards.parse_level(mode, chosen["kinds"], clear=not mode)
 
 
 class TrustForm(Form):
@@ -127,7 +127,7 @@ def set_safeguards(request: HttpRequest, actor: Actor) -> HttpResponse:
                 intake.set_mode(project, level, actor=actor)
             if "approvals" in form.changes:
                 safeguards.set_approvals(scope, SWITCH[form.changes["approvals"]], actor=actor)
-            frame.tell(request, "Saved." if form.changes else "Nothing changed.")
+            frame.show_success(request, "Saved." if form.changes else "Nothing changed.")
             return redirect(_url(request))
     return _render_page(request, actor, safeguards_form=form)
 
@@ -139,12 +139,12 @@ def trust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse:
     form = TrustForm(request.POST, prefix=shows)
     if form.is_valid():
         with form.refusals("name"):
-            name = trust.clean(which, form.cleaned_data["name"], trusted=True)
+            name = trust.clean_name(which, form.cleaned_data["name"], trusted=True)
             why = "An answer from it will count as your own decision. Add only an app that really shows these to you."
             cancel = _url(request)
             if asking := frame.confirm(request, question=f"Trust {name}?", why=why, button="Trust it", cancel=cancel):
                 return asking
-            saved = trust.choose(which, name, is_sign_in=form.cleaned_data["is_sign_in"], trusted=True, actor=actor)
+            saved = trust.set_trust(which, name, is_sign_in=form.cleaned_data["is_sign_in"], trusted=True, actor=actor)
             return _redirect_after_save(request, saved.receipt)
     return _render_page(request, actor, trust_form=form)
 
@@ -153,10 +153,10 @@ def trust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse:
 @owner_only
 def distrust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse:
     which = _shows_or_404(shows)
-    for app in trust.listed(which):
+    for app in trust.trusted_apps(which):
         if str(app) == request.POST.get("app"):
-            trust.choose(which, app.name, is_sign_in=app.is_sign_in, trusted=False, actor=actor)
-            frame.tell(request, f"{app} is off the list.")
+            trust.set_trust(which, app.name, is_sign_in=app.is_sign_in, trusted=False, actor=actor)
+            frame.show_success(request, f"{app} is off the list.")
     return redirect(_url(request))
 
 
@@ -181,7 +181,7 @@ def _url(request: HttpRequest) -> str:
 
 
 def _redirect_after_save(request: HttpRequest, receipt: Receipt | None) -> HttpResponse:
-    frame.tell(request, "Saved." if receipt else "Nothing changed.")
+    frame.show_success(request, "Saved." if receipt else "Nothing changed.")
     return redirect(_url(request))
 
 
@@ -196,7 +196,7 @@ def _render_page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpRespon
         "safeguards_form": SafeguardsForm(None, filters.value("project")),
         "own_settings": own.select_related("project").order_by("project__key"),
         "lists": [
-            (shows, trust.listed(shows), posted if posted and posted.prefix == shows else TrustForm(prefix=shows))
+            (shows, trust.trusted_apps(shows), posted if posted and posted.prefix == shows else TrustForm(prefix=shows))
             for shows in trust.Shows
         ],
         "options": options.describe(),

@@ -94,7 +94,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
         "project": project,
         "filters": filters,
         "folders": [Tie(row) for row in project.folders.order_by("pk")[:SHOWN]],
-        "rules": rules.binding(project),
+        "rules": rules.in_force_for(project),
         "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
         "decisions": [(decision, replaced[decision.pk]) for decision in decisions],
         "unsettled": {pk for pair in disputes.values_list("older", "newer") for pk in pair},
@@ -148,7 +148,7 @@ def edit(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     if form.is_valid():
         with form.refusals("name"):
             saved, _ = intake.update(project, form.changes, actor=actor)
-            frame.tell(request, "Saved." if saved.receipt else "Nothing changed.", saved.receipt)
+            frame.show_success(request, "Saved." if saved.receipt else "Nothing changed.", saved.receipt)
             return redirect("review:project", project.pk)
     context = {"heading": "Edit project", "button": "Save", "cancel": reverse("review:project", args=[project.pk])}
     deleting = "" if project.is_everywhere else reverse("review:delete_project", args=[project.pk])
@@ -165,7 +165,7 @@ def delete(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     if form.is_valid():
         with form.refusals():
             deleted = intake.delete_now(project, project=project, actor=actor)
-            frame.tell(request, f"Deleted project #{project.pk}.", deleted.receipt)
+            frame.show_success(request, f"Deleted project #{project.pk}.", deleted.receipt)
             return redirect("review:projects")
     why = f"Its {project.records.count():,} records and its rules go too, after a safety copy. Undo brings it all back."
     context = {"heading": "Delete project", "why": why, "button": "Delete project", "is_dangerous": True}

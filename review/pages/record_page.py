@@ -48,7 +48,7 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
     last = (own if actor.projects is None else own.visible_to(actor)).order_by("pk").last()
     if last is None:
         raise Http404
-    row = next(iter(lookup.named(record_type, [record_id], actor)), None)
+    row = next(iter(lookup.find_many(record_type, [record_id], actor)), None)
     row_changes = RowChange.objects.filter(subject=last.subject) if record_type in Kind.values else own
     changes = (
         Change.objects.filter(pk__in=row_changes.values("change")).select_related("author", "undone_by").order_by("-pk")

@@ -66,7 +66,7 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
         "project": project,
         "filters": filters,
         "found": found,
-        "code_labels": missing_files.labels(map(missing_files.Tied.of, found.records)),
+        "code_labels": missing_files.labels(map(missing_files.CodeReferences.from_record, found.records)),
         "kinds": [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices],
         "previous": number - 1,
         "following": number + 1 if number * frame.PER_PAGE < found.total else 0,
@@ -92,7 +92,7 @@ def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
             message = f"Saved as {logged.written.record.reference}."
             if logged.aftermath.flagged:
                 message += " It reads like a current decision, so your inbox asks about that."
-            frame.tell(request, message, logged.receipt)
+            frame.show_success(request, message, logged.receipt)
             return redirect(tags.link(logged.written.record))
     context = {
         "heading": f"New {kind}",
@@ -119,7 +119,7 @@ def edit(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -
         with form.refusals():
             values = {name: value or edits.EMPTY.get(name, value) for name, value in form.changes.items()}
             done, _ = intake.update(row, values, actor=actor)
-            frame.tell(request, "Saved." if done.receipt else "Nothing changed.", done.receipt)
+            frame.show_success(request, "Saved." if done.receipt else "Nothing changed.", done.receipt)
             return redirect(tags.link(row))
     context = {"heading": f"Edit {row.reference}", "button": "Save", "cancel": tags.link(row), "project": row.project}
     deleting = reverse("review:delete_record", args=[record_type, record_id])
@@ -134,9 +134,9 @@ def delete(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
     try:
         row = lookup.find(None, record_type, record_id, actor)
         deleted = intake.delete_now(row, project=frame.get_project(row.project_pk, actor), actor=actor)
-        frame.tell(request, f"Deleted {row.reference}.", deleted.receipt)
+        frame.show_success(request, f"Deleted {row.reference}.", deleted.receipt)
     except Refusal as refusal:
-        frame.warn(request, refusal.message)
+        frame.show_error(request, refusal.message)
     return redirect("review:record", record_type, record_id)
 
 
@@ -151,7 +151,7 @@ def _find_editable(record_type: str, record_id: int, actor: Actor) -> edits.Edit
 def _render_deleted(request: HttpRequest, record_type: str, record_id: int, refusal: Refusal) -> HttpResponse:
     """Show the form of a row that was deleted while it was open, so that what was typed is not lost."""
     if not request.POST:
-        frame.warn(request, refusal.message)
+        frame.show_error(request, refusal.message)
         return redirect("review:record", record_type, record_id)
     form = RecordForm(request.POST, dict.fromkeys(edits.FIELDS[record_type], ""))
     form.offer_statuses(record_type)

@@ -27,7 +27,7 @@ def add(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     if form.is_valid():
         with form.refusals("text"):
             saved = rules.add(project, form.cleaned_data["text"], actor=actor)
-            frame.tell(request, f"R{saved.row.pk} is in force.", saved.receipt)
+            frame.show_success(request, f"R{saved.row.pk} is in force.", saved.receipt)
             return redirect("review:project", project.pk)
     return _form_page(request, form, project, heading="New hard rule", button="Add rule")
 
@@ -43,7 +43,7 @@ def edit(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
     if form.is_valid():
         with form.refusals("text"):
             saved = rules.reword(rule, form.changes.get("text", rule.text), actor=actor)
-            frame.tell(request, "Saved." if saved.receipt else "Nothing changed.", saved.receipt)
+            frame.show_success(request, "Saved." if saved.receipt else "Nothing changed.", saved.receipt)
             return redirect("review:project", rule.project_id)
     removing = reverse("review:remove_rule", args=[rule.pk])
     return _form_page(request, form, rule.project, heading=f"Edit R{rule.pk}", button="Save", delete_action=removing)
@@ -57,7 +57,7 @@ def remove(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
     why = f"No AI will be told “{rule.text}” any more."
     if asking := frame.confirm(request, question=f"Remove R{rule.pk}?", why=why, button="Remove rule", cancel=overview):
         return asking
-    frame.tell(request, f"R{rule.pk} is removed.", rules.remove(rule, actor=actor).receipt)
+    frame.show_success(request, f"R{rule.pk} is removed.", rules.remove(rule, actor=actor).receipt)
     cleanup.withdraw_moot()
     return redirect(overview)
 

@@ -67,7 +67,7 @@ def rename(request: HttpRequest, actor: Actor, key_id: int) -> HttpResponse:
     if form.is_valid():
         with form.refusals("name"):
             sign_ins.rename(credential, form.cleaned_data["name"], actor=actor)
-            frame.tell(request, f"It is now {credential.name}, and works as before.")
+            frame.show_success(request, f"It is now {credential.name}, and works as before.")
             return redirect("review:apps")
     return render(request, "pages/key.html", {"title": title, "form": form, "button": "Rename"})
 
@@ -81,7 +81,7 @@ def revoke(request: HttpRequest, actor: Actor, key_id: int) -> HttpResponse:
     if asking := frame.confirm(request, question=question, why=why, button="Revoke it", cancel=reverse("review:apps")):
         return asking
     keys.revoke(credential, actor=actor)
-    frame.tell(request, f"{credential.name} is revoked.")
+    frame.show_success(request, f"{credential.name} is revoked.")
     return redirect("review:apps")
 
 
@@ -92,6 +92,6 @@ def set_passphrase(request: HttpRequest, actor: Actor) -> HttpResponse:
     if form.is_valid():
         with form.refusals("typed"):
             passphrase.change(form.cleaned_data["typed"], form.cleaned_data["again"])
-            frame.tell(request, "The passphrase is set.")
+            frame.show_success(request, "The passphrase is set.")
             return redirect("review:apps")
     return render(request, "pages/key.html", {"title": "Your passphrase", "form": form, "button": "Set it"})

@@ -26,7 +26,7 @@ class Id(IntConverter):
 register_converter(Id, "id")
 
 app_name = "review"
-of_the_inbox = [
+inbox_patterns = [
     path("", inbox.inbox, name="inbox"),
     path("inbox/<id:item_id>/", inbox.inbox, name="item"),
     path("inbox/<id:item_id>/decide/", inbox.decide, name="decide"),
@@ -39,7 +39,7 @@ of_the_inbox = [
 """The inbox's addresses, which the tunnel page has too."""
 
 urlpatterns = [
-    *of_the_inbox,
+    *inbox_patterns,
     path("inbox/<id:item_id>/undo/", imports.undo, name="undo_import"),
     path("import/", imports.upload, name="import"),
     path("search/", records.search, name="search"),

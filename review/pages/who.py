@@ -46,18 +46,18 @@ def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
         why = "That may loosen a safeguard."
         if asking := frame.confirm(request, question=question, why=why, button="Undo it", cancel=reverse("review:who")):
             return asking
-    take_back(request, target, actor)
+    undo_and_report(request, target, actor)
     is_gone = not Project.objects.filter(pk=target.project_id or 0).exists()
-    return redirect("review:who") if is_gone else frame.back(request, "review:who")
+    return redirect("review:who") if is_gone else frame.redirect_back(request, "review:who")
 
 
-def take_back(request: HttpRequest, target: Change, actor: Actor) -> None:
+def undo_and_report(request: HttpRequest, target: Change, actor: Actor) -> None:
     project = Project.objects.filter(pk=target.project_id or 0).first() or Project(pk=target.project_id)
     try:
-        done, _ = intake.take_back(target, project=project, actor=actor)
+        done, _ = intake.undo_change(target, project=project, actor=actor)
     except Refusal as refusal:
-        frame.warn(request, refusal.message)
+        frame.show_error(request, refusal.message)
     else:
-        frame.tell(request, f"Undid the change to {target.reference.replace('_', ' ')}.", done.receipt)
+        frame.show_success(request, f"Undid the change to {target.reference.replace('_', ' ')}.", done.receipt)
         for skipped in done.skipped[:3]:
-            frame.warn(request, f"Not all of {skipped.row.reference} was put back: {skipped.why}.")
+            frame.show_error(request, f"Not all of {skipped.row.reference} was put back: {skipped.why}.")

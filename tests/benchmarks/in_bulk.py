@@ -31,7 +31,7 @@ def add(corpus, count, projects):
                 rows.append(_like(patterns[draft["kind"]], component_id=part.pk, **own | draft))
                 Record.component.field.set_cached_value(rows[-1], part)
             bulk.insert(rows)
-            index.follow_new(rows)
+            index.add_many(rows)
             _journal(rows, change, entry)
 
 

@@ -35,7 +35,7 @@ def fill(count):
         edits.update(todo, {"status": "done", "details": corpus.words(24)}, actor=chance.choice(actors))
     for todo in atlas.records.filter(kind="todo").open()[: count // 500]:
         with journal.change(actors[0], project=atlas) as change:
-            change.is_about(todo, "deleted")
+            change.describe_as(todo, "deleted")
             change.delete(todo)
     for _ in range(count // 100):
         intake.log(atlas, records.Draft(**corpus.record()), suggested=True, actor=chance.choice(actors))

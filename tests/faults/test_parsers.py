@@ -17,7 +17,7 @@ from identity import names as app_names
 from memory.git import checkouts, file_names
 from memory.recall import clashes, words
 from memory.text import evidence, facts, names, neutral, secrets, times
-from relay import addresses, protocol
+from relay.transport import addresses, protocol
 from review.imports import dates
 from tests.support import damage
 from tests.support.environment import posix_only
@@ -80,7 +80,7 @@ PARSERS = {
     "half an emoji": Parser(REQUEST, lambda data, folder: jsonrpc.replace_lone_surrogates(data)),
     "an oversized request": Parser(REQUEST, lambda data, folder: jsonrpc.refuse_oversized(data[:4096], data[-4096:])),
     "the relay's message": Parser('{"type": "ping", "seq": 1}', lambda data, folder: protocol.parse(data)),
-    "a relay's address": of_text("https://relay.example.com:443/", addresses.of_relay),
+    "a relay's address": of_text("https://relay.example.com:443/", addresses.parse_relay),
     "a database's URL": of_text(
         "postgres://u:p@h:5432/d?sslmode=require",
         lambda text: database_url.name_of(options.DATABASE_URL.read(text, "The URL")),
@@ -89,7 +89,7 @@ PARSERS = {
     "a source's date": of_text("2026-03-02T10:00:00+01:00", dates.read, ValueError),
     "as_of": of_text("2026-03-02 10:00", times.as_of),
     "evidence": of_text("src/cache.py:12 -- TTL = 60", lambda text: evidence.parse([text])),
-    "a name": of_text("Atlas (2)", lambda text: (app_names.of_app(text), names.key(names.clean(text)))),
+    "a name": of_text("Atlas (2)", lambda text: (app_names.clean_app_name(text), names.key(names.clean(text)))),
     "a query": of_text(PROSE, lambda text: (words.query_terms(text), words.near_misses(text))),
     "words to index": of_text(PROSE, words.index_words),
     "secrets": of_text(PROSE, secrets.without),

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
 from memory.models import Change, Record
-from review import batches
+from review.imports import batches
 from review.models import ImportEntry, Item
 from tests.importing.samples import SAMPLES, lines
 from tests.importing.test_formats import TOKEN

@@ -130,7 +130,7 @@ def test_the_variable_comes_before_the_path_and_that_before_the_usual_places(mod
         shutil.copy(model.path, copy)
     found = [bridge.find().path]
     monkeypatch.setenv("FLOWSTATE_CLAUDE_BIN", str(tmp_path / "missing"))
-    assert (bridge.find(), "missing, which is no program" in bridge.why_none()) == (None, True)
+    assert (bridge.find(), "missing, which is no program" in bridge.why_not_found()) == (None, True)
 
     monkeypatch.delenv("FLOWSTATE_CLAUDE_BIN")
     found.append(bridge.find().path)

@@ -7,7 +7,7 @@ import httpx2
 import pytest
 from django.urls import URLPattern, get_resolver
 
-from flowstate_site.mcp import review_links
+from flowstate_site.mcp.wording import review_links
 from identity import signin
 from identity.models import Pause
 from memory.models import Project

@@ -19,7 +19,7 @@ from tests.support.imports import command
 
 def pair_a_phone(address):
     link = phones.pairing_link(address, actor=owner.OWNER_HERE)
-    phones.pair(phones.open_code(link.rpartition("/")[2], address), "Pixel")
+    phones.pair(phones.find_code(link.rpartition("/")[2], address), "Pixel")
 
 
 def test_only_oauth_and_remote_tokens_get_in_and_there_is_no_health_check_or_passphrase_page(outside, server):
@@ -46,7 +46,7 @@ def test_it_decides_nothing_in_the_chat_until_the_owner_allows_that(cloud, claud
     assert app.review("set_mode", mode="off").code == "phone_only"
     assert app.review("set_mode", mode="everything").code is None
     assert owner.waiting() == [first, second, rule]
-    access.RELAY_CHAT.turn(True, actor=owner.OWNER)
+    access.RELAY_CHAT.set(True, actor=owner.OWNER)
     assert [app.review("approve", each).code for each in (first, rule)] == [None, "user_only"]
     command("relay", "chat-approvals", "off")
     assert app.review("approve", second).code == "phone_only"
@@ -92,7 +92,7 @@ def test_every_answer_that_queues_something_says_where_the_user_decides(cloud, c
 def test_it_gets_no_popup_even_if_its_sign_in_is_on_the_list_and_a_trusted_card_still_counts(cloud, claude):
     item, user = claude.suggest("todo", "Ship"), apps.User({"approve": True})
     for shows in trust.Shows:
-        trust.choose(shows, "Claude", is_sign_in=True, trusted=True, actor=owner.OWNER)
+        trust.set_trust(shows, "Claude", is_sign_in=True, trusted=True, actor=owner.OWNER)
     app = cloud(name="claude-code", user=user, cards=True)
 
     assert (app.review("walk")["waiting"], user.asked) == (1, [])
@@ -123,7 +123,7 @@ def test_the_phone_link_and_the_handle_go_only_to_an_app_on_this_computer(outsid
     for app in [cloud(), *elsewhere]:
         phone, said = answers(app)
         assert ("paired phone" in phone, handle in said.lower(), "127.0.0.1" in said) == (True, False, False)
-    access.PHONES.turn(False, actor=owner.OWNER)
+    access.PHONES.set(False, actor=owner.OWNER)
     assert "paired phone" not in claude.brief()
 
 

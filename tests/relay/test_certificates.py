@@ -12,9 +12,9 @@ from cryptography import x509
 from django.utils import timezone
 
 from flowstate_site.service import jobs
-from relay import certificates
-from relay.addresses import Address
 from relay.device import enrolling, renewal, state
+from relay.tls import certificates
+from relay.transport.addresses import Address
 from tests.relay.test_dns import by_updates
 from tests.support.computer import PATIENCE, eventually
 from tests.support.imports import command

@@ -113,7 +113,7 @@ def test_a_bind_key_file_works_and_the_zones_own_name_servers_are_found(knot, tm
     monkeypatch.setattr(zone, "PORT", knot.port)
     text = f'key "relay" {{\r\n\talgorithm hmac-sha256;\r\n\tsecret "{knot.secret}";\r\n}};\r\n'
     (tmp_path / "key").write_bytes(text.encode(encoding))
-    below = zone.ByUpdates(f"below.{DOMAIN}", [], ("127.0.0.1", knot.port), tmp_path / "key")
+    below = zone.Rfc2136Zone(f"below.{DOMAIN}", [], ("127.0.0.1", knot.port), tmp_path / "key")
 
     asyncio.run(below.publish(name := f"_acme-challenge.{encoding}.below.{DOMAIN}", ONE))
 
@@ -124,9 +124,9 @@ def test_a_wrong_key_a_failing_command_and_a_server_that_lags_are_failures(knot,
     primary, lagging = ("127.0.0.1", knot.port), internet.Knot(tmp_path, opened)
     monkeypatch.setattr(zone, "SPREAD_SECONDS", 0.5)
     zones = {
-        "signature|NOTAUTH": zone.ByUpdates(DOMAIN, [primary], primary, lagging.key_file),
-        "ended with 1: No token": zone.ByCommand(DOMAIN, [primary], [sys.executable, "-c", "exit('No token')"]),
-        "does not serve": zone.ByUpdates(DOMAIN, [primary, ("127.0.0.1", lagging.port)], primary, knot.key_file),
+        "signature|NOTAUTH": zone.Rfc2136Zone(DOMAIN, [primary], primary, lagging.key_file),
+        "ended with 1: No token": zone.CommandZone(DOMAIN, [primary], [sys.executable, "-c", "exit('No token')"]),
+        "does not serve": zone.Rfc2136Zone(DOMAIN, [primary, ("127.0.0.1", lagging.port)], primary, knot.key_file),
     }
 
     for cause, each in zones.items():

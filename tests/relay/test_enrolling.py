@@ -188,7 +188,7 @@ def test_an_older_flowstates_enrolment_is_read_and_stays_off_until_it_is_enabled
 
     assert "off, as it was enrolled for an older FlowState" in command("relay", "status").out
     assert state.in_use() is None
-    access.RELAY_CHAT.turn(True, actor=owner.OWNER)
+    access.RELAY_CHAT.set(True, actor=owner.OWNER)
     command("relay", "forget")
     assert not access.RELAY_CHAT.is_on()
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relay import protocol
 from relay.server import hello, peers, switchboard
+from relay.transport import protocol
 from tests.support.computer import eventually
 from tests.support.internet import DOMAIN
 from tests.support.relays import ROOMY, WITHOUT_DNS, Line, Relay, client_hello, is_dropped
@@ -85,9 +85,9 @@ def test_junk_and_unknown_names_are_dropped_and_disturb_nobody(device):
 def test_a_damaged_client_hello_gives_a_name_or_none_or_a_refusal(noise, place, length):
     whole = client_hello(f"abcd.{DOMAIN}")
 
-    assert hello.name_in(whole[: min(length, len(whole) - 1)]) is None
+    assert hello.parse_server_name(whole[: min(length, len(whole) - 1)]) is None
     with suppress(ValueError):
-        assert isinstance(hello.name_in(whole[:place] + noise + whole[place + len(noise) :]), str | None)
+        assert isinstance(hello.parse_server_name(whole[:place] + noise + whole[place + len(noise) :]), str | None)
 
 
 def test_a_stream_id_is_no_use_to_another_device_and_works_once(device):

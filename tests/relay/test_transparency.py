@@ -10,8 +10,8 @@ import time_machine
 from django.utils import timezone
 
 from flowstate_site.service import jobs
-from relay import certificates
-from relay.device import enrolling, logs, state, transparency
+from relay.device import ct_logs, enrolling, state, transparency
+from relay.tls import certificates
 from tests.pages.conftest import me, visitor  # noqa: F401
 from tests.support import internet, owner
 from tests.support.imports import command
@@ -56,7 +56,7 @@ def status():
     try:
         command("relay", "status")
     except SystemExit as ending:
-        return ending.code, transparency.last().verdict
+        return ending.code, transparency.last_findings().verdict
     return 0, json.loads(command("relay", "status", "--json").out)["ct"]
 
 
@@ -120,7 +120,7 @@ def test_a_check_that_fails_is_unknown_and_never_clean(logged, answer):
 def test_a_check_that_could_not_look_at_all_is_unknown_until_a_later_one_has(logged, authority, monkeypatch):
     logged.instead = {"certspotter": DOWN}
     logged.certificates.append(authority.issue(state.folder(), HOST).read())
-    monkeypatch.setattr(logs, "MOST_DOWNLOADS", 3)
+    monkeypatch.setattr(ct_logs, "MOST_DOWNLOADS", 3)
 
     assert [transparency.check().verdict for _ in range(2)] == ["unknown", "clean"]
 

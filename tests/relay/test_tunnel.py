@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from relay import protocol
 from relay.device import state, tunnel
 from relay.device.tunnel import State, Tunnel
+from relay.transport import protocol
 from tests.support.computer import PATIENCE
 from tests.support.relays import client_hello
 

@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver
 
 from flowstate_site.lib import options, subcommands
 from flowstate_site.management import flowstate2, overview
-from flowstate_site.mcp import older_names
+from flowstate_site.mcp import flowstate2 as older_names
 from flowstate_site.mcp.catalogue import TOOLS
 from flowstate_site.reference import commands
 from tests.support.environment import ROOT

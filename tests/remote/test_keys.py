@@ -117,7 +117,7 @@ def test_no_name_is_given_out_twice_however_it_is_spelt(store):
     ],
 )
 def test_an_app_cannot_pose_as_a_sign_in_or_as_the_owner(reported, recorded):
-    assert names.of_app(reported) == recorded
+    assert names.clean_app_name(reported) == recorded
 
 
 def test_trust_follows_the_credential_and_never_the_name_that_an_app_gives(dial):
@@ -127,9 +127,9 @@ def test_trust_follows_the_credential_and_never_the_name_that_an_app_gives(dial)
         tools = dial(secret, "claude-ai", public=secret == token, cards=True).ask("list_tools").tools
         return "show_review_card" in {tool.name for tool in tools}
 
-    trust.choose(trust.Shows.CARDS, "cloud", is_sign_in=False, trusted=True, actor=owner.OWNER)
+    trust.set_trust(trust.Shows.CARDS, "cloud", is_sign_in=False, trusted=True, actor=owner.OWNER)
     assert not any(map(has_cards, (token, SHARED, new_key("claude-ai"))))
-    trust.choose(trust.Shows.CARDS, "cloud", is_sign_in=True, trusted=True, actor=owner.OWNER)
+    trust.set_trust(trust.Shows.CARDS, "cloud", is_sign_in=True, trusted=True, actor=owner.OWNER)
     command("remote", "rename", "cloud", "sky")
     assert has_cards(token)
 

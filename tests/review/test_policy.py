@@ -8,7 +8,8 @@ import pytest
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
 from memory.models import Kind
-from review import decisions, kinds, queue, summaries
+from review import decisions, queue, summaries
+from review.kinds import settings as setting_items
 from review.kinds.base import Choice
 from review.models import Item, Mode, Route
 from review.models.items import KIND_LABELS
@@ -59,7 +60,7 @@ def one_of_each(claude, connect, connect_as):
     claude.ok("manage_memory", action="import", project="Atlas", text="Brought along")
     claude.memory("set_source", "todo 5", source="user_stated")
     claude.rules("add", rule="Never force-push")
-    queue.put(kinds.settings.offer_cards("phone"), actor=owner.OWNER)
+    queue.put(setting_items.offer_cards("phone"), actor=owner.OWNER)
     own = owner.log("decision", "Keep customer data in the EU")
     claude.links("add", link_type="supersedes", item_id=claude.log("decision", "Host in Ohio"), target_id=own)
     claude.review("set_mode", mode="everything")

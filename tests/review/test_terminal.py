@@ -205,7 +205,7 @@ def test_a_group_takes_two_edits_of_one_record_and_no_item_that_has_changed_sinc
     claude.memory("update", "learning 1", details="As seen from above")
     items = list(Item.objects.order_by("pk"))
 
-    stale = decisions.together(items, owner.AT_TERMINAL, decisions.approve, {item.pk: "other" for item in items})
+    stale = decisions.decide_together(items, owner.AT_TERMINAL, decisions.approve, {item.pk: "other" for item in items})
     screen = owner.run("approve", "--group", items[0].group, typing=["y"]).screen
 
     assert [refusal.code for refusal in stale.refused.values()] == ["stale_approval"] * 2

@@ -17,6 +17,7 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.service import jobs
 from identity import signin
 from identity.models import Pause
+from memory.backups import retention
 from memory.db import backup_files, copies, job_results, location, schema
 from memory.models import Record
 from tests.pages.conftest import signed_in
@@ -28,7 +29,7 @@ from tests.support.tables import journaled, sql
 
 def back_up():
     command("backup")
-    return backup_files.listed()[0].path
+    return backup_files.list_copies()[0].path
 
 
 def summaries(path):
@@ -70,7 +71,7 @@ def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude,
     assert claude.log("decision", "Cache tiles") == 3
     assert claude.create_project("Cygnus") == 3
     assert cursor.call("log_work", kind="todo", summary="Paint", project="Atlas").code == "paused_by_user"
-    assert summaries(backup_files.listed()[0].path) == ["Use Postgres", "Ship on Fridays"]
+    assert summaries(backup_files.list_copies()[0].path) == ["Use Postgres", "Ship on Fridays"]
     assert ON_POSTGRES or sql("PRAGMA journal_mode") == [("wal",)]
 
 
@@ -90,7 +91,7 @@ def test_every_receipt_given_during_a_restore_is_in_the_memory_or_in_the_copy_ta
         done.set()
         writer.join()
 
-    kept = [summary for copy in backup_files.listed() for summary in summaries(copy.path)]
+    kept = [summary for copy in backup_files.list_copies() for summary in summaries(copy.path)]
     assert saved
     assert sorted([*kept, *Record.objects.values_list("summary", flat=True)]) == sorted(saved)
 
@@ -137,12 +138,12 @@ def needing_a_newer_one(whole, path):
 def test_a_bad_backup_is_refused_with_the_cause_and_changes_nothing(spoil, cause, claude, folder, tmp_path):
     claude.log("decision", "Use Postgres")
     spoil(back_up().read_bytes(), tmp_path / "bad.sqlite3")
-    before = journaled(), backup_files.listed()
+    before = journaled(), backup_files.list_copies()
 
     with pytest.raises(Refusal, match=cause):
         command("restore", tmp_path / "bad.sqlite3", "--force")
 
-    assert (journaled(), backup_files.listed()) == before
+    assert (journaled(), backup_files.list_copies()) == before
     assert not list(folder.glob("unfinished*"))
 
 
@@ -160,7 +161,7 @@ def test_fourteen_days_and_eight_weeks_are_kept_however_long_ago_they_were(claud
 
     march = [f"03-{day:02}" for day in range(12, 0, -1)]
     sundays = ["02-22", "02-15", "02-08", "02-01"]
-    assert [f"{copy.made_at:%m-%d}" for copy in sorted(backup_files.listed(), reverse=True)] == [
+    assert [f"{copy.made_at:%m-%d}" for copy in sorted(backup_files.list_copies(), reverse=True)] == [
         "02-05",
         *march,
         "02-28",
@@ -174,13 +175,13 @@ def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_mor
         claude.memory("delete", f"decision {claude.log('decision', 'Use Postgres')}")
         backup_files.safety_copy("before-migration")
         command("backup")
-        early = backup_files.listed()
+        early = backup_files.list_copies()
         command("backup")
 
     for days, stay in [(7.1, early), (8.1, [])]:
         with time_machine.travel(start + timedelta(days=days)):
             command("backup")
-        assert [copy for copy in backup_files.listed() if copy in early] == stay
+        assert [copy for copy in backup_files.list_copies() if copy in early] == stay
     assert len(early) == 3
 
 
@@ -190,7 +191,7 @@ def test_the_only_good_copy_is_never_pruned(claude, folder):
     (folder / "backups" / f"{later:{copies.STAMP}}-nightly{location.tag()}.sqlite3").write_text("junk")
 
     with time_machine.travel(later):
-        backup_files.prune()
+        retention.prune()
 
     assert backup_files.newest_good().path == good
 
@@ -200,7 +201,7 @@ def test_backups_can_go_to_another_folder_while_safety_copies_stay(claude, setti
 
     assert back_up().is_relative_to(tmp_path / "drive")
     assert backup_files.safety_copy("before-migration").parent == folder / "backups"
-    assert command("backup", "--list").out.count(backup_files.listed()[0].path.suffix) == 2
+    assert command("backup", "--list").out.count(backup_files.list_copies()[0].path.suffix) == 2
     assert job_results.last(job_results.BACKUP).is_ok
 
 
@@ -213,7 +214,7 @@ def test_neither_a_broken_backup_nor_one_from_the_future_takes_a_good_ones_place
 
     today = back_up()
 
-    assert [copy.path for copy in backup_files.listed()][:2] == [today, good]
+    assert [copy.path for copy in backup_files.list_copies()][:2] == [today, good]
 
 
 def test_looking_at_a_backup_puts_no_attached_file_back_until_it_is_restored_by_force(full, folder, tmp_path):

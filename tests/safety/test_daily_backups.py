@@ -55,7 +55,7 @@ def test_a_scheduled_backup_of_the_empty_memory_does_not_put_off_that_of_the_fir
 @pytest.mark.sqlite  # A team's servers take each other's word that the day's backup is made.
 def test_a_broken_backup_does_not_count_as_todays(claude):
     run_jobs(0, 9)
-    backup_files.listed()[0].path.write_bytes(b"junk")
+    backup_files.list_copies()[0].path.write_bytes(b"junk")
     run_jobs(0, 10)
 
     assert nightly() == ["01 10h"]

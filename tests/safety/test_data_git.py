@@ -68,7 +68,7 @@ def test_another_computers_exports_come_in_after_a_safety_copy(remote, tmp_path)
     assert "Brought in" in sync()
 
     assert (data_git.folder() / "export/laptop/atlas-1.md").read_text() == "Theirs"
-    assert [copy.reason for copy in backup_files.listed()] == ([] if ON_POSTGRES else ["before-data-git"])
+    assert [copy.reason for copy in backup_files.list_copies()] == ([] if ON_POSTGRES else ["before-data-git"])
     assert len(git(remote, "ls-tree", "-r", "--name-only", "main").split()) == 3
 
 

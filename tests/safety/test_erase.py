@@ -21,7 +21,7 @@ from review import intake, summaries
 from review.erasing import erase as act
 from review.erasing import scope
 from review.imports import undoing
-from review.management.commands.erase import named
+from review.management.commands.erase import parse_reference
 from review.models import Item
 from tests.support import environment, git, older, owner
 from tests.support.imports import approve_imports, command
@@ -35,7 +35,7 @@ def erase(*names):
     """Just behind the owner's y."""
 
     def find():
-        return scope.of_named(map(named, names), OWNER)
+        return scope.for_records(map(parse_reference, names), OWNER)
 
     call_log.flush().result()
     act.erase(find(), find, actor=OWNER)
@@ -283,7 +283,7 @@ def test_an_undone_import_stays_erased_and_a_later_one_that_waits_is_named_and_l
     arguments = ("import", tmp_path / "m.txt", "--project", "Atlas")
     command(*arguments)
     approve_imports()
-    undoing.take_back(Item.objects.get(), owner.AT_TERMINAL)
+    undoing.undo(Item.objects.get(), owner.AT_TERMINAL)
     command(*arguments)
 
     assert "stay: review_item:2" in command("erase", "learning:1", "--dry-run").out

@@ -119,7 +119,7 @@ def test_an_older_backup_does_not_replace_this_computers_own_newer_one(remote, s
     with time_machine.travel(datetime.now(UTC) - timedelta(days=2)):
         command("backup")
     command("backup", "--offsite")
-    (newest := backup_files.listed()[0]).path.unlink()
+    (newest := backup_files.list_copies()[0]).path.unlink()
     local_time = f"{newest.made_at + timedelta(hours=9):%Y-%m-%d %H:%M}"
 
     with pytest.raises(Refusal, match=f"of {local_time}, is newer than"):
@@ -141,7 +141,7 @@ def test_nothing_is_pushed_unless_it_is_private_just_then(happen, cause, hub, re
     with pytest.raises(Refusal, match=cause):
         command("backup", "--offsite")
 
-    assert (tip(remote), job_results.last(job_results.OFFSITE).is_ok, len(backup_files.listed())) == ("", False, 1)
+    assert (tip(remote), job_results.last(job_results.OFFSITE).is_ok, len(backup_files.list_copies())) == ("", False, 1)
     assert not any("Authorization" in headers for _, headers in hub.requests)
 
 
@@ -183,8 +183,8 @@ def test_a_key_that_cannot_be_read_stops_the_push_and_is_never_replaced(trouble,
 
     assert ({path: path.read_bytes() for path in file.parent.iterdir()}, tip(remote)) == (before, pushed)
     with pytest.raises(Refusal, match="another key"):
-        offsite.enter(Code(bytes(32)))
-    offsite.enter(code)
+        offsite.enter_code(Code(bytes(32)))
+    offsite.enter_code(code)
     assert "Pushed" in command("offsite", "push").out
 
 

@@ -22,7 +22,7 @@ def test_back_up_now_lists_the_copy_and_a_failure_is_shown_with_its_cause(me, fo
 
     page = text_of(me.send("/backups/now/"))
 
-    assert ("failed" in page, page.count(backup_files.listed()[0].path.name)) == (False, 3)
+    assert ("failed" in page, page.count(backup_files.list_copies()[0].path.name)) == (False, 3)
 
 
 def test_a_link_that_an_ai_can_read_only_looks(store):
@@ -31,7 +31,7 @@ def test_a_link_that_an_ai_can_read_only_looks(store):
     assert "Back up now" not in visitor.read("/backups/")
     for path in ("/backups/now/", "/settings/updates/update_check/"):
         assert visitor.post(path, {"to": "off"}).status_code == 403
-    assert (backup_files.listed(), config.file().exists()) == ([], False)
+    assert (backup_files.list_copies(), config.file().exists()) == ([], False)
 
 
 def test_a_switch_is_saved_and_says_when_something_else_comes_first(me):

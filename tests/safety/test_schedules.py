@@ -46,7 +46,9 @@ def at(day, hour):
 
 
 def nightly():
-    return [f"{timezone.localtime(copy.made_at):%d %H}h" for copy in reversed(backup_files.listed()) if copy.is_backup]
+    return [
+        f"{timezone.localtime(copy.made_at):%d %H}h" for copy in reversed(backup_files.list_copies()) if copy.is_backup
+    ]
 
 
 def test_a_night_that_was_slept_through_is_made_up_for_once(claude):

@@ -11,14 +11,14 @@ def main():
     from memory.recall import index
     from tests.support.tables import broken_keys, journaled, replayed, sql
 
-    if damage := database.damage() or broken_keys():
+    if damage := database.find_damage() or broken_keys():
         print(f"The database is damaged: {damage}")
     if replayed() != journaled():
         print("The journal does not replay to the tables.")
     with transaction.atomic():
         sql("INSERT INTO memory_search (memory_search) VALUES ('integrity-check')")
         entries = sql("SELECT rowid, * FROM memory_search ORDER BY rowid")
-        index.refill()
+        index.rebuild()
         if entries != sql("SELECT rowid, * FROM memory_search ORDER BY rowid"):
             print("The search index differs from one that is made anew.")
         transaction.set_rollback(True)

@@ -166,7 +166,7 @@ async def over_http(url, token, headers=None, verify=True):
 @asynccontextmanager
 async def in_this_process(**window):
     """What a shim is connected to, without the seconds that processes cost, and under the test's own clock."""
-    from flowstate_site.mcp import stream
+    from flowstate_site.mcp.transports import stream
 
     ours, theirs = [await asyncio.open_connection(sock=end, limit=stream.LINE_BYTES) for end in socket.socketpair()]
     serving = asyncio.create_task(stream.serve(*theirs, {"id": uuid.uuid4().hex, **window}))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from django.core.management import call_command
 
 from memory.models import Link, Record
-from review import batches
+from review.imports import batches
 from review.models import Item
 from tests.support import owner
 

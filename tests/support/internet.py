@@ -20,7 +20,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from relay import certificates
+from relay.tls import certificates
 from tests.support import environment
 from tests.support.computer import PATIENCE, eventually
 
@@ -97,8 +97,8 @@ class Authority:
 
     def issue(self, folder, *names, days=(-1, 89)):
         """For the key that the folder has, or a new one."""
-        pair = certificates.Pair.inside(folder)
-        draft = self._draft(x509.Name.from_rfc4514_string("CN=test"), certificates.key_in(pair.key), days)
+        pair = certificates.Pair.in_folder(folder)
+        draft = self._draft(x509.Name.from_rfc4514_string("CN=test"), certificates.load_or_create_key(pair.key), days)
         draft = draft.add_extension(x509.SubjectAlternativeName(map(x509.DNSName, names)), critical=False)
         pair.certificate.write_bytes(draft.sign(self._key, hashes.SHA256()).public_bytes(PEM))
         return pair

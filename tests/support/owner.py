@@ -37,7 +37,7 @@ def reject(item_id):
 
 def undo(change):
     project = projects.find_even_if_deleted(f"#{change.project_id}", actor=OWNER)[0]
-    return intake.take_back(change, project=project, actor=OWNER)
+    return intake.undo_change(change, project=project, actor=OWNER)
 
 
 def log(kind, summary, project="Atlas", **more):

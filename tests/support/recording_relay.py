@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from flowstate_site import cli
-from relay import streams
+from relay.transport import streams
 
 forward = streams.forward
 

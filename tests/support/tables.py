@@ -52,7 +52,7 @@ def _empty_tables():
         for note in settings.DATA_FOLDER.glob("logs/jobs/*-begun.json"):  # They stand in for the rows of schedules.
             note.unlink()
         deletes = "".join(f"DELETE FROM {table};" for table in emptied)
-        with locks.holding(locks.EVERYTHING):
+        with locks.atomic_with(locks.EVERYTHING):
             sql(f"DROP FUNCTION IF EXISTS injected CASCADE; {deletes} {restart}")
         return
     with transaction.atomic():

@@ -23,9 +23,9 @@ def rules(claude):
 
 @pytest.fixture
 def trouble(claude):
-    job_results.note(job_results.HEALTH, "The database is damaged.", is_ok=False)
+    job_results.record(job_results.HEALTH, "The database is damaged.", is_ok=False)
     yield "PROBLEM, tell the user now: The database is damaged."
-    job_results.note(job_results.HEALTH, "The database is whole.", is_ok=True)
+    job_results.record(job_results.HEALTH, "The database is whole.", is_ok=True)
 
 
 def printed_before_the_refusal():

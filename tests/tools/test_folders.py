@@ -215,7 +215,7 @@ def test_a_tie_can_be_undone(claude, atlas):
     ],
 )
 def test_on_windows_each_spelling_of_a_path_names_one_folder(text):
-    assert paths.key(paths.spell(text, "win32"), "win32") == "c:\\my code\\atlas"
+    assert paths.key(paths.to_native(text, "win32"), "win32") == "c:\\my code\\atlas"
 
 
 def test_the_brief_tells_of_commits_until_something_is_logged(claude, cursor, atlas, tmp_path):

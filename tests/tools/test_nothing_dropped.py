@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from flowstate_site.mcp import older_names
+from flowstate_site.mcp import flowstate2
 from flowstate_site.mcp.catalogue import TOOLS
 from memory.models import Attempt, Record
 
@@ -153,7 +153,7 @@ def test_a_link_to_a_url_refuses_a_second_target(app):
 
 
 def test_every_older_write_refuses_content_that_has_no_place_today(app):
-    for name, entry in older_names.NAMES.items():
+    for name, entry in flowstate2.NAMES.items():
         for action, now in entry.items() if isinstance(entry, dict) else [("", entry)]:
             today = TOOLS[now.tool].actions.get(now.fixed.get("action", ""))
             if today and today.writes:

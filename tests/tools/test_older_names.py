@@ -2,7 +2,7 @@
 
 import pytest
 
-from flowstate_site.mcp import older_names
+from flowstate_site.mcp import flowstate2
 from flowstate_site.mcp.catalogue import TOOLS
 from identity import pauses
 from tests.support import owner
@@ -14,8 +14,8 @@ ATLAS = {"project_name": "Atlas"}
 def test_each_of_the_32_leads_to_an_action_and_its_arguments_and_none_is_listed(connect):
     listed = {tool.name for tool in connect("cursor", tools="full").ask("list_tools").tools}
 
-    assert (len(older_names.NAMES), listed & older_names.NAMES.keys()) == (32, set())
-    for entry in older_names.NAMES.values():
+    assert (len(flowstate2.NAMES), listed & flowstate2.NAMES.keys()) == (32, set())
+    for entry in flowstate2.NAMES.values():
         for now in entry.values() if isinstance(entry, dict) else [entry]:
             if now.fixed or now.renamed:
                 action = TOOLS[now.tool].actions[now.fixed.get("action", "")]
@@ -108,5 +108,5 @@ def test_they_pass_the_same_gate(claude, connect_as):
 def test_the_reference_has_a_row_for_every_older_name(store):
     table = command("reference", "tools").out.partition("## Older names")[2]
 
-    assert [name for name in older_names.NAMES if f"\n| `{name}` " not in table] == []
+    assert [name for name in flowstate2.NAMES if f"\n| `{name}` " not in table] == []
     assert '| `problem` `get_tree` | `manage_problems(action="tree")` |' in table

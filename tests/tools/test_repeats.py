@@ -114,7 +114,7 @@ def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_o
         refused = [hasty.call("log_work", **WRITE) for _ in range(2)]
         assert "Already here" in claude.brief()
         assert claude.find("already") == ["Already here"]
-    eventually(lambda: not workers.busy(), "the abandoned writes to end")
+    eventually(lambda: not workers.is_busy(), "the abandoned writes to end")
 
     assert [reply.code for reply in refused] == ["flowstate_timeout"] * 2
     assert "Nothing was saved" in refused[0]["message"]
@@ -144,7 +144,7 @@ def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_t
 
     receipt = retries[-1]["receipt"]
     assert retries[-1]["already_saved"]
-    eventually(lambda: not workers.busy(), "the writes to end")
+    eventually(lambda: not workers.is_busy(), "the writes to end")
     # On a busy computer a retry can outlast the limit too, and is then owed a notice of its own.
     late = 1 + sum(reply.code == "still_saving" for reply in retries)
     notices = [notice for reply in [*retries, hasty.ok("search")] for notice in reply.notices]
@@ -159,7 +159,7 @@ def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
     inject("memory_record", slowly=True)
 
     assert hasty.call("log_work", **WRITE).code == "still_saving"
-    eventually(lambda: not workers.busy(), "the write to end")
+    eventually(lambda: not workers.is_busy(), "the write to end")
 
     (notice,) = hasty.ok("search").notices
     assert notice.endswith("saved nothing.")

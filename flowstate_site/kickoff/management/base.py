@@ -95,6 +95,6 @@ class Command(base.Command):
         if preferences.dry_run or not {state.RESEARCH, state.STRATEGY} & {*current.unfinished}:
             return None
         if (program := bridge.find()) is None:
-            self.say(f"{bridge.why_none()} So this is a dry run.")
+            self.say(f"{bridge.why_not_found()} So this is a dry run.")
             return None
         return Bridge(program, folder, preferences.model, preferences.max_budget_usd, preferences.effort)

@@ -59,7 +59,7 @@ def hold_projects(*keys: int | None) -> None:
 
 
 @contextmanager
-def holding(*names: str) -> Iterator[None]:
+def atomic_with(*names: str) -> Iterator[None]:
     """Open a transaction and take these locks. It works as a decorator too."""
     with transaction.atomic():
         hold(*names)
@@ -74,15 +74,15 @@ def one_commit() -> AbstractContextManager[None]:
     return nullcontext() if is_postgres() else transaction.atomic()
 
 
-def local_turn(name: str) -> FileLock:
+def process_lock(name: str) -> FileLock:
     """Return a lock that lets one process of this data folder work at a time."""
     return FileLock(private_files.make_folder(settings.DATA_FOLDER / "run") / f"{name}.lock", mode=0o600)
 
 
 @contextmanager
-def turn(name: str) -> Iterator[None]:
+def global_lock(name: str) -> Iterator[None]:
     """Let one process work at a time, on whichever machine. The lock may span many transactions."""
-    with local_turn(name):
+    with process_lock(name):
         if not is_postgres():
             yield
             return

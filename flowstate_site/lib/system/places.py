@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from flowstate_site.lib import config
-from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.private_files import expand_user
 
 WINDOWS, MACOS = "win32", "darwin"
 SYSTEM: str = sys.platform
@@ -15,7 +15,7 @@ SYSTEM: str = sys.platform
 def home_folder(variable: str, usual: str) -> Path:
     """Return the usual folder in the user's home, unless the variable names another place for it."""
     named = os.environ.get(variable)
-    return expanded(named).absolute() if named else Path.home() / usual
+    return expand_user(named).absolute() if named else Path.home() / usual
 
 
 def app_settings_folder() -> Path:

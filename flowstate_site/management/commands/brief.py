@@ -5,13 +5,13 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import notices
+from flowstate_site.mcp.wording import notices
+from memory.management import everyday
+from memory.management.everyday import READER
 from memory.models import Project
 from memory.recall.brief import SIZES, without_project, write_as_of
 from memory.text import limits, times
 from review import briefing
-from review.management import everyday
-from review.management.everyday import READER
 
 
 class Command(everyday.Command):

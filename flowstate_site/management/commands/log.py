@@ -5,15 +5,15 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, rows
+from flowstate_site.mcp.wording import answers, rows
+from memory.management import everyday
 from memory.management.base import number
+from memory.management.everyday import READER
 from memory.models import Category, Kind, Source
 from memory.models.records import PRIORITIES
 from memory.work import ties
 from memory.work.records import Draft
 from review import descriptions, intake
-from review.management import everyday
-from review.management.everyday import READER
 from review.queue import Queued
 
 
@@ -61,7 +61,7 @@ class Command(everyday.Command):
             source=Source.USER_STATED if actor.is_owner else None,
             **texts,
         )
-        result = intake.log(self.named(project, actor), draft, actor=actor)
+        result = intake.log(self.find_project(project, actor), draft, actor=actor)
         body: answers.Row
         if isinstance(result, Queued):
             body = {"queued_for_review": result.item.pk}
@@ -69,7 +69,11 @@ class Command(everyday.Command):
         else:
             record = result.written.record
             flagged = result.aftermath.flagged
-            body = {"logged": record.kind, "record": rows.uncut(record), "flagged": [item.pk for item in flagged]}
+            body = {
+                "logged": record.kind,
+                "record": rows.record_unshortened(record),
+                "flagged": [item.pk for item in flagged],
+            }
             lines = [f"Saved {record.reference} in {record.project.name}."]
             lines += [f"Now waiting: #{item.pk}, {descriptions.title(item)}" for item in flagged]
         if result.receipt:

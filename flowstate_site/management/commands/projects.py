@@ -8,17 +8,17 @@ from django.db.models import Count
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
-from flowstate_site.mcp import rows
-from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.wording import rows
+from flowstate_site.mcp.wording.answers import Row
 from identity.actor import Actor
 from memory import journal
 from memory.git import paths
+from memory.management import everyday
+from memory.management.everyday import READER
 from memory.models import Folder, Kind, Project, Record
 from memory.text.limits import one_line
 from memory.work import folders, projects, ties
 from memory.work.ties import Tie
-from review.management import everyday
-from review.management.everyday import READER
 
 
 class Command(everyday.Command):
@@ -83,7 +83,7 @@ class Command(everyday.Command):
         path = self.absolute_folder(folder) or self.working_folder()
         with journal.lock(None):
             actor = self.checked_writer("projects", name=name)
-            project = self.named(name, actor)
+            project = self.find_project(name, actor)
             saved = folders.bind(project, path, only_this_part=subfolder, actor=actor)
             clones = f", and so to every clone of {saved.row.remote}" if saved.row.remote else ""
             message = f"{project.name} is {'now' if saved.receipt else 'already'} tied to {saved.row.path}{clones}."
@@ -94,7 +94,7 @@ class Command(everyday.Command):
         path = self.absolute_folder(folder)
         with journal.lock(None):
             actor = self.checked_writer("projects", name=name)
-            project = self.named(name, actor)
+            project = self.find_project(name, actor)
             untied = ", ".join(row.path for row in folders.unbind(project, path, actor=actor))
         self.report(project, f"{project.name} is no longer tied to {untied}.", as_json=as_json)
 
@@ -115,7 +115,7 @@ class Command(everyday.Command):
 
 def _tie_repositories(folder: Folder, is_asked_for: bool, actor: Actor) -> str:
     """Tie the repositories in a plain folder if that was asked for, and return what to say of them."""
-    repositories = ties.left_out(Tie(folder))
+    repositories = ties.untied_repositories_in(Tie(folder))
     if not repositories:
         return ""
     names = one_line(", ".join(path.name for path in repositories), 200)

@@ -4,15 +4,15 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.mcp import answers, rows
-from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording.answers import Row
+from memory.management import everyday
+from memory.management.everyday import READER
 from memory.models import Kind, Record
 from memory.recall import index, search
 from memory.recall.search import Found, Scope
 from memory.text import limits, times
 from memory.text.limits import one_line
-from review.management import everyday
-from review.management.everyday import READER
 
 
 class Command(everyday.Command):
@@ -32,7 +32,7 @@ class Command(everyday.Command):
     def handle(self, *args: Any, words: list[str], limit: int, as_json: bool, **flags: Any) -> None:
         query = " ".join(words).strip()
         limits.check_text("query", query, limits.QUERY)
-        project = self.project(flags["project"], READER)
+        project = self.find_optional_project(flags["project"], READER)
         scope = Scope(READER, project, flags["kinds"] or (), as_of=times.as_of(flags["as_of"]))
         if by_id := search.by_id(scope, query):
             found = Found(by_id, len(by_id))
@@ -41,14 +41,14 @@ class Command(everyday.Command):
         else:
             found = search.newest(scope, limit=limit)
 
-        extras = rows.beside(scope, found.records)
+        extras = rows.search_extras(scope, found.records)
         if as_json:
-            results = [rows.uncut(record) | extras[record.pk] for record in found.records]
+            results = [rows.record_unshortened(record) | extras[record.pk] for record in found.records]
             body = {"query": query, "mode": found.mode, "results": results, "count": len(results), "total": found.total}
-            self.print_json(body | answers.filled(note=found.note))
+            self.print_json(body | answers.non_empty(note=found.note))
             return
         self.say(found.note)
-        if by_id and (match := search.meant(by_id, query)):
+        if by_id and (match := search.single_match(by_id, query)):
             self.show(match, extras[match.pk])
             for other in by_id:
                 if other != match:

@@ -3,12 +3,12 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.mcp import rows
-from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.wording import rows
+from flowstate_site.mcp.wording.answers import Row
+from memory.management import everyday
+from memory.management.everyday import READER
 from memory.models import Kind
 from memory.text.limits import one_line
-from review.management import everyday
-from review.management.everyday import READER
 
 
 class Command(everyday.Command):
@@ -28,8 +28,8 @@ class Command(everyday.Command):
             todos = todos.open()
         shown = list(todos.for_display().most_pressing_first()[:limit])
         total = todos.count()
-        standing = rows.standing(shown, READER)
-        listed = [rows.uncut(todo) | standing[todo.pk] for todo in shown]
+        standing = rows.claims_and_links(shown, READER)
+        listed = [rows.record_unshortened(todo) | standing[todo.pk] for todo in shown]
         if as_json:
             self.print_json({"project": project.name, "items": listed, "count": len(listed), "total": total})
         elif listed:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, card_rows, review_links, review_rows
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.card_pages import CONFLICT_PAGE, REVIEW_PAGE
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, card_rows, review_links, review_rows
 from memory.models import Project
 from memory.text import limits
 from review import cards, decisions, queue, summaries
@@ -120,9 +120,9 @@ def _show(
         shown = list(chosen.for_display().order_by("pk")[:AT_ONCE])
         more = chosen.count() - len(shown)
 
-    described = [Description.of(item, call.actor) for item in shown]
+    described = [Description.for_item(item, call.actor) for item in shown]
     body: answers.Row = {"records_are": answers.RECORDS_ARE, "shown": len(shown), **_as_text(described, conflicts)}
-    body |= answers.filled(more=more or None)
+    body |= answers.non_empty(more=more or None)
     if not conflicts and (count := clashes.count()):
         show_card = review_links.card_calls(call, project.pk if project else None)[0]
         body["disagreements"] = {"waiting": count, "show_card": show_card}
@@ -130,7 +130,7 @@ def _show(
         note = "This app shows no cards, so show the user this text." if shown else "Nothing waits."
         return Reply({**body, "note": note, "how_to_decide": review_rows.HOW_TO_DECIDE})
     note = "The user sees these as cards, and taps their answer. Do not decide for them." if shown else "Nothing waits."
-    body |= answers.filled(note=note, review_page=review_links.review_page(call))
+    body |= answers.non_empty(note=note, review_page=review_links.review_page(call))
     return Reply(body, **_for_page(call, described, more, with_codes=with_codes))
 
 
@@ -148,12 +148,12 @@ def _tapped_item(
 def _decide(
     call: Call, item: Item, code: str, asked: answers.Row, decide: Callable[[Decider], Decided | None]
 ) -> Reply:
-    with cards.tapped(item, code, call.actor) as by:
+    with cards.redeem_tap(item, code, call.actor) as by:
         done = decide(by)
     item = queue.find(item.pk, actor=call.actor)
     body = review_rows.decided(done, call.actor) if done else {"note": "The summary still waits."}
     body |= {"resolved": not item.is_pending, **asked, "text": item.outcome or "Done."}
-    described = [Description.of(item, call.actor)]
+    described = [Description.for_item(item, call.actor)]
     body |= _as_text(described, bool(item.conflict_id))
     return Reply(body, done.receipt if done else None, **_for_page(call, described, 0, with_codes=True))
 
@@ -173,5 +173,5 @@ def _for_page(call: Call, described: list[Description], more: int, *, with_codes
         locked = cards.why_locked(item, call.actor) if item.is_pending else ""
         drawn.append(card_rows.card(description, call.actor, link=link, locked=locked))
         if with_codes and item.is_pending and not locked:
-            codes[str(item.pk)] = cards.issue(description, call.actor)
+            codes[str(item.pk)] = cards.issue_code(description, call.actor)
     return {"structured": {"cards": drawn, "more": more}, "meta": {"flowstate/taps": codes} if with_codes else None}

@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Annotated, Any
 
-from flowstate_site.mcp import answers, popups, relay_address, review_rows, rows
-from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp import popups
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.wording import answers, relay_address, review_rows, rows
+from flowstate_site.mcp.wording.answers import Row
 from memory.journal import Receipt, Saved
 from memory.models import Journaled, Project, Record
 from memory.models.records import PRIORITIES
@@ -43,7 +44,7 @@ def given(**values: Any) -> dict[str, Any]:
 
 
 def gradings_ignored(call: Call, taken: Collection[str]) -> Row:
-    return answers.filled(ignored_arguments=[name for name in GRADINGS if name in call.meant and name not in taken])
+    return answers.non_empty(ignored_arguments=[name for name in GRADINGS if name in call.meant and name not in taken])
 
 
 def edited(row: Row, receipt: Receipt | None, queued: Queued | None = None) -> Reply:
@@ -83,7 +84,7 @@ def edit(call: Call, row: edits.Editable, values: dict[str, Any], clear: list[st
     if queued:
         more |= review_rows.held_edit(queued.item)
         notes.append(str(more["note"]))
-    return now, more | answers.filled(claim_warning=done.claim_warning, note=" ".join(notes)), receipt
+    return now, more | answers.non_empty(claim_warning=done.claim_warning, note=" ".join(notes)), receipt
 
 
 def without_echoes(row: Journaled, values: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +107,7 @@ def delete(call: Call, row: Journaled, project: Project) -> Reply:
     if isinstance(result, Queued):
         return popups.request(call, result)
     assert result.deleted
-    body = review_rows.aftermath(result, call.actor) | answers.filled(claim_warning=warning)
+    body = review_rows.aftermath(result, call.actor) | answers.non_empty(claim_warning=warning)
     return Reply(body, result.deleted.receipt)
 
 

@@ -2,12 +2,12 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated
 
-from flowstate_site.mcp import answers, review_rows, rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import Evidence
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, review_rows, rows
 from memory.git import paths
 from memory.models import Category, Kind, Priority, Project, Record, Solution, Source
 from memory.models.records import PRIORITIES
@@ -77,7 +77,7 @@ def log(
     record = result.written.record
     beside = review_rows.aftermath(result.aftermath, call.actor) | _alerted(call, result) | ignored
     if record.kind == Kind.PROBLEM:
-        beside |= answers.filled(similar_solved=_solved_like(record))
+        beside |= answers.non_empty(similar_solved=_solved_like(record))
     if result.guess:
         beside["source_note"] = (
             f"It repeats {result.guess.reference}, another app's guess, so it was saved as ai_inferred. "
@@ -85,14 +85,14 @@ def log(
         )
     # It is too new to have links.
     row, more = rows.in_full(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
-    body = answers.filled(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
+    body = answers.non_empty(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
     return Reply(body | more | beside, result.receipt)
 
 
 def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
     held = {project: item.pk for project, item in logged.aftermath.held_todos.items()}
     alerted = [
-        answers.filled(
+        answers.non_empty(
             project=alert.project.name,
             todo_id=alert.todo.number if alert.todo else None,
             review_item_id=held.get(alert.project_id),
@@ -100,7 +100,7 @@ def _alerted(call: Call, logged: intake.Logged) -> answers.Row:
         for alert in logged.written.alerts
         if call.actor.may_see(alert.project.uuid)
     ]
-    return answers.filled(alerted_projects=answers.within(alerted, 1_500))
+    return answers.non_empty(alerted_projects=answers.within(alerted, 1_500))
 
 
 def _solved_like(problem: Record) -> list[answers.Row]:

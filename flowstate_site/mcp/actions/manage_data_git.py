@@ -1,7 +1,7 @@
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers
 from memory.backups import data_git
 from memory.export import readable_copy
 from memory.text.limits import one_line

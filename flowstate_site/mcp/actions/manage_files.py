@@ -2,11 +2,11 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated
 
-from flowstate_site.mcp import answers, specialist_rows
 from flowstate_site.mcp.actions import common, specialist
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, specialist_rows
 from memory.git import paths
 from memory.models import Attachment, Kind, Project
 from memory.recall import lookup
@@ -51,7 +51,7 @@ def search(
     found = [_section(call, section) for section in islice(sections, offset, offset + limit + 1)]
     page = answers.page(call, found[:limit], total=offset + len(found), offset=offset)
     note = "`total` counts only as far as was looked." if len(found) > limit else ""
-    return Reply({"records_are": answers.RECORDS_ARE, **page, **answers.filled(note=note)})
+    return Reply({"records_are": answers.RECORDS_ARE, **page, **answers.non_empty(note=note)})
 
 
 @manage_files.action("attach", effect=Effect.ADDITIVE)

@@ -1,11 +1,11 @@
 from typing import Annotated
 
-from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import NextStep, WhereIWas
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, rows
 from memory.models import Handoff, Project
 from memory.recall import lookup
 from memory.work import handoffs

@@ -4,11 +4,11 @@ from typing import Annotated
 from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, history_rows, review_rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
+from flowstate_site.mcp.wording import answers, history_rows, review_rows
 from memory.journal import hidden, history
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Event, Project
@@ -45,7 +45,7 @@ def list_edits(
     shown = history_rows.edits(
         list(edits[offset : offset + min(limit, answers.MOST_ROWS)]), call.actor, in_full=bool(record_id)
     )
-    approvals = answers.filled(approvals=[] if record_type or offset else _approvals(call, found[0]))
+    approvals = answers.non_empty(approvals=[] if record_type or offset else _approvals(call, found[0]))
     room = answers.ROWS_BYTES - answers.size(approvals)
     page = answers.page(call, shown, total=edits.count(), offset=offset, key="history", room=room) | approvals
     return Reply({"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}, project=_unless_deleted(found))
@@ -105,8 +105,8 @@ def undo_edit(
     else:
         raise Refusal("record_required", "Nothing was named to undo.", "Give record_type and record_id, or edit_id.")
     existing = _unless_deleted(found)
-    actor = sessions.joined(existing, call.actor) if existing else call.actor
-    done, reconciled = intake.take_back(target, project=found[0], main=main, actor=actor)
+    actor = sessions.with_session(existing, call.actor) if existing else call.actor
+    done, reconciled = intake.undo_change(target, project=found[0], main=main, actor=actor)
 
     others = hidden.projects(actor)
     seen = [row for row in done.rows if row.project_id not in others]
@@ -134,7 +134,7 @@ def undo_edit(
         "rows": answers.within(now, 5_000),
         "undo_edit_id": done.receipt.change.code,
     }
-    body |= review_rows.reconciled(reconciled) | answers.filled(skipped=answers.within(skipped, 5_000), note=note)
+    body |= review_rows.reconciled(reconciled) | answers.non_empty(skipped=answers.within(skipped, 5_000), note=note)
     return Reply(body, done.receipt, project=existing)
 
 

@@ -2,11 +2,12 @@ from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, popups, review_rows, rows
+from flowstate_site.mcp import popups
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
+from flowstate_site.mcp.wording import answers, review_rows, rows
 from memory.models import Component, Kind, Link, LinkType, Project, Record
 from memory.models.links import End
 from memory.recall import lookup

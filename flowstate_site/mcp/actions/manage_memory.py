@@ -4,13 +4,13 @@ from typing import Annotated
 from django.conf import settings
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, review_rows, rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, RecordId
-from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
+from flowstate_site.mcp.wording import answers, review_rows, rows
+from flowstate_site.mcp.wording.answers import Row
 from memory.journal import Saved
 from memory.models import Category, Kind, Priority, Project, Record, Source, Tagged
 from memory.recall import lookup, overview
@@ -131,7 +131,7 @@ def suggest_cleanup(
         "already_suggested": done.already_suggested,
         "found": done.found,
         "examples": [review_rows.line(item) for item in done.queued[:8]],
-        **answers.filled(replaced=done.replaced or None, group=done.queued[0].group if done.queued else None),
+        **answers.non_empty(replaced=done.replaced or None, group=done.queued[0].group if done.queued else None),
     }
     guidance = review_rows.guidance(done.queued[0]) if done.queued else {}
     return Reply({**body, "project_id": project.pk, "note": note, **guidance}, done.receipt)
@@ -148,14 +148,14 @@ def import_text(
 ) -> Reply:
     """Queue another tool's memories for review."""
     report = Report()
-    with sources.of_text(text) as source:
+    with sources.from_text(text) as source:
         contents = recognition.recognise(source)
         if contents.whole:
             raise Refusal("user_only", "That is a whole memory's export.", "The user can run `flowstate import FILE`.")
         if format == MARKDOWN:
-            importer.as_markdown_copies(contents)
+            importer.treat_as_markdown_export(contents)
         options = Options(one_line(origin, 40), kind)
-        importer.bring(source, contents, importer.Target(project), options, report, actor=call.actor)
+        importer.import_source(source, contents, importer.Target(project), options, report, actor=call.actor)
     new = report.new.total()
     found = new + report.secrets + report.duplicates + report.left_out.total()
     counts = {"found": found, "queued": new, "duplicates_skipped": report.duplicates, "too_many": 0}
@@ -164,7 +164,7 @@ def import_text(
         counts |= {key: report.markers[key] for key in ("unchanged", "read_only_lines", "not_found")}
     notes = [importer.headline(report, is_direct=False, dry_run=False), *report.skipped(), *report.notes]
     body = {**counts, "secrets_skipped": report.secrets, "item_ids": [item.pk for item in report.items][:500]}
-    body |= answers.filled(group=next((item.group for item in report.items), ""), lines_not_read=report.remarks)
+    body |= answers.non_empty(group=next((item.group for item in report.items), ""), lines_not_read=report.remarks)
     guidance = review_rows.guidance(report.items[0]) if report.items else {}
     return Reply({**body, "project_id": project.pk, "note": " ".join(notes), **guidance}, report.receipt)
 
@@ -176,7 +176,7 @@ def _statement(call: Call, project: Project, record_type: str, record_id: int) -
 
 
 def _stale_row(record: Tagged) -> Row:
-    return answers.filled(
+    return answers.non_empty(
         record_type=record.record_type,
         record_id=record.record_id,
         text=one_line(" ".join(record.words), 300),
@@ -189,7 +189,7 @@ def _stale_row(record: Tagged) -> Row:
 def _source_reply(call: Call, saved: Saved[edits.Statement], asked: Source | None) -> Reply:
     """Reply with a record's source. If user_stated was asked for, the user is asked to confirm it."""
     record = saved.row
-    body = answers.filled(record_type=record.record_type, record_id=record.record_id, source=record.source)
+    body = answers.non_empty(record_type=record.record_type, record_id=record.record_id, source=record.source)
     body |= rows.provenance(record)
     if asked == Source.USER_STATED and not record.is_confirmed:
         queued = intake.ask_to_confirm(record, actor=call.actor)

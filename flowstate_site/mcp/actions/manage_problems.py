@@ -1,12 +1,12 @@
 from typing import Annotated
 
-from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import Details
-from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
+from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording.answers import Row
 from memory.models import Attempt, Kind, Project, Record, Solution
 from memory.recall import lookup
 from memory.text import limits
@@ -92,7 +92,7 @@ def end_attempt(
     """Say how an attempt went."""
     attempt = lookup.one(Attempt, project, attempt_id, call.actor)
     if problem_id:
-        problems.check_is_at(attempt, problem_id)
+        problems.check_belongs_to(attempt, problem_id)
     values = common.given(outcome=outcome, notes=notes, confidence=confidence)
     return common.saved(call, *intake.end_attempt(attempt, values, actor=call.actor))
 

@@ -1,10 +1,10 @@
 from typing import Annotated
 
-from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
+from flowstate_site.mcp.wording import answers, rows
 from memory.git import paths
 from memory.models import Component, Project
 from memory.text import limits
@@ -91,4 +91,4 @@ def delete_component(call: Call, project: Project, component_id: int) -> Reply:
 
 def _with_folders(call: Call, project: Project) -> answers.Row:
     tied = ties.paths_of(project)[::-1] if call.actor.on_this_computer else []
-    return rows.project(project) | answers.filled(folders=answers.within(tied, 5_000))
+    return rows.project(project) | answers.non_empty(folders=answers.within(tied, 5_000))

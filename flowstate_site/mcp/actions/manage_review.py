@@ -3,13 +3,14 @@ from functools import partial
 from typing import Annotated
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, popups, review_rows
+from flowstate_site.mcp import popups
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import PRIORITY, Details, UserRequest
-from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, review_rows
+from flowstate_site.mcp.wording.answers import Row
 from memory.models import Category, Kind, Priority, Project
 from memory.models.projects import EVERYWHERE
 from memory.text import limits
@@ -91,7 +92,7 @@ def approve(
         call.refuse_unused("priority", "category", because="A group is approved as it is")
         return _decide_group(call, project, group, by, partial(decisions.approve, choice=Choice(keep=keep)), "approved")
     item = _item(call, project, item_id)
-    editable = review_kinds.of(item).editable(item)
+    editable = review_kinds.handler_for(item).editable(item)
     if not item.conflict_id:
         call.refuse_unused("keep", because=f"Item #{item.pk} is no conflict")
     done = decisions.approve(item, by, Choice(edits, keep, move_to, confirm_name))
@@ -122,7 +123,7 @@ def get_mode(call: Call, project: Project | None = None) -> Reply:
     now = safeguards.in_force(project)
     row = Safeguards.objects.filter(project=project).first() if now.source == "project" else None
     row = row or Safeguards.objects.filter(project__uuid=EVERYWHERE).exclude(mode="").first()
-    when = answers.filled(updated_at=row.mode_set_at, updated_by=str(row.mode_set_by)) if row else {}
+    when = answers.non_empty(updated_at=row.mode_set_at, updated_by=str(row.mode_set_by)) if row else {}
     note = "Whatever the mode, a write to Everywhere and a change to the hard rules wait for the user."
     return Reply({**_mode(now), **when, "approvals": now.approvals, "modes": dict(Mode.choices), "note": note})
 
@@ -138,7 +139,7 @@ def set_mode(
 ) -> Reply:
     """Omit project to set all. `types` needs kinds."""
     old = safeguards.in_force(project)
-    result = intake.set_mode(project, safeguards.level(mode, kinds, clear=clear), user_request, actor=call.actor)
+    result = intake.set_mode(project, safeguards.parse_level(mode, kinds, clear=clear), user_request, actor=call.actor)
     if isinstance(result, Queued):
         return popups.request(call, result)
     now = _mode(safeguards.in_force(project))
@@ -167,7 +168,7 @@ def _decide_group(
     items = list(waiting.select_related("project").order_by("pk")[:GROUP_AT_ONCE])
     if not items:
         raise Refusal("invalid_item_id", f"Nothing in {project.name} waits in that group.", "List the queue again.")
-    done = decisions.together(items, by, decide)
+    done = decisions.decide_together(items, by, decide)
     if not done.decided:
         raise next(iter(done.refused.values()))
     refused = [{"item_id": pk, **refusal.as_dict()} for pk, refusal in done.refused.items()]
@@ -177,5 +178,5 @@ def _decide_group(
         "still_waiting": waiting.count(),
     }
     raised = answers.within(map(review_rows.line, done.raised), review_rows.PART_BYTES)
-    body |= answers.filled(now_waiting=raised, refused=answers.within(refused, review_rows.PART_BYTES))
+    body |= answers.non_empty(now_waiting=raised, refused=answers.within(refused, review_rows.PART_BYTES))
     return Reply(body, done.decided[-1].receipt)

@@ -1,10 +1,10 @@
 from typing import Annotated
 
-from flowstate_site.mcp import answers, review_rows, rows
 from flowstate_site.mcp.actions.common import UserRequest
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
+from flowstate_site.mcp.wording import answers, review_rows, rows
 from memory.models import Project, Rule
 from memory.recall import lookup
 from memory.text import limits

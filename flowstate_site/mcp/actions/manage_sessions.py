@@ -3,11 +3,11 @@ from datetime import timedelta
 from typing import Annotated
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, rows, specialist_rows
 from flowstate_site.mcp.actions import common, specialist
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, rows, specialist_rows
 from memory.models import Kind, Note, Project, Record, RowChange, Session
 from memory.recall import lookup
 from memory.text import limits
@@ -67,7 +67,7 @@ def start(
     specialist.component(call, project, focus_component_id)
     if focus_problem_id:
         lookup.record(project, Kind.PROBLEM, focus_problem_id, call.actor)
-    focus = answers.filled(focus_component_id=focus_component_id, focus_problem_id=focus_problem_id)
+    focus = answers.non_empty(focus_component_id=focus_component_id, focus_problem_id=focus_problem_id)
     receipt = knowhow.note_session(session, "", focus, actor=call.actor).receipt if focus else None
     note = "This is your window's session. It closes by itself."
     return Reply({"session_id": session.pk, "project_id": project.pk, "automatic": True, "note": note}, receipt)
@@ -88,7 +88,7 @@ def end(
         raise Refusal("session_missing", f"{project.name} has no session #{session_id}.", "`current` shows yours.")
     if session.window != call.actor.window:
         raise Refusal("not_your_record", f"Session #{session_id} is another window's.", "`current` shows yours.")
-    data = answers.filled(outcomes=list(outcomes))
+    data = answers.non_empty(outcomes=list(outcomes))
     receipt = knowhow.note_session(session, summary, data, actor=call.actor).receipt if summary or data else None
     sessions.close(session, Session.Ending.ENDED)
     summaries.queue_due()

@@ -4,12 +4,12 @@ from typing import Annotated
 from django.db.models import Q
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common, specialist
 from flowstate_site.mcp.actions.common import Details
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, rows
 from memory.models import Note, Project, Skill
 from memory.models.projects import EVERYWHERE
 from memory.recall import lookup
@@ -86,8 +86,10 @@ def save_state(
 ) -> Reply:
     """Save a checkpoint for yourself. For another agent, use manage_handoffs."""
     specialist.check_room(key_facts=key_facts, pending_decisions=pending_decisions)
-    data = answers.filled(key_facts=list(key_facts), pending_decisions=list(pending_decisions))
-    data |= answers.filled(active_problem_ids=list(active_problem_ids), active_component_ids=list(active_component_ids))
+    data = answers.non_empty(key_facts=list(key_facts), pending_decisions=list(pending_decisions))
+    data |= answers.non_empty(
+        active_problem_ids=list(active_problem_ids), active_component_ids=list(active_component_ids)
+    )
     if not (focus_summary or data):
         raise Refusal("bad_request", "There is no state to save.", "Give focus_summary, or any of the lists.")
     note = Note(project=project, note_type=Note.Type.STATE, text=focus_summary, data=data)
@@ -115,7 +117,7 @@ def log_metric(
     outcome: Text = "",
 ) -> Reply:
     """Record how well something that you did went."""
-    data = answers.filled(
+    data = answers.non_empty(
         metric_type=metric_type, effectiveness_score=effectiveness_score, action_taken=action_taken, outcome=outcome
     )
     note = Note(project=project, note_type=Note.Type.METRIC, text=context, data=data)

@@ -3,13 +3,13 @@ from typing import Annotated
 
 from django.db.models import OrderBy
 
-from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import PRIORITY, Details, DueDate, NextStep, WhereIWas
-from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording.answers import Row
 from memory.models import Claim, Event, Kind, LinkType, Priority, Project, Record
 from memory.recall import lookup
 from memory.text import limits
@@ -78,7 +78,7 @@ def next_todos(call: Call, project: Project, limit: int = 5, offset: int = 0) ->
     others = {
         "blocked": answers.within(aside[: len(blocked)], 3_000),
         "blocked_total": board.blocked.count(),
-        **answers.filled(claimed_by_others=answers.within(held, 2_000)),
+        **answers.non_empty(claimed_by_others=answers.within(held, 2_000)),
     }
     total = board.ready.count()
     page = answers.page(call, ready_rows, total=total, offset=offset, key="next", room=answers.ROWS_BYTES - 5_000)
@@ -119,7 +119,7 @@ def add(
     row, more = rows.in_full(saved.record, call.actor)
     parent = next((link.pk for link in saved.links if link.link_type == LinkType.SUBTASK_OF), None)
     blockers = [link.pk for link in saved.links if link.link_type == LinkType.BLOCKS]
-    return Reply(row | more | answers.filled(parent=parent, blockers=blockers), result.receipt)
+    return Reply(row | more | answers.non_empty(parent=parent, blockers=blockers), result.receipt)
 
 
 @manage_todos.action("update", effect=Effect.DESTRUCTIVE)
@@ -151,7 +151,9 @@ def block(
     links, receipt = todos.block(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
     body = {"todo_id": todo_id, "links": [link.pk for link in links], "blocked_by": list(blocked_by)}
     warning = claims.warning(todo, call.actor) if receipt else ""
-    return common.edited(body | answers.filled(blocked_by_problem=blocked_by_problem, claim_warning=warning), receipt)
+    return common.edited(
+        body | answers.non_empty(blocked_by_problem=blocked_by_problem, claim_warning=warning), receipt
+    )
 
 
 @manage_todos.action("unblock", effect=Effect.DESTRUCTIVE)
@@ -164,11 +166,11 @@ def unblock(
     note = _still_waiting(call, todo) or "Nothing blocks it now."
     body = {"todo_id": todo_id, "unblocked_links": [link.pk for link in links][: answers.MOST_ROWS], "note": note}
     warning = claims.warning(todo, call.actor) if receipt else ""
-    return common.edited(body | answers.filled(claim_warning=warning), receipt)
+    return common.edited(body | answers.non_empty(claim_warning=warning), receipt)
 
 
 @manage_todos.action("claim", effect=Effect.ADDITIVE, repeatable=True)
-def claim(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
+def claim(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.DEFAULT_MINUTES) -> Reply:
     """Reserve a todo."""
     todo = _todo(call, project, todo_id)
     saved = claims.claim(todo, minutes, actor=call.actor)
@@ -180,7 +182,7 @@ def claim(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = clai
 
 
 @manage_todos.action("renew", effect=Effect.ADDITIVE, repeatable=True)
-def renew(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.USUAL_MINUTES) -> Reply:
+def renew(call: Call, project: Project, todo_id: TodoId, minutes: Minutes = claims.DEFAULT_MINUTES) -> Reply:
     """Extend your claim."""
     saved = claims.renew(_todo(call, project, todo_id), minutes, actor=call.actor)
     return Reply({"todo_id": todo_id, "renewed": True, **_expiry(saved.row)}, saved.receipt)
@@ -215,7 +217,7 @@ def _todo(call: Call, project: Project, number: int) -> Record:
 
 
 def _still_waiting(call: Call, todo: Record) -> str:
-    blockers = rows.standing([todo], call.actor)[todo.pk].get("blocked_by")
+    blockers = rows.claims_and_links([todo], call.actor)[todo.pk].get("blocked_by")
     return f"It still waits for {', '.join(blockers)}." if isinstance(blockers, list) else ""
 
 

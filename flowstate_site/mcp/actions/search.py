@@ -7,13 +7,13 @@ from typing import Annotated
 from django.db.models import Q
 from django.utils import timezone
 
-from flowstate_site.mcp import answers, rows
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import AsOf
-from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording.answers import Row
 from identity.models import Author
 from memory.models import Category, Kind, Project, Record
 from memory.recall import answers as quoting
@@ -69,7 +69,7 @@ def look_up(
             only["checked_at__isnull"] = False
         found = find.newest(scope, since=since, only=Q(**only), limit=limit, offset=offset)
         return _list_results(call, scope, None, replace(found, mode="newest"), offset, since_hours=since_hours)
-    if named and (only_one := find.meant(named, query)):
+    if named and (only_one := find.single_match(named, query)):
         return _show_record(call, scope, query, only_one, offset, [other for other in named if other != only_one])
     if named:
         return _list_results(call, scope, query, Found(named, len(named), mode="id"), 0)
@@ -91,7 +91,7 @@ def look_up(
 
 def _head(scope: Scope, query: str | None, mode: str) -> Row:
     head = {"records_are": answers.RECORDS_ARE, "query": limits.shorten(query, 200) if query else None, "mode": mode}
-    return head | answers.filled(as_of=times.last_second(scope.as_of) if scope.as_of else None)
+    return head | answers.non_empty(as_of=times.last_second(scope.as_of) if scope.as_of else None)
 
 
 def _show_record(call: Call, scope: Scope, query: str, record: Record, offset: int, namesakes: list[Record]) -> Reply:
@@ -108,12 +108,12 @@ def _list_results(call: Call, scope: Scope, query: str | None, found: Found, off
     beside = _extras(scope, found.records, found)
     listed = [rows.record_in_list(record, query or "") | beside[record.pk] for record in found.records]
     page = answers.page(call, listed, total=found.total, offset=offset, key="results")
-    body = _head(scope, query, found.mode) | page | answers.filled(**more)
+    body = _head(scope, query, found.mode) | page | answers.non_empty(**more)
     return Reply(body, read=[record.reference for record in found.records])
 
 
 def _extras(scope: Scope, records: list[Record], found: Found) -> dict[int, Row]:
-    beside = rows.beside(scope, records)
+    beside = rows.search_extras(scope, records)
     for pk, setter in _tag_setters(records).items():
         beside[pk] |= setter
     if found.mode in (find.BOTH, find.MEANING):
@@ -130,7 +130,7 @@ def _tag_setters(records: list[Record]) -> dict[int, Row]:
     setters = {record.author_id: record.author for record in tagged}
     setters |= Author.objects.in_bulk({record.source_set_by_id for record in tagged} - setters.keys())
     return {
-        record.pk: answers.filled(
+        record.pk: answers.non_empty(
             source_set_by=str(setters[record.source_set_by_id or 0]), source_set_at=record.source_set_at
         )
         for record in tagged
@@ -150,7 +150,7 @@ def _answer_question(scope: Scope, question: str, limit: int) -> Reply:
         if isinstance(row, Record):
             passed_on = ("source_set_by", "source_set_at", "matched_by", "unsettled", "code")
             known = {key: beside[row.pk].get(key) for key in passed_on}
-            source |= answers.filled(status=row.status, source=row.source, **known)
+            source |= answers.non_empty(status=row.status, source=row.source, **known)
             if row.status:
                 label += f" ({row.status})"
             if known["unsettled"]:
@@ -172,7 +172,7 @@ def _answer_question(scope: Scope, question: str, limit: int) -> Reply:
         "answer": "\n".join(answers.within(lines, 6_000)) or "The memory has nothing on that.",
         "sources": answers.within(sources, 8_000),
         "mode": answered.found.mode,
-        **answers.filled(note=" ".join(filter(None, notes))),
+        **answers.non_empty(note=" ".join(filter(None, notes))),
     }
     return Reply(body, read=[record.reference for record in records])
 

@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import answers, specialist_rows
 from flowstate_site.mcp.calls import Call, Reply
+from flowstate_site.mcp.wording import answers, specialist_rows
 from memory.models import Component, Project
 from memory.work import components
 

@@ -4,11 +4,12 @@ from functools import partial
 from typing import Annotated
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import call_log, notices, older_names, review_links
+from flowstate_site.mcp import call_log, flowstate2
 from flowstate_site.mcp.actions.common import AsOf
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.wording import notices, review_links
 from memory.git import paths
 from memory.recall import brief
 from memory.text import limits, times
@@ -33,7 +34,7 @@ def read_brief(
     try:
         found, by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
-        advice = older_names.import_advice() if call.actor.on_this_computer and not refusal.extras["candidates"] else []
+        advice = flowstate2.import_advice() if call.actor.on_this_computer and not refusal.extras["candidates"] else []
         return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
     if moment:
         text = brief.write_as_of(found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief())

@@ -8,13 +8,13 @@ cannot be left empty.
 from collections.abc import Mapping
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import arguments, older_names
+from flowstate_site.mcp import arguments, flowstate2
 from flowstate_site.mcp.arguments import Parameter
 from flowstate_site.mcp.registry import Action, Tool
 from memory.models import Category, Priority, Project, Record
 from memory.text.limits import one_line
 
-READ_BY_THE_GATE = ("action", "model", "window", *older_names.PROJECT_ALIASES)
+READ_BY_THE_GATE = ("action", "model", "window", *flowstate2.PROJECT_ALIASES)
 USUAL_CHOICES = (Priority.NORMAL, Category.OTHER, Record.Status.PENDING, Project.Status.ACTIVE)
 """What a row has if nobody says otherwise."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import older_names, popups
+from flowstate_site.mcp import flowstate2, popups
 from flowstate_site.mcp.calls import Call, Caller
 from flowstate_site.mcp.catalogue import TOOLS
 from flowstate_site.mcp.checks import id_kinds, stray_markup, unused_arguments
@@ -29,7 +29,7 @@ class Request:
 
 def check_markup(name: str, raw: Mapping[str, object]) -> None:
     """Check the call as it was sent, before all else: whatever else is wrong with it may only follow from this."""
-    translations = older_names.translations(name)
+    translations = flowstate2.translations(name)
     tool_names = {name, *(rule.tool for rule in translations)} & TOOLS.keys()
     actions = [action for tool in tool_names for action in TOOLS[tool].actions.values()]
     parameters = [parameter for action in actions for parameter in action.parameters.values()]
@@ -44,7 +44,7 @@ def parse(caller: Caller, name: str, raw: Mapping[str, object], *, is_older_name
     action = _action(tool, raw)
     meant = unused_arguments.meant(tool, raw) if action.writes else frozenset()
     ignored = unused_arguments.check(tool, action, raw, meant, is_older_name=is_older_name)
-    values = _convert(action, {**raw, "project": older_names.project_argument(raw)})
+    values = _convert(action, {**raw, "project": flowstate2.project_argument(raw)})
     model = MODEL.read(raw.get("model")) or ""
     handle = WINDOW.read(raw.get("window")) or ""
 

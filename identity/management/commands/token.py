@@ -26,7 +26,7 @@ class Command(base_command.Command):
         migrate.add_argument("--from", dest="source", metavar="FILE", help="a file with the token alone")
 
     def status(self, **flags: Any) -> None:
-        self.say(f"The token is {tokens.whereabouts()}.")
+        self.say(f"The token is {tokens.describe_storage()}.")
 
     def show(self, **flags: Any) -> None:
         self.stdout.write(tokens.reveal())
@@ -36,7 +36,7 @@ class Command(base_command.Command):
 
     def migrate(self, *, source: str | None, **flags: Any) -> None:
         tokens.reset(self.read(source))
-        self.say(f"The token from {source} is now the only one, and is {tokens.whereabouts()}. Delete that file.")
+        self.say(f"The token from {source} is now the only one, and is {tokens.describe_storage()}. Delete that file.")
 
     def read(self, source: str | None) -> str:
         if not source:

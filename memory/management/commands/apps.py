@@ -39,7 +39,7 @@ class Command(base.Command):
     def list_calls(self, *, name: str, app: str, limit: int, **flags: Any) -> None:
         calls = Activity.objects.select_related("author").order_by("-at", "-pk")
         if app := label(app or name):
-            calls = calls.filter(author__in=Author.objects.called(app))
+            calls = calls.filter(author__in=Author.objects.named(app))
         project_names = dict(Project.objects.values_list("uuid", "name"))
         rows = []
         for call in reversed(calls[: max(1, min(limit, MOST_CALLS))]):
@@ -53,7 +53,7 @@ class Command(base.Command):
             self.say(f"{app} is already paused.")
             return
         message = f"{app} is paused: it can read but not write."
-        if not Author.objects.called(app):
+        if not Author.objects.named(app):
             message += " No app of that name has called yet; see `flowstate apps list`."
         self.say(message)
 

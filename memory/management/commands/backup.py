@@ -46,7 +46,7 @@ class Command(base_command.Command):
             database.prepare()
             loss.accept()
         if flags["offsite"]:
-            offsite.required()
+            offsite.require_state()
         with progress.bar("Backing up", None, "pages") as bar:
 
             def advance(done: int, total: int) -> None:
@@ -69,7 +69,7 @@ class Command(base_command.Command):
             self.say("No backup is due.")
 
     def list_copies(self) -> None:
-        copies = backup_files.listed()
+        copies = backup_files.list_copies()
         rows = [(copy.made_at, filesizeformat(copy.size), copy.path) for copy in copies if copy.is_whole_database]
         self.print_table(["Made", "Size", "File"], rows, if_empty=f"There is no backup in {backup_files.folder()}.")
         if smaller := len(copies) - len(rows):

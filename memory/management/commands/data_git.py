@@ -33,7 +33,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         try:
-            with locks.local_turn("data-git"):
+            with locks.process_lock("data-git"):
                 super().handle(*args, **flags)
         except OSError as error:
             raise Refusal("backup_failed", f"data-git failed: {error}.", "Check the room on the disk.") from error

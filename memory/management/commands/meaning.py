@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib import progress
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.private_files import expand_user
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
 from memory.management import base, extras
@@ -27,7 +27,7 @@ class Command(base.Command):
         subcommands = Subcommands(parser, default="status")
         subcommands.add("status", self.status, "Say whether it is on, and how many records are indexed.")
         enable = subcommands.add("enable", self.enable, "Download the model if need be, and index the records.")
-        about = f"a folder, or a name on Hugging Face (default: {download.USUAL}, 23 MB)"
+        about = f"a folder, or a name on Hugging Face (default: {download.DEFAULT_MODEL}, 23 MB)"
         enable.add_argument("model", nargs="?", help=about)
         subcommands.add("index", self.index, "Index the records that are not indexed yet.")
         subcommands.add("disable", self.disable, "Switch it off, and delete the index.")
@@ -57,8 +57,8 @@ class Command(base.Command):
 
     def enable(self, *, model: str | None, **flags: Any) -> None:
         self.check_packages()
-        model = model or settings.MEANING_MODEL or download.USUAL
-        folder = expanded(model).resolve()
+        model = model or settings.MEANING_MODEL or download.DEFAULT_MODEL
+        folder = expand_user(model).resolve()
         is_local = folder.is_dir()
         if not is_local:
             folder = download.folder_for(model)

@@ -20,9 +20,9 @@ class Command(base_command.Command):
 
     def handle(self, *args: Any, dry_run: bool, **flags: Any) -> None:
         pending = database.pending_migrations()
-        earlier = backup_files.listed()
+        earlier = backup_files.list_copies()
         if not dry_run:
             database.prepare()
         self.say(*(f"{'Would apply' if dry_run else 'Applied'} {name}" for name in pending))
-        self.say(*(f"As it was, it is in {copy.path}." for copy in {*backup_files.listed()} - {*earlier}))
+        self.say(*(f"As it was, it is in {copy.path}." for copy in {*backup_files.list_copies()} - {*earlier}))
         self.say("Nothing was changed." if dry_run and pending else f"{location.database_name()} is up to date.")

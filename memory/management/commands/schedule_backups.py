@@ -27,9 +27,9 @@ class Command(base_command.Command):
         if remove:
             outcome = nightly.switch_off(dry_run=dry_run)
         else:
-            at = nightly.time_from(time, "--time")
+            at = nightly.parse_time(time, "--time")
             if flags["offsite"]:
-                offsite.required()
+                offsite.require_state()
             outcome = nightly.switch_on(launching.find(None), at, dry_run=dry_run)
         self.say(*outcomes.describe(outcome, as_plan=dry_run))
         if not remove and offsite_state.is_on():

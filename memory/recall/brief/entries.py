@@ -12,7 +12,7 @@ from memory.recall.brief import apps, queries
 from memory.recall.brief.choice import Chosen
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.brief.trimming import Item
-from memory.recall.missing_files import Tied
+from memory.recall.missing_files import CodeReferences
 from memory.text import times
 from memory.text.limits import one_line
 from memory.text.quoting import Line
@@ -50,7 +50,9 @@ def current_tags(project: int, shown: Collection[Entry], disputes: Iterable[Disp
     tags = conflict_tags(disputes)
     todos = tuple(entry.pk for entry in shown if entry.kind == Kind.TODO)
     decisions = [entry for entry in shown if entry.kind == Kind.DECISION]
-    in_code = (Tied(one.pk, project, f"{one.summary} {one.details}", one.files, one.unmerged_branch) for one in shown)
+    in_code = (
+        CodeReferences(one.pk, project, f"{one.summary} {one.details}", one.files, one.unmerged_branch) for one in shown
+    )
     for pk, labels in missing_files.labels(in_code).items():
         tags[pk].append(Tag(below=(Line("  Code", "; ".join(labels)),)))
     for pk, tag in [*_todo_tags(project, todos, actor), *_replacement_tags(decisions)]:

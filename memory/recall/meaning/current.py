@@ -29,7 +29,7 @@ kept_in_background = False
 def state() -> State:
     if not kept_in_background:
         return refresh()
-    chosen = choice()
+    chosen = chosen_model()
     loaded_for, loaded = _loaded
     if chosen == loaded_for:
         return loaded
@@ -40,7 +40,7 @@ def refresh() -> State:
     """Load the model that is in use, once, and the vectors that were stored since the last time."""
     global _loaded
     with _lock:
-        chosen = choice()
+        chosen = chosen_model()
         loaded_for, now = _loaded
         if chosen != loaded_for:
             try:
@@ -66,7 +66,7 @@ def open_folder(folder: Path) -> "Vectors":
         raise Refusal("model_unavailable", f"The model in {folder} cannot be loaded: {cause}.", next_step) from error
 
 
-def choice() -> tuple[Path, float] | None:
+def chosen_model() -> tuple[Path, float] | None:
     """Return the chosen model's folder and when it was chosen, so that enabling a broken model again retries it."""
     try:
         folder = files.in_use()

@@ -10,17 +10,19 @@ from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
 from memory.recall.meaning import files
 
-USUAL = "Xenova/all-MiniLM-L6-v2"
-USUAL_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 """The figures in the docs were measured with this revision."""
 
 
 def repository(name: str) -> str:
     """The usual model is also known by its bare name, and by that of the original, which has no quantised file."""
-    if name.removeprefix("sentence-transformers/") == USUAL.partition("/")[2]:
-        return USUAL
+    if name.removeprefix("sentence-transformers/") == DEFAULT_MODEL.partition("/")[2]:
+        return DEFAULT_MODEL
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.A):
-        raise Refusal("bad_request", f"{name!r} is no folder, and no model's name.", f"A name looks like {USUAL}.")
+        raise Refusal(
+            "bad_request", f"{name!r} is no folder, and no model's name.", f"A name looks like {DEFAULT_MODEL}."
+        )
     return name
 
 
@@ -36,7 +38,7 @@ def fetch(name: str) -> None:
         os.environ.update(HF_HOME=scratch, HF_HUB_DISABLE_TELEMETRY="1")  # It reads them as it is imported.
         import huggingface_hub
 
-        revision = USUAL_REVISION if name == USUAL else None
+        revision = DEFAULT_REVISION if name == DEFAULT_MODEL else None
         draft = Path(scratch, "model")
         try:
             listed = [file.rfilename for file in huggingface_hub.model_info(name, revision=revision).siblings or ()]
@@ -49,7 +51,9 @@ def fetch(name: str) -> None:
             next_step = "Check the name and your connection, or give a folder that holds the model."
             raise Refusal("model_unavailable", f"Cannot download {name}: {cause}", next_step) from error
         if not weights:
-            raise Refusal("model_unavailable", f"{name} has no ONNX file.", f"Choose one that has, such as {USUAL}.")
+            raise Refusal(
+                "model_unavailable", f"{name} has no ONNX file.", f"Choose one that has, such as {DEFAULT_MODEL}."
+            )
         shutil.rmtree(draft / ".cache", ignore_errors=True)
         shutil.rmtree(target, ignore_errors=True)
         draft.rename(target)

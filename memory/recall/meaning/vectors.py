@@ -89,13 +89,13 @@ class Vectors:
         records = rows["record"][places[best]].tolist()
         return dict(zip(records, map(self.model.above_floor, cosines[best].tolist()), strict=True))
 
-    def of(self, record: int) -> Floats | None:
+    def vector_of(self, record: int) -> Floats | None:
         with self._lock:
             place = self._places.get(record)
             return None if place is None else self._data[place].astype(np.float32) * self._rows["scale"][place]
 
     def between(self, first: int, second: int) -> float:
-        one, other = self.of(first), self.of(second)
+        one, other = self.vector_of(first), self.vector_of(second)
         return 0 if one is None or other is None else self.model.above_floor(float(one @ other))
 
     def _put(self, record: int, project: int, shelf: int, data: np.ndarray) -> None:
@@ -119,7 +119,9 @@ class Vectors:
             }
 
         packed = {text: self._packed(text) for text in read().values()}
-        with locks.holding("vectors"):  # So that they are committed in the order of their keys, which `load` goes by.
+        with locks.atomic_with(
+            "vectors"
+        ):  # So that they are committed in the order of their keys, which `load` goes by.
             locks.hold_projects(*Record.objects.filter(pk__in=keys).values_list("project", flat=True))
             # Read again under the lock: a record may have been edited meanwhile.
             done = {record: packed[text] for record, text in read().items() if text in packed}

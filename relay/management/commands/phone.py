@@ -8,8 +8,7 @@ from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.subcommands import Subcommands
 from identity import access, command_line, phones
 from memory.management import base
-from relay import status
-from relay.device import state
+from relay.device import state, status
 from relay.phone import qr
 
 

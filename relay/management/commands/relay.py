@@ -14,11 +14,12 @@ from flowstate_site.lib.system.outcomes import Outcome, Verb
 from identity import access, command_line, passphrase
 from identity.management import switches
 from memory.management import base
-from relay import addresses, packages
+from relay import packages
 from relay.device import at_login, enrolling, renewal, state, supervisor, transparency
+from relay.device.status import RelayStatus
 from relay.device.transparency import Findings
 from relay.device.tunnel import CONNECT_SECONDS, State
-from relay.status import RelayStatus
+from relay.transport import addresses
 
 FOREIGN_CERTIFICATE_STATUS = 2
 WHAT_TO_DO = (
@@ -61,7 +62,7 @@ class Command(base.Command):
         if not (code and domain):
             raise Refusal("bad_request", "It needs --relay DOMAIN and --code CODE.", "The relay's operator has both.")
         packages.check("relay enroll")
-        enrolment = enrolling.enrol(addresses.of_relay(domain), code, staging=staging)
+        enrolment = enrolling.enrol(addresses.parse_relay(domain), code, staging=staging)
         if os.environ.get(options.RELAY_DIR.variable):  # An app's service has none of this environment.
             options.RELAY_DIR.save(str(state.folder()))
         self.say(f"Enrolled as {enrolment.hostname}. Getting its certificate, which takes up to a few minutes.")
@@ -100,7 +101,7 @@ class Command(base.Command):
     def forget(self, **flags: Any) -> None:
         if state.stamp() is None:
             raise state.not_enrolled()
-        if console.is_real():
+        if console.is_interactive():
             console.confirm("The address is then lost for good, and coming back takes a new code. Forget it?")
         enrolment = state.find()
         handle = enrolment.handle if enrolment else "this device"

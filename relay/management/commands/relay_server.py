@@ -21,12 +21,14 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
 from memory.management import base
 from memory.text.counts import number_of
-from relay import addresses, certificates, packages, protocol
-from relay.addresses import Address
-from relay.certificates import Pair
+from relay import packages
 from relay.models import Device, Invite
 from relay.server import registry
 from relay.server.registry import Caps
+from relay.tls import certificates
+from relay.tls.certificates import Pair
+from relay.transport import addresses, protocol
+from relay.transport.addresses import Address
 
 if TYPE_CHECKING:
     from relay.server.zone import Zone
@@ -48,7 +50,7 @@ def between(least: int, most: int) -> Callable[[str], int]:
 
 def dns_server(text: str) -> Address:
     try:
-        server = Address.read(text, 53)
+        server = Address.parse(text, 53)
         ipaddress.ip_address(server.host)
     except ValueError as error:
         raise argparse.ArgumentTypeError("must be an IP address, with a port if that is not 53") from error
@@ -93,14 +95,14 @@ class Command(base.Command):
 
         if not flags["domain"]:
             raise Refusal("bad_request", "No domain was given.", "Add --domain relay.example.com.")
-        address = addresses.of_relay(flags["domain"])
-        certificate = Pair.given(flags["tls_cert"], flags["tls_key"])
+        address = addresses.parse_relay(flags["domain"])
+        certificate = Pair.from_flags(flags["tls_cert"], flags["tls_key"])
         acme_directory = ""
         if not certificate:
             authority = certificates.LETS_ENCRYPT_STAGING if flags["staging"] else certificates.LETS_ENCRYPT
             acme_directory = settings.RELAY_OVERRIDES.get("acme_directory", authority)
             # Another domain, or the real authority after the test one, needs a certificate of its own.
-            certificate = Pair.inside(_folder() / address.host / ("staging" if flags["staging"] else ""))
+            certificate = Pair.in_folder(_folder() / address.host / ("staging" if flags["staging"] else ""))
         caps = Caps(flags["max_devices"], flags["max_weekly"])
         zone = self.choose_zone(address.host, **flags)
         relay = Relay(zone, caps, certificate, acme_directory, flags["heartbeat"], flags["idle"], flags["max_streams"])
@@ -121,7 +123,7 @@ class Command(base.Command):
         from relay.server import zone
 
         if flags["dns_server"] and flags["dns_key"] and not flags["dns_command"]:
-            return zone.ByUpdates(under, flags["dns_check"], flags["dns_server"], flags["dns_key"])
+            return zone.Rfc2136Zone(under, flags["dns_check"], flags["dns_server"], flags["dns_key"])
         if not flags["dns_command"] or flags["dns_server"] or flags["dns_key"]:
             next_step = "Give --dns-server with --dns-key, or else --dns-command."
             raise Refusal("bad_request", "The relay needs one way to change its DNS zone.", next_step)
@@ -133,7 +135,7 @@ class Command(base.Command):
             command = []
         if not (command and shutil.which(command[0])):
             raise Refusal("bad_request", "--dns-command names no program that can be run.", "Check its path.")
-        return zone.ByCommand(under, flags["dns_check"], command)
+        return zone.CommandZone(under, flags["dns_check"], command)
 
     def invite(self, *, minutes: int, note: str, **flags: Any) -> None:
         code = registry.invite(timedelta(minutes=minutes), note)
@@ -172,7 +174,7 @@ def _folder() -> Path:
 def _listen(given: str, public: Address) -> socket.socket:
     everywhere = "::" if socket.has_dualstack_ipv6() else "0.0.0.0"
     try:
-        return Address.read(given or everywhere, public.port).listen()
+        return Address.parse(given or everywhere, public.port).listen()
     except (OSError, ValueError, TypeError) as error:
         cause = (getattr(error, "strerror", None) or str(error)).partition(" (")[0]
         message = f"Cannot listen on {given or f'port {public.port}'}: {cause}."

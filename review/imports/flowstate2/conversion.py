@@ -133,8 +133,8 @@ class Conversion:
         text = field.value_from_object(new)
         if not (isinstance(text, str) and field.max_length and len(text) > field.max_length):
             return
-        head = next(overflow.pieces(text, field.max_length - len(CONTINUED) - 10))
-        parts = [*overflow.pieces(text[len(head) :].lstrip(), limits.DETAILS)]
+        head = next(overflow.split(text, field.max_length - len(CONTINUED) - 10))
+        parts = [*overflow.split(text[len(head) :].lstrip(), limits.DETAILS)]
         if archive.type_of(new._meta.label_lower) == "review_item":
             setattr(new, field.attname, head)
             yield from self._further_items(new, parts)
@@ -151,7 +151,7 @@ class Conversion:
             extra.category = Category.OTHER
             extra.details = part
             title = new.summary if isinstance(new, Record) else f"{new.reference}, {limits.one_line(new.title, 100)}"
-            extra.summary = overflow.continued(title, place, len(parts) + 1)
+            extra.summary = overflow.continuation_summary(title, place, len(parts) + 1)
             yield extra
             if isinstance(new, Record):
                 link = Link(id=self.context.unused_id("record_links"), uuid=uuid5(extra.uuid, "link"), **shared)
@@ -172,7 +172,7 @@ class Conversion:
             extra.details = part
             extra.payload = {"category": Category.OTHER.value}
             extra.session_id = extra.rule_id = None
-            extra.summary = overflow.continued(item.summary, place, len(parts) + 1)
+            extra.summary = overflow.continuation_summary(item.summary, place, len(parts) + 1)
             yield extra
 
 

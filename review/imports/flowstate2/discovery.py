@@ -25,7 +25,7 @@ def find(named: Iterable[Path] = ()) -> Path | None:
     return next((path for path in candidates if os.path.isfile(path) and foreign_sqlite.is_older_flowstate(path)), None)  # noqa: PTH113
 
 
-def not_brought_over(named: Iterable[Path] = ()) -> Path | None:
+def find_unimported(named: Iterable[Path] = ()) -> Path | None:
     """Return an older database that has not been imported. This never creates our own database."""
     path = find(named)
     if path and options.may_have_a_database():
@@ -34,7 +34,7 @@ def not_brought_over(named: Iterable[Path] = ()) -> Path | None:
     return path
 
 
-def command(path: Path) -> str:
+def import_command(path: Path) -> str:
     return home.in_this_profile(f'`flowstate import "{path}"`')
 
 
@@ -42,4 +42,4 @@ def offer() -> str:
     """Word the offer to import, while the memory is empty: afterwards, older records may lose their numbers."""
     path = None if Project.objects.exists() else find()
     advice = "Before anything is saved here, the user can bring it over whole, with its numbers:"
-    return f"This computer has an older FlowState's memory. {advice} {command(path)}" if path else ""
+    return f"This computer has an older FlowState's memory. {advice} {import_command(path)}" if path else ""

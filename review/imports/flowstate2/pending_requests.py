@@ -7,7 +7,12 @@ from memory.models import Event, Kind, Project, Record
 from memory.recall import lookup
 from memory.work import edits
 from memory.work.clutter import Finding, Flaw
-from review import conflicts, kinds, queue
+from review import conflicts, queue
+from review.kinds import cleanup as cleanup_items
+from review.kinds import deletes as delete_items
+from review.kinds import edits as edit_items
+from review.kinds import settings as setting_items
+from review.kinds import sources as source_items
 from review.kinds.older import UNPLACED
 from review.models import Item, ItemKind
 from review.safeguards import Level
@@ -22,12 +27,12 @@ def ask_again() -> None:
                 request = _request(item)
             except Refusal:
                 request = None
-            if request is None or queue.waiting(item.project_id, request.fold):
+            if request is None or queue.find_by_fold(item.project_id, request.fold):
                 queue.withdraw(change, item, "It cannot be asked in this FlowState, or has been asked here.")
             else:
                 fields = ("payload", "basis", "fold", "about", "summary")
                 change.update(item, **{name: getattr(request, name) for name in fields})
-            change.is_about(item, Event.QUEUED if item.is_pending else Event.DECIDED)
+            change.describe_as(item, Event.QUEUED if item.is_pending else Event.DECIDED)
     for project in Project.objects.filter(conflicts__isnull=False).distinct():
         conflicts.reconcile(project)
 
@@ -35,18 +40,18 @@ def ask_again() -> None:
 def _request(item: Item) -> Item | None:
     payload = item.payload
     if item.kind == ItemKind.SETTING:
-        return kinds.settings.request_mode(item.project, Level(payload["mode"]), item.details)
+        return setting_items.request_mode(item.project, Level(payload["mode"]), item.details)
     row = lookup.find(None, payload["record_type"], payload["record_id"], ACTOR)
     if item.kind == ItemKind.DELETE:
-        return kinds.deletes.request(row, item.project)
+        return delete_items.request(row, item.project)
     if item.kind == ItemKind.SOURCE:
-        return kinds.sources.request(row) if isinstance(row, edits.Statement) else None
+        return source_items.request(row) if isinstance(row, edits.Statement) else None
     if not isinstance(row, Record):
         return None
     if item.kind == ItemKind.EDIT:
         values = {"summary": item.summary, "status": payload["status"] if row.kind in Record.STATUSES else ""}
         changes = {name: value for name, value in values.items() if value}
-        return kinds.edits.request(row, changes, actor=ACTOR) if changes else None
+        return edit_items.request(row, changes, actor=ACTOR) if changes else None
     original = lookup.record(None, Kind.TODO, payload["original"], ACTOR) if payload.get("original") else None
     if item.target:
         flaw = Flaw.MISFILED
@@ -54,4 +59,4 @@ def _request(item: Item) -> Item | None:
         flaw = Flaw.DUPLICATE if original else Flaw.STALE
     else:
         return None
-    return kinds.cleanup.request(Finding(flaw, row, original, item.target, str(item.target or "")))
+    return cleanup_items.request(Finding(flaw, row, original, item.target, str(item.target or "")))

@@ -117,7 +117,7 @@ def _record(context: Context, kind: Kind, row: Row, summary: str, details: str, 
     record.summary = summary.strip() or "(no text)"
     record.details = details
     if len(record.summary) > limits.SUMMARY:
-        record.summary, parts = overflow.parted(summary, "")
+        record.summary, parts = overflow.fit_to_record(summary, "")
         record.details = paragraphs(*parts, details)
     record.component_id = row.number("component_id")
     record.author_id = context.author_of(table, row)

@@ -50,7 +50,7 @@ class Command(base.Command):
         if clear:
             self.switch(project, None)
         else:
-            self.show(self.project(project, command_line.actor("approvals")))
+            self.show(self.find_optional_project(project, command_line.actor("approvals")))
 
     def turn_on(self, *, project: str | None, **flags: Any) -> None:
         self.switch(project, True)
@@ -74,7 +74,7 @@ class Command(base.Command):
 
     def switch(self, project_name: str | None, is_on: bool | None) -> None:
         """Turn approvals on or off or, with None, drop the setting."""
-        project = self.project(project_name, command_line.actor("approvals"))
+        project = self.find_optional_project(project_name, command_line.actor("approvals"))
         actor = command_line.actor("approvals") if is_on else command_line.owner("approvals")
         scope = safeguards.scope(project)
         where = project.name if project else "the whole install"
@@ -85,16 +85,16 @@ class Command(base.Command):
         self.show(project)
 
     def list_apps(self, *, shows: trust.Shows, **flags: Any) -> None:
-        self.say(f"On the {shows} list: {', '.join(map(str, trust.listed(shows))) or 'no app'}")
+        self.say(f"On the {shows} list: {', '.join(map(str, trust.trusted_apps(shows))) or 'no app'}")
 
     def add_app(self, *, shows: trust.Shows, name: str, sign_in: bool, **flags: Any) -> None:
         actor = command_line.owner("approvals")
-        name = trust.clean(shows, name, trusted=True)
+        name = trust.clean_name(shows, name, trusted=True)
         console.confirm(terminal.escape(f"An answer from {name} will count as your own decision. Trust it?"))
-        trust.choose(shows, name, is_sign_in=sign_in, trusted=True, actor=actor)
+        trust.set_trust(shows, name, is_sign_in=sign_in, trusted=True, actor=actor)
         self.list_apps(shows=shows)
 
     def remove_app(self, *, shows: trust.Shows, name: str, sign_in: bool, **flags: Any) -> None:
-        name = trust.clean(shows, name, trusted=False)
-        trust.choose(shows, name, is_sign_in=sign_in, trusted=False, actor=command_line.actor("approvals"))
+        name = trust.clean_name(shows, name, trusted=False)
+        trust.set_trust(shows, name, is_sign_in=sign_in, trusted=False, actor=command_line.actor("approvals"))
         self.list_apps(shows=shows)

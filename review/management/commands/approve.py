@@ -11,6 +11,8 @@ from memory.models import Category
 from memory.models.records import PRIORITIES
 from review import decisions, kinds
 from review.decisions import Decided
+from review.kinds import conflicts as conflict_items
+from review.kinds import deletes as delete_items
 from review.kinds.base import Choice
 from review.management import deciding
 from review.models import Item, ItemKind
@@ -26,7 +28,7 @@ class Command(deciding.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
-        parser.add_argument("--keep", choices=kinds.conflicts.KEEP, help="for a conflict: a is the older")
+        parser.add_argument("--keep", choices=conflict_items.KEEP, help="for a conflict: a is the older")
         parser.add_argument("--move-to", metavar="PROJECT", help="for a misfiled record: another project")
         edits = parser.add_argument_group("edits to one item")
         for name in ("summary", "details", "component"):
@@ -38,7 +40,9 @@ class Command(deciding.Command):
         edits = {name: flags[name] for name in EDITS if flags[name] is not None}
         if "priority" in edits:
             edits["priority"] = PRIORITIES[edits["priority"]]
-        choice = Choice(edits, flags["keep"] or "", self.project(flags["move_to"], command_line.owner(self.verb)))
+        choice = Choice(
+            edits, flags["keep"] or "", self.find_optional_project(flags["move_to"], command_line.owner(self.verb))
+        )
         if (edits or choice.move_to) and len(flags["ids"]) != 1:
             raise Refusal("bad_request", "An edit is for one item.", "Name just that one.")
         if flags["group"]:
@@ -47,15 +51,15 @@ class Command(deciding.Command):
             self.decide_each(flags, lambda item, by: self.ask(item, by, choice))
 
     def ask(self, item: Item, by: Decider, choice: Choice) -> Decided | None:
-        kinds.of(item).check(item, by.actor)
+        kinds.handler_for(item).check(item, by.actor)
         if item.conflict_id and not choice.keep:
             keep = console.ask("Keep a, b or both?").lower()
-            if keep not in kinds.conflicts.KEEP and (keep or item.kind == ItemKind.DISAGREEMENT):
+            if keep not in conflict_items.KEEP and (keep or item.kind == ItemKind.DISAGREEMENT):
                 raise Refusal("keep_required", "That is none of a, b and both.", "Nothing was decided.")
             choice = replace(choice, keep=keep)
-        if kinds.deletes.name_to_confirm(item):
+        if delete_items.name_to_confirm(item):
             choice = replace(choice, confirm_name=console.ask("Type the project's name:"))
         for name, value in choice.edits.items():
             self.say(f"Your {name}: {getattr(value, 'label', value)}")
         keeping = f", keeping {choice.keep}" if item.conflict_id and choice.keep else ""
-        return decisions.approve(item, by, choice) if console.agrees(f"Approve #{item.pk}{keeping}?") else None
+        return decisions.approve(item, by, choice) if console.ask_yes_no(f"Approve #{item.pk}{keeping}?") else None

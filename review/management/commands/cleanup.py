@@ -19,7 +19,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, project: str, queue: bool, **options: Any) -> None:
         actor = command_line.actor("cleanup")
-        chosen = self.named(project, actor)
+        chosen = self.find_project(project, actor)
         if not queue:
             found = cleanup.suggestions(chosen, list(Flaw), actor=actor)
             for item in found:

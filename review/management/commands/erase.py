@@ -12,9 +12,9 @@ from flowstate_site.lib import console, terminal
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line
-from memory.journal.history import Named
+from memory.journal.history import RecordName
 from memory.management import base
-from memory.text.counts import counted
+from memory.text.counts import describe_counts
 from memory.text.limits import one_line
 from review.erasing import erase, other_copies, scope
 from review.erasing.scope import Scope
@@ -23,7 +23,7 @@ ABBREVIATIONS = {"d": "decision", "r": "rule", "item": scope.ITEM}
 SHOWN = 20
 
 
-def named(text: str) -> Named:
+def parse_reference(text: str) -> RecordName:
     parts = re.fullmatch(r"([a-z_]+?)[:# ]*([0-9]{1,9})", text.strip().lower())
     if parts and (record_type := ABBREVIATIONS.get(parts[1], parts[1])) in scope.TYPES:
         return record_type, int(parts[2])
@@ -44,12 +44,14 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("names", nargs="*", type=named, metavar="TYPE:ID", help="such as decision:12, rule:3 or project:2")
+        add(
+            "names", nargs="*", type=parse_reference, metavar="TYPE:ID", help="such as decision:12, rule:3 or project:2"
+        )
         add("--deleted-before", type=parse_days, metavar="DAYS", help="all that was deleted at least so many days ago")
         add("--dry-run", action="store_true", help="only say what would go")
         add("--finish", action="store_true", help="only clear up after one that was cut off")
 
-    def handle(self, *args: Any, names: list[Named], deleted_before: timedelta | None, **flags: Any) -> None:
+    def handle(self, *args: Any, names: list[RecordName], deleted_before: timedelta | None, **flags: Any) -> None:
         if [bool(names), deleted_before is not None, flags["finish"]].count(True) != 1:
             raise Refusal("bad_request", "Name what is to be erased, or give --deleted-before.", "One or the other.")
         if not flags["dry_run"] and erase.finish():
@@ -59,9 +61,9 @@ class Command(base.Command):
             return
         actor = command_line.actor("erase") if flags["dry_run"] else command_line.owner("erase")
         if deleted_before is None:
-            find = partial(scope.of_named, names, actor)
+            find = partial(scope.for_records, names, actor)
         else:
-            find = partial(scope.of_deleted_before, timezone.now() - deleted_before)
+            find = partial(scope.for_deleted_before, timezone.now() - deleted_before)
         found = find()
         self.show(found)
         if not found.rows:
@@ -82,5 +84,5 @@ class Command(base.Command):
             self.say(f"{row.reference}: {one_line(other_copies.title(row), 80)}".removesuffix(": "))
         more = Counter(name for name, _ in found.rows.keys() - {row.named for row in found.asked_for[:SHOWN]})
         if more:
-            self.say(f"And with that: {counted(more)}.")
+            self.say(f"And with that: {describe_counts(more)}.")
         self.say(*other_copies.lines(found))

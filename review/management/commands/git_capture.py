@@ -4,7 +4,7 @@ from django.core.management.base import CommandParser
 from django.db.models import QuerySet
 
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.private_files import expand_user
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line, pauses
@@ -35,7 +35,9 @@ class Command(base.Command):
         for row in self.captures(project):
             last = capture.last_captured(row)
             setting = "on" if row.is_enabled else "off"
-            rows.append((row.project.name, setting, capture.root(row), last, last.captured_at if last else None))
+            rows.append(
+                (row.project.name, setting, capture.repository_root(row), last, last.captured_at if last else None)
+            )
         hint = "Git capture is off. `flowstate git-capture enable` switches it on."
         self.print_table(["Project", "Capture", "Repository", "Last commit", "Captured"], rows, if_empty=hint)
 
@@ -43,7 +45,7 @@ class Command(base.Command):
         actor = command_line.actor("git-capture")
         chosen = self.project_to_change(project, repo, actor)
         folder = repo or next(iter(ties.paths_of(chosen)), ".")
-        saved = capture.enable(chosen, str(expanded(folder).absolute()), actor=actor)
+        saved = capture.enable(chosen, str(expand_user(folder).absolute()), actor=actor)
         self.say(f"The subjects of new commits in {saved.row.path} become changes in {chosen.name}.")
 
     def disable(self, *, project: str | None, repo: str | None, **flags: Any) -> None:
@@ -72,14 +74,14 @@ class Command(base.Command):
 
     def captures(self, project_name: str | None) -> QuerySet[Capture]:
         captures = Capture.objects.select_related("project").order_by("pk")
-        project = self.project(project_name, command_line.actor("git-capture"))
+        project = self.find_optional_project(project_name, command_line.actor("git-capture"))
         return captures.filter(project=project) if project else captures
 
     def project_to_change(self, name: str | None, repo: str | None, actor: Actor) -> Project:
         if not actor.is_owner:
             pauses.check(actor)
         if name is not None:
-            return self.named(name, actor)
-        if tie := ties.locate(str(expanded(repo or ".").absolute()), actor=actor):
+            return self.find_project(name, actor)
+        if tie := ties.locate(str(expand_user(repo or ".").absolute()), actor=actor):
             return tie.project
         raise self.unknown_project(projects.not_found("", actor=actor))

@@ -6,8 +6,9 @@ from django.core.management.base import CommandParser
 from flowstate_site.lib import console
 from identity import command_line
 from memory.text import times
-from review import batches, kinds
-from review.imports import undoing
+from review import kinds
+from review.imports import batches, undoing
+from review.imports import kinds as import_items
 from review.imports.readers import all_readers
 from review.management import base, importing
 from review.models import Route
@@ -35,7 +36,7 @@ class Command(importing.Command):
             super().handle(**flags)
 
     def show(self, item_id: int) -> None:
-        for entry in kinds.imports.proposed(undoing.find(item_id, command_line.actor(self.name))).iterator():
+        for entry in import_items.proposed(undoing.find(item_id, command_line.actor(self.name))).iterator():
             day = times.day(datetime.fromisoformat(entry.data["at"])) if "at" in entry.data else ""
             marks = [entry.data["kind"], day, "left out" if entry.is_left_out else ""]
             self.say(f"{', '.join(filter(None, marks))}: {entry.data['summary']}")
@@ -44,16 +45,16 @@ class Command(importing.Command):
 
     def undo(self, item_id: int, *, dry_run: bool) -> None:
         item = undoing.find(item_id, command_line.actor(self.name))
-        self.say(f"#{item.pk} in {item.project.name}: {kinds.of(item).title(item)}")
+        self.say(f"#{item.pk} in {item.project.name}: {kinds.handler_for(item).title(item)}")
         if dry_run:
-            self.say(f"Of its records, {batches.standing_records(item):,} are saved. Nothing was changed.")
+            self.say(f"Of its records, {batches.count_saved_records(item):,} are saved. Nothing was changed.")
             return
         decider = Decider(command_line.owner(self.name), Route.TERMINAL)
         undoing.check_is_approved(item)
         console.confirm("Take its records out again?")
-        item = undoing.take_back(item, decider)
+        item = undoing.undo(item, decider)
         base.finish_import(item, "Removing")
         message = "The import is undone."
-        if kept := batches.standing_records(item):
+        if kept := batches.count_saved_records(item):
             message += f" Records that stay, since they were edited or linked: {kept:,}."
         self.say(message)

@@ -8,4 +8,4 @@ class Command(importing.Command):
     name = "import-md"
 
     def check_contents(self, contents: Contents) -> None:
-        importer.as_markdown_copies(contents)
+        importer.treat_as_markdown_export(contents)

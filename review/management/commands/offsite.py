@@ -64,7 +64,7 @@ class Command(base.Command):
             self.say(offsite.SAVE_THE_CODE)
 
     def push(self, *, dry_run: bool, replace_newer: bool, **flags: Any) -> None:
-        offsite.required()
+        offsite.require_state()
         if dry_run:
             self.say(offsite.push(replace_newer=replace_newer, dry_run=True))
         else:
@@ -73,7 +73,7 @@ class Command(base.Command):
     def key(self, *, enter: bool, **flags: Any) -> None:
         command_line.owner("offsite")
         if enter:
-            offsite.enter(self.ask_for_code())
+            offsite.enter_code(self.ask_for_code())
             self.say("The key is back in its place.")
             return
         code = offsite.code()
@@ -100,11 +100,13 @@ class Command(base.Command):
     def ask_for_code(self) -> Code:
         """Read the recovery code. It is never an argument, which would stay in the shell's history."""
         try:
-            return Code.read(
-                getpass.getpass("Recovery code: ") if console.is_real() else sys.stdin.read(1_000).lstrip("\ufeff")
+            return Code.parse(
+                getpass.getpass("Recovery code: ")
+                if console.is_interactive()
+                else sys.stdin.read(1_000).lstrip("\ufeff")
             )
         except (EOFError, UnicodeError):
-            return Code.read("")
+            return Code.parse("")
 
     def is_empty(self) -> bool:
         if not database.exists():

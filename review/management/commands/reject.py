@@ -25,7 +25,11 @@ class Command(deciding.Command):
             return decisions.reject(item, by, reason)
 
         def ask(item: Item, by: Decider) -> Decided | None:
-            return reject(item, by) if console.agrees(f"Reject #{item.pk} ({kinds.of(item).reject_label})?") else None
+            return (
+                reject(item, by)
+                if console.ask_yes_no(f"Reject #{item.pk} ({kinds.handler_for(item).reject_label})?")
+                else None
+            )
 
         if flags["group"]:
             self.decide_group(flags, reject)

@@ -49,7 +49,7 @@ class Command(base.Command):
             self.say(f"{then.name} already is as the backup has it.")
         else:
             conflicts.reconcile(Project.objects.get(uuid=then.uuid))
-            job_results.note(job_results.RESTORE, f"Project #{then.pk} was put back to {path.name}.")
+            job_results.record(job_results.RESTORE, f"Project #{then.pk} was put back to {path.name}.")
             self.say(
                 f"{then.name} is as the backup has it. The other projects are as they were.",
                 f"Its history can undo that. The memory as it was is in {done.safety_copy}.",

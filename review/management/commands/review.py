@@ -51,8 +51,8 @@ class Command(base.Command):
             self.list_waiting(project, after)
             return
         item = queue.find(item_id, actor=self.reader)
-        self.stdout.write(Description.of(item, self.reader).as_text())
-        if why := descriptions.outdated(item, self.reader):
+        self.stdout.write(Description.for_item(item, self.reader).as_text())
+        if why := descriptions.why_outdated(item, self.reader):
             self.say(f"Out of date: {why}")
 
     def list_waiting(self, project_name: str | None, after: int) -> None:
@@ -60,7 +60,7 @@ class Command(base.Command):
         sessions.sweep()
         summaries.queue_due()
         cleanup.withdraw_moot()
-        project = self.project(project_name, self.reader)
+        project = self.find_optional_project(project_name, self.reader)
         waiting = Item.objects.waiting_for(self.reader, project)
         items = list(waiting.filter(pk__gt=after).for_display().order_by("pk")[: LISTED + 1])
         if not items:
@@ -76,7 +76,7 @@ class Command(base.Command):
 
     def list_records(self, *, item_id: int, **flags: Any) -> None:
         item = queue.find(item_id, actor=self.reader)
-        summaries.check_is_one(item)
+        summaries.check_is_summary(item)
         rows = []
         for record in summaries.records(item, self.reader):
             verbs = ", ".join(record.verbs) if item.is_pending else ""
@@ -91,19 +91,19 @@ class Command(base.Command):
         listed = summaries.find(queue.find_pending(item.pk, actor=owner), summaries.clean_name(name), verb, owner)
         if listed.row:
             self.say(f"{listed.row.reference}: {listed.row.title}")
-        if listed.row and verb == summaries.Verb.REMOVE and (others := Removal.of(listed.row).rows[1:]):
+        if listed.row and verb == summaries.Verb.REMOVE and (others := Removal.for_row(listed.row).rows[1:]):
             self.say(f"With it would go: {one_line(', '.join(row.reference for row in others), 300)}")
         console.confirm(f"{verb.capitalize()} {listed.name}?")
         summaries.decide_record(item, listed.name, verb, Decider(owner, Route.TERMINAL))
         self.say(f"Done. Summary #{item.pk} waits until you approve or reject it.")
 
     def mode(self, *, mode: str | None, kinds: list[str], clear: bool, **flags: Any) -> None:
-        project = self.project(flags["project"], self.reader)
+        project = self.find_optional_project(flags["project"], self.reader)
         where = project.name if project else "the whole install"
         if kinds and not mode:
             raise Refusal("bad_request", "--kinds goes with a mode.", "Write `flowstate review mode types --kinds …`.")
         if mode or clear:
-            new = safeguards.level(Mode(mode) if mode else None, [Kind(kind) for kind in kinds], clear=clear)
+            new = safeguards.parse_level(Mode(mode) if mode else None, [Kind(kind) for kind in kinds], clear=clear)
             owner = command_line.owner("review.mode")
             console.confirm(terminal.escape(f"Set the review mode of {where} to {str(new) or 'none of its own'}?"))
             intake.set_mode(project, new, actor=owner)

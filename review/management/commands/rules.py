@@ -29,7 +29,7 @@ class Command(base.Command):
             subparser.add_argument("rule_id", type=base.number, metavar="ID")
 
     def handle(self, *args: Any, project: str | None, **flags: Any) -> None:
-        super().handle(*args, project=self.project(project, command_line.actor("rules")), **flags)
+        super().handle(*args, project=self.find_optional_project(project, command_line.actor("rules")), **flags)
 
     def list_rules(self, *, project: Project | None, **flags: Any) -> None:
         found = project.rules.in_force() if project else Rule.objects.in_force()

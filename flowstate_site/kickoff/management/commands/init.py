@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import call_command
 
 from flowstate_site.kickoff import imports, interview, place, state
-from flowstate_site.kickoff.interview import Voice
+from flowstate_site.kickoff.interview import Prompter
 from flowstate_site.kickoff.management import base
 from flowstate_site.kickoff.place import Place
 from flowstate_site.kickoff.state import Interview, Preferences, State
@@ -30,17 +30,17 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         actor = self.checked_writer("init")
-        here = place.here(actor)
-        with place.alone_in(here.folder):
+        here = place.find(actor)
+        with place.locked(here.folder):
             saved = state.load(here.folder)
             preferences = self.preferences(saved, flags)
             is_interview = self.needs_interview(here, saved, preferences, "skip_interview" in flags, actor)
-            voice = Voice() if is_interview else None
+            voice = Prompter() if is_interview else None
             name = self.choose_name(here, preferences, voice, actor)
             answers = saved.interview if saved else Interview()
             if voice:
-                answers = interview.hold(voice, answers)
-            interview.check(answers)
+                answers = interview.ask_all(voice, answers)
+            interview.check_for_secrets(answers)
             preferences.project_name = name
             with state.changing(here.folder) as current:  # First, so that nothing ever has to be typed again.
                 current.interview = answers
@@ -62,15 +62,15 @@ class Command(base.Command):
             message = f"There is no {state.NAME} in {here.folder} to take the answers from."
             raise Refusal("bad_request", message, "Leave out --skip-interview.")
         # The file may have come with a clone, flag and all, and its answers are about to become the owner's words.
-        unseen = [*interview.news(here.project, saved.interview).values()]
+        unseen = [*interview.new_answers(here.project, saved.interview).values()]
         unseen += [record.summary for record in interview.unconfirmed(here.project, saved.interview)]
         if flag_was_typed or not (unseen and actor.is_owner):
             return False
         self.say(f"{state.NAME} says:", *(f"  {' '.join(answer.split())}" for answer in unseen))
-        preferences.skip_interview = console.agrees("Save these as your own decisions?")
+        preferences.skip_interview = console.ask_yes_no("Save these as your own decisions?")
         return not preferences.skip_interview
 
-    def choose_name(self, here: Place, preferences: Preferences, voice: Voice | None, actor: Actor) -> str:
+    def choose_name(self, here: Place, preferences: Preferences, voice: Prompter | None, actor: Actor) -> str:
         def check_name(name: str) -> str:
             secrets.check("name", name)
             if here.project:
@@ -81,7 +81,7 @@ class Command(base.Command):
             taken = Project.objects.filter(key=names.key(name)).first()
             if not taken:
                 return names.clean(name)
-            if voice and actor.is_owner and console.agrees(f"There is a project {name!r}. Is it this one?"):
+            if voice and actor.is_owner and console.ask_yes_no(f"There is a project {name!r}. Is it this one?"):
                 return taken.name
             next_step = "Give another name or, if it is this one, run `flowstate projects bind NAME` first."
             raise Refusal("name_taken", f"There is a project {taken.name} already.", next_step)
@@ -110,12 +110,12 @@ class Command(base.Command):
                 self.say(f"  Waits for review as #{result.item.pk}: {result.item.summary}")
         return project, any(isinstance(result, Logged) or not result.is_repeat for result in saved)
 
-    def offer_imports(self, folder: Path, project: Project, voice: Voice | None) -> None:
-        for path in imports.worth_offering(folder):
+    def offer_imports(self, folder: Path, project: Project, voice: Prompter | None) -> None:
+        for path in imports.find_importable(folder):
             name = path.relative_to(folder).as_posix()
             if voice is None:
                 self.say(f"`flowstate import {name}` would bring in what that says.")
-            elif voice.agrees(f"Import {name}? It then waits for your review."):
+            elif voice.ask_yes_no(f"Import {name}? It then waits for your review."):
                 try:
                     call_command("import", str(path), project=f"#{project.pk}", stdout=self.stdout, stderr=self.stderr)
                 except Refusal as refusal:

@@ -11,11 +11,11 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line
 from identity.actor import Actor
+from memory.management import everyday
+from memory.management.everyday import READER
 from memory.models import Kind, Project, Record
 from memory.work import deletes
 from review import intake
-from review.management import everyday
-from review.management.everyday import READER
 
 
 class Command(everyday.Command):
@@ -32,11 +32,11 @@ class Command(everyday.Command):
         clear.add_argument("--undo", action="store_true", help="bring back what the last one removed")
 
     def search(self, *, words: list[str], as_json: bool, **flags: Any) -> None:
-        project = place.here(READER).tied_project()
+        project = place.find(READER).tied_project()
         call_command("search", "--", *words, project=f"#{project.pk}", as_json=as_json, stdout=self.stdout)
 
     def stats(self, *, as_json: bool, **flags: Any) -> None:
-        project = place.here(READER).tied_project()
+        project = place.find(READER).tied_project()
         records = dict.fromkeys(Kind.values, 0) | dict(project.records.values_list("kind").annotate(Count("pk")))
         still_open = {kind: project.records.filter(kind=kind).open().count() for kind in Record.STATUSES}
         waiting = project.review_items.pending().count()
@@ -49,7 +49,7 @@ class Command(everyday.Command):
         self.print_table(["Kind", "Records", "Open"], rows)
 
     def clear(self, *, undo: bool, **flags: Any) -> None:
-        project = place.here(READER).tied_project()
+        project = place.find(READER).tied_project()
         actor = command_line.owner("memory")
         if undo:
             self.undo_clear(project, actor)
@@ -71,7 +71,7 @@ class Command(everyday.Command):
             raise Refusal(
                 "nothing_to_undo", f"{project.name} has not been cleared, or is back.", "Nothing was changed."
             )
-        done, _ = intake.take_back(cleared, project=project, actor=actor)
+        done, _ = intake.undo_change(cleared, project=project, actor=actor)
         self.say(f"It is back: {project.name} has {project.records.count():,} records.")
         for skipped in done.skipped[:10]:
             self.say(f"  Not all of {skipped.row.reference}: {skipped.why}.")

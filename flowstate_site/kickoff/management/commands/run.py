@@ -12,15 +12,15 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         actor = self.checked_writer("run")
-        here = place.here(actor)
-        with place.alone_in(here.folder):
+        here = place.find(actor)
+        with place.locked(here.folder):
             if (saved := state.load(here.folder)) is None:
                 raise Refusal("bad_request", f"There is no {state.NAME} in {here.folder}.", "Run `flowstate init`.")
             if here.project is None:
                 next_step = "`flowstate init --skip-interview` makes one from that file."
                 raise Refusal("project_required", f"{here.folder} has a {state.NAME}, but no project.", next_step)
-            interview.check(saved.interview)
-            if lacking := [question.title.lower() for question in interview.news(here.project, saved.interview)]:
+            interview.check_for_secrets(saved.interview)
+            if lacking := [question.title.lower() for question in interview.new_answers(here.project, saved.interview)]:
                 self.say(f"The memory does not have these answers of {state.NAME}: {', '.join(lacking)}.")
                 self.say("`flowstate init --skip-interview` saves them.")
             with state.changing(here.folder) as current:

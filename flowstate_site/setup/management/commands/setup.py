@@ -9,7 +9,7 @@ from django.core.management.base import CommandParser
 from flowstate_site.lib import base_command, console, folder_care, github, home
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.options import BACKUP_TIME, HOOKS, REMIND, SERVER, SERVER_CA_FILE, UPDATE_CHECK
-from flowstate_site.lib.private_files import expanded
+from flowstate_site.lib.private_files import expand_user
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import launching
 from flowstate_site.lib.system.outcomes import Outcome, Verb, describe
@@ -71,11 +71,13 @@ class Command(base_command.Command):
         add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
 
     def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
-        may_ask = console.is_real() and not flags["yes"] and not dry_run
+        may_ask = console.is_interactive() and not flags["yes"] and not dry_run
         former_server = SERVER.as_set()[0]
         steps = self.plan_removal(flags) if remove else self.plan_connection(flags, may_ask=may_ask)
         older = self.find_older_memory(steps)
-        imports_older = older is not None and (flags["yes"] or (may_ask and console.agrees("Bring it over, whole?")))
+        imports_older = older is not None and (
+            flags["yes"] or (may_ask and console.ask_yes_no("Bring it over, whole?"))
+        )
         if may_ask and any(outcome.verb.changes for outcome in steps.carry_out(dry_run=True)):
             self.carry_out(steps, dry_run=True)
             console.confirm("Go ahead?")
@@ -95,7 +97,7 @@ class Command(base_command.Command):
                 is_ok = False
             self.say_what_is_next(steps, outcomes, has_moved=SERVER.get_anew() != former_server)
         if older and not imports_older:
-            self.say(f"To bring the older memory over: {discovery.command(older)}")
+            self.say(f"To bring the older memory over: {discovery.import_command(older)}")
         if not is_ok or any(outcome.verb is Verb.FAILED for outcome in outcomes):
             raise Refusal("bad_request", "Not everything could be done.", "Mend what is named above, and run it again.")
 
@@ -114,7 +116,7 @@ class Command(base_command.Command):
         if with_skill is None:
             with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
             if may_ask and not with_skill:
-                with_skill = console.agrees("Install the skill that teaches your AI when to use FlowState?")
+                with_skill = console.ask_yes_no("Install the skill that teaches your AI when to use FlowState?")
         if member:
             return plan.Connect(launcher, apps, files, hooks, False, with_skill, member=member)
         backup_time, repository = self.choose_backups(flags, may_ask=may_ask)
@@ -139,13 +141,13 @@ class Command(base_command.Command):
 
     def choose_backups(self, flags: dict[str, Any], *, may_ask: bool) -> tuple[tuple[int, int] | None, str]:
         """Return the time of the nightly backup if it is to be scheduled, and the repository for the off-site copy."""
-        time = nightly.time_from(flags["backup_time"], "--backup-time")
+        time = nightly.parse_time(flags["backup_time"], "--backup-time")
         repository = flags["offsite_github"]
         schedule = flags["schedule_backups"]
         if schedule is None and (repository or flags["backup_time"]):
             schedule = True
         elif schedule is None and may_ask and not BACKUP_TIME.get():
-            schedule = console.agrees("It backs up daily while an app is open. Back up every night as well?")
+            schedule = console.ask_yes_no("It backs up daily while an app is open. Back up every night as well?")
         if schedule and may_ask and not (repository or flags["no_offsite"] or offsite_state.is_on()):
             repository = console.ask("For an encrypted copy at GitHub, a private repository's OWNER/NAME (or Enter):")
         if schedule is None and BACKUP_TIME.get() and nightly.REGISTRATION.present():
@@ -157,7 +159,7 @@ class Command(base_command.Command):
         if isinstance(steps, plan.Remove) or steps.member:
             return None
         apps = [*clients.KNOWN, *map(clients.of_file, steps.own_configs)]
-        if path := discovery.not_brought_over(older_databases.named_by(apps)):
+        if path := discovery.find_unimported(older_databases.named_by(apps)):
             self.say(f"An older FlowState's memory is in {path}. It is only ever read.")
         return path
 
@@ -165,9 +167,9 @@ class Command(base_command.Command):
         """Return whether it worked."""
         database.prepare()
         try:
-            importing.Command().bring(path, None, Options(), dry_run=False, is_confirmed=True)
+            importing.Command().import_path(path, None, Options(), dry_run=False, is_confirmed=True)
         except Refusal as refusal:
-            self.warn(f"{refusal} The command is {discovery.command(path)}.")
+            self.warn(f"{refusal} The command is {discovery.import_command(path)}.")
             return False
         return True
 
@@ -186,7 +188,7 @@ class Command(base_command.Command):
         return [client for client in clients.KNOWN if any(client in groups[name] for name in names)]
 
     def choose_files(self, flags: dict[str, Any]) -> list[Path]:
-        files = [expanded(name).absolute() for name in flags["config"]]
+        files = [expand_user(name).absolute() for name in flags["config"]]
         for path in files:
             if path.is_dir() or not path.parent.is_dir():
                 raise Refusal("bad_request", f"{path} is not a file in a folder that exists.", "Check --config.")

@@ -146,6 +146,6 @@ class Command(base_command.Command):
     def confirm(self, question: str, *, yes: bool, user_said: str) -> None:
         """Ask the owner, unless --yes comes from a real terminal or with the user's words."""
         secrets.check("--user-said", user_said)
-        if not (yes and (user_said.strip() or console.is_real())):
+        if not (yes and (user_said.strip() or console.is_interactive())):
             command_line.owner("update")
             console.confirm(question)

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from flowstate_site.lib.help_groups import Group
 from identity import command_line
 from memory.export import markdown_copy
-from review.management import base, exporting
+from memory.management import base, exporting
 
 
 class Command(base.Command):
@@ -19,7 +19,7 @@ class Command(base.Command):
 
     def handle(self, *args: Any, project: str, out: str | None, **flags: Any) -> None:
         actor = command_line.actor("export-md")
-        chosen = self.named(project, actor)
+        chosen = self.find_project(project, actor)
         name = "-".join(["flowstate", *re.findall(r"\w+", chosen.name.lower())])[:60]
         lines = markdown_copy.write(chosen, actor)
         if saved := exporting.save(lines, out, f"{name}-{chosen.pk}.md", markdown_copy.SIGN):

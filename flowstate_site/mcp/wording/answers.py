@@ -26,7 +26,7 @@ M = TypeVar("M", bound=Model)
 Row = dict[str, object]
 
 
-def filled(**values: object) -> Row:
+def non_empty(**values: object) -> Row:
     return {key: value for key, value in values.items() if value not in (None, "", [])}
 
 

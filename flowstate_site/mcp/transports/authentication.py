@@ -8,7 +8,8 @@ from django.http import HttpRequest, JsonResponse
 from flowstate_site.lib import listeners, options
 from flowstate_site.lib.listeners import Listener
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import throttles, workers
+from flowstate_site.mcp import workers
+from flowstate_site.mcp.transports import throttles
 from identity import access, keys, tokens
 from identity.actor import IdentifiedBy
 from identity.models import Credential
@@ -37,7 +38,7 @@ async def admit(request: HttpRequest) -> Admitted | JsonResponse:
         return JsonResponse(refusal.as_dict(), status=403 if refusal.code == "token_exposed" else 503)
     if admitted is None:
         wait = await throttles.strangers.take(address)
-        return listeners.too_many(wait) if wait else _unauthorized(request)
+        return listeners.rate_limited_response(wait) if wait else _unauthorized(request)
     # A key cannot be guessed, so its holder gets in whatever else comes from that address. A chosen token might be.
     if admitted.credential:
         wait = await throttles.clients.take(admitted.client)
@@ -45,7 +46,7 @@ async def admit(request: HttpRequest) -> Admitted | JsonResponse:
         wait = 0
     else:
         wait = await throttles.strangers.wait(address) or await throttles.clients.take(address)
-    return listeners.too_many(wait) if wait else admitted
+    return listeners.rate_limited_response(wait) if wait else admitted
 
 
 async def is_still_admitted(request: HttpRequest) -> bool:
@@ -59,7 +60,7 @@ async def is_still_admitted(request: HttpRequest) -> bool:
 async def _recognise(request: HttpRequest) -> Admitted | None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     secret = secret.strip()
-    listener = listeners.of(request)
+    listener = listeners.listener_of(request)
     is_local = listeners.is_from_this_computer(request)
     if scheme.lower() != "bearer":
         return None
@@ -79,7 +80,7 @@ async def _recognise(request: HttpRequest) -> Admitted | None:
 
 
 def _find_credential(secret: str, listener: Listener, is_in_the_clear: bool) -> Credential | None:
-    granted = oauth.granted(secret) if secret.startswith(oauth.ACCESS_PREFIX) else None
+    granted = oauth.find_grant(secret) if secret.startswith(oauth.ACCESS_PREFIX) else None
     if granted:
         credential = granted.credential
         is_for_here = bool(listener.public_url and {*granted.resources} & {*oauth.resources_of(listener.public_url)})
@@ -98,7 +99,7 @@ def _find_credential(secret: str, listener: Listener, is_in_the_clear: bool) -> 
 def _unauthorized(request: HttpRequest) -> JsonResponse:
     challenge = 'Bearer realm="flowstate"'
     command = "`flowstate token show` or `flowstate keys add`"
-    if url := listeners.of(request).public_url:
+    if url := listeners.listener_of(request).public_url:
         challenge += f', resource_metadata="{url}/.well-known/oauth-protected-resource/mcp"'
         command = "OAuth, or `flowstate remote add-client`"
     if "Authorization" in request.headers:

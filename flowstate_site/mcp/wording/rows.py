@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from flowstate_site.lib.db.prepared import Query, prepared
-from flowstate_site.mcp import answers, specialist_rows
-from flowstate_site.mcp.answers import Row, filled
-from flowstate_site.mcp.calls import Call, spell
+from flowstate_site.mcp.calls import Call, format_call
+from flowstate_site.mcp.wording import answers, specialist_rows
+from flowstate_site.mcp.wording.answers import Row, non_empty
 from identity.actor import Actor
 from identity.models import Author
 from memory.models import (
@@ -30,7 +30,7 @@ from memory.models import (
 )
 from memory.models.links import End
 from memory.recall import missing_files, search, waiting
-from memory.recall.missing_files import Tied
+from memory.recall.missing_files import CodeReferences
 from memory.recall.search import Scope
 from memory.text import evidence
 from memory.text.limits import one_line
@@ -42,7 +42,9 @@ LISTED_LINKS = 5
 
 
 def author(row: Author) -> Row:
-    return filled(app=row.app, via=row.sign_in, model=row.model, machine=row.machine, identity_source=row.identified_by)
+    return non_empty(
+        app=row.app, via=row.sign_in, model=row.model, machine=row.machine, identity_source=row.identified_by
+    )
 
 
 def project(row: Project) -> Row:
@@ -50,19 +52,21 @@ def project(row: Project) -> Row:
 
 
 def component(row: Component) -> Row:
-    return _project_or_component(row) | filled(project_id=row.project_id, parent_component_id=row.parent_id)
+    return _project_or_component(row) | non_empty(project_id=row.project_id, parent_component_id=row.parent_id)
 
 
 def record_in_list(row: Record, query: str = "") -> Row:
     summary = one_line(row.summary, LISTED_SUMMARY)
     details = search.excerpt(row.details, query, LISTED_DETAILS)
-    return _record(row) | filled(summary=summary, details=details, app=row.author.app)
+    return _record(row) | non_empty(summary=summary, details=details, app=row.author.app)
 
 
 def solution_in_list(row: Solution | None) -> Row:
     if row is None:
         return {}
-    return filled(solution=one_line(row.summary, LISTED_SUMMARY), key_insight=one_line(row.key_insight, LISTED_DETAILS))
+    return non_empty(
+        solution=one_line(row.summary, LISTED_SUMMARY), key_insight=one_line(row.key_insight, LISTED_DETAILS)
+    )
 
 
 @prepared
@@ -73,7 +77,7 @@ def _an_open_conflict(project: int, /) -> Query:
 def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
     """Return, by primary key, each record's open conflicts and how the code has moved on from it."""
     found: dict[int | None, Row] = defaultdict(dict)
-    for pk, labels in missing_files.labels(map(Tied.of, records)).items():
+    for pk, labels in missing_files.labels(map(CodeReferences.from_record, records)).items():
         found[pk]["code"] = labels
     if not any(map(_an_open_conflict, {record.project_id for record in records})):
         return found
@@ -83,7 +87,7 @@ def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
     return found
 
 
-def beside(scope: Scope, records: Sequence[Record]) -> dict[int, Row]:
+def search_extras(scope: Scope, records: Sequence[Record]) -> dict[int, Row]:
     """Return what a search shows with each record: its solution and, unless it is of the past, its warnings."""
     solutions = scope.solutions(records)
     warned = warnings([] if scope.as_of else records)
@@ -96,7 +100,7 @@ def _add(row: Row, key: str, value: str) -> None:
         values.append(value)
 
 
-def uncut(row: Record) -> Row:
+def record_unshortened(row: Record) -> Row:
     return _record(row) | {"app": row.author.app}
 
 
@@ -109,7 +113,7 @@ def compact(row: Row) -> Row:
 
 def provenance(row: Tagged) -> Row:
     setter = row.source_set_by
-    return filled(
+    return non_empty(
         source_set_by=str(setter) if setter else None,
         source_set_model=setter.model if setter else None,
         source_set_at=row.source_set_at,
@@ -119,11 +123,11 @@ def provenance(row: Tagged) -> Row:
 
 def todos_in_list(todos: Sequence[Record], actor: Actor) -> list[Row]:
     """Return todos with their claims and links, in a fixed number of queries."""
-    extras = standing(todos, actor)
+    extras = claims_and_links(todos, actor)
     return [record_in_list(todo) | extras[todo.pk] for todo in todos]
 
 
-def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
+def claims_and_links(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
     """Return, by primary key, each record's claim, blockers, parent todo, URLs and warnings."""
     found = warnings(records)
     todos = [record for record in records if record.kind == Kind.TODO]
@@ -144,7 +148,7 @@ def standing(records: Sequence[Record], actor: Actor) -> dict[int | None, Row]:
 
 
 def attempt(row: Attempt) -> Row:
-    return filled(
+    return non_empty(
         id=row.pk,
         problem_id=row.problem.number,
         parent_attempt_id=row.parent_id,
@@ -158,7 +162,7 @@ def attempt(row: Attempt) -> Row:
 
 
 def solution(row: Solution) -> Row:
-    return filled(
+    return non_empty(
         id=row.pk,
         problem_id=row.problem.number,
         summary=row.summary,
@@ -171,7 +175,7 @@ def solution(row: Solution) -> Row:
 
 
 def handoff(row: Handoff) -> Row:
-    return filled(
+    return non_empty(
         id=row.pk,
         where_i_was=row.where_i_was,
         next_step=row.next_step,
@@ -184,7 +188,7 @@ def handoff(row: Handoff) -> Row:
 
 
 def rule(row: Rule) -> Row:
-    return filled(
+    return non_empty(
         id=row.pk,
         rule=row.text,
         created_at=row.created_at,
@@ -204,7 +208,7 @@ def link(row: Link) -> Row:
         target = end(row.target, row.to_project)
     else:
         target = {"type": "url", "url": row.url, "kind": links.url_kind(row.url)}
-    rest = filled(note=row.note, created_at=row.created_at, removed_at=row.removed_at)
+    rest = non_empty(note=row.note, created_at=row.created_at, removed_at=row.removed_at)
     return {"id": row.pk, "link_type": row.link_type, "from": end(row.source, row.project), "to": target, **rest}
 
 
@@ -223,12 +227,12 @@ def in_full(
     """
     shown, long_field = _all_fields(row, actor)
     if isinstance(row, Record) and with_links:
-        shown |= standing([row], actor)[row.pk]
+        shown |= claims_and_links([row], actor)[row.pk]
     shown, following = fit_text(shown, long_field, offset, room)
     if not following:
         return shown, {}
     target = {"project": f"#{row.project_pk}", "record_type": row.record_type, "record_id": row.record_id}
-    get = spell("manage_memory", action="get", **target, offset=following)
+    get = format_call("manage_memory", action="get", **target, offset=following)
     return shown, {"next_page": reading.again(offset=following) if reading else get}
 
 
@@ -242,19 +246,19 @@ def fit_text(shown: Row, long_field: str, offset: int, room: int) -> tuple[Row, 
             break
         part = part[: max(100, len(part) - excess // 4 - 1)]  # No character takes more than four bytes.
     following = offset + len(part)
-    return filled(**shown | {long_field: part}), following if following < len(text) else 0
+    return non_empty(**shown | {long_field: part}), following if following < len(text) else 0
 
 
 def _all_fields(row: Journaled, actor: Actor) -> tuple[Row, str]:
     """Return a row in full, and the name of the one field that can be too long for an answer."""
     match row:
         case Record():
-            proof = filled(evidence=[evidence.spell(snippet) for snippet in row.evidence], files=row.files)
-            proof |= filled(origin=row.origin)
+            proof = non_empty(evidence=[evidence.to_text(snippet) for snippet in row.evidence], files=row.files)
+            proof |= non_empty(origin=row.origin)
             if row.evidence and row.source == Source.USER_STATED:
                 proof["evidence_is"] = "an app's, and no part of the user's words"
             if row.revision:
-                proof |= filled(branch=one_line(row.revision.branch, 100), commit=row.revision.commit[:12])
+                proof |= non_empty(branch=one_line(row.revision.branch, 100), commit=row.revision.commit[:12])
             return _record(row) | proof | provenance(row) | author(row.author), "details"
         case Rule():
             return rule(row), "rule"
@@ -270,7 +274,7 @@ def _all_fields(row: Journaled, actor: Actor) -> tuple[Row, str]:
 
 
 def _record(row: Record) -> Row:
-    return filled(
+    return non_empty(
         id=row.number,
         formerly=row.former_name,
         kind=row.kind,
@@ -291,7 +295,7 @@ def _record(row: Record) -> Row:
 
 
 def _project_or_component(row: Project | Component) -> Row:
-    return filled(
+    return non_empty(
         id=row.pk,
         name=row.name,
         description=row.description,

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from flowstate_site.lib import progress
 from flowstate_site.lib.help_groups import Group
 from memory.export import archive
-from review.management import base, exporting
+from memory.management import base, exporting
 
 
 class Command(base.Command):

@@ -16,7 +16,7 @@ def for_brief() -> list[str]:
 
 
 def _lines() -> Iterator[str]:
-    if transparency.last().open_alerts:
+    if transparency.last_findings().open_alerts:
         yield (
             "WARNING, tell the user now: somebody else has a certificate for their relay address, and could read what "
             "goes through the relay. See `flowstate relay status`."

@@ -16,8 +16,9 @@ from josepy.jwk import JWK, JWKEC
 from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from relay import certificates, protocol
-from relay.certificates import ACCOUNT_KEY, Pair
+from relay.tls import certificates
+from relay.tls.certificates import ACCOUNT_KEY, Pair
+from relay.transport import protocol
 
 Publish = Callable[[str, str], AbstractContextManager[None]]
 """Keeps a TXT record of that name and value in the DNS while it is entered."""
@@ -29,8 +30,8 @@ LONGEST_COMMON_NAME = 64
 def obtain(pair: Pair, names: Sequence[str], publish: Publish, *, directory: str, ca_file: str = "") -> None:
     """Get a certificate for the names. The old one is replaced only by one that is whole, and for our key."""
     try:
-        key = certificates.key_in(pair.key)
-        account = JWKEC(key=certificates.key_in(pair.key.with_name(ACCOUNT_KEY)))
+        key = certificates.load_or_create_key(pair.key)
+        account = JWKEC(key=certificates.load_or_create_key(pair.key.with_name(ACCOUNT_KEY)))
         trust: Any = ca_file or True  # It goes to requests, which also takes a path.
         network = client.ClientNetwork(account, alg=ES256, verify_ssl=trust, user_agent="flowstate", timeout=SECONDS)
         with closing(network.session):

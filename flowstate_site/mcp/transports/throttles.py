@@ -30,7 +30,7 @@ class Throttle:
         if wait := self._here.wait(caller):
             return wait
         self._here.count(caller)
-        return await self._shared(shared_rates.take, caller)
+        return await self._shared(shared_rates.count_request, caller)
 
     async def _shared(self, ask: Callable[[str, int], int], caller: str) -> int:
         if not is_postgres():

@@ -20,9 +20,10 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.types import Message
 
 from flowstate_site.lib import jsonrpc, listeners, options
-from flowstate_site.mcp import authentication, call_log, server
-from flowstate_site.mcp.authentication import Admitted
+from flowstate_site.mcp import call_log, server
 from flowstate_site.mcp.calls import Caller
+from flowstate_site.mcp.transports import authentication
+from flowstate_site.mcp.transports.authentication import Admitted
 from identity.actor import Actor, Checkout, IdentifiedBy, label, this_machine
 
 SESSION_IDLE_SECONDS = 2 * 60 * 60
@@ -42,7 +43,7 @@ def _identify(context: server.Context) -> Caller:
     assert context.request is not None
     request: HttpRequest = context.request.scope["django"]
     admitted: Admitted = context.request.scope["admitted"]
-    actor = actor_of(request, admitted, server.app_name(context))
+    actor = actor_for(request, admitted, server.app_name(context))
     if window := own_window(request, admitted):
         return Caller(replace(actor, window=window), _PROFILE, _SECONDS)
     if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
@@ -50,7 +51,7 @@ def _identify(context: server.Context) -> Caller:
     return Caller(replace(actor, window=_window(request), presence=PRESENCE), _PROFILE, _SECONDS)
 
 
-def actor_of(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
+def actor_for(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
     key = admitted.credential
     machine = key.workspace if key and key.workspace else _header(request, "X-FlowState-Workspace")
     if not machine and admitted.is_local:
@@ -66,7 +67,7 @@ def actor_of(request: HttpRequest, admitted: Admitted, app: str) -> Actor:
         checkout=_checkout(request),
         idle_minutes=_IDLE_MINUTES,
         on_this_computer=admitted.is_local,
-        through_relay=listeners.of(request).is_relay,
+        through_relay=listeners.listener_of(request).is_relay,
     )
 
 

@@ -2,11 +2,11 @@
 
 from django.utils import timezone
 
-from flowstate_site.mcp import answers, rows
-from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording.answers import Row
 from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
-from memory.journal.readable import UNSPOKEN, Reader
+from memory.journal.readable import HIDDEN_FIELDS, Reader
 from memory.models import Change, Event, Project, RowChange
 from memory.models.journal import CLAIM_EVENTS, ERASED, REVIEW_EVENTS
 from memory.text.limits import one_line, shorten
@@ -19,7 +19,7 @@ def record_key(row: RowChange | Change) -> Row:
 
 
 def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]:
-    reader = Reader.of(entries)
+    reader = Reader.for_entries(entries)
     conflicts = [(entry.record_type, entry.record_id) for entry in entries if entry.record_type == "conflict"]
     pairs = history.titles(conflicts, actor)
 
@@ -37,12 +37,12 @@ def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]
         return {
             field.removesuffix("_id"): {"old": value(field, old), "new": value(field, entry.after[field])}
             for field, old in entry.before.items()
-            if field not in UNSPOKEN
+            if field not in HIDDEN_FIELDS
         }
 
     return [
         _edit(entry)
-        | answers.filled(between=pairs.get((entry.record_type, entry.record_id)))
+        | answers.non_empty(between=pairs.get((entry.record_type, entry.record_id)))
         | {"changes": differences(entry)}
         for entry in entries
     ]
@@ -59,7 +59,7 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
         is_the_owners = entry.event in REVIEW_EVENTS or entry.author.is_owner
         can_undo = not (_undone_by(entry) or entry.event in CLAIM_EVENTS or is_the_owners or entry.is_erased)
         what = f"{Event(entry.event).label} {entry.reference}"
-        return answers.filled(
+        return answers.non_empty(
             at=f"{timezone.localtime(entry.happened_at):%Y-%m-%d %H:%M:%S}",
             app=entry.author.app,
             via=entry.author.sign_in,
@@ -80,7 +80,7 @@ def changes(entries: list[Change], actor: Actor) -> list[Row]:
 def _edit(entry: RowChange) -> Row:
     change = entry.change
     undo = _undone_by(change)
-    return answers.filled(
+    return answers.non_empty(
         history_id=entry.pk,
         edit_id=change.code,
         **record_key(entry),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import label
-from relay import protocol
+from relay.transport import protocol
 
 HTTPS = 443
 
@@ -19,7 +19,7 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
     @classmethod
-    def read(cls, text: str, usual_port: int) -> "Address":
+    def parse(cls, text: str, usual_port: int) -> "Address":
         """Parse HOST, HOST:PORT or [IPV6]:PORT. Raises ValueError for anything else."""
         found = re.fullmatch(
             r"(?:\[([\w:.%]+)\]|([\w.-]+))(?::([0-9]{1,5}))?|([0-9a-f:.]+)", text.strip().lower(), re.A
@@ -44,10 +44,10 @@ class Address(NamedTuple):
         return socket.create_server(self, family=family, backlog=1024, dualstack_ipv6=both)
 
 
-def of_relay(text: str) -> Address:
+def parse_relay(text: str) -> Address:
     """Parse a relay's DOMAIN or DOMAIN:PORT, also as it is pasted from a browser."""
     try:
-        host, port = Address.read(re.sub(r"^https://|/$", "", text.strip(), flags=re.I), HTTPS)
+        host, port = Address.parse(re.sub(r"^https://|/$", "", text.strip(), flags=re.I), HTTPS)
     except ValueError:
         host, port = "", HTTPS
     host = host.removesuffix(".")

@@ -1,6 +1,6 @@
 """How the specialist tools' rows look in an answer."""
 
-from flowstate_site.mcp.answers import Row, filled
+from flowstate_site.mcp.wording.answers import Row, non_empty
 from identity.actor import Actor
 from memory.models import Attachment, Journaled, Method, Note, Session, Skill, Variable
 from memory.text.limits import shorten
@@ -20,27 +20,29 @@ def in_full(row: Journaled, actor: Actor) -> tuple[Row, str]:
     match row:
         case Variable():
             long_field = "value"
-            own = filled(name=row.name, value=row.value, category=row.category, description=row.description)
-            own |= filled(is_secret=row.is_secret, source=row.source, verified_at=row.checked_at)
+            own = non_empty(name=row.name, value=row.value, category=row.category, description=row.description)
+            own |= non_empty(is_secret=row.is_secret, source=row.source, verified_at=row.checked_at)
         case Method():
             long_field = "code_example"
-            own = filled(name=row.name, category=row.category, related_component_id=row.component_id)
-            own |= filled(description=row.description, steps=row.steps, code_example=row.code_example)
-            own |= filled(source=row.source, verified_at=row.checked_at)
+            own = non_empty(name=row.name, category=row.category, related_component_id=row.component_id)
+            own |= non_empty(description=row.description, steps=row.steps, code_example=row.code_example)
+            own |= non_empty(source=row.source, verified_at=row.checked_at)
         case Attachment():
             long_field = "user_description"
             own = _attachment(row, actor)
         case Skill():
             long_field = "skill"
-            own = filled(skill=row.text, skill_type=row.skill_type, context=row.context, tool_name=row.tool_name)
-            own |= filled(confidence=row.confidence, times_succeeded=row.times_succeeded)
-            own |= filled(promoted=bool(row.promoted_at), promoted_at=row.promoted_at)
+            own = non_empty(skill=row.text, skill_type=row.skill_type, context=row.context, tool_name=row.tool_name)
+            own |= non_empty(confidence=row.confidence, times_succeeded=row.times_succeeded)
+            own |= non_empty(promoted=bool(row.promoted_at), promoted_at=row.promoted_at)
         case Note():
             long_field = NOTE_TEXTS[Note.Type(row.note_type)]
-            own = row.data | filled(**{long_field: row.text}, session_id=row.session_id)
+            own = row.data | non_empty(**{long_field: row.text}, session_id=row.session_id)
         case _:
             raise TypeError(row)
-    shared = filled(project_id=row.project_id, app=row.author.app, created_at=row.created_at, updated_at=row.updated_at)
+    shared = non_empty(
+        project_id=row.project_id, app=row.author.app, created_at=row.created_at, updated_at=row.updated_at
+    )
     return {"id": row.pk, **own, **shared}, long_field
 
 
@@ -54,14 +56,14 @@ def in_list(row: Journaled, actor: Actor) -> Row:
 
 def session(row: Session) -> Row:
     note = next((note for note in row.notes.all() if note.note_type == Note.Type.SESSION), None)
-    noted = {**note.data, **filled(summary=note.text)} if note else {}
-    times = filled(started_at=row.opened_at, ended_at=row.closed_at, close_reason=row.ending)
-    return filled(id=row.pk, project_id=row.project_id, client=row.author.app, **times, summary=row.summary) | noted
+    noted = {**note.data, **non_empty(summary=note.text)} if note else {}
+    times = non_empty(started_at=row.opened_at, ended_at=row.closed_at, close_reason=row.ending)
+    return non_empty(id=row.pk, project_id=row.project_id, client=row.author.app, **times, summary=row.summary) | noted
 
 
 def _attachment(row: Attachment, actor: Actor) -> Row:
     path = attachments.location(row)
-    return filled(
+    return non_empty(
         file_name=row.name,
         file_path=str(path) if path and actor.on_this_computer else "",
         file_type=row.file_type,

@@ -55,7 +55,7 @@ class Command(base.Command):
 
     def project_to_read(self, flags: dict[str, Any]) -> Project:
         if (name := flags["name"] or flags["project"]) is not None:
-            return self.named(name, READER)
+            return self.find_project(name, READER)
         if tie := ties.locate(self.working_folder(), actor=READER):
             return tie.project
         unknown = projects.not_found("", actor=READER)

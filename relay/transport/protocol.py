@@ -29,7 +29,7 @@ class ProtocolError(ConnectionError):
     pass
 
 
-def text(message: Message, key: str, form: re.Pattern[str]) -> str:
+def text_field(message: Message, key: str, form: re.Pattern[str]) -> str:
     """Return the field, or "" if it is missing or has another form."""
     value = message.get(key)
     return value if isinstance(value, str) and form.fullmatch(value) else ""

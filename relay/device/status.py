@@ -32,7 +32,13 @@ class RelayStatus:
         tunnel, why = (live["state"], live["why"]) if enrolment.is_on else (OFF, "")
         pair = renewal.pair()
         return cls(
-            enrolment, tunnel, why, pair.expires(), pair.has_its_key(), renewal.last_error(), transparency.last()
+            enrolment,
+            tunnel,
+            why,
+            pair.expires(),
+            pair.has_its_key(),
+            renewal.last_error(),
+            transparency.last_findings(),
         )
 
     @property

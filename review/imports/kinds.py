@@ -1,4 +1,4 @@
-"""An import: many records that wait as one question. `review.batches` saves them."""
+"""An import: many records that wait as one question. `review.imports.batches` saves them."""
 
 from django.db.models import QuerySet
 
@@ -6,9 +6,10 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import OpenChange
 from memory.models import Change
-from memory.text.counts import counted, number_of
+from memory.text.counts import describe_counts, number_of
 from memory.text.limits import one_line
-from review import batches, policy
+from review import policy
+from review.imports import batches
 from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, filled, register
 from review.models import ImportEntry, Item, ItemKind
 
@@ -32,7 +33,7 @@ class Import(Handler):
     reject_label = "Don't import"
 
     def title(self, item: Item) -> str:
-        return f"Import {counted(item.payload['kinds'])} from {item.summary}"
+        return f"Import {describe_counts(item.payload['kinds'])} from {item.summary}"
 
     def title_says_all(self, item: Item) -> bool:
         return False

@@ -1,8 +1,8 @@
 """Telling an app where its user can decide what waits: the review page, the phone, and cards in the chat."""
 
-from flowstate_site.mcp import answers
-from flowstate_site.mcp.answers import Row
-from flowstate_site.mcp.calls import Call, spell
+from flowstate_site.mcp.calls import Call, format_call
+from flowstate_site.mcp.wording import answers
+from flowstate_site.mcp.wording.answers import Row
 from identity import phones, signin
 from relay.device import state
 from review import cards, policy, trust
@@ -42,12 +42,12 @@ def card_calls(call: Call, project: int | None) -> list[str]:
     waiting = Item.objects.waiting_for(call.actor, project)
     scope = {"project": f"#{project}"} if project else {}
     by_tool = {"show_conflict_card": waiting.exclude(conflict=None), "show_review_card": waiting.filter(conflict=None)}
-    return [spell(tool, **scope) for tool, items in by_tool.items() if items.exists()]
+    return [format_call(tool, **scope) for tool, items in by_tool.items() if items.exists()]
 
 
 def for_answer(call: Call, project: int | None, *, is_writing: bool) -> Row:
     """Return the keys to add to an answer that says that something waits."""
-    keys = answers.filled(review_page=review_page(call), phone=phone(call))
+    keys = answers.non_empty(review_page=review_page(call), phone=phone(call))
     if policy.is_barred_from_chat(call.actor):
         keys["how_to_decide"] = policy.NOT_IN_THIS_CHAT
     if has_cards(call):

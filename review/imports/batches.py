@@ -19,7 +19,7 @@ from memory import journal
 from memory.journal import undo
 from memory.models import Change, Event, Record, RowChange
 from review import conflicts
-from review.batch_rows import Chunk
+from review.imports.batch_rows import Chunk
 from review.models import ImportEntry, Item, ItemKind
 
 CHUNK = 250
@@ -40,7 +40,7 @@ def unsettled(item: Item) -> QuerySet[ImportEntry]:
     return entries(item).filter(is_done__in=[item.status != Item.Status.APPROVED])
 
 
-def about_left(item: Item) -> int:
+def estimate_remaining(item: Item) -> int:
     """Estimate the unsettled entries from the span of their ids. Counting after every chunk would be quadratic."""
     keys = unsettled(item).order_by("pk").values_list("pk", flat=True)
     return max(0, (keys.last() or -1) - (keys.first() or 0) + 1)
@@ -62,7 +62,7 @@ def finish(
 ) -> None:
     """Do the remaining chunks. After each, `progress` is told roughly how many entries are left."""
     # Processes take turns only for the sake of the pauses, which a second one at the same work would fill.
-    turn = locks.local_turn("import")
+    turn = locks.process_lock("import")
     while not stop():
         with turn:
             pause_ends = time.monotonic() + PAUSE_SECONDS
@@ -72,7 +72,7 @@ def finish(
                 if not _next_chunk(item, ready):
                     return
         if progress:
-            progress(about_left(item))
+            progress(estimate_remaining(item))
 
 
 def finish_all(stop: Callable[[], bool]) -> None:
@@ -85,7 +85,7 @@ def finish_all(stop: Callable[[], bool]) -> None:
         finish(item, stop=stop)
 
 
-def standing_records(item: Item) -> int:
+def count_saved_records(item: Item) -> int:
     return Record.objects.filter(uuid__in=entries(item).values("record")).count()
 
 
@@ -106,7 +106,7 @@ def _next_chunk(item: Item, ready: Chunk | None = None) -> int:
     if status != Item.Status.APPROVED:
         settled = _take_back(item)
     else:
-        settled = _save(ready if ready and ready.is_still(_to_save(item)) else Chunk(item, _to_save(item)))
+        settled = _save(ready if ready and ready.matches(_to_save(item)) else Chunk(item, _to_save(item)))
     if settled and not unsettled(item).exists():
         conflicts.reconcile(item.project)  # One of its links may supersede a record.
     return settled
@@ -121,7 +121,7 @@ def _save(chunk: Chunk) -> int:
         return 0
     with journal.change(flowstate(TOOL), project=chunk.item.project, batch=chunk.item.uuid) as change:
         chunk.save(change, flowstate(TOOL))
-        change.is_about(chunk.item, Event.IMPORTED)
+        change.describe_as(chunk.item, Event.IMPORTED)
     done = unsettled(chunk.item).filter(pk__range=(chunk.entries[0].pk, chunk.entries[-1].pk))
     return done.update(is_done=True, change=change.entry.pk)
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 
 from django.utils.text import get_text_list
 
-from flowstate_site.mcp import answers, rows
-from flowstate_site.mcp.answers import Row
 from flowstate_site.mcp.calls import Call
+from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording.answers import Row
 from identity.actor import Actor
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Journaled
 from memory.text import limits
-from memory.text.counts import counted
+from memory.text.counts import describe_counts
 from memory.text.limits import one_line
 from memory.work.deletes import Deleted
 from review import descriptions, kinds, policy, summaries
@@ -93,14 +93,14 @@ def requested(item: Item, actor: Actor) -> Row:
 
 def cards(items: Iterable[Item], actor: Actor) -> Row:
     open_ones = (item for item in items if item.kind == ItemKind.DISAGREEMENT and item.is_pending)
-    texts = ({"review_item_id": item.pk, "text": as_text(Description.of(item, actor))} for item in open_ones)
-    return answers.filled(conflict_cards=answers.within(texts, CARDS_BYTES))
+    texts = ({"review_item_id": item.pk, "text": as_text(Description.for_item(item, actor))} for item in open_ones)
+    return answers.non_empty(conflict_cards=answers.within(texts, CARDS_BYTES))
 
 
 def aftermath(after: Aftermath, actor: Actor) -> Row:
     """Describe what a write has led to: conflicts flagged or settled, and what was deleted."""
     alike = [
-        answers.filled(
+        answers.non_empty(
             decision_id=item.conflict.older.number,
             summary=one_line(item.conflict.older.summary, 120),
             same_component=item.conflict.is_disagreement,
@@ -116,13 +116,13 @@ def aftermath(after: Aftermath, actor: Actor) -> Row:
         named = ", ".join(f"D{row['decision_id']}" for row in alike)
         notes.append(f"Possible conflict with {named}. Tell the user, who settles it.")
         notes.append("If this one replaces that, add a supersedes link with manage_links.")
-    body = answers.filled(possible_conflicts=alike) | cards(after.flagged, actor) | reconciled(after.reconciled)
-    body |= answers.filled(how_to_decide=HOW_TO_DECIDE if after.flagged else "", note=" ".join(notes))
+    body = answers.non_empty(possible_conflicts=alike) | cards(after.flagged, actor) | reconciled(after.reconciled)
+    body |= answers.non_empty(how_to_decide=HOW_TO_DECIDE if after.flagged else "", note=" ".join(notes))
     return body | deleted(after.deleted) if after.deleted else body
 
 
 def reconciled(result: Reconciled) -> Row:
-    body = answers.filled(resolved_conflicts=result.closed[:MOST_PAIRS])
+    body = answers.non_empty(resolved_conflicts=result.closed[:MOST_PAIRS])
     if result.reopen:
         pairs = result.revived[:MOST_PAIRS]
         body["reopen_question"] = {"item_id": result.reopen.pk, "queued": result.is_new_question, "pairs": pairs}
@@ -134,7 +134,7 @@ def deleted(done: Deleted) -> Row:
     along = Counter(other.record_type for other in others if other.record_type not in UNNAMED_TYPES)
     what = _with_dependants(row, along) | {"changed_rows": len(done.removal.detached)}
     revived = [other.reference for other, field in done.removal.detached if field == "replaced_by_id"][:5]
-    note = f"Deleted {row.reference}, with {counted(along)}." if along else f"Deleted {row.reference}."
+    note = f"Deleted {row.reference}, with {describe_counts(along)}." if along else f"Deleted {row.reference}."
     if revived:
         note += f" No longer replaced: {', '.join(revived)}."
     body = {"deleted": what, "edit_id": done.receipt.change.code}
@@ -149,11 +149,11 @@ def deleted(done: Deleted) -> Row:
 def decided(done: Decided, actor: Actor, *, edited: bool = False) -> Row:
     item, outcome = done.item, done.outcome
     if item.status == Item.Status.REJECTED:
-        body = {"rejected": item.pk, "kind": item.kind, "reason": item.reason, "note": outcome.said}
+        body = {"rejected": item.pk, "kind": item.kind, "reason": item.reason, "note": outcome.message}
         return body | {"dismissed": True} if item.kind == ItemKind.DISAGREEMENT else body
     row = outcome.row or item
     after = aftermath(done.aftermath, actor)
-    note = after["note"] if done.aftermath.deleted else f"{outcome.said} {after.get('note', '')}".strip()
+    note = after["note"] if done.aftermath.deleted else f"{outcome.message} {after.get('note', '')}".strip()
     body = {"approved": item.pk, "kind": item.kind, "edited": edited}
     body["record"] = {"table": row.record_type, "id": row.record_id}
     if outcome.safety_copy:
@@ -163,7 +163,7 @@ def decided(done: Decided, actor: Actor, *, edited: bool = False) -> Row:
 
 def decision(item: Item) -> Row:
     """Describe how an item was decided."""
-    return answers.filled(
+    return answers.non_empty(
         item_id=item.pk,
         kind=item.kind,
         status=item.status,
@@ -177,9 +177,9 @@ def decision(item: Item) -> Row:
 
 
 def in_full(item: Item, call: Call, offset: int) -> Row:
-    beside = _by_kind(item, call.actor) | answers.filled(out_of_date=descriptions.outdated(item, call.actor))
+    beside = _by_kind(item, call.actor) | answers.non_empty(out_of_date=descriptions.why_outdated(item, call.actor))
     payload = json.dumps(item.payload, ensure_ascii=False) if item.payload else ""
-    shown = answers.filled(
+    shown = answers.non_empty(
         id=item.pk,
         project=item.project.name,
         project_id=item.project_id,
@@ -192,10 +192,10 @@ def in_full(item: Item, call: Call, offset: int) -> Row:
         **rows.author(item.author),
     )
     shown |= {key: value for key, value in decision(item).items() if key not in ("item_id", "via")}
-    shown |= answers.filled(decided_via=item.route)
+    shown |= answers.non_empty(decided_via=item.route)
     shown, following = rows.fit_text(shown, "details", offset, answers.ROWS_BYTES - answers.size(beside))
-    note = f"Approving: {kinds.of(item).effect(item)}" if item.is_pending else item.outcome
-    more = answers.filled(next_page=call.again(offset=following) if following else None)
+    note = f"Approving: {kinds.handler_for(item).effect(item)}" if item.is_pending else item.outcome
+    more = answers.non_empty(next_page=call.again(offset=following) if following else None)
     return {"item": shown, **beside, **more, "note": note, **(guidance(item) if item.is_pending else {})}
 
 
@@ -208,7 +208,7 @@ def _shorten_quote(quote: str) -> str:
 
 def _by_kind(item: Item, actor: Actor) -> Row:
     if item.kind == ItemKind.DELETE:
-        return answers.filled(would_delete=_would_delete(item, actor))
+        return answers.non_empty(would_delete=_would_delete(item, actor))
     if item.kind == ItemKind.EDIT and item.is_pending:
         pairs = edits.differences(item).items()
         return {
@@ -220,7 +220,7 @@ def _by_kind(item: Item, actor: Actor) -> Row:
         saved = answers.within(texts, PART_BYTES)[:60]
         states = {entry.name: entry.state for entry in listed[: len(saved)]}
         return {"saved_records": saved, "record_states": states, "records_total": len(listed)}
-    return {"conflict_card": as_text(Description.of(item, actor))} if item.conflict_id else {}
+    return {"conflict_card": as_text(Description.for_item(item, actor))} if item.conflict_id else {}
 
 
 def as_text(description: Description, room: int = CARDS_BYTES) -> str:
@@ -248,7 +248,7 @@ def _would_delete(item: Item, actor: Actor) -> Row | None:
     return {
         **_with_dependants(root, preview.counts),
         "project": item.project.name,
-        "fields": answers.filled(**texts),
+        "fields": answers.non_empty(**texts),
         "children": children,
-        **answers.filled(children_more=len(others) - len(children) or None),
+        **answers.non_empty(children_more=len(others) - len(children) or None),
     }

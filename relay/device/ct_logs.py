@@ -13,9 +13,9 @@ from cryptography.exceptions import UnsupportedAlgorithm
 
 from flowstate_site.lib import http_client
 from identity.actor import label
-from relay import certificates
 from relay.device import api
 from relay.device.state import Enrolment
+from relay.tls import certificates
 
 CERT_SPOTTER, CRTSH = "https://api.certspotter.com", "https://crt.sh"
 SECONDS, MOST_BYTES = 60, 10_000_000
@@ -27,7 +27,7 @@ class UnansweredError(Exception):
 
 
 @dataclass(frozen=True)
-class Logged:
+class LoggedCertificate:
     id: str
     issuer: str
     names: list[str]
@@ -36,7 +36,7 @@ class Logged:
     spki_sha256: str
 
 
-def by_cert_spotter(enrolment: Enrolment) -> Iterator[Logged]:
+def by_cert_spotter(enrolment: Enrolment) -> Iterator[LoggedCertificate]:
     base = enrolment.certspotter or CERT_SPOTTER
     query = [("domain", enrolment.hostname), ("match_wildcards", "true"), ("expand", "dns_names"), ("expand", "issuer")]
     after: list[tuple[str, str]] = []
@@ -49,7 +49,7 @@ def by_cert_spotter(enrolment: Enrolment) -> Iterator[Logged]:
                 fingerprint = entry["pubkey_sha256"].lower()
                 if not re.fullmatch("[0-9a-f]{64}", fingerprint):
                     raise ValueError("no key")
-                yield Logged(
+                yield LoggedCertificate(
                     id=label(entry["id"]),
                     issuer=label(str((entry.get("issuer") or {}).get("name", ""))),
                     names=_names(entry.get("dns_names", [])),
@@ -63,7 +63,7 @@ def by_cert_spotter(enrolment: Enrolment) -> Iterator[Logged]:
         raise _garbled(base) from error
 
 
-def by_crtsh(enrolment: Enrolment, known: Collection[str]) -> Iterator[Logged]:
+def by_crtsh(enrolment: Enrolment, known: Collection[str]) -> Iterator[LoggedCertificate]:
     """Yield the certificates whose ids are not `known`. Each is downloaded, since crt.sh's list has no keys."""
     base = enrolment.crtsh or CRTSH
     ours = (enrolment.hostname, f"*.{enrolment.hostname.partition('.')[2]}")
@@ -78,7 +78,7 @@ def by_crtsh(enrolment: Enrolment, known: Collection[str]) -> Iterator[Logged]:
         for number in new[:MOST_DOWNLOADS]:
             found = x509.load_pem_x509_certificate(_get(enrolment, f"{base}/?d={number}"))
             names = found.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-            yield Logged(
+            yield LoggedCertificate(
                 id=number,
                 issuer=label(found.issuer.rfc4514_string()),
                 names=_names(names.get_values_for_type(x509.DNSName)),

@@ -35,7 +35,7 @@ class Chunk:
         self._records = {entry.key: self._record(entry) for entry in kept if not entry.is_link}
         self._links = [entry.data for entry in kept if entry.is_link]
 
-    def is_still(self, entries: QuerySet[ImportEntry]) -> bool:
+    def matches(self, entries: QuerySet[ImportEntry]) -> bool:
         return list(entries.values_list("pk", "is_left_out")) == [entry[:2] for entry in self.entries]
 
     def save(self, change: OpenChange, actor: Actor) -> None:
@@ -107,7 +107,7 @@ class Chunk:
             link.key = links.key(source, link_type, target)
             if link_type == LinkType.SUPERSEDES and target.links_in.live().filter(link_type=link_type).exists():
                 continue
-            if links.takes(link_type, source.kind, target.kind) and taken.isdisjoint(_unique_values(link)):
+            if links.allows_ends(link_type, source.kind, target.kind) and taken.isdisjoint(_unique_values(link)):
                 taken.update(_unique_values(link))
                 new.append(link)
         change.put_back(new)

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from flowstate_site.mcp.answers import Row
+from flowstate_site.mcp.wording.answers import Row
 from identity.actor import Actor
 from memory.models import Conflict, Record
 from memory.models.records import short_name
@@ -23,7 +23,7 @@ def card(description: Description, reader: Actor, *, link: str, locked: str) -> 
         "project": item.project.name,
         "project_id": item.project_id,
         "resolved": not item.is_pending,
-        "detail": item.outcome or descriptions.outdated(item, reader),
+        "detail": item.outcome or descriptions.why_outdated(item, reader),
         "decide_here": item.is_pending and not locked,
         "locked_note": locked,
     }
@@ -42,7 +42,7 @@ def _side(mark: str, record: Record) -> Row:
     return {
         "mark": mark,
         "name": short_name(record.kind, record.number),
-        "who": conflicts.who(record.author),
+        "who": conflicts.describe_author(record.author),
         "when": f"{timezone.localtime(record.created_at):%Y-%m-%d %H:%M}",
         "when_utc": record.created_at,
         "claim": shorten(record.summary, TEXT),
@@ -52,7 +52,7 @@ def _side(mark: str, record: Record) -> Row:
 
 def _review(description: Description, reader: Actor) -> Row:
     item = description.item
-    handler = kinds.of(item)
+    handler = kinds.handler_for(item)
     title = descriptions.headline(item)
     facts = "\n".join(f"{label}: {text}" for label, text in description.beyond_title)
     is_summary = item.kind == ItemKind.SESSION_SUMMARY

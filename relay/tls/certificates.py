@@ -31,11 +31,11 @@ class Pair:
     key: Path
 
     @classmethod
-    def inside(cls, folder: Path) -> "Pair":
+    def in_folder(cls, folder: Path) -> "Pair":
         return cls(folder / "cert.pem", folder / "tls-key.pem")
 
     @classmethod
-    def given(cls, certificate: Path | None, key: Path | None) -> "Pair | None":
+    def from_flags(cls, certificate: Path | None, key: Path | None) -> "Pair | None":
         """Return the checked pair that --tls-cert and --tls-key name, or None if neither is given."""
         if not (certificate or key):
             return None
@@ -85,7 +85,7 @@ class Pair:
         return context
 
 
-class Serving:
+class ReloadingContext:
     """The pair as a server presents it. A renewed certificate is taken up at the next connection."""
 
     def __init__(self, pair: Pair, protocols: list[str]) -> None:
@@ -114,7 +114,7 @@ def new_key() -> bytes:
     )
 
 
-def key_in(path: Path) -> ec.EllipticCurvePrivateKey:
+def load_or_create_key(path: Path) -> ec.EllipticCurvePrivateKey:
     """Load the key, after making it if there is none."""
     if not path.exists():
         private_files.write(path, new_key())

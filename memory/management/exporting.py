@@ -17,7 +17,7 @@ def save(lines: Iterable[str], out: str | None, usual_name: str, sign: re.Patter
     if out is None or out == "-":
         sys.stdout.buffer.writelines(encoded)
         return None
-    path = private_files.expanded(out).absolute()
+    path = private_files.expand_user(out).absolute()
     try:
         if path.is_dir() or out.endswith(("/", os.sep)):
             path /= usual_name

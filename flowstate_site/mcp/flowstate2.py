@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import arguments
-from flowstate_site.mcp.calls import spell
+from flowstate_site.mcp.calls import format_call
 from review.imports.flowstate2 import discovery
 
 Arguments = dict[str, object]
@@ -172,7 +172,7 @@ def translate(name: str, given: Mapping[str, object]) -> tuple[str, Arguments, s
     action = str(translated.get("action", ""))
     if not shown and action.isidentifier() and len(action) < 30:
         shown = {"action": action}
-    call = spell(rule.tool, **shown).removesuffix(")") + (", ...)" if shown else "...)")
+    call = format_call(rule.tool, **shown).removesuffix(")") + (", ...)" if shown else "...)")
     return rule.tool, translated, f"`{name}` is an older name. The call is now {call}."
 
 
