@@ -35,7 +35,8 @@ def has_packages(testing: bool) -> bool:
         metadata.distribution("flowstate-memory")
     except metadata.PackageNotFoundError:
         return False
-    return all(importlib.util.find_spec(name) for name in ["django", "mcp"] + ["pytest_django"] * testing)
+    needed = ["django", "mcp", "pytest_django"] if testing else ["django", "mcp"]
+    return all(importlib.util.find_spec(name) for name in needed)
 
 
 def run_step(failure: str, *command: object) -> None:

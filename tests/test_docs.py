@@ -42,6 +42,13 @@ def test_every_link_between_pages_leads_to_a_file_and_a_heading_that_exist():
             assert not anchor or anchor in anchors(target), f"{path.name} links to {file}#{anchor}"
 
 
+def test_every_path_that_the_architecture_names_exists():
+    paths = re.findall(rf"`((?:{'|'.join(PACKAGES)}|tests)/[\w/.]*)`", page("architecture.md"))
+
+    assert len(paths) > 30
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def anchors(path):
     headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.M)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

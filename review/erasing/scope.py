@@ -35,27 +35,29 @@ class Scope:
 
 
 def for_records(names: Iterable[RecordName], actor: Actor) -> Scope:
-    remains, scope = DeletedRows(), Scope()
+    deleted = DeletedRows()
+    scope = Scope()
     for named in dict.fromkeys(names):
         if row := next(iter(lookup.find_many(named[0], [named[1]], actor)), None):
             _check_not_in_use(row)
             scope.live.append(row)
             scope.asked_for.append(Row.from_instance(row))
-        elif named in remains.rows:
-            scope.asked_for.append(remains.rows[named])
+        elif named in deleted.rows:
+            scope.asked_for.append(deleted.rows[named])
         elif RowChange.objects.filter(record_type=named[0], record_id=named[1]).exists():
             scope.erased_before.append(named)
         else:
             raise Refusal("record_not_found", "There is no trace of a {} #{}.".format(*named), "Check the id.")
-    return _with_dependants(scope, remains)
+    return _with_dependants(scope, deleted)
 
 
 def for_deleted_before(moment: datetime) -> Scope:
-    remains, rules = DeletedRows(), list[Journaled](Rule.objects.filter(removed_at__lte=moment))
-    old = [row for row in remains.rows.values() if row.named[0] in lookup.TYPES and (row.gone_at or moment) <= moment]
+    deleted = DeletedRows()
+    rules = list[Journaled](Rule.objects.filter(removed_at__lte=moment))
+    old = [row for row in deleted.rows.values() if row.named[0] in lookup.TYPES and (row.gone_at or moment) <= moment]
     projects = {row.project for row in old if row.named[0] == Project.type_name()}
     own = [row for row in old if row.project not in projects or row.named[0] == Project.type_name()]
-    return _with_dependants(Scope([*own, *map(Row.from_instance, rules)], live=rules), remains)
+    return _with_dependants(Scope([*own, *map(Row.from_instance, rules)], live=rules), deleted)
 
 
 def _check_not_in_use(row: Journaled) -> None:
@@ -74,9 +76,9 @@ def _check_not_in_use(row: Journaled) -> None:
     raise Refusal("bad_request", f"{row.reference} is still in use. Nothing was erased.", f"{verb} it first.")
 
 
-def _with_dependants(scope: Scope, remains: DeletedRows) -> Scope:
+def _with_dependants(scope: Scope, deleted: DeletedRows) -> Scope:
     scope.live = [row for root in scope.live for row in Removal.for_row(root).rows]
-    scope.rows = remains.with_dependants([*scope.asked_for, *map(Row.from_instance, scope.live)])
+    scope.rows = deleted.with_dependants([*scope.asked_for, *map(Row.from_instance, scope.live)])
     sources = set(_source_items(scope))
     sessions = {note.facts["session_id"] for note in scope.of_type(Note.type_name())} - {None}
 
@@ -85,9 +87,9 @@ def _with_dependants(scope: Scope, remains: DeletedRows) -> Scope:
         return (item.named[1], item.facts["kind"]) in sources or item.facts.get("about") in scope.rows or quotes_note
 
     items = [item for item in Item.objects.iterator() if is_related(Row.from_instance(item))]
-    gone = [row for row in remains.rows.values() if row.named[0] == ITEM and is_related(row)]
+    gone = [row for row in deleted.rows.values() if row.named[0] == ITEM and is_related(row)]
     scope.live = list(dict.fromkeys([*scope.live, *items]))
-    scope.rows |= remains.with_dependants([*gone, *map(Row.from_instance, items)])
+    scope.rows |= deleted.with_dependants([*gone, *map(Row.from_instance, items)])
     return scope
 
 

@@ -1,4 +1,4 @@
-"""Prints memory/safekeeping/new_database.sql, from what the migrations make of an empty database."""
+"""Prints memory/db/new_database.sql, from what the migrations make of an empty database."""
 
 from flowstate_site.lib import django_setup
 
