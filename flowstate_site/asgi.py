@@ -21,7 +21,7 @@ django_application = cast("ASGIApp", get_asgi_application())
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
-    """Django, behind the size limit. On its own it would spool a body of any size to disk before looking at it."""
+    """Run Django behind a limit on the request's size. Alone, it would spool a body of any size to disk."""
     headers, received = dict(scope["headers"]), 0
     most = UPLOAD_BYTES if _is_upload(scope, headers) else jsonrpc.REQUEST_BYTES
 
@@ -57,7 +57,7 @@ async def _with_date(send: Send, message: Message) -> None:
 
 
 def _is_upload(scope: Scope, headers: dict[bytes, bytes]) -> bool:
-    """Another site's page cannot have the browser send our cookie with a form."""
+    """Return whether this is a signed-in upload. Another site's form cannot make the browser send our cookie."""
     has_cookie = f"{settings.SESSION_COOKIE_NAME}=".encode() in headers.get(b"cookie", b"")
     return scope.get("path") == "/import/" and scope.get("listener", PAGES) is PAGES and has_cookie
 

@@ -34,7 +34,7 @@ def main(*, as_manage_py: bool = False) -> int:
             sys.stdout.flush()
     except KeyboardInterrupt:
         status = 130
-    except BrokenPipeError:  # As after `| head`. Python would complain again when it flushes at exit.
+    except BrokenPipeError:  # The reader has gone, as after `| head`. Python would complain again at its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except Refusal as refusal:
@@ -59,7 +59,7 @@ def _run(arguments: list[str], flags: dict[str, str], as_manage_py: bool) -> int
 
     name, *rest = arguments
     if name in ("help", "-h", "--help"):
-        from flowstate_site.management import overview  # It loads Django.
+        from flowstate_site.management import overview  # Imported late, since it loads Django.
 
         overview.print_help()
     elif name in ("version", "--version"):
@@ -79,6 +79,6 @@ def _run_management_command(name: str, arguments: list[str]) -> None:
     if name in RUN_IN_SERVICE and quick_commands.run_in_service(name, arguments):
         return
 
-    from flowstate_site.management import dispatch  # It loads Django.
+    from flowstate_site.management import dispatch  # Imported late, since it loads Django.
 
     dispatch.run(name, arguments)

@@ -11,7 +11,7 @@ from identity import views
 from memory.db import database
 
 AWAY = Refusal("flowstate_unavailable", "FlowState's database is not answering.", "Try again in a moment.")
-"""This is shown at a public address, where a stranger is not to learn the database's host."""
+"""The refusal for a public address, where a stranger is not to learn the database's host."""
 
 
 class TryAgainPage(MiddlewareMixin):

@@ -19,7 +19,7 @@ class _KeyOnFirstUse:
     def __str__(self) -> str:
         return str(import_string("identity.credentials.signing_key")())
 
-    # For `check --deploy`, which looks at it as at a string.
+    # `check --deploy` examines the key as if it were a string.
     def __iter__(self) -> Iterator[str]:
         return iter(str(self))
 
@@ -125,7 +125,7 @@ CSRF_COOKIE_NAME = f"flowstate_local_csrf_{_COOKIE_TAG}"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 CSRF_FAILURE_VIEW = "flowstate_site.error_pages.stale_form"
 
-# These are the public listener's. The middleware takes them off again for the others.
+# These settings are for the public listener. The middleware takes them off again for the others.
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
 SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 365 * 24 * 3600, True, True
 SILENCED_SYSTEM_CHECKS = [

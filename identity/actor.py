@@ -57,7 +57,7 @@ class Actor:
     projects: frozenset[UUID] | None = None
     """The only projects that the actor may see, or None for all of them."""
     on_this_computer: bool = False
-    """This and `through_relay` come from the connection, never from what the app says."""
+    """This field and `through_relay` come from the connection, never from what the app says."""
     through_relay: bool = False
 
     @property

@@ -6,7 +6,7 @@ from identity.actor import Actor, IdentifiedBy, this_machine
 
 
 def actor(command: str) -> Actor:
-    """Without a real terminal the command may have been run by an AI, and it then acts as an app."""
+    """Return the owner at a real terminal, and otherwise an app, since an AI may have run the command."""
     level = IdentifiedBy.OWNER if is_interactive() else IdentifiedBy.SELF_REPORTED
     return Actor(app="command line", identified_by=level, machine=this_machine(), tool=command, on_this_computer=True)
 

@@ -26,7 +26,7 @@ PERIOD = timedelta(minutes=15)
 MOST_MISSES = 5
 """One address, or one known browser, may guess wrong this often in a period."""
 MOST_MISSES_OF_STRANGERS = 50
-"""This limits all addresses together. A known browser is exempt, so that nobody can lock the owner out."""
+"""The limit for all addresses together. A known browser is exempt, so that nobody can lock the owner out."""
 COOKIE = "__Host-flowstate-known"
 KNOWN_FOR = timedelta(days=365)
 

@@ -93,7 +93,7 @@ def is_relayed(request: HttpRequest) -> bool:
 
 
 def is_signed_in(request: HttpRequest) -> bool:
-    """A link counts only on this computer, the passphrase only in the tunnel, and a phone where it was paired."""
+    """Return whether the owner is signed in, or a visitor on a listener that is not public."""
     return is_owner(request) or (request.user.get_username() == Level.VISITOR and not is_public(request))
 
 

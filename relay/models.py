@@ -61,7 +61,7 @@ class Device(models.Model):
 
     @property
     def state(self) -> str:
-        """A relay that was killed leaves `was_connected` set, so that counts only while `seen_at` is fresh."""
+        """Return revoked, connected or away. A killed relay leaves `was_connected` set, so `seen_at` must be fresh."""
         if self.revoked_at:
             return "revoked"
         is_fresh = self.seen_at and timezone.now() - self.seen_at < 3 * SEEN_EVERY

@@ -119,7 +119,7 @@ class Watcher:
             if signs != self._seen.get(capture.pk):
                 try:
                     run(capture)
-                except Refusal as refusal:  # It is tried again at the next commit.
+                except Refusal as refusal:  # The capture is tried again at the next commit.
                     logger.warning("Git capture of project #%s did not run (%s).", capture.project_id, refusal.code)
                 self._seen[capture.pk] = signs
 

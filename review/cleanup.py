@@ -54,7 +54,7 @@ def withdraw_moot() -> int:
     withdrawn = 0
     for item in moot.select_related("project"):
         with journal.change(flowstate("tidying"), project=item.project) as change:
-            if moot.contains(item):  # Someone may have decided it meanwhile.
+            if moot.contains(item):  # Someone may have decided the item meanwhile.
                 queue.withdraw(change, item, "It has been dealt with.")
                 change.describe_as(item, Event.DECIDED)
                 withdrawn += 1

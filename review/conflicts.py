@@ -160,7 +160,7 @@ def reconcile(project: Project) -> Reconciled:
 
 
 def _ask_to_reopen(change: OpenChange, project: Project) -> Item:
-    """An app that undoes and redoes a replacement over and over brings the same question back, not a new one."""
+    """Queue the question whether to reopen, reusing a withdrawn one, so that undo and redo cannot flood the queue."""
     item = project.review_items.filter(kind=ItemKind.REOPEN_CONFLICT).order_by("pk").last()
     if item and item.route == Route.AUTOMATIC:
         queue.put_back(change, item)

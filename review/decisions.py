@@ -32,7 +32,7 @@ class DecidedTogether:
 
     @property
     def raised(self) -> list[Item]:
-        """The new questions that these answers led to."""
+        """Return the new questions that these answers led to."""
         return [item for decided in self.decided for item in decided.aftermath.flagged]
 
 
@@ -46,7 +46,7 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
         edits = {name: value for name, value in chosen.edits.items() if name in handler.editable(item)}
         try:
             return handler.apply(change, item, replace(chosen, edits=edits), by.actor)
-        except Protected as protected:  # It can depend on the choice, such as which side of a conflict is kept.
+        except Protected as protected:  # Some choices raise this, such as which side of a conflict is kept.
             raise policy.for_the_owner(item, "would then set aside what is the user's own") from protected
 
     return _decide(item, by, Item.Status.APPROVED, apply)
@@ -114,13 +114,13 @@ def _decide(
 
 def _check_reads_as_shown(item: Item, by: Decider) -> None:
     if by.seen and by.seen != Description.for_item(item, by.actor).digest:
-        kinds.handler_for(item).check(item, by.actor)  # It may be able to name the difference.
+        kinds.handler_for(item).check(item, by.actor)  # The handler may be able to name the difference.
         message = f"Item #{item.pk} has changed since it was shown, so nothing was decided."
         raise Refusal("stale_approval", message, "Look at it again.", item_id=item.pk)
 
 
 def _check_choice(item: Item, choice: Choice) -> None:
-    """Words that would be dropped are refused. A stray priority or category is only a model filling in the form."""
+    """Refuse secrets, and words that the item would drop. A stray priority or category is only a model's filler."""
     unused = [name for name in ("summary", "details", "component") if name in choice.edits]
     unused = [name for name in unused if name not in kinds.handler_for(item).editable(item)]
     if choice.move_to and not item.target_id:

@@ -29,7 +29,7 @@ class Description:
 
     @property
     def beyond_title(self) -> list[Fact]:
-        """The facts without any that only repeats the title."""
+        """Return the facts, without any that only repeats the title."""
         heading = title(self.item)
         return [(label, text) for label, text in self.facts if heading != text and not heading.endswith(f": {text}")]
 

@@ -136,7 +136,7 @@ def answer(response: Response, actor: Actor) -> Answered:
         return replace(answered, result=Result.SKIPPED if response.action == "decline" else Result.CLOSED)
     try:
         decided = _decide(dialog, response.content, actor)
-    except Refusal as refusal:  # Not raised on, since that would roll back the use of the code.
+    except Refusal as refusal:  # Raising the refusal would roll back the use of the code.
         return replace(answered, refusal=refusal)
     return replace(answered, result=Result(decided.item.status), decided=decided)
 

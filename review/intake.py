@@ -54,7 +54,7 @@ class Logged:
     aftermath: Aftermath
     receipt: Receipt | None
     guess: Record | None
-    """Another app's guess, for repeating which the record was not tagged user_stated."""
+    """Another app's guess that the record repeats, which is why it was not tagged user_stated."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def update(row: Correctable, values: dict[str, Any], *, actor: Actor) -> tuple[E
 
 
 def end_attempt(attempt: Attempt, values: dict[str, str], *, actor: Actor) -> tuple[Saved[Attempt], Queued | None]:
-    """The outcome is saved at once, even if the notes have to wait."""
+    """End the attempt. The outcome is saved at once, even if the notes have to wait."""
     with journal.lock(attempt.project):
         try:
             return problems.end_attempt(attempt, actor=actor, **values), None
@@ -127,7 +127,7 @@ def end_attempt(attempt: Attempt, values: dict[str, str], *, actor: Actor) -> tu
 def solve(
     problem: Record, words: dict[str, str], winning_attempt_id: int | None, *, actor: Actor
 ) -> tuple[Saved[Solution], Queued | None]:
-    """The problem is closed at once, even if new words for its solution have to wait."""
+    """Solve the problem. It is closed at once, even if new words for its solution have to wait."""
     with journal.lock(problem.project):
         try:
             return problems.solve(problem, winning_attempt_id=winning_attempt_id, actor=actor, **words), None
@@ -176,7 +176,7 @@ def link(
         newer, older = saved.row.from_record, saved.row.to_record
         if link_type != LinkType.SUPERSEDES or not (newer and older and saved.receipt):
             return saved, Reconciled()
-        bypass_checks.check_may_replace(newer, older, actor)  # Only now, so that a malformed link is refused as such.
+        bypass_checks.check_may_replace(newer, older, actor)  # Checked last, so a malformed link is refused as such.
         return saved, conflicts.reconcile(project)
 
 

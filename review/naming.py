@@ -17,7 +17,7 @@ def display_name() -> str:
 
 
 def rename(name: str, *, actor: Actor) -> Saved[Preference]:
-    """An empty name brings the default back."""
+    """Set this FlowState's name. An empty one brings the default back."""
     name = names.clean(name) if name else ""
     secrets.check("name", name)
     everywhere = projects.everywhere()

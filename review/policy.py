@@ -38,7 +38,7 @@ class Decider:
     route: Route
     user_request: str = ""
     seen: str = ""
-    """A digest of what they were shown. If the item now reads otherwise, their answer does not count."""
+    """A digest of what the decider was shown. If the item now reads otherwise, their answer does not count."""
     batch: UUID | None = None
 
 

@@ -124,7 +124,7 @@ def write_mode(change: OpenChange, scope: Project, new: Level, user_request: str
 
 
 def set_approvals(scope: Project, is_on: bool | None, *, actor: Actor) -> Saved[Safeguards]:
-    """Anyone may turn them on. None returns a project to the install's setting."""
+    """Turn approvals on, which anyone may, or off. None returns a project to the install's setting."""
     if not (is_on or actor.is_owner):
         raise Refusal("user_only", "Only the user turns approvals off.", "They can do so in their own terminal.")
     with journal.change(actor, project=scope, by_review=True) as change:
@@ -160,6 +160,6 @@ def _owners_choice(scope: Project | None) -> Level:
 
 def _write(change: OpenChange, row: Safeguards, **values: object) -> None:
     if row.pk is None:
-        change.create(row)  # Empty, so that history shows the first choice like any other: old and new.
+        change.create(row)  # Create it empty, so that history shows the first choice like any other: old and new.
     change.update(row, **values)
     change.describe_as(row, Event.MODE)

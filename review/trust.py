@@ -49,7 +49,7 @@ class AppName(NamedTuple):
 
 
 def known_as(actor: Actor) -> AppName:
-    """An app that signs in is known by its sign-in alone, since it can call itself anything."""
+    """Return the name that trust goes by: the app's sign-in if it has one, since it can call itself anything."""
     return AppName((actor.sign_in or actor.app).casefold(), bool(actor.sign_in))
 
 

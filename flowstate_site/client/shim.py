@@ -56,7 +56,7 @@ class Link:
 
     def hang_up(self) -> None:
         self.usable = False
-        with suppress(OSError):  # The other end may have been first.
+        with suppress(OSError):  # The other end may have hung up first.
             self.connection.socket.shutdown(socket.SHUT_RDWR)
 
 
@@ -156,7 +156,7 @@ class Shim:
 
     def _open_connection(self) -> Connection:
         if options.SERVER.get():
-            from flowstate_site.client.team import bridge  # It brings in the credential store and the HTTP client.
+            from flowstate_site.client.team import bridge  # Imported late: it loads keyring and the HTTP client.
 
             return bridge.connect(self._window)
         if self._use_service:
@@ -170,7 +170,7 @@ class Shim:
     def _connect(self) -> Link:
         if "presence" not in self._window:
             self._window["presence"] = ""
-            with suppress(OSError, Refusal):  # Then its sessions end with its connection, or when they fall idle.
+            with suppress(OSError, Refusal):  # Without the file, sessions end with the connection or when idle.
                 presence.hold(self._presence)
                 self._window["presence"] = self._presence.name
         link = Link(self._open_connection())

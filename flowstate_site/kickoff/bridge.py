@@ -67,7 +67,7 @@ class Bridge:
             *("--print", "--output-format", "json", "--max-turns", str(turns), "--no-session-persistence"),
             # --allowedTools only spares the question. It is --tools that takes the others away.
             *("--tools", tools, "--allowedTools", tools),
-            # With FlowState's own server it could write past the review, and a cloned folder's hooks would run unasked.
+            # With FlowState's server, claude could write past the review, and a clone's hooks would run unasked.
             *("--strict-mcp-config", "--setting-sources", "user"),
             *(word for flag, value in chosen.items() if value for word in (flag, value)),
         ]
@@ -123,7 +123,7 @@ def version_of(program: Program) -> str:
 def _run(command: list[str], given: str, folder: Path, seconds: float) -> CompletedProcess[str]:
     """Run a command with files for its input and output: a child that lingers would hold a pipe open."""
     call = uuid4().hex
-    # The hook's reminder would have the model end on that, and not on its answer.
+    # Switch off the hook's reminder, or the model would end by replying to that and not with its answer.
     environment = os.environ | {options.REMIND.variable: "off", CALL: call}
     environment.pop(options.DATABASE_URL.variable, None)
     with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:

@@ -24,7 +24,7 @@ def _candidates(folder: Path) -> Iterator[Path]:
     for path in (folder / name for name in INSTRUCTIONS):
         if os.access(path, os.R_OK) and path.is_file() and path.stat().st_size and not files.is_ours(path):
             yield path
-    named = files.content_of(folder, ".adr-dir")  # Where adr-tools has been told to keep them.
+    named = files.content_of(folder, ".adr-dir")  # adr-tools names its folder of decisions in this file.
     names = [f"./{top}/{end}" for top in BELOW for end in DECISIONS]
     if 0 < len(named) < 200 and named.isprintable():
         names.insert(0, named)

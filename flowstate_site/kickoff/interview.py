@@ -25,7 +25,7 @@ from review.queue import Queued
 T = TypeVar("T")
 
 ORIGIN = "kick-off: "
-"""What the origin of each of its records begins with, by which they are found again."""
+"""The origin of each of the kick-off's records begins with this, so that they can be found again."""
 WITHDRAWN = "left open"
 MOST_PIPED_BYTES = 100_000
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 KEYS_TO_A_QUERY = 900
-"""Within the number of parameters that any SQLite accepts."""
+"""A query gets at most this many keys, which is within the parameters that any SQLite accepts."""
 
 
 def in_chunks(items: Iterable[T], size: int = KEYS_TO_A_QUERY) -> Iterator[list[T]]:

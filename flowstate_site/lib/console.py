@@ -18,14 +18,14 @@ def is_interactive() -> bool:
     if sys.platform == "win32":
         import ctypes
 
-        # There NUL counts as a terminal, and so does the console of a process that was started without a window.
+        # On Windows NUL counts as a terminal, and so does the console of a process started without a window.
         kernel = ctypes.windll.kernel32
         standard_input = kernel.GetStdHandle(-10)
         mode = ctypes.c_ulong()
         return bool(kernel.GetConsoleWindow() and kernel.GetConsoleMode(standard_input, ctypes.byref(mode)))
     try:
         return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()  # Reading would stop a background job for ever.
-    except OSError:  # Not its controlling terminal, so there is no job control.
+    except OSError:  # The terminal does not control this process, so there is no job control.
         return True
 
 
@@ -33,7 +33,7 @@ def ask(prompt: str) -> str:
     """Return the line that is typed, or refuse after WAIT_SECONDS. The caller checks that the terminal is real."""
     print(prompt, end=" ", flush=True)
     assert isinstance(sys.stdin.buffer, io.BufferedReader)
-    # On a thread, since Windows cannot select() a console. Unbuffered, or that thread would hold up the exit.
+    # Read on a thread, since Windows cannot select() a console. A buffered read there would hold up the exit.
     keyboard = sys.stdin.buffer.raw
     typed = queue.SimpleQueue[bytes]()
 

@@ -30,7 +30,7 @@ def reader(file: IO[bytes], look_ahead: float = math.inf) -> io.TextIOWrapper:
     """Stream a file as text, with every line ending as \\n. Its first `look_ahead` bytes settle the encoding."""
     encoding: str = json.detect_encoding(file.read(4))
     file.seek(0)
-    if encoding == "utf-8":  # It has no byte-order mark, and none of UTF-16's zeros.
+    if encoding == "utf-8":  # The file has no byte-order mark, and none of UTF-16's zeros.
         encoding = guess_encoding(_non_ascii_lines(file, look_ahead))
         file.seek(0)
     return io.TextIOWrapper(file, encoding, "replace")
@@ -52,7 +52,7 @@ def guess_encoding(raw: bytes) -> str:
     sample = _non_ascii_lines(io.BytesIO(raw), math.inf)
     matches = from_bytes(sample, cp_isolation=CODE_PAGES, threshold=1, preemptive_behaviour=False)
     chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
-    # Its own `best()` settles a tie by language, and so reads "café" as "cafй".
+    # charset-normalizer's own `best()` settles a tie by language, and so reads "café" as "cafй".
     return min(CODE_PAGES, key=lambda name: chaos.get(name, math.inf))
 
 

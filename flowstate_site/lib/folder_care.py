@@ -5,7 +5,7 @@ from flowstate_site.lib.refusal import Refusal
 
 
 def repair() -> list[str]:
-    """Return what the owner should be warned of. None of it keeps FlowState from working."""
+    """Put the data folder in order, and return any warnings. A failure here does not keep FlowState from working."""
     try:
         home.ensure_instance()
         config.keep_as_last_good()

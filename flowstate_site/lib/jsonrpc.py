@@ -36,7 +36,7 @@ def error(request_id: object, code: int, message: str, **extra: object) -> dict[
 
 
 def refuse(request_id: object, refusal: Refusal, *, is_tool_call: bool) -> dict[str, Any]:
-    """A tool call is refused in its result, which the model reads. Anything else gets a protocol error."""
+    """Return a refusal as a tool call's result, which the model reads, or else as a protocol error."""
     if not is_tool_call:
         code = INTERNAL_ERROR if refusal.code == "flowstate_unavailable" else INVALID_REQUEST
         return error(request_id, code, f"{refusal.code}: {refusal}", data=refusal.as_dict())

@@ -24,7 +24,7 @@ PASSED_ON = (
     *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "SSH_AUTH_SOCK", "SSL_CERT_FILE"),
     *("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"),
     *("PGPASSWORD", "PGPASSFILE", "PGSSLMODE", "PGSSLROOTCERT", "PGSSLCERT", "PGSSLKEY"),
-    options.UPDATE_CHECK.variable,  # Off means no request, wherever it was said.
+    options.UPDATE_CHECK.variable,  # Switching the check off in one app must stop the service's request too.
     *(options.BACKUPS.variable, options.BACKUP_DIR.variable, options.GITHUB_API.variable),
 )
 
@@ -35,7 +35,7 @@ def connect_to_service(want: str, **details: object) -> Connection:
         if not control.is_outdated(control.published()):
             return control.connect(want, **details)
     except NotAnsweringError:
-        # Hung, or dead with a stranger on its port. Waiting helps with neither, but the next window may gain.
+        # The service is hung, or another program has its port. Start a new one for the next window, and fail.
         _start()
         raise
     except NotRunningError:

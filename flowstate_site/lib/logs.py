@@ -34,11 +34,11 @@ def _type_and_cause(error: BaseException) -> str:
     cause = ""
     if isinstance(error, OSError):
         cause = error.strerror or ""
-    elif isinstance(error, sqlite3.OperationalError):  # It speaks of the file and its tables.
+    elif isinstance(error, sqlite3.OperationalError):  # This error speaks only of the file and its tables.
         cause = str(error)
     elif isinstance(error, sqlite3.Error):
         cause = getattr(error, "sqlite_errorname", "")
-    elif type(error).__module__.startswith("psycopg"):  # Its words may quote a row.
+    elif type(error).__module__.startswith("psycopg"):  # psycopg's messages may quote a row.
         cause = getattr(error, "sqlstate", None) or ""
     return f"{type(error).__module__}.{type(error).__name__}: {cause}".removesuffix(": ")
 

@@ -16,7 +16,7 @@ class Option(Generic[T]):
     def __init__(
         self, key: str, default: T, parse: Callable[[str], T], expects: str, about: str, *, shared: bool = False
     ) -> None:
-        """A `shared` option is about the program, so all profiles take it from the main folder."""
+        """Declare an option. A `shared` one is about the program, so all profiles take it from the main folder."""
         self.key = key
         self.variable = f"FLOWSTATE_{key.upper()}"
         self.default = default
@@ -227,7 +227,7 @@ RATE_LIMIT = Option("rate_limit", 300, _rate, _RATE, "Requests a minute for each
 RATE_LIMIT_ANON = Option("rate_limit_anon", 60, _rate, _RATE, "Requests a minute for an address that has no token")
 LAN_PROXY = Option("lan_proxy", False, _switch, "on or off", "Whether every HTTP caller counts as on another computer")
 
-# Only for `flowstate serve`.
+# The options below are only for `flowstate serve`.
 TRANSPORT = Option("transport", "stdio", _transport, "stdio or http", "What `flowstate` alone speaks")
 HOST = Option("host", "127.0.0.1", lambda text: text.strip("[]"), "an address", "The address that `serve` listens on")
 TLS_CERT = Option("tls_cert", "", str, "a file", "Its certificate")
@@ -248,7 +248,7 @@ METADATA_HOSTS: Option[list[str]] = Option(
     "metadata_hosts", [], _hosts, _HOSTS, "More hosts whose apps describe themselves"
 )
 
-# For a trial, or a relay that is laid out otherwise. Enrolling keeps what these were set to.
+# The options below are for a trial, or a relay that is laid out otherwise. Enrolling saves their values.
 RELAY_DIR = Option("relay_dir", "", str, "a folder", "Where the relay's keys are kept, instead of the data folder")
 RELAY_DOMAIN = Option("relay_domain", "", str, "a domain", "The relay to enrol with")
 _HTTPS = "an https address, or http on 127.0.0.1"
@@ -294,7 +294,7 @@ def default_in_words(option: Option[Any]) -> str:
 
 
 def describe() -> list[dict[str, str]]:
-    """Every option as this process has it, for the owner to read. The token's value is left out."""
+    """Return every option as this process has it, for the owner to read. The token's value is left out."""
     described = []
     for option in ALL.values():
         text, where = option.as_set()
@@ -328,7 +328,7 @@ def relay_overrides() -> dict[str, Any]:
 
 
 def database() -> Path | str:
-    """SQLite's file, or PostgreSQL's URL. A file that the environment names beats a URL in the data folder."""
+    """Return SQLite's file or PostgreSQL's URL. A file that the environment names beats a URL in the data folder."""
     is_overruled = os.environ.get(DB.variable) and not os.environ.get(DATABASE_URL.variable)
     if is_overruled:
         return database_file()
@@ -351,7 +351,7 @@ def may_have_a_database() -> bool:
 
 
 def has_had_a_database() -> bool:
-    """Tell that by the note that `memory.db.last_seen` keeps, or by the lock file that FlowState 3.0.0 left."""
+    """Look for a former database's traces: the note of `memory.db.last_seen`, or FlowState 3.0.0's lock file."""
     folder = home.data_folder()
     if DB.get() and database_file() != folder / USUAL_DATABASE:
         return any(folder.glob("last-seen@*.json"))

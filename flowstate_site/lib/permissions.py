@@ -12,12 +12,12 @@ OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def is_shared(folder: Path) -> bool:
-    """Whether the folder serves much besides FlowState, so that closing all of it would do harm."""
+    """Return whether the folder serves much besides FlowState, so that closing all of it would do harm."""
     return Path.home().resolve().is_relative_to(folder) or bool(folder.stat().st_mode & stat.S_ISVTX)
 
 
 def data_paths(*, with_strangers: bool) -> list[Path]:
-    """The data folder with what is in it, and the database wherever it lies.
+    """Return the data folder with what is in it, and the database wherever it lies.
 
     A folder that also holds files of other programs is itself left out, with those, unless `with_strangers`.
     """
@@ -43,7 +43,7 @@ def open_to_others(paths: Iterable[Path]) -> list[Path]:
         return []  # On Windows a mode says nothing.
     found = []
     for path in paths:
-        with suppress(OSError):  # Gone meanwhile.
+        with suppress(OSError):  # The path has gone meanwhile.
             mode = path.lstat().st_mode
             if mode & OTHERS and not stat.S_ISLNK(mode):
                 found.append(path)
@@ -53,7 +53,7 @@ def open_to_others(paths: Iterable[Path]) -> list[Path]:
 def close(paths: list[Path]) -> str:
     """Close the paths. Returns one warning for all that stay open, or "" if none does."""
     for path in paths:
-        with suppress(OSError):  # It is looked at again below.
+        with suppress(OSError):  # A path that stays open is reported below.
             path.chmod(stat.S_IMODE(path.stat().st_mode) & ~OTHERS)
     if not (still_open := open_to_others(paths)):
         return ""

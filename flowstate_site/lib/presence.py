@@ -23,11 +23,11 @@ def hold(path: Path) -> None:
         import fcntl
 
         fcntl.flock(descriptor, fcntl.LOCK_EX)
-        draft.rename(path)  # Only now, or someone could find it unlocked and take us for gone.
+        draft.rename(path)  # Rename only once locked, or the file could be found free and we be taken for gone.
 
 
 def release(path: Path) -> None:
-    """Be taken for gone from now on, though the process lives a moment longer."""
+    """Let go of the file, so that this process counts as gone although it lives a moment longer."""
     if path in _held:
         os.close(_held.pop(path))
         with suppress(OSError):  # Whoever finds it unheld removes it, too.
@@ -35,14 +35,14 @@ def release(path: Path) -> None:
 
 
 def holders(folder: Path) -> list[str]:
-    """The names of the files in the folder that are held."""
+    """Return the names of the files in the folder that are held."""
     return [path.name for path in folder.glob("[!.]*") if is_held(path)]
 
 
 def is_held(path: Path) -> bool:
     try:
         if sys.platform == "win32":
-            path.rename(path)  # Refused while any process has the file open.
+            path.rename(path)  # Windows refuses this while any process has the file open.
         else:
             import fcntl
 

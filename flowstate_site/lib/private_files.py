@@ -78,7 +78,7 @@ def sync(descriptor: int) -> None:
     if sys.platform == "darwin":
         import fcntl
 
-        with suppress(OSError):  # Some drives cannot, such as those on a network.
+        with suppress(OSError):  # Some drives, such as those on a network, refuse this.
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
     os.fsync(descriptor)

@@ -20,7 +20,7 @@ class Subcommands:
         parser.epilog = f"`{parser.prog} SUBCOMMAND --help` explains the arguments of one."
 
     def add(self, name: str, handler: Callable[..., None] | None, about: str) -> ArgumentParser:
-        """The handler gets the parsed arguments as keywords. A subcommand that has subcommands needs none."""
+        """Add a subcommand, whose handler gets the arguments as keywords. One that has subcommands needs none."""
         parser = self._subparsers.add_parser(
             name, help=about, description=about, parents=[self._shared], add_help=False
         )

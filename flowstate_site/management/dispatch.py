@@ -26,8 +26,8 @@ def run(name: str, arguments: list[str]) -> None:
         raise Refusal("bad_request", f"There is no command {name!r}.", f"{hint}`flowstate --help` lists them.")
     if module in NOT_FOR_FLOWSTATE:
         raise Refusal("bad_request", f"Django's {module} does not fit FlowState.", f"Use {NOT_FOR_FLOWSTATE[module]}.")
-    # Ours know whether they need the database. Django's would open any file that --db names, and migrate it with no
-    # safety copy.
+    # Our commands prepare the database if they need it. Django's would open any file that --db names, and migrate it
+    # with no safety copy.
     if not is_ours(known[module]) and module not in WITHOUT_DATABASE and not {"-h", "--help"} & set(arguments):
         database.prepare()
     command = load(name)

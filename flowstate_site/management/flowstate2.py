@@ -17,7 +17,7 @@ def translate(arguments: list[str], common_flags: dict[str, str], *, started_by_
     if arguments and (not arguments[0].startswith("--") or arguments[0] in ("--help", "--version")):
         return arguments
 
-    # Its server was started with flags alone, and the transport said how.
+    # FlowState 2.4's server was started with flags alone, and the transport option chose HTTP or stdio.
     if options.TRANSPORT.get() == "http":
         return ["serve", *arguments]
     if options.TRANSPORT.is_set() and started_by_an_app:

@@ -28,7 +28,7 @@ def list_commands() -> list[Entry]:
             continue
         name = module.replace("_", "-")
         command = base_command.load(name)
-        if group := getattr(command, "group", None):  # qcluster's base class is django-q2's.
+        if group := getattr(command, "group", None):  # qcluster is django-q2's class, and has no group.
             parser = command.create_parser("flowstate", name)
             entries.append(Entry(name, group, parser, getattr(command, "is_first_in_group", False)))
     return sorted(entries, key=lambda entry: (list(Group).index(entry.group), not entry.is_first_in_group, entry.name))

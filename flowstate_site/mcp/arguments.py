@@ -40,7 +40,7 @@ class Arg:
     limit: int = limits.NAME
     """The most characters that a text may have."""
     choices: Sequence[str] | Mapping[str, object] = ()
-    """The words that it may be. A mapping gives the value that each stands for. An enum type needs none."""
+    """The words that the argument may be. A mapping gives the value that each stands for. An enum needs none."""
     rare: Collection[str] = ()
     """Choices that are listed only in the full profile."""
     aliases: Mapping[str, object] = field(default_factory=dict)
@@ -108,7 +108,7 @@ class Parameter:
         return Refusal(self.arg.missing, f"`{self.name}` is required.", f"Call again with it{among}.", field=self.name)
 
     def _read_one(self, raw: object) -> Any:
-        # Nobody fills in what is required, so there "null", 0 and false are a text like any other.
+        # Apps put no filler in a required argument, so there "null", 0 and false are a text like any other.
         if self.required and self.is_text and isinstance(raw, str | int):
             return self._text(raw) if str(raw).strip() else None
         if is_blank(raw):

@@ -93,14 +93,14 @@ def flush(*, ending: str = "") -> Future[None]:
 
 
 def visit(project: Project, actor: Actor, folder: str) -> Visit:
-    """Note a brief. If that cannot be done at once it is not done at all, and the news keeps for the next brief."""
+    """Note that a brief is read, and return its news. If the database is busy, the news keeps for the next brief."""
 
     def note(job: workers.Job[Visit]) -> Visit:
         job.check_wanted()
         database.prepare()
         with locks.one_commit():
             with transaction.atomic(savepoint=False):
-                locks.wait_at_most(2 * VISIT_SECONDS)  # By then it has been given up, and only holds a thread.
+                locks.wait_at_most(2 * VISIT_SECONDS)  # Later, the caller has given up and waiting only ties a thread.
                 locks.hold_projects(project.pk)
                 job.begin()
                 noted = visits.record_visit(project, actor, folder)
@@ -138,7 +138,7 @@ def _flush(ending: str) -> None:
             if ending:
                 sessions.close_window(ending)
             summaries.queue_due()
-            _save(batch)  # Last, since only this must not be done twice.
+            _save(batch)  # Saved last, since this is the only step that must not be done twice.
     except (DatabaseError, Refusal) as error:
         # The entries go with the next flush, and the sweep finds the sessions.
         _waiting.extendleft(reversed(batch))

@@ -19,12 +19,12 @@ PROJECT_ALIASES = ("project_id", "project_name")
 
 @dataclass(frozen=True)
 class Translation:
-    """How a call by an older name becomes a call of today's `tool`."""
+    """How a call by a tool name of FlowState 2 becomes a call of today's `tool`."""
 
     tool: str
     fixed: Mapping[str, object] = field(default_factory=dict)
     renamed: Mapping[str, str | None] = field(default_factory=dict)
-    """Today's name for each argument. One that only shaped the older answer has None, and is dropped."""
+    """Today's name for each argument. One that only shaped FlowState 2's answer has None, and is dropped."""
     defaults: Mapping[str, object] = field(default_factory=dict)
     rewrite: Callable[[Arguments], Arguments] | None = None
     in_details: Mapping[str, str] = field(default_factory=dict)
@@ -59,7 +59,7 @@ def _as_text(value: object) -> str:
 
 def _conversation_as_record(given: Arguments) -> Arguments:
     decisions = [text for text in arguments.as_list(given.pop("key_decisions", [])) if not arguments.is_blank(text)]
-    if "summary" in given:  # The older tool offered it for `end`.
+    if "summary" in given:  # FlowState 2's tool offered a summary for `end`.
         raise _same_field_twice("summary", "key_decisions" if decisions else "user_prompt_summary")
     given["kind"] = "decision" if decisions else "learning"
     given["summary"] = decisions.pop(0) if decisions else given.pop("user_prompt_summary", None)
@@ -141,13 +141,13 @@ NAMES: dict[str, Translation | dict[str, Translation]] = {
 
 
 def translations(name: str) -> list[Translation]:
-    """Return all that an older name may stand for, and nothing for any other name."""
+    """Return all that a tool name of FlowState 2 may stand for, and nothing for any other name."""
     entry = NAMES.get(name, {})
     return list(entry.values()) if isinstance(entry, dict) else [entry]
 
 
 def translate(name: str, given: Mapping[str, object]) -> tuple[str, Arguments, str]:
-    """Return today's tool and arguments for a call by an older name, and the line that tells the model of them."""
+    """Return today's tool and arguments for a call by FlowState 2's name, and a line that tells the model of them."""
     sent = {key: value for key, value in given.items() if not arguments.is_blank(value)}
     rule = NAMES[name]
     if isinstance(rule, dict):
@@ -177,11 +177,11 @@ def translate(name: str, given: Mapping[str, object]) -> tuple[str, Arguments, s
 
 
 def project_argument(raw: Mapping[str, object]) -> object:
-    """Return what a call gives as its project, under today's name or an older one."""
+    """Return what a call gives as its project, under today's argument name or one of FlowState 2's."""
     return next((raw[name] for name in ("project", *PROJECT_ALIASES) if not arguments.is_filler(raw.get(name))), None)
 
 
 def import_advice() -> list[str]:
-    """Return the lines for a brief without projects, if this computer has an older memory that could be imported."""
+    """Return the lines for a brief without projects, if this computer has a FlowState 2 database to import."""
     offer = discovery.offer()
     return [offer, "Tell the user, and ask before you create a project."] if offer else []

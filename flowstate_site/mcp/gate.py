@@ -87,7 +87,7 @@ def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
     except Refusal as refusal:
         return answers.from_refusal(refusal)
     except GivenUpError:
-        return Answer("")  # Nobody reads it.
+        return Answer("")  # The caller has stopped waiting, so nobody reads this.
     except Exception as error:
         logger.exception("%s failed.", request.call.actor.tool)
         connection.close()
@@ -212,7 +212,7 @@ def _run_action(request: Request, call: Call, values: dict[str, Any], entry: Ent
         project = entry.project.pk if entry.project else None
         body |= review_links.for_answer(call, project, is_writing=request.action.writes)
     if request.ignored:
-        # Said out loud, or the text in a misspelt `detail` would be lost without anyone knowing.
+        # Name the ignored arguments, or the text in a misspelt `detail` would be lost without anyone knowing.
         body["ignored_arguments"] = request.ignored + cast(list[str], body.get("ignored_arguments", []))
     return answers.from_reply(replace(reply, body=body))
 

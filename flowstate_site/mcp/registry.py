@@ -12,7 +12,7 @@ from flowstate_site.mcp.calls import Reply
 
 Function = TypeVar("Function", bound=Callable[..., Reply])
 
-# The gate reads these two itself, for every tool. The instructions explain the one, and the brief the other.
+# The gate reads these two itself, for every tool. The instructions explain `model`, and the brief `window`.
 MODEL = Parameter("model", str, Arg())
 WINDOW = Parameter("window", str, Arg())
 
@@ -62,7 +62,7 @@ class Tool:
     always_loaded: bool = False
     """Asks apps that load tool definitions on demand to keep this one at hand."""
     page: str = ""
-    """The URI of the card that it belongs to. Such a tool is listed only to hosts that are trusted with cards."""
+    """The URI of the tool's card. A tool with one is listed only to hosts that are trusted with cards."""
     for_page_only: bool = False
     actions: dict[str, Action] = field(default_factory=dict)
 
@@ -81,14 +81,14 @@ class Tool:
 
     @cached_property
     def selector(self) -> Parameter | None:
-        """The `action` argument of a tool that has several."""
+        """Return the `action` argument, or None if the tool has no actions to choose from."""
         if "" in self.actions:
             return None
         return Parameter("action", str, Arg(choices=self.actions, missing="bad_action", invalid="bad_action"), True)
 
     @cached_property
     def properties(self) -> dict[str, dict[str, Any]]:
-        """The schema of each argument that the tool offers, without `model` and `window`, which the gate reads."""
+        """Return the schema of each argument of the tool, without `model` and `window`, which the gate reads."""
         return {name: schema for name, schema in self.schema()["properties"].items() if name != MODEL.name}
 
     def description(self) -> str:

@@ -17,7 +17,7 @@ class LateWrite(NamedTuple):
     outcome: Future[Answer]
 
 
-# Bounded, because a window may never call again. Only the event loop touches it.
+# The queue is bounded, because a window may never call again. Only the event loop touches it.
 _unreported: deque[LateWrite] = deque(maxlen=200)
 
 

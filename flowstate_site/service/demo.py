@@ -13,14 +13,14 @@ from flowstate_site.service import startup
 def run(*, open_browser: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="flowstate-demo-", ignore_cleanup_errors=True) as folder:
         for name in [name for name in os.environ if name.startswith("FLOWSTATE_")]:
-            del os.environ[name]  # --db among them: nothing may lead back to the real memory.
+            del os.environ[name]  # That covers --db too: nothing may lead back to the real memory.
         os.environ.update(
             FLOWSTATE_HOME=folder, FLOWSTATE_PORT="0", FLOWSTATE_REVIEW_PORT="0", FLOWSTATE_UPDATE_CHECK="0"
         )
         os.environ["FLOWSTATE_BACKUPS"] = "off"
         django_setup.set_up_django()
 
-        # These need Django set up.
+        # These modules can be imported only once Django is set up.
         from django.db import connection
 
         from identity import signin

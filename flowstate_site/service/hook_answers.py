@@ -35,7 +35,7 @@ def for_any_folder() -> str:
 
 
 def brief_for_teammate(actor: Actor, folder: str, server: str) -> str:
-    """A teammate cannot tie a folder, so here the folder's name also finds a project."""
+    """Return the brief for a teammate's folder, or "". Teammates cannot tie folders, so its name also counts."""
     try:
         return _write_brief(projects.guess("", folder, actor=actor).project, None, actor, server)
     except Refusal:
@@ -69,7 +69,7 @@ def reminder(folders: list[str], since: float) -> str:
     found = _find_project(folders, _actor("hook"))
     if not found or not (commits := unlogged.in_worktree(*found, since)):
         return ""
-    # Cursor sends it as the user's turn.
+    # Cursor sends this text as the user's turn, so the text has to say whose it is.
     return (
         f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
         f"the project named below, on {_server_in_words(home.server_name())}. "
@@ -78,7 +78,7 @@ def reminder(folders: list[str], since: float) -> str:
 
 
 def _server_in_words(server: str) -> str:
-    """A teammate's hook says what the server is called there, and only a name that set-up gives is repeated."""
+    """Name the MCP server for the model. A teammate's hook sends the name, so it must be one that set-up gives."""
     return f"the MCP server {server if re.fullmatch(r'flowstate(-[a-z0-9-]{1,30})?', server) else 'flowstate'}"
 
 

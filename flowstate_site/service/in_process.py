@@ -12,7 +12,7 @@ from flowstate_site.service import sdk
 django_setup.set_up_django()
 sdk.load()
 
-# Their models need Django set up.
+# These modules load models, and so can be imported only once Django is set up.
 from flowstate_site.mcp import workers  # noqa: E402
 from flowstate_site.mcp.transports import stream  # noqa: E402
 from flowstate_site.service import jobs  # noqa: E402

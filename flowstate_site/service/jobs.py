@@ -36,13 +36,13 @@ from review.imports import batches
 logger = logging.getLogger(__name__)
 
 FIRST_ROUND_SECONDS = 5
-"""Long enough to stay out of the way of the call that started this process."""
+"""The first round waits long enough to stay out of the way of the call that started this process."""
 LAST_BACKUP_SECONDS = 5
 """How long a process that has been told to stop waits for its last backup."""
 
 
 at_work = threading.Event()
-"""While it is set, an idle service stays up."""
+"""While this event is set, an idle service stays up."""
 
 
 def _sweep() -> None:
@@ -167,7 +167,7 @@ def update_schedules() -> None:
     """Give every scheduled job a row that `qcluster` can run."""
     now, func = timezone.now(), f"{__name__}.run"
     if is_postgres():
-        Schedule.objects.filter(name__in=FOR_EACH_MACHINE).delete()  # They came along with a move from SQLite.
+        Schedule.objects.filter(name__in=FOR_EACH_MACHINE).delete()  # A move from SQLite brings these rows along.
     for name in _scheduled_names():
         minutes = JOBS[name].period // timedelta(minutes=1)
         values = {"func": func, "args": repr(name), "schedule_type": Schedule.MINUTES, "minutes": minutes}

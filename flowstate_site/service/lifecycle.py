@@ -91,7 +91,7 @@ class Service:
                 loop.call_soon_threadsafe(self._stopping.set)
 
         for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
-            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            if signal.getsignal(number) != signal.SIG_IGN:  # An ignored signal stays ignored, as under nohup.
                 signal.signal(number, stop)
 
     async def _watch(self, web: list[asyncio.Task[None]]) -> str:
@@ -125,7 +125,7 @@ class Service:
             await asyncio.sleep(0.02)
         if workers.is_busy():
             workers.expire_all_calls()
-            await asyncio.sleep(0.2)  # For those answers to go out.
+            await asyncio.sleep(0.2)  # Let the answers of the expired calls go out.
         self._listener.hang_up_windows()
 
 

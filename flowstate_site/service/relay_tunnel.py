@@ -48,7 +48,7 @@ class TunnelSupervisor:
         self._stamp = stamp
         wanted = state.in_use()
         is_connected = self.is_at_work and self._tunnel and self._tunnel.state != State.RETRYING
-        if wanted == self._enrolment and is_connected:  # One that waits to retry starts afresh.
+        if wanted == self._enrolment and is_connected:  # A tunnel that waits to retry is started afresh.
             return
         await self.stop()
         if wanted:

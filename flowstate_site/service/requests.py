@@ -15,7 +15,7 @@ from memory.management import everyday
 
 
 def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
-    """What an everyday command prints. None if it has to run at the user's terminal: to write, or to explain itself."""
+    """Return what an everyday command prints, or None if it must run at the terminal to write or show its usage."""
     command = base_command.load(name)
     assert isinstance(command, everyday.Command)
     try:
@@ -50,7 +50,7 @@ def answer(request: Message) -> Message:
 
 
 def answer_without_service(name: str, **arguments: Any) -> str:
-    """The calling process ends straight afterwards, so the activity log is written before this returns."""
+    """Answer a request in this process, and save the activity log, since the process ends straight afterwards."""
     result = HANDLERS[name](**arguments)
     call_log.flush_before_exit()
     return result or ""

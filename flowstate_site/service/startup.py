@@ -29,7 +29,7 @@ def run(*, automatic: bool, on_ready: Callable[[control.Message], None] = lambda
         try:
             running = control.status()
         except control.NotAnsweringError:
-            running = None  # It may be a stranger on a dead service's port. The lock will tell.
+            running = None  # Another program may be on a dead service's port. The lock will tell.
         if running and automatic and not control.is_outdated(running):
             return
         if running and not running["automatic"]:
@@ -73,11 +73,11 @@ def _take_over(
     opened = ports.Ports(for_apps or opener.open_for_apps(life), opener.open_pages(life), public)
     database.prepare()
     if is_postgres():
-        credentials.signing_key()  # It is in the database, which the event loop may not ask when a cookie comes.
+        credentials.signing_key()  # Load it now: the event loop may not query the database when a cookie comes.
     for warning in folder_care.repair():
         logger.warning(warning)
         print(f"flowstate: {warning}", file=sys.stderr)
-    connection.close()  # This thread has no further use for it, and it would keep the log from being folded in.
+    connection.close()  # This thread is done with its connection, which would keep the log from being folded in.
 
     def ready(status: control.Message) -> None:
         turn.close()

@@ -20,7 +20,7 @@ from relay.transport.addresses import Address
 MOST_CONNECTIONS_FROM_ONE = 200
 RELAYED_HANDSHAKE_SECONDS = 20
 RELAYED_KEEP_ALIVE_SECONDS = 25
-"""Longer than usual, since a new connection through the relay costs two handshakes."""
+"""The keep-alive is longer than usual, since a new connection through the relay costs two handshakes."""
 _ARRIVAL_SECONDS = 2 * options.CALL_TIMEOUT.get()
 
 
@@ -53,13 +53,13 @@ class Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # The service handles them, because the web server has to be the last part to stop.
+        yield  # The service handles signals, because the web server has to be the last part to stop.
 
 
 class WebServer(Server):
     def __init__(self, port: Port) -> None:
         self.port = port
-        # Its connections inherit this. Otherwise each body would wait 40 ms for its headers to be acknowledged.
+        # Accepted connections inherit TCP_NODELAY. Without it each body would wait 40 ms behind its headers.
         port.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         tls = {"ssl_certfile": port.tls.certificate, "ssl_keyfile": port.tls.key} if port.tls else {}
         super().__init__(port.listener, **tls)

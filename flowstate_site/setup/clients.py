@@ -64,13 +64,13 @@ class Client:
 
 
 def _is_in_use(folder: Path) -> bool:
-    """A folder that is there only because the skill was put into it does not count."""
+    """Return whether an app's folder exists, unless it is there only because the skill was put into it."""
     inside = {path.name for path in folder.glob("*")}
     return folder.is_dir() and not (inside and inside <= SKILL_FOLDERS)
 
 
 def _claude_desktop() -> list[Path]:
-    # Installed as an MSIX package it reads its own copy, and ignores the usual file without a word.
+    # Installed as an MSIX package, the app reads its own copy of the config and silently ignores the usual file.
     packages = places.home_folder("LOCALAPPDATA", "AppData/Local") / "Packages"
     packaged = sorted(packages.glob("Claude_*")) if places.SYSTEM == places.WINDOWS else []
     return [*(package / "LocalCache/Roaming/Claude" for package in packaged), places.app_settings_folder() / "Claude"]
@@ -115,7 +115,7 @@ KNOWN = (
         "config.toml",
         name_prefixes=("codex",),
         key="mcp_servers",
-        extra={"startup_timeout_sec": 30},  # Some versions allow 10, which a first start on a slow disk can pass.
+        extra={"startup_timeout_sec": 30},  # Some versions allow 10 s, too little for a first start on a slow disk.
         hooks=Hooks(
             "hooks.json",
             ("SessionStart",),
@@ -151,7 +151,7 @@ KNOWN = (
             "settings.json",
             ("SessionStart", "PreCompress", "BeforeAgent"),
             "AfterAgent",
-            {"name": "flowstate", **COMMAND, "timeout": 10_000},  # It counts in milliseconds.
+            {"name": "flowstate", **COMMAND, "timeout": 10_000},  # The timeout is in milliseconds.
             matchers={"PreCompress": "manual"},
         ),
     ),

@@ -49,7 +49,7 @@ class Document:
     def put(self, route: Route, value: object) -> None:
         if self.get(route) == value:
             return
-        while len(route) > 1 and self.get(route[:-1]) is None:  # Missing, or written as null.
+        while len(route) > 1 and self.get(route[:-1]) is None:  # The parent is missing, or written as null.
             value = {route[-1]: value} if isinstance(route[-1], str) else [value]
             route = route[:-1]
         self._edit(route, value)
@@ -121,13 +121,13 @@ def _edit_toml(text: str, route: Route, value: object) -> str:
     elif not is_new_table:
         holder[route[-1]] = value
     edited = _with_lost_comments(plain, tomlkit.dumps(document))
-    if is_new_table:  # At the end. Beside dotted keys, tomlkit would put it where it captures the lines below.
+    if is_new_table:  # Append it: beside dotted keys, tomlkit would put it where it captures the lines below.
         edited = f"{edited.rstrip()}\n\n{tomlkit.dumps({str(route[0]): {route[1]: value}})}"
     return edited.replace("\n", jsonc.newline_of(text))
 
 
 def _with_lost_comments(before: str, after: str) -> str:
-    """tomlkit takes the comments above a table for the end of the one before, and deletes them with that."""
+    """Put back the comments that tomlkit deleted. It takes those above a table for part of the table before."""
     old, new, lines = before.splitlines(keepends=True), after.splitlines(keepends=True), []
     for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         lines += new[new_start:new_end]

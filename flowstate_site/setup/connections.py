@@ -38,7 +38,7 @@ def _edit(client: Client, edit_server: Edit, edit_hooks: Edit, verb: Verb, dry_r
     outcomes: list[Outcome] = []
     for path, changes in edits.items():
         if verb is Verb.UPDATED and edit_server not in changes and outcomes[0].verb is Verb.FAILED:
-            break  # Its hook would deliver a brief that names tools which the app does not have.
+            break  # Without the server, a hook's brief would name tools that the app does not have.
         subject = client.title if edit_server in changes else f"{client.title} hook"
         with failure_noted(outcomes, subject, path):
             document, existed = Document(path), path.exists()

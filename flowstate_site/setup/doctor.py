@@ -241,7 +241,7 @@ def _meaning() -> Findings:
 
 
 def _apps() -> Findings:
-    is_joined = bool(options.SERVER.get())  # Then the log of their calls is on the team's server.
+    is_joined = bool(options.SERVER.get())  # If so, the log of the apps' calls is on the team's server.
     seen = [] if is_joined else activity.apps()
     is_any_connected = False
     for client in clients.all_clients():

@@ -35,7 +35,7 @@ def _sign_in(server: Server) -> Member:
 
 
 def _ask_for_key(url: str) -> str:
-    """The key is never an argument, which would stay in the shell's history."""
+    """Read the key from the terminal or a pipe. As an argument, it would stay in the shell's history."""
     with suppress(EOFError, UnicodeError):
         if console.is_interactive():
             return getpass.getpass(f"For {url}, your key: ").strip()

@@ -31,7 +31,7 @@ class Connect:
     member: Member | None = None
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
-        # First, so that no app is connected to a file that cannot be used.
+        # The memory comes first, so that no app is connected to a file that cannot be used.
         yield self._team(self.member, dry_run) if self.member else self._database(dry_run)
         yield from _save(self._options(), dry_run=dry_run)
         for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
@@ -94,7 +94,7 @@ class Remove:
             dry_run=dry_run,
         )
         if self.is_complete:
-            if not home.profile():  # All profiles share it.
+            if not home.profile():  # All profiles share the one skill.
                 yield from skill.remove(dry_run=dry_run)
             yield from shortcut.remove(dry_run=dry_run)
             yield from filter(None, [nightly.unschedule(dry_run=dry_run), at_login.switch_off(dry_run=dry_run)])

@@ -29,7 +29,7 @@ def set_switch(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
 
 
 def context(request: HttpRequest) -> dict[str, object]:
-    """Templates call the function, so the options are read only for the page that shows them."""
+    """Give templates the update switches as a function, so that only the page that shows them reads the options."""
     return {"update_switches": _switches}
 
 

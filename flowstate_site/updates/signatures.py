@@ -39,7 +39,7 @@ def verify(tag_object: str, version: str) -> tuple[str, str]:
             raise _untrusted(version, "it is signed by a key that this copy does not list")
         if _keygen("verify", "-n", "git", "-I", signer, "-s", signature, given=signed + b"\n") is None:
             raise _untrusted(version, "its signature does not fit it")
-    # Or an old release, with its good signature, could be served under a new name.
+    # Check the signed name and version, or an old release with a good signature could be served under a new name.
     commit, kind, name = (line.partition(" ")[2] for line in signed.decode(errors="replace").split("\n")[:3])
     inside = installation.version_in(git.attempt("show", f"{commit}:flowstate_site/__init__.py") or "")
     if (kind, name, inside) != ("commit", f"v{version}", version):

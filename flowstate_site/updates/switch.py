@@ -147,14 +147,14 @@ def _put_back(before: RollbackPoint, *, is_forced: bool, must_restore: bool) -> 
     if not is_there or git.run("diff", "--name-only", "HEAD"):
         force = ["--force"] if is_forced or is_there else []
         git.run("checkout", "--quiet", *force, *place, "--")
-    if before.had_other_packages and OLD_VENV.is_dir():  # Without it, manage.py installs the old ones anew.
+    if before.had_other_packages and OLD_VENV.is_dir():  # Otherwise manage.py installs the old packages anew.
         failed = VENV.with_name(".venv.replaced")
         shutil.rmtree(failed, ignore_errors=True)
         VENV.rename(failed)
         OLD_VENV.rename(VENV)
         shutil.rmtree(failed, ignore_errors=True)
     if must_restore:
-        # This runs the older release's command. That of 3.0.0 asks nothing, and would refuse the flag.
+        # This runs the `restore` of the release that we went back to. In 3.0.0 it asks nothing, and refuses --yes.
         unasked = ["--yes"] if "--yes" in _manage("restore", "--help") else []
         _manage("restore", before.backup, "--force", *unasked)
     _check_it_works(before.version)

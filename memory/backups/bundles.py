@@ -30,7 +30,7 @@ def drop(uuids: Collection[str]) -> None:
         try:
             bundle = json.loads(path.read_bytes())
             kept = [row for row in bundle["rows"] if row["fields"]["uuid"] not in uuids]
-        except (FileNotFoundError, ValueError, KeyError, TypeError):  # Pruned meanwhile, or none of ours.
+        except (FileNotFoundError, ValueError, KeyError, TypeError):  # The file was pruned, or is no bundle.
             continue
         if not kept:
             private_files.remove(path)

@@ -64,7 +64,7 @@ def init() -> None:
         _git().run("config", "core.autocrlf", "false")
         _git().run("config", "core.symlinks", "false")
         private_files.write(folder() / ".git" / "info" / "attributes", "* -text -filter -ident\n")
-        # This is written last, as the sign that the repository is complete. Two computers may well have one name.
+        # The name is written last, as the sign that the repository is complete. Computers may share a host name.
         name = f"{slugify(this_machine())[:30] or 'computer'}-{os.urandom(3).hex()}"
         private_files.write(folder() / ".git" / "flowstate-computer", name)
 

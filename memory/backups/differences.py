@@ -41,7 +41,7 @@ class _State(NamedTuple):
 def find(backup: BaseDatabaseWrapper) -> Iterator[Difference]:
     """Yield the differences, oldest first, and each model's after those of the models that it refers to."""
     for model in journaled_models():
-        if model is Claim:  # It ends with its session.
+        if model is Claim:  # A claim ends with its session, so it is not compared.
             continue
         with schema.using(backup):
             earlier = dict(_states(model))

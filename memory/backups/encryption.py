@@ -78,6 +78,5 @@ def _compressed(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _with_nonces(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Yield each block with its nonce."""
     for number, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
         yield number.to_bytes(11) + (b"\0" if following else b"\1"), block

@@ -18,7 +18,7 @@ def start() -> None:
     global _thread
 
     def run_check() -> None:
-        with suppress(Refusal):  # Every call is refused in the same words.
+        with suppress(Refusal):  # If the database cannot be opened, every call reports that by itself.
             database.prepare()
             check(thorough=bool(job_results.failure(job_results.HEALTH) or job_results.failure(job_results.BACKUP)))
         connection.close()

@@ -148,11 +148,11 @@ def _load_key(state: State) -> bytes:
 
 
 def _newer_copy_refusal(remote: Repository, state: State) -> Refusal:
-    """A copy from elsewhere counts as newer whatever its date, since a new computer's backup is recent but empty."""
+    """Refuse to replace a newer copy. One from elsewhere always counts as newer: a new computer's backup is empty."""
     commit = remote.fetch()
     try:
         when = f", of {times.minute(datetime.fromisoformat(str(remote.note(commit).get('made_at'))))},"
-    except (ValueError, OverflowError):  # Whoever pushed it wrote the note.
+    except (ValueError, OverflowError):  # The note came from elsewhere, and may hold anything.
         when = ""
     whose = "is newer than this computer's newest backup" if commit in state.ours else "was pushed from elsewhere"
     return Refusal(

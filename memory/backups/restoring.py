@@ -104,7 +104,7 @@ def restore(
     job_results.record(job_results.RESTORE, f"The memory was put back to {path.name}.")
     job_results.record(job_results.HEALTH, "The database is whole.")
     if done.replaced and done.replaced.parent != copies.folder():
-        job_results.forget(job_results.BACKUP)  # If it failed, that was for the damage.
+        job_results.forget(job_results.BACKUP)  # A failed backup was due to the damage, which is now gone.
     loss.accept()
     return done
 
@@ -288,7 +288,7 @@ def _move_into_place(draft: Path, target: Path) -> Restored:
         connection.close()
     with locks.process_lock("opening"), locks.process_lock("log"):  # No process starts a new database in the gap.
         if target.exists() or _with_suffix(target, "-wal").exists():
-            # Moved, and not copied: whatever a window still saves goes into the files that it has open.
+            # The files are moved, not copied: whatever a window still saves goes into those that it has open.
             aside = private_files.unused_path(
                 _with_suffix(target, f".{backup_files.BEFORE_RESTORE}-{timezone.localtime():%Y%m%d-%H%M%S}")
             )

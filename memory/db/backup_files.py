@@ -34,7 +34,7 @@ class Copy(NamedTuple):
 
     @property
     def is_backup(self) -> bool:
-        """Return False for a safety copy."""
+        """Return whether this is a nightly or manual backup, and not a safety copy."""
         return self.reason in (NIGHTLY, MANUAL)
 
     @property
@@ -96,10 +96,10 @@ def list_copies() -> list[Copy]:
     for path in {*folder().glob("*"), *copies.folder().glob("*")}:
         named = _NAME.fullmatch(path.name)
         if named and (named["tag"] == location.tag() or path.suffix == ".json"):
-            with suppress(OSError, ValueError):  # Pruned meanwhile, or no date.
+            with suppress(OSError, ValueError):  # The file was pruned, or its name has no real date.
                 made_at = datetime.strptime(named["time"], copies.STAMP).replace(tzinfo=UTC)
                 found.append(Copy(made_at, path, named["reason"], path.stat().st_size))
-    soon = timezone.now() + CLOCK_SLACK  # One from the future was made by a wrong clock, and so is not new.
+    soon = timezone.now() + CLOCK_SLACK  # A copy dated in the future had a wrong clock, and is sorted last.
     return sorted(found, key=lambda copy: (copy.made_at < soon, copy), reverse=True)
 
 
@@ -155,7 +155,7 @@ def put_files(copy: sqlite3.Connection, files: Iterable[tuple[str, Iterable[byte
     copy.execute(f"CREATE TABLE IF NOT EXISTS {FILES_TABLE} (sha256 TEXT NOT NULL, part BLOB NOT NULL)")
     copy.execute(f"CREATE INDEX IF NOT EXISTS {FILES_TABLE}_name ON {FILES_TABLE} (sha256)")
     for name, blocks in files:
-        parts = chain([b""], blocks)  # So that an empty file has a row too.
+        parts = chain([b""], blocks)  # The empty first part gives an empty file a row too.
         copy.executemany(f"INSERT INTO {FILES_TABLE} VALUES (?, ?)", ((name, part) for part in parts))
     copy.execute("COMMIT")
 
@@ -182,7 +182,7 @@ def _best_to_restore(replaced: job_results.Result | None) -> Copy | None:
 
 @lru_cache(maxsize=64)
 def _is_good_and_has_work(path: Path, size: int, changed_at: int) -> bool:
-    """The size and the time are only the cache's key. Checking a seal means reading the whole file."""
+    """Return whether the copy is intact and not empty. Checking is slow, so `size` and `changed_at` key a cache."""
     if not is_good(path):
         return False
     if dumps.is_dump(path):

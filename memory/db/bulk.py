@@ -63,7 +63,7 @@ def _column(field: "Field[Any, Any]", values: Sequence[object], connection: Base
         return
     last = stored = None
     for value in values:
-        # Neighbours often share a value. Not by equality, for which 1 and true are the same JSON.
+        # Neighbours often share a value. Compare by identity, since 1 == True but their JSON differs.
         if value is not last:
             stored = field.get_db_prep_save(value, connection)
             last = value

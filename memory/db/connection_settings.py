@@ -9,7 +9,7 @@ from flowstate_site.lib.refusal import Refusal
 PATIENCE_SECONDS = 15
 """How long a write waits for a lock."""
 DURABLE = "PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA checkpoint_fullfsync=ON"
-"""These make a receipt mean that the write is on disk. Only macOS needs the last two."""
+"""These pragmas make a receipt mean that the write is on disk. Only macOS needs the last two."""
 _POSTGRES_DEFAULTS = {
     "connect_timeout": "5",
     # A server that has vanished is noticed within half a minute, and not after the system's two hours.
@@ -68,5 +68,5 @@ def _postgres(url: str, host_tag: str) -> dict[str, Any]:
         "NAME": parameters.pop("dbname"),
         **login,
         "SHOWN": name_of(url),
-        "OPTIONS": parameters | {"prepare_threshold": 5},  # It lets `flowstate_site.lib.db.prepared` keep its plans.
+        "OPTIONS": parameters | {"prepare_threshold": 5},  # `lib.db.prepared` needs this to keep its plans.
     }

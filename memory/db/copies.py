@@ -97,7 +97,7 @@ def transfer(source: sqlite3.Connection, copy: sqlite3.Connection, progress: Pro
     source.backup(copy, pages=4096, sleep=0, progress=report)
     source.execute("ROLLBACK")
     copy.execute("PRAGMA journal_mode=DELETE")  # One self-contained file.
-    wal.stamp(copy)  # So that the database's log is never taken to be the copy's.
+    wal.stamp(copy)  # A new stamp keeps the database's log from being taken for the copy's.
 
 
 def check(copy: sqlite3.Connection) -> None:
@@ -115,7 +115,7 @@ def draft(path: Path) -> Iterator[Path]:
             private_files.remove(path.with_name(path.name + ending))
 
     private_files.make_folder(path.parent)
-    clear()  # A killed process may have left one.
+    clear()  # A killed process may have left a draft.
     try:
         path.touch(mode=0o600)
         yield path

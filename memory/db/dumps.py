@@ -47,7 +47,7 @@ def write(target: Path, *, with_files: bool) -> set[str]:
     ):
         manifest, in_use = _dump_into(dump)
         dump.seek(0)
-        _run("pg_restore", f"--file={os.devnull}", stdin=dump)  # This checks it, by unpacking every block.
+        _run("pg_restore", f"--file={os.devnull}", stdin=dump)  # Check the dump by unpacking every block.
         attached = in_use | attached_files.in_place() if with_files else set()
         intact = sorted(filter(attached_files.is_intact, attached))
         with tarfile.open(unfinished, "w", format=tarfile.GNU_FORMAT) as archive:
@@ -112,7 +112,7 @@ def _dump_into(dump: IO[bytes]) -> tuple[dict[str, object], set[str]]:
         parameters = {name: value for name, value in own.get_connection_params().items() if isinstance(value, str)}
         password = (
             {"PGPASSWORD": parameters.pop("password")} if "password" in parameters else {}
-        )  # `ps` shows arguments.
+        )  # The password goes in the environment, since `ps` shows arguments.
         flags = [
             "--format=custom",
             "--compress=1",

@@ -108,10 +108,10 @@ def was_replaced(path: Path) -> bool:
         elif signature != state.signature and _stays_overwritten(path, state, signature):
             logger.warning("Another file was copied over the database.")
             state.is_replaced = state.is_overwritten = True
-            with suppress(OSError, Refusal):  # Then `release` keeps the connections from closing.
+            with suppress(OSError, Refusal):  # If detaching fails, `release` keeps the connections from closing.
                 _detach_log(path, state.inode)
         elif signature != state.signature and _inode(path) != state.inode:
-            state.is_replaced = True  # Another process has seen to it between the two looks.
+            state.is_replaced = True  # Another process has replaced the file between the two looks.
     return state.is_replaced
 
 
@@ -141,8 +141,8 @@ def release(path: Path, database: sqlite3.Connection) -> None:
     except (OSError, sqlite3.Error, Refusal):
         logger.exception("Could not save the database that was moved or deleted.")
     if (state.is_overwritten or state.has_lost_log) and _inode(path) == state.inode:
-        # Closing it would fold its log into a file that has gone its own way. Python would close it at exit too, were
-        # it not for this reference.
+        # Closing the connection would fold its log into a file that has gone its own way. Python would close it at exit
+        # too, were it not for this reference.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(database))
     else:
         database.close()
@@ -150,9 +150,9 @@ def release(path: Path, database: sqlite3.Connection) -> None:
 
 def _save_former_log(path: Path, state: _Watch, database: sqlite3.Connection) -> None:
     """Save the newest writes, which are only in the deleted log that this connection has open."""
-    if _signature(path) != state.signature:  # The file is no longer the one that they were made to.
+    if _signature(path) != state.signature:  # The file is no longer the one that the writes were made to.
         return
-    if _has_log(path):  # Another process has begun a new one, so they cannot go into the file.
+    if _has_log(path):  # Another process has begun a new log, so the writes cannot go into the file.
         copies.write(copies.new_database_path(copies.RESCUED), source=database)
     else:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
@@ -203,7 +203,7 @@ def _has_fewer_changes(path: Path, changes: int) -> bool:
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as file_alone:
             return last_seen.highest_key(file_alone) < changes
-    except sqlite3.DatabaseError:  # It is half copied, or no database of ours.
+    except sqlite3.DatabaseError:  # The file is half copied, or no database of ours.
         return True
 
 
@@ -211,7 +211,7 @@ def _detach_log(path: Path, inode: int) -> None:
     """Put a copy in the file's place, without the log. Connections that are still open can then reach neither."""
     with locks.process_lock("log"):
         _wait_for_the_copying(path)
-        if _inode(path) != inode:  # Another process has been first.
+        if _inode(path) != inode:  # Another process has detached the log already.
             return
         with private_files.writing(path, like=path.stat()) as copy:
             while block := wal.peek(path, seals.BLOCK, copy.tell()):

@@ -18,7 +18,7 @@ BACKUP, OFFSITE, HEALTH, RESTORE = "backup", "offsite", "health", "restore"
 SWEEP, PRUNE = "close-sessions", "prune-activity"
 UPDATE_CHECK, UPDATE = "update-check", "update"
 
-# These are no jobs, but facts that are kept in the same way.
+# The names below are not jobs, but facts that are kept in the same way.
 LOSS = "loss"
 """An empty database has taken the place of one that had work in it."""
 REPLACED = "replaced"

@@ -35,7 +35,7 @@ def tag() -> str:
 def connect_to_live() -> sqlite3.Connection:
     live = sqlite3.connect(f"{database_file().as_uri()}?mode=rw", uri=True, timeout=15, isolation_level=None)
     try:
-        live.executescript(connection_settings.DURABLE)  # If it is the last to close, it folds the log into the file.
+        live.executescript(connection_settings.DURABLE)  # If this connection closes last, it folds in the log.
     except sqlite3.Error:
         live.close()
         raise

@@ -62,7 +62,7 @@ def look_for_backups() -> None:
 
 
 def note_loss() -> None:
-    if not job_results.failure(job_results.LOSS):  # Its time tells the lost memory's copies from its successor's.
+    if not job_results.failure(job_results.LOSS):  # Keep the first time, which tells the lost memory's copies apart.
         job_results.record(job_results.LOSS, f"{LOST} {START_ANEW}", is_ok=False)
 
 

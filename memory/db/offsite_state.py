@@ -40,7 +40,7 @@ def load() -> State:
 
 
 def is_on() -> bool:
-    """Return True also if the file cannot be read, so that whatever then tries to use it says why."""
+    """Return whether the off-site copy is on. An unreadable file counts as on, so that the next use says why."""
     try:
         return load().is_on
     except Refusal:

@@ -150,7 +150,7 @@ def _refusing() -> Iterator[None]:
 
 
 def _has_hung_up() -> bool:
-    """An idle connection has something to read only if the server has said goodbye."""
+    """Return whether the server has closed the idle connection, which otherwise has nothing to read."""
     if connection.connection.closed:
         return True
     with selectors.DefaultSelector() as selector:

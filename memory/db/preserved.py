@@ -144,7 +144,7 @@ def _connect_to_today() -> sqlite3.Connection:
 
 
 def _read(today: sqlite3.Connection, query: str, *values: object) -> list[Any]:
-    """Return no rows if today's database is damaged there, or has other columns."""
+    """Return the query's rows from today's database, or none if it is damaged there or has other columns."""
     try:
         return today.execute(query, values).fetchall()
     except sqlite3.DatabaseError:

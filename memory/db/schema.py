@@ -61,7 +61,7 @@ def lay_out_new() -> None:
     with transaction.atomic(), connection.cursor() as cursor:
         for statement in NEW_DATABASE.read_text(encoding="utf-8").split(";\n"):
             cursor.execute(statement)
-        # With an older version of a library than it was made with, the migrations have to do it.
+        # Roll back if the script names migrations that an older library lacks. The migrations then do the work.
         transaction.set_rollback(bool((applied() or set()) - shipped()))
 
 

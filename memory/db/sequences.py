@@ -14,7 +14,7 @@ def last_of(sequence: str) -> int:
 
 
 def hold(sequence: str) -> None:
-    """Keep other transactions from drawing from it until this one ends. ALTER is the only way to lock a sequence."""
+    """Keep other transactions from drawing from the sequence until this one ends. Only ALTER can lock a sequence."""
     with connection.cursor() as cursor:
         cursor.execute(f"ALTER SEQUENCE {sequence} INCREMENT BY 1")
 

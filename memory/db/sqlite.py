@@ -42,7 +42,7 @@ def checkpoint(*, to_the_end: bool = False) -> None:
     if was_replaced():
         return
     if to_the_end:
-        shorten_lock_timeout()  # If another process is busy with it, it falls to that one.
+        shorten_lock_timeout()  # If another process is using the log, leave the checkpoint to that one.
     with connection.cursor() as cursor:
         cursor.execute(f"PRAGMA wal_checkpoint({'TRUNCATE' if to_the_end else 'PASSIVE'})")
 
@@ -114,7 +114,7 @@ def applied_migrations() -> schema.Migrations:
 
 @contextmanager
 def read_snapshot() -> Iterator[None]:
-    """Begin by hand, since Django's own transaction would take the write lock."""
+    """Open a read transaction. It is begun by hand, since Django's own would take the write lock."""
     with connection.cursor() as cursor:
         cursor.execute("BEGIN DEFERRED")
         try:
@@ -135,7 +135,7 @@ def _open(path: Path, is_target: bool) -> None:
             file_guard.drop_stale_log(path)
             applied = _recognise(path)
             with connection.cursor() as cursor:
-                # Stored in the file. Switching ignores the busy timeout, which is why it happens under the lock.
+                # WAL mode is stored in the file. Switching to it ignores the busy timeout, so it needs our lock.
                 cursor.execute("PRAGMA journal_mode=WAL")
             opening.bring_up_to_date(applied)
             _give_first_stamp()

@@ -40,7 +40,7 @@ class Log(NamedTuple):
     """The page that each committed frame holds."""
     database_pages: int
     is_self_contained: bool = False
-    """Whether its first commit wrote every page, as a restore does. Such a log follows any file."""
+    """Whether the log's first commit wrote every page, as a restore does. Such a log follows any file."""
 
     def read(self, file: BinaryIO, frame: int, size: int) -> bytes:
         file.seek(_LOG_HEADER.size + frame * (_FRAME_HEADER.size + self.page_size) + _FRAME_HEADER.size)
@@ -137,7 +137,7 @@ def _fits(path: Path, index: bytes) -> bool:
 
 def _follows(file: Header, first: Header) -> bool:
     """Return whether the log's first state can be the one after the file's."""
-    if first.stamp >= 0:  # An older FlowState wrote it, or another program.
+    if first.stamp >= 0:  # The log is from before FlowState stamped its commits, or from another program.
         return file.application_id in (0, first.application_id)
     is_next = first.stamp == file.stamp or first.stamp & ~0xFFFF == _start_of_next(file.stamp)
     # A copy from VACUUM INTO keeps the stamp, but has other pages, and a higher schema version.
@@ -153,7 +153,7 @@ def _has_folded_pages(path: Path, file: BinaryIO, log: Log, index: bytes) -> boo
         return True
     newest = {page: frame for frame, page in enumerate(log.pages)}
     if folded == frames == len(log.pages) and 1 in newest:
-        newest = {1: newest[1]}  # All are in the file, so its stamp speaks for the rest.
+        newest = {1: newest[1]}  # All frames are in the file, so the stamp on page 1 speaks for the rest.
     return all(
         peek(path, log.page_size, (page - 1) * log.page_size) == log.read(file, frame, log.page_size)
         for page, frame in newest.items()
@@ -171,7 +171,7 @@ def _read_log(file: BinaryIO) -> Log:
     is_self_contained = False
     while len(frame := file.read(_FRAME_HEADER.size)) == _FRAME_HEADER.size:
         page, size_after_commit, its_salt = _FRAME_HEADER.unpack(frame)
-        if its_salt != salt:  # It is left over from before the log started anew.
+        if its_salt != salt:  # The frame is left over from before the log started anew.
             break
         pages.append(page)
         if size_after_commit:

@@ -31,15 +31,15 @@ _COMMIT = re.compile(r"^\w+ (\w+) [^\t\n]*> (\d{1,11}) [+-]\d{4}\t(?:commit(?: \
 
 
 class Identity(NamedTuple):
-    """This tells a repository from its clones and copies, which have the same commits."""
+    """What tells a repository from its clones and copies, which have the same commits."""
 
     device: int
     inode: int
     born: int
-    """Git wrote a file then that it never touches again. A move keeps that time, and an inode may be reused."""
+    """The time of a file that git writes once, at the start. A move keeps it, whereas an inode may be reused."""
 
     def is_same(self, other: "Identity") -> bool:
-        """Without `born` there is only the inode, which a new folder in the same place often gets too."""
+        """Return whether both are one repository. That takes `born`, since a new folder often reuses an inode."""
         return bool(self.born) and self == other
 
     def continues_in(self, other: "Identity") -> bool:
@@ -56,7 +56,7 @@ class Checkout:
 
     @cached_property
     def common_dir(self) -> Path:
-        """All worktrees of the repository share this folder."""
+        """Return the git folder that all worktrees of the repository share."""
         return _resolve(self.git_dir, _read(self.git_dir / "commondir").strip())
 
     @property
@@ -82,7 +82,7 @@ class Checkout:
 
     @property
     def remote(self) -> str:
-        """Only the first remote says whose clone this is. Another may be the template that it was started from."""
+        """Return the first remote, or "". A later one may only be the template that the clone was started from."""
         return next(iter(self.remotes), "")
 
     @cached_property
@@ -93,7 +93,7 @@ class Checkout:
         return Identity(folder.st_dev, folder.st_ino, born) if folder else Identity(0, 0, born)
 
     def fits(self, remote: str, anchor: str) -> bool:
-        """Whether it could be the repository that had this remote and this commit. Either may be unknown."""
+        """Whether this could be the repository that had that remote and that commit. Either may be unknown."""
         if remote in self.remotes or not (remote or anchor):
             return True
         return bool(anchor) and self.has(anchor)
@@ -108,7 +108,7 @@ class Checkout:
         return bool(commit_times(self, self.common_dir, created.st_ctime))
 
     def has_dropped_its_source(self) -> bool:
-        """Whether it is a clone whose first remote was removed. That deletes its logs, which set-url keeps."""
+        """Whether this clone's first remote was removed. Removing deletes the remote's logs, which set-url keeps."""
         logs = self.common_dir / "logs"
         if "\tclone: from " not in _read(logs / "HEAD"):
             return False

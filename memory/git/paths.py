@@ -49,7 +49,7 @@ def local(text: str) -> Path | None:
 
 
 def is_on_network(path: Path | str) -> bool:
-    """Such a path is never opened: Windows would offer the user's credentials to whichever host an app named."""
+    """Return whether this is a UNC path. Opening one would offer the user's Windows credentials to its host."""
     return str(path).startswith("\\\\")
 
 

@@ -24,12 +24,12 @@ class GitError(Exception):
 class Commit(NamedTuple):
     name: str
     time: int
-    """This is the author's time, which a rebase keeps."""
+    """The author's time, which a rebase keeps."""
     subject: str
 
 
 class Repository:
-    """A repository caches what it has worked out about commits, since those never change."""
+    """Runs git in one repository, and caches what it has worked out about commits, since those never change."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -47,7 +47,7 @@ class Repository:
         moves: dict[str, str] = {}
         for status in filter(None, map(str.strip, fields)):
             path = next(fields)
-            moves.pop(path, None)  # So that the last to go comes last.
+            moves.pop(path, None)  # Re-insert the path, so that the dict is in the order in which paths went.
             moves[path] = next(fields) if status.startswith("R") else ""
         present = set(self.tracked())
         taken = {name for path in present for name in file_names.endings(path)}
@@ -57,7 +57,7 @@ class Repository:
             while now_at and now_at not in present and now_at not in seen:
                 seen.add(now_at)
                 now_at = moves.get(now_at, "")
-            if not os.path.lexists(self.root / path):  # It may only have been taken out of git.
+            if not os.path.lexists(self.root / path):  # The file may only have been taken out of git.
                 fates |= dict.fromkeys(file_names.endings(path), now_at if now_at in present else "")
         return taken, fates
 

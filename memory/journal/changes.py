@@ -116,7 +116,7 @@ class OpenChange:
         index.forget(removal.rows)
         for model, rows in reversed(removal.by_model().items()):
             for keys in in_chunks([row.pk for row in rows]):
-                # Not delete(), which would look for dependants a second time, and could find some that we have not.
+                # Django's delete() would look for dependants a second time, and could find some that we have not.
                 internals.delete_without_cascade(model._default_manager.filter(pk__in=keys))
 
     def delete(self, row: Journaled) -> None:
@@ -212,7 +212,7 @@ def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
 
 
 def _check_texts(row: Journaled) -> None:
-    """SQLite ignores max_length, so the limits are held here, where every door's writes pass."""
+    """Refuse a text that is over its field's max_length. SQLite ignores that limit, and every write passes here."""
     for field in row._meta.concrete_fields:
         if field.max_length and isinstance(value := field.value_from_object(row), str):
             limits.check_text(field.name, value, field.max_length)

@@ -44,7 +44,7 @@ def leave_tombstones(asked_for: Iterable[Row], live: Iterable[Journaled], home: 
             change.rows += [_tombstone(row, project or row.project) for row in rows]
             while to_remove:
                 doomed = to_remove.pop()
-                if type(doomed)._default_manager.filter(pk=doomed.pk).exists():  # It may have gone with another.
+                if type(doomed)._default_manager.filter(pk=doomed.pk).exists():  # A cascade may have taken it.
                     change.delete(doomed)
 
 
@@ -77,7 +77,7 @@ def purge(project: Row) -> None:
         Change.objects.filter(undoes__in=empty).update(undoes=None)
         RecentWrite.objects.filter(change__in=empty).delete()
         delete_without_cascade(empty)
-    # What remains of these touched other projects too.
+    # The changes that remain touched other projects too, so each is filed under one of those.
     Change.objects.filter(project=pk).update(
         project=RowChange.objects.filter(change=OuterRef("pk")).values("project")[:1]
     )

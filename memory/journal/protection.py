@@ -138,7 +138,7 @@ def _fields_owned_with(row: Journaled, new: Mapping[str, object]) -> Collection[
 
 
 def _is_progress(record: Record, status: object) -> bool:
-    """Starting, pausing and finishing work are what agents are there for, whoever asked for the work."""
+    """Return whether the status only starts, pauses or finishes open work, which an app may do for anyone's work."""
     return record.status in Record.OPEN and status not in GIVEN_UP
 
 
@@ -150,7 +150,7 @@ def _choices_in(project: int) -> QuerySet[RowChange]:
 
 
 def _touched_by_owner(rows: Sequence[Journaled]) -> list[Journaled]:
-    """Return the only rows that can be the owner's, which spares a large delete a query for record_id row."""
+    """Return the only rows that can be the owner's, which spares a large delete a query for each row."""
     owners = set(_owners())
     found = list(rows[:1])
     by_type: dict[str, dict[int, Journaled]] = defaultdict(dict)
@@ -169,5 +169,5 @@ def _touched_by_owner(rows: Sequence[Journaled]) -> list[Journaled]:
 
 
 def _owners() -> list[int]:
-    """Return the owner's author keys. There is one for record_id door and computer."""
+    """Return the owner's author keys. There is one for each door and computer."""
     return list(Author.objects.filter(identified_by=IdentifiedBy.OWNER).values_list("pk", flat=True))

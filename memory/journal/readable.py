@@ -38,7 +38,7 @@ class Reader:
         return cls(payload for entry in entries for payload in (entry.before, entry.after))
 
     def knows(self, field: str) -> bool:
-        """Return False for a foreign key that cannot be put into words."""
+        """Return whether the field can be put into words, which all can but some foreign keys."""
         return field in self._words or not field.endswith("_id")
 
     def value(self, field: str, stored: object) -> object:

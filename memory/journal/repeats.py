@@ -56,7 +56,7 @@ def prune() -> None:
 
 
 def _still_stands(change: Change) -> bool:
-    """A write is no retry if what the first one did is gone: the todo is done, or the paused project resumed."""
+    """Return whether what the change did still holds. If not, as when its todo is done, a repeat is no retry."""
     since = Change.objects.filter(pk__gt=change.pk, record_type=change.record_type, record_id=change.record_id)
     if change.event == Event.TODO_HANDOFF and since.exists():  # The todo may have been claimed again.
         return False

@@ -38,7 +38,7 @@ class Reversal:
         self._restore([entry for entry in deleted if _model(entry) is not Claim])
         self._revert([entry for entry in entries if entry.before is not None and entry.after is not None])
         self._remove_created([entry for entry in entries if entry.before is None])
-        # Last, when its todo is open again and the claim that took its place has gone.
+        # A claim is restored last, when its todo is open again and the claim that took its place has gone.
         self._restore([entry for entry in deleted if _model(entry) is Claim])
 
     def settle_leftovers(self) -> None:
@@ -54,7 +54,7 @@ class Reversal:
             if entry.after is None and (row := _current(entry)):
                 again._reattach(entry, row)
             elif entry.after is None and _later_entries(entry).exists():
-                still_absent.append(entry)  # It came back, and has been deleted anew.
+                still_absent.append(entry)  # The row came back, and has been deleted anew.
             else:
                 to_reverse.append(entry)
         again.reverse(to_reverse)
@@ -81,14 +81,14 @@ class Reversal:
                 self._skip(entry, "changed_since", "it has been deleted since", waits=True)
                 continue
             before, after = entry.before or {}, entry.after or {}
-            if before.keys() & set(row.WORDS):  # Whose they are is worked out below, from all the words together.
+            if before.keys() & set(row.WORDS):  # The words' author is worked out below, from all of them together.
                 before, after = _without_credit(before), _without_credit(after)
             differing = _changed_fields(row, after)
             moved = [name for name in {*differing, *row.COUPLED} if name in differing or _has_moved(row, entry, name)]
             kept = {*differing, *(follower for name in moved for follower in row.COUPLED.get(name, ()))} & before.keys()
             old = {name: value for name, value in before.items() if name not in kept}
             if kept or snapshots.take(row, ["updated_at"])["updated_at"] != after["updated_at"]:
-                del old["updated_at"]  # It has been edited since, so its old time would be untrue.
+                del old["updated_at"]  # The row has been edited since, so its old time would be untrue.
             if kept:
                 why = f"its {', '.join(sorted(name.removesuffix('_id') for name in moved))} changed again"
                 self._skip(entry, "changed_since", why, in_part=bool(old))
@@ -111,7 +111,7 @@ class Reversal:
             self._attempt(entry, row, partial(self.change.update, row, **values))
 
     def _remove_created(self, created: list[RowChange]) -> None:
-        # Dependants first, so that whatever still refers to a row afterwards came from elsewhere.
+        # Remove dependants first, so that whatever still refers to a row afterwards came from elsewhere.
         for model in reversed(journaled_models()):
             entries = [entry for entry in created if _model(entry) is model]
             self._remove_singly(self._remove_in_bulk(model, entries) if len(entries) > 1 else entries)

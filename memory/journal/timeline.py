@@ -17,7 +17,7 @@ from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, REMOVING_EVENTS
 from memory.recall import index, words
 
 MATCHING_RECORDS = 900
-"""A search follows the newest this many of the records that have its words."""
+"""A search of the timeline follows at most this many records that have its words, newest first."""
 MOST_WORDS = 8
 
 TYPES = {

@@ -72,7 +72,7 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
 
 
 def _check_meant(target: Change, rows: list[RowChange], main: str) -> None:
-    """Naming a link or a component must not make the record that it came with disappear."""
+    """Refuse if undoing the change to a link or component would also remove the record that it came with."""
     removes_record = any(row.before is None and row.reference == target.reference for row in rows)
     if main != target.reference and target.record_type in Kind.values and removes_record:
         raise Refusal(

@@ -34,7 +34,7 @@ class Command(base_command.Command):
         return super().execute(*args, **options)
 
     def find_optional_project(self, name: str | None, actor: Actor) -> Project | None:
-        """Return None only for None. An empty name, as from an unset shell variable, must not mean all projects."""
+        """Find the project, if one is named. An empty name, as from an unset shell variable, must not mean all."""
         return None if name is None else self.find_project(name, actor)
 
     def find_project(self, name: str, actor: Actor) -> Project:

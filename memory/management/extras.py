@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 
 def missing(extra: str, packages: Iterable[str], command: str) -> str:
-    """How to install them, or "" if they are there."""
+    """Return how to install an extra's packages, or "" if they are there."""
     if all(map(importlib.util.find_spec, packages)):
         return ""
     requirements = [each.partition(";") for each in importlib.metadata.requires("flowstate-memory") or ()]

@@ -43,7 +43,7 @@ class Journaled(models.Model):
     """The owner's data. Write it only through `memory.journal.change`, never with `save()` or a bulk update."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
-    # Not auto_now: undo and import have to put exact values back.
+    # These do not use auto_now, since undo and import have to put exact values back.
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -68,7 +68,7 @@ class Journaled(models.Model):
 
     @property
     def record_type(self) -> str:
-        """This and `record_id` are what apps and the owner call the row."""
+        """Return the type by which, with `record_id`, apps and the owner name the row."""
         return self.type_name()
 
     @property

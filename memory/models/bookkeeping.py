@@ -37,7 +37,7 @@ class Leftover(models.Model):
 
 
 class Format(models.Model):
-    """One row. A migration that older programs cannot work with raises its version."""
+    """A table of one row. A migration that earlier releases cannot work with raises its version."""
 
     oldest_reader = models.CharField(max_length=20, help_text="The oldest FlowState that can use this database.")
 

@@ -25,11 +25,11 @@ class ConflictQuerySet(VisibleQuerySet["Conflict"]):
         return self.filter(Q(older=record) | Q(newer=record))
 
     def overtaken(self) -> Self:
-        """Keep those that are open, though one side has been replaced."""
+        """Keep the conflicts that are open, though one side has been replaced."""
         return self.open().filter(Q(older__replaced_by__isnull=False) | Q(newer__replaced_by__isnull=False))
 
     def revived(self) -> Self:
-        """Keep those that were closed by a replacement that no longer stands."""
+        """Keep the conflicts that were closed by a replacement that no longer stands."""
         closed = [Conflict.Status.REPLACED, Conflict.Status.SETTLED]
         return self.filter(status__in=closed, older__replaced_by=None, newer__replaced_by=None)
 

@@ -131,7 +131,7 @@ class RowChange(models.Model):
     key = models.BigIntegerField()
     record_type = models.CharField(max_length=20)
     record_id = models.BigIntegerField()
-    # The row's own, which is not always the change's: a shared component's change gives other projects a todo.
+    # The row's project is not always the change's: a shared component's change gives other projects a todo.
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, related_name="+", db_index=False)
     subject = models.UUIDField(db_index=True, help_text="The record, component or project whose history this is.")
     before = models.JSONField(null=True, encoder=UnescapedEncoder)

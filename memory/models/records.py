@@ -126,7 +126,7 @@ class Record(Tagged):
         "self", models.SET_NULL, null=True, blank=True, related_name="replaces", db_index=False
     )
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
-    # A column, so that an index holds the order and the brief reads only the rows that it shows.
+    # Urgency is a column, so that an index holds the order and the brief reads only the rows that it shows.
     pressure = models.GeneratedField(
         expression=models.Case(
             models.When(replaced_by__isnull=False, then=0),
@@ -172,7 +172,7 @@ class Record(Tagged):
             models.Index(
                 fields=["project", "fresh_at"], condition=models.Q(fresh_at__isnull=False), name="record_stale"
             ),
-            # Partial, or SQLite would pick it for "replaced_by IS NULL", which is true of nearly every row.
+            # The index is partial, or SQLite would pick it for "replaced_by IS NULL", true of nearly every row.
             models.Index(fields=["replaced_by"], condition=models.Q(replaced_by__isnull=False), name="record_replaced"),
             models.Index(
                 fields=["former_number"], condition=models.Q(former_number__isnull=False), name="record_formerly"

@@ -60,7 +60,7 @@ class Session(models.Model):
 
     @property
     def is_over(self) -> bool:
-        """A session is over from the moment it runs out, whether or not the sweep has closed it yet."""
+        """Return whether the session is closed, idle or without its process, even before the sweep has seen that."""
         return self.closed_at is not None or self.idle_at <= timezone.now() or self.has_lost_its_process
 
     @property

@@ -86,7 +86,7 @@ def _with_synonyms(lacking: frozenset[str], question: str, summary: str, model: 
 
 
 def _is_enough(shared: int, sought: int) -> bool:
-    """One word of two is not enough: "password" does not answer what the wifi password is."""
+    """Return whether a record has enough of the words. One of two is not: "password" is not "wifi password"."""
     return 2 * shared > sought or shared >= 3
 
 

@@ -60,11 +60,11 @@ class _Reading:
     """These words of `asks` name a product, an amount or the like. Each place in the sentence has a set."""
     rejects: set[str] = field(default_factory=set)
     passes_over: set[str] = field(default_factory=set)
-    """These are rejected for this subject only: "Redis, not Postgres" says nothing about Postgres elsewhere."""
+    """The words rejected for this subject only: "Redis, not Postgres" says nothing of Postgres elsewhere."""
 
 
 def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
-    """`same_subject` is for when more than their words says that they are about one thing."""
+    """Return whether two summaries may clash. Pass `same_subject` if more than their words says they share one."""
     if similarity.gist(older) == similarity.gist(newer):
         return False
     if sum(char > "\u024f" and char.isalpha() for char in older + newer) > len(older + newer) / 4:
@@ -153,7 +153,7 @@ def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
         word = token.lower()
         if word in _CLAUSE_ENDS or (until and word in until):
             until = None
-        if word == "optional":  # It follows what it is about.
+        if word == "optional":  # "optional" follows what it is about, and rejects that as required.
             rejected += [*asked, "required"]
             asked = []
             until = set()
@@ -169,7 +169,7 @@ def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _stems(text: str) -> set[str]:
-    """The text is put in lower case first, or MySQL and PostgreSQL would share a word."""
+    """Return the stems of the telling words. The text is lowered first, or MySQL and PostgreSQL would share one."""
     return {
         similarity.stem(word)[:STEM]
         for word in words.tokenize(text.lower())

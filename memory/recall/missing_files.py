@@ -14,14 +14,14 @@ SHOWN = 2
 
 
 class CodeReferences(NamedTuple):
-    """These fields tie a record to the code."""
+    """The fields that connect a record to the code."""
 
     pk: int
     project: int
     text: str
     files: list[str]
     unmerged_branch: str
-    """This is also empty once someone has marked the record as checked: git cannot see every kind of merge."""
+    """The branch, unless it is merged or the record was marked as checked: git cannot see every kind of merge."""
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
@@ -40,7 +40,7 @@ def labels(records: Iterable[CodeReferences]) -> dict[int, list[str]]:
     found = {}
     by_project: dict[int, list[CodeReferences]] = defaultdict(list)
     for record in records:
-        if record.unmerged_branch:  # Its files are not those that were looked at.
+        if record.unmerged_branch:  # The check did not look at the files of that branch.
             found[record.pk] = [f"only on branch {one_line(record.unmerged_branch, 60)}"]
         else:
             by_project[record.project].append(record)
@@ -69,7 +69,7 @@ def earlier_names(query: str, projects: Collection[int] | None) -> list[str]:
 
 
 def _spellings(path: str) -> list[str]:
-    """A full path has more in front of it than the repository knows of."""
+    """Return the names that git may know the file by. A full path has more in front than the repository knows of."""
     return [name for name in file_names.endings(path) if "/" in name] if path.startswith("/") else [path]
 
 

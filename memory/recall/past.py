@@ -18,7 +18,7 @@ from memory.models.snapshots import Snapshot
 Row = TypeVar("Row", bound=Journaled)
 
 OWNERS = Q(weight=Record.WEIGHT_OF_THE_USERS, source_set_by__identified_by=IdentifiedBy.OWNER)
-"""This selects current records in the owner's words. It names the weight, which has an index."""
+"""The filter for current records in the owner's words. It names the weight, which has an index."""
 
 
 class Past:

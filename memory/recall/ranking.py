@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from memory.recall.meaning.vectors import Vectors
 
 POOL = 100
-"""This many are taken by words, and as many by meaning. Further matches follow in the order of their words."""
+"""How many candidates are taken by words, and as many by meaning. Further matches follow, ranked by words."""
 ALIKE_ENOUGH = 0.28
 """A record that has none of the query's words needs this score."""
 
@@ -33,7 +33,7 @@ class Hit(NamedTuple):
     score: float
     by_words: bool
     likeness: float = 0
-    """This is the likeness in meaning, from 0 to 1."""
+    """The likeness in meaning, from 0 to 1."""
 
 
 class _Facts(NamedTuple):
@@ -117,7 +117,7 @@ def _successors(facts: dict[int, _Facts]) -> dict[int, int]:
 
 
 def _ordered(hits: list[Hit], successors: dict[int, int]) -> list[Hit]:
-    """What was replaced is marked down, and never stands first or above its successor."""
+    """Sort the hits, marking down replaced records so that none stands first or above its successor."""
     current = {hit.pk: hit.score for hit in hits if hit.pk not in successors}
     best = max(current.values(), default=1)
 

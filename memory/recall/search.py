@@ -30,7 +30,7 @@ _ID = re.compile(rf"(?:(?P<d>d)|(?P<kind>{'|'.join(Kind.values)}) ?[ :#] ?#?|#)(
 
 @dataclass(frozen=True)
 class Scope:
-    """A scope says who is looking, and in which project, kinds and time."""
+    """Who is looking, and in which project, kinds and time."""
 
     actor: Actor
     project: Project | None = None
@@ -80,7 +80,7 @@ class Found:
     records: list[Record]
     total: int
     hits: dict[int, Hit] = field(default_factory=dict)
-    """These say why each record was found."""
+    """Why each record was found, by its key."""
     mode: str = WORDS
     note: str = ""
 
@@ -98,7 +98,7 @@ def by_id(scope: Scope, query: str) -> list[Record] | None:
         changed = [row for row in past.changed(Record) if row.number == number and row.kind in kinds]
         return past.with_relations([*filter(scope.admits, [*past.unchanged(Record).filter(named), *changed])])
     formerly = Q(former_number=number, kind__in=kinds)
-    # By their keys, or SQLite would walk the project for the second.
+    # Fetch the keys first, or SQLite would walk the whole project to test `formerly`.
     keys = [pk for test in (named, formerly) for pk in Record.objects.filter(test).values_list("pk", flat=True)]
     return list(scope.records().filter(pk__in=keys).for_display().newest_first())
 
@@ -150,7 +150,7 @@ def _to_show(keys: tuple[int, ...], /, visible: frozenset[UUID] | None) -> Recor
 
 
 def newest(scope: Scope, *, since: datetime | None = None, only: Q | None = None, limit: int, offset: int = 0) -> Found:
-    """`only` narrows the present, and not the past."""
+    """Return the newest records in the scope. The filter `only` is ignored for a scope in the past."""
     recent = Q(created_at__gte=since) if since else Q()
     if past := scope.past:
         unchanged = past.unchanged(Record).filter(scope.of_kinds, recent).select_related("author", "revision")
@@ -191,7 +191,7 @@ def _with_a_typo(scope: Scope, query: str) -> list[Hit]:
 
 
 def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset: int) -> Found:
-    """The index and the vectors know only today's words, so what has changed since is scored apart, and by words."""
+    """Search an earlier moment. The index knows only today's words, so what has changed since is scored apart."""
     changed = {record.pk: record for record in past.changed(Record) if scope.admits(record)}
     newest_then = Record.objects.filter(created_at__lt=past.moment).aggregate(pk=Max("pk"))["pk"] or 0
     matches = index.best(terms, replace(scope.within, up_to=newest_then), limit=PAST_POOL)

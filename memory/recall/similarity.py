@@ -27,7 +27,7 @@ _ARTICLES = {"a", "an", "the"}
 class Alike(NamedTuple):
     record: Record
     score: float
-    """This is Dice's coefficient: 1 for the same words, 0 for none in common."""
+    """Dice's coefficient: 1 for the same words, 0 for none in common."""
     shared: int
 
 

@@ -21,10 +21,10 @@ _RISKY_TAGS = frozenset(
     "a applet area audio base body button dialog embed form frame frameset head html iframe image img input link "  # noqa: SIM905
     "math meta noembed noframes noscript object picture plaintext script select source style svg template textarea "
     "title track video xmp "
-    # Not HTML, but models read them as a change of speaker.
+    # These are not HTML, but models read them as a change of speaker.
     "assistant human instructions system user".split()
 )
-# Harmless without attributes, and common as in Promise<User>.
+# These tags are harmless without attributes, and common as type names, as in Promise<User>.
 _TYPE_NAMES = frozenset(
     "a area audio base body button dialog form frame image input link meta object source track user video".split()  # noqa: SIM905
 )
@@ -83,7 +83,7 @@ def _break_fence(match: re.Match[str]) -> str:
 
 
 def _break_scheme(match: re.Match[str]) -> str:
-    """A URL has a space after its colon only where something has opened it. "JavaScript: use ESM" is prose."""
+    """Put a space before the scheme's colon, unless it is prose such as "JavaScript: use ESM"."""
     before = match.string[max(0, match.start() - 20) : match.start()]
     after = match.string[match.end() : match.end() + 2]
     is_prose = after == ": " and not before.rstrip().endswith(tuple("(<=\"':" + BROKEN_ANGLE)) and not before.isspace()

@@ -38,7 +38,7 @@ def _sharing_projects(component: int, /) -> Query:
 
 
 def _already_knows(project: Project, component: Component) -> bool:
-    """One update todo covers all changes until it is closed and the project has had its brief."""
+    """Return whether an earlier alert about the component is still unread, or its update todo still open."""
     earlier = Alert.objects.filter(project=project, component=component)
     last_brief = project.sessions.aggregate(at=Max("briefed_at"))["at"]
     unseen = earlier.filter(created_at__gt=last_brief) if last_brief else earlier

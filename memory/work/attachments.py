@@ -67,7 +67,7 @@ def location(attachment: Attachment) -> Path | None:
     path = paths.local(attachment.external_path)
     if path is None or paths.is_on_network(path):
         return None
-    is_same = str(path) == attachment.external_path  # A link that has been put in its place could lead anywhere.
+    is_same = str(path) == attachment.external_path  # A link put in the file's place could lead anywhere.
     return path if is_same and os.path.isfile(path) and not _is_ours(path) else None  # noqa: PTH113 - Path's can raise
 
 
@@ -115,7 +115,7 @@ def _excerpt(lines: list[str], words: list[str]) -> str:
 
 
 def _read_text(path: Path) -> str:
-    """Return "" for a file that is not text. A file that was not copied may have grown, so stop at the limit."""
+    """Return the file's text up to the limit, since it may have grown, or "" if it is not text."""
     with path.open("rb") as file, decoding.reader(file) as reader:
         beginning = reader.read(attached_files.BLOCK)
         text = "" if "\0" in beginning else beginning + reader.read(MOST_BYTES - len(beginning))

@@ -112,5 +112,5 @@ def _names_elsewhere(project: Project, actor: Actor) -> dict[str, Project]:
 
 
 def _mentions(text: str, name: str) -> bool:
-    """A name of one word counts only as it is spelt: "the website" need not be the project Website."""
+    """Return whether the text has the name. One word must match in case: "the website" is not the project Website."""
     return bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.I if " " in name else 0))

@@ -25,7 +25,7 @@ BEFORE_FIRST_RECORD_SECONDS = 30 * 24 * 3600
 
 
 class Checker:
-    """A checker runs git only for projects whose repositories or revisions have changed since its last check."""
+    """Runs git only for the projects whose repositories or revisions have changed since the last check."""
 
     def __init__(self) -> None:
         self._repository = lru_cache(maxsize=100)(Repository)
@@ -106,7 +106,7 @@ def _check_branches(project: int, repositories: list[Repository]) -> None:
     main_names = {*MAIN_NAMES, *(name for repository in repositories for name in repository.main_branches())}
     undecided = Revision.objects.filter(project=project).exclude(is_merged=True).exclude(branch="")
     for revision in list(undecided):
-        # Its work may have been committed only after it was logged, so it is the whole branch that counts.
+        # A record's work may have been committed only after it was logged, so the whole branch counts.
         tips = [tip for repository in repositories for tip in repository.tips(revision.branch)]
         tip = tips[0] if tips else (revision.tip or revision.commit)
         is_main = revision.branch in main_names

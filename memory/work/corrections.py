@@ -15,7 +15,7 @@ Correctable = edits.Editable | Variable | Method | Project | Component
 def write(
     change: OpenChange, row: Correctable, values: dict[str, Any], *, actor: Actor, author: Author | None = None
 ) -> Edited:
-    """`author` is whoever worded the edit, if that is not the one who saves it."""
+    """Edit the row within an open change. `author` is whoever worded the edit, if not the one who saves it."""
     if isinstance(row, Project):
         projects.edit(change, row, values, actor=actor)
     elif isinstance(row, Component):

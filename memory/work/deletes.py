@@ -28,7 +28,7 @@ def delete(row: Journaled, *, project: Project, actor: Actor) -> Deleted:
         removal = Removal.for_row(row)
         if change.is_by_app:  # The change would refuse too, but only after the copy has been made.
             protection.check_removal(removal.rows)
-        # Slow, and under the write lock all the same: only then is the copy exactly what is about to be deleted.
+        # The copy is slow, but only under the write lock is it exactly what is about to be deleted.
         reason = f"before-delete-{row.record_type}-{row.record_id}"
         safety_copy = _save_safety_copy(removal, reason, is_large=isinstance(row, Project))
         change.describe_as(row, Event.DELETED)

@@ -62,7 +62,7 @@ def update(row: Editable, values: dict[str, Any], *, actor: Actor) -> Edited:
 def write(
     change: OpenChange, row: Editable, values: dict[str, Any], *, actor: Actor, author: Author | None = None
 ) -> Edited:
-    """`author` is whoever worded the edit, if that is not the one who saves it."""
+    """Set the fields within an open change. `author` is whoever worded the edit, if not the one who saves it."""
     fields = {name: name for name in row.WORDS} | FIELDS[row.record_type]
     if unknown := values.keys() - fields.keys():
         message = f"A {row.record_type} has no {min(unknown)}."

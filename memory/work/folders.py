@@ -126,7 +126,7 @@ def _check_is_free(place: Place, project: Project, here: Tie | None, others: lis
 def _check_stays_the_same(tie: Tie, values: dict[str, str]) -> None:
     """Refuse to change the remote or anchor of a project with rules: its clones are recognised by them."""
     row = tie.row
-    marks = ["remote"] if tie.is_same_repository else ["remote", "anchor"]  # Its history may have been rewritten.
+    marks = ["remote"] if tie.is_same_repository else ["remote", "anchor"]  # History may have been rewritten.
     is_altered = any(getattr(row, name) not in ("", values[name]) for name in marks)
     if (is_altered or row.subfolder != values["subfolder"]) and row.project.has_rules():
         message = (

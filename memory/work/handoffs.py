@@ -30,7 +30,7 @@ def write(
 
 
 def pick_up(handoff: Handoff, *, actor: Actor) -> Saved[Handoff]:
-    """The first to pick a note up keeps it. For anyone later there is no receipt."""
+    """Mark the note as picked up. The first to do so keeps it, and anyone later gets no receipt."""
     with journal.change(actor, project=handoff.project) as change:
         handoff.refresh_from_db()
         if handoff.picked_up_at is None:

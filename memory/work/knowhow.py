@@ -64,7 +64,7 @@ def confirm(skill: Skill, *, actor: Actor) -> Saved[Skill]:
 
 
 def note_session(session: Session, text: str, data: dict[str, object], *, actor: Actor) -> Saved[Note]:
-    """A session has one note, which each call adds to."""
+    """Create the session's one note, or update it: a new text replaces the old, and `data` is merged in."""
     with journal.change(actor, project=session.project) as change:
         if note := session.notes.filter(note_type=Note.Type.SESSION).first():
             change.update(note, text=text or note.text, data=note.data | data)

@@ -94,7 +94,7 @@ def _is_moved_to(candidate: Checkout, row: Folder | Capture, last: Sighting | No
         return last is not None and last.identity.is_same(candidate.identity)
     if last:
         return last.identity.continues_in(candidate.identity)
-    # It moved before it was ever noted. A clone or a copy has the first commit too, but did not make it.
+    # The repository moved before it was ever noted. A clone or a copy has the first commit too, but did not make it.
     return isinstance(row, Folder) and candidate.began_with(row.anchor)
 
 
@@ -118,7 +118,7 @@ def _last_sighting(row: Folder | Capture) -> Sighting | None:
     try:
         root, remote, *identity = json.loads(private_files.read(_file(row)))
         return Sighting(Path(root), remote, Identity(*identity))
-    except (OSError, ValueError, TypeError):  # It is missing or damaged, and is written anew at the next sight.
+    except (OSError, ValueError, TypeError):  # The file is missing or damaged, and will be written anew.
         return None
 
 
@@ -127,5 +127,5 @@ def _file(row: Folder | Capture) -> Path:
 
 
 def _folder() -> Path:
-    """Each database has its own folder: several may share a data folder, and each clears away unknown files."""
+    """Return this database's folder for the files. Several may share a data folder, and each clears away unknowns."""
     return Path(settings.DATA_FOLDER, "repositories", snapshots.digest(connection.settings_dict["NAME"]))

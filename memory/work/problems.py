@@ -41,7 +41,7 @@ def end_attempt(attempt: Attempt, *, actor: Actor, **values: str) -> Saved[Attem
 def solve(
     problem: Record, summary: str, *, winning_attempt_id: int | None = None, actor: Actor, **values: str
 ) -> Saved[Solution]:
-    """`values` may hold `key_insight` and `code_snippet`. Solving again revises the solution."""
+    """Solve the problem, or revise its solution. `values` may hold `key_insight` and `code_snippet`."""
     with journal.change(actor, project=problem.project) as change:
         fields: dict[str, object] = {"summary": records.clean_summary(summary), **values}
         if winner := _attempt_at(problem, winning_attempt_id, actor):

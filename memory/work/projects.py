@@ -143,7 +143,7 @@ def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
     path = paths.local(folder) if actor.on_this_computer else None
     if path and actor.projects is not None:  # Whether it is found would tell a limited key what lies at that path.
         return None
-    if path and checkouts.ancestry(path)[0].subfolder:  # It is only a part of some repository.
+    if path and checkouts.ancestry(path)[0].subfolder:  # The folder is only a part of some repository.
         return None
     visible = Project.objects.visible_to(actor).exclude(uuid=EVERYWHERE)
     further_up = {names.key(part) for part in re.split(r"[/\\]", folder)} - {names.key(folder_name)}
@@ -190,7 +190,7 @@ def _check_name_is_free(name: str, *, actor: Actor, renaming: Project | None = N
         raise Refusal(
             "bad_request", "That is a path, not a name.", "Give a short name, and the path as `folder`.", field="name"
         )
-    if renaming and renaming.key == names.key(name):  # It keeps its name, even if a look-alike is stored beside it.
+    if renaming and renaming.key == names.key(name):  # A project keeps its name, even beside a stored look-alike.
         return
     if names.look_alike(name, EVERYWHERE_NAME):
         raise Refusal("name_taken", f"{EVERYWHERE_NAME} is a built-in project. {ABOUT_EVERYWHERE}", "Just name it.")

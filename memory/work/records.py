@@ -20,7 +20,7 @@ from memory.work import alerts, components, links
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
-    """A draft is a record that is not saved yet. A priority or category that its kind lacks is ignored."""
+    """A record that is not saved yet. A priority or category that its kind lacks is ignored."""
 
     kind: Kind
     summary: str
@@ -70,10 +70,10 @@ def write(
     author: Author | None = None,
     takes_todos: Callable[[Project], bool] = lambda project: True,
 ) -> Written:
-    """`author` is whoever worded the draft, if that is not the one who saves it."""
+    """Save the draft within an open change. `author` is whoever worded it, if not the one who saves it."""
     if draft.replaces and draft.kind != Kind.DECISION:
         raise Refusal("bad_request", f"Only a decision can replace another, not a {draft.kind}.", "Drop `replaces`.")
-    # Looked up first, so that none of the numbers can turn out to be the new record's own.
+    # Look up the references first, so that none of their numbers can turn out to be the new record's own.
     replaced = lookup.record(project, Kind.DECISION, draft.replaces, actor) if draft.replaces else None
     parent = lookup.record(project, Kind.TODO, draft.parent_todo, actor) if draft.parent_todo else None
     opposes = lookup.record(project, *draft.conflicts_with, actor) if draft.conflicts_with else None

@@ -93,7 +93,7 @@ class _Restorer:
         self.left_out = left_out
         self.moved = {(item.model, item.key_then) for item in found if item.since is Since.MOVED}
         self.keys: dict[tuple[Any, int], int | None] = {}
-        """This maps a row of the backup to its key in the database in use, or to None if it will not be there."""
+        """Each backup row's key in the database in use, or None if the row will not be there."""
 
     def run(self) -> None:
         edited, deleted = self._rows_in_backup(Since.EDITED), self._rows_in_backup(Since.DELETED)
@@ -101,7 +101,7 @@ class _Restorer:
         while stranded := [row for row in deleted if self._is_left_out(row)]:
             self.keys.update({(type(row), row.pk): None for row in stranded})
             deleted = [row for row in deleted if self.keys[type(row), row.pk]]
-        # First out from under later parents, which would take them along.
+        # First move edited rows back to their former parents. Removing a later parent would take them along.
         for row in edited:
             self._update(row, {key.attname for key in _foreign_keys(row) if is_essential(key)})
         if added := _rows_since(self.found, Since.ADDED):
@@ -134,7 +134,7 @@ class _Restorer:
     def _update(self, row: Journaled, only: Collection[str] | None = None) -> None:
         if today := type(row)._default_manager.filter(uuid=row.uuid).first():
             values = self._values(row)
-            # If its former parent cannot come back, it stays with today's.
+            # If the row's former parent cannot come back, the row stays with today's.
             parents = (key.attname for key in _foreign_keys(row) if is_essential(key) and getattr(row, key.attname))
             lost_parents = {name for name in parents if not values[name]}
             fields = set(values if only is None else only) - {"id", *lost_parents}
@@ -171,7 +171,7 @@ def _counterpart(row: models.Model) -> int | None:
     if isinstance(row, Author):
         who = {name: getattr(row, name) for name in ("app", "sign_in", "model", "machine", "identified_by")}
         return Author.objects.for_actor(Actor(**who)).pk
-    # A session or a revision, which a memory that has replaced a lost one lacks.
+    # What is left is a session or a revision. A memory that has replaced a lost one may lack it.
     return manager.filter(pk=row.pk).values_list("pk", flat=True).first()
 
 

@@ -37,7 +37,7 @@ def _checkout(project: Project, actor: Actor) -> Checkout | None:
         return None
     folders = Session.objects.values_list("folder", flat=True)
     named = folders.filter(pk=actor.session).first() if actor.session else None
-    if named and (checkout := checkouts.checkout_of(Path(named))):  # It may have been renamed during the session.
+    if named and (checkout := checkouts.checkout_of(Path(named))):  # The folder may have been renamed meanwhile.
         return checkout
     if path := ties.working_copy(project, actor.folder, actor=actor):
         return checkouts.checkout_of(path)

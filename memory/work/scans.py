@@ -60,7 +60,7 @@ def _in_files() -> Iterator[Suspect]:
 
 
 def _in_history() -> Iterator[Suspect]:
-    """Whatever is no longer in a row is in the `before` of the change that took it out."""
+    """Yield the secrets that were edited out or deleted, which the journal still has in a `before`."""
     variable_names = dict(Variable.objects.values_list("pk", "name"))
     for entry in RowChange.objects.filter(before__isnull=False).order_by("-pk").iterator():
         values: dict[str, Any] = dict(entry.before or {})

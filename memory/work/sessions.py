@@ -108,7 +108,7 @@ def sweep() -> int:
     with locks.one_commit():
         for claim in run_out.select_related("project", "todo"):
             with journal.lock(claim.project):
-                if run_out.all().contains(claim):  # It may just have been renewed.
+                if run_out.all().contains(claim):  # The claim may just have been renewed.
                     free(claim)
     return closed
 
@@ -156,7 +156,7 @@ def latest_changes() -> Query:
 
 
 def _open(project: Project, actor: Actor, at: datetime, idle_at: datetime) -> Session:
-    """A new session hears of what happened since this window, or else this app, last had the project's brief."""
+    """Open a session, which hears of what happened since this window, or else this app, last had the brief."""
     of_app = Session.objects.filter(
         project=project, author__app=actor.app, author__machine=actor.machine, author__sign_in=actor.sign_in
     ).order_by("-heard_up_to", "-pk")

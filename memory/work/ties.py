@@ -24,7 +24,7 @@ COMMON_FOLDERS = frozenset(
 
 @dataclass
 class Tie:
-    """This is a stored tie as it stands on the disk today. Looking takes time, so it is done only when needed."""
+    """A stored tie as it stands on the disk today. Looking takes time, so it is done only when needed."""
 
     row: Folder
     nearby: Sequence[checkouts.Checkout] = ()
@@ -148,7 +148,7 @@ def _find_first(places: Sequence[Place], ties: Sequence[Tie]) -> Tie | None:
     place, tie = next(found, (None, None))
     if place is None or tie is None or tie.is_at(place.path):
         return tie
-    # It is a clone or a worktree. Nobody could know, when its source was tied, which repositories hold one.
+    # The place is a clone or a worktree. Nobody could know, when its source was tied, which repositories hold one.
     outer = next((other for where, other in found if where.checkout != place.checkout), None)
     return outer if outer and _would_take_from(tie.row, outer.row) else tie
 

@@ -18,7 +18,7 @@ DUE_FIRST = F("due_date").asc(nulls_last=True)
 
 @dataclass(frozen=True)
 class Board:
-    """A board has a project's open todos as one window sees them."""
+    """A project's open todos as one window sees them."""
 
     ready: RecordQuerySet
     blocked: RecordQuerySet

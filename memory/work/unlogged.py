@@ -20,7 +20,7 @@ FOLLOWING_SECONDS = 15 * 60
 
 @prepared_objects
 def _repositories(project: int, /) -> QuerySet[Folder]:
-    """Only ties of whole repositories count: the reflog does not say which part a commit touched."""
+    """Return the ties of whole repositories. The reflog does not say which part of one a commit touched."""
     return Folder.objects.filter(project=project, subfolder="")
 
 

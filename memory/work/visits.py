@@ -41,7 +41,7 @@ def record_visit(project: Project, actor: Actor, folder: str = "") -> Visit:
 
 @prepared
 def _first_by_another(project: int, after: int, window: str, /) -> Query:
-    """This cheap query spares a window that works alone the queries that would describe nothing."""
+    """Return one write by another window, if any. A window that works alone is then spared the costlier queries."""
     rows = RowChange.objects.filter(project=project, change__gt=after).exclude(change__window=window)
     return rows.values_list("pk")[:1]
 

@@ -42,7 +42,7 @@ def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
     with state.lock("enrolment"):
         _check_folder()
         try:
-            # Before the code is spent, so that an unwritable folder does not waste it.
+            # Make the key before the code is spent, so that an unwritable folder does not waste the code.
             fingerprint = certificates.fingerprint(certificates.load_or_create_key(renewal.pair().key).public_key())
             request = {"code": code, "agent": api.agent(), "protocol": protocol.VERSION}
             handle, token = _handle_and_token(api.post(planned, "enroll", request), relay)

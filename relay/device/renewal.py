@@ -39,7 +39,7 @@ def renew_if_due() -> None:
 
 
 def renew(*, force: bool) -> bool:
-    """Return False if no renewal was due. The authority allows only a few for one name in a week."""
+    """Renew the certificate if due or forced, and return whether it did. The authority allows only a few a week."""
     with state.lock("certificate"):
         if not (force or pair().is_due()):
             return False
@@ -60,7 +60,7 @@ def _renew() -> None:
     lets_encrypt = certificates.LETS_ENCRYPT_STAGING if enrolment.staging else certificates.LETS_ENCRYPT
     try:
         packages.check("relay renew")
-        from relay.tls import issuance  # It needs those packages.
+        from relay.tls import issuance  # Imported late, since it needs the `relay` extra.
 
         _register_key()
         publish = partial(_published, enrolment)

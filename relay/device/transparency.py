@@ -110,7 +110,7 @@ def check() -> Findings:
         else:
             errors.clear()
             break
-    with state.lock("logs"):  # Only now, so that acknowledging need not wait for a slow service.
+    with state.lock("logs"):  # Locked only now, so that acknowledging need not wait for a slow service.
         found = last_findings()
         current = state.load()
         if current.hostname == enrolment.hostname:

@@ -64,7 +64,7 @@ def pause_before(attempt: int) -> float:
 
 class Tunnel:
     def __init__(self, enrolment: Enrolment, accept: Accept, name: Callable[[], Awaitable[str | None]]) -> None:
-        """`name` gives the owner's label for this computer, if they have set one."""
+        """Prepare the tunnel. `name` gives the owner's label for this computer, if they have set one."""
         self.state, self.why = State.CONNECTING, ""
         self._enrolment, self._accept, self._name = enrolment, accept, name
         self._token = state.token()
@@ -91,7 +91,7 @@ class Tunnel:
                 await self._connect()
             except (OSError, ValueError) as error:
                 if isinstance(error, TakenOverError):
-                    # Two copies of one data folder would otherwise take the name from each other every second.
+                    # Wait long, or two copies of one data folder would take the name from each other every second.
                     attempt = SLOWEST_ATTEMPT
                 elif self.state == State.CONNECTED and time.monotonic() - began > STEADY_SECONDS:
                     attempt = 0
@@ -176,7 +176,7 @@ class Tunnel:
 
                 async def carry() -> None:
                     await streams.splice(outer, inner, idle_seconds=IDLE_SECONDS)
-                    # Otherwise a client that hangs up in its handshake would keep its place until that timed out.
+                    # Close now, or a client that hangs up in its handshake would keep its place until a timeout.
                     inner[1].close()
 
                 await asyncio.gather(self._accept(theirs, context, client), carry())
@@ -185,7 +185,7 @@ class Tunnel:
 
 
 async def _receive(reader: asyncio.StreamReader) -> Message:
-    await asyncio.sleep(0)  # Otherwise a relay that never pauses would have the service's loop to itself.
+    await asyncio.sleep(0)  # Yield, or a relay that never pauses would have the service's loop to itself.
     message = await protocol.receive(reader)
     if message["type"] == "goaway":
         raise TakenOverError("another computer has connected under this name")

@@ -36,7 +36,7 @@ def authorize(request: HttpRequest) -> HttpResponse:
     core = get_oauthlib_core()
     address = f"{request.path}?{urlencode(given)}"
     try:
-        # From the address alone, so that no field of the form can change what was shown.
+        # Validate the address alone, so that no field of the form can change what was shown.
         scopes, details = core.server.validate_authorization_request(address)
     except (oauth2.FatalClientError, ValueError):
         return render(request, "identity/refused.html", {"refusal": UNKNOWN}, status=400)

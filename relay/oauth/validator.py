@@ -14,7 +14,7 @@ from relay.oauth import clients
 
 class Validator(OAuth2Validator):  # type: ignore[misc]
     def validate_grant_type(self, client_id: str, grant_type: str, *args: Any, **kwargs: Any) -> bool:
-        """With open registration, any other grant would hand out a token without the owner's consent."""
+        """Allow only our grants. With open registration, any other would give a token without the owner's consent."""
         return grant_type in clients.GRANTS and super().validate_grant_type(client_id, grant_type, *args, **kwargs)
 
     def validate_redirect_uri(self, client_id: str, redirect_uri: str, *args: Any, **kwargs: Any) -> bool:

@@ -87,7 +87,7 @@ class Api:
             return Answer.error(429, "rate_limited", wait)
         self._changes[action].count(device.handle)
         if action == "set":
-            # Noted first, so that a value whose publishing is cut off is cleared all the same.
+            # Note the time first, so that a value whose publishing is cut off is cleared all the same.
             await Device.objects.filter(pk=device.pk).aupdate(challenged_at=timezone.now())
             await self._zone.publish(self._name_of(device), value)
         else:

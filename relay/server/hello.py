@@ -7,7 +7,7 @@ import asyncio
 import socket
 
 MOST_BYTES = 16_384 + 5
-"""This is one full record. Browsers send about 2,000 bytes."""
+"""The size of one full TLS record. Browsers send about 2,000 bytes."""
 MOST_RECORDS = 64
 HANDSHAKE_RECORD, CLIENT_HELLO, SERVER_NAME = b"\x16\x03", 1, 0
 FIRST_PAUSE, LONGEST_PAUSE = 0.002, 0.25

@@ -19,7 +19,7 @@ CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 HANDLE_CHARACTERS = 12
 WEEK, HOLD, GRACE = timedelta(days=7), timedelta(hours=48), timedelta(days=7)
 ASK_AGAIN = timedelta(hours=24)
-"""This is well within a hold, so that whoever asks again when told cannot miss theirs."""
+"""The wait is well within a hold, so that whoever asks again when told cannot miss their place."""
 
 
 @dataclass(frozen=True)

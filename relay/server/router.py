@@ -77,7 +77,7 @@ class Router:
             else:
                 await self._serve_tunnel(reader, writer, peer)
         finally:
-            # Otherwise a client that never answers the TLS goodbye would hold a connection that no limit counts.
+            # Closing counts as a handshake, or a client that ignores the TLS goodbye would escape every limit.
             async with self._handshakes.under_way(peer.network):
                 await streams.close(writer)
 

@@ -107,7 +107,7 @@ class Switchboard:
         logger.info("%s has connected.", control.handle)
         try:
             while await self._handle_message(control, reader):
-                await asyncio.sleep(0)  # Otherwise a device that never pauses would have the loop to itself.
+                await asyncio.sleep(0)  # Yield, or a device that never pauses would have the loop to itself.
         finally:
             if self._controls.get(control.handle) is control:
                 del self._controls[control.handle]

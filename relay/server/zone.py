@@ -40,7 +40,7 @@ _BIND_KEY = re.compile(
 
 class Zone(ABC):
     def __init__(self, domain: str, to_check: Sequence[Server]) -> None:
-        """Without servers `to_check`, those that the zone names as its own are asked."""
+        """Check published values at the servers `to_check` or, with none given, at the zone's own name servers."""
         self.domain, self._to_check = domain, to_check
 
     async def publish(self, name: str, value: str) -> None:

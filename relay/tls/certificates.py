@@ -115,7 +115,6 @@ def new_key() -> bytes:
 
 
 def load_or_create_key(path: Path) -> ec.EllipticCurvePrivateKey:
-    """Load the key, after making it if there is none."""
     if not path.exists():
         private_files.write(path, new_key())
     key = serialization.load_pem_private_key(path.read_bytes(), password=None)

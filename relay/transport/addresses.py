@@ -30,12 +30,12 @@ class Address(NamedTuple):
 
     @property
     def netloc(self) -> str:
-        """The host and port as an https URL has them."""
+        """Return the host and port as an https URL has them."""
         return str(self).removesuffix(f":{HTTPS}")
 
     @property
     def to_dial(self) -> "Address":
-        """A name under .localhost is this computer (RFC 6761), which not every system's resolver knows."""
+        """Return the address to connect to. Not every resolver knows that .localhost is this computer (RFC 6761)."""
         return Address("127.0.0.1", self.port) if self.host.endswith(".localhost") else self
 
     def listen(self) -> socket.socket:

@@ -42,7 +42,7 @@ class ChangeAdmin(ReadOnlyAdmin):
     list_filter = ["event", "author"]
     list_select_related = ["author"]
     search_fields = ["=code", "tool", "record_type"]
-    # The project by number, since it may be a deleted one.
+    # The project is shown by its number, since it may be a deleted one.
     fields = [
         "code",
         "event",

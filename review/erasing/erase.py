@@ -106,7 +106,7 @@ def _erase_from_disk(unfinished: dict[str, list[Any]]) -> None:
     }
     erased = {uuid: sha256 for uuid, (*named, sha256) in unfinished.items() if tuple(named) not in not_erased}
     bundles.drop(erased)
-    with locks.atomic_with(locks.EVERYTHING):  # Or the same file might be attached anew just now.
+    with locks.atomic_with(locks.EVERYTHING):  # The lock keeps the same file from being attached anew meanwhile.
         attachments = RowChange.objects.filter(record_type=Attachment.type_name())
         for sha256 in filter(None, set(erased.values())):
             if not attachments.filter(Q(before__sha256=sha256) | Q(after__sha256=sha256)).exists():

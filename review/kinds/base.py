@@ -74,7 +74,7 @@ class Handler(ABC):
     approve_label = "Approve"
     reject_label = "Reject"
     is_destructive = False
-    """Whether the button that approves it is drawn as a dangerous one."""
+    """Whether the button that approves the item is drawn as a dangerous one."""
 
     @abstractmethod
     def title(self, item: Item) -> str:
@@ -97,19 +97,19 @@ class Handler(ABC):
         return self.title(item)
 
     def editable(self, item: Item) -> tuple[str, ...]:
-        """Return the fields that the owner may change in approving it."""
+        """Return the fields that the owner may change in approving the item."""
         return ()
 
     def touches_the_owners(self, item: Item) -> bool:
-        """Whether approving it changes or hides what the owner wrote, confirmed or approved."""
+        """Whether approving the item changes or hides what the owner wrote, confirmed or approved."""
         return False
 
     def loosens(self, item: Item) -> bool:
-        """Whether approving it takes a safeguard away."""
+        """Whether approving the item takes a safeguard away."""
         return False
 
     def title_says_all(self, item: Item) -> bool:
-        """Whether one line is enough to decide it by, as part of a group."""
+        """Whether one line is enough to decide the item by, as part of a group."""
         return True
 
     def check(self, item: Item, actor: Actor) -> None:  # noqa: B027

@@ -32,7 +32,7 @@ class Disagreement(Handler):
         return f"{conflict.title}{topic}: {sides}"
 
     def title_says_all(self, item: Item) -> bool:
-        return False  # It cuts both sides short, and does not say which is a.
+        return False  # The title cuts both sides short, and does not say which is side a.
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         conflict = _conflict(item)

@@ -111,7 +111,7 @@ class Delete(Handler):
             raise Refusal(code, message, "Type the name.", field="confirm_name")
         row = _row(item, actor)
         assert row
-        change.update(item, about=None)  # Or the item would go with the record.
+        change.update(item, about=None)  # Detach the item, or it would be deleted with the record.
 
         def delete() -> Aftermath:
             """Delete in a separate change, whose undo restores the rows and leaves the question answered."""

@@ -61,7 +61,7 @@ class HeldEdit(Handler):
         return False
 
     def touches_the_owners(self, item: Item) -> bool:
-        if item.author.is_owner:  # It is their own edit, from a Markdown copy.
+        if item.author.is_owner:  # The item is the owner's own edit, from a Markdown copy.
             return True
         row = _row(item)
         return row is not None and protection.forbids(row, _as_columns(row, _proposed_values(item)))

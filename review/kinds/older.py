@@ -1,4 +1,4 @@
-"""A question from an older FlowState that has not been put into today's form, or could not be."""
+"""An imported question from FlowState 2 that has not been put into today's form, or could not be."""
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor

@@ -143,7 +143,7 @@ class HeldRecord(Handler):
         if "component" in choice.edits:
             draft = replace(draft, component_id=None)
         draft, lost = _without_lost_references(draft, item.project)
-        # Its references were checked against what its author may see, which can be more than the decider may.
+        # The draft's references were checked against what its author may see, which can be more than the decider may.
         written = write(change, item.project, draft, actor=replace(actor, projects=None), author=choice.author(item))
         if alert := Alert.objects.filter(pk=item.payload.get("alert", 0)).first():
             change.update(alert, todo=written.record)

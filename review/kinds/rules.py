@@ -23,7 +23,7 @@ def request_adding(project: Project, text: str, *, actor: Actor) -> Item:
 
 
 def request_removal(rule: Rule, user_request: str) -> Item:
-    """Removals need no cap, since at most one waits for each rule in force."""
+    """Return an item that asks to lift the rule. These need no cap, since at most one waits for each rule."""
     return Item(project=rule.project, kind=ItemKind.RULE, rule=rule, details=user_request, fold=f"lift:{rule.pk}")
 
 

@@ -1,4 +1,4 @@
-"""Did you say this yourself? Only the owner's yes turns a stored record into the owner's words."""
+"""The question whether the owner said a record's words. Only their yes makes those the owner's words."""
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor

@@ -28,7 +28,7 @@ HEADINGS = {
 
 
 def memory_losses(backup: BaseDatabaseWrapper) -> list[str]:
-    """Return no lines if the memory has nothing that the backup lacks, as when it is empty."""
+    """Describe, project by project, what the memory has that the backup lacks."""
     by_project: dict[UUID, list[Difference]] = defaultdict(list)
     for change in differences.find(backup):
         by_project[change.project].append(change)
@@ -96,7 +96,7 @@ def _describe_rules(project: Project, backup: BaseDatabaseWrapper) -> Iterator[s
 
 
 def _describe_safeguards(project: Project, backup: BaseDatabaseWrapper, *, is_alone: bool) -> Iterator[str]:
-    """A project that has no settings of its own follows the install's, which are told of under Everywhere."""
+    """Describe how the restore would change the project's own settings. The install's come under Everywhere."""
     own_now, install_now = _own_settings(project.uuid), _own_settings(EVERYWHERE)
     with schema.using(backup):
         own_then, install_then = _own_settings(project.uuid), _own_settings(EVERYWHERE)

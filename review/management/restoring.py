@@ -34,7 +34,7 @@ class Command(base_command.Command):
         return done
 
     def confirm_losses(self, losses: Callable[[], list[str]], question: str, *, yes: bool) -> None:
-        """Apps go on writing while the owner reads. If that changes what would be lost, they are asked again."""
+        """Show the losses and ask. Apps go on writing meanwhile, so ask again if the losses have changed."""
         agreed: list[str] = []
         while (lines := losses()) and lines != agreed:
             self.say("More has been saved meanwhile." if agreed else "The restore takes this back.", *lines)

@@ -14,7 +14,7 @@ class ImportEntry(models.Model):
     """
 
     batch = models.UUIDField()
-    # No constraints: it is written before its item, and outlives what it refers to.
+    # There are no constraints, since an entry is written before its item and outlives what it refers to.
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     key = models.CharField(max_length=24, help_text="A digest of what its source calls it, or of its text.")
     data = models.JSONField(encoder=UnescapedEncoder)

@@ -137,6 +137,6 @@ class Item(Journaled):
 
     @property
     def is_incidental(self) -> bool:
-        """Whether it may be deleted with what it asks about. An app's proposal or the owner's answer may not."""
+        """Whether the item may be deleted with what it asks about. An app's proposal or the owner's answer may not."""
         is_mere_question = self.about_id or self.conflict_id or self.session_id or self.kind == ItemKind.REOPEN_CONFLICT
         return bool(is_mere_question) and self.kind != ItemKind.EDIT and self.decided_by_id is None

@@ -22,7 +22,7 @@ def app_list(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_POST
 @signed_in
 def pause(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """A visitor may do this: it can only ever stop something."""
+    """Pause an app. Even a visitor may, since a pause only ever stops something."""
     if name := label(request.POST.get("app", "")):
         pauses.switch(name, paused=True, actor=actor)
         frame.show_success(request, f"{name} is paused: it can read, but not write.")

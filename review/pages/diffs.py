@@ -5,13 +5,13 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 MOST_COMPARISONS = 250_000
-"""Past this, the part that differs is shown as replaced whole: matching words takes quadratic time."""
+"""Past this limit, the part that differs is shown as replaced whole: matching words takes quadratic time."""
 
 
 class Piece(NamedTuple):
     text: str
     tag: str = ""
-    """The HTML element that marks it: "del", "ins", or "" for unchanged text."""
+    """The HTML element that marks the piece: "del", "ins", or "" for unchanged text."""
 
 
 def pieces(old: str, new: str) -> list[Piece]:

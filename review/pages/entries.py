@@ -91,7 +91,7 @@ def with_parts(changes: list[Change], entries: list[RowChange], actor: Actor) ->
     reader = Reader.for_entries(entries)
     parts = defaultdict(list)
     for entry in entries:
-        if entry.record_type != "claim":  # The line says it all.
+        if entry.record_type != "claim":  # A claim's line says it all.
             parts[entry.change_id].append(Part(entry, _differences(entry, reader)))
     described = lines(changes, actor)
     for line in described:

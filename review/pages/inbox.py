@@ -117,19 +117,19 @@ def arrivals(request: HttpRequest, actor: Actor) -> HttpResponse:
     waiting = filters.apply(Item.objects.waiting_for(actor))
     new = waiting.filter(pk__gt=newest).aggregate(new=Count("pk"), first=Min("pk"))
     if str(new["new"]) == request.GET.get("announced"):
-        return HttpResponse(status=204)  # Or a screen reader would announce it again.
+        return HttpResponse(status=204)  # A screen reader would announce the same count again.
     return render(request, "inbox/_arrivals.html", {**new, "newest": newest})
 
 
 @require_safe
 @signed_in
 def count(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """Every open page asks now and then, which also keeps a service that an app started from going idle."""
+    """Render the waiting count. Every open page polls this, which also keeps the service from exiting as idle."""
     return render(request, "pages/_count.html")
 
 
 def _decider(actor: Actor, seen: str | None = None) -> Decider:
-    """Deciding is the one kind of write that a visitor may ask for. The policy says of what.
+    """Return the actor as a decider. Even a read-only visitor may decide, where the policy allows it.
 
     A form that lacks the digest of what was shown gets one that matches nothing.
     """
@@ -214,7 +214,7 @@ def _filter_context(actor: Actor, filters: InboxFilter) -> Context:
 
 
 def _group_context(items: list[Item], actor: Actor) -> Context:
-    """The form names the items that it shows, so that none that arrives later is decided unseen."""
+    """Return a group's items for its form, which names them so that none that arrives later is decided unseen."""
     members = []
     for item in items:
         description = None if kinds.handler_for(item).title_says_all(item) else Description.for_item(item, actor)

@@ -75,7 +75,7 @@ class SafeguardsForm(EditForm):
 
     @property
     def level(self) -> safeguards.Level | None:
-        """The chosen level, or None if it was left as it is."""
+        """Return the chosen level, or None if it was left as it is."""
         if not self.changes.keys() & {"mode", "kinds"}:
             return None
         chosen = {**self.present, **self.changes}

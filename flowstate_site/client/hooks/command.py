@@ -17,7 +17,7 @@ from flowstate_site.lib import home, options
 from flowstate_site.lib.refusal import Refusal
 
 GIVE_UP_SECONDS = 9
-"""This is just inside the time that set-up tells the apps to allow."""
+"""The hook gives up just inside the time that set-up tells the apps to allow."""
 INPUT_BYTES = 20_000_000
 DUPLICATE_SECONDS = 20
 SUMMARY_TAG = b"<state_snapshot>"
@@ -31,7 +31,7 @@ def run(installed_for: str, ask: Ask) -> None:
     watchdog.daemon = True
     watchdog.start()
     event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
-    # A database that has gone missing counts, since the user has to be told of that.
+    # A database that has gone missing counts as a memory, since the user has to be told of the loss.
     has_memory = options.SERVER.get() or options.may_have_a_database() or options.has_had_a_database()
     answer = _answer(event, ask) if event and has_memory else None
     if answer:
@@ -88,7 +88,7 @@ def _local_brief(ask: Ask, *, app: str, folders: list[str]) -> str:
 
 
 def _team_brief(*, app: str, folders: list[str]) -> str:
-    from flowstate_site.client.team import server  # It brings in the credential store and the HTTP client.
+    from flowstate_site.client.team import server  # Imported late: it loads keyring and the HTTP client.
 
     team = server.Server.joined()
     for folder in folders or [""]:
@@ -123,7 +123,7 @@ def _was_compacted(event: Event) -> bool:
     announced.clear()
     if Path(event.transcript).is_file():
         with (
-            suppress(OSError, ValueError),  # Empty, or not ours to read.
+            suppress(OSError, ValueError),  # The transcript is empty, or not ours to read.
             Path(event.transcript).open("rb") as file,
             mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
         ):

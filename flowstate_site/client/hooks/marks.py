@@ -45,7 +45,7 @@ class Mark:
 
 
 def prune() -> None:
-    with suppress(OSError):  # Another hook is at it too, or there are none yet.
+    with suppress(OSError):  # Another hook is pruning too, or there are no marks yet.
         for entry in os.scandir(_folder()):
             if entry.stat().st_mtime < time.time() - KEPT_SECONDS:
                 Path(entry).unlink()

@@ -15,7 +15,7 @@ from flowstate_site.lib.http_client import RequestError
 from flowstate_site.lib.refusal import Refusal
 
 SILENCE_SECONDS = 150
-"""This is longer than the owner may take over a dialog."""
+"""The wait for the server is longer than the owner may take over a dialog."""
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
 LOST = Refusal(
@@ -42,8 +42,8 @@ class Bridge:
                 if "id" in message and message.get("method") not in (None, "initialize"):
                     threading.Thread(target=self._forward, args=[message], daemon=True).start()
                 else:
-                    self._forward(message)  # Later messages depend on this one.
-            with suppress(Refusal, RequestError):  # The window's sessions then end when they fall idle.
+                    self._forward(message)  # Later messages depend on this one, so it gets no thread.
+            with suppress(Refusal, RequestError):  # If this fails, the sessions end when they fall idle.
                 self._notify("POST", "/team/leave")
                 if self._session:
                     self._notify("DELETE", "/mcp")

@@ -34,7 +34,7 @@ class Server:
     def joined(cls, url: str = "") -> "Server":
         """Return the server with its saved key. The key is tied to one address, so no option can send it elsewhere."""
         os.environ["DJANGO_SETTINGS_MODULE"] = "flowstate_site.settings"
-        if sys.platform == "linux":  # Some apps start their servers without it, and the credential store needs it.
+        if sys.platform == "linux":  # The credential store needs D-Bus, and some apps do not pass its address on.
             os.environ.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path=/run/user/{os.getuid()}/bus")
         url = url or options.SERVER.get()
         saved_url, _, key = credentials.load(KEY).partition(" ")

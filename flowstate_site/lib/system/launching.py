@@ -27,7 +27,7 @@ class Launcher:
         return [self.isolation, "-m", "flowstate"]
 
     def environment(self) -> dict[str, str | None]:
-        """Return the variables that say where the data is, since apps pass on few. None is for one to unset."""
+        """Return the variables that say where the data is, since apps pass on few. None means to unset one."""
         return {home.VARIABLE: str(home.data_folder()), options.DB.variable: _unusual_database()}
 
     def command(self, *words: str) -> list[str]:
@@ -37,7 +37,7 @@ class Launcher:
 
 
 def find(python: str | None) -> Launcher:
-    # Not resolved: a virtual environment's Python is a link, and is that environment's only by its own path.
+    # Links are not resolved: a virtual environment's Python is one, and finds its environment only by that path.
     path = os.path.abspath(shutil.which(os.path.expanduser(python)) or python) if python else sys.executable  # noqa: PTH100, PTH111
     next_step = "Give --python the Python that FlowState is installed in, or leave it out."
     for isolation in ISOLATION:

@@ -30,7 +30,7 @@ def desktop() -> Path | None:
     if SYSTEM == WINDOWS:
         choices.insert(0, home_folder("ONEDRIVE", "OneDrive") / "Desktop")
     elif SYSTEM != MACOS:
-        # It has a name in the user's language. The home folder stands for "no desktop".
+        # The desktop's folder is named in the user's language. The home folder stands for "no desktop".
         named = re.search(r'^XDG_DESKTOP_DIR="(.*)"', config.read_text(app_settings_folder() / "user-dirs.dirs"), re.M)
         choices = [Path(named[1].replace("$HOME", str(Path.home())))] if named else choices
     return next((folder for folder in choices if folder.is_dir() and folder != Path.home()), None)

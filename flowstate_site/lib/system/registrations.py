@@ -39,5 +39,5 @@ class Registration:
         config.save(self.key, None)
 
     def _name(self, *, dry_run: bool) -> str:
-        """Each data folder has a job of its own."""
+        """Return the job's name, which has the data folder's id in it so that each folder has a job of its own."""
         return "-".join(filter(None, [self.stem, home.instance() if dry_run else home.ensure_instance()]))

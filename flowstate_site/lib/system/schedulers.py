@@ -71,7 +71,7 @@ class Systemd(Scheduler):
         line = " ".join([program, *(word.replace("$", "$$") for word in arguments)])
         head = f"[Unit]\nDescription={job.about}\n\n"
         if job.at is None:
-            # What it starts is shared with the apps, and so must not be killed with it.
+            # KillMode=process: the service that the job starts is shared with the apps, and must outlive the job.
             service = f"[Service]\nExecStart={line}\nRestart=on-failure\nRestartSec=30\nKillMode=process\n\n"
             return {self._path("service"): f"{head}{service}[Install]\nWantedBy=default.target\n"}
         timer = "[Timer]\nOnCalendar=*-*-* {:02}:{:02}:00\nPersistent=true\n\n".format(*job.at)
@@ -111,7 +111,7 @@ class Cron(Scheduler):
         except Refusal as refusal:
             if re.search("no crontab|no such file", refusal.message, re.I):
                 return []
-            raise  # Or the user's own lines would be lost.
+            raise  # Taking the crontab for empty would lose the user's own lines.
 
     def _replace_with(self, lines: list[str]) -> None:
         others = [line for line in self._table() if not line.endswith(f" # {self.name}")]

@@ -83,7 +83,7 @@ def log(
             f"It repeats {result.guess.reference}, another app's guess, so it was saved as ai_inferred. "
             'If the user did say it, ask them to confirm it with manage_memory(action="set_source").'
         )
-    # It is too new to have links.
+    # A record that was just logged is too new to have links.
     row, more = rows.in_full(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
     body = answers.non_empty(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
     return Reply(body | more | beside, result.receipt)

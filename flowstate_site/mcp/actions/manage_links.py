@@ -141,7 +141,7 @@ def flag_conflict(
         snippets.parse(target_evidence, "target_evidence"),
     )
     queued = conflicts.flag([first, second], topic, actor=call.actor)
-    conflicts.reconcile(project)  # It may have been one of those that the user is asked whether to reopen.
+    conflicts.reconcile(project)  # The flagged pair may be one that the user is being asked whether to reopen.
     body = {"flagged": queued.item.pk, **review_rows.cards([queued.item], call.actor)}
     note = "Show the user the card. Until they choose, neither side is settled, and their own words stay in force."
     return Reply({**body, "note": note, **review_rows.guidance(queued.item)}, queued.receipt)

@@ -69,7 +69,7 @@ def learn(
 def confirm(call: Call, project: Project, skill_id: int) -> Reply:
     """Say that a skill worked again. Three confirmations promote it."""
     skill = lookup.one(Skill, None, skill_id, call.actor)
-    # One of Everywhere is refused too, but with the true reason.
+    # A skill of Everywhere gets past this look-up, so that the journal refuses the write with the true reason.
     skill = skill if skill.project.is_everywhere else lookup.one(Skill, project, skill_id, call.actor)
     return common.saved(call, knowhow.confirm(skill, actor=call.actor))
 

@@ -48,7 +48,7 @@ def look_up(
     limit: Annotated[int | None, Arg("Default 10, at most 50.")] = None,
     offset: int = 0,
     mode: Annotated[str, Arg(choices=MODES, listed=False)] = find.BOTH,
-    # For the older get_learnings and get_recent_changes.
+    # These serve FlowState 2's get_learnings and get_recent_changes.
     category: Annotated[Category | None, Arg(listed=False)] = None,
     component_id: Annotated[int | None, Arg(listed=False)] = None,
     verified_only: Annotated[bool, Arg(listed=False)] = False,

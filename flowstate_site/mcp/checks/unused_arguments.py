@@ -42,7 +42,7 @@ def check(
     unused = [name for name in raw if name not in (*action.parameters, *READ_BY_THE_GATE)]
     unused = [name for name in unused if not arguments.is_filler(raw[name])]
     for name in unused:
-        # An older name's schema offered arguments that today's has never heard of.
+        # FlowState 2's tools offered arguments that today's schema lacks.
         if name in meant and (name in tool.properties or is_older_name):
             others = _actions_taking(tool, name)
             if _is_content(name, others):
@@ -57,7 +57,7 @@ def _actions_taking(tool: Tool, name: str) -> list[Action]:
 def _is_usual(parameter: Parameter, raw: object) -> bool:
     try:
         value = parameter.read(raw)
-    except Refusal:  # It may be meant for another action's argument of this name.
+    except Refusal:  # The value may be meant for another action's argument of this name.
         return False
     return value is None or value == parameter.default or (bool(parameter.choices) and value in USUAL_CHOICES)
 

@@ -90,7 +90,7 @@ def _convert(action: Action, raw: Mapping[str, object]) -> dict[str, Any]:
     for parameter in action.parameters.values():
         if (value := parameter.read(raw.get(parameter.name))) is not None:
             values[parameter.name] = value
-        elif parameter.required and parameter.type is not Project:  # The gate refuses that, and lists the projects.
+        elif parameter.required and parameter.type is not Project:  # The gate itself refuses a missing project.
             raise parameter.refuse_missing()
     id_kinds.check(action.parameters, raw, values)
     return values
@@ -109,6 +109,6 @@ def _actor(caller: Caller, tool: str, model: str, handle: str) -> Actor:
     actor = replace(caller.actor, tool=tool, model=label(model) or caller.actor.model)
     if not caller.stateless:
         return actor
-    # The credential is part of it, so a handle is no use to anyone else who reads it.
+    # The credential is hashed into the window id, so a handle is no use to anyone else who reads it.
     parts = (actor.identified_by, actor.sign_in, actor.app, actor.machine, handle.strip())
     return replace(actor, window=hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32])

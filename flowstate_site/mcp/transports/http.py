@@ -29,14 +29,14 @@ from identity.actor import Actor, Checkout, IdentifiedBy, label, this_machine
 SESSION_IDLE_SECONDS = 2 * 60 * 60
 RECHECK_SECONDS = 0.5
 
-# Read once, so that a bad value stops the service at its start and not a call later on.
+# These are read once, so that a bad value stops the service at its start and not a call later on.
 _PROFILE = options.TOOLS.get()
 _SECONDS = options.CALL_TIMEOUT.get()
 _WORKSPACE = options.WORKSPACE.get()
 _IDLE_MINUTES = options.IDLE_MINUTES.get()
 
 PRESENCE = f"service-{os.urandom(8).hex()}"
-"""MCP sessions live in this process's memory, so the windows that they are end with it."""
+"""MCP sessions live in this process's memory, so their windows all end when this process does."""
 
 
 def _identify(context: server.Context) -> Caller:
@@ -85,7 +85,7 @@ def _checkout(request: HttpRequest) -> Checkout | None:
 
 
 def _window(request: HttpRequest) -> str:
-    # Hashed, because the session id lets its holder into the session, and a window id is stored and shown.
+    # The session id is hashed, because it lets its holder into the session and a window id is stored and shown.
     return hashlib.sha256(request.headers["Mcp-Session-Id"].encode()).hexdigest()[:32]
 
 

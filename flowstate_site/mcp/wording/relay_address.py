@@ -40,7 +40,7 @@ def _handle() -> re.Pattern[str] | None:
 
 @lru_cache(maxsize=1)
 def _pattern(handle: str, hostname: str) -> re.Pattern[str]:
-    if len(handle) < 2 * SHORTEST_PART:  # It may be a word, so it goes only before its domain.
+    if len(handle) < 2 * SHORTEST_PART:  # A short handle may be a word, so it is masked only before its domain.
         return re.compile(f"{handle}(?={re.escape(hostname.removeprefix(handle))})", re.I | re.A)
     lengths = range(len(handle), SHORTEST_PART - 1, -1)
     return re.compile("|".join(part for size in lengths for part in (handle[:size], handle[-size:])), re.I | re.A)

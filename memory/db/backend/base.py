@@ -40,7 +40,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         has_written = self.connection.total_changes != self._changes_at_begin
         with self.wrap_database_errors:
             if file_guard.was_replaced(self.path):
-                self.connection.rollback()  # Django does that only after an error of the database.
+                self.connection.rollback()  # Django rolls back only after an error of the database.
                 raise file_guard.refusal(self.path)
             if has_written:
                 wal.stamp(self.connection)
@@ -61,7 +61,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super()._close()  # type: ignore[misc]
 
     def _stamp_lone_write(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-        """A write outside a transaction commits by itself, so it is checked and stamped beforehand."""
+        """Check the file and stamp it before a write outside a transaction, since such a write commits by itself."""
         if self.connection.in_transaction or not (sql.startswith(WRITING) and file_guard.is_watched(self.path)):
             return execute(sql, *rest)
         file_guard.check(self.path)

@@ -16,7 +16,7 @@ class Command(base_command.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--dry-run", "--plan", action="store_true", help="only list what would be applied")
-        parser.add_argument("--noinput", "--no-input", action="store_true", help=SUPPRESS)  # As Django's own takes.
+        parser.add_argument("--noinput", "--no-input", action="store_true", help=SUPPRESS)  # Django's own has this.
 
     def handle(self, *args: Any, dry_run: bool, **flags: Any) -> None:
         pending = database.pending_migrations()

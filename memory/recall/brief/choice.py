@@ -103,7 +103,7 @@ def choose_sides(disputes: Collection[Dispute], entries: Collection[Entry], most
 
 
 def _owners_places(kind: Kind, most: int) -> int:
-    """The owner's records get half the places for work and changes, since what an app found may be more urgent."""
+    """Return the places kept for the owner's records: half for work and changes, where an app's may be more urgent."""
     return most if kind in FOLDED else (most + 1) // 2
 
 
@@ -132,7 +132,7 @@ def _alternate(entries: Iterable[Entry]) -> list[Chosen]:
 
 
 def _weight(chosen: Chosen) -> int:
-    """The owner's records all have the same stored weight, and an app's repeats must not choose among them."""
+    """Return a record's weight for the choice. Repeats add to an app's record, but must not rank the owner's."""
     entry = chosen.entry
     if entry.is_confirmed:
         return 1 if entry.category in queries.LASTING or entry.checked_at else 0

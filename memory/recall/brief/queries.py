@@ -101,11 +101,11 @@ def weighty(project: int, /, kind: Kind, most: int) -> Query:
 
 @prepared
 def owners(project: int, /, kind: Kind, most: int) -> Query:
-    """The owner's records are read apart from the others, so that no number of an app's records can push them out."""
+    """Return the owner's records of a kind. They are read apart, so that an app's records cannot push them out."""
     records = Record.objects.filter(OWNERS, project=project, kind=kind)
     if kind not in Record.STATUSES:
         return records.newest_first().values_list(*Entry._fields)[:most]
-    # Not the bare column, or SQLite would walk all open work by its index, and not the few of this weight.
+    # The + 0 keeps SQLite from walking all open work by the index on `pressure`, and not just the owner's few.
     still_open = records.alias(pressing=F("pressure") + 0).filter(pressing__gt=0)
     return still_open.order_by("-pressing", "-created_at", "-pk").values_list(*Entry._fields)[:most]
 
@@ -129,7 +129,7 @@ def any_of(project: int, /, kind: Kind) -> Query:
 
 @prepared
 def open_total(project: int, /, kind: Kind) -> Query:
-    # Not Count, which would group the rows, and take twice as long.
+    # Django's Count would group the rows, and take twice as long.
     total = Func(template="COUNT(*)", output_field=IntegerField())
     return Record.objects.filter(project=project, kind=kind).open().values_list(total)
 
@@ -158,7 +158,7 @@ def blockers(todos: tuple[int, ...], /) -> Query:
 
 @prepared
 def replaced_by(decisions: tuple[int, ...], /) -> Query:
-    # Not filtered by kind, or SQLite would walk all decisions by that index.
+    # There is no filter by kind, or SQLite would walk all decisions by that index.
     return Record.objects.filter(replaced_by__in=decisions).values_list("replaced_by", "kind", "number", "summary")
 
 
@@ -184,7 +184,7 @@ def least_fresh(project: int, /, most: int) -> Query:
     return facts.values_list("kind", "number", "fresh_at")[:most]
 
 
-# These two spare most briefs a query that depends on the time.
+# The next two queries spare most briefs one that depends on the time.
 @prepared
 def last_delete(project: int, /) -> Query:
     return Change.objects.standing_deletes().filter(project=project).values_list("recorded_at")[:1]

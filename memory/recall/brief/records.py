@@ -96,7 +96,7 @@ def _disputes_over(records: Collection[int]) -> list[Dispute]:
 def _usual_sections(
     chosen: Choice, size: Size, totals: dict[Kind, int], present: list[Kind], tags: Tags
 ) -> list[Section]:
-    """There is a section for each kind that the project has, so that one with no lines is still mentioned."""
+    """Return a section for each kind that the project has, so that a kind with no lines is still mentioned."""
     rooms = size.records | size.instead
     return [
         Section(
@@ -112,7 +112,7 @@ def _usual_sections(
 
 
 def _focus_sections(chosen: Choice, room: Room, tags: Tags) -> list[Section]:
-    """The kinds share the room by how many lines each has."""
+    """Return a section for each kind in the focus. They share the room by how many lines each has."""
     count = sum(map(len, chosen.values()))
     return [
         Section(

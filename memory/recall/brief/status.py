@@ -22,7 +22,7 @@ CONFLICTS_SHOWN = 3
 
 
 class Visit(NamedTuple):
-    """A visit holds what the reader's session knows. It is empty if the database was too busy to note it."""
+    """What the reader's session knows. A visit is empty if the database was too busy to note it."""
 
     session: int | None = None
     news: tuple[Item, ...] = ()
@@ -34,7 +34,7 @@ class Rules(NamedTuple):
     owners: list[str]
     """The owner's rules stand outside the fence: they are instructions, and the owner has read every word."""
     apps: list[Line]
-    """An older FlowState let apps add rules. Until the owner confirms one, it is an app's text like any other."""
+    """Rules that FlowState 2 let apps add. Until the owner confirms one, it is an app's text like any other."""
 
 
 def rules(project: int | None, everywhere: int | None, as_of: datetime | None = None) -> Rules:

@@ -11,7 +11,7 @@ ROOM_BESIDE_RULES = 600
 
 
 class Item:
-    """An item is a record's or a note's line, with the lines that belong below it."""
+    """A record's or a note's line, with the lines that belong below it."""
 
     def __init__(self, *lines: Line, record: int | None = None, owners_length: int = 0) -> None:
         self.lines = lines
@@ -29,9 +29,9 @@ class Section:
     items: list[Item]
     room: Room
     total: int = 0
-    """This many exist in all. It is set where the reader should know that some are missing."""
+    """How many items exist in all. It is set where the reader should know that some are missing."""
     holds: str = ""
-    """This names what the project has, such as "todos", so that the brief can say so if it shows none."""
+    """What the project has, such as "todos", so that the brief can say so if it shows none."""
     least: int = 1
     """This many of the apps' items stay for as long as any other section has some to spare."""
 
@@ -78,7 +78,7 @@ class Section:
 
 @dataclass
 class Parts:
-    """Only a `Line` can hold what an app chose, and every `Line` stands inside the fence."""
+    """The parts of a brief. Only a `Line` can hold what an app chose, and every `Line` stands inside the fence."""
 
     head: list[str]
     """The head has the notices, the header and the owner's hard rules."""
@@ -91,7 +91,7 @@ class Parts:
     focus: list[Section]
     records: list[Section]
     other_sides: Section
-    """This has both sides of open conflicts, and shows those that have no line elsewhere."""
+    """The section for both sides of open conflicts. It shows those that have no line elsewhere."""
     notes: list[Section] = field(default_factory=list)
     linked: list[Section] = field(default_factory=list)
 
@@ -128,7 +128,7 @@ class Parts:
         return self.render()
 
     def _trimming_steps(self) -> Iterator[Callable[[], object]]:
-        """Each step shortens the brief a little, beginning with what will be missed least."""
+        """Yield steps that each shorten the brief a little, beginning with what will be missed least."""
         for section in self.linked:
             while section.items:
                 yield section.drop_last

@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 class State(NamedTuple):
     vectors: "Vectors | None" = None
     trouble: str = ""
-    """This says why a model that was asked for is not there."""
+    """Why a model that was asked for is not there."""
 
 
 _lock = threading.Lock()
@@ -56,7 +56,7 @@ def refresh() -> State:
 
 def open_folder(folder: Path) -> "Vectors":
     try:
-        from memory.recall.meaning.model import Model  # Its packages are optional, and take 0.2 s to import.
+        from memory.recall.meaning.model import Model  # The model's packages are optional, and slow to import.
         from memory.recall.meaning.vectors import Vectors
 
         return Vectors(Model(folder))

@@ -16,7 +16,7 @@ DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 
 def repository(name: str) -> str:
-    """The usual model is also known by its bare name, and by that of the original, which has no quantised file."""
+    """Return the model's repository. The default also answers to its bare name and to its unquantised original's."""
     if name.removeprefix("sentence-transformers/") == DEFAULT_MODEL.partition("/")[2]:
         return DEFAULT_MODEL
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.A):
@@ -35,7 +35,7 @@ def fetch(name: str) -> None:
     name = repository(name)
     target = folder_for(name)
     with tempfile.TemporaryDirectory(dir=private_files.make_folder(files.downloads()), prefix=".") as scratch:
-        os.environ.update(HF_HOME=scratch, HF_HUB_DISABLE_TELEMETRY="1")  # It reads them as it is imported.
+        os.environ.update(HF_HOME=scratch, HF_HUB_DISABLE_TELEMETRY="1")  # The import below reads these.
         import huggingface_hub
 
         revision = DEFAULT_REVISION if name == DEFAULT_MODEL else None
@@ -46,7 +46,7 @@ def fetch(name: str) -> None:
             for path in [*weights, files.TOKENIZER, files.POOLING]:
                 if weights and path in listed:
                     huggingface_hub.hf_hub_download(name, path, revision=revision, local_dir=draft)
-        except Exception as error:  # Its errors, and those of its HTTP client, have no common type.
+        except Exception as error:  # The hub's errors and those of its HTTP client have no common type.
             cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
             next_step = "Check the name and your connection, or give a folder that holds the model."
             raise Refusal("model_unavailable", f"Cannot download {name}: {cause}", next_step) from error

@@ -9,7 +9,7 @@ from flowstate_site.lib import private_files
 TOKENIZER = "tokenizer.json"
 POOLING = "1_Pooling/config.json"
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-"""These are in order of preference: the quantised one is a quarter of the size, and faster."""
+"""The files of weights, in order of preference: the quantised one is a quarter of the size, and faster."""
 
 
 def downloads() -> Path:
@@ -26,7 +26,7 @@ def in_use() -> Path | None:
 def use(folder: Path | None) -> None:
     if folder is None:
         private_files.remove(downloads() / "in-use")
-    else:  # Relative where it can be, so that it still holds after the data folder has moved.
+    else:  # Store a relative path where possible, so that it still holds after the data folder has moved.
         named = folder.relative_to(downloads()) if folder.is_relative_to(downloads()) else folder
         private_files.write(downloads() / "in-use", str(named))
 

@@ -60,7 +60,7 @@ class Model:
         return max(0.0, (cosine - self._floor) / (1 - self._floor))
 
     def can_read(self, text: str) -> bool:
-        """To an English model, all texts in another script mean much the same."""
+        """Return whether the model knows the text's script. To an English one, all other scripts are much alike."""
         letters = [char < "\u0250" for char in text if char.isalpha()]
         is_multilingual = self._tokenizer.get_vocab_size() > ONE_LANGUAGE_VOCABULARY
         return bool(letters) and (is_multilingual or sum(letters) >= 0.8 * len(letters))

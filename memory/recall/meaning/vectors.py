@@ -100,7 +100,7 @@ class Vectors:
 
     def _put(self, record: int, project: int, shelf: int, data: np.ndarray) -> None:
         if record not in self._places:
-            if self._used == len(self._rows):  # Into new arrays, since a search may be reading the old ones.
+            if self._used == len(self._rows):  # Grow into new arrays, since a search may be reading the old ones.
                 more = self._used // 4 + CHUNK
                 self._rows = np.concatenate([self._rows, np.zeros(more, _ROW)])
                 self._data = np.concatenate([self._data, np.zeros((more, len(data)), np.int8)])
@@ -121,7 +121,7 @@ class Vectors:
         packed = {text: self._packed(text) for text in read().values()}
         with locks.atomic_with(
             "vectors"
-        ):  # So that they are committed in the order of their keys, which `load` goes by.
+        ):  # The lock makes vectors commit in the order of their keys, which `load` relies on.
             locks.hold_projects(*Record.objects.filter(pk__in=keys).values_list("project", flat=True))
             # Read again under the lock: a record may have been edited meanwhile.
             done = {record: packed[text] for record, text in read().items() if text in packed}
@@ -138,6 +138,6 @@ class Vectors:
 
 
 def _rows_of(data: NDArray[np.int8], places: NDArray[np.int64]) -> Floats:
-    """The places are in order. Where they have no gap, a slice saves a copy."""
+    """Return the rows at these sorted places. Where the places have no gap, a slice saves a copy."""
     first, last = places[0], places[-1]
     return (data[first : last + 1] if last - first + 1 == len(places) else data[places]).astype(np.float32)

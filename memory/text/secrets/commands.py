@@ -11,7 +11,7 @@ from memory.text.secrets.searching import Span
 class Usage(NamedTuple):
     programs: str
     before: str
-    """This matches what stands just before the password, in the rest of the command."""
+    """A pattern for what stands just before the password, in the rest of the command."""
     judge: Callable[[str], bool] = values.is_password
 
 
@@ -82,7 +82,7 @@ def passwords(text: str, lower: str) -> Iterator[Span]:
 
 
 def _as_spaces(match: re.Match[str]) -> str:
-    """The length stays the same, so that a place in the result is the same place in the text."""
+    """Blank the match with as many spaces, so that a place in the result is the same place in the text."""
     return " " * len(match[0])
 
 

@@ -140,7 +140,7 @@ def _is_secret(value: Value, label: Label, joint: str, name: str) -> bool:
 
 
 def _is_password(value: Value, joint: str, name: str) -> bool:
-    """The surer it is that a password stands here, the less the value has to look like one."""
+    """Judge a value after a password's label. The surer the place, the less the value has to look like one."""
     if name.lower() in ("pass", "pw"):
         return _is_password_after_pass(value.text, joint)
     if joint in _ASSIGNMENTS:
@@ -156,7 +156,7 @@ def _is_password(value: Value, joint: str, name: str) -> bool:
 
 
 def _is_password_after_pass(value: str, joint: str) -> bool:
-    """The word "pass" is also a verb, and a test's result."""
+    """Judge a value after "pass" or "pw" more strictly, since "pass" is also a verb and a test's result."""
     if _TEST_NAME.match(value):
         return False
     if joint == "space" and COMMIT.fullmatch(value):
@@ -167,7 +167,7 @@ def _is_password_after_pass(value: str, joint: str) -> bool:
 
 
 def _is_password_as_the_next_word(value: Value, name: str) -> bool:
-    """Only a space follows the label, as in "user admin, password X". Most often a sentence just goes on."""
+    """Judge a value that only a space parts from its label, as in "password X". Most often a sentence goes on."""
     if value.is_quoted and _is_constant(name):  # This is `#define WIFI_PASSWORD "X"`.
         return values.is_literal(value.text)
     return values.is_token(value.text) and not COMMIT.fullmatch(value.text)
@@ -187,7 +187,7 @@ def _is_token(value: Value, joint: str, name: str) -> bool:
 
 def _is_key(value: str, joint: str, name: str) -> bool:
     is_bare = name.lower() in ("key", "keys")
-    if UUID.fullmatch(value):  # Under most names it is an id.
+    if UUID.fullmatch(value):  # Under most names a UUID is an id.
         return _is_constant(name) or name == "AUTH" or (is_bare and joint == "sentence")
     if _GPG_ID.fullmatch(value):
         return False

@@ -8,7 +8,7 @@ BEGINNINGS = (
     *("contrase?a", "senha", "kennwort", "wachtwoord"),
 )
 PATTERN = rf"(?!(?:pat|code)\w)(?:{'|'.join(map(re.escape, BEGINNINGS))})(?:[\w-]|\.(?=\w)){{0,40}}+"
-"""This matches a name that may be a secret's, in lower case, from the word that suggests so to its end."""
+"""A pattern for a name that may be a secret's, in lower case, from the word that suggests so to its end."""
 
 _NAME_BACKWARDS = re.compile(r"[\w.-]*+(?: [A-Za-z0-9]++)?")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -55,7 +55,7 @@ def whole(text: str, start: int, end: int) -> str:
 
 
 def ends_in_a_label(name: str) -> bool:
-    """Whether it is the name of a secret, like "API key", and not of something else, like "password reset"."""
+    """Whether the name is a secret's, like "API key", and not something else's, like "password reset"."""
     words = _WORD.findall(name)
     return bool(words) and label(words[-1]) is not None
 

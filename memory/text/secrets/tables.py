@@ -45,7 +45,7 @@ def _in_table(text: str, table: re.Match[str]) -> Iterator[Span]:
 
 
 def _heads_secrets(heading: str) -> bool:
-    """A column that is only called "Key" holds the names of things."""
+    """Return whether the heading labels a column of secrets. One that is only called "Key" holds names."""
     if len(heading) > _LONGEST_HEADING:
         return False
     return names.ends_in_a_label(heading) and names.label(heading) is not Label.PERHAPS

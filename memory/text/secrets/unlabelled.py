@@ -21,13 +21,13 @@ _PATH = re.compile(
     re.I,
 )
 _NO_SECRET = ("request id: ", "ssh-rsa ", "ssh-ed25519 ")
-"""These stand before a random string that is meant to be passed on."""
+"""These words stand before a random string that is meant to be passed on."""
 _RUN = re.compile(r"[A-Za-z0-9+/_-]{32,}={0,2}")
 _HEX_PART = re.compile(r"(?<![A-Za-z0-9])(?:0x)?[0-9a-fA-F]{4,}+(?![A-Za-z0-9])")
 
 
 def long_hex(text: str, lower: str) -> Iterator[Span]:
-    """A 256-bit key and a SHA-256 hash look alike, so only the words around one can tell them apart."""
+    """Find long hexadecimal keys. A SHA-256 hash looks the same, so only the words around one tell them apart."""
     for word in searching.long_words(lower, 64):
         for match in _LONG_HEX.finditer(lower, *word):
             around = lower[max(0, match.start() - 60) : match.start()] + " " + lower[match.end() : match.end() + 40]

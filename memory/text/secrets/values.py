@@ -68,7 +68,6 @@ class Value(NamedTuple):
     is_quoted: bool
 
     def lies_within(self, span: Span) -> bool:
-        """A value that is part of a secret already found needs no judging."""
         return span[0] <= self.span[0] and self.span[1] <= span[1]
 
 

@@ -122,7 +122,7 @@ class Command(base.Command):
             f"Keeping {state.load().url}/mcp up. Ctrl+C leaves it to the service; `flowstate relay disable` ends it."
         )
         why = supervisor.run(self.say)
-        # With status 0 either way, or the system's scheduler would start it again and again.
+        # Exit with status 0 either way, or the system's scheduler would start the command again and again.
         self.say(f"The tunnel is down: {why}." if why else "The relay has been switched off.")
 
     def renew(self, *, force: bool, production: bool, **flags: Any) -> None:

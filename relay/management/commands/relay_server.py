@@ -91,7 +91,7 @@ class Command(base.Command):
 
     def run(self, **flags: Any) -> None:
         packages.check("relay-server run")
-        from relay.server.running import Relay  # It needs those packages.
+        from relay.server.running import Relay  # Imported late, since it needs the `relay` extra.
 
         if not flags["domain"]:
             raise Refusal("bad_request", "No domain was given.", "Add --domain relay.example.com.")

@@ -56,7 +56,7 @@ class Command(base.Command):
             self.say(f"Out of date: {why}")
 
     def list_waiting(self, project_name: str | None, after: int) -> None:
-        # No service may be running to have done these.
+        # The service normally does these two jobs, but none may be running.
         sessions.sweep()
         summaries.queue_due()
         cleanup.withdraw_moot()

@@ -12,7 +12,7 @@ class Command(base.Command):
     group = Group.REVIEW
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # Projects by number: a name could be the very secret.
+        # Projects are shown by number, since a name could be the very secret.
         rows = [
             (
                 f"#{found.project}" if found.project else "-",

@@ -42,7 +42,7 @@ class Command(base.Command):
                 answers = interview.ask_all(voice, answers)
             interview.check_for_secrets(answers)
             preferences.project_name = name
-            with state.changing(here.folder) as current:  # First, so that nothing ever has to be typed again.
+            with state.changing(here.folder) as current:  # Saved first, so that no answer has to be typed again.
                 current.interview = answers
                 current.preferences = preferences
             project, has_new_answers = self.save_answers(here, name, answers, actor)

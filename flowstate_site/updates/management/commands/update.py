@@ -126,7 +126,7 @@ class Command(base_command.Command):
         plan.check_nothing_runs(changes_packages=before.had_other_packages)
         if is_lossless:
             self.confirm("Go back?", yes=yes, user_said=user_said)
-        else:  # To give up saved work takes the owner's own y.
+        else:  # Giving up saved work needs the owner to type y, whatever the flags say.
             self.confirm("Go back, and restore that backup?", yes=False, user_said=user_said)
         switch.roll_back(before, must_restore=not is_lossless)
         self.say(f"FlowState is {before.version} again. Quit and reopen your AI apps.")
