@@ -48,6 +48,7 @@ def install(extras: "list[str]") -> None:
     """Bring .venv in line with the lock file. The stamp is written last, so an interrupted install is redone."""
     import sqlite3
 
+    # An editable install holds the checkout's path, so a checkout that has moved is installed again.
     sources = bytes(ROOT) + LOCK.read_bytes() + (ROOT / "pyproject.toml").read_bytes()
     digest = hashlib.sha256(sources).hexdigest()
     VENV.mkdir(exist_ok=True)
@@ -122,7 +123,8 @@ def main() -> int:
         sys.exit(f"FlowState needs Python 3.11 or later. This is {sys.version.split()[0]}.")
     testing = sys.argv[1:2] == ["test"]
     in_venv = Path(sys.prefix).resolve() == VENV.resolve()
-    if not has_packages(testing) or (in_venv and STAMP.exists()):
+    is_our_venv = in_venv and STAMP.exists()  # Ours is checked against the lock file at every run.
+    if not has_packages(testing) or is_our_venv:
         try:
             install(wanted_extras())
         except OSError as error:

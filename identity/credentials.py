@@ -45,7 +45,7 @@ def save(name: str, secret: str) -> None:
     # A random account name keeps data folders apart, and still fits after the folder has been moved. The entry that
     # this one replaces stays in the store, since a copy of the folder may still name it.
     marker = file_for(f"{name}.keyring")
-    account = "-".join(part for part in (name, home.ensure_instance(), secrets.token_hex(6)) if part)
+    account = "-".join(part for part in (name, home.ensure_folder_id(), secrets.token_hex(6)) if part)
     if not file_for(REFUSED).exists() and _try_store(account, secret) is Store.WORKS:
         private_files.write(marker, account)
         private_files.remove(file_for(name))

@@ -46,7 +46,9 @@ class Device(models.Model):
     handle = models.CharField(max_length=32, unique=True)
     digest = models.CharField(max_length=64, unique=True, help_text="Of its token.")
     note = models.CharField(max_length=LABEL_LIMIT, blank=True, help_text="That of its invite.")
-    name = models.CharField(max_length=protocol.NAME_CHARACTERS, blank=True, help_text="What its owner calls it.")
+    name = models.CharField(
+        max_length=protocol.DEVICE_NAME_CHARACTERS, blank=True, help_text="What its owner calls it."
+    )
     agent = models.CharField(max_length=LABEL_LIMIT, blank=True)
     enrolled_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True, blank=True)

@@ -1,4 +1,4 @@
-"""The brief with what the queue adds to it. Memory lays it out, and is handed these lines."""
+"""Adding the review queue's lines to the brief, which `memory.recall.brief` lays out."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -25,7 +25,7 @@ def _last_kept_summary(project: int, /) -> Query:
     return kept.order_by("-pk").values_list("summary")[:1]
 
 
-def write(
+def render(
     project: Project,
     size: str,
     *,
@@ -38,14 +38,21 @@ def write(
     clone: Path | None = None,
     fits: Callable[[str], bool] = brief.fits_an_answer,
 ) -> str:
-    """Return the brief. `clone` is the reader's working folder, if that is known to be the project's."""
+    """Return the brief.
+
+    `visit` holds the reader's session and news. `notices` go above the header, and `first_lines` open the status
+    lines below it. `where_to_decide` is called if items wait, for lines that say where the user can decide them.
+    `clone` is the reader's working folder, if that is known to be the project's. `fits` says whether a text is short
+    enough to be delivered.
+    """
     lines = list(first_lines)
     if commits := unlogged.in_project(project, clone):
         lines.append(f"Not in this brief: {unlogged.describe(commits)}. `git log` has that work.")
-    for (count,) in _waiting_count(project.pk):
+    for (count,) in _waiting_count(project.pk):  # There is one row, or none if nothing waits.
         lines.append(f"Review queue: {count} waiting for the user (manage_review)")
         if where_to_decide:
             lines += where_to_decide()
+    # Everywhere is the project whose rules hold in all others. Whatever an app writes to it is reviewed.
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
     last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
     return brief.write(

@@ -38,7 +38,7 @@ class Captured:
 
 def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
     """Capture the repository's commits from now on. Those already there, on any branch, are not captured."""
-    path = paths.local(folder)
+    path = paths.local_absolute(folder)
     checkout = None
     if path and not paths.is_on_network(path) and path.is_dir():
         checkout = checkouts.checkout_of(path)

@@ -17,11 +17,27 @@ MOST_FILES = 50_000
 HOOKS = ("pre-commit", "pre-push")
 HOOK_MANAGERS = (".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".husky")
 COVERAGE_SETTINGS = (
-    *("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".coveragerc", "package.json", "pom.xml"),
-    *("build.gradle*", "jest.config.*", "vite*.config.*", ".nycrc*", ".c8rc*", "*codecov.y*ml", "*tarpaulin.toml"),
-    *(".simplecov", "Makefile", ".github/workflows/*", ".gitlab-ci.yml"),
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+    "pytest.ini",
+    ".coveragerc",
+    "package.json",
+    "pom.xml",
+    "build.gradle*",
+    "jest.config.*",
+    "vite*.config.*",
+    ".nycrc*",
+    ".c8rc*",
+    "*codecov.y*ml",
+    "*tarpaulin.toml",
+    ".simplecov",
+    "Makefile",
+    ".github/workflows/*",
+    ".gitlab-ci.yml",
 )
 
+# tests/x, test_x.py, tests.py, x.spec.ts or XTest.java
 _TEST = re.compile(
     r"(?:^|/)(?:(?:tests?|specs?|__tests__)/|test_[^/]*$|tests\.\w+$)|(?:[._](?:test|spec)|Tests?)\.\w+$"
 )
@@ -30,14 +46,14 @@ _SECRETS = re.compile(r"\.env(?:\.(?:local|production|prod))?|id_(?:rsa|ed25519)
 
 
 class Finding(NamedTuple):
-    key: str
+    check_name: str
     todo: str
     why: str
     is_urgent: bool = False
 
 
-def inspect(folder: Path, coverage: int) -> list[Finding]:
-    return [*_check_git(folder), *_check_tests(folder, coverage)]
+def inspect(folder: Path, target_percent: int) -> list[Finding]:
+    return [*_check_git(folder), *_check_tests(folder, target_percent)]
 
 
 def _check_git(folder: Path) -> Iterator[Finding]:
@@ -67,12 +83,12 @@ def _check_git(folder: Path) -> Iterator[Finding]:
             yield Finding("hooks", "Add a git hook that runs the checks", "There is no pre-commit or pre-push hook.")
 
 
-def _check_tests(folder: Path, coverage: int) -> Iterator[Finding]:
+def _check_tests(folder: Path, target_percent: int) -> Iterator[Finding]:
     if not any(map(_TEST.search, islice(_names_in(folder), MOST_FILES))):
         yield Finding("tests", "Write the first tests", "No file or folder is named like a test.")
     settings = (path for pattern in COVERAGE_SETTINGS for path in folder.glob(pattern))
-    if coverage and not any(_THRESHOLD.search(files.content_of(folder, str(path))) for path in settings):
-        todo = f"Have the test run fail below {coverage}% coverage"
+    if target_percent and not any(_THRESHOLD.search(files.content_of(folder, str(path))) for path in settings):
+        todo = f"Have the test run fail below {target_percent}% coverage"
         yield Finding("coverage", todo, "That is the target, and none of the usual settings files sets a threshold.")
 
 

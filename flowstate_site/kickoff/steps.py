@@ -83,7 +83,7 @@ class Run:
         name = files.free_name(self.folder, REPORT)
         so_far = files.content_of(self.folder, name) if step.topics and name in step.artifacts else ""
         files.write_marked(self.folder, name, f"{so_far}\n\n{findings.as_file(f'Research on {topic}', reply.text)}")
-        self._propose(Kind.LEARNING, f"Research on {topic}", context.FINDING, reply, name)
+        self._propose(Kind.LEARNING, f"Research on {topic}", context.RESEARCH_ORIGIN, reply, name)
         with state.changing(self.folder) as now:
             step = now.step(state.RESEARCH)
             step.topics = [*step.topics, topic]
@@ -124,7 +124,7 @@ class Run:
                 details=finding.why,
                 priority=Priority.URGENT if finding.is_urgent else Priority.NORMAL,
                 source=Source.FROM_CODE,
-                origin=f"{ORIGIN}audit of {finding.key}",
+                origin=f"{ORIGIN}audit of {finding.check_name}",
             )
             self.say(f"  {finding.todo}: {findings.note_todo(self.project, draft)}")
         if not found:

@@ -13,6 +13,7 @@ from typing import Any
 from flowstate_site.lib import decoding, home, jsonc, private_files
 from flowstate_site.lib.refusal import Refusal
 
+# NAME=value, NAME="value" or NAME='value', with an optional `export` before it and a comment after it.
 _ASSIGNMENT = r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?"""
 FILE_BYTES = 50_000_000
 
@@ -47,6 +48,7 @@ def read(path: Path) -> dict[str, Any]:
     except Refusal:
         if not _last_good(path):
             raise
+    # The file is broken, but there is a good copy. Restore that under the lock.
     with _locked(path):
         return parse(_read_or_restore(path), path)
 
@@ -104,7 +106,10 @@ def read_text(path: Path) -> str:
 
 
 def check_may_rewrite(path: Path) -> None:
-    """Refuse unless the file is Unicode or plainly Windows-1252. Saved as UTF-8, a wrong guess would be for good."""
+    """Refuse unless the file is Unicode or plainly Windows-1252.
+
+    Rewriting a file whose encoding was guessed wrongly would garble it permanently.
+    """
     raw = _read_bytes(path)
     try:
         decoding.decode_unicode(raw, errors="strict")
@@ -157,8 +162,11 @@ def _last_good(path: Path) -> str:
 
 
 def _checked_text(path: Path) -> str:
+    """Return the file's text. Refuse it if it is no JSON object, or is empty although there is a good copy."""
     text = read_text(path)
-    if not parse(text, path) and not text.strip() and path.exists() and _last_good(path):  # As a crash can leave it.
+    parse(text, path)
+    may_be_emptied_by_crash = not text.strip() and path.exists()
+    if may_be_emptied_by_crash and _last_good(path):
         raise Refusal("bad_request", f"{path} is empty.", "Write {} in it to have no options.")
     return text
 

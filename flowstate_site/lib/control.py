@@ -149,7 +149,7 @@ def connect(want: str, **details: object) -> Connection:
 
 
 def status() -> Message | None:
-    """Return the service's status, or None if none is running. One that hangs raises NotAnsweringError."""
+    """Return the service's status, or None if none is running. If it hangs, raise NotAnsweringError."""
     try:
         connection = connect("status")
     except NotAnsweringError:
@@ -161,7 +161,7 @@ def status() -> Message | None:
 
 
 def known_status() -> Message:
-    """Return the service's status, which is empty if none is running. One that hangs is refused in words."""
+    """Return the service's status, which is empty if none is running. If it hangs, raise a Refusal."""
     try:
         return status() or {}
     except NotAnsweringError as error:
@@ -169,18 +169,21 @@ def known_status() -> Message:
 
 
 def stop() -> Message | None:
-    """Stop the service and wait until it has gone. Returns its last status, or None if none was running."""
+    """Stop the service and wait until it has gone. Return its last status, or None if none was running.
+
+    A service that hangs is reported with a Refusal.
+    """
     try:
         connection = connect("stop")
-    except NotAnsweringError:
-        raise
+    except NotAnsweringError as error:
+        raise not_answering() from error
     except NotRunningError:
         return None
     try:
         connection.socket.settimeout(STOP_SECONDS)
-        connection.lines.read()  # It keeps this connection open to the last.
+        connection.lines.read()  # The service keeps this connection open until it exits.
     except TimeoutError as error:
-        raise NotAnsweringError from error
+        raise not_answering() from error
     except ConnectionError:
         pass  # Windows resets the connections of a process that has ended.
     finally:

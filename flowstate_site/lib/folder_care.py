@@ -7,7 +7,7 @@ from flowstate_site.lib.refusal import Refusal
 def repair() -> list[str]:
     """Put the data folder in order, and return any warnings. A failure here does not keep FlowState from working."""
     try:
-        home.ensure_instance()
+        home.ensure_folder_id()
         config.keep_as_last_good()
         warning = permissions.close_our_own()
     except (OSError, Refusal) as error:

@@ -12,9 +12,25 @@ USUAL = "~/.flowstate"
 PROFILES = "profiles"
 
 CONTENTS = (
-    *("memory.sqlite3*", "config.json*", ".env", ".machine-id", "offsite.json", "update.json", "restored-*"),
-    *("unfinished-restore*", "last-seen*", "repositories"),
-    *("attachments", "backups", "credentials", "logs", "models", PROFILES, "relay", "relay-server", "run"),
+    "memory.sqlite3*",
+    "config.json*",
+    ".env",
+    ".machine-id",
+    "offsite.json",
+    "update.json",
+    "restored-*",
+    "unfinished-restore*",
+    "last-seen*",
+    "repositories",
+    "attachments",
+    "backups",
+    "credentials",
+    "logs",
+    "models",
+    PROFILES,
+    "relay",
+    "relay-server",
+    "run",
 )
 """All that FlowState keeps at the top of the folder."""
 
@@ -51,6 +67,7 @@ def server_name() -> str:
 
 def in_this_profile(advice: str) -> str:
     """Add `-p PROFILE` to the commands in the advice, so that they do not act on the main memory."""
+    # `update` acts on the installation, which all profiles share.
     return re.sub("`flowstate (?!-p |update)", f"`flowstate -p {profile()} ", advice) if profile() else advice
 
 
@@ -63,12 +80,15 @@ def choose_profile(name: str) -> None:
     os.environ[VARIABLE] = str(main if name.lower() == "default" else main / PROFILES / name.lower())
 
 
-def instance() -> str:
-    """Return the id that tells this data folder from others, wherever it is moved. The usual folder has none."""
+def folder_id() -> str:
+    """Return the id that tells this data folder from others, wherever it is moved. The usual folder has none.
+
+    It keeps apart what several folders put in one place: scheduled jobs, keyring entries and backups.
+    """
     return private_files.read(data_folder() / ".machine-id")
 
 
-def ensure_instance() -> str:
-    if data_folder() != absolute(USUAL) and not instance():
+def ensure_folder_id() -> str:
+    if data_folder() != absolute(USUAL) and not folder_id():
         private_files.write(data_folder() / ".machine-id", os.urandom(4).hex())
-    return instance()
+    return folder_id()

@@ -13,7 +13,9 @@ Route = Sequence[str | int]
 """The keys and positions that lead to a value."""
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+# Both patterns match strings first, so that what is inside a string is skipped.
 _COMMENTS = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.S)
+# Group 1 is a trailing comma. That of "[,]" is matched without it, and so stays an error.
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|[\[{{]\s*,|(,)(?=\s*[\]}}])")
 _GAP = re.compile(r"[\s,:]*")
 _decoder = json.JSONDecoder(parse_int=str)  # Only ever asked where a value ends.
@@ -22,7 +24,7 @@ _decoder = json.JSONDecoder(parse_int=str)  # Only ever asked where a value ends
 class _Member(NamedTuple):
     key: str | int
     start: int
-    value: int
+    value_start: int
     end: int
 
 
@@ -38,7 +40,7 @@ def loads(text: str) -> Any:
 def put(text: str, route: Route, value: object) -> str:
     """Set a value, making the objects that lead to it. A position past the end of a list appends."""
     if not _strict(text).strip():
-        text = f"{text.rstrip()}\n{{}}\n".lstrip().replace("\r", "").replace("\n", newline_of(text))
+        text = _with_empty_object(text)
     plain = _strict(text)
     at = len(plain) - len(plain.lstrip())
     for depth, key in enumerate(route):
@@ -48,38 +50,57 @@ def put(text: str, route: Route, value: object) -> str:
             for inner in reversed(route[depth + 1 :]):
                 value = {inner: value} if isinstance(inner, str) else [value]
             return _append(text, members, at, closing, key, value)
-        at, end = found[-1].value, found[-1].end  # Of a repeated key, readers take the last.
+        at, end = found[-1].value_start, found[-1].end  # Of a repeated key, readers take the last.
     return text[:at] + _dumps(value, text, _indent_at(text, at)) + text[end:]
 
 
 def remove(text: str, route: Route) -> str:
     """Take out a value that is there."""
     plain = _strict(text)
-    at = len(plain) - len(plain.lstrip())
-    for key in route:
-        opening = at
-        members, closing = _members(plain, at)
-        found = [member for member in members if member.key == key]
-        at = found[-1].value
-    start, end = found[-1].start, found[-1].end
-    with_commas = _without_comments(text)
-    if (comma := with_commas.find(",", end, closing)) >= 0:
-        text = text[:comma] + text[comma + 1 :]
-    elif len(members) > 1:
-        comma = with_commas.index(",", members[-2].end)
-        text = text[:comma] + text[comma + 1 :]
-        start, end = start - 1, end - 1
-    before, after = text[:start], text[end:]
-    if not before[opening + 1 :].strip() and after.lstrip()[0] in "]}":
+    opening = _locate(plain, route[:-1])
+    members, closing = _members(plain, opening)
+    found = [member for member in members if member.key == route[-1]]
+    before, after = _cut_out(text, found[-1], members, closing)
+    is_now_empty = not before[opening + 1 :].strip() and after.lstrip()[0] in "]}"
+    if is_now_empty:
         return before[: opening + 1] + after.lstrip()
-    # Its line goes too, if nothing else is on it.
-    if re.match(r"[ \t]*\r?\n", after) and before.rstrip(" \t").endswith("\n"):
+    is_line_now_blank = re.match(r"[ \t]*\r?\n", after) and before.rstrip(" \t").endswith("\n")
+    if is_line_now_blank:
         before, after = before.rstrip(" \t"), after.partition("\n")[2]
-    return remove(before + after, route) if isinstance(key, str) and len(found) > 1 else before + after
+    if len(found) > 1:  # The key is repeated, so remove the earlier ones too.
+        return remove(before + after, route)
+    return before + after
 
 
 def newline_of(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
+
+
+def _with_empty_object(text: str) -> str:
+    """Add {} to a text that holds at most comments."""
+    with_object = f"{text.rstrip()}\n{{}}\n".lstrip()
+    return with_object.replace("\r", "").replace("\n", newline_of(text))
+
+
+def _locate(plain: str, route: Route) -> int:
+    """Return the position at which the route's value starts."""
+    at = len(plain) - len(plain.lstrip())
+    for key in route:
+        members, _ = _members(plain, at)
+        at = [member for member in members if member.key == key][-1].value_start
+    return at
+
+
+def _cut_out(text: str, member: _Member, members: list[_Member], closing: int) -> tuple[str, str]:
+    """Return the text before and after the member, without the comma that follows it or else the one before it."""
+    before, after = text[: member.start], text[member.end :]
+    with_commas = _without_comments(text)
+    if (comma := with_commas.find(",", member.end, closing)) >= 0:
+        after = text[member.end : comma] + text[comma + 1 :]
+    elif len(members) > 1:
+        comma = with_commas.index(",", members[-2].end)
+        before = text[:comma] + text[comma + 1 : member.start]
+    return before, after
 
 
 def _without_comments(text: str) -> str:
@@ -106,27 +127,37 @@ def _members(plain: str, opening: int) -> tuple[list[_Member], int]:
     members: list[_Member] = []
     at = past_gap(opening + 1)
     while plain[at] not in "]}":
-        key, value = len(members), at
+        key, value_start = len(members), at
         if plain[opening] == "{":
-            key, value = _decoder.raw_decode(plain, at)
-            value = past_gap(value)
-        members.append(_Member(key, at, value, _decoder.raw_decode(plain, value)[1]))
-        at = past_gap(members[-1].end)
+            key, key_end = _decoder.raw_decode(plain, at)
+            value_start = past_gap(key_end)
+        _, end = _decoder.raw_decode(plain, value_start)
+        members.append(_Member(key, at, value_start, end))
+        at = past_gap(end)
     return members, at
 
 
 def _append(text: str, members: list[_Member], opening: int, closing: int, key: str | int, value: object) -> str:
+    """Add a last member, on a line of its own. It gets a trailing comma if the member before it had one.
+
+    `head` is the text before the new line, and `tail` the text after it:
+
+        {                     {
+          "a": 1 // note        "a": 1, // note
+        }                       "b": 2
+                              }
+    """
     newline, outer = newline_of(text), _indent_at(text, opening)
     on_own_lines = members and "\n" in text[opening : members[-1].start]
     indent = _indent_at(text, members[-1].start) if on_own_lines else outer + _indent_step(text)
     name = f"{json.dumps(key, ensure_ascii=False)}: " if isinstance(key, str) else ""
     head = text[:closing].rstrip()  # After any comment on the last member, so that it stays with that member.
     tail = text[len(head) :] if "\n" in text[len(head) : closing] else newline + outer + text[closing:]
-    last = members[-1].end if members else closing
-    trailing = "," if "," in _without_comments(text)[last:closing] else ""
-    if members and not trailing:
-        head = f"{head[:last]},{head[last:]}"
-    return f"{head}{newline}{indent}{name}{_dumps(value, text, indent)}{trailing}{tail}"
+    last_end = members[-1].end if members else closing
+    trailing_comma = "," if "," in _without_comments(text)[last_end:closing] else ""
+    if members and not trailing_comma:
+        head = f"{head[:last_end]},{head[last_end:]}"
+    return f"{head}{newline}{indent}{name}{_dumps(value, text, indent)}{trailing_comma}{tail}"
 
 
 def _dumps(value: object, text: str, indent: str) -> str:

@@ -4,12 +4,17 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from flowstate_site.lib import config, database_url, home
 from flowstate_site.lib.refusal import Refusal
 
 T = TypeVar("T")
+
+
+class Setting(NamedTuple):
+    text: str
+    where: str
 
 
 class Option(Generic[T]):
@@ -47,19 +52,19 @@ class Option(Generic[T]):
             self.save(text.strip())
 
     def is_set(self) -> bool:
-        return bool(self.as_set()[0])
+        return bool(self.as_set().text)
 
-    def as_set(self) -> tuple[str, str]:
+    def as_set(self) -> Setting:
         """Return the text that the option is set to, and where it is set. Both are empty if it has its default."""
         if text := os.environ.get(self.variable):
-            return text, self.variable
+            return Setting(text, self.variable)
         folder = self.folder()
         dotenv, saved = folder / ".env", folder / "config.json"
         if text := config.read_dotenv(dotenv).get(self.variable):
-            return text, f"{self.variable} in {dotenv}"
+            return Setting(text, f"{self.variable} in {dotenv}")
         if (value := config.read(saved).get(self.key)) not in (None, ""):
-            return str(value), f'"{self.key}" in {saved}'
-        return "", ""
+            return Setting(str(value), f'"{self.key}" in {saved}')
+        return Setting("", "")
 
     def set_from_flag(self, text: str | None) -> None:
         if text is not None:

@@ -1,6 +1,7 @@
 """The commands that run without Django, or that have to act before it reads its settings.
 
-Each imports what it needs only when it runs, since an app starts `mcp` and `hook` for every window.
+Each imports what it needs only when it runs, since an app starts `mcp` and `hook` for every window. A window is one
+running instance of an AI app.
 """
 
 import json
@@ -65,7 +66,7 @@ def mcp(arguments: list[str]) -> int:
 )
 def hook(arguments: list[str]) -> None:
     parser = create_parser("hook")
-    flags, _ = parser.parse_known_args(arguments)
+    flags, _ = parser.parse_known_args(arguments)  # An unknown flag must not make the app's hook fail.
     if sys.stdin.isatty():
         parser.print_help(sys.stderr)
         return
@@ -75,10 +76,10 @@ def hook(arguments: list[str]) -> None:
     command.run(flags.app, _ask_memory)
 
 
-def _serve_in_this_process(window: control.Message) -> control.Connection:
+def _serve_in_this_process(window_details: control.Message) -> control.Connection:
     from flowstate_site.service import in_process  # It loads Django and the SDK, which the service is there to save.
 
-    return in_process.connect(window)
+    return in_process.connect(window_details)
 
 
 def _ask_memory(name: str, **arguments: object) -> str:
@@ -94,7 +95,7 @@ def _ask_memory(name: str, **arguments: object) -> str:
 
 
 def run_in_service(name: str, arguments: list[str]) -> bool:
-    """Have the service run an everyday command, and return whether it did."""
+    """Have the service run a command such as `search` or `todos`, and return whether it did."""
     if {"-h", "--help", "--version"} & set(arguments):
         return False
     printed = service_requests.send("command", name=name, arguments=arguments, cwd=home.working_folder() or "/")
@@ -121,7 +122,7 @@ def status(arguments: list[str]) -> None:
         "database": options.database_name(),
         "server": options.SERVER.get() or None,
         "profile": home.profile() or None,
-        "instance": home.instance() or None,
+        "instance": home.folder_id() or None,
         "version": service.get("version", __version__),
     }
     if flags.json:
@@ -130,7 +131,8 @@ def status(arguments: list[str]) -> None:
 
     lines: dict[str, object] = {"Service": "not running"}
     if service:
-        started_by = "an app" if facts["automatic"] else "`flowstate serve`"
+        is_started_by_an_app = facts["automatic"]
+        started_by = "an app" if is_started_by_an_app else "`flowstate serve`"
         lines["Service"] = f"running, pid {facts['pid']}, started by {started_by}"
         lines |= {"Address": facts["address"], "Pages": facts["pages"] or "off", "Windows": facts["windows"]}
     for name in ("server", "relay", "profile", "instance", "data_folder", "database", "version"):
@@ -143,10 +145,7 @@ def status(arguments: list[str]) -> None:
 @command(Group.SERVICE, "Stop the service. Calls under way finish, and an open app's next call starts it again.")
 def stop(arguments: list[str]) -> None:
     create_parser("stop").parse_args(arguments)
-    try:
-        stopped = control.stop()
-    except control.NotAnsweringError as error:
-        raise control.not_answering() from error
+    stopped = control.stop()
     print(f"Stopped the service (pid {stopped['pid']})." if stopped else "The service is not running.")
 
 

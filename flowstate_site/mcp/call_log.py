@@ -83,7 +83,7 @@ def save_soon(entry: Entry, answer: Answer) -> None:
 def flush_before_exit() -> None:
     """Save what waits, in a process that ends after one call. It gives up soon: an app is waiting for the exit."""
     if _waiting:
-        database.shorten_lock_timeout()
+        database.engine().shorten_lock_timeout()
         _flush("")
 
 
@@ -92,7 +92,7 @@ def flush(*, ending: str = "") -> Future[None]:
     return workers.Job(lambda job: _flush(ending), writes=True, is_chore=True).future
 
 
-def visit(project: Project, actor: Actor, folder: str) -> Visit:
+def record_visit(project: Project, actor: Actor, folder: str) -> Visit:
     """Note that a brief is read, and return its news. If the database is busy, the news keeps for the next brief."""
 
     def note(job: workers.Job[Visit]) -> Visit:

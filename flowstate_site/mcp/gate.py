@@ -126,7 +126,7 @@ def _write(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
                 message = "The database went away at the very end of this write, so it may or may not have been saved."
                 raise Refusal("flowstate_unavailable", message, jsonrpc.SEND_AGAIN) from error
             # A busy database is tried for as long as the call lasts, which may be longer than its own patience.
-            if not database.is_worth_a_retry(error):
+            if not database.engine().is_worth_a_retry(error):
                 lost_races += 1
                 if not database.has_lost_a_race(error) or lost_races > MOST_LOST_RACES:
                     raise

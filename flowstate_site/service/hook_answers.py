@@ -43,7 +43,7 @@ def brief_for_teammate(actor: Actor, folder: str, server: str) -> str:
 
 
 def _write_brief(project: Project, folder: Path | None, actor: Actor, server: str) -> str:
-    text = briefing.write(
+    text = briefing.render(
         project,
         "standard",
         actor=actor,
@@ -97,7 +97,7 @@ def _actor(app: str) -> Actor:
 def _find_project(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
     database.prepare()
     for folder in folders:
-        if (tie := ties.locate(folder, actor=actor)) and (path := paths.local(folder)):
+        if (tie := ties.locate(folder, actor=actor)) and (path := paths.local_absolute(folder)):
             return tie.project, path
     return None
 

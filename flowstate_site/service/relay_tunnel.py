@@ -86,5 +86,5 @@ class TunnelSupervisor:
 
         with suppress(Refusal, DatabaseError, TimeoutError):
             name = await Job(read, writes=False).result(NAME_SECONDS)
-            self._name = None if name == naming.DEFAULT else name[: protocol.NAME_CHARACTERS].strip()
+            self._name = None if name == naming.DEFAULT else name[: protocol.DEVICE_NAME_CHARACTERS].strip()
         return self._name

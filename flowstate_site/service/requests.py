@@ -17,7 +17,7 @@ from memory.management import everyday
 def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
     """Return what an everyday command prints, or None if it must run at the terminal to write or show its usage."""
     command = base_command.load(name)
-    assert isinstance(command, everyday.Command)
+    assert isinstance(command, everyday.MemoryCommand)
     try:
         flags = vars(command.create_parser("flowstate", name).parse_args(command.replace_surrogates(arguments)))
     except (CommandError, SystemExit):

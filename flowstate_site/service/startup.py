@@ -65,10 +65,7 @@ def _take_over(
     for_apps = None if running and opener.is_held_by(running["address"]) else opener.open_for_apps(life)
     public = opener.open_public(life)
     if running:
-        try:
-            control.stop()
-        except control.NotAnsweringError as error:
-            raise control.not_answering() from error
+        control.stop()
     _hold(life, "lock", HANDOVER_SECONDS)
     opened = ports.Ports(for_apps or opener.open_for_apps(life), opener.open_pages(life), public)
     database.prepare()

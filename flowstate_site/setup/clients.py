@@ -163,10 +163,11 @@ def of_file(path: Path) -> Client:
     return Client("config", "Other app", list, lambda: path, key=key)
 
 
-def own_configs() -> list[Path]:
+def extra_config_files() -> list[Path]:
+    """Return the config files of other apps that earlier runs of set-up were given with --config."""
     saved = config.read(config.file()).get(OWN_CONFIGS)
     return [Path(str(path)) for path in saved] if isinstance(saved, list) else []
 
 
 def all_clients() -> list[Client]:
-    return [*KNOWN, *map(of_file, own_configs())]
+    return [*KNOWN, *map(of_file, extra_config_files())]

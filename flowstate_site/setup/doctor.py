@@ -128,7 +128,7 @@ def _permissions() -> Findings:
 
 def _database() -> Findings:
     path = options.database()
-    if not database.exists():
+    if not database.engine().exists():
         lacking = path if isinstance(path, Path) else f"memory in {options.database_name()}"
         raise Refusal(
             "flowstate_unavailable", f"There is no {lacking}.", "Put it back or, to start anew, run `flowstate setup`."

@@ -22,7 +22,7 @@ from relay.device import at_login
 class Connect:
     launcher: Launcher
     apps: list[Client]
-    own_configs: list[Path]
+    extra_config_files: list[Path]
     hooks: bool
     remind: bool
     with_skill: bool
@@ -34,7 +34,7 @@ class Connect:
         # The memory comes first, so that no app is connected to a file that cannot be used.
         yield self._team(self.member, dry_run) if self.member else self._database(dry_run)
         yield from _save(self._options(), dry_run=dry_run)
-        for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
+        for app in [*self.apps, *map(clients.of_file, self.extra_config_files)]:
             yield from connections.connect(app, self.launcher, hooks=self.hooks, remind=self.remind, dry_run=dry_run)
         if self.with_skill:
             yield from skill.install(dry_run=dry_run)
@@ -48,7 +48,7 @@ class Connect:
             yield at_login.switch_on(self.launcher, dry_run=dry_run)
 
     def _database(self, dry_run: bool) -> Outcome:
-        verb = Verb.UNCHANGED if database.exists() else Verb.CREATED
+        verb = Verb.UNCHANGED if database.engine().exists() else Verb.CREATED
         if not dry_run:
             database.prepare()
         if isinstance(place := options.database(), Path):
@@ -63,7 +63,7 @@ class Connect:
 
     def _options(self) -> dict[str, object]:
         """Return the options to save, so that later commands agree with the apps."""
-        values = _own_configs_option([*clients.own_configs(), *self.own_configs])
+        values = _extra_config_files_option([*clients.extra_config_files(), *self.extra_config_files])
         for option, is_on in [(options.HOOKS, self.hooks), (options.REMIND, self.remind)]:
             if is_on != option.get():
                 values[option.key] = "on" if is_on else "off"
@@ -82,15 +82,17 @@ class Connect:
 @dataclass(frozen=True)
 class Remove:
     apps: list[Client]
-    own_configs: list[Path]
+    extra_config_files: list[Path]
     is_complete: bool
     """Whether the skill, the shortcut and the scheduled jobs go too."""
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
-        for app in [*self.apps, *map(clients.of_file, self.own_configs)]:
+        for app in [*self.apps, *map(clients.of_file, self.extra_config_files)]:
             yield from connections.disconnect(app, dry_run=dry_run)
         yield from _save(
-            _own_configs_option([path for path in clients.own_configs() if path not in self.own_configs]),
+            _extra_config_files_option(
+                [path for path in clients.extra_config_files() if path not in self.extra_config_files]
+            ),
             dry_run=dry_run,
         )
         if self.is_complete:
@@ -110,8 +112,8 @@ def _offsite(repository: str, *, dry_run: bool) -> Outcome:
     return Outcome(verb, subject, path, f"{now.name} is private. {offsite.SAVE_THE_CODE}")
 
 
-def _own_configs_option(own_configs: list[Path]) -> dict[str, object]:
-    return {clients.OWN_CONFIGS: list(dict.fromkeys(map(str, own_configs))) or None}
+def _extra_config_files_option(extra_config_files: list[Path]) -> dict[str, object]:
+    return {clients.OWN_CONFIGS: list(dict.fromkeys(map(str, extra_config_files))) or None}
 
 
 def _save(values: dict[str, object], *, dry_run: bool) -> Iterator[Outcome]:

@@ -53,7 +53,7 @@ def self_update() -> tuple[bool, str]:
     """Return whether `flowstate update` is allowed, and what says so."""
     if (SOURCE_ROOT / NO_SELF_UPDATE).exists():
         return False, str(SOURCE_ROOT / NO_SELF_UPDATE)
-    return options.SELF_UPDATE.get(), options.SELF_UPDATE.as_set()[1] or "the default"
+    return options.SELF_UPDATE.get(), options.SELF_UPDATE.as_set().where or "the default"
 
 
 def upgrade_command(source: Origin, tag: str) -> str:

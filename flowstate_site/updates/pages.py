@@ -39,4 +39,4 @@ def _switches() -> list[tuple[str, str, bool]]:
 
 def _state(key: str) -> tuple[bool, str]:
     is_on = SWITCHES[key].get_anew()
-    return installation.self_update() if key == options.SELF_UPDATE.key else (is_on, SWITCHES[key].as_set()[1])
+    return installation.self_update() if key == options.SELF_UPDATE.key else (is_on, SWITCHES[key].as_set().where)

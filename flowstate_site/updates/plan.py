@@ -70,10 +70,7 @@ def make(source: Origin, version: str) -> Plan:
 
 def check_nothing_runs(*, changes_packages: bool) -> None:
     """Refuse while something runs that cannot be restarted. A service that an app started can be."""
-    try:
-        service = control.status()
-    except control.NotAnsweringError as error:
-        raise control.not_answering() from error
+    service = control.known_status()
     if service and not service["automatic"]:
         raise Refusal("update_refused", "`flowstate serve` is running.", "Stop it, update, and start it again.")
     if service and service["windows"] and changes_packages:

@@ -205,10 +205,7 @@ def _service_held_back() -> Iterator[None]:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
     private_files.make_folder(control.service_file("turn").parent)
     with FileLock(control.service_file("turn"), mode=0o600):
-        try:
-            control.stop()
-        except control.NotAnsweringError as error:
-            raise control.not_answering() from error
+        control.stop()
         yield
 
 

@@ -34,7 +34,7 @@ def models() -> list[type[Model]]:
 def move(target: BaseDatabaseWrapper, progress: Progress | None = None) -> int:
     """Copy the database in use, which is only read, to an empty one. Return the number of rows."""
     source = schema.in_use()
-    with database.read_snapshot(), schema.using(target):
+    with database.engine().read_snapshot(), schema.using(target):
         database.prepare(is_target=True)
         with locks.atomic_with(locks.EVERYTHING):
             if any(model._default_manager.exists() for model in (Project, Change, Credential)):
@@ -69,7 +69,7 @@ def replace_with(source: BaseDatabaseWrapper, chosen: list[type[Model]], progres
             message = f"The {model._meta.verbose_name_plural} did not arrive as they were sent, so nothing was kept."
             raise Refusal("backup_failed", message, "Please report that.")
     for model, last in keys.items():
-        database.skip_keys_to(model, last)
+        database.engine().skip_keys_to(model, last)
     for kind, last in taken.items():
         numbers.skip_to(kind, last)
     index.rebuild()

@@ -5,7 +5,7 @@ from memory.db import backup_files
 
 
 def is_on() -> bool:
-    if not (options.BACKUP_TIME.get_anew() or options.BACKUPS.as_set()[0]) and _was_switched_off_earlier():
+    if not (options.BACKUP_TIME.get_anew() or options.BACKUPS.as_set().text) and _was_switched_off_earlier():
         options.BACKUPS.save(False)  # Save the choice, since the backup that shows it will be pruned one day.
     return options.BACKUPS.get()
 

@@ -57,7 +57,7 @@ class Made(NamedTuple):
 def folder() -> Path:
     """Return the folder of the backups. Each data folder has its own, or one would prune another's."""
     chosen: Path | None = settings.BACKUP_FOLDER
-    return chosen / home.ensure_instance() if chosen else copies.folder()
+    return chosen / home.ensure_folder_id() if chosen else copies.folder()
 
 
 def make(reason: str, within: Path | None = None, progress: copies.Progress | None = None) -> Made:

@@ -25,7 +25,7 @@ def insert(rows: Sequence[Model]) -> None:
     with transaction.atomic(savepoint=False):
         if keyless := [row for row in rows if row.pk is None]:
             if given := [row.pk for row in rows if row.pk is not None]:
-                database.skip_keys_to(model, max(given))
+                database.engine().skip_keys_to(model, max(given))
             for key, row in zip(database.engine().new_keys(model, len(keyless)), keyless, strict=True):
                 row.pk = key
         insert_values(model, list(map(attrgetter(*(field.attname for field in stored_fields(model))), rows)))

@@ -18,15 +18,28 @@ class Engine(Protocol):
     """What the modules `sqlite` and `postgres` each do in their own way."""
 
     def prepare(self, *, is_target: bool) -> None: ...
-    def exists(self) -> bool: ...
+
+    def exists(self) -> bool:
+        """Return False if `prepare` would start a new memory."""
+
     def applied_migrations(self) -> schema.Migrations: ...
-    def shorten_lock_timeout(self) -> None: ...
-    def read_snapshot(self) -> AbstractContextManager[None]: ...
+
+    def shorten_lock_timeout(self) -> None:
+        """Make this connection wait only a moment for a lock from now on."""
+
+    def read_snapshot(self) -> AbstractContextManager[None]:
+        """Let many reads see one state of the database, without holding up any writer."""
+
     def compact(self, seconds: float) -> bool: ...
     def highest_key(self, model: type[Model]) -> int: ...
-    def skip_keys_to(self, model: type[Model], last: int) -> None: ...
+
+    def skip_keys_to(self, model: type[Model], last: int) -> None:
+        """Make sure that the table never hands out a key up to `last` again."""
+
     def new_keys(self, model: type[Model], count: int) -> list[int]: ...
-    def is_worth_a_retry(self, error: BaseException) -> bool: ...
+
+    def is_worth_a_retry(self, error: BaseException) -> bool:
+        """Return whether the error only means that another transaction was in the way."""
 
 
 def engine() -> Engine:
@@ -43,11 +56,6 @@ def prepare(*, is_target: bool = False) -> None:
     engine().prepare(is_target=is_target)
 
 
-def exists() -> bool:
-    """Return False if `prepare` would start a new memory."""
-    return engine().exists()
-
-
 def pending_migrations() -> list[str]:
     """Return the migrations that `prepare` would apply, without changing or creating anything."""
     return sorted(".".join(migration) for migration in schema.shipped() - engine().applied_migrations())
@@ -62,19 +70,9 @@ def checkpoint(*, to_the_end: bool = False) -> None:
         sqlite.checkpoint(to_the_end=to_the_end)
 
 
-def shorten_lock_timeout() -> None:
-    """Make this connection wait only a moment for a lock from now on."""
-    engine().shorten_lock_timeout()
-
-
 def find_damage(*, thorough: bool = True) -> str:
     """Return the first fault found, or "". PostgreSQL's files are for its operator to look after."""
     return "" if is_postgres() else sqlite.find_damage(thorough=thorough)
-
-
-def read_snapshot() -> AbstractContextManager[None]:
-    """Let many reads see one state of the database, without holding up any writer."""
-    return engine().read_snapshot()
 
 
 def reserve_keys(model: type[Model], lowest: int, highest: int) -> int:
@@ -85,18 +83,8 @@ def reserve_keys(model: type[Model], lowest: int, highest: int) -> int:
     if is_postgres():
         postgres.hold_keys(model)
     shift = max(0, engine().highest_key(model) + 1 - lowest)
-    skip_keys_to(model, highest + shift)
+    engine().skip_keys_to(model, highest + shift)
     return shift
-
-
-def skip_keys_to(model: type[Model], last: int) -> None:
-    """Make sure that the table never hands out a key up to `last` again."""
-    engine().skip_keys_to(model, last)
-
-
-def is_worth_a_retry(error: BaseException) -> bool:
-    """Return whether the error only means that another transaction was in the way."""
-    return engine().is_worth_a_retry(error)
 
 
 def has_lost_a_race(error: BaseException) -> bool:
@@ -124,7 +112,7 @@ def as_refusal(error: Error) -> Refusal | None:
         connection.close()
         message = f"The database {location.database_name()} went away: {cause(error)}."
         return Refusal("flowstate_unavailable", message, "Once it is back, see how far this got, and try again.")
-    if is_worth_a_retry(error) or has_lost_a_race(error):
+    if engine().is_worth_a_retry(error) or has_lost_a_race(error):
         return Refusal("flowstate_timeout", "Another write was in the way, so this one was not saved.", "Try again.")
     return None
 

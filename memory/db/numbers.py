@@ -45,7 +45,7 @@ def skip_to(kind: str, last: int) -> None:
 
 
 @contextmanager
-def rolled_back() -> Iterator[None]:
+def rehearsal() -> Iterator[None]:
     """Open a transaction of which nothing is kept, and which uses no number up."""
     token = _is_rehearsal.set(True)
     try:

@@ -80,7 +80,7 @@ def write(on_row: Callable[[], object] | None = None) -> Iterator[str]:
     """Yield one state of the memory, while apps go on writing. The same memory always gives the same lines."""
     lines = 1
     yield to_json({"format": FORMAT, "version": VERSION})
-    with database.read_snapshot():
+    with database.engine().read_snapshot():
         for name, fields in _rows():
             yield to_json({"type": name, **fields})
             lines += 1

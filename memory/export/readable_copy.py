@@ -22,7 +22,7 @@ _TIMES = re.compile(r"^<!-- flowstate-(?:export|as-of) .*", re.M)
 def commit(message: str, actor: Actor) -> bool:
     """Write the readable files and commit them. Return False if nothing has changed."""
     exports, attached = (data_git.folder() / top / data_git.computer() for top in ("export", "projects"))
-    with database.read_snapshot():
+    with database.engine().read_snapshot():
         newest = Change.objects.aggregate(pk=Max("pk"))["pk"] or 0
         current = {*_write_exports(exports, actor), *_copy_attachments(attached)}
     for path in [*exports.rglob("*"), *attached.rglob("*")]:

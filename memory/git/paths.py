@@ -36,7 +36,7 @@ def key(path: Path | str, platform: str = sys.platform) -> str:
     return text.casefold() if platform in ("win32", "darwin") else text
 
 
-def local(text: str) -> Path | None:
+def local_absolute(text: str) -> Path | None:
     """Return the path on this computer, or None if the text cannot name one. It need not exist."""
     spelt = os.path.expanduser(to_native(text).replace("\0", ""))  # noqa: PTH111 - Path's version can raise
     if not Path(spelt).is_absolute() or len(spelt) > LIMIT:

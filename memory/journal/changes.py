@@ -1,7 +1,7 @@
 """Making a change: the rows, their history and the search index in one transaction."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -160,6 +160,10 @@ def lock(project: Project | None) -> Iterator[None]:
         yield
 
 
+def lock_project_names() -> AbstractContextManager[None]:
+    return lock(None)
+
+
 @contextmanager
 def change(
     actor: Actor,
@@ -205,7 +209,7 @@ def change(
 @contextmanager
 def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
     """Open a change of which nothing is kept. It meets every refusal that the real one would, once approved."""
-    with numbers.rolled_back(), change(actor, project=project, by_review=True) as opened:
+    with numbers.rehearsal(), change(actor, project=project, by_review=True) as opened:
         opened.is_by_app = False
         yield opened
         opened.rows.clear()

@@ -17,12 +17,14 @@ from memory.models import Project
 from memory.text import secrets
 from memory.work import projects, ties
 
-READER = Actor(app="command line", identified_by=IdentifiedBy.SELF_REPORTED, read_only=True, on_this_computer=True)
+READ_ONLY_ACTOR = Actor(
+    app="command line", identified_by=IdentifiedBy.SELF_REPORTED, read_only=True, on_this_computer=True
+)
 MOST_ROWS = 10_000
 SUMMARY_WIDTH = 80
 
 
-class Command(base.Command):
+class MemoryCommand(base.Command):
     cwd = ""
     """The user's working folder, when the command runs inside the service."""
 
@@ -55,10 +57,10 @@ class Command(base.Command):
 
     def project_to_read(self, flags: dict[str, Any]) -> Project:
         if (name := flags["name"] or flags["project"]) is not None:
-            return self.find_project(name, READER)
-        if tie := ties.locate(self.working_folder(), actor=READER):
+            return self.find_project(name, READ_ONLY_ACTOR)
+        if tie := ties.locate(self.working_folder(), actor=READ_ONLY_ACTOR):
             return tie.project
-        unknown = projects.not_found("", actor=READER)
+        unknown = projects.not_found("", actor=READ_ONLY_ACTOR)
         message = "No project was named, and none is tied to this folder by `flowstate projects bind NAME`."
         raise self.unknown_project(Refusal(unknown.code, message, "", **unknown.extras))
 

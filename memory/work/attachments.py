@@ -64,7 +64,7 @@ def location(attachment: Attachment) -> Path | None:
     """Return where the file is, or None if it is missing."""
     if not attachment.external_path:
         return attached_files.find(attachment.sha256)
-    path = paths.local(attachment.external_path)
+    path = paths.local_absolute(attachment.external_path)
     if path is None or paths.is_on_network(path):
         return None
     is_same = str(path) == attachment.external_path  # A link put in the file's place could lead anywhere.
@@ -127,9 +127,9 @@ def _checked_path(file_path: str, actor: Actor) -> Path:
     if not actor.on_this_computer:
         message = "Only an app on the computer that FlowState runs on can attach a file."
         raise Refusal("not_allowed_remotely", message, "Log what matters in it instead.")
-    path = paths.local(file_path)
+    path = paths.local_absolute(file_path)
     if path is None and actor.folder:
-        path = paths.local(str(Path(actor.folder, file_path)))
+        path = paths.local_absolute(str(Path(actor.folder, file_path)))
     if path is None or paths.is_on_network(path) or not os.path.isfile(path):  # noqa: PTH113 - Path's can raise
         raise _bad_file(f'There is no file "{one_line(file_path, 200)}" on this computer.', "Give its full path.")
     if _is_ours(path):

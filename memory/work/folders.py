@@ -63,7 +63,7 @@ def check_may_be_tied(path: Path) -> None:
         raise _bad_folder(f"Nearly every folder is inside {path}.", "Take the project's own folder.")
 
 
-def check_may_return(row: Folder) -> None:
+def check_may_restore(row: Folder) -> None:
     """Check a tie that an app's undo has brought back: another project's rules may hold there by now."""
     place = checkouts.ancestry(Path(row.path))[0]
     _check_takes_no_rules_away(place, row.project, [tie for tie in ties.load([place]) if tie.row != row])
@@ -74,7 +74,7 @@ def unbind(project: Project, folder: str = "", *, actor: Actor) -> list[Folder]:
     with journal.change(actor, project=project) as change:
         rows = list(project.folders.all())
         if folder:
-            key = paths.key(paths.local(folder) or "")
+            key = paths.key(paths.local_absolute(folder) or "")
             named = [row for row in rows if key in (row.key, paths.key(moved_repositories.current_path(row)))]
             rows = named or [row for row in rows if row == ties.locate(folder, actor=actor)]
         if not rows:
@@ -179,7 +179,7 @@ def _ask_to_run(action: str, project: Project) -> str:
 
 
 def _existing_folder(folder: str) -> Path:
-    path = paths.local(folder)
+    path = paths.local_absolute(folder)
     if path is None:
         raise _bad_folder(f'"{one_line(folder, 200)}" is not a full path.', "Write it from the root.")
     if re.search("[\x00-\x1f\ud800-\udfff]", str(path)):

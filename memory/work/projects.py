@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from enum import Enum, auto
 from typing import NamedTuple
 from uuid import UUID
 
@@ -25,10 +26,15 @@ SHORTEST_FRAGMENT = 3
 ABOUT_EVERYWHERE = "Its hard rules and learnings are in the brief of every project."
 
 
+class FoundBy(Enum):
+    NAME = auto()
+    TIE = auto()
+    FOLDER_NAME = auto()
+
+
 class Guess(NamedTuple):
     project: Project
-    by: str
-    """The project was found by "name", "tie" or "folder name"."""
+    found_by: FoundBy
 
 
 def create(
@@ -113,7 +119,7 @@ def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
         reference, folder = "", reference
     if reference:
         try:
-            return Guess(find(reference, actor=actor), "name")
+            return Guess(find(reference, actor=actor), FoundBy.NAME)
         except Refusal as refusal:
             tie = ties.locate(folder, actor=actor) if refusal.code == "project_not_found" else None
             if tie is None:
@@ -122,10 +128,10 @@ def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
     tie, reaches_folder = ties.nearest(folder, actor=actor)
     visible = tie.project if tie and actor.may_see(tie.project.uuid) else None
     if visible and reaches_folder:
-        return Guess(visible, "tie")
+        return Guess(visible, FoundBy.TIE)
     folder_name = actor.checkout.name if actor.checkout else paths.last_part(folder)
     if not tie and (namesake := _namesake(folder_name, folder, actor)):
-        return Guess(namesake, "folder name")
+        return Guess(namesake, FoundBy.FOLDER_NAME)
     unknown = not_found(folder_name, actor=actor)
     if not folder:
         raise unknown
@@ -140,7 +146,7 @@ def _namesake(folder_name: str, folder: str, actor: Actor) -> Project | None:
     """Return the untied project that the folder is named after, unless anything suggests that this is chance."""
     if names.key(folder_name) in ties.COMMON_FOLDERS:
         return None
-    path = paths.local(folder) if actor.on_this_computer else None
+    path = paths.local_absolute(folder) if actor.on_this_computer else None
     if path and actor.projects is not None:  # Whether it is found would tell a limited key what lies at that path.
         return None
     if path and checkouts.ancestry(path)[0].subfolder:  # The folder is only a part of some repository.

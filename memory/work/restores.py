@@ -143,7 +143,7 @@ class _Restorer:
     def _put_back(self, rows: list[Journaled]) -> None:
         if not rows:
             return
-        database.skip_keys_to(type(rows[0]), max(row.pk for row in rows))
+        database.engine().skip_keys_to(type(rows[0]), max(row.pk for row in rows))
         for kind, number in dict(sorted((row.kind, row.number) for row in rows if isinstance(row, Record))).items():
             numbers.skip_to(kind, number)
         self.change.put_back(rows)

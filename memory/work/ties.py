@@ -94,7 +94,7 @@ def nearest(folder: str, *, actor: Actor) -> tuple[Folder | None, bool]:
     """
     if actor.checkout and not actor.on_this_computer:
         return _find_by_remote(actor.checkout), True
-    path = paths.local(folder) if actor.on_this_computer else None
+    path = paths.local_absolute(folder) if actor.on_this_computer else None
     if path is None or not Folder.objects.exists():
         return None, False
     places = checkouts.ancestry(path)
@@ -108,7 +108,7 @@ def nearest(folder: str, *, actor: Actor) -> tuple[Folder | None, bool]:
 def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
     """Return the folder's path on this computer, if it belongs to the project."""
     tie = locate(folder, actor=actor) if actor.on_this_computer else None
-    return paths.local(folder) if tie and tie.project_id == project.pk else None
+    return paths.local_absolute(folder) if tie and tie.project_id == project.pk else None
 
 
 def paths_of(project: Project) -> list[str]:

@@ -27,7 +27,7 @@ FILES = (state.SETTINGS, state.TOKEN, certificates.ACCOUNT_KEY, renewal.NOTES, t
 
 def enrol(relay: Address, code: str, *, staging: bool) -> Enrolment:
     code = code.strip()
-    if not protocol.CODE.fullmatch(code):
+    if not protocol.INVITE_CODE.fullmatch(code):
         raise Refusal("bad_request", "A code has 4 to 64 letters, digits and hyphens.", "Check what you were sent.")
     planned = Enrolment(
         port=relay.port,
@@ -96,10 +96,14 @@ def _check_folder() -> None:
 def _handle_and_token(reply: Reply, relay: Address) -> tuple[str, str]:
     if reply.status != 200:
         raise _refusal(reply)
-    handle = protocol.text_field(reply.body, "handle", protocol.HANDLE)
+    handle = protocol.text_field(reply.body, "handle", protocol.DEVICE_HANDLE)
     token = protocol.text_field(reply.body, "device_token", protocol.TOKEN)
     hostname = f"{handle}.{relay.host}"
-    if not (handle and token) or handle in protocol.RESERVED or (reply.body.get("hostname") or hostname) != hostname:
+    if (
+        not (handle and token)
+        or handle in protocol.RESERVED_HANDLES
+        or (reply.body.get("hostname") or hostname) != hostname
+    ):
         message = f"The relay's answer is not a name under {relay.host} with a token."
         raise Refusal("relay_refused", message, "Nothing was saved. Tell its operator.")
     return handle, token

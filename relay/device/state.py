@@ -171,7 +171,7 @@ def _parse_enrolment(saved: object) -> Enrolment:
     if found.version > VERSION:
         raise ValueError("a newer FlowState has written it")
     checks = {
-        "handle": protocol.HANDLE.fullmatch(found.handle),
+        "handle": protocol.DEVICE_HANDLE.fullmatch(found.handle),
         "hostname": protocol.DOMAIN.fullmatch(found.hostname) and found.hostname.startswith(f"{found.handle}."),
         "api": found.api,
         "tunnel_host": found.tunnel_host,

@@ -130,7 +130,7 @@ class Tunnel:
             self._set_state(State.CONNECTED)
             heartbeats = asyncio.create_task(self._send_heartbeats(writer, heartbeat, name))
             while True:
-                async with asyncio.timeout(protocol.SILENT_HEARTBEATS * heartbeat):
+                async with asyncio.timeout(protocol.MISSED_HEARTBEATS_LIMIT * heartbeat):
                     await writer.drain()
                     self._answer(await _receive(reader), writer)
         except asyncio.CancelledError:
@@ -153,7 +153,7 @@ class Tunnel:
     def _answer(self, message: Message, writer: asyncio.StreamWriter) -> None:
         if message["type"] == "ping":
             protocol.pong(writer, message)
-        elif message["type"] == "open" and (stream := protocol.text_field(message, "stream", protocol.STREAM)):
+        elif message["type"] == "open" and (stream := protocol.text_field(message, "stream", protocol.STREAM_ID)):
             if (context := self._tls.context()) is None:
                 protocol.send(writer, "reject", stream=stream, reason="no_certificate")
             elif len(self._streams) >= protocol.MOST_STREAMS:
@@ -199,8 +199,8 @@ async def _receive(reader: asyncio.StreamReader) -> Message:
 
 def _heartbeat_in(welcome: Message) -> float:
     seconds = welcome.get("heartbeat")
-    seconds = seconds if isinstance(seconds, int | float) and seconds > 0 else protocol.HEARTBEAT
-    return min(max(seconds, protocol.SHORTEST_HEARTBEAT), protocol.LONGEST_HEARTBEAT)
+    seconds = seconds if isinstance(seconds, int | float) and seconds > 0 else protocol.HEARTBEAT_SECONDS
+    return min(max(seconds, protocol.MIN_HEARTBEAT_SECONDS), protocol.MAX_HEARTBEAT_SECONDS)
 
 
 def _client_in(message: Message) -> Address:

@@ -62,7 +62,7 @@ class Api:
             return Answer.error(429, "rate_limited", wait)
         if body.get("protocol", protocol.VERSION) != protocol.VERSION:
             return Answer.error(400, "upgrade_required")
-        code = protocol.text_field(body, "code", protocol.CODE)
+        code = protocol.text_field(body, "code", protocol.INVITE_CODE)
         result = await sync_to_async(registry.enrol)(code, str(body.get("agent", "")), self._caps)
         if isinstance(result, Enrolled):
             logger.info("Enrolled %s.", result.handle)
@@ -76,7 +76,7 @@ class Api:
         if device is None:
             return Answer.error(401, "unauthorized")
         action = body.get("action")
-        value = protocol.text_field(body, "value", protocol.CHALLENGE)
+        value = protocol.text_field(body, "value", protocol.ACME_DNS_VALUE)
         if body.get("name") != self._name_of(device):
             return Answer.error(403, "not_your_name")
         if action != "clear" and not (action == "set" and value):

@@ -88,7 +88,9 @@ class Switchboard:
 
     async def admit(self, hello: Message, writer: asyncio.StreamWriter) -> Control | None:
         try:
-            device = await Device.objects.filter(handle=protocol.text_field(hello, "handle", protocol.HANDLE)).afirst()
+            device = await Device.objects.filter(
+                handle=protocol.text_field(hello, "handle", protocol.DEVICE_HANDLE)
+            ).afirst()
             error = _error_for(hello, device)
         except DatabaseError:
             logger.exception("The database refused.")
@@ -129,7 +131,7 @@ class Switchboard:
 
     async def _handle_message(self, control: Control, reader: asyncio.StreamReader) -> bool:
         """Act on the device's next message. Return False if it has said goodbye."""
-        async with asyncio.timeout(protocol.SILENT_HEARTBEATS * self._heartbeat):
+        async with asyncio.timeout(protocol.MISSED_HEARTBEATS_LIMIT * self._heartbeat):
             await control.writer.drain()
             message = await protocol.receive(reader)
         if message["type"] == "ping":
@@ -143,7 +145,7 @@ class Switchboard:
         return bool(message["type"] != "bye")
 
     def _waiting_in(self, message: Message) -> Pending | None:
-        pending = self._streams.get(protocol.text_field(message, "stream", protocol.STREAM))
+        pending = self._streams.get(protocol.text_field(message, "stream", protocol.STREAM_ID))
         return pending if pending and not pending.attached.done() else None
 
     async def _join(self, client: socket.socket, device: Stream) -> None:
@@ -166,7 +168,7 @@ def _error_for(hello: Message, device: Device | None) -> str:
 
 def _name_in(message: Message) -> str:
     name = message.get("name")
-    return label(name)[: protocol.NAME_CHARACTERS] if isinstance(name, str) else ""
+    return label(name)[: protocol.DEVICE_NAME_CHARACTERS] if isinstance(name, str) else ""
 
 
 @transaction.atomic

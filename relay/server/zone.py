@@ -108,7 +108,7 @@ class Rfc2136Zone(Zone):
         """
         host = name.partition(".")[2]
         update = dns.update.UpdateMessage(zone, keyring=self._key)
-        if host.partition(".")[0] in protocol.RESERVED:  # Those records are the operator's own.
+        if host.partition(".")[0] in protocol.RESERVED_HANDLES:  # Those records are the operator's own.
             return
         for kind in (dns.rdatatype.A, dns.rdatatype.AAAA):
             answer = (await self._ask(dns.message.make_query(f"*.{self.domain}", kind))).answer

@@ -10,19 +10,21 @@ Message = dict[str, Any]
 VERSION = 1
 NAME = "flowstate-relay/1"
 
-HANDLE = re.compile(r"[a-z0-9]{4,32}")
-RESERVED = frozenset({"api", "tunnel", "www", "mail", "relay", "status", "admin", "app", "docs", "help"})
+DEVICE_HANDLE = re.compile(r"[a-z0-9]{4,32}")
+RESERVED_HANDLES = frozenset({"api", "tunnel", "www", "mail", "relay", "status", "admin", "app", "docs", "help"})
 TOKEN = re.compile(r"[!-~]{32,512}")
-STREAM = re.compile(r"[A-Za-z0-9_-]{16,128}")
-CODE = re.compile(r"[A-Za-z0-9-]{4,64}")
-CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
+STREAM_ID = re.compile(r"[A-Za-z0-9_-]{16,128}")
+INVITE_CODE = re.compile(r"[A-Za-z0-9-]{4,64}")
+ACME_DNS_VALUE = re.compile(r"[A-Za-z0-9_-]{43}")
 DOMAIN = re.compile(r"(?=.{1,200}$)(?:[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z](?:[a-z0-9-]{0,61}[a-z0-9])?")
 
 LINE_BYTES = 65_536
-NAME_CHARACTERS = 40
+DEVICE_NAME_CHARACTERS = 40
 MOST_STREAMS = 64
-HEARTBEAT, SHORTEST_HEARTBEAT, LONGEST_HEARTBEAT = 25, 5, 120
-SILENT_HEARTBEATS = 3
+HEARTBEAT_SECONDS = 25
+MIN_HEARTBEAT_SECONDS = 5
+MAX_HEARTBEAT_SECONDS = 120
+MISSED_HEARTBEATS_LIMIT = 3
 
 
 class ProtocolError(ConnectionError):

@@ -27,18 +27,21 @@ from review.pages.forms import as_typed
 NEVER_SHOWN = {
     "uuid",
     "key",
+    "digest",
+    "fingerprint",
+    "window",
+    # Of a review item:
     "fold",
     "basis",
     "payload",
-    "digest",
-    "seen",
-    "window",
+    # Of a session:
     "follows_window",
     "presence",
-    "fingerprint",
+    # Of a dialog or a card:
+    "seen",
     "walk",
 }
-"""What only FlowState reads: hashes, and the workings of the queue."""
+"""The fields that only FlowState reads: identifiers, hashes and bookkeeping."""
 LISTED_WITH_A_DELETE = 100
 
 
@@ -110,7 +113,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 class JournaledAdmin(ReadOnlyAdmin):
-    """An admin whose `write` calls the same function as any other door. Nothing here calls `save()`."""
+    """An admin whose `write` calls the same function as the tools, the pages and the commands, never `save()`."""
 
     editable: tuple[str, ...] = ()
     add_fields: tuple[str, ...] = ()
@@ -161,11 +164,12 @@ class JournaledAdmin(ReadOnlyAdmin):
                     if seen in self.data and _differs(self.data[seen], stored):
                         now = one_line(str(stored or ""), 300)
                         self.add_error(name, f"This was changed to “{now}” meanwhile. Save again to replace that.")
+                        # Update the hidden initial value, so that a second Save goes through.
                         self.data = self.data.copy()  # type: ignore[attr-defined]
                         self.data[seen] = stored
                 try:
                     if not self.errors:
-                        with numbers.rolled_back():
+                        with numbers.rehearsal():
                             model_admin.write_form(self, actor)
                 except Refusal as refusal:
                     named = refusal.extras.get("field")
@@ -179,7 +183,7 @@ class JournaledAdmin(ReadOnlyAdmin):
         for name, value in values.items():
             if isinstance(value, str):
                 secrets.check(name, value)
-        if secrets.holding_a_named_secret(form.cleaned_data) in values:
+        if secrets.field_with_labelled_secret(form.cleaned_data) in values:
             secrets.check_together(form.cleaned_data)
         return self.write(stored, values, actor)
 
@@ -189,9 +193,11 @@ class JournaledAdmin(ReadOnlyAdmin):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         going = list(dict.fromkeys(row for root in objs for row in Removal.for_row(root).rows))
-        kept = [str(root) for root in objs if not self.has_delete_permission(request, root)]
-        named = [f"{row.reference} {row.title[:80]}" for row in going[:LISTED_WITH_A_DELETE]]
-        return named, dict(Counter(str(row._meta.verbose_name_plural) for row in going)), set(), kept
+        protected = [str(root) for root in objs if not self.has_delete_permission(request, root)]
+        to_delete = [f"{row.reference} {row.title[:80]}" for row in going[:LISTED_WITH_A_DELETE]]
+        model_count = dict(Counter(str(row._meta.verbose_name_plural) for row in going))
+        perms_needed: set[str] = set()
+        return to_delete, model_count, perms_needed, protected
 
     def delete_model(self, request: HttpRequest, obj: Journaled) -> None:
         intake.delete_now(obj, project=Project.objects.get(pk=obj.project_pk), actor=signin.actor_of(request))

@@ -1,4 +1,4 @@
-"""The owner's data."""
+"""The admins for projects, records and the review queue."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -92,19 +92,21 @@ class RuleAdmin(JournaledAdmin):
         return rules.reword(row, values.get("text", row.text), actor=actor).row
 
 
-class EditableAdmin(JournaledAdmin):
+class RecordLikeAdmin(JournaledAdmin):
     def editable_on(self, row: edits.Editable) -> Iterable[str]:
         return [field for field in edits.FIELDS[row.record_type].values() if field != "component"]
 
     def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
+        # FIELDS maps a tool's argument to the model's field, and `intake.update` takes the arguments.
         names = {field: name for name, field in edits.FIELDS[row.record_type].items()}
         if "priority" in values:
             values = {**values, "priority": values["priority"] or Priority.NORMAL}
-        return intake.update(row, {names[field]: value for field, value in values.items()}, actor=actor)[0].row
+        saved, _queued = intake.update(row, {names[field]: value for field, value in values.items()}, actor=actor)
+        return saved.row
 
 
 @admin.register(Record, site=site)
-class RecordAdmin(EditableAdmin):
+class RecordAdmin(RecordLikeAdmin):
     list_display = ["reference", short_title, "project", "status", "author", "created_at"]
     list_filter = ["kind", "status", "source", "project"]
     list_select_related = ["project", "author"]
@@ -118,33 +120,33 @@ class RecordAdmin(EditableAdmin):
             kind=Kind(values["kind"]), summary=values["summary"], details=values["details"], source=Source.USER_STATED
         )
         logged = intake.log(values["project"], draft, actor=actor)
-        assert isinstance(logged, intake.Logged), "nothing of the owner's waits"
+        assert isinstance(logged, intake.Logged), "the owner's writes are never queued"
         return logged.written.record
 
 
 @admin.register(Attempt, site=site)
-class AttemptAdmin(EditableAdmin):
+class AttemptAdmin(RecordLikeAdmin):
     list_display = ["id", short_title, "problem", "outcome", "created_at"]
     list_filter = ["outcome", "project"]
     search_fields = ["description", "notes"]
 
 
 @admin.register(Solution, site=site)
-class SolutionAdmin(EditableAdmin):
+class SolutionAdmin(RecordLikeAdmin):
     list_display = ["id", short_title, "problem", "created_at"]
     list_filter = ["project"]
     search_fields = ["summary", "key_insight"]
 
 
 @admin.register(Handoff, site=site)
-class HandoffAdmin(EditableAdmin):
+class HandoffAdmin(RecordLikeAdmin):
     list_display = ["id", short_title, "project", "author", "picked_up_at"]
     list_filter = ["project", ("picked_up_at", admin.EmptyFieldListFilter)]
     search_fields = ["where_i_was", "next_step"]
 
 
 @admin.register(Link, site=site)
-class LinkAdmin(EditableAdmin):
+class LinkAdmin(RecordLikeAdmin):
     list_display = ["id", short_title, "project", "removed_at"]
     list_filter = ["link_type", "project"]
     list_select_related = ["project", "from_component", "from_record", "to_project", "to_component", "to_record"]
@@ -159,9 +161,11 @@ class KnowhowAdmin(JournaledAdmin):
     def write(self, row: Any, values: dict[str, Any], actor: Actor) -> Journaled:
         if "steps" in values:
             values = {**values, "steps": _clean_steps(values["steps"])}
-        saved = intake.update(row, values, actor=actor)[0] if row else knowhow.add(self.model(**values), actor=actor)
-        written: Journaled = saved.row
-        return written
+        if row:
+            saved, _queued = intake.update(row, values, actor=actor)
+            return saved.row
+        added: Journaled = knowhow.add(self.model(**values), actor=actor).row
+        return added
 
 
 def _clean_steps(typed: object) -> list[str]:

@@ -32,11 +32,14 @@ class Chunk:
         self.item = item
         self.entries = [Entry(*row) for row in entries.values_list(*Entry._fields)]
         kept = [entry for entry in self.entries if not entry.is_left_out]
-        self._records = {entry.key: self._record(entry) for entry in kept if not entry.is_link}
+        self._records = {entry.key: self._build_record(entry) for entry in kept if not entry.is_link}
         self._links = [entry.data for entry in kept if entry.is_link]
 
-    def matches(self, entries: QuerySet[ImportEntry]) -> bool:
-        return list(entries.values_list("pk", "is_left_out")) == [entry[:2] for entry in self.entries]
+    def is_still_current(self, entries: QuerySet[ImportEntry]) -> bool:
+        """Return whether `entries` are still this chunk's, with the same ones left out."""
+        return list(entries.values_list("pk", "is_left_out")) == [
+            (entry.pk, entry.is_left_out) for entry in self.entries
+        ]
 
     def save(self, change: OpenChange, actor: Actor) -> None:
         if self._records:
@@ -44,7 +47,7 @@ class Chunk:
         if self._links:
             self._save_links(change)
 
-    def _record(self, entry: Entry) -> Record:
+    def _build_record(self, entry: Entry) -> Record:
         data = dict(entry.data)
         at = datetime.fromisoformat(data.pop("at")) if "at" in data else self.item.created_at
         due = date.fromisoformat(data.pop("due")) if "due" in data else None
@@ -53,28 +56,28 @@ class Chunk:
         row.fresh_at = records.freshness(row.kind, row.summary, row.details, at)
         return row
 
-    def _saved(self, keys: Sequence[str]) -> QuerySet[ImportEntry]:
+    def _saved_entries(self, keys: Sequence[str]) -> QuerySet[ImportEntry]:
         """Return the entries whose record exists, through this import or another of the project's."""
         is_there = Exists(Record.objects.filter(uuid=OuterRef("record")))
         return ImportEntry.objects.filter(is_there, project=self.item.project_id, key__in=keys)
 
     def _save_records(self, change: OpenChange, actor: Actor) -> None:
-        there = set(self._saved(list(self._records)).values_list("key", flat=True))
-        rows = [row for key, row in self._records.items() if key not in there]
-        free = {kind: numbers.take(kind, count) for kind, count in Counter(row.kind for row in rows).items()}
-        general = None
+        saved_keys = set(self._saved_entries(list(self._records)).values_list("key", flat=True))
+        rows = [row for key, row in self._records.items() if key not in saved_keys]
+        free_numbers = {kind: numbers.take(kind, count) for kind, count in Counter(row.kind for row in rows).items()}
+        default_component = None
         for row in reversed(rows):
-            row.number = free[row.kind].pop()
+            row.number = free_numbers[row.kind].pop()
             if row.kind in (Kind.CHANGE, Kind.PROBLEM):
-                general = general or components.find_or_add(
+                default_component = default_component or components.find_or_add(
                     change, self.item.project, Component.DEFAULT_NAME, actor=actor
                 )
-                row.component = general
+                row.component = default_component
         change.put_back(rows)
 
     def _ends(self) -> dict[str, Record]:
         """Return the records at the links' ends, by their entries' keys, with only the fields that a link needs."""
-        named = self._saved([data[end] for data in self._links for end in ("from", "to")])
+        named = self._saved_entries([data[end] for data in self._links for end in ("from", "to")])
         keys = dict(named.values_list("record", "key"))
         found = Record.objects.filter(uuid__in=named.values("record"))
         columns = found.values("id", "uuid", "kind", "number", "project_id", "replaced_by_id")
@@ -82,7 +85,7 @@ class Chunk:
         return {keys[end.uuid]: end for end in ends if end.project_id == self.item.project_id}
 
     def _save_links(self, change: OpenChange) -> None:
-        """Save the links, but for one whose end was left out or whose place is taken. Staging ruled out cycles."""
+        """Save the links, except those that lack an end or repeat a stored link. Staging ruled out cycles."""
         ends = self._ends()
         project = self.item.project_id
         new = []

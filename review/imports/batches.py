@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from flowstate_site.lib.db import locks
@@ -36,14 +36,22 @@ def entries(item: Item) -> QuerySet[ImportEntry]:
 
 def unsettled(item: Item) -> QuerySet[ImportEntry]:
     """Return the entries still to be saved if the item is approved, or else those still to be taken back."""
-    # With `in`, or Django would write a condition that the index cannot serve.
-    return entries(item).filter(is_done__in=[item.status != Item.Status.APPROVED])
+    should_be_saved = item.status == Item.Status.APPROVED
+    return entries(item).filter(_is_saved(not should_be_saved))
+
+
+def _is_saved(value: bool) -> Q:
+    # For `is_done=value` Django would write a condition that the index cannot serve.
+    return Q(is_done__in=[value])
 
 
 def estimate_remaining(item: Item) -> int:
     """Estimate the unsettled entries from the span of their ids. Counting after every chunk would be quadratic."""
     keys = unsettled(item).order_by("pk").values_list("pk", flat=True)
-    return max(0, (keys.last() or -1) - (keys.first() or 0) + 1)
+    first, last = keys.first(), keys.last()
+    if first is None or last is None:
+        return 0
+    return max(0, last - first + 1)
 
 
 def is_chunk(change: Change) -> bool:
@@ -61,27 +69,29 @@ def finish(
     item: Item, progress: Callable[[int], object] | None = None, stop: Callable[[], bool] = lambda: False
 ) -> None:
     """Do the remaining chunks. After each, `progress` is told roughly how many entries are left."""
-    # Processes take turns only for the sake of the pauses, which a second one at the same work would fill.
+    # One process at a time: a second would write during the first one's pauses, and leave apps no gap.
     turn = locks.process_lock("import")
     while not stop():
         with turn:
             pause_ends = time.monotonic() + PAUSE_SECONDS
-            ready = Chunk(item, _to_save(item)) if item.status == Item.Status.APPROVED else None
+            prefetched = Chunk(item, _to_save(item)) if item.status == Item.Status.APPROVED else None
             time.sleep(max(0, pause_ends - time.monotonic()))
             with journal.lock(item.project):
-                if not _next_chunk(item, ready):
+                if not _next_chunk(item, prefetched):
                     return
         if progress:
             progress(estimate_remaining(item))
 
 
 def finish_all(stop: Callable[[], bool]) -> None:
-    def has_entries(*, done: bool) -> Exists:
-        return Exists(ImportEntry.objects.filter(batch=OuterRef("uuid"), is_done__in=[done]))
+    """Finish saving or taking back every import that is only partly settled."""
+
+    def has_entries(*, is_saved: bool) -> Exists:
+        return Exists(ImportEntry.objects.filter(_is_saved(is_saved), batch=OuterRef("uuid")))
 
     imports = Item.objects.filter(kind=ItemKind.IMPORT)
-    approved = imports.filter(has_entries(done=False), status=Item.Status.APPROVED)
-    for item in [*approved, *imports.filter(has_entries(done=True)).exclude(status=Item.Status.APPROVED)]:
+    approved = imports.filter(has_entries(is_saved=False), status=Item.Status.APPROVED)
+    for item in [*approved, *imports.filter(has_entries(is_saved=True)).exclude(status=Item.Status.APPROVED)]:
         finish(item, stop=stop)
 
 
@@ -93,12 +103,13 @@ def prune() -> int:
     """Drop the entries of an import that was killed before it had made its item."""
     batches = ImportEntry.objects.values_list("batch").annotate(last=Max("staged_at"))
     old = [batch for batch, last in batches if last < timezone.now() - timedelta(days=1)]
+    # The journal knows every item that has existed, even a deleted one.
     lost = [batch for batch in old if not RowChange.objects.filter(subject=batch).exists()]
     return ImportEntry.objects.filter(batch__in=lost).delete()[0] if lost else 0
 
 
-def _next_chunk(item: Item, ready: Chunk | None = None) -> int:
-    """Save or take back one chunk, and return how many entries that settled. `ready` was prepared unlocked."""
+def _next_chunk(item: Item, prefetched: Chunk | None = None) -> int:
+    """Save or take back one chunk, and return how many entries that settled. `prefetched` was read unlocked."""
     status = Item.objects.filter(pk=item.pk).values_list("status", flat=True).first()
     if status is None:
         return 0
@@ -106,7 +117,9 @@ def _next_chunk(item: Item, ready: Chunk | None = None) -> int:
     if status != Item.Status.APPROVED:
         settled = _take_back(item)
     else:
-        settled = _save(ready if ready and ready.matches(_to_save(item)) else Chunk(item, _to_save(item)))
+        settled = _save(
+            prefetched if prefetched and prefetched.is_still_current(_to_save(item)) else Chunk(item, _to_save(item))
+        )
     if settled and not unsettled(item).exists():
         conflicts.reconcile(item.project)  # One of its links may supersede a record.
     return settled

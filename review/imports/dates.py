@@ -13,15 +13,23 @@ from django.utils import timezone
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _DATE = (
-    rf"(?:[a-z]{{3,9}},? )?(?:{_MONTH} (?:{_DAY},? )?|{_DAY}[ -]{_MONTH},?[ -])\d{{4}}"
-    r"|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d"
+    rf"(?:[a-z]{{3,9}},? )?(?:{_MONTH} (?:{_DAY},? )?|{_DAY}[ -]{_MONTH},?[ -])\d{{4}}"  # Mon, Jan 5, 2026; 5 Jan 2026
+    r"|\d{4}[-/.]\d\d?[-/.]\d\d?"  # 2026-01-05
+    r"|\d\d?[-/.]\d\d?[-/.]\d{4}"  # 5.1.2026
+    r"|\d\d?/\d\d?/\d\d"  # 1/5/26
 )
 SPELLING = (
     rf"(?:{_DATE})(?:(?:T|,? | at )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:Z|UTC|GMT|[+-]\d\d:?\d\d))?)?"
 )
-"""A pattern that finds a date within a line. Use it with `re.IGNORECASE`."""
+"""A pattern that finds a date within a line, with any time such as " at 2:30 pm UTC". Use it with `re.IGNORECASE`."""
 
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2\d\d")
+_YEAR_LAST = re.compile(r"(?P<first>\d\d?)(?P<separator>[-/.])(?P<second>\d\d?)(?P=separator)\d\d")
+_UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
+_MOST_UNIX_SECONDS = 1e11
+"""A greater Unix time is taken as milliseconds: as seconds it would be after the year 5000."""
+_YEARS = range(1970, 9000)
+"""Other years are taken for mistakes, or for placeholders such as 9999."""
+_NOT_UNDERSTOOD = "its date is not understood"
 _UNKNOWN = ("", "unknown", "none", "null", "n/a", "date unknown", "unknown date", "no date")
 
 
@@ -33,30 +41,33 @@ def read(value: object, *, day_first: bool | None = None) -> datetime:
     """Parse a date, or raise ValueError with the reason. Without a zone it is local, and without a time noon."""
     text = str(value).strip()[:100]
     try:
-        if re.fullmatch(r"\d{9,13}(?:\.\d+)?", text):
-            return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
+        if _UNIX_TIME.fullmatch(text):
+            number = float(text)
+            return datetime.fromtimestamp(number / 1000 if number > _MOST_UNIX_SECONDS else number, UTC)
         moment = _parse(text, day_first)
-        has_impossible_zone = ":" in text and re.search(r"[+-](?:2[4-9]|[3-9]\d):?\d\d$", text)
-        if not 1970 <= moment.year < 9000 or has_impossible_zone:
-            raise OverflowError
     except (OverflowError, OSError, parser.ParserError) as error:
-        raise ValueError("its date is not understood") from error
+        raise ValueError(_NOT_UNDERSTOOD) from error
+    has_impossible_zone = ":" in text and re.search(r"[+-](?:2[4-9]|[3-9]\d):?\d\d$", text)  # +24:00 or more
+    if moment.year not in _YEARS or has_impossible_zone:
+        raise ValueError(_NOT_UNDERSTOOD)
     if ":" not in text:
         moment = datetime.combine(moment, time(12))
     return moment if moment.tzinfo else timezone.make_aware(moment)
 
 
 def _parse(text: str, day_first: bool | None) -> datetime:
-    if not re.search(r"\d{4}|\d/\d+/\d", text):  # Or the parser would make up the year.
+    if not re.search(r"\d{4}|\d/\d+/\d", text):  # Without a year, dateutil would make one up.
         raise parser.ParserError(text)
     if parts := _YEAR_LAST.match(text):
-        day_first = parts[2] == "." or day_first
-        if day_first is None and max(int(parts[1]), int(parts[3])) <= 12 and int(parts[1]) != int(parts[3]):
+        if parts["separator"] == ".":  # With dots, the day comes first.
+            day_first = True
+        first, second = int(parts["first"]), int(parts["second"])
+        if day_first is None and max(first, second) <= 12 and first != second:
             raise ValueError(
                 "its date can be read in two ways: to settle that, reject this import and repeat it with --dates"
             )
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        with warnings.catch_warnings(action="ignore"):  # It warns of a zone's name that it does not know.
+        with warnings.catch_warnings(action="ignore"):  # dateutil warns of a zone's name that it does not know.
             return parser.parse(text, default=datetime(2000, 1, 1), dayfirst=bool(parts and day_first))  # noqa: DTZ001

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from memory.export.markdown_copy import SECTIONS
 from memory.models import Category, Kind, Record
@@ -16,8 +17,8 @@ from review.imports.markdown import BlockType
 from review.imports.sources import Document
 
 NAME = "a Markdown export"
-_EXPORT = re.compile(r"<!--\s*flowstate-export project=\d+")
-_EXACTLY = re.compile(r"<!-- flowstate-as-of (\d{4}-[\d-]{5}T[\d:.]{8,15}\+00:00) -->")
+_HEADER = re.compile(r"<!--\s*flowstate-export project=\d+")
+_EXACT_TIME = re.compile(r"<!-- flowstate-as-of (\d{4}-[\d-]{5}T[\d:.]{8,15}\+00:00) -->")
 _MARKER = re.compile(rf"<!--\s*fs:({'|'.join(Kind.values)}):(\d{{1,9}})\s*-->")
 _TICK = re.compile(r"\[([ xX]?)\]\s*")
 _PRIORITY = re.compile(rf" \(({'|'.join(PRIORITIES)})\)$")
@@ -31,34 +32,43 @@ class MarkedLine:
     kind: Kind
     number: int
     found: Found
-    whole: str
+    text_with_marks: str
+    """The line with its tick, date, category and priority still on."""
 
 
-def is_same(written: str, stored: str) -> bool:
-    """Return whether a text is only the stored one as an export spells it, ours or the older product's."""
+class Stamp(NamedTuple):
+    exported_at: datetime | None
+    is_ours: bool
+    """False for a file that FlowState 2 exported."""
+
+
+def is_unedited(written: str, stored: str) -> bool:
+    """Return whether a text is only the stored one as an export spells it, ours or FlowState 2's."""
 
     def bare(text: str) -> str:
+        """Take out the marks with which `neutralise` breaks tags, entities, images, URL schemes and brackets."""
         text = " ".join(neutralise(text).split()).replace(BROKEN_ANGLE, "<").replace(BROKEN_AMPERSAND, "&")
         return text.replace("! [", "![").replace(" :", ":").replace("[", "(")
 
+    # A summary is put on one line before it is neutralised, and details are not.
     return bare(written) in (bare(stored), bare(" ".join(stored.split())))
 
 
 def recognises(document: Document) -> bool:
     head = document.head()
-    return bool(_EXPORT.search(head) or re.search(rf"^[^\S\n]*[-*+•] .*{_MARKER.pattern}", head, re.M))
+    return bool(_HEADER.search(head) or re.search(rf"^[^\S\n]*[-*+•] .*{_MARKER.pattern}", head, re.M))
 
 
-def exported_at(document: Document) -> tuple[datetime | None, bool]:
+def read_stamp(document: Document) -> Stamp:
     """Return when the file was exported, and whether that was by this FlowState and not an older one."""
     head = document.head()
-    exact = _EXACTLY.search(head)
+    exact = _EXACT_TIME.search(head)
     if not exact:
-        return markdown_markers.exported_at(head), False
+        return Stamp(markdown_markers.exported_at(head), is_ours=False)
     try:
-        return datetime.fromisoformat(exact[1]), True
+        return Stamp(datetime.fromisoformat(exact[1]), is_ours=True)
     except ValueError:
-        return None, True
+        return Stamp(None, is_ours=True)
 
 
 def read(document: Document) -> Iterator[Found | MarkedLine | Remark]:
@@ -84,6 +94,7 @@ def _parse_item(kind: Kind, text: str, line: int) -> Found:
         found.status = Record.Status.DONE if tick[1].strip() else Record.Status.PENDING
     if kind == Kind.PROBLEM and (tick := _TICK.match(text)):
         found.text = text[tick.end() :]
+        # An open problem is exported without a box, so an empty box says nothing about its status.
         found.status = Record.Status.SOLVED if tick[1].strip() else ""
     if kind == Kind.TODO and (priority := _PRIORITY.search(found.text)):
         found.text, found.priority = found.text[: priority.start()], PRIORITIES[priority[1]]

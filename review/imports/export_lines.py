@@ -19,6 +19,8 @@ from review.imports.found import Remark
 from review.imports.sources import Document
 
 NAME = "a FlowState export"
+LARGEST_FILE_SIZE = 2**62
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _HEADER = re.compile(rf'"format"\s*:\s*"{FORMAT}"')
 
 
@@ -67,9 +69,13 @@ def fault(line: Line) -> str:
 @cache
 def _required(type_name: str) -> list[str]:
     def is_required(field: Any) -> bool:
-        return field.primary_key or field.unique or not (field.null or field.has_default() or field.get_default() == "")
+        if field.null:
+            return False
+        if field.unique:  # Even with a default: a new UUID would not match the row at the next import.
+            return True
+        return not field.has_default() and field.get_default() != ""
 
-    return [name for name, field in columns(type_name).items() if is_required(field) and not field.null]
+    return [name for name, field in columns(type_name).items() if is_required(field)]
 
 
 def _is_valid(field: Any, value: object) -> bool:
@@ -77,15 +83,15 @@ def _is_valid(field: Any, value: object) -> bool:
         return bool(field.null)
     if isinstance(field, models.JSONField):
         expected = type(field.get_default()) if field.has_default() else dict
-        return isinstance(value, expected) and not re.search("[\ud800-\udfff]", to_json(value))
+        return isinstance(value, expected) and not _LONE_SURROGATE.search(to_json(value))
     if isinstance(field, models.CharField | models.TextField):
-        fits = isinstance(value, str) and len(value) <= (field.max_length or len(value))
+        fits = isinstance(value, str) and (field.max_length is None or len(value) <= field.max_length)
         is_text = fits and not UNSTORABLE.search(str(value))
         return is_text and (not field.choices or value in _choices(field))
     if isinstance(field, models.BooleanField | models.FloatField):
         return isinstance(value, bool | int | float) and math.isfinite(value)
     if isinstance(field, models.IntegerField | models.ForeignKey):
-        highest = 2**62 if field.name == "size" else MAX_ID
+        highest = LARGEST_FILE_SIZE if field.name == "size" else MAX_ID
         is_number = isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= highest
         return is_number and (not field.choices or value in _choices(field))
     try:
@@ -93,7 +99,7 @@ def _is_valid(field: Any, value: object) -> bool:
     except ValidationError:
         return False
     if isinstance(parsed, datetime):
-        return parsed.tzinfo is not None and 1 < parsed.year < 9999
+        return parsed.tzinfo is not None and 1 < parsed.year < 9999  # This leaves room to convert to any time zone.
     return parsed is not None
 
 

@@ -1,4 +1,4 @@
-"""Importing a source, whatever it turns out to hold. Every door calls this."""
+"""Importing a source, whatever it turns out to hold. The command, the page and the tool all call this."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -36,11 +36,13 @@ def import_source(
     confirm: Callable[[], object] | None = None,
 ) -> None:
     actor.check_may_write()
-    if contents.whole:
-        # Beside an older database lie its backups, its exports and its attachments.
-        document = min(contents.whole, key=lambda file: (len(file.path.parts), file.path.name != discovery.FILE))
+    if contents.whole_memories:
+        # Take the topmost, and prefer flowstate.db: backups and exports may lie beside and below it.
+        document = min(
+            contents.whole_memories, key=lambda file: (len(file.path.parts), file.path.name != discovery.FILE)
+        )
         whole_memory.import_memory(document, report, actor=actor, dry_run=dry_run, confirm=confirm)
-        if len(contents.whole) > 1 or contents.readable or contents.copies:
+        if len(contents.whole_memories) > 1 or contents.readable or contents.markdown_exports:
             report.add_note(f"Only {document.path} was read. To import another file there, name it.")
         if target.project and target.is_named:
             report.add_note("It brings its own projects, so the one that you named was not used.")
@@ -66,7 +68,7 @@ def headline(report: Report, *, is_direct: bool, dry_run: bool) -> str:
 
 def treat_as_markdown_export(contents: Contents) -> None:
     """Treat the text as a Markdown export, even if it has lost the markers that would show it."""
-    contents.copies += [document for document, _ in contents.readable if document.is_alone]
+    contents.markdown_exports += [document for document, _ in contents.readable if document.is_alone]
     contents.readable = []
-    if contents.whole or not contents.copies:
+    if contents.whole_memories or not contents.markdown_exports:
         raise Refusal("unknown_format", "That is no Markdown export.", "`flowstate import` takes the other formats.")

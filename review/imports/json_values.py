@@ -15,13 +15,20 @@ from review.imports.sources import Document
 BLOCK = 32_768
 LIST_KEYS = ("memories", "items", "data", "results")
 """An object with a list under one of these keys is only a wrapper around that list."""
+RECORD_KEYS = {"type", "_type", "id"}
+"""An object with one of these keys is a record, and not a wrapper."""
+MOST_PREAMBLE_WORDS = 80
+LONGEST_TOKEN = 10
+"""The decoder puts an error at the start of a token such as -Infinity, which is shorter than this."""
 
-_START = re.compile(r'\{\s*["}]|\[\s*[{"\]\[]')
-_WRAPPER = re.compile(
+# The start of an object or a list: {" or {} or [{ or [" or [] or [[
+_VALUE_START = re.compile(r'\{\s*["}]|\[\s*[{"\]\[]')
+# The start of a wrapper, up to its list: {"total": 3, "memories": [
+_WRAPPER_START = re.compile(
     rf'\{{\s*+(?:"\w++"\s*+:\s*+(?:"[^"\\]*+"|[\w.+-]++)\s*+,\s*+)*?"(?:{"|".join(LIST_KEYS)})"\s*+:\s*+\['
 )
 _GAP = re.compile(r"[\s,\ufeff]*")
-_ITEM = re.compile(r"^[^\S\n]*(?:[-*+•]|\d+[.)])\s", re.M)
+_MARKDOWN_BULLET = re.compile(r"^[^\S\n]*(?:[-*+•]|\d+[.)])\s", re.M)
 _DECODER = json.JSONDecoder()
 
 
@@ -34,11 +41,13 @@ def looks_like_json(document: Document) -> bool:
     if document.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return True
     head = document.head()
-    start = re.search(rf"^[ \t]*(?:{_START.pattern})", head, re.M)
-    if start is None or re.match(r"\s*\[\[\w", start.string[start.start() :]):  # A link in a note.
+    start = re.search(rf"^[ \t]*(?:{_VALUE_START.pattern})", head, re.M)
+    if start is None or re.match(r"\s*\[\[\w", head[start.start() :]):  # [[Name]] is a wiki link, not a list.
         return False
     before = head[: start.start()]
-    return len(before.split()) < 80 and not _ITEM.search(before) and not before.startswith("---")
+    is_short_preamble = len(before.split()) < MOST_PREAMBLE_WORDS
+    has_front_matter = before.startswith("---")
+    return is_short_preamble and not has_front_matter and not _MARKDOWN_BULLET.search(before)
 
 
 def values(document: Document) -> Iterator[Value | Remark]:
@@ -47,14 +56,16 @@ def values(document: Document) -> Iterator[Value | Remark]:
         yield from _Scanner(file, str(document.path)).values()
 
 
-def parse(text: object, name: str) -> object:
+def parse(text: object, file_name: str) -> object:
     """Parse a value that is stored as text. Return None if it is not JSON."""
+    if not isinstance(text, str):
+        return None
     try:
-        return _check_depth(json.loads(text), len(text), name) if isinstance(text, str) else None
+        return _check_depth(json.loads(text), file_name, most_brackets=len(text))
     except ValueError:
         return None
     except RecursionError:
-        raise too_deep(name) from None
+        raise too_deep(file_name) from None
 
 
 def objects_in(value: object) -> list[dict[str, Any]]:
@@ -63,8 +74,11 @@ def objects_in(value: object) -> list[dict[str, Any]]:
 
 
 class _Scanner:
-    def __init__(self, file: IO[str], name: str) -> None:
-        self.file, self.name = file, name
+    """Reads a file through the buffer `text`. `at` is the position in it, on line `line`, indented by `indent`."""
+
+    def __init__(self, file: IO[str], file_name: str) -> None:
+        self.file = file
+        self.file_name = file_name
         self.text = ""
         self.at = 0
         self.line = 1
@@ -72,11 +86,11 @@ class _Scanner:
 
     def values(self) -> Iterator[Value | Remark]:
         while self._skip_gap():
-            if wrapper := _WRAPPER.match(self.text, self.at):
+            if wrapper := _WRAPPER_START.match(self.text, self.at):
                 self._move(wrapper.end())
                 yield from self._list()
                 yield from self._rest_of_wrapper()
-            elif self.text[self.at] == "[" and _START.match(self.text, self.at):
+            elif self.text[self.at] == "[" and _VALUE_START.match(self.text, self.at):
                 self._move(self.at + 1)
                 yield from self._list()
             elif self.text[self.at] in '{"':
@@ -95,6 +109,7 @@ class _Scanner:
         yield Remark(self.line, "the file ends in the middle of a list")
 
     def _rest_of_wrapper(self) -> Iterator[Value | Remark]:
+        """Skip the members that follow a wrapper's list, with a remark on any that could hold records."""
         while self._skip_gap() and self.text[self.at] == '"':
             key = self._value()
             if not (isinstance(key, Value) and self._skip_gap() and self.text[self.at] == ":"):
@@ -113,18 +128,20 @@ class _Scanner:
             try:
                 value, end = _DECODER.raw_decode(self.text, self.at)
             except RecursionError:
-                raise too_deep(self.name) from None
+                raise too_deep(self.file_name) from None
             except ValueError as error:
+                # A ValueError that is no JSONDecodeError comes from int()'s limit on digits.
                 place = getattr(error, "pos", self.at)
                 why = getattr(error, "msg", "a number is too long")
-                may_be_cut = why.startswith("Unterminated") or place > len(self.text) - 10
-                if may_be_cut and self._read(len(self.text)):
+                may_be_cut = why.startswith("Unterminated") or place > len(self.text) - LONGEST_TOKEN
+                if may_be_cut and self._read(len(self.text)):  # Double the buffer, and try again.
                     continue
                 self._skip_rest(indent)
                 return Remark(
                     line, f"it is not valid JSON ({why.removesuffix(' at').removesuffix(' starting').lower()})"
                 )
-            _check_depth(value, self.text.count("[", self.at, end) + self.text.count("{", self.at, end), self.name)
+            brackets = self.text.count("[", self.at, end) + self.text.count("{", self.at, end)
+            _check_depth(value, self.file_name, most_brackets=brackets)
             self._move(end)
             return Value(line, value)
 
@@ -165,21 +182,24 @@ class _Scanner:
 
 
 def _unwrap(found: Value | Remark) -> list[Value | Remark]:
-    """Return the items in a wrapper object's lists. Anything else is returned as the only item."""
-    if isinstance(found, Remark) or not isinstance(found.value, dict) or found.value.keys() & {"type", "_type", "id"}:
+    """Return the items in a wrapper object's lists. Anything else is returned as the only item.
+
+    This is for a wrapper that `_WRAPPER_START` missed, as when a nested value comes before its list.
+    """
+    if isinstance(found, Remark) or not isinstance(found.value, dict) or found.value.keys() & RECORD_KEYS:
         return [found]
     lists = [found.value[key] for key in LIST_KEYS if isinstance(found.value.get(key), list)]
     return [Value(found.line, item) for items in lists for item in items] if lists else [found]
 
 
-def _check_depth(value: object, brackets: int, name: str) -> object:
-    """Return the value, unless it is nested too deeply. One with few `brackets` cannot be, and is not walked."""
-    if brackets <= MOST_LEVELS:
+def _check_depth(value: object, file_name: str, *, most_brackets: int) -> object:
+    """Return the value, unless it is nested too deeply. A value with few brackets cannot be, and is not walked."""
+    if most_brackets <= MOST_LEVELS:
         return value
     level = [value]
     for _ in range(MOST_LEVELS):
         inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
         level = [item for items in inner for item in items]
     if any(isinstance(item, dict | list) for item in level):
-        raise too_deep(name)
+        raise too_deep(file_name)
     return value

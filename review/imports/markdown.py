@@ -17,15 +17,16 @@ from review.imports.found import MOST_LEVELS, too_deep
 from review.imports.sources import Document
 
 FRONT_MATTER_LINES = 300
-WRAPPED_AT = 60
-LONGEST_LEAD = 200
+SHORTEST_WRAPPED_LINE = 60
+LONGEST_LEAD_IN = 200
 
+# "- text", "• text" or "1) text". The groups are the indentation and the text.
 _BULLET = re.compile(r"(\s*+)(?:[-*+\u2013\u2014]\s+|[•◦▪▫‣·●○■□➤►→\u2043\uf0b7]\s*|\(?\d{1,6}[.)]\s+)(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
-_BOLD = re.compile(r"\s*(?:\*\*|__)([^*_]{1,80})(?:\*\*|__):?\s*")
-_RULE = re.compile(r"\s*([-=*_])(?: ?\1){2,}+\s*")
+_BOLD_LINE = re.compile(r"\s*(?:\*\*|__)([^*_]{1,80})(?:\*\*|__):?\s*")
+_HORIZONTAL_RULE = re.compile(r"\s*([-=*_])(?: ?\1){2,}+\s*")
 _FENCE = re.compile(r"\s*(```|~~~)[`~]*+\s*([^`]*)")
-_QUOTES = re.compile(rf"\s*(?:> ?){{{MOST_LEVELS + 1}}}")
+_TOO_MANY_QUOTES = re.compile(rf"\s*(?:> ?){{{MOST_LEVELS + 1}}}")
 
 
 class BlockType(Enum):
@@ -59,7 +60,7 @@ class Block:
         return "\n".join(line[indent:] for line in self.more).strip("\n")
 
 
-_END = Block(BlockType.HEADING, 0, [])
+_END_OF_FILE = Block(BlockType.HEADING, 0, [])
 
 NumberedLines = Iterator[tuple[int, str]]
 
@@ -84,10 +85,10 @@ def blocks(
 
     With `by_line`, each line is a block unless it continues a wrapped one. With `flat`, so is each nested item.
     """
-    held: Block | None = None
+    current: Block | None = None
     follows_gap = False
     indents = [0]
-    for block in _pieces(iter(lines), name):
+    for block in _line_blocks(iter(lines), name):
         if block is None:
             follows_gap = True
             continue
@@ -95,13 +96,13 @@ def blocks(
             indents = [*(indent for indent in indents if indent < block.level), block.level]
             if len(indents) > MOST_LEVELS:
                 raise too_deep(name)
-        if not (held and _try_to_join(held, block, follows_gap=follows_gap, by_line=by_line, flat=flat)):
-            if held:
-                yield held
-            held = block if block.lines else None  # A rule only parts two blocks.
+        if not (current and _try_to_join(current, block, follows_gap=follows_gap, by_line=by_line, flat=flat)):
+            if current:
+                yield current
+            current = block if block.lines else None  # A horizontal rule only separates two blocks.
         follows_gap = False
-    if held:
-        yield held
+    if current:
+        yield current
 
 
 def under_headings(all_blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
@@ -113,7 +114,7 @@ def under_headings(all_blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
     above: list[Block] = []
     lead = None
     content = (block for block in all_blocks if block.type is not BlockType.COMMENT)
-    for block, following in pairwise(chain(content, [_END])):
+    for block, following in pairwise(chain(content, [_END_OF_FILE])):
         if block.type is not BlockType.ITEM:
             lead = None
         if block.type is BlockType.HEADING:
@@ -133,7 +134,7 @@ def under_headings(all_blocks: Iterable[Block]) -> Iterator[tuple[Block, str]]:
 
 
 def _leads_in(block: Block) -> bool:
-    return block.text.rstrip("*_ ").endswith(":") and not block.more and len(block.text) <= LONGEST_LEAD
+    return block.text.rstrip("*_ ").endswith(":") and not block.more and len(block.text) <= LONGEST_LEAD_IN
 
 
 def without_comments(text: str) -> str:
@@ -141,50 +142,52 @@ def without_comments(text: str) -> str:
     return first + "".join(part.partition("-->")[2] if "-->" in part else f"<!--{part}" for part in others)
 
 
-def _try_to_join(held: Block, new: Block, *, follows_gap: bool, by_line: bool, flat: bool) -> bool:
-    """Add the new piece to the held block if it belongs there, and return whether it did."""
-    if held.type not in (BlockType.ITEM, BlockType.TEXT):
+def _try_to_join(current: Block, new: Block, *, follows_gap: bool, by_line: bool, flat: bool) -> bool:
+    """Add the new piece to the current block if it belongs there, and return whether it did."""
+    if current.type not in (BlockType.ITEM, BlockType.TEXT):
         return False
     if new.type is BlockType.HEADING and not new.lines:  # An underline.
-        if held.type is BlockType.TEXT and len(held.lines) == 1 and not (follows_gap or held.more):
-            held.type, held.level = BlockType.HEADING, new.level
+        if current.type is BlockType.TEXT and len(current.lines) == 1 and not (follows_gap or current.more):
+            current.type, current.level = BlockType.HEADING, new.level
             return True
         return False
-    least_indent = held.level + (2 if new.type is BlockType.ITEM else 1)
-    is_inside = held.type is BlockType.ITEM and new.level >= least_indent
+    least_indent = current.level + (2 if new.type is BlockType.ITEM else 1)
+    is_inside = current.type is BlockType.ITEM and new.level >= least_indent
     if new.type is BlockType.CODE:
-        held.more += new.lines
+        current.more += new.lines
     elif is_inside and new.type is BlockType.ITEM and not flat:
-        held.more.append(f"{' ' * new.level}- {new.lines[0]}")
+        current.more.append(f"{' ' * new.level}- {new.lines[0]}")
     elif new.type is not BlockType.TEXT:
         return False
-    elif is_inside and (follows_gap or held.more or new.lines[0].lstrip().startswith(">")):
-        if follows_gap and held.more:
-            held.more.append("")
-        held.more += new.lines
-    elif is_inside or not (follows_gap or held.more or (by_line and not _is_wrapped(held.lines[-1], new.lines[0]))):
-        held.lines += new.lines
+    elif is_inside and (follows_gap or current.more or new.lines[0].lstrip().startswith(">")):
+        if follows_gap and current.more:
+            current.more.append("")
+        current.more += new.lines
+    elif is_inside or not (
+        follows_gap or current.more or (by_line and not _is_wrapped(current.lines[-1], new.lines[0]))
+    ):
+        current.lines += new.lines
     else:
         return False
     return True
 
 
 def _is_wrapped(line: str, following: str) -> bool:
-    return len(line) >= WRAPPED_AT and line.rstrip()[-1:] not in ".!?" and following.lstrip()[:1].islower()
+    return len(line) >= SHORTEST_WRAPPED_LINE and line.rstrip()[-1:] not in ".!?" and following.lstrip()[:1].islower()
 
 
-def _pieces(lines: NumberedLines, name: str) -> Iterator[Block | None]:
+def _line_blocks(lines: NumberedLines, name: str) -> Iterator[Block | None]:
     """Yield a block for each line, but one for all the lines of code or a comment, and None for a blank line."""
     for number, raw in lines:
         line = raw.replace("\u00a0", " ").expandtabs(4).rstrip()
         stripped = line.lstrip()
         if not stripped:
             yield None
-        elif _QUOTES.match(line):
+        elif _TOO_MANY_QUOTES.match(line):
             raise too_deep(name)
         elif fence := _FENCE.fullmatch(line):
             yield Block(BlockType.CODE, number, [line, *_up_to(lines, fence[1], at_start=True)])
-        elif stripped.startswith("-----BEGIN "):  # A key is one thing, so that none of its lines is kept.
+        elif stripped.startswith("-----BEGIN "):  # A PEM key is one block, so that all of it is left out.
             yield Block(BlockType.CODE, number, _through(line, lines, "-----END "))
         elif stripped.startswith("<!--"):
             yield from _comment(number, _through(stripped, lines, "-->"))
@@ -193,12 +196,12 @@ def _pieces(lines: NumberedLines, name: str) -> Iterator[Block | None]:
 
 
 def _parse_line(number: int, line: str) -> Block:
-    if _RULE.fullmatch(line):
+    if _HORIZONTAL_RULE.fullmatch(line):
         return Block(BlockType.HEADING, number, [], 1 if "=" in line else 2)
     if heading := _HEADING.fullmatch(line):
         title = heading[2].rstrip("#").strip() if " #" in line[-8:] else heading[2]
         return Block(BlockType.HEADING, number, [title], len(heading[1]))
-    if bold := _BOLD.fullmatch(line):
+    if bold := _BOLD_LINE.fullmatch(line):
         return Block(BlockType.HEADING, number, [bold[1].rstrip(": ")], 3)
     if item := _BULLET.fullmatch(line):
         return Block(BlockType.ITEM, number, [item[2]], len(item[1]))
@@ -206,7 +209,7 @@ def _parse_line(number: int, line: str) -> Block:
 
 
 def _comment(number: int, lines: list[str]) -> Iterator[Block | None]:
-    if "-->" not in lines[-1]:  # What never ends is no comment.
+    if "-->" not in lines[-1]:  # A comment that is never closed is read as text.
         yield from (_parse_line(number + at, line) if line.strip() else None for at, line in enumerate(lines))
         return
     lines[-1], _, after = lines[-1].partition("-->")
@@ -239,7 +242,7 @@ def _parse_yaml(lines: list[str], document: Document) -> dict[str, Any] | None:
                 depth -= 1
             if depth > MOST_LEVELS:
                 raise too_deep(str(document.path))
-            if isinstance(event, yaml.AliasEvent):  # A few lines of these can stand for gigabytes.
+            if isinstance(event, yaml.AliasEvent):  # A few lines of aliases can stand for gigabytes.
                 raise yaml.YAMLError
         matter = yaml.load(text, yaml.BaseLoader) or {}
     except yaml.YAMLError:  # Models write values with a colon in them, and no quotes.

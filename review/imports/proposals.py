@@ -21,7 +21,7 @@ from review.imports.edited_markdown import MarkedLine
 from review.imports.found import PERSONAL, Found, Remark, UnreadableError
 from review.imports.markdown_edits import Comparison
 from review.imports.recognition import Contents
-from review.imports.report import Report
+from review.imports.report import KEPT_SAMPLES, Report
 from review.imports.sources import Document
 from review.imports.staging import Options, Staging
 from review.kinds.rules import MOST_FROM_ONE
@@ -50,7 +50,7 @@ class Proposals:
             staging.finish(list(targets.values()))
             for project_id, collection, kinds in staging.collections():
                 self.report.new.update(kinds)
-                for entry in islice(staging.entries(project_id, collection), 20):
+                for entry in islice(staging.entries(project_id, collection), KEPT_SAMPLES):
                     if not entry.is_link:
                         self.report.add_sample(entry.data["kind"], entry.data["summary"])
                 if not dry_run:
@@ -66,7 +66,7 @@ class Proposals:
     def _read(self, staging: Staging, contents: Contents) -> None:
         advance = self.report.on_progress("Reading", None)
         readings = [(document, reader.name, reader.read) for document, reader in contents.readable]
-        readings += [(document, edited_markdown.NAME, self._read_edits) for document in contents.copies]
+        readings += [(document, edited_markdown.NAME, self._read_edits) for document in contents.markdown_exports]
         for document, name, read in readings:
             if name not in self.report.formats:
                 self.report.formats.append(name)
@@ -120,7 +120,7 @@ class Proposals:
         staged = staging.entries(project.pk, collection)
         advance = self.report.on_progress("Queueing", sum(kinds.values()))
         new_entry = partial(ImportEntry, batch=item.uuid, project_id=project.pk)
-        # Counted up from a random one, so that a chunk touches a few pages of each index on them, not one for each row.
+        # Consecutive UUIDs from a random start make a chunk touch a few pages of each index, not one for each row.
         uuids = (UUID(int=number) for number in count(uuid4().int >> 32 << 32))
         try:
             while chunk := list(islice(staged, ENTRIES_AT_ONCE)):
@@ -133,7 +133,7 @@ class Proposals:
             raise
 
     def _propose_rule(self, project: Project, text: str, *, dry_run: bool) -> None:
-        """Queue the rule as an item of its own. One that is too long, or one too many, comes in only as a learning."""
+        """Queue the rule as an item of its own. If it is too long, or one too many, it comes in only as a learning."""
         try:
             if dry_run:
                 if not rules.existing(project, rules.clean(text)):

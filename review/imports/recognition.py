@@ -36,10 +36,9 @@ _INDEX = re.compile(r"(?:readme|index|(?:m?adr-)?template[\w-]*)\.md", re.I)
 @dataclass
 class Contents:
     readable: list[tuple[Document, Reader]] = field(default_factory=list)
-    whole: list[Document] = field(default_factory=list)
-    """Whole memories: a FlowState 2.4 database, or the file from `export`."""
-    copies: list[Document] = field(default_factory=list)
-    """Files from `export-md`."""
+    whole_memories: list[Document] = field(default_factory=list)
+    """Each is a FlowState 2.4 database, or the file from `export`."""
+    markdown_exports: list[Document] = field(default_factory=list)
     unread: list[tuple[str, str]] = field(default_factory=list)
     """The name of each file that cannot be read, with the reason."""
     others: int = 0
@@ -54,8 +53,8 @@ def recognise(source: Source) -> Contents:
         if document.is_alone or document.path.suffix.lower() in (*NOTES, *DATA, *DATABASES, ".zip")
     ]
     contents.others = len(source.documents) - len(candidates)
-    packed = [file for file in candidates if not (file.on_disk or _TRANSCRIPT_NAME.fullmatch(file.path.name))]
-    sources.check_size(source, packed)
+    zipped = [file for file in candidates if not (file.on_disk or _TRANSCRIPT_NAME.fullmatch(file.path.name))]
+    sources.check_size(source, zipped)
     unrecognised = []
     for document in candidates:
         try:
@@ -64,8 +63,8 @@ def recognise(source: Source) -> Contents:
         except UnreadableError as error:
             contents.unread.append((str(document.path), str(error)))
     _classify_by_neighbours(unrecognised, contents)
-    sources.check_size(source, [*(document for document, _ in contents.readable), *contents.copies])
-    if not (contents.readable or contents.whole or contents.copies):
+    sources.check_size(source, [*(document for document, _ in contents.readable), *contents.markdown_exports])
+    if not (contents.readable or contents.whole_memories or contents.markdown_exports):
         reasons = (
             "; ".join(f"{name}: {reason}" for name, reason in contents.unread[:5]) or f"{source.name} has no notes"
         )
@@ -78,7 +77,7 @@ def recognise(source: Source) -> Contents:
 def _classify(document: Document, contents: Contents) -> bool:
     """Add the document to `contents`. Return False if nothing in it shows its format."""
     head = document.head()
-    if document.starts_with(sqlite_files.MARK):
+    if document.starts_with(sqlite_files.MAGIC):
         _classify_database(document, contents)
     elif "\0" in head or document.starts_with(b"%PDF", b"PK\3\4", b"\x1f\x8b", b"{\\rtf"):
         sources.check_size(document.source, [document])
@@ -86,9 +85,9 @@ def _classify(document: Document, contents: Contents) -> bool:
     elif not head.strip() and document.size < sources.HEAD:
         raise UnreadableError("it is empty")
     elif export_lines.recognises(document):
-        contents.whole.append(document)
+        contents.whole_memories.append(document)
     elif edited_markdown.recognises(document):
-        contents.copies.append(document)
+        contents.markdown_exports.append(document)
     elif reader := _text_reader(document):
         contents.readable.append((document, reader))
     else:
@@ -98,7 +97,7 @@ def _classify(document: Document, contents: Contents) -> bool:
 
 def _classify_database(document: Document, contents: Contents) -> None:
     if conversion.recognises(document):
-        contents.whole.append(document)
+        contents.whole_memories.append(document)
     elif reader := find_reader(document, FileType.SQLITE):
         contents.readable.append((document, reader))
     else:
@@ -126,8 +125,8 @@ def _text_reader(document: Document) -> Reader | None:
 def _classify_by_neighbours(documents: list[Document], contents: Contents) -> None:
     """Take a note that shows no format for what those around it are. A repository's own files are no memories."""
     readers = {reader for _, reader in contents.readable}
-    has_anything = bool(readers or contents.whole or contents.copies)
-    notes = sum(reader is basic_memory.READER for _, reader in contents.readable)
+    has_anything = bool(readers or contents.whole_memories or contents.markdown_exports)
+    basic_memory_notes = sum(reader is basic_memory.READER for _, reader in contents.readable)
     decision_folders = {
         document.path.parent for document, reader in contents.readable if reader is decision_records.READER
     }
@@ -138,7 +137,11 @@ def _classify_by_neighbours(documents: list[Document], contents: Contents) -> No
             contents.readable.append((document, reader))
         elif document.path.parent in decision_folders and decision_records.has_record_name(document):
             contents.readable.append((document, decision_records.READER))
-        elif is_note and notes and (notes >= len(documents) or not document.source.is_repository):
+        elif (
+            is_note
+            and basic_memory_notes
+            and (basic_memory_notes >= len(documents) or not document.source.is_repository)
+        ):
             contents.readable.append((document, basic_memory.READER))
         elif is_note and not (has_anything or document.source.is_repository):
             contents.readable.append((document, pasted.READER))

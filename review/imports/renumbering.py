@@ -8,7 +8,7 @@ from django.db import models
 from memory.export import archive
 from memory.models import Kind, LinkType
 from memory.models.snapshots import Snapshot
-from review.imports.plan import Plan, State
+from review.imports.row_map import RowMap, State
 
 IN_JSON = {
     "replaces": Kind.DECISION,
@@ -38,17 +38,23 @@ IN_FOLDS = {
     "conflict": "conflict",
     "disagreement": "conflict",
 }
+"""A review item's fold is the key by which repeats of it are merged. A fold with such a prefix ends in such an id."""
 
+# "todo #12" or "todo:12"
 _REFERENCE = re.compile(r"\b([a-z_]+)( #|:)([0-9]{1,9})\b")
 
 
 class DanglingError(Exception):
     """The row cannot do without another, which is not here."""
 
+    def __init__(self, type_name: str) -> None:
+        self.missing_type = type_name.replace("_", " ")
+        super().__init__(self.missing_type)
+
 
 class Renumbering:
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, row_map: RowMap) -> None:
+        self.row_map = row_map
 
     def row(self, name: str, fields: Snapshot, *, is_live: bool = True, kind: str = "") -> Snapshot:
         """Renumber all of a row's fields, or some. Only history may refer to what no longer exists."""
@@ -65,24 +71,25 @@ class Renumbering:
         elif name in ("change", "row_change"):
             renumbered["record_id"] = self.id(renumbered["record_type"], renumbered["record_id"]) or 0
         elif name == "session":
-            renumbered["heard_up_to"] = self.plan.newest_change_up_to(renumbered["heard_up_to"])
-        return renumbered if self.plan.keeps_ids else renumbered | self._in_texts(name, renumbered)
+            renumbered["heard_up_to"] = self.row_map.newest_change_up_to(renumbered["heard_up_to"])
+        return renumbered if self.row_map.keeps_ids else renumbered | self._in_texts(name, renumbered)
 
     def id(self, type_name: object, value: object) -> int | None:
         """Return the id that apps know a row by here: a record's number, or any other row's key."""
         if type_name in Kind.values:
-            return self.plan.number(type_name, value)
-        place = self.plan.place(str(type_name), value) if isinstance(value, int) else None
+            return self.row_map.number(type_name, value)
+        place = self.row_map.place(str(type_name), value) if isinstance(value, int) else None
         return place.key if place else None
 
     def _key(self, name: str, value: object, field: Any, *, is_live: bool) -> int | None:
-        place = self.plan.place(name, value) if isinstance(value, int) else None
+        """Return a row's key here. If it has none, return None where `field` allows that, and otherwise raise."""
+        place = self.row_map.place(name, value) if isinstance(value, int) else None
         if place and not (is_live and field.db_constraint and place.state == State.GHOST):
             return place.key
         is_own_kind = field and field.related_model is field.model
         if field and field.null and (field.remote_field.on_delete is not models.CASCADE or is_own_kind):
             return None
-        raise DanglingError(name.replace("_", " "))
+        raise DanglingError(name)
 
     def _in_texts(self, name: str, fields: Snapshot) -> Snapshot:
         """Renumber the ids in texts that FlowState itself wrote. A user's text stays as it is."""
@@ -124,7 +131,7 @@ class Renumbering:
         return {key: value for key, value in renumbered.items() if value or key not in IN_JSON or key == "as_of"}
 
     def _fold(self, fold: str) -> str:
-        """Renumber the key that a fold ends in, or a later item about another row here would fold into it."""
+        """Renumber the key that a fold ends in, or a later item about another row here would be merged into it."""
         start, _, key = fold.rpartition(":")
         name = IN_FOLDS.get(start.partition(":")[0])
         if name and re.fullmatch("[0-9]{1,9}", key):
@@ -132,4 +139,5 @@ class Renumbering:
         return self._references(fold)
 
     def _references(self, text: str) -> str:
+        """Renumber each reference such as "todo #12" in the text."""
         return _REFERENCE.sub(lambda match: f"{match[1]}{match[2]}{self.id(match[1], int(match[3])) or match[3]}", text)

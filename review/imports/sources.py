@@ -57,7 +57,7 @@ class Document:
     def lines(self) -> Iterator[str]:
         with self.text() as file:
             for line in file:
-                # Files that were joined have a mark each.
+                # Files that were joined have a byte order mark each.
                 yield _COLOUR.sub("", line).removesuffix("\n").lstrip("\ufeff")
 
     def head(self) -> str:

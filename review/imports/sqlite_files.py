@@ -13,13 +13,13 @@ from memory.db import foreign_sqlite
 from review.imports.found import UnreadableError
 from review.imports.sources import Document, check_size
 
-MARK = b"SQLite format 3\0"
+MAGIC = b"SQLite format 3\0"
 TRIES = 5
 
 
 def tables(path: Path) -> dict[str, set[str]]:
     """Return each table's name with its columns."""
-    with _faults_named(), closing(foreign_sqlite.connect(path)) as database:
+    with _errors_as_unreadable(), closing(foreign_sqlite.connect(path)) as database:
         return foreign_sqlite.tables(database)
 
 
@@ -39,9 +39,9 @@ def path_of(document: Document) -> Path:
 @contextmanager
 def copy_of(document: Document) -> Iterator[sqlite3.Connection]:
     """Copy one consistent state of the database into a temporary one, which we are free to index."""
-    with _faults_named(), closing(sqlite3.connect("")) as copy:
+    with _errors_as_unreadable(), closing(sqlite3.connect("")) as copy:
         path = path_of(document)
-        for _ in range(TRIES):  # Its program may open it meanwhile, and an idle file is read without a lock.
+        for _ in range(TRIES):  # An idle file is read without a lock, so copy it again if it changed meanwhile.
             before = path.stat().st_mtime_ns
             with closing(foreign_sqlite.connect(path)) as original:
                 original.backup(copy)
@@ -58,7 +58,7 @@ def rows(cursor: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
 
 
 @contextmanager
-def _faults_named() -> Iterator[None]:
+def _errors_as_unreadable() -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:

@@ -34,10 +34,29 @@ class Options:
     day_first: bool | None = None
 
 
-class Staged(NamedTuple):
+class StagedEntry(NamedTuple):
     key: str
     data: dict[str, Any]
     is_link: bool
+
+
+class FoundRow(NamedTuple):
+    """A row of the table `found`: one record, or one part of a record that is too long."""
+
+    project: int
+    key: str
+    collection: str
+    version: float
+    left_out: str
+    words: str
+    """The hash of the record's text. It is also the `key` of a record that has no id at its source."""
+    kind: str
+    data: str
+    ties: str
+    """The record's links, as a JSON list of (source key, link type, target key)."""
+    rule: bool
+    file: str
+    line: int
 
 
 class Staging:
@@ -50,7 +69,9 @@ class Staging:
             """
             CREATE TABLE found (project, key, collection, version, left_out, words, kind, data, ties, rule, file, line,
                                 UNIQUE (project, key));
+            -- The links whose ends have both been found.
             CREATE TABLE links (project, collection, key, data, UNIQUE (project, key));
+            -- The records of earlier imports, to which links may lead. `waits_in` is an import that is undecided.
             CREATE TABLE known (project, key, kind, waits_in, ties, file, line, PRIMARY KEY (project, key));
             """
         )
@@ -59,6 +80,7 @@ class Staging:
         self.database.close()
 
     def add(self, found: Found, project: Project, file: str, format_name: str) -> None:
+        """Stage a record, in several parts if it is too long. Leave it out if it is empty or holds a secret."""
         text, details, heading = map(overflow.storable, (found.text, found.details, found.heading))
         if not (found.left_out_as or any(map(str.isalnum, text + details))):
             self.report.remark(file, Remark(found.line, "it has no words"))
@@ -68,14 +90,14 @@ class Staging:
         if secret and not found.left_out_as:
             self.report.remark(file, Remark(found.line, f"it seems to hold a secret ({secret})", is_secret=True))
             return
-        data, undated = self._fields(found, file)
+        data, unusable_dates = self._fields(found, file)
         if text.strip():
-            summary, parts = overflow.fit_to_record(text, paragraphs(details, undated))
+            summary, parts = overflow.fit_to_record(text, paragraphs(details, unusable_dates))
         else:
-            summary, parts = overflow.fit_to_record(details, undated)
+            summary, parts = overflow.fit_to_record(details, unusable_dates)
         key = snapshots.digest(format_name, found.name) if found.name else _text_key(data["kind"], text, details)
-        for place, part in enumerate(parts, 1):
-            if place == 1:
+        for part_number, part in enumerate(parts, 1):
+            if part_number == 1:
                 part_key = key
                 fields = data | {"summary": summary}
                 ties = [
@@ -83,22 +105,25 @@ class Staging:
                     for source, link_type, target in found.links
                 ]
             else:
-                part_key = snapshots.digest(key, place)
+                part_key = snapshots.digest(key, part_number)
                 fields = {"kind": Kind.LEARNING, "category": Category.OTHER, "at": data.get("at")}
-                fields["summary"] = overflow.continuation_summary(summary, place, len(parts))
+                fields["summary"] = overflow.continuation_summary(summary, part_number, len(parts))
                 ties = [(part_key, LinkType.PART_OF, key)]
             fields |= {"details": part, "origin": origin}
-            words = _text_key(fields["kind"], fields["summary"], part)
-            row = [
-                project.pk,
-                part_key,
-                found.collection,
-                self._version(found),
-                found.left_out_as,
-                words,
-                fields["kind"],
-            ]
-            row += [json.dumps(fields), json.dumps(ties) if ties else "", found.may_be_rule, file, found.line]
+            row = FoundRow(
+                project=project.pk,
+                key=part_key,
+                collection=found.collection,
+                version=self._version(found),
+                left_out=found.left_out_as,
+                words=_text_key(fields["kind"], fields["summary"], part),
+                kind=fields["kind"],
+                data=json.dumps(fields),
+                ties=json.dumps(ties) if ties else "",
+                rule=found.may_be_rule,
+                file=file,
+                line=found.line,
+            )
             if not self._insert(row) or found.left_out_as:
                 return
 
@@ -120,19 +145,21 @@ class Staging:
             collections[project, collection][kind] = number
         return [(*collection, kinds) for collection, kinds in collections.items()]
 
-    def entries(self, project: int, collection: str) -> Iterator[Staged]:
+    def entries(self, project: int, collection: str) -> Iterator[StagedEntry]:
         """Yield a collection's records, then its links."""
         for table in ("found", "links"):
             query = f"SELECT key, data FROM {table} NOT INDEXED WHERE project = ? AND collection = ? ORDER BY rowid"
             for key, data in self.database.execute(query, [project, collection]):
-                yield Staged(key, {name: value for name, value in json.loads(data).items() if value}, table == "links")
+                yield StagedEntry(
+                    key, {name: value for name, value in json.loads(data).items() if value}, table == "links"
+                )
 
     def possible_rules(self) -> Iterator[tuple[int, str]]:
         for project, data in self.database.execute("SELECT project, data FROM found WHERE rule ORDER BY rowid"):
             yield project, json.loads(data)["summary"]
 
-    def _insert(self, row: list[Any]) -> bool:
-        """Insert the row. Of two with one key the later version stays: return False if that is the other."""
+    def _insert(self, row: FoundRow) -> bool:
+        """Insert the row. Of two rows with one key the later version stays. Return whether that is this one."""
         run = self.database.execute
         if run("INSERT OR IGNORE INTO found VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", row).rowcount:
             return True
@@ -141,9 +168,9 @@ class Staging:
             (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) WHERE project = ?1 AND key = ?2 AND version < ?4"""
         if not run(later, row).rowcount:
             return False
-        for place in count(2):  # The further parts of the earlier one.
-            part_key = snapshots.digest(row[1], place)
-            if not run("DELETE FROM found WHERE (project, key) = (?, ?)", [row[0], part_key]).rowcount:
+        for place in count(2):  # Delete the further parts of the version that was replaced.
+            part_key = snapshots.digest(row.key, place)
+            if not run("DELETE FROM found WHERE (project, key) = (?, ?)", [row.project, part_key]).rowcount:
                 break
         return True
 
@@ -189,26 +216,28 @@ class Staging:
 
     def _drop_imported(self, project: Project) -> None:
         """Drop what an import that waits or was approved already has, even if it was left out or deleted since."""
-        standing = Item.objects.filter(project=project, kind=ItemKind.IMPORT).exclude(status=Item.Status.REJECTED)
+        not_rejected = Item.objects.filter(project=project, kind=ItemKind.IMPORT).exclude(status=Item.Status.REJECTED)
         survives = Q(record__in=Record.objects.filter(project=project).values("uuid"))
         earlier = ImportEntry.objects.filter(
-            Q(batch__in=standing.values("uuid")) | survives | Q(data__summary=ERASED), project=project, is_link=False
+            Q(batch__in=not_rejected.values("uuid")) | survives | Q(data__summary=ERASED),
+            project=project,
+            is_link=False,
         )
-        waiting = set(standing.filter(status=Item.Status.PENDING).values_list("uuid", flat=True))
+        waiting = set(not_rejected.filter(status=Item.Status.PENDING).values_list("uuid", flat=True))
         run = self.database.execute
         same = "FROM found WHERE project = ? AND key = ?"
         for key, data, batch in earlier.values_list("key", "data", "batch").iterator():
             found = run(f"SELECT data, ties, file, line {same}", [project.pk, key]).fetchone()
-            now, ties, file, line = found or ("", "", "", 0)
+            new_data, ties, file, line = found or ("", "", "", 0)
             known = [project.pk, key, data["kind"], str(batch) if batch in waiting else "", ties, file, line]
             run("INSERT OR IGNORE INTO known VALUES (?, ?, ?, ?, ?, ?, ?)", known)
-            if now:
+            if new_data:
                 run(f"DELETE {same}", [project.pk, key])
                 if data["summary"] == ERASED:
                     self.report.left_out["erased"] += 1
                     continue
                 self.report.duplicates += 1
-                if _comparable(json.loads(now)) != _comparable(data):
+                if _comparable(json.loads(new_data)) != _comparable(data):
                     self.report.changed += 1
                     self.report.remark(file, Remark(line, "it has changed since its import, and is not updated"))
 
@@ -225,9 +254,10 @@ class Staging:
         self.report.duplicates += max(0, self.database.executemany(f"DELETE {unnamed} AND key = ?", same).rowcount)
 
     def _resolve_links(self, project: Project) -> None:
+        """Fill the table `links` with the links that have both ends, at least one of them new, and close no cycle."""
         end_of = """SELECT kind, collection, NULL FROM found WHERE project = ?1 AND key = ?2
             UNION ALL SELECT kind, NULL, waits_in FROM known WHERE project = ?1 AND key = ?2"""
-        # One that is here already may be all that tells of its link to a new one.
+        # A record that is here already may be the only one that mentions its link to a new one.
         tied = """SELECT TRUE, ties, file, line FROM found NOT INDEXED WHERE project = ?1 AND ties != ''
             UNION ALL SELECT FALSE, ties, file, line FROM known NOT INDEXED WHERE project = ?1 AND ties != ''"""
         self.database.executescript(
@@ -259,6 +289,7 @@ class Staging:
                     "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", [project.pk, collection, key, json.dumps(data)]
                 )
                 if link_type in (*WAITING, LinkType.SUPERSEDES):
+                    # Links that make a todo wait are one family, and replacements another. Neither may have a cycle.
                     edge = [link_type in WAITING, source, target, key, file, line]
                     self.database.execute("INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, ?, ?)", edge)
         for key, file, line in self._closing_cycles():
@@ -271,7 +302,7 @@ class Staging:
         run("CREATE TABLE walked (family, node, PRIMARY KEY (family, node))")
         following = "SELECT target, key, file, line FROM edges WHERE family = ? AND source = ?"
         for family, start in run("SELECT family, source FROM edges"):
-            path: dict[str, list[Any]] = {}
+            path: dict[str, list[Any]] = {}  # Each node on the path, with the edges from it that are still to try.
             node: str | None = start
             while node or path:
                 if node and run("INSERT OR IGNORE INTO walked VALUES (?, ?)", [family, node]).rowcount:

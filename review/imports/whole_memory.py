@@ -32,49 +32,55 @@ from memory.work import links
 from review.imports import batches, export_lines, sqlite_files
 from review.imports.flowstate2 import conversion, pending_requests
 from review.imports.found import Remark, UnreadableError
-from review.imports.plan import KEYED, Plan, State
 from review.imports.renumbering import DanglingError, Renumbering
 from review.imports.report import Report
+from review.imports.row_map import TYPES_WITH_IDS, RowMap, State
 from review.imports.sources import Document
 
 REPORTED_IF_DIFFERENT = ("record", "rule", "review_item")
 """The owner is told of each of these that is here in another version."""
 NOT_COUNTED = ("author", "revision", "change", "row_change", "import_entry", "captured_commit", "alert", "claim")
+"""The report's counts leave out FlowState's own bookkeeping."""
+HISTORY_TYPES = ("author", "change", "row_change")
+"""New rows of these types alone are no reason to import. `RowMap.lacks_history` decides about them."""
 
 
 def import_memory(
     document: Document, report: Report, *, actor: Actor, dry_run: bool, confirm: Callable[[], object] | None
 ) -> None:
-    """`confirm` is called before anything is added to a memory that is not empty, once the report says what."""
-    is_older = document.starts_with(sqlite_files.MARK)
-    reader = conversion if is_older else export_lines
+    """Import the memory. If ours is not empty, `confirm` is called first, once the report says what would be added."""
+    is_flowstate2 = document.starts_with(sqlite_files.MAGIC)
+    reader = conversion if is_flowstate2 else export_lines
     report.formats.append(reader.NAME)
-    with closing(Plan()) as plan, locks.global_lock("import-whole"):
-        _read(document, reader.read(document), plan, report)
-        plan.compare()
-        report.left_out += Counter({"deleted since an earlier import": plan.deleted_here()})
-        for line, lacking in plan.drop_orphans():
+    with closing(RowMap()) as row_map, locks.global_lock("import-whole"):
+        _read(document, reader.read(document), row_map, report)
+        row_map.compare()
+        if deleted := row_map.deleted_here():
+            report.left_out["deleted since an earlier import"] += deleted
+        for line, missing_type in row_map.drop_orphans():
             report.remark(
-                document.path, Remark(line.number, f"{_describe(line)} is left out: its {lacking} is not there")
+                document.path, Remark(line.number, f"{_describe(line)} is left out: its {missing_type} is not there")
             )
-        _count(plan, report)
-        for line in (line for name in REPORTED_IF_DIFFERENT for line in plan.in_other_versions(name)):
-            if line.fields.get("status") != "pending" or line.type != "review_item":
+        _count(row_map, report)
+        for line in (line for name in REPORTED_IF_DIFFERENT for line in row_map.in_other_versions(name)):
+            # An item that still waits at its source differs as soon as it is decided or asked again here.
+            is_pending_item = line.type == "review_item" and line.fields.get("status") == "pending"
+            if not is_pending_item:
                 report.remark(document.path, Remark(line.number, f"{_describe(line)} differs here, and stays as it is"))
-        has_news = any(plan.count(name, State.NEW) for name in KEYED if name not in ("author", "change", "row_change"))
-        if not dry_run and (has_news or plan.lacks_history()):
+        has_news = any(row_map.count(name, State.NEW) for name in TYPES_WITH_IDS if name not in HISTORY_TYPES)
+        if not dry_run and (has_news or row_map.lacks_history()):
             if Project.objects.exists() or Change.objects.exists():
                 _check_is_owner(actor)
                 if confirm:
                     confirm()
                 report.notes.append(f"A copy of the memory as it was is {backup_files.safety_copy('before-import')}.")
-            plan.reserve()
-            Writer(plan, document, report).write()
-        if plan.renumbered:
+            row_map.reserve()
+            Writer(row_map, document, report).write()
+        if renumbered := row_map.renumbered:
             report.notes.append(
-                f"Numbers that were taken here: {plan.renumbered:,}. Search finds those records by the former one too."
+                f"Numbers that were taken here: {renumbered:,}. Search finds those records by the former one too."
             )
-    if is_older and not dry_run:
+    if is_flowstate2 and not dry_run:
         pending_requests.ask_again()
 
 
@@ -87,7 +93,7 @@ def _check_is_owner(actor: Actor) -> None:
         )
 
 
-def _read(document: Document, lines: Iterator[Line | Remark], plan: Plan, report: Report) -> None:
+def _read(document: Document, lines: Iterator[Line | Remark], row_map: RowMap, report: Report) -> None:
     advance = report.on_progress("Reading", None)
     try:
         for line in lines:
@@ -95,8 +101,11 @@ def _read(document: Document, lines: Iterator[Line | Remark], plan: Plan, report
             if isinstance(line, Remark):
                 report.remark(document.path, line)
                 continue
-            fault = export_lines.fault(line) or _broken_invariant(line)
-            if not fault and not plan.add(line):
+            fault = export_lines.fault(line)
+            if not fault and line.type in ("project", "component"):
+                line.fields["key"] = names.key(line.fields.get("name", ""))
+            fault = fault or _broken_invariant(line)
+            if not fault and not row_map.add(line):
                 fault = "its id is used twice"
             if fault:
                 report.remark(document.path, Remark(line.number, f"{_describe(line)} is left out: {fault}"))
@@ -108,7 +117,7 @@ def _broken_invariant(line: Line) -> str:
     """Return which rule the line breaks that FlowState counts on and no column enforces, or ""."""
     fields = line.fields
     if line.type in ("project", "component"):
-        fields["key"] = names.key(fields.get("name", ""))
+        # Only the real Everywhere project may have that name, and it may have no other.
         has_everywheres_name = fields["key"] == names.key(EVERYWHERE_NAME)
         is_impostor = line.type == "project" and has_everywheres_name != (fields["uuid"] == str(EVERYWHERE))
         return "its name cannot be used" if is_impostor or not fields["key"] else ""
@@ -123,46 +132,48 @@ def _broken_invariant(line: Line) -> str:
 
 
 def _describe(line: Line) -> str:
+    """Name the line's row for a remark. Its fields may be unchecked, so only a short word and a number are quoted."""
     name = line.fields.get("kind") if line.type == "record" else line.type
     number = line.fields.get("number" if line.type == "record" else "id")
     is_plain = isinstance(number, int) and isinstance(name, str) and name.isidentifier() and len(name) < 20
     return f"{str(name).replace('_', ' ')} #{number}" if is_plain else f"a {line.type.replace('_', ' ')}"
 
 
-def _count(plan: Plan, report: Report) -> None:
-    report.new.update(plan.new_records())
-    for name in (name for name in KEYED if name not in NOT_COUNTED):
-        if name != "record":
-            report.new += Counter({name: plan.count(name, State.NEW)})
-        if name != "review_item":
-            report.changed += plan.count(name, State.OTHER)
-        report.duplicates += plan.count(name, State.SAME, State.OTHER)
+def _count(row_map: RowMap, report: Report) -> None:
+    report.new.update(row_map.new_records())
+    for name in (name for name in TYPES_WITH_IDS if name not in NOT_COUNTED):
+        new = row_map.count(name, State.NEW)
+        if new and name != "record":  # Records are counted by kind, above.
+            report.new[name] += new
+        if name != "review_item":  # An item also differs once it has merely been decided here.
+            report.changed += row_map.count(name, State.DIFFERENT)
+        report.duplicates += row_map.count(name, State.SAME, State.DIFFERENT)
 
 
 class Writer:
-    def __init__(self, plan: Plan, document: Document, report: Report) -> None:
-        self.plan, self.document, self.report = plan, document, report
-        self.renumbering = Renumbering(plan)
-        self.advance = report.on_progress("Saving", sum(plan.count(name, State.NEW) for name in KEYED))
+    def __init__(self, row_map: RowMap, document: Document, report: Report) -> None:
+        self.row_map, self.document, self.report = row_map, document, report
+        self.renumbering = Renumbering(row_map)
+        self.advance = report.on_progress("Saving", sum(row_map.count(name, State.NEW) for name in TYPES_WITH_IDS))
 
     def write(self) -> None:
         self._write_files()
-        for name in KEYED:
+        for name in TYPES_WITH_IDS:
             if name == "change":
                 self._write_history()
             elif name != "row_change":
                 # A rule has to see those before it, to know whether there is room.
-                for chunk in in_chunks(self.plan.new_lines(name), 1 if name == "rule" else batches.CHUNK):
+                for chunk in in_chunks(self.row_map.new_lines(name), 1 if name == "rule" else batches.CHUNK):
                     self._save([(line, [row]) for line in chunk if (row := self._build_row(line))])
-        for fields, _ in self.plan.keyless("pause"):
+        for fields, _ in self.row_map.keyless("pause"):
             Pause.objects.get_or_create(name=fields["name"], defaults=snapshots.values(Pause, fields))
-        for fields, _ in self.plan.keyless("leftover"):
+        for fields, _ in self.row_map.keyless("leftover"):
             entry = self.renumbering.id("row_change", fields["entry_id"])
             if entry and RowChange.objects.filter(pk=entry).exists():
                 Leftover.objects.get_or_create(entry_id=entry)
 
     def _write_files(self) -> None:
-        for sha256, parts in groupby(self.plan.keyless(archive.FILE), lambda part: part[0]["sha256"]):
+        for sha256, parts in groupby(self.row_map.keyless(archive.FILE), lambda part: part[0]["sha256"]):
             try:
                 is_whole = (
                     attached_files.find(sha256)
@@ -179,10 +190,10 @@ class Writer:
         """Write each change in one transaction with its entries."""
         waiting: list[tuple[Line, list[Any]]] = []
         size = 0
-        for line in self.plan.new_lines("change"):
-            entries = [row for entry in self.plan.entries_of(line.fields["id"]) if (row := self._build_entry(entry))]
+        for line in self.row_map.new_lines("change"):
+            entries = [row for entry in self.row_map.entries_of(line.fields["id"]) if (row := self._build_entry(entry))]
             if not entries:
-                self.plan.give_up("change", line.fields["id"])
+                self.row_map.give_up("change", line.fields["id"])
             elif change := self._build_row(line):
                 waiting.append((line, [change, *entries]))
                 size += 1 + len(entries)
@@ -195,8 +206,8 @@ class Writer:
         """Build a history entry. Return None for a row that is here in another version, with its own history."""
         self.advance()
         name = archive.type_of(line.fields["model"]) or ""
-        place = self.plan.place(name, line.fields["key"])
-        if place is None or place.state == State.OTHER:
+        place = self.row_map.place(name, line.fields["key"])
+        if place is None or place.state == State.DIFFERENT:
             return None
         try:
             fields = self.renumbering.row("row_change", line.fields)
@@ -214,7 +225,8 @@ class Writer:
         try:
             row = model(**snapshots.values(model, self.renumbering.row(line.type, line.fields)))
         except DanglingError as error:
-            return self._give_up(line, f"its {error} is not there")
+            self._give_up(line, f"its {error.missing_type} is not there")
+            return None
         if isinstance(row, Rule) and row.obstacle():
             row.removed_at = timezone.now()
             self.report.remark(
@@ -226,9 +238,9 @@ class Writer:
     def _save(self, groups: list[tuple[Line, list[Any]]]) -> None:
         try:
             self._insert([row for _, rows in groups for row in rows])
-            if len(groups) > batches.CHUNK // 2:
+            if len(groups) > batches.CHUNK // 2:  # A small chunk does not hold the lock long enough to need a pause.
                 time.sleep(batches.PAUSE_SECONDS)
-        except IntegrityError:
+        except IntegrityError:  # Try again one by one, to find the clash.
             for line, rows in groups:
                 try:
                     self._insert(rows)
@@ -243,6 +255,7 @@ class Writer:
                 index.add_many([row for row in own if isinstance(row, Journaled)])
 
     def _give_up(self, line: Line, why: str) -> None:
-        self.plan.give_up(line.type, line.fields["id"])
+        self.row_map.give_up(line.type, line.fields["id"])
+        # Subtracting a Counter drops a count that reaches zero.
         self.report.new -= Counter([line.fields["kind"] if line.type == "record" else line.type])
         self.report.remark(self.document.path, Remark(line.number, f"{_describe(line)} is left out: {why}"))

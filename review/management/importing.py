@@ -78,7 +78,7 @@ class Command(base.Command):
                     raise
                 message = "No project was named with --project, and none is tied to that folder or to this one."
                 raise self.unknown_project(Refusal(refusal.code, message, "", **refusal.extras)) from refusal
-        self.print_report(report, is_direct=bool(contents.whole), dry_run=dry_run)
+        self.print_report(report, is_direct=bool(contents.whole_memories), dry_run=dry_run)
 
     def check_contents(self, contents: Contents) -> None:
         """Do nothing. A command that takes only some formats refuses the others here."""

@@ -48,7 +48,7 @@ class Form(forms.Form):
         """Look for secrets in what was typed. A text that is stored already must not block an edit of the others."""
         super().full_clean()
         cleaned = dict(getattr(self, "cleaned_data", {}))
-        named_elsewhere = secrets.holding_a_named_secret(cleaned)
+        named_elsewhere = secrets.field_with_labelled_secret(cleaned)
         for name, value in cleaned.items():
             field = self.fields.get(name)
             is_new = isinstance(field, Text) and field.is_stored and value != as_typed(self.stored(name))

@@ -13,11 +13,13 @@ from review.pages.forms import Filter, PeriodFilter, Text
 TODO_STATES = ("open", "done", "cancelled", "deleted")
 
 
-class Cursor(Filter):
+class IdCursor(Filter):
+    """Pages through a list by id: the next page holds the rows whose id is below `before`."""
+
     before = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID, widget=forms.HiddenInput)
 
 
-class TodoFilter(Cursor):
+class TodoFilter(IdCursor):
     state = forms.ChoiceField(required=False, choices=[(state, state) for state in TODO_STATES])
 
 
@@ -50,7 +52,7 @@ class AuthorFilter(PeriodFilter):
         return [author for author in self._authors if all(_value(author, name) == chosen[name] for name in chosen)]
 
 
-class WhoFilter(AuthorFilter, Cursor):
+class WhoFilter(AuthorFilter, IdCursor):
     project = forms.ChoiceField(required=False)
 
     field_order = ["app", "model", "machine", "project", "since", "until"]
@@ -66,12 +68,13 @@ class TimelineFilter(AuthorFilter):
     type = forms.ChoiceField(required=False)
     order = forms.ChoiceField(required=False, choices=[("", "Newest first"), ("oldest", "Oldest first")])
     after = forms.CharField(required=False, widget=forms.HiddenInput)
+    """The cursor: the place in the timeline after which this page starts."""
 
     field_order = ["q", "type", "app", "machine", "since", "until", "order"]
 
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
-        del self.fields["model"]
+        del self.fields["model"]  # Only "Who did what" offers this filter.
         self.set_choices("type", [(name, name.capitalize()) for name in (*timeline.TYPES, timeline.SESSIONS)])
 
     def clean_after(self) -> timeline.Place | None:
@@ -82,9 +85,14 @@ class TimelineFilter(AuthorFilter):
 
     @property
     def timeline_filter(self) -> timeline.Filter:
-        kind, text = self.value("type") or "", self.value("q") or ""
-        oldest_first = self.value("order") == "oldest"
-        return timeline.Filter(kind, self.authors, self.period["since"], self.period["before"], text, oldest_first)
+        return timeline.Filter(
+            type=self.value("type") or "",
+            authors=self.authors,
+            since=self.period["since"],
+            before=self.period["before"],
+            text=self.value("q") or "",
+            oldest_first=self.value("order") == "oldest",
+        )
 
 
 def _value(author: Author, name: str) -> str:

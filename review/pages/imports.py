@@ -145,12 +145,12 @@ def _run_import(form: ImportForm, actor: Actor, *, dry_run: bool) -> dict[str, o
     data = form.cleaned_data
     with form.source() as source:
         contents = recognition.recognise(source)
-        if not (contents.whole or data["project"]):
+        if not (contents.whole_memories or data["project"]):
             raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
         target = importer.Target(data["project"])
         options = Options(day_first=data["dates"])
         importer.import_source(source, contents, target, options, report, actor=actor, dry_run=dry_run)
-    is_direct = bool(contents.whole)
+    is_direct = bool(contents.whole_memories)
     return {
         "report": report,
         "headline": importer.headline(report, is_direct=is_direct, dry_run=dry_run),

@@ -120,7 +120,7 @@ def brief(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
     filters = SizeFilter(request.GET)
     size = filters.value("size") or "standard"
-    text = briefing.write(project, size, actor=actor)
+    text = briefing.render(project, size, actor=actor)
     context = {"project": project, "filters": filters, "sizes": SIZES, "size": size, "text": text}
     return render(request, "projects/brief.html", context)
 

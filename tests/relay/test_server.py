@@ -41,7 +41,7 @@ def test_bytes_pass_unchanged_both_ways_and_an_end_closes_both(device):
     assert client.makefile("rb").read(len(back)) == back
     data.close()
 
-    assert protocol.STREAM.fullmatch(opened["stream"])
+    assert protocol.STREAM_ID.fullmatch(opened["stream"])
     assert is_dropped(client)
 
 

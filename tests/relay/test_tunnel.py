@@ -49,7 +49,7 @@ def play(authority, settings, tmp_path, monkeypatch):
     state.folder().mkdir()
     state.file(state.TOKEN).write_text("t" * 43)
     monkeypatch.setattr(tunnel, "pause_before", lambda attempt: scene.attempts.append(attempt) or 0)
-    monkeypatch.setattr(protocol, "SHORTEST_HEARTBEAT", 0.05)
+    monkeypatch.setattr(protocol, "MIN_HEARTBEAT_SECONDS", 0.05)
 
     @asynccontextmanager
     async def stage():

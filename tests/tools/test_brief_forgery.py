@@ -97,7 +97,7 @@ def all_that_a_model_reads(text, folder):
                 "no project": reader.brief(f"nowhere at all {text}"),
                 "hook": hook.brief("codex", [str(folder)]),
                 "kick-off": prompts.research(project, Interview(core_problem=f"x{text}"), "zebra", actor=owner.OWNER),
-                **{name: (folder / name).read_text(encoding="utf-8") for name in context.MARKDOWN},
+                **{name: (folder / name).read_text(encoding="utf-8") for name in context.TEMPLATE_FOR_FILE},
                 "quick": reader.brief(1, size="quick"),
             }
     finally:

@@ -286,4 +286,4 @@ def test_a_form_reads_its_details_with_its_summary(details, refused):
     ],
 )
 def test_other_details_pass_under_a_summary_that_names_a_secret(summary, details):
-    assert secrets.holding_a_named_secret({"summary": summary, "details": details}) is None
+    assert secrets.field_with_labelled_secret({"summary": summary, "details": details}) is None

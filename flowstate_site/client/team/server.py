@@ -105,7 +105,7 @@ class Server:
 
 def checkout_header(folder: str) -> dict[str, str]:
     """Return the header that describes a folder's git checkout, which the server cannot see for itself."""
-    path = paths.local(folder)
+    path = paths.local_absolute(folder)
     if not path:
         return {}
     place = checkouts.ancestry(Path(path))[0]

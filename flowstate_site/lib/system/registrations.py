@@ -40,4 +40,4 @@ class Registration:
 
     def _name(self, *, dry_run: bool) -> str:
         """Return the job's name, which has the data folder's id in it so that each folder has a job of its own."""
-        return "-".join(filter(None, [self.stem, home.instance() if dry_run else home.ensure_instance()]))
+        return "-".join(filter(None, [self.stem, home.folder_id() if dry_run else home.ensure_folder_id()]))

@@ -7,14 +7,14 @@ from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp.wording import notices
 from memory.management import everyday
-from memory.management.everyday import READER
+from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Project
 from memory.recall.brief import SIZES, without_project, write_as_of
 from memory.text import limits, times
 from review import briefing
 
 
-class Command(everyday.Command):
+class Command(everyday.MemoryCommand):
     help = "Print a project's brief, as an AI gets it."
     group = Group.MEMORY
 
@@ -35,9 +35,11 @@ class Command(everyday.Command):
         clone = None if flags["name"] or flags["project"] else Path(self.working_folder())
         limits.check_text("focus", focus, limits.QUERY)
         if moment := times.as_of(flags["as_of"]):
-            text = write_as_of(project, size, moment, actor=READER, focus=focus, notices=notices.for_brief())
+            text = write_as_of(project, size, moment, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief())
         else:
-            text = briefing.write(project, size, actor=READER, focus=focus, notices=notices.for_brief(), clone=clone)
+            text = briefing.render(
+                project, size, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief(), clone=clone
+            )
         self.show(project, size, text, as_json=as_json)
 
     def show(self, project: Project | None, size: str, text: str, *, as_json: bool) -> None:

@@ -8,7 +8,7 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp.wording import answers, rows
 from memory.management import everyday
 from memory.management.base import number
-from memory.management.everyday import READER
+from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Category, Kind, Source
 from memory.models.records import PRIORITIES
 from memory.work import ties
@@ -21,7 +21,7 @@ def decision_number(text: str) -> int:
     return number(re.sub(r"(?i)^(?:decision[ :]?|d)(?=#?\d)", "", text))
 
 
-class Command(everyday.Command):
+class Command(everyday.MemoryCommand):
     help = (
         "Save a decision, change, problem, learning or todo. Typed at a real terminal, it counts as your own words. "
         "Otherwise it is an app's."
@@ -84,6 +84,6 @@ class Command(everyday.Command):
             self.print_lines("\n".join(lines))
 
     def missing_project(self) -> Refusal:
-        tie = ties.locate(self.working_folder(), actor=READER)
+        tie = ties.locate(self.working_folder(), actor=READ_ONLY_ACTOR)
         hint = f"This folder is {tie.project.name}'s." if tie else "`flowstate projects` lists them."
         return Refusal("project_required", "No project was named, so nothing was saved.", f"Add --project NAME. {hint}")

@@ -1,3 +1,5 @@
+"""Listing and making projects. To tie a project to a folder and to bind it are the same thing."""
+
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -14,14 +16,14 @@ from identity.actor import Actor
 from memory import journal
 from memory.git import paths
 from memory.management import everyday
-from memory.management.everyday import READER
+from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Folder, Kind, Project, Record
 from memory.text.limits import one_line
 from memory.work import folders, projects, ties
 from memory.work.ties import Tie
 
 
-class Command(everyday.Command):
+class Command(everyday.MemoryCommand):
     help = "List projects, make one, or tie one to a repository. Its brief is then found from there."
     group = Group.MEMORY
     is_first_in_group = True
@@ -48,7 +50,7 @@ class Command(everyday.Command):
         return bool(flags["handler"] != self.list_projects)
 
     def list_projects(self, *, as_json: bool, **flags: Any) -> None:
-        visible = Project.objects.visible_to(READER).last_changed_first().prefetch_related("folders")
+        visible = Project.objects.visible_to(READ_ONLY_ACTOR).last_changed_first().prefetch_related("folders")
         open_records = Record.objects.filter(kind__in=[Kind.TODO, Kind.PROBLEM]).open().values_list("project", "kind")
         counts = Counter({(project, kind): count for project, kind, count in open_records.annotate(Count("pk"))})
         items = []
@@ -67,7 +69,7 @@ class Command(everyday.Command):
 
     def create(self, *, name: str, folder: str | None, description: str, subfolder: bool, **flags: Any) -> None:
         path = self.absolute_folder(folder)
-        with journal.lock(None):
+        with journal.lock_project_names():
             actor = self.checked_writer("projects", name=name, description=description)
             project = projects.create(
                 name, description=description, folder=path, only_this_part=subfolder, actor=actor
@@ -81,30 +83,31 @@ class Command(everyday.Command):
 
     def bind(self, *, name: str, folder: str | None, subfolder: bool, **flags: Any) -> None:
         path = self.absolute_folder(folder) or self.working_folder()
-        with journal.lock(None):
+        with journal.lock_project_names():
             actor = self.checked_writer("projects", name=name)
             project = self.find_project(name, actor)
             saved = folders.bind(project, path, only_this_part=subfolder, actor=actor)
             clones = f", and so to every clone of {saved.row.remote}" if saved.row.remote else ""
-            message = f"{project.name} is {'now' if saved.receipt else 'already'} tied to {saved.row.path}{clones}."
+            has_changed = saved.receipt is not None
+            message = f"{project.name} is {'now' if has_changed else 'already'} tied to {saved.row.path}{clones}."
             message += _tie_repositories(saved.row, flags["with_repositories"], actor)
         self.report(project, message, as_json=flags["as_json"])
 
     def unbind(self, *, name: str, folder: str | None, as_json: bool, **flags: Any) -> None:
         path = self.absolute_folder(folder)
-        with journal.lock(None):
+        with journal.lock_project_names():
             actor = self.checked_writer("projects", name=name)
             project = self.find_project(name, actor)
             untied = ", ".join(row.path for row in folders.unbind(project, path, actor=actor))
         self.report(project, f"{project.name} is no longer tied to {untied}.", as_json=as_json)
 
     def absolute_folder(self, folder: str | None) -> str:
-        """Return "" if FOLDER was left out."""
+        """Return FOLDER as an absolute path, or "" if it was left out."""
         if folder is None:
             return ""
         if not folder:
             raise Refusal("bad_request", "FOLDER is empty.", "Name a folder, or leave it out.")
-        return folder if paths.local(folder) else str(Path(self.working_folder(), folder))
+        return folder if paths.local_absolute(folder) else str(Path(self.working_folder(), folder))
 
     def report(self, project: Project, message: str, *, as_json: bool) -> None:
         if as_json:

@@ -7,7 +7,7 @@ from flowstate_site.lib.help_groups import Group
 from flowstate_site.mcp.wording import answers, rows
 from flowstate_site.mcp.wording.answers import Row
 from memory.management import everyday
-from memory.management.everyday import READER
+from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Kind, Record
 from memory.recall import index, search
 from memory.recall.search import Found, Scope
@@ -15,7 +15,7 @@ from memory.text import limits, times
 from memory.text.limits import one_line
 
 
-class Command(everyday.Command):
+class Command(everyday.MemoryCommand):
     help = "Search the records. An id such as D12 or todo:4 shows that record whole, and no words list the newest."
     group = Group.MEMORY
 
@@ -32,8 +32,8 @@ class Command(everyday.Command):
     def handle(self, *args: Any, words: list[str], limit: int, as_json: bool, **flags: Any) -> None:
         query = " ".join(words).strip()
         limits.check_text("query", query, limits.QUERY)
-        project = self.find_optional_project(flags["project"], READER)
-        scope = Scope(READER, project, flags["kinds"] or (), as_of=times.as_of(flags["as_of"]))
+        project = self.find_optional_project(flags["project"], READ_ONLY_ACTOR)
+        scope = Scope(READ_ONLY_ACTOR, project, flags["kinds"] or (), as_of=times.as_of(flags["as_of"]))
         if by_id := search.by_id(scope, query):
             found = Found(by_id, len(by_id))
         elif query:

@@ -6,12 +6,12 @@ from flowstate_site.lib.help_groups import Group
 from flowstate_site.mcp.wording import rows
 from flowstate_site.mcp.wording.answers import Row
 from memory.management import everyday
-from memory.management.everyday import READER
+from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Kind
 from memory.text.limits import one_line
 
 
-class Command(everyday.Command):
+class Command(everyday.MemoryCommand):
     help = "List a project's open todos, most pressing first."
     group = Group.MEMORY
 
@@ -28,7 +28,7 @@ class Command(everyday.Command):
             todos = todos.open()
         shown = list(todos.for_display().most_pressing_first()[:limit])
         total = todos.count()
-        standing = rows.claims_and_links(shown, READER)
+        standing = rows.claims_and_links(shown, READ_ONLY_ACTOR)
         listed = [rows.record_unshortened(todo) | standing[todo.pk] for todo in shown]
         if as_json:
             self.print_json({"project": project.name, "items": listed, "count": len(listed), "total": total})

@@ -1,3 +1,5 @@
+"""The tool for attachments. Like the other specialist tools, it is listed only in the full profile."""
+
 from collections.abc import Sequence
 from itertools import islice
 from typing import Annotated
@@ -90,13 +92,16 @@ def remove(
     row = lookup.one(Attachment, project, attachment_id, call.actor)
     reply = common.delete(call, row, project)
     assert isinstance(reply.body, dict)
-    if delete_file:
+    if delete_file:  # If the delete waits for review, the row still exists and `drop_copy` does nothing.
         reply.body["file_deleted"] = attachments.drop_copy(row)
     return reply
 
 
 def _section(call: Call, section: attachments.Section) -> answers.Row:
-    whole, _ = specialist_rows.in_full(section.attachment, call.actor)
-    file = {key: whole[key] for key in ("id", "file_name", "file_path", "file_type", "project_id") if key in whole}
+    """Word a search hit. The keys are FlowState 2.4's, which has both `id` and `attachment_id`."""
+    all_fields, _ = specialist_rows.in_full(section.attachment, call.actor)
+    file = {
+        key: all_fields[key] for key in ("id", "file_name", "file_path", "file_type", "project_id") if key in all_fields
+    }
     lines = {"location_type": "lines", "start_location": section.first_line, "end_location": section.last_line}
     return {**file, "attachment_id": section.attachment.pk, **lines, "excerpt": section.excerpt}

@@ -42,7 +42,7 @@ def list_edits(
     if record_id and not record_type:
         raise Refusal("record_required", "record_id needs record_type.", "Say what it is the id of.")
     edits = history.edits(found, record_type, record_id, actor=call.actor)
-    shown = history_rows.edits(
+    shown = history_rows.row_changes(
         list(edits[offset : offset + min(limit, answers.MOST_ROWS)]), call.actor, in_full=bool(record_id)
     )
     approvals = answers.non_empty(approvals=[] if record_type or offset else _approvals(call, found[0]))

@@ -150,7 +150,7 @@ def import_text(
     report = Report()
     with sources.from_text(text) as source:
         contents = recognition.recognise(source)
-        if contents.whole:
+        if contents.whole_memories:
             raise Refusal("user_only", "That is a whole memory's export.", "The user can run `flowstate import FILE`.")
         if format == MARKDOWN:
             importer.treat_as_markdown_export(contents)
@@ -159,7 +159,7 @@ def import_text(
     new = report.new.total()
     found = new + report.secrets + report.duplicates + report.left_out.total()
     counts = {"found": found, "queued": new, "duplicates_skipped": report.duplicates, "too_many": 0}
-    if contents.copies:
+    if contents.markdown_exports:
         counts = {"new": new, "edits": report.edits}
         counts |= {key: report.markers[key] for key in ("unchanged", "read_only_lines", "not_found")}
     notes = [importer.headline(report, is_direct=False, dry_run=False), *report.skipped(), *report.notes]

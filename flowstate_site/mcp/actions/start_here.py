@@ -32,20 +32,22 @@ def read_brief(
     problems, recent changes, decisions and learnings, from every AI app they use."""
     moment = times.as_of(as_of)
     try:
-        found, by = projects.guess(project, folder, actor=call.actor)
+        found, found_by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
-        advice = flowstate2.import_advice() if call.actor.on_this_computer and not refusal.extras["candidates"] else []
+        has_no_projects = not refusal.extras["candidates"]
+        advice = flowstate2.import_advice() if has_no_projects and call.actor.on_this_computer else []
         return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
     if moment:
         text = brief.write_as_of(found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief())
         return Reply(text, project=found)
+    # Without an MCP session, only the handle that the app passes back as `window` tells one chat from another.
     lines = [_about_the_window(call.handle or secrets.token_hex(4))] if call.stateless else []
-    if by == "folder name" and call.actor.on_this_computer:
+    if found_by is projects.FoundBy.FOLDER_NAME and call.actor.on_this_computer:
         lines.append("Found by the folder's name alone. If it is right, give manage_projects update that `folder`.")
     clone = ties.working_copy(found, folder, actor=call.actor)
-    visit = call_log.visit(found, call.actor, str(clone or ""))
+    visit = call_log.record_visit(found, call.actor, str(clone or ""))
     where = partial(review_links.for_brief, call, found.pk)
-    text = briefing.write(
+    text = briefing.render(
         found,
         size,
         actor=call.actor,
@@ -60,6 +62,9 @@ def read_brief(
 
 
 def _about_the_window(handle: str) -> str:
-    """Tell the app to pass its handle back. This line is outside the fence, so it never repeats one the app made up."""
+    """Tell the app to pass its handle back.
+
+    This line is outside the block that marks stored text as untrusted, so it never repeats a handle the app made up.
+    """
     argument = f'window="{handle}"' if re.fullmatch("[0-9a-f]{8}", handle) else "the same `window`"
     return f"Pass {argument} with your FlowState calls in this chat."

@@ -11,17 +11,18 @@ from memory.models import Change, Event, Project, RowChange
 from memory.models.journal import CLAIM_EVENTS, ERASED, REVIEW_EVENTS
 from memory.text.limits import one_line, shorten
 
-VALUE_IN_LIST, VALUE_IN_FULL = 80, 600
+VALUE_IN_LIST = 80
+VALUE_IN_FULL = 600
 
 
 def record_key(row: RowChange | Change) -> Row:
     return {"record_type": row.record_type, "record_id": row.record_id}
 
 
-def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]:
+def row_changes(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]:
     reader = Reader.for_entries(entries)
     conflicts = [(entry.record_type, entry.record_id) for entry in entries if entry.record_type == "conflict"]
-    pairs = history.titles(conflicts, actor)
+    conflict_titles = history.titles(conflicts, actor)
 
     def value(field: str, stored: object) -> object:
         read = reader.value(field, stored)
@@ -30,6 +31,7 @@ def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]
     def differences(entry: RowChange) -> Row:
         if entry.is_erased:
             return {"erased": True}
+        # A creation shows no field but `source`, with which the history has every value that the tag has had.
         if entry.before is None and (source := (entry.after or {}).get("source")):
             return {"created": True, "source": {"old": "", "new": source}}
         if entry.before is None or entry.after is None:
@@ -42,7 +44,7 @@ def edits(entries: list[RowChange], actor: Actor, *, in_full: bool) -> list[Row]
 
     return [
         _edit(entry)
-        | answers.non_empty(between=pairs.get((entry.record_type, entry.record_id)))
+        | answers.non_empty(between=conflict_titles.get((entry.record_type, entry.record_id)))
         | {"changes": differences(entry)}
         for entry in entries
     ]
@@ -82,7 +84,7 @@ def _edit(entry: RowChange) -> Row:
     undo = _undone_by(change)
     return answers.non_empty(
         history_id=entry.pk,
-        edit_id=change.code,
+        edit_id=change.code,  # This is what the tools call a change's code.
         **record_key(entry),
         tool=change.tool,
         at=change.happened_at,
@@ -93,4 +95,5 @@ def _edit(entry: RowChange) -> Row:
 
 
 def _undone_by(change: Change) -> Change | None:
+    # `undone_by` is a reverse one-to-one, which raises if there is no undo.
     return getattr(change, "undone_by", None)

@@ -33,7 +33,7 @@ class Command(base_command.Command):
         if lists:
             self.list_copies()
             return
-        if not database.exists():
+        if not database.engine().exists():
             raise Refusal(
                 "bad_request", f"There is no {location.database_name()} to back up.", "Check --home and --db."
             )

@@ -67,7 +67,7 @@ class Command(base_command.Command):
         source = location.database_name()
         if target == source:
             raise Refusal("bad_request", f"{source} is the database in use.", "Name the one to move to.")
-        if not database.exists():
+        if not database.engine().exists():
             raise Refusal(
                 "bad_request", f"There is no memory in {source}.", "Set the new database only after the move."
             )

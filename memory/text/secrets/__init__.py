@@ -10,7 +10,7 @@ The time must stay linear in the text: a pattern that may be tried at many place
 """
 
 from memory.text.secrets.detection import LEFT_OUT, check, check_together, find, findings, without
-from memory.text.secrets.fields import NAMED_ELSEWHERE, holding_a_named_secret
+from memory.text.secrets.fields import NAMED_ELSEWHERE, field_with_labelled_secret
 from memory.text.secrets.values import could_be_one
 
 __all__ = [
@@ -19,8 +19,8 @@ __all__ = [
     "check",
     "check_together",
     "could_be_one",
+    "field_with_labelled_secret",
     "find",
     "findings",
-    "holding_a_named_secret",
     "without",
 ]

@@ -44,7 +44,7 @@ def check(field: str, text: str) -> None:
 
 def check_together(texts: Mapping[str, object]) -> None:
     """Refuse what `check` cannot see in any one field: a label in one, with its value in another."""
-    if field := fields.holding_a_named_secret(texts):
+    if field := fields.field_with_labelled_secret(texts):
         raise _refusal(field, fields.NAMED_ELSEWHERE)
 
 

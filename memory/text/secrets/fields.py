@@ -16,7 +16,7 @@ _LONGEST_HEADING = 200
 _ALONE_ON_THE_FIRST_LINE = re.compile(r"\s*+(?:```\w*+\r?\n)?(\S++)[ \t\r]*+(?:\n|$)")
 
 
-def holding_a_named_secret(texts: Mapping[str, object]) -> str | None:
+def field_with_labelled_secret(texts: Mapping[str, object]) -> str | None:
     """Return the field that begins with a secret on a line of its own, if a heading says that it is one."""
     headings = [text for field in _HEADINGS if isinstance(text := texts.get(field), str)]
     for field in _BODIES:

@@ -76,8 +76,8 @@ class Command(base.Command):
         add("--max-devices", type=between(0, 10**6), default=Caps.devices, metavar="N", help=DEFAULT)
         add("--max-weekly", type=between(0, 10**6), default=Caps.weekly, metavar="N", help=f"new devices. {DEFAULT}")
         add("--max-streams", type=between(1, 10**6), default=1_000, metavar="N", help=f"clients at once. {DEFAULT}")
-        heartbeat = between(protocol.SHORTEST_HEARTBEAT, protocol.LONGEST_HEARTBEAT)
-        add("--heartbeat", type=heartbeat, default=protocol.HEARTBEAT, metavar="SECONDS", help=DEFAULT)
+        heartbeat = between(protocol.MIN_HEARTBEAT_SECONDS, protocol.MAX_HEARTBEAT_SECONDS)
+        add("--heartbeat", type=heartbeat, default=protocol.HEARTBEAT_SECONDS, metavar="SECONDS", help=DEFAULT)
         add("--idle", type=between(1, 86_400), default=300, metavar="SECONDS", help=f"ends a quiet stream. {DEFAULT}")
         invite = subcommands.add("invite", self.invite, "Make a code with which one device can enrol.")
         add = invite.add_argument

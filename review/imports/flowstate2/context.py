@@ -36,9 +36,20 @@ TABLES = {
 TYPES = {table: name for name, table in TABLES.items()}
 NAMESPACE = UUID("6f1c0d52-7a0b-4b52-9d0e-2f4f0a7c1e24")
 RECOVERED = "Recovered"
+ROOM_FOR_ID = len(" (123456789)")
 
-_WORDS = ("name", "title", "field_name", "insight", "user_prompt_summary", "description", "summary", "rule")
+_IDENTIFYING_TEXT_COLUMNS = (
+    "name",
+    "title",
+    "field_name",
+    "insight",
+    "user_prompt_summary",
+    "description",
+    "summary",
+    "rule",
+)
 _SIGNED_IN = (IdentifiedBy.APP_KEY, IdentifiedBy.OAUTH_CLIENT, IdentifiedBy.REMOTE_TOKEN)
+# What FlowState 2 has in place of an app where the owner acted, such as "review-page" or "popup (cursor)".
 _THE_USER = re.compile(r"user|command-line|review-page|tunnel page|phone|(?:phone|popup|card|user) \(.*\)")
 
 
@@ -53,17 +64,18 @@ class Context:
         self._last_ids: Counter[str] = Counter()
         self._number_records()
 
-    def build(self, type_name: str, table: str, old: Row, *, at: str = "created_at", **fields: Any) -> Any:
+    def build(self, row: Row, *, as_type: str, from_table: str, time_column: str = "created_at", **fields: Any) -> Any:
         """Build an unsaved row with the id, UUID and times that every journaled one has."""
-        created = old.time(at) or self.old.first_state(table, old.number("id")).time(at) or EPOCH
-        usual = {"id": old.number("id"), "created_at": created, "updated_at": old.time("updated_at") or created}
-        return archive.model_of(type_name)(**usual | {"uuid": self.uuid(table, old.number("id"))} | fields)
+        created = row.time(time_column) or self.old.first_state(from_table, row.number("id")).time(time_column) or EPOCH
+        usual = {"id": row.number("id"), "created_at": created, "updated_at": row.time("updated_at") or created}
+        return archive.model_of(as_type)(**usual | {"uuid": self.uuid(from_table, row.number("id"))} | fields)
 
     def uuid(self, table: str, key: int | None) -> UUID:
         """Return a UUID that is the same in every copy of the database, so that a second import knows the row."""
         first = self.old.first_state(table, key)
-        # Version 1 keeps no history, so words that may have been edited serve only where there is no time.
-        words = "" if first.text("created_at") else first.first_text("started_at", *_WORDS)
+        # A row is identified by its creation time, and by its text only if it has none: FlowState 1 keeps no history,
+        # so an edit of the text would change the UUID.
+        words = "" if first.text("created_at") else first.first_text("started_at", *_IDENTIFYING_TEXT_COLUMNS)
         return uuid5(NAMESPACE, f"{table}/{key}/{first.text('created_at')}/{words}")
 
     def record_key(self, kind: object, number: object) -> int | None:
@@ -98,22 +110,29 @@ class Context:
         return self.project(parent.number("project_id") or row.number("project_id"), row)
 
     def author(self, row: Row, *fallbacks: str, prefix: str = "") -> int:
-        """Return the id of the author in the four columns that say who, or else in the first fallback column."""
+        """Return the id of the author in the row's columns app, model, machine and identity_source.
+
+        Their names may have a `prefix`. If the app's column is empty, the `fallbacks` are tried in its place.
+        """
         app = label(row.first_text(f"{prefix}app", *fallbacks))
-        level = row.choice(f"{prefix}identity_source", set(IdentifiedBy) - {IdentifiedBy.OWNER})
+        # No stored value is taken to mean the owner, who is recognised below by the name in place of the app.
+        identified_by = row.choice(f"{prefix}identity_source", set(IdentifiedBy) - {IdentifiedBy.OWNER})
         machine, sign_in = row.text(f"{prefix}machine"), ""
-        if level in _SIGNED_IN:
+        if identified_by in _SIGNED_IN:
             if " (signed in as " in machine:
                 machine, _, sign_in = machine.removesuffix(")").partition(" (signed in as ")
             else:
                 sign_in = app
-        elif level != IdentifiedBy.SHARED_TOKEN and _THE_USER.fullmatch(app):
-            level = IdentifiedBy.OWNER
-        elif app.lower().startswith("flowstate") and not level:
-            level = IdentifiedBy.FLOWSTATE
+        elif identified_by != IdentifiedBy.SHARED_TOKEN and _THE_USER.fullmatch(app):
+            identified_by = IdentifiedBy.OWNER
+        elif app.lower().startswith("flowstate") and not identified_by:
+            identified_by = IdentifiedBy.FLOWSTATE
         model = row.text(f"{prefix}model")
-        level = level or IdentifiedBy.SELF_REPORTED
-        return self._author(app or "unknown", label(sign_in), label(model), label(machine), level)
+        identified_by = identified_by or IdentifiedBy.SELF_REPORTED
+        return self._author(app or "unknown", label(sign_in), label(model), label(machine), identified_by)
+
+    def unknown_author(self) -> int:
+        return self.author(Row())
 
     def owner(self, how: str = "user") -> int:
         return self._author(label(how), "", "", "", IdentifiedBy.OWNER)
@@ -138,19 +157,28 @@ class Context:
         return self.author(self.old.first("auto_sessions", session_id=key), "client")
 
     def unique_name(self, table: str, row: Row) -> str:
-        """Add the id to a name that differs from another only by case or punctuation, which here would be one."""
+        """Return the row's name, with its id added if the name is reserved or taken.
+
+        This FlowState treats names that differ only in case or punctuation as the same name.
+        """
         name = label(row.text("name"))
         if not names.key(name) or re.fullmatch(r"#\d+", name):
             name = f"Unnamed {name}".strip()
-        is_ours = table == "projects" and names.key(name) in (names.key(EVERYWHERE_NAME), names.key(RECOVERED))
+        is_reserved = table == "projects" and names.key(name) in (names.key(EVERYWHERE_NAME), names.key(RECOVERED))
         identity = (table, row["project_id"], names.key(name))
-        key = row.number("id")
-        holder = self._names.setdefault(identity, key) if row.is_live else self._names.get(identity, key)
-        return f"{limits.shorten(name, limits.NAME - 12)} ({key})" if is_ours or holder != key else name
+        old_id = row.number("id")
+        first_id_with_name = (
+            self._names.setdefault(identity, old_id) if row.is_live else self._names.get(identity, old_id)
+        )
+        return (
+            f"{limits.shorten(name, limits.NAME - ROOM_FOR_ID)} ({old_id})"
+            if is_reserved or first_id_with_name != old_id
+            else name
+        )
 
-    def _author(self, app: str, sign_in: str, model: str, machine: str, level: str) -> int:
+    def _author(self, app: str, sign_in: str, model: str, machine: str, identified_by: str) -> int:
         app = re.sub(r"\bphone \(\w+\)", "phone", app)  # 2.4.3 put the relay handle there, and any app reads this.
-        fields = {"app": app, "sign_in": sign_in, "model": model, "machine": machine, "identified_by": level}
+        fields = {"app": app, "sign_in": sign_in, "model": model, "machine": machine, "identified_by": identified_by}
         key = tuple(fields.values())
         if key not in self.authors:
             self.authors[key] = Author(id=len(self.authors) + 1, **fields)
@@ -166,16 +194,19 @@ class Context:
         return self.own_projects[name].pk
 
     def _number_records(self) -> None:
-        """Give the records of all five tables their keys, by date, since the order of keys is taken for that."""
+        """Give the records of all five tables their keys, by date: other code takes a higher key as newer."""
         database = self.old.database
         database.execute("CREATE TEMP TABLE dated (kind, number, at)")
         for kind in Kind:
             table = TABLES[kind]
-            gone = (row.number("record_id") for row in self.old.rows("record_history") if row["table_name"] == table)
-            states = (self.old.first_state(table, key) | {"id": key} for key in gone)
+            ids_in_history = (
+                row.number("record_id") for row in self.old.rows("record_history") if row["table_name"] == table
+            )
+            states = (self.old.first_state(table, key) | {"id": key} for key in ids_in_history)
             for rows in (self.old.rows(table), map(Row, states)):
                 dated = ((kind.value, str(row["id"]), str(row.time("created_at") or EPOCH)) for row in rows)
                 database.executemany("INSERT INTO dated VALUES (?, ?, ?)", dated)
         database.execute("CREATE TEMP TABLE records (kind, number, UNIQUE (kind, number))")
         database.execute("INSERT OR IGNORE INTO records SELECT kind, number FROM dated ORDER BY at, rowid")
+        # `unused_id("records")` goes on from here.
         self._last_ids["records"] = self.old.scalar("SELECT count(*) FROM temp.records")

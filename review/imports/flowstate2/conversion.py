@@ -27,36 +27,37 @@ NAME = "a FlowState 1.1 or 2.4 database"
 Translation = Callable[[Context, Row], Any]
 
 TRANSLATIONS: list[tuple[str, Translation]] = [
-    ("projects", other_tables.project),
-    ("components", other_tables.component),
-    ("conversations", records.conversation),
-    ("changes", records.change),
-    ("problems", records.problem),
-    ("learnings", records.learning),
-    ("todos", records.todo),
-    ("solution_attempts", other_tables.attempt),
-    ("solutions", other_tables.solution),
-    ("record_links", link_tables.link),
-    ("project_rules", other_tables.rule),
-    ("handoff_notes", other_tables.handoff),
-    ("project_variables", other_tables.variable),
-    ("project_methods", other_tables.method),
-    ("learned_skills", other_tables.skill),
+    ("projects", other_tables.convert_project),
+    ("components", other_tables.convert_component),
+    ("conversations", records.convert_conversation),
+    ("changes", records.convert_change),
+    ("problems", records.convert_problem),
+    ("learnings", records.convert_learning),
+    ("todos", records.convert_todo),
+    ("solution_attempts", other_tables.convert_attempt),
+    ("solutions", other_tables.convert_solution),
+    ("record_links", link_tables.convert_link),
+    ("project_rules", other_tables.convert_rule),
+    ("handoff_notes", other_tables.convert_handoff),
+    ("project_variables", other_tables.convert_variable),
+    ("project_methods", other_tables.convert_method),
+    ("learned_skills", other_tables.convert_skill),
 ]
 """The tables whose history comes over too."""
 WITHOUT_HISTORY: list[tuple[str, Translation]] = [
-    ("todos", link_tables.blocker),
-    ("cross_references", link_tables.cross_reference),
-    ("link_alerts", link_tables.alert),
-    ("sessions", other_tables.session),
-    ("sessions", other_tables.session_note),
-    ("session_state", other_tables.state),
-    ("algorithm_metrics", other_tables.metric),
-    ("git_capture", other_tables.capture),
-    ("review_items", review_queue.item),
+    ("todos", link_tables.convert_blocker),
+    ("cross_references", link_tables.convert_cross_reference),
+    ("link_alerts", link_tables.convert_alert),
+    ("sessions", other_tables.convert_session),
+    ("sessions", other_tables.convert_session_note),
+    ("session_state", other_tables.convert_state),
+    ("algorithm_metrics", other_tables.convert_metric),
+    ("git_capture", other_tables.convert_capture),
+    ("review_items", review_queue.convert_item),
 ]
 NOT_TEXT = scans.NOT_TEXT | {"path", "external_path"}
 CONTINUED = " … (continued in learning #{})"
+ROOM_FOR_NUMBER = 10
 
 
 def recognises(document: Document) -> bool:
@@ -74,11 +75,11 @@ class Conversion:
         self.context = Context(old)
         self.history = History(self.context)
         self.files = attachments.Files(document)
-        self.translations = [*TRANSLATIONS, ("attachments", self.files.attachment)]
+        self.translations = [*TRANSLATIONS, ("attachments", self.files.convert_attachment)]
 
     def lines(self) -> Iterator[Line | Remark]:
         context = self.context
-        for table, translate in TRANSLATIONS[:2]:  # Rows that still exist have the first claim to a name.
+        for table, translate in TRANSLATIONS[:2]:  # Live projects and components get the first claim to a name.
             for row in self.old.rows(table):
                 translate(context, row)
         self.history.gather_edits(self._translate_past)
@@ -106,6 +107,7 @@ class Conversion:
         yield from (Remark(0, f"left out: {what} ({count:,})") for what, count in context.left_out.items() if count)
 
     def _translate_past(self, table: str, row: Row) -> Journaled | None:
+        """Convert a past state of a row. Return None if its table's history does not come over."""
         translate = dict(self.translations).get(table)
         new: Journaled | None = translate(self.context, row) if translate else None
         if new:
@@ -113,6 +115,7 @@ class Conversion:
         return new
 
     def _lines_of(self, new: Any) -> Iterator[Line | Remark]:
+        """Yield the lines for a converted row, without its secrets, and for any rows that its texts spill into."""
         if not new.pk:
             yield Remark(0, f"left out: a {new._meta.verbose_name} that has no valid id")
             return
@@ -133,7 +136,7 @@ class Conversion:
         text = field.value_from_object(new)
         if not (isinstance(text, str) and field.max_length and len(text) > field.max_length):
             return
-        head = next(overflow.split(text, field.max_length - len(CONTINUED) - 10))
+        head = next(overflow.split(text, field.max_length - len(CONTINUED) - ROOM_FOR_NUMBER))
         parts = [*overflow.split(text[len(head) :].lstrip(), limits.DETAILS)]
         if archive.type_of(new._meta.label_lower) == "review_item":
             setattr(new, field.attname, head)
@@ -142,7 +145,7 @@ class Conversion:
         numbers = [self.context.unused_id("learnings") for _ in parts]
         setattr(new, field.attname, head + CONTINUED.format(numbers[0]))
         shared = {"project_id": new.project_pk, "created_at": new.created_at, "updated_at": new.created_at}
-        shared["author_id"] = getattr(new, "author_id", None) or self.context.author(Row())
+        shared["author_id"] = getattr(new, "author_id", None) or self.context.unknown_author()
         for place, (number, part) in enumerate(zip(numbers, parts, strict=True), 2):
             extra = Record(
                 id=self.context.unused_id("records"), uuid=uuid5(new.uuid, f"{field.name} {place}"), **shared

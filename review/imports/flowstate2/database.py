@@ -17,11 +17,18 @@ EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class Row(dict[str, Any]):
+    """A row of the older database. A missing column reads as None, and each method reads a column as one type."""
+
     is_live = True
     """False for a past state of a row, which only the history has."""
 
     def __missing__(self, key: str) -> None:
         return None
+
+    def as_past(self) -> "Row":
+        past = Row(self)
+        past.is_live = False
+        return past
 
     def text(self, key: str) -> str:
         value = self[key]
@@ -88,6 +95,7 @@ class OldDatabase:
             yield from map(Row, sqlite_files.rows(self.database.execute(f"SELECT * FROM {table} ORDER BY 1")))
 
     def where(self, table: str, **columns: object) -> list[Row]:
+        """Return the rows with these values. The first lookup by a set of columns indexes them, in our copy."""
         if not columns.keys() <= self.tables.get(table, set()):
             return []
         name = "_".join(["by", table, *columns])
@@ -130,6 +138,7 @@ class OldDatabase:
     def _first_state(self, table: str, key: int | None) -> Row:
         """Return the row as it was first seen, whether or not it still exists. It is empty if it never did."""
         states = [edit.object(side) for edit in self.edits(table, key) for side in ("old_row", "new_row")]
-        return Row(
-            {name: value for state in reversed([*states, self.live(table, key)]) for name, value in state.items()}
-        )
+        first = Row()
+        for state in reversed([*states, self.live(table, key)]):  # The oldest value of each column wins.
+            first.update(state)
+        return first

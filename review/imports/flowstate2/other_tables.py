@@ -24,17 +24,24 @@ from memory.text import names, secrets
 from review.imports.flowstate2 import records
 from review.imports.flowstate2.context import TABLES, Context
 from review.imports.flowstate2.database import EPOCH, Row, as_number
-from review.imports.flowstate2.records import NOTE_IDS
+from review.imports.flowstate2.records import NOTE_TABLES
 
 
-def project(context: Context, row: Row) -> Any:
+def convert_project(context: Context, row: Row) -> Any:
     name = context.unique_name("projects", row)
-    new = context.build("project", "projects", row, name=name, key=names.key(name), description=row.text("description"))
+    new = context.build(
+        row,
+        as_type="project",
+        from_table="projects",
+        name=name,
+        key=names.key(name),
+        description=row.text("description"),
+    )
     new.status = row.choice("status", Project.Status.values, "active")
     return new
 
 
-def component(context: Context, row: Row) -> Component:
+def convert_component(context: Context, row: Row) -> Component:
     name = context.unique_name("components", row)
     new: Component = _in_project(context, "component", row, name=name, key=names.key(name))
     new.status = row.choice("status", Component.Status.values, "in_progress")
@@ -43,7 +50,7 @@ def component(context: Context, row: Row) -> Component:
     return new
 
 
-def attempt(context: Context, row: Row) -> Attempt:
+def convert_attempt(context: Context, row: Row) -> Attempt:
     new: Attempt = _about_problem(context, "attempt", row)
     new.parent_id = row.number("parent_attempt_id")
     new.description, new.notes = row.text("description"), row.text("notes")
@@ -52,14 +59,14 @@ def attempt(context: Context, row: Row) -> Attempt:
     return new
 
 
-def solution(context: Context, row: Row) -> Solution:
+def convert_solution(context: Context, row: Row) -> Solution:
     new: Solution = _about_problem(context, "solution", row)
     new.summary, new.key_insight, new.code_snippet = map(row.text, ("summary", "key_insight", "code_snippet"))
     new.winning_attempt_id = row.number("winning_attempt_id")
     return new
 
 
-def rule(context: Context, row: Row) -> Rule:
+def convert_rule(context: Context, row: Row) -> Rule:
     new: Rule = _in_project(
         context, "rule", row, text=" ".join(row.text("rule").split()), author_id=context.author(row, "created_by")
     )
@@ -70,7 +77,7 @@ def rule(context: Context, row: Row) -> Rule:
     return new
 
 
-def handoff(context: Context, row: Row) -> Handoff:
+def convert_handoff(context: Context, row: Row) -> Handoff:
     new: Handoff = _in_project(context, "handoff", row, author_id=context.author(row, "created_by"))
     new.where_i_was, new.next_step = row.text("where_i_was"), row.text("next_step")
     if row["picked_up_at"]:
@@ -79,7 +86,7 @@ def handoff(context: Context, row: Row) -> Handoff:
     return new
 
 
-def variable(context: Context, row: Row) -> Variable:
+def convert_variable(context: Context, row: Row) -> Variable:
     new: Variable = _in_project(context, "variable", row, author_id=context.author_of("project_variables", row))
     new.name, new.value, new.description = map(row.text, ("name", "value", "description"))
     new.category = row.choice("category", Variable.Category.values, Variable.Category.CUSTOM)
@@ -91,7 +98,7 @@ def variable(context: Context, row: Row) -> Variable:
     return new
 
 
-def method(context: Context, row: Row) -> Method:
+def convert_method(context: Context, row: Row) -> Method:
     new: Method = _in_project(context, "method", row, author_id=context.author_of("project_methods", row))
     new.name, new.description, new.code_example = map(row.text, ("name", "description", "code_example"))
     new.category = row.choice("category", Method.Category.values, Method.Category.OTHER)
@@ -101,10 +108,14 @@ def method(context: Context, row: Row) -> Method:
     return new
 
 
-def skill(context: Context, row: Row) -> Skill:
+def convert_skill(context: Context, row: Row) -> Skill:
     project_id = context.project(row.number("project_id"), row) if row["project_id"] else context.everywhere()
     new: Skill = context.build(
-        "skill", "learned_skills", row, project_id=project_id, author_id=context.author_of("learned_skills", row)
+        row,
+        as_type="skill",
+        from_table="learned_skills",
+        project_id=project_id,
+        author_id=context.author_of("learned_skills", row),
     )
     new.text, new.context, new.tool_name = map(row.text, ("skill", "context", "tool_name"))
     new.skill_type = row.choice("skill_type", Skill.Type.values, Skill.Type.APPROACH)
@@ -115,8 +126,8 @@ def skill(context: Context, row: Row) -> Skill:
     return new
 
 
-def session(context: Context, row: Row) -> Session:
-    """Translate a session. One that a running or crashed process left open is closed."""
+def convert_session(context: Context, row: Row) -> Session:
+    """Convert a session. A session that a running or crashed process left open is closed."""
     run = context.old.first("auto_sessions", session_id=row.number("id"))
     opened = row.time("started_at") or EPOCH
     closed = row.time("ended_at") or run.time("last_activity") or opened
@@ -128,56 +139,71 @@ def session(context: Context, row: Row) -> Session:
     else:
         new.ending = Session.Ending.IDLE if run["close_reason"] == "idle" else Session.Ending.QUIT
     new.offered = True
-    new.heard_up_to = MAX_ID
+    new.heard_up_to = MAX_ID  # The import turns this into the id of the newest change.
     return new
 
 
-def session_note(context: Context, row: Row) -> Note | None:
+def convert_session_note(context: Context, row: Row) -> Note | None:
     outcomes = [] if row.object("outcomes") else row.texts("outcomes")  # An object is only the older bookkeeping.
     data = {"outcomes": outcomes, **{key: row.number(key) for key in ("focus_component_id", "focus_problem_id")}}
-    new = _note(context, "sessions", row, 1, Note.Type.SESSION, "summary", data, at="started_at")
+    new = _note(context, "sessions", row, 1, Note.Type.SESSION, "summary", data, time_column="started_at")
     new.session_id = row.number("id")
     new.author_id = context.session_author(row.number("id"))
     return new if new.text or new.data else None
 
 
-def state(context: Context, row: Row) -> Note:
+def convert_state(context: Context, row: Row) -> Note:
     data: dict[str, Any] = {key: row.texts(key) for key in ("key_facts", "pending_decisions")}
     for key in ("active_problem_ids", "active_component_ids"):
         data[key] = [*filter(None, map(as_number, row.texts(key)))]
     return _note(context, "session_state", row, 2, Note.Type.STATE, "focus_summary", data)
 
 
-def metric(context: Context, row: Row) -> Note:
+def convert_metric(context: Context, row: Row) -> Note:
     texts = ("metric_type", "action_taken", "outcome", "user_feedback", "suggested_adjustment")
     score = row["effectiveness_score"] if isinstance(row["effectiveness_score"], int | float) else None
     data = {**{key: row.text(key) for key in texts}, "effectiveness_score": score}
     return _note(context, "algorithm_metrics", row, 3, Note.Type.METRIC, "context", data)
 
 
-def capture(context: Context, row: Row) -> Capture:
+def convert_capture(context: Context, row: Row) -> Capture:
     key = row.number("project_id")
     uuid = uuid5(context.uuid("projects", key), "git capture")
-    new: Capture = context.build("git_capture", "git_capture", row, at="updated_at", id=key, uuid=uuid, project_id=key)
+    new: Capture = context.build(
+        row,
+        as_type="git_capture",
+        from_table="git_capture",
+        time_column="updated_at",
+        id=key,
+        uuid=uuid,
+        project_id=key,
+    )
     new.path = row.text("repo_path")
     new.baseline = row.texts("last_commit")
-    new.is_enabled = bool(row.number("enabled") and new.baseline)  # Or it would start with the first commit ever.
+    # Without a baseline, capture would start with the first commit ever.
+    new.is_enabled = bool(row.number("enabled") and new.baseline)
     return new
 
 
 def _in_project(context: Context, type_name: str, row: Row, **fields: Any) -> Any:
     return context.build(
-        type_name, TABLES[type_name], row, project_id=context.project(row.number("project_id"), row), **fields
+        row,
+        as_type=type_name,
+        from_table=TABLES[type_name],
+        project_id=context.project(row.number("project_id"), row),
+        **fields,
     )
 
 
 def _about_problem(context: Context, type_name: str, row: Row) -> Any:
     table = TABLES[type_name]
     problem = row.number("problem_id")
-    new = context.build(type_name, table, row, problem_id=context.record_key(Kind.PROBLEM, problem) or 0)
+    new = context.build(
+        row, as_type=type_name, from_table=table, problem_id=context.record_key(Kind.PROBLEM, problem) or 0
+    )
     new.project_id = context.project_of("problems", problem, row)
     new.author_id = context.author_of(table, row)
-    new.problem = Record(id=new.problem_id, uuid=context.uuid("problems", problem))  # For its history.
+    new.problem = Record(id=new.problem_id, uuid=context.uuid("problems", problem))  # The journal reads its UUID.
     return new
 
 
@@ -185,17 +211,23 @@ def _note(
     context: Context,
     table: str,
     row: Row,
-    place: int,
+    id_offset: int,
     note_type: str,
-    text: str,
+    text_column: str,
     data: dict[str, Any],
-    at: str = "created_at",
+    time_column: str = "created_at",
 ) -> Note:
+    """Build a note. Several tables become notes, and `id_offset` keeps this table's ids apart from the others'."""
     new: Note = context.build(
-        "note", table, row, at=at, id=(row.number("id") or 0) * NOTE_IDS + place, note_type=note_type
+        row,
+        as_type="note",
+        from_table=table,
+        time_column=time_column,
+        id=(row.number("id") or 0) * NOTE_TABLES + id_offset,
+        note_type=note_type,
     )
     new.project_id = context.project(row.number("project_id"), row) if row["project_id"] else context.everywhere()
-    new.text = row.text(text)
+    new.text = row.text(text_column)
     new.data = {key: value for key, value in data.items() if value not in (None, "", [])}
-    new.author_id = context.author(Row())
+    new.author_id = context.unknown_author()
     return new

@@ -24,7 +24,7 @@ def ask_again() -> None:
     for item in Item.objects.pending().filter(basis=UNPLACED).select_related("project", "target").order_by("pk"):
         with journal.change(ACTOR, project=item.project) as change:
             try:
-                request = _request(item)
+                request = _rebuild_request(item)
             except Refusal:
                 request = None
             if request is None or queue.find_by_fold(item.project_id, request.fold):
@@ -37,7 +37,8 @@ def ask_again() -> None:
         conflicts.reconcile(project)
 
 
-def _request(item: Item) -> Item | None:
+def _rebuild_request(item: Item) -> Item | None:
+    """Return the item as this FlowState would ask it, or None if it has no such question."""
     payload = item.payload
     if item.kind == ItemKind.SETTING:
         return setting_items.request_mode(item.project, Level(payload["mode"]), item.details)

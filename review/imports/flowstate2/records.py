@@ -24,15 +24,19 @@ CONFIRMED_COLUMNS = {
     "variable": ("category", "name", "value", "description"),
     "method": ("name", "description", "category", "steps", "code_example"),
 }
-NOTE_IDS = 4
+"""The columns that FlowState 2 hashed when the owner confirmed a record's words."""
+NOTE_TABLES = 4
 """Four tables become notes, and each takes every fourth id."""
 
 
-def conversation(context: Context, row: Row) -> Record | Note:
+def convert_conversation(context: Context, row: Row) -> Record | Note:
+    """Convert a conversation into a decision, or into a note if nothing was decided in it."""
     decided = row.texts("key_decisions")
     asked, answered = row.text("user_prompt_summary"), row.text("assistant_response_summary")
     if not decided:
-        note: Note = context.build("note", "conversations", row, id=(row.number("id") or 0) * NOTE_IDS, text=asked)
+        note: Note = context.build(
+            row, as_type="note", from_table="conversations", id=(row.number("id") or 0) * NOTE_TABLES, text=asked
+        )
         note.project_id = context.project(row.number("project_id"), row)
         note.note_type = Note.Type.CHAT
         note.data = {"assistant_response_summary": answered} if answered else {}
@@ -41,41 +45,43 @@ def conversation(context: Context, row: Row) -> Record | Note:
         return note
     others = "\n".join(f"Also decided: {decision}" for decision in decided[1:])
     prompt = labelled(asked="" if asked.removeprefix("Decision: ").strip() == decided[0] else asked)
-    record = _record(context, Kind.DECISION, row, decided[0], paragraphs(answered, others, prompt))
+    record = _build_record(context, Kind.DECISION, row, decided[0], paragraphs(answered, others, prompt))
     record.component_id = component_link(context, row.number("id")).number("to_id")
     return record
 
 
-def change(context: Context, row: Row) -> Record:
+def convert_change(context: Context, row: Row) -> Record:
     kind = _unless_default(row.text("change_type"), "other")
     facts = labelled(was=row.text("old_value"), now=row.text("new_value"), type=kind)
-    return _record(context, Kind.CHANGE, row, row.text("field_name"), paragraphs(row.text("reason"), facts))
+    return _build_record(context, Kind.CHANGE, row, row.text("field_name"), paragraphs(row.text("reason"), facts))
 
 
-def problem(context: Context, row: Row) -> Record:
+def convert_problem(context: Context, row: Row) -> Record:
     details = paragraphs(row.text("description"), labelled(root_cause=row.text("root_cause")))
     status = row.choice("status", Record.STATUSES[Kind.PROBLEM], "open")
     if row["status"] == "closed":
         status = Record.Status.SOLVED
     work = {"status": status, "priority": PRIORITIES.get(row.text("severity").lower(), Priority.NORMAL)}
-    return _record(context, Kind.PROBLEM, row, row.text("title"), details, ended="solved_at", **work)
+    return _build_record(context, Kind.PROBLEM, row, row.text("title"), details, end_column="solved_at", **work)
 
 
-def learning(context: Context, row: Row) -> Record:
+def convert_learning(context: Context, row: Row) -> Record:
     details = paragraphs(row.text("context"), labelled(**{"from": _unless_default(row.text("source"), "experience")}))
     category = row.choice("category", Category.values, Category.OTHER)
-    record = _record(context, Kind.LEARNING, row, row.text("insight"), details, category=category)
+    record = _build_record(context, Kind.LEARNING, row, row.text("insight"), details, category=category)
     if row.number("verified") and not record.checked_at:
         record.checked_at = record.created_at
     return record
 
 
-def todo(context: Context, row: Row) -> Record:
-    due = _day(row.text("due_date"))
+def convert_todo(context: Context, row: Row) -> Record:
+    due = _parse_day(row.text("due_date"))
     details = paragraphs(row.text("description"), labelled(due="" if due else row.text("due_date")))
     work = {"status": row.choice("status", Record.STATUSES[Kind.TODO], "pending"), "due_date": due}
     priority = PRIORITIES.get(row.text("priority").lower(), Priority.NORMAL)
-    return _record(context, Kind.TODO, row, row.text("title"), details, ended="completed_at", priority=priority, **work)
+    return _build_record(
+        context, Kind.TODO, row, row.text("title"), details, end_column="completed_at", priority=priority, **work
+    )
 
 
 def component_link(context: Context, number: int | None) -> Row:
@@ -85,14 +91,14 @@ def component_link(context: Context, number: int | None) -> Row:
 
 
 def set_source(context: Context, new: Tagged, record_type: str, row: Row) -> None:
-    """Set whose words they are, and when they were checked."""
+    """Set whose words the row holds, and when they were last checked."""
     meta = context.old.first("record_meta", record_type=str(record_type), record_id=row.number("id"))
     new.checked_at = meta.time("verified_at")
     if source := meta.choice("source", Source.values):
         new.source = source
         new.source_set_at = meta.time("source_set_at") or meta.time("updated_at")
         is_owners = re.fullmatch(r"user(?: \(.*\))?", meta.text("source_set_by"))
-        if is_owners and meta["confirmed_hash"] and meta["confirmed_hash"] != _hash(context, record_type, row):
+        if is_owners and meta["confirmed_hash"] and meta["confirmed_hash"] != _hash_of_words(context, record_type, row):
             new.source = Source.AI_INFERRED  # The words have changed since they were confirmed.
             is_owners = None
         setter = Row(
@@ -102,17 +108,19 @@ def set_source(context: Context, new: Tagged, record_type: str, row: Row) -> Non
     new.fresh_at = freshness(record_type, *new.words, new.checked_at or new.updated_at)
 
 
-def _hash(context: Context, record_type: str, row: Row) -> str:
+def _hash_of_words(context: Context, record_type: str, row: Row) -> str:
     now = context.old.live(TABLES[record_type], row.number("id")) or row
     words = {column: now[column] for column in CONFIRMED_COLUMNS[record_type]}
     spelt = json.dumps(words, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
     return hashlib.sha256(spelt.encode(errors="replace")).hexdigest()
 
 
-def _record(context: Context, kind: Kind, row: Row, summary: str, details: str, ended: str = "", **more: Any) -> Record:
+def _build_record(
+    context: Context, kind: Kind, row: Row, summary: str, details: str, end_column: str = "", **more: Any
+) -> Record:
     table, number = TABLES[kind], row.number("id")
     record: Record = context.build(
-        "record", table, row, id=context.record_key(kind, number), kind=kind, number=number, **more
+        row, as_type="record", from_table=table, id=context.record_key(kind, number), kind=kind, number=number, **more
     )
     record.summary = summary.strip() or "(no text)"
     record.details = details
@@ -125,11 +133,11 @@ def _record(context: Context, kind: Kind, row: Row, summary: str, details: str, 
         record.project_id = context.project_of("components", record.component_id, row)
     else:
         record.project_id = context.project(row.number("project_id"), row)
-    if ended and record.status not in Record.OPEN:  # One that was reopened still has the time.
-        record.updated_at = max(record.created_at, row.time(ended) or record.created_at)
-    record.replaced_by_id = _successor(context, kind, number)
+    if end_column and record.status not in Record.OPEN:  # A reopened record still has its former end time.
+        record.updated_at = max(record.created_at, row.time(end_column) or record.created_at)
+    record.replaced_by_id = _successor_pk(context, kind, number)
     standing = context.old.first("entry_standing", record_type=kind.value, record_id=number).text("standing")
-    if standing and not record.replaced_by_id:  # Only a successor could mark it, and that is gone.
+    if standing and not record.replaced_by_id:  # Here only a successor marks a record as outdated.
         record.summary = f"{standing.capitalize()}, and no longer true: {record.summary}"
     snippets = context.old.where("entry_evidence", record_type=kind.value, record_id=number)
     record.evidence = []
@@ -140,7 +148,8 @@ def _record(context: Context, kind: Kind, row: Row, summary: str, details: str, 
     return record
 
 
-def _successor(context: Context, kind: Kind, number: int | None) -> int | None:
+def _successor_pk(context: Context, kind: Kind, number: int | None) -> int | None:
+    """Return the key of the record that has replaced this one, or None."""
     links = context.old.where("record_links", to_type=kind.value, to_id=number, link_type="supersedes")
     standing = context.old.first("entry_standing", record_type=kind.value, record_id=number)
     newer = [(link["from_type"], link["from_id"]) for link in links if not link["removed_at"]]
@@ -150,7 +159,7 @@ def _successor(context: Context, kind: Kind, number: int | None) -> int | None:
     return next((key for key in keys if key), None)
 
 
-def _day(text: str) -> date | None:
+def _parse_day(text: str) -> date | None:
     try:
         return dates.read(text).date() if text else None
     except ValueError:

@@ -17,18 +17,18 @@ ENDINGS = {"open": "open", "resolved_replaced": "replaced", "kept_a": "settled",
 MODES = ("off", "auto_only", "types", "everything")
 
 
-def item(context: Context, row: Row) -> Any:
+def convert_item(context: Context, row: Row) -> Any:
     kind = row.text("kind")
     is_pending = row.choice("status", ("approved", "rejected")) == ""
     if kind in ("conflict", "disagreement", "reopen_conflict"):
-        return None  # These follow from the conflicts themselves.
-    fields = _proposal(context, kind, row)
+        return None  # `conflicts` makes these items.
+    fields = _proposal_fields(context, kind, row)
     if not fields and is_pending:
-        fields = _request(context, kind, row.object("payload"))
+        fields = _request_fields(context, kind, row.object("payload"))
     if fields is None:
         context.left_out["questions that no longer stand" if is_pending else "answered questions about records"] += 1
         return None
-    new = context.build("review_item", "review_items", row, kind=kind, **fields)
+    new = context.build(row, as_type="review_item", from_table="review_items", kind=kind, **fields)
     new.project_id = context.project(row.number("project_id"), row)
     new.author_id = context.author(row, "source")
     if kind == "setting" and row.object("payload")["scope"] == "install":
@@ -65,7 +65,13 @@ def conflicts(context: Context) -> Iterator[Any]:
             continue
         seen.add(frozenset((older, newer)))
         new = context.build(
-            "conflict", table, row, id=len(seen), older_id=older, newer_id=newer, topic=row.text("topic")
+            row,
+            as_type="conflict",
+            from_table=table,
+            id=len(seen),
+            older_id=older,
+            newer_id=newer,
+            topic=row.text("topic"),
         )
         new.project_id = context.project(row.number("project_id"), row)
         new.author_id = context.author(row)
@@ -77,7 +83,9 @@ def conflicts(context: Context) -> Iterator[Any]:
             kind = "disagreement" if new.is_disagreement else "conflict"
             asked = old.live("review_items", row.number("review_item_id"))
             key = asked["id"] if asked["kind"] in ("conflict", "disagreement") and table == "conflict_cards" else None
-            question = context.build("review_item", table, row, id=key or context.unused_id("review_items"), kind=kind)
+            question = context.build(
+                row, as_type="review_item", from_table=table, id=key or context.unused_id("review_items"), kind=kind
+            )
             question.uuid = uuid5(new.uuid, "question")
             question.fold = f"{kind}:{new.pk}"
             question.conflict_id = new.pk
@@ -86,6 +94,7 @@ def conflicts(context: Context) -> Iterator[Any]:
 
 
 def settings(context: Context) -> Iterator[Any]:
+    """Yield the review settings of the whole install, whose id is None here, and of each project that has its own."""
     old = context.old
     chosen = {row.text("key"): row for row in old.rows("approval_settings")}
     modes = {row.text("scope"): row for row in old.rows("review_settings")}
@@ -96,7 +105,13 @@ def settings(context: Context) -> Iterator[Any]:
             project_id = key or context.everywhere()
             uuid = uuid5(context.uuid("projects", key), "setting")
             new = context.build(
-                "setting", "", mode or switch, at="updated_at", id=project_id, uuid=uuid, project_id=project_id
+                mode or switch,
+                as_type="setting",
+                from_table="",
+                time_column="updated_at",
+                id=project_id,
+                uuid=uuid,
+                project_id=project_id,
             )
             new.mode = mode.choice("mode", MODES)
             new.approvals = (switch["value"] == "on") if switch else None
@@ -108,7 +123,7 @@ def settings(context: Context) -> Iterator[Any]:
 
 
 def trusted_apps(context: Context) -> Iterator[Any]:
-    """Yield the apps that may show dialogs and cards. Not sign-ins: a new credential could take such a name."""
+    """Yield the apps that may show dialogs and cards. Leave sign-ins out: a new credential could take their name."""
     chosen = {row.text("key"): row for row in context.old.rows("approval_settings")}
     apps = {}
     for noun, shows in (("popup", "popup"), ("card", "cards")):
@@ -120,16 +135,23 @@ def trusted_apps(context: Context) -> Iterator[Any]:
         fields = {"shows": shows, "name": name, "is_sign_in": False, "is_trusted": is_trusted}
         uuid = uuid5(NAMESPACE, f"{shows}/{name}")
         yield context.build(
-            "trusted_app", "", row, at="updated_at", id=number, uuid=uuid, project_id=context.everywhere(), **fields
+            row,
+            as_type="trusted_app",
+            from_table="",
+            time_column="updated_at",
+            id=number,
+            uuid=uuid,
+            project_id=context.everywhere(),
+            **fields,
         )
 
 
-def _proposal(context: Context, kind: str, row: Row) -> dict[str, Any] | None:
+def _proposal_fields(context: Context, kind: str, row: Row) -> dict[str, Any] | None:
     """Return the fields of an item that carries its own words, or None for any other kind."""
     payload = row.object("payload")
     summary = row.text("summary").strip() or "(no text)"
     if kind in Kind.values:
-        return {"summary": summary, "details": row.text("details"), "payload": _draft(payload)}
+        return {"summary": summary, "details": row.text("details"), "payload": _draft_payload(payload)}
     if kind == "handoff":
         return {"summary": payload.text("where_i_was") or summary, "details": payload.text("next_step")}
     if kind == "session_summary" and context.old.live("sessions", row.number("session_id")):
@@ -145,7 +167,7 @@ def _proposal(context: Context, kind: str, row: Row) -> dict[str, Any] | None:
     return None
 
 
-def _draft(payload: Row) -> dict[str, object]:
+def _draft_payload(payload: Row) -> dict[str, object]:
     opposed = payload.number("conflicts_with")
     opposed_kind = payload.choice("conflicts_with_type", Kind.values, Kind.DECISION)
     shown = payload.json("evidence")
@@ -169,7 +191,7 @@ def _snippet(value: object) -> evidence.Snippet:
     return evidence.Snippet(label="output", excerpt=str(value).removeprefix("output: "))
 
 
-def _request(context: Context, kind: str, payload: Row) -> dict[str, Any] | None:
+def _request_fields(context: Context, kind: str, payload: Row) -> dict[str, Any] | None:
     """Return the fields of an item that asks about something stored. `pending_requests` later completes it."""
     if kind == "setting":
         return {

@@ -19,8 +19,10 @@ KINDS = {
 USUAL_SECTIONS = ("observations", "relations", "notes")
 TICKS = {" ": Record.Status.PENDING, "x": Record.Status.DONE, "-": Record.Status.CANCELLED}
 
+# "[decision] Use SQLite"
 _OBSERVATION = re.compile(r"\[(?!unknown\])([^\W\d][\w /-]{1,40})\]\s+(\S.*)", re.S | re.I)
 _TICK = re.compile(r"\[([ xX-])\]\s+(\S.*)", re.S)
+# "depends_on [[Another note]] and any further text"
 _RELATION = re.compile(r'("[^"]{1,80}"|[\w-]{1,80})?\s*\[\[([^\]]{1,300})\]\](.*)', re.S)
 
 

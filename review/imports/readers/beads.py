@@ -29,8 +29,16 @@ STATUSES = {
     },
 }
 OTHER_FIELDS = (
-    *("design", "acceptance_criteria", "notes", "close_reason", "closed_at"),
-    *("assignee", "owner", "labels", "external_ref", "defer_until"),
+    "design",
+    "acceptance_criteria",
+    "notes",
+    "close_reason",
+    "closed_at",
+    "assignee",
+    "owner",
+    "labels",
+    "external_ref",
+    "defer_until",
 )
 
 _TYPE = re.compile(r'"(?:issue_type|_type)"\s*:')

@@ -12,12 +12,12 @@ from review.imports.sources import Document
 
 TYPES = ("user", "feedback", "project", "reference")
 
-_ENTRY = re.compile(r"\[[^\]]{1,300}\]\((?:\./)?([^):]{1,300}\.md)\)")
+_INDEX_LINK = re.compile(r"\[[^\]]{1,300}\]\((?:\./)?([^):]{1,300}\.md)\)")
 
 
 def recognises(document: Document) -> bool:
     index = document if _is_index(document) else document.beside("MEMORY.md")
-    if index and _ENTRY.search(index.head()):
+    if index and _INDEX_LINK.search(index.head()):
         return True
     matter = _flatten(markdown.split_front_matter(document)[0])
     return matter.get("type") in TYPES and "description" in matter
@@ -44,7 +44,7 @@ def read(document: Document) -> Iterator[Found | Remark]:
 def _read_index(document: Document, lines: markdown.NumberedLines) -> Iterator[Found | Remark]:
     """Yield the content that was written straight into the index, and remark on listed files that are missing."""
     for block in markdown.blocks(lines, str(document.path), by_line=True, flat=True):
-        entry = _ENTRY.match(block.text)
+        entry = _INDEX_LINK.match(block.text)
         if entry and not document.beside(entry[1]):
             yield Remark(block.line, "the file that it lists is not here: import the whole folder")
         elif not entry and block.type not in (BlockType.HEADING, BlockType.COMMENT):

@@ -14,11 +14,13 @@ from review.imports.found import Found, FoundLink, Remark, UnreadableError, labe
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document, Source
 
-_FILE = re.compile(r"(?:adr[-_ ]?)?(?!\d{4}-\d\d-\d\d)(\d{3,5})[-_ ].+\.(?:md|markdown|txt)", re.I)
-_SIGN = re.compile(r"^[\W_]{0,8}(?:status|context|decision)\b(?!\])", re.I | re.M)
-_SURE_SIGN = re.compile(r"^#+ +(?:decision outcome|decision)[ \t]*$", re.I | re.M)
+# "0007-use-sqlite.md" or "adr-007-use-sqlite.md", but not a name that starts with a date.
+_FILE_NAME = re.compile(r"(?:adr[-_ ]?)?(?!\d{4}-\d\d-\d\d)(\d{3,5})[-_ ].+\.(?:md|markdown|txt)", re.I)
+_TYPICAL_LABEL = re.compile(r"^[\W_]{0,8}(?:status|context|decision)\b(?!\])", re.I | re.M)
+_DECISION_HEADING = re.compile(r"^#+ +(?:decision outcome|decision)[ \t]*$", re.I | re.M)
+# "* Status: accepted" or "| Date | 2026-01-05 |"
 _FIELD = re.compile(r"[\s|*+•_-]*+(date|status)[\s*_]*+[:|][*_]*+(.+)", re.I)
-_OTHER_RECORD = re.compile(r"\[[^\[\]]*+\](?:\([^()]*+\))?")
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*+\](?:\([^()]*+\))?")
 _REPLACED = re.compile(r"super[sc]eded(?: by\D{0,12}(\d{1,5}))?", re.I)
 _REPLACES = re.compile(r"super[sc]edes\D{0,12}(\d{1,5})", re.I)
 
@@ -26,12 +28,12 @@ _REPLACES = re.compile(r"super[sc]edes\D{0,12}(\d{1,5})", re.I)
 def recognises(document: Document) -> bool:
     head = document.head()
     if has_record_name(document):
-        return bool(_SIGN.search(head))
-    return document.is_alone and bool(_SURE_SIGN.search(head)) and len(_SIGN.findall(head)) > 1
+        return bool(_TYPICAL_LABEL.search(head))
+    return document.is_alone and bool(_DECISION_HEADING.search(head)) and len(_TYPICAL_LABEL.findall(head)) > 1
 
 
 def has_record_name(document: Document) -> bool:
-    return bool(_FILE.fullmatch(document.path.name))
+    return bool(_FILE_NAME.fullmatch(document.path.name))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
@@ -67,7 +69,7 @@ def read(document: Document) -> Iterator[Found | Remark]:
 
 def _not_in_force(status: str) -> str:
     """Return why the decision is not in force, or "". A status may list all that the record has gone through."""
-    words = _OTHER_RECORD.sub("", status) or status
+    words = _MARKDOWN_LINK.sub("", status) or status
     if re.search("deprecat|obsolete", words, re.I):
         return "No longer in force"
     if re.search(r"(?<!not )(?:accepted|approved)", words, re.I):
@@ -125,7 +127,7 @@ def _names(source: Source) -> Names:
     """
     names, taken = Names({}, {}), set()
     for path, document in source.documents.items():
-        if file := _FILE.fullmatch(path.name):
+        if file := _FILE_NAME.fullmatch(path.name):
             with suppress(UnreadableError):
                 name = f"{path.name}\n{_parts(markdown.split_front_matter(document)[1])[0]}"
                 if name in taken:

@@ -12,18 +12,18 @@ from review.imports.sources import Document
 PERSONAL_HEADINGS = ("profile", "relationships")
 EMPTY = "_No active memory yet._"
 
-_SIGN = re.compile(rf"<!--\s*(?:FLOWLY-GENERATED-START|{dates.SPELLING})\s*-->", re.I)
+_FLOWLY_COMMENT = re.compile(rf"<!--\s*(?:FLOWLY-GENERATED-START|{dates.SPELLING})\s*-->", re.I)
 _STAMP = re.compile(dates.SPELLING, re.I)
-_DAILY = re.compile(r"\d{4}-\d\d-\d\d\.md")
+_DAILY_NOTE_NAME = re.compile(r"\d{4}-\d\d-\d\d\.md")
 
 
 def recognises(document: Document) -> bool:
-    memory = document.beside("MEMORY.md") if _DAILY.fullmatch(document.path.name) else None
-    return any(_SIGN.search(file.head()) for file in (document, memory) if file)
+    memory = document.beside("MEMORY.md") if _DAILY_NOTE_NAME.fullmatch(document.path.name) else None
+    return any(_FLOWLY_COMMENT.search(file.head()) for file in (document, memory) if file)
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    day = document.path.stem if _DAILY.fullmatch(document.path.name) else None
+    day = document.path.stem if _DAILY_NOTE_NAME.fullmatch(document.path.name) else None
     heading, stamp = "", None
     for block in markdown.blocks(enumerate(document.lines(), 1), str(document.path)):
         if block.type is BlockType.COMMENT:

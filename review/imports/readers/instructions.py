@@ -12,14 +12,14 @@ from review.imports.sources import Document
 _NAMES = re.compile(r"(?:claude|agents|gemini)(?:[. (_-][^/]*)?\.(?:md|txt)", re.I)
 _NOT_INSTRUCTIONS = re.compile("memor|export", re.I)
 _COMMANDING = re.compile(r"\b(?:never|must)\b", re.I)
+# A line such as "<tool-context>" or "</tool-context>".
 _GENERATED = re.compile(r"\s*<(/?)[\w-]+-context>\s*")
 
 
 def recognises(document: Document) -> bool:
     name = document.path.name
-    if not re.fullmatch(r".+\.local\.md|[A-Za-z]+\.md", name) and pasted.has_dated_line(
-        document
-    ):  # Such as claude.txt.
+    has_usual_name = re.fullmatch(r".+\.local\.md|[A-Za-z]+\.md", name)
+    if not has_usual_name and pasted.has_dated_line(document):  # A claude.txt may be a pasted list of memories.
         return False
     return bool(_NAMES.fullmatch(name) and not _NOT_INSTRUCTIONS.search(name)) or ".claude/rules/" in str(document.path)
 
@@ -49,17 +49,17 @@ def read(document: Document) -> Iterator[Found | Remark]:
 
 def _handwritten(lines: markdown.NumberedLines, generated: list[int]) -> markdown.NumberedLines:
     """Yield the lines outside generated blocks, and add each such block's first line number to `generated`."""
-    held: list[tuple[int, str]] = []
+    generated_lines: list[tuple[int, str]] = []
     for number, line in lines:
         mark = _GENERATED.fullmatch(line)
-        if mark and mark[1] and held:
-            generated.append(held[0][0])
-            held = []
-        elif held or mark:
-            held.append((number, line))
+        if mark and mark[1] and generated_lines:
+            generated.append(generated_lines[0][0])
+            generated_lines = []
+        elif generated_lines or mark:
+            generated_lines.append((number, line))
         else:
             yield number, line
-    yield from held[1:]  # A block that never ends was not generated.
+    yield from generated_lines[1:]  # A block that never ends was not generated.
 
 
 READER = Reader(

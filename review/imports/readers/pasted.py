@@ -11,9 +11,10 @@ from review.imports.markdown import Block, BlockType
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
-MOST_REMARKS = 10
+MOST_CHATTER_LINES = 10
 """The most lines on either side of the list that can be taken for chatter."""
 
+# "[2026-01-05] - text", "(unknown) text" or "Jan 5, 2026: text". The date is group 1 or 2, and the text group 3.
 _DATED = re.compile(
     rf"(?:\*\*|`)?(?:[\[(]\s*({dates.SPELLING}|\d{{4}}-\d\d|unknown|date unknown|unknown date|no date|n/a)\s*[\])]"
     rf"(?:\*\*|`)?\s*[-:|\u2013\u2014]?|({dates.SPELLING})(?:\*\*|`)?\s*(?::(?:\*\*)?|[-|\u2013\u2014])(?=\s))\s*(.*)",
@@ -55,7 +56,7 @@ def read(document: Document) -> Iterator[Found | Remark]:
 def _find_chatter(document: Document) -> tuple[set[int], int]:
     """Return the numbers of the lines that are chatter around the list, and how many headings there are."""
     before: list[Block] = []
-    after: deque[Block] = deque(maxlen=MOST_REMARKS)
+    after: deque[Block] = deque(maxlen=MOST_CHATTER_LINES)
     items = prose = headings = 0
     is_dated_or_fenced = False
     for block, is_listed in _blocks(document):
@@ -67,7 +68,7 @@ def _find_chatter(document: Document) -> tuple[set[int], int]:
             after.clear()
         elif block.type is BlockType.TEXT:
             prose += 1
-            if not items and len(before) < MOST_REMARKS:
+            if not items and len(before) < MOST_CHATTER_LINES:
                 before.append(block)
             after.append(block)
     outermost = [*before[:1], *list(after)[-1:]]

@@ -109,7 +109,7 @@ class Command(base.Command):
             return Code.parse("")
 
     def is_empty(self) -> bool:
-        if not database.exists():
+        if not database.engine().exists():
             return True
         try:
             database.prepare()

@@ -12,13 +12,13 @@ from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line
 from identity.actor import Actor
 from memory.management import everyday
-from memory.management.everyday import READER
+from memory.management.everyday import READ_ONLY_ACTOR
 from memory.models import Kind, Project, Record
 from memory.work import deletes
 from review import intake
 
 
-class Command(everyday.Command):
+class Command(everyday.MemoryCommand):
     help = "Count, search or clear this folder's records. They are those of the project that it is tied to."
     group = Group.KICKOFF
 
@@ -32,11 +32,11 @@ class Command(everyday.Command):
         clear.add_argument("--undo", action="store_true", help="bring back what the last one removed")
 
     def search(self, *, words: list[str], as_json: bool, **flags: Any) -> None:
-        project = place.find(READER).tied_project()
+        project = place.find(READ_ONLY_ACTOR).tied_project()
         call_command("search", "--", *words, project=f"#{project.pk}", as_json=as_json, stdout=self.stdout)
 
     def stats(self, *, as_json: bool, **flags: Any) -> None:
-        project = place.find(READER).tied_project()
+        project = place.find(READ_ONLY_ACTOR).tied_project()
         records = dict.fromkeys(Kind.values, 0) | dict(project.records.values_list("kind").annotate(Count("pk")))
         still_open = {kind: project.records.filter(kind=kind).open().count() for kind in Record.STATUSES}
         waiting = project.review_items.pending().count()
@@ -49,7 +49,7 @@ class Command(everyday.Command):
         self.print_table(["Kind", "Records", "Open"], rows)
 
     def clear(self, *, undo: bool, **flags: Any) -> None:
-        project = place.find(READER).tied_project()
+        project = place.find(READ_ONLY_ACTOR).tied_project()
         actor = command_line.owner("memory")
         if undo:
             self.undo_clear(project, actor)

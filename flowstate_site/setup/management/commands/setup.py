@@ -67,25 +67,26 @@ class Command(base_command.Command):
         either.add_argument("--no-offsite", action="store_true", help="do not ask about that")
         add("--verify", action="store_true", help="then start the server as each app will")
         add("--dry-run", action="store_true", help="only show what would change")
-        add("--yes", "-y", action="store_true", help="ask nothing, and take all but the schedule as agreed")
+        add("--yes", "-y", action="store_true", help="ask nothing, and agree to everything except nightly backups")
         add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
 
     def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
         may_ask = console.is_interactive() and not flags["yes"] and not dry_run
-        former_server = SERVER.as_set()[0]
+        former_server = SERVER.as_set().text
         steps = self.plan_removal(flags) if remove else self.plan_connection(flags, may_ask=may_ask)
         older = self.find_older_memory(steps)
         imports_older = older is not None and (
             flags["yes"] or (may_ask and console.ask_yes_no("Bring it over, whole?"))
         )
         if may_ask and any(outcome.verb.changes for outcome in steps.carry_out(dry_run=True)):
-            self.carry_out(steps, dry_run=True)
+            self.carry_out_and_print(steps, dry_run=True)
             console.confirm("Go ahead?")
 
         is_ok = True
-        if older and imports_older and not dry_run:  # First, or a connected app could take the older records' numbers.
+        # Import before connecting, or an app could take the older records' numbers.
+        if older and imports_older and not dry_run:
             is_ok = self.import_older_memory(older)
-        outcomes = self.carry_out(steps, dry_run=dry_run)
+        outcomes = self.carry_out_and_print(steps, dry_run=dry_run)
         if dry_run:
             self.stdout.write("\nThis was a dry run: nothing was changed.")
         elif isinstance(steps, plan.Remove):
@@ -95,7 +96,7 @@ class Command(base_command.Command):
                 self.warn(warning)
             if flags["verify"] and not self.verify(steps):
                 is_ok = False
-            self.say_what_is_next(steps, outcomes, has_moved=SERVER.get_anew() != former_server)
+            self.say_what_is_next(steps, outcomes, server_changed=SERVER.get_anew() != former_server)
         if older and not imports_older:
             self.say(f"To bring the older memory over: {discovery.import_command(older)}")
         if not is_ok or any(outcome.verb is Verb.FAILED for outcome in outcomes):
@@ -110,20 +111,29 @@ class Command(base_command.Command):
         files = self.choose_files(flags)
         launcher = launching.find(flags["python"])
         if not (flags["clients"] or files):
-            files = [path for path in clients.own_configs() if path.is_file()]
-        member = self.join_team(flags)
+            files = [path for path in clients.extra_config_files() if path.is_file()]
+        member = self.choose_team(flags)
         with_skill = flags["skill"]
         if with_skill is None:
             with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
             if may_ask and not with_skill:
                 with_skill = console.ask_yes_no("Install the skill that teaches your AI when to use FlowState?")
         if member:
-            return plan.Connect(launcher, apps, files, hooks, False, with_skill, member=member)
+            return plan.Connect(launcher, apps, files, hooks=hooks, remind=False, with_skill=with_skill, member=member)
         backup_time, repository = self.choose_backups(flags, may_ask=may_ask)
-        return plan.Connect(launcher, apps, files, hooks, remind, with_skill, backup_time, repository)
+        return plan.Connect(
+            launcher,
+            apps,
+            files,
+            hooks=hooks,
+            remind=remind,
+            with_skill=with_skill,
+            backup_time=backup_time,
+            offsite_repository=repository,
+        )
 
-    def join_team(self, flags: dict[str, Any]) -> joining.Member | None:
-        """Return None if the apps are to use the memory on this computer."""
+    def choose_team(self, flags: dict[str, Any]) -> joining.Member | None:
+        """Return the team membership that the apps are to use, or None for the memory on this computer."""
         if flags["server"] is None:
             url = SERVER.get()
         elif flags["server"].lower() == "none":
@@ -136,14 +146,16 @@ class Command(base_command.Command):
             message = "Backups and the reminder need the memory on this computer, and a team's is on its server."
             raise Refusal("bad_request", message, "Leave those flags out.")
         ca_file = flags["server_ca_file"]
-        SERVER_CA_FILE.set_from_flag(str(home.absolute(ca_file)) if ca_file else ca_file)
+        if ca_file:
+            ca_file = str(home.absolute(ca_file))
+        SERVER_CA_FILE.set_from_flag(ca_file)
         return joining.member_of(url)
 
     def choose_backups(self, flags: dict[str, Any], *, may_ask: bool) -> tuple[tuple[int, int] | None, str]:
         """Return the time of the nightly backup if it is to be scheduled, and the repository for the off-site copy."""
         time = nightly.parse_time(flags["backup_time"], "--backup-time")
         repository = flags["offsite_github"]
-        schedule = flags["schedule_backups"]
+        schedule = flags["schedule_backups"]  # It is None as long as the user has said neither yes nor no.
         if schedule is None and (repository or flags["backup_time"]):
             schedule = True
         elif schedule is None and may_ask and not BACKUP_TIME.get():
@@ -151,20 +163,21 @@ class Command(base_command.Command):
         if schedule and may_ask and not (repository or flags["no_offsite"] or offsite_state.is_on()):
             repository = console.ask("For an encrypted copy at GitHub, a private repository's OWNER/NAME (or Enter):")
         if schedule is None and BACKUP_TIME.get() and nightly.REGISTRATION.present():
-            schedule = True  # The job names the database and the Python, and this run may change either.
+            # Register an existing job again: its command line holds the database and the Python, which may change.
+            schedule = True
         address = github.address_of(repository) if repository else ""
         return (time if schedule else None), address
 
     def find_older_memory(self, steps: plan.Connect | plan.Remove) -> Path | None:
         if isinstance(steps, plan.Remove) or steps.member:
             return None
-        apps = [*clients.KNOWN, *map(clients.of_file, steps.own_configs)]
+        apps = [*clients.KNOWN, *map(clients.of_file, steps.extra_config_files)]
         if path := discovery.find_unimported(older_databases.named_by(apps)):
             self.say(f"An older FlowState's memory is in {path}. It is only ever read.")
         return path
 
     def import_older_memory(self, path: Path) -> bool:
-        """Return whether it worked."""
+        """Import an older FlowState's database, and return whether that worked."""
         database.prepare()
         try:
             importing.Command().import_path(path, None, Options(), dry_run=False, is_confirmed=True)
@@ -175,7 +188,7 @@ class Command(base_command.Command):
 
     def plan_removal(self, flags: dict[str, Any]) -> plan.Remove:
         if flags["clients"] in (None, ["auto"], ["all"]) and not flags["config"]:
-            return plan.Remove(list(clients.KNOWN), clients.own_configs(), is_complete=True)
+            return plan.Remove(list(clients.KNOWN), clients.extra_config_files(), is_complete=True)
         return plan.Remove(self.choose_apps(flags), self.choose_files(flags), is_complete=False)
 
     def choose_apps(self, flags: dict[str, Any]) -> list[Client]:
@@ -183,8 +196,9 @@ class Command(base_command.Command):
         names = " ".join(flags["clients"] or [default]).lower().replace(",", " ").split()
         groups = {"auto": [*filter(Client.is_installed, clients.KNOWN)], "all": list(clients.KNOWN), "none": []}
         groups |= {name: [client] for name, client in BY_NAME.items()}
-        if unknown := [name for name in names or [""] if name not in groups]:
-            raise Refusal("bad_request", f"There is no client {unknown[0]!r}.", f"Choose from {', '.join(groups)}.")
+        for name in names or [""]:  # An empty --clients is refused like an unknown name.
+            if name not in groups:
+                raise Refusal("bad_request", f"There is no client {name!r}.", f"Choose from {', '.join(groups)}.")
         return [client for client in clients.KNOWN if any(client in groups[name] for name in names)]
 
     def choose_files(self, flags: dict[str, Any]) -> list[Path]:
@@ -194,7 +208,7 @@ class Command(base_command.Command):
                 raise Refusal("bad_request", f"{path} is not a file in a folder that exists.", "Check --config.")
         return files
 
-    def carry_out(self, steps: plan.Connect | plan.Remove, *, dry_run: bool) -> list[Outcome]:
+    def carry_out_and_print(self, steps: plan.Connect | plan.Remove, *, dry_run: bool) -> list[Outcome]:
         outcomes = []
         for outcome in steps.carry_out(dry_run=dry_run):
             outcomes.append(outcome)
@@ -203,12 +217,14 @@ class Command(base_command.Command):
 
     def verify(self, steps: plan.Connect) -> bool:
         """Start the server as each app will, and return whether all is well."""
-        apps = [*steps.apps, *map(clients.of_file, steps.own_configs)]
+        apps = [*steps.apps, *map(clients.of_file, steps.extra_config_files)]
         findings = [finding for app in apps for finding in doctor.connection(app)]
         if not findings:
             trial_start.start_server(entries.new_server(steps.launcher))
             findings = [Finding(Level.OK, "Server", "It answers.")]
-        self.stdout.write("\n".join(["", *(line for finding in findings for line in doctor.describe(finding, 14))]))
+        self.stdout.write(
+            "\n".join(["", *(line for finding in findings for line in doctor.describe(finding, width=14))])
+        )
         return all(finding.level is not Level.FAULT for finding in findings)
 
     def say_what_stays(self) -> None:
@@ -216,13 +232,13 @@ class Command(base_command.Command):
         for folder in sorted(home.data_folder().glob(f"{home.PROFILES}/*")):
             self.say(f"A profile has its own: `flowstate -p {folder.name} setup --remove`.")
 
-    def say_what_is_next(self, steps: plan.Connect, outcomes: list[Outcome], *, has_moved: bool) -> None:
+    def say_what_is_next(self, steps: plan.Connect, outcomes: list[Outcome], *, server_changed: bool) -> None:
         changed = {outcome.path for outcome in outcomes if outcome.verb.changes}
-        apps = [app for app in steps.apps if has_moved or changed & {*app.config_files(), app.hooks_file()}]
+        apps = [app for app in steps.apps if server_changed or changed & {*app.config_files(), app.hooks_file()}]
         lines = []
         if apps:
             lines.append(f"Quit and reopen {', '.join(app.title for app in apps)}.")
-        if has_moved:
+        if server_changed:
             lines.append("Until it is reopened, an app goes on using the former memory.")
         lines += [app.hooks.afterwards for app in apps if steps.hooks and app.hooks and app.hooks_file() in changed]
         if apps and steps.hooks and steps.member:
@@ -231,7 +247,7 @@ class Command(base_command.Command):
             lines.append(
                 home.in_this_profile("In each repository, `flowstate projects create NAME .` makes its brief arrive.")
             )
-        if not steps.apps and not steps.own_configs:
+        if not steps.apps and not steps.extra_config_files:
             lines.append("No app was connected. Name one with --clients, or its file with --config.")
         if Verb.CREATED in (outcome.verb for outcome in outcomes) and UPDATE_CHECK.get():
             lines.append("FlowState looks for a newer release once a day. `flowstate update check off` stops that.")

@@ -54,7 +54,7 @@ class Command(base_command.Command):
         if setting in ("on", "off"):
             options.UPDATE_CHECK.save(setting == "on")
         is_on = options.UPDATE_CHECK.get()
-        source = options.UPDATE_CHECK.as_set()[1] or "the default"
+        source = options.UPDATE_CHECK.as_set().where or "the default"
         if setting == "now":
             if not is_on:
                 next_step = "`flowstate update check on` allows it."

@@ -18,9 +18,9 @@ from memory.export.archive import Line
 from memory.models import Change, Journaled, Kind, Record, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 
-KEYLESS = ("counter", "pause", "leftover", archive.FILE)
-KEYED = [name for name in archive.TYPES if name not in KEYLESS]
-TWINS = {
+TYPES_WITHOUT_IDS = ("counter", "pause", "leftover", archive.FILE)
+TYPES_WITH_IDS = [name for name in archive.TYPES if name not in TYPES_WITHOUT_IDS]
+NATURAL_KEYS = {
     "author": ("app", "sign_in", "model", "machine", "identified_by"),
     "project": ("key",),
     "session": ("project_id", "window", "opened_at"),
@@ -47,39 +47,53 @@ class State(StrEnum):
     GHOST = "ghost"
     """The row was deleted at its source, and only the history has it."""
     SAME = "same"
-    OTHER = "other"
+    DIFFERENT = "different"
     """The row is here in another version, which stays."""
     GONE = "gone"
     """The row came over before and has been deleted here, or it cannot be stored."""
 
 
-class Place(NamedTuple):
+class MappedRow(NamedTuple):
     state: State
     key: int
+    """The row's primary key in this memory."""
 
 
-def _is_required(key: Any) -> bool:
+def _is_required(foreign_key: Any) -> bool:
     """Return whether a row cannot be stored without the one that this foreign key leads to."""
-    is_optional = key.null and key.remote_field.on_delete is not CASCADE
-    return bool(key.db_constraint and not is_optional and key.related_model not in (key.model, Change, Author))
+    is_optional = foreign_key.null and foreign_key.remote_field.on_delete is not CASCADE
+    return bool(
+        foreign_key.db_constraint
+        and not is_optional
+        and foreign_key.related_model not in (foreign_key.model, Change, Author)
+    )
 
 
-class Plan:
+class RowMap:
+    """Maps the source's rows to ours. Call `add` for each line, then `compare`, `drop_orphans` and `reserve`."""
+
     def __init__(self) -> None:
         self.database = sqlite3.connect("")
         self.database.executescript(
             """
+            -- Every row by its id at the source, with its State, its key here, and its parent or successor.
             CREATE TABLE rows (type, id, state, key, parent, PRIMARY KEY (type, id)) WITHOUT ROWID;
+            -- Each row's line number, and its fields as JSON.
             CREATE TABLE lines (type, id, line, fields, PRIMARY KEY (type, id));
+            -- The journal's entries: the change that each belongs to, and the row that it is about.
             CREATE TABLE history (id PRIMARY KEY, change, type, key, record_type, record_id);
+            -- Each record's number at the source, and its number here (`now`).
             CREATE TABLE numbers (kind, number, id, now, PRIMARY KEY (kind, number)) WITHOUT ROWID;
+            -- The other rows without which a row cannot be stored.
             CREATE TABLE needs (type, id, other_type, other_id);
+            -- The lines of TYPES_WITHOUT_IDS.
             CREATE TABLE keyless (type, line, fields);
             """
         )
         self.run = self.database.execute
         self.place = lru_cache(2048)(self._place)
         self.keeps_ids = True
+        """Whether every row has the same key and number here as at its source."""
         self.renumbered = 0
 
     def close(self) -> None:
@@ -88,7 +102,7 @@ class Plan:
     def add(self, line: Line) -> bool:
         """Add a line. Return False if its id or its number has been used."""
         name, fields, text = line.type, line.fields, json.dumps(line.fields)
-        if name in KEYLESS:
+        if name in TYPES_WITHOUT_IDS:
             self.run("INSERT INTO keyless VALUES (?, ?, ?)", [name, line.number, text])
             return True
         if name == "record":
@@ -113,9 +127,9 @@ class Plan:
 
     def compare(self) -> None:
         """Find out which rows are here already, without writing to the memory."""
-        for name in KEYED:
+        for name in TYPES_WITH_IDS:
             model = archive.model_of(name)
-            if (name in TWINS or issubclass(model, Journaled)) and model.objects.exists():
+            if (name in NATURAL_KEYS or issubclass(model, Journaled)) and model.objects.exists():
                 for chunk in in_chunks(self.run("SELECT fields FROM lines WHERE type = ?", [name]), LOOKUP_CHUNK):
                     self._match(name, [json.loads(text) for (text,) in chunk])
                 self.place.cache_clear()
@@ -123,9 +137,11 @@ class Plan:
             """
             CREATE INDEX by_change ON history (change);
             CREATE INDEX by_parent ON rows (type, parent) WHERE parent IS NOT NULL;
+            -- The entries of changes that came over before.
             CREATE VIEW known AS SELECT h.* FROM rows c JOIN history h ON h.change = c.id
                 WHERE c.type = 'change' AND c.state = 'same';
             INSERT OR IGNORE INTO rows SELECT type, key, 'ghost', NULL, NULL FROM history WHERE type IS NOT NULL;
+            -- A row that such an entry is about, and that is not here, has been deleted here.
             UPDATE rows SET state = 'gone'
                 WHERE state IN ('new', 'ghost') AND (type, id) IN (SELECT type, key FROM known);
             UPDATE rows SET state = 'same' WHERE type = 'row_change' AND id IN (SELECT id FROM known);
@@ -147,7 +163,7 @@ class Plan:
                 SELECT 1 FROM rows WHERE type = other_type AND id = other_id AND state NOT IN ('gone', 'ghost')
             ) GROUP BY n.id
         """
-        for name in KEYED:
+        for name in TYPES_WITH_IDS:
             for key, lacking, text, number in self.run(orphans, [name]).fetchall():
                 self.give_up(name, key)
                 yield Line(name, json.loads(text), number), lacking
@@ -157,7 +173,7 @@ class Plan:
         return int(self.run(query, [name, *states]).fetchone()[0])
 
     def in_other_versions(self, name: str) -> Iterator[Line]:
-        query = "SELECT fields, line FROM rows JOIN lines USING (type, id) WHERE type = ? AND state = 'other'"
+        query = "SELECT fields, line FROM rows JOIN lines USING (type, id) WHERE type = ? AND state = 'different'"
         return (Line(name, json.loads(text), number) for text, number in self.run(query, [name]))
 
     def deleted_here(self) -> int:
@@ -178,13 +194,13 @@ class Plan:
 
     def reserve(self) -> None:
         """Take the keys and numbers first, so that apps can go on writing while the rows come in."""
-        for name in KEYED:
+        for name in TYPES_WITH_IDS:
             coming = "FROM rows WHERE type = ? AND state IN ('new', 'ghost')"
             lowest, highest = self.run(f"SELECT min(id), max(id) {coming}", [name]).fetchone()
             if lowest is None:
                 continue
             with transaction.atomic():
-                # All move together, since the order of keys is the order of age.
+                # All ids are shifted alike, because other code takes a higher key as newer.
                 shift = database.reserve_keys(archive.model_of(name), lowest, highest)
             self.run(f"UPDATE rows SET key = id + {shift:d} WHERE (type, id) IN (SELECT type, id {coming})", [name])
             if shift:
@@ -195,18 +211,20 @@ class Plan:
         self.place.cache_clear()
 
     def number(self, kind: object, number: object) -> int | None:
+        """Return the number that a record of the source has here, or None."""
         if not isinstance(number, int):
             return None
         found = self.run("SELECT now FROM numbers WHERE kind = ? AND number = ?", [str(kind), number]).fetchone()
         return int(found[0]) if found and found[0] else None
 
     def newest_change_up_to(self, key: int) -> int:
+        """Return the key here of the source's newest change with an id up to `key`, or 0."""
         query = "SELECT key FROM rows WHERE type = 'change' AND id <= ? AND key IS NOT NULL ORDER BY id DESC LIMIT 1"
         found = self.run(query, [key]).fetchone()
         return int(found[0]) if found else 0
 
     def new_lines(self, name: str) -> Iterator[Line]:
-        """Yield the new rows, each after its parent. Those in a circle come last, and lose their parent."""
+        """Yield the new rows, each after its parent. Rows in a cycle come last, and lose their parent."""
         self.database.executescript(
             f"""
             DROP TABLE IF EXISTS levels; DROP TABLE IF EXISTS due;
@@ -228,8 +246,10 @@ class Plan:
         """
         for text, number, level in self.run(query, [name]):
             fields = json.loads(text)
-            in_circle = ("parent_id", "replaced_by_id") if level is None else ()
-            yield Line(name, {column: value for column, value in fields.items() if column not in in_circle}, number)
+            dropped_columns = ("parent_id", "replaced_by_id") if level is None else ()
+            yield Line(
+                name, {column: value for column, value in fields.items() if column not in dropped_columns}, number
+            )
 
     def entries_of(self, change: int) -> list[Line]:
         query = """
@@ -245,18 +265,21 @@ class Plan:
         )
 
     def give_up(self, name: str, key: int) -> None:
+        """Mark a row as one that is not to be stored."""
         self.run("UPDATE rows SET state = 'gone' WHERE type = ? AND id = ?", [name, key])
         self.place.cache_clear()
 
-    def _place(self, name: str, key: int) -> Place | None:
+    def _place(self, name: str, key: int) -> MappedRow | None:
+        """Return the state and key here of the source's row with this id, or None if it has no key here."""
         found = self.run("SELECT state, key FROM rows WHERE type = ? AND id = ?", [name, key]).fetchone()
-        return Place(State(found[0]), found[1]) if found and found[1] and found[0] != State.GONE else None
+        return MappedRow(State(found[0]), found[1]) if found and found[1] and found[0] != State.GONE else None
 
     def _match(self, name: str, chunk: list[Snapshot]) -> None:
+        """Mark the rows that are here already, by their UUID or else by their natural key."""
         model = archive.model_of(name)
         identities: list[tuple[str, ...]] = [("uuid",)] if issubclass(model, Journaled) else []
-        if name in TWINS:
-            identities.append(TWINS[name])
+        if name in NATURAL_KEYS:
+            identities.append(NATURAL_KEYS[name])
         for columns in identities:
             unmatched = {identity: fields for fields in chunk if (identity := self._identity(name, fields, columns))}
             if not unmatched:
@@ -270,9 +293,9 @@ class Plan:
 
     def _mark_as_known(self, name: str, fields: Snapshot, row: Any) -> None:
         compared = [column for column in ("uuid", "updated_at", "status", "summary") if column in fields]
-        state = State.SAME if snapshots.take(row, compared).items() <= fields.items() else State.OTHER
+        state = State.SAME if snapshots.take(row, compared).items() <= fields.items() else State.DIFFERENT
         if name == "record" and fields.get("replaced_by_id") and not row.replaced_by_id:
-            state = State.OTHER
+            state = State.DIFFERENT
         self.run("UPDATE rows SET state = ?, key = ? WHERE type = ? AND id = ?", [state, row.pk, name, fields["id"]])
         if row.pk != fields["id"]:
             self.keeps_ids = False
@@ -283,7 +306,7 @@ class Plan:
             )
 
     def _identity(self, name: str, fields: Snapshot, columns: tuple[str, ...]) -> tuple[object, ...]:
-        """Return the row's values in these columns, or () if its project is new, so that it can have no twin."""
+        """Return the row's values in these columns, or () if its project is new, so that it cannot be here."""
         known = archive.columns(name)
         values = {
             column: known[column].to_python(fields.get(column, known[column].get_default())) for column in columns
