@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
+from io import BufferedIOBase
 from pathlib import PurePosixPath, PureWindowsPath
+from typing import cast
 
 from memory.export import archive
 from memory.export.archive import Line
@@ -88,7 +90,7 @@ def _hash(document: Document) -> str:
     """Return the SHA-256 of the file, or "" if it cannot be read."""
     try:
         with document.open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
     except UnreadableError:
         return ""
 
