@@ -74,12 +74,13 @@ def check_layout(frame):
     assert frame.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{frame.url} is too wide"
 
 
-def check_accessible(frame):
+def check_accessible(frame, **options):
     """No serious or critical finding, and nothing sticks out sideways."""
     check_layout(frame)
     if not frame.evaluate("'axe' in window"):
         frame.evaluate(_axe() + ";0")
     # Preloading would have axe itself put a stylesheet inline, against the content security policy.
-    found = frame.evaluate("axe.run({preload: false, resultTypes: ['violations']}).then((result) => result.violations)")
+    options |= {"preload": False, "resultTypes": ["violations"]}
+    found = frame.evaluate("(options) => axe.run(options).then((result) => result.violations)", options)
     serious = [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
     assert serious == [], frame.url

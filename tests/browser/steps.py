@@ -1,6 +1,6 @@
 """What a user does on any page."""
 
-from tests.browser.conftest import check_accessible
+from tests.browser.conftest import SCREENS, check_accessible
 
 
 def press(page, name, role="button"):
@@ -12,8 +12,10 @@ def go(page, name):
 
 
 def check(page):
-    """In light and in dark. It is also what waits for the page to be there."""
+    """Check the page's accessibility. This is also what waits for the page to be there."""
     page.wait_for_load_state()
-    for scheme in ("dark", "light"):
-        page.emulate_media(color_scheme=scheme)
-        check_accessible(page)
+    if page.viewport_size == SCREENS["desktop"]:  # Dark changes only the colours, which are the same on a phone.
+        page.emulate_media(color_scheme="dark")
+        check_accessible(page, runOnly=["color-contrast", "link-in-text-block"])
+    page.emulate_media(color_scheme="light")
+    check_accessible(page)
