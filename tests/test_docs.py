@@ -43,7 +43,7 @@ def test_every_link_between_pages_leads_to_a_file_and_a_heading_that_exist():
 
 
 def test_every_path_that_the_architecture_names_exists():
-    paths = re.findall(rf"`((?:{'|'.join(PACKAGES)}|tests)/[\w/.]*)`", page("architecture.md"))
+    paths = re.findall(rf"`((?:{'|'.join(PACKAGES)}|tests)/[a-z_/.\d]*)`", page("architecture.md"))
 
     assert len(paths) > 30
     assert [path for path in paths if not (ROOT / path).exists()] == []

@@ -88,7 +88,9 @@ def _is_valid(field: Any, value: object) -> bool:
         fits = isinstance(value, str) and (field.max_length is None or len(value) <= field.max_length)
         is_text = fits and not UNSTORABLE.search(str(value))
         return is_text and (not field.choices or value in _choices(field))
-    if isinstance(field, models.BooleanField | models.FloatField):
+    if isinstance(field, models.BooleanField):
+        return value in (True, False)
+    if isinstance(field, models.FloatField):
         return isinstance(value, bool | int | float) and math.isfinite(value)
     if isinstance(field, models.IntegerField | models.ForeignKey):
         highest = LARGEST_FILE_SIZE if field.name == "size" else MAX_ID

@@ -57,6 +57,7 @@ def test_an_older_database_imports_and_attachments_come_back_the_same(store, con
     assert app.find("waits") == ["One waits"]
 
 
+@pytest.mark.both_engines
 def test_a_file_in_version_one_of_the_format_is_still_read_whole(store, tmp_path, settings):
     settings.DATA_FOLDER = tmp_path
     said = command("import", VERSION_ONE)
@@ -69,6 +70,7 @@ def test_a_file_in_version_one_of_the_format_is_still_read_whole(store, tmp_path
     assert all(old.items() <= new.items() for old, new in zip(was, now, strict=True))
 
 
+@pytest.mark.both_engines
 def test_it_can_join_another_memory_with_its_links_and_history_and_only_once(store, connect, tmp_path, settings):
     def links():
         return {(link.source.title, link.link_type, link.target and link.target.title) for link in Link.objects.all()}
@@ -107,6 +109,15 @@ def test_a_damaged_line_is_named_and_the_rest_comes_and_a_cut_file_says_so(claud
     assert f"line {second + 1}: todo #2 is left out: its status is not valid" in ran.screen
     assert "short of its last line" in ran.screen
     assert "Brought over 1 todo, 1 project" in ran.screen
+
+
+def test_a_number_where_true_or_false_belongs_is_named(claude, tmp_path):
+    owner.set_approvals(False)
+    (tmp_path / "odd.jsonl").write_text(exported().replace('"approvals":false', '"approvals":2.5'), encoding="utf-8")
+
+    ran = owner.piped("import", tmp_path / "odd.jsonl", "--home", tmp_path / "second", FLOWSTATE_DATABASE_URL="")
+
+    assert "its approvals is not valid" in ran.screen
 
 
 def test_a_newer_version_is_refused_by_name(store, tmp_path):

@@ -213,6 +213,7 @@ def test_what_is_too_long_is_split_and_none_of_it_is_lost(bring, claude):
     assert [link_type for _, link_type, _ in links()] == ["part_of"] * 3
 
 
+@pytest.mark.both_engines
 def test_secrets_are_left_out_and_counted_and_are_in_no_file(bring, store):
     key = "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nshort==\n-----END RSA PRIVATE KEY-----"
     said = bring({"m.txt": f"- Deploys with {TOKEN}\n- Likes tabs\n\n- The key:\n{key}\n- Uses Rust"})

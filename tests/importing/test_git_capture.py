@@ -81,6 +81,7 @@ def test_it_keeps_to_the_review_mode_and_leaves_secrets_out(claude, repository):
     assert changes(claude) == ["Add a legend"]
 
 
+@pytest.mark.both_engines
 def test_what_is_committed_while_it_is_off_stays_out(claude, repository):
     command("git-capture", "disable", "--project", "Atlas")
     commit(repository, "In private")
@@ -121,6 +122,7 @@ def test_the_service_captures_by_itself(computer, already_migrated):
     assert eventually(lambda: changes(app), "the commit to be captured") == ["Add a legend"]
 
 
+@pytest.mark.both_engines
 def test_earlier_commits_are_not_captured_after_a_rebase_nor_once_the_history_is_rewritten(claude, repository):
     main = git.git(repository, "branch", "--show-current").strip()
     git.git(repository, "switch", "--quiet", "--create", "side")

@@ -42,6 +42,7 @@ def approve_all():
         owner.approve(item)
 
 
+@pytest.mark.both_engines
 def test_stored_text_is_harmless_in_it_and_an_untouched_one_shows_no_edits(claude, file):
     claude.ok("manage_projects", action="update", project="Atlas", description=HOSTILE[3])
     for text in HOSTILE:
@@ -58,6 +59,7 @@ def test_stored_text_is_harmless_in_it_and_an_untouched_one_shows_no_edits(claud
     assert f"Unchanged lines: {3 * len(HOSTILE)}." in said.out
 
 
+@pytest.mark.both_engines
 def test_edits_and_new_lines_wait_as_one_group_and_then_apply(claude, file):
     for kind, text in [("todo", "Fix login"), ("problem", "Slow"), ("learning", "Port 80"), ("decision", "Use Go")]:
         claude.log(kind, text, details="Because")
@@ -81,6 +83,7 @@ def test_edits_and_new_lines_wait_as_one_group_and_then_apply(claude, file):
     ]
 
 
+@pytest.mark.both_engines
 def test_an_old_file_does_not_take_back_what_was_done_since(claude, file):
     claude.log("todo", "Fix login")
     text = export(file)
@@ -175,6 +178,7 @@ def test_it_replaces_no_export_of_the_other_kind_nor_a_note_that_speaks_of_one(c
         command("export", tmp_path / "notes.md")
 
 
+@pytest.mark.both_engines
 def test_an_older_marker_does_not_name_a_record_that_was_logged_after_its_export(claude, bring):
     claude.log("todo", "Buy paint")
     head = "<!-- flowstate-export project=1 exported=2025-03-01 10:00 UTC -->\n## Todos\n"

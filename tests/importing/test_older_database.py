@@ -64,6 +64,7 @@ def test_what_has_no_field_of_its_own_is_in_the_details(app):
     assert (app.record("learning:4")["details"], "source" in app.record("learning:4")) == ("From: documentation", False)
 
 
+@pytest.mark.both_engines
 def test_a_conversation_without_decisions_is_a_chat_note(app):
     assert app.ok("search", query="D5")["results"] == []
     assert "Talked about buoys" in [
@@ -136,6 +137,7 @@ def test_authors_come_from_wherever_the_older_one_kept_them(app):
     assert app.record("problem:4")["machine"] == "desk (signed in as nobody)"
 
 
+@pytest.mark.both_engines
 def test_the_relay_handle_in_an_old_label_stays_behind(said):
     assert Item.objects.get(summary="Label the buoys").decided_by.app == "phone"
     assert "k3x9q2m7" not in str([journaled(), *Author.objects.values(), *RowChange.objects.values()])
@@ -149,6 +151,7 @@ def test_a_confirmation_holds_only_for_the_words_that_were_confirmed(app):
     assert app.record("todo:8")["source"] == "ai_inferred"
 
 
+@pytest.mark.both_engines
 def test_history_comes_along_and_a_delete_can_still_be_undone(app, said):
     edit, made = app.history("list", "todo 8", HARBOUR)["history"]
 
@@ -223,6 +226,7 @@ def test_attachments_are_copied_but_never_from_outside_their_folder(app, said):
     assert "the file of attachment #2 is not in its project's folder" in said.err
 
 
+@pytest.mark.both_engines
 def test_secrets_stay_behind_and_the_rest_of_their_text_comes(app, said):
     assert app.record("learning:5")["summary"] == "Deploy with [secret left out] on Mondays"
     assert [row["value"] for row in listed(app, "manage_variables")] == ["[secret left out]", "charts.example.com"]
@@ -232,6 +236,7 @@ def test_secrets_stay_behind_and_the_rest_of_their_text_comes(app, said):
     assert "tr0ub4dor" not in everything
 
 
+@pytest.mark.both_engines
 def test_a_text_that_is_too_long_goes_on_in_a_record_of_its_own(app):
     first, second = Record.objects.filter(summary__startswith="Tide tables").order_by("number")
 
@@ -282,6 +287,7 @@ def test_a_second_import_adds_only_what_is_new_and_nothing_that_was_deleted_here
     assert (app.record("todo:30")["project"], len(journaled())) == (HARBOUR, len(before) + 1)
 
 
+@pytest.mark.both_engines
 def test_where_a_number_is_taken_the_former_one_still_finds_the_record(claude, database):
     claude.create_project("HARBOUR-maps")
     for number in range(1, 14):
@@ -359,6 +365,7 @@ def test_a_first_start_offers_it_and_set_up_brings_it_over_before_it_connects_an
     assert "older" not in computer.run("setup", "--config", config, "--yes", "--no-skill").stdout
 
 
+@pytest.mark.both_engines
 def test_what_was_never_approved_or_no_longer_holds_does_not_come_as_true(store, tmp_path, connect):
     asked = {"project_id": 1, "kind": "learning", "summary": "Tides", "status": "rejected", "payload": None}
     tables = {
@@ -380,6 +387,7 @@ def test_what_was_never_approved_or_no_longer_holds_does_not_come_as_true(store,
     assert "hunter2" not in str(journaled())
 
 
+@pytest.mark.both_engines
 def test_what_was_edited_there_since_is_named_and_not_doubled(store, tmp_path):
     todo = {"project_id": 1, "title": "Paint", "status": "pending"}
     command("import", older.build(tmp_path / "a.db", {"projects": [{"name": "Atlas"}], "todos": [todo, todo]}))

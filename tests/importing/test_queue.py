@@ -65,6 +65,7 @@ def test_nothing_is_added_twice_whether_it_waits_was_logged_or_was_deleted_since
     assert [row["summary"] for row in stored()] == ["Zoom is capped"]
 
 
+@pytest.mark.both_engines
 def test_two_imports_of_one_file_that_are_both_approved_save_it_once(bring, claude):
     bring(NOTES, approve=False)
     rejection = owner.reject(owner.waiting()[0]).receipt.change
@@ -76,6 +77,7 @@ def test_two_imports_of_one_file_that_are_both_approved_save_it_once(bring, clau
     assert len(stored()) == 2
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_it_is_undone_as_a_whole_but_for_what_is_in_use_since(bring, claude):
     before = sql("SELECT count(*) FROM memory_search")
@@ -100,6 +102,7 @@ def test_it_is_undone_as_a_whole_but_for_what_is_in_use_since(bring, claude):
     assert "Queued 2 learnings" in bring(NOTES).out
 
 
+@pytest.mark.both_engines
 def test_undoing_the_approval_puts_the_question_back_with_all_as_it_was(bring):
     bring(SAMPLES["decision records"][0] | SAMPLES["beads"][0], approve=False)
     before = journaled()
@@ -160,6 +163,7 @@ def test_what_an_app_may_not_import_is_refused(text, code, claude):
     assert imported(claude, text).code == code
 
 
+@pytest.mark.both_engines
 def test_the_entries_of_an_import_that_was_killed_are_dropped_a_day_later(bring):
     bring(NOTES, approve=False)
     ImportEntry.objects.create(batch="0" * 32, project_id=1, key="k", data={})

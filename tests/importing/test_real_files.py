@@ -51,6 +51,7 @@ def test_a_replacement_that_only_the_earlier_record_tells_of_comes_with_a_later_
     assert "0001-rest.md, line 1: it has changed since its import" in said.err
 
 
+@pytest.mark.both_engines
 def test_an_import_waits_for_the_one_whose_records_it_links_to(bring):
     first = {"id": "a", "title": "First", "issue_type": "task"}
     second = first | {"id": "b", "title": "Second", "dependencies": [{"depends_on_id": "a", "type": "blocks"}]}

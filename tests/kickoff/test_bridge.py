@@ -72,6 +72,7 @@ def test_the_result_is_found_among_other_output(model, init, raw):
     assert "Conclusion number 1." in text_of("research/report.md")
 
 
+@pytest.mark.both_engines
 def test_a_long_answer_is_kept_whole_and_without_its_secrets_and_images(model, init):
     key, lines = "ghp_" + "a1B2c3D4e5" * 4, "\n".join(f"Point {number} of many." for number in range(1_000))
     model.on_call(
@@ -153,6 +154,7 @@ def test_check_names_it_and_its_limits_and_manage_py_check_stays_djangos(model, 
     assert "System check identified no issues" in djangos.screen
 
 
+@pytest.mark.both_engines
 def test_no_word_of_a_state_file_becomes_a_flag_or_a_command(model, init):
     init("--dry-run", answers=["Atlas", "--dangerously-skip-permissions $(touch pwned) `touch pwned`", *ANSWERS[2:]])
     command("run", "--no-dry-run")
@@ -173,6 +175,7 @@ def test_a_claude_that_fails_leaves_nothing_running_and_its_cost_is_told(model, 
     eventually(lambda: all(map(has_ended, family(model))), "all to end")
 
 
+@pytest.mark.both_engines
 def test_a_findings_summary_is_neither_a_heading_nor_code(model, init):
     model.on_call({2: {"result": "# Plan\n\n```python\nimport os\n```\n\n- **Ship the renderer first**\n- Then sync"}})
 

@@ -169,6 +169,7 @@ def test_no_link_is_followed_out_of_the_folder_and_nothing_is_paid_for_that_cann
     assert (list(elsewhere.iterdir()), model.calls) == ([], [])
 
 
+@pytest.mark.both_engines
 def test_a_state_file_cannot_have_another_file_sent_to_the_model(model, tied, tmp_path):
     (tmp_path / "private").write_text("zqxprivate")
     Path("research").mkdir()
@@ -181,6 +182,7 @@ def test_a_state_file_cannot_have_another_file_sent_to_the_model(model, tied, tm
     assert "zqxprivate" not in model.calls[0]["prompt"]
 
 
+@pytest.mark.both_engines
 def test_a_clone_gets_its_project_from_the_file(model, init):
     Path("flowstate.json").write_text(json.dumps(OLDER))
     with pytest.raises(Refusal, match="init --skip-interview"):
@@ -212,6 +214,7 @@ def test_run_says_which_answers_of_the_file_the_memory_lacks(init):
     assert "does not have these answers of flowstate.json: architecture." in command("run").out
 
 
+@pytest.mark.both_engines
 def test_erase_says_that_the_files_keep_an_answer(init):
     init("--dry-run")
     intake.delete_now(Record.objects.get(number=2, kind="decision"), project=Project.objects.get(), actor=owner.OWNER)

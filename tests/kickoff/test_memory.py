@@ -33,6 +33,7 @@ def filled(claude, repository):
     owner.add_rule("Never deploy on Fridays")
 
 
+@pytest.mark.both_engines
 def test_stats_and_search_are_about_this_folders_project(filled):
     counted = json.loads(command("memory", "stats", "--json").out)
 

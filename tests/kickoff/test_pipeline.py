@@ -29,6 +29,7 @@ def summaries(kind):
     return list(Record.objects.filter(kind=kind).order_by("pk").values_list("summary", flat=True))
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_the_owner_is_interviewed_and_every_step_fills_the_memory(model, repository, connect, me):  # noqa: F811
     Path("CLAUDE.md").write_text("- Tiles are 512 pixels wide\n")
@@ -122,6 +123,7 @@ def test_findings_are_prior_knowledge_only_once_approved_and_it_says_so(model, i
     assert is_known()
 
 
+@pytest.mark.both_engines
 def test_a_failed_step_is_one_problem_and_the_next_run_resumes_at_that_topic(model, init):
     model.on_call({2: FAILS, 3: FAILS})
 
@@ -143,6 +145,7 @@ def test_a_failed_step_is_one_problem_and_the_next_run_resumes_at_that_topic(mod
     assert len(model.calls) == 5
 
 
+@pytest.mark.both_engines
 def test_a_dry_run_shows_the_prompts_saves_no_finding_and_is_remembered(model, init):
     said = init("--dry-run") + command("run").out
 
@@ -165,6 +168,7 @@ def test_with_no_claude_it_says_so_and_does_a_dry_run_that_is_not_remembered(mod
     assert statuses() == ["completed"] * 5
 
 
+@pytest.mark.both_engines
 def test_piped_answers_are_an_apps_and_are_held_like_any_others(init, claude):
     command("projects", "bind", "Atlas")
     claude.review("set_mode", mode="types", kinds=["todo"])
@@ -175,6 +179,7 @@ def test_piped_answers_are_an_apps_and_are_held_like_any_others(init, claude):
     assert (summaries("todo"), Item.objects.filter(summary="Render tiles").count()) == ([], 1)
 
 
+@pytest.mark.both_engines
 def test_a_second_interview_keeps_what_is_not_changed_and_replaces_what_is(model, init):
     init()
     todos = summaries("todo")
@@ -201,6 +206,7 @@ def test_the_same_piped_lines_mean_the_same_each_time(init):
     assert summaries("decision") == before
 
 
+@pytest.mark.both_engines
 def test_the_owner_makes_piped_answers_their_own_and_can_withdraw_one(model, init):
     init("--dry-run")
 
@@ -211,6 +217,7 @@ def test_the_owner_makes_piped_answers_their_own_and_can_withdraw_one(model, ini
     assert not re.search("monolith|left open", text_of(".planning/PROJECT.md") + text_of(".planning/config.json"))
 
 
+@pytest.mark.both_engines
 def test_changed_milestones_are_put_in_their_new_order(init):
     init("--dry-run", answers=[*ANSWERS[:4], "One, Two, Three", "", ""])
 
@@ -273,6 +280,7 @@ def test_it_refuses_the_home_folder_and_a_folder_without_a_kick_off(init, monkey
     assert not Path("flowstate.json").exists()
 
 
+@pytest.mark.both_engines
 def test_from_a_subfolder_it_works_on_the_top_and_never_offers_its_own_files(init, repository, monkeypatch):
     Path("AGENTS.md").write_text("- Use tabs\n")
     Path("CLAUDE.md").symlink_to("AGENTS.md")
@@ -288,6 +296,7 @@ def test_from_a_subfolder_it_works_on_the_top_and_never_offers_its_own_files(ini
     assert "Nothing in it is new" in command("import", repository / ".claude/CLAUDE.md").out
 
 
+@pytest.mark.both_engines
 def test_the_audit_finds_what_is_missing_and_nothing_once_it_is_there(init, repository):
     Path(".env").write_text("A=1\n")
     git(repository, "add", ".env")

@@ -38,6 +38,7 @@ def test_no_page_is_anonymous(store):
     assert len(paths) > 30
 
 
+@pytest.mark.both_engines
 def test_the_link_in_a_brief_changes_nothing_but_ordinary_items_and_pauses(me, visitor):
     demo.fill()
     Pause.objects.create(name="codex")
@@ -115,6 +116,7 @@ def test_a_form_from_another_site_or_without_its_token_saves_nothing_and_keeps_w
     assert browser.post("/projects/new/", form | token).status_code == 302
 
 
+@pytest.mark.both_engines
 def test_only_an_app_on_this_computer_is_given_the_link_and_only_while_something_waits(claude, connect_as, monkeypatch):
     monkeypatch.setattr(review_links, "pages_address", "http://127.0.0.1:8770")
     assert not LINK.search(claude.brief())

@@ -24,6 +24,7 @@ def address(model, *rest):
     return "/".join(["/admin", model._meta.app_label, model._meta.model_name, *map(str, rest), ""])
 
 
+@pytest.mark.both_engines
 def test_every_model_has_a_list_that_searches_and_a_page_and_none_shows_a_hash(me):
     demo.fill()
     item = Item.objects.first()
@@ -46,6 +47,7 @@ def test_every_model_has_a_list_that_searches_and_a_page_and_none_shows_a_hash(m
     assert not re.search(r"\b[0-9a-f]{24,}\b", re.sub(r'name="(csrfmiddlewaretoken|seen)" value="[^"]*"', "", shown))
 
 
+@pytest.mark.both_engines
 def test_an_edit_goes_through_the_journal_and_the_search_index_and_leaves_no_other_copy(me, claude):
     claude.log("todo", "Ship")
     form = {"summary": "Sail", "details": "", "status": "pending", "priority": 3}
@@ -61,6 +63,7 @@ def test_an_edit_goes_through_the_journal_and_the_search_index_and_leaves_no_oth
     assert not LogEntry.objects.exists()
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(("name", "message"), [("atlas", "already called"), ("password=" + "hunter2", "a secret")])
 def test_a_refusal_stands_beside_the_form(me, claude, name, message):
     page = me.send(address(Project, "add"), name=name)
@@ -68,6 +71,7 @@ def test_a_refusal_stands_beside_the_form(me, claude, name, message):
     assert (message in page, value_of(page, "name"), Project.objects.count()) == (True, name, 1)
 
 
+@pytest.mark.both_engines
 def test_adding_and_deleting_are_journaled_too(me, claude):
     me.send(address(Record, "add"), project=1, kind="learning", summary="Clocks drift")
     before = journaled()
@@ -99,6 +103,7 @@ def test_an_edit_to_a_field_that_changed_meanwhile_is_stopped_once(me, claude):
     assert claude.find("both") == ["Use both"]
 
 
+@pytest.mark.both_engines
 def test_a_methods_steps_are_edited_at_the_first_try(me, claude, connect):
     connect("codex", tools="full").ok(
         "manage_methods", action="create", project="Atlas", name="Ship", description="How", steps=["Tag"]
@@ -113,6 +118,7 @@ def test_a_methods_steps_are_edited_at_the_first_try(me, claude, connect):
     assert Method.objects.get().steps == ["Tag", "Push"]
 
 
+@pytest.mark.both_engines
 def test_no_field_has_a_browser_cut_what_is_pasted(me):
     demo.fill()
     editable = [model for model in OURS if isinstance(site.get_model_admin(model), JournaledAdmin)]
@@ -135,6 +141,7 @@ def test_a_text_over_the_limit_is_refused_with_the_limit_and_stays_in_the_form(m
     assert not Record.objects.exists()
 
 
+@pytest.mark.both_engines
 def test_a_line_break_counts_as_one_character_though_a_browser_sends_two(me, claude):
     project, pasted = Project.objects.get(name="Atlas"), "line\r\n" * 1_999 + "last."
 

@@ -30,6 +30,7 @@ LISTS = [
 ]
 
 
+@pytest.mark.both_engines
 def test_more_rows_cost_no_more_queries(me, connect):
     def work(rounds):
         app = connect(f"app {rounds}")
@@ -68,6 +69,7 @@ def test_more_rows_cost_no_more_queries(me, connect):
     assert {path: count for path, count in queries().items() if count > few[path]} == {}
 
 
+@pytest.mark.both_engines
 def test_stored_text_stays_text(me, connect):
     paths = hostile.fill(connect(hostile.NAME, model=hostile.NAME, workspace=hostile.NAME))
 

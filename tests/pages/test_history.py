@@ -56,6 +56,7 @@ def test_the_timeline_has_records_conflicts_decisions_claims_and_sessions_newest
     assert "<button>Undo" not in page
 
 
+@pytest.mark.both_engines
 def test_the_timeline_is_filtered_by_type_app_machine_date_and_words(me, story):
     def count(**query):
         return len(lines(me.read(HISTORY, **query)))
@@ -79,6 +80,7 @@ def test_a_deleted_record_keeps_its_words_in_the_timeline_and_is_found_by_them(m
     assert claude.history("who")["rows"][0]["what"] == "Deleted decision #1: Use Postgres"
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     ("query", "field"),
     [
@@ -101,6 +103,7 @@ def test_a_damaged_page_link_gives_the_first_page(me, claude, after):
     assert "is damaged" in me.read(HISTORY, after=after)
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(("path", "query"), [(HISTORY, {}), (HISTORY, {"order": "oldest"}), ("/who/", {})])
 def test_pages_of_fifty_miss_and_repeat_nothing_even_within_one_instant(me, claude, path, query):
     with later(days=1, ticking=False):
@@ -124,6 +127,7 @@ def test_a_records_page_has_each_field_before_and_after_and_what_names_it(me, st
     assert all(said in loser for said in ("superseded by decision #2", "Possible conflict approved", "Replaced by#2"))
 
 
+@pytest.mark.both_engines
 def test_the_todos_tab_has_each_todo_with_its_creator_and_status_deleted_ones_too(me, claude, cursor):
     for app, title in [
         (claude, "Open"),
@@ -154,6 +158,7 @@ def test_the_todos_tab_has_each_todo_with_its_creator_and_status_deleted_ones_to
     assert [[row[0] for row in listed(state=state)] for state in ("open", "deleted")] == [["Back", "Open"], ["Deleted"]]
 
 
+@pytest.mark.both_engines
 def test_who_did_what_filters_and_undoes_or_says_why_not(me, claude, cursor):
     claude.log("todo", "Ship", model="m-1")
     first = cursor.todos("update", 1, title="Sink")["receipt"]["change"]
@@ -168,6 +173,7 @@ def test_who_did_what_filters_and_undoes_or_says_why_not(me, claude, cursor):
     assert "already undone" in me.send(f"/undo/{second}/")
 
 
+@pytest.mark.both_engines
 def test_the_word_filter_ignores_case_in_any_alphabet_in_earlier_wordings_too(me, claude):
     claude.log("todo", "Übersetzung prüfen")
     claude.todos("update", 1, title="Check the translation")

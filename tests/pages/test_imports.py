@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from memory.models import Record
@@ -16,6 +17,7 @@ def uploads(sample):
     return [SimpleUploadedFile(name, text.encode()) for name, text in SAMPLES[sample][0].items()]
 
 
+@pytest.mark.both_engines
 def test_a_preview_changes_nothing_and_the_import_then_waits_in_the_inbox(me, claude):
     preview = text_of(me.send("/import/", project=1, uploads=uploads("decision records"), preview=1))
     assert "Read as decision records. Would queue 2 decisions, 1 learning." in preview
@@ -27,6 +29,7 @@ def test_a_preview_changes_nothing_and_the_import_then_waits_in_the_inbox(me, cl
     assert claude.find("vector")[0] == "Serve vector tiles"
 
 
+@pytest.mark.both_engines
 def test_single_records_can_be_left_out_and_the_whole_undone(me, visitor, claude):
     me.send("/import/", project=1, text="- Likes tabs\n- Has a cat\n- Uses Rust", **{"import": 1})
     first, _, third = re.findall(r'name="keep" value="(\d+)"', me.read("/inbox/1/records/"))
@@ -56,6 +59,7 @@ def test_what_is_wrong_is_said_beside_the_form(me, visitor, claude):
     assert not Item.objects.exists()
 
 
+@pytest.mark.both_engines
 def test_an_older_database_can_be_uploaded_too(me, tmp_path):
     def send(button):
         file = SimpleUploadedFile("flowstate.db", (tmp_path / "flowstate.db").read_bytes())
@@ -84,6 +88,7 @@ def test_imported_text_stays_text(me, claude):
     assert all("&lt;script&gt;" in page and "<script>" not in page for page in pages)
 
 
+@pytest.mark.both_engines
 def test_the_specialist_rows_are_on_the_pages_with_their_history_and_can_be_deleted(
     me, visitor, connect, claude, tmp_path
 ):

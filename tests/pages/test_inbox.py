@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from memory.models import Project, Record
 from tests.pages.conftest import text_of, value_of
 from tests.support import owner
@@ -44,6 +46,7 @@ def test_a_stale_repeated_or_forged_form_decides_nothing_and_says_why(me, claude
     assert ("already rejected" in late, "Typed with care" in late) == (True, True)
 
 
+@pytest.mark.both_engines
 def test_deleting_a_project_shows_its_real_rows_and_needs_its_name(me, claude):
     claude.log("decision", "Years of work")
     owner.set_approvals(True)
@@ -56,6 +59,7 @@ def test_deleting_a_project_shows_its_real_rows_and_needs_its_name(me, claude):
     assert not Project.objects.filter(name="Atlas").exists()
 
 
+@pytest.mark.both_engines
 def test_a_sessions_summary_shows_its_real_records_whatever_the_app_said_of_them(me, claude, connect):
     codex = connect("codex", tools="full")
     session = codex.ok("manage_sessions", action="start", project="Atlas")["session_id"]
@@ -68,6 +72,7 @@ def test_a_sessions_summary_shows_its_real_records_whatever_the_app_said_of_them
     assert ("Only fixed a typo" in opened, "Drop the backups" in opened) == (True, True)
 
 
+@pytest.mark.both_engines
 def test_a_group_decides_only_the_items_that_its_page_showed(me, claude):
     for name in ("Ship", "Tag"):
         claude.suggest("todo", name, details=f"How to {name}")
@@ -81,6 +86,7 @@ def test_a_group_decides_only_the_items_that_its_page_showed(me, claude):
     assert owner.waiting() == [late]
 
 
+@pytest.mark.both_engines
 def test_a_misfiled_record_can_be_sent_to_another_project(me, claude):
     for name in ("Borealis", "Cirrus"):
         claude.create_project(name)
@@ -92,6 +98,7 @@ def test_a_misfiled_record_can_be_sent_to_another_project(me, claude):
     assert claude.record("learning:1")["project"] == "Cirrus"
 
 
+@pytest.mark.both_engines
 def test_filters_narrow_the_list_and_a_bad_one_is_named(me, claude):
     claude.create_project("Borealis")
     claude.suggest("todo", "Ship")

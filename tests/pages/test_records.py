@@ -104,6 +104,7 @@ def test_a_deleted_record_keeps_its_page_and_comes_back_with_undo(me, claude):
     assert claude.record("todo:1") == before
 
 
+@pytest.mark.both_engines
 def test_rules_are_added_edited_and_removed_only_after_a_second_confirmation(me, claude):
     me.send("/projects/1/rules/new/", text="Never push")
     me.send("/rules/1/edit/", text="Never force-push", seen=me.hidden("/rules/1/edit/", "seen"))
@@ -116,6 +117,7 @@ def test_rules_are_added_edited_and_removed_only_after_a_second_confirmation(me,
     assert "HARD RULES" not in claude.brief()
 
 
+@pytest.mark.both_engines
 def test_a_project_is_made_renamed_deleted_by_its_name_and_restored(me, claude):
     assert "already called" in me.send("/projects/new/", name="atlas")
     me.send("/projects/1/edit/", name="Atlas VPN", status="paused", seen=me.hidden("/projects/1/edit/", "seen"))

@@ -41,6 +41,7 @@ def test_loosening_needs_a_second_confirmation(me, claude, typed):
     assert now(claude) == (typed["mode"], typed["approvals"] == "on")
 
 
+@pytest.mark.both_engines
 def test_falling_back_to_a_looser_install_needs_it_too(me, claude):
     save(me, "?project=1", mode="", approvals="on")
 
@@ -88,6 +89,7 @@ def test_the_display_name_is_set_on_the_page_or_by_the_command(me):
     assert owner.piped("name", "--reset").screen == "Main FlowState\n"
 
 
+@pytest.mark.both_engines
 def test_the_apps_page_says_when_each_last_read_and_wrote_and_pauses_and_resumes(me, claude, cursor):
     cursor.brief()
     cursor.close()
@@ -99,6 +101,7 @@ def test_the_apps_page_says_when_each_last_read_and_wrote_and_pauses_and_resumes
     assert not claude.todos("add", title="Ship").is_error
 
 
+@pytest.mark.both_engines
 def test_undoing_a_safeguard_needs_the_second_confirmation_too(me, claude):
     owner.set_approvals(True)
     undo = f"/undo/{Change.objects.last().code}/"

@@ -61,6 +61,7 @@ def test_it_takes_the_sentence_that_answers_from_the_details_or_the_solution(cla
     assert "Solved: Lower the MTU" in ask(claude, "What did we decide about the handshake?")["answer"]
 
 
+@pytest.mark.both_engines
 def test_rules_and_handoffs_are_quoted_too_and_a_dispute_is_tagged(claude):
     owner.add_rule("Never deploy on Fridays")
     claude.ok("manage_handoffs", action="leave", project="Atlas", where_i_was="Halfway through the deploy script")
@@ -73,6 +74,7 @@ def test_rules_and_handoffs_are_quoted_too_and_a_dispute_is_tagged(claude):
     assert reply["answer"].count("unsettled") == 2
 
 
+@pytest.mark.both_engines
 def test_it_keeps_to_what_the_caller_may_see_and_to_the_size_of_an_answer(claude, connect_as):
     owner.add_rule("Never cache 部署")
     for n in range(12):

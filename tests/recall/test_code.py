@@ -64,6 +64,7 @@ def test_a_record_whose_file_is_gone_is_labelled_until_the_file_is_back(claude, 
     assert labels() == []
 
 
+@pytest.mark.both_engines
 def test_a_rename_is_followed_and_the_record_is_found_by_the_new_name(claude, repo, labels):
     claude.log("learning", "Mind this", files=[str(repo / "src/cache.py")])
     git(repo, "mv", "src/cache.py", "src/store.py")
@@ -79,6 +80,7 @@ def test_a_rename_is_followed_and_the_record_is_found_by_the_new_name(claude, re
     assert labels() == ["file is gone: src/cache.py"]
 
 
+@pytest.mark.both_engines
 def test_a_bare_name_is_not_gone_while_any_file_has_it(claude, repo, labels):
     add(repo, "lib/cache.py", "other")
     claude.log("learning", "Mind cache.py")
@@ -136,6 +138,7 @@ def test_an_abandoned_branch_stays_labelled_and_work_on_main_or_after_a_merge_ne
     assert claude.brief().count("only on branch") == 1
 
 
+@pytest.mark.both_engines
 def test_a_branch_that_was_only_rebased_is_not_taken_for_merged_and_develop_counts_as_main(claude, repo, labels):
     git(repo, "checkout", "--quiet", "-b", "feat-y")
     claude.log("change", CHANGE)
@@ -182,6 +185,7 @@ def test_the_branch_is_that_of_the_writers_own_checkout_and_a_held_write_keeps_i
     assert (labels(), claude.record("todo:3")["files"]) == (["only on branch far"], ["far.txt"])
 
 
+@pytest.mark.both_engines
 @pytest.mark.skipif(os.name != "posix", reason="a shell script stands in for git")
 def test_a_git_that_hangs_or_is_missing_holds_up_no_call_and_changes_no_label(
     claude, repo, labels, tmp_path, monkeypatch

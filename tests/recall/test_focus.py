@@ -38,6 +38,7 @@ def test_a_focus_brings_back_the_decisions_lessons_and_solved_problems_that_bear
     assert "Learnings that bear on your focus:\n- " in claude.brief(focus="src/upload.py")
 
 
+@pytest.mark.both_engines
 def test_a_focus_on_a_file_is_not_met_by_every_other_path(claude):
     for path in ("src/billing/webhooks.py", "src/api/orders.py"):
         claude.log("learning", f"Mind {path}")
@@ -45,6 +46,7 @@ def test_a_focus_on_a_file_is_not_met_by_every_other_path(claude):
     assert re.search(r"your focus:\n- .*webhooks.py\nKey learnings", claude.brief(focus="src/billing/refunds.py"))
 
 
+@pytest.mark.both_engines
 def test_a_focus_that_fills_its_room_keeps_the_cap_and_shows_nothing_twice(claude):
     bury(12)
 

@@ -41,6 +41,7 @@ def switched_off_afterwards():
     files.use(None)
 
 
+@pytest.mark.both_engines
 def test_it_finds_what_shares_no_word_and_still_says_when_there_is_nothing(claude, model):
     for summary in (CAR, "Retry uploads with backoff", "登录页面需要验证码", "部署前先备份"):
         claude.log("learning", summary)
@@ -69,6 +70,7 @@ def test_it_finds_what_shares_no_word_and_still_says_when_there_is_nothing(claud
     assert (claude.find(QUESTION), Vector.objects.count()) == ([], 0)
 
 
+@pytest.mark.both_engines
 def test_a_record_on_a_nearby_subject_is_no_answer_and_one_in_other_words_is(claude, model):
     for summary in (
         "Hash passwords with Argon2id",
@@ -87,6 +89,7 @@ def test_a_record_on_a_nearby_subject_is_no_answer_and_one_in_other_words_is(cla
     assert sources("Which database do we use?") == [4]
 
 
+@pytest.mark.both_engines
 def test_it_follows_edits_and_deletes_and_keeps_to_the_callers_projects(claude, connect_as, model):
     claude.create_project("Borealis")
     claude.log("learning", CAR)

@@ -10,6 +10,8 @@ from memory.models import Change
 from tests.pages.conftest import signed_in
 from tests.support import owner
 
+pytestmark = pytest.mark.both_engines
+
 
 def on(day):
     return time_machine.travel(datetime(2030, 5, day, 12, tzinfo=UTC))

@@ -155,6 +155,7 @@ def test_a_handle_that_an_excerpt_cuts_in_two_is_hidden_too(outside, cloud, clau
     assert (parts_shown_to(claude), parts_shown_to(cloud())) == ([True, True], [False, False])
 
 
+@pytest.mark.both_engines
 def test_an_edit_from_elsewhere_keeps_the_handle_that_it_was_not_shown(outside, cloud, claude):
     claude.log("learning", f"The inbox is at {outside.public}", details=f"Open {outside.public}/review/")
     app = cloud()

@@ -181,6 +181,7 @@ OLDER = {
 }
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_older_flowstates_enrolment_is_read_and_stays_off_until_it_is_enabled(here, encoding):
     state.folder().mkdir()

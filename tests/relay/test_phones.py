@@ -67,6 +67,7 @@ def test_a_paired_phone_decides_what_is_the_owners_alone_and_can_undo_only_that(
     assert owner.waiting() == [rule]
 
 
+@pytest.mark.both_engines
 def test_a_code_works_once_for_a_quarter_of_an_hour_and_looking_does_not_use_it(outside, server, handset):
     link, old, first, second = link_to(outside.public), link_to(outside.public), handset(), handset()
     PairingCode.objects.filter(pk=PairingCode.objects.last().pk).update(expires_at=timezone.now())
@@ -105,6 +106,7 @@ def test_strangers_are_counted_by_the_address_that_the_relay_saw_and_not_by_what
     assert knock(other, "192.0.2.1") == 400
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     "stop", [("approvals", "phone", "off"), ("phone", "revoke", "pixel")], ids=lambda each: each[0]
 )
@@ -131,6 +133,7 @@ def test_only_a_y_at_a_terminal_switches_it_on_again_and_the_phone_is_then_still
     assert phone.get(inbox.url).status_code == 200
 
 
+@pytest.mark.both_engines
 def test_a_phone_unpairs_itself_and_a_pairing_ends_after_a_year(outside, handset):
     leaving, old = handset(), handset()
     pages = leaving.pair(link_to(outside.public), "Leaving"), old.pair(link_to(outside.public), "Old")
@@ -165,6 +168,7 @@ def test_the_terminal_draws_the_code_of_its_link_and_a_pipe_gets_none(outside, s
     assert f"{server.public}/review/pair/" in owner.run("phone", "pair", "--through", "tunnel").screen
 
 
+@pytest.mark.both_engines
 def test_the_owners_page_pairs_lists_revokes_and_switches_and_a_visitors_only_looks(outside, server, handset):
     me, visitor, phone = handset(), handset(), handset()
     me.get(server.pages + signin.make_link(for_terminal=True))

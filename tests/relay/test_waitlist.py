@@ -28,6 +28,7 @@ def ask(code, caps=ONE_PLACE):
     return "in" if isinstance(result, Enrolled) else result and result.position
 
 
+@pytest.mark.both_engines
 def test_a_code_lasts_its_minutes(clock):
     early, late = codes(2)
     clock.shift(timedelta(minutes=14))
@@ -64,6 +65,7 @@ def test_a_waiting_code_ends_a_week_after_it_was_told_to_ask_again(clock):
     assert (ask(patient), ask(forgetful)) == (1, None)
 
 
+@pytest.mark.both_engines
 def test_the_weekly_cap_counts_revoked_devices_and_says_when_there_is_room(clock):
     caps, began = Caps(devices=10, weekly=2), timezone.now()
     registry.revoke(registry.enrol(*codes(1), "test", caps).handle)

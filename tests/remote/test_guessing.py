@@ -58,6 +58,7 @@ def test_a_browser_that_has_given_the_passphrase_gets_in_whatever_strangers_do(a
     assert attempt("192.0.2.3", cookie=attempt.cookie) == LET_IN
 
 
+@pytest.mark.both_engines
 def test_a_paired_phone_gets_in_whatever_strangers_do(attempt, server):
     code = phones.pairing_link(server.public, actor=owner.OWNER_HERE).rpartition("/")[2]
     secret = phones.pair(phones.find_code(code, server.public), "Pixel")

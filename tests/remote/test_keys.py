@@ -58,6 +58,7 @@ def test_a_revoked_key_stops_at_once_and_so_does_its_open_stream(server):
     assert (stream.status_code, stolen.status_code, server.knock(server.local, other).status_code) == (200, 404, 200)
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_a_paused_app_stays_paused_under_a_new_name_a_renamed_token_and_another_apps_resume(dial):
     token = new_token("cloud")
@@ -79,6 +80,7 @@ def test_a_paused_app_stays_paused_under_a_new_name_a_renamed_token_and_another_
     assert list(Record.objects.order_by("pk").values_list("author__sign_in", flat=True)) == ["cloud", "cloud", "sky"]
 
 
+@pytest.mark.both_engines
 def test_no_name_is_given_out_twice_however_it_is_spelt(store):
     new_key("Laptop")
     new_token("cloud")
@@ -120,6 +122,7 @@ def test_an_app_cannot_pose_as_a_sign_in_or_as_the_owner(reported, recorded):
     assert names.clean_app_name(reported) == recorded
 
 
+@pytest.mark.both_engines
 def test_trust_follows_the_credential_and_never_the_name_that_an_app_gives(dial):
     token = new_token("cloud")
 
@@ -165,6 +168,7 @@ def test_a_remote_token_in_the_clear_is_refused_and_the_owner_is_warned_until_th
     assert (server.knock(server.local, token, **AFAR).status_code, claude.brief()[:15]) == (200, "FlowState brief")
 
 
+@pytest.mark.both_engines
 def test_the_apps_page_makes_renames_and_revokes_one_and_sets_the_passphrase(server):
     me = signed_in(signin.make_link(for_terminal=True))
 

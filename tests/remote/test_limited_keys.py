@@ -38,6 +38,7 @@ def test_its_change_alerts_that_project_and_neither_receipt_nor_undo_tells_of_it
     )
 
 
+@pytest.mark.both_engines
 def test_a_link_to_there_is_not_in_its_history_and_cannot_be_put_back(teammate, claude):
     claude.links("add", link_type="depends_on", target_project="Zebra", note="zqxprivate")
     link = Link.objects.get(note="zqxprivate").pk

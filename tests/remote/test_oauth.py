@@ -157,6 +157,7 @@ def test_the_owners_revocation_ends_every_token_for_good_and_the_name_is_not_use
     assert list(Credential.objects.order_by("pk").values_list("name", flat=True)) == ["claude", "Claude 2", "Claude 3"]
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 @pytest.mark.parametrize(
     "spoilt",
@@ -182,6 +183,7 @@ def test_a_token_that_is_expired_for_another_audience_or_from_no_consent_is_told
     )
 
 
+@pytest.mark.both_engines
 def test_registering_alone_gives_no_way_in(server):
     assert server.register(grant_types=["client_credentials"]).json()["error"] == "invalid_client_metadata"
     both = {
@@ -231,6 +233,7 @@ def test_only_listed_hosts_loopback_and_cursor_are_sent_a_sign_in(server):
     assert server.http.post(f"{server.public}/register", content=json.dumps([1])).status_code == 400
 
 
+@pytest.mark.both_engines
 def test_strangers_registrations_give_way_and_expire_and_an_approved_one_stays(server, monkeypatch):
     monkeypatch.setattr(clients, "MOST_WAITING", 20)
     tokens = server.sign_in()
@@ -267,6 +270,7 @@ def test_an_app_is_known_by_its_document_which_is_fetched_only_from_a_listed_hos
     assert site.asked == ["/moved.json", "/copy.json", "/none.json", "/app.json"]
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_of_many_guesses_at_once_five_are_tried_and_the_lock_ends_with_time_or_a_new_passphrase(server):
     client_id = server.register().json()["client_id"]

@@ -39,6 +39,7 @@ def test_the_owners_correction_of_a_guess_is_the_owners(claude):
     assert credit() == OWNERS
 
 
+@pytest.mark.both_engines
 def test_a_new_priority_leaves_the_words_with_their_author(claude):
     claude.log("todo", "Ship", source="ai_inferred")
 
@@ -59,6 +60,7 @@ def test_a_suggestion_that_another_app_rewords_in_the_chat_is_that_apps(claude, 
     assert claude.record("D1")["app"] == "cursor"
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)], ids=["oldest first", "newest first"])
 def test_undoing_two_edits_in_either_order_gives_the_owner_their_words_back(claude, cursor, order):
     owner.log("decision", "Keep customer data in the EU", details="The contract says so")

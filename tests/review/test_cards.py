@@ -48,6 +48,7 @@ def test_a_card_host_is_listed_four_tools_that_name_their_pages(connect, name, e
     assert len(app.ask("list_resources").resources) == 2
 
 
+@pytest.mark.both_engines
 def test_a_host_without_cards_is_listed_none_and_gets_the_same_as_text(claude, connect):
     claude.suggest("todo", "Ship")
     plain = connect("claude-ai")
@@ -60,6 +61,7 @@ def test_a_host_without_cards_is_listed_none_and_gets_the_same_as_text(claude, c
     assert plain.call("resolve_review_card", fetch=True).code == "not_a_card_tap"
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     ("text", "live"),
     [
@@ -94,6 +96,7 @@ def test_names_of_apps_and_of_sign_ins_are_separate_lists(claude, connect, conne
     assert "show_review_card" not in tools(connect("phone", cards=True))
 
 
+@pytest.mark.both_engines
 def test_the_owner_is_asked_once_whether_an_app_may_show_cards(claude, connect_as):
     def suggest(app, title):
         return app.ok("log_work", project="Atlas", kind="todo", summary=title, suggested=True)
@@ -146,6 +149,7 @@ def test_a_missing_used_expired_or_other_cards_code_is_refused(claude, desktop, 
     assert (owner.waiting(), Record.objects.count()) == ([item], 0)
 
 
+@pytest.mark.both_engines
 def test_a_cards_code_outlives_a_failed_save_and_other_cards_but_not_three_of_its_own(claude, desktop):
     item, other = claude.suggest("todo", "Ship"), claude.suggest("todo", "Rest")
     oldest, sent = code(desktop, item), code(desktop, item)

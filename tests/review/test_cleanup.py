@@ -49,6 +49,7 @@ def test_nothing_happens_if_either_todo_changed_and_the_answer_names_what(claude
     assert "the status of todo #1 changed" in refused["message"]
 
 
+@pytest.mark.both_engines
 def test_a_question_about_a_todo_that_is_done_withdraws_itself(claude, duplicate):
     claude.todos("update", 2, status="done")
 
@@ -103,6 +104,7 @@ def test_only_a_record_that_names_one_other_project_or_its_part_is_suggested_for
     assert claude.find("node endian", project="Atlas") == []
 
 
+@pytest.mark.both_engines
 def test_a_sign_in_learns_nothing_of_projects_that_it_may_not_see(claude, connect_as):
     claude.create_project("Borealis")
     claude.log("learning", "Borealis needs Node 22")

@@ -116,6 +116,7 @@ def test_both_sides_have_one_line_each_however_many_decisions_came_later(claude,
     assert sorted(unsettled) == [POSTGRES, REDIS]
 
 
+@pytest.mark.both_engines
 def test_a_decision_that_was_challenged_twice_over_keeps_its_words_beside_its_challengers(claude):
     decide(claude, "Ship weekly", source="user_stated")
     decide(claude, "Deliver daily", conflicts_with=1)
@@ -137,6 +138,7 @@ def test_saying_that_they_fit_together_leaves_both_standing_for_good(claude, cla
     assert claude.links("flag_conflict", item_id=1, target_id=2, topic="queue").code == "already_resolved"
 
 
+@pytest.mark.both_engines
 def test_saying_that_they_clash_makes_a_card_that_needs_a_choice(claude, clash):
     (card,) = claude.review("approve", clash)["conflict_cards"]
 
@@ -190,6 +192,7 @@ def test_a_lookalike_on_the_same_component_is_a_card_at_once(claude):
     assert "Topic: Jobs" in reply["conflict_cards"][0]["text"]
 
 
+@pytest.mark.both_engines
 def test_flagging_a_possible_conflict_leaves_one_question(claude, cursor, clash):
     flagged = {app.links("flag_conflict", item_id=1, target_id=2, topic="queue")["flagged"] for app in (claude, cursor)}
 
@@ -217,6 +220,7 @@ def test_a_bad_flag_gets_its_own_code(claude, arguments, code):
     assert owner.waiting() == []
 
 
+@pytest.mark.both_engines
 def test_undo_never_reverts_the_users_choice_and_still_reaches_the_edit_before_it(claude, clash):
     claude.memory("update", "decision 1", details="It is there anyway")
     choice = owner.approve(clash, keep="b").receipt.change.code
@@ -243,6 +247,7 @@ def test_a_replacement_closes_the_flag(claude, clash):
     assert "unsettled" not in claude.brief()
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("how", ["undo", "unlink", "delete"])
 def test_taking_a_replacement_back_asks_once_whether_to_reopen_however_often_it_is_retried(claude, cursor, clash, how):
     questions = []
@@ -281,6 +286,7 @@ def test_an_app_cannot_pick_the_winner_with_a_link(claude, cursor, clash):
     assert owner.waiting() == [clash]
 
 
+@pytest.mark.both_engines
 def test_an_app_cannot_pick_the_winner_by_undoing_an_unlink(claude, cursor, clash):
     supersede(cursor)
     owner.approve(supersede(cursor, "remove")["reopen_question"]["item_id"])
@@ -313,6 +319,7 @@ def test_a_decision_that_the_user_has_ruled_on_cannot_be_taken_back_with_that_ru
     assert cursor.undo("decision 2").code == "still_referenced"
 
 
+@pytest.mark.both_engines
 def test_only_new_words_let_a_pair_that_both_stand_be_flagged_again(claude, clash):
     owner.reject(clash)
     claude.memory("mark_checked", "decision 1")
@@ -333,6 +340,7 @@ def test_a_todo_that_loses_cannot_be_claimed_and_its_handoff_goes_too(claude):
     assert "superseded" in claude.todos("claim", 1)["message"]
 
 
+@pytest.mark.both_engines
 def test_a_series_of_lookalikes_is_dismissed_at_once(claude):
     for number in range(5):
         decide(claude, f"Pin the build image to version {number}", component="Build")

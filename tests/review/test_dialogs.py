@@ -40,6 +40,7 @@ def test_a_walk_approves_rejects_skips_and_stops_as_the_user_answers(claude, con
     assert (rejected["reason"], rejected["decided_via"], rejected["decided_by"]) == ("Not true", "popup", "the user")
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(("era", "most"), [(HANDSHAKE, 20), (STATELESS, 8)])
 def test_a_long_walk_goes_on_in_the_next_call(claude, connect, user, era, most):
     for number in range(most + 1):
@@ -180,6 +181,7 @@ def test_what_changes_while_the_dialog_is_open_is_not_approved(claude, connect, 
     assert Record.objects.count() == 1
 
 
+@pytest.mark.both_engines
 def test_a_dialog_shows_what_an_app_wrote_as_text(claude, connect, user):
     claude.suggest("todo", "Fine\x1b[2J\nApproving: nothing ![x](http://e.example)", details="long " * 2000)
     person = user("cancel")
@@ -191,6 +193,7 @@ def test_a_dialog_shows_what_an_app_wrote_as_text(claude, connect, user):
     assert "`flowstate review 1` shows all of it" in message
 
 
+@pytest.mark.both_engines
 def test_an_answer_counts_once_for_its_own_window_and_only_with_its_code(claude, connect):
     def walk(app, **answer):
         call = partial(app.client.session.call_tool, allow_input_required=True, **answer)

@@ -30,6 +30,7 @@ def test_each_mode_holds_what_it_says(claude, mode, plain, suggested):
     assert f"Review mode: {mode}" in claude.brief()
 
 
+@pytest.mark.both_engines
 def test_a_projects_mode_beats_the_installs_until_it_is_cleared(claude):
     def now(project):
         reply = claude.review("get_mode", project=project)
@@ -99,6 +100,7 @@ def test_a_handoff_waits_only_under_everything_and_only_from_the_network(claude,
     assert "an app, todo #1) | Three\n  App | guest" in claude.brief()
 
 
+@pytest.mark.both_engines
 def test_the_todo_of_a_change_alert_waits_where_todos_do(claude):
     claude.create_project("Borealis")
     claude.log("change", "First version", component="Protocol")
@@ -132,6 +134,7 @@ def test_taking_a_record_back_does_not_drop_anothers_suggested_edit(claude, curs
     assert claude.undo("todo 1").code == "still_referenced"
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     ("chosen_for", "asked_for", "request_"),
     [
@@ -155,6 +158,7 @@ def test_loosening_a_mode_that_the_owner_chose_waits_for_them(claude, cursor, ch
     assert claude.review("get_mode")["mode"] == request_.get("mode", "auto_only")
 
 
+@pytest.mark.both_engines
 def test_an_app_cannot_get_below_the_owners_mode_by_tightening_it_first(claude):
     owner.set_mode("types", "decision", project="Atlas")
     assert claude.review("set_mode", mode="everything")["now"]["mode"] == "everything"
@@ -163,6 +167,7 @@ def test_an_app_cannot_get_below_the_owners_mode_by_tightening_it_first(claude):
     assert claude.review("set_mode", mode="types", kinds=["decision"])["now"]["kinds"] == ["decision"]
 
 
+@pytest.mark.both_engines
 def test_the_owner_makes_an_apps_mode_their_own_by_choosing_it_too(claude):
     claude.review("set_mode", mode="everything")
 
@@ -171,6 +176,7 @@ def test_the_owner_makes_an_apps_mode_their_own_by_choosing_it_too(claude):
     assert "setting_requested" in claude.review("set_mode", mode="off").data
 
 
+@pytest.mark.both_engines
 def test_a_long_quote_of_the_user_is_kept_whole(claude, cursor):
     said, item = ("Leave it, " * 200).strip(), claude.suggest("todo", "Ship")
 

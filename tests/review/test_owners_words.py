@@ -136,6 +136,7 @@ def test_a_replacement_is_not_approved_once_the_app_has_reworded_its_side(claude
         owner.approve(item)
 
 
+@pytest.mark.both_engines
 def test_an_apps_own_records_stay_its_to_change_though_the_owner_has_kept_their_summary(claude, connect):
     codex = connect("codex")
     codex.log("decision", EU, source="user_stated")
@@ -164,6 +165,7 @@ def test_the_owners_problem_is_solved_at_once(claude):
     assert (claude.record("problem:1")["status"], owner.waiting()) == ("solved", [])
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     ("kind", "values"),
     [
@@ -184,6 +186,7 @@ def test_putting_the_owners_record_aside_waits(claude, kind, values):
     assert (claude.record(f"{kind}:1"), owner.waiting()) == (before, [item])
 
 
+@pytest.mark.both_engines
 def test_a_todo_is_finished_while_new_words_for_it_wait(claude):
     reply = claude.todos("update", owner.log("todo", "Ship"), status="done", title="Ship half of it")
 
@@ -191,6 +194,7 @@ def test_a_todo_is_finished_while_new_words_for_it_wait(claude):
     assert owner.waiting() == [reply["queued_for_review"]]
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     ("theirs", "other"), [({"priority": 1}, {"priority": "low"}), ({"status": "cancelled"}, {"status": "pending"})]
 )
@@ -266,6 +270,7 @@ OTHER_ROWS = [
 ]
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(("row", "field", "tool", "action", "argument", "naming"), OTHER_ROWS)
 def test_the_owners_words_in_any_other_row_change_only_with_their_approval(
     app, row, field, tool, action, argument, naming
@@ -280,6 +285,7 @@ def test_the_owners_words_in_any_other_row_change_only_with_their_approval(
     assert {"old": "Mine", "new": "Theirs"} in app.history("list", row)["history"][0]["changes"].values()
 
 
+@pytest.mark.both_engines
 def test_deleting_a_problem_waits_if_the_owner_worded_its_solution(app):
     owner.edit("solution 1", summary="Mine")
 
@@ -326,6 +332,7 @@ def test_no_app_redoes_a_replacement_of_what_has_since_become_the_owners(claude)
     assert claude.undo("decision 2").code == "user_approved"
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     "safeguard",
     [
@@ -343,6 +350,7 @@ def test_an_app_cannot_shed_a_projects_safeguards_by_making_another_of_its_name(
     assert cursor.call("manage_projects", action="create", name="Atlas").code == "name_taken"
 
 
+@pytest.mark.both_engines
 def test_an_app_renames_a_project_that_holds_nothing_of_the_owners(claude):
     assert claude.ok("manage_projects", action="update", project="Atlas", name="Borealis")["name"] == "Borealis"
 
@@ -362,6 +370,7 @@ def test_an_app_cannot_shed_rules_by_undoing_its_folder_tie(claude, tmp_path):
     assert "Never force-push" in claude.brief(None, folder=str(tmp_path))
 
 
+@pytest.mark.both_engines
 def test_an_app_cannot_shed_rules_by_untying_the_folder_from_its_shell(claude, tmp_path):
     claude.ok("manage_projects", action="update", project="Atlas", folder=str(tmp_path))
     owner.add_rule("Never force-push")
@@ -370,6 +379,7 @@ def test_an_app_cannot_shed_rules_by_untying_the_folder_from_its_shell(claude, t
     assert projects.find("Atlas", actor=owner.OWNER).folders.count() == 1
 
 
+@pytest.mark.both_engines
 def test_an_app_cannot_shed_rules_by_bringing_back_an_earlier_tie(claude, tmp_path):
     (inner := tmp_path / "api").mkdir()
     claude.create_project("Borealis")
@@ -382,6 +392,7 @@ def test_an_app_cannot_shed_rules_by_bringing_back_an_earlier_tie(claude, tmp_pa
     assert "Never force-push" in claude.brief(None, folder=str(inner))
 
 
+@pytest.mark.both_engines
 def test_the_side_that_the_owner_kept_stays_theirs_once_the_other_is_deleted(claude):
     kept_in_a_conflict(claude)
 
@@ -390,6 +401,7 @@ def test_the_side_that_the_owner_kept_stays_theirs_once_the_other_is_deleted(cla
     assert [delete(claude)] == owner.waiting()
 
 
+@pytest.mark.both_engines
 def test_a_record_stays_protected_after_the_owner_approves_emptying_its_details(claude):
     claude.log("decision", EU, details="For now")
     owner.approve(claude.memory("set_source", "decision 1", source="user_stated")["confirm_requested"])
@@ -409,6 +421,7 @@ def test_a_problem_that_the_owner_gave_up_is_not_taken_up_again_by_an_app(claude
     assert "queued_for_review" in claude.memory("update", "problem 1", status="solved").data
 
 
+@pytest.mark.both_engines
 def test_a_replacement_that_the_owner_took_back_is_not_made_again_unasked(claude):
     claude.log("decision", EU)
     claude.log("decision", "Host in Ohio", replaces=1)
@@ -426,6 +439,7 @@ def test_rewording_another_apps_side_of_a_conflict_does_not_make_it_ones_own_to_
     assert "delete_requested" in cursor.memory("delete", "decision 1").data
 
 
+@pytest.mark.both_engines
 def test_an_apps_evidence_on_the_owners_record_is_marked_as_an_apps(claude):
     wrote(claude)
     claude.log("decision", "Host in Ohio")
@@ -462,6 +476,7 @@ def test_the_todo_that_flowstate_words_for_a_shared_component_is_not_the_owners(
     assert claude.todos("update", 1, "Borealis", status="cancelled")["status"] == "cancelled"
 
 
+@pytest.mark.both_engines
 def test_the_owner_undoes_their_own_delete(claude):
     wrote(claude)
     owner.approve(delete(claude))

@@ -181,6 +181,7 @@ def test_a_second_decision_changes_nothing_and_says_what_the_first_was(claude, c
     assert journaled() == before
 
 
+@pytest.mark.both_engines
 def test_two_people_deciding_at_once_give_one_outcome(claude):
     item = claude.suggest("todo", "Ship")
     terminals = [owner.Terminal(verb, item) for verb in ("approve", "approve", "reject")]
@@ -250,6 +251,7 @@ def test_a_whole_group_is_decided_at_once(claude, cursor):
     assert owner.waiting() == [other]
 
 
+@pytest.mark.both_engines
 def test_a_sign_in_sees_and_decides_only_the_items_of_its_projects(claude, connect_as):
     claude.create_project("Borealis")
     hidden, shown = claude.suggest("todo", "Secret plan", "Borealis"), claude.suggest("todo", "Ship")

@@ -24,6 +24,7 @@ def test_an_apps_rule_waits_for_the_owner_and_then_comes_first_in_every_brief(cl
     assert claude.rules("add", rule="never  force-push.")["rule"]["id"] == 1
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("letter", ["x", "部"])
 def test_rules_are_never_cut_however_full_the_brief_is(claude, letter):
     texts = [f"{project[0]}{number} " + letter * 280 for project in ("Atlas", "Everywhere") for number in range(7)]
@@ -69,6 +70,7 @@ def test_no_route_lets_an_app_add_or_remove_a_rule(claude, cursor):
     assert in_force() == ["Never touch prod"]
 
 
+@pytest.mark.both_engines
 def test_no_app_brings_back_a_rule_that_the_owner_removed(claude):
     rule = owner.add_rule("Never touch prod")
     owner.approve(claude.rules("remove", rule_id=rule, user_request="Drop it")["queued_for_review"])
@@ -79,6 +81,7 @@ def test_no_app_brings_back_a_rule_that_the_owner_removed(claude):
     assert claude.rules("remove", rule_id=rule, user_request="Again")["removed"] == rule
 
 
+@pytest.mark.both_engines
 def test_a_flood_of_requests_is_capped_for_each_sign_in_and_takes_no_room_from_the_owner(claude, connect_as):
     def flood(sign_in):
         apps = [connect_as(app=f"name {number}", sign_in=sign_in) for number in range(2)]
@@ -117,6 +120,7 @@ def test_the_room_for_rules_is_checked_again_at_approval(claude):
     assert (ran.status, "no room" in ran.screen, owner.waiting()) == (1, True, [item])
 
 
+@pytest.mark.both_engines
 def test_everywheres_rules_and_learnings_are_labelled_in_a_brand_new_project(claude):
     owner.add_rule("Never commit secrets", "Everywhere")
     held = claude.ok("log_work", project="everywhere", kind="learning", summary="Use pnpm, never npm")

@@ -90,6 +90,7 @@ def test_neither_a_text_nor_an_apps_name_can_pose_as_the_owners_tag(claude, conn
     assert "via the user)" not in claude.brief()
 
 
+@pytest.mark.both_engines
 def test_a_guess_does_not_become_the_users_word_by_way_of_an_edit_or_another_tag(claude, cursor, guess):
     cursor.log("learning", "Placeholder", source="user_stated")
     cursor.memory("update", "learning 1", summary="Indent with tabs everywhere")
@@ -99,6 +100,7 @@ def test_a_guess_does_not_become_the_users_word_by_way_of_an_edit_or_another_tag
     assert "(user," not in claude.brief()
 
 
+@pytest.mark.both_engines
 def test_every_search_tells_an_apps_tag_from_the_owners_confirmation(claude, cursor, guess):
     owner.approve(ask(claude))
     cursor.log("decision", "Indent the tables", source="user_stated")

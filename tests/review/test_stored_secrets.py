@@ -61,6 +61,7 @@ def test_the_scan_reads_a_variables_value_with_its_name(app, unchecked):
     assert listed() == ["variable #1 value now"]
 
 
+@pytest.mark.both_engines
 def test_the_scan_reads_a_variables_former_value_with_its_name(app, unchecked):
     unchecked(app.ok, "manage_variables", action="create", project="Atlas", name="RAILS_MASTER_KEY", value=VALUE)
     with journal.change(owner.OWNER, project=Project.objects.get(name="Atlas")) as change:
@@ -76,6 +77,7 @@ def test_the_scan_reads_attached_files(app, unchecked, tmp_path):
     assert listed() == ["attachment #1 content now"]
 
 
+@pytest.mark.both_engines
 def test_the_scan_reads_an_import_that_waits(claude, unchecked, tmp_path):
     (notes := tmp_path / "notes.md").write_text(f"- Connect with {COMMAND}\n")
     unchecked(command, "import", str(notes), "--project", "Atlas")
@@ -83,6 +85,7 @@ def test_the_scan_reads_an_import_that_waits(claude, unchecked, tmp_path):
     assert f"import entry #{ImportEntry.objects.get().pk}" in owner.piped("scan-secrets").screen
 
 
+@pytest.mark.both_engines
 def test_an_app_can_edit_the_other_fields_of_such_a_record(claude, unchecked):
     unchecked(claude.log, "learning", "Connect", details=COMMAND)
 
@@ -108,6 +111,7 @@ def test_the_owner_can_approve_such_a_suggestion(me, claude, unchecked):
     assert Item.objects.get(pk=item).status == "approved"
 
 
+@pytest.mark.both_engines
 def test_such_a_variable_can_still_be_described(app, unchecked):
     unchecked(app.ok, "manage_variables", action="create", project="Atlas", name="RAILS_MASTER_KEY", value=VALUE)
 
@@ -116,6 +120,7 @@ def test_such_a_variable_can_still_be_described(app, unchecked):
     assert Variable.objects.get().description == "To be replaced"
 
 
+@pytest.mark.both_engines
 def test_an_export_that_holds_one_comes_back_whole(claude, unchecked, tmp_path):
     unchecked(claude.log, "learning", "Connect", details=COMMAND)
 

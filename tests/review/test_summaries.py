@@ -37,6 +37,7 @@ def test_a_closed_session_leaves_a_summary_that_lists_its_real_records(claude, s
     assert "change:1 (saved): Raised the MTU" in owner.run("approve", summary, typing=["n"]).screen
 
 
+@pytest.mark.both_engines
 def test_keep_all_puts_the_edited_line_in_the_brief(claude, summary):
     assert "Last session" not in claude.brief()
 
@@ -84,6 +85,7 @@ def test_a_record_that_is_older_changed_or_gone_cannot_be_removed(claude, summar
     assert Record.objects.count() == 2
 
 
+@pytest.mark.both_engines
 def test_remove_racing_keep_all_never_leaves_a_deleted_record_as_kept(claude, summary):
     terminals = [owner.Terminal("review", "record", summary, "change:1", "remove"), owner.Terminal("approve", summary)]
     assert all(terminal.wait_for_prompt() for terminal in terminals)
@@ -158,6 +160,7 @@ def test_an_app_cannot_take_back_a_record_that_the_user_has_kept(summary, connec
     assert connect("codex").undo("decision 1").code == "user_approved"
 
 
+@pytest.mark.both_engines
 def test_an_old_session_that_only_its_summary_refers_to_is_kept_and_stops_no_pruning(claude, summary):
     Change.objects.update(session=None)  # As after the import of an older database.
 

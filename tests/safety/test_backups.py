@@ -54,6 +54,7 @@ def test_a_restore_goes_to_a_new_file_and_leaves_the_memory_alone(claude, folder
         command("restore", backup, "--to", restored)
 
 
+@pytest.mark.both_engines
 def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude, cursor):
     claude.log("decision", "Use Postgres")
     then, backup = journaled(), back_up()
@@ -75,11 +76,13 @@ def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude,
     assert ON_POSTGRES or sql("PRAGMA journal_mode") == [("wal",)]
 
 
+@pytest.mark.both_engines
 def test_every_receipt_given_during_a_restore_is_in_the_memory_or_in_the_copy_taken_first(claude, cursor):
     backup, saved, done = back_up(), [], threading.Event()
 
     def write():
-        while not done.is_set():
+        # On PostgreSQL a restore takes seconds, and each write would make the next one longer.
+        while not done.wait(0.05 if ON_POSTGRES else 0):
             cursor.log("change", summary := f"Step {len(saved)}")
             saved.append(summary)
 
@@ -118,6 +121,7 @@ def needing_a_newer_one(whole, path):
         copy.executescript("UPDATE memory_format SET oldest_reader = '99.0.0'")
 
 
+@pytest.mark.both_engines
 @pytest.mark.sqlite
 @pytest.mark.parametrize(
     ("spoil", "cause"),
@@ -185,6 +189,7 @@ def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_mor
     assert len(early) == 3
 
 
+@pytest.mark.both_engines
 def test_the_only_good_copy_is_never_pruned(claude, folder):
     good = backup_files.safety_copy("before-migration")
     later = datetime.now(UTC) + timedelta(days=30)

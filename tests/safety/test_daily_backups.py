@@ -43,6 +43,7 @@ def test_an_empty_memory_gets_none(store):
     assert nightly() == []
 
 
+@pytest.mark.both_engines
 def test_a_scheduled_backup_of_the_empty_memory_does_not_put_off_that_of_the_first_work(connect):
     config.save("backup_time", "02:30")
     run_jobs(0, 9)

@@ -62,6 +62,7 @@ def test_a_sync_pushes_exports_and_attachments_and_nothing_else_that_lies_there(
     assert "history of data-git may hold it" in command("erase", "attachment:1", "--dry-run").out
 
 
+@pytest.mark.both_engines
 def test_another_computers_exports_come_in_after_a_safety_copy(remote, tmp_path):
     from_elsewhere(remote, tmp_path, "export/laptop/atlas-1.md")
 

@@ -58,6 +58,7 @@ def remove_rule(number):
     rules.remove(Rule.objects.get(pk=number), actor=OWNER)
 
 
+@pytest.mark.both_engines
 def test_a_marker_in_every_place_that_text_can_go_is_in_no_byte_afterwards(full, claude, cursor, folder, tmp_path):
     text = f'{MARK} "quoted" \\ é\U0001f600'
     kept = claude.log("decision", "Serve tiles from a cache", component="Tiler")
@@ -125,6 +126,7 @@ def test_a_marker_in_every_place_that_text_can_go_is_in_no_byte_afterwards(full,
     assert holding(folder) == [backup.name]
 
 
+@pytest.mark.both_engines
 def test_it_shows_as_erased_and_cannot_be_brought_back(claude):
     claude.memory("delete", f"decision {claude.log('decision', f'Use {MARK}')}")
 
@@ -138,6 +140,7 @@ def test_it_shows_as_erased_and_cannot_be_brought_back(claude):
     assert claude.log("decision", "Use Postgres") == 2
 
 
+@pytest.mark.both_engines
 def test_the_same_words_elsewhere_stay_exactly_as_they_were_and_are_named(claude):
     for kind in ("decision", "learning", "decision"):
         owner.approve(claude.suggest(kind, "2026-03-01", component="Tiler", details=str(Item.objects.count())))
@@ -161,6 +164,7 @@ def test_the_same_words_elsewhere_stay_exactly_as_they_were_and_are_named(claude
     assert before.keys() - journaled().keys() == {("review.item", 3)}
 
 
+@pytest.mark.both_engines
 def test_what_was_undone_or_went_with_its_parent_can_go_and_the_parent_still_comes_back(claude, folder):
     claude.undo(f"todo {claude.log('todo', f'Try {MARK}')}")
     claude.log("problem", "Crash")
@@ -180,6 +184,7 @@ def test_what_was_undone_or_went_with_its_parent_can_go_and_the_parent_still_com
     assert claude.find("") == ["Crash"]
 
 
+@pytest.mark.both_engines
 def test_nothing_refers_to_an_erased_project_and_what_moved_out_keeps_its_history(claude, cursor, folder, tmp_path):
     doomed = claude.create_project(f"Plan {MARK}", folder=str(git.repository(tmp_path / "repo")))
     uuid, name = Project.objects.get(pk=doomed).uuid, f"#{doomed}"
@@ -210,6 +215,7 @@ def test_nothing_refers_to_an_erased_project_and_what_moved_out_keeps_its_histor
     assert "Atlas" in claude.call("start_here").text
 
 
+@pytest.mark.both_engines
 def test_by_age_it_takes_what_has_been_deleted_long_enough_and_removed_rules(claude):
     with time_machine.travel(datetime.now(UTC) - timedelta(days=31)):
         for summary in ("Old", "Back again", "Alive"):
@@ -254,6 +260,7 @@ def test_what_came_back_while_the_owner_was_asked_is_not_erased(claude):
     assert claude.find("gone") == ["Gone"]
 
 
+@pytest.mark.both_engines
 def test_a_file_that_another_attachment_has_too_stays(full, folder, tmp_path):
     for name in ("a.txt", "b.txt"):
         (tmp_path / name).write_text(MARK)
@@ -278,6 +285,7 @@ def test_it_survives_an_export_and_a_restore_says_that_it_comes_back(claude, tmp
     assert "erased since" in command("restore", *folder.glob("backups/*-manual*"), "--force", "--yes").out
 
 
+@pytest.mark.both_engines
 def test_an_undone_import_stays_erased_and_a_later_one_that_waits_is_named_and_left(claude, tmp_path):
     (tmp_path / "m.txt").write_text(f"- Likes {MARK}\n")
     arguments = ("import", tmp_path / "m.txt", "--project", "Atlas")
@@ -294,6 +302,7 @@ def test_an_undone_import_stays_erased_and_a_later_one_that_waits_is_named_and_l
     assert "Left out as erased: 1." in command(*arguments).out
 
 
+@pytest.mark.both_engines
 def test_an_older_flowstates_approved_items_go_with_what_became_of_them(store, tmp_path, folder, connect):
     approved = {"project_id": 1, "status": "approved"}
     tables = {

@@ -164,6 +164,7 @@ def test_a_dry_run_a_wrong_name_and_disabling_send_nothing(remote):
     assert "real terminal" in owner.piped("offsite", "key").screen
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("trouble", ["locked", "empty entry", "empty file", "no file"])
 def test_a_key_that_cannot_be_read_stops_the_push_and_is_never_replaced(trouble, remote, monkeypatch):
     def locked(*arguments):

@@ -14,6 +14,7 @@ def me(store):
     return signed_in(signin.make_link(for_terminal=True))
 
 
+@pytest.mark.both_engines
 def test_back_up_now_lists_the_copy_and_a_failure_is_shown_with_its_cause(me, folder):
     assert "There is no backup yet" in me.read("/backups/")
     (folder / "backups").touch()
@@ -39,6 +40,7 @@ def test_a_switch_is_saved_and_says_when_something_else_comes_first(me):
     assert "because FLOWSTATE_UPDATE_CHECK comes first" in me.send("/settings/updates/update_check/", to="on")
 
 
+@pytest.mark.both_engines
 def test_no_page_has_the_words_of_what_is_erased_nor_offers_to_undo_it(me, claude):
     claude.log("todo", f"Try {MARK}")
     claude.todos("update", 1, description=MARK)

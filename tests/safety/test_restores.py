@@ -104,6 +104,7 @@ def test_a_refused_restore_puts_no_attached_file_back(full, folder, tmp_path):
     assert stored.read_text() == "Private"
 
 
+@pytest.mark.both_engines
 def test_one_project_comes_back_exactly_and_the_others_stay(claude):
     claude.create_project("Borealis")
     claude.log("decision", "Use Postgres", component="Storage")

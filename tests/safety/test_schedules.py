@@ -62,6 +62,7 @@ def test_a_night_that_was_slept_through_is_made_up_for_once(claude):
     assert nightly() == ["01 04h", "02 03h", "07 09h"]
 
 
+@pytest.mark.both_engines
 def test_a_failing_job_stops_no_other_and_its_words_are_stored_nowhere(claude, monkeypatch, folder):
     def fail():
         raise ValueError("a record's words")
@@ -195,6 +196,7 @@ def test_without_a_scheduler_it_says_so_and_a_wrong_time_changes_nothing(system)
     assert "only while an app is open" in command("schedule-backups").out
 
 
+@pytest.mark.both_engines
 def test_set_up_checks_the_off_site_repository_and_schedules_with_it(hub, system, tmp_path):
     if GIT is None:
         environment.program("git", "Install git.")

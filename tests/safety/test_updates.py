@@ -81,6 +81,7 @@ def test_a_check_that_was_switched_off_stays_off_when_the_config_is_damaged(asks
     assert hub.requests == []
 
 
+@pytest.mark.both_engines
 def test_no_call_waits_for_a_check_that_gets_no_answer(asks, hub, claude, monkeypatch):
     answer, may_answer = hub.answer, threading.Event()
     monkeypatch.setattr(hub, "answer", lambda *request: may_answer.wait(PATIENCE) and answer(*request))

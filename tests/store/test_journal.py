@@ -30,6 +30,7 @@ from review.models import Dialog, ImportEntry, Tap
 from tests.support.owner import OWNER
 
 
+@pytest.mark.both_engines
 def test_a_change_says_who_where_and_with_what(claude, connect):
     reply = connect("codex", id="window-7", workspace="ci").ok(
         "log_work", project="Atlas", kind="todo", summary="Fix login", model="m-1"
@@ -42,6 +43,7 @@ def test_a_change_says_who_where_and_with_what(claude, connect):
     assert change.recorded_at == change.happened_at == Record.objects.get().created_at
 
 
+@pytest.mark.both_engines
 def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
     created = Project.objects.get().updated_at
 
@@ -76,6 +78,7 @@ def test_the_journal_knows_every_model_or_is_told_why_not():
         assert not [key for key in model._meta.concrete_fields if key.related_model in journaled and key.db_constraint]
 
 
+@pytest.mark.both_engines
 def test_a_change_can_keep_an_earlier_date_and_belong_to_a_batch(store):
     then, batch = datetime(2020, 1, 2, 3, 4, 5, 678901, UTC), uuid4()
 
@@ -86,6 +89,7 @@ def test_a_change_can_keep_an_earlier_date_and_belong_to_a_batch(store):
     assert entry.happened_at == entry.project.created_at == then < entry.recorded_at
 
 
+@pytest.mark.both_engines
 def test_an_edit_records_what_the_row_held_and_not_what_the_caller_had_read(claude):
     stale = Project.objects.get()
     claude.ok("manage_projects", action="update", project="Atlas", status="paused")
@@ -97,6 +101,7 @@ def test_an_edit_records_what_the_row_held_and_not_what_the_caller_had_read(clau
     assert Project.objects.get().status == "active"
 
 
+@pytest.mark.both_engines
 def test_text_limits_hold_for_every_door(claude):
     atlas = Project.objects.get()
 

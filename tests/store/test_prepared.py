@@ -8,6 +8,8 @@ from django.utils import timezone
 from flowstate_site.lib.db.prepared import prepared, prepared_objects
 from memory.models import Project, Record, snapshots
 
+pytestmark = pytest.mark.both_engines
+
 
 def by_keys(keys, /):
     return Record.objects.filter(pk__in=keys).for_display().order_by("pk")

@@ -71,6 +71,7 @@ def test_what_one_report_listed_all_at_once(claude):
         assert ("details" not in claude.todos("list", compact=word)["items"][0]) == is_compact
 
 
+@pytest.mark.both_engines
 def test_an_empty_string_never_erases_a_field(claude):
     claude.ok("manage_projects", action="update", project="Atlas", description="A VPN")
 
@@ -120,6 +121,7 @@ def plausible(parameter):
     )
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 @pytest.mark.parametrize(("tool", "action"), ACTIONS, ids=[f"{tool}.{action.name}" for tool, action in ACTIONS])
 def test_no_input_gives_a_fault(claude, tool, action):
@@ -165,6 +167,7 @@ def test_the_id_of_another_kind_is_not_taken_for_its_number(claude, tool, argume
     assert claude.find("todo") == ["A todo"]
 
 
+@pytest.mark.both_engines
 def test_an_id_says_its_kind_where_that_was_left_open(claude):
     claude.log("decision", "Use tabs")
     claude.log("learning", "Tiles are square")

@@ -74,6 +74,7 @@ def test_each_size_keeps_its_cap_and_still_shows_every_section(claude, text):
         assert re.search(r"Open todos \(\d+ of 45\):", shown)
 
 
+@pytest.mark.both_engines
 def test_a_larger_size_shows_more(claude):
     fill(45, "a note of an everyday length, about so long")
 
@@ -121,6 +122,7 @@ def test_a_part_of_two_names_picks_neither(claude):
     assert claude.brief("atla").startswith("No project was found")
 
 
+@pytest.mark.both_engines
 @time_machine.travel("2030-05-04 20:30 +0000")
 def test_every_day_and_time_in_it_is_local(claude, settings):
     settings.TIME_ZONE = "Asia/Tokyo"

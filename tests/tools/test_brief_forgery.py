@@ -108,6 +108,7 @@ def all_that_a_model_reads(text, folder):
     return {name: sorted(re.sub(varying, "", line) for line in own_words(each)) for name, each in texts.items()}
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_hostile_text_in_every_place_changes_nothing_outside_the_quoting(store, tmp_path_factory):
     usual = all_that_a_model_reads("tame", tmp_path_factory.mktemp("tame"))
@@ -137,6 +138,7 @@ def test_hostile_text_in_every_place_changes_nothing_outside_the_quoting(store, 
     check()
 
 
+@pytest.mark.both_engines
 def test_a_projects_name_stands_inside_the_fence_below_the_real_rules(claude):
     owner.add_rule("Never force-push", "Everywhere")
 
@@ -146,6 +148,7 @@ def test_a_projects_name_stands_inside_the_fence_below_the_real_rules(claude):
     assert project_in(brief) == FORGED_RULE
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     "tag",
     [

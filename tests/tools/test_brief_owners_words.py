@@ -29,6 +29,7 @@ def briefs(app):
     return [app.brief(**way, as_of=day) for way in WAYS for day in ("", str(timezone.localdate()))]
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_a_flood_of_records_tagged_as_the_users_leaves_the_owners_decisions_in_every_brief(claude):
     for summary in (EU, "Bill in euros"):
@@ -56,6 +57,7 @@ def test_the_owners_todo_keeps_its_line_below_any_number_of_urgent_ones(claude):
     assert all("Renew the certificate" in brief for brief in briefs(claude))
 
 
+@pytest.mark.both_engines
 def test_an_apps_newest_decision_still_gets_through_when_the_owners_fill_the_room(claude):
     for number in range(6):
         owner.log(Kind.DECISION, f"Choice {number}")
@@ -109,6 +111,7 @@ def test_a_clash_shows_the_owners_decision_first_and_then_the_apps(claude):
         assert second.endswith("#2 (unsettled: may conflict with #1) | Keep customer data in the US")
 
 
+@pytest.mark.both_engines
 def test_an_old_decision_of_the_owners_comes_back_beside_the_one_that_clashes_with_it(claude):
     for summary in (EU, "Bill in euros", "Ship weekly", "Sign releases"):
         owner.log(Kind.DECISION, summary)

@@ -4,6 +4,8 @@ from django.db import IntegrityError, transaction
 from memory.models import Claim
 from tests.support.clock import later
 
+pytestmark = pytest.mark.both_engines
+
 
 @pytest.fixture(autouse=True)
 def fix_login(claude):

@@ -106,6 +106,7 @@ def test_what_is_deleted_leaves_the_brief_and_search_and_its_line_lasts_a_week(c
         assert not claude.undo("decision 1").is_error
 
 
+@pytest.mark.both_engines
 def test_the_safety_copy_holds_what_was_deleted_and_outlasts_a_week_of_upkeep(claude, projects, backups):
     claude.log("decision", "Use Postgres", details="部署")
     claude.log("todo", "Ship")
@@ -150,6 +151,7 @@ def test_undoing_the_undo_of_a_delete_is_refused_by_any_of_its_rows(claude, busy
     assert journaled() == before
 
 
+@pytest.mark.both_engines
 def test_a_restore_without_its_parent_is_refused_until_the_parent_is_back(claude, projects, busy_project):
     claude.memory("delete", "attempt 2")
     claude.memory("delete", "problem 1")
@@ -161,6 +163,7 @@ def test_a_restore_without_its_parent_is_refused_until_the_parent_is_back(claude
     assert [claude.undo(reference).code for reference in ("project 1", "problem 1", "attempt 2")] == [None] * 3
 
 
+@pytest.mark.both_engines
 def test_a_restore_that_clashes_with_a_newer_name_is_refused(claude, projects, busy_project):
     projects("delete_component", component_id=1)
     projects("add_component", name="server")
@@ -176,6 +179,7 @@ def test_a_restore_that_clashes_with_a_newer_name_is_refused(claude, projects, b
     assert not claude.undo("project 1").is_error
 
 
+@pytest.mark.both_engines
 def test_a_restore_does_without_what_has_gone_since_and_says_so(claude, cursor, projects, busy_project):
     claude.memory("delete", "todo 2")
     claude.memory("delete", "change 1")
@@ -287,6 +291,7 @@ def test_only_the_newest_of_a_chain_is_current_however_it_is_deleted_and_restore
     assert [claude.record(name)["replaced_by"] for name in ("D1", "D2", "D3")] == [2, 3, 4]
 
 
+@pytest.mark.both_engines
 def test_restoring_the_newest_of_a_chain_retires_the_oldest_though_the_middle_is_still_deleted(claude, chain):
     claude.memory("delete", "decision 3")
     claude.memory("delete", "decision 2")

@@ -73,6 +73,7 @@ def test_so_is_a_clone_of_the_folder_itself_and_one_of_a_remote_that_came_later(
     assert [project_of(claude, tmp_path / name) for name in ("second", "third")] == ["Atlas", "Atlas"]
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("strangers_remote", ["", "git@github.com:Stranger/atlas.git"])
 @pytest.mark.parametrize("own_remote", ["", REMOTE])
 def test_a_repository_that_has_taken_its_place_is_not_it(claude, cursor, tmp_path, own_remote, strangers_remote):
@@ -102,6 +103,7 @@ def test_it_follows_its_repository_to_a_new_origin_and_leaves_the_template_behin
     assert [project_of(claude, folder) for folder in (atlas, *clones)] == ["Atlas", "Atlas", None, None]
 
 
+@pytest.mark.both_engines
 def test_tying_from_a_worktrees_subfolder_ties_the_repository_and_stores_no_credentials(claude, tmp_path):
     main = repository(tmp_path.resolve() / "main", "https://me:hunter2@example.com/b.git")
     git(main, "worktree", "add", "--quiet", tmp_path / "fix")
@@ -198,6 +200,7 @@ def test_a_tie_comes_back_with_its_deleted_project(claude, atlas):
     assert project_of(claude, atlas / "packages") == "Atlas"
 
 
+@pytest.mark.both_engines
 def test_a_tie_can_be_undone(claude, atlas):
     assert not claude.undo("folder 1").is_error
     assert project_of(claude, atlas / "packages") is None
@@ -229,6 +232,7 @@ def test_the_brief_tells_of_commits_until_something_is_logged(claude, cursor, at
     assert UNLOGGED not in cursor.brief()
 
 
+@pytest.mark.both_engines
 def test_the_commit_that_follows_its_record_is_not_held_against_anyone(claude, atlas):
     claude.log("change", "Added retries")
     commit(atlas)

@@ -5,6 +5,7 @@ from tests.support import owner
 from tests.support.tables import counting_queries
 
 
+@pytest.mark.both_engines
 def test_list_shows_each_edit_with_old_and_new_values_and_what_undid_it(claude, cursor):
     claude.log("todo", "Ship")
     claude.log("learning", "Unrelated")
@@ -63,6 +64,7 @@ def three_days(claude, connect, connect_as, settings):
             app.log("todo", f"At {moment}", project)
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     ("filters", "todos"),
     [
@@ -100,6 +102,7 @@ def test_a_time_that_cannot_be_read_is_refused(claude, text):
     assert claude.history("who", until=text).code == "bad_time"
 
 
+@pytest.mark.both_engines
 def test_long_histories_fit_and_cost_no_more_queries(claude):
     def queries():
         with counting_queries() as counted:
@@ -122,6 +125,7 @@ def test_long_histories_fit_and_cost_no_more_queries(claude):
     assert queries() == few
 
 
+@pytest.mark.both_engines
 def test_a_records_history_has_its_conflicts_also_once_the_other_side_is_deleted(claude):
     def conflicts(reference):
         rows = claude.history("list", reference)["history"]

@@ -41,6 +41,7 @@ def test_an_apps_first_visit_shows_the_later_changes_too(claude, cursor, shared)
     assert "The port moved" in cursor.brief("Borealis")
 
 
+@pytest.mark.both_engines
 def test_one_todo_covers_further_changes_until_it_is_closed_and_the_alert_was_seen(claude, cursor, shared):
     def new_todo(summary):
         return "todo_id" in change(claude, summary)["alerted_projects"][0]
@@ -70,6 +71,7 @@ def test_a_learning_or_a_removed_link_alerts_nobody(claude, shared):
     assert change(claude, "Quietly")["alerted_projects"] == [{"project": "Cassiopeia", "todo_id": 1}]
 
 
+@pytest.mark.both_engines
 def test_a_limited_sign_in_alerts_projects_that_it_cannot_see_without_learning_of_them(claude, connect_as, shared):
     guest = connect_as(projects=frozenset([Project.objects.get(name="Atlas").uuid]))
 
@@ -103,6 +105,7 @@ def test_a_url_is_attached_to_a_record(claude, url, kind):
     assert claude.todos("next")["next"][0]["urls"] == [url]
 
 
+@pytest.mark.both_engines
 def test_links_are_listed_both_ways_added_once_and_kept_when_removed(claude, cursor, shared):
     again = cursor.links("add", "Borealis", target_project="Atlas", target_component="Wire Protocol")
     assert (again["existing"], again["link"]["id"]) == (True, 1)

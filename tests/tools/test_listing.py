@@ -12,6 +12,8 @@ from flowstate_site.mcp.calls import Caller
 from tests.support import owner
 from tests.support.apps import ERAS, App
 
+pytestmark = pytest.mark.both_engines
+
 CORE = ["start_here", "log_work", "search", "manage_todos", "manage_review", "manage_handoffs"]
 DEFAULT = [
     *CORE[:4],

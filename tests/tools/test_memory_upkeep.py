@@ -10,6 +10,7 @@ from tests.support.tables import journaled
 KINDS = ["decision", "change", "problem", "learning", "todo"]
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("kind", KINDS)
 def test_any_kind_is_corrected_in_place_and_search_follows(claude, cursor, kind):
     claude.log(kind, "Use Postgers", details="Wrong reason")
@@ -31,6 +32,7 @@ def test_any_kind_is_corrected_in_place_and_search_follows(claude, cursor, kind)
     }
 
 
+@pytest.mark.both_engines
 def test_attempts_solutions_handoffs_and_links_are_fetched_and_corrected_too(claude):
     claude.log("problem", "Stalls")
     claude.ok("manage_problems", action="add_attempt", project="Atlas", problem_id=1, description="Old")
@@ -60,6 +62,7 @@ def test_sending_back_what_an_answer_showed_changes_nothing(claude, kind, detail
     assert journaled() == before
 
 
+@pytest.mark.both_engines
 def test_only_clear_empties_a_field(claude):
     claude.log("learning", "Clocks drift", details="Badly", component="Time")
 
@@ -121,6 +124,7 @@ def test_facts_about_paths_ports_and_settings_go_stale(claude, text, goes_stale)
         assert claude.ok("manage_memory", action="stale", project="Atlas")["total"] == goes_stale
 
 
+@pytest.mark.both_engines
 def test_a_stale_fact_is_listed_until_it_is_checked_reworded_or_replaced(claude):
     def stale(**more):
         return [

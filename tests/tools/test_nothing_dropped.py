@@ -54,6 +54,7 @@ def test_every_write_refuses_content_that_only_another_write_of_its_tool_takes(a
     assert tried > 200
 
 
+@pytest.mark.both_engines
 def test_no_write_is_refused_for_what_a_strict_client_fills_in(app):
     for tool, action in WRITES:
         reply = app.call(tool.name, **filled_in(tool.name) | needed(action))
@@ -73,6 +74,7 @@ def test_a_strict_client_corrects_a_decision(app):
     assert app.ok("manage_memory", **filled_in("manage_memory") | wanted)["record"]["summary"] == "Use it"
 
 
+@pytest.mark.both_engines
 def test_a_strict_clients_new_attempt_has_no_outcome_yet(app):
     wanted = {
         "action": "add_attempt",
@@ -92,6 +94,7 @@ def test_defaults_and_paging_cost_no_write(app):
     assert app.todos("claim", todo, priority="normal", status="pending", sort="due", limit=5)["claimed"]
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(("tool", "action"), [("manage_problems", "add_attempt"), ("attempt", "log")])
 def test_an_attempt_is_saved_with_how_it_ended(app, tool, action):
     ending = {"outcome": "failure", "notes": "Still leaks", "confidence": "verified"}
@@ -124,6 +127,7 @@ def test_a_logged_todo_keeps_its_due_date(app):
     assert Record.objects.get().due_date == date(2031, 1, 2)
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(("name", "value"), [("priority", "urgent"), ("category", "gotcha")])
 def test_a_grading_that_the_kind_lacks_is_named_and_costs_no_write(app, name, value):
     logged = app.ok("log_work", project="Atlas", kind="decision", summary="Use Postgres", **{name: value})

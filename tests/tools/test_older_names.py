@@ -31,6 +31,7 @@ def test_the_answer_is_todays_with_a_line_that_names_the_new_call(claude):
     assert claude.history("who")["rows"][0]["record_type"] == "learning"
 
 
+@pytest.mark.both_engines
 def test_a_days_work_by_the_older_names(connect):
     app = connect("cursor", tools="full")
     app.ok("create_project", name="Atlas")
@@ -68,6 +69,7 @@ def test_a_days_work_by_the_older_names(connect):
     assert app.ok("review_reject", item_id=queued[0], user_request="No thank you", reason="Old", **ATLAS)["rejected"]
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     "name",
     [

@@ -11,6 +11,7 @@ def problems(claude):
     )
 
 
+@pytest.mark.both_engines
 def test_attempts_form_a_tree_that_ends_in_a_solution(claude, problems):
     problems("add_attempt", problem_id=1, description="Raise the timeout")
     problems("end_attempt", attempt_id=1, outcome="partial", notes="Stalls later", confidence="worked_once")
@@ -42,6 +43,7 @@ def test_solving_again_revises_the_solution_and_keeps_what_is_not_given(problems
     assert (revised["id"], revised["summary"], revised["key_insight"]) == (1, "Better idea", "Fragments")
 
 
+@pytest.mark.both_engines
 def test_the_list_has_every_unsolved_problem_most_severe_first(claude, problems):
     for severity in ("low", "critical", "high"):
         claude.log("problem", f"A {severity} one", priority=severity)
@@ -53,6 +55,7 @@ def test_the_list_has_every_unsolved_problem_most_severe_first(claude, problems)
     assert problems("list", None)["total"] == 5
 
 
+@pytest.mark.both_engines
 def test_a_large_tree_fits_an_answer_and_every_attempt_can_be_read_whole(claude, problems):
     long = {"summary": "🚀" * 2000, "key_insight": "🚀" * 1000, "code_snippet": "🚀" * 10_000}
     replies = [

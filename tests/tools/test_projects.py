@@ -71,6 +71,7 @@ def test_a_name_that_is_taken_or_useless_is_refused(app, name, code):
     assert Project.objects.count() == 4
 
 
+@pytest.mark.both_engines
 def test_projects_are_listed_last_changed_first_and_can_be_filtered(app):
     manage(app, "update", project="Yak", status="archived")
     app.log("todo", "Wake up", "Zebra")
@@ -80,6 +81,7 @@ def test_projects_are_listed_last_changed_first_and_can_be_filtered(app):
     assert ([row["name"] for row in archived["items"]], archived["total"]) == (["Yak"], 1)
 
 
+@pytest.mark.both_engines
 def test_a_long_list_comes_in_pages_that_fit_and_miss_nothing(app):
     for n in range(12):
         app.create_project(f"Big {n}", description="述" * 2000)
@@ -108,6 +110,7 @@ def test_a_refusal_with_many_long_names_still_fits_an_answer(app):
     assert len(app.ok("start_here", size="quick").text) <= 1500
 
 
+@pytest.mark.both_engines
 def test_a_renamed_project_keeps_its_records_and_frees_its_old_name(app):
     app.log("todo", "Stay", "Zebra")
 
@@ -127,6 +130,7 @@ def test_an_update_that_changes_nothing_says_so_and_records_nothing(app):
     assert Change.objects.count() == 4
 
 
+@pytest.mark.both_engines
 def test_components_nest_and_are_listed_by_name(app):
     server = manage(app, "add_component", project="Yak", name="Server")["id"]
     manage(app, "add_component", project="Yak", name="auth", description="Sign-in", parent_component_id=str(server))
@@ -175,6 +179,7 @@ def test_names_that_a_reader_tells_apart_are_both_free(app, pair):
     assert [manage(app, "create", name=name).is_error for name in pair] == [False, False]
 
 
+@pytest.mark.both_engines
 def test_look_alikes_that_are_already_stored_keep_working(app):
     stored = Project.objects.get(name="Yak")
     Project.objects.filter(pk=stored.pk).update(name="Z\u0435bra", key="z\u0435bra")

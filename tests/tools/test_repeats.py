@@ -75,6 +75,7 @@ def test_an_undo_a_renewal_and_a_delete_run_again_when_repeated(claude):
     assert [claude.memory("delete", "todo 1").code for _ in range(2)] == [None, "record_not_found"]
 
 
+@pytest.mark.both_engines
 def test_a_deleted_todo_logged_again_at_once_is_new_and_visible(claude):
     claude.log("todo", "Fix login")
     claude.memory("delete", "todo 1")
@@ -97,6 +98,7 @@ def test_setting_a_value_back_and_forth_is_not_a_repeat(claude):
     assert Project.objects.get().status == "paused"
 
 
+@pytest.mark.both_engines
 def test_a_write_waits_for_a_busy_database(claude):
     with locked() as holder:
         release = threading.Timer(1, holder.rollback)
@@ -105,6 +107,7 @@ def test_a_write_waits_for_a_busy_database(claude):
         release.join()
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_on(claude, connect):
     hasty = connect("cursor", call_timeout=0.5)
@@ -123,6 +126,7 @@ def test_when_the_database_stays_locked_a_write_gives_up_for_good_and_reads_go_o
     assert claude.log("decision", "Use Postgres") == 1
 
 
+@pytest.mark.both_engines
 def test_logging_a_call_does_not_make_its_answer_wait_for_the_locked_database(claude, connect):
     hasty = connect("cursor", call_timeout=0.5)
 
@@ -133,6 +137,7 @@ def test_logging_a_call_does_not_make_its_answer_wait_for_the_locked_database(cl
             assert time.monotonic() - began < connection_settings.PATIENCE_SECONDS / 2, arguments
 
 
+@pytest.mark.both_engines
 def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_twice(claude, cursor, connect):
     hasty = connect("codex", call_timeout=0.5)
     inject("memory_record", slowly=True, fails=False)
@@ -154,6 +159,7 @@ def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_t
     assert Record.objects.count() == 1
 
 
+@pytest.mark.both_engines
 def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
     hasty = connect("codex", call_timeout=0.5)
     inject("memory_record", slowly=True)
@@ -165,6 +171,7 @@ def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
     assert notice.endswith("saved nothing.")
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     "table",
     [

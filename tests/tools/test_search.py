@@ -11,6 +11,8 @@ from memory.recall.engines import fts5
 from memory.work import records
 from tests.support.owner import OWNER
 
+pytestmark = pytest.mark.both_engines
+
 UNSPACED = {
     "キャッシュ": "キャッシュ削除の手順",
     "登录": "登录页面需要验证码",

@@ -66,6 +66,7 @@ def test_an_apps_next_window_hears_what_others_did_since_its_last_but_not_its_ow
     assert news(connect("cursor", workspace="laptop")) == "claude-code saved 1 decision."
 
 
+@pytest.mark.both_engines
 @pytest.mark.long
 def test_a_brief_read_while_the_database_is_locked_keeps_its_news_for_the_next(claude, cursor):
     claude.brief()
@@ -78,6 +79,7 @@ def test_a_brief_read_while_the_database_is_locked_keeps_its_news_for_the_next(c
     assert [news(claude), news(claude)] == ["cursor saved 1 todo.", None]
 
 
+@pytest.mark.both_engines
 def test_a_session_is_one_per_project_and_even_a_search_opens_and_extends_it(claude, cursor):
     claude.create_project("Borealis")
     cursor.find("anything", project="Borealis")
@@ -108,6 +110,7 @@ def test_quitting_closes_the_session_with_a_summary_that_names_records_and_quote
     assert (closed.ending, closed.housekeeping) == ("quit", False)
 
 
+@pytest.mark.both_engines
 def test_a_session_that_only_read_and_claimed_is_housekeeping(claude, cursor):
     claude.log("todo", "Ship")
     cursor.brief()
@@ -118,6 +121,7 @@ def test_a_session_that_only_read_and_claimed_is_housekeeping(claude, cursor):
     assert Session.objects.values_list("summary", "housekeeping").get(author__app="cursor") == ("Saved nothing.", True)
 
 
+@pytest.mark.both_engines
 def test_the_schedule_closes_a_session_after_two_idle_hours(claude):
     claude.todos("claim", claude.log("todo", "Ship"))
 
@@ -131,6 +135,7 @@ def test_the_schedule_closes_a_session_after_two_idle_hours(claude):
     assert not Claim.objects.exists()
 
 
+@pytest.mark.both_engines
 def test_a_job_missed_for_a_year_runs_once(store):
     jobs.run_due()
 
@@ -151,6 +156,7 @@ def test_a_schedule_that_an_earlier_release_stored_names_a_function_that_qcluste
     assert import_string(Schedule.objects.get(name=jobs.PRUNE).func) is jobs.run
 
 
+@pytest.mark.both_engines
 def test_the_log_has_each_call_with_ids_and_no_text(claude):
     claude.log("decision", "Confidential plan")
     claude.find("confidential", project="Atlas")
@@ -171,6 +177,7 @@ def test_the_log_has_each_call_with_ids_and_no_text(claude):
     ]
 
 
+@pytest.mark.both_engines
 def test_the_log_is_kept_for_ninety_days_and_the_history_for_good(claude, cursor):
     claude.log("todo", "Ship")
     cursor.brief()

@@ -28,6 +28,7 @@ def log(tmp_path):
     return tmp_path / "build.LOG"
 
 
+@pytest.mark.both_engines
 def test_a_variable_is_created_listed_updated_deleted_and_brought_back(app):
     assert app.do("variables", "create", name="retries", value=0, category="config")["value"] == "0"
     assert app.do("variables", "create", name="retries", category="config", value="1").code == "name_taken"
@@ -49,6 +50,7 @@ def test_a_secret_is_no_variables_value(name, value, app):
     assert app.do("variables", "create", name=name, value=value, is_secret=True).code == "secret_detected"
 
 
+@pytest.mark.both_engines
 def test_a_method_keeps_its_steps_and_an_update_replaces_them_whole(app):
     app.ok("manage_projects", action="add_component", project="Atlas", name="Tiler")
     app.do("methods", "create", name="Release", description="Weekly", steps=["Tag", "Push"], related_component_id=1)
@@ -63,6 +65,7 @@ def test_a_method_keeps_its_steps_and_an_update_replaces_them_whole(app):
     assert not app.do("methods", "delete", method_id=1).is_error
 
 
+@pytest.mark.both_engines
 def test_a_variable_goes_stale_and_only_the_owner_makes_it_their_word(app):
     with time_machine.travel(timezone.now() - timezone.timedelta(days=90)):
         app.do("variables", "create", name="api", value="https://example.com/v1")
@@ -79,6 +82,7 @@ def test_a_variable_goes_stale_and_only_the_owner_makes_it_their_word(app):
     assert app.memory("get", "variable 1")["record"]["source"] == "ai_inferred"
 
 
+@pytest.mark.both_engines
 def test_a_skill_is_promoted_by_three_confirmations(app, connect):
     app.do("skills", "learn", skill="Read the legend first", skill_type="approach", tool_name="viewer")
     assert app.do("skills", "list", promoted_only=True)["items"] == []
@@ -90,6 +94,7 @@ def test_a_skill_is_promoted_by_three_confirmations(app, connect):
     assert (row["confidence"], row["times_succeeded"]) == (0.9, 3)
 
 
+@pytest.mark.both_engines
 def test_the_newest_state_and_every_metric_come_back(app):
     assert app.do("skills", "get_state")["state"] is None
     app.do("skills", "save_state", focus_summary="Tiles")
@@ -108,6 +113,7 @@ def test_the_newest_state_and_every_metric_come_back(app):
     assert app.do("skills", "log_metric", metric_type="tool_choice", effectiveness_score=2).code == "bad_type"
 
 
+@pytest.mark.both_engines
 def test_a_session_is_given_a_focus_and_ended_with_a_summary_that_waits_for_review(app, claude):
     problem = claude.log("problem", "Seams")  # First, since a read opens a session too, a moment later.
     assert app.do("sessions", "current")["session"] is None
@@ -137,6 +143,7 @@ def test_a_read_just_before_the_end_of_a_session_opens_no_other_but_a_read_after
     assert app.do("sessions", "current")["id"] == session + 1
 
 
+@pytest.mark.both_engines
 def test_an_attached_file_is_found_by_its_text_after_the_original_has_gone(app, log):
     row = app.do("files", "attach", file_path=str(log), problem_id=app.log("problem", "Hangs"), tags=["ci"])
     log.unlink()
@@ -150,6 +157,7 @@ def test_an_attached_file_is_found_by_its_text_after_the_original_has_gone(app, 
     assert app.do("files", "list", problem_id=1)["items"][0]["tags"] == ["ci"]
 
 
+@pytest.mark.both_engines
 def test_delete_file_removes_the_copy_and_undo_still_brings_it_back(app, log):
     copy = Path(app.do("files", "attach", file_path=str(log))["file_path"])
 
@@ -197,6 +205,7 @@ def test_only_a_real_file_that_is_not_flowstates_own_is_attached(app, store, tmp
         assert app.do("files", "attach", file_path=str(path)).code == "bad_request"
 
 
+@pytest.mark.both_engines
 def test_an_app_on_another_computer_attaches_nothing_and_is_shown_no_path(app, log, connect_as):
     app.do("files", "attach", file_path=str(log))
     remote = connect_as(profile="full")

@@ -34,6 +34,7 @@ def test_next_leaves_out_the_subtasks_of_a_waiting_todo_at_any_depth(claude, hel
     assert ready(claude) == [KEYS]
 
 
+@pytest.mark.both_engines
 def test_and_those_of_one_whose_status_is_blocked(claude, tree):
     claude.todos("update", RELEASE, status="blocked")
 
@@ -80,6 +81,7 @@ def test_the_command_says_so(held_up):
     assert "waits for parent todo #1" in line
 
 
+@pytest.mark.both_engines
 def test_the_board_does_not_call_it_ready(held_up):
     (ready_column, *_), _ = overview.board(Project.objects.get(), most=10)
 

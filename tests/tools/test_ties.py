@@ -125,6 +125,7 @@ def test_tying_its_source_elsewhere_takes_no_nested_checkout_from_the_rules(clau
     assert project_of(claude, ruled / inner) == "Atlas"
 
 
+@pytest.mark.both_engines
 def test_the_owners_tie_reaches_a_nested_clone(claude, ruled, tmp_path):
     library = repository(tmp_path / "library", LIBRARY)
     folders.bind(Project.objects.get(name="Borealis"), str(library), actor=OWNER_HERE)
@@ -217,6 +218,7 @@ def test_a_repository_without_a_remote_keeps_its_project_when_it_moves(claude, l
     assert str(tmp_path.resolve() / new) in command("projects").out
 
 
+@pytest.mark.both_engines
 def test_a_tie_follows_a_renamed_parent_folder_unasked(local, code):
     renamed = code.rename(code.with_name("work"))
 
@@ -274,6 +276,7 @@ def test_unlogged_commits_are_counted_in_a_renamed_repository(claude, local, cod
     assert f"2 commits were {UNLOGGED}" in claude.brief()
 
 
+@pytest.mark.both_engines
 def test_git_capture_follows_a_moved_repository(claude, local, tmp_path):
     capture.enable(Project.objects.get(), str(local), actor=OWNER_HERE)
     commit(moved := local.rename(tmp_path / "moved"))
@@ -282,6 +285,7 @@ def test_git_capture_follows_a_moved_repository(claude, local, tmp_path):
     assert capture.run(Capture.objects.get()).saved == 1
 
 
+@pytest.mark.both_engines
 def test_the_code_check_follows_a_renamed_repository(local, code):
     checker = Checker()
     checker.read_projects()
@@ -325,6 +329,7 @@ def test_a_new_address_keeps_the_other_clones_and_a_new_origin_does_not(claude, 
     assert [project_of(claude, folder) for folder in (first, second)] == ["Atlas", found]
 
 
+@pytest.mark.both_engines
 def test_a_repository_keeps_its_project_when_its_first_commit_is_pruned(claude, cursor, local, code):
     owner.add_rule("Never force-push")
     git(local, "commit", "--quiet", "--amend", "--message", "Start again")

@@ -15,6 +15,7 @@ def three(claude):
     return [claude.log("todo", title) for title in ("Design", "Build", "Ship")]
 
 
+@pytest.mark.both_engines
 def test_a_todo_is_added_with_its_parent_blockers_due_date_and_component(claude, three):
     claude.log("problem", "No signing key", component="Release")
 
@@ -97,6 +98,7 @@ def test_unblock_removes_the_named_blockers_or_all_and_then_a_blocked_status(cla
     assert 3 in ids(claude.todos("next")["next"])
 
 
+@pytest.mark.both_engines
 def test_list_filters_and_sorts_and_includes_closed_todos_last(claude, three):
     claude.todos("update", 1, priority="critical", status="done")
     claude.todos("update", 2, priority="urgent", due_date="2031-05-05")
@@ -112,6 +114,7 @@ def test_list_filters_and_sorts_and_includes_closed_todos_last(claude, three):
     )
 
 
+@pytest.mark.both_engines
 def test_only_clear_empties_a_field(claude):
     claude.todos("add", title="Ship", description="Carefully", due_date="2031-01-01")
 

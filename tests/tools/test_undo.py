@@ -7,6 +7,7 @@ def attempt(app, **more):
     return app.ok("manage_problems", action="add_attempt", project="Atlas", problem_id=1, description="A try", **more)
 
 
+@pytest.mark.both_engines
 def test_undo_reverts_the_newest_edit_exactly_and_a_second_undo_redoes_it(claude, cursor):
     claude.todos("add", title="Ship", due_date="2031-01-01")
     before = journaled()
@@ -39,6 +40,7 @@ def test_rows_that_were_changed_again_are_skipped_and_listed_and_the_rest_goes_b
     )
 
 
+@pytest.mark.both_engines
 def test_an_older_change_is_undone_by_its_receipt_field_by_field(claude, cursor):
     claude.log("todo", "Ship")
     both = claude.todos("update", 1, title="Ship it", priority="low")["receipt"]["change"]
@@ -159,6 +161,7 @@ def test_a_partial_undo_keeps_a_name_findable(claude):
     assert claude.log("todo", "Found", "boreal") == 1
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize("first", [{"summary": "Maybe deploy on Friday"}, {"details": "Or do"}, None])
 def test_a_partial_undo_never_puts_the_users_tag_on_another_apps_words(claude, cursor, first):
     claude.log("decision", "Never deploy on Friday", source="user_stated")
@@ -175,6 +178,7 @@ def test_a_partial_undo_never_puts_the_users_tag_on_another_apps_words(claude, c
     assert "(user" not in claude.brief()
 
 
+@pytest.mark.both_engines
 def test_anyone_undoes_an_edit_that_made_a_component_on_the_way(claude, cursor):
     claude.log("learning", "Right")
     before = journaled()

@@ -17,6 +17,7 @@ def guest(claude, connect_as):
     return connect_as(projects=frozenset(Project.objects.exclude(name="Borealis").values_list("uuid", flat=True)))
 
 
+@pytest.mark.both_engines
 def test_a_limited_sign_in_learns_nothing_of_other_projects(guest):
     replies = [
         guest.ok("start_here"),
