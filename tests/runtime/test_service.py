@@ -66,6 +66,7 @@ def test_a_service_that_an_app_started_stays_for_its_windows_and_then_exits(comp
     assert not computer.status()["running"]
 
 
+@pytest.mark.cold_start
 def test_serve_stays_up_when_idle_refuses_a_twin_and_ends_on_stop(computer):
     computer.configure(service_idle_seconds=0.1)
     served = computer.serve()
@@ -103,6 +104,7 @@ def test_once_everything_has_quit_the_memory_is_one_whole_file(computer, service
     assert [path.name for path in computer.folder.glob("memory.*")] == ["memory.sqlite3"]
 
 
+@pytest.mark.cold_start
 def test_serve_takes_over_from_an_automatic_service_without_failing_a_call(computer):
     window = computer.window()
     window.create_project("Atlas")
@@ -159,6 +161,7 @@ def test_a_newer_shim_restarts_an_older_service_and_never_the_other_way_round(co
     assert computer.status()["pid"] == upgraded["pid"]
 
 
+@pytest.mark.cold_start
 def test_a_newer_shim_leaves_a_foreground_service_running(computer, newer):
     served = computer.serve()
 

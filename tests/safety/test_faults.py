@@ -24,7 +24,7 @@ KILLED_AT_A_LINE = """
 import os, signal, sys
 from flowstate_site import cli
 from flowstate_site.lib import console
-console.is_real = console.agrees = lambda *question: True
+console.is_interactive = console.ask_yes_no = lambda *question: True
 last, seen, places = int(os.environ["LAST_LINE"]), set(), os.environ["PLACES"].split()
 
 def trace(frame, event, argument):
@@ -183,7 +183,9 @@ def killed_all_along(computer, arguments, places, **variables):
         more = {"LAST_LINE": str(last), "PLACES": places, **variables}
         return computer.run("-c", KILLED_AT_A_LINE, *arguments, command=preloaded.python(), check=False, **more)
 
-    lines = int(run(0).stdout.rpartition("LINES")[2])
+    whole = run(0)
+    assert whole.returncode == 0, whole.stderr
+    lines = int(whole.stdout.rpartition("LINES")[2])
     for step in range(1, KILLS + 1):
         assert run(lines * step // KILLS).returncode == -9
         assert computer.sql("PRAGMA integrity_check") == [("ok",)]

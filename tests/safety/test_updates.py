@@ -24,6 +24,7 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.service import jobs
 from flowstate_site.updates import installation, releases
 from flowstate_site.updates.installation import Origin
+from memory.db import job_results
 from tests.support import environment, owner
 from tests.support.computer import PATIENCE, eventually
 from tests.support.git import git
@@ -77,7 +78,7 @@ def test_a_check_that_was_switched_off_stays_off_when_the_config_is_damaged(asks
         (folder / "config.json.bak").unlink()
     config.file().write_text('{"update_check": fal')
 
-    assert jobs.run(releases.JOB) == has_a_good_copy
+    assert jobs.run(job_results.UPDATE_CHECK) == has_a_good_copy
     assert hub.requests == []
 
 
