@@ -1,5 +1,6 @@
 """One cast for every test: the apps `claude` and `cursor`, and the project Atlas."""
 
+import os
 import shutil
 from contextlib import ExitStack, closing
 
@@ -23,6 +24,11 @@ hypothesis_settings.register_profile(
     "thorough", hypothesis_settings.get_profile("seeded"), derandomize=False, max_examples=2000
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests wait for another process."""
+    return os.cpu_count() + 1
 
 
 def pytest_collection_modifyitems(config, items):

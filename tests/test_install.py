@@ -58,11 +58,10 @@ def test_it_installs_from_a_git_url_and_a_wheel_put_over_it_keeps_the_memory(com
         git(checkout, *arguments)
     python = new_python(tmp_path / "élse where", with_pip=False)
 
-    def pip(*arguments):
-        command = [sys.executable, "-m", "pip", "--python", python]
-        computer.run(*arguments, command=command, timeout=INSTALL_SECONDS, **environment.DOWNLOADS)
+    def run(*arguments):
+        computer.run("-m", *arguments, command=[sys.executable], timeout=INSTALL_SECONDS, **environment.DOWNLOADS)
 
-    pip("install", "--no-compile", f"git+{checkout.as_uri()}")
+    run("uv", "pip", "install", "--python", python, "--system-certs", f"git+{checkout.as_uri()}")
     computer.run("-m", "hatchling", "build", "--target=wheel", command=[sys.executable], cwd=checkout)
     wheel = shutil.move(next(checkout.glob("dist/flowstate_memory-*.whl")), tmp_path)
     shutil.rmtree(checkout)
@@ -73,7 +72,7 @@ def test_it_installs_from_a_git_url_and_a_wheel_put_over_it_keeps_the_memory(com
     claude = computer.app("claude-code", command=flowstate)
     claude.create_project("Atlas")
     claude.log("decision", "Use Postgres")
-    pip("install", "--force-reinstall", "--no-deps", "--no-compile", wheel)
+    run("pip", "--python", python, "install", "--force-reinstall", "--no-deps", "--no-compile", wheel)
 
     assert "Use Postgres" in computer.app("cursor", command=flowstate, cwd=tmp_path).brief()
     assert str(computer.database) in computer.run("status", command=flowstate).stdout

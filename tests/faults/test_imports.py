@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from flowstate_site.lib.refusal import Refusal
@@ -21,10 +21,6 @@ FILES = {name: files for name, (files, _) in SAMPLES.items()}
 each_format = pytest.mark.parametrize("files", FILES.values(), ids=FILES)
 
 
-def fewer():
-    return settings(max_examples=settings().max_examples // 5)
-
-
 def save(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +30,7 @@ def save(folder, files):
 
 @each_format
 def test_a_damaged_file_of_another_tool(claude, tmp_path, files):
-    @fewer()
+    @damage.fewer(by=5)
     @given(st.one_of([st.fixed_dictionaries({name: damage.damaged(files[name])}) for name in files]))
     def check(changed):
         with suppress(Refusal):
@@ -74,7 +70,7 @@ def test_a_damaged_copy_of_a_whole_memory(claude, tmp_path, source):
     claude.memory("delete", f"problem {claude.log('problem', 'Tiles flicker')}")
     sample = exported() if source == "export" else older.write(tmp_path).read_bytes()
 
-    @fewer()
+    @damage.fewer(by=5)
     @given(damage.damaged(sample))
     def check(data):
         call_log.flush().result()

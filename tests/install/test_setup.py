@@ -186,6 +186,7 @@ def test_a_wrong_flag_changes_nothing(home, arguments, complaint):
     assert files(home) == {}
 
 
+@pytest.mark.long
 def test_at_a_terminal_it_shows_its_plan_and_does_nothing_without_a_yes(store, tmp_path):
     command = ["/usr/bin/env", f"HOME={tmp_path}", *FLOWSTATE]
 

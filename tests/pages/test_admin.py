@@ -25,6 +25,7 @@ def address(model, *rest):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_every_model_has_a_list_that_searches_and_a_page_and_none_shows_a_hash(me):
     demo.fill()
     item = Item.objects.first()

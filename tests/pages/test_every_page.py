@@ -31,6 +31,7 @@ LISTS = [
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_more_rows_cost_no_more_queries(me, connect):
     def work(rounds):
         app = connect(f"app {rounds}")

@@ -105,6 +105,7 @@ def test_a_damaged_page_link_gives_the_first_page(me, claude, after):
 
 @pytest.mark.both_engines
 @pytest.mark.parametrize(("path", "query"), [(HISTORY, {}), (HISTORY, {"order": "oldest"}), ("/who/", {})])
+@pytest.mark.long
 def test_pages_of_fifty_miss_and_repeat_nothing_even_within_one_instant(me, claude, path, query):
     with later(days=1, ticking=False):
         for number in range(60):

@@ -60,6 +60,7 @@ def test_what_is_wrong_is_said_beside_the_form(me, visitor, claude):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_an_older_database_can_be_uploaded_too(me, tmp_path):
     def send(button):
         file = SimpleUploadedFile("flowstate.db", (tmp_path / "flowstate.db").read_bytes())

@@ -59,6 +59,7 @@ def test_a_bad_or_stale_form_says_so_beside_the_field(me, claude):
     assert now(claude) == ("off", False)
 
 
+@pytest.mark.long
 def test_trusting_an_app_needs_a_second_confirmation_and_dropping_one_does_not(me, store):
     assert "Trust zed?" in me.send("/settings/trust/popup/", **{"popup-name": "Zed"})
     assert "has no dialogs" in me.send("/settings/trust/popup/", **{"popup-name": "claude-ai", "confirmed": "yes"})

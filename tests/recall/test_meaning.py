@@ -42,6 +42,7 @@ def switched_off_afterwards():
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_it_finds_what_shares_no_word_and_still_says_when_there_is_nothing(claude, model):
     for summary in (CAR, "Retry uploads with backoff", "登录页面需要验证码", "部署前先备份"):
         claude.log("learning", summary)

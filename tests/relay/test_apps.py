@@ -22,6 +22,7 @@ def pair_a_phone(address):
     phones.pair(phones.find_code(link.rpartition("/")[2], address), "Pixel")
 
 
+@pytest.mark.long
 def test_only_oauth_and_remote_tokens_get_in_and_there_is_no_health_check_or_passphrase_page(outside, server):
     secrets = {"shared": SHARED, "key": new_key("key"), "token": new_token("token"), "none": ""}
     secrets |= {"oauth": outside.sign_in()["access_token"], "the tunnel's oauth": server.sign_in()["access_token"]}
@@ -36,6 +37,7 @@ def test_only_oauth_and_remote_tokens_get_in_and_there_is_no_health_check_or_pas
 
 
 @pytest.mark.parametrize("era", apps.ERAS)
+@pytest.mark.long
 def test_it_decides_nothing_in_the_chat_until_the_owner_allows_that(cloud, claude, era):
     app, first, second = cloud(era), claude.suggest("todo", "Ship"), claude.suggest("todo", "Sail")
     rule = claude.rules("add", rule="Never deploy on Fridays")["queued_for_review"]
@@ -60,6 +62,7 @@ def test_only_a_y_at_a_terminal_allows_it(store):
     assert "are on" in command("relay", "chat-approvals").out
 
 
+@pytest.mark.long
 def test_every_answer_that_queues_something_says_where_the_user_decides(cloud, claude):
     app = cloud()
     claude.log("decision", "Use Postgres for the job queue", component="Queue")
@@ -100,6 +103,7 @@ def test_it_gets_no_popup_even_if_its_sign_in_is_on_the_list_and_a_trusted_card_
     assert Item.objects.get(pk=item).route == "card"
 
 
+@pytest.mark.long
 def test_the_phone_link_and_the_handle_go_only_to_an_app_on_this_computer(outside, cloud, server, claude, opened):
     handle, link = urlsplit(outside.public).hostname.partition(".")[0], f"{outside.public}/review/"
     pair_a_phone(outside.public)
@@ -168,6 +172,7 @@ def test_an_edit_from_elsewhere_keeps_the_handle_that_it_was_not_shown(outside, 
     ]
 
 
+@pytest.mark.long
 def test_a_write_that_is_sent_again_in_a_new_session_is_saved_once(outside, cloud):
     token, write = outside.sign_in()["access_token"], {"project": "Atlas", "kind": "change", "summary": "Moved it"}
 
@@ -197,6 +202,7 @@ def test_the_relay_learns_the_name_only_once_the_owner_has_set_one(enrolled, rel
     eventually(lambda: name() == "", "the name to go")
 
 
+@pytest.mark.long
 def test_disabling_closes_the_way_in_and_enabling_opens_it_again(outside, claude):
     pair_a_phone(outside.public)
     claude.suggest("todo", "Ship")

@@ -72,6 +72,7 @@ def test_the_operators_command_can_do_the_same(tmp_path, opened, authority, knot
     )
 
 
+@pytest.mark.long
 def test_a_device_sets_only_its_own_name_to_a_value_of_the_right_form_and_not_too_often(relay, knot):
     device, victim = relay.device(), relay.device()
     challenge(victim, "set", value=ONE)

@@ -41,6 +41,7 @@ def status(computer, *flags):
     return json.loads(computer.run("relay", "status", "--json", *flags).stdout)
 
 
+@pytest.mark.long
 def test_a_failed_enrolment_says_why_and_saves_nothing(here, relay):
     assert "does not know that code" in refusal_of(f"https://{relay.address.upper()}/", "AAAA-BBBB")
     assert "4 to 64" in refusal_of(relay.address, "a b")

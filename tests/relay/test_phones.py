@@ -52,6 +52,7 @@ def link_to(address):
     return phones.pairing_link(address, actor=owner.OWNER_HERE)
 
 
+@pytest.mark.long
 def test_a_paired_phone_decides_what_is_the_owners_alone_and_can_undo_only_that(address, handset, claude):
     rule, phone = claude.rules("add", rule="Never deploy on Fridays")["queued_for_review"], handset()
     others = owner.approve(claude.suggest("todo", "Ship")).receipt.change.code

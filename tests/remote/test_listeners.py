@@ -64,6 +64,7 @@ def test_the_public_listener_answers_only_to_its_name_over_https_and_refuses_a_l
     )
 
 
+@pytest.mark.long
 def test_djangos_checks_for_deployment_pass(computer):
     done = computer.run(
         "check",
@@ -120,6 +121,7 @@ sys.exit(cli.main())
 """
 
 
+@pytest.mark.long
 def test_on_a_network_it_warns_takes_any_host_name_and_has_no_pages_and_no_local_caller(computer, already_migrated):
     """It is told that loopback is a network, so that nothing else can reach it."""
     served = Served(

@@ -126,6 +126,7 @@ def test_read_only_consent_holds_whatever_is_asked_for_later(server, dial):
 
 
 @pytest.mark.parametrize("method", ["none", "client_secret_basic", "client_secret_post"])
+@pytest.mark.long
 def test_an_app_revokes_its_own_token(method, server):
     known = server.register(token_endpoint_auth_method=method).json()
     client_id, secret = known["client_id"], known.get("client_secret")

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from identity import passphrase
 from memory.models import Change
 from review import demo
@@ -15,6 +17,7 @@ def send(server, path, **form):
     return server.http.post(address, data={"csrfmiddlewaretoken": token, **form}, headers={"Origin": server.public})
 
 
+@pytest.mark.long
 def test_every_kind_of_item_shows_and_leads_nowhere_else_until_the_passphrase_changes(server):
     demo.fill()
     assert send(server, "sign-in", passphrase="a wrong one").status_code == 403

@@ -92,17 +92,20 @@ def test_each_listener_has_just_these_routes():
     assert routes("relayed") == {"mcp", "mcp/"} | OAUTH | PHONE_PAGE | PHONE_DOORS | {"review/sign-out"}
 
 
-def methods_to_try(path, headers, may_open):
-    """One guard stands before all of the admin, so one model's pages get every try, and the others' those by cookie."""
+def methods_to_try(listener, path, headers, may_open):
+    """One guard stands before all of the admin, so one model's pages get every try.
+
+    The other models' pages are tried with each cookie, on the one listener whose routes include them.
+    """
     if re.match(r"admin/\w+/\w+/", path) and not path.startswith("admin/memory/record/"):
-        return ["GET"] if "Cookie" in headers else []
+        return ["GET"] if listener == "pages" and "Cookie" in headers else []
     return ["GET"] if path in may_open else ["GET", "POST"]
 
 
 @pytest.mark.slow
 def test_every_url_on_every_listener_with_every_credential(server, secrets):
     demo.fill()
-    before, every = journaled(), sorted(routes("pages") | routes("public"))
+    before, every = journaled(), routes("pages") | routes("public")
     shown = {name: {"Authorization": f"Bearer {secret}"} for name, secret in secrets.items()}
     shown["nothing"] = {}
     shown["owner's link"] = cookies(server, server.pages, signin.make_link(for_terminal=True))
@@ -110,17 +113,20 @@ def test_every_url_on_every_listener_with_every_credential(server, secrets):
     opens = {("pages", "owner's link"): routes("pages"), ("public", "passphrase"): TUNNEL_PAGE}
 
     for listener, own in [("pages", "pages"), ("local", "apps"), ("public", "public")]:
+        own_paths = routes(own)
         address = server.behind_tunnel if listener == "public" else getattr(server, listener)
         host = {"Host": server.public.removeprefix("https://")} if listener == "public" else {}
         for credential, headers in shown.items():
             may_open, opened = opens.get((listener, credential), set()), set()
-            for path in (path for path in every if path not in ("mcp", "mcp/", *FOR_TEAMMATES)):
-                for method in methods_to_try(path, headers, may_open):
+            # The other listeners' paths are tried with what opens them there, and with the strongest token.
+            paths_to_try = every if credential in ("owner's link", "passphrase", "shared") else own_paths
+            for path in sorted(paths_to_try - {"mcp", "mcp/", *FOR_TEAMMATES}):
+                for method in methods_to_try(listener, path, headers, may_open):
                     reply = server.http.request(method, f"{address}/{path}", headers=headers | host)
                     server.http.cookies.clear()
                     assert reply.status_code < 500, (listener, credential, path)
                     assert (
-                        path in routes(own)
+                        path in own_paths
                         or reply.status_code in (403, 404)
                         or (own == "pages" and path.startswith("admin"))
                     ), (listener, credential, path)
@@ -179,7 +185,7 @@ def every_call(project, file):
                 for name, each in action.parameters.items()
                 if each.required or name in usual
             }
-            for arguments in [required, *[required | ids] * (not ids.keys() <= required.keys())]:
+            for arguments in [required] if ids.keys() <= required.keys() else [required, required | ids]:
                 yield f"{tool.name}.{action.name}", action, tool.name, {"action": action.name, **arguments}
 
 

@@ -249,6 +249,7 @@ def test_a_replacement_closes_the_flag(claude, clash):
 
 @pytest.mark.both_engines
 @pytest.mark.parametrize("how", ["undo", "unlink", "delete"])
+@pytest.mark.long
 def test_taking_a_replacement_back_asks_once_whether_to_reopen_however_often_it_is_retried(claude, cursor, clash, how):
     questions = []
     for _ in range(3):

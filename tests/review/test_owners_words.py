@@ -93,6 +93,7 @@ def test_what_the_owner_logs_at_a_terminal_stays_in_the_brief_while_an_apps_rewo
 
 @pytest.mark.parametrize("ask", REQUESTS)
 @pytest.mark.parametrize("make_it_theirs", [wrote, corrected, confirmed, approved, kept_in_a_conflict])
+@pytest.mark.long
 def test_a_request_waits_and_changes_nothing(claude, make_it_theirs, ask):
     make_it_theirs(claude)
 

@@ -202,6 +202,7 @@ def test_no_app_undoes_what_the_user_approved(claude):
     assert claude.undo("todo 1").code == "user_approved"
 
 
+@pytest.mark.long
 def test_a_hundred_long_items_are_paged_to_fit_and_cost_no_more_queries(claude):
     def queries():
         with counting_queries() as counted:

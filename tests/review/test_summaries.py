@@ -99,6 +99,7 @@ def test_remove_racing_keep_all_never_leaves_a_deleted_record_as_kept(claude, su
     assert outcome == (("removed", []) if removing.status == 0 else ("kept", ["Raised the MTU"]))
 
 
+@pytest.mark.long
 def test_sessions_that_only_read_undid_claimed_or_decided_queue_nothing(claude, connect):
     todo, item = claude.log("todo", "Ship"), claude.suggest("learning", "Clocks drift")
     claude.todos("update", todo, priority="low")

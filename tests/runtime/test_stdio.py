@@ -42,6 +42,7 @@ def test_stdout_carries_json_rpc_only_through_first_start_migration_and_a_failin
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.cold_start
+@pytest.mark.long
 def test_no_child_and_no_stray_print_can_reach_the_protocol_pipes(computer):
     window = computer.window(stderr=subprocess.PIPE)
     pipes = {os.readlink(f"/proc/self/fd/{pipe.fileno()}") for pipe in (window.process.stdin, window.process.stdout)}  # noqa: PTH115

@@ -181,7 +181,6 @@ class Makers:
         for name in ("listed", "stranger"):
             subprocess.run([keygen, "-q", "-t", "ed25519", "-N", "", "-f", computer.home / name], check=True)
         self.source = environment.copy_checkout(computer.home / "source")
-        shutil.copy(environment.ROOT / ".gitignore", self.source)
         self.list_key("listed")
         git(self.source, "init", "--quiet", "--initial-branch=main")
         git(self.source, "remote", "add", "origin", hub.create(NAME))
@@ -190,6 +189,8 @@ class Makers:
         computer.environment["FLOWSTATE_GITHUB_API"] = hub.api
         git(computer.home, "clone", "--quiet", ADDRESS, "clone")
         self.clone = computer.home / "clone"
+        # These are the same files, but with the times that their compiled modules were made for.
+        shutil.copytree(self.source, self.clone, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True)
         self.manage = [sys.executable, self.clone / "manage.py"]
 
     def list_key(self, name):
@@ -220,10 +221,9 @@ class Makers:
 
 @pytest.fixture
 def makers(computer, already_migrated, hub):
-    made = Makers(computer, hub)
-    made.run("projects", "create", "Atlas")
-    made.run("log", "decision", "Use Postgres", "--project", "Atlas")
-    return made
+    computer.run("projects", "create", "Atlas")
+    computer.run("log", "decision", "Use Postgres", "--project", "Atlas")
+    return Makers(computer, hub)
 
 
 AS_IT_WAS = (__version__, "main")

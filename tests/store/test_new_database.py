@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from memory.db import schema
 from tests.support import environment
 
@@ -16,12 +18,14 @@ sys.exit(cli.main())
 """
 
 
+@pytest.mark.long
 def test_the_file_is_what_the_migrations_make(computer):
     made = computer.run(command=[sys.executable, "-m", "tests.support.new_database"], cwd=environment.ROOT).stdout
 
     assert made.splitlines() == schema.NEW_DATABASE.read_text(encoding="utf-8").splitlines()
 
 
+@pytest.mark.long
 def test_with_an_older_library_than_the_file_was_made_with_the_migrations_do_it(computer, tmp_path):
     ahead = "INSERT INTO django_migrations VALUES (999, 'django_q', '9999_future', '');\nCREATE TABLE future (x);\n"
     (file := tmp_path / "ahead.sql").write_text(schema.NEW_DATABASE.read_text(encoding="utf-8") + ahead)

@@ -33,6 +33,7 @@ from review.kinds import settings as setting_kinds
 from review.kinds.base import Choice
 from review.models import Item
 from tests.support import git
+from tests.support.damage import fewer
 from tests.support.owner import AT_TERMINAL, OWNER, OWNER_HERE
 from tests.support.tables import broken_keys, empty_database, journaled, replayed, sql
 from tests.support.transfer import check_round_trip
@@ -40,14 +41,17 @@ from tests.support.transfer import check_round_trip
 WORDS = ["alpha", "beta", "gamma", "部署"]
 KINDS = ["decision", "change", "problem", "learning", "todo"]
 # No shrinking: with a real database it takes minutes, and the steps are printed as they are.
-BUDGET = hypothesis.settings(max_examples=20, stateful_step_count=25, phases=[hypothesis.Phase.generate])
-SPECIALIST_WRITES = [
+BUDGET = hypothesis.settings(stateful_step_count=25, phases=[hypothesis.Phase.generate])
+RARE_WRITES = [
+    ("manage_projects", {"action": "update", "description": "alpha"}),
+    ("manage_handoffs", {"action": "leave", "where_i_was": "alpha"}),
     ("manage_variables", {"action": "create", "name": "alpha", "value": "beta"}),
     ("manage_methods", {"action": "create", "name": "alpha", "description": "beta", "related_component_id": 1}),
     ("manage_files", {"action": "attach", "component_id": 1, "problem_id": 1}),
     ("manage_skills", {"action": "learn", "skill": "alpha", "skill_type": "approach"}),
     ("manage_skills", {"action": "save_state", "focus_summary": "alpha"}),
 ]
+"""Each run starts by making and undoing these, since chance alone might never undo a change to their models."""
 
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
 parts = st.sampled_from(["", "Core", "Shared"])
@@ -99,7 +103,7 @@ class Work(RuleBasedStateMachine):
         app.links("flag_conflict", item_id=1, target_id=2, topic="beta")
         app.ok("manage_rules", action="add", project="Atlas", rule="Never beta")
         queue.put(setting_kinds.offer_cards("phone"), actor=OWNER)
-        for tool, arguments in [("manage_problems", solve), *SPECIALIST_WRITES]:
+        for tool, arguments in [("manage_problems", solve), *RARE_WRITES]:
             before, made = journaled(), app.ok(tool, project="Atlas", file_path=__file__, **arguments)["receipt"]
             app.history("undo", edit_id=made["change"])
             assert journaled() == before
@@ -371,9 +375,9 @@ def run(connect, settings, tmp_path):
 
 @pytest.mark.slow
 def test_undo_returns_the_exact_rows_and_search_always_agrees_with_the_tables(run):
-    assert run(Work, BUDGET).keys() == {model._meta.label_lower for model in journaled_models()}
+    assert run(Work, fewer(BUDGET, by=12)).keys() == {model._meta.label_lower for model in journaled_models()}
 
 
 @pytest.mark.slow
 def test_whatever_was_done_an_export_that_is_imported_into_an_empty_home_exports_the_same(run):
-    run(Moving, hypothesis.settings(BUDGET, max_examples=10))
+    run(Moving, fewer(BUDGET, by=25))

@@ -5,6 +5,7 @@ import signal
 from contextlib import contextmanager
 
 import pytest
+from hypothesis import settings
 from hypothesis import strategies as st
 
 JSON = st.recursive(
@@ -19,6 +20,11 @@ RUNS = [*' \na1.-#[*`"\\/\u0301', "a ", "a-", "a:", "- ", "<!--", "/*"]
 RUN_LENGTH = 120_000
 """Work that grows with the square of this passes for hung, and work that grows in step is nowhere near."""
 HUNG_SECONDS = 10
+
+
+def fewer(parent=None, *, by):
+    """Settings for a test whose examples are costly. It gets a share of them, so the thorough profile gives it more."""
+    return settings(parent, max_examples=settings().max_examples // by)
 
 
 @st.composite

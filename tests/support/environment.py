@@ -17,7 +17,8 @@ ON_POSTGRES = os.environ.get(ENGINE) == "postgres"
 """Then the tests that use the `store` run on a PostgreSQL server, and the others are left out."""
 
 _SYSTEM = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ}
-_REGISTRY = ("PIP_INDEX_URL", "PIP_CERT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "HTTPS_PROXY")
+_REGISTRY = {"PIP_INDEX_URL", "UV_DEFAULT_INDEX", "HTTPS_PROXY"}
+_REGISTRY |= {"PIP_CERT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"}
 DOWNLOADS = {
     name: value for name, value in os.environ.items() if name.upper() in _REGISTRY or name.startswith("HF_HUB_")
 }
@@ -51,5 +52,7 @@ def program(name, how_to_get_it):
 
 
 def copy_checkout(target):
-    """The project as a fresh clone has it."""
-    return shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
+    """The project as a clone has it. The compiled modules come along, which saves seconds at its first start."""
+    shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(".*", "dist"))
+    shutil.copy(ROOT / ".gitignore", target)
+    return target

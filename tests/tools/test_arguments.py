@@ -3,12 +3,12 @@
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from flowstate_site.mcp.catalogue import TOOLS
 from memory.models import Conflict, Project
-from tests.support.damage import JSON
+from tests.support.damage import JSON, fewer
 
 
 @pytest.mark.parametrize("one", [1, "1", " 1 ", 1.0, "#1", "D1", "decision:1", "decision #1"])
@@ -136,7 +136,7 @@ def test_no_input_gives_a_fault(claude, tool, action):
     )
     wild = st.dictionaries(st.sampled_from([*action.parameters, "model", "window", "project_id"]), JSON, max_size=2)
 
-    @settings(max_examples=25)
+    @fewer(by=10)
     @given(good, wild)
     def check(good, wild):
         reply = claude.call(tool, action=action.name, **good | wild)

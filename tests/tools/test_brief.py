@@ -58,6 +58,7 @@ def test_the_brief_lays_out_each_kind_with_its_id(claude):
 
 
 @pytest.mark.parametrize("text", ["short", "many words " * 150, "部署" * 400, "🚀" * 400, "![" * 400], ids=len)
+@pytest.mark.long
 def test_each_size_keeps_its_cap_and_still_shows_every_section(claude, text):
     claude.ok("manage_projects", action="update", project="Atlas", name="A" + text[:110], description=text)
     fill(45, text, source="user_stated")
@@ -75,6 +76,7 @@ def test_each_size_keeps_its_cap_and_still_shows_every_section(claude, text):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_larger_size_shows_more(claude):
     fill(45, "a note of an everyday length, about so long")
 

@@ -42,6 +42,7 @@ def test_a_flood_of_records_tagged_as_the_users_leaves_the_owners_decisions_in_e
         assert f"{CONFIRMED} | Bill in euros\n" in brief
 
 
+@pytest.mark.long
 def test_nor_does_it_take_a_line_from_the_owners_learnings(claude):
     for number in range(8):
         owner.log(Kind.LEARNING, f"Lesson {number} took the owner a whole week to learn")

@@ -69,6 +69,7 @@ def busy_project(claude, cursor, projects):
         ),
     ],
 )
+@pytest.mark.long
 def test_a_delete_says_what_went_and_undo_brings_all_of_it_back_exactly(
     claude, cursor, projects, busy_project, reference, along, changed
 ):
@@ -278,6 +279,7 @@ def test_deleting_the_middle_of_a_chain_leaves_the_oldest_replaced_by_the_newest
 
 @pytest.mark.parametrize("deleting", [(2, 3), (3, 2), (1, 2, 3), (2, 1, 3), (3, 1, 2)], ids=str)
 @pytest.mark.parametrize("restoring", [(1, 2, 3), (3, 2, 1), (1, 3, 2), (2, 1, 3)], ids=str)
+@pytest.mark.long
 def test_only_the_newest_of_a_chain_is_current_however_it_is_deleted_and_restored(claude, chain, deleting, restoring):
     claude.log("decision", "Use Spanner", replaces=3)
 

@@ -103,6 +103,7 @@ def test_a_time_that_cannot_be_read_is_refused(claude, text):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_long_histories_fit_and_cost_no_more_queries(claude):
     def queries():
         with counting_queries() as counted:

@@ -138,6 +138,7 @@ def test_logging_a_call_does_not_make_its_answer_wait_for_the_locked_database(cl
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_twice(claude, cursor, connect):
     hasty = connect("codex", call_timeout=0.5)
     inject("memory_record", slowly=True, fails=False)
@@ -160,6 +161,7 @@ def test_a_write_that_outlasts_its_time_limit_is_reported_once_and_never_saved_t
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_late_write_that_then_fails_is_reported_as_not_saved(claude, connect):
     hasty = connect("codex", call_timeout=0.5)
     inject("memory_record", slowly=True)

@@ -185,6 +185,7 @@ def test_a_record_too_large_for_one_answer_is_read_whole_in_pages(claude):
 
 
 @pytest.mark.parametrize("query", ["部署", None])
+@pytest.mark.long
 def test_many_results_come_in_pages_that_fit_and_miss_nothing(claude, query):
     for n in range(55):
         claude.log("learning", f"{n} " + "部署" * 300, details="述" * 900)
@@ -315,6 +316,7 @@ def test_an_error_message_leads_to_the_solved_problem_that_had_it_and_a_mere_fai
     assert ["similar_solved" in reply.data for reply in replies] == [True, False]
 
 
+@pytest.mark.long
 def test_passing_over_common_words_changes_neither_the_best_results_nor_the_pages(claude, monkeypatch):
     for n in range(260):
         words = [word for word, every in [("cache", 2), ("queue", 3), ("proxy", 4), ("zebra", 37)] if n % every == 0]

@@ -51,6 +51,7 @@ ORDINARY = [
 
 
 @pytest.mark.parametrize(("text", "live"), LIVE.items())
+@pytest.mark.long
 def test_live_markup_is_harmless_in_every_answer_and_stored_as_written(claude, cursor, text, live):
     answers = [
         claude.ok("log_work", project="Atlas", kind="change", summary=f"marker {text}", details=text, model=text),

@@ -159,6 +159,7 @@ def test_bad_input_gets_its_own_code_and_changes_nothing(claude, three, action, 
     assert journaled() == before
 
 
+@pytest.mark.long
 def test_with_2000_long_todos_every_answer_fits_and_costs_the_same_queries(claude, cursor):
     def queries():
         calls = [("manage_todos", {"action": action}) for action in ("list", "next")]
