@@ -79,16 +79,17 @@ def test_by_force_open_windows_carry_on_and_no_number_or_pause_goes_back(claude,
 @pytest.mark.both_engines
 def test_every_receipt_given_during_a_restore_is_in_the_memory_or_in_the_copy_taken_first(claude, cursor):
     backup, saved, done = back_up(), [], threading.Event()
+    # On PostgreSQL a restore takes seconds, so a single one meets plenty of writes.
+    restores, pause = (1, 0.05) if ON_POSTGRES else (3, 0)
 
     def write():
-        # On PostgreSQL a restore takes seconds, and each write would make the next one longer.
-        while not done.wait(0.05 if ON_POSTGRES else 0):
+        while not done.wait(pause):
             cursor.log("change", summary := f"Step {len(saved)}")
             saved.append(summary)
 
     (writer := threading.Thread(target=write)).start()
     try:
-        for _ in range(3):
+        for _ in range(restores):
             command("restore", backup, "--force", "--yes")
     finally:
         done.set()
