@@ -97,7 +97,7 @@ class Activity(models.Model):
 class Pause(models.Model):
     name = models.TextField(primary_key=True, help_text="An app's or a sign-in's name, case-folded.")
     paused_at = models.DateTimeField(default=timezone.now)
-    sign_ins = models.JSONField(default=list, blank=True, help_text="Those that the app has used, likewise.")
+    sign_ins = models.JSONField(default=list, blank=True, help_text="The case-folded sign-ins that the app has used.")
 
     def __str__(self) -> str:
         return self.name
@@ -124,13 +124,15 @@ class Credential(models.Model):
     kind = models.CharField(max_length=20, choices=IdentifiedBy)
     name = models.CharField(max_length=LABEL_LIMIT)
     digest = models.CharField(max_length=64, unique=True, null=True, blank=True, help_text="Null for an OAuth app.")
-    client_id = models.TextField(blank=True, help_text="An OAuth app's.")
+    client_id = models.TextField(blank=True, help_text="Blank unless this is an OAuth app.")
     user = models.OneToOneField(
         "auth.User", models.PROTECT, null=True, blank=True, help_text="Whom an OAuth app's tokens are made out to."
     )
     read_only = models.BooleanField(default=False)
     workspace = models.CharField(max_length=LABEL_LIMIT, blank=True)
-    projects = models.JSONField(null=True, blank=True, help_text="The UUIDs of the only ones it may see. Null: all.")
+    projects = models.JSONField(
+        null=True, blank=True, help_text="The UUIDs of the projects that it may see. Null means all."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     revoked_at = models.DateTimeField(null=True, blank=True)
     exposed_at = models.DateTimeField(null=True, blank=True, help_text="When it crossed a network unencrypted.")
@@ -171,7 +173,7 @@ class Phone(models.Model):
 
     name = models.CharField(max_length=LABEL_LIMIT)
     digest = models.CharField(max_length=64, unique=True)
-    address = models.TextField(help_text="The relay's or the tunnel's. It is let in there alone.")
+    address = models.TextField(help_text="The relay's or the tunnel's address. The phone is let in only there.")
     paired_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now)
 

@@ -141,7 +141,7 @@ def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
     if verb not in listed.verbs:
         why = listed.state if listed.is_new or verb != Verb.REMOVE else "older than the session"
         possible = f"You can {' or '.join(listed.verbs)} it." if listed.verbs else "It needs no decision."
-        raise Refusal("already_decided", f"Cannot {verb} {name}: it is {why}. Nothing was changed.", possible)
+        raise Refusal("already_decided", f"Cannot {verb} {name} ({why}). Nothing was changed.", possible)
     return listed
 
 

@@ -39,8 +39,8 @@ def reader(file: IO[bytes], look_ahead: float = math.inf) -> io.TextIOWrapper:
 def guess_encoding(raw: bytes) -> str:
     """Return UTF-8 if most of what is not ASCII is valid in it, and otherwise the code page that reads best.
 
-    charset-normalizer is not asked about UTF-8. It takes short valid texts such as "ok ✅" for something else, and
-    one stray byte would make it garble all the rest.
+    charset-normalizer is not asked about UTF-8. It takes valid texts such as "ok ✅", and one real README in
+    twenty-five, for something else, and one stray byte would make it garble all the rest.
     """
     valid = raw.decode(errors="ignore")
     broken = len(raw.decode(errors="replace")) - len(valid)

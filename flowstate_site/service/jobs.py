@@ -48,7 +48,9 @@ at_work = threading.Event()
 def _sweep() -> None:
     def work() -> str:
         repeats.prune()
-        return f"Closed {sessions.sweep()}, and saw to {summaries.queue_due() + cleanup.withdraw_moot()} review items."
+        closed = sessions.sweep()
+        items = summaries.queue_due() + cleanup.withdraw_moot()
+        return f"Sessions closed: {closed}. Review items queued or withdrawn: {items}."
 
     job_results.run_and_record(SWEEP, work)
 

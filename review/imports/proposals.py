@@ -29,6 +29,9 @@ from review.models import ImportEntry, Item, ItemKind
 from review.queue import Queued
 
 ENTRIES_AT_ONCE = 1_000
+GUESSED_ENCODING = (
+    "Text that is not Unicode was read as {}, which is a guess. If its letters look wrong, save the file as UTF-8."
+)
 NO_RULE = "Some lines are too long, or too many, to be proposed as hard rules. They come in as learnings only."
 
 
@@ -79,6 +82,8 @@ class Proposals:
                         staging.add(found, self._target(found.collection), str(document.path), name)
             except UnreadableError as error:
                 self.report.remark(document.path, Remark(0, str(error)))
+            if not document.encoding.startswith("utf"):
+                self.report.add_note(GUESSED_ENCODING.format(document.encoding))
         for _, reader in contents.readable:
             if reader.advice:
                 self.report.add_note(reader.advice)

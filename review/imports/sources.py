@@ -39,6 +39,8 @@ class Document:
     opener: Callable[[], IO[bytes]]
     source: "Source"
     on_disk: Path | None = None
+    encoding: str = decoding.UTF_8
+    """The encoding is known once the text has been opened."""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -52,7 +54,9 @@ class Document:
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         with self.open() as file:
-            yield decoding.reader(file)
+            text = decoding.reader(file)
+            self.encoding = text.encoding
+            yield text
 
     def lines(self) -> Iterator[str]:
         with self.text() as file:

@@ -37,7 +37,7 @@ class Command(base_command.Command):
         """Show the losses and ask. Apps go on writing meanwhile, so ask again if the losses have changed."""
         agreed: list[str] = []
         while (lines := losses()) and lines != agreed:
-            self.say("More has been saved meanwhile." if agreed else "The restore takes this back.", *lines)
+            self.say("More has been saved meanwhile." if agreed else "The restore would undo this work.", *lines)
             if yes:
                 return
             if not console.is_interactive():

@@ -40,6 +40,13 @@ def test_letters_that_come_only_late_in_a_long_file_are_kept(bring, encoding, te
     assert summaries() == [text]
 
 
+@pytest.mark.parametrize(("encoding", "is_a_guess"), [("cp1251", True), ("utf-8", False), ("utf-16", False)])
+def test_a_guessed_code_page_is_named(bring, encoding, is_a_guess):
+    said = bring({"memories.txt": "- Не трогать кэш\n".encode(encoding)})
+
+    assert (f"was read as {encoding}" in said.out) == is_a_guess
+
+
 def test_a_stray_byte_does_not_garble_the_rest_of_a_utf_8_file(bring):
     bring({"memories.txt": "- Кэш と café\n".encode() + b"- Cut off \xd0\n"})
 

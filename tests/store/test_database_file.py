@@ -11,7 +11,7 @@ import pytest
 from flowstate_site.lib.refusal import Refusal
 from memory.db import backup_files, location
 from tests.support import environment
-from tests.support.computer import PATIENCE, eventually, kill
+from tests.support.computer import PATIENCE, eventually, has_ended, kill
 
 OFF = {"FLOWSTATE_SERVICE": "off"}
 
@@ -110,6 +110,17 @@ def test_an_upgrade_takes_a_verified_copy_first_and_the_older_program_still_read
     assert in_copy(copy, "SELECT summary FROM memory_record") == [("Use Postgres",)]
     assert in_copy(copy, "SELECT name FROM sqlite_master WHERE name = 'added'") == []
     assert "Use Postgres" in computer.window(**OFF).brief()
+
+
+def test_a_command_that_migrates_first_stops_an_older_service(computer, next_release):
+    window = computer.window()
+    window.create_project("Atlas")
+    older = computer.status()["pid"]
+
+    computer.run("projects", command=next_release)
+
+    eventually(lambda: has_ended(older), "the older service to exit")
+    assert window.log("decision", "Use Postgres") == 1
 
 
 def test_without_a_safety_copy_there_is_no_migration(computer, next_release):
