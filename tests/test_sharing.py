@@ -22,6 +22,7 @@ def test_a_decision_logged_by_one_app_is_in_the_other_apps_brief_and_search(comp
 
 @pytest.mark.parametrize("era", ERAS)
 @pytest.mark.cold_start
+@pytest.mark.long
 def test_apps_over_http_and_stdio_share_one_memory(computer, era):
     served = computer.serve()
     codex, claude = served.app("codex", era), computer.app("claude-code")

@@ -44,6 +44,7 @@ def host(page, demo):
 
 
 @on_both_screens
+@pytest.mark.long
 def test_both_cards_are_tapped(host, screen):
     host.show("show_conflict_card", project="Trailhead", theme="dark")
     expect(host.item(1)).to_contain_text("PERIOD = 15.minutes")
@@ -72,6 +73,7 @@ def test_both_cards_are_tapped(host, screen):
     assert host.heard("ui/notifications/size-changed")[-1]["params"]["height"] > 200
 
 
+@pytest.mark.long
 def test_a_card_works_when_told_nothing_after_a_failed_tap_and_with_a_code_that_has_gone(host, demo):
     item = demo.app("codex").suggest("todo", hostile.TEXT, "Tile server", details=hostile.DETAILS)
     host.show("show_review_card", item_id=item)

@@ -41,6 +41,7 @@ def test_every_table_is_exported_or_known_not_to_be_memory_and_every_field_is_do
         assert own - set(re.findall(r"`(\w+)`", row)) == set(), name
 
 
+@pytest.mark.long
 def test_an_older_database_imports_and_attachments_come_back_the_same(store, connect, tmp_path, settings):
     settings.DATA_FOLDER = tmp_path / "home"
     command("import", older.write(tmp_path / "older"))
@@ -71,6 +72,7 @@ def test_a_file_in_version_one_of_the_format_is_still_read_whole(store, tmp_path
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_it_can_join_another_memory_with_its_links_and_history_and_only_once(store, connect, tmp_path, settings):
     def links():
         return {(link.source.title, link.link_type, link.target and link.target.title) for link in Link.objects.all()}

@@ -266,6 +266,7 @@ def test_a_name_in_a_zip_writes_nowhere(bring, tmp_path):
     assert not list(tmp_path.parent.rglob("escaped.md"))
 
 
+@pytest.mark.long
 def test_past_the_size_limit_nothing_is_read_but_transcripts_do_not_count(bring, tmp_path):
     def bomb(name):
         with zipfile.ZipFile(tmp_path / "big.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

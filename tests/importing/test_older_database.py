@@ -118,6 +118,7 @@ def test_a_problem_keeps_its_tree(app, said):
     assert "attempt #3 is left out: its record is not there" in said.err
 
 
+@pytest.mark.long
 def test_rules_and_handoffs_are_in_the_brief_and_only_the_users_rule_is_theirs(app):
     brief = app.brief(HARBOUR)
 
@@ -143,6 +144,7 @@ def test_the_relay_handle_in_an_old_label_stays_behind(said):
     assert "k3x9q2m7" not in str([journaled(), *Author.objects.values(), *RowChange.objects.values()])
 
 
+@pytest.mark.long
 def test_a_confirmation_holds_only_for_the_words_that_were_confirmed(app):
     assert (app.record("learning:8")["source"], app.record("learning:8")["source_set_by"]) == (
         "user_stated",
@@ -152,6 +154,7 @@ def test_a_confirmation_holds_only_for_the_words_that_were_confirmed(app):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_history_comes_along_and_a_delete_can_still_be_undone(app, said):
     edit, made = app.history("list", "todo 8", HARBOUR)["history"]
 
@@ -169,6 +172,7 @@ def test_history_comes_along_and_a_delete_can_still_be_undone(app, said):
     assert broken_keys() == []
 
 
+@pytest.mark.long
 def test_what_waited_still_waits_and_can_be_decided(app):
     waiting = {item.kind: item.pk for item in Item.objects.pending()}
     assert sorted(waiting) == [
@@ -201,6 +205,7 @@ def test_what_waited_still_waits_and_can_be_decided(app):
     assert "Never guess a depth" in app.brief(HARBOUR)
 
 
+@pytest.mark.long
 def test_settings_and_pauses_hold_and_no_session_or_claim_stays_open(app, connect):
     mode = app.review("get_mode", project="Tides")
 
@@ -211,6 +216,7 @@ def test_settings_and_pauses_hold_and_no_session_or_claim_stays_open(app, connec
     assert "claim" not in app.record("todo:4")
 
 
+@pytest.mark.long
 def test_the_specialist_rows_come_over(app):
     assert listed(app, "manage_methods")[0]["steps"] == ["Tag", "Push"]
     assert listed(app, "manage_skills", project="Tides")[0]["promoted"]
@@ -218,6 +224,7 @@ def test_the_specialist_rows_come_over(app):
     assert listed(app, "manage_skills", "list_metrics")[0]["effectiveness_score"] == 0.5
 
 
+@pytest.mark.long
 def test_attachments_are_copied_but_never_from_outside_their_folder(app, said):
     files = {row["file_name"]: (row.get("tags"), row.get("is_missing")) for row in listed(app, "manage_files")}
 
@@ -237,6 +244,7 @@ def test_secrets_stay_behind_and_the_rest_of_their_text_comes(app, said):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_text_that_is_too_long_goes_on_in_a_record_of_its_own(app):
     first, second = Record.objects.filter(summary__startswith="Tide tables").order_by("number")
 
@@ -257,6 +265,7 @@ def test_version_one_comes_over_too_also_from_a_zip(store, tmp_path, connect):
     assert listed(app, "manage_files", "search", query="pixels")
 
 
+@pytest.mark.long
 def test_the_source_is_never_written_and_what_its_open_program_wrote_comes_too(store, database):
     before = files_in(database.parent)
     assert "Would bring over" in command("import", database, "--dry-run").out
@@ -271,6 +280,7 @@ def test_the_source_is_never_written_and_what_its_open_program_wrote_comes_too(s
     assert Record.objects.filter(summary="Only in the log so far").exists()
 
 
+@pytest.mark.long
 def test_a_second_import_adds_only_what_is_new_and_nothing_that_was_deleted_here(app, database):
     owner.set_approvals(False)
     app.memory("delete", "learning 5", HARBOUR)
@@ -288,6 +298,7 @@ def test_a_second_import_adds_only_what_is_new_and_nothing_that_was_deleted_here
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_where_a_number_is_taken_the_former_one_still_finds_the_record(claude, database):
     claude.create_project("HARBOUR-maps")
     for number in range(1, 14):

@@ -205,6 +205,7 @@ def test_whatever_it_is_fed_it_exits_with_0_and_prints_one_object_or_nothing(run
     assert not (tmp_path / "none").exists()
 
 
+@pytest.mark.long
 def test_it_answers_while_the_database_is_locked_opens_no_session_and_counts_as_a_read(running, project, session):
     with write_lock(running.database):
         assert session.send("gemini")

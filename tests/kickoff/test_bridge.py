@@ -51,6 +51,7 @@ def family(model):
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )
+@pytest.mark.long
 def test_anything_but_an_answer_fails_the_step_with_its_reason_and_saves_no_finding(model, init, cue, cause):
     model.on_call({1: cue})
 
@@ -89,6 +90,7 @@ def test_a_long_answer_is_kept_whole_and_without_its_secrets_and_images(model, i
     assert "![x]" not in text_of("research/report.md")
 
 
+@pytest.mark.long
 def test_the_time_limit_ends_the_whole_tree_and_the_next_run_goes_on(model, init, monkeypatch):
     model.on_call({1: {"hangs": True}})
     wait = bridge._wait
@@ -107,6 +109,7 @@ def test_the_time_limit_ends_the_whole_tree_and_the_next_run_goes_on(model, init
 @pytest.mark.parametrize(
     "name", ["SIGINT", *(pytest.param(name, marks=pytest.mark.slow) for name in ("SIGTERM", "SIGHUP", "SIGQUIT"))]
 )
+@pytest.mark.long
 def test_interrupting_it_ends_the_tree_too_and_meanwhile_no_second_run_begins(model, init, name):
     init("--dry-run", answers=ONE_TOPIC)
     model.on_call({1: {"hangs": True}})

@@ -91,6 +91,7 @@ def test_a_damaged_file_is_named_with_its_fault_and_never_overwritten(tied, init
     assert (text_of("flowstate.json"), len(list(repository.iterdir()))) == (text, 2)
 
 
+@pytest.mark.long
 def test_what_the_user_does_to_the_file_during_a_call_is_kept(model, init):
     init("--dry-run")
     edited = saved()
@@ -132,6 +133,7 @@ def test_context_follows_the_memory_also_without_a_state_file_and_after_git_has_
     assert not Path("flowstate.json").exists()
 
 
+@pytest.mark.long
 def test_a_file_that_the_user_wrote_or_edited_is_never_overwritten(model, init):
     Path("research").mkdir()
     Path(".claude").mkdir()
@@ -222,6 +224,7 @@ def test_erase_says_that_the_files_keep_an_answer(init):
     assert "came from kick-off: core_problem" in command("erase", "decision:2", "--dry-run").out
 
 
+@pytest.mark.long
 def test_a_folder_that_cannot_be_written_or_read_costs_no_call(model, init):
     init("--dry-run")
     as_a_user = []

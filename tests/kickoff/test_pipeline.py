@@ -107,6 +107,7 @@ def test_each_prompt_starts_with_what_the_search_finds_as_data_and_has_the_hard_
     assert "> Reason number 2." in strategy
 
 
+@pytest.mark.long
 def test_findings_are_prior_knowledge_only_once_approved_and_it_says_so(model, init):
     def is_known():
         before = len(model.calls)
@@ -124,6 +125,7 @@ def test_findings_are_prior_knowledge_only_once_approved_and_it_says_so(model, i
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_failed_step_is_one_problem_and_the_next_run_resumes_at_that_topic(model, init):
     model.on_call({2: FAILS, 3: FAILS})
 
@@ -180,6 +182,7 @@ def test_piped_answers_are_an_apps_and_are_held_like_any_others(init, claude):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_second_interview_keeps_what_is_not_changed_and_replaces_what_is(model, init):
     init()
     todos = summaries("todo")

@@ -27,6 +27,7 @@ def every_path():
     return ["/" + re.sub(r"<(id|slug:\w+)[:\w]*>", lambda part: fillers[part[1]], route) for route in routes]
 
 
+@pytest.mark.long
 def test_no_page_is_anonymous(store):
     demo.fill()
     paths = [*every_path(), "/admin/", "/admin/memory/record/", "/sign-in/made-up", "/sign-in/v.1vAAAA.forged"]
@@ -39,6 +40,7 @@ def test_no_page_is_anonymous(store):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_the_link_in_a_brief_changes_nothing_but_ordinary_items_and_pauses(me, visitor):
     demo.fill()
     Pause.objects.create(name="codex")

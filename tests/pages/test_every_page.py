@@ -71,6 +71,7 @@ def test_more_rows_cost_no_more_queries(me, connect):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_stored_text_stays_text(me, connect):
     paths = hostile.fill(connect(hostile.NAME, model=hostile.NAME, workspace=hostile.NAME))
 

@@ -57,6 +57,7 @@ def test_the_timeline_has_records_conflicts_decisions_claims_and_sessions_newest
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_the_timeline_is_filtered_by_type_app_machine_date_and_words(me, story):
     def count(**query):
         return len(lines(me.read(HISTORY, **query)))

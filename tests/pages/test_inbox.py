@@ -47,6 +47,7 @@ def test_a_stale_repeated_or_forged_form_decides_nothing_and_says_why(me, claude
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_deleting_a_project_shows_its_real_rows_and_needs_its_name(me, claude):
     claude.log("decision", "Years of work")
     owner.set_approvals(True)
@@ -110,6 +111,7 @@ def test_filters_narrow_the_list_and_a_bad_one_is_named(me, claude):
     assert "Nothing more waits here" in me.read("/", kind="rule")
 
 
+@pytest.mark.long
 def test_a_long_queue_comes_fifty_at_a_time(me, claude):
     for number in range(51):
         claude.suggest("todo", f"Todo {number}")

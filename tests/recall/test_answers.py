@@ -75,6 +75,7 @@ def test_rules_and_handoffs_are_quoted_too_and_a_dispute_is_tagged(claude):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_it_keeps_to_what_the_caller_may_see_and_to_the_size_of_an_answer(claude, connect_as):
     owner.add_rule("Never cache 部署")
     for n in range(12):

@@ -16,6 +16,7 @@ def bury(count=45):
             records.log(Project.objects.get(), draft, actor=owner.OWNER)
 
 
+@pytest.mark.long
 def test_a_focus_brings_back_the_decisions_lessons_and_solved_problems_that_bear_on_it_however_old(claude):
     owner.add_rule("Never push to main")
     claude.log("decision", "Send uploads through the proxy")
@@ -59,6 +60,7 @@ def test_a_focus_that_fills_its_room_keeps_the_cap_and_shows_nothing_twice(claud
 
 
 @pytest.mark.parametrize("weight", [{"source": "user_stated"}, {"category": "gotcha"}])
+@pytest.mark.long
 def test_without_one_an_old_record_of_weight_keeps_its_line_beside_the_newest(claude, weight):
     claude.log("learning", "Clocks drift", **weight)
     claude.log("learning", "Tea helps")

@@ -72,6 +72,7 @@ def test_it_finds_what_shares_no_word_and_still_says_when_there_is_nothing(claud
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_record_on_a_nearby_subject_is_no_answer_and_one_in_other_words_is(claude, model):
     for summary in (
         "Hash passwords with Argon2id",
@@ -91,6 +92,7 @@ def test_a_record_on_a_nearby_subject_is_no_answer_and_one_in_other_words_is(cla
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_it_follows_edits_and_deletes_and_keeps_to_the_callers_projects(claude, connect_as, model):
     claude.create_project("Borealis")
     claude.log("learning", CAR)

@@ -45,6 +45,7 @@ def story(connect):
         yield app
 
 
+@pytest.mark.long
 def test_the_brief_shows_what_was_current_then_under_todays_rules(story):
     early, late = story.brief(as_of="2030-05-05"), story.brief(as_of="2030-05-15")
 
@@ -67,6 +68,7 @@ def test_the_brief_shows_what_was_current_then_under_todays_rules(story):
     assert "Zebras" in story.brief(as_of="2030-05-20")
 
 
+@pytest.mark.long
 def test_search_finds_the_words_and_the_standing_of_then(story):
     def found(query, day, **more):
         rows = story.ok("search", query=query, as_of=f"2030-05-{day:02}", **more)["results"]
@@ -88,6 +90,7 @@ def test_an_answer_and_a_focus_go_back_too(story):
     assert "your focus:\n- 2030-05-01 #1 | Use Postgres" in story.brief(as_of="2030-05-05", focus="postgres")
 
 
+@pytest.mark.long
 def test_a_deleted_and_restored_project_keeps_its_past_and_a_stranger_sees_none_of_it(story, connect_as):
     story.ok("manage_projects", action="create", name="Borealis")
     owner.delete_project("Atlas")
@@ -107,6 +110,7 @@ def test_a_date_that_cannot_be_read_is_refused(claude, text):
     )
 
 
+@pytest.mark.long
 def test_the_project_page_has_a_date_picker(story):
     me = signed_in(signin.make_link(for_terminal=True))
     assert 'type="date" name="as_of"' in me.get("/projects/1/").text

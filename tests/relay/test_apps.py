@@ -92,6 +92,7 @@ def test_every_answer_that_queues_something_says_where_the_user_decides(cloud, c
     assert [each["how_to_decide"] for each in answers] == [policy.NOT_IN_THIS_CHAT] * len(answers)
 
 
+@pytest.mark.long
 def test_it_gets_no_popup_even_if_its_sign_in_is_on_the_list_and_a_trusted_card_still_counts(cloud, claude):
     item, user = claude.suggest("todo", "Ship"), apps.User({"approve": True})
     for shows in trust.Shows:
@@ -131,6 +132,7 @@ def test_the_phone_link_and_the_handle_go_only_to_an_app_on_this_computer(outsid
     assert "paired phone" not in claude.brief()
 
 
+@pytest.mark.long
 def test_a_handle_in_the_label_of_an_earlier_write_is_hidden_too(outside, cloud, claude, connect):
     hostname = urlsplit(outside.public).hostname
     codex = connect("codex", workspace=f"via {hostname}")
@@ -160,6 +162,7 @@ def test_a_handle_that_an_excerpt_cuts_in_two_is_hidden_too(outside, cloud, clau
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_an_edit_from_elsewhere_keeps_the_handle_that_it_was_not_shown(outside, cloud, claude):
     claude.log("learning", f"The inbox is at {outside.public}", details=f"Open {outside.public}/review/")
     app = cloud()
@@ -182,6 +185,7 @@ def test_a_write_that_is_sent_again_in_a_new_session_is_saved_once(outside, clou
     assert "already_saved" not in cloud().call("log_work", **write).data
 
 
+@pytest.mark.long
 def test_a_large_request_and_answer_pass_whole(cloud):
     app, details = cloud(), "".join(f"{number}: 地図のタイル\n" for number in range(550))
 

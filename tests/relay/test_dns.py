@@ -49,6 +49,7 @@ def check_set_and_clear(device, knot):
     assert knot.look_up(name_of(device)) == []
 
 
+@pytest.mark.long
 def test_a_value_replaces_the_last_and_is_cleared(relay, knot):
     check_set_and_clear(relay.device(), knot)
 

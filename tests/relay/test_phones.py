@@ -69,6 +69,7 @@ def test_a_paired_phone_decides_what_is_the_owners_alone_and_can_undo_only_that(
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_code_works_once_for_a_quarter_of_an_hour_and_looking_does_not_use_it(outside, server, handset):
     link, old, first, second = link_to(outside.public), link_to(outside.public), handset(), handset()
     PairingCode.objects.filter(pk=PairingCode.objects.last().pk).update(expires_at=timezone.now())
@@ -190,6 +191,7 @@ def test_the_owners_page_pairs_lists_revokes_and_switches_and_a_visitors_only_lo
     assert phone.get(inbox.url).status_code == 403
 
 
+@pytest.mark.long
 def test_a_name_over_the_limit_is_refused_and_can_be_shortened(server, handset):
     phone, name = handset(), "The old phone in the left drawer of the kitchen"
 

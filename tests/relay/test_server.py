@@ -30,6 +30,7 @@ def in_records(whole, size):
     return b"".join(whole[:3] + len(piece).to_bytes(2) + piece for piece in pieces)
 
 
+@pytest.mark.long
 def test_bytes_pass_unchanged_both_ways_and_an_end_closes_both(device):
     client, first, opened = device.be_called("127.0.0.7")
     data, there, back = device.attach(opened["stream"]), os.urandom(100_000), os.urandom(100_000)
@@ -159,6 +160,7 @@ def test_the_operator_sees_names_as_text_and_revoking_cuts_a_device_off_for_good
     assert other.token not in str(relay.computer.sql("SELECT * FROM relay_device")) + relay.said()
 
 
+@pytest.mark.long
 def test_no_address_takes_all_of_a_devices_streams_and_no_device_has_more_than_its_share(device):
     def call(source):
         client, _, opened = device.be_called(source)

@@ -125,6 +125,7 @@ def test_a_check_that_could_not_look_at_all_is_unknown_until_a_later_one_has(log
     assert [transparency.check().verdict for _ in range(2)] == ["unknown", "clean"]
 
 
+@pytest.mark.long
 def test_the_job_asks_once_a_day_sooner_after_a_failure_and_never_while_the_relay_is_off(logged):
     began = timezone.now()
 

@@ -131,6 +131,7 @@ def test_it_gives_up_when_the_relay_says_that_is_final(play, code):
     play(script)
 
 
+@pytest.mark.long
 def test_it_rejects_clients_without_a_certificate_and_past_its_limit(play, authority):
     def opening(number, client="[2001:db8::1]:5"):
         return {"type": "open", "stream": f"{STREAM}{number}", "client": client}
@@ -153,6 +154,7 @@ def test_it_rejects_clients_without_a_certificate_and_past_its_limit(play, autho
     play(script)
 
 
+@pytest.mark.long
 def test_clients_that_hang_up_in_their_handshake_give_up_their_places_at_once(play, authority):
     async def script(scene):
         authority.issue(state.folder(), "abcd.relay.localhost")

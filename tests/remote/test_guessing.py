@@ -45,12 +45,14 @@ def test_a_stranger_locks_out_only_their_own_network(attempt):
     assert attempt("192.0.2.2") == LET_IN
 
 
+@pytest.mark.long
 def test_the_guesses_of_many_addresses_are_limited_together(attempt):
     guess_from_many_addresses()
 
     assert attempt("192.0.2.2") == LOCKED
 
 
+@pytest.mark.long
 def test_a_browser_that_has_given_the_passphrase_gets_in_whatever_strangers_do(attempt):
     attempt("192.0.2.2")
     guess_from_many_addresses()

@@ -169,6 +169,7 @@ def test_a_remote_token_in_the_clear_is_refused_and_the_owner_is_warned_until_th
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_the_apps_page_makes_renames_and_revokes_one_and_sets_the_passphrase(server):
     me = signed_in(signin.make_link(for_terminal=True))
 

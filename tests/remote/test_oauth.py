@@ -37,6 +37,7 @@ def test_discovery_leads_from_the_401_to_every_endpoint_and_only_its_documents_h
         assert (reply.status_code in (400, 401), "Access-Control-Allow-Origin" in reply.headers) == (True, False)
 
 
+@pytest.mark.long
 def test_a_code_works_once_and_only_with_its_verifier_and_nothing_secret_is_stored(server):
     client_id = server.register().json()["client_id"]
     sent_back = server.consent(client_id).sent_back
@@ -55,6 +56,7 @@ def test_a_code_works_once_and_only_with_its_verifier_and_nothing_secret_is_stor
     )
 
 
+@pytest.mark.long
 def test_a_code_that_is_used_again_ends_the_tokens_that_came_of_it(server):
     client_id = server.register().json()["client_id"]
     code = server.consent(client_id).sent_back["code"]
@@ -99,6 +101,7 @@ def test_a_parameter_without_a_value_counts_as_left_out(server):
     assert server.redeem(client_id, code).json()["scope"] == "flowstate:read flowstate:write"
 
 
+@pytest.mark.long
 def test_a_refresh_rotates_and_a_token_that_is_used_again_ends_its_family(server):
     first = server.sign_in()
 
@@ -113,6 +116,7 @@ def test_a_refresh_rotates_and_a_token_that_is_used_again_ends_its_family(server
     assert server.knock(server.public, second["access_token"]).status_code == 401
 
 
+@pytest.mark.long
 def test_read_only_consent_holds_whatever_is_asked_for_later(server, dial):
     tokens = server.sign_in("read")
     form = {"grant_type": "refresh_token", "refresh_token": tokens["refresh_token"], "client_id": tokens["client_id"]}
@@ -142,6 +146,7 @@ def test_an_app_revokes_its_own_token(method, server):
     assert server.knock(server.public, tokens["access_token"]).status_code == 401
 
 
+@pytest.mark.long
 def test_the_owners_revocation_ends_every_token_for_good_and_the_name_is_not_used_again(server):
     new_key("claude")
     server.register(client_name="Claude 2")
@@ -223,6 +228,7 @@ def test_a_wrong_request_gets_no_code_and_is_sent_back_only_to_the_apps_own_addr
     assert (Grant.objects.count(), Credential.objects.count()) == (0, 0)
 
 
+@pytest.mark.long
 def test_only_listed_hosts_loopback_and_cursor_are_sent_a_sign_in(server):
     good = [CALLBACK, "http://localhost:3118/callback", "cursor://anysphere.cursor-mcp/oauth/callback"]
     bad = ["https://claude.ai.example.com/", "https://claude.ai@example.com/", "https://example.com\\@claude.ai/"]
@@ -235,6 +241,7 @@ def test_only_listed_hosts_loopback_and_cursor_are_sent_a_sign_in(server):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_strangers_registrations_give_way_and_expire_and_an_approved_one_stays(server, monkeypatch):
     monkeypatch.setattr(clients, "MOST_WAITING", 20)
     tokens = server.sign_in()
@@ -248,6 +255,7 @@ def test_strangers_registrations_give_way_and_expire_and_an_approved_one_stays(s
     assert Application.objects.get().client_id == tokens["client_id"]
 
 
+@pytest.mark.long
 def test_an_app_is_known_by_its_document_which_is_fetched_only_from_a_listed_host(server):
     with closing(network.Documents(server.tls)) as site:
         loopback, document = (

@@ -137,6 +137,7 @@ def test_every_url_on_every_listener_with_every_credential(server, secrets):
     assert journaled() == before
 
 
+@pytest.mark.long
 def test_each_credential_opens_mcp_only_where_it_belongs(server, secrets):
     places = {
         "local": (server.local, {}),

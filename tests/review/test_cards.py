@@ -150,6 +150,7 @@ def test_a_missing_used_expired_or_other_cards_code_is_refused(claude, desktop, 
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_cards_code_outlives_a_failed_save_and_other_cards_but_not_three_of_its_own(claude, desktop):
     item, other = claude.suggest("todo", "Ship"), claude.suggest("todo", "Rest")
     oldest, sent = code(desktop, item), code(desktop, item)

@@ -42,6 +42,7 @@ def test_a_walk_approves_rejects_skips_and_stops_as_the_user_answers(claude, con
 
 @pytest.mark.both_engines
 @pytest.mark.parametrize(("era", "most"), [(HANDSHAKE, 20), (STATELESS, 8)])
+@pytest.mark.long
 def test_a_long_walk_goes_on_in_the_next_call(claude, connect, user, era, most):
     for number in range(most + 1):
         claude.suggest("todo", f"Todo {number}")
@@ -99,6 +100,7 @@ def test_a_popup_turns_review_off(claude, connect, user, delete_waits):
         ({"approve": "true"}, 5, "does not fit"),
     ],
 )
+@pytest.mark.long
 def test_anything_but_a_considered_yes_or_no_decides_nothing_and_claims_nothing(
     claude, connect, user, delete_waits, era, answer, seconds, why
 ):

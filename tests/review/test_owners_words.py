@@ -81,6 +81,7 @@ def as_it_stands():
     return the_decision(), list(Project.objects.filter(pk=1).values_list("name"))
 
 
+@pytest.mark.long
 def test_what_the_owner_logs_at_a_terminal_stays_in_the_brief_while_an_apps_rewording_waits(claude):
     assert owner.run("log", "decision", "--project", "Atlas", EU).status == 0
 

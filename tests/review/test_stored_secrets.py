@@ -46,6 +46,7 @@ def listed():
     return [" ".join([*row[1:4], row[-1]]) for row in rows]
 
 
+@pytest.mark.long
 def test_the_scan_finds_every_form_that_a_write_refuses(claude):
     places = [*forms.PASSWORD_PLACES, *forms.TOKEN_PLACES, *forms.PATH_PLACES]
     for place in places:

@@ -90,6 +90,7 @@ def test_a_commands_help_shows_each_subcommand_with_its_flags(capsys):
     assert "flowstate relay renew [-h] [--force] [--production]" in capsys.readouterr().out
 
 
+@pytest.mark.long
 def test_the_help_lists_every_command_of_the_reference_even_without_the_extras(computer):
     extras = ["acme", "dns", "josepy", "psycopg", "onnxruntime", "tokenizers", "numpy", "huggingface_hub"]
     program = f"import sys; sys.modules.update(dict.fromkeys({extras})); import flowstate_site.__main__"

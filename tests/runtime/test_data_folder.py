@@ -116,6 +116,7 @@ def test_tighten_closes_the_data_and_nothing_else(computer, already_migrated):
 
 
 @posix_only
+@pytest.mark.long
 def test_on_a_drive_without_permissions_it_works_with_one_warning(computer, already_migrated):
     computer.database.chmod(0o777)
 

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ VALUES = st.recursive(
 
 
 @given(st.dictionaries(st.sampled_from("abc"), VALUES), st.sampled_from("abcd"), VALUES, st.sampled_from([None, 0, 3]))
+@pytest.mark.long
 def test_editing_any_commented_json_changes_one_value_and_keeps_the_comments_round_it(content, key, value, indent):
     text = "/* first, */{ // second }\n" + json.dumps(content, indent=indent)[1:-1] + " // third,\n} // fourth"
 

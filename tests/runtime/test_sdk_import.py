@@ -1,5 +1,7 @@
 import sys
 
+import pytest
+
 SCRIPT = """
 from flowstate_site.service import sdk
 sdk.load()
@@ -8,6 +10,7 @@ print(mcp_types.CreateMessageResult.__pydantic_complete__, dict(pydantic.BaseMod
 """
 
 
+@pytest.mark.long
 def test_the_sdks_unused_models_are_not_built_and_pydantic_is_left_as_it_was(computer):
     printed = computer.run("-c", SCRIPT, command=[sys.executable]).stdout
 

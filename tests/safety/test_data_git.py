@@ -73,6 +73,7 @@ def test_another_computers_exports_come_in_after_a_safety_copy(remote, tmp_path)
     assert len(git(remote, "ls-tree", "-r", "--name-only", "main").split()) == 3
 
 
+@pytest.mark.long
 def test_a_remote_with_a_database_is_not_pulled_and_one_committed_by_hand_is_not_pushed(remote, tmp_path, hub):
     from_elsewhere(remote, tmp_path, "memory.sqlite3")
     assert "The remote has memory.sqlite3" in owner.run("data-git", "clone", ADDRESS, typing=["y"]).screen

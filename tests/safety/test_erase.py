@@ -59,6 +59,7 @@ def remove_rule(number):
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_marker_in_every_place_that_text_can_go_is_in_no_byte_afterwards(full, claude, cursor, folder, tmp_path):
     text = f'{MARK} "quoted" \\ é\U0001f600'
     kept = claude.log("decision", "Serve tiles from a cache", component="Tiler")

@@ -51,6 +51,7 @@ def test_nor_does_it_take_a_line_from_the_owners_learnings(claude):
     assert claude.brief().count("took the owner") == 8
 
 
+@pytest.mark.long
 def test_the_owners_todo_keeps_its_line_below_any_number_of_urgent_ones(claude):
     owner.log(Kind.TODO, "Renew the certificate", priority=4)
     flood([Kind.TODO], priority=1)
@@ -78,6 +79,7 @@ def test_the_owners_old_gotcha_keeps_its_line_among_their_newer_learnings(claude
     assert "Clocks drift" in claude.brief()
 
 
+@pytest.mark.long
 def test_a_repeat_takes_neither_the_owners_wording_nor_their_tag(claude):
     owner.log(Kind.DECISION, EU)
     for number in range(30):

@@ -153,6 +153,7 @@ def test_undoing_the_undo_of_a_delete_is_refused_by_any_of_its_rows(claude, busy
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_restore_without_its_parent_is_refused_until_the_parent_is_back(claude, projects, busy_project):
     claude.memory("delete", "attempt 2")
     claude.memory("delete", "problem 1")
@@ -165,6 +166,7 @@ def test_a_restore_without_its_parent_is_refused_until_the_parent_is_back(claude
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_restore_that_clashes_with_a_newer_name_is_refused(claude, projects, busy_project):
     projects("delete_component", component_id=1)
     projects("add_component", name="server")
@@ -181,6 +183,7 @@ def test_a_restore_that_clashes_with_a_newer_name_is_refused(claude, projects, b
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_restore_does_without_what_has_gone_since_and_says_so(claude, cursor, projects, busy_project):
     claude.memory("delete", "todo 2")
     claude.memory("delete", "change 1")

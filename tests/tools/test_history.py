@@ -83,6 +83,7 @@ def three_days(claude, connect, connect_as, settings):
         ({"since": "2031-03-01T15:00:00Z"}, [3, 2]),
     ],
 )
+@pytest.mark.long
 def test_who_filters_by_app_model_machine_project_and_local_time(claude, three_days, filters, todos):
     rows = claude.history("who", **{"project": None} | filters)["rows"]
 

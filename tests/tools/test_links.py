@@ -163,6 +163,7 @@ TODO = {"item_type": "todo", "item_id": 1}
         ("remove", {"project": "Borealis", "link_id": 2}, "project_mismatch"),
     ],
 )
+@pytest.mark.long
 def test_bad_input_gets_its_own_code_and_changes_nothing(claude, shared, action, arguments, code):
     claude.log("todo", "Fix login")
     for link_type in ("uses", "depends_on"):

@@ -56,6 +56,7 @@ def test_the_list_has_every_unsolved_problem_most_severe_first(claude, problems)
 
 
 @pytest.mark.both_engines
+@pytest.mark.long
 def test_a_large_tree_fits_an_answer_and_every_attempt_can_be_read_whole(claude, problems):
     long = {"summary": "🚀" * 2000, "key_insight": "🚀" * 1000, "code_snippet": "🚀" * 10_000}
     replies = [

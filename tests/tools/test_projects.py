@@ -99,6 +99,7 @@ def test_a_long_list_comes_in_pages_that_fit_and_miss_nothing(app):
     assert sorted(names) == sorted(Project.objects.values_list("name", flat=True))
 
 
+@pytest.mark.long
 def test_a_refusal_with_many_long_names_still_fits_an_answer(app):
     for n in range(60):
         app.create_project(f"{n}" + "🚀" * 115)

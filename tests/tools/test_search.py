@@ -280,6 +280,7 @@ def test_a_bare_line_gains_from_the_match_that_was_logged_just_before_it(claude)
     assert claude.find("large uploads stall safari")[1] == "It is the proxy that buffers uploads"
 
 
+@pytest.mark.long
 def test_pages_past_the_ranked_ones_miss_nothing(claude):
     for n in range(130):
         records.log(

@@ -170,6 +170,7 @@ PIECES = [
 
 @settings(max_examples=1000)
 @given(st.lists(st.sampled_from([*PIECES, "end of records", "&#58;", "&lt;"]), max_size=14).map("".join))
+@pytest.mark.long
 def test_text_that_an_app_read_and_stores_again_does_not_drift(text):
     assert neutralise(neutralise(text)) == neutralise(text)
 

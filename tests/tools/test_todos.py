@@ -148,6 +148,7 @@ def test_only_clear_empties_a_field(claude):
         ("list", {"sort": "random"}, "bad_sort"),
     ],
 )
+@pytest.mark.long
 def test_bad_input_gets_its_own_code_and_changes_nothing(claude, three, action, arguments, code):
     claude.todos("block", 2, blocked_by=[1])
     claude.links("add", link_type="subtask_of", item_id=2, target_id=3)
