@@ -1,13 +1,13 @@
 """Who is acting when a command runs: the owner at a real terminal, and otherwise an app."""
 
-from flowstate_site.lib.console import is_interactive
+from flowstate_site.lib import console
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy, this_machine
 
 
 def actor(command: str) -> Actor:
     """Return the owner at a real terminal, and otherwise an app, since an AI may have run the command."""
-    level = IdentifiedBy.OWNER if is_interactive() else IdentifiedBy.SELF_REPORTED
+    level = IdentifiedBy.OWNER if console.is_interactive() else IdentifiedBy.SELF_REPORTED
     return Actor(app="command line", identified_by=level, machine=this_machine(), tool=command, on_this_computer=True)
 
 

@@ -39,8 +39,8 @@ def test_it_says_when_each_app_last_read_the_brief_and_names_each_fault_with_a_f
     cursor.create_project("Atlas", folder=str(repo))
     cursor.brief()
 
-    edit(computer.home / ".codex/config.toml", '/python"', '/gone"')
-    edit(computer.home / ".claude/settings.json", "/python ", "/gone ")
+    edit(computer.home / ".codex/config.toml", "/bin/python", "/bin/gone")
+    edit(computer.home / ".claude/settings.json", "/bin/python", "/bin/gone")
     edit(other, '"env": {', '"env": {"FLOWSTATE_TOOLS": "many",')
     edit(
         computer.home / ".codeium/windsurf/mcp_config.json", '"env": {', '"env": {"FLOWSTATE_DB": "~/.flowstate/x.db",'
