@@ -9,7 +9,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory.models import Capture, CapturedCommit
 from memory.work.code_check import Checker
 from tests.importing.test_formats import TOKEN
-from tests.support import git, owner
+from tests.support import git, older, owner
 from tests.support.computer import eventually
 from tests.support.imports import command
 from tests.support.tables import everything
@@ -141,3 +141,18 @@ def test_earlier_commits_are_not_captured_after_a_rebase_nor_once_the_history_is
     command("git-capture", "run")
 
     assert changes(claude) == ["Later", "Since"]
+
+
+def test_capture_that_was_on_in_an_older_flowstate_goes_on_after_its_last_commit(connect, tmp_path):
+    folder = git.repository(tmp_path / "atlas")
+    last_commit = git.git(folder, "rev-parse", "HEAD").strip()
+    commit(folder, "Drop the cache")
+    tables = {
+        "projects": [{"id": 1, "name": "Atlas"}],
+        "git_capture": [{"project_id": 1, "repo_path": str(folder), "enabled": 1, "last_commit": last_commit}],
+    }
+    command("import", older.build(tmp_path / "older" / "flowstate.db", tables))
+
+    command("git-capture", "run")
+
+    assert changes(connect("claude-code")) == ["Drop the cache"]

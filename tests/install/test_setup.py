@@ -120,6 +120,14 @@ def test_the_skill_is_valid_and_an_older_copy_is_kept(home, monkeypatch):
     assert len(text.splitlines()) < 500
 
 
+def test_the_skill_that_is_printed_is_the_one_that_is_installed(home):
+    setup("--clients", "none", "--install-skill")
+
+    call_command("skill", "show", stdout=(printed := io.StringIO()))
+
+    assert printed.getvalue() == (home / ".agents/skills/flowstate/SKILL.md").read_text(encoding="utf-8")
+
+
 def test_the_shortcut_lies_on_the_desktop_whatever_that_is_called_and_replaces_no_file_of_the_users(home):
     write(home / ".config/user-dirs.dirs", 'XDG_DESKTOP_DIR="$HOME/Bureau"\n')
     path = write(home / "Bureau/FlowState review.desktop", "mine")

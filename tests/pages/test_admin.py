@@ -7,7 +7,7 @@ from django.contrib.admin.models import LogEntry
 from identity import signin
 from identity.models import SignInLink
 from memory.journal import repeats
-from memory.models import Change, Method, Project, RecentWrite, Record, RowChange
+from memory.models import Change, Component, Method, Project, RecentWrite, Record, RowChange, Rule
 from relay.admin import site
 from review import cards, demo, dialogs
 from review.admin.base import JournaledAdmin
@@ -149,3 +149,18 @@ def test_a_line_break_counts_as_one_character_though_a_browser_sends_two(me, cla
     me.send(address(Record, "add"), project=project.pk, kind="learning", summary="Long", details=pasted)
 
     assert len(Record.objects.get().details) == 10_000
+
+
+@pytest.mark.parametrize(("model", "field"), [(Component, "name"), (Rule, "text")])
+def test_a_component_or_rule_is_added_and_reworded_and_the_rewording_can_be_undone(me, claude, model, field):
+    me.send(address(model, "add"), project=1, **{field: "Old words"})
+    row = model.objects.get(**{field: "Old words"})
+    form = {field: "New words", f"initial-{field}": "Old words"}
+    if model is Component:
+        form |= {"status": row.status, "initial-status": row.status}
+
+    me.send(address(model, row.pk, "change"), **form)
+
+    assert getattr(model.objects.get(pk=row.pk), field) == "New words"
+    owner.undo(Change.objects.latest("pk"))
+    assert getattr(model.objects.get(pk=row.pk), field) == "Old words"

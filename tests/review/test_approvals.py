@@ -5,6 +5,7 @@ import pytest
 from flowstate_site.lib.refusal import Refusal
 from memory.models import Change, Project, Record
 from tests.support import owner
+from tests.support.imports import command
 from tests.support.tables import journaled
 
 
@@ -128,3 +129,12 @@ def test_tightening_never_waits_and_outdates_a_request_to_loosen(claude):
     with pytest.raises(Refusal, match="has changed since"):
         owner.approve(item)
     assert mode(claude) == "everything"
+
+
+def test_the_status_names_the_projects_that_have_a_setting_of_their_own(claude):
+    command("approvals", "on", "--project", "Atlas")
+
+    whole_install, atlas = command("approvals").out.splitlines()
+
+    assert whole_install.startswith("Approvals are off for the whole install")
+    assert atlas == "  Atlas has its own setting: on."

@@ -136,3 +136,15 @@ def test_a_token_from_a_file_is_taken_over_and_never_shown(with_keyring):
 
     assert (token in said, said.count("in the system's credential store")) == (False, 2)
     assert with_keyring.run("token", "show").stdout.strip() == token
+
+
+@pytest.mark.long
+def test_the_status_says_that_the_store_refused_and_which_secrets_are_in_files(with_keyring):
+    (with_keyring.home / "locked").touch()
+    with_keyring.run("token", "show")
+
+    state, files, next_step = with_keyring.run("keychain").stdout.splitlines()
+
+    assert state == "The credential store refused to keep a secret."
+    assert files.endswith(": shared-token.")
+    assert "`flowstate keychain retry`" in next_step

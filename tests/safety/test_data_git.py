@@ -124,3 +124,20 @@ def test_the_users_git_settings_neither_change_a_file_nor_send_it_elsewhere(remo
     git(Path.home(), "config", "--global", f"url.{hub.create('dev/open').as_uri()}.pushInsteadOf", ADDRESS)
 
     assert "to another repository" in sync()
+
+
+def test_the_status_says_how_to_start_and_then_what_is_not_committed(hub, claude):
+    assert "`flowstate data-git init`" in command("data-git").out
+
+    command("data-git", "init")
+
+    assert command("data-git").out.splitlines()[1:] == [
+        "Remote: none",
+        "Changes to the memory since the last commit: 1",
+    ]
+
+
+def test_the_history_lists_each_sync_by_its_message(remote):
+    sync("-m", "Before the rewrite")
+
+    assert "Before the rewrite" in command("data-git", "history").out

@@ -232,3 +232,13 @@ def test_whatever_is_encrypted_comes_back_and_no_change_goes_unnoticed(plain, pi
         for data, key in [(changed[how], b"k" * 32), (whole, b"x" * 32)]:
             with pytest.raises(encryption.UndecipherableError):
                 decrypted(data, key)
+
+
+def test_the_status_names_the_repository_and_how_the_last_push_went(remote):
+    assert "Nothing has been pushed yet." in command("offsite").out
+
+    command("backup", "--offsite")
+
+    where, _, last_push = command("offsite").out.splitlines()
+    assert where == f"The off-site copy in {NAME} is on."
+    assert "Pushed" in last_push

@@ -27,7 +27,8 @@ def build(path, tables, highest=None):
                 row = {"created_at": "2025-03-01 10:00:00", **row}
                 values = [json.dumps(value) if isinstance(value, dict | list) else value for value in row.values()]
                 database.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({','.join('?' * len(row))})", values)
-        database.executemany("UPDATE sqlite_sequence SET seq = ?2 WHERE name = ?1", (highest or {}).items())
+        for table, number in (highest or {}).items():
+            database.execute("UPDATE sqlite_sequence SET seq = ? WHERE name = ?", (number, table))
         database.commit()
     return path
 
