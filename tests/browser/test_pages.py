@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.browser.conftest import Demo, check_layout, on_both_screens
 from tests.browser.steps import check, go, press
 from tests.support import hostile
-from tests.support.computer import PATIENCE
+from tests.support.computer import PATIENCE, kill
 
 pytestmark = pytest.mark.slow
 
@@ -216,8 +216,7 @@ def test_the_board_follows_claims_and_a_page_says_when_flowstate_has_gone(page, 
     page.clock.fast_forward(11_000)
     expect(page.locator("#todo-5")).to_contain_text("zed")
 
-    demo.process.kill()
-    demo.process.wait()
+    kill(demo.process.pid)
     page.clock.fast_forward(11_000)
     expect(page.locator("#status")).to_contain_text("FlowState is not running")
     page.close()

@@ -4,12 +4,11 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
-import psutil
 import pytest
 
 from tests.relay.conftest import enrol
 from tests.support import apps
-from tests.support.computer import eventually, is_being_written, kill, slow_trigger
+from tests.support.computer import eventually, is_being_written, kill, slow_trigger, working_process
 from tests.support.environment import posix_only
 
 pytestmark = [pytest.mark.slow, posix_only]
@@ -43,7 +42,7 @@ def test_it_reconnects_and_the_write_that_is_sent_again_is_there_once(computer, 
         if victim == "device before saving":
             kill(pid)
         else:
-            psutil.Process(relay.process.pid).suspend()
+            working_process(relay.process.pid).suspend()
             eventually(lambda: saved()[1:], "the write to end")
             if victim != "relay":
                 kill(pid)

@@ -14,7 +14,7 @@ import pytest
 
 from flowstate_site import __version__
 from tests.support import environment
-from tests.support.computer import PATIENCE, eventually, has_ended, kill
+from tests.support.computer import PATIENCE, eventually, has_ended, kill, working_process
 from tests.support.environment import FLOWSTATE, posix_only
 from tests.support.git import repository
 
@@ -34,6 +34,7 @@ def test_status_says_where_the_data_is_without_starting_or_writing_anything(comp
     assert list(computer.home.iterdir()) == []
 
 
+@pytest.mark.cold_start
 def test_windows_share_a_service_that_takes_nothing_from_the_first_of_them(computer, tmp_path):
     (tmp_path / "memory").mkdir()
     (tmp_path / "memory" / "__init__.py").write_text("raise SystemExit('a package of the user, not ours')")
@@ -226,7 +227,7 @@ def test_a_service_with_nothing_to_do_uses_next_to_no_processor_time(computer):
     window = computer.window()
     window.create_project("Atlas", folder=str(repository(computer.home / "atlas")))
     window.log("decision", "Use Postgres")
-    processes = [psutil.Process(pid) for pid in (computer.status()["pid"], window.process.pid)]
+    processes = [working_process(pid) for pid in (computer.status()["pid"], window.process.pid)]
 
     def used():
         return sum(sum(process.cpu_times()[:4]) for process in processes)

@@ -111,6 +111,7 @@ def test_a_window_serves_itself_when_no_service_can_start(computer):
 
 
 @posix_only
+@pytest.mark.cold_start
 def test_a_window_serves_itself_when_the_service_freezes(computer):
     window = computer.window(FLOWSTATE_CALL_TIMEOUT="3")
     window.create_project("Atlas")
@@ -127,6 +128,7 @@ def test_a_window_serves_itself_when_the_service_freezes(computer):
     finally:
         service.resume()
 
+    assert helpers
     eventually(lambda: all(has_ended(helper.pid) for helper in helpers), "the spare service to stand down")
     assert computer.status()["pid"] == service.pid
     assert window.find("carry") == ["Carry on"]

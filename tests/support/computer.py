@@ -36,9 +36,16 @@ def has_ended(pid):
         return True
 
 
+def working_process(pid):
+    """The process to kill, freeze or measure. A stand-in cannot pass SIGKILL or SIGSTOP on to its fork."""
+    process = psutil.Process(pid)
+    return preloaded.fork_behind(process) or process
+
+
 def kill(pid):
-    psutil.Process(pid).kill()
-    eventually(lambda: has_ended(pid), "a killed process to end")
+    victim = working_process(pid)
+    victim.kill()
+    eventually(lambda: has_ended(victim.pid) and has_ended(pid), "a killed process to end")
 
 
 class Computer:
@@ -135,7 +142,7 @@ class Computer:
 @contextmanager
 def temporary_computer():
     with tempfile.TemporaryDirectory() as home:
-        computer = Computer(Path(home).resolve(), environment.FLOWSTATE)  # The benchmarks measure real starts.
+        computer = Computer(Path(home).resolve(), environment.FLOWSTATE)
         try:
             yield computer
         finally:

@@ -11,7 +11,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 FLOWSTATE = [Path(sysconfig.get_path("scripts"), "flowstate.exe" if sys.platform == "win32" else "flowstate")]
 IN_CI = bool(os.environ.get("CI"))
-COLD_START = os.environ.get("TEST_COLD_START", "")
+# The benchmarks and the stress run are not run by pytest, and they measure real processes.
+COLD_START = bool(os.environ.get("TEST_COLD_START")) or "PYTEST_VERSION" not in os.environ
 ENGINE = "TEST_ENGINE"
 ON_POSTGRES = os.environ.get(ENGINE) == "postgres"
 """Then the tests that use the `store` run on a PostgreSQL server, and the others are left out."""

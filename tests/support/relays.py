@@ -7,7 +7,7 @@ import ssl
 from contextlib import closing, suppress
 
 from tests.support import internet
-from tests.support.computer import PATIENCE, Computer
+from tests.support.computer import PATIENCE, Computer, kill
 from tests.support.internet import DOMAIN
 
 WITHOUT_DNS = ("--dns-command", "false", "--dns-check", "127.0.0.1:0")
@@ -39,7 +39,7 @@ class Relay:
         assert b"listens" in self.process.stdout.readline(), self.said()
 
     def kill(self):
-        self.process.kill()
+        kill(self.process.pid)
         self.process.wait()
 
     def said(self):

@@ -5,8 +5,8 @@ the caller's environment, working folder, streams, signals and exit status, and 
 
     test --starts--> stand_in.py --Unix socket--> server.py --forks--> flowstate
 
-A test of the start itself, or of the process's id, limits or terminal, is marked `cold_start`. With TEST_COLD_START=1,
-and on any system but Linux, all tests start the real program.
+A test of the start itself, or of the process's id, children, limits or terminal, is marked `cold_start`. With
+TEST_COLD_START=1, outside pytest, and on any system but Linux, the real program is always started.
 """
 
 import atexit
@@ -14,19 +14,23 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+
+import psutil
 
 from tests.support import environment
 
 IS_ON = sys.platform == "linux" and not environment.COLD_START
+STAND_IN = str(Path(__file__).with_name("stand_in.py"))
 
 
 @cache
 def _start():
     folder = tempfile.TemporaryDirectory(prefix="flowstate-preloaded-")
     program = Path(folder.name, "python")
-    stand_in = [sys.executable, "-IS", str(Path(__file__).with_name("stand_in.py")), f"{folder.name}/socket"]
+    stand_in = [sys.executable, "-IS", STAND_IN, f"{folder.name}/socket"]
     program.write_text(f'#!/bin/sh\nexec {shlex.join(stand_in)} "$@"\n')
     program.chmod(0o700)
     server = subprocess.Popen(
@@ -40,7 +44,7 @@ def _start():
     assert server.stdout.readline() == b"ready\n"
     atexit.register(folder.cleanup)
     atexit.register(server.communicate)
-    return stand_in, server.pid
+    return stand_in, server.pid, Path(folder.name)
 
 
 def command():
@@ -54,3 +58,13 @@ def python():
 
 def is_a_fork(process):
     return IS_ON and process.ppid() == _start()[1]
+
+
+def fork_behind(process):
+    """The fork that does a stand-in's work. None for any other process, and before the fork has begun or after it."""
+    if not IS_ON or STAND_IN not in process.cmdline():
+        return None
+    with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
+        fork = psutil.Process(int((_start()[2] / str(process.pid)).read_text()))
+        return fork if is_a_fork(fork) else None
+    return None

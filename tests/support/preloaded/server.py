@@ -14,6 +14,7 @@ import tempfile
 import threading
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 from unittest import mock
@@ -107,7 +108,8 @@ def serve(listener):
         forks[-1].tell(pid)
 
 
-def become(arguments, variables, descriptors, folder):
+def become(stand_in_pid, arguments, variables, descriptors, folder):
+    Path(folder, str(stand_in_pid)).write_text(str(os.getpid()))  # For `fork_behind`.
     os.setsid()
     os.fchdir(descriptors[3])
     for number, descriptor in enumerate(descriptors):

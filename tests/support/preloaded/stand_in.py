@@ -18,7 +18,7 @@ if at_start or os.environ.get("LANG") != "C.UTF-8":
 
 server = _socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
 server.connect(address)
-request = marshal.dumps((arguments[1:] if arguments[0] == "-P" else arguments, dict(os.environ)))
+request = marshal.dumps((os.getpid(), arguments[1:] if arguments[0] == "-P" else arguments, dict(os.environ)))
 descriptors = array("i", [0, 1, 2, os.open(".", os.O_PATH)])
 server.sendmsg([request], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptors)])
 pid = int(server.recv(16))
