@@ -17,6 +17,7 @@ from tests.install.conftest import files, read, setup, verbs, write
 from tests.support import apps, owner
 from tests.support.environment import FLOWSTATE, posix_only
 from tests.support.git import git, repository
+from tests.support.imports import command
 
 CONFIGS = {
     ".config/Claude/claude_desktop_config.json": "mcpServers",
@@ -123,9 +124,7 @@ def test_the_skill_is_valid_and_an_older_copy_is_kept(home, monkeypatch):
 def test_the_skill_that_is_printed_is_the_one_that_is_installed(home):
     setup("--clients", "none", "--install-skill")
 
-    call_command("skill", "show", stdout=(printed := io.StringIO()))
-
-    assert printed.getvalue() == (home / ".agents/skills/flowstate/SKILL.md").read_text(encoding="utf-8")
+    assert command("skill", "show").out == (home / ".agents/skills/flowstate/SKILL.md").read_text(encoding="utf-8")
 
 
 def test_the_shortcut_lies_on_the_desktop_whatever_that_is_called_and_replaces_no_file_of_the_users(home):

@@ -39,3 +39,15 @@ def hub(tmp_path, settings, monkeypatch):
 @pytest.fixture
 def full(connect, claude):
     return connect("codex", tools="full")
+
+
+def summaries(computer):
+    return [summary for (summary,) in computer.sql("SELECT summary FROM memory_record ORDER BY id")]
+
+
+@pytest.fixture
+def atlas(computer):
+    """With one decision, no backup, and no process running."""
+    computer.configure(backups="off")
+    computer.run("projects", "create", "Atlas")
+    computer.run("log", "decision", "Use Postgres", "--project", "Atlas")

@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from memory.db import backup_files
+from tests.safety.conftest import summaries
 from tests.support import environment, preloaded
 from tests.support.computer import eventually
 
@@ -45,10 +46,6 @@ KILLS = 9
 def log(computer, *summaries):
     for summary in summaries:
         computer.run("log", "decision", summary, "--project", "Atlas")
-
-
-def summaries(computer):
-    return [summary for (summary,) in computer.sql("SELECT summary FROM memory_record ORDER BY id")]
 
 
 @pytest.fixture

@@ -141,6 +141,7 @@ class Computer:
 
 @contextmanager
 def temporary_computer():
+    """For use without the `computer` fixture. It starts the real program, even under pytest."""
     with tempfile.TemporaryDirectory() as home:
         computer = Computer(Path(home).resolve(), environment.FLOWSTATE)
         try:

@@ -17,6 +17,7 @@ import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -26,8 +27,14 @@ IS_ON = sys.platform == "linux" and not environment.COLD_START
 STAND_IN = str(Path(__file__).with_name("stand_in.py"))
 
 
+class Server(NamedTuple):
+    stand_in: list[str]
+    pid: int
+    folder: Path
+
+
 @cache
-def _start():
+def _server():
     folder = tempfile.TemporaryDirectory(prefix="flowstate-preloaded-")
     program = Path(folder.name, "python")
     stand_in = [sys.executable, "-IS", STAND_IN, f"{folder.name}/socket"]
@@ -44,7 +51,7 @@ def _start():
     assert server.stdout.readline() == b"ready\n"
     atexit.register(folder.cleanup)
     atexit.register(server.communicate)
-    return stand_in, server.pid, Path(folder.name)
+    return Server(stand_in, server.pid, Path(folder.name))
 
 
 def command():
@@ -53,11 +60,11 @@ def command():
 
 def python():
     """The start of a command that goes on with `-m MODULE` or `-c CODE`."""
-    return _start()[0] if IS_ON else [sys.executable]
+    return _server().stand_in if IS_ON else [sys.executable]
 
 
 def is_a_fork(process):
-    return IS_ON and process.ppid() == _start()[1]
+    return IS_ON and process.ppid() == _server().pid
 
 
 def fork_behind(process):
@@ -65,6 +72,6 @@ def fork_behind(process):
     if not IS_ON or STAND_IN not in process.cmdline():
         return None
     with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
-        fork = psutil.Process(int((_start()[2] / str(process.pid)).read_text()))
+        fork = psutil.Process(int((_server().folder / str(process.pid)).read_text()))
         return fork if is_a_fork(fork) else None
     return None
