@@ -21,6 +21,8 @@ class Event(models.TextChoices):
     DELETED = "deleted"
     CLEARED = "cleared", "cleared the records of"
     UNDO = "undo", "undid a change to"
+    PINNED = "pinned"
+    UNPINNED = "unpinned"
     LINK_ADDED = "link_added", "added"
     LINK_REMOVED = "link_removed", "removed"
     HANDOFF_LEFT = "handoff_left", "left"
@@ -47,6 +49,7 @@ class Event(models.TextChoices):
 
 REMOVING_EVENTS = (Event.DELETED, Event.CLEARED)
 CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED, Event.TODO_EXPIRED)
+PIN_EVENTS = (Event.PINNED, Event.UNPINNED)
 CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
 REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)
 ERASED = "[erased]"

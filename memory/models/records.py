@@ -69,6 +69,10 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
         """Keep the todos and problems that still need work."""
         return self.filter(pressure__gt=0)
 
+    def pinned(self) -> Self:
+        """Keep the records that the owner has pinned. A pin rests for as long as its record is replaced."""
+        return self.current().filter(pinned_at__isnull=False)
+
     def newest_first(self) -> Self:
         return self.order_by("-created_at", "-pk")
 
@@ -125,6 +129,7 @@ class Record(Tagged):
     replaced_by = models.ForeignKey(
         "self", models.SET_NULL, null=True, blank=True, related_name="replaces", db_index=False
     )
+    pinned_at = models.DateTimeField(null=True, blank=True, help_text="When the owner pinned it into the brief.")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
     # Urgency is a column, so that an index holds the order and the brief reads only the rows that it shows.
     pressure = models.GeneratedField(
@@ -153,7 +158,7 @@ class Record(Tagged):
 
     TITLE = "summary"
     WORDS = ("summary", "details")
-    COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at")), "source": TAG}
+    COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at", "pinned_at")), "source": TAG}
 
     objects = RecordQuerySet.as_manager()
 
@@ -176,6 +181,21 @@ class Record(Tagged):
             models.Index(fields=["replaced_by"], condition=models.Q(replaced_by__isnull=False), name="record_replaced"),
             models.Index(
                 fields=["former_number"], condition=models.Q(former_number__isnull=False), name="record_formerly"
+            ),
+            models.Index(
+                fields=["project", "pinned_at"], condition=models.Q(pinned_at__isnull=False), name="record_pinned"
+            ),
+            # Current records are counted as all less the replaced, so that neither count has to read a row.
+            models.Index(
+                fields=["project", "kind", "replaced_by"],
+                condition=models.Q(replaced_by__isnull=False),
+                name="record_replaced_of_kind",
+            ),
+            # This finds the owner's records without reading those that apps have tagged as the user's.
+            models.Index(
+                fields=["project", "kind", "source_set_by", "weight", "created_at"],
+                condition=models.Q(source_set_by__isnull=False),
+                name="record_by_tagger",
             ),
         ]
 
