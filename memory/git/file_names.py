@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from flowstate_site.lib.refusal import Refusal
 
 MOST, BYTES = 20, 2_000
+MOST_SOUGHT = 50
+LONGEST, DEEPEST = 300, 12
+"""Only this many characters, and this many parts, of the end of a path are compared."""
 
 _PATH = re.compile(r"(?<![\w./\\@-])[\w./\\@-]++")
 # Such as src/app.py, docs/README and Makefile.
@@ -15,7 +18,7 @@ _LOOKS_LIKE_A_FILE = re.compile(r"(?:.*/)?(?:[\w@.-]*\.[A-Za-z]\w{0,9})|.*\w/[A-
 def in_text(text: str) -> list[str]:
     """Return whatever in the text could be a file's path. "Node.js" could, so only git can say which are."""
     words = (normalize(word) for word in _PATH.findall(text) if "." in word[:-1] or "/" in word or "file" in word)
-    return [*dict.fromkeys(word for word in words if len(word) < 300 and _LOOKS_LIKE_A_FILE.fullmatch(word))][:MOST]
+    return [*dict.fromkeys(word for word in words if len(word) < LONGEST and _LOOKS_LIKE_A_FILE.fullmatch(word))][:MOST]
 
 
 def normalize(path: str) -> str:
@@ -27,6 +30,13 @@ def endings(path: str) -> list[str]:
     """Return the path and each shorter way to name its file, longest first."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts)) if parts[start]]
+
+
+def check_count(files: Sequence[str]) -> None:
+    """Check the `files` of a search. A task may touch more than a record may list."""
+    if len(files) > MOST_SOUGHT:
+        message = f"`files` has {len(files):,} paths, and a search takes {MOST_SOUGHT}."
+        raise Refusal("too_long", message, "List those that matter most.", field="files", limit=MOST_SOUGHT)
 
 
 def clean(paths: Sequence[str], root: str = "") -> tuple[str, ...]:

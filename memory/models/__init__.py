@@ -3,7 +3,7 @@ from memory.models.base import Journaled, journaled_models
 from memory.models.bookkeeping import Counter, Format, Leftover, RecentWrite
 from memory.models.capture import Capture, CapturedCommit
 from memory.models.conflicts import Conflict
-from memory.models.derived import FormerFile, Revision, Vector
+from memory.models.derived import FormerFile, NamedFile, Revision, Vector, Word
 from memory.models.folders import Folder
 from memory.models.journal import Change, Event, RowChange
 from memory.models.knowhow import Method, Note, Skill, Variable

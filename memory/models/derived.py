@@ -1,4 +1,4 @@
-"""What background work has found out about the records. It can all be found again, so the journal leaves it out."""
+"""What has been found out about the records. It can all be found again, so the journal leaves it out."""
 
 from django.db import models
 
@@ -49,3 +49,32 @@ class FormerFile(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class NamedFile(models.Model):
+    """A file or folder that a record lists, or names in its text. It is part of the search index."""
+
+    record = models.ForeignKey("memory.Record", models.DO_NOTHING, db_constraint=False, related_name="+")
+    project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    path = models.TextField(help_text="In lower case.")
+    name = models.TextField(help_text="The last part of the path.")
+    is_listed = models.BooleanField(help_text="It is among the record's files, and not only in its text.")
+
+    class Meta:
+        indexes = [models.Index(fields=["name", "project", "record"], name="named_file")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Word(models.Model):
+    """A word of a project's records, with its ending. It is part of the search index, which has only stems."""
+
+    project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    spelling = models.BinaryField(help_text="As UTF-8, since every database sorts bytes in the same way.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["spelling", "project"], name="one_row_per_word")]
+
+    def __str__(self) -> str:
+        return bytes(self.spelling).decode()

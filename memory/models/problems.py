@@ -50,6 +50,14 @@ class Attempt(AboutProblem):
 
     objects = VisibleQuerySet.as_manager()
 
+    @property
+    def text(self) -> str:
+        return f"{self.description} - {self.notes}" if self.notes else self.description
+
+    @property
+    def was_in_vain(self) -> bool:
+        return self.outcome in (self.Outcome.FAILURE, self.Outcome.ABANDONED)
+
 
 class Solution(AboutProblem):
     problem = models.OneToOneField(Record, models.CASCADE, related_name="solution")

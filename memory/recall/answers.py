@@ -1,11 +1,11 @@
-"""Answering a question with the records' own sentences. Nothing is worded anew, and nothing is guessed."""
+"""Answering a question with the records' own sentences. Nothing is worded anew, and a guess is marked as one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from memory.models import Handoff, Journaled, Project, Record, Rule, Solution
+from memory.models import Attempt, Handoff, Journaled, Project, Record, Rule, Solution
 from memory.models.projects import EVERYWHERE
 from memory.recall import index, search, similarity, words
 from memory.recall.meaning import current
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from memory.recall.meaning.model import Model
 
 CANDIDATES = 30
+UNSURE = 3
 SENTENCE = 300
 RULES_AND_HANDOFFS = 2
 ALIKE_AS_A_WHOLE = 0.6
@@ -35,33 +36,40 @@ _ASKING = similarity.stems(
 class Quote(NamedTuple):
     row: Journaled
     text: str
+    is_sure: bool = True
+    """False for a record that is among the best matches, though it has few of the question's words."""
 
 
 @dataclass(frozen=True)
 class Answer:
     quotes: list[Quote]
-    """Records come first, the best leading. The list is empty if the memory has nothing on the question."""
+    """Records come first, the best leading. The list is empty if a search finds nothing."""
     found: Found
 
 
-def ask(scope: Scope, question: str, *, limit: int) -> Answer:
+def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -> Answer:
     about = similarity.stems(question) - _ASKING or similarity.stems(question)
-    found = search.by_query(scope, question, limit=CANDIDATES)
+    found = search.by_query(scope, question, files=files, limit=CANDIDATES)
     vectors = current.state().vectors if found.mode != search.WORDS else None
     closest = sorted(found.hits, key=lambda pk: -found.hits[pk].likeness)[:LOOKED_AT_CLOSELY]
     solutions = scope.solutions(found.records)
+    attempts = scope.attempts(found.records)
     quotes: dict[int, Quote] = {}
-    for record in found.records:
+    for place, record in enumerate(found.records):
         # A project's name in the question says where to look.
         sought = about - similarity.stems(record.project.name) or about
-        rest = index.beside_summary(record, solutions.get(record.pk))
+        rest = index.beside_summary(record, solutions.get(record.pk), attempts[record.pk])
         lacking = sought - similarity.stems(f"{record.summary} {rest}")
         if vectors and record.pk in closest and not _is_enough(len(sought - lacking), len(sought)):
             lacking -= _with_synonyms(lacking, question, record.summary, vectors.model)
-        if _is_enough(len(sought - lacking), len(sought)) or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE:
+        is_sure = _is_enough(len(sought - lacking), len(sought)) or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE
+        # Below a sure answer, a weaker match is only noise.
+        if is_sure or (place < UNSURE and not any(quote.is_sure for quote in quotes.values())):
             # What was replaced is never quoted, but its words may be the only way to its successor.
             latest = _latest(scope, record)
-            quotes.setdefault(latest.pk, Quote(latest, _quote(latest, solutions.get(latest.pk), sought)))
+            if latest.pk not in quotes or (is_sure and not quotes[latest.pk].is_sure):
+                text = _quote(latest, solutions.get(latest.pk), attempts.get(latest.pk, []), sought)
+                quotes[latest.pk] = Quote(latest, text, is_sure)
     return Answer([*list(quotes.values())[:limit], *_rules_and_handoffs(scope, about)], found)
 
 
@@ -90,14 +98,24 @@ def _is_enough(shared: int, sought: int) -> bool:
     return 2 * shared > sought or shared >= 3
 
 
-def _quote(record: Record, solution: Solution | None, sought: frozenset[str]) -> str:
-    """Quote the summary and solution, and the sentence that has most of the words they lack, or else the first."""
+def _quote(record: Record, solution: Solution | None, attempts: list[Attempt], sought: frozenset[str]) -> str:
+    """Quote the summary and solution, and the sentence or attempt with most of the words they lack, or the first."""
     lead = [record.summary, *([f"Solved: {solution.summary}"] if solution else [])]
     rest = [record.details, solution.key_insight if solution else ""]
     lacking = sought - similarity.stems(" ".join(lead))
     sentences = [sentence for text in rest for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+    for attempt in attempts:
+        label = "Tried in vain" if attempt.was_in_vain else "Tried"
+        sentences.append(f"{label}: {attempt.text}")
     best = max(sentences, key=lambda sentence: len(lacking & similarity.stems(sentence)), default="")
-    return " … ".join(search.excerpt(part, " ".join(sought), SENTENCE) for part in [*lead, best] if part)
+    return " … ".join(_excerpt(part, sought) for part in [*lead, best] if part)
+
+
+def _excerpt(text: str, sought: frozenset[str]) -> str:
+    """Shorten a text. An attempt keeps its label, or what failed would read as advice."""
+    if text.startswith("Tried"):
+        return one_line(text, SENTENCE)
+    return search.excerpt(text, " ".join(sought), SENTENCE)
 
 
 def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:
@@ -114,7 +132,7 @@ def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:
 
     def first_matching(quotes: Iterable[Quote]) -> list[Quote]:
         matching = [quote for quote in quotes if _is_enough(len(about & similarity.stems(quote.text)), len(about))]
-        return [Quote(row, one_line(text, SENTENCE)) for row, text in matching[:RULES_AND_HANDOFFS]]
+        return [Quote(row, one_line(text, SENTENCE)) for row, text, _ in matching[:RULES_AND_HANDOFFS]]
 
     from_rules = first_matching(Quote(rule, rule.text) for rule in rules)
     return from_rules + first_matching(Quote(note, f"{note.where_i_was} {note.next_step}") for note in notes)

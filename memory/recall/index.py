@@ -6,7 +6,8 @@ Django drops a table's triggers whenever a migration rebuilds it.
 
 import math
 import sqlite3
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
 from django.db import connection
@@ -14,8 +15,8 @@ from django.db.models import QuerySet
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db.engine import is_postgres
-from memory.models import Component, Journaled, Kind, Record, Solution, Vector
-from memory.recall import words
+from memory.models import Attempt, Component, Journaled, Kind, Record, Solution, Vector
+from memory.recall import named_files, vocabulary, words
 from memory.recall.engines import fts5, gin
 from memory.recall.engines.base import K1, SHELVES, SUMMARY_WEIGHT, Entry
 from memory.recall.engines.base import REPLACED_WEIGHT as REPLACED_WEIGHT
@@ -25,6 +26,8 @@ from memory.recall.engines.base import Within as Within
 from memory.recall.words import Term
 
 _INDEXED_FIELDS = {"project_id", "kind", "summary", "details", "files", "component_id", "replaced_by_id"}
+ATTEMPTS_LENGTH = 50_000
+"""A problem is found by this many characters of its attempts, from the newest back."""
 
 
 def update(row: Journaled, before: Mapping[str, object] | None) -> None:
@@ -36,9 +39,8 @@ def update(row: Journaled, before: Mapping[str, object] | None) -> None:
             former_project = before.get("project_id")
             _remove([(former_project if isinstance(former_project, int) else row.project_id, row.pk)])
             _add_stored(Record.objects.filter(pk=row.pk))
-    elif isinstance(row, Solution):
-        _remove([(row.problem.project_id, row.problem_id)])
-        _add_stored(Record.objects.filter(pk=row.problem_id))
+    elif isinstance(row, Solution | Attempt):
+        _renew_problems([row])
     elif isinstance(row, Component) and before and "name" in before:
         _remove(list(row.records.values_list("project_id", "pk")))
         _add_stored(row.records.all())
@@ -47,29 +49,32 @@ def update(row: Journaled, before: Mapping[str, object] | None) -> None:
 def add_many(rows: Sequence[Journaled]) -> None:
     """Index many new rows of one model at once."""
     _add_new([row for row in rows if isinstance(row, Record)])
-    for row in rows:
-        if not isinstance(row, Record):
-            update(row, None)
+    _renew_problems([row for row in rows if isinstance(row, Solution | Attempt)])
+
+
+def _renew_problems(rows: Sequence[Solution | Attempt], *, are_going: bool = False) -> None:
+    """Index the problems that these rows belong to anew, and without them if they are about to be deleted."""
+    for keys in in_chunks({row.problem_id for row in rows}):
+        problems = Record.objects.filter(pk__in=keys)
+        _remove(list(problems.values_list("project_id", "pk")))
+        _add_stored(problems, without=set(rows) if are_going else ())
 
 
 def _add_new(records: Sequence[Record]) -> None:
-    """Index new records, which have no solution yet."""
+    """Index new records, which have no attempts and no solution yet."""
     unfetched = [record for record in records if record.component_id and not Record.component.is_cached(record)]
     components = Component.objects.in_bulk({record.component_id for record in unfetched}) if unfetched else {}
     for record in unfetched:
         record.component = components[record.component_id]
-    _add([(record, None) for record in records])
+    _add([(record, beside_summary(record)) for record in records])
 
 
 def forget(rows: Sequence[Journaled]) -> None:
     """Take rows that are about to be deleted out of the index."""
     records = {row.pk: row.project_id for row in rows if isinstance(row, Record)}
     _remove([(project, pk) for pk, project in records.items()])
-    for row in rows:
-        if isinstance(row, Solution) and row.problem_id not in records:
-            problem = Record.objects.get(pk=row.problem_id)
-            _remove([(problem.project_id, problem.pk)])
-            _add([(problem, None)])
+    parts = [row for row in rows if isinstance(row, Solution | Attempt) and row.problem_id not in records]
+    _renew_problems(parts, are_going=True)
 
 
 def shelf(record: Record) -> int:
@@ -77,13 +82,33 @@ def shelf(record: Record) -> int:
     return SHELVES[SOLUTION if record.status == Record.Status.SOLVED else record.kind]
 
 
-def beside_summary(record: Record, solution: Solution | None) -> str:
+def beside_summary(record: Record, solution: Solution | None = None, attempts: Sequence[Attempt] = ()) -> str:
     """Return all the text, other than its summary, that a record is found by."""
     solved = [solution.summary, solution.key_insight, solution.code_snippet] if solution else []
-    parts = [record.details, *solved, *record.files, record.origin]
+    tried = "\n".join(attempt.text for attempt in attempts)[-ATTEMPTS_LENGTH:]
+    parts = [record.details, *solved, tried, *record.files, record.origin]
     if record.component and record.component.name != Component.DEFAULT_NAME:
         parts.append(record.component.name)
     return "\n".join(filter(None, parts))
+
+
+def attempts_at(records: Iterable[Record]) -> dict[int, list[Attempt]]:
+    """Return the attempts at the problems among the records, oldest first, by the problem's key."""
+    found: dict[int, list[Attempt]] = defaultdict(list)
+    if problems := [record.pk for record in records if record.kind == Kind.PROBLEM]:
+        for attempt in Attempt.objects.filter(problem__in=problems).order_by("pk"):
+            found[attempt.problem_id].append(attempt)
+    return found
+
+
+def stored_texts(records: QuerySet[Record], without: Collection[Journaled] = ()) -> Iterator[tuple[Record, str]]:
+    """Yield each record with what `beside_summary` returns for it, leaving out the given attempts and solutions."""
+    for chunk in in_chunks(records.select_related("component", "solution").iterator()):
+        attempts = attempts_at(chunk)
+        for record in chunk:
+            solution = getattr(record, "solution", None)
+            tried = [attempt for attempt in attempts[record.pk] if attempt not in without]
+            yield record, beside_summary(record, None if solution in without else solution, tried)
 
 
 def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
@@ -94,6 +119,12 @@ def best(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
 def leading(terms: list[Term], within: Within, *, limit: int) -> list[Match]:
     """Return matches as `best` does, but perhaps pass over weak ones to save time."""
     return gin.best([terms], within, limit) if is_postgres() else fts5.leading(terms, within, limit)
+
+
+def scores_among(terms: list[Term], within: Within, keys: Collection[int]) -> dict[int, float]:
+    """Return the scores of those of these records that match."""
+    rank = gin.best if is_postgres() else fts5.best
+    return {match.pk: match.score for match in rank([terms], within, len(keys), among=keys)}
 
 
 def best_with_one_of_each(groups: list[list[str]], within: Within, *, limit: int) -> list[Match]:
@@ -148,7 +179,9 @@ def score_apart(terms: list[Term], texts: Mapping[int, tuple[str, str]], within:
 
 
 def scrub() -> None:
-    """Leave no word of a removed entry. On PostgreSQL, compacting the database does that."""
+    """Leave no word of a removed entry. On PostgreSQL, compacting the database does the rest."""
+    texts = stored_texts(Record.objects.all())
+    vocabulary.keep_only((row.project_id, words.index_words(f"{row.summary}\n{rest}")) for row, rest in texts)
     if not is_postgres():
         fts5.scrub()
 
@@ -157,15 +190,17 @@ def rebuild() -> None:
     """Index every record anew, for when some have come into the tables by another way than the journal."""
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM memory_search")
+    named_files.clear()
+    vocabulary.clear()
     _add_stored(Record.objects.order_by("pk"))
 
 
-def _add_stored(records: QuerySet[Record]) -> None:
-    for chunk in in_chunks(records.select_related("component", "solution").iterator()):
-        _add([(record, getattr(record, "solution", None)) for record in chunk])
+def _add_stored(records: QuerySet[Record], without: Collection[Journaled] = ()) -> None:
+    for chunk in in_chunks(stored_texts(records, without)):
+        _add(chunk)
 
 
-def _add(records: Sequence[tuple[Record, Solution | None]]) -> None:
+def _add(records: Sequence[tuple[Record, str]]) -> None:
     entries = [
         Entry(
             record.pk,
@@ -173,17 +208,20 @@ def _add(records: Sequence[tuple[Record, Solution | None]]) -> None:
             shelf(record),
             record.replaced_by_id is not None,
             words.index_words(record.summary),
-            words.index_words(beside_summary(record, solution)),
+            words.index_words(rest),
         )
-        for record, solution in records
+        for record, rest in records
     ]
     if entries:
         (gin.add if is_postgres() else fts5.add)(entries)
+        vocabulary.add((entry.project, f"{entry.summary} {entry.details}") for entry in entries)
+        named_files.add(record for record, _ in records)
 
 
 def _remove(records: Sequence[tuple[int, int]]) -> None:
     if records:
         (gin.remove if is_postgres() else fts5.remove)(records)
+        named_files.remove(pk for _, pk in records)
         with connection.cursor() as cursor:
             cursor.executemany(
                 f"DELETE FROM {Vector._meta.db_table} WHERE record_id = %s", [(pk,) for _, pk in records]

@@ -1,7 +1,7 @@
 """How records stand with the code, by what the background check last found."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Self
 
 from flowstate_site.lib.chunks import KEYS_TO_A_QUERY
@@ -56,10 +56,10 @@ def labels(records: Iterable[CodeReferences]) -> dict[int, list[str]]:
     return found
 
 
-def earlier_names(query: str, projects: Collection[int] | None) -> list[str]:
-    """Return what the files in the query were called before they were renamed, as older records name them."""
+def earlier_names(paths: Sequence[str], projects: Collection[int] | None) -> list[str]:
+    """Return what the files were called before they were renamed, as older records name them."""
     found = []
-    for path in file_names.in_text(query)[:5]:
+    for path in paths[:5]:
         moved = FormerFile.objects.filter(now_at__endswith=path)
         moved = moved if projects is None else moved.filter(project__in=projects)
         found += [

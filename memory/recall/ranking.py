@@ -34,6 +34,7 @@ class Hit(NamedTuple):
     by_words: bool
     likeness: float = 0
     """The likeness in meaning, from 0 to 1."""
+    by_file: bool = False
 
 
 class _Facts(NamedTuple):
@@ -47,7 +48,7 @@ def by_words(matches: list[Match]) -> list[Hit]:
     scores = _scaled(matches)
     beside_another = {pk for pk in scores for step in NEIGHBOURS if pk + step in scores}
     facts = _facts(beside_another | {match.pk for match in matches if match.is_replaced})
-    return _ordered(
+    return in_order(
         [Hit(pk, score, True) for pk, score in _lift_by_neighbours(scores, facts, None).items()], _successors(facts)
     )
 
@@ -65,19 +66,15 @@ def blended(matches: list[Match], query: str, within: Within, vectors: "Vectors"
     alike |= beside
     scores = beside | scores
     # The vectors in memory may be a moment behind a move or a delete.
-    facts = {
-        pk: fact
-        for pk, fact in _facts(scores).items()
-        if (within.projects is None or fact.project in within.projects)
-        and not (within.only_current and fact.replaced_by)
-    }
+    known = _facts(scores)
+    facts = {pk: fact for pk, fact in known.items() if within.admits(fact.project, is_replaced=bool(fact.replaced_by))}
     lifted = _lift_by_neighbours({pk: scores[pk] for pk in facts}, facts, vectors)
     hits = [Hit(pk, score, pk in words, alike.get(pk, 0)) for pk, score in lifted.items()]
-    return _ordered([hit for hit in hits if hit.by_words or hit.score >= ALIKE_ENOUGH], _successors(facts))
+    return in_order([hit for hit in hits if hit.by_words or hit.score >= ALIKE_ENOUGH], _successors(facts))
 
 
 def by_standing(scores: dict[int, float], successors: dict[int, int]) -> list[Hit]:
-    return _ordered([Hit(pk, score, True) for pk, score in scores.items()], successors)
+    return in_order([Hit(pk, score, True) for pk, score in scores.items()], successors)
 
 
 def _scaled(matches: list[Match]) -> dict[int, float]:
@@ -116,7 +113,7 @@ def _successors(facts: dict[int, _Facts]) -> dict[int, int]:
     return {pk: fact.replaced_by for pk, fact in facts.items() if fact.replaced_by}
 
 
-def _ordered(hits: list[Hit], successors: dict[int, int]) -> list[Hit]:
+def in_order(hits: list[Hit], successors: dict[int, int]) -> list[Hit]:
     """Sort the hits, marking down replaced records so that none stands first or above its successor."""
     current = {hit.pk: hit.score for hit in hits if hit.pk not in successors}
     best = max(current.values(), default=1)

@@ -1,7 +1,7 @@
 """Find records: by id, by words and meaning, or the newest."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -11,10 +11,12 @@ from django.db.models import Max, Q
 
 from flowstate_site.lib.db.prepared import prepared_objects
 from identity.actor import Actor
-from memory.models import Kind, Project, Record, Solution
+from memory.git import file_names
+from memory.models import Attempt, Kind, Project, Record, Solution
 from memory.models.records import RecordQuerySet
-from memory.recall import index, missing_files, ranking, similarity, words
+from memory.recall import index, matching, missing_files, named_files, ranking, similarity, task_ranking, words
 from memory.recall.index import Within
+from memory.recall.matching import Sought
 from memory.recall.meaning import current
 from memory.recall.past import Past
 from memory.recall.ranking import POOL, Hit
@@ -37,11 +39,13 @@ class Scope:
     kinds: Collection[str] = ()
     only_current: bool = False
     as_of: datetime | None = None
+    shared: int | None = None
+    """The key of a second project that a query searches too. The actor must be allowed to see it."""
 
     def records(self) -> RecordQuerySet:
         records = Record.objects.visible_to(self.actor)
         if self.project:
-            records = records.filter(project=self.project)
+            records = records.filter(project__in=[self.project.pk, *filter(None, [self.shared])])
         return records.filter(self.of_kinds) if self.kinds else records
 
     @property
@@ -55,6 +59,8 @@ class Scope:
 
     @cached_property
     def within(self) -> Within:
+        if self.project and self.shared:
+            return Within([self.project.pk, self.shared], self.kinds, self.only_current)
         if self.actor.projects is None and not self.as_of:
             return Within([self.project.pk] if self.project else None, self.kinds, self.only_current)
         visible = Project.objects.visible_to(self.actor).values_list("pk", flat=True)
@@ -73,6 +79,17 @@ class Scope:
         if self.past:
             return {pk: solution for pk, solution in self.past.solutions(solved).items() if pk in solved}
         return {solution.problem_id: solution for solution in Solution.objects.filter(problem__in=solved)}
+
+    def attempts(self, records: Collection[Record]) -> dict[int, list[Attempt]]:
+        """Return the attempts at each record, oldest first."""
+        if not self.past:
+            return index.attempts_at(records)
+        found: dict[int, list[Attempt]] = {record.pk: [] for record in records}
+        then = [*self.past.unchanged(Attempt).filter(problem__in=found), *self.past.changed(Attempt)]
+        for attempt in sorted(then, key=lambda attempt: attempt.pk):
+            if attempt.problem_id in found:
+                found[attempt.problem_id].append(attempt)
+        return found
 
 
 @dataclass(frozen=True)
@@ -110,38 +127,51 @@ def single_match(named: list[Record], query: str) -> Record | None:
     return now[0] if len(now) == 1 else None
 
 
-def by_query(scope: Scope, query: str, *, limit: int, offset: int = 0, mode: str = BOTH) -> Found:
-    """Search by words and, where a model is at hand and can read the query, by meaning."""
-    terms = words.query_terms(query)
-    terms += [words.tokenize(name) for name in missing_files.earlier_names(query, scope.within.projects)]
-    if not terms:
-        return Found([], 0)
+def by_query(
+    scope: Scope, query: str, *, files: Sequence[str] = (), limit: int, offset: int = 0, mode: str = BOTH
+) -> Found:
+    """Search by words, by the files that are given or named and, where a model can read the query, by meaning."""
+    named = file_names.in_text(words.without_quotes(query))
+    earlier = missing_files.earlier_names([*files, *named], scope.within.projects)
+    terms = words.query_terms(query) + [words.tokenize(name) for name in earlier]
     if scope.past:
         skips_meaning = mode == MEANING or (mode == BOTH and bool(current.chosen_model()))
         note = "Matched by words: the past is not searched by meaning." if skips_meaning else ""
-        return replace(_in_the_past(scope, scope.past, terms, limit, offset), note=note)
+        terms += filter(None, map(words.tokenize, files))
+        return replace(_in_the_past(scope, scope.past, terms, limit, offset), note=note) if terms else Found([], 0)
+    if not terms and not files:
+        return Found([], 0)
     vectors, trouble = _vectors_for(query, mode)
     mode = mode if vectors else WORDS
     note = f"Matched by words, and not by meaning: {trouble}." if trouble else ""
-    matches = index.leading(terms, scope.within, limit=POOL) if mode != MEANING else []
-    hits = ranking.blended(matches, query, scope.within, vectors) if vectors else ranking.by_words(matches)
-    if not matches and mode != MEANING and (typos := _with_a_typo(scope, query)):
+    sought = matching.for_terms(terms if mode != MEANING else [], query, scope.within)
+    matches = sought.leading(POOL)
+    if tied := named_files.scores([*files, *named, *earlier], scope.within):
+        hits = task_ranking.rank(sought, matches, tied, query, vectors)
+    else:
+        hits = ranking.blended(matches, query, scope.within, vectors) if vectors else ranking.by_words(matches)
+    if not matches and not tied and mode != MEANING and (typos := _with_a_typo(scope, query)):
         known = {hit.pk for hit in typos}
         hits = [*typos, *(hit for hit in hits if hit.pk not in known)]
         note = f"{TYPO} {note}".strip()
     total = len(hits)
     if len(matches) == POOL:
-        count, also = index.count(terms, scope.within, [hit.pk for hit in hits if not hit.by_words])
-        hits = [hit._replace(by_words=True) if hit.pk in also else hit for hit in hits]
-        total += count - POOL - len(also)
-        if offset + limit > len(hits):
-            ranked = {hit.pk for hit in hits}
-            rest = index.best(terms, scope.within, limit=offset + limit)
-            hits += [Hit(match.pk, 0, True) for match in rest if match.pk not in ranked]
+        hits, total = _beyond_the_pool(sought, hits, offset + limit)
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     # The index has applied the scope. Applying it again would tempt SQLite to walk the project instead of the keys.
     records = {record.pk: record for record in _to_show(tuple(shown), scope.actor.projects)}
     return Found([records[pk] for pk in shown if pk in records], total, shown, mode, note)
+
+
+def _beyond_the_pool(sought: Sought, hits: list[Hit], wanted: int) -> tuple[list[Hit], int]:
+    """Add further matches by words until there are as many hits as wanted. Return how many there are in all."""
+    count, also = sought.count([hit.pk for hit in hits if not hit.by_words])
+    hits = [hit._replace(by_words=True) if hit.pk in also else hit for hit in hits]
+    total = count + sum(not hit.by_words for hit in hits)
+    if wanted > len(hits):
+        ranked = {hit.pk for hit in hits}
+        hits += [Hit(pk, 0, True) for pk in sought.further(wanted) if pk not in ranked]
+    return hits, total
 
 
 @prepared_objects
@@ -149,16 +179,28 @@ def _to_show(keys: tuple[int, ...], /, visible: frozenset[UUID] | None) -> Recor
     return Record.objects.among(visible).for_display().filter(pk__in=keys)
 
 
-def newest(scope: Scope, *, since: datetime | None = None, only: Q | None = None, limit: int, offset: int = 0) -> Found:
-    """Return the newest records in the scope. The filter `only` is ignored for a scope in the past."""
+def newest(
+    scope: Scope,
+    *,
+    files: Sequence[str] = (),
+    since: datetime | None = None,
+    only: Q | None = None,
+    limit: int,
+    offset: int = 0,
+) -> Found:
+    """Return the newest records in the scope, or those about the files. `only` is ignored for a scope in the past."""
+    files = [*files, *missing_files.earlier_names(files, scope.within.projects)]
+    about_files = named_files.condition(files, scope.within) if files else Q()
     recent = Q(created_at__gte=since) if since else Q()
     if past := scope.past:
-        unchanged = past.unchanged(Record).filter(scope.of_kinds, recent).select_related("author", "revision")
+        unchanged = past.unchanged(Record).filter(scope.of_kinds, recent, about_files)
+        unchanged = unchanged.select_related("author", "revision")
         changed = [row for row in past.changed(Record) if scope.admits(row) and (not since or row.created_at >= since)]
+        changed = [row for row in changed if not files or named_files.is_about(row, files)]
         both = [*unchanged.order_by("-created_at", "-pk")[: offset + limit], *changed]
         both.sort(key=lambda record: (record.created_at, record.pk), reverse=True)
         return Found(past.with_relations(both[offset : offset + limit]), unchanged.count() + len(changed))
-    records = scope.records().filter(recent, only or Q())
+    records = scope.records().filter(recent, about_files, only or Q())
     return Found(list(records.for_display().newest_first()[offset : offset + limit]), records.count())
 
 
@@ -193,15 +235,21 @@ def _with_a_typo(scope: Scope, query: str) -> list[Hit]:
 def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset: int) -> Found:
     """Search an earlier moment. The index knows only today's words, so what has changed since is scored apart."""
     changed = {record.pk: record for record in past.changed(Record) if scope.admits(record)}
+    # A problem's entry in the index also has the attempts that were made since.
+    tried_since = Attempt.objects.filter(project__in=past.projects, created_at__gte=past.moment).values("problem")
+    changed |= {
+        record.pk: record for record in past.unchanged(Record).filter(pk__in=tried_since) if scope.admits(record)
+    }
     newest_then = Record.objects.filter(created_at__lt=past.moment).aggregate(pk=Max("pk"))["pk"] or 0
     matches = index.best(terms, replace(scope.within, up_to=newest_then), limit=PAST_POOL)
     records = past.unchanged(Record).select_related("author", "revision").in_bulk([match.pk for match in matches])
     solutions = scope.solutions(changed.values())
+    attempts = scope.attempts(changed.values())
     texts = {
-        record.pk: (record.summary, index.beside_summary(record, solutions.get(record.pk)))
+        record.pk: (record.summary, index.beside_summary(record, solutions.get(record.pk), attempts[record.pk]))
         for record in past.with_relations(list(changed.values()))
     }
-    scores = {match.pk: match.score for match in matches if match.pk in records}
+    scores = {match.pk: match.score for match in matches if match.pk in records and match.pk not in changed}
     scores |= index.score_apart(terms, texts, scope.within)
     records |= changed
     hits = ranking.by_standing(scores, {pk: newer for pk in scores if (newer := records[pk].replaced_by_id)})

@@ -1,7 +1,7 @@
 """Cut text into search words.
 
 This happens here and not in the database, because its tokenizers know nothing of identifiers, of `C++`, or of
-languages written without spaces. A change to what `index_words` returns needs a migration that rebuilds the index.
+languages written without spaces. A change to what `index_words` returns needs a migration with `rebuilds_index`.
 """
 
 import re
@@ -19,6 +19,7 @@ STOP_WORDS = frozenset(
 )
 SHORT_QUERY = 5
 MOST_TYPOS = 3
+MOST_HUMPS = 3
 
 _KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
 _UNSPACED = (
@@ -29,7 +30,10 @@ _UNSPACED = (
 _UNSPACED_START = re.compile(f"[{_KATAKANA}{_UNSPACED}]")
 _KATAKANA_START = re.compile(f"[{_KATAKANA}]")
 _RUN = re.compile(f"[{_KATAKANA}]+|[{_UNSPACED}]+|[^ {_KATAKANA}{_UNSPACED}]+")
-_ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f]")
+# Accents, variation selectors, and the vowel signs that Hebrew and Arabic mostly leave out.
+_ACCENT = re.compile("[\u0300-\u036f\ufe00-\ufe0f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670]")
+_LATIN_LETTER = re.compile(r"LATIN (SMALL|CAPITAL) (?:LETTER|LIGATURE) (?:DOTLESS |OPEN )?(\w+)(?: WITH .*)?")
+_SPELT_AS = {"AE": "Ae", "OE": "Oe", "ETH": "D", "THORN": "Th", "ENG": "N", "SCHWA": "E"}
 _LANGUAGE_SIGN = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z+#])")
 # Where a new word begins inside an identifier, as in get|User and HTTP|Server, but not before the s of "URLs".
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -44,13 +48,22 @@ class _Separators(dict[int, str]):
         char = chr(code)
         category = unicodedata.category(char)
         if category[0] in "LNM" or char == "_":
-            self[code] = char
+            self[code] = _as_typed(char)
         else:
             self[code] = f" {char} " if category == "So" else " "  # An emoji is a word of its own.
         return self[code]
 
 
 _SEPARATORS = _Separators()
+
+
+def _as_typed(char: str) -> str:
+    """Return a letter as an English keyboard has it. Unicode takes the accent off é, but not the stroke off ł or ø."""
+    latin = _LATIN_LETTER.fullmatch(unicodedata.name(char, ""))
+    if not latin or not (len(latin[2]) == 1 or latin[2] in _SPELT_AS):
+        return char
+    letters = _SPELT_AS.get(latin[2], latin[2])
+    return letters.lower() if latin[1] == "SMALL" else letters
 
 
 def index_words(text: str) -> str:
@@ -67,19 +80,23 @@ def index_words(text: str) -> str:
             if len(run) > 1:
                 others += list(run)
         elif len(parts) > 1:
-            others.append("".join(parts))
+            others += _joined(run, parts)
     return " ".join(words + others)
 
 
 def query_terms(query: str) -> list[Term]:
     """Return what to look for. A record needs only one of the terms, and ranks higher the more of them it has."""
     phrases = [tokenize(quoted) for quoted in _QUOTED.findall(query)]
-    loose = _QUOTED.sub(" ", query)
+    loose = without_quotes(query)
     terms = [term for chunk in loose.split() for term in _chunk_terms(chunk) if term]
     content_terms = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
     whole = tokenize(loose)
     exact = [whole] if len(whole) <= SHORT_QUERY and len(content_terms) != 1 else []
     return list(dict.fromkeys(term for term in (*phrases, *(content_terms or terms), *exact) if term))
+
+
+def without_quotes(query: str) -> str:
+    return _QUOTED.sub(" ", query)
 
 
 def is_quoted(query: str) -> bool:
@@ -126,9 +143,19 @@ def _chunk_terms(chunk: str) -> Iterator[Term]:
             continue
         yield from ((part,) for part in parts)
         if len(parts) > 1 and not _UNSPACED_START.match(run):
-            yield ("".join(parts),)
+            yield from ((word,) for word in _joined(run, parts))
     if len(runs) > 1:  # A path or a hyphenated name: its parts in this order count for more.
         yield tokenize(chunk)
+
+
+def _joined(identifier: str, parts: list[str]) -> list[str]:
+    """Return an identifier as one word, and the names that may hide among its humps, as "github" in myGitHubClient."""
+    found = ["".join(parts)]
+    for piece in identifier.split("_"):
+        humps = _parts(piece)
+        for length in range(2, MOST_HUMPS + 1):
+            found += ["".join(humps[start : start + length]) for start in range(len(humps) - length + 1)]
+    return list(dict.fromkeys(found))
 
 
 def _runs(text: str) -> list[str]:

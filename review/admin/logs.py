@@ -24,12 +24,14 @@ from memory.models import (
     Counter,
     Format,
     FormerFile,
+    NamedFile,
     Leftover,
     RecentWrite,
     Revision,
     RowChange,
     Session,
     Vector,
+    Word,
 )
 from memory.models.snapshots import Snapshot
 from review.admin.base import NEVER_SHOWN, ReadOnlyAdmin, site
@@ -106,6 +108,20 @@ class FormerFileAdmin(ReadOnlyAdmin):
     list_display = ["name", "now_at", "project_id"]
     fields = ["name", "now_at", "project_id"]
     search_fields = ["name", "now_at"]
+
+
+@admin.register(NamedFile, site=site)
+class NamedFileAdmin(ReadOnlyAdmin):
+    list_display = ["path", "is_listed", "record_id", "project_id"]
+    fields = ["path", "is_listed", "record_id", "project_id"]
+    search_fields = ["path"]
+
+
+@admin.register(Word, site=site)
+class WordAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "project_id"]
+    fields = ["project_id"]
+    search_fields = ["project__name"]
 
 
 @admin.register(Vector, site=site)

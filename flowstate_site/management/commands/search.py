@@ -6,9 +6,10 @@ from django.utils import timezone
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.mcp.wording import answers, rows
 from flowstate_site.mcp.wording.answers import Row
+from memory.git import file_names
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Kind, Record
+from memory.models import Attempt, Kind, Record
 from memory.recall import index, search
 from memory.recall.search import Found, Scope
 from memory.text import limits, times
@@ -26,22 +27,31 @@ class Command(everyday.MemoryCommand):
         parser.add_argument(
             "--kind", dest="kinds", action="append", choices=[*Kind.values, index.SOLUTION], help="may be repeated"
         )
+        parser.add_argument(
+            "--file",
+            dest="files",
+            action="append",
+            default=[],
+            metavar="PATH",
+            help="a file of your task. May be repeated",
+        )
         self.add_as_of_argument(parser)
         parser.add_argument("--limit", type=everyday.row_limit, default=20, help="default: 20")
 
-    def handle(self, *args: Any, words: list[str], limit: int, as_json: bool, **flags: Any) -> None:
+    def handle(self, *args: Any, words: list[str], files: list[str], limit: int, as_json: bool, **flags: Any) -> None:
         query = " ".join(words).strip()
         limits.check_text("query", query, limits.QUERY)
+        file_names.check_count(files)
         project = self.find_optional_project(flags["project"], READ_ONLY_ACTOR)
         scope = Scope(READ_ONLY_ACTOR, project, flags["kinds"] or (), as_of=times.as_of(flags["as_of"]))
         if by_id := search.by_id(scope, query):
             found = Found(by_id, len(by_id))
         elif query:
-            found = search.by_query(scope, query, limit=limit)
+            found = search.by_query(scope, query, files=files, limit=limit)
         else:
-            found = search.newest(scope, limit=limit)
+            found = search.newest(scope, files=files, limit=limit)
 
-        extras = rows.search_extras(scope, found.records)
+        extras = rows.search_extras(scope, found.records, query)
         if as_json:
             results = [rows.record_unshortened(record) | extras[record.pk] for record in found.records]
             body = {"query": query, "mode": found.mode, "results": results, "count": len(results), "total": found.total}
@@ -49,7 +59,7 @@ class Command(everyday.MemoryCommand):
             return
         self.say(found.note)
         if by_id and (match := search.single_match(by_id, query)):
-            self.show(match, extras[match.pk])
+            self.show(match, extras[match.pk], scope.attempts([match])[match.pk])
             for other in by_id:
                 if other != match:
                     where = f"{other.reference} in {other.project.name}"
@@ -62,14 +72,20 @@ class Command(everyday.MemoryCommand):
             elsewhere = ", ".join(f"{other.name} ({count})" for other, count in search.matches_elsewhere(scope, query))
             self.say(f"Nothing here, but in: {elsewhere}." if elsewhere else "Nothing found.")
 
-    def show(self, record: Record, extras: Row) -> None:
+    def show(self, record: Record, extras: Row, attempts: list[Attempt]) -> None:
         facts: list[object] = [record.project.name, record.component, record.standing, record.author, record.revision]
         facts += [timezone.localdate(record.created_at), *_labels(extras)]
         if record.former_name:
             facts.append(f"formerly {record.former_name}")
         self.say(f"{record.reference}: {', '.join(str(fact) for fact in facts if fact)}")
         solved = f"Solved: {extras['solution']}" if "solution" in extras else ""
-        self.print_lines("\n\n".join(filter(None, [record.summary, record.details, solved, ", ".join(record.files)])))
+        tried = "\n".join(map(_attempt_line, attempts))
+        parts = [record.summary, record.details, tried, solved, ", ".join(record.files)]
+        self.print_lines("\n\n".join(filter(None, parts)))
+
+
+def _attempt_line(attempt: Attempt) -> str:
+    return f"Tried ({attempt.outcome or 'no outcome yet'}): {attempt.text}"
 
 
 def _table_row(record: Record, extras: Row) -> list[object]:

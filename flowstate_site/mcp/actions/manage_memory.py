@@ -14,6 +14,7 @@ from flowstate_site.mcp.wording.answers import Row
 from memory.journal import Saved
 from memory.models import Category, Kind, Priority, Project, Record, Source, Tagged
 from memory.recall import lookup, overview
+from memory.recall.search import Scope
 from memory.text import limits
 from memory.text.limits import one_line
 from memory.text.neutral import neutralise
@@ -39,8 +40,11 @@ manage_memory = Tool("manage_memory", "Records", "Read, correct or delete one re
 def get(call: Call, project: Project, record_type: Readable, record_id: RecordId, offset: int = 0) -> Reply:
     """Read a record whole."""
     found = lookup.find(project, record_type, record_id, call.actor)
-    row, more = rows.in_full(found, call.actor, offset=offset, reading=call)
-    return Reply({"records_are": answers.RECORDS_ARE, "record": row, **more}, read=[found.reference])
+    beside = rows.solution_and_attempts(Scope(call.actor, project), found) if isinstance(found, Record) else {}
+    row, more = rows.in_full(
+        found, call.actor, offset=offset, reading=call, room=answers.ROWS_BYTES - answers.size(beside)
+    )
+    return Reply({"records_are": answers.RECORDS_ARE, "record": row | beside, **more}, read=[found.reference])
 
 
 @manage_memory.action("update", effect=Effect.DESTRUCTIVE)

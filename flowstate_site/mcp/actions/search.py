@@ -15,6 +15,7 @@ from flowstate_site.mcp.registry import Effect, Profile, Tool
 from flowstate_site.mcp.wording import answers, rows
 from flowstate_site.mcp.wording.answers import Row
 from identity.models import Author
+from memory.git import file_names, paths
 from memory.models import Category, Kind, Project, Record
 from memory.recall import answers as quoting
 from memory.recall import index, ranking
@@ -29,6 +30,8 @@ MOST_SOURCES = 10
 QUOTED = 3
 NO_SUCH_ID = "No record here has that id."
 NOTHING = "No record has these words. Try others, or leave the query out and give content_types to list a kind."
+NOT_ABOUT_FILES = "No record here lists or names such a file."
+ONLY_UNSURE = "These are only the best matches. Judge whether they answer the question."
 A_CENTURY = 100 * 365 * 24
 MODES = {"auto": find.BOTH, "keyword": find.WORDS, "meaning": find.MEANING}
 TYPES = (*Kind.values, index.SOLUTION)
@@ -42,6 +45,7 @@ def look_up(
     query: Annotated[str, Arg("Words, or an id such as D12 or todo:4.", limit=limits.QUERY)] = "",
     answer: Annotated[bool, Arg("Answer a question with quotes.")] = False,
     project: Annotated[Project | None, Arg("Name or id. Leave out to search all.")] = None,
+    files: Annotated[Sequence[str], Arg("Paths that your task touches.", limit=paths.LIMIT)] = (),
     content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
     since_hours: Annotated[int | None, Arg("Only without a query.")] = None,
     as_of: AsOf = "",
@@ -54,11 +58,12 @@ def look_up(
     verified_only: Annotated[bool, Arg(listed=False)] = False,
 ) -> Reply:
     """Search the project memory for earlier decisions, changes, problems, learnings and todos, best match first.
-    An id as the query shows that record whole. With no query, lists the newest."""
+    An id as the query shows that record whole. With no query, lists the newest, or those about `files`."""
     scope = Scope(call.actor, project, content_types, as_of=times.as_of(as_of))
+    file_names.check_count(files)
     named = find.by_id(scope, query)
     if answer and query and not named:
-        return _answer_question(scope, query, min(limit or 5, MOST_SOURCES))
+        return _answer_question(scope, query, files, min(limit or 5, MOST_SOURCES))
     limit = min(limit or 10, MOST_RESULTS)
     if not query:
         since = None
@@ -67,14 +72,17 @@ def look_up(
         only = common.given(category=category, component=component_id)
         if verified_only:
             only["checked_at__isnull"] = False
-        found = find.newest(scope, since=since, only=Q(**only), limit=limit, offset=offset)
-        return _list_results(call, scope, None, replace(found, mode="newest"), offset, since_hours=since_hours)
+        found = find.newest(scope, files=files, since=since, only=Q(**only), limit=limit, offset=offset)
+        note = NOT_ABOUT_FILES if files and not found.total else ""
+        found = replace(found, mode="newest")
+        return _list_results(call, scope, None, found, offset, since_hours=since_hours, note=note)
     if named and (only_one := find.single_match(named, query)):
         return _show_record(call, scope, query, only_one, offset, [other for other in named if other != only_one])
     if named:
         return _list_results(call, scope, query, Found(named, len(named), mode="id"), 0)
 
-    found = find.by_query(scope, query, limit=limit, offset=offset, mode=mode if named is None else find.WORDS)
+    mode = mode if named is None else find.WORDS
+    found = find.by_query(scope, query, files=files, limit=limit, offset=offset, mode=mode)
     if named is None:
         has_words = any(hit.by_words for hit in found.hits.values())
         note = "" if has_words or offset else _elsewhere(scope, query)
@@ -95,7 +103,7 @@ def _head(scope: Scope, query: str | None, mode: str) -> Row:
 
 
 def _show_record(call: Call, scope: Scope, query: str, record: Record, offset: int, namesakes: list[Record]) -> Reply:
-    solved = rows.solution_in_list(scope.solutions([record]).get(record.pk))
+    solved = rows.solution_and_attempts(scope, record)
     others = answers.within(map(rows.record_in_list, namesakes), 3_000)
     room = answers.ROWS_BYTES - answers.size(solved) - answers.size(others)
     row, more = rows.in_full(record, call.actor, offset=offset, reading=call, with_links=not scope.as_of, room=room)
@@ -105,21 +113,21 @@ def _show_record(call: Call, scope: Scope, query: str, record: Record, offset: i
 
 
 def _list_results(call: Call, scope: Scope, query: str | None, found: Found, offset: int, **more: object) -> Reply:
-    beside = _extras(scope, found.records, found)
+    beside = _extras(scope, found.records, found, query or "")
     listed = [rows.record_in_list(record, query or "") | beside[record.pk] for record in found.records]
     page = answers.page(call, listed, total=found.total, offset=offset, key="results")
     body = _head(scope, query, found.mode) | page | answers.non_empty(**more)
     return Reply(body, read=[record.reference for record in found.records])
 
 
-def _extras(scope: Scope, records: list[Record], found: Found) -> dict[int, Row]:
-    beside = rows.search_extras(scope, records)
+def _extras(scope: Scope, records: list[Record], found: Found, query: str = "") -> dict[int, Row]:
+    beside = rows.search_extras(scope, records, query)
     for pk, setter in _tag_setters(records).items():
         beside[pk] |= setter
-    if found.mode in (find.BOTH, find.MEANING):
+    if found.mode in (find.BOTH, find.MEANING) or any(hit.by_file for hit in found.hits.values()):
         for pk in beside.keys() & found.hits.keys():
             hit = found.hits[pk]
-            ways = {"meaning": hit.likeness >= ranking.ALIKE_ENOUGH, "keyword": hit.by_words}
+            ways = {"meaning": hit.likeness >= ranking.ALIKE_ENOUGH, "keyword": hit.by_words, "file": hit.by_file}
             beside[pk]["matched_by"] = "+".join(way for way, matched in ways.items() if matched) or "neighbour"
     return beside
 
@@ -137,13 +145,13 @@ def _tag_setters(records: list[Record]) -> dict[int, Row]:
     }
 
 
-def _answer_question(scope: Scope, question: str, limit: int) -> Reply:
-    answered = quoting.ask(scope, question, limit=limit)
-    records = [row for row, _ in answered.quotes if isinstance(row, Record)]
+def _answer_question(scope: Scope, question: str, files: Sequence[str], limit: int) -> Reply:
+    answered = quoting.ask(scope, question, files=files, limit=limit)
+    records = [row for row, _, _ in answered.quotes if isinstance(row, Record)]
     beside = _extras(scope, records, answered.found)
     names = dict(Project.objects.values_list("pk", "name"))
     sources, lines = [], list[str]()
-    for row, text in answered.quotes:
+    for row, text, is_sure in answered.quotes:
         source: Row = {"type": row.record_type, "id": row.record_id, "project": names[row.project_pk], "text": text}
         label = row.reference
         code = None
@@ -156,15 +164,17 @@ def _answer_question(scope: Scope, question: str, limit: int) -> Reply:
             if known["unsettled"]:
                 label += " (unsettled)"
             code = known["code"]
+        if not is_sure:
+            label += " (unsure)"
+            source["unsure"] = True
         sources.append(source)
         if row not in records[QUOTED:]:
             lines.append(str(Line(label, text)))
             if isinstance(code, list):
                 lines.append(str(Line("  Code", "; ".join(code))))
     notes = [] if answered.found.note == find.TYPO else [answered.found.note]
-    if not sources:
-        if answered.found.total:
-            notes.append("A search without `answer` has looser matches.")
+    if not any(quote.is_sure for quote in answered.quotes):
+        notes.append(ONLY_UNSURE if sources else "")
         notes.append(_elsewhere(scope, question))
     body = {
         "records_are": answers.RECORDS_ARE,

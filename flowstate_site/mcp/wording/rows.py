@@ -29,16 +29,18 @@ from memory.models import (
     Tagged,
 )
 from memory.models.links import End
-from memory.recall import missing_files, search, waiting
+from memory.recall import missing_files, search, similarity, waiting
 from memory.recall.missing_files import CodeReferences
 from memory.recall.search import Scope
 from memory.text import evidence
-from memory.text.limits import one_line
+from memory.text.limits import one_line, shorten
 from memory.work import links
 
 LISTED_SUMMARY = 300
 LISTED_DETAILS = 200
 LISTED_LINKS = 5
+LISTED_ATTEMPTS = 3
+ATTEMPTS_BYTES = 4_000
 
 
 def author(row: Author) -> Row:
@@ -87,11 +89,49 @@ def warnings(records: Sequence[Record]) -> dict[int | None, Row]:
     return found
 
 
-def search_extras(scope: Scope, records: Sequence[Record]) -> dict[int, Row]:
-    """Return what a search shows with each record: its solution and, unless it is of the past, its warnings."""
+def search_extras(scope: Scope, records: Sequence[Record], query: str = "") -> dict[int, Row]:
+    """Return what a search shows with each record: its solution, its failed attempts and, for today, its warnings."""
     solutions = scope.solutions(records)
+    attempts = scope.attempts(records)
     warned = warnings([] if scope.as_of else records)
-    return {record.pk: solution_in_list(solutions.get(record.pk)) | warned[record.pk] for record in records}
+    return {
+        record.pk: solution_in_list(solutions.get(record.pk))
+        | _tried_in_vain(attempts[record.pk], query)
+        | warned[record.pk]
+        for record in records
+    }
+
+
+def _tried_in_vain(attempts: Sequence[Attempt], query: str) -> Row:
+    """List a few failed attempts: those with the query's words first, and then the newest."""
+    texts = [attempt.text for attempt in reversed(attempts) if attempt.was_in_vain]
+    if texts and query:
+        sought = similarity.stems(query)
+        texts.sort(key=lambda text: -len(sought & similarity.stems(text)))
+    shown = [one_line(text, LISTED_DETAILS) for text in texts[:LISTED_ATTEMPTS]]
+    return non_empty(tried_in_vain=shown, more_tried_in_vain=len(texts) - len(shown) or None)
+
+
+def solution_and_attempts(scope: Scope, record: Record) -> Row:
+    """Return what belongs to a problem that is shown whole."""
+    solved = solution_in_list(scope.solutions([record]).get(record.pk))
+    return solved | _attempts_in_full(record, scope.attempts([record])[record.pk])
+
+
+def _attempts_in_full(problem: Record, attempts: Sequence[Attempt]) -> Row:
+    """Return a problem's attempts. If they do not all fit, the failed ones come first."""
+
+    def as_row(row: Attempt) -> Row:
+        description, notes = shorten(row.description, LISTED_SUMMARY), shorten(row.notes, LISTED_SUMMARY)
+        return non_empty(id=row.pk, description=description, outcome=row.outcome, notes=notes)
+
+    wanted = sorted(attempts, key=lambda row: (not row.was_in_vain, -row.pk))
+    fitting = wanted[: len(answers.within(map(as_row, wanted), ATTEMPTS_BYTES))]
+    shown = non_empty(attempts=[as_row(row) for row in sorted(fitting, key=lambda row: row.pk)])
+    if len(fitting) < len(attempts):
+        tree = format_call("manage_problems", action="tree", problem_id=problem.number)
+        shown["more_attempts"] = f"{len(attempts) - len(fitting)} more: {tree}"
+    return shown
 
 
 def _add(row: Row, key: str, value: str) -> None:

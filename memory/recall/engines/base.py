@@ -35,6 +35,9 @@ class Within:
         kinds = [*self.kinds, SOLUTION] if Kind.PROBLEM in self.kinds else self.kinds
         return [SHELVES[kind] for kind in kinds]
 
+    def admits(self, project: int, *, is_replaced: bool) -> bool:
+        return (self.projects is None or project in self.projects) and not (self.only_current and is_replaced)
+
 
 class Match(NamedTuple):
     pk: int

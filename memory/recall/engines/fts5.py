@@ -21,13 +21,16 @@ _RECORD = f"(rowid & {(1 << _PROJECT_SHIFT) - 1}) >> {_RECORD_SHIFT}"
 _BM25 = f"bm25(memory_search, {SUMMARY_WEIGHT}, 1.0)"
 
 
-def best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False) -> list[Match]:
+def best(
+    groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False, among: Collection[int] = ()
+) -> list[Match]:
     """Rank the records that have a term of each group."""
     match = " AND ".join(f"({any_of(terms)})" for terms in groups)
     if only_summary:
         match = f"summary : ({match})"
     score = f"{_BM25} * CASE rowid & 1 WHEN 1 THEN {REPLACED_WEIGHT} ELSE 1 END"
-    rows = _select(f"{_RECORD}, {score}, rowid & 1", match, within, f"ORDER BY 2, 1 DESC LIMIT {limit:d}")
+    chosen = f"AND {_RECORD} IN ({','.join(f'{pk:d}' for pk in among)})" if among else ""
+    rows = _select(f"{_RECORD}, {score}, rowid & 1", match, within, f"{chosen} ORDER BY 2, 1 DESC LIMIT {limit:d}")
     return [Match(pk, -score / (REPLACED_WEIGHT if replaced else 1), bool(replaced)) for pk, score, replaced in rows]
 
 

@@ -4,31 +4,26 @@ Each word is indexed together with its project, as `tile 12`. A search of one pr
 alone, however common the word is elsewhere, and a search of several asks for all that begin with `tile `.
 """
 
-import sqlite3
-import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache, lru_cache
 from typing import Any
 
 from django.db import connection
 
 from memory.recall.engines.base import K1, REPLACED_WEIGHT, SUMMARY_WEIGHT, B, Entry, Match, Within
+from memory.recall.porter import stem
 from memory.recall.words import Term
 
 MOST_TERMS = 500
 """Only this many terms are scored. Each is a column, and a query has at most 1,664."""
-LONGEST_WORD = 200
 LAST_POSITION = 16_383
-
-_stemming = threading.Lock()
 
 
 def occurring(groups: list[list[Term]], within: Within, limit: int) -> list[list[Term]]:
     """Keep the one-word terms that the newest matches have. A group may have a thousand, too many to score."""
     texts = _select("summary || details", groups, within, f"ORDER BY record DESC LIMIT {10 * limit:d}")
     present = {word for (text,) in texts for word in text.split()}
-    return [[term for term in group if _stem(term[0]) in present] for group in groups]
+    return [[term for term in group if stem(term[0]) in present] for group in groups]
 
 
 def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list[int]:
@@ -50,7 +45,7 @@ def count(terms: list[Term], within: Within, among: Collection[int] = ()) -> tup
 def add(entries: Sequence[Entry]) -> None:
     rows = []
     for entry in entries:
-        summary, details = ([_stem(word) for word in text.split()] for text in (entry.summary, entry.details))
+        summary, details = ([stem(word) for word in text.split()] for text in (entry.summary, entry.details))
         texts = _padded(summary), _padded(details), _vector(summary, details, entry.project)
         rows.append((entry.pk, entry.project, entry.shelf, entry.is_replaced, len(summary) + len(details), *texts))
     with connection.cursor() as cursor:
@@ -62,9 +57,11 @@ def remove(records: Sequence[tuple[int, int]]) -> None:
         cursor.execute(f"DELETE FROM memory_search WHERE record = ANY({_array(pk for _, pk in records)})")
 
 
-def best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False) -> list[Match]:
+def best(
+    groups: list[list[Term]], within: Within, limit: int, *, only_summary: bool = False, among: Collection[int] = ()
+) -> list[Match]:
     """Rank the records that have a term of each group."""
-    needles = [_padded(map(_stem, term)) for group in groups for term in group][:MOST_TERMS]
+    needles = [_padded(map(stem, term)) for group in groups for term in group][:MOST_TERMS]
     weights = {"summary": SUMMARY_WEIGHT} if only_summary else {"summary": SUMMARY_WEIGHT, "details": 1.0}
     counted, having, scores = [], [], []
     for n, needle in enumerate(needles):
@@ -76,19 +73,20 @@ def best(groups: list[list[Term]], within: Within, limit: int, *, only_summary: 
         with_it = f"count(*) FILTER (WHERE t{n} > 0)::float8"
         having.append(f"greatest(1e-6, ln(greatest(0.5, total - {with_it} + 0.5) / ({with_it} + 0.5))) AS rarity{n}")
         scores.append(f"rarity{n} * t{n} / (t{n} + damping)")
-    among = "true" if within.projects is None else f"project_id = ANY({_array(within.projects)})"
+    chosen = f"record = ANY({_array(among)})" if among else "true"
+    in_projects = "true" if within.projects is None else f"project_id = ANY({_array(within.projects)})"
     query = f"""
         WITH found AS MATERIALIZED (
             SELECT record, replaced, length, {", ".join(counted)} FROM memory_search WHERE {_where(within)}
         ), weights AS MATERIALIZED (
             SELECT avg(length)::float8 AS usual, {", ".join(having)}
-            FROM found, (SELECT count(*) AS total FROM memory_record WHERE {among}) AS records GROUP BY total
+            FROM found, (SELECT count(*) AS total FROM memory_record WHERE {in_projects}) AS records GROUP BY total
         )
         SELECT record, score, replaced FROM (
             SELECT record, replaced, {K1 + 1}::float8 * ({" + ".join(scores)}) AS score
             FROM found, weights,
                 LATERAL (SELECT {K1 * (1 - B)}::float8 + {K1 * B}::float8 * length / usual) AS own(damping)
-            OFFSET 0
+            WHERE {chosen} OFFSET 0
         ) AS scored
         ORDER BY score * CASE WHEN replaced THEN {REPLACED_WEIGHT}::float8 ELSE 1 END DESC, record DESC LIMIT {limit:d}
     """
@@ -125,9 +123,7 @@ def _query(groups: list[list[Term]], within: Within, weight: str = "") -> str:
         ending = f" {min(within.projects):d}'{label}"
     else:
         ending = f" ':*{weight}"
-    either = (
-        " | ".join(" <-> ".join(f"'{_stem(word)}{ending}" for word in term) for term in group) for group in groups
-    )
+    either = (" | ".join(" <-> ".join(f"'{stem(word)}{ending}" for word in term) for term in group) for group in groups)
     return " & ".join(f"({alternatives})" for alternatives in either)
 
 
@@ -146,20 +142,3 @@ def _padded(words: Iterable[str]) -> str:
 
 def _array(numbers: Iterable[int]) -> str:
     return f"ARRAY[{','.join(f'{number:d}' for number in numbers)}]::bigint[]"
-
-
-@lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
-    """Stem with FTS5's own stemmer, so that both engines find the same records. PostgreSQL's has other rules."""
-    with _stemming:
-        _stemmer().execute("REPLACE INTO given (rowid, word) VALUES (1, ?)", [word[:LONGEST_WORD]])
-        stems = _stemmer().execute("SELECT CAST(term AS BLOB) FROM stems").fetchall()
-    return b"".join(stem for (stem,) in stems).decode(errors="ignore")
-
-
-@cache
-def _stemmer() -> sqlite3.Connection:
-    scratch = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-    scratch.execute("CREATE VIRTUAL TABLE given USING fts5(word, tokenize='porter ascii')")
-    scratch.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(given, instance)")
-    return scratch

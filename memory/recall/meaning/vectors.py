@@ -112,11 +112,9 @@ class Vectors:
 
     def _embed(self, keys: list[int]) -> list[Record]:
         def read() -> dict[Record, str]:
-            records = Record.objects.filter(pk__in=keys).select_related("component", "solution")
+            records = Record.objects.filter(pk__in=keys)
             records = records.exclude(vector__model=self.model.tag)  # Another process may have been first.
-            return {
-                row: f"{row.summary}\n{index.beside_summary(row, getattr(row, 'solution', None))}" for row in records
-            }
+            return {row: f"{row.summary}\n{rest}" for row, rest in index.stored_texts(records)}
 
         packed = {text: self._packed(text) for text in read().values()}
         with locks.atomic_with(

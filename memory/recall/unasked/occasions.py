@@ -1,51 +1,121 @@
 """Which records each occasion brings."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from identity.actor import Actor
-from memory.git import file_names
-from memory.models import Kind, Project, Record
-from memory.recall import index, search, similarity
+from memory.models import Category, Kind, Project, Record
+from memory.models.projects import EVERYWHERE
+from memory.recall import index, named_files, search
+from memory.recall.index import Within
+from memory.recall.named_files import Named, Tie
 from memory.recall.search import Scope
-from memory.recall.unasked import wording
-from memory.recall.unasked.wording import Recalled
-from memory.text import limits
+from memory.recall.unasked import failures, prompts, wording
+from memory.recall.unasked.wording import SILENCE, Recalled
+from memory.text import evidence, limits
 
-KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
-FIRST_TASK, LATER = 5, 3
+KNOWLEDGE = (Kind.DECISION, Kind.LEARNING)
+FOR_A_FIRST_TASK, FOR_A_PROMPT, FOR_A_FILE, FOR_A_FAILURE = 5, 3, 3, 2
+CANDIDATES = 10
+BESIDE_THE_BEST = 0.4
+"""Beside a record with much evidence, another needs this share of its surplus."""
+MOST_FILES = 10
+
+# What an app puts into a prompt beside the user's words, such as <ide_opened_file>…</ide_opened_file>.
+_FROM_THE_APP = re.compile(r"<(ide_\w+|system-reminder)>.{0,20000}?</\1>", re.S)
 
 
 def is_a_task(prompt: str) -> bool:
-    return len(similarity.stems(prompt[: limits.QUERY])) > 2
+    return bool(prompts.subject_words(_as_query(prompt)))
 
 
 def for_prompt(project: Project, prompt: str, *, actor: Actor, told: Collection[int], is_first_task: bool) -> Recalled:
-    found = [record for record in _sharing_words(project, prompt, KINDS, actor) if record.pk not in told]
-    most = FIRST_TASK if is_first_task else LATER
-    return wording.write("FlowState has records that may bear on this prompt.", found[:most], project, actor)
+    """Recall what a search for the prompt finds, as far as it surely bears on it."""
+    if not is_a_task(prompt):
+        return SILENCE
+    query = _as_query(prompt)
+    scope = Scope(actor, project, [*KNOWLEDGE, index.SOLUTION], only_current=True, shared=_everywhere(project, actor))
+    found = search.by_query(scope, query, limit=CANDIDATES)
+    if not found.records or search.TYPO in found.note:
+        return SILENCE
+    weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
+    surplus = {
+        record.pk: weighed.evidence(record.summary, rest, found.hits[record.pk], has_meaning=found.mode != search.WORDS)
+        for record, rest in index.stored_texts(Record.objects.filter(pk__in=found.hits))
+    }
+    least = max(0, BESIDE_THE_BEST * max(surplus.values(), default=0))
+    sure = wording.without_repeats([record for record in found.records if surplus.get(record.pk, -1) >= least])
+    # What was told before keeps its place, or asking twice would bring ever weaker records.
+    best = sure[: FOR_A_FIRST_TASK if is_first_task else FOR_A_PROMPT]
+    new = [record for record in best if record.pk not in told]
+    return wording.write("FlowState has these records on the subject of this prompt.", new, project, actor)
 
 
 def for_files(project: Project, files: Sequence[str], *, actor: Actor, told: Collection[int]) -> Recalled:
-    names = {name for path in files for name in file_names.endings(path)}
-    found = [
-        record
-        for record in _search(project, " ".join(files), KINDS, actor)
-        if record.pk not in told and names & {*record.files, *file_names.in_text(" ".join(record.words))}
-    ]
-    return wording.write("FlowState has records about this file.", found[:LATER], project, actor)
+    """Recall the gotchas and decisions of files, which are named from the root of their checkout."""
+    within = Within([project.pk], KNOWLEDGE, only_current=True)
+    ties = [named for file in files[:MOST_FILES] for named in _surely_about(file, project, within)]
+    if not ties:
+        return SILENCE
+    closest = {named.record: named for named in sorted(ties, key=lambda named: (named.tie.value, named.is_listed))}
+
+    def order(record: Record) -> tuple[object, ...]:
+        named = closest[record.pk]
+        is_gotcha = record.category in (Category.GOTCHA, Category.SECURITY)
+        kind = (is_gotcha, record.kind == Kind.DECISION)
+        return named.tie is not Tie.FOLDER, record.is_confirmed, kind, named.is_listed, record.created_at, record.pk
+
+    records = Record.objects.filter(pk__in=closest).for_display().select_related("source_set_by")
+    ordered = wording.without_repeats(sorted(records, key=order, reverse=True))
+    new = [record for record in ordered if record.pk not in told]
+    # A file's other records wait to be asked for, once its first ones have been told.
+    if all(record.pk in told for record in ordered[:FOR_A_FILE]):
+        return SILENCE
+    heading = f"FlowState has these records on {'this file' if len(files) == 1 else 'these files'}."
+    if len(new) > FOR_A_FILE:
+        heading += f" search(files=[...]) lists {len(new) - FOR_A_FILE} more."
+    return wording.write(heading, new[:FOR_A_FILE], project, actor)
 
 
 def for_failure(project: Project, command: str, output: str, *, actor: Actor, told: Collection[int]) -> Recalled:
-    found = _sharing_words(project, output[-limits.QUERY :], [index.SOLUTION], actor)
-    found = [record for record in found if record.pk not in told]
-    return wording.write("FlowState knows a problem like this failure.", found[:1], project, actor)
+    """Recall the problems with this error, if something is known of them: a solution, or what did not help."""
+    lines = failures.error_lines(output)
+    within = Within([project.pk], [Kind.PROBLEM], only_current=True)
+    searches = ([(word,) for word in dict.fromkeys(line.terms)] for line in lines if line.terms)
+    keys = {match.pk for terms in searches for match in index.best(terms, within, limit=3)}
+    problems = list(Record.objects.filter(pk__in=keys).for_display())
+    attempts = index.attempts_at(problems)
+    likeness = {}
+    for problem in problems:
+        if problem.status == Record.Status.SOLVED or any(attempt.was_in_vain for attempt in attempts[problem.pk]):
+            rest = "\n".join([problem.details, *map(evidence.to_text, problem.evidence)])
+            likeness[problem] = failures.likeness(lines, command, problem.summary, rest)
+    closest = max(likeness.values(), default=0)
+    known = [problem for problem, score in likeness.items() if closest and score >= 0.8 * closest]
+    known.sort(key=lambda problem: (likeness[problem], problem.pk), reverse=True)
+    new = [problem for problem in known[:FOR_A_FAILURE] if problem.pk not in told]
+    return wording.write("FlowState knows this error from before.", new, project, actor)
 
 
-def _sharing_words(project: Project, text: str, kinds: Collection[str], actor: Actor) -> list[Record]:
-    own = similarity.stems(text[: limits.QUERY])
-    found = _search(project, text, kinds, actor)
-    return [record for record in found if len(own & similarity.stems(record.summary)) > 1]
+def _as_query(prompt: str) -> str:
+    """Return the user's words. Of a long paste, the request is at the start or the end."""
+    half = limits.QUERY // 2
+    text = _FROM_THE_APP.sub(" ", prompt).replace("\0", " ")
+    return text if len(text) <= limits.QUERY else f"{text[:half]} {text[-half:]}"
 
 
-def _search(project: Project, text: str, kinds: Collection[str], actor: Actor) -> list[Record]:
-    return search.by_query(Scope(actor, project, kinds, only_current=True), text[: limits.QUERY], limit=10).records
+def _everywhere(project: Project, actor: Actor) -> int | None:
+    """Return Everywhere's key, if it has records that the actor may see."""
+    if project.is_everywhere or not actor.may_see(EVERYWHERE):
+        return None
+    return Record.objects.filter(project__uuid=EVERYWHERE).order_by("project").values_list("project", flat=True).first()
+
+
+def _surely_about(file: str, project: Project, within: Within) -> list[Named]:
+    found = [named for named in named_files.about(file, within) if named.tie is not Tie.LONGER]
+    # "models.py" alone may mean any of several.
+    if any(named.tie is Tie.SHORTER and named.is_bare for named in found) and named_files.has_namesake(
+        file, project.pk
+    ):
+        return [named for named in found if not (named.tie is Tie.SHORTER and named.is_bare)]
+    return found

@@ -1,0 +1,114 @@
+"""Whether a record that a search has found bears on a prompt, or only happens to share some words with it.
+
+Each shared word is evidence, and the more so the rarer it is, in English and in this memory. How much is needed grows
+with the chances of a coincidence: the size of the memory, and the length of the prompt. It also grows with the words
+that no record has, since those say that the prompt is about something else.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from memory.recall import index, porter, words
+from memory.recall.index import Within
+from memory.recall.ranking import Hit
+from memory.recall.unasked import english
+
+MOST_WORDS = 60
+SMALLEST_MEMORY = 30
+"""This many records are added to the real number. A word that one of two records has is not common for that."""
+
+# Evidence. A word of the summary gives at most 1.
+IN_THE_DETAILS = 0.55
+A_NAME = 0.3
+SIDE_BY_SIDE = 0.26
+A_NAMED_FILE = 0.6
+MEANING, UNRELATED = 1.5, 0.35
+"""With a model, likeness above UNRELATED adds to the evidence, and likeness below it takes away."""
+FEW = 3
+"""A name that at most this many records have is evidence enough."""
+
+# What is needed.
+AT_LEAST = -0.07
+FOR_SIZE = 0.14
+FOR_UNKNOWN_WORDS = 0.19
+SHORT = 8
+FOR_LENGTH = 0.5
+
+
+def subject_words(prompt: str) -> list[str]:
+    """Return the words that say what a prompt is about. Its case is dropped first, so "JavaScript" is one word."""
+    by_stem = {porter.stem(word): word for word in words.tokenize(prompt.lower()) if not english.is_empty(word)}
+    return list(by_stem.values())[:MOST_WORDS]
+
+
+@dataclass
+class Prompt:
+    text: str
+    within: Within
+    size: int
+    """The number of records that are searched."""
+
+    def evidence(self, summary: str, rest: str, hit: Hit, *, has_meaning: bool) -> float:
+        """Return how far the evidence for a record is above what is needed. Below 0, it is not enough."""
+        in_summary, in_rest = (set(words.index_words(text).split()) for text in (summary, rest))
+        shares = dict.fromkeys(self._shared(in_rest), IN_THE_DETAILS) | dict.fromkeys(self._shared(in_summary), 1)
+        total = sum(share * self._weights[word] for word, share in shares.items())
+        names = [word for word in shares if self._is_a_name(word)]
+        if names:
+            total += A_NAME
+        if shares and self._pairs & _pairs_in(f"{summary} - {rest}"):
+            total += SIDE_BY_SIDE
+        if hit.by_file:
+            total += A_NAMED_FILE
+        if has_meaning and hit.likeness:  # A record that was logged a moment ago has no vector yet.
+            total += MEANING * (hit.likeness - UNRELATED)
+        if len(self._counts) <= 2 * SHORT and any(0 < self._counts[name] <= FEW for name in names):
+            return max(0, total - self._needed)
+        return total - self._needed
+
+    @cached_property
+    def _counts(self) -> dict[str, int]:
+        """How many records have each of the prompt's words."""
+        return {word: index.count([(word,)], self.within)[0] for word in subject_words(self.text)}
+
+    @cached_property
+    def _is_foreign(self) -> bool:
+        return english.is_foreign(words.tokenize(self.text))
+
+    @cached_property
+    def _weights(self) -> dict[str, float]:
+        size = self.size + SMALLEST_MEMORY
+        return {
+            word: (english.rarity(word, in_foreign_text=self._is_foreign) + 1 - math.log(count + 1, size)) / 2
+            for word, count in self._counts.items()
+        }
+
+    @cached_property
+    def _pairs(self) -> set[tuple[str, str]]:
+        subjects = set(map(porter.stem, self._counts))
+        return {pair for pair in _pairs_in(self.text) if subjects.intersection(pair)}
+
+    @cached_property
+    def _needed(self) -> float:
+        unknown = sum(count == 0 for count in self._counts.values())
+        needed = AT_LEAST + FOR_SIZE * math.log(self.size + SMALLEST_MEMORY) + FOR_UNKNOWN_WORDS * math.sqrt(unknown)
+        return float(needed * max(1, len(self._counts) / SHORT) ** FOR_LENGTH)
+
+    def _is_a_name(self, word: str) -> bool:
+        return not self._is_foreign and english.is_a_name(word)
+
+    def _shared(self, theirs: set[str]) -> list[str]:
+        """Return the prompt's words that are among a record's. One such as "auth" may also begin a longer word."""
+        stems = set(map(porter.stem, theirs))
+
+        def is_cut_short(word: str) -> bool:
+            return len(word) > 3 and english.is_a_name(word) and any(other.startswith(word) for other in theirs)
+
+        return [word for word in self._counts if porter.stem(word) in stems or is_cut_short(word)]
+
+
+def _pairs_in(text: str) -> set[tuple[str, str]]:
+    pairs = (pair for pair in pairwise(words.tokenize(text)) if words.STOP_WORDS.isdisjoint(pair))
+    return {(porter.stem(first), porter.stem(second)) for first, second in pairs}
