@@ -38,9 +38,9 @@ class Tie(Enum):
     SAME = 1.0
     SHORTER = 0.9
     """The record has only the end of the path."""
-    LONGER = 0.5
+    LONGER = 0.4
     """The record has more in front of the path, so it may mean a namesake in another folder."""
-    FOLDER = 0.4
+    FOLDER = 0.3
     """One of the two is a folder that holds the other."""
 
 
@@ -96,8 +96,9 @@ def scores(files: Sequence[str], within: Within) -> dict[int, float]:
     for file in dict.fromkeys(filter(_key, files)):
         found = about(file, within)
         closest = {named.record: named.tie.value for named in sorted(found, key=lambda named: named.tie.value)}
+        sharing = sum(closeness**2 for closeness in closest.values())
         for pk, closeness in closest.items():
-            total[pk] += closeness**2 * math.log(1 + USUAL_SIZE / len(closest))
+            total[pk] += closeness**2 * math.log(1 + USUAL_SIZE / max(1, sharing))
     best = max(total.values(), default=1)
     return {pk: math.sqrt(score / best) for pk, score in total.items()}
 

@@ -1,7 +1,7 @@
 """Measure recall through the `search` tool: python -m tests.benchmarks.recall DATA_FOLDER [--meaning [MODEL]]
 
-Each line of a .jsonl file there is one project: `name`, `records` (`id`, `summary`, `details`) and `queries` (`query`,
-the `relevant` ids, and `exclude`: the record that the query was taken from).
+Each line of a .jsonl file there is one project: `name`, `records` (`id`, `summary`, `details`, `files`) and `queries`
+(`query`, `files`, the `relevant` ids, and `exclude`: the record that the query was taken from).
 """
 
 import argparse
@@ -23,19 +23,29 @@ TUNED_ON = {"conv-26", "conv-30", "conv-41"}
 TOP = 10
 
 
+def projects_in(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
 def load(computer, window, project):
-    """Returns each saved record's id in the data, by its number. One that is refused counts as never found."""
-    window.create_project(project["name"])
+    """Returns each saved record's id in the data, by its kind and number. One that is refused counts as never found."""
+    folder = computer.home / project["name"]
+    folder.mkdir()
+    window.ok("manage_projects", action="create", name=project["name"], folder=str(folder))
     ids = {}
     for record in project["records"]:
-        texts = {"summary": record["summary"], "details": record.get("details", "")}
-        reply = window.call("log_work", project=project["name"], kind="learning", **texts)
+        fields = {"project": project["name"], "kind": "learning"}
+        fields |= {name: record[name] for name in ("kind", "summary", "details", "files") if name in record}
+        reply = window.call("log_work", **fields)
         if "already_saved" in reply.data:  # Two records may have the same words. Another window's is no retry.
-            reply = computer.window().call("log_work", project=project["name"], kind="learning", **texts)
+            reply = computer.window().call("log_work", **fields)
         if reply.is_error:
             print(f"{record['id']} was not saved: {reply.code}", file=sys.stderr)
-        else:
-            ids[reply["record"]["id"]] = record["id"]
+            continue
+        number = reply["record"]["id"]
+        ids[fields["kind"], number] = record["id"]
+        if solution := record.get("solution"):
+            window.ok("manage_problems", action="solve", project=project["name"], problem_id=number, summary=solution)
     return ids
 
 
@@ -55,21 +65,23 @@ def plain_bm25(project):
 
 def through_search(window, project, ids, mode):
     for query in project["queries"]:
-        reply = window.ok("search", project=project["name"], query=query["query"], limit=TOP + 1, mode=mode)
+        asked = {"query": query["query"], "files": query.get("files", [])}
+        reply = window.ok("search", project=project["name"], **asked, limit=TOP + 1, mode=mode)
         assert "not by meaning" not in reply.data.get("note", ""), reply["note"]
-        yield [ids[row["id"]] for row in reply["results"]]
+        yield [ids[row["kind"], row["id"]] for row in reply["results"]]
 
 
 def scores(project, rankings):
     for query, ranking in zip(project["queries"], rankings, strict=True):
         top = [found for found in ranking if found != query.get("exclude")][:TOP]
         ranks = [rank for rank, found in enumerate(top, start=1) if found in query["relevant"]]
-        yield len(ranks) / len(set(query["relevant"])), 1 / ranks[0] if ranks else 0
+        relevant = len(set(query["relevant"]))
+        yield sum(rank <= 5 for rank in ranks) / relevant, len(ranks) / relevant, 1 / ranks[0] if ranks else 0
 
 
 def measure(path, model, server):
     """One home for each file, since a word's rarity is counted over all projects."""
-    projects = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    projects = projects_in(path)
     rows = defaultdict(lambda: defaultdict(list))
     with temporary_computer() as computer:
         computer.environment |= {"FLOWSTATE_DATABASE_URL": server.new_database()} if server else {}
@@ -100,7 +112,13 @@ def main():
     arguments = parser.parse_args()
     if not (paths := sorted(arguments.folder.glob("*.jsonl"), reverse=True)):
         parser.error(f"{arguments.folder} has no .jsonl file")
-    headings = ["recall@10 / MRR@10", "Queries", "Plain BM25", "By words", *["With meaning"] * bool(arguments.meaning)]
+    headings = [
+        "recall@5 / recall@10 / MRR@10",
+        "Queries",
+        "Plain BM25",
+        "By words",
+        *["With meaning"] * bool(arguments.meaning),
+    ]
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     with closing(Postgres(fsync="off")) if arguments.postgres else nullcontext() as server:
         for path in paths:
