@@ -1,4 +1,4 @@
-"""`search(answer=true)` quotes what is current, or says that it has nothing."""
+"""`search(answer=true)` quotes what is current, marks a guess, and denies only what a search does not find."""
 
 import pytest
 
@@ -40,15 +40,32 @@ def test_a_replaced_decisions_words_lead_to_its_successor(claude):
     assert ask(claude, "How do we send email?")["answer"] == "decision #3 | Switch to Postmark"
 
 
-@pytest.mark.parametrize(
-    "question", ["What is the office wifi name?", "What is the wifi password?", "Why?", "*", "Atlas wifi"]
-)
-def test_a_shared_word_is_not_an_answer(claude, question):
+@pytest.fixture
+def decisions(claude):
     for summary in ("Retry uploads with backoff", "Name branches after the ticket", "Hash each password in Atlas"):
         claude.log("decision", summary)
 
+
+@pytest.mark.parametrize(
+    ("question", "line"),
+    [
+        ("What is the wifi password?", "decision #3 (unsure) | Hash each password in Atlas"),
+        ("What happens when somebody's upload is cut off midway?", "decision #1 (unsure) | Retry uploads with backoff"),
+    ],
+)
+def test_a_record_that_only_shares_a_word_is_given_as_unsure(claude, decisions, question, line):
     reply = ask(claude, question)
 
+    assert reply["answer"] == line
+    assert [source["unsure"] for source in reply["sources"]] == [True]
+    assert "only the best matches" in reply["note"]
+
+
+@pytest.mark.parametrize("question", ["Where is the office?", "Why?", "*"])
+def test_it_denies_only_when_a_search_finds_nothing(claude, decisions, question):
+    reply = ask(claude, question)
+
+    assert claude.find(question) == []
     assert (reply["answer"], reply["sources"]) == (NOTHING, [])
 
 

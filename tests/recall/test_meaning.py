@@ -73,7 +73,7 @@ def test_it_finds_what_shares_no_word_and_still_says_when_there_is_nothing(claud
 
 @pytest.mark.both_engines
 @pytest.mark.long
-def test_a_record_on_a_nearby_subject_is_no_answer_and_one_in_other_words_is(claude, model):
+def test_a_record_on_a_nearby_subject_is_no_sure_answer_and_one_in_other_words_is(claude, model):
     for summary in (
         "Hash passwords with Argon2id",
         "Logs are kept for 30 days",
@@ -84,7 +84,8 @@ def test_a_record_on_a_nearby_subject_is_no_answer_and_one_in_other_words_is(cla
     meaning("enable", model)
 
     def sources(question):
-        return [source["id"] for source in claude.ok("search", query=question, answer=True)["sources"]]
+        found = claude.ok("search", query=question, answer=True)["sources"]
+        return [source["id"] for source in found if not source.get("unsure")]
 
     for question in ("What is the wifi password?", "How long are backups kept?", "Which frontend framework do we use?"):
         assert sources(question) == [], question

@@ -61,5 +61,8 @@ def test_what_was_stored_opens_whole(release, computer, tmp_path, way):
     assert [row for row in rows if not any(row.items() <= other.items() for other in now)] == []
     window = computer.window()
     assert window.find("部署") == ["部署 needs a café ☕"]
+    assert window.find("nee") == [
+        "部署 needs a café ☕"
+    ]  # What the index has gained since is there for old records too.
     assert not window.undo("learning 2").is_error
     assert window.find("costly") == ["Zoom is costly"]

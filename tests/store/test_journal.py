@@ -14,6 +14,7 @@ from memory.models import (
     Counter,
     Format,
     FormerFile,
+    NamedFile,
     Journaled,
     Leftover,
     Project,
@@ -23,6 +24,7 @@ from memory.models import (
     RowChange,
     Session,
     Vector,
+    Word,
     journaled_models,
 )
 from relay.models import Device, Invite
@@ -57,7 +59,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
     not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
-    not_the_owners_data |= {FormerFile, Revision, Vector, CapturedCommit, ImportEntry, Device, Invite}
+    not_the_owners_data |= {FormerFile, NamedFile, Revision, Vector, Word, CapturedCommit, ImportEntry, Device, Invite}
     journaled = journaled_models()
     ours = {
         model

@@ -19,6 +19,9 @@ FOR_A_FIRST_TASK, FOR_A_PROMPT, FOR_A_FILE, FOR_A_FAILURE = 5, 3, 3, 2
 CANDIDATES = 10
 BESIDE_THE_BEST = 0.4
 """Beside a record with much evidence, another needs this share of its surplus."""
+BESIDE_THE_CLOSEST = 0.8
+WITH_ONE_ERROR = 3
+"""An error that more problems than this have does not tell which of them it is."""
 MOST_FILES = 10
 
 # What an app puts into a prompt beside the user's words, such as <ide_opened_file>…</ide_opened_file>.
@@ -79,22 +82,39 @@ def for_files(project: Project, files: Sequence[str], *, actor: Actor, told: Col
 
 def for_failure(project: Project, command: str, output: str, *, actor: Actor, told: Collection[int]) -> Recalled:
     """Recall the problems with this error, if something is known of them: a solution, or what did not help."""
-    lines = failures.error_lines(output)
     within = Within([project.pk], [Kind.PROBLEM], only_current=True)
-    searches = ([(word,) for word in dict.fromkeys(line.terms)] for line in lines if line.terms)
-    keys = {match.pk for terms in searches for match in index.best(terms, within, limit=3)}
-    problems = list(Record.objects.filter(pk__in=keys).for_display())
-    attempts = index.attempts_at(problems)
-    likeness = {}
-    for problem in problems:
-        if problem.status == Record.Status.SOLVED or any(attempt.was_in_vain for attempt in attempts[problem.pk]):
-            rest = "\n".join([problem.details, *map(evidence.to_text, problem.evidence)])
-            likeness[problem] = failures.likeness(lines, command, problem.summary, rest)
-    closest = max(likeness.values(), default=0)
-    known = [problem for problem, score in likeness.items() if closest and score >= 0.8 * closest]
-    known.sort(key=lambda problem: (likeness[problem], problem.pk), reverse=True)
+    ran = failures.read(command[: failures.LINE])
+    candidates = [
+        (line, index.best([(word,) for word in dict.fromkeys(line.words)], within, limit=WITH_ONE_ERROR + 1))
+        for line in failures.error_lines(output)
+    ]
+    problems = _worked_on({match.pk for _, matches in candidates for match in matches})
+    readings = {pk: (failures.read(one.summary), failures.read(_symptoms(one))) for pk, one in problems.items()}
+    likeness: dict[int, float] = {}
+    for line, matches in candidates:
+        scores = {one.pk: failures.likeness(line, ran, *readings[one.pk]) for one in matches if one.pk in problems}
+        alike = {pk: score for pk, score in scores.items() if score}
+        if len(alike) <= WITH_ONE_ERROR:
+            likeness |= {pk: max(score, likeness.get(pk, 0)) for pk, score in alike.items()}
+    closest = sorted(likeness, key=lambda pk: (likeness[pk], pk), reverse=True)
+    known = [problems[pk] for pk in closest if likeness[pk] >= BESIDE_THE_CLOSEST * likeness[closest[0]]]
     new = [problem for problem in known[:FOR_A_FAILURE] if problem.pk not in told]
     return wording.write("FlowState knows this error from before.", new, project, actor)
+
+
+def _worked_on(keys: Collection[int]) -> dict[int, Record]:
+    """Return those of the problems that are solved, or that something was tried on in vain."""
+    problems = Record.objects.for_display().in_bulk(keys)
+    attempts = index.attempts_at(problems.values())
+    return {
+        pk: problem
+        for pk, problem in problems.items()
+        if problem.status == Record.Status.SOLVED or any(attempt.was_in_vain for attempt in attempts[pk])
+    }
+
+
+def _symptoms(problem: Record) -> str:
+    return "\n".join([problem.summary, problem.details, *map(evidence.to_text, problem.evidence)])
 
 
 def _as_query(prompt: str) -> str:
