@@ -111,12 +111,12 @@ class Vectors:
         self._data[self._places[record]] = data
 
     def _embed(self, keys: list[int]) -> list[Record]:
-        def read() -> dict[Record, str]:
+        def read() -> dict[Record, tuple[str, str]]:
             records = Record.objects.filter(pk__in=keys)
             records = records.exclude(vector__model=self.model.tag)  # Another process may have been first.
-            return {row: f"{row.summary}\n{rest}" for row, rest in index.stored_texts(records)}
+            return {row: (row.summary, rest) for row, rest in index.stored_texts(records)}
 
-        packed = {text: self._packed(text) for text in read().values()}
+        packed = {text: self._packed(*text) for text in read().values()}
         with locks.atomic_with(
             "vectors"
         ):  # The lock makes vectors commit in the order of their keys, which `load` relies on.
@@ -130,8 +130,10 @@ class Vectors:
             )
         return list(done)
 
-    def _packed(self, text: str) -> bytes:
-        vector = self.model.embed(text)
+    def _packed(self, summary: str, rest: str) -> bytes:
+        vector = self.model.embed(summary)
+        if rest:  # The summary counts again by itself, or long details and lists of files would drown it.
+            vector += self.model.embed(f"{summary}\n{rest}")
         return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
 
 
