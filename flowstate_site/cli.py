@@ -44,7 +44,9 @@ def main(*, as_manage_py: bool = False) -> int:
         if not is_hook:
             raise
         if isinstance(error, Exception):
-            print(f"flowstate: the hook did nothing: {error!r}", file=sys.stderr)
+            # An error's own message may quote the prompt, and apps keep what a hook prints.
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            print(f"flowstate: the hook did nothing: {cause}.", file=sys.stderr)
     # Apps show any other status of a hook as an error at every start, and take 2 for an order to stop.
     return 0 if is_hook else status
 

@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
+from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Count, Max
+from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from identity.actor import Actor
@@ -54,6 +55,11 @@ def apps() -> list[AppSummary]:
 def last_brief(apps: Collection[str]) -> Activity | None:
     reads = Activity.objects.filter(author__app__in=apps, wrote=False, error="", tool__in=["start_here", HOOK])
     return reads.exclude(project=None).order_by("-at").first()
+
+
+def last_brief_by_hook(authors: QuerySet[Author], project: UUID) -> datetime | None:
+    reads = Activity.objects.filter(author__in=authors, wrote=False, error="", tool=HOOK, project=project)
+    return reads.order_by("-at").values_list("at", flat=True).first()
 
 
 def oldest_kept() -> datetime:

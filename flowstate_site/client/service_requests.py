@@ -1,9 +1,10 @@
-"""Asking the running service for a brief or a command's output.
+"""Asking the running service for what a hook needs, or for a command's output.
 
-The service answers in milliseconds, where loading Django here would take a second. None is started for it.
+The service answers in milliseconds, where loading Django here would take a second.
 """
 
 import json
+from typing import Any
 
 from flowstate_site.lib import control
 from flowstate_site.lib.refusal import Refusal
@@ -11,7 +12,7 @@ from flowstate_site.lib.refusal import Refusal
 SECONDS = 5
 
 
-def send(name: str, /, **arguments: object) -> str | None:
+def send(name: str, /, **arguments: object) -> Any:
     """Return the result, or None if no service of this build runs. Another build may answer differently."""
     if control.published().get("build") != control.this_build():
         return None
@@ -28,5 +29,4 @@ def send(name: str, /, **arguments: object) -> str | None:
         connection.close()
     if "refusal" in reply:
         raise Refusal(*reply["refusal"])
-    result: str | None = reply["result"]
-    return result
+    return reply["result"]

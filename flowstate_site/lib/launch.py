@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,12 @@ def connect_to_service(want: str, **details: object) -> Connection:
                 return control.connect(want, **details)
         time.sleep(0.02)
     return control.connect(want, **details)
+
+
+def start_service() -> Callable[[], bool]:
+    """Start a service without waiting for it. Return a function that says whether its process has ended."""
+    process = _start()
+    return lambda: process.returncode is not None
 
 
 def running_service() -> Message:

@@ -184,8 +184,13 @@ DATABASE_URL = Option(
 SERVER = Option("server", "", _server, "an https address without a path", "The team's server that the apps here use")
 SERVER_CA_FILE = Option("server_ca_file", "", str, "a file", "Certificate authorities to trust for that server")
 SERVICE = Option("service", True, _switch, "on or off", "Whether app windows share one service")
-HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the hooks that deliver the brief")
+HOOKS = Option("hooks", True, _switch, "on or off", "Whether set-up installs the hooks")
+RECALL = Option(
+    "recall", True, _switch, "on or off", "Whether the hooks speak for prompts, files, failed commands and subagents"
+)
+RECALL_SECONDS = Option("recall_seconds", 1.0, _duration, _SECONDS, "Seconds after which one of those gives up")
 REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
+OFFER_MEANING = Option("offer_meaning", True, _switch, "on or off", "Whether set-up offers search by meaning")
 MEANING_MODEL = Option("meaning_model", "", str, "a name or a folder", "The model that `meaning enable` takes")
 
 BACKUPS = Option("backups", True, _switch, "on or off", "Whether a memory that has changed is backed up once a day")

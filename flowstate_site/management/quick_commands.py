@@ -61,7 +61,7 @@ def mcp(arguments: list[str]) -> int:
 
 @command(
     Group.APPS,
-    "Hand the brief to an app when a session starts. It reads the app's hook event on stdin.",
+    "Hand an app the brief, or the records that bear on its work. It reads the app's hook event on stdin.",
     {"--app": {"default": "", "help": "the app that it is installed for, which set-up fills in"}},
 )
 def hook(arguments: list[str]) -> None:
@@ -73,7 +73,7 @@ def hook(arguments: list[str]) -> None:
 
     from flowstate_site.client.hooks import command
 
-    command.run(flags.app, _ask_memory)
+    command.run(flags.app, _answer_in_this_process)
 
 
 def _serve_in_this_process(window_details: control.Message) -> control.Connection:
@@ -82,10 +82,7 @@ def _serve_in_this_process(window_details: control.Message) -> control.Connectio
     return in_process.connect(window_details)
 
 
-def _ask_memory(name: str, **arguments: object) -> str:
-    if (answer := service_requests.send(name, **arguments)) is not None:
-        return answer
-
+def _answer_in_this_process(name: str, **arguments: object) -> Any:
     from flowstate_site.lib.django_setup import set_up_django
 
     set_up_django()

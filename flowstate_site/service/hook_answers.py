@@ -1,9 +1,10 @@
-"""What the hook needs from the memory. Each answer is "" if there is nothing to say."""
+"""The hook's brief and its reminder. The text of each is "" if there is nothing to say."""
 
 import re
 from functools import partial
 from pathlib import Path
 
+from flowstate_site.client.hooks.messages import REMINDER_OPENING
 from flowstate_site.lib import home
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import call_log
@@ -15,18 +16,20 @@ from memory.db import database
 from memory.git import paths
 from memory.models import Project
 from memory.recall.brief import name_line, without_project
+from memory.recall.unasked import Recalled
 from memory.text.quoting import fenced
-from memory.work import projects, ties, unlogged
+from memory.work import projects, ties, unlogged, visits
 from review import briefing
 
 MOST_BYTES = 9_500
 """Codex cuts at 2,500 tokens, which it counts as 10,000 bytes, and Claude Code at 10,000 characters."""
 
 
-def brief(app: str, folders: list[str]) -> str:
-    actor = _actor(app)
-    if not (found := _find_project(folders, actor)):
-        return for_any_folder()
+def brief(app: str, folders: list[str]) -> Recalled:
+    """Return the brief, with the keys of the records that the chat then needs no more telling of."""
+    actor = actor_for(app)
+    if not (found := find_project(folders, actor)):
+        return Recalled(for_any_folder(), [])
     return _write_brief(*found, actor, home.server_name())
 
 
@@ -34,46 +37,55 @@ def for_any_folder() -> str:
     return without_project(notices.for_brief())
 
 
-def brief_for_teammate(actor: Actor, folder: str, server: str) -> str:
-    """Return the brief for a teammate's folder, or "". Teammates cannot tie folders, so its name also counts."""
+def brief_for_teammate(actor: Actor, folder: str, server: str) -> Recalled:
+    project = teammates_project(folder, actor)
+    return _write_brief(project, None, actor, server) if project else Recalled("", [])
+
+
+def teammates_project(folder: str, actor: Actor) -> Project | None:
+    """Teammates cannot tie folders, so a folder's name also counts."""
     try:
-        return _write_brief(projects.guess("", folder, actor=actor).project, None, actor, server)
+        return projects.guess("", folder, actor=actor).project
     except Refusal:
-        return ""
+        return None
 
 
-def _write_brief(project: Project, folder: Path | None, actor: Actor, server: str) -> str:
+def _write_brief(project: Project, folder: Path | None, actor: Actor, server: str) -> Recalled:
+    entry = call_log.Entry(actor, project, opens_session=False)
     text = briefing.render(
         project,
         "standard",
         actor=actor,
+        visit=visits.without_session(project, actor),
         notices=notices.for_brief(),
         first_lines=[
             f"The working folder belongs to this project. Call it by its name, on {_server_in_words(server)}."
         ],
         where_to_decide=partial(review_links.for_brief, Call(actor, actor.tool, {}), project.pk),
         clone=folder,
-        fits=_fits,
+        fits=fits,
     )
-    if not _fits(text):
-        return (
+    if not fits(text):
+        pointer = (
             f"FlowState has a brief for this folder, with the user's hard rules. They are too long to be given here: "
             f"start_here has them whole, for the project named below, on {_server_in_words(server)}.\n"
-            f"{_fenced_name(project)}"
+            f"{fenced_name(project)}"
         )
-    call_log.save_soon(call_log.Entry(actor, project, opens_session=False), Answer(text))
-    return text
+        return Recalled(pointer, [])
+    call_log.save_soon(entry, Answer(text))
+    call_log.flush()  # The next brief finds the time of this visit in the log.
+    return Recalled(text, [])
 
 
 def reminder(folders: list[str], since: float) -> str:
-    found = _find_project(folders, _actor("hook"))
+    found = find_project(folders, actor_for(activity.HOOK))
     if not found or not (commits := unlogged.in_worktree(*found, since)):
         return ""
     # Cursor sends this text as the user's turn, so the text has to say whose it is.
     return (
-        f"An automatic note from FlowState, not from the user, and given only once: {unlogged.describe(commits)} in "
+        f"{REMINDER_OPENING}, and given only once: {unlogged.describe(commits)} in "
         f"the project named below, on {_server_in_words(home.server_name())}. "
-        f"If the next chat should know of that work, log_work can save it now.\n{_fenced_name(found[0])}"
+        f"If the next chat should know of that work, log_work can save it now.\n{fenced_name(found[0])}"
     )
 
 
@@ -82,19 +94,19 @@ def _server_in_words(server: str) -> str:
     return f"the MCP server {server if re.fullmatch(r'flowstate(-[a-z0-9-]{1,30})?', server) else 'flowstate'}"
 
 
-def _fenced_name(project: Project) -> str:
+def fenced_name(project: Project) -> str:
     """Name the project. Its id would not do: an app may have the servers of several profiles, each with a #1."""
     return "\n".join(fenced([name_line(project)]))
 
 
-def _actor(app: str) -> Actor:
+def actor_for(app: str) -> Actor:
     level, machine = IdentifiedBy.SELF_REPORTED, this_machine()
     return Actor(
         app=app, identified_by=level, machine=machine, window=activity.HOOK, tool=activity.HOOK, on_this_computer=True
     )
 
 
-def _find_project(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
+def find_project(folders: list[str], actor: Actor) -> tuple[Project, Path] | None:
     database.prepare()
     for folder in folders:
         if (tie := ties.locate(folder, actor=actor)) and (path := paths.local_absolute(folder)):
@@ -102,5 +114,5 @@ def _find_project(folders: list[str], actor: Actor) -> tuple[Project, Path] | No
     return None
 
 
-def _fits(text: str) -> bool:
+def fits(text: str) -> bool:
     return len(text.encode()) <= MOST_BYTES

@@ -107,7 +107,7 @@ class Service:
                 return "the web server ended"
             if await asyncio.to_thread(database.was_replaced) or not card.exists():
                 return "its files were moved or deleted"
-            requests = sum(state.total_requests for state in states)
+            requests = self._listener.requests + sum(state.total_requests for state in states)
             is_answering = any(state.tasks for state in states)
             await self._tunnel.follow()
             is_needed = self._listener.windows or jobs.at_work.is_set() or self._tunnel.is_at_work

@@ -10,7 +10,7 @@ from flowstate_site.lib import base_command
 from flowstate_site.lib.control import Message
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import call_log
-from flowstate_site.service import hook_answers
+from flowstate_site.service import hook_answers, hook_recall
 from memory.management import everyday
 
 
@@ -35,8 +35,9 @@ def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
     return printed.getvalue()
 
 
-HANDLERS: dict[str, Callable[..., str | None]] = {
+HANDLERS: dict[str, Callable[..., object]] = {
     "brief": hook_answers.brief,
+    "recall": hook_recall.recall,
     "reminder": hook_answers.reminder,
     "command": output_of,
 }
@@ -49,8 +50,8 @@ def answer(request: Message) -> Message:
         return {"refusal": [refusal.code, refusal.message, refusal.next_step]}
 
 
-def answer_without_service(name: str, **arguments: Any) -> str:
+def answer_without_service(name: str, **arguments: Any) -> object:
     """Answer a request in this process, and save the activity log, since the process ends straight afterwards."""
     result = HANDLERS[name](**arguments)
     call_log.flush_before_exit()
-    return result or ""
+    return result

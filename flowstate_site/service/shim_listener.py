@@ -21,6 +21,7 @@ class ShimListener:
     def __init__(self, status: Callable[[], Message], on_stop: Callable[[], None]) -> None:
         self.secret = os.urandom(32).hex()
         self.windows: set[asyncio.StreamWriter] = set()
+        self.requests = 0
         self._waiting_for_stop: list[asyncio.StreamWriter] = []
         self._status = status
         self._on_stop = on_stop
@@ -53,6 +54,7 @@ class ShimListener:
                 self.windows.add(writer)
                 await stream.serve(reader, writer, request["window"])
             elif request.get("want") == "request":
+                self.requests += 1
                 job: Job[Message] = Job(lambda job: requests.answer(request), writes=False)
                 writer.write(control.encode(await job.result(service_requests.SECONDS)))
             elif request.get("want") == "stop":

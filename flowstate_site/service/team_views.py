@@ -8,7 +8,9 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
+from pydantic import TypeAdapter, ValidationError
 
+from flowstate_site.client.hooks.messages import Occasion
 from flowstate_site.error_pages import AWAY
 from flowstate_site.lib import options
 from flowstate_site.lib.refusal import Refusal
@@ -17,11 +19,13 @@ from flowstate_site.mcp.calls import Answer
 from flowstate_site.mcp.transports import authentication, http
 from flowstate_site.mcp.wording import relay_address
 from flowstate_site.mcp.workers import Job
-from flowstate_site.service import hook_answers
+from flowstate_site.service import hook_answers, hook_recall
 from identity import activity
 from identity.actor import Actor, label
 from memory.db import database
 from memory.git import paths
+
+_OCCASION = TypeAdapter(Occasion)
 
 
 @csrf_exempt
@@ -37,9 +41,26 @@ async def brief(request: HttpRequest) -> HttpResponseBase:
     folder, server = request.GET.get("folder", "")[: paths.LIMIT], label(request.GET.get("server", ""))
 
     def write(actor: Actor) -> dict[str, object]:
-        text = hook_answers.brief_for_teammate(replace(actor, window=activity.HOOK, tool=activity.HOOK), folder, server)
-        texts = {"brief": text, "for_any_folder": "" if text else hook_answers.for_any_folder()}
-        return {key: relay_address.without_relay_address(Answer(each)).text for key, each in texts.items()}
+        text, records = hook_answers.brief_for_teammate(_as_hook(actor), folder, server)
+        for_any_folder = "" if text else hook_answers.for_any_folder()
+        return {"brief": _for_teammate(text), "records": records, "for_any_folder": _for_teammate(for_any_folder)}
+
+    return await _answer(request, write)
+
+
+@csrf_exempt
+@require_POST
+async def recall(request: HttpRequest) -> HttpResponseBase:
+    """Answer a teammate's hook for a prompt, files, a failed command or a subagent."""
+    folder = request.GET.get("folder", "")[: paths.LIMIT]
+
+    def write(actor: Actor) -> dict[str, object]:
+        try:
+            occasion = _OCCASION.validate_json(request.body)
+        except ValidationError:  # Its message would quote the prompt.
+            raise Refusal("bad_request", "That is not what a hook sends.", "Update FlowState.") from None
+        said = hook_recall.recall_for_teammate(_as_hook(actor), folder, occasion)
+        return said._replace(text=_for_teammate(said.text))._asdict()
 
     return await _answer(request, write)
 
@@ -55,6 +76,14 @@ async def leave(request: HttpRequest) -> HttpResponseBase:
     return JsonResponse({"ok": True})
 
 
+def _as_hook(actor: Actor) -> Actor:
+    return replace(actor, window=activity.HOOK, tool=activity.HOOK)
+
+
+def _for_teammate(text: str) -> str:
+    return relay_address.without_relay_address(Answer(text)).text
+
+
 async def _answer(request: HttpRequest, work: Callable[[Actor], dict[str, object]]) -> HttpResponseBase:
     admitted = await authentication.admit(request)
     if not isinstance(admitted, authentication.Admitted):
@@ -67,5 +96,7 @@ async def _answer(request: HttpRequest, work: Callable[[Actor], dict[str, object
 
     try:
         return JsonResponse(await Job(run, writes=False).result(options.CALL_TIMEOUT.get()))
-    except (Refusal, Error, TimeoutError):
+    except (Refusal, Error, TimeoutError) as error:
+        if isinstance(error, Refusal) and error.code == "bad_request":
+            return JsonResponse(error.as_dict(), status=400)
         return JsonResponse(AWAY.as_dict(), status=503)

@@ -20,6 +20,8 @@ class Hooks:
     file: str
     brief: tuple[str, ...]
     """The events at which the brief is delivered."""
+    recall: tuple[str, ...]
+    """The events for prompts, files, failed commands and subagents, and any that tells of a compaction."""
     reminder: str
     handler: Mapping[str, object]
     """The keys that stand beside the command in a handler."""
@@ -29,6 +31,10 @@ class Hooks:
     header: Mapping[str, object] = field(default_factory=dict)
     windows_shell: str = "powershell"
     afterwards: str = ""
+
+    def events(self, *, recall: bool = True, remind: bool = True) -> list[str]:
+        events = [*self.brief, *(self.recall if recall else ()), *([self.reminder] if remind else ())]
+        return list(dict.fromkeys(events))
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,8 @@ def claude_code_folder() -> Path:
 
 COMMAND = {"type": "command", "timeout": 10}
 
+# Files are hooked after the call and not before it. The model gets the text at the same moment either way, and Cursor,
+# which also runs Claude Code's hooks, takes a hook before a call for a permission check that may refuse it.
 KNOWN = (
     Client(
         "claude-desktop",
@@ -97,7 +105,18 @@ KNOWN = (
         lambda: places.home_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",
         name_prefixes=("claude-code",),
         extra={"type": "stdio"},
-        hooks=Hooks("settings.json", ("SessionStart",), "Stop", COMMAND, windows_shell="bash"),
+        hooks=Hooks(
+            "settings.json",
+            ("SessionStart",),
+            ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart", "PreCompact"),
+            "Stop",
+            COMMAND,
+            matchers={
+                "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
+                "PostToolUseFailure": "Bash|PowerShell",
+            },
+            windows_shell="bash",
+        ),
     ),
     Client(
         "cursor",
@@ -105,7 +124,16 @@ KNOWN = (
         lambda: [Path.home() / ".cursor"],
         "mcp.json",
         name_prefixes=("cursor",),
-        hooks=Hooks("hooks.json", ("sessionStart",), "stop", {}, is_flat=True, header={"version": 1}),
+        hooks=Hooks(
+            "hooks.json",
+            ("sessionStart",),
+            ("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "preCompact"),
+            "stop",
+            {},
+            matchers={"postToolUse": "^(Read|Write|Shell)$", "postToolUseFailure": "^Shell$"},
+            is_flat=True,
+            header={"version": 1},
+        ),
     ),
     Client("windsurf", "Windsurf", lambda: [Path.home() / ".codeium/windsurf"], "mcp_config.json", ("windsurf",)),
     Client(
@@ -119,8 +147,10 @@ KNOWN = (
         hooks=Hooks(
             "hooks.json",
             ("SessionStart",),
+            ("UserPromptSubmit", "PostToolUse", "SubagentStart"),
             "Stop",
             COMMAND,
+            matchers={"PostToolUse": "^(Bash|apply_patch)$"},
             afterwards="Codex skips a new hook until you trust it: type /hooks there.",
         ),
     ),
@@ -150,9 +180,13 @@ KNOWN = (
         hooks=Hooks(
             "settings.json",
             ("SessionStart", "PreCompress", "BeforeAgent"),
+            ("BeforeAgent", "AfterTool"),
             "AfterAgent",
             {"name": "flowstate", **COMMAND, "timeout": 10_000},  # The timeout is in milliseconds.
-            matchers={"PreCompress": "manual"},
+            matchers={
+                "PreCompress": "manual",
+                "AfterTool": "^(read_file|read_many_files|replace|write_file|run_shell_command)$",
+            },
         ),
     ),
 )

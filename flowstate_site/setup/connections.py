@@ -15,9 +15,11 @@ Edit = Callable[[Document], str | None]
 """An edit may return a note for the user."""
 
 
-def connect(client: Client, launcher: Launcher, *, hooks: bool, remind: bool, dry_run: bool) -> list[Outcome]:
+def connect(
+    client: Client, launcher: Launcher, *, hooks: bool, recall: bool, remind: bool, dry_run: bool
+) -> list[Outcome]:
     add_server = partial(entries.add_server, client=client, launcher=launcher)
-    add_hooks = partial(entries.add_hooks, client=client, launcher=launcher, remind=remind)
+    add_hooks = partial(entries.add_hooks, client=client, launcher=launcher, recall=recall, remind=remind)
     return _edit(
         client, add_server, add_hooks if hooks else partial(entries.remove_hooks, client=client), Verb.UPDATED, dry_run
     )

@@ -265,9 +265,13 @@ def _try_server(client: Client, path: Path, entry: object) -> Finding:
     trial_start.start_server(entry)
     if not client.hooks or not (hooks_file := client.hooks_file()):
         return Finding(Level.OK, client.title, "Its server answers.")
-    commands = set(entries.hook_commands(Document(hooks_file), client.hooks))
+    document = Document(hooks_file)
+    commands = set(entries.hook_commands(document, client.hooks))
     for command in commands:
         trial_start.run_hook(command, client.hooks.windows_shell)
+    if commands and (missing := entries.missing_hooks(document, client.hooks, recall=options.RECALL.get())):
+        text = f"Its server answers, and its hook runs, but not yet at {', '.join(missing)}."
+        return Finding(Level.NOTE, client.title, text, trial_start.AGAIN)
     return Finding(
         Level.OK, client.title, f"Its server answers, and {'its hook runs' if commands else 'it has no hook'}."
     )

@@ -58,15 +58,19 @@ def remove_server(document: Document, client: Client) -> None:
 
 
 def hook_commands(document: Document, hooks: Hooks) -> list[str]:
-    routes = [route for event in hooks.brief for route in _our_handlers(document, hooks, event)]
+    routes = [route for event in hooks.events() for route in _our_handlers(document, hooks, event)]
     return [document.get([*route, "command"]) for route in routes]
 
 
-def add_hooks(document: Document, client: Client, launcher: Launcher, *, remind: bool) -> None:
+def missing_hooks(document: Document, hooks: Hooks, *, recall: bool) -> list[str]:
+    return [event for event in hooks.events(recall=recall, remind=False) if not _our_handlers(document, hooks, event)]
+
+
+def add_hooks(document: Document, client: Client, launcher: Launcher, *, recall: bool, remind: bool) -> None:
     hooks = client.hooks
     assert hooks
     command = launching.for_shell(launcher.command("hook", "--app", client.name), hooks.windows_shell)
-    events = [*hooks.brief, hooks.reminder] if remind else [*hooks.brief]
+    events = hooks.events(recall=recall, remind=remind)
     for name, value in hooks.header.items():
         if document.get([name]) is None:
             document.put([name], value)
@@ -78,14 +82,15 @@ def add_hooks(document: Document, client: Client, launcher: Launcher, *, remind:
             continue
         handler = {**hooks.handler, "command": command}
         matcher = {"matcher": hooks.matchers[event]} if event in hooks.matchers else {}
-        document.put(["hooks", event, len(listed)], handler if hooks.is_flat else {**matcher, "hooks": [handler]})
+        entry = {**matcher, **handler} if hooks.is_flat else {**matcher, "hooks": [handler]}
+        document.put(["hooks", event, len(listed)], entry)
     remove_hooks(document, client, but=events)
 
 
 def remove_hooks(document: Document, client: Client, *, but: Collection[str] = ()) -> None:
     hooks = client.hooks
     assert hooks
-    for event in [*hooks.brief, hooks.reminder]:
+    for event in hooks.events():
         if event in but:
             continue
         for route in reversed(_our_handlers(document, hooks, event)):

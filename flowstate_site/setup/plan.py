@@ -9,7 +9,7 @@ from flowstate_site.lib import config, home, options
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system.launching import Launcher
 from flowstate_site.lib.system.outcomes import Outcome, Verb
-from flowstate_site.setup import clients, connections, shortcut, skill
+from flowstate_site.setup import clients, connections, meaning_offer, shortcut, skill
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.joining import Member
 from identity import credentials
@@ -24,18 +24,23 @@ class Connect:
     apps: list[Client]
     extra_config_files: list[Path]
     hooks: bool
+    recall: bool
     remind: bool
     with_skill: bool
     backup_time: tuple[int, int] | None = None
     offsite_repository: str = ""
     member: Member | None = None
+    with_meaning: bool | None = None
+    """The user's answer about search by meaning, if they gave one in this run."""
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
         # The memory comes first, so that no app is connected to a file that cannot be used.
         yield self._team(self.member, dry_run) if self.member else self._database(dry_run)
         yield from _save(self._options(), dry_run=dry_run)
         for app in [*self.apps, *map(clients.of_file, self.extra_config_files)]:
-            yield from connections.connect(app, self.launcher, hooks=self.hooks, remind=self.remind, dry_run=dry_run)
+            yield from connections.connect(
+                app, self.launcher, hooks=self.hooks, recall=self.recall, remind=self.remind, dry_run=dry_run
+            )
         if self.with_skill:
             yield from skill.install(dry_run=dry_run)
         if not self.member:
@@ -46,6 +51,8 @@ class Connect:
             yield nightly.switch_on(self.launcher, self.backup_time, dry_run=dry_run)
         if at_login.REGISTRATION.present():
             yield at_login.switch_on(self.launcher, dry_run=dry_run)
+        if self.with_meaning:
+            yield meaning_offer.switch_on(dry_run=dry_run)
 
     def _database(self, dry_run: bool) -> Outcome:
         verb = Verb.UNCHANGED if database.engine().exists() else Verb.CREATED
@@ -64,9 +71,15 @@ class Connect:
     def _options(self) -> dict[str, object]:
         """Return the options to save, so that later commands agree with the apps."""
         values = _extra_config_files_option([*clients.extra_config_files(), *self.extra_config_files])
-        for option, is_on in [(options.HOOKS, self.hooks), (options.REMIND, self.remind)]:
+        for option, is_on in [
+            (options.HOOKS, self.hooks),
+            (options.RECALL, self.recall),
+            (options.REMIND, self.remind),
+        ]:
             if is_on != option.get():
                 values[option.key] = "on" if is_on else "off"
+        if self.with_meaning is False:
+            values[options.OFFER_MEANING.key] = "off"
         values[options.SERVER.key] = self.member.server.url if self.member else None
         if os.environ.get(options.SERVER_CA_FILE.variable):
             values[options.SERVER_CA_FILE.key] = str(options.server_ca_file())

@@ -11,6 +11,7 @@ urlpatterns = [
     path("mcp/", http.mcp),
     path("team/hello", team.hello),
     path("team/brief", team.brief),
+    path("team/recall", team.recall),
     path("team/leave", team.leave),
     path("health", views.health, name="health"),
 ]

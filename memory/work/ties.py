@@ -111,6 +111,20 @@ def working_copy(project: Project, folder: str, *, actor: Actor) -> Path | None:
     return paths.local_absolute(folder) if tie and tie.project_id == project.pk else None
 
 
+def root_of(folder: Path, project: Project, *, actor: Actor) -> Path | None:
+    """Return the checkout or plain folder from which the project names the files in this folder, if they are its."""
+    tie = locate(str(folder), actor=actor)
+    if tie is None or tie.project_id != project.pk:
+        return None
+    places = checkouts.ancestry(folder)
+    roots = (
+        place.checkout.root if place.checkout else place.path
+        for place, found in find_along(places, load(places))
+        if found.row == tie
+    )
+    return next(roots, None)
+
+
 def paths_of(project: Project) -> list[str]:
     """Return where the project's folders are today, oldest tie first."""
     return [str(moved_repositories.current_path(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]

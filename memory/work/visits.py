@@ -7,12 +7,14 @@ from collections import Counter
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from flowstate_site.lib.db.prepared import Query, prepared
+from identity import activity
 from identity.actor import Actor, IdentifiedBy
-from memory.models import Event, Kind, Project, RowChange, Session
+from identity.models import Author
+from memory.models import Change, Event, Kind, Project, RowChange, Session
 from memory.recall import lookup
 from memory.recall.brief import Visit, apps
 from memory.recall.brief.trimming import Item
@@ -37,6 +39,22 @@ def record_visit(project: Project, actor: Actor, folder: str = "") -> Visit:
         heard_up_to=newest, briefed_at=timezone.now(), follows_window="", folder=folder or session.folder
     )
     return Visit(session.pk, news, session.briefed_at)
+
+
+def without_session(project: Project, actor: Actor) -> Visit:
+    """Return the news for a hook's brief, which has no window: what others did since this app last had a brief.
+
+    Only the time of that brief is known. The app's own writes are left out, since any of them may be this chat's.
+    """
+    own = Author.objects.filter(app=actor.app, machine=actor.machine, sign_in=actor.sign_in)
+    by_hook = activity.last_brief_by_hook(own, project.uuid)
+    in_session = Session.objects.filter(project=project, author__in=own).aggregate(at=Max("briefed_at"))["at"]
+    since = max(filter(None, [by_hook, in_session]), default=None)
+    if since is None:
+        return Visit()
+    heard_up_to = Change.objects.filter(recorded_at__lte=since).order_by("-pk").values_list("pk", flat=True).first()
+    rows = RowChange.objects.filter(project=project, change__gt=heard_up_to or 0, record_type__in=lookup.TYPES)
+    return Visit(news=_news(rows.exclude(change__author__in=own), since))
 
 
 @prepared

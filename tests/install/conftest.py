@@ -1,8 +1,10 @@
 """Running `flowstate setup` in a home of its own, and reading what it wrote."""
 
 import io
+import shutil
 import tomllib
 from contextlib import nullcontext
+from uuid import uuid4
 
 import pytest
 from django.core.management import call_command
@@ -10,6 +12,9 @@ from django.core.management import call_command
 from flowstate_site.lib import config, jsonc
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import places
+from tests.support.computer import PATIENCE, Computer
+from tests.support.git import repository
+from tests.support.hooks import Session
 
 
 @pytest.fixture
@@ -23,6 +28,29 @@ def home(store, tmp_path, monkeypatch):
     for path in config.file().parent.glob("config.json*"):
         path.unlink()
     config.read.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def running(tmp_path_factory, empty_database_file):
+    """One computer with its service up, for the tests of the hook. Each has a project of its own."""
+    shared = Computer(tmp_path_factory.mktemp("hooks").resolve() / "hôme dir")
+    shutil.copy(empty_database_file, shared.database)
+    shared.configure(remind="on", recall_seconds=PATIENCE)
+    shared.claude = shared.window("claude-code")
+    yield shared
+    shared.shut_down()
+
+
+@pytest.fixture
+def project(running, tmp_path):
+    name = uuid4().hex[:8]
+    running.claude.create_project(name, folder=str(repository(tmp_path / "my rëpo")))
+    return name
+
+
+@pytest.fixture
+def session(running, project, tmp_path):
+    return Session(running, tmp_path / "my rëpo" / "packages")
 
 
 def setup(*arguments, fails=False):

@@ -1,65 +1,14 @@
 """`flowstate hook`, fed what each app sends."""
 
 import json
-import shutil
 from uuid import uuid4
 
 import pytest
 
 from tests.support.briefs import own_words, project_in
-from tests.support.computer import Computer, eventually, write_lock
+from tests.support.computer import eventually, write_lock
 from tests.support.git import commit, repository
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory, empty_database_file):
-    """One computer with its service up, for all these tests. Each has a project of its own."""
-    shared = Computer(tmp_path_factory.mktemp("hooks").resolve() / "hôme dir")
-    shutil.copy(empty_database_file, shared.database)
-    shared.configure(remind="on")
-    shared.claude = shared.window("claude-code")
-    yield shared
-    shared.shut_down()
-
-
-class Session:
-    def __init__(self, computer, folder):
-        self.computer, self.folder, self.id = computer, folder, str(uuid4())
-
-    def another(self):
-        return Session(self.computer, self.folder)
-
-    def event(self, app, name, **more):
-        snake = {"session_id": self.id, "cwd": str(self.folder), "hook_event_name": name}
-        camel = {"sessionId": self.id, "hookEventName": name}
-        return {
-            "claude-code": {**snake, "transcript_path": "/t.jsonl"},
-            "codex": {**snake, "transcript_path": None, "model": "m", "permission_mode": "default"},
-            "gemini": {**snake, "timestamp": "2026-01-01T00:00:00Z"},
-            "cursor": {"conversation_id": self.id, "hook_event_name": name, "workspace_roots": ["/", str(self.folder)]},
-            "vscode": {**camel, "cwd": str(self.folder)},
-            "grok": {**camel, "workspaceRoot": str(self.folder)},
-        }[app] | more
-
-    def send(self, app="claude-code", name="SessionStart", *arguments, **more):
-        done = self.computer.run("hook", *arguments, stdin=json.dumps(self.event(app, name, **more)))
-        assert done.stderr == ""
-        return json.loads(done.stdout) if done.stdout else None
-
-    def context(self, *arguments, **more):
-        return self.send(*arguments, **more)["hookSpecificOutput"]["additionalContext"]
-
-
-@pytest.fixture
-def project(running, tmp_path):
-    name = uuid4().hex[:8]
-    running.claude.create_project(name, folder=str(repository(tmp_path / "my rëpo")))
-    return name
-
-
-@pytest.fixture
-def session(running, project, tmp_path):
-    return Session(running, tmp_path / "my rëpo" / "packages")
+from tests.support.hooks import Session
 
 
 def test_each_app_gets_the_brief_in_its_own_shape(running, project, session):
@@ -80,18 +29,9 @@ def test_cursor_gets_it_once_though_it_runs_claude_codes_hook_too(session):
     assert (list(answers[0]), answers[1]) == (["additional_context"], None)
 
 
-def set_rules(computer, project, texts):
-    code = (
-        "from memory.work import projects, rules; from identity.actor import Actor\n"
-        "me = Actor(app='me', identified_by='owner')\n"
-        f"for text in {texts!r}: rules.add(projects.find({project!r}, actor=me), text, actor=me)"
-    )
-    computer.run("shell", "--no-imports", "-c", code)
-
-
 def test_after_compaction_the_rules_the_handoff_and_the_claim_come_again(running, project, session):
     claude = running.claude
-    set_rules(running, project, ["Never push to main"])
+    running.add_rules(project, ["Never push to main"])
     claude.todos("claim", claude.log("todo", "Fix login", project), project)
     claude.ok("manage_handoffs", action="leave", project=project, where_i_was="Halfway through the form")
 
@@ -119,7 +59,7 @@ def test_gemini_gets_it_again_only_when_it_has_really_compacted(session, tmp_pat
 
 def test_the_brief_keeps_within_the_apps_limits_with_its_rules_whole(running, project, session):
     rules = [f"{number}" + "禁止" * 140 for number in range(7)]
-    set_rules(running, project, rules)
+    running.add_rules(project, rules)
     for number in range(8):
         for kind in ("todo", "learning", "change"):
             running.claude.log(kind, f"{number}" + "部署" * 80, project)
@@ -136,7 +76,7 @@ def test_rules_too_long_for_a_hook_are_pointed_to_and_never_cut(computer, alread
     folder = repository(computer.home / "atlas")
     computer.run("projects", "create", "Atlas", folder)
     for name in ("Atlas", "Everywhere"):
-        set_rules(computer, name, [f"{number}" + "禁止" * 140 for number in range(7)])
+        computer.add_rules(name, [f"{number}" + "禁止" * 140 for number in range(7)])
 
     brief = Session(computer, folder).context("codex")
 
@@ -227,6 +167,7 @@ def test_with_the_service_up_neither_it_nor_an_everyday_command_loads_django(run
 
 @pytest.mark.long
 def test_without_a_service_it_answers_by_itself_and_a_damaged_database_stops_no_app(computer, already_migrated):
+    computer.configure(service="off")
     session = Session(computer, repository(computer.home / "atlas"))
     computer.run("projects", "create", "Atlas", session.folder)
 
@@ -234,6 +175,7 @@ def test_without_a_service_it_answers_by_itself_and_a_damaged_database_stops_no_
     assert computer.sql("SELECT tool FROM identity_activity") == [("hook",)]
     assert not computer.status()["running"]
 
+    computer.configure()
     computer.database.write_bytes(b"not a database" * 500)
     done = computer.run("hook", stdin=json.dumps(session.another().event("claude-code", "SessionStart")))
     assert "tell the user now: Cannot open the database" in done.stdout
@@ -260,7 +202,7 @@ def test_where_no_project_is_tied_the_hook_and_the_command_have_everywheres_rule
     session = Session(computer, computer.home)
     assert session.send() is None
 
-    set_rules(computer, "Everywhere", ["Never commit secrets"])
+    computer.add_rules("Everywhere", ["Never commit secrets"])
 
     assert "- R1 Never commit secrets" in session.another().context()
     assert (

@@ -51,17 +51,47 @@ def test_each_app_gets_its_hooks_in_its_own_shape(home):
 
     setup("--clients", "all", "--remind")
     claude, codex, gemini, cursor = events()
-    assert list(claude) == list(codex) == ["SessionStart", "Stop"]
-    assert list(gemini) == ["SessionStart", "PreCompress", "BeforeAgent", "AfterAgent"]
+    assert list(codex) == ["SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart", "Stop"]
+    assert set(claude) == {*codex, "PostToolUseFailure", "PreCompact"}
+    assert list(gemini) == ["SessionStart", "PreCompress", "BeforeAgent", "AfterTool", "AfterAgent"]
+    assert set(cursor) == {
+        "sessionStart",
+        "beforeSubmitPrompt",
+        "postToolUse",
+        "postToolUseFailure",
+        "preCompact",
+        "stop",
+    }
     assert [hooks["SessionStart"][0]["hooks"][0]["timeout"] for hooks in (claude, codex, gemini)] == [10, 10, 10_000]
     assert "hook --app cursor" in cursor["stop"][0]["command"]
     assert read(home / ".cursor/hooks.json")["version"] == 1
 
     setup("--no-remind")
+    assert [len(hooks) for hooks in events()] == [6, 4, 4, 5]
+    setup("--no-recall")
+    setup()
     assert [len(hooks) for hooks in events()] == [1, 1, 3, 1]
     setup("--no-hooks")
     setup()
     assert events() == [{}] * 4
+
+
+@pytest.mark.parametrize(
+    ("file", "event", "hooked", "spared"),
+    [
+        (".claude/settings.json", "PostToolUse", "Read Edit Write Bash", "Grep TodoWrite mcp__flowstate__search"),
+        (".claude/settings.json", "PostToolUseFailure", "Bash", "Read Edit"),
+        (".codex/hooks.json", "PostToolUse", "Bash apply_patch", "spawn_agent view_image"),
+        (".gemini/settings.json", "AfterTool", "read_file replace run_shell_command", "glob mcp_fs_read_file"),
+        (".cursor/hooks.json", "postToolUse", "Read Write Shell", "Grep MCP:Read"),
+    ],
+)
+def test_only_the_tools_for_files_and_commands_start_a_hook(home, file, event, hooked, spared):
+    setup("--clients", "all")
+
+    (entry,) = read(home / file)["hooks"][event]
+
+    assert [tool for tool in f"{hooked} {spared}".split() if re.fullmatch(entry["matcher"], tool)] == hooked.split()
 
 
 def test_auto_connects_only_what_is_installed_and_a_dry_run_writes_nothing(home):
@@ -186,6 +216,7 @@ def test_on_windows_the_packaged_claude_desktop_is_found_and_each_shell_gets_its
         (["--clients", "all", "--python", "true"], "does not have FlowState"),
         (["--config", "/no/such/mcp.json"], "/no/such/mcp.json"),
         (["--remind", "--no-hooks"], "needs the hooks"),
+        (["--recall", "--no-hooks"], "needs the hooks"),
     ],
 )
 def test_a_wrong_flag_changes_nothing(home, arguments, complaint):
@@ -194,14 +225,14 @@ def test_a_wrong_flag_changes_nothing(home, arguments, complaint):
 
 
 @pytest.mark.long
-def test_at_a_terminal_it_shows_its_plan_and_does_nothing_without_a_yes(store, tmp_path):
+def test_at_a_terminal_it_shows_its_plan_and_does_nothing_without_a_yes(home, tmp_path):
     command = ["/usr/bin/env", f"HOME={tmp_path}", *FLOWSTATE]
 
-    declined = owner.run("setup", "--clients", "cursor", typing=["y", "n", "n"], command=command)
+    declined = owner.run("setup", "--clients", "cursor", typing=["y", "n", "n", "n"], command=command)
     assert (declined.status, files(tmp_path)) == (1, {})
     assert re.search(r"would create +Cursor +~/.cursor/mcp.json(?s:.*)would create +Skill", declined.screen)
 
-    assert owner.run("setup", "--clients", "cursor", typing=["n", "n", "y"], command=command).status == 0
+    assert owner.run("setup", "--clients", "cursor", typing=["n", "n", "n", "y"], command=command).status == 0
     assert {Path(name).name for name in files(tmp_path)} == {"mcp.json", "hooks.json", "FlowState review.desktop"}
 
 

@@ -95,7 +95,7 @@ def all_that_a_model_reads(text, folder):
                 "focus": reader.brief(1, size="deep", focus=f"zebra {text}".replace('"', "")),
                 "as of": reader.brief(1, size="deep", as_of=today),
                 "no project": reader.brief(f"nowhere at all {text}"),
-                "hook": hook.brief("codex", [str(folder)]),
+                "hook": hook.brief("codex", [str(folder)]).text,
                 "kick-off": prompts.research(project, Interview(core_problem=f"x{text}"), "zebra", actor=owner.OWNER),
                 **{name: (folder / name).read_text(encoding="utf-8") for name in context.TEMPLATE_FOR_FILE},
                 "quick": reader.brief(1, size="quick"),

@@ -68,7 +68,7 @@ def test_the_command_prints_them_and_still_refuses(rules, tmp_path, monkeypatch)
 def test_a_notice_comes_by_every_way(claude, trouble, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    assert hook.brief("codex", [str(tmp_path)]) == trouble
+    assert hook.brief("codex", [str(tmp_path)]).text == trouble
     assert printed_before_the_refusal() == f"{trouble}\n"
     assert claude.brief(None).startswith(trouble)
     assert claude.brief(as_of="2020-01-01").startswith(trouble)

@@ -1,1 +1,1 @@
-"""`flowstate hook`: the brief, handed to an app when a session starts."""
+"""`flowstate hook`: the brief when a chat starts, and later the records that bear on its work."""

@@ -2,114 +2,132 @@
 
 import json
 import mmap
-import os
 import re
 import sys
-import threading
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from flowstate_site.client.hooks import events, marks
+from flowstate_site.client.hooks import chats, events, marks, recall
+from flowstate_site.client.hooks.chats import Chat
 from flowstate_site.client.hooks.events import Event, Message, Moment
 from flowstate_site.client.hooks.marks import Mark
-from flowstate_site.lib import home, options
-from flowstate_site.lib.refusal import Refusal
+from flowstate_site.client.hooks.memories import AnswerHere, LocalMemory, Memory
+from flowstate_site.client.hooks.watchdog import Watchdog
+from flowstate_site.lib import options
 
 GIVE_UP_SECONDS = 9
-"""The hook gives up just inside the time that set-up tells the apps to allow."""
+"""The brief and the reminder give up just inside the time that set-up tells the apps to allow."""
 INPUT_BYTES = 20_000_000
 DUPLICATE_SECONDS = 20
 SUMMARY_TAG = b"<state_snapshot>"
 
-Ask = Callable[..., str]
-"""Takes the name of a request and its arguments, and returns what this computer's memory answers."""
 
-
-def run(installed_for: str, ask: Ask) -> None:
-    watchdog = threading.Timer(GIVE_UP_SECONDS, os._exit, [0])
-    watchdog.daemon = True
-    watchdog.start()
+def run(installed_for: str, answer_here: AnswerHere) -> None:
+    watchdog = Watchdog()
+    watchdog.allow(GIVE_UP_SECONDS)
     event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
     # A database that has gone missing counts as a memory, since the user has to be told of the loss.
     has_memory = options.SERVER.get() or options.may_have_a_database() or options.has_had_a_database()
-    answer = _answer(event, ask) if event and has_memory else None
-    if answer:
-        # A pipe through PowerShell mangles all but ASCII.
-        sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
-        sys.stdout.flush()
+    if not (event and has_memory):
+        return
+    memory = _team_memory() if options.SERVER.get() else LocalMemory(answer_here, watchdog)
+    if event.moment is Moment.TURN_END:
+        if event.ends_normally and options.REMIND.get() and (text := _reminder(event, memory)):
+            _print(event.dialect.continue_with(text))
+    elif event.moment is Moment.COMPACTING:
+        _note_compaction(event)
+    else:
+        _add_context(event, memory, watchdog)
 
 
-def _answer(event: Event, ask: Ask) -> Message | None:
-    match event.moment:
-        case Moment.START:
-            return _start(event, ask)
-        case Moment.TURN_END if event.ends_normally and options.REMIND.get() and not options.SERVER.get():
-            return _reminder(event, ask)
-        case Moment.COMPACTING:
-            # Gemini CLI sends "auto" before every request, whether or not it goes on to compact.
-            if event.cause != "auto" or not Path(event.transcript).is_file():
-                Mark("compacted", event.session).set()
-        case Moment.PROMPT if _was_compacted(event):
-            return _brief(event, "BeforeAgent", ask)
-    return None
+def _team_memory() -> Memory:
+    from flowstate_site.client.team.hook_memory import TeamMemory  # Few computers have joined a team.
+
+    return TeamMemory()
 
 
-def _start(event: Event, ask: Ask) -> Message | None:
+def _add_context(event: Event, memory: Memory, watchdog: Watchdog) -> None:
+    starts = event.moment is Moment.START
+    if starts:
+        _note_start(event)
+    was_compacted = event.is_from("gemini") and event.moment is Moment.PROMPT and _was_compacted(event)
+    needs_brief = starts or was_compacted
+    needs_recall = not starts and options.RECALL.get()
+    if not event.takes_context or not (needs_brief or needs_recall):
+        return
+    if not needs_brief:
+        watchdog.allow(options.RECALL_SECONDS.get())
+    with chats.opened(event) as chat:
+        if was_compacted or (starts and event.cause in ("compact", "clear")):
+            chat.forget(is_new_chat=event.cause == "clear")
+        texts = [
+            _brief(event, chat, memory) if needs_brief else "",
+            recall.text_for(event, chat, memory) if needs_recall else "",
+        ]
+        with watchdog.answering:
+            if any(texts):
+                _print(event.dialect.context(event.name, "\n\n".join(filter(None, texts))))
+            chat.save()
+
+
+def _print(answer: Message) -> None:
+    # A pipe through PowerShell mangles all but ASCII.
+    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
+    sys.stdout.flush()
+
+
+def _note_start(event: Event) -> None:
     marks.prune()
     if event.session and event.cause != "compact":
         Mark("started", event.session).set()
-    if event.dialect is events.DIALECTS["gemini"]:
-        _was_compacted(event)  # Forget earlier compactions: this brief makes up for them.
-    answer = _brief(event, "SessionStart", ask)
-    if answer and event.session and event.cause not in ("compact", "clear"):
-        # Cursor runs its own hook and Claude Code's. The two briefs differ only in the review link.
-        without_link = re.sub(r"http://127\S+", "", json.dumps(answer))
-        if not Mark("told", event.session, event.cause, without_link).take(lasting=DUPLICATE_SECONDS):
-            return None
-    return answer
+    if event.is_from("gemini") and _was_compacted(event):  # This brief makes up for an earlier compaction.
+        _forget(event)
 
 
-def _brief(event: Event, name: str, ask: Ask) -> Message | None:
-    if event.dialect.context is None:
-        return None
-    if options.SERVER.get():
-        text = _team_brief(app=event.dialect.app, folders=event.folders)
-    else:
-        text = _local_brief(ask, app=event.dialect.app, folders=event.folders)
-    return event.dialect.context(name, text) if text else None
+def _note_compaction(event: Event) -> None:
+    if not event.is_from("gemini"):
+        _forget(event)
+    # Gemini CLI sends "auto" before every request, whether or not it goes on to compact.
+    elif event.cause != "auto" or not Path(event.transcript).is_file():
+        Mark("compacted", event.session).set()
 
 
-def _local_brief(ask: Ask, *, app: str, folders: list[str]) -> str:
-    try:
-        return ask("brief", app=app, folders=folders)
-    except Refusal as refusal:  # The database is damaged or half gone. Silence would look like an empty memory.
-        return home.in_this_profile(f"PROBLEM with FlowState, tell the user now: {refusal}")
+def _forget(event: Event) -> None:
+    with chats.opened(event) as chat:
+        chat.forget(is_new_chat=False)
+        chat.save()
 
 
-def _team_brief(*, app: str, folders: list[str]) -> str:
-    from flowstate_site.client.team import server  # Imported late: it loads keyring and the HTTP client.
-
-    team = server.Server.joined()
-    for folder in folders or [""]:
-        answer = team.ask("brief", server.checkout_header(folder), app=app, folder=folder, server=home.server_name())
-        if answer.get("brief"):
-            return str(answer["brief"])
-    return str(answer.get("for_any_folder", ""))
+def _brief(event: Event, chat: Chat, memory: Memory) -> str:
+    said = memory.brief(event)
+    if said.text and event.moment is Moment.START and _is_duplicate(event, said.text):
+        return ""
+    chat.note(*said.records)
+    return said.text
 
 
-def _reminder(event: Event, ask: Ask) -> Message | None:
+def _is_duplicate(event: Event, brief: str) -> bool:
+    """Return whether another hook has just given the chat its brief, as when Cursor also runs Claude Code's.
+
+    The second brief has another review link, and in Cursor's case the first may have used up the news.
+    """
+    if not event.session or event.cause in ("compact", "clear"):
+        return False
+    content = "" if event.is_from("cursor") else re.sub(r"http://127\S+", "", brief)
+    return not Mark("told", event.session, event.cause, content).take(lasting=DUPLICATE_SECONDS)
+
+
+def _reminder(event: Event, memory: Memory) -> str:
     """Return a reminder of unlogged commits, at most once in a session and once for any commit."""
     in_session = Mark("reminded", event.session)
     in_folder = Mark("reminded-in", event.folders)
     if event.session and in_session.time():
-        return None
-    since = max(Mark("started", event.session).time(), in_folder.time())
-    text = ask("reminder", folders=event.folders, since=since)
+        return ""
+    text = memory.reminder(event, since=max(Mark("started", event.session).time(), in_folder.time()))
     if not text or (event.session and not in_session.take()):
-        return None
+        return ""
     in_folder.set()
-    return event.dialect.continue_with(text)
+    return text
 
 
 def _was_compacted(event: Event) -> bool:

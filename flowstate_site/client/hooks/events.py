@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import Enum
+from functools import partial
 from typing import Any, NamedTuple
 
 from flowstate_site.lib import decoding
@@ -14,21 +15,44 @@ Message = dict[str, Any]
 class Moment(Enum):
     START = "start"
     PROMPT = "prompt"
+    TOOL = "tool"
+    SUBAGENT = "subagent"
     COMPACTING = "compacting"
     TURN_END = "turn end"
 
 
 MOMENTS = {
-    "sessionstart": Moment.START,
-    "beforeagent": Moment.PROMPT,
-    "precompress": Moment.COMPACTING,
-    "stop": Moment.TURN_END,
-    "afteragent": Moment.TURN_END,
+    "SessionStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "BeforeSubmitPrompt": Moment.PROMPT,
+    "BeforeAgent": Moment.PROMPT,
+    "PreToolUse": Moment.TOOL,
+    "PostToolUse": Moment.TOOL,
+    "PostToolUseFailure": Moment.TOOL,
+    "AfterTool": Moment.TOOL,
+    "SubagentStart": Moment.SUBAGENT,
+    "PreCompact": Moment.COMPACTING,
+    "PreCompress": Moment.COMPACTING,
+    "Stop": Moment.TURN_END,
+    "AfterAgent": Moment.TURN_END,
 }
+_NAMES = {name.lower(): name for name in MOMENTS}
+
+
+def text_in(message: object, *names: str) -> str:
+    """Return the first of these fields that holds text, or "". An app may send anything in any place."""
+    values = [message.get(name) for name in names] if isinstance(message, dict) else []
+    return next((value for value in values if isinstance(value, str) and value), "")
 
 
 def _nested(event: str, text: str) -> Message:
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def _for_cursor(event: str, text: str) -> Message:
+    if MOMENTS[event] is Moment.PROMPT:
+        return {"continue": True, "additional_context": text}
+    return {"additional_context": text}
 
 
 def _block(text: str) -> Message:
@@ -38,10 +62,12 @@ def _block(text: str) -> Message:
 class Dialect(NamedTuple):
     app: str
     """The name that the app gives itself over MCP, so that the activity log has one name for it."""
-    context: Callable[[str, str], Message] | None = _nested
-    """Builds the answer that adds context. None if the app ignores what a hook says at the start."""
+    context: Callable[[str, str], Message] = _nested
+    """Builds the answer that adds context."""
     continue_with: Callable[[str], Message] = _block
     """Builds the answer that makes the model take another turn."""
+    no_context_at: Collection[str] = ()
+    """The events at which the app ignores added context, or takes it for a refusal of the call."""
 
 
 DIALECTS = {
@@ -49,26 +75,44 @@ DIALECTS = {
     "codex": Dialect("codex-mcp-client"),
     "gemini": Dialect("gemini-cli-mcp-client", continue_with=lambda text: {"decision": "deny", "reason": text}),
     "cursor": Dialect(
-        "cursor-vscode", lambda _, text: {"additional_context": text}, lambda text: {"followup_message": text}
+        "cursor-vscode",
+        context=_for_cursor,
+        continue_with=lambda text: {"followup_message": text},
+        no_context_at=("PreToolUse", "SubagentStart"),
     ),
     "vscode": Dialect(
         "Visual Studio Code",
         continue_with=lambda text: {"hookSpecificOutput": {"hookEventName": "Stop", **_block(text)}},
+        no_context_at=("UserPromptSubmit",),
     ),
-    "grok": Dialect("grok-shell-flowstate", context=None),
+    "grok": Dialect("grok-shell-flowstate", no_context_at=MOMENTS.keys()),
 }
 
 
 class Event(NamedTuple):
     dialect: Dialect
-    moment: Moment
+    name: str
     session: str
+    subagent: str
+    """The id of the subagent that the event is about, or "" for the chat itself."""
     folders: list[str]
     cause: str
-    """Why the session starts, or is compacted."""
+    """Why the session starts or is compacted, or where a prompt comes from."""
     transcript: str
     ends_normally: bool
     """Whether the turn was the user's and ran to its end. One that a hook asked for must not lead to another."""
+    sent: Message
+
+    @property
+    def moment(self) -> Moment:
+        return MOMENTS[self.name]
+
+    @property
+    def takes_context(self) -> bool:
+        return self.name not in self.dialect.no_context_at
+
+    def is_from(self, app: str) -> bool:
+        return self.dialect is DIALECTS[app]
 
 
 def read(raw: bytes, installed_for: str) -> Event | None:
@@ -77,24 +121,23 @@ def read(raw: bytes, installed_for: str) -> Event | None:
     sent = json.loads(text) if text.strip() else None
     if not isinstance(sent, dict):
         return None
-
-    def field(*names: str) -> str:
-        return next((sent[name] for name in names if isinstance(sent.get(name), str) and sent[name]), "")
-
-    name = field("hook_event_name", "hookEventName").replace("_", "").lower()
-    if name not in MOMENTS:
+    field = partial(text_in, sent)
+    name = _NAMES.get(field("hook_event_name", "hookEventName").replace("_", "").lower())
+    if not name:
         return None
     roots = sent.get("workspace_roots")
     folders = roots if isinstance(roots, list) else [field("cwd", "workspaceRoot")]
     continues = any(sent.get(key) for key in ("stop_hook_active", "stopHookActive", "loop_count"))
     return Event(
         dialect=DIALECTS[_sender(sent, name, installed_for)],
-        moment=MOMENTS[name],
+        name=name,
         session=field("session_id", "sessionId", "conversation_id"),
+        subagent=field("agent_id"),
         folders=[folder for folder in folders[:20] if isinstance(folder, str) and folder],
         cause=field("source", "trigger"),
         transcript=field("transcript_path"),
         ends_normally=not continues and field("status", "reason") in ("", "completed", "end_turn"),
+        sent=sent,
     )
 
 
@@ -111,7 +154,7 @@ def _sender(sent: Message, event: str, installed_for: str) -> str:
         return "vscode"
     if installed_for in DIALECTS:
         return installed_for
-    if "timestamp" in sent or event in ("beforeagent", "afteragent", "precompress"):
+    if "timestamp" in sent or event in ("BeforeAgent", "AfterAgent", "AfterTool", "PreCompress"):
         return "gemini"
     transcript = sent.get("transcript_path", "")
     return "codex" if transcript is None or "rollout-" in str(transcript) else "claude-code"

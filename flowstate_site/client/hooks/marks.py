@@ -2,18 +2,25 @@
 
 import json
 import os
+import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from flowstate_site.lib import control, home, private_files
 
 KEPT_SECONDS = 14 * 24 * 3600
 
 
+def digest(*about: object) -> str:
+    return control.short_name(json.dumps(about).encode())
+
+
 class Mark:
     def __init__(self, kind: str, *about: object) -> None:
-        self._path = _folder() / f"{kind}-{control.short_name(json.dumps(about).encode())}"
+        self._path = _folder() / f"{kind}-{digest(*about)}"
 
     def time(self) -> float:
         """Return when the mark was set, or 0."""
@@ -42,6 +49,31 @@ class Mark:
 
     def clear(self) -> None:
         private_files.remove(self._path)
+
+    @contextmanager
+    def locked(self) -> Iterator[TextIO]:
+        """Open the mark to read and append, after any other hook has done with it. The lock ends with its process."""
+        private_files.make_folder(self._path.parent)
+        self._path.touch(mode=0o600)  # A mark that is in use must not be pruned.
+        with self._path.open("a+", encoding="ascii", errors="replace") as file:
+            file.seek(0)
+            _lock(file.fileno())
+            yield file
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        while True:  # Windows's own way of waiting tries only once a second.
+            with suppress(PermissionError):
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                break
+            time.sleep(0.01)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
 
 
 def prune() -> None:

@@ -72,10 +72,16 @@ class Server:
             raise Refusal("flowstate_unavailable", message, "Check the network, and try again.") from error
 
     def ask(self, path: str, headers: dict[str, str] | None = None, **query: str) -> dict[str, Any]:
+        return self._exchange("GET", f"/team/{path}?{urlencode(query)}", headers or {})
+
+    def post(self, path: str, headers: dict[str, str], message: object, **query: str) -> dict[str, Any]:
+        """Ask with the message in the body. Proxies and servers write an address into their logs."""
+        headers = {**headers, "Content-Type": "application/json"}
+        return self._exchange("POST", f"/team/{path}?{urlencode(query)}", headers, json.dumps(message).encode())
+
+    def _exchange(self, method: str, path: str, headers: dict[str, str], body: bytes | None = None) -> dict[str, Any]:
         try:
-            with self.request(
-                "GET", f"/team/{path}?{urlencode(query)}", headers or {}, seconds=CONNECT_SECONDS
-            ) as reply:
+            with self.request(method, path, headers, seconds=CONNECT_SECONDS, body=body) as reply:
                 answer = parse_object(reply.read())
         except http_client.RequestError as error:
             raise Refusal("flowstate_unavailable", f"{self.url} did not answer.", "Try again.") from error

@@ -8,12 +8,22 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib import base_command, console, folder_care, github, home
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.lib.options import BACKUP_TIME, HOOKS, REMIND, SERVER, SERVER_CA_FILE, UPDATE_CHECK
+from flowstate_site.lib.options import BACKUP_TIME, HOOKS, RECALL, REMIND, SERVER, SERVER_CA_FILE, UPDATE_CHECK
 from flowstate_site.lib.private_files import expand_user
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import launching
 from flowstate_site.lib.system.outcomes import Outcome, Verb, describe
-from flowstate_site.setup import clients, doctor, entries, joining, older_databases, plan, skill, trial_start
+from flowstate_site.setup import (
+    clients,
+    doctor,
+    entries,
+    joining,
+    meaning_offer,
+    older_databases,
+    plan,
+    skill,
+    trial_start,
+)
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.doctor import Finding, Level
 from memory.backups import nightly
@@ -50,6 +60,11 @@ class Command(base_command.Command):
             action=BooleanOptionalAction,
             help="the hooks that deliver the brief (default: yes, or as before)",
         )
+        add(
+            "--recall",
+            action=BooleanOptionalAction,
+            help="those for prompts, files, failed commands and subagents (default: yes, or as before)",
+        )
         add("--remind", action=BooleanOptionalAction, help="have the hook mention commits that nobody logged")
         either = parser.add_mutually_exclusive_group()
         either.add_argument(
@@ -65,9 +80,19 @@ class Command(base_command.Command):
         either = parser.add_mutually_exclusive_group()
         either.add_argument("--offsite-github", default="", metavar="OWNER/NAME", help="push each, encrypted, there")
         either.add_argument("--no-offsite", action="store_true", help="do not ask about that")
+        add(
+            "--meaning",
+            action=BooleanOptionalAction,
+            help="download a model of 23 MB and search by meaning too, or stop offering that (default: ask)",
+        )
         add("--verify", action="store_true", help="then start the server as each app will")
         add("--dry-run", action="store_true", help="only show what would change")
-        add("--yes", "-y", action="store_true", help="ask nothing, and agree to everything except nightly backups")
+        add(
+            "--yes",
+            "-y",
+            action="store_true",
+            help="ask nothing, and agree to everything except nightly backups and downloads",
+        )
         add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
 
     def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
@@ -105,8 +130,10 @@ class Command(base_command.Command):
     def plan_connection(self, flags: dict[str, Any], *, may_ask: bool) -> plan.Connect:
         hooks = HOOKS.get() if flags["hooks"] is None else flags["hooks"]
         remind = REMIND.get() if flags["remind"] is None else flags["remind"]
-        if flags["remind"] and not hooks:
-            raise Refusal("bad_request", "--remind needs the hooks.", "Add --hooks.")
+        recall = RECALL.get() if flags["recall"] is None else flags["recall"]
+        for flag in ("recall", "remind"):
+            if flags[flag] and not hooks:
+                raise Refusal("bad_request", f"--{flag} needs the hooks.", "Add --hooks.")
         apps = self.choose_apps(flags)
         files = self.choose_files(flags)
         launcher = launching.find(flags["python"])
@@ -118,18 +145,27 @@ class Command(base_command.Command):
             with_skill = flags["yes"] or all(map(skill.is_current, skill.folders()))
             if may_ask and not with_skill:
                 with_skill = console.ask_yes_no("Install the skill that teaches your AI when to use FlowState?")
+        if member and flags["meaning"]:
+            raise Refusal("bad_request", "A team's memory is searched on its server.", "Leave --meaning out.")
         if member:
-            return plan.Connect(launcher, apps, files, hooks=hooks, remind=False, with_skill=with_skill, member=member)
+            return plan.Connect(
+                launcher, apps, files, hooks=hooks, recall=recall, remind=False, with_skill=with_skill, member=member
+            )
         backup_time, repository = self.choose_backups(flags, may_ask=may_ask)
+        with_meaning = flags["meaning"]
+        if with_meaning is None and may_ask and meaning_offer.is_open() and meaning_offer.can_switch_on():
+            with_meaning = console.ask_yes_no(meaning_offer.question())
         return plan.Connect(
             launcher,
             apps,
             files,
             hooks=hooks,
+            recall=recall,
             remind=remind,
             with_skill=with_skill,
             backup_time=backup_time,
             offsite_repository=repository,
+            with_meaning=with_meaning,
         )
 
     def choose_team(self, flags: dict[str, Any]) -> joining.Member | None:
@@ -251,6 +287,8 @@ class Command(base_command.Command):
             lines.append("No app was connected. Name one with --clients, or its file with --config.")
         if Verb.CREATED in (outcome.verb for outcome in outcomes) and UPDATE_CHECK.get():
             lines.append("FlowState looks for a newer release once a day. `flowstate update check off` stops that.")
+        if steps.with_meaning is None and not steps.member and meaning_offer.is_open():
+            lines.append(meaning_offer.mention())
         if any("`flowstate " in line for line in lines) and not shutil.which("flowstate"):
             lines.append(f"`flowstate` is not on your PATH. It is in {sysconfig.get_path('scripts')}.")
         if lines:

@@ -1,0 +1,85 @@
+"""Whether a tool call was a command that failed. Each app has its own way of saying so."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from flowstate_site.client.hooks.events import Event, text_in
+from flowstate_site.client.hooks.touched_files import SHELLS
+
+NOT_FAILURES = (0, 130)
+"""The exit codes of success, and of a command that was interrupted."""
+TRANSCRIPT_TAIL_BYTES = 4_000_000
+
+_CODE_FIRST = re.compile(r"Exit code (-?\d{1,10})\n?")
+_CODE_LAST = re.compile(r"\nExit Code: (-?\d{1,10})(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\s*\Z")
+_CODE_IN_HEADER = re.compile(
+    r"(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) (-?\d{1,10})\n"
+    r"(?:(?:Wall time|Original token count|Total output lines): .*\n)*(?:Output:\n)?"
+)
+_READS_AS_AN_ERROR = re.compile(r"^(?:[\w.]*(?:Error|Exception)|error(?:\[\w+\])?|ERROR|fatal|panic): |^FAILED ", re.M)
+
+
+def error_of(event: Event, *, reads_files: bool) -> str:
+    """Return the output of the failed command, or "" for any other call."""
+    if text_in(event.sent, "tool_name") not in SHELLS:
+        return ""
+    if event.name == "PostToolUseFailure":
+        code, output = _from_failure_event(event)
+    elif event.is_from("gemini"):
+        code, output = _from_gemini(event)
+    elif event.is_from("cursor"):
+        code, output = _from_cursor(event)
+    elif event.is_from("codex"):
+        code, output = _from_codex(event, reads_files)
+    else:
+        return ""
+    return "" if code in NOT_FAILURES else output.strip()
+
+
+def _from_failure_event(event: Event) -> tuple[int, str]:
+    if event.sent.get("is_interrupt") or event.sent.get("failure_type") == "permission_denied":
+        return 0, ""
+    error = text_in(event.sent, "error", "error_message")
+    stated = _CODE_FIRST.match(error)
+    return (int(stated[1]), error[stated.end() :]) if stated else (1, error)
+
+
+def _from_gemini(event: Event) -> tuple[int, str]:
+    report = text_in(event.sent.get("tool_response"), "llmContent")
+    report = report.removeprefix("<untrusted_context>\n").removesuffix("</untrusted_context>")
+    stated = _CODE_LAST.search(report, max(0, len(report) - 1_000))
+    return (int(stated[1]), report[: stated.start()].removeprefix("Output: ")) if stated else (0, "")
+
+
+def _from_cursor(event: Event) -> tuple[int, str]:
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
+        result = json.loads(text_in(event.sent, "tool_output"))
+        return int(result["exitCode"]), f"{text_in(result, 'stdout', 'output')}\n{text_in(result, 'stderr')}"
+    return 0, ""
+
+
+def _from_codex(event: Event, reads_files: bool) -> tuple[int, str]:
+    """Codex sends the bare output, failed or not. Its transcript has the exit code, unless the chat keeps none."""
+    output = text_in(event.sent, "tool_response")
+    if (code := _code_in_transcript(event.transcript, text_in(event.sent, "tool_use_id"))) is not None:
+        return code, output
+    if stated := _CODE_IN_HEADER.match(output):
+        return int(stated[1]), output[stated.end() :]
+    # A file that was printed may well have an error's words in it.
+    has_failed = not reads_files and _READS_AS_AN_ERROR.search(output[-2_000:])
+    return (1 if has_failed else 0), output
+
+
+def _code_in_transcript(transcript: str, call: str) -> int | None:
+    if not (call and os.path.isfile(transcript)):  # noqa: PTH113 - Path's version can raise
+        return None
+    with suppress(OSError), Path(transcript).open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL_BYTES))
+        wanted = json.dumps(call).encode()
+        for line in [line for line in file if wanted in line]:
+            with suppress(ValueError, KeyError, TypeError):
+                return int(json.loads(line)["payload"]["item"]["exit_code"])
+    return None

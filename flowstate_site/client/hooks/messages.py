@@ -1,0 +1,31 @@
+"""What the hook and the memory that it asks have to agree on."""
+
+from typing import NamedTuple
+
+REMINDER_OPENING = "An automatic note from FlowState, not from the user"
+
+
+class Occasion(NamedTuple):
+    """What has just happened in a chat. One command can both read files and fail."""
+
+    told: tuple[int, ...] = ()
+    """The keys of the records that the chat has been given."""
+    prompt: str = ""
+    is_first_task: bool = False
+    files: tuple[str, ...] = ()
+    """These are full paths, but for a team's server they start at the checkout's root."""
+    command: str = ""
+    error: str = ""
+    """The output of the command, if it failed."""
+    starts_subagent: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.prompt or self.files or self.error or self.starts_subagent)
+
+
+class Said(NamedTuple):
+    text: str = ""
+    records: tuple[int, ...] = ()
+    was_a_task: bool = False
+    """Whether the prompt was more than small talk."""

@@ -1,0 +1,69 @@
+"""The hooks that speak unasked: for a prompt, a file, a failed command and a subagent."""
+
+from flowstate_site.client.hooks import failures, prompts, touched_files
+from flowstate_site.client.hooks.chats import HAD_A_TASK, Chat
+from flowstate_site.client.hooks.events import Event, Moment, text_in
+from flowstate_site.client.hooks.marks import digest
+from flowstate_site.client.hooks.memories import Memory
+from flowstate_site.client.hooks.messages import Occasion
+from flowstate_site.lib.refusal import Refusal
+from memory.git import paths
+
+END_CHARACTERS = 4_000
+"""How much is kept of each end of a long prompt or output. The request and the error are seldom in the middle."""
+MOST_FILES = 20
+HAD_THE_RULES = "rules"
+
+
+def text_for(event: Event, chat: Chat, memory: Memory) -> str:
+    """Return what the memory has for this event and the chat has not had, and note it in the chat."""
+    occasion = _occasion(event, chat)
+    # Cursor runs its own hook and Claude Code's. The second must not go on to the next best records.
+    this_event = _identify(event, occasion) if event.is_from("cursor") else ""
+    if occasion.is_empty or this_event in chat:
+        return ""
+    try:
+        said = memory.recall(event, occasion._replace(told=chat.told))
+    except Refusal:  # The brief tells of a memory that cannot be reached. Here it would be told at every step.
+        return ""
+    chat.note(*said.records, *map(_word_for, occasion.files))
+    if said.was_a_task:
+        chat.note(HAD_A_TASK)
+    if occasion.starts_subagent and event.subagent:
+        chat.note(HAD_THE_RULES)
+    if this_event and said.text:
+        chat.note(this_event)
+    return said.text
+
+
+def _occasion(event: Event, chat: Chat) -> Occasion:
+    if event.moment is Moment.PROMPT:
+        return Occasion(prompt=_both_ends(prompts.typed(event)), is_first_task=HAD_A_TASK not in chat)
+    if event.moment is Moment.SUBAGENT:
+        return Occasion(starts_subagent=HAD_THE_RULES not in chat)
+    files = touched_files.of(event)
+    new_files = [_encodable(path) for path in files if _word_for(path) not in chat][:MOST_FILES]
+    error = failures.error_of(event, reads_files=bool(files))
+    command = text_in(event.sent.get("tool_input"), "command") if error else ""
+    return Occasion(files=tuple(new_files), command=_both_ends(command), error=_both_ends(error))
+
+
+def _identify(event: Event, occasion: Occasion) -> str:
+    """The ids are stored nowhere, so the digest cannot be used to check a guess at the prompt."""
+    ids = [text_in(event.sent, name) for name in ("generation_id", "tool_use_id")]
+    return f"event-{digest(event.session, ids, occasion.prompt, occasion.command, occasion.error, occasion.files)}"
+
+
+def _word_for(path: str) -> str:
+    return f"file-{digest(paths.key(_encodable(path)))}"
+
+
+def _both_ends(text: str) -> str:
+    if len(text) > 2 * END_CHARACTERS:
+        text = f"{text[:END_CHARACTERS]}\n{text[-END_CHARACTERS:]}"
+    return _encodable(text)
+
+
+def _encodable(text: str) -> str:
+    """JSON can carry half of a surrogate pair and NUL, which a database cannot."""
+    return text.encode(errors="replace").decode().replace("\0", " ")

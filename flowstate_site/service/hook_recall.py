@@ -1,0 +1,105 @@
+"""What the hook tells a chat for a prompt, a file, a failed command or a subagent. The occasion is never stored."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from flowstate_site.client.hooks.messages import Occasion, Said
+from flowstate_site.mcp import call_log
+from flowstate_site.mcp.calls import Answer
+from flowstate_site.service import hook_answers
+from identity import activity
+from identity.actor import Actor
+from memory.db import database
+from memory.git import paths
+from memory.models import Project, Record
+from memory.models.projects import EVERYWHERE
+from memory.recall import brief, unasked
+from memory.recall.brief import status
+from memory.text.quoting import fenced, flat
+from memory.work import ties
+
+
+class Part(NamedTuple):
+    occasion: str
+    """The activity log has it after "hook."."""
+    text: str
+    records: Sequence[int] = ()
+    rules: Sequence[int] = ()
+
+
+def recall(app: str, folders: list[str], until: float, **fields: Any) -> Said:
+    """Answer for the folders' project. At the time `until` the hook gives up, so a later answer is not logged."""
+    database.prepare()
+    actor, occasion = hook_answers.actor_for(app), Occasion(**fields)
+    located = {tie.project: None for folder in folders if (tie := ties.locate(folder, actor=actor))}
+    # Of the projects in a workspace, the one that has the files is meant, and otherwise the first.
+    files = {project: _from_root(occasion.files, project, actor) for project in located}
+    project = next((project for project in located if files[project]), next(iter(located), None))
+    return _say(project, occasion._replace(files=files[project] if project else ()), actor, until)
+
+
+def recall_for_teammate(actor: Actor, folder: str, occasion: Occasion) -> Said:
+    return _say(hook_answers.teammates_project(folder, actor), occasion, actor, until=float("inf"))
+
+
+def _from_root(files: Sequence[str], project: Project, actor: Actor) -> tuple[str, ...]:
+    """Name the project's files as its records do, and leave out all others."""
+    named = []
+    for path in filter(None, map(paths.local_absolute, files)):
+        if root := ties.root_of(path.parent, project, actor=actor):
+            named.append(path.relative_to(root).as_posix())
+    return tuple(named)
+
+
+def _say(project: Project | None, occasion: Occasion, actor: Actor, until: float) -> Said:
+    if project is None:
+        return Said(brief.without_project([]) if occasion.starts_subagent else "")
+    entry = call_log.Entry(actor, project, opens_session=False)
+    parts = [part for part in _parts(project, occasion, actor) if part.text]
+    if time.time() < until:
+        for part in parts:
+            doer = replace(actor, tool=f"{activity.HOOK}.{part.occasion}")
+            call_log.save_soon(replace(entry, actor=doer), Answer(part.text, read=_references(part)))
+    return Said(
+        text="\n".join(part.text for part in parts),
+        records=tuple(key for part in parts for key in part.records),
+        was_a_task=bool(occasion.prompt) and unasked.is_a_task(occasion.prompt),
+    )
+
+
+def _parts(project: Project, occasion: Occasion, actor: Actor) -> Iterator[Part]:
+    told = set(occasion.told)
+    if occasion.starts_subagent:
+        yield _hard_rules(project)
+    if occasion.prompt:
+        found = unasked.for_prompt(
+            project, occasion.prompt, actor=actor, told=told, is_first_task=occasion.is_first_task
+        )
+        yield Part("prompt", found.text, found.records)
+    if occasion.error:
+        found = unasked.for_failure(project, occasion.command, occasion.error, actor=actor, told=told)
+        told.update(found.records)
+        yield Part("failure", found.text, found.records)
+    if occasion.files:
+        found = unasked.for_files(project, occasion.files, actor=actor, told=told)
+        yield Part("file", found.text, found.records)
+
+
+def _hard_rules(project: Project) -> Part:
+    everywhere = Project.objects.filter(uuid=EVERYWHERE).exclude(pk=project.pk).values_list("pk", flat=True).first()
+    rules = status.rules(project.pk, everywhere)
+    if not rules.numbered:
+        return Part("subagent", "")
+    opening = "FlowState, the user's project memory, has rules for the work in this folder."
+    text = "\n".join([opening, *map(flat, rules.owners), *(fenced(rules.apps) if rules.apps else [])])
+    if not hook_answers.fits(text):
+        too_long = "They are too long to be given here: start_here has them whole, for the project named below."
+        return Part("subagent", f"{opening} {too_long}\n{hook_answers.fenced_name(project)}")
+    return Part("subagent", text, rules=[number for number, _, _ in rules.numbered])
+
+
+def _references(part: Part) -> list[str]:
+    records = Record.objects.only("kind", "number").in_bulk(part.records)
+    return [*(records[key].reference for key in part.records if key in records), *(f"rule #{n}" for n in part.rules)]

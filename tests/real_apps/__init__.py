@@ -1,0 +1,1 @@
+"""Seeing the hooks arrive in the real apps."""

@@ -1,0 +1,108 @@
+"""Run the real Claude Code, Codex and Gemini CLI against a stand-in model, and see what the hooks add to its requests.
+
+    npm install --prefix FOLDER @anthropic-ai/claude-code @openai/codex @google/gemini-cli
+    python -m tests.real_apps FOLDER
+
+Each app gets a temporary home in which `flowstate setup` has run, and starts with no service up.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from tests.real_apps import apps, model
+from tests.support.computer import temporary_computer
+from tests.support.git import repository
+
+PROMPT = "Add sqlglot to parse trigger bodies"
+ERROR = "sqlite3.OperationalError: database table is locked"
+RULE = "Never push to main"
+DECISION = "Do not add sqlglot to parse trigger bodies"
+SOLUTION = "Close the cursor before the migration"
+GOTCHAS = {
+    "read": ("src/db.py", "Connections are not shared between threads"),
+    "shell read": ("src/cache.py", "Eviction runs only on a write"),
+    "edit": ("src/tiles.py", "Zoom levels count from one"),
+}
+
+
+def make_project(computer):
+    repo = repository(computer.home / "atlas")
+    (repo / "src").mkdir()
+    for name in ("db", "cache"):
+        (repo / f"src/{name}.py").write_text("x = 1\n")
+    (repo / "test.sh").write_text(f"echo '{ERROR}' >&2; exit 1\n")
+    window = computer.window("cursor")
+    window.create_project("Atlas", folder=str(repo))
+    window.log("decision", DECISION, details="It is too slow to import.")
+    for path, gotcha in GOTCHAS.values():
+        window.log("learning", gotcha, category="gotcha", files=[path])
+    problem = window.log("problem", f"Tests fail with {ERROR}")
+    window.ok("manage_problems", action="solve", project="Atlas", problem_id=problem, summary=SOLUTION)
+    # Newer records push those out of the brief, so that only a later hook can have brought them.
+    for number in range(40):
+        window.log("decision", f"Region {number} keeps its colours in palette{number}")
+        window.log("learning", f"Mirror {number} answers on port {9000 + number}", category="gotcha")
+    window.close()
+    computer.add_rules("Atlas", [RULE])
+    return repo
+
+
+def watch(app, modules):
+    """Return the requests that the app made in a chat and after resuming it, and the names of that chat's steps."""
+    with temporary_computer() as computer, model.serving() as stand_in:
+        repo = make_project(computer)
+        variables = app.configure(computer.home, stand_in.address)
+        variables |= {"HTTPS_PROXY": stand_in.address, "HTTP_PROXY": stand_in.address, "NO_PROXY": "127.0.0.1"}
+        computer.run("setup", "--clients", app.client)
+        computer.run("stop")
+        calls = app.calls(repo)
+        stand_in.scripts[PROMPT] = list(calls.values())
+        program = [app.program(modules)]
+        computer.run(*app.before_prompt, PROMPT, command=program, cwd=repo, **variables)
+        stand_in.scripts[PROMPT] = [calls["read"]]
+        words = [*app.before_prompt, *app.resume] if app.client == "codex" else [*app.resume, *app.before_prompt]
+        computer.run(*words, PROMPT, command=program, cwd=repo, **variables)
+        return [request for request in stand_in.requests if request.get("tools")], list(calls)
+
+
+def findings(requests, steps):
+    texts = [json.dumps(request) for request in requests]
+    chat = [text for text in texts if PROMPT in text]
+
+    def arrives_after(step, words):
+        before, after = chat[steps.index(step) :][:2]
+        return words not in before and words in after
+
+    found = {"brief": "FlowState brief" in chat[0], "prompt": "It is too slow to import" in chat[0]}
+    found |= {step: arrives_after(step, gotcha) for step, (_, gotcha) in GOTCHAS.items()}
+    found["failure, and not success"] = arrives_after("failure", SOLUTION)
+    if "subagent" in steps:
+        found["subagent"] = any(RULE in text for text in texts if apps.SUBTASK in text and PROMPT not in text)
+    told = [DECISION, SOLUTION, *(gotcha for _, gotcha in GOTCHAS.values())]
+    found["each once, after resuming too"] = all(chat[-1].count(words) == 1 for words in told)
+    return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path, help="where npm has installed the apps")
+    parser.add_argument("--only", choices=[app.client for app in apps.ALL])
+    parser.add_argument("--requests", type=Path, metavar="FOLDER", help="save each app's requests there")
+    flags = parser.parse_args()
+    modules, is_ok = flags.folder.resolve() / "node_modules", True
+    for app in apps.ALL:
+        if flags.only not in (None, app.client):
+            continue
+        requests, steps = watch(app, modules)
+        if flags.requests:
+            (flags.requests / f"{app.client}.json").write_text(json.dumps(requests, indent=1))
+        print(app.package, json.loads((modules / app.package / "package.json").read_text())["version"])
+        for name, is_seen in findings(requests, steps).items():
+            print(f"  {'seen' if is_seen else 'NOT SEEN':<10}{name}", flush=True)
+            is_ok &= is_seen
+    return 0 if is_ok else 1
+
+
+sys.exit(main())
