@@ -14,7 +14,7 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import places
 from tests.support.computer import PATIENCE, Computer
 from tests.support.git import repository
-from tests.support.hooks import Session
+from tests.support.hooks import Session, log_one_for_each_hook
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def home(store, tmp_path, monkeypatch):
     config.read.cache_clear()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def running(tmp_path_factory, empty_database_file):
     """One computer with its service up, for the tests of the hook. Each has a project of its own."""
     shared = Computer(tmp_path_factory.mktemp("hooks").resolve() / "hôme dir")
@@ -51,6 +51,13 @@ def project(running, tmp_path):
 @pytest.fixture
 def session(running, project, tmp_path):
     return Session(running, tmp_path / "my rëpo" / "packages")
+
+
+@pytest.fixture
+def chat(running, project, session):
+    """A session in a subfolder of a project that has a record for each hook."""
+    log_one_for_each_hook(running.claude, project)
+    return session
 
 
 def setup(*arguments, fails=False):

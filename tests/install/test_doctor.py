@@ -67,6 +67,22 @@ def test_it_says_when_each_app_last_read_the_brief_and_names_each_fault_with_a_f
     assert findings["Gemini CLI"]["fix"] == "Run `flowstate setup --clients gemini`."
 
 
+@pytest.mark.long
+def test_hooks_as_3_0_0_left_them_are_noted_until_setup_has_added_the_others(computer):
+    computer.run("setup", "--clients", "claude-code")
+    file = computer.home / ".claude/settings.json"
+    complete = json.loads(file.read_text())
+    file.write_text(json.dumps({"hooks": {"SessionStart": complete["hooks"]["SessionStart"]}}))
+
+    finding = doctor(computer)["Claude Code"]
+    assert "not yet at UserPromptSubmit" in finding["text"]
+    assert finding["fix"] == "Run `flowstate setup --clients claude-code` again."
+
+    computer.run("setup", "--clients", "claude-code")
+    assert json.loads(file.read_text()) == complete
+    assert doctor(computer)["Claude Code"]["level"] == "ok"
+
+
 def test_a_damaged_or_missing_database_is_named_and_left_alone(computer):
     (page,) = computer.sql("SELECT rootpage FROM sqlite_master WHERE name = 'memory_record'")[0]
     with computer.database.open("r+b") as file:

@@ -41,6 +41,54 @@ def test_after_compaction_the_rules_the_handoff_and_the_claim_come_again(running
         assert all(words in brief for words in ("Never push to main", "Halfway through", "claimed by", "log_work"))
 
 
+def news_in(brief):
+    return [line.partition("): ")[2] for line in brief.splitlines() if line.startswith("Since your last visit")]
+
+
+def visit(session, app, name="SessionStart"):
+    """Start a new chat, wait until its brief is in the log, and return that brief's news."""
+    count = "SELECT count(*) FROM identity_activity WHERE tool = 'hook'"
+    before = session.computer.sql(count)
+    brief = session.another().hears(app, name)
+    eventually(lambda: session.computer.sql(count) != before, "the visit to be logged")
+    return news_in(brief)
+
+
+def test_an_app_that_only_gets_the_hooks_brief_hears_once_what_others_did_since(running, project, session):
+    running.claude.log("todo", "Before the first visit", project)
+    assert visit(session, "codex") == []
+
+    running.claude.log("decision", "Use Postgres", project)
+
+    assert visit(session, "codex") == ["claude-code saved 1 decision."]
+    assert visit(session, "codex") == []
+
+
+def test_an_apps_own_earlier_chat_is_no_news(running, project, session):
+    visit(session, "claude-code")
+    running.claude.log("decision", "Use Postgres", project)
+
+    assert visit(session, "claude-code") == []
+
+
+def test_news_that_start_here_has_told_is_not_told_again_by_the_hook(running, project, session):
+    codex = running.window("codex-mcp-client")
+    visit(session, "codex")
+    running.claude.log("decision", "Use Postgres", project)
+    codex.brief(project)
+    running.claude.log("todo", "Ship", project)
+
+    assert visit(session, "codex") == ["claude-code saved 1 todo."]
+
+
+def test_cursor_gets_one_brief_though_only_the_first_of_its_two_has_news(running, project, session):
+    visit(session, "cursor", "sessionStart")
+    running.claude.log("decision", "Use Postgres", project)
+
+    assert news_in(session.hears("cursor", "sessionStart"))
+    assert session.send("cursor", "sessionStart", "--app", "claude-code") is None
+
+
 def test_gemini_gets_it_again_only_when_it_has_really_compacted(session, tmp_path):
     transcript = tmp_path / "chat.jsonl"
     transcript.write_text('{"content": "<state_snapshot>from before it was resumed"}\n')

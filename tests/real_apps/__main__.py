@@ -81,7 +81,7 @@ def findings(requests, steps):
     if "subagent" in steps:
         found["subagent"] = any(RULE in text for text in texts if apps.SUBTASK in text and PROMPT not in text)
     told = [DECISION, SOLUTION, *(gotcha for _, gotcha in GOTCHAS.values())]
-    found["each once, after resuming too"] = all(chat[-1].count(words) == 1 for words in told)
+    found["nothing twice, after resuming too"] = all(text.count(words) <= 1 for text in chat for words in told)
     return found
 
 
