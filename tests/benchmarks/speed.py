@@ -99,6 +99,10 @@ def time_starts(computer, window):
         event = {"hook_event_name": "SessionStart", "cwd": str(computer.home / "atlas")}
         assert computer.run("hook", stdin=json.dumps(event)).stdout
 
+    def recall(name, **more):
+        event = {"hook_event_name": name, "cwd": str(computer.home / "atlas"), **more}
+        return lambda: computer.run("hook", stdin=json.dumps(event))
+
     def first_answer(**variables):
         opened = computer.window(**variables)
         opened.brief()
@@ -107,6 +111,8 @@ def time_starts(computer, window):
     report("New window to its first brief, service up", first_answer, 30)
     window.ok("manage_projects", action="update", project="Atlas", folder=str(repository(computer.home / "atlas")))
     report("The hook, service up", hook, 30)
+    report("The hook for a prompt", recall("UserPromptSubmit", prompt="Why does the cache drop tiles on deploy?"), 30)
+    report("The hook for a file", recall("PostToolUse", tool_name="Read", tool_input={"file_path": "src/db.py"}), 30)
     report("`flowstate brief`, service up", lambda: computer.run("brief", "Atlas"), 30)
     print(f"| Memory of a window | {megabytes(window.process.pid)} | |")
     print(f"| Memory of the service | {megabytes(computer.status()['pid'])} | |")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import ssl
 import sys
 from collections.abc import Iterator
@@ -17,7 +18,6 @@ import httpx2
 from flowstate_site.lib import http_client, options
 from flowstate_site.lib.refusal import Refusal
 from identity import credentials
-from identity.actor import this_machine
 from memory.git import checkouts, paths
 
 KEY = "server-key"
@@ -52,7 +52,7 @@ class Server:
         """Yield the response. Raises a Refusal if nothing was sent, and RequestError if the answer is lost."""
         headers = {
             "Authorization": f"Bearer {self.key}",
-            "X-FlowState-Workspace": options.WORKSPACE.get() or this_machine(),
+            "X-FlowState-Workspace": options.WORKSPACE.get() or socket.gethostname(),
             "X-FlowState-Model": options.MODEL.get(),
             **headers,
         }
