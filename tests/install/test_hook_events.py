@@ -136,7 +136,7 @@ def test_a_command_brings_the_solution_only_if_it_failed(chat, tmp_path, app):
 def test_a_command_that_the_user_stopped_or_refused_brings_nothing(chat):
     failure = {"tool_name": "Shell", "tool_input": {"command": "make test"}, "error_message": ERROR}
 
-    assert chat.fails(ERROR, is_interrupt=True) == ""
+    assert chat.fails(ERROR, command="cat web/app.js; make", is_interrupt=True) == ""
     assert chat.hears("cursor", "postToolUseFailure", **failure, failure_type="permission_denied") == ""
     assert SOLUTION in chat.hears("cursor", "postToolUseFailure", **failure, failure_type="error")
 

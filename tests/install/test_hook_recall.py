@@ -5,6 +5,7 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
 from tests.support import file_keyring
@@ -250,3 +251,22 @@ def test_a_teammates_hooks_get_the_servers_records_once_and_leave_no_text_there(
     computer.run("stop")
     assert chat.another().prompts(PROMPT) == ""
     assert files_with_the_marker(computer) + files_with_the_marker(laptop) == []
+
+
+@pytest.mark.long
+def test_a_teams_server_recalls_only_for_a_key_that_may_see_the_project_and_for_a_proper_request(computer, alone):
+    computer.run("projects", "create", "Borealis")
+    key, limited = (
+        computer.run("keys", "add", "--name", *words).stdout.split()[-1]
+        for words in (["all"], ["limited", "--projects", "Borealis"])
+    )
+    address = computer.serve(FLOWSTATE_LAN_PROXY="on").address
+
+    def ask(key, **occasion):
+        headers = {"Authorization": f"Bearer {key}", "X-FlowState-Checkout": '["example.com/atlas", "", "atlas"]'}
+        return httpx2.post(f"{address}/team/recall", json=occasion, headers=headers, timeout=PATIENCE, trust_env=False)
+
+    assert DECISION in ask(key, prompt=PROMPT).json()["text"]
+    assert ask(limited, prompt=PROMPT).json()["text"] == ""
+    assert ask("wrong", prompt=PROMPT).status_code == 401
+    assert ask(key, prompt=[PROMPT]).status_code == 400

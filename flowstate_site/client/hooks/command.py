@@ -12,6 +12,7 @@ from flowstate_site.client.hooks.chats import Chat
 from flowstate_site.client.hooks.events import Event, Message, Moment
 from flowstate_site.client.hooks.marks import Mark
 from flowstate_site.client.hooks.memories import AnswerHere, LocalMemory, Memory
+from flowstate_site.client.hooks.messages import Occasion
 from flowstate_site.client.hooks.watchdog import Watchdog
 from flowstate_site.lib import options
 
@@ -50,24 +51,32 @@ def _add_context(event: Event, memory: Memory, watchdog: Watchdog) -> None:
     starts = event.moment is Moment.START
     if starts:
         _note_start(event)
+    if not event.takes_context:
+        return
     was_compacted = event.is_from("gemini") and event.moment is Moment.PROMPT and _was_compacted(event)
     needs_brief = starts or was_compacted
-    needs_recall = not starts and options.RECALL.get()
-    if not event.takes_context or not (needs_brief or needs_recall):
-        return
     if not needs_brief:
         watchdog.allow(options.RECALL_SECONDS.get())
+    occasion = recall.occasion_of(event) if not starts and options.RECALL.get() else Occasion()
+    if not (needs_brief or _is_news(event, occasion)):
+        return
+    memory.get_ready()
     with chats.opened(event) as chat:
         if was_compacted or (starts and event.cause in ("compact", "clear")):
             chat.forget(is_new_chat=event.cause == "clear")
-        texts = [
-            _brief(event, chat, memory) if needs_brief else "",
-            recall.text_for(event, chat, memory) if needs_recall else "",
-        ]
+        brief = _brief(event, chat, memory) if needs_brief else ""
+        text = "\n\n".join(filter(None, [brief, recall.text_for(event, occasion, chat, memory)]))
         with watchdog.answering:
-            if any(texts):
-                _print(event.dialect.context(event.name, "\n\n".join(filter(None, texts))))
+            if text:
+                _print(event.dialect.context(event.name, text))
             chat.save()
+
+
+def _is_news(event: Event, occasion: Occasion) -> bool:
+    if occasion.is_empty:
+        return False
+    with chats.opened(event) as chat:
+        return not recall.new_to(chat, occasion).is_empty
 
 
 def _print(answer: Message) -> None:

@@ -22,6 +22,11 @@ _CODE_IN_HEADER = re.compile(
 _READS_AS_AN_ERROR = re.compile(r"^(?:[\w.]*(?:Error|Exception)|error(?:\[\w+\])?|ERROR|fatal|panic): |^FAILED ", re.M)
 
 
+def was_stopped(event: Event) -> bool:
+    """Return whether the user interrupted the call, or refused it."""
+    return bool(event.sent.get("is_interrupt")) or event.sent.get("failure_type") == "permission_denied"
+
+
 def error_of(event: Event, *, reads_files: bool) -> str:
     """Return the output of the failed command, or "" for any other call."""
     if text_in(event.sent, "tool_name") not in SHELLS:
@@ -40,8 +45,6 @@ def error_of(event: Event, *, reads_files: bool) -> str:
 
 
 def _from_failure_event(event: Event) -> tuple[int, str]:
-    if event.sent.get("is_interrupt") or event.sent.get("failure_type") == "permission_denied":
-        return 0, ""
     error = text_in(event.sent, "error", "error_message")
     stated = _CODE_FIRST.match(error)
     return (int(stated[1]), error[stated.end() :]) if stated else (1, error)

@@ -20,6 +20,9 @@ AnswerHere = Callable[..., Any]
 
 
 class Memory(Protocol):
+    def get_ready(self) -> None:
+        """Do what is slow before the chat is locked, so that hooks which run at once do not wait for each other's."""
+
     def brief(self, event: Event) -> Said: ...
 
     def recall(self, event: Event, occasion: Occasion) -> Said: ...
@@ -32,6 +35,9 @@ class LocalMemory:
         self._answer_here = answer_here
         self._watchdog = watchdog
         self._starting = Mark("starting", options.database_name())
+
+    def get_ready(self) -> None:
+        control.this_build()
 
     def brief(self, event: Event) -> Said:
         # A prompt's hook has no time to start the service, so it is started now, whoever has tried before.

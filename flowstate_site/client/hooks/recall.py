@@ -15,15 +15,38 @@ MOST_FILES = 20
 HAD_THE_RULES = "rules"
 
 
-def text_for(event: Event, chat: Chat, memory: Memory) -> str:
-    """Return what the memory has for this event and the chat has not had, and note it in the chat."""
-    occasion = _occasion(event, chat)
+def occasion_of(event: Event) -> Occasion:
+    if event.moment is Moment.PROMPT:
+        return Occasion(prompt=_both_ends(prompts.typed(event)))
+    if event.moment is Moment.SUBAGENT:
+        return Occasion(starts_subagent=True)
+    if failures.was_stopped(event):
+        return Occasion()
+    files = tuple(map(_encodable, touched_files.of(event)))
+    error = failures.error_of(event, reads_files=bool(files))
+    command = text_in(event.sent.get("tool_input"), "command") if error else ""
+    return Occasion(files=files, command=_both_ends(command), error=_both_ends(error))
+
+
+def new_to(chat: Chat, occasion: Occasion) -> Occasion:
+    """Return the occasion as it stands for this chat, without the files and the rules that it has had."""
+    return occasion._replace(
+        told=chat.told,
+        is_first_task=HAD_A_TASK not in chat,
+        files=tuple(path for path in occasion.files if _word_for(path) not in chat)[:MOST_FILES],
+        starts_subagent=occasion.starts_subagent and HAD_THE_RULES not in chat,
+    )
+
+
+def text_for(event: Event, occasion: Occasion, chat: Chat, memory: Memory) -> str:
+    """Return what the memory has for the occasion and the chat has not had, and note it in the chat."""
     # Cursor runs its own hook and Claude Code's. The second must not go on to the next best records.
     this_event = _identify(event, occasion) if event.is_from("cursor") else ""
+    occasion = new_to(chat, occasion)
     if occasion.is_empty or this_event in chat:
         return ""
     try:
-        said = memory.recall(event, occasion._replace(told=chat.told))
+        said = memory.recall(event, occasion)
     except Refusal:  # The brief tells of a memory that cannot be reached. Here it would be told at every step.
         return ""
     chat.note(*said.records, *map(_word_for, occasion.files))
@@ -36,18 +59,6 @@ def text_for(event: Event, chat: Chat, memory: Memory) -> str:
     return said.text
 
 
-def _occasion(event: Event, chat: Chat) -> Occasion:
-    if event.moment is Moment.PROMPT:
-        return Occasion(prompt=_both_ends(prompts.typed(event)), is_first_task=HAD_A_TASK not in chat)
-    if event.moment is Moment.SUBAGENT:
-        return Occasion(starts_subagent=HAD_THE_RULES not in chat)
-    files = touched_files.of(event)
-    new_files = [_encodable(path) for path in files if _word_for(path) not in chat][:MOST_FILES]
-    error = failures.error_of(event, reads_files=bool(files))
-    command = text_in(event.sent.get("tool_input"), "command") if error else ""
-    return Occasion(files=tuple(new_files), command=_both_ends(command), error=_both_ends(error))
-
-
 def _identify(event: Event, occasion: Occasion) -> str:
     """The ids are stored nowhere, so the digest cannot be used to check a guess at the prompt."""
     ids = [text_in(event.sent, name) for name in ("generation_id", "tool_use_id")]
@@ -55,7 +66,7 @@ def _identify(event: Event, occasion: Occasion) -> str:
 
 
 def _word_for(path: str) -> str:
-    return f"file-{digest(paths.key(_encodable(path)))}"
+    return f"file-{digest(paths.key(path))}"
 
 
 def _both_ends(text: str) -> str:

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager, closing, suppress
 
 import httpx2
 
-from flowstate_site.client.team.server import Server, checkout_header, parse_object
+from flowstate_site.client.team.checkout_header import checkout_header
+from flowstate_site.client.team.server import Server, parse_object
 from flowstate_site.lib import control, jsonrpc
 from flowstate_site.lib.control import Connection, Message
 from flowstate_site.lib.http_client import RequestError

@@ -1,37 +1,48 @@
 """Asking the team's server for what a hook needs."""
 
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from flowstate_site.client.hooks.events import Event
 from flowstate_site.client.hooks.messages import Occasion, Said
+from flowstate_site.client.team.checkout_header import checkout_header
 from flowstate_site.lib import home
+from flowstate_site.lib.refusal import Refusal
 from memory.git import checkouts, paths
+
+if TYPE_CHECKING:
+    from flowstate_site.client.team.server import Server
 
 
 class TeamMemory:
-    """It imports `server` late. That loads keyring and the HTTP client, and most tool calls need no request."""
+    @cached_property
+    def _team(self) -> "Server":
+        # It is imported late, since it loads keyring and the HTTP client, and most tool calls need no request.
+        from flowstate_site.client.team.server import Server
+
+        return Server.joined()
+
+    def get_ready(self) -> None:
+        with suppress(Refusal):  # The request itself meets the same refusal.
+            self._team.warm_up()
 
     def brief(self, event: Event) -> Said:
-        from flowstate_site.client.team import server
-
-        team, app = server.Server.joined(), event.dialect.app
+        team, app = self._team, event.dialect.app
         for folder in event.folders or [""]:
-            answer = team.ask(
-                "brief", server.checkout_header(folder), app=app, folder=folder, server=home.server_name()
-            )
+            answer = team.ask("brief", checkout_header(folder), app=app, folder=folder, server=home.server_name())
             if answer.get("brief"):
                 return Said(str(answer["brief"]), answer.get("records", ()))
         return Said(str(answer.get("for_any_folder", "")))
 
     def recall(self, event: Event, occasion: Occasion) -> Said:
-        from flowstate_site.client.team import server
-
-        said, team = Said(), server.Server.joined()
+        said, team = Said(), self._team
         for folder in event.folders:
             here = occasion._replace(files=_from_root(occasion.files, folder))
             if here.is_empty:
                 continue
-            header = server.checkout_header(folder)
+            header = checkout_header(folder)
             answer = team.post("recall", header, here._asdict(), app=event.dialect.app, folder=folder)
             said = Said(answer["text"], answer["records"], answer["was_a_task"] or said.was_a_task)
             if said.text:

@@ -6,10 +6,9 @@ import socket
 import ssl
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -18,7 +17,6 @@ import httpx2
 from flowstate_site.lib import http_client, options
 from flowstate_site.lib.refusal import Refusal
 from identity import credentials
-from memory.git import checkouts, paths
 
 KEY = "server-key"
 CONNECT_SECONDS = 5
@@ -41,6 +39,11 @@ class Server:
         if saved_url != url:
             raise Refusal("unauthorized", f"This computer has no key for {url}.", JOIN_AGAIN.format(url))
         return cls(url, key)
+
+    def warm_up(self) -> None:
+        """Load the certificates, and the modules that httpx2 imports only for its first request."""
+        with suppress(http_client.NotSentError):  # A request reports that.
+            httpx2.HTTPTransport(verify=self._trust).close()
 
     def remember(self) -> None:
         credentials.save(KEY, f"{self.url} {self.key}")
@@ -107,17 +110,6 @@ class Server:
             return ssl.create_default_context(cafile=ca_file)
         except OSError as error:
             raise http_client.NotSentError(f"{ca_file} is no file of certificates") from error
-
-
-def checkout_header(folder: str) -> dict[str, str]:
-    """Return the header that describes a folder's git checkout, which the server cannot see for itself."""
-    path = paths.local_absolute(folder)
-    if not path:
-        return {}
-    place = checkouts.ancestry(Path(path))[0]
-    if not place.checkout:
-        return {}
-    return {"X-FlowState-Checkout": json.dumps([place.remote, place.subfolder, place.checkout.main_root.name])}
 
 
 def parse_object(body: bytes | str) -> dict[str, Any]:
