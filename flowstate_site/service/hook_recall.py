@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from flowstate_site.client.hooks.messages import Occasion, Said
+from flowstate_site.lib import options
 from flowstate_site.mcp import call_log
 from flowstate_site.mcp.calls import Answer
 from flowstate_site.service import hook_answers
@@ -27,6 +28,12 @@ class Part(NamedTuple):
     text: str
     records: Sequence[int] = ()
     rules: Sequence[int] = ()
+
+
+def get_ready() -> None:
+    """Load what recall needs. A service does so when a chat starts, since the first prompt's hook has little time."""
+    if options.RECALL.get():
+        unasked.load()
 
 
 def recall(app: str, folders: list[str], until: float, **fields: Any) -> Said:

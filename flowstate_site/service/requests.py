@@ -44,6 +44,8 @@ HANDLERS: dict[str, Callable[..., object]] = {
 
 
 def answer(request: Message) -> Message:
+    if request["name"] == "brief":
+        hook_recall.get_ready()
     try:
         return {"result": HANDLERS[request["name"]](**request["arguments"])}
     except Refusal as refusal:

@@ -41,6 +41,7 @@ async def brief(request: HttpRequest) -> HttpResponseBase:
     folder, server = request.GET.get("folder", "")[: paths.LIMIT], label(request.GET.get("server", ""))
 
     def write(actor: Actor) -> dict[str, object]:
+        hook_recall.get_ready()
         text, records = hook_answers.brief_for_teammate(_as_hook(actor), folder, server)
         for_any_folder = "" if text else hook_answers.for_any_folder()
         return {"brief": _for_teammate(text), "records": records, "for_any_folder": _for_teammate(for_any_folder)}

@@ -258,7 +258,7 @@ def test_a_teams_server_recalls_only_for_a_key_that_may_see_the_project_and_for_
     computer.run("projects", "create", "Borealis")
     key, limited = (
         computer.run("keys", "add", "--name", *words).stdout.split()[-1]
-        for words in (["all"], ["limited", "--projects", "Borealis"])
+        for words in (["all"], ["limited", "--project", "Borealis"])
     )
     address = computer.serve(FLOWSTATE_LAN_PROXY="on").address
 
