@@ -75,28 +75,26 @@ def test_hooks_that_run_at_once_tell_a_record_once(running, project, session):
     assert "".join(heard).count(GOTCHA) == 1
 
 
-def log_many_for_the_prompt(app, project):
-    for place in ("views", "exports", "backups", "imports", "reports", "plugins", "fixtures", "scripts", "replicas"):
-        app.log("learning", f"sqlglot cannot parse trigger bodies in {place}", project)
-
-
 def count_records(text):
     return len(re.findall(r"^- .*#\d+", text, re.M))
 
 
 def test_small_talk_does_not_use_up_the_first_task_and_a_task_does(running, project, session):
-    log_many_for_the_prompt(running.claude, project)
+    first, second = "sqlglot cannot parse trigger bodies", "pgbouncer drops advisory locks"
+    for subject in (first, second):
+        for place in ("views", "exports", "backups", "reports", "plugins", "replicas"):
+            running.claude.log("learning", f"{subject} in {place}", project)
 
-    assert [count_records(session.prompts(prompt)) for prompt in ("hello", PROMPT, PROMPT)] == [0, 5, 3]
+    assert [count_records(session.prompts(prompt)) for prompt in ("hello", first, second)] == [0, 5, 3]
 
 
-def test_cursor_is_answered_once_though_it_runs_claude_codes_hook_too(running, project, session):
-    log_many_for_the_prompt(running.claude, project)
-
+def test_cursor_is_answered_once_though_it_runs_claude_codes_hook_too(running, project, chat):
     def answer(hook, turn):
-        return session.send("cursor", "beforeSubmitPrompt", "--app", hook, prompt=PROMPT, generation_id=turn)
+        return chat.send("cursor", "beforeSubmitPrompt", "--app", hook, prompt=PROMPT, generation_id=turn)
 
     assert answer("cursor", "one")
+    running.claude.log("learning", "sqlglot cannot parse trigger bodies that declare variables", project)
+
     assert answer("claude-code", "one") is None
     assert answer("claude-code", "two")
 

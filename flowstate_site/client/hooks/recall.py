@@ -11,7 +11,8 @@ from memory.git import paths
 
 END_CHARACTERS = 4_000
 """How much is kept of each end of a long prompt or output. The request and the error are seldom in the middle."""
-MOST_FILES = 20
+MOST_FILES = 10
+"""The memory looks at no more than these, so the others must not count as read."""
 HAD_THE_RULES = "rules"
 
 
