@@ -70,10 +70,9 @@ def for_files(project: Project, files: Sequence[str], *, actor: Actor, told: Col
 
     records = Record.objects.filter(pk__in=closest).for_display().select_related("source_set_by")
     ordered = wording.without_repeats(sorted(records, key=order, reverse=True))
-    new = [record for record in ordered if record.pk not in told]
-    # A file's other records wait to be asked for, once its first ones have been told.
-    if all(record.pk in told for record in ordered[:FOR_A_FILE]):
-        return SILENCE
+    # A folder's later records wait to be asked for, or each of its files would bring some more of them.
+    later = [record for record in ordered[FOR_A_FILE:] if closest[record.pk].tie is not Tie.FOLDER]
+    new = [record for record in [*ordered[:FOR_A_FILE], *later] if record.pk not in told]
     heading = f"FlowState has these records on {'this file' if len(files) == 1 else 'these files'}."
     if len(new) > FOR_A_FILE:
         heading += f" search(files=[...]) lists {len(new) - FOR_A_FILE} more."
