@@ -11,7 +11,7 @@ from memory.journal import Receipt
 from memory.models import Event, Kind, Project
 from memory.work import clutter
 from memory.work.clutter import Flaw
-from review import queue
+from review import conflicts, queue
 from review.kinds.cleanup import request
 from review.models import Item, ItemKind, Route
 
@@ -48,7 +48,7 @@ def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Sugge
 
 
 def withdraw_moot() -> int:
-    """Withdraw the questions about a todo that is closed or a rule that is removed, and return how many."""
+    """Withdraw the questions about a closed todo, a removed rule or a flag that is unsure, and return how many."""
     closed_todo = Q(kind=ItemKind.CLEANUP, target=None, about__kind=Kind.TODO, about__pressure=0)
     moot = Item.objects.pending().filter(closed_todo | Q(kind=ItemKind.RULE, rule__removed_at__isnull=False))
     withdrawn = 0
@@ -58,4 +58,4 @@ def withdraw_moot() -> int:
                 queue.withdraw(change, item, "It has been dealt with.")
                 change.describe_as(item, Event.DECIDED)
                 withdrawn += 1
-    return withdrawn
+    return withdrawn + conflicts.withdraw_unsure()

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from django.utils import timezone
 
@@ -14,21 +12,12 @@ from memory import journal
 from memory.journal import OpenChange
 from memory.models import Conflict, Event, Kind, Project, Record, RowChange
 from memory.recall import clashes, similarity
-from memory.recall.index import Within
-from memory.recall.similarity import Alike
 from memory.text import evidence
 from memory.text.evidence import Snippet
 from review import queue
 from review.models import Item, ItemKind, Route
 from review.queue import Queued
 
-if TYPE_CHECKING:
-    from memory.recall.meaning.vectors import Vectors
-
-ALIKE_ACROSS_COMPONENTS = 0.65
-SAME_SUBJECT = 0.55
-"""How near in meaning two decisions must be to count as having one subject."""
-JUST_LOGGED = timedelta(minutes=10)
 MOST_FLAGS = 3
 REOPEN = "reopen"
 
@@ -45,35 +34,10 @@ class Reconciled:
     is_new_question: bool = False
 
 
-def flag_lookalikes(decision: Record) -> list[Item]:
-    """Compare a decision that was just saved with the project's current ones."""
+def flag_reversed(decision: Record) -> list[Item]:
+    """Flag the current decisions that one that was just saved all but certainly reverses."""
     nearest = similarity.most_alike(decision.summary, decision.project_id, [Kind.DECISION])
-    return _flag(decision, [alike for alike in nearest if _may_clash(decision, alike)])
-
-
-def flag_by_meaning(records: Sequence[Record], vectors: "Vectors") -> None:
-    """Look again at the decisions among these that were just logged, now that they have their vectors."""
-    for record in records:
-        is_new = record.kind == Kind.DECISION and record.created_at > timezone.now() - JUST_LOGGED
-        if is_new and _clashing_by_meaning(record, vectors):
-            with journal.lock(record.project):  # Either side may have been replaced or deleted meanwhile.
-                if decision := Record.objects.current().filter(pk=record.pk, replaces=None).first():
-                    _flag(decision, _clashing_by_meaning(decision, vectors))
-
-
-def _clashing_by_meaning(decision: Record, vectors: "Vectors") -> list[Alike]:
-    vector = vectors.vector_of(decision.pk)
-    if vector is None:
-        return []
-    near = vectors.nearest(vector, Within([decision.project_id], [Kind.DECISION]), similarity.CANDIDATES)
-    keys = [pk for pk, score in near.items() if pk < decision.pk and score >= SAME_SUBJECT]
-    others = Record.objects.filter(pk__in=keys).current()
-    older = [Alike(other, near[other.pk], 0) for other in others if other.project_id == decision.project_id]
-    found = [alike for alike in older if _may_clash(decision, alike, same_subject=True)]
-    return sorted(found, key=lambda alike: -alike.score)
-
-
-def _flag(decision: Record, found: list[Alike]) -> list[Item]:
+    found = [alike for alike in nearest if alike.score and _clash_for_certain(alike.record, decision)]
     if not found:
         return []
     flagged = set(Conflict.objects.filter(newer=decision).values_list("older", flat=True))
@@ -170,12 +134,40 @@ def _ask_to_reopen(change: OpenChange, project: Project) -> Item:
     return item
 
 
-def _may_clash(decision: Record, alike: Alike, *, same_subject: bool = False) -> bool:
-    other = alike.record
-    are_apart = None not in (decision.component_id, other.component_id) and decision.component_id != other.component_id
-    if not alike.score or (are_apart and (same_subject or alike.score < ALIKE_ACROSS_COMPONENTS)):
+def withdraw_unsure() -> int:
+    """Withdraw the flags that an earlier version raised on less than certainty, and return how many.
+
+    A flag stays if anyone has taken it up, or has reworded a side: rewording must be no way to dismiss one.
+    """
+    withdrawn = 0
+    for conflict in Conflict.objects.open().exclude(score=None).for_display():
+        if _clash_for_certain(conflict.older, conflict.newer) or not _is_as_we_raised_it(conflict):
+            continue
+        with journal.change(FLOWSTATE, project=conflict.project) as change:
+            if _is_as_we_raised_it(conflict):  # Someone may have decided it meanwhile.
+                change.update(conflict, status=Conflict.Status.COMPATIBLE)
+                for item in conflict.review_items.pending():
+                    queue.withdraw(change, item, "The two were only worded alike. Both stand.")
+                change.describe_as(conflict, Event.CONFLICT_RESOLVED)
+                withdrawn += 1
+    return withdrawn
+
+
+def _is_as_we_raised_it(conflict: Conflict) -> bool:
+    entries = list(RowChange.objects.about("conflict", conflict.pk).select_related("change")[:2])
+    if len(entries) != 1 or entries[0].change.event != Event.CONFLICT_FLAGGED:
         return False
-    return clashes.may_clash(other.summary, decision.summary, same_subject=same_subject)
+    since = RowChange.objects.filter(
+        subject__in=[conflict.older.uuid, conflict.newer.uuid], change__gt=entries[0].change_id
+    )
+    is_reworded = since.filter(before__has_any_keys=["summary", "component_id"]).exists()
+    return not is_reworded and conflict.review_items.pending().filter(repeats=0).exists()
+
+
+def _clash_for_certain(older: Record, newer: Record) -> bool:
+    if older.component_id and newer.component_id and older.component_id != newer.component_id:
+        return False  # Each component may make its own choice.
+    return clashes.is_certain(older.summary, newer.summary)
 
 
 def _check_still_in_question(older: Record, newer: Record, conflict: Conflict | None) -> None:
@@ -185,6 +177,9 @@ def _check_still_in_question(older: Record, newer: Record, conflict: Conflict | 
             message = f"{side.reference} has been replaced by {side.replaced_by.reference}."
             raise Refusal("already_resolved", message, "Flag that one, if it disagrees too.")
     if conflict is None or conflict.status != Conflict.Status.COMPATIBLE:
+        return
+    closing = RowChange.objects.about("conflict", conflict.pk).select_related("change__author").order_by("pk").last()
+    if closing and closing.change.author.identified_by == FLOWSTATE.identified_by:  # It was withdrawn, not answered.
         return
     since = RowChange.objects.filter(subject__in=[older.uuid, newer.uuid], change__recorded_at__gt=conflict.updated_at)
     if not since.filter(before__has_any_keys=["summary", "details"]).exists():

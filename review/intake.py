@@ -84,7 +84,7 @@ def log(
                 records.write(change, project, draft, actor=actor)
             item = record_items.request(project, draft, actor=actor)
             item.group = group or item.group
-            return queue.put(item, actor=actor)
+            return queue.put(item, actor=actor, in_place_of=record_items.plainer_request(project, draft, actor=actor))
         with journal.change(actor, project=project, happened_at=happened_at) as change:
             written = record_items.write(change, project, draft, actor=actor)
         return Logged(written, record_items.follow_up(written, draft, actor=actor), change.receipt, guess)

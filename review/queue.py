@@ -20,8 +20,10 @@ class Queued:
         return self.item.repeats > 0
 
 
-def put(item: Item, *, actor: Actor) -> Queued:
+def put(item: Item, *, actor: Actor, in_place_of: Item | None = None) -> Queued:
     with journal.change(actor, project=item.project, by_review=True) as change:
+        if in_place_of:
+            withdraw(change, in_place_of, "It was asked anew, with more to it.")
         item = add(change, item)
         change.describe_as(item, Event.QUEUED)
     return Queued(item, change.receipt)

@@ -39,6 +39,7 @@ class Call:
     draws_cards: bool = False
     meant: frozenset[str] = frozenset()
     """The arguments that say something, as against those that were only filled in."""
+    profile: str = "default"
 
     def refuse_unused(self, *names: str, because: str) -> None:
         """Refuse the call if it has filled in one of these arguments, for which there is no place this time."""

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from django.db import DatabaseError, Error, connection, transaction
@@ -13,7 +15,7 @@ from flowstate_site.lib import jsonrpc
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import call_log, flowstate2, unfinished_writes
+from flowstate_site.mcp import call_log, flowstate2, unfinished_writes, workers
 from flowstate_site.mcp.call_log import Entry
 from flowstate_site.mcp.calls import Answer, Call, Caller, Reply
 from flowstate_site.mcp.catalogue import TOOLS
@@ -34,6 +36,7 @@ from review.dialogs import Response
 logger = logging.getLogger(__name__)
 
 MOST_LOST_RACES = 3
+POSTSCRIPT_SECONDS = 2
 
 
 async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
@@ -55,9 +58,11 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
 
     actor = request.call.actor
     entry = Entry(actor)
+    deadline = time.monotonic() + caller.seconds
     answer = await _run_in_time(request, entry, caller.seconds)
     if not entry.is_saved:
         call_log.save_soon(entry, answer)
+    answer = await _with_postscript(request, answer, min(POSTSCRIPT_SECONDS, deadline - time.monotonic()))
     if not actor.on_this_computer:
         answer = relay_address.without_relay_address(answer)
     if answer.question:
@@ -76,6 +81,21 @@ async def _run_in_time(request: Request, entry: Entry, seconds: float) -> Answer
         if isinstance(interruption, asyncio.CancelledError):
             raise
         return answers.from_refusal(_out_of_time(request, given_up=given_up))
+
+
+async def _with_postscript(request: Request, answer: Answer, seconds: float) -> Answer:
+    """Add the action's postscript. The write is saved, so its answer goes out even if that fails or is late."""
+    postscript, receipt = request.action.postscript, answer.receipt
+    if not (postscript and receipt and postscript.applies(request.values)):
+        return answer
+    try:
+        more = await workers.read(partial(postscript.read, request.call, request.values, receipt), seconds)
+    except TimeoutError:
+        return answer
+    except Exception:
+        logger.exception("%s was saved, but its postscript failed.", request.call.actor.tool)
+        return answer
+    return answers.extended(answer, more)
 
 
 def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from flowstate_site.mcp.arguments import Arg, Parameter, parameters_of
-from flowstate_site.mcp.calls import Reply
+from flowstate_site.mcp.calls import Call, Reply
+from memory.journal import Receipt
 
 Function = TypeVar("Function", bound=Callable[..., Reply])
 
@@ -32,6 +33,16 @@ class Effect(StrEnum):
 
 
 @dataclass(frozen=True)
+class Postscript:
+    """More keys for a write's answer. They are read after the commit, and so keep no other writer waiting."""
+
+    applies: Callable[[dict[str, Any]], bool]
+    """Whether a call with these arguments has any."""
+    read: Callable[[Call, dict[str, Any], Receipt], dict[str, object]]
+    """A retry gets them too, and has the first attempt's receipt."""
+
+
+@dataclass(frozen=True)
 class Action:
     name: str
     function: Callable[..., Reply]
@@ -39,6 +50,7 @@ class Action:
     parameters: dict[str, Parameter]
     repeatable: bool = False
     """Whether the same call again is meant to run again, and is no retry."""
+    postscript: Postscript | None = None
 
     @property
     def writes(self) -> bool:
@@ -66,11 +78,13 @@ class Tool:
     for_page_only: bool = False
     actions: dict[str, Action] = field(default_factory=dict)
 
-    def action(self, name: str = "", *, effect: Effect, repeatable: bool = False) -> Callable[[Function], Function]:
+    def action(
+        self, name: str = "", *, effect: Effect, repeatable: bool = False, postscript: Postscript | None = None
+    ) -> Callable[[Function], Function]:
         """Register a function whose docstring is written for the model. With no name, it is the whole tool."""
 
         def register(function: Function) -> Function:
-            self.actions[name] = Action(name, function, effect, parameters_of(function), repeatable)
+            self.actions[name] = Action(name, function, effect, parameters_of(function), repeatable, postscript)
             return function
 
         return register

@@ -15,7 +15,7 @@ from memory.db import database
 from memory.recall.meaning import current
 from memory.work import sessions
 from memory.work.code_check import Checker
-from review import capture, conflicts
+from review import capture
 from review.imports import batches
 
 logger = logging.getLogger(__name__)
@@ -100,9 +100,8 @@ def _attempt(work: Work, stop: threading.Event) -> bool:
 def _embed(stop: threading.Event) -> None:
     chosen = current.chosen_model()
     if vectors := current.refresh().vectors:
-        for records in vectors.embed_missing():
+        for _ in vectors.embed_missing():
             vectors.load()
-            conflicts.flag_by_meaning(records, vectors)
             if stop.is_set() or current.chosen_model() != chosen:
                 return
         vectors.load()

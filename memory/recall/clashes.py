@@ -1,177 +1,149 @@
-"""Whether two decisions may not both hold, told from how their summaries are built.
+"""Whether it is all but certain that two decisions cannot both hold.
 
-Likeness alone cannot tell: "keep audit logs for 90 days" is as close to "keep access logs for 30 days" as to what
-overturns it, in words and in meaning. So a pair clashes only if one rejects what the other asks for, or if they make
-different choices for one subject. The patterns are English.
+That is so only if they are one sentence but for a single difference: a negation, an option that one of them turns down
+by name, a rival choice, or an amount. Anything less sure is for the calling model to judge. The patterns are English.
 """
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
-from memory.recall import similarity, words
+from memory.recall import rivals
+from memory.recall.similarity import stem
+from memory.text import amounts
 
-ALIKE_IN_OTHER_SCRIPTS = 0.6
-STEM = 6
-"""Words are cut to this many letters, which makes "indent" and "indentation" one word."""
-EITHER_OR = [
-    {"public", "private"},
-    {"dark", "light"},
-    {"enabled", "disabled"},
-    {"required", "optional"},
-    {"minute", "hour", "day", "week", "month", "quarter", "year"},
-    {"hourly", "daily", "nightly", "weekly", "monthly", "quarterly", "yearly"},
+Words = tuple[str, ...]
+
+LONGEST = 240
+"""A text of more characters is no single statement."""
+OPTION_WORDS = 4
+
+_REASON = re.compile(r"(?:\b(?:because|so that)\b|, (?:as|since|so|to|which) |[;.] |\s[-\u2013\u2014]+\s).*", re.S)
+_SPELLINGS = [
+    (re.compile(pattern), plain)
+    for pattern, plain in [
+        (r"\bcan(?:not|'t)\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"\bus(?:es|ing)\b", "use"),
+        (r"\b(?:instead of|rather than|in place of)\b|, not\b", " instead-of "),
+        (r"^(?:we )?(?:switch|move|migrate) from (.+?) to (.+?)( (?:for|as|in) .+)?$", r"use \2 instead-of \1\3"),
+        (r"^(?:we )?(?:switch|move|migrate) (.+?) from (.+?) to (.+)", r"use \3 instead-of \2 for \1"),
+        (r"^(?:we )?replace (.+?) with (.+?)( (?:for|as|in) .+)?$", r"use \2 instead-of \1\3"),
+        (r"^(?:we )?(?:choose|chose|adopt)\b", "use"),
+        (r"\b(?:drop|remove) support for\b", "do not support"),
+        (r"\bstop (?=use\b|\w+ing\b)", "do not "),
+        (r"\b(?:never|no longer)\b", "do not"),
+    ]
 ]
-"""Only one word of each set can hold. Any other two words may well both: CI can run ruff, and mypy too."""
-
-_PURPOSE = "allow|avoid|cut|enable|ensure|get|improve|keep|let|make|match|prevent|reduce|save|simplify|speed|support"
-# A reason or an aside, which is no part of the decision: "because it is faster", "to save money", "(for now)".
-_REASON = re.compile(
-    rf"\b(?:because|since|so that|given that|as it|as they|to (?:{_PURPOSE}))\b.*|\([^()]*\)", re.I | re.S
-)
-# A clause's punctuation, or a word such as "don't", "3.11" or "C++".
-_TOKEN = re.compile(r"[,;:]|\.(?!\w)|\w+(?:[.'\u2019]\w+)*[+#]*")
-_WORD = re.compile(r"\w+")
-# What brings in the option that lost, as in "Redis instead of Postgres" or "tabs, not spaces".
-_CONTRASTS = re.compile(r"\b(?:instead of|rather than|in place of)\b|, not\b|, no\b", re.I)
-_REJECTS = {
-    *("not", "never", "no", "don't", "doesn't", "won't", "cannot", "can't", "without", "avoid", "forbid", "ban"),
-    *("drop", "stop", "remove", "disable", "abandon", "retire", "deprecate", "leave"),
-}
-_UNTIL = {"replace": {"with", "by"}, "off": {"to"}}
-"""These words reject only up to one of their set, as in "replace X with Y". So does "from" in "move from X to Y"."""
-_MOVING = {"move", "moves", "moved", "switch", "switched", "migrate", "migrated", "away"}
-_CLAUSE_ENDS = {",", ";", ":", ".", "and", "but", "favour", "favor"}
-_BEFORE_A_CHOICE = {"use", "using", "with", "to", "is", "are", "in", "on", "through", "via", "by", "as", "over"}
-_PREPOSITIONS = {*_BEFORE_A_CHOICE, "for", "of", "at", "from", "under"}
-# Where the option that lost ends, as at "for" in "instead of Postgres for sessions". A leading "in" or "on" is its own.
-_CONTRAST_END = re.compile(r"[,;]|\b(?:for|in|on)\b(?<!^ in)(?<!^ on)")
-# A word that says how much or when, such as "90", "twelve" or "before".
-_AMOUNT = re.compile(
-    r"\d.*|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
-    r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|before|after"
-)
-_FILLER = {*_MOVING, *"use uses using used keep now longer will go adopt run runs running chose choose".split()}  # noqa: SIM905
+_FILLER = {"a", "an", "we", "our", "do", "does", "will", "must", "should", "shall", "always", "now", "anymore"}
+_AUXILIARIES = {"do", "does", "will", "must", "should", "shall", "can", "may", "is", "are"}
+_PREPOSITIONS = {"for", "as", "in", "on", "to", "with", "at", "from", "by", "through", "over", "via", "of"}
+# After one of these, a "not" only says which cases are meant, as in "log the errors that are not handled".
+_CONDITIONS = {"that", "which", "who", "whose", "if", "when", "where", "while", "unless", "until", "what", "and", "or"}
+_OPPOSITE_VERBS = [
+    ({"enable"}, {"disable"}),
+    ({"allow", "permit"}, {"disallow", "forbid", "ban"}),
+    ({"keep", "use"}, {"remove", "drop"}),
+    ({"use"}, {"avoid"}),
+]
+_OPPOSITE_STATES = [{"enabled", "disabled"}, {"required", "optional"}, {"public", "private"}, {"allowed", "forbidden"}]
+# These verbs give a thing its one home or tool. "Support" and "test" do not: a project can test on two databases.
+_CHOOSING = {"use", "store", "keep", "host", "bundle", "hash", "indent", "manage", "send"}
+# After these, another amount is one more of a kind, as in "add a 5 minute option". So is "remind 2 days before".
+_ONE_OF_SEVERAL = {"add", "added", "support", "offer", "test", "fix", "fixed", "remove", "removed", "drop"}
 
 
-@dataclass
-class _Reading:
-    asks: set[str] = field(default_factory=set)
-    choices: list[set[str]] = field(default_factory=list)
-    """These words of `asks` name a product, an amount or the like. Each place in the sentence has a set."""
-    rejects: set[str] = field(default_factory=set)
-    passes_over: set[str] = field(default_factory=set)
-    """The words rejected for this subject only: "Redis, not Postgres" says nothing of Postgres elsewhere."""
+class _Statement(NamedTuple):
+    words: Words
+    """What is said, without the negation, the reason or the option that lost."""
+    is_negated: bool
+    turned_down: frozenset[Words]
+    """The stems of the statement as it would read with the option that lost."""
 
 
-def may_clash(older: str, newer: str, *, same_subject: bool = False) -> bool:
-    """Return whether two summaries may clash. Pass `same_subject` if more than their words says they share one."""
-    if similarity.gist(older) == similarity.gist(newer):
+def is_certain(older: str, newer: str) -> bool:
+    one, other = _parse(older), _parse(newer)
+    if not (one and other):
         return False
-    if sum(char > "\u024f" and char.isalpha() for char in older + newer) > len(older + newer) / 4:
-        one, other = similarity.stems(older), similarity.stems(newer)
-        return len(one & other) >= max(2, ALIKE_IN_OTHER_SCRIPTS * (len(one) + len(other)) / 2)
-    first, second = _parse(older), _parse(newer)
-    if _rejects(first, second, same_subject) or _rejects(second, first, same_subject):
+    if one.is_negated or other.is_negated:  # Two things can both be ruled out.
+        return one.is_negated != other.is_negated and _stems(one.words) == _stems(other.words)
+    if _stems(one.words) in other.turned_down or _stems(other.words) in one.turned_down:
         return True
-    # Two things can both be ruled out.
-    return _chooses_otherwise(first, second, same_subject) or (not first.rejects and _ends_otherwise(older, newer))
+    return _differ_in_one_choice(one.words, other.words)
 
 
-def _ends_otherwise(older: str, newer: str) -> bool:
-    """Whether the two are alike but for their last words, which rule each other out."""
-    one, other = _WORD.findall(older.lower()), _WORD.findall(newer.lower())
-    last = {*one[-1:], *other[-1:]}
-    return one[:-1] == other[:-1] and len(last) == 2 and any(last <= group for group in EITHER_OR)
+@lru_cache(maxsize=1024)
+def _parse(summary: str) -> _Statement | None:
+    text = _REASON.sub("", " ".join(summary.lower().replace("\u2019", "'").split())).rstrip(" ,.!")
+    if "?" in text or len(text) > LONGEST:
+        return None
+    for pattern, plain in _SPELLINGS:
+        text = pattern.sub(plain, text)
+    words = [word for token in text.split() if (word := token.strip(",`\"'"))]
+    negation = _main_negation(words)
+    if negation is not None:
+        del words[negation]
+    words = [word for word in words if word not in _FILLER]
+    if len(words) < 2:
+        return None
+    if "instead-of" not in words:
+        return _Statement(tuple(words), negation is not None, frozenset())
+    cut = words.index("instead-of")
+    chosen, rest = tuple(words[:cut]), tuple(words[cut + 1 :])
+    end = next((at for at in range(1, len(rest)) if rest[at] in _PREPOSITIONS), len(rest))
+    lost, subject = rest[:end], rest[end:]
+    turned_down = {_stems(reading + subject) for reading in _with_option(chosen, lost)} - {_stems(chosen + subject)}
+    return _Statement(chosen + subject, negation is not None, frozenset(turned_down if lost else ()))
 
 
-def _rejects(one: _Reading, other: _Reading, same_subject: bool) -> bool:
-    def is_asked_for(rejected: set[str]) -> bool:
-        asked = [word for word in rejected if word in other.asks and word not in one.asks]
-        return bool(asked) and len(rejected & other.asks) >= 0.7 * len(rejected)
+def _main_negation(words: list[str]) -> int | None:
+    """Return the place of the "not" that negates the whole sentence."""
+    for at, word in enumerate(words):
+        if word in _CONDITIONS:
+            break
+        if word == "not" and at > 0 and words[at - 1] in _AUXILIARIES:
+            return at
+    return None
 
-    shares_a_subject = same_subject or bool(one.asks & other.asks)
-    # One word says little unless it is all that the decision is about, or the name of what the other chose.
-    is_plain = len(one.rejects) > 1 or shares_a_subject or any(one.rejects <= choice for choice in other.choices)
-    return (is_asked_for(one.rejects) and is_plain) or (is_asked_for(one.passes_over) and shares_a_subject)
+
+def _with_option(chosen: Words, lost: Words) -> Iterator[Words]:
+    """Yield the sentence with the lost option in each place where the chosen one may stand."""
+    for start in range(1, len(chosen)):
+        for end in range(start + 1, min(start + OPTION_WORDS, len(chosen)) + 1):
+            is_a_whole_phrase = end == len(chosen) or chosen[end] in _PREPOSITIONS
+            if is_a_whole_phrase and not _PREPOSITIONS.intersection(chosen[start + 1 : end]):
+                yield chosen[:start] + lost + chosen[end:]
 
 
-def _chooses_otherwise(one: _Reading, other: _Reading, same_subject: bool) -> bool:
-    if one.rejects != other.rejects or not one.asks & other.asks:
+def _differ_in_one_choice(one: Words, other: Words) -> bool:
+    start = _shared_start(one, other)
+    end = _shared_start(one[start:][::-1], other[start:][::-1])
+    before, after = one[:start], one[len(one) - end :]
+    first, second = " ".join(one[start : len(one) - end]), " ".join(other[start : len(other) - end])
+    if _CONDITIONS.intersection(before):  # The two are about different cases.
         return False
-    strays, chosen = [], []
-    for own, theirs in [(one, other), (other, one)]:
-        differing = [choice for choice in own.choices if choice - theirs.asks]
-        if len(differing) != 1:  # With two, one of them says what the choice is for.
-            return False
-        chosen.append(differing[0])
-        strays.append(len(own.asks - theirs.asks - differing[0]))
-    if len({any(map(_AMOUNT.fullmatch, choice)) for choice in chosen}) > 1:  # Only an amount overturns an amount.
+    if not before:
+        return bool(after) and any({first, second} & yes and {first, second} & no for yes, no in _OPPOSITE_VERBS)
+    is_predicate = before[-1] in ("is", "are", "stays", "stay")
+    if {first, second} in _OPPOSITE_STATES:
+        return is_predicate
+    if rivals.are_rivals(first, second):
+        is_choosing = before[0] in _CHOOSING and before[-1] in ("use", "in", "on", "with", "through")
+        is_whole_name = not after or after[0] in _PREPOSITIONS
+        has_subject = len(before + after) > 2
+        return (is_choosing or is_predicate) and is_whole_name and has_subject
+    if _ONE_OF_SEVERAL.intersection(before) or {"before", "after"}.intersection(after[:2]):
         return False
-    # Words that only one has narrow its subject. If both have some, the subjects differ.
-    shared = len(one.asks & other.asks)
-    most_strays = shared if same_subject else shared - 1
-    return min(strays) == 0 and max(strays) <= most_strays
+    return amounts.differ(first, second, next_word=after[0] if after else "", need_unit=not is_predicate)
 
 
-def _parse(summary: str) -> _Reading:
-    main, *contrasts = _CONTRASTS.split(_REASON.sub(" ", summary[:500]))
-    asked, rejected = _split(_TOKEN.findall(main.replace("\u2019", "'")))
-    reading = _Reading(rejects=_stems(" ".join(rejected)))
-    for contrast in contrasts:
-        reading.passes_over |= _stems(_CONTRAST_END.split(contrast)[0])
-    place = ""  # The last preposition or article.
-    in_choice = follows_amount = False
-    for position, token in enumerate(asked):
-        word = token.lower()
-        if word in _PREPOSITIONS or word in _CLAUSE_ENDS:
-            place = word
-            in_choice = False
-        elif word in ("the", "a", "an"):
-            place = "for" if place == "for" else "the"
-            in_choice = False
-        else:
-            is_amount = bool(_AMOUNT.fullmatch(word))
-            may_be_name = position > 0 or asked[1:2] in (["for"], ["as"], ["is"])  # Any first word has a capital.
-            is_name = may_be_name and not token.islower() and place not in ("for", "the")
-            is_choice = is_amount or is_name or place in _BEFORE_A_CHOICE or (in_choice and follows_amount)
-            stems = {word} if is_amount else _stems(token)
-            if is_choice and in_choice:
-                reading.choices[-1] |= stems
-            elif is_choice:
-                reading.choices.append(stems)
-            reading.asks |= stems
-            in_choice, follows_amount = is_choice, is_amount
-    return reading
+def _shared_start(one: Words, other: Words) -> int:
+    """Return how many words the two begin with alike."""
+    pairs = list(zip(one, other, strict=False))
+    return next((at for at, (own, theirs) in enumerate(pairs) if stem(own) != stem(theirs)), len(pairs))
 
 
-def _split(tokens: list[str]) -> tuple[list[str], list[str]]:
-    """Split the tokens into what the sentence asks for and what it rejects."""
-    asked: list[str] = []
-    rejected: list[str] = []
-    until: set[str] | None = None  # While a rejection lasts, these words end it, as the end of the clause does.
-    for token in tokens:
-        word = token.lower()
-        if word in _CLAUSE_ENDS or (until and word in until):
-            until = None
-        if word == "optional":  # "optional" follows what it is about, and rejects that as required.
-            rejected += [*asked, "required"]
-            asked = []
-            until = set()
-        elif word in _REJECTS or word in _UNTIL:
-            until = _UNTIL.get(word, set()) if until is None else None  # A second no undoes the first.
-        elif word == "from" and _MOVING & {earlier.lower() for earlier in asked}:
-            until = {"to"}
-        elif until is None:
-            asked.append(token)
-        else:
-            rejected.append(token)
-    return asked, rejected
-
-
-def _stems(text: str) -> set[str]:
-    """Return the stems of the telling words. The text is lowered first, or MySQL and PostgreSQL would share one."""
-    return {
-        similarity.stem(word)[:STEM]
-        for word in words.tokenize(text.lower())
-        if word not in words.STOP_WORDS and word not in _FILLER
-    }
+def _stems(words: Words) -> Words:
+    return tuple(stem(word) for word in words if word != "the")

@@ -40,6 +40,16 @@ def request(project: Project, draft: Draft, *, actor: Actor) -> Item:
     )
 
 
+def plainer_request(project: Project, draft: Draft, *, actor: Actor) -> Item | None:
+    """Return the actor's waiting item for the same draft, from before it named what it replaces or disputes."""
+    if not (draft.replaces or draft.conflicts_with):
+        return None
+    plainer = request(project, replace(draft, replaces=None, conflicts_with=None, topic=""), actor=actor)
+    item = queue.find_by_fold(project.pk, plainer.fold)
+    is_only_theirs = item and not item.repeats and item.author.is_same_caller(Author.objects.for_actor(actor))
+    return item if is_only_theirs else None
+
+
 def _draft(item: Item) -> Draft:
     readers: dict[str, Callable[..., object]] = {
         "priority": Priority,
@@ -74,7 +84,7 @@ def follow_up(written: Written, draft: Draft, *, actor: Actor, author: Author | 
         except Refusal as refusal:  # The record is worth keeping all the same.
             notes.append(f"No disagreement was opened: {refusal.message}")
     if record.kind == Kind.DECISION and not draft.replaces:
-        flagged += conflicts.flag_lookalikes(record)
+        flagged += conflicts.flag_reversed(record)
     reconciled = conflicts.reconcile(record.project) if draft.replaces else conflicts.Reconciled()
     held = {alert.project_id: _hold_update_todo(alert, todo, record.author) for alert, todo in written.todos_owed}
     return Aftermath(flagged, reconciled, held, notes=notes)

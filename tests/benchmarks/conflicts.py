@@ -1,50 +1,121 @@
-"""Measure the conflict detector through `log_work`: python -m tests.benchmarks.conflicts [--meaning [MODEL]]"""
+"""Measure flags and `related` through `log_work`: python -m tests.benchmarks.conflicts DATA_FOLDER [--meaning [MODEL]]
+
+The folder has task-history.jsonl, whose first 1,000 records are logged as the decisions of one project.
+"""
 
 import argparse
-import time
-from collections import Counter
+import json
+from collections import Counter, defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 from tests.benchmarks import meaning
-from tests.support.computer import temporary_computer
+from tests.support.computer import eventually, temporary_computer
 
-CLASHING = ("swap", "flip", "reworded")
-
-
-def pairs():
-    """Each with the name of its file first."""
-    return [
-        [path.stem, *line.split(" | ")]
-        for path in sorted(Path(__file__).with_name("decision_pairs").iterdir(), reverse=True)
-        for line in path.read_text(encoding="utf-8").splitlines()
-        if not line.startswith("#")
-    ]
+HISTORY = 1_000
+PARTS = ("tuning", "held-out")
+PLAIN, REWORDED = ("swap", "flip"), "reworded"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    meaning.add_argument(parser)
-    model = parser.parse_args().meaning
+class Decision(NamedTuple):
+    summary: str
+    details: str = ""
+
+
+class Reversal(NamedTuple):
+    kind: str
+    part: str
+    older: Decision
+    newer: Decision
+
+
+def rows(name):
+    lines = (Path(__file__).parent / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
+
+
+def reversals(history, with_details):
+    for part in PARTS:
+        for commit, plain, reworded, details in rows(f"reversals/curl-{part}"):
+            yield Reversal("A commit, in its own words", part, history[commit], Decision(plain, details))
+            yield Reversal("A commit, in other words", part, history[commit], Decision(reworded, details))
+        for label, older, newer in [] if with_details else rows(f"decision_pairs/{part}"):
+            if label in (*PLAIN, REWORDED):
+                kind = "A general decision, " + ("reworded" if label == REWORDED else "swapped or negated")
+                yield Reversal(kind, part, Decision(older), Decision(newer))
+        for row in rows(f"reversals/general-{part}"):
+            yield Reversal("A general decision, in other words", part, Decision(*row[:2]), Decision(*row[2:]))
+
+
+def measure_among_the_history(history, model, with_details):
+    def log(decision):
+        details = decision.details if with_details else ""
+        return window.ok("log_work", project="Atlas", kind="decision", summary=decision.summary, details=details).data
+
+    def probe(decision):
+        """Log a decision and take it back, so that it is not in the way of the next."""
+        answer = log(decision)
+        assert not window.undo(f"decision {answer['record']['id']}").is_error
+        return [row["id"] for row in answer.get("related", [])]
+
+    def wait_for_vectors():
+        if model:
+            meaning.wait_until_indexed(computer)
+
     with temporary_computer() as computer:
         meaning.enable(computer, model)
         window = computer.window()
-        for number, (_, _, older, newer) in enumerate(pairs(), start=1):
-            assert window.create_project(f"Pair {number}") == number
-            for summary in (older, newer):
-                window.log("decision", summary, number)
+        window.create_project("Atlas")
         if model:
-            meaning.wait_until_indexed(computer)
-            time.sleep(2)  # The last batch is looked at just after it is stored.
-        flagged = {project for (project,) in computer.sql("SELECT project_id FROM memory_conflict")}
+            eventually(lambda: window.ok("search", query="model")["mode"] != "keywords", "the model to load")
+        answers = {decision: log(decision) for decision in history.values()}
+        flags = computer.sql("SELECT count(*) FROM memory_conflict")[0][0]
+        wait_for_vectors()
+        pairs = list(reversals(history, with_details))
+        strangers = list(dict.fromkeys(pair.older for pair in pairs if pair.older not in answers))
+        with_rows = sum(bool(probe(decision)) for decision in strangers)
+        answers |= {decision: log(decision) for decision in strangers}
+        wait_for_vectors()
+        found = defaultdict(lambda: defaultdict(list))
+        for pair in pairs:
+            found[pair.kind][pair.part].append(answers[pair.older]["record"]["id"] in probe(pair.newer))
 
-    print("| Pairs | Precision | Recall | Flagged, of each label |\n|---|---|---|---|")
-    for name in ("tuning", "held-out"):
-        labels = {number: pair[1] for number, pair in enumerate(pairs(), start=1) if pair[0] == name}
-        every, hits = Counter(labels.values()), Counter(labels[number] for number in flagged & labels.keys())
-        right = sum(hits[label] for label in CLASHING)
-        precision, recall = right / hits.total(), right / sum(every[label] for label in CLASHING)
-        counts = ", ".join(f"{label} {hits[label]}/{every[label]}" for label in every)
-        print(f"| {name} | {precision:.2f} | {recall:.2f} | {counts} |")
+    print(f"\n{'With details' if with_details else 'Summaries alone'}: {flags} flags among {len(history):,} decisions.")
+    print(f"{with_rows} of {len(strangers)} general decisions, which reverse none of them, got rows.\n")
+    print("| The reversed one is in `related` | Used for tuning | Held out |\n|---|---|---|")
+    for kind, parts in found.items():
+        print(f"| {kind} | {' | '.join(f'{sum(parts[part])} of {len(parts[part])}' for part in PARTS)} |", flush=True)
+
+
+def measure_flags_of_pairs():
+    """Each pair gets a project of its own. Flags go by words alone, so no model is needed."""
+    print("| Pairs | Flagged, of each label |\n|---|---|")
+    with temporary_computer() as computer:
+        window = computer.window()
+        for part in PARTS:
+            every, flagged = Counter(), Counter()
+            for number, (label, older, newer) in enumerate(rows(f"decision_pairs/{part}")):
+                project = window.create_project(f"{part} {number}")
+                window.log("decision", older, project)
+                answer = window.ok("log_work", project=project, kind="decision", summary=newer)
+                every[label] += 1
+                flagged[label] += "possible_conflicts" in answer.data
+            print(f"| {part} | {', '.join(f'{label} {flagged[label]}/{every[label]}' for label in every)} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    meaning.add_argument(parser)
+    arguments = parser.parse_args()
+    path = arguments.folder / "task-history.jsonl"
+    if not path.is_file():
+        parser.error(f"{arguments.folder} has no {path.name}")
+    records = json.loads(path.read_text(encoding="utf-8").splitlines()[0])["records"][:HISTORY]
+    history = {record["id"]: Decision(record["summary"], record.get("details", "")) for record in records}
+    measure_flags_of_pairs()
+    for with_details in (False, True):
+        measure_among_the_history(history, arguments.meaning, with_details)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from flowstate_site.mcp.actions.common import Evidence
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
-from flowstate_site.mcp.wording import answers, review_rows, rows
+from flowstate_site.mcp.wording import answers, related_decisions, review_rows, rows
 from memory.git import paths
 from memory.models import Category, Kind, Priority, Project, Record, Solution, Source
 from memory.models.records import PRIORITIES
@@ -22,7 +22,7 @@ from review.queue import Queued
 log_work = Tool("log_work", "Save to the project's memory", profile=Profile.CORE, always_loaded=True)
 
 
-@log_work.action(effect=Effect.ADDITIVE)
+@log_work.action(effect=Effect.ADDITIVE, postscript=related_decisions.POSTSCRIPT)
 def log(
     call: Call,
     project: Project,
@@ -83,8 +83,11 @@ def log(
             f"It repeats {result.guess.reference}, another app's guess, so it was saved as ai_inferred. "
             'If the user did say it, ask them to confirm it with manage_memory(action="set_source").'
         )
+    room = answers.ROWS_BYTES - answers.size(beside)
+    if record.kind == Kind.DECISION:
+        room -= related_decisions.BYTES
     # A record that was just logged is too new to have links.
-    row, more = rows.in_full(record, call.actor, with_links=False, room=answers.ROWS_BYTES - answers.size(beside))
+    row, more = rows.in_full(record, call.actor, with_links=False, room=room)
     body = answers.non_empty(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
     return Reply(body | more | beside, result.receipt)
 

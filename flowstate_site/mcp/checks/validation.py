@@ -56,7 +56,17 @@ def parse(caller: Caller, name: str, raw: Mapping[str, object], *, is_older_name
     written = {name: action.parameters[name].write(value) for name, value in values.items()}
     if action.name:
         written = {"action": action.name, **written}
-    call = Call(actor, tool.name, written, caller.stateless, handle, caller.most_questions, caller.draws_cards, meant)
+    call = Call(
+        actor,
+        tool.name,
+        written,
+        caller.stateless,
+        handle,
+        caller.most_questions,
+        caller.draws_cards,
+        meant,
+        caller.profile,
+    )
     return Request(call, action, values, ignored)
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
 
@@ -42,6 +43,11 @@ def from_reply(reply: Reply) -> Answer:
         structured=_neutralised(reply.structured),
         meta=reply.meta,
     )
+
+
+def extended(answer: Answer, more: Row) -> Answer:
+    """Return a JSON answer with more keys. What it has already is not neutralised a second time."""
+    return replace(answer, text=f"{answer.text[:-1]},{to_json(more)[1:]}") if more else answer
 
 
 def from_refusal(refusal: Refusal) -> Answer:
