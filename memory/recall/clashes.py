@@ -19,13 +19,18 @@ LONGEST = 240
 """A text of more characters is no single statement."""
 OPTION_WORDS = 4
 
-_REASON = re.compile(r"(?:\b(?:because|so that)\b|, (?:as|since|so|to|which) |[;.] |\s[-\u2013\u2014]+\s).*", re.S)
+_REASON = re.compile(
+    r"(?:\b(?:because|so that|(?:as|since) (?:it|they|we)|to (?:avoid|prevent|reduce|save|simplify))\b"
+    r"|, (?:as|since|so|to|which) |[;.] |\s[-\u2013\u2014]+\s).*"
+)
 _SPELLINGS = [
     (re.compile(pattern), plain)
     for pattern, plain in [
         (r"\bcan(?:not|'t)\b", "can not"),
         (r"\bwon't\b", "will not"),
         (r"n't\b", " not"),
+        (r"\bturn on\b", "enable"),
+        (r"\bturn off\b", "disable"),
         (r"\bus(?:es|ing)\b", "use"),
         (r"\b(?:instead of|rather than|in place of)\b|, not\b", " instead-of "),
         (r"^(?:we )?(?:switch|move|migrate) from (.+?) to (.+?)( (?:for|as|in) .+)?$", r"use \2 instead-of \1\3"),
@@ -124,7 +129,7 @@ def _differ_in_one_choice(one: Words, other: Words) -> bool:
     first, second = " ".join(one[start : len(one) - end]), " ".join(other[start : len(other) - end])
     if _CONDITIONS.intersection(before):  # The two are about different cases.
         return False
-    if not before:
+    if all(word.endswith(":") for word in before):  # The verb comes first, or after a label such as "cmake:".
         return bool(after) and any({first, second} & yes and {first, second} & no for yes, no in _OPPOSITE_VERBS)
     is_predicate = before[-1] in ("is", "are", "stays", "stay")
     if {first, second} in _OPPOSITE_STATES:
