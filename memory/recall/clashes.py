@@ -54,8 +54,16 @@ _OPPOSITE_VERBS = [
     ({"use"}, {"avoid"}),
 ]
 _OPPOSITE_STATES = [{"enabled", "disabled"}, {"required", "optional"}, {"public", "private"}, {"allowed", "forbidden"}]
-# These verbs give a thing its one home or tool. "Support" and "test" do not: a project can test on two databases.
-_CHOOSING = {"use", "store", "keep", "host", "bundle", "hash", "indent", "manage", "send"}
+# These give a thing its one home or tool. "Support" and "test on" do not: a project can test on two databases.
+_CHOOSING = {
+    ("use", "use"),
+    *((verb, "in") for verb in ("store", "keep")),
+    *((verb, "with") for verb in ("bundle", "hash", "indent", "manage")),
+    ("deploy", "to"),
+    ("host", "on"),
+    ("send", "through"),
+}
+"""Each pair is a sentence's first word, and the word just before the choice."""
 # After these, another amount is one more of a kind, as in "add a 5 minute option". So is "remind 2 days before".
 _ONE_OF_SEVERAL = {"add", "added", "support", "offer", "test", "fix", "fixed", "remove", "removed", "drop"}
 
@@ -135,7 +143,7 @@ def _differ_in_one_choice(one: Words, other: Words) -> bool:
     if {first, second} in _OPPOSITE_STATES:
         return is_predicate
     if rivals.are_rivals(first, second):
-        is_choosing = before[0] in _CHOOSING and before[-1] in ("use", "in", "on", "with", "through")
+        is_choosing = (before[0], before[-1]) in _CHOOSING
         is_whole_name = not after or after[0] in _PREPOSITIONS
         has_subject = len(before + after) > 2
         return (is_choosing or is_predicate) and is_whole_name and has_subject

@@ -6,14 +6,16 @@ import shutil
 
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from flowstate_site.lib.refusal import Refusal
 from memory.models import Vector
-from memory.recall.meaning import files
+from memory.recall.meaning import current, files
 from tests.support import environment
 from tests.support.computer import eventually, temporary_computer, write_lock
 
 CAR, QUESTION = "The automobile needs new tyres", "car wheels"
+FLOATS, CENTS = "Prices are stored as floats", "Represent money as integer cents"
 
 
 @pytest.fixture(scope="session")
@@ -141,10 +143,9 @@ def test_a_hub_that_cannot_be_reached_is_named_and_leaves_nothing_behind(compute
 
 
 @pytest.mark.long
-def test_a_running_service_takes_it_up_and_embeds_and_flags_in_the_background(computer, already_migrated, model):
+def test_a_running_service_takes_it_up_and_embeds_in_the_background(computer, already_migrated, model):
     claude = computer.window()
     claude.create_project("Atlas")
-    claude.log("decision", "Poll the server for notifications")
     computer.run("meaning", "enable", model)
 
     claude.log("learning", CAR)
@@ -152,13 +153,54 @@ def test_a_running_service_takes_it_up_and_embeds_and_flags_in_the_background(co
     with write_lock(computer.database):
         assert claude.find(QUESTION) == [CAR]
 
-    claude.log("decision", "Deletes are soft, with a deleted_at column")
-    reply = claude.ok(
-        "log_work", project="Atlas", kind="decision", summary="Rows are now removed for good instead of soft-deleted"
-    )
-    assert "possible_conflicts" not in reply.data
-    eventually(lambda: "Possible conflicts: D3 vs D2" in claude.brief(), "the flag")
     assert "ERROR" not in computer.log()
+
+
+def related_to(app, summary, project="Atlas"):
+    return [
+        row["id"]
+        for row in app.ok("log_work", project=project, kind="decision", summary=summary).data.get("related", [])
+    ]
+
+
+@pytest.mark.both_engines
+@pytest.mark.long
+def test_a_decision_that_shares_no_word_is_related_if_it_is_current_and_of_this_project(claude, model):
+    claude.create_project("Borealis")
+    claude.log("decision", FLOATS, "Borealis")
+    claude.log("decision", "Prices are stored as doubles")
+    claude.log("decision", FLOATS, replaces=2)
+    for summary in ("Ship weekly", "Write docs first", "Review in pairs", "Sign releases", "Lint on save"):
+        claude.log("decision", summary)
+    meaning("enable", model)
+
+    assert related_to(claude, CENTS) == [3]
+
+
+@pytest.mark.long
+def test_a_decision_that_has_no_vector_yet_is_related_too(claude, model):
+    meaning("enable", model)
+    claude.log("decision", FLOATS)
+
+    assert related_to(claude, CENTS) == [1]
+
+
+@pytest.mark.long
+def test_the_model_never_runs_inside_a_write(claude, model, monkeypatch):
+    meaning("enable", model)
+    claude.log("decision", FLOATS)
+    loaded = current.state().vectors.model
+    embed, was_inside = loaded.embed, []
+
+    def watched(text):
+        was_inside.append(connection.in_atomic_block)
+        return embed(text)
+
+    monkeypatch.setattr(loaded, "embed", watched)
+
+    claude.log("decision", CENTS)
+
+    assert set(was_inside) == {False}
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from memory.models import Link
 from tests.support import owner
 
 POSTGRES, REDIS = "Use Postgres for the job queue", "Use Redis for the job queue"
+REST = "Use REST for the public API"
 
 
 def decide(app, summary, **more):
@@ -23,7 +24,7 @@ def clash(claude, cursor):
     return decide(cursor, REDIS)["possible_conflicts"][0]["review_item_id"]
 
 
-def test_a_decision_that_reads_like_a_current_one_is_saved_and_flagged(claude):
+def test_a_decision_that_reverses_a_current_one_is_saved_and_flagged(claude):
     decide(claude, POSTGRES)
 
     reply = decide(claude, REDIS)
@@ -47,31 +48,58 @@ def test_another_subject_a_repeat_and_a_replacement_are_not_flagged(claude, summ
 
 
 @pytest.mark.parametrize(
-    ("older", "newer", "is_flagged"),
+    ("older", "newer"),
     [
-        ("Allow guest checkout", "Do not allow guest checkout", True),
-        ("Host on our own Kubernetes cluster", "Leave Kubernetes and run on a managed PaaS", True),
-        ("Keep audit logs for 90 days", "Keep audit logs for seven years", True),
-        ("Cache sessions for thirty minutes", "Cache sessions for sixty minutes", True),
-        ("Keep audit logs for ninety days", "Keep audit logs for fourteen days", True),
-        ("The repository stays public", "The repository stays private", True),
-        ("Release a new version every week", "Release a new version every month", True),
-        ("Add tracing", "Add metrics", False),
-        ("CI must run ruff", "CI must run mypy", False),
-        ("The app must support Safari", "The app must support Firefox", False),
-        ("Use Redis for caching", "Use Redis for sessions", False),
-        ("Log every error in the API", "Log every error in the worker", False),
-        ("Do not allow guest checkout", "Do not allow guest comments", False),
-        ("任务队列使用数据库", "任务队列使用缓存", True),
-        ("Keep audit logs for 90 days", "Keep access logs for 30 days", False),
-        (POSTGRES, "The job queue runs on Postgres", False),
-        (POSTGRES, "Use Redis for rate limits, not Postgres", False),
+        (REST, "Use GraphQL instead of REST for the public API"),
+        (REST, "Use tRPC for the public API, not REST, because it is typed"),
+        (REST, "Switch the public API from REST to tRPC"),
+        ("Use tRPC rather than REST for the public API", REST),
+        ("Allow guest checkout", "Don\u2019t allow guest checkout."),
+        ("Request bodies are never logged", "Request bodies are logged"),
+        ("Run migrations on deploy", "Stop running migrations on deploy"),
+        ("cmake: enable unity builds", "cmake: disable unity builds"),
+        ("Keep audit logs for 90 days", "Keep audit logs for seven years"),
+        ("Cache sessions for thirty minutes", "Cache sessions for sixty minutes"),
+        ("The minimum Python is 3.1", "The minimum Python is 3.10"),
+        ("The repository stays public", "The repository stays private"),
     ],
 )
-def test_a_reversal_is_flagged_in_other_words_too_and_a_neighbour_is_not(claude, older, newer, is_flagged):
+def test_what_is_all_but_certain_is_flagged(claude, older, newer):
     decide(claude, older)
 
-    assert ("possible_conflicts" in decide(claude, newer).data) == is_flagged
+    assert [row["decision_id"] for row in decide(claude, newer)["possible_conflicts"]] == [1]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("CI must run ruff", "CI must run mypy"),
+        ("Use React for the frontend", "Use TypeScript for the frontend"),
+        ("Run the tests on Postgres", "Run the tests on MySQL"),
+        ("Use Redis for caching", "Use Redis for sessions"),
+        (POSTGRES, "Use PostgreSQL for the job queue"),
+        ("Use Postgres", "Use Redis for rate limits, not Postgres"),
+        ("Do not allow guest checkout", "Do not allow guest comments"),
+        ("Log the errors that are handled", "Log the errors that are not handled"),
+        ("Keep audit logs for 90 days", "Keep access logs for 30 days"),
+        ("Sessions expire after 60 minutes", "Sessions expire after one hour"),
+        ("Add a 5 minute interval", "Add a 15 minute interval"),
+        ("Remind users 7 days before expiry", "Remind users 1 day before expiry"),
+        ("Python 3.9 release schedule", "Python 3.10 release schedule"),
+        ("Cache the tiles", "Should we not cache the tiles?"),
+        ("任务队列使用数据库", "任务日志使用数据库"),
+    ],
+)
+def test_two_that_may_well_both_hold_are_not_flagged(claude, older, newer):
+    decide(claude, older)
+
+    assert "possible_conflicts" not in decide(claude, newer).data
+
+
+def test_two_components_may_each_make_their_own_choice(claude):
+    decide(claude, POSTGRES, component="Billing")
+
+    assert "possible_conflicts" not in decide(claude, REDIS, component="Mail").data
 
 
 def test_a_replaced_decision_leaves_the_brief_and_is_labelled_in_search(claude):
@@ -183,7 +211,7 @@ def test_a_card_has_both_claims_their_authors_and_their_evidence(claude, cursor)
     assert cursor.review("approve", reply["flagged"], keep="b", user_request="We wait a minute").code == "own_item"
 
 
-def test_a_lookalike_on_the_same_component_is_a_card_at_once(claude):
+def test_a_reversal_on_the_same_component_is_a_card_at_once(claude):
     decide(claude, POSTGRES, component="Jobs")
 
     reply = decide(claude, REDIS, component="jobs")
@@ -342,9 +370,9 @@ def test_a_todo_that_loses_cannot_be_claimed_and_its_handoff_goes_too(claude):
 
 
 @pytest.mark.both_engines
-def test_a_series_of_lookalikes_is_dismissed_at_once(claude):
+def test_a_series_of_flags_is_dismissed_at_once(claude):
     for number in range(5):
-        decide(claude, f"Pin the build image to version {number}", component="Build")
+        decide(claude, f"Keep build images for {number + 2} days", component="Build")
     ((group, count),) = claude.review("list")["groups"].items()
 
     assert len(claude.review("approve", group=group, keep="both")["approved_items"]) == count == 9

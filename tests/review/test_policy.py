@@ -46,10 +46,10 @@ def one_of_each(claude, connect, connect_as):
     for summary in (
         "Tabs",
         "Spaces",
-        "Postgres for the job queue",
-        "Redis for the job queue",
+        "Use Postgres for the job queue",
+        "Use Redis for the job queue",
         "Cache map tiles",
-        "Drop map tiles",
+        "Do not cache map tiles",
     ):
         claude.log("decision", summary)
     claude.links("flag_conflict", item_id=1, target_id=2, topic="indents")
