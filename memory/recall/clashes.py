@@ -21,7 +21,7 @@ OPTION_WORDS = 4
 
 _REASON = re.compile(
     r"(?:\b(?:because|so that|(?:as|since) (?:it|they|we)|to (?:avoid|prevent|reduce|save|simplify))\b"
-    r"|, (?:as|since|so|to|which) |[;.] |\s[-\u2013\u2014]+\s).*"
+    r"|, (?:as|since|so|to|which) |[,:] it |[;.] |\s[-\u2013\u2014]+\s).*"
 )
 _SPELLINGS = [
     (re.compile(pattern), plain)
@@ -29,6 +29,7 @@ _SPELLINGS = [
         (r"\bcan(?:not|'t)\b", "can not"),
         (r"\bwon't\b", "will not"),
         (r"n't\b", " not"),
+        (r"\b(?:any ?more|any longer|from now on|for now)\b", ""),
         (r"\bturn on\b", "enable"),
         (r"\bturn off\b", "disable"),
         (r"\bus(?:es|ing)\b", "use"),
@@ -42,7 +43,7 @@ _SPELLINGS = [
         (r"\b(?:never|no longer)\b", "do not"),
     ]
 ]
-_FILLER = {"a", "an", "we", "our", "do", "does", "will", "must", "should", "shall", "always", "now", "anymore"}
+_FILLER = {"a", "an", "we", "our", "do", "does", "will", "must", "should", "shall", "always", "now"}
 _AUXILIARIES = {"do", "does", "will", "must", "should", "shall", "can", "may", "is", "are"}
 _PREPOSITIONS = {"for", "as", "in", "on", "to", "with", "at", "from", "by", "through", "over", "via", "of"}
 # After one of these, a "not" only says which cases are meant, as in "log the errors that are not handled".
@@ -52,6 +53,7 @@ _OPPOSITE_VERBS = [
     ({"allow", "permit"}, {"disallow", "forbid", "ban"}),
     ({"keep", "use"}, {"remove", "drop"}),
     ({"use"}, {"avoid"}),
+    ({"support"}, {"drop"}),
 ]
 _OPPOSITE_STATES = [{"enabled", "disabled"}, {"required", "optional"}, {"public", "private"}, {"allowed", "forbidden"}]
 # These give a thing its one home or tool. "Support" and "test on" do not: a project can test on two databases.

@@ -15,7 +15,7 @@ def unsure(claude, monkeypatch):
     """The item about D2 vs D1, raised as release 3.0.0 raised it."""
     claude.log("decision", OLDER)
     with monkeypatch.context() as earlier_version:
-        earlier_version.setattr(clashes, "is_certain", lambda older, newer: True)
+        earlier_version.setattr(clashes, "is_certain", lambda older, newer: older != newer)
         reply = claude.ok("log_work", project="Atlas", kind="decision", summary=NEWER)
     return reply["possible_conflicts"][0]["review_item_id"]
 
