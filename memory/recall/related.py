@@ -28,7 +28,7 @@ FEW = 5
 ENOUGH, ENOUGH_PER_WORD = 0.7, 0.08
 """The shared words must count this much, and more between two long texts."""
 
-ALIKE_IN_MEANING = 0.35
+ALIKE_IN_MEANING = 0.3
 APART_IN_MEANING = 0.2
 """Below this likeness, shared words are taken for chance."""
 WORDS_BESIDE_MEANING = 0.1

@@ -8,9 +8,20 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: value for value, word in enumerate(_SMALL.split())}
 _NUMBERS |= {word: 10 * tens for tens, word in enumerate(_TENS.split(), start=2)}
 _DAY = 86_400
-_UNITS = {
-    "time": {"ms": 0.001, "s": 1, "second": 1, "min": 60, "minute": 60, "h": 3_600, "hour": 3_600, "day": _DAY}
-    | {"week": 7 * _DAY, "month": 30 * _DAY, "year": 365 * _DAY},
+_UNITS: dict[str, dict[str, float]] = {
+    "time": {
+        "ms": 0.001,
+        "s": 1,
+        "second": 1,
+        "min": 60,
+        "minute": 60,
+        "h": 3_600,
+        "hour": 3_600,
+        "day": _DAY,
+        "week": 7 * _DAY,
+        "month": 30 * _DAY,
+        "year": 365 * _DAY,
+    },
     "size": {"byte": 1, "kb": 2**10, "kib": 2**10, "mb": 2**20, "mib": 2**20, "gb": 2**30, "gib": 2**30},
     "count": {"time": 1, "attempt": 1, "request": 1, "character": 1},
     "share": {"%": 1, "percent": 1},

@@ -6,7 +6,7 @@ from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import Evidence
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
-from flowstate_site.mcp.registry import Effect, Profile, Tool
+from flowstate_site.mcp.registry import Effect, Postscript, Profile, Tool
 from flowstate_site.mcp.wording import answers, related_decisions, review_rows, rows
 from memory.git import paths
 from memory.models import Category, Kind, Priority, Project, Record, Solution, Source
@@ -21,8 +21,10 @@ from review.queue import Queued
 
 log_work = Tool("log_work", "Save to the project's memory", profile=Profile.CORE, always_loaded=True)
 
+RELATED = Postscript(applies=lambda values: values["kind"] == Kind.DECISION, read=related_decisions.read)
 
-@log_work.action(effect=Effect.ADDITIVE, postscript=related_decisions.POSTSCRIPT)
+
+@log_work.action(effect=Effect.ADDITIVE, postscript=RELATED)
 def log(
     call: Call,
     project: Project,

@@ -3,7 +3,6 @@
 from typing import Any
 
 from flowstate_site.mcp.calls import Call, format_call
-from flowstate_site.mcp.registry import Postscript
 from flowstate_site.mcp.wording import answers
 from memory.journal import Receipt
 from memory.models import Kind, Project
@@ -22,7 +21,8 @@ LOG_AGAIN = (
 )
 
 
-def _read(call: Call, values: dict[str, Any], receipt: Receipt) -> answers.Row:
+def read(call: Call, values: dict[str, Any], receipt: Receipt) -> answers.Row:
+    """Return the keys for the answer to a `log_work` call with these arguments, which was saved or held."""
     change = receipt.change
     project = Project.objects.visible_to(call.actor).filter(pk=change.project_id or 0).first()
     is_held = change.record_type == Item.type_name()
@@ -50,6 +50,3 @@ def _how_to_link(project: Project, decision: int | None) -> str:
         f"If this overturns one of them: {link('add', link_type='supersedes')}. "
         f"If the user must choose: {link('flag_conflict', topic='...')}. Otherwise do nothing."
     )
-
-
-POSTSCRIPT = Postscript(applies=lambda values: values["kind"] == Kind.DECISION, read=_read)
