@@ -112,11 +112,14 @@ def _work_today(app: Project) -> None:
 def _leave_questions(app: Project) -> None:
     claude, cursor = (sessions.with_session(app, actor) for actor in (CLAUDE, CURSOR))
     proof = tuple(evidence.parse(["output: sync used 9% of the battery in 6 h"]))
-    intake.log(
-        app,
-        Draft(kind=Kind.DECISION, summary="Never sync hikes in the background", component="Sync", evidence=proof),
-        actor=cursor,
+    dispute = Draft(
+        kind=Kind.DECISION,
+        summary="Never sync hikes in the background",
+        component="Sync",
+        evidence=proof,
+        conflicts_with=(Kind.DECISION, 4),
     )
+    intake.log(app, dispute, actor=cursor)
     details = (
         "A lost phone should not mean lost hikes.\n\n1. Export every hike as **GPX**\n2. Keep the last `7` exports"
     )
