@@ -66,7 +66,7 @@ def time_decisions(window, rounds):
     corpus = Corpus(seed=3)
     summaries = [f"{corpus.words(8)} first{number} second{number}" for number in range(rounds)]
     fresh = iter(summaries)
-    report("Decision, with its conflict check and `related`", lambda: decide(f"Use Redis for {next(fresh)}"), rounds)
+    report("Decision with its conflict check", lambda: decide(f"Use Redis for {next(fresh)}"), rounds)
     report("Decision that is flagged and queued", clash, rounds)
 
 
