@@ -24,7 +24,7 @@ NOT_MEMORY = {
     *("credential", "credentialname", "accesssetting", "passphrasemiss"),  # Who may come in stays with the computer.
     *("phone", "pairingcode", "device", "invite"),  # Likewise.
     *("sharedvalue", "ratecount"),  # What several servers agree on for the moment.
-    *("vector", "formerfile"),  # Found again from the rest.
+    *("vector", "formerfile", "namedfile", "word"),  # Found again from the rest.
 }
 
 

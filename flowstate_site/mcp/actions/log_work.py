@@ -30,13 +30,13 @@ def log(
     project: Project,
     kind: Annotated[Kind, Arg(missing="bad_kind", invalid="bad_kind")],
     summary: Annotated[str, Arg("A sentence that stands alone.", limit=limits.SUMMARY, missing="summary_required")],
-    details: Annotated[str, Arg("Why, in up to 10,000 characters.", limit=limits.DETAILS)] = "",
-    component: Annotated[str, Arg("A part of the project. Created if new.")] = "",
+    details: Annotated[str, Arg("Why. Up to 10,000 characters.", limit=limits.DETAILS)] = "",
+    component: Annotated[str, Arg("Part of the project. Made if new.")] = "",
     priority: Annotated[
         Priority, Arg("Todos and problems only.", choices=PRIORITIES, invalid="bad_priority")
     ] = Priority.NORMAL,
     category: Annotated[Category, Arg("Learnings only.")] = Category.OTHER,
-    files: Annotated[Sequence[str], Arg("Related file paths.", limit=paths.LIMIT)] = (),
+    files: Annotated[Sequence[str], Arg("Paths it is about.", limit=paths.LIMIT)] = (),
     replaces: Annotated[int | None, Arg("Id of a decision that this overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
     suggested: Annotated[bool, Arg("Hold for the user's review.")] = False,

@@ -42,14 +42,14 @@ search = Tool("search", "Search the memory", profile=Profile.CORE, always_loaded
 @search.action(effect=Effect.READ)
 def look_up(
     call: Call,
-    query: Annotated[str, Arg("Words, or an id such as D12 or todo:4.", limit=limits.QUERY)] = "",
-    answer: Annotated[bool, Arg("Answer a question with quotes.")] = False,
-    project: Annotated[Project | None, Arg("Name or id. Leave out to search all.")] = None,
-    files: Annotated[Sequence[str], Arg("Paths that your task touches.", limit=paths.LIMIT)] = (),
+    query: Annotated[str, Arg("Words, or an id: D12, todo:4.", limit=limits.QUERY)] = "",
+    answer: Annotated[bool, Arg("Answer with quotes.")] = False,
+    project: Annotated[Project | None, Arg("Name or id, else all.")] = None,
+    files: Annotated[Sequence[str], Arg("Your task's paths.", limit=paths.LIMIT)] = (),
     content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
     since_hours: Annotated[int | None, Arg("Only without a query.")] = None,
     as_of: AsOf = "",
-    limit: Annotated[int | None, Arg("Default 10, at most 50.")] = None,
+    limit: Annotated[int | None, Arg("10, at most 50.")] = None,
     offset: int = 0,
     mode: Annotated[str, Arg(choices=MODES, listed=False)] = find.BOTH,
     # These serve FlowState 2's get_learnings and get_recent_changes.
@@ -57,8 +57,8 @@ def look_up(
     component_id: Annotated[int | None, Arg(listed=False)] = None,
     verified_only: Annotated[bool, Arg(listed=False)] = False,
 ) -> Reply:
-    """Search the project memory for earlier decisions, changes, problems, learnings and todos, best match first.
-    An id as the query shows that record whole. With no query, lists the newest, or those about `files`."""
+    """Search the project memory for decisions, changes, problems, learnings and todos, best first.
+    An id shows that record whole. With no query, lists the newest, or those on `files`."""
     scope = Scope(call.actor, project, content_types, as_of=times.as_of(as_of))
     file_names.check_count(files)
     named = find.by_id(scope, query)

@@ -22,10 +22,10 @@ start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, 
 @start_here.action(effect=Effect.READ)
 def read_brief(
     call: Call,
-    project: Annotated[str, Arg("Name or id. Leave out to list the projects.")] = "",
+    project: Annotated[str, Arg("Name or id. Leave out to list them.")] = "",
     folder: Annotated[str, Arg("Your working folder, if the project is unknown.", limit=paths.LIMIT)] = "",
     size: Annotated[str, Arg("1,500, 4,000 (default) or 12,000 characters.", choices=list(brief.SIZES))] = "standard",
-    focus: Annotated[str, Arg("Your task or files, to get what bears on them.", limit=limits.QUERY)] = "",
+    focus: Annotated[str, Arg("Your task and its files.", limit=limits.QUERY)] = "",
     as_of: AsOf = "",
 ) -> Reply:
     """Call this first. Reads the user's project memory: a short brief of hard rules, handoffs, open todos and

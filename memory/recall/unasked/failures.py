@@ -23,7 +23,8 @@ _SAYS_ERROR = re.compile(
 )
 # Any failure has these lines: the frames of a stack trace, a tally, and a tool's closing words.
 _SAYS_NOTHING = re.compile(
-    r"""^at \S+ ?\(.*\)$|^File ".*", line \d|^(?:raise|except|throw)\b|^make\S*: \*\*\*|exit (?:code|status)\W+\d+\W*$"""
+    r"""^at \S+ ?\(.*\)$|^File ".*", line \d|^(?:raise|except|throw)\b|^make\S*: \*\*\*"""
+    r"|exit (?:code|status)\W+\d+\W*$"
     r"|\b\d+ (?:failed|passed|errors?|problems?)\b|\b(?:failures|errors)[:=] ?\d|\bbuild fail|previous errors?\b"
     r"|\bre-?run\b|for more information|complete log|ELIFECYCLE|during handling of the above",
     re.I,
