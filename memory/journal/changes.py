@@ -81,6 +81,8 @@ class OpenChange:
 
     def put_back(self, rows: Sequence[Journaled]) -> None:
         """Insert rows of one model exactly as they are, keys and times included."""
+        if self.is_by_app:
+            protection.check_insertion(rows)
         bulk.insert(rows)
         for row in rows:
             self._record(row, None, snapshots.take(row))

@@ -1,4 +1,4 @@
-"""What no app may change or remove, because the owner wrote, confirmed or approved it.
+"""What no app may change or remove, because the owner wrote, confirmed, approved or pinned it.
 
 Every change that an app makes is checked here, whichever door it came by. A door that can queue the request catches
 `Protected` and does so. At any other it is a refusal, so a door that forgets about the owner does no harm.
@@ -24,6 +24,7 @@ from memory.models import (
     Project,
     Record,
     RowChange,
+    Solution,
     Tagged,
     journaled_models,
 )
@@ -36,7 +37,7 @@ CHOOSING = (Event.CONFLICT_RESOLVED, Event.LINK_ADDED)
 
 class Protected(Refusal):
     def __init__(self, row: Journaled, fields: Collection[str] = (), *, why: str = "") -> None:
-        why = why or f"The user wrote, confirmed or approved {row.reference}"
+        why = why or f"The user {'pinned' if _is_pinned(row) else 'wrote, confirmed or approved'} {row.reference}"
         message = f"{why}, so only they can {'change' if fields else 'remove'} it. Nothing was changed."
         super().__init__("user_only", message, "Tell the user what you would change, and why.")
         self.fields = frozenset(name.removesuffix("_id") for name in fields)
@@ -45,12 +46,21 @@ class Protected(Refusal):
 def check_update(row: Journaled, new: Mapping[str, object]) -> None:
     """Raise Protected if no app may set these values. `new` has only those that differ from the row's."""
     by_column = {row._meta.get_field(name).attname: value for name, value in new.items()}  # type: ignore[union-attr]
+    if "pinned_at" in by_column:
+        raise Protected(row, {"pinned_at"}, why=f"Whether {row.reference} is pinned is the user's choice")
     if isinstance(row, Project) and "name" in by_column and _has_owners_rows(row):
         # Another project could then take the name, and its readers would get neither the rules nor the records.
         why = f"The user's own rules, settings or records are in {row.reference}"
         raise Protected(row, {"name", *_guarded(row, by_column)}, why=why)
     if fields := _guarded(row, by_column):
         raise Protected(row, fields)
+
+
+def check_insertion(rows: Sequence[Journaled]) -> None:
+    """Raise Protected if one of these rows, which an app brings back, would bring a pin with it."""
+    for row in rows:
+        if isinstance(row, Record) and row.pinned_at:
+            raise Protected(row, {"pinned_at"})
 
 
 def forbids(row: Journaled, new: Mapping[str, object]) -> bool:
@@ -78,11 +88,11 @@ def check_removal(rows: Sequence[Journaled]) -> None:
 
 
 def _belongs_to_owner(row: Journaled, chosen: set[str]) -> bool:
-    """Return whether the owner wrote, confirmed or approved what the row says, or set it as a safeguard.
+    """Return whether the owner wrote, confirmed, approved or pinned what the row says, or set it as a safeguard.
 
     `chosen` is what `authorship.chosen_by_owner` returns for the row.
     """
-    if isinstance(row, Tagged) and row.is_confirmed:
+    if _is_pinned(row) or (isinstance(row, Tagged) and row.is_confirmed):
         return True
     if chosen & set(row.WORDS) or any(getattr(row, name) for name in chosen & set(row.SAFEGUARDS)):
         return True
@@ -90,7 +100,15 @@ def _belongs_to_owner(row: Journaled, chosen: set[str]) -> bool:
     return isinstance(row, Record) and _choices_in(row.project_id).filter(after__replaced_by_id=row.pk).exists()
 
 
+def _is_pinned(row: Journaled) -> bool:
+    """Return whether the row is a pinned record, or a pinned problem's solution, which the brief shows with it."""
+    record = row.problem if isinstance(row, Solution) else row
+    return isinstance(record, Record) and record.pinned_at is not None
+
+
 def _has_owners_rows(project: Project) -> bool:
+    if project.records.filter(pinned_at__isnull=False).exists():
+        return True
     confirmed = project.records.filter(source_set_by__in=_owners(), weight=Record.WEIGHT_OF_THE_USERS)
     if project.has_rules() or confirmed.exists() or _choices_in(project.pk).exists():
         return True
@@ -155,7 +173,7 @@ def _touched_by_owner(rows: Sequence[Journaled]) -> list[Journaled]:
     found = list(rows[:1])
     by_type: dict[str, dict[int, Journaled]] = defaultdict(dict)
     for row in rows[1:]:
-        if isinstance(row, Tagged) and row.source_set_by_id in owners:
+        if (isinstance(row, Record) and row.pinned_at) or (isinstance(row, Tagged) and row.source_set_by_id in owners):
             found.append(row)
         elif row.WORDS or row.SAFEGUARDS:
             by_type[row.record_type][row.record_id] = row

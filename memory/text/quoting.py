@@ -16,7 +16,7 @@ BAR = "|"
 _OPENING = "(\\[{\u207d\u208d\u2768\u276a\u27ee\u2985\u3010\u3014\ufd3e\ufe59\uff08\uff3b\uff5f"
 _CLOSING = ")\\]}\u207e\u208e\u2769\u276b\u27ef\u2986\u3011\u3015\ufd3f\ufe5a\uff09\uff3d\uff60"
 _BRACKETED = re.compile(f"[{_OPENING}]([^{_OPENING}{_CLOSING}]*+)[{_CLOSING}]?")
-_USERS_TAGS = tuple(map(skeleton, ("user, confirmed by", "user, via", "set by the user")))
+_USERS_TAGS = tuple(map(skeleton, ("user, confirmed by", "user, via", "set by the user", "pinned by the user")))
 
 
 class Line:

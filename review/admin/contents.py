@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import Model
+from django.contrib import admin, messages
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from flowstate_site.lib.refusal import Refusal
+from identity import signin
 from identity.actor import Actor
 from memory.models import (
     Alert,
@@ -35,7 +36,7 @@ from memory.models import (
 )
 from memory.text import secrets
 from memory.text.limits import one_line
-from memory.work import components, edits, knowhow, projects, rules
+from memory.work import components, edits, knowhow, pins, projects, rules
 from memory.work.records import Draft
 from review import intake
 from review.admin.base import JournaledAdmin, ReadOnlyAdmin, site
@@ -108,10 +109,28 @@ class RecordLikeAdmin(JournaledAdmin):
 @admin.register(Record, site=site)
 class RecordAdmin(RecordLikeAdmin):
     list_display = ["reference", short_title, "project", "status", "author", "created_at"]
-    list_filter = ["kind", "status", "source", "project"]
+    list_filter = ["kind", "status", "source", ("pinned_at", admin.EmptyFieldListFilter), "project"]
     list_select_related = ["project", "author"]
     search_fields = ["summary", "details"]
     add_fields = ("project", "kind", "summary", "details")
+    actions = ["pin", "unpin"]
+
+    @admin.action(description="Pin selected records to the brief")
+    def pin(self, request: HttpRequest, chosen: QuerySet[Record]) -> None:
+        for record in chosen.order_by("pk"):
+            try:
+                pins.pin(record, seen=pins.fingerprint(record), actor=signin.actor_of(request))
+            except Refusal as refusal:
+                self.message_user(request, f"Stopped at {record.reference}. {refusal}", messages.ERROR)
+                return
+            # The list does not say which wording it showed, so the message shows the one that is pinned.
+            self.message_user(request, f"Pinned {record.reference}: {one_line(record.summary, 300)}")
+
+    @admin.action(description="Unpin selected records")
+    def unpin(self, request: HttpRequest, chosen: QuerySet[Record]) -> None:
+        for record in chosen.filter(pinned_at__isnull=False).order_by("pk"):
+            pins.unpin(record, actor=signin.actor_of(request))
+            self.message_user(request, f"Unpinned {record.reference}.")
 
     def write(self, row: Record | None, values: dict[str, Any], actor: Actor) -> Journaled:
         if row:

@@ -53,7 +53,8 @@ def import_memory(
     reader = conversion if is_flowstate2 else export_lines
     report.formats.append(reader.NAME)
     with closing(RowMap()) as row_map, locks.global_lock("import-whole"):
-        _read(document, reader.read(document), row_map, report)
+        lines = reader.read(document)
+        _read(document, lines if actor.is_owner or dry_run else _refusing_pins(lines), row_map, report)
         row_map.compare()
         if deleted := row_map.deleted_here():
             report.left_out["deleted since an earlier import"] += deleted
@@ -91,6 +92,20 @@ def _check_is_owner(actor: Actor) -> None:
             "This brings hard rules, settings and history past the review queue, and the memory is not empty.",
             "Run it yourself, in a terminal window. Nothing was imported.",
         )
+
+
+def _refusing_pins(lines: Iterator[Line | Remark]) -> Iterator[Line | Remark]:
+    """Pass the lines on, unless a record is pinned in one, now or in its history. Only the owner brings those in."""
+    for line in lines:
+        if isinstance(line, Line):
+            states = (line.fields, line.fields.get("before"), line.fields.get("after"))
+            if any(isinstance(state, dict) and state.get("pinned_at") for state in states):
+                raise Refusal(
+                    "user_only",
+                    "This brings pins, and only the user pins a record.",
+                    "Run it yourself, in a terminal window. Nothing was imported.",
+                )
+        yield line
 
 
 def _read(document: Document, lines: Iterator[Line | Remark], row_map: RowMap, report: Report) -> None:

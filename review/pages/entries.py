@@ -10,7 +10,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
 from memory.journal.readable import HIDDEN_FIELDS, Reader
 from memory.models import Change, Event, Project, RowChange
-from memory.models.journal import CLAIM_EVENTS, ERASED, REMOVING_EVENTS
+from memory.models.journal import CLAIM_EVENTS, ERASED, PIN_EVENTS, REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
 from review import descriptions
 from review.models import Item, Route
@@ -22,6 +22,7 @@ ICONS = {
     Event.UNDO: "undo",
     Event.EDIT: "edit",
     Event.MODE: "setting",
+    **dict.fromkeys(PIN_EVENTS, "pin"),
     **dict.fromkeys(CLAIM_EVENTS, "claim"),
 }
 IN_THE_HEADING = {"project_id", "kind"}

@@ -30,7 +30,7 @@ from memory.models import (
 )
 from memory.models.journal import ERASED
 from memory.recall import lookup
-from memory.work import edits
+from memory.work import edits, pins
 from review import descriptions
 from review.models import Item
 from review.pages import entries, frame, trees
@@ -79,6 +79,7 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
     }
     if isinstance(row, Record):
         context |= _mentions(row, actor)
+        context |= {"has_pin_button": row.pinned_at or not row.replaced_by_id, "seen": pins.fingerprint(row)}
     elif isinstance(row, Variable | Method):
         context["admin_page"] = reverse(f"admin:memory_{record_type}_change", args=[row.pk])
     return render(request, "history/record.html", context)

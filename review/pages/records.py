@@ -1,4 +1,4 @@
-"""Searching records, and the owner's own adding, editing and deleting."""
+"""Searching records, and the owner's own adding, editing, pinning and deleting."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from memory.models import Category, Kind, Priority, Record, Source
 from memory.recall import lookup, missing_files
 from memory.recall import search as find
 from memory.text import limits
-from memory.work import edits
+from memory.work import edits, pins
 from memory.work.records import Draft
 from review import intake
 from review.pages import frame, tags
@@ -124,6 +124,24 @@ def edit(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -
     context = {"heading": f"Edit {row.reference}", "button": "Save", "cancel": tags.link(row), "project": row.project}
     deleting = reverse("review:delete_record", args=[record_type, record_id])
     return render(request, "pages/form.html", {"form": form, "delete_action": deleting, **context})
+
+
+@require_POST
+@owner_only
+def pin(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
+    """Pin or unpin a record. The form says which, so that sending it twice does no harm."""
+    if record_type not in Kind.values:
+        raise Http404
+    try:
+        record = lookup.record(None, Kind(record_type), record_id, actor)
+        if request.POST.get("do") == "unpin":
+            frame.show_success(request, f"Unpinned {record.reference}.", pins.unpin(record, actor=actor).receipt)
+        else:
+            saved = pins.pin(record, seen=request.POST.get("seen", ""), actor=actor)
+            frame.show_success(request, f"Pinned {record.reference}. It is in every brief now.", saved.receipt)
+    except Refusal as refusal:
+        frame.show_error(request, refusal)
+    return redirect("review:record", record_type, record_id)
 
 
 @require_POST

@@ -62,6 +62,7 @@ urlpatterns = [
     path("rules/<id:rule_id>/remove/", rules.remove, name="remove_rule"),
     path("records/<slug:record_type>/<id:record_id>/", record_page.record, name="record"),
     path("records/<slug:record_type>/<id:record_id>/edit/", records.edit, name="edit_record"),
+    path("records/<slug:record_type>/<id:record_id>/pin/", records.pin, name="pin_record"),
     path("records/<slug:record_type>/<id:record_id>/delete/", records.delete, name="delete_record"),
     path("who/", who.who, name="who"),
     path("undo/<slug:code>/", who.undo, name="undo"),

@@ -97,6 +97,10 @@ def counting_queries():
         yield counted
 
 
+GAINED_FIELDS = {"memory.record": {"pinned_at": None}}
+"""An entry that an earlier release wrote lacks these, and means their defaults."""
+
+
 def replayed():
     """What the journal alone says that `journaled` should be."""
     rows = {}
@@ -105,7 +109,7 @@ def replayed():
         assert (state is None) == (entry.before is None), entry
         assert (entry.before or {}).items() <= (state or {}).items(), entry
         if entry.after is not None:
-            rows[entry.model, entry.key] = (state or {}) | entry.after
+            rows[entry.model, entry.key] = (state or GAINED_FIELDS.get(entry.model, {})) | entry.after
     return rows
 
 
