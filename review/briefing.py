@@ -37,8 +37,8 @@ def render(
     where_to_decide: Callable[[], Sequence[str]] | None = None,
     clone: Path | None = None,
     fits: Callable[[str], bool] = brief.fits_an_answer,
-) -> str:
-    """Return the brief.
+) -> brief.Brief:
+    """Return the brief's text, and the keys of the records that it says whole.
 
     `visit` holds the reader's session and news. `notices` go above the header, and `first_lines` open the status
     lines below it. `where_to_decide` is called if items wait, for lines that say where the user can decide them.
@@ -48,10 +48,11 @@ def render(
     lines = list(first_lines)
     if commits := unlogged.in_project(project, clone):
         lines.append(f"Not in this brief: {unlogged.describe(commits)}. `git log` has that work.")
+    queue_lines = []
     for (count,) in _waiting_count(project.pk):  # There is one row, or none if nothing waits.
-        lines.append(f"Review queue: {count} waiting for the user (manage_review)")
+        queue_lines.append(f"Review queue: {count} waiting for the user (manage_review)")
         if where_to_decide:
-            lines += where_to_decide()
+            queue_lines += where_to_decide()
     # Everywhere is the project whose rules hold in all others. Whatever an app writes to it is reviewed.
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
     last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
@@ -64,5 +65,6 @@ def render(
         last_session=last,
         fits=fits,
         status_lines=lines,
+        queue_lines=queue_lines,
         notices=notices,
     )

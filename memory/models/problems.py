@@ -38,6 +38,9 @@ class Attempt(AboutProblem):
         PROVEN = "proven"
         DEPRECATED = "deprecated"
 
+    IN_VAIN = (Outcome.FAILURE, Outcome.ABANDONED, Outcome.PARTIAL)
+    """An attempt with one of these outcomes is over, and did not solve its problem."""
+
     problem = models.ForeignKey(Record, models.CASCADE, related_name="attempts")
     parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="children")
     description = models.TextField(max_length=limits.SUMMARY)

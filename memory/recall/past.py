@@ -7,6 +7,7 @@ number of later edits and not the size of the memory.
 from collections.abc import Collection
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
@@ -26,6 +27,12 @@ class Past:
         self.moment = moment
         self.projects = projects
         self._wound_back: dict[type[Journaled], dict[int, Any]] = {}
+
+    def of(self, projects: Collection[int]) -> "Past":
+        """Return the same moment in other projects. What has been wound back already is not wound back again."""
+        other = Past(self.moment, projects)
+        other._wound_back = self._wound_back
+        return other
 
     def unchanged(self, model: type[Row]) -> QuerySet[Row]:
         """Return the projects' rows that were there then, and are still as they were."""
@@ -47,18 +54,13 @@ class Past:
             return changed[pk]
         return model._default_manager.filter(pk=pk).first()
 
-    def current(self, kind: Kind, most: int, *, only_owners: bool = False) -> tuple[list[Record], int]:
-        """Return the records that were open or not yet replaced, most pressing and newest first, and their number."""
-        unchanged = self.unchanged(Record).filter(kind=kind, replaced_by=None)
-        changed = [record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id]
+    def current(self, kind: Kind, most: int, *, only_owners: bool = False) -> list[Record]:
+        """Return the records that were open or not yet replaced, most pressing and newest first."""
+        unchanged, changed = self._current(kind, only_open=kind in Record.STATUSES)
         if only_owners:
             unchanged = unchanged.filter(OWNERS)
             changed = [record for record in changed if record.is_confirmed]
-        order = ["-created_at"]
-        if kind in Record.STATUSES:
-            order = ["-pressure", *order]
-            unchanged = unchanged.filter(pressure__gt=0)
-            changed = [record for record in changed if record.is_open]
+        order = ["-pressure", "-created_at"] if kind in Record.STATUSES else ["-created_at"]
         first = unchanged.select_related("author", "source_set_by").order_by(*order)[:most]
         under_way = (Record.Status.IN_PROGRESS, Record.Status.INVESTIGATING)
         records = sorted(
@@ -66,12 +68,18 @@ class Past:
             key=lambda row: (-(row.priority or 0), row.status in under_way, row.created_at, row.pk),
             reverse=True,
         )
-        return self.with_relations(records[:most]), unchanged.count() + len(changed)
+        return self.with_relations(records[:most])
 
-    def has_any(self, kind: Kind) -> bool:
-        """Whether there was any current record of this kind, counting closed work too."""
-        changed = (record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id)
-        return any(changed) or self.unchanged(Record).filter(kind=kind, replaced_by=None).exists()
+    def count(self, kind: Kind, *, with_closed: bool = False) -> int:
+        """Return how many records were not yet replaced and, unless `with_closed`, not closed either."""
+        unchanged, changed = self._current(kind, only_open=kind in Record.STATUSES and not with_closed)
+        return unchanged.count() + len(changed)
+
+    def pinned(self) -> list[Record]:
+        """Return the records that were pinned and not yet replaced, in the order of their pinning."""
+        unchanged = self.unchanged(Record).filter(pinned_at__isnull=False, replaced_by=None)
+        changed = [record for record in self.changed(Record) if record.pinned_at and not record.replaced_by_id]
+        return self.with_relations(sorted([*unchanged, *changed], key=attrgetter("pinned_at", "pk")))
 
     def with_relations(self, records: list[Record]) -> list[Record]:
         """Give each record its project, and the component and the successor that it had then."""
@@ -85,6 +93,14 @@ class Past:
     def solutions(self, problems: Collection[int]) -> dict[int, Solution]:
         kept = [*self.unchanged(Solution).filter(problem__in=problems), *self.changed(Solution)]
         return {solution.problem_id: solution for solution in kept}
+
+    def _current(self, kind: Kind, *, only_open: bool) -> tuple[QuerySet[Record], list[Record]]:
+        """Return the records that were not yet replaced: those that are still as they were, and the others."""
+        unchanged = self.unchanged(Record).filter(kind=kind, replaced_by=None)
+        changed = [record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id]
+        if only_open:
+            return unchanged.filter(pressure__gt=0), [record for record in changed if record.is_open]
+        return unchanged, changed
 
     @cached_property
     def _project_rows(self) -> dict[int, Project]:

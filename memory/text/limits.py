@@ -45,6 +45,11 @@ def one_line(text: str, limit: int) -> str:
     return shorten(" ".join(text.split()), limit)
 
 
+def is_within(text: str, limit: int) -> bool:
+    """Return whether `one_line` keeps all of the text."""
+    return len(text) <= limit or len(" ".join(text.split())) <= limit
+
+
 def take_within(items: Iterable[T], room: int, size: Callable[[T], int]) -> list[T]:
     """Return as many of the first items as fit the room."""
     taken = []

@@ -120,7 +120,7 @@ def brief(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
     filters = SizeFilter(request.GET)
     size = filters.value("size") or "standard"
-    text = briefing.render(project, size, actor=actor)
+    text = briefing.render(project, size, actor=actor).text
     context = {"project": project, "filters": filters, "sizes": SIZES, "size": size, "text": text}
     return render(request, "projects/brief.html", context)
 
@@ -183,7 +183,9 @@ def _past_context(project: Project, day: date) -> dict[str, Any]:
         "day": day,
         "rules": [rule for rule in with_everywhere.every(Rule) if not rule.removed_at],
         "handoffs": [note for note in past.every(Handoff) if not note.picked_up_at][-SHOWN:],
-        "sections": [(heading, *past.current(kind, PAST_SHOWN)) for kind, heading in PAST_HEADINGS.items()],
+        "sections": [
+            (heading, past.current(kind, PAST_SHOWN), past.count(kind)) for kind, heading in PAST_HEADINGS.items()
+        ],
     }
 
 

@@ -79,7 +79,7 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
     }
     if isinstance(row, Record):
         context |= _mentions(row, actor)
-        context |= {"has_pin_button": row.pinned_at or not row.replaced_by_id, "seen": pins.fingerprint(row)}
+        context |= {"has_pin_button": bool(row.pinned_at) or not row.replaced_by_id, "seen": pins.fingerprint(row)}
     elif isinstance(row, Variable | Method):
         context["admin_page"] = reverse(f"admin:memory_{record_type}_change", args=[row.pk])
     return render(request, "history/record.html", context)

@@ -37,7 +37,7 @@ class Command(everyday.MemoryCommand):
         if moment := times.as_of(flags["as_of"]):
             text = write_as_of(project, size, moment, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief())
         else:
-            text = briefing.render(
+            text, _ = briefing.render(
                 project, size, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief(), clone=clone
             )
         self.show(project, size, text, as_json=as_json)

@@ -47,7 +47,7 @@ def read_brief(
     clone = ties.working_copy(found, folder, actor=call.actor)
     visit = call_log.record_visit(found, call.actor, str(clone or ""))
     where = partial(review_links.for_brief, call, found.pk)
-    text = briefing.render(
+    text, _ = briefing.render(
         found,
         size,
         actor=call.actor,

@@ -1,15 +1,15 @@
 """Which records get a line in the brief."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from identity.actor import Actor
-from memory.models import Kind, Project
+from memory.models import Kind, Project, Record
 from memory.recall import index, search
 from memory.recall.brief import queries
 from memory.recall.brief.queries import Dispute, Entry
+from memory.recall.brief.sizes import Size
 from memory.recall.past import Past
 from memory.recall.search import Scope
 from memory.recall.similarity import gist
@@ -17,6 +17,9 @@ from memory.recall.similarity import gist
 FOLDED = (Kind.DECISION, Kind.LEARNING)
 """Logging a record of these kinds again adds no knowledge, so it adds no line."""
 READ_AHEAD = 4
+"""If repeats have taken some of a kind's places, this many times as many records are read."""
+SHORT_LINE = 60
+BESIDE_THE_RECORDS = 600
 FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
 FOCUS_ALIKE = 0.35
 FOCUS_SHARE = 0.25
@@ -30,30 +33,89 @@ class Chosen(NamedTuple):
     solution: str = ""
     goes_first: bool = False
     """Whether the record is the owner's, and has a place that no record of an app can take."""
+    repeats: tuple[int, ...] = ()
+    """The keys of the other records that say the same."""
 
 
 Choice = dict[Kind, list[Chosen]]
 
 
+class Totals(NamedTuple):
+    listed: dict[Kind, int]
+    """How many current records there are of each kind. Of todos and problems, only the open ones count."""
+    closed: dict[Kind, int]
+    """How many todos or problems there are, if none of that kind is open."""
+
+
+def count_today(project: int) -> Totals:
+    still_open = {kind: queries.open_total(project, kind)[0][0] for kind in Record.STATUSES}
+    current = count_current(project, [kind for kind in Kind if not still_open.get(kind)])
+    return Totals(current | still_open, {kind: current[kind] for kind, count in still_open.items() if not count})
+
+
+def count_current(project: int, kinds: Iterable[Kind]) -> dict[Kind, int]:
+    replaced = dict(queries.replaced_totals(project))
+    return {kind: queries.total(project, kind)[0][0] - replaced.get(kind, 0) for kind in kinds}
+
+
+def count_past(past: Past) -> Totals:
+    listed = {kind: past.count(kind) for kind in Kind}
+    return Totals(listed, {kind: past.count(kind, with_closed=True) for kind in Record.STATUSES if not listed[kind]})
+
+
+def places(kind: Kind, size: Size, totals: Totals) -> int:
+    """Return how many records of the kind are worth reading, given the room that the other kinds will need."""
+    room = size.records[kind]
+    if kind not in FOLDED:
+        return room.items
+    others = (min(size.records[other].characters, SHORT_LINE * totals.listed[other]) for other in Kind if other != kind)
+    characters = max(room.characters, size.characters - BESIDE_THE_RECORDS - sum(others))
+    return min(room.items, max(2, characters // SHORT_LINE))
+
+
+def choose_pinned(project: int) -> list[Chosen]:
+    pinned = list(map(Entry._make, queries.pinned(project)))
+    solved = tuple(entry.pk for entry in pinned if entry.status == Record.Status.SOLVED)
+    solutions = dict(queries.solutions(solved))
+    return [Chosen(entry, solution=solutions.get(entry.pk, ""), goes_first=True) for entry in pinned]
+
+
+def choose_pinned_past(past: Past) -> list[Chosen]:
+    pinned = list(map(Entry.from_record, past.pinned()))
+    solved = [entry.pk for entry in pinned if entry.status == Record.Status.SOLVED]
+    solutions = {pk: one.summary for pk, one in past.solutions(solved).items() if pk in solved} if solved else {}
+    return [Chosen(entry, solution=solutions.get(entry.pk, ""), goes_first=True) for entry in pinned]
+
+
 def choose_today(project: int, kind: Kind, most: int) -> list[Chosen]:
     """Choose open work by priority and changes by age. For knowledge, take a new record and a weighty one in turn."""
     owners = queries.owners(project, kind, _owners_places(kind, most))
+    newest = queries.entries(project, kind, most)
     if kind not in FOLDED:
-        return _in_order(map(Entry._make, queries.entries(project, kind, most)), map(Entry._make, owners))
-    rows = [*queries.entries(project, kind, most * READ_AHEAD), *queries.weighty(project, kind, most)]
-    if len(owners) == most:
-        rows += queries.owners_weighty(project, kind, most)
-    return _owners_first(_alternate(map(Entry._make, [*owners, *rows])), most)
+        return _in_order(map(Entry._make, newest), map(Entry._make, owners))
+    # If the owner's records fill every place, the apps get only one more, for their newest.
+    weighty = queries.owners_weighty if len(owners) == most else queries.weighty
+    rows = [*owners, *newest, *weighty(project, kind, most)]
+    chosen = _alternate(map(Entry._make, rows))
+    if len(newest) == most and _reads_further(chosen):
+        chosen = _alternate(map(Entry._make, [*rows, *queries.entries(project, kind, most * READ_AHEAD)]))
+    return _owners_first(chosen, most)
 
 
-def choose_past(past: Past, kind: Kind, most: int) -> tuple[list[Chosen], int]:
-    """Choose records as they were then, and count those that were open or not yet replaced."""
-    records, total = past.current(kind, most * READ_AHEAD if kind in FOLDED else most)
-    owners, _ = past.current(kind, _owners_places(kind, most), only_owners=True)
+def choose_past(past: Past, kind: Kind, most: int) -> list[Chosen]:
+    """Choose records as they were then."""
+    records = past.current(kind, most)
+    owners = past.current(kind, _owners_places(kind, most), only_owners=True)
     if kind not in FOLDED:
-        return _in_order(map(Entry.from_record, records), map(Entry.from_record, owners)), total
-    entries = {record.pk: Entry.from_record(record) for record in [*owners, *records]}
-    return _owners_first(_fold_repeats(entries.values()), most), total
+        return _in_order(map(Entry.from_record, records), map(Entry.from_record, owners))
+
+    def fold(newest: list[Record]) -> list[Chosen]:
+        return _fold_repeats({record.pk: Entry.from_record(record) for record in [*owners, *newest]}.values())
+
+    chosen = fold(records)
+    if len(records) == most and _reads_further(chosen):
+        chosen = fold(past.current(kind, most * READ_AHEAD))
+    return _owners_first(chosen, most)
 
 
 def choose_for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past | None) -> tuple[Choice, str]:
@@ -76,9 +138,9 @@ def choose_for_focus(project: Project, focus: str, most: int, actor: Actor, past
     return chosen, found.note
 
 
-def drop_shown(chosen: Choice, shown_already: Choice) -> Choice:
+def drop_shown(chosen: Choice, shown_already: Iterable[Chosen]) -> Choice:
     """Drop what is shown already. An app's repeat of the owner's words does not stand in for them."""
-    shown = entries_in(shown_already)
+    shown = [item.entry for item in shown_already]
     keys = {entry.pk for entry in shown}
     gists = {(entry.kind, gist(entry.summary)) for entry in shown}
 
@@ -89,10 +151,6 @@ def drop_shown(chosen: Choice, shown_already: Choice) -> Choice:
     return {kind: [item for item in items if not (shown and is_shown(item.entry))] for kind, items in chosen.items()}
 
 
-def entries_in(*choices: Choice) -> list[Entry]:
-    return [item.entry for chosen in choices for items in chosen.values() for item in items]
-
-
 def choose_sides(disputes: Collection[Dispute], entries: Collection[Entry], most: int) -> list[Chosen]:
     """Choose both sides of at most `most` disputes: those over the owner's words first, and then the newest."""
     by_key = {entry.pk: entry for entry in entries}
@@ -100,6 +158,11 @@ def choose_sides(disputes: Collection[Dispute], entries: Collection[Entry], most
     pairs.sort(key=lambda pair: not any(side.is_confirmed for side in pair))
     in_order = (side for pair in pairs[:most] for side in sorted(pair, key=lambda side: not side.is_confirmed))
     return list({side.pk: Chosen(side, goes_first=side.is_confirmed) for side in in_order}.values())
+
+
+def _reads_further(chosen: list[Chosen]) -> bool:
+    """Return whether older records are needed: to make up for repeats, or to find the apps' newest."""
+    return any(item.repeats for item in chosen) or all(item.entry.is_confirmed for item in chosen)
 
 
 def _owners_places(kind: Kind, most: int) -> int:
@@ -141,12 +204,12 @@ def _weight(chosen: Chosen) -> int:
 
 def _fold_repeats(entries: Iterable[Entry]) -> list[Chosen]:
     """Fold repeats into one. The first stays, unless another is the owner's."""
-    distinct: dict[object, Entry] = {}
-    times: Counter[object] = Counter()
+    alike: dict[object, list[Entry]] = {}
     for entry in entries:
         # Problems are never folded: two that read the same may have different solutions.
-        key = entry.kind, gist(entry.summary), entry.pk if entry.status else None
-        times[key] += 1
-        if key not in distinct or (entry.is_confirmed and not distinct[key].is_confirmed):
-            distinct[key] = entry
-    return [Chosen(entry, times[key]) for key, entry in distinct.items()]
+        alike.setdefault((entry.kind, gist(entry.summary), entry.pk if entry.status else None), []).append(entry)
+    chosen = []
+    for group in alike.values():
+        kept = next((entry for entry in group if entry.is_confirmed), group[0])
+        chosen.append(Chosen(kept, len(group), repeats=tuple(entry.pk for entry in group if entry is not kept)))
+    return chosen

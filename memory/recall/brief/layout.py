@@ -9,10 +9,12 @@ from memory.models import Project
 from memory.models.projects import EVERYWHERE
 from memory.recall.brief import choice, queries, records, sections, status
 from memory.recall.brief.choice import Choice
+from memory.recall.brief.fitting import ROOM_BESIDE_RULES, Brief, fit
+from memory.recall.brief.parts import Conflicts, Parts
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import SIZES, Size
 from memory.recall.brief.status import Visit
-from memory.recall.brief.trimming import ROOM_BESIDE_RULES, Item, Parts
+from memory.recall.brief.trimming import Item
 from memory.recall.past import Past
 from memory.text import limits, times
 from memory.text.limits import one_line
@@ -34,13 +36,15 @@ def write(
     focus: str = "",
     visit: Visit | None = None,
     status_lines: Sequence[str] = (),
+    queue_lines: Sequence[str] = (),
     last_session: str = "",
     notices: Sequence[str] = (),
     fits: Callable[[str], bool] = fits_an_answer,
-) -> str:
+) -> Brief:
     """Write the brief. The project must come from `visible_to(actor)`. Hard rules stay whole even if nothing `fits`.
 
-    `notices` and `status_lines` stand outside the fence, so they may hold no text that an app chose.
+    `notices`, `status_lines` and `queue_lines`, which tell of the review queue, stand outside the fence. So they may
+    hold no text that an app chose.
     """
     size = SIZES[size_name]
     visit = visit or Visit()
@@ -48,32 +52,34 @@ def write(
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
     for_focus, focus_notes = _for_focus(project, focus, size, actor, None)
     rules = status.rules(project.pk, everywhere)
-    listed = records.list_today(project, size, for_focus, disputes, actor)
-    # Everywhere's rules bind every reader, but its learnings are only for those who may see it.
-    shared = everywhere if actor.may_see(EVERYWHERE) else None
-    return Parts(
+    listed = records.list_today(project, _if_readable(everywhere, actor), size, for_focus, disputes, actor)
+    top = [*([f"Session #{visit.session}"] if visit.session else []), *status_lines]
+    conflicts = Conflicts(listed.flags, [], [sections.disagreement(disputes)], listed.other_sides)
+    if disputes:
+        # A conflict waits in the queue, so the queue's lines may be there only because of it.
+        conflicts.top = [*queue_lines, *status.conflicts(project, disputes)]
+    else:
+        top += queue_lines
+    parts = Parts(
         head=[*notices, _header(project, size_name), *rules.owners],
-        top=[
-            *([f"Session #{visit.session}"] if visit.session else []),
-            *status_lines,
-            *status.conflicts(project, disputes),
-            *(status.stale_facts(project) if size.is_thorough else []),
-        ],
+        top=[*top, *(status.stale_facts(project) if size.is_thorough else [])],
         name=name_line(project),
         apps_rules=rules.apps,
         about=_about(project),
         news=[*visit.news, *focus_notes, *status.deletes(project, most=2 if size.is_thorough else 1)],
+        pins=listed.pins,
         handoffs=sections.handoffs(project, size.handoffs),
-        notes=[sections.disagreement(disputes), sections.last_session(last_session if size.is_thorough else "")],
+        notes=[sections.last_session(last_session if size.is_thorough else "")],
         focus=listed.focus,
-        records=[
-            sections.alerts(project, visit.last_brief, actor),
-            *listed.usual,
-            *([records.shared_learnings(shared, size.shared_learnings, actor)] if shared else []),
-        ],
-        other_sides=listed.other_sides,
-        linked=[sections.linked_projects(project, actor)] if size.is_thorough else [],
-    ).fit(size.characters, fits)
+        work=[sections.alerts(project, visit.last_brief, actor), *listed.work],
+        knowledge=listed.knowledge,
+        shared=listed.shared,
+        changes=listed.changes,
+        conflicts=conflicts,
+        attempts=size.attempts,
+        linked=[sections.linked_projects(project, size.linked, actor)],
+    )
+    return fit(parts, size.characters, fits)
 
 
 def write_as_of(
@@ -84,25 +90,30 @@ def write_as_of(
     past = Past(moment, [project.pk])
     everywhere = _everywhere(project)
     for_focus, news = _for_focus(project, focus, size, actor, past)
-    listed = records.list_past(past, size, for_focus)
+    listed = records.list_past(project, _if_readable(everywhere, actor), past, size, for_focus)
     rules = status.rules(project.pk, everywhere)
     then = status.rules(project.pk, everywhere, moment)
     top = ["The records below are as they were then, and may no longer be true."]
     if rules.numbered != then.numbered:
         top += then.owners if then.numbered else ["There were no hard rules at that time."]
         news.append(Item(*then.apps))
-    return Parts(
+    parts = Parts(
         head=[*notices, f"{_header(project, size_name)}, as of {times.last_second(moment)}", *rules.owners],
         top=top,
         name=name_line(project),
         apps_rules=rules.apps,
         about=_about(past.one(Project, project.pk) or Project()),
         news=news,
-        handoffs=sections.handoffs_then(past, size.handoffs),
+        pins=listed.pins,
+        handoffs=sections.handoffs_then(project, past, size.handoffs),
         focus=listed.focus,
-        records=listed.usual,
-        other_sides=listed.other_sides,
-    ).fit(size.characters, fits_an_answer)
+        work=listed.work,
+        knowledge=listed.knowledge,
+        changes=listed.changes,
+        conflicts=Conflicts(listed.flags, other_sides=listed.other_sides),
+        attempts=size.attempts,
+    )
+    return fit(parts, size.characters, fits_an_answer).text
 
 
 def name_line(project: Project) -> Line:
@@ -156,6 +167,11 @@ def _about(project: Project) -> list[Item]:
 
 def _everywhere(project: Project | None) -> int | None:
     return next((pk for (pk,) in queries.everywhere() if not project or pk != project.pk), None)
+
+
+def _if_readable(everywhere: int | None, actor: Actor) -> int | None:
+    """Everywhere's rules bind every reader, but its learnings and pins are only for those who may see it."""
+    return everywhere if actor.may_see(EVERYWHERE) else None
 
 
 def _for_focus(project: Project, focus: str, size: Size, actor: Actor, past: Past | None) -> tuple[Choice, list[Item]]:

@@ -4,15 +4,31 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import F, Func, IntegerField, Q
+from django.db.models import Count, F, Func, IntegerField, Q, QuerySet
 
 from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import IdentifiedBy
-from memory.models import Alert, Change, Claim, Conflict, Handoff, Kind, Link, LinkType, Project, Record, Rule, Source
+from identity.models import Author
+from memory.models import (
+    Alert,
+    Attempt,
+    Change,
+    Claim,
+    Conflict,
+    Handoff,
+    Kind,
+    Link,
+    LinkType,
+    Project,
+    Record,
+    Rule,
+    Solution,
+    Source,
+)
 from memory.models.conflicts import versus
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
-from memory.models.records import Category, short_name
+from memory.models.records import Category, RecordQuerySet, short_name
 from memory.recall.past import OWNERS
 
 LASTING = (Category.GOTCHA, Category.SECURITY)
@@ -102,9 +118,9 @@ def weighty(project: int, /, kind: Kind, most: int) -> Query:
 @prepared
 def owners(project: int, /, kind: Kind, most: int) -> Query:
     """Return the owner's records of a kind. They are read apart, so that an app's records cannot push them out."""
-    records = Record.objects.filter(OWNERS, project=project, kind=kind)
+    records = _owners(project, kind)
     if kind not in Record.STATUSES:
-        return records.newest_first().values_list(*Entry._fields)[:most]
+        return _newest_few(records, most)
     # The + 0 keeps SQLite from walking all open work by the index on `pressure`, and not just the owner's few.
     still_open = records.alias(pressing=F("pressure") + 0).filter(pressing__gt=0)
     return still_open.order_by("-pressing", "-created_at", "-pk").values_list(*Entry._fields)[:most]
@@ -112,9 +128,24 @@ def owners(project: int, /, kind: Kind, most: int) -> Query:
 
 @prepared
 def owners_weighty(project: int, /, kind: Kind, most: int) -> Query:
-    weighty = Q(category__in=LASTING) | Q(checked_at__isnull=False)
-    records = Record.objects.filter(OWNERS, weighty, project=project, kind=kind).newest_first()
-    return records.values_list(*Entry._fields)[:most]
+    return _newest_few(_owners(project, kind).filter(Q(category__in=LASTING) | Q(checked_at__isnull=False)), most)
+
+
+def _owners(project: int, kind: Kind) -> RecordQuerySet:
+    """Return the owner's current records in the terms of the index `record_by_tagger`."""
+    owner = Author.objects.filter(identified_by=IdentifiedBy.OWNER)
+    return Record.objects.filter(project=project, kind=kind, source_set_by__in=owner, weight=Record.WEIGHT_OF_THE_USERS)
+
+
+def _newest_few(owners: RecordQuerySet, most: int) -> Query:
+    # The + 0 keeps SQLite from taking the order from `record_weighty`, and walking all that apps have tagged.
+    keys = owners.order_by(F("weight") + 0, "-created_at", "-pk").values("pk")[:most]
+    return Record.objects.filter(pk__in=keys).newest_first().values_list(*Entry._fields)
+
+
+@prepared
+def pinned(project: int, /) -> Query:
+    return Record.objects.filter(project=project).pinned().order_by("pinned_at", "pk").values_list(*Entry._fields)
 
 
 @prepared
@@ -123,15 +154,44 @@ def by_key(records: tuple[int, ...], /) -> Query:
 
 
 @prepared
-def any_of(project: int, /, kind: Kind) -> Query:
-    return Record.objects.filter(project=project, kind=kind).current().values_list("pk")[:1]
+def total(project: int, /, kind: Kind) -> Query:
+    return _counted(Record.objects.filter(project=project, kind=kind))
 
 
 @prepared
 def open_total(project: int, /, kind: Kind) -> Query:
+    return _counted(Record.objects.filter(project=project, kind=kind).open())
+
+
+@prepared
+def replaced_totals(project: int, /) -> Query:
+    return Record.objects.filter(project=project, replaced_by__isnull=False).values_list("kind").annotate(n=Count("*"))
+
+
+def _counted(rows: QuerySet[Any]) -> Query:
     # Django's Count would group the rows, and take twice as long.
-    total = Func(template="COUNT(*)", output_field=IntegerField())
-    return Record.objects.filter(project=project, kind=kind).open().values_list(total)
+    return rows.values_list(Func(template="COUNT(*)", output_field=IntegerField()))
+
+
+@prepared
+def attempts_in_vain(problems: tuple[int, ...], /) -> Query:
+    return Attempt.objects.filter(problem__in=problems, outcome__in=Attempt.IN_VAIN).values_list("problem", "pk")
+
+
+@prepared
+def attempts(keys: tuple[int, ...], /) -> Query:
+    return Attempt.objects.filter(pk__in=keys).values_list("pk", "outcome", "description", "notes")
+
+
+@prepared
+def solutions(problems: tuple[int, ...], /) -> Query:
+    return Solution.objects.filter(problem__in=problems).values_list("problem", "summary")
+
+
+@prepared
+def with_long_solutions(problems: tuple[int, ...], /) -> Query:
+    """Return the problems whose solution has more to it than its summary."""
+    return Solution.objects.filter(problem__in=problems).exclude(key_insight="", code_snippet="").values_list("problem")
 
 
 @prepared
@@ -143,11 +203,20 @@ def handoffs(project: int, /, most: int) -> Query:
 
 @prepared
 def links(project: int, /, visible: frozenset[UUID] | None, most: int) -> Query:
+    columns = ("pk", "project__name", "link_type", "to_component__name", "to_project__name")
+    return _links(project, visible).order_by("-pk").values_list(*columns)[:most]
+
+
+@prepared
+def link_total(project: int, /, visible: frozenset[UUID] | None) -> Query:
+    return _counted(_links(project, visible))
+
+
+def _links(project: int, visible: frozenset[UUID] | None) -> QuerySet[Link]:
     sharing = Link.objects.live().filter(Q(project=project) | Q(to_project=project), link_type__in=SHARING)
     if visible is not None:
         sharing = sharing.filter(project__uuid__in=visible, to_project__uuid__in=visible)
-    columns = ("pk", "project__name", "link_type", "to_component__name", "to_project__name")
-    return sharing.exclude(project=F("to_project")).order_by("-pk").values_list(*columns)[:most]
+    return sharing.exclude(project=F("to_project"))
 
 
 @prepared
@@ -170,6 +239,11 @@ def claimed(project: int, /) -> Query:
 @prepared
 def newest_disputes(project: int, /, most: int) -> Query:
     return Conflict.objects.open().filter(project=project).order_by("-pk").values_list(*Dispute._fields)[:most]
+
+
+@prepared
+def open_sides(project: int, /) -> Query:
+    return Conflict.objects.open().filter(project=project).values_list("older", "newer")
 
 
 @prepared

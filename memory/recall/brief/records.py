@@ -1,70 +1,121 @@
 """The sections of the brief that list records: of today, or of an earlier moment."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from datetime import datetime
 from typing import NamedTuple
 
 from identity.actor import Actor
 from memory.models import Conflict, Kind, Project, Record
 from memory.models.projects import EVERYWHERE_NAME
-from memory.recall.brief import choice, entries, queries
-from memory.recall.brief.choice import Choice, Chosen
+from memory.models.records import short_name
+from memory.recall.brief import choice, entries, more, queries
+from memory.recall.brief.choice import Choice, Chosen, Totals
 from memory.recall.brief.entries import Tags
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.brief.sizes import Room, Size
-from memory.recall.brief.trimming import Section
+from memory.recall.brief.trimming import Item, Section
 from memory.recall.past import Past
 
 HEADINGS = {
     Kind.TODO: "Open todos",
     Kind.PROBLEM: "Open problems",
-    Kind.CHANGE: "Recent changes",
     Kind.DECISION: "Recent decisions",
     Kind.LEARNING: "Key learnings",
+    Kind.CHANGE: "Recent changes",
 }
-FOCUS_HEADINGS = {Kind.DECISION: "Decisions", Kind.LEARNING: "Learnings", Kind.PROBLEM: "Solved problems"}
-NO_ROOM = Room(0, 1)
+FOCUS_NOUNS = {Kind.DECISION: "decision", Kind.LEARNING: "learning", Kind.PROBLEM: "solved problem"}
+LISTING_TOOLS = {Kind.TODO: "manage_todos", Kind.PROBLEM: "manage_problems"}
 DISPUTES_READ = 30
+LEAST_FOR_A_PIN = 70
+FEWEST_SHARES = 3
+"""One pin gets no more than this share of the pins' room, however long its record is."""
+
+
+class Selection(NamedTuple):
+    """The records that may get a line, and how many there are of each sort."""
+
+    project: int
+    as_of: datetime | None
+    pins: list[Chosen]
+    shared_pins: list[Chosen]
+    for_focus: Choice
+    usual: Choice
+    totals: Totals
+    sides: list[Chosen]
+    unsettled: Collection[int]
+    """The keys of all records in the project's open conflicts."""
 
 
 class Listed(NamedTuple):
+    pins: Section
     focus: list[Section]
-    usual: list[Section]
+    work: list[Section]
+    knowledge: list[Section]
+    changes: Section
+    shared: list[Section]
     other_sides: Section
+    flags: dict[int, str]
 
 
-def list_today(project: Project, size: Size, for_focus: Choice, newest: list[Dispute], actor: Actor) -> Listed:
-    def choose(rooms: dict[Kind, Room]) -> Choice:
-        return {kind: choice.choose_today(project.pk, kind, room.items) for kind, room in rooms.items()}
-
-    found = choose(size.records)
-    if not (for_focus or any(found.values())):
-        found |= choose(size.instead)
-    totals = {kind: queries.open_total(project.pk, kind)[0][0] for kind in Record.STATUSES}
-    present = [kind for kind in Kind if found.get(kind) or queries.any_of(project.pk, kind)]
-    chosen = choice.drop_shown(found, for_focus)
-    shown = {entry.pk: entry for entry in choice.entries_in(chosen, for_focus)}
+def list_today(
+    project: Project, everywhere: int | None, size: Size, for_focus: Choice, newest: list[Dispute], actor: Actor
+) -> Listed:
+    """List the project's records. `newest` are its last open conflicts, and `everywhere` is given if it may be read."""
+    totals = choice.count_today(project.pk)
+    pins = choice.choose_pinned(project.pk)
+    shared_pins = choice.choose_pinned(everywhere) if everywhere else []
+    found = {
+        kind: choice.choose_today(project.pk, kind, choice.places(kind, size, totals))
+        for kind in Kind
+        if totals.listed[kind]
+    }
+    for_focus, usual = _each_once([*pins, *shared_pins], for_focus, found)
+    shown = _by_key(pins, *for_focus.values(), *usual.values())
     sides: list[Chosen] = []
     disputes: list[Dispute] = []
+    unsettled: set[int] = set()
     if newest:
         disputes = list(dict.fromkeys([*newest, *_disputes_over(shown)[::-1][:DISPUTES_READ]]))
         missing = {pk for dispute in disputes for pk in (dispute.newer, dispute.older)} - shown.keys()
         known = [*shown.values(), *map(Entry._make, queries.by_key(tuple(missing)))]
         sides = choice.choose_sides(disputes, known, size.other_sides.items // 2)
-        shown |= {line.entry.pk: line.entry for line in sides}
+        shown |= _by_key(sides)
         disputes = _disputes_over(shown)
-    tags = entries.current_tags(project.pk, shown.values(), disputes, actor)
-    usual = _usual_sections(chosen, size, totals, present, tags)
-    return Listed(_focus_sections(for_focus, size.focus, tags), usual, _other_sides(sides, size, tags))
+        unsettled = {pk for pair in queries.open_sides(project.pk) for pk in pair}
+    tags = entries.current_tags(project.pk, shown.values(), (), actor, most_attempts=size.attempts.items)
+    learnings: list[Chosen] = []
+    total = 0
+    if everywhere:
+        learnings, total = _choose_shared_learnings(everywhere, size.shared_learnings, shared_pins)
+        shared = _by_key(shared_pins, learnings)
+        tags |= entries.current_tags(everywhere, shared.values(), (), actor, most_attempts=size.attempts.items)
+        disputes += _disputes_over(shared)
+    selection = Selection(project.pk, None, pins, shared_pins, for_focus, usual, totals, sides, unsettled)
+    listed = _make_sections(selection, size, tags, disputes)
+    if everywhere and total:
+        pinned = {line.entry.pk for line in shared_pins if line.entry.kind == Kind.LEARNING}
+        listed.shared.append(
+            Section(
+                f"Learnings from {EVERYWHERE_NAME}, shared by all projects",
+                [entries.make_item(line, tags) for line in learnings],
+                size.shared_learnings,
+                total,
+                f"learning{{s}} from {EVERYWHERE_NAME}",
+                [more.of_kind(everywhere, Kind.LEARNING)],
+                _items_of(pinned, [listed.pins]),
+            )
+        )
+    return listed
 
 
-def list_past(past: Past, size: Size, for_focus: Choice) -> Listed:
-    rooms = size.records | size.instead
-    found = {kind: choice.choose_past(past, kind, room.items) for kind, room in rooms.items()}
-    chosen = {kind: found[kind][0] for kind in size.records}
-    if not (for_focus or any(chosen.values())):
-        chosen |= {kind: found[kind][0] for kind in size.instead}
-    totals = {kind: found[kind][1] for kind in Record.STATUSES}
-    present = [kind for kind in Kind if found[kind][1] or past.has_any(kind)]
+def list_past(project: Project, everywhere: int | None, past: Past, size: Size, for_focus: Choice) -> Listed:
+    totals = choice.count_past(past)
+    pins = choice.choose_pinned_past(past)
+    shared_pins = choice.choose_pinned_past(past.of([everywhere])) if everywhere else []
+    found = {
+        kind: choice.choose_past(past, kind, choice.places(kind, size, totals)) for kind in Kind if totals.listed[kind]
+    }
+    for_focus, usual = _each_once([*pins, *shared_pins], for_focus, found)
     disputes, known = [], []
     for conflict in past.every(Conflict):
         if conflict.status != Conflict.Status.OPEN:
@@ -73,59 +124,100 @@ def list_past(past: Past, size: Size, for_focus: Choice) -> Listed:
         if newer and older:
             disputes.append(Dispute(newer.pk, newer.kind, newer.number, older.pk, older.kind, older.number, ""))
             known += [newer, older]
+    unsettled = {record.pk for record in known}
     known = past.with_relations(known[-2 * DISPUTES_READ :])
     sides = choice.choose_sides(disputes[::-1], list(map(Entry.from_record, known)), size.other_sides.items // 2)
-    tags = entries.conflict_tags(disputes)
-    usual = _usual_sections(choice.drop_shown(chosen, for_focus), size, totals, present, tags)
-    return Listed(_focus_sections(for_focus, size.focus, tags), usual, _other_sides(sides, size, tags))
+    shown = _by_key(pins, sides, *for_focus.values(), *usual.values())
+    tags = entries.past_tags(past, shown.values(), size.attempts.items)
+    if everywhere:
+        tags |= entries.past_tags(past.of([everywhere]), _by_key(shared_pins).values(), size.attempts.items)
+    selection = Selection(project.pk, past.moment, pins, shared_pins, for_focus, usual, totals, sides, unsettled)
+    return _make_sections(selection, size, tags, disputes)
 
 
-def shared_learnings(everywhere: int, room: Room, actor: Actor) -> Section:
-    chosen = choice.choose_today(everywhere, Kind.LEARNING, room.items)
-    shown = {line.entry.pk: line.entry for line in chosen}
-    tags = entries.current_tags(everywhere, shown.values(), _disputes_over(shown), actor)
-    heading = f"Learnings from {EVERYWHERE_NAME}, shared by all projects"
-    holds = f"{EVERYWHERE_NAME}'s learnings" if chosen else ""
-    return Section(heading, [entries.make_item(line, tags) for line in chosen], room, holds=holds)
+def _each_once(pins: list[Chosen], for_focus: Choice, usual: Choice) -> tuple[Choice, Choice]:
+    """Drop from the focus what is pinned, and from the usual sections what is either."""
+    for_focus = choice.drop_shown(for_focus, pins)
+    return for_focus, choice.drop_shown(usual, [*pins, *(line for lines in for_focus.values() for line in lines)])
+
+
+def _choose_shared_learnings(everywhere: int, room: Room, pins: list[Chosen]) -> tuple[list[Chosen], int]:
+    total = choice.count_current(everywhere, [Kind.LEARNING])[Kind.LEARNING]
+    chosen = choice.choose_today(everywhere, Kind.LEARNING, room.items) if total else []
+    return choice.drop_shown({Kind.LEARNING: chosen}, pins)[Kind.LEARNING], total
+
+
+def _by_key(*groups: Iterable[Chosen]) -> dict[int, Entry]:
+    return {line.entry.pk: line.entry for lines in groups for line in lines}
 
 
 def _disputes_over(records: Collection[int]) -> list[Dispute]:
     return list(map(Dispute._make, queries.disputes_over(tuple(records))))
 
 
-def _usual_sections(
-    chosen: Choice, size: Size, totals: dict[Kind, int], present: list[Kind], tags: Tags
-) -> list[Section]:
-    """Return a section for each kind that the project has, so that a kind with no lines is still mentioned."""
-    rooms = size.records | size.instead
-    return [
-        Section(
-            heading,
-            [entries.make_item(line, tags) for line in chosen.get(kind, ())],
-            rooms.get(kind, NO_ROOM),
-            totals.get(kind, 0),
-            holds=f"closed {kind}s" if totals.get(kind) == 0 else f"{kind}s",
-        )
-        for kind, heading in HEADINGS.items()
-        if kind in present
+def _items_of(records: Collection[int], sections: Iterable[Section]) -> list[Item]:
+    return [item for section in sections for item in section.records if item.record in records]
+
+
+def _make_sections(selection: Selection, size: Size, tags: Tags, disputes: list[Dispute]) -> Listed:
+    pins = _pins_section(selection, size, tags)
+    focus = _focus_sections(selection, size.focus, tags)
+    other_sides = Section(
+        "Also unsettled, until the user decides",
+        [entries.make_item(line, tags, names_kind=True) for line in selection.sides],
+        size.other_sides,
+        len(selection.unsettled),
+        "unsettled record{s}",
+        [] if selection.as_of else [more.listed_by("manage_review", selection.project)],
+    )
+    by_kind = {kind: _usual_section(selection, kind, size, tags, [pins, *focus, other_sides]) for kind in HEADINGS}
+    other_sides.elsewhere = _items_of(selection.unsettled, [pins, *focus, *by_kind.values()])
+    work = [by_kind[Kind.TODO], by_kind[Kind.PROBLEM]]
+    knowledge = [by_kind[Kind.DECISION], by_kind[Kind.LEARNING]]
+    return Listed(
+        pins, focus, work, knowledge, by_kind[Kind.CHANGE], [], other_sides, entries.conflict_labels(disputes)
+    )
+
+
+def _pins_section(selection: Selection, size: Size, tags: Tags) -> Section:
+    pins = [*selection.pins, *selection.shared_pins]
+    limit = max(LEAST_FOR_A_PIN, size.pins // max(FEWEST_SHARES, len(pins)))
+    items: list[Item] = [
+        entries.make_pinned_item(line, tags, limit, is_shared=line in selection.shared_pins) for line in pins
     ]
+    calls = [more.one_record(short_name(line.entry.kind, line.entry.number), selection.as_of) for line in pins]
+    return Section("Pinned", items, Room(len(items), size.pins), len(items), "pinned record{s}", calls)
 
 
-def _focus_sections(chosen: Choice, room: Room, tags: Tags) -> list[Section]:
+def _focus_sections(selection: Selection, room: Room, tags: Tags) -> list[Section]:
     """Return a section for each kind in the focus. They share the room by how many lines each has."""
-    count = sum(map(len, chosen.values()))
+    count = sum(map(len, selection.for_focus.values()))
     return [
         Section(
-            f"{FOCUS_HEADINGS[kind]} that bear on your focus",
-            [entries.make_item(line, tags, in_full=True) for line in items],
-            Room(len(items), room.characters * len(items) // count),
-            holds="closed problems" if kind == Kind.PROBLEM else f"{kind}s",
+            f"{FOCUS_NOUNS[kind].capitalize()}s that bear on your focus",
+            [entries.make_item(line, tags, in_full=True) for line in lines],
+            Room(len(lines), room.characters * len(lines) // count),
+            sum(line.times for line in lines),
+            f"{FOCUS_NOUNS[kind]}{{s}} for your focus",
+            [more.for_focus(selection.project, selection.as_of)],
         )
-        for kind, items in chosen.items()
+        for kind, lines in selection.for_focus.items()
+        if lines
     ]
 
 
-def _other_sides(sides: list[Chosen], size: Size, tags: Tags) -> Section:
-    items = [entries.make_item(line, tags, names_kind=True) for line in sides]
-    of_first_pair = sum(not item.is_owners for item in items[:2])
-    return Section("Also unsettled, until the user decides", items, size.other_sides, least=of_first_pair)
+def _usual_section(selection: Selection, kind: Kind, size: Size, tags: Tags, others: list[Section]) -> Section:
+    """Return the kind's section. If all of a kind's work is closed, it has no lines, and counts the closed."""
+    total, noun = selection.totals.listed[kind], f"{kind}{{s}}"
+    call = more.of_kind(selection.project, kind, selection.as_of)
+    is_open = kind in Record.STATUSES and total > 0
+    if is_open:
+        noun = f"open {noun}"
+        if not selection.as_of:
+            call = more.listed_by(LISTING_TOOLS[kind], selection.project)
+    elif kind in Record.STATUSES:
+        total, noun = selection.totals.closed[kind], f"closed {noun}"
+    candidates = _by_key(selection.pins, selection.sides, *selection.for_focus.values()).values()
+    counted = {one.pk for one in candidates if one.kind == kind and (one.status in Record.OPEN) == is_open}
+    items: list[Item] = [entries.make_item(line, tags) for line in selection.usual.get(kind, ())]
+    return Section(HEADINGS[kind], items, size.records[kind], total, noun, [call], _items_of(counted, others))

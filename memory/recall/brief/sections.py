@@ -8,7 +8,7 @@ from django.utils import timezone
 from flowstate_site.lib.db.prepared import Rows
 from identity.actor import Actor
 from memory.models import Handoff, Project
-from memory.recall.brief import apps, queries
+from memory.recall.brief import apps, more, queries
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import Room
 from memory.recall.brief.trimming import Item, Section
@@ -18,7 +18,7 @@ from memory.text.limits import one_line
 from memory.text.quoting import Line
 
 ALERTS = Room(3, 600)
-LINKED = Room(5, 400)
+MOST_ORIGINS = 3
 ONE_LINE = Room(1, 300)
 BESIDE_A_HANDOFF = 80
 """The labels of a handoff take at most this many characters."""
@@ -26,19 +26,22 @@ BESIDE_A_HANDOFF = 80
 
 def handoffs(project: Project, room: Room) -> Section:
     shown = queries.handoffs(project.pk, room.items)
-    return _handoffs(shown, project.handoffs.waiting().count() if len(shown) == room.items else len(shown), room)
+    total = project.handoffs.waiting().count() if len(shown) == room.items else len(shown)
+    return _handoffs(shown, total, room, more.listed_by("manage_handoffs", project.pk))
 
 
-def handoffs_then(past: Past, room: Room) -> Section:
+def handoffs_then(project: Project, past: Past, room: Room) -> Section:
     waiting = [note for note in reversed(past.every(Handoff)) if not note.picked_up_at]
     shown = []
     for note in waiting[: room.items]:
         author = (note.author.app, note.author.sign_in, note.author.identified_by)
         shown.append((note.pk, note.created_at, None, note.where_i_was, note.next_step, *author))
-    return _handoffs(shown, len(waiting), room)
+    return _handoffs(
+        shown, len(waiting), room, more.listed_by("manage_handoffs", project.pk, ", include_picked_up=true")
+    )
 
 
-def _handoffs(shown: Rows, total: int, room: Room) -> Section:
+def _handoffs(shown: Rows, total: int, room: Room, call: more.More) -> Section:
     items = []
     for number, left_at, todo, where, next_step, *author in shown:
         who = apps.name_app(*author)
@@ -48,7 +51,7 @@ def _handoffs(shown: Rows, total: int, room: Room) -> Section:
         label = f"- H{number} ({times.minute(left_at)}, {who.label}{about})"
         below = [Line("  Next", step)] if step else []
         items.append(Item(Line(label, one_line(where, words - len(step))), *below, *who.quoted))
-    return Section("HANDOFF, to pick up with manage_handoffs", items, room, total, holds="handoffs" if items else "")
+    return Section("HANDOFF, to pick up with manage_handoffs", items, room, total, "handoff{s}", [call])
 
 
 def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Section:
@@ -69,15 +72,19 @@ def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Secti
         for kind, number, part, origin, summary in new.order_by("-pk").values_list(*columns)[: ALERTS.items]
     ]
     total = new.count() if len(items) == ALERTS.items else len(items)
-    return Section(heading, items, ALERTS, total, holds="alerts" if items else "")
+    origins = new.order_by("cause__project").values_list("cause__project", flat=True).distinct()[:MOST_ORIGINS]
+    calls = list(map(more.newest_in, origins)) if items else []
+    return Section(heading, items, ALERTS, total, "change{s} to shared components", calls)
 
 
-def linked_projects(project: Project, actor: Actor) -> Section:
+def linked_projects(project: Project, room: Room, actor: Actor) -> Section:
     items = []
-    for number, source, link_type, part, target in queries.links(project.pk, actor.projects, LINKED.items):
+    for number, source, link_type, part, target in queries.links(project.pk, actor.projects, room.items):
         used = " of ".join(one_line(name, 40) for name in (part, target) if name)
         items.append(Item(Line(f"- link #{number}", f"{one_line(source, 40)} {link_type} {used}")))
-    return Section("Linked projects", items, LINKED)
+    total = queries.link_total(project.pk, actor.projects)[0][0] if len(items) == room.items else len(items)
+    call = more.listed_by("manage_links", project.pk)
+    return Section("Linked projects", items, room, total, "link{s} to other projects", [call])
 
 
 def disagreement(disputes: list[Dispute]) -> Section:
