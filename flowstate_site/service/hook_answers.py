@@ -52,7 +52,7 @@ def teammates_project(folder: str, actor: Actor) -> Project | None:
 
 def _write_brief(project: Project, folder: Path | None, actor: Actor, server: str) -> Recalled:
     entry = call_log.Entry(actor, project, opens_session=False)
-    text = briefing.render(
+    text, whole = briefing.render(
         project,
         "standard",
         actor=actor,
@@ -74,7 +74,7 @@ def _write_brief(project: Project, folder: Path | None, actor: Actor, server: st
         return Recalled(pointer, [])
     call_log.save_soon(entry, Answer(text))
     call_log.flush()  # The next brief finds the time of this visit in the log.
-    return Recalled(text, [])
+    return Recalled(text, sorted(whole))
 
 
 def reminder(folders: list[str], since: float) -> str:
