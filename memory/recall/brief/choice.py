@@ -18,8 +18,10 @@ FOLDED = (Kind.DECISION, Kind.LEARNING)
 """Logging a record of these kinds again adds no knowledge, so it adds no line."""
 READ_AHEAD = 4
 """If repeats have taken some of a kind's places, this many times as many records are read."""
-SHORT_LINE = 60
+SHORT_LINE = 50
+"""Few lines of a record are shorter than this."""
 BESIDE_THE_RECORDS = 600
+"""The header, the fence, the headings and the last lines take about this many characters."""
 FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
 FOCUS_ALIKE = 0.35
 FOCUS_SHARE = 0.25

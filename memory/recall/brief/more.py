@@ -40,7 +40,7 @@ def describe(calls: Iterable[More]) -> str:
         values.setdefault(call, []).append(value)
     written = []
     for call, (first, *others) in values.items():
-        likewise = f", likewise {' and '.join(others)}" if others else ""
+        likewise = f", likewise {', '.join(others)}" if others else ""
         written.append(call.format(first) + likewise)
     return f"For the rest: {'; '.join(written)}."
 

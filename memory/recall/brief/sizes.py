@@ -53,7 +53,7 @@ SIZES = {
         pins=1_500,
         records={
             Kind.TODO: Room(15, 600),
-            Kind.PROBLEM: Room(6, 450),
+            Kind.PROBLEM: Room(6, 550),
             Kind.DECISION: Room(40, 1_400),
             Kind.LEARNING: Room(30, 800),
             Kind.CHANGE: Room(8, 300),
