@@ -77,7 +77,9 @@ class Past:
 
     def pinned(self) -> list[Record]:
         """Return the records that were pinned and not yet replaced, in the order of their pinning."""
-        unchanged = self.unchanged(Record).filter(pinned_at__isnull=False, replaced_by=None)
+        # Fetch the keys first, or SQLite would walk all the project's records by their age.
+        keys = list(Record.objects.filter(project__in=self.projects).pinned().values_list("pk", flat=True))
+        unchanged = self.unchanged(Record).filter(pk__in=keys)
         changed = [record for record in self.changed(Record) if record.pinned_at and not record.replaced_by_id]
         return self.with_relations(sorted([*unchanged, *changed], key=attrgetter("pinned_at", "pk")))
 

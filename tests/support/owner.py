@@ -12,7 +12,7 @@ from django.conf import settings
 from identity.actor import Actor, IdentifiedBy
 from memory.models import Kind
 from memory.recall import lookup
-from memory.work import projects, rules
+from memory.work import pins, projects, rules
 from memory.work.records import Draft
 from review import decisions, intake, safeguards
 from review.kinds.base import Choice
@@ -46,8 +46,21 @@ def log(kind, summary, project="Atlas", **more):
 
 
 def edit(reference, **values):
+    return intake.update(_record(reference), values, actor=OWNER)[0].receipt.change
+
+
+def pin(reference):
+    record = _record(reference)
+    return pins.pin(record, seen=pins.fingerprint(record), actor=OWNER).receipt.change
+
+
+def unpin(reference):
+    return pins.unpin(_record(reference), actor=OWNER).receipt.change
+
+
+def _record(reference):
     record_type, record_id = reference.split()
-    return intake.update(lookup.find(None, record_type, int(record_id), OWNER), values, actor=OWNER)[0].receipt.change
+    return lookup.find(None, record_type, int(record_id), OWNER)
 
 
 def set_mode(mode, *kinds, project=None):

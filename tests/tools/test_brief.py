@@ -8,7 +8,7 @@ from memory.models import Kind, Project
 from memory.text.neutral import FENCE_CLOSE, FENCE_OPEN
 from memory.work import records
 from tests.support import owner
-from tests.support.briefs import project_in
+from tests.support.briefs import LONG, log_many, project_in
 
 CAPS = {"quick": 1500, "standard": 4000, "deep": 12_000}
 FILLER = Actor(app="filler", identified_by=IdentifiedBy.SELF_REPORTED)
@@ -47,12 +47,12 @@ def test_the_brief_lays_out_each_kind_with_its_id(claude):
         "- [low] #1 | Tidy the docs",
         "Open problems:",
         "- [high] #1 | Handshake stalls",
-        "Recent changes:",
-        "- 2030-05-04 #1 | Tunnel: Raised the MTU - Fewer fragments",
         "Recent decisions:",
         "- 2030-05-04 #1 | Use WireGuard",
         "Key learnings:",
         "- [gotcha] #1 | Clocks drift",
+        "Recent changes:",
+        "- 2030-05-04 #1 | Tunnel: Raised the MTU - Fewer fragments",
         FENCE_CLOSE,
     ]
 
@@ -80,12 +80,41 @@ def test_each_size_keeps_its_cap_and_still_shows_every_section(claude, text):
 def test_a_larger_size_shows_more(claude):
     fill(45, "a note of an everyday length, about so long")
 
-    assert [claude.brief(size=size).count("\n- ") for size in CAPS] == [
-        5 + 3 + 2,
-        15 + 6 + 8 + 5 + 8,
-        40 + 15 + 19 + 12 + 20,
-    ]
+    quick, standard, deep = (claude.brief(size=size).count("\n- ") for size in CAPS)
+
+    assert (quick >= 12, standard >= 48, deep >= 160) == (True, True, True)
     assert claude.brief() == claude.brief(size="standard")
+
+
+@pytest.mark.parametrize("size", ["quick", "standard"])
+def test_decisions_get_several_times_the_lines_of_changes_and_stand_above_them(claude, size):
+    log_many("decision", 40)
+    log_many("change", 40)
+
+    brief = claude.brief(size=size)
+
+    assert brief.count("| Decision ") >= 4 * max(1, brief.count("| Change "))
+    assert "| Decision " not in brief.partition("Recent changes")[2]
+
+
+@pytest.mark.parametrize("kind", ["decision", "learning"])
+def test_decisions_and_learnings_get_the_room_that_no_other_section_needs(claude, kind):
+    log_many(kind, 40, words=LONG)
+
+    assert 3_800 < len(claude.brief()) <= 4_000
+
+
+def test_changes_give_way_before_decisions_do(claude):
+    log_many("decision", 12)
+    log_many("change", 4)
+    roomy = claude.brief()
+    for number in range(7):
+        owner.add_rule(f"Rule {number} " + "is long " * 33)
+
+    tight = claude.brief()
+
+    assert (roomy.count("| Decision "), roomy.count("| Change ")) == (12, 4)
+    assert (tight.count("| Decision "), tight.count("| Change ") < 4) == (12, True)
 
 
 def test_with_no_project_named_it_lists_them(claude):
@@ -151,16 +180,14 @@ def test_a_quick_brief_shows_the_only_record_that_there_is(claude, kind, as_of):
 
 
 @pytest.mark.parametrize("as_of", ["", "2999-01-01"])
-def test_it_names_the_kinds_that_the_project_has_and_it_does_not_show(claude, as_of):
+def test_it_counts_closed_work_if_none_of_its_kind_is_open(claude, as_of):
     claude.log("decision", "Use Postgres")
-    claude.log("learning", "Clocks drift")
     claude.todos("update", claude.log("todo", "Ship"), status="done")
 
-    assert "\nNot shown here: closed todos, learnings.\n" in claude.brief(size="quick", as_of=as_of)
-    assert "\nNot shown here: closed todos.\n" in claude.brief(as_of=as_of)
+    assert "\nNot shown here: 1 closed todo.\n" in claude.brief(as_of=as_of)
 
 
-def test_it_names_them_too_when_the_rules_have_taken_their_room(claude):
+def test_it_counts_the_kinds_whose_room_the_rules_have_taken(claude):
     for number in range(7):
         owner.add_rule(f"Rule {number} " + "is long " * 30)
     fill(1, "many words " * 20)
@@ -168,7 +195,7 @@ def test_it_names_them_too_when_the_rules_have_taken_their_room(claude):
     brief = claude.brief(size="quick")
 
     assert "Recent decisions" not in brief
-    assert re.search(r"^Not shown here: .*changes, decisions, learnings\.$", brief, re.M)
+    assert re.search(r"^Not shown here: .*1 decision, 1 learning, 1 change\.$", brief, re.M)
 
 
 def test_only_a_project_without_records_is_said_to_have_none(claude):

@@ -7,6 +7,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.models import Kind, Project, Source
 from memory.work import records
 from tests.support import owner
+from tests.support.briefs import log_many
 
 EU = "Keep customer data in the EU"
 CONFIRMED = "(user, confirmed by the user)"
@@ -116,20 +117,20 @@ def test_a_clash_shows_the_owners_decision_first_and_then_the_apps(claude):
 
 @pytest.mark.both_engines
 def test_an_old_decision_of_the_owners_comes_back_beside_the_one_that_clashes_with_it(claude):
-    for summary in (EU, "Bill in euros", "Ship weekly", "Sign releases"):
-        owner.log(Kind.DECISION, summary)
+    owner.log(Kind.DECISION, EU)
+    log_many("decision", 12, actor=owner.OWNER)
     assert EU not in claude.brief(size="quick")
 
     claude.log("decision", "Keep customer data in the US", conflicts_with=1)
 
-    assert f"decision #1 (unsettled: may conflict with #5) {CONFIRMED} | {EU}" in claude.brief(size="quick")
+    assert f"decision #1 (unsettled: may conflict with #14) {CONFIRMED} | {EU}" in claude.brief(size="quick")
 
 
-@pytest.mark.parametrize("rules", [3, 4])
+@pytest.mark.parametrize("rules", [4, 5])
 def test_with_room_for_one_side_it_is_the_owners(claude, rules):
     for number in range(rules):
         owner.add_rule(f"Rule {number} " + "is long " * 25)
-    owner.log(Kind.DECISION, EU)
+    owner.log(Kind.DECISION, f"{EU}, " + "where the law wants it " * 5)
     claude.log("decision", "Keep customer data in the US, " + "where it is cheap " * 8, conflicts_with=1)
 
     brief = claude.brief(size="quick")

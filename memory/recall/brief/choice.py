@@ -95,11 +95,11 @@ def choose_today(project: int, kind: Kind, most: int) -> list[Chosen]:
     newest = queries.entries(project, kind, most)
     if kind not in FOLDED:
         return _in_order(map(Entry._make, newest), map(Entry._make, owners))
-    # If the owner's records fill every place, the apps get only one more, for their newest.
-    weighty = queries.owners_weighty if len(owners) == most else queries.weighty
-    rows = [*owners, *newest, *weighty(project, kind, most)]
+    rows = [*owners, *newest, *queries.weighty(project, kind, most)]
+    if len(owners) == most:
+        rows += queries.owners_weighty(project, kind, most)
     chosen = _alternate(map(Entry._make, rows))
-    if len(newest) == most and _reads_further(chosen):
+    if len(newest) == most and any(item.repeats for item in chosen):
         chosen = _alternate(map(Entry._make, [*rows, *queries.entries(project, kind, most * READ_AHEAD)]))
     return _owners_first(chosen, most)
 
@@ -115,7 +115,7 @@ def choose_past(past: Past, kind: Kind, most: int) -> list[Chosen]:
         return _fold_repeats({record.pk: Entry.from_record(record) for record in [*owners, *newest]}.values())
 
     chosen = fold(records)
-    if len(records) == most and _reads_further(chosen):
+    if len(records) == most and any(item.repeats for item in chosen):
         chosen = fold(past.current(kind, most * READ_AHEAD))
     return _owners_first(chosen, most)
 
@@ -160,11 +160,6 @@ def choose_sides(disputes: Collection[Dispute], entries: Collection[Entry], most
     pairs.sort(key=lambda pair: not any(side.is_confirmed for side in pair))
     in_order = (side for pair in pairs[:most] for side in sorted(pair, key=lambda side: not side.is_confirmed))
     return list({side.pk: Chosen(side, goes_first=side.is_confirmed) for side in in_order}.values())
-
-
-def _reads_further(chosen: list[Chosen]) -> bool:
-    """Return whether older records are needed: to make up for repeats, or to find the apps' newest."""
-    return any(item.repeats for item in chosen) or all(item.entry.is_confirmed for item in chosen)
 
 
 def _owners_places(kind: Kind, most: int) -> int:

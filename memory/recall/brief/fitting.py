@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memory.recall.brief.parts import HOW_TO_GET_MORE, Conflicts, Parts, Piece
+from memory.recall.brief.parts import ALL_CALLS, ONE_CALL, Conflicts, Parts, Piece
 from memory.recall.brief.trimming import Attempts, Item, Rank, RecordItem, Section, length_of
 from memory.text.quoting import Line, flat
 
@@ -45,7 +45,7 @@ def fit(parts: Parts, characters: int, fits: Callable[[str], bool]) -> Brief:
         sides = [item for item in records if item in shown]
         is_crowded = sum(len(flags[item.record]) for item in sides) > SHARE_OF_FLAGS * characters
         flagged = {item: item.with_flag(SHORT_FLAG if is_crowded else flags[item.record]) for item in records}
-        first = [*parts.pins.items, *parts.top, *parts.news, *sides, HOW_TO_GET_MORE]
+        first = [*parts.pins.items, *parts.top, *parts.news, *sides, ONE_CALL]
         kept = [*(piece for piece in first if piece in shown), *parts.conflicts.top]
         cap = max(cap, len(parts.render(set(kept), flagged)))
         steps = [*map(Step, kept), *_steps(parts, have_lines={item.record for item in sides})]
@@ -68,13 +68,14 @@ def _steps(parts: Parts, have_lines: set[int] | None = None) -> Iterator[Step]:
     yield from _in_turn([parts.handoffs, *parts.focus], Rank.OWNERS_FIRST)
     yield from _in_turn([parts.handoffs, *_without_owners(parts.focus)], Rank.APPS_FIRST)
     yield from _in_turn(every, Rank.OWNERS_FIRST)
-    yield Step(HOW_TO_GET_MORE)
+    yield Step(ONE_CALL)
     if parts.focus:
         # A focus could take all the room, so each other section gets a line before it gets its second.
         yield from _in_turn(_without_owners(every), Rank.APPS_FIRST)
     for_focus = _placed(parts.focus, Rank.OWNERS, Rank.APPS_FIRST, Rank.APPS)
     yield from _emptiest_first([*for_focus, *_placed(every, Rank.OWNERS)])
     yield from _in_turn(every, Rank.APPS_FIRST)
+    yield Step(ALL_CALLS)
     yield from (Step(Attempts(item)) for item in _with_attempts([parts.pins, *parts.focus]))
     yield from map(Step, parts.about)
     yield from _in_turn([*parts.conflicts.notes, *parts.notes], Rank.APPS_FIRST)
@@ -101,11 +102,12 @@ def _placed(sections: Sequence[Section], *ranks: Rank) -> list[tuple[float, Step
 
 
 def _placed_attempts(parts: Parts) -> Iterator[tuple[float, Step]]:
-    """Yield the attempts below open problems, each with how full their room was before it."""
+    """Yield each open problem's attempts, with how full they make the attempts' room. The first always fits."""
     used = 0
     for attempts in map(Attempts, _with_attempts(parts.work)):
-        yield used / parts.attempts.characters, Step(attempts)
+        is_first = used == 0
         used += attempts.length
+        yield 0 if is_first else used / parts.attempts.characters, Step(attempts)
 
 
 def _in_turn(sections: Sequence[Section], *ranks: Rank) -> list[Step]:

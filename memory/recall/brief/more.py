@@ -34,10 +34,13 @@ def listed_by(tool: str, project: int, arguments: str = "") -> More:
     return More(f'{tool}(action="list", project="#{project}"{arguments})')
 
 
-def describe(calls: Iterable[More]) -> str:
+def describe(calls: Iterable[More], *, briefly: bool) -> str:
+    """Write the calls out. `briefly` keeps only the one that serves the most sections."""
     values: dict[str, list[str]] = {}
     for call, value in dict.fromkeys(calls):
         values.setdefault(call, []).append(value)
+    if briefly:
+        values = dict([max(values.items(), key=lambda pair: len(pair[1]))])
     written = []
     for call, (first, *others) in values.items():
         likewise = f", likewise {', '.join(others)}" if others else ""

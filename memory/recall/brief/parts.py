@@ -10,8 +10,9 @@ from memory.recall.brief.trimming import Attempts, Item, RecordItem, Section
 from memory.text.quoting import Line, fenced
 
 FOOTER = 'Read a record whole with search(query="decision:12"). Save what you decide or learn with log_work.'
-HOW_TO_GET_MORE = "the line with the calls that list the rest"
-"""This stands for that line among the pieces, since its words depend on what else is shown."""
+ONE_CALL = "one call that lists what was left out"
+ALL_CALLS = "all the calls that list what was left out"
+"""These two stand for the line with those calls among the pieces, since its words depend on what else is shown."""
 
 Piece = Item | Attempts | str
 """A piece is shown whole or not at all. A text is one of the lines above the fence."""
@@ -104,8 +105,8 @@ class Parts:
         end = [f"Not shown here: {', '.join(missing)}."] if missing else []
         if not (missing or has_items):
             end.append("No records to show.")
-        if calls and HOW_TO_GET_MORE in shown:
-            end.append(more.describe(calls))
+        if calls and ONE_CALL in shown:
+            end.append(more.describe(calls, briefly=ALL_CALLS not in shown))
         top = [line for line in (*self.top, *self.conflicts.top) if line in shown]
         return "\n".join([*self.head, *top, *fenced(stored), *end, FOOTER])
 

@@ -62,7 +62,7 @@ SIZES = {
         handoffs=Room(2, 1_200),
         shared_learnings=Room(5, 450),
         focus=Room(10, 2_400),
-        other_sides=Room(6, 600),
+        other_sides=Room(6, 350),
         linked=Room(5, 400),
     ),
     "deep": Size(
@@ -79,7 +79,7 @@ SIZES = {
         handoffs=Room(2, 3_300),
         shared_learnings=Room(12, 1_200),
         focus=Room(28, 7_000),
-        other_sides=Room(16, 1_800),
+        other_sides=Room(16, 1_200),
         linked=Room(5, 400),
     ),
 }
