@@ -223,6 +223,21 @@ def test_the_board_follows_claims_and_a_page_says_when_flowstate_has_gone(page, 
     page.errors.clear()  # The refused connections, which are the point.
 
 
+def test_a_record_is_pinned_and_unpinned_without_leaving_its_page(page, demo):
+    page.goto(demo.link)
+    page.goto(f"{demo.address}/records/learning/1/")
+    page.evaluate("window.stayed = true")
+
+    press(page, "Pin to the brief")
+    expect(page.locator("#status")).to_contain_text("Pinned learning #1")
+    expect(page.get_by_role("button", name="Unpin")).to_be_focused()
+    check_layout(page)
+    page.keyboard.press("p")
+
+    expect(page.locator("#status")).to_contain_text("Unpinned learning #1")
+    assert page.evaluate("window.stayed")
+
+
 def test_the_demo_never_touches_the_real_memory_and_leaves_nothing(computer):
     computer.environment["FLOWSTATE_DB"] = str(computer.database)
     before = sorted(computer.home.rglob("*"))
