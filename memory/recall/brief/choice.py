@@ -9,10 +9,11 @@ from memory.models import Kind, Project, Record
 from memory.recall import index, search
 from memory.recall.brief import queries
 from memory.recall.brief.queries import Dispute, Entry
-from memory.recall.brief.sizes import Size
+from memory.recall.brief.sizes import SUMMARY, Size
 from memory.recall.past import Past
 from memory.recall.search import Scope
 from memory.recall.similarity import gist
+from memory.text import limits
 
 FOLDED = (Kind.DECISION, Kind.LEARNING)
 """Logging a record of these kinds again adds no knowledge, so it adds no line."""
@@ -20,6 +21,7 @@ READ_AHEAD = 4
 """If repeats have taken some of a kind's places, this many times as many records are read."""
 SHORT_LINE = 50
 """Few lines of a record are shorter than this."""
+SHORTEST_LABEL = len("- [low] #1 | \n")
 BESIDE_THE_RECORDS = 600
 """The header, the fence, the headings and the last lines take about this many characters."""
 FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
@@ -66,13 +68,28 @@ def count_past(past: Past) -> Totals:
 
 
 def places(kind: Kind, size: Size, totals: Totals) -> int:
-    """Return how many records of the kind are worth reading, given the room that the other kinds will need."""
-    room = size.records[kind]
-    if kind not in FOLDED:
-        return room.items
+    """Return how many records of the kind are worth reading."""
+    most = size.records[kind].items
+    return min(most, max(2, _most_characters(kind, size, totals) // SHORT_LINE)) if kind in FOLDED else most
+
+
+def drop_hopeless(chosen: list[Chosen], kind: Kind, size: Size, totals: Totals) -> list[Chosen]:
+    """Drop the records that come too late to get a line, which spares wording them. The apps' first one stays."""
+    owners = [item for item in chosen if item.goes_first]
+    apps = [item for item in chosen if not item.goes_first]
+    kept = limits.take_within(
+        [*owners, *apps],
+        _most_characters(kind, size, totals),
+        lambda item: SHORTEST_LABEL + min(len(item.entry.summary), SUMMARY[kind]),
+    )
+    keys = {item.entry.pk for item in (*kept, *owners[:1], *apps[:1])}
+    return [item for item in chosen if item.entry.pk in keys]
+
+
+def _most_characters(kind: Kind, size: Size, totals: Totals) -> int:
+    """Return the room that the kind can hope for: its own or, if that is more, what the other kinds will leave."""
     others = (min(size.records[other].characters, SHORT_LINE * totals.listed[other]) for other in Kind if other != kind)
-    characters = max(room.characters, size.characters - BESIDE_THE_RECORDS - sum(others))
-    return min(room.items, max(2, characters // SHORT_LINE))
+    return max(size.records[kind].characters, size.characters - BESIDE_THE_RECORDS - sum(others))
 
 
 def choose_pinned(project: int) -> list[Chosen]:

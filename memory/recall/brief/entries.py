@@ -12,6 +12,7 @@ from memory.recall import missing_files, waiting
 from memory.recall.brief import apps, attempts, queries
 from memory.recall.brief.choice import Chosen
 from memory.recall.brief.queries import Dispute, Entry
+from memory.recall.brief.sizes import SUMMARY
 from memory.recall.brief.trimming import RecordItem
 from memory.recall.missing_files import CodeReferences
 from memory.recall.past import Past
@@ -19,7 +20,6 @@ from memory.text import times
 from memory.text.limits import is_within, one_line
 from memory.text.quoting import Line
 
-SUMMARY = {Kind.TODO: 90, Kind.PROBLEM: 90, Kind.CHANGE: 70, Kind.DECISION: 140, Kind.LEARNING: 160}
 SOURCES: dict[str, str] = {Source.AI_INFERRED: "AI", Source.FROM_CODE: "code"}
 MOST_NAMED = 3
 MOST_ATTEMPTS = 2

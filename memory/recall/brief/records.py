@@ -69,7 +69,7 @@ def list_today(
         for kind in Kind
         if totals.listed[kind]
     }
-    for_focus, usual = _each_once([*pins, *shared_pins], for_focus, found)
+    for_focus, usual = _thin_out([*pins, *shared_pins], for_focus, found, size, totals)
     shown = _by_key(pins, *for_focus.values(), *usual.values())
     sides: list[Chosen] = []
     disputes: list[Dispute] = []
@@ -115,7 +115,7 @@ def list_past(project: Project, everywhere: int | None, past: Past, size: Size, 
     found = {
         kind: choice.choose_past(past, kind, choice.places(kind, size, totals)) for kind in Kind if totals.listed[kind]
     }
-    for_focus, usual = _each_once([*pins, *shared_pins], for_focus, found)
+    for_focus, usual = _thin_out([*pins, *shared_pins], for_focus, found, size, totals)
     disputes, known = [], []
     for conflict in past.every(Conflict):
         if conflict.status != Conflict.Status.OPEN:
@@ -135,10 +135,13 @@ def list_past(project: Project, everywhere: int | None, past: Past, size: Size, 
     return _make_sections(selection, size, tags, disputes)
 
 
-def _each_once(pins: list[Chosen], for_focus: Choice, usual: Choice) -> tuple[Choice, Choice]:
-    """Drop from the focus what is pinned, and from the usual sections what is either."""
+def _thin_out(
+    pins: list[Chosen], for_focus: Choice, usual: Choice, size: Size, totals: Totals
+) -> tuple[Choice, Choice]:
+    """Drop from the focus what is pinned, and from the usual sections what is either, or cannot get a line."""
     for_focus = choice.drop_shown(for_focus, pins)
-    return for_focus, choice.drop_shown(usual, [*pins, *(line for lines in for_focus.values() for line in lines)])
+    usual = choice.drop_shown(usual, [*pins, *(line for lines in for_focus.values() for line in lines)])
+    return for_focus, {kind: choice.drop_hopeless(lines, kind, size, totals) for kind, lines in usual.items()}
 
 
 def _choose_shared_learnings(everywhere: int, room: Room, pins: list[Chosen]) -> tuple[list[Chosen], int]:

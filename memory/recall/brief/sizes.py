@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from memory.models import Kind
 
+SUMMARY = {Kind.TODO: 90, Kind.PROBLEM: 90, Kind.CHANGE: 70, Kind.DECISION: 140, Kind.LEARNING: 160}
+"""A record's usual line has this many characters of its summary."""
+
 
 class Room(NamedTuple):
     items: int
