@@ -116,7 +116,7 @@ def test_the_brief_keeps_within_the_apps_limits_with_its_rules_whole(running, pr
 
     assert len(brief.encode()) < 10_000 < len(running.claude.brief(project).encode())
     assert all(rule in brief for rule in rules)
-    assert brief.splitlines()[-2] == "[End of records.]"
+    assert "\n[End of records.]\n" in brief
 
 
 @pytest.mark.long

@@ -74,7 +74,7 @@ def test_a_sixth_pin_is_refused_and_the_five_are_named(claude):
     for number in range(1, 6):
         owner.pin(f"decision {number}")
 
-    with pytest.raises(Refusal, match="the limit is 5.*Unpin one of decision #1, "):
+    with pytest.raises(Refusal, match=r"the limit is 5.*Unpin one of decision #1, "):
         owner.pin("decision 6")
 
 

@@ -105,7 +105,7 @@ def test_decisions_and_learnings_get_the_room_that_no_other_section_needs(claude
 
 
 def test_changes_give_way_before_decisions_do(claude):
-    log_many("decision", 12)
+    log_many("decision", 14)
     log_many("change", 4)
     roomy = claude.brief()
     for number in range(7):
@@ -113,8 +113,8 @@ def test_changes_give_way_before_decisions_do(claude):
 
     tight = claude.brief()
 
-    assert (roomy.count("| Decision "), roomy.count("| Change ")) == (12, 4)
-    assert (tight.count("| Decision "), tight.count("| Change ") < 4) == (12, True)
+    assert (roomy.count("| Decision "), roomy.count("| Change ")) == (14, 4)
+    assert (tight.count("| Decision "), tight.count("| Change ") < 4) == (14, True)
 
 
 def test_with_no_project_named_it_lists_them(claude):

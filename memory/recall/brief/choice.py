@@ -22,8 +22,8 @@ READ_AHEAD = 4
 SHORT_LINE = 50
 """Few lines of a record are shorter than this."""
 SHORTEST_LABEL = len("- [low] #1 | \n")
-BESIDE_THE_RECORDS = 600
-"""The header, the fence, the headings and the last lines take about this many characters."""
+BESIDE_THE_RECORDS = 350
+"""The header, the fence and the last line take at least this many characters."""
 FOCUS_KINDS = (Kind.DECISION, Kind.LEARNING, index.SOLUTION)
 FOCUS_ALIKE = 0.35
 FOCUS_SHARE = 0.25
@@ -58,7 +58,7 @@ def count_today(project: int) -> Totals:
 
 
 def count_current(project: int, kinds: Iterable[Kind]) -> dict[Kind, int]:
-    replaced = dict(queries.replaced_totals(project))
+    replaced: dict[str, int] = dict(queries.replaced_totals(project))
     return {kind: queries.total(project, kind)[0][0] - replaced.get(kind, 0) for kind in kinds}
 
 
@@ -95,7 +95,7 @@ def _most_characters(kind: Kind, size: Size, totals: Totals) -> int:
 def choose_pinned(project: int) -> list[Chosen]:
     pinned = list(map(Entry._make, queries.pinned(project)))
     solved = tuple(entry.pk for entry in pinned if entry.status == Record.Status.SOLVED)
-    solutions = dict(queries.solutions(solved))
+    solutions: dict[int, str] = dict(queries.solutions(solved))
     return [Chosen(entry, solution=solutions.get(entry.pk, ""), goes_first=True) for entry in pinned]
 
 
