@@ -116,7 +116,7 @@ def test_the_brief_keeps_within_the_apps_limits_with_its_rules_whole(running, pr
 
     assert len(brief.encode()) < 10_000 < len(running.claude.brief(project).encode())
     assert all(rule in brief for rule in rules)
-    assert "\n[End of records.]\n" in brief
+    assert brief.splitlines()[-3] == "[End of records.]"
 
 
 @pytest.mark.long
