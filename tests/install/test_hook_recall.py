@@ -23,6 +23,15 @@ def test_a_record_is_told_once_in_a_chat_and_again_in_the_next(chat):
     assert DECISION in chat.another().prompts(PROMPT)
 
 
+def test_what_the_brief_said_whole_is_not_told_again(running, project, session):
+    lesson = "sqlglot cannot parse trigger bodies that declare variables"
+    running.claude.log("learning", lesson, project)
+
+    assert lesson in session.hears("claude-code", "SessionStart", source="startup")
+    assert lesson not in session.prompts(PROMPT)
+    assert lesson in session.another().prompts(PROMPT)
+
+
 def test_only_the_first_read_of_a_file_brings_records_however_it_is_spelt(running, project, chat):
     assert GOTCHA in chat.reads("web/app.js")
     running.claude.log("learning", "The bundle is cached for a year", project, category="gotcha", files=[FILE])
