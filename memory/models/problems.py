@@ -59,7 +59,7 @@ class Attempt(AboutProblem):
 
     @property
     def was_in_vain(self) -> bool:
-        return self.outcome in (self.Outcome.FAILURE, self.Outcome.ABANDONED)
+        return self.outcome in self.IN_VAIN
 
 
 class Solution(AboutProblem):

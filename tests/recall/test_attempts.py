@@ -55,7 +55,7 @@ def test_the_whole_record_has_its_attempts_and_its_solution(claude, problem):
 def test_of_more_attempts_than_fit_the_failed_ones_are_shown_and_the_rest_are_counted(claude, problem):
     attempt(claude, "The one that failed")
     for number in range(6):
-        attempt(claude, f"{number} " + "部" * 400, "partial", notes="述" * 400)
+        attempt(claude, f"{number} " + "部" * 400, "success", notes="述" * 400)
 
     row = claude.record("problem:1")
 

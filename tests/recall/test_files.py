@@ -82,9 +82,9 @@ def test_a_file_that_few_records_have_counts_for_more(claude):
 
 
 def test_a_focus_that_names_a_file_brings_the_records_of_its_folder(claude):
-    claude.log("decision", "Nothing here may import Django", files=["client/"])
+    claude.log("decision", "Nothing here may import Django", files=["src/"])
 
-    brief = claude.ok("start_here", project="Atlas", focus="speed up shim.py, in client/shim.py").text
+    brief = claude.ok("start_here", project="Atlas", focus="speed up src/shim.py").text
 
     assert "Nothing here may import Django" in brief.partition("bear on your focus")[2]
 

@@ -40,11 +40,10 @@ manage_memory = Tool("manage_memory", "Records", "Read, correct or delete one re
 def get(call: Call, project: Project, record_type: Readable, record_id: RecordId, offset: int = 0) -> Reply:
     """Read a record whole."""
     found = lookup.find(project, record_type, record_id, call.actor)
-    beside = rows.solution_and_attempts(Scope(call.actor, project), found) if isinstance(found, Record) else {}
-    row, more = rows.in_full(
-        found, call.actor, offset=offset, reading=call, room=answers.ROWS_BYTES - answers.size(beside)
-    )
-    return Reply({"records_are": answers.RECORDS_ARE, "record": row | beside, **more}, read=[found.reference])
+    row, more = rows.in_full(found, call.actor, offset=offset, reading=call)
+    if isinstance(found, Record):
+        row = rows.with_solution_and_attempts(row, Scope(call.actor, project), found)
+    return Reply({"records_are": answers.RECORDS_ARE, "record": row, **more}, read=[found.reference])
 
 
 @manage_memory.action("update", effect=Effect.DESTRUCTIVE)

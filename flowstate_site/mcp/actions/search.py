@@ -103,11 +103,9 @@ def _head(scope: Scope, query: str | None, mode: str) -> Row:
 
 
 def _show_record(call: Call, scope: Scope, query: str, record: Record, offset: int, namesakes: list[Record]) -> Reply:
-    solved = rows.solution_and_attempts(scope, record)
-    others = answers.within(map(rows.record_in_list, namesakes), 3_000)
-    room = answers.ROWS_BYTES - answers.size(solved) - answers.size(others)
-    row, more = rows.in_full(record, call.actor, offset=offset, reading=call, with_links=not scope.as_of, room=room)
-    results = [row | solved, *others]
+    row, more = rows.in_full(record, call.actor, offset=offset, reading=call, with_links=not scope.as_of)
+    row = rows.with_solution_and_attempts(row, scope, record)
+    results = [row, *answers.within(map(rows.record_in_list, namesakes), answers.ROWS_BYTES - answers.size(row))]
     body = {**_head(scope, query, "id"), "results": results, "count": len(results), "total": len(results), **more}
     return Reply(body, read=[record.reference])
 

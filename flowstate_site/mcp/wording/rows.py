@@ -41,6 +41,8 @@ LISTED_DETAILS = 200
 LISTED_LINKS = 5
 LISTED_ATTEMPTS = 3
 ATTEMPTS_BYTES = 4_000
+FOR_A_SOLUTION = 600
+"""A solution gets this many bytes beside a text that fills its page."""
 
 
 def author(row: Author) -> Row:
@@ -104,7 +106,7 @@ def search_extras(scope: Scope, records: Sequence[Record], query: str = "") -> d
 
 def _tried_in_vain(attempts: Sequence[Attempt], query: str) -> Row:
     """List a few failed attempts: those with the query's words first, and then the newest."""
-    texts = [attempt.text for attempt in reversed(attempts) if attempt.was_in_vain]
+    texts = [_with_outcome(attempt) for attempt in reversed(attempts) if attempt.was_in_vain]
     if texts and query:
         sought = similarity.stems(query)
         texts.sort(key=lambda text: -len(sought & similarity.stems(text)))
@@ -112,13 +114,23 @@ def _tried_in_vain(attempts: Sequence[Attempt], query: str) -> Row:
     return non_empty(tried_in_vain=shown, more_tried_in_vain=len(texts) - len(shown) or None)
 
 
-def solution_and_attempts(scope: Scope, record: Record) -> Row:
-    """Return what belongs to a problem that is shown whole."""
+def _with_outcome(attempt: Attempt) -> str:
+    return f"Helped in part: {attempt.text}" if attempt.outcome == Attempt.Outcome.PARTIAL else attempt.text
+
+
+def with_solution_and_attempts(shown: Row, scope: Scope, record: Record) -> Row:
+    """Add what belongs to a problem that is shown whole, in the room that its text has left.
+
+    The text must not give way instead: `update` knows its first page, and does not take that for a shorter text.
+    """
     solved = solution_in_list(scope.solutions([record]).get(record.pk))
-    return solved | _attempts_in_full(record, scope.attempts([record])[record.pk])
+    if answers.size(shown | solved) > answers.ROWS_BYTES + FOR_A_SOLUTION:
+        solved = {key: shorten(str(text), FOR_A_SOLUTION // 10) for key, text in solved.items()}
+    room = min(ATTEMPTS_BYTES, answers.ROWS_BYTES - answers.size(shown | solved))
+    return shown | solved | _attempts_in_full(record, scope.attempts([record])[record.pk], room)
 
 
-def _attempts_in_full(problem: Record, attempts: Sequence[Attempt]) -> Row:
+def _attempts_in_full(problem: Record, attempts: Sequence[Attempt], room: int) -> Row:
     """Return a problem's attempts. If they do not all fit, the failed ones come first."""
 
     def as_row(row: Attempt) -> Row:
@@ -126,7 +138,7 @@ def _attempts_in_full(problem: Record, attempts: Sequence[Attempt]) -> Row:
         return non_empty(id=row.pk, description=description, outcome=row.outcome, notes=notes)
 
     wanted = sorted(attempts, key=lambda row: (not row.was_in_vain, -row.pk))
-    fitting = wanted[: len(answers.within(map(as_row, wanted), ATTEMPTS_BYTES))]
+    fitting = wanted[: len(answers.within(map(as_row, wanted), room))]
     shown = non_empty(attempts=[as_row(row) for row in sorted(fitting, key=lambda row: row.pk)])
     if len(fitting) < len(attempts):
         tree = format_call("manage_problems", action="tree", problem_id=problem.number)

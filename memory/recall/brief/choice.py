@@ -145,7 +145,7 @@ def choose_for_focus(project: Project, focus: str, most: int, actor: Actor, past
     close = {
         pk
         for pk, hit in found.hits.items()
-        if hit.score >= FOCUS_SHARE * best and (hit.by_words or hit.likeness >= FOCUS_ALIKE)
+        if hit.score >= FOCUS_SHARE * best and (hit.by_words or hit.by_file or hit.likeness >= FOCUS_ALIKE)
     }
     records = [record for record in found.records if record.pk in close]
     solutions = scope.solutions(records)

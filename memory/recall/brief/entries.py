@@ -108,6 +108,17 @@ def make_pinned_item(chosen: Chosen, tags: Tags, limit: int, *, is_shared: bool)
     return _make(chosen, entry.kind, [pin, *_status_tags(entry)], tags, _with_solution(text, chosen, limit))
 
 
+def make_recalled_item(chosen: Chosen, tags: Tags, limit: int) -> RecordItem:
+    """Make the lines that a hook gives. The summary and its reason or solution share `limit` characters."""
+    entry = chosen.entry
+    why = chosen.solution or entry.details
+    summary = max(limit // 2, limit - len(why))
+    left = limit - len(one_line(entry.summary, summary))
+    text = _with_solution(_join(entry, summary, 0 if chosen.solution else left), chosen, left)
+    status = [] if chosen.solution else list(_status_tags(entry))
+    return _make(chosen, entry.kind, status, tags, text)
+
+
 def _make(chosen: Chosen, start: str, first_tags: list[Tag], tags: Tags, text: Text) -> RecordItem:
     entry = chosen.entry
     last_tags = [*tags.get(entry.pk, ())]

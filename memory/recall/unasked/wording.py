@@ -1,18 +1,23 @@
 """The text that a hook adds to a chat."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from identity.actor import Actor
 from memory.models import Kind, Project, Record, Solution
+from memory.models.projects import EVERYWHERE_NAME
 from memory.recall import similarity
-from memory.recall.brief import entries
+from memory.recall.brief import entries, queries
 from memory.recall.brief.choice import Chosen
-from memory.recall.brief.queries import Entry
-from memory.text import limits
+from memory.recall.brief.entries import Tag
+from memory.recall.brief.queries import Dispute, Entry
 from memory.text.quoting import fenced
 
 CHARACTERS = 1_200
+LIMITS = (800, 600, 450, 360, 300, 250, 210, 180, 160, 140)
+"""A record may have so many characters of its own words."""
+MOST_ATTEMPTS = 4
 
 
 class Recalled(NamedTuple):
@@ -36,12 +41,25 @@ def without_repeats(records: Sequence[Record]) -> list[Record]:
 
 
 def write(heading: str, records: Sequence[Record], project: Project, actor: Actor) -> Recalled:
-    solutions = dict(Solution.objects.filter(problem__in=records).values_list("problem", "summary"))
-    chosen = [Chosen(Entry.from_record(record), solution=solutions.get(record.pk, "")) for record in records]
-    tags = entries.current_tags(project.pk, [one.entry for one in chosen], (), actor)
-    items = [entries.make_item(one, tags, in_full=True, names_kind=True) for one in chosen]
-    items = limits.take_within(items, CHARACTERS, lambda item: item.length)
-    if not items:
+    """Word the records, best first. The fewer they are, the more each may say."""
+    if not records:
         return SILENCE
-    text = "\n".join([heading, *fenced(line for item in items for line in item.lines)])
-    return Recalled(text, [record.pk for record in records[: len(items)]])
+    solutions = {one.problem_id: _solution(one) for one in Solution.objects.filter(problem__in=records)}
+    chosen = [Chosen(Entry.from_record(record), solution=solutions.get(record.pk, "")) for record in records]
+    disputes = map(Dispute._make, queries.disputes_over(tuple(record.pk for record in records)))
+    attempts = MOST_ATTEMPTS if len(records) == 1 else 2
+    tags = entries.current_tags(project.pk, [one.entry for one in chosen], disputes, actor, most_attempts=attempts)
+    for record in records:
+        if record.project_id != project.pk:
+            tags[record.pk].append(Tag(f"in {EVERYWHERE_NAME}"))
+    # The words are cut ever shorter, and then the last records are left out. The best one is always told.
+    for count, limit in product(range(len(chosen), 0, -1), LIMITS):
+        items = [entries.make_recalled_item(one, tags, limit) for one in chosen[:count]]
+        text = "\n".join([heading, *fenced(line for item in items for line in item.lines)])
+        if len(text) <= CHARACTERS:
+            break
+    return Recalled(text, [item.record for item in items])
+
+
+def _solution(solution: Solution) -> str:
+    return f"{solution.summary} - {solution.key_insight}" if solution.key_insight else solution.summary
