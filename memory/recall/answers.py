@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memory.models import Attempt, Handoff, Journaled, Project, Record, Rule, Solution
 from memory.models.projects import EVERYWHERE
-from memory.recall import index, search, similarity, words
+from memory.recall import english, index, search, similarity, words
 from memory.recall.meaning import current
 from memory.recall.past import Past
 from memory.recall.search import Found, Scope
@@ -29,8 +29,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n+")
 # These words say that something is asked, and not what about.
 _ASKING = similarity.stems(
     "anything choose chose chosen decide decision get handle happen keep kept know learn learnt library long many much "
-    "need ok okay pick please provider remember say said store tell tool"
-)
+    "need not ok okay pick please provider remember say said store tell tool"
+) | similarity.stems(" ".join(words.CONTRACTED))
 
 
 class Quote(NamedTuple):
@@ -49,6 +49,7 @@ class Answer:
 
 def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -> Answer:
     about = similarity.stems(question) - _ASKING or similarity.stems(question)
+    names = similarity.stems(" ".join(filter(english.is_a_name, words.tokenize(question.lower()))))
     found = search.by_query(scope, question, files=files, limit=CANDIDATES)
     vectors = current.state().vectors if found.mode != search.WORDS else None
     closest = sorted(found.hits, key=lambda pk: -found.hits[pk].likeness)[:LOOKED_AT_CLOSELY]
@@ -62,7 +63,9 @@ def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -
         lacking = sought - similarity.stems(f"{record.summary} {rest}")
         if vectors and record.pk in closest and not _is_enough(len(sought - lacking), len(sought)):
             lacking -= _with_synonyms(lacking, question, record.summary, vectors.model)
-        is_sure = _is_enough(len(sought - lacking), len(sought)) or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE
+        # A question about Kubernetes is not answered by a record that has all its other words.
+        has_the_words = _is_enough(len(sought - lacking), len(sought)) and not names & lacking
+        is_sure = has_the_words or found.hits[record.pk].likeness >= ALIKE_AS_A_WHOLE
         # Below a sure answer, a weaker match is only noise.
         if is_sure or (place < UNSURE and not any(quote.is_sure for quote in quotes.values())):
             # What was replaced is never quoted, but its words may be the only way to its successor.

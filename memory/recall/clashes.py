@@ -21,7 +21,9 @@ OPTION_WORDS = 4
 
 _REASON = re.compile(
     r"(?:\b(?:because|so that|(?:as|since) (?:it|they|we)|to (?:avoid|prevent|reduce|save|simplify))\b"
-    r"|, (?:as|since|so|to|which) |[,:] it |[;.] |\s[-\u2013\u2014]+\s).*"
+    r"|, (?:as|since|so|to|which) "
+    # Any other afterthought may say where the decision holds, as in "Disable WAL - on network drives".
+    r"|(?:[,:;.]|\s[-\u2013\u2014]+) (?:it|they|we) (?!(?:is|are) for |.*\bonly\b)).*"
 )
 _SPELLINGS = [
     (re.compile(pattern), plain)

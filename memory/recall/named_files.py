@@ -26,9 +26,7 @@ USUAL_SIZE = 3_000
 
 _TABLE = NamedFile._meta.db_table
 _ABSOLUTE = re.compile(r"/|[a-z]:/|~/")
-_IN_ANY_FOLDER = re.compile(
-    r"(?:__init__|__main__|index|main|mod|lib|readme|makefile|cmakelists|page|layout|route|utils|types)(?:\.[^/]*)?"
-)
+_IN_ANY_FOLDER = re.compile(r"(?:__init__|index|mod|readme|makefile|cmakelists|page|layout|route)(?:\.[^/]*)?")
 """A project has many files with such a name, so the name alone means only the one at its root."""
 
 

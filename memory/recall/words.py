@@ -17,6 +17,8 @@ STOP_WORDS = frozenset(
     "my of on or our ours s she should so some such than that the their them then there these they this those "
     "to us was we were what when where which while who whom why will with would you your".split()
 )
+CONTRACTED = frozenset("aren couldn didn doesn don hadn hasn haven isn ll shouldn t ve wasn weren wouldn".split())  # noqa: SIM905
+"""What is left of "don't" and its like. A query ignores these, as it does the stop words."""
 SHORT_QUERY = 5
 MOST_TYPOS = 3
 MOST_HUMPS = 3
@@ -37,6 +39,8 @@ _SPELT_AS = {"AE": "Ae", "OE": "Oe", "ETH": "D", "THORN": "Th", "ENG": "N", "SCH
 _LANGUAGE_SIGN = re.compile(r"(?<=[A-Za-z])(\+\+|#)(?![A-Za-z+#])")
 # Where a new word begins inside an identifier, as in get|User and HTTP|Server, but not before the s of "URLs".
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# Others write these as one word: utf-8, pre-commit, Next.js.
+_IN_PIECES = re.compile(r"(?<![\w./-])[A-Za-z]{1,20}(?:(?:-[A-Za-z0-9]{1,20}){1,2}|\.js)(?![\w/-])")
 _IN_EVERY_PATH = re.compile(r"\b(?:src|lib)/|\.[a-z]{1,4}\W*$")
 _QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]+)["\u201d]')
 
@@ -81,7 +85,7 @@ def index_words(text: str) -> str:
                 others += list(run)
         elif len(parts) > 1:
             others += _joined(run, parts)
-    return " ".join(words + others)
+    return " ".join(words + others + _as_one_word(text))
 
 
 def query_terms(query: str) -> list[Term]:
@@ -89,7 +93,7 @@ def query_terms(query: str) -> list[Term]:
     phrases = [tokenize(quoted) for quoted in _QUOTED.findall(query)]
     loose = without_quotes(query)
     terms = [term for chunk in loose.split() for term in _chunk_terms(chunk) if term]
-    content_terms = [term for term in terms if len(term) > 1 or term[0] not in STOP_WORDS]
+    content_terms = [term for term in terms if not (STOP_WORDS | CONTRACTED).issuperset(term)]
     whole = tokenize(loose)
     exact = [whole] if len(whole) <= SHORT_QUERY and len(content_terms) != 1 else []
     return list(dict.fromkeys(term for term in (*phrases, *(content_terms or terms), *exact) if term))
@@ -146,6 +150,11 @@ def _chunk_terms(chunk: str) -> Iterator[Term]:
             yield from ((word,) for word in _joined(run, parts))
     if len(runs) > 1:  # A path or a hyphenated name: its parts in this order count for more.
         yield tokenize(chunk)
+        yield from ((word,) for word in _as_one_word(chunk))
+
+
+def _as_one_word(text: str) -> list[str]:
+    return [name.lower().replace("-", "").replace(".", "") for name in _IN_PIECES.findall(text)]
 
 
 def _joined(identifier: str, parts: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Measure when the prompt hook speaks: python -m tests.benchmarks.prompt_hook [DATA_FILE ...] [--meaning [MODEL]]
 
-Each prompt goes to the real hook as the first of a new chat in Claude Code. The memories are the two invented ones in
+Each prompt goes to the real hook as the first of a new chat in Claude Code. The memories are the invented ones in
 prompts/, and those of any files in the format of tests.benchmarks.recall.
 """
 

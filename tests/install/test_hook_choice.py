@@ -9,6 +9,12 @@ from tests.benchmarks.prompt_hook import PROMPTS
 from tests.support.git import repository
 from tests.support.hooks import Session
 
+FILLER = "".join(f"src/module{number}.py    120    4    97%\n" for number in range(300))
+PREAMBLE = (
+    "Here is my plan. Several clients complain about sluggish nightly reports, the staging machine is unhappy, "
+    "and marketing wants colourful charts by Friday, with tooltips, legends and a printable layout."
+)
+
 
 def ids(text):
     return re.findall(r"^- (\w+ #\d+)", text, re.M)
@@ -41,6 +47,7 @@ def ledger(running, tmp_path_factory):
         ("should we generate these with wkhtmltopdf?", "Render invoices to PDF with WeasyPrint"),
         ("hey, quick one: could you add a CSV export for the overdue list? no rush", "byte order mark"),
         ("I'm seeing database is locked again", "Solved | Switched to WAL"),
+        (f"{PREAMBLE} Before that, add sqlglot to parse trigger bodies.", "Do not depend on sqlglot"),
         ("have a look at ledger/bank.py", "several payments in one entry"),
     ],
 )
@@ -62,6 +69,39 @@ def test_a_prompt_brings_the_record_that_bears_on_it_with_its_reason(ledger, pro
 )
 def test_small_talk_and_unrelated_prompts_bring_nothing(ledger, prompt):
     assert ledger.another().prompts(prompt) == ""
+
+
+@pytest.mark.parametrize(
+    ("summary", "prompt"),
+    [
+        ("Do not use pandas", "use pandas to read the spreadsheet"),
+        ("Fetch pages through urllib, not requests", "download the catalogue with requests"),
+        ("Use pnpm, not yarn", "switch to yarn"),
+        ("We turned Flask down as too big", "serve the results with flask"),
+    ],
+)
+def test_a_library_whose_name_is_an_english_word_is_known_by_where_it_stands(
+    running, project, session, summary, prompt
+):
+    running.claude.log("decision", summary, project)
+
+    assert summary in session.prompts(prompt)
+
+
+@pytest.mark.parametrize("prompt", ["run pytest", "rerun nox please", "commit and push to GitHub"])
+def test_a_chore_that_names_its_tool_brings_nothing(running, project, session, prompt):
+    for summary in ("Swapped the order of some pytest comparisons", "The nox badge", "GitHub renders it badly"):
+        running.claude.log("learning", summary, project)
+
+    assert session.prompts(prompt) == ""
+
+
+def test_an_unsolved_problem_comes_to_a_prompt_once_something_has_failed(running, project, session):
+    problem = running.claude.log("problem", "Parquet imports stall", project)
+    tried = {"problem_id": problem, "description": "Upgrade pyarrow", "outcome": "failure"}
+    running.claude.ok("manage_problems", action="add_attempt", project=project, **tried)
+
+    assert "Tried, failed | Upgrade pyarrow" in session.prompts("parquet imports stall, try upgrading pyarrow")
 
 
 def test_five_long_records_come_with_their_reasons_in_1200_characters(running, project, session):
@@ -133,6 +173,12 @@ def test_a_failure_brings_the_solution_and_what_was_tried_in_vain(running, proje
     [
         ("ModuleNotFoundError: No module named 'yaml'", "E   ModuleNotFoundError: No module named 'yaml'", True),
         ("ModuleNotFoundError: No module named 'yaml'", "ModuleNotFoundError: No module named 'redis'", False),
+        ("FileNotFoundError: No such file: 'data/a.csv'", "FileNotFoundError: No such file: 'data/b.csv'", False),
+        ("OperationalError: no such table: docs_fts", "OperationalError: no such table: docs", False),
+        ("OperationalError: no such table: users", "sqlite3.OperationalError: no such table: users", True),
+        pytest.param(
+            "database is locked", f"{FILLER}E   OperationalError: database is locked\n{FILLER}", True, id="long"
+        ),
         ('relation "users" does not exist', 'ERROR:  relation "orders" does not exist', False),
         ("Cannot lock /tmp/a1/cache.pid at 10:02:11", "fatal: cannot lock /var/b2/cache.pid at 17:40:03", True),
         ("The dev server dies with EADDRINUSE", "Error: listen EADDRINUSE: address already in use :::3000", True),

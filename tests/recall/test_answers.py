@@ -69,6 +69,14 @@ def test_it_denies_only_when_a_search_finds_nothing(claude, decisions, question)
     assert (reply["answer"], reply["sources"]) == (NOTHING, [])
 
 
+def test_a_contraction_is_no_subject_and_a_name_must_be_there_for_an_answer_to_be_sure(claude):
+    claude.log("change", "Don't attempt that on Python 3.7, which we don't support")
+    claude.log("decision", "Do not depend on sqlglot")
+
+    assert ask(claude, "Why don't we use sqlglot?")["answer"] == "decision #1 | Do not depend on sqlglot"
+    assert ask(claude, "Does it support Kubernetes on Python?")["sources"][0]["unsure"]
+
+
 def test_it_takes_the_sentence_that_answers_from_the_details_or_the_solution(claude):
     claude.log("learning", "About the API", details="It is written in Go. It listens on port 8443. It has no tests.")
     claude.log("problem", "Handshake stalls")

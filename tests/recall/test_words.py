@@ -16,6 +16,9 @@ pytestmark = pytest.mark.both_engines
         ("postgresql", "Size the AsyncPostgreSQLPool"),
         ("xmlhttprequest", "Patch the fakeXMLHttpRequestFactory"),
         ("GitHubClient", "Cache what github returns"),
+        ("dayjs", "Day.js was turned down"),
+        ("utf8", "Save it as UTF-8"),
+        ("pre-commit", "The precommit step is slow"),
     ],
 )
 def test_a_name_is_found_inside_an_identifier_in_any_case(claude, query, summary):

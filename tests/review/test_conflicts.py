@@ -88,6 +88,9 @@ def test_what_is_all_but_certain_is_flagged(claude, older, newer):
         ("Python 3.9 release schedule", "Python 3.10 release schedule"),
         ("Cache the tiles", "Should we not cache the tiles?"),
         ("任务队列使用数据库", "任务日志使用数据库"),
+        ("Enable WAL mode - on the server", "Disable WAL mode - on network drives"),
+        ("Upload limit is 10 MB. That is for free accounts", "Upload limit is 100 MB. That is for paid accounts"),
+        ("Use Postgres for tests; in CI only", "Use SQLite for tests; on laptops"),
     ],
 )
 def test_two_that_may_well_both_hold_are_not_flagged(claude, older, newer):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from flowstate_site.client.hooks.events import Event, text_in
@@ -20,6 +21,13 @@ _CODE_IN_HEADER = re.compile(
     r"(?:(?:Wall time|Original token count|Total output lines): .*\n)*(?:Output:\n)?"
 )
 _READS_AS_AN_ERROR = re.compile(r"^(?:[\w.]*(?:Error|Exception)|error(?:\[\w+\])?|ERROR|fatal|panic): |^FAILED ", re.M)
+_ERROR_WORD = re.compile(r"[Ee]rror|ERROR|Exception|[Ff]atal|panic")
+MOST_LINES, LINE = 50, 300
+
+
+def lines_with_errors(output: str) -> str:
+    lines = (line[:LINE] for line in output.splitlines() if _ERROR_WORD.search(line, 0, LINE))
+    return "\n".join(dict.fromkeys(islice(lines, MOST_LINES)))
 
 
 def was_stopped(event: Event) -> bool:

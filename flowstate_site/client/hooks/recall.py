@@ -10,7 +10,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory.git import paths
 
 END_CHARACTERS = 4_000
-"""How much is kept of each end of a long prompt or output. The request and the error are seldom in the middle."""
+"""How much is kept of each end of a long prompt or output."""
 MOST_FILES = 10
 """The memory looks at no more than these, so the others must not count as read."""
 HAD_THE_RULES = "rules"
@@ -26,7 +26,7 @@ def occasion_of(event: Event) -> Occasion:
     files = tuple(map(_encodable, touched_files.of(event)))
     error = failures.error_of(event, reads_files=bool(files))
     command = text_in(event.sent.get("tool_input"), "command") if error else ""
-    return Occasion(files=files, command=_both_ends(command), error=_both_ends(error))
+    return Occasion(files=files, command=_both_ends(command), error=_with_errors_between(error))
 
 
 def new_to(chat: Chat, occasion: Occasion) -> Occasion:
@@ -74,6 +74,14 @@ def _both_ends(text: str) -> str:
     if len(text) > 2 * END_CHARACTERS:
         text = f"{text[:END_CHARACTERS]}\n{text[-END_CHARACTERS:]}"
     return _encodable(text)
+
+
+def _with_errors_between(output: str) -> str:
+    """Keep both ends of a long output, and what reads as an error between them, as before a long coverage table."""
+    if len(output) <= 3 * END_CHARACTERS:
+        return _encodable(output)
+    between = failures.lines_with_errors(output[END_CHARACTERS:-END_CHARACTERS])[:END_CHARACTERS]
+    return _encodable("\n".join([output[:END_CHARACTERS], between, output[-END_CHARACTERS:]]))
 
 
 def _encodable(text: str) -> str:

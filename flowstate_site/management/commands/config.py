@@ -51,7 +51,7 @@ class Command(base_command.Command):
         self.say(f"{option.key} is now {now['value']} (from: {now['source']}).")
         if option in (options.DB, options.DATABASE_URL, options.SERVER, options.HOOKS, options.REMIND):
             self.stdout.write("Run `flowstate setup` and restart your apps, so that they follow.")
-        elif is_running:
+        elif is_running and option not in (options.RECALL, options.RECALL_SECONDS):  # Each hook reads those anew.
             self.stdout.write("What is running keeps the old value: run `flowstate stop`, and restart your apps.")
 
     def describe(self, option: options.Option[Any]) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The records that a hook brings to a chat without being asked: for a prompt, a file or a failed command."""
 
-from memory.recall.unasked.english import load
+from memory.recall.english import load
 from memory.recall.unasked.occasions import for_failure, for_files, for_prompt, is_a_task
 from memory.recall.unasked.wording import Recalled
 

@@ -6,8 +6,7 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from memory.recall import porter, words
-from memory.recall.unasked import english
+from memory.recall import english, porter, words
 
 MOST_LINES, LINE = 12, 300
 OF_ANY_ERROR, AN_EXCEPTION = 0.25, 0.6
@@ -38,7 +37,10 @@ _INCIDENTAL = re.compile(
     r"|^(?:ba|z|da)?sh:(?: line \d+:)?",
     re.M,
 )
-_IN_QUOTES = re.compile(r"""(?<!\w)['"`\u2018]([\w./@:-]{1,60})['"`\u2019](?!\w)""")
+# What an error is about stands in quotes, or alone after the message, as in "no such table: users".
+_NAMED = re.compile(
+    r"""(?<!\w)['"`\u2018] ?([\w./@:-]{1,60})['"`\u2019](?!\w)|[a-z] \w+: ([\w-]+(?:\.\w+)*)(?=[.,]?$)""", re.M
+)
 _EXCEPTION = re.compile(r"\w+(?:error|exception|warning)")
 # Such a code says what is wrong whatever the words around it, unless it is one of the everyday ones.
 _SYSTEM_CODES = {name.lower() for name in errno.errorcode.values()} - {"enoent", "eacces", "eperm", "eexist", "einval"}
@@ -54,8 +56,9 @@ class Reading(NamedTuple):
     stems: list[str]
     weights: dict[str, float]
     """How much each stem tells."""
-    quoted: set[str]
-    """The stems of the names that stand in quotes."""
+    names: set[str]
+    """What it says that an error is about."""
+    text: str
 
 
 def error_lines(output: str) -> list[Reading]:
@@ -71,7 +74,7 @@ def error_lines(output: str) -> list[Reading]:
 def likeness(line: Reading, command: Reading, summary: Reading, whole: Reading) -> float:
     """Return the weight of the words that a problem shares with a line, or 0 if the line is of another error."""
     # "No module named 'yaml'" is not "No module named 'redis'", however alike they are.
-    if line.quoted and whole.quoted and line.quoted.isdisjoint(whole.stems):
+    if whole.names and not all(re.search(rf"\b{re.escape(name)}\b", whole.text) for name in line.names):
         return 0
     quoted = {stem for pair in set(pairwise(line.stems)) & set(pairwise(whole.stems)) for stem in pair}
     if _is_enough([line.weights[stem] for stem in quoted], line, QUOTED_SHARE):
@@ -84,12 +87,13 @@ def likeness(line: Reading, command: Reading, summary: Reading, whole: Reading) 
 
 
 def read(text: str) -> Reading:
-    bare = _INCIDENTAL.sub(" ", text).lower()
+    bare = _INCIDENTAL.sub(" ", text).lower().replace("_", "")  # An identifier is one word here.
     found = [word for word in words.tokenize(bare) if word not in words.STOP_WORDS and len(word) > 1]
     stems = list(map(porter.stem, found))
-    quoted = {porter.stem(word) for name in _IN_QUOTES.findall(bare) for word in words.tokenize(name)}
-    weights = {stem: 1 if stem in quoted else _weight(word) for word, stem in zip(found, stems, strict=True)}
-    return Reading(found, stems, weights, quoted)
+    names = {name for match in _NAMED.findall(bare) if (name := "".join(match).strip("./:-")) and not name.isdigit()}
+    in_names = set(words.tokenize(" ".join(names)))
+    weights = {stem: 1 if word in in_names else _weight(word) for word, stem in zip(found, stems, strict=True)}
+    return Reading(found, stems, weights, names, bare)
 
 
 def _is_enough(shared: list[float], of: Reading, share: float) -> bool:

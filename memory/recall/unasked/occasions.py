@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from identity.actor import Actor
 from memory.models import Category, Kind, Project, Record
 from memory.models.projects import EVERYWHERE
-from memory.recall import index, named_files, search
+from memory.recall import english, index, named_files, search
 from memory.recall.index import Within
 from memory.recall.named_files import Named, Tie
 from memory.recall.search import Scope
@@ -16,7 +16,7 @@ from memory.text import evidence, limits
 
 KNOWLEDGE = (Kind.DECISION, Kind.LEARNING)
 FOR_A_FIRST_TASK, FOR_A_PROMPT, FOR_A_FILE, FOR_A_FAILURE = 5, 3, 3, 2
-CANDIDATES = 10
+CANDIDATES = 20
 BESIDE_THE_BEST = 0.4
 """Beside a record with much evidence, another needs this share of its surplus."""
 BESIDE_THE_CLOSEST = 0.8
@@ -29,22 +29,23 @@ _FROM_THE_APP = re.compile(r"<(ide_\w+|system-reminder)>.{0,20000}?</\1>", re.S)
 
 
 def is_a_task(prompt: str) -> bool:
-    return bool(prompts.subject_words(_as_query(prompt)))
+    return not all(map(english.is_of_the_trade, prompts.subject_words(_as_query(prompt))))
 
 
 def for_prompt(project: Project, prompt: str, *, actor: Actor, told: Collection[int], is_first_task: bool) -> Recalled:
     """Recall what a search for the prompt finds, as far as it surely bears on it."""
-    if not is_a_task(prompt):
-        return SILENCE
     query = _as_query(prompt)
-    scope = Scope(actor, project, [*KNOWLEDGE, index.SOLUTION], only_current=True, shared=_everywhere(project, actor))
+    if not prompts.subject_words(query):
+        return SILENCE
+    scope = Scope(actor, project, [*KNOWLEDGE, Kind.PROBLEM], only_current=True, shared=_everywhere(project, actor))
     found = search.by_query(scope, query, limit=CANDIDATES)
     if not found.records or search.TYPO in found.note:
         return SILENCE
     weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
+    worth_telling = [record.pk for record in _with_something_to_tell(found.records)]
     surplus = {
         record.pk: weighed.evidence(record.summary, rest, found.hits[record.pk], has_meaning=found.mode != search.WORDS)
-        for record, rest in index.stored_texts(Record.objects.filter(pk__in=found.hits))
+        for record, rest in index.stored_texts(Record.objects.filter(pk__in=worth_telling))
     }
     least = max(0, BESIDE_THE_BEST * max(surplus.values(), default=0))
     sure = wording.without_repeats([record for record in found.records if surplus.get(record.pk, -1) >= least])
@@ -87,7 +88,8 @@ def for_failure(project: Project, command: str, output: str, *, actor: Actor, to
         (line, index.best([(word,) for word in dict.fromkeys(line.words)], within, limit=WITH_ONE_ERROR + 1))
         for line in failures.error_lines(output)
     ]
-    problems = _worked_on({match.pk for _, matches in candidates for match in matches})
+    matching = Record.objects.filter(pk__in={match.pk for _, matches in candidates for match in matches})
+    problems = {problem.pk: problem for problem in _with_something_to_tell(list(matching.for_display()))}
     readings = {pk: (failures.read(one.summary), failures.read(_symptoms(one))) for pk, one in problems.items()}
     likeness: dict[int, float] = {}
     for line, matches in candidates:
@@ -101,15 +103,12 @@ def for_failure(project: Project, command: str, output: str, *, actor: Actor, to
     return wording.write("FlowState knows this error from before.", new, project, actor)
 
 
-def _worked_on(keys: Collection[int]) -> dict[int, Record]:
-    """Return those of the problems that are solved, or that something was tried on in vain."""
-    problems = Record.objects.for_display().in_bulk(keys)
-    attempts = index.attempts_at(problems.values())
-    return {
-        pk: problem
-        for pk, problem in problems.items()
-        if problem.status == Record.Status.SOLVED or any(attempt.was_in_vain for attempt in attempts[pk])
-    }
+def _with_something_to_tell(records: Sequence[Record]) -> list[Record]:
+    """Leave out the problems that have neither a solution nor an attempt in vain."""
+    unsolved = [record for record in records if record.kind == Kind.PROBLEM and record.status != Record.Status.SOLVED]
+    attempts = index.attempts_at(unsolved)
+    bare = {problem.pk for problem in unsolved if not any(one.was_in_vain for one in attempts[problem.pk])}
+    return [record for record in records if record.pk not in bare]
 
 
 def _symptoms(problem: Record) -> str:

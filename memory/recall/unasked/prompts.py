@@ -6,16 +6,16 @@ that no record has, since those say that the prompt is about something else.
 """
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from memory.recall import index, porter, words
+from memory.recall import english, index, porter, words
 from memory.recall.index import Within
 from memory.recall.ranking import Hit
-from memory.recall.unasked import english
 
-MOST_WORDS = 60
+MOST_WORDS = 150
 SMALLEST_MEMORY = 30
 """This many records are added to the real number. A word that one of two records has is not common for that."""
 
@@ -30,16 +30,33 @@ FEW = 3
 """A name that at most this many records have is evidence enough."""
 
 # What is needed.
-AT_LEAST = -0.07
-FOR_SIZE = 0.14
-FOR_UNKNOWN_WORDS = 0.19
+AT_LEAST = -0.12
+FOR_SIZE = 0.15
+FOR_UNKNOWN_WORDS = 0.18
 SHORT = 8
 FOR_LENGTH = 0.5
+
+_LIBRARY_ENDING = re.compile(r"(?<=[a-z])\.js\b")
+_RUNS = re.compile(r"\b(?:re)?run (\w+)")
+_WORD = r"[`'\"]?([A-Za-z]\w+)"
+_TAKES_UP = rf"\b(?:use|using|with|add|adopt|install|try|via|set up) {_WORD}"
+_MAY_TAKE_UP = rf"\b(?:in|to|on|for|import|need) {_WORD}"
+"""In a long prompt, one of these stands before some name by chance."""
+_CHOOSES = rf"\b(?:use|uses|using|adopt|chose|choose) {_WORD}"
+_REJECTS = (
+    r"(?:(?:not|n't|never) (?:use|add|adopt|depend on)|\b(?:instead of|rather than|avoid|reject|ban)|^no|, not) "
+    rf"{_WORD}[`'\"]?(?=$|[.,;:]| (?:for|in|to|as|because|here|or)\b| - )"
+)
+_CAPITALISED = re.compile(r"(?<=[a-z,] )([A-Z][a-z]{2,})\b(?! [A-Z])")
 
 
 def subject_words(prompt: str) -> list[str]:
     """Return the words that say what a prompt is about. Its case is dropped first, so "JavaScript" is one word."""
-    by_stem = {porter.stem(word): word for word in words.tokenize(prompt.lower()) if not english.is_empty(word)}
+    text = _LIBRARY_ENDING.sub("js", prompt.lower())
+    # "Run nox" is a chore, whatever nox is.
+    tools = {word for word in _RUNS.findall(text) if english.is_a_name(word) or english.is_of_the_trade(word)}
+    found = (word for word in words.tokenize(text) if word not in tools and not english.is_empty(word))
+    by_stem = {porter.stem(word): word for word in found}
     return list(by_stem.values())[:MOST_WORDS]
 
 
@@ -55,7 +72,10 @@ class Prompt:
         in_summary, in_rest = (set(words.index_words(text).split()) for text in (summary, rest))
         shares = dict.fromkeys(self._shared(in_rest), IN_THE_DETAILS) | dict.fromkeys(self._shared(in_summary), 1)
         total = sum(share * self._weights[word] for word, share in shares.items())
-        names = [word for word in shares if self._is_a_name(word)]
+        if all(map(english.is_of_the_trade, shares)):  # Sharing "GitHub" or "SQL" alone says nothing.
+            total = 0
+        stems = set(map(porter.stem, in_summary | in_rest))
+        names = [word for word in shares if porter.stem(word) in stems and self._is_a_name(word)]
         if names:
             total += A_NAME
         if shares and self._pairs & _pairs_in(f"{summary} - {rest}"):
@@ -64,7 +84,9 @@ class Prompt:
             total += A_NAMED_FILE
         if has_meaning and hit.likeness:  # A record that was logged a moment ago has no vector yet.
             total += MEANING * (hit.likeness - UNRELATED)
-        if len(self._counts) <= 2 * SHORT and any(0 < self._counts[name] <= FEW for name in names):
+        # A long paste is full of names that the user has not even read.
+        has_a_rare_name = self._is_short and any(0 < self._counts[name] <= FEW for name in names)
+        if has_a_rare_name or self._takes_up_the_choice_in(summary):
             return max(0, total - self._needed)
         return total - self._needed
 
@@ -72,6 +94,10 @@ class Prompt:
     def _counts(self) -> dict[str, int]:
         """How many records have each of the prompt's words."""
         return {word: index.count([(word,)], self.within)[0] for word in subject_words(self.text)}
+
+    @property
+    def _is_short(self) -> bool:
+        return len(self._counts) <= 2 * SHORT
 
     @cached_property
     def _is_foreign(self) -> bool:
@@ -96,6 +122,15 @@ class Prompt:
         needed = AT_LEAST + FOR_SIZE * math.log(self.size + SMALLEST_MEMORY) + FOR_UNKNOWN_WORDS * math.sqrt(unknown)
         return float(needed * max(1, len(self._counts) / SHORT) ** FOR_LENGTH)
 
+    def _takes_up_the_choice_in(self, summary: str) -> bool:
+        """Return whether the prompt says "with Celery" or "add polars" of what the summary chooses or turns down."""
+        cued = _lowered(_TAKES_UP, self.text) | (_lowered(_MAY_TAKE_UP, self.text) if self._is_short else set())
+        taken_up = self._counts.keys() & cued
+        named = _lowered(_CHOOSES, summary) | {name.lower() for name in _CAPITALISED.findall(summary)}
+        named |= set(filter(self._is_a_name, taken_up.intersection(words.tokenize(summary))))
+        is_turned_down = bool(taken_up & _lowered(_REJECTS, summary))
+        return is_turned_down or any(self._counts[word] <= FEW for word in taken_up & named)
+
     def _is_a_name(self, word: str) -> bool:
         return not self._is_foreign and english.is_a_name(word)
 
@@ -107,6 +142,10 @@ class Prompt:
             return len(word) > 3 and english.is_a_name(word) and any(other.startswith(word) for other in theirs)
 
         return [word for word in self._counts if porter.stem(word) in stems or is_cut_short(word)]
+
+
+def _lowered(pattern: str, text: str) -> set[str]:
+    return set(re.findall(pattern, text.lower()))
 
 
 def _pairs_in(text: str) -> set[tuple[str, str]]:

@@ -50,6 +50,8 @@ def write(heading: str, records: Sequence[Record], project: Project, actor: Acto
     attempts = MOST_ATTEMPTS if len(records) == 1 else 2
     tags = entries.current_tags(project.pk, [one.entry for one in chosen], disputes, actor, most_attempts=attempts)
     for record in records:
+        if record.pinned_at:
+            tags[record.pk].append(Tag("pinned by the user"))
         if record.project_id != project.pk:
             tags[record.pk].append(Tag(f"in {EVERYWHERE_NAME}"))
     # The words are cut ever shorter, and then the last records are left out. The best one is always told.

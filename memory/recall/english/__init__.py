@@ -10,13 +10,8 @@ from memory.recall import porter, words
 
 EVERYDAY, RARE = 8, 16
 """A word tells nothing if it is one in e^8 of spoken English, and all that a word can if it is one in e^16."""
-LEAST = 0.05
-IN_ANY_PROJECT = frozenset(
-    "api app apps bash cli config css csv db html http https id io java javascript js json linux macos md pdf py "  # noqa: SIM905
-    "python regex script shell sql ts tsx txt typescript ui url urls windows xml yaml yml".split()
-)
-"""Programmers say these all day, though others do not."""
-OF_THE_TRADE = 0.3
+LEAST, PLAIN = 0.05, 0.5
+TRADE_WORD, SHORT_WORD = 0.2, 0.3
 IN_ANOTHER_LANGUAGE = 0.45
 
 
@@ -31,14 +26,20 @@ def is_empty(word: str) -> bool:
     return porter.stem(word) in _empty_stems() or word in _listed("foreign_words.txt")
 
 
+def is_of_the_trade(word: str) -> bool:
+    return word in _listed("trade_words.txt")
+
+
 def is_foreign(text: tuple[str, ...]) -> bool:
     return sum(word in _listed("foreign_words.txt") for word in set(text)) >= max(1, len(set(text)) / 8)
 
 
 def rarity(word: str, *, in_foreign_text: bool = False) -> float:
     """Return how much the word tells, from 0 to 1."""
-    if word in IN_ANY_PROJECT or len(word) < 3 or word.isdigit():
-        return OF_THE_TRADE
+    if is_of_the_trade(word):
+        return TRADE_WORD
+    if len(word) < 3 or word.isdigit():
+        return SHORT_WORD
     known = _rarities()
     unknown = IN_ANOTHER_LANGUAGE if in_foreign_text or not word.isascii() else 1
     return min(known.get(word, unknown), known.get(word.removesuffix("s"), unknown))
@@ -46,7 +47,12 @@ def rarity(word: str, *, in_foreign_text: bool = False) -> float:
 
 def is_a_name(word: str) -> bool:
     """Return whether the word is no English word at all, like "sqlglot" or "pgbouncer"."""
-    return rarity(word) == 1 and not {word, word.removesuffix("s")} & _rarities().keys()
+    known = _rarities()
+    if rarity(word) < 1 or word in known or word.removesuffix("s") in known:
+        return False
+    # The dictionary lacks much that is made of two plain words, such as "workflow" and "cleanup".
+    halves = ((word[:cut], word[cut:]) for cut in range(3, len(word) - 1))
+    return not any(all(known.get(half, 1) < PLAIN for half in two) for two in halves)
 
 
 @cache
