@@ -145,6 +145,10 @@ def newest_with_all(sought: Collection[str], project: int, *, limit: int) -> lis
     return (gin.newest_with_all if is_postgres() else fts5.newest_with_all)(sought, project, limit=limit)
 
 
+def has_more_than(records: int, term: Term, within: Within) -> bool:
+    return (gin.has_more_than if is_postgres() else fts5.has_more_than)(records, [term], within)
+
+
 def count_by_project(terms: list[Term], within: Within) -> dict[int, int]:
     return (gin.count_by_project if is_postgres() else fts5.count_by_project)(terms, within)
 

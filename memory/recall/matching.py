@@ -11,13 +11,14 @@ BEGINNING = 0.4
 """A word that only begins like the query's counts for this share of a whole one."""
 COMPLETED = 12
 """At most this many of a query's words are completed."""
+SELDOM = 5
 
 
 @dataclass(frozen=True)
 class Sought:
     terms: list[Term]
     longer: list[Term]
-    """These words of the records begin with one of the terms."""
+    """These words of the records begin with one of the terms, or spell it in another way."""
     within: Within
 
     @property
@@ -55,13 +56,23 @@ class Sought:
 
 
 def for_terms(terms: list[Term], query: str, within: Within) -> Sought:
-    """Find the longer words for a query's terms. What stands in quotes is not completed."""
-    loose = set(words.query_terms(words.without_quotes(query)))
-    single = [term[0] for term in terms if len(term) == 1 and term in loose]
-    # Among other words, a short one is mostly a whole word, and would begin too many.
-    shortest, most = (3, 200) if len(terms) == 1 else (4, 20)
-    beginnings = [word for word in single if len(word) >= shortest and word not in words.STOP_WORDS][:COMPLETED]
-    completions = vocabulary.completions(beginnings, within.projects, most=most)
-    by_stem = {porter.stem(word): word for word in completions}
-    own = {porter.stem(word) for word in single} if completions else set()
+    """Find the longer words for a query's terms. What stands in quotes is taken as it is."""
+    loose = words.without_quotes(query)
+    unquoted = set(words.query_terms(loose))
+    single = [term[0] for term in terms if len(term) == 1 and term in unquoted]
+    single = [word for word in single if word not in words.STOP_WORDS]
+    if len(terms) == 1:
+        found = vocabulary.completions([word for word in single if len(word) >= 3], within.projects, most=200)
+    else:
+        # Among other words, a short one is mostly meant as it stands, and so is one that many records have.
+        beginnings = [word for word in single if len(word) >= 4][:COMPLETED]
+        found = vocabulary.completions(beginnings, within.projects, most=20)
+        begin_some = [word for word in beginnings if any(other.startswith(word) for other in found)]
+        seldom_whole = tuple(word for word in begin_some if not index.has_more_than(SELDOM, (word,), within))
+        found = [word for word in found if word.startswith(seldom_whole)]
+    # In a longer query these would only make its names count twice, since the index has both spellings of each.
+    if terms and len(loose.split()) == 1:
+        found += words.other_spellings(loose)[:COMPLETED]
+    own = set(map(porter.stem, single)) if found else set()
+    by_stem = {porter.stem(word): word for word in found}
     return Sought(terms, [(word,) for stem, word in by_stem.items() if stem not in own], within)

@@ -99,6 +99,12 @@ def query_terms(query: str) -> list[Term]:
     return list(dict.fromkeys(term for term in (*phrases, *(content_terms or terms), *exact) if term))
 
 
+def other_spellings(query: str) -> list[str]:
+    """Return what others may write for the query's words, such as "github" for GitHubClient and "utf8" for UTF-8."""
+    identifiers = [run for run in _runs(query) if not _is_plain(run) and not _UNSPACED_START.match(run)]
+    return [word for run in identifiers for word in _joined(run, _parts(run))[1:]] + _as_one_word(query)
+
+
 def without_quotes(query: str) -> str:
     return _QUOTED.sub(" ", query)
 
@@ -147,10 +153,9 @@ def _chunk_terms(chunk: str) -> Iterator[Term]:
             continue
         yield from ((part,) for part in parts)
         if len(parts) > 1 and not _UNSPACED_START.match(run):
-            yield from ((word,) for word in _joined(run, parts))
+            yield ("".join(parts),)
     if len(runs) > 1:  # A path or a hyphenated name: its parts in this order count for more.
         yield tokenize(chunk)
-        yield from ((word,) for word in _as_one_word(chunk))
 
 
 def _as_one_word(text: str) -> list[str]:

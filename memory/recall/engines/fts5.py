@@ -39,7 +39,7 @@ def leading(terms: list[Term], within: Within, limit: int) -> list[Match]:
 
     Scoring is the slow part, and those are most of the matches in a large memory.
     """
-    if len(terms) < 2 or not _select("1", any_of(terms), within, f"LIMIT 1 OFFSET {COMMON:d}"):
+    if len(terms) < 2 or not has_more_than(COMMON, terms, within):
         return best([terms], within, limit)
     counts = {term: count([term], within)[0] for term in terms}
     common = [term for term in sorted(terms, key=counts.__getitem__)[-MOST_COMMON:] if counts[term] > COMMON]
@@ -55,6 +55,10 @@ def leading(terms: list[Term], within: Within, limit: int) -> list[Match]:
 def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list[int]:
     match = " AND ".join(f'"{word}"' for word in words)
     return [pk for (pk,) in _select(_RECORD, match, Within([project]), f"ORDER BY rowid DESC LIMIT {limit:d}")]
+
+
+def has_more_than(records: int, terms: list[Term], within: Within) -> bool:
+    return bool(_select("1", any_of(terms), within, f"LIMIT 1 OFFSET {records:d}"))
 
 
 def count_by_project(terms: list[Term], within: Within) -> dict[int, int]:

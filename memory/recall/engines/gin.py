@@ -32,6 +32,11 @@ def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list
     return [pk for (pk,) in _select("record", groups, Within([project]), f"ORDER BY record + 0 DESC LIMIT {limit:d}")]
 
 
+def has_more_than(records: int, terms: list[Term], within: Within) -> bool:
+    # The count keeps the planner on the index. With a LIMIT, it would walk the table for a word that it thinks common.
+    return count(terms, within)[0] > records
+
+
 def count_by_project(terms: list[Term], within: Within) -> dict[int, int]:
     return dict(_select("project, count(*)", [terms], within, "GROUP BY 1"))
 

@@ -24,7 +24,7 @@ IN_THE_DETAILS = 0.55
 A_NAME = 0.3
 SIDE_BY_SIDE = 0.26
 A_NAMED_FILE = 0.6
-MEANING, UNRELATED = 2.0, 0.4
+MEANING, UNRELATED = 2.0, 0.3
 """With a model, likeness above UNRELATED adds to the evidence, and likeness below it takes away."""
 FEW = 3
 """A name that at most this many records have is evidence enough."""
