@@ -97,7 +97,7 @@ PARSERS = {
     "text for a terminal": of_text(PROSE, terminal.escape),
     "facts that age": of_text(PROSE, facts.can_go_stale),
     "files in a text": of_text(PROSE, file_names.in_text),
-    "clashes": of_text(PROSE, lambda text: clashes.may_clash(PROSE, text)),
+    "clashes": of_text(PROSE, lambda text: clashes.is_certain(PROSE, text)),
 }
 each_parser = pytest.mark.parametrize("parser", PARSERS.values(), ids=PARSERS)
 

@@ -339,6 +339,8 @@ class Work(RuleBasedStateMachine):
         word = [*WORDS, "shared"][RowChange.objects.count() % 5]
         solved = {each.problem_id: f"{each.summary} {each.key_insight}" for each in Solution.objects.all()}
         texts = {row: f"{row.summary} {row.details} {row.component or ''} {solved.get(row.pk, '')}" for row in records}
+        for attempt in Attempt.objects.select_related("problem"):
+            texts[attempt.problem] += f" {attempt.description} {attempt.notes}"
         having = {(row.kind, row.number) for row in records if word in words.index_words(texts[row]).split()}
         found = self.apps[0].ok("search", query=word, limit=50)
         assert ({(row["kind"], row["id"]) for row in found["results"]}, found["total"]) == (having, len(having))
