@@ -15,9 +15,8 @@ from identity.actor import Actor
 from memory.db import database
 from memory.git import paths
 from memory.models import Project, Record
-from memory.models.projects import EVERYWHERE
 from memory.recall import brief, unasked
-from memory.recall.brief import status
+from memory.recall.brief import layout, status
 from memory.text.quoting import fenced, flat
 from memory.work import ties
 
@@ -95,8 +94,7 @@ def _parts(project: Project, occasion: Occasion, actor: Actor) -> Iterator[Part]
 
 
 def _hard_rules(project: Project) -> Part:
-    everywhere = Project.objects.filter(uuid=EVERYWHERE).exclude(pk=project.pk).values_list("pk", flat=True).first()
-    rules = status.rules(project.pk, everywhere)
+    rules = status.rules(project.pk, layout.everywhere_beside(project))
     if not rules.numbered:
         return Part("subagent", "")
     opening = "FlowState, the user's project memory, has rules for the work in this folder."

@@ -26,7 +26,7 @@ class Sought:
         return len(self.terms) == 1
 
     def leading(self, limit: int) -> list[Match]:
-        """Return the best matches, in no order. For a query of one word, every whole match is above every other."""
+        """Return the best matches. For a query of one word, every whole match is above every other."""
         whole = index.leading(self.terms, self.within, limit=limit) if self.terms else []
         if not self.longer or (self.is_one_word and len(whole) == limit):
             return whole

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from django.db.models import Q, QuerySet
 
 from identity.actor import IdentifiedBy
-from memory.models import Component, Event, Journaled, Kind, Project, Record, RowChange, Solution, snapshots
+from memory.models import Attempt, Component, Event, Journaled, Kind, Project, Record, RowChange, Solution, snapshots
 from memory.models.snapshots import Snapshot
 
 Row = TypeVar("Row", bound=Journaled)
@@ -91,6 +91,11 @@ class Past:
             record.component = components[record.component_id]
             record.replaced_by = self.one(Record, record.replaced_by_id)
         return records
+
+    def attempts(self, problems: Collection[int]) -> list[Attempt]:
+        """Return the attempts at these problems, oldest first."""
+        changed = [attempt for attempt in self.changed(Attempt) if attempt.problem_id in problems]
+        return sorted([*self.unchanged(Attempt).filter(problem__in=problems), *changed], key=attrgetter("pk"))
 
     def solutions(self, problems: Collection[int]) -> dict[int, Solution]:
         kept = [*self.unchanged(Solution).filter(problem__in=problems), *self.changed(Solution)]

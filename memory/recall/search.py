@@ -85,10 +85,8 @@ class Scope:
         if not self.past:
             return index.attempts_at(records)
         found: dict[int, list[Attempt]] = {record.pk: [] for record in records}
-        then = [*self.past.unchanged(Attempt).filter(problem__in=found), *self.past.changed(Attempt)]
-        for attempt in sorted(then, key=lambda attempt: attempt.pk):
-            if attempt.problem_id in found:
-                found[attempt.problem_id].append(attempt)
+        for attempt in self.past.attempts(found.keys()):
+            found[attempt.problem_id].append(attempt)
         return found
 
 

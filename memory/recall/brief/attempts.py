@@ -41,8 +41,7 @@ def today(problems: tuple[int, ...], most: int) -> dict[int, Tried]:
 def then(past: Past, problems: tuple[int, ...], most: int) -> dict[int, Tried]:
     if not problems:
         return {}
-    every = [*past.unchanged(Attempt).filter(problem__in=problems), *past.changed(Attempt)]
-    in_vain = [one for one in every if one.problem_id in problems and one.outcome in Attempt.IN_VAIN]
+    in_vain = [one for one in past.attempts(problems) if one.was_in_vain]
     words = {one.pk: (one.outcome, one.description, one.notes) for one in in_vain}
     keys = _by_problem((one.problem_id, one.pk) for one in in_vain)
     return {problem: _describe([words[pk] for pk in own[:most]], len(own)) for problem, own in keys.items()}

@@ -48,7 +48,7 @@ def write(
     """
     size = SIZES[size_name]
     visit = visit or Visit()
-    everywhere = _everywhere(project)
+    everywhere = everywhere_beside(project)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
     for_focus, focus_notes = _for_focus(project, focus, size, actor, None)
     rules = status.rules(project.pk, everywhere)
@@ -88,7 +88,7 @@ def write_as_of(
     """Write what was known and current then. Today's hard rules still stand first: they bind whoever reads this."""
     size = SIZES[size_name]
     past = Past(moment, [project.pk])
-    everywhere = _everywhere(project)
+    everywhere = everywhere_beside(project)
     for_focus, news = _for_focus(project, focus, size, actor, past)
     listed = records.list_past(project, _if_readable(everywhere, actor), past, size, for_focus)
     rules = status.rules(project.pk, everywhere)
@@ -122,7 +122,7 @@ def name_line(project: Project) -> Line:
 
 def without_project(notices: Sequence[str]) -> str:
     """Write what holds wherever the reader works: the notices and Everywhere's hard rules. It may be empty."""
-    rules = status.rules(None, _everywhere(None))
+    rules = status.rules(None, everywhere_beside(None))
     introduction = "FlowState found no project here. These rules of the user's hold in all their work."
     lines = [*notices, introduction, *rules.owners] if rules.numbered else notices
     return "\n".join([*map(flat, lines), *(fenced(rules.apps) if rules.apps else [])])
@@ -133,7 +133,7 @@ def project_list(
 ) -> str:
     """Write the answer for when no project was found: why, Everywhere's rules, and the names to choose from."""
     names = refusal.extras["candidates"]
-    rules = status.rules(None, _everywhere(None))
+    rules = status.rules(None, everywhere_beside(None))
     assert isinstance(names, list)
     header = "No project was named." if refusal.code == "project_required" else "No project was found."
     head = list(map(flat, [*notices, header, *rules.owners]))
@@ -165,7 +165,8 @@ def _about(project: Project) -> list[Item]:
     return [Item(Line("About", one_line(project.description, 200)))] if project.description else []
 
 
-def _everywhere(project: Project | None) -> int | None:
+def everywhere_beside(project: Project | None) -> int | None:
+    """Return Everywhere's key, unless there is no Everywhere yet or it is this project."""
     return next((pk for (pk,) in queries.everywhere() if not project or pk != project.pk), None)
 
 

@@ -33,7 +33,6 @@ def newest_with_all(words: Collection[str], project: int, *, limit: int) -> list
 
 
 def has_more_than(records: int, terms: list[Term], within: Within) -> bool:
-    # The count keeps the planner on the index. With a LIMIT, it would walk the table for a word that it thinks common.
     return count(terms, within)[0] > records
 
 

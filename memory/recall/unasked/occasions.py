@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 
 from identity.actor import Actor
-from memory.models import Category, Kind, Project, Record
+from memory.models import Kind, Project, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall import english, index, named_files, search
+from memory.recall.brief.queries import LASTING
 from memory.recall.index import Within
 from memory.recall.named_files import Named, Tie
 from memory.recall.search import Scope
@@ -65,7 +66,7 @@ def for_files(project: Project, files: Sequence[str], *, actor: Actor, told: Col
 
     def order(record: Record) -> tuple[object, ...]:
         named = closest[record.pk]
-        is_gotcha = record.category in (Category.GOTCHA, Category.SECURITY)
+        is_gotcha = record.category in LASTING
         kind = (is_gotcha, record.kind == Kind.DECISION)
         return named.tie is not Tie.FOLDER, record.is_confirmed, kind, named.is_listed, record.created_at, record.pk
 
