@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from memory.recall import rivals
+from memory.recall import subjects
 from memory.recall.similarity import stem
 from memory.text import amounts
 
@@ -146,7 +146,7 @@ def _differ_in_one_choice(one: Words, other: Words) -> bool:
     is_predicate = before[-1] in ("is", "are", "stays", "stay")
     if {first, second} in _OPPOSITE_STATES:
         return is_predicate
-    if rivals.are_rivals(first, second):
+    if second in subjects.rivals_of(first):
         is_choosing = (before[0], before[-1]) in _CHOOSING
         is_whole_name = not after or after[0] in _PREPOSITIONS
         has_subject = len(before + after) > 2

@@ -3,30 +3,34 @@
 Words and meaning can tell that two decisions share a subject, but not whether they agree. So these are only shown.
 """
 
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from flowstate_site.lib.db.prepared import prepared_objects
 from memory.models import Kind, Project, Record
 from memory.models.records import RecordQuerySet
-from memory.recall import index, similarity, words
+from memory.recall import index, similarity, subjects, words
 from memory.recall.index import Within
 from memory.recall.meaning import current
-from memory.recall.words import Term
 
 SHOWN = 3
 CANDIDATES = 20
 MOST_WORDS = 40
+MOST_SUBJECTS, CANDIDATES_FOR_A_SUBJECT = 4, 12
 READ_CHARACTERS = 1_000
 """Only this much of a summary, and as much of the details, is compared. The rest would share words with anything."""
 
-# A shared word counts 1, times IN_DETAILS for each side that has it only there, and times COMMON if it is common.
+# A shared word or subject counts 1, times IN_DETAILS for each side that has it only there, and times COMMON if it is.
 IN_DETAILS, COMMON = 0.7, 0.5
 FEW = 5
 """A word that more of the candidates have is common."""
 ENOUGH, ENOUGH_PER_WORD = 0.7, 0.08
-"""The shared words must count this much, and more between two long texts."""
+"""What is shared must count this much, and more between two long texts."""
+SUBJECT = 1.5
+"""In the ranking, a shared subject counts for this many words."""
 
 ALIKE_IN_MEANING = 0.3
 APART_IN_MEANING = 0.2
@@ -59,6 +63,20 @@ _EVERYDAY = similarity.stems(
 )
 
 
+class _Sign(NamedTuple):
+    """A sign of what a decision is about: the stem of one of its words, or one of the listed subjects."""
+
+    name: str
+    is_subject: bool = False
+
+    @property
+    def is_everyday(self) -> bool:
+        return not self.is_subject and (self.name in _EVERYDAY or self.name.isdigit())
+
+
+Weights = dict[_Sign, float]
+
+
 def decisions(project: Project, summary: str, details: str, *, leaving_out: Collection[int] = ()) -> list[Record]:
     """Return the nearest decisions, best first, or none if none is near. `leaving_out` has decisions' numbers.
 
@@ -66,28 +84,37 @@ def decisions(project: Project, summary: str, details: str, *, leaving_out: Coll
     """
     summary, details = summary[:READ_CHARACTERS], details[:READ_CHARACTERS]
     within = Within([project.pk], [Kind.DECISION], only_current=True)
-    terms = _terms(summary, details)
-    by_words = {match.pk: match.score for match in index.best(terms, within, limit=CANDIDATES)} if terms else {}
-    by_meaning = _by_meaning(project, summary, details, by_words, within, leaving_out)
+    matching = _matching(summary, details, within)
+    by_meaning = _by_meaning(project, summary, details, matching, within, leaving_out)
     # The vectors in memory know nothing of replacements, and may be a moment behind a move or a delete.
     found = [
         record
-        for record in _records(tuple({*by_words, *by_meaning}))
+        for record in _records(tuple({*matching, *by_meaning}))
         if record.project_id == project.pk and not record.replaced_by_id and record.number not in leaving_out
     ]
-    near = _sharing_a_subject(summary, details, [record for record in found if record.pk in by_words])
+    by_words, near = _compare(summary, details, found)
     near -= {pk for pk, likeness in by_meaning.items() if likeness < APART_IN_MEANING}
     near |= {pk for pk, likeness in by_meaning.items() if likeness >= ALIKE_IN_MEANING}
-    best_by_words = max((by_words.get(record.pk, 0) for record in found), default=0) or 1
+    best_by_words = max(by_words.values(), default=0) or 1
     best_by_meaning = max((by_meaning.get(record.pk, 0) for record in found), default=0)
 
     def score(record: Record) -> float:
-        share = by_words.get(record.pk, 0) / best_by_words
+        share = by_words[record.pk] / best_by_words
         # One that has no vector yet is taken to be as near in meaning as it is in words.
         return by_meaning.get(record.pk, share * best_by_meaning) + WORDS_BESIDE_MEANING * share
 
     ranked = sorted(found, key=lambda record: (-score(record), -record.pk))
     return [record for record in ranked if record.pk in near][:SHOWN]
+
+
+def _matching(summary: str, details: str, within: Within) -> set[int]:
+    """Return the keys of the decisions that best match the words, and of those that best match each subject."""
+    sought = [*_subject_words(f"{summary}\n{details}")[:MOST_WORDS], *_joined(summary)[:MOST_WORDS]]
+    matches = index.best([(word,) for word in dict.fromkeys(sought)], within, limit=CANDIDATES) if sought else []
+    named = dict.fromkeys([*sorted(subjects.of(summary)), *sorted(subjects.of(details))])
+    for subject in list(named)[:MOST_SUBJECTS]:
+        matches += index.best(subjects.terms(subject), within, limit=CANDIDATES_FOR_A_SUBJECT)
+    return {match.pk for match in matches}
 
 
 @prepared_objects
@@ -106,36 +133,43 @@ def _joined(summary: str) -> list[str]:
     return [one + other for one, other in pairwise(words.tokenize(summary)) if not {one, other} & words.STOP_WORDS]
 
 
-def _terms(summary: str, details: str) -> list[Term]:
-    sought = [*_subject_words(f"{summary}\n{details}")[:MOST_WORDS], *_joined(summary)[:MOST_WORDS]]
-    return [(word,) for word in dict.fromkeys(sought)]
+def _weights(summary: str, details: str) -> Weights:
+    """Return the signs of what a decision is about. One in the summary counts for more than one in the details."""
+    weights: Weights = {}
+    for text, weight in ((details[:READ_CHARACTERS], IN_DETAILS), (summary[:READ_CHARACTERS], 1.0)):
+        weights |= {_Sign(similarity.stem(word)): weight for word in _subject_words(text)}
+        weights |= {_Sign(subject, is_subject=True): weight for subject in subjects.of(text)}
+    return weights
 
 
-def _weights(summary: str, details: str) -> dict[str, float]:
-    """Return the stems that a decision is about. One in the summary counts for more than one in the details."""
-    weights = {similarity.stem(word): IN_DETAILS for word in _subject_words(details[:READ_CHARACTERS])}
-    return weights | {similarity.stem(word): 1.0 for word in _subject_words(summary[:READ_CHARACTERS])}
+def _compare(summary: str, details: str, candidates: Sequence[Record]) -> tuple[dict[int, float], set[int]]:
+    """Return each candidate's score, and the keys of those that share more with the new decision than chance would.
 
-
-def _sharing_a_subject(summary: str, details: str, candidates: Sequence[Record]) -> set[int]:
-    """Return the keys of those that share more than chance would: a telling word of either summary, or its equal.
-
-    The index's score cannot say so. In a young project it calls every word common, or every word rare.
+    The index's own score can say neither. It knows no subjects, and in a young project it calls every word common, or
+    every word rare.
     """
     own = _weights(summary, details)
-    sought = {similarity.stem(word): 1.0 for word in _joined(summary)} | own
+    sought = {_Sign(similarity.stem(word)): 1.0 for word in _joined(summary)} | own
     theirs = {record.pk: _weights(record.summary, record.details) for record in candidates}
-    having = Counter(stem for weights in theirs.values() for stem in weights)
+    having = Counter(sign for weights in theirs.values() for sign in weights)
 
-    def telling(stem: str) -> float:
-        is_common = stem in _EVERYDAY or stem.isdigit() or having[stem] > FEW
-        return COMMON if is_common else 1
+    def telling(sign: _Sign) -> float:
+        return COMMON if sign.is_everyday or having[sign] > FEW else 1
 
-    def is_enough(other: dict[str, float]) -> bool:
-        shared = sum(sought[stem] * other[stem] * telling(stem) for stem in sought.keys() & other.keys())
-        return shared >= max(ENOUGH, ENOUGH_PER_WORD * min(sum(own.values()), sum(other.values())))
+    def rank_weight(sign: _Sign) -> float:
+        weight = COMMON if sign.is_everyday else 1
+        return (SUBJECT if sign.is_subject else weight) / math.sqrt(having[sign])
 
-    return {pk for pk, weights in theirs.items() if is_enough(weights)}
+    scores, near = {}, set()
+    for pk, other in theirs.items():
+        shared = {sign: sought[sign] * weight for sign, weight in other.items() if sign in sought}
+        size = sum(other.values())
+        # A long text shares something with most others, so its score is marked down.
+        scores[pk] = sum(weight * rank_weight(sign) for sign, weight in shared.items()) / math.sqrt(2 + size)
+        needed = max(ENOUGH, ENOUGH_PER_WORD * min(sum(own.values()), size))
+        if sum(weight * telling(sign) for sign, weight in shared.items()) >= needed:
+            near.add(pk)
+    return scores, near
 
 
 def _by_meaning(

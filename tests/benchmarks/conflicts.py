@@ -45,6 +45,10 @@ def reversals(history, with_details):
                 yield Reversal(kind, part, Decision(older), Decision(newer))
         for row in rows(f"reversals/general-{part}"):
             yield Reversal("A general decision, in other words", part, Decision(*row[:2]), Decision(*row[2:]))
+    for row in rows("reversals/natural-held-out"):
+        yield Reversal(
+            "A general decision, as another chat words it", "held-out", Decision(*row[:2]), Decision(*row[2:])
+        )
 
 
 def measure_among_the_history(history, model, with_details):

@@ -48,6 +48,7 @@ def ledger(running, tmp_path_factory):
         ("hey, quick one: could you add a CSV export for the overdue list? no rush", "byte order mark"),
         ("I'm seeing database is locked again", "Solved | Switched to WAL"),
         (f"{PREAMBLE} Before that, add sqlglot to parse trigger bodies.", "Do not depend on sqlglot"),
+        ("add JPY and yen formatting", "Japanese yen has no minor unit"),
         ("have a look at ledger/bank.py", "several payments in one entry"),
     ],
 )
@@ -86,6 +87,34 @@ def test_a_library_whose_name_is_an_english_word_is_known_by_where_it_stands(
     running.claude.log("decision", summary, project)
 
     assert summary in session.prompts(prompt)
+
+
+@pytest.mark.parametrize(
+    ("summary", "prompt"),
+    [
+        ("Use date-fns everywhere", "add moment.js so that I can show how long ago it was"),
+        ("Everything goes out through Postmark", "move the welcome messages to SES"),
+        ("We chose Postgres", "let's switch to MongoDB"),
+    ],
+)
+def test_taking_up_a_rival_of_what_was_chosen_brings_that_choice(running, project, session, summary, prompt):
+    running.claude.log("decision", summary, project)
+
+    assert summary in session.prompts(prompt)
+
+
+def test_a_product_that_the_project_has_already_does_not_bring_its_rivals(running, project, session):
+    running.claude.log("decision", "Use Postgres for the orders", project)
+    own = running.claude.log("decision", "Carts live in Redis", project)
+
+    assert ids(session.prompts("count the visitors with redis")) == [f"decision #{own}"]
+
+
+@pytest.mark.parametrize("prompt", ["switch to go mode", "I want to go home", "move the chair to spaces that are free"])
+def test_an_ordinary_word_is_not_taken_for_a_rival_product(running, project, session, prompt):
+    running.claude.log("decision", "Use Python and indent with Tabs", project)
+
+    assert session.prompts(prompt) == ""
 
 
 @pytest.mark.parametrize("prompt", ["run pytest", "rerun nox please", "commit and push to GitHub"])

@@ -52,9 +52,29 @@ def test_details_other_spellings_and_other_scripts_count(claude, older, newer):
     assert related_ids(decide(claude, **newer)) == [1]
 
 
+@pytest.mark.both_engines
 @pytest.mark.parametrize(
     ("older", "newer"),
     [
+        ("Authenticate with JWTs", "A cookie says who is signed in"),
+        ("Everything lives in PostgreSQL", "Move to MySQL"),
+        ("The project is under MIT", "Publish as AGPL"),
+        ("Write the tool in Go", "Port it to Python"),
+    ],
+)
+def test_a_decision_on_the_same_subject_is_shown_though_it_shares_no_word(claude, older, newer):
+    decide(claude, older)
+    decide(claude, "Compress the thumbnails")
+
+    assert related_ids(decide(claude, newer)) == [1]
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Let drafts go after a month", "Port the tool to Python"),
+        ("Render the map at once", "Deploy to Heroku"),
+        ("The page has a footer", "Paginate the orders"),
         (POSTGRES, "Use tabs for indentation"),
         ("Never remove the audit trail", "Never remove a migration"),
         ("Version the API in the path", "Document the API with OpenAPI"),

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from identity.actor import Actor
 from memory.models import Kind, Project, Record
 from memory.models.projects import EVERYWHERE
-from memory.recall import english, index, named_files, search
+from memory.recall import english, index, named_files, search, words
 from memory.recall.brief.queries import LASTING
 from memory.recall.index import Within
 from memory.recall.named_files import Named, Tie
@@ -40,16 +41,16 @@ def for_prompt(project: Project, prompt: str, *, actor: Actor, told: Collection[
         return SILENCE
     scope = Scope(actor, project, [*KNOWLEDGE, Kind.PROBLEM], only_current=True, shared=_everywhere(project, actor))
     found = search.by_query(scope, query, limit=CANDIDATES)
-    if not found.records or search.TYPO in found.note:
-        return SILENCE
     weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
-    worth_telling = [record.pk for record in _with_something_to_tell(found.records)]
+    candidates = [] if search.TYPO in found.note else found.records
+    candidates += [record for record in _choosing_a_rival(weighed) if record not in candidates]
+    worth_telling = [record.pk for record in _with_something_to_tell(candidates)]
     surplus = {
-        record.pk: weighed.evidence(record.summary, rest, found.hits[record.pk], has_meaning=found.mode != search.WORDS)
+        record.pk: weighed.evidence(record.summary, rest, found.hits.get(record.pk))
         for record, rest in index.stored_texts(Record.objects.filter(pk__in=worth_telling))
     }
     least = max(0, BESIDE_THE_BEST * max(surplus.values(), default=0))
-    sure = wording.without_repeats([record for record in found.records if surplus.get(record.pk, -1) >= least])
+    sure = wording.without_repeats([record for record in candidates if surplus.get(record.pk, -1) >= least])
     # What was told before keeps its place, or asking twice would bring ever weaker records.
     best = sure[: FOR_A_FIRST_TASK if is_first_task else FOR_A_PROMPT]
     new = [record for record in best if record.pk not in told]
@@ -102,6 +103,16 @@ def for_failure(project: Project, command: str, output: str, *, actor: Actor, to
     known = [problems[pk] for pk in closest if likeness[pk] >= BESIDE_THE_CLOSEST * likeness[closest[0]]]
     new = [problem for problem in known[:FOR_A_FAILURE] if problem.pk not in told]
     return wording.write("FlowState knows this error from before.", new, project, actor)
+
+
+def _choosing_a_rival(prompt: prompts.Prompt) -> list[Record]:
+    """Return the decisions that name a rival of what the prompt takes up. They need share no word with it."""
+    if not prompt.rivals:
+        return []
+    terms = [words.tokenize(name) for name in sorted(prompt.rivals)]
+    keys = [match.pk for match in index.best(terms, replace(prompt.within, kinds=[Kind.DECISION]), limit=CANDIDATES)]
+    records = Record.objects.for_display().in_bulk(keys)
+    return [records[pk] for pk in keys if pk in records]
 
 
 def _with_something_to_tell(records: Sequence[Record]) -> list[Record]:

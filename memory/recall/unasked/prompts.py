@@ -7,15 +7,16 @@ that no record has, since those say that the prompt is about something else.
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from memory.recall import english, index, porter, words
+from memory.recall import english, index, porter, subjects, words
 from memory.recall.index import Within
 from memory.recall.ranking import Hit
 
 MOST_WORDS = 150
+READ_FOR_SUBJECTS = 1_500
 SMALLEST_MEMORY = 30
 """This many records are added to the real number. A word that one of two records has is not common for that."""
 
@@ -24,6 +25,8 @@ IN_THE_DETAILS = 0.55
 A_NAME = 0.3
 SIDE_BY_SIDE = 0.26
 A_NAMED_FILE = 0.6
+A_SUBJECT = 0.8
+"""The prompt names one of the record's subjects in other words, as "throttle" does a rate limiter."""
 MEANING, UNRELATED = 2.0, 0.3
 """With a model, likeness above UNRELATED adds to the evidence, and likeness below it takes away."""
 FEW = 3
@@ -42,12 +45,19 @@ _WORD = r"[`'\"]?([A-Za-z]\w+)"
 _TAKES_UP = rf"\b(?:use|using|with|add|adopt|install|try|via|set up) {_WORD}"
 _MAY_TAKE_UP = rf"\b(?:in|to|on|for|import|need) {_WORD}"
 """In a long prompt, one of these stands before some name by chance."""
+_MOVES_TO = rf"\b(?:move|switch|migrate|port|change)\b[^.?!]{{0,60}}? to {_WORD}"
 _CHOOSES = rf"\b(?:use|uses|using|adopt|chose|choose) {_WORD}"
 _REJECTS = (
     r"(?:(?:not|n't|never) (?:use|add|adopt|depend on)|\b(?:instead of|rather than|avoid|reject|ban)|^no|, not) "
     rf"{_WORD}[`'\"]?(?=$|[.,;:]| (?:for|in|to|as|because|here|or)\b| - )"
 )
 _CAPITALISED = re.compile(r"(?<=[a-z,] )([A-Z][a-z]{2,})\b(?! [A-Z])")
+
+
+def load() -> None:
+    """Read the word lists ahead of a chat's first prompt, whose hook has no time for that."""
+    english.load()
+    subjects.load()
 
 
 def subject_words(prompt: str) -> list[str]:
@@ -66,8 +76,18 @@ class Prompt:
     within: Within
     size: int
     """The number of records that are searched."""
+    _records_on: dict[str, int] = field(default_factory=dict)
+    """How many records there are on each subject that has been looked up."""
 
-    def evidence(self, summary: str, rest: str, hit: Hit, *, has_meaning: bool) -> float:
+    @cached_property
+    def rivals(self) -> set[str]:
+        """The rivals of what the prompt takes up, if the memory has never heard of it: "date fns" for "add luxon"."""
+        text = _LIBRARY_ENDING.sub("js", self.text.lower())
+        cued = _lowered(_TAKES_UP, text) | _lowered(_MOVES_TO, text)
+        new = [name for name in cued & self._entries if self._counts.get(name) == 0]
+        return {rival for name in new for rival in subjects.rivals_of(name)}
+
+    def evidence(self, summary: str, rest: str, hit: Hit | None) -> float:
         """Return how far the evidence for a record is above what is needed. Below 0, it is not enough."""
         in_summary, in_rest = (set(words.index_words(text).split()) for text in (summary, rest))
         shares = dict.fromkeys(self._shared(in_rest), IN_THE_DETAILS) | dict.fromkeys(self._shared(in_summary), 1)
@@ -80,13 +100,14 @@ class Prompt:
             total += A_NAME
         if shares and self._pairs & _pairs_in(f"{summary} - {rest}"):
             total += SIDE_BY_SIDE
-        if hit.by_file:
+        total += self._subject_in_other_words(summary, rest)
+        if hit and hit.by_file:
             total += A_NAMED_FILE
-        if has_meaning and hit.likeness:  # A record that was logged a moment ago has no vector yet.
+        if hit and hit.likeness:  # It has none without a model, nor if it was logged a moment ago.
             total += MEANING * (hit.likeness - UNRELATED)
         # A long paste is full of names that the user has not even read.
         has_a_rare_name = self._is_short and any(0 < self._counts[name] <= FEW for name in names)
-        if has_a_rare_name or self._takes_up_the_choice_in(summary):
+        if has_a_rare_name or self._takes_up_the_choice_in(summary) or self._has_a_rival_in(summary):
             return max(0, total - self._needed)
         return total - self._needed
 
@@ -94,6 +115,11 @@ class Prompt:
     def _counts(self) -> dict[str, int]:
         """How many records have each of the prompt's words."""
         return {word: index.count([(word,)], self.within)[0] for word in subject_words(self.text)}
+
+    @cached_property
+    def _entries(self) -> frozenset[str]:
+        # A long paste touches on many subjects in passing.
+        return subjects.entries_in(_LIBRARY_ENDING.sub("js", self.text)) if self._is_short else frozenset()
 
     @property
     def _is_short(self) -> bool:
@@ -105,9 +131,8 @@ class Prompt:
 
     @cached_property
     def _weights(self) -> dict[str, float]:
-        size = self.size + SMALLEST_MEMORY
         return {
-            word: (english.rarity(word, in_foreign_text=self._is_foreign) + 1 - math.log(count + 1, size)) / 2
+            word: (english.rarity(word, in_foreign_text=self._is_foreign) + self._rarity_here(count)) / 2
             for word, count in self._counts.items()
         }
 
@@ -121,6 +146,32 @@ class Prompt:
         unknown = sum(count == 0 for count in self._counts.values())
         needed = AT_LEAST + FOR_SIZE * math.log(self.size + SMALLEST_MEMORY) + FOR_UNKNOWN_WORDS * math.sqrt(unknown)
         return float(needed * max(1, len(self._counts) / SHORT) ** FOR_LENGTH)
+
+    def _rarity_here(self, records: int) -> float:
+        return 1 - math.log(records + 1, self.size + SMALLEST_MEMORY)
+
+    def _subject_in_other_words(self, summary: str, rest: str) -> float:
+        if not self._entries:
+            return 0
+        in_summary, in_rest = subjects.entries_in(summary), subjects.entries_in(rest[:READ_FOR_SUBJECTS])
+        # An entry that both have has counted as a word already.
+        own = subjects.listing(self._entries - in_summary - in_rest)
+        shares = dict.fromkeys(own & subjects.listing(in_rest), IN_THE_DETAILS)
+        shares |= dict.fromkeys(own & subjects.listing(in_summary), 1)
+        weights = [share * self._rarity_here(self._count_on(subject)) for subject, share in shares.items()]
+        return A_SUBJECT * max(weights, default=0)
+
+    def _count_on(self, subject: str) -> int:
+        if subject not in self._records_on:
+            self._records_on[subject] = index.count(subjects.terms(subject), self.within)[0]
+        return self._records_on[subject]
+
+    def _has_a_rival_in(self, summary: str) -> bool:
+        """Return whether the summary chooses a rival of what the prompt takes up, or is one of the few to name one."""
+        named = self.rivals & subjects.entries_in(summary) if self.rivals else set()
+        chosen = _lowered(_CHOOSES, summary)
+        terms = [words.tokenize(name) for name in named]
+        return any(term[0] in chosen or not index.has_more_than(FEW, term, self.within) for term in terms)
 
     def _takes_up_the_choice_in(self, summary: str) -> bool:
         """Return whether the prompt says "with Celery" or "add polars" of what the summary chooses or turns down."""
