@@ -7,7 +7,6 @@ need not be whole: a subject that it lacks is still matched by its words, and by
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -47,13 +46,8 @@ def entries_in(text: str) -> frozenset[str]:
     return frozenset(found | {name.lower() for name in table.as_names.intersection(_WRITTEN_AS_A_NAME.findall(text))})
 
 
-def listing(entries: Iterable[str]) -> set[str]:
-    """Return the subjects that list any of these entries."""
-    return {subject for entry in entries for subject in _table().subjects[entry]}
-
-
 def of(text: str) -> set[str]:
-    return listing(entries_in(text))
+    return {subject for entry in entries_in(text) for subject in _table().subjects[entry]}
 
 
 def terms(subject: str) -> list[Term]:

@@ -48,7 +48,6 @@ def ledger(running, tmp_path_factory):
         ("hey, quick one: could you add a CSV export for the overdue list? no rush", "byte order mark"),
         ("I'm seeing database is locked again", "Solved | Switched to WAL"),
         (f"{PREAMBLE} Before that, add sqlglot to parse trigger bodies.", "Do not depend on sqlglot"),
-        ("add JPY and yen formatting", "Japanese yen has no minor unit"),
         ("have a look at ledger/bank.py", "several payments in one entry"),
     ],
 )

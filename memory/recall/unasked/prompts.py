@@ -7,7 +7,7 @@ that no record has, since those say that the prompt is about something else.
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,7 +16,6 @@ from memory.recall.index import Within
 from memory.recall.ranking import Hit
 
 MOST_WORDS = 150
-READ_FOR_SUBJECTS = 1_500
 SMALLEST_MEMORY = 30
 """This many records are added to the real number. A word that one of two records has is not common for that."""
 
@@ -25,10 +24,10 @@ IN_THE_DETAILS = 0.55
 A_NAME = 0.3
 SIDE_BY_SIDE = 0.26
 A_NAMED_FILE = 0.6
-A_SUBJECT = 0.8
-"""The prompt names one of the record's subjects in other words, as "throttle" does a rate limiter."""
-MEANING, UNRELATED = 2.0, 0.3
-"""With a model, likeness above UNRELATED adds to the evidence, and likeness below it takes away."""
+MEANING = 5.0
+UNRELATED, UNRELATED_FOR_SIZE = 0.16, 0.028
+"""With a model, a likeness above that of unrelated texts adds to the evidence, and one below it takes away. The more
+records there are, the more alike the nearest is by chance."""
 FEW = 3
 """A name that at most this many records have is evidence enough."""
 
@@ -76,15 +75,15 @@ class Prompt:
     within: Within
     size: int
     """The number of records that are searched."""
-    _records_on: dict[str, int] = field(default_factory=dict)
-    """How many records there are on each subject that has been looked up."""
 
     @cached_property
     def rivals(self) -> set[str]:
         """The rivals of what the prompt takes up, if the memory has never heard of it: "date fns" for "add luxon"."""
-        text = _LIBRARY_ENDING.sub("js", self.text.lower())
+        if not self._is_short:  # A long paste takes up many things in passing.
+            return set()
+        text = _LIBRARY_ENDING.sub("js", self.text)
         cued = _lowered(_TAKES_UP, text) | _lowered(_MOVES_TO, text)
-        new = [name for name in cued & self._entries if self._counts.get(name) == 0]
+        new = [name for name in cued & subjects.entries_in(text) if self._counts.get(name) == 0]
         return {rival for name in new for rival in subjects.rivals_of(name)}
 
     def evidence(self, summary: str, rest: str, hit: Hit | None) -> float:
@@ -100,11 +99,10 @@ class Prompt:
             total += A_NAME
         if shares and self._pairs & _pairs_in(f"{summary} - {rest}"):
             total += SIDE_BY_SIDE
-        total += self._subject_in_other_words(summary, rest)
         if hit and hit.by_file:
             total += A_NAMED_FILE
         if hit and hit.likeness:  # It has none without a model, nor if it was logged a moment ago.
-            total += MEANING * (hit.likeness - UNRELATED)
+            total += MEANING * (hit.likeness - UNRELATED - UNRELATED_FOR_SIZE * math.log(self.size + SMALLEST_MEMORY))
         # A long paste is full of names that the user has not even read.
         has_a_rare_name = self._is_short and any(0 < self._counts[name] <= FEW for name in names)
         if has_a_rare_name or self._takes_up_the_choice_in(summary) or self._has_a_rival_in(summary):
@@ -116,11 +114,6 @@ class Prompt:
         """How many records have each of the prompt's words."""
         return {word: index.count([(word,)], self.within)[0] for word in subject_words(self.text)}
 
-    @cached_property
-    def _entries(self) -> frozenset[str]:
-        # A long paste touches on many subjects in passing.
-        return subjects.entries_in(_LIBRARY_ENDING.sub("js", self.text)) if self._is_short else frozenset()
-
     @property
     def _is_short(self) -> bool:
         return len(self._counts) <= 2 * SHORT
@@ -131,8 +124,9 @@ class Prompt:
 
     @cached_property
     def _weights(self) -> dict[str, float]:
+        size = self.size + SMALLEST_MEMORY
         return {
-            word: (english.rarity(word, in_foreign_text=self._is_foreign) + self._rarity_here(count)) / 2
+            word: (english.rarity(word, in_foreign_text=self._is_foreign) + 1 - math.log(count + 1, size)) / 2
             for word, count in self._counts.items()
         }
 
@@ -146,25 +140,6 @@ class Prompt:
         unknown = sum(count == 0 for count in self._counts.values())
         needed = AT_LEAST + FOR_SIZE * math.log(self.size + SMALLEST_MEMORY) + FOR_UNKNOWN_WORDS * math.sqrt(unknown)
         return float(needed * max(1, len(self._counts) / SHORT) ** FOR_LENGTH)
-
-    def _rarity_here(self, records: int) -> float:
-        return 1 - math.log(records + 1, self.size + SMALLEST_MEMORY)
-
-    def _subject_in_other_words(self, summary: str, rest: str) -> float:
-        if not self._entries:
-            return 0
-        in_summary, in_rest = subjects.entries_in(summary), subjects.entries_in(rest[:READ_FOR_SUBJECTS])
-        # An entry that both have has counted as a word already.
-        own = subjects.listing(self._entries - in_summary - in_rest)
-        shares = dict.fromkeys(own & subjects.listing(in_rest), IN_THE_DETAILS)
-        shares |= dict.fromkeys(own & subjects.listing(in_summary), 1)
-        weights = [share * self._rarity_here(self._count_on(subject)) for subject, share in shares.items()]
-        return A_SUBJECT * max(weights, default=0)
-
-    def _count_on(self, subject: str) -> int:
-        if subject not in self._records_on:
-            self._records_on[subject] = index.count(subjects.terms(subject), self.within)[0]
-        return self._records_on[subject]
 
     def _has_a_rival_in(self, summary: str) -> bool:
         """Return whether the summary chooses a rival of what the prompt takes up, or is one of the few to name one."""
