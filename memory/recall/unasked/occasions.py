@@ -42,8 +42,8 @@ def for_prompt(project: Project, prompt: str, *, actor: Actor, told: Collection[
     scope = Scope(actor, project, [*KNOWLEDGE, Kind.PROBLEM], only_current=True, shared=_everywhere(project, actor))
     found = search.by_query(scope, query, limit=CANDIDATES)
     weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
-    candidates = [] if search.TYPO in found.note else found.records
-    candidates += [record for record in _choosing_a_rival(weighed) if record not in candidates]
+    matching = [] if search.TYPO in found.note else found.records
+    candidates = list(dict.fromkeys([*matching, *_choosing_a_rival(weighed)]))
     worth_telling = [record.pk for record in _with_something_to_tell(candidates)]
     surplus = {
         record.pk: weighed.evidence(record.summary, rest, found.hits.get(record.pk))

@@ -79,11 +79,12 @@ class Prompt:
     @cached_property
     def rivals(self) -> set[str]:
         """The rivals of what the prompt takes up, if the memory has never heard of it: "date fns" for "add luxon"."""
-        if not self._is_short:  # A long paste takes up many things in passing.
-            return set()
         text = _LIBRARY_ENDING.sub("js", self.text)
         cued = _lowered(_TAKES_UP, text) | _lowered(_MOVES_TO, text)
-        new = [name for name in cued & subjects.entries_in(text) if self._counts.get(name) == 0]
+        named = cued & subjects.entries_in(text)
+        if not named or not self._is_short:  # A long paste takes up many things in passing.
+            return set()
+        new = [name for name in named if self._counts.get(name) == 0]
         return {rival for name in new for rival in subjects.rivals_of(name)}
 
     def evidence(self, summary: str, rest: str, hit: Hit | None) -> float:
