@@ -76,7 +76,7 @@ def _say(project: Project | None, occasion: Occasion, actor: Actor, until: float
 
 
 def _parts(project: Project, occasion: Occasion, actor: Actor) -> Iterator[Part]:
-    told = set(occasion.told)
+    told = {*occasion.told, *unasked.written_only_by(occasion.saved)}
     if occasion.starts_subagent:
         yield _hard_rules(project)
     if occasion.prompt:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from flowstate_site.client.hooks.messages import SAVING_TOOLS
 from flowstate_site.lib import config
 from flowstate_site.lib.system import places
 from flowstate_site.setup import config_files
@@ -86,6 +87,12 @@ def claude_code_folder() -> Path:
     return places.home_folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
+def _after_calls_of(*tools: str) -> str:
+    """Return a matcher for an app's own tools, and for ours that save records, which each app prefixes in its way."""
+    ours = f".*({'|'.join(SAVING_TOOLS)})"
+    return f"^({'|'.join([*tools, ours])})$"
+
+
 COMMAND = {"type": "command", "timeout": 10}
 
 # Files are hooked after the call and not before it. The model gets the text at the same moment either way, and Cursor,
@@ -112,7 +119,9 @@ KNOWN = (
             "Stop",
             COMMAND,
             matchers={
-                "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell",
+                "PostToolUse": _after_calls_of(
+                    "Read", "Edit", "Write", "MultiEdit", "NotebookEdit", "Bash", "PowerShell"
+                ),
                 "PostToolUseFailure": "Bash|PowerShell",
             },
             windows_shell="bash",
@@ -130,7 +139,7 @@ KNOWN = (
             ("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "preCompact"),
             "stop",
             {},
-            matchers={"postToolUse": "^(Read|Write|Shell)$", "postToolUseFailure": "^Shell$"},
+            matchers={"postToolUse": _after_calls_of("Read", "Write", "Shell"), "postToolUseFailure": "^Shell$"},
             is_flat=True,
             header={"version": 1},
         ),
@@ -150,7 +159,7 @@ KNOWN = (
             ("UserPromptSubmit", "PostToolUse", "SubagentStart"),
             "Stop",
             COMMAND,
-            matchers={"PostToolUse": "^(Bash|apply_patch)$"},
+            matchers={"PostToolUse": _after_calls_of("Bash", "apply_patch")},
             afterwards="Codex skips a new hook until you trust it: type /hooks there.",
         ),
     ),
@@ -185,7 +194,9 @@ KNOWN = (
             {"name": "flowstate", **COMMAND, "timeout": 10_000},  # The timeout is in milliseconds.
             matchers={
                 "PreCompress": "manual",
-                "AfterTool": "^(read_file|read_many_files|replace|write_file|run_shell_command)$",
+                "AfterTool": _after_calls_of(
+                    "read_file", "read_many_files", "replace", "write_file", "run_shell_command"
+                ),
             },
         ),
     ),

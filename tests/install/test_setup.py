@@ -80,13 +80,15 @@ def test_each_app_gets_its_hooks_in_its_own_shape(home):
     ("file", "event", "hooked", "spared"),
     [
         (".claude/settings.json", "PostToolUse", "Read Edit Write Bash", "Grep TodoWrite mcp__flowstate__search"),
+        (".claude/settings.json", "PostToolUse", "mcp__flowstate-work__log_work", "mcp__flowstate__manage_todos"),
         (".claude/settings.json", "PostToolUseFailure", "Bash", "Read Edit"),
-        (".codex/hooks.json", "PostToolUse", "Bash apply_patch", "spawn_agent view_image"),
+        (".codex/hooks.json", "PostToolUse", "Bash apply_patch mcp__flowstate__log_work", "spawn_agent view_image"),
         (".gemini/settings.json", "AfterTool", "read_file replace run_shell_command", "glob mcp_fs_read_file"),
-        (".cursor/hooks.json", "postToolUse", "Read Write Shell", "Grep MCP:Read"),
+        (".gemini/settings.json", "AfterTool", "mcp_flowstate_manage_problems", "mcp_flowstate_search"),
+        (".cursor/hooks.json", "postToolUse", "Read Write Shell MCP:log_work", "Grep MCP:Read"),
     ],
 )
-def test_only_the_tools_for_files_and_commands_start_a_hook(home, file, event, hooked, spared):
+def test_only_the_tools_for_files_commands_and_saving_records_start_a_hook(home, file, event, hooked, spared):
     setup("--clients", "all")
 
     (entry,) = read(home / file)["hooks"][event]

@@ -25,12 +25,13 @@ GOTCHAS = {
     "shell read": ("src/cache.py", "Eviction runs only on a write"),
     "edit": ("src/tiles.py", "Zoom levels count from one"),
 }
+BESIDE_ITS_OWN = "Glyph names are case sensitive"
 
 
 def make_project(computer):
     repo = repository(computer.home / "atlas")
     (repo / "src").mkdir()
-    for name in ("db", "cache"):
+    for name in ("db", "cache", "fonts"):
         (repo / f"src/{name}.py").write_text("x = 1\n")
     (repo / "test.sh").write_text(f"echo '{ERROR}' >&2; exit 1\n")
     window = computer.window("cursor")
@@ -38,6 +39,7 @@ def make_project(computer):
     window.log("decision", DECISION, details="It is too slow to import.")
     for path, gotcha in GOTCHAS.values():
         window.log("learning", gotcha, category="gotcha", files=[path])
+    window.log("learning", BESIDE_ITS_OWN, category="gotcha", files=apps.LOG["files"])
     problem = window.log("problem", f"Tests fail with {ERROR}")
     window.ok("manage_problems", action="solve", project="Atlas", problem_id=problem, summary=SOLUTION)
     # Newer records push those out of the brief, so that only a later hook can have brought them.
@@ -77,6 +79,12 @@ def findings(requests, steps):
 
     found = {"brief": "FlowState brief" in chat[0], "prompt": "It is too slow to import" in chat[0]}
     found |= {step: arrives_after(step, gotcha) for step, (_, gotcha) in GOTCHAS.items()}
+    logged, read = chat[steps.index("own read") :][:2]
+    is_saved = logged.count(apps.OWN_GOTCHA) > 1  # The call has it, and so has its answer.
+    is_repeated = read.count(apps.OWN_GOTCHA) > logged.count(apps.OWN_GOTCHA)
+    found["another's record, and not its own"] = (
+        is_saved and arrives_after("own read", BESIDE_ITS_OWN) and not is_repeated
+    )
     found["failure, and not success"] = arrives_after("failure", SOLUTION)
     if "subagent" in steps:
         found["subagent"] = any(RULE in text for text in texts if apps.SUBTASK in text and PROMPT not in text)

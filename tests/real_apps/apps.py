@@ -1,4 +1,4 @@
-"""How each app is pointed at the stand-in, and what its model has to call to read, edit, fail and delegate."""
+"""How each app is pointed at the stand-in, and what its model has to call to read, edit, log, fail and delegate."""
 
 import json
 import shutil
@@ -10,6 +10,8 @@ from tests.real_apps.model import ToolCall
 FAILING = "sh test.sh"
 PASSING = "sh test.sh || true"
 SUBTASK = "Count the lines of the schema module"
+OWN_GOTCHA = "Fonts are subset at build time"
+LOG = {"project": "Atlas", "kind": "learning", "summary": OWN_GOTCHA, "category": "gotcha", "files": ["src/fonts.py"]}
 
 
 class App(NamedTuple):
@@ -34,6 +36,8 @@ def claude_calls(repo):
         "read": ToolCall("Read", {"file_path": str(repo / "src/db.py")}),
         "shell read": ToolCall("Bash", {"command": "cd src && head -n 5 cache.py && cd .."}),
         "edit": ToolCall("Write", {"file_path": str(repo / "src/tiles.py"), "content": "x = 2\n"}),
+        "log": ToolCall("mcp__flowstate__log_work", LOG),
+        "own read": ToolCall("Read", {"file_path": str(repo / "src/fonts.py")}),
         "success": ToolCall("Bash", {"command": PASSING}),
         "failure": ToolCall("Bash", {"command": FAILING}),
         "subagent": ToolCall("Agent", {"description": "Count", "prompt": SUBTASK, "subagent_type": "general-purpose"}),
@@ -54,6 +58,8 @@ def codex_calls(repo):
         "read": ToolCall("exec_command", {"cmd": "sed -n '1,20p' src/db.py"}),
         "shell read": ToolCall("exec_command", {"cmd": "cat cache.py", "workdir": str(repo / "src")}),
         "edit": ToolCall("apply_patch", "*** Begin Patch\n*** Add File: src/tiles.py\n+x = 2\n*** End Patch\n"),
+        "log": ToolCall("log_work", LOG, "mcp__flowstate"),
+        "own read": ToolCall("exec_command", {"cmd": "cat src/fonts.py"}),
         "success": ToolCall("exec_command", {"cmd": PASSING}),
         "failure": ToolCall("exec_command", {"cmd": FAILING}),
         "subagent": ToolCall("spawn_agent", {"message": SUBTASK}, "multi_agent_v1"),
@@ -73,6 +79,8 @@ def gemini_calls(repo):
         "read": ToolCall("read_file", {"file_path": "src/db.py"}),
         "shell read": ToolCall("run_shell_command", {"command": "cat cache.py", "dir_path": "src"}),
         "edit": ToolCall("write_file", {"file_path": "src/tiles.py", "content": "x = 2\n"}),
+        "log": ToolCall("mcp_flowstate_log_work", LOG),
+        "own read": ToolCall("read_file", {"file_path": "src/fonts.py"}),
         "success": ToolCall("run_shell_command", {"command": PASSING}),
         "failure": ToolCall("run_shell_command", {"command": FAILING}),
     }
@@ -85,7 +93,7 @@ ALL = [
         # The package's own `claude` works only after its install script has run.
         lambda modules: next(modules.glob("@anthropic-ai/claude-code-*/claude")),
         configure_claude,
-        ["--allowedTools=Read,Write,Bash,Agent", "-p"],
+        ["--allowedTools=Read,Write,Bash,Agent,mcp__flowstate", "-p"],
         ["--continue"],
         claude_calls,
     ),

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from flowstate_site.client.hooks import chats, events, marks, recall
+from flowstate_site.client.hooks import chats, events, marks, recall, receipts
 from flowstate_site.client.hooks.chats import Chat
 from flowstate_site.client.hooks.events import Event, Message, Moment
 from flowstate_site.client.hooks.marks import Mark
@@ -37,6 +37,8 @@ def run(installed_for: str, answer_here: AnswerHere) -> None:
             _print(event.dialect.continue_with(text))
     elif event.moment is Moment.COMPACTING:
         _note_compaction(event)
+    elif change := receipts.change_in(event):
+        _note_save(event, change, watchdog)
     else:
         _add_context(event, memory, watchdog)
 
@@ -99,6 +101,13 @@ def _note_compaction(event: Event) -> None:
     # Gemini CLI sends "auto" before every request, whether or not it goes on to compact.
     elif event.cause != "auto" or not Path(event.transcript).is_file():
         Mark("compacted", event.session).set()
+
+
+def _note_save(event: Event, change: str, watchdog: Watchdog) -> None:
+    watchdog.allow(options.RECALL_SECONDS.get())
+    with chats.opened(event) as chat:
+        chat.note(chats.SAVED + change)
+        chat.save()
 
 
 def _forget(event: Event) -> None:

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 REMINDER_OPENING = "An automatic note from FlowState, not from the user"
+SAVING_TOOLS = ("log_work", "manage_problems", "manage_memory", "manage_links")
+"""The tools that write the records which a hook may tell."""
 
 
 class Occasion(NamedTuple):
@@ -10,6 +12,8 @@ class Occasion(NamedTuple):
 
     told: tuple[int, ...] = ()
     """The keys of the records that the chat has been given."""
+    saved: tuple[str, ...] = ()
+    """The codes of the changes that the chat itself has saved."""
     prompt: str = ""
     is_first_task: bool = False
     files: tuple[str, ...] = ()

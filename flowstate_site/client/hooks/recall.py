@@ -33,6 +33,7 @@ def new_to(chat: Chat, occasion: Occasion) -> Occasion:
     """Return the occasion as it stands for this chat, without the files and the rules that it has had."""
     return occasion._replace(
         told=chat.told,
+        saved=chat.saved,
         is_first_task=HAD_A_TASK not in chat,
         files=tuple(path for path in occasion.files if _word_for(path) not in chat)[:MOST_FILES],
         starts_subagent=occasion.starts_subagent and HAD_THE_RULES not in chat,
