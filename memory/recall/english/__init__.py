@@ -1,12 +1,14 @@
 """How much a word tells by itself, in any project. A small memory cannot know that "sqlglot" says more than "time"."""
 
+import io
 import math
-from functools import cache
+import subprocess
+import sys
+from functools import cache, lru_cache
 from pathlib import Path
 
-from spellchecker import SpellChecker
-
 from memory.recall import porter, words
+from memory.recall.english.word_table import WordTable
 
 EVERYDAY, RARE = 8, 16
 """A word tells nothing if it is one in e^8 of spoken English, and all that a word can if it is one in e^16."""
@@ -16,7 +18,7 @@ IN_ANOTHER_LANGUAGE = 0.45
 
 
 def load() -> None:
-    """Read the word lists, which takes a quarter of a second that a hook does not have."""
+    """Read the word lists, which takes half a second that a hook does not have."""
     _rarities()
     _empty_stems()
 
@@ -45,6 +47,7 @@ def rarity(word: str, *, in_foreign_text: bool = False) -> float:
     return min(known.get(word, unknown), known.get(word.removesuffix("s"), unknown))
 
 
+@lru_cache(maxsize=256)  # A prompt's words are asked about once for each candidate.
 def is_a_name(word: str) -> bool:
     """Return whether the word is no English word at all, like "sqlglot" or "pgbouncer"."""
     known = _rarities()
@@ -56,17 +59,17 @@ def is_a_name(word: str) -> bool:
 
 
 @cache
-def _rarities() -> dict[str, float]:
-    counts = SpellChecker().word_frequency
-    # Most of the dictionary has the lowest count, which only says that a word exists. Those would take 10 MB.
-    lowest = min(counts.dictionary.values())
-    shared: dict[float, float] = {}
-    found = {}
-    for word, count in counts.items():
-        if count > 2 * lowest:
-            value = round((math.log(counts.total_words / count) - EVERYDAY) / (RARE - EVERYDAY), 2)
-            found[word] = shared.setdefault(value, min(1, max(LEAST, value)))
-    return found
+def _rarities() -> WordTable:
+    # -P keeps the script's folder off the import path.
+    command = [sys.executable, "-P", str(Path(__file__).with_name("word_counts.py"))]
+    printed = io.BytesIO(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout)
+    total = int(printed.readline())
+
+    def rarity_of(count: int) -> float:
+        value = round((math.log(total / count) - EVERYDAY) / (RARE - EVERYDAY), 2)
+        return min(1, max(LEAST, value))
+
+    return WordTable((word.decode(), rarity_of(int(count))) for word, count in map(bytes.split, printed))
 
 
 @cache
