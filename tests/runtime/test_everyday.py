@@ -93,6 +93,36 @@ def test_log_at_a_terminal_is_the_owners_word_and_elsewhere_an_apps(claude):
     assert "paused" in refusal("log", "todo", "Fix logout", "--project", "atlas")
 
 
+LOG_REDIS = ("log", "decision", "Background jobs move to Redis", "--project", "Atlas")
+
+
+def test_log_of_a_decision_shows_the_related_ones(claude):
+    claude.log("decision", "Use Postgres for the job queue")
+    claude.log("decision", "Write the docs in Markdown")
+
+    assert owner.run(*LOG_REDIS).screen.splitlines() == [
+        "Saved decision #3 in Atlas.",
+        "Related decisions:",
+        "  D1  Use Postgres for the job queue",
+        "They stay in force. If this overturns one, ask your AI to mark that, or next time add --replaces ID.",
+    ]
+
+
+@pytest.mark.parametrize("mode", ["off", "everything"])
+def test_log_as_json_has_the_related_decisions_whether_it_is_saved_or_held(claude, mode):
+    claude.log("decision", "Use Postgres for the job queue")
+    owner.run("review", "mode", mode, typing=["y"])
+
+    assert json.loads(run(*LOG_REDIS, "--json"))["related"] == [{"id": 1, "summary": "Use Postgres for the job queue"}]
+
+
+def test_log_does_not_offer_the_decision_that_a_held_one_is_to_replace(claude):
+    claude.log("decision", "Use Postgres for the job queue")
+    owner.run("review", "mode", "everything", typing=["y"])
+
+    assert run(*LOG_REDIS, "--replaces", "D1") == f"It waits for review as item #{owner.waiting()[0]}.\n"
+
+
 @pytest.mark.parametrize(
     ("words", "complaint"),
     [([" "], "summary"), (["x" * 2_001], "2,000"), (["x", "--details", "password=Xk9!mQ2#vL8p"], "secret")],

@@ -1,3 +1,4 @@
+import logging
 import re
 from typing import Any
 
@@ -5,16 +6,23 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording import answers, related_decisions, rows
 from memory.management import everyday
 from memory.management.base import number
-from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Category, Kind, Source
-from memory.models.records import PRIORITIES
+from memory.management.everyday import READ_ONLY_ACTOR, SUMMARY_WIDTH
+from memory.models import Category, Kind, Project, Record, Source
+from memory.models.records import PRIORITIES, short_name
+from memory.recall import related
+from memory.text.limits import one_line
 from memory.work import ties
 from memory.work.records import Draft
 from review import descriptions, intake
 from review.queue import Queued
+
+logger = logging.getLogger(__name__)
+
+# Running the command again with --replaces would save the decision a second time.
+HOW_TO_REPLACE = "They stay in force. If this overturns one, ask your AI to mark that, or next time add --replaces ID."
 
 
 def decision_number(text: str) -> int:
@@ -61,7 +69,8 @@ class Command(everyday.MemoryCommand):
             source=Source.USER_STATED if actor.is_owner else None,
             **texts,
         )
-        result = intake.log(self.find_project(project, actor), draft, actor=actor)
+        target = self.find_project(project, actor)
+        result = intake.log(target, draft, actor=actor)
         body: answers.Row
         if isinstance(result, Queued):
             body = {"queued_for_review": result.item.pk}
@@ -76,6 +85,11 @@ class Command(everyday.MemoryCommand):
             }
             lines = [f"Saved {record.reference} in {record.project.name}."]
             lines += [f"Now waiting: #{item.pk}, {descriptions.title(item)}" for item in flagged]
+        if draft.kind == Kind.DECISION and (near := _related(target, draft, result)):
+            body["related"] = [related_decisions.row(one) for one in near]
+            lines.append("Related decisions:")
+            lines += [f"  {short_name(one.kind, one.number)}  {one_line(one.summary, SUMMARY_WIDTH)}" for one in near]
+            lines.append(HOW_TO_REPLACE)
         if result.receipt:
             body["receipt"] = answers.receipt_row(result.receipt)
         if as_json:
@@ -87,3 +101,15 @@ class Command(everyday.MemoryCommand):
         tie = ties.locate(self.working_folder(), actor=READ_ONLY_ACTOR)
         hint = f"This folder is {tie.project.name}'s." if tie else "`flowstate projects` lists them."
         return Refusal("project_required", "No project was named, so nothing was saved.", f"Add --project NAME. {hint}")
+
+
+def _related(project: Project, draft: Draft, result: intake.Logged | Queued) -> list[Record]:
+    """Return the decisions nearest to a new one. That is saved by now, so a fault here must not read as a failure."""
+    known = [draft.replaces] if draft.replaces else []
+    if isinstance(result, intake.Logged):
+        known.append(result.written.record.number)
+    try:
+        return related.decisions(project, draft.summary, draft.details, leaving_out=known)
+    except Exception:
+        logger.exception("The decision was saved, but its related ones could not be found.")
+        return []

@@ -5,7 +5,7 @@ from typing import Any
 from flowstate_site.mcp.calls import Call, format_call
 from flowstate_site.mcp.wording import answers
 from memory.journal import Receipt
-from memory.models import Kind, Project
+from memory.models import Kind, Project, Record
 from memory.recall import related
 from memory.text.limits import one_line
 from review.models import Item
@@ -33,12 +33,16 @@ def read(call: Call, values: dict[str, Any], receipt: Receipt) -> answers.Row:
     if values.get("conflicts_with_type", Kind.DECISION) == Kind.DECISION:
         known.append(values.get("conflicts_with"))
     found = related.decisions(project, values["summary"], values.get("details", ""), leaving_out=[*filter(None, known)])
-    rows = answers.within(({"id": one.number, "summary": one_line(one.summary, SUMMARY)} for one in found), ROWS_BYTES)
+    rows = answers.within(map(row, found), ROWS_BYTES)
     if not rows:
         return {}
     # A held decision has no id to link from, and the smallest set of tools has none that links.
     can_link = not is_held and call.profile != "core"
     return {"related": rows, "related_note": _how_to_link(project, change.record_id) if can_link else LOG_AGAIN}
+
+
+def row(decision: Record) -> answers.Row:
+    return {"id": decision.number, "summary": one_line(decision.summary, SUMMARY)}
 
 
 def _how_to_link(project: Project, decision: int | None) -> str:
