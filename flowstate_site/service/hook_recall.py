@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from flowstate_site.client.hooks.messages import Occasion, Said
+from flowstate_site.client.hooks.messages import MOST_FILES, Occasion, Said
 from flowstate_site.lib import options
 from flowstate_site.mcp import call_log
 from flowstate_site.mcp.calls import Answer
@@ -89,7 +89,7 @@ def _parts(project: Project, occasion: Occasion, actor: Actor) -> Iterator[Part]
         told.update(found.records)
         yield Part("failure", found.text, found.records)
     if occasion.files:
-        found = unasked.for_files(project, occasion.files, actor=actor, told=told)
+        found = unasked.for_files(project, occasion.files[:MOST_FILES], actor=actor, told=told)
         yield Part("file", found.text, found.records)
 
 

@@ -41,6 +41,12 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def both_ends(text: str, limit: int) -> str:
+    """Cut the middle out of a text that is over the limit. A line break stands in its place."""
+    half = limit // 2
+    return text if len(text) <= limit else f"{text[:half]}\n{text[-half:]}"
+
+
 def one_line(text: str, limit: int) -> str:
     return shorten(" ".join(text.split()), limit)
 

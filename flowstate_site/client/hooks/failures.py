@@ -20,7 +20,10 @@ _CODE_IN_HEADER = re.compile(
     r"(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) (-?\d{1,10})\n"
     r"(?:(?:Wall time|Original token count|Total output lines): .*\n)*(?:Output:\n)?"
 )
+# Where there is no exit code, this decides whether a command failed. So it takes only an error message's own form.
 _READS_AS_AN_ERROR = re.compile(r"^(?:[\w.]*(?:Error|Exception)|error(?:\[\w+\])?|ERROR|fatal|panic): |^FAILED ", re.M)
+# This picks a few lines from the middle of a long output. The memory's own pattern is too wide for that: with "missing"
+# and "invalid", the names of tests that passed would take the places.
 _ERROR_WORD = re.compile(r"[Ee]rror|ERROR|Exception|[Ff]atal|panic")
 MOST_LINES, LINE = 50, 300
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 REMINDER_OPENING = "An automatic note from FlowState, not from the user"
 SAVING_TOOLS = ("log_work", "manage_problems", "manage_memory", "manage_links")
 """The tools that write the records which a hook may tell."""
+MOST_FILES = 10
+"""The memory looks at no more files for one occasion, so the hook must not count any others as read."""
 
 
 class Occasion(NamedTuple):

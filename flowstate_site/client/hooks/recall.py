@@ -5,14 +5,13 @@ from flowstate_site.client.hooks.chats import HAD_A_TASK, Chat
 from flowstate_site.client.hooks.events import Event, Moment, text_in
 from flowstate_site.client.hooks.marks import digest
 from flowstate_site.client.hooks.memories import Memory
-from flowstate_site.client.hooks.messages import Occasion
+from flowstate_site.client.hooks.messages import MOST_FILES, Occasion
 from flowstate_site.lib.refusal import Refusal
 from memory.git import paths
+from memory.text import limits
 
 END_CHARACTERS = 4_000
 """How much is kept of each end of a long prompt or output."""
-MOST_FILES = 10
-"""The memory looks at no more than these, so the others must not count as read."""
 HAD_THE_RULES = "rules"
 
 
@@ -72,9 +71,7 @@ def _word_for(path: str) -> str:
 
 
 def _both_ends(text: str) -> str:
-    if len(text) > 2 * END_CHARACTERS:
-        text = f"{text[:END_CHARACTERS]}\n{text[-END_CHARACTERS:]}"
-    return _encodable(text)
+    return _encodable(limits.both_ends(text, 2 * END_CHARACTERS))
 
 
 def _with_errors_between(output: str) -> str:

@@ -24,7 +24,6 @@ BESIDE_THE_BEST = 0.4
 BESIDE_THE_CLOSEST = 0.8
 WITH_ONE_ERROR = 3
 """An error that more problems than this have does not tell which of them it is."""
-MOST_FILES = 10
 
 # What an app puts into a prompt beside the user's words, such as <ide_opened_file>…</ide_opened_file>.
 _FROM_THE_APP = re.compile(r"<(ide_\w+|system-reminder)>.{0,20000}?</\1>", re.S)
@@ -60,7 +59,7 @@ def for_prompt(project: Project, prompt: str, *, actor: Actor, told: Collection[
 def for_files(project: Project, files: Sequence[str], *, actor: Actor, told: Collection[int]) -> Recalled:
     """Recall the gotchas and decisions of files, which are named from the root of their checkout."""
     within = Within([project.pk], KNOWLEDGE, only_current=True)
-    ties = [named for file in files[:MOST_FILES] for named in _surely_about(file, project, within)]
+    ties = [named for file in files for named in _surely_about(file, project, within)]
     if not ties:
         return SILENCE
     closest = {named.record: named for named in sorted(ties, key=lambda named: (named.tie.value, named.is_listed))}
@@ -129,9 +128,8 @@ def _symptoms(problem: Record) -> str:
 
 def _as_query(prompt: str) -> str:
     """Return the user's words. Of a long paste, the request is at the start or the end."""
-    half = limits.QUERY // 2
     text = _FROM_THE_APP.sub(" ", prompt).replace("\0", " ")
-    return text if len(text) <= limits.QUERY else f"{text[:half]} {text[-half:]}"
+    return limits.both_ends(text, limits.QUERY)
 
 
 def _everywhere(project: Project, actor: Actor) -> int | None:

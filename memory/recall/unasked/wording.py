@@ -31,7 +31,10 @@ SILENCE = Recalled("", [])
 
 
 def without_repeats(records: Sequence[Record]) -> list[Record]:
-    """Keep one of the records that say the same: the owner's, or else the first. Two problems never do."""
+    """Keep one of the records that say the same: the owner's, or else the first. Two problems never do.
+
+    The brief folds repeats by their summaries alone. A hook also tells the reasons, so here the details must match too.
+    """
     distinct: dict[object, Record] = {}
     for record in records:
         key = record.pk if record.kind == Kind.PROBLEM else (similarity.gist(record.summary), record.details)
