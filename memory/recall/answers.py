@@ -106,19 +106,15 @@ def _quote(record: Record, solution: Solution | None, attempts: list[Attempt], s
     lead = [record.summary, *([f"Solved: {solution.summary}"] if solution else [])]
     rest = [record.details, solution.key_insight if solution else ""]
     lacking = sought - similarity.stems(" ".join(lead))
-    sentences = [sentence for text in rest for sentence in _SENTENCE_END.split(text) if sentence.strip()]
-    for attempt in attempts:
-        label = "Tried in vain" if attempt.was_in_vain else "Tried"
-        sentences.append(f"{label}: {attempt.text}")
-    best = max(sentences, key=lambda sentence: len(lacking & similarity.stems(sentence)), default="")
-    return " … ".join(_excerpt(part, sought) for part in [*lead, best] if part)
-
-
-def _excerpt(text: str, sought: frozenset[str]) -> str:
-    """Shorten a text. An attempt keeps its label, or what failed would read as advice."""
-    if text.startswith("Tried"):
-        return one_line(text, SENTENCE)
-    return search.excerpt(text, " ".join(sought), SENTENCE)
+    # The label stands apart from the text, so that no excerpt loses it. What failed would then read as advice.
+    labelled = [("", sentence) for text in rest for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+    labelled += [("Tried in vain: " if one.was_in_vain else "Tried: ", one.text) for one in attempts]
+    query = " ".join(sought)
+    parts = [search.excerpt(text, query, SENTENCE) for text in lead]
+    if labelled:
+        label, best = max(labelled, key=lambda pair: len(lacking & similarity.stems("".join(pair))))
+        parts.append(label + search.excerpt(best, query, SENTENCE - len(label)))
+    return " … ".join(parts)
 
 
 def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:

@@ -108,3 +108,9 @@ def test_it_keeps_to_what_the_caller_may_see_and_to_the_size_of_an_answer(claude
 
     assert len(ask(claude, "cache", limit=50).text.encode()) <= 18_000
     assert ask(connect_as(projects=frozenset()), "cache")["answer"] == NOTHING
+
+
+def test_a_long_record_that_begins_with_tried_is_quoted_where_it_answers(claude):
+    claude.log("learning", f"Tried {'one thing after another, ' * 20}and the proxy needs a keepalive")
+
+    assert "the proxy needs a keepalive" in ask(claude, "Does the proxy need a keepalive?")["answer"]

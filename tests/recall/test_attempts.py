@@ -71,6 +71,15 @@ def test_an_answer_quotes_an_attempt_as_having_failed(claude, problem):
     assert reply["answer"].endswith("Tried in vain: Raise the keepalive - The proxy ignores it")
 
 
+def test_a_long_attempt_is_quoted_as_having_failed_wherever_the_questions_words_are(claude, problem):
+    attempt(claude, f"Change {'one setting after another, ' * 20}and raise the keepalive")
+
+    reply = claude.ok("search", query="Did raising the keepalive help?", answer=True)
+
+    assert "Tried in vain: …" in reply["answer"]
+    assert reply["answer"].endswith("and raise the keepalive")
+
+
 def test_a_look_back_knows_only_the_attempts_of_then(claude):
     then = timezone.now() - timedelta(days=3)
     with time_machine.travel(then):
