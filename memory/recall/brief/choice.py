@@ -113,7 +113,7 @@ def choose_today(project: int, kind: Kind, most: int) -> list[Chosen]:
     if kind not in FOLDED:
         return _in_order(map(Entry._make, newest), map(Entry._make, owners))
     rows = [*owners, *newest, *queries.weighty(project, kind, most)]
-    if len(owners) == most:
+    if len(owners) == most:  # The owner may have older records, which the weighty ones must be chosen from too.
         rows += queries.owners_weighty(project, kind, most)
     chosen = _alternate(map(Entry._make, rows))
     if len(newest) == most and any(item.repeats for item in chosen):
@@ -197,6 +197,7 @@ def _owners_first(chosen: list[Chosen], most: int) -> list[Chosen]:
 
 
 def _alternate(entries: Iterable[Entry]) -> list[Chosen]:
+    """Take the newest and the weightiest in turn: first among the owner's records, and then among the apps'."""
     distinct = {entry.pk: entry for entry in entries}.values()
     newest = _fold_repeats(sorted(distinct, key=lambda entry: (entry.created_at, entry.pk), reverse=True))
 
@@ -220,8 +221,9 @@ def _fold_repeats(entries: Iterable[Entry]) -> list[Chosen]:
     """Fold repeats into one. The first stays, unless another is the owner's."""
     alike: dict[object, list[Entry]] = {}
     for entry in entries:
-        # Problems are never folded: two that read the same may have different solutions.
-        alike.setdefault((entry.kind, gist(entry.summary), entry.pk if entry.status else None), []).append(entry)
+        # Only problems and todos have a status. Two that read the same may have different solutions, so both stay.
+        key = entry.pk if entry.status else (entry.kind, gist(entry.summary))
+        alike.setdefault(key, []).append(entry)
     chosen = []
     for group in alike.values():
         kept = next((entry for entry in group if entry.is_confirmed), group[0])

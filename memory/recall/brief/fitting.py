@@ -1,6 +1,6 @@
 """Choosing which pieces of a brief are shown: they are put in the order of their worth, and taken while they fit."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from memory.recall.brief.trimming import Attempts, Item, Rank, RecordItem, Secti
 from memory.text.quoting import Line, flat
 
 ROOM_BESIDE_RULES = 600
+"""However long the rules and pins are, the rest of the brief has this many characters."""
 SHARE_OF_FLAGS = 0.1
 """If the tags that name a record's rivals would take more of the brief than this, they only say that it has one."""
 SHORT_FLAG = "unsettled"
@@ -30,8 +31,13 @@ class Step(NamedTuple):
 
 
 def fit(parts: Parts, characters: int, fits: Callable[[str], bool]) -> Brief:
-    """Write the brief with as much as fits. Notices, rules and the name are never dropped."""
-    parts = replace(parts, head=list(map(flat, parts.head)), top=list(map(flat, parts.top)))
+    """Write the brief with as much as fits. Notices, rules and the name are never dropped.
+
+    `characters` is the size asked for, which long rules and pins may stretch. `fits` is the limit of whatever carries
+    the brief, which they may not.
+    """
+    conflicts = replace(parts.conflicts, top=list(map(flat, parts.conflicts.top)))
+    parts = replace(parts, head=list(map(flat, parts.head)), top=list(map(flat, parts.top)), conflicts=conflicts)
     pins = sum(length_of(item.without_attempts) for item in parts.pins.records)
     cap = max(characters, length_of([*parts.head, *parts.apps_rules]) + pins + ROOM_BESIDE_RULES)
 
@@ -39,12 +45,10 @@ def fit(parts: Parts, characters: int, fits: Callable[[str], bool]) -> Brief:
     unflagged = replace(parts, conflicts=Conflicts())
     shown = _take(unflagged, list(_steps(unflagged)), {}, cap, fits)
     flagged: dict[Item, Line] = {}
-    if flags := parts.conflicts.flags:
-        parts.conflicts.top = list(map(flat, parts.conflicts.top))
-        records = [item for section in parts.sections for item in section.records if item.record in flags]
-        sides = [item for item in records if item in shown]
-        is_crowded = sum(len(flags[item.record]) for item in sides) > SHARE_OF_FLAGS * characters
-        flagged = {item: item.with_flag(SHORT_FLAG if is_crowded else flags[item.record]) for item in records}
+    if parts.conflicts.flags:
+        sides = [item for item in _with_flags(parts) if item in shown]
+        flagged = _flagged_lines(parts, sides, characters)
+        # The brief is then chosen again. These pieces keep their places, even if the flags take it over its size.
         first = [*parts.pins.items, *parts.top, *parts.news, *sides, ONE_CALL]
         kept = [*(piece for piece in first if piece in shown), *parts.conflicts.top]
         cap = max(cap, len(parts.render(set(kept), flagged)))
@@ -55,44 +59,64 @@ def fit(parts: Parts, characters: int, fits: Callable[[str], bool]) -> Brief:
     return Brief(parts.render(shown, flagged), whole)
 
 
-def _steps(parts: Parts, have_lines: set[int] | None = None) -> Iterator[Step]:
-    """Yield the pieces, beginning with what would be missed most. `have_lines` are sides that are shown anyway."""
+def _with_flags(parts: Parts) -> list[RecordItem]:
+    return [item for section in parts.sections for item in section.records if item.record in parts.conflicts.flags]
+
+
+def _flagged_lines(parts: Parts, sides: Sequence[RecordItem], characters: int) -> dict[Item, Line]:
+    """Return the first line of each flagged record, with its tag. `sides` are those that are sure to be shown."""
+    flags = parts.conflicts.flags
+    is_crowded = sum(len(flags[item.record]) for item in sides) > SHARE_OF_FLAGS * characters
+    return {item: item.with_flag(SHORT_FLAG if is_crowded else flags[item.record]) for item in _with_flags(parts)}
+
+
+def _steps(parts: Parts, have_lines: Collection[int] = ()) -> Iterator[Step]:
+    """Yield the pieces, beginning with what would be missed most. `have_lines` are sides that are shown anyway.
+
+    A piece may be yielded twice, and then its first place counts.
+    """
     sides = parts.conflicts.other_sides
-    sides = replace(sides, items=[item for item in sides.records if item.record not in (have_lines or ())])
+    sides = replace(sides, items=[item for item in sides.records if item.record not in have_lines])
     usual = [*parts.knowledge, *parts.work, *parts.shared, sides]
     every = [*usual, parts.changes]
 
+    # First come the pins and the news, a line of each handoff and focus section, and the owner's first in the others.
     yield from (Step(item, is_owners=True) for item in parts.pins.items)
     yield from map(Step, parts.top)
     yield from map(Step, parts.news)
-    yield from _in_turn([parts.handoffs, *parts.focus], Rank.OWNERS_FIRST)
-    yield from _in_turn([parts.handoffs, *_without_owners(parts.focus)], Rank.APPS_FIRST)
-    yield from _in_turn(every, Rank.OWNERS_FIRST)
+    yield from _section_by_section([parts.handoffs, *parts.focus], Rank.OWNERS_FIRST)
+    yield from _section_by_section([parts.handoffs, *_without_owners(parts.focus)], Rank.APPS_FIRST)
+    yield from _section_by_section(every, Rank.OWNERS_FIRST)
     yield Step(ONE_CALL)
     if parts.focus:
         # A focus could take all the room, so each other section gets a line before it gets its second.
-        yield from _in_turn(_without_owners(every), Rank.APPS_FIRST)
-    for_focus = _placed(parts.focus, Rank.OWNERS, Rank.APPS_FIRST, Rank.APPS)
-    yield from _emptiest_first([*for_focus, *_placed(every, Rank.OWNERS)])
-    yield from _in_turn(every, Rank.APPS_FIRST)
+        yield from _section_by_section(_without_owners(every), Rank.APPS_FIRST)
+
+    # Then the focus and the owner's records fill their rooms, and each section gets the apps' first item.
+    for_focus = _with_fullness(parts.focus, Rank.OWNERS, Rank.APPS_FIRST, Rank.APPS)
+    yield from _emptiest_first([*for_focus, *_with_fullness(every, Rank.OWNERS)])
+    yield from _section_by_section(every, Rank.APPS_FIRST)
     yield Step(ALL_CALLS)
     yield from (Step(Attempts(item)) for item in _with_attempts([parts.pins, *parts.focus]))
     yield from map(Step, parts.about)
-    yield from _in_turn([*parts.conflicts.notes, *parts.notes], Rank.APPS_FIRST)
+    yield from _section_by_section([*parts.conflicts.notes, *parts.notes], Rank.APPS_FIRST)
 
-    attempts = list(_placed_attempts(parts))
+    # Then the apps' other items fill what is left of each room.
+    attempts = list(_attempts_with_fullness(parts))
     within_room = [(fullness, step) for fullness, step in attempts if fullness <= 1]
-    yield from _emptiest_first([*_placed([parts.handoffs, *usual], Rank.APPS), *within_room])
-    yield from _in_turn([parts.changes, *parts.linked], Rank.APPS_FIRST, Rank.APPS)
+    yield from _emptiest_first([*_with_fullness([parts.handoffs, *usual], Rank.APPS), *within_room])
+    yield from _section_by_section([parts.changes, *parts.linked], Rank.APPS_FIRST, Rank.APPS)
 
-    yield from _in_turn([parts.handoffs, *parts.focus], Rank.BEYOND_THE_ROOM)
-    yield from _emptiest_first(_placed(parts.knowledge, Rank.BEYOND_THE_ROOM))
+    # Last, the room that some sections did not need goes to the others.
+    yield from _section_by_section([parts.handoffs, *parts.focus], Rank.BEYOND_THE_ROOM)
+    yield from _emptiest_first(_with_fullness(parts.knowledge, Rank.BEYOND_THE_ROOM))
     yield from (step for fullness, step in attempts if fullness > 1)
-    yield from _emptiest_first(_placed([*parts.work, *parts.shared, sides], Rank.BEYOND_THE_ROOM))
-    yield from _in_turn([parts.changes, *parts.linked], Rank.BEYOND_THE_ROOM)
+    yield from _emptiest_first(_with_fullness([*parts.work, *parts.shared, sides], Rank.BEYOND_THE_ROOM))
+    yield from _section_by_section([parts.changes, *parts.linked], Rank.BEYOND_THE_ROOM)
 
 
-def _placed(sections: Sequence[Section], *ranks: Rank) -> list[tuple[float, Step]]:
+def _with_fullness(sections: Sequence[Section], *ranks: Rank) -> list[tuple[float, Step]]:
+    """Return a step for each item of these ranks, with how full its section's room is once it is taken."""
     return [
         (fullness, Step(item, section, is_owners=rank in OWNERS))
         for section in sections
@@ -101,7 +125,7 @@ def _placed(sections: Sequence[Section], *ranks: Rank) -> list[tuple[float, Step
     ]
 
 
-def _placed_attempts(parts: Parts) -> Iterator[tuple[float, Step]]:
+def _attempts_with_fullness(parts: Parts) -> Iterator[tuple[float, Step]]:
     """Yield each open problem's attempts, with how full they make the attempts' room. The first always fits."""
     used = 0
     for attempts in map(Attempts, _with_attempts(parts.work)):
@@ -110,11 +134,12 @@ def _placed_attempts(parts: Parts) -> Iterator[tuple[float, Step]]:
         yield 0 if is_first else used / parts.attempts.characters, Step(attempts)
 
 
-def _in_turn(sections: Sequence[Section], *ranks: Rank) -> list[Step]:
-    return [step for _, step in _placed(sections, *ranks)]
+def _section_by_section(sections: Sequence[Section], *ranks: Rank) -> list[Step]:
+    return [step for _, step in _with_fullness(sections, *ranks)]
 
 
 def _emptiest_first(placed: list[tuple[float, Step]]) -> list[Step]:
+    """Mix the steps of several sections, so that their rooms fill at the same pace."""
     return [step for _, step in sorted(placed, key=lambda pair: pair[0])]
 
 
@@ -133,8 +158,11 @@ def _take(
     pieces = [step.piece for step in steps]
 
     def room_left(shown: set[Piece]) -> int:
+        """Return the characters that are left, which is negative if the brief does not fit."""
         text = parts.render(shown, flagged)
-        return cap - len(text) if len(text) > cap or fits(text) else -1
+        if len(text) > cap or not fits(text):
+            return -1
+        return cap - len(text)
 
     # Counts and calls shrink as more is shown, so all of it may fit though a little less would not.
     if room_left(set(pieces)) >= 0:
@@ -142,7 +170,10 @@ def _take(
     enough, too_many = 0, len(steps)
     while too_many - enough > 1:
         middle = (enough + too_many) // 2
-        enough, too_many = (middle, too_many) if room_left(set(pieces[:middle])) >= 0 else (enough, middle)
+        if room_left(set(pieces[:middle])) >= 0:
+            enough = middle
+        else:
+            too_many = middle
 
     shown = set(pieces[:enough])
     left = room_left(shown)
@@ -152,12 +183,13 @@ def _take(
         is_apps = isinstance(piece, Attempts | RecordItem) and not is_owners
         if piece in shown or (section and section in closed) or (lacks_owners and is_apps):
             continue
-        if _least_length(piece) <= left and (then := room_left(shown | {piece})) >= 0:
+        if _least_length(piece) <= left and (left_with_it := room_left(shown | {piece})) >= 0:
             shown.add(piece)
-            left = then
+            left = left_with_it
         else:
             closed.add(section)
-            lacks_owners |= is_owners
+            if is_owners:
+                lacks_owners = True
     return shown
 
 

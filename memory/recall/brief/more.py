@@ -40,7 +40,8 @@ def describe(calls: Iterable[More], *, briefly: bool) -> str:
     for call, value in dict.fromkeys(calls):
         values.setdefault(call, []).append(value)
     if briefly:
-        values = dict([max(values.items(), key=lambda pair: len(pair[1]))])
+        widest = max(values, key=lambda call: len(values[call]))
+        values = {widest: values[widest]}
     written = []
     for call, (first, *others) in values.items():
         likewise = f", likewise {', '.join(others)}" if others else ""

@@ -20,6 +20,7 @@ class Item:
         self.lines = lines
         self.length = length_of(lines)
         self.least_length = self.length
+        """How much of its section's room the item uses up."""
         self.stands_for: Collection[object] = (self,)
         """What a section's count takes as shown once this item is."""
 
@@ -63,6 +64,8 @@ class Attempts(NamedTuple):
 
 
 class Rank(Enum):
+    """Where an item stands in its section: the owner's or the apps' first, a later one within the room, or past it."""
+
     OWNERS_FIRST = auto()
     OWNERS = auto()
     APPS_FIRST = auto()
@@ -84,6 +87,7 @@ class Section:
     elsewhere: Sequence[Item] = ()
     """The items of other sections that are part of `total` too."""
     _ranked: dict[Rank, list[tuple[int, Item]]] = field(init=False)
+    """The items of each rank, each with the characters that the section has used once it is taken."""
 
     def __post_init__(self) -> None:
         owners = [item for item in self.items if item.is_owners]
@@ -97,16 +101,19 @@ class Section:
                 used += item.least_length
                 if item is items[0] and self.room.characters:
                     rank = first
+                elif used <= self.room.characters:
+                    rank = others
                 else:
-                    rank = others if used <= self.room.characters else Rank.BEYOND_THE_ROOM
+                    rank = Rank.BEYOND_THE_ROOM
                 self._ranked[rank].append((used, item))
 
-    def ranked(self, *ranks: Rank) -> Iterator[tuple[float, Item]]:
-        """Yield the items of these ranks, each with how full the room is with it or, beyond that, how far over."""
-        for rank in ranks:
-            for used, item in self._ranked[rank]:
-                is_beyond = rank is Rank.BEYOND_THE_ROOM
-                yield used - self.room.characters if is_beyond else used / self.room.characters, item
+    def ranked(self, rank: Rank) -> Iterator[tuple[float, Item]]:
+        """Yield the items of the rank, each with the share of the room that is then full, or the characters over it."""
+        for used, item in self._ranked[rank]:
+            if rank is Rank.BEYOND_THE_ROOM:
+                yield used - self.room.characters, item
+            else:
+                yield used / self.room.characters, item
 
     @property
     def records(self) -> list[RecordItem]:
