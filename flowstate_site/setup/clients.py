@@ -24,14 +24,19 @@ class Hooks:
     recall: tuple[str, ...]
     """The events for prompts, files, failed commands and subagents, and any that tells of a compaction."""
     reminder: str
+    """The event at the end of a turn."""
     handler: Mapping[str, object]
     """The keys that stand beside the command in a handler."""
     matchers: Mapping[str, str] = field(default_factory=dict)
+    """For some events, a pattern for the tools or triggers at which the app is to run the hook."""
     is_flat: bool = False
     """Whether an event lists its handlers directly, and not in groups."""
     header: Mapping[str, object] = field(default_factory=dict)
+    """The keys that the file needs at its top level."""
     windows_shell: str = "powershell"
+    """The shell that the app runs a hook in on Windows, for which the command is quoted."""
     afterwards: str = ""
+    """What the user still has to do once the hooks are written."""
 
     def events(self, *, recall: bool = True, remind: bool = True) -> list[str]:
         events = [*self.brief, *(self.recall if recall else ()), *([self.reminder] if remind else ())]
@@ -114,10 +119,10 @@ KNOWN = (
         extra={"type": "stdio"},
         hooks=Hooks(
             "settings.json",
-            ("SessionStart",),
-            ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart", "PreCompact"),
-            "Stop",
-            COMMAND,
+            brief=("SessionStart",),
+            recall=("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart", "PreCompact"),
+            reminder="Stop",
+            handler=COMMAND,
             matchers={
                 "PostToolUse": _after_calls_of(
                     "Read", "Edit", "Write", "MultiEdit", "NotebookEdit", "Bash", "PowerShell"
@@ -135,10 +140,10 @@ KNOWN = (
         name_prefixes=("cursor",),
         hooks=Hooks(
             "hooks.json",
-            ("sessionStart",),
-            ("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "preCompact"),
-            "stop",
-            {},
+            brief=("sessionStart",),
+            recall=("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "preCompact"),
+            reminder="stop",
+            handler={},
             matchers={"postToolUse": _after_calls_of("Read", "Write", "Shell"), "postToolUseFailure": "^Shell$"},
             is_flat=True,
             header={"version": 1},
@@ -155,10 +160,10 @@ KNOWN = (
         extra={"startup_timeout_sec": 30},  # Some versions allow 10 s, too little for a first start on a slow disk.
         hooks=Hooks(
             "hooks.json",
-            ("SessionStart",),
-            ("UserPromptSubmit", "PostToolUse", "SubagentStart"),
-            "Stop",
-            COMMAND,
+            brief=("SessionStart",),
+            recall=("UserPromptSubmit", "PostToolUse", "SubagentStart"),
+            reminder="Stop",
+            handler=COMMAND,
             matchers={"PostToolUse": _after_calls_of("Bash", "apply_patch")},
             afterwards="Codex skips a new hook until you trust it: type /hooks there.",
         ),
@@ -188,10 +193,10 @@ KNOWN = (
         name_prefixes=("gemini-cli",),
         hooks=Hooks(
             "settings.json",
-            ("SessionStart", "PreCompress", "BeforeAgent"),
-            ("BeforeAgent", "AfterTool"),
-            "AfterAgent",
-            {"name": "flowstate", **COMMAND, "timeout": 10_000},  # The timeout is in milliseconds.
+            brief=("SessionStart", "PreCompress", "BeforeAgent"),
+            recall=("BeforeAgent", "AfterTool"),
+            reminder="AfterAgent",
+            handler={"name": "flowstate", **COMMAND, "timeout": 10_000},  # The timeout is in milliseconds.
             matchers={
                 "PreCompress": "manual",
                 "AfterTool": _after_calls_of(

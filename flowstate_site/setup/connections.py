@@ -19,17 +19,16 @@ def connect(
     client: Client, launcher: Launcher, *, hooks: bool, recall: bool, remind: bool, dry_run: bool
 ) -> list[Outcome]:
     add_server = partial(entries.add_server, client=client, launcher=launcher)
-    add_hooks = partial(entries.add_hooks, client=client, launcher=launcher, recall=recall, remind=remind)
-    return _edit(
-        client, add_server, add_hooks if hooks else partial(entries.remove_hooks, client=client), Verb.UPDATED, dry_run
-    )
+    if hooks:
+        edit_hooks = partial(entries.add_hooks, client=client, launcher=launcher, recall=recall, remind=remind)
+    else:
+        edit_hooks = partial(entries.remove_hooks, client=client)
+    return _edit(client, add_server, edit_hooks, Verb.UPDATED, dry_run)
 
 
 def disconnect(client: Client, *, dry_run: bool) -> list[Outcome]:
-    remove_server, remove_hooks = (
-        partial(entries.remove_server, client=client),
-        partial(entries.remove_hooks, client=client),
-    )
+    remove_server = partial(entries.remove_server, client=client)
+    remove_hooks = partial(entries.remove_hooks, client=client)
     return _edit(client, remove_server, remove_hooks, Verb.REMOVED, dry_run)
 
 

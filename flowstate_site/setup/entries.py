@@ -12,6 +12,7 @@ from flowstate_site.lib.system.launching import Launcher
 from flowstate_site.setup.clients import KNOWN, Client, Hooks
 from flowstate_site.setup.config_files import Document
 
+# This matches the command that `add_hooks` writes. For a named profile, that ends in the profile's data folder.
 _OUR_HOOK = re.compile(r""".* -m flowstate hook .*?(?:[/\\]profiles[/\\](?P<profile>[\w-]+))?['"]?""", re.S)
 
 
@@ -67,6 +68,7 @@ def missing_hooks(document: Document, hooks: Hooks, *, recall: bool) -> list[str
 
 
 def add_hooks(document: Document, client: Client, launcher: Launcher, *, recall: bool, remind: bool) -> None:
+    """Write the wanted hooks, and remove our others. Of one that is there already, only the command is renewed."""
     hooks = client.hooks
     assert hooks
     command = launching.for_shell(launcher.command("hook", "--app", client.name), hooks.windows_shell)
@@ -84,17 +86,18 @@ def add_hooks(document: Document, client: Client, launcher: Launcher, *, recall:
         matcher = {"matcher": hooks.matchers[event]} if event in hooks.matchers else {}
         entry = {**matcher, **handler} if hooks.is_flat else {**matcher, "hooks": [handler]}
         document.put(["hooks", event, len(listed)], entry)
-    remove_hooks(document, client, but=events)
+    remove_hooks(document, client, keeping=events)
 
 
-def remove_hooks(document: Document, client: Client, *, but: Collection[str] = ()) -> None:
+def remove_hooks(document: Document, client: Client, *, keeping: Collection[str] = ()) -> None:
     hooks = client.hooks
     assert hooks
     for event in hooks.events():
-        if event in but:
+        if event in keeping:
             continue
         for route in reversed(_our_handlers(document, hooks, event)):
             document.remove(route)
+            # The handler's group goes too if it is now empty, and so does its event.
             if not hooks.is_flat and not document.get(route[:-1]):
                 document.remove(route[:-2])
             if not document.get(route[:2]):

@@ -37,7 +37,7 @@ def fingerprint(record: Record) -> str:
 
 def check_may_pin(record: Record) -> None:
     if record.replaced_by:
-        message = f"{record.replaced_by.reference} has replaced {record.reference}, so that is in no brief."
+        message = f"{record.reference} has been replaced by {record.replaced_by.reference}, so no brief shows it."
         raise Refusal("already_replaced", message, "Pin the newer one.")
     others = list(record.project.records.pinned().order_by("pinned_at"))
     if len(others) >= MOST:
