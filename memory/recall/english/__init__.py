@@ -62,7 +62,8 @@ def is_a_name(word: str) -> bool:
 def _rarities() -> WordTable:
     # -P keeps the script's folder off the import path.
     command = [sys.executable, "-P", str(Path(__file__).with_name("word_counts.py"))]
-    printed = io.BytesIO(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout)
+    no_window = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    printed = io.BytesIO(subprocess.check_output(command, stdin=subprocess.DEVNULL, creationflags=no_window))
     total = int(printed.readline())
 
     def rarity_of(count: int) -> float:
