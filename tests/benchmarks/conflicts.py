@@ -15,6 +15,7 @@ from tests.support.computer import eventually, temporary_computer
 HISTORY = 1_000
 PARTS = ("tuning", "held-out")
 PLAIN, REWORDED = ("swap", "flip"), "reworded"
+NATURAL = "A general decision, as another chat words it"
 
 
 class Decision(NamedTuple):
@@ -46,9 +47,7 @@ def reversals(history, with_details):
         for row in rows(f"reversals/general-{part}"):
             yield Reversal("A general decision, in other words", part, Decision(*row[:2]), Decision(*row[2:]))
     for row in rows("reversals/natural-held-out"):
-        yield Reversal(
-            "A general decision, as another chat words it", "held-out", Decision(*row[:2]), Decision(*row[2:])
-        )
+        yield Reversal(NATURAL, "held-out", Decision(*row[:2]), Decision(*row[2:]))
 
 
 def measure_among_the_history(history, model, with_details):
@@ -66,6 +65,14 @@ def measure_among_the_history(history, model, with_details):
         if model:
             meaning.wait_until_indexed(computer)
 
+    def measure(some):
+        for pair in some:
+            if pair.older not in answers:
+                answers[pair.older] = log(pair.older)
+        wait_for_vectors()
+        for pair in some:
+            found[pair.kind][pair.part].append(answers[pair.older]["record"]["id"] in probe(pair.newer))
+
     with temporary_computer() as computer:
         meaning.enable(computer, model)
         window = computer.window()
@@ -78,11 +85,11 @@ def measure_among_the_history(history, model, with_details):
         pairs = list(reversals(history, with_details))
         strangers = list(dict.fromkeys(pair.older for pair in pairs if pair.older not in answers))
         with_rows = sum(bool(probe(decision)) for decision in strangers)
-        answers |= {decision: log(decision) for decision in strangers}
-        wait_for_vectors()
         found = defaultdict(lambda: defaultdict(list))
-        for pair in pairs:
-            found[pair.kind][pair.part].append(answers[pair.older]["record"]["id"] in probe(pair.newer))
+        # The natural pairs have a subject each. The other sets decide many of those subjects again, as no one project
+        # would, so these are measured before the others are logged too.
+        measure([pair._replace(kind=f"{NATURAL}, before the others") for pair in pairs if pair.kind == NATURAL])
+        measure(pairs)
 
     print(f"\n{'With details' if with_details else 'Summaries alone'}: {flags} flags among {len(history):,} decisions.")
     print(f"{with_rows} of {len(strangers)} general decisions, which reverse none of them, got rows.\n")
