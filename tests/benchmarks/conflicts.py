@@ -6,11 +6,12 @@ The folder has task-history.jsonl, whose first 1,000 records are logged as the d
 import argparse
 import json
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from tests.benchmarks import meaning
-from tests.support.computer import eventually, temporary_computer
+from tests.support.computer import Computer, eventually, temporary_computer
 
 HISTORY = 1_000
 PARTS = ("tuning", "held-out")
@@ -50,46 +51,54 @@ def reversals(history, with_details):
         yield Reversal(NATURAL, "held-out", Decision(*row[:2]), Decision(*row[2:]))
 
 
-def measure_among_the_history(history, model, with_details):
-    def log(decision):
-        details = decision.details if with_details else ""
-        return window.ok("log_work", project="Atlas", kind="decision", summary=decision.summary, details=details).data
+@dataclass
+class Decisions:
+    computer: Computer
+    window: object
+    model: str | None
+    with_details: bool
+    numbers: dict[Decision, int] = field(default_factory=dict)
 
-    def probe(decision):
+    def keep(self, decisions):
+        """Log those that are not there yet."""
+        for decision in decisions:
+            if decision not in self.numbers:
+                self.numbers[decision] = self._log(decision)["record"]["id"]
+        if self.model:
+            meaning.wait_until_indexed(self.computer)
+
+    def related_to(self, decision):
         """Log a decision and take it back, so that it is not in the way of the next."""
-        answer = log(decision)
-        assert not window.undo(f"decision {answer['record']['id']}").is_error
+        answer = self._log(decision)
+        assert not self.window.undo(f"decision {answer['record']['id']}").is_error
         return [row["id"] for row in answer.get("related", [])]
 
-    def wait_for_vectors():
-        if model:
-            meaning.wait_until_indexed(computer)
+    def _log(self, decision):
+        texts = {"summary": decision.summary, "details": decision.details if self.with_details else ""}
+        return self.window.ok("log_work", project="Atlas", kind="decision", **texts).data
 
-    def measure(some):
-        for pair in some:
-            if pair.older not in answers:
-                answers[pair.older] = log(pair.older)
-        wait_for_vectors()
-        for pair in some:
-            found[pair.kind][pair.part].append(answers[pair.older]["record"]["id"] in probe(pair.newer))
 
+def measure_among_the_history(history, model, with_details):
+    pairs = list(reversals(history, with_details))
+    # The natural pairs have a subject each. The other sets decide many of those subjects again, as no one project
+    # would, so these are also measured before the others are logged.
+    natural = [pair._replace(kind=f"{NATURAL}, before the others") for pair in pairs if pair.kind == NATURAL]
+    found = defaultdict(lambda: defaultdict(list))
     with temporary_computer() as computer:
         meaning.enable(computer, model)
         window = computer.window()
         window.create_project("Atlas")
         if model:
             eventually(lambda: window.ok("search", query="model")["mode"] != "keywords", "the model to load")
-        answers = {decision: log(decision) for decision in history.values()}
+        decisions = Decisions(computer, window, model, with_details)
+        decisions.keep(history.values())
         flags = computer.sql("SELECT count(*) FROM memory_conflict")[0][0]
-        wait_for_vectors()
-        pairs = list(reversals(history, with_details))
-        strangers = list(dict.fromkeys(pair.older for pair in pairs if pair.older not in answers))
-        with_rows = sum(bool(probe(decision)) for decision in strangers)
-        found = defaultdict(lambda: defaultdict(list))
-        # The natural pairs have a subject each. The other sets decide many of those subjects again, as no one project
-        # would, so these are measured before the others are logged too.
-        measure([pair._replace(kind=f"{NATURAL}, before the others") for pair in pairs if pair.kind == NATURAL])
-        measure(pairs)
+        strangers = list(dict.fromkeys(pair.older for pair in pairs if pair.older not in decisions.numbers))
+        with_rows = sum(bool(decisions.related_to(decision)) for decision in strangers)
+        for some in (natural, pairs):
+            decisions.keep(pair.older for pair in some)
+            for pair in some:
+                found[pair.kind][pair.part].append(decisions.numbers[pair.older] in decisions.related_to(pair.newer))
 
     print(f"\n{'With details' if with_details else 'Summaries alone'}: {flags} flags among {len(history):,} decisions.")
     print(f"{with_rows} of {len(strangers)} general decisions, which reverse none of them, got rows.\n")
