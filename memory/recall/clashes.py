@@ -58,9 +58,8 @@ _OPPOSITE_VERBS = [
     ({"support"}, {"drop"}),
 ]
 _OPPOSITE_STATES = [{"enabled", "disabled"}, {"required", "optional"}, {"public", "private"}, {"allowed", "forbidden"}]
-# These give a thing its one home or tool. "Support" and "test on" do not: a project can test on two databases.
+# Like "use", these give a thing its one home or tool. "Test on" does not: a project can test on two databases.
 _CHOOSING = {
-    ("use", "use"),
     *((verb, "in") for verb in ("store", "keep")),
     *((verb, "with") for verb in ("bundle", "hash", "indent", "manage")),
     ("deploy", "to"),
@@ -68,6 +67,9 @@ _CHOOSING = {
     ("send", "through"),
 }
 """Each pair is a sentence's first word, and the word just before the choice."""
+# A place has room for several products, and so has a job whose point is a second copy.
+_TAKE_SEVERAL = {"production", "staging", "development", "ci", "tests", "testing", "scripts", "examples"}
+_TAKE_SEVERAL |= {"backups", "copies", "mirrors", "replicas"}
 # After these, another amount is one more of a kind, as in "add a 5 minute option". So is "remind 2 days before".
 _ONE_OF_SEVERAL = {"add", "added", "support", "offer", "test", "fix", "fixed", "remove", "removed", "drop"}
 
@@ -146,14 +148,21 @@ def _differ_in_one_choice(one: Words, other: Words) -> bool:
     is_predicate = before[-1] in ("is", "are", "stays", "stay")
     if {first, second} in _OPPOSITE_STATES:
         return is_predicate
-    if second in subjects.rivals_of(first):
-        is_choosing = (before[0], before[-1]) in _CHOOSING
-        is_whole_name = not after or after[0] in _PREPOSITIONS
-        has_subject = len(before + after) > 2
-        return (is_choosing or is_predicate) and is_whole_name and has_subject
+    if subjects.can_do_one_job(first, second):
+        return _gives_one_job(before, after, is_predicate=is_predicate)
     if _ONE_OF_SEVERAL.intersection(before) or {"before", "after"}.intersection(after[:2]):
         return False
     return amounts.differ(first, second, next_word=after[0] if after else "", need_unit=not is_predicate)
+
+
+def _gives_one_job(before: Words, after: Words, *, is_predicate: bool) -> bool:
+    """Return whether the words around a product's name give it a job that takes no second product."""
+    if len(before + after) <= 2 or _TAKE_SEVERAL.intersection(before + after):
+        return False
+    if (before[0], before[-1]) == ("use", "use"):  # "Use Redis in production" and "with TLS" name no job.
+        return after[:1] in (("for",), ("as",))
+    is_whole_name = not after or after[0] in _PREPOSITIONS
+    return is_whole_name and (is_predicate or (before[0], before[-1]) in _CHOOSING)
 
 
 def _shared_start(one: Words, other: Words) -> int:

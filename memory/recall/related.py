@@ -33,9 +33,9 @@ SUBJECT = 1.5
 """In the ranking, a shared subject counts for this many words."""
 
 ALIKE_IN_MEANING = 0.3
-APART_IN_MEANING = 0.2
+APART_IN_MEANING = 0.1
 """Below this likeness, shared words are taken for chance."""
-WORDS_BESIDE_MEANING = 0.1
+WORDS_BESIDE_MEANING = 0.3
 """The best match by words gains this much. Any more, and a chance word outranks a reversal in other words."""
 MOST_EMBEDDED = 4
 """So many of the newest decisions are embedded on the spot, if they have no vector yet."""

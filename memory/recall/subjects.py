@@ -19,6 +19,9 @@ LONGEST_ENTRY = 3
 # A sentence's first word has a capital whatever it means, so only a word in capitals throughout counts there.
 _WRITTEN_AS_A_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|(?<=[(/`])[A-Z]\w+|\b[A-Z]{2,}\b")
 
+Family = dict[str, str]
+"""In a family of products, each name leads to the one product that it means."""
+
 
 class _Table(NamedTuple):
     terms: dict[str, list[Term]]
@@ -28,8 +31,8 @@ class _Table(NamedTuple):
     by_words: dict[Term, str]
     as_names: set[str]
     """These entries are ordinary words too, and count only where they are written as names."""
-    families: list[dict[str, str]]
-    """In each, every name of a rival leads to the one product that it means."""
+    rivals: list[Family]
+    stand_ins: list[Family]
 
 
 def load() -> None:
@@ -56,13 +59,25 @@ def terms(subject: str) -> list[Term]:
 
 
 def rivals_of(name: str) -> set[str]:
-    """Return the names of the other products for the same job. All are in lower case.
+    """Return the names of the other products of the same kind. All are in lower case."""
+    return _others(name, _table().rivals)
+
+
+def can_do_one_job(one: str, other: str) -> bool:
+    """Return whether two names in lower case are of different products, of which a job would take only one.
 
     A sentence cannot tell: "use React for the frontend" goes with "use TypeScript for the frontend", and not with "use
     Vue for the frontend".
     """
-    families = [family for family in _table().families if name in family]
-    return {other for family in families for other in family if family[other] != family[name]}
+    return other in _others(one, _table().rivals + _table().stand_ins)
+
+
+def _others(name: str, families: list[Family]) -> set[str]:
+    return {other for family in families if name in family for other in family if family[other] != family[name]}
+
+
+def _family(line: str) -> Family:
+    return {name: entry for entry in _entries(line.lower()) for name in entry.split("/")}
 
 
 def _words(text: str) -> Term:
@@ -89,7 +104,7 @@ def _entries(line: str) -> list[str]:
 @cache
 def _table() -> _Table:
     listed = tomllib.loads((Path(__file__).with_name("english") / "subjects.toml").read_text(encoding="utf-8"))
-    table = _Table({}, defaultdict(set), {}, set(), [])
+    table = _Table({}, defaultdict(set), {}, set(), [], [])
     for subject, lists in listed.items():
         rivals = lists.get("rivals", [])
         names = [name for line in [lists["words"], *rivals] for entry in _entries(line) for name in entry.split("/")]
@@ -100,6 +115,6 @@ def _table() -> _Table:
                 table.by_words.update(dict.fromkeys(_with_endings(name), name))
             else:
                 table.as_names.add(name)
-        for line in rivals:
-            table.families.append({name: entry for entry in _entries(line.lower()) for name in entry.split("/")})
+        table.rivals.extend(map(_family, rivals))
+        table.stand_ins.extend(map(_family, lists.get("stand_ins", [])))
     return table

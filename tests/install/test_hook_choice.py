@@ -93,7 +93,9 @@ def test_a_library_whose_name_is_an_english_word_is_known_by_where_it_stands(
     [
         ("Use date-fns everywhere", "add moment.js so that I can show how long ago it was"),
         ("Everything goes out through Postmark", "move the welcome messages to SES"),
-        ("We chose Postgres", "let's switch to MongoDB"),
+        ("We chose Postgres", "let's switch to SQL Server"),
+        ("Use Python for the backend", "Use Go for the worker"),
+        ("Use React for the dashboard", "rewrite the settings in Vue"),
     ],
 )
 def test_taking_up_a_rival_of_what_was_chosen_brings_that_choice(running, project, session, summary, prompt):
@@ -102,16 +104,32 @@ def test_taking_up_a_rival_of_what_was_chosen_brings_that_choice(running, projec
     assert summary in session.prompts(prompt)
 
 
-def test_a_product_that_the_project_has_already_does_not_bring_its_rivals(running, project, session):
+def test_a_product_that_the_project_has_chosen_too_does_not_bring_its_rivals(running, project, session):
     running.claude.log("decision", "Use Postgres for the orders", project)
-    own = running.claude.log("decision", "Carts live in Redis", project)
+    own = running.claude.log("decision", "Drafts live in SQLite", project)
 
-    assert ids(session.prompts("count the visitors with redis")) == [f"decision #{own}"]
+    assert ids(session.prompts("use sqlite for the visitors")) == [f"decision #{own}"]
 
 
-@pytest.mark.parametrize("prompt", ["switch to go mode", "I want to go home", "move the chair to spaces that are free"])
-def test_an_ordinary_word_is_not_taken_for_a_rival_product(running, project, session, prompt):
-    running.claude.log("decision", "Use Python and indent with Tabs", project)
+def test_a_mere_mention_of_a_product_does_not_hide_the_decision_for_its_rival(running, project, session):
+    running.claude.log("decision", "Use Postgres for the orders", project)
+    running.claude.log("learning", "The vendor once sent a mysql dump", project)
+
+    assert "Use Postgres" in session.prompts("switch to mysql")
+
+
+@pytest.mark.parametrize(
+    ("summary", "prompt"),
+    [
+        ("Use Python for the backend", "I want to move to go home early"),
+        ("Use Python for the backend", "draft a birthday note with Ruby"),
+        ("Use Python for the backend", "Add PHP example to the ping docs"),
+        ("Use Postgres for the orders", "set up kafka for events"),
+        ("Switch to using Django's Select widget", "try flask"),
+    ],
+)
+def test_a_name_that_is_not_taken_up_or_not_chosen_brings_no_rival(running, project, session, summary, prompt):
+    running.claude.log("decision", summary, project)
 
     assert session.prompts(prompt) == ""
 

@@ -108,3 +108,11 @@ def test_a_decision_stays_the_chats_own_when_it_goes_on_to_say_which_one_it_repl
     calls("manage_links", action="add", link_type="supersedes", item_id=new, target_id=former)
 
     assert session.prompts(PROMPT) == ""
+
+
+def test_a_chat_is_told_of_its_own_decision_once_another_has_disputed_it(running, project, calls, session):
+    own = calls("log_work", kind="decision", summary=DECISION)["record"]["id"]
+
+    running.claude.log("decision", "Parse with a real grammar", project, conflicts_with=own)
+
+    assert "(unsettled: may conflict with #" in session.prompts(PROMPT)

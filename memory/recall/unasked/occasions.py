@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from identity.actor import Actor
 from memory.models import Kind, Project, Record
 from memory.models.projects import EVERYWHERE
-from memory.recall import english, index, named_files, search, words
+from memory.recall import english, index, named_files, search, subjects
 from memory.recall.brief.queries import LASTING
 from memory.recall.index import Within
 from memory.recall.named_files import Named, Tie
 from memory.recall.search import Scope
-from memory.recall.unasked import failures, prompts, wording
+from memory.recall.unasked import failures, prompts, rivals, wording
 from memory.recall.unasked.wording import SILENCE, Recalled
 from memory.text import evidence, limits
 
@@ -29,27 +28,23 @@ WITH_ONE_ERROR = 3
 _FROM_THE_APP = re.compile(r"<(ide_\w+|system-reminder)>.{0,20000}?</\1>", re.S)
 
 
+def load() -> None:
+    """Read the word lists ahead of a chat's first prompt, whose hook has no time for that."""
+    english.load()
+    subjects.load()
+
+
 def is_a_task(prompt: str) -> bool:
     return not all(map(english.is_of_the_trade, prompts.subject_words(_as_query(prompt))))
 
 
 def for_prompt(project: Project, prompt: str, *, actor: Actor, told: Collection[int], is_first_task: bool) -> Recalled:
-    """Recall what a search for the prompt finds, as far as it surely bears on it."""
+    """Recall the decisions that the prompt goes against, and what a search finds that surely bears on it."""
     query = _as_query(prompt)
     if not prompts.subject_words(query):
         return SILENCE
     scope = Scope(actor, project, [*KNOWLEDGE, Kind.PROBLEM], only_current=True, shared=_everywhere(project, actor))
-    found = search.by_query(scope, query, limit=CANDIDATES)
-    weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
-    matching = [] if search.TYPO in found.note else found.records
-    candidates = list(dict.fromkeys([*matching, *_choosing_a_rival(weighed)]))
-    worth_telling = [record.pk for record in _with_something_to_tell(candidates)]
-    surplus = {
-        record.pk: weighed.evidence(record.summary, rest, found.hits.get(record.pk))
-        for record, rest in index.stored_texts(Record.objects.filter(pk__in=worth_telling))
-    }
-    least = max(0, BESIDE_THE_BEST * max(surplus.values(), default=0))
-    sure = wording.without_repeats([record for record in candidates if surplus.get(record.pk, -1) >= least])
+    sure = wording.without_repeats([*rivals.decisions(query, scope.within), *_bearing_on(query, scope)])
     # What was told before keeps its place, or asking twice would bring ever weaker records.
     best = sure[: FOR_A_FIRST_TASK if is_first_task else FOR_A_PROMPT]
     new = [record for record in best if record.pk not in told]
@@ -104,14 +99,18 @@ def for_failure(project: Project, command: str, output: str, *, actor: Actor, to
     return wording.write("FlowState knows this error from before.", new, project, actor)
 
 
-def _choosing_a_rival(prompt: prompts.Prompt) -> list[Record]:
-    """Return the decisions that name a rival of what the prompt takes up. They need share no word with it."""
-    if not prompt.rivals:
+def _bearing_on(query: str, scope: Scope) -> list[Record]:
+    found = search.by_query(scope, query, limit=CANDIDATES)
+    if not found.records or search.TYPO in found.note:
         return []
-    terms = [words.tokenize(name) for name in sorted(prompt.rivals)]
-    keys = [match.pk for match in index.best(terms, replace(prompt.within, kinds=[Kind.DECISION]), limit=CANDIDATES)]
-    records = Record.objects.for_display().in_bulk(keys)
-    return [records[pk] for pk in keys if pk in records]
+    weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
+    worth_telling = [record.pk for record in _with_something_to_tell(found.records)]
+    surplus = {
+        record.pk: weighed.evidence(record.summary, rest, found.hits[record.pk])
+        for record, rest in index.stored_texts(Record.objects.filter(pk__in=worth_telling))
+    }
+    least = max(0, BESIDE_THE_BEST * max(surplus.values(), default=0))
+    return [record for record in found.records if surplus.get(record.pk, -1) >= least]
 
 
 def _with_something_to_tell(records: Sequence[Record]) -> list[Record]:

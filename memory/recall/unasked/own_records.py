@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from memory.models import Record, RowChange
+from memory.models import Conflict, Record, RowChange
 
 
 def written_only_by(changes: Collection[str]) -> set[int]:
@@ -15,4 +15,6 @@ def written_only_by(changes: Collection[str]) -> set[int]:
     subjects = RowChange.objects.filter(change__code__in=changes).values("subject")
     touched_by_others = RowChange.objects.filter(subject__in=subjects).exclude(change__code__in=changes)
     own = Record.objects.filter(uuid__in=subjects).exclude(uuid__in=touched_by_others.values("subject"))
-    return set(own.values_list("pk", flat=True))
+    disputes = Conflict.objects.open()
+    undisputed = own.exclude(pk__in=disputes.values("older")).exclude(pk__in=disputes.values("newer"))
+    return set(undisputed.values_list("pk", flat=True))

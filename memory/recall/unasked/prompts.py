@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from memory.recall import english, index, porter, subjects, words
+from memory.recall import english, index, porter, words
 from memory.recall.index import Within
 from memory.recall.ranking import Hit
 
@@ -44,19 +44,12 @@ _WORD = r"[`'\"]?([A-Za-z]\w+)"
 _TAKES_UP = rf"\b(?:use|using|with|add|adopt|install|try|via|set up) {_WORD}"
 _MAY_TAKE_UP = rf"\b(?:in|to|on|for|import|need) {_WORD}"
 """In a long prompt, one of these stands before some name by chance."""
-_MOVES_TO = rf"\b(?:move|switch|migrate|port|change)\b[^.?!]{{0,60}}? to {_WORD}"
 _CHOOSES = rf"\b(?:use|uses|using|adopt|chose|choose) {_WORD}"
 _REJECTS = (
     r"(?:(?:not|n't|never) (?:use|add|adopt|depend on)|\b(?:instead of|rather than|avoid|reject|ban)|^no|, not) "
     rf"{_WORD}[`'\"]?(?=$|[.,;:]| (?:for|in|to|as|because|here|or)\b| - )"
 )
 _CAPITALISED = re.compile(r"(?<=[a-z,] )([A-Z][a-z]{2,})\b(?! [A-Z])")
-
-
-def load() -> None:
-    """Read the word lists ahead of a chat's first prompt, whose hook has no time for that."""
-    english.load()
-    subjects.load()
 
 
 def subject_words(prompt: str) -> list[str]:
@@ -76,18 +69,7 @@ class Prompt:
     size: int
     """The number of records that are searched."""
 
-    @cached_property
-    def rivals(self) -> set[str]:
-        """The rivals of what the prompt takes up, if the memory has never heard of it: "date fns" for "add luxon"."""
-        text = _LIBRARY_ENDING.sub("js", self.text)
-        cued = _lowered(_TAKES_UP, text) | _lowered(_MOVES_TO, text)
-        named = cued & subjects.entries_in(text)
-        if not named or not self._is_short:  # A long paste takes up many things in passing.
-            return set()
-        new = [name for name in named if self._counts.get(name) == 0]
-        return {rival for name in new for rival in subjects.rivals_of(name)}
-
-    def evidence(self, summary: str, rest: str, hit: Hit | None) -> float:
+    def evidence(self, summary: str, rest: str, hit: Hit) -> float:
         """Return how far the evidence for a record is above what is needed. Below 0, it is not enough."""
         in_summary, in_rest = (set(words.index_words(text).split()) for text in (summary, rest))
         shares = dict.fromkeys(self._shared(in_rest), IN_THE_DETAILS) | dict.fromkeys(self._shared(in_summary), 1)
@@ -100,13 +82,13 @@ class Prompt:
             total += A_NAME
         if shares and self._pairs & _pairs_in(f"{summary} - {rest}"):
             total += SIDE_BY_SIDE
-        if hit and hit.by_file:
+        if hit.by_file:
             total += A_NAMED_FILE
-        if hit and hit.likeness:  # It has none without a model, nor if it was logged a moment ago.
+        if hit.likeness:  # It has none without a model, nor if it was logged a moment ago.
             total += MEANING * (hit.likeness - UNRELATED - UNRELATED_FOR_SIZE * math.log(self.size + SMALLEST_MEMORY))
         # A long paste is full of names that the user has not even read.
         has_a_rare_name = self._is_short and any(0 < self._counts[name] <= FEW for name in names)
-        if has_a_rare_name or self._takes_up_the_choice_in(summary) or self._has_a_rival_in(summary):
+        if has_a_rare_name or self._takes_up_the_choice_in(summary):
             return max(0, total - self._needed)
         return total - self._needed
 
@@ -141,13 +123,6 @@ class Prompt:
         unknown = sum(count == 0 for count in self._counts.values())
         needed = AT_LEAST + FOR_SIZE * math.log(self.size + SMALLEST_MEMORY) + FOR_UNKNOWN_WORDS * math.sqrt(unknown)
         return float(needed * max(1, len(self._counts) / SHORT) ** FOR_LENGTH)
-
-    def _has_a_rival_in(self, summary: str) -> bool:
-        """Return whether the summary chooses a rival of what the prompt takes up, or is one of the few to name one."""
-        named = self.rivals & subjects.entries_in(summary) if self.rivals else set()
-        chosen = _lowered(_CHOOSES, summary)
-        terms = [words.tokenize(name) for name in named]
-        return any(term[0] in chosen or not index.has_more_than(FEW, term, self.within) for term in terms)
 
     def _takes_up_the_choice_in(self, summary: str) -> bool:
         """Return whether the prompt says "with Celery" or "add polars" of what the summary chooses or turns down."""
