@@ -24,10 +24,8 @@ IN_THE_DETAILS = 0.55
 A_NAME = 0.3
 SIDE_BY_SIDE = 0.26
 A_NAMED_FILE = 0.6
-MEANING = 5.0
-UNRELATED, UNRELATED_FOR_SIZE = 0.16, 0.028
-"""With a model, a likeness above that of unrelated texts adds to the evidence, and one below it takes away. The more
-records there are, the more alike the nearest is by chance."""
+MEANING, UNRELATED = 2.0, 0.3
+"""With a model, likeness above UNRELATED adds to the evidence, and likeness below it takes away."""
 FEW = 3
 """A name that at most this many records have is evidence enough."""
 
@@ -85,7 +83,7 @@ class Prompt:
         if hit.by_file:
             total += A_NAMED_FILE
         if hit.likeness:  # It has none without a model, nor if it was logged a moment ago.
-            total += MEANING * (hit.likeness - UNRELATED - UNRELATED_FOR_SIZE * math.log(self.size + SMALLEST_MEMORY))
+            total += MEANING * (hit.likeness - UNRELATED)
         # A long paste is full of names that the user has not even read.
         has_a_rare_name = self._is_short and any(0 < self._counts[name] <= FEW for name in names)
         if has_a_rare_name or self._takes_up_the_choice_in(summary):
