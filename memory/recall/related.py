@@ -23,7 +23,7 @@ MOST_SUBJECTS, CANDIDATES_FOR_A_SUBJECT = 4, 12
 READ_CHARACTERS = 1_000
 """Only this much of a summary, and as much of the details, is compared. The rest would share words with anything."""
 
-# A shared word or subject counts 1, times IN_DETAILS for each side that has it only there, and times COMMON if it is.
+# A shared word or subject counts 1, or COMMON if it is common, times IN_DETAILS for each side that has it only there.
 IN_DETAILS, COMMON = 0.7, 0.5
 FEW = 5
 """A word that more of the candidates have is common."""

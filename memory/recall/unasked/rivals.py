@@ -9,6 +9,7 @@ from dataclasses import replace
 from memory.models import Kind, Record
 from memory.recall import index, subjects, words
 from memory.recall.index import Within
+from memory.recall.unasked.prompts import CHOOSING
 
 LONGEST_PROMPT = 400
 """A paste of more characters takes up many things in passing."""
@@ -22,7 +23,7 @@ _TAKES_UP = (
 )
 # Before another noun, a name only describes that noun, as in "add a PHP example".
 _ENDS_A_PHRASE = r"[`'\"]?(?:\s*$|[,;:?!]|\.\s|\.$| (?:for|as|to|so|and|in|on|with|instead|here|now|please|then)\b)"
-_CHOOSES = r"\b(?:use|uses|using|adopt|chose|choose) [`'\"]?"
+_CHOOSES = rf"{CHOOSING} [`'\"]?"
 _NOT_POSSESSIVE = r"(?![\w'\u2019])"
 
 
@@ -37,13 +38,13 @@ def decisions(prompt: str, within: Within) -> list[Record]:
         return []
     naming = _naming(rivals, within)
 
-    def names_one(record: Record, after: str) -> bool:
+    def names_one(record: Record, cue: str) -> bool:
         named = rivals & subjects.entries_in(record.summary)
-        return any(_says(record.summary, after, name, _NOT_POSSESSIVE) for name in named)
+        return any(_says(record.summary, cue, name, _NOT_POSSESSIVE) for name in named)
 
-    choosing = [record for record in naming if names_one(record, after=_CHOOSES)]
+    choosing = [record for record in naming if names_one(record, cue=_CHOOSES)]
     if not choosing and len(naming) <= FEW:
-        choosing = [record for record in naming if names_one(record, after="")]
+        choosing = [record for record in naming if names_one(record, cue="")]
     return choosing[:SHOWN]
 
 
