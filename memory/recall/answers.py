@@ -60,7 +60,7 @@ def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -
         # A project's name in the question says where to look.
         sought = about - similarity.stems(record.project.name) or about
         rest = index.beside_summary(record, solutions.get(record.pk), attempts[record.pk])
-        lacking = sought - similarity.stems(f"{record.summary} {rest}")
+        lacking = sought - _words_found(question, f"{record.summary} {rest}")
         if vectors and record.pk in closest and not _is_enough(len(sought - lacking), len(sought)):
             lacking -= _with_synonyms(lacking, question, record.summary, vectors.model)
         # A question about Kubernetes is not answered by a record that has all its other words.
@@ -74,6 +74,16 @@ def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -
                 text = _quote(latest, solutions.get(latest.pk), attempts.get(latest.pk, []), sought)
                 quotes[latest.pk] = Quote(latest, text, is_sure)
     return Answer([*list(quotes.values())[:limit], *_rules_and_handoffs(scope, about)], found)
+
+
+def _words_found(question: str, text: str) -> set[str]:
+    """Return the stems of the text, in every spelling by which a search finds it: "GitHub" and "github" are one."""
+    found = set(similarity.stems(words.index_words(text)))
+    for word in question.split():
+        parts = words.tokenize(word)
+        if similarity.stem("".join(parts)) in found:
+            found.update(map(similarity.stem, parts))
+    return found
 
 
 def _latest(scope: Scope, record: Record) -> Record:

@@ -77,6 +77,22 @@ def test_a_contraction_is_no_subject_and_a_name_must_be_there_for_an_answer_to_b
     assert ask(claude, "Does it support Kubernetes on Python?")["sources"][0]["unsure"]
 
 
+@pytest.mark.parametrize(
+    ("question", "summary"),
+    [
+        ("Why postgresql?", "Use PostgreSQL for the job queue"),
+        ("Why PostgreSQL?", "Use postgresql for the job queue"),
+        ("What about the github client?", "Wrap GitHubClient in a retry loop"),
+        ("Which nodejs version?", "Stay on version 22 of Node.js"),
+        ("Why Node.js?", "Build the assets with nodejs"),
+    ],
+)
+def test_a_name_is_a_sure_match_however_either_side_spells_it(claude, question, summary):
+    claude.log("decision", summary)
+
+    assert ask(claude, question)["answer"] == f"decision #1 | {summary}"
+
+
 def test_it_takes_the_sentence_that_answers_from_the_details_or_the_solution(claude):
     claude.log("learning", "About the API", details="It is written in Go. It listens on port 8443. It has no tests.")
     claude.log("problem", "Handshake stalls")
