@@ -108,6 +108,8 @@ class Record(Tagged):
     """The kinds that are work, each with its first status first."""
     WEIGHT_OF_THE_USERS = 2
     """The weight of a current record that is tagged user_stated, by whomever."""
+    MOST_PINS = 5
+    """A project may have this many pins, which is what the smallest brief has room for."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="records", db_index=False)
     kind = models.CharField(max_length=10, choices=Kind)
@@ -224,10 +226,18 @@ class Record(Tagged):
         return short_name(self.kind, self.former_number) if self.former_number else ""
 
     def obstacle(self) -> str:
+        if self._would_be_one_pin_too_many():
+            return f"the project has {self.MOST_PINS} other pins"
         newer = self.replaced_by_id
         while newer not in (None, self.pk):
             newer = Record.objects.filter(pk=newer).values_list("replaced_by", flat=True).first()
         return "it would close a cycle" if newer else ""
+
+    def _would_be_one_pin_too_many(self) -> bool:
+        # Only a new pin is stopped. A pin that a record has kept is no reason to leave that record replaced.
+        if not self.pinned_at or not Record.objects.filter(pk=self.pk, pinned_at=None).exists():
+            return False
+        return Record.objects.filter(project=self.project_id).pinned().count() >= self.MOST_PINS
 
     @property
     def urgency(self) -> str:

@@ -24,7 +24,7 @@ def movable(records: RecordQuerySet) -> RecordQuerySet:
         Claim.objects.filter(todo=this),
         Handoff.objects.filter(todo=this),
     ]
-    return records.current().filter(*(~Exists(tie) for tie in ties))
+    return records.current().filter(*(~Exists(tie) for tie in ties), pinned_at=None)
 
 
 def move(change: OpenChange, record: Record, target: Project) -> None:
@@ -32,7 +32,7 @@ def move(change: OpenChange, record: Record, target: Project) -> None:
     if target.pk == record.project_id:
         raise Refusal("bad_request", f"{record.reference} is in {target.name} already.", "Name another project.")
     if not movable(Record.objects.filter(pk=record.pk)).exists():
-        message = f"{record.reference} now has a link, claim, attempt or conflict that ties it to its project."
+        message = f"{record.reference} now has a link, claim, attempt, conflict or pin that ties it to its project."
         raise Refusal("changed_since_request", message, "Reject the move, or remove that first.")
     namesake = target.components.filter(key=record.component.key).first() if record.component else None
     change.update(record, project=target, component=namesake)

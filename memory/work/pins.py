@@ -6,9 +6,6 @@ from memory import journal
 from memory.journal import Saved
 from memory.models import Event, Record, snapshots
 
-MOST = 5
-"""A project may have this many pins, which is what the smallest brief has room for."""
-
 
 def pin(record: Record, *, seen: str, actor: Actor) -> Saved[Record]:
     """Pin the record. `seen` is the `fingerprint` of what the owner read, since an app may have reworded it since."""
@@ -40,6 +37,6 @@ def check_may_pin(record: Record) -> None:
         message = f"{record.reference} has been replaced by {record.replaced_by.reference}, so no brief shows it."
         raise Refusal("already_replaced", message, "Pin the newer one.")
     others = list(record.project.records.pinned().order_by("pinned_at"))
-    if len(others) >= MOST:
-        message = f"{record.project.name} has {len(others)} pins, and the limit is {MOST}."
+    if len(others) >= Record.MOST_PINS:
+        message = f"{record.project.name} has {len(others)} pins, and the limit is {Record.MOST_PINS}."
         raise Refusal("pins_full", message, f"Unpin one of {', '.join(other.reference for other in others)} first.")

@@ -74,6 +74,13 @@ def test_a_todo_untouched_for_120_days_is_stale(claude):
     assert 'Cancel todo #1 "Old"?' in example
 
 
+def test_a_pinned_record_is_not_suggested_for_a_move(claude):
+    claude.create_project("Borealis")
+    owner.pin(f"learning {claude.log('learning', 'Borealis needs Node 22')}")
+
+    assert cleanup(claude)["queued"] == 0
+
+
 def test_only_a_record_that_names_one_other_project_or_its_part_is_suggested_for_a_move(claude):
     for name in ("Borealis", "Website", "Partner"):
         claude.create_project(name)

@@ -4,7 +4,7 @@ import pytest
 import time_machine
 
 from flowstate_site.lib.refusal import Refusal
-from memory.models import Kind, Project, Record
+from memory.models import Change, Kind, Project, Record
 from review import briefing
 from tests.support import owner
 from tests.support.briefs import FILLER, LONG, log_many
@@ -176,6 +176,31 @@ def test_undoing_an_unpinning_does_not_pin_what_an_app_has_written_since(claude,
 
     with pytest.raises(Refusal, match="summary changed again"):
         owner.undo(unpinned)
+
+
+def pin_five_others():
+    for number in range(5):
+        owner.pin(f"learning {owner.log('learning', f'Region {number} has its own bucket')}")
+
+
+def test_undoing_an_unpinning_is_refused_once_its_place_is_taken(claude, pinned):
+    unpinned = owner.unpin("decision 1")
+    pin_five_others()
+
+    with pytest.raises(Refusal, match="has 5 other pins"):
+        owner.undo(unpinned)
+
+
+def test_undoing_a_replacement_brings_the_record_back_with_its_pin_even_then(claude, pinned):
+    owner.log("decision", "Keep it in Norway", replaces=1)
+    replacement = Change.objects.latest("pk")
+    pin_five_others()
+
+    owner.undo(replacement)
+
+    brief = claude.brief(size="quick")
+    assert PINNED in brief
+    assert brief.count("(pinned by the user)") == 6
 
 
 def test_a_brief_of_the_past_has_the_pins_of_then(claude):

@@ -27,7 +27,7 @@ class Command(base.Command):
         parser.add_argument("--project", help="its name or id. Everywhere's pins are in every project's brief")
         subcommands = Subcommands(parser, default="list")
         subcommands.add("list", self.list_pins, "List the pinned records.")
-        add = subcommands.add("add", self.add, f"Pin a record. A project may have {pins.MOST} pins.")
+        add = subcommands.add("add", self.add, f"Pin a record. A project may have {Record.MOST_PINS} pins.")
         remove = subcommands.add("remove", self.remove, "Unpin a record.")
         for subparser in (add, remove):
             subparser.add_argument("name", metavar="ID", help="such as D12, learning:3 or todo:4")
