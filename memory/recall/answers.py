@@ -11,6 +11,7 @@ from memory.recall import english, index, search, similarity, words
 from memory.recall.meaning import current
 from memory.recall.past import Past
 from memory.recall.search import Found, Scope
+from memory.recall.words import Term
 from memory.text.limits import one_line
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Answer:
 def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -> Answer:
     about = similarity.stems(question) - _ASKING or similarity.stems(question)
     names = similarity.stems(" ".join(filter(english.is_a_name, words.tokenize(question.lower()))))
+    typed = [words.tokenize(word) for word in question.split()]
     found = search.by_query(scope, question, files=files, limit=CANDIDATES)
     vectors = current.state().vectors if found.mode != search.WORDS else None
     closest = sorted(found.hits, key=lambda pk: -found.hits[pk].likeness)[:LOOKED_AT_CLOSELY]
@@ -60,7 +62,7 @@ def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -
         # A project's name in the question says where to look.
         sought = about - similarity.stems(record.project.name) or about
         rest = index.beside_summary(record, solutions.get(record.pk), attempts[record.pk])
-        lacking = sought - _words_found(question, f"{record.summary} {rest}")
+        lacking = sought - _words_found(typed, f"{record.summary} {rest}")
         if vectors and record.pk in closest and not _is_enough(len(sought - lacking), len(sought)):
             lacking -= _with_synonyms(lacking, question, record.summary, vectors.model)
         # A question about Kubernetes is not answered by a record that has all its other words.
@@ -73,14 +75,16 @@ def ask(scope: Scope, question: str, *, files: Sequence[str] = (), limit: int) -
             if latest.pk not in quotes or (is_sure and not quotes[latest.pk].is_sure):
                 text = _quote(latest, solutions.get(latest.pk), attempts.get(latest.pk, []), sought)
                 quotes[latest.pk] = Quote(latest, text, is_sure)
-    return Answer([*list(quotes.values())[:limit], *_rules_and_handoffs(scope, about)], found)
+    return Answer([*list(quotes.values())[:limit], *_rules_and_handoffs(scope, about, typed)], found)
 
 
-def _words_found(question: str, text: str) -> set[str]:
-    """Return the stems of the text, in every spelling by which a search finds it: "GitHub" and "github" are one."""
+def _words_found(typed: list[Term], text: str) -> set[str]:
+    """Return the stems of the text, in every spelling by which a search finds it: "GitHub" and "github" are one.
+
+    `typed` has each word of the question, cut into its parts.
+    """
     found = set(similarity.stems(words.index_words(text)))
-    for word in question.split():
-        parts = words.tokenize(word)
+    for parts in typed:
         if similarity.stem("".join(parts)) in found:
             found.update(map(similarity.stem, parts))
     return found
@@ -127,7 +131,7 @@ def _quote(record: Record, solution: Solution | None, attempts: list[Attempt], s
     return " … ".join(parts)
 
 
-def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:
+def _rules_and_handoffs(scope: Scope, about: frozenset[str], typed: list[Term]) -> list[Quote]:
     projects = Project.objects.visible_to(scope.actor)
     if scope.project:
         projects = Project.objects.filter(uuid__in=[scope.project.uuid, EVERYWHERE])
@@ -140,7 +144,7 @@ def _rules_and_handoffs(scope: Scope, about: frozenset[str]) -> list[Quote]:
         notes = list(Handoff.objects.waiting().filter(project__in=projects).order_by("-pk")[:CANDIDATES])
 
     def first_matching(quotes: Iterable[Quote]) -> list[Quote]:
-        matching = [quote for quote in quotes if _is_enough(len(about & similarity.stems(quote.text)), len(about))]
+        matching = [quote for quote in quotes if _is_enough(len(about & _words_found(typed, quote.text)), len(about))]
         return [Quote(row, one_line(text, SENTENCE)) for row, text, _ in matching[:RULES_AND_HANDOFFS]]
 
     from_rules = first_matching(Quote(rule, rule.text) for rule in rules)

@@ -93,6 +93,16 @@ def test_a_name_is_a_sure_match_however_either_side_spells_it(claude, question, 
     assert ask(claude, question)["answer"] == f"decision #1 | {summary}"
 
 
+@pytest.mark.parametrize(("asked", "stored"), [("postgresql", "PostgreSQL"), ("PostgreSQL", "postgresql")])
+def test_a_rule_and_a_handoff_are_quoted_however_either_side_spells_a_name(claude, asked, stored):
+    owner.add_rule(f"Never restart {stored} by day")
+    claude.ok("manage_handoffs", action="leave", project="Atlas", where_i_was=f"Halfway through tuning {stored}")
+
+    reply = ask(claude, f"What about {asked}?", project="Atlas")
+
+    assert [source["type"] for source in reply["sources"]] == ["rule", "handoff"]
+
+
 def test_it_takes_the_sentence_that_answers_from_the_details_or_the_solution(claude):
     claude.log("learning", "About the API", details="It is written in Go. It listens on port 8443. It has no tests.")
     claude.log("problem", "Handshake stalls")
