@@ -29,7 +29,8 @@ def write(project: Project, actor: Actor) -> Iterator[str]:
     now = timezone.now()
     yield _inline(f"# FlowState: {project.name}")
     yield f"<!-- flowstate-export project={project.pk} exported={now:%Y-%m-%d %H:%M} UTC -->"
-    yield f"<!-- flowstate-as-of {now.isoformat()} -->\n\n{USAGE}"
+    yield f"<!-- flowstate-as-of {now.isoformat()} -->"
+    yield f"<!-- flowstate-project {project.uuid} -->\n\n{USAGE}"
     if project.description:
         yield from ["", _inline(f"About: {project.description}")]
     if rules := list(project.rules.in_force().order_by("pk")):

@@ -23,6 +23,7 @@ SPELLING = (
 )
 """A pattern that finds a date within a line, with any time such as " at 2:30 pm UTC". Use it with `re.IGNORECASE`."""
 
+_AMONG_WORDS = re.compile(rf"(?<![\w/.-])(?:{SPELLING})(?![\w:+/-])", re.I)
 _YEAR_LAST = re.compile(r"(?P<first>\d\d?)(?P<separator>[-/.])(?P<second>\d\d?)(?P=separator)\d\d")
 _UNIX_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
 _MOST_UNIX_SECONDS = 1e11
@@ -38,8 +39,20 @@ def is_unknown(value: object) -> bool:
 
 
 def read(value: object, *, day_first: bool | None = None) -> datetime:
-    """Parse a date, or raise ValueError with the reason. Without a zone it is local, and without a time noon."""
+    """Parse a date, or raise ValueError with the reason. Without a zone it is local, and without a time noon.
+
+    Of a text such as "2019-05-13, updated 2023-02-05", the first date counts.
+    """
     text = str(value).strip()[:100]
+    try:
+        return _read(text, day_first)
+    except ValueError:
+        if first := _AMONG_WORDS.search(text):
+            return _read(first[0], day_first)
+        raise
+
+
+def _read(text: str, day_first: bool | None) -> datetime:
     try:
         if _UNIX_TIME.fullmatch(text):
             number = float(text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from memory.export.markdown_copy import SECTIONS
@@ -13,13 +14,14 @@ from memory.text.neutral import BROKEN_AMPERSAND, BROKEN_ANGLE, neutralise
 from review.imports import markdown
 from review.imports.flowstate2 import markdown_markers
 from review.imports.found import Found, Remark
-from review.imports.markdown import BlockType
+from review.imports.markdown import Block, BlockType
 from review.imports.sources import Document
 
 NAME = "a Markdown export"
 _HEADER = re.compile(r"<!--\s*flowstate-export project=\d+")
 _EXACT_TIME = re.compile(r"<!-- flowstate-as-of (\d{4}-[\d-]{5}T[\d:.]{8,15}\+00:00) -->")
 _MARKER = re.compile(rf"<!--\s*fs:({'|'.join(Kind.values)}):(\d{{1,9}})\s*-->")
+_BULLET = re.compile(r"^(?:\(?\d+[.)]|\S)\s*")
 _TICK = re.compile(r"\[([ xX]?)\]\s*")
 _PRIORITY = re.compile(rf" \(({'|'.join(PRIORITIES)})\)$")
 _CATEGORY = re.compile(rf"\[({'|'.join(Category.values)})\]\s*")
@@ -73,18 +75,29 @@ def read_stamp(document: Document) -> Stamp:
 
 def read(document: Document) -> Iterator[Found | MarkedLine | Remark]:
     kind = None
-    for block in markdown.blocks(enumerate(document.lines(), 1), str(document.path), by_line=True, flat=True):
-        marker = _MARKER.search(block.text)
-        line_kind = Kind(marker[1]) if marker else kind
+    for block in markdown.read(document).blocks:
         if block.type is BlockType.HEADING:
-            kind = SECTIONS.get(block.text.strip().lower())
-        elif block.type is BlockType.ITEM and line_kind:
-            text = markdown.without_comments(block.text).strip()
-            found = _parse_item(line_kind, text, block.line)
-            found.details = "\n".join(re.sub(r"^\s*> ?", "", line) for line in block.rest.split("\n"))
-            yield MarkedLine(line_kind, int(marker[2]), found, text) if marker else found
+            kind = SECTIONS.get(block.text.lower())
+        elif block.type is BlockType.ITEM:
+            yield from _read_item(block, kind)
         elif kind and block.type is not BlockType.COMMENT:
             yield Remark(block.line, "it is not a list item")
+
+
+def _read_item(item: Block, kind: Kind | None) -> Iterator[Found | MarkedLine]:
+    """Yield the item, and each one that was added under it. A record's own words may look like any Markdown."""
+    added = [child for child in item.children if child.type is BlockType.ITEM and child.line > item.line]
+    own = item.source[: added[0].line - item.line] if added else item.source
+    words = list(takewhile(lambda line: line and not line.lstrip().startswith(">"), own))
+    line = _BULLET.sub("", " ".join(map(str.strip, words)), count=1)
+    marker = _MARKER.search(line)
+    if line_kind := Kind(marker[1]) if marker else kind:
+        text = markdown.without_comments(_MARKER.sub("", line)).strip()
+        found = _parse_item(line_kind, text, item.line)
+        found.details = "\n".join(re.sub(r"^\s*> ?", "", line) for line in own[len(words) :]).strip("\n")
+        yield MarkedLine(line_kind, int(marker[2]), found, text) if marker else found
+    for child in added:
+        yield from _read_item(child, kind)
 
 
 def _parse_item(kind: Kind, text: str, line: int) -> Found:

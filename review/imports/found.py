@@ -1,5 +1,6 @@
 """What a reader yields, and helpers for wording a record's details."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +9,9 @@ from memory.models import Category, Kind, LinkType, Priority
 
 MOST_LEVELS = 100
 PERSONAL = "personal"
+
+# What parts the words of a field's name, as in close_reason, decision-makers and testStrategy.
+_WORD_GAP = re.compile(r"[_-]|(?<=[a-z])(?=[A-Z])")
 
 
 class FoundLink(NamedTuple):
@@ -43,13 +47,16 @@ class Found:
     links: list[FoundLink] = field(default_factory=list)
     collection: str = ""
     """A collection's records make one review item. It is PERSONAL, or the name of a project at the source."""
-    may_be_rule: bool = False
+    rule_rank: int = 0
+    """Above 0 if it is also to be proposed as a hard rule. Where there are too many, the highest come first."""
+    instruction_files: list[str] = field(default_factory=list)
+    """The files that give it to some app already."""
     left_out_as: str = ""
     """Why the record is not to be imported, worded to follow "Left out as"."""
 
 
 class Remark(NamedTuple):
-    """Something that was not read, or not as it stood. It quotes nothing, since that may be a secret."""
+    """Something that was not read, or not as it stood. It quotes no text that may be a secret."""
 
     line: int
     """The line is 0 if the remark is about the whole file."""
@@ -69,13 +76,15 @@ def text_of(value: object) -> str:
     """Return as text a field that should be text, and may be anything."""
     if isinstance(value, list):
         return ", ".join(filter(None, map(text_of, value)))
-    return "" if value is None or isinstance(value, dict) else str(value).strip()
+    if isinstance(value, dict):
+        return labelled(**value).replace("\n", "; ")
+    return "" if value is None else str(value).strip()
 
 
 def labelled(**parts: object) -> str:
     """Return fields that a record has no place for as "Label: value" lines for its details."""
-    texts = {name.replace("_", " ").capitalize(): text_of(value) for name, value in parts.items() if value is not None}
-    return "\n".join(f"{label}: {text}" for label, text in texts.items() if text)
+    texts = ((_WORD_GAP.sub(" ", name).capitalize(), text_of(value)) for name, value in parts.items())
+    return "\n".join(f"{label}: {text}" for label, text in texts if text)
 
 
 def paragraphs(*parts: str) -> str:

@@ -8,12 +8,12 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.models import Project
 from memory.text.counts import describe_counts
+from memory.text.limits import one_line
 from review.imports import whole_memory
 from review.imports.flowstate2 import discovery
-from review.imports.found import Remark
 from review.imports.proposals import Proposals
 from review.imports.recognition import Contents
-from review.imports.report import Report
+from review.imports.report import Report, name_files
 from review.imports.sources import Source
 from review.imports.staging import Options
 
@@ -47,12 +47,28 @@ def import_source(
         if target.project and target.is_named:
             report.add_note("It brings its own projects, so the one that you named was not used.")
         return
-    for name, reason in contents.unread:
-        report.remark(name, Remark(0, f"not read, since {reason}"))
-    if contents.others:
-        report.add_note(f"Other files, which cannot hold memories: {contents.others:,}.")
+    _describe_files(contents, report)
     proposals = Proposals(target.project, is_named=target.is_named, options=options, report=report, actor=actor)
     proposals.propose(source.name, contents, dry_run=dry_run)
+
+
+def _describe_files(contents: Contents, report: Report) -> None:
+    """Say which of a folder's files are read, and which are not. A repository may have thousands."""
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in contents.unread:
+        by_reason.setdefault(reason, []).append(name)
+    for reason, names in by_reason.items():
+        report.remark_on_files(
+            names, f"not read, since {'it' if len(names) == 1 else 'each'}{reason.removeprefix('it')}"
+        )
+    by_format: dict[str, list[str]] = {}
+    for document, reader in contents.readable:
+        if not document.is_alone:
+            by_format.setdefault(reader.name, []).append(str(document.path))
+    for name, paths in by_format.items():
+        report.add_note(one_line(f"Read as {name}: {name_files(paths)}.", 500))
+    if contents.others:
+        report.add_note(f"Other files, which cannot hold memories: {contents.others:,}.")
 
 
 def headline(report: Report, *, is_direct: bool, dry_run: bool) -> str:

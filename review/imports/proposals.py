@@ -16,7 +16,7 @@ from memory.models import Project
 from memory.text import limits, names, secrets
 from memory.work import projects, rules
 from review import intake, queue
-from review.imports import batches, edited_markdown
+from review.imports import batches, edited_markdown, recognition, whole_project
 from review.imports.edited_markdown import MarkedLine
 from review.imports.found import PERSONAL, Found, Remark, UnreadableError
 from review.imports.markdown_edits import Comparison
@@ -32,6 +32,7 @@ ENTRIES_AT_ONCE = 1_000
 GUESSED_ENCODING = (
     "Text that is not Unicode was read as {}, which is a guess. If its letters look wrong, save the file as UTF-8."
 )
+FROM_ELSEWHERE = "It was exported from another project or memory, so its lines come in as new records."
 NO_RULE = "Some lines are too long, or too many, to be proposed as hard rules. They come in as learnings only."
 
 
@@ -70,6 +71,7 @@ class Proposals:
         advance = self.report.on_progress("Reading", None)
         readings = [(document, reader.name, reader.read) for document, reader in contents.readable]
         readings += [(document, edited_markdown.NAME, self._read_edits) for document in contents.markdown_exports]
+        has_records = False
         for document, name, read in readings:
             if name not in self.report.formats:
                 self.report.formats.append(name)
@@ -79,17 +81,23 @@ class Proposals:
                     if isinstance(found, Remark):
                         self.report.remark(document.path, found)
                     else:
+                        has_records = True
                         staging.add(found, self._target(found.collection), str(document.path), name)
             except UnreadableError as error:
                 self.report.remark(document.path, Remark(0, str(error)))
             if not document.encoding.startswith("utf"):
                 self.report.add_note(GUESSED_ENCODING.format(document.encoding))
-        for _, reader in contents.readable:
-            if reader.advice:
-                self.report.add_note(reader.advice)
+        if not (has_records or contents.markdown_exports):
+            reasons = " ".join(self.report.remarks[:5]) or "It holds no records."
+            raise Refusal("unknown_format", f"Nothing to import. {reasons}", recognition.FORMATS_ARE_LISTED)
 
     def _read_edits(self, document: Document) -> Iterator[Found | Remark]:
-        comparison = Comparison(document, self._target(""), self.report, self.actor)
+        project = self._target("")
+        if whole_project.is_from_elsewhere(document, project):
+            self.report.add_note(FROM_ELSEWHERE)
+            yield from whole_project.read(document)
+            return
+        comparison = Comparison(document, project, self.report, self.actor)
         for line in edited_markdown.read(document):
             if not isinstance(line, MarkedLine):
                 yield line
@@ -116,7 +124,7 @@ class Proposals:
         elif collection:
             what += f", under {collection}"
         item = Item(project=project, kind=ItemKind.IMPORT, payload={"kinds": kinds})
-        if earlier := staging.follows[project.pk, collection]:
+        if earlier := staging.links.follows[project.pk, collection]:
             item.payload["follows"] = sorted(earlier)
         item.summary = limits.one_line(secrets.without(what.encode(errors="replace").decode().replace("\0", "")), 300)
         item.details = limits.shorten("\n".join(self.report.skipped()), limits.DETAILS)

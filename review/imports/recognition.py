@@ -16,6 +16,7 @@ from review.imports.readers import (
     decision_records,
     find_reader,
     flowly,
+    instructions,
     json_list,
     pasted,
 )
@@ -25,12 +26,15 @@ NOTES = (".md", ".markdown", ".txt")
 DATA = (".json", ".jsonl", ".ndjson")
 DATABASES = (".db", ".sqlite", ".sqlite3")
 TRANSCRIPTS = "it holds chat transcripts, not memories. Ask the assistant to list its memories, and import that"
-UNKNOWN = "it is in no known format. To have it read as a list, import it alone"
+UNKNOWN = "it is in no known format. To have a file read as notes, import it alone"
+SAMPLE = "it is among the repository's tests, templates or borrowed code"
+FORMATS_ARE_LISTED = "`flowstate import --help` lists the formats."
 OUR_DATABASE = "it is this FlowState's own kind of database. Run `flowstate --db FILE export`, and import that"
 
 _TRANSCRIPT = re.compile(r'"(?:chat_messages|mapping)"\s*:')
 _TRANSCRIPT_NAME = re.compile(r"conversations(?:-\d+)?\.json")
-_INDEX = re.compile(r"(?:readme|index|(?:m?adr-)?template[\w-]*)\.md", re.I)
+_TESTS = re.compile(r"(?:.*[-_])?tests?_*", re.I)
+_SAMPLES = re.compile(r"_*(?:fixtures?|test-?data|templates?|vendor|third[-_]party)_*", re.I)
 
 
 @dataclass
@@ -48,9 +52,7 @@ class Contents:
 def recognise(source: Source) -> Contents:
     contents = Contents(unread=list(source.unread))
     candidates = [
-        document
-        for document in source.documents.values()
-        if document.is_alone or document.path.suffix.lower() in (*NOTES, *DATA, *DATABASES, ".zip")
+        document for document in source.documents.values() if document.is_alone or _may_hold_memories(document)
     ]
     contents.others = len(source.documents) - len(candidates)
     zipped = [file for file in candidates if not (file.on_disk or _TRANSCRIPT_NAME.fullmatch(file.path.name))]
@@ -58,7 +60,9 @@ def recognise(source: Source) -> Contents:
     unrecognised = []
     for document in candidates:
         try:
-            if not _classify(document, contents):
+            if _is_sample(document):
+                contents.unread.append((str(document.path), SAMPLE))
+            elif not _classify(document, contents):
                 unrecognised.append(document)
         except UnreadableError as error:
             contents.unread.append((str(document.path), str(error)))
@@ -68,10 +72,22 @@ def recognise(source: Source) -> Contents:
         reasons = (
             "; ".join(f"{name}: {reason}" for name, reason in contents.unread[:5]) or f"{source.name} has no notes"
         )
-        raise Refusal(
-            "unknown_format", f"Nothing to import. {reasons}.", "`flowstate import --help` lists the formats."
-        )
+        raise Refusal("unknown_format", f"Nothing to import. {reasons}.", FORMATS_ARE_LISTED)
     return contents
+
+
+def _may_hold_memories(document: Document) -> bool:
+    suffix = document.path.suffix.lower()
+    return suffix in (*NOTES, *DATA, *DATABASES, ".zip") or instructions.is_loaded_by_an_app(document)
+
+
+def _is_sample(document: Document) -> bool:
+    """Return whether a repository has the file only to test with, or to copy from. It may look just like a real one."""
+    if not document.source.is_repository:
+        return False
+    folders = document.path.parent.parts
+    is_among_tests = any(map(_TESTS.fullmatch, folders)) and not instructions.is_loaded_by_an_app(document)
+    return is_among_tests or any(map(_SAMPLES.fullmatch, folders))
 
 
 def _classify(document: Document, contents: Contents) -> bool:
@@ -108,14 +124,14 @@ def _classify_database(document: Document, contents: Contents) -> None:
 
 
 def _text_reader(document: Document) -> Reader | None:
-    if reader := find_reader(document, FileType.NAMED):
-        return reader
     # A lone file of mostly dated lines is a pasted list, whatever its other lines look like.
-    if document.is_alone and pasted.is_mostly_dated(document) and not flowly.recognises(document):
+    if document.is_alone and pasted.is_mostly_dated(document.head()) and not flowly.recognises(document):
         return pasted.READER
     if not json_values.looks_like_json(document):
         return find_reader(document, FileType.TEXT)
     reader = find_reader(document, FileType.JSON)
+    if not reader and instructions.is_loaded_by_an_app(document):
+        return instructions.READER
     has_transcript = (reader is None or reader.may_be_transcript) and _TRANSCRIPT.search(document.head())
     if has_transcript or _TRANSCRIPT_NAME.fullmatch(document.path.name):
         raise UnreadableError(TRANSCRIPTS)
@@ -135,7 +151,7 @@ def _classify_by_neighbours(documents: list[Document], contents: Contents) -> No
         if document.is_alone:
             reader = json_list.READER if json_values.looks_like_json(document) else pasted.READER
             contents.readable.append((document, reader))
-        elif document.path.parent in decision_folders and decision_records.has_record_name(document):
+        elif is_note and document.path.parent in decision_folders and decision_records.has_record_name(document):
             contents.readable.append((document, decision_records.READER))
         elif (
             is_note
@@ -147,7 +163,5 @@ def _classify_by_neighbours(documents: list[Document], contents: Contents) -> No
             contents.readable.append((document, pasted.READER))
         elif claude.READER in readers and claude.is_project_list(document):
             contents.unread.append((str(document.path), "it only gave the projects' names"))
-        elif decision_records.READER in readers and _INDEX.fullmatch(document.path.name):
-            contents.others += 1
         else:
             contents.unread.append((str(document.path), UNKNOWN))

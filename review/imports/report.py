@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from posixpath import commonpath
 
 from memory.journal import Receipt
 from memory.text.limits import one_line
@@ -11,6 +12,20 @@ from review.models import Item
 
 KEPT_REMARKS = 50
 KEPT_SAMPLES = 20
+NAMED_FILES = 6
+
+
+def name_files(paths: list[str]) -> str:
+    """Name a few files, or many by their folders: "README.md, docs/ (412 files) and 9 more"."""
+    if len(paths) <= NAMED_FILES:
+        return ", ".join(paths)
+    by_folder: dict[str, list[str]] = {}
+    for path in sorted(paths, key=lambda path: "/" in path):
+        by_folder.setdefault(path.partition("/")[0], []).append(path)
+    largest = sorted(by_folder.values(), key=len, reverse=True)[:NAMED_FILES]
+    names = [group[0] if len(group) == 1 else f"{commonpath(group)}/ ({len(group):,} files)" for group in largest]
+    more = len(paths) - sum(map(len, largest))
+    return ", ".join(names) + (f" and {more:,} more" if more else "")
 
 
 @dataclass
@@ -39,8 +54,8 @@ class Report:
     remarks: list[str] = field(default_factory=list)
     remark_count: int = 0
 
-    def remark(self, file: object, remark: Remark) -> None:
-        place = one_line(str(file), 120)
+    def remark(self, file: object, remark: Remark, limit: int = 120) -> None:
+        place = one_line(str(file), limit)
         if remark.line:
             place += f", line {remark.line}"
         line = f"{place}: {remark.text}."
@@ -50,6 +65,10 @@ class Report:
         if len(self.remarks) < KEPT_REMARKS:
             self.remarks.append(line)
         self.on_remark(line)
+
+    def remark_on_files(self, files: list[str], what: str) -> None:
+        """Say the same of some files or of hundreds, in one line."""
+        self.remark(name_files(files), Remark(0, what), limit=400)
 
     def add_note(self, note: str) -> None:
         if note not in self.notes:
@@ -63,7 +82,7 @@ class Report:
         """Return a sentence for each reason why something does not come in."""
         changed = f" ({self.changed:,} in another version, which stays)" if self.changed else ""
         counts = {
-            "Left out for holding a secret": self.secrets,
+            "Secrets left out": self.secrets,
             **{f"Left out as {reason}": count for reason, count in self.left_out.items()},
             "Unchanged lines": self.markers["unchanged"],
             "Lines of decisions and changes, which are read-only": self.markers["read_only_lines"],

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -65,8 +65,7 @@ class Document:
                 yield _COLOUR.sub("", line).removesuffix("\n").lstrip("\ufeff")
 
     def head(self) -> str:
-        with self.open() as file:
-            return _COLOUR.sub("", decoding.reader(file, look_ahead=4 * HEAD).read(HEAD))
+        return _head(self)
 
     def starts_with(self, *marks: bytes) -> bool:
         with self.open() as file:
@@ -76,6 +75,11 @@ class Document:
     def is_alone(self) -> bool:
         return len(self.source.documents) == 1 and not self.source.is_repository
 
+    @property
+    def place(self) -> PurePosixPath:
+        """The path from the root of its repository, even if only a part of that is imported."""
+        return self.source.inside_repository / self.path.relative_to(self.source.wrapper)
+
     def beside(self, name: str) -> "Document | None":
         return self.source.documents.get(self.path.parent / name)
 
@@ -84,6 +88,12 @@ class Document:
 class Source:
     name: str
     is_repository: bool = False
+    inside_repository: PurePosixPath = field(default_factory=PurePosixPath)
+    """The folder that the documents' paths start from, as seen from the root of the repository that holds it."""
+    wrapper: PurePosixPath = field(default_factory=PurePosixPath)
+    """The one folder that holds all of a ZIP's files, if it has such."""
+    project_names: list[str] = field(default_factory=list)
+    """What the project may be called in its own files."""
     documents: dict[PurePosixPath, Document] = field(default_factory=dict)
     unread: list[tuple[str, str]] = field(default_factory=list)
     """The name of each file that cannot be opened, with the reason."""
@@ -101,13 +111,15 @@ def from_path(path: Path, name: str = "") -> Iterator[Source]:
     source = Source(name or path.resolve().name or str(path))
     with source.cleanup:
         try:
+            _locate(source, path.resolve() if path.is_dir() else path.absolute().parent.resolve())
             if path.is_dir():
                 source.is_repository = (path / ".git").exists()
-                _add_folder(source, path.resolve())
+                _add_folder(source, path.resolve(), opens_zips=not source.is_repository)
             elif location.is_our_database(path.resolve()):
                 raise Refusal("bad_request", f"{path} is this FlowState's own database.", "Name another file.")
             elif stat.S_ISREG(path.stat().st_mode):
                 _add_file(source, PurePosixPath(source.name), path.resolve())
+                _unwrap(source)
             else:
                 raise Refusal("bad_request", f"{path} is neither a file nor a folder.", "Save it as a file first.")
         except OSError as error:
@@ -137,6 +149,29 @@ def check_size(source: Source, documents: list[Document]) -> None:
         raise Refusal("too_large", message, "Import it in parts. Nothing was imported.")
 
 
+def _locate(source: Source, folder: Path) -> None:
+    root = next((parent for parent in (folder, *folder.parents) if os.path.lexists(parent / ".git")), None)
+    if root:
+        source.inside_repository = PurePosixPath(folder.relative_to(root).as_posix())
+        source.project_names.append(root.name)
+
+
+def _unwrap(source: Source) -> None:
+    """Take a ZIP for the project's root. Where it lies says nothing about the files in it."""
+    if any(document.on_disk for document in source.documents.values()):
+        return
+    source.inside_repository = PurePosixPath()
+    tops = {path.parent.parts[:1] for path in source.documents}
+    if len(tops) == 1 and (top := "".join(tops.pop())) and not top.startswith("."):
+        source.wrapper = PurePosixPath(top)
+
+
+@lru_cache(maxsize=4)  # Each reader in turn asks for it.
+def _head(document: Document) -> str:
+    with document.open() as file:
+        return _COLOUR.sub("", decoding.reader(file, look_ahead=4 * HEAD).read(HEAD))
+
+
 def _add_folder(source: Source, root: Path, *, opens_zips: bool = True) -> None:
     def note(error: OSError) -> None:
         source.unread.append((os.path.relpath(error.filename, root), f"it cannot be read: {error.strerror}"))
@@ -146,20 +181,27 @@ def _add_folder(source: Source, root: Path, *, opens_zips: bool = True) -> None:
         here = PurePosixPath(Path(folder).relative_to(root).as_posix())
         if len(here.parts) > MOST_LEVELS:
             raise too_deep(source.name)
+        if source.is_repository:
+            nested = [name for name in inner if os.path.lexists(Path(folder, name, ".git"))]
+            source.unread += [(str(here / name), "it is a repository of its own") for name in nested]
+            inner[:] = [name for name in inner if name not in nested]
         links = [name for name in inner if Path(folder, name).is_symlink()]
         for name in sorted([*names, *links]):
-            path = Path(os.path.realpath(Path(folder, name)))
             try:
-                if not path.is_relative_to(root):
-                    source.unread.append((str(here / name), "it is a link that leads out of the folder"))
-                elif location.is_our_database(path):
-                    continue
-                elif path.is_file() and opens_zips and name.lower().endswith(".zip"):
-                    _add_file(source, here / name, path)
-                elif path.is_file():
-                    source.add(here / name, path.stat().st_size, partial(_open, path), path)
+                _add_entry(source, here / name, Path(os.path.realpath(Path(folder, name))), root, opens_zips=opens_zips)
             except OSError as error:
                 note(error)
+
+
+def _add_entry(source: Source, name: PurePosixPath, path: Path, root: Path, *, opens_zips: bool) -> None:
+    if not path.is_relative_to(root):
+        source.unread.append((str(name), "it is a link that leads out of the folder"))
+    elif location.is_our_database(path) or not path.is_file():
+        return
+    elif opens_zips and name.suffix.lower() == ".zip":
+        _add_file(source, name, path)
+    else:
+        source.add(name, path.stat().st_size, partial(_open, path), path)
 
 
 def _add_file(source: Source, name: PurePosixPath, path: Path) -> None:

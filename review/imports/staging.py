@@ -1,6 +1,7 @@
 """What the readers found, cleaned and sorted out in a temporary database, so that a large file takes no more memory."""
 
 import json
+import re
 import sqlite3
 import unicodedata
 from collections import defaultdict
@@ -16,13 +17,15 @@ from django.utils import timezone
 from flowstate_site.lib.chunks import KEYS_TO_A_QUERY
 from memory.models import Category, Kind, LinkType, Project, Record, snapshots
 from memory.models.journal import ERASED
-from memory.models.links import WAITING
 from memory.text import limits, overflow, secrets
-from memory.work import links
 from review.imports import dates
 from review.imports.found import Found, Remark, paragraphs
 from review.imports.report import Report
+from review.imports.staged_links import Links
 from review.models import ImportEntry, Item, ItemKind
+
+# The first word of the details, after any fence.
+_FIRST_VALUE = re.compile(r"(\s*+(?:```\w*+\n)?)\S+")
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class FoundRow(NamedTuple):
     data: str
     ties: str
     """The record's links, as a JSON list of (source key, link type, target key)."""
-    rule: bool
+    rule: int
     file: str
     line: int
 
@@ -62,9 +65,8 @@ class FoundRow(NamedTuple):
 class Staging:
     def __init__(self, options: Options, report: Report) -> None:
         self.options, self.report = options, report
-        self.follows: dict[tuple[int, str], set[str]] = defaultdict(set)
-        """For each project and collection, the waiting imports whose records it links to."""
         self.database = sqlite3.connect("")
+        self.links = Links(self.database, report)
         self.database.executescript(
             """
             CREATE TABLE found (project, key, collection, version, left_out, words, kind, data, ties, rule, file, line,
@@ -73,6 +75,9 @@ class Staging:
             CREATE TABLE links (project, collection, key, data, UNIQUE (project, key));
             -- The records of earlier imports, to which links may lead. `waits_in` is an import that is undecided.
             CREATE TABLE known (project, key, kind, waits_in, ties, file, line, PRIMARY KEY (project, key));
+            -- The links that must not close a cycle.
+            CREATE TABLE edges (family, source, target, key, file, line, PRIMARY KEY (family, source, target));
+            CREATE INDEX edges_to ON edges (target);
             """
         )
 
@@ -80,16 +85,14 @@ class Staging:
         self.database.close()
 
     def add(self, found: Found, project: Project, file: str, format_name: str) -> None:
-        """Stage a record, in several parts if it is too long. Leave it out if it is empty or holds a secret."""
+        """Stage a record without its secrets, in several parts if it is too long. Leave it out if it is empty."""
         text, details, heading = map(overflow.storable, (found.text, found.details, found.heading))
-        if not (found.left_out_as or any(map(str.isalnum, text + details))):
-            self.report.remark(file, Remark(found.line, "it has no words"))
-            return
+        if not found.left_out_as:
+            text, details = self._without_secrets(text, details, file, found.line)
+            if not any(map(str.isalnum, (text + details).replace(secrets.LEFT_OUT, ""))):
+                self.report.remark(file, Remark(found.line, "it has no words"))
+                return
         origin = self._origin(found, file, format_name, heading)
-        secret = secrets.find("\n".join([text, details, heading, found.name]))
-        if secret and not found.left_out_as:
-            self.report.remark(file, Remark(found.line, f"it seems to hold a secret ({secret})", is_secret=True))
-            return
         data, unusable_dates = self._fields(found, file)
         if text.strip():
             summary, parts = overflow.fit_to_record(text, paragraphs(details, unusable_dates))
@@ -120,7 +123,7 @@ class Staging:
                 kind=fields["kind"],
                 data=json.dumps(fields),
                 ties=json.dumps(ties) if ties else "",
-                rule=found.may_be_rule,
+                rule=found.rule_rank,
                 file=file,
                 line=found.line,
             )
@@ -135,7 +138,7 @@ class Staging:
         for project in projects:
             self._drop_imported(project)
             self._drop_logged(project)
-            self._resolve_links(project)
+            self.links.resolve(project.pk)
 
     def collections(self) -> list[tuple[int, str, dict[str, int]]]:
         """Return each collection with its project, and how many records it has of each kind."""
@@ -155,15 +158,33 @@ class Staging:
                 )
 
     def possible_rules(self) -> Iterator[tuple[int, str]]:
-        for project, data in self.database.execute("SELECT project, data FROM found WHERE rule ORDER BY rowid"):
+        for project, data in self.database.execute(
+            "SELECT project, data FROM found WHERE rule ORDER BY rule DESC, rowid"
+        ):
             yield project, json.loads(data)["summary"]
+
+    def _without_secrets(self, text: str, details: str, file: str, line: int) -> tuple[str, str]:
+        """Return the text and the details with each secret cut out. A label in one may have its value in the other."""
+        first, _, rest = text.strip().partition("\n")
+        rest = paragraphs(rest, details)
+        kind = secrets.find(f"{first}\n{rest}")
+        if kind:
+            first, _, rest = secrets.without(f"{first}\n{rest}").partition("\n")
+        if secrets.field_with_labelled_secret({"summary": first, "details": rest}):
+            kind, rest = kind or secrets.NAMED_ELSEWHERE, _FIRST_VALUE.sub(rf"\1{secrets.LEFT_OUT}", rest, count=1)
+        if not kind:
+            return text, details
+        self.report.remark(file, Remark(line, f"what seems to be a secret is cut out ({kind})", is_secret=True))
+        return first, rest
 
     def _insert(self, row: FoundRow) -> bool:
         """Insert the row. Of two rows with one key the later version stays. Return whether that is this one."""
         run = self.database.execute
         if run("INSERT OR IGNORE INTO found VALUES (?,?,?,?,?,?,?,?,?,?,?,?)", row).rowcount:
             return True
-        self.report.duplicates += 1
+        if not row.left_out:
+            self.report.duplicates += 1
+        self._add_instruction_files(row)
         later = """UPDATE found SET (collection, version, left_out, words, kind, data, ties, rule, file, line) =
             (?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) WHERE project = ?1 AND key = ?2 AND version < ?4"""
         if not run(later, row).rowcount:
@@ -174,11 +195,22 @@ class Staging:
                 break
         return True
 
+    def _add_instruction_files(self, repeat: FoundRow) -> None:
+        """Note that a line also stands in another file, as when CLAUDE.md is a copy of AGENTS.md."""
+        if files := json.loads(repeat.data).get("instruction_files"):
+            same, place = "WHERE project = ? AND key = ?", [repeat.project, repeat.key]
+            data = json.loads(self.database.execute(f"SELECT data FROM found {same}", place).fetchone()[0])
+            data["instruction_files"] = sorted({*data.get("instruction_files", []), *files})
+            self.database.execute(f"UPDATE found SET data = ? {same}", [json.dumps(data), *place])
+
     def _fields(self, found: Found, file: str) -> tuple[dict[str, Any], str]:
         """Return the record's fields, and lines for its details that keep any date that cannot be used."""
         kind = found.kind or self.options.kind
         unread = []
-        data: dict[str, Any] = {"kind": kind}
+        data: dict[str, Any] = {
+            "kind": kind,
+            "instruction_files": list(map(overflow.storable, found.instruction_files)),
+        }
         if kind in Record.STATUSES:
             data |= {"status": found.status or Record.STATUSES[kind][0], "priority": found.priority}
         if kind == Kind.LEARNING:
@@ -252,69 +284,6 @@ class Staging:
             (project.pk, _text_key(*texts)) for texts in logged.values_list("kind", "summary", "details").iterator()
         )
         self.report.duplicates += max(0, self.database.executemany(f"DELETE {unnamed} AND key = ?", same).rowcount)
-
-    def _resolve_links(self, project: Project) -> None:
-        """Fill the table `links` with the links that have both ends, at least one of them new, and close no cycle."""
-        end_of = """SELECT kind, collection, NULL FROM found WHERE project = ?1 AND key = ?2
-            UNION ALL SELECT kind, NULL, waits_in FROM known WHERE project = ?1 AND key = ?2"""
-        # A record that is here already may be the only one that mentions its link to a new one.
-        tied = """SELECT TRUE, ties, file, line FROM found NOT INDEXED WHERE project = ?1 AND ties != ''
-            UNION ALL SELECT FALSE, ties, file, line FROM known NOT INDEXED WHERE project = ?1 AND ties != ''"""
-        self.database.executescript(
-            """
-            DROP TABLE IF EXISTS edges;
-            CREATE TABLE edges (family, source, target, key, file, line, PRIMARY KEY (family, source, target));
-            """
-        )
-        for is_new, ties, file, line in self.database.execute(tied, [project.pk]):
-            for source, link_type, target in json.loads(ties):
-                ends = [row for end in (source, target) for row in self.database.execute(end_of, [project.pk, end])]
-                collection = next((collection for _, collection, _ in ends if collection is not None), None)
-                if len(ends) < 2 and is_new:
-                    self.report.remark(
-                        file, Remark(line, f"its {link_type} link leads to something that is not imported")
-                    )
-                if len(ends) < 2 or collection is None:
-                    continue
-                self.follows[project.pk, collection].update(batch for _, _, batch in ends if batch)
-                # Any kind can be replaced. Other links that the two kinds do not take become plain ones.
-                if link_type != LinkType.SUPERSEDES and not links.allows_ends(link_type, ends[0][0], ends[-1][0]):
-                    if link_type == LinkType.SUBTASK_OF:
-                        link_type = LinkType.PART_OF
-                    else:
-                        source, link_type, target = target, LinkType.DEPENDS_ON, source
-                key = snapshots.digest(source, link_type, target)
-                data = {"from": source, "link_type": link_type, "to": target}
-                self.database.execute(
-                    "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)", [project.pk, collection, key, json.dumps(data)]
-                )
-                if link_type in (*WAITING, LinkType.SUPERSEDES):
-                    # Links that make a todo wait are one family, and replacements another. Neither may have a cycle.
-                    edge = [link_type in WAITING, source, target, key, file, line]
-                    self.database.execute("INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, ?, ?)", edge)
-        for key, file, line in self._closing_cycles():
-            self.database.execute("DELETE FROM links WHERE project = ? AND key = ?", [project.pk, key])
-            self.report.remark(file, Remark(line, "one of its links would close a cycle, and is left out"))
-
-    def _closing_cycles(self) -> Iterator[tuple[str, str, int]]:
-        """Yield the links that close a cycle. The walk is depth-first, and holds only its path in memory."""
-        run = self.database.execute
-        run("CREATE TABLE walked (family, node, PRIMARY KEY (family, node))")
-        following = "SELECT target, key, file, line FROM edges WHERE family = ? AND source = ?"
-        for family, start in run("SELECT family, source FROM edges"):
-            path: dict[str, list[Any]] = {}  # Each node on the path, with the edges from it that are still to try.
-            node: str | None = start
-            while node or path:
-                if node and run("INSERT OR IGNORE INTO walked VALUES (?, ?)", [family, node]).rowcount:
-                    path[node] = run(following, [family, node]).fetchall()
-                node = None
-                if path and (edges := next(reversed(path.values()))):
-                    node, key, file, line = edges.pop()
-                    if node in path:
-                        yield key, file, line
-                elif path:
-                    path.popitem()
-        run("DROP TABLE walked")
 
 
 def _text_key(kind: str, summary: str, details: str) -> str:

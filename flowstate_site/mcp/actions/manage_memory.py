@@ -160,7 +160,7 @@ def import_text(
         options = Options(one_line(origin, 40), kind)
         importer.import_source(source, contents, importer.Target(project), options, report, actor=call.actor)
     new = report.new.total()
-    found = new + report.secrets + report.duplicates + report.left_out.total()
+    found = new + report.duplicates + report.left_out.total()
     counts = {"found": found, "queued": new, "duplicates_skipped": report.duplicates, "too_many": 0}
     if contents.markdown_exports:
         counts = {"new": new, "edits": report.edits}

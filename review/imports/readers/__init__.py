@@ -16,8 +16,6 @@ from review.imports.sources import Document
 
 class FileType(Enum):
     SQLITE = auto()
-    NAMED = auto()
-    """A text file that is known by its name, whatever its content looks like."""
     JSON = auto()
     TEXT = auto()
 
@@ -36,8 +34,6 @@ class Reader:
     read: Callable[[Document], Iterator[Found | Remark]]
     may_be_transcript: bool = False
     """True if `recognises` could also accept a chat transcript, which then has to be ruled out."""
-    advice: str = ""
-    """Told to the user whenever the reader was used."""
 
 
 @cache

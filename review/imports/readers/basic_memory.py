@@ -5,69 +5,97 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memory.models import Category, Kind, Record
-from review.imports import markdown
-from review.imports.found import Found, Remark, labelled, paragraphs, text_of
-from review.imports.markdown import BlockType
+from review.imports import markdown, notes, statuses
+from review.imports.adr import standing
+from review.imports.found import Found, Remark, paragraphs, text_of
+from review.imports.markdown import BlockType, Statement, wording
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
+from review.imports.statuses import Progress
 
 KINDS = {
     "decision": Kind.DECISION,
     **dict.fromkeys(["bug", "problem", "issue", "error", "defect"], Kind.PROBLEM),
     **dict.fromkeys(["todo", "task"], Kind.TODO),
 }
+PLAIN_CATEGORIES = ("fact", "note", "info", "observation")
 USUAL_SECTIONS = ("observations", "relations", "notes")
-TICKS = {" ": Record.Status.PENDING, "x": Record.Status.DONE, "-": Record.Status.CANCELLED}
 
 # "[decision] Use SQLite"
 _OBSERVATION = re.compile(r"\[(?!unknown\])([^\W\d][\w /-]{1,40})\]\s+(\S.*)", re.S | re.I)
-_TICK = re.compile(r"\[([ xX-])\]\s+(\S.*)", re.S)
 # "depends_on [[Another note]] and any further text"
 _RELATION = re.compile(r'("[^"]{1,80}"|[\w-]{1,80})?\s*\[\[([^\]]{1,300})\]\](.*)', re.S)
 
 
 def recognises(document: Document) -> bool:
-    if "permalink" in markdown.split_front_matter(document)[0]:
+    if "permalink" in markdown.front_matter_of(document):
         return True
     if document.source.is_repository:  # A changelog's "[Fix]" looks just the same.
         return False
-    items = markdown.blocks(enumerate(document.head().splitlines()), str(document.path), flat=True)
-    texts = (block.text for block in items if block.type is BlockType.ITEM)
+    blocks = markdown.read_text(document.head(), str(document.path)).blocks
+    texts = (block.text for block in blocks if block.type is BlockType.ITEM)
     return any(match and not re.search(r"\d{4}", match[1]) for match in map(_OBSERVATION.match, texts))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    matter, lines = markdown.split_front_matter(document)
+    matter, blocks = markdown.read(document)
     title = text_of(matter.get("title")) or document.path.stem
-    when = matter.get("created") or matter.get("modified")
-    tags = text_of(matter.get("tags"))
-    heading = f"{title} ({', '.join(tag.strip() for tag in tags.split(','))})" if tags else title
-    section = ""
-    for block in markdown.blocks(lines, str(document.path), flat=True):
-        if block.type is BlockType.HEADING:
-            section = block.text if block.level > 1 and block.text.lower() not in USUAL_SECTIONS else ""
-        elif block.type is not BlockType.COMMENT:
-            details = paragraphs(block.rest, labelled(under=section))
-            found = Found(text=block.text, details=details, line=block.line, when=when, heading=heading)
-            yield _classify(found, title) if block.type is BlockType.ITEM else found
+    status = text_of(matter.get("status"))
+    tags = ", ".join(tag.strip() for tag in text_of(matter.get("tags")).split(","))
+    is_status_known = not status or statuses.progress_of(status) or standing.read(status).is_known
+    if not is_status_known:
+        yield statuses.unknown(status, 0, "Its todos come in as blocked, and its decisions as learnings")
+    for statement in markdown.statements(blocks, str(document.path), document.source.project_names, matter):
+        path = tuple(heading for heading in statement.path if heading.lower() not in USUAL_SECTIONS)
+        found = _under_status(_record(replace(statement, path=path), title), status, statement)
+        found.when = found.when or matter.get("created") or matter.get("modified")
+        found.heading = f"{title} ({tags})" if tags else title
+        yield found
 
 
-def _classify(found: Found, title: str) -> Found:
-    if tick := _TICK.match(found.text):
-        todo = replace(found, kind=Kind.TODO, text=tick[2], status=TICKS[tick[1].lower()])
-        # With the title in its name, the same todo in two notes stays two todos.
-        return replace(todo, name=f"{title}\n{todo.text}\n{todo.details}", is_name_shown=False)
-    if observation := _OBSERVATION.match(found.text):
-        word = re.sub(r"\W", "_", observation[1].strip().lower())
-        if word in KINDS:
-            return replace(found, kind=KINDS[word], text=observation[2])
-        if word in Category.values:
-            return replace(found, text=observation[2], category=Category(word))
-        return replace(found, text=observation[2], details=paragraphs(found.details, labelled(category=observation[1])))
-    if relation := _RELATION.match(found.text):
+def _record(statement: Statement, title: str) -> Found:
+    if not statement.is_item:
+        return notes.record(statement)
+    if observation := _OBSERVATION.match(statement.text):
+        return _observation(replace(statement, text=observation[2]), observation[1].strip())
+    if relation := _RELATION.match(statement.text):
         verb = (relation[1] or "links to").strip('"').replace("_", " ")
-        return replace(found, text=f"{title} {verb} {relation[2]}{relation[3]}")
+        path = tuple(heading for heading in statement.path if heading not in title)
+        return notes.learning(replace(statement, path=path, text=f"{title} {verb} {relation[2]}{relation[3]}"))
+    found = notes.record(statement)
+    if found.kind == Kind.TODO:  # With the title in its name, the same todo in two notes stays two todos.
+        found.name, found.is_name_shown = f"{title}\n{found.text}\n{found.details}", False
     return found
+
+
+def _observation(statement: Statement, category: str) -> Found:
+    word = re.sub(r"\W", "_", category.lower())
+    if word in Category.values:
+        return replace(notes.learning(statement), category=Category(word))
+    if word in KINDS and not any(map(wording.rules_out, statement.path[1:] or statement.path)):
+        return replace(notes.learning(statement), kind=KINDS[word])
+    if word in PLAIN_CATEGORIES:
+        return notes.learning(statement)
+    # Any word can be a category, and "[rejected]" or "[idea]" is part of what the line says.
+    return notes.learning(replace(statement, path=(*statement.path, category.capitalize())))
+
+
+def _under_status(found: Found, status: str, statement: Statement) -> Found:
+    """Return the record as its note's status leaves it. What is written in a finished note is not to be taken up."""
+    progress = statuses.progress_of(status)
+    if not status or progress in (Progress.OPEN, Progress.STARTED):
+        return found
+    holds = progress is Progress.DONE or standing.read(status).is_in_force
+    why = f"The status of its note is {statuses.quoted(status)}."
+    if found.kind not in Record.STATUSES:
+        is_doubtful = not holds and (found.kind == Kind.DECISION or progress is Progress.DROPPED)
+        return statuses.not_in_force(found, f"In a note marked {statuses.quoted(status)}") if is_doubtful else found
+    if found.status and found.status not in Record.OPEN:
+        return found
+    has_empty_box = notes.tick_of(statement)[0] is not None
+    if progress is Progress.DROPPED or (progress is Progress.DONE and not has_empty_box):
+        return replace(found, status=statuses.status_of(progress, found.kind), details=paragraphs(why, found.details))
+    return found if holds and progress is None else statuses.left_over(found, why)
 
 
 READER = Reader(

@@ -2,32 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from memory.models import Kind, LinkType, Priority, Record
-from review.imports import json_values
+from django.utils import timezone
+
+from memory.models import Kind, LinkType, Priority
+from review.imports import dates, json_values, statuses
 from review.imports.found import Found, FoundLink, Remark, labelled, paragraphs, text_of
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
+from review.imports.statuses import Progress
 
 KINDS = {"bug": Kind.PROBLEM, "decision": Kind.DECISION}
 INTERNAL = ("message", "molecule", "gate", "event")
 PRIORITIES = {"0": Priority.CRITICAL, "1": Priority.URGENT, "2": Priority.NORMAL, "3": Priority.LOW, "4": Priority.LOW}
-Status = Record.Status
-STATUSES = {
-    Kind.TODO: {
-        "in_progress": Status.IN_PROGRESS,
-        "hooked": Status.IN_PROGRESS,
-        "blocked": Status.BLOCKED,
-        "closed": Status.DONE,
-    },
-    Kind.PROBLEM: {
-        "in_progress": Status.INVESTIGATING,
-        "hooked": Status.INVESTIGATING,
-        "blocked": Status.BLOCKED,
-        "closed": Status.SOLVED,
-    },
-}
+BLOCKING = ("blocks", "conditional-blocks", "waits-for")
 OTHER_FIELDS = (
     "design",
     "acceptance_criteria",
@@ -41,7 +31,8 @@ OTHER_FIELDS = (
     "defer_until",
 )
 
-_TYPE = re.compile(r'"(?:issue_type|_type)"\s*:')
+_TYPE = re.compile(r'"issue_type"\s*:|"_type"\s*:\s*"(?:issue|memory)"')
+_NOT_DONE = re.compile(r"won.?t (?:fix|do)|wontfix|duplicate|not planned|cancell?ed|obsolete|rejected", re.I)
 
 
 def recognises(document: Document) -> bool:
@@ -58,7 +49,7 @@ def read(document: Document) -> Iterator[Found | Remark]:
         elif text_of(fields.get("id")) and (text_of(fields.get("title")) or fields.get("status") == "tombstone"):
             if _priority(fields) not in ("", *PRIORITIES):
                 yield Remark(item.line, "its priority is none of 0 to 4, and is taken as normal")
-            yield _issue(fields, item.line)
+            yield from _with_status(_issue(fields, item.line), _status(fields))
         else:
             yield Remark(item.line, "it is neither a memory nor an issue with an id and a title")
 
@@ -86,7 +77,6 @@ def _issue(fields: dict[str, Any], line: int) -> Found:
         line=line,
         text=text_of(fields.get("title")),
         details=paragraphs(text_of(fields.get("description")), facts, *comments),
-        status=STATUSES.get(kind, {}).get(status, ""),
         priority=PRIORITIES.get(_priority(fields), Priority.NORMAL),
         when=fields.get("created_at"),
         version=fields.get("updated_at"),
@@ -94,6 +84,31 @@ def _issue(fields: dict[str, Any], line: int) -> Found:
         links=links,
         left_out_as=left_out_as,
     )
+
+
+def _status(fields: dict[str, Any]) -> str:
+    """Return the issue's status, as its other fields qualify it."""
+    status = text_of(fields.get("status"))
+    if status == "closed":
+        return "dropped" if _NOT_DONE.match(text_of(fields.get("close_reason"))) else status
+    with suppress(ValueError):
+        if fields.get("defer_until") and dates.read(fields["defer_until"]) > timezone.now():
+            return "deferred"
+    return status
+
+
+def _with_status(found: Found, status: str) -> Iterator[Found | Remark]:
+    progress = statuses.progress_of(status) if status else Progress.OPEN
+    if found.left_out_as:
+        yield found
+    elif found.kind != Kind.DECISION:
+        yield from statuses.with_status(found, status)
+    elif progress in (Progress.OPEN, Progress.DONE) or status == "pinned":
+        yield found
+    else:
+        if progress is None:
+            yield statuses.unknown(status, found.line, "It comes in as a learning")
+        yield statuses.not_in_force(found, f"Not in force ({statuses.quoted(status)})")
 
 
 def _priority(fields: dict[str, Any]) -> str:
@@ -106,11 +121,12 @@ def _comment(fields: dict[str, Any]) -> str:
 
 
 def _link(name: str, relation: str, other: str) -> FoundLink | None:
-    return {
-        "blocks": FoundLink(other, LinkType.BLOCKS, name),
-        "parent-child": FoundLink(name, LinkType.SUBTASK_OF, other),
-        "supersedes": FoundLink(name, LinkType.SUPERSEDES, other),
-    }.get(relation)
+    """Return the link for a dependency of the issue `name`. beads keeps a replacement on the issue that is replaced."""
+    if relation in BLOCKING:
+        return FoundLink(other, LinkType.BLOCKS, name)
+    if relation == "supersedes":
+        return FoundLink(other, LinkType.SUPERSEDES, name)
+    return FoundLink(name, LinkType.SUBTASK_OF, other) if relation == "parent-child" else None
 
 
 READER = Reader(

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from review.imports import json_values, markdown
+from review.imports import json_values, markdown, notes
 from review.imports.found import PERSONAL, Found, Remark, text_of
-from review.imports.markdown import BlockType
-from review.imports.readers import FileType, Reader, pasted
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
 _KEYS = re.compile(r'"(?:conversations_memory|project_memories|memory_files)"\s*:')
@@ -49,14 +48,11 @@ def _split(
     if not isinstance(text, str | None):
         yield Remark(line, "one of its memories is not text")
         return
-    heading = ""
-    body = re.sub(r"\A---\r?\n(?:[\w-]++:.*+\n)++---", "", text or "")
-    for block in markdown.blocks(enumerate(body.splitlines()), str(document.path)):
-        if block.type is BlockType.HEADING:
-            heading = block.text
-        elif block.type is not BlockType.COMMENT:
-            found = pasted.entry(block, collection=collection, heading=heading or path)
-            yield replace(found, line=line, when=found.when or when)
+    name = str(document.path)
+    matter, blocks = markdown.read_text(text or "", name)
+    for statement in markdown.statements(blocks, name, matter=matter):
+        found = notes.record(statement)
+        yield replace(found, line=line, when=found.when or when, collection=collection, heading=path)
 
 
 def is_project_list(document: Document) -> bool:

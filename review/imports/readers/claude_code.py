@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from review.imports import markdown
+from review.imports import markdown, notes
 from review.imports.found import PERSONAL, Found, Remark, text_of
-from review.imports.markdown import BlockType
-from review.imports.readers import FileType, Reader, pasted
+from review.imports.markdown import Block
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
 TYPES = ("user", "feedback", "project", "reference")
@@ -19,36 +19,37 @@ def recognises(document: Document) -> bool:
     index = document if _is_index(document) else document.beside("MEMORY.md")
     if index and _INDEX_LINK.search(index.head()):
         return True
-    matter = _flatten(markdown.split_front_matter(document)[0])
+    matter = _flatten(markdown.front_matter_of(document))
     return matter.get("type") in TYPES and "description" in matter
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    matter, lines = markdown.split_front_matter(document)
+    matter, blocks = markdown.read(document)
     if _is_index(document):
-        yield from _read_index(document, lines)
+        yield from _read_index(document, blocks)
         return
     matter = _flatten(matter)
-    body = "\n".join(line.rstrip() for _, line in lines).strip()
-    first, _, rest = body.partition("\n")
-    title = text_of(matter.get("description"))
+    body = list(blocks)
+    first = next(markdown.statements(body, str(document.path)), None)
+    title = text_of(matter.get("description")) or (first.summary if first else "")
+    details = markdown.source_of(body)
     yield Found(
-        text=title or first.lstrip("# "),
-        details=body if title else rest.strip(),
+        text=title,
+        details="" if details == title else details,
         line=1,
         when=matter.get("modified"),
         collection=PERSONAL if matter.get("type") == "user" else "",
     )
 
 
-def _read_index(document: Document, lines: markdown.NumberedLines) -> Iterator[Found | Remark]:
+def _read_index(document: Document, blocks: Iterator[Block]) -> Iterator[Found | Remark]:
     """Yield the content that was written straight into the index, and remark on listed files that are missing."""
-    for block in markdown.blocks(lines, str(document.path), by_line=True, flat=True):
-        entry = _INDEX_LINK.match(block.text)
-        if entry and not document.beside(entry[1]):
-            yield Remark(block.line, "the file that it lists is not here: import the whole folder")
-        elif not entry and block.type not in (BlockType.HEADING, BlockType.COMMENT):
-            yield pasted.entry(block)
+    for statement in markdown.statements(blocks, str(document.path), document.source.project_names):
+        entry = _INDEX_LINK.match(statement.text)
+        if not entry:
+            yield notes.record(statement)
+        elif not document.beside(entry[1]):
+            yield Remark(statement.line, "the file that it lists is not here: import the whole folder")
 
 
 def _is_index(document: Document) -> bool:

@@ -1,140 +1,153 @@
-"""Architecture decision records, as adr-tools and MADR write them."""
+"""Architecture decision records: one decision each, which stands only if its status says so."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
-from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any
 
-from memory.models import Category, Kind, LinkType
-from review.imports import markdown
-from review.imports.found import Found, FoundLink, Remark, UnreadableError, labelled, paragraphs, text_of
+from memory.models import Kind, LinkType
+from review.imports import markdown, notes, statuses
+from review.imports.adr import gist, neighbours, standing
+from review.imports.adr import parts as record_parts
+from review.imports.adr.neighbours import Records
+from review.imports.adr.parts import Parts
+from review.imports.adr.standing import Standing
+from review.imports.found import Found, FoundLink, Remark, labelled, paragraphs
 from review.imports.readers import FileType, Reader
-from review.imports.sources import Document, Source
+from review.imports.sources import Document
 
-# "0007-use-sqlite.md" or "adr-007-use-sqlite.md", but not a name that starts with a date.
-_FILE_NAME = re.compile(r"(?:adr[-_ ]?)?(?!\d{4}-\d\d-\d\d)(\d{3,5})[-_ ].+\.(?:md|markdown|txt)", re.I)
-_TYPICAL_LABEL = re.compile(r"^[\W_]{0,8}(?:status|context|decision)\b(?!\])", re.I | re.M)
-_DECISION_HEADING = re.compile(r"^#+ +(?:decision outcome|decision)[ \t]*$", re.I | re.M)
-# "* Status: accepted" or "| Date | 2026-01-05 |"
-_FIELD = re.compile(r"[\s|*+•_-]*+(date|status)[\s*_]*+[:|][*_]*+(.+)", re.I)
-_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*+\](?:\([^()]*+\))?")
-_REPLACED = re.compile(r"super[sc]eded(?: by\D{0,12}(\d{1,5}))?", re.I)
-_REPLACES = re.compile(r"super[sc]edes\D{0,12}(\d{1,5})", re.I)
+LARGEST = 2_000_000
+"""A larger file is not searched for the form of a record."""
+PEOPLE = ("decision-makers", "deciders", "consulted", "informed", "tags", "description")
+
+_FOLDER = re.compile(r"(?:.*[-_ ])?(?:adrs?|decisions?|decision[-_ ](?:records?|log))", re.I)
+# "0007-use-sqlite", "adr-7" or "decision-7 - Use SQLite", which hardly anything else is called.
+_SURE_NAME = re.compile(r"0\d{2,4}[-_ ]|(?:[a-z]+-)?adr[-_ ]?(?:[a-z]+-)?\d|decision-\d", re.I)
+_DAY_IN_NAME = re.compile(r"((?:19|20)\d\d)-?([01]\d)-?([0-3]\d)[-_ ]")
+_TYPICAL_WORD = re.compile(r"^[\W\d_]{0,10}(?:status|context|decisi|chosen)", re.I | re.M)
+_TEMPLATE = re.compile(r"(?:.*[-_])?(?:adr|madr|\d+)[-_]template.*|template(?:[-_].*)?|empty[-_]adr", re.I)
+# What comes before a title's own words: "7. ", "ADR-007: " or "Architecture Decision Record: ".
+_BEFORE_THE_TITLE = re.compile(
+    r"^(?:.{0,30}?\bADR[- ]?(?:[a-z]+-)?\d+\]?[.:]?|D-?\d+[.:]?|\d+[.:]|0\d+|ADR:?"
+    r"|.{0,30}Architecture Decision Record:)\s+(?:[-\u2013\u2014] )?",
+    re.I,
+)
+_REPLACED_BY = re.compile(r"(?:super[sc]eded|replaced|obsoleted)\b[^\n]{0,40}?\b(?:by|with)\b:?\s*([^\n]*)", re.I)
+_REPLACES = re.compile(r"[^\n.;,(]{0,30}\b(?:super[sc]edes|replaces)\b:?\s*([^\n;]*)", re.I)
+_NOTHING = re.compile(r"\W*(?:n/?a|none|nothing|tbd)?\W*", re.I)
 
 
 def recognises(document: Document) -> bool:
-    head = document.head()
-    if has_record_name(document):
-        return bool(_TYPICAL_LABEL.search(head))
-    return document.is_alone and bool(_DECISION_HEADING.search(head)) and len(_TYPICAL_LABEL.findall(head)) > 1
+    if document.path.stem.lower() in ("readme", "index") and not document.is_alone:
+        return False
+    is_in_their_folder = bool(
+        _FOLDER.fullmatch(document.path.parent.name or document.place.parent.name or document.source.name)
+    )
+    if has_record_name(document) and is_in_their_folder:
+        return True
+    if _SURE_NAME.match(document.path.name) and (
+        not document.source.is_repository or "adr" in document.path.stem.lower()
+    ):
+        return True
+    if document.size > LARGEST or not _TYPICAL_WORD.search(document.head()):
+        return False
+    matter, blocks = markdown.read(document)
+    all_blocks = list(blocks)
+    parts = record_parts.read(matter, all_blocks)
+    if "status" in parts.fields and (is_in_their_folder or (has_record_name(document) and document.is_alone)):
+        return True
+    return parts.has_the_form or bool(record_parts.split_log(all_blocks))
 
 
 def has_record_name(document: Document) -> bool:
-    return bool(_FILE_NAME.fullmatch(document.path.name))
+    return bool(neighbours.NUMBERED.match(document.path.stem) or _DAY_IN_NAME.match(document.path.name))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    matter, lines = markdown.split_front_matter(document)
-    title, fields, body = _parts(lines)
-    status = text_of(matter.get("status")) or fields.get("status", "")
-    names = _names(document.source)
-    folder = document.path.parent
-    found = Found(text="", kind=Kind.DECISION, name=names.by_path.get(document.path, ""), is_name_shown=False, line=1)
-    found.when = matter.get("date") or fields.get("date")
-    found.text = re.sub(r"^(?:ADR[- ]?\d+[.:]?|\d+[.:])\s+(?:- )?", "", title, flags=re.I) or document.path.stem
-    people = labelled(
-        **{key.replace("-", "_"): matter.get(key) for key in ("decision-makers", "consulted", "informed")}
-    )
-    found.details = paragraphs(labelled(status=status), people, body)
-    if re.fullmatch(r"(?:\d+-)?(?:adr-|madr-)?template", document.path.stem, re.I):
-        found.left_out_as = "a template"
-
-    replaced = _REPLACED.search(status)
-    older = (names.by_number.get((folder, int(number))) for number in _REPLACES.findall(status))
-    found.links = [FoundLink(found.name, LinkType.SUPERSEDES, name) for name in older if name]
-    successor = names.by_number.get((folder, int(replaced[1]))) if replaced and replaced[1] else None
-    label = "Superseded" if replaced else _not_in_force(status)
-    if successor:
-        found.links.append(FoundLink(successor, LinkType.SUPERSEDES, found.name))
-    elif label:
-        # As a learning, so that no brief shows it as a decision that stands.
-        found = replace(
-            found, kind=Kind.LEARNING, category=Category.ARCHITECTURE, text=f"{label}: {found.text}", links=[]
-        )
-    yield found
-
-
-def _not_in_force(status: str) -> str:
-    """Return why the decision is not in force, or "". A status may list all that the record has gone through."""
-    words = _MARKDOWN_LINK.sub("", status) or status
-    if re.search("deprecat|obsolete", words, re.I):
-        return "No longer in force"
-    if re.search(r"(?<!not )(?:accepted|approved)", words, re.I):
-        return ""
-    if re.search("reject|declin|withdrawn|not a", words, re.I):
-        return "Rejected"
-    if re.search(r"propos|draft|pending|\bopen\b", words, re.I):
-        return "Proposed, not decided"
-    return ""
-
-
-def _parts(lines: markdown.NumberedLines) -> tuple[str, dict[str, str], str]:
-    """Return the title, the date and status fields, and the rest as it is written."""
-    title = section = ""
-    fields: dict[str, str] = {}
-    body: list[str] = []
-    for line in _without_underlines(lines):
-        heading = re.match(r"(#{1,6})\s+(.*)", line)
-        if heading and not title and len(heading[1]) == 1:
-            title = heading[2].strip()
-            continue
-        if heading:
-            section = heading[2].strip(": ").lower()
-        if section in ("status", "date"):
-            fields[section] = f"{fields.get(section, '')} {'' if heading else line.strip()}".strip()
-        elif not section and (field := _FIELD.match(line)):
-            fields[field[1].lower()] = field[2].strip("| \t")
-        elif line.strip() or (body and body[-1]):
-            body.append(line.rstrip())
-    return title, fields, "\n".join(body).strip()
-
-
-def _without_underlines(lines: markdown.NumberedLines) -> Iterator[str]:
-    """Yield the lines, with each underlined heading rewritten as one with hashes."""
-    last = ""
-    for _, line in lines:
-        if re.fullmatch(r"\w[^:]{0,150}", last) and re.fullmatch(r"={3,}\s*|-{3,}\s*", line):
-            last = f"{'#' if '=' in line else '##'} {last}"
+    matter, stream = markdown.read(document)
+    blocks = list(stream)
+    whole = record_parts.read(matter, blocks)
+    log = [] if has_record_name(document) else record_parts.split_log(blocks)
+    records = Records(document, [parts for _, parts in log if parts])
+    if not log:
+        yield from _record(document, matter, whole, records)
+    for run, parts in log:
+        if parts:
+            yield from _record(document, {}, parts, records)
         else:
-            yield last
-            last = line
-    yield last
+            yield from map(notes.learning, markdown.statements(run, str(document.path), document.source.project_names))
 
 
-class Names(NamedTuple):
-    by_path: dict[PurePosixPath, str]
-    by_number: dict[tuple[PurePosixPath, int], str]
+def _record(document: Document, matter: dict[str, Any], parts: Parts, records: Records) -> Iterator[Found | Remark]:
+    day = _DAY_IN_NAME.match(document.path.name)
+    # Two texts that were pasted, or saved under some name, may have one title and still be two records.
+    is_named = has_record_name(document) or not document.is_alone or bool(records.in_the_file)
+    found = Found(
+        kind=Kind.DECISION,
+        name=neighbours.name_of(document, parts.title) if is_named else "",
+        is_name_shown=False,
+        text=_summary(document, parts),
+        details=paragraphs(parts.details(), labelled(**{key: matter.get(key) for key in PEOPLE})),
+        line=parts.line,
+        when=parts.fields.get("date") or (day and "-".join(day.groups())) or _date_in(parts.fields.get("status", "")),
+    )
+    if _TEMPLATE.fullmatch(document.path.stem):
+        yield replace(found, left_out_as="a template")
+        return
+    status = _status(parts)
+    stands = standing.read(status)
+    if not stands.is_known:
+        yield statuses.unknown(status, parts.line, "It comes in as a learning")
+    yield _as_it_stands(found, status, stands, records)
 
 
-@lru_cache(maxsize=1)
-def _names(source: Source) -> Names:
-    """Name each record by its file and title.
+def _summary(document: Document, parts: Parts) -> str:
+    from_name = re.sub(r"^[\d-]+", "", document.path.stem).replace("-", " ").replace("_", " ").strip().capitalize()
+    title = _BEFORE_THE_TITLE.sub("", parts.title.replace("**", "")) or (
+        "" if document.path.suffix == "" else from_name
+    )
+    decided = gist.of(parts)
+    if decided.lower().startswith(title.lower().rstrip(".")):
+        return decided
+    return f"{title.rstrip('.:')}: {decided}" if decided else title
 
-    The folder's path depends on what the user imports, so it is added only to tell two records apart.
-    """
-    names, taken = Names({}, {}), set()
-    for path, document in source.documents.items():
-        if file := _FILE_NAME.fullmatch(path.name):
-            with suppress(UnreadableError):
-                name = f"{path.name}\n{_parts(markdown.split_front_matter(document)[1])[0]}"
-                if name in taken:
-                    name += f"\n{path.parent}"
-                names.by_path[path] = names.by_number[path.parent, int(file[1])] = name
-                taken.add(name)
-    return names
+
+def _date_in(status: str) -> str | None:
+    """Return the date in a status such as "Accepted (2026-01-05)"."""
+    match = re.match(r"\W*(?:accepted|proposed|approved)\W+(?:on )?(\d{4}-\d\d-\d\d)", status, re.I)
+    return match[1] if match else None
+
+
+def _status(parts: Parts) -> str:
+    """Return the status, together with what fields of their own say about replacements."""
+    lines = [parts.fields.get("status", "")]
+    for name in ("superseded by", "supersedes"):
+        if not _NOTHING.fullmatch(value := parts.fields.get(name, "")):
+            lines.append(f"{name} {value}")
+    return "\n".join(filter(None, lines))
+
+
+def _as_it_stands(found: Found, status: str, stands: Standing, records: Records) -> Found:
+    """Return the decision with its replacements. One that is only partly replaced still stands, and says so."""
+    if stands.is_in_force or stands.label == standing.SUPERSEDED:
+        for replaces in _REPLACES.finditer(status):
+            if not standing.is_partial(replaces[0]):
+                older = (
+                    other
+                    for other in records.named_in(replaces[1])
+                    if other.standing.label != standing.PARTLY_SUPERSEDED
+                )
+                found.links += [FoundLink(found.name, LinkType.SUPERSEDES, other.name) for other in older]
+    if stands.is_in_force:
+        return replace(found, text=f"{stands.label}: {found.text}") if stands.label else found
+    if not stands.is_known:
+        return statuses.not_in_force(found, f'Status "{statuses.quoted(status)}"')
+    replaced = _REPLACED_BY.search(status) if stands.label == standing.SUPERSEDED else None
+    successors = [other for other in records.named_in(replaced[1]) if other.name != found.name] if replaced else []
+    if successors:
+        found.links.append(FoundLink(successors[0].name, LinkType.SUPERSEDES, found.name))
+        return found
+    return statuses.not_in_force(found, stands.label)
 
 
 READER = Reader(

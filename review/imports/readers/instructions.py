@@ -1,73 +1,134 @@
-"""CLAUDE.md, AGENTS.md and their relatives."""
+"""The files in which people instruct their AI apps: AGENTS.md, CLAUDE.md, Cursor's rules and their like."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
 
-from review.imports import markdown
-from review.imports.found import PERSONAL, Found, Remark, labelled, paragraphs
-from review.imports.markdown import BlockType
-from review.imports.readers import FileType, Reader, pasted
+from memory.models import Kind
+from memory.text import limits
+from review.imports import markdown, notes, orders
+from review.imports.found import PERSONAL, Found, Remark, labelled, paragraphs, text_of
+from review.imports.markdown import Block, BlockType, Statement
+from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
-_NAMES = re.compile(r"(?:claude|agents|gemini)(?:[. (_-][^/]*)?\.(?:md|txt)", re.I)
-_NOT_INSTRUCTIONS = re.compile("memor|export", re.I)
-_COMMANDING = re.compile(r"\b(?:never|must)\b", re.I)
-# A line such as "<tool-context>" or "</tool-context>".
-_GENERATED = re.compile(r"\s*<(/?)[\w-]+-context>\s*")
+GENERATED_TAG = "claude-mem-context"
+SCOPE_KEYS = ("globs", "applyto", "paths")
+"""Front matter under which Cursor, Copilot and Claude Code name the files that a rule is for."""
+EVERY_FILE = {"*", "**", "**/*", "**/**", "*.*", "**/*.*"}
+LONGEST_SCOPE = 40
+
+# Such a file has no format of its own. It is what it is because an app loads it under that name.
+_LOADED_NAME = re.compile(
+    r"(?:(?:^|/)(?:(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|\.(?:cursor|cline|windsurf)rules"
+    r"|copilot-instructions\.md)|\.mdc|\.instructions\.md|(?:^|/)\.(?:clinerules|\w+/rules)/.+\.(?:md|txt))$",
+    re.I,
+)
+# A copy, such as "CLAUDE (1).md" or "cursorrules.txt".
+_COPY_NAME = re.compile(
+    r"(?:claude|agents|gemini|\.?cursorrules)(?!.*(?:memor|export))(?:[. (_-].*)?\.(?:md|txt)", re.I
+)
+_PULLS_IN = re.compile(r"@\S+(?: @\S+)*")
 
 
 def recognises(document: Document) -> bool:
-    name = document.path.name
-    has_usual_name = re.fullmatch(r".+\.local\.md|[A-Za-z]+\.md", name)
-    if not has_usual_name and pasted.has_dated_line(document):  # A claude.txt may be a pasted list of memories.
-        return False
-    return bool(_NAMES.fullmatch(name) and not _NOT_INSTRUCTIONS.search(name)) or ".claude/rules/" in str(document.path)
+    if is_loaded_by_an_app(document) or markdown.front_matter_of(document).keys() & {"alwaysapply", "applyto", "globs"}:
+        return True
+    is_a_copy = not document.source.is_repository and _COPY_NAME.fullmatch(document.path.name)
+    return bool(is_a_copy) and not any(map(notes.DATED.match, document.head().splitlines()))
+
+
+def is_loaded_by_an_app(document: Document) -> bool:
+    return bool(_LOADED_NAME.search(str(document.place)))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    matter, lines = markdown.split_front_matter(document)
-    collection = PERSONAL if ".local." in document.path.name.lower() else ""
-    generated = list[int]()
-    for block, heading in markdown.under_headings(markdown.blocks(_handwritten(lines, generated), str(document.path))):
-        text, rest = markdown.without_comments(block.text).strip(), block.rest
-        if block.type is BlockType.CODE:
-            text = next((line.strip() for line in block.lines[1:-1] if line.strip()), "")
-            rest = block.text
-        if re.fullmatch(r"@\S+(?: @\S+)*", text):
-            if not all(document.beside(name[1:]) for name in text.split()):
-                yield Remark(block.line, "it pulls in another file, which has to be imported by itself")
-        elif text or rest:
-            yield Found(
-                text=f"{heading}: {text}" if heading else text,
-                details=paragraphs(rest, labelled(applies_to=matter.get("paths"))),
-                line=block.line,
-                collection=collection,
-                may_be_rule=not rest and bool(_COMMANDING.search(text)),
-            )
+    matter, blocks = markdown.read(document)
+    applies_to = _applies_to(matter)
+    scope = _scope(document, applies_to)
+    files = _loaded_as(document)
+    generated: list[int] = []
+    names = document.source.project_names
+    for statement in markdown.statements(_handwritten(blocks, generated), str(document.path), names, matter):
+        if _PULLS_IN.fullmatch(statement.text):
+            if not all(_is_read_too(document, name) for name in statement.text.split()):
+                yield Remark(statement.line, "it pulls in another file, which has to be imported by itself")
+            continue
+        found = _record(replace(statement, path=(*scope, *statement.path)), has_heading=bool(statement.path))
+        found.details = paragraphs(found.details, labelled(applies_to=applies_to))
+        found.collection = PERSONAL if ".local." in document.path.name.lower() else ""
+        found.instruction_files = files if found.kind != Kind.TODO else []
+        yield found
     yield from (Remark(line, "a block that another tool generated starts here") for line in generated)
 
 
-def _handwritten(lines: markdown.NumberedLines, generated: list[int]) -> markdown.NumberedLines:
-    """Yield the lines outside generated blocks, and add each such block's first line number to `generated`."""
-    generated_lines: list[tuple[int, str]] = []
-    for number, line in lines:
-        mark = _GENERATED.fullmatch(line)
-        if mark and mark[1] and generated_lines:
-            generated.append(generated_lines[0][0])
-            generated_lines = []
-        elif generated_lines or mark:
-            generated_lines.append((number, line))
+def _record(statement: Statement, *, has_heading: bool) -> Found:
+    """Return a learning, or a todo. Most checkboxes in such a file are a checklist for all work, and no todos."""
+    progress, text = notes.tick_of(statement)
+    if progress and (not has_heading or notes.section_of(statement)[0] == Kind.TODO):
+        return notes.record(statement)
+    statement = replace(statement, text=text)
+    return replace(notes.learning(statement), rule_rank=orders.rank(statement))
+
+
+def _applies_to(matter: dict[str, Any]) -> str:
+    """Return the patterns of the files that the rules are for, or "" if they are for all."""
+    written = text_of([matter.get(key) for key in SCOPE_KEYS])
+    patterns = [pattern.strip("[]\"' ") for pattern in re.split(r",(?![^{]{0,200}\})", written)]
+    if text_of(matter.get("alwaysapply")).lower() == "true" or EVERY_FILE & {*patterns}:
+        return ""
+    return ", ".join(filter(None, patterns))
+
+
+def _scope(document: Document, applies_to: str) -> list[str]:
+    """Return what has to come before each line, because the file is only for one folder or for some files."""
+    folder = PurePosixPath()
+    for part in document.place.parent.parts:
+        if part.startswith("."):
+            break
+        folder /= part
+    scope = [f"In {folder}/"] if folder.parts and is_loaded_by_an_app(document) else []
+    if applies_to:
+        scope.append(f"For {limits.shorten(applies_to.replace('**/', ''), LONGEST_SCOPE)}")
+    return scope
+
+
+def _loaded_as(document: Document) -> list[str]:
+    """Return the file's own path, and those of the files beside it that pull it in."""
+    if not is_loaded_by_an_app(document):
+        return []
+    pulls_it_in = re.compile(rf"(?<!\S)@(?:\./)?{re.escape(document.path.name)}\b")
+    others = filter(None, map(document.beside, ("CLAUDE.md", "GEMINI.md")))
+    return [str(file.place) for file in (document, *(other for other in others if pulls_it_in.search(other.head())))]
+
+
+def _is_read_too(document: Document, mention: str) -> bool:
+    other = document.beside(mention[1:])
+    return other is not None and recognises(other)
+
+
+def _handwritten(blocks: Iterable[Block], generated: list[int]) -> Iterator[Block]:
+    """Yield the blocks that no other tool generated, and add the first line of each generated part to `generated`."""
+    inside: list[Block] = []
+    for block in blocks:
+        is_mark = block.name == GENERATED_TAG
+        if inside and is_mark and block.type is BlockType.CLOSING_TAG:
+            generated.append(inside[0].line)
+            inside = []
+        elif inside or is_mark:
+            inside.append(block)
         else:
-            yield number, line
-    yield from generated_lines[1:]  # A block that never ends was not generated.
+            yield block
+    yield from inside[1:]  # A part that never ends was not generated.
 
 
 READER = Reader(
     name="instructions for agents",
-    title="CLAUDE.md and AGENTS.md",
-    file_type=FileType.NAMED,
+    title="CLAUDE.md, AGENTS.md and GEMINI.md, Cursor's rules and Copilot's instructions",
+    file_type=FileType.TEXT,
     order=50,
     recognises=recognises,
     read=read,
-    advice="Apps load these files by themselves, so in the brief they take room a second time.",
 )

@@ -1,5 +1,6 @@
 """A JSON list of memories, as browser tools take them from ChatGPT."""
 
+import re
 from collections.abc import Iterator
 
 from review.imports import json_values
@@ -8,12 +9,18 @@ from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
 TEXTS = ("content", "memory", "text", "value", "fact", "note")
-DETAILS = ("title", "details", "description", "tags")
-DATES = ("created_at", "created", "create_time", "date", "timestamp", "updated_at")
+DATES = ("created_at", "createdAt", "created", "create_time", "date", "timestamp", "updated_at", "updatedAt")
+USUAL_STATUSES = ("warm", "cold", "active")
+"""ChatGPT marks each memory with one of these, and they say nothing about what it holds."""
+
+_MEMORIES = re.compile(r'"memories"\s*:\s*\[')
+_BOOKKEEPING = re.compile(r"(?:.*_)?(?:id|uuid|hash|embedding|vector|score|tokens)")
 
 
 def recognises(document: Document) -> bool:
-    return "memor" in document.path.name.lower() or '"memories"' in document.head()
+    if _MEMORIES.search(document.head()):
+        return True
+    return not document.source.is_repository and "memor" in document.path.name.lower()
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
@@ -22,13 +29,17 @@ def read(document: Document) -> Iterator[Found | Remark]:
             yield item
             continue
         fields = item.value if isinstance(item.value, dict) else {"text": item.value}
-        text = next((fields[key] for key in TEXTS if isinstance(fields.get(key), str)), None)
-        if text is None:
+        text_key = next((key for key in TEXTS if isinstance(fields.get(key), str)), None)
+        if text_key is None:
             yield Remark(item.line, f"it has no text under {', '.join(TEXTS)}")
-        else:
-            details = labelled(**{key: fields.get(key) for key in DETAILS})
-            when = next((fields[key] for key in DATES if fields.get(key)), None)
-            yield Found(text=str(text), details=details, line=item.line, when=when)
+            continue
+        others = {
+            key: value
+            for key, value in fields.items()
+            if key not in (text_key, *DATES) and value not in USUAL_STATUSES and not _BOOKKEEPING.fullmatch(key)
+        }
+        when = next((fields[key] for key in DATES if fields.get(key)), None)
+        yield Found(text=fields[text_key], details=labelled(**others), line=item.line, when=when)
 
 
 READER = Reader(

@@ -1,19 +1,30 @@
-"""The knowledge graph of the official MCP memory server."""
+"""The knowledge graph of the official MCP memory server: its own file, or the answer of its `read_graph`."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from review.imports import json_values
-from review.imports.found import Found, Remark, text_of
+from review.imports.found import Found, Remark, labelled, text_of
+from review.imports.markdown import wording
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
-_TYPE = re.compile(r'"type"\s*:\s*"(?:entity|relation)"')
+DATES = ("createdAt", "created_at", "created", "timestamp", "updatedAt", "updated_at")
+KNOWN_FIELDS = {
+    *("type", "name", "entityName", "entityType", "observations", "id", "version", "embedding", "lastModified"),
+    *("from", "to", "from_id", "to_id", "relationType", "relation_type", *DATES),
+}
+
+_TYPE = re.compile(r'"type"\s*:\s*"(?:entity|relation)"|"(?:entities|relations)"\s*:\s*\[')
+_TYPICAL_KEY = re.compile(r'"(?:observations|entityType|relationType|relation_type)"\s*:')
+
+Fields = dict[str, Any]
 
 
 def recognises(document: Document) -> bool:
-    return bool(_TYPE.search(document.head()))
+    head = document.head()
+    return bool(_TYPE.search(head) and (document.is_alone or _TYPICAL_KEY.search(head)))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
@@ -21,29 +32,53 @@ def read(document: Document) -> Iterator[Found | Remark]:
         if isinstance(item, Remark):
             yield item
             continue
-        fields = item.value if isinstance(item.value, dict) else {}
-        texts = {"entity": _entity(fields), "relation": _relation(fields)}.get(text_of(fields.get("type")), [])
-        if not texts:
-            yield Remark(item.line, "it is neither an entity with a name nor a relation with both ends")
-        for text in texts:
-            yield Found(text=text, line=item.line, heading=text_of(fields.get("entityType")))
+        for fields in _nodes(item.value):
+            is_entity = fields.get("type") == "entity"
+            records = list(_entity(fields) if is_entity else _relation(fields))
+            if not records:
+                yield Remark(item.line, "it is neither an entity with a name nor a relation with both ends")
+            for found in records:
+                found.line, found.when = item.line, found.when or _date(fields)
+                found.details = labelled(**{key: value for key, value in fields.items() if key not in KNOWN_FIELDS})
+                yield found
 
 
-def _entity(fields: dict[str, Any]) -> list[str]:
-    name = text_of(fields.get("name") or fields.get("entityName"))
+def _nodes(value: object) -> list[Fields]:
+    """Return the entities and relations of a whole graph, or else the value as the only one."""
+    fields = value if isinstance(value, dict) else {}
+    if not fields.keys() & {"entities", "relations"} or "type" in fields:
+        return [fields]
+    return [
+        {"entityType": node.get("type")} | node | {"type": node_type}
+        for key, node_type in (("entities", "entity"), ("relations", "relation"))
+        for node in json_values.objects_in(fields.get(key))
+    ]
+
+
+def _entity(fields: Fields) -> Iterator[Found]:
+    name, sort = text_of(fields.get("name") or fields.get("entityName")), text_of(fields.get("entityType"))
     if not name:
-        return []
+        return
     observations = fields.get("observations")
     if not isinstance(observations, list):
         observations = [observations]
-    facts = [fact for fact in map(text_of, observations) if fact] or [text_of(fields.get("entityType")) or "an entity"]
-    return [f"{name}: {fact}" for fact in facts]
+    facts = [fact if isinstance(fact, dict) else {"text": fact} for fact in observations if text_of(fact)]
+    if facts and wording.rules_out(sort):
+        name = f"{name} ({sort})"
+    for fact in facts or [{"text": sort or "an entity"}]:
+        text = text_of(fact.get("text") or fact.get("content") or fact)
+        yield Found(text=f"{name}: {text}", heading=sort, when=_date(fact))
 
 
-def _relation(fields: dict[str, Any]) -> list[str]:
+def _relation(fields: Fields) -> Iterator[Found]:
     source, target = (text_of(fields.get(end) or fields.get(f"{end}_id")) for end in ("from", "to"))
-    verb = text_of(fields.get("relationType") or fields.get("relation_type")) or "relates to"
-    return [f"{source} {verb.replace('_', ' ')} {target}"] if source and target else []
+    verb = text_of(fields.get("relationType") or fields.get("relation_type") or fields.get("entityType"))
+    if source and target:
+        yield Found(text=f"{source} {verb.replace('_', ' ') or 'relates to'} {target}")
+
+
+def _date(fields: Fields) -> object:
+    return next((fields[key] for key in DATES if fields.get(key)), None)
 
 
 READER = Reader(

@@ -1,114 +1,149 @@
-"""Memories as Claude or ChatGPT writes them out, or as they are copied from a settings page: one a line."""
+"""Notes in Markdown or plain text, and memories as Claude or ChatGPT writes them out: one a line."""
 
 import re
-from bisect import bisect
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice, pairwise
+from typing import NamedTuple
 
-from review.imports import dates, markdown
-from review.imports.found import Found, Remark, labelled, paragraphs
-from review.imports.markdown import Block, BlockType
+from review.imports import markdown, notes, orders
+from review.imports.found import Found, Remark
+from review.imports.markdown import Block, BlockType, wording
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
-MOST_CHATTER_LINES = 10
-"""The most lines on either side of the list that can be taken for chatter."""
+MOST_CHATTER = 3
+"""The most paragraphs at either end of an answer that can be taken for chatter."""
 
-# "[2026-01-05] - text", "(unknown) text" or "Jan 5, 2026: text". The date is group 1 or 2, and the text group 3.
-_DATED = re.compile(
-    rf"(?:\*\*|`)?(?:[\[(]\s*({dates.SPELLING}|\d{{4}}-\d\d|unknown|date unknown|unknown date|no date|n/a)\s*[\])]"
-    rf"(?:\*\*|`)?\s*[-:|\u2013\u2014]?|({dates.SPELLING})(?:\*\*|`)?\s*(?::(?:\*\*)?|[-|\u2013\u2014])(?=\s))\s*(.*)",
-    re.I | re.S,
-)
-_CHATTER = re.compile(
-    r".*:$|(?:sure|of course|certainly|okay)[,.!]|here(?:'s|\u2019s| is| are)\b|below (?:is|are)\b"
-    r"|(?:that|this)(?:'s|\u2019s| is) (?:all|everything|the (?:complete|full|whole))\b|let me know\b|would you like\b"
+_TODO_LIST = re.compile(r"to-?dos?\.(?:md|txt)", re.I)
+_GREETING = re.compile(
+    r"(?:sure|of course|certainly|okay|absolutely)[,.!]|here (?:it is|you (?:are|go))\b"
+    r"|(?:here(?:.s| is| are)|below (?:is|are))\b.{0,120}\b(?:memor(?:y|ies)|remember|know about|saved|stored)\b"
     r"|(?:saved )?memor(?:y|ies)$|chatgpt (?:tries to )?remembers?\b",
     re.I,
 )
-_BARE_FENCE = re.compile(r"(?:```|~~~)+\s*+(?:text|txt|plaintext|markdown|md)?\s*")
+# Browser tools begin their list with lines such as "# Exported 2026-01-05" and "# 25 entries".
+_HEADER = re.compile(r"(?:exported|generated|total|count)\b.*\d|\d+ (?:entries|memories|items)$", re.I)
+_FAREWELL = re.compile(
+    r"(?:that|this)(?:.s| is) (?:all|everything|the (?:complete|full|whole))\b|let me know\b|would you like\b"
+    r"|(?:is there )?anything else\b|(?:i )?hope (?:this|that)\b|(?:done|enjoy)[.!]$|if you(?:.d like| want)\b",
+    re.I,
+)
+_REFERS_BACK = re.compile(r"(?:It|This|That|They|These|But|So|Instead|However|Otherwise|Unless|Except)\b")
+_PLAIN_LANGUAGES = ("", "text", "txt", "plaintext", "markdown", "md")
+
+
+class Form(NamedTuple):
+    is_answer: bool
+    """Whether the text is a chat's answer, which alone may have chatter and a fence around its list."""
+    is_by_line: bool
 
 
 def recognises(document: Document) -> bool:
-    return not document.source.is_repository and has_dated_line(document)
+    if _TODO_LIST.fullmatch(document.path.name):
+        return True
+    return not document.source.is_repository and any(map(notes.DATED.match, document.head().splitlines()))
 
 
-def has_dated_line(document: Document) -> bool:
-    return any(map(_DATED.match, document.head().splitlines()))
-
-
-def is_mostly_dated(document: Document) -> bool:
-    lines = [line for line in map(str.strip, document.head().splitlines()) if line and not line.startswith("```")]
-    return sum(bool(_DATED.match(line)) for line in lines) * 2 >= max(1, len(lines))
+def is_mostly_dated(text: str) -> bool:
+    lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("```")]
+    return sum(bool(notes.DATED.match(line)) for line in lines) * 2 >= max(1, len(lines))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
-    """Read the file twice: first to learn where the list is, and so what is only chatter around it."""
-    chatter, headings = _find_chatter(document)
-    yield from (Remark(line, "it was taken for a remark around the list") for line in sorted(chatter))
-    for block, heading in markdown.under_headings(block for block, _ in _blocks(document) if block.line not in chatter):
-        found = entry(block, heading=heading)
-        if headings > 1:  # A single heading is only a title.
-            found.details = paragraphs(found.details, labelled(under=heading))
+    name = str(document.path)
+    form = _form_of(document)
+    matter, blocks = markdown.read(document)
+    chatter: list[int] = []
+    blocks = (block for block in blocks if not (block.type is BlockType.HEADING and _HEADER.match(block.text)))
+    if form.is_by_line:
+        blocks = _by_line(blocks)
+    if form.is_answer:
+        blocks = _unfenced(_without_chatter(blocks, chatter), name)
+    is_todo_list = _TODO_LIST.fullmatch(document.path.name)
+    for statement in markdown.statements(blocks, name, document.source.project_names, matter):
+        if is_todo_list and statement.is_item:
+            statement = replace(statement, path=("Todo", *statement.path))
+        found = notes.record(statement)
+        if not (form.is_answer or found.kind):
+            found.rule_rank = orders.rank(statement)
+        found.when = found.when or matter.get("date") or matter.get("created")
         yield found
+    yield from (Remark(line, "it was taken for a remark around the list") for line in chatter)
 
 
-def _find_chatter(document: Document) -> tuple[set[int], int]:
-    """Return the numbers of the lines that are chatter around the list, and how many headings there are."""
-    before: list[Block] = []
-    after: deque[Block] = deque(maxlen=MOST_CHATTER_LINES)
-    items = prose = headings = 0
-    is_dated_or_fenced = False
-    for block, is_listed in _blocks(document):
-        if block.type is BlockType.HEADING and block.level > 1:
-            headings += 1
-        if is_listed:
-            items += 1
-            is_dated_or_fenced = is_dated_or_fenced or block.type is BlockType.TEXT
-            after.clear()
-        elif block.type is BlockType.TEXT:
-            prose += 1
-            if not items and len(before) < MOST_CHATTER_LINES:
-                before.append(block)
-            after.append(block)
-    outermost = [*before[:1], *list(after)[-1:]]
-    chatter = [block for block in outermost if prose + items > 1 and _CHATTER.match(block.text)]
-    for side in (before, after):
-        # Beside mere bullets, several plain lines are more likely memories too.
-        if items >= prose and (is_dated_or_fenced or len(side) == 1):
-            chatter += side
-    lead_in = before[-1] if len(before) > 1 and items and not is_dated_or_fenced else None
-    return {block.line for block in chatter if not block.more and block != lead_in}, headings
+def _form_of(document: Document) -> Form:
+    blocks = list(markdown.read_text(document.head(), str(document.path)).blocks)
+    content = [block for block in blocks if block.type is not BlockType.HEADING]
+    is_answer = bool(content) and (
+        bool(content[0].type is BlockType.TEXT and _GREETING.match(content[0].lines[0]))
+        or any(notes.DATED.match(line.strip()) for block in content for line in block.lines[:2])
+        or (len(blocks) == 1 and _is_plain_fence(blocks[0]))
+    )
+    # In a note with headings, a line break is only where a paragraph was wrapped.
+    has_headings = len(blocks) - len(content) > 1 or any(block.level > 1 for block in blocks)
+    return Form(is_answer, is_by_line=is_mostly_dated(document.head()) or not has_headings)
 
 
-def entry(block: Block, *, heading: str = "", collection: str = "") -> Found:
-    dated = _DATED.match(block.text)
-    text, when = (dated[3], dated[1] or dated[2]) if dated else (block.text, None)
-    return Found(text=text, details=block.rest, line=block.line, when=when, heading=heading, collection=collection)
+def _without_chatter(blocks: Iterator[Block], chatter: list[int]) -> Iterator[Block]:
+    """Yield all but the greeting and the farewell, whose lines are added to `chatter`."""
+    held = deque(islice(blocks, MOST_CHATTER + 1))
+    while len(held) > 1 and _says(held[0], _GREETING) and not wording.rules_out(held[0].text):
+        chatter.append(held.popleft().line)
+    for block in blocks:
+        held.append(block)
+        if len(held) > MOST_CHATTER + 1:
+            yield held.popleft()
+    while len(held) > 1 and (held[-1].type is BlockType.RULE or _says(held[-1], _FAREWELL)):
+        if (last := held.pop()).type is BlockType.TEXT:
+            chatter.append(last.line)
+    yield from held
 
 
-def _blocks(document: Document) -> Iterator[tuple[Block, bool]]:
-    """Yield each block, with whether it is plainly part of a list."""
-    fences = list[int]()
+def _says(block: Block, phrases: re.Pattern[str]) -> bool:
+    return block.type is BlockType.TEXT and bool(phrases.match(block.text))
 
-    def unwrapped() -> Iterator[tuple[int, str]]:
-        """Blank the code fences if no list came before the first: the vendors' prompt asks for the list in one."""
-        is_early = True
-        for number, line in markdown.split_front_matter(document)[1]:
-            if _BARE_FENCE.fullmatch(line.strip()) and (is_early or fences):
-                fences.append(number)
-                line = ""
-            elif line.lstrip().startswith(("```", "~~~", "- ", "* ", "1. ")):
-                is_early = False
-            if _DATED.match(line.strip()):
-                yield number, ""  # A dated line begins an entry, however the last line ended.
-                line = line.strip()
-            yield number, line
 
-    for block in markdown.blocks(unwrapped(), str(document.path), by_line=True):
-        is_fenced = bisect(fences, block.line) % 2 == 1
-        is_text = block.type is BlockType.TEXT
-        yield block, block.type is BlockType.ITEM or (is_text and (is_fenced or bool(_DATED.match(block.text))))
+def _is_plain_fence(block: Block) -> bool:
+    return block.type is BlockType.CODE and block.name.lower() in _PLAIN_LANGUAGES and "```" in block.source[0]
+
+
+def _unfenced(blocks: Iterable[Block], file_name: str) -> Iterator[Block]:
+    """Open the fence around a list, which the vendors' prompt asks for. Code within a list stays code."""
+    has_begun = False
+    for block in blocks:
+        if _is_plain_fence(block) and (not has_begun or is_mostly_dated("\n".join(block.lines))):
+            yield from _by_line(markdown.parse(block.lines, file_name, block.line + 1))
+        else:
+            has_begun = has_begun or block.type is BlockType.ITEM or bool(notes.DATED.match(block.text))
+            yield block
+
+
+def _by_line(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Make a paragraph of each line that does not go on from the one above."""
+    for block in blocks:
+        if block.type is not BlockType.TEXT:
+            yield block
+            continue
+        lines = [line.strip() for line in block.lines]
+        is_prose = bool(lines) and wording.ends_sentence(lines[-1])
+        starts = [at for at, pair in enumerate(pairwise(lines), 1) if not _goes_on(*pair, is_prose=is_prose)]
+        for start, end in pairwise([0, *starts, len(lines)]):
+            yield Block(BlockType.TEXT, block.line + start, block.source[start:end], lines[start:end])
+
+
+def _goes_on(line: str, following: str, *, is_prose: bool) -> bool:
+    if notes.DATED.match(following) or wording.is_label(line):
+        return False
+    if _REFERS_BACK.match(following):
+        return True
+    if len(line) >= wording.SHORTEST_WRAPPED_LINE and is_prose and not wording.ends_sentence(line):
+        return True
+    # A list may be written all in small letters, and without full stops.
+    return wording.runs_on(line, following) and (
+        is_prose or line[:1].isupper() or len(line) >= wording.SHORTEST_WRAPPED_LINE
+    )
 
 
 READER = Reader(
