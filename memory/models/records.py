@@ -125,6 +125,13 @@ class Record(Tagged):
     revision = models.ForeignKey(Revision, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
     due_date = models.DateField(null=True, blank=True)
     origin = models.TextField(max_length=limits.ORIGIN, blank=True, help_text="Where it was imported from.")
+    instruction_files = models.JSONField(
+        default=list,
+        blank=True,
+        editable=False,
+        encoder=UnescapedEncoder,
+        help_text="The files, such as AGENTS.md, in which its words stood when it was imported.",
+    )
     former_number = models.PositiveIntegerField(
         null=True, blank=True, editable=False, help_text="Its number before an import that found this taken."
     )
@@ -160,7 +167,7 @@ class Record(Tagged):
 
     TITLE = "summary"
     WORDS = ("summary", "details")
-    COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at", "pinned_at")), "source": TAG}
+    COUPLED = {**dict.fromkeys(WORDS, (*TAG, "fresh_at", "pinned_at", "instruction_files")), "source": TAG}
 
     objects = RecordQuerySet.as_manager()
 
@@ -198,6 +205,12 @@ class Record(Tagged):
                 fields=["project", "kind", "source_set_by", "weight", "created_at"],
                 condition=models.Q(source_set_by__isnull=False),
                 name="record_by_tagger",
+            ),
+            # With `pinned_at`, the index fits its query better than any that would walk all records of the kind.
+            models.Index(
+                fields=["project", "kind", "pinned_at", "created_at"],
+                condition=~models.Q(instruction_files=[]),
+                name="record_from_instructions",
             ),
         ]
 

@@ -118,6 +118,8 @@ def on_rewording(
         return {}
     author = author or change.entry.author
     others: dict[str, object] = {"author": author}
+    if isinstance(row, Record):
+        others["instruction_files"] = []  # With other words, it is no longer a line of those files.
     if not isinstance(reworded, Tagged):
         return others
     others["fresh_at"] = records.freshness(row.record_type, *reworded.words, change.entry.recorded_at)

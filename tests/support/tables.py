@@ -97,7 +97,7 @@ def counting_queries():
         yield counted
 
 
-GAINED_FIELDS = {"memory.record": {"pinned_at": None}}
+GAINED_FIELDS = {"memory.record": {"pinned_at": None, "instruction_files": []}}
 """An entry that an earlier release wrote lacks these, and means their defaults."""
 
 
