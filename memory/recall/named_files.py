@@ -14,7 +14,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Q, QuerySet
 
-from flowstate_site.lib.db import internals
+from flowstate_site.lib.db import internals, key_lists
 from memory.git import file_names, paths
 from memory.models import Kind, NamedFile, Record
 from memory.recall.engines.base import SOLUTION, Within
@@ -80,6 +80,8 @@ def about(file: str, within: Within) -> list[Named]:
         rows = rows.filter(Q(record__kind__in=within.kinds) | solved)
     if within.only_current:
         rows = rows.filter(record__replaced_by=None)
+    if within.without:
+        rows = rows.exclude(record__in=key_lists.Decoded(key_lists.encode(within.without)))
     newest = rows.order_by("-record_id").values_list("record_id", "path", "is_listed")[:NEWEST]
     return [
         Named(pk, tie, is_listed, "/" not in own)

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
 
+from flowstate_site.lib.db import key_lists
 from identity.actor import IdentifiedBy
 from memory.models import Attempt, Component, Event, Journaled, Kind, Project, Record, RowChange, Solution, snapshots
 from memory.models.snapshots import Snapshot
@@ -36,8 +37,10 @@ class Past:
 
     def unchanged(self, model: type[Row]) -> QuerySet[Row]:
         """Return the projects' rows that were there then, and are still as they were."""
-        rows = model._default_manager.filter(project__in=self.projects, created_at__lt=self.moment)
-        return rows.exclude(pk__in=self._later(model).values("key"))
+        return model._default_manager.filter(self.is_unchanged(model), project__in=self.projects)
+
+    def is_unchanged(self, model: type[Journaled]) -> Q:
+        return Q(created_at__lt=self.moment) & ~Q(pk__in=self._later(model).values("key"))
 
     def changed(self, model: type[Row]) -> list[Row]:
         """Return the rows that have changed since, as they were. Nothing that one refers to need still exist."""
@@ -54,9 +57,14 @@ class Past:
             return changed[pk]
         return model._default_manager.filter(pk=pk).first()
 
-    def current(self, kind: Kind, most: int, *, only_owners: bool = False) -> list[Record]:
+    def current(
+        self, kind: Kind, most: int, *, only_owners: bool = False, without: Collection[int] = ()
+    ) -> list[Record]:
         """Return the records that were open or not yet replaced, most pressing and newest first."""
         unchanged, changed = self._current(kind, only_open=kind in Record.STATUSES)
+        if without:
+            unchanged = unchanged.exclude(pk__in=key_lists.Decoded(key_lists.encode(without)))
+            changed = [record for record in changed if record.pk not in without]
         if only_owners:
             unchanged = unchanged.filter(OWNERS)
             changed = [record for record in changed if record.is_confirmed]

@@ -41,6 +41,8 @@ class Scope:
     as_of: datetime | None = None
     shared: int | None = None
     """The key of a second project that a query searches too. The actor must be allowed to see it."""
+    without: frozenset[int] = frozenset()
+    """The keys of records that a query passes over."""
 
     def records(self) -> RecordQuerySet:
         records = Record.objects.visible_to(self.actor)
@@ -55,17 +57,19 @@ class Scope:
 
     def admits(self, record: Record) -> bool:
         is_of_kind = not self.kinds or index.shelf(record) in self.within.shelves
-        return is_of_kind and not (self.only_current and record.replaced_by_id)
+        return is_of_kind and record.pk not in self.without and not (self.only_current and record.replaced_by_id)
 
     @cached_property
     def within(self) -> Within:
+        return Within(self._project_keys(), self.kinds, self.only_current, without=self.without)
+
+    def _project_keys(self) -> list[int] | None:
         if self.project and self.shared:
-            return Within([self.project.pk, self.shared], self.kinds, self.only_current)
+            return [self.project.pk, self.shared]
         if self.actor.projects is None and not self.as_of:
-            return Within([self.project.pk] if self.project else None, self.kinds, self.only_current)
+            return [self.project.pk] if self.project else None
         visible = Project.objects.visible_to(self.actor).values_list("pk", flat=True)
-        projects = [pk for pk in visible if not self.project or pk == self.project.pk]
-        return Within(projects, self.kinds, self.only_current)
+        return [pk for pk in visible if not self.project or pk == self.project.pk]
 
     @cached_property
     def past(self) -> Past | None:
@@ -226,6 +230,9 @@ def _with_a_typo(scope: Scope, query: str) -> list[Hit]:
     """Search for words one slip away from the query's. A word that another project has is no typo."""
     guesses = words.near_misses(query)
     if not guesses or matches_elsewhere(scope, query):
+        return []
+    # Nor is one of a record that was passed over.
+    if scope.without and index.best(words.query_terms(query), replace(scope.within, without=()), limit=1):
         return []
     return ranking.by_words(index.best_with_one_of_each(guesses, scope.within, limit=POOL))
 

@@ -29,6 +29,8 @@ class Within:
     only_current: bool = False
     up_to: int | None = None
     """Records with a higher primary key are left out."""
+    without: Collection[int] = ()
+    """The records with these keys are left out too."""
 
     @property
     def shelves(self) -> list[int]:

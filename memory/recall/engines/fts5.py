@@ -113,6 +113,8 @@ def _select(columns: str, match: str, within: Within, ending: str = "") -> list[
         where.append("rowid & 1 = 0")
     if within.up_to is not None:
         where.append(f"{_RECORD} <= {within.up_to:d}")
+    if within.without:
+        where.append(f"{_RECORD} NOT IN ({','.join(f'{pk:d}' for pk in within.without)})")
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {columns} FROM memory_search WHERE {' AND '.join(where)} {ending}", [match])
         return list(cursor.fetchall())

@@ -117,6 +117,8 @@ def _where(within: Within) -> str:
         where.append("NOT replaced")
     if within.up_to is not None:
         where.append(f"record + 0 <= {within.up_to:d}")
+    if within.without:
+        where.append(f"record <> ALL({_array(within.without)})")
     return " AND ".join(where)
 
 

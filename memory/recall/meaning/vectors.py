@@ -82,6 +82,8 @@ class Vectors:
         in_scope = projects != _GONE if within.projects is None else np.isin(projects, [*within.projects])
         if within.kinds:
             in_scope &= np.isin(rows["shelf"][places], within.shelves)
+        if within.without:
+            in_scope &= ~np.isin(rows["record"][places], [*within.without])
         places = places[in_scope]
         parts = [_rows_of(data, places[at : at + WIDENED]) @ vector for at in range(0, len(places), WIDENED)]
         cosines = np.concatenate([np.zeros(0, np.float32), *parts]) * rows["scale"][places]
