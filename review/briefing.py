@@ -9,7 +9,7 @@ from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import Actor
 from memory.models import Project
 from memory.recall import brief
-from memory.work import unlogged
+from memory.work import loaded_lines, unlogged
 from review import safeguards
 from review.models import Item, ItemKind
 
@@ -36,14 +36,15 @@ def render(
     first_lines: Sequence[str] = (),
     where_to_decide: Callable[[], Sequence[str]] | None = None,
     clone: Path | None = None,
+    folder: str = "",
     fits: Callable[[str], bool] = brief.fits_an_answer,
 ) -> brief.Brief:
     """Return the brief's text, and the keys of the records that it says whole.
 
     `visit` holds the reader's session and news. `notices` go above the header, and `first_lines` open the status
     lines below it. `where_to_decide` is called if items wait, for lines that say where the user can decide them.
-    `clone` is the reader's working folder, if that is known to be the project's. `fits` says whether a text is short
-    enough to be delivered.
+    `clone` is the reader's working folder, if that is known to be the project's. `folder` is the one that the reader
+    names, whoever's it is. `fits` says whether a text is short enough to be delivered.
     """
     lines = list(first_lines)
     if commits := unlogged.in_project(project, clone):
@@ -63,6 +64,7 @@ def render(
         focus=focus,
         visit=visit,
         last_session=last,
+        loaded=loaded_lines.find(project, [folder], actor=actor),
         fits=fits,
         status_lines=lines,
         queue_lines=queue_lines,

@@ -63,6 +63,7 @@ def _write_brief(project: Project, folder: Path | None, actor: Actor, server: st
         ],
         where_to_decide=partial(review_links.for_brief, Call(actor, actor.tool, {}), project.pk),
         clone=folder,
+        folder=str(folder or ""),
         fits=fits,
     )
     if not fits(text):

@@ -17,8 +17,9 @@ from memory.git import paths
 from memory.models import Project, Record
 from memory.recall import brief, unasked
 from memory.recall.brief import layout, status
+from memory.recall.instructions.lines import NOTHING
 from memory.text.quoting import fenced, flat
-from memory.work import ties
+from memory.work import loaded_lines, ties
 
 
 class Part(NamedTuple):
@@ -43,11 +44,11 @@ def recall(app: str, folders: list[str], until: float, **fields: Any) -> Said:
     # Of the projects in a workspace, the one that has the files is meant, and otherwise the first.
     files = {project: _from_root(occasion.files, project, actor) for project in located}
     project = next((project for project in located if files[project]), next(iter(located), None))
-    return _say(project, occasion._replace(files=files[project] if project else ()), actor, until)
+    return _say(project, occasion._replace(files=files[project] if project else ()), actor, folders, until)
 
 
 def recall_for_teammate(actor: Actor, folder: str, occasion: Occasion) -> Said:
-    return _say(hook_answers.teammates_project(folder, actor), occasion, actor, until=float("inf"))
+    return _say(hook_answers.teammates_project(folder, actor), occasion, actor, [], until=float("inf"))
 
 
 def _from_root(files: Sequence[str], project: Project, actor: Actor) -> tuple[str, ...]:
@@ -59,11 +60,11 @@ def _from_root(files: Sequence[str], project: Project, actor: Actor) -> tuple[st
     return tuple(named)
 
 
-def _say(project: Project | None, occasion: Occasion, actor: Actor, until: float) -> Said:
+def _say(project: Project | None, occasion: Occasion, actor: Actor, folders: Sequence[str], until: float) -> Said:
     if project is None:
         return Said(brief.without_project([]) if occasion.starts_subagent else "")
     entry = call_log.Entry(actor, project, opens_session=False)
-    parts = [part for part in _parts(project, occasion, actor) if part.text]
+    parts = [part for part in _parts(project, occasion, actor, folders) if part.text]
     if time.time() < until:
         for part in parts:
             doer = replace(actor, tool=f"{activity.HOOK}.{part.occasion}")
@@ -75,13 +76,14 @@ def _say(project: Project | None, occasion: Occasion, actor: Actor, until: float
     )
 
 
-def _parts(project: Project, occasion: Occasion, actor: Actor) -> Iterator[Part]:
+def _parts(project: Project, occasion: Occasion, actor: Actor, folders: Sequence[str]) -> Iterator[Part]:
     told = {*occasion.told, *unasked.written_only_by(occasion.saved)}
+    loaded = loaded_lines.find(project, folders, actor=actor) if occasion.prompt or occasion.files else NOTHING
     if occasion.starts_subagent:
         yield _hard_rules(project)
     if occasion.prompt:
         found = unasked.for_prompt(
-            project, occasion.prompt, actor=actor, told=told, is_first_task=occasion.is_first_task
+            project, occasion.prompt, actor=actor, told=told, is_first_task=occasion.is_first_task, loaded=loaded
         )
         yield Part("prompt", found.text, found.records)
     if occasion.error:
@@ -89,7 +91,7 @@ def _parts(project: Project, occasion: Occasion, actor: Actor) -> Iterator[Part]
         told.update(found.records)
         yield Part("failure", found.text, found.records)
     if occasion.files:
-        found = unasked.for_files(project, occasion.files[:MOST_FILES], actor=actor, told=told)
+        found = unasked.for_files(project, occasion.files[:MOST_FILES], actor=actor, told=told, loaded=loaded)
         yield Part("file", found.text, found.records)
 
 

@@ -13,7 +13,7 @@ from flowstate_site.mcp.wording import notices, review_links
 from memory.git import paths
 from memory.recall import brief
 from memory.text import limits, times
-from memory.work import projects, ties
+from memory.work import loaded_lines, projects, ties
 from review import briefing
 
 start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
@@ -38,7 +38,10 @@ def read_brief(
         advice = flowstate2.import_advice() if has_no_projects and call.actor.on_this_computer else []
         return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
     if moment:
-        text = brief.write_as_of(found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief())
+        find_loaded = partial(loaded_lines.find, found, [folder], actor=call.actor)
+        text = brief.write_as_of(
+            found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief(), find_loaded=find_loaded
+        )
         return Reply(text, project=found)
     # Without an MCP session, only the handle that the app passes back as `window` tells one chat from another.
     lines = [_about_the_window(call.handle or secrets.token_hex(4))] if call.stateless else []
@@ -57,6 +60,7 @@ def read_brief(
         first_lines=lines,
         where_to_decide=where,
         clone=clone,
+        folder=folder,
     )
     return Reply(text, project=found)
 

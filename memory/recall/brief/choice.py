@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterable
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from flowstate_site.lib.db import key_lists
 from identity.actor import Actor
 from memory.models import Kind, Project, Record
 from memory.recall import index, search
 from memory.recall.brief import queries
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.brief.sizes import SUMMARY, Size
+from memory.recall.instructions.lines import Loaded
 from memory.recall.past import Past
 from memory.recall.search import Scope
 from memory.recall.similarity import gist
@@ -49,6 +51,9 @@ class Totals(NamedTuple):
     """How many current records there are of each kind. Of todos and problems, only the open ones count."""
     closed: dict[Kind, int]
     """How many todos or problems there are, if none of that kind is open."""
+
+    def without(self, loaded: Loaded) -> "Totals":
+        return self._replace(listed={kind: count - len(loaded.of_kind(kind)) for kind, count in self.listed.items()})
 
 
 def count_today(project: int) -> Totals:
@@ -106,25 +111,26 @@ def choose_pinned_past(past: Past) -> list[Chosen]:
     return [Chosen(entry, solution=solutions.get(entry.pk, ""), goes_first=True) for entry in pinned]
 
 
-def choose_today(project: int, kind: Kind, most: int) -> list[Chosen]:
+def choose_today(project: int, kind: Kind, most: int, without: Collection[int] = ()) -> list[Chosen]:
     """Choose open work by priority and changes by age. For knowledge, take a new record and a weighty one in turn."""
-    owners = queries.owners(project, kind, _owners_places(kind, most))
-    newest = queries.entries(project, kind, most)
+    left_out = key_lists.encode(without)
+    owners = queries.owners(project, left_out, kind, _owners_places(kind, most))
+    newest = queries.entries(project, left_out, kind, most)
     if kind not in FOLDED:
         return _in_order(map(Entry._make, newest), map(Entry._make, owners))
-    rows = [*owners, *newest, *queries.weighty(project, kind, most)]
+    rows = [*owners, *newest, *queries.weighty(project, left_out, kind, most)]
     if len(owners) == most:  # The owner may have older records, which the weighty ones must be chosen from too.
-        rows += queries.owners_weighty(project, kind, most)
+        rows += queries.owners_weighty(project, left_out, kind, most)
     chosen = _alternate(map(Entry._make, rows))
     if len(newest) == most and any(item.repeats for item in chosen):
-        chosen = _alternate(map(Entry._make, [*rows, *queries.entries(project, kind, most * READ_AHEAD)]))
+        chosen = _alternate(map(Entry._make, [*rows, *queries.entries(project, left_out, kind, most * READ_AHEAD)]))
     return _owners_first(chosen, most)
 
 
-def choose_past(past: Past, kind: Kind, most: int) -> list[Chosen]:
+def choose_past(past: Past, kind: Kind, most: int, without: Collection[int]) -> list[Chosen]:
     """Choose records as they were then."""
-    records = past.current(kind, most)
-    owners = past.current(kind, _owners_places(kind, most), only_owners=True)
+    records = past.current(kind, most, without=without)
+    owners = past.current(kind, _owners_places(kind, most), only_owners=True, without=without)
     if kind not in FOLDED:
         return _in_order(map(Entry.from_record, records), map(Entry.from_record, owners))
 
@@ -133,13 +139,16 @@ def choose_past(past: Past, kind: Kind, most: int) -> list[Chosen]:
 
     chosen = fold(records)
     if len(records) == most and any(item.repeats for item in chosen):
-        chosen = fold(past.current(kind, most * READ_AHEAD))
+        chosen = fold(past.current(kind, most * READ_AHEAD, without=without))
     return _owners_first(chosen, most)
 
 
-def choose_for_focus(project: Project, focus: str, most: int, actor: Actor, past: Past | None) -> tuple[Choice, str]:
+def choose_for_focus(
+    project: Project, focus: str, most: int, actor: Actor, past: Past | None, loaded: Loaded
+) -> tuple[Choice, str]:
     """Choose the decisions, learnings and solved problems that bear on a task. Return the search's note too."""
-    scope = Scope(actor, project, FOCUS_KINDS, only_current=True, as_of=past.moment if past else None)
+    as_of = past.moment if past else None
+    scope = Scope(actor, project, FOCUS_KINDS, only_current=True, as_of=as_of, without=loaded.keys)
     found = search.by_query(scope, focus, limit=2 * most)
     best = max((hit.score for hit in found.hits.values()), default=0)
     close = {

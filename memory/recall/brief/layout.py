@@ -15,6 +15,7 @@ from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import SIZES, Size
 from memory.recall.brief.status import Visit
 from memory.recall.brief.trimming import Item
+from memory.recall.instructions.lines import NOTHING, Loaded
 from memory.recall.past import Past
 from memory.text import limits, times
 from memory.text.limits import one_line
@@ -39,20 +40,21 @@ def write(
     queue_lines: Sequence[str] = (),
     last_session: str = "",
     notices: Sequence[str] = (),
+    loaded: Loaded = NOTHING,
     fits: Callable[[str], bool] = fits_an_answer,
 ) -> Brief:
     """Write the brief. The project must come from `visible_to(actor)`. Hard rules stay whole even if nothing `fits`.
 
     `notices`, `status_lines` and `queue_lines`, which tell of the review queue, stand outside the fence. So they may
-    hold no text that an app chose.
+    hold no text that an app chose. The `loaded` records are counted, and get no line.
     """
     size = SIZES[size_name]
     visit = visit or Visit()
     everywhere = everywhere_beside(project)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
-    for_focus, focus_notes = _for_focus(project, focus, size, actor, None)
+    for_focus, focus_notes = _for_focus(project, focus, size, actor, None, loaded)
     rules = status.rules(project.pk, everywhere)
-    listed = records.list_today(project, _if_readable(everywhere, actor), size, for_focus, disputes, actor)
+    listed = records.list_today(project, _if_readable(everywhere, actor), size, for_focus, disputes, actor, loaded)
     top = [*([f"Session #{visit.session}"] if visit.session else []), *status_lines]
     conflicts = Conflicts(listed.flags, [], [sections.disagreement(disputes)], listed.other_sides)
     if disputes:
@@ -78,19 +80,28 @@ def write(
         conflicts=conflicts,
         attempts=size.attempts,
         linked=[sections.linked_projects(project, size.linked, actor)],
+        loaded=listed.loaded,
     )
     return fit(parts, size.characters, fits)
 
 
 def write_as_of(
-    project: Project, size_name: str, moment: datetime, *, actor: Actor, focus: str = "", notices: Sequence[str] = ()
+    project: Project,
+    size_name: str,
+    moment: datetime,
+    *,
+    actor: Actor,
+    focus: str = "",
+    notices: Sequence[str] = (),
+    find_loaded: Callable[[Past], Loaded] | None = None,
 ) -> str:
     """Write what was known and current then. Today's hard rules still stand first: they bind whoever reads this."""
     size = SIZES[size_name]
     past = Past(moment, [project.pk])
     everywhere = everywhere_beside(project)
-    for_focus, news = _for_focus(project, focus, size, actor, past)
-    listed = records.list_past(project, _if_readable(everywhere, actor), past, size, for_focus)
+    loaded = find_loaded(past) if find_loaded else NOTHING
+    for_focus, news = _for_focus(project, focus, size, actor, past, loaded)
+    listed = records.list_past(project, _if_readable(everywhere, actor), past, size, for_focus, loaded)
     rules = status.rules(project.pk, everywhere)
     then = status.rules(project.pk, everywhere, moment)
     top = ["The records below are as they were then, and may no longer be true."]
@@ -112,6 +123,7 @@ def write_as_of(
         changes=listed.changes,
         conflicts=Conflicts(listed.flags, other_sides=listed.other_sides),
         attempts=size.attempts,
+        loaded=listed.loaded,
     )
     return fit(parts, size.characters, fits_an_answer).text
 
@@ -175,11 +187,14 @@ def _if_readable(everywhere: int | None, actor: Actor) -> int | None:
     return everywhere if actor.may_see(EVERYWHERE) else None
 
 
-def _for_focus(project: Project, focus: str, size: Size, actor: Actor, past: Past | None) -> tuple[Choice, list[Item]]:
+def _for_focus(
+    project: Project, focus: str, size: Size, actor: Actor, past: Past | None, loaded: Loaded
+) -> tuple[Choice, list[Item]]:
     if not focus:
         return {}, []
-    chosen, note = choice.choose_for_focus(project, focus, size.focus.items, actor, past)
-    notes = [] if chosen else [Line("No decision, learning or solved problem was found for your focus.")]
+    chosen, note = choice.choose_for_focus(project, focus, size.focus.items, actor, past, loaded)
+    apart = ", apart from any in your instruction files" if loaded.keys else ""
+    notes = [] if chosen else [Line(f"No decision, learning or solved problem was found for your focus{apart}.")]
     if note:
         notes.append(Line("Search", note))
     return chosen, list(map(Item, notes))

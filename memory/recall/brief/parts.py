@@ -71,6 +71,8 @@ class Parts:
     notes: list[Section] = field(default_factory=list)
     shared: list[Section] = field(default_factory=list)
     linked: list[Section] = field(default_factory=list)
+    loaded: list[Section] = field(default_factory=list)
+    """These only count the records that the reader has from its own instruction files."""
 
     @property
     def sections(self) -> list[Section]:
@@ -84,6 +86,7 @@ class Parts:
             self.changes,
             self.conflicts.other_sides,
             *self.linked,
+            *self.loaded,
         ]
 
     def render(self, shown: Collection[Piece], flagged: Mapping[Item, Line]) -> str:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db.models import Count, F, Func, IntegerField, Q, QuerySet
 
+from flowstate_site.lib.db import key_lists
 from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import IdentifiedBy
 from identity.models import Author
@@ -103,22 +104,22 @@ def rules(projects: tuple[int, ...], /) -> Query:
 
 
 @prepared
-def entries(project: int, /, kind: Kind, most: int) -> Query:
-    records = Record.objects.filter(project=project, kind=kind)
+def entries(project: int, without: str, /, kind: Kind, most: int) -> Query:
+    records = _of_kind(project, kind, without)
     chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.current().newest_first()
     return chosen.values_list(*Entry._fields)[:most]
 
 
 @prepared
-def weighty(project: int, /, kind: Kind, most: int) -> Query:
-    records = Record.objects.filter(project=project, kind=kind, weight__gt=0).exclude(OWNERS)
+def weighty(project: int, without: str, /, kind: Kind, most: int) -> Query:
+    records = _of_kind(project, kind, without).filter(weight__gt=0).exclude(OWNERS)
     return records.order_by("-weight", "-created_at", "-pk").values_list(*Entry._fields)[:most]
 
 
 @prepared
-def owners(project: int, /, kind: Kind, most: int) -> Query:
+def owners(project: int, without: str, /, kind: Kind, most: int) -> Query:
     """Return the owner's records of a kind. They are read apart, so that an app's records cannot push them out."""
-    records = _owners(project, kind)
+    records = _owners(project, kind, without)
     if kind not in Record.STATUSES:
         return _newest_few(records, most)
     # The + 0 keeps SQLite from walking all open work by the index on `pressure`, and not just the owner's few.
@@ -127,14 +128,20 @@ def owners(project: int, /, kind: Kind, most: int) -> Query:
 
 
 @prepared
-def owners_weighty(project: int, /, kind: Kind, most: int) -> Query:
-    return _newest_few(_owners(project, kind).filter(Q(category__in=LASTING) | Q(checked_at__isnull=False)), most)
+def owners_weighty(project: int, without: str, /, kind: Kind, most: int) -> Query:
+    has_weight = Q(category__in=LASTING) | Q(checked_at__isnull=False)
+    return _newest_few(_owners(project, kind, without).filter(has_weight), most)
 
 
-def _owners(project: int, kind: Kind) -> RecordQuerySet:
+def _of_kind(project: int, kind: Kind, without: str) -> RecordQuerySet:
+    """Return the records of a kind, except those whose keys `without` has from `key_lists.encode`."""
+    return Record.objects.filter(project=project, kind=kind).exclude(pk__in=key_lists.Decoded(without))
+
+
+def _owners(project: int, kind: Kind, without: str) -> RecordQuerySet:
     """Return the owner's current records in the terms of the index `record_by_tagger`."""
     owner = Author.objects.filter(identified_by=IdentifiedBy.OWNER)
-    return Record.objects.filter(project=project, kind=kind, source_set_by__in=owner, weight=Record.WEIGHT_OF_THE_USERS)
+    return _of_kind(project, kind, without).filter(source_set_by__in=owner, weight=Record.WEIGHT_OF_THE_USERS)
 
 
 def _newest_few(owners: RecordQuerySet, most: int) -> Query:

@@ -14,6 +14,7 @@ from memory.recall.brief.entries import Tags
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.brief.sizes import Room, Size
 from memory.recall.brief.trimming import Item, Section
+from memory.recall.instructions.lines import Loaded
 from memory.recall.past import Past
 
 HEADINGS = {
@@ -44,6 +45,8 @@ class Selection(NamedTuple):
     sides: list[Chosen]
     unsettled: Collection[int]
     """The keys of all records in the project's open conflicts."""
+    loaded: Loaded
+    """These records are no part of `totals`."""
 
 
 class Listed(NamedTuple):
@@ -55,17 +58,24 @@ class Listed(NamedTuple):
     shared: list[Section]
     other_sides: Section
     flags: dict[int, str]
+    loaded: list[Section]
 
 
 def list_today(
-    project: Project, everywhere: int | None, size: Size, for_focus: Choice, newest: list[Dispute], actor: Actor
+    project: Project,
+    everywhere: int | None,
+    size: Size,
+    for_focus: Choice,
+    newest: list[Dispute],
+    actor: Actor,
+    loaded: Loaded,
 ) -> Listed:
     """List the project's records. `newest` are its last open conflicts, and `everywhere` is given if it may be read."""
-    totals = choice.count_today(project.pk)
+    totals = choice.count_today(project.pk).without(loaded)
     pins = choice.choose_pinned(project.pk)
     shared_pins = choice.choose_pinned(everywhere) if everywhere else []
     found = {
-        kind: choice.choose_today(project.pk, kind, choice.places(kind, size, totals))
+        kind: choice.choose_today(project.pk, kind, choice.places(kind, size, totals), loaded.of_kind(kind))
         for kind in Kind
         if totals.listed[kind]
     }
@@ -90,7 +100,7 @@ def list_today(
         shared = _by_key(shared_pins, learnings)
         tags |= entries.current_tags(everywhere, shared.values(), (), actor, most_attempts=size.attempts.items)
         disputes += _disputes_over(shared)
-    selection = Selection(project.pk, None, pins, shared_pins, for_focus, usual, totals, sides, unsettled)
+    selection = Selection(project.pk, None, pins, shared_pins, for_focus, usual, totals, sides, unsettled, loaded)
     listed = _make_sections(selection, size, tags, disputes)
     if everywhere and total:
         pinned = {line.entry.pk for line in shared_pins if line.entry.kind == Kind.LEARNING}
@@ -108,12 +118,16 @@ def list_today(
     return listed
 
 
-def list_past(project: Project, everywhere: int | None, past: Past, size: Size, for_focus: Choice) -> Listed:
-    totals = choice.count_past(past)
+def list_past(
+    project: Project, everywhere: int | None, past: Past, size: Size, for_focus: Choice, loaded: Loaded
+) -> Listed:
+    totals = choice.count_past(past).without(loaded)
     pins = choice.choose_pinned_past(past)
     shared_pins = choice.choose_pinned_past(past.of([everywhere])) if everywhere else []
     found = {
-        kind: choice.choose_past(past, kind, choice.places(kind, size, totals)) for kind in Kind if totals.listed[kind]
+        kind: choice.choose_past(past, kind, choice.places(kind, size, totals), loaded.keys)
+        for kind in Kind
+        if totals.listed[kind]
     }
     for_focus, usual = _thin_out([*pins, *shared_pins], for_focus, found, size, totals)
     disputes, known = [], []
@@ -131,7 +145,9 @@ def list_past(project: Project, everywhere: int | None, past: Past, size: Size, 
     tags = entries.past_tags(past, shown.values(), size.attempts.items)
     if everywhere:
         tags |= entries.past_tags(past.of([everywhere]), _by_key(shared_pins).values(), size.attempts.items)
-    selection = Selection(project.pk, past.moment, pins, shared_pins, for_focus, usual, totals, sides, unsettled)
+    selection = Selection(
+        project.pk, past.moment, pins, shared_pins, for_focus, usual, totals, sides, unsettled, loaded
+    )
     return _make_sections(selection, size, tags, disputes)
 
 
@@ -177,9 +193,17 @@ def _make_sections(selection: Selection, size: Size, tags: Tags, disputes: list[
     other_sides.elsewhere = _items_of(selection.unsettled, [pins, *focus, *by_kind.values()])
     work = [by_kind[Kind.TODO], by_kind[Kind.PROBLEM]]
     knowledge = [by_kind[Kind.DECISION], by_kind[Kind.LEARNING]]
-    return Listed(
-        pins, focus, work, knowledge, by_kind[Kind.CHANGE], [], other_sides, entries.conflict_labels(disputes)
-    )
+    flags = entries.conflict_labels(disputes)
+    loaded = [_loaded_section(selection, kind, other_sides) for kind in HEADINGS if selection.loaded.of_kind(kind)]
+    return Listed(pins, focus, work, knowledge, by_kind[Kind.CHANGE], [], other_sides, flags, loaded)
+
+
+def _loaded_section(selection: Selection, kind: Kind, other_sides: Section) -> Section:
+    """Return a section without lines. It counts what the reader has from its own files, and names those."""
+    keys = selection.loaded.of_kind(kind)
+    noun = f"{kind}{{s}} that you have from {' and '.join(selection.loaded.locations[kind])}"
+    call = more.of_kind(selection.project, kind, selection.as_of)
+    return Section("", [], Room(0, 0), len(keys), noun, [call], _items_of(keys, [other_sides]))
 
 
 def _pins_section(selection: Selection, size: Size, tags: Tags) -> Section:
@@ -222,5 +246,6 @@ def _usual_section(selection: Selection, kind: Kind, size: Size, tags: Tags, oth
         total, noun = selection.totals.closed[kind], f"closed {noun}"
     candidates = _by_key(selection.pins, selection.sides, *selection.for_focus.values()).values()
     counted = {one.pk for one in candidates if one.kind == kind and (one.status in Record.OPEN) == is_open}
+    counted -= selection.loaded.keys
     items: list[Item] = [entries.make_item(line, tags) for line in selection.usual.get(kind, ())]
     return Section(HEADINGS[kind], items, size.records[kind], total, noun, [call], _items_of(counted, others))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from identity.actor import Actor
 from memory.models import Kind, Project, Record
@@ -9,6 +10,7 @@ from memory.models.projects import EVERYWHERE
 from memory.recall import english, index, named_files, search, subjects
 from memory.recall.brief.queries import LASTING
 from memory.recall.index import Within
+from memory.recall.instructions.lines import NOTHING, Loaded
 from memory.recall.named_files import Named, Tie
 from memory.recall.search import Scope
 from memory.recall.unasked import failures, prompts, rivals, wording
@@ -38,22 +40,34 @@ def is_a_task(prompt: str) -> bool:
     return not all(map(english.is_of_the_trade, prompts.subject_words(_as_query(prompt))))
 
 
-def for_prompt(project: Project, prompt: str, *, actor: Actor, told: Collection[int], is_first_task: bool) -> Recalled:
+def for_prompt(
+    project: Project,
+    prompt: str,
+    *,
+    actor: Actor,
+    told: Collection[int],
+    is_first_task: bool,
+    loaded: Loaded = NOTHING,
+) -> Recalled:
     """Recall the decisions that the prompt goes against, and what a search finds that surely bears on it."""
     query = _as_query(prompt)
     if not prompts.subject_words(query):
         return SILENCE
     scope = Scope(actor, project, [*KNOWLEDGE, Kind.PROBLEM], only_current=True, shared=_everywhere(project, actor))
-    sure = wording.without_repeats([*rivals.decisions(query, scope.within), *_bearing_on(query, scope)])
+    # A decision in the app's own files still counts for whether a product was chosen.
+    against = [record for record in rivals.decisions(query, scope.within) if record.pk not in loaded.keys]
+    sure = wording.without_repeats([*against, *_bearing_on(query, scope, loaded)])
     # What was told before keeps its place, or asking twice would bring ever weaker records.
     best = sure[: FOR_A_FIRST_TASK if is_first_task else FOR_A_PROMPT]
     new = [record for record in best if record.pk not in told]
     return wording.write("FlowState has these records on the subject of this prompt.", new, project, actor)
 
 
-def for_files(project: Project, files: Sequence[str], *, actor: Actor, told: Collection[int]) -> Recalled:
+def for_files(
+    project: Project, files: Sequence[str], *, actor: Actor, told: Collection[int], loaded: Loaded = NOTHING
+) -> Recalled:
     """Recall the gotchas and decisions of files, which are named from the root of their checkout."""
-    within = Within([project.pk], KNOWLEDGE, only_current=True)
+    within = Within([project.pk], KNOWLEDGE, only_current=True, without=loaded.keys)
     ties = [named for file in files for named in _surely_about(file, project, within)]
     if not ties:
         return SILENCE
@@ -99,8 +113,8 @@ def for_failure(project: Project, command: str, output: str, *, actor: Actor, to
     return wording.write("FlowState knows this error from before.", new, project, actor)
 
 
-def _bearing_on(query: str, scope: Scope) -> list[Record]:
-    found = search.by_query(scope, query, limit=CANDIDATES)
+def _bearing_on(query: str, scope: Scope, loaded: Loaded) -> list[Record]:
+    found = search.by_query(replace(scope, without=loaded.keys), query, limit=CANDIDATES)
     if not found.records or search.TYPO in found.note:
         return []
     weighed = prompts.Prompt(query, scope.within, scope.records().current().count())
