@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from flowstate_site.lib.refusal import Refusal
-from memory.models import Vector
+from memory.models import Record, Vector
 from memory.recall.meaning import current, files
 from tests.support import environment
 from tests.support.computer import eventually, temporary_computer, write_lock
@@ -214,3 +214,13 @@ def test_loading_the_model_in_a_window_that_serves_itself_puts_nothing_on_stdout
 
     assert window.close() == 0
     assert {json.loads(line)["jsonrpc"] for line in window.lines} == {"2.0"}
+
+
+@pytest.mark.long
+def test_a_focus_does_not_bring_a_line_of_the_apps_own_file_by_its_meaning(claude, connect, model):
+    claude.log("learning", CAR)
+    Record.objects.update(instruction_files=["CLAUDE.md"])
+    meaning("enable", model)
+
+    assert CAR in connect("claude-ai").brief(focus=QUESTION).partition("bear on your focus")[2]
+    assert CAR not in claude.brief(focus=QUESTION)
