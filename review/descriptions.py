@@ -18,14 +18,18 @@ from review.models import Item
 class Description:
     item: Item
     facts: list[Fact]
+    beyond_facts: list[object]
 
     @classmethod
     def for_item(cls, item: Item, reader: Actor) -> "Description":
-        return cls(item, kinds.handler_for(item).facts(item, reader))
+        handler = kinds.handler_for(item)
+        # It is read first, so that a change between the two reads makes the digest stale rather than too new.
+        beyond_facts = handler.beyond_facts(item)
+        return cls(item, handler.facts(item, reader), beyond_facts)
 
     @property
     def digest(self) -> str:
-        return snapshots.digest(self.item.pk, self.facts)
+        return snapshots.digest(self.item.pk, self.facts, *self.beyond_facts)
 
     @property
     def beyond_title(self) -> list[Fact]:

@@ -96,6 +96,10 @@ class Handler(ABC):
         """Return the title for a place that names the item's kind beside it."""
         return self.title(item)
 
+    def beyond_facts(self, item: Item) -> list[object]:
+        """Return what else decides the outcome and may change, if the item is too large for its facts to say all."""
+        return []
+
     def editable(self, item: Item) -> tuple[str, ...]:
         """Return the fields that the owner may change in approving the item."""
         return ()
