@@ -142,7 +142,7 @@ class CapturedCommitAdmin(ReadOnlyAdmin):
 class ImportEntryAdmin(ReadOnlyAdmin):
     list_display = ["id", "project_id", "is_left_out", "is_done"]
     list_filter = ["is_left_out", "is_done"]
-    fields = ["project_id", "data", "is_link", "is_left_out", "is_done", "staged_at"]
+    fields = ["project_id", "data", "correction", "is_link", "is_left_out", "is_done", "staged_at"]
 
 
 site.register(Pause, ReadOnlyAdmin, list_display=["name", "paused_at"], search_fields=["name"])

@@ -87,7 +87,7 @@ def _blank_import_entries(records: set[str]) -> None:
     entries = ImportEntry.objects.filter(is_link=False).values_list("record", "project", "key", "data__kind")
     for record, project, key, kind in [entry for entry in entries.iterator() if str(entry[0]) in records]:
         same = ImportEntry.objects.filter(Q(record=record) | idle, project=project, key=key)
-        same.update(data={"kind": kind, "summary": ERASED}, is_left_out=True)
+        same.update(data={"kind": kind, "summary": ERASED}, correction=None, reworded_by=None, is_left_out=True)
 
 
 def _note_unfinished(scope: Scope) -> None:

@@ -95,8 +95,9 @@ def _rows_containing(beginnings: set[str], scope: Scope) -> list[str]:
     )
     found = dict.fromkeys(row[:2] for row in entries.iterator() if row[:2] not in scope.rows and has_any(*row[2:]))
     for item in Item.objects.pending().filter(kind=ItemKind.IMPORT):
-        proposed = ImportEntry.objects.filter(batch=item.uuid).values_list(Cast("data", TextField()), flat=True)
-        if any(map(has_any, proposed.iterator())):
+        texts = (Cast(column, TextField()) for column in ("data", "correction"))
+        proposed = ImportEntry.objects.filter(batch=item.uuid).values_list(*texts)
+        if any(has_any(*versions) for versions in proposed.iterator()):
             found[ITEM, item.pk] = None
     return ["{}:{}".format(*named) for named in found]
 

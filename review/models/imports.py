@@ -1,9 +1,11 @@
+from typing import Any
 from uuid import uuid4
 
 from django.db import models
 from django.utils import timezone
 
-from memory.models import Change, Project
+from identity.models import Author
+from memory.models import Category, Change, Kind, Priority, Project, Record
 from memory.models.base import UnescapedEncoder
 
 
@@ -18,6 +20,11 @@ class ImportEntry(models.Model):
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     key = models.CharField(max_length=24, help_text="A digest of what its source calls it, or of its text.")
     data = models.JSONField(encoder=UnescapedEncoder)
+    # `data` stays as it was read, since a later import compares it with what it reads then.
+    correction = models.JSONField(
+        null=True, blank=True, encoder=UnescapedEncoder, help_text="The owner's summary, details, kind or status."
+    )
+    reworded_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, db_index=False, related_name="+")
     is_link = models.BooleanField(default=False)
     is_left_out = models.BooleanField(default=False)
     is_done = models.BooleanField(default=False)
@@ -36,3 +43,28 @@ class ImportEntry(models.Model):
 
     def __str__(self) -> str:
         return f"import entry #{self.pk}"
+
+    @property
+    def corrected_data(self) -> dict[str, Any]:
+        return apply_correction(self.data, self.correction)
+
+
+def apply_correction(data: dict[str, Any], correction: dict[str, str] | None) -> dict[str, Any]:
+    """Return the fields that the entry's record is saved with."""
+    if not correction:
+        return data
+    fields = data | correction
+    if correction.keys() & set(Record.WORDS):
+        fields.pop("instruction_files", None)  # With other words, it is no longer a line of those files.
+    if fields["kind"] in Record.STATUSES:
+        fields.setdefault("priority", Priority.NORMAL)
+    else:
+        fields.pop("status", None)
+        fields.pop("priority", None)
+    if fields["kind"] == Kind.LEARNING:
+        fields.setdefault("category", Category.OTHER)
+    else:
+        fields.pop("category", None)
+    if fields["kind"] != Kind.TODO:
+        fields.pop("due", None)
+    return fields

@@ -35,5 +35,5 @@ class Command(base.Command):
 def _in_imports() -> Iterator[scans.Suspect]:
     """Yield the suspects among the entries that an import has proposed, and that have not become records."""
     for entry in ImportEntry.objects.filter(is_link=False, change=None).order_by("pk").iterator():
-        for name, kind in scans.suspect_fields(entry.data):
+        for name, kind in (*scans.suspect_fields(entry.data), *scans.suspect_fields(entry.correction or {})):
             yield scans.Suspect(entry.project_id, str(entry), name, kind)
