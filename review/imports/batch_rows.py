@@ -7,13 +7,18 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
 
 from identity.actor import Actor
 from memory.db import numbers
 from memory.journal import OpenChange, protection
-from memory.models import Component, Kind, Link, LinkType, Record
+from memory.models import Component, Kind, Link, LinkType, Record, Source
 from memory.work import components, links, records
 from review.models import ImportEntry, Item
+from review.models.imports import apply_correction
+
+PLAIN_LINKS = {LinkType.SUBTASK_OF: LinkType.PART_OF, LinkType.BLOCKS: LinkType.DEPENDS_ON}
+"""What a link becomes if the kinds of its ends do not take it."""
 
 
 class Entry(NamedTuple):
@@ -23,6 +28,8 @@ class Entry(NamedTuple):
     key: str
     record: UUID
     data: dict[str, Any]
+    correction: dict[str, str] | None
+    reworded_by: int | None
 
 
 class Chunk:
@@ -36,9 +43,9 @@ class Chunk:
         self._links = [entry.data for entry in kept if entry.is_link]
 
     def is_still_current(self, entries: QuerySet[ImportEntry]) -> bool:
-        """Return whether `entries` are still this chunk's, with the same ones left out."""
-        return list(entries.values_list("pk", "is_left_out")) == [
-            (entry.pk, entry.is_left_out) for entry in self.entries
+        """Return whether `entries` are still this chunk's, with the same ones left out and the same corrections."""
+        return list(entries.values_list("pk", "is_left_out", "correction")) == [
+            (entry.pk, entry.is_left_out, entry.correction) for entry in self.entries
         ]
 
     def save(self, change: OpenChange, actor: Actor) -> None:
@@ -48,11 +55,14 @@ class Chunk:
             self._save_links(change)
 
     def _build_record(self, entry: Entry) -> Record:
-        data = dict(entry.data)
+        data = dict(apply_correction(entry.data, entry.correction))
         at = datetime.fromisoformat(data.pop("at")) if "at" in data else self.item.created_at
         due = date.fromisoformat(data.pop("due")) if "due" in data else None
         data |= {"project_id": self.item.project_id, "author_id": self.item.author_id}
         row = Record(uuid=entry.record, due_date=due, created_at=at, updated_at=at, **data)
+        if entry.reworded_by:  # As with any item that the owner rewords in approving it, the words are then theirs.
+            row.author_id = row.source_set_by_id = entry.reworded_by
+            row.source, row.source_set_at = Source.USER_STATED, timezone.now()
         row.fresh_at = records.freshness(row.kind, row.summary, row.details, at)
         return row
 
@@ -89,7 +99,7 @@ class Chunk:
         ends = self._ends()
         project = self.item.project_id
         new = []
-        sources = [ends[data["from"]].pk for data in self._links if data["from"] in ends]
+        sources = [end.pk for end in ends.values()]  # A link that becomes a plain one may turn round.
         taken = {
             value for link in Link.objects.live().filter(from_record__in=sources) for value in _unique_values(link)
         }
@@ -102,9 +112,14 @@ class Chunk:
                 target.refresh_from_db()
                 if target.replaced_by_id or Record(pk=target.pk, replaced_by=source).obstacle():
                     continue
-                if protection.forbids_replacing(target):  # The owner has confirmed it since an earlier import.
-                    continue
+                if protection.forbids_replacing(target) and not self._was_reworded_here(target):
+                    continue  # The owner has confirmed it since an earlier import.
                 change.update(target, replaced_by=source)
+            elif link_type in PLAIN_LINKS and not links.allows_ends(link_type, source.kind, target.kind):
+                # The owner has corrected the kind of one end. A plain link keeps the two together.
+                link_type = PLAIN_LINKS[link_type]
+                if link_type == LinkType.DEPENDS_ON:
+                    source, target = target, source
             link = Link(project_id=project, to_project_id=project, author_id=self.item.author_id, link_type=link_type)
             link.from_record, link.to_record = source, target
             link.key = links.key(source, link_type, target)
@@ -114,6 +129,11 @@ class Chunk:
                 taken.update(_unique_values(link))
                 new.append(link)
         change.put_back(new)
+
+    def _was_reworded_here(self, record: Record) -> bool:
+        """Whether the owner reworded the record in this import. In approving that, they approved its replacement."""
+        reworded = ImportEntry.objects.filter(batch=self.item.uuid, reworded_by__isnull=False)
+        return reworded.filter(record=record.uuid).exists()
 
 
 def _unique_values(link: Link) -> list[object]:

@@ -1,11 +1,11 @@
 """An import: many records that wait as one question. `review.imports.batches` saves them."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import OpenChange
-from memory.models import Change
+from memory.models import Change, Event
 from memory.text.counts import describe_counts, number_of
 from memory.text.limits import one_line
 from review import policy
@@ -40,18 +40,26 @@ class Import(Handler):
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         left_out = list(proposed(item).filter(is_left_out=True).values_list("pk", flat=True))
-        first = [entry.data for entry in proposed(item).filter(is_left_out=False)[:SHOWN]]
+        first = [entry.corrected_data for entry in proposed(item).filter(is_left_out=False)[:SHOWN]]
         more = sum(item.payload["kinds"].values()) - len(left_out) - len(first)
         return filled(
             ("Question", self.title(item)),
             *((data["kind"].capitalize(), _line(data)) for data in first),
             ("More", f"{more:,} of its records. `flowstate import --show {item.pk}` lists all." if more else ""),
             ("Left out by you", len(left_out)),
+            ("Corrected by you", proposed(item).filter(correction__isnull=False).count()),
             ("When it was read", item.details),
         )
 
+    def beyond_facts(self, item: Item) -> list[object]:
+        touched = proposed(item).filter(Q(is_left_out=True) | Q(correction__isnull=False))
+        return list(touched.values_list("pk", "is_left_out", "correction"))
+
     def effect(self, item: Item) -> str:
-        return "Saves them with their own dates. None becomes a hard rule, or counts as your own words."
+        return (
+            "Saves them with their own dates. None becomes a hard rule, "
+            "and only those that you have reworded count as your own words."
+        )
 
     def check(self, item: Item, actor: Actor) -> None:
         if earlier := Item.objects.pending().filter(uuid__in=item.payload.get("follows", [])).first():
@@ -70,9 +78,18 @@ class Import(Handler):
         if batches.is_chunk(target):
             message = f"That was part of an import, {target.reference}, which is undone as a whole."
             raise Refusal("user_only", message, f"The user can run `flowstate import --undo {target.record_id}`.")
+        if target.event == Event.EDIT and _is_about_an_import(target):
+            # The journal has only the item's counts, which would then disagree with its entries.
+            message = f"That corrected the kind of a record in import #{target.record_id}, and has no undo."
+            raise Refusal("user_only", message, "The user can correct it again on that import's page.")
 
     def after_undo(self, item: Item) -> None:
         batches.begin(item)
+
+
+def _is_about_an_import(change: Change) -> bool:
+    imports = Item.objects.filter(kind=ItemKind.IMPORT)
+    return change.record_type == Item.type_name() and imports.filter(pk=change.record_id).exists()
 
 
 def _line(data: dict[str, str]) -> str:

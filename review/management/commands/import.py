@@ -37,10 +37,16 @@ class Command(importing.Command):
 
     def show(self, item_id: int) -> None:
         for entry in import_items.proposed(undoing.find(item_id, command_line.actor(self.name))).iterator():
-            day = times.day(datetime.fromisoformat(entry.data["at"])) if "at" in entry.data else ""
-            marks = [entry.data["kind"], day, "left out" if entry.is_left_out else ""]
-            self.say(f"{', '.join(filter(None, marks))}: {entry.data['summary']}")
-            for line in entry.data.get("details", "").splitlines():
+            data = entry.corrected_data
+            day = times.day(datetime.fromisoformat(data["at"])) if "at" in data else ""
+            marks = [
+                data["kind"],
+                day,
+                "corrected" if entry.correction else "",
+                "left out" if entry.is_left_out else "",
+            ]
+            self.say(f"{', '.join(filter(None, marks))}: {data['summary']}")
+            for line in data.get("details", "").splitlines():
                 self.say(f"    | {line}")
 
     def undo(self, item_id: int, *, dry_run: bool) -> None:
