@@ -1,4 +1,4 @@
-"""Uploading what is to be imported, and going through an import's records."""
+"""Uploading what is to be imported, previewing it, and undoing an import."""
 
 import tempfile
 from collections.abc import Iterator
@@ -8,32 +8,29 @@ from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
 
 from flowstate_site.lib.refusal import Refusal
-from identity import signin
 from identity.actor import Actor
-from identity.signin import owner_only, signed_in
-from memory import journal
-from memory.models import Project
-from review import kinds, queue
+from identity.signin import owner_only
+from memory.models import Project, snapshots
+from review import kinds
 from review.imports import batches, importer, recognition, sources, undoing
 from review.imports import kinds as import_items
 from review.imports.flowstate2 import discovery
-from review.imports.report import Report
+from review.imports.report import KEPT_SAMPLES, Report
 from review.imports.sources import Source
 from review.imports.staging import Options
-from review.models import Route
+from review.models import Item, ItemKind, Route
 from review.pages import frame
 from review.pages.forms import Form, Text
 from review.policy import Decider
 
 MOST_PASTED_CHARACTERS = 1_000_000
-PER_PAGE = 100
 
 
 class MultipleFileField(forms.FileField):
@@ -92,33 +89,18 @@ class ImportForm(Form):
 def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None, initial={"project": request.GET.get("project")})
     context: dict[str, Any] = {"form": form, "offer": discovery.offer()}
+    is_fragment = request.headers.get("HX-Request")  # The form then stays as it is, with the file that was chosen.
     if form.is_valid():
         with form.refusals():
-            context |= _run_import(form, actor, dry_run="import" not in request.POST)
-    is_fragment = request.headers.get("HX-Request")  # The form then stays as it is, with the file that was chosen.
+            context |= _run_import(form, actor, imports="import" in request.POST, corrects="correct" in request.POST)
+    if "report" in context and "correct" in request.POST and not context["is_direct"]:
+        report = context["report"]
+        if address := _where_to_correct(request.POST["correct"], report, form.cleaned_data["project"]):
+            if report.items:
+                said = [context["headline"], *report.skipped(), *report.notes, "Nothing is saved until you approve it."]
+                frame.show_success(request, " ".join(said))
+            return HttpResponseClientRedirect(address) if is_fragment else redirect(address)
     return render(request, "imports/_result.html" if is_fragment else "imports/upload.html", context)
-
-
-@require_http_methods(["GET", "POST"])
-@signed_in
-def entries(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
-    item = undoing.find(item_id, actor)
-    page = Paginator(import_items.proposed(item), PER_PAGE).get_page(request.GET.get("page"))
-    if request.method == "POST":
-        if not actor.is_owner:
-            return signin.access_denied(request)
-        shown = [entry.pk for entry in page]
-        kept = request.POST.getlist("keep")
-        with journal.lock(item.project):
-            import_items.leave_out(
-                queue.find_pending(item.pk, actor=actor), [pk for pk in shown if str(pk) not in kept], shown
-            )
-        frame.show_success(request, "Saved your choice. The import still waits.")
-        following = f"{request.path}?page={page.next_page_number()}" if page.has_next() else None
-        return redirect(following or reverse("review:item", args=[item.pk]))
-    return render(
-        request, "imports/entries.html", {"item": item, "title": kinds.handler_for(item).title(item), "page": page}
-    )
 
 
 @require_POST
@@ -140,22 +122,44 @@ def undo(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     return redirect(here)
 
 
-def _run_import(form: ImportForm, actor: Actor, *, dry_run: bool) -> dict[str, object]:
+def _run_import(form: ImportForm, actor: Actor, *, imports: bool, corrects: bool) -> dict[str, object]:
     report = Report()
     data = form.cleaned_data
     with form.source() as source:
         contents = recognition.recognise(source)
         if not (contents.whole_memories or data["project"]):
             raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
+        is_direct = bool(contents.whole_memories)
+        # A record is corrected while it waits in the queue. A whole memory never waits, so it is only previewed.
+        dry_run = not (imports or (corrects and not is_direct))
         target = importer.Target(data["project"])
         options = Options(day_first=data["dates"])
         importer.import_source(source, contents, target, options, report, actor=actor, dry_run=dry_run)
-    is_direct = bool(contents.whole_memories)
     return {
         "report": report,
         "headline": importer.headline(report, is_direct=is_direct, dry_run=dry_run),
         "items": [(item, kinds.handler_for(item).title(item)) for item in report.items[:50]],
+        "samples": [(kind, text, f"{place}:{_digest(text)}") for place, (kind, text) in enumerate(report.samples)],
         "more_remarks": report.remark_count - len(report.remarks),
         "is_preview": dry_run,
         "is_direct": is_direct,
     }
+
+
+def _where_to_correct(sample: str, report: Report, project: Project) -> str:
+    """Return the address that opens a sample of the preview for correcting, or else that of the import's records."""
+    queued = [item for item in report.items if item.kind == ItemKind.IMPORT]
+    # After the browser's Back button, the preview's records already wait, and nothing new is queued.
+    waiting = queued or Item.objects.pending().filter(project=project, kind=ItemKind.IMPORT).order_by("-pk")
+    listed = [(item, entry) for item in waiting[:KEPT_SAMPLES] for entry in import_items.proposed(item)[:KEPT_SAMPLES]]
+    place, _, digest = sample.partition(":")
+    # The words find the record even if the form has changed since the preview. Its place tells equal ones apart.
+    matches = {str(at): pair for at, pair in enumerate(listed) if _digest(pair[1].data["summary"]) == digest}
+    if matches:
+        item, entry = matches.get(place) or next(iter(matches.values()))
+        return f"{reverse('review:import_entries', args=[item.pk])}?edit={entry.pk}"
+    return reverse("review:import_entries", args=[queued[0].pk]) if queued else ""
+
+
+def _digest(summary: str) -> str:
+    return snapshots.digest(summary)[:12]

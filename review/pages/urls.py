@@ -4,6 +4,7 @@ from django.urls.converters import IntConverter
 from review.pages import (
     app_list,
     history,
+    import_entries,
     imports,
     inbox,
     preferences,
@@ -31,7 +32,7 @@ inbox_patterns = [
     path("inbox/<id:item_id>/", inbox.inbox, name="item"),
     path("inbox/<id:item_id>/decide/", inbox.decide, name="decide"),
     path("inbox/<id:item_id>/record/", inbox.decide_record, name="decide_record"),
-    path("inbox/<id:item_id>/records/", imports.entries, name="import_entries"),
+    path("inbox/<id:item_id>/records/", import_entries.entries, name="import_entries"),
     path("inbox/group/", inbox.decide_group, name="decide_group"),
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/count/", inbox.count, name="count"),

@@ -45,6 +45,60 @@ def test_a_file_of_some_megabytes_is_previewed_imported_in_part_and_undone(page,
     eventually(lambda: not app.ok("search", query="survey")["total"], "the service to take it all out")
 
 
+def preview(page, demo, tmp_path):
+    (tmp_path / "CLAUDE.md").write_text("- Tiles are cached for a weak\n- Has a cat\n- Never push to main\n")
+    page.goto(demo.link)
+    go(page, "Projects")
+    go(page, "Import")
+    page.get_by_label("Project").select_option(label="Trailhead")
+    page.get_by_label("Files").set_input_files(tmp_path / "CLAUDE.md")
+    press(page, "Preview")
+
+
+def correct_button(page, summary):
+    return page.get_by_role("listitem").filter(has_text=summary).get_by_role("button", name="Correct it", exact=True)
+
+
+@on_both_screens
+def test_a_record_of_the_preview_is_corrected_and_then_approved(page, demo, screen, tmp_path):
+    preview(page, demo, tmp_path)
+
+    correct_button(page, "for a weak").click()
+    page.get_by_label("Summary").fill("Cache tiles for a fortnight")
+    expect(page.get_by_label("Status of the todo")).to_be_hidden()
+    page.get_by_label("Kind").select_option("todo")
+    page.get_by_label("Status of the todo").select_option("in_progress")
+    check(page)
+    press(page, "Save the correction")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("2 learnings, 1 todo")
+    check(page)
+    press(page, "Go on to approve")
+    press(page, "Import")
+
+    expect(page.locator("main")).to_contain_text("Imported 3 records.")
+    row = demo.app("codex").record("fortnight")
+    assert (row["kind"], row["status"]) == ("todo", "in_progress")
+
+
+def test_the_focus_follows_a_correction_and_the_ticks_stay(page, demo, tmp_path):
+    preview(page, demo, tmp_path)
+    press(page, "Go through all the records")
+    page.get_by_label("Has a cat").uncheck()
+
+    correct_button(page, "for a weak").press("Enter")
+    expect(page.get_by_label("Summary")).to_be_focused()
+    page.get_by_label("Details").fill("x" * 10_001)
+    page.get_by_role("button", name="Save the correction").press("Enter")
+    expect(page.get_by_label("Details")).to_have_attribute("aria-invalid", "true")
+    expect(page.get_by_label("Details")).to_be_focused()
+    page.get_by_label("Details").fill("Seven days")
+    page.get_by_role("button", name="Save the correction").press("Enter")
+
+    expect(correct_button(page, "for a weak")).to_be_focused()
+    expect(page.locator("#announcement")).to_contain_text("Saved the correction")
+    expect(page.get_by_label("Has a cat")).not_to_be_checked()
+
+
 @on_both_screens
 def test_what_the_specialist_tools_keep_is_listed_and_a_file_downloads_as_it_was(page, demo, screen, tmp_path):
     (tmp_path / "build.log").write_text("ERROR: the tiler timed out")
