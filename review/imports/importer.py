@@ -9,7 +9,7 @@ from identity.actor import Actor
 from memory.models import Project
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
-from review.imports import whole_memory
+from review.imports import whole_memory, whole_project
 from review.imports.flowstate2 import discovery
 from review.imports.proposals import Proposals
 from review.imports.recognition import Contents
@@ -48,8 +48,20 @@ def import_source(
             report.add_note("It brings its own projects, so the one that you named was not used.")
         return
     _describe_files(contents, report)
+    if not target.is_named and names_its_project(contents):
+        project = whole_project.find_project(contents.markdown_exports[0], target.project, actor=actor, dry_run=dry_run)
+        if project and project != target.project:
+            report.add_note(f"It goes to the project that it names, {project.name}.")
+        target = target._replace(project=project)
+    if target.project:
+        source.project_names.append(target.project.name)
     proposals = Proposals(target.project, is_named=target.is_named, options=options, report=report, actor=actor)
     proposals.propose(source.name, contents, dry_run=dry_run)
+
+
+def names_its_project(contents: Contents) -> bool:
+    exports = contents.markdown_exports
+    return len(exports) == 1 and not contents.readable and whole_project.origin_of(exports[0]) is not None
 
 
 def _describe_files(contents: Contents, report: Report) -> None:

@@ -11,7 +11,7 @@ _OPENING = r"\W{0,8}(?:[A-Z][\w -]{2,30}[*_]{0,2}:\W{1,8})?(?:(?:please|you|we|a
 _BAN = re.compile(
     rf"{_OPENING}(?:(?:should |must |may )?(?:never|do not|don.t|must not|mustn.t|shall not)[*_:]{{0,3}} "
     # "Never uses tabs" and "never executed" describe something.
-    r"(?!\w+(?:[^eus]s|[^e]ed)\b|worry|hesitate|forget|be afraid|have to|need)"
+    r"(?!\w+(?:[^aus]s|[^e]ed)\b|worry|hesitate|forget|be afraid|have to|need)"
     r"|(?:strictly )?(?:forbidden|prohibited)\b)",
     re.I,
 )
@@ -21,7 +21,7 @@ _BANNING_HEADING = re.compile(
     r"|.*\b(?:never|not) (?:to )?do\b",
     re.I,
 )
-_DUTY = re.compile(rf"^{_OPENING}always (?!\w+(?:[^eus]s|[^e]ed)\b)|(?<!what )(?<!that )(?<!which )\bmust\b", re.I)
+_DUTY = re.compile(rf"^{_OPENING}always (?!\w+(?:[^aus]s|[^e]ed)\b)|(?<!what )(?<!that )(?<!which )\bmust\b", re.I)
 _ASIDE = re.compile(r" \([^()]*+\)")
 _CODE = re.compile(r"`[^`]*+`")
 

@@ -22,7 +22,7 @@ from review.imports.readers import (
 )
 from review.imports.sources import Document, Source
 
-NOTES = (".md", ".markdown", ".txt")
+NOTES = (".md", ".markdown", ".mdc", ".txt")
 DATA = (".json", ".jsonl", ".ndjson")
 DATABASES = (".db", ".sqlite", ".sqlite3")
 TRANSCRIPTS = "it holds chat transcripts, not memories. Ask the assistant to list its memories, and import that"

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from identity.actor import Actor
 from memory.models import Kind, LinkType, Project
 from memory.text import names
 from memory.text.neutral import BROKEN_AMPERSAND, BROKEN_ANGLE
+from memory.work import projects
 from review.imports import edited_markdown, markdown, orders
 from review.imports.edited_markdown import MarkedLine
 from review.imports.found import Found, FoundLink, Remark
@@ -16,7 +18,7 @@ from review.imports.sources import Document
 
 _NAME = re.compile(r"^\s*# FlowState: (.+)", re.M)
 _NUMBER = re.compile(r"<!--\s*flowstate-export project=(\d{1,9})")
-_UUID = re.compile(r"<!-- flowstate-project ([0-9a-f-]{36}) -->")
+_UUID = re.compile(r"<!-- flowstate-project ([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}) -->")
 _REPLACED = re.compile(r" \(replaced by #(\d{1,9})\)$")
 _CHANGE = re.compile(r"(\d{4}-\d\d-\d\d) (?:General: )?(.+)")
 
@@ -48,6 +50,18 @@ def is_from_elsewhere(document: Document, project: Project) -> bool:
     exported_at = edited_markdown.read_stamp(document).exported_at
     is_younger = exported_at is not None and project.created_at > exported_at
     return is_younger or (project.pk != origin.number and project.key != names.key(origin.name))
+
+
+def find_project(document: Document, usual: Project | None, *, actor: Actor, dry_run: bool) -> Project | None:
+    """Return the project for a file for which none was named: the one that it came from, or else a new one."""
+    origin = origin_of(document)
+    if origin is None or (usual and not is_from_elsewhere(document, usual)):
+        return usual
+    visible = Project.objects.visible_to(actor)
+    same = visible.filter(uuid=origin.uuid).first() if origin.uuid else None
+    if found := same or visible.filter(key=names.key(origin.name)).first():
+        return found
+    return Project(pk=0, name=origin.name) if dry_run else projects.create(origin.name, actor=actor).row
 
 
 def read(document: Document) -> Iterator[Found | Remark]:

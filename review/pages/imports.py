@@ -127,12 +127,12 @@ def _run_import(form: ImportForm, actor: Actor, *, imports: bool, corrects: bool
     data = form.cleaned_data
     with form.source() as source:
         contents = recognition.recognise(source)
-        if not (contents.whole_memories or data["project"]):
+        if not (contents.whole_memories or data["project"] or importer.names_its_project(contents)):
             raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
         is_direct = bool(contents.whole_memories)
         # A record is corrected while it waits in the queue. A whole memory never waits, so it is only previewed.
         dry_run = not (imports or (corrects and not is_direct))
-        target = importer.Target(data["project"])
+        target = importer.Target(data["project"], is_named=bool(data["project"]))
         options = Options(day_first=data["dates"])
         importer.import_source(source, contents, target, options, report, actor=actor, dry_run=dry_run)
     return {

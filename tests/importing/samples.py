@@ -13,6 +13,10 @@ def learning(summary, **more):
     return {"kind": "learning", "summary": summary, **more}
 
 
+def todo(summary, status, **more):
+    return {"kind": "todo", "summary": summary, "status": status, **more}
+
+
 def pipeline_database(rows, columns="superseded_by"):
     with closing(sqlite3.connect(":memory:")) as database:
         names = ["id", "kind", "summary", "content", "source", "run_id", "tags", "metadata", "created_at", columns]
@@ -57,9 +61,9 @@ SAMPLES = {
         },
         [
             learning("Previews use port 7100", day="2026-08-04"),
-            learning("The renderer is half ported."),
-            learning("Zoom is next"),
-            learning("Runs a café on weekends."),
+            learning("Where it stands: The renderer is half ported."),
+            learning("Where it stands: Zoom is next"),
+            learning("Background: Runs a café on weekends."),
         ],
     ),
     "chatgpt list": (
@@ -109,12 +113,12 @@ SAMPLES = {
             "maps/plain.md": "Fonts are loaded lazily.\n",
         },
         [
-            learning("The cache sits in front of the tiler.", day="2026-04-07"),
-            {"kind": "decision", "summary": "Keep tiles on disk #cache (cheap)", "day": "2026-04-07"},
-            learning("Zoom 0 is never cached", category="gotcha", day="2026-04-07"),
-            {"kind": "problem", "summary": "Résumé drops the ETag", "status": "open", "day": "2026-04-07"},
-            {"kind": "todo", "summary": "Add an expiry", "status": "pending", "day": "2026-04-07"},
-            {"kind": "todo", "summary": "Pick a folder", "status": "done", "day": "2026-04-07"},
+            learning("Tile cache: The cache sits in front of the tiler.", day="2026-04-07"),
+            {"kind": "decision", "summary": "Tile cache: Keep tiles on disk #cache (cheap)", "day": "2026-04-07"},
+            learning("Tile cache: Zoom 0 is never cached", category="gotcha", day="2026-04-07"),
+            {"kind": "problem", "summary": "Tile cache: Résumé drops the ETag", "status": "open", "day": "2026-04-07"},
+            {"kind": "todo", "summary": "Tile cache: Add an expiry", "status": "pending", "day": "2026-04-07"},
+            {"kind": "todo", "summary": "Tile cache: Pick a folder", "status": "done", "day": "2026-04-07"},
             learning("Tile cache depends on Disk layout", day="2026-04-07"),
             learning("Fonts are loaded lazily."),
         ],
@@ -190,8 +194,85 @@ SAMPLES = {
             "<claude-mem-context>\n- A generated line\n</claude-mem-context>\n",
         },
         [
-            learning("Checks: Run the façade suite first:", details="```sh\nmake facade\n```"),
+            learning("Checks: Run the façade suite first: `make facade`", details="```sh\nmake facade\n```"),
             learning("Checks: Never commit tiles."),
+        ],
+    ),
+    "cursor": (
+        {
+            ".cursor/rules/tiles.mdc": "---\ndescription:\nglobs: *.rs\nalwaysApply: false\n---\n# Coding Rules\n\n## Avoid\n\n- Naïve rounding\n",
+            ".github/copilot-instructions.md": "Naming\n\n- Say tile, in full.\n",
+        },
+        [
+            learning("For *.rs > Avoid: Naïve rounding", details="Applies to: *.rs"),
+            learning("Naming: Say tile, in full."),
+        ],
+    ),
+    "cline": (
+        {
+            "memory-bank/activeContext.md": "# Active Context\n\n## Active Decisions\n- Cut façades nightly\n\n## Next Steps\n- Port the labels\n",
+            "memory-bank/progress.md": "# Progress\n\n## What Works\n- Zoom\n\n## Known Issues\n- Labels overlap\n- ~~Tiles flicker~~\n",
+        },
+        [
+            {"kind": "decision", "summary": "Cut façades nightly"},
+            {"kind": "todo", "summary": "Port the labels", "status": "pending"},
+            learning("What Works: Zoom"),
+            {"kind": "problem", "summary": "Labels overlap", "status": "open"},
+            {"kind": "problem", "summary": "~~Tiles flicker~~", "status": "solved"},
+        ],
+    ),
+    "task master": (
+        {
+            "tasks.json": json.dumps(
+                {
+                    "master": {
+                        "tasks": [
+                            {"id": 1, "title": "Cut façades", "status": "done", "testStrategy": "Look at one."},
+                            {
+                                "id": 2,
+                                "title": "Port the labels",
+                                "description": "All scripts.",
+                                "status": "in-progress",
+                                "priority": "high",
+                                "dependencies": [1],
+                                "subtasks": [
+                                    {"id": 1, "title": "Latin", "status": "pending", "dependencies": []},
+                                    {"id": 2, "title": "Arabic", "status": "deferred", "dependencies": [1]},
+                                ],
+                            },
+                        ],
+                        "metadata": {"created": "2026-05-04T09:00:00.000Z"},
+                    },
+                    "globe": {"tasks": [{"id": 1, "title": "Draw the poles", "status": "cancelled"}]},
+                },
+                ensure_ascii=False,
+                indent=2,
+            )
+        },
+        [
+            todo("Cut façades", "done", details="Test strategy: Look at one.", day="2026-05-04"),
+            todo("Port the labels", "in_progress", details="All scripts.", urgency="urgent", day="2026-05-04"),
+            todo("Latin", "pending", urgency="urgent", day="2026-05-04"),
+            todo("Arabic", "blocked", details="Status: deferred", urgency="urgent", day="2026-05-04"),
+            todo("globe: Draw the poles", "cancelled"),
+        ],
+    ),
+    "backlog": (
+        {
+            "backlog/tasks/task-2 - Port.md": "---\nid: TASK-2\ntitle: Port the décor\nstatus: To Do\nassignee: []\ncreated_date: '2026-05-06 10:15'\n"
+            "labels:\n  - maps\ndependencies:\n  - task-1\npriority: low\n---\n\n## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\nAll layers.\n<!-- SECTION:DESCRIPTION:END -->\n",
+            "backlog/completed/task-1 - Cut.md": "---\nid: task-1\ntitle: Cut tiles\nstatus: Done\ncreated_date: '2026-05-05'\n---\n",
+            "backlog/decisions/decision-1 - Fonts.md": "---\nid: decision-1\ntitle: Fonts\ndate: '2026-05-07 11:00'\nstatus: accepted\n---\n## Decision\n\nWe ship our own.\n",
+        },
+        [
+            todo("Cut tiles", "done", day="2026-05-05"),
+            {
+                "kind": "decision",
+                "summary": "Fonts: We ship our own.",
+                "details": "## Decision\n\nWe ship our own.\n\nStatus: accepted",
+                "day": "2026-05-07",
+            },
+            todo("Port the décor", "pending", details="All layers.\n\nLabels: maps", urgency="low", day="2026-05-06"),
         ],
     ),
     "claude code": (
@@ -219,15 +300,15 @@ SAMPLES = {
         [
             {
                 "kind": "decision",
-                "summary": "Serve raster tiles",
+                "summary": "Serve raster tiles: PNG, naïvely.",
                 "status": "superseded",
                 "day": "2026-01-15",
-                "details": "Status: Superceded by [2. Vector](0002-vector.md)\n\n## Decision\n\nPNG, naïvely.",
+                "details": "## Decision\n\nPNG, naïvely.\n\nStatus: Superceded by [2. Vector](0002-vector.md)",
             },
             {
                 "kind": "decision",
-                "summary": "Serve vector tiles",
-                "details": "Status: accepted\n\n## Decision Outcome\n\nThey are smaller.",
+                "summary": "Serve vector tiles: They are smaller.",
+                "details": "## Decision Outcome\n\nThey are smaller.\n\nStatus: accepted",
                 "day": "2026-06-20",
             },
             learning(
@@ -283,7 +364,7 @@ SAMPLES = {
                 "status": "superseded",
                 "day": "2026-07-05",
             },
-            {"kind": "decision", "summary": "Go vector", "details": "Small."},
+            learning("Superseded: Go vector", details="Small.", category="architecture"),
             learning("Mind the poles", details="Tags: gotcha\nCount: 3", category="gotcha"),
             {"kind": "problem", "summary": "Research timed out", "details": "Tags: failure", "status": "open"},
         ],

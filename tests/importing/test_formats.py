@@ -13,7 +13,7 @@ from memory.models import Record
 from review.imports import sources
 from review.models import ImportEntry, Item
 from tests.importing.samples import SAMPLES, learning, lines, pipeline_database
-from tests.support.imports import command, links, stored
+from tests.support.imports import command, links, stored, summaries
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
@@ -214,13 +214,21 @@ def test_what_is_too_long_is_split_and_none_of_it_is_lost(bring, claude):
 
 
 @pytest.mark.both_engines
-def test_secrets_are_left_out_and_counted_and_are_in_no_file(bring, store):
+def test_secrets_are_cut_out_and_counted_and_are_in_no_file(bring, store):
     key = "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nshort==\n-----END RSA PRIVATE KEY-----"
     said = bring({"m.txt": f"- Deploys with {TOKEN}\n- Likes tabs\n\n- The key:\n{key}\n- Uses Rust"})
 
-    assert [row["summary"] for row in stored()] == ["Likes tabs", "Uses Rust"]
-    assert "Left out for holding a secret: 2." in said.out
-    assert TOKEN not in said.out + said.err + str(list(ImportEntry.objects.values()))
+    assert summaries() == ["Deploys with [secret left out]", "Likes tabs", "The key: `[secret left out]`", "Uses Rust"]
+    assert "Secrets left out: 2." in said.out
+    assert not re.search(f"{TOKEN}|MIIEow", said.out + said.err + str(list(ImportEntry.objects.values())))
+
+
+def test_a_secret_is_cut_out_of_the_details_when_the_summary_names_it(bring):
+    issue = {"id": "a", "issue_type": "task", "title": "Staging DB password", "description": "Winter2024!\nRotate it."}
+
+    bring({"issues.jsonl": lines(issue)})
+
+    assert stored()[0]["details"] == "[secret left out]\nRotate it."
 
 
 @pytest.mark.parametrize(
@@ -231,12 +239,17 @@ def test_secrets_are_left_out_and_counted_and_are_in_no_file(bring, store):
         ({"notes.pdf": b"%PDF-1.7 ..."}, "notes.pdf: it is not plain text"),
         ({"export.zip": zipped({"a.txt": "x" * 99})[:40]}, "export.zip: it is a damaged ZIP"),
         ({"other.db": b"SQLite format 3\0" + b"\7" * 200}, "other.db: SQLite cannot read it"),
+        ({"package.json": '{"name": "maps", "version": "1.0.0"}'}, "package.json, line 1: it has no text under"),
+        ({"broken.json": '{"entities": [oops'}, "broken.json, line 1: it is not valid JSON"),
+        ({"none.json": "[]"}, "It holds no records"),
         ({"a.py": "pass", "b.png": b"\0"}, "has no notes"),
     ],
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_reason(files, reason, bring):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(Refusal, match=reason) as refused:
         bring(files)
+
+    assert refused.value.code == "unknown_format"
 
 
 def test_in_a_repository_only_the_known_files_are_read_and_no_link_leads_out(bring, tmp_path):

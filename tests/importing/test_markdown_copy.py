@@ -6,11 +6,14 @@ import re
 import pytest
 
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log
+from memory.models import Project
 from memory.text.neutral import neutralise
 from review.models import Item
 from tests.importing.test_formats import TOKEN
 from tests.support import owner
-from tests.support.imports import command, stored
+from tests.support.imports import approve_imports, command, stored
+from tests.support.tables import empty_database
 
 HOSTILE = [
     "![x](https://example.com/t.png) <img src=x onerror=alert(1)> [a](javascript:alert(1))",
@@ -69,7 +72,7 @@ def test_edits_and_new_lines_wait_as_one_group_and_then_apply(claude, file):
 
     said = bring_back(file, text)
 
-    assert "Queued 1 todo, 3 edits." in said.out
+    assert "Queued 2 todos, 3 edits." in said.out
     assert "a decision is not edited from a file" in said.err
     assert (len({item.group for item in Item.objects.all()}), claude.record("todo:1")["status"]) == (1, "pending")
     assert "Nothing in it is new" in bring_back(file, text).out
@@ -80,6 +83,7 @@ def test_edits_and_new_lines_wait_as_one_group_and_then_apply(claude, file):
         ["Port 80", "Since May", stored()[0]["day"]],
         ["Use Go", "Because", stored()[0]["day"]],
         ["Add logout", "pending", "urgent"],
+        ["Use [secret left out]", "pending"],
     ]
 
 
@@ -196,3 +200,65 @@ def test_a_solved_problem_is_there_with_its_tick_which_asks_for_nothing(claude, 
 
     bring_back(file, text)
     assert ("- [x] Tiles flicker <!-- fs:problem:1 -->" in text, owner.waiting()) == (True, [])
+
+
+def fill(claude):
+    claude.log("todo", "Handle <script> tags", priority="urgent", details="In\nlabels")
+    claude.todos("update", claude.log("todo", "Cut tiles"), status="done")
+    claude.log("problem", "Tiles flicker")
+    claude.log("decision", "Serve raster tiles")
+    claude.log("decision", "Serve vector tiles", supersedes=1)
+    claude.log("learning", "Clocks drift", category="gotcha")
+    claude.log("change", "Moved the cache")
+
+
+def without_days(project):
+    return sorted(sorted((key, value) for key, value in row.items() if key != "day") for row in stored(project))
+
+
+@pytest.mark.both_engines
+def test_in_a_memory_that_lacks_its_project_it_makes_that_project_again(claude, file):
+    fill(claude)
+    before = without_days("Atlas")
+    export(file)
+    call_log.flush().result()
+    empty_database()
+
+    command("import", file)
+    approve_imports()
+
+    assert without_days("Atlas") == before
+
+
+def test_a_dry_run_makes_no_project(claude, file):
+    fill(claude)
+    export(file)
+    call_log.flush().result()
+    empty_database()
+
+    said = command("import", file, "--dry-run")
+
+    assert "It goes to the project that it names, Atlas." in said.out
+    assert not Project.objects.filter(name="Atlas").exists()
+
+
+def test_another_memorys_numbers_edit_no_record_that_has_the_same_one(claude, file):
+    claude.log("todo", "Fix login")
+    text = re.sub(r"flowstate-project \w{8}", "flowstate-project 00000000", export(file))
+
+    bring_back(file, text.replace("[ ] Fix login", "[x] Buy paint"))
+    approve_all()
+
+    assert [(row["summary"], row["status"]) for row in stored()] == [("Fix login", "pending"), ("Buy paint", "done")]
+
+
+def test_its_hard_rules_are_only_proposed_in_another_project(claude, file):
+    claude.create_project("Borealis")
+    owner.add_rule("Never commit tiles")
+    export(file)
+
+    command("import", file, "--project", "Borealis")
+
+    asked = Item.objects.pending().filter(kind="rule", project__name="Borealis")
+    assert [item.summary for item in asked] == ["Never commit tiles"]
+    assert "HARD RULES" not in claude.brief("Borealis")

@@ -146,10 +146,10 @@ def test_an_app_can_import_text_which_it_cannot_approve_by_itself(claude):
     reply = imported(claude, f"1. Ship on Fridays\n2. Token {TOKEN}\n3. Ship on Fridays", origin="ChatGPT", kind="todo")
 
     counts = [reply[key] for key in ("found", "queued", "secrets_skipped", "duplicates_skipped", "too_many")]
-    assert counts == [3, 1, 1, 1, 0]
+    assert counts == [3, 2, 1, 1, 0]
     (item,) = reply["item_ids"]
     assert claude.review("approve", item, user_request="Ship on Fridays").code == "own_item"
-    assert claude.review("approve", item)["note"] == "Imported 1 record."
+    assert claude.review("approve", item)["note"] == "Imported 2 records."
     assert (claude.record("todo:1")["app"], claude.record("todo:1")["origin"]) == ("claude-code", "ChatGPT")
     assert imported(claude, "Ship on Fridays", kind="todo")["queued"] == 0
 

@@ -1,54 +1,14 @@
 """Files as people write them, beyond what their format's makers show."""
 
+import json
+
 import pytest
 
 from flowstate_site.lib.refusal import Refusal
 from review.models import Item
 from tests.importing.samples import learning, lines
 from tests.support import owner
-from tests.support.imports import approve_imports, links, stored
-
-
-def summaries():
-    return [row["summary"] for row in stored()]
-
-
-def record(title, status, more=""):
-    return f"# {title}\n\n## Status\n\n{status}\n\n## Context\n\n{more}\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "summary"),
-    [
-        (record("Use Mongo", "**Rejected**"), "Rejected: Use Mongo"),
-        (record("Use Mongo", "Accepted\n\nDeprecated on 2026-04-01"), "No longer in force: Use Mongo"),
-        (record("Use Mongo", "Proposed in May, accepted in June. Amends [Reject spam](1.md)"), "Use Mongo"),
-        ("# Use Mongo\n\n**Status**: \u274c Rejected\n", "Rejected: Use Mongo"),
-        ("# Use Mongo\n\n| Status | Proposed |\n|--|--|\n", "Proposed, not decided: Use Mongo"),
-        ("Use Mongo\n===\n\nStatus\n---\nRejected\n", "Rejected: Use Mongo"),
-    ],
-)
-def test_a_decision_records_status_is_read_however_it_is_set(text, summary, bring):
-    bring({"0002-mongo.md": text})
-
-    assert summaries() == [summary]
-
-
-def test_decision_records_with_one_file_name_all_come_and_a_pasted_one_stays_whole(bring):
-    bring({f"{part}/adr/0001-database.md": record("Choose a database", "Accepted", part) for part in ("api", "web")})
-    bring({"0001-database.md": record("Keep to SQLite", "Accepted")})
-    bring({"pasted.txt": record("Use Redis", "Accepted", "- Fast\n- Small\n\n## Decision\n\nRedis.")})
-
-    assert summaries() == ["Choose a database", "Choose a database", "Keep to SQLite", "Use Redis"]
-
-
-def test_a_replacement_that_only_the_earlier_record_tells_of_comes_with_a_later_import(bring):
-    bring({"0001-rest.md": record("Use REST", "Accepted")})
-
-    said = bring({"0001-rest.md": record("Use REST", "Superseded by 2"), "0002-rpc.md": record("Use RPC", "Accepted")})
-
-    assert links() == [("Use RPC", "supersedes", "Use REST")]
-    assert "0001-rest.md, line 1: it has changed since its import" in said.err
+from tests.support.imports import approve_imports, links, stored, summaries
 
 
 @pytest.mark.both_engines
@@ -79,9 +39,7 @@ def test_each_section_of_a_list_may_have_its_own_fence_and_keeps_its_heading(bri
 
     bring({"claude.txt": f"Here you go:\n\n{fenced.format('Atlas')}{fenced.format('Borealis')}"})
 
-    assert stored() == [
-        learning("Ships on Fridays.", details=f"Under: {name}", day="2026-03-01") for name in ("Atlas", "Borealis")
-    ]
+    assert stored() == [learning(f"{name}: Ships on Fridays.", day="2026-03-01") for name in ("Atlas", "Borealis")]
 
 
 def test_plain_lines_before_a_short_list_are_memories_too(bring):
@@ -94,20 +52,6 @@ def test_one_odd_line_does_not_change_what_a_dated_list_is(bring):
     bring({"m.txt": '[2026-03-02] - Uses Go.\n{"a": 1}\n- [Preference] Tea\n[2026-03-03] - Likes tabs.\n'})
 
     assert summaries() == ["Uses Go.", '{"a": 1}', "[Preference] Tea", "Likes tabs."]
-
-
-def test_no_instruction_is_lost_or_turned_round(bring):
-    text = "## Style\n**Do not commit secrets**\n\n### Tools\nYou must not:\n- use `var`\n\n## Run\n```sh\nmake\n```\n"
-
-    bring({"CLAUDE.md": text})
-
-    assert summaries() == ["Style: Do not commit secrets", "Tools: You must not: use `var`", "Run: make"]
-
-
-def test_lines_that_cannot_be_proposed_as_rules_are_mentioned(bring):
-    said = bring({"CLAUDE.md": "".join(f"- Never touch part{number}\n" for number in range(30))})
-
-    assert "too many, to be proposed as hard rules" in said.out
 
 
 def test_a_repositorys_own_documents_are_no_memories(bring):
@@ -123,18 +67,67 @@ def test_a_notes_sections_and_its_own_todos_are_kept(bring):
 
     bring({"2026-plan.md": note.format(" ") + "## Turned down\n- Use Redis\n", "b.md": note.format("x")})
 
-    assert [(row["summary"], row.get("status") or row["details"]) for row in stored()] == [
+    assert [(row["summary"], row.get("status")) for row in stored()] == [
         ("Write tests", "pending"),
-        ("Use Redis", "Under: Turned down"),
+        ("Turned down: Use Redis", None),
         ("Write tests", "done"),
     ]
 
 
-def test_an_import_that_replaces_one_side_of_a_disagreement_closes_it(bring, claude):
-    bring({"0001-rest.md": record("Use REST", "Accepted")})
-    claude.log("decision", "Speak SOAP", conflicts_with="D1", topic="The protocol")
-    assert len(owner.waiting(kind="disagreement")) == 1
+def test_a_whole_graph_in_one_object_is_read(bring):
+    graph = {
+        "entities": [{"name": "Tiler", "entityType": "service", "observations": ["Runs nightly"]}],
+        "relations": [{"from": "Tiler", "to": "Glyphs", "relationType": "uses"}],
+    }
 
-    bring({"0001-rest.md": record("Use REST", "Superseded by 2"), "0002-rpc.md": record("Use RPC", "Accepted")})
+    bring({"graph.json": json.dumps(graph, indent=2)})
 
-    assert owner.waiting(kind="disagreement") == []
+    assert summaries() == ["Tiler: Runs nightly", "Tiler uses Glyphs"]
+
+
+def test_an_entity_and_an_observation_keep_their_own_dates(bring):
+    observations = ["Runs nightly", {"content": "Cuts by zoom", "timestamp": "2026-02-03T10:00:00Z"}]
+    entity = {"type": "entity", "name": "Tiler", "createdAt": "2025-06-07T10:00:00Z", "observations": observations}
+
+    bring({"memory.jsonl": lines(entity)})
+
+    assert stored() == [
+        learning("Tiler: Runs nightly", day="2025-06-07"),
+        learning("Tiler: Cuts by zoom", day="2026-02-03"),
+    ]
+
+
+def test_an_entity_of_a_type_that_warns_says_so(bring):
+    entity = {"type": "entity", "name": "Polling", "entityType": "anti_pattern", "observations": ["Ask every second"]}
+
+    bring({"memory.jsonl": lines(entity)})
+
+    assert summaries() == ["Polling (anti_pattern): Ask every second"]
+
+
+def test_the_other_fields_of_a_json_entry_are_kept(bring):
+    bring({"list.json": '[{"id": 7, "text": "Use Redis", "verdict": "turned down"}]'})
+
+    assert stored() == [learning("Use Redis", details="Verdict: turned down")]
+
+
+def test_a_big_repository_is_summed_up_in_a_few_lines(bring):
+    pages = {f"docs/guide/page-{number}.md": "# A page\n\nText.\n" for number in range(300)}
+    data = {f"data/{number}.json": "{}" for number in range(40)}
+
+    said = bring({".git/HEAD": "", ".cursorrules": "Use tabs.", "README.md": "Maps", **pages, **data})
+
+    assert summaries() == ["Use tabs."]
+    assert "Read as instructions for agents: .cursorrules." in said.out
+    assert said.err.startswith("docs/guide/ (300 files), data/ (40 files), README.md: not read, since each is in no")
+    assert len((said.out + said.err).splitlines()) < 10
+
+
+def test_a_repositorys_test_data_and_the_repositories_in_it_are_not_its_memory(bring):
+    others = {"tests/fixtures/AGENTS.md": "- A fixture", "libs/zip/.git": "", "libs/zip/AGENTS.md": "- Theirs"}
+
+    said = bring({".git/HEAD": "", "AGENTS.md": "- Ours", **others})
+
+    assert summaries() == ["Ours"]
+    assert "libs/zip: not read, since it is a repository of its own" in said.err
+    assert "tests/fixtures/AGENTS.md: not read" in said.err

@@ -18,6 +18,8 @@ from tests.support.older import TOKEN
 RECORDS = "/inbox/1/records/"
 TEXT = "- Likes tabs\n- Has a cat\n- Uses Rust"
 
+RASTER, VECTOR = "Serve raster tiles: PNG, naïvely.", "Serve vector tiles: They are smaller."
+
 
 def queue(me, sample="", text=TEXT):
     source = {"uploads": uploads(sample)} if sample else {"text": text}
@@ -68,7 +70,7 @@ def test_correct_in_the_preview_opens_that_record_and_saves_none(me, claude):
 
 
 def test_correct_in_the_preview_tells_two_records_with_one_summary_apart(me, claude):
-    text = "- Ship it\n  - on Monday\n- Ship it\n  - on Friday"
+    text = "- Ship it.\n  - on Monday\n- Ship it.\n  - on Friday"
 
     page = me.send("/import/", project=1, text=text, correct=correct_buttons(me, text=text)[1])
 
@@ -163,18 +165,18 @@ def test_links_that_the_new_kind_does_not_take_become_plain_ones_with_a_word(me,
 
 def test_a_replaced_decision_stays_replaced_when_it_is_reworded(me, claude):
     queue(me, "decision records")
-    correct(me, "Serve raster tiles", summary="Serve PNG tiles")
+    correct(me, RASTER, summary="Serve PNG tiles")
     me.decide(1)
 
-    assert links() == {("Serve vector tiles", "supersedes", "Serve PNG tiles")}
+    assert links() == {(VECTOR, "supersedes", "Serve PNG tiles")}
 
 
 def test_a_replaced_decision_stays_replaced_as_another_kind_with_a_word(me, claude):
     queue(me, "decision records")
 
-    assert "It still counts as replaced." in correct(me, "Serve raster tiles", kind="learning")
+    assert "It still counts as replaced." in correct(me, RASTER, kind="learning")
     me.decide(1)
-    assert Record.objects.get(summary="Serve raster tiles").replaced_by.summary == "Serve vector tiles"
+    assert Record.objects.get(summary=RASTER).replaced_by.summary == VECTOR
 
 
 @pytest.mark.both_engines
@@ -189,7 +191,7 @@ def test_only_a_reworded_record_counts_as_the_owners_words(me, claude, waiting):
 def test_saving_the_form_as_it_is_corrects_nothing(me, claude):
     queue(me, "decision records")
 
-    assert "corrected" not in text_of(correct(me, "Serve raster tiles"))
+    assert "corrected" not in text_of(correct(me, RASTER))
 
 
 def test_what_was_read_can_be_put_back(me, claude):

@@ -26,7 +26,7 @@ def test_a_preview_changes_nothing_and_the_import_then_waits_in_the_inbox(me, cl
 
     assert "Waiting for you" in me.send("/import/", project=1, uploads=uploads("decision records"), **{"import": 1})
     assert "Imported 3 records." in me.decide(1)
-    assert claude.find("vector")[0] == "Serve vector tiles"
+    assert claude.find("vector")[0] == "Serve vector tiles: They are smaller."
 
 
 @pytest.mark.both_engines

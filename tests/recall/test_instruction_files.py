@@ -360,3 +360,55 @@ def test_what_an_earlier_release_imported_gets_its_file_unless_it_was_reworded(c
     computer.run("migrate")
 
     assert computer.sql(f"SELECT instruction_files FROM memory_record {record}") == [(files,)]
+
+
+SHAPES = """# Tiler Guidelines
+
+## How the cache is filled and emptied in production
+
+### What to do at the end of each working week
+
+1. Stop the tiler
+2. Empty the cache
+
+**Formats**
+- Raster:
+  - PNG
+  - WebP
+
+Build it so:
+
+```sh
+make tiles
+```
+
+| Command | Purpose |
+|---|---|
+| `make` | Builds all |
+"""
+
+
+def test_an_import_of_the_repository_is_enough_whatever_shape_the_lines_have(claude, codex, repo):
+    write(repo / "AGENTS.md", SHAPES)
+    imports.command("import", repo)
+    imports.approve_imports()
+
+    assert "Not shown here: 5 learnings that you have from AGENTS.md." in codex.brief()
+    assert "Stop the tiler" in claude.brief(size="deep")
+
+
+def test_a_line_that_claude_md_pulls_in_is_left_out_for_claude_code_where_no_folder_is_tied(claude, tmp_path):
+    write(tmp_path / "atlas" / "AGENTS.md")
+    write(tmp_path / "atlas" / "CLAUDE.md", "@AGENTS.md\n")
+    imports.command("import", tmp_path / "atlas", "--project", "Atlas")
+    imports.approve_imports()
+
+    assert "Not shown here: 1 learning that you have from CLAUDE.md." in claude.brief()
+
+
+def test_a_rule_for_some_files_is_left_out_for_the_app_that_loads_it(cursor, repo):
+    write(repo / ".cursor/rules/style.mdc", f"---\nglobs: src/**/*.py\n---\n{TEXT}")
+    imports.command("import", repo)
+    imports.approve_imports()
+
+    assert "Not shown here: 1 learning that you have from .cursor/rules/." in cursor.brief()

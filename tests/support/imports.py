@@ -50,5 +50,9 @@ def stored(project="Atlas"):
     ]
 
 
+def summaries(project="Atlas"):
+    return [row["summary"] for row in stored(project)]
+
+
 def links():
     return sorted((link.source.title, link.link_type, link.target.title) for link in Link.objects.live())

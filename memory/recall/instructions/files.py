@@ -55,7 +55,7 @@ def presumed(app: App, imported: Collection[PurePosixPath]) -> dict[PurePosixPat
         for path in imported:
             base = location.base_of(path)
             if base is not None and (not base.parts or location in app.in_subfolders):
-                found[path] = location
+                found.setdefault(path, location)
     return found
 
 

@@ -23,8 +23,14 @@ KINDS = (Kind.DECISION, Kind.LEARNING)
 """A todo or a problem has a status, which no file tells. So it is always shown."""
 
 _COMMENT = re.compile(r"<!--.{0,5000}?-->", re.S)
-# `overflow.continuation_summary` ends with this.
-_CONTINUED = re.compile(r"…? \(continued, \d+ of \d+\)$")
+# These are the words that an import adds: the folder and the files that a rule is for, the number of a step, what
+# leads a long path of headings, and the end of `overflow.continuation_summary`. A word may be cut off at "…".
+_ADDED_BY_IMPORT = re.compile(
+    r"^(?:In [^>]{1,200}?/(?: > |: ))?(?:For [^>:]{1,40}(?: > |: ))?|\(\d{1,6}\) |\(under |\(continued, \d+ of \d+\)$"
+    r"|\w{0,40}…\w{0,40}"
+)
+_SIGNS = re.compile(r"[:;,>()`]")
+_WORD = re.compile(r"[^\W_]+")
 
 
 @dataclass(frozen=True)
@@ -85,16 +91,17 @@ class _Contents:
     """The texts of an app's files. A line is sought in all of them, so it is still found after a file is renamed."""
 
     def __init__(self, texts: Sequence[tuple[Location, str]]) -> None:
-        self._texts = [(location, " ".join(_COMMENT.sub("", text).split())) for location, text in texts]
+        self._texts = [(location, _words(_COMMENT.sub("", text))) for location, text in texts]
         self._found: dict[int, Location | None] = {}
         """The answers so far. They go by a summary's hash, so that the words of an erased record are not kept."""
 
     def location_of(self, summary: str) -> Location | None:
         key = hash(summary)
         if key not in self._found:
-            # An import puts the heading and the lead-in of a list before a line, each with a colon.
-            parts = " ".join(_CONTINUED.sub("", summary).split()).split(": ")[::-1]
-            holding = (location for location, text in self._texts if all(part in text for part in parts))
+            # An import joins a line to its headings and its sub-items with signs of its own, so only words are sought.
+            own = _ADDED_BY_IMPORT.sub("(", summary)
+            parts = [_words(part) for part in reversed(_SIGNS.split(own)) if any(map(str.isalnum, part))]
+            holding = (location for location, text in self._texts if parts and all(part in text for part in parts))
             self._found[key] = next(holding, None)
         return self._found[key]
 
@@ -103,6 +110,10 @@ class _Contents:
 def _contents(texts: tuple[tuple[Location, str], ...]) -> _Contents:
     """Keep the answers for as long as the files read the same. Seeking thousands of lines takes longer than a brief."""
     return _Contents(texts)
+
+
+def _words(text: str) -> str:
+    return f" {' '.join(_WORD.findall(text))} "
 
 
 def _paths(listed: str) -> list[PurePosixPath]:

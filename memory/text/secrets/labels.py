@@ -107,6 +107,8 @@ def _candidates(lower: str) -> Iterator[tuple[re.Match[str], int, str]]:
     """Yield each name, with where its value may begin and how the two are joined."""
     starts = searching.places(lower, names.BEGINNINGS)
     for match in searching.matches(_LABELLED, lower, starts):
+        if lower.startswith(" !secret ", match.start() - 2):  # This YAML tag is followed by a secret's name.
+            continue
         if match.lastgroup != "sentence" or _introduces_a_value(lower, match.end()):
             yield match, match.end(), str(match.lastgroup)
     for match in searching.matches(_CLAUSE, lower, starts):

@@ -3,14 +3,14 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import islice
 
 from markdown_it.common.html_blocks import block_names
 from markdown_it.tree import SyntaxTreeNode
 
-from review.imports.found import too_deep
+from review.imports.found import MOST_LEVELS, too_deep
 from review.imports.markdown import typed, wording
 
 LINES_AT_ONCE = 5_000
@@ -21,6 +21,7 @@ CODE_INDENT = 4
 HTML_TAGS = {*block_names, "a", "br", "img", "picture"}
 
 _PARSER = typed.parser()
+_FAR_BULLET = re.compile(r" {4,}+(?:[-*+]|\d{1,6}[.)]) ")
 # The first alternative passes over code, in which a comment is only shown.
 _COMMENT = re.compile(r"(`[^`\n]{0,500}+`)| ?<!--(?:(?!<!--|-->).)*+-->", re.S)
 
@@ -106,13 +107,13 @@ def without_comments(text: str) -> str:
 class _Part:
     """Some lines of a file, of which the first has the number `first_line`."""
 
-    def __init__(self, lines: list[str], first_line: int, file_name: str) -> None:
-        self.lines, self.first_line, self.file_name = lines, first_line, file_name
+    def __init__(self, lines: list[str], first_line: int, file_name: str, depth: int = 0) -> None:
+        self.lines, self.first_line, self.file_name, self.depth = lines, first_line, file_name, depth
         self.commonmark = typed.as_commonmark(lines)
 
     def blocks(self) -> list[Block]:
         tokens = _PARSER.parse("\n".join(self.commonmark) + "\n")
-        if any(token.level > typed.MOST_NESTING + 1 for token in tokens):
+        if self.depth > MOST_LEVELS or any(token.level > typed.MOST_NESTING + 1 for token in tokens):
             raise too_deep(self.file_name)
         return _with_indented_code(self._children(SyntaxTreeNode(tokens)))
 
@@ -130,7 +131,7 @@ class _Part:
         if node.type in ("bullet_list", "ordered_list"):
             yield from map(self._item, node.children)
         elif node.type == "paragraph":
-            yield self._block(BlockType.TEXT, node, node.children[0].content)
+            yield from self._paragraph(node)
         elif node.type == "heading":
             yield self._heading(node)
         elif node.type in ("fence", "key"):
@@ -165,6 +166,15 @@ class _Part:
         first = self.commonmark[start]
         lines = content.rstrip("\n").split("\n") if content else []
         return Block(block_type, self.first_line + start, source, lines, indent=len(first) - len(first.lstrip()))
+
+    def _paragraph(self, node: SyntaxTreeNode) -> Iterator[Block]:
+        """Yield a paragraph, and apart from it a list right below that is indented too far for CommonMark."""
+        paragraph = self._block(BlockType.TEXT, node, node.children[0].content)
+        starts = (at for at, line in enumerate(paragraph.lines) if at and _FAR_BULLET.match(line))
+        at = next(starts, len(paragraph.lines))
+        yield replace(paragraph, source=paragraph.source[:at], lines=paragraph.lines[:at])
+        if at < len(paragraph.lines):
+            yield from _Part(paragraph.lines[at:], paragraph.line + at, self.file_name, self.depth + 1).blocks()
 
     def _heading(self, node: SyntaxTreeNode) -> Block:
         heading = self._block(BlockType.HEADING, node, node.children[0].content)

@@ -27,9 +27,11 @@ CODE_SEARCHED = 20_000
 _END = Block(BlockType.HEADING, 0, [], level=1)
 # An item that is a record whatever it stands under: "[ ] Order crates" or "[decision] Use SQLite".
 _MARKED = re.compile(r"\[[^\]]{0,40}\] |[☐☑☒□⬜]")
-_STEPS = re.compile(r"\b(?:steps?|process|procedure|workflow|flow|pipeline|order|sequence|how to)\b|^to ", re.I)
+_STEPS = re.compile(
+    r"\b(?:(?<!next )steps?|process|procedure|workflow|flow|pipeline|order|sequence|how to)\b|^to ", re.I
+)
 _LINK_TARGET = re.compile(r"\[[^\]]{1,200}\]: \S")
-_CONTENTS_LINE = re.compile(r"\W*+[\d.]*+ ?\[[^\]]{1,200}\]\(#[^)]*+\)")
+_CONTENTS_LINE = re.compile(r"[^\w\[]*+[\d.]*+ ?\[[^\]]{1,200}\]\(#[^)]*+\)")
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Statement:
     def summary(self) -> str:
         """The text after its path. A brief shows only how a summary begins, so mere topics of a long path go last."""
         room = LONGEST_FRONT - sum(len(heading) for heading in self.path if wording.may_change_meaning(heading))
-        last = []
+        last: list[str] = []
         for heading in reversed(self.path):
             if wording.may_change_meaning(heading):
                 continue
@@ -68,7 +70,10 @@ def statements(
         yield Statement(outline.path, description, 1)
     comments: list[Block] = []
     for block, following in pairwise(chain(_with_code_attached(_content(blocks, comments)), [_END])):
-        yield from outline.read(block, following)
+        for statement in outline.read(block, following):
+            outline.note_use_of(statement.path)
+            yield statement
+    yield from outline.unused_labels.values()
     yield from (Statement((), " ".join(block.lines), block.line, left_out_as="comments") for block in comments)
 
 
@@ -86,7 +91,7 @@ class _Label(NamedTuple):
 
     text: str
     until: _Until
-    is_bold: bool = False
+    is_bold: bool
 
 
 class _Outline:
@@ -98,6 +103,8 @@ class _Outline:
         """Each open tag, with the headings that were in force outside it."""
         self.headings = [(0, wording.subject_of_title(_short(title), project_names))]
         self.labels: list[_Label] = []
+        self.unused_labels: dict[tuple[str, ...], Statement] = {}
+        """The labels that nothing has stood under so far, by their paths. In the end they are statements themselves."""
         self.has_title = False
 
     @property
@@ -118,6 +125,16 @@ class _Outline:
         else:
             self.labels = []
             self._tag(block)
+
+    def note_use_of(self, path: tuple[str, ...]) -> None:
+        for length in range(len(path) if self.unused_labels else 0):
+            self.unused_labels.pop(path[: length + 1], None)
+
+    def _add_label(self, block: Block, text: str, until: _Until) -> None:
+        outside = self.path
+        self.labels.append(_Label(_short(wording.as_heading(text)), until, wording.is_bold(text)))
+        if self.path != outside:
+            self.unused_labels[self.path] = Statement(outside, text, block.line)
 
     def _tag(self, tag: Block) -> None:
         names = [open_tag.name for open_tag, _ in self.tags]
@@ -149,18 +166,18 @@ class _Outline:
     def _paragraph(self, block: Block, following: Block) -> Iterator[Statement]:
         text = block.text
         is_label = wording.is_label(text)
-        self._end_labels(at_a_label=is_label or text.startswith("**"), is_bold=text.startswith("**"))
+        heads_a_list = following.type is BlockType.ITEM and not block.children and wording.could_be_heading(text)
+        self._end_labels(at_a_label=is_label or heads_a_list, is_bold=wording.is_bold(text))
         if block.children:
             yield _with_children(block, self.path)
-        elif following.type is BlockType.ITEM and (wording.could_be_heading(text) or is_label):
-            self._end_labels(at_a_label=True, is_bold=wording.is_bold(text))
-            self.labels.append(_Label(wording.as_heading(text), _Until.END_OF_LIST))
+        elif heads_a_list or (is_label and following.type is BlockType.ITEM):
+            self._add_label(block, text, _Until.END_OF_LIST)
         elif following.type in (BlockType.ITEM, BlockType.TABLE) and wording.leads_in(wording.sentences(text)[-1]):
             yield from self._lead_in(block)
         elif is_label and following.type is BlockType.TEXT:
             is_over_labels = wording.is_label(following.text) and len(self.labels) < 2
             until = _Until.NEXT_HEADING if is_over_labels else _Until.NEXT_LABEL
-            self.labels.append(_Label(wording.as_heading(text), until, wording.is_bold(text)))
+            self._add_label(block, text, until)
         else:
             yield Statement(self.path, text, block.line)
 
@@ -171,7 +188,7 @@ class _Outline:
             last = block.text
         elif before or len(last) > LONGEST_HEADING:
             yield Statement(self.path, block.text if len(last) > LONGEST_HEADING else " ".join(before), block.line)
-        self.labels.append(_Label(_short(wording.as_heading(last)), _Until.END_OF_LIST))
+        self._add_label(block, last, _Until.END_OF_LIST)
 
     def _end_labels(self, *, at_a_label: bool, is_bold: bool) -> None:
         """End the labels that do not reach a paragraph. A bold one outlasts a plain one, as a heading would."""
@@ -186,7 +203,7 @@ class _Outline:
     def _item(self, item: Block, following: Block) -> Iterator[Statement]:
         if following.type is BlockType.ITEM and _heads_its_siblings(item):
             self.labels = [label for label in self.labels if label.until is not _Until.NEXT_ITEM_LIKE_IT]
-            self.labels.append(_Label(wording.as_heading(item.text), _Until.NEXT_ITEM_LIKE_IT))
+            self._add_label(item, item.text, _Until.NEXT_ITEM_LIKE_IT)
         else:
             yield from _item_statements(item, self.path)
 

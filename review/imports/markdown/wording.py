@@ -70,7 +70,7 @@ def is_short(text: str) -> bool:
 
 def could_be_heading(text: str) -> bool:
     """Return whether the text names a subject, where something stands under it. A sentence says something itself."""
-    return is_short(text) and (_lacks_its_stop(text) or len(text.split()) == 1)
+    return is_short(text) and _lacks_its_stop(text if " " in text else text.rstrip(".!"))
 
 
 def leads_in(sentence: str) -> bool:
@@ -79,8 +79,8 @@ def leads_in(sentence: str) -> bool:
 
 
 def _lacks_its_stop(text: str) -> bool:
-    # A bracket opens a dated entry, or some data, and neither needs a full stop to be whole.
-    return not ends_sentence(text) and not text.startswith(("[", "{", "("))
+    # A dated entry, some data and an @path need no full stop to be whole.
+    return not ends_sentence(text) and not text.startswith(("[", "{", "(", "@"))
 
 
 def runs_on(line: str, following: str) -> bool:

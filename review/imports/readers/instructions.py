@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from memory.models import Kind
+from memory.recall.instructions.apps import is_instruction_file
 from memory.text import limits
 from review.imports import markdown, notes, orders
 from review.imports.found import PERSONAL, Found, Remark, labelled, paragraphs, text_of
@@ -20,12 +21,7 @@ SCOPE_KEYS = ("globs", "applyto", "paths")
 EVERY_FILE = {"*", "**", "**/*", "**/**", "*.*", "**/*.*"}
 LONGEST_SCOPE = 40
 
-# Such a file has no format of its own. It is what it is because an app loads it under that name.
-_LOADED_NAME = re.compile(
-    r"(?:(?:^|/)(?:(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|\.(?:cursor|cline|windsurf)rules"
-    r"|copilot-instructions\.md)|\.mdc|\.instructions\.md|(?:^|/)\.(?:clinerules|\w+/rules)/.+\.(?:md|txt))$",
-    re.I,
-)
+_IN_A_FOLDER_OF_RULES = re.compile(r"(?:^|/)\.\w+/rules/.+\.(?:mdc?|txt)$")
 # A copy, such as "CLAUDE (1).md" or "cursorrules.txt".
 _COPY_NAME = re.compile(
     r"(?:claude|agents|gemini|\.?cursorrules)(?!.*(?:memor|export))(?:[. (_-].*)?\.(?:md|txt)", re.I
@@ -41,7 +37,8 @@ def recognises(document: Document) -> bool:
 
 
 def is_loaded_by_an_app(document: Document) -> bool:
-    return bool(_LOADED_NAME.search(str(document.place)))
+    """Such a file has no format of its own. It is what it is because an app loads it from that place."""
+    return is_instruction_file(document.place) or bool(_IN_A_FOLDER_OF_RULES.search(str(document.place)))
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
@@ -59,7 +56,7 @@ def read(document: Document) -> Iterator[Found | Remark]:
         found = _record(replace(statement, path=(*scope, *statement.path)), has_heading=bool(statement.path))
         found.details = paragraphs(found.details, labelled(applies_to=applies_to))
         found.collection = PERSONAL if ".local." in document.path.name.lower() else ""
-        found.instruction_files = files if found.kind != Kind.TODO else []
+        found.instruction_files = files
         yield found
     yield from (Remark(line, "a block that another tool generated starts here") for line in generated)
 
@@ -97,7 +94,7 @@ def _scope(document: Document, applies_to: str) -> list[str]:
 
 def _loaded_as(document: Document) -> list[str]:
     """Return the file's own path, and those of the files beside it that pull it in."""
-    if not is_loaded_by_an_app(document):
+    if not is_instruction_file(document.place):
         return []
     pulls_it_in = re.compile(rf"(?<!\S)@(?:\./)?{re.escape(document.path.name)}\b")
     others = filter(None, map(document.beside, ("CLAUDE.md", "GEMINI.md")))

@@ -39,7 +39,7 @@ def read(document: Document) -> Iterator[Found | Remark]:
             if key not in (text_key, *DATES) and value not in USUAL_STATUSES and not _BOOKKEEPING.fullmatch(key)
         }
         when = next((fields[key] for key in DATES if fields.get(key)), None)
-        yield Found(text=fields[text_key], details=labelled(**others), line=item.line, when=when)
+        yield Found(text=str(fields[text_key]), details=labelled(**others), line=item.line, when=when)
 
 
 READER = Reader(
