@@ -22,6 +22,7 @@ SECTIONS = {
     "proposal": r"proposal|proposed \w+|solution|what|summary|abstract|tl;?dr",
     "context": r"context(?: and problem statement)?|problem(?: statement)?|background|why|contexto|contexte|kontext",
     "consequences": r"consequences|(?:considered )?(?:options|alternatives)(?: considered)?|rationale",
+    "work": r"acceptance criteria|success criteria|(?:sub-?)?tasks|objectives?|files to \w+",
     "links": r"links",
     "header": r"metadata",
 }
@@ -47,11 +48,21 @@ class Parts:
     @property
     def has_the_form(self) -> bool:
         """Whether the text is a decision record by its own parts, whatever its file is called."""
+        if "work" in self.sections:  # A task may record a decision among much else.
+            return False
         others = self.sections.keys() & {"context", "consequences"}
         has_status = "status" in self.fields
         if "decision" in self.sections:
-            return bool(others) or has_status
+            top = min((block.level for block in self.body if block.level), default=0)
+            is_a_main_part = self.sections["decision"][0].level == top or not self.sections["decision"][0].level
+            return is_a_main_part and (bool(others) or has_status)
         return has_status and len(others) == 2 and "date" in self.fields
+
+    @property
+    def has_the_whole_form(self) -> bool:
+        """Whether it is surely one. Among a repository's documents, many a plan or prompt has a part on a decision."""
+        has_headings = all(name in self.sections and self.sections[name][0].level for name in ("context", "decision"))
+        return self.has_the_form and has_headings and ("status" in self.fields or "consequences" in self.sections)
 
     def details(self) -> str:
         """Return the body, with the decision first: a model often sees only how the details begin."""
@@ -64,14 +75,14 @@ class Parts:
         return "\n\n".join(filter(None, [markdown.source_of(decision), fields, rest]))
 
 
-def read(matter: dict[str, Any], blocks: list[Block], *, title_level: int = 1) -> Parts:
+def read(matter: dict[str, Any], blocks: list[Block]) -> Parts:
     parts = Parts(title=text_of(matter.get("title")))
     for key, value in matter.items():
         if (name := _name_of(key)) in FIELDS and text_of(value):
             parts.fields.setdefault(name, text_of(value))
     blocks = [part for block in blocks if block.type is not BlockType.COMMENT for part in _split_at_labels(block)]
     first = next((block for block in blocks if block.type is BlockType.HEADING), None)
-    if first and not _name_of(first.text) and (first is blocks[0] or first.level == title_level):
+    if first and not _name_of(first.text) and (first is blocks[0] or first.level == 1):
         parts.title, parts.line = first.text, first.line
         blocks.remove(first)
     is_header = True
@@ -95,7 +106,8 @@ def split_log(blocks: list[Block]) -> list[tuple[list[Block], Parts | None]]:
         runs = [blocks[start:end] for start, end in pairwise([0, *starts, len(blocks)]) if start < end]
         records = [None if _name_of(run[0].text) else read({}, run) for run in runs]
         records = [parts if parts and parts.title and parts.has_the_form else None for parts in records]
-        if sum(parts is not None for parts in records) > 1:
+        sizes = [len(run) for run, parts in zip(runs, records, strict=True) if parts]
+        if len(sizes) > 1 and 2 * sum(sizes) > len(blocks):
             return list(zip(runs, records, strict=True))
     return []
 

@@ -56,6 +56,8 @@ def recognises(document: Document) -> bool:
     parts = record_parts.read(matter, all_blocks)
     if "status" in parts.fields and (is_in_their_folder or (has_record_name(document) and document.is_alone)):
         return True
+    if document.source.is_repository and not (is_in_their_folder or _FOLDER.fullmatch(document.path.stem)):
+        return parts.has_the_whole_form
     return parts.has_the_form or bool(record_parts.split_log(all_blocks))
 
 

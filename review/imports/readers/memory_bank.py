@@ -21,7 +21,7 @@ def recognises(document: Document) -> bool:
         return False
     if {*FOLDERS} & {*document.place.parent.parts, document.source.name} or _CORE_NAME.fullmatch(document.path.name):
         return True
-    if document.path.name == "progress.md" and document.beside("activeContext.md"):
+    if document.path.name == "progress.md" and any(map(document.beside, ("activeContext.md", "active-context.md"))):
         return True
     return not document.source.is_repository and bool(_CORE_TITLE.match(document.head()))
 
