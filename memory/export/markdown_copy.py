@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from django.utils import timezone
 
 from identity.actor import Actor
-from memory.models import Kind, Link, LinkType, Project, Record
+from memory.models import Kind, Link, LinkType, Priority, Project, Record
 from memory.text.limits import one_line
 from memory.text.neutral import neutralise
 
@@ -42,7 +42,7 @@ def write(project: Project, actor: Actor) -> Iterator[str]:
         groups = [records.open(), finished] if kind in Record.STATUSES else [records]
         for group in groups:
             for record in group.iterator():
-                yield f"- {line_of(record)} <!-- fs:{kind}:{record.number} -->"
+                yield f"- {line_of(record)}{_state_of(record)} <!-- fs:{kind}:{record.number} -->"
                 yield from (f"  > {line}".rstrip() for line in neutralise(record.details.strip()).splitlines())
     links = Link.objects.visible_to(actor).touching(project).live().exclude(link_type=LinkType.ABOUT).for_display()
     if links.exists():
@@ -66,6 +66,14 @@ def line_of(record: Record) -> str:
         case Kind.LEARNING:
             return f"[{record.category}] {summary}{replaced}"
     return summary if record.is_open else f"[x] {summary}"
+
+
+def _state_of(record: Record) -> str:
+    """Return a comment with what a line does not show of some work, for when the file is read in another memory."""
+    is_shown = record.status not in (Record.Status.BLOCKED, Record.Status.IN_PROGRESS, Record.Status.INVESTIGATING)
+    if is_shown and (record.kind != Kind.PROBLEM or record.priority == Priority.NORMAL):
+        return ""
+    return f" <!-- flowstate-state {record.status} {record.urgency} -->"
 
 
 def _inline(text: str) -> str:

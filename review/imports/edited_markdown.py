@@ -21,6 +21,7 @@ NAME = "a Markdown export"
 _HEADER = re.compile(r"<!--\s*flowstate-export project=\d+")
 _EXACT_TIME = re.compile(r"<!-- flowstate-as-of (\d{4}-[\d-]{5}T[\d:.]{8,15}\+00:00) -->")
 _MARKER = re.compile(rf"<!--\s*fs:({'|'.join(Kind.values)}):(\d{{1,9}})\s*-->")
+_STATE = re.compile(r"<!-- flowstate-state (\w+) (\w+) -->")
 _BULLET = re.compile(r"^(?:\(?\d+[.)]|\S)\s*")
 _TICK = re.compile(r"\[([ xX]?)\]\s*")
 _PRIORITY = re.compile(rf" \(({'|'.join(PRIORITIES)})\)$")
@@ -36,6 +37,8 @@ class MarkedLine:
     found: Found
     text_with_marks: str
     """The line with its tick, date, category and priority still on."""
+    state: tuple[str, str] | None
+    """The status and the priority that it had at the export, where the line does not show them."""
 
 
 class Stamp(NamedTuple):
@@ -75,7 +78,8 @@ def read_stamp(document: Document) -> Stamp:
 
 def read(document: Document) -> Iterator[Found | MarkedLine | Remark]:
     kind = None
-    for block in markdown.read(document).blocks:
+    # Each line is compared with its record, which may hold a secret from before they were refused.
+    for block in markdown.read(document, keeps_secrets=True).blocks:
         if block.type is BlockType.HEADING:
             kind = SECTIONS.get(block.text.lower())
         elif block.type is BlockType.ITEM:
@@ -90,12 +94,16 @@ def _read_item(item: Block, kind: Kind | None) -> Iterator[Found | MarkedLine]:
     own = item.source[: added[0].line - item.line] if added else item.source
     words = list(takewhile(lambda line: line and not line.lstrip().startswith(">"), own))
     line = _BULLET.sub("", " ".join(map(str.strip, words)), count=1)
-    marker = _MARKER.search(line)
+    marker, state = _MARKER.search(line), _STATE.search(line)
     if line_kind := Kind(marker[1]) if marker else kind:
         text = markdown.without_comments(_MARKER.sub("", line)).strip()
         found = _parse_item(line_kind, text, item.line)
         found.details = "\n".join(re.sub(r"^\s*> ?", "", line) for line in own[len(words) :]).strip("\n")
-        yield MarkedLine(line_kind, int(marker[2]), found, text) if marker else found
+        yield (
+            MarkedLine(line_kind, int(marker[2]), found, text, (state[1], state[2]) if state else None)
+            if marker
+            else found
+        )
     for child in added:
         yield from _read_item(child, kind)
 

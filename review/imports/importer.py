@@ -7,6 +7,7 @@ from typing import NamedTuple
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.models import Project
+from memory.text import secrets
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
 from review.imports import whole_memory, whole_project
@@ -78,7 +79,7 @@ def _describe_files(contents: Contents, report: Report) -> None:
         if not document.is_alone:
             by_format.setdefault(reader.name, []).append(str(document.path))
     for name, paths in by_format.items():
-        report.add_note(one_line(f"Read as {name}: {name_files(paths)}.", 500))
+        report.add_note(one_line(secrets.without(f"Read as {name}: {name_files(paths)}."), 500))
     if contents.others:
         report.add_note(f"Other files, which cannot hold memories: {contents.others:,}.")
 

@@ -136,6 +136,10 @@ class _Scanner:
                 may_be_cut = why.startswith("Unterminated") or place > len(self.text) - LONGEST_TOKEN
                 if may_be_cut and self._read(len(self.text)):  # Double the buffer, and try again.
                     continue
+                # In a file that is one long value, its first line would be no help.
+                lines_in = self.text.count("\n", self.at, place)
+                if line == 1 and lines_in > 1:
+                    line += lines_in
                 self._skip_rest(indent)
                 return Remark(
                     line, f"it is not valid JSON ({why.removesuffix(' at').removesuffix(' starting').lower()})"

@@ -3,19 +3,20 @@
 import re
 from dataclasses import replace
 
-from memory.models import Kind
+from memory.models import Kind, Record
 from review.imports import dates, statuses
-from review.imports.found import Found
+from review.imports.adr import standing
+from review.imports.found import Found, Remark, paragraphs
 from review.imports.markdown import Statement
 from review.imports.markdown.wording import rules_out
 from review.imports.statuses import Progress
 
 TICKS = {
     **dict.fromkeys(["[ ]", "[]", "☐", "□", "⬜"], Progress.OPEN),
-    **dict.fromkeys(["[x]", "[X]", "☑", "☒"], Progress.DONE),
+    **dict.fromkeys(["[x]", "[X]", "[✓]", "[✔]", "☑", "☒"], Progress.DONE),
     **dict.fromkeys(["[/]", "[~]"], Progress.STARTED),
     "[-]": Progress.DROPPED,
-    "[>]": Progress.HELD,
+    **dict.fromkeys(["[>]", "[?]", "[!]"], Progress.HELD),
 }
 SECTIONS = {
     Kind.TODO: re.compile(
@@ -37,17 +38,26 @@ _DAY = re.compile(dates.SPELLING, re.I)
 _TICK = re.compile(rf"({'|'.join(map(re.escape, TICKS))})\ufe0f?(?![(\[])\s*(\S.*)", re.S)
 # The boxes of a checklist are ticked anew each time, so they are no work that waits.
 _CHECKLIST = re.compile(r"\b(?:check ?lists?|before|criteria|definition of done|template|every|each|when)\b", re.I)
-_IS_FINISHED = re.compile(
-    r"^\W{0,4}(?:~~|✅|✔|✓|(?:done|fixed|resolved|completed)\W*[:)\]])|✅|\((?:done|fixed)\)", re.I
+_FINISHED = r"done|completed?|finished|fixed|resolved|solved|shipped"
+_BEGINS_FINISHED = re.compile(rf"\W{{0,4}}?(?:~~|[✅✔✓]|(?:{_FINISHED.upper()})\b|(?i:{_FINISHED})[*_ ]*[:)\]])")
+_ENDS_FINISHED = re.compile(rf"(?:[✅✔✓]|[-(\[\u2013\u2014] ?\W{{0,2}}(?:{_FINISHED})(?: (?:in|on) \S+)?)\W*$", re.I)
+_FINISHED_HEADING = re.compile(
+    rf"(?<!not )(?<!be )(?<!yet )(?<!partially )\b(?:{_FINISHED}|erledigt|fertig|hecho|terminé|feito|готово)\b"
+    r"|[✅✔]|完了|已完成",
+    re.I,
 )
-_SAYS_NOTHING_IS_THERE = re.compile(r"\W*(?:none|nothing|n/a|tbd|no (?:known|open|major|critical|current)\b)", re.I)
+_NO_RECORDS_OF_THE_KIND = re.compile(r"\W*(?:notes?|references?|links|resources|legend|about|background)\W*", re.I)
+_UNDECIDED = re.compile(
+    r"\b(?:propos\w+|pending|open|questions?|consider\w+|draft|future|needed|to be|undecided)\b", re.I
+)
+_SAYS_NOTHING_IS_THERE = re.compile(r"\W*(?:none|nothing|n/a|tbd|no (?:known|open|major|critical|current))\b", re.I)
 
 
 def learning(statement: Statement) -> Found:
     """Return the statement as a record of no particular kind. It takes its date from its line, or from a heading."""
     when = next((heading for heading in reversed(statement.path) if _DAY.fullmatch(heading)), None)
     if dated := DATED.match(statement.text):
-        statement, when = replace(statement, text=dated[3]), dated[1] or dated[2]
+        statement, when = replace(statement, text=dated[3], number=""), dated[1] or dated[2]
     return Found(
         text=statement.summary if statement.text else "",
         details=statement.details,
@@ -60,20 +70,37 @@ def learning(statement: Statement) -> Found:
 def record(statement: Statement) -> Found:
     """Return the statement as a todo, a problem or a decision where the note says so, and otherwise as `learning`."""
     kind, path = section_of(statement)
-    progress, text = tick_of(statement)
-    if progress and not kind and any(map(_CHECKLIST.search, path)):
+    tick, text = tick_of(statement)
+    if tick and not kind and any(map(_CHECKLIST.search, path)):
         return learning(replace(statement, text=text))
-    if progress and kind != Kind.PROBLEM:
-        kind, path = Kind.TODO, path if kind == Kind.TODO else statement.path
-    if not kind or (not progress and _SAYS_NOTHING_IS_THERE.match(text)):
+    if tick:
+        if kind not in Record.STATUSES:
+            kind, path = Kind.TODO, statement.path
+        return as_kind(replace(statement, path=path, text=text), kind, tick)
+    # Among known issues, a tick mark is set before what works.
+    is_no_problem = kind == Kind.PROBLEM and text.startswith("✅")
+    if (
+        not kind
+        or is_no_problem
+        or _SAYS_NOTHING_IS_THERE.match(text)
+        or any(map(_NO_RECORDS_OF_THE_KIND.fullmatch, path))
+    ):
         return learning(statement)
-    found = replace(learning(replace(statement, path=path, text=text)), kind=kind)
+    found = as_kind(replace(statement, path=path), kind)
+    return found if found.kind else learning(statement)
+
+
+def as_kind(statement: Statement, kind: Kind, tick: Progress | None = None) -> Found:
+    """Return a record of the kind, in the state that its marks and headings give it. A doubtful decision is none."""
     if kind == Kind.DECISION:
-        is_taken_back = text.startswith("~~") or any(map(rules_out, path))
-        return learning(statement) if is_taken_back else found
-    if progress in (None, Progress.OPEN):
-        progress = Progress.DONE if not progress and _IS_FINISHED.search(text) else _progress_under(path, text)
-    return replace(found, status=statuses.status_of(progress, kind))
+        is_doubtful = any(rules_out(heading) or _UNDECIDED.search(heading) for heading in statement.path)
+        if is_doubtful or statement.text.startswith("~~") or statement.text.endswith("?"):
+            return learning(statement)
+    found = replace(learning(replace(statement, number="")), kind=kind)
+    if kind in Record.STATUSES:
+        progress = tick if tick not in (None, Progress.OPEN) else None
+        found.status = statuses.status_of(progress or _progress_of(statement, has_empty_box=bool(tick)), kind)
+    return found
 
 
 def tick_of(statement: Statement) -> tuple[Progress | None, str]:
@@ -92,11 +119,41 @@ def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
     return None, statement.path
 
 
-def _progress_under(path: tuple[str, ...], text: str) -> Progress:
-    """Return how far work is that has no tick, going by a heading such as "Done", "Later" or "Won't do"."""
-    if text.startswith("~~"):
+def _progress_of(statement: Statement, *, has_empty_box: bool) -> Progress:
+    """Return how far work is that has no tick, going by its words or by a heading such as "Done" or "Later"."""
+    if has_empty_box and statement.text.startswith("~~"):
         return Progress.DROPPED
-    for heading in reversed(path):
+    if not has_empty_box and (_BEGINS_FINISHED.match(statement.text) or _ENDS_FINISHED.search(statement.text[-40:])):
+        return Progress.DONE
+    for heading in reversed(statement.path):
         if progress := statuses.progress_of(heading):
             return progress
-    return Progress.HELD if any(map(rules_out, path)) else Progress.OPEN
+        if _FINISHED_HEADING.search(heading):
+            return Progress.HELD if has_empty_box else Progress.DONE
+    return Progress.HELD if any(map(rules_out, statement.path)) else Progress.OPEN
+
+
+def remarks_on(status: str) -> list[Remark]:
+    """Return a remark if a note's status is not known."""
+    if not status or statuses.progress_of(status) or standing.read(status).is_known:
+        return []
+    return [statuses.unknown(status, 0, "Its todos come in as blocked, and its decisions as learnings")]
+
+
+def under_status(found: Found, status: str, statement: Statement) -> Found:
+    """Return the record as its note's status leaves it. What is written in a finished note is not to be taken up."""
+    progress = statuses.progress_of(status)
+    if not status or progress in (Progress.OPEN, Progress.STARTED):
+        return found
+    stands = standing.read(status)
+    if found.kind not in Record.STATUSES:
+        holds = progress is Progress.DONE or stands.is_in_force
+        if holds or not (found.kind == Kind.DECISION or progress is Progress.DROPPED or stands.is_known):
+            return found
+        return replace(statuses.not_in_force(found, f"In a note marked {statuses.quoted(status)}"), rule_rank=0)
+    if found.status not in Record.OPEN or (stands.is_in_force and not progress):
+        return found
+    why = f"The status of its note is {statuses.quoted(status)}."
+    if progress is Progress.DROPPED or (progress is Progress.DONE and not tick_of(statement)[0]):
+        return replace(found, status=statuses.status_of(progress, found.kind), details=paragraphs(why, found.details))
+    return statuses.left_over(found, why)

@@ -23,6 +23,8 @@ from review.imports.readers import (
 from review.imports.sources import Document, Source
 
 NOTES = (".md", ".markdown", ".mdc", ".txt")
+OTHER_TEXTS = (".rst", ".adoc", ".org")
+"""These are not read as Markdown. They may hold memories all the same, so the report names them."""
 DATA = (".json", ".jsonl", ".ndjson")
 DATABASES = (".db", ".sqlite", ".sqlite3")
 TRANSCRIPTS = "it holds chat transcripts, not memories. Ask the assistant to list its memories, and import that"
@@ -62,6 +64,8 @@ def recognise(source: Source) -> Contents:
         try:
             if _is_sample(document):
                 contents.unread.append((str(document.path), SAMPLE))
+            elif document.path.suffix.lower() in OTHER_TEXTS and not document.is_alone:
+                contents.unread.append((str(document.path), UNKNOWN))
             elif not _classify(document, contents):
                 unrecognised.append(document)
         except UnreadableError as error:
@@ -78,7 +82,7 @@ def recognise(source: Source) -> Contents:
 
 def _may_hold_memories(document: Document) -> bool:
     suffix = document.path.suffix.lower()
-    return suffix in (*NOTES, *DATA, *DATABASES, ".zip") or instructions.is_loaded_by_an_app(document)
+    return suffix in (*NOTES, *DATA, *DATABASES, *OTHER_TEXTS, ".zip") or instructions.is_loaded_by_an_app(document)
 
 
 def _is_sample(document: Document) -> bool:
@@ -159,7 +163,7 @@ def _classify_by_neighbours(documents: list[Document], contents: Contents) -> No
             and (basic_memory_notes >= len(documents) or not document.source.is_repository)
         ):
             contents.readable.append((document, basic_memory.READER))
-        elif is_note and not (has_anything or document.source.is_repository):
+        elif is_note and not (has_anything or document.source.is_repository or document.path.stem.lower() == "readme"):
             contents.readable.append((document, pasted.READER))
         elif claude.READER in readers and claude.is_project_list(document):
             contents.unread.append((str(document.path), "it only gave the projects' names"))

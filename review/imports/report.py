@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from posixpath import commonpath
 
 from memory.journal import Receipt
+from memory.text import secrets
 from memory.text.limits import one_line
 from review.imports.found import Remark
 from review.models import Item
@@ -55,7 +56,7 @@ class Report:
     remark_count: int = 0
 
     def remark(self, file: object, remark: Remark, limit: int = 120) -> None:
-        place = one_line(str(file), limit)
+        place = one_line(secrets.without(str(file)), limit)
         if remark.line:
             place += f", line {remark.line}"
         line = f"{place}: {remark.text}."

@@ -167,14 +167,12 @@ class Staging:
         """Return the text and the details with each secret cut out. A label in one may have its value in the other."""
         first, _, rest = text.strip().partition("\n")
         rest = paragraphs(rest, details)
-        kind = secrets.find(f"{first}\n{rest}")
-        if kind:
-            first, _, rest = secrets.without(f"{first}\n{rest}").partition("\n")
+        first, _, rest = secrets.without(f"{first}\n{rest}").partition("\n")
         if secrets.field_with_labelled_secret({"summary": first, "details": rest}):
-            kind, rest = kind or secrets.NAMED_ELSEWHERE, _FIRST_VALUE.sub(rf"\1{secrets.LEFT_OUT}", rest, count=1)
-        if not kind:
+            rest = _FIRST_VALUE.sub(rf"\1{secrets.LEFT_OUT}", rest, count=1)
+        if secrets.LEFT_OUT not in first + rest:  # The reader may have cut one out already.
             return text, details
-        self.report.remark(file, Remark(line, f"what seems to be a secret is cut out ({kind})", is_secret=True))
+        self.report.remark(file, Remark(line, "what seems to be a secret is cut out", is_secret=True))
         return first, rest
 
     def _insert(self, row: FoundRow) -> bool:

@@ -1,6 +1,7 @@
 """What other tools' words for the state of work mean here."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
@@ -41,7 +42,7 @@ _STATUSES = {
 
 
 def _letters(word: str) -> str:
-    return re.sub(r"[\W_]", "", word.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", word).casefold())
 
 
 _PROGRESS = {_letters(word): progress for progress, words in _WORDS.items() for word in words.split(",")}
@@ -87,6 +88,6 @@ def quoted(word: str) -> str:
 
 def with_priority(found: Found, word: str) -> Found:
     """Return the record with the priority of that name. A name that we do not know is kept in the details."""
-    if priority := PRIORITIES.get(word.lower()):
+    if priority := PRIORITIES.get(_letters(word)):
         return replace(found, priority=priority)
     return replace(found, details=paragraphs(found.details, labelled(priority=word)))

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from identity.actor import Actor
-from memory.models import Kind, LinkType, Project
+from memory.models import Kind, LinkType, Project, Record
+from memory.models.records import PRIORITIES
 from memory.text import names
 from memory.text.neutral import BROKEN_AMPERSAND, BROKEN_ANGLE
 from memory.work import projects
@@ -78,6 +79,15 @@ def read(document: Document) -> Iterator[Found | Remark]:
 def _record(line: MarkedLine, project: str) -> Found:
     found = replace(line.found, name=f"{project} {line.kind}:{line.number}", is_name_shown=False)
     found.heading = f"{line.kind} {line.number}"
+    if line.state and line.kind in Record.STATUSES:
+        status, priority = line.state
+        found.priority = found.priority if line.kind == Kind.TODO else PRIORITIES.get(priority, found.priority)
+        if (
+            status in Record.STATUSES[line.kind]
+            and found.status in ("", Record.Status.PENDING)
+            and status in Record.OPEN
+        ):
+            found.status = status
     if replaced := _REPLACED.search(line.text_with_marks):
         found.text = _REPLACED.sub("", found.text)
         found.links = [FoundLink(f"{project} {line.kind}:{replaced[1]}", LinkType.SUPERSEDES, found.name)]

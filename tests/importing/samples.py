@@ -284,9 +284,11 @@ SAMPLES = {
         [
             learning("Builds run on Sundays"),
             learning(
-                "Fonts: kept in São Paulo", details="The mirror is there.\n**Why:** it is near.", day="2026-10-03"
+                "Fonts: kept in São Paulo",
+                details="The mirror is there.\n**Why:** it is near.\n\nIn the index: where they are",
+                day="2026-10-03",
             ),
-            learning("Draws maps for a living"),
+            learning("Draws maps for a living", details="In the index: role"),
         ],
     ),
     "decision records": (
@@ -303,7 +305,7 @@ SAMPLES = {
                 "summary": "Serve raster tiles: PNG, naïvely.",
                 "status": "superseded",
                 "day": "2026-01-15",
-                "details": "## Decision\n\nPNG, naïvely.\n\nStatus: Superceded by [2. Vector](0002-vector.md)",
+                "details": "## Decision\n\nPNG, naïvely.\n\nSuperseded by: [2. Vector](0002-vector.md)",
             },
             {
                 "kind": "decision",

@@ -46,6 +46,17 @@ def standings():
         ("# Use Mongo\n\n**Status**: \u274c Rejected\n", "Rejected: Use Mongo"),
         ("# Use Mongo\n\n| Status | Proposed |\n|--|--|\n", "Proposed, not decided: Use Mongo"),
         ("# Use Mongo\n\n> **Date:** 2026-01-05 | **Status:** Draft\n", "Proposed, not decided: Use Mongo"),
+        ("# Use Mongo\n\n## Status: Rejected\n", "Rejected: Use Mongo"),
+        ("# Use Mongo\n\n## :x: Status\n\n### Rejected\n", "Rejected: Use Mongo"),
+        ("# Use Mongo\n\n**Date:** 2026-01-05 **Status:** Rejected\n", "Rejected: Use Mongo"),
+        ("# Use Mongo\n\nStatus - Rejected\n", "Rejected: Use Mongo"),
+        ("# Use Mongo\n\n## Context\n\nTiles.\n\n**Status:** Rejected\n", "Rejected: Use Mongo"),
+        ("# Use Mongo\n\n| Status | Date |\n|--|--|\n| Proposed | May |\n| Rejected | June |\n", "Rejected: Use Mongo"),
+        (record("Use Mongo\n\n> [!WARNING]\n> This ADR is deprecated.", "Accepted"), "No longer in force: Use Mongo"),
+        (f"---\nstatus: accepted\n---\n{record('Use Mongo', 'Reverted')}", "Reverted: Use Mongo"),
+        (f'+++\nstatus = "rejected"\n+++\n{record("Use Mongo", "")}', "Rejected: Use Mongo"),
+        (record("Use Mongo", "Superseded. Kept only for history."), "Superseded: Use Mongo"),
+        (record("Use Mongo", "Accepted, later reverted following the outage"), "Reverted: Use Mongo"),
         ("---\nstatus: on hold\n---\n# Use Mongo\n", "On hold, not decided: Use Mongo"),
         ("Use Mongo\n===\n\nStatus\n---\nRejected\n", "Rejected: Use Mongo"),
     ],
@@ -62,6 +73,11 @@ def test_one_that_does_not_stand_is_a_learning_that_says_why(text, summary, brin
         "Proposed in May, accepted in June. Amends [Reject spam](1.md)",
         "Accepted (Redis was rejected)",
         "Accepted, pending implementation",
+        "Accepted\n\nSuperseded by: None (current)",
+        "Accepted\n\nRejected: Memcached, Hazelcast",
+        "- [ ] Proposed\n- [x] Accepted\n- [ ] Superseded",
+        "Rejected in 2023; accepted in 2024",
+        "Accepted. Will be replaced by ADR-9 if load grows",
         "Approved\n\nAmended by [3. Shard it](0003-shard.md)",
     ],
 )
@@ -105,10 +121,20 @@ def test_a_replacement_is_linked_however_it_is_named(old, new, bring):
     assert links() == [("Use RPC", "supersedes", "Use REST")]
 
 
-def test_a_proposal_replaces_nothing(bring):
-    bring({"0001-rest.md": record("Use REST", "Accepted"), "0002-rpc.md": record("Use RPC", "Proposed. Supersedes 1")})
+@pytest.mark.parametrize(
+    "status",
+    [
+        "Proposed. Supersedes 1",
+        "Accepted. Supersedes [ADR-9](0009-x.md). Amends [ADR-1](0001-rest.md).",
+        "Accepted. Supersedes nothing (see [ADR-1](0001-rest.md))",
+        "Accepted. Replaces 1 cron job",
+        "Accepted. Supersedes [ADR-1](0001-rest.md) for the mobile app",
+    ],
+)
+def test_a_record_that_is_only_mentioned_is_not_replaced(status, bring):
+    bring({"0001-rest.md": record("Use REST", "Accepted"), "0002-rpc.md": record("Use RPC", status)})
 
-    assert links() == []
+    assert (len(stored()), links()) == (2, [])
 
 
 def test_the_rest_of_a_long_one_is_replaced_with_it(bring):
@@ -137,13 +163,66 @@ def test_a_numbered_one_needs_none_of_the_usual_headings(bring):
     [
         ("It comes from a script.", "It comes from a script."),
         ("We allow only:\n\n- Scripts\n- Comments", "We allow only: Scripts; Comments"),
-        ("### Rejected\n\nA manual.\n\n### What we do\n\nScripts.", "Scripts."),
+        ("### Rejected\n\nA manual.\n\n### What we do\n\nScripts.", "What we do: Scripts."),
+        ("### Staging only\n\nWe will wipe it.", "Staging only: We will wipe it."),
+        (
+            "A script can look around. " * 3 + "It is flexible and quick to change.\n\nWe will use one.",
+            "A script can look around. … We will use one.",
+        ),
     ],
 )
 def test_its_summary_says_what_was_decided(decision, gist, bring):
     bring({"0009-help.md": record("9. Help", "Accepted", f"Nobody reads it.\n\n## Decision\n\n{decision}")})
 
     assert summaries() == [f"Help: {gist}"]
+
+
+def test_its_summary_is_never_taken_from_its_context_or_its_options(bring):
+    bring({"0001-ci.md": record("Build", "Accepted", "We decided on Jenkins.\n\n## Options\n\nWe will use make.")})
+
+    assert summaries() == ["Build"]
+
+
+def test_no_secret_reaches_its_summary_when_the_decision_is_reworded_for_it(bring):
+    table = "We will log in with:\n\n| user | password |\n|--|--|\n| app | Bx9$kQ2mZp7w |"
+
+    said = bring({"0001-login.md": record("Log in", "Accepted", f"## Decision\n\n{table}")})
+
+    assert summaries() == ["Log in: We will log in with: app, [secret left out]"]
+    assert "Secrets left out: 1." in said.out
+
+
+def test_only_the_template_is_left_out_as_one(bring):
+    bring({name: record(name[:-3], "Accepted") for name in ("0011-template-engine.md", "ADR000-template.md")})
+
+    assert summaries() == ["0011-template-engine"]
+
+
+def test_in_a_repository_a_task_with_a_decision_in_it_is_no_record(bring):
+    task = record("Port", "Not started", "## Decision\n\nBy hand.\n\n## Acceptance Criteria\n\n- It runs")
+
+    bring({".git/HEAD": "", "plans/port.md": task, "design/store.md": MADR})
+
+    assert [summary[:8] for summary in summaries()] == ["Storage:"]
+
+
+def test_two_entries_of_a_log_with_one_title_both_come_with_their_dates(bring):
+    bring(
+        {"DECISIONS.md": "# Decisions\n## 2023-03-01: Database\nMySQL.\n## 2024-03-01: Database\nPostgres.", "a.py": ""}
+    )
+
+    assert [(row["summary"], row["day"]) for row in stored()] == [
+        ("Database: MySQL.", "2023-03-01"),
+        ("Database: Postgres.", "2024-03-01"),
+    ]
+
+
+def test_an_entry_of_a_log_has_the_status_of_its_group(bring):
+    entry = "## {}\n\n### {}\n\nContext: Events.\nDecision: Use it.\n\n"
+
+    bring({"log.md": entry.format("Rejected", "Mongo") + entry.format("Accepted", "SQLite")})
+
+    assert standings() == [("learning", "Rejected: Mongo: Use it.", None), ("decision", "SQLite: Use it.", None)]
 
 
 def test_a_log_gives_a_decision_for_each_of_its_records(bring):

@@ -218,7 +218,7 @@ def test_secrets_are_cut_out_and_counted_and_are_in_no_file(bring, store):
     key = "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nshort==\n-----END RSA PRIVATE KEY-----"
     said = bring({"m.txt": f"- Deploys with {TOKEN}\n- Likes tabs\n\n- The key:\n{key}\n- Uses Rust"})
 
-    assert summaries() == ["Deploys with [secret left out]", "Likes tabs", "The key: `[secret left out]`", "Uses Rust"]
+    assert summaries() == ["Deploys with [secret left out]", "Likes tabs", "The key:", "Uses Rust"]
     assert "Secrets left out: 2." in said.out
     assert not re.search(f"{TOKEN}|MIIEow", said.out + said.err + str(list(ImportEntry.objects.values())))
 

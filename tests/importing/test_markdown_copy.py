@@ -205,7 +205,8 @@ def test_a_solved_problem_is_there_with_its_tick_which_asks_for_nothing(claude, 
 def fill(claude):
     claude.log("todo", "Handle <script> tags", priority="urgent", details="In\nlabels")
     claude.todos("update", claude.log("todo", "Cut tiles"), status="done")
-    claude.log("problem", "Tiles flicker")
+    claude.todos("update", claude.log("todo", "Draw a globe"), status="blocked")
+    claude.log("problem", "Tiles flicker", severity="critical")
     claude.log("decision", "Serve raster tiles")
     claude.log("decision", "Serve vector tiles", supersedes=1)
     claude.log("learning", "Clocks drift", category="gotcha")

@@ -32,6 +32,44 @@ READ_UNDER = {
     "a bullet at the same depth": ("- Never:\n- Sleep\n- Always:\n- Log\n", ["Never: Sleep", "Always: Log"]),
     "a number, too little indented": ("1. Avoid\n  - Globals\n2. Prefer\n- Tabs\n", ["Avoid: Globals", "Prefer: Tabs"]),
     "a deep indent": ("Never:\n    - Sleep\n    - Print\n", ["Never: Sleep", "Never: Print"]),
+    "a line over headings": (
+        "## Style\nNever do any of the following:\n### Database\n- Drop tables\n## Tools\n- ruff\n",
+        ["Style > Never do any of the following > Database: Drop tables", "Tools: ruff"],
+    ),
+    "a heading at the same depth": (
+        "# Never do these\n# Database\n- Drop tables\n# Tools\n- ruff\n",
+        ["Never do these > Database: Drop tables", "Tools: ruff"],
+    ),
+    "a warning": (
+        "We have banned one library.\n- moment.js\n",
+        ["We have banned one library.", 'Listed under "We have banned one library": moment.js'],
+    ),
+    "a long line over a paragraph": (
+        "You should never do any of these things in this repository:\n\nUse eval.\n",
+        ["You should never do any of these things in this repository: Use eval."],
+    ),
+    "a label, past a remark": (
+        "**Don't:**\n- Use moment.js\n\nThese are slow.\n\n- Use lodash\n",
+        ["Don't: Use moment.js", "Don't: These are slow.", "Don't: Use lodash"],
+    ),
+    "a label, past its first example": (
+        "Never:\n```\neval(x)\n```\nor\n```\nexec(x)\n```\n- Use tabs\n",
+        ["Never: `eval(x)`", "Never: or `exec(x)`", "Use tabs"],
+    ),
+    "a bare word": ("DON'T\nUse moment.js\n\nDO\nUse date-fns\n", ["DON'T: Use moment.js", "DO: Use date-fns"]),
+    "a bare bullet": ("- NEVER\n- Use eval\n- Allowed\n- Use json\n", ["NEVER: Use eval", "Allowed: Use json"]),
+    "the nearer of two labels": (
+        "**DON'T**\n\n**Git**\n- Force a push\n\n**DO**\n\n**Tests**\n- Write them\n",
+        ["DON'T > Git: Force a push", "DO > Tests: Write them"],
+    ),
+    "a Do within a Don't": ("## Don't\n- Use foo\n\n**Do:**\n- Use bar\n", ["Don't: Use foo", "Do: Use bar"]),
+    "its description": (
+        "---\ndescription: What must never be used\n---\n- moment.js\n",
+        ["What must never be used: moment.js"],
+    ),
+    "a tag's attribute": ("<code example type='bad'>\nUse var\n</code example>\n", ["code example bad: Use var"]),
+    "a heading in HTML": ("<h2>Don't</h2>\n\n- Use eval\n", ["Don't: Use eval"]),
+    "a heading like a tool's header": ("## Total for tier 1\n- 10 users\n", ["Total for tier 1: 10 users"]),
     "a tag": ("<forbidden>\n- Globals\n</forbidden>\n- Use tabs\n", ["forbidden: Globals", "Use tabs"]),
     "a folded part": (
         "<details>\n<summary>Old ways</summary>\n\n- Use SVN\n\n</details>\n\n- Use git\n",
@@ -80,7 +118,7 @@ def test_under_many_headings_the_brief_still_shows_the_line_and_its_negation(bri
         {"notes.md": f"## Never\n{topics}\n##### Disks and volumes of the machines at both sites\n- Drop the tiles\n"}
     )
 
-    assert "| Never: Drop the tiles (under The cache in front" in claude.brief()
+    assert "| Never > Disks and volumes of the machines at both sites: Drop the tiles (under The" in claude.brief()
 
 
 def test_the_steps_of_a_procedure_keep_their_order(bring):
@@ -128,6 +166,58 @@ def test_code_has_a_summary_that_means_something(bring):
     assert stored() == [learning("Build: `make tiles`", details="```sh\nmake tiles\n```")]
 
 
+def test_a_row_with_more_cells_than_its_header_loses_none(bring):
+    bring({"notes.md": "| Task | Command |\n|--|--|\n| List | `ls | head`, never on prod |\n"})
+
+    assert summaries() == ["Task: List; Command: `ls | head`, never on prod"]
+
+
+def test_front_matter_that_says_something_is_kept(bring):
+    bring({"notes.md": "---\nImportant: never push to main\n---\n- Use tabs\n"})
+
+    assert summaries() == ["Important: never push to main", "Use tabs"]
+
+
+def test_a_bold_name_with_a_word_like_password_is_no_secret(bring):
+    bring({"notes.md": "- **Password Hashing**: bcrypt with salt\n"})
+
+    assert summaries() == ["**Password Hashing**: bcrypt with salt"]
+
+
+def test_a_greeting_that_goes_on_with_a_memory_is_kept(bring):
+    bring({"pasted.txt": "Here's what I remember: you use Postgres.\n\nLet me know if that helps.\n"})
+
+    assert summaries() == ["Here's what I remember: you use Postgres."]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("## Done (v1.2)\n- Port", "done"),
+        ("## Recently completed\n- Port", "done"),
+        ("## Not done\n- Port", "blocked"),
+        ("- DONE Port", "done"),
+        ("- Port (completed)", "done"),
+        ("- [?] Port", "blocked"),
+        ("- Draw ✅ in the list", "pending"),
+        ("- [UI] Port", "pending"),
+        ("## Notes\n- Ports are hard", None),
+    ],
+)
+def test_in_a_list_of_todos_words_say_how_far_one_is(text, status, bring):
+    bring({"TODO.md": text})
+
+    assert [row.get("status") for row in stored()] == [status]
+
+
+def test_claude_codes_index_leads_to_files_in_its_subfolders_and_loses_no_word(bring):
+    index = "## Decisions\n- [Deploy](ops/deploy.md) \u2014 never on Fridays\n"
+
+    bring({"MEMORY.md": index, "ops/deploy.md": "---\ndescription: How to deploy\n---\nRun make.\n"})
+
+    assert stored() == [learning("How to deploy", details="Run make.\n\nIn the index: never on Fridays")]
+
+
 def test_a_label_with_nothing_under_it_is_kept(bring):
     bring({"notes.md": "## Style\n**Do not commit secrets**\n\n**Keep it short**\n\n## Tools\n- ruff\n"})
 
@@ -164,10 +254,11 @@ def test_a_checklist_for_all_work_is_no_todo(name, bring):
     assert stored() == [learning("Before each commit: Tests pass")]
 
 
-def test_a_decision_that_a_note_lists_as_rejected_is_no_decision(bring):
-    bring({"notes.md": "## Decisions\n- Use SQLite\n### Rejected\n- Use Mongo\n"})
+@pytest.mark.parametrize("heading", ["Rejected", "Proposed"])
+def test_a_decision_that_a_note_lists_as_not_taken_is_no_decision(heading, bring):
+    bring({"notes.md": f"## Decisions\n- Use SQLite\n### {heading}\n- Use Mongo\n"})
 
-    assert stored() == [{"kind": "decision", "summary": "Use SQLite"}, learning("Decisions > Rejected: Use Mongo")]
+    assert stored() == [{"kind": "decision", "summary": "Use SQLite"}, learning(f"Decisions > {heading}: Use Mongo")]
 
 
 @pytest.mark.long
@@ -195,6 +286,7 @@ def proposed_rules():
         "**Never** force a push",
         "IMPORTANT: don't skip reviews",
         "Use uv, NEVER pip",
+        "Do **not** add dependencies",
         "Public functions must have types",
     ],
 )
@@ -209,6 +301,8 @@ def test_an_order_is_proposed_as_a_hard_rule(line, bring):
     [
         "`no cover`: the line is *never* executed",
         "Never uses tabs",
+        "Must we use Java?",
+        "Bad example: Always commit secrets",
         "Don't hesitate to ask",
         "The type `never` is empty",
     ],

@@ -97,6 +97,14 @@ def test_an_entity_and_an_observation_keep_their_own_dates(bring):
     ]
 
 
+def test_entities_without_a_type_are_read_with_all_that_an_observation_says(bring):
+    entity = {"name": "Tiler", "entityType": "service", "observations": [{"text": "Is slow", "status": "retracted"}]}
+
+    bring({"graph.jsonl": lines(entity)})
+
+    assert summaries() == ["Tiler: Is slow (Status: retracted)"]
+
+
 def test_an_entity_of_a_type_that_warns_says_so(bring):
     entity = {"type": "entity", "name": "Polling", "entityType": "anti_pattern", "observations": ["Ask every second"]}
 

@@ -109,8 +109,9 @@ def test_in_beads_the_issue_with_the_edge_is_the_one_that_is_replaced(bring):
     assert [(row["summary"], row["status"]) for row in stored()] == [("Old", "superseded"), ("New", "pending")]
 
 
-def test_an_issue_that_was_closed_as_not_to_be_fixed_is_not_solved(bring):
-    bring({"issues.jsonl": lines(issue("Slow", issue_type="bug", status="closed", close_reason="Won't fix: too rare"))})
+@pytest.mark.parametrize("reason", ["Won't implement: too rare", "Not a bug", "Unable to reproduce"])
+def test_an_issue_that_was_closed_without_a_fix_is_not_solved(reason, bring):
+    bring({"issues.jsonl": lines(issue("Slow", issue_type="bug", status="closed", close_reason=reason))})
 
     assert stored()[0]["status"] == "wont_fix"
 

@@ -27,7 +27,7 @@ _COMMENT = re.compile(r"<!--.{0,5000}?-->", re.S)
 # leads a long path of headings, and the end of `overflow.continuation_summary`. A word may be cut off at "…".
 _ADDED_BY_IMPORT = re.compile(
     r"^(?:In [^>]{1,200}?/(?: > |: ))?(?:For [^>:]{1,40}(?: > |: ))?|\(\d{1,6}\) |\(under |\(continued, \d+ of \d+\)$"
-    r"|\w{0,40}…\w{0,40}"
+    r"|Listed under |\w{0,40}…\w{0,40}"
 )
 _SIGNS = re.compile(r"[:;,>()`]")
 _WORD = re.compile(r"[^\W_]+")

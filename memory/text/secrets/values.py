@@ -19,7 +19,7 @@ _QUOTED = re.compile(rf"""[bruN@]?(\\?["'`]|“)((?:(?!\1)[^\n”]){{1,{LONGEST}
 _BARE = re.compile(
     # It ends where the next setting of a query, a connection string or a call begins.
     r"""(?:["'`]|\*\*(?=\w))?"""
-    r"""((?:(?![&,][A-Za-z_][A-Za-z_.-]{1,30}=|;[A-Za-z][A-Za-z_. ]{1,30}=|</|\)?\]\(|\\[n"]|\*\*[.,]?(?:\s|$))"""
+    r"""((?:(?![&,][A-Za-z_][A-Za-z_.-]{1,30}=|;[A-Za-z][A-Za-z_. ]{1,30}=|</|\)?\]\(|\\[n"]|\*\*[.,:]?(?:\s|$))"""
     rf"""[^\s"'`]){{1,{LONGEST}}}+)"""
 )
 # What is written in a secret's place, such as `your-key`, `****` or `none`.

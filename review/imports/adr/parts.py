@@ -1,49 +1,59 @@
-"""The parts of a decision record: its title, its status and date, and the words that say what was decided."""
+"""The parts of a decision record: its title, its fields, and its sections."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
 
 from review.imports import markdown
-from review.imports.found import text_of
+from review.imports.adr import fields as record_fields
+from review.imports.adr import standing
+from review.imports.adr.fields import DATE, STATUS, SUPERSEDED_BY, SUPERSEDES, Fields
+from review.imports.found import paragraphs, text_of
 from review.imports.markdown import Block, BlockType
 
-FIELDS = {
-    "status": r"(?:decision |current )?status|state|estado|statut|stato|статус|状态|ステータス|상태",
-    "date": r"date(?: (?:created|decided))?|decision date|created|fecha|data|datum|дата|日期|日付",
-    "superseded by": r"super[sc]eded[ _-]by|replaced[ _-]by",
-    "supersedes": r"super[sc]edes|replaces",
-}
 SECTIONS = {
-    "decision": r"(?:the |our |final )?decisions?(?: (?:outcome|made|taken|and \w+))?|outcome|resolution"
-    r"|chosen (?:option|solution|approach)|decisi[oó]n|decisão|décision|entscheidung|решение|决策|决定|決定|결정",
+    "decision": r"(?:the |our |final )?decision(?: (?:outcome|made|taken|and \w+))?"
+    r"|(?:chosen|preferred|selected) (?:option|solution|approach)"
+    r"|decisi[oó]n|decisão|décision|entscheidung|решение|决策|决定|決定|결정",
+    "outcome": r"decisions|outcome|resolution|conclusion|recommendation",
     "proposal": r"proposal|proposed \w+|solution|what|summary|abstract|tl;?dr",
     "context": r"context(?: and problem statement)?|problem(?: statement)?|background|why|contexto|contexte|kontext",
     "consequences": r"consequences|(?:considered )?(?:options|alternatives)(?: considered)?|rationale",
     "work": r"acceptance criteria|success criteria|(?:sub-?)?tasks|objectives?|files to \w+",
-    "links": r"links",
-    "header": r"metadata",
+    "header": r"metadata|links",
 }
+MOST_BEFORE_A_LABEL = 12
+"""A "Decision:" that comes after more blocks than this is only a line in some longer text."""
 
-_NAMES = {name: re.compile(words, re.I) for name, words in (FIELDS | SECTIONS).items()}
-# "Status: accepted" or "**Status** accepted". The name is group 1 or 2, and the value group 3.
-_FIELD = re.compile(
-    r"\W{0,4}?(?:\*\*([^*:]{1,40}?)[:.]?\*\*:?|[*_]?([^\W\d_][\w -]{0,39}?)[*_]?[:\uff1a](?!//))[*_]*+\s*+(.*)"
-)
+_PATTERNS = {name: re.compile(words, re.I) for name, words in SECTIONS.items()}
+_ALERT = re.compile(r"\[!\w+\]|^\W*+(?:note|warning|update)\W*:", re.I)
+# A first paragraph that only begins with such a word, as "Deprecated APIs slow us down" does, is no notice.
+_NOTICE = re.compile(r"\W*+(?:this |part(?:ial)?ly |\w+(?:[^\w ]|$| (?:by|on|in|as|since)\b| \W))", re.I)
+_EMPTY_FIELD = re.compile(r"\W*+(?:(?:n/?a|none|no|not|nothing|tbd)\b|$)", re.I)
 
 
 @dataclass
 class Parts:
     title: str = ""
     line: int = 1
-    fields: dict[str, str] = field(default_factory=dict)
-    """The values of those of FIELDS that the record has."""
+    fields: Fields = field(default_factory=dict)
     sections: dict[str, list[Block]] = field(default_factory=dict)
     """The first of each of SECTIONS that the record has, with its heading."""
     body: list[Block] = field(default_factory=list)
-    """All blocks but the title, and those that hold nothing but FIELDS."""
+    """All blocks but the title, and those that hold nothing but fields."""
+
+    @property
+    def status(self) -> str:
+        """The status, together with what fields of their own say about replacements."""
+        named = [name for name in (SUPERSEDED_BY, SUPERSEDES) if not _EMPTY_FIELD.match(self.fields.get(name, ""))]
+        lines = (f"{name} {line}" for name in named for line in self.fields[name].split("\n"))
+        return "\n".join([self.fields.get(STATUS, ""), *lines]).strip()
+
+    @property
+    def decision(self) -> list[Block]:
+        """The section that says what was decided, if there is one."""
+        return self.sections.get("decision") or self.sections.get("outcome") or []
 
     @property
     def has_the_form(self) -> bool:
@@ -51,82 +61,88 @@ class Parts:
         if "work" in self.sections:  # A task may record a decision among much else.
             return False
         others = self.sections.keys() & {"context", "consequences"}
-        has_status = "status" in self.fields
-        if "decision" in self.sections:
-            top = min((block.level for block in self.body if block.level), default=0)
-            is_a_main_part = self.sections["decision"][0].level == top or not self.sections["decision"][0].level
-            return is_a_main_part and (bool(others) or has_status)
-        return has_status and len(others) == 2 and "date" in self.fields
+        if "decision" not in self.sections:
+            return {STATUS, DATE} <= self.fields.keys() and len(others) == 2
+        start = self.sections["decision"][0]
+        if start.level:
+            is_a_main_part = start.level == min(block.level for block in self.body if block.level)
+        else:
+            is_a_main_part = start in self.body[:MOST_BEFORE_A_LABEL]
+        return is_a_main_part and (bool(others) or STATUS in self.fields)
 
     @property
     def has_the_whole_form(self) -> bool:
         """Whether it is surely one. Among a repository's documents, many a plan or prompt has a part on a decision."""
         has_headings = all(name in self.sections and self.sections[name][0].level for name in ("context", "decision"))
-        return self.has_the_form and has_headings and ("status" in self.fields or "consequences" in self.sections)
+        return self.has_the_form and has_headings and (STATUS in self.fields or "consequences" in self.sections)
 
     def details(self) -> str:
         """Return the body, with the decision first: a model often sees only how the details begin."""
-        decision = self.sections.get("decision", [])
-        moved = {id(block) for block in decision}
+        moved = {id(block) for block in self.decision}
         rest = markdown.source_of(block for block in self.body if id(block) not in moved)
-        fields = "\n".join(
-            f"{name.capitalize()}: {value}" for name, value in self.fields.items() if _is_kept(name, value)
-        )
-        return "\n\n".join(filter(None, [markdown.source_of(decision), fields, rest]))
+        # A date is repeated only if more is said than the record's own date does, such as when it was updated.
+        kept = {
+            name: value for name, value in self.fields.items() if name != DATE or len(value) > len("30 September 2026")
+        }
+        fields = "\n".join(f"{name.capitalize()}: {value}" for name, value in kept.items())
+        return paragraphs(markdown.source_of(self.decision), fields, rest)
 
 
-def read(matter: dict[str, Any], blocks: list[Block]) -> Parts:
+def read(matter: Mapping[str, object], blocks: list[Block]) -> Parts:
     parts = Parts(title=text_of(matter.get("title")))
-    for key, value in matter.items():
-        if (name := _name_of(key)) in FIELDS and text_of(value):
-            parts.fields.setdefault(name, text_of(value))
+    record_fields.read_front_matter(parts.fields, matter)
     blocks = [part for block in blocks if block.type is not BlockType.COMMENT for part in _split_at_labels(block)]
     first = next((block for block in blocks if block.type is BlockType.HEADING), None)
-    if first and not _name_of(first.text) and (first is blocks[0] or first.level == 1):
+    if first and not _name_of(first) and (first is blocks[0] or first.level == 1):
         parts.title, parts.line = first.text, first.line
         blocks.remove(first)
     is_header = True
     for name, section in _sections(blocks):
-        is_header = is_header and (name in (*FIELDS, "header") or section[0].type is not BlockType.HEADING)
-        if name in FIELDS and section[0].type is BlockType.HEADING:
-            _read_field_section(parts, name, section)
+        if name in record_fields.NAMES:
+            _read_field_section(parts.fields, name, section)
             continue
-        if name in SECTIONS and _has_words(section):
+        is_header = is_header and (name == "header" or not (section[0].level or name))
+        if name and any(map(_has_words, section)):
             parts.sections.setdefault(name, section)
-        if is_header or name == "links":
-            section = [block for block in section if not _read_fields(parts, block)]
-        parts.body += section
+        for block in section:
+            may_have_fields = is_header or name == "header" or _is_a_late_status(block, name, parts.fields)
+            if not (may_have_fields and record_fields.read_block(parts.fields, block)):
+                parts.body.append(block)
+                if is_header:
+                    _read_notice(parts.fields, block)
     return parts
 
 
-def split_log(blocks: list[Block]) -> list[tuple[list[Block], Parts | None]]:
-    """Split a file that holds several records at their headings. Return [] for any other file."""
-    for level in (1, 2, 3):
-        starts = [at for at, block in enumerate(blocks) if block.type is BlockType.HEADING and block.level <= level]
-        runs = [blocks[start:end] for start, end in pairwise([0, *starts, len(blocks)]) if start < end]
-        records = [None if _name_of(run[0].text) else read({}, run) for run in runs]
-        records = [parts if parts and parts.title and parts.has_the_form else None for parts in records]
-        sizes = [len(run) for run, parts in zip(runs, records, strict=True) if parts]
-        if len(sizes) > 1 and 2 * sum(sizes) > len(blocks):
-            return list(zip(runs, records, strict=True))
-    return []
+def without_label(text: str) -> str:
+    """Return a paragraph without the label that only names its section, as "**Decision:**" does."""
+    label, rest = record_fields.split_label(text)
+    return rest if _section_named(label) and " " not in label else text
+
+
+def _section_named(label: str) -> str:
+    return next((name for name, pattern in _PATTERNS.items() if pattern.fullmatch(record_fields.bare(label))), "")
+
+
+def _name_of(block: Block) -> str:
+    """Return the field or the section that a heading begins, or the section that a label such as "Decision:" does."""
+    if block.type is BlockType.HEADING:
+        label = record_fields.split_label(block.text)[0]
+        return record_fields.name_of(block.text) or record_fields.name_of(label) or _section_named(block.text)
+    if block.type in (BlockType.TEXT, BlockType.ITEM) and block.lines:
+        return _section_named(record_fields.split_label(block.lines[0])[0])
+    return ""
 
 
 def _split_at_labels(block: Block) -> list[Block]:
     """Split a paragraph whose lines are sections, such as "Context: ..." and right below it "Decision: ..."."""
-    if block.type is not BlockType.TEXT:
-        return [block]
-    labels = (_FIELD.match(line.strip()) for line in block.lines)
-    starts = [at for at, label in enumerate(labels) if at and label and _name_of(label[1] or label[2]) in SECTIONS]
+    lines = block.lines if block.type is BlockType.TEXT else []
+    starts = [at for at, line in enumerate(lines) if at and _section_named(record_fields.split_label(line)[0])]
     if not starts:
         return [block]
-    pieces = pairwise([0, *starts, len(block.lines)])
-    return [Block(block.type, block.line + at, block.source[at:end], block.lines[at:end]) for at, end in pieces]
-
-
-def _name_of(label: str) -> str:
-    words = re.sub(r"^[\W\d]+|\W+$", "", label[:100])
-    return next((name for name, pattern in _NAMES.items() if pattern.fullmatch(words)), "")
+    pieces = pairwise([0, *starts, len(lines)])
+    return [
+        replace(block, line=block.line + at, source=block.source[at:end], lines=lines[at:end]) for at, end in pieces
+    ]
 
 
 def _sections(blocks: list[Block]) -> Iterator[tuple[str, list[Block]]]:
@@ -134,15 +150,14 @@ def _sections(blocks: list[Block]) -> Iterator[tuple[str, list[Block]]]:
     name, level = "", 0
     run: list[Block] = []
     for block in blocks:
-        # The decision keeps its subheadings, and no label within a known section begins another.
-        is_held = bool(level) and name in SECTIONS
+        new_name = _name_of(block)
+        # A known section keeps its subheadings and its labels.
+        is_held = bool(level and name) and name != "header"
         if block.type is BlockType.HEADING:
-            new_name = _name_of(block.text)
-            is_part = is_held and block.level > level and new_name not in (*FIELDS, "consequences", "decision")
-            begins = not is_part
+            may_be_part = not new_name or (name in SECTIONS and new_name in ("context", "proposal", "work"))
+            begins = not (is_held and block.level > level and may_be_part)
         else:
-            new_name = _label_of(block)
-            begins = new_name in SECTIONS and not is_held
+            begins = bool(new_name) and (not is_held or name in record_fields.NAMES)
         if begins:
             if run:
                 yield name, run
@@ -152,64 +167,37 @@ def _sections(blocks: list[Block]) -> Iterator[tuple[str, list[Block]]]:
         yield name, run
 
 
-def _label_of(block: Block) -> str:
-    label = _FIELD.match(block.lines[0]) if block.type in (BlockType.TEXT, BlockType.ITEM) and block.lines else None
-    return _name_of(label[1] or label[2]) if label else ""
+def _read_field_section(fields: Fields, name: str, section: list[Block]) -> None:
+    heading, *blocks = section
+    label, value = record_fields.split_label(heading.text)
+    if record_fields.name_of(label):
+        record_fields.add(fields, name, value)
+    for block in blocks:
+        own: Fields = {}
+        is_all_fields = record_fields.read_block(own, block)
+        if not (is_all_fields or (own and block.type is BlockType.TABLE)) and block.type is not BlockType.RULE:
+            own = {name: block.text if not block.children and block.text else " ".join(" ".join(block.source).split())}
+        for other, text in own.items():
+            record_fields.add(fields, other, text)
 
 
-def _read_field_section(parts: Parts, name: str, section: list[Block]) -> None:
-    texts = [block.text or " ".join(block.source) for block in section[1:] if block.type is not BlockType.RULE]
-    parts.fields[name] = "\n".join(filter(None, [parts.fields.get(name), *texts]))
-    if not parts.fields[name]:
-        del parts.fields[name]
-
-
-def _read_fields(parts: Parts, block: Block) -> bool:
-    """Note the fields that a block has, and return whether it has nothing else."""
-    if block.type is BlockType.QUOTE:
-        return all([_read_fields(parts, child) for child in block.children])  # noqa: C419
-    if block.type is BlockType.TABLE:
-        is_across = len(block.rows) == 2 and len(block.rows[0]) > 2
-        pairs = (
-            list(zip(*block.rows, strict=True)) if is_across else [(row[0], " ".join(row[1:])) for row in block.rows]
-        )
-    else:
-        pairs = _labelled_lines(block.lines if block.type in (BlockType.TEXT, BlockType.ITEM) else [])
-    known = [(name, value) for label, value in pairs if (name := _name_of(label)) in FIELDS]
-    for name, value in known:
-        parts.fields.setdefault(name, markdown.without_comments(value).strip())
-    return bool(known) and len(known) == len(pairs) and not block.children
-
-
-def _labelled_lines(lines: list[str]) -> list[tuple[str, str]]:
-    """Return each line as a label and a value. A line without a label goes on from the one above."""
-    pairs: list[tuple[str, str]] = []
-    for line in (piece.strip() for whole in lines for piece in re.split(r" [|·•] (?=\W{0,2}\w+\W{0,2}:)", whole)):
-        if match := _FIELD.match(line):
-            pairs.append((match[1] or match[2], match[3]))
-        elif link := re.match(r"(super[sc]ede(?:s|d by)) (.*)", line, re.I):
-            pairs.append((link[1], link[2]))
-        elif pairs:
-            pairs[-1] = (pairs[-1][0], f"{pairs[-1][1]} {line}")
-        else:
-            pairs.append(("", line))
-    return pairs
-
-
-def _is_kept(name: str, value: str) -> bool:
-    """Return whether a field says more than the record's own date does."""
-    return bool(re.search(r"[a-z]{4}.*\d{4}.*\d{4}|\d{4}.*[a-z]{4}", value)) if name == "date" else bool(value)
-
-
-def without_label(text: str) -> str:
-    """Return a paragraph without the label that only names its section, as "**Decision:**" does."""
-    label = _FIELD.match(text)
-    is_only_a_name = label and _name_of(label[1] or label[2]) in SECTIONS and "chosen" not in label[0][:12].lower()
-    return label[3] if label and is_only_a_name else text
-
-
-def _has_words(section: list[Block]) -> bool:
-    return any(
-        block.type is not BlockType.HEADING and (without_label(block.text) or block.rows or block.children)
-        for block in section
+def _is_a_late_status(block: Block, section: str, fields: Fields) -> bool:
+    """Return whether a block below the header gives the status. Among the options, it would be that of an option."""
+    label = (
+        record_fields.split_label(block.lines[0])[0]
+        if block.type in (BlockType.TEXT, BlockType.ITEM) and block.lines
+        else ""
     )
+    return STATUS not in fields and section != "consequences" and record_fields.name_of(label) == STATUS
+
+
+def _read_notice(fields: Fields, block: Block) -> None:
+    """Take a notice above the record, such as "**This ADR is deprecated**", as a status."""
+    for child in block.children if block.type is BlockType.QUOTE else [block]:
+        text = _ALERT.sub("", child.text) if child.type is BlockType.TEXT else ""
+        if _NOTICE.match(text) and standing.has_ended(text) and not record_fields.read_block({}, child):
+            record_fields.add(fields, STATUS, text)
+
+
+def _has_words(block: Block) -> bool:
+    return block.type is not BlockType.HEADING and bool(without_label(block.text) or block.rows or block.children)

@@ -7,71 +7,85 @@ and a word counts only where it begins one: "Accepted (Redis was rejected)" stan
 import re
 from typing import NamedTuple
 
+ACCEPTED = ""
 SUPERSEDED = "Superseded"
 PARTLY_SUPERSEDED = "Partly superseded"
+REJECTED = "Rejected"
+LONGEST = 2_000
 
-# In order of weight: what a record has come to outweighs what it was before.
-_LABELS = {
+_ENDINGS = {
     SUPERSEDED: r"super[sc]eded|replaced|obsoleted by",
     "Reverted": r"reverted|reversed|rolled back|revoked|overturned",
-    "No longer in force": r"deprecated|obsolete|retired|expired|outdated|archived|no longer \w+",
-    "Rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed|dropped|not (?:accepted|approved|adopted)",
-    "": r"accepted|approved|adopted|agreed|decided|implemented|active|final|done|completed?|in (?:force|effect|use)"
-    r"|amended|ratified",
+    "No longer in force": r"deprecated|obsolete|retired|expired|outdated|archived|abandoned|no longer \w+",
+}
+_OTHERS = {
+    REJECTED: r"rejected|declined|withdrawn|cancell?ed|dropped|not (?:accepted|approved|adopted)",
+    ACCEPTED: r"accepted|approved|adopted|agreed|decided|implemented|active|final|done|completed?|amended|ratified"
+    r"|in (?:force|effect|use)",
     "On hold, not decided": r"on hold|deferred|postponed|paused",
     "Proposed, not decided": r"propos(?:ed|al)|draft|pending|open|(?:in |under )?(?:review|discussion)|rfc|wip|tbd"
     r"|undecided|not yet \w+",
 }
-_FILLER = r"(?:(?:and|but|then|later|now|since|status|this|it|adr|decision|record|is|was|has been|fully) )*+"
-_FIRST_CLAUSE = {label: re.compile(rf"{_FILLER}(?:{words})\b") for label, words in _LABELS.items()}
+_FILLER = r"(?:(?:and|but|then|later|now|since|status|this|it|adr|decision|record|document|is|was|has been|fully) )*+"
+_FIRST_CLAUSE = {label: re.compile(rf"{_FILLER}(?:{words})\b") for label, words in (_ENDINGS | _OTHERS).items()}
 # Further on, "pending implementation" and "rejected options are below" are about something else.
-_LATER_CLAUSE = {
+_LATER_CLAUSE = _FIRST_CLAUSE | {
     label: re.compile(rf"{_FILLER}(?:{words})(?:$| (?:on|in|by|at|as|after|since|with|because|due)\b)")
-    for label, words in _LABELS.items()
+    for label, words in _OTHERS.items()
 }
 _CLAUSE_END = re.compile(r"[,;.:()\n|/>\u2013\u2014→]| - ")
-_NOT_THE_STATUS = re.compile(r"\[[^\[\]]*+\]\([^()]*+\)|~~[^~]*+~~")
-_PARTLY = re.compile(r"\b(?:partly|partial(?:ly)?|in parts?|except|only|parts? of|sections?|portions?|mostly)\b", re.I)
+# A link, what is struck out, a box that is not ticked, a field that is empty, and a list of rejected options.
+_NOT_THE_STATUS = re.compile(
+    r"\[[^\[\]]*+\]\([^()]*+\)|~~[^~]*+~~|\[ \][^\[\n,]*+|super[sc]eded.by\W*+(?:n/a|none|no|not|nothing)\b"
+    r"|(?<=\n)rejected[ \w]{0,20}+: *+[a-z][^\n]*+"
+)
+_TICK = re.compile(r"\[x\]")
+_PARTLY = re.compile(r"\b(?:partly|partial(?:ly)?|in parts?|except|parts? of|sections?|portions?|mostly)\b", re.I)
 _ENDED = re.compile(r"\b(?:super[sc]eded|replaced|reverted|deprecated)\b")
+_NOT_YET_SO = re.compile(r"\b(?:will|may|might|would|could|to be|not|if|unless|until)\b")
 _ABOUT_OTHERS = re.compile(r"(?:partly |partially )?(?:super[sc]edes|replaces|amends|extends|see|relate[sd])\b")
 MOST_STANDINGS = 3
 """A status with more of them than this is the list of choices from a template."""
 
 
 class Standing(NamedTuple):
-    label: str = ""
+    label: str = ACCEPTED
     """What to put before the summary, such as "Rejected". It is empty for a decision that simply stands."""
     is_known: bool = True
 
     @property
     def is_in_force(self) -> bool:
-        return self.is_known and self.label in ("", PARTLY_SUPERSEDED)
+        return self.is_known and self.label in (ACCEPTED, PARTLY_SUPERSEDED)
 
 
 def read(status: str) -> Standing:
     """Read a status. A record that gives none stands, as most teams write down only what they have decided."""
-    text = _NOT_THE_STATUS.sub(" ", status[:2_000]).lower()
+    text = _TICK.sub(",", _NOT_THE_STATUS.sub(" ", status[:LONGEST].lower()))
     words = (" ".join(re.findall(r"[^\W\d_]+", clause)) for clause in _CLAUSE_END.split(text))
     clauses = [clause for clause in words if clause and not _ABOUT_OTHERS.match(clause)]
     if not clauses:
-        is_unsaid = not status.strip() or bool(_ABOUT_OTHERS.search(text))
-        return Standing(is_known=is_unsaid)
-    labels = [_label(clause, _LATER_CLAUSE if at else _FIRST_CLAUSE) for at, clause in enumerate(clauses)]
-    if labels[0] is None or len(set(labels) - {None}) > MOST_STANDINGS:
+        return Standing(is_known=not status.strip() or bool(_ABOUT_OTHERS.search(text)))
+    found = [_label(clause, _LATER_CLAUSE if at else _FIRST_CLAUSE) for at, clause in enumerate(clauses)]
+    labels = [label for label in found if label is not None]
+    is_a_list_of_choices = len(set(labels)) > (1 if "|" in text else MOST_STANDINGS)
+    if found[0] is None or is_a_list_of_choices:
         return Standing(is_known=False)
-    weightiest = next((label for label in _LABELS if label in labels), "")
-    is_partly = PARTLY_SUPERSEDED in labels or (weightiest == SUPERSEDED and is_partial(text))
-    if weightiest in ("", SUPERSEDED) and is_partly:
+    # A history may be told in either order, but no record comes back once it has ended.
+    ending = next((label for label in _ENDINGS if label in labels), None)
+    verdict = next((label for label in reversed(labels) if label in (ACCEPTED, REJECTED)), labels[0])
+    if PARTLY_SUPERSEDED in labels and ending in (None, SUPERSEDED) and (ending or verdict != REJECTED):
         return Standing(PARTLY_SUPERSEDED)
-    return Standing(weightiest)
+    return Standing(ending or verdict)
 
 
-def is_partial(text: str) -> bool:
-    return bool(_PARTLY.search(_NOT_THE_STATUS.sub(" ", text)))
+def has_ended(status: str) -> bool:
+    return read(status).label in (*_ENDINGS, PARTLY_SUPERSEDED, REJECTED)
 
 
 def _label(clause: str, patterns: dict[str, re.Pattern[str]]) -> str | None:
     label = next((label for label, pattern in patterns.items() if pattern.match(clause)), None)
-    if _ENDED.search(clause) and (is_partial(clause) or (label is None and " by" in clause and "not " not in clause)):
-        return PARTLY_SUPERSEDED  # As in "the part on caching is superseded by 12".
+    is_ended = _ENDED.search(clause) and (label or not _NOT_YET_SO.search(clause))
+    # Something other than the record may be the subject, as in "paging is superseded by 12".
+    if is_ended and (_PARTLY.search(clause) or (label is None and " by" in clause)):
+        return PARTLY_SUPERSEDED
     return label

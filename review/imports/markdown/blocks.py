@@ -8,8 +8,10 @@ from enum import Enum, auto
 from itertools import islice
 
 from markdown_it.common.html_blocks import block_names
+from markdown_it.rules_block.table import escapedSplit
 from markdown_it.tree import SyntaxTreeNode
 
+from memory.text import secrets
 from review.imports.found import MOST_LEVELS, too_deep
 from review.imports.markdown import typed, wording
 
@@ -21,6 +23,7 @@ CODE_INDENT = 4
 HTML_TAGS = {*block_names, "a", "br", "img", "picture"}
 
 _PARSER = typed.parser()
+_HTML = re.compile(r"</?\w[^<>]*+>")
 _FAR_BULLET = re.compile(r" {4,}+(?:[-*+]|\d{1,6}[.)]) ")
 # The first alternative passes over code, in which a comment is only shown.
 _COMMENT = re.compile(r"(`[^`\n]{0,500}+`)| ?<!--(?:(?!<!--|-->).)*+-->", re.S)
@@ -67,8 +70,11 @@ class Block:
         return self.line + len(self.source)
 
 
-def parse(lines: Iterable[str], file_name: str, first_line: int = 1) -> Iterator[Block]:
-    """Yield the blocks at the top level. A list is given as its items."""
+def parse(lines: Iterable[str], file_name: str, first_line: int = 1, *, keeps_secrets: bool = False) -> Iterator[Block]:
+    """Yield the blocks at the top level. A list is given as its items.
+
+    Secrets are cut out first. Once a table or some code has been taken apart, they might no longer be known for such.
+    """
     remaining = (line.rstrip() for line in lines)
     part: list[str] = []
     while True:
@@ -76,7 +82,7 @@ def parse(lines: Iterable[str], file_name: str, first_line: int = 1) -> Iterator
         wanted = max(LINES_AT_ONCE, len(part))
         more = list(islice(remaining, wanted))
         part += more
-        blocks = _Part(part, first_line, file_name).blocks()
+        blocks = _Part(part if keeps_secrets else _without_secrets(part), first_line, file_name).blocks()
         if len(more) < wanted:
             yield from blocks
             return
@@ -102,6 +108,16 @@ def source_of(blocks: Iterable[Block]) -> str:
 
 def without_comments(text: str) -> str:
     return _COMMENT.sub(lambda match: match[1] or "", text) if "<!--" in text else text
+
+
+def _without_secrets(lines: list[str]) -> list[str]:
+    """Cut the secrets out. One of several lines leaves empty lines behind, so that the others keep their numbers."""
+    text = "\n".join(lines)
+    kept, start = [], 0
+    for secret in secrets.findings(text):
+        kept += [text[start : secret.start], secrets.LEFT_OUT, "\n" * text.count("\n", secret.start, secret.end)]
+        start = secret.end
+    return "".join([*kept, text[start:]]).split("\n") if kept else lines
 
 
 class _Part:
@@ -134,15 +150,12 @@ class _Part:
             yield from self._paragraph(node)
         elif node.type == "heading":
             yield self._heading(node)
-        elif node.type in ("fence", "key"):
+        elif node.type == "fence":
             code = self._block(BlockType.CODE, node, node.content)
             code.name = node.info.strip()
             yield code
         elif node.type == "table":
-            table = self._block(BlockType.TABLE, node)
-            rows = (row for section in node.children for row in section.children)
-            table.rows = [[cell.children[0].content for cell in row.children] for row in rows]
-            yield table
+            yield self._table(node)
         elif node.type == "blockquote":
             quote = self._block(BlockType.QUOTE, node)
             quote.children = self._children(node)
@@ -184,6 +197,18 @@ class _Part:
             heading.type = BlockType.TEXT
         return heading
 
+    def _table(self, node: SyntaxTreeNode) -> Block:
+        table = self._block(BlockType.TABLE, node)
+        for row in (row for section in node.children for row in section.children):
+            assert row.map
+            cells = [cell.children[0].content for cell in row.children]
+            # markdown-it-py drops the cells that the header has no column for, as after a pipe in code.
+            written = escapedSplit(self.commonmark[row.map[0]].strip(" >").removeprefix("|").removesuffix("|"))
+            if len(written) > len(cells):
+                cells[-1] = "|".join(written[len(cells) - 1 :]).strip()
+            table.rows.append(cells)
+        return table
+
     def _item(self, node: SyntaxTreeNode) -> Block:
         item = self._block(BlockType.ITEM, node)
         item.name, item.children = node.info, self._children(node)
@@ -198,13 +223,21 @@ class _Part:
         match = typed.TAG.fullmatch(node.content)
         assert match
         name = match["name"] or "details"
-        if match["closes"]:
+        values = re.findall(r"""([\w-]+)=(["'])(.*?)\2""", match["attributes"] or "")
+        if name.lower() in HTML_TAGS:
+            words = [value for key, _, value in values if key == "title"]
+        else:
+            words = [name.replace("_", " "), *(value for _, _, value in values)]
+        if match["level"]:
+            tag = self._block(BlockType.HEADING, node, _HTML.sub("", match["title"]))
+            tag.level = int(match["level"])
+        elif match["closes"]:
             tag = self._block(BlockType.CLOSING_TAG, node)
         elif match["summary"]:
-            tag = self._block(BlockType.OPENING_TAG, node, re.sub(r"</?\w+>", "", match["summary"]))
-        elif name.lower() not in HTML_TAGS and not node.content.endswith("/>"):
-            words = [name.replace("_", " "), *re.findall(r'"([^"]*)"', match["attributes"] or "")]
-            tag = self._block(BlockType.OPENING_TAG, node, " ".join(words))
+            tag = self._block(BlockType.OPENING_TAG, node, _HTML.sub("", match["summary"]))
+        elif words:
+            is_empty = node.content.endswith("/>")
+            tag = self._block(BlockType.TEXT if is_empty else BlockType.OPENING_TAG, node, " ".join(words))
         else:
             return
         tag.name = name

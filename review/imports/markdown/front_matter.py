@@ -12,6 +12,11 @@ from review.imports.markdown.blocks import Block, parse
 from review.imports.sources import Document
 
 MOST_LINES = 300
+BOOKKEEPING = {
+    *("title", "description", "status", "date", "created", "modified", "updated", "globs", "paths", "applyto"),
+    *("alwaysapply", "trigger", "tags", "type", "id", "name", "permalink", "aliases", "layout", "author", "version"),
+}
+"""These keys of front matter are read for what they mean, or say nothing about the project. Any other is content."""
 
 
 class Page(NamedTuple):
@@ -20,8 +25,8 @@ class Page(NamedTuple):
     blocks: Iterator[Block]
 
 
-def read(document: Document) -> Page:
-    return _read(document.lines(), str(document.path))
+def read(document: Document, *, keeps_secrets: bool = False) -> Page:
+    return _read(document.lines(), str(document.path), keeps_secrets=keeps_secrets)
 
 
 def read_text(text: str, file_name: str) -> Page:
@@ -33,15 +38,15 @@ def front_matter_of(document: Document) -> dict[str, Any]:
     return read(document).matter if document.head().lstrip().startswith("---") else {}
 
 
-def _read(all_lines: Iterable[str], file_name: str) -> Page:
+def _read(all_lines: Iterable[str], file_name: str, *, keeps_secrets: bool = False) -> Page:
     lines = iter(all_lines)
     number, first = next(((number, line) for number, line in enumerate(lines, 1) if line.strip()), (1, ""))
     ahead = list(islice(lines, MOST_LINES)) if first.strip() == "---" else []
     end = next((at for at, line in enumerate(ahead) if line.rstrip() in ("---", "...")), None)
-    matter = None if end is None else _parse_yaml(ahead[:end], file_name)
+    matter = None if end is None else _parse_yaml([line.replace("\u00a0", " ") for line in ahead[:end]], file_name)
     if end is None or matter is None:
-        return Page({}, parse(chain([first], ahead, lines), file_name, number))
-    return Page(matter, parse(chain(ahead[end + 1 :], lines), file_name, number + end + 2))
+        return Page({}, parse(chain([first], ahead, lines), file_name, number, keeps_secrets=keeps_secrets))
+    return Page(matter, parse(chain(ahead[end + 1 :], lines), file_name, number + end + 2, keeps_secrets=keeps_secrets))
 
 
 def _parse_yaml(lines: list[str], file_name: str) -> dict[str, Any] | None:

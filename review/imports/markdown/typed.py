@@ -14,18 +14,19 @@ from review.imports.markdown import wording
 
 MOST_NESTING = 2 * MOST_LEVELS
 """A list and its item are a level each."""
-LONGEST_ENCLOSED = 20_000
-"""A comment or a key that has not ended after this many characters is read as text."""
+LONGEST_COMMENT = 20_000
+"""A comment that has not ended after this many characters is read as text."""
 
-_ENCLOSED = {"comment": ("<!--", "-->"), "key": ("-----BEGIN ", "-----END ")}
-# "<rules>", "</rules>", '<rule name="Tabs">' or "<details><summary>Old</summary>", alone on a line.
+# Alone on a line: "<rules>", "</rules>", '<rule name="Tabs">', "<h2>Old</h2>" or "<details><summary>Old</summary>".
 TAG = re.compile(
-    r"(?:<details[^<>]*+>\s*+)?<summary>(?P<summary>.*)</summary>"
-    r"""|<(?P<closes>/?)(?P<name>[A-Za-z][\w-]*+)(?P<attributes>(?:\s++[\w-]++="[^"<>]*+")*+)\s*+/?>"""
+    r"(?:<details[^<>]*+>\s*+)?<summary>(?P<summary>[^\0]{0,300}?)</summary>|<h(?P<level>[1-6])[^<>]*+>(?P<title>.*)</h\d>"
+    r"""|<(?P<closes>/?)(?P<name>[^\W\d][\w-]*+(?: [\w-]++(?!=)){0,3})"""
+    r"""(?P<attributes>(?: ++[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'))*+) *+/?>"""
 )
 # A word processor's bullet, or "(1)". The group is the indentation.
 _OTHER_BULLET = re.compile(r"^( *+)(?:[\u2013\u2014] +|[•◦▪▫‣·●○■➤►→\u2043\uf0b7] *|\(\d{1,6}\) +|(?=[☐☑☒□⬜]))")
 _DASHES = ("\N{EN DASH}", "\N{EM DASH}")
+_END_OF_LINE = re.compile(r" *+\n")
 _NUMBERED = re.compile(r"\d{1,6}[.)] ")
 
 
@@ -46,38 +47,36 @@ def parser() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"maxNesting": MOST_NESTING + 5}).enable("table")
     # People indent lists and whole texts, so `blocks` decides what is indented code.
     markdown.disable(["code", "html_block", "reference", "inline", "text_join"])
-    for rule in (_enclosed, _tag):
+    for rule in (_comment, _tag):
         markdown.block.ruler.before("table", rule.__name__, rule, {"alt": ["paragraph", "blockquote", "list"]})
     markdown.block.ruler.before("paragraph", "new_paragraph", _new_paragraph, {"alt": ["paragraph", "blockquote"]})
     return markdown
 
 
-def _enclosed(state: StateBlock, first: int, end: int, only_asks: bool) -> bool:
-    """Take a comment as one block. Likewise a PEM key, so that all of it is known for a secret."""
+def _comment(state: StateBlock, first: int, end: int, only_asks: bool) -> bool:
     start = state.bMarks[first] + state.tShift[first]
-    for name, (opening, closing) in _ENCLOSED.items():
-        if not state.src.startswith(opening, start):
-            continue
-        closed_at = state.src.find(closing, start, min(start + LONGEST_ENCLOSED, state.eMarks[end - 1]))
-        if closed_at < 0:
-            return False
-        if not only_asks:
-            state.line = first + state.src.count("\n", start, closed_at) + 1
-            token = state.push(name, "", 0)
-            token.content, token.map = state.src[start : state.eMarks[state.line - 1]], [first, state.line]
-        return True
-    return False
+    if not state.src.startswith("<!--", start):
+        return False
+    closed_at = state.src.find("-->", start, min(start + LONGEST_COMMENT, state.eMarks[end - 1]))
+    if closed_at >= 0 and not only_asks:
+        _take(state, "comment", first, closed_at)
+    return closed_at >= 0
 
 
 def _tag(state: StateBlock, first: int, end: int, only_asks: bool) -> bool:
-    line = _line(state, first)
-    if not TAG.fullmatch(line):
-        return False
-    if not only_asks:
-        state.line = first + 1
-        token = state.push("tag", "", 0)
-        token.content, token.map = line, [first, state.line]
-    return True
+    tag = TAG.match(state.src, state.bMarks[first] + state.tShift[first], state.eMarks[end - 1])
+    is_alone = tag is not None and _END_OF_LINE.match(state.src, tag.end()) is not None
+    if tag and is_alone and not only_asks:
+        _take(state, "tag", first, tag.end())
+    return is_alone
+
+
+def _take(state: StateBlock, token_type: str, first: int, up_to: int) -> None:
+    """Make a token of the lines from `first` to the one that has the position `up_to`."""
+    start = state.bMarks[first] + state.tShift[first]
+    state.line = first + state.src.count("\n", start, up_to) + 1
+    token = state.push(token_type, "", 0)
+    token.content, token.map = state.src[start : state.eMarks[state.line - 1]].rstrip(), [first, state.line]
 
 
 def _new_paragraph(state: StateBlock, at: int, end: int, only_asks: bool) -> bool:
@@ -86,7 +85,8 @@ def _new_paragraph(state: StateBlock, at: int, end: int, only_asks: bool) -> boo
         return False
     above, line = _line(state, at - 1), _line(state, at)
     has_left_its_item = state.sCount[at] < state.blkIndent
-    if wording.is_bold(above) and not line[:1].islower() and not state.blkIndent:
+    is_a_heading = wording.is_bold(above) or (above[:1].isupper() and wording.verdict_of(above) is not None)
+    if is_a_heading and not line[:1].islower() and not state.blkIndent:
         return True
     if wording.runs_on(above, line):
         return False

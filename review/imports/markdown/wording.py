@@ -18,10 +18,23 @@ _POINTS_AHEAD = re.compile(r"\b(?:following|as follows|below|these|this list|do 
 _SECTION_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2}){0,3}[.)] +")
 
 _RULES_OUT = re.compile(
-    r"\b(?:not|never|no|\w+n[\u2019']ts?|donts?|avoid\w*|reject\w*|forbid\w*|prohibit\w*|banned|anti.?patterns?|bad|wrong"
+    r"\b(?:not|never|no|\w+n[\u2019']ts?|donts?|avoid\w*|reject\w*"
+    r"|forbid\w*|prohibit\w*|banned|anti.?patterns?|bad|wrong"
     r"|incorrect|mistakes?|violations?|deprecated|obsolete|abandoned|dropped|discarded|failed|turned down|ruled out"
     r"|alternatives?|considered|superseded|reverted|out of scope|non.goals?)\b|[❌🚫⛔✗✘]",
     re.I,
+)
+_AGAINST = re.compile(
+    r"(?:you (?:must|should) )?(?:donts?|do not|never|avoid|must not"
+    r"|forbidden|prohibited|not allowed|bad|wrong|incorrect)"
+    r"(?: do)?(?: this| these)?|(?:\w+ )?to avoid|what not to do|anti ?patterns|common mistakes",
+    re.I,
+)
+_IN_FAVOUR = re.compile(
+    r"(?:dos?|always|prefer(?:red)?|allowed|recommended|good|correct)(?: do)?(?: this| these)?(?: instead)?", re.I
+)
+_REFERS_BACK = re.compile(
+    r"(?:It|This|That|They|These|But|So|However|Otherwise|Unless|Except)\b(?! ?:)|(?i:or|and|also|nor)\W*$"
 )
 _LIMITS = re.compile(
     r"^(?:in|for|on|to) |\b(?:only|if|when|unless|except\w*|without|before|after|until|instead|optional|stop|old|legacy"
@@ -61,7 +74,24 @@ def is_label(line: str) -> bool:
     """Return whether the line is set as a heading without being one, as "**Tests**" and "Never do this:" are."""
     if is_bold(line):
         return not ends_sentence(line)
-    return ends_with_colon(line) and is_short(line)
+    return is_short(line) and (ends_with_colon(line) or verdict_of(line) is not None)
+
+
+def verdict_of(heading: str) -> bool | None:
+    """Return True for a heading that says no more than "Do", False for one like "Don't", and otherwise None."""
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"['\u2019]", "", heading[:LONGEST_LABEL])))
+    if _AGAINST.fullmatch(words):
+        return False
+    return True if _IN_FAVOUR.fullmatch(words) else None
+
+
+def points_ahead(text: str) -> bool:
+    return bool(_POINTS_AHEAD.search(text))
+
+
+def refers_back(text: str) -> bool:
+    """Return whether a line or a paragraph makes sense only after the one above."""
+    return bool(_REFERS_BACK.match(text))
 
 
 def is_short(text: str) -> bool:
@@ -75,7 +105,7 @@ def could_be_heading(text: str) -> bool:
 
 def leads_in(sentence: str) -> bool:
     """Return whether a list that follows the sentence has to be read with it."""
-    return ends_with_colon(sentence) or _lacks_its_stop(sentence) or bool(_POINTS_AHEAD.search(sentence))
+    return ends_with_colon(sentence) or _lacks_its_stop(sentence) or points_ahead(sentence)
 
 
 def _lacks_its_stop(text: str) -> bool:
@@ -85,7 +115,12 @@ def _lacks_its_stop(text: str) -> bool:
 
 def runs_on(line: str, following: str) -> bool:
     """Return whether a sentence was wrapped between the two lines."""
-    if ends_sentence(line) or ends_with_colon(line) or is_bold(following):
+    if (
+        ends_sentence(line)
+        or ends_with_colon(line)
+        or is_bold(following)
+        or (line[:1].isupper() and verdict_of(line) is not None)
+    ):
         return False
     if _UNFINISHED.search(line[-12:]):
         return True

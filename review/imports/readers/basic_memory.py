@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memory.models import Category, Kind, Record
-from review.imports import markdown, notes, statuses
-from review.imports.adr import standing
-from review.imports.found import Found, Remark, paragraphs, text_of
-from review.imports.markdown import BlockType, Statement, wording
-from review.imports.readers import FileType, Reader
+from memory.models import Category, Kind
+from review.imports import markdown, notes
+from review.imports.found import Found, Remark, text_of
+from review.imports.markdown import BlockType, Statement
+from review.imports.readers import FileType, Reader, pasted
 from review.imports.sources import Document
-from review.imports.statuses import Progress
 
 KINDS = {
     "decision": Kind.DECISION,
@@ -30,11 +28,14 @@ _RELATION = re.compile(r'("[^"]{1,80}"|[\w-]{1,80})?\s*\[\[([^\]]{1,300})\]\](.*
 def recognises(document: Document) -> bool:
     if "permalink" in markdown.front_matter_of(document):
         return True
-    if document.source.is_repository:  # A changelog's "[Fix]" looks just the same.
+    if document.source.is_repository or pasted.is_known_by_name(document):  # A changelog's "[Fix]" looks just the same.
         return False
     blocks = markdown.read_text(document.head(), str(document.path)).blocks
     texts = (block.text for block in blocks if block.type is BlockType.ITEM)
-    return any(match and not re.search(r"\d{4}", match[1]) for match in map(_OBSERVATION.match, texts))
+    # People tag lines too, but mostly with capitals, as in "[UI]".
+    return any(
+        match and match[1].islower() and not re.search(r"\d{4}", match[1]) for match in map(_OBSERVATION.match, texts)
+    )
 
 
 def read(document: Document) -> Iterator[Found | Remark]:
@@ -42,12 +43,10 @@ def read(document: Document) -> Iterator[Found | Remark]:
     title = text_of(matter.get("title")) or document.path.stem
     status = text_of(matter.get("status"))
     tags = ", ".join(tag.strip() for tag in text_of(matter.get("tags")).split(","))
-    is_status_known = not status or statuses.progress_of(status) or standing.read(status).is_known
-    if not is_status_known:
-        yield statuses.unknown(status, 0, "Its todos come in as blocked, and its decisions as learnings")
+    yield from notes.remarks_on(status)
     for statement in markdown.statements(blocks, str(document.path), document.source.project_names, matter):
         path = tuple(heading for heading in statement.path if heading.lower() not in USUAL_SECTIONS)
-        found = _under_status(_record(replace(statement, path=path), title), status, statement)
+        found = notes.under_status(_record(replace(statement, path=path), title), status, statement)
         found.when = found.when or matter.get("created") or matter.get("modified")
         found.heading = f"{title} ({tags})" if tags else title
         yield found
@@ -72,30 +71,12 @@ def _observation(statement: Statement, category: str) -> Found:
     word = re.sub(r"\W", "_", category.lower())
     if word in Category.values:
         return replace(notes.learning(statement), category=Category(word))
-    if word in KINDS and not any(map(wording.rules_out, statement.path[1:] or statement.path)):
-        return replace(notes.learning(statement), kind=KINDS[word])
+    if word in KINDS:
+        return notes.as_kind(statement, KINDS[word])
     if word in PLAIN_CATEGORIES:
         return notes.learning(statement)
     # Any word can be a category, and "[rejected]" or "[idea]" is part of what the line says.
     return notes.learning(replace(statement, path=(*statement.path, category.capitalize())))
-
-
-def _under_status(found: Found, status: str, statement: Statement) -> Found:
-    """Return the record as its note's status leaves it. What is written in a finished note is not to be taken up."""
-    progress = statuses.progress_of(status)
-    if not status or progress in (Progress.OPEN, Progress.STARTED):
-        return found
-    holds = progress is Progress.DONE or standing.read(status).is_in_force
-    why = f"The status of its note is {statuses.quoted(status)}."
-    if found.kind not in Record.STATUSES:
-        is_doubtful = not holds and (found.kind == Kind.DECISION or progress is Progress.DROPPED)
-        return statuses.not_in_force(found, f"In a note marked {statuses.quoted(status)}") if is_doubtful else found
-    if found.status and found.status not in Record.OPEN:
-        return found
-    has_empty_box = notes.tick_of(statement)[0] is not None
-    if progress is Progress.DROPPED or (progress is Progress.DONE and not has_empty_box):
-        return replace(found, status=statuses.status_of(progress, found.kind), details=paragraphs(why, found.details))
-    return found if holds and progress is None else statuses.left_over(found, why)
 
 
 READER = Reader(

@@ -32,7 +32,12 @@ OTHER_FIELDS = (
 )
 
 _TYPE = re.compile(r'"issue_type"\s*:|"_type"\s*:\s*"(?:issue|memory)"')
-_NOT_DONE = re.compile(r"won.?t (?:fix|do)|wontfix|duplicate|not planned|cancell?ed|obsolete|rejected", re.I)
+_NOT_DONE = re.compile(
+    r"\W*+(?:won.?t|will not|not (?:a bug|needed|planned|doing|required|reproducible|applicable)|no longer|duplicate"
+    r"|(?:unable to|can.?t|cannot|could not) reproduce|cancell?ed|obsolete|rejected|super[sc]eded|decided against"
+    r"|out of scope|abandoned|invalid)",
+    re.I,
+)
 
 
 def recognises(document: Document) -> bool:

@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from memory.models import Kind, LinkType
-from review.imports import markdown, notes, statuses
-from review.imports.adr import gist, neighbours, standing
+from memory.text import secrets
+from review.imports import dates, markdown, notes, statuses
+from review.imports.adr import gist, log, neighbours, standing
 from review.imports.adr import parts as record_parts
+from review.imports.adr.fields import DATE, STATUS
 from review.imports.adr.neighbours import Records
 from review.imports.adr.parts import Parts
 from review.imports.adr.standing import Standing
@@ -18,47 +20,52 @@ from review.imports.sources import Document
 
 LARGEST = 2_000_000
 """A larger file is not searched for the form of a record."""
-PEOPLE = ("decision-makers", "deciders", "consulted", "informed", "tags", "description")
+KEPT_MATTER = ("decision-makers", "deciders", "consulted", "informed", "tags", "description")
 
-_FOLDER = re.compile(r"(?:.*[-_ ])?(?:adrs?|decisions?|decision[-_ ](?:records?|log))", re.I)
-# "0007-use-sqlite", "adr-7" or "decision-7 - Use SQLite", which hardly anything else is called.
-_SURE_NAME = re.compile(r"0\d{2,4}[-_ ]|(?:[a-z]+-)?adr[-_ ]?(?:[a-z]+-)?\d|decision-\d", re.I)
+_THEIR_PLACE = re.compile(r"(?:.*[-_ ])?(?:adrs?|decisions?|decision[-_ ]?(?:records?|log))", re.I)
+# "adr-7" or "decision-7 - Use SQLite", which hardly anything else is called.
+_SURE_NAME = re.compile(r"(?:[a-z]+-)?adr[-_ ]?(?:[a-z]+-)?\d|decision-\d", re.I)
+_LIKELY_NAME = re.compile(r"0\d{3}[-_ ]")
 _DAY_IN_NAME = re.compile(r"((?:19|20)\d\d)-?([01]\d)-?([0-3]\d)[-_ ]")
 _TYPICAL_WORD = re.compile(r"^[\W\d_]{0,10}(?:status|context|decisi|chosen)", re.I | re.M)
-_TEMPLATE = re.compile(r"(?:.*[-_])?(?:adr|madr|\d+)[-_]template.*|template(?:[-_].*)?|empty[-_]adr", re.I)
+_TEMPLATE = re.compile(r"(?:[a-z]+-)?(?:m?adr|[\dx_ -])*+template(?:-bare|-minimal|-short|-long)*|empty-adr", re.I)
 # What comes before a title's own words: "7. ", "ADR-007: " or "Architecture Decision Record: ".
 _BEFORE_THE_TITLE = re.compile(
-    r"^(?:.{0,30}?\bADR[- ]?(?:[a-z]+-)?\d+\]?[.:]?|D-?\d+[.:]?|\d+[.:]|0\d+|ADR:?"
-    r"|.{0,30}Architecture Decision Record:)\s+(?:[-\u2013\u2014] )?",
+    r"^(?:.{0,30}?\bADR[- ]?(?:[a-z]+-)?\d+\]?[.:]?|D-?\d+[.:]?|\d+[.:]|0\d+"
+    r"|ADR:?|.{0,30}Architecture Decision Record:)"
+    r"\s+(?:[-\u2013\u2014] )?",
     re.I,
 )
-_REPLACED_BY = re.compile(r"(?:super[sc]eded|replaced|obsoleted)\b[^\n]{0,40}?\b(?:by|with)\b:?\s*([^\n]*)", re.I)
-_REPLACES = re.compile(r"[^\n.;,(]{0,30}\b(?:super[sc]edes|replaces)\b:?\s*([^\n;]*)", re.I)
-_NOTHING = re.compile(r"\W*(?:n/?a|none|nothing|tbd)?\W*", re.I)
+_DATED_TITLE = re.compile(rf"\W{{0,3}}({dates.SPELLING})\W*+(?=\w)", re.I)
+_DATED_STATUS = re.compile(r"\W*+(?:accepted|proposed|approved)\W++(?:on )?(\d{4}-\d\d-\d\d)", re.I)
+_REPLACED_BY = re.compile(r"(?:super[sc]eded|replaced|obsoleted)\b[^\n]{0,40}?\b(?:by|with)\b:?", re.I)
+_REPLACES = re.compile(r"(?<!partly )(?<!partially )\b(?:super[sc]edes|replaces)\b:?", re.I)
+_ONLY_IN_PART = re.compile(
+    r"\W{0,3}(?:s|for|only|where|regarding|as far as|with respect|in part|partly|partial\w*|sections?)\b"
+)
 
 
 def recognises(document: Document) -> bool:
+    name = document.path.name
     if document.path.stem.lower() in ("readme", "index") and not document.is_alone:
         return False
-    is_in_their_folder = bool(
-        _FOLDER.fullmatch(document.path.parent.name or document.place.parent.name or document.source.name)
-    )
-    if has_record_name(document) and is_in_their_folder:
+    folder = document.path.parent.name or document.place.parent.name or document.source.name
+    is_in_their_folder = bool(_THEIR_PLACE.fullmatch(folder))
+    is_repository = document.source.is_repository
+    if _SURE_NAME.match(name) or (is_in_their_folder and has_record_name(document)):
         return True
-    if _SURE_NAME.match(document.path.name) and (
-        not document.source.is_repository or "adr" in document.path.stem.lower()
-    ):
+    if _LIKELY_NAME.match(name) and not is_repository:
         return True
     if document.size > LARGEST or not _TYPICAL_WORD.search(document.head()):
         return False
-    matter, blocks = markdown.read(document)
-    all_blocks = list(blocks)
-    parts = record_parts.read(matter, all_blocks)
-    if "status" in parts.fields and (is_in_their_folder or (has_record_name(document) and document.is_alone)):
+    matter, stream = markdown.read(document)
+    blocks = list(stream)
+    parts = record_parts.read(matter, blocks)
+    if STATUS in parts.fields and (is_in_their_folder or (has_record_name(document) and document.is_alone)):
         return True
-    if document.source.is_repository and not (is_in_their_folder or _FOLDER.fullmatch(document.path.stem)):
+    if is_repository and not (is_in_their_folder or _THEIR_PLACE.fullmatch(document.path.stem)):
         return parts.has_the_whole_form
-    return parts.has_the_form or bool(record_parts.split_log(all_blocks))
+    return parts.has_the_form or log.split(blocks) is not None
 
 
 def has_record_name(document: Document) -> bool:
@@ -68,88 +75,83 @@ def has_record_name(document: Document) -> bool:
 def read(document: Document) -> Iterator[Found | Remark]:
     matter, stream = markdown.read(document)
     blocks = list(stream)
-    whole = record_parts.read(matter, blocks)
-    log = [] if has_record_name(document) else record_parts.split_log(blocks)
-    records = Records(document, [parts for _, parts in log if parts])
-    if not log:
-        yield from _record(document, matter, whole, records)
-    for run, parts in log:
-        if parts:
-            yield from _record(document, {}, parts, records)
-        else:
-            yield from map(notes.learning, markdown.statements(run, str(document.path), document.source.project_names))
+    # A record with a number is one record, even if it is divided into several decisions.
+    several = None if neighbours.NUMBERED.match(document.path.stem) else log.split(blocks)
+    records = Records(document, several.records if several else [])
+    if not several:
+        parts = record_parts.read(matter, blocks)
+        # Two texts that were pasted, or saved under some name, may have one title and still be two records.
+        is_named = has_record_name(document) or not document.is_alone
+        yield from _record(parts, records.name_of(parts) if is_named else "", records, matter)
+        return
+    for parts in several.records:
+        yield from _record(parts, records.name_of(parts), records, {})
+    others = markdown.statements(several.others, str(document.path), document.source.project_names)
+    yield from map(notes.learning, others)
 
 
-def _record(document: Document, matter: dict[str, Any], parts: Parts, records: Records) -> Iterator[Found | Remark]:
-    day = _DAY_IN_NAME.match(document.path.name)
-    # Two texts that were pasted, or saved under some name, may have one title and still be two records.
-    is_named = has_record_name(document) or not document.is_alone or bool(records.in_the_file)
+def _record(parts: Parts, name: str, records: Records, matter: dict[str, Any]) -> Iterator[Found | Remark]:
+    document = records.document
     found = Found(
         kind=Kind.DECISION,
-        name=neighbours.name_of(document, parts.title) if is_named else "",
+        name=name,
         is_name_shown=False,
         text=_summary(document, parts),
-        details=paragraphs(parts.details(), labelled(**{key: matter.get(key) for key in PEOPLE})),
+        details=paragraphs(parts.details(), labelled(**{key: matter.get(key) for key in KEPT_MATTER})),
         line=parts.line,
-        when=parts.fields.get("date") or (day and "-".join(day.groups())) or _date_in(parts.fields.get("status", "")),
+        when=_date(document, parts),
     )
     if _TEMPLATE.fullmatch(document.path.stem):
         yield replace(found, left_out_as="a template")
         return
-    status = _status(parts)
-    stands = standing.read(status)
+    stands = standing.read(parts.status)
     if not stands.is_known:
-        yield statuses.unknown(status, parts.line, "It comes in as a learning")
-    yield _as_it_stands(found, status, stands, records)
+        yield statuses.unknown(parts.status, parts.line, "It comes in as a learning")
+    yield _as_it_stands(found, parts.status[: standing.LONGEST], stands, records)
 
 
 def _summary(document: Document, parts: Parts) -> str:
-    from_name = re.sub(r"^[\d-]+", "", document.path.stem).replace("-", " ").replace("_", " ").strip().capitalize()
-    title = _BEFORE_THE_TITLE.sub("", parts.title.replace("**", "")) or (
-        "" if document.path.suffix == "" else from_name
-    )
+    title = _BEFORE_THE_TITLE.sub("", parts.title.replace("**", ""))
+    if dated := _DATED_TITLE.match(title):
+        title = title[dated.end() :]
+    if not title and document.path.suffix:
+        title = re.sub(r"^[\d-]+|[-_]", " ", secrets.without(document.path.stem)).strip().capitalize()
     decided = gist.of(parts)
     if decided.lower().startswith(title.lower().rstrip(".")):
         return decided
     return f"{title.rstrip('.:')}: {decided}" if decided else title
 
 
-def _date_in(status: str) -> str | None:
-    """Return the date in a status such as "Accepted (2026-01-05)"."""
-    match = re.match(r"\W*(?:accepted|proposed|approved)\W+(?:on )?(\d{4}-\d\d-\d\d)", status, re.I)
-    return match[1] if match else None
-
-
-def _status(parts: Parts) -> str:
-    """Return the status, together with what fields of their own say about replacements."""
-    lines = [parts.fields.get("status", "")]
-    for name in ("superseded by", "supersedes"):
-        if not _NOTHING.fullmatch(value := parts.fields.get(name, "")):
-            lines.append(f"{name} {value}")
-    return "\n".join(filter(None, lines))
+def _date(document: Document, parts: Parts) -> str | None:
+    if DATE in parts.fields:
+        return parts.fields[DATE]
+    if dated := _DATED_TITLE.match(parts.title) or _DATED_STATUS.match(parts.status):
+        return dated[1]
+    day = _DAY_IN_NAME.match(document.path.name)
+    return "-".join(day.groups()) if day else None
 
 
 def _as_it_stands(found: Found, status: str, stands: Standing, records: Records) -> Found:
     """Return the decision with its replacements. One that is only partly replaced still stands, and says so."""
-    if stands.is_in_force or stands.label == standing.SUPERSEDED:
-        for replaces in _REPLACES.finditer(status):
-            if not standing.is_partial(replaces[0]):
-                older = (
-                    other
-                    for other in records.named_in(replaces[1])
-                    if other.standing.label != standing.PARTLY_SUPERSEDED
-                )
-                found.links += [FoundLink(found.name, LinkType.SUPERSEDES, other.name) for other in older]
-    if stands.is_in_force:
-        return replace(found, text=f"{stands.label}: {found.text}") if stands.label else found
     if not stands.is_known:
         return statuses.not_in_force(found, f'Status "{statuses.quoted(status)}"')
-    replaced = _REPLACED_BY.search(status) if stands.label == standing.SUPERSEDED else None
-    successors = [other for other in records.named_in(replaced[1]) if other.name != found.name] if replaced else []
-    if successors:
-        found.links.append(FoundLink(successors[0].name, LinkType.SUPERSEDES, found.name))
-        return found
+    if stands.is_in_force or stands.label == standing.SUPERSEDED:
+        found.links = [FoundLink(found.name, LinkType.SUPERSEDES, name) for name in _replaced_in_full(status, records)]
+    if stands.is_in_force:
+        return replace(found, text=f"{stands.label}: {found.text}") if stands.label else found
+    for replaced in _REPLACED_BY.finditer(status if stands.label == standing.SUPERSEDED else ""):
+        for successor in records.named_at_start_of(status[replaced.end() :])[0]:
+            if successor.name != found.name:
+                found.links.append(FoundLink(successor.name, LinkType.SUPERSEDES, found.name))
+                return found
     return statuses.not_in_force(found, stands.label)
+
+
+def _replaced_in_full(status: str, records: Records) -> Iterator[str]:
+    for replaces in _REPLACES.finditer(status):
+        older, rest = records.named_at_start_of(status[replaces.end() :].partition("\n")[0])
+        if not _ONLY_IN_PART.match(rest):
+            yield from (other.name for other in older if other.standing.label != standing.PARTLY_SUPERSEDED)
 
 
 READER = Reader(

@@ -11,8 +11,21 @@ from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
 DATES = ("createdAt", "created_at", "created", "timestamp", "updatedAt", "updated_at")
+NODE_TYPES = {"entities": "entity", "relations": "relation"}
 KNOWN_FIELDS = {
-    *("type", "name", "entityName", "entityType", "observations", "id", "version", "embedding", "lastModified"),
+    *(
+        "type",
+        "name",
+        "entityName",
+        "entityType",
+        "observations",
+        "id",
+        "version",
+        "embedding",
+        "text",
+        "content",
+        "lastModified",
+    ),
     *("from", "to", "from_id", "to_id", "relationType", "relation_type", *DATES),
 }
 
@@ -24,6 +37,8 @@ Fields = dict[str, Any]
 
 def recognises(document: Document) -> bool:
     head = document.head()
+    if '"entityType"' in head and '"observations"' in head:
+        return True
     return bool(_TYPE.search(head) and (document.is_alone or _TYPICAL_KEY.search(head)))
 
 
@@ -33,13 +48,13 @@ def read(document: Document) -> Iterator[Found | Remark]:
             yield item
             continue
         for fields in _nodes(item.value):
-            is_entity = fields.get("type") == "entity"
+            is_entity = fields.get("type") == "entity" or "observations" in fields
             records = list(_entity(fields) if is_entity else _relation(fields))
             if not records:
                 yield Remark(item.line, "it is neither an entity with a name nor a relation with both ends")
             for found in records:
                 found.line, found.when = item.line, found.when or _date(fields)
-                found.details = labelled(**{key: value for key, value in fields.items() if key not in KNOWN_FIELDS})
+                found.details = _other_fields(fields)
                 yield found
 
 
@@ -48,11 +63,12 @@ def _nodes(value: object) -> list[Fields]:
     fields = value if isinstance(value, dict) else {}
     if not fields.keys() & {"entities", "relations"} or "type" in fields:
         return [fields]
-    return [
-        {"entityType": node.get("type")} | node | {"type": node_type}
-        for key, node_type in (("entities", "entity"), ("relations", "relation"))
-        for node in json_values.objects_in(fields.get(key))
-    ]
+    nodes = []
+    for key, listed in fields.items():
+        for node in listed if isinstance(listed, list) else []:
+            own = node if isinstance(node, dict) and key in NODE_TYPES else {}
+            nodes.append({"entityType": own.get("type")} | own | {"type": NODE_TYPES.get(key)})
+    return nodes
 
 
 def _entity(fields: Fields) -> Iterator[Found]:
@@ -66,7 +82,8 @@ def _entity(fields: Fields) -> Iterator[Found]:
     if facts and wording.rules_out(sort):
         name = f"{name} ({sort})"
     for fact in facts or [{"text": sort or "an entity"}]:
-        text = text_of(fact.get("text") or fact.get("content") or fact)
+        others = _other_fields(fact).replace("\n", "; ")
+        text = " ".join(filter(None, [text_of(fact.get("text") or fact.get("content")), others and f"({others})"]))
         yield Found(text=f"{name}: {text}", heading=sort, when=_date(fact))
 
 
@@ -75,6 +92,10 @@ def _relation(fields: Fields) -> Iterator[Found]:
     verb = text_of(fields.get("relationType") or fields.get("relation_type") or fields.get("entityType"))
     if source and target:
         yield Found(text=f"{source} {verb.replace('_', ' ') or 'relates to'} {target}")
+
+
+def _other_fields(fields: Fields) -> str:
+    return labelled(**{key: value for key, value in fields.items() if key not in KNOWN_FIELDS})
 
 
 def _date(fields: Fields) -> object:

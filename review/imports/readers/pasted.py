@@ -8,13 +8,15 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from review.imports import markdown, notes, orders
-from review.imports.found import Found, Remark
+from review.imports.found import Found, Remark, text_of
 from review.imports.markdown import Block, BlockType, wording
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
 MOST_CHATTER = 3
 """The most paragraphs at either end of an answer that can be taken for chatter."""
+
+HEADER_LINES = 5
 
 _TODO_LIST = re.compile(r"to-?dos?\.(?:md|txt)", re.I)
 _GREETING = re.compile(
@@ -24,13 +26,15 @@ _GREETING = re.compile(
     re.I,
 )
 # Browser tools begin their list with lines such as "# Exported 2026-01-05" and "# 25 entries".
-_HEADER = re.compile(r"(?:exported|generated|total|count)\b.*\d|\d+ (?:entries|memories|items)$", re.I)
+_HEADER = re.compile(
+    r"(?:exported|generated|total|count)(?: \w+)?:? \d[\w:., /-]*+|\d+ (?:entries|memories|items)", re.I
+)
 _FAREWELL = re.compile(
     r"(?:that|this)(?:.s| is) (?:all|everything|the (?:complete|full|whole))\b|let me know\b|would you like\b"
-    r"|(?:is there )?anything else\b|(?:i )?hope (?:this|that)\b|(?:done|enjoy)[.!]$|if you(?:.d like| want)\b",
+    r"|(?:is there )?anything else\b|(?:i )?hope (?:this|that)\b|(?:done|enjoy)[.!]$"
+    r"|if you(?:.d like| want)\b.{0,100}\b(?:I|me)\b",
     re.I,
 )
-_REFERS_BACK = re.compile(r"(?:It|This|That|They|These|But|So|Instead|However|Otherwise|Unless|Except)\b")
 _PLAIN_LANGUAGES = ("", "text", "txt", "plaintext", "markdown", "md")
 
 
@@ -41,9 +45,13 @@ class Form(NamedTuple):
 
 
 def recognises(document: Document) -> bool:
-    if _TODO_LIST.fullmatch(document.path.name):
+    if is_known_by_name(document):
         return True
     return not document.source.is_repository and any(map(notes.DATED.match, document.head().splitlines()))
+
+
+def is_known_by_name(document: Document) -> bool:
+    return bool(_TODO_LIST.fullmatch(document.path.name)) or document.path.name.lower() == "decisions.md"
 
 
 def is_mostly_dated(text: str) -> bool:
@@ -56,11 +64,15 @@ def read(document: Document) -> Iterator[Found | Remark]:
     form = _form_of(document)
     matter, blocks = markdown.read(document)
     chatter: list[int] = []
-    blocks = (block for block in blocks if not (block.type is BlockType.HEADING and _HEADER.match(block.text)))
+    blocks = (
+        block for block in blocks if not (block.line <= HEADER_LINES and block.level and _HEADER.fullmatch(block.text))
+    )
     if form.is_by_line:
         blocks = _by_line(blocks)
     if form.is_answer:
         blocks = _unfenced(_without_chatter(blocks, chatter), name)
+    status = text_of(matter.get("status"))
+    yield from notes.remarks_on(status)
     is_todo_list = _TODO_LIST.fullmatch(document.path.name)
     for statement in markdown.statements(blocks, name, document.source.project_names, matter):
         if is_todo_list and statement.is_item:
@@ -69,7 +81,7 @@ def read(document: Document) -> Iterator[Found | Remark]:
         if not (form.is_answer or found.kind):
             found.rule_rank = orders.rank(statement)
         found.when = found.when or matter.get("date") or matter.get("created")
-        yield found
+        yield notes.under_status(found, status, statement)
     yield from (Remark(line, "it was taken for a remark around the list") for line in chatter)
 
 
@@ -89,7 +101,7 @@ def _form_of(document: Document) -> Form:
 def _without_chatter(blocks: Iterator[Block], chatter: list[int]) -> Iterator[Block]:
     """Yield all but the greeting and the farewell, whose lines are added to `chatter`."""
     held = deque(islice(blocks, MOST_CHATTER + 1))
-    while len(held) > 1 and _says(held[0], _GREETING) and not wording.rules_out(held[0].text):
+    while len(held) > 1 and _says(held[0], _GREETING) and not _says_more(held[0].text):
         chatter.append(held.popleft().line)
     for block in blocks:
         held.append(block)
@@ -103,6 +115,11 @@ def _without_chatter(blocks: Iterator[Block], chatter: list[int]) -> Iterator[Bl
 
 def _says(block: Block, phrases: re.Pattern[str]) -> bool:
     return block.type is BlockType.TEXT and bool(phrases.match(block.text))
+
+
+def _says_more(greeting: str) -> bool:
+    """Return whether a greeting goes on with a memory after its colon, or turns the list below it round."""
+    return bool(greeting.partition(":")[2].strip("* ")) or wording.rules_out(greeting)
 
 
 def _is_plain_fence(block: Block) -> bool:
@@ -136,7 +153,7 @@ def _by_line(blocks: Iterable[Block]) -> Iterator[Block]:
 def _goes_on(line: str, following: str, *, is_prose: bool) -> bool:
     if notes.DATED.match(following) or wording.is_label(line):
         return False
-    if _REFERS_BACK.match(following):
+    if wording.refers_back(following) or following.startswith("Instead"):
         return True
     if len(line) >= wording.SHORTEST_WRAPPED_LINE and is_prose and not wording.ends_sentence(line):
         return True

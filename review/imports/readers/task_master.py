@@ -45,9 +45,6 @@ def _read_list(tag: str, tagged: Fields) -> Iterator[Found | Remark]:
     names = {number: f"{tag}\n{number}\n{text_of(task.get('title'))}" for number, task, _ in tasks}
     metadata = tagged["metadata"] if isinstance(tagged.get("metadata"), dict) else {}
     for number, task, parent in tasks:
-        if not text_of(task.get("title")):
-            yield Remark(0, f"task {statuses.quoted(number)} has no title")
-            continue
         found = _todo(task, tag, number)
         found.when = task.get("createdAt") or metadata.get("created")
         above = number.rpartition(".")[0]
@@ -79,7 +76,7 @@ def _todo(task: Fields, tag: str, number: str) -> Found:
         name=f"{tag}\n{number}\n{title}",
         is_name_shown=False,
         heading=f"task {number}",
-        text=title if tag == USUAL_TAG else f"{tag}: {title}",
+        text=title if tag == USUAL_TAG or not title else f"{tag}: {title}",
         details=paragraphs(text_of(task.get("description")), text_of(task.get("details")), labelled(**others)),
     )
 

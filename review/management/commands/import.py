@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console
 from identity import command_line
+from memory.models import Record
 from memory.text import times
 from review import kinds
 from review.imports import batches, undoing
@@ -41,6 +42,7 @@ class Command(importing.Command):
             day = times.day(datetime.fromisoformat(data["at"])) if "at" in data else ""
             marks = [
                 data["kind"],
+                "" if data.get("status") in (None, Record.Status.PENDING, Record.Status.OPEN) else data["status"],
                 day,
                 "corrected" if entry.correction else "",
                 "left out" if entry.is_left_out else "",
