@@ -31,7 +31,7 @@ SECTIONS = {
 # "[2026-01-05] - text", "(unknown) text" or "Jan 5, 2026: text". The date is group 1 or 2, and the text group 3.
 DATED = re.compile(
     rf"(?:\*\*|`)?(?:[\[(]\s*({dates.SPELLING}|\d{{4}}-\d\d|unknown|date unknown|unknown date|no date|n/a)\s*[\])]"
-    rf"(?:\*\*|`)?\s*[-:|\u2013\u2014]?|({dates.SPELLING})(?:\*\*|`)?\s*(?::(?:\*\*)?|[-|\u2013\u2014])(?=\s))\s*(.*)",
+    rf"(?:\*\*|`)?\s*[-:|.\u2013\u2014]?|({dates.SPELLING})(?:\*\*|`)?\s*(?::(?:\*\*)?|[-|·\u2013\u2014])(?=\s))\s*(.*)",
     re.I | re.S,
 )
 _DAY = re.compile(dates.SPELLING, re.I)
@@ -46,18 +46,24 @@ _FINISHED_HEADING = re.compile(
     r"|[✅✔]|完了|已完成",
     re.I,
 )
-_NO_RECORDS_OF_THE_KIND = re.compile(r"\W*(?:notes?|references?|links|resources|legend|about|background)\W*", re.I)
+_NO_RECORDS_OF_THE_KIND = re.compile(
+    r"\W*(?:notes?|references?|links|resources|legend|about|background|workarounds?)\W*", re.I
+)
 _UNDECIDED = re.compile(
     r"\b(?:propos\w+|pending|open|questions?|consider\w+|draft|future|needed|to be|undecided)\b", re.I
 )
-_SAYS_NOTHING_IS_THERE = re.compile(r"\W*(?:none|nothing|n/a|tbd|no (?:known|open|major|critical|current))\b", re.I)
+_SAYS_NOTHING_IS_THERE = re.compile(
+    r"\W*(?:none(?! of)|nothing|n/a|tbd|no (?:known|open|major|critical|current))\b", re.I
+)
 
 
 def learning(statement: Statement) -> Found:
     """Return the statement as a record of no particular kind. It takes its date from its line, or from a heading."""
     when = next((heading for heading in reversed(statement.path) if _DAY.fullmatch(heading)), None)
     if dated := DATED.match(statement.text):
-        statement, when = replace(statement, text=dated[3], number=""), dated[1] or dated[2]
+        # A bold line may have begun with the date.
+        opening = "**" if statement.text.startswith("**") and dated[3].count("**") % 2 else ""
+        statement, when = replace(statement, text=opening + dated[3], number=""), dated[1] or dated[2]
     return Found(
         text=statement.summary if statement.text else "",
         details=statement.details,
@@ -71,7 +77,7 @@ def record(statement: Statement) -> Found:
     """Return the statement as a todo, a problem or a decision where the note says so, and otherwise as `learning`."""
     kind, path = section_of(statement)
     tick, text = tick_of(statement)
-    if tick and not kind and any(map(_CHECKLIST.search, path)):
+    if tick is Progress.OPEN and not kind and any(map(_CHECKLIST.search, path)):
         return learning(replace(statement, text=text))
     if tick:
         if kind not in Record.STATUSES:

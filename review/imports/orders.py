@@ -17,12 +17,14 @@ _BAN = re.compile(
 )
 _LOUD_BAN = re.compile(r"(?<!is )(?<!are )\b(?:NEVER|FORBIDDEN|(?:DO|MUST|[Dd]o|[Mm]ust) NOT|DON.T|must never)\b")
 _BANNING_HEADING = re.compile(
-    r"\W*(?:you (?:must|should) (?:not|never)|never|do not|don.?ts?|must not|forbidden|prohibited|banned)\b(?! and)"
-    r"|.*\b(?:never|not) (?:to )?do\b",
+    r"\W*(?:you (?:must|should) (?:not|never)|never|do not|don.?ts?|must not|forbidden|prohibited|banned)\b"
+    r"(?! (?:and|/))|(?!.* and ).*\b(?:never|not) (?:to )?do\b",
     re.I,
 )
 _DUTY = re.compile(rf"^{_OPENING}always {_NO_DESCRIPTION}|(?<!what )(?<!that )(?<!which )\bmust\b", re.I)
-_ONLY_SHOWN = re.compile(r"\b(?:examples?|bad|wrong|incorrect|old|deprecated|obsolete|rejected|proposed)\b", re.I)
+_ONLY_SHOWN = re.compile(
+    r"\b(?:examples?|bad|wrong|incorrect|old|deprecated|obsolete|rejected|proposed|myths?|exceptions?)\b", re.I
+)
 _ASIDE = re.compile(r" \([^()]*+\)")
 _CODE = re.compile(r"`[^`]*+`")
 

@@ -49,6 +49,8 @@ def standings():
         ("# Use Mongo\n\n## Status: Rejected\n", "Rejected: Use Mongo"),
         ("# Use Mongo\n\n## :x: Status\n\n### Rejected\n", "Rejected: Use Mongo"),
         ("# Use Mongo\n\n**Date:** 2026-01-05 **Status:** Rejected\n", "Rejected: Use Mongo"),
+        ("# Use Mongo (SUPERSEDED)\n", "Superseded: Use Mongo (SUPERSEDED)"),
+        ("# Use Mongo\n\n## Decision\n\nRejected.\n", "Rejected: Use Mongo: Rejected."),
         ("# Use Mongo\n\nStatus - Rejected\n", "Rejected: Use Mongo"),
         ("# Use Mongo\n\n## Context\n\nTiles.\n\n**Status:** Rejected\n", "Rejected: Use Mongo"),
         ("# Use Mongo\n\n| Status | Date |\n|--|--|\n| Proposed | May |\n| Rejected | June |\n", "Rejected: Use Mongo"),

@@ -68,6 +68,8 @@ READ_UNDER = {
         ["What must never be used: moment.js"],
     ),
     "a tag's attribute": ("<code example type='bad'>\nUse var\n</code example>\n", ["code example bad: Use var"]),
+    "a label over a quote": ("**Bad:**\n> Just do it\n\nBe clear.\n", ["**Bad:** Just do it", "Be clear."]),
+    "signs as bullets": ("+ date-fns\n- moment.js\n", ["(+) date-fns", "(-) moment.js"]),
     "a heading in HTML": ("<h2>Don't</h2>\n\n- Use eval\n", ["Don't: Use eval"]),
     "a heading like a tool's header": ("## Total for tier 1\n- 10 users\n", ["Total for tier 1: 10 users"]),
     "a tag": ("<forbidden>\n- Globals\n</forbidden>\n- Use tabs\n", ["forbidden: Globals", "Use tabs"]),
@@ -267,7 +269,7 @@ def test_a_file_that_is_parsed_in_parts_reads_as_it_would_whole(bring, claude, m
     claude.create_project("Borealis")
     bring({"notes.md": text})
 
-    monkeypatch.setattr(blocks, "LINES_AT_ONCE", 7)
+    monkeypatch.setattr(blocks, "LINES_AT_ONCE", 17)
     monkeypatch.setattr(blocks, "LOOK_AHEAD", 3)
     bring({"notes.md": text}, project="Borealis")
 

@@ -8,7 +8,7 @@ from review.imports.markdown import Block, BlockType, without_comments
 
 STATUS, DATE, SUPERSEDED_BY, SUPERSEDES = "status", "date", "superseded by", "supersedes"
 NAMES = {
-    STATUS: r"(?:decision |current |adr )?(?:status|state)(?: (?:and date|history))?|estado|statut|stato|stan|stav"
+    STATUS: r"(?:decision |current |adr )?status(?: (?:and date|history))?|state|estado|statut|stato|stan|stav"
     r"|durum|статус|状态|狀態|ステータス|상태",
     DATE: r"date(?: (?:created|decided))?|decision date|created|fecha|datum|дата|日期|日付",
     SUPERSEDED_BY: r"super[sc]eded[ _-]by|replaced[ _-]by",

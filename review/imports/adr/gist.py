@@ -18,7 +18,7 @@ MOST_PARAGRAPHS = 8
 
 _DECIDES = re.compile(
     r"\bchosen\b|\b(?:we|team)(?:.ve| have| has)? (?:will|decided?|chose|choose|agreed?|adopt|implement|use)\b"
-    r"|\bwe.ll\b|\bwas decided\b",
+    r"|^(?:use|adopt|keep|move|split|replace|remove|switch)\b|\bwe.ll\b|\bwas decided\b",
     re.I,
 )
 _IMAGE = re.compile(r"!\[[^\[\]]*+\]\([^()]*+\)")
@@ -67,7 +67,7 @@ def _paragraphs(blocks: list[Block]) -> Iterator[str]:
     is_leading = False
     for block in blocks:
         text = _plain(block)
-        if not text:
+        if not text or text.startswith(("[ ]", "~~")):
             continue
         if is_leading and block.type in (BlockType.ITEM, BlockType.CODE, BlockType.TABLE):
             if len(held) <= LONGEST:

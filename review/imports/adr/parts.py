@@ -30,6 +30,7 @@ _PATTERNS = {name: re.compile(words, re.I) for name, words in SECTIONS.items()}
 _ALERT = re.compile(r"\[!\w+\]|^\W*+(?:note|warning|update)\W*:", re.I)
 # A first paragraph that only begins with such a word, as "Deprecated APIs slow us down" does, is no notice.
 _NOTICE = re.compile(r"\W*+(?:this |part(?:ial)?ly |\w+(?:[^\w ]|$| (?:by|on|in|as|since)\b| \W))", re.I)
+_IN_THE_TITLE = re.compile(r"^\[\w+\]|[(\[]\w+[)\]]$")
 _EMPTY_FIELD = re.compile(r"\W*+(?:(?:n/?a|none|no|not|nothing|tbd)\b|$)", re.I)
 
 
@@ -110,6 +111,11 @@ def read(matter: Mapping[str, object], blocks: list[Block]) -> Parts:
                 parts.body.append(block)
                 if is_header:
                     _read_notice(parts.fields, block)
+    # The verdict may also be all that the decision says, or be added to the title.
+    added = _IN_THE_TITLE.search(parts.title)
+    for text in (" ".join(block.text for block in parts.decision[1:3]), added[0] if added else ""):
+        if len(text.split()) < 3 and standing.has_ended(text):
+            record_fields.add(parts.fields, STATUS, text.strip("[]()"))
     return parts
 
 

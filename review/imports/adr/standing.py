@@ -67,7 +67,7 @@ def read(status: str) -> Standing:
         return Standing(is_known=not status.strip() or bool(_ABOUT_OTHERS.search(text)))
     found = [_label(clause, _LATER_CLAUSE if at else _FIRST_CLAUSE) for at, clause in enumerate(clauses)]
     labels = [label for label in found if label is not None]
-    is_a_list_of_choices = len(set(labels)) > (1 if "|" in text else MOST_STANDINGS)
+    is_a_list_of_choices = len(set(labels)) > (1 if "|" in text or " / " in text else MOST_STANDINGS)
     if found[0] is None or is_a_list_of_choices:
         return Standing(is_known=False)
     # A history may be told in either order, but no record comes back once it has ended.

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from itertools import islice
+from itertools import groupby, islice
 
 from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_block.table import escapedSplit
@@ -87,9 +87,12 @@ def parse(lines: Iterable[str], file_name: str, first_line: int = 1, *, keeps_se
             yield from blocks
             return
         safe = [block for block in blocks if block.line < first_line + len(part) - LOOK_AHEAD]
-        yield from safe[:-1]
-        if safe:
-            part, first_line = part[safe[-1].line - first_line :], safe[-1].line
+        # The last block may not have ended yet. A list is kept in one piece too, unless it fills the part.
+        starts = [at for at, block in enumerate(safe) if at and block.type is not BlockType.ITEM]
+        cut = starts[-1] if starts else len(safe) - 1
+        if cut > 0:
+            yield from safe[:cut]
+            part, first_line = part[safe[cut].line - first_line :], safe[cut].line
 
 
 def source_of(blocks: Iterable[Block]) -> str:
@@ -141,6 +144,7 @@ class _Part:
                     _put_under(blocks[-1], block)
                 else:
                     blocks.append(block)
+        _keep_signs(blocks)
         return blocks
 
     def _convert(self, node: SyntaxTreeNode) -> Iterator[Block]:
@@ -250,6 +254,15 @@ def _belongs_under(above: Block, block: Block) -> bool:
         return False
     follows_a_number = bool(above.name) and not block.name and block.line == above.end and block.indent >= above.indent
     return follows_a_number or block.indent >= above.indent + 2
+
+
+def _keep_signs(blocks: list[Block]) -> None:
+    """Keep the bullets of a list that has both "+" and "-", since they then mean for and against."""
+    for is_item, run in groupby(blocks, lambda block: block.type is BlockType.ITEM):
+        items = [(item, item.source[0].lstrip()[:1]) for item in run if is_item and item.lines and item.text[:1] != "["]
+        if {sign for _, sign in items} == {"+", "-"}:
+            for item, sign in items:
+                item.lines[0] = f"({sign}) {item.lines[0]}"
 
 
 def _put_under(parent: Block, block: Block) -> None:

@@ -1,5 +1,6 @@
 """Reading a text from top to bottom, and keeping track of the headings and labels that each block stands under."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from review.imports.markdown import pieces, wording
 from review.imports.markdown.blocks import Block, BlockType
 from review.imports.markdown.front_matter import BOOKKEEPING
 from review.imports.markdown.statement import LONGEST_HEADING, Statement, as_path, in_path
+
+_SHORT_ORDER = re.compile(r"^(?:no|never|always|use|avoid|prefer) | only$", re.I)
 
 
 def statements(
@@ -148,7 +151,7 @@ class _Outline:
             yield Statement(self.path, heading.text, heading.line)
         elif text and is_bare and not is_a_lead_in:
             # With nothing under it, a sentence was only set like a heading.
-            says_something = len(text.split()) > 2 or text.lower().startswith(("no ", "never ", "use ", "avoid "))
+            says_something = len(text.split()) > 2 or _SHORT_ORDER.search(text)
             left_out_as = "" if says_something else "headings with nothing under them"
             yield Statement(self.path, heading.text, heading.line, left_out_as=left_out_as)
         self.headings.append(_Heading(heading.level, in_path(text)))

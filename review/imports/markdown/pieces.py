@@ -91,8 +91,8 @@ def _with_children(block: Block, path: tuple[str, ...]) -> Statement:
         # By itself, "Run this:" would tell nothing.
         if first.type is BlockType.CODE:
             text = f"{text} {start_of_code(first)}"
-        elif first.type is BlockType.TEXT:
-            text = f"{text} {limits.shorten(first.text, LONGEST_JOINED)}"
+        elif first.type in (BlockType.TEXT, BlockType.QUOTE):
+            text = f"{text} {limits.shorten((first.children or [first])[0].text, LONGEST_JOINED)}"
     return Statement(path, text, block.line, source_of(block.children))
 
 
@@ -110,13 +110,22 @@ def _rows(table: Block, path: tuple[str, ...]) -> Iterator[Statement]:
 
 def _content(blocks: Iterable[Block], comments: list[Block]) -> Iterator[Block]:
     """Yield the blocks, with a quote as what it holds. Comments are set aside, so that they part nothing."""
+    above = END
     for block in blocks:
-        if block.type is BlockType.QUOTE:
-            yield from _content(block.children, comments)
-        elif block.type is BlockType.COMMENT:
+        if block.type is BlockType.COMMENT:
             comments.append(block)
-        else:
+            continue
+        if block.type is not BlockType.QUOTE or _is_a_quoted_example(block, above):
             yield block
+        else:
+            yield from _content(block.children, comments)
+        above = block
+
+
+def _is_a_quoted_example(quote: Block, above: Block) -> bool:
+    """Return whether a quote is all that a label such as "Bad:" is about."""
+    is_a_paragraph = [child.type for child in quote.children] == [BlockType.TEXT]
+    return is_a_paragraph and above.type is BlockType.TEXT and wording.verdict_of(above.text) is not None
 
 
 def _with_code_attached(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -138,4 +147,4 @@ def _is_attached(block: Block, above: Block) -> bool:
         return False
     if block.type is BlockType.CODE:
         return above.type is BlockType.TEXT or wording.ends_with_colon(above.text) or block.indent > above.indent
-    return block.type is BlockType.TEXT and bool(_LINK_TARGET.match(block.text))
+    return block.type is BlockType.QUOTE or (block.type is BlockType.TEXT and bool(_LINK_TARGET.match(block.text)))

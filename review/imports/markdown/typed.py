@@ -85,7 +85,9 @@ def _new_paragraph(state: StateBlock, at: int, end: int, only_asks: bool) -> boo
         return False
     above, line = _line(state, at - 1), _line(state, at)
     has_left_its_item = state.sCount[at] < state.blkIndent
-    is_a_heading = wording.is_bold(above) or (above[:1].isupper() and wording.verdict_of(above) is not None)
+    is_a_heading = (wording.is_bold(above) and wording.is_label(above)) or (
+        above[:1].isupper() and wording.verdict_of(above) is not None
+    )
     if is_a_heading and not line[:1].islower() and not state.blkIndent:
         return True
     if wording.runs_on(above, line):

@@ -31,7 +31,8 @@ _AGAINST = re.compile(
     re.I,
 )
 _IN_FAVOUR = re.compile(
-    r"(?:dos?|always|prefer(?:red)?|allowed|recommended|good|correct)(?: do)?(?: this| these)?(?: instead)?", re.I
+    r"(?:dos?|always|prefer(?:red)?|allowed|recommended|good|correct)(?: do)?(?: this| these)?(?: instead)?|instead",
+    re.I,
 )
 _REFERS_BACK = re.compile(
     r"(?:It|This|That|They|These|But|So|However|Otherwise|Unless|Except)\b(?! ?:)|(?i:or|and|also|nor)\W*$"

@@ -61,7 +61,7 @@ def _index_of(document: Document) -> Document | None:
 @lru_cache(maxsize=1)
 def _listed(index: Document) -> dict[PurePosixPath, str]:
     """Return what the index says of each file that it lists."""
-    listed = {}
+    listed: dict[PurePosixPath, str] = {}
     for statement in markdown.statements(markdown.read(index).blocks, str(index.path)):
         if path := _listed_file(index, statement):
             said = _INDEX_LINK.sub("", statement.text, count=1).lstrip("*:-\u2013\u2014 ")
