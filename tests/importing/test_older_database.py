@@ -237,7 +237,7 @@ def test_attachments_are_copied_but_never_from_outside_their_folder(app, said):
 def test_secrets_stay_behind_and_the_rest_of_their_text_comes(app, said):
     assert app.record("learning:5")["summary"] == "Deploy with [secret left out] on Mondays"
     assert [row["value"] for row in listed(app, "manage_variables")] == ["[secret left out]", "charts.example.com"]
-    assert "Left out for holding a secret: 2." in said.out
+    assert "Secrets left out: 2." in said.out
     everything = json.dumps([list(RowChange.objects.values_list("before", "after")), said.out, said.err])
     assert older.TOKEN not in everything
     assert "tr0ub4dor" not in everything

@@ -15,7 +15,8 @@ from review.imports.markdown import Block, BlockType, Statement
 from review.imports.readers import FileType, Reader
 from review.imports.sources import Document
 
-GENERATED_TAG = "claude-mem-context"
+GENERATED_TAGS = ("claude-mem-context", "flowstate-context")
+"""Memory tools write what they know between these tags. Any other tag is the author's own."""
 SCOPE_KEYS = ("globs", "applyto", "paths")
 """Front matter under which Cursor, Copilot and Claude Code name the files that a rule is for."""
 EVERY_FILE = {"*", "**", "**/*", "**/**", "*.*", "**/*.*"}
@@ -58,7 +59,8 @@ def read(document: Document) -> Iterator[Found | Remark]:
         found.collection = PERSONAL if ".local." in document.path.name.lower() else ""
         found.instruction_files = files
         yield found
-    yield from (Remark(line, "a block that another tool generated starts here") for line in generated)
+    for line in generated:
+        yield Found(text=f"{document.path} {line}", line=line, left_out_as="parts that a memory tool generated")
 
 
 def _record(statement: Statement, *, has_heading: bool) -> Found:
@@ -110,7 +112,7 @@ def _handwritten(blocks: Iterable[Block], generated: list[int]) -> Iterator[Bloc
     """Yield the blocks that no other tool generated, and add the first line of each generated part to `generated`."""
     inside: list[Block] = []
     for block in blocks:
-        is_mark = block.name == GENERATED_TAG
+        is_mark = block.name in GENERATED_TAGS
         if inside and is_mark and block.type is BlockType.CLOSING_TAG:
             generated.append(inside[0].line)
             inside = []
