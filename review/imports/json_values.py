@@ -29,6 +29,7 @@ _WRAPPER_START = re.compile(
 )
 _GAP = re.compile(r"[\s,\ufeff]*")
 _MARKDOWN_BULLET = re.compile(r"^[^\S\n]*(?:[-*+•]|\d+[.)])\s", re.M)
+_SUBHEADING = re.compile(r"^##+ \w", re.M)
 _DECODER = json.JSONDecoder()
 
 
@@ -47,6 +48,8 @@ def looks_like_json(document: Document) -> bool:
     before = head[: start.start()]
     is_short_preamble = len(before.split()) < MOST_PREAMBLE_WORDS
     has_front_matter = before.startswith("---")
+    if _SUBHEADING.search(head):  # The JSON is only an example in a document.
+        return False
     return is_short_preamble and not has_front_matter and not _MARKDOWN_BULLET.search(before)
 
 

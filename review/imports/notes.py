@@ -21,7 +21,7 @@ TICKS = {
 SECTIONS = {
     Kind.TODO: re.compile(
         r"(?:open |pending |remaining |immediate )?(?:to[ -]?dos?|next steps?)|what.s left(?: to \w+)?|backlog"
-        r"|(?:open|pending|remaining) (?:tasks|work)"
+        r"|(?:open|pending|remaining) (?:tasks|work)|(?:immediate|next) priorities"
     ),
     Kind.PROBLEM: re.compile(r"(?:known|open|current) (?:issues|bugs|problems)|bugs"),
     Kind.DECISION: re.compile(r"(?:(?:active|key|recent|technical|design|architectur\w+) ){0,2}decisions(?: made)?"),
@@ -120,8 +120,9 @@ def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
     if statement.is_item:
         for heading in reversed(statement.path):
             words = re.sub(r"^\W+|\W+$", "", heading.lower())
-            if kind := next((kind for kind, pattern in SECTIONS.items() if pattern.fullmatch(words)), None):
-                return kind, tuple(other for other in statement.path if other != heading)
+            subject, _, more = words.partition(": ")
+            if kind := next((kind for kind, pattern in SECTIONS.items() if pattern.fullmatch(subject)), None):
+                return kind, tuple(other for other in statement.path if more or other != heading)
     return None, statement.path
 
 

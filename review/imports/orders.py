@@ -15,7 +15,9 @@ _BAN = re.compile(
     r"(?!worry|hesitate|forget|be afraid|have to|need)|(?:strictly )?(?:forbidden|prohibited)\b)",
     re.I,
 )
-_LOUD_BAN = re.compile(r"(?<!is )(?<!are )\b(?:NEVER|FORBIDDEN|(?:DO|MUST|[Dd]o|[Mm]ust) NOT|DON.T|must never)\b")
+_LOUD_BAN = re.compile(
+    r"(?<!is )(?<!are )(?<!DO and )(?<!/)\b(?:NEVER|FORBIDDEN|(?:DO|MUST|[Dd]o|[Mm]ust) NOT|DON.T|must never)\b"
+)
 _BANNING_HEADING = re.compile(
     r"\W*(?:you (?:must|should) (?:not|never)|never|do not|don.?ts?|must not|forbidden|prohibited|banned)\b"
     r"(?! (?:and|/))|(?!.* and ).*\b(?:never|not) (?:to )?do\b",

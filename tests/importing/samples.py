@@ -172,6 +172,7 @@ SAMPLES = {
             {
                 "kind": "todo",
                 "summary": "Port the renderer",
+                "details": "Type: epic",
                 "status": "pending",
                 "urgency": "urgent",
                 "day": "2026-05-11",

@@ -4,7 +4,7 @@ import pytest
 
 from tests.importing.test_formats import TOKEN
 from tests.support import owner
-from tests.support.imports import links, stored, summaries
+from tests.support.imports import command, links, stored, summaries
 
 MADR = """# Storage
 
@@ -80,7 +80,6 @@ def test_one_that_does_not_stand_is_a_learning_that_says_why(text, summary, brin
         "- [ ] Proposed\n- [x] Accepted\n- [ ] Superseded",
         "Rejected in 2023; accepted in 2024",
         "Accepted. Will be replaced by ADR-9 if load grows",
-        "Approved\n\nAmended by [3. Shard it](0003-shard.md)",
     ],
 )
 def test_other_words_in_its_status_do_not_end_it(status, bring):
@@ -111,6 +110,7 @@ def test_one_that_is_partly_superseded_still_stands_and_says_so(status, bring):
     ("old", "new"),
     [
         ("Superseded by [Speak HTTP 2 to all](0005-rpc.md)", "Accepted"),
+        ("\u231b Superseded [0005](0005-rpc.md)", "Accepted"),
         ("Superseded on 2026-03-01 by ADR-0005", "Accepted"),
         ("Accepted", "Accepted\n\nSupersedes [The old way](./0001-rest.md)"),
     ],
@@ -137,6 +137,34 @@ def test_a_record_that_is_only_mentioned_is_not_replaced(status, bring):
     bring({"0001-rest.md": record("Use REST", "Accepted"), "0002-rpc.md": record("Use RPC", status)})
 
     assert (len(stored()), links()) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "label"),
+    [
+        (record("Use REST", "Accepted"), "Accepted. Supersedes ADR-1 \u2014 paging only", "Partly superseded"),
+        (record("Use REST\n\n> **Decision §4 is obsolete.**", "Accepted"), "Accepted", "Partly superseded"),
+        (record("Use REST", "Accepted\n\nAmended by [2](0002-rpc.md)"), "Accepted", "Later amended"),
+    ],
+)
+def test_one_of_which_a_part_has_changed_stands_and_says_so(old, new, label, bring):
+    bring({"0001-rest.md": old, "0002-rpc.md": record("Use RPC", new)})
+
+    assert standings()[0] == ("decision", f"{label}: Use REST", None)
+
+
+def test_an_example_in_json_does_not_make_it_a_json_file(bring):
+    bring({"0001-api.md": record("Use REST", "Accepted", '```json\n{"id": 1}\n```')})
+
+    assert standings() == [("decision", "Use REST", None)]
+
+
+def test_the_list_of_an_import_shows_what_is_replaced(bring):
+    bring(
+        {"0001-a.md": record("Use REST", "Superseded by 2"), "0002-b.md": record("Use RPC", "Accepted")}, approve=False
+    )
+
+    assert "decision, replaced: Use REST" in command("import", "--show", 1).out
 
 
 def test_the_rest_of_a_long_one_is_replaced_with_it(bring):

@@ -220,6 +220,18 @@ def test_claude_codes_index_leads_to_files_in_its_subfolders_and_loses_no_word(b
     assert stored() == [learning("How to deploy", details="Run make.\n\nIn the index: never on Fridays")]
 
 
+def test_a_list_of_todos_proposes_no_rule(bring):
+    bring({"TODO.md": "#Maps TODO\n\nDon't show empty tiles\n"})
+
+    assert (summaries(), proposed_rules()) == (["Todo > Maps: Don't show empty tiles"], [])
+
+
+def test_next_steps_may_name_their_subject(bring):
+    bring({"notes.md": "## Next steps: labels\n- Port them\n"})
+
+    assert stored() == [todo("Next steps: labels: Port them", "pending")]
+
+
 def test_a_label_with_nothing_under_it_is_kept(bring):
     bring({"notes.md": "## Style\n**Do not commit secrets**\n\n**Keep it short**\n\n## Tools\n- ruff\n"})
 
@@ -303,6 +315,7 @@ def test_an_order_is_proposed_as_a_hard_rule(line, bring):
     [
         "`no cover`: the line is *never* executed",
         "Never uses tabs",
+        "Show both DO and DON'T examples",
         "Must we use Java?",
         "Bad example: Always commit secrets",
         "Don't hesitate to ask",

@@ -31,7 +31,17 @@ def of(parts: Parts) -> str:
     section = parts.decision or parts.sections.get("proposal")
     if not (parts.sections or any(block.level for block in parts.body)):
         section = parts.body
-    paragraphs = list(islice(_paragraphs(_first_part(section or [])), MOST_PARAGRAPHS))
+    first_part = _first_part(section or [])
+    paragraphs = list(islice(_paragraphs(first_part), MOST_PARAGRAPHS))
+    # A decision that is divided under subheadings may begin each part with background.
+    if (
+        first_part
+        and first_part[0].level
+        and paragraphs
+        and len(paragraphs[0]) > ENOUGH
+        and not _DECIDES.search(paragraphs[0])
+    ):
+        return ""
     text = ""
     while paragraphs and (len(text) < ENOUGH or wording.ends_with_colon(text)):
         gap = " " if wording.ends_sentence(text) or wording.ends_with_colon(text) else ". "
@@ -43,7 +53,7 @@ def of(parts: Parts) -> str:
     deciding = "" if any(map(_DECIDES.search, kept)) else next(filter(_DECIDES.search, rest), "")
     if deciding:
         return f"{limits.shorten(kept[0], LONGEST // 2)} … {limits.shorten(deciding, LONGEST)}"
-    return " ".join(kept) + (" …" if len(kept) < len(sentences) else "")
+    return " ".join(kept) + (" …" if len(kept) < len(sentences) or wording.ends_with_colon(text) else "")
 
 
 def _first_part(section: list[Block]) -> list[Block]:

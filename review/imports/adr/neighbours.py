@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -100,17 +101,17 @@ class _Folder:
         if len(self._by_file_name[file_name]) == 1:
             return f"{file_name}\n{title}"
         if file_name not in self._first:
-            self._first[file_name] = {self._header(file).title: file for file in self._by_file_name[file_name][::-1]}
+            self._first[file_name] = {self.header(file).title: file for file in self._by_file_name[file_name][::-1]}
         is_first = self._first[file_name].get(title) is document
         return f"{file_name}\n{title}" if is_first else f"{file_name}\n{title}\n{document.path.parent}"
 
     def describe(self, document: Document | None) -> Neighbour | None:
         if not document or document.path.suffix.lower() not in SUFFIXES:
             return None
-        header = self._header(document)
+        header = self.header(document)
         return Neighbour(self.name_of(document, header.title), standing.read(header.status))
 
-    def _header(self, document: Document) -> Parts:
+    def header(self, document: Document) -> Parts:
         if document not in self._headers:
             try:
                 matter, blocks = markdown.read(document)
@@ -122,3 +123,9 @@ class _Folder:
 
 
 _folder_of = lru_cache(maxsize=1)(_Folder)
+
+
+def numbered_statuses(source: Source) -> Iterator[tuple[Document, str]]:
+    """Yield each file that has a number, with its status."""
+    folder = _folder_of(source)
+    yield from ((document, folder.header(document).status) for document in folder.by_number.values())

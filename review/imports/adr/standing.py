@@ -10,6 +10,7 @@ from typing import NamedTuple
 ACCEPTED = ""
 SUPERSEDED = "Superseded"
 PARTLY_SUPERSEDED = "Partly superseded"
+AMENDED = "Later amended"
 REJECTED = "Rejected"
 LONGEST = 2_000
 
@@ -39,9 +40,10 @@ _NOT_THE_STATUS = re.compile(
     r"\[[^\[\]]*+\]\([^()]*+\)|~~[^~]*+~~|\[ \][^\[\n,]*+|super[sc]eded.by\W*+(?:n/a|none|no|not|nothing)\b"
     r"|(?<=\n)rejected[ \w]{0,20}+: *+[a-z][^\n]*+"
 )
+_ONE_POINT = re.compile(r"§|\b(?:point|item|part) \d")
 _TICK = re.compile(r"\[x\]")
 _PARTLY = re.compile(r"\b(?:partly|partial(?:ly)?|in parts?|except|parts? of|sections?|portions?|mostly)\b", re.I)
-_ENDED = re.compile(r"\b(?:super[sc]eded|replaced|reverted|deprecated)\b")
+_ENDED = re.compile(r"\b(?:super[sc]eded|replaced|reverted|deprecated|obsolete)\b")
 _NOT_YET_SO = re.compile(r"\b(?:will|may|might|would|could|to be|not|if|unless|until)\b")
 _ABOUT_OTHERS = re.compile(r"(?:partly |partially )?(?:super[sc]edes|replaces|amends|extends|see|relate[sd])\b")
 MOST_STANDINGS = 3
@@ -55,12 +57,13 @@ class Standing(NamedTuple):
 
     @property
     def is_in_force(self) -> bool:
-        return self.is_known and self.label in (ACCEPTED, PARTLY_SUPERSEDED)
+        return self.is_known and self.label in (ACCEPTED, PARTLY_SUPERSEDED, AMENDED)
 
 
 def read(status: str) -> Standing:
     """Read a status. A record that gives none stands, as most teams write down only what they have decided."""
     text = _TICK.sub(",", _NOT_THE_STATUS.sub(" ", status[:LONGEST].lower()))
+    text = _ONE_POINT.sub(" section ", text)
     words = (" ".join(re.findall(r"[^\W\d_]+", clause)) for clause in _CLAUSE_END.split(text))
     clauses = [clause for clause in words if clause and not _ABOUT_OTHERS.match(clause)]
     if not clauses:
@@ -75,6 +78,8 @@ def read(status: str) -> Standing:
     verdict = next((label for label in reversed(labels) if label in (ACCEPTED, REJECTED)), labels[0])
     if PARTLY_SUPERSEDED in labels and ending in (None, SUPERSEDED) and (ending or verdict != REJECTED):
         return Standing(PARTLY_SUPERSEDED)
+    if not ending and verdict == ACCEPTED and "amended by" in text:
+        return Standing(AMENDED)
     return Standing(ending or verdict)
 
 

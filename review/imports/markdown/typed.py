@@ -25,6 +25,7 @@ TAG = re.compile(
 )
 # A word processor's bullet, or "(1)". The group is the indentation.
 _OTHER_BULLET = re.compile(r"^( *+)(?:[\u2013\u2014] +|[•◦▪▫‣·●○■➤►→\u2043\uf0b7] *|\(\d{1,6}\) +|(?=[☐☑☒□⬜]))")
+_HEADING_WITHOUT_SPACE = re.compile(r"^(?:#{2,6}(?=[^\W\d])|#(?=[A-Z][a-z]+(?: |$)))")
 _DASHES = ("\N{EN DASH}", "\N{EM DASH}")
 _END_OF_LINE = re.compile(r" *+\n")
 _NUMBERED = re.compile(r"\d{1,6}[.)] ")
@@ -35,6 +36,7 @@ def as_commonmark(lines: list[str]) -> list[str]:
     result = []
     for above, line in pairwise(["", *lines]):
         plain = line.replace("\u00a0", " ").expandtabs(4)
+        plain = _HEADING_WITHOUT_SPACE.sub(r"\g<0> ", plain)
         # A dash also begins a line where a sentence was wrapped just before it.
         is_wrapped = len(above) >= wording.SHORTEST_WRAPPED_LINE and not wording.ends_with_colon(above)
         is_dash_in_text = is_wrapped and line.lstrip().startswith(_DASHES) and not above.lstrip().startswith(_DASHES)

@@ -25,6 +25,7 @@ OTHER_FIELDS = (
     "close_reason",
     "closed_at",
     "assignee",
+    "created_by",
     "owner",
     "labels",
     "external_ref",
@@ -75,7 +76,8 @@ def _issue(fields: dict[str, Any], line: int) -> Found:
         else:
             related.append(f"{other} ({relation})")
     comments = map(_comment, json_values.objects_in(fields.get("comments")))
-    facts = labelled(**{key: fields.get(key) for key in OTHER_FIELDS}, related=related)
+    own_type = "" if issue_type in (*KINDS, "task") else issue_type
+    facts = labelled(type=own_type, **{key: fields.get(key) for key in OTHER_FIELDS}, related=related)
     return Found(
         kind=kind,
         name=name,

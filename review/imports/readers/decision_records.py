@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from memory.models import Kind, LinkType
 from memory.text import secrets
 from review.imports import dates, markdown, notes, statuses
-from review.imports.adr import gist, log, neighbours, standing
+from review.imports.adr import fields, gist, log, neighbours, standing
 from review.imports.adr import parts as record_parts
 from review.imports.adr.fields import DATE, STATUS
 from review.imports.adr.neighbours import Records
@@ -16,11 +17,12 @@ from review.imports.adr.parts import Parts
 from review.imports.adr.standing import Standing
 from review.imports.found import Found, FoundLink, Remark, labelled, paragraphs
 from review.imports.readers import FileType, Reader
-from review.imports.sources import Document
+from review.imports.sources import Document, Source
 
 LARGEST = 2_000_000
 """A larger file is not searched for the form of a record."""
-KEPT_MATTER = ("decision-makers", "deciders", "consulted", "informed", "tags", "description")
+SHOWN_ELSEWHERE = ("title", "id", "layout", "parent", "nav_order", "weight")
+"""These keys of front matter, and the fields, are not repeated in the details."""
 
 _THEIR_PLACE = re.compile(r"(?:.*[-_ ])?(?:adrs?|decisions?|decision[-_ ]?(?:records?|log))", re.I)
 # "adr-7" or "decision-7 - Use SQLite", which hardly anything else is called.
@@ -38,10 +40,11 @@ _BEFORE_THE_TITLE = re.compile(
 )
 _DATED_TITLE = re.compile(rf"\W{{0,3}}({dates.SPELLING})\W*+(?=\w)", re.I)
 _DATED_STATUS = re.compile(r"\W*+(?:accepted|proposed|approved)\W++(?:on )?(\d{4}-\d\d-\d\d)", re.I)
-_REPLACED_BY = re.compile(r"(?:super[sc]eded|replaced|obsoleted)\b[^\n]{0,40}?\b(?:by|with)\b:?", re.I)
-_REPLACES = re.compile(r"(?<!partly )(?<!partially )\b(?:super[sc]edes|replaces)\b:?", re.I)
+_REPLACED_BY = re.compile(r"(?:super[sc]eded|replaced|obsoleted)\b(?:[^\n\[]{0,40}?\b(?:by|with)\b)?:?", re.I)
+_REPLACES = re.compile(r"\b(?P<partly>partly |partially )?(?:super[sc]edes|replaces)\b:?", re.I)
 _ONLY_IN_PART = re.compile(
-    r"\W{0,3}(?:s|for|only|where|regarding|as far as|with respect|in part|partly|partial\w*|sections?)\b"
+    r"\W{0,3}(?:s|for|where|regarding|as far as|with respect|sections?)\b"
+    r"|[^.;]{0,60}(?:\b(?:only|in part|part(?:ial)?ly)\b|§)"
 )
 
 
@@ -92,17 +95,18 @@ def read(document: Document) -> Iterator[Found | Remark]:
 
 def _record(parts: Parts, name: str, records: Records, matter: dict[str, Any]) -> Iterator[Found | Remark]:
     document = records.document
+    others = {key: value for key, value in matter.items() if key not in SHOWN_ELSEWHERE and not fields.name_of(key)}
     found = Found(
         kind=Kind.DECISION,
         name=name,
         is_name_shown=False,
         text=_summary(document, parts),
-        details=paragraphs(parts.details(), labelled(**{key: matter.get(key) for key in KEPT_MATTER})),
+        details=paragraphs(parts.details(), labelled(**others)),
         line=parts.line,
         when=_date(document, parts),
     )
     if _TEMPLATE.fullmatch(document.path.stem):
-        yield replace(found, left_out_as="a template")
+        yield replace(found, when=None, left_out_as="a template")
         return
     stands = standing.read(parts.status)
     if not stands.is_known:
@@ -135,8 +139,11 @@ def _as_it_stands(found: Found, status: str, stands: Standing, records: Records)
     """Return the decision with its replacements. One that is only partly replaced still stands, and says so."""
     if not stands.is_known:
         return statuses.not_in_force(found, f'Status "{statuses.quoted(status)}"')
+    if stands == Standing() and found.name in _partly_replaced(records.document.source):
+        stands = Standing(standing.PARTLY_SUPERSEDED)
     if stands.is_in_force or stands.label == standing.SUPERSEDED:
-        found.links = [FoundLink(found.name, LinkType.SUPERSEDES, name) for name in _replaced_in_full(status, records)]
+        older = [name for name, is_partly in _replaced_by_it(status, records) if not is_partly]
+        found.links = [FoundLink(found.name, LinkType.SUPERSEDES, name) for name in older]
     if stands.is_in_force:
         return replace(found, text=f"{stands.label}: {found.text}") if stands.label else found
     for replaced in _REPLACED_BY.finditer(status if stands.label == standing.SUPERSEDED else ""):
@@ -147,11 +154,23 @@ def _as_it_stands(found: Found, status: str, stands: Standing, records: Records)
     return statuses.not_in_force(found, stands.label)
 
 
-def _replaced_in_full(status: str, records: Records) -> Iterator[str]:
+def _replaced_by_it(status: str, records: Records) -> Iterator[tuple[str, bool]]:
+    """Yield each record that the status says it replaces, with whether either of the two says "in part"."""
     for replaces in _REPLACES.finditer(status):
         older, rest = records.named_at_start_of(status[replaces.end() :].partition("\n")[0])
-        if not _ONLY_IN_PART.match(rest):
-            yield from (other.name for other in older if other.standing.label != standing.PARTLY_SUPERSEDED)
+        is_partly = bool(replaces["partly"] or _ONLY_IN_PART.match(rest))
+        yield from ((other.name, is_partly or other.standing.label == standing.PARTLY_SUPERSEDED) for other in older)
+
+
+@lru_cache(maxsize=1)
+def _partly_replaced(source: Source) -> set[str]:
+    """Return the records that a later one replaces in part. Often only the later one says so."""
+    names = set()
+    for document, status in neighbours.numbered_statuses(source):
+        if standing.read(status).is_in_force:
+            replaced = _replaced_by_it(status[: standing.LONGEST], Records(document, []))
+            names |= {name for name, is_partly in replaced if is_partly}
+    return names
 
 
 READER = Reader(

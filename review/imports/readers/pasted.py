@@ -75,10 +75,10 @@ def read(document: Document) -> Iterator[Found | Remark]:
     yield from notes.remarks_on(status)
     is_todo_list = _TODO_LIST.fullmatch(document.path.name)
     for statement in markdown.statements(blocks, name, document.source.project_names, matter):
-        if is_todo_list and statement.is_item:
+        if is_todo_list:
             statement = replace(statement, path=("Todo", *statement.path))
         found = notes.record(statement)
-        if not (form.is_answer or found.kind):
+        if not (form.is_answer or found.kind or is_todo_list):
             found.rule_rank = orders.rank(statement)
         found.when = found.when or matter.get("date") or matter.get("created")
         yield notes.under_status(found, status, statement)

@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib import console
 from identity import command_line
-from memory.models import Record
+from memory.models import LinkType, Record
 from memory.text import times
 from review import kinds
 from review.imports import batches, undoing
@@ -37,12 +37,16 @@ class Command(importing.Command):
             super().handle(**flags)
 
     def show(self, item_id: int) -> None:
-        for entry in import_items.proposed(undoing.find(item_id, command_line.actor(self.name))).iterator():
+        item = undoing.find(item_id, command_line.actor(self.name))
+        replacing = batches.entries(item).filter(is_link=True, data__link_type=LinkType.SUPERSEDES)
+        replaced = {link.data["to"] for link in replacing}
+        for entry in import_items.proposed(item).iterator():
             data = entry.corrected_data
             day = times.day(datetime.fromisoformat(data["at"])) if "at" in data else ""
             marks = [
                 data["kind"],
                 "" if data.get("status") in (None, Record.Status.PENDING, Record.Status.OPEN) else data["status"],
+                "replaced" if entry.key in replaced else "",
                 day,
                 "corrected" if entry.correction else "",
                 "left out" if entry.is_left_out else "",
