@@ -83,8 +83,8 @@ def text_of(value: object) -> str:
 
 def labelled(**parts: object) -> str:
     """Return fields that a record has no place for as "Label: value" lines for its details."""
-    texts = ((_WORD_GAP.sub(" ", name).capitalize(), text_of(value)) for name, value in parts.items())
-    return "\n".join(f"{label}: {text}" for label, text in texts if text)
+    texts = ((name, text_of(value)) for name, value in parts.items() if value is not None)
+    return "\n".join(f"{_WORD_GAP.sub(' ', name).capitalize()}: {text}" for name, text in texts if text)
 
 
 def paragraphs(*parts: str) -> str:

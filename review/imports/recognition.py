@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from flowstate_site.lib.refusal import Refusal
 from memory.models import Format
-from review.imports import edited_markdown, export_lines, json_values, sources, sqlite_files
+from review.imports import edited_markdown, export_lines, json_values, pasted_text, sources, sqlite_files
 from review.imports.flowstate2 import conversion
 from review.imports.found import UnreadableError
 from review.imports.readers import (
@@ -129,7 +129,7 @@ def _classify_database(document: Document, contents: Contents) -> None:
 
 def _text_reader(document: Document) -> Reader | None:
     # A lone file of mostly dated lines is a pasted list, whatever its other lines look like.
-    if document.is_alone and pasted.is_mostly_dated(document.head()) and not flowly.recognises(document):
+    if document.is_alone and pasted_text.is_mostly_dated(document.head()) and not flowly.recognises(document):
         return pasted.READER
     if not json_values.looks_like_json(document):
         return find_reader(document, FileType.TEXT)

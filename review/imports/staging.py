@@ -98,7 +98,9 @@ class Staging:
             summary, parts = overflow.fit_to_record(text, paragraphs(details, unusable_dates))
         else:
             summary, parts = overflow.fit_to_record(details, unusable_dates)
-        key = snapshots.digest(format_name, found.name) if found.name else _text_key(data["kind"], text, details)
+        # A comment that is left out must not take the place of a record with the same words.
+        sort = found.left_out_as or data["kind"]
+        key = snapshots.digest(format_name, found.name) if found.name else _text_key(sort, text, details)
         for part_number, part in enumerate(parts, 1):
             if part_number == 1:
                 part_key = key

@@ -143,6 +143,7 @@ def test_a_record_that_is_only_mentioned_is_not_replaced(status, bring):
     ("old", "new", "label"),
     [
         (record("Use REST", "Accepted"), "Accepted. Supersedes ADR-1 \u2014 paging only", "Partly superseded"),
+        (record("Use REST", "Accepted"), "Accepted. Supersedes the paging of ADR-1", "Partly superseded"),
         (record("Use REST\n\n> **Decision §4 is obsolete.**", "Accepted"), "Accepted", "Partly superseded"),
         (record("Use REST", "Accepted\n\nAmended by [2](0002-rpc.md)"), "Accepted", "Later amended"),
     ],
@@ -211,6 +212,14 @@ def test_its_summary_is_never_taken_from_its_context_or_its_options(bring):
     bring({"0001-ci.md": record("Build", "Accepted", "We decided on Jenkins.\n\n## Options\n\nWe will use make.")})
 
     assert summaries() == ["Build"]
+
+
+def test_background_under_a_subheading_is_not_given_as_the_decision(bring):
+    background = "Grafana is the tool that most of the other teams here have, and it would be the most logical choice."
+
+    bring({"0001-a.md": record("Alerts", "Accepted", f"## Decision\n\n### Charts\n\n{background}\n\nNot yet, though.")})
+
+    assert summaries() == ["Alerts"]
 
 
 def test_no_secret_reaches_its_summary_when_the_decision_is_reworded_for_it(bring):

@@ -79,6 +79,8 @@ TWO = [learning("Tiles are cached.", day="2026-03-14"), learning("Zoom is capped
     "text",
     [
         "Sure! Here it is:\n\n```\n[2026-03-14] - Tiles are cached.\n[unknown] - Zoom is capped.\n```\n\nDone.\n",
+        "I looked through all that I have on you, and found this:\n```\n[2026-03-14] - Tiles are cached.\n"
+        "[unknown] - Zoom is capped.\n```\nNone remain.",
         "My memories\n===========\n\n- [2026-03-14] Tiles are cached.\n\n- Zoom is capped.\n",
         "# Saved\n# 2 entries\n\n1. **March 14, 2026** – Tiles are cached.\n2. Zoom is capped.\n\nAnything else?",
         "14 Mar 2026: Tiles are cached.\nZoom is capped.\n[n/a] - Zoom is capped.\n",

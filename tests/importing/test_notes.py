@@ -232,6 +232,12 @@ def test_next_steps_may_name_their_subject(bring):
     assert stored() == [todo("Next steps: labels: Port them", "pending")]
 
 
+def test_a_comment_does_not_hide_a_line_with_the_same_words(bring):
+    bring({"AGENTS.md": "<!-- Use tabs -->\n- Use git\n", "CLAUDE.md": "- Use tabs\n"})
+
+    assert summaries() == ["Use git", "Use tabs"]
+
+
 def test_a_label_with_nothing_under_it_is_kept(bring):
     bring({"notes.md": "## Style\n**Do not commit secrets**\n\n**Keep it short**\n\n## Tools\n- ruff\n"})
 

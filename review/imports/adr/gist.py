@@ -34,13 +34,9 @@ def of(parts: Parts) -> str:
     first_part = _first_part(section or [])
     paragraphs = list(islice(_paragraphs(first_part), MOST_PARAGRAPHS))
     # A decision that is divided under subheadings may begin each part with background.
-    if (
-        first_part
-        and first_part[0].level
-        and paragraphs
-        and len(paragraphs[0]) > ENOUGH
-        and not _DECIDES.search(paragraphs[0])
-    ):
+    has_subheading = len(first_part) > 1 and first_part[0].level and first_part[1].type is BlockType.TEXT
+    opening = wording.sentences(_plain(first_part[1]))[0] if has_subheading else ""
+    if not wording.is_short(opening) and not _DECIDES.search(opening):
         return ""
     text = ""
     while paragraphs and (len(text) < ENOUGH or wording.ends_with_colon(text)):

@@ -114,7 +114,7 @@ def read(matter: Mapping[str, object], blocks: list[Block]) -> Parts:
     # The verdict may also be all that the decision says, or be added to the title.
     added = _IN_THE_TITLE.search(parts.title)
     for text in (" ".join(block.text for block in parts.decision[1:3]), added[0] if added else ""):
-        if len(text.split()) < 3 and standing.has_ended(text):
+        if len(text.split()) < 3 and standing.is_overtaken(text):
             record_fields.add(parts.fields, STATUS, text.strip("[]()"))
     return parts
 
@@ -201,7 +201,7 @@ def _read_notice(fields: Fields, block: Block) -> None:
     """Take a notice above the record, such as "**This ADR is deprecated**", as a status."""
     for child in block.children if block.type is BlockType.QUOTE else [block]:
         text = _ALERT.sub("", child.text) if child.type is BlockType.TEXT else ""
-        if _NOTICE.match(text) and standing.has_ended(text) and not record_fields.read_block({}, child):
+        if _NOTICE.match(text) and standing.is_overtaken(text) and not record_fields.read_block({}, child):
             record_fields.add(fields, STATUS, text)
 
 

@@ -83,8 +83,9 @@ def read(status: str) -> Standing:
     return Standing(ending or verdict)
 
 
-def has_ended(status: str) -> bool:
-    return read(status).label in (*_ENDINGS, PARTLY_SUPERSEDED, REJECTED)
+def is_overtaken(status: str) -> bool:
+    """Return whether the status says that the decision, or a part of it, does not hold."""
+    return read(status).label in (*_ENDINGS, PARTLY_SUPERSEDED, AMENDED, REJECTED)
 
 
 def _label(clause: str, patterns: dict[str, re.Pattern[str]]) -> str | None:

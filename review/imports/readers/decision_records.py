@@ -41,7 +41,12 @@ _BEFORE_THE_TITLE = re.compile(
 _DATED_TITLE = re.compile(rf"\W{{0,3}}({dates.SPELLING})\W*+(?=\w)", re.I)
 _DATED_STATUS = re.compile(r"\W*+(?:accepted|proposed|approved)\W++(?:on )?(\d{4}-\d\d-\d\d)", re.I)
 _REPLACED_BY = re.compile(r"(?:super[sc]eded|replaced|obsoleted)\b(?:[^\n\[]{0,40}?\b(?:by|with)\b)?:?", re.I)
-_REPLACES = re.compile(r"\b(?P<partly>partly |partially )?(?:super[sc]edes|replaces)\b:?", re.I)
+# "Supersedes", perhaps as in "partly supersedes" or "supersedes the paging of".
+_REPLACES = re.compile(
+    r"\b(?P<partly>partly |partially )?(?:super[sc]edes|replaces)\b:?"
+    r"(?P<part> the (?!decision)[^\n\[.]{1,60}? (?:of|in) )?",
+    re.I,
+)
 _ONLY_IN_PART = re.compile(
     r"\W{0,3}(?:s|for|where|regarding|as far as|with respect|sections?)\b"
     r"|[^.;]{0,60}(?:\b(?:only|in part|part(?:ial)?ly)\b|§)"
@@ -158,7 +163,7 @@ def _replaced_by_it(status: str, records: Records) -> Iterator[tuple[str, bool]]
     """Yield each record that the status says it replaces, with whether either of the two says "in part"."""
     for replaces in _REPLACES.finditer(status):
         older, rest = records.named_at_start_of(status[replaces.end() :].partition("\n")[0])
-        is_partly = bool(replaces["partly"] or _ONLY_IN_PART.match(rest))
+        is_partly = bool(replaces["partly"] or replaces["part"] or _ONLY_IN_PART.match(rest))
         yield from ((other.name, is_partly or other.standing.label == standing.PARTLY_SUPERSEDED) for other in older)
 
 
