@@ -10,6 +10,7 @@ from review.models import Item
 from tests.importing.samples import SAMPLES
 from tests.pages.conftest import text_of
 from tests.support import hostile, older, owner
+from tests.support.imports import command, summaries
 from tests.support.tables import journaled
 
 
@@ -113,3 +114,13 @@ def test_the_specialist_rows_are_on_the_pages_with_their_history_and_can_be_dele
     assert visitor.get("/attachments/1/").status_code == 403
     assert "Deleted skill #1." in me.send("/records/skill/1/delete/")
     assert "deleted skill #1" in text_of(me.read("/who/"))
+
+
+def test_a_markdown_export_needs_no_project_to_be_chosen(me, claude):
+    claude.log("todo", "Port the labels")
+    text = command("export-md", "--project", "Atlas").out.replace("Atlas", "Borealis")
+
+    me.send("/import/", text=re.sub(r"flowstate-project \w{8}", "flowstate-project 00000000", text), **{"import": 1})
+    me.decide(1)
+
+    assert summaries("Borealis") == ["Port the labels"]
