@@ -8,16 +8,16 @@ from review.imports import dates, statuses
 from review.imports.adr import standing
 from review.imports.found import Found, Remark, paragraphs
 from review.imports.markdown import Statement
-from review.imports.markdown.wording import rules_out
+from review.imports.markdown.wording import BOX, is_struck_out, rules_out
 from review.imports.statuses import Progress
 
 TICKS = {
-    **dict.fromkeys(["[ ]", "[]", "☐", "□", "⬜"], Progress.OPEN),
-    **dict.fromkeys(["[x]", "[X]", "[✓]", "[✔]", "☑", "☒"], Progress.DONE),
-    **dict.fromkeys(["[/]", "[~]"], Progress.STARTED),
-    "[-]": Progress.DROPPED,
-    **dict.fromkeys(["[>]", "[?]", "[!]"], Progress.HELD),
+    **dict.fromkeys(["", *"☐□⬜"], Progress.OPEN),
+    **dict.fromkeys("xX✓✔√✅☑☒", Progress.DONE),
+    **dict.fromkeys("/~", Progress.STARTED),
+    "-": Progress.DROPPED,
 }
+"""What the sign in a checkbox means. Any other holds the work up, and stays before its words."""
 SECTIONS = {
     Kind.TODO: re.compile(
         r"(?:open |pending |remaining |immediate )?(?:to[ -]?dos?|next steps?)|what.s left(?: to \w+)?|backlog"
@@ -35,7 +35,7 @@ DATED = re.compile(
     re.I | re.S,
 )
 _DAY = re.compile(dates.SPELLING, re.I)
-_TICK = re.compile(rf"({'|'.join(map(re.escape, TICKS))})\ufe0f?(?![(\[])\s*(\S.*)", re.S)
+_TICK = re.compile(rf"({BOX})(?![(\[])\s*(\S.*)", re.S)
 # The boxes of a checklist are ticked anew each time, so they are no work that waits.
 _CHECKLIST = re.compile(r"\b(?:check ?lists?|before|criteria|definition of done|template|every|each|when)\b", re.I)
 _FINISHED = r"done|completed?|finished|fixed|resolved|solved|shipped"
@@ -45,6 +45,10 @@ _FINISHED_HEADING = re.compile(
     rf"(?<!not )(?<!be )(?<!yet )(?<!partially )\b(?:{_FINISHED}|erledigt|fertig|hecho|terminé|feito|готово)\b"
     r"|[✅✔]|完了|已完成",
     re.I,
+)
+# Such a heading says "not" of what is missing, and does not rule the work out.
+_STILL_LACKING = re.compile(
+    r"\b(?:not yet|(?:not|\w+n[\u2019']t) (?:implemented|work(?:ing)?|finished|tested|started|handled))\b", re.I
 )
 _NO_RECORDS_OF_THE_KIND = re.compile(
     r"\W*(?:notes?|references?|links|resources|legend|about|background|workarounds?)\W*", re.I
@@ -112,7 +116,10 @@ def as_kind(statement: Statement, kind: Kind, tick: Progress | None = None) -> F
 def tick_of(statement: Statement) -> tuple[Progress | None, str]:
     """Return what an item's checkbox says, if it has one, and the text after it."""
     tick = _TICK.match(statement.text) if statement.is_item else None
-    return (TICKS[tick[1]], tick[2]) if tick else (None, statement.text)
+    if not tick:
+        return None, statement.text
+    progress = TICKS.get(tick[1].strip("[] \ufe0f"))
+    return (progress, tick[2]) if progress else (Progress.HELD, statement.text)
 
 
 def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
@@ -135,9 +142,10 @@ def _progress_of(statement: Statement, *, has_empty_box: bool) -> Progress:
     for heading in reversed(statement.path):
         if progress := statuses.progress_of(heading):
             return progress
-        if _FINISHED_HEADING.search(heading):
+        if _FINISHED_HEADING.search(heading) or is_struck_out(heading):
             return Progress.HELD if has_empty_box else Progress.DONE
-    return Progress.HELD if any(map(rules_out, statement.path)) else Progress.OPEN
+    is_ruled_out = any(rules_out(_STILL_LACKING.sub("", heading)) for heading in statement.path)
+    return Progress.HELD if is_ruled_out else Progress.OPEN
 
 
 def remarks_on(status: str) -> list[Remark]:

@@ -38,7 +38,7 @@ def rank(statement: Statement) -> int:
     if statement.details or statement.left_out_as or is_incomplete or text.startswith("~~") or text.endswith("?"):
         return 0
     label = text.partition(":")[0] if ":" in text[:30] else ""
-    if any(map(_ONLY_SHOWN.search, [*statement.path, label])):
+    if any(map(_ONLY_SHOWN.search, [*statement.path, label])) or any(map(wording.is_struck_out, statement.path)):
         return 0
     if _BAN.match(text) or _is_under_a_ban(statement):
         return BAN

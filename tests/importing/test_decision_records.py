@@ -208,6 +208,24 @@ def test_its_summary_says_what_was_decided(decision, gist, bring):
     assert summaries() == [f"Help: {gist}"]
 
 
+@pytest.mark.parametrize(
+    ("ending", "summary"),
+    [("In all, Beta seems the better one.", "Queue: In all, Beta seems the better one."), ("", "Queue")],
+)
+def test_where_it_goes_through_its_options_the_summary_has_the_choice_or_none_of_them(ending, summary, bring):
+    survey = "We looked at two libraries:\n\n**1) Alpha** is the best known.\n\n**2) Beta** is better at retries."
+
+    bring({"0001-queue.md": record("1. Queue", "Accepted", f"Jobs get lost.\n\n## Decision\n\n{survey}\n\n{ending}")})
+
+    assert summaries() == [summary]
+
+
+def test_front_matter_without_a_space_after_its_colon_hides_neither_title_nor_date(bring):
+    bring({"0001-x.md": "---\ntag:Web\n---\n\n" + MADR.replace("- Status", "Date: 2018-08-31\n\n- Status")})
+
+    assert (summaries()[0].split(":")[0], stored()[0]["day"]) == ("Storage", "2018-08-31")
+
+
 def test_its_summary_is_never_taken_from_its_context_or_its_options(bring):
     bring({"0001-ci.md": record("Build", "Accepted", "We decided on Jenkins.\n\n## Options\n\nWe will use make.")})
 

@@ -201,6 +201,18 @@ def test_a_greeting_that_goes_on_with_a_memory_is_kept(bring):
         ("- DONE Port", "done"),
         ("- Port (completed)", "done"),
         ("- [?] Port", "blocked"),
+        ("- [%] Port", "blocked"),
+        ("- [√] Port", "done"),
+        ("- [ x] Port", "done"),
+        ("[x] Port", "done"),
+        ("- <del>Port</del> (in May)", "done"),
+        ("- Draw `<s>x</s>` struck out", "pending"),
+        ("## ~~Old board~~\n- Port", "done"),
+        ("<s>Old board</s>\n---\n\n- Port", "done"),
+        ("<del>\n\n- Port\n\n</del>", "done"),
+        ("## Release ~~1.0~~ 1.1\n- Port", "pending"),
+        ("## Not yet implemented\n- Port", "pending"),
+        ("## Not needed\n- Port", "blocked"),
         ("- Draw ✅ in the list", "pending"),
         ("- [UI] Port", "pending"),
         ("## Notes\n- Ports are hard", None),
@@ -265,6 +277,25 @@ def test_checkboxes_are_todos_in_the_state_that_their_place_gives_them(bring):
         todo("Later: Paint", "blocked"),
         todo("Won't do: Move", "cancelled"),
     ]
+
+
+def test_a_tick_is_for_its_own_line_only(bring):
+    bring({"TODO.md": "## Libraries\n[x] jquery\n moment.js\n"})
+
+    assert stored() == [todo("Libraries: jquery", "done"), learning("Todo > Libraries: moment.js")]
+
+
+def test_a_sign_in_a_checkbox_that_is_not_known_stays_with_its_todo(bring):
+    bring({"TODO.md": "- [?] Port"})
+
+    assert summaries() == ["[?] Port"]
+
+
+@pytest.mark.parametrize("text", ["- <s>Never use tabs</s>", "## <del>Style</del>\n- Never use tabs"])
+def test_an_order_that_is_struck_out_is_not_proposed(text, bring):
+    bring({"AGENTS.md": text})
+
+    assert proposed_rules() == []
 
 
 @pytest.mark.parametrize("name", ["AGENTS.md", "notes.md"])

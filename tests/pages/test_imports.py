@@ -116,9 +116,10 @@ def test_the_specialist_rows_are_on_the_pages_with_their_history_and_can_be_dele
     assert "deleted skill #1" in text_of(me.read("/who/"))
 
 
-def test_a_markdown_export_needs_no_project_to_be_chosen(me, claude):
+def test_a_markdown_export_needs_no_project_to_be_chosen(me, claude, tmp_path):
     claude.log("todo", "Port the labels")
-    text = command("export-md", "--project", "Atlas").out.replace("Atlas", "Borealis")
+    command("export-md", "--project", "Atlas", "--out", tmp_path / "atlas.md")
+    text = (tmp_path / "atlas.md").read_text().replace("Atlas", "Borealis")
 
     me.send("/import/", text=re.sub(r"flowstate-project \w{8}", "flowstate-project 00000000", text), **{"import": 1})
     me.decide(1)

@@ -1,6 +1,7 @@
 """The few sentences of a decision record that say what was decided. A title such as "Help scripts" does not.
 
 They are taken in order from the start of its decision. Picked from elsewhere, they could be about a rejected option.
+Where the decision begins by going through the options, only the sentence that chooses is taken.
 """
 
 import re
@@ -21,6 +22,13 @@ _DECIDES = re.compile(
     r"|^(?:use|adopt|keep|move|split|replace|remove|switch)\b|\bwe.ll\b|\bwas decided\b",
     re.I,
 )
+_SURVEYS = re.compile(
+    r"\b(?:(?:we|were|have) (?:looked at|considered|evaluated|compared)"
+    r"|(?:two|three|four|five|several|few|following|\d) (?:\w+ )?"
+    r"(?:options|alternatives|candidates|choices|libraries|approaches|ways|tools|solutions|frameworks))\b",
+    re.I,
+)
+_CONCLUDES = re.compile(r"\b(?:best|better|go(?:ing)? (?:for|with)|opt(?:ed)? for|select(?:ed)?|pick(?:ed)?)\b", re.I)
 _IMAGE = re.compile(r"!\[[^\[\]]*+\]\([^()]*+\)")
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
 _ABOUT_OTHER_THINGS = re.compile(r"\b(?:consequences|pros|cons|positive|negative)\b", re.I)
@@ -38,6 +46,8 @@ def of(parts: Parts) -> str:
     opening = wording.sentences(_plain(first_part[1]))[0] if has_subheading else ""
     if not wording.is_short(opening) and not _DECIDES.search(opening):
         return ""
+    if len(paragraphs) > 1 and _SURVEYS.search(paragraphs[0]) and not _DECIDES.search(paragraphs[0]):
+        return _choice(first_part)
     text = ""
     while paragraphs and (len(text) < ENOUGH or wording.ends_with_colon(text)):
         gap = " " if wording.ends_sentence(text) or wording.ends_with_colon(text) else ". "
@@ -50,6 +60,16 @@ def of(parts: Parts) -> str:
     if deciding:
         return f"{limits.shorten(kept[0], LONGEST // 2)} … {limits.shorten(deciding, LONGEST)}"
     return " ".join(kept) + (" …" if len(kept) < len(sentences) or wording.ends_with_colon(text) else "")
+
+
+def _choice(blocks: list[Block]) -> str:
+    """Return the sentence that ends a survey with a choice, or "". One further up may praise a rejected option."""
+    last = next((block for block in reversed(blocks) if block.type is BlockType.TEXT), None)
+    if last is None or last.text.startswith("**") or last.text[:1].isdigit():
+        return ""
+    sentences = wording.sentences(_plain(last))
+    start = next((at for at, text in enumerate(sentences) if _DECIDES.search(text) or _CONCLUDES.search(text)), None)
+    return "" if start is None else limits.shorten(" ".join(sentences[start:]), LONGEST)
 
 
 def _first_part(section: list[Block]) -> list[Block]:

@@ -18,6 +18,8 @@ BOOKKEEPING = {
 }
 """These keys of front matter are read for what they mean, or say nothing about the project. Any other is content."""
 
+_PAIR = re.compile(r"\s*+([\w-]++):(?!//)\s*+(.*)")
+
 
 class Page(NamedTuple):
     matter: dict[str, Any]
@@ -66,6 +68,9 @@ def _parse_yaml(lines: list[str], file_name: str) -> dict[str, Any] | None:
         matter = yaml.load(text, yaml.BaseLoader) or {}
     except yaml.YAMLError:
         matter = _parse_loosely(lines) or None
+    # To YAML, "tag:Web" without a space is one word.
+    if isinstance(matter, str) and all(_PAIR.fullmatch(line) for line in lines if line.strip()):
+        matter = _parse_loosely(lines)
     return {key.lower(): value for key, value in matter.items()} if isinstance(matter, dict) else None
 
 
@@ -74,9 +79,9 @@ def _parse_loosely(lines: list[str]) -> dict[str, Any]:
     matter: dict[str, Any] = {}
     items: list[str] = []
     for line in lines:
-        if pair := re.fullmatch(r"\s*+([\w-]++):(?:\s++(.*))?", line):
+        if pair := _PAIR.fullmatch(line):
             items = []
-            matter[pair[1]] = (pair[2] or "").strip("\"' ") or items
+            matter[pair[1]] = pair[2].strip("\"' ") or items
         elif line.lstrip().startswith("- "):
             items.append(line.lstrip()[2:].strip("\"' "))
     return matter

@@ -23,8 +23,10 @@ TAG = re.compile(
     r"""|<(?P<closes>/?)(?P<name>[^\W\d][\w-]*+(?: [\w-]++(?!=)){0,3})"""
     r"""(?P<attributes>(?: ++[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'))*+) *+/?>"""
 )
-# A word processor's bullet, or "(1)". The group is the indentation.
-_OTHER_BULLET = re.compile(r"^( *+)(?:[\u2013\u2014] +|[•◦▪▫‣·●○■➤►→\u2043\uf0b7] *|\(\d{1,6}\) +|(?=[☐☑☒□⬜]))")
+# A word processor's bullet, "(1)", or a checkbox that has none. The group is the indentation.
+_OTHER_BULLET = re.compile(
+    rf"^( *+)(?:[\u2013\u2014] +|[•◦▪▫‣·●○■➤►→\u2043\uf0b7] *|\(\d{{1,6}}\) +|(?=(?:{wording.BOX})(?: |(?<!\]))))"
+)
 _HEADING_WITHOUT_SPACE = re.compile(r"^(?:#{2,6}(?=[^\W\d])|#(?=[A-Z][a-z]+(?: |$)))")
 _DASHES = ("\N{EN DASH}", "\N{EM DASH}")
 _END_OF_LINE = re.compile(r" *+\n")

@@ -7,6 +7,10 @@ from itertools import pairwise
 SHORTEST_WRAPPED_LINE = 60
 MOST_LABEL_WORDS = 7
 LONGEST_LABEL = 80
+BOX = r"\[(?: *+(?:[xX]|[^\w\s\[\]])\ufe0f?)? *+\]|[☐☑☒□⬜]\ufe0f?"
+"""A checkbox, with whatever sign is in it."""
+STRUCK_OUT = "Struck out"
+"""This heads what stands between <del> and </del> on lines of their own."""
 
 _COLONS = (":", "\N{FULLWIDTH COLON}")
 _STOPS = (".", "!", "?", "。", "\N{FULLWIDTH EXCLAMATION MARK}")
@@ -15,6 +19,7 @@ _BOLD = re.compile(r"[^\w*`]{0,4}(?:\*\*[^*]{1,100}\*\*|__[^_]{1,100}__):?")
 _UNFINISHED = re.compile(r"(?:,|\b(?:an?|the|and|or|of|to|in|on|for|with|by|from|than|is|are|not|never|use))$")
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b\d\.)\s+(?![a-z\s])|(?<=。)(?=.)")
 _POINTS_AHEAD = re.compile(r"\b(?:following|as follows|below|these|this list|do (?:this|that))\b", re.I)
+_BEGINS_WITH_A_BOX = re.compile(rf"(?:[-*+] )?(?:{BOX}) ")
 _SECTION_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2}){0,3}[.)] +")
 
 _RULES_OUT = re.compile(
@@ -125,6 +130,8 @@ def runs_on(line: str, following: str) -> bool:
         return False
     if _UNFINISHED.search(line[-12:]):
         return True
+    if len(line) < SHORTEST_WRAPPED_LINE and _BEGINS_WITH_A_BOX.match(line):
+        return False
     return following[:1].islower() or (len(line) >= SHORTEST_WRAPPED_LINE and ends_sentence(following))
 
 
@@ -140,7 +147,11 @@ def joined(lines: list[str]) -> str:
 
 def rules_out(text: str) -> bool:
     """Return whether a heading or a category says that what stands under it is not to be done, or does not hold."""
-    return bool(_RULES_OUT.search(text.replace("_", " ")))
+    return is_struck_out(text) or bool(_RULES_OUT.search(text.replace("_", " ")))
+
+
+def is_struck_out(heading: str) -> bool:
+    return heading == STRUCK_OUT or (heading.startswith("~~") and heading.count("~~") == 2 and heading.endswith("~~"))
 
 
 def may_change_meaning(heading: str) -> bool:
