@@ -43,7 +43,8 @@ def looks_like_json(document: Document) -> bool:
         return True
     head = document.head()
     start = re.search(rf"^[ \t]*(?:{_VALUE_START.pattern})", head, re.M)
-    if start is None or re.match(r"\s*\[\[\w", head[start.start() :]):  # [[Name]] is a wiki link, not a list.
+    # "[[Name]]" is a wiki link and "[ ] Paint" is a todo, and neither is a list.
+    if start is None or re.match(r"\s*\[(?:\[\w| ?\] +\S)", head[start.start() :]):
         return False
     before = head[: start.start()]
     is_short_preamble = len(before.split()) < MOST_PREAMBLE_WORDS

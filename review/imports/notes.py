@@ -8,16 +8,16 @@ from review.imports import dates, statuses
 from review.imports.adr import standing
 from review.imports.found import Found, Remark, paragraphs
 from review.imports.markdown import Statement
-from review.imports.markdown.wording import BOX, is_struck_out, rules_out
+from review.imports.markdown.wording import TICK_SIGNS, is_struck_out, rules_out, split_struck
 from review.imports.statuses import Progress
 
 TICKS = {
     **dict.fromkeys(["", *"☐□⬜"], Progress.OPEN),
-    **dict.fromkeys("xX✓✔√✅☑☒", Progress.DONE),
+    **dict.fromkeys(f"{TICK_SIGNS}☑☒", Progress.DONE),
     **dict.fromkeys("/~", Progress.STARTED),
     "-": Progress.DROPPED,
 }
-"""What the sign in a checkbox means. Any other holds the work up, and stays before its words."""
+"""What the sign in a checkbox means. In a list of work, any other holds it up and stays before its words."""
 SECTIONS = {
     Kind.TODO: re.compile(
         r"(?:open |pending |remaining |immediate )?(?:to[ -]?dos?|next steps?)|what.s left(?: to \w+)?|backlog"
@@ -35,11 +35,11 @@ DATED = re.compile(
     re.I | re.S,
 )
 _DAY = re.compile(dates.SPELLING, re.I)
-_TICK = re.compile(rf"({BOX})(?![(\[])\s*(\S.*)", re.S)
+_TICK = re.compile(r"(\[ *+(?:[xXv]|[^\w\s\[\]])?\ufe0f? *+\]|[☐☑☒□⬜])\ufe0f?(?![(\[])\s*(\S.*)", re.S)
 # The boxes of a checklist are ticked anew each time, so they are no work that waits.
 _CHECKLIST = re.compile(r"\b(?:check ?lists?|before|criteria|definition of done|template|every|each|when)\b", re.I)
 _FINISHED = r"done|completed?|finished|fixed|resolved|solved|shipped"
-_BEGINS_FINISHED = re.compile(rf"\W{{0,4}}?(?:~~|[✅✔✓]|(?:{_FINISHED.upper()})\b|(?i:{_FINISHED})[*_ ]*[:)\]])")
+_BEGINS_FINISHED = re.compile(rf"\W{{0,4}}?(?:[✅✔✓]|(?:{_FINISHED.upper()})\b|(?i:{_FINISHED})[*_ ]*[:)\]])")
 _ENDS_FINISHED = re.compile(rf"(?:[✅✔✓]|[-(\[\u2013\u2014] ?\W{{0,2}}(?:{_FINISHED})(?: (?:in|on) \S+)?)\W*$", re.I)
 _FINISHED_HEADING = re.compile(
     rf"(?<!not )(?<!be )(?<!yet )(?<!partially )\b(?:{_FINISHED}|erledigt|fertig|hecho|terminé|feito|готово)\b"
@@ -47,11 +47,17 @@ _FINISHED_HEADING = re.compile(
     re.I,
 )
 # Such a heading says "not" of what is missing, and does not rule the work out.
-_STILL_LACKING = re.compile(
-    r"\b(?:not yet|(?:not|\w+n[\u2019']t) (?:implemented|work(?:ing)?|finished|tested|started|handled))\b", re.I
-)
+_STILL_LACKING = re.compile(r"\W*not (?:yet )?(?:implemented|working|finished|tested|started)(?: yet)?\W*", re.I)
 _NO_RECORDS_OF_THE_KIND = re.compile(
-    r"\W*(?:notes?|references?|links|resources|legend|about|background|workarounds?)\W*", re.I
+    r"\W*(?:notes?|references?|links|resources|legend|about|background|workarounds?|current state|steps to reproduce"
+    r"|(?:[\w-]+ ){0,4}(?:rules|instructions|guidelines|conventions|principles|workflow))\W*",
+    re.I,
+)
+# A line such as "**Expected**: a blue page" describes the work that it stands under, and is none itself.
+_DESCRIBES_WORK = re.compile(
+    r"\**(?:(?:expected|actual|current)(?: \w+)?|symptoms?|impact|(?:\w+ )?cause|files?|status|priority|example)"
+    r"(?:\*\*:|:\*\*)",
+    re.I,
 )
 _UNDECIDED = re.compile(
     r"\b(?:propos\w+|pending|open|questions?|consider\w+|draft|future|needed|to be|undecided)\b", re.I
@@ -81,7 +87,7 @@ def record(statement: Statement) -> Found:
     """Return the statement as a todo, a problem or a decision where the note says so, and otherwise as `learning`."""
     kind, path = section_of(statement)
     tick, text = tick_of(statement)
-    if tick is Progress.OPEN and not kind and any(map(_CHECKLIST.search, path)):
+    if tick is Progress.OPEN and not kind and is_in_a_checklist(statement):
         return learning(replace(statement, text=text))
     if tick:
         if kind not in Record.STATUSES:
@@ -93,6 +99,7 @@ def record(statement: Statement) -> Found:
         not kind
         or is_no_problem
         or _SAYS_NOTHING_IS_THERE.match(text)
+        or _DESCRIBES_WORK.match(text)
         or any(map(_NO_RECORDS_OF_THE_KIND.fullmatch, path))
     ):
         return learning(statement)
@@ -104,7 +111,7 @@ def as_kind(statement: Statement, kind: Kind, tick: Progress | None = None) -> F
     """Return a record of the kind, in the state that its marks and headings give it. A doubtful decision is none."""
     if kind == Kind.DECISION:
         is_doubtful = any(rules_out(heading) or _UNDECIDED.search(heading) for heading in statement.path)
-        if is_doubtful or statement.text.startswith("~~") or statement.text.endswith("?"):
+        if is_doubtful or split_struck(statement.text)[0] or statement.text.endswith("?"):
             return learning(statement)
     found = replace(learning(replace(statement, number="")), kind=kind)
     if kind in Record.STATUSES:
@@ -113,13 +120,19 @@ def as_kind(statement: Statement, kind: Kind, tick: Progress | None = None) -> F
     return found
 
 
+def is_in_a_checklist(statement: Statement) -> bool:
+    return any(map(_CHECKLIST.search, statement.path))
+
+
 def tick_of(statement: Statement) -> tuple[Progress | None, str]:
     """Return what an item's checkbox says, if it has one, and the text after it."""
     tick = _TICK.match(statement.text) if statement.is_item else None
     if not tick:
         return None, statement.text
-    progress = TICKS.get(tick[1].strip("[] \ufe0f"))
-    return (progress, tick[2]) if progress else (Progress.HELD, statement.text)
+    if progress := TICKS.get(tick[1].strip("[] \ufe0f")):
+        return progress, tick[2]
+    # Elsewhere, "[+]" may mean an advantage, and "[*]" may begin a line of a log.
+    return Progress.HELD if section_of(statement)[0] in Record.STATUSES else None, statement.text
 
 
 def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
@@ -127,7 +140,7 @@ def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
     if statement.is_item:
         for heading in reversed(statement.path):
             words = re.sub(r"^\W+|\W+$", "", heading.lower())
-            subject, _, more = words.partition(": ")
+            subject, *more = re.split(r": | \(", words, maxsplit=1)
             if kind := next((kind for kind, pattern in SECTIONS.items() if pattern.fullmatch(subject)), None):
                 return kind, tuple(other for other in statement.path if more or other != heading)
     return None, statement.path
@@ -135,17 +148,28 @@ def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
 
 def _progress_of(statement: Statement, *, has_empty_box: bool) -> Progress:
     """Return how far work is that has no tick, going by its words or by a heading such as "Done" or "Later"."""
-    if has_empty_box and statement.text.startswith("~~"):
-        return Progress.DROPPED
+    if split_struck(statement.text)[0]:
+        return Progress.DROPPED if has_empty_box else _progress_of_struck(statement.text)
     if not has_empty_box and (_BEGINS_FINISHED.match(statement.text) or _ENDS_FINISHED.search(statement.text[-40:])):
         return Progress.DONE
     for heading in reversed(statement.path):
         if progress := statuses.progress_of(heading):
             return progress
-        if _FINISHED_HEADING.search(heading) or is_struck_out(heading):
+        if is_struck_out(heading):
+            return Progress.HELD if has_empty_box else _progress_of_struck(heading)
+        if _FINISHED_HEADING.search(heading):
             return Progress.HELD if has_empty_box else Progress.DONE
-    is_ruled_out = any(rules_out(_STILL_LACKING.sub("", heading)) for heading in statement.path)
+    is_ruled_out = any(rules_out(heading) and not _STILL_LACKING.fullmatch(heading) for heading in statement.path)
     return Progress.HELD if is_ruled_out else Progress.OPEN
+
+
+def _progress_of_struck(text: str) -> Progress:
+    """What is struck out is done, unless the words after it give it up, or may name other work in its place."""
+    rest = split_struck(text)[1]
+    if statuses.progress_of(rest) is Progress.DROPPED:
+        return Progress.DROPPED
+    is_done = (is_struck_out(text) or _FINISHED_HEADING.search(rest)) and not rules_out(rest)
+    return Progress.DONE if is_done else Progress.HELD
 
 
 def remarks_on(status: str) -> list[Remark]:

@@ -35,10 +35,11 @@ def rank(statement: Statement) -> int:
     """Return how surely the statement is a rule, or 0. One with details is none, since a rule has only its line."""
     text = _ASIDE.sub("", _CODE.sub("code", statement.text)).replace("*", "")
     is_incomplete = wording.ends_with_colon(text) or (not statement.is_item and wording.points_ahead(text))
-    if statement.details or statement.left_out_as or is_incomplete or text.startswith("~~") or text.endswith("?"):
+    if statement.details or statement.left_out_as or is_incomplete or text.endswith("?"):
         return 0
     label = text.partition(":")[0] if ":" in text[:30] else ""
-    if any(map(_ONLY_SHOWN.search, [*statement.path, label])) or any(map(wording.is_struck_out, statement.path)):
+    is_struck_out = wording.split_struck(text)[0] or any(map(wording.is_struck_out, statement.path))
+    if is_struck_out or any(map(_ONLY_SHOWN.search, [*statement.path, label])):
         return 0
     if _BAN.match(text) or _is_under_a_ban(statement):
         return BAN

@@ -210,7 +210,12 @@ def test_its_summary_says_what_was_decided(decision, gist, bring):
 
 @pytest.mark.parametrize(
     ("ending", "summary"),
-    [("In all, Beta seems the better one.", "Queue: In all, Beta seems the better one."), ("", "Queue")],
+    [
+        ("In all, Beta seems the better one.", "Queue: In all, Beta seems the better one."),
+        ("We will use Beta.\n\nIt may be given up. We will use Alpha then.", "Queue: We will use Beta."),
+        ("We decided on this:\n\n- Beta\n- Redis", "Queue: We decided on this: Beta; Redis"),
+        ("Alpha is better for large clusters.", "Queue"),
+    ],
 )
 def test_where_it_goes_through_its_options_the_summary_has_the_choice_or_none_of_them(ending, summary, bring):
     survey = "We looked at two libraries:\n\n**1) Alpha** is the best known.\n\n**2) Beta** is better at retries."

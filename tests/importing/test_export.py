@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -156,3 +157,12 @@ def test_an_edit_and_a_clean_up_that_waited_can_be_approved_after_their_ids_have
 
     assert done.status == 0, done.screen
     assert claude.find("round") == ["Tiles are round"]
+
+
+def test_an_export_ends_quietly_when_its_reader_has_gone(computer):
+    computer.run("shell", "--no-imports", "-c", "from review import demo; demo.fill()")
+    export = computer.start("export", stderr=subprocess.PIPE)
+
+    export.stdout.close()
+
+    assert export.stderr.read() == b""

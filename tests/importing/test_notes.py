@@ -213,6 +213,13 @@ def test_a_greeting_that_goes_on_with_a_memory_is_kept(bring):
         ("## Release ~~1.0~~ 1.1\n- Port", "pending"),
         ("## Not yet implemented\n- Port", "pending"),
         ("## Not needed\n- Port", "blocked"),
+        ("## Tried, did not work\n- Port", "blocked"),
+        ("## Not implemented (by design)\n- Port", "blocked"),
+        ("- ~~Use Redis~~ Use Postgres instead", "blocked"),
+        ("- <s>Port</s> won't do", "cancelled"),
+        ("## ~~Windows~~ (cancelled)\n- Port", "cancelled"),
+        ("## Release rules\n- Tag last", None),
+        ("## Back button\n- **Actual**: It leaves the page", None),
         ("- Draw ✅ in the list", "pending"),
         ("- [UI] Port", "pending"),
         ("## Notes\n- Ports are hard", None),
@@ -282,7 +289,36 @@ def test_checkboxes_are_todos_in_the_state_that_their_place_gives_them(bring):
 def test_a_tick_is_for_its_own_line_only(bring):
     bring({"TODO.md": "## Libraries\n[x] jquery\n moment.js\n"})
 
-    assert stored() == [todo("Libraries: jquery", "done"), learning("Todo > Libraries: moment.js")]
+    assert stored() == [todo("Libraries: jquery", "done"), todo("Libraries: moment.js", "pending")]
+
+
+@pytest.mark.parametrize("box", ["[ ]", "[x]"])
+def test_a_todo_that_is_wrapped_without_indenting_keeps_its_condition(box, bring):
+    bring({"TODO.md": f"- {box} Delete the database\nonly after the backup\n"})
+
+    assert summaries() == ["Delete the database only after the backup"]
+
+
+def test_checkboxes_need_no_bullets(bring):
+    bring({"TODO.md": "[ ] Paint\n[x] Port\n"})
+
+    assert stored() == [todo("Paint", "pending"), todo("Port", "done")]
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("notes.md", "[+] No server"), ("AGENTS.md", "[ ] Use yarn"), ("AGENTS.md", "Put prompts between <s> and </s>")],
+)
+def test_marks_that_are_no_state_of_work_stay_as_they_are_written(name, line, bring):
+    bring({name: f"## Setup\n- {line}\n"})
+
+    assert stored() == [learning(f"Setup: {line}")]
+
+
+def test_next_steps_may_have_a_remark_in_brackets(bring):
+    bring({"notes.md": "## Next steps (in order)\n- Paint\n"})
+
+    assert stored() == [todo("Next steps (in order): Paint", "pending")]
 
 
 def test_a_sign_in_a_checkbox_that_is_not_known_stays_with_its_todo(bring):

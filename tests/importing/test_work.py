@@ -127,6 +127,12 @@ def test_task_masters_subtasks_name_their_siblings_and_its_tags_keep_apart(bring
     ]
 
 
+def test_a_task_with_no_other_date_has_that_of_its_last_change(bring):
+    bring({"tasks.json": tasks({"id": 1, "title": "Port", "status": "done", "updatedAt": "2026-05-12T12:00:00Z"})})
+
+    assert stored()[0]["day"] == "2026-05-12"
+
+
 def test_backlogs_links_lead_to_the_living_task_of_a_number_whatever_its_prefix(bring):
     bring(
         {

@@ -23,12 +23,12 @@ _DECIDES = re.compile(
     re.I,
 )
 _SURVEYS = re.compile(
-    r"\b(?:(?:we|were|have) (?:looked at|considered|evaluated|compared)"
-    r"|(?:two|three|four|five|several|few|following|\d) (?:\w+ )?"
-    r"(?:options|alternatives|candidates|choices|libraries|approaches|ways|tools|solutions|frameworks))\b",
+    r"\b(?:(?:we|were|have) (?:looked at|considered|evaluated|compared)|following (?:alternatives|candidates)"
+    r"|(?:two|three|four|five|several|\d) (?:\w+ )?(?:options|alternatives|candidates|libraries|approaches))\b",
     re.I,
 )
-_CONCLUDES = re.compile(r"\b(?:best|better|go(?:ing)? (?:for|with)|opt(?:ed)? for|select(?:ed)?|pick(?:ed)?)\b", re.I)
+_CHOOSES = re.compile(rf"{_DECIDES.pattern}|\b(?:selected|picked|chose|opted for|settled on|went with)\b", re.I)
+_SUMS_UP = re.compile(r"(?:in (?:all|conclusion|the end)|all in all|overall|given all|(?:by )?considering)\b", re.I)
 _IMAGE = re.compile(r"!\[[^\[\]]*+\]\([^()]*+\)")
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
 _ABOUT_OTHER_THINGS = re.compile(r"\b(?:consequences|pros|cons|positive|negative)\b", re.I)
@@ -46,8 +46,8 @@ def of(parts: Parts) -> str:
     opening = wording.sentences(_plain(first_part[1]))[0] if has_subheading else ""
     if not wording.is_short(opening) and not _DECIDES.search(opening):
         return ""
-    if len(paragraphs) > 1 and _SURVEYS.search(paragraphs[0]) and not _DECIDES.search(paragraphs[0]):
-        return _choice(first_part)
+    if len(paragraphs) > 1 and _SURVEYS.search(paragraphs[0]) and not _CHOOSES.search(paragraphs[0]):
+        return _choice(list(_paragraphs(first_part)))
     text = ""
     while paragraphs and (len(text) < ENOUGH or wording.ends_with_colon(text)):
         gap = " " if wording.ends_sentence(text) or wording.ends_with_colon(text) else ". "
@@ -59,17 +59,16 @@ def of(parts: Parts) -> str:
     deciding = "" if any(map(_DECIDES.search, kept)) else next(filter(_DECIDES.search, rest), "")
     if deciding:
         return f"{limits.shorten(kept[0], LONGEST // 2)} … {limits.shorten(deciding, LONGEST)}"
-    return " ".join(kept) + (" …" if len(kept) < len(sentences) or wording.ends_with_colon(text) else "")
+    # The next paragraph may take back a part of what was said.
+    goes_on = len(kept) < len(sentences) or wording.ends_with_colon(text) or any(map(wording.refers_back, rest[:1]))
+    return " ".join(kept) + (" …" if goes_on else "")
 
 
-def _choice(blocks: list[Block]) -> str:
-    """Return the sentence that ends a survey with a choice, or "". One further up may praise a rejected option."""
-    last = next((block for block in reversed(blocks) if block.type is BlockType.TEXT), None)
-    if last is None or last.text.startswith("**") or last.text[:1].isdigit():
-        return ""
-    sentences = wording.sentences(_plain(last))
-    start = next((at for at, text in enumerate(sentences) if _DECIDES.search(text) or _CONCLUDES.search(text)), None)
-    return "" if start is None else limits.shorten(" ".join(sentences[start:]), LONGEST)
+def _choice(paragraphs: list[str]) -> str:
+    """Return the sentence that ends a survey with a choice, or "". Mere praise may be for a rejected option."""
+    sentences = (sentence for text in paragraphs for sentence in wording.sentences(text))
+    summing_up = paragraphs[-1] if _SUMS_UP.match(paragraphs[-1]) else ""
+    return limits.shorten(next(filter(_DECIDES.search, sentences), summing_up), LONGEST)
 
 
 def _first_part(section: list[Block]) -> list[Block]:
@@ -93,7 +92,7 @@ def _paragraphs(blocks: list[Block]) -> Iterator[str]:
     is_leading = False
     for block in blocks:
         text = _plain(block)
-        if not text or text.startswith(("[ ]", "~~")):
+        if not text or text.startswith("[ ]") or wording.split_struck(text)[0]:
             continue
         if is_leading and block.type in (BlockType.ITEM, BlockType.CODE, BlockType.TABLE):
             if len(held) <= LONGEST:

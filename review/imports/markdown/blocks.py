@@ -21,14 +21,12 @@ LOOK_AHEAD = 500
 """A block that starts in a part's last lines is left to the next part, which may have the end of its comment."""
 CODE_INDENT = 4
 HTML_TAGS = {*block_names, "a", "br", "img", "picture"}
-STRIKING_TAGS = ("del", "s", "strike")
 
 _PARSER = typed.parser()
 _HTML = re.compile(r"</?\w[^<>]*+>")
 _FAR_BULLET = re.compile(r" {4,}+(?:[-*+]|\d{1,6}[.)]) ")
 # The first alternative passes over code, in which a comment is only shown.
 _COMMENT = re.compile(r"(`[^`\n]{0,500}+`)| ?<!--(?:(?!<!--|-->).)*+-->", re.S)
-_STRUCK = re.compile(rf"(`[^`\n]{{0,500}}+`)|<({'|'.join(STRIKING_TAGS)})>((?:(?!</?\2>).)*+)</\2>", re.I)
 
 
 class BlockType(Enum):
@@ -64,8 +62,7 @@ class Block:
 
     @property
     def text(self) -> str:
-        text = wording.joined(without_comments("\n".join(self.lines)).split("\n"))
-        return _STRUCK.sub(lambda match: match[1] or f"~~{match[3].strip()}~~", text) if "</" in text else text
+        return wording.joined(without_comments("\n".join(self.lines)).split("\n"))
 
     @property
     def end(self) -> int:
@@ -231,7 +228,7 @@ class _Part:
         assert match
         name = match["name"] or "details"
         values = re.findall(r"""([\w-]+)=(["'])(.*?)\2""", match["attributes"] or "")
-        if name.lower() in STRIKING_TAGS:
+        if name.lower() in ("del", "strike"):  # A lone <s> may as well be a language model's token.
             words = [wording.STRUCK_OUT]
         elif name.lower() in HTML_TAGS:
             words = [value for key, _, value in values if key == "title"]

@@ -25,9 +25,11 @@ TAG = re.compile(
 )
 # A word processor's bullet, "(1)", or a checkbox that has none. The group is the indentation.
 _OTHER_BULLET = re.compile(
-    rf"^( *+)(?:[\u2013\u2014] +|[•◦▪▫‣·●○■➤►→\u2043\uf0b7] *|\(\d{{1,6}}\) +|(?=(?:{wording.BOX})(?: |(?<!\]))))"
+    r"^( *+)(?:[\u2013\u2014] +|[•◦▪▫‣·●○■➤►→\u2043\uf0b7] *|\(\d{1,6}\) +"
+    rf"|(?=[☐☑☒□⬜]|\[[ {wording.TICK_SIGNS}]\] ))"
 )
 _HEADING_WITHOUT_SPACE = re.compile(r"^(?:#{2,6}(?=[^\W\d])|#(?=[A-Z][a-z]+(?: |$)))")
+_TICK_WITHOUT_BULLET = re.compile(rf" *+\[[{wording.TICK_SIGNS}]\] ")
 _DASHES = ("\N{EN DASH}", "\N{EM DASH}")
 _END_OF_LINE = re.compile(r" *+\n")
 _NUMBERED = re.compile(r"\d{1,6}[.)] ")
@@ -42,7 +44,12 @@ def as_commonmark(lines: list[str]) -> list[str]:
         # A dash also begins a line where a sentence was wrapped just before it.
         is_wrapped = len(above) >= wording.SHORTEST_WRAPPED_LINE and not wording.ends_with_colon(above)
         is_dash_in_text = is_wrapped and line.lstrip().startswith(_DASHES) and not above.lstrip().startswith(_DASHES)
-        result.append(plain if is_dash_in_text else _OTHER_BULLET.sub(r"\1- ", plain))
+        if not is_dash_in_text:
+            plain = _OTHER_BULLET.sub(r"\1- ", plain)
+        # In a list without bullets, a tick is not for the next line too.
+        if not is_wrapped and _TICK_WITHOUT_BULLET.match(above) and plain.lstrip()[:1].islower():
+            plain = f"- {plain.lstrip()}"
+        result.append(plain)
     return result
 
 

@@ -7,8 +7,7 @@ from itertools import pairwise
 SHORTEST_WRAPPED_LINE = 60
 MOST_LABEL_WORDS = 7
 LONGEST_LABEL = 80
-BOX = r"\[(?: *+(?:[xX]|[^\w\s\[\]])\ufe0f?)? *+\]|[☐☑☒□⬜]\ufe0f?"
-"""A checkbox, with whatever sign is in it."""
+TICK_SIGNS = "xXv✓✔√✅"
 STRUCK_OUT = "Struck out"
 """This heads what stands between <del> and </del> on lines of their own."""
 
@@ -19,7 +18,8 @@ _BOLD = re.compile(r"[^\w*`]{0,4}(?:\*\*[^*]{1,100}\*\*|__[^_]{1,100}__):?")
 _UNFINISHED = re.compile(r"(?:,|\b(?:an?|the|and|or|of|to|in|on|for|with|by|from|than|is|are|not|never|use))$")
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b\d\.)\s+(?![a-z\s])|(?<=。)(?=.)")
 _POINTS_AHEAD = re.compile(r"\b(?:following|as follows|below|these|this list|do (?:this|that))\b", re.I)
-_BEGINS_WITH_A_BOX = re.compile(rf"(?:[-*+] )?(?:{BOX}) ")
+_STRUCK = re.compile(r"\**(?:~~(.+?)~~|<(?:del|s|strike)>(.+?)</(?:del|s|strike)>)\**(.*)", re.I)
+_ASIDE = re.compile(r"\([^()]*+\)|[\W_]")
 _SECTION_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2}){0,3}[.)] +")
 
 _RULES_OUT = re.compile(
@@ -130,8 +130,6 @@ def runs_on(line: str, following: str) -> bool:
         return False
     if _UNFINISHED.search(line[-12:]):
         return True
-    if len(line) < SHORTEST_WRAPPED_LINE and _BEGINS_WITH_A_BOX.match(line):
-        return False
     return following[:1].islower() or (len(line) >= SHORTEST_WRAPPED_LINE and ends_sentence(following))
 
 
@@ -150,8 +148,18 @@ def rules_out(text: str) -> bool:
     return is_struck_out(text) or bool(_RULES_OUT.search(text.replace("_", " ")))
 
 
-def is_struck_out(heading: str) -> bool:
-    return heading == STRUCK_OUT or (heading.startswith("~~") and heading.count("~~") == 2 and heading.endswith("~~"))
+def split_struck(text: str) -> tuple[str, str]:
+    """Return the words that are struck out at the start of the text, if any, and what follows them."""
+    if text == STRUCK_OUT:
+        return text, ""
+    struck = _STRUCK.fullmatch(text)
+    return (struck[1] or struck[2], struck[3]) if struck else ("", text)
+
+
+def is_struck_out(text: str) -> bool:
+    """Return whether all of the text is struck out, but for a remark in brackets."""
+    struck, rest = split_struck(text)
+    return bool(struck and not _ASIDE.sub("", rest))
 
 
 def may_change_meaning(heading: str) -> bool:

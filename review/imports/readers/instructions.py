@@ -68,7 +68,9 @@ def _record(statement: Statement, *, has_heading: bool) -> Found:
     progress, text = notes.tick_of(statement)
     if progress and (not has_heading or notes.section_of(statement)[0] == Kind.TODO):
         return notes.record(statement)
-    statement = replace(statement, text=text)
+    # Outside a checklist the box stays, since it may tell an option that was chosen from one that was not.
+    if notes.is_in_a_checklist(statement):
+        statement = replace(statement, text=text)
     return replace(notes.learning(statement), rule_rank=orders.rank(statement))
 
 

@@ -46,7 +46,7 @@ def _read_list(tag: str, tagged: Fields) -> Iterator[Found | Remark]:
     metadata = tagged["metadata"] if isinstance(tagged.get("metadata"), dict) else {}
     for number, task, parent in tasks:
         found = _todo(task, tag, number)
-        found.when = task.get("createdAt") or metadata.get("created")
+        found.when = task.get("createdAt") or metadata.get("created") or task.get("updatedAt")
         above = number.rpartition(".")[0]
         if parent:
             found.links.append(FoundLink(found.name, LinkType.SUBTASK_OF, names[above]))
