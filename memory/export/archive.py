@@ -7,7 +7,7 @@ VERSION, and have `review.imports.export_lines` translate the older lines.
 import base64
 import json
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
 from typing import IO, Any, NamedTuple
@@ -76,7 +76,7 @@ def type_of(label: str) -> str | None:
     return next((name for name, own in TYPES.items() if own == label), None)
 
 
-def write(on_row: Callable[[], object] | None = None) -> Generator[str, None, None]:
+def write(on_row: Callable[[], object] | None = None) -> Iterator[str]:
     """Yield one state of the memory, while apps go on writing. The same memory always gives the same lines."""
     lines = 1
     yield to_json({"format": FORMAT, "version": VERSION})

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import traceback
 from typing import Any
 
 from flowstate_site.lib import base_command, terminal
@@ -31,7 +32,12 @@ class Command(base_command.Command):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         database.prepare()
-        return super().execute(*args, **options)
+        try:
+            return super().execute(*args, **options)
+        except (BrokenPipeError, KeyboardInterrupt, Refusal) as error:
+            # The traceback would keep a half-read query alive until Django has closed the database under it.
+            traceback.clear_frames(error.__traceback__)
+            raise
 
     def find_optional_project(self, name: str | None, actor: Actor) -> Project | None:
         """Find the project, if one is named. An empty name, as from an unset shell variable, must not mean all."""

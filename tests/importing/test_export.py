@@ -159,9 +159,12 @@ def test_an_edit_and_a_clean_up_that_waited_can_be_approved_after_their_ids_have
     assert claude.find("round") == ["Tiles are round"]
 
 
-def test_an_export_ends_quietly_when_its_reader_has_gone(computer):
+@pytest.mark.parametrize("arguments", [["export"], ["export-md", "--project", "Trailhead"]], ids=["whole", "markdown"])
+def test_an_export_ends_quietly_when_its_reader_has_gone(arguments, computer):
     computer.run("shell", "--no-imports", "-c", "from review import demo; demo.fill()")
-    export = computer.start("export", stderr=subprocess.PIPE)
+    for letter in "abc":  # More than a buffer holds, so that the pipe breaks in the middle of a query.
+        computer.run("log", "learning", f"Note {letter}", "--details", f"{letter}word " * 900, "--project", "Trailhead")
+    export = computer.start(*arguments, stderr=subprocess.PIPE)
 
     export.stdout.close()
 

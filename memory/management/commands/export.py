@@ -20,7 +20,6 @@ class Command(base.Command):
     def handle(self, *args: Any, path: str | None, out: str | None, **flags: Any) -> None:
         with closing(progress.Stages()) as bars:
             lines = archive.write(bars.begin("Writing", None) if path or out else None)
-            with closing(lines):  # If the reader goes away, the snapshot has to end while the database is open.
-                saved = exporting.save(lines, path or out, "flowstate-export.jsonl", archive.FIRST_LINE)
+            saved = exporting.save(lines, path or out, "flowstate-export.jsonl", archive.FIRST_LINE)
         if saved:
             self.say(f"The whole memory is in {saved}.")
