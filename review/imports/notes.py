@@ -8,7 +8,7 @@ from review.imports import dates, statuses
 from review.imports.adr import standing
 from review.imports.found import Found, Remark, paragraphs
 from review.imports.markdown import Statement
-from review.imports.markdown.wording import TICK_SIGNS, is_struck_out, rules_out, split_struck
+from review.imports.markdown.wording import TICK_SIGNS, after_struck_words, begins_struck_out, is_struck_out, rules_out
 from review.imports.statuses import Progress
 
 TICKS = {
@@ -35,7 +35,7 @@ DATED = re.compile(
     re.I | re.S,
 )
 _DAY = re.compile(dates.SPELLING, re.I)
-_TICK = re.compile(r"(\[ *+(?:[xXv]|[^\w\s\[\]])?\ufe0f? *+\]|[☐☑☒□⬜])\ufe0f?(?![(\[])\s*(\S.*)", re.S)
+_TICK = re.compile(rf"(\[ *+(?:[{TICK_SIGNS}]|[^\w\s\[\]])?\ufe0f? *+\]|[☐☑☒□⬜])\ufe0f?(?![(\[])\s*(\S.*)", re.S)
 # The boxes of a checklist are ticked anew each time, so they are no work that waits.
 _CHECKLIST = re.compile(r"\b(?:check ?lists?|before|criteria|definition of done|template|every|each|when)\b", re.I)
 _FINISHED = r"done|completed?|finished|fixed|resolved|solved|shipped"
@@ -111,7 +111,7 @@ def as_kind(statement: Statement, kind: Kind, tick: Progress | None = None) -> F
     """Return a record of the kind, in the state that its marks and headings give it. A doubtful decision is none."""
     if kind == Kind.DECISION:
         is_doubtful = any(rules_out(heading) or _UNDECIDED.search(heading) for heading in statement.path)
-        if is_doubtful or split_struck(statement.text)[0] or statement.text.endswith("?"):
+        if is_doubtful or begins_struck_out(statement.text) or statement.text.endswith("?"):
             return learning(statement)
     found = replace(learning(replace(statement, number="")), kind=kind)
     if kind in Record.STATUSES:
@@ -148,7 +148,7 @@ def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
 
 def _progress_of(statement: Statement, *, has_empty_box: bool) -> Progress:
     """Return how far work is that has no tick, going by its words or by a heading such as "Done" or "Later"."""
-    if split_struck(statement.text)[0]:
+    if begins_struck_out(statement.text):
         return Progress.DROPPED if has_empty_box else _progress_of_struck(statement.text)
     if not has_empty_box and (_BEGINS_FINISHED.match(statement.text) or _ENDS_FINISHED.search(statement.text[-40:])):
         return Progress.DONE
@@ -165,7 +165,7 @@ def _progress_of(statement: Statement, *, has_empty_box: bool) -> Progress:
 
 def _progress_of_struck(text: str) -> Progress:
     """What is struck out is done, unless the words after it give it up, or may name other work in its place."""
-    rest = split_struck(text)[1]
+    rest = after_struck_words(text)
     if statuses.progress_of(rest) is Progress.DROPPED:
         return Progress.DROPPED
     is_done = (is_struck_out(text) or _FINISHED_HEADING.search(rest)) and not rules_out(rest)

@@ -38,7 +38,7 @@ def rank(statement: Statement) -> int:
     if statement.details or statement.left_out_as or is_incomplete or text.endswith("?"):
         return 0
     label = text.partition(":")[0] if ":" in text[:30] else ""
-    is_struck_out = wording.split_struck(text)[0] or any(map(wording.is_struck_out, statement.path))
+    is_struck_out = wording.begins_struck_out(text) or any(map(wording.is_struck_out, statement.path))
     if is_struck_out or any(map(_ONLY_SHOWN.search, [*statement.path, label])):
         return 0
     if _BAN.match(text) or _is_under_a_ban(statement):

@@ -74,6 +74,7 @@ def test_one_that_does_not_stand_is_a_learning_that_says_why(text, summary, brin
     [
         "Proposed in May, accepted in June. Amends [Reject spam](1.md)",
         "Accepted (Redis was rejected)",
+        "<del>Rejected</del> Accepted",
         "Accepted, pending implementation",
         "Accepted\n\nSuperseded by: None (current)",
         "Accepted\n\nRejected: Memcached, Hazelcast",

@@ -206,6 +206,8 @@ def test_a_greeting_that_goes_on_with_a_memory_is_kept(bring):
         ("- [ x] Port", "done"),
         ("[x] Port", "done"),
         ("- <del>Port</del> (in May)", "done"),
+        ("- 🔥 ~~Port~~", "done"),
+        ("- ~~Port", "done"),
         ("- Draw `<s>x</s>` struck out", "pending"),
         ("## ~~Old board~~\n- Port", "done"),
         ("<s>Old board</s>\n---\n\n- Port", "done"),

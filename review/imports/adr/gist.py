@@ -92,7 +92,7 @@ def _paragraphs(blocks: list[Block]) -> Iterator[str]:
     is_leading = False
     for block in blocks:
         text = _plain(block)
-        if not text or text.startswith("[ ]") or wording.split_struck(text)[0]:
+        if not text or text.startswith("[ ]") or wording.begins_struck_out(text):
             continue
         if is_leading and block.type in (BlockType.ITEM, BlockType.CODE, BlockType.TABLE):
             if len(held) <= LONGEST:

@@ -7,6 +7,8 @@ and a word counts only where it begins one: "Accepted (Redis was rejected)" stan
 import re
 from typing import NamedTuple
 
+from review.imports.markdown import wording
+
 ACCEPTED = ""
 SUPERSEDED = "Superseded"
 PARTLY_SUPERSEDED = "Partly superseded"
@@ -37,7 +39,7 @@ _LATER_CLAUSE = _FIRST_CLAUSE | {
 _CLAUSE_END = re.compile(r"[,;.:()\n|/>\u2013\u2014→]| - ")
 # A link, what is struck out, a box that is not ticked, a field that is empty, and a list of rejected options.
 _NOT_THE_STATUS = re.compile(
-    r"\[[^\[\]]*+\]\([^()]*+\)|~~[^~]*+~~|\[ \][^\[\n,]*+|super[sc]eded.by\W*+(?:n/a|none|no|not|nothing)\b"
+    rf"\[[^\[\]]*+\]\([^()]*+\)|{wording.STRUCK}|\[ \][^\[\n,]*+|super[sc]eded.by\W*+(?:n/a|none|no|not|nothing)\b"
     r"|(?<=\n)rejected[ \w]{0,20}+: *+[a-z][^\n]*+"
 )
 _ONE_POINT = re.compile(r"§|\b(?:point|item|part) \d")

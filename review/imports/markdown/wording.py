@@ -8,6 +8,8 @@ SHORTEST_WRAPPED_LINE = 60
 MOST_LABEL_WORDS = 7
 LONGEST_LABEL = 80
 TICK_SIGNS = "xXv✓✔√✅"
+STRUCK = r"(?s:~~(?:(?!~~).)*+~~|<(?:del|s|strike)>(?:(?!</?(?:del|s|strike)>).)*+</(?:del|s|strike)>)"
+"""Words that are struck out, in Markdown or in HTML."""
 STRUCK_OUT = "Struck out"
 """This heads what stands between <del> and </del> on lines of their own."""
 
@@ -18,7 +20,7 @@ _BOLD = re.compile(r"[^\w*`]{0,4}(?:\*\*[^*]{1,100}\*\*|__[^_]{1,100}__):?")
 _UNFINISHED = re.compile(r"(?:,|\b(?:an?|the|and|or|of|to|in|on|for|with|by|from|than|is|are|not|never|use))$")
 _SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b\d\.)\s+(?![a-z\s])|(?<=。)(?=.)")
 _POINTS_AHEAD = re.compile(r"\b(?:following|as follows|below|these|this list|do (?:this|that))\b", re.I)
-_STRUCK = re.compile(r"\**(?:~~(.+?)~~|<(?:del|s|strike)>(.+?)</(?:del|s|strike)>)\**(.*)", re.I)
+_BEGINS_STRUCK_OUT = re.compile(rf"[^\w`]{{0,4}}?(?:{STRUCK}|~~.*)|{STRUCK_OUT}$", re.I)
 _ASIDE = re.compile(r"\([^()]*+\)|[\W_]")
 _SECTION_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2}){0,3}[.)] +")
 
@@ -148,18 +150,19 @@ def rules_out(text: str) -> bool:
     return is_struck_out(text) or bool(_RULES_OUT.search(text.replace("_", " ")))
 
 
-def split_struck(text: str) -> tuple[str, str]:
-    """Return the words that are struck out at the start of the text, if any, and what follows them."""
-    if text == STRUCK_OUT:
-        return text, ""
-    struck = _STRUCK.fullmatch(text)
-    return (struck[1] or struck[2], struck[3]) if struck else ("", text)
+def begins_struck_out(text: str) -> bool:
+    return bool(_BEGINS_STRUCK_OUT.match(text))
+
+
+def after_struck_words(text: str) -> str:
+    """Return what follows the words that are struck out at the start of the text."""
+    struck = _BEGINS_STRUCK_OUT.match(text)
+    return text[struck.end() :] if struck else text
 
 
 def is_struck_out(text: str) -> bool:
     """Return whether all of the text is struck out, but for a remark in brackets."""
-    struck, rest = split_struck(text)
-    return bool(struck and not _ASIDE.sub("", rest))
+    return begins_struck_out(text) and not _ASIDE.sub("", after_struck_words(text))
 
 
 def may_change_meaning(heading: str) -> bool:
