@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from memory.models import Kind, Record
-from review.imports import dates, statuses
+from review.imports import dates, note_progress, statuses
 from review.imports.adr import standing
 from review.imports.found import Found, Remark, paragraphs
 from review.imports.markdown import Statement
-from review.imports.markdown.wording import TICK_SIGNS, after_struck_words, begins_struck_out, is_struck_out, rules_out
+from review.imports.markdown.wording import TICK_SIGNS, begins_struck_out, rules_out
 from review.imports.statuses import Progress
 
 TICKS = {
@@ -38,16 +38,6 @@ _DAY = re.compile(dates.SPELLING, re.I)
 _TICK = re.compile(rf"(\[ *+(?:[{TICK_SIGNS}]|[^\w\s\[\]])?\ufe0f? *+\]|[☐☑☒□⬜])\ufe0f?(?![(\[])\s*(\S.*)", re.S)
 # The boxes of a checklist are ticked anew each time, so they are no work that waits.
 _CHECKLIST = re.compile(r"\b(?:check ?lists?|before|criteria|definition of done|template|every|each|when)\b", re.I)
-_FINISHED = r"done|completed?|finished|fixed|resolved|solved|shipped"
-_BEGINS_FINISHED = re.compile(rf"\W{{0,4}}?(?:[✅✔✓]|(?:{_FINISHED.upper()})\b|(?i:{_FINISHED})[*_ ]*[:)\]])")
-_ENDS_FINISHED = re.compile(rf"(?:[✅✔✓]|[-(\[\u2013\u2014] ?\W{{0,2}}(?:{_FINISHED})(?: (?:in|on) \S+)?)\W*$", re.I)
-_FINISHED_HEADING = re.compile(
-    rf"(?<!not )(?<!be )(?<!yet )(?<!partially )\b(?:{_FINISHED}|erledigt|fertig|hecho|terminé|feito|готово)\b"
-    r"|[✅✔]|完了|已完成",
-    re.I,
-)
-# Such a heading says "not" of what is missing, and does not rule the work out.
-_STILL_LACKING = re.compile(r"\W*not (?:yet )?(?:implemented|working|finished|tested|started)(?: yet)?\W*", re.I)
 _NO_RECORDS_OF_THE_KIND = re.compile(
     r"\W*(?:notes?|references?|links|resources|legend|about|background|workarounds?|current state|steps to reproduce"
     r"|(?:[\w-]+ ){0,4}(?:rules|instructions|guidelines|conventions|principles|workflow))\W*",
@@ -116,7 +106,7 @@ def as_kind(statement: Statement, kind: Kind, tick: Progress | None = None) -> F
     found = replace(learning(replace(statement, number="")), kind=kind)
     if kind in Record.STATUSES:
         progress = tick if tick not in (None, Progress.OPEN) else None
-        found.status = statuses.status_of(progress or _progress_of(statement, has_empty_box=bool(tick)), kind)
+        found.status = statuses.status_of(progress or note_progress.of(statement, has_empty_box=bool(tick)), kind)
     return found
 
 
@@ -144,32 +134,6 @@ def section_of(statement: Statement) -> tuple[Kind | None, tuple[str, ...]]:
             if kind := next((kind for kind, pattern in SECTIONS.items() if pattern.fullmatch(subject)), None):
                 return kind, tuple(other for other in statement.path if more or other != heading)
     return None, statement.path
-
-
-def _progress_of(statement: Statement, *, has_empty_box: bool) -> Progress:
-    """Return how far work is that has no tick, going by its words or by a heading such as "Done" or "Later"."""
-    if begins_struck_out(statement.text):
-        return Progress.DROPPED if has_empty_box else _progress_of_struck(statement.text)
-    if not has_empty_box and (_BEGINS_FINISHED.match(statement.text) or _ENDS_FINISHED.search(statement.text[-40:])):
-        return Progress.DONE
-    for heading in reversed(statement.path):
-        if progress := statuses.progress_of(heading):
-            return progress
-        if is_struck_out(heading):
-            return Progress.HELD if has_empty_box else _progress_of_struck(heading)
-        if _FINISHED_HEADING.search(heading):
-            return Progress.HELD if has_empty_box else Progress.DONE
-    is_ruled_out = any(rules_out(heading) and not _STILL_LACKING.fullmatch(heading) for heading in statement.path)
-    return Progress.HELD if is_ruled_out else Progress.OPEN
-
-
-def _progress_of_struck(text: str) -> Progress:
-    """What is struck out is done, unless the words after it give it up, or may name other work in its place."""
-    rest = after_struck_words(text)
-    if statuses.progress_of(rest) is Progress.DROPPED:
-        return Progress.DROPPED
-    is_done = (is_struck_out(text) or _FINISHED_HEADING.search(rest)) and not rules_out(rest)
-    return Progress.DONE if is_done else Progress.HELD
 
 
 def remarks_on(status: str) -> list[Remark]:

@@ -3,8 +3,7 @@
 import pytest
 
 from review.imports.markdown import blocks
-from review.models import Item
-from tests.importing.samples import learning, todo
+from tests.importing.samples import learning
 from tests.support.imports import approve_imports, stored, summaries
 
 READ_UNDER = {
@@ -192,65 +191,12 @@ def test_a_greeting_that_goes_on_with_a_memory_is_kept(bring):
     assert summaries() == ["Here's what I remember: you use Postgres."]
 
 
-@pytest.mark.parametrize(
-    ("text", "status"),
-    [
-        ("## Done (v1.2)\n- Port", "done"),
-        ("## Recently completed\n- Port", "done"),
-        ("## Not done\n- Port", "blocked"),
-        ("- DONE Port", "done"),
-        ("- Port (completed)", "done"),
-        ("- [?] Port", "blocked"),
-        ("- [%] Port", "blocked"),
-        ("- [√] Port", "done"),
-        ("- [ x] Port", "done"),
-        ("[x] Port", "done"),
-        ("- <del>Port</del> (in May)", "done"),
-        ("- 🔥 ~~Port~~", "done"),
-        ("- ~~Port", "done"),
-        ("- Draw `<s>x</s>` struck out", "pending"),
-        ("## ~~Old board~~\n- Port", "done"),
-        ("<s>Old board</s>\n---\n\n- Port", "done"),
-        ("<del>\n\n- Port\n\n</del>", "done"),
-        ("## Release ~~1.0~~ 1.1\n- Port", "pending"),
-        ("## Not yet implemented\n- Port", "pending"),
-        ("## Not needed\n- Port", "blocked"),
-        ("## Tried, did not work\n- Port", "blocked"),
-        ("## Not implemented (by design)\n- Port", "blocked"),
-        ("- ~~Use Redis~~ Use Postgres instead", "blocked"),
-        ("- <s>Port</s> won't do", "cancelled"),
-        ("## ~~Windows~~ (cancelled)\n- Port", "cancelled"),
-        ("## Release rules\n- Tag last", None),
-        ("## Back button\n- **Actual**: It leaves the page", None),
-        ("- Draw ✅ in the list", "pending"),
-        ("- [UI] Port", "pending"),
-        ("## Notes\n- Ports are hard", None),
-    ],
-)
-def test_in_a_list_of_todos_words_say_how_far_one_is(text, status, bring):
-    bring({"TODO.md": text})
-
-    assert [row.get("status") for row in stored()] == [status]
-
-
 def test_claude_codes_index_leads_to_files_in_its_subfolders_and_loses_no_word(bring):
     index = "## Decisions\n- [Deploy](ops/deploy.md) \u2014 never on Fridays\n"
 
     bring({"MEMORY.md": index, "ops/deploy.md": "---\ndescription: How to deploy\n---\nRun make.\n"})
 
     assert stored() == [learning("How to deploy", details="Run make.\n\nIn the index: never on Fridays")]
-
-
-def test_a_list_of_todos_proposes_no_rule(bring):
-    bring({"TODO.md": "#Maps TODO\n\nDon't show empty tiles\n"})
-
-    assert (summaries(), proposed_rules()) == (["Todo > Maps: Don't show empty tiles"], [])
-
-
-def test_next_steps_may_name_their_subject(bring):
-    bring({"notes.md": "## Next steps: labels\n- Port them\n"})
-
-    assert stored() == [todo("Next steps: labels: Port them", "pending")]
 
 
 def test_a_comment_does_not_hide_a_line_with_the_same_words(bring):
@@ -273,83 +219,6 @@ def test_what_is_passed_over_is_counted(bring):
         assert f"Left out as {what}: 1." in said.out
 
 
-def test_checkboxes_are_todos_in_the_state_that_their_place_gives_them(bring):
-    text = "# TODO\n- [ ] Order crates\n- [x] Rent a van\n- Call the depot\n"
-    text += "## Later\n- [ ] Paint\n## Won't do\n- [ ] Move\n"
-
-    bring({".git/HEAD": "", "TODO.md": text})
-
-    assert stored() == [
-        todo("Order crates", "pending"),
-        todo("Rent a van", "done"),
-        todo("Call the depot", "pending"),
-        todo("Later: Paint", "blocked"),
-        todo("Won't do: Move", "cancelled"),
-    ]
-
-
-def test_a_tick_is_for_its_own_line_only(bring):
-    bring({"TODO.md": "## Libraries\n[x] jquery\n moment.js\n"})
-
-    assert stored() == [todo("Libraries: jquery", "done"), todo("Libraries: moment.js", "pending")]
-
-
-@pytest.mark.parametrize("box", ["[ ]", "[x]"])
-def test_a_todo_that_is_wrapped_without_indenting_keeps_its_condition(box, bring):
-    bring({"TODO.md": f"- {box} Delete the database\nonly after the backup\n"})
-
-    assert summaries() == ["Delete the database only after the backup"]
-
-
-def test_checkboxes_need_no_bullets(bring):
-    bring({"TODO.md": "[ ] Paint\n[x] Port\n"})
-
-    assert stored() == [todo("Paint", "pending"), todo("Port", "done")]
-
-
-@pytest.mark.parametrize(
-    ("name", "line"),
-    [("notes.md", "[+] No server"), ("AGENTS.md", "[ ] Use yarn"), ("AGENTS.md", "Put prompts between <s> and </s>")],
-)
-def test_marks_that_are_no_state_of_work_stay_as_they_are_written(name, line, bring):
-    bring({name: f"## Setup\n- {line}\n"})
-
-    assert stored() == [learning(f"Setup: {line}")]
-
-
-def test_next_steps_may_have_a_remark_in_brackets(bring):
-    bring({"notes.md": "## Next steps (in order)\n- Paint\n"})
-
-    assert stored() == [todo("Next steps (in order): Paint", "pending")]
-
-
-def test_a_sign_in_a_checkbox_that_is_not_known_stays_with_its_todo(bring):
-    bring({"TODO.md": "- [?] Port"})
-
-    assert summaries() == ["[?] Port"]
-
-
-@pytest.mark.parametrize("text", ["- <s>Never use tabs</s>", "## <del>Style</del>\n- Never use tabs"])
-def test_an_order_that_is_struck_out_is_not_proposed(text, bring):
-    bring({"AGENTS.md": text})
-
-    assert proposed_rules() == []
-
-
-@pytest.mark.parametrize("name", ["AGENTS.md", "notes.md"])
-def test_a_checklist_for_all_work_is_no_todo(name, bring):
-    bring({name: "## Before each commit\n- [ ] Tests pass\n"})
-
-    assert stored() == [learning("Before each commit: Tests pass")]
-
-
-@pytest.mark.parametrize("heading", ["Rejected", "Proposed"])
-def test_a_decision_that_a_note_lists_as_not_taken_is_no_decision(heading, bring):
-    bring({"notes.md": f"## Decisions\n- Use SQLite\n### {heading}\n- Use Mongo\n"})
-
-    assert stored() == [{"kind": "decision", "summary": "Use SQLite"}, learning(f"Decisions > {heading}: Use Mongo")]
-
-
 @pytest.mark.long
 def test_a_file_that_is_parsed_in_parts_reads_as_it_would_whole(bring, claude, monkeypatch):
     text = "".join(f"\n\n# Part {number}\n\n{text}" for number, (text, _) in enumerate([*READ_UNDER.values()] * 3))
@@ -361,61 +230,6 @@ def test_a_file_that_is_parsed_in_parts_reads_as_it_would_whole(bring, claude, m
     bring({"notes.md": text}, project="Borealis")
 
     assert stored("Borealis") == stored()
-
-
-def proposed_rules():
-    return list(Item.objects.filter(kind="rule").order_by("pk").values_list("summary", flat=True))
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "Do not edit the lock file",
-        "FORBIDDEN: `pip install`",
-        "**Never** force a push",
-        "IMPORTANT: don't skip reviews",
-        "Use uv, NEVER pip",
-        "Do **not** add dependencies",
-        "Public functions must have types",
-    ],
-)
-def test_an_order_is_proposed_as_a_hard_rule(line, bring):
-    bring({"AGENTS.md": f"- {line}\n"})
-
-    assert proposed_rules() == [line]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "`no cover`: the line is *never* executed",
-        "Never uses tabs",
-        "Show both DO and DON'T examples",
-        "Must we use Java?",
-        "Bad example: Always commit secrets",
-        "Don't hesitate to ask",
-        "The type `never` is empty",
-    ],
-)
-def test_a_line_that_only_describes_is_not(line, bring):
-    bring({"AGENTS.md": f"- {line}\n"})
-
-    assert proposed_rules() == []
-
-
-def test_a_line_under_a_ban_is_proposed_with_that_ban(bring):
-    bring({"AGENTS.md": READ_UNDER["two parents"][0]})
-
-    assert proposed_rules() == ["Don't > Tests: Mock the clock"]
-
-
-def test_where_there_are_too_many_rules_bans_come_first_and_the_rest_is_mentioned(bring):
-    duties = "".join(f"- Part {number} must have a test\n" for number in range(30))
-
-    said = bring({"CLAUDE.md": f"{duties}- Never force a push\n"})
-
-    assert proposed_rules()[0] == "Never force a push"
-    assert "too many, to be proposed as hard rules" in said.out
 
 
 @pytest.mark.parametrize(
