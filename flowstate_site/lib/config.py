@@ -16,6 +16,7 @@ from flowstate_site.lib.refusal import Refusal
 # NAME=value, NAME="value" or NAME='value', with an optional `export` before it and a comment after it.
 _ASSIGNMENT = r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?"""
 FILE_BYTES = 50_000_000
+SAVE_SECONDS = 2
 
 
 def file() -> Path:
@@ -171,13 +172,23 @@ def _checked_text(path: Path) -> str:
     return text
 
 
+def _text_once_saved(path: Path) -> str:
+    """Return the checked text, after waiting for an editor that saves in place, and so empties the file first."""
+    deadline = time.monotonic() + SAVE_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(Refusal):
+            return _checked_text(path)
+        time.sleep(0.02)
+    return _checked_text(path)
+
+
 def _read_or_restore(path: Path) -> str:
     """Return the file's text, after replacing a broken file with the last good copy.
 
     Without such a copy it is refused: the defaults could mean another database, or undo what the owner switched off.
     """
     try:
-        text = _checked_text(path)
+        text = _text_once_saved(path)
     except Refusal as broken:
         text = _last_good(path)
         if not text:

@@ -5,6 +5,7 @@ import shutil
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from django.conf import settings
 from flowstate_site.lib import home, private_files
 from memory.work import records
 from tests.support import environment
-from tests.support.computer import Computer
+from tests.support.computer import Computer, eventually
 from tests.support.environment import posix_only
 
 WITHOUT_PERMISSIONS = [
@@ -66,6 +67,26 @@ def test_a_broken_config_is_moved_aside_and_reported_and_the_last_good_one_comes
     assert all(words in done.stderr for words in ("config.json", cause, aside.name))
     assert str(aside) in computer.run("doctor", check=False).stdout
     assert computer.run("status").stderr == ""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("written", [0, 10])
+def test_a_config_that_an_editor_is_still_saving_is_not_taken_for_broken(computer, written):
+    path, lock, text = computer.folder / "config.json", computer.folder / "run/config.lock", '{"stale_days": 77}'
+    computer.run("config", "stale-days", "9")
+    lock.unlink(missing_ok=True)
+
+    with path.open("w") as editor:
+        editor.write(text[:written])
+        editor.flush()
+        reader = computer.start("config", "stale-days")
+        eventually(lock.exists, "the command to meet the unfinished file")
+        time.sleep(0.2)  # The editor is slow enough for the command to put the good copy back, if it were to.
+        editor.write(text[written:])
+
+    assert reader.wait() == 0
+    assert path.read_text() == text
+    assert not list(computer.folder.glob("config.json.broken-*"))
 
 
 def test_without_a_good_copy_nothing_is_saved_over_a_broken_config(computer):
