@@ -172,23 +172,14 @@ def _checked_text(path: Path) -> str:
     return text
 
 
-def _text_once_saved(path: Path) -> str:
-    """Return the checked text, after waiting for an editor that saves in place, and so empties the file first."""
-    deadline = time.monotonic() + SAVE_SECONDS
-    while time.monotonic() < deadline:
-        with suppress(Refusal):
-            return _checked_text(path)
-        time.sleep(0.02)
-    return _checked_text(path)
-
-
 def _read_or_restore(path: Path) -> str:
     """Return the file's text, after replacing a broken file with the last good copy.
 
     Without such a copy it is refused: the defaults could mean another database, or undo what the owner switched off.
     """
     try:
-        text = _text_once_saved(path)
+        # An editor that saves in place empties the file first, so it is broken only if it stays so.
+        text = private_files.with_retries(lambda: _checked_text(path), on=Refusal, seconds=SAVE_SECONDS)
     except Refusal as broken:
         text = _last_good(path)
         if not text:

@@ -21,11 +21,16 @@ def expand_user(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
-def with_retries(act: Callable[[], T]) -> T:
-    """Call `act`, with retries: Windows refuses to touch a file while another process reads or scans it."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def with_retries(
+    act: Callable[[], T], *, on: type[Exception] = PermissionError, seconds: float = PATIENCE_SECONDS
+) -> T:
+    """Call `act`, and again for a while if it raises `on`.
+
+    The default is for Windows, which refuses to touch a file while another process reads or scans it.
+    """
+    deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        with suppress(PermissionError):
+        with suppress(on):
             return act()
         time.sleep(0.02)
     return act()
