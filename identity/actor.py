@@ -59,6 +59,8 @@ class Actor:
     on_this_computer: bool = False
     """This field and `through_relay` come from the connection, never from what the app says."""
     through_relay: bool = False
+    is_visitor: bool = False
+    """Whether the actor is on the pages by a link from a brief, which any app may have read."""
 
     @property
     def is_owner(self) -> bool:

@@ -113,6 +113,7 @@ def actor_of(request: HttpRequest) -> Actor:
         machine=machine,
         tool=request.resolver_match.view_name[:64] if request.resolver_match else "",
         read_only=not owner,
+        is_visitor=not owner,
         on_this_computer=not is_public(request),
     )
 

@@ -7,6 +7,7 @@ from django.db.models import Count
 
 from flowstate_site.lib.db.prepared import Query, prepared
 from identity.actor import Actor
+from memory.chats import last_chats
 from memory.models import Project
 from memory.recall import brief
 from memory.work import loaded_lines, unlogged
@@ -64,6 +65,7 @@ def render(
         focus=focus,
         visit=visit,
         last_session=last,
+        captured=[last_chats.section(project, brief.SIZES[size].chats, actor)],
         loaded=loaded_lines.find(project, [folder], actor=actor),
         fits=fits,
         status_lines=lines,

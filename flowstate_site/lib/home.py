@@ -13,6 +13,7 @@ PROFILES = "profiles"
 
 CONTENTS = (
     "memory.sqlite3*",
+    "chats.sqlite3*",
     "config.json*",
     ".env",
     ".machine-id",

@@ -4,7 +4,6 @@ import re
 from functools import partial
 from pathlib import Path
 
-from flowstate_site.client.hooks.messages import REMINDER_OPENING
 from flowstate_site.lib import home
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import call_log
@@ -17,6 +16,7 @@ from memory.git import paths
 from memory.models import Project
 from memory.recall.brief import name_line, without_project
 from memory.recall.unasked import Recalled
+from memory.text.injected import REMINDER_OPENING
 from memory.text.quoting import fenced
 from memory.work import projects, ties, unlogged, visits
 from review import briefing

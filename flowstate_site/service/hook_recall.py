@@ -12,6 +12,7 @@ from flowstate_site.mcp.calls import Answer
 from flowstate_site.service import hook_answers
 from identity import activity
 from identity.actor import Actor
+from memory.chats import hints
 from memory.db import database
 from memory.git import paths
 from memory.models import Project, Record
@@ -28,6 +29,7 @@ class Part(NamedTuple):
     text: str
     records: Sequence[int] = ()
     rules: Sequence[int] = ()
+    passages: Sequence[int] = ()
 
 
 def get_ready() -> None:
@@ -73,6 +75,7 @@ def _say(project: Project | None, occasion: Occasion, actor: Actor, folders: Seq
         text="\n".join(part.text for part in parts),
         records=tuple(key for part in parts for key in part.records),
         was_a_task=bool(occasion.prompt) and unasked.is_a_task(occasion.prompt),
+        passages=tuple(number for part in parts for number in part.passages),
     )
 
 
@@ -85,7 +88,7 @@ def _parts(project: Project, occasion: Occasion, actor: Actor, folders: Sequence
         found = unasked.for_prompt(
             project, occasion.prompt, actor=actor, told=told, is_first_task=occasion.is_first_task, loaded=loaded
         )
-        yield Part("prompt", found.text, found.records)
+        yield Part("prompt", found.text, found.records) if found.text else _from_chats(project, occasion, actor)
     if occasion.error:
         found = unasked.for_failure(project, occasion.command, occasion.error, actor=actor, told=told)
         told.update(found.records)
@@ -93,6 +96,15 @@ def _parts(project: Project, occasion: Occasion, actor: Actor, folders: Sequence
     if occasion.files:
         found = unasked.for_files(project, occasion.files[:MOST_FILES], actor=actor, told=told, loaded=loaded)
         yield Part("file", found.text, found.records)
+
+
+def _from_chats(project: Project, occasion: Occasion, actor: Actor) -> Part:
+    prompt = occasion.prompt
+    hint = hints.for_prompt(project, prompt, actor=actor, session=occasion.session, told=occasion.told_passages)
+    # A record may fit though nothing was said of it, because the chat has it already.
+    if not hint or unasked.for_prompt(project, prompt, actor=actor, told=(), is_first_task=False).text:
+        return Part("prompt", "")
+    return Part("prompt", hint.text, passages=[hint.passage])
 
 
 def _hard_rules(project: Project) -> Part:
@@ -109,4 +121,5 @@ def _hard_rules(project: Project) -> Part:
 
 def _references(part: Part) -> list[str]:
     records = Record.objects.only("kind", "number").in_bulk(part.records)
-    return [*(records[key].reference for key in part.records if key in records), *(f"rule #{n}" for n in part.rules)]
+    others = [*(f"rule #{number}" for number in part.rules), *(f"chat #{number}" for number in part.passages)]
+    return [*(records[key].reference for key in part.records if key in records), *others]

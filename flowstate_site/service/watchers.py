@@ -1,16 +1,19 @@
 """The threads that keep up with the records: one gives them vectors, one follows git, and one saves large imports.
 
 A fourth wakes them. It polls, and so notices the writes of other processes too. A second in which nothing has changed
-costs one small query and a few `stat` calls.
+costs one small query and a few `stat` calls. A fifth reads the apps' transcripts, if the owner has agreed to that.
 """
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 
 from django.db import connection
 
+from flowstate_site.mcp import workers
+from memory.chats.following import FOLLOWER
 from memory.db import database
 from memory.recall.meaning import current
 from memory.work import sessions
@@ -23,6 +26,7 @@ logger = logging.getLogger(__name__)
 Work = Callable[[], None]
 
 SECONDS = 1.0
+GIVE_WAY_SECONDS = 0.005
 AFTER_A_FAULT_SECONDS = 30
 
 
@@ -43,6 +47,19 @@ def start(stop: threading.Event) -> None:
     importing = _on_demand("import", partial(batches.finish_all, stop.is_set), stop)
     checking = _on_demand("code", read_projects, stop, meanwhile=follow_git)
     threading.Thread(target=_poll, args=[embedding, [importing, checking], stop], name="poll", daemon=True).start()
+    threading.Thread(target=_follow_chats, args=[stop], name="chats", daemon=True).start()
+
+
+def _follow_chats(stop: threading.Event) -> None:
+    def give_way() -> None:
+        """Reading keeps Python busy, which would make every query of a tool call wait for its turn."""
+        if workers.is_busy():
+            time.sleep(GIVE_WAY_SECONDS)
+
+    stop.wait(SECONDS)
+    while not stop.is_set():
+        _attempt(partial(FOLLOWER.run, stop, give_way), stop)
+    connection.close()
 
 
 def _poll(embedding: threading.Event, others: list[threading.Event], stop: threading.Event) -> None:

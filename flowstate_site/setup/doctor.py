@@ -20,6 +20,9 @@ from flowstate_site.setup.config_files import Document
 from identity import activity, credentials, tokens
 from identity.credentials import Store
 from memory.backups import health, nightly, offsite, schedule
+from memory.chats import consent
+from memory.chats import status as chat_status
+from memory.chats.following import FOLLOWER, ROUND_SECONDS
 from memory.db import backup_files, database, job_results, loss, offsite_state
 from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
@@ -71,6 +74,7 @@ def _all_checks() -> Findings:
         yield from _run_check("Older memory", _older_memory)
         yield from _run_check("Folders", _folders)
         yield from _run_check("Meaning", _meaning)
+        yield from _run_check("Chats", _chats)
         yield from _apps()
 
 
@@ -238,6 +242,20 @@ def _meaning() -> Findings:
         yield Finding(
             Level.OK, "Meaning", f"Its model loads. Records to index: {current.open_folder(folder).missing():,}."
         )
+
+
+def _chats() -> Findings:
+    if not consent.current().is_on:
+        return
+    FOLLOWER.catch_up(ROUND_SECONDS)
+    apps = chat_status.of_apps()
+    for app in apps:
+        if not app.is_understood:
+            text = f"The newest chat in {app.title} was not understood. The app may have changed its format."
+            yield Finding(Level.FAULT, "Chats", text, "Run `flowstate update`. A newer version reads such chats again.")
+    if all(app.is_understood for app in apps):
+        unknown = sum(app.unknown_lines for app in apps)
+        yield Finding(Level.OK, "Chats", f"Kept: {sum(app.chats for app in apps):,}. Unknown lines: {unknown:,}.")
 
 
 def _apps() -> Findings:

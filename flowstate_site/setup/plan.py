@@ -9,7 +9,7 @@ from flowstate_site.lib import config, home, options
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system.launching import Launcher
 from flowstate_site.lib.system.outcomes import Outcome, Verb
-from flowstate_site.setup import clients, connections, meaning_offer, shortcut, skill
+from flowstate_site.setup import chats_offer, clients, connections, meaning_offer, shortcut, skill
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.joining import Member
 from identity import credentials
@@ -32,6 +32,7 @@ class Connect:
     member: Member | None = None
     with_meaning: bool | None = None
     """The user's answer about search by meaning, if they gave one in this run."""
+    with_chats: bool | None = None
 
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
         # The memory comes first, so that no app is connected to a file that cannot be used.
@@ -51,6 +52,8 @@ class Connect:
             yield nightly.switch_on(self.launcher, self.backup_time, dry_run=dry_run)
         if at_login.REGISTRATION.present():
             yield at_login.switch_on(self.launcher, dry_run=dry_run)
+        if self.with_chats is not None:
+            yield chats_offer.switch(self.with_chats, dry_run=dry_run)
         if self.with_meaning:
             yield meaning_offer.switch_on(dry_run=dry_run)
 

@@ -27,7 +27,15 @@ _URL_HOST = r"(?!file:)[a-z+]+://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?"  # https:
 _SSH_HOST = r"(?:[^/@]+@)?(?P<ssh>(?!file:)[^/\\:]{2,}):"  # git@example.com:
 _ADDRESS = re.compile(rf"(?:{_URL_HOST}|{_SSH_HOST})(?P<path>[^?]*)", re.I)
 # A line of the reflog for a commit that was made here: `OLD NEW Name <address> 1760000000 +0200\tcommit:`.
-_COMMIT = re.compile(r"^\w+ (\w+) [^\t\n]*> (\d{1,11}) [+-]\d{4}\t(?:commit(?: \(initial\))?|revert):", re.M)
+_COMMIT = re.compile(r"^\w+ (\w+) [^\t\n]*> (\d{1,11}) [+-]\d{4}\t(?:commit(?: \(initial\))?|revert):(.*)", re.M)
+
+
+class Made(NamedTuple):
+    """A commit, as the reflog has it."""
+
+    name: str
+    time: int
+    subject: str
 
 
 class Identity(NamedTuple):
@@ -207,13 +215,19 @@ def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]
     if _modified(log) <= since:
         return []
     times = []
-    for name, second in _COMMIT.findall(_read(log)):
+    for name, second, _ in commits_made(git_dir):
         made = float(second)
         if made == int(since):  # The reflog has whole seconds only.
             made = min(made + 1, _modified(checkout.common_dir / "objects" / name[:2] / name[2:]))
         if made > since:
             times.append(made)
     return times
+
+
+def commits_made(git_dir: Path) -> list[Made]:
+    """Return the latest commits that were made in one worktree, oldest first."""
+    found = _COMMIT.finditer(_read(git_dir / "logs" / "HEAD"))
+    return [Made(line[1], int(line[2]), line[3].strip()) for line in found]
 
 
 def checkout_at(root: Path) -> Checkout | None:

@@ -13,12 +13,18 @@ LONGEST, DEEPEST = 300, 12
 _PATH = re.compile(r"(?<![\w./\\@-])[\w./\\@-]++")
 # Such as src/app.py, docs/README and Makefile.
 _LOOKS_LIKE_A_FILE = re.compile(r"(?:.*/)?(?:[\w@.-]*\.[A-Za-z]\w{0,9})|.*\w/[A-Z]\w+|[A-Z][a-z]+file")
+_IN_PATCH = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.M)
 
 
 def in_text(text: str) -> list[str]:
     """Return whatever in the text could be a file's path. "Node.js" could, so only git can say which are."""
     words = (normalize(word) for word in _PATH.findall(text) if "." in word[:-1] or "/" in word or "file" in word)
     return [*dict.fromkeys(word for word in words if len(word) < LONGEST and _LOOKS_LIKE_A_FILE.fullmatch(word))][:MOST]
+
+
+def in_patch(patch: str) -> list[str]:
+    """Return the files that a patch changes, in the form that OpenAI's models write."""
+    return _IN_PATCH.findall(patch)
 
 
 def normalize(path: str) -> str:

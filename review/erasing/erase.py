@@ -17,19 +17,21 @@ from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.backups import bundles
+from memory.chats import forgetting
 from memory.db import attached_files, copies, database, location
 from memory.journal import erasure
 from memory.models import Attachment, Kind, Project, Record, RowChange
 from memory.models.journal import ERASED
 from memory.recall import index
 from memory.work import projects
+from review.erasing.in_chats import InChats
 from review.erasing.scope import ITEM, Scope
 from review.models import Dialog, ImportEntry, Item, ItemKind, Tap
 
 RUN_AGAIN = "It is out of every table. Run `flowstate erase --finish`; the service also tries by itself."
 
 
-def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor) -> None:
+def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor, chats: InChats) -> None:
     """Erase what the owner was shown. `find` works the scope out again under the lock, and must agree."""
     with locks.global_lock("erase"):
         try:
@@ -40,6 +42,7 @@ def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor) -> None:
                     raise Refusal("changed_since", message, "Run it again.")
                 _note_unfinished(scope)
                 _erase_from_tables(scope, actor)
+                chats.erase()  # They have a file of their own. A failure there still takes the rest back.
         except (DatabaseError, OSError) as error:
             raise Refusal("flowstate_unavailable", f"Nothing was erased: {error}.", "Check the disk.") from error
     finish()
@@ -47,6 +50,7 @@ def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor) -> None:
 
 def finish() -> bool:
     """Clear the disk of what has been erased from the tables. Return False if there was nothing to do."""
+    forgetting.finish()
     if not _unfinished_file().exists():
         return False
     with locks.global_lock("erase"):

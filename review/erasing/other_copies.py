@@ -32,17 +32,15 @@ _TEXTS = (*_TITLES[:-1], "details", "value", "next_step", "note", "notes", "key_
 
 def lines(scope: Scope) -> Iterator[str]:
     """Say where the words will remain. Call it before the erasure, while the words can still be read."""
-    beginnings = list(islice(_beginnings(scope), MOST_LOOKED_FOR + 1))
-    if len(beginnings) > MOST_LOOKED_FOR:
+    texts = beginnings(scope)
+    if len(texts) > MOST_LOOKED_FOR:
         yield f"Only the first {MOST_LOOKED_FOR} of its texts were looked for in other records."
-    if others := _rows_containing(set(beginnings), scope):
+    as_in_json = {json.dumps(text, ensure_ascii=False)[1:-1] for text in texts}
+    if others := _rows_containing(as_in_json, scope):
         more = " …" if len(others) > MOST_NAMED else ""
         yield f"These have the same words, and stay: {', '.join(others[:MOST_NAMED])}{more}"
-    origins = sorted(
-        {str(state["origin"]) for row in scope.asked_for for state in _snapshots(row) if state.get("origin")}
-    )
-    if origins:
-        yield f"It came from {', '.join(origins[:MOST_NAMED])}. The files of an import or a kick-off keep their text."
+    if sources := origins(scope)[:MOST_NAMED]:
+        yield f"It came from {', '.join(sources)}. Files that were read, such as those of an import, keep their text."
     live = location.database_file()
     files = {
         path
@@ -79,11 +77,17 @@ def _snapshots(row: Row) -> Iterator[Snapshot]:
     return (side for entry in _entries(row) for side in (entry.after, entry.before) if side)
 
 
-def _beginnings(scope: Scope) -> Iterator[str]:
-    """Yield the beginning of every text in every version, as JSON spells it."""
-    for row in scope.asked_for:
-        texts = {str(state.get(name) or "")[:LONGEST] for state in _snapshots(row) for name in _TEXTS}
-        yield from (json.dumps(text, ensure_ascii=False)[1:-1] for text in texts if len(text) >= SHORTEST)
+def origins(scope: Scope) -> list[str]:
+    return sorted({str(state["origin"]) for row in scope.asked_for for state in _snapshots(row) if state.get("origin")})
+
+
+def beginnings(scope: Scope) -> list[str]:
+    """Return the beginning of every text in every version, up to one more than is looked for."""
+    of_rows = (
+        {str(state.get(name) or "")[:LONGEST] for state in _snapshots(row) for name in _TEXTS}
+        for row in scope.asked_for
+    )
+    return list(islice((text for texts in of_rows for text in texts if len(text) >= SHORTEST), MOST_LOOKED_FOR + 1))
 
 
 def _rows_containing(beginnings: set[str], scope: Scope) -> list[str]:

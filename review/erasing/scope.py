@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
+from memory.chats import passages
 from memory.journal import erasure
 from memory.journal.deleted_rows import DeletedRows, Row
 from memory.journal.history import RecordName
@@ -18,7 +19,7 @@ from review.models import Item, ItemKind
 from review.models.items import KIND_LABELS
 
 ITEM = Item.type_name()
-TYPES = (*lookup.TYPES, ITEM)
+TYPES = (*lookup.TYPES, ITEM, passages.KIND)
 
 
 @dataclass

@@ -10,8 +10,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from flowstate_site.lib import options
+from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
+from memory.chats import consent, status
 from memory.journal import Receipt
 from memory.models import Kind, Project
 from memory.models.projects import EVERYWHERE
@@ -185,6 +187,13 @@ def _redirect_after_save(request: HttpRequest, receipt: Receipt | None) -> HttpR
     return redirect(_url(request))
 
 
+def _chats(actor: Actor) -> dict[str, object]:
+    try:
+        return {"chats": consent.current(), "chat_apps": status.of_apps() if actor.is_owner else []}
+    except Refusal as refusal:  # The other settings must stay within reach.
+        return {"chats_trouble": refusal}
+
+
 def _render_page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpResponse:
     filters = ScopeFilter(request.GET, actor)
     posted = bound.get("trust_form")
@@ -199,6 +208,7 @@ def _render_page(request: HttpRequest, actor: Actor, **bound: Any) -> HttpRespon
             (shows, trust.trusted_apps(shows), posted if posted and posted.prefix == shows else TrustForm(prefix=shows))
             for shows in trust.Shows
         ],
+        **_chats(actor),
         "options": options.describe(),
         "data_folder": settings.DATA_FOLDER,
         "version": settings.VERSION,

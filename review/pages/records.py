@@ -1,5 +1,6 @@
 """Searching records, and the owner's own adding, editing, pinning and deleting."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -12,6 +13,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
+from memory.chats import consent, finding, passages
+from memory.chats.finding import Results
 from memory.models import Category, Kind, Priority, Record, Source
 from memory.recall import lookup, missing_files
 from memory.recall import search as find
@@ -27,8 +30,13 @@ LAST_PAGE = 100_000
 
 class SearchFilter(Filter):
     q = Text(limits.QUERY, is_stored=False, label="Search")
-    kind = forms.ChoiceField(required=False, choices=Kind.choices)
+    kind = forms.ChoiceField(required=False, choices=[*Kind.choices, (passages.KIND, "Chat")])
     page = forms.IntegerField(required=False, min_value=1, max_value=LAST_PAGE)
+
+
+class NewFilter(Filter):
+    kind = forms.ChoiceField(required=False, choices=Kind.choices)
+    chat = forms.IntegerField(required=False, min_value=1, max_value=10**9)
 
 
 class RecordForm(EditForm):
@@ -55,21 +63,25 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
     number = filters.value("page") or 1
     scope = find.Scope(actor, project, [filters.value("kind")] if filters.value("kind") else [])
     window: dict[str, Any] = {"limit": frame.PER_PAGE, "offset": (number - 1) * frame.PER_PAGE}
+    has_chats = consent.admits(actor)
+    if has_chats and (passage := passages.number_in(query or "")) is not None:
+        return redirect(f"{reverse('review:passage', args=[passage])}#chosen")
     if not query:
-        found = find.newest(scope, since=None, **window)
+        results = finding.newest(scope, **window)
     elif named := find.by_id(scope, query):
-        found = find.Found(named, len(named))
+        results = Results.of(find.Found(named, len(named)))
     else:
-        found = find.by_query(scope, query, **window)
+        results = finding.by_query(scope, query, **window)
     counts = {} if query else dict(find.Scope(actor, project).records().values_list("kind").annotate(Count("kind")))
+    kinds = [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices]
     context = {
         "project": project,
         "filters": filters,
-        "found": found,
-        "code_labels": missing_files.labels(map(missing_files.CodeReferences.from_record, found.records)),
-        "kinds": [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices],
+        "results": results,
+        "code_labels": missing_files.labels(map(missing_files.CodeReferences.from_record, results.records)),
+        "kinds": [*kinds, (passages.KIND, "Chats", None)] if has_chats else kinds,
         "previous": number - 1,
-        "following": number + 1 if number * frame.PER_PAGE < found.total else 0,
+        "following": number + 1 if number * frame.PER_PAGE < results.total else 0,
     }
     return render(request, "records/search.html", context)
 
@@ -78,16 +90,23 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
 @owner_only
 def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
-    kind = Kind(SearchFilter(request.GET).value("kind") or Kind.DECISION)
+    wanted = NewFilter(request.GET)
+    kind = Kind(wanted.value("kind") or Kind.DECISION)
+    said = passages.in_context(wanted.value("chat"), actor, project) if wanted.value("chat") else None
     defaults = {"priority": Priority.NORMAL, "category": Category.OTHER}
     blank = {name: defaults.get(name, "") for name in edits.FIELDS[kind] if name != "status"}
     if kind == Kind.DECISION:
         blank["replaces"] = ""
     form = RecordForm(None if "switch" in request.POST else request.POST, blank)
+    if said:
+        form.initial.update(said.as_summary_and_details())
     form.initial |= {name: request.POST[name] for name in blank if name in request.POST}  # type: ignore[operator]
     if form.is_valid():
         with form.refusals("replaces" if form.changes.get("replaces") else "summary"):
-            logged = intake.log(project, Draft(kind=kind, source=Source.USER_STATED, **form.changes), actor=actor)
+            draft = Draft(kind=kind, source=Source.USER_STATED, **form.changes)
+            if said:
+                draft = replace(draft, files=said.files_for_a_record, origin=said.passage.origin)
+            logged = intake.log(project, draft, actor=actor)
             assert isinstance(logged, intake.Logged), "nothing of the owner's waits"
             message = f"Saved as {logged.written.record.reference}."
             if logged.aftermath.flagged:

@@ -14,6 +14,7 @@ from markdown_it.token import Token
 
 from identity.models import Author
 from memory.models import Change, Journaled, RowChange
+from memory.recall import search
 from memory.text.counts import number_of
 from review.kinds.base import ICONS
 
@@ -32,6 +33,7 @@ SAME_ICON = {
     "note": "edit",
     "git_capture": "change",
 }
+EXCERPT = 200
 HIGHEST_HEADING = 3
 AGES = [(86_400 * 365, "year"), (86_400 * 30, "month"), (86_400, "day"), (3_600, "hour"), (60, "minute")]
 
@@ -73,6 +75,11 @@ def _adjust_tokens(tokens: Sequence[Token]) -> None:
 @register.inclusion_tag("pages/_icon.html")
 def icon(name: str) -> dict[str, str]:
     return {"name": ICONS.get(name) or SAME_ICON.get(name, name)}
+
+
+@register.filter
+def excerpt(text: str, query: str | None) -> str:
+    return search.excerpt(text, query or "", EXCERPT)
 
 
 @register.inclusion_tag("pages/_time.html")

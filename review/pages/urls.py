@@ -3,6 +3,7 @@ from django.urls.converters import IntConverter
 
 from review.pages import (
     app_list,
+    chats,
     history,
     import_entries,
     imports,
@@ -65,6 +66,8 @@ urlpatterns = [
     path("records/<slug:record_type>/<id:record_id>/edit/", records.edit, name="edit_record"),
     path("records/<slug:record_type>/<id:record_id>/pin/", records.pin, name="pin_record"),
     path("records/<slug:record_type>/<id:record_id>/delete/", records.delete, name="delete_record"),
+    path("chats/<id:passage_id>/", chats.passage, name="passage"),
+    path("chats/<id:passage_id>/forget/", chats.forget, name="forget_chat"),
     path("who/", who.who, name="who"),
     path("undo/<slug:code>/", who.undo, name="undo"),
     path("apps/", app_list.app_list, name="apps"),
@@ -75,6 +78,8 @@ urlpatterns = [
     path("apps/keys/<id:key_id>/revoke/", sign_ins.revoke, name="revoke_key"),
     path("apps/passphrase/", sign_ins.set_passphrase, name="passphrase"),
     path("settings/", preferences.show, name="settings"),
+    path("settings/chats/", chats.switch, name="switch_chats"),
+    path("settings/chats/forget/", chats.forget, name="forget_chats"),
     path("settings/name/", preferences.rename, name="rename"),
     path("settings/review/", preferences.set_safeguards, name="safeguards"),
     path("settings/trust/<slug:shows>/", preferences.trust_app, name="trust"),

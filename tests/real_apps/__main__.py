@@ -55,17 +55,15 @@ def watch(app, modules):
     """Return the requests that the app made in a chat and after resuming it, and the names of that chat's steps."""
     with temporary_computer() as computer, model.serving() as stand_in:
         repo = make_project(computer)
-        variables = app.configure(computer.home, stand_in.address)
-        variables |= {"HTTPS_PROXY": stand_in.address, "HTTP_PROXY": stand_in.address, "NO_PROXY": "127.0.0.1"}
+        variables = app.variables(computer.home, stand_in.address)
         computer.run("setup", "--clients", app.client)
         computer.run("stop")
         calls = app.calls(repo)
         stand_in.scripts[PROMPT] = list(calls.values())
         program = [app.program(modules)]
-        computer.run(*app.before_prompt, PROMPT, command=program, cwd=repo, **variables)
+        computer.run(*app.arguments(PROMPT), command=program, cwd=repo, **variables)
         stand_in.scripts[PROMPT] = [calls["read"]]
-        words = [*app.before_prompt, *app.resume] if app.client == "codex" else [*app.resume, *app.before_prompt]
-        computer.run(*words, PROMPT, command=program, cwd=repo, **variables)
+        computer.run(*app.arguments(PROMPT, resumes=True), command=program, cwd=repo, **variables)
         return [request for request in stand_in.requests if request.get("tools")], list(calls)
 
 

@@ -26,6 +26,17 @@ class App(NamedTuple):
     calls: Callable
     """Takes the repository, and returns a tool call for each step."""
 
+    def arguments(self, prompt, *, resumes=False):
+        if not resumes:
+            return [*self.before_prompt, prompt]
+        if self.client == "codex":
+            return [*self.before_prompt, *self.resume, prompt]
+        return [*self.resume, *self.before_prompt, prompt]
+
+    def variables(self, home, address):
+        """Point the app at the stand-in, which is its proxy too."""
+        return self.configure(home, address) | {"HTTPS_PROXY": address, "HTTP_PROXY": address, "NO_PROXY": "127.0.0.1"}
+
 
 def configure_claude(home, address):
     return {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "none", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}

@@ -1,4 +1,4 @@
-"""A stand-in for the apps' models, on loopback. It makes the tool calls that it was given, and keeps every request."""
+"""A stand-in for the apps' models, on loopback. It takes the steps that it was given, and keeps every request."""
 
 import json
 import threading
@@ -19,13 +19,14 @@ class Model:
         self.address = address
         self.requests = []
         self.scripts = {}
-        """The calls that are still to be made in each chat, by a text that only that chat's requests have."""
+        """The steps that are left in each chat, by a text that only its requests have. A step is a call or a text."""
+        self.otherwise = "Done."
 
-    def next_call(self, request):
+    def next_step(self, request):
         self.requests.append(request)
         text = json.dumps(request)
-        calls = next((calls for sign, calls in self.scripts.items() if sign in text), [])
-        return calls.pop(0) if calls and _offers_tools(request) else None
+        steps = next((steps for sign, steps in self.scripts.items() if sign in text), [])
+        return steps.pop(0) if steps and _offers_tools(request) else self.otherwise
 
 
 def _offers_tools(request):
@@ -33,14 +34,15 @@ def _offers_tools(request):
     return bool(request.get("tools"))
 
 
-def anthropic_events(call):
+def anthropic_events(step):
+    call = step if isinstance(step, ToolCall) else None
     usage = {"input_tokens": 10, "output_tokens": 1}
     message = {"id": f"msg_{uuid4().hex}", "type": "message", "role": "assistant", "model": "stand-in", "content": []}
     if call:
         block = {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": call.name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
     else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
         {"type": "content_block_start", "index": 0, "content_block": block},
@@ -51,15 +53,15 @@ def anthropic_events(call):
     ]
 
 
-def openai_events(call):
-    if not call:
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
-    elif isinstance(call.arguments, str):
-        item = {"type": "custom_tool_call", "call_id": uuid4().hex, "name": call.name, "input": call.arguments}
+def openai_events(step):
+    if isinstance(step, str):
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+    elif isinstance(step.arguments, str):
+        item = {"type": "custom_tool_call", "call_id": uuid4().hex, "name": step.name, "input": step.arguments}
     else:
-        item = {"type": "function_call", "call_id": uuid4().hex, "name": call.name}
-        item |= {"arguments": json.dumps(call.arguments), "namespace": call.namespace or None}
-    response = {"id": f"resp_{uuid4().hex}"}
+        item = {"type": "function_call", "call_id": uuid4().hex, "name": step.name}
+        item |= {"arguments": json.dumps(step.arguments), "namespace": step.namespace or None}
+    response = {"id": f"resp_{uuid4().hex}", "usage": {"input_tokens": 10, "output_tokens": 1, "total_tokens": 11}}
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "item": item},
@@ -67,8 +69,8 @@ def openai_events(call):
     ]
 
 
-def google_events(call):
-    part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": "Done."}
+def google_events(step):
+    part = {"text": step} if isinstance(step, str) else {"functionCall": {"name": step.name, "args": step.arguments}}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
@@ -81,6 +83,11 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = self.path.partition("?")[0]
+        if path.endswith(":generateContent"):  # Gemini CLI asks for a chat's summary in this way.
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(google_events(self.server.model.otherwise)[0]).encode())
+            return
         events = next((events for ending, events in EVENTS.items() if path.endswith(ending)), None)
         if not events:
             self.send_error(404)
@@ -88,7 +95,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in events(self.server.model.next_call(json.loads(body))):
+        for event in events(self.server.model.next_step(json.loads(body))):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

@@ -1,9 +1,7 @@
 """What is erased is gone from every byte, and nothing else is."""
 
 import re
-import subprocess
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 import time_machine
@@ -23,8 +21,9 @@ from review.erasing import scope
 from review.imports import undoing
 from review.management.commands.erase import parse_reference
 from review.models import Item
-from tests.support import environment, git, older, owner
+from tests.support import git, older, owner
 from tests.support.imports import approve_imports, command
+from tests.support.on_disk import files_holding
 from tests.support.owner import OWNER
 from tests.support.tables import broken_keys, journaled, replayed, sql
 
@@ -44,14 +43,10 @@ def erase(*names):
 
 
 def holding(folder, mark=MARK):
-    """Through grep, since closing the database as a plain file would drop this process's locks on it."""
     tables = [settings.POSTGRES.folder / "data/base"] if settings.POSTGRES else []
     if tables:
         settings.POSTGRES.sql("CHECKPOINT")
-    found = subprocess.run(
-        [environment.program("grep", "Install it."), "-rlia", mark, folder, *tables], capture_output=True, text=True
-    )
-    return sorted(Path(line).name for line in found.stdout.splitlines())
+    return files_holding(mark, folder, *tables)
 
 
 def remove_rule(number):

@@ -9,6 +9,8 @@ from flowstate_site.client.hooks.events import Event
 from flowstate_site.client.hooks.marks import Mark
 
 HAD_A_TASK = "task"
+PASSAGE = "passage-"
+"""Stands before the id of a passage of an earlier chat."""
 SAVED = "saved-"
 """Stands before the code of a change that the chat made."""
 
@@ -28,9 +30,8 @@ class Chat:
     def told(self) -> tuple[int, ...]:
         return tuple(int(word) for word in self._words if word.isdecimal())
 
-    @property
-    def saved(self) -> tuple[str, ...]:
-        return tuple(word.removeprefix(SAVED) for word in self._words if word.startswith(SAVED))
+    def listed_under(self, prefix: str) -> tuple[str, ...]:
+        return tuple(word.removeprefix(prefix) for word in self._words if word.startswith(prefix))
 
     def note(self, *words: str | int) -> None:
         """Add the words. They last only if `save` follows, which a hook that gives up never reaches."""

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-REMINDER_OPENING = "An automatic note from FlowState, not from the user"
 SAVING_TOOLS = ("log_work", "manage_problems", "manage_memory", "manage_links")
 """The tools that write the records which a hook may tell."""
 MOST_FILES = 10
@@ -24,6 +23,9 @@ class Occasion(NamedTuple):
     error: str = ""
     """The output of the command, if it failed."""
     starts_subagent: bool = False
+    session: str = ""
+    """The app's id for the chat, by which its own transcript is known."""
+    told_passages: tuple[int, ...] = ()
 
     @property
     def is_empty(self) -> bool:
@@ -35,3 +37,5 @@ class Said(NamedTuple):
     records: tuple[int, ...] = ()
     was_a_task: bool = False
     """Whether the prompt was more than small talk."""
+    passages: tuple[int, ...] = ()
+    """The ids of the passages of earlier chats that the text tells."""

@@ -1,7 +1,7 @@
 """The hooks that speak unasked: for a prompt, a file, a failed command and a subagent."""
 
 from flowstate_site.client.hooks import failures, prompts, touched_files
-from flowstate_site.client.hooks.chats import HAD_A_TASK, Chat
+from flowstate_site.client.hooks.chats import HAD_A_TASK, PASSAGE, SAVED, Chat
 from flowstate_site.client.hooks.events import Event, Moment, text_in
 from flowstate_site.client.hooks.marks import digest
 from flowstate_site.client.hooks.memories import Memory
@@ -17,7 +17,7 @@ HAD_THE_RULES = "rules"
 
 def occasion_of(event: Event) -> Occasion:
     if event.moment is Moment.PROMPT:
-        return Occasion(prompt=_both_ends(prompts.typed(event)))
+        return Occasion(prompt=_both_ends(prompts.typed(event)), session=event.session)
     if event.moment is Moment.SUBAGENT:
         return Occasion(starts_subagent=True)
     if failures.was_stopped(event):
@@ -32,7 +32,8 @@ def new_to(chat: Chat, occasion: Occasion) -> Occasion:
     """Return the occasion as it stands for this chat, without the files and the rules that it has had."""
     return occasion._replace(
         told=chat.told,
-        saved=chat.saved,
+        saved=chat.listed_under(SAVED),
+        told_passages=tuple(map(int, chat.listed_under(PASSAGE))),
         is_first_task=HAD_A_TASK not in chat,
         files=tuple(path for path in occasion.files if _word_for(path) not in chat)[:MOST_FILES],
         starts_subagent=occasion.starts_subagent and HAD_THE_RULES not in chat,
@@ -51,6 +52,7 @@ def text_for(event: Event, occasion: Occasion, chat: Chat, memory: Memory) -> st
     except Refusal:  # The brief tells of a memory that cannot be reached. Here it would be told at every step.
         return ""
     chat.note(*said.records, *map(_word_for, occasion.files))
+    chat.note(*(f"{PASSAGE}{number}" for number in said.passages))
     if said.was_a_task:
         chat.note(HAD_A_TASK)
     if occasion.starts_subagent and event.subagent:

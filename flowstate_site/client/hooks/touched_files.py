@@ -3,14 +3,13 @@
 import ntpath
 import os
 import posixpath
-import re
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
 from flowstate_site.client.hooks.events import Event, text_in
-from memory.git import paths
+from memory.git import file_names, paths
 
 FILE_TOOLS = {
     *("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"),  # Claude Code's, and Cursor's.
@@ -25,7 +24,6 @@ MOST_NAMES = 200
 
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "absolute_path", "path")
 _LIST_FIELDS = ("files", "include", "paths", "replacements")
-_IN_PATCH = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.M)
 
 
 def of(event: Event) -> list[str]:
@@ -61,7 +59,7 @@ def _named_in(arguments: object) -> list[str]:
 
 
 def _patched(patch: str, folder: str) -> list[str]:
-    return [full_path(name, folder) for name in _IN_PATCH.findall(patch)[:MOST_NAMES]]
+    return [full_path(name, folder) for name in file_names.in_patch(patch)[:MOST_NAMES]]
 
 
 def _read_by(command: str, start: str) -> list[str]:

@@ -1,11 +1,15 @@
+from textwrap import indent
 from typing import Any
 
 from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from flowstate_site.lib.help_groups import Group
-from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording import answers, chat_rows, rows
 from flowstate_site.mcp.wording.answers import Row
+from memory.chats import finding, passages
+from memory.chats.finding import Results
+from memory.chats.passages import InContext, Passage
 from memory.git import file_names
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
@@ -24,9 +28,8 @@ class Command(everyday.MemoryCommand):
         super().add_arguments(parser)
         parser.add_argument("words", nargs="*", metavar="WORD")
         parser.add_argument("--project", help="default: all")
-        parser.add_argument(
-            "--kind", dest="kinds", action="append", choices=[*Kind.values, index.SOLUTION], help="may be repeated"
-        )
+        kinds = [*Kind.values, index.SOLUTION, passages.KIND]
+        parser.add_argument("--kind", dest="kinds", action="append", choices=kinds, help="may be repeated")
         parser.add_argument(
             "--file",
             dest="files",
@@ -44,17 +47,20 @@ class Command(everyday.MemoryCommand):
         file_names.check_count(files)
         project = self.find_optional_project(flags["project"], READ_ONLY_ACTOR)
         scope = Scope(READ_ONLY_ACTOR, project, flags["kinds"] or (), as_of=times.as_of(flags["as_of"]))
+        if (number := passages.number_in(query)) is not None:
+            self.show_passage(query, passages.in_context(number, READ_ONLY_ACTOR, project), as_json=as_json)
+            return
         if by_id := search.by_id(scope, query):
-            found = Found(by_id, len(by_id))
+            results = Results.of(Found(by_id, len(by_id)))
         elif query:
-            found = search.by_query(scope, query, files=files, limit=limit)
+            results = finding.by_query(scope, query, files=files, limit=limit)
         else:
-            found = search.newest(scope, files=files, limit=limit)
+            results = finding.newest(scope, files=files, limit=limit)
 
-        extras = rows.search_extras(scope, found.records, query)
+        found, extras = results.found, rows.search_extras(scope, results.records, query)
         if as_json:
-            results = [rows.record_unshortened(record) | extras[record.pk] for record in found.records]
-            body = {"query": query, "mode": found.mode, "results": results, "count": len(results), "total": found.total}
+            listed = [_json_row(row, extras) for row in results.rows]
+            body = {"query": query, "mode": found.mode, "results": listed, "count": len(listed), "total": results.total}
             self.print_json(body | answers.non_empty(note=found.note))
             return
         self.say(found.note)
@@ -64,10 +70,13 @@ class Command(everyday.MemoryCommand):
                 if other != match:
                     where = f"{other.reference} in {other.project.name}"
                     self.say(f"Also: {where}, which was {other.former_name} before its import.")
-        elif found.records:
-            lines = [_table_row(record, extras[record.pk]) for record in found.records]
+        elif results.rows:
+            lines = [
+                _passage_row(row, query) if isinstance(row, Passage) else _table_row(row, extras[row.pk])
+                for row in results.rows
+            ]
             self.print_table(["Id", "Project", "Date", "Status", "Summary"], lines)
-            self.say_if_limited(len(lines), found.total)
+            self.say_if_limited(len(lines), results.total)
         else:
             elsewhere = ", ".join(f"{other.name} ({count})" for other, count in search.matches_elsewhere(scope, query))
             self.say(f"Nothing here, but in: {elsewhere}." if elsewhere else "Nothing found.")
@@ -82,6 +91,29 @@ class Command(everyday.MemoryCommand):
         tried = "\n".join(map(_attempt_line, attempts))
         parts = [record.summary, record.details, tried, solved, ", ".join(record.files)]
         self.print_lines("\n\n".join(filter(None, parts)))
+
+    def show_passage(self, query: str, found: InContext, *, as_json: bool) -> None:
+        if as_json:
+            self.print_json(
+                {"query": query, "mode": "id", "results": [chat_rows.in_full(found)], "count": 1, "total": 1}
+            )
+            return
+        chosen = found.passage
+        self.say(f"{chosen.reference}: {chosen.project.name}, {chosen.app_title}, {times.minute(chosen.at)}, captured")
+        for passage in [*found.before, chosen, *found.after]:
+            mark = ">" if passage is chosen else " "
+            self.print_lines(f"\n{mark} chat:{passage.id}, the {passage.speaker}:\n{indent(passage.text, '    ')}")
+        if found.files:
+            self.print_lines(f"\nEdited in that turn: {', '.join(found.files)}")
+
+
+def _json_row(row: Record | Passage, extras: dict[int, Row]) -> Row:
+    return chat_rows.unshortened(row) if isinstance(row, Passage) else rows.record_unshortened(row) | extras[row.pk]
+
+
+def _passage_row(passage: Passage, query: str) -> list[object]:
+    words = search.excerpt(passage.text, query, everyday.SUMMARY_WIDTH)
+    return [f"chat:{passage.id}", one_line(passage.project.name, 24), times.day(passage.at), passage.app_title, words]
 
 
 def _attempt_line(attempt: Attempt) -> str:

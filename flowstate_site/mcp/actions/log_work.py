@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Postscript, Profile, Tool
 from flowstate_site.mcp.wording import answers, related_decisions, review_rows, rows
+from memory.chats import passages
 from memory.git import paths
 from memory.models import Category, Kind, Priority, Project, Record, Solution, Source
 from memory.models.records import PRIORITIES
@@ -37,13 +39,14 @@ def log(
     ] = Priority.NORMAL,
     category: Annotated[Category, Arg("Learnings only.")] = Category.OTHER,
     files: Annotated[Sequence[str], Arg("Paths it is about.", limit=paths.LIMIT)] = (),
-    replaces: Annotated[int | None, Arg("Id of a decision that this overturns.")] = None,
+    replaces: Annotated[int | None, Arg("Id of a decision it overturns.")] = None,
     source: Annotated[Source | None, Arg("user_stated only if the user said so.", invalid="bad_source")] = None,
     suggested: Annotated[bool, Arg("Hold for the user's review.")] = False,
-    conflicts_with: Annotated[int | None, Arg("Id of a record that this disputes.")] = None,
+    conflicts_with: Annotated[int | None, Arg("Id of a record it disputes.")] = None,
     conflicts_with_type: Annotated[Kind, Arg(invalid="bad_type")] = Kind.DECISION,
     topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
     evidence: Evidence = (),
+    chat: int | None = None,
     component_id: Annotated[int | None, Arg(listed=False)] = None,
     due_date: Annotated[date | None, Arg(listed=False)] = None,
 ) -> Reply:
@@ -72,6 +75,12 @@ def log(
         conflicts_with=(conflicts_with_type, conflicts_with) if conflicts_with else None,
         topic=topic if conflicts_with else "",
     )
+    if chat:
+        said = passages.in_context(chat, call.actor, project)
+        details = details or ("" if summary == said.passage.text else said.passage.text)
+        draft = replace(
+            draft, details=details, files=draft.files or said.files_for_a_record, origin=said.passage.origin
+        )
     result = intake.log(project, draft, suggested=suggested, actor=call.actor)
     ignored = common.gradings_ignored(call, edits.FIELDS[kind])
     if isinstance(result, Queued):

@@ -12,9 +12,12 @@ from flowstate_site.mcp.actions.common import AsOf
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Profile, Tool
-from flowstate_site.mcp.wording import answers, rows
+from flowstate_site.mcp.wording import answers, chat_rows, rows
 from flowstate_site.mcp.wording.answers import Row
 from identity.models import Author
+from memory.chats import finding, passages
+from memory.chats.finding import Results
+from memory.chats.passages import InContext, Passage
 from memory.git import file_names, paths
 from memory.models import Category, Kind, Project, Record
 from memory.recall import answers as quoting
@@ -32,9 +35,10 @@ NO_SUCH_ID = "No record here has that id."
 NOTHING = "No record has these words. Try others, or leave the query out and give content_types to list a kind."
 NOT_ABOUT_FILES = "No record here lists or names such a file."
 ONLY_UNSURE = "These are only the best matches. Judge whether they answer the question."
+QUOTED_FROM_CHATS = 2
 A_CENTURY = 100 * 365 * 24
 MODES = {"auto": find.BOTH, "keyword": find.WORDS, "meaning": find.MEANING}
-TYPES = (*Kind.values, index.SOLUTION)
+TYPES = (*Kind.values, index.SOLUTION, passages.KIND)
 
 search = Tool("search", "Search the memory", profile=Profile.CORE, always_loaded=True)
 
@@ -47,7 +51,7 @@ def look_up(
     project: Annotated[Project | None, Arg("Name or id, else all.")] = None,
     files: Annotated[Sequence[str], Arg("Your task's paths.", limit=paths.LIMIT)] = (),
     content_types: Annotated[Sequence[str], Arg(choices=TYPES, invalid="bad_type")] = (),
-    since_hours: Annotated[int | None, Arg("Only without a query.")] = None,
+    since_hours: Annotated[int | None, Arg("Not with a query.")] = None,
     as_of: AsOf = "",
     limit: Annotated[int | None, Arg("10, at most 50.")] = None,
     offset: int = 0,
@@ -58,43 +62,52 @@ def look_up(
     verified_only: Annotated[bool, Arg(listed=False)] = False,
 ) -> Reply:
     """Search the project memory for decisions, changes, problems, learnings and todos, best first.
-    An id shows that record whole. With no query, lists the newest, or those on `files`."""
+    An id shows one whole. No query lists the newest, or those on `files`."""
     scope = Scope(call.actor, project, content_types, as_of=times.as_of(as_of))
     file_names.check_count(files)
+    if (number := passages.number_in(query)) is not None:
+        return _show_passage(scope, query, passages.in_context(number, call.actor, project))
     named = find.by_id(scope, query)
     if answer and query and not named:
         return _answer_question(scope, query, files, min(limit or 5, MOST_SOURCES))
     limit = min(limit or 10, MOST_RESULTS)
     if not query:
-        since = None
-        if since_hours:
-            since = (scope.as_of or timezone.now()) - timedelta(hours=min(since_hours, A_CENTURY))
         only = common.given(category=category, component=component_id)
         if verified_only:
             only["checked_at__isnull"] = False
-        found = find.newest(scope, files=files, since=since, only=Q(**only), limit=limit, offset=offset)
-        note = NOT_ABOUT_FILES if files and not found.total else ""
-        found = replace(found, mode="newest")
-        return _list_results(call, scope, None, found, offset, since_hours=since_hours, note=note)
+        return _list_newest(call, scope, files, since_hours, Q(**only), limit, offset)
     if named and (only_one := find.single_match(named, query)):
         return _show_record(call, scope, query, only_one, offset, [other for other in named if other != only_one])
     if named:
-        return _list_results(call, scope, query, Found(named, len(named), mode="id"), 0)
+        return _list_results(call, scope, query, Results.of(Found(named, len(named), mode="id")), 0)
 
     mode = mode if named is None else find.WORDS
-    found = find.by_query(scope, query, files=files, limit=limit, offset=offset, mode=mode)
+    results = finding.by_query(scope, query, files=files, limit=limit, offset=offset, mode=mode)
+    found = results.found
     if named is None:
         has_words = any(hit.by_words for hit in found.hits.values())
         note = "" if has_words or offset else _elsewhere(scope, query)
-        if not note and not found.total:
+        if not note and not results.total:
             note = NOTHING
     # "D3" may be a library and "#404" an issue, so such an id that names no record still counts as a word.
-    elif found.total and not re.search("[a-z]{2}", query, re.I):
+    elif results.total and not re.search("[a-z]{2}", query, re.I):
         note = NO_SUCH_ID
     else:
-        return _list_results(call, scope, query, Found([], 0, mode="id"), 0, note=NO_SUCH_ID)
+        return _list_results(call, scope, query, Results.of(Found([], 0, mode="id")), 0, note=NO_SUCH_ID)
     notes = [note, found.note, "since_hours applies only without a query." if since_hours else ""]
-    return _list_results(call, scope, query, found, offset, note=" ".join(filter(None, notes)))
+    return _list_results(call, scope, query, results, offset, note=" ".join(filter(None, notes)))
+
+
+def _list_newest(
+    call: Call, scope: Scope, files: Sequence[str], since_hours: int | None, only: Q, limit: int, offset: int
+) -> Reply:
+    since = None
+    if since_hours:
+        since = (scope.as_of or timezone.now()) - timedelta(hours=min(since_hours, A_CENTURY))
+    results = finding.newest(scope, files=files, since=since, only=only, limit=limit, offset=offset)
+    note = NOT_ABOUT_FILES if files and not results.total else ""
+    results = replace(results, found=replace(results.found, mode="newest"))
+    return _list_results(call, scope, None, results, offset, since_hours=since_hours, note=note)
 
 
 def _head(scope: Scope, query: str | None, mode: str) -> Row:
@@ -110,12 +123,25 @@ def _show_record(call: Call, scope: Scope, query: str, record: Record, offset: i
     return Reply(body, read=[record.reference])
 
 
-def _list_results(call: Call, scope: Scope, query: str | None, found: Found, offset: int, **more: object) -> Reply:
-    beside = _extras(scope, found.records, found, query or "")
-    listed = [rows.record_in_list(record, query or "") | beside[record.pk] for record in found.records]
-    page = answers.page(call, listed, total=found.total, offset=offset, key="results")
-    body = _head(scope, query, found.mode) | page | answers.non_empty(**more)
-    return Reply(body, read=[record.reference for record in found.records])
+def _show_passage(scope: Scope, query: str, found: InContext) -> Reply:
+    note = f"{chat_rows.UNCHECKED} To keep it as a record, give log_work chat={found.passage.id}."
+    body = {**_head(scope, query, "id"), "results": [chat_rows.in_full(found)], "count": 1, "total": 1, "note": note}
+    return Reply(body, read=[found.passage.reference])
+
+
+def _list_results(call: Call, scope: Scope, query: str | None, results: Results, offset: int, **more: object) -> Reply:
+    beside = _extras(scope, results.records, results.found, query or "")
+
+    def as_row(row: Record | Passage) -> Row:
+        if isinstance(row, Passage):
+            return chat_rows.in_list(row, query or "")
+        return rows.record_in_list(row, query or "") | beside[row.pk]
+
+    page = answers.page(call, list(map(as_row, results.rows)), total=results.total, offset=offset, key="results")
+    if results.has_passages:
+        more["on_chats"] = chat_rows.UNCHECKED
+    body = _head(scope, query, results.found.mode) | page | answers.non_empty(**more)
+    return Reply(body, read=[row.reference for row in results.rows])
 
 
 def _extras(scope: Scope, records: list[Record], found: Found, query: str = "") -> dict[int, Row]:
@@ -172,6 +198,11 @@ def _answer_question(scope: Scope, question: str, files: Sequence[str], limit: i
                 lines.append(str(Line("  Code", "; ".join(code))))
     notes = [] if answered.found.note == find.TYPO else [answered.found.note]
     if not any(quote.is_sure for quote in answered.quotes):
+        for passage in finding.without_repeats(finding.matching(scope, question))[:QUOTED_FROM_CHATS]:
+            text = find.excerpt(passage.text, question, chat_rows.LISTED)
+            origin = {"project": passage.project.name, "app": passage.app, "created_at": passage.at}
+            sources.append({"type": passages.KIND, "id": passage.id, **origin, "text": text, "unsure": True})
+            lines.append(str(Line(f"{passage.reference} (captured, unsure)", text)))
         notes.append(ONLY_UNSURE if sources else "")
         notes.append(_elsewhere(scope, question))
     body = {

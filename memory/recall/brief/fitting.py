@@ -99,20 +99,20 @@ def _steps(parts: Parts, have_lines: Collection[int] = ()) -> Iterator[Step]:
     yield Step(ALL_CALLS)
     yield from (Step(Attempts(item)) for item in _with_attempts([parts.pins, *parts.focus]))
     yield from map(Step, parts.about)
-    yield from _section_by_section([*parts.conflicts.notes, *parts.notes], Rank.APPS_FIRST)
+    yield from _section_by_section([*parts.conflicts.notes, *parts.notes, *parts.captured], Rank.APPS_FIRST)
 
     # Then the apps' other items fill what is left of each room.
     attempts = list(_attempts_with_fullness(parts))
     within_room = [(fullness, step) for fullness, step in attempts if fullness <= 1]
     yield from _emptiest_first([*_with_fullness([parts.handoffs, *usual], Rank.APPS), *within_room])
-    yield from _section_by_section([parts.changes, *parts.linked], Rank.APPS_FIRST, Rank.APPS)
+    yield from _section_by_section([parts.changes, *parts.captured, *parts.linked], Rank.APPS_FIRST, Rank.APPS)
 
     # Last, the room that some sections did not need goes to the others.
     yield from _section_by_section([parts.handoffs, *parts.focus], Rank.BEYOND_THE_ROOM)
     yield from _emptiest_first(_with_fullness(parts.knowledge, Rank.BEYOND_THE_ROOM))
     yield from (step for fullness, step in attempts if fullness > 1)
     yield from _emptiest_first(_with_fullness([*parts.work, *parts.shared, sides], Rank.BEYOND_THE_ROOM))
-    yield from _section_by_section([parts.changes, *parts.linked], Rank.BEYOND_THE_ROOM)
+    yield from _section_by_section([parts.changes, *parts.linked, *parts.captured], Rank.BEYOND_THE_ROOM)
 
 
 def _with_fullness(sections: Sequence[Section], *ranks: Rank) -> list[tuple[float, Step]]:

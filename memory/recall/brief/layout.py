@@ -14,7 +14,7 @@ from memory.recall.brief.parts import Conflicts, Parts
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import SIZES, Size
 from memory.recall.brief.status import Visit
-from memory.recall.brief.trimming import Item
+from memory.recall.brief.trimming import Item, Section
 from memory.recall.instructions.lines import NOTHING, Loaded
 from memory.recall.past import Past
 from memory.text import limits, times
@@ -39,6 +39,7 @@ def write(
     status_lines: Sequence[str] = (),
     queue_lines: Sequence[str] = (),
     last_session: str = "",
+    captured: Sequence[Section] = (),
     notices: Sequence[str] = (),
     loaded: Loaded = NOTHING,
     fits: Callable[[str], bool] = fits_an_answer,
@@ -79,6 +80,7 @@ def write(
         changes=listed.changes,
         conflicts=conflicts,
         attempts=size.attempts,
+        captured=list(captured),
         linked=[sections.linked_projects(project, size.linked, actor)],
         loaded=listed.loaded,
     )

@@ -70,6 +70,8 @@ class Parts:
     attempts: Room
     notes: list[Section] = field(default_factory=list)
     shared: list[Section] = field(default_factory=list)
+    captured: list[Section] = field(default_factory=list)
+    """These are no records, and so are read last. Every section of records gets a line before they do."""
     linked: list[Section] = field(default_factory=list)
     loaded: list[Section] = field(default_factory=list)
     """These only count the records that the reader has from its own instruction files."""
@@ -85,6 +87,7 @@ class Parts:
             *self.shared,
             self.changes,
             self.conflicts.other_sides,
+            *self.captured,
             *self.linked,
             *self.loaded,
         ]

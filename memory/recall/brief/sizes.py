@@ -28,6 +28,8 @@ class Size(NamedTuple):
     other_sides: Room
     """This room is for the sides of open conflicts that have no line elsewhere."""
     linked: Room
+    chats: Room
+    """This room is for what the last chats did and did not log."""
     is_thorough: bool = True
     """Whether the brief also has the lines on stale facts and the last session, and more than one delete."""
 
@@ -49,6 +51,7 @@ SIZES = {
         focus=Room(4, 800),
         other_sides=Room(2, 450),
         linked=Room(0, 0),
+        chats=Room(1, 300),
         is_thorough=False,
     ),
     "standard": Size(
@@ -67,6 +70,7 @@ SIZES = {
         focus=Room(10, 2_400),
         other_sides=Room(6, 350),
         linked=Room(5, 400),
+        chats=Room(2, 1_100),
     ),
     "deep": Size(
         12_000,
@@ -84,5 +88,6 @@ SIZES = {
         focus=Room(28, 7_000),
         other_sides=Room(16, 1_200),
         linked=Room(5, 400),
+        chats=Room(4, 3_000),
     ),
 }

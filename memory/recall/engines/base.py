@@ -11,6 +11,8 @@ SUMMARY_WEIGHT = 3.0
 REPLACED_WEIGHT = 0.3
 SOLUTION = "solution"
 """Searching for this kind finds the problems that are solved."""
+CHAT = "chat"
+"""No record is of this kind. A search for it finds passages of chats, which have an index of their own."""
 SHELVES: dict[str, int] = {
     Kind.DECISION: 0,
     Kind.CHANGE: 1,
@@ -18,6 +20,7 @@ SHELVES: dict[str, int] = {
     Kind.LEARNING: 3,
     Kind.TODO: 4,
     SOLUTION: 5,
+    CHAT: 6,
 }
 
 

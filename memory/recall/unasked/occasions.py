@@ -1,6 +1,5 @@
 """Which records each occasion brings."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from memory.recall.named_files import Named, Tie
 from memory.recall.search import Scope
 from memory.recall.unasked import failures, prompts, rivals, wording
 from memory.recall.unasked.wording import SILENCE, Recalled
-from memory.text import evidence, limits
+from memory.text import evidence, injected, limits
 
 KNOWLEDGE = (Kind.DECISION, Kind.LEARNING)
 FOR_A_FIRST_TASK, FOR_A_PROMPT, FOR_A_FILE, FOR_A_FAILURE = 5, 3, 3, 2
@@ -25,9 +24,6 @@ BESIDE_THE_BEST = 0.4
 BESIDE_THE_CLOSEST = 0.8
 WITH_ONE_ERROR = 3
 """An error that more problems than this have does not tell which of them it is."""
-
-# What an app puts into a prompt beside the user's words, such as <ide_opened_file>…</ide_opened_file>.
-_FROM_THE_APP = re.compile(r"<(ide_\w+|system-reminder)>.{0,20000}?</\1>", re.S)
 
 
 def load() -> None:
@@ -141,7 +137,7 @@ def _symptoms(problem: Record) -> str:
 
 def _as_query(prompt: str) -> str:
     """Return the user's words. Of a long paste, the request is at the start or the end."""
-    text = _FROM_THE_APP.sub(" ", prompt).replace("\0", " ")
+    text = injected.without_additions(prompt).replace("\0", " ")
     return limits.both_ends(text, limits.QUERY)
 
 

@@ -12,11 +12,13 @@ from flowstate_site.lib import console, terminal
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from identity import command_line
+from memory.chats import passages
 from memory.journal.history import RecordName
 from memory.management import base
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
-from review.erasing import erase, other_copies, scope
+from review.erasing import erase, in_chats, other_copies, scope
+from review.erasing.in_chats import InChats
 from review.erasing.scope import Scope
 
 ABBREVIATIONS = {"d": "decision", "r": "rule", "item": scope.ITEM}
@@ -45,7 +47,11 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
         add(
-            "names", nargs="*", type=parse_reference, metavar="TYPE:ID", help="such as decision:12, rule:3 or project:2"
+            "names",
+            nargs="*",
+            type=parse_reference,
+            metavar="TYPE:ID",
+            help="such as decision:12, rule:3, chat:40 or project:2",
         )
         add("--deleted-before", type=parse_days, metavar="DAYS", help="all that was deleted at least so many days ago")
         add("--dry-run", action="store_true", help="only say what would go")
@@ -61,28 +67,29 @@ class Command(base.Command):
             return
         actor = command_line.actor("erase") if flags["dry_run"] else command_line.owner("erase")
         if deleted_before is None:
-            find = partial(scope.for_records, names, actor)
+            find = partial(scope.for_records, [named for named in names if named[0] != passages.KIND], actor)
         else:
             find = partial(scope.for_deleted_before, timezone.now() - deleted_before)
         found = find()
-        self.show(found)
-        if not found.rows:
+        chats = in_chats.find([number for kind, number in names if kind == passages.KIND], found)
+        self.show(found, chats)
+        if not (found.rows or chats.named):
             self.say("There is nothing to erase.")
         elif flags["dry_run"]:
             self.say("This was a dry run: nothing was changed.")
         else:
             console.confirm("Erase it for good?")
-            erase.erase(found, find, actor=actor)
+            erase.erase(found, find, actor=actor, chats=chats)
             self.say("It is erased, and the database has been written anew.")
 
-    def show(self, found: Scope) -> None:
+    def show(self, found: Scope, chats: InChats) -> None:
         for record_type, number in found.erased_before:
             self.say(f"{record_type} #{number} has been erased already.")
-        if not found.rows:
-            return
         for row in found.asked_for[:SHOWN]:
             self.say(f"{row.reference}: {one_line(other_copies.title(row), 80)}".removesuffix(": "))
         more = Counter(name for name, _ in found.rows.keys() - {row.named for row in found.asked_for[:SHOWN]})
         if more:
             self.say(f"And with that: {describe_counts(more)}.")
-        self.say(*other_copies.lines(found))
+        self.say(*chats.lines())
+        if found.rows:
+            self.say(*other_copies.lines(found))

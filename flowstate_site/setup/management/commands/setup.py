@@ -14,6 +14,7 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import launching
 from flowstate_site.lib.system.outcomes import Outcome, Verb, describe
 from flowstate_site.setup import (
+    chats_offer,
     clients,
     doctor,
     entries,
@@ -85,13 +86,18 @@ class Command(base_command.Command):
             action=BooleanOptionalAction,
             help="download a model of 23 MB and search by meaning too, or stop offering that (default: ask)",
         )
+        add(
+            "--chats",
+            action=BooleanOptionalAction,
+            help="read your chats in tied folders, and keep them on this computer (default: ask, or as before)",
+        )
         add("--verify", action="store_true", help="then start the server as each app will")
         add("--dry-run", action="store_true", help="only show what would change")
         add(
             "--yes",
             "-y",
             action="store_true",
-            help="ask nothing, and agree to everything except nightly backups and downloads",
+            help="ask nothing, and agree to everything except nightly backups, downloads and reading chats",
         )
         add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
 
@@ -147,6 +153,8 @@ class Command(base_command.Command):
                 with_skill = console.ask_yes_no("Install the skill that teaches your AI when to use FlowState?")
         if member and flags["meaning"]:
             raise Refusal("bad_request", "A team's memory is searched on its server.", "Leave --meaning out.")
+        if member and flags["chats"]:
+            raise Refusal("bad_request", "Chats are kept only beside a memory on this computer.", "Leave --chats out.")
         if member:
             return plan.Connect(
                 launcher, apps, files, hooks=hooks, recall=recall, remind=False, with_skill=with_skill, member=member
@@ -166,6 +174,7 @@ class Command(base_command.Command):
             backup_time=backup_time,
             offsite_repository=repository,
             with_meaning=with_meaning,
+            with_chats=chats_offer.ask(apps) if flags["chats"] is None and may_ask else flags["chats"],
         )
 
     def choose_team(self, flags: dict[str, Any]) -> joining.Member | None:
@@ -289,7 +298,8 @@ class Command(base_command.Command):
             lines.append("FlowState looks for a newer release once a day. `flowstate update check off` stops that.")
         if steps.with_meaning is None and not steps.member and meaning_offer.is_open():
             lines.append(meaning_offer.mention())
+        lines.append("" if steps.member else chats_offer.mention(apps))
         if any("`flowstate " in line for line in lines) and not shutil.which("flowstate"):
             lines.append(f"`flowstate` is not on your PATH. It is in {sysconfig.get_path('scripts')}.")
-        if lines:
+        if any(lines):
             self.stdout.write("\n".join(["", *filter(None, lines)]))

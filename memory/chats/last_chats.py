@@ -1,0 +1,141 @@
+"""The brief's lines on what the last chats did and did not log."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from sqlite3 import Row
+
+from identity.actor import Actor
+from memory.chats import consent, passages
+from memory.chats.events import Act, Speaker
+from memory.chats.following import FOLLOWER
+from memory.chats.passages import Passage
+from memory.chats.store import Db
+from memory.git import checkouts
+from memory.git.checkouts import Made
+from memory.models import Project
+from memory.recall.brief.sizes import Room
+from memory.recall.brief.trimming import Item, Section
+from memory.text import secrets, times
+from memory.text.limits import one_line
+from memory.text.quoting import Line
+
+HEADING = 'Captured from chats that did not log it, unchecked (search(query="chat:N") has more)'
+RECENT_SECONDS = 7 * 24 * 3600
+CHATS_LOOKED_AT = 6
+COMMIT_SECONDS = 1800
+"""A commit is the chat's if it follows this soon on the command. Cursor dates a command by the start of its turn."""
+MOST_FILES, MOST_COMMITS = 4, 2
+
+
+@dataclass(frozen=True)
+class Unlogged:
+    """What a chat did after it last logged anything."""
+
+    asked: list[Passage]
+    """The first prompt, and the last if that is another."""
+    ending: Passage | None
+    files: list[str]
+    commits: list[Made]
+
+
+def section(project: Project, room: Room, actor: Actor) -> Section:
+    if consent.admits(actor):
+        FOLLOWER.before_brief()
+    found = consent.look(actor, lambda db: _last_chats(db, project, room.items, actor)) or []
+    return Section(HEADING, [_item(one, room.characters // len(found)) for one in found], room)
+
+
+def _last_chats(db: Db, project: Project, most: int, actor: Actor) -> list[Unlogged]:
+    chats = db.execute(
+        "SELECT * FROM chat WHERE project = ? AND active_at > ? AND turn AND NOT is_forgotten"
+        " ORDER BY active_at DESC LIMIT ?",
+        [project.uuid.hex, time.time() - RECENT_SECONDS, CHATS_LOOKED_AT],
+    )
+    found: list[Unlogged] = []
+    is_last = True
+    for chat in chats.fetchall():
+        unlogged = _unlogged(db, chat, project)
+        did_work = unlogged is not None and bool(unlogged.files or unlogged.commits)
+        if not did_work and _may_be_the_readers(chat, actor):
+            continue
+        # Most chats that only talk have asked a question and had their answer. Only the last is worth its lines.
+        if unlogged and (did_work or (is_last and unlogged.ending)):
+            found.append(unlogged)
+        is_last = False
+        if len(found) == most:
+            break
+    return found
+
+
+def _may_be_the_readers(chat: Row, actor: Actor) -> bool:
+    """Whether the chat may be the one that is calling start_here. A tool call does not say which chat it is from."""
+    is_same_app = chat["app"].partition("-")[0] in actor.app.lower()
+    return actor.tool == "start_here" and is_same_app and chat["turn"] == 1 and time.time() - chat["active_at"] < 60
+
+
+def _unlogged(db: Db, chat: Row, project: Project) -> Unlogged | None:
+    saves = "SELECT turn, id FROM act WHERE chat = ? AND kind = ? ORDER BY turn DESC, id DESC LIMIT 1"
+    logged_turn, logged_act = db.execute(saves, [chat["id"], Act.SAVE.value]).fetchone() or (0, 0)
+    acts = db.execute(
+        "SELECT turn, at, kind, path FROM act WHERE chat = ? AND (turn, id) > (?, ?) ORDER BY id",
+        [chat["id"], logged_turn, logged_act],
+    ).fetchall()
+    # Committing the work is the usual step after logging it.
+    edits = [act for act in acts if act["kind"] == Act.EDIT]
+    tasks = "SELECT turn FROM passage WHERE chat = ? AND turn > ? AND is_task AND part = 0"
+    turns = {turn for (turn,) in db.execute(tasks, [chat["id"], logged_turn])}
+    if not (turns or edits):
+        return None
+    worked = {act["turn"] for act in edits}
+    prompts = "SELECT id FROM passage WHERE chat = ? AND turn <= ? AND speaker = 'user' AND part = 0"
+    # The prompt of a turn such as "yes, do it" says nothing, so the last task before it stands in.
+    asked = [
+        db.execute(f"{prompts} ORDER BY is_task DESC, id DESC LIMIT 1", [chat["id"], turn]).fetchone()
+        for turn in (min(turns | worked), max(turns | worked))
+    ]
+    ending = db.execute(
+        "SELECT id FROM passage WHERE chat = ? AND turn = ? AND speaker = ? AND part = 0 ORDER BY id DESC LIMIT 1",
+        [chat["id"], max(turns | worked), Speaker.MODEL.value],
+    ).fetchone()
+    projects = {project.uuid.hex: project}
+    prompts_found = passages.load(db, list(dict.fromkeys(row[0] for row in asked if row)), projects)
+    if not prompts_found:
+        return None
+    return Unlogged(
+        prompts_found,
+        next(iter(passages.load(db, list(ending or ()), projects)), None),
+        list(dict.fromkeys(act["path"] for act in edits)),
+        _commits([act for act in acts if act["kind"] == Act.COMMIT], chat["active_at"]),
+    )
+
+
+def _commits(commands: list[Row], ended: float) -> list[Made]:
+    """Find in the reflog the commits that these commands made. Their output is not read."""
+    found: list[Made] = []
+    for folder in dict.fromkeys(command["path"] for command in commands):
+        checkout = checkouts.checkout_of(Path(folder))
+        made = checkouts.commits_made(checkout.git_dir) if checkout else []
+        for at in (command["at"] for command in commands if command["path"] == folder):
+            # An app may note a command only just after it has begun, and the reflog has whole seconds.
+            soon = [commit for commit in made if at - 2 <= commit.time <= min(at + COMMIT_SECONDS, ended + 2)]
+            found += [commit for commit in soon if commit not in found][:1]
+    return found
+
+
+def _item(unlogged: Unlogged, characters: int) -> Item:
+    first, *later = unlogged.asked
+    share = characters // 5
+    when = times.minute((unlogged.ending or unlogged.asked[-1]).at)
+    lines = [Line(f"- chat:{first.id} ({when}, {first.app_title}) asked", one_line(first.text, share))]
+    lines += [Line("  Last asked", one_line(prompt.text, share)) for prompt in later]
+    if ending := unlogged.ending:
+        lines.append(Line(f"  Ended, chat:{ending.id}", one_line(ending.text, 2 * share)))
+    else:
+        lines.append(Line("  Ended without an answer"))
+    if files := unlogged.files:
+        label = "  Edited" if len(files) <= MOST_FILES else f"  Edited {len(files)} files"
+        lines.append(Line(label, one_line(", ".join(files[:MOST_FILES]), share)))
+    for commit in unlogged.commits[-MOST_COMMITS:]:
+        lines.append(Line(f"  Commit {commit.name[:7]}", one_line(secrets.without(commit.subject), 80)))
+    return Item(*lines)
