@@ -18,11 +18,12 @@ from memory.recall import index, porter, ranking, search, words
 from memory.recall.engines.fts5 import any_of
 from memory.recall.search import Found, Scope
 from memory.recall.words import Term
+from memory.text import limits
 
 POOL = 200
 """A search ranks this many passages, and does not page beyond them."""
-COMMON = 20_000
-"""Scoring is slow, so a word that more passages have is left out of a query that has rarer ones."""
+SCORED = 3_000
+"""Scoring is the slow part. If more passages match, only those with one of the query's rarer words are scored."""
 FIRST_RECORDS, AMONG_THEM = 10, 3
 """At most so many passages are ranked among so many of the best records. The others come after all records."""
 ALIKE = 0.5
@@ -126,12 +127,11 @@ def matching(scope: Scope, query: str) -> list[Passage]:
             return []
         projects = passages.projects_for(scope.actor, scope.project)
         where, values = _within(projects, scope)
-        rare = [term for term in terms if not _is_common(db, term)]
         rows = db.execute(
             "SELECT passage.id, chat, -bm25(passage_words) FROM passage_words"
             " CROSS JOIN passage ON passage.id = passage_words.rowid CROSS JOIN chat ON chat.id = chat"
             f" WHERE passage_words MATCH ? AND {where} ORDER BY 3 DESC, 1 DESC LIMIT {POOL}",
-            [any_of(rare or terms), *values],
+            [_to_match(db, terms), *values],
         )
         return passages.load(db, _lifted([_Match(*row) for row in rows]), projects)
 
@@ -151,9 +151,14 @@ def _within(projects: Projects, scope: Scope) -> tuple[str, list[object]]:
     return (f"{where} AND at < ?", [*projects, scope.as_of.timestamp()]) if scope.as_of else (where, [*projects])
 
 
-def _is_common(db: Db, term: Term) -> bool:
-    beyond = f"SELECT 1 FROM passage_words WHERE passage_words MATCH ? LIMIT 1 OFFSET {COMMON}"
-    return bool(db.execute(beyond, [any_of([term])]).fetchone())
+def _to_match(db: Db, terms: list[Term]) -> str:
+    counting = f"SELECT count(*) FROM (SELECT 1 FROM passage_words WHERE passage_words MATCH ? LIMIT {SCORED + 1})"
+    counts = {term: count for term in terms if (count := db.execute(counting, [any_of([term])]).fetchone()[0])}
+    by_rarity = sorted(counts, key=counts.__getitem__)
+    rare = limits.take_within(by_rarity, SCORED, counts.__getitem__)
+    if not rare or rare == by_rarity:
+        return any_of(terms)
+    return f"({any_of(rare)}) AND ({any_of(by_rarity)})"
 
 
 def _lifted(matches: list[_Match]) -> list[int]:

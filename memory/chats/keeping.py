@@ -13,7 +13,7 @@ from memory.chats.cleaning import Cleaner
 from memory.chats.events import Act, At, Did, Event, Failed, InFolder, Rewound, Said, Speaker
 from memory.chats.store import Db
 from memory.git import paths
-from memory.recall import unasked, words
+from memory.recall import english, words
 
 LONGEST_TURN = 3600
 
@@ -62,8 +62,8 @@ class Batch:
             last = self._waiting[-1] if self._waiting else None
             if said.speaker is Speaker.SUMMARY and isinstance(last, Message) and last.parts == parts:
                 self._waiting.pop()  # Codex first writes its summary as if it were the model's answer.
-            is_task = said.speaker is Speaker.USER and unasked.is_a_task(parts[0])
             indexed = list(map(words.index_words, parts))
+            is_task = said.speaker is Speaker.USER and not all(map(english.is_empty, indexed[0].split()))
             self._waiting.append(Message(self.chat.line_at, said.speaker, said.message, parts, indexed, is_task))
 
     def _add_deed(self, did: Did) -> None:

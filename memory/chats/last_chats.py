@@ -40,8 +40,7 @@ class Unlogged:
 
 
 def section(project: Project, room: Room, actor: Actor) -> Section:
-    if consent.admits(actor):
-        FOLLOWER.before_brief()
+    FOLLOWER.before_brief()
     found = consent.look(actor, lambda db: _last_chats(db, project, room.items, actor)) or []
     return Section(HEADING, [_item(one, room.characters // len(found)) for one in found], room)
 
@@ -83,7 +82,7 @@ def _unlogged(db: Db, chat: Row, project: Project) -> Unlogged | None:
     ).fetchall()
     # Committing the work is the usual step after logging it.
     edits = [act for act in acts if act["kind"] == Act.EDIT]
-    tasks = "SELECT turn FROM passage WHERE chat = ? AND turn > ? AND is_task AND part = 0"
+    tasks = "SELECT turn FROM passage WHERE chat = ? AND speaker = 'user' AND turn > ? AND is_task AND part = 0"
     turns = {turn for (turn,) in db.execute(tasks, [chat["id"], logged_turn])}
     if not (turns or edits):
         return None

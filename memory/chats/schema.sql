@@ -47,6 +47,7 @@ CREATE TABLE passage (
     text TEXT NOT NULL
 );
 CREATE INDEX passage_by_chat ON passage (chat, id);
+CREATE INDEX message_by_turn ON passage (chat, speaker, turn, is_task) WHERE part = 0;
 CREATE VIRTUAL TABLE passage_words USING fts5(words, tokenize='porter ascii');
 
 -- An edit, a commit, or a call that logged the work.
