@@ -23,8 +23,6 @@ from memory.text.quoting import Line
 HEADING = 'Captured from chats that did not log it, unchecked (search(query="chat:N") has more)'
 RECENT_SECONDS = 7 * 24 * 3600
 CHATS_LOOKED_AT = 6
-COMMIT_SECONDS = 1800
-"""A commit is the chat's if it follows this soon on the command. Cursor dates a command by the start of its turn."""
 MOST_FILES, MOST_COMMITS = 4, 2
 
 
@@ -80,11 +78,10 @@ def _unlogged(db: Db, chat: Row, project: Project) -> Unlogged | None:
         "SELECT turn, at, kind, path FROM act WHERE chat = ? AND (turn, id) > (?, ?) ORDER BY id",
         [chat["id"], logged_turn, logged_act],
     ).fetchall()
-    # Committing the work is the usual step after logging it.
     edits = [act for act in acts if act["kind"] == Act.EDIT]
     tasks = "SELECT turn FROM passage WHERE chat = ? AND speaker = 'user' AND turn > ? AND is_task AND part = 0"
     turns = {turn for (turn,) in db.execute(tasks, [chat["id"], logged_turn])}
-    if not (turns or edits):
+    if not (turns or edits):  # A commit alone does not count, since it is the usual step after logging.
         return None
     worked = {act["turn"] for act in edits}
     prompts = "SELECT id FROM passage WHERE chat = ? AND turn <= ? AND speaker = 'user' AND part = 0"
@@ -105,21 +102,25 @@ def _unlogged(db: Db, chat: Row, project: Project) -> Unlogged | None:
         prompts_found,
         next(iter(passages.load(db, list(ending or ()), projects)), None),
         list(dict.fromkeys(act["path"] for act in edits)),
-        _commits([act for act in acts if act["kind"] == Act.COMMIT], chat["active_at"]),
+        _commits(db, chat, [act for act in acts if act["kind"] == Act.COMMIT][-MOST_COMMITS:]),
     )
 
 
-def _commits(commands: list[Row], ended: float) -> list[Made]:
+def _commits(db: Db, chat: Row, commands: list[Row]) -> list[Made]:
     """Find in the reflog the commits that these commands made. Their output is not read."""
     found: list[Made] = []
-    for folder in dict.fromkeys(command["path"] for command in commands):
-        checkout = checkouts.checkout_of(Path(folder))
+    for command in commands:
+        (next_words,) = db.execute(
+            "SELECT min(at) FROM passage WHERE chat = ? AND speaker IN ('user', 'model') AND part = 0"
+            " AND turn >= ? AND at > ?",
+            [chat["id"], command["turn"], command["at"]],
+        ).fetchone()
+        was_over = next_words or chat["active_at"]
+        checkout = checkouts.checkout_of(Path(command["path"]))
         made = checkouts.commits_made(checkout.git_dir) if checkout else []
-        for at in (command["at"] for command in commands if command["path"] == folder):
-            # An app may note a command only just after it has begun, and the reflog has whole seconds.
-            soon = [commit for commit in made if at - 2 <= commit.time <= min(at + COMMIT_SECONDS, ended + 2)]
-            found += [commit for commit in soon if commit not in found][:1]
-    return found
+        # An app may note a command only just after it has begun, and the reflog has whole seconds.
+        found += [commit for commit in made if command["at"] - 2 <= commit.time <= was_over + 1]
+    return list(dict.fromkeys(found))
 
 
 def _item(unlogged: Unlogged, characters: int) -> Item:

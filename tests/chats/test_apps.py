@@ -7,7 +7,7 @@ import pytest
 import zstandard
 from django.conf import settings
 
-from tests.support import transcripts
+from tests.support import owner, transcripts
 from tests.support.git import repository
 from tests.support.on_disk import files_holding
 from tests.support.transcripts import ANSWERS, NEVER_KEPT, PROMPTS, SUMMARY
@@ -62,6 +62,13 @@ def test_a_passage_names_its_app_and_the_files_edited_in_its_turn(claude, home, 
     row = claude.record("chat:1")
 
     assert (row["app"], row["files_edited"]) == (app, ["src/tiles.py"])
+
+
+@pytest.mark.parametrize("app", RECORDED)
+def test_every_line_of_a_real_transcript_is_known(home, repo, app):
+    transcripts.lay_out_recorded(app, home, repo)
+
+    assert owner.piped("chats").screen.split()[-1] == "0"
 
 
 def test_claude_codes_own_messages_in_the_users_name_are_left_out(claude, chat):

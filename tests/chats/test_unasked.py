@@ -42,6 +42,13 @@ def test_the_next_brief_says_what_a_chat_did_and_did_not_log(cursor, chat):
     ]
 
 
+def test_a_commit_that_was_made_after_the_chat_had_ended_is_not_the_chats(cursor, new_chat):
+    chat = new_chat(ago=timedelta(minutes=5)).asks(ASKED).calls("Bash", command="git commit -m Tiles").answers(ANSWER)
+    git(chat.folder, "commit", "--allow-empty", "--message", "Another's work")
+
+    assert len(captured(cursor.brief())) == 2
+
+
 def test_a_chat_that_logged_its_work_is_not_mentioned(cursor, chat):
     chat.asks(ASKED).edits("src/tiles.py").logs().answers(ANSWER).asks("Thanks, commit it")
     commit(chat, "Key tiles by build")

@@ -17,7 +17,7 @@ from memory.models import Change, Project, Record, RowChange, Rule, Vector
 from memory.work import moves, rules
 from review import intake, summaries
 from review.erasing import erase as act
-from review.erasing import scope
+from review.erasing import in_chats, scope
 from review.imports import undoing
 from review.management.commands.erase import parse_reference
 from review.models import Item
@@ -37,7 +37,7 @@ def erase(*names):
         return scope.for_records(map(parse_reference, names), OWNER)
 
     call_log.flush().result()
-    act.erase(find(), find, actor=OWNER)
+    act.erase(find(), find, actor=OWNER, chats=in_chats.find([], find()))
     assert replayed() == journaled()
     assert not broken_keys()
 

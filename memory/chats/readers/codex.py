@@ -35,7 +35,7 @@ def read(line: Line) -> Iterator[Event]:
         yield from _item(payload)
     elif kind == "compacted":
         yield Said(Speaker.SUMMARY, _BEFORE_A_SUMMARY.sub("", payload["message"]))
-    elif kind != "world_state":
+    elif kind not in ("world_state", "token_usage_record"):
         raise UnknownLineError
 
 
