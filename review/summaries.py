@@ -16,8 +16,9 @@ from identity.actor import Actor, flowstate
 from memory import journal
 from memory.journal import undo
 from memory.models import Change, Event, Journaled, Kind, Note, Project, RowChange, Session
+from memory.models.journal import HOUSEKEEPING
 from memory.recall import lookup
-from memory.work import deletes, sessions
+from memory.work import deletes
 from review import conflicts, policy, queue, safeguards
 from review.models import Item, ItemKind, Mode
 from review.policy import Decider
@@ -91,7 +92,7 @@ def records(item: Item, actor: Actor) -> list[Listed]:
     last_written_at: dict[tuple[str, int], object] = {}
     for entry in written.select_related("change"):
         key = entry.record_type, entry.record_id
-        if entry.change.event not in sessions.HOUSEKEEPING:
+        if entry.change.event not in HOUSEKEEPING:
             created.setdefault(key, entry.before is None)
         last_written_at[key] = (entry.after or {})["updated_at"]
 

@@ -37,7 +37,7 @@ CREATE TABLE "memory_counter" ("name" varchar(20) NOT NULL PRIMARY KEY, "last" i
 CREATE TABLE "memory_folder" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "path" text NOT NULL, "key" text NOT NULL UNIQUE, "remote" text NOT NULL, "subfolder" text NOT NULL, "anchor" varchar(64) NOT NULL, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_format" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "oldest_reader" varchar(20) NOT NULL);
 CREATE TABLE "memory_formerfile" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "name" text NOT NULL, "now_at" text NOT NULL, "project_id" bigint NOT NULL, CONSTRAINT "one_fate_per_name" UNIQUE ("project_id", "name"));
-CREATE TABLE "memory_handoff" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "where_i_was" text NOT NULL, "next_step" text NOT NULL, "picked_up_at" datetime NULL, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "picked_up_by_id" bigint NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "todo_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED);
+CREATE TABLE "memory_handoff" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "where_i_was" text NOT NULL, "next_step" text NOT NULL, "picked_up_at" datetime NULL, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "picked_up_by_id" bigint NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "todo_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED, "picked_up_in_id" bigint NULL REFERENCES "memory_session" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_leftover" ("entry_id" bigint NOT NULL PRIMARY KEY REFERENCES "memory_rowchange" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_link" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "link_type" varchar(12) NOT NULL, "url" varchar(500) NOT NULL, "key" text NOT NULL, "note" text NOT NULL, "removed_at" datetime NULL, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "from_component_id" bigint NULL REFERENCES "memory_component" ("id") DEFERRABLE INITIALLY DEFERRED, "to_component_id" bigint NULL REFERENCES "memory_component" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "to_project_id" bigint NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "from_record_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED, "to_record_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_method" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "source" varchar(12) NOT NULL, "source_set_at" datetime NULL, "checked_at" datetime NULL, "fresh_at" datetime NULL, "name" varchar(120) NOT NULL, "description" text NOT NULL, "category" varchar(12) NOT NULL, "steps" text NOT NULL CHECK ((JSON_VALID("steps") OR "steps" IS NULL)), "code_example" text NOT NULL, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "component_id" bigint NULL REFERENCES "memory_component" ("id") DEFERRABLE INITIALLY DEFERRED, "source_set_by_id" bigint NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, CONSTRAINT "one_method_per_name" UNIQUE ("project_id", "name"));
@@ -117,6 +117,7 @@ CREATE INDEX "memory_component_parent_id_9ac66844" ON "memory_component" ("paren
 CREATE INDEX "memory_component_project_id_ee1b4131" ON "memory_component" ("project_id");
 CREATE INDEX "memory_conflict_newer_id_ea94e7e5" ON "memory_conflict" ("newer_id");
 CREATE INDEX "memory_folder_project_id_c9a31c53" ON "memory_folder" ("project_id");
+CREATE INDEX "memory_handoff_picked_up_in_id_d2213737" ON "memory_handoff" ("picked_up_in_id");
 CREATE INDEX "memory_handoff_project_id_586866b2" ON "memory_handoff" ("project_id");
 CREATE INDEX "memory_handoff_todo_id_e7a277d3" ON "memory_handoff" ("todo_id");
 CREATE INDEX "memory_link_from_component_id_85bf2ae0" ON "memory_link" ("from_component_id");
@@ -581,35 +582,36 @@ INSERT INTO "django_migrations" VALUES
 (46, 'memory', '0005_pins', CURRENT_TIMESTAMP),
 (47, 'memory', '0006_files_and_words', CURRENT_TIMESTAMP),
 (48, 'memory', '0007_instruction_files', CURRENT_TIMESTAMP),
-(49, 'oauth2_provider', '0001_initial', CURRENT_TIMESTAMP),
-(50, 'oauth2_provider', '0002_auto_20190406_1805', CURRENT_TIMESTAMP),
-(51, 'oauth2_provider', '0003_auto_20201211_1314', CURRENT_TIMESTAMP),
-(52, 'oauth2_provider', '0004_auto_20200902_2022', CURRENT_TIMESTAMP),
-(53, 'oauth2_provider', '0005_auto_20211222_2352', CURRENT_TIMESTAMP),
-(54, 'oauth2_provider', '0006_alter_application_client_secret', CURRENT_TIMESTAMP),
-(55, 'oauth2_provider', '0007_application_post_logout_redirect_uris', CURRENT_TIMESTAMP),
-(56, 'oauth2_provider', '0008_alter_accesstoken_token', CURRENT_TIMESTAMP),
-(57, 'oauth2_provider', '0009_add_hash_client_secret', CURRENT_TIMESTAMP),
-(58, 'oauth2_provider', '0010_application_allowed_origins', CURRENT_TIMESTAMP),
-(59, 'oauth2_provider', '0011_refreshtoken_token_family', CURRENT_TIMESTAMP),
-(60, 'oauth2_provider', '0012_add_token_checksum', CURRENT_TIMESTAMP),
-(61, 'oauth2_provider', '0013_alter_application_authorization_grant_type_device', CURRENT_TIMESTAMP),
-(62, 'oauth2_provider', '0014_alter_help_text', CURRENT_TIMESTAMP),
-(63, 'oauth2_provider', '0015_refreshtoken_token_checksum', CURRENT_TIMESTAMP),
-(64, 'oauth2_provider', '0016_alter_devicegrant_scope', CURRENT_TIMESTAMP),
-(65, 'oauth2_provider', '0017_application_dcr_created', CURRENT_TIMESTAMP),
-(66, 'oauth2_provider', '0018_resource_indicators', CURRENT_TIMESTAMP),
-(67, 'oauth2_provider', '0019_application_registration_source', CURRENT_TIMESTAMP),
-(68, 'oauth2_provider', '0020_cimd_application_fields', CURRENT_TIMESTAMP),
-(69, 'oauth2_provider', '0021_translatable_field_labels', CURRENT_TIMESTAMP),
-(70, 'oauth2_provider', '0022_refreshtoken_token_family_index', CURRENT_TIMESTAMP),
-(71, 'relay', '0001_initial', CURRENT_TIMESTAMP),
-(72, 'review', '0001_initial', CURRENT_TIMESTAMP),
-(73, 'review', '0002_phone_route', CURRENT_TIMESTAMP),
-(74, 'review', '0003_replacements_and_longer_quotes', CURRENT_TIMESTAMP),
-(75, 'review', '0004_credit_for_words', CURRENT_TIMESTAMP),
-(76, 'review', '0005_registered_kinds', CURRENT_TIMESTAMP),
-(77, 'review', '0006_import_corrections', CURRENT_TIMESTAMP),
-(78, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
+(49, 'memory', '0009_unfinished_handoffs', CURRENT_TIMESTAMP),
+(50, 'oauth2_provider', '0001_initial', CURRENT_TIMESTAMP),
+(51, 'oauth2_provider', '0002_auto_20190406_1805', CURRENT_TIMESTAMP),
+(52, 'oauth2_provider', '0003_auto_20201211_1314', CURRENT_TIMESTAMP),
+(53, 'oauth2_provider', '0004_auto_20200902_2022', CURRENT_TIMESTAMP),
+(54, 'oauth2_provider', '0005_auto_20211222_2352', CURRENT_TIMESTAMP),
+(55, 'oauth2_provider', '0006_alter_application_client_secret', CURRENT_TIMESTAMP),
+(56, 'oauth2_provider', '0007_application_post_logout_redirect_uris', CURRENT_TIMESTAMP),
+(57, 'oauth2_provider', '0008_alter_accesstoken_token', CURRENT_TIMESTAMP),
+(58, 'oauth2_provider', '0009_add_hash_client_secret', CURRENT_TIMESTAMP),
+(59, 'oauth2_provider', '0010_application_allowed_origins', CURRENT_TIMESTAMP),
+(60, 'oauth2_provider', '0011_refreshtoken_token_family', CURRENT_TIMESTAMP),
+(61, 'oauth2_provider', '0012_add_token_checksum', CURRENT_TIMESTAMP),
+(62, 'oauth2_provider', '0013_alter_application_authorization_grant_type_device', CURRENT_TIMESTAMP),
+(63, 'oauth2_provider', '0014_alter_help_text', CURRENT_TIMESTAMP),
+(64, 'oauth2_provider', '0015_refreshtoken_token_checksum', CURRENT_TIMESTAMP),
+(65, 'oauth2_provider', '0016_alter_devicegrant_scope', CURRENT_TIMESTAMP),
+(66, 'oauth2_provider', '0017_application_dcr_created', CURRENT_TIMESTAMP),
+(67, 'oauth2_provider', '0018_resource_indicators', CURRENT_TIMESTAMP),
+(68, 'oauth2_provider', '0019_application_registration_source', CURRENT_TIMESTAMP),
+(69, 'oauth2_provider', '0020_cimd_application_fields', CURRENT_TIMESTAMP),
+(70, 'oauth2_provider', '0021_translatable_field_labels', CURRENT_TIMESTAMP),
+(71, 'oauth2_provider', '0022_refreshtoken_token_family_index', CURRENT_TIMESTAMP),
+(72, 'relay', '0001_initial', CURRENT_TIMESTAMP),
+(73, 'review', '0001_initial', CURRENT_TIMESTAMP),
+(74, 'review', '0002_phone_route', CURRENT_TIMESTAMP),
+(75, 'review', '0003_replacements_and_longer_quotes', CURRENT_TIMESTAMP),
+(76, 'review', '0004_credit_for_words', CURRENT_TIMESTAMP),
+(77, 'review', '0005_registered_kinds', CURRENT_TIMESTAMP),
+(78, 'review', '0006_import_corrections', CURRENT_TIMESTAMP),
+(79, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
 INSERT INTO "memory_format" VALUES
 (1, '3.1.0');

@@ -29,7 +29,8 @@ from memory.models import (
     journaled_models,
 )
 
-OPEN_TO_APPS = ("updated_at", "checked_at", "fresh_at", "evidence", "picked_up_at", "picked_up_by_id", *CREDIT)
+PICKUP = ("picked_up_at", "picked_up_by_id", "picked_up_in_id")
+OPEN_TO_APPS = ("updated_at", "checked_at", "fresh_at", "evidence", *PICKUP, *CREDIT)
 """Setting these fields changes nothing that a row says. `edits.retag` keeps apps from the owner's tag."""
 GIVEN_UP = (Record.Status.CANCELLED, Record.Status.WONT_FIX)
 CHOOSING = (Event.CONFLICT_RESOLVED, Event.LINK_ADDED)

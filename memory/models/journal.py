@@ -52,6 +52,8 @@ CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TO
 PIN_EVENTS = (Event.PINNED, Event.UNPINNED)
 CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
 REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)
+HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
+"""These events save no work."""
 ERASED = "[erased]"
 RECENT_DELETES = timedelta(days=7)
 
@@ -59,6 +61,10 @@ RECENT_DELETES = timedelta(days=7)
 class ChangeQuerySet(VisibleQuerySet["Change"]):
     def newest_key(self) -> int:
         return self.values_list("pk", flat=True).last() or 0
+
+    def of_work(self) -> Self:
+        """Keep the changes that saved some work, or asked the owner whether to."""
+        return self.exclude(event__in=sorted(HOUSEKEEPING - {Event.QUEUED}))
 
     def standing_deletes(self) -> Self:
         return self.filter(event=Event.DELETED, undone_by=None, is_erased=False).order_by("-recorded_at")

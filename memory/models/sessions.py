@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Self
 
 from django.db import models
@@ -62,6 +63,10 @@ class Session(models.Model):
     def is_over(self) -> bool:
         """Return whether the session is closed, idle or without its process, even before the sweep has seen that."""
         return self.closed_at is not None or self.idle_at <= timezone.now() or self.has_lost_its_process
+
+    def was_over_at(self, moment: datetime) -> bool:
+        """Return whether it had ended by then. A sweep may have closed it only long after it fell idle."""
+        return self.is_over and min(self.closed_at or timezone.now(), self.idle_at) < moment
 
     @property
     def has_lost_its_process(self) -> bool:

@@ -1,15 +1,18 @@
 """How agents keep out of each other's way."""
 
+from collections.abc import Collection
 from typing import Self
 from uuid import UUID
 
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from identity import hosts
 from identity.actor import Actor
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.journal import Change
 from memory.models.projects import Project
 from memory.models.records import Record
 from memory.models.sessions import Session
@@ -70,11 +73,35 @@ class Claim(Journaled):
 
 class HandoffQuerySet(VisibleQuerySet["Handoff"]):
     def waiting(self) -> Self:
-        return self.filter(picked_up_at=None)
+        """Keep the notes that nobody has picked up, and those that were left unfinished. This runs a query."""
+        under_way = self.with_work_left().select_related("picked_up_in")
+        return self.new_or_among([note.pk for note in under_way if note.picked_up_in and note.picked_up_in.is_over])
+
+    def new_or_among(self, keys: Collection[int]) -> Self:
+        return self.filter(Q(picked_up_at=None) | Q(pk__in=keys))
+
+    def with_work_left(self) -> Self:
+        """Keep the notes that were picked up, and that wait again once the session that did so is over.
+
+        A note's todo tells whether its work is done. Without one, all there is to go by is whether the window that
+        picked it up has saved anything since.
+        """
+        saved_since = Change.objects.of_work().filter(
+            project=OuterRef("project"),
+            window=OuterRef("picked_up_in__window"),
+            happened_at__gt=OuterRef("picked_up_at"),
+            undone_by=None,
+        )
+        is_left = Q(todo__pressure__gt=0) | (Q(todo=None) & ~Exists(saved_since))
+        return self.filter(is_left, picked_up_in__isnull=False)
 
 
 class Handoff(Journaled):
-    """A note from an agent that had to stop, shown first in every brief until another picks it up."""
+    """A note from an agent that had to stop, shown first in every brief until another picks it up.
+
+    If that agent's session ends with the work undone, the note waits again. Nothing is written then: a session may end
+    by a crash while no process runs that could notice.
+    """
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="handoffs")
     todo = models.ForeignKey(Record, models.SET_NULL, null=True, blank=True, related_name="+")
@@ -83,9 +110,17 @@ class Handoff(Journaled):
     author = models.ForeignKey(Author, models.PROTECT, related_name="+", editable=False, db_index=False)
     picked_up_at = models.DateTimeField(null=True, blank=True)
     picked_up_by = models.ForeignKey(Author, models.PROTECT, null=True, blank=True, related_name="+", db_index=False)
+    picked_up_in = models.ForeignKey(
+        Session, models.PROTECT, null=True, blank=True, related_name="+", help_text="Empty if it cannot come back."
+    )
 
     TITLE = "where_i_was"
     WORDS = ("where_i_was", "next_step")
-    COUPLED = {"picked_up_at": ("picked_up_by_id",)}
+    COUPLED = {"picked_up_at": ("picked_up_by_id", "picked_up_in_id")}
 
     objects = HandoffQuerySet.as_manager()
+
+    @property
+    def was_left_unfinished(self) -> bool:
+        is_over = self.picked_up_in is not None and self.picked_up_in.is_over
+        return is_over and Handoff.objects.with_work_left().filter(pk=self.pk).exists()

@@ -138,10 +138,10 @@ def _rules_and_handoffs(scope: Scope, about: frozenset[str], typed: list[Term]) 
     if scope.as_of:
         past = Past(scope.as_of, [project.pk for project in projects])
         rules = [rule for rule in past.every(Rule) if not rule.removed_at]
-        notes = [note for note in past.every(Handoff) if not note.picked_up_at]
+        notes = past.waiting_handoffs()
     else:
         rules = list(Rule.objects.in_force().filter(project__in=projects))
-        notes = list(Handoff.objects.waiting().filter(project__in=projects).order_by("-pk")[:CANDIDATES])
+        notes = list(Handoff.objects.filter(project__in=projects).waiting().order_by("-pk")[:CANDIDATES])
 
     def first_matching(quotes: Iterable[Quote]) -> list[Quote]:
         matching = [quote for quote in quotes if _is_enough(len(about & _words_found(typed, quote.text)), len(about))]

@@ -14,7 +14,20 @@ from django.db.models import Q, QuerySet
 
 from flowstate_site.lib.db import key_lists
 from identity.actor import IdentifiedBy
-from memory.models import Attempt, Component, Event, Journaled, Kind, Project, Record, RowChange, Solution, snapshots
+from memory.models import (
+    Attempt,
+    Change,
+    Component,
+    Event,
+    Handoff,
+    Journaled,
+    Kind,
+    Project,
+    Record,
+    RowChange,
+    Solution,
+    snapshots,
+)
 from memory.models.snapshots import Snapshot
 
 Row = TypeVar("Row", bound=Journaled)
@@ -108,6 +121,19 @@ class Past:
     def solutions(self, problems: Collection[int]) -> dict[int, Solution]:
         kept = [*self.unchanged(Solution).filter(problem__in=problems), *self.changed(Solution)]
         return {solution.problem_id: solution for solution in kept}
+
+    def waiting_handoffs(self) -> list[Handoff]:
+        """Return the notes that nobody had picked up, and those that had been left unfinished, oldest first."""
+        return [note for note in self.every(Handoff) if not note.picked_up_at or self._was_left_unfinished(note)]
+
+    def _was_left_unfinished(self, note: Handoff) -> bool:
+        session = note.picked_up_in
+        if session is None or not session.was_over_at(self.moment):
+            return False
+        if todo := self.one(Record, note.todo_id):
+            return todo.is_open
+        saved = Change.objects.of_work().filter(project=note.project_id, window=session.window, undone_by=None)
+        return not saved.filter(happened_at__gt=note.picked_up_at, happened_at__lt=self.moment).exists()
 
     def _current(self, kind: Kind, *, only_open: bool) -> tuple[QuerySet[Record], list[Record]]:
         """Return the records that were not yet replaced: those that are still as they were, and the others."""

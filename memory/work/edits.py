@@ -134,8 +134,7 @@ def on_rewording(
 
 def end_work_on(change: OpenChange, todo: Record) -> None:
     claims.clear(change, todo)
-    for note in Handoff.objects.waiting().filter(todo=todo):
-        handoffs.mark_picked_up(change, note)
+    handoffs.retire(change, todo)
 
 
 def _source_fields(change: OpenChange, source: Source, author: Author) -> dict[str, object]:

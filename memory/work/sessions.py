@@ -18,10 +18,9 @@ from identity.actor import Actor, flowstate
 from identity.models import Activity, Author
 from memory import journal
 from memory.models import Change, Claim, Event, Project, Session
-from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, REVIEW_EVENTS
+from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, HOUSEKEEPING
 from memory.text import limits
 
-HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
 SUMMARY_IDS = 8
 SUMMARY_LIMIT = 600
 

@@ -9,8 +9,7 @@ from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity.actor import IdentifiedBy
 from memory.git import checkouts
 from memory.git.checkouts import Checkout
-from memory.models import Change, Event, Folder, Project
-from memory.work.sessions import HOUSEKEEPING
+from memory.models import Change, Folder, Project
 from memory.work.ties import Tie
 
 LOOK_BACK_SECONDS = 14 * 24 * 3600
@@ -27,7 +26,7 @@ def _repositories(project: int, /) -> QuerySet[Folder]:
 @prepared
 def _last_logged(project: int, /) -> Query:
     changes = Change.objects.filter(project=project).exclude(author__identified_by=IdentifiedBy.FLOWSTATE)
-    work = changes.exclude(event__in=sorted(HOUSEKEEPING - {Event.QUEUED}))
+    work = changes.of_work()
     return work.order_by("-pk").values_list("recorded_at", "record_type")[:1]
 
 

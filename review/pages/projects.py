@@ -14,7 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
-from memory.models import Handoff, Kind, Project, Record, Rule
+from memory.models import Kind, Project, Record, Rule
 from memory.models.projects import EVERYWHERE
 from memory.recall import overview as glance
 from memory.recall.brief import SIZES
@@ -95,7 +95,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
         "filters": filters,
         "folders": [Tie(row) for row in project.folders.order_by("pk")[:SHOWN]],
         "rules": rules.in_force_for(project),
-        "handoffs": project.handoffs.waiting().select_related("author", "todo").order_by("-pk")[:SHOWN],
+        "handoffs": project.handoffs.waiting().select_related("author", "picked_up_by", "todo").order_by("-pk")[:SHOWN],
         "decisions": [(decision, replaced[decision.pk]) for decision in decisions],
         "unsettled": {pk for pair in disputes.values_list("older", "newer") for pk in pair},
         "problems": _problem_trees(project),
@@ -182,7 +182,7 @@ def _past_context(project: Project, day: date) -> dict[str, Any]:
     return {
         "day": day,
         "rules": [rule for rule in with_everywhere.every(Rule) if not rule.removed_at],
-        "handoffs": [note for note in past.every(Handoff) if not note.picked_up_at][-SHOWN:],
+        "handoffs": past.waiting_handoffs()[-SHOWN:],
         "sections": [
             (heading, past.current(kind, PAST_SHOWN), past.count(kind)) for kind, heading in PAST_HEADINGS.items()
         ],

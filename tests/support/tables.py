@@ -97,7 +97,10 @@ def counting_queries():
         yield counted
 
 
-GAINED_FIELDS = {"memory.record": {"pinned_at": None, "instruction_files": []}}
+GAINED_FIELDS = {
+    "memory.record": {"pinned_at": None, "instruction_files": []},
+    "memory.handoff": {"picked_up_in_id": None},
+}
 """An entry that an earlier release wrote lacks these, and means their defaults."""
 
 

@@ -26,7 +26,7 @@ def list_handoffs(
 ) -> Reply:
     """Notes, newest first."""
     notes = project.handoffs.all() if include_picked_up else project.handoffs.waiting()
-    notes = notes.select_related("author", "picked_up_by", "todo").order_by("-pk")
+    notes = notes.select_related("author", "picked_up_by", "picked_up_in", "todo").order_by("-pk")
     page = answers.paginate(call, notes, rows.handoff, offset=offset, limit=limit, key="handoffs")
     return Reply({**page, "project": project.name})
 

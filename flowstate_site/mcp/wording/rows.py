@@ -236,6 +236,7 @@ def handoff(row: Handoff) -> Row:
         created_at=row.created_at,
         picked_up_at=row.picked_up_at,
         picked_up_by=str(row.picked_up_by) if row.picked_up_by else None,
+        left_unfinished=row.was_left_unfinished or None,
     )
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import Count, F, Func, IntegerField, Q, QuerySet
 
 from flowstate_site.lib.db import key_lists
-from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity.actor import IdentifiedBy
 from identity.models import Author
 from memory.models import (
@@ -202,11 +202,15 @@ def with_long_solutions(problems: tuple[int, ...], /) -> Query:
     return Solution.objects.filter(problem__in=problems).exclude(key_insight="", code_snippet="").values_list("problem")
 
 
-@prepared
-def handoffs(project: int, /, most: int) -> Query:
-    notes = Handoff.objects.filter(project=project).waiting().order_by("-pk")
-    author = ("author__app", "author__sign_in", "author__identified_by")
-    return notes.values_list("pk", "created_at", "todo__number", "where_i_was", "next_step", *author)[:most]
+@prepared_objects
+def handoffs_with_work_left(project: int, /) -> QuerySet[Handoff]:
+    return Handoff.objects.filter(project=project).with_work_left().select_related("picked_up_in")
+
+
+@prepared_objects
+def handoffs(project: int, unfinished: tuple[int, ...], /, most: int) -> QuerySet[Handoff]:
+    notes = Handoff.objects.filter(project=project).new_or_among(unfinished)
+    return notes.select_related("author", "picked_up_by", "todo").order_by("-pk")[:most]
 
 
 @prepared

@@ -5,9 +5,8 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from flowstate_site.lib.db.prepared import Rows
 from identity.actor import Actor
-from memory.models import Handoff, Project
+from memory.models import Handoff, Project, Record
 from memory.recall.brief import apps, more, queries
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import Room
@@ -22,36 +21,46 @@ MOST_ORIGINS = 3
 ONE_LINE = Room(1, 300)
 BESIDE_A_HANDOFF = 80
 """The labels of a handoff take at most this many characters."""
+LEAST_FOR_A_HANDOFF = 80
 
 
 def handoffs(project: Project, room: Room) -> Section:
-    shown = queries.handoffs(project.pk, room.items)
-    total = project.handoffs.waiting().count() if len(shown) == room.items else len(shown)
-    return _handoffs(shown, total, room, more.listed_by("manage_handoffs", project.pk))
+    under_way = queries.handoffs_with_work_left(project.pk)
+    unfinished = tuple(note.pk for note in under_way if note.picked_up_in and note.picked_up_in.is_over)
+    shown = queries.handoffs(project.pk, unfinished, room.items)
+    total = project.handoffs.new_or_among(unfinished).count() if len(shown) == room.items else len(shown)
+    return _handoffs([(note, note.todo) for note in shown], total, room, more.listed_by("manage_handoffs", project.pk))
 
 
 def handoffs_then(project: Project, past: Past, room: Room) -> Section:
-    waiting = [note for note in reversed(past.every(Handoff)) if not note.picked_up_at]
-    shown = []
-    for note in waiting[: room.items]:
-        author = (note.author.app, note.author.sign_in, note.author.identified_by)
-        shown.append((note.pk, note.created_at, None, note.where_i_was, note.next_step, *author))
+    waiting = past.waiting_handoffs()[::-1]
+    shown = [(note, past.one(Record, note.todo_id)) for note in waiting[: room.items]]
     return _handoffs(
         shown, len(waiting), room, more.listed_by("manage_handoffs", project.pk, ", include_picked_up=true")
     )
 
 
-def _handoffs(shown: Rows, total: int, room: Room, call: more.More) -> Section:
+def _handoffs(shown: list[tuple[Handoff, Record | None]], total: int, room: Room, call: more.More) -> Section:
     items = []
-    for number, left_at, todo, where, next_step, *author in shown:
-        who = apps.name_app(*author)
-        words = room.characters // len(shown) - BESIDE_A_HANDOFF - Item(*who.quoted).length
-        step = one_line(next_step, max(words // 2, words - len(where)))
-        about = f", todo #{todo}" if todo else ""
-        label = f"- H{number} ({times.minute(left_at)}, {who.label}{about})"
+    for note, todo in shown:
+        who = apps.name_author(note.author)
+        last_lines = [*who.quoted, *_left_unfinished(note)]
+        words = room.characters // len(shown) - BESIDE_A_HANDOFF - Item(*last_lines).length
+        words = max(words, LEAST_FOR_A_HANDOFF)
+        step = one_line(note.next_step, max(words // 2, words - len(note.where_i_was)))
+        about = f", todo #{todo.number}" if todo else ""
+        label = f"- H{note.pk} ({times.minute(note.created_at)}, {who.label}{about})"
         below = [Line("  Next", step)] if step else []
-        items.append(Item(Line(label, one_line(where, words - len(step))), *below, *who.quoted))
+        items.append(Item(Line(label, one_line(note.where_i_was, words - len(step))), *below, *last_lines))
     return Section("HANDOFF, to pick up with manage_handoffs", items, room, total, "handoff{s}", [call])
+
+
+def _left_unfinished(note: Handoff) -> list[Line]:
+    """Say who had the note before. One that waits although it was picked up has come back."""
+    if not (note.picked_up_at and note.picked_up_by):
+        return []
+    who = apps.name_author(note.picked_up_by)
+    return [Line(f"  Picked up on {times.day(note.picked_up_at)} by {who.label}, and left unfinished."), *who.quoted]
 
 
 def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Section:
