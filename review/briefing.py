@@ -3,27 +3,27 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
-from flowstate_site.lib.db.prepared import Query, prepared
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity.actor import Actor
 from memory.chats import last_chats
 from memory.models import Project
 from memory.recall import brief
-from memory.work import loaded_lines, unlogged
-from review import safeguards
+from memory.work import finished_todos, loaded_lines, unlogged
+from review import safeguards, summary_lines
 from review.models import Item, ItemKind
 
 
 @prepared
 def _waiting_count(project: int, /) -> Query:
-    return Item.objects.pending().filter(project=project).values("project").annotate(n=Count("pk")).values_list("n")
+    return Item.objects.waiting().filter(project=project).values("project").annotate(n=Count("pk")).values_list("n")
 
 
-@prepared
-def _last_kept_summary(project: int, /) -> Query:
+@prepared_objects
+def _last_kept_summary(project: int, /) -> QuerySet[Item]:
     kept = Item.objects.filter(project=project, kind=ItemKind.SESSION_SUMMARY, status=Item.Status.APPROVED)
-    return kept.order_by("-pk").values_list("summary")[:1]
+    return kept.select_related("author", "session").order_by("-pk")[:1]
 
 
 def render(
@@ -48,8 +48,11 @@ def render(
     names, whoever's it is. `fits` says whether a text is short enough to be delivered.
     """
     lines = list(first_lines)
-    if commits := unlogged.in_project(project, clone):
+    places = unlogged.places_of(project, clone)
+    if commits := unlogged.in_project(project, places):
         lines.append(f"Not in this brief: {unlogged.describe(commits)}. `git log` has that work.")
+    if finished := finished_todos.in_project(project, places):
+        lines.append(finished_todos.describe(finished))
     queue_lines = []
     for (count,) in _waiting_count(project.pk):  # There is one row, or none if nothing waits.
         queue_lines.append(f"Review queue: {count} waiting for the user (manage_review)")
@@ -57,7 +60,7 @@ def render(
             queue_lines += where_to_decide()
     # Everywhere is the project whose rules hold in all others. Whatever an app writes to it is reviewed.
     lines.append(f"Review mode: {'everything' if project.is_everywhere else safeguards.in_force(project).level}")
-    last = next((summary for (summary,) in _last_kept_summary(project.pk)), "")
+    last = next(map(summary_lines.for_item, _last_kept_summary(project.pk)), "")
     return brief.write(
         project,
         size,

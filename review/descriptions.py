@@ -1,5 +1,6 @@
 """An item as the owner is shown it, the same on every route."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -9,7 +10,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.models import snapshots
 from memory.text import limits
-from review import kinds
+from review import kinds, summary_lines
 from review.kinds.base import Fact
 from review.models import Item
 
@@ -74,6 +75,12 @@ def title(item: Item) -> str:
 
 def headline(item: Item) -> str:
     return kinds.handler_for(item).headline(item)
+
+
+def with_headlines(items: Sequence[Item]) -> list[tuple[Item, str]]:
+    """Return each item with its headline. More items cost no more queries."""
+    of_summaries = summary_lines.for_items(items)
+    return [(item, of_summaries.get(item.pk) or headline(item)) for item in items]
 
 
 def why_outdated(item: Item, reader: Actor) -> str:

@@ -1,11 +1,13 @@
-"""Session summaries: queueing them, and keeping, removing or bringing back the records that they list."""
+"""Session summaries: queueing them, letting them lapse, and deciding the records that they list."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import StrEnum
 
 from django.db import transaction
+from django.db.models import Count, Exists, Max, OuterRef
 from django.utils import timezone
 
 from flowstate_site.lib.chunks import in_chunks
@@ -15,15 +17,16 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from memory import journal
 from memory.journal import undo
-from memory.models import Change, Event, Journaled, Kind, Note, Project, RowChange, Session
+from memory.models import Change, Event, Journaled, Note, Project, RowChange, Session
 from memory.models.journal import HOUSEKEEPING
 from memory.recall import lookup
 from memory.work import deletes
-from review import conflicts, policy, queue, safeguards
-from review.models import Item, ItemKind, Mode
+from review import conflicts, policy, queue, safeguards, summary_lines
+from review.models import Item, ItemKind, Mode, Route
+from review.models.items import ALL_SUMMARIES
 from review.policy import Decider
 
-LISTED_TYPES = (*Kind.values, "attempt", "solution", "handoff", "variable", "method", "attachment", "skill")
+LAPSES_AFTER = timedelta(days=14)
 
 
 class State(StrEnum):
@@ -66,6 +69,15 @@ class Listed:
         return verbs
 
 
+@dataclass(frozen=True)
+class Fold:
+    """A project's pending summaries, as one row."""
+
+    size: int
+    newest: Item
+    line: str
+
+
 @prepared
 def _closed_sessions() -> Query:
     closed = Session.objects.filter(offered=False, housekeeping=False, closed_at__isnull=False)
@@ -84,10 +96,36 @@ def queue_due() -> int:
     return queued
 
 
+def lapse_old() -> int:
+    """Close the summaries that nobody has touched for two weeks, and return how many. Their records stay."""
+    too_old = timezone.now() - LAPSES_AFTER
+    # This asks the journal, since the undo of a decision also puts `updated_at` back.
+    touched = RowChange.objects.filter(subject=OuterRef("uuid"), change__happened_at__gt=too_old)
+    old = Item.objects.pending().in_group(ALL_SUMMARIES).filter(~Exists(touched), created_at__lte=too_old)
+    lapsed = 0
+    for project in Project.objects.filter(pk__in=old.values("project")):
+        with journal.change(flowstate("sessions"), project=project) as change:
+            for item in old.filter(project=project).order_by("pk"):
+                outcome = "It lapsed after two weeks. That removes no record."
+                queue.close(change, item, Item.Status.REJECTED, Route.AUTOMATIC, outcome=outcome)
+                change.describe_as(item, Event.DECIDED)
+                lapsed += 1
+    return lapsed
+
+
+def folds(actor: Actor, project: Project | int | None = None) -> list[Fold]:
+    """Return a fold for each project that has pending summaries, the latest first."""
+    by_project = Item.objects.summaries_for(actor, project).values("project").annotate(newest=Max("pk"), n=Count("pk"))
+    sizes = dict(by_project.values_list("newest", "n"))
+    newest = list(Item.objects.filter(pk__in=sizes).for_display().order_by("-pk"))
+    lines = summary_lines.for_items(newest)
+    return [Fold(sizes[item.pk], item, lines[item.pk]) for item in newest]
+
+
 def records(item: Item, actor: Actor) -> list[Listed]:
     """Return what the session wrote, according to the journal, each as it stands now."""
     written = RowChange.objects.filter(change__session=item.session_id, project=item.project_id)
-    written = written.filter(record_type__in=LISTED_TYPES, after__isnull=False).order_by("pk")
+    written = written.filter(record_type__in=summary_lines.LISTED_TYPES, after__isnull=False).order_by("pk")
     created: dict[tuple[str, int], bool] = {}
     last_written_at: dict[tuple[str, int], object] = {}
     for entry in written.select_related("change"):
@@ -147,7 +185,7 @@ def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
 
 
 def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> None:
-    """Keep, remove or bring back one record. The summary goes on waiting, even once all are decided."""
+    """Keep, remove or bring back one record. The summary stays pending, even once all are decided."""
     with journal.lock(item.project):
         item = queue.find_pending(item.pk, actor=by.actor)
         policy.check(item, by, policy.SUMMARY_RECORD_ROUTES)
@@ -180,11 +218,11 @@ def _queue_summary(session: Session) -> bool:
     item = Item(
         project=project,
         kind=ItemKind.SESSION_SUMMARY,
-        summary=own_words or session.summary,
+        summary=own_words or "",
         session=session,
         author_id=session.author_id,
         fold=f"session:{session.pk}",
-        group=f"summaries-{timezone.localtime(session.opened_at):%G-W%V}",
+        group=f"{ALL_SUMMARIES}-{timezone.localtime(session.opened_at):%G-W%V}",
     )
     queue.put(item, actor=flowstate("sessions"))
     return True

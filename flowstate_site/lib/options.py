@@ -189,7 +189,7 @@ RECALL = Option(
     "recall", True, _switch, "on or off", "Whether the hooks speak for prompts, files, failed commands and subagents"
 )
 RECALL_SECONDS = Option("recall_seconds", 1.0, _duration, _SECONDS, "Seconds after which one of those gives up")
-REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged commits when a turn ends")
+REMIND = Option("remind", False, _switch, "on or off", "Whether the hook mentions unlogged work when a turn ends")
 OFFER_MEANING = Option("offer_meaning", True, _switch, "on or off", "Whether set-up offers search by meaning")
 MEANING_MODEL = Option("meaning_model", "", str, "a name or a folder", "The model that `meaning enable` takes")
 

@@ -78,13 +78,13 @@ def _write_brief(project: Project, folder: Path | None, actor: Actor, server: st
     return Recalled(text, sorted(whole))
 
 
-def reminder(folders: list[str], since: float) -> str:
+def reminder(folders: list[str], since: float, with_edits: bool) -> str:
     found = find_project(folders, actor_for(activity.HOOK))
-    if not found or not (commits := unlogged.in_worktree(*found, since)):
+    if not found or not (work := unlogged.in_chat(*found, since, with_edits=with_edits)):
         return ""
     # Cursor sends this text as the user's turn, so the text has to say whose it is.
     return (
-        f"{REMINDER_OPENING}, and given only once: {unlogged.describe(commits)} in "
+        f"{REMINDER_OPENING}, and given only once: {work} in "
         f"the project named below, on {_server_in_words(home.server_name())}. "
         f"If the next chat should know of that work, log_work can save it now.\n{fenced_name(found[0])}"
     )

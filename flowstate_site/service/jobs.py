@@ -49,7 +49,7 @@ def _sweep() -> None:
     def work() -> str:
         repeats.prune()
         closed = sessions.sweep()
-        items = summaries.queue_due() + cleanup.withdraw_moot()
+        items = summaries.queue_due() + summaries.lapse_old() + cleanup.withdraw_moot()
         return f"Sessions closed: {closed}. Review items queued or withdrawn: {items}."
 
     job_results.run_and_record(SWEEP, work)

@@ -612,6 +612,7 @@ INSERT INTO "django_migrations" VALUES
 (76, 'review', '0004_credit_for_words', CURRENT_TIMESTAMP),
 (77, 'review', '0005_registered_kinds', CURRENT_TIMESTAMP),
 (78, 'review', '0006_import_corrections', CURRENT_TIMESTAMP),
-(79, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
+(79, 'review', '0008_quiet_summaries', CURRENT_TIMESTAMP),
+(80, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
 INSERT INTO "memory_format" VALUES
 (1, '3.1.0');

@@ -78,7 +78,7 @@ class Handler(ABC):
 
     @abstractmethod
     def title(self, item: Item) -> str:
-        """Return one line for a list. It may read only what `for_display` has fetched."""
+        """Return one line for a list. It should read only what `for_display` has fetched."""
 
     @abstractmethod
     def facts(self, item: Item, reader: Actor) -> list[Fact]:

@@ -4,7 +4,7 @@ from identity.actor import Actor
 from memory.journal import OpenChange
 from memory.text.limits import one_line
 from memory.work import records
-from review import policy, summaries
+from review import policy, summaries, summary_lines
 from review.kinds.base import Choice, Fact, Handler, Outcome, register
 from review.models import Item, ItemKind
 
@@ -20,14 +20,14 @@ class SessionSummary(Handler):
         return ("summary",)
 
     def title(self, item: Item) -> str:
-        return f"[auto-captured, needs review] {item.summary}" if item.is_pending else item.summary
+        return f"[auto-captured] {self.headline(item)}" if item.is_pending else self.headline(item)
 
     def headline(self, item: Item) -> str:
-        return item.summary
+        return summary_lines.for_item(item)
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         listed = summaries.records(item, reader)
-        facts = [("Summary", item.summary)]
+        facts = [("Summary", self.headline(item))]
         for record in listed[:LISTED]:
             facts.append((f"{record.name} ({record.state})", one_line(record.row.title, 160) if record.row else ""))
         if len(listed) > LISTED:
@@ -38,7 +38,8 @@ class SessionSummary(Handler):
         return "Keeps the summary for the next brief, and every record that you have not removed."
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
-        change.update(item, summary=records.clean_summary(choice.edits.get("summary", item.summary)))
+        if "summary" in choice.edits:
+            change.update(item, summary=records.clean_summary(choice.edits["summary"]))
         return Outcome("The summary was kept.")
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:

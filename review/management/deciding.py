@@ -50,7 +50,7 @@ class Command(base.Command):
         by = Decider(command_line.owner(self.verb), Route.TERMINAL)
         if flags["ids"]:
             raise Refusal("bad_request", "Both ids and a group were named.", "Name one or the other.")
-        waiting = Item.objects.pending().filter(group=flags["group"]).for_display().order_by("pk")
+        waiting = Item.objects.pending().in_group(flags["group"]).for_display().order_by("pk")
         project = self.find_optional_project(flags["project"], by.actor)
         items = list(waiting.filter(project=project) if project else waiting)
         if not items:

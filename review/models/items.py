@@ -12,6 +12,9 @@ from memory.text import limits
 QUOTE = limits.SUMMARY
 """The longest that a reason, or an app's quote of the user, may be."""
 
+ALL_SUMMARIES = "summaries"
+"""The group of all session summaries. The name of each week's group starts with it."""
+
 KIND_LABELS: dict[str, str] = {}
 """The label of every kind of item, by its stored name. `review.kinds.base.register` fills it."""
 
@@ -61,15 +64,27 @@ class ItemQuerySet(VisibleQuerySet["Item"]):
     def pending(self) -> Self:
         return self.filter(status=Item.Status.PENDING)
 
+    def waiting(self) -> Self:
+        """Keep what waits for the owner. A session's summary is pending too, but needs no answer."""
+        return self.pending().exclude(kind=ItemKind.SESSION_SUMMARY)
+
     def waiting_for(self, actor: Actor, project: Project | int | None = None) -> Self:
-        """Return the pending items of one project, or of all that the actor may see."""
-        waiting = self.visible_to(actor).pending()
-        return waiting.filter(project=project) if project else waiting
+        """Return what waits in one project, or in all that the actor may see."""
+        return self.visible_to(actor).waiting()._in(project)
+
+    def summaries_for(self, actor: Actor, project: Project | int | None = None) -> Self:
+        """Return the session summaries that can still be kept."""
+        return self.visible_to(actor).pending().in_group(ALL_SUMMARIES)._in(project)
+
+    def in_group(self, group: str) -> Self:
+        return self.filter(kind=ItemKind.SESSION_SUMMARY) if group == ALL_SUMMARIES else self.filter(group=group)
+
+    def _in(self, project: Project | int | None) -> Self:
+        return self.filter(project=project) if project else self
 
     def for_display(self) -> Self:
-        return self.select_related(
-            "project", "author", "decided_by", "about", "rule", "target", "conflict__older", "conflict__newer"
-        )
+        subjects = ("about", "rule", "target", "session", "conflict__older", "conflict__newer")
+        return self.select_related("project", "author", "decided_by", *subjects)
 
     def groups(self) -> dict[str, int]:
         """Return the size of each group that has several items, oldest group first."""

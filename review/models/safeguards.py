@@ -9,8 +9,8 @@ from review.models.items import QUOTE
 
 class Mode(models.TextChoices):
     OFF = "off", "nothing is held, and sessions leave no summary to review"
-    AUTO_ONLY = "auto_only", "session summaries, and what an app marks as a suggestion, wait for review"
-    TYPES = "types", "session summaries, suggestions and all records of the chosen kinds wait for review"
+    AUTO_ONLY = "auto_only", "what an app marks as a suggestion waits for review"
+    TYPES = "types", "suggestions and all records of the chosen kinds wait for review"
     EVERYTHING = "everything", "every record that an app logs or rewords waits for review"
 
 

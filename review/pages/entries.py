@@ -68,7 +68,7 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
     item_keys = {key for key in named if key[0] == Item.type_name()}
     items = Item.objects.visible_to(actor).filter(pk__in=[pk for _, pk in item_keys]).for_display()
     titles = history.titles(named - item_keys, actor)
-    titles |= {(item.record_type, item.pk): descriptions.headline(item) for item in items}
+    titles |= {(item.record_type, item.pk): title for item, title in descriptions.with_headlines(list(items))}
     titles |= {(change.record_type, change.record_id): ERASED for change in changes if change.is_erased}
     names = dict(Project.objects.filter(pk__in={change.project_id for change in changes}).values_list("pk", "name"))
     found = {

@@ -96,8 +96,8 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
     verb = request.POST.get("do")
     named = re.findall(r"\b([0-9]{1,9}):(\w*)", request.POST.get("items", ""))[:GROUP_AT_ONCE]
     seen = {int(pk): digest for pk, digest in named}
-    waiting = Item.objects.waiting_for(actor)
-    items = waiting.filter(pk__in=seen, group=filters.value("group") or None).for_display().order_by("pk")
+    of_group = filters.items(actor) if filters.value("group") else Item.objects.none()
+    items = of_group.filter(pk__in=seen).for_display().order_by("pk")
     if verb in ("approve", "reject"):
         act = decisions.approve if verb == "approve" else decisions.reject
         done = decisions.decide_together(items, _decider(actor), act, seen)
@@ -106,7 +106,7 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
         )
         for item_id, refusal in list(done.refused.items())[:3]:
             frame.show_error(request, f"#{item_id}: {refusal.message}")
-    return _redirect_to(request, None) if filters.apply(waiting).exists() else redirect("review:inbox")
+    return _redirect_to(request, None) if filters.items(actor).exists() else redirect("review:inbox")
 
 
 @require_safe
@@ -114,7 +114,7 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
 def arrivals(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters = InboxFilter(request.GET)
     newest = filters.value("newest") or 0
-    waiting = filters.apply(Item.objects.waiting_for(actor))
+    waiting = filters.items(actor)
     new = waiting.filter(pk__gt=newest).aggregate(new=Count("pk"), first=Min("pk"))
     if str(new["new"]) == request.GET.get("announced"):
         return HttpResponse(status=204)  # A screen reader would announce the same count again.
@@ -167,7 +167,7 @@ def _render_item_again(request: HttpRequest, actor: Actor, item_id: int, **more:
 
 def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
     filters = InboxFilter(request.GET)
-    rest = filters.apply(Item.objects.waiting_for(actor)).for_display().order_by("pk")
+    rest = filters.items(actor).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):
         frame.show_success(request, " ".join([done.outcome.message, *done.aftermath.notes]), done.receipt)
@@ -178,15 +178,17 @@ def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpRe
 
 
 def _render_page(request: HttpRequest, actor: Actor, filters: InboxFilter, opened: Context) -> HttpResponse:
-    waiting = filters.apply(Item.objects.waiting_for(actor)).filter(pk__gt=filters.value("after") or 0)
+    waiting = filters.items(actor).filter(pk__gt=filters.value("after") or 0)
     items = list(waiting.for_display().order_by("pk")[: frame.PER_PAGE + 1])
     listed = items[: frame.PER_PAGE]
     context: Context = {
-        "rows": [(item, descriptions.headline(item)) for item in listed],
+        "rows": descriptions.with_headlines(listed),
         "more_after": listed[-1].pk if len(items) > len(listed) else None,
         "newest": Item.objects.aggregate(newest=Max("pk"))["newest"] or 0,
         **_filter_context(actor, filters),
     }
+    if not (filters.value("kind") or filters.value("group")):
+        context["folds"] = summaries.folds(actor, filters.value("project"))
     if listed and not opened:
         if filters.value("group"):
             opened = _group_context(list(waiting.for_display().order_by("pk")[:GROUP_AT_ONCE]), actor)
@@ -200,7 +202,7 @@ def _filter_context(actor: Actor, filters: InboxFilter) -> Context:
     by_project = (
         waiting.values_list("project", "project__name").annotate(count=Count("pk")).order_by("-count", "project")
     )
-    by_kind: dict[str, int] = dict(filters.apply(waiting, but="kind").values_list("kind").annotate(Count("pk")))
+    by_kind: dict[str, int] = dict(filters.items(actor, but="kind").values_list("kind").annotate(Count("pk")))
 
     def is_worth_a_filter(kind: str) -> bool:
         return by_kind.get(kind, 0) > (0 if kind == filters.value("kind") else 1)
@@ -209,16 +211,16 @@ def _filter_context(actor: Actor, filters: InboxFilter) -> Context:
         "filters": filters,
         "by_project": list(by_project[:LISTED_FILTERS]),
         "by_kind": [(kind, label, by_kind[kind]) for kind, label in kind_choices() if is_worth_a_filter(kind)],
-        "groups": list(filters.apply(waiting, but="group").groups().items())[:LISTED_FILTERS],
+        "groups": list(filters.items(actor, but="group").groups().items())[:LISTED_FILTERS],
     }
 
 
 def _group_context(items: list[Item], actor: Actor) -> Context:
     """Return a group's items for its form, which names them so that none that arrives later is decided unseen."""
     members = []
-    for item in items:
+    for item, headline in descriptions.with_headlines(items):
         description = None if kinds.handler_for(item).title_says_all(item) else Description.for_item(item, actor)
-        members.append((item, descriptions.headline(item), description))
+        members.append((item, headline, description))
     return {"members": members, "are_conflicts": all(item.conflict_id for item in items)}
 
 

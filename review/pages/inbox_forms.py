@@ -12,8 +12,8 @@ from memory.text import limits
 from review import kinds
 from review.kinds.base import Choice
 from review.kinds.deletes import name_to_confirm
-from review.models import Item
-from review.models.items import QUOTE, ItemQuerySet, kind_choices
+from review.models import Item, ItemKind
+from review.models.items import ALL_SUMMARIES, QUOTE, ItemQuerySet, kind_choices
 from review.pages.forms import Filter, Form, Text
 
 
@@ -25,8 +25,17 @@ class InboxFilter(Filter):
     newest = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
     """The last item that the page knew of."""
 
-    def apply(self, items: ItemQuerySet, *, but: str = "") -> ItemQuerySet:
-        names = [name for name in ("project", "kind", "group") if name != but]
+    @property
+    def is_for_summaries(self) -> bool:
+        group = str(self.value("group") or "").partition("-")[0]
+        return self.value("kind") == ItemKind.SESSION_SUMMARY or group == ALL_SUMMARIES
+
+    def items(self, actor: Actor, *, but: str = "") -> ItemQuerySet:
+        """Return what waits or, where they are asked for, the session summaries."""
+        items = Item.objects.summaries_for(actor) if self.is_for_summaries else Item.objects.waiting_for(actor)
+        if self.value("group") and but != "group":
+            items = items.in_group(self.value("group"))
+        names = [name for name in ("project", "kind") if name != but]
         return items.filter(**{name: self.value(name) for name in names if self.value(name)})
 
 
@@ -61,6 +70,9 @@ class DecisionForm(Form):
         if kinds.handler_for(item).loosens(item):
             asked.add("is_sure")
         self.fields = {name: field for name, field in self.fields.items() if name in asked}
+        # A session's summary has no words until someone gives it some.
+        if "summary" in self.fields and not item.summary:
+            self.fields["summary"].required = False
         if isinstance(field := self.fields.get("move_to"), forms.ModelChoiceField):
             field.queryset = Project.objects.visible_to(actor).exclude(pk=item.project_id).order_by("name")
 

@@ -31,7 +31,6 @@ def summary(claude, connect):
 def test_a_closed_session_leaves_a_summary_that_lists_its_real_records(claude, summary):
     shown = claude.review("list", summary)
 
-    assert "[auto-captured, needs review] Created decision #1" in claude.review("list")["items"][0]
     assert shown["saved_records"] == ["decision:1 Use WireGuard", "change:1 Raised the MTU", "todo:1 Ship"]
     assert shown["record_states"] == {"decision:1": "saved", "change:1": "saved", "todo:1": "updated"}
     assert "change:1 (saved): Raised the MTU" in owner.run("approve", summary, typing=["n"]).screen
@@ -145,8 +144,8 @@ def test_a_lesson_logged_in_ten_sessions_is_one_line_and_its_summaries_go_by_the
             app.log("learning", "Tests need TZ=UTC")
             app.close()
     assert claude.brief().count("Tests need TZ=UTC") == 1
-    group, count = max(claude.review("list")["groups"].items(), key=lambda pair: pair[1])
-    assert f"flowstate approve --group {group}" in owner.piped("review").screen
+    group, count = max(claude.review("list", group="summaries")["groups"].items(), key=lambda pair: pair[1])
+    assert f"flowstate approve --group {group}" in owner.piped("review", "summaries").screen
 
     ran = owner.run("approve", "--group", group, typing=["y"])
 

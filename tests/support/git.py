@@ -22,6 +22,14 @@ def commit(folder, times=1, **variables):
         git(folder, "commit", "--quiet", "--allow-empty", "--message", f"Work {uuid4()}", **variables)
 
 
+def commit_as(folder, message, **variables):
+    """Commit a new file in the folder, and return the commit's name."""
+    (folder / f"{uuid4()}.js").touch()
+    git(folder, "add", ".")
+    git(folder, "commit", "--quiet", "--message", message, **variables)
+    return git(folder, "rev-parse", "HEAD").strip()
+
+
 def repository(folder, remote=""):
     (folder / "packages" / "web").mkdir(parents=True)
     (folder / "packages" / "web" / "app.js").touch()

@@ -136,12 +136,14 @@ def _is_duplicate(event: Event, brief: str) -> bool:
 
 
 def _reminder(event: Event, memory: Memory) -> str:
-    """Return a reminder of unlogged commits, at most once in a session and once for any commit."""
+    """Return a reminder of unlogged work, at most once in a session and once for any commit or edit."""
     in_session = Mark("reminded", event.session)
     in_folder = Mark("reminded-in", event.folders)
     if event.session and in_session.time():
         return ""
-    text = memory.reminder(event, since=max(Mark("started", event.session).time(), in_folder.time()))
+    started = Mark("started", event.session).time()
+    # Only the time of the chat's start tells its edits from those that were lying about.
+    text = memory.reminder(event, since=max(started, in_folder.time()), with_edits=bool(started))
     if not text or (event.session and not in_session.take()):
         return ""
     in_folder.set()

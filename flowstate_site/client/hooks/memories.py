@@ -27,7 +27,7 @@ class Memory(Protocol):
 
     def recall(self, event: Event, occasion: Occasion) -> Said: ...
 
-    def reminder(self, event: Event, since: float) -> str: ...
+    def reminder(self, event: Event, since: float, *, with_edits: bool) -> str: ...
 
 
 class LocalMemory:
@@ -52,8 +52,8 @@ class LocalMemory:
         about = {"app": event.dialect.app, "folders": event.folders, "until": self._watchdog.ends_at}
         return Said(*self._ask("recall", True, **about, **occasion._asdict()))
 
-    def reminder(self, event: Event, since: float) -> str:
-        return str(self._ask("reminder", False, folders=event.folders, since=since))
+    def reminder(self, event: Event, since: float, *, with_edits: bool) -> str:
+        return str(self._ask("reminder", False, folders=event.folders, since=since, with_edits=with_edits))
 
     def _ask(self, name: str, starts_service: bool, /, **arguments: object) -> Any:
         deadline, before = time.monotonic() + START_SECONDS, control.published()

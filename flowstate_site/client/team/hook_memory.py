@@ -49,8 +49,8 @@ class TeamMemory:
                 break
         return said
 
-    def reminder(self, event: Event, since: float) -> str:
-        """The server cannot see this computer's commits."""
+    def reminder(self, event: Event, since: float, *, with_edits: bool) -> str:
+        """The server cannot see this computer's commits and edits."""
         return ""
 
 

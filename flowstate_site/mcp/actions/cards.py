@@ -151,7 +151,7 @@ def _decide(
     with cards.redeem_tap(item, code, call.actor) as by:
         done = decide(by)
     item = queue.find(item.pk, actor=call.actor)
-    body = review_rows.decided(done, call.actor) if done else {"note": "The summary still waits."}
+    body = review_rows.decided(done, call.actor) if done else {"note": "The summary can still be kept."}
     body |= {"resolved": not item.is_pending, **asked, "text": item.outcome or "Done."}
     described = [Description.for_item(item, call.actor)]
     body |= _as_text(described, bool(item.conflict_id))

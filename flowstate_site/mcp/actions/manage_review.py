@@ -52,9 +52,14 @@ def list_items(
         item = queue.find(item_id, project=project, actor=call.actor)
         body = {"records_are": answers.RECORDS_ARE, **review_rows.in_full(item, call, offset)}
         return Reply(body, read=[item.reference])
-    filters = common.given(project=project, group=group, status=None if status == "all" else status)
+    filters = common.given(project=project, status=None if status == "all" else status)
     items = Item.objects.visible_to(call.actor).filter(**filters)
-    page = review_rows.page(call, items, after=after, limit=min(limit, answers.MOST_ROWS), room=LIST_BYTES)
+    folded: Row = {}
+    if group:
+        items = items.in_group(group)
+    elif status == Item.Status.PENDING:
+        items, folded = items.waiting(), review_rows.folded_summaries(call, project)
+    page = review_rows.page(call, items, after=after, limit=min(limit, answers.MOST_ROWS), room=LIST_BYTES) | folded
     if not page["items"]:
         return Reply({**page, "status": status, "note": "Nothing waits." if status == "pending" else "There are none."})
     page |= {"status": status, "full_item": 'manage_review(action="list", item_id=...)'}
@@ -164,7 +169,7 @@ def _item(call: Call, project: Project, item_id: int | None) -> Item:
 def _decide_group(
     call: Call, project: Project, group: str, by: Decider, decide: Callable[[Item, Decider], Decided], verb: str
 ) -> Reply:
-    waiting = project.review_items.visible_to(call.actor).pending().filter(group=group.strip())
+    waiting = project.review_items.visible_to(call.actor).pending().in_group(group.strip())
     items = list(waiting.select_related("project").order_by("pk")[:GROUP_AT_ONCE])
     if not items:
         raise Refusal("invalid_item_id", f"Nothing in {project.name} waits in that group.", "List the queue again.")

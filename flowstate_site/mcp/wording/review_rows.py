@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 
 from django.utils.text import get_text_list
 
-from flowstate_site.mcp.calls import Call
+from flowstate_site.mcp.calls import Call, format_call
 from flowstate_site.mcp.wording import answers, rows
 from flowstate_site.mcp.wording.answers import Row
 from identity.actor import Actor
 from memory.journal.changes import UNNAMED_TYPES
-from memory.models import Journaled
+from memory.models import Journaled, Project
 from memory.text import limits
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
@@ -23,13 +23,14 @@ from review.descriptions import Description
 from review.kinds import deletes, edits
 from review.kinds.base import Aftermath
 from review.models import Item, ItemKind, Route
-from review.models.items import ItemQuerySet
+from review.models.items import ALL_SUMMARIES, ItemQuerySet
 from review.queue import Queued
 
 LINE = 160
 CARD_CHARACTERS, CARDS_BYTES = 1_500, 3_500
 PART_BYTES = 3_000
 """The room for each list that is shown beside an item or a record."""
+FOLDS_BYTES = 1_500
 MOST_PAIRS = 20
 QUOTE_BYTES = 2_500
 
@@ -42,7 +43,7 @@ def line(item: Item) -> str:
     again = f", asked {item.repeats + 1} times" if item.repeats else ""
     status = "" if item.is_pending else f", {item.status}"
     head = f"#{item.pk} ({one_line(item.project.name, 40)}, {item.kind}{status}{again}): "
-    is_weighty = item.conflict_id or item.kind in (ItemKind.DELETE, ItemKind.CLEANUP)
+    is_weighty = item.conflict_id or item.kind in (ItemKind.DELETE, ItemKind.CLEANUP, ItemKind.SESSION_SUMMARY)
     return one_line(head + descriptions.title(item), LINE * 2 if is_weighty else LINE)
 
 
@@ -58,6 +59,22 @@ def page(call: Call, items: ItemQuerySet, *, after: int, limit: int, room: int) 
     if groups := items.pending().groups():
         body["groups"] = dict(list(groups.items())[:10])
     return body | cards(shown, call.actor)
+
+
+def folded_summaries(call: Call, project: Project | None) -> Row:
+    """Return a row for each project that has session summaries, with the call that lists them."""
+    folds = (
+        {
+            "project": one_line(fold.newest.project.name, 40),
+            "count": fold.size,
+            "latest": one_line(fold.line, LINE),
+            "list": format_call(
+                "manage_review", action="list", project=f"#{fold.newest.project_id}", group=ALL_SUMMARIES
+            ),
+        }
+        for fold in summaries.folds(call.actor, project)
+    )
+    return answers.non_empty(session_summaries=answers.within(folds, FOLDS_BYTES))
 
 
 def guidance(item: Item) -> Row:

@@ -8,16 +8,19 @@ from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
 from identity import command_line
 from memory.journal.removals import Removal
-from memory.models import Kind
+from memory.models import Kind, Project
+from memory.text import times
 from memory.text.limits import one_line
 from memory.work import sessions
 from review import cleanup, descriptions, intake, queue, safeguards, summaries
 from review.descriptions import Description
 from review.management import base
 from review.models import Item, Mode, Route
+from review.models.items import ItemQuerySet
 from review.policy import Decider
 
 LISTED = 100
+LINE = 100
 
 
 class Command(base.Command):
@@ -30,7 +33,9 @@ class Command(base.Command):
         subcommands = Subcommands(parser, default="show")
         show = subcommands.add("show", self.show, "List what waits, or show one item whole.")
         show.add_argument("item_id", nargs="?", type=base.number, metavar="ID")
-        show.add_argument("--after", type=base.number, default=0, metavar="ID", help="list on from this item")
+        sums = subcommands.add("summaries", self.list_summaries, "List the session summaries that can still be kept.")
+        for subparser in (show, sums):
+            subparser.add_argument("--after", type=base.number, default=0, metavar="ID", help="list on from this item")
         records = subcommands.add("records", self.list_records, "List the records of a session's summary.")
         record = subcommands.add("record", self.decide_record, "Decide one record of a session's summary.")
         for subparser in (records, record):
@@ -56,22 +61,41 @@ class Command(base.Command):
             self.say(f"Out of date: {why}")
 
     def list_waiting(self, project_name: str | None, after: int) -> None:
-        # The service normally does these two jobs, but none may be running.
-        sessions.sweep()
-        summaries.queue_due()
-        cleanup.withdraw_moot()
+        _catch_up()
         project = self.find_optional_project(project_name, self.reader)
         waiting = Item.objects.waiting_for(self.reader, project)
-        items = list(waiting.filter(pk__gt=after).for_display().order_by("pk")[: LISTED + 1])
-        if not items:
+        if items := _page(waiting, after):
+            self.list_items(items[:LISTED])
+            next_steps = "flowstate review ID, flowstate approve ID or flowstate reject ID"
+            self.say(f"{waiting.count()} waiting. Next: {next_steps}")
+            self.say_how_to_go_on("review", waiting, items, project)
+        else:
             self.say("Nothing more waits for you." if after else "Nothing waits for you.")
-            return
-        self.list_items(items[:LISTED])
+        if folds := summaries.folds(self.reader, project):
+            rows = [(one_line(fold.newest.project.name, 24), fold.size, one_line(fold.line, LINE)) for fold in folds]
+            self.stdout.write("\n")
+            self.print_table(["Project", "Sessions", "The latest"], rows)
+            self.say("Their summaries need no answer. To read them: flowstate review summaries")
+
+    def list_summaries(self, *, project: str | None, after: int, **flags: Any) -> None:
+        _catch_up()
+        scope = self.find_optional_project(project, self.reader)
+        pending = Item.objects.summaries_for(self.reader, scope)
+        items = _page(pending, after)
+        rows = [
+            (item.pk, one_line(item.project.name, 24), times.day(item.created_at), one_line(line, LINE))
+            for item, line in descriptions.with_headlines(items[:LISTED])
+        ]
+        self.print_table(["Id", "Project", "Day", "What"], rows, if_empty="There are no session summaries.")
+        if items:
+            self.say("Each lapses after two weeks, and its records stay. To keep one: flowstate approve ID")
+            self.say_how_to_go_on("review summaries", pending, items, scope)
+
+    def say_how_to_go_on(self, command: str, whole: ItemQuerySet, page: list[Item], project: Project | None) -> None:
         scope = f" --project {project.pk}" if project else ""
-        self.say(f"{waiting.count()} waiting. Next: flowstate review ID, flowstate approve ID or flowstate reject ID")
-        if len(items) > LISTED:
-            self.say(f"More: flowstate review --after {items[LISTED - 1].pk}{scope}")
-        for group, count in waiting.groups().items():
+        if len(page) > LISTED:
+            self.say(f"More: flowstate {command} --after {page[LISTED - 1].pk}{scope}")
+        for group, count in whole.groups().items():
             self.say(f"{count} together: flowstate approve --group {group}{scope}")
 
     def list_records(self, *, item_id: int, **flags: Any) -> None:
@@ -95,7 +119,7 @@ class Command(base.Command):
             self.say(f"With it would go: {one_line(', '.join(row.reference for row in others), 300)}")
         console.confirm(f"{verb.capitalize()} {listed.name}?")
         summaries.decide_record(item, listed.name, verb, Decider(owner, Route.TERMINAL))
-        self.say(f"Done. Summary #{item.pk} waits until you approve or reject it.")
+        self.say(f"Done. Summary #{item.pk} can still be kept or turned down.")
 
     def mode(self, *, mode: str | None, kinds: list[str], clear: bool, **flags: Any) -> None:
         project = self.find_optional_project(flags["project"], self.reader)
@@ -109,3 +133,16 @@ class Command(base.Command):
             intake.set_mode(project, new, actor=owner)
         now = safeguards.in_force(project)
         self.say(f"Review mode of {where}: {now.level}, from the {now.source}. So {Mode(now.level.mode).label}.")
+
+
+def _catch_up() -> None:
+    """Do the jobs that the service does, since none may be running."""
+    sessions.sweep()
+    summaries.queue_due()
+    summaries.lapse_old()
+    cleanup.withdraw_moot()
+
+
+def _page(items: ItemQuerySet, after: int) -> list[Item]:
+    """Return one more than is listed, which shows that there is a next page."""
+    return list(items.filter(pk__gt=after).for_display().order_by("pk")[: LISTED + 1])

@@ -39,7 +39,7 @@ class Command(everyday.MemoryCommand):
         project = place.find(READ_ONLY_ACTOR).tied_project()
         records = dict.fromkeys(Kind.values, 0) | dict(project.records.values_list("kind").annotate(Count("pk")))
         still_open = {kind: project.records.filter(kind=kind).open().count() for kind in Record.STATUSES}
-        waiting = project.review_items.pending().count()
+        waiting = project.review_items.waiting().count()
         if as_json:
             counted = {"records": records, "open": still_open, "waiting": waiting}
             self.print_json({"project": project.name, "project_id": project.pk, **counted})

@@ -66,7 +66,7 @@ class Command(base_command.Command):
             action=BooleanOptionalAction,
             help="those for prompts, files, failed commands and subagents (default: yes, or as before)",
         )
-        add("--remind", action=BooleanOptionalAction, help="have the hook mention commits that nobody logged")
+        add("--remind", action=BooleanOptionalAction, help="have the hook mention work that nobody logged")
         either = parser.add_mutually_exclusive_group()
         either.add_argument(
             "--install-skill", dest="skill", action="store_true", default=None, help="install the Agent Skill"
