@@ -20,7 +20,7 @@ from review.models.items import ItemQuerySet
 from review.policy import Decider
 
 LISTED = 100
-LINE = 100
+LINE = 80
 
 
 class Command(base.Command):
