@@ -4,6 +4,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from tests.support import owner
 from tests.support.apps import User
 
 
@@ -16,3 +17,15 @@ def user(store):
             return User(*answers, think=lambda: (meanwhile(), clock.shift(timedelta(seconds=seconds))))
 
         yield make
+
+
+@pytest.fixture
+def summary(claude, connect):
+    """Of a session that logged a decision and a change, and finished an older todo."""
+    todo, codex = claude.log("todo", "Ship"), connect("codex")
+    codex.log("decision", "Use WireGuard")
+    codex.log("change", "Raised the MTU")
+    codex.todos("update", todo, status="done")
+    codex.close()
+    (item,) = owner.waiting()
+    return item

@@ -24,17 +24,6 @@ def chat(connect, *learnings, project="Atlas"):
     app.close()
 
 
-@pytest.fixture
-def summary(claude, connect):
-    todo, codex = claude.log("todo", "Ship"), connect("codex")
-    codex.log("decision", "Use WireGuard")
-    codex.log("change", "Raised the MTU")
-    codex.todos("update", todo, status="done")
-    codex.close()
-    (item,) = owner.waiting()
-    return item
-
-
 @pytest.mark.both_engines
 def test_it_gives_the_records_words_and_names_its_app(claude, summary):
     assert lines(claude) == [f"#{summary} (Atlas, session_summary): [auto-captured] {LINE}"]

@@ -16,18 +16,6 @@ def states(app, item):
     return app.review("list", item)["record_states"]
 
 
-@pytest.fixture
-def summary(claude, connect):
-    """Of a session that logged a decision and a change, and finished an older todo."""
-    todo, codex = claude.log("todo", "Ship"), connect("codex")
-    codex.log("decision", "Use WireGuard")
-    codex.log("change", "Raised the MTU")
-    codex.todos("update", todo, status="done")
-    codex.close()
-    (item,) = owner.waiting()
-    return item
-
-
 def test_a_closed_session_leaves_a_summary_that_lists_its_real_records(claude, summary):
     shown = claude.review("list", summary)
 

@@ -114,7 +114,7 @@ def test_the_newest_state_and_every_metric_come_back(app):
 
 
 @pytest.mark.both_engines
-def test_a_session_is_given_a_focus_and_ended_with_a_summary_that_waits_for_review(app, claude):
+def test_a_session_is_given_a_focus_and_ended_with_a_summary_that_can_be_reviewed(app, claude):
     problem = claude.log("problem", "Seams")  # First, since a read opens a session too, a moment later.
     assert app.do("sessions", "current")["session"] is None
     session = app.do("sessions", "start", focus_problem_id=problem)["session_id"]
@@ -127,7 +127,7 @@ def test_a_session_is_given_a_focus_and_ended_with_a_summary_that_waits_for_revi
 
     assert (ended["close_reason"], ended["outcomes"]) == ("ended", ["A plan"])
     assert "claim" not in claude.record("todo:1")
-    assert "Found the cause" in claude.review("list")["items"][0]
+    assert "Found the cause" in claude.review("list", group="summaries")["items"][0]
     assert [row["client"] for row in app.do("sessions", "list")["items"]] == ["codex", "claude-code"]
     assert [row["summary"] for row in app.do("sessions", "conversations", session_id=session)["items"]] == ["Round up"]
 

@@ -210,7 +210,12 @@ def handoffs_with_work_left(project: int, /) -> QuerySet[Handoff]:
 @prepared_objects
 def handoffs(project: int, unfinished: tuple[int, ...], /, most: int) -> QuerySet[Handoff]:
     notes = Handoff.objects.filter(project=project).new_or_among(unfinished)
-    return notes.select_related("author", "picked_up_by", "todo").order_by("-pk")[:most]
+    return notes.select_related("author", "picked_up_by").order_by("-pk")[:most]
+
+
+@prepared
+def numbers(records: tuple[int, ...], /) -> Query:
+    return Record.objects.filter(pk__in=records).values_list("pk", "number")
 
 
 @prepared

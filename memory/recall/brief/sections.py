@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from identity.actor import Actor
-from memory.models import Handoff, Project, Record
+from memory.models import Handoff, Project
 from memory.recall.brief import apps, more, queries
 from memory.recall.brief.queries import Dispute
 from memory.recall.brief.sizes import Room
@@ -29,26 +29,29 @@ def handoffs(project: Project, room: Room) -> Section:
     unfinished = tuple(note.pk for note in under_way if note.picked_up_in and note.picked_up_in.is_over)
     shown = queries.handoffs(project.pk, unfinished, room.items)
     total = project.handoffs.new_or_among(unfinished).count() if len(shown) == room.items else len(shown)
-    return _handoffs([(note, note.todo) for note in shown], total, room, more.listed_by("manage_handoffs", project.pk))
+    return _handoffs(shown, total, room, more.listed_by("manage_handoffs", project.pk))
 
 
 def handoffs_then(project: Project, past: Past, room: Room) -> Section:
     waiting = past.waiting_handoffs()[::-1]
-    shown = [(note, past.one(Record, note.todo_id)) for note in waiting[: room.items]]
     return _handoffs(
-        shown, len(waiting), room, more.listed_by("manage_handoffs", project.pk, ", include_picked_up=true")
+        waiting[: room.items],
+        len(waiting),
+        room,
+        more.listed_by("manage_handoffs", project.pk, ", include_picked_up=true"),
     )
 
 
-def _handoffs(shown: list[tuple[Handoff, Record | None]], total: int, room: Room, call: more.More) -> Section:
+def _handoffs(shown: list[Handoff], total: int, room: Room, call: more.More) -> Section:
+    todos = dict(queries.numbers(tuple(note.todo_id for note in shown if note.todo_id)))
     items = []
-    for note, todo in shown:
+    for note in shown:
         who = apps.name_author(note.author)
         last_lines = [*who.quoted, *_left_unfinished(note)]
         words = room.characters // len(shown) - BESIDE_A_HANDOFF - Item(*last_lines).length
         words = max(words, LEAST_FOR_A_HANDOFF)
         step = one_line(note.next_step, max(words // 2, words - len(note.where_i_was)))
-        about = f", todo #{todo.number}" if todo else ""
+        about = f", todo #{todos[note.todo_id]}" if note.todo_id in todos else ""
         label = f"- H{note.pk} ({times.minute(note.created_at)}, {who.label}{about})"
         below = [Line("  Next", step)] if step else []
         items.append(Item(Line(label, one_line(note.where_i_was, words - len(step))), *below, *last_lines))
