@@ -65,12 +65,9 @@ def _work_of(sessions: list[int]) -> dict[int, dict[Written, str]]:
     work: dict[int, dict[Written, str]] = defaultdict(dict)
     for chunk in in_chunks(sessions):
         for session, record_type, key, is_new, status in _entries(tuple(chunk)):
-            # A solution shows as its problem, and a note that only went with its todo is no work.
-            if (
-                record_type not in LISTED_TYPES
-                or record_type == "solution"
-                or (record_type == "handoff" and not is_new)
-            ):
+            # A solution is told as its problem, and a note that was retired as its todo.
+            is_told_otherwise = record_type == "solution" or (record_type == "handoff" and not is_new)
+            if is_told_otherwise or record_type not in LISTED_TYPES:
                 continue
             written = Written(record_type, key)
             if status in CLOSING_VERBS:
