@@ -43,7 +43,7 @@ def handoffs_then(project: Project, past: Past, room: Room) -> Section:
 
 
 def _handoffs(shown: list[Handoff], total: int, room: Room, call: more.More) -> Section:
-    todos = dict(queries.numbers(tuple(note.todo_id for note in shown if note.todo_id)))
+    todos: dict[int, int] = dict(queries.numbers(tuple(note.todo_id for note in shown if note.todo_id)))
     items = []
     for note in shown:
         who = apps.name_author(note.author)
