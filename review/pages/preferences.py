@@ -25,8 +25,8 @@ from review.pages.forms import EditForm, Filter, Form, Text
 
 MODES = {
     Mode.OFF: "Nothing: suggestions are saved at once, and sessions leave no summary",
-    Mode.AUTO_ONLY: "Session summaries, and what an app marks as a suggestion",
-    Mode.TYPES: "Those, and all records of the kinds ticked below",
+    Mode.AUTO_ONLY: "What an app marks as a suggestion",
+    Mode.TYPES: "That, and all records of the kinds ticked below",
     Mode.EVERYTHING: "Every record that an app logs or rewords",
 }
 APPROVALS = {

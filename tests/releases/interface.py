@@ -105,7 +105,7 @@ def _samples(argument):
     """Return the argument's choices, or else one value that it takes."""
     if argument.choices:
         return list(argument.choices)
-    for sample in ("30", "todo:1", "127.0.0.1", "low", "sonnet"):
+    for sample in ("30", "todo:1", "chat:1", "127.0.0.1", "low", "sonnet"):
         with suppress(ArgumentTypeError, ValueError):
             (argument.type or str)(sample)
             return [sample]

@@ -8,7 +8,7 @@ from memory.recall import search
 
 LISTED = 300
 FILES_BYTES = 1_000
-UNCHECKED = 'A chat is captured and unchecked, and any record outranks it. query="chat:ID" shows one in context.'
+UNCHECKED = 'Chats are unchecked: where a record says otherwise, trust it. query="chat:ID" shows one in context.'
 
 
 def in_list(passage: Passage, query: str = "") -> Row:
