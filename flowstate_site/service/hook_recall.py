@@ -75,7 +75,6 @@ def _say(project: Project | None, occasion: Occasion, actor: Actor, folders: Seq
         text="\n".join(part.text for part in parts),
         records=tuple(key for part in parts for key in part.records),
         was_a_task=bool(occasion.prompt) and unasked.is_a_task(occasion.prompt),
-        passages=tuple(number for part in parts for number in part.passages),
     )
 
 

@@ -12,11 +12,10 @@ from pathlib import Path
 from django.conf import settings
 from filelock import Timeout
 
-from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.prepared import Query, prepared
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy
-from memory.chats import chat_rows, consent, forgetting, store, transcripts
+from memory.chats import chat_rows, consent, store, transcripts
 from memory.chats.chat_rows import Chat
 from memory.chats.cleaning import Cleaner
 from memory.chats.consent import Consent
@@ -65,28 +64,26 @@ class Follower:
         # Even with a backlog there is a gap, in which another process can have the lock.
         stop.wait(0.1 if self.bytes_behind else max(PAUSE_SECONDS, PAUSE_FOR_SEARCHING * self._listing_seconds))
 
-    def before_brief(self) -> None:
+    def before_brief(self, since: float) -> None:
         """Read the end of a chat that has just been left, unless that is slow and the background has it in hand."""
         if self._is_in_background and (self.bytes_behind or self._listing_seconds > QUICK_SECONDS):
             return
         try:
-            self.catch_up(BEFORE_A_BRIEF_SECONDS)
+            self.catch_up(BEFORE_A_BRIEF_SECONDS, since=since)
         except Refusal as refusal:
             logger.warning("%s", refusal.message)
 
-    def catch_up(self, seconds: float, give_way: Callable[[], None] = lambda: None) -> None:
+    def catch_up(self, seconds: float, give_way: Callable[[], None] = lambda: None, *, since: float = 0) -> None:
         """Read for at most about so long, newest first, and set `bytes_behind`."""
         agreed = consent.current()
-        if agreed.needs_scrub:
-            forgetting.finish()
         if not agreed.is_on:
             self.bytes_behind = 0
             return
         deadline = time.monotonic() + seconds
-        due = self._due(agreed)
+        due = [transcript for transcript in self._due(agreed) if transcript.modified / 1e9 > since]
         left = {transcript: transcript.size for transcript in due}
         if due:
-            with suppress(Timeout), locks.process_lock("chats").acquire(seconds), store.opened() as db:
+            with suppress(Timeout), store.writers_lock().acquire(seconds), store.opened() as db:
                 for transcript in due:
                     left[transcript] = self._read(db, transcript, deadline, give_way)
                     if not left[transcript]:
@@ -100,6 +97,7 @@ class Follower:
         if valid_for != self._valid_for:
             self._valid_for, self._done = valid_for, set()
             self._root_of.cache_clear()
+            _adopt_orphans()
         began = time.thread_time()
         found = transcripts.find(agreed) if valid_for[1] else []
         self._listing_seconds = time.thread_time() - began
@@ -132,6 +130,17 @@ class Follower:
 
 def _root_of(project: Project, folder: str) -> Path | None:
     return ties.root_of(Path(folder), project, actor=_READER)
+
+
+def _adopt_orphans() -> None:
+    """Give the chats of a deleted project to the one that has its folder now, as when a project is made anew."""
+    existing = {uuid.hex for uuid in Project.objects.values_list("uuid", flat=True)}
+    with store.opened() as db:
+        places = db.execute("SELECT DISTINCT project, first_folder FROM chat WHERE first_folder != ''").fetchall()
+        for project, folder in places:
+            if project not in existing and (tie := ties.locate(folder, actor=_READER)):
+                moving = "UPDATE chat SET project = ? WHERE project = ? AND first_folder = ?"
+                db.execute(moving, [tie.project.uuid.hex, project, folder])
 
 
 def _first_folder(transcript: Transcript) -> str | None:

@@ -38,7 +38,7 @@ def forget(project: UUID | None = None, *, with_passage: int | None = None) -> N
     if not store.exists():
         return
     chats, values = _chats(project, with_passage)
-    with store.opened() as db, store.transaction(db):
+    with store.writers_lock(), store.opened() as db, store.transaction(db):
         if with_passage is None:  # Some of the past may not have been read yet.
             db.execute("REPLACE INTO forgotten VALUES (?, ?)", [project.hex if project else "", time.time()])
         db.execute(f"UPDATE chat SET is_forgotten = 1, first_folder = '', folder = '' WHERE id IN ({chats})", values)
@@ -74,10 +74,10 @@ def quoting(texts: Iterable[str]) -> list[int]:
 
 
 def finish() -> None:
-    """Write the file anew without what has been removed. Any later process does this if one is cut off."""
+    """Write the file anew without what has been removed. If this is cut off, `erase --finish` or the service does it."""
     if not consent.current().needs_scrub:
         return
-    with store.opened() as db:
+    with store.writers_lock(), store.opened() as db:
         # FTS5 only marks the words of a removed entry.
         db.execute("INSERT INTO passage_words (passage_words) VALUES ('rebuild')")
         db.execute("VACUUM")

@@ -104,7 +104,7 @@ class Batch:
 
     def _is_new(self, db: Db, one: Message | Deed) -> bool:
         what = one.parts if isinstance(one, Message) else [one.did.act.value, one.did.call, one.did.path]
-        digest = sha256(ascii([self.chat.project, one.at or self.chat.name, what]).encode()).digest()
+        digest = sha256(ascii([one.at or self.chat.name, what]).encode()).digest()
         inserted = db.execute("INSERT OR IGNORE INTO seen VALUES (?)", [int.from_bytes(digest[:8], signed=True)])
         return inserted.rowcount > 0
 

@@ -38,7 +38,7 @@ class Unlogged:
 
 
 def section(project: Project, room: Room, actor: Actor) -> Section:
-    FOLLOWER.before_brief()
+    FOLLOWER.before_brief(since=time.time() - RECENT_SECONDS)
     found = consent.look(actor, lambda db: _last_chats(db, project, room.items, actor)) or []
     return Section(HEADING, [_item(one, room.characters // len(found)) for one in found], room)
 

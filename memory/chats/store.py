@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
+from filelock import FileLock
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.db import locks
@@ -49,6 +50,11 @@ def opened() -> Iterator[Db]:
     except sqlite3.DatabaseError as error:
         next_step = "Check the disk. If the file is damaged, move it away and run `flowstate chats on`."
         raise Refusal("chats_unavailable", f"The chats in {file()} cannot be used: {error}.", next_step) from error
+
+
+def writers_lock() -> FileLock:
+    """Return the lock for long writes. A brief gives up on it soon, where it would wait long for SQLite's own."""
+    return locks.process_lock("chats")
 
 
 @contextmanager

@@ -75,6 +75,16 @@ def test_tying_a_folder_later_reads_its_past_chats(claude, new_chat, found, tmp_
     assert found("quokka", project="Atlas") == []
 
 
+def test_a_project_that_is_deleted_and_made_anew_has_its_folders_chats(claude, chat, found):
+    chat.asks("Is the quokka cache warm?")
+    claude.brief()
+
+    owner.delete_project("Atlas")
+    claude.create_project("Atlas", folder=str(chat.folder))
+
+    assert found("quokka") == ["Is the quokka cache warm?"]
+
+
 def test_a_chat_in_a_worktree_belongs_to_the_project(claude, new_chat, repo, tmp_path):
     git(repo, "worktree", "add", "--quiet", tmp_path / "fix")
     new_chat(tmp_path / "fix").asks("Warm the quokka cache").edits("packages/web/app.js")

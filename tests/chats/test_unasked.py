@@ -8,7 +8,7 @@ import pytest
 from flowstate_site.service import hook_recall
 from memory.text.neutral import FENCE_CLOSE
 from tests.support import owner
-from tests.support.computer import eventually
+from tests.support.computer import PATIENCE, eventually
 from tests.support.git import git, repository
 from tests.support.hooks import Session
 from tests.support.transcripts import Chat
@@ -178,6 +178,7 @@ def test_a_chore_that_many_chats_were_given_brings_nothing(claude, repo, new_cha
 
 @pytest.mark.long
 def test_with_real_hooks_the_service_reads_a_chat_and_the_next_is_told_of_it_once(computer):
+    computer.configure(recall_seconds=PATIENCE)
     repo = repository(computer.home / "atlas")
     window = computer.window("cursor")
     window.create_project("Atlas", folder=str(repo))
@@ -187,7 +188,9 @@ def test_with_real_hooks_the_service_reads_a_chat_and_the_next_is_told_of_it_onc
     session = Session(computer, repo)
 
     assert f"  Ended, chat:2 | {ANSWER}" in captured(session.hears("codex", "SessionStart"))
-    assert [ANSWER in session.prompts(ASKED) for _ in range(2)] == [True, False]
+    assert session.prompts(ASKED) == ""
+    without_a_brief = session.another()
+    assert [ANSWER in without_a_brief.prompts(ASKED) for _ in range(2)] == [True, False]
 
 
 @pytest.mark.long

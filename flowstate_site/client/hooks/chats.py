@@ -1,6 +1,7 @@
 """What a chat has been told, so that nothing is said twice. It holds keys and digests, and none of the chat's text."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -38,6 +39,10 @@ class Chat:
         new = [str(word) for word in words if str(word) not in self._words]
         self._words.update(new)
         self._unsaved += new
+
+    def note_passages_in(self, told: str) -> None:
+        """Note the passages of earlier chats that a text tells. Their ids stand in the labels of its lines."""
+        self.note(*(PASSAGE + number for number in re.findall(r"^[- ] [^|\n]*?\bchat:(\d+)", told, re.M)))
 
     def save(self) -> None:
         self._file.write("".join(f"{word}\n" for word in self._unsaved))

@@ -68,6 +68,7 @@ def _add_context(event: Event, memory: Memory, watchdog: Watchdog) -> None:
             chat.forget(is_new_chat=event.cause == "clear")
         brief = _brief(event, chat, memory) if needs_brief else ""
         text = "\n\n".join(filter(None, [brief, recall.text_for(event, occasion, chat, memory)]))
+        chat.note_passages_in(text)
         with watchdog.answering:
             if text:
                 _print(event.dialect.context(event.name, text))

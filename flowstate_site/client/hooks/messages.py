@@ -37,5 +37,3 @@ class Said(NamedTuple):
     records: tuple[int, ...] = ()
     was_a_task: bool = False
     """Whether the prompt was more than small talk."""
-    passages: tuple[int, ...] = ()
-    """The ids of the passages of earlier chats that the text tells."""

@@ -52,7 +52,6 @@ def text_for(event: Event, occasion: Occasion, chat: Chat, memory: Memory) -> st
     except Refusal:  # The brief tells of a memory that cannot be reached. Here it would be told at every step.
         return ""
     chat.note(*said.records, *map(_word_for, occasion.files))
-    chat.note(*(f"{PASSAGE}{number}" for number in said.passages))
     if said.was_a_task:
         chat.note(HAD_A_TASK)
     if occasion.starts_subagent and event.subagent:
