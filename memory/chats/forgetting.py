@@ -74,7 +74,7 @@ def quoting(texts: Iterable[str]) -> list[int]:
 
 
 def finish() -> None:
-    """Write the file anew without what has been removed. If this is cut off, `erase --finish` or the service does it."""
+    """Write the file anew without what was removed. If this is cut off, the service or `erase --finish` does it."""
     if not consent.current().needs_scrub:
         return
     with store.writers_lock(), store.opened() as db:

@@ -77,7 +77,11 @@ def test_no_export_or_backup_has_a_chat(talk, tmp_path):
     out = tmp_path / "out"
     out.mkdir()
 
-    for words in (["export", out / "all.jsonl"], ["export-md", "--out", out], ["backup"]):
+    for words in (
+        ["export", out / "all.jsonl"],
+        ["export-md", "--project", "Atlas", "--out", out / "atlas.md"],
+        ["backup"],
+    ):
         ran = owner.piped(*words)
         assert ran.status == 0, ran.screen
 
