@@ -1,32 +1,27 @@
-"""Git capture: the subjects of new commits become a project's changes. No author, body or diff is read."""
+"""Git capture: new commits become a project's changes. No author or diff is kept."""
 
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
-
-from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
 from identity import pauses
-from identity.actor import Actor, IdentifiedBy, this_machine
+from identity.actor import Actor
 from memory import journal
-from memory.git import checkouts, paths
+from memory.git import checkouts, messages, paths
 from memory.git.checkouts import Checkout
 from memory.git.repository import Commit, GitError, Repository
 from memory.journal import Saved
-from memory.models import Capture, CapturedCommit, Kind, Project, Source, snapshots
-from memory.text import overflow, secrets
-from memory.work import moved_repositories, ties
+from memory.models import Capture, CapturedCommit, Kind, Project, Source
+from memory.text import secrets
+from memory.work import commits, moved_repositories, ties
 from memory.work.records import Draft
 from review import intake
+from review.models import ImportEntry
 from review.queue import Queued
 
 logger = logging.getLogger(__name__)
-
-APP = "git-capture"
-COMPONENT = "Git"
 
 
 @dataclass
@@ -34,10 +29,14 @@ class Captured:
     saved: int = 0
     held: int = 0
     secrets: int = 0
+    noise: int = 0
 
 
-def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
-    """Capture the repository's commits from now on. Those already there, on any branch, are not captured."""
+def enable(project: Project, folder: str, *, with_bodies: bool | None = None, actor: Actor) -> Saved[Capture]:
+    """Capture the repository's commits from now on. Those already there, on any branch, are not captured.
+
+    Unless `with_bodies` says otherwise, a new capture takes bodies and files, and an earlier one what it took before.
+    """
     path = paths.local_absolute(folder)
     checkout = None
     if path and not paths.is_on_network(path) and path.is_dir():
@@ -52,9 +51,14 @@ def enable(project: Project, folder: str, *, actor: Actor) -> Saved[Capture]:
     with journal.change(actor, project=project) as change:
         row = Capture.objects.filter(project=project).first()
         if row is None:
-            row = change.create(Capture(project=project, **values))
+            row = change.create(Capture(project=project, with_bodies=with_bodies is not False, **values))
         elif not (row.is_enabled and repository_root(row) == checkout.root):
             change.update(row, **values)
+        if with_bodies and not row.with_bodies and not actor.is_owner:
+            message = f"Git capture takes only subjects in {project.name}, and only the user widens that."
+            raise Refusal("user_only", f"{message} Nothing was changed.", "Run it yourself, in a terminal window.")
+        if with_bodies is not None:
+            change.update(row, with_bodies=with_bodies)
     moved_repositories.remember(row, checkout)
     return Saved(row, change.receipt)
 
@@ -83,20 +87,25 @@ def last_captured(capture: Capture) -> CapturedCommit | None:
 
 def run(capture: Capture) -> Captured:
     """Log the new commits as an app would: the review mode may hold them, and a pause stops them."""
-    actor = Actor(app=APP, identified_by=IdentifiedBy.SELF_REPORTED, machine=this_machine(), tool=APP)
+    actor = commits.actor()
     pauses.check(actor)
     try:
-        commits = _new_commits(capture)
+        new = _new_commits(capture)
     except GitError as error:
         raise _unreadable(repository_root(capture), error) from error
     done = Captured()
-    for commit in commits:
-        key = {"project": capture.project, "fingerprint": snapshots.digest(commit.time, commit.subject)}
-        if not CapturedCommit.objects.filter(**key).exists():
-            with journal.lock(capture.project):
-                _, is_new = CapturedCommit.objects.get_or_create(**key, defaults={"commit": commit.name})
-                if is_new:
-                    _log(capture.project, commit, done, actor)
+    learned = ImportEntry.objects.standing(capture.project)
+    for commit in new:
+        fingerprint = commits.fingerprint(commit)
+        key = {"project": capture.project, "fingerprint": fingerprint}
+        if CapturedCommit.objects.filter(**key).exists():
+            continue
+        with journal.lock(capture.project):
+            if learned.filter(key=fingerprint).exists():
+                continue
+            _, is_new = CapturedCommit.objects.get_or_create(**key, defaults={"commit": commit.name})
+            if is_new:
+                _log(capture, commit, done, actor)
     return done
 
 
@@ -127,35 +136,35 @@ class Watcher:
 def _new_commits(capture: Capture) -> list[Commit]:
     repository = Repository(repository_root(capture))
     last = last_captured(capture)
-    commits = repository.commits_since([*capture.baseline, last.commit] if last else capture.baseline)
-    if not (commits and capture.baseline):
-        return commits
+    known = [*capture.baseline, last.commit] if last else capture.baseline
+    new = repository.commits_since(known, in_full=capture.with_bodies)
+    if not (new and capture.baseline):
+        return new
     if not repository.existing(capture.baseline):  # The history was rewritten, and only the dates can tell.
-        return [commit for commit in commits if commit.time > capture.updated_at.timestamp()]
+        return [commit for commit in new if commit.time > capture.updated_at.timestamp()]
     rebased = {(commit.time, commit.subject) for commit in repository.left_behind(capture.baseline)}
-    return [commit for commit in commits if (commit.time, commit.subject) not in rebased]
+    return [commit for commit in new if (commit.time, commit.subject) not in rebased]
 
 
-def _log(project: Project, commit: Commit, done: Captured, actor: Actor) -> None:
-    subject = overflow.storable(commit.subject)
-    if secrets.find(subject):
+def _log(capture: Capture, commit: Commit, done: Captured, actor: Actor) -> None:
+    if secrets.find(commit.subject):
         done.secrets += 1
         return
-    summary, parts = overflow.fit_to_record(subject if any(map(str.isalnum, subject)) else f"A commit: {subject}", "")
-    for place, part in enumerate(parts, 1):
-        text = overflow.continuation_summary(summary, place, len(parts)) if place > 1 else summary
-        draft = Draft(
-            kind=Kind.CHANGE,
-            summary=text,
-            details=part,
-            component=COMPONENT,
-            source=Source.FROM_CODE,
-            origin=f"git commit {commit.name[:12]}",
-        )
-        # A commit may claim any date, even one that `datetime` cannot hold.
-        made = min(timezone.now(), datetime.fromtimestamp(min(commit.time, 2**33), UTC))
-        result = intake.log(project, draft, happened_at=made, actor=actor)
-    if isinstance(result, Queued):
+    # Without its body, nothing tells whether a commit called "wip" has something to say.
+    if capture.with_bodies and messages.noise(commit):
+        done.noise += 1
+        return
+    kept = commits.keep(commit)
+    draft = Draft(
+        kind=Kind.CHANGE,
+        summary=kept.summary,
+        details=kept.details,
+        files=kept.files,
+        component=commits.COMPONENT,
+        source=Source.FROM_CODE,
+        origin=kept.origin,
+    )
+    if isinstance(intake.log(capture.project, draft, happened_at=kept.made_at, actor=actor), Queued):
         done.held += 1
     else:
         done.saved += 1

@@ -24,9 +24,5 @@ class Stages:
         self._bar = bar(name, total, "rows")
         return self._bar.update
 
-    def clear(self) -> None:
-        """Make room for a line that is about to be printed."""
-        self._bar.clear()
-
     def close(self) -> None:
         self._bar.close()

@@ -27,7 +27,7 @@ CREATE TABLE "identity_signinlink" ("id" integer NOT NULL PRIMARY KEY AUTOINCREM
 CREATE TABLE "memory_alert" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "component_id" bigint NOT NULL REFERENCES "memory_component" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "cause_id" bigint NOT NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED, "todo_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_attachment" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "name" text NOT NULL, "size" bigint unsigned NOT NULL CHECK ("size" >= 0), "sha256" varchar(64) NOT NULL, "external_path" text NOT NULL, "description" text NOT NULL, "tags" text NOT NULL CHECK ((JSON_VALID("tags") OR "tags" IS NULL)), "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "component_id" bigint NULL REFERENCES "memory_component" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "problem_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_attempt" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "description" text NOT NULL, "outcome" varchar(10) NOT NULL, "confidence" varchar(12) NOT NULL, "notes" text NOT NULL, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "parent_id" bigint NULL REFERENCES "memory_attempt" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "problem_id" bigint NOT NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED);
-CREATE TABLE "memory_capture" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "path" text NOT NULL, "is_enabled" bool NOT NULL, "baseline" text NOT NULL CHECK ((JSON_VALID("baseline") OR "baseline" IS NULL)), "project_id" bigint NOT NULL UNIQUE REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED);
+CREATE TABLE "memory_capture" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "path" text NOT NULL, "is_enabled" bool NOT NULL, "baseline" text NOT NULL CHECK ((JSON_VALID("baseline") OR "baseline" IS NULL)), "project_id" bigint NOT NULL UNIQUE REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "with_bodies" bool NOT NULL);
 CREATE TABLE "memory_capturedcommit" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "fingerprint" varchar(24) NOT NULL, "commit" varchar(64) NOT NULL, "captured_at" datetime NOT NULL, "project_id" bigint NOT NULL, CONSTRAINT "one_capture_per_commit" UNIQUE ("project_id", "fingerprint"));
 CREATE TABLE "memory_change" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "code" varchar(12) NOT NULL UNIQUE, "window" varchar(64) NOT NULL, "event" varchar(20) NOT NULL, "record_type" varchar(20) NOT NULL, "record_id" bigint NOT NULL, "tool" varchar(64) NOT NULL, "batch" char(32) NULL, "recorded_at" datetime NOT NULL, "happened_at" datetime NOT NULL, "is_erased" bool NOT NULL, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "undoes_id" bigint NULL UNIQUE REFERENCES "memory_change" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NULL, "session_id" bigint NULL REFERENCES "memory_session" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_claim" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "expires_at" datetime NOT NULL, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "todo_id" bigint NOT NULL UNIQUE REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED, "session_id" bigint NOT NULL REFERENCES "memory_session" ("id") DEFERRABLE INITIALLY DEFERRED);
@@ -45,7 +45,7 @@ CREATE TABLE "memory_namedfile" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT
 CREATE TABLE "memory_note" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "note_type" varchar(8) NOT NULL, "text" text NOT NULL, "data" text NOT NULL CHECK ((JSON_VALID("data") OR "data" IS NULL)), "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "session_id" bigint NULL REFERENCES "memory_session" ("id") DEFERRABLE INITIALLY DEFERRED);
 CREATE TABLE "memory_project" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "name" varchar(120) NOT NULL, "key" text NOT NULL UNIQUE, "description" text NOT NULL, "status" varchar(12) NOT NULL);
 CREATE TABLE "memory_recentwrite" ("fingerprint" varchar(64) NOT NULL PRIMARY KEY, "saved" text NOT NULL CHECK ((JSON_VALID("saved") OR "saved" IS NULL)), "expires_at" datetime NOT NULL, "change_id" bigint NOT NULL REFERENCES "memory_change" ("id") DEFERRABLE INITIALLY DEFERRED);
-CREATE TABLE "memory_record" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "source" varchar(12) NOT NULL, "source_set_at" datetime NULL, "checked_at" datetime NULL, "fresh_at" datetime NULL, "kind" varchar(10) NOT NULL, "number" integer unsigned NOT NULL CHECK ("number" >= 0), "summary" text NOT NULL, "details" text NOT NULL, "status" varchar(14) NOT NULL, "priority" smallint unsigned NULL CHECK ("priority" >= 0), "category" varchar(14) NOT NULL, "evidence" text NOT NULL CHECK ((JSON_VALID("evidence") OR "evidence" IS NULL)), "files" text NOT NULL CHECK ((JSON_VALID("files") OR "files" IS NULL)), "due_date" date NULL, "origin" text NOT NULL, "former_number" integer unsigned NULL CHECK ("former_number" >= 0), "pressure" smallint GENERATED ALWAYS AS (CASE WHEN "replaced_by_id" IS NOT NULL THEN 0 WHEN "status" IN ('in_progress', 'investigating') THEN (11 - (2 * "priority")) WHEN "status" IN ('pending', 'open', 'blocked') THEN (10 - (2 * "priority")) ELSE 0 END) STORED, "weight" smallint GENERATED ALWAYS AS (CASE WHEN "replaced_by_id" IS NOT NULL THEN 0 WHEN "source" = 'user_stated' THEN 2 WHEN "category" IN ('gotcha', 'security') THEN 1 WHEN "checked_at" IS NOT NULL THEN 1 ELSE 0 END) STORED, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "component_id" bigint NULL REFERENCES "memory_component" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "source_set_by_id" bigint NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "revision_id" bigint NULL REFERENCES "memory_revision" ("id") DEFERRABLE INITIALLY DEFERRED, "pinned_at" datetime NULL, "instruction_files" text NOT NULL CHECK ((JSON_VALID("instruction_files") OR "instruction_files" IS NULL)), "replaced_by_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED, CONSTRAINT "one_record_per_number" UNIQUE ("kind", "number"), CONSTRAINT "record_has_a_summary" CHECK (NOT ("summary" = '')));
+CREATE TABLE "memory_record" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "source" varchar(12) NOT NULL, "source_set_at" datetime NULL, "checked_at" datetime NULL, "fresh_at" datetime NULL, "kind" varchar(10) NOT NULL, "number" integer unsigned NOT NULL CHECK ("number" >= 0), "summary" text NOT NULL, "details" text NOT NULL, "status" varchar(14) NOT NULL, "priority" smallint unsigned NULL CHECK ("priority" >= 0), "category" varchar(14) NOT NULL, "evidence" text NOT NULL CHECK ((JSON_VALID("evidence") OR "evidence" IS NULL)), "files" text NOT NULL CHECK ((JSON_VALID("files") OR "files" IS NULL)), "due_date" date NULL, "origin" text NOT NULL, "former_number" integer unsigned NULL CHECK ("former_number" >= 0), "pressure" smallint GENERATED ALWAYS AS (CASE WHEN "replaced_by_id" IS NOT NULL THEN 0 WHEN "status" IN ('in_progress', 'investigating') THEN (11 - (2 * "priority")) WHEN "status" IN ('pending', 'open', 'blocked') THEN (10 - (2 * "priority")) ELSE 0 END) STORED, "weight" smallint GENERATED ALWAYS AS (CASE WHEN "replaced_by_id" IS NOT NULL THEN 0 WHEN "source" = 'user_stated' THEN 2 WHEN "category" IN ('gotcha', 'security') THEN 1 WHEN "checked_at" IS NOT NULL THEN 1 ELSE 0 END) STORED, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "component_id" bigint NULL REFERENCES "memory_component" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "source_set_by_id" bigint NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "revision_id" bigint NULL REFERENCES "memory_revision" ("id") DEFERRABLE INITIALLY DEFERRED, "pinned_at" datetime NULL, "instruction_files" text NOT NULL CHECK ((JSON_VALID("instruction_files") OR "instruction_files" IS NULL)), "from_git" bool GENERATED ALWAYS AS (CASE WHEN ("kind" = 'change' AND "origin" LIKE 'git commit %' ESCAPE '\' AND "source" = 'from_code') THEN 1 ELSE 0 END) STORED, "replaced_by_id" bigint NULL REFERENCES "memory_record" ("id") DEFERRABLE INITIALLY DEFERRED, CONSTRAINT "one_record_per_number" UNIQUE ("kind", "number"), CONSTRAINT "record_has_a_summary" CHECK (NOT ("summary" = '')));
 CREATE TABLE "memory_revision" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "branch" text NOT NULL, "commit" varchar(64) NOT NULL, "tip" varchar(64) NOT NULL, "is_merged" bool NULL, "project_id" bigint NOT NULL, CONSTRAINT "one_row_per_revision" UNIQUE ("project_id", "branch", "commit"));
 CREATE TABLE "memory_rowchange" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "model" varchar(64) NOT NULL, "key" bigint NOT NULL, "record_type" varchar(20) NOT NULL, "record_id" bigint NOT NULL, "subject" char(32) NOT NULL, "before" text NULL CHECK ((JSON_VALID("before") OR "before" IS NULL)), "after" text NULL CHECK ((JSON_VALID("after") OR "after" IS NULL)), "change_id" bigint NOT NULL REFERENCES "memory_change" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL);
 CREATE TABLE "memory_rule" ("id" integer NOT NULL PRIMARY KEY AUTOINCREMENT, "uuid" char(32) NOT NULL UNIQUE, "created_at" datetime NOT NULL, "updated_at" datetime NOT NULL, "text" text NOT NULL, "removed_at" datetime NULL, "author_id" bigint NOT NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "confirmed_by_id" bigint NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED, "project_id" bigint NOT NULL REFERENCES "memory_project" ("id") DEFERRABLE INITIALLY DEFERRED, "removed_by_id" bigint NULL REFERENCES "identity_author" ("id") DEFERRABLE INITIALLY DEFERRED);
@@ -165,6 +165,7 @@ CREATE INDEX "record_by_status" ON "memory_record" ("project_id", "kind", "statu
 CREATE INDEX "record_by_tagger" ON "memory_record" ("project_id", "kind", "source_set_by_id", "weight", "created_at") WHERE "source_set_by_id" IS NOT NULL;
 CREATE INDEX "record_formerly" ON "memory_record" ("former_number") WHERE "former_number" IS NOT NULL;
 CREATE INDEX "record_from_instructions" ON "memory_record" ("project_id", "kind", "pinned_at", "created_at") WHERE NOT ("instruction_files" = '[]');
+CREATE INDEX "record_logged_or_commit" ON "memory_record" ("project_id", "kind", "from_git", "created_at", "id");
 CREATE INDEX "record_newest" ON "memory_record" ("created_at");
 CREATE INDEX "record_newest_in_project" ON "memory_record" ("project_id", "created_at");
 CREATE INDEX "record_newest_of_kind" ON "memory_record" ("project_id", "kind", "created_at", "id");
@@ -582,37 +583,38 @@ INSERT INTO "django_migrations" VALUES
 (46, 'memory', '0005_pins', CURRENT_TIMESTAMP),
 (47, 'memory', '0006_files_and_words', CURRENT_TIMESTAMP),
 (48, 'memory', '0007_instruction_files', CURRENT_TIMESTAMP),
-(49, 'memory', '0009_unfinished_handoffs', CURRENT_TIMESTAMP),
-(50, 'oauth2_provider', '0001_initial', CURRENT_TIMESTAMP),
-(51, 'oauth2_provider', '0002_auto_20190406_1805', CURRENT_TIMESTAMP),
-(52, 'oauth2_provider', '0003_auto_20201211_1314', CURRENT_TIMESTAMP),
-(53, 'oauth2_provider', '0004_auto_20200902_2022', CURRENT_TIMESTAMP),
-(54, 'oauth2_provider', '0005_auto_20211222_2352', CURRENT_TIMESTAMP),
-(55, 'oauth2_provider', '0006_alter_application_client_secret', CURRENT_TIMESTAMP),
-(56, 'oauth2_provider', '0007_application_post_logout_redirect_uris', CURRENT_TIMESTAMP),
-(57, 'oauth2_provider', '0008_alter_accesstoken_token', CURRENT_TIMESTAMP),
-(58, 'oauth2_provider', '0009_add_hash_client_secret', CURRENT_TIMESTAMP),
-(59, 'oauth2_provider', '0010_application_allowed_origins', CURRENT_TIMESTAMP),
-(60, 'oauth2_provider', '0011_refreshtoken_token_family', CURRENT_TIMESTAMP),
-(61, 'oauth2_provider', '0012_add_token_checksum', CURRENT_TIMESTAMP),
-(62, 'oauth2_provider', '0013_alter_application_authorization_grant_type_device', CURRENT_TIMESTAMP),
-(63, 'oauth2_provider', '0014_alter_help_text', CURRENT_TIMESTAMP),
-(64, 'oauth2_provider', '0015_refreshtoken_token_checksum', CURRENT_TIMESTAMP),
-(65, 'oauth2_provider', '0016_alter_devicegrant_scope', CURRENT_TIMESTAMP),
-(66, 'oauth2_provider', '0017_application_dcr_created', CURRENT_TIMESTAMP),
-(67, 'oauth2_provider', '0018_resource_indicators', CURRENT_TIMESTAMP),
-(68, 'oauth2_provider', '0019_application_registration_source', CURRENT_TIMESTAMP),
-(69, 'oauth2_provider', '0020_cimd_application_fields', CURRENT_TIMESTAMP),
-(70, 'oauth2_provider', '0021_translatable_field_labels', CURRENT_TIMESTAMP),
-(71, 'oauth2_provider', '0022_refreshtoken_token_family_index', CURRENT_TIMESTAMP),
-(72, 'relay', '0001_initial', CURRENT_TIMESTAMP),
-(73, 'review', '0001_initial', CURRENT_TIMESTAMP),
-(74, 'review', '0002_phone_route', CURRENT_TIMESTAMP),
-(75, 'review', '0003_replacements_and_longer_quotes', CURRENT_TIMESTAMP),
-(76, 'review', '0004_credit_for_words', CURRENT_TIMESTAMP),
-(77, 'review', '0005_registered_kinds', CURRENT_TIMESTAMP),
-(78, 'review', '0006_import_corrections', CURRENT_TIMESTAMP),
-(79, 'review', '0008_quiet_summaries', CURRENT_TIMESTAMP),
-(80, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
+(49, 'memory', '0008_commits', CURRENT_TIMESTAMP),
+(50, 'memory', '0009_unfinished_handoffs', CURRENT_TIMESTAMP),
+(51, 'oauth2_provider', '0001_initial', CURRENT_TIMESTAMP),
+(52, 'oauth2_provider', '0002_auto_20190406_1805', CURRENT_TIMESTAMP),
+(53, 'oauth2_provider', '0003_auto_20201211_1314', CURRENT_TIMESTAMP),
+(54, 'oauth2_provider', '0004_auto_20200902_2022', CURRENT_TIMESTAMP),
+(55, 'oauth2_provider', '0005_auto_20211222_2352', CURRENT_TIMESTAMP),
+(56, 'oauth2_provider', '0006_alter_application_client_secret', CURRENT_TIMESTAMP),
+(57, 'oauth2_provider', '0007_application_post_logout_redirect_uris', CURRENT_TIMESTAMP),
+(58, 'oauth2_provider', '0008_alter_accesstoken_token', CURRENT_TIMESTAMP),
+(59, 'oauth2_provider', '0009_add_hash_client_secret', CURRENT_TIMESTAMP),
+(60, 'oauth2_provider', '0010_application_allowed_origins', CURRENT_TIMESTAMP),
+(61, 'oauth2_provider', '0011_refreshtoken_token_family', CURRENT_TIMESTAMP),
+(62, 'oauth2_provider', '0012_add_token_checksum', CURRENT_TIMESTAMP),
+(63, 'oauth2_provider', '0013_alter_application_authorization_grant_type_device', CURRENT_TIMESTAMP),
+(64, 'oauth2_provider', '0014_alter_help_text', CURRENT_TIMESTAMP),
+(65, 'oauth2_provider', '0015_refreshtoken_token_checksum', CURRENT_TIMESTAMP),
+(66, 'oauth2_provider', '0016_alter_devicegrant_scope', CURRENT_TIMESTAMP),
+(67, 'oauth2_provider', '0017_application_dcr_created', CURRENT_TIMESTAMP),
+(68, 'oauth2_provider', '0018_resource_indicators', CURRENT_TIMESTAMP),
+(69, 'oauth2_provider', '0019_application_registration_source', CURRENT_TIMESTAMP),
+(70, 'oauth2_provider', '0020_cimd_application_fields', CURRENT_TIMESTAMP),
+(71, 'oauth2_provider', '0021_translatable_field_labels', CURRENT_TIMESTAMP),
+(72, 'oauth2_provider', '0022_refreshtoken_token_family_index', CURRENT_TIMESTAMP),
+(73, 'relay', '0001_initial', CURRENT_TIMESTAMP),
+(74, 'review', '0001_initial', CURRENT_TIMESTAMP),
+(75, 'review', '0002_phone_route', CURRENT_TIMESTAMP),
+(76, 'review', '0003_replacements_and_longer_quotes', CURRENT_TIMESTAMP),
+(77, 'review', '0004_credit_for_words', CURRENT_TIMESTAMP),
+(78, 'review', '0005_registered_kinds', CURRENT_TIMESTAMP),
+(79, 'review', '0006_import_corrections', CURRENT_TIMESTAMP),
+(80, 'review', '0007_quiet_summaries', CURRENT_TIMESTAMP),
+(81, 'sessions', '0001_initial', CURRENT_TIMESTAMP);
 INSERT INTO "memory_format" VALUES
 (1, '3.1.0');

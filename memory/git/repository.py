@@ -3,8 +3,11 @@
 import os
 import re
 import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memory.git import file_names
 
@@ -15,6 +18,9 @@ MAIN_NAMES = ("main", "master", "trunk", "develop")
 # A repository's own config can name programs for git to run, and a partial clone would go to the network.
 _SAFE_OPTIONS = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"]
 _PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color"]
+_AS_A_LIST = ["--ignore-missing", "--reverse", "--encoding=UTF-8", "-z"]
+# A NUL is the one character that no message or path can have. Finding renames would have to read the files.
+_IN_FULL = ["--format=%x00%H%x00%at%x00%P%x00%an%x00%s%x00%b", "--name-only", "--no-renames", "--no-relative"]
 
 
 class GitError(Exception):
@@ -26,6 +32,11 @@ class Commit(NamedTuple):
     time: int
     """The author's time, which a rebase keeps."""
     subject: str
+    body: str = ""
+    """This and the fields below are there only if the commit was read in full."""
+    files: tuple[str, ...] = ()
+    author: str = ""
+    is_merge: bool = False
 
 
 class Repository:
@@ -64,6 +75,11 @@ class Repository:
     def tracked(self) -> list[str]:
         return [*filter(None, self._run("ls-files", "-z").split("\0"))]
 
+    def not_ignored(self) -> list[str]:
+        """Return the files that are tracked, or could be."""
+        listed = self._stream("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return sorted(set(filter(None, listed)))
+
     def hooks_folder(self) -> Path:
         return self.root / self._run("rev-parse", "--git-path", "hooks").rstrip("\n")
 
@@ -72,9 +88,22 @@ class Repository:
         tips = self._run("rev-list", "--no-walk", "--ignore-missing", "--branches", "--remotes", "HEAD")
         return sorted(set(tips.split()))
 
-    def commits_since(self, known: list[str]) -> list[Commit]:
+    def commits_since(self, known: list[str], *, in_full: bool = False) -> list[Commit]:
         """Return the commits that lead to HEAD and to none of the known ones, oldest first and without merges."""
-        return self._commits(["HEAD", *(f"^{name}" for name in self.existing(known))])
+        return self._commits(["HEAD", *(f"^{name}" for name in self.existing(known))], in_full=in_full)
+
+    def history(self, folder: str = "", since: float = 0) -> Iterator[Commit]:
+        """Yield in full the commits that lead to HEAD, oldest first. With a folder, only those that touch it."""
+        return _read_in_full(self._stream("log", *_AS_A_LIST, *_IN_FULL, *_selection(folder, since)))
+
+    def when_added(self, folders: Iterable[str]) -> dict[str, int]:
+        """Return the time at which each file in the folders was last added. Its path is from the repository's root."""
+        paths = [f":(literal){folder}" for folder in folders]
+        adding = _read_in_full(self._stream("log", *_AS_A_LIST, *_IN_FULL, "--diff-filter=A", "HEAD", "--", *paths))
+        return {path: commit.time for commit in adding for path in commit.files}
+
+    def count_history(self, folder: str = "", since: float = 0) -> int:
+        return int(next(self._stream("rev-list", "--count", "--ignore-missing", *_selection(folder, since))))
 
     def left_behind(self, known: list[str]) -> list[Commit]:
         """Return the commits that lead to the known ones and not to HEAD, as after a rebase."""
@@ -84,9 +113,11 @@ class Repository:
         stdin = "".join(f"{name}\n" for name in names if re.fullmatch("[0-9a-f]{7,64}", name))
         return self._run("rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=stdin).split() if stdin else []
 
-    def _commits(self, revisions: list[str]) -> list[Commit]:
-        options = ["--ignore-missing", "--no-merges", "--reverse", "--encoding=UTF-8", "-z", "--format=%H %at %s"]
+    def _commits(self, revisions: list[str], *, in_full: bool = False) -> list[Commit]:
+        options = [*_AS_A_LIST, "--no-merges", *(_IN_FULL if in_full else ["--format=%H %at %s"])]
         listed = self._run("log", *options, "--stdin", "--", stdin="\n".join([*revisions, ""])).split("\0")
+        if in_full:
+            return list(_read_in_full(listed))
         fields = (f"{line} ".split(" ", 2) for line in listed if line)
         return [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
 
@@ -146,17 +177,55 @@ class Repository:
         return {line.split()[0] for line in self._run("patch-id", "--stable", stdin=patches).splitlines()}
 
     def _run(self, *arguments: str, stdin: str = "") -> str:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         try:
             done = subprocess.run(
-                ["git", "-C", self.root, *_SAFE_OPTIONS, *arguments],
-                env=environment | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"},
-                input=stdin.encode(),
-                capture_output=True,
-                timeout=SECONDS,
-                check=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                **self._process(arguments), input=stdin.encode(), capture_output=True, timeout=SECONDS, check=True
             )
         except (OSError, subprocess.SubprocessError) as error:
             raise GitError(f"git {arguments[0]}: {type(error).__name__}") from error
-        return done.stdout.decode(errors="replace")
+        return str(done.stdout.decode(errors="replace"))
+
+    def _stream(self, *arguments: str) -> Iterator[str]:
+        """Yield what git prints between NULs, as it comes. There is no time limit, since a history has any length."""
+        with tempfile.TemporaryFile() as errors:
+            try:
+                process = subprocess.Popen(
+                    **self._process(arguments), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors
+                )
+            except OSError as error:
+                raise GitError(f"git could not be started: {error.strerror}") from error
+            with process:  # If the reader stops early, this closes the pipe, and git ends at its next write.
+                assert process.stdout
+                unended = b""
+                while block := process.stdout.read(1 << 18):
+                    *fields, unended = (unended + block).split(b"\0")
+                    yield from (field.decode(errors="replace") for field in fields)
+            if process.returncode:
+                errors.seek(0)
+                raise GitError(errors.readline(300).decode(errors="replace").strip() or f"git {arguments[0]} failed")
+            yield unended.decode(errors="replace")
+
+    def _process(self, arguments: Iterable[str]) -> dict[str, Any]:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        return {
+            "args": ["git", "-C", self.root, *_SAFE_OPTIONS, *arguments],
+            "env": environment | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"},
+            "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        }
+
+
+def _selection(folder: str, since: float) -> list[str]:
+    age = [f"--max-age={int(since)}"] if since > 0 else []
+    return [*age, "HEAD", "--", *([f":(literal){folder}"] if folder else [])]
+
+
+def _read_in_full(printed: Iterable[str]) -> Iterator[Commit]:
+    """Parse `_IN_FULL`: each commit is an empty field, six more, and then its files."""
+    fields = iter(printed)
+    next(fields, None)
+    while len(header := list(islice(fields, 6))) == 6:
+        name, time, parents, author, subject, body = header
+        files = list(takewhile(bool, fields))  # This also takes the empty field that begins the next commit.
+        if files:
+            files[0] = files[0].removeprefix("\n")
+        yield Commit(name, int(time or 0), subject.strip(), body, tuple(files), author, is_merge=" " in parents)

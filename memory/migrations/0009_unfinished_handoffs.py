@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("memory", "0007_instruction_files"),
+        ("memory", "0008_commits"),
     ]
 
     operations = [

@@ -7,11 +7,13 @@ from memory.models.projects import Project
 
 
 class Capture(Journaled):
-    """The setting by which the subjects of a repository's new commits are logged as a project's changes."""
+    """The setting by which a repository's new commits are logged as a project's changes."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="capture")
     path = models.TextField(max_length=paths.LIMIT)
     is_enabled = models.BooleanField(default=True)
+    # The default is for captures that were switched on when there were only subjects, and for exports of those.
+    with_bodies = models.BooleanField(default=False, help_text="Whether it takes commits' bodies and files too.")
     baseline = models.JSONField(default=list, help_text="Commits that were there when it was switched on.")
 
     TITLE = "path"

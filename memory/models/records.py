@@ -57,6 +57,9 @@ class Category(models.TextChoices):
     OTHER = "other"
 
 
+COMMIT_ORIGIN = "git commit "
+"""The origin of a record that holds a commit's message begins like this, and the commit's hash follows."""
+
 PRESSURES_UNDER_WAY = tuple(11 - 2 * priority for priority in Priority.values)
 """The values of `Record.pressure` for work in progress."""
 
@@ -72,6 +75,15 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
     def pinned(self) -> Self:
         """Keep the records that the owner has pinned. A pin rests for as long as its record is replaced."""
         return self.current().filter(pinned_at__isnull=False)
+
+    def commits(self) -> Self:
+        """Keep the changes that were taken from git, by capture or by `flowstate learn`."""
+        return self.filter(kind=Kind.CHANGE, from_git__in=[True])
+
+    def logged(self) -> Self:
+        """Keep the records that someone chose to save, which is all but the commits."""
+        # For `from_git=False` Django would write a condition that the index cannot serve.
+        return self.filter(from_git__in=[False])
 
     def newest_first(self) -> Self:
         return self.order_by("-created_at", "-pk")
@@ -164,6 +176,15 @@ class Record(Tagged):
         db_persist=True,
         help_text="Its claim to a line in the brief when it is no longer among the newest.",
     )
+    from_git = models.GeneratedField(
+        expression=models.Case(
+            models.When(kind=Kind.CHANGE, source=Source.FROM_CODE, origin__startswith=COMMIT_ORIGIN, then=True),
+            default=False,
+        ),
+        output_field=models.BooleanField(),
+        db_persist=True,
+        help_text="It is a commit's message, and so stands below what was logged.",
+    )
 
     TITLE = "summary"
     WORDS = ("summary", "details")
@@ -183,6 +204,7 @@ class Record(Tagged):
             models.Index(fields=["project", "kind", "pressure", "created_at", "id"], name="record_open_work"),
             models.Index(fields=["project", "kind", "weight", "created_at"], name="record_weighty"),
             models.Index(fields=["project", "kind", "status", "number"], name="record_by_status"),
+            models.Index(fields=["project", "kind", "from_git", "created_at", "id"], name="record_logged_or_commit"),
             models.Index(
                 fields=["project", "fresh_at"], condition=models.Q(fresh_at__isnull=False), name="record_stale"
             ),
@@ -225,6 +247,11 @@ class Record(Tagged):
     @property
     def is_open(self) -> bool:
         return self.status in self.OPEN and self.replaced_by_id is None
+
+    @property
+    def is_commit(self) -> bool:
+        """Return what `from_git` says, also for a row that is not saved yet, or that is of the past."""
+        return self.kind == Kind.CHANGE and self.source == Source.FROM_CODE and self.origin.startswith(COMMIT_ORIGIN)
 
     @property
     def standing(self) -> str:

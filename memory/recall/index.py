@@ -18,7 +18,7 @@ from flowstate_site.lib.db.engine import is_postgres
 from memory.models import Attempt, Component, Journaled, Kind, Record, Solution, Vector
 from memory.recall import named_files, vocabulary, words
 from memory.recall.engines import fts5, gin
-from memory.recall.engines.base import K1, SHELVES, SUMMARY_WEIGHT, Entry
+from memory.recall.engines.base import COMMIT, K1, SHELVES, SUMMARY_WEIGHT, Entry
 from memory.recall.engines.base import REPLACED_WEIGHT as REPLACED_WEIGHT
 from memory.recall.engines.base import SOLUTION as SOLUTION
 from memory.recall.engines.base import Match as Match
@@ -26,6 +26,7 @@ from memory.recall.engines.base import Within as Within
 from memory.recall.words import Term
 
 _INDEXED_FIELDS = {"project_id", "kind", "summary", "details", "files", "component_id", "replaced_by_id"}
+_DECIDES_THE_SHELF: dict[str, str] = {Kind.PROBLEM: "status", Kind.CHANGE: "source"}
 ATTEMPTS_LENGTH = 50_000
 """A problem is found by this many characters of its attempts, from the newest back."""
 
@@ -35,7 +36,7 @@ def update(row: Journaled, before: Mapping[str, object] | None) -> None:
     if isinstance(row, Record):
         if before is None:
             _add_new([row])
-        elif _INDEXED_FIELDS & before.keys() or (row.kind == Kind.PROBLEM and "status" in before):
+        elif _INDEXED_FIELDS & before.keys() or _DECIDES_THE_SHELF.get(row.kind) in before:
             former_project = before.get("project_id")
             _remove([(former_project if isinstance(former_project, int) else row.project_id, row.pk)])
             _add_stored(Record.objects.filter(pk=row.pk))
@@ -78,7 +79,9 @@ def forget(rows: Sequence[Journaled]) -> None:
 
 
 def shelf(record: Record) -> int:
-    """Return the number that the index files the record under: its kind's, or that of solved problems."""
+    """Return the number that the index files the record under: its kind's, or that of solutions or commits."""
+    if record.is_commit:
+        return SHELVES[COMMIT]
     return SHELVES[SOLUTION if record.status == Record.Status.SOLVED else record.kind]
 
 

@@ -78,6 +78,8 @@ def about(file: str, within: Within) -> list[Named]:
     if within.kinds:
         solved = Q(record__kind=Kind.PROBLEM, record__status=Record.Status.SOLVED) if SOLUTION in within.kinds else Q()
         rows = rows.filter(Q(record__kind__in=within.kinds) | solved)
+    if not within.with_commits:
+        rows = rows.filter(record__from_git=False)
     if within.only_current:
         rows = rows.filter(record__replaced_by=None)
     if within.without:
@@ -120,6 +122,7 @@ def has_namesake(file: str, project: int) -> bool:
     """Return whether the project's records know a file of the same name in another folder."""
     path = _key(file)
     others = NamedFile.objects.filter(name=_name(path), project=project).exclude(path__in=_spellings(path))
+    others = others.filter(record__from_git=False)  # A commit may name the same file where it used to be.
     return others.exclude(path__endswith=f"/{path}").exclude(path=_name(path)).exists()
 
 

@@ -136,9 +136,11 @@ class Past:
         return not saved.filter(happened_at__gt=note.picked_up_at, happened_at__lt=self.moment).exists()
 
     def _current(self, kind: Kind, *, only_open: bool) -> tuple[QuerySet[Record], list[Record]]:
-        """Return the records that were not yet replaced: those that are still as they were, and the others."""
+        """Return the logged records that were not yet replaced: those that are still as they were, and the others."""
         unchanged = self.unchanged(Record).filter(kind=kind, replaced_by=None)
         changed = [record for record in self.changed(Record) if record.kind == kind and not record.replaced_by_id]
+        if kind == Kind.CHANGE:
+            return unchanged.filter(from_git=False), [record for record in changed if not record.is_commit]
         if only_open:
             return unchanged.filter(pressure__gt=0), [record for record in changed if record.is_open]
         return unchanged, changed

@@ -1,5 +1,6 @@
 """Putting a query's candidates in order: by words, by meaning, by what was logged beside them, and by standing."""
 
+from collections import deque
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
@@ -26,6 +27,7 @@ LEADING = 15
 """With a model, the neighbours of so many of the best are looked at even if they match nothing."""
 ONE_SITTING = timedelta(minutes=30)
 UNRELATED, RELATED = 0.25, 0.45
+COMMIT_WEIGHT = 0.6
 
 
 class Hit(NamedTuple):
@@ -75,6 +77,23 @@ def blended(matches: list[Match], query: str, within: Within, vectors: "Vectors"
 
 def by_standing(scores: dict[int, float], successors: dict[int, int]) -> list[Hit]:
     return in_order([Hit(pk, score, True) for pk, score in scores.items()], successors)
+
+
+def with_commits(logged: list[Hit], among_all: list[Hit]) -> list[Hit]:
+    """Put the commits among the logged records. `among_all` ranks both together, and so has scores that compare.
+
+    A commit goes before a record only if it matches far better, and no two do in a row. So however many commits match,
+    records keep at least half of any page.
+    """
+    scores = {hit.pk: hit.score for hit in among_all}
+    known = {hit.pk for hit in logged}
+    commits = deque(hit for hit in among_all if hit.pk not in known)
+    merged = []
+    for hit in logged:
+        if commits and COMMIT_WEIGHT * commits[0].score > scores.get(hit.pk, 0):
+            merged.append(commits.popleft())
+        merged.append(hit)
+    return [*merged, *commits]
 
 
 def _scaled(matches: list[Match]) -> dict[int, float]:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db.models import Max, Q
 
-from flowstate_site.lib.db.prepared import prepared_objects
+from flowstate_site.lib.db.prepared import Query, prepared, prepared_objects
 from identity.actor import Actor
 from memory.git import file_names
 from memory.models import Attempt, Kind, Project, Record, Solution
@@ -22,6 +23,9 @@ from memory.recall.past import Past
 from memory.recall.ranking import POOL, Hit
 from memory.recall.words import Term
 from memory.text.limits import one_line
+
+if TYPE_CHECKING:
+    from memory.recall.meaning.vectors import Vectors
 
 WORDS, MEANING, BOTH = "keywords", "meaning", "meaning+keywords"
 PAST_POOL = 500
@@ -147,22 +151,52 @@ def by_query(
     mode = mode if vectors else WORDS
     note = f"Matched by words, and not by meaning: {trouble}." if trouble else ""
     sought = matching.for_terms(terms if mode != MEANING else [], query, scope.within)
-    matches = sought.leading(POOL)
-    if tied := named_files.scores([*files, *named, *earlier], scope.within):
-        hits = task_ranking.rank(sought, matches, tied, query, vectors)
-    else:
-        hits = ranking.blended(matches, query, scope.within, vectors) if vectors else ranking.by_words(matches)
-    if not matches and not tied and mode != MEANING and (typos := _with_a_typo(scope, query)):
+    paths = [*files, *named, *earlier]
+    hits, matched = _rank(sought, query, paths, vectors)
+    if hits and _has_commits(scope):
+        # The records are ranked by themselves too, since commits may have taken every place among the candidates.
+        logged, _ = _rank(replace(sought, within=scope.within.logged()), query, paths, vectors)
+        hits = ranking.with_commits(logged, hits)
+    is_found = any(hit.by_words or hit.by_file for hit in hits)
+    if not is_found and mode != MEANING and (typos := _with_a_typo(scope, query)):
         known = {hit.pk for hit in typos}
         hits = [*typos, *(hit for hit in hits if hit.pk not in known)]
         note = f"{TYPO} {note}".strip()
     total = len(hits)
-    if len(matches) == POOL:
+    if matched == POOL:
         hits, total = _beyond_the_pool(sought, hits, offset + limit)
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     # The index has applied the scope. Applying it again would tempt SQLite to walk the project instead of the keys.
     records = {record.pk: record for record in _to_show(tuple(shown), scope.actor.projects)}
     return Found([records[pk] for pk in shown if pk in records], total, shown, mode, note)
+
+
+def _rank(sought: Sought, query: str, files: Sequence[str], vectors: "Vectors | None") -> tuple[list[Hit], int]:
+    """Return the best candidates in order, and how many were taken for their words."""
+    matches = sought.leading(POOL)
+    if tied := named_files.scores(files, sought.within):
+        hits = task_ranking.rank(sought, matches, tied, query, vectors)
+    else:
+        hits = ranking.blended(matches, query, sought.within, vectors) if vectors else ranking.by_words(matches)
+    return hits, len(matches)
+
+
+def _has_commits(scope: Scope) -> bool:
+    if scope.kinds and Kind.CHANGE not in scope.kinds:
+        return False
+    projects = scope.within.projects
+    return bool(_any_commit() if projects is None else _a_commit_in(tuple(projects)))
+
+
+@prepared
+def _a_commit_in(projects: tuple[int, ...], /) -> Query:
+    return Record.objects.filter(project__in=projects).commits().values_list("pk")[:1]
+
+
+@prepared
+def _any_commit() -> Query:
+    # Naming the projects lets the index be used.
+    return Record.objects.filter(project__in=Project.objects.values("pk")).commits().values_list("pk")[:1]
 
 
 def _beyond_the_pool(sought: Sought, hits: list[Hit], wanted: int) -> tuple[list[Hit], int]:
@@ -203,7 +237,9 @@ def newest(
         both.sort(key=lambda record: (record.created_at, record.pk), reverse=True)
         return Found(past.with_relations(both[offset : offset + limit]), unchanged.count() + len(changed))
     records = scope.records().filter(recent, about_files, only or Q())
-    return Found(list(records.for_display().newest_first()[offset : offset + limit]), records.count())
+    # A file may have thousands of commits, which would bury the few records about it.
+    ordered = records.order_by("from_git", "-created_at", "-pk") if files else records.newest_first()
+    return Found(list(ordered.for_display()[offset : offset + limit]), records.count())
 
 
 def matches_elsewhere(scope: Scope, query: str) -> list[tuple[Project, int]]:
@@ -246,7 +282,10 @@ def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset
         record.pk: record for record in past.unchanged(Record).filter(pk__in=tried_since) if scope.admits(record)
     }
     newest_then = Record.objects.filter(created_at__lt=past.moment).aggregate(pk=Max("pk"))["pk"] or 0
-    matches = index.best(terms, replace(scope.within, up_to=newest_then), limit=PAST_POOL)
+    within = replace(scope.within, up_to=newest_then)
+    matches = index.best(terms, within, limit=PAST_POOL)
+    if len(matches) == PAST_POOL and _has_commits(scope):
+        matches += index.best(terms, within.logged(), limit=PAST_POOL)
     records = past.unchanged(Record).select_related("author", "revision").in_bulk([match.pk for match in matches])
     solutions = scope.solutions(changed.values())
     attempts = scope.attempts(changed.values())
@@ -258,6 +297,7 @@ def _in_the_past(scope: Scope, past: Past, terms: list[Term], limit: int, offset
     scores |= index.score_apart(terms, texts, scope.within)
     records |= changed
     hits = ranking.by_standing(scores, {pk: newer for pk in scores if (newer := records[pk].replaced_by_id)})
+    hits = ranking.with_commits([hit for hit in hits if not records[hit.pk].is_commit], hits)
     shown = {hit.pk: hit for hit in hits[offset : offset + limit]}
     return Found(past.with_relations([records[pk] for pk in shown]), len(hits), shown)
 

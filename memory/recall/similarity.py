@@ -63,7 +63,7 @@ def most_alike(summary: str, project: int, kinds: Collection[str] = ()) -> list[
     content_words = dict.fromkeys(word for word in words.tokenize(summary) if word not in EMPTY_WORDS)
     if not content_words:
         return []
-    within = index.Within([project], kinds, only_current=True)
+    within = index.Within([project], kinds, only_current=True).logged()
     found = index.sharing_words(sorted(content_words, key=len, reverse=True)[:LOOKED_UP], within, limit=CANDIDATES)
     scored = []
     for record in _records(tuple(found)):

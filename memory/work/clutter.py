@@ -81,7 +81,7 @@ def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:
     names = _names_elsewhere(project, actor)
     candidates: dict[int, list[str]] = defaultdict(list)
     for name in names:
-        for match in index.best([words.tokenize(name)], index.Within([project.pk]), limit=MENTIONS):
+        for match in index.best([words.tokenize(name)], index.Within([project.pk]).logged(), limit=MENTIONS):
             candidates[match.pk].append(name)
     for keys in in_chunks(sorted(candidates)):
         for record in moves.movable(project.records.filter(pk__in=keys, status__in=["", *Record.OPEN])).order_by("pk"):

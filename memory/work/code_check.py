@@ -84,7 +84,9 @@ class Checker:
 
 
 def _check_files(project: int, repositories: list[Repository]) -> None:
-    first = Record.objects.filter(project=project).order_by("created_at").values_list("created_at", flat=True).first()
+    # Commits that were learned go back years, and git would search all that time for renames after each new one.
+    logged = Record.objects.filter(project=project).logged()
+    first = logged.order_by("created_at").values_list("created_at", flat=True).first()
     since = (first or timezone.now()).timestamp() - BEFORE_FIRST_RECORD_SECONDS
     found = [repository.files(since) for repository in repositories]
     taken = {name for present, _ in found for name in present}

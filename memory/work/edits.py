@@ -122,7 +122,7 @@ def on_rewording(
         others["instruction_files"] = []  # With other words, it is no longer a line of those files.
     if not isinstance(reworded, Tagged):
         return others
-    others["fresh_at"] = records.freshness(row.record_type, *reworded.words, change.entry.recorded_at)
+    others["fresh_at"] = records.freshness(reworded, change.entry.recorded_at)
     if author.is_owner and change.entry.author.is_owner:
         return others | _source_fields(change, Source.USER_STATED, author)
     # The tag is the owner's word, or one app's, that the user said this. It does not cover another's rewording.

@@ -23,7 +23,7 @@ def add(row: Row, *, actor: Actor) -> Saved[Row]:
         if isinstance(row, Variable | Method):
             _clean_name(row)
             _check_for_a_secret(row)
-            row.fresh_at = records.freshness(row.record_type, *row.words, change.entry.recorded_at)
+            row.fresh_at = records.freshness(row, change.entry.recorded_at)
             if actor.is_owner:
                 row.source, row.source_set_by = Source.USER_STATED, change.entry.author
                 row.source_set_at = change.entry.recorded_at

@@ -11,7 +11,20 @@ from identity.models import Author
 from memory import journal
 from memory.db import numbers
 from memory.journal import OpenChange, Saved
-from memory.models import Alert, Category, Component, Event, Kind, Link, LinkType, Priority, Project, Record, Source
+from memory.models import (
+    Alert,
+    Category,
+    Component,
+    Event,
+    Kind,
+    Link,
+    LinkType,
+    Priority,
+    Project,
+    Record,
+    Source,
+    Tagged,
+)
 from memory.recall import lookup
 from memory.text import facts
 from memory.text.evidence import Snippet
@@ -115,9 +128,11 @@ def clean_summary(summary: str) -> str:
     return summary.strip()
 
 
-def freshness(kind: str, summary: str, details: str, now: datetime) -> datetime | None:
-    """Return `fresh_at` for a record with these words. Todos and problems get closed instead of going stale."""
-    return now if kind not in Record.STATUSES and facts.can_go_stale(summary, details) else None
+def freshness(row: Tagged, now: datetime) -> datetime | None:
+    """Return `fresh_at` for the row's words. Todos and problems get closed instead, and a commit tells of its day."""
+    if isinstance(row, Record) and (row.kind in Record.STATUSES or row.is_commit):
+        return None
+    return now if facts.can_go_stale(*row.words) else None
 
 
 def _component(change: OpenChange, project: Project, draft: Draft, actor: Actor) -> Component | None:
@@ -131,29 +146,28 @@ def _create(change: OpenChange, project: Project, draft: Draft, component: Compo
     summary = clean_summary(draft.summary)
     now = change.entry.happened_at
     is_work = draft.kind in Record.STATUSES
-    return change.create(
-        Record(
-            project=project,
-            kind=draft.kind,
-            number=numbers.take(draft.kind)[0],
-            summary=summary,
-            details=draft.details,
-            component=component,
-            status=Record.STATUSES[draft.kind][0] if is_work else "",
-            priority=draft.priority if is_work else None,
-            category=draft.category if draft.kind == Kind.LEARNING else "",
-            due_date=draft.due_date,
-            evidence=list(draft.evidence),
-            files=list(draft.files),
-            origin=draft.origin,
-            revision_id=draft.revision,
-            source=draft.source or "",
-            source_set_by=author if draft.source else None,
-            source_set_at=now if draft.source else None,
-            fresh_at=freshness(draft.kind, summary, draft.details, now),
-            author=author,
-        )
+    record = Record(
+        project=project,
+        kind=draft.kind,
+        number=numbers.take(draft.kind)[0],
+        summary=summary,
+        details=draft.details,
+        component=component,
+        status=Record.STATUSES[draft.kind][0] if is_work else "",
+        priority=draft.priority if is_work else None,
+        category=draft.category if draft.kind == Kind.LEARNING else "",
+        due_date=draft.due_date,
+        evidence=list(draft.evidence),
+        files=list(draft.files),
+        origin=draft.origin,
+        revision_id=draft.revision,
+        source=draft.source or "",
+        source_set_by=author if draft.source else None,
+        source_set_at=now if draft.source else None,
+        author=author,
     )
+    record.fresh_at = freshness(record, now)
+    return change.create(record)
 
 
 def _draft_update_todo(record: Record, alerted: Project) -> Draft:

@@ -7,14 +7,14 @@ from collections import Counter
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from flowstate_site.lib.db.prepared import Query, prepared
 from identity import activity
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Author
-from memory.models import Change, Event, Kind, Project, RowChange, Session
+from memory.models import Change, Component, Event, Kind, Project, Record, RowChange, Session
 from memory.recall import lookup
 from memory.recall.brief import Visit, apps
 from memory.recall.brief.trimming import Item
@@ -34,7 +34,8 @@ def record_visit(project: Project, actor: Actor, folder: str = "") -> Visit:
     if newest > session.heard_up_to and _first_by_another(project.pk, session.heard_up_to, actor.window):
         rows = RowChange.objects.filter(project=project, change__gt=session.heard_up_to, change__lte=newest)
         rows = rows.exclude(change__window__in={actor.window, session.follows_window or actor.window})
-        news = _news(rows.filter(record_type__in=lookup.TYPES), session.briefed_at or session.opened_at)
+        logged = _without_commits(rows, project, session.heard_up_to)
+        news = _news(logged.filter(record_type__in=lookup.TYPES), session.briefed_at or session.opened_at)
     Session.objects.filter(pk=session.pk).update(
         heard_up_to=newest, briefed_at=timezone.now(), follows_window="", folder=folder or session.folder
     )
@@ -54,7 +55,8 @@ def without_session(project: Project, actor: Actor) -> Visit:
         return Visit()
     heard_up_to = Change.objects.filter(recorded_at__lte=since).order_by("-pk").values_list("pk", flat=True).first()
     rows = RowChange.objects.filter(project=project, change__gt=heard_up_to or 0, record_type__in=lookup.TYPES)
-    return Visit(news=_news(rows.exclude(change__author__in=own), since))
+    logged = _without_commits(rows, project, heard_up_to or 0)
+    return Visit(news=_news(logged.exclude(change__author__in=own), since))
 
 
 @prepared
@@ -85,6 +87,24 @@ def _news(rows: QuerySet[RowChange], since: datetime) -> tuple[Item, ...]:
         names.append("others")
     named = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
     return (Item(Line(f"Since your last visit ({day:%b} {day.day}): {named} {_describe_work(rows)}."), *quoted),)
+
+
+def _without_commits(rows: QuerySet[RowChange], project: Project, after: int) -> QuerySet[RowChange]:
+    """Leave out the saving of commits, and of the component that came with the first. The brief lists those apart."""
+    if not _first_commit(project.pk, after):  # Most visits are then spared the costlier queries.
+        return rows
+    with_a_commit = RowChange.objects.filter(_saves_a_commit(), change=OuterRef("change"))
+    return rows.exclude(_saves_a_commit()).exclude(Exists(with_a_commit), record_type=Component.type_name())
+
+
+@prepared
+def _first_commit(project: int, after: int, /) -> Query:
+    return RowChange.objects.filter(_saves_a_commit(), project=project, change__gt=after).values_list("pk")[:1]
+
+
+def _saves_a_commit() -> Q:
+    commit = Record.objects.filter(kind=Kind.CHANGE, number=OuterRef("record_id"), from_git=True)
+    return Q(Exists(commit), record_type=Kind.CHANGE, before__isnull=True)
 
 
 def _describe_work(rows: QuerySet[RowChange]) -> str:

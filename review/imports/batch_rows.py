@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime
+from functools import cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -10,10 +11,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from identity.actor import Actor
+from identity.models import Author
 from memory.db import numbers
 from memory.journal import OpenChange, protection
-from memory.models import Component, Kind, Link, LinkType, Record, Source
-from memory.work import components, links, records
+from memory.models import CapturedCommit, Component, Kind, Link, LinkType, Record, Source
+from memory.work import commits, components, links, records
 from review.models import ImportEntry, Item
 from review.models.imports import apply_correction
 
@@ -63,7 +65,7 @@ class Chunk:
         if entry.reworded_by:  # As with any item that the owner rewords in approving it, the words are then theirs.
             row.author_id = row.source_set_by_id = entry.reworded_by
             row.source, row.source_set_at = Source.USER_STATED, timezone.now()
-        row.fresh_at = records.freshness(row.kind, row.summary, row.details, at)
+        row.fresh_at = records.freshness(row, at)
         return row
 
     def _saved_entries(self, keys: Sequence[str]) -> QuerySet[ImportEntry]:
@@ -73,16 +75,25 @@ class Chunk:
 
     def _save_records(self, change: OpenChange, actor: Actor) -> None:
         saved_keys = set(self._saved_entries(list(self._records)).values_list("key", flat=True))
+        # A commit's key is its fingerprint. Git capture may have taken it since it was read.
+        captured = CapturedCommit.objects.filter(project=self.item.project_id, fingerprint__in=list(self._records))
+        saved_keys.update(captured.values_list("fingerprint", flat=True))
         rows = [row for key, row in self._records.items() if key not in saved_keys]
         free_numbers = {kind: numbers.take(kind, count) for kind, count in Counter(row.kind for row in rows).items()}
-        default_component = None
+
+        @cache
+        def component(name: str) -> Component:
+            return components.find_or_add(change, self.item.project, name, actor=actor)
+
+        git = Author.objects.for_actor(commits.actor()) if any(row.is_commit for row in rows) else None
         for row in reversed(rows):
             row.number = free_numbers[row.kind].pop()
-            if row.kind in (Kind.CHANGE, Kind.PROBLEM):
-                default_component = default_component or components.find_or_add(
-                    change, self.item.project, Component.DEFAULT_NAME, actor=actor
-                )
-                row.component = default_component
+            if git and row.is_commit:
+                row.author = row.source_set_by = git
+                row.source_set_at = row.created_at
+                row.component = component(commits.COMPONENT)
+            elif row.kind in (Kind.CHANGE, Kind.PROBLEM):
+                row.component = component(Component.DEFAULT_NAME)
         change.put_back(rows)
 
     def _ends(self) -> dict[str, Record]:

@@ -117,33 +117,13 @@ class Proposals:
     def _queue(
         self, staging: Staging, project: Project, collection: str, kinds: dict[str, int], source_name: str
     ) -> None:
-        """Save the entries in short transactions, then the item. Until the item is there, they show nowhere."""
         what = f"{self.options.origin or ', '.join(self.report.formats)} ({source_name})"
         if collection == PERSONAL:
             what += " that may be personal"
         elif collection:
             what += f", under {collection}"
-        item = Item(project=project, kind=ItemKind.IMPORT, payload={"kinds": kinds})
-        if earlier := staging.links.follows[project.pk, collection]:
-            item.payload["follows"] = sorted(earlier)
-        item.summary = limits.one_line(secrets.without(what.encode(errors="replace").decode().replace("\0", "")), 300)
-        item.details = limits.shorten("\n".join(self.report.skipped()), limits.DETAILS)
-        item.fold = item.uuid.hex
-        item.group = "" if collection == PERSONAL else self.group
-        staged = staging.entries(project.pk, collection)
-        advance = self.report.on_progress("Queueing", sum(kinds.values()))
-        new_entry = partial(ImportEntry, batch=item.uuid, project_id=project.pk)
-        # Consecutive UUIDs from a random start make a chunk touch a few pages of each index, not one for each row.
-        uuids = (UUID(int=number) for number in count(uuid4().int >> 32 << 32))
-        try:
-            while chunk := list(islice(staged, ENTRIES_AT_ONCE)):
-                bulk.insert([new_entry(record=next(uuids), **entry._asdict()) for entry in chunk])
-                for _ in range(sum(not entry.is_link for entry in chunk)):
-                    advance()
-            self._add_item(queue.put(item, actor=self.actor))
-        except (Refusal, KeyboardInterrupt):
-            batches.entries(item).delete()
-            raise
+        group = "" if collection == PERSONAL else self.group
+        self._add_item(queue_staged(staging, project, collection, kinds, what, group=group, actor=self.actor))
 
     def _propose_rule(self, project: Project, text: str, *, dry_run: bool) -> None:
         """Queue the rule as an item of its own. If it is too long, or one too many, it comes in only as a learning."""
@@ -167,3 +147,37 @@ class Proposals:
     def _add_item(self, queued: Queued) -> None:
         self.report.items.append(queued.item)
         self.report.receipt = self.report.receipt or queued.receipt
+
+
+def queue_staged(
+    staging: Staging,
+    project: Project,
+    collection: str,
+    kinds: dict[str, int],
+    what: str,
+    *,
+    group: str = "",
+    actor: Actor,
+) -> Queued:
+    """Save a collection's entries in short transactions, then their item. Until that is there, they show nowhere."""
+    item = Item(project=project, kind=ItemKind.IMPORT, payload={"kinds": kinds})
+    if earlier := staging.links.follows[project.pk, collection]:
+        item.payload["follows"] = sorted(earlier)
+    item.summary = limits.one_line(secrets.without(what.encode(errors="replace").decode().replace("\0", "")), 300)
+    item.details = limits.shorten("\n".join(staging.report.skipped()), limits.DETAILS)
+    item.fold = item.uuid.hex
+    item.group = group
+    staged = staging.entries(project.pk, collection)
+    advance = staging.report.on_progress("Queueing", sum(kinds.values()))
+    new_entry = partial(ImportEntry, batch=item.uuid, project_id=project.pk)
+    # Consecutive UUIDs from a random start make a chunk touch a few pages of each index, not one for each row.
+    uuids = (UUID(int=number) for number in count(uuid4().int >> 32 << 32))
+    try:
+        while chunk := list(islice(staged, ENTRIES_AT_ONCE)):
+            bulk.insert([new_entry(record=next(uuids), **entry._asdict()) for entry in chunk])
+            for _ in range(sum(not entry.is_link for entry in chunk)):
+                advance()
+        return queue.put(item, actor=actor)
+    except (Refusal, KeyboardInterrupt):
+        batches.entries(item).delete()
+        raise

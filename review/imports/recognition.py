@@ -52,6 +52,18 @@ class Contents:
 
 
 def recognise(source: Source) -> Contents:
+    """Sort out the source, and refuse it if it is too large or has nothing to import."""
+    contents = sort_out(source)
+    sources.check_size(source, [*(document for document, _ in contents.readable), *contents.markdown_exports])
+    if not (contents.readable or contents.whole_memories or contents.markdown_exports):
+        reasons = (
+            "; ".join(f"{name}: {reason}" for name, reason in contents.unread[:5]) or f"{source.name} has no notes"
+        )
+        raise Refusal("unknown_format", f"Nothing to import. {reasons}.", FORMATS_ARE_LISTED)
+    return contents
+
+
+def sort_out(source: Source) -> Contents:
     contents = Contents(unread=list(source.unread))
     candidates = [
         document for document in source.documents.values() if document.is_alone or _may_hold_memories(document)
@@ -71,12 +83,6 @@ def recognise(source: Source) -> Contents:
         except UnreadableError as error:
             contents.unread.append((str(document.path), str(error)))
     _classify_by_neighbours(unrecognised, contents)
-    sources.check_size(source, [*(document for document, _ in contents.readable), *contents.markdown_exports])
-    if not (contents.readable or contents.whole_memories or contents.markdown_exports):
-        reasons = (
-            "; ".join(f"{name}: {reason}" for name, reason in contents.unread[:5]) or f"{source.name} has no notes"
-        )
-        raise Refusal("unknown_format", f"Nothing to import. {reasons}.", FORMATS_ARE_LISTED)
     return contents
 
 

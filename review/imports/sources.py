@@ -9,7 +9,7 @@ import re
 import stat
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -124,6 +124,21 @@ def from_path(path: Path, name: str = "") -> Iterator[Source]:
                 raise Refusal("bad_request", f"{path} is neither a file nor a folder.", "Save it as a file first.")
         except OSError as error:
             raise Refusal("bad_request", f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+        yield source
+
+
+@contextmanager
+def from_repository(folder: Path, names: Iterable[str]) -> Iterator[Source]:
+    """Open only these files of a repository, or of one of its folders. They are named from that folder."""
+    root = folder.resolve()
+    source = Source(root.name, is_repository=True)
+    _locate(source, root)
+    for name in names:
+        try:
+            _add_entry(source, PurePosixPath(name), Path(os.path.realpath(root / name)), root, opens_zips=False)
+        except OSError as error:
+            source.unread.append((name, f"it cannot be read: {error.strerror}"))
+    with source.cleanup:
         yield source
 
 

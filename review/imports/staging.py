@@ -1,7 +1,6 @@
 """What the readers found, cleaned and sorted out in a temporary database, so that a large file takes no more memory."""
 
 import json
-import re
 import sqlite3
 import unicodedata
 from collections import defaultdict
@@ -11,7 +10,6 @@ from datetime import timedelta
 from itertools import count
 from typing import Any, NamedTuple
 
-from django.db.models import Q
 from django.utils import timezone
 
 from flowstate_site.lib.chunks import KEYS_TO_A_QUERY
@@ -23,9 +21,6 @@ from review.imports.found import Found, Remark, paragraphs
 from review.imports.report import Report
 from review.imports.staged_links import Links
 from review.models import ImportEntry, Item, ItemKind
-
-# The first word of the details, after any fence.
-_FIRST_VALUE = re.compile(r"(\s*+(?:```\w*+\n)?)\S+")
 
 
 @dataclass(frozen=True)
@@ -132,6 +127,11 @@ class Staging:
             if not self._insert(row) or found.left_out_as:
                 return
 
+    def add_ready(self, key: str, fields: dict[str, Any], project: Project) -> bool:
+        """Stage a record that has been cleaned and made to fit already. Return False if it repeats a staged one."""
+        data = json.dumps(fields)
+        return self._insert(FoundRow(project.pk, key, "", 0, "", "", fields["kind"], data, "", 0, fields["origin"], 0))
+
     def finish(self, projects: list[Project]) -> None:
         """Drop what is not to come in, or is here already, and work out the links of the rest."""
         counted = "SELECT left_out, count(*) FROM found WHERE left_out != '' GROUP BY 1"
@@ -166,12 +166,9 @@ class Staging:
             yield project, json.loads(data)["summary"]
 
     def _without_secrets(self, text: str, details: str, file: str, line: int) -> tuple[str, str]:
-        """Return the text and the details with each secret cut out. A label in one may have its value in the other."""
+        """Return the text and the details with each secret cut out."""
         first, _, rest = text.strip().partition("\n")
-        rest = paragraphs(rest, details)
-        first, _, rest = secrets.without(f"{first}\n{rest}").partition("\n")
-        if secrets.field_with_labelled_secret({"summary": first, "details": rest}):
-            rest = _FIRST_VALUE.sub(rf"\1{secrets.LEFT_OUT}", rest, count=1)
+        first, rest = secrets.without_in_record(first, paragraphs(rest, details))
         if secrets.LEFT_OUT not in first + rest:  # The reader may have cut one out already.
             return text, details
         self.report.remark(file, Remark(line, "what seems to be a secret is cut out", is_secret=True))
@@ -248,14 +245,10 @@ class Staging:
 
     def _drop_imported(self, project: Project) -> None:
         """Drop what an import that waits or was approved already has, even if it was left out or deleted since."""
-        not_rejected = Item.objects.filter(project=project, kind=ItemKind.IMPORT).exclude(status=Item.Status.REJECTED)
-        survives = Q(record__in=Record.objects.filter(project=project).values("uuid"))
-        earlier = ImportEntry.objects.filter(
-            Q(batch__in=not_rejected.values("uuid")) | survives | Q(data__summary=ERASED),
-            project=project,
-            is_link=False,
+        earlier = ImportEntry.objects.standing(project)
+        waiting = set(
+            Item.objects.pending().filter(project=project, kind=ItemKind.IMPORT).values_list("uuid", flat=True)
         )
-        waiting = set(not_rejected.filter(status=Item.Status.PENDING).values_list("uuid", flat=True))
         run = self.database.execute
         same = "FROM found WHERE project = ? AND key = ?"
         for key, data, batch in earlier.values_list("key", "data", "batch").iterator():

@@ -1,10 +1,12 @@
 """What the three import commands share."""
 
-from contextlib import closing
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandParser, OutputWrapper
 
 from flowstate_site.lib import console, progress, terminal
 from flowstate_site.lib.help_groups import Group
@@ -24,6 +26,36 @@ from review.imports.staging import Options
 from review.management import base
 
 DATES = {"day-first": True, "month-first": False}
+
+
+class _Remarks:
+    """An import's remarks, until it is clear which of them a refusal will repeat. There may be millions."""
+
+    def __init__(self, file: IO[str], stderr: OutputWrapper) -> None:
+        self._file, self._stderr = file, stderr
+
+    def add(self, line: str) -> None:
+        print(terminal.escape(line), file=self._file)
+
+    def print(self, but_not_those_in: str = "") -> None:
+        self._file.seek(0)
+        for line in self._file:
+            if line.rstrip("\n") not in but_not_those_in:
+                self._stderr.write(line, style_func=str)
+        self._file.seek(0)
+        self._file.truncate()
+
+
+@contextmanager
+def _printing_remarks(stderr: OutputWrapper) -> Iterator[_Remarks]:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as file:
+        remarks = _Remarks(file, stderr)
+        try:
+            yield remarks
+        except Refusal as refusal:
+            remarks.print(but_not_those_in=terminal.escape(refusal.message))
+            raise
+        remarks.print()
 
 
 class Command(base.Command):
@@ -51,20 +83,21 @@ class Command(base.Command):
         actor = command_line.actor(self.name)
         if not (actor.is_owner or dry_run):
             pauses.check(actor)
-        with closing(progress.Stages()) as bars, sources.from_path(path) as source:
-
-            def warn(line: str) -> None:
-                bars.clear()
-                self.stderr.write(terminal.escape(line), style_func=str)
+        with (
+            _printing_remarks(self.stderr) as remarks,
+            closing(progress.Stages()) as bars,
+            sources.from_path(path) as source,
+        ):
 
             def confirm() -> None:
                 bars.close()
+                remarks.print()
                 if not is_confirmed:
                     console.confirm(
                         terminal.escape(f"Add {describe_counts(report.new) or 'its history'} to your memory?")
                     )
 
-            report = Report(warn, bars.begin)
+            report = Report(remarks.add, bars.begin)
             contents = recognition.recognise(source)
             self.check_contents(contents)
             named = self.find_optional_project(project, actor)

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Self
 from uuid import uuid4
 
 from django.db import models
@@ -7,6 +7,19 @@ from django.utils import timezone
 from identity.models import Author
 from memory.models import Category, Change, Kind, Priority, Project, Record
 from memory.models.base import UnescapedEncoder
+from memory.models.journal import ERASED
+from review.models.items import Item, ItemKind
+
+
+class ImportEntryQuerySet(models.QuerySet["ImportEntry"]):
+    def standing(self, project: Project) -> Self:
+        """Keep the records that must not come in again: those of imports that wait or were approved, even if they were
+        left out or deleted since, and those that have outlasted an undo or have been erased.
+        """
+        not_rejected = Item.objects.filter(project=project, kind=ItemKind.IMPORT).exclude(status=Item.Status.REJECTED)
+        survives = models.Exists(Record.objects.filter(project=project, uuid=models.OuterRef("record")))
+        is_known = models.Q(batch__in=not_rejected.values("uuid")) | survives | models.Q(data__summary=ERASED)
+        return self.filter(is_known, project=project, is_link=False)
 
 
 class ImportEntry(models.Model):
@@ -33,6 +46,8 @@ class ImportEntry(models.Model):
     change = models.ForeignKey(
         Change, models.DO_NOTHING, null=True, blank=True, db_constraint=False, db_index=False, related_name="+"
     )
+
+    objects = ImportEntryQuerySet.as_manager()
 
     class Meta:
         verbose_name_plural = "import entries"

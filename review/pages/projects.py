@@ -14,6 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
+from memory.git import paths
 from memory.models import Kind, Project, Record, Rule
 from memory.models.projects import EVERYWHERE
 from memory.recall import overview as glance
@@ -23,6 +24,7 @@ from memory.text import limits, times
 from memory.work import projects, rules
 from memory.work.ties import Tie
 from review import briefing, intake
+from review.imports import learning
 from review.pages import frame, pictures, trees
 from review.pages.forms import Day, EditForm, Filter, Form, Text
 
@@ -41,6 +43,9 @@ PAST_HEADINGS = {
 class ProjectForm(EditForm):
     name = Text(limits.NAME, required=True)
     description = Text(limits.DESCRIPTION, rows=3)
+    folder = Text(
+        paths.LIMIT, help_text="The full path of its repository, if it has one. Its brief is found from there."
+    )
     status = forms.ChoiceField(choices=Project.Status.choices)
 
 
@@ -128,13 +133,12 @@ def brief(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @owner_only
 def create(request: HttpRequest, actor: Actor) -> HttpResponse:
-    form = ProjectForm(request.POST, {"name": "", "description": ""})
+    names = ("name", "description", "folder") if actor.on_this_computer else ("name", "description")
+    form = ProjectForm(request.POST, dict.fromkeys(names, ""))
     if form.is_valid():
         with form.refusals("name"):
-            saved = projects.create(
-                form.cleaned_data["name"], description=form.cleaned_data["description"], actor=actor
-            )
-            return redirect("review:project", saved.row.pk)
+            project = projects.create(**{name: form.cleaned_data[name] for name in names}, actor=actor).row
+            return redirect("review:learn" if learning.repositories(project) else "review:project", project.pk)
     context = {"heading": "New project", "button": "Create project", "cancel": reverse("review:projects")}
     return render(request, "pages/form.html", {"form": form, **context})
 

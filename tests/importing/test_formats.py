@@ -13,6 +13,7 @@ from memory.models import Record
 from review.imports import sources
 from review.models import ImportEntry, Item
 from tests.importing.samples import SAMPLES, learning, lines, pipeline_database
+from tests.support import owner
 from tests.support.imports import command, links, stored, summaries
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -252,6 +253,15 @@ def test_a_file_that_cannot_be_read_is_named_with_the_reason(files, reason, brin
         bring(files)
 
     assert refused.value.code == "unknown_format"
+
+
+@pytest.mark.long
+def test_the_terminal_says_once_why_a_file_cannot_be_read(claude, tmp_path):
+    (tmp_path / "broken.json").write_text('{"entities": [oops')
+
+    ran = owner.piped("import", tmp_path / "broken.json", "--project", "Atlas")
+
+    assert ran.screen.count("it is not valid JSON") == 1
 
 
 def test_in_a_repository_only_the_known_files_are_read_and_no_link_leads_out(bring, tmp_path):

@@ -1,12 +1,13 @@
-"""The subjects of new commits become changes."""
+"""New commits become changes."""
 
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
-from memory.models import Capture, CapturedCommit
+from memory.models import Capture, CapturedCommit, Record
 from memory.work.code_check import Checker
 from tests.importing.test_formats import TOKEN
 from tests.support import git, older, owner
@@ -34,6 +35,7 @@ def repository(claude, tmp_path):
 
 
 def test_a_commit_by_hand_appears_once_and_a_lesson_about_a_file_that_it_deleted_is_marked(claude, repository):
+    command("git-capture", "enable", "--project", "Atlas", "--subjects-only")
     claude.log("learning", "packages/web/app.js holds the cache")
     (repository / "packages" / "web" / "app.js").unlink()
     commit(repository, "Drop the cache", "A body that stays out", GIT_AUTHOR_DATE="2026-01-05T10:00:00Z")
@@ -49,6 +51,82 @@ def test_a_commit_by_hand_appears_once_and_a_lesson_about_a_file_that_it_deleted
     checker.read_projects()
     checker.check()
     assert "app.js" in claude.record("learning:1")["code"][0]
+
+
+def test_a_new_capture_takes_the_body_and_the_files(claude, repository):
+    (repository / "packages" / "web" / "app.js").write_text("new")
+    commit(repository, "Drop the cache", "It served stale tiles.", "Signed-off-by: Dev <dev@example.com>")
+
+    command("git-capture", "run")
+
+    row = claude.record("change:1")
+    assert (row["details"], row["files"]) == ("It served stale tiles.", ["packages/web/app.js"])
+
+
+def test_the_next_chat_sees_a_decision_that_was_changed_only_in_a_commits_body(claude, cursor, repository):
+    claude.log("decision", "Keep sessions in Redis")
+    commit(repository, "Fix the logout bug", "Sessions now live in Postgres, since Redis lost them on a restart.")
+    commit(repository, "Add a legend")
+
+    command("git-capture", "run")
+
+    assert "| Fix the logout bug - Sessions now live in Postgres, since Redis lost them" in cursor.brief()
+
+
+def test_a_commit_that_was_held_for_review_is_still_a_commit_with_its_files(claude, repository):
+    claude.review("set_mode", mode="types", kinds=["change"])
+    (repository / "packages" / "web" / "app.js").write_text("new")
+    commit(repository, "Add a legend")
+    command("git-capture", "run")
+
+    owner.approve(owner.waiting()[0])
+
+    assert Record.objects.commits().get().files == ["packages/web/app.js"]
+
+
+def test_noise_is_left_out_and_counted(claude, repository):
+    commit(repository, "wip")
+
+    assert command("git-capture", "run").out == "Atlas: 0 commits captured, 1 left out as noise.\n"
+
+
+def test_a_secret_in_a_body_is_cut_out(claude, repository):
+    commit(repository, "Add the uploader", f"Tried with {TOKEN} on staging.")
+
+    command("git-capture", "run")
+
+    assert claude.record("change:1")["details"] == "Tried with [secret left out] on staging."
+
+
+def test_a_capture_of_subjects_stays_one_when_it_is_switched_off_and_on(claude, repository):
+    command("git-capture", "enable", "--project", "Atlas", "--subjects-only")
+
+    for action in ("disable", "enable"):
+        command("git-capture", action, "--project", "Atlas")
+
+    assert "subjects only" in command("git-capture", "status").out
+
+
+def test_no_app_widens_a_capture_of_subjects(claude, repository):
+    command("git-capture", "enable", "--project", "Atlas", "--subjects-only")
+
+    with pytest.raises(Refusal, match="only the user widens that"):
+        command("git-capture", "enable", "--project", "Atlas", "--bodies")
+
+
+@pytest.mark.long
+def test_the_owner_widens_a_capture_of_subjects(claude, repository):
+    command("git-capture", "enable", "--project", "Atlas", "--subjects-only")
+
+    owner.run("git-capture", "enable", "--project", "Atlas", "--bodies")
+
+    assert "bodies and files" in command("git-capture", "status").out
+
+
+def test_a_capture_in_an_export_of_an_earlier_release_keeps_to_subjects(store):
+    command("import", Path(__file__).with_name("export-version-1.jsonl"))
+
+    assert "subjects only" in command("git-capture", "status").out
 
 
 def test_no_rebase_merge_switch_or_delete_brings_a_commit_a_second_time(claude, repository):

@@ -1,17 +1,24 @@
 """Real repositories."""
 
 import subprocess
+import time
+from typing import NamedTuple
 from uuid import uuid4
 
 from tests.support import environment
 
 
-def git(folder, *arguments, **variables):
+def git(folder, *arguments, stdin=None, **variables):
     program = environment.program("git", "Install git.")
     who = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-c", "protocol.file.allow=always"]
     variables = environment.isolated(folder) | {"GIT_CONFIG_NOSYSTEM": "1"} | variables
     done = subprocess.run(
-        [program, *who, *map(str, arguments)], cwd=folder, env=variables, capture_output=True, text=True
+        [program, *who, *map(str, arguments)],
+        cwd=folder,
+        env=variables,
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -28,6 +35,35 @@ def commit_as(folder, message, **variables):
     git(folder, "add", ".")
     git(folder, "commit", "--quiet", "--message", message, **variables)
     return git(folder, "rev-parse", "HEAD").strip()
+
+
+class Made(NamedTuple):
+    message: str
+    files: tuple[str, ...] = ()
+    author: str = "Dev"
+    days_ago: float = 0
+
+
+def add_history(folder, commits):
+    """Add the commits, each a `Made` or a message, in one run of git. The working files stay as they are."""
+    branch = git(folder, "symbolic-ref", "HEAD").strip()
+    parent = git(folder, "rev-list", "--ignore-missing", "-1", "HEAD").strip()
+    script = []
+    for number, made in enumerate(Made(one) if isinstance(one, str) else one for one in commits):
+        when = int(time.time() - made.days_ago * 86_400)
+        script += [f"commit {branch}", f"committer {made.author} <dev@example.com> {when} +0000"]
+        script += [f"data {len(made.message.encode())}", made.message]
+        if parent and number == 0:
+            script.append(f"from {parent}")
+        for path in made.files:
+            script += [f"M 644 inline {path}", "data 36", str(uuid4())]
+    git(folder, "fast-import", "--quiet", stdin="\n".join([*script, ""]))
+
+
+def empty_repository(folder):
+    folder.mkdir(parents=True)
+    git(folder, "init", "--quiet")
+    return folder
 
 
 def repository(folder, remote=""):

@@ -100,6 +100,7 @@ def counting_queries():
 GAINED_FIELDS = {
     "memory.record": {"pinned_at": None, "instruction_files": []},
     "memory.handoff": {"picked_up_in_id": None},
+    "memory.capture": {"with_bodies": False},
 }
 """An entry that an earlier release wrote lacks these, and means their defaults."""
 

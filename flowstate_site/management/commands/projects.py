@@ -4,9 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from django.core.management import call_command
 from django.core.management.base import CommandParser
 from django.db.models import Count
 
+from flowstate_site.lib import console
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.subcommands import Subcommands
@@ -21,6 +23,7 @@ from memory.models import Folder, Kind, Project, Record
 from memory.text.limits import one_line
 from memory.work import folders, projects, ties
 from memory.work.ties import Tie
+from review.imports import learning
 
 
 class Command(everyday.MemoryCommand):
@@ -80,6 +83,18 @@ class Command(everyday.MemoryCommand):
             else:
                 message += "."
         self.report(project, message, as_json=flags["as_json"])
+        if not flags["as_json"] and learning.repositories(project):
+            self.offer_to_learn(project, actor)
+
+    def offer_to_learn(self, project: Project, actor: Actor) -> None:
+        # The project is made, whatever becomes of this. So neither a no nor a failure makes the command fail.
+        try:
+            if actor.is_owner and console.ask_yes_no("See what its commits and decision records already know?"):
+                call_command("learn", project=f"#{project.pk}", stdout=self.stdout, stderr=self.stderr)
+                return
+        except Refusal as refusal:
+            self.say("Nothing was learned." if refusal.code == "user_only" else refusal.message)
+        self.say(f'`flowstate learn --project "#{project.pk}"` fills it from its commits and decision records.')
 
     def bind(self, *, name: str, folder: str | None, subfolder: bool, **flags: Any) -> None:
         path = self.absolute_folder(folder) or self.working_folder()

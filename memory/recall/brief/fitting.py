@@ -100,6 +100,7 @@ def _steps(parts: Parts, have_lines: Collection[int] = ()) -> Iterator[Step]:
     yield from (Step(Attempts(item)) for item in _with_attempts([parts.pins, *parts.focus]))
     yield from map(Step, parts.about)
     yield from _section_by_section([*parts.conflicts.notes, *parts.notes, *parts.captured], Rank.APPS_FIRST)
+    yield from _section_by_section(parts.commits, Rank.APPS_FIRST)
 
     # Then the apps' other items fill what is left of each room.
     attempts = list(_attempts_with_fullness(parts))
@@ -113,6 +114,7 @@ def _steps(parts: Parts, have_lines: Collection[int] = ()) -> Iterator[Step]:
     yield from (step for fullness, step in attempts if fullness > 1)
     yield from _emptiest_first(_with_fullness([*parts.work, *parts.shared, sides], Rank.BEYOND_THE_ROOM))
     yield from _section_by_section([parts.changes, *parts.linked, *parts.captured], Rank.BEYOND_THE_ROOM)
+    yield from _section_by_section(parts.commits, Rank.APPS, Rank.BEYOND_THE_ROOM)
 
 
 def _with_fullness(sections: Sequence[Section], *ranks: Rank) -> list[tuple[float, Step]]:

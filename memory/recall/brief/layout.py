@@ -7,7 +7,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.models import Project
 from memory.models.projects import EVERYWHERE
-from memory.recall.brief import choice, queries, records, sections, status
+from memory.recall.brief import choice, commits, queries, records, sections, status
 from memory.recall.brief.choice import Choice
 from memory.recall.brief.fitting import ROOM_BESIDE_RULES, Brief, fit
 from memory.recall.brief.parts import Conflicts, Parts
@@ -57,6 +57,8 @@ def write(
     rules = status.rules(project.pk, everywhere)
     listed = records.list_today(project, _if_readable(everywhere, actor), size, for_focus, disputes, actor, loaded)
     top = [*([f"Session #{visit.session}"] if visit.session else []), *status_lines]
+    if listed.is_empty:
+        top += status.first_steps(project, actor)
     conflicts = Conflicts(listed.flags, [], [sections.disagreement(disputes)], listed.other_sides)
     if disputes:
         # A conflict waits in the queue, so the queue's lines may be there only because of it.
@@ -82,6 +84,7 @@ def write(
         attempts=size.attempts,
         captured=list(captured),
         linked=[sections.linked_projects(project, size.linked, actor)],
+        commits=[commits.latest(project.pk, size, listed.last_logged)],
         loaded=listed.loaded,
     )
     return fit(parts, size.characters, fits)

@@ -73,6 +73,7 @@ class Parts:
     captured: list[Section] = field(default_factory=list)
     """These are no records, and so are read last. Every section of records gets a line before they do."""
     linked: list[Section] = field(default_factory=list)
+    commits: list[Section] = field(default_factory=list)
     loaded: list[Section] = field(default_factory=list)
     """These only count the records that the reader has from its own instruction files."""
 
@@ -89,6 +90,7 @@ class Parts:
             self.conflicts.other_sides,
             *self.captured,
             *self.linked,
+            *self.commits,
             *self.loaded,
         ]
 

@@ -58,6 +58,7 @@ class Entry(NamedTuple):
     files: list[str]
     revision__branch: str | None
     revision__is_merged: bool | None
+    from_git: bool
 
     @property
     def is_confirmed(self) -> bool:
@@ -106,6 +107,8 @@ def rules(projects: tuple[int, ...], /) -> Query:
 @prepared
 def entries(project: int, without: str, /, kind: Kind, most: int) -> Query:
     records = _of_kind(project, kind, without)
+    if kind == Kind.CHANGE:
+        records = records.logged()
     chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.current().newest_first()
     return chosen.values_list(*Entry._fields)[:most]
 
@@ -162,6 +165,8 @@ def by_key(records: tuple[int, ...], /) -> Query:
 
 @prepared
 def total(project: int, /, kind: Kind) -> Query:
+    if kind == Kind.CHANGE:
+        return _counted(Record.objects.filter(project=project, kind=kind).logged())
     # Every status passes. Naming it leads SQLite to `record_by_status`, which it counts a third faster than the others.
     return _counted(Record.objects.filter(project=project, kind=kind, status__gte=""))
 

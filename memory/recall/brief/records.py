@@ -59,6 +59,9 @@ class Listed(NamedTuple):
     other_sides: Section
     flags: dict[int, str]
     loaded: list[Section]
+    last_logged: datetime | None
+    """The time of the newest record that may get a line."""
+    is_empty: bool
 
 
 def list_today(
@@ -195,7 +198,10 @@ def _make_sections(selection: Selection, size: Size, tags: Tags, disputes: list[
     knowledge = [by_kind[Kind.DECISION], by_kind[Kind.LEARNING]]
     flags = entries.conflict_labels(disputes)
     loaded = [_loaded_section(selection, kind, other_sides) for kind in HEADINGS if selection.loaded.of_kind(kind)]
-    return Listed(pins, focus, work, knowledge, by_kind[Kind.CHANGE], [], other_sides, flags, loaded)
+    last_logged = max((entry.created_at for entry in _by_key(*selection.usual.values()).values()), default=None)
+    is_empty = not (loaded or any(section.total for section in by_kind.values()))
+    changes = by_kind[Kind.CHANGE]
+    return Listed(pins, focus, work, knowledge, changes, [], other_sides, flags, loaded, last_logged, is_empty)
 
 
 def _loaded_section(selection: Selection, kind: Kind, other_sides: Section) -> Section:
@@ -245,7 +251,8 @@ def _usual_section(selection: Selection, kind: Kind, size: Size, tags: Tags, oth
     elif kind in Record.STATUSES:
         total, noun = selection.totals.closed[kind], f"closed {noun}"
     candidates = _by_key(selection.pins, selection.sides, *selection.for_focus.values()).values()
-    counted = {one.pk for one in candidates if one.kind == kind and (one.status in Record.OPEN) == is_open}
+    of_kind = (one for one in candidates if one.kind == kind and not one.from_git)
+    counted = {one.pk for one in of_kind if (one.status in Record.OPEN) == is_open}
     counted -= selection.loaded.keys
     items: list[Item] = [entries.make_item(line, tags) for line in selection.usual.get(kind, ())]
     return Section(HEADINGS[kind], items, size.records[kind], total, noun, [call], _items_of(counted, others))

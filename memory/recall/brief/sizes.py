@@ -30,6 +30,7 @@ class Size(NamedTuple):
     linked: Room
     chats: Room
     """This room is for what the last chats did and did not log."""
+    commits: Room
     is_thorough: bool = True
     """Whether the brief also has the lines on stale facts and the last session, and more than one delete."""
 
@@ -52,6 +53,7 @@ SIZES = {
         other_sides=Room(2, 450),
         linked=Room(0, 0),
         chats=Room(1, 300),
+        commits=Room(1, 0),
         is_thorough=False,
     ),
     "standard": Size(
@@ -71,6 +73,7 @@ SIZES = {
         other_sides=Room(6, 350),
         linked=Room(5, 400),
         chats=Room(2, 1_100),
+        commits=Room(3, 350),
     ),
     "deep": Size(
         12_000,
@@ -89,5 +92,6 @@ SIZES = {
         other_sides=Room(16, 1_200),
         linked=Room(5, 400),
         chats=Room(4, 3_000),
+        commits=Room(6, 350),
     ),
 }

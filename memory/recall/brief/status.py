@@ -60,6 +60,19 @@ def rules(project: int | None, everywhere: int | None, as_of: datetime | None = 
     )
 
 
+def first_steps(project: Project, actor: Actor) -> list[str]:
+    """Ask the reader of an empty brief to begin the memory. It is at work anyway, so that costs next to nothing."""
+    if actor.read_only or project.is_everywhere:
+        return []
+    lines = [
+        "Nothing has been logged here yet. Save with log_work the few decisions and gotchas that you can see in this "
+        "project as you work: five at most, only what you are sure of, and no overview of the code."
+    ]
+    if project.folders.exists() and not project.records.commits().exists():
+        lines.append("The user can run `flowstate learn` to bring in the repository's commits and decision records.")
+    return lines
+
+
 def conflicts(project: Project, disputes: list[Dispute]) -> list[str]:
     if not disputes:
         return []

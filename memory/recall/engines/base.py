@@ -1,7 +1,7 @@
 """What both indexes are given, and what they give back."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memory.models import Kind
@@ -11,6 +11,8 @@ SUMMARY_WEIGHT = 3.0
 REPLACED_WEIGHT = 0.3
 SOLUTION = "solution"
 """Searching for this kind finds the problems that are solved."""
+COMMIT = "commit"
+"""The changes that were taken from git have a shelf of their own, so that a search can pass over them."""
 CHAT = "chat"
 """No record is of this kind. A search for it finds passages of chats, which have an index of their own."""
 SHELVES: dict[str, int] = {
@@ -20,7 +22,8 @@ SHELVES: dict[str, int] = {
     Kind.LEARNING: 3,
     Kind.TODO: 4,
     SOLUTION: 5,
-    CHAT: 6,
+    COMMIT: 6,
+    CHAT: 7,
 }
 
 
@@ -34,10 +37,17 @@ class Within:
     """Records with a higher primary key are left out."""
     without: Collection[int] = ()
     """The records with these keys are left out too."""
+    with_commits: bool = True
+
+    def logged(self) -> "Within":
+        """Return the same, but without commits."""
+        return replace(self, kinds=self.kinds or Kind.values, with_commits=False)
 
     @property
     def shelves(self) -> list[int]:
         kinds = [*self.kinds, SOLUTION] if Kind.PROBLEM in self.kinds else self.kinds
+        if Kind.CHANGE in kinds and self.with_commits:
+            kinds = [*kinds, COMMIT]
         return [SHELVES[kind] for kind in kinds]
 
     def admits(self, project: int, *, is_replaced: bool) -> bool:

@@ -9,7 +9,7 @@ Each finder takes the text and `lower`, an ASCII copy of the same length in lowe
 The time must stay linear in the text: a pattern that may be tried at many places needs a bound on each repetition.
 """
 
-from memory.text.secrets.detection import LEFT_OUT, check, check_together, find, findings, without
+from memory.text.secrets.detection import LEFT_OUT, check, check_together, find, findings, without, without_in_record
 from memory.text.secrets.fields import NAMED_ELSEWHERE, field_with_labelled_secret
 from memory.text.secrets.values import could_be_one
 
@@ -23,4 +23,5 @@ __all__ = [
     "find",
     "findings",
     "without",
+    "without_in_record",
 ]

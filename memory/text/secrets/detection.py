@@ -1,5 +1,6 @@
 """Running every finder over a text."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ from flowstate_site.lib.refusal import Refusal
 from memory.text.secrets import calls, commands, configs, fields, labels, providers, tables, unlabelled, web
 
 LEFT_OUT = "[secret left out]"
+
+# The first word of the details, after any fence.
+_FIRST_VALUE = re.compile(r"(\s*+(?:```\w*+\n)?)\S+")
 
 _FINDERS = (
     ("password in a URL", web.passwords),
@@ -71,6 +75,14 @@ def without(text: str) -> str:
         kept.append(text[start : finding.start])
         start = finding.end
     return LEFT_OUT.join([*kept, text[start:]])
+
+
+def without_in_record(summary: str, details: str) -> tuple[str, str]:
+    """Return a one-line summary and its details without secrets. A label in one may have its value in the other."""
+    summary, _, details = without(f"{summary}\n{details}").partition("\n")
+    if fields.field_with_labelled_secret({"summary": summary, "details": details}):
+        details = _FIRST_VALUE.sub(rf"\1{LEFT_OUT}", details, count=1)
+    return summary, details
 
 
 def _refusal(field: str, kind: str) -> Refusal:

@@ -105,7 +105,7 @@ def set_source(context: Context, new: Tagged, record_type: str, row: Row) -> Non
             app=None if meta["source_set_by"] == "user" else meta["source_set_by"], model=meta["source_set_model"]
         )
         new.source_set_by_id = context.owner() if is_owners else context.author(setter)
-    new.fresh_at = freshness(record_type, *new.words, new.checked_at or new.updated_at)
+    new.fresh_at = freshness(new, new.checked_at or new.updated_at)
 
 
 def _hash_of_words(context: Context, record_type: str, row: Row) -> str:

@@ -17,7 +17,7 @@ from review import capture
 
 
 class Command(base.Command):
-    help = "Log the subjects of new commits as changes. It is off until you enable it for a project."
+    help = "Log new commits as changes. It is off until you enable it for a project."
     group = Group.TRANSFER
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -26,6 +26,9 @@ class Command(base.Command):
         subcommands.add("status", self.status, "Show where it is on, and the last commit that was captured.")
         enable = subcommands.add("enable", self.enable, "Switch it on for a project.")
         enable.add_argument("--repo", metavar="FOLDER", help="default: the project's folder, or this one")
+        depth = enable.add_mutually_exclusive_group()
+        depth.add_argument("--bodies", action="store_true", help="take bodies and files too, as a new capture does")
+        depth.add_argument("--subjects-only", action="store_true", help="take no body and no file names")
         disable = subcommands.add("disable", self.disable, "Switch it off for a project.")
         disable.add_argument("--repo", metavar="FOLDER", help="instead of --project: the project tied to this folder")
         subcommands.add("run", self.run, "Capture the new commits now.")
@@ -35,18 +38,22 @@ class Command(base.Command):
         for row in self.captures(project):
             last = capture.last_captured(row)
             setting = "on" if row.is_enabled else "off"
-            rows.append(
-                (row.project.name, setting, capture.repository_root(row), last, last.captured_at if last else None)
-            )
+            takes = "bodies and files" if row.with_bodies else "subjects only"
+            captured_at = last.captured_at if last else None
+            rows.append((row.project.name, setting, capture.repository_root(row), last, captured_at, takes))
         hint = "Git capture is off. `flowstate git-capture enable` switches it on."
-        self.print_table(["Project", "Capture", "Repository", "Last commit", "Captured"], rows, if_empty=hint)
+        self.print_table(["Project", "Capture", "Repository", "Last commit", "Captured", "Takes"], rows, if_empty=hint)
 
-    def enable(self, *, project: str | None, repo: str | None, **flags: Any) -> None:
+    def enable(self, *, project: str | None, repo: str | None, bodies: bool, subjects_only: bool, **flags: Any) -> None:
         actor = command_line.actor("git-capture")
         chosen = self.project_to_change(project, repo, actor)
         folder = repo or next(iter(ties.paths_of(chosen)), ".")
-        saved = capture.enable(chosen, str(expand_user(folder).absolute()), actor=actor)
-        self.say(f"The subjects of new commits in {saved.row.path} become changes in {chosen.name}.")
+        with_bodies = bodies if bodies or subjects_only else None
+        row = capture.enable(chosen, str(expand_user(folder).absolute()), with_bodies=with_bodies, actor=actor).row
+        if row.with_bodies:
+            self.say(f"New commits in {row.path} become changes in {chosen.name}, with their bodies and files.")
+        else:
+            self.say(f"The subjects of new commits in {row.path} become changes in {chosen.name}.")
 
     def disable(self, *, project: str | None, repo: str | None, **flags: Any) -> None:
         actor = command_line.actor("git-capture")
@@ -68,7 +75,8 @@ class Command(base.Command):
                 continue
             held = f", {done.held} waiting for review" if done.held else ""
             skipped = f", {done.secrets} left out for holding a secret" if done.secrets else ""
-            self.say(f"{row.project.name}: {number_of(done.saved, 'commit')} captured{held}{skipped}.")
+            noise = f", {done.noise} left out as noise" if done.noise else ""
+            self.say(f"{row.project.name}: {number_of(done.saved, 'commit')} captured{held}{skipped}{noise}.")
         if failed:
             raise SystemExit(1)
 

@@ -1,0 +1,55 @@
+"""Learning from a repository, on the pages."""
+
+import pytest
+
+from tests.pages.conftest import text_of
+from tests.support import git, hostile
+from tests.support.imports import summaries
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = git.empty_repository(tmp_path / "atlas")
+    git.add_history(folder, [git.Made("Add the cache", days_ago=9_000), f"Drop {hostile.MARKUP}"])
+    return folder
+
+
+@pytest.fixture
+def atlas(me, folder):
+    me.send("/projects/new/", name="Atlas", folder=str(folder))
+
+
+def test_creating_a_project_with_a_repository_offers_it(me, folder):
+    page = me.send("/projects/new/", name="Atlas", folder=str(folder))
+
+    assert f"instruction files and commits in {folder}" in text_of(page)
+
+
+def test_a_folder_that_is_not_there_is_named_and_no_project_is_made(me, tmp_path):
+    page = me.send("/projects/new/", name="Atlas", folder=str(tmp_path / "gone"))
+
+    assert "There is no folder" in page
+    assert "Atlas" not in text_of(me.read("/projects/"))
+
+
+def test_the_preview_shows_commits_as_text_and_saves_nothing(me, atlas):
+    page = me.send("/projects/1/learn/", since="")
+
+    assert "New: 2 commits." in page
+    assert hostile.MARKUP in text_of(page)
+    assert hostile.MARKUP not in page
+    assert summaries() == []
+
+
+def test_saving_keeps_to_the_day_that_was_chosen(me, atlas):
+    me.send("/projects/1/learn/", since="2020-01-01", save="1")
+
+    assert summaries() == [f"Drop {hostile.MARKUP}"]
+
+
+def test_saving_leads_to_the_undo(me, atlas):
+    assert "/inbox/1/undo/" in me.send("/projects/1/learn/", save="1")
+
+
+def test_a_visitor_cannot_have_it_read(atlas, visitor):
+    assert visitor.post("/projects/1/learn/", {"save": "1"}).status_code == 403
