@@ -70,6 +70,12 @@ class Actor:
     def is_app(self) -> bool:
         return self.identified_by not in (IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE)
 
+    @property
+    def is_at_home(self) -> bool:
+        """Whether the actor is the owner at this computer, or a program that runs as them and so needs no key."""
+        has_no_key = self.identified_by in (IdentifiedBy.OWNER, IdentifiedBy.SELF_REPORTED)
+        return self.on_this_computer and has_no_key and not self.is_visitor
+
     def check_has_owners_credential(self, what: str) -> None:
         """Refuse an app's own key or token. The action needs a caller on this computer, or the shared token."""
         if self.identified_by in (IdentifiedBy.APP_KEY, IdentifiedBy.OAUTH_CLIENT, IdentifiedBy.REMOTE_TOKEN):

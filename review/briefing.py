@@ -10,7 +10,7 @@ from identity.actor import Actor
 from memory.chats import last_chats
 from memory.models import Project
 from memory.recall import brief
-from memory.work import finished_todos, loaded_lines, unlogged
+from memory.work import finished_todos, loaded_lines, recent_commits, unlogged
 from review import safeguards, summary_lines
 from review.models import Item, ItemKind
 
@@ -50,7 +50,12 @@ def render(
     lines = list(first_lines)
     places = unlogged.places_of(project, clone)
     if commits := unlogged.in_project(project, places):
-        lines.append(f"Not in this brief: {unlogged.describe(commits)}. `git log` has that work.")
+        lines.append(f"Not in this brief: {unlogged.describe(len(commits))}. `git log` has that work.")
+    captured = [last_chats.section(project, brief.SIZES[size].chats, actor)]
+    # A key or a remote app may not be meant to read the repository.
+    if commits and actor.is_at_home and (explained := recent_commits.newest_explained(places, commits)):
+        name, kept = explained
+        captured.append(brief.not_captured(name, kept.summary, kept.details, brief.SIZES[size]))
     if finished := finished_todos.in_project(project, places):
         lines.append(finished_todos.describe(finished))
     queue_lines = []
@@ -68,7 +73,7 @@ def render(
         focus=focus,
         visit=visit,
         last_session=last,
-        captured=[last_chats.section(project, brief.SIZES[size].chats, actor)],
+        captured=captured,
         loaded=loaded_lines.find(project, [folder], actor=actor),
         fits=fits,
         status_lines=lines,

@@ -16,7 +16,7 @@ from flowstate_site.mcp import workers
 from memory.chats.following import FOLLOWER
 from memory.db import database
 from memory.recall.meaning import current
-from memory.work import finished_todos, sessions
+from memory.work import recent_commits, sessions
 from memory.work.code_check import Checker
 from review import capture
 from review.imports import batches
@@ -32,7 +32,7 @@ AFTER_A_FAULT_SECONDS = 30
 
 def start(stop: threading.Event) -> None:
     current.kept_in_background = True
-    followers = (Checker(), capture.Watcher(), finished_todos.Watcher())
+    followers = (Checker(), capture.Watcher(), recent_commits.Watcher())
 
     def follow_git() -> None:
         for follower in followers:

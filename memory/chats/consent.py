@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from flowstate_site.lib.refusal import Refusal
-from identity.actor import Actor, IdentifiedBy
+from identity.actor import Actor
 from memory.chats import readers, store
 from memory.chats.store import Db
 
@@ -32,8 +32,7 @@ class Consent(NamedTuple):
     needs_scrub: bool = False
 
     def admits(self, actor: Actor) -> bool:
-        has_no_key = actor.identified_by in (IdentifiedBy.OWNER, IdentifiedBy.SELF_REPORTED)
-        return self.is_on and not actor.is_visitor and (self.is_shared or (actor.on_this_computer and has_no_key))
+        return self.is_on and (actor.is_at_home or (self.is_shared and not actor.is_visitor))
 
     def homes_of(self, app: str) -> set[Path]:
         """Return where the app may keep its transcripts. The service may lack a variable that the owner's shell has."""

@@ -34,7 +34,7 @@ class Made(NamedTuple):
     """A commit, as the reflog has it."""
 
     name: str
-    time: int
+    time: float
     subject: str
 
 
@@ -113,7 +113,7 @@ class Checkout:
         if not (first and first[1] == commit and created):
             return False
         # A copy's files are all newer than its commits, by the time that the system sets and no program can.
-        return bool(commit_times(self, self.common_dir, created.st_ctime))
+        return bool(commits_since(self, self.common_dir, created.st_ctime))
 
     def has_dropped_its_source(self) -> bool:
         """Whether this clone's first remote was removed. Removing deletes the remote's logs, which set-url keeps."""
@@ -209,19 +209,18 @@ def folders_in(folder: Path) -> list[Path]:
         return []
 
 
-def commit_times(checkout: Checkout, git_dir: Path, since: float) -> list[float]:
-    """Return when commits were made in one worktree after that time. Those that were only pulled do not count."""
-    log = git_dir / "logs" / "HEAD"
-    if _modified(log) <= since:
+def commits_since(checkout: Checkout, git_dir: Path, since: float) -> list[Made]:
+    """Return the commits that were made in one worktree after that time. Those that were only pulled do not count."""
+    if _modified(git_dir / "logs" / "HEAD") <= since:
         return []
-    times = []
-    for name, second, _ in commits_made(git_dir):
-        made = float(second)
+    found = []
+    for commit in commits_made(git_dir):
+        made = commit.time
         if made == int(since):  # The reflog has whole seconds only.
-            made = min(made + 1, _modified(checkout.common_dir / "objects" / name[:2] / name[2:]))
+            made = min(made + 1, _modified(checkout.common_dir / "objects" / commit.name[:2] / commit.name[2:]))
         if made > since:
-            times.append(made)
-    return times
+            found.append(commit._replace(time=made))
+    return found
 
 
 def commits_made(git_dir: Path) -> list[Made]:

@@ -13,7 +13,7 @@ from memory.git import checkouts
 from memory.git.checkouts import Checkout, Place
 from memory.git.recent_work import RecentWork
 from memory.git.repository import GitError
-from memory.models import Change, Folder, Project
+from memory.models import Change, Folder, Handoff, Project
 from memory.work.ties import Tie
 
 logger = logging.getLogger(__name__)
@@ -58,6 +58,12 @@ def _last_logged(project: int, /) -> Query:
     return _newest(Change.objects.filter(is_by_hand, project=project).of_work())
 
 
+@prepared
+def _last_pick_up(project: int, /) -> Query:
+    picked_up = Handoff.objects.filter(project=project, picked_up_at__isnull=False)
+    return picked_up.order_by("-picked_up_at").values_list("picked_up_at")[:1]
+
+
 def _newest(changes: QuerySet[Change]) -> Query:
     by_others = changes.exclude(author__identified_by=IdentifiedBy.FLOWSTATE)
     return by_others.order_by("-pk").values_list("recorded_at", "record_type")[:1]
@@ -72,14 +78,14 @@ def places_of(project: Project, also: Path | None = None) -> list[Place]:
     return places
 
 
-def in_project(project: Project, places: list[Place]) -> int:
-    """Count the commits since the project's last write, in every worktree of the places' repositories.
+def in_project(project: Project, places: list[Place]) -> list[str]:
+    """Name the commits since the project's last write, in every worktree of the places' repositories.
 
     Only whole repositories count. The reflog does not say which part of one a commit touched.
     """
     whole = {place.checkout.common_dir: place.checkout for place in places if place.checkout and not place.subfolder}
     worktrees = [(checkout, git_dir) for checkout in whole.values() for git_dir in checkout.worktrees()]
-    return _count_commits(worktrees, Span.after(_last_write(project.pk))) if worktrees else 0
+    return _commits(project, worktrees, Span.after(_last_write(project.pk))) if worktrees else []
 
 
 def in_chat(project: Project, folder: Path, since: float, *, with_edits: bool) -> str:
@@ -89,8 +95,8 @@ def in_chat(project: Project, folder: Path, since: float, *, with_edits: bool) -
     if checkout is None:
         return ""
     span = Span.after(_last_logged(project.pk), since)
-    if commits := _count_commits([(checkout, checkout.git_dir)], span):
-        return describe(commits)
+    if commits := _commits(project, [(checkout, checkout.git_dir)], span):
+        return describe(len(commits))
     if with_edits and (files := _count_edited_files(checkout, span)):
         subject = "1 file was" if files == 1 else f"{files:,} files were"
         return f"{subject} edited, and not committed, since anything was last logged"
@@ -102,9 +108,14 @@ def describe(commits: int) -> str:
     return f"{subject} made since anything was last logged"
 
 
-def _count_commits(worktrees: list[tuple[Checkout, Path]], span: Span) -> int:
-    times = [made for checkout, git_dir in worktrees for made in checkouts.commit_times(checkout, git_dir, span.start)]
-    return 0 if len(times) == 1 and span.belongs_to_the_record(times[0]) else len(times)
+def _commits(project: Project, worktrees: list[tuple[Checkout, Path]], span: Span) -> list[str]:
+    made = [one for checkout, git_dir in worktrees for one in checkouts.commits_since(checkout, git_dir, span.start)]
+    if len(made) == 1 and span.belongs_to_the_record(made[0].time):
+        # A chat that took up a handoff meanwhile has begun new work, however soon that was.
+        picked_up = _last_pick_up(project.pk)
+        if not (picked_up and span.start < picked_up[0][0].timestamp() < made[0].time + 1):
+            return []
+    return [one.name for one in made]
 
 
 def _count_edited_files(checkout: Checkout, span: Span) -> int:

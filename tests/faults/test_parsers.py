@@ -57,7 +57,7 @@ def add_server(path):
 def look_at_checkout(path):
     (path.parent / "HEAD").touch()
     checkout = checkouts.checkout_of(path.parent.parent)
-    return checkout.remotes, checkout.head(), checkouts.commit_times(checkout, path.parent, 0)
+    return checkout.remotes, checkout.head(), checkouts.commits_since(checkout, path.parent, 0)
 
 
 def read_as_every_option(text):

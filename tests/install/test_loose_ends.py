@@ -9,6 +9,7 @@ from tests.support.computer import eventually, kill
 from tests.support.git import commit, commit_as, git, repository
 from tests.support.hooks import Session
 
+CHANGED = "Sessions now live in the database, and no longer in Redis."
 EDITED = "1 file was edited, and not committed, since anything was last logged"
 
 
@@ -49,7 +50,7 @@ def test_the_next_chat_knows_what_one_did_that_picked_up_a_handoff_committed_and
     second = computer.window("codex-mcp-client")
     second.ok("manage_handoffs", action="pickup", project="Atlas", handoff_id=1)
     assert "HANDOFF" not in Session(computer, folder).context("gemini")
-    name = commit_as(folder, "Set SameSite on the session cookie\n\nThis fixes the login redirect loop.")
+    name = commit_as(folder, f"Set SameSite on the session cookie\n\nThis fixes the login redirect loop. {CHANGED}")
 
     end(computer, second)
 
@@ -57,6 +58,7 @@ def test_the_next_chat_knows_what_one_did_that_picked_up_a_handoff_committed_and
     assert "Traced it to the cookie" in brief
     assert "by codex-mcp-client, and left unfinished." in brief
     assert f"seems to have finished it: todo #1 (commit {name[:10]})" in brief
+    assert CHANGED in brief
 
 
 @pytest.mark.parametrize("name", ["web/app.js", "web/new file.js"])

@@ -7,7 +7,7 @@ import pytest
 from memory.git.recent_work import Message
 from memory.models import Project
 from memory.recall.commit_claims import Claims
-from memory.work import finished_todos, folders
+from memory.work import folders, recent_commits
 from tests.support.clock import later
 from tests.support.computer import PATIENCE
 from tests.support.git import commit_as, git, repository
@@ -20,7 +20,7 @@ NOTE = "a later commit seems to have finished"
 
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
-    monkeypatch.setattr(finished_todos, "WAIT_SECONDS", PATIENCE)
+    monkeypatch.setattr(recent_commits, "WAIT_SECONDS", PATIENCE)
 
 
 @pytest.fixture
@@ -152,7 +152,7 @@ def test_a_project_in_a_subfolder_hears_only_of_commits_that_touch_it(claude, tm
 
 def test_git_runs_once_for_a_commit_and_not_in_a_brief_that_follows_the_watcher(claude, atlas, monkeypatch):
     commit_as(atlas, TODO)
-    watcher = finished_todos.Watcher()
+    watcher = recent_commits.Watcher()
     watcher.read_projects()
     watcher.check()
 

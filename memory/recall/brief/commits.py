@@ -14,6 +14,7 @@ from memory.text.limits import one_line
 from memory.text.quoting import Line
 
 HEADING = "Latest commits, captured from git (search finds all, by words or files)"
+NOT_CAPTURED = "Committed and not logged, so it may outdate a record above"
 RECENT = timedelta(days=14)
 LOOKED_AT = 10
 SUBJECT, BODY = 90, 240
@@ -52,6 +53,14 @@ def _may_be_unlogged(commit: Latest, last_logged: datetime | None) -> bool:
     return bool(commit.body) and (last_logged is None or commit.made_at >= last_logged.replace(microsecond=0))
 
 
+def not_captured(name: str, subject: str, body: str, size: Size) -> Section:
+    """Quote a commit that is no record. Without git capture, its body would be the only trace of a changed decision."""
+    return Section(NOT_CAPTURED, [Item(Line(f"- commit {name[:10]}", _words(subject, body)))], size.commits)
+
+
 def _item(commit: Latest) -> Item:
-    words = " - ".join(filter(None, [one_line(commit.subject, SUBJECT), one_line(commit.body, BODY)]))
-    return Item(Line(f"- {times.day(commit.made_at)} change #{commit.number}", words))
+    return Item(Line(f"- {times.day(commit.made_at)} change #{commit.number}", _words(commit.subject, commit.body)))
+
+
+def _words(subject: str, body: str) -> str:
+    return " - ".join(filter(None, [one_line(subject, SUBJECT), one_line(body, BODY)]))
