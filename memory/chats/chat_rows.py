@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass
 
 from memory.chats.store import Db
-from memory.chats.transcripts import Transcript
+
+LINES_WITH_SECRETS = 20
 
 
 @dataclass
@@ -19,6 +20,10 @@ class Chat:
     line_at: float = 0
     active_at: float = 0
     turn: int = 0
+    summary_at: float = 0
+    is_reminded: bool = False
+    secrets_at: str = ""
+    parent: int | None = None
     is_forgotten: bool = False
     size: int = 0
     modified: int = 0
@@ -33,8 +38,11 @@ class Chat:
 
     def start_over(self) -> None:
         """Go back to the first line. What has been kept stays, and is not kept a second time."""
-        self.folder, self.line_at = self.first_folder, 0
+        self.folder, self.line_at, self.secrets_at = self.first_folder, 0, ""
         self.read_up_to = self.lines = self.unknown = self.unknown_in_a_row = self.prompts = self.replies = 0
+
+    def note_secret_at(self, place: int) -> None:
+        self.secrets_at = " ".join([*self.secrets_at.split(), str(place)][-LINES_WITH_SECRETS:])
 
     def count_line(self, *, is_known: bool) -> None:
         self.lines += 1
@@ -45,8 +53,8 @@ class Chat:
             self.unknown_in_a_row += 1
 
 
-def load(db: Db, transcript: Transcript) -> Chat | None:
-    row = db.execute("SELECT * FROM chat WHERE app = ? AND name = ?", [transcript.app, transcript.name]).fetchone()
+def load(db: Db, app: str, name: str) -> Chat | None:
+    row = db.execute("SELECT * FROM chat WHERE app = ? AND name = ?", [app, name]).fetchone()
     return Chat(**row) if row else None
 
 

@@ -35,6 +35,12 @@ class Said(NamedTuple):
     """The app's id for the message, where the app can take messages back."""
 
 
+class Saw(NamedTuple):
+    """A tool's output. It is never kept, and only looked through for secrets that the model may go on to repeat."""
+
+    text: str
+
+
 class Did(NamedTuple):
     act: Act
     call: str
@@ -54,4 +60,4 @@ class Rewound(NamedTuple):
     message: str
 
 
-Event = InFolder | At | Said | Did | Failed | Rewound
+Event = InFolder | At | Said | Saw | Did | Failed | Rewound

@@ -17,7 +17,6 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy
 from memory.chats import chat_rows, consent, store, transcripts
 from memory.chats.chat_rows import Chat
-from memory.chats.cleaning import Cleaner
 from memory.chats.consent import Consent
 from memory.chats.events import InFolder
 from memory.chats.keeping import Batch
@@ -54,7 +53,6 @@ class Follower:
         self._listing_seconds = 0.0
         self._done: set[Transcript] = set()
         self._valid_for: object = None
-        self._cleaner = Cleaner()
         self._root_of = lru_cache(maxsize=2_000)(_root_of)
 
     def run(self, stop: threading.Event, give_way: Callable[[], None]) -> None:
@@ -106,7 +104,7 @@ class Follower:
 
     def _read(self, db: Db, transcript: Transcript, deadline: float, give_way: Callable[[], None]) -> int:
         """Read until the end or the deadline, and return about how many bytes are left."""
-        chat = chat_rows.load(db, transcript)
+        chat = chat_rows.load(db, transcript.app, transcript.name)
         if chat and chat.unknown and chat.read_by != settings.VERSION:
             chat.start_over()  # This version may understand more.
         elif chat and (chat.size, chat.modified) == (transcript.size, transcript.modified):
@@ -119,10 +117,11 @@ class Follower:
                 _note_not_understood(db, transcript, chat)
             elif tie := ties.locate(folder, actor=_READER):
                 if not (chat and chat.project):
-                    chat = Chat(transcript.app, transcript.name, "", folder, folder, chat.id if chat else None)
-                chat.project = tie.project.uuid.hex
-                batch = Batch(chat, transcript.modified / 1e9, self._cleaner, partial(self._root_of, tie.project))
-                return _read_on(db, transcript, batch, deadline, give_way)
+                    chat = _new_chat(db, transcript, tie.project, folder, chat)
+                # A chat stays with its project when the folder is tied to another.
+                if chat and chat.project == tie.project.uuid.hex:
+                    batch = Batch(chat, transcript.modified / 1e9, partial(self._root_of, tie.project))
+                    return _read_on(db, transcript, batch, deadline, give_way)
         except transcripts.UNREADABLE as error:
             logger.warning("A transcript of %s could not be read: %s", transcript.reader.title, type(error).__name__)
         return 0
@@ -154,6 +153,18 @@ def _first_folder(transcript: Transcript) -> str | None:
         return next((event.path for event in events if isinstance(event, InFolder)), None)
 
 
+def _new_chat(db: Db, transcript: Transcript, project: Project, folder: str, known: Chat | None) -> Chat | None:
+    """Return the transcript's row, or None if it is a subagent's and the chat that started it has not been read."""
+    chat = Chat(transcript.app, transcript.name, project.uuid.hex, folder, folder, known.id if known else None)
+    parent_of = transcript.reader.parent_of
+    if parent_of and (name := parent_of(Path(transcript.path))):
+        parent = chat_rows.load(db, transcript.app, name)
+        if not parent or parent.project != chat.project:
+            return None
+        chat.parent = parent.id
+    return chat
+
+
 def _note_not_understood(db: Db, transcript: Transcript, known: Chat | None) -> None:
     """Count the lines of a transcript whose folder is unknown, for `doctor`. None of its text is kept."""
     chat = Chat(transcript.app, transcript.name, "", "", "", known.id if known else None)
@@ -171,11 +182,13 @@ def _read_on(db: Db, transcript: Transcript, batch: Batch, deadline: float, give
         if chat.read_up_to and lines.last_bytes != chat.last_bytes:  # The app has written the file anew.
             chat.start_over()
             return _read_on(db, transcript, batch, deadline, give_way)
-        left = 0
+        for place in map(int, chat.secrets_at.split()):
+            with transcripts.opened(transcript, place) as earlier:
+                batch.recall_secrets([event for events in islice(earlier, 1) for event in events or ()])
+        left, place = 0, lines.place
         for events in lines:
-            chat.count_line(is_known=events is not None)
-            for event in events or ():
-                batch.add(event)
+            batch.add_line(events, place)
+            place = lines.place
             give_way()
             if time.monotonic() > deadline:
                 left = max(1, transcript.size - lines.place)

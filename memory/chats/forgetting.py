@@ -35,8 +35,7 @@ def amount(project: UUID | None = None, *, with_passage: int | None = None) -> A
 
 def forget(project: UUID | None = None, *, with_passage: int | None = None) -> None:
     """Forget one chat, a project's or all. What is said in them later is not read either, since it may repeat it."""
-    if not store.exists():
-        return
+    store.create()  # Before chats are switched on, this means that only later ones are to be read.
     chats, values = _chats(project, with_passage)
     with store.writers_lock(), store.opened() as db, store.transaction(db):
         if with_passage is None:  # Some of the past may not have been read yet.

@@ -11,7 +11,7 @@ from memory.chats import consent, finding, passages
 from memory.chats.events import Speaker
 from memory.chats.passages import Passage
 from memory.chats.store import Db
-from memory.models import Project
+from memory.models import Change, Kind, Project, RowChange
 from memory.recall import english, porter, search, words
 from memory.recall.search import Scope
 from memory.recall.unasked import prompts
@@ -26,6 +26,7 @@ WINDOW = 40
 SHARE = 0.75
 """They have to make up this share of the prompt, each weighed by how rare it is in English."""
 LEAST_WEIGHT = 1.6
+TAKEN_BACK = 200
 MOST_CHATS = 3
 """What is said in more chats than this is a chore, such as writing the release notes."""
 
@@ -51,11 +52,12 @@ def for_prompt(project: Project, prompt: str, *, actor: Actor, session: str, tol
         if len({passage.chat for passage in others}) > MOST_CHATS:
             return None
         for passage in others:
-            if answer := _answer_to(db, passage) if passage.speaker is Speaker.USER else passage:
+            is_prompt = passage.speaker is Speaker.USER
+            if answer := passages.last_answer(db, passage.chat, passage.turn, project) if is_prompt else passage:
                 return None if answer.id in told else Hint(_write(passage, answer, prompt), answer.id)
         return None
 
-    return consent.look(actor, read) if strong else None
+    return consent.look(actor, read) if strong and not _was_taken_back(project, weights) else None
 
 
 def _closest_together(text: str, weights: dict[str, float]) -> float:
@@ -71,10 +73,13 @@ def _is_in(db: Db, passage: Passage, session: str) -> bool:
     return bool(name.endswith((session, f"-{session[:8]}")))
 
 
-def _answer_to(db: Db, prompt: Passage) -> Passage | None:
-    last = "SELECT id FROM passage WHERE chat = ? AND turn = ? AND speaker = ? AND part = 0 ORDER BY id DESC LIMIT 1"
-    numbers = [number for (number,) in db.execute(last, [prompt.chat, prompt.turn, Speaker.MODEL.value])]
-    return next(iter(passages.load(db, numbers, {prompt.project.uuid.hex: prompt.project})), None)
+def _was_taken_back(project: Project, weights: dict[str, float]) -> bool:
+    """Whether a record on the subject was deleted or replaced. The chat may be where that record came from."""
+    replaced = project.records.filter(replaced_by__isnull=False).order_by("-pk").values_list("summary", flat=True)
+    deletes = Change.objects.filter(project=project).standing_deletes()[:TAKEN_BACK]
+    deleted = RowChange.objects.filter(change__in=list(deletes), record_type__in=Kind.values, after__isnull=True)
+    summaries = [*replaced[:TAKEN_BACK], *deleted.values_list("before__summary", flat=True)[:TAKEN_BACK]]
+    return any(_closest_together(text or "", weights) >= sum(weights.values()) / 2 for text in summaries)
 
 
 def _write(match: Passage, answer: Passage, prompt: str) -> str:

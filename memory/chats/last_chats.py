@@ -7,7 +7,7 @@ from sqlite3 import Row
 
 from identity.actor import Actor
 from memory.chats import consent, passages
-from memory.chats.events import Act, Speaker
+from memory.chats.events import Act
 from memory.chats.following import FOLLOWER
 from memory.chats.passages import Passage
 from memory.chats.store import Db
@@ -23,6 +23,8 @@ from memory.text.quoting import Line
 HEADING = 'Captured from chats that did not log it, unchecked (search(query="chat:N") has more)'
 RECENT_SECONDS = 7 * 24 * 3600
 CHATS_LOOKED_AT = 6
+PROMPTS_LOOKED_AT = 5
+FEW_WORDS = 4
 MOST_FILES, MOST_COMMITS = 4, 2
 
 
@@ -72,38 +74,36 @@ def _may_be_the_readers(chat: Row, actor: Actor) -> bool:
 
 
 def _unlogged(db: Db, chat: Row, project: Project) -> Unlogged | None:
-    saves = "SELECT turn, id FROM act WHERE chat = ? AND kind = ? ORDER BY turn DESC, id DESC LIMIT 1"
-    logged_turn, logged_act = db.execute(saves, [chat["id"], Act.SAVE.value]).fetchone() or (0, 0)
-    acts = db.execute(
-        "SELECT turn, at, kind, path FROM act WHERE chat = ? AND (turn, id) > (?, ?) ORDER BY id",
-        [chat["id"], logged_turn, logged_act],
-    ).fetchall()
+    saves = "SELECT turn, at, id FROM act WHERE chat = ? AND kind = ? ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT 1"
+    last_save = tuple(db.execute(saves, [chat["id"], Act.SAVE.value]).fetchone() or (0, 0, 0))
+    since = "SELECT turn, at, kind, path FROM act WHERE chat = ? AND (turn, at, id) > (?, ?, ?) ORDER BY id"
+    acts = db.execute(since, [chat["id"], *last_save]).fetchall()
     edits = [act for act in acts if act["kind"] == Act.EDIT]
     tasks = "SELECT turn FROM passage WHERE chat = ? AND speaker = 'user' AND turn > ? AND is_task AND part = 0"
-    turns = {turn for (turn,) in db.execute(tasks, [chat["id"], logged_turn])}
-    if not (turns or edits):  # A commit alone does not count, since it is the usual step after logging.
+    # A commit alone does not count, since it is the usual step after logging.
+    turns = {turn for (turn,) in db.execute(tasks, [chat["id"], last_save[0]])} | {act["turn"] for act in edits}
+    if not turns:
         return None
-    worked = {act["turn"] for act in edits}
-    prompts = "SELECT id FROM passage WHERE chat = ? AND turn <= ? AND speaker = 'user' AND part = 0"
-    # The prompt of a turn such as "yes, do it" says nothing, so the last task before it stands in.
-    asked = [
-        db.execute(f"{prompts} ORDER BY is_task DESC, id DESC LIMIT 1", [chat["id"], turn]).fetchone()
-        for turn in (min(turns | worked), max(turns | worked))
-    ]
-    ending = db.execute(
-        "SELECT id FROM passage WHERE chat = ? AND turn = ? AND speaker = ? AND part = 0 ORDER BY id DESC LIMIT 1",
-        [chat["id"], max(turns | worked), Speaker.MODEL.value],
-    ).fetchone()
-    projects = {project.uuid.hex: project}
-    prompts_found = passages.load(db, list(dict.fromkeys(row[0] for row in asked if row)), projects)
-    if not prompts_found:
+    prompts = dict.fromkeys(number for turn in (min(turns), max(turns)) for number in _prompt_for(db, chat, turn))
+    if not (asked := passages.load(db, prompts, {project.uuid.hex: project})):
         return None
     return Unlogged(
-        prompts_found,
-        next(iter(passages.load(db, list(ending or ()), projects)), None),
+        asked,
+        passages.last_answer(db, chat["id"], max(turns), project),
         list(dict.fromkeys(act["path"] for act in edits)),
         _commits(db, chat, [act for act in acts if act["kind"] == Act.COMMIT][-MOST_COMMITS:]),
     )
+
+
+def _prompt_for(db: Db, chat: Row, turn: int) -> list[int]:
+    """A prompt such as "yes, do it" says nothing, so the last one before it that does stands in."""
+    latest = db.execute(
+        "SELECT id, is_task, text FROM passage WHERE chat = ? AND speaker = 'user' AND turn <= ? AND part = 0"
+        " ORDER BY turn DESC LIMIT ?",
+        [chat["id"], max(turn, 1), PROMPTS_LOOKED_AT],
+    ).fetchall()
+    telling = [row for row in latest if row["is_task"] or len(row["text"].split()) > FEW_WORDS]
+    return [row["id"] for row in (telling or latest)[:1]]
 
 
 def _commits(db: Db, chat: Row, commands: list[Row]) -> list[Made]:
@@ -130,9 +130,9 @@ def _item(unlogged: Unlogged, characters: int) -> Item:
     lines = [Line(f"- chat:{first.id} ({when}, {first.app_title}) asked", one_line(first.text, share))]
     lines += [Line("  Last asked", one_line(prompt.text, share)) for prompt in later]
     if ending := unlogged.ending:
-        lines.append(Line(f"  Ended, chat:{ending.id}", one_line(ending.text, 2 * share)))
+        lines.append(Line(f"  Last said, chat:{ending.id}", one_line(ending.text, 2 * share)))
     else:
-        lines.append(Line("  Ended without an answer"))
+        lines.append(Line("  No answer"))
     if files := unlogged.files:
         label = "  Edited" if len(files) <= MOST_FILES else f"  Edited {len(files)} files"
         lines.append(Line(label, one_line(", ".join(files[:MOST_FILES]), share)))

@@ -1,6 +1,7 @@
 """A passage of a chat, and what was said around it."""
 
 import re
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -101,6 +102,13 @@ def load(db: Db, numbers: Collection[int], projects: Projects) -> list[Passage]:
     return [found[number] for number in numbers if number in found]
 
 
+def last_answer(db: Db, chat: int, turn: int, project: Project) -> Passage | None:
+    """Return the beginning of the model's last message in the turn."""
+    last = "SELECT id FROM passage WHERE chat = ? AND turn = ? AND speaker = ? AND part = 0 ORDER BY id DESC LIMIT 1"
+    numbers = [number for (number,) in db.execute(last, [chat, turn, Speaker.MODEL.value])]
+    return next(iter(load(db, numbers, {project.uuid.hex: project})), None)
+
+
 def in_context(number: int, actor: Actor, project: Project | None = None, *, around: int = AROUND) -> InContext:
     def read(db: Db) -> InContext | None:
         projects = projects_for(actor, project)
@@ -118,3 +126,10 @@ def in_context(number: int, actor: Actor, project: Project | None = None, *, aro
     if found := consent.look(actor, read):
         return found
     raise Refusal("record_not_found", f"There is no {KIND} #{number} to be seen here.", "Search for its words.")
+
+
+def note_logged(passage: Passage) -> None:
+    """Note that a record was made of the passage, so that briefs stop saying that its turn was not logged."""
+    with store.opened() as db:
+        row = [passage.chat, passage.turn, time.time(), Act.SAVE.value]
+        db.execute("INSERT INTO act (chat, turn, at, kind, call, path) VALUES (?, ?, ?, ?, '', '')", row)

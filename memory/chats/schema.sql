@@ -19,6 +19,10 @@ CREATE TABLE chat (
     line_at REAL NOT NULL DEFAULT 0,  -- The last time that a line has given.
     active_at REAL NOT NULL DEFAULT 0,
     turn INTEGER NOT NULL DEFAULT 0,
+    summary_at REAL NOT NULL DEFAULT 0,
+    is_reminded INTEGER NOT NULL DEFAULT 0,  -- Whether the model is answering FlowState's reminder, and not the user.
+    secrets_at TEXT NOT NULL DEFAULT '',  -- Where the latest lines with a secret begin in the file.
+    parent INTEGER REFERENCES chat,  -- The chat that a subagent's transcript belongs to.
     is_forgotten INTEGER NOT NULL DEFAULT 0,
     size INTEGER NOT NULL DEFAULT 0,  -- The size and time of the file when its end was last reached.
     modified INTEGER NOT NULL DEFAULT 0,
@@ -63,7 +67,7 @@ CREATE TABLE act (
 CREATE INDEX act_by_chat ON act (chat, call);
 
 -- A digest of all that was ever kept. Apps repeat lines and copy them to other files, and each is taken only once.
-CREATE TABLE seen (digest INTEGER PRIMARY KEY);
+CREATE TABLE seen (digest INTEGER PRIMARY KEY, chat INTEGER NOT NULL REFERENCES chat);
 
 -- Nothing older is read for the project, or for any if that is ''.
 CREATE TABLE forgotten (project TEXT PRIMARY KEY, up_to REAL NOT NULL);

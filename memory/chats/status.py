@@ -34,8 +34,8 @@ def of_apps() -> list[AppStatus]:
             (unknown,) = db.execute(
                 "SELECT sum(unknown) FROM chat WHERE app = ? AND NOT is_forgotten", [app]
             ).fetchone()
-            newest = "SELECT * FROM chat WHERE app = ? AND lines >= ? AND NOT is_forgotten ORDER BY active_at DESC"
-            row = db.execute(newest, [app, FEWEST_LINES]).fetchone()
+            newest = "SELECT * FROM chat WHERE app = ? AND lines >= ? AND NOT is_forgotten AND parent ISNULL"
+            row = db.execute(f"{newest} ORDER BY active_at DESC", [app, FEWEST_LINES]).fetchone()
             is_understood = row is None or _is_understood(Chat(**row))
             if passages or unknown or not is_understood:
                 when = datetime.fromtimestamp(last, UTC) if last else None

@@ -38,8 +38,8 @@ class Transcript(NamedTuple):
 
 
 def find(consent: Consent) -> list[Transcript]:
-    """Return every transcript of every app, newest first."""
-    found = sorted(_on_disk(consent), key=lambda transcript: transcript.modified)
+    """Return every app's transcripts, newest first. Those of subagents come last, since each needs its chat's row."""
+    found = sorted(_on_disk(consent), key=lambda one: (not one.name.startswith("agent-"), one.modified))
     return list({(one.app, one.name): one for one in found}.values())[::-1]
 
 

@@ -8,12 +8,11 @@ REMINDER_OPENING = "An automatic note from FlowState, not from the user"
 _SENT_BY_THE_APP = re.compile(
     r"<(?:task-notification|subagent_notification|teammate-message|channel|tick|hook_prompt)[ >]"
 )
-_ADDITIONS = r"hook_context|session_context|system-reminder|ide_\w+"
-_ADDED = re.compile(
-    # One that begins a line is the app's, even if it is never closed. Inside a line, a person may be naming the tag.
-    rf"^[ \t]*<({_ADDITIONS})>.*?(?:</\1>|\Z)|<({_ADDITIONS})>(?:(?!</?(?:{_ADDITIONS})>).)*+</\2>",
-    re.S | re.M,
-)
+_ADDED = re.compile(r"<(hook_context|session_context|system-reminder|ide_\w+)>(?:(?!</?\1>).){0,200000}+</\1>", re.S)
+
+
+def is_reminder(prompt: str) -> bool:
+    return REMINDER_OPENING in prompt[:200]
 
 
 def without_additions(text: str) -> str:
@@ -24,4 +23,4 @@ def without_additions(text: str) -> str:
 def typed(prompt: str) -> str:
     """Return the words of a prompt that a person chose, or "" if the app sent it by itself."""
     prompt = without_additions(prompt)
-    return "" if _SENT_BY_THE_APP.match(prompt) or REMINDER_OPENING in prompt[:200] else prompt
+    return "" if _SENT_BY_THE_APP.match(prompt) or is_reminder(prompt) else prompt

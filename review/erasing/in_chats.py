@@ -9,7 +9,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from flowstate_site.lib.refusal import Refusal
-from memory.chats import forgetting, passages
+from memory.chats import forgetting, passages, store
 from memory.models import Project
 from memory.text.counts import number_of
 from memory.text.limits import one_line
@@ -45,4 +45,5 @@ def find(numbers: Sequence[int], scope: Scope) -> InChats:
     sources = filter(None, map(passages.number_in_origin, other_copies.origins(scope)))
     quoting = forgetting.quoting(other_copies.beginnings(scope))
     related = forgetting.existing(sorted({*sources, *quoting} - named.keys()))
-    return InChats(named, related, [UUID(row.facts["uuid"]) for row in scope.of_type(Project.type_name())])
+    projects = [UUID(row.facts["uuid"]) for row in scope.of_type(Project.type_name())]
+    return InChats(named, related, projects if store.exists() else [])

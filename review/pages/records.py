@@ -108,6 +108,8 @@ def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
                 draft = replace(draft, files=said.files_for_a_record, origin=said.passage.origin)
             logged = intake.log(project, draft, actor=actor)
             assert isinstance(logged, intake.Logged), "nothing of the owner's waits"
+            if said:
+                passages.note_logged(said.passage)
             message = f"Saved as {logged.written.record.reference}."
             if logged.aftermath.flagged:
                 message += " It reads like a current decision, so your inbox asks about that."

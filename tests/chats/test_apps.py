@@ -80,10 +80,15 @@ def test_claude_codes_own_messages_in_the_users_name_are_left_out(claude, chat):
     chat.asks("[Request interrupted by user]")
     chat.asks("An automatic note from FlowState, not from the user, and given only once")
     chat.asks("<command-name>/model</command-name>\n<command-args></command-args>")
-    chat.asks("<command-name>/review</command-name>\n<command-args>the tile cache</command-args>")
+    chat.asks("<command-name>/review</command-name>\n<command-args>tiles < 5</command-args>")
+    chat.asks("<command-message>ship</command-message>\n<command-name>/ship</command-name>")
     chat.asks("<ide_selection>x = a < b</ide_selection>\nWhat is a <system-reminder> for?")
 
-    assert conversation(claude) == [("user", "/review the tile cache"), ("user", "What is a ‹system-reminder> for?")]
+    assert conversation(claude) == [
+        ("user", "/review tiles < 5"),
+        ("user", "/ship"),
+        ("user", "What is a ‹system-reminder> for?"),
+    ]
 
 
 def test_a_prompt_typed_while_the_model_works_is_kept(claude, chat):
@@ -149,6 +154,38 @@ def test_what_was_rewound_in_gemini_is_gone(claude, home, repo):
     write(path, *lines, {"$rewindTo": "m2"}, said(4, "user", "Use Postgres"))
 
     assert conversation(claude) == [("user", "Pick a store"), ("user", "Use Postgres")]
+
+
+def test_the_messages_that_gemini_writes_again_after_a_summary_are_not_kept_twice(claude, home, repo):
+    def said(second, text):
+        return {"id": f"m{second}", "timestamp": f"2026-12-01T09:00:{second}Z", "type": "user", "content": text}
+
+    lines = [
+        said(10, "Go on"),
+        said(30, "<state_snapshot>So far</state_snapshot>"),
+        said(31, "Go on"),
+        said(50, "Go on"),
+    ]
+    write(transcripts.place("gemini", home, repo, str(uuid4())), *lines)
+
+    assert conversation(claude) == [("user", "Go on"), ("summary", "So far"), ("user", "Go on")]
+
+
+def test_a_patch_that_codex_could_not_apply_is_no_edit(claude, home, repo):
+    patch = {"type": "custom_tool_call", "call_id": "1", "name": "apply_patch", "input": "*** Update File: db.py"}
+    write(
+        transcripts.place("codex", home, repo, str(uuid4())),
+        {"type": "session_meta", "payload": {"cwd": str(repo)}},
+        {"type": "event_msg", "payload": {"type": "user_message", "message": "Use Postgres"}},
+        {"type": "response_item", "payload": patch},
+        {
+            "type": "response_item",
+            "payload": {"type": "custom_tool_call_output", "call_id": "1", "output": "It failed"},
+        },
+    )
+    claude.brief()
+
+    assert "files_edited" not in claude.record("chat:1")
 
 
 def cursor_chat(home, folder):

@@ -114,8 +114,8 @@ def test_forgetting_one_chat_or_project_leaves_the_others(claude, new_chat, talk
 def test_a_forgotten_chat_is_not_read_again_when_it_goes_on_or_is_copied(claude, talk):
     owner.run("chats", "forget", "chat:1", typing=["y"])
 
-    shutil.copy(talk.path, talk.path.with_name("resumed.jsonl"))
     talk.asks("So far: the quokka contract", isCompactSummary=True)
+    shutil.copy(talk.path, talk.path.with_name("forked.jsonl"))
     owner.piped("chats", "off")
     owner.piped("chats", "on", "--yes")
     claude.brief()
@@ -123,11 +123,12 @@ def test_a_forgotten_chat_is_not_read_again_when_it_goes_on_or_is_copied(claude,
     assert is_gone()
 
 
-def test_forgetting_all_covers_past_chats_that_were_not_read_yet_and_no_new_ones(new_chat, found):
-    new_chat(ago=timedelta(days=1)).asks("The quokka contract")
+def test_forgetting_all_covers_past_chats_that_were_not_read_yet_and_no_new_ones(home, repo, found):
+    Chat(home, repo, ago=timedelta(days=1)).asks("The quokka contract")
 
     owner.run("chats", "forget", typing=["y"])
-    new_chat().asks("The wombat contract")
+    Chat(home, repo).asks("The wombat contract")
+    owner.piped("chats", "on", "--yes")
 
     assert found("contract") == ["The wombat contract"]
 

@@ -194,6 +194,30 @@ def test_a_password_that_the_model_repeats_without_its_label_is_cut_too(chat, fo
     assert files_holding("Tr0ub4dor", settings.DATA_FOLDER) == []
 
 
+@pytest.mark.parametrize("is_output", [False, True])
+def test_a_secret_is_known_again_when_another_process_reads_on(chat, found, is_output):
+    if is_output:
+        chat.calls("Bash", command="cat .env", output="DEBUG=1\nDB_PASSWORD=Tr0ub4dor-x9")
+    else:
+        chat.asks("Set DB_PASSWORD=Tr0ub4dor-x9")
+    owner.piped("chats")
+
+    chat.answers("Staging signs in with Tr0ub4dor-x9.")
+
+    assert found("staging") == ["Staging signs in with [secret left out]."]
+
+
+def test_a_chat_stays_with_its_project_when_its_folder_is_tied_to_another(claude, chat, found):
+    chat.asks("quokka one")
+    claude.brief()
+    owner.run("projects", "unbind", "Atlas")
+    claude.create_project("Borealis", folder=str(chat.folder))
+
+    chat.asks("quokka two")
+
+    assert [found("quokka", project=name) for name in ("Atlas", "Borealis")] == [["quokka one"], []]
+
+
 def test_a_damaged_file_of_chats_keeps_nobody_from_the_records(claude, chat, me):
     claude.log("decision", "Use Postgres")
     (settings.DATA_FOLDER / "chats.sqlite3").write_bytes(b"damaged" * 1000)

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from flowstate_site.service import hook_recall
+from memory.text.injected import REMINDER_OPENING
 from memory.text.neutral import FENCE_CLOSE
 from tests.support import owner
 from tests.support.computer import PATIENCE, eventually
@@ -36,7 +37,7 @@ def test_the_next_brief_says_what_a_chat_did_and_did_not_log(cursor, chat):
 
     assert captured(cursor.brief()) == [
         f"- chat:1 (Claude Code) asked | {ASKED}",
-        f"  Ended, chat:3 | {ANSWER}",
+        f"  Last said, chat:3 | {ANSWER}",
         "  Edited | src/tiles.py",
         f"  Commit {git(chat.folder, 'rev-parse', 'HEAD')[:7]} | Key tiles by build",
     ]
@@ -77,6 +78,32 @@ def test_an_edit_that_was_turned_down_or_is_outside_the_project_is_not_named(cur
     chat.asks(ASKED).edits("src/tiles.py", fails=True).edits("../notes.md").answers(ANSWER)
 
     assert len(captured(cursor.brief())) == 2
+
+
+def test_the_answer_to_our_reminder_is_not_how_the_chat_ended(cursor, chat):
+    chat.asks(ASKED).edits("src/tiles.py").answers(ANSWER)
+    chat.asks(f"Stop hook feedback:\n{REMINDER_OPENING}", isMeta=True).answers("Nothing is worth logging.")
+
+    assert f"  Last said, chat:2 | {ANSWER}" in captured(cursor.brief())
+
+
+def test_a_subagents_edits_are_its_chats(cursor, new_chat, chat):
+    chat.asks(ASKED)
+    subagent = new_chat()
+    subagent.path = chat.path.with_suffix("") / "subagents/agent-1.jsonl"
+    subagent.path.parent.mkdir(parents=True)
+    subagent.asks("Mend the cache", isSidechain=True).edits("src/tiles.py")
+
+    assert captured(cursor.brief())[1:] == ["  No answer", "  Edited | src/tiles.py"]
+
+
+def test_a_chat_of_which_a_record_was_made_is_no_longer_mentioned(cursor, chat):
+    chat.asks(ASKED).edits("src/tiles.py").answers(ANSWER)
+    assert "Captured" in cursor.brief()
+
+    cursor.log("learning", "Cache keys need the build hash", chat=2)
+
+    assert "Captured" not in cursor.brief()
 
 
 def test_of_the_chats_that_only_talked_just_the_last_is_mentioned(cursor, new_chat):
@@ -164,6 +191,13 @@ def test_no_chat_is_brought_when_a_record_fits(claude, repo, talk, told):
     assert "chat:" not in said.text
 
 
+def test_no_chat_is_brought_on_the_subject_of_a_record_that_was_deleted(claude, repo, talk):
+    claude.log("learning", "The tile cache goes stale after a deploy")
+    claude.memory("delete", "learning 1")
+
+    assert hint(repo, ASKED).text == ""
+
+
 def test_a_chat_is_not_brought_its_own_words(repo, talk):
     assert hint(repo, ASKED, session=talk.id).text == ""
 
@@ -187,7 +221,7 @@ def test_with_real_hooks_the_service_reads_a_chat_and_the_next_is_told_of_it_onc
     eventually(lambda: window.find("build hash"), "the service to read the chat")
     session = Session(computer, repo)
 
-    assert f"  Ended, chat:2 | {ANSWER}" in captured(session.hears("codex", "SessionStart"))
+    assert f"  Last said, chat:2 | {ANSWER}" in captured(session.hears("codex", "SessionStart"))
     assert session.prompts(ASKED) == ""
     without_a_brief = session.another()
     assert [ANSWER in without_a_brief.prompts(ASKED) for _ in range(2)] == [True, False]

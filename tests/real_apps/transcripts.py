@@ -11,6 +11,7 @@ import json
 import re
 from pathlib import Path
 
+from memory.chats.readers.codex import PATCH_APPLIED
 from tests.real_apps import apps, model
 from tests.support import transcripts
 from tests.support.computer import temporary_computer
@@ -93,7 +94,7 @@ def trimmed(value):
     value = re.sub(r"\S*/bin/python\S*|-tmp-\w+|(?<=/sign-in/)[\w.:-]+", "x" * 24, value)
     if len(value) <= LONGEST or SUMMARY in value or "FlowState brief: project" in value or '"receipt"' in value:
         return value
-    if value.startswith(transcripts.HOME) or COMMIT in value or any(prompt in value for prompt in PROMPTS):
+    if value.startswith(transcripts.HOME) or any(words in value for words in [*PROMPTS, COMMIT, PATCH_APPLIED]):
         return value
     kept = [word for word in NEVER_KEPT.values() if word in value]
     return " ".join([value[:24], "…", *kept, "…", value[-24:]])

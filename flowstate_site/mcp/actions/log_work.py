@@ -1,7 +1,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Annotated
+
+from django.db import transaction
 
 from flowstate_site.mcp.actions import common
 from flowstate_site.mcp.actions.common import Evidence
@@ -75,13 +78,14 @@ def log(
         conflicts_with=(conflicts_with_type, conflicts_with) if conflicts_with else None,
         topic=topic if conflicts_with else "",
     )
-    if chat:
-        said = passages.in_context(chat, call.actor, project)
+    if said := passages.in_context(chat, call.actor, project) if chat else None:
         details = details or ("" if summary == said.passage.text else said.passage.text)
         draft = replace(
             draft, details=details, files=draft.files or said.files_for_a_record, origin=said.passage.origin
         )
     result = intake.log(project, draft, suggested=suggested, actor=call.actor)
+    if said:
+        transaction.on_commit(partial(passages.note_logged, said.passage), robust=True)
     ignored = common.gradings_ignored(call, edits.FIELDS[kind])
     if isinstance(result, Queued):
         return common.held(result, **ignored)

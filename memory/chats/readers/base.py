@@ -22,11 +22,13 @@ class Reader:
     home: Callable[[], Path]
     """The app's own folder, as this process's environment has it."""
     patterns: Sequence[str]
-    """These find the transcripts in that folder. They leave out those of subagents where the name gives them away."""
+    """These find the transcripts in that folder."""
     read: Callable[[Line], Iterator[Event]]
     """It takes a line's shape for granted. Whatever error that leads to, the line counts as unknown."""
     folders_of: Callable[[Path], list[str]] | None = None
     """For an app whose lines name no working folder, this returns those that a transcript's path may stand for."""
+    parent_of: Callable[[Path], str] | None = None
+    """This returns the name of the chat that a subagent's transcript belongs to, and "" for a chat's own."""
 
 
 def time_of(line: Line) -> Iterator[At]:

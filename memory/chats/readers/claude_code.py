@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from flowstate_site.lib.system import places
-from memory.chats.events import Event, Failed, InFolder, Said, Speaker
+from memory.chats.events import Event, Failed, InFolder, Said, Saw, Speaker
 from memory.chats.readers import tool_calls
 from memory.chats.readers.base import Line, Reader, UnknownLineError, blocks_of, text_of, time_of
+from memory.text import injected
 
 BOOKKEEPING = frozenset(
     """agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route api-request-shape
@@ -18,7 +20,7 @@ BOOKKEEPING = frozenset(
 # These stand in the user's name: the output of a command that was run with ! or /, and the note of an interruption.
 _NOT_TYPED = re.compile(r"\s*(?:<(?:local-command|bash)-\w+>|\[Request interrupted by user)")
 _COMMAND = re.compile(r"\s*<command-(?:name|message)>")
-_COMMAND_PARTS = re.compile(r"<command-(name|args)>([^<]*)")
+_COMMAND_PARTS = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.S)
 _AROUND_A_SUMMARY = re.compile(
     r"\AThis session is being continued.*?^Summary:|^(?:If you need specific details from before|Please continue the"
     r" conversation|Continue the conversation from where).*",
@@ -35,14 +37,16 @@ def read(line: Line) -> Iterator[Event]:
     if "cwd" in line:
         yield InFolder(line["cwd"])
     yield from time_of(line)
-    if line.get("isSidechain") or line.get("isMeta") or line.get("isApiErrorMessage"):
-        return
     if kind == "attachment":
-        yield from _typed_meanwhile(line["attachment"])
+        events = _typed_meanwhile(line["attachment"])
     elif kind == "user":
-        yield from _from_the_user(line, blocks_of(line["message"]["content"]))
-    elif line["message"].get("model") != "<synthetic>":
-        yield from _from_the_model(blocks_of(line["message"]["content"]))
+        events = _from_the_user(line, blocks_of(line["message"]["content"]))
+    elif line.get("isApiErrorMessage") or line["message"].get("model") == "<synthetic>":
+        return
+    else:
+        events = _from_the_model(blocks_of(line["message"]["content"]))
+    # A subagent's edits are the chat's, but its words are only between models.
+    yield from (event for event in events if not (line.get("isSidechain") and isinstance(event, Said)))
 
 
 def _typed_meanwhile(attachment: Line) -> Iterator[Event]:
@@ -54,14 +58,21 @@ def _typed_meanwhile(attachment: Line) -> Iterator[Event]:
 
 def _from_the_user(line: Line, blocks: list[Line]) -> Iterator[Event]:
     results = [block for block in blocks if block["type"] == "tool_result"]
-    yield from (Failed(result["tool_use_id"]) for result in results if result.get("is_error"))
+    for result in results:
+        yield Saw(text_of(result.get("content")))
+        if result.get("is_error"):
+            yield Failed(result["tool_use_id"])
     text = text_of(blocks)
     if line.get("isCompactSummary"):
         yield Said(Speaker.SUMMARY, _AROUND_A_SUMMARY.sub("", text))
+    elif line.get("isMeta"):
+        if injected.is_reminder(text):
+            yield Said(Speaker.USER, text)
     elif _COMMAND.match(text):
         parts = dict(_COMMAND_PARTS.findall(text))
-        if parts.get("args", "").strip():
-            yield Said(Speaker.USER, f"{parts['name']} {parts['args']}")
+        # A command that is a prompt has its message first, unlike one that the app carries out, such as /model.
+        if parts.get("args", "").strip() or text.startswith("<command-message>"):
+            yield Said(Speaker.USER, f"{parts['name']} {parts.get('args', '')}")
     elif not results and _is_from_a_person(line) and not _NOT_TYPED.match(text):
         yield Said(Speaker.USER, text)
 
@@ -77,10 +88,15 @@ def _from_the_model(blocks: list[Line]) -> Iterator[Event]:
             yield from tool_calls.acts(block["id"], block["name"], block["input"])
 
 
+def parent_of(transcript: Path) -> str:
+    return transcript.parents[1].name if transcript.parent.name == "subagents" else ""
+
+
 READER = Reader(
     "claude-code",
     "Claude Code",
     lambda: places.home_folder("CLAUDE_CONFIG_DIR", ".claude"),
-    ["projects/*/*.jsonl"],
+    ["projects/*/*.jsonl", "projects/*/*/subagents/*.jsonl"],
     read,
+    parent_of=parent_of,
 )

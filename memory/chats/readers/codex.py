@@ -9,9 +9,12 @@ import re
 from collections.abc import Iterator
 
 from flowstate_site.lib.system import places
-from memory.chats.events import Act, Did, Event, Failed, InFolder, Said, Speaker
+from memory.chats.events import Act, Did, Event, Failed, InFolder, Said, Saw, Speaker
 from memory.chats.readers import tool_calls
 from memory.chats.readers.base import Line, Reader, UnknownLineError, text_of, time_of
+from memory.text import injected
+
+PATCH_APPLIED = "Success. Updated"
 
 _BEFORE_A_SUMMARY = re.compile(r"\AAnother language model started[^\n]*\n")
 # The editor's extension lists the open files, and quotes the selection, above the request.
@@ -54,6 +57,12 @@ def _event(event: Line) -> Iterator[Event]:
 def _item(item: Line) -> Iterator[Event]:
     if item["type"] == "message" and item["role"] == "assistant":
         yield Said(Speaker.MODEL, text_of(item["content"]))
+    elif item["type"] == "message" and item["role"] == "user" and injected.is_reminder(text_of(item["content"])):
+        yield Said(Speaker.USER, text_of(item["content"]))
+    elif item["type"] == "function_call_output":
+        yield Saw(text_of(item["output"]))
+    elif item["type"] == "custom_tool_call_output" and PATCH_APPLIED not in text_of(item["output"]):
+        yield Failed(item["call_id"])
     elif item["type"] == "custom_tool_call":
         yield from tool_calls.acts(item["call_id"], item["name"], item["input"])
     elif item["type"] == "function_call":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.system import places
-from memory.chats.events import Event, Rewound, Said, Speaker
+from memory.chats.events import Event, Rewound, Said, Saw, Speaker
 from memory.chats.readers import tool_calls
 from memory.chats.readers.base import Line, Reader, UnknownLineError, text_of, time_of
 
@@ -45,6 +45,8 @@ def _message(message: Line) -> Iterator[Event]:
         yield Said(Speaker.USER, text, message["id"])
     for call in message.get("toolCalls", ()):
         if call["status"] == "success":
+            responses = (part.get("functionResponse", {}).get("response", {}) for part in call.get("result") or ())
+            yield from (Saw(str(response.get("output", ""))) for response in responses)
             yield from tool_calls.acts(call["id"], call["name"], call["args"])
 
 

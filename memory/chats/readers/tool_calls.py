@@ -15,7 +15,7 @@ EDITORS = {
 }
 PATCHERS = {"apply_patch", "ApplyPatch"}
 SHELLS = {"Bash", "PowerShell", "Shell", "shell", "shell_command", "exec_command", "run_shell_command"}
-SAVING_ACTIONS = {"manage_handoffs": "leave", "manage_problems": "solve"}
+SAVING_ACTIONS = {"manage_handoffs": "leave", "manage_todos": "handoff", "manage_problems": "solve"}
 """Beside log_work, these tell the next chat how the work went. Picking up a handoff or claiming a todo does not."""
 
 _PATH_FIELDS = ("file_path", "path", "notebook_path", "target_notebook")
@@ -25,11 +25,10 @@ _GIT_COMMIT = re.compile(r"\bgit(?: +-[cC] +\S+){0,9} +commit\b")
 def acts(call: str, tool: str, arguments: Any) -> Iterator[Did]:
     if tool in EDITORS:
         yield from (Did(Act.EDIT, call, arguments[field]) for field in _PATH_FIELDS if field in arguments)
-    elif tool in PATCHERS or tool in SHELLS:
-        text = _as_text(arguments)
-        yield from (Did(Act.EDIT, call, path) for path in file_names.in_patch(text))
-        if tool in SHELLS and _GIT_COMMIT.search(text):
-            yield Did(Act.COMMIT, call)
+    elif tool in PATCHERS:
+        yield from (Did(Act.EDIT, call, path) for path in file_names.in_patch(_as_text(arguments)))
+    elif tool in SHELLS and _GIT_COMMIT.search(_as_text(arguments)):
+        yield Did(Act.COMMIT, call)
     elif _saves(tool, arguments):
         yield Did(Act.SAVE, call)
 
