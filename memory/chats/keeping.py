@@ -18,7 +18,7 @@ from memory.recall import english, words
 from memory.text import injected
 
 LONGEST_TURN = 3600
-REPEATING_SECONDS = 5
+REPEATING_SECONDS = 1
 """For this long after a summary, Gemini CLI writes the chat's last messages again, under new ids and times."""
 
 # A worktree that has been removed looks like a folder of the repository that held it.
@@ -150,6 +150,8 @@ class Batch:
         if not one.at:
             return is_first_in_the_chat
         may_be_a_repeat = 0 <= one.at - self.chat.summary_at < REPEATING_SECONDS
+        if may_be_a_repeat and isinstance(one, Message) and one.id and one.speaker is Speaker.MODEL:
+            return False  # Gemini CLI joins several answers into one, which no digest would know.
         return is_first(_digest(one.at, one)) and (is_first_in_the_chat or not may_be_a_repeat)
 
     def _insert(self, db: Db, one: Message | Deed, at: float) -> None:
@@ -166,6 +168,7 @@ class Batch:
             chat.summary_at = one.at
         if one.speaker is Speaker.USER:
             chat.turn += 1
+            chat.summary_at = 0
         for part, (text, indexed) in enumerate(zip(one.parts, one.words, strict=True)):
             inserted = db.execute(
                 "INSERT INTO passage (chat, turn, part, speaker, at, is_task, message, text)"

@@ -157,18 +157,18 @@ def test_what_was_rewound_in_gemini_is_gone(claude, home, repo):
 
 
 def test_the_messages_that_gemini_writes_again_after_a_summary_are_not_kept_twice(claude, home, repo):
-    def said(second, text):
-        return {"id": f"m{second}", "timestamp": f"2026-12-01T09:00:{second}Z", "type": "user", "content": text}
+    def said(second, text, kind="user"):
+        return {"id": str(uuid4()), "timestamp": f"2026-12-01T09:00:{second}Z", "type": kind, "content": text}
 
-    lines = [
-        said(10, "Go on"),
+    write(
+        transcripts.place("gemini", home, repo, str(uuid4())),
+        *(said(10, "Go on"), said(11, "One", "gemini"), said(12, "Two", "gemini")),
         said(30, "<state_snapshot>So far</state_snapshot>"),
-        said(31, "Go on"),
+        *(said(30, "Go on"), said(30, [{"text": "One"}, {"text": "Two"}], "gemini")),
         said(50, "Go on"),
-    ]
-    write(transcripts.place("gemini", home, repo, str(uuid4())), *lines)
+    )
 
-    assert conversation(claude) == [("user", "Go on"), ("summary", "So far"), ("user", "Go on")]
+    assert [text for _, text in conversation(claude)] == ["Go on", "One", "Two", "So far", "Go on"]
 
 
 def test_a_patch_that_codex_could_not_apply_is_no_edit(claude, home, repo):
