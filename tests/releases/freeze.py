@@ -8,6 +8,7 @@ from pathlib import Path
 from flowstate_site import __version__
 from tests.support import environment
 from tests.support.computer import temporary_computer
+from tests.support.transcripts import Chat
 
 HERE = Path(__file__).parent
 IN_ATLAS = [
@@ -50,6 +51,7 @@ CALLS = [
     *((tool, {"project": "Atlas", **arguments}) for tool, arguments in IN_ATLAS),
 ]
 NAMELESS = {"FLOWSTATE_WORKSPACE": "desk", "FLOWSTATE_TOOLS": "full"}
+SAID_IN_A_CHAT = "Where do the quokkas go on the map?"
 PASSING = {"run", "logs", "credentials"}
 
 
@@ -80,6 +82,10 @@ def main():
         answered = replay(computer, CALLS)
         refused = [(*call, key) for *call, keys in answered for key in keys if key.startswith(".error")]
         assert [tuple(call) for *call, _ in refused] == CALLS[-1:], refused
+        (computer.home / "atlas").mkdir()
+        computer.run("projects", "bind", "Atlas", computer.home / "atlas", **NAMELESS)
+        Chat(computer.home, computer.home / "atlas").asks(SAID_IN_A_CHAT)
+        computer.run("chats", "on", "--yes")
         computer.run("backup", **NAMELESS)
         computer.run("export", computer.home / "export.jsonl", **NAMELESS)
         show = "from tests.releases import interface; print(*interface.lines(), sep='\\n')"

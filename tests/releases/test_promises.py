@@ -64,5 +64,7 @@ def test_what_was_stored_opens_whole(release, computer, tmp_path, way):
     assert window.find("nee") == [
         "部署 needs a café ☕"
     ]  # What the index has gained since is there for old records too.
+    if way == "data folder" and (old / ".flowstate/chats.sqlite3").exists():
+        assert window.find("quokkas") == [freeze.SAID_IN_A_CHAT]
     assert not window.undo("learning 2").is_error
     assert window.find("costly") == ["Zoom is costly"]
