@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,9 @@ class Command(everyday.MemoryCommand):
         if moment := times.as_of(flags["as_of"]):
             text = write_as_of(project, size, moment, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief())
         else:
+            reader = replace(READ_ONLY_ACTOR, read_only=False)  # An AI can write, and its brief may ask it to.
             text, _ = briefing.render(
-                project, size, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief(), clone=clone
+                project, size, actor=reader, focus=focus, notices=notices.for_brief(), clone=clone
             )
         self.show(project, size, text, as_json=as_json)
 

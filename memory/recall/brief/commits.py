@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from django.db.models import Q
 from django.utils import timezone
 
 from flowstate_site.lib.db.prepared import Query, prepared
@@ -18,6 +19,8 @@ NOT_CAPTURED = "Committed and not logged, so it may outdate a record above"
 RECENT = timedelta(days=14)
 LOOKED_AT = 10
 SUBJECT, BODY = 90, 240
+FROM_A_CHAT = "chat:"
+"""So begins the origin of a record that was made of a chat's passage. Every other origin is an import's or git's."""
 
 
 class Latest(NamedTuple):
@@ -33,7 +36,7 @@ def _newest(project: int, /) -> Query:
     return commits.values_list("number", "created_at", "summary", "details", "pinned_at")[:LOOKED_AT]
 
 
-def latest(project: int, size: Size, last_logged: datetime | None) -> Section:
+def latest(project: int, size: Size) -> Section:
     """List the recent commits, those that explain themselves first. If none is recent, list only the newest.
 
     If the first is recent and explains itself, and nothing was logged after it, it may hold a decision that its chat
@@ -43,14 +46,16 @@ def latest(project: int, size: Size, last_logged: datetime | None) -> Section:
     since = timezone.now() - RECENT
     recent = sorted((commit for commit in newest if commit.made_at > since), key=lambda commit: not commit.body)
     items = list(map(_item, recent[: size.commits.items] or newest[:1]))
-    if recent and _may_be_unlogged(recent[0], last_logged):
+    if recent and recent[0].body and not _has_logged_after(project, recent[0].made_at):
         return Section(HEADING, items, size.commits)
     return Section(HEADING, items, size.commits._replace(characters=0))
 
 
-def _may_be_unlogged(commit: Latest, last_logged: datetime | None) -> bool:
+def _has_logged_after(project: int, moment: datetime) -> bool:
+    """Return whether a record was logged since. An imported one may bear today's date, and says nothing of the work."""
     # Git counts in whole seconds.
-    return bool(commit.body) and (last_logged is None or commit.made_at >= last_logged.replace(microsecond=0))
+    later = Record.objects.filter(project=project, created_at__gte=moment + timedelta(seconds=1))
+    return later.filter(Q(origin="") | Q(origin__startswith=FROM_A_CHAT)).exists()
 
 
 def not_captured(name: str, subject: str, body: str, size: Size) -> Section:

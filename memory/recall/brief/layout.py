@@ -84,7 +84,7 @@ def write(
         attempts=size.attempts,
         captured=list(captured),
         linked=[sections.linked_projects(project, size.linked, actor)],
-        commits=[commits.latest(project.pk, size, listed.last_logged)],
+        commits=[commits.latest(project.pk, size)],
         loaded=listed.loaded,
     )
     return fit(parts, size.characters, fits)

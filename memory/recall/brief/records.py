@@ -59,8 +59,6 @@ class Listed(NamedTuple):
     other_sides: Section
     flags: dict[int, str]
     loaded: list[Section]
-    last_logged: datetime | None
-    """The time of the newest record that may get a line."""
     is_empty: bool
 
 
@@ -198,10 +196,9 @@ def _make_sections(selection: Selection, size: Size, tags: Tags, disputes: list[
     knowledge = [by_kind[Kind.DECISION], by_kind[Kind.LEARNING]]
     flags = entries.conflict_labels(disputes)
     loaded = [_loaded_section(selection, kind, other_sides) for kind in HEADINGS if selection.loaded.of_kind(kind)]
-    last_logged = max((entry.created_at for entry in _by_key(*selection.usual.values()).values()), default=None)
     is_empty = not (loaded or any(section.total for section in by_kind.values()))
     changes = by_kind[Kind.CHANGE]
-    return Listed(pins, focus, work, knowledge, changes, [], other_sides, flags, loaded, last_logged, is_empty)
+    return Listed(pins, focus, work, knowledge, changes, [], other_sides, flags, loaded, is_empty)
 
 
 def _loaded_section(selection: Selection, kind: Kind, other_sides: Section) -> Section:
