@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from flowstate_site.lib.refusal import Refusal
 from identity import pauses
@@ -12,13 +13,14 @@ from memory import journal
 from memory.git import checkouts, messages, paths
 from memory.git.checkouts import Checkout
 from memory.git.repository import Commit, GitError, Repository
-from memory.journal import Saved
-from memory.models import Capture, CapturedCommit, Kind, Project, Source
+from memory.journal import Saved, protection
+from memory.models import Capture, CapturedCommit, Kind, Project, Record, Source
 from memory.text import secrets
-from memory.work import commits, moved_repositories, ties
+from memory.work import amended_commits, commits, moved_repositories, ties
+from memory.work.commits import Kept
 from memory.work.records import Draft
-from review import intake
-from review.models import ImportEntry
+from review import holds, intake, queue
+from review.models import ImportEntry, Item
 from review.queue import Queued
 
 logger = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ logger = logging.getLogger(__name__)
 @dataclass
 class Captured:
     saved: int = 0
+    updated: int = 0
     held: int = 0
     secrets: int = 0
     noise: int = 0
@@ -87,26 +90,12 @@ def last_captured(capture: Capture) -> CapturedCommit | None:
 
 def run(capture: Capture) -> Captured:
     """Log the new commits as an app would: the review mode may hold them, and a pause stops them."""
-    actor = commits.actor()
-    pauses.check(actor)
+    pauses.check(commits.actor())
+    root = repository_root(capture)
     try:
-        new = _new_commits(capture)
+        return _Run(capture, Repository(root)).take_all()
     except GitError as error:
-        raise _unreadable(repository_root(capture), error) from error
-    done = Captured()
-    learned = ImportEntry.objects.standing(capture.project)
-    for commit in new:
-        fingerprint = commits.fingerprint(commit)
-        key = {"project": capture.project, "fingerprint": fingerprint}
-        if CapturedCommit.objects.filter(**key).exists():
-            continue
-        with journal.lock(capture.project):
-            if learned.filter(key=fingerprint).exists():
-                continue
-            _, is_new = CapturedCommit.objects.get_or_create(**key, defaults={"commit": commit.name})
-            if is_new:
-                _log(capture, commit, done, actor)
-    return done
+        raise _unreadable(root, error) from error
 
 
 class Watcher:
@@ -133,41 +122,128 @@ class Watcher:
                 self._seen[capture.pk] = signs
 
 
-def _new_commits(capture: Capture) -> list[Commit]:
-    repository = Repository(repository_root(capture))
-    last = last_captured(capture)
-    known = [*capture.baseline, last.commit] if last else capture.baseline
-    new = repository.commits_since(known, in_full=capture.with_bodies)
-    if not (new and capture.baseline):
-        return new
-    if not repository.existing(capture.baseline):  # The history was rewritten, and only the dates can tell.
-        return [commit for commit in new if commit.time > capture.updated_at.timestamp()]
-    rebased = {(commit.time, commit.subject) for commit in repository.left_behind(capture.baseline)}
-    return [commit for commit in new if (commit.time, commit.subject) not in rebased]
+class _Run:
+    def __init__(self, capture: Capture, repository: Repository) -> None:
+        self.capture, self.project, self.repository = capture, capture.project, repository
+        self.actor = commits.actor()
+        self.done = Captured()
 
+    def take_all(self) -> Captured:
+        found = self._commits_since_last()
+        earlier = self._from_before_enabling(found)
+        for commit in found:
+            if commit.name not in earlier or self._has_outdated_record(commit):
+                self._take(commit)
+        return self.done
 
-def _log(capture: Capture, commit: Commit, done: Captured, actor: Actor) -> None:
-    if secrets.find(commit.subject):
-        done.secrets += 1
-        return
-    # Without its body, nothing tells whether a commit called "wip" has something to say.
-    if capture.with_bodies and messages.noise(commit):
-        done.noise += 1
-        return
-    kept = commits.keep(commit)
-    draft = Draft(
-        kind=Kind.CHANGE,
-        summary=kept.summary,
-        details=kept.details,
-        files=kept.files,
-        component=commits.COMPONENT,
-        source=Source.FROM_CODE,
-        origin=kept.origin,
-    )
-    if isinstance(intake.log(capture.project, draft, happened_at=kept.made_at, actor=actor), Queued):
-        done.held += 1
-    else:
-        done.saved += 1
+    def _commits_since_last(self) -> list[Commit]:
+        last = last_captured(self.capture)
+        known = [*self.capture.baseline, last.latest] if last else self.capture.baseline
+        checkout = checkouts.checkout_of(self.repository.root)
+        folders = ties.subfolders_in(checkout, self.project) if checkout else []
+        return self.repository.commits_since(known, folders, in_full=self.capture.with_bodies)
+
+    def _from_before_enabling(self, found: list[Commit]) -> set[str]:
+        """Return the names of those commits that were there at the start, and have only been rewritten since."""
+        baseline = self.capture.baseline
+        if not (found and baseline):
+            return set()
+        if not self.repository.existing(baseline):  # The history was rewritten, and only the dates can tell.
+            return {commit.name for commit in found if commit.time <= self.capture.updated_at.timestamp()}
+        rebased = {(commit.time, commit.subject) for commit in self.repository.left_behind(baseline)}
+        return {commit.name for commit in found if (commit.time, commit.subject) in rebased}
+
+    def _has_outdated_record(self, commit: Commit) -> bool:
+        if not self.capture.with_bodies:
+            return False
+        kept = commits.keep(commit)
+        record = amended_commits.record_of(self.project, kept)
+        return bool(record and amended_commits.new_values(record, commit, kept))
+
+    def _take(self, commit: Commit) -> None:
+        key = {"project": self.project, "fingerprint": commits.fingerprint(commit)}
+        met = CapturedCommit.objects.filter(**key).first()
+        if met and met.latest == commit.name:
+            return
+        kept = commits.keep(commit)
+        if self._is_namesake(commit, kept, met):
+            return
+        with journal.lock(self.project):
+            row, is_new = CapturedCommit.objects.get_or_create(
+                **key, defaults={"commit": commit.name, "is_stored": False}
+            )
+            if not is_new and row.latest == commit.name:  # Another process was quicker.
+                return
+            is_learned = ImportEntry.objects.standing(self.project).filter(key=row.fingerprint).exists()
+            if not (row.is_stored or is_learned or amended_commits.record_of(self.project, kept)):
+                self._log_unless_left_out(commit, kept, row)
+            elif self.capture.with_bodies:
+                self._update(commit, kept, row)
+            CapturedCommit.objects.filter(pk=row.pk).update(rewritten_as="" if is_new else commit.name)
+
+    def _is_namesake(self, commit: Commit, kept: Kept, met: CapturedCommit | None) -> bool:
+        """Return whether a stored commit with the same second and subject is still there, and so was not amended."""
+        if met and met.is_stored:
+            stored = met.latest
+        elif record := amended_commits.record_of(self.project, kept):
+            stored = amended_commits.commit_named_by(record)
+        else:
+            return False
+        return not commit.name.startswith(stored) and self.repository.leads_to_head(stored)
+
+    def _log_unless_left_out(self, commit: Commit, kept: Kept, row: CapturedCommit) -> None:
+        if not self.capture.with_bodies and secrets.find(commit.subject):
+            self.done.secrets += 1
+        # Without its body, nothing tells whether a commit called "wip" has something to say.
+        elif self.capture.with_bodies and messages.noise(commit):
+            self.done.noise += 1
+        else:
+            self._log(commit, kept, row)
+
+    def _log(self, commit: Commit, kept: Kept, row: CapturedCommit) -> None:
+        draft = Draft(
+            kind=Kind.CHANGE,
+            summary=kept.summary,
+            details=kept.details,
+            files=kept.files,
+            component=commits.COMPONENT,
+            source=Source.FROM_CODE,
+            origin=kept.origin,
+        )
+        if isinstance(intake.log(self.project, draft, happened_at=kept.made_at, actor=self.actor), Queued):
+            self.done.held += 1
+        else:
+            self.done.saved += 1
+        CapturedCommit.objects.filter(pk=row.pk).update(commit=commit.name, is_stored=True)
+
+    def _update(self, commit: Commit, kept: Kept, row: CapturedCommit) -> None:
+        """Bring the record, or the item that waits for it, in step. What was deleted or rejected has neither."""
+        waiting = Item.objects.pending().filter(project=self.project, author__app=commits.APP)
+        if record := amended_commits.record_of(self.project, kept, row.commit):
+            for item in waiting.filter(about=record).exclude(details=kept.details):
+                self._withdraw(item)
+            if values := amended_commits.new_values(record, commit, kept):
+                self._edit(record, values)
+            return
+        held = waiting.filter(kind=Kind.CHANGE, payload__origin=commits.origin(row.commit)).first()
+        if held and (held.details, held.payload.get("files", [])) != (kept.details, list(kept.files)):
+            self._withdraw(held)
+            self._log(commit, kept, row)
+
+    def _edit(self, record: Record, values: dict[str, Any]) -> None:
+        if not holds.words_wait(self.project, Kind.CHANGE, self.actor) and not protection.forbids(record, values):
+            with journal.change(self.actor, project=self.project) as change:
+                amended_commits.write(change, record, values)
+            self.done.updated += 1
+            return
+        # A suggested edit has no place for files, so only the body waits.
+        _, queued = intake.update(record, {"details": values["details"]}, actor=self.actor)
+        if queued:
+            self.done.held += 1
+
+    def _withdraw(self, item: Item) -> None:
+        with journal.change(self.actor, project=self.project, by_review=True) as change:
+            queue.withdraw(change, item, "The commit was amended.")
 
 
 def _unreadable(folder: Path, error: GitError) -> Refusal:

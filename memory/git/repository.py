@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +37,8 @@ class Commit(NamedTuple):
     files: tuple[str, ...] = ()
     author: str = ""
     is_merge: bool = False
+    is_boundary: bool = False
+    """A shallow clone lacks its parents, so nothing tells which files it touched."""
 
 
 class Repository:
@@ -88,22 +90,37 @@ class Repository:
         tips = self._run("rev-list", "--no-walk", "--ignore-missing", "--branches", "--remotes", "HEAD")
         return sorted(set(tips.split()))
 
-    def commits_since(self, known: list[str], *, in_full: bool = False) -> list[Commit]:
+    def commits_since(self, known: list[str], folders: Sequence[str] = (), *, in_full: bool = False) -> list[Commit]:
         """Return the commits that lead to HEAD and to none of the known ones, oldest first and without merges."""
-        return self._commits(["HEAD", *(f"^{name}" for name in self.existing(known))], in_full=in_full)
+        return self._commits(["HEAD", *(f"^{name}" for name in self.existing(known))], folders, in_full=in_full)
 
-    def history(self, folder: str = "", since: float = 0) -> Iterator[Commit]:
-        """Yield in full the commits that lead to HEAD, oldest first. With a folder, only those that touch it."""
-        return _read_in_full(self._stream("log", *_AS_A_LIST, *_IN_FULL, *_selection(folder, since)))
+    def history(self, folders: Sequence[str] = ()) -> Iterator[Commit]:
+        """Yield in full the commits that lead to HEAD, oldest first.
 
-    def when_added(self, folders: Iterable[str]) -> dict[str, int]:
+        With folders, yield only the commits that touch those, each with only its files there.
+        """
+        printed = self._stream("log", *_AS_A_LIST, *_IN_FULL, "HEAD", *_within(folders))
+        return self._mind_boundaries(_read_in_full(printed), folders)
+
+    def when_added(self, folders: Sequence[str]) -> dict[str, int]:
         """Return the time at which each file in the folders was last added. Its path is from the repository's root."""
-        paths = [f":(literal){folder}" for folder in folders]
-        adding = _read_in_full(self._stream("log", *_AS_A_LIST, *_IN_FULL, "--diff-filter=A", "HEAD", "--", *paths))
+        printed = self._stream("log", *_AS_A_LIST, *_IN_FULL, "--diff-filter=A", "HEAD", *_within(folders))
+        adding = self._mind_boundaries(_read_in_full(printed), folders)
         return {path: commit.time for commit in adding for path in commit.files}
 
-    def count_history(self, folder: str = "", since: float = 0) -> int:
-        return int(next(self._stream("rev-list", "--count", "--ignore-missing", *_selection(folder, since))))
+    def count_history(self, folders: Sequence[str] = ()) -> int:
+        return int(next(self._stream("rev-list", "--count", "--ignore-missing", "HEAD", *_within(folders))))
+
+    def boundaries(self) -> set[str]:
+        """Return the commits at which a shallow clone's history is cut off. A full clone has none."""
+        listing = self.root / self._run("rev-parse", "--git-path", "shallow").rstrip("\n")
+        try:
+            return set(listing.read_text(encoding="ascii", errors="replace").split())
+        except FileNotFoundError:
+            return set()
+
+    def leads_to_head(self, name: str) -> bool:
+        return bool(self.existing([name])) and not self._run("rev-list", "-1", name, "^HEAD", "--")
 
     def left_behind(self, known: list[str]) -> list[Commit]:
         """Return the commits that lead to the known ones and not to HEAD, as after a rebase."""
@@ -113,13 +130,24 @@ class Repository:
         stdin = "".join(f"{name}\n" for name in names if re.fullmatch("[0-9a-f]{7,64}", name))
         return self._run("rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=stdin).split() if stdin else []
 
-    def _commits(self, revisions: list[str], *, in_full: bool = False) -> list[Commit]:
+    def _commits(self, revisions: list[str], folders: Sequence[str] = (), *, in_full: bool = False) -> list[Commit]:
         options = [*_AS_A_LIST, "--no-merges", *(_IN_FULL if in_full else ["--format=%H %at %s"])]
-        listed = self._run("log", *options, "--stdin", "--", stdin="\n".join([*revisions, ""])).split("\0")
+        listed = self._run("log", *options, "--stdin", *_within(folders), stdin="\n".join([*revisions, ""])).split("\0")
         if in_full:
-            return list(_read_in_full(listed))
-        fields = (f"{line} ".split(" ", 2) for line in listed if line)
-        return [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
+            found = list(_read_in_full(listed))
+        else:
+            fields = (f"{line} ".split(" ", 2) for line in listed if line)
+            found = [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
+        return list(self._mind_boundaries(found, folders)) if found else []
+
+    def _mind_boundaries(self, commits: Iterable[Commit], folders: Sequence[str]) -> Iterator[Commit]:
+        """Git shows a boundary commit as adding every file. So give it none, and take it for no folder's."""
+        boundaries = self.boundaries()
+        for commit in commits:
+            if commit.name not in boundaries:
+                yield commit
+            elif not folders:
+                yield commit._replace(files=(), is_boundary=True)
 
     def read_branches(self) -> None:
         """Read the branches anew. Call this before `tips` and `is_merged`."""
@@ -214,9 +242,8 @@ class Repository:
         }
 
 
-def _selection(folder: str, since: float) -> list[str]:
-    age = [f"--max-age={int(since)}"] if since > 0 else []
-    return [*age, "HEAD", "--", *([f":(literal){folder}"] if folder else [])]
+def _within(folders: Sequence[str]) -> list[str]:
+    return ["--", *(f":(literal){folder}" for folder in folders)]
 
 
 def _read_in_full(printed: Iterable[str]) -> Iterator[Commit]:

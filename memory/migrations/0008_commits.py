@@ -25,6 +25,16 @@ class Migration(migrations.Migration):
             field=models.BooleanField(default=False, help_text="Whether it takes commits' bodies and files too."),
         ),
         migrations.AddField(
+            model_name="capturedcommit",
+            name="rewritten_as",
+            field=models.CharField(blank=True, help_text="Its hash after the last amend or rebase.", max_length=64),
+        ),
+        migrations.AddField(
+            model_name="capturedcommit",
+            name="is_stored",
+            field=models.BooleanField(default=True, help_text="Whether capture saved it, or held it for review."),
+        ),
+        migrations.AddField(
             model_name="record",
             name="from_git",
             field=models.GeneratedField(

@@ -25,15 +25,21 @@ class Capture(Journaled):
 
 
 class CapturedCommit(models.Model):
-    """A commit that was captured. It is not journaled, so that undoing or deleting its record does not recapture it."""
+    """A commit that capture has met. It is not journaled, so undoing or deleting its record does not recapture it."""
 
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     fingerprint = models.CharField(max_length=24, help_text="Of its date and subject, which a rebase keeps.")
     commit = models.CharField(max_length=64)
+    rewritten_as = models.CharField(max_length=64, blank=True, help_text="Its hash after the last amend or rebase.")
+    is_stored = models.BooleanField(default=True, help_text="Whether capture saved it, or held it for review.")
     captured_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "fingerprint"], name="one_capture_per_commit")]
 
     def __str__(self) -> str:
-        return self.commit[:10]
+        return self.latest[:10]
+
+    @property
+    def latest(self) -> str:
+        return self.rewritten_as or self.commit

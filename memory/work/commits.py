@@ -47,10 +47,14 @@ def keep(commit: Commit) -> Kept:
         summary=summary,
         details=limits.shorten(parts[0], LONGEST_BODY),
         files=_files(commit),
-        origin=f"{COMMIT_ORIGIN}{commit.name[:12]}",
+        origin=origin(commit.name),
         made_at=moment(commit.time),
         had_secret=had_secret,
     )
+
+
+def origin(name: str) -> str:
+    return f"{COMMIT_ORIGIN}{name[:12]}"
 
 
 def moment(time: int) -> datetime:

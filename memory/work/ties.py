@@ -130,6 +130,13 @@ def paths_of(project: Project) -> list[str]:
     return [str(moved_repositories.current_path(row)) for row in sorted(project.folders.all(), key=lambda row: row.pk)]
 
 
+def subfolders_in(checkout: checkouts.Checkout, project: Project) -> list[str]:
+    """Return the parts of the repository that the project is tied to. There are none if it is tied to the whole."""
+    own = [Tie(row, [checkout]) for row in project.folders.order_by("pk")]
+    here = [tie.row.subfolder for tie in own if find_at(Place(checkout.root / tie.row.subfolder, checkout), [tie])]
+    return here if all(here) else []
+
+
 def find_at(place: Place, ties: Sequence[Tie]) -> Tie | None:
     """Return the tie of this very folder, whether here, in the main checkout or in another clone."""
     names = {paths.key(place.path), paths.key(place.main_path)}

@@ -134,8 +134,8 @@ class VectorAdmin(ReadOnlyAdmin):
 @admin.register(CapturedCommit, site=site)
 class CapturedCommitAdmin(ReadOnlyAdmin):
     list_display = ["commit", "project_id", "captured_at"]
-    fields = ["commit", "project_id", "captured_at"]
-    search_fields = ["commit"]
+    fields = ["commit", "rewritten_as", "is_stored", "project_id", "captured_at"]
+    search_fields = ["commit", "rewritten_as"]
 
 
 @admin.register(ImportEntry, site=site)

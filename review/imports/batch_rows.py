@@ -15,7 +15,7 @@ from identity.models import Author
 from memory.db import numbers
 from memory.journal import OpenChange, protection
 from memory.models import CapturedCommit, Component, Kind, Link, LinkType, Record, Source
-from memory.work import commits, components, links, records
+from memory.work import amended_commits, commits, components, links, records
 from review.models import ImportEntry, Item
 from review.models.imports import apply_correction
 
@@ -41,7 +41,9 @@ class Chunk:
         self.item = item
         self.entries = [Entry(*row) for row in entries.values_list(*Entry._fields)]
         kept = [entry for entry in self.entries if not entry.is_left_out]
-        self._records = {entry.key: self._build_record(entry) for entry in kept if not entry.is_link}
+        self._updates = [self._build_record(entry) for entry in kept if "updates" in entry.data]
+        new = [entry for entry in kept if not (entry.is_link or "updates" in entry.data)]
+        self._records = {entry.key: self._build_record(entry) for entry in new}
         self._links = [entry.data for entry in kept if entry.is_link]
 
     def is_still_current(self, entries: QuerySet[ImportEntry]) -> bool:
@@ -53,11 +55,14 @@ class Chunk:
     def save(self, change: OpenChange, actor: Actor) -> None:
         if self._records:
             self._save_records(change, actor)
+        if self._updates:
+            self._update_commits(change)
         if self._links:
             self._save_links(change)
 
     def _build_record(self, entry: Entry) -> Record:
         data = dict(apply_correction(entry.data, entry.correction))
+        data.pop("updates", None)
         at = datetime.fromisoformat(data.pop("at")) if "at" in data else self.item.created_at
         due = date.fromisoformat(data.pop("due")) if "due" in data else None
         data |= {"project_id": self.item.project_id, "author_id": self.item.author_id}
@@ -65,7 +70,8 @@ class Chunk:
         if entry.reworded_by:  # As with any item that the owner rewords in approving it, the words are then theirs.
             row.author_id = row.source_set_by_id = entry.reworded_by
             row.source, row.source_set_at = Source.USER_STATED, timezone.now()
-        row.fresh_at = records.freshness(row, at)
+        # What `learn` found stood in the repository on that day, however long ago it was written.
+        row.fresh_at = records.freshness(row, self.item.created_at if "learned" in self.item.payload else at)
         return row
 
     def _saved_entries(self, keys: Sequence[str]) -> QuerySet[ImportEntry]:
@@ -77,7 +83,7 @@ class Chunk:
         saved_keys = set(self._saved_entries(list(self._records)).values_list("key", flat=True))
         # A commit's key is its fingerprint. Git capture may have taken it since it was read.
         captured = CapturedCommit.objects.filter(project=self.item.project_id, fingerprint__in=list(self._records))
-        saved_keys.update(captured.values_list("fingerprint", flat=True))
+        saved_keys.update(captured.filter(is_stored=True).values_list("fingerprint", flat=True))
         rows = [row for key, row in self._records.items() if key not in saved_keys]
         free_numbers = {kind: numbers.take(kind, count) for kind, count in Counter(row.kind for row in rows).items()}
 
@@ -95,6 +101,19 @@ class Chunk:
             elif row.kind in (Kind.CHANGE, Kind.PROBLEM):
                 row.component = component(Component.DEFAULT_NAME)
         change.put_back(rows)
+
+    def _update_commits(self, change: OpenChange) -> None:
+        """Give amended commits' records their new text, unless one was deleted or became somebody's meanwhile."""
+        stored = amended_commits.unedited(self.item.project).in_bulk(
+            [row.uuid for row in self._updates], field_name="uuid"
+        )
+        for row in self._updates:
+            names = ["details", "files", "origin"]
+            if row.source == Source.USER_STATED:  # The owner has reworded the entry.
+                names += ["summary", "author_id", "source", "source_set_by_id", "source_set_at"]
+            values = {name: getattr(row, name) for name in names}
+            if (record := stored.get(row.uuid)) and not protection.forbids(record, values):
+                amended_commits.write(change, record, values)
 
     def _ends(self) -> dict[str, Record]:
         """Return the records at the links' ends, by their entries' keys, with only the fields that a link needs."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from flowstate_site.lib.refusal import Refusal
@@ -38,6 +39,8 @@ class Found:
     heading: str = ""
     when: object = None
     """The record's date, in any spelling."""
+    added_at: datetime | None = None
+    """When git saw its file added. It stands in for a `when` that is missing or cannot be used."""
     version: object = None
     """The date of its last change, in any spelling. Of two records with one name, the later is imported."""
     status: str = ""

@@ -1,11 +1,13 @@
 """An import: many records that wait as one question. `review.imports.batches` saves them."""
 
+from collections import Counter
+
 from django.db.models import Q, QuerySet
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import OpenChange
-from memory.models import Change, Event
+from memory.models import Change, Event, Kind
 from memory.text.counts import describe_counts, number_of
 from memory.text.limits import one_line
 from review import policy
@@ -33,7 +35,7 @@ class Import(Handler):
     reject_label = "Don't import"
 
     def title(self, item: Item) -> str:
-        return f"Import {describe_counts(item.payload['kinds'])} from {item.summary}"
+        return f"Import {describe_counts(_counts(item))} from {item.summary}"
 
     def title_says_all(self, item: Item) -> bool:
         return False
@@ -85,6 +87,14 @@ class Import(Handler):
 
     def after_undo(self, item: Item) -> None:
         batches.begin(item)
+
+
+def _counts(item: Item) -> Counter[str]:
+    """Return how many records there are of each kind, with commits counted apart from other changes."""
+    kinds, commits = Counter[str](item.payload["kinds"]), Counter[str](item.payload.get("learned", {}))
+    if commits.total() > kinds[Kind.CHANGE]:  # The owner has given some of them another kind.
+        return kinds
+    return kinds - Counter({Kind.CHANGE.value: commits.total()}) + commits
 
 
 def _is_about_an_import(change: Change) -> bool:

@@ -23,7 +23,7 @@ from review.imports.markdown_edits import Comparison
 from review.imports.recognition import Contents
 from review.imports.report import KEPT_SAMPLES, Report
 from review.imports.sources import Document
-from review.imports.staging import Options, Staging
+from review.imports.staging import Options, StagedEntry, Staging
 from review.kinds.rules import MOST_FROM_ONE
 from review.models import ImportEntry, Item, ItemKind
 from review.queue import Queued
@@ -157,10 +157,11 @@ def queue_staged(
     what: str,
     *,
     group: str = "",
+    payload: dict[str, object] | None = None,
     actor: Actor,
 ) -> Queued:
     """Save a collection's entries in short transactions, then their item. Until that is there, they show nowhere."""
-    item = Item(project=project, kind=ItemKind.IMPORT, payload={"kinds": kinds})
+    item = Item(project=project, kind=ItemKind.IMPORT, payload={"kinds": kinds, **(payload or {})})
     if earlier := staging.links.follows[project.pk, collection]:
         item.payload["follows"] = sorted(earlier)
     item.summary = limits.one_line(secrets.without(what.encode(errors="replace").decode().replace("\0", "")), 300)
@@ -172,9 +173,14 @@ def queue_staged(
     new_entry = partial(ImportEntry, batch=item.uuid, project_id=project.pk)
     # Consecutive UUIDs from a random start make a chunk touch a few pages of each index, not one for each row.
     uuids = (UUID(int=number) for number in count(uuid4().int >> 32 << 32))
+
+    def uuid_for(entry: StagedEntry) -> UUID:
+        # An entry that updates a record goes by that record's UUID, so that erasing the record blanks it too.
+        return UUID(entry.data["updates"]) if "updates" in entry.data else next(uuids)
+
     try:
         while chunk := list(islice(staged, ENTRIES_AT_ONCE)):
-            bulk.insert([new_entry(record=next(uuids), **entry._asdict()) for entry in chunk])
+            bulk.insert([new_entry(record=uuid_for(entry), **entry._asdict()) for entry in chunk])
             for _ in range(sum(not entry.is_link for entry in chunk)):
                 advance()
         return queue.put(item, actor=actor)

@@ -159,6 +159,16 @@ class Staging:
                     key, {name: value for name, value in json.loads(data).items() if value}, table == "links"
                 )
 
+    def texts(self) -> set[tuple[str, str]]:
+        """Return the summary and details of all that is staged. Before `finish`, that includes what is here already."""
+        staged = (json.loads(data) for (data,) in self.database.execute("SELECT data FROM found"))
+        return {(data["summary"], data["details"]) for data in staged}
+
+    def count_waiting(self) -> dict[str, int]:
+        """Return how many of the found records each undecided import has already, by that import's UUID."""
+        query = "SELECT waits_in, count(*) FROM known WHERE waits_in != '' AND file != '' GROUP BY 1"
+        return dict(self.database.execute(query).fetchall())
+
     def possible_rules(self) -> Iterator[tuple[int, str]]:
         for project, data in self.database.execute(
             "SELECT project, data FROM found WHERE rule ORDER BY rule DESC, rowid"
@@ -219,6 +229,8 @@ class Staging:
             except ValueError as error:
                 self.report.remark(file, Remark(found.line, f"{error}. It is kept in the details"))
                 unread.append(f"{label}: {limits.one_line(secrets.without(overflow.storable(str(value))), 60)}")
+        if "at" not in data and found.added_at:
+            data["at"] = found.added_at.isoformat()
         if "due" in data and kind != Kind.TODO:
             unread.append(f"Due: {data.pop('due')}")
         return data, "\n".join(unread)

@@ -105,6 +105,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
         "unsettled": {pk for pair in disputes.values_list("older", "newer") for pk in pair},
         "problems": _problem_trees(project),
         "learnings": project.records.filter(kind=Kind.LEARNING).current().for_display().newest_first()[:SHOWN],
+        "commit_count": project.records.commits().count(),
         "waiting_here": project.review_items.visible_to(actor).waiting().count(),
         "activity": pictures.activity(project),
         "neighbours": pictures.neighbours(project, actor),

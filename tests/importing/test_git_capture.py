@@ -98,6 +98,37 @@ def test_a_secret_in_a_body_is_cut_out(claude, repository):
     assert claude.record("change:1")["details"] == "Tried with [secret left out] on staging."
 
 
+def test_a_secret_in_a_subject_is_cut_out(claude, repository):
+    commit(repository, f"Call the API with {TOKEN}")
+
+    command("git-capture", "run")
+
+    assert changes(claude) == ["Call the API with [secret left out]"]
+
+
+def test_noise_is_counted_once(repository):
+    commit(repository, "wip")
+    command("git-capture", "run")
+
+    assert command("git-capture", "run").out == "Atlas: 0 commits captured.\n"
+
+
+@pytest.mark.parametrize(("flag", "files"), [("--bodies", ["web/a.js"]), ("--subjects-only", [])])
+@pytest.mark.parametrize("captured", ["all", "worktree"])
+def test_a_project_that_is_tied_to_a_subfolder_gets_only_its_commits_and_files(claude, tmp_path, flag, files, captured):
+    folder = git.repository(tmp_path / "all")
+    (folder / "web").mkdir()
+    git.git(folder, "worktree", "add", "--quiet", tmp_path / "worktree")
+    command("projects", "bind", "Atlas", folder / "web", "--subfolder")
+    command("git-capture", "enable", "--project", "Atlas", "--repo", tmp_path / captured, flag)
+    made = [git.Made("Charge by the tile", ("billing/b.py",)), git.Made("Show prices", ("web/a.js", "billing/b.py"))]
+    git.add_history(tmp_path / captured, made)
+
+    command("git-capture", "run")
+
+    assert list(Record.objects.values_list("summary", "files")) == [("Show prices", files)]
+
+
 def test_a_capture_of_subjects_stays_one_when_it_is_switched_off_and_on(claude, repository):
     command("git-capture", "enable", "--project", "Atlas", "--subjects-only")
 
@@ -147,7 +178,8 @@ def test_no_rebase_merge_switch_or_delete_brings_a_commit_a_second_time(claude, 
     assert changes(claude) == ["On the side"]
 
 
-def test_it_keeps_to_the_review_mode_and_leaves_secrets_out(claude, repository):
+def test_a_capture_of_subjects_keeps_to_the_review_mode_and_leaves_secrets_out(claude, repository):
+    command("git-capture", "enable", "--project", "Atlas", "--subjects-only")
     claude.review("set_mode", mode="types", kinds=["change"])
     commit(repository, "Add a legend")
     commit(repository, f"Use {TOKEN}")

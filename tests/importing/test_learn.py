@@ -13,6 +13,7 @@ from tests.importing.test_formats import TOKEN
 from tests.support import git, owner
 from tests.support.git import Made
 from tests.support.imports import approve_imports, command, summaries
+from tests.support.learning import learn, tied_repository, write
 from tests.support.tables import everything
 
 ADR = "# 1. Use SQLite\n\nDate: 2026-01-05\n\n## Status\n\nAccepted\n\n## Decision\n\nWe keep tiles in SQLite.\n"
@@ -20,21 +21,7 @@ ADR = "# 1. Use SQLite\n\nDate: 2026-01-05\n\n## Status\n\nAccepted\n\n## Decisi
 
 @pytest.fixture
 def repository(claude, tmp_path):
-    folder = git.empty_repository(tmp_path / "atlas")
-    claude.ok("manage_projects", action="update", project="Atlas", folder=str(folder))
-    return folder
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-
-
-def learn(*flags):
-    said = command("learn", "--project", "Atlas", *flags)
-    approve_imports()
-    return said.out
+    return tied_repository(claude, tmp_path)
 
 
 @pytest.mark.both_engines
@@ -69,9 +56,10 @@ def test_files_and_commits_wait_as_one_import_when_no_terminal_is_there(reposito
     assert (owner.waiting(), summaries()) == ([1], [])
 
 
-def test_a_decision_record_without_a_date_has_that_of_its_commit(claude, repository):
+@pytest.mark.parametrize("dated", ["", "Date: DATE", "Date: 2999-01-05"])
+def test_a_decision_record_without_a_usable_date_has_that_of_its_commit(claude, repository, dated):
     git.add_history(repository, [Made("Choose SQLite", ("docs/adr/0001-use-sqlite.md",), days_ago=400)])
-    write(repository, {"docs/adr/0001-use-sqlite.md": ADR.replace("Date: 2026-01-05", "")})
+    write(repository, {"docs/adr/0001-use-sqlite.md": ADR.replace("Date: 2026-01-05", dated)})
 
     learn()
 
@@ -128,6 +116,16 @@ def test_since_leaves_out_earlier_commits(repository):
     assert summaries() == ["Drop the cache"]
 
 
+def test_since_goes_by_each_commits_own_date(repository):
+    git.commit_as(repository, "Add a legend")
+    git.commit_as(repository, "Add the cache", GIT_AUTHOR_DATE="2020-01-05T10:00:00Z")
+    git.commit_as(repository, "Drop the cache", GIT_COMMITTER_DATE="2020-01-05T10:00:00Z")
+
+    learn("--since", "2021-01-01")
+
+    assert summaries() == ["Add a legend", "Drop the cache"]
+
+
 def test_a_since_that_is_no_date_is_refused(repository):
     with pytest.raises(Refusal, match="`--since` is not a date"):
         learn("--since", "lately")
@@ -148,7 +146,29 @@ def test_what_waits_already_is_not_queued_again(repository):
     git.add_history(repository, ["Add the cache"])
     command("learn", "--project", "Atlas")
 
-    assert command("learn", "--project", "Atlas").out.startswith("Nothing in ")
+    command("learn", "--project", "Atlas")
+
+    assert owner.waiting() == [1]
+
+
+def test_a_second_run_says_how_much_waits_and_how_to_approve_it(repository):
+    write(repository, {"AGENTS.md": "- Tiles are 512 pixels wide"})
+    git.add_history(repository, ["Add the cache"])
+    command("learn", "--project", "Atlas")
+
+    said = command("learn", "--project", "Atlas").out
+
+    assert "Waiting in import #1: 2 records. Approve it on the review page, or with `flowstate approve 1`." in said
+    assert "Nothing in" not in said
+    assert "Already here" not in said
+
+
+def test_the_waiting_import_counts_commits_as_commits(claude, repository):
+    git.add_history(repository, ["Add the cache"])
+
+    command("learn", "--project", "Atlas")
+
+    assert "Import 1 commit from the repository" in command("review").out
 
 
 def test_what_was_deleted_stays_out(claude, repository):
@@ -205,54 +225,6 @@ def test_what_capture_takes_while_the_owner_reads_the_preview_is_saved_once(repo
     assert summaries() == ["Add the cache"]
 
 
-def test_merges_and_bots_are_left_out_and_counted(repository):
-    git.add_history(repository, ["Add the cache", Made("Lock file maintenance", author="renovate[bot]")])
-    git.git(repository, "switch", "--quiet", "--create", "side", "HEAD~")
-    git.add_history(repository, [Made("Add a legend", author="copilot-swe-agent[bot]")])
-    git.git(repository, "merge", "--quiet", "--message", "Bring in the main line", "@{-1}")
-
-    said = learn()
-
-    assert sorted(summaries()) == ["Add a legend", "Add the cache"]
-    assert "Left out as merges: 1.\n" in said
-    assert "Left out as bots' commits: 1.\n" in said
-
-
-NOISE = [
-    *("wip", "WIP: the parser", "fixup! Add the cache", "Initial commit", "More fixes", "Address review comments"),
-    *("Update README.md", "Update quickstart.rst", "fix: typo (#12)", "Fix a typo in the tile guide", "cargo fmt"),
-    *("style: wrap long lines", "v2.1.0", "release: tiles@4.1.1", "Release version 2.3.3", "Bump version to 0.9.19"),
-    *("chore(deps): update dependency vite to v5.1.0", "Update dependencies", "chore: changelog [ci skip]"),
-]
-WORTH_KEEPING = [
-    *("Drop 2.7", "Bump the timeout for slow disks", "Release the lock before the upload", "Format dates in UTC"),
-    *("Merge adjacent tiles", "Suggest a command after a typo", "fix: escape glob path (#98)", "修复缓存"),
-    "wip\n\nSessions moved to Postgres, since Redis lost them.",
-    "Bump Pillow to 11.1\n\nEarlier versions decode our WebP tiles wrongly, which turned all water black on Android.",
-]
-
-
-def test_noise_is_told_from_what_only_looks_like_it(repository):
-    git.add_history(repository, [*NOISE, Made("Refresh the pins", ("uv.lock",)), *WORTH_KEEPING])
-
-    learn()
-
-    assert summaries() == [message.partition("\n")[0] for message in WORTH_KEEPING]
-
-
-def test_a_body_loses_its_trailers_and_what_a_template_left(claude, repository):
-    body = (
-        "<!--\nThank you!\n-->\n## Summary\n\n* Drop the cache\n\n* fix lint\n\n"
-        "It served stale tiles.\n\nFixes: #12\n\n"
-        "## Checklist\n\n- [x] I ran the tests\n\n---------\n\nCo-authored-by: Dev <dev@example.com>\nChange-Id: I12ab"
-    )
-    git.add_history(repository, [f"Drop the cache (#13)\n\n{body}"])
-
-    learn()
-
-    assert claude.record("change:1")["details"] == "It served stale tiles.\n\nFixes: #12"
-
-
 def test_a_huge_commit_becomes_one_record_that_lists_its_code_first(claude, repository):
     files = (*(f"a/tests/case{number}.py" for number in range(50)), "z/parser.py")
     git.add_history(repository, [Made(f"Rewrite {'the parser ' * 400}\n\n{'It was slow. ' * 9_000}", files)])
@@ -273,6 +245,38 @@ def test_a_project_that_is_tied_to_a_subfolder_learns_only_of_that(claude, tmp_p
     learn()
 
     assert summaries() == ["In web/: Use pnpm here", "Add a legend"]
+
+
+@pytest.fixture
+def shallow_clone(claude, tmp_path):
+    source = git.empty_repository(tmp_path / "source")
+    write(source, {"docs/adr/0001-use-sqlite.md": ADR.replace("Date: 2026-01-05", "")})
+    git.commit_as(source, "Choose SQLite", GIT_AUTHOR_DATE="2020-01-05T10:00:00Z")
+    git.add_history(source, [Made("Add a legend", ("legend.py",), days_ago=400)])
+    git.git(tmp_path, "clone", "--quiet", "--depth=1", source.as_uri(), "atlas")
+    claude.ok("manage_projects", action="update", project="Atlas", folder=str(tmp_path / "atlas"))
+    return tmp_path / "atlas"
+
+
+def test_the_commit_at_which_a_shallow_clone_ends_has_no_files_and_dates_nothing(shallow_clone):
+    learn()
+
+    commit = Record.objects.commits().get()
+    assert commit.files == []
+    assert Record.objects.get(kind="decision").created_at != commit.created_at
+
+
+def test_a_shallow_clone_is_pointed_out(shallow_clone):
+    assert "`git fetch --unshallow`" in learn("--dry-run")
+
+
+def test_that_commit_gets_its_files_once_the_clone_is_whole(claude, shallow_clone):
+    learn()
+    git.git(shallow_clone, "fetch", "--quiet", "--unshallow")
+
+    learn()
+
+    assert claude.record("change:1")["files"] == ["legend.py"]
 
 
 def test_a_project_without_a_repository_is_told_how_to_get_one(claude):

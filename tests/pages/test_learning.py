@@ -1,10 +1,12 @@
 """Learning from a repository, on the pages."""
 
+import re
+
 import pytest
 
 from tests.pages.conftest import text_of
 from tests.support import git, hostile
-from tests.support.imports import summaries
+from tests.support.imports import command, summaries
 
 
 @pytest.fixture
@@ -47,8 +49,40 @@ def test_saving_keeps_to_the_day_that_was_chosen(me, atlas):
     assert summaries() == [f"Drop {hostile.MARKUP}"]
 
 
-def test_saving_leads_to_the_undo(me, atlas):
-    assert "/inbox/1/undo/" in me.send("/projects/1/learn/", save="1")
+def test_saving_leads_to_the_project_which_counts_its_commits(me, atlas):
+    page = me.send("/projects/1/learn/", save="1")
+
+    assert "Saved 2 commits." in page
+    assert '<a href="/projects/1/records/?kind=change">2 commits from git</a>' in page
+
+
+def test_the_undo_that_is_offered_then_takes_it_all_out(me, atlas):
+    (undo,) = set(re.findall(r'"(/undo/[^"]+)"', me.send("/projects/1/learn/", save="1")))
+
+    me.send(undo)
+
+    assert summaries() == []
+
+
+def test_the_page_names_git_capture(me, atlas):
+    assert "flowstate git-capture enable" in me.read("/projects/1/learn/")
+
+
+def test_the_preview_links_to_an_import_that_waits(me, atlas):
+    command("learn", "--project", "Atlas")
+
+    assert 'Waiting in <a href="/inbox/1/">import #1</a>: 2 records.' in me.send("/projects/1/learn/", since="")
+
+
+def test_a_record_whose_line_has_left_its_file_can_be_deleted_there(me, folder, atlas):
+    (folder / "AGENTS.md").write_text("- Use npm for installing packages")
+    me.send("/projects/1/learn/", save="1")
+    (folder / "AGENTS.md").write_text("- Use pnpm for installing packages")
+    (listed,) = re.findall(r'name="gone" value="(\d+)"', me.send("/projects/1/learn/", since=""))
+
+    me.send("/projects/1/learn/", retire="1", gone=listed)
+
+    assert "Use npm for installing packages" not in summaries()
 
 
 def test_a_visitor_cannot_have_it_read(atlas, visitor):

@@ -3,12 +3,14 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.utils import timezone
 
 from memory.models import Record
 from tests.support import git, owner
 from tests.support.git import Made
 from tests.support.imports import approve_imports, command
+from tests.support.learning import write
 
 ASKS = "Save with log_work the few decisions and gotchas"
 EXPLAINED = "Fix the logout bug\n\nSessions now live in Postgres."
@@ -116,6 +118,15 @@ def test_that_line_goes_once_something_is_logged(claude, learn):
     assert "Postgres" not in claude.brief()
 
 
+def test_that_line_stays_when_instruction_lines_come_in_with_it(cursor, learn, tmp_path):
+    lines = (f"- Region {number} needs {'a very long explanation, ' * 6}" for number in range(40))
+    (tmp_path / "atlas" / "GEMINI.md").write_text("\n".join(lines))
+
+    learn(Made(EXPLAINED, days_ago=1))
+
+    assert "Sessions now live in Postgres." in cursor.brief()
+
+
 def test_a_brief_with_room_lists_three_recent_commits(claude, learn):
     learn(*many(20))
 
@@ -151,6 +162,19 @@ def test_an_old_commit_is_not_called_stale(claude, learn):
     assert "Not checked for" not in claude.brief()
 
 
+def test_an_old_decision_record_goes_stale_counting_from_the_day_it_was_learned(claude, learn, tmp_path):
+    record = (
+        "# 1. Serve on port 8080\n\nDate: 2020-01-05\n\n## Status\n\nAccepted\n\n## Decision\n\nDo."
+    )
+    write(tmp_path / "atlas", {"docs/adr/0001-serve.md": record})
+
+    learn("Add a legend")
+
+    assert "Not checked for" not in claude.brief()
+    with time_machine.travel(timezone.now() + timedelta(days=61)):
+        assert "Not checked for 60 days: decision #1" in claude.brief()
+
+
 def test_a_commit_that_the_owner_rewords_is_a_record_of_theirs(claude, learn):
     learn("Drop the cache")
 
@@ -174,6 +198,10 @@ def test_an_empty_brief_asks_for_the_first_records_and_names_learn(claude, learn
 
     assert ASKS in brief
     assert "`flowstate learn`" in brief
+
+
+def test_the_brief_command_shows_that_request(claude):
+    assert ASKS in command("brief", "--project", "Atlas").out
 
 
 def test_a_brief_with_only_commits_still_asks(claude, learn):

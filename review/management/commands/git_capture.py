@@ -73,10 +73,11 @@ class Command(base.Command):
                 self.warn(f"{row.project.name}: {refusal}")
                 failed = True
                 continue
+            updated = f", {done.updated} updated" if done.updated else ""
             held = f", {done.held} waiting for review" if done.held else ""
             skipped = f", {done.secrets} left out for holding a secret" if done.secrets else ""
             noise = f", {done.noise} left out as noise" if done.noise else ""
-            self.say(f"{row.project.name}: {number_of(done.saved, 'commit')} captured{held}{skipped}{noise}.")
+            self.say(f"{row.project.name}: {number_of(done.saved, 'commit')} captured{updated}{held}{skipped}{noise}.")
         if failed:
             raise SystemExit(1)
 

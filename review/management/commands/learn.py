@@ -14,7 +14,7 @@ from memory.text.counts import number_of
 from memory.text.limits import one_line
 from memory.work import projects, ties
 from review import decisions
-from review.imports import batches, learning
+from review.imports import batches, gone_lines, learning
 from review.imports.learning import Findings
 from review.imports.report import Report
 from review.management import base
@@ -47,18 +47,20 @@ class Command(base.Command):
             learning.read(chosen, Report(on_progress=bars.begin), since=start) as findings,
         ):
             bars.close()
-            self.show(findings)
-            if not findings.counts:
-                return
-            if dry_run:
-                self.say("This was a dry run: nothing was changed.")
-                return
-            if actor.is_owner:
-                console.confirm(terminal.escape(f"Save them in {chosen.name}?"))
-            item = findings.queue(actor)
+            self.show(findings, with_noise=dry_run)
+            if findings.counts and not dry_run:
+                self.take(findings, actor)
+        if findings.gone:
+            self.offer_to_retire(findings, actor, dry_run=dry_run)
+        if dry_run and (findings.counts or findings.gone):
+            self.say("This was a dry run: nothing was changed.")
+
+    def take(self, findings: Findings, actor: Actor) -> None:
         if actor.is_owner:
-            self.save(item, actor)
+            console.confirm(terminal.escape(f"Save them in {findings.project.name}?"))
+            self.save(findings.queue(actor), actor)
         else:
+            item = findings.queue(actor)
             self.say(
                 f"Nothing is saved until you approve it, on the review page or with `flowstate approve {item.pk}`."
             )
@@ -70,14 +72,34 @@ class Command(base.Command):
         message = "No project was named with --project, and none is tied to this folder."
         raise self.unknown_project(Refusal(unknown.code, message, "", **unknown.extras))
 
-    def show(self, findings: Findings) -> None:
+    def show(self, findings: Findings, *, with_noise: bool) -> None:
         report = findings.report
         where = ", ".join(map(str, findings.folders))
-        self.say(f"New in {where}: {findings.counts}." if findings.counts else f"Nothing in {where} is new.")
+        waiting = findings.waiting()
+        if findings.counts:
+            self.say(f"New in {where}: {findings.counts}.")
+        else:
+            self.say(f"All that is new in {where} waits for you." if waiting else f"Nothing in {where} is new.")
         self.say(*(f"  {kind}: {one_line(text, 100)}" for kind, text in findings.samples()))
-        self.say(*report.notes, *report.skipped(), *report.remarks[:REMARKS_SHOWN])
+        for item, count in waiting:
+            how = f"Approve it on the review page, or with `flowstate approve {item.pk}`."
+            self.say(f"Waiting in import #{item.pk}: {count}. {how}")
+        self.say(*report.notes, *report.skipped())
+        if with_noise and findings.noise_samples:
+            self.say("The newest commit that is left out for each reason:")
+            self.say(*(f"  {reason}: {one_line(text, 100)}" for reason, text in findings.noise_samples.items()))
+        self.say(*report.remarks[:REMARKS_SHOWN])
         if report.remark_count > REMARKS_SHOWN:
             self.say(f"Further remarks like these: {report.remark_count - REMARKS_SHOWN:,}.")
+
+    def offer_to_retire(self, findings: Findings, actor: Actor, *, dry_run: bool) -> None:
+        self.say("No longer in their instruction files, but still shown as current:")
+        self.say(*(f"  {record.reference}: {one_line(record.summary, 100)}" for record in findings.gone))
+        if dry_run or not actor.is_owner:
+            self.say(f'To delete them, run `flowstate learn --project "#{findings.project.pk}"` at a terminal.')
+        elif console.ask_yes_no("Delete them?"):
+            gone_lines.retire(findings.gone, actor=actor)
+            self.say(f"Deleted {number_of(len(findings.gone), 'record')}.")
 
     def save(self, item: Item, actor: Actor) -> None:
         item = decisions.approve(item, Decider(actor, Route.TERMINAL)).item
