@@ -163,9 +163,7 @@ def test_an_old_commit_is_not_called_stale(claude, learn):
 
 
 def test_an_old_decision_record_goes_stale_counting_from_the_day_it_was_learned(claude, learn, tmp_path):
-    record = (
-        "# 1. Serve on port 8080\n\nDate: 2020-01-05\n\n## Status\n\nAccepted\n\n## Decision\n\nDo."
-    )
+    record = "# 1. Serve on port 8080\n\nDate: 2020-01-05\n\n## Status\n\nAccepted\n\n## Decision\n\nDo."
     write(tmp_path / "atlas", {"docs/adr/0001-serve.md": record})
 
     learn("Add a legend")
