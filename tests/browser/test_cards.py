@@ -60,17 +60,19 @@ def test_both_cards_are_tapped(host, screen):
     host.tap(3, "Don't save")
     host.item(3).get_by_label("Reason").fill("Not now")
     host.tap(3, "Don't save")
+    host.tap(5, "Open the review page")
+    assert host.item(5).get_by_role("button").count() == 1
+    assert "/sign-in/" in host.heard("ui/open-link")[0]["params"]["url"]
+    assert host.heard("ui/notifications/size-changed")[-1]["params"]["height"] > 200
+
+    host.show("show_review_card", item_id=4)  # A summary is on no list of cards.
     for label in ("Remove change:4", "Bring back change:4", "Keep all"):
         host.tap(4, label)
     expect(host.item(4)).to_contain_text("The summary was kept")
-    host.tap(5, "Open the review page")
 
     decided = {row["item_id"]: row for row in host.app.history("list", project="Trailhead")["approvals"]}
     assert {item: row["via"] for item, row in decided.items()} == dict.fromkeys([1, 2, 3, 4], "card")
     assert decided[3]["reason"] == "Not now"
-    assert host.item(5).get_by_role("button").count() == 1
-    assert "/sign-in/" in host.heard("ui/open-link")[0]["params"]["url"]
-    assert host.heard("ui/notifications/size-changed")[-1]["params"]["height"] > 200
 
 
 @pytest.mark.long

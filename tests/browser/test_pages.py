@@ -28,22 +28,11 @@ def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
     page.mouse.down(click_count=2)  # The late second half of a double click, on what is now Save.
     page.mouse.up(click_count=2)
     expect(page.locator("#row-1")).to_contain_text("Kept decision #6")
-    expect(page).to_have_title(re.compile(r"^\(8\) Inbox"))
+    expect(page).to_have_title(re.compile(r"^\(7\) Inbox"))
 
     page.get_by_role("link", name="Together: session").click()
     check(page)
     press(page, "Approve all 2")
-
-    expect(opened(page)).to_contain_text("Created change")
-    page.get_by_text("Edit it first").click()
-    page.get_by_label("Summary").fill("Cached the shading")
-    press(page, "Remove change:4")
-    press(page, "Bring back change:4")
-    press(page, "Keep learning:5")
-    expect(page.locator("#item")).to_contain_text("kept")
-    expect(page.get_by_label("Summary")).to_have_value("Cached the shading")
-    check(page)
-    press(page, "Keep all")
 
     expect(opened(page)).to_contain_text("Add hard rule")
     page.get_by_text("Edit it first").click()
@@ -63,6 +52,20 @@ def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
     expect(page.locator("#item")).to_contain_text("Nothing waits for you")
     check(page)
     assert "Never log coordinates (set by the user)" in demo.app("codex").brief("Trailhead")
+
+    go(page, "Inbox")
+    page.get_by_role("link", name="Trailhead: 1 session summary").click()
+    expect(opened(page)).to_contain_text("logged “")
+    page.get_by_text("Edit it first").click()
+    page.get_by_label("Summary").fill("Cached the shading")
+    press(page, "Remove change:4")
+    press(page, "Bring back change:4")
+    press(page, "Keep learning:5")
+    expect(page.locator("#item")).to_contain_text("kept")
+    expect(page.get_by_label("Summary")).to_have_value("Cached the shading")
+    check(page)
+    press(page, "Keep all")
+    expect(page.locator("main")).to_contain_text("The summary was kept")
 
 
 def test_the_inbox_works_by_keys_and_announces_arrivals_without_moving_anything(page, demo):

@@ -230,11 +230,11 @@ def test_a_wrong_flag_changes_nothing(home, arguments, complaint):
 def test_at_a_terminal_it_shows_its_plan_and_does_nothing_without_a_yes(home, tmp_path):
     command = ["/usr/bin/env", f"HOME={tmp_path}", *FLOWSTATE]
 
-    declined = owner.run("setup", "--clients", "cursor", typing=["y", "n", "n", "n"], command=command)
+    declined = owner.run("setup", "--clients", "cursor", typing=["y", "n", "n", "n", "n"], command=command)
     assert (declined.status, files(tmp_path)) == (1, {})
     assert re.search(r"would create +Cursor +~/.cursor/mcp.json(?s:.*)would create +Skill", declined.screen)
 
-    assert owner.run("setup", "--clients", "cursor", typing=["n", "n", "n", "y"], command=command).status == 0
+    assert owner.run("setup", "--clients", "cursor", typing=["n", "n", "n", "n", "y"], command=command).status == 0
     assert {Path(name).name for name in files(tmp_path)} == {"mcp.json", "hooks.json", "FlowState review.desktop"}
 
 
