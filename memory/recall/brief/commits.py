@@ -36,6 +36,13 @@ def _newest(project: int, /) -> Query:
     return commits.values_list("number", "created_at", "summary", "details", "pinned_at")[:LOOKED_AT]
 
 
+@prepared
+def _logged_since(project: int, moment: datetime, /) -> Query:
+    """An imported record may bear today's date, and says nothing of the work."""
+    later = Record.objects.filter(project=project, created_at__gte=moment)
+    return later.filter(Q(origin="") | Q(origin__startswith=FROM_A_CHAT)).values_list("pk")[:1]
+
+
 def latest(project: int, size: Size) -> Section:
     """List the recent commits, those that explain themselves first. If none is recent, list only the newest.
 
@@ -46,16 +53,10 @@ def latest(project: int, size: Size) -> Section:
     since = timezone.now() - RECENT
     recent = sorted((commit for commit in newest if commit.made_at > since), key=lambda commit: not commit.body)
     items = list(map(_item, recent[: size.commits.items] or newest[:1]))
-    if recent and recent[0].body and not _has_logged_after(project, recent[0].made_at):
+    # Git counts in whole seconds.
+    if recent and recent[0].body and not _logged_since(project, recent[0].made_at + timedelta(seconds=1)):
         return Section(HEADING, items, size.commits)
     return Section(HEADING, items, size.commits._replace(characters=0))
-
-
-def _has_logged_after(project: int, moment: datetime) -> bool:
-    """Return whether a record was logged since. An imported one may bear today's date, and says nothing of the work."""
-    # Git counts in whole seconds.
-    later = Record.objects.filter(project=project, created_at__gte=moment + timedelta(seconds=1))
-    return later.filter(Q(origin="") | Q(origin__startswith=FROM_A_CHAT)).exists()
 
 
 def not_captured(name: str, subject: str, body: str, size: Size) -> Section:
