@@ -11,6 +11,13 @@ def move_vectors(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     apps.get_model("memory", "Vector").objects.filter(record__from_git=True).update(shelf=SHELF_OF_COMMITS)
 
 
+def stop_sampling_origins(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+    """Erasing drops PostgreSQL's samples of a column by setting its type anew, which `from_git` will forbid here."""
+    if editor.connection.vendor == "postgresql":
+        editor.execute("ALTER TABLE memory_record ALTER origin TYPE text")
+        editor.execute("ALTER TABLE memory_record ALTER origin SET STATISTICS 0")
+
+
 class Migration(migrations.Migration):
     rebuilds_index = True
 
@@ -19,6 +26,7 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.RunPython(stop_sampling_origins, migrations.RunPython.noop),
         migrations.AddField(
             model_name="capture",
             name="with_bodies",
