@@ -10,13 +10,13 @@ from flowstate_site.lib.refusal import Refusal
 from identity import pauses
 from identity.actor import Actor
 from memory import journal
-from memory.git import checkouts, messages, paths
+from memory.git import checkouts, messages, moved_repositories, paths
 from memory.git.checkouts import Checkout
 from memory.git.repository import Commit, GitError, Repository
 from memory.journal import Saved, protection
 from memory.models import Capture, CapturedCommit, Kind, Project, Record, Source
 from memory.text import secrets
-from memory.work import amended_commits, commits, moved_repositories, ties
+from memory.work import amended_commits, commits, ties
 from memory.work.commits import Kept
 from memory.work.records import Draft
 from review import holds, intake, queue

@@ -11,9 +11,9 @@ from flowstate_site.kickoff import state
 from flowstate_site.lib import control, home, private_files
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
-from memory.git import checkouts
+from memory.git import checkouts, moved_repositories
 from memory.models import Project
-from memory.work import moved_repositories, ties
+from memory.work import ties
 
 
 class Place(NamedTuple):

@@ -1,22 +1,22 @@
 from django.db import models
 from django.utils import timezone
 
-from memory.git import paths
-from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.base import VisibleQuerySet
+from memory.models.folders import FollowedPath
 from memory.models.projects import Project
 
 
-class Capture(Journaled):
+class Capture(FollowedPath):
     """The setting by which a repository's new commits are logged as a project's changes."""
 
     project = models.OneToOneField(Project, models.CASCADE, related_name="capture")
-    path = models.TextField(max_length=paths.LIMIT)
     is_enabled = models.BooleanField(default=True)
     # The default is for captures that were switched on when there were only subjects, and for exports of those.
     with_bodies = models.BooleanField(default=False, help_text="Whether it takes commits' bodies and files too.")
     baseline = models.JSONField(default=list, help_text="Commits that were there when it was switched on.")
 
-    TITLE = "path"
+    # Only its sighting tells a capture's repository from others.
+    remote = subfolder = anchor = ""
 
     objects = VisibleQuerySet.as_manager()
 

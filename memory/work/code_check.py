@@ -9,13 +9,14 @@ from pathlib import Path
 
 from django.utils import timezone
 
+from flowstate_site.lib import private_files
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db.engine import is_postgres
 from memory.git import checkouts
 from memory.git.checkouts import Checkout
 from memory.git.repository import MAIN_NAMES, GitError, Repository
 from memory.models import Capture, Folder, FormerFile, Record, Revision, Session
-from memory.work import moved_repositories
+from memory.models.folders import sightings_folder
 from memory.work.ties import Tie
 
 logger = logging.getLogger(__name__)
@@ -38,8 +39,8 @@ class Checker:
     def read_projects(self) -> None:
         """Read the ties and the unmerged revisions anew. Call this whenever the memory may have changed."""
         own: dict[int, list[Checkout]] = defaultdict(list)
-        moved_repositories.forget_all_but(chain(Folder.objects.all(), Capture.objects.all()))
-        self._last_move = moved_repositories.last_change()
+        _forget_sightings_of_former_rows()
+        self._last_move = _last_move()
         for row in Folder.objects.order_by("pk"):
             if checkout := Tie(row).checkout:
                 own[row.project_id].append(checkout)
@@ -64,7 +65,7 @@ class Checker:
 
     def check(self) -> None:
         is_one_gone = any(not checkouts.checkout_at(clone.root) for tied in self._tied.values() for clone in tied)
-        if is_one_gone or self._last_move != moved_repositories.last_change():
+        if is_one_gone or self._last_move != _last_move():
             self.read_projects()
         for project, tied in self._tied.items():
             self._when_changed(project, _check_files, tied)
@@ -118,3 +119,17 @@ def _check_branches(project: int, repositories: list[Repository]) -> None:
             is_merged = None  # A new branch looks just like a merged one, until it gets a commit of its own.
         if (is_merged, tip) != (revision.is_merged, revision.tip):
             Revision.objects.filter(pk=revision.pk).update(is_merged=is_merged, tip=tip)
+
+
+def _forget_sightings_of_former_rows() -> None:
+    files = set(sightings_folder().glob("*.json"))  # Listed before the rows are read, so that a new one is spared.
+    for file in files - {row.sighting_file for row in chain(Folder.objects.all(), Capture.objects.all())}:
+        private_files.remove(file)
+
+
+def _last_move() -> int:
+    """Return a number that changes once any process has seen a repository in a new place."""
+    try:
+        return sightings_folder().stat().st_mtime_ns
+    except OSError:
+        return 0

@@ -8,7 +8,7 @@ from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from memory import journal
-from memory.git import checkouts, paths
+from memory.git import checkouts, moved_repositories, paths, tied_folders
 from memory.git.checkouts import Place
 from memory.journal import Saved
 from memory.journal.changes import OpenChange
@@ -16,7 +16,7 @@ from memory.models import Folder, Project
 from memory.models.projects import EVERYWHERE
 from memory.text import names
 from memory.text.limits import one_line
-from memory.work import moved_repositories, ties
+from memory.work import ties
 from memory.work.ties import Tie
 
 
@@ -114,7 +114,7 @@ def _store_moves(others: list[Tie], path: Path) -> None:
 
 def _check_is_free(place: Place, project: Project, here: Tie | None, others: list[Tie]) -> None:
     # Tying it again must not give it the remote of another project either.
-    for holder in (here, ties.find_at(place, [tie for tie in others if tie is not here])):
+    for holder in (here, tied_folders.find_at(place, [tie for tie in others if tie is not here])):
         if holder and holder.row.project != project:
             raise Refusal(
                 "folder_taken",
@@ -144,7 +144,7 @@ def _check_takes_no_rules_away(place: Place, project: Project, others: list[Tie]
     command = "flowstate projects bind NAME --subfolder" if place.subfolder else "flowstate projects bind NAME"
     next_step = f"Use that project, or leave `folder` out. Only the user can tie it, with `{command}` there."
     for path in dict.fromkeys([place.path, place.main_path]):
-        _, holder = next(ties.find_along(checkouts.ancestry(path), others), (None, None))
+        _, holder = next(tied_folders.find_along(checkouts.ancestry(path), others), (None, None))
         if holder and holder.row.project != project and holder.row.project.has_rules():
             message = f"{path} lies in a folder of {holder.row.project.name}, which has hard rules."
             raise Refusal("folder_taken", message, next_step)

@@ -5,26 +5,34 @@ that, and where the repository was last seen, is kept in a small file for each t
 """
 
 import json
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
-
-from django.conf import settings
-from django.db import connection
+from typing import NamedTuple, Protocol
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
 from memory.git import checkouts, paths
 from memory.git.checkouts import Checkout, Identity
-from memory.models import Capture, Folder, snapshots
-
-logger = logging.getLogger(__name__)
 
 MOST_NEIGHBOURS = 500
+
+
+class Followed(Protocol):
+    """A stored path, with what is known of its repository. Any of that may be empty."""
+
+    @property
+    def path(self) -> str: ...
+    @property
+    def remote(self) -> str: ...
+    @property
+    def subfolder(self) -> str: ...
+    @property
+    def anchor(self) -> str: ...
+    @property
+    def sighting_file(self) -> Path: ...
 
 
 class Sighting(NamedTuple):
@@ -33,69 +41,51 @@ class Sighting(NamedTuple):
     identity: Identity
 
 
-def current_path(row: Folder | Capture, candidates: Iterable[Checkout] = ()) -> Path:
+def current_path(row: Followed, candidates: Iterable[Checkout] = ()) -> Path:
     """Return where the row's folder is now, or was last seen. If it has gone, try the candidates and its neighbours."""
-    subfolder = row.subfolder if isinstance(row, Folder) else ""
     last = _last_sighting(row)
-    root = last.root if last else _root(Path(row.path), subfolder)
+    root = last.root if last else _root(Path(row.path), row.subfolder)
     there = checkouts.checkout_at(root)
     if there and _is_still_there(there, row, last):
         remember(row, there)
-        return root / subfolder
-    if not (last or (isinstance(row, Folder) and row.anchor)):  # A plain folder has nothing to be known by.
-        return root / subfolder
+        return root / row.subfolder
+    if not (last or row.anchor):  # A plain folder has nothing to be known by.
+        return root / row.subfolder
     for candidate in chain(candidates, _neighbours(root)):
         if _is_moved_to(candidate, row, last):
             remember(row, candidate)
-            return candidate.root / subfolder
-    return root / subfolder
+            return candidate.root / row.subfolder
+    return root / row.subfolder
 
 
-def remember(row: Folder | Capture, checkout: Checkout) -> None:
+def remember(row: Followed, checkout: Checkout) -> None:
     sighting = Sighting(checkout.root, checkout.remote, checkout.identity)
     if sighting == _last_sighting(row):
         return
-    try:
-        private_files.write(_file(row), json.dumps([str(sighting.root), sighting.remote, *sighting.identity]))
-    except (OSError, Refusal) as error:  # A full disk must not cost the brief. The next look tries again.
-        logger.warning("Could not note where the repository of %s is (%s).", row.reference, type(error).__name__)
+    with suppress(OSError, Refusal):  # A full disk must not cost the brief. The next look tries again.
+        private_files.write(row.sighting_file, json.dumps([str(sighting.root), sighting.remote, *sighting.identity]))
 
 
-def was_seen_as(row: Folder | Capture, checkout: Checkout) -> bool:
+def was_seen_as(row: Followed, checkout: Checkout) -> bool:
     """Whether the checkout has the very .git folder last seen, whatever has become of its history and remotes."""
     last = _last_sighting(row)
     return last is not None and last.identity.is_same(checkout.identity)
 
 
-def forget_all_but(rows: Iterable[Folder | Capture]) -> None:
-    """Remove the files of other rows. They are listed before the rows are read, so that a new one is spared."""
-    files = set(_folder().glob("*.json"))
-    for file in files - {_file(row) for row in rows}:
-        private_files.remove(file)
-
-
-def last_change() -> int:
-    """Return a number that changes once any process has seen a repository in a new place."""
-    try:
-        return _folder().stat().st_mtime_ns
-    except OSError:
-        return 0
-
-
-def _is_still_there(there: Checkout, row: Folder | Capture, last: Sighting | None) -> bool:
+def _is_still_there(there: Checkout, row: Followed, last: Sighting | None) -> bool:
     """Whether the checkout in the old place is the row's. There, a fresh clone of the same remote will do as well."""
     if last:
         return last.identity.continues_in(there.identity) or last.remote in there.remotes
-    return not isinstance(row, Folder) or there.fits(row.remote, row.anchor)
+    return there.fits(row.remote, row.anchor)
 
 
-def _is_moved_to(candidate: Checkout, row: Folder | Capture, last: Sighting | None) -> bool:
-    if isinstance(row, Folder) and not candidate.fits(row.remote, row.anchor):
+def _is_moved_to(candidate: Checkout, row: Followed, last: Sighting | None) -> bool:
+    if not candidate.fits(row.remote, row.anchor):
         return last is not None and last.identity.is_same(candidate.identity)
     if last:
         return last.identity.continues_in(candidate.identity)
     # The repository moved before it was ever noted. A clone or a copy has the first commit too, but did not make it.
-    return isinstance(row, Folder) and candidate.began_with(row.anchor)
+    return candidate.began_with(row.anchor)
 
 
 def _neighbours(root: Path) -> Iterator[Checkout]:
@@ -114,18 +104,9 @@ def _root(path: Path, subfolder: str) -> Path:
     return Path(*path.parts[: len(path.parts) - len(Path(subfolder).parts)])
 
 
-def _last_sighting(row: Folder | Capture) -> Sighting | None:
+def _last_sighting(row: Followed) -> Sighting | None:
     try:
-        root, remote, *identity = json.loads(private_files.read(_file(row)))
+        root, remote, *identity = json.loads(private_files.read(row.sighting_file))
         return Sighting(Path(root), remote, Identity(*identity))
     except (OSError, ValueError, TypeError):  # The file is missing or damaged, and will be written anew.
         return None
-
-
-def _file(row: Folder | Capture) -> Path:
-    return _folder() / f"{snapshots.digest(row.uuid, row.path)}.json"
-
-
-def _folder() -> Path:
-    """Return this database's folder for the files. Several may share a data folder, and each clears away unknowns."""
-    return Path(settings.DATA_FOLDER, "repositories", snapshots.digest(connection.settings_dict["NAME"]))
