@@ -1,0 +1,197 @@
+"""A forbidden command, such as `git push --force`, and the commands that it stops."""
+
+import os
+import re
+from itertools import takewhile
+
+from flowstate_site.lib.refusal import Refusal
+from memory.guards import programs, wrappers
+from memory.guards.grammar import is_assignment
+from memory.guards.programs import Arguments
+from memory.guards.shell import MOST_WRAPPERS, Command
+from memory.guards.wildcards import fits
+
+LONGEST = 200
+
+_QUOTED = r""""[^"]*"|'[^']*'"""
+_REGULAR_EXPRESSION = r"^\^|\$$|\\[sbdwS.](?![A-Za-z]{2})|\(\?|\([^()]*\|[^()]*\)|\][+*]|\w\.[*+](?:\w|-| -)| \.[*+]\S"
+_WITHOUT_SUBCOMMANDS = {
+    *("rm", "rmdir", "cp", "mv", "ln", "cat", "less", "head", "tail", "touch", "tee", "chmod", "chown", "dd", "rsync"),
+    *("scp", "kill", "pkill", "killall", "make", "mvn", "gradle", "gradlew", "rake", "curl", "wget", "pytest", "find"),
+    *("del", "rd", "remove-item", "export", "sed", "psql", "mysql", "sqlite3"),
+}
+"""Their operands count wherever they stand. For other programs, a pattern's first operand must be the first."""
+
+_EXAMPLE = 'Give one command as it would be typed, such as "git push --force".'
+
+
+def clean(pattern: str) -> str:
+    """Return the pattern as it is stored, or refuse one that would not stop what its writer meant."""
+    if len(pattern.strip()) > LONGEST:
+        raise _refusal(f"A blocked command may have {LONGEST} characters.", "Keep only the words that matter.")
+    pattern = pattern.strip().removeprefix("$ ")
+    unquoted = re.sub(_QUOTED, "_", pattern)
+    if '"' in unquoted or "'" in unquoted:
+        raise _refusal("The blocked command leaves a quote open.", "Close the quote.")
+    if re.search(_REGULAR_EXPRESSION, unquoted):
+        raise _refusal("A blocked command is not a regular expression.", f"{_EXAMPLE} `*` stands for any text.")
+    if re.search(r"[;&|()`\n]", unquoted):
+        raise _refusal("A guard blocks one command, not a pipe or a chain.", "Give each command its own guard.")
+    if "<" in unquoted or ">" in unquoted:
+        raise _refusal("A blocked command cannot have `<` or `>`.", "Use `*` for any text, or block the file's path.")
+    if not pattern.replace("\t", " ").isprintable():
+        raise _refusal("The blocked command has a character that cannot be shown.", _EXAMPLE)
+    words = _without_assignments(_words_of(pattern))
+    if words and not "".join(words).strip("*? "):
+        raise _refusal("A blocked command of only wildcards would stop everything.", _EXAMPLE)
+    if not words or words[0].startswith(("-", "#")) or not programs.name_of(words[0]).strip("*? "):
+        raise _refusal("The blocked command names no program.", _EXAMPLE)
+    if " " in programs.name_of(words[0]):
+        raise _refusal("The whole of the blocked command is in quotes.", "Leave out the inner quotes.")
+    return " ".join(re.findall(rf"(?:{_QUOTED}|\S)+", pattern))
+
+
+def matches(pattern: str, command: Command) -> bool:
+    written = _words_of(pattern)
+    words = _without_assignments(written)
+    if not words or not _is_same_program(words, command.words, command.is_windows):
+        return False
+    for wanted in written[: -len(words)]:
+        if not any(fits(wanted, assignment) for assignment in command.assignments):
+            return False
+    return _matches(tuple(map(_with_home, words)), command.words, command.is_windows)
+
+
+def in_words(pattern: str) -> str:
+    """Say what the pattern stops, to follow a word such as "Stops"."""
+    written = _words_of(pattern)
+    words = _without_assignments(written)
+    wanted = Arguments(words)
+    head = tuple(takewhile(lambda word: not word.startswith("-"), words))
+    details: list[str] = []
+    for place, word in enumerate(words[len(head) :], len(head)):
+        is_option = word.startswith("-")
+        others = [other for other in programs.same_as(word, wanted.name, wanted.subcommand) if other != word]
+        if is_option and others:
+            details.append(f"`{word}` (or {' or '.join(f'`{other}`' for other in others)})")
+        elif not is_option and words[place - 1].startswith("-") and details[-1].endswith("`"):
+            details[-1] = f"{details[-1][:-1]} {word}`"
+        else:
+            details.append(f"`{word}`")
+    details += [f"`{assignment}` before it" for assignment in written[: -len(words)]]
+    text = f"`{' '.join(head)}`"
+    if details:
+        text += " with " + " and ".join(details)
+    if "*" in pattern:
+        text += ", where `*` is any text"
+    return text + ", whatever else is on the line"
+
+
+def _refusal(cause: str, next_step: str) -> Refusal:
+    return Refusal("bad_request", cause, next_step)
+
+
+def _words_of(pattern: str) -> tuple[str, ...]:
+    """Split a pattern. A backslash is no escape in one, since it may be part of a path."""
+    if '"' not in pattern and "'" not in pattern:
+        return tuple(pattern.split())
+    words = re.findall(rf"(?:{_QUOTED}|\S)+", pattern)
+    return tuple(re.sub(_QUOTED, lambda quoted: quoted[0][1:-1], word) for word in words)
+
+
+def _without_assignments(words: tuple[str, ...]) -> tuple[str, ...]:
+    while words and is_assignment(words[0]):
+        words = words[1:]
+    return words
+
+
+def _with_home(word: str) -> str:
+    first, slash, rest = word.partition("/")
+    if first in ("~", "$HOME", "${HOME}"):
+        return os.path.expanduser("~") + slash + rest  # noqa: PTH111 - Path's version can raise
+    return word
+
+
+def _usual_start(program: str, is_windows: bool) -> tuple[str, ...]:
+    name = programs.name_of(program)
+    if is_windows and name in ("rm", "ri", "del", "erase", "rd", "rmdir"):
+        return ("remove-item",)
+    return ("docker", "compose") if name == "docker-compose" else (name,)
+
+
+def _is_same_program(pattern: tuple[str, ...], words: tuple[str, ...], is_windows: bool) -> bool:
+    return fits(_usual_start(pattern[0], is_windows)[0], _usual_start(words[0], is_windows)[0])
+
+
+def _matches(pattern: tuple[str, ...], words: tuple[str, ...], is_windows: bool) -> bool:
+    own_pattern, inner_pattern = _split_wrapper(pattern)
+    own_words, inner_words = _split_wrapper(words)
+    if not _is_same_program(pattern, words, is_windows):
+        return False
+    if inner_pattern:
+        for _ in range(MOST_WRAPPERS):
+            if not inner_words or _is_same_program(inner_pattern, inner_words, is_windows):
+                break
+            inner_words = _split_wrapper(inner_words)[1]
+        if not inner_words or not _matches(inner_pattern, inner_words, is_windows):
+            return False
+    # Both are read as the command's program reads them, since the pattern's may be a wildcard.
+    start = _usual_start(words[0], is_windows)[:1]
+    wanted = Arguments(start + _usual_start(pattern[0], is_windows)[1:] + own_pattern[1:])
+    given = Arguments(_usual_start(words[0], is_windows) + own_words[1:])
+    if given.is_harmless() and not wanted.is_harmless():
+        return False
+    return _has_options(wanted, given) and _has_operands(wanted, given)
+
+
+def _split_wrapper(words: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return a wrapper's own words, and those of the command that it runs."""
+    inner = next(iter(wrappers.run_by(words)), None)
+    if inner is None or inner.dialect or programs.name_of(words[0]) == "find":
+        return words, ()
+    if programs.name_of(words[0]) in ("pnpm", "yarn"):
+        return words, ()  # What follows them is as often a subcommand as a program.
+    return words[: -len(inner.words)], inner.words
+
+
+def _has_options(wanted: Arguments, given: Arguments) -> bool:
+    for option, values in wanted.options.items():
+        if option == "--" and len(wanted.operands) > 1 and "*" not in wanted.operands:
+            continue  # `git checkout .` does what `git checkout -- .` does.
+        if not any(fits(option, name) for name in given.options):
+            return False
+        if not all(_is_among(value, given.values_of(option)) for value in values):
+            return False
+    return True
+
+
+def _has_operands(wanted: Arguments, given: Arguments) -> bool:
+    operands = [
+        operand
+        for index, operand in enumerate(wanted.operands)
+        if index not in wanted.follows or not _is_among(operand, given.values_of(wanted.follows[index]))
+    ]
+    if not operands:
+        return True
+    if given.name in _WITHOUT_SUBCOMMANDS or operands[0].startswith("*"):
+        values = [value for values in given.options.values() for value in values if given.name != "git"]
+        return all(_is_among(operand, given.operands + values) for operand in operands)
+    for index, operand in enumerate(given.operands):
+        if _is_among(operands[0], [operand]):
+            rest = iter(given.operands[index + 1 :])
+            return all(any(_is_among(later, [operand]) for operand in rest) for later in operands[1:])
+        if index not in given.follows:
+            break  # This is the subcommand, and it is another one.
+    return False
+
+
+def _is_among(wanted: str, words: list[str]) -> bool:
+    wanted = _plain(wanted)
+    if wanted in ("/*", _with_home("~/*")):
+        return wanted in words  # As a wildcard, `rm -rf /*` would stop the removal of any full path.
+    return any(fits(wanted, _plain(word)) for word in words)
+
+
+def _plain(word: str) -> str:
+    """Return `dist` for `./dist/`."""
+    return word.rstrip("/").removeprefix("./") or word

@@ -1,0 +1,107 @@
+"""The files that a name stands for. Every look at the disk is bounded, and none opens a network share."""
+
+# ruff: noqa: PTH - pathlib is slower, and raises on names that a model may well send.
+
+import fnmatch
+import ntpath
+import os
+import posixpath
+import sys
+from collections import deque
+from itertools import islice
+
+from memory.git import paths
+
+MOST_ENTRIES = 5_000
+MOST_NAMES = 200
+REBUILT = {"node_modules", ".venv", "venv", "__pycache__", ".tox", ".mypy_cache", ".next"}
+"""Folders that tools fill. The `package.json` of a dependency is not the one that a guard means."""
+
+
+def full_path(name: str, folder: str, platform: str = sys.platform) -> str:
+    system = ntpath if platform == "win32" else posixpath
+    name = paths.to_native(name, platform).replace("\0", "")
+    if name[:2] in ("~", "~/", "~\\"):
+        name = system.expanduser("~") + name[1:]
+    return str(system.normpath(system.join(paths.to_native(folder, platform), name)))
+
+
+def real_path(path: str) -> str:
+    if len(path) > paths.LIMIT or paths.is_on_network(path):
+        return path
+    try:
+        return os.path.realpath(path)
+    except (OSError, ValueError):
+        return path
+
+
+def is_folder(path: str) -> bool:
+    return not paths.is_on_network(path) and os.path.isdir(path)
+
+
+def exists(path: str) -> bool:
+    return not paths.is_on_network(path) and os.path.lexists(path)
+
+
+def with_braces_expanded(word: str) -> list[str]:
+    """Return `a.py` and `b.py` for `{a,b}.py`. Ranges and nested braces stay as they are."""
+    if "," not in word or len(word) > paths.LIMIT:
+        return [word]
+    first, *pieces = word.split("{")
+    words = [first]
+    for piece in pieces:
+        inside, closed, after = piece.partition("}")
+        endings = [choice + after for choice in inside.split(",")] if closed and "," in inside else ["{" + piece]
+        words = list(islice((start + ending for start in words for ending in endings), MOST_NAMES))
+    return words
+
+
+class Look:
+    """One command's look at the disk, which ends after `MOST_ENTRIES`."""
+
+    def __init__(self) -> None:
+        self.entries_left = MOST_ENTRIES
+
+    def expand(self, path: str) -> list[str]:
+        """Return the paths that a glob names, or the path itself if there are none, as a shell does."""
+        if not _is_glob(path) or exists(path):
+            return [path]
+        first, *parts = path.split(os.sep)
+        found = [first + os.sep]
+        for part in parts:
+            if _is_glob(part):
+                found = [path for folder in found for path in self._fitting(folder, part)][:MOST_NAMES]
+            else:
+                found = [os.path.join(folder, part) for folder in found]
+        return sorted(filter(exists, found)) or [path]
+
+    def below(self, top: str) -> list[str]:
+        """Return what a folder holds, named from that folder, nearest first."""
+        found = []
+        folders = deque([""])
+        while folders and not os.path.islink(top):
+            folder = folders.popleft()
+            for entry in self._entries(os.path.join(top, folder)):
+                found.append(folder + entry.name)
+                if entry.name not in REBUILT and entry.is_dir(follow_symlinks=False):
+                    folders.append(folder + entry.name + os.sep)
+        return found
+
+    def _fitting(self, folder: str, glob: str) -> list[str]:
+        shown = (entry for entry in self._entries(folder) if glob.startswith(".") or not entry.name.startswith("."))
+        return [entry.path for entry in shown if entry.name == glob or fnmatch.fnmatch(entry.name, glob)]
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        if self.entries_left <= 0 or paths.is_on_network(folder):
+            return []
+        try:
+            with os.scandir(folder) as listing:
+                entries = list(islice(listing, self.entries_left))
+        except (OSError, ValueError):
+            entries = []
+        self.entries_left -= len(entries) + 1
+        return entries
+
+
+def _is_glob(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
