@@ -32,6 +32,7 @@ def main(*, as_manage_py: bool = False) -> int:
         status = _run(arguments, flags, as_manage_py)
         if sys.stdout:
             sys.stdout.flush()
+        return status
     except KeyboardInterrupt:
         status = 130
     except BrokenPipeError:  # The reader has gone, as after `| head`. Python would complain again at its last flush.
@@ -47,7 +48,7 @@ def main(*, as_manage_py: bool = False) -> int:
             # An error's own message may quote the prompt, and apps keep what a hook prints.
             cause = getattr(error, "strerror", None) or type(error).__name__
             print(f"flowstate: the hook did nothing: {cause}.", file=sys.stderr)
-    # Apps show any other status of a hook as an error at every start, and take 2 for an order to stop.
+    # Apps show a hook's failure as an error at every start, and take the status 2 for an order to stop.
     return 0 if is_hook else status
 
 
@@ -76,7 +77,8 @@ def _run(arguments: list[str], flags: dict[str, str], as_manage_py: bool) -> int
 
 
 def _run_management_command(name: str, arguments: list[str]) -> None:
-    if name not in ABOUT_THIS_COMPUTER and (server := options.SERVER.get()):
+    tries_guards = name == "rules" and "try" in arguments
+    if name not in ABOUT_THIS_COMPUTER and not tries_guards and (server := options.SERVER.get()):
         print(f"flowstate: this uses the memory on this computer, and not the team's at {server}.", file=sys.stderr)
     if name in RUN_IN_SERVICE and quick_commands.run_in_service(name, arguments):
         return

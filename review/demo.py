@@ -10,6 +10,7 @@ from django.utils import timezone
 from identity.actor import Actor, IdentifiedBy
 from identity.models import Activity, Author
 from memory import journal
+from memory.guards.guard import Guard
 from memory.models import Category, Kind, LinkType, Priority, Project, Record, Source
 from memory.text import evidence
 from memory.work import claims, components, edits, handoffs, links, problems, projects, records, rules, sessions
@@ -35,8 +36,8 @@ def fill() -> None:
     app = projects.create("Trailhead", description="An offline hiking map for Android and iOS.", actor=OWNER).row
     _log_two_weeks(app)
     rules.add(app, "Never send a location anywhere without asking first", actor=OWNER)
-    rules.add(app, "Never change a released database migration", actor=OWNER)
-    rules.add(projects.everywhere(), "Never force-push to main", actor=OWNER)
+    rules.add(app, "Never change a released database migration", Guard(paths=("migrations/000*",)), actor=OWNER)
+    rules.add(projects.everywhere(), "Never force-push to main", Guard(commands=("git push --force",)), actor=OWNER)
     habit = Draft(kind=Kind.LEARNING, summary="Write commit messages in the imperative", source=Source.USER_STATED)
     records.log(projects.everywhere(), habit, actor=OWNER)
     naming.rename("FlowState demo", actor=OWNER)

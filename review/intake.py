@@ -9,6 +9,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
 from memory import journal
+from memory.guards.guard import NO_GUARD, Guard
 from memory.journal import Protected, Receipt, Saved, undo
 from memory.models import (
     Attempt,
@@ -242,13 +243,18 @@ def ask_to_confirm(record: edits.Statement, *, actor: Actor) -> Queued:
         return queue.put(sources.request(record), actor=actor)
 
 
-def add_rule(project: Project, text: str, *, actor: Actor) -> Saved[Rule] | Queued:
-    """Queue an app's request for a rule. If the project already has that rule, return it without a receipt."""
-    text = rules.clean(text)
+def add_rule(project: Project, text: str, guard: Guard = NO_GUARD, *, actor: Actor) -> Saved[Rule] | Queued:
+    """Queue an app's request for a rule. If the project has that rule and guard, return it without a receipt."""
+    text, guard = rules.clean(text), rules.clean_guard(guard)
     with journal.lock(project):
         if existing := rules.existing(project, text):
-            return Saved(existing, None)
-        return queue.put(rule_items.request_adding(project, text, actor=actor), actor=actor)
+            text, guard = existing.text, guard.minus(existing.guard)
+            if not guard:
+                return Saved(existing, None)
+            rules.clean_guard(existing.guard.plus(guard))
+        else:
+            rules.check_room(project, text)
+        return queue.put(rule_items.request_adding(project, text, guard, actor=actor), actor=actor)
 
 
 def remove_rule(rule: Rule, user_request: str, *, actor: Actor) -> Saved[Rule] | Queued:

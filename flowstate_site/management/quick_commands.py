@@ -61,19 +61,22 @@ def mcp(arguments: list[str]) -> int:
 
 @command(
     Group.APPS,
-    "Hand an app the brief, or the records that bear on its work. It reads the app's hook event on stdin.",
-    {"--app": {"default": "", "help": "the app that it is installed for, which set-up fills in"}},
+    "Answer an app's hook event on stdin: give the brief or the records that bear on its work, or refuse a call.",
+    {
+        "--app": {"default": "", "help": "the app that it is installed for, which set-up fills in"},
+        "--guards": {"action": "store_true", "help": "only refuse what a guard forbids, and add nothing to the chat"},
+    },
 )
-def hook(arguments: list[str]) -> None:
+def hook(arguments: list[str]) -> int:
     parser = create_parser("hook")
     flags, _ = parser.parse_known_args(arguments)  # An unknown flag must not make the app's hook fail.
     if sys.stdin.isatty():
         parser.print_help(sys.stderr)
-        return
+        return 0
 
     from flowstate_site.client.hooks import command
 
-    command.run(flags.app, _answer_in_this_process)
+    return command.run(flags.app, _answer_in_this_process, only_guards=flags.guards)
 
 
 def _serve_in_this_process(window_details: control.Message) -> control.Connection:

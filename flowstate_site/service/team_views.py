@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
@@ -24,8 +25,13 @@ from identity import activity
 from identity.actor import Actor, label
 from memory.db import database
 from memory.git import paths
+from memory.guards import stops
+from memory.work import stopped_calls, teammates_guards
+
+T = TypeVar("T")
 
 _OCCASION = TypeAdapter(Occasion)
+_STOPS = TypeAdapter(list[stops.Stop])
 
 
 @csrf_exempt
@@ -56,12 +62,21 @@ async def recall(request: HttpRequest) -> HttpResponseBase:
     folder = request.GET.get("folder", "")[: paths.LIMIT]
 
     def write(actor: Actor) -> dict[str, object]:
-        try:
-            occasion = _OCCASION.validate_json(request.body)
-        except ValidationError:  # Its message would quote the prompt.
-            raise Refusal("bad_request", "That is not what a hook sends.", "Update FlowState.") from None
-        said = hook_recall.recall_for_teammate(_as_hook(actor), folder, occasion)
+        said = hook_recall.recall_for_teammate(_as_hook(actor), folder, _parse(request, _OCCASION))
         return said._replace(text=_for_teammate(said.text))._asdict()
+
+    return await _answer(request, write)
+
+
+@csrf_exempt
+@require_POST
+async def guards(request: HttpRequest) -> HttpResponseBase:
+    """Log the calls that a teammate's guards have stopped, and answer with the guards that their key may see."""
+
+    def write(actor: Actor) -> dict[str, object]:
+        if stopped := _parse(request, _STOPS):
+            stopped_calls.save(stopped[: stops.MOST_WAITING], sent_by=actor)
+        return {"guards": teammates_guards.for_key(actor)}
 
     return await _answer(request, write)
 
@@ -75,6 +90,13 @@ async def leave(request: HttpRequest) -> HttpResponseBase:
         return admitted
     await asyncio.wrap_future(call_log.flush(ending=http.own_window(request, admitted)))
     return JsonResponse({"ok": True})
+
+
+def _parse(request: HttpRequest, expected: TypeAdapter[T]) -> T:
+    try:
+        return expected.validate_json(request.body)
+    except ValidationError:  # Its message would quote the prompt.
+        raise Refusal("bad_request", "That is not what a hook sends.", "Update FlowState.") from None
 
 
 def _as_hook(actor: Actor) -> Actor:

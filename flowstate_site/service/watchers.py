@@ -1,7 +1,8 @@
 """The threads that keep up with the records: one gives them vectors, one follows git, and one saves large imports.
 
 A fourth wakes them. It polls, and so notices the writes of other processes too. A second in which nothing has changed
-costs one small query and a few `stat` calls. A fifth reads the apps' transcripts, if the owner has agreed to that.
+costs one small query and a few `stat` calls. It also keeps the guards' file current, and logs the calls that they stop.
+A fifth reads the apps' transcripts, if the owner has agreed to that.
 """
 
 import logging
@@ -14,9 +15,9 @@ from django.db import connection
 
 from flowstate_site.mcp import workers
 from memory.chats.following import FOLLOWER
-from memory.db import database
+from memory.db import database, guard_file
 from memory.recall.meaning import current
-from memory.work import recent_commits, sessions
+from memory.work import recent_commits, sessions, stopped_calls
 from memory.work.code_check import Checker
 from review import capture
 from review.imports import batches
@@ -74,6 +75,8 @@ def _poll(embedding: threading.Event, others: list[threading.Event], stop: threa
         if newest != seen:
             for is_due in others:
                 is_due.set()
+            guard_file.refresh()  # On PostgreSQL, another computer may have changed a guard.
+        stopped_calls.collect()
         seen, model = newest, chosen
 
     while not stop.wait(SECONDS):  # Waiting first keeps out of the way of the call that started this process.

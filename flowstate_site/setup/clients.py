@@ -19,14 +19,16 @@ SKILL_FOLDERS = {"skills", SKILL_BACKUPS}
 @dataclass(frozen=True)
 class Hooks:
     file: str
-    brief: tuple[str, ...]
-    """The events at which the brief is delivered."""
-    recall: tuple[str, ...]
-    """The events for prompts, files, failed commands and subagents, and any that tells of a compaction."""
-    reminder: str
-    """The event at the end of a turn."""
     handler: Mapping[str, object]
     """The keys that stand beside the command in a handler."""
+    guards: tuple[str, ...]
+    """The events at which a command or an edit can still be refused."""
+    brief: tuple[str, ...] = ()
+    """The events at which the brief is delivered."""
+    recall: tuple[str, ...] = ()
+    """The events for prompts, files, failed commands and subagents, and any that tells of a compaction."""
+    reminder: str = ""
+    """The event at the end of a turn."""
     matchers: Mapping[str, str] = field(default_factory=dict)
     """For some events, a pattern for the tools or triggers at which the app is to run the hook."""
     is_flat: bool = False
@@ -39,8 +41,8 @@ class Hooks:
     """What the user still has to do once the hooks are written."""
 
     def events(self, *, recall: bool = True, remind: bool = True) -> list[str]:
-        events = [*self.brief, *(self.recall if recall else ()), *([self.reminder] if remind else ())]
-        return list(dict.fromkeys(events))
+        events = [*self.brief, *(self.recall if recall else ()), self.reminder if remind else "", *self.guards]
+        return list(dict.fromkeys(filter(None, events)))
 
 
 @dataclass(frozen=True)
@@ -100,8 +102,8 @@ def _after_calls_of(*tools: str) -> str:
 
 COMMAND = {"type": "command", "timeout": 10}
 
-# Files are hooked after the call and not before it. The model gets the text at the same moment either way, and Cursor,
-# which also runs Claude Code's hooks, takes a hook before a call for a permission check that may refuse it.
+# A file's records are told after the call and not before it. The model gets the text at the same moment either way, and
+# Cursor, which also runs Claude Code's hooks, may take any answer before a call for a refusal.
 KNOWN = (
     Client(
         "claude-desktop",
@@ -122,8 +124,10 @@ KNOWN = (
             brief=("SessionStart",),
             recall=("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "SubagentStart", "PreCompact"),
             reminder="Stop",
+            guards=("PreToolUse",),
             handler=COMMAND,
             matchers={
+                "PreToolUse": "Bash|PowerShell|Monitor|Edit|Write|MultiEdit|NotebookEdit",
                 "PostToolUse": _after_calls_of(
                     "Read", "Edit", "Write", "MultiEdit", "NotebookEdit", "Bash", "PowerShell"
                 ),
@@ -144,12 +148,26 @@ KNOWN = (
             recall=("beforeSubmitPrompt", "postToolUse", "postToolUseFailure", "preCompact"),
             reminder="stop",
             handler={},
-            matchers={"postToolUse": _after_calls_of("Read", "Write", "Shell"), "postToolUseFailure": "^Shell$"},
+            guards=("beforeShellExecution", "preToolUse"),
+            matchers={
+                "preToolUse": "^(Write|StrReplace|Delete|ApplyPatch)$",
+                "postToolUse": _after_calls_of("Read", "Write", "Shell"),
+                "postToolUseFailure": "^Shell$",
+            },
             is_flat=True,
             header={"version": 1},
         ),
     ),
-    Client("windsurf", "Windsurf", lambda: [Path.home() / ".codeium/windsurf"], "mcp_config.json", ("windsurf",)),
+    Client(
+        "windsurf",
+        "Windsurf",
+        lambda: [Path.home() / ".codeium/windsurf"],
+        "mcp_config.json",
+        name_prefixes=("windsurf",),
+        hooks=Hooks(
+            "hooks.json", guards=("pre_run_command", "pre_write_code"), handler={"show_output": True}, is_flat=True
+        ),
+    ),
     Client(
         "codex",
         "Codex",
@@ -164,7 +182,8 @@ KNOWN = (
             recall=("UserPromptSubmit", "PostToolUse", "SubagentStart"),
             reminder="Stop",
             handler=COMMAND,
-            matchers={"PostToolUse": _after_calls_of("Bash", "apply_patch")},
+            guards=("PreToolUse",),
+            matchers={"PreToolUse": "^(Bash|apply_patch)$", "PostToolUse": _after_calls_of("Bash", "apply_patch")},
             afterwards="Codex skips a new hook until you trust it: type /hooks there.",
         ),
     ),
@@ -173,8 +192,14 @@ KNOWN = (
         "Grok Build",
         lambda: [places.home_folder("GROK_HOME", ".grok")],
         "config.toml",
-        ("grok",),
-        "mcp_servers",
+        name_prefixes=("grok",),
+        key="mcp_servers",
+        hooks=Hooks(
+            "hooks/flowstate.json",
+            guards=("PreToolUse",),
+            handler=COMMAND,
+            matchers={"PreToolUse": "run_terminal_command|run_terminal_cmd|search_replace|write"},
+        ),
     ),
     Client(
         "vscode",
@@ -196,9 +221,11 @@ KNOWN = (
             brief=("SessionStart", "PreCompress", "BeforeAgent"),
             recall=("BeforeAgent", "AfterTool"),
             reminder="AfterAgent",
+            guards=("BeforeTool",),
             handler={"name": "flowstate", **COMMAND, "timeout": 10_000},  # The timeout is in milliseconds.
             matchers={
                 "PreCompress": "manual",
+                "BeforeTool": "^(run_shell_command|replace|write_file)$",
                 "AfterTool": _after_calls_of(
                     "read_file", "read_many_files", "replace", "write_file", "run_shell_command"
                 ),

@@ -2,15 +2,17 @@
 
 import os
 import re
+import shlex
 from collections.abc import Collection
 from typing import Any
 
 from flowstate_site.lib import home, options
 from flowstate_site.lib.jsonc import Route
-from flowstate_site.lib.system import launching
+from flowstate_site.lib.system import launching, places
 from flowstate_site.lib.system.launching import Launcher
 from flowstate_site.setup.clients import KNOWN, Client, Hooks
 from flowstate_site.setup.config_files import Document
+from memory.guards import published
 
 # This matches the command that `add_hooks` writes. For a named profile, that ends in the profile's data folder.
 _OUR_HOOK = re.compile(r""".* -m flowstate hook .*?(?:[/\\]profiles[/\\](?P<profile>[\w-]+))?['"]?""", re.S)
@@ -67,17 +69,23 @@ def missing_hooks(document: Document, hooks: Hooks, *, recall: bool) -> list[str
     return [event for event in hooks.events(recall=recall, remind=False) if not _our_handlers(document, hooks, event)]
 
 
+def has_guards(document: Document, hooks: Hooks) -> bool:
+    return all(_our_handlers(document, hooks, event) for event in hooks.guards)
+
+
 def add_hooks(document: Document, client: Client, launcher: Launcher, *, recall: bool, remind: bool) -> None:
     """Write the wanted hooks, and remove our others. Of one that is there already, only the command is renewed."""
     hooks = client.hooks
     assert hooks
-    command = launching.for_shell(launcher.command("hook", "--app", client.name), hooks.windows_shell)
+    telling = launching.for_shell(launcher.command("hook", "--app", client.name), hooks.windows_shell)
+    guarding = launching.for_shell(launcher.command("hook", "--guards", "--app", client.name), hooks.windows_shell)
     events = hooks.events(recall=recall, remind=remind)
     for name, value in hooks.header.items():
         if document.get([name]) is None:
             document.put([name], value)
     document.expect(["hooks"], dict)
     for event in events:
+        command = _only_if_guarded(guarding) if event in hooks.guards else telling
         listed = document.expect(["hooks", event], list)
         if ours := _our_handlers(document, hooks, event):
             document.put([*ours[0], "command"], command)
@@ -102,6 +110,16 @@ def remove_hooks(document: Document, client: Client, *, keeping: Collection[str]
                 document.remove(route[:-2])
             if not document.get(route[:2]):
                 document.remove(route[:2])
+
+
+def _only_if_guarded(command: str) -> str:
+    """Have the shell skip Python's start while there is no guard. It reads the event, since apps mind a closed pipe.
+
+    On Windows an app may run the line in any of three shells, which have no test in common.
+    """
+    if places.SYSTEM == places.WINDOWS:
+        return command
+    return f"test -e {shlex.quote(str(published.folder()))} || exec cat >/dev/null; exec {command}"
 
 
 def _route(document: Document, client: Client) -> Route:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from flowstate_site.client.team import guards as team_guards
 from flowstate_site.lib import config, home, options
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system.launching import Launcher
@@ -14,7 +15,8 @@ from flowstate_site.setup.clients import Client
 from flowstate_site.setup.joining import Member
 from identity import credentials
 from memory.backups import nightly, offsite
-from memory.db import database, offsite_state
+from memory.db import database, guard_file, offsite_state
+from memory.guards import published
 from relay.device import at_login
 
 
@@ -38,6 +40,8 @@ class Connect:
         # The memory comes first, so that no app is connected to a file that cannot be used.
         yield self._team(self.member, dry_run) if self.member else self._database(dry_run)
         yield from _save(self._options(), dry_run=dry_run)
+        if not dry_run:
+            self._publish_guards()
         for app in [*self.apps, *map(clients.of_file, self.extra_config_files)]:
             yield from connections.connect(
                 app, self.launcher, hooks=self.hooks, recall=self.recall, remind=self.remind, dry_run=dry_run
@@ -70,6 +74,13 @@ class Connect:
             member.server.remember()
         verb = Verb.CREATED if member.is_new else Verb.UNCHANGED
         return Outcome(verb, "Key", credentials.file_for(""), f"{member.server.url} knows you as {member.name}.")
+
+    def _publish_guards(self) -> None:
+        if self.member:
+            team_guards.refresh(self.member.server)
+        else:
+            published.write(published.team_file(), published.NONE)
+            guard_file.refresh()
 
     def _options(self) -> dict[str, object]:
         """Return the options to save, so that later commands agree with the apps."""

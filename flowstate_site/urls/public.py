@@ -12,6 +12,7 @@ urlpatterns = [
     path("team/hello", team.hello),
     path("team/brief", team.brief),
     path("team/recall", team.recall),
+    path("team/guards", team.guards),
     path("team/leave", team.leave),
     path("health", views.health),
     path("review/", views.to_the_inbox),

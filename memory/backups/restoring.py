@@ -29,6 +29,7 @@ from memory.db import (
     database,
     dumps,
     foreign_sqlite,
+    guard_file,
     job_results,
     last_seen,
     location,
@@ -106,6 +107,7 @@ def restore(
     if done.replaced and done.replaced.parent != copies.folder():
         job_results.forget(job_results.BACKUP)  # A failed backup was due to the damage, which is now gone.
     loss.accept()
+    guard_file.refresh()
     return done
 
 

@@ -15,7 +15,7 @@ from flowstate_site.lib.db import internals, locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from memory.db import bulk, numbers
+from memory.db import bulk, guard_file, numbers
 from memory.journal import hidden, protection
 from memory.journal.removals import Removal
 from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
@@ -146,6 +146,8 @@ class OpenChange:
             for row in self.rows:
                 row.change = self.entry
             bulk.insert(self.rows)
+        if any(row.model in guard_file.SOURCES for row in self.rows):
+            guard_file.refresh_after_commit()
 
 
 @contextmanager

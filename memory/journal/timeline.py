@@ -26,7 +26,9 @@ TYPES = {
     ),
     "deletes": Q(event__in=[*REMOVING_EVENTS, Event.UNDO]),
     "conflicts": Q(event__in=CONFLICT_EVENTS),
-    "review": Q(event__in=[Event.QUEUED, Event.DECIDED, Event.MODE, Event.RULE_ADDED, Event.RULE_REMOVED]),
+    "review": Q(
+        event__in=[Event.QUEUED, Event.DECIDED, Event.MODE, Event.RULE_ADDED, Event.RULE_REMOVED, Event.GUARD_LIFTED]
+    ),
     "claims": Q(event__in=CLAIM_EVENTS),
     "handoffs": Q(event__in=[Event.HANDOFF_LEFT, Event.HANDOFF_PICKED_UP, Event.TODO_HANDOFF]),
     "links": Q(event__in=[Event.LINK_ADDED, Event.LINK_REMOVED]),

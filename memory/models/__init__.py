@@ -11,7 +11,7 @@ from memory.models.links import Alert, Link, LinkType
 from memory.models.problems import Attempt, Solution
 from memory.models.projects import Component, Project
 from memory.models.records import Category, Kind, Priority, Record
-from memory.models.rules import Rule
+from memory.models.rules import Rule, StoppedCall
 from memory.models.sessions import Session
 from memory.models.tags import Source, Tagged
 from memory.models.teamwork import Claim, Handoff

@@ -1,11 +1,14 @@
 from pathlib import Path
+from typing import Self
 
 from django.conf import settings
 from django.db import connection, models
 
+from identity.actor import IdentifiedBy
 from memory.git import paths
 from memory.models import snapshots
 from memory.models.base import Journaled, VisibleQuerySet
+from memory.models.journal import RowChange
 from memory.models.projects import Project
 
 
@@ -32,6 +35,12 @@ class FollowedPath(Journaled):
         return sightings_folder() / f"{snapshots.digest(self.uuid, self.path)}.json"
 
 
+class FolderQuerySet(VisibleQuerySet["Folder"]):
+    def made_by_apps(self) -> Self:
+        written = RowChange.objects.filter(record_type=Folder.type_name(), record_id=models.OuterRef("pk"))
+        return self.exclude(models.Exists(written.filter(change__author__identified_by=IdentifiedBy.OWNER)))
+
+
 class Folder(FollowedPath):
     """Ties a project to a folder and, through its remote, to every other clone of that repository."""
 
@@ -45,4 +54,4 @@ class Folder(FollowedPath):
 
     SAFEGUARDS = ("path",)
 
-    objects = VisibleQuerySet.as_manager()
+    objects = FolderQuerySet.as_manager()

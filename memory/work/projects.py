@@ -16,7 +16,7 @@ from memory.git import checkouts, paths
 from memory.journal import OpenChange, Saved, history
 from memory.models import Project
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
-from memory.text import names
+from memory.text import look_alikes, names
 from memory.text.limits import one_line
 from memory.work import folders, ties
 
@@ -198,12 +198,12 @@ def _check_name_is_free(name: str, *, actor: Actor, renaming: Project | None = N
         )
     if renaming and renaming.key == names.key(name):  # A project keeps its name, even beside a stored look-alike.
         return
-    if names.look_alike(name, EVERYWHERE_NAME):
+    if look_alikes.look_alike(name, EVERYWHERE_NAME):
         raise Refusal("name_taken", f"{EVERYWHERE_NAME} is a built-in project. {ABOUT_EVERYWHERE}", "Just name it.")
     holder = Project.objects.filter(key=names.key(name)).first()
     if holder is None:
         others = (other for other in Project.objects.only("name") if other != renaming)
-        holder = next((other for other in others if names.look_alike(name, other.name)), None)
+        holder = next((other for other in others if look_alikes.look_alike(name, other.name)), None)
     if holder is None:
         return
     if not Project.objects.visible_to(actor).contains(holder):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from identity.actor import Actor, IdentifiedBy
+from identity.actor import Actor
 from memory.git import checkouts, moved_repositories, paths, tied_folders
 from memory.git.checkouts import Place
 from memory.git.tied_folders import TiedFolder, find_at
-from memory.models import Folder, Project, RowChange
+from memory.models import Folder, Project
 
 COMMON_FOLDERS = frozenset(
     """admin android api app application apps assets backend bin blog bot build cli client code common components config
@@ -27,9 +27,7 @@ class Tie(TiedFolder):
     def would_take_from(self, outer: Self) -> bool:
         if outer.row.created_at > self.row.updated_at or not outer.row.project.has_rules():
             return False
-        return not RowChange.objects.filter(
-            record_type=self.row.record_type, record_id=self.row.pk, change__author__identified_by=IdentifiedBy.OWNER
-        ).exists()
+        return Folder.objects.made_by_apps().filter(pk=self.row.pk).exists()
 
 
 def load(places: Sequence[Place]) -> list[Tie]:

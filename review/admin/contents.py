@@ -90,7 +90,7 @@ class RuleAdmin(JournaledAdmin):
     def write(self, row: Rule | None, values: dict[str, Any], actor: Actor) -> Rule:
         if row is None:
             return rules.add(actor=actor, **values).row
-        return rules.reword(row, values.get("text", row.text), actor=actor).row
+        return rules.edit(row, values.get("text", row.text), row.guard, actor=actor).row
 
 
 class RecordLikeAdmin(JournaledAdmin):

@@ -21,7 +21,7 @@ from flowstate_site.lib.db import locks
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Pause
-from memory.db import attached_files, backup_files, bulk
+from memory.db import attached_files, backup_files, bulk, guard_file
 from memory.export import archive
 from memory.export.archive import Line
 from memory.models import Change, Journaled, Leftover, Project, RowChange, Rule, snapshots
@@ -138,6 +138,11 @@ def _broken_invariant(line: Line) -> str:
         return "its name cannot be used" if is_impostor or not fields["key"] else ""
     if line.type == "link" and fields.get("url") and not links.is_plain_url(fields["url"]):
         return "its url is no http or https address"
+    if line.type == "rule":
+        patterns = [*fields.get("blocked_commands", ()), *fields.get("blocked_paths", ())]
+        return (
+            "" if all(isinstance(pattern, str) and pattern.strip() for pattern in patterns) else "its guard is not text"
+        )
     if line.type == "row_change":
         name = archive.type_of(fields.get("model", ""))
         states = [Line(name, fields[side]) for side in ("before", "after") if name and fields.get(side)]
@@ -268,6 +273,8 @@ class Writer:
                 own = [row for row in rows if type(row) is model]
                 bulk.insert(own)
                 index.add_many([row for row in own if isinstance(row, Journaled)])
+                if model._meta.label_lower in guard_file.SOURCES:
+                    guard_file.refresh_after_commit()
 
     def _give_up(self, line: Line, why: str) -> None:
         self.row_map.give_up(line.type, line.fields["id"])

@@ -3,6 +3,7 @@
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
+from memory.guards.guard import Guard
 from memory.journal import OpenChange
 from memory.models import Event, Project, Rule, snapshots
 from memory.recall.similarity import wording
@@ -15,15 +16,16 @@ MOST_WAITING = 20
 MOST_FROM_ONE = 10
 
 
-def request_adding(project: Project, text: str, *, actor: Actor) -> Item:
-    rules.check_room(project, text)
-    fold = snapshots.digest(ItemKind.RULE, wording(text))
+def request_adding(project: Project, text: str, guard: Guard, *, actor: Actor) -> Item:
+    """Return an item that asks for the rule, or for more of a guard if the project has that rule."""
+    fold = snapshots.digest(ItemKind.RULE, wording(text), *(map(sorted, guard) if guard else ()))
     _check_queue_has_room(project, fold, actor)
-    return Item(project=project, kind=ItemKind.RULE, summary=text, fold=fold)
+    payload = {"block_commands": list(guard.commands), "block_paths": list(guard.paths)} if guard else {}
+    return Item(project=project, kind=ItemKind.RULE, summary=text, payload=payload, fold=fold)
 
 
 def request_removal(rule: Rule, user_request: str) -> Item:
-    """Return an item that asks to lift the rule. These need no cap, since at most one waits for each rule."""
+    """Return an item that asks to remove the rule. These need no cap, since at most one waits for each rule."""
     return Item(project=rule.project, kind=ItemKind.RULE, rule=rule, details=user_request, fold=f"lift:{rule.pk}")
 
 
@@ -33,31 +35,49 @@ class RuleRequest(Handler):
         return () if item.rule_id else ("summary",)
 
     def title(self, item: Item) -> str:
-        return f"Remove hard rule R{item.rule.pk}: {item.rule.text}" if item.rule else f"Add hard rule: {item.summary}"
+        if item.rule:
+            return f"Remove hard rule R{item.rule.pk}: {item.rule.text}"
+        return f"Add hard rule{' with a guard' if _guard_in(item) else ''}: {item.summary}"
+
+    def title_says_all(self, item: Item) -> bool:
+        return not _guard_in(item)
 
     def loosens(self, item: Item) -> bool:
         return item.rule_id is not None
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         if item.rule:
-            return filled((f"Remove R{item.rule.pk}", item.rule.text), ("The app says you said", item.details))
-        return [("New rule", item.summary)]
+            stops = [("No longer stops", words) for words in item.rule.guard.in_words()]
+            return filled((f"Remove R{item.rule.pk}", item.rule.text), *stops, ("The app says you said", item.details))
+        guard = _guard_in(item)
+        existing = rules.existing(item.project, item.summary) if guard else None
+        label = f"Your rule R{existing.pk}" if existing else "New rule"
+        return [(label, item.summary), *(("Would stop", words) for words in guard.in_words())]
 
     def effect(self, item: Item) -> str:
         if item.rule_id:
-            return "Lifts the rule: no AI is told to keep it any more."
+            return "Removes the rule: no AI is told to keep it any more."
         whose = "every project" if item.project.is_everywhere else "this project"
-        return f"Puts it first in the brief of {whose}, as a rule of yours that no AI may break."
+        effect = f"Puts it first in the brief of {whose}, as a rule of yours that no AI may break."
+        if _guard_in(item):
+            where = "in all folders" if item.project.is_everywhere else "in this project's folders"
+            return f"{effect} Your apps then refuse those calls {where}. They can still read everything."
+        return effect
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         if item.rule:
-            rules.lift(change, item.rule)
-            return Outcome(f"R{item.rule.pk} is lifted.", item.rule, Event.RULE_REMOVED)
-        rule = rules.write(change, item.project, choice.edits.get("summary", item.summary), author=choice.author(item))
+            rules.write_removal(change, item.rule)
+            return Outcome(f"R{item.rule.pk} is removed.", item.rule, Event.RULE_REMOVED)
+        text = choice.edits.get("summary", item.summary)
+        rule = rules.write(change, item.project, text, _guard_in(item), author=choice.author(item))
         return Outcome(f"In force as R{rule.pk}.", rule, Event.RULE_ADDED)
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
         return Outcome("The rules stay as they are.")
+
+
+def _guard_in(item: Item) -> Guard:
+    return Guard(tuple(item.payload.get("block_commands", ())), tuple(item.payload.get("block_paths", ())))
 
 
 def _check_queue_has_room(project: Project, fold: str, actor: Actor) -> None:

@@ -85,14 +85,20 @@ def _describe_rows(found: list[Difference], backup: BaseDatabaseWrapper) -> Iter
 
 
 def _describe_rules(project: Project, backup: BaseDatabaseWrapper) -> Iterator[str]:
-    def in_force() -> dict[str, int]:
-        return dict(Rule.objects.in_force().filter(project__uuid=project.uuid).order_by("pk").values_list("text", "pk"))
+    def in_force() -> dict[str, Rule]:
+        return {rule.text: rule for rule in Rule.objects.in_force().filter(project__uuid=project.uuid).order_by("pk")}
 
     now = in_force()
     with schema.using(backup):
         then = in_force()
-    yield from (f"Hard rule lost: R{key} {' '.join(text.split())}" for text, key in now.items() if text not in then)
-    yield from (f"Hard rule back: R{key} {' '.join(text.split())}" for text, key in then.items() if text not in now)
+    for fate, rules, others in [("lost", now, then), ("back", then, now)]:
+        for text, rule in rules.items():
+            if text not in others:
+                yield f"Hard rule {fate}: R{rule.pk} {' '.join(text.split())}"
+            else:
+                yield from (
+                    f"Guard {fate}: R{rule.pk} on {words}" for words in rule.guard.minus(others[text].guard).in_words()
+                )
 
 
 def _describe_safeguards(project: Project, backup: BaseDatabaseWrapper, *, is_alone: bool) -> Iterator[str]:

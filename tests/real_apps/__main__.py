@@ -104,10 +104,7 @@ def main():
         requests, steps = watch(app, modules)
         if flags.requests:
             (flags.requests / f"{app.client}.json").write_text(json.dumps(requests, indent=1))
-        print(app.package, json.loads((modules / app.package / "package.json").read_text())["version"])
-        for name, is_seen in findings(requests, steps).items():
-            print(f"  {'seen' if is_seen else 'NOT SEEN':<10}{name}", flush=True)
-            is_ok &= is_seen
+        is_ok &= apps.report(app, modules, findings(requests, steps))
     return 0 if is_ok else 1
 
 

@@ -38,6 +38,14 @@ class App(NamedTuple):
         return self.configure(home, address) | {"HTTPS_PROXY": address, "HTTP_PROXY": address, "NO_PROXY": "127.0.0.1"}
 
 
+def report(app, modules, findings):
+    """Print what was seen in the app, and return whether that is all."""
+    print(app.package, json.loads((modules / app.package / "package.json").read_text())["version"])
+    for name, is_seen in findings.items():
+        print(f"  {'seen' if is_seen else 'NOT SEEN':<10}{name}", flush=True)
+    return all(findings.values())
+
+
 def configure_claude(home, address):
     return {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "none", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 

@@ -113,13 +113,16 @@ class Computer:
         make = "from identity import signin; print(signin.make_link(for_terminal=True))"
         return served.pages + self.run("shell", "--no-imports", "-c", make).stdout.strip()
 
-    def add_rules(self, project, texts):
-        code = (
+    def add_rules(self, project, texts, commands=(), paths=()):
+        project, guard = f"projects.find({project!r}, actor=me)", f"rules.Guard({commands!r}, {paths!r})"
+        self.as_owner(f"for text in {texts!r}: rules.add({project}, text, {guard}, actor=me)")
+
+    def as_owner(self, code):
+        start = (
             "from memory.work import projects, rules; from identity.actor import Actor\n"
             "me = Actor(app='me', identified_by='owner')\n"
-            f"for text in {texts!r}: rules.add(projects.find({project!r}, actor=me), text, actor=me)"
         )
-        self.run("shell", "--no-imports", "-c", code)
+        self.run("shell", "--no-imports", "-c", start + code)
 
     def sql(self, statement, *parameters):
         with closing(sqlite3.connect(self.database, timeout=PATIENCE, isolation_level=None)) as database:

@@ -12,6 +12,7 @@ from django.conf import settings
 from identity.actor import Actor, IdentifiedBy
 from memory.models import Kind
 from memory.recall import lookup
+from memory.guards.guard import Guard
 from memory.work import pins, projects, rules
 from memory.work.records import Draft
 from review import decisions, intake, safeguards
@@ -67,8 +68,8 @@ def set_mode(mode, *kinds, project=None):
     intake.set_mode(project and projects.find(project, actor=OWNER), safeguards.Level(mode, kinds), actor=OWNER)
 
 
-def add_rule(text, project="Atlas"):
-    return rules.add(projects.find(project, actor=OWNER), text, actor=OWNER).row.pk
+def add_rule(text, project="Atlas", commands=(), paths=()):
+    return rules.add(projects.find(project, actor=OWNER), text, Guard(commands, paths), actor=OWNER).row.pk
 
 
 def delete_project(name):

@@ -1,172 +1,42 @@
 """Answer one hook event. Standard library only, since an app waits for every run."""
 
-import json
-import mmap
-import re
 import sys
-from contextlib import suppress
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from flowstate_site.client.hooks import chats, events, marks, recall, receipts
-from flowstate_site.client.hooks.chats import Chat
-from flowstate_site.client.hooks.events import Event, Message, Moment
-from flowstate_site.client.hooks.marks import Mark
-from flowstate_site.client.hooks.memories import AnswerHere, LocalMemory, Memory
-from flowstate_site.client.hooks.messages import Occasion
+from flowstate_site.client.hooks import events
+from flowstate_site.client.hooks.events import Event
 from flowstate_site.client.hooks.watchdog import Watchdog
-from flowstate_site.lib import options
+
+if TYPE_CHECKING:
+    from flowstate_site.client.hooks.memories import AnswerHere
 
 GIVE_UP_SECONDS = 9
-"""The brief and the reminder give up just inside the time that set-up tells the apps to allow."""
+"""The hook gives up just inside the time that set-up tells the apps to allow."""
 INPUT_BYTES = 20_000_000
-DUPLICATE_SECONDS = 20
-SUMMARY_TAG = b"<state_snapshot>"
+REFUSED = 2
+"""The exit status that refuses a call, in an app that reads no answer."""
 
 
-def run(installed_for: str, answer_here: AnswerHere) -> None:
+def run(installed_for: str, answer_here: "AnswerHere", *, only_guards: bool) -> int:
+    """Return the exit status. Each half is imported only for the events that need it."""
     watchdog = Watchdog()
     watchdog.allow(GIVE_UP_SECONDS)
     event = events.read(sys.stdin.buffer.read(INPUT_BYTES), installed_for)
-    # A database that has gone missing counts as a memory, since the user has to be told of the loss.
-    has_memory = options.SERVER.get() or options.may_have_a_database() or options.has_had_a_database()
-    if not (event and has_memory):
-        return
-    memory = _team_memory() if options.SERVER.get() else LocalMemory(answer_here, watchdog)
-    if event.moment is Moment.TURN_END:
-        if event.ends_normally and options.REMIND.get() and (text := _reminder(event, memory)):
-            _print(event.dialect.continue_with(text))
-    elif event.moment is Moment.COMPACTING:
-        _note_compaction(event)
-    elif change := receipts.change_in(event):
-        _note_save(event, change, watchdog)
-    else:
-        _add_context(event, memory, watchdog)
+    if event and event.asks_permission:
+        from flowstate_site.client.hooks import guards
+
+        if reason := guards.reason_to_refuse(event):
+            return _refuse(event, reason)
+    if event and not only_guards:
+        from flowstate_site.client.hooks import telling
+
+        telling.answer(event, answer_here, watchdog)
+    return 0
 
 
-def _team_memory() -> Memory:
-    from flowstate_site.client.team.hook_memory import TeamMemory  # Few computers have joined a team.
-
-    return TeamMemory()
-
-
-def _add_context(event: Event, memory: Memory, watchdog: Watchdog) -> None:
-    starts = event.moment is Moment.START
-    if starts:
-        _note_start(event)
-    if not event.takes_context:
-        return
-    was_compacted = event.is_from("gemini") and event.moment is Moment.PROMPT and _was_compacted(event)
-    needs_brief = starts or was_compacted
-    if not needs_brief:
-        watchdog.allow(options.RECALL_SECONDS.get())
-    occasion = recall.occasion_of(event) if not starts and options.RECALL.get() else Occasion()
-    if not (needs_brief or _is_news(event, occasion)):
-        return
-    memory.get_ready()
-    with chats.opened(event) as chat:
-        if was_compacted or (starts and event.cause in ("compact", "clear")):
-            chat.forget(is_new_chat=event.cause == "clear")
-        brief = _brief(event, chat, memory) if needs_brief else ""
-        text = "\n\n".join(filter(None, [brief, recall.text_for(event, occasion, chat, memory)]))
-        chat.note_passages_in(text)
-        with watchdog.answering:
-            if text:
-                _print(event.dialect.context(event.name, text))
-            chat.save()
-
-
-def _is_news(event: Event, occasion: Occasion) -> bool:
-    if occasion.is_empty:
-        return False
-    with chats.opened(event) as chat:
-        return not recall.new_to(chat, occasion).is_empty
-
-
-def _print(answer: Message) -> None:
-    # A pipe through PowerShell mangles all but ASCII.
-    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=sys.platform == "win32").encode() + b"\n")
-    sys.stdout.flush()
-
-
-def _note_start(event: Event) -> None:
-    marks.prune()
-    if event.session and event.cause != "compact":
-        Mark("started", event.session).set()
-    if event.is_from("gemini") and _was_compacted(event):  # This brief makes up for an earlier compaction.
-        _forget(event)
-
-
-def _note_compaction(event: Event) -> None:
-    if not event.is_from("gemini"):
-        _forget(event)
-    # Gemini CLI sends "auto" before every request, whether or not it goes on to compact.
-    elif event.cause != "auto" or not Path(event.transcript).is_file():
-        Mark("compacted", event.session).set()
-
-
-def _note_save(event: Event, change: str, watchdog: Watchdog) -> None:
-    watchdog.allow(options.RECALL_SECONDS.get())
-    with chats.opened(event) as chat:
-        chat.note(chats.SAVED + change)
-        chat.save()
-
-
-def _forget(event: Event) -> None:
-    with chats.opened(event) as chat:
-        chat.forget(is_new_chat=False)
-        chat.save()
-
-
-def _brief(event: Event, chat: Chat, memory: Memory) -> str:
-    said = memory.brief(event)
-    if said.text and event.moment is Moment.START and _is_duplicate(event, said.text):
-        return ""
-    chat.note(*said.records)
-    return said.text
-
-
-def _is_duplicate(event: Event, brief: str) -> bool:
-    """Return whether another hook has just given the chat its brief, as when Cursor also runs Claude Code's.
-
-    The second brief has another review link, and in Cursor's case the first may have used up the news.
-    """
-    if not event.session or event.cause in ("compact", "clear"):
-        return False
-    content = "" if event.is_from("cursor") else re.sub(r"http://127\S+", "", brief)
-    return not Mark("told", event.session, event.cause, content).take(lasting=DUPLICATE_SECONDS)
-
-
-def _reminder(event: Event, memory: Memory) -> str:
-    """Return a reminder of unlogged work, at most once in a session and once for any commit or edit."""
-    in_session = Mark("reminded", event.session)
-    in_folder = Mark("reminded-in", event.folders)
-    if event.session and in_session.time():
-        return ""
-    started = Mark("started", event.session).time()
-    # Only the time of the chat's start tells its edits from those that were lying about.
-    text = memory.reminder(event, since=max(started, in_folder.time()), with_edits=bool(started))
-    if not text or (event.session and not in_session.take()):
-        return ""
-    in_folder.set()
-    return text
-
-
-def _was_compacted(event: Event) -> bool:
-    """Return whether the chat has been compacted since the last call.
-
-    Gemini CLI has no event for that, but adds its summary to the transcript.
-    """
-    announced = Mark("compacted", event.session)
-    read_up_to = Mark("read", event.transcript)
-    found = bool(announced.time())
-    announced.clear()
-    if Path(event.transcript).is_file():
-        with (
-            suppress(OSError, ValueError),  # The transcript is empty, or not ours to read.
-            Path(event.transcript).open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-        ):
-            if content.find(SUMMARY_TAG, int(read_up_to.text() or 0)) >= 0:
-                found = True
-            read_up_to.set(str(len(content)))
-    return found
+def _refuse(event: Event, reason: str) -> int:
+    if event.dialect.refusal is None:
+        print(reason, file=sys.stderr)
+        return REFUSED
+    events.send(event.dialect.refusal(reason))
+    return 0

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from flowstate_site.client.hooks.events import Event, text_in
-from flowstate_site.client.hooks.touched_files import SHELLS
+from flowstate_site.client.hooks.tool_calls import SHELLS
 
 NOT_FAILURES = (0, 130)
 """The exit codes of success, and of a command that was interrupted."""
@@ -40,7 +40,7 @@ def was_stopped(event: Event) -> bool:
 
 def error_of(event: Event, *, reads_files: bool) -> str:
     """Return the output of the failed command, or "" for any other call."""
-    if text_in(event.sent, "tool_name") not in SHELLS:
+    if event.tool not in SHELLS:
         return ""
     if event.name == "PostToolUseFailure":
         code, output = _from_failure_event(event)

@@ -1,6 +1,6 @@
 """The hooks that speak unasked: for a prompt, a file, a failed command and a subagent."""
 
-from flowstate_site.client.hooks import failures, prompts, touched_files
+from flowstate_site.client.hooks import failures, prompts, tool_calls, touched_files
 from flowstate_site.client.hooks.chats import HAD_A_TASK, PASSAGE, SAVED, Chat
 from flowstate_site.client.hooks.events import Event, Moment, text_in
 from flowstate_site.client.hooks.marks import digest
@@ -24,7 +24,7 @@ def occasion_of(event: Event) -> Occasion:
         return Occasion()
     files = tuple(map(_encodable, touched_files.of(event)))
     error = failures.error_of(event, reads_files=bool(files))
-    command = text_in(event.sent.get("tool_input"), "command") if error else ""
+    command = tool_calls.command_of(event) if error else ""
     return Occasion(files=files, command=_both_ends(command), error=_with_errors_between(error))
 
 

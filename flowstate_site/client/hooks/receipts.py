@@ -7,7 +7,7 @@ subagents. The hook that follows the call does know, and finds the receipt in th
 import json
 import re
 
-from flowstate_site.client.hooks.events import Event, Moment, text_in
+from flowstate_site.client.hooks.events import Event, Moment
 from flowstate_site.client.hooks.messages import SAVING_TOOLS
 
 # Each app wraps the answer in its own way, and some encode it as JSON twice, which escapes its quotes again.
@@ -16,7 +16,7 @@ _RECEIPT = re.compile(r'"receipt\\*": ?\{\\*"change\\*": ?\\*"([0-9a-f]{12})\\*"
 
 def change_in(event: Event) -> str:
     """Return the code of the change that the event's tool call saved, or "" for any other event."""
-    if event.moment is not Moment.TOOL or not text_in(event.sent, "tool_name").endswith(SAVING_TOOLS):
+    if event.moment is not Moment.TOOL or not event.tool.endswith(SAVING_TOOLS):
         return ""
     answer = event.sent.get("tool_response") or event.sent.get("tool_output")
     codes = _RECEIPT.findall(json.dumps(answer))

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, closing, suppress
 
 import httpx2
 
+from flowstate_site.client.team import guards
 from flowstate_site.client.team.checkout_header import checkout_header
 from flowstate_site.client.team.server import Server, parse_object
 from flowstate_site.lib import control, jsonrpc
@@ -37,6 +38,8 @@ class Bridge:
         self._session = self._version = ""
 
     def run(self) -> None:
+        has_closed = threading.Event()
+        threading.Thread(target=guards.follow, args=[has_closed], daemon=True).start()
         with self._shim, self._shim.makefile("rb") as lines:
             for line in lines:
                 message = parse_object(jsonrpc.replace_lone_surrogates(line))
@@ -44,6 +47,7 @@ class Bridge:
                     threading.Thread(target=self._forward, args=[message], daemon=True).start()
                 else:
                     self._forward(message)  # Later messages depend on this one, so it gets no thread.
+            has_closed.set()
             with suppress(Refusal, RequestError):  # If this fails, the sessions end when they fall idle.
                 self._notify("POST", "/team/leave")
                 if self._session:

@@ -11,6 +11,7 @@ from flowstate_site.client.team.checkout_header import checkout_header
 from flowstate_site.lib import home
 from flowstate_site.lib.refusal import Refusal
 from memory.git import checkouts, paths
+from memory.guards import published
 
 if TYPE_CHECKING:
     from flowstate_site.client.team.server import Server
@@ -29,6 +30,13 @@ class TeamMemory:
             self._team.warm_up()
 
     def brief(self, event: Event) -> Said:
+        from flowstate_site.client.team import guards  # Like the server, it loads the HTTP client.
+
+        said = self._brief(event)
+        warning = published.warning(published.team_file(), is_up_to_date=guards.refresh(self._team))
+        return said._replace(text="\n".join(filter(None, [home.in_this_profile(warning), said.text])))
+
+    def _brief(self, event: Event) -> Said:
         team, app = self._team, event.dialect.app
         for folder in event.folders or [""]:
             answer = team.ask("brief", checkout_header(folder), app=app, folder=folder, server=home.server_name())

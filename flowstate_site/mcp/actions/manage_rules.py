@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 from flowstate_site.mcp.actions.common import UserRequest
@@ -5,6 +6,7 @@ from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Tool
 from flowstate_site.mcp.wording import answers, review_rows, rows
+from memory.guards.guard import Guard
 from memory.models import Project, Rule
 from memory.recall import lookup
 from memory.text import limits
@@ -26,10 +28,14 @@ def list_rules(call: Call, project: Project, include_removed: bool = False, offs
 
 @manage_rules.action("add", effect=Effect.ADDITIVE)
 def add(
-    call: Call, project: Project, rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")]
+    call: Call,
+    project: Project,
+    rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")],
+    block_commands: Annotated[Sequence[str], Arg('As "git push --force"', limit=limits.RULE)] = (),
+    block_paths: Annotated[Sequence[str], Arg('As "db/*.sql"', limit=limits.RULE)] = (),
 ) -> Reply:
     """Ask the user to add a rule of up to 300 characters."""
-    result = intake.add_rule(project, rule, actor=call.actor)
+    result = intake.add_rule(project, rule, Guard(tuple(block_commands), tuple(block_paths)), actor=call.actor)
     if isinstance(result, Queued):
         message = "It is not in force until the user approves it."
         return Reply(_asked(result, message), result.receipt)

@@ -7,7 +7,8 @@ from flowstate_site.lib import home, options
 from flowstate_site.updates import installation, releases
 from identity import keys
 from memory.backups import health, offsite, schedule
-from memory.db import job_results, offsite_state
+from memory.db import guard_file, job_results, offsite_state
+from memory.guards import published
 from relay.device import transparency
 
 
@@ -21,6 +22,8 @@ def _lines() -> Iterator[str]:
             "WARNING, tell the user now: somebody else has a certificate for their relay address, and could read what "
             "goes through the relay. See `flowstate relay status`."
         )
+    if warning := published.warning(published.local_file(), is_up_to_date=guard_file.refresh()):
+        yield warning
     if trouble := health.trouble():
         yield f"PROBLEM, tell the user now: {trouble}"
     elif keys.first_exposed():

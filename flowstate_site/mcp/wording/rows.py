@@ -244,6 +244,9 @@ def rule(row: Rule) -> Row:
     return non_empty(
         id=row.pk,
         rule=row.text,
+        block_commands=row.blocked_commands,
+        block_paths=row.blocked_paths,
+        guard_lifted_until=row.lifted_until if row.is_lifted else None,
         created_at=row.created_at,
         created_by=str(row.author),
         confirmed=row.confirmed_by_id is not None,

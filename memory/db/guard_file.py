@@ -1,0 +1,72 @@
+"""Keeping the file of published guards in step with the rules and the ties."""
+
+from contextlib import suppress
+
+from django.db import transaction
+
+from flowstate_site.lib.db import internals, locks
+from flowstate_site.lib.refusal import Refusal
+from memory.guards import published
+from memory.guards.published import GuardedRule, Published, Tie
+from memory.models import Folder, Rule
+from memory.models.projects import EVERYWHERE
+from memory.models.rules import RuleQuerySet
+from memory.text.quoting import flat
+
+SOURCES = frozenset(model._meta.label_lower for model in (Rule, Folder))
+"""The models whose changes may change the file."""
+
+
+def guards_of(rules: RuleQuerySet) -> list[GuardedRule]:
+    return [
+        GuardedRule(
+            rule.pk,
+            published.EVERYWHERE if rule.project.uuid == EVERYWHERE else rule.project_id,
+            flat(rule.text),
+            rule.blocked_commands,
+            rule.blocked_paths,
+            rule.lifted_until.timestamp() if rule.lifted_until else 0,
+        )
+        for rule in rules.guarded().select_related("project").order_by("pk")
+    ]
+
+
+def as_it_should_be() -> Published:
+    guards = guards_of(Rule.objects.all())
+    return Published(guards, _ties()) if guards else published.NONE
+
+
+def refresh() -> bool:
+    """Write the file if it is out of date, and return whether it is right now."""
+    file = published.local_file()
+    if published.is_current(file, as_it_should_be()):
+        return True
+    # The rules are read again under the lock, so that the process which writes last has the newest.
+    with suppress(OSError, Refusal), locks.process_lock("guards"):
+        return published.write(file, as_it_should_be())
+    return False
+
+
+def refresh_after_commit() -> None:
+    if refresh not in internals.commit_callbacks():
+        transaction.on_commit(refresh, robust=True)
+
+
+def _ties() -> list[Tie]:
+    """Return the ties of all projects. One that has no guard still decides where another's end."""
+    by_apps = set(Folder.objects.made_by_apps().values_list("pk", flat=True))
+    with_rules = set(Rule.objects.in_force().values_list("project", flat=True))
+    return [
+        Tie(
+            row.project_id,
+            row.remote,
+            row.subfolder,
+            row.path,
+            row.key,
+            row.anchor,
+            sighting=str(row.sighting_file),
+            rules_since=row.created_at.timestamp() if row.project_id in with_rules else 0,
+            by_app_at=row.updated_at.timestamp() if row.pk in by_apps else 0,
+        )
+        for row in Folder.objects.order_by("pk")
+    ]
