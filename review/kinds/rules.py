@@ -37,7 +37,7 @@ class RuleRequest(Handler):
     def title(self, item: Item) -> str:
         if item.rule:
             return f"Remove hard rule R{item.rule.pk}: {item.rule.text}"
-        return f"Add hard rule{' with a guard' if _guard_in(item) else ''}: {item.summary}"
+        return f"{'Hard rule with a guard' if _guard_in(item) else 'Add hard rule'}: {item.summary}"
 
     def title_says_all(self, item: Item) -> bool:
         return not _guard_in(item)
@@ -50,19 +50,19 @@ class RuleRequest(Handler):
             stops = [("No longer stops", words) for words in item.rule.guard.in_words()]
             return filled((f"Remove R{item.rule.pk}", item.rule.text), *stops, ("The app says you said", item.details))
         guard = _guard_in(item)
-        existing = rules.existing(item.project, item.summary) if guard else None
-        label = f"Your rule R{existing.pk}" if existing else "New rule"
-        return [(label, item.summary), *(("Would stop", words) for words in guard.in_words())]
+        return [("Rule" if guard else "New rule", item.summary), *(("Would stop", words) for words in guard.in_words())]
 
     def effect(self, item: Item) -> str:
         if item.rule_id:
             return "Removes the rule: no AI is told to keep it any more."
         whose = "every project" if item.project.is_everywhere else "this project"
         effect = f"Puts it first in the brief of {whose}, as a rule of yours that no AI may break."
-        if _guard_in(item):
-            where = "in all folders" if item.project.is_everywhere else "in this project's folders"
-            return f"{effect} Your apps then refuse those calls {where}. They can still read everything."
-        return effect
+        if not _guard_in(item):
+            return effect
+        if item.is_pending and (existing := rules.existing(item.project, item.summary)):
+            effect = f"Adds this guard to your rule R{existing.pk}."
+        where = "in all folders" if item.project.is_everywhere else "in this project's folders"
+        return f"{effect} Your apps then refuse those calls {where}. Reading a file is never stopped."
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         if item.rule:

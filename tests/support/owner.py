@@ -10,7 +10,7 @@ import pytest
 from django.conf import settings
 
 from identity.actor import Actor, IdentifiedBy
-from memory.models import Kind
+from memory.models import Kind, Rule
 from memory.recall import lookup
 from memory.guards.guard import Guard
 from memory.work import pins, projects, rules
@@ -70,6 +70,10 @@ def set_mode(mode, *kinds, project=None):
 
 def add_rule(text, project="Atlas", commands=(), paths=()):
     return rules.add(projects.find(project, actor=OWNER), text, Guard(commands, paths), actor=OWNER).row.pk
+
+
+def lift_guard(rule):
+    rules.lift_guard(Rule.objects.get(pk=rule), actor=OWNER)
 
 
 def delete_project(name):

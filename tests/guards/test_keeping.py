@@ -1,0 +1,150 @@
+"""Guards are installed with the hooks, outlast restores and exports, and say so when they do not work."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support import environment, owner
+from tests.support.computer import eventually, temporary_computer
+from tests.support.guards import FORCE_PUSH, NO_FORCE, hook, refusal, running
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture
+def desk(computer, already_migrated):
+    computer.add_rules("Everywhere", [NO_FORCE], commands=(FORCE_PUSH,))
+    return computer
+
+
+def brief(computer):
+    start = {"hook_event_name": "SessionStart", "cwd": str(computer.home)}
+    return computer.run("hook", stdin=json.dumps(start), FLOWSTATE_SERVICE="off").stdout
+
+
+def doctor(computer):
+    lines = computer.run("doctor", check=False).stdout.splitlines()
+    return "\n".join(line for line in lines if "Guards" in line)
+
+
+def guards_file(computer):
+    return next((computer.folder / "guards").iterdir())
+
+
+def installed(computer):
+    return json.loads((computer.home / ".claude/settings.json").read_text())["hooks"]["PreToolUse"][0]["hooks"][0]
+
+
+def run_as_the_app_does(computer, command, event):
+    shell = environment.program("sh", "This needs a POSIX shell.")
+    return subprocess.run(
+        [shell, "-c", command], env=computer.environment, input=json.dumps(event), capture_output=True, text=True
+    )
+
+
+def test_a_guard_holds_through_the_hook_that_set_up_wrote_before_there_was_any(computer, already_migrated):
+    computer.run("setup", "--clients", "claude-code", "--no-recall")
+    computer.add_rules("Everywhere", [NO_FORCE], commands=(FORCE_PUSH,))
+
+    assert NO_FORCE in run_as_the_app_does(computer, installed(computer)["command"], running(computer.home)).stdout
+
+
+def test_while_there_is_no_guard_that_hook_starts_no_python(computer, already_migrated):
+    computer.run("setup", "--clients", "claude-code")
+    without_python = installed(computer)["command"].replace("python", "no-such-program")
+
+    done = run_as_the_app_does(computer, without_python, running(computer.home, "x" * 500_000))
+
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_if_the_guards_cannot_be_read_the_call_goes_on_and_doctor_says_so(desk):
+    guards_file(desk).write_text("[[")
+
+    done = hook(running(desk.home), "--guards", computer=desk)
+
+    assert (done.returncode, done.stdout) == (0, "")
+    assert doctor(desk).startswith("FAULT")
+
+
+def test_the_next_brief_mends_them_and_tells_of_the_lapse(desk):
+    guards_file(desk).write_text("[[")
+
+    assert "could not be read" in brief(desk)
+    assert refusal(running(desk.home), computer=desk)
+    assert "may have gone unchecked" in doctor(desk)
+
+
+def test_guards_that_cannot_be_mended_are_a_problem_in_the_brief(desk):
+    shutil.rmtree(desk.folder / "guards")
+    (desk.folder / "guards").touch()
+
+    assert "PROBLEM, tell the user now: the guards" in brief(desk)
+
+
+def test_a_guard_that_cannot_be_published_is_not_reported_as_holding(computer, already_migrated):
+    (computer.folder / "guards").touch()
+    add = ("rules", "add", "--project", "Everywhere", NO_FORCE, "--block-command", FORCE_PUSH)
+
+    ran = owner.run(*add, typing=["y"], computer=computer)
+
+    assert ran.status == 1
+    assert "stops nothing yet" in ran.screen
+
+
+def test_guards_that_were_deleted_come_back_with_the_next_brief(desk):
+    shutil.rmtree(desk.folder / "guards")
+    assert doctor(desk).startswith("FAULT")
+
+    brief(desk)
+
+    assert refusal(running(desk.home), computer=desk)
+
+
+def test_the_brief_says_nothing_of_guards_that_work(desk):
+    assert "guard" not in brief(desk)
+
+
+def test_doctor_names_the_apps_that_enforce_guards_and_those_that_lack_the_hook(desk):
+    desk.run("setup", "--clients", "codex", "--no-hooks")
+    desk.run("setup", "--clients", "claude-code,windsurf,grok", "--hooks")
+
+    found = doctor(desk)
+
+    assert "Hooked into Claude Code, Windsurf, Grok Build" in found
+    assert "Codex would not refuse" in found
+
+
+def test_a_restore_names_the_guard_that_it_brings_back_and_puts_it_in_force(desk):
+    desk.run("backup")
+    owner.run("rules", "unguard", 1, typing=["y"], computer=desk)
+    backup = next((desk.folder / "backups").glob("*.sqlite3"))
+
+    ran = owner.run("restore", backup, "--force", typing=["y"], computer=desk)
+
+    assert "Guard back: R1 on `git push`" in ran.screen
+    assert refusal(running(desk.home), computer=desk)
+
+
+def test_an_export_takes_the_guards_to_another_computer(desk, tmp_path):
+    desk.run("export", str(tmp_path / "all.jsonl"))
+
+    with temporary_computer() as laptop:
+        laptop.run("import", str(tmp_path / "all.jsonl"))
+
+        assert refusal(running(laptop.home), computer=laptop)
+
+
+def test_a_profile_has_guards_of_its_own(desk):
+    assert not hook(running(desk.home), "--guards", "-p", "work", computer=desk).stdout
+
+
+def test_a_running_service_logs_a_stop_and_keeps_nothing_of_the_command(desk):
+    desk.serve()
+
+    refusal(running(desk.home, "git push --force quokka"), computer=desk)
+
+    eventually(lambda: desk.sql("SELECT rule_id, app FROM memory_stoppedcall") == [(1, "claude-code")], "the log")
+    assert not [path for path in desk.folder.rglob("*") if path.is_file() and b"quokka" in path.read_bytes()]
