@@ -14,7 +14,7 @@ from memory.guards.wildcards import fits
 LONGEST = 200
 
 _QUOTED = r""""[^"]*"|'[^']*'"""
-_REGULAR_EXPRESSION = r"^\^|\$$|\\[sbdwS.](?![A-Za-z]{2})|\(\?|\([^()]*\|[^()]*\)|\][+*]|\w\.[*+](?:\w|-| -)| \.[*+]\S"
+_REGULAR_EXPRESSION = r"^\^|\$$|\\[sdwS][+*]|\\[sb]-|\(\?|\([^()]*\|[^()]*\)|\][+*]|\w\.[*+](?:\w|-| -)| \.[*+]\S"
 _WITHOUT_SUBCOMMANDS = {
     *("rm", "rmdir", "cp", "mv", "ln", "cat", "less", "head", "tail", "touch", "tee", "chmod", "chown", "dd", "rsync"),
     *("scp", "kill", "pkill", "killall", "make", "mvn", "gradle", "gradlew", "rake", "curl", "wget", "pytest", "find"),
@@ -33,7 +33,9 @@ def clean(pattern: str) -> str:
     unquoted = re.sub(_QUOTED, "_", pattern)
     if '"' in unquoted or "'" in unquoted:
         raise _refusal("The blocked command leaves a quote open.", "Close the quote.")
-    if re.search(_REGULAR_EXPRESSION, unquoted):
+    # To `rm` and its like, `.*` means the hidden files.
+    has_bare_wildcard = ".*" in unquoted.split() and unquoted.split()[0] not in _WITHOUT_SUBCOMMANDS
+    if has_bare_wildcard or re.search(_REGULAR_EXPRESSION, unquoted):
         raise _refusal("A blocked command is not a regular expression.", f"{_EXAMPLE} `*` stands for any text.")
     if re.search(r"[;&|()`\n]", unquoted):
         raise _refusal("A guard blocks one command, not a pipe or a chain.", "Give each command its own guard.")
@@ -41,14 +43,17 @@ def clean(pattern: str) -> str:
         raise _refusal("A blocked command cannot have `<` or `>`.", "Use `*` for any text, or block the file's path.")
     if not pattern.replace("\t", " ").isprintable():
         raise _refusal("The blocked command has a character that cannot be shown.", _EXAMPLE)
-    words = _without_assignments(_words_of(pattern))
+    _check_program(_without_assignments(_words_of(pattern)))
+    return " ".join(re.findall(rf"(?:{_QUOTED}|\S)+", pattern))
+
+
+def _check_program(words: tuple[str, ...]) -> None:
     if words and not "".join(words).strip("*? "):
         raise _refusal("A blocked command of only wildcards would stop everything.", _EXAMPLE)
     if not words or words[0].startswith(("-", "#")) or not programs.name_of(words[0]).strip("*? "):
         raise _refusal("The blocked command names no program.", _EXAMPLE)
     if " " in programs.name_of(words[0]):
         raise _refusal("The whole of the blocked command is in quotes.", "Leave out the inner quotes.")
-    return " ".join(re.findall(rf"(?:{_QUOTED}|\S)+", pattern))
 
 
 def matches(pattern: str, command: Command) -> bool:
@@ -68,16 +73,15 @@ def in_words(pattern: str) -> str:
     words = _without_assignments(written)
     wanted = Arguments(words)
     head = tuple(takewhile(lambda word: not word.startswith("-"), words))
-    details: list[str] = []
-    for place, word in enumerate(words[len(head) :], len(head)):
-        is_option = word.startswith("-")
-        others = [other for other in programs.same_as(word, wanted.name, wanted.subcommand) if other != word]
-        if is_option and others:
-            details.append(f"`{word}` (or {' or '.join(f'`{other}`' for other in others)})")
-        elif not is_option and words[place - 1].startswith("-") and details[-1].endswith("`"):
-            details[-1] = f"{details[-1][:-1]} {word}`"
-        else:
-            details.append(f"`{word}`")
+    details = []
+    waiting = list(reversed(words[len(head) :]))
+    while waiting:
+        word = waiting.pop()
+        spellings = programs.same_as(word, wanted.name, wanted.subcommand)
+        others = " or ".join(f"`{other}`" for other in spellings if other != word)
+        if waiting and waiting[-1] in wanted.values_of(spellings[0]):
+            word += " " + waiting.pop()
+        details.append(f"`{word}` (or {others})" if others else f"`{word}`")
     details += [f"`{assignment}` before it" for assignment in written[: -len(words)]]
     text = f"`{' '.join(head)}`"
     if details:

@@ -1,6 +1,6 @@
 """The files that a name stands for. Every look at the disk is bounded, and none opens a network share."""
 
-# ruff: noqa: PTH - pathlib is slower, and raises on names that a model may well send.
+# ruff: noqa: PTH112, PTH114, PTH118, PTH206 - pathlib is slower, and raises on names that a model may well send.
 
 import fnmatch
 import ntpath
@@ -14,20 +14,24 @@ from memory.git import paths
 
 MOST_ENTRIES = 5_000
 MOST_NAMES = 200
+_DEEPEST = 64
+_LONGEST_GLOB = 1_000
 REBUILT = {"node_modules", ".venv", "venv", "__pycache__", ".tox", ".mypy_cache", ".next"}
 """Folders that tools fill. The `package.json` of a dependency is not the one that a guard means."""
 
 
 def full_path(name: str, folder: str, platform: str = sys.platform) -> str:
     system = ntpath if platform == "win32" else posixpath
-    name = paths.to_native(name, platform).replace("\0", "")
+    if platform == "win32" or ":" in name or ":" in folder:  # Otherwise a hook is spared two regular expressions.
+        name, folder = paths.to_native(name, platform), paths.to_native(folder, platform)
+    name = name.strip().replace("\0", "")
     if name[:2] in ("~", "~/", "~\\"):
         name = system.expanduser("~") + name[1:]
-    return str(system.normpath(system.join(paths.to_native(folder, platform), name)))
+    return str(system.normpath(system.join(folder, name)))
 
 
 def real_path(path: str) -> str:
-    if len(path) > paths.LIMIT or paths.is_on_network(path):
+    if path.count(os.sep) > _DEEPEST or paths.is_on_network(path):
         return path
     try:
         return os.path.realpath(path)
@@ -64,7 +68,7 @@ class Look:
 
     def expand(self, path: str) -> list[str]:
         """Return the paths that a glob names, or the path itself if there are none, as a shell does."""
-        if not _is_glob(path) or exists(path):
+        if not _is_glob(path) or len(path) > _LONGEST_GLOB or exists(path):
             return [path]
         first, *parts = path.split(os.sep)
         found = [first + os.sep]
@@ -79,7 +83,9 @@ class Look:
         """Return what a folder holds, named from that folder, nearest first."""
         found = []
         folders = deque([""])
-        while folders and not os.path.islink(top):
+        if paths.is_on_network(top) or os.path.islink(top) or not REBUILT.isdisjoint(top.split(os.sep)):
+            return []
+        while folders:
             folder = folders.popleft()
             for entry in self._entries(os.path.join(top, folder)):
                 found.append(folder + entry.name)

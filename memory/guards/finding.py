@@ -1,6 +1,6 @@
 """The files that a `find` command would come to, where its tests are simple enough to tell."""
 
-# ruff: noqa: PTH - pathlib is slower, and raises on names that a model may well send.
+# ruff: noqa: PTH114, PTH118, PTH119 - pathlib is slower, and raises on names that a model may well send.
 
 import fnmatch
 import os
@@ -14,10 +14,10 @@ _MOST_WORDS = 50
 
 def found_by(words: tuple[str, ...], folder: str, look: disk.Look) -> list[str]:
     """Return full paths. A test such as `-mtime` or `-o` gives none, since a guess could stop an innocent command."""
-    words = tuple(takewhile(lambda word: word not in ("-exec", "-execdir", "-ok", "-delete"), words[1:]))
+    words = tuple(takewhile(lambda word: word not in ("-exec", "-execdir", "-ok", "-delete"), words[1:_MOST_WORDS]))
     starts = list(takewhile(lambda word: not word.startswith(("-", "!", "(")), words))
     tests = _tests_in(words[len(starts) :])
-    if tests is None or len(words) > _MOST_WORDS or any(len(word) > 300 for word in words):
+    if tests is None or len(words) == _MOST_WORDS - 1 or any(len(word) > 300 for word in words):
         return []
     found = []
     for start in starts or ["."]:
@@ -40,7 +40,7 @@ def _tests_in(words: tuple[str, ...]) -> list[tuple[str, str, bool]] | None:
         elif word in _TESTS:
             tests.append((word, next(waiting, ""), wanted))
             wanted = True
-        elif word not in ("-print", "-depth", "-a"):
+        elif word not in ("-print", "-print0", "-depth", "-a"):
             return None
     return tests
 

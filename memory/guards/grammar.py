@@ -6,7 +6,7 @@ Every branch and every function's body counts as run. Text that a shell would re
 from collections.abc import Callable
 
 from memory.guards.disk import full_path
-from memory.guards.words import CMD, DEEPEST, POWERSHELL, SH, Allowance, Scope, WordReader
+from memory.guards.words import CMD, DEEPEST, ITEM, POWERSHELL, SH, Allowance, Scope, WordReader
 
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "do", "done", "while", "until", "esac", "{", "}", "!"}
 _KEYWORDS_WITH_WORDS = {"for", "select", "case", "function", "[["}
@@ -17,12 +17,14 @@ _REDIRECTIONS = ("<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">|", "
 class Statement:
     """One simple command, as it was written."""
 
-    def __init__(self, piped_in: str | None = None) -> None:
+    def __init__(self, piped_from: "Statement | None") -> None:
         self.assignments: list[str] = []
         self.words: list[str] = []
         self.outputs: list[str] = []
-        self.input = piped_in or ""
-        self.is_in_subshell = piped_in is not None
+        self.input = piped_from.printed if piped_from else ""
+        self.input_from = piped_from.words if piped_from else []
+        self.is_in_subshell = piped_from is not None
+        self.printed = ""
 
 
 def is_assignment(word: str) -> bool:
@@ -50,23 +52,24 @@ class Reader(WordReader):
 
     def read_commands(self, *, until_parenthesis: bool = False) -> str:
         """Read to the end, and return what the last command would print."""
-        printed, piped_in = "", None
+        last, piped_from = Statement(None), None
         while self.peek():
-            statement = Statement(piped_in)
+            statement = Statement(piped_from)
             separator = self._read_statement(statement)
             if separator in ("|", "|&", "&") and self.dialect == SH:
                 statement.is_in_subshell = True
             if statement.words or statement.assignments or statement.outputs:
-                printed, piped_in = self.run(statement, self), None
+                statement.printed = self.run(statement, self)
+                last, piped_from = statement, None
             if separator in ("|", "|&"):
-                piped_in = printed
+                piped_from = statement
             elif separator == "\n":
                 self.pass_line_end()
             elif separator in (";;", ";&", ";;&") and self.open_cases:
                 self._skip_case_pattern()
             elif separator == ")" and until_parenthesis:
                 break
-        return printed
+        return last.printed
 
     def read_substitution(self) -> str:
         outside = self.scope, self.loops, self.open_cases
@@ -77,11 +80,14 @@ class Reader(WordReader):
         printed = self.read_commands(until_parenthesis=True)
         self.depth -= 1
         self.scope, self.loops, self.open_cases = outside
-        return printed or "$()"
+        return self._as_word(printed)
 
     def read_apart(self, text: str, *, is_document: bool) -> str:
         reader = self.inner(text, self.dialect, Scope(self.scope.folder, self.scope.variables))
-        return reader.read_quoted("") if is_document else reader.read_commands() or "$()"
+        return reader.read_quoted("") if is_document else self._as_word(reader.read_commands())
+
+    def _as_word(self, printed: str) -> str:
+        return printed if printed and self.allowance.spend(len(printed)) else "$()"
 
     def _read_statement(self, statement: Statement) -> str:
         """Fill the statement, and return the separator that ends it."""
@@ -94,6 +100,8 @@ class Reader(WordReader):
                 statement.words.append("/dev/fd/63")
             elif redirection := self.take(*_REDIRECTIONS):
                 self._read_redirection(redirection, statement)
+            elif self.take_arithmetic():
+                continue
             elif self.take("("):
                 self._read_parenthesis(statement)
             else:
@@ -111,7 +119,7 @@ class Reader(WordReader):
         if self.peek() in ("<", ">") and (written.isdigit() or (written == "*" and self.dialect == POWERSHELL)):
             return
         if assigns and written.endswith("=") and self.take("("):
-            words = ["".join(words) + " ".join(self._read_words_until(")"))]
+            words = ["".join(words) + ITEM + ITEM.join(self._read_words_until(")"))]
         if is_first and self.dialect == SH and (written in _KEYWORDS or written in _KEYWORDS_WITH_WORDS):
             statement.words.clear()
             self._follow_keyword(written)
@@ -151,8 +159,6 @@ class Reader(WordReader):
     def _read_parenthesis(self, statement: Statement) -> None:
         if self.dialect == SH and self.take(")"):
             statement.words.clear()  # They were the name of a function that is being defined.
-        elif self.dialect == SH and self.take("("):
-            self.skip_arithmetic()
         elif self.depth < DEEPEST:
             printed = self.read_substitution()
             if statement.words and self.dialect == POWERSHELL:
@@ -189,7 +195,8 @@ class Reader(WordReader):
 
     def _repeat_loop(self) -> None:
         name, values, body = self.loops[-1]
-        if values and self.documents_end <= self.place and self.allowance.spend(self.place - body):
+        if values and self.documents_end <= self.place and self.allowance.for_loops >= self.place - body:
+            self.allowance.for_loops -= self.place - body
             self.scope.assign(name, values.pop())
             self.place, self.documents_end = body, 0
         else:

@@ -39,6 +39,8 @@ _WITH_VALUES = {
     "curl": "-o -X -H -d -u -F -A -w -b -c -e -m -T -x --output --request --header --data",
     "wget": "-O -o -P --output-document",
 }
+_WITH_JOINED_VALUES = {"sed -i", "perl -i", "git commit -u", "git commit -S"}
+_WITHOUT_VALUES = {"--silent", "--quiet", "--verbose", "--yes", "--force", "--global", "--recursive", "-q", "-y"}
 _SAME = {
     "git push": "--force=-f --delete=-d --dry-run=-n --set-upstream=-u",
     "git commit": "--no-verify=-n --all=-a --message=-m",
@@ -65,9 +67,9 @@ _SAME = {
     "kubectl": "--namespace=-n --all-namespaces=-A namespace=namespaces=ns pod=pods=po deployment=deployments=deploy",
     "docker": "--force=-f --all=-a",
     "docker compose": "--volumes=-v",
-    "npm": "install=i=add uninstall=remove=rm --global=-g --force=-f",
-    "pnpm": "install=i --global=-g",
-    "remove-item": "-recurse=-r -force=-fo",
+    "npm": "install=i=add uninstall=remove=rm --global=-g --force=-f --silent=-s",
+    "pnpm": "install=i --global=-g --recursive=-r",
+    "remove-item": "-recurse=-r=-rf=-fr -force=-fo",
 }
 _ONE_DASH_WORDS = {"find", "terraform", "tofu", "go", "java", "openssl", "ffmpeg", "xcodebuild", "powershell", "pwsh"}
 _LONGEST_UNKNOWN_CLUSTER = 4
@@ -117,7 +119,7 @@ class Arguments:
         """Each option, with the values that it is known to have."""
         self.follows: dict[int, str] = {}
         """The option before an operand, by the operand's index, where it is unknown whether that takes a value."""
-        self._with_values = f"{_WITH_VALUES.get(self.name, '')} {_TEXT_OPTIONS}".split()
+        self._read_on_as(self.name)
         waiting = list(words[:0:-1])
         while waiting:
             word = waiting.pop()
@@ -149,7 +151,11 @@ class Arguments:
     def _add_operand(self, word: str) -> None:
         self.operands.append(same_as(word, self.name)[0])
         if len(self.operands) == 1 and (self.name == "git" or f"{self.name} {word}" in _WITH_VALUES):
-            self._with_values = f"{_WITH_VALUES.get(f'{self.name} {word}', '')} {_TEXT_OPTIONS}".split()
+            self._read_on_as(f"{self.name} {word[:20]}")
+
+    def _read_on_as(self, key: str) -> None:
+        self._key = key
+        self._with_values = f"{_WITH_VALUES.get(key, '')} {_TEXT_OPTIONS}".split()
 
     def _add_option(self, word: str, waiting: list[str]) -> None:
         *flags, last, value = self._split(word)
@@ -162,7 +168,9 @@ class Arguments:
             values.append(value)
         elif waiting and last in self._with_values:
             values.append(waiting.pop())
-        elif waiting and not _is_option(waiting[-1]) and self.name != "git":
+        elif (
+            waiting and not _is_option(waiting[-1]) and self.name != "git" and self._usual(last) not in _WITHOUT_VALUES
+        ):
             self.follows[len(self.operands)] = self._usual(last)
 
     def _split(self, word: str) -> list[str]:
@@ -178,8 +186,8 @@ class Arguments:
         flags = []
         for place, letter in enumerate(word[1:], 2):
             flags.append("-" + letter)
-            ends_cluster = flags[-1] in self._with_values or (letter == "i" and self.name in ("sed", "perl"))
-            if ends_cluster or not word[place : place + 1].isalnum():
+            takes_rest = flags[-1] in self._with_values or f"{self._key} {flags[-1]}" in _WITH_JOINED_VALUES
+            if takes_rest or not word[place : place + 1].isalnum():
                 return [*flags, word[place:].removeprefix("=")]
         return [*flags, ""]
 

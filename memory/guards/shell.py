@@ -1,12 +1,13 @@
 """The commands that a line would run, found without running any."""
 
+from itertools import dropwhile
 from typing import NamedTuple
 
 from memory.git import paths
 from memory.guards import programs, wrappers
 from memory.guards.disk import full_path
 from memory.guards.grammar import Reader, Statement, is_assignment
-from memory.guards.words import POWERSHELL, SH, Allowance, Scope
+from memory.guards.words import ITEM, POWERSHELL, SH, Allowance, Scope
 
 MOST_WRAPPERS = 8
 
@@ -22,6 +23,8 @@ class Command(NamedTuple):
     assignments: tuple[str, ...] = ()
     is_windows: bool = False
     """Whether PowerShell or cmd runs it, which have their own names for commands and take backslashes in paths."""
+    files_from: tuple[str, ...] = ()
+    """The `find` command that hands it files, by `-exec` or through a pipe."""
 
 
 def commands_in(line: str, folder: str, *, is_powershell: bool = False) -> list[Command]:
@@ -30,34 +33,36 @@ def commands_in(line: str, folder: str, *, is_powershell: bool = False) -> list[
 
     def run(statement: Statement, reader: Reader) -> str:
         words, outputs, assignments = tuple(statement.words), tuple(statement.outputs), tuple(statement.assignments)
-        command = Command(
-            words or (":",), reader.scope.folder, outputs, statement.input, assignments, reader.dialect != SH
-        )
+        folder, is_windows = reader.scope.folder, reader.dialect != SH
+        files_from = tuple(statement.input_from) if statement.input_from[:1] == ["find"] else ()
+        command = Command(words or (":",), folder, outputs, statement.input, assignments, is_windows, files_from)
         if words or outputs:
-            found.extend(_unwrap(command, reader, MOST_WRAPPERS))
+            _add_with_wrapped(command, found, reader, MOST_WRAPPERS)
         if not statement.is_in_subshell:
             _change_scope(statement, reader)
         return _printed_by(command)
 
-    def _unwrap(command: Command, reader: Reader, wrappers_left: int) -> list[Command]:
-        name = programs.name_of(command.words[0])
-        if name == "git":
-            return [command._replace(folder=_moved(command.folder, programs.git_folders(command.words), reader))]
-        found.append(command)
-        for inner in wrappers.run_by(command.words, command.input) if wrappers_left else []:
-            folder = _moved(command.folder, inner.folders, reader)
-            assignments = (*command.assignments[:20], *inner.assignments)
-            if inner.dialect:
-                scope = reader.scope if name == "eval" else _scope_of_script(inner, folder, assignments, reader)
-                reader.inner(inner.words[0], inner.dialect, scope).read_commands()
-            else:
-                wrapped = command._replace(words=inner.words, folder=folder, outputs=(), assignments=assignments)
-                found.extend(_unwrap(wrapped, reader, wrappers_left - 1))
-        return []
-
     allowance = Allowance(4 * len(line) + 100_000)
     Reader(line, POWERSHELL if is_powershell else SH, Scope(folder), allowance, 0, run).read_commands()
     return found
+
+
+def _add_with_wrapped(command: Command, found: list[Command], reader: Reader, wrappers_left: int) -> None:
+    name = programs.name_of(command.words[0])
+    if name == "git":
+        command = command._replace(folder=_moved(command.folder, programs.git_folders(command.words), reader))
+    found.append(command)
+    for inner in wrappers.run_by(command.words, command.input) if wrappers_left else []:
+        folder = _moved(command.folder, inner.folders, reader)
+        assignments = (*command.assignments[:20], *inner.assignments)
+        if inner.dialect:
+            scope = reader.scope if name == "eval" else _scope_of_script(inner, folder, assignments, reader)
+            reader.inner(inner.words[0], inner.dialect, scope).read_commands()
+        else:
+            fed = "" if name in ("xargs", "find") else command.input
+            files_from = command.words if name == "find" else command.files_from
+            wrapped = Command(inner.words, folder, (), fed, assignments, command.is_windows, files_from)
+            _add_with_wrapped(wrapped, found, reader, wrappers_left - 1)
 
 
 def _scope_of_script(script: wrappers.Inner, folder: str, assignments: tuple[str, ...], reader: Reader) -> Scope:
@@ -65,6 +70,7 @@ def _scope_of_script(script: wrappers.Inner, folder: str, assignments: tuple[str
     _assign(assignments, scope)
     for number, argument in enumerate(script.words[1:11]):
         scope.assign(str(number), argument)
+    scope.assign("@", ITEM + ITEM.join(script.words[2:]))
     return scope
 
 
@@ -104,17 +110,19 @@ def _assign(assignments: tuple[str, ...], scope: Scope) -> None:
         name, _, value = assignment.partition("=")
         if name.endswith("+"):
             name = name[:-1]
-            value = f"{scope.value_of(name) or ''} {value.lstrip()}".lstrip()
+            value = (scope.value_of(name) or "") + value
         scope.assign(name, value)
 
 
 def _printed_by(command: Command) -> str:
-    """Return the output of the few commands that are used to name a folder, a program or a script."""
+    """Return the output of the few commands that are used to name files, a folder, a program or a script."""
     program, *words = command.words
     if command.outputs:
         return ""
-    if program == "echo":
-        return " ".join(word for word in words if word not in ("-n", "-e"))
+    if program in ("echo", "ls"):
+        return " ".join(dropwhile(lambda word: word.startswith("-"), words))
+    if program == "find":
+        return "{}"  # As with `-exec`, this stands for the files that it finds.
     if program == "cat" and not words:
         return command.input
     if program == "which" or command.words[:2] == ("command", "-v"):

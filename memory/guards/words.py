@@ -12,7 +12,10 @@ from memory.git import paths
 SH, POWERSHELL, CMD = "sh", "powershell", "cmd"
 DEEPEST = 24
 MOST_VARIABLES = 200
+ITEM = "\0"
+"""Stands before each item in the value of an array."""
 
+_LONGEST_ARITHMETIC = 200
 _ESCAPES = {SH: "\\", POWERSHELL: "`", CMD: "^"}
 _WORD_ENDS = {SH: " \t\r\n;&|()<>", POWERSHELL: " \t\r\n;&|()<>{}", CMD: " \t\r\n&|()<>"}
 _ORDINARY = re.compile(r"""[^ \t\r\n;&|()<>{}'"\\`^$]*""")
@@ -20,10 +23,12 @@ _INHERITED = ("TMPDIR", "TEMP", "TMP", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR
 
 
 class Allowance:
-    """How much more text may be read again or copied, for loops, `eval` and variables. It keeps the work linear."""
+    """How much more text may be read again or copied, for `eval`, variables and the like. It keeps the work linear."""
 
     def __init__(self, characters: int) -> None:
         self.characters = characters
+        self.for_loops = 10_000
+        """Loops have their own, so that a long one cannot leave the commands after it unread."""
 
     def spend(self, characters: int) -> bool:
         if characters > self.characters:
@@ -110,7 +115,7 @@ class WordReader:
         words: list[list[str]] = [[]]
         if self.peek(2).rstrip(self.word_ends) in ("~", "~/"):
             self.place += 1
-            words[0].append(self.scope.value_of("HOME") or "")
+            words[0].append(self._value("HOME", "~"))
         while self.is_at_word():
             if self.peek() == "$" and self.peek(2) not in ("$'", '$"'):
                 value = self._read_dollar()
@@ -119,7 +124,10 @@ class WordReader:
                 words += [[other] if other else [] for other in others]
             elif not self.take(self.escape + "\n"):
                 words[-1].append(self._read_piece())
-        return ["".join(pieces) for pieces in words if pieces]
+        whole = ["".join(pieces) for pieces in words if pieces]
+        if not splits:
+            return whole
+        return [item for word in whole for item in word.split(ITEM) if item or not word]
 
     def read_quoted(self, closer: str) -> str:
         """Read as between double quotes. Without a closer, that is to the end of the text."""
@@ -155,12 +163,18 @@ class WordReader:
     def pass_line_end(self) -> None:
         self.place = max(self.place, self.documents_end)
 
-    def skip_arithmetic(self) -> None:
-        """Step to the end of `((…))`, in which `>` and `<<` are not redirections."""
-        still_open = 2
-        while still_open and (character := self.peek()):
-            still_open += {"(": 1, ")": -1}.get(character, 0)
-            self.place += 1
+    def take_arithmetic(self) -> bool:
+        """Step over `((…))`, in which `>` and `<<` are not redirections. `((a) && b)` is two subshells."""
+        if self.dialect != SH or self.peek(2) != "((":
+            return False
+        ahead = self.peek(_LONGEST_ARITHMETIC)
+        end = ahead.find(")")
+        while end >= 0 and ahead.count("(", 1, end) > ahead.count(")", 1, end + 1):
+            end = ahead.find(")", end + 1)
+        if end < 0 or ahead[end + 1 : end + 2] != ")":
+            return False
+        self.place += end + 2
+        return True
 
     def _read_lines_until(self, tag: str, indent: str) -> list[str]:
         lines = []
@@ -220,8 +234,7 @@ class WordReader:
 
     def _read_dollar(self, *, is_quoted: bool = False) -> str:
         self.place += 1
-        if self.dialect == SH and self.take("(("):
-            self.skip_arithmetic()
+        if self.take_arithmetic():
             return "$(())"
         if self.depth < DEEPEST and self.take("("):
             return self.read_substitution()
@@ -233,6 +246,8 @@ class WordReader:
         return self._value(name, f"${name}")
 
     def _read_name(self) -> str:
+        if self.take("@"):
+            return "@"
         if self.dialect == POWERSHELL:
             self.take("env:", "Env:")
         start = self.place

@@ -71,8 +71,8 @@ def run_by(words: tuple[str, ...], fed: str = "") -> list[Inner]:
         return _run_by_find(words)
     if name not in _FIRST_WORDS or not (inner := _after_wrapper(name, words)):
         return []
-    if name == "xargs" and "-I" not in words:
-        return [inner._replace(words=(*inner.words, *fed.split()))]
+    if name == "xargs":
+        return [inner._replace(words=_with_input(words[: -len(inner.words)], inner.words, fed))]
     if name == "watch" and len(inner.words) == 1:
         return [inner._replace(dialect=SH)]
     if name in ("npx", "bunx", "uvx", "pnpm") and inner.words[0].find("@") > 0:
@@ -102,19 +102,35 @@ def _after_wrapper(name: str, words: tuple[str, ...]) -> Inner | None:
         else:
             break
         place += 1
-    if name.startswith("docker"):
-        folders = ["/"]  # Paths in a container are not the project's.
-    if name == "timeout" or name.startswith("docker"):
-        place += 1  # That is the duration, or the container.
-    if wrapper not in _WRAPPERS or place >= len(words):
+    return _checked(wrapper, Inner(words[place:], "", tuple(folders), tuple(assignments)))
+
+
+def _checked(wrapper: str, inner: Inner) -> Inner | None:
+    """Return what follows a wrapper's options as the command that it runs, if it runs one."""
+    if wrapper == "timeout":
+        inner = inner._replace(words=inner.words[1:])
+    elif wrapper.startswith("docker"):
+        # The first word names the container, whose paths are not the project's.
+        inner = inner._replace(words=inner.words[1:], folders=("/",))
+    if wrapper not in _WRAPPERS or not inner.words:
         return None
-    if wrapper in ("pnpm", "yarn") and words[place] in _PACKAGE_COMMANDS:
+    if wrapper in ("pnpm", "yarn") and inner.words[0] in _PACKAGE_COMMANDS:
         return None
-    return Inner(words[place:], "", tuple(folders), tuple(assignments))
+    return inner
+
+
+def _with_input(xargs: tuple[str, ...], words: tuple[str, ...], fed: str) -> tuple[str, ...]:
+    if not any(option.startswith(("-I", "-i")) for option in xargs):
+        return (*words, *fed.split())
+    if "{}" not in words[1:] or not fed.strip():
+        return words
+    place = words.index("{}", 1)
+    return (*words[:place], *fed.split(), *words[place + 1 :])
 
 
 def _run_by_shell(words: tuple[str, ...], fed: str) -> list[Inner]:
-    letters, place = [], 1
+    letters: list[str] = []
+    place = 1
     while place < len(words) and words[place].startswith(("-", "+")):
         if not words[place].startswith("--"):
             letters += words[place]

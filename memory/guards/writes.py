@@ -1,20 +1,24 @@
 """The files that a command, a patch or a file tool would change."""
 
-# ruff: noqa: PTH - pathlib is slower, and raises on names that a model may well send.
+# ruff: noqa: PTH118, PTH119, PTH120 - pathlib is slower, and raises on names that a model may well send.
 
 import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory.git import file_names, paths
-from memory.guards import disk, finding, programs, wrappers
+from memory.guards import disk, finding, programs
 from memory.guards.disk import full_path
 from memory.guards.programs import Arguments
 from memory.guards.shell import Command
 
 __all__ = ["Write", "by_command", "by_patch", "full_path", "to_file"]
 
+_REMOVERS = {"rm", "unlink", "shred", "trash"}
+_COPIERS = {"cp", "mv", "ln", "install", "rsync"}
+_EDITORS = {"tee", "touch", "truncate", "sponge"}
 _OUTPUT_OPTIONS = {"curl": "--output", "wget": "--output-document", "sort": "--output"}
+_WRITERS = {*_REMOVERS, *_COPIERS, *_EDITORS, *_OUTPUT_OPTIONS, "git", "sed", "perl", "dd"}
 _WINDOWS_NAMES = {
     **dict.fromkeys(("rm", "ri", "del", "erase", "rd", "rmdir"), "remove-item"),
     **dict.fromkeys(("cp", "cpi", "copy"), "copy-item"),
@@ -54,9 +58,11 @@ def by_command(command: Command) -> list[Write]:
         changes.follow_cmdlet(Arguments([cmdlet, *(word.replace("\\", "/") for word in command.words[1:])]))
     elif name in ("apply_patch", "applypatch"):
         changes.writes += by_patch("\n".join([*command.words[1:], command.input]), command.folder)
-    elif name == "find":
-        changes.follow_find(command.words)
-    else:
+    elif name == "find" and "-delete" in command.words:
+        changes.follow_found(("rm", "{}"), command.words)
+    elif command.files_from and "{}" in command.words and name in _WRITERS:
+        changes.follow_found(command.words, command.files_from)
+    elif name in _WRITERS:
         changes.follow(command.words)
     return list(dict.fromkeys(changes.writes))
 
@@ -77,22 +83,16 @@ class _Changes:
             name, *operands = operands
         if arguments.is_harmless():
             return
-        if name in ("rm", "unlink", "shred", "trash"):
+        if name in _REMOVERS:
             self.remove(operands, is_recursive=name == "trash" or arguments.has("--recursive", "-r"))
-        elif name in ("cp", "mv", "ln", "install", "rsync") and not (name == "install" and arguments.has("-d")):
+        elif name in _COPIERS and not (name == "install" and arguments.has("-d")):
             self._follow_copy(name, operands, arguments)
         else:
             self.write(_files_written(arguments))
 
-    def follow_find(self, words: tuple[str, ...]) -> None:
-        commands = [inner.words for inner in wrappers.run_by(words) if "{}" in inner.words][:3]
-        if "-delete" in words:
-            commands.append(("rm", "{}"))
-        if commands:
-            found = finding.found_by(words, self.folder, self.look)
-            for command in commands:
-                place = command.index("{}")
-                self.follow((*command[:place], *found, *command[place + 1 :]) if found else (":",))
+    def follow_found(self, words: tuple[str, ...], find: tuple[str, ...]) -> None:
+        place = words.index("{}")
+        self.follow((*words[:place], *finding.found_by(find, self.folder, self.look), *words[place + 1 :]))
 
     def follow_cmdlet(self, arguments: Arguments) -> None:
         if arguments.is_harmless():
@@ -127,7 +127,7 @@ class _Changes:
     def remove(self, names: Sequence[str], *, is_recursive: bool) -> None:
         for path in self._paths(names):
             folder, name = os.path.split(path)
-            held = self.look.below(path) if is_recursive and name not in disk.REBUILT else []
+            held = self.look.below(path) if is_recursive else []
             # Removing a link leaves the file that it points to, so only the folder's links are followed.
             self.writes.append(Write(path, os.path.join(disk.real_path(folder), name), tuple(held)))
 
@@ -172,7 +172,7 @@ class _Changes:
 
 def _files_written(arguments: Arguments) -> list[str]:
     name, operands = arguments.name, arguments.operands
-    if name in ("tee", "touch", "truncate", "sponge"):
+    if name in _EDITORS:
         return operands
     if name in ("sed", "perl") and arguments.has("--in-place", "-i"):
         operands = [operand for operand in operands if operand]  # On macOS, `-i ''` asks for no backup.
