@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from itertools import takewhile
 
 from flowstate_site.lib.refusal import Refusal
@@ -14,6 +15,7 @@ from memory.guards.wildcards import fits
 LONGEST = 200
 
 _QUOTED = r""""[^"]*"|'[^']*'"""
+_WORD = rf"(?:{_QUOTED}|\S)+"
 _REGULAR_EXPRESSION = r"^\^|\$$|\\[sdwS][+*]|\\[sb]-|\(\?|\([^()]*\|[^()]*\)|\][+*]|\w\.[*+](?:\w|-| -)| \.[*+]\S"
 _WITHOUT_SUBCOMMANDS = {
     *("rm", "rmdir", "cp", "mv", "ln", "cat", "less", "head", "tail", "touch", "tee", "chmod", "chown", "dd", "rsync"),
@@ -43,8 +45,8 @@ def clean(pattern: str) -> str:
         raise _refusal("A blocked command cannot have `<` or `>`.", "Use `*` for any text, or block the file's path.")
     if not pattern.replace("\t", " ").isprintable():
         raise _refusal("The blocked command has a character that cannot be shown.", _EXAMPLE)
-    _check_program(_without_assignments(_words_of(pattern)))
-    return " ".join(re.findall(rf"(?:{_QUOTED}|\S)+", pattern))
+    _check_program(_read(pattern)[1])
+    return " ".join(re.findall(_WORD, pattern))
 
 
 def _check_program(words: tuple[str, ...]) -> None:
@@ -52,16 +54,17 @@ def _check_program(words: tuple[str, ...]) -> None:
         raise _refusal("A blocked command of only wildcards would stop everything.", _EXAMPLE)
     if not words or words[0].startswith(("-", "#")) or not programs.name_of(words[0]).strip("*? "):
         raise _refusal("The blocked command names no program.", _EXAMPLE)
+    if words[-1].endswith(":*") and (len(words) == 1 or words[0] == "git" or words[-1].startswith("-")):
+        raise _refusal("A blocked command needs no `:*` at its end.", "Leave it out. Further words are stopped anyway.")
     if " " in programs.name_of(words[0]):
         raise _refusal("The whole of the blocked command is in quotes.", "Leave out the inner quotes.")
 
 
 def matches(pattern: str, command: Command) -> bool:
-    written = _words_of(pattern)
-    words = _without_assignments(written)
+    assignments, words = _read(pattern)
     if not words or not _is_same_program(words, command.words, command.is_windows):
         return False
-    for wanted in written[: -len(words)]:
+    for wanted in assignments:
         if not any(fits(wanted, assignment) for assignment in command.assignments):
             return False
     return _matches(tuple(map(_with_home, words)), command.words, command.is_windows)
@@ -69,8 +72,7 @@ def matches(pattern: str, command: Command) -> bool:
 
 def in_words(pattern: str) -> str:
     """Say what the pattern stops, to follow a word such as "Stops"."""
-    written = _words_of(pattern)
-    words = _without_assignments(written)
+    assignments, words = _read(pattern)
     wanted = Arguments(words)
     head = tuple(takewhile(lambda word: not word.startswith("-"), words))
     details = []
@@ -82,7 +84,7 @@ def in_words(pattern: str) -> str:
         if waiting and waiting[-1] in wanted.values_of(spellings[0]):
             word += " " + waiting.pop()
         details.append(f"`{word}` (or {others})" if others else f"`{word}`")
-    details += [f"`{assignment}` before it" for assignment in written[: -len(words)]]
+    details += [f"`{assignment}` before it" for assignment in assignments]
     text = f"`{' '.join(head)}`"
     if details:
         text += " with " + " and ".join(details)
@@ -95,18 +97,14 @@ def _refusal(cause: str, next_step: str) -> Refusal:
     return Refusal("bad_request", cause, next_step)
 
 
-def _words_of(pattern: str) -> tuple[str, ...]:
-    """Split a pattern. A backslash is no escape in one, since it may be part of a path."""
-    if '"' not in pattern and "'" not in pattern:
-        return tuple(pattern.split())
-    words = re.findall(rf"(?:{_QUOTED}|\S)+", pattern)
-    return tuple(re.sub(_QUOTED, lambda quoted: quoted[0][1:-1], word) for word in words)
-
-
-def _without_assignments(words: tuple[str, ...]) -> tuple[str, ...]:
-    while words and is_assignment(words[0]):
-        words = words[1:]
-    return words
+@lru_cache(maxsize=1_000)
+def _read(pattern: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return a pattern's assignments and its other words. A backslash is no escape, since it may be in a path."""
+    words = pattern.split()
+    if '"' in pattern or "'" in pattern:
+        words = [re.sub(_QUOTED, lambda quoted: quoted[0][1:-1], word) for word in re.findall(_WORD, pattern)]
+    assignments = tuple(takewhile(is_assignment, words))
+    return assignments, tuple(words[len(assignments) :])
 
 
 def _with_home(word: str) -> str:
@@ -116,6 +114,7 @@ def _with_home(word: str) -> str:
     return word
 
 
+@lru_cache(maxsize=200)
 def _usual_start(program: str, is_windows: bool) -> tuple[str, ...]:
     name = programs.name_of(program)
     if is_windows and name in ("rm", "ri", "del", "erase", "rd", "rmdir"):
@@ -124,7 +123,8 @@ def _usual_start(program: str, is_windows: bool) -> tuple[str, ...]:
 
 
 def _is_same_program(pattern: tuple[str, ...], words: tuple[str, ...], is_windows: bool) -> bool:
-    return fits(_usual_start(pattern[0], is_windows)[0], _usual_start(words[0], is_windows)[0])
+    wanted, given = _usual_start(pattern[0], is_windows)[0], _usual_start(words[0], is_windows)[0]
+    return fits(wanted, given) if "*" in wanted else wanted == given
 
 
 def _matches(pattern: tuple[str, ...], words: tuple[str, ...], is_windows: bool) -> bool:
@@ -175,6 +175,8 @@ def _has_operands(wanted: Arguments, given: Arguments) -> bool:
         for index, operand in enumerate(wanted.operands)
         if index not in wanted.follows or not _is_among(operand, given.values_of(wanted.follows[index]))
     ]
+    if operands[-1:] == ["*"] and given.name not in _WITHOUT_SUBCOMMANDS:
+        operands.pop()  # `git push *` is meant to stop a bare `git push` too.
     if not operands:
         return True
     if given.name in _WITHOUT_SUBCOMMANDS or operands[0].startswith("*"):

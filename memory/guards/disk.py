@@ -30,6 +30,14 @@ def full_path(name: str, folder: str, platform: str = sys.platform) -> str:
     return str(system.normpath(system.join(folder, name)))
 
 
+def shell_path(word: str, folder: str) -> str:
+    """Return a word's full path. One that starts with an unknown value, as `$BACKUPS/.env` does, is in no project."""
+    first, slash, _ = word.partition("/")
+    if first.startswith("$") and slash and not exists(os.path.join(folder, first)):
+        folder = os.sep
+    return full_path(word, folder)
+
+
 def real_path(path: str) -> str:
     if path.count(os.sep) > _DEEPEST or paths.is_on_network(path):
         return path
@@ -89,7 +97,7 @@ class Look:
             folder = folders.popleft()
             for entry in self._entries(os.path.join(top, folder)):
                 found.append(folder + entry.name)
-                if entry.name not in REBUILT and entry.is_dir(follow_symlinks=False):
+                if entry.name not in REBUILT and entry.name != ".git" and entry.is_dir(follow_symlinks=False):
                     folders.append(folder + entry.name + os.sep)
         return found
 

@@ -21,14 +21,15 @@ def found_by(words: tuple[str, ...], folder: str, look: disk.Look) -> list[str]:
         return []
     found = []
     for start in starts or ["."]:
-        for top in look.expand(disk.full_path(start, folder)):
+        for top in look.expand(disk.shell_path(start, folder)):
             for name in ["", *look.below(top)]:
                 path = os.path.join(top, name) if name else top
                 shown = os.path.join(start, name) if name else start
                 depth = name.count(os.sep) + 1 if name else 0
                 if all(_passes(test, value, path, shown, depth) == wanted for test, value, wanted in tests):
                     found.append(path)
-    return found
+    # Sweeping away Python's caches is routine, and changes no guarded folder in a way that matters.
+    return [path for path in found if os.path.basename(path) != "__pycache__"]
 
 
 def _tests_in(words: tuple[str, ...]) -> list[tuple[str, str, bool]] | None:

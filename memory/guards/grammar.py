@@ -5,7 +5,7 @@ Every branch and every function's body counts as run. Text that a shell would re
 
 from collections.abc import Callable
 
-from memory.guards.disk import full_path
+from memory.guards.disk import shell_path
 from memory.guards.words import CMD, DEEPEST, ITEM, POWERSHELL, SH, Allowance, Scope, WordReader
 
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "do", "done", "while", "until", "esac", "{", "}", "!"}
@@ -17,14 +17,12 @@ _REDIRECTIONS = ("<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>", ">>", ">|", "
 class Statement:
     """One simple command, as it was written."""
 
-    def __init__(self, piped_from: "Statement | None") -> None:
+    def __init__(self, piped_in: str | None) -> None:
         self.assignments: list[str] = []
         self.words: list[str] = []
         self.outputs: list[str] = []
-        self.input = piped_from.printed if piped_from else ""
-        self.input_from = piped_from.words if piped_from else []
-        self.is_in_subshell = piped_from is not None
-        self.printed = ""
+        self.input = piped_in or ""
+        self.is_in_subshell = piped_in is not None
 
 
 def is_assignment(word: str) -> bool:
@@ -52,24 +50,23 @@ class Reader(WordReader):
 
     def read_commands(self, *, until_parenthesis: bool = False) -> str:
         """Read to the end, and return what the last command would print."""
-        last, piped_from = Statement(None), None
+        printed, piped_in = "", None
         while self.peek():
-            statement = Statement(piped_from)
+            statement = Statement(piped_in)
             separator = self._read_statement(statement)
             if separator in ("|", "|&", "&") and self.dialect == SH:
                 statement.is_in_subshell = True
             if statement.words or statement.assignments or statement.outputs:
-                statement.printed = self.run(statement, self)
-                last, piped_from = statement, None
+                printed, piped_in = self.run(statement, self), None
             if separator in ("|", "|&"):
-                piped_from = statement
+                piped_in = printed
             elif separator == "\n":
                 self.pass_line_end()
             elif separator in (";;", ";&", ";;&") and self.open_cases:
                 self._skip_case_pattern()
             elif separator == ")" and until_parenthesis:
                 break
-        return last.printed
+        return printed
 
     def read_substitution(self) -> str:
         outside = self.scope, self.loops, self.open_cases
@@ -154,7 +151,7 @@ class Reader(WordReader):
             if self.dialect in (POWERSHELL, CMD):
                 target = target.replace("\\", "/")
             if target.lower() not in ("/dev/null", "/dev/stderr", "/dev/stdout", "$null", "nul"):
-                statement.outputs.append(full_path(target, self.scope.folder))
+                statement.outputs.append(shell_path(target, self.scope.folder))
 
     def _read_parenthesis(self, statement: Statement) -> None:
         if self.dialect == SH and self.take(")"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memory.git import paths
 from memory.guards import programs, wrappers
-from memory.guards.disk import full_path
+from memory.guards.disk import shell_path
 from memory.guards.grammar import Reader, Statement, is_assignment
 from memory.guards.words import ITEM, POWERSHELL, SH, Allowance, Scope
 
@@ -24,7 +24,7 @@ class Command(NamedTuple):
     is_windows: bool = False
     """Whether PowerShell or cmd runs it, which have their own names for commands and take backslashes in paths."""
     files_from: tuple[str, ...] = ()
-    """The `find` command that hands it files, by `-exec` or through a pipe."""
+    """The line's latest `find` command, for whose files a word `{}` stands."""
 
 
 def commands_in(line: str, folder: str, *, is_powershell: bool = False) -> list[Command]:
@@ -34,11 +34,13 @@ def commands_in(line: str, folder: str, *, is_powershell: bool = False) -> list[
     def run(statement: Statement, reader: Reader) -> str:
         words, outputs, assignments = tuple(statement.words), tuple(statement.outputs), tuple(statement.assignments)
         folder, is_windows = reader.scope.folder, reader.dialect != SH
-        files_from = tuple(statement.input_from) if statement.input_from[:1] == ["find"] else ()
+        files_from = found[-1].files_from if found else ()
         command = Command(words or (":",), folder, outputs, statement.input, assignments, is_windows, files_from)
         if words or outputs:
             _add_with_wrapped(command, found, reader, MOST_WRAPPERS)
-        if not statement.is_in_subshell:
+        if words[:1] == ("read",):
+            reader.scope.assign(words[-1], "{}" if statement.input == "{}" else f"${words[-1]}")
+        elif not statement.is_in_subshell:
             _change_scope(statement, reader)
         return _printed_by(command)
 
@@ -51,6 +53,8 @@ def _add_with_wrapped(command: Command, found: list[Command], reader: Reader, wr
     name = programs.name_of(command.words[0])
     if name == "git":
         command = command._replace(folder=_moved(command.folder, programs.git_folders(command.words), reader))
+    elif name == "find":
+        command = command._replace(files_from=command.words)
     found.append(command)
     for inner in wrappers.run_by(command.words, command.input) if wrappers_left else []:
         folder = _moved(command.folder, inner.folders, reader)
@@ -60,8 +64,7 @@ def _add_with_wrapped(command: Command, found: list[Command], reader: Reader, wr
             reader.inner(inner.words[0], inner.dialect, scope).read_commands()
         else:
             fed = "" if name in ("xargs", "find") else command.input
-            files_from = command.words if name == "find" else command.files_from
-            wrapped = Command(inner.words, folder, (), fed, assignments, command.is_windows, files_from)
+            wrapped = Command(inner.words, folder, (), fed, assignments, command.is_windows, command.files_from)
             _add_with_wrapped(wrapped, found, reader, wrappers_left - 1)
 
 
@@ -76,8 +79,8 @@ def _scope_of_script(script: wrappers.Inner, folder: str, assignments: tuple[str
 
 def _moved(folder: str, steps: tuple[str, ...], reader: Reader) -> str:
     for step in steps:
-        if len(folder) + len(step) <= paths.LIMIT:
-            folder = full_path(step if reader.dialect == SH else step.replace("\\", "/"), folder)
+        if step and len(folder) + len(step) <= paths.LIMIT:
+            folder = shell_path((step if reader.dialect == SH else step.replace("\\", "/")) + "/", folder)
     return folder
 
 
@@ -90,7 +93,7 @@ def _change_scope(statement: Statement, reader: Reader) -> None:
     name = programs.name_of(program)
     if name in ("export", "local", "declare", "readonly"):
         _assign(tuple(filter(is_assignment, words)), scope)
-    elif name in ("unset", "read"):
+    elif name == "unset":
         for word in words:
             scope.variables.pop(word, None)
     elif name in ("popd", "pop-location") and scope.pushed:

@@ -65,6 +65,8 @@ def run_by(words: tuple[str, ...], fed: str = "") -> list[Inner]:
         return _run_by_shell(words, fed)
     if name in ("eval", "invoke-expression", "iex"):
         return [Inner((" ".join(words[1:]) or fed,), SH if name == "eval" else POWERSHELL)]
+    if name == "trap" and len(words) > 2:
+        return [Inner(words[1:2], SH)]
     if name in ("powershell", "pwsh", "cmd"):
         return _run_by_windows_shell(name, words)
     if name == "find":
@@ -122,10 +124,10 @@ def _checked(wrapper: str, inner: Inner) -> Inner | None:
 def _with_input(xargs: tuple[str, ...], words: tuple[str, ...], fed: str) -> tuple[str, ...]:
     if not any(option.startswith(("-I", "-i")) for option in xargs):
         return (*words, *fed.split())
-    if "{}" not in words[1:] or not fed.strip():
+    if "{}" not in words[1:]:
         return words
     place = words.index("{}", 1)
-    return (*words[:place], *fed.split(), *words[place + 1 :])
+    return (*words[:place], *(fed.split() or ["$()"]), *words[place + 1 :])
 
 
 def _run_by_shell(words: tuple[str, ...], fed: str) -> list[Inner]:

@@ -164,7 +164,7 @@ class _Changes:
             if name in ("", "-", "{}") or len(name) > paths.LIMIT:
                 continue
             for word in disk.with_braces_expanded(name):
-                expanded = self.look.expand(full_path(word, self.folder))
+                expanded = self.look.expand(disk.shell_path(word, self.folder))
                 self.names_left -= len(expanded)
                 found += expanded
         return found

@@ -45,6 +45,7 @@ def test_a_blocked_command_is_tidied(pattern, cleaned):
         ("* *", "only wildcards"),
         ("a" * 201, "200 characters"),
         ("git\x1b push", "cannot be shown"),
+        ("git push:*", "no `:*`"),
         ("^git push", "not a regular expression"),
         ("git push.*--force", "not a regular expression"),
         ("git push .* --force", "not a regular expression"),

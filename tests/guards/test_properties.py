@@ -12,13 +12,13 @@ from flowstate_site.lib.refusal import Refusal
 from memory.guards import command_patterns, path_patterns, wildcards, writes
 from memory.guards.shell import commands_in
 
-TOKENS = [
-    *[";", ";;", "&&", "||", "&", "|", "(", ")", "((", "))", "{", "}", "$(", "${", "$((", "`", "'", '"', "$'", "\\", "<", ">", ">>", ">&", "<<", "<<-", "<<<", "<(", "#", "=", "*", "?", "[", "]", "[[", "]]", ",", "~", "/", "..", "$", "@'", "'@"],
-    *["if", "then", "fi", "for", "in", "do", "done", "while", "case", "esac", "function", "time", "EOF", "A=b", "A=", "A+=", "$A", "${A}", "{}", "{a,b}", "-", "--", "-c", "-i", "-rf", "-t"],
-    *["git", "push", "-C", "sudo", "env", "bash", "eval", "xargs", "find", "-exec", "-delete", "-name", "cd", "pushd", "popd", "rm", "mv", "cp", "sed", "ln", "echo", "cat", "uv", "run"],
-    *["cmd", "/c", "pwsh", "Remove-Item", "Copy-Item", "-Path", "apply_patch", "docker", "exec", "timeout", "npx", "export", "ls", "file:", "C:", "+a", ":"],
-    *("\n", "\\\n", "\r", "\t", "\0", "\ud800", "''", "²"),
-]
+SHELL_TEXT = r"""
+    ; ;; && || & | ( ) (( )) { } $( ${ $(( ` ' " $' \ < > >> >& << <<- <<< <( # = * ? [ ] [[ ]] , ~ / .. $ @' '@ ''
+    if then fi for in do done while case esac function time EOF A=b A= A+= $A ${A} $@ {} {a,b} - -- -c -i -I -rf -t
+    git push -C sudo env bash eval xargs find -exec -delete -name -maxdepth cd pushd popd rm mv cp sed ln echo cat
+    cmd /c pwsh Remove-Item Copy-Item -Path apply_patch docker exec timeout uv run npx export read trap ls file: C: +a :
+"""
+TOKENS = [*SHELL_TEXT.split(), "\n", "\\\n", "\r", "\t", "\0", "\ud800", "²"]
 tokens = st.tuples(st.sampled_from(TOKENS), st.sampled_from(["", " ", " "])).map("".join)
 texts = st.text() | st.lists(tokens, max_size=40).map("".join)
 COMMANDS = ["git push --force", "sudo rm -rf /", "* -a b*c*d", "find -delete"]
@@ -137,7 +137,7 @@ def test_the_work_on_any_repeated_text_is_bounded_by_its_length(piece, is_powers
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("piece", ["$(", "a ", "echo 'a b' | cat\n", "eval ", "<<a "])
+@pytest.mark.parametrize("piece", ["$(", "a ", "echo 'some words' | cat\n", "eval ", "<<a "])
 def test_a_megabyte_after_a_command_does_not_hide_it(piece, folder):
     commands = judge("git push -f\n" + piece * (1_000_000 // len(piece)), folder)
     assert command_patterns.matches("git push --force", commands[0])

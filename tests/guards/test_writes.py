@@ -72,6 +72,10 @@ def is_stopped(line, root, pattern="migrations/000*", **options):
         "find . -path '*/migrations/*.py' -not -name __init__.py -delete",
         "find shop -type f -exec sed -i s/a/b/ {} +",
         "find shop -name '*.py' | xargs sed -i s/a/b/",
+        "find shop -name '*.py' -print0 | xargs -0 -I {} rm {}",
+        "find shop -name '*.py' | while IFS= read -r f; do rm $f; done",
+        "rm $(find . -name '0001*')",
+        'cd "$(git rev-parse --show-toplevel)" && rm FILE',
         "ls shop/migrations/*.py | xargs rm",
         "apply_patch <<'EOF'\n*** Begin Patch\n*** Delete File: FILE\n*** End Patch\nEOF",
         "echo a > drafts/../FILE",
@@ -118,6 +122,9 @@ def test_a_write_by_the_shell_is_stopped(line, root):
         "find . -mtime +900 -delete",
         "find . -name '*.py' -exec grep a {} +",
         "find . -name '*.py' | xargs grep a",
+        "find . -name '*.py'; cat list | xargs -I {} rm {}",
+        'cp FILE "$BACKUPS/FILE"',
+        'cd "$(mktemp -d)" && touch FILE',
         "pnpm install a FILE",
     ],
 )
@@ -162,6 +169,11 @@ def test_removing_dependencies_is_no_write_to_the_projects_files_of_the_same_nam
     (root / "node_modules/a").mkdir(parents=True)
     (root / "node_modules/a/package.json").touch()
     assert not is_stopped(line, root, "package.json")
+
+
+def test_sweeping_away_pythons_caches_is_no_write_to_a_guarded_folder(root):
+    (root / "shop/migrations/__pycache__").mkdir()
+    assert not is_stopped("find . -name __pycache__ -exec rm -rf {} +", root, "migrations")
 
 
 def test_the_look_into_a_removed_folder_is_bounded(root, monkeypatch):
