@@ -9,15 +9,19 @@ from itertools import takewhile
 from memory.guards import disk
 
 _TESTS = ("-name", "-iname", "-path", "-type", "-maxdepth", "-mindepth")
-_MOST_WORDS = 50
+_MOST_WORDS, _LONGEST_WORD = 50, 300
 
 
 def found_by(words: tuple[str, ...], folder: str, look: disk.Look) -> list[str]:
     """Return full paths. A test such as `-mtime` or `-o` gives none, since a guess could stop an innocent command."""
-    words = tuple(takewhile(lambda word: word not in ("-exec", "-execdir", "-ok", "-delete"), words[1:_MOST_WORDS]))
+    if len(words) > _MOST_WORDS or any(len(word) > _LONGEST_WORD for word in words):
+        return []
+    if "-delete" in words and "-exec" in words:
+        return []  # The command that it runs may be the test of what to delete.
+    words = tuple(takewhile(lambda word: word not in ("-exec", "-execdir", "-ok", "-delete"), words[1:]))
     starts = list(takewhile(lambda word: not word.startswith(("-", "!", "(")), words))
     tests = _tests_in(words[len(starts) :])
-    if tests is None or len(words) == _MOST_WORDS - 1 or any(len(word) > 300 for word in words):
+    if tests is None:
         return []
     found = []
     for start in starts or ["."]:

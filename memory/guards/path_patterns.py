@@ -125,9 +125,15 @@ def _covers(top: list[str], pattern: list[str], write: Write) -> bool:
 
     for path in {write.path, write.real_path or write.path}:
         places = after({0}, _parts(path))
-        if len(wanted) in places or (places and any(len(wanted) in after(places, _parts(name)) for name in write.held)):
+        held = _with_text_of(wanted[-1], write.held) if places and wanted else ()
+        if len(wanted) in places or any(len(wanted) in after(places, _parts(name)) for name in held):
             return True
     return False
+
+
+def _with_text_of(part: str, names: tuple[str, ...]) -> Iterator[str]:
+    text = max(part.replace("?", "*").split("*"), key=len)
+    return (name for name in names if text in paths.key(name))
 
 
 def _with_crossings_apart(pattern: list[str]) -> Iterator[str]:

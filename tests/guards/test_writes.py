@@ -119,6 +119,7 @@ def test_a_write_by_the_shell_is_stopped(line, root):
         "rm -rf steps",
         "cd /tmp && rm -f FILE",
         "find . -name '*.pyc' -delete",
+        "find . -type f -exec grep -q stale {} \\; -delete",
         "find . -mtime +900 -delete",
         "find . -name '*.py' -exec grep a {} +",
         "find . -name '*.py' | xargs grep a",
