@@ -16,6 +16,7 @@ from memory.chats import readers
 from memory.chats.consent import Consent
 from memory.chats.events import Act, Event, Speaker
 from memory.chats.readers.base import Reader
+from memory.text import overflow
 
 LONGEST_LINE = 16_000_000
 """A longer line counts as unknown. It holds a tool's output or pictures, and reading it would take too much memory."""
@@ -90,16 +91,16 @@ class Lines:
             return []
         try:
             events = self._reader.read(json.loads(line.decode("utf-8-sig", errors="replace")))
-            return [type(event)(*map(_storable, event)) for event in events]
+            return [type(event)(*map(_storable_field, event)) for event in events]
         except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
             return None
 
 
-def _storable(value: Any) -> Any:
+def _storable_field(value: Any) -> Any:
     """JSON can carry NUL and half of a surrogate pair, which no path and no database can. What is no text raises."""
     if isinstance(value, Speaker | Act | float):
         return value
-    return value.encode(errors="replace").decode().replace("\0", " ")
+    return overflow.storable(value)
 
 
 @contextmanager
