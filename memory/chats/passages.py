@@ -62,8 +62,7 @@ class InContext:
 
     @property
     def files_for_a_record(self) -> tuple[str, ...]:
-        first = self.files[: file_names.MOST]
-        return tuple(limits.take_within(first, file_names.BYTES, lambda path: len(path.encode())))
+        return file_names.cut_to_fit(self.files)
 
     def as_summary_and_details(self) -> dict[str, str]:
         """Return what the form for a record begins with: the passage's first line, and all of it if there is more."""

@@ -45,11 +45,19 @@ def check_count(files: Sequence[str]) -> None:
         raise Refusal("too_long", message, "List those that matter most.", field="files", limit=MOST_SOUGHT)
 
 
+def cut_to_fit(paths: Sequence[str]) -> tuple[str, ...]:
+    """Return as many of the first paths as a record may list."""
+    first = list(paths[:MOST])
+    while len("".join(first).encode()) > BYTES:
+        first.pop()
+    return tuple(first)
+
+
 def clean(paths: Sequence[str], root: str = "") -> tuple[str, ...]:
     """Clean the `files` of a record, and name them from the root of its checkout where that is known."""
     cleaned = (normalize(path).removeprefix(f"{normalize(root)}/" if root else "") for path in paths)
     files = tuple(dict.fromkeys(filter(None, cleaned)))
-    if len(files) > MOST or len("".join(files).encode()) > BYTES:
+    if cut_to_fit(files) != files:
         message = f"`files` may have {MOST} paths, of {BYTES:,} bytes in all."
         raise Refusal("too_long", message, "List those that matter most.", field="files", limit=MOST)
     return files

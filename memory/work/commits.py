@@ -64,10 +64,8 @@ def moment(time: int) -> datetime:
 
 def _files(commit: Commit) -> tuple[str, ...]:
     """Return as many of the commit's files as a record may list, but none whose name holds a secret."""
-    paths = limits.take_within(
-        messages.files(commit)[: file_names.MOST], file_names.BYTES, lambda path: len(path.encode())
-    )
+    paths = file_names.cut_to_fit(messages.files(commit))
     # One search of all the names spares nearly every commit a search of each.
     if secrets.find("\n".join(paths)):
         return tuple(path for path in paths if not secrets.find(path))
-    return tuple(paths)
+    return paths
