@@ -2,34 +2,21 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
 
-from memory.git.repository import GitError, Repository
+from memory.git.repository import Commit, GitError, Repository
 
 MOST_COMMITS = 300
 MESSAGE_CHARACTERS = 2_000
 
 
-class Message(NamedTuple):
-    commit: str
-    time: int
-    """The author's time, which a rebase keeps."""
-    text: str
-
-
 class RecentWork(Repository):
-    def messages(self, head: str, since: float, subfolder: str = "") -> list[Message]:
+    def messages(self, head: str, since: float, subfolder: str = "") -> list[Commit]:
         """Return the commits that lead to `head` and touch the subfolder, without merges and reverted ones."""
-        limits = [f"--max-age={int(since)}", f"-{MOST_COMMITS}", "--no-merges"]
-        within = [f":(literal){subfolder}"] if subfolder else []
-        listed = self._run("log", *limits, "--encoding=UTF-8", "-z", "--format=%H %at %B", head, "--", *within)
-        reverted = set(re.findall(r"^This reverts commit (\w+)", listed, re.M))
-        found = (re.match(r"([0-9a-f]{40,64}) (\d{1,11}) (.*)", entry, re.S) for entry in listed.split("\0"))
-        return [
-            Message(fields[1], int(fields[2]), fields[3][:MESSAGE_CHARACTERS])
-            for fields in found
-            if fields and fields[1] not in reverted
-        ]
+        limits = [f"--max-age={int(since)}", f"-{MOST_COMMITS}"]
+        # Git's own subject would swallow a line such as "Closes todo 4" that no empty line sets apart.
+        found = self._log(head, [subfolder] if subfolder else [], *limits, message="%x00%B")
+        reverted = {name for commit in found for name in re.findall(r"^This reverts commit (\w+)", commit.body, re.M)}
+        return [with_message(commit.name, commit.time, commit.body) for commit in found if commit.name not in reverted]
 
     def edit_times(self) -> list[float]:
         """Return when each file that is new, or differs from HEAD, was last written. A deleted one has no such time."""
@@ -50,3 +37,9 @@ class RecentWork(Repository):
         if any("=" in name for name in settings):
             raise GitError("git status: a filter cannot be switched off")
         return [word for name in settings for word in ("-c", f"{name}=")]
+
+
+def with_message(name: str, time: int, message: str) -> Commit:
+    """Return a commit whose subject is the message's first line."""
+    subject, _, body = message[:MESSAGE_CHARACTERS].strip().partition("\n")
+    return Commit(name, time, subject, body)

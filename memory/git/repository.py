@@ -20,7 +20,9 @@ _SAFE_OPTIONS = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", 
 _PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color"]
 _AS_A_LIST = ["--ignore-missing", "--reverse", "--encoding=UTF-8", "-z"]
 # A NUL is the one character that no message or path can have. Finding renames would have to read the files.
-_IN_FULL = ["--format=%x00%H%x00%at%x00%P%x00%an%x00%s%x00%b", "--name-only", "--no-renames", "--no-relative"]
+_HEADER = "--format=%x00%H%x00%at%x00%P%x00%an%x00"
+_SUBJECT_AND_BODY = "%s%x00%b"
+_IN_FULL = [_HEADER + _SUBJECT_AND_BODY, "--name-only", "--no-renames", "--no-relative"]
 
 
 class GitError(Exception):
@@ -139,6 +141,13 @@ class Repository:
             fields = (f"{line} ".split(" ", 2) for line in listed if line)
             found = [Commit(name, int(time or 0), subject.strip()) for name, time, subject in fields]
         return list(self._mind_boundaries(found, folders)) if found else []
+
+    def _log(self, head: str, paths: Sequence[str], *options: str, message: str = _SUBJECT_AND_BODY) -> list[Commit]:
+        """Return the commits that lead to `head` and touch the paths, newest first and without merges."""
+        listed = self._run(
+            "log", "--no-merges", "--encoding=UTF-8", "-z", _HEADER + message, *options, head, *_within(paths)
+        )
+        return list(_read_in_full(listed.split("\0")))
 
     def _mind_boundaries(self, commits: Iterable[Commit], folders: Sequence[str]) -> Iterator[Commit]:
         """Git shows a boundary commit as adding every file. So give it none, and take it for no folder's."""

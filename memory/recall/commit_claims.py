@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from memory.git.recent_work import Message
+from memory.git.repository import Commit
 from memory.recall.similarity import stems
 
 LEAST_SHARED = 3
@@ -54,7 +54,9 @@ class Statement(NamedTuple):
     numbers: frozenset[str]
 
 
-class Commit(NamedTuple):
+class Claimant(NamedTuple):
+    """A commit without its words, which are not kept."""
+
     name: str
     time: int
 
@@ -62,23 +64,23 @@ class Commit(NamedTuple):
 class Claims:
     """What some commits say that they did. Only their words' stems are kept."""
 
-    def __init__(self, messages: Iterable[Message]) -> None:
-        self._by_number: dict[int, list[Commit]] = defaultdict(list)
-        self._by_word: dict[str, set[tuple[Statement, Commit]]] = defaultdict(set)
-        for message in messages:
-            commit = Commit(message.commit, message.time)
-            for number in _NAMES_A_TODO.findall(message.text):
-                self._by_number[int(number)].append(commit)
-            for statement in map(_statement, _lines_that_claim(message.text)):
+    def __init__(self, commits: Iterable[Commit]) -> None:
+        self._by_number: dict[int, list[Claimant]] = defaultdict(list)
+        self._by_word: dict[str, set[tuple[Statement, Claimant]]] = defaultdict(set)
+        for commit in commits:
+            claimant = Claimant(commit.name, commit.time)
+            for number in _NAMES_A_TODO.findall(f"{commit.subject}\n{commit.body}"):
+                self._by_number[int(number)].append(claimant)
+            for statement in map(_statement, _lines_that_claim(commit)):
                 for word in statement.topic:
-                    self._by_word[word].add((statement, commit))
+                    self._by_word[word].add((statement, claimant))
         self._with_the_words_of = lru_cache(maxsize=1000)(self._find_by_words)
 
-    def finishing(self, number: int, summary: str) -> list[Commit]:
+    def finishing(self, number: int, summary: str) -> list[Claimant]:
         """Return the commits that name the todo as finished, or say in its own words that they did it."""
         return [*self._by_number.get(number, ()), *self._with_the_words_of(summary)]
 
-    def _find_by_words(self, summary: str) -> list[Commit]:
+    def _find_by_words(self, summary: str) -> list[Claimant]:
         todo = _statement(summary)
         candidates = {candidate for word in todo.topic for candidate in self._by_word.get(word, ())}
         return sorted(
@@ -86,8 +88,8 @@ class Claims:
         )
 
 
-def _lines_that_claim(message: str) -> list[str]:
-    subject, *body = message.strip().splitlines() or [""]
+def _lines_that_claim(commit: Commit) -> list[str]:
+    subject, body = commit.subject, commit.body.splitlines()
     # The body of a commit that is under way, or only about tests, is so too.
     if _statement(subject).opening & _NOT_YET.union(*_BESIDE_THE_WORK):
         return [subject]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from memory.git import messages
 from memory.git.checkouts import Place
-from memory.git.recent_work import Message, RecentWork
+from memory.git.recent_work import RecentWork
 from memory.git.repository import Commit, GitError
 from memory.models import Folder
 from memory.recall.commit_claims import Claims
@@ -65,10 +65,8 @@ def newest_explained(places: list[Place], names: list[str]) -> tuple[str, Kept] 
     return max(found, key=lambda pair: pair[1].made_at, default=None)
 
 
-def _explained(found: list[Message]) -> dict[str, Kept]:
-    parts = ((message, *message.text.partition("\n")) for message in found)
-    whole = (Commit(message.commit, message.time, subject, body) for message, subject, _, body in parts)
-    return {one.name: commits.keep(one) for one in whole if messages.body(one) and not messages.noise(one)}
+def _explained(found: list[Commit]) -> dict[str, Kept]:
+    return {one.name: commits.keep(one) for one in found if messages.body(one) and not messages.noise(one)}
 
 
 def _readings(places: list[Place]) -> list[Future[History]]:

@@ -29,7 +29,7 @@ def seconds(text):
 
 
 def measure(folder):
-    from memory.git.recent_work import MESSAGE_CHARACTERS, Message
+    from memory.git.recent_work import MESSAGE_CHARACTERS, with_message
     from memory.recall.commit_claims import Claims
 
     last = git(folder, "log", "-1", "--format=%H", "--diff-filter=AM", "HEAD", "--", TRACKER).strip()
@@ -43,7 +43,7 @@ def measure(folder):
     an_id = re.compile(rf"[(\[]?\b({ids})\b(?!\.\d)[)\]]?:?")
     named = [(name, int(time)) for _, time, text in commits for name in an_id.findall(text)]
     texts = {name: an_id.sub("", text)[:MESSAGE_CHARACTERS] for name, _, text in commits}
-    claims = Claims(Message(name, int(time), texts[name]) for name, time, _ in commits)
+    claims = Claims(with_message(name, int(time), texts[name]) for name, time, _ in commits)
 
     counts = Counter(commits=len(commits), todos=len(todos))
     for todo in todos:

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from memory.git.recent_work import Message
+from memory.git.recent_work import with_message
 from memory.models import Project
 from memory.recall.commit_claims import Claims
 from memory.work import folders, recent_commits
@@ -32,7 +32,7 @@ def atlas(claude, tmp_path):
 
 
 def says_it_is_done(message, todo):
-    return bool(Claims([Message("a" * 40, 0, message)]).finishing(4, todo))
+    return bool(Claims([with_message("a" * 40, 0, message)]).finishing(4, todo))
 
 
 @pytest.mark.parametrize(
