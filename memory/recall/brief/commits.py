@@ -10,6 +10,7 @@ from flowstate_site.lib.db.prepared import Query, prepared
 from memory.models import Record
 from memory.recall.brief.sizes import Size
 from memory.recall.brief.trimming import Item, Section
+from memory.recall.engines.base import CHAT
 from memory.text import times
 from memory.text.limits import one_line
 from memory.text.quoting import Line
@@ -19,7 +20,7 @@ NOT_CAPTURED = "Committed and not logged, so it may outdate a record above"
 RECENT = timedelta(days=14)
 LOOKED_AT = 10
 SUBJECT, BODY = 90, 240
-FROM_A_CHAT = "chat:"
+FROM_A_CHAT = f"{CHAT}:"
 """So begins the origin of a record that was made of a chat's passage. Every other origin is an import's or git's."""
 
 
