@@ -22,6 +22,15 @@ def in_text(text: str) -> list[str]:
     return [*dict.fromkeys(word for word in words if len(word) < LONGEST and _LOOKS_LIKE_A_FILE.fullmatch(word))][:MOST]
 
 
+def of_record(listed: Sequence[str], text: str) -> list[str]:
+    """Return a record's files, and then the others that its text names with a folder, as "Node.js" never is."""
+    known = {ending for path in listed for ending in endings(path)}
+    return [
+        *listed,
+        *(path for path in in_text(text) if "/" in path and not path.startswith("//") and path not in known),
+    ]
+
+
 def in_patch(patch: str) -> list[str]:
     """Return the files that a patch changes, in the form that OpenAI's models write."""
     return _IN_PATCH.findall(patch)
@@ -36,6 +45,12 @@ def endings(path: str) -> list[str]:
     """Return the path and each shorter way to name its file, longest first."""
     parts = path.split("/")
     return ["/".join(parts[start:]) for start in range(len(parts)) if parts[start]]
+
+
+def beginnings(path: str) -> list[str]:
+    """Return each folder that leads to the path, and then the path itself."""
+    parts = path.split("/")
+    return ["/".join(parts[: end + 1]) for end in range(len(parts)) if parts[end]]
 
 
 def check_count(files: Sequence[str]) -> None:

@@ -52,9 +52,9 @@ class Named(NamedTuple):
 
 def add(records: Iterable[Record]) -> None:
     rows = [
-        (record.pk, record.project_id, path, _name(path), is_listed)
+        (record.pk, record.project_id, path, name_of(path), is_listed)
         for record in records
-        for path, is_listed in _paths_of(record).items()
+        for path, is_listed in paths_of(record).items()
     ]
     if rows:
         with connection.cursor() as cursor:
@@ -73,7 +73,7 @@ def clear() -> None:
 
 def about(file: str, within: Within) -> list[Named]:
     """Return the newest records about a file."""
-    path = _key(file)
+    path = key(file)
     rows = _rows_for(path, within)
     if within.kinds:
         solved = Q(record__kind=Kind.PROBLEM, record__status=Record.Status.SOLVED) if SOLUTION in within.kinds else Q()
@@ -95,7 +95,7 @@ def about(file: str, within: Within) -> list[Named]:
 def scores(files: Sequence[str], within: Within) -> dict[int, float]:
     """Score the records about any of the files, from 0 to 1. More of them count for more, and so do rarer ones."""
     total: dict[int, float] = defaultdict(float)
-    for file in dict.fromkeys(filter(_key, files)):
+    for file in dict.fromkeys(filter(key, files)):
         found = about(file, within)
         closest = {named.record: named.tie.value for named in sorted(found, key=lambda named: named.tie.value)}
         sharing = sum(closeness**2 for closeness in closest.values())
@@ -108,29 +108,29 @@ def scores(files: Sequence[str], within: Within) -> dict[int, float]:
 def condition(files: Sequence[str], within: Within) -> Q:
     """Return the filter for all records about any of the files."""
     either = Q(pk__in=[])
-    for file in filter(_key, files):
-        either |= Q(pk__in=_rows_for(_key(file), within).values("record_id"))
+    for file in filter(key, files):
+        either |= Q(pk__in=_rows_for(key(file), within).values("record_id"))
     return either
 
 
 def is_about(record: Record, files: Sequence[str]) -> bool:
     """Tell the same as `condition` of a record that is not in the index, such as one of the past."""
-    return any(_tie(own, is_listed, _key(file)) for own, is_listed in _paths_of(record).items() for file in files)
+    return any(_tie(own, is_listed, key(file)) for own, is_listed in paths_of(record).items() for file in files)
 
 
 def has_namesake(file: str, project: int) -> bool:
     """Return whether the project's records know a file of the same name in another folder."""
-    path = _key(file)
-    others = NamedFile.objects.filter(name=_name(path), project=project).exclude(path__in=_spellings(path))
+    path = key(file)
+    others = NamedFile.objects.filter(name=name_of(path), project=project).exclude(path__in=_spellings(path))
     others = others.filter(record__from_git=False)  # A commit may name the same file where it used to be.
-    return others.exclude(path__endswith=f"/{path}").exclude(path=_name(path)).exists()
+    return others.exclude(path__endswith=f"/{path}").exclude(path=name_of(path)).exists()
 
 
 def _rows_for(path: str, within: Within) -> QuerySet[NamedFile]:
     """Return the rows that `_tie` accepts."""
-    folders = [name for folder in _folders(path) for name in file_names.endings(folder)]
-    test = Q(name=_name(path)) & (Q(path__in=_spellings(path)) | Q(path__endswith=f"/{path}"))
-    test |= Q(name__in={_name(folder) for folder in folders}, path__in=folders, is_listed=True)
+    folders = [name for folder in folders_of(path) for name in file_names.endings(folder)]
+    test = Q(name=name_of(path)) & (Q(path__in=_spellings(path)) | Q(path__endswith=f"/{path}"))
+    test |= Q(name__in={name_of(folder) for folder in folders}, path__in=folders, is_listed=True)
     if _may_be_a_folder(path):
         test |= Q(path__startswith=f"{path}/")
     rows = NamedFile.objects.filter(test)
@@ -142,10 +142,10 @@ def _tie(own: str, is_listed: bool, path: str) -> Tie | None:
     if own == path:
         return Tie.SAME
     if own in _spellings(path):
-        return Tie.SAME if _ABSOLUTE.match(path) and "/" in own else Tie.SHORTER
+        return Tie.SAME if is_absolute(path) and "/" in own else Tie.SHORTER
     if own.endswith(f"/{path}"):
-        return Tie.SHORTER if _ABSOLUTE.match(own) and not _IN_ANY_FOLDER.fullmatch(path) else Tie.LONGER
-    is_around = is_listed and any(own in file_names.endings(folder) for folder in _folders(path))
+        return Tie.SHORTER if is_absolute(own) and not is_in_any_folder(path) else Tie.LONGER
+    is_around = is_listed and any(own in file_names.endings(folder) for folder in folders_of(path))
     is_inside = _may_be_a_folder(path) and own.startswith(f"{path}/")
     return Tie.FOLDER if is_around or is_inside else None
 
@@ -153,32 +153,45 @@ def _tie(own: str, is_listed: bool, path: str) -> Tie | None:
 def _spellings(path: str) -> list[str]:
     """Return the path, and the shorter ways to name its file."""
     endings = file_names.endings(path)
-    if _ABSOLUTE.match(path):  # Nothing says where the root is.
+    if is_absolute(path):  # Nothing says where the root is.
         return [path, *endings]
-    return [path, *(ending for ending in endings if not _IN_ANY_FOLDER.fullmatch(ending))]
+    return [path, *(ending for ending in endings if not is_in_any_folder(ending))]
 
 
-def _paths_of(record: Record) -> dict[str, bool]:
+def paths_of(record: Record) -> dict[str, bool]:
     """Return the record's paths, each with whether it is listed."""
-    named = dict.fromkeys(map(_key, file_names.in_text(f"{record.summary}\n{record.details}")), False)
-    both = named | dict.fromkeys(map(_key, record.files), True)
+    named = dict.fromkeys(map(key, file_names.in_text(f"{record.summary}\n{record.details}")), False)
+    both = named | dict.fromkeys(map(key, record.files), True)
     return {path: is_listed for path, is_listed in both.items() if path}
 
 
-def _key(file: str) -> str:
+def key(file: str) -> str:
     """Return what the spellings of a path share. A pattern such as docs/*.md stands for its folder."""
-    path = paths.key(file_names.normalize(paths.to_native(file, "linux")), "win32")
+    path = fold(file_names.normalize(paths.to_native(file, "linux")))
     return re.sub(r"(?:^|/)[^/*]*\*.*", "", path, flags=re.S).rstrip("/")[-file_names.LONGEST :]
 
 
-def _name(path: str) -> str:
+def fold(path: str) -> str:
+    """Return the key of a path that is tidy already, and in which a star is no pattern."""
+    return paths.key(path, "win32")
+
+
+def is_absolute(path: str) -> bool:
+    return bool(_ABSOLUTE.match(path))
+
+
+def is_in_any_folder(path: str) -> bool:
+    return bool(_IN_ANY_FOLDER.fullmatch(path))
+
+
+def name_of(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def _folders(path: str) -> list[str]:
+def folders_of(path: str) -> list[str]:
     parts = path.split("/")[-file_names.DEEPEST :]
     return ["/".join(parts[:end]) for end in range(1, len(parts))]
 
 
 def _may_be_a_folder(path: str) -> bool:
-    return "." not in _name(path)[1:]
+    return "." not in name_of(path)[1:]
