@@ -13,7 +13,7 @@ from flowstate_site.lib import home, options
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.management import common_flags, flowstate2, quick_commands
 
-RUN_IN_SERVICE = {"brief", "search", "todos", "projects"}
+RUN_IN_SERVICE = {"brief", "search", "todos", "projects", "why"}
 """The management commands that a running service can answer, which saves loading Django."""
 ABOUT_THIS_COMPUTER = {"setup", "doctor", "config", "skill", "keychain", "tighten", "update"}
 """The management commands that mean the same on a computer that has joined a team."""

@@ -207,8 +207,8 @@ def test_it_answers_while_the_database_is_locked_opens_no_session_and_counts_as_
 
 def test_with_the_service_up_neither_it_nor_an_everyday_command_loads_django(running, project, session):
     start = json.dumps(session.event("claude-code", "SessionStart"))
-    for command in ("hook", "brief", "todos", "search", "projects"):
-        done = running.run(command, stdin=start, cwd=session.folder, PYTHONPROFILEIMPORTTIME="1")
+    for command in ("hook", "brief", "todos", "search", "projects", "why ."):
+        done = running.run(*command.split(), stdin=start, cwd=session.folder, PYTHONPROFILEIMPORTTIME="1")
         assert project in done.stdout or command == "search"
         assert ("flowstate_site" in done.stderr, "django" in done.stderr) == (True, False)
 

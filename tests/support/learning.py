@@ -20,3 +20,9 @@ def learn(*flags):
     said = command("learn", "--project", "Atlas", *flags)
     approve_imports()
     return said.out
+
+
+def commit_files(folder, message, files):
+    write(folder, files)
+    git.git(folder, "add", ".")
+    git.git(folder, "commit", "--quiet", "--message", message)

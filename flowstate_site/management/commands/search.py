@@ -83,7 +83,7 @@ class Command(everyday.MemoryCommand):
 
     def show(self, record: Record, extras: Row, attempts: list[Attempt]) -> None:
         facts: list[object] = [record.project.name, record.component, record.standing, record.author, record.revision]
-        facts += [timezone.localdate(record.created_at), *_labels(extras)]
+        facts += [timezone.localdate(record.created_at), *labels_of(extras)]
         if record.former_name:
             facts.append(f"formerly {record.former_name}")
         self.say(f"{record.reference}: {', '.join(str(fact) for fact in facts if fact)}")
@@ -126,11 +126,11 @@ def _table_row(record: Record, extras: Row) -> list[object]:
         one_line(record.project.name, 24),
         timezone.localdate(record.created_at),
         record.standing,
-        one_line(record.summary, everyday.SUMMARY_WIDTH) + "".join(f" ({label})" for label in _labels(extras)),
+        one_line(record.summary, everyday.SUMMARY_WIDTH) + "".join(f" ({label})" for label in labels_of(extras)),
     ]
 
 
-def _labels(extras: Row) -> list[str]:
+def labels_of(extras: Row) -> list[str]:
     labels = ["unsettled"] if "unsettled" in extras else []
     if isinstance(code := extras.get("code"), list):
         labels += code
