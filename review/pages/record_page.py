@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from identity.actor import Actor
 from identity.signin import signed_in
+from memory.git import file_names
 from memory.journal.changes import UNNAMED_TYPES
 from memory.journal.readable import Reader
 from memory.models import (
@@ -63,11 +64,16 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
         heading = ERASED
     else:
         heading = row.title if row else ""
+    files = []
+    if isinstance(row, Record):  # Its files become links, in place of the field.
+        files = file_names.of_record(row.files, f"{row.summary}\n{row.details}")
+        fields.pop("files", None)
     context = {
         "project": Project.objects.filter(pk=last.project_id).first(),
         "named": last,
         "row": row,
         "heading": heading,
+        "files": files,
         "details": fields.pop("details", ""),
         "fields": [
             (entries.label(name), text) for name, text in fields.items() if text and name not in entries.IN_THE_HEADING

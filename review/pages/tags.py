@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from identity.models import Author
-from memory.models import Change, Journaled, RowChange
+from memory.models import Change, Journaled, Project, RowChange
 from memory.recall import search
 from memory.text.counts import number_of
 from review.kinds.base import ICONS
@@ -117,6 +117,11 @@ def link(row: Journaled | Change | RowChange) -> str:
         return reverse("review:record", args=[row.record_type, row.record_id])
     except NoReverseMatch:  # The tunnel page is the inbox alone.
         return ""
+
+
+@register.filter
+def file_link(project: Project, path: str) -> str:
+    return reverse("review:files", args=[project.pk], query={"path": path})
 
 
 @register.filter

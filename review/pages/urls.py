@@ -4,6 +4,7 @@ from django.urls.converters import IntConverter
 from review.pages import (
     app_list,
     chats,
+    files,
     history,
     import_entries,
     imports,
@@ -58,6 +59,7 @@ urlpatterns = [
     path("projects/<id:project_id>/records/new/", records.create, name="new_record"),
     path("projects/<id:project_id>/rules/new/", rules.add, name="new_rule"),
     path("projects/<id:project_id>/history/", history.timeline, name="history"),
+    path("projects/<id:project_id>/files/", files.story, name="files"),
     path("projects/<id:project_id>/todos/", history.todos, name="todos"),
     path("projects/<id:project_id>/reference/", reference.reference, name="reference"),
     path("attachments/<id:attachment_id>/", reference.download, name="download"),

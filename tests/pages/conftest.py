@@ -13,7 +13,7 @@ class Browser(Client):
     def __init__(self, **options):
         super().__init__(SERVER_NAME="127.0.0.1", **options)
 
-    def read(self, path, **query):
+    def read(self, path, /, **query):
         response = self.get(path, query_params=query or None, follow=True)
         assert response.status_code == 200, response.status_code
         return response.text

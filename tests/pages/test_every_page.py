@@ -24,6 +24,7 @@ LISTS = [
         "/settings/",
     ),
     *(f"/projects/1/{tab}" for tab in ("", "board/", "records/", "history/", "todos/", "brief/")),
+    *(f"/projects/1/files/{query}" for query in ("", "?path=src", "?path=src&kind=problem")),
     "/records/todo/2/",
     *(f"/admin/memory/{name}/" for name in ("record", "change", "rowchange", "link", "handoff", "attempt", "session")),
     *("/admin/review/item/", "/admin/identity/activity/"),
@@ -37,10 +38,11 @@ def test_more_rows_cost_no_more_queries(me, connect):
         app = connect(f"app {rounds}")
         for number in range(rounds):
             name = f"{rounds} {number}"
+            files = [f"src/{name}.py"]
             other = app.create_project(f"Other {name}")
             app.links("add", 1, target_project=other)
             for kind in ("decision", "change", "learning", "todo"):
-                made = app.log(kind, f"Tiles{rounds}x{number} tiles", 1, component=f"Part {name}")
+                made = app.log(kind, f"Tiles{rounds}x{number} tiles", 1, component=f"Part {name}", files=files)
             app.todos("claim", made, 1)
             app.todos("block", 2, 1, blocked_by=[made])
             app.todos("update", 2, 1, description=name)
@@ -48,7 +50,7 @@ def test_more_rows_cost_no_more_queries(me, connect):
                 "manage_problems",
                 action="add_attempt",
                 project=1,
-                problem_id=app.log("problem", name, 1),
+                problem_id=app.log("problem", name, 1, files=files),
                 description="Try",
             )
             app.ok("manage_handoffs", action="leave", project=1, where_i_was=name)
