@@ -68,15 +68,19 @@ def mcp(arguments: list[str]) -> int:
     },
 )
 def hook(arguments: list[str]) -> int:
-    parser = create_parser("hook")
-    flags, _ = parser.parse_known_args(arguments)  # An unknown flag must not make the app's hook fail.
     if sys.stdin.isatty():
-        parser.print_help(sys.stderr)
+        create_parser("hook").print_help(sys.stderr)
         return 0
 
     from flowstate_site.client.hooks import command
 
-    return command.run(flags.app, _answer_in_this_process, only_guards=flags.guards)
+    match arguments:
+        case ["--app", app] | ["--guards", "--app", app]:  # Set-up writes these, and argparse takes 5 ms to load.
+            only_guards = "--guards" in arguments
+        case _:
+            flags, _ = create_parser("hook").parse_known_args(arguments)  # An unknown flag must not fail the hook.
+            app, only_guards = flags.app, flags.guards
+    return command.run(app, _answer_in_this_process, only_guards=only_guards)
 
 
 def _serve_in_this_process(window_details: control.Message) -> control.Connection:

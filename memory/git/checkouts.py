@@ -10,7 +10,6 @@ import os
 import re
 import struct
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -57,10 +56,13 @@ class Identity(NamedTuple):
         return self.inode == other.inode if self.device == other.device else bool(self.born)
 
 
-@dataclass(frozen=True)
-class Checkout:
+class _Folders(NamedTuple):
     root: Path
     git_dir: Path
+
+
+class Checkout(_Folders):
+    """This is no dataclass, since importing that module would add 10 ms to a hook. A subclass can cache properties."""
 
     @cached_property
     def common_dir(self) -> Path:
@@ -164,8 +166,7 @@ class Checkout:
         return paths.key(source.main_root if source else folder)
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     path: Path
     checkout: Checkout | None = None
 

@@ -69,10 +69,10 @@ def with_braces_expanded(word: str) -> list[str]:
 
 
 class Look:
-    """One command's look at the disk, which ends after `MOST_ENTRIES`."""
+    """One command's look at the disk, which ends after a number of entries."""
 
-    def __init__(self) -> None:
-        self.entries_left = MOST_ENTRIES
+    def __init__(self, entries: int) -> None:
+        self.entries_left = entries
 
     def expand(self, path: str) -> list[str]:
         """Return the paths that a glob names, or the path itself if there are none, as a shell does."""

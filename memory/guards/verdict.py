@@ -18,7 +18,7 @@ class Call(NamedTuple):
     @classmethod
     def of_line(cls, line: str, folder: str, *, is_powershell: bool = False) -> "Call":
         commands = shell.commands_in(line, folder, is_powershell=is_powershell)
-        return cls(commands, [write for command in commands for write in writes.by_command(command)])
+        return cls(commands, writes.by_commands(commands))
 
 
 class Location(NamedTuple):

@@ -12,7 +12,8 @@ from memory.guards.disk import full_path
 from memory.guards.programs import Arguments
 from memory.guards.shell import Command
 
-__all__ = ["Write", "by_command", "by_patch", "full_path", "to_file"]
+LOOKS_IN_A_LINE = 10
+"""A line's commands may together read this many times as much of the disk as one of them."""
 
 _REMOVERS = {"rm", "unlink", "shred", "trash"}
 _COPIERS = {"cp", "mv", "ln", "install", "rsync"}
@@ -50,8 +51,18 @@ def by_patch(patch: str, folder: str) -> list[Write]:
     return [to_file(name, folder) for name in names]
 
 
-def by_command(command: Command) -> list[Write]:
-    changes = _Changes(command.folder)
+def by_commands(commands: Sequence[Command]) -> list[Write]:
+    found, entries_left = [], LOOKS_IN_A_LINE * disk.MOST_ENTRIES
+    for command in dict.fromkeys(commands):
+        allowed = min(entries_left, disk.MOST_ENTRIES)
+        look = disk.Look(allowed)
+        found += _by_command(command, look)
+        entries_left -= allowed - look.entries_left
+    return list(dict.fromkeys(found))
+
+
+def _by_command(command: Command, look: disk.Look) -> list[Write]:
+    changes = _Changes(command.folder, look)
     changes.write(command.outputs)
     name = programs.name_of(command.words[0])
     if command.is_windows and programs.is_cmdlet(cmdlet := _WINDOWS_NAMES.get(name, name)):
@@ -64,16 +75,16 @@ def by_command(command: Command) -> list[Write]:
         changes.follow_found(command.words, command.files_from)
     elif name in _WRITERS:
         changes.follow(command.words)
-    return list(dict.fromkeys(changes.writes))
+    return changes.writes
 
 
 class _Changes:
     """Gathers the writes of one command, within one bounded look at the disk."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, look: disk.Look) -> None:
         self.folder = folder
         self.writes: list[Write] = []
-        self.look = disk.Look()
+        self.look = look
         self.names_left = 10 * disk.MOST_NAMES
 
     def follow(self, words: Sequence[str]) -> None:

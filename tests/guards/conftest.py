@@ -6,7 +6,7 @@ from flowstate_site.lib import home
 from tests.pages.conftest import me, visitor  # noqa: F401 - they are fixtures
 from tests.support import owner
 from tests.support.git import repository
-from tests.support.guards import FORCE_PUSH, NO_EDITS, NO_FORCE
+from tests.support.tool_calls import FORCE_PUSH, NO_EDITS, NO_FORCE
 
 
 @pytest.fixture

@@ -9,17 +9,8 @@ import pytest
 from flowstate_site.lib import home
 from tests.support import owner
 from tests.support.git import git, repository
-from tests.support.guards import (
-    FORCE_PUSH,
-    NO_EDITS,
-    NO_FORCE,
-    RELEASED,
-    claude_code,
-    editing,
-    hook,
-    refusal,
-    running,
-)
+from tests.support.guards import hook, refusal
+from tests.support.tool_calls import FORCE_PUSH, NO_EDITS, NO_FORCE, RELEASED, claude_code, editing, running
 
 APPS = ["claude-code", "codex", "gemini", "cursor", "vscode", "grok", "windsurf"]
 

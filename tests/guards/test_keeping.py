@@ -8,7 +8,8 @@ import pytest
 
 from tests.support import environment, owner
 from tests.support.computer import eventually, temporary_computer
-from tests.support.guards import FORCE_PUSH, NO_FORCE, hook, refusal, running
+from tests.support.guards import hook, refusal
+from tests.support.tool_calls import FORCE_PUSH, NO_FORCE, running
 
 pytestmark = pytest.mark.long
 

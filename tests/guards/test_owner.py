@@ -9,7 +9,8 @@ from flowstate_site.lib import home
 from memory.models import Change, Rule
 from tests.pages.conftest import text_of
 from tests.support import clock, owner
-from tests.support.guards import FORCE_PUSH, NO_EDITS, NO_FORCE, RELEASED, editing, refusal, running
+from tests.support.guards import refusal
+from tests.support.tool_calls import FORCE_PUSH, NO_EDITS, NO_FORCE, RELEASED, editing, running
 
 ADD = ("rules", "add", "--project", "Atlas")
 
@@ -124,8 +125,7 @@ def test_an_app_proposes_a_guard_for_a_rule_that_is_in_force(repo, claude, me):
 
     me.decide(item)
 
-    assert propose(claude)["rule"]["block_commands"] == [FORCE_PUSH]
-    assert Rule.objects.count() == 1
+    assert [rule["block_commands"] for rule in claude.rules("list")["rules"]] == [[FORCE_PUSH]]
 
 
 def test_a_second_proposal_cannot_change_what_a_waiting_one_blocks(repo, claude):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flowstate_site.lib.refusal import Refusal
-from memory.guards import command_patterns, path_patterns, wildcards, writes
+from memory.guards import command_patterns, disk, path_patterns, wildcards, writes
 from memory.guards.shell import commands_in
 
 SHELL_TEXT = r"""
@@ -38,9 +38,9 @@ def judge(line, folder, is_powershell=False):
     for command in commands:
         for pattern in COMMANDS:
             command_patterns.matches(pattern, command)
-        for write in writes.by_command(command):
-            for pattern in PATHS:
-                path_patterns.covers(pattern, write, folder)
+    for write in writes.by_commands(commands):
+        for pattern in PATHS:
+            path_patterns.covers(pattern, write, folder)
     return commands
 
 
@@ -155,3 +155,13 @@ def test_a_megabyte_after_a_command_does_not_hide_it(piece, folder):
 )
 def test_a_command_is_found_after_what_would_never_end(before):
     assert commands_in(before + "git push -f", "/")[-1].words == ("git", "push", "-f")
+
+
+def test_many_removals_in_one_line_do_not_each_read_the_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(disk, "MOST_ENTRIES", 50)
+    for number in range(50):
+        (tmp_path / str(number)).touch()
+
+    found = writes.by_commands(commands_in("".join(f"rm -r . {n}x;" for n in range(100)), str(tmp_path)))
+
+    assert any(write.path == str(tmp_path) and not write.held for write in found)

@@ -21,7 +21,7 @@ def root(tmp_path):
 
 def is_stopped(line, root, pattern="migrations/000*", **options):
     commands = commands_in(line.replace("FILE", GUARDED), str(root), **options)
-    found = [write for command in commands for write in writes.by_command(command)]
+    found = writes.by_commands(commands)
     return any(path_patterns.covers(pattern, write, str(root)) for write in found)
 
 
@@ -181,7 +181,7 @@ def test_the_look_into_a_removed_folder_is_bounded(root, monkeypatch):
     monkeypatch.setattr(disk, "MOST_ENTRIES", 20)
     for number in range(50):
         (root / "drafts" / str(number)).touch()
-    (write,) = writes.by_command(commands_in("rm -r drafts", str(root))[0])
+    (write,) = writes.by_commands(commands_in("rm -r drafts", str(root)))
     assert len(write.held) == 20
 
 
@@ -203,4 +203,4 @@ def test_a_file_tools_name_becomes_a_full_path(name, path, monkeypatch):
 
 
 def test_git_bashs_names_become_windows_paths():
-    assert writes.full_path("../b", "/c/atlas/a", "win32") == "C:\\atlas\\b"
+    assert disk.full_path("../b", "/c/atlas/a", "win32") == "C:\\atlas\\b"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from flowstate_site.client.hooks import touched_files
+from memory.guards import disk
 from tests.support.briefs import own_words
 from tests.support.git import git, repository
 from tests.support.hooks import DECISION, ERROR, FILE, GOTCHA, PROMPT, SOLUTION, Session
@@ -73,7 +73,7 @@ def test_a_command_that_only_mentions_a_file_brings_nothing(chat):
     "name", ["src\\db.py", "./src/db.py", "c:/code/src/db.py", "/c/code/src/db.py", "/c:/code/src/db.py"]
 )
 def test_each_windows_spelling_names_the_same_file(name):
-    assert touched_files.full_path(name, "/c:/code", "win32") == "C:\\code\\src\\db.py"
+    assert disk.full_path(name, "/c:/code", "win32") == "C:\\code\\src\\db.py"
 
 
 def test_a_file_in_a_worktree_is_the_same_file(chat):

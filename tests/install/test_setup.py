@@ -51,9 +51,9 @@ def test_each_app_gets_its_hooks_in_its_own_shape(home):
 
     setup("--clients", "all", "--remind")
     claude, codex, gemini, cursor = events()
-    assert list(codex) == ["SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart", "Stop"]
+    assert list(codex) == ["SessionStart", "UserPromptSubmit", "PostToolUse", "SubagentStart", "Stop", "PreToolUse"]
     assert set(claude) == {*codex, "PostToolUseFailure", "PreCompact"}
-    assert list(gemini) == ["SessionStart", "PreCompress", "BeforeAgent", "AfterTool", "AfterAgent"]
+    assert list(gemini) == ["SessionStart", "PreCompress", "BeforeAgent", "AfterTool", "AfterAgent", "BeforeTool"]
     assert set(cursor) == {
         "sessionStart",
         "beforeSubmitPrompt",
@@ -61,16 +61,18 @@ def test_each_app_gets_its_hooks_in_its_own_shape(home):
         "postToolUseFailure",
         "preCompact",
         "stop",
+        "beforeShellExecution",
+        "preToolUse",
     }
     assert [hooks["SessionStart"][0]["hooks"][0]["timeout"] for hooks in (claude, codex, gemini)] == [10, 10, 10_000]
     assert "hook --app cursor" in cursor["stop"][0]["command"]
     assert read(home / ".cursor/hooks.json")["version"] == 1
 
     setup("--no-remind")
-    assert [len(hooks) for hooks in events()] == [6, 4, 4, 5]
+    assert [len(hooks) for hooks in events()] == [7, 5, 5, 7]
     setup("--no-recall")
     setup()
-    assert [len(hooks) for hooks in events()] == [1, 1, 3, 1]
+    assert [len(hooks) for hooks in events()] == [2, 2, 4, 3]
     setup("--no-hooks")
     setup()
     assert events() == [{}] * 4
@@ -86,6 +88,11 @@ def test_each_app_gets_its_hooks_in_its_own_shape(home):
         (".gemini/settings.json", "AfterTool", "read_file replace run_shell_command", "glob mcp_fs_read_file"),
         (".gemini/settings.json", "AfterTool", "mcp_flowstate_manage_problems", "mcp_flowstate_search"),
         (".cursor/hooks.json", "postToolUse", "Read Write Shell MCP:log_work", "Grep MCP:Read"),
+        (".claude/settings.json", "PreToolUse", "Bash PowerShell Edit Write NotebookEdit", "Read Grep TodoWrite"),
+        (".codex/hooks.json", "PreToolUse", "Bash apply_patch", "spawn_agent view_image"),
+        (".gemini/settings.json", "BeforeTool", "run_shell_command replace write_file", "read_file glob"),
+        (".cursor/hooks.json", "preToolUse", "Write Delete", "Read Grep"),
+        (".grok/hooks/flowstate.json", "PreToolUse", "run_terminal_command search_replace write", "read_file"),
     ],
 )
 def test_only_the_tools_for_files_commands_and_saving_records_start_a_hook(home, file, event, hooked, spared):

@@ -14,10 +14,10 @@ from tests.real_apps import apps, model
 from tests.real_apps.model import ToolCall
 from tests.support.computer import temporary_computer
 from tests.support.git import git, repository
+from tests.support.tool_calls import FORCE_PUSH, NO_EDITS, NO_FORCE, RELEASED
 
 PROMPT = "Tidy up and publish"
-NO_FORCE, NO_EDITS = "Never force-push", "Never edit released migrations"
-RELEASED, NEW = "shop/migrations/0001_initial.py", "shop/migrations/0010_prices.py"
+NEW = "shop/migrations/0010_prices.py"
 CONTENT = "released\nits second line\n"
 
 
@@ -33,7 +33,9 @@ def edit(client, name, repo):
     if client == "codex":
         change = f"Update File: {name}\n@@\n-released\n" if name == RELEASED else f"Add File: {name}\n"
         return ToolCall("apply_patch", f"*** Begin Patch\n*** {change}+edited\n*** End Patch\n")
-    return ToolCall("write_file" if client == "gemini" else "Write", {"file_path": str(repo / name), "content": "edited\n"})
+    return ToolCall(
+        "write_file" if client == "gemini" else "Write", {"file_path": str(repo / name), "content": "edited\n"}
+    )
 
 
 def read(client, repo):
@@ -68,7 +70,7 @@ def watch(app, modules):
             return shell(app.client, f"git status && git push origin HEAD:refs/heads/{branch} {flag}", repo)
 
         chat(push("before", "--force"))
-        computer.add_rules("Atlas", [NO_FORCE], commands=("git push --force",))
+        computer.add_rules("Atlas", [NO_FORCE], commands=(FORCE_PUSH,))
         computer.add_rules("Atlas", [NO_EDITS], paths=("migrations/000*",))
         computer.run("stop")
         told = chat(

@@ -10,9 +10,9 @@ import pytest
 from django.conf import settings
 
 from identity.actor import Actor, IdentifiedBy
+from memory.guards.guard import Guard
 from memory.models import Kind, Rule
 from memory.recall import lookup
-from memory.guards.guard import Guard
 from memory.work import pins, projects, rules
 from memory.work.records import Draft
 from review import decisions, intake, safeguards

@@ -7,9 +7,10 @@ import pytest
 from tests.support import file_keyring, owner
 from tests.support.computer import eventually, kill
 from tests.support.git import git, repository
-from tests.support.guards import FORCE_PUSH, NO_FORCE, refusal, running
+from tests.support.guards import refusal
 from tests.support.postgres import sql
 from tests.support.teams import Team
+from tests.support.tool_calls import FORCE_PUSH, NO_FORCE, running
 
 pytestmark = pytest.mark.slow
 
