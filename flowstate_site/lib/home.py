@@ -23,6 +23,7 @@ CONTENTS = (
     "unfinished-restore*",
     "last-seen*",
     "repositories",
+    "guards",
     "attachments",
     "backups",
     "credentials",
