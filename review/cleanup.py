@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from identity.actor import Actor, flowstate
 from memory import journal
 from memory.journal import Receipt
-from memory.models import Event, Kind, Project
+from memory.models import Event, Kind, Mute, Project
 from memory.work import clutter
 from memory.work.clutter import Flaw
 from review import conflicts, queue
@@ -37,7 +37,9 @@ def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Sugge
     found = suggestions(project, flaws, actor=actor)
     with journal.change(actor, project=project, by_review=True) as change:
         earlier = project.review_items.filter(kind=ItemKind.CLEANUP).exclude(route=Route.AUTOMATIC)
-        asked = set(earlier.exclude(status=Item.Status.APPROVED).values_list("fold", "basis"))
+        # A mute that the owner approved and has since taken back is as good as rejected.
+        answered = earlier.filter(~Q(status=Item.Status.APPROVED) | Q(payload__has_key="why_outdated"))
+        asked = set(answered.values_list("fold", "basis"))
         new = [item for item in found if (item.fold, item.basis) not in asked]
         waiting = set(earlier.pending().values_list("fold", flat=True))
         queued = [queue.add(change, item) for item in new[:MOST_AT_ONCE]]
@@ -48,9 +50,12 @@ def suggest(project: Project, flaws: Collection[Flaw], *, actor: Actor) -> Sugge
 
 
 def withdraw_moot() -> int:
-    """Withdraw the questions about a closed todo, a removed rule or a flag that is unsure, and return how many."""
+    """Withdraw the questions that have answered themselves, as about a closed todo, and return how many."""
     closed_todo = Q(kind=ItemKind.CLEANUP, target=None, about__kind=Kind.TODO, about__pressure=0)
-    moot = Item.objects.pending().filter(closed_todo | Q(kind=ItemKind.RULE, rule__removed_at__isnull=False))
+    is_muted = Exists(Mute.objects.filter(project=OuterRef("project"), target=OuterRef("about"), file=""))
+    is_settled = Q(is_muted) | Q(about__replaced_by__isnull=False) | Q(about__checked_at__gt=F("created_at"))
+    outdated = Q(is_settled, kind=ItemKind.CLEANUP, payload__has_key="why_outdated")
+    moot = Item.objects.pending().filter(closed_todo | outdated | Q(kind=ItemKind.RULE, rule__removed_at__isnull=False))
     withdrawn = 0
     for item in moot.select_related("project"):
         with journal.change(flowstate("tidying"), project=item.project) as change:

@@ -16,7 +16,7 @@ from memory.text import evidence
 from memory.work import claims, components, edits, handoffs, links, problems, projects, records, rules, sessions
 from memory.work.clutter import Flaw
 from memory.work.records import Draft
-from review import cleanup, intake, naming, safeguards, summaries
+from review import cleanup, demo_usage, intake, naming, safeguards, summaries
 
 OWNER = Actor(app="pages", identified_by=IdentifiedBy.OWNER, machine="desk")
 CLAUDE, CURSOR, CODEX = (
@@ -43,6 +43,7 @@ def fill() -> None:
     naming.rename("FlowState demo", actor=OWNER)
     _link_projects(app)
     _work_today(app)
+    demo_usage.fill(app, [CLAUDE, CURSOR, CODEX], OWNER)
     _leave_questions(app)
     for actor in (CLAUDE, CURSOR, CODEX):
         for tool, wrote in [("start_here", False), ("log_work", True)]:
@@ -63,7 +64,8 @@ def _log_two_weeks(app: Project) -> None:
     log(13, CLAUDE, "decision", "Keep hikes on the device in SQLite", details=why, component="Storage")
     log(12, CURSOR, "change", "Added GPX import and export", component="Storage")
     log(12, CLAUDE, "todo", "Draw the elevation profile")
-    log(11, CODEX, "learning", "Barometric altitude drifts by 30 m in an afternoon", category=Category.GOTCHA)
+    drift = "Barometric altitude drifts by 30 m in an afternoon"
+    log(11, CODEX, "learning", drift, category=Category.GOTCHA, files=("tracking",))
     drain = "Recording drains the battery in four hours"
     log(9, CURSOR, "problem", drain, priority=Priority.URGENT, component="Tracking")
     log(9, CURSOR, "change", "Moved recording into a foreground service", component="Tracking")

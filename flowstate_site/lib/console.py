@@ -29,6 +29,11 @@ def is_interactive() -> bool:
         return True
 
 
+def has_terminal() -> bool:
+    """Return whether a person seems to have typed the command. They may still be piping its output into another."""
+    return any(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
 def ask(prompt: str) -> str:
     """Return the line that is typed, or refuse after WAIT_SECONDS. The caller checks that the terminal is real."""
     print(prompt, end=" ", flush=True)

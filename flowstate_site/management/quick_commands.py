@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flowstate_site import __version__
 from flowstate_site.client import service_requests
-from flowstate_site.lib import control, home, options
+from flowstate_site.lib import console, control, home, options
 from flowstate_site.lib.help_groups import Group
 
 if TYPE_CHECKING:
@@ -102,7 +102,8 @@ def run_in_service(name: str, arguments: list[str]) -> bool:
     """Have the service run a command such as `search` or `todos`, and return whether it did."""
     if {"-h", "--help", "--version"} & set(arguments):
         return False
-    printed = service_requests.send("command", name=name, arguments=arguments, cwd=home.working_folder() or "/")
+    place = {"cwd": home.working_folder() or "/", "has_terminal": console.has_terminal()}
+    printed = service_requests.send("command", name=name, arguments=arguments, **place)
     print(printed or "", end="")
     return printed is not None
 

@@ -1,12 +1,13 @@
 """What a call leaves behind besides its work: a line in the activity log, and a sign of life for its session.
 
 A write does both in its own transaction. A read must answer while the database is locked, so its entry waits here for
-a moment and is saved with others.
+a moment and is saved with others. So do the counts of what a call or a hook has put before a model.
 """
 
 import logging
 import threading
 from collections import deque
+from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -25,9 +26,9 @@ from identity.actor import Actor
 from identity.models import Activity, Author
 from memory import journal
 from memory.db import database
-from memory.models import Project
+from memory.models import Project, Reason
 from memory.recall.brief import Visit
-from memory.work import sessions, visits
+from memory.work import sessions, usage_log, visits
 from review import summaries
 
 logger = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ class Entry:
 
 # Bounded, in case the database stays locked for long: the oldest lines of a log are what can best be spared.
 _waiting: deque[tuple[Entry, Activity]] = deque(maxlen=5_000)
+_uncounted: deque[usage_log.Given] = deque(maxlen=5_000)
 _flush_is_due = threading.Lock()
 
 
@@ -74,6 +76,17 @@ def save_now(entry: Entry, answer: Answer) -> None:
 
 def save_soon(entry: Entry, answer: Answer) -> None:
     _waiting.append((entry, entry.as_activity(answer)))
+    _flush_soon()
+
+
+def count_soon(entry: Entry, reason: Reason, answer: Answer, files: Mapping[str, str] | None = None) -> None:
+    """Count an answer that a model has been given, with the records that it has `read`."""
+    size = len(answer.text.encode(errors="replace"))
+    _uncounted.append(usage_log.Given(entry.actor, entry.project, reason, size, answer.read, files or {}))
+    _flush_soon()
+
+
+def _flush_soon() -> None:
     if _flush_is_due.acquire(blocking=False):
         timer = threading.Timer(DELAY_SECONDS, _flush_when_due)
         timer.daemon = True
@@ -82,7 +95,7 @@ def save_soon(entry: Entry, answer: Answer) -> None:
 
 def flush_before_exit() -> None:
     """Save what waits, in a process that ends after one call. It gives up soon: an app is waiting for the exit."""
-    if _waiting:
+    if _waiting or _uncounted:
         database.engine().shorten_lock_timeout()
         _flush("")
 
@@ -120,16 +133,17 @@ def record_visit(project: Project, actor: Actor, folder: str) -> Visit:
 
 def _flush_when_due() -> None:
     _flush_is_due.release()
-    if _waiting:
+    if _waiting or _uncounted:
         flush()
 
 
 def _flush(ending: str) -> None:
     batch = [_waiting.popleft() for _ in range(len(_waiting))]
+    given = [_uncounted.popleft() for _ in range(len(_uncounted))]
     # A shim that is still there has only lost its connection, and will be back.
     if ending and presence.is_held(settings.PRESENCE_FOLDER / ending):
         ending = ""
-    if not batch and not ending:
+    if not (batch or given or ending):
         return
     try:
         database.prepare()
@@ -138,10 +152,13 @@ def _flush(ending: str) -> None:
             if ending:
                 sessions.close_window(ending)
             summaries.queue_due()
-            _save(batch)  # Saved last, since this is the only step that must not be done twice.
+            with transaction.atomic():  # These come last, since they are the only steps that must not be done twice.
+                usage_log.count(given)
+                _save(batch)
     except (DatabaseError, Refusal) as error:
         # The entries go with the next flush, and the sweep finds the sessions.
         _waiting.extendleft(reversed(batch))
+        _uncounted.extendleft(reversed(given))
         logger.warning("Could not save the activity log: %s", database.cause(error))
 
 

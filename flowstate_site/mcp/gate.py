@@ -28,15 +28,16 @@ from identity import pauses
 from memory.backups import health
 from memory.db import database
 from memory.journal import Receipt, repeats
-from memory.models import Event, Project
+from memory.models import Event, Project, Reason
 from memory.text import names
-from memory.work import projects, sessions
+from memory.work import projects, sessions, usage_log
 from review.dialogs import Response
 
 logger = logging.getLogger(__name__)
 
 MOST_LOST_RACES = 3
 POSTSCRIPT_SECONDS = 2
+RECALLING_TOOLS = {"start_here": Reason.BRIEF, "search": Reason.SEARCH}
 
 
 async def call(caller: Caller, name: str, arguments: Mapping[str, object], response: Response | None = None) -> Answer:
@@ -67,7 +68,18 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
         answer = relay_address.without_relay_address(answer)
     if answer.question:
         return answer
+    _count_usage(request, entry, answer)
     return replace(answer, notices=unfinished_writes.collect(actor) + notices)
+
+
+def _count_usage(request: Request, entry: Entry, answer: Answer) -> None:
+    """Count every brief and search, and any other answer that shows records."""
+    if answer.code:
+        return
+    if reason := RECALLING_TOOLS.get(request.call.tool):
+        call_log.count_soon(entry, reason, answer)
+    elif any(map(usage_log.is_record, answer.read)):
+        call_log.count_soon(entry, Reason.RELATED if request.action.writes else Reason.READ, answer)
 
 
 async def _run_in_time(request: Request, entry: Entry, seconds: float) -> Answer:

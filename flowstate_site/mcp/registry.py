@@ -38,7 +38,7 @@ class Postscript:
 
     applies: Callable[[dict[str, Any]], bool]
     """Whether a call with these arguments has any."""
-    read: Callable[[Call, dict[str, Any], Receipt], dict[str, object]]
+    read: Callable[[Call, dict[str, Any], Receipt], Reply]
     """A retry gets them too, and has the first attempt's receipt."""
 
 

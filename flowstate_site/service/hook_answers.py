@@ -1,9 +1,11 @@
 """The hook's brief and its reminder. The text of each is "" if there is nothing to say."""
 
 import re
+import time
 from functools import partial
 from pathlib import Path
 
+from flowstate_site.client import service_requests
 from flowstate_site.lib import home
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.mcp import call_log
@@ -13,7 +15,7 @@ from identity import activity
 from identity.actor import Actor, IdentifiedBy, this_machine
 from memory.db import database
 from memory.git import paths
-from memory.models import Project
+from memory.models import Project, Reason
 from memory.recall.brief import name_line, without_project
 from memory.recall.unasked import Recalled
 from memory.text.injected import REMINDER_OPENING
@@ -52,7 +54,8 @@ def teammates_project(folder: str, actor: Actor) -> Project | None:
 
 def _write_brief(project: Project, folder: Path | None, actor: Actor, server: str) -> Recalled:
     entry = call_log.Entry(actor, project, opens_session=False)
-    text, whole = briefing.render(
+    until = time.monotonic() + service_requests.SECONDS
+    text, whole, quoted = briefing.render(
         project,
         "standard",
         actor=actor,
@@ -73,6 +76,8 @@ def _write_brief(project: Project, folder: Path | None, actor: Actor, server: st
             f"{fenced_name(project)}"
         )
         return Recalled(pointer, [])
+    if time.monotonic() < until:  # After that, the hook has stopped waiting for this answer.
+        call_log.count_soon(entry, Reason.BRIEF, Answer(text, read=quoted))
     call_log.save_soon(entry, Answer(text))
     call_log.flush()  # The next brief finds the time of this visit in the log.
     return Recalled(text, sorted(whole))

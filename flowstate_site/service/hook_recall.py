@@ -1,7 +1,7 @@
 """What the hook tells a chat for a prompt, a file, a failed command or a subagent. The occasion is never stored."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,12 +15,14 @@ from identity.actor import Actor
 from memory.chats import hints
 from memory.db import database
 from memory.git import paths
-from memory.models import Project, Record
+from memory.models import Project, Reason, Record
 from memory.recall import brief, unasked
 from memory.recall.brief import layout, status
 from memory.recall.instructions.lines import NOTHING
 from memory.text.quoting import fenced, flat
 from memory.work import loaded_lines, ties
+
+REASONS = {"prompt": Reason.PROMPT, "file": Reason.FILE, "failure": Reason.ERROR, "subagent": Reason.SUBAGENT}
 
 
 class Part(NamedTuple):
@@ -30,6 +32,8 @@ class Part(NamedTuple):
     records: Sequence[int] = ()
     rules: Sequence[int] = ()
     passages: Sequence[int] = ()
+    files: Mapping[int, str] = {}
+    """The file that brought each record."""
 
 
 def get_ready() -> None:
@@ -69,8 +73,7 @@ def _say(project: Project | None, occasion: Occasion, actor: Actor, folders: Seq
     parts = [part for part in _parts(project, occasion, actor, folders) if part.text]
     if time.time() < until:
         for part in parts:
-            doer = replace(actor, tool=f"{activity.HOOK}.{part.occasion}")
-            call_log.save_soon(replace(entry, actor=doer), Answer(part.text, read=_references(part)))
+            _log(replace(entry, actor=replace(actor, tool=f"{activity.HOOK}.{part.occasion}")), part)
     return Said(
         text="\n".join(part.text for part in parts),
         records=tuple(key for part in parts for key in part.records),
@@ -93,8 +96,8 @@ def _parts(project: Project, occasion: Occasion, actor: Actor, folders: Sequence
         told.update(found.records)
         yield Part("failure", found.text, found.records)
     if occasion.files:
-        found = unasked.for_files(project, occasion.files[:MOST_FILES], actor=actor, told=told, loaded=loaded)
-        yield Part("file", found.text, found.records)
+        on_files = unasked.for_files(project, occasion.files[:MOST_FILES], actor=actor, told=told, loaded=loaded)
+        yield Part("file", on_files.text, on_files.records, files=on_files.files)
 
 
 def _from_chats(project: Project, occasion: Occasion, actor: Actor) -> Part:
@@ -118,7 +121,10 @@ def _hard_rules(project: Project) -> Part:
     return Part("subagent", text, rules=[number for number, _, _ in rules.numbered])
 
 
-def _references(part: Part) -> list[str]:
+def _log(entry: call_log.Entry, part: Part) -> None:
     records = Record.objects.only("kind", "number").in_bulk(part.records)
     others = [*(f"rule #{number}" for number in part.rules), *(f"chat #{number}" for number in part.passages)]
-    return [*(records[key].reference for key in part.records if key in records), *others]
+    answer = Answer(part.text, read=[*(records[key].reference for key in part.records if key in records), *others])
+    files = {record.reference: part.files[key] for key, record in records.items() if key in part.files}
+    call_log.count_soon(entry, REASONS[part.occasion], answer, files)
+    call_log.save_soon(entry, answer)

@@ -26,7 +26,7 @@ from memory.backups import health, retention, routine, schedule
 from memory.db import database, job_results
 from memory.db.job_results import PRUNE, SWEEP
 from memory.journal import repeats
-from memory.work import sessions, stopped_calls
+from memory.work import sessions, usage_log
 from relay.device import renewal, transparency
 from relay.oauth import clients
 from review import cleanup, summaries
@@ -58,7 +58,7 @@ def _sweep() -> None:
 def _prune() -> None:
     def work() -> str:
         rows = activity.prune() + sessions.prune() + batches.prune() + clients.prune() + shared_rates.prune()
-        rows += stopped_calls.prune()
+        rows += usage_log.prune()
         return f"Removed {rows:,} old rows of the logs, and {retention.prune():,} old copies."
 
     job_results.run_and_record(PRUNE, work)

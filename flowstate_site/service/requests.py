@@ -14,7 +14,7 @@ from flowstate_site.service import hook_answers, hook_recall
 from memory.management import everyday
 
 
-def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
+def output_of(name: str, arguments: list[str], cwd: str, has_terminal: bool) -> str | None:
     """Return what an everyday command prints, or None if it must run at the terminal to write or show its usage."""
     command = base_command.load(name)
     assert isinstance(command, everyday.MemoryCommand)
@@ -24,7 +24,7 @@ def output_of(name: str, arguments: list[str], cwd: str) -> str | None:
         return None
     if command.writes(flags):
         return None
-    command.cwd, printed = cwd, io.StringIO()
+    command.cwd, command.has_terminal, printed = cwd, has_terminal, io.StringIO()
     try:
         with base_command.escaping_refusals():
             command.execute(**flags, stdout=printed)

@@ -32,6 +32,7 @@ TYPES = {
     "solution": "memory.solution",
     "link": "memory.link",
     "alert": "memory.alert",
+    "mute": "memory.mute",
     "conflict": "memory.conflict",
     "rule": "memory.rule",
     "handoff": "memory.handoff",

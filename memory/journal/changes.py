@@ -18,14 +18,14 @@ from identity.models import Author
 from memory.db import bulk, guard_file, numbers
 from memory.journal import hidden, protection
 from memory.journal.removals import Removal
-from memory.models import Alert, Change, Claim, Event, Journaled, Project, RowChange, snapshots
+from memory.models import Alert, Change, Claim, Event, Journaled, Mute, Project, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.recall import index
 from memory.text import limits
 
 RECEIPT_ENTRIES = 20
 NAMES_LOCK = "names of projects"
-UNNAMED_TYPES = (Claim.type_name(), Alert.type_name())
+UNNAMED_TYPES = (Claim.type_name(), Alert.type_name(), Mute.type_name())
 """No app can name rows of these types. They are reported as part of their todo or record."""
 
 Row = TypeVar("Row", bound=Journaled)

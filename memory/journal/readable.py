@@ -9,7 +9,18 @@ from memory.text import evidence
 
 HIDDEN_FIELDS = {
     *("id", "uuid", "number", "created_at", "updated_at", "key", "fresh_at", "source_set_at", "mode_set_at"),
-    *("anchor", "baseline", "revision_id", "fold", "basis", "payload", "about_id", "author_id", "source_set_by_id"),
+    *(
+        "anchor",
+        "baseline",
+        "gist",
+        "revision_id",
+        "fold",
+        "basis",
+        "payload",
+        "about_id",
+        "author_id",
+        "source_set_by_id",
+    ),
     *("picked_up_by_id", "picked_up_in_id", "decided_by_id", "removed_by_id", "confirmed_by_id", "mode_set_by_id"),
 }
 """These fields are not shown. They follow from others, or the change itself tells them: who, and when."""

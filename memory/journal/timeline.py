@@ -13,7 +13,7 @@ from django.db.models.functions import Cast
 from identity.models import Author
 from memory.models import Change, Event, Kind, Project, Record, RowChange, Session
 from memory.models.base import MAX_ID
-from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, PIN_EVENTS, REMOVING_EVENTS
+from memory.models.journal import CLAIM_EVENTS, CONFLICT_EVENTS, MUTE_EVENTS, PIN_EVENTS, REMOVING_EVENTS
 from memory.recall import index, words
 
 MATCHING_RECORDS = 900
@@ -23,7 +23,8 @@ MOST_WORDS = 8
 TYPES = {
     "records": Q(
         event__in=[Event.CREATED, Event.EDIT, Event.TODO_OVERRIDE, Event.TODO_BLOCK, Event.TODO_UNBLOCK, *PIN_EVENTS]
-    ),
+    )
+    | Q(event__in=MUTE_EVENTS),
     "deletes": Q(event__in=[*REMOVING_EVENTS, Event.UNDO]),
     "conflicts": Q(event__in=CONFLICT_EVENTS),
     "review": Q(

@@ -27,6 +27,8 @@ SUMMARY_WIDTH = 80
 class MemoryCommand(base.Command):
     cwd = ""
     """The user's working folder, when the command runs inside the service."""
+    has_terminal = False
+    """Whether the user's process has a terminal, when the command runs inside the service."""
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", dest="as_json", action="store_true", help="print one JSON object")

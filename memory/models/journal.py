@@ -23,6 +23,8 @@ class Event(models.TextChoices):
     UNDO = "undo", "undid a change to"
     PINNED = "pinned"
     UNPINNED = "unpinned"
+    MUTED = "muted", "said “not useful here” of"
+    UNMUTED = "unmuted", "took back “not useful here” for"
     LINK_ADDED = "link_added", "added"
     LINK_REMOVED = "link_removed", "removed"
     HANDOFF_LEFT = "handoff_left", "left"
@@ -51,6 +53,7 @@ class Event(models.TextChoices):
 REMOVING_EVENTS = (Event.DELETED, Event.CLEARED)
 CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TODO_CLEARED, Event.TODO_EXPIRED)
 PIN_EVENTS = (Event.PINNED, Event.UNPINNED)
+MUTE_EVENTS = (Event.MUTED, Event.UNMUTED)
 CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
 REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)
 HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}

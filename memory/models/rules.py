@@ -15,8 +15,9 @@ class RuleQuerySet(VisibleQuerySet["Rule"]):
     def in_force(self) -> Self:
         return self.filter(removed_at=None)
 
-    def holding_in(self, *projects: Project) -> Self:
-        return self.in_force().filter(models.Q(project__in=projects) | models.Q(project__uuid=EVERYWHERE))
+    def of(self, *projects: Project) -> Self:
+        """Keep the rules of these projects, and Everywhere's."""
+        return self.filter(models.Q(project__in=projects) | models.Q(project__uuid=EVERYWHERE))
 
     def guarded(self) -> Self:
         """Keep the owner's rules in force that forbid a command or a path."""
@@ -77,9 +78,8 @@ class Rule(Journaled):
 class StoppedCall(models.Model):
     """A call that a guard has stopped. It is a line of a log, with ids and no text, so the journal leaves it out."""
 
-    MOST = 20_000
-
     at = models.DateTimeField()
+    week = models.DateField(help_text="Its Monday, in the owner's time zone.")
     # No constraints: what has been deleted may come back.
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     rule = models.ForeignKey(Rule, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
@@ -87,7 +87,7 @@ class StoppedCall(models.Model):
     app = models.TextField()
 
     class Meta:
-        indexes = [models.Index(fields=["project", "at"], name="stopped_in_project")]
+        indexes = [models.Index(fields=["project", "week"], name="stopped_in_project")]
 
     def __str__(self) -> str:
         return f"a call against R{self.rule_id}"

@@ -37,22 +37,29 @@ def _has_former_files(project: int, /) -> Query:
 
 def labels(records: Iterable[CodeReferences]) -> dict[int, list[str]]:
     """Return the labels of the records that have any, by the record's key."""
+    records = list(records)
+    found = {one.pk: [f"only on branch {one_line(one.unmerged_branch, 60)}"] for one in records if one.unmerged_branch}
+    for pk, moved in fates(records).items():
+        deleted_first = sorted(moved.items(), key=lambda fate: bool(fate[1]))
+        found[pk] = [_label(name, now_at) for name, now_at in deleted_first[:SHOWN]]
+    return found
+
+
+def fates(records: Iterable[CodeReferences]) -> dict[int, dict[str, str]]:
+    """Return, by the record's key, its files that have gone, each with where it is now, or "" if it was deleted."""
     found = {}
     by_project: dict[int, list[CodeReferences]] = defaultdict(list)
     for record in records:
-        if record.unmerged_branch:  # The check did not look at the files of that branch.
-            found[record.pk] = [f"only on branch {one_line(record.unmerged_branch, 60)}"]
-        else:
+        if not record.unmerged_branch:  # The check did not look at the files of that branch.
             by_project[record.project].append(record)
     for project in filter(_has_former_files, by_project):
         named = {record.pk: [*record.files, *file_names.in_text(record.text)] for record in by_project[project]}
         names = [*{name for paths in named.values() for path in paths for name in _spellings(path)}][:KEYS_TO_A_QUERY]
-        fates = dict(FormerFile.objects.filter(project=project, name__in=names).values_list("name", "now_at"))
+        former = dict(FormerFile.objects.filter(project=project, name__in=names).values_list("name", "now_at"))
         for pk, paths in named.items():
-            longest = (next((name for name in _spellings(path) if name in fates), "") for path in paths)
-            deleted_first = sorted(dict.fromkeys(filter(None, longest)), key=lambda name: bool(fates[name]))
-            if deleted_first:
-                found[pk] = [_label(name, fates[name]) for name in deleted_first[:SHOWN]]
+            longest = (next((name for name in _spellings(path) if name in former), "") for path in paths)
+            if moved := {name: former[name] for name in longest if name}:
+                found[pk] = moved
     return found
 
 

@@ -27,7 +27,7 @@ def in_project(command: str, path: str, project: Project, *, actor: Actor) -> li
     """Try it at the top of the project's first folder, against its guards and Everywhere's."""
     folders = ties.paths_of(project) if actor.on_this_computer else []
     folder = next(iter(folders), str(published.folder() / "untied"))  # A path needs a start, which need not exist.
-    rules = guard_file.guards_of(Rule.objects.holding_in(project))
+    rules = guard_file.guards_of(Rule.objects.of(project))
     return list(verdict.matches(_call(command, path, folder), rules, [folder], lambda _: Location(project.pk, folder)))
 
 

@@ -21,7 +21,7 @@ LIFT = timedelta(hours=1)
 
 def in_force_for(project: Project) -> list[Rule]:
     """Return the rules in force in the project, with Everywhere's first."""
-    found = Rule.objects.holding_in(project)
+    found = Rule.objects.of(project).in_force()
     return sorted(found, key=lambda rule: (rule.project_id == project.pk, rule.pk))
 
 

@@ -11,7 +11,7 @@ from memory.work.ties import COMMON_FOLDERS
 def for_key(actor: Actor) -> Published:
     """Return the guards of the projects that the actor may see. Everywhere's are in every brief, and so for all."""
     visible = Project.objects.visible_to(actor)
-    rules = guard_file.guards_of(Rule.objects.holding_in(*visible))
+    rules = guard_file.guards_of(Rule.objects.of(*visible))
     if not rules:
         return published.NONE
     with_remote = Folder.objects.visible_to(actor).exclude(remote="").order_by("pk")

@@ -25,6 +25,7 @@ from review.pages import frame, tags
 from review.pages.forms import as_typed
 
 NEVER_SHOWN = {
+    "gist",
     "uuid",
     "key",
     "digest",

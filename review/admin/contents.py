@@ -24,6 +24,7 @@ from memory.models import (
     Kind,
     Link,
     Method,
+    Mute,
     Note,
     Priority,
     Project,
@@ -254,6 +255,13 @@ class AlertAdmin(ReadOnlyAdmin):
     list_display = ["id", "project", "component", "cause", "created_at"]
     list_filter = ["project"]
     search_fields = ["component__name"]
+
+
+@admin.register(Mute, site=site)
+class MuteAdmin(ReadOnlyAdmin):
+    list_display = ["id", "project", "target", "file", "created_at"]
+    list_filter = ["project"]
+    search_fields = ["file"]
 
 
 @admin.register(Safeguards, site=site)

@@ -22,6 +22,7 @@ from memory.models import (
     CapturedCommit,
     Change,
     Counter,
+    Delivery,
     Format,
     FormerFile,
     Leftover,
@@ -30,6 +31,7 @@ from memory.models import (
     Revision,
     RowChange,
     Session,
+    Showing,
     Vector,
     Word,
 )
@@ -108,6 +110,20 @@ class FormerFileAdmin(ReadOnlyAdmin):
     list_display = ["name", "now_at", "project_id"]
     fields = ["name", "now_at", "project_id"]
     search_fields = ["name", "now_at"]
+
+
+@admin.register(Delivery, site=site)
+class DeliveryAdmin(ReadOnlyAdmin):
+    list_display = ["week", "app", "reason", "times", "project_id"]
+    fields = ["week", "app", "reason", "times", "size", "last_at", "project_id"]
+    search_fields = ["app"]
+
+
+@admin.register(Showing, site=site)
+class ShowingAdmin(ReadOnlyAdmin):
+    list_display = ["week", "app", "reason", "times", "record_id"]
+    fields = ["week", "app", "reason", "times", "last_at", "record_id", "file", "project_id"]
+    search_fields = ["app", "file"]
 
 
 @admin.register(NamedFile, site=site)

@@ -23,7 +23,7 @@ from memory.journal import erasure
 from memory.models import Attachment, Kind, Project, Record, RowChange
 from memory.models.journal import ERASED
 from memory.recall import index
-from memory.work import projects
+from memory.work import projects, usage_log
 from review.erasing.in_chats import InChats
 from review.erasing.scope import ITEM, Scope
 from review.models import Dialog, ImportEntry, Item, ItemKind, Tap
@@ -70,6 +70,7 @@ def _erase_from_tables(scope: Scope, actor: Actor) -> None:
     gone = scope.of_type(Project.type_name())
     erasure.leave_tombstones(scope.asked_for, scope.live, projects.everywhere().pk if gone else None, actor)
     erasure.blank(scope.rows)
+    usage_log.forget(row.key[1] for row in scope.rows.values() if row.named[0] in Kind.values)
     for project in gone:
         erasure.purge(project)
     for chunk in in_chunks(scope.of_type(ITEM)):

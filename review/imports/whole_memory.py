@@ -54,7 +54,7 @@ def import_memory(
     report.formats.append(reader.NAME)
     with closing(RowMap()) as row_map, locks.global_lock("import-whole"):
         lines = reader.read(document)
-        _read(document, lines if actor.is_owner or dry_run else _refusing_pins(lines), row_map, report)
+        _read(document, lines if actor.is_owner or dry_run else _refusing_owners_choices(lines), row_map, report)
         row_map.compare()
         if deleted := row_map.deleted_here():
             report.left_out["deleted since an earlier import"] += deleted
@@ -94,8 +94,8 @@ def _check_is_owner(actor: Actor) -> None:
         )
 
 
-def _refusing_pins(lines: Iterator[Line | Remark]) -> Iterator[Line | Remark]:
-    """Pass the lines on, unless a record is pinned in one, now or in its history. Only the owner brings those in."""
+def _refusing_owners_choices(lines: Iterator[Line | Remark]) -> Iterator[Line | Remark]:
+    """Pass the lines on, unless one pins or mutes a record, now or in its history. Only the owner brings those in."""
     for line in lines:
         if isinstance(line, Line):
             states = (line.fields, line.fields.get("before"), line.fields.get("after"))
@@ -103,6 +103,12 @@ def _refusing_pins(lines: Iterator[Line | Remark]) -> Iterator[Line | Remark]:
                 raise Refusal(
                     "user_only",
                     "This brings pins, and only the user pins a record.",
+                    "Run it yourself, in a terminal window. Nothing was imported.",
+                )
+            if "mute" in (line.type, line.fields.get("record_type")):
+                raise Refusal(
+                    "user_only",
+                    "This calls records not useful, and only the user does that.",
                     "Run it yourself, in a terminal window. Nothing was imported.",
                 )
         yield line

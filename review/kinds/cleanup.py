@@ -1,4 +1,4 @@
-"""One question of tidying: cancel this todo, or move this record?"""
+"""One question of tidying: cancel this todo, move this record, or stop bringing it unasked?"""
 
 from django.utils import timezone
 
@@ -7,7 +7,7 @@ from identity.actor import Actor
 from memory.journal import OpenChange, protection
 from memory.models import Kind, Record, snapshots
 from memory.text.limits import one_line
-from memory.work import clutter, edits, moves
+from memory.work import clutter, edits, moves, mutes
 from memory.work.clutter import Finding, Flaw
 from review import policy
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled, register, safety_copy
@@ -15,11 +15,12 @@ from review.models import Item, ItemKind
 
 
 def request(finding: Finding) -> Item:
-    flaw, record, original, target, mentions = finding
+    flaw, record, original, target, mentions, why = finding
     payload = {
         "flaw": flaw,
         "original": original.number if original else None,
         "mentions": mentions,
+        "why_outdated": why,
         "was": _state(record),
     }
     return Item(
@@ -39,6 +40,8 @@ class Cleanup(Handler):
     def title(self, item: Item) -> str:
         assert item.about
         named = f'{item.about.reference} "{one_line(item.about.summary, 50)}"'
+        if why := why_outdated(item):
+            return f"Stop bringing {named} unasked? {why}"
         match item.payload["flaw"]:
             case Flaw.DUPLICATE:
                 return f"Cancel {named}? It repeats todo #{item.payload['original']}."
@@ -48,6 +51,8 @@ class Cleanup(Handler):
 
     def touches_the_owners(self, item: Item) -> bool:
         assert item.about
+        if why_outdated(item):
+            return True
         new = {"project": item.target} if item.target_id else {"status": Record.Status.CANCELLED}
         return protection.forbids(item.about, new)
 
@@ -61,6 +66,8 @@ class Cleanup(Handler):
         return facts
 
     def effect(self, item: Item) -> str:
+        if why_outdated(item):
+            return "Marks it as not useful here: no brief or hook brings it, and search still finds it."
         return "Moves the record. It keeps its id." if item.target_id else "Marks the todo as cancelled."
 
     def check(self, item: Item, actor: Actor) -> None:
@@ -78,6 +85,9 @@ class Cleanup(Handler):
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         record = item.about
         assert record
+        if why_outdated(item):
+            mutes.write(change, record, record.project)
+            return Outcome(f"{record.reference.capitalize()} no longer comes unasked.", record)
         copy = safety_copy(item, record)
         if item.target:
             target = choice.move_to or item.target
@@ -85,6 +95,11 @@ class Cleanup(Handler):
             return Outcome(f"Moved {record.reference} to {target.name}.", record, safety_copy=copy)
         edits.write(change, record, {"status": Record.Status.CANCELLED}, actor=actor)
         return Outcome(f"Cancelled {record.reference}.", record, safety_copy=copy)
+
+
+def why_outdated(item: Item) -> str:
+    """Return why the item suggests muting its record, or "" if it suggests something else."""
+    return str(item.payload.get("why_outdated", ""))
 
 
 def _original(item: Item) -> Record | None:

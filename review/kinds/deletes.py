@@ -7,7 +7,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import OpenChange, protection
 from memory.journal.removals import Removal
-from memory.models import Alert, Claim, Conflict, Journaled, Link, Project, Record, RowChange, Rule, snapshots
+from memory.models import Alert, Claim, Conflict, Journaled, Link, Mute, Project, Record, RowChange, Rule, snapshots
 from memory.recall import lookup
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
@@ -18,7 +18,7 @@ from review.models import Item, ItemKind, Route
 
 CHILDREN = 60
 NAMED_DIFFERENCES = 5
-BOOKKEEPING = (Claim, Alert, Conflict, Item)
+BOOKKEEPING = (Claim, Alert, Conflict, Item, Mute)
 """Rows that come and go by themselves. They are nobody's work, so a preview leaves them out."""
 
 

@@ -10,7 +10,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.journal import history
 from memory.journal.readable import HIDDEN_FIELDS, Reader
 from memory.models import Change, Event, Project, RowChange
-from memory.models.journal import CLAIM_EVENTS, ERASED, PIN_EVENTS, REMOVING_EVENTS
+from memory.models.journal import CLAIM_EVENTS, ERASED, MUTE_EVENTS, PIN_EVENTS, REMOVING_EVENTS
 from memory.models.snapshots import Snapshot
 from review import descriptions
 from review.models import Item, Route
@@ -23,6 +23,7 @@ ICONS = {
     Event.EDIT: "edit",
     Event.MODE: "setting",
     **dict.fromkeys(PIN_EVENTS, "pin"),
+    **dict.fromkeys(MUTE_EVENTS, "paused"),
     **dict.fromkeys(CLAIM_EVENTS, "claim"),
 }
 IN_THE_HEADING = {"project_id", "kind"}

@@ -25,7 +25,7 @@ from memory.work import projects, rules
 from memory.work.ties import Tie
 from review import briefing, intake
 from review.imports import learning
-from review.pages import frame, pictures, trees
+from review.pages import frame, pictures, trees, usage
 from review.pages.forms import Day, EditForm, Filter, Form, Text
 
 SHOWN = 5
@@ -109,6 +109,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
         "commit_count": project.records.commits().count(),
         "waiting_here": project.review_items.visible_to(actor).waiting().count(),
         "activity": pictures.activity(project),
+        **usage.this_week(project),
         "neighbours": pictures.neighbours(project, actor),
     }
     return render(request, "projects/overview.html", context | _board_context(project))

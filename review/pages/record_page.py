@@ -34,7 +34,7 @@ from memory.recall import lookup
 from memory.work import edits, pins
 from review import descriptions
 from review.models import Item
-from review.pages import entries, frame, trees
+from review.pages import entries, frame, trees, usage
 
 MENTIONS = 20
 ATTEMPTS = 100
@@ -84,7 +84,7 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
         "lines": entries.with_parts(listed, list(row_changes.filter(change__in=listed).order_by("pk")), actor),
     }
     if isinstance(row, Record):
-        context |= _mentions(row, actor)
+        context |= _mentions(row, actor) | usage.of_record(row, actor)
         context |= {"has_pin_button": bool(row.pinned_at) or not row.replaced_by_id, "seen": pins.fingerprint(row)}
     elif isinstance(row, Variable | Method):
         context["admin_page"] = reverse(f"admin:memory_{record_type}_change", args=[row.pk])

@@ -17,6 +17,7 @@ from review.pages import (
     reference,
     rules,
     sign_ins,
+    usage,
     who,
 )
 
@@ -61,6 +62,7 @@ urlpatterns = [
     path("projects/<id:project_id>/history/", history.timeline, name="history"),
     path("projects/<id:project_id>/files/", files.story, name="files"),
     path("projects/<id:project_id>/todos/", history.todos, name="todos"),
+    path("projects/<id:project_id>/usage/", usage.project_usage, name="usage"),
     path("projects/<id:project_id>/reference/", reference.reference, name="reference"),
     path("attachments/<id:attachment_id>/", reference.download, name="download"),
     path("everywhere/", projects.everywhere, name="everywhere"),
@@ -71,6 +73,7 @@ urlpatterns = [
     path("records/<slug:record_type>/<id:record_id>/", record_page.record, name="record"),
     path("records/<slug:record_type>/<id:record_id>/edit/", records.edit, name="edit_record"),
     path("records/<slug:record_type>/<id:record_id>/pin/", records.pin, name="pin_record"),
+    path("records/<slug:record_type>/<id:record_id>/mute/", usage.mute, name="mute_record"),
     path("records/<slug:record_type>/<id:record_id>/delete/", records.delete, name="delete_record"),
     path("chats/<id:passage_id>/", chats.passage, name="passage"),
     path("chats/<id:passage_id>/forget/", chats.forget, name="forget_chat"),

@@ -226,6 +226,20 @@ def test_the_board_follows_claims_and_a_page_says_when_flowstate_has_gone(page, 
     page.errors.clear()  # The refused connections, which are the point.
 
 
+@on_both_screens
+def test_a_record_is_called_not_useful_from_the_usage_page(page, demo, screen):
+    page.goto(demo.link)
+    page.goto(f"{demo.address}/projects/1/usage/?every_week=1")
+    check(page)
+
+    page.get_by_role("button", name=re.compile(r"Not useful here ?: decision #2\b")).click()
+
+    expect(page.locator("#muted")).to_contain_text("Keep hikes on the device")
+    page.locator("#muted").get_by_role("link", name="Barometric").click()
+    expect(page.locator("#usage")).to_contain_text("no longer comes with this file")
+    check(page)
+
+
 def test_a_record_is_pinned_and_unpinned_without_leaving_its_page(page, demo):
     page.goto(demo.link)
     page.goto(f"{demo.address}/records/learning/1/")

@@ -23,7 +23,7 @@ LISTS = [
         "/phone/",
         "/settings/",
     ),
-    *(f"/projects/1/{tab}" for tab in ("", "board/", "records/", "history/", "todos/", "brief/")),
+    *(f"/projects/1/{tab}" for tab in ("", "board/", "records/", "history/", "todos/", "brief/", "usage/")),
     *(f"/projects/1/files/{query}" for query in ("", "?path=src", "?path=src&kind=problem")),
     "/records/todo/2/",
     *(f"/admin/memory/{name}/" for name in ("record", "change", "rowchange", "link", "handoff", "attempt", "session")),

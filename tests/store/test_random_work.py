@@ -27,7 +27,7 @@ from memory.models import (
 )
 from memory.recall import words
 from memory.text import names
-from memory.work import folders
+from memory.work import folders, mutes
 from review import capture, decisions, naming, queue, safeguards
 from review.kinds import settings as setting_kinds
 from review.kinds.base import Choice
@@ -45,6 +45,7 @@ BUDGET = hypothesis.settings(stateful_step_count=25, phases=[hypothesis.Phase.ge
 RARE_WRITES = [
     ("manage_projects", {"action": "update", "description": "alpha"}),
     ("manage_handoffs", {"action": "leave", "where_i_was": "alpha"}),
+    ("manage_problems", {"action": "add_attempt", "problem_id": 1, "description": "gamma"}),
     ("manage_variables", {"action": "create", "name": "alpha", "value": "beta"}),
     ("manage_methods", {"action": "create", "name": "alpha", "description": "beta", "related_component_id": 1}),
     ("manage_files", {"action": "attach", "component_id": 1, "problem_id": 1}),
@@ -115,6 +116,9 @@ class Work(RuleBasedStateMachine):
         for item in Item.objects.all():
             self.as_the_owner(lambda item=item: decisions.approve(item, AT_TERMINAL, Choice(keep="a")), and_undo=True)
         self.as_the_owner(lambda: safeguards.set_approvals(Project.objects.get(pk=2), True, actor=OWNER), and_undo=True)
+        muted = Record.objects.get(kind="decision", number=1)
+        for and_undo in (True, False):
+            self.as_the_owner(lambda: mutes.mute(muted, muted.project, "a.py", actor=OWNER), and_undo=and_undo)
         self.as_the_owner(lambda: naming.rename("Office", actor=OWNER), and_undo=True)
 
     def as_the_owner(self, act, *, and_undo):
@@ -316,6 +320,12 @@ class Work(RuleBasedStateMachine):
     def keep_know_how(self, data, text, tool, action):
         ids = dict.fromkeys(["variable_id", "method_id"], data.draw(st.integers(2, 3)))
         self.write(data, tool, project="#1", action=action, name=text, description=text, **ids)
+
+    @rule(data=st.data(), act=st.sampled_from([mutes.mute, mutes.unmute]), and_undo=st.booleans())
+    def mute(self, data, act, and_undo):
+        if record := self.pick(data, Record.objects.all()):
+            project, file = self.pick(data, Project.objects.all()), data.draw(st.sampled_from(["", "a.py"]))
+            self.as_the_owner(lambda: act(record, project, file, actor=OWNER), and_undo=and_undo)
 
     @rule(data=st.data(), text=texts)
     def bring_memories(self, data, text):

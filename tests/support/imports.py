@@ -1,8 +1,10 @@
 import io
 from dataclasses import dataclass
+from unittest import mock
 
 from django.core.management import call_command
 
+from flowstate_site.lib import console
 from memory.models import Link, Record
 from review.imports import batches
 from review.models import Item
@@ -20,6 +22,12 @@ def command(*arguments):
     out, err = io.StringIO(), io.StringIO()
     call_command(arguments[0].replace("-", "_"), *map(str, arguments[1:]), stdout=out, stderr=err)
     return Said(out.getvalue(), err.getvalue())
+
+
+def owners_command(*arguments):
+    """As if at a terminal, for a command that then asks nothing."""
+    with mock.patch.object(console, "is_interactive", return_value=True):
+        return command(*arguments)
 
 
 def approve_imports():

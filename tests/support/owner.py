@@ -13,7 +13,7 @@ from identity.actor import Actor, IdentifiedBy
 from memory.guards.guard import Guard
 from memory.models import Kind, Rule
 from memory.recall import lookup
-from memory.work import pins, projects, rules
+from memory.work import mutes, pins, projects, rules
 from memory.work.records import Draft
 from review import decisions, intake, safeguards
 from review.kinds.base import Choice
@@ -57,6 +57,10 @@ def pin(reference):
 
 def unpin(reference):
     return pins.unpin(_record(reference), actor=OWNER).receipt.change
+
+
+def mute(reference, file="", project="Atlas"):
+    return mutes.mute(_record(reference), projects.find(project, actor=OWNER), file, actor=OWNER).change
 
 
 def _record(reference):

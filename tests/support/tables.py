@@ -29,8 +29,8 @@ def tables():
 
 
 def everything():
-    """But for what a refused call also leaves: a log line with its author, and a session."""
-    noted_anyway = ("identity_activity", "identity_author", "memory_session")
+    """But for what a refused call also leaves: a log line with its author, and a session. Reads leave counts."""
+    noted_anyway = ("identity_activity", "identity_author", "memory_session", "memory_delivery", "memory_showing")
     return {table: sql(f"SELECT * FROM {table} ORDER BY 1") for table in tables() if table not in noted_anyway}
 
 

@@ -6,16 +6,16 @@ from django.core.management.base import CommandParser
 
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.management.counted import CountedCommand
 from flowstate_site.mcp.wording import notices
-from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Project
+from memory.models import Project, Reason
 from memory.recall.brief import SIZES, without_project, write_as_of
 from memory.text import limits, times
 from review import briefing
 
 
-class Command(everyday.MemoryCommand):
+class Command(CountedCommand):
     help = "Print a project's brief, as an AI gets it."
     group = Group.MEMORY
 
@@ -36,12 +36,15 @@ class Command(everyday.MemoryCommand):
         clone = None if flags["name"] or flags["project"] else Path(self.working_folder())
         limits.check_text("focus", focus, limits.QUERY)
         if moment := times.as_of(flags["as_of"]):
-            text = write_as_of(project, size, moment, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief())
+            text, _, quoted = write_as_of(
+                project, size, moment, actor=READ_ONLY_ACTOR, focus=focus, notices=notices.for_brief()
+            )
         else:
             reader = replace(READ_ONLY_ACTOR, read_only=False)  # An AI can write, and its brief may ask it to.
-            text, _ = briefing.render(
+            text, _, quoted = briefing.render(
                 project, size, actor=reader, focus=focus, notices=notices.for_brief(), clone=clone
             )
+        self.count_as(Reason.BRIEF, project, quoted)
         self.show(project, size, text, as_json=as_json)
 
     def show(self, project: Project | None, size: str, text: str, *, as_json: bool) -> None:

@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from flowstate_site.lib.help_groups import Group
+from flowstate_site.management.counted import CountedCommand
 from flowstate_site.mcp.wording import answers, chat_rows, rows
 from flowstate_site.mcp.wording.answers import Row
 from memory.chats import finding, passages
@@ -13,14 +14,14 @@ from memory.chats.passages import InContext, Passage
 from memory.git import file_names
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Attempt, Kind, Record
+from memory.models import Attempt, Kind, Reason, Record
 from memory.recall import index, search
 from memory.recall.search import Found, Scope
 from memory.text import limits, times
 from memory.text.limits import one_line
 
 
-class Command(everyday.MemoryCommand):
+class Command(CountedCommand):
     help = "Search the records. An id such as D12 or todo:4 shows that record whole, and no words list the newest."
     group = Group.MEMORY
 
@@ -57,6 +58,7 @@ class Command(everyday.MemoryCommand):
         else:
             results = finding.newest(scope, files=files, limit=limit)
 
+        self.count_as(Reason.SEARCH, project, [record.reference for record in results.records])
         found, extras = results.found, rows.search_extras(scope, results.records, query)
         if as_json:
             listed = [_json_row(row, extras) for row in results.rows]

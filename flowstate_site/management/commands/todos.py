@@ -3,15 +3,16 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from flowstate_site.lib.help_groups import Group
+from flowstate_site.management.counted import CountedCommand
 from flowstate_site.mcp.wording import rows
 from flowstate_site.mcp.wording.answers import Row
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Kind
+from memory.models import Kind, Reason
 from memory.text.limits import one_line
 
 
-class Command(everyday.MemoryCommand):
+class Command(CountedCommand):
     help = "List a project's open todos, most pressing first."
     group = Group.MEMORY
 
@@ -30,6 +31,7 @@ class Command(everyday.MemoryCommand):
         total = todos.count()
         standing = rows.claims_and_links(shown, READ_ONLY_ACTOR)
         listed = [rows.record_unshortened(todo) | standing[todo.pk] for todo in shown]
+        self.count_as(Reason.READ, project, [todo.reference for todo in shown])
         if as_json:
             self.print_json({"project": project.name, "items": listed, "count": len(listed), "total": total})
         elif listed:

@@ -8,12 +8,13 @@ from django.core.management.base import CommandParser
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.management.commands.search import labels_of
+from flowstate_site.management.counted import CountedCommand
 from flowstate_site.mcp.wording import answers, rows
 from flowstate_site.mcp.wording.answers import Row
 from memory.git import file_names, paths
 from memory.management import everyday
 from memory.management.everyday import READ_ONLY_ACTOR
-from memory.models import Category, Project
+from memory.models import Category, Project, Reason
 from memory.recall.search import Scope
 from memory.text import limits, times
 from memory.text.counts import describe_counts, number_of
@@ -26,7 +27,7 @@ REASON = 240
 INDENT = " " * 12
 
 
-class Command(everyday.MemoryCommand):
+class Command(CountedCommand):
     help = "Tell the story of a file or folder: its decisions, gotchas, problems and commits, oldest first."
     group = Group.MEMORY
 
@@ -44,6 +45,7 @@ class Command(everyday.MemoryCommand):
         entries = story.overview(most=limit, most_commits=limit, kinds=kinds)
         counts = {kind: count for kind, count in story.counts.items() if kind in kinds}
         records = [entry.record for entry in entries if entry.record]
+        self.count_as(Reason.READ, story.project, [record.reference for record in records])
         extras = rows.search_extras(Scope(READ_ONLY_ACTOR, story.project), records)
         shown = [(entry, extras[entry.record.pk] if entry.record else {}) for entry in entries]
         if as_json:

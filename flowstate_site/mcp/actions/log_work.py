@@ -104,7 +104,8 @@ def log(
     # A record that was just logged is too new to have links.
     row, more = rows.in_full(record, call.actor, with_links=False, room=room)
     body = answers.non_empty(logged=kind, project_id=project.pk, record=row, source=record.source, replaces=replaces)
-    return Reply(body | more | beside, result.receipt)
+    read = answers.references(Kind.PROBLEM, beside.get("similar_solved", []))
+    return Reply(body | more | beside, result.receipt, read=read)
 
 
 def _alerted(call: Call, logged: intake.Logged) -> answers.Row:

@@ -48,7 +48,10 @@ def list_edits(
     approvals = answers.non_empty(approvals=[] if record_type or offset else _approvals(call, found[0]))
     room = answers.ROWS_BYTES - answers.size(approvals)
     page = answers.page(call, shown, total=edits.count(), offset=offset, key="history", room=room) | approvals
-    return Reply({"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}, project=_unless_deleted(found))
+    body = {"records_are": answers.RECORDS_ARE, **page, "note": "Newest first."}
+    # The edits of one record are shown in full, and so have its words.
+    read = [f"{record_type} #{record_id}"] if record_id and shown else []
+    return Reply(body, project=_unless_deleted(found), read=read)
 
 
 @manage_history.action("who", effect=Effect.READ)

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, cast
 
 from django.conf import settings
 
@@ -91,7 +91,8 @@ def stale(call: Call, project: Project, days: int | None = None, limit: int = 20
     listed = answers.page(call, [*map(_stale_row, found[offset:])], total=total, offset=offset, key="stale")
     page = {"records_are": answers.RECORDS_ARE, **listed}
     note = "Check each against the code, then mark_checked or update it." if page["total"] else "Nothing is stale."
-    return Reply({**page, "project": project.name, "stale_after_days": days, "note": note})
+    read = [row.reference for row in found[offset : offset + cast(int, page["count"])]]
+    return Reply({**page, "project": project.name, "stale_after_days": days, "note": note}, read=read)
 
 
 @manage_memory.action("mark_checked", effect=Effect.ADDITIVE)

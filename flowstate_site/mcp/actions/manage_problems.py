@@ -41,7 +41,8 @@ def list_problems(
         row = rows.record_in_list(problem)
         return rows.compact(row) if compact else row
 
-    return Reply(answers.paginate(call, chosen, as_row, offset=offset))
+    page = answers.paginate(call, chosen, as_row, offset=offset)
+    return Reply(page, read=answers.references(Kind.PROBLEM, page["items"]))
 
 
 @manage_problems.action("tree", effect=Effect.READ)

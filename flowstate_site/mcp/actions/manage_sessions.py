@@ -55,7 +55,7 @@ def conversations(
         for row in sorted(both, key=lambda row: row.created_at, reverse=True)[offset:most]
     ]
     page = answers.page(call, shown, total=decisions.count() + chats.count(), offset=offset)
-    return Reply({"records_are": answers.RECORDS_ARE, **page})
+    return Reply({"records_are": answers.RECORDS_ARE, **page}, read=answers.references(Note.type_name(), page["items"]))
 
 
 @manage_sessions.action("start", effect=Effect.ADDITIVE, repeatable=True)

@@ -60,7 +60,7 @@ def list_todos(
     shown = list(chosen.for_display().order_by(*SORTS[sort])[offset : offset + min(limit, answers.MOST_ROWS)])
     listed = [rows.compact(row) if compact else row for row in rows.todos_in_list(shown, call.actor)]
     page = answers.page(call, listed, total=chosen.count(), offset=offset)
-    return Reply({"records_are": answers.RECORDS_ARE, **page}, read=[todo.reference for todo in shown])
+    return Reply({"records_are": answers.RECORDS_ARE, **page}, read=answers.references(Kind.TODO, page["items"]))
 
 
 @manage_todos.action("next", effect=Effect.READ)
@@ -75,16 +75,18 @@ def next_todos(call: Call, project: Project, limit: int = 5, offset: int = 0) ->
     aside = [rows.compact(row) for row in listed[len(ready) :]]
 
     held = [f"#{row['id']} {row['summary']} ({row.get('claim', 'claimed')})" for row in aside[len(blocked) :]]
+    held = answers.within(held, 2_000)
     others = {
         "blocked": answers.within(aside[: len(blocked)], 3_000),
         "blocked_total": board.blocked.count(),
-        **answers.non_empty(claimed_by_others=answers.within(held, 2_000)),
+        **answers.non_empty(claimed_by_others=held),
     }
     total = board.ready.count()
     page = answers.page(call, ready_rows, total=total, offset=offset, key="next", room=answers.ROWS_BYTES - 5_000)
     note = "Claim the one you start on." if total else "Nothing is ready to start."
     body = {"records_are": answers.RECORDS_ARE, "project": project.name, **page, "ready_total": total, **others}
-    return Reply({**body, "note": note}, read=[todo.reference for todo in ready])
+    read = [reference for key in ("next", "blocked") for reference in answers.references(Kind.TODO, body[key])]
+    return Reply({**body, "note": note}, read=[*read, *(todo.reference for todo in taken[: len(held)])])
 
 
 @manage_todos.action("add", effect=Effect.ADDITIVE)

@@ -2,7 +2,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, cast
 
 from django.db.models import Q
 from django.utils import timezone
@@ -120,7 +120,7 @@ def _show_record(call: Call, scope: Scope, query: str, record: Record, offset: i
     row = rows.with_solution_and_attempts(row, scope, record)
     results = [row, *answers.within(map(rows.record_in_list, namesakes), answers.ROWS_BYTES - answers.size(row))]
     body = {**_head(scope, query, "id"), "results": results, "count": len(results), "total": len(results), **more}
-    return Reply(body, read=[record.reference])
+    return Reply(body, read=answers.references(record.kind, results))
 
 
 def _show_passage(scope: Scope, query: str, found: InContext) -> Reply:
@@ -141,7 +141,7 @@ def _list_results(call: Call, scope: Scope, query: str | None, results: Results,
     if results.has_passages:
         more["on_chats"] = chat_rows.UNCHECKED
     body = _head(scope, query, results.found.mode) | page | answers.non_empty(**more)
-    return Reply(body, read=[row.reference for row in results.rows])
+    return Reply(body, read=[row.reference for row in results.rows[: cast(int, page["count"])]])
 
 
 def _extras(scope: Scope, records: list[Record], found: Found, query: str = "") -> dict[int, Row]:
@@ -205,15 +205,16 @@ def _answer_question(scope: Scope, question: str, files: Sequence[str], limit: i
             lines.append(str(Line(f"{passage.reference} (captured, unsure)", text)))
         notes.append(ONLY_UNSURE if sources else "")
         notes.append(_elsewhere(scope, question))
+    sources = answers.within(sources, 8_000)
     body = {
         "records_are": answers.RECORDS_ARE,
         "question": limits.shorten(question, 200),
         "answer": "\n".join(answers.within(lines, 6_000)) or "The memory has nothing on that.",
-        "sources": answers.within(sources, 8_000),
+        "sources": sources,
         "mode": answered.found.mode,
         **answers.non_empty(note=" ".join(filter(None, notes))),
     }
-    return Reply(body, read=[record.reference for record in records])
+    return Reply(body, read=[f"{source['type']} #{source['id']}" for source in sources])
 
 
 def _elsewhere(scope: Scope, query: str) -> str:

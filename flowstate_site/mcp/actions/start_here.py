@@ -39,10 +39,10 @@ def read_brief(
         return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
     if moment:
         find_loaded = partial(loaded_lines.find, found, [folder], actor=call.actor)
-        text = brief.write_as_of(
+        text, _, quoted = brief.write_as_of(
             found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief(), find_loaded=find_loaded
         )
-        return Reply(text, project=found)
+        return Reply(text, project=found, read=quoted)
     # Without an MCP session, only the handle that the app passes back as `window` tells one chat from another.
     lines = [_about_the_window(call.handle or secrets.token_hex(4))] if call.stateless else []
     if found_by is projects.FoundBy.FOLDER_NAME and call.actor.on_this_computer:
@@ -50,7 +50,7 @@ def read_brief(
     clone = ties.working_copy(found, folder, actor=call.actor)
     visit = call_log.record_visit(found, call.actor, str(clone or ""))
     where = partial(review_links.for_brief, call, found.pk)
-    text, _ = briefing.render(
+    text, _, quoted = briefing.render(
         found,
         size,
         actor=call.actor,
@@ -62,7 +62,7 @@ def read_brief(
         clone=clone,
         folder=folder,
     )
-    return Reply(text, project=found)
+    return Reply(text, project=found, read=quoted)
 
 
 def _about_the_window(handle: str) -> str:

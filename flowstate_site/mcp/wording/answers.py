@@ -33,7 +33,7 @@ def non_empty(**values: object) -> Row:
 
 def from_reply(reply: Reply) -> Answer:
     if isinstance(reply.body, str):
-        return Answer(reply.body)
+        return Answer(reply.body, read=reply.read)
     body = {**reply.body, "receipt": receipt_row(reply.receipt)} if reply.receipt else reply.body
     return Answer(
         to_json(body),
@@ -45,9 +45,17 @@ def from_reply(reply: Reply) -> Answer:
     )
 
 
-def extended(answer: Answer, more: Row) -> Answer:
+def extended(answer: Answer, more: Reply) -> Answer:
     """Return a JSON answer with more keys. What it has already is not neutralised a second time."""
-    return replace(answer, text=f"{answer.text[:-1]},{to_json(more)[1:]}") if more else answer
+    if not more.body:
+        return answer
+    return replace(answer, text=f"{answer.text[:-1]},{to_json(more.body)[1:]}", read=[*answer.read, *more.read])
+
+
+def references(kind: str, rows: object) -> list[str]:
+    """Name the records among the rows that an answer has room for. `kind` is for those that do not say theirs."""
+    assert isinstance(rows, list)
+    return [f"{row.get('kind', kind)} #{row['id']}" for row in rows]
 
 
 def from_refusal(refusal: Refusal) -> Answer:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flowstate_site.mcp.calls import Call, format_call
+from flowstate_site.mcp.calls import Call, Reply, format_call
 from flowstate_site.mcp.wording import answers
 from memory.journal import Receipt
 from memory.models import Kind, Project, Record
@@ -21,24 +21,28 @@ LOG_AGAIN = (
 )
 
 
-def read(call: Call, values: dict[str, Any], receipt: Receipt) -> answers.Row:
+def read(call: Call, values: dict[str, Any], receipt: Receipt) -> Reply:
     """Return the keys for the answer to a `log_work` call with these arguments, which was saved or held."""
     change = receipt.change
     project = Project.objects.visible_to(call.actor).filter(pk=change.project_id or 0).first()
     is_held = change.record_type == Item.type_name()
     # A retry can come after the user has decided the item, and then there is nothing to add to it.
     if project is None or (is_held and not Item.objects.pending().filter(pk=change.record_id).exists()):
-        return {}
+        return Reply({})
     known = [values.get("replaces"), None if is_held else change.record_id]
     if values.get("conflicts_with_type", Kind.DECISION) == Kind.DECISION:
         known.append(values.get("conflicts_with"))
     found = related.decisions(project, values["summary"], values.get("details", ""), leaving_out=[*filter(None, known)])
     rows = answers.within(map(row, found), ROWS_BYTES)
     if not rows:
-        return {}
+        return Reply({})
     # A held decision has no id to link from, and the smallest set of tools has none that links.
     can_link = not is_held and call.profile != "core"
-    return {"related": rows, "related_note": _how_to_link(project, change.record_id) if can_link else LOG_AGAIN}
+    body: answers.Row = {
+        "related": rows,
+        "related_note": _how_to_link(project, change.record_id) if can_link else LOG_AGAIN,
+    }
+    return Reply(body, read=answers.references(Kind.DECISION, rows))
 
 
 def row(decision: Record) -> answers.Row:

@@ -12,6 +12,7 @@ from memory.recall.brief import queries
 from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.brief.sizes import SUMMARY, Size
 from memory.recall.instructions.lines import Loaded
+from memory.recall.muted import Muted
 from memory.recall.past import Past
 from memory.recall.search import Scope
 from memory.recall.similarity import gist
@@ -144,11 +145,11 @@ def choose_past(past: Past, kind: Kind, most: int, without: Collection[int]) -> 
 
 
 def choose_for_focus(
-    project: Project, focus: str, most: int, actor: Actor, past: Past | None, loaded: Loaded
+    project: Project, focus: str, most: int, actor: Actor, past: Past | None, loaded: Loaded, muted: Muted
 ) -> tuple[Choice, str]:
     """Choose the decisions, learnings and solved problems that bear on a task. Return the search's note too."""
     as_of = past.moment if past else None
-    scope = Scope(actor, project, FOCUS_KINDS, only_current=True, as_of=as_of, without=loaded.keys)
+    scope = Scope(actor, project, FOCUS_KINDS, only_current=True, as_of=as_of, without=loaded.keys | muted.keys)
     found = search.by_query(scope, focus, limit=2 * most)
     best = max((hit.score for hit in found.hits.values()), default=0)
     close = {
@@ -156,7 +157,7 @@ def choose_for_focus(
         for pk, hit in found.hits.items()
         if hit.score >= FOCUS_SHARE * best and (hit.by_words or hit.by_file or hit.likeness >= FOCUS_ALIKE)
     }
-    records = [record for record in found.records if record.pk in close]
+    records = [record for record in found.records if record.pk in close and not muted.covers(record)]
     solutions = scope.solutions(records)
     chosen: Choice = {}
     for item in _owners_first(_fold_repeats(map(Entry.from_record, records)), most):
@@ -164,6 +165,10 @@ def choose_for_focus(
         solved = item._replace(solution=solution.summary) if solution else item
         chosen.setdefault(Kind(item.entry.kind), []).append(solved)
     return chosen, found.note
+
+
+def drop_muted(chosen: Iterable[Chosen], muted: Muted) -> list[Chosen]:
+    return [item for item in chosen if not muted.covers(item.entry)]
 
 
 def drop_shown(chosen: Choice, shown_already: Iterable[Chosen]) -> Choice:

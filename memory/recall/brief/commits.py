@@ -1,5 +1,6 @@
 """The brief's few lines on commits. They stand below all records, and take only the room that those leave."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Latest(NamedTuple):
 @prepared
 def _newest(project: int, /) -> Query:
     commits = Record.objects.filter(project=project).commits().newest_first()
-    return commits.values_list("number", "created_at", "summary", "details", "pinned_at")[:LOOKED_AT]
+    return commits.values_list("number", "created_at", "summary", "details", "pinned_at", "pk")[:LOOKED_AT]
 
 
 @prepared
@@ -44,13 +45,13 @@ def _logged_since(project: int, moment: datetime, /) -> Query:
     return later.filter(Q(origin="") | Q(origin__startswith=FROM_A_CHAT)).values_list("pk")[:1]
 
 
-def latest(project: int, size: Size) -> Section:
+def latest(project: int, size: Size, muted: Collection[int]) -> Section:
     """List the recent commits, those that explain themselves first. If none is recent, list only the newest.
 
     If the first is recent and explains itself, and nothing was logged after it, it may hold a decision that its chat
     did not log. That one line has room of its own.
     """
-    newest = [Latest(*row) for *row, pinned_at in _newest(project) if not pinned_at]
+    newest = [Latest(*row) for *row, pinned_at, pk in _newest(project) if not pinned_at and pk not in muted]
     since = timezone.now() - RECENT
     recent = sorted((commit for commit in newest if commit.made_at > since), key=lambda commit: not commit.body)
     items = list(map(_item, recent[: size.commits.items] or newest[:1]))
@@ -66,7 +67,9 @@ def not_captured(name: str, subject: str, body: str, size: Size) -> Section:
 
 
 def _item(commit: Latest) -> Item:
-    return Item(Line(f"- {times.day(commit.made_at)} change #{commit.number}", _words(commit.subject, commit.body)))
+    reference = f"change #{commit.number}"
+    line = Line(f"- {times.day(commit.made_at)} {reference}", _words(commit.subject, commit.body))
+    return Item(line, quotes=reference)
 
 
 def _words(subject: str, body: str) -> str:

@@ -136,6 +136,7 @@ def _make(chosen: Chosen, start: str, first_tags: list[Tag], tags: Tags, text: T
         *own,
         *(line for tag in last_tags for line in tag.below),
         record=entry.pk,
+        quotes=f"{entry.kind} #{entry.number}",
         repeats=chosen.repeats,
         without_attempts=[*own, *(line for tag in last_tags for line in ([tag.instead] if tag.instead else tag.below))],
         with_flag=first_line,

@@ -20,6 +20,8 @@ class Brief(NamedTuple):
     text: str
     whole: frozenset[int]
     """The keys of the records of which the text leaves out nothing: no word, detail, solution or failed attempt."""
+    quoted: list[str]
+    """The references of all records that have a line in the text."""
 
 
 class Step(NamedTuple):
@@ -56,7 +58,8 @@ def fit(parts: Parts, characters: int, fits: Callable[[str], bool]) -> Brief:
         shown = _take(parts, steps, flagged, cap, fits)
     said = (item for section in parts.sections for item in section.records if item in shown and item.is_whole)
     whole = frozenset(item.record for item in said if not item.has_attempts or Attempts(item) in shown)
-    return Brief(parts.render(shown, flagged), whole)
+    quoted = [item.quotes for section in parts.sections for item in parts.items_in(section, shown) if item.quotes]
+    return Brief(parts.render(shown, flagged), whole, quoted)
 
 
 def _with_flags(parts: Parts) -> list[RecordItem]:

@@ -16,6 +16,7 @@ from memory.recall.brief.sizes import SIZES, Size
 from memory.recall.brief.status import Visit
 from memory.recall.brief.trimming import Item, Section
 from memory.recall.instructions.lines import NOTHING, Loaded
+from memory.recall.muted import Muted
 from memory.recall.past import Past
 from memory.text import limits, times
 from memory.text.limits import one_line
@@ -53,9 +54,12 @@ def write(
     visit = visit or Visit()
     everywhere = everywhere_beside(project)
     disputes = list(map(Dispute._make, queries.newest_disputes(project.pk, status.CONFLICTS_SHOWN + 1)))
-    for_focus, focus_notes = _for_focus(project, focus, size, actor, None, loaded)
+    muted = Muted.in_project(project.pk)
+    for_focus, focus_notes = _for_focus(project, focus, size, actor, None, loaded, muted)
     rules = status.rules(project.pk, everywhere)
-    listed = records.list_today(project, _if_readable(everywhere, actor), size, for_focus, disputes, actor, loaded)
+    listed = records.list_today(
+        project, _if_readable(everywhere, actor), size, for_focus, disputes, actor, loaded, muted
+    )
     top = [*([f"Session #{visit.session}"] if visit.session else []), *status_lines]
     if listed.is_empty:
         top += status.first_steps(project, actor)
@@ -76,7 +80,7 @@ def write(
         handoffs=sections.handoffs(project, size.handoffs),
         notes=[sections.last_session(last_session if size.is_thorough else "")],
         focus=listed.focus,
-        work=[sections.alerts(project, visit.last_brief, actor), *listed.work],
+        work=[sections.alerts(project, visit.last_brief, actor, muted.keys), *listed.work],
         knowledge=listed.knowledge,
         shared=listed.shared,
         changes=listed.changes,
@@ -84,7 +88,7 @@ def write(
         attempts=size.attempts,
         captured=list(captured),
         linked=[sections.linked_projects(project, size.linked, actor)],
-        commits=[commits.latest(project.pk, size)],
+        commits=[commits.latest(project.pk, size, muted.keys)],
         loaded=listed.loaded,
     )
     return fit(parts, size.characters, fits)
@@ -99,13 +103,13 @@ def write_as_of(
     focus: str = "",
     notices: Sequence[str] = (),
     find_loaded: Callable[[Past], Loaded] | None = None,
-) -> str:
+) -> Brief:
     """Write what was known and current then. Today's hard rules still stand first: they bind whoever reads this."""
     size = SIZES[size_name]
     past = Past(moment, [project.pk])
     everywhere = everywhere_beside(project)
     loaded = find_loaded(past) if find_loaded else NOTHING
-    for_focus, news = _for_focus(project, focus, size, actor, past, loaded)
+    for_focus, news = _for_focus(project, focus, size, actor, past, loaded, Muted())
     listed = records.list_past(project, _if_readable(everywhere, actor), past, size, for_focus, loaded)
     rules = status.rules(project.pk, everywhere)
     then = status.rules(project.pk, everywhere, moment)
@@ -130,7 +134,7 @@ def write_as_of(
         attempts=size.attempts,
         loaded=listed.loaded,
     )
-    return fit(parts, size.characters, fits_an_answer).text
+    return fit(parts, size.characters, fits_an_answer)
 
 
 def name_line(project: Project) -> Line:
@@ -193,12 +197,14 @@ def _if_readable(everywhere: int | None, actor: Actor) -> int | None:
 
 
 def _for_focus(
-    project: Project, focus: str, size: Size, actor: Actor, past: Past | None, loaded: Loaded
+    project: Project, focus: str, size: Size, actor: Actor, past: Past | None, loaded: Loaded, muted: Muted
 ) -> tuple[Choice, list[Item]]:
     if not focus:
         return {}, []
-    chosen, note = choice.choose_for_focus(project, focus, size.focus.items, actor, past, loaded)
+    chosen, note = choice.choose_for_focus(project, focus, size.focus.items, actor, past, loaded, muted)
     apart = ", apart from any in your instruction files" if loaded.keys else ""
+    if muted.keys:
+        apart += " or kept out of briefs by the user" if apart else ", apart from any that the user keeps out of briefs"
     notes = [] if chosen else [Line(f"No decision, learning or solved problem was found for your focus{apart}.")]
     if note:
         notes.append(Line("Search", note))

@@ -15,6 +15,7 @@ from memory.recall.brief.queries import Dispute, Entry
 from memory.recall.brief.sizes import Room, Size
 from memory.recall.brief.trimming import Item, Section
 from memory.recall.instructions.lines import Loaded
+from memory.recall.muted import Muted
 from memory.recall.past import Past
 
 HEADINGS = {
@@ -70,13 +71,17 @@ def list_today(
     newest: list[Dispute],
     actor: Actor,
     loaded: Loaded,
+    muted: Muted,
 ) -> Listed:
-    """List the project's records. `newest` are its last open conflicts, and `everywhere` is given if it may be read."""
+    """List the project's records. `newest` are its last open conflicts, and `everywhere` is given if it may be read.
+
+    The `muted` records get no line, and are counted among those that are left out.
+    """
     totals = choice.count_today(project.pk).without(loaded)
     pins = choice.choose_pinned(project.pk)
     shared_pins = choice.choose_pinned(everywhere) if everywhere else []
     found = {
-        kind: choice.choose_today(project.pk, kind, choice.places(kind, size, totals), loaded.of_kind(kind))
+        kind: _choose_unmuted(project.pk, kind, choice.places(kind, size, totals), muted, loaded.of_kind(kind))
         for kind in Kind
         if totals.listed[kind]
     }
@@ -89,7 +94,7 @@ def list_today(
         disputes = list(dict.fromkeys([*newest, *_disputes_over(shown)[::-1][:DISPUTES_READ]]))
         missing = {pk for dispute in disputes for pk in (dispute.newer, dispute.older)} - shown.keys()
         known = [*shown.values(), *map(Entry._make, queries.by_key(tuple(missing)))]
-        sides = choice.choose_sides(disputes, known, size.other_sides.items // 2)
+        sides = choice.drop_muted(choice.choose_sides(disputes, known, size.other_sides.items // 2), muted)
         shown |= _by_key(sides)
         disputes = _disputes_over(shown)
         unsettled = {pk for pair in queries.open_sides(project.pk) for pk in pair}
@@ -97,7 +102,7 @@ def list_today(
     learnings: list[Chosen] = []
     total = 0
     if everywhere:
-        learnings, total = _choose_shared_learnings(everywhere, size.shared_learnings, shared_pins)
+        learnings, total = _choose_shared_learnings(everywhere, size.shared_learnings, shared_pins, muted)
         shared = _by_key(shared_pins, learnings)
         tags |= entries.current_tags(everywhere, shared.values(), (), actor, most_attempts=size.attempts.items)
         disputes += _disputes_over(shared)
@@ -161,9 +166,13 @@ def _thin_out(
     return for_focus, {kind: choice.drop_hopeless(lines, kind, size, totals) for kind, lines in usual.items()}
 
 
-def _choose_shared_learnings(everywhere: int, room: Room, pins: list[Chosen]) -> tuple[list[Chosen], int]:
+def _choose_unmuted(project: int, kind: Kind, most: int, muted: Muted, loaded: Collection[int] = ()) -> list[Chosen]:
+    return choice.drop_muted(choice.choose_today(project, kind, most, [*loaded, *muted.keys]), muted)
+
+
+def _choose_shared_learnings(everywhere: int, room: Room, pins: list[Chosen], muted: Muted) -> tuple[list[Chosen], int]:
     total = choice.count_current(everywhere, [Kind.LEARNING])[Kind.LEARNING]
-    chosen = choice.choose_today(everywhere, Kind.LEARNING, room.items) if total else []
+    chosen = _choose_unmuted(everywhere, Kind.LEARNING, room.items, muted) if total else []
     return choice.drop_shown({Kind.LEARNING: chosen}, pins)[Kind.LEARNING], total
 
 

@@ -1,5 +1,6 @@
 """The sections of the brief that list no records: handoffs, alerts, links and notes."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from django.db.models import Q
@@ -66,7 +67,7 @@ def _left_unfinished(note: Handoff) -> list[Line]:
     return [Line(f"  Picked up on {times.day(note.picked_up_at)} by {who.label}, and left unfinished."), *who.quoted]
 
 
-def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Section:
+def alerts(project: Project, last_brief: datetime | None, actor: Actor, muted: Collection[int]) -> Section:
     """List the alerts since the reader's last brief or, on a first visit, last week's and those with an open todo."""
     heading = "Shared components changed since you last looked"
     newest = queries.last_alert(project.pk)
@@ -79,13 +80,14 @@ def alerts(project: Project, last_brief: datetime | None, actor: Actor) -> Secti
     if actor.projects is not None:
         new = new.filter(cause__project__uuid__in=actor.projects)
     columns = ("cause__kind", "cause__number", "component__name", "cause__project__name", "cause__summary")
-    items = [
-        Item(Line(f"- {kind} #{number}", f"{one_line(part, 40)}, in {one_line(origin, 40)}: {one_line(summary, 90)}"))
-        for kind, number, part, origin, summary in new.order_by("-pk").values_list(*columns)[: ALERTS.items]
-    ]
-    total = new.count() if len(items) == ALERTS.items else len(items)
+    listed = new.exclude(cause__in=muted).order_by("-pk").values_list(*columns)[: ALERTS.items]
+    items = []
+    for kind, number, part, origin, summary in listed:
+        words = f"{one_line(part, 40)}, in {one_line(origin, 40)}: {one_line(summary, 90)}"
+        items.append(Item(Line(f"- {kind} #{number}", words), quotes=f"{kind} #{number}"))
+    total = new.count() if muted or len(items) == ALERTS.items else len(items)
     origins = new.order_by("cause__project").values_list("cause__project", flat=True).distinct()[:MOST_ORIGINS]
-    calls = list(map(more.newest_in, origins)) if items else []
+    calls = list(map(more.newest_in, origins)) if total else []
     return Section(heading, items, ALERTS, total, "change{s} to shared components", calls)
 
 

@@ -16,8 +16,10 @@ class Item:
     is_owners = False
     """The owner's items get the room first, and give way last."""
 
-    def __init__(self, *lines: Line) -> None:
+    def __init__(self, *lines: Line, quotes: str = "") -> None:
         self.lines = lines
+        self.quotes = quotes
+        """The reference of the record whose words these are, if they are a record's."""
         self.length = length_of(lines)
         self.least_length = self.length
         """How much of its section's room the item uses up."""
@@ -32,13 +34,14 @@ class RecordItem(Item):
         self,
         *lines: Line,
         record: int,
+        quotes: str,
         repeats: Iterable[int],
         without_attempts: Sequence[Line],
         with_flag: Callable[[str], Line],
         owners_length: int,
         is_whole: bool,
     ) -> None:
-        super().__init__(*lines)
+        super().__init__(*lines, quotes=quotes)
         self.record = record
         self.stands_for = {record, *repeats}
         self.without_attempts = tuple(without_attempts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from identity.actor import Actor
 from memory.models import Kind, Project, Record
@@ -10,6 +11,7 @@ from memory.recall import english, index, named_files, search, subjects
 from memory.recall.brief.queries import LASTING
 from memory.recall.index import Within
 from memory.recall.instructions.lines import NOTHING, Loaded
+from memory.recall.muted import Muted
 from memory.recall.named_files import Named, Tie
 from memory.recall.search import Scope
 from memory.recall.unasked import failures, prompts, rivals, wording
@@ -24,6 +26,13 @@ BESIDE_THE_BEST = 0.4
 BESIDE_THE_CLOSEST = 0.8
 WITH_ONE_ERROR = 3
 """An error that more problems than this have does not tell which of them it is."""
+
+
+class ForFiles(NamedTuple):
+    text: str
+    records: list[int]
+    files: dict[int, str]
+    """The file that brought each record, by the record's key."""
 
 
 def load() -> None:
@@ -52,7 +61,9 @@ def for_prompt(
     scope = Scope(actor, project, [*KNOWLEDGE, Kind.PROBLEM], only_current=True, shared=_everywhere(project, actor))
     # A decision in the app's own files still counts for whether a product was chosen.
     against = [record for record in rivals.decisions(query, scope.within) if record.pk not in loaded.keys]
-    sure = wording.without_repeats([*against, *_bearing_on(query, scope, loaded)])
+    muted = Muted.in_project(project.pk)
+    found = [*against, *_bearing_on(query, scope, loaded.keys | muted.keys)]
+    sure = wording.without_repeats([record for record in found if not muted.covers(record)])
     # What was told before keeps its place, or asking twice would bring ever weaker records.
     best = sure[: FOR_A_FIRST_TASK if is_first_task else FOR_A_PROMPT]
     new = [record for record in best if record.pk not in told]
@@ -61,13 +72,21 @@ def for_prompt(
 
 def for_files(
     project: Project, files: Sequence[str], *, actor: Actor, told: Collection[int], loaded: Loaded = NOTHING
-) -> Recalled:
+) -> ForFiles:
     """Recall the gotchas and decisions of files, which are named from the root of their checkout."""
     within = Within([project.pk], KNOWLEDGE, only_current=True, without=loaded.keys)
-    ties = [named for file in files for named in _surely_about(file, project, within)]
+    ties = [(named, file) for file in files for named in _surely_about(file, project, within)]
     if not ties:
-        return SILENCE
-    closest = {named.record: named for named in sorted(ties, key=lambda named: (named.tie.value, named.is_listed))}
+        return ForFiles("", [], {})
+    about = Record.objects.filter(pk__in={named.record for named, _ in ties})
+    records = about.for_display().select_related("source_set_by").in_bulk()
+    in_project = Muted.in_project(project.pk)
+    muted = {file: in_project.for_file(file) for file in files}
+    closest: dict[int, Named] = {}
+    brought_by: dict[int, str] = {}
+    for named, file in sorted(ties, key=lambda pair: (pair[0].tie.value, pair[0].is_listed)):
+        if named.record in records and not muted[file].covers(records[named.record]):
+            closest[named.record], brought_by[named.record] = named, file
 
     def order(record: Record) -> tuple[object, ...]:
         named = closest[record.pk]
@@ -75,20 +94,19 @@ def for_files(
         kind = (is_gotcha, record.kind == Kind.DECISION)
         return named.tie is not Tie.FOLDER, record.is_confirmed, kind, named.is_listed, record.created_at, record.pk
 
-    records = Record.objects.filter(pk__in=closest).for_display().select_related("source_set_by")
-    ordered = wording.without_repeats(sorted(records, key=order, reverse=True))
+    ordered = wording.without_repeats(sorted((records[pk] for pk in closest), key=order, reverse=True))
     # A folder's later records wait to be asked for, or each of its files would bring some more of them.
     later = [record for record in ordered[FOR_A_FILE:] if closest[record.pk].tie is not Tie.FOLDER]
     new = [record for record in [*ordered[:FOR_A_FILE], *later] if record.pk not in told]
     heading = f"FlowState has these records on {'this file' if len(files) == 1 else 'these files'}."
     if len(new) > FOR_A_FILE:
         heading += f" search(files=[...]) lists {len(new) - FOR_A_FILE} more."
-    return wording.write(heading, new[:FOR_A_FILE], project, actor)
+    return ForFiles(*wording.write(heading, new[:FOR_A_FILE], project, actor), brought_by)
 
 
 def for_failure(project: Project, command: str, output: str, *, actor: Actor, told: Collection[int]) -> Recalled:
     """Recall the problems with this error, if something is known of them: a solution, or what did not help."""
-    within = Within([project.pk], [Kind.PROBLEM], only_current=True)
+    within = Within([project.pk], [Kind.PROBLEM], only_current=True, without=Muted.in_project(project.pk).keys)
     ran = failures.read(command[: failures.LINE])
     candidates = [
         (line, index.best([(word,) for word in dict.fromkeys(line.words)], within, limit=WITH_ONE_ERROR + 1))
@@ -109,8 +127,8 @@ def for_failure(project: Project, command: str, output: str, *, actor: Actor, to
     return wording.write("FlowState knows this error from before.", new, project, actor)
 
 
-def _bearing_on(query: str, scope: Scope, loaded: Loaded) -> list[Record]:
-    found = search.by_query(replace(scope, without=loaded.keys), query, limit=CANDIDATES)
+def _bearing_on(query: str, scope: Scope, without: frozenset[int]) -> list[Record]:
+    found = search.by_query(replace(scope, without=without), query, limit=CANDIDATES)
     if not found.records or search.TYPO in found.note:
         return []
     weighed = prompts.Prompt(query, scope.within, scope.records().current().count())

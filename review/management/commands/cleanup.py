@@ -10,7 +10,7 @@ from review.management import base
 
 
 class Command(base.Command):
-    help = "Find duplicate and stale todos, and misfiled records. It changes none of them."
+    help = "Find duplicate and stale todos, and outdated and misfiled records. It changes none of them."
     group = Group.REVIEW
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -1,0 +1,69 @@
+"""The records that the owner has called not useful here. The brief and the hooks pass over them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+from django.db.models import Q
+
+from flowstate_site.lib.db.prepared import Query, prepared
+from memory.git import file_names
+from memory.models import Kind, Mute, Project, snapshots
+from memory.models.projects import EVERYWHERE
+from memory.recall.similarity import gist
+
+
+class Candidate(Protocol):
+    @property
+    def pk(self) -> int: ...
+    @property
+    def kind(self) -> str: ...
+    @property
+    def summary(self) -> str: ...
+    @property
+    def is_confirmed(self) -> bool: ...
+
+
+class Row(NamedTuple):
+    record: int
+    gist: str
+    file: str
+
+
+class Muted:
+    """What is muted in a project: altogether and, if a file is given, for that file."""
+
+    def __init__(self, rows: Iterable[Row] = (), file: str = "") -> None:
+        self._rows = list(rows)
+        holding = [row for row in self._rows if row.file.casefold() in ("", file[-file_names.LONGEST :].casefold())]
+        self.keys = frozenset(row.record for row in holding)
+        self._gists = {row.gist for row in holding if row.gist}
+
+    @classmethod
+    def in_project(cls, project: int) -> "Muted":
+        return cls(map(Row._make, _mutes(project)))
+
+    def for_file(self, file: str) -> "Muted":
+        return Muted(self._rows, file)
+
+    def covers(self, record: Candidate) -> bool:
+        """Return whether the record is muted, or repeats one that is: an app must not undo a mute by logging again."""
+        if record.pk in self.keys:
+            return True
+        return bool(self._gists) and gist_of(record) in self._gists and not record.is_confirmed
+
+
+def gist_of(record: Candidate) -> str:
+    """Return what the record shares with its repeats. Two todos, problems or changes may read alike and still differ.
+
+    A mute keeps this from the day that it is made. Otherwise an app could hide any record, by giving a muted one
+    the same words.
+    """
+    return snapshots.digest(record.kind, gist(record.summary)) if record.kind in (Kind.DECISION, Kind.LEARNING) else ""
+
+
+@prepared
+def _mutes(project: int, /) -> Query:
+    here = Project.objects.filter(Q(pk=project) | Q(uuid=EVERYWHERE))
+    # A pin is the owner's word too, so a mute of the whole record rests while it is pinned.
+    holding = Mute.objects.filter(project__in=here).exclude(file="", target__pinned_at__isnull=False)
+    return holding.values_list("target", "gist", "file")
