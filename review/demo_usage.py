@@ -7,9 +7,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from identity.actor import Actor
-from memory.models import Kind, Project, Reason, Record
+from memory.guards.stops import Stop, digest
+from memory.models import Kind, Project, Reason, Record, Rule
 from memory.recall import unasked
-from memory.work import mutes, usage_log
+from memory.work import mutes, stopped_calls, usage_log
 from memory.work.usage_log import Given
 from review import briefing
 
@@ -30,7 +31,14 @@ def fill(project: Project, apps: Sequence[Actor], owner: Actor) -> None:
                 known = [reference for reference in text.references if created[reference] <= at]
                 given.append(replace(text, actor=app, at=at, references=known))
     usage_log.count(given)
+    stopped_calls.save(list(_stops(project, apps)))
     mutes.mute(project.records.get(kind=Kind.LEARNING, number=1), project, FILES[1], actor=owner)
+
+
+def _stops(project: Project, apps: Sequence[Actor]) -> Iterator[Stop]:
+    for hours, (app, rule) in enumerate(zip(apps, Rule.objects.guarded().order_by("pk"), strict=False), start=1):
+        pattern = (rule.guard.commands + rule.guard.paths)[0]
+        yield Stop((timezone.now() - timedelta(hours=hours)).timestamp(), app.app, rule.pk, project.pk, digest(pattern))
 
 
 def _texts(project: Project, app: Actor) -> Iterator[Given]:

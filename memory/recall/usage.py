@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Sum
 
 from identity.actor import Actor
-from memory.models import Delivery, Project, Reason, Record, Rule, Showing, StoppedCall
 from memory.guards import stops
+from memory.models import Delivery, Project, Reason, Record, Rule, Showing, StoppedCall
 
 BYTES_TO_A_TOKEN = 4
 """This is a rule of thumb for English and code. Each model counts in its own way."""

@@ -16,7 +16,7 @@ from memory.git import file_names, paths
 from memory.models import Kind
 from memory.recall import missing_files
 from memory.recall.missing_files import CodeReferences
-from memory.work import file_stories
+from memory.work import file_stories, guard_trials
 from memory.work.file_stories import Story
 from review.pages import frame, trees
 from review.pages.forms import Filter, Text
@@ -43,6 +43,7 @@ def story(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
         with filters.refusals():
             found = Story(project, path, actor=actor)
             context |= {"story": found} | _surroundings(found) | _entries(found, kind, request.GET.get("page"))
+            context["guards"] = guard_trials.in_project("", found.path, project, actor=actor) if found.path else []
     return render(request, "projects/files.html", context)
 
 

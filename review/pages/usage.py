@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from django import forms
 from django.conf import settings
 from django.core.paginator import Paginator
+from django.db import DatabaseError
 from django.db.models import Max, QuerySet, Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -22,7 +24,7 @@ from memory.models import Kind, Mute, Project, Reason, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall import lookup, usage
 from memory.recall.muted import Muted
-from memory.work import mutes, usage_log
+from memory.work import mutes, stopped_calls, usage_log
 from review.pages import frame
 from review.pages.forms import Day, Filter, Form
 
@@ -55,6 +57,8 @@ class Place(NamedTuple):
 @signed_in
 def project_usage(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
+    with suppress(DatabaseError):  # The service does this within a second, and tries again if the database is locked.
+        stopped_calls.collect()
     filters = UsageFilter(request.GET)
     app = filters.value("app") or ""
     weeks = usage.by_week(project, app)
@@ -72,7 +76,7 @@ def project_usage(request: HttpRequest, actor: Actor, project_id: int) -> HttpRe
     stopped = usage.stopped_calls(project, week, app)
     context = {
         "project": project,
-        "stopped": usage.with_rules(stopped[: frame.PER_PAGE], project),
+        "stopped": usage.with_rules(list(stopped[: frame.PER_PAGE]), project),
         "stopped_count": sum(one.stopped for one in listed),
         "filters": filters,
         "weeks": weeks.items(),
