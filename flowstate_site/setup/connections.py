@@ -1,13 +1,15 @@
 """Connecting an app and disconnecting it: each of its files is read, edited, copied and replaced once."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import places
 from flowstate_site.lib.system.launching import Launcher
 from flowstate_site.lib.system.outcomes import Outcome, Verb, failure_noted
-from flowstate_site.setup import entries
+from flowstate_site.setup import clients, entries
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.config_files import Document
 
@@ -30,6 +32,16 @@ def disconnect(client: Client, *, dry_run: bool) -> list[Outcome]:
     remove_server = partial(entries.remove_server, client=client)
     remove_hooks = partial(entries.remove_hooks, client=client)
     return _edit(client, remove_server, remove_hooks, Verb.REMOVED, dry_run)
+
+
+def apps_with_guards() -> list[Client]:
+    """Return the apps whose files have the guards' hook. `doctor` names a file that cannot be read."""
+    found = []
+    for client in clients.KNOWN:
+        with suppress(Refusal):
+            if client.hooks and (file := client.hooks_file()) and entries.has_guards(Document(file), client.hooks):
+                found.append(client)
+    return found
 
 
 def _edit(client: Client, edit_server: Edit, edit_hooks: Edit, verb: Verb, dry_run: bool) -> list[Outcome]:

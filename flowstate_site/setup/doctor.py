@@ -2,30 +2,27 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
 
 from django.utils import timezone
 
-from flowstate_site.client.team import guards as team_guards
 from flowstate_site.client.team.server import Server
 from flowstate_site.lib import config, control, home, options, permissions
 from flowstate_site.lib.refusal import Refusal
 from flowstate_site.lib.system import places
 from flowstate_site.lib.system.outcomes import aligned
-from flowstate_site.setup import clients, entries, trial_start
+from flowstate_site.setup import clients, entries, guard_check, trial_start
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.config_files import Document
+from flowstate_site.setup.findings import Finding, Findings, Level
 from identity import activity, credentials, tokens
 from identity.credentials import Store
 from memory.backups import health, nightly, offsite, schedule
 from memory.chats import consent
 from memory.chats import status as chat_status
 from memory.chats.following import FOLLOWER, ROUND_SECONDS
-from memory.db import backup_files, database, guard_file, job_results, loss, offsite_state
+from memory.db import backup_files, database, job_results, loss, offsite_state
 from memory.guards import published
 from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
@@ -34,22 +31,6 @@ from memory.work.ties import Tie
 from relay.device import at_login, status, transparency
 from relay.device import state as relay_state
 from review.imports.flowstate2 import discovery
-
-
-class Level(StrEnum):
-    OK = "ok"
-    NOTE = "note"
-    FAULT = "fault"
-
-
-class Finding(NamedTuple):
-    level: Level
-    subject: str
-    text: str
-    fix: str = ""
-
-
-Findings = Iterator[Finding]
 
 
 def everything() -> Findings:
@@ -64,7 +45,7 @@ def _all_checks() -> Findings:
         of_team = list(_run_check("Team", _team))
         yield from of_team
         if of_team[0].level is Level.OK:
-            yield from _run_check("Guards", _guards)
+            yield from _run_check("Guards", guard_check.findings)
             yield from _apps()
         return
     of_database = list(_run_check("Database", _database))
@@ -77,7 +58,7 @@ def _all_checks() -> Findings:
     if all(finding.level is Level.OK for finding in of_database):
         yield from _run_check("Older memory", _older_memory)
         yield from _run_check("Folders", _folders)
-        yield from _run_check("Guards", _guards)
+        yield from _run_check("Guards", guard_check.findings)
         yield from _run_check("Meaning", _meaning)
         yield from _run_check("Chats", _chats)
         yield from _apps()
@@ -112,7 +93,13 @@ def _run_check(subject: str, check: Callable[[], Findings]) -> Findings:
 def _options() -> Findings:
     for option in options.ALL.values():
         option.get()
-    known = {*options.ALL, clients.OWN_CONFIGS, nightly.REGISTRATION.key, at_login.REGISTRATION.key}
+    known = {
+        *options.ALL,
+        clients.OWN_CONFIGS,
+        published.HOOKED_APPS,
+        nightly.REGISTRATION.key,
+        at_login.REGISTRATION.key,
+    }
     unknown = sorted(config.read(config.file()).keys() - known)
     if unknown:
         text = f"config.json has keys that mean nothing: {', '.join(unknown)}."
@@ -240,34 +227,6 @@ def _folders() -> Findings:
         yield Finding(Level.NOTE, "Folders", text, "Run `flowstate projects bind NAME` in a project's repository.")
     else:
         yield from doubts or [Finding(Level.OK, "Folders", f"Tied to projects: {len(tied)}.")]
-
-
-def _guards() -> Findings:
-    file = published.file_in_use()
-    published.read(file)
-    wanted = team_guards.on_server(Server.joined()) if options.SERVER.get() else guard_file.as_it_should_be()
-    if not published.is_current(file, wanted):
-        text = f"Those in {file}, which the hooks go by, are not the ones that you have set."
-        yield Finding(Level.FAULT, "Guards", text, "Check that its folder can be written, and run `flowstate setup`.")
-    elif at := published.last_lapse():
-        yield Finding(Level.NOTE, "Guards", f"They could not be read at {at}, so a call may have gone unchecked.")
-    if wanted.rules:
-        yield from _who_enforces(len(wanted.rules))
-
-
-def _who_enforces(count: int) -> Findings:
-    enforcing, others = [], []
-    for client in clients.KNOWN:
-        with suppress(Refusal):  # The app's own finding names a file that cannot be read.
-            if client.hooks and (file := client.hooks_file()) and entries.has_guards(Document(file), client.hooks):
-                enforcing.append(client.title)
-            elif client.hooks and any(entries.server(Document(path), client) for path in client.config_files()):
-                others.append(client.title)
-    if enforcing:
-        yield Finding(Level.OK, "Guards", f"Rules with a guard: {count}. Hooked into {', '.join(enforcing)}.")
-    if others or not enforcing:
-        text = f"{', '.join(others) or 'Your apps'} would not refuse what they forbid, for want of the hook."
-        yield Finding(Level.FAULT, "Guards", text, "Run `flowstate setup --hooks`.")
 
 
 def _meaning() -> Findings:

@@ -40,12 +40,13 @@ class Connect:
         # The memory comes first, so that no app is connected to a file that cannot be used.
         yield self._team(self.member, dry_run) if self.member else self._database(dry_run)
         yield from _save(self._options(), dry_run=dry_run)
-        if not dry_run:
-            self._publish_guards()
         for app in [*self.apps, *map(clients.of_file, self.extra_config_files)]:
             yield from connections.connect(
                 app, self.launcher, hooks=self.hooks, recall=self.recall, remind=self.remind, dry_run=dry_run
             )
+        if not dry_run:
+            _note_apps_with_guards()
+            self._publish_guards()
         if self.with_skill:
             yield from skill.install(dry_run=dry_run)
         if not self.member:
@@ -116,6 +117,8 @@ class Remove:
     def carry_out(self, *, dry_run: bool) -> Iterator[Outcome]:
         for app in [*self.apps, *map(clients.of_file, self.extra_config_files)]:
             yield from connections.disconnect(app, dry_run=dry_run)
+        if not dry_run:
+            _note_apps_with_guards()
         yield from _save(
             _extra_config_files_option(
                 [path for path in clients.extra_config_files() if path not in self.extra_config_files]
@@ -127,6 +130,13 @@ class Remove:
                 yield from skill.remove(dry_run=dry_run)
             yield from shortcut.remove(dry_run=dry_run)
             yield from filter(None, [nightly.unschedule(dry_run=dry_run), at_login.switch_off(dry_run=dry_run)])
+
+
+def _note_apps_with_guards() -> None:
+    """The service cannot look for itself: it lacks the variables that say where an app's files are."""
+    names = [app.name for app in connections.apps_with_guards()]
+    if names != published.hooked_apps():
+        config.save(published.HOOKED_APPS, names or None)
 
 
 def _offsite(repository: str, *, dry_run: bool) -> Outcome:

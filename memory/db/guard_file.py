@@ -1,11 +1,13 @@
 """Keeping the file of published guards in step with the rules and the ties."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from django.db import transaction
 
 from flowstate_site.lib.db import internals, locks
 from flowstate_site.lib.refusal import Refusal
+from memory.db import location
 from memory.guards import published
 from memory.guards.published import GuardedRule, Published, Tie
 from memory.models import Folder, Rule
@@ -15,6 +17,10 @@ from memory.text.quoting import flat
 
 SOURCES = frozenset(model._meta.label_lower for model in (Rule, Folder))
 """The models whose changes may change the file."""
+
+
+def path() -> Path:
+    return published.file_of(location.database_name())
 
 
 def guards_of(rules: RuleQuerySet) -> list[GuardedRule]:
@@ -38,12 +44,11 @@ def as_it_should_be() -> Published:
 
 def refresh() -> bool:
     """Write the file if it is out of date, and return whether it is right now."""
-    file = published.local_file()
-    if published.is_current(file, as_it_should_be()):
+    if published.is_current(path(), as_it_should_be()):
         return True
     # The rules are read again under the lock, so that the process which writes last has the newest.
     with suppress(OSError, Refusal), locks.process_lock("guards"):
-        return published.write(file, as_it_should_be())
+        return published.write(path(), as_it_should_be())
     return False
 
 

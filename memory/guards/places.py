@@ -24,7 +24,7 @@ def locate(folder: str, published: Published) -> Location:
         return Location(None, folder)
     places = checkouts.ancestry(path)
     found = _on_this_computer(places, published) if published.names is None else _in_team(places, published)
-    return found or Location(None, str(places[0].checkout.root) if places[0].checkout else path.anchor)
+    return found or Location(None, str(places[0].checkout.root) if places[0].checkout else "")
 
 
 def _on_this_computer(places: list[Place], published: Published) -> Location | None:

@@ -10,11 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flowstate_site.lib import control, home, options, private_files
+from flowstate_site.lib import config, control, home, options, private_files
 from flowstate_site.lib.refusal import Refusal
 
 EVERYWHERE = 0
 """The project of a guard that holds in all folders."""
+HOOKED_APPS = "guarded_apps"
+"""The key in config.json for the apps that set-up has given the guards' hook."""
 TELL_FOR_SECONDS = 24 * 3600
 
 
@@ -69,9 +71,9 @@ def folder() -> Path:
     return home.data_folder() / "guards"
 
 
-def local_file() -> Path:
+def file_of(database_name: str) -> Path:
     """The name depends on the database, since several may share a data folder."""
-    return folder() / f"{control.short_name(os.fsencode(options.database_name()))}.json"
+    return folder() / f"{control.short_name(os.fsencode(database_name))}.json"
 
 
 def team_file() -> Path:
@@ -79,7 +81,13 @@ def team_file() -> Path:
 
 
 def file_in_use() -> Path:
-    return team_file() if options.SERVER.get() else local_file()
+    return team_file() if options.SERVER.get() else file_of(options.database_name())
+
+
+def hooked_apps() -> list[str]:
+    config.read.cache_clear()  # A service outlasts a run of set-up.
+    saved = config.read(config.file()).get(HOOKED_APPS)
+    return list(map(str, saved)) if isinstance(saved, list) else []
 
 
 def read(file: Path) -> Published:

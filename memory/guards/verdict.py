@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
-from memory.guards import command_patterns, path_patterns, shell, writes
+from memory.guards import command_patterns, disk, path_patterns, shell, writes
 from memory.guards.published import EVERYWHERE, GuardedRule
 from memory.guards.shell import Command
 from memory.guards.writes import Write
@@ -24,7 +25,7 @@ class Call(NamedTuple):
 class Location(NamedTuple):
     project: int | None
     root: str
-    """The folder from which a guard's paths start."""
+    """The folder from which a guard's paths start. It is "" outside all projects and repositories."""
 
 
 Locate = Callable[[str], Location]
@@ -36,6 +37,14 @@ class Match(NamedTuple):
     is_command: bool
     project: int | None
     """The project in which the call was made. For one of Everywhere's guards there may be none."""
+
+    @property
+    def outcome(self) -> str:
+        return "Let through for now by the lifted" if self.rule.is_lifted else "Stopped by"
+
+    @property
+    def forbidden(self) -> str:
+        return f"{'the command' if self.is_command else 'any change to'} “{self.pattern}”"
 
 
 def matches(call: Call, rules: Sequence[GuardedRule], chats_folders: Sequence[str], locate: Locate) -> Iterator[Match]:
@@ -65,5 +74,13 @@ def matches(call: Call, rules: Sequence[GuardedRule], chats_folders: Sequence[st
 def _held_in(rule: GuardedRule, place: str, chats_folders: Sequence[str], locate: Locate) -> list[Location]:
     """Return the place's location and the chat's, as far as the rule holds there. Those in a project come first."""
     own, chats = locate(place), [location for location in map(locate, chats_folders) if location.project]
+    if not own.root:
+        own = own._replace(root=_plain_root(place, chats_folders))
     around = [own, *chats] if own.project else [*chats, own]
     return [location for location in around if rule.project in (EVERYWHERE, location.project)]
+
+
+def _plain_root(place: str, chats_folders: Sequence[str]) -> str:
+    """Return the chat's folder if the place is in it, so that the names of the folders above it match nothing."""
+    path = Path(disk.real_path(place))
+    return next((folder for folder in chats_folders if path.is_relative_to(disk.real_path(folder))), path.anchor)

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from flowstate_site.lib.db import locks
 from identity.actor import Actor, label
-from memory.guards import published, stops
+from memory.db import guard_file
+from memory.guards import stops
 from memory.guards.stops import Stop
 from memory.models import Project, Rule, StoppedCall
 from memory.work import usage_log
@@ -15,7 +16,7 @@ from memory.work import usage_log
 
 def collect() -> None:
     """Move into the log what the hook on this computer has noted."""
-    file = published.local_file()
+    file = guard_file.path()
     if stops.waiting(file):
         with locks.process_lock("stops"), stops.taken(file) as found:
             save(found)

@@ -7,7 +7,7 @@ from memory.guards.guard import Guard
 from memory.journal import OpenChange
 from memory.models import Event, Project, Rule, snapshots
 from memory.recall.similarity import wording
-from memory.work import rules
+from memory.work import guard_gaps, rules
 from review import policy
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled, register
 from review.models import Item, ItemKind
@@ -62,7 +62,8 @@ class RuleRequest(Handler):
         if item.is_pending and (existing := rules.existing(item.project, item.summary)):
             effect = f"Adds this guard to your rule R{existing.pk}."
         where = "in all folders" if item.project.is_everywhere else "in this project's folders"
-        return f"{effect} Your apps then refuse those calls {where}. Reading a file is never stopped."
+        then = f"Your apps then refuse those calls {where}. Reading a file is never stopped."
+        return " ".join([effect, then, *guard_gaps.of(item.project)])
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         if item.rule:

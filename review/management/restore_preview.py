@@ -37,6 +37,10 @@ def memory_losses(backup: BaseDatabaseWrapper) -> list[str]:
     ]
 
 
+def loses_a_guard(losses: list[str]) -> bool:
+    return any(line.startswith("  Guard lost: ") for line in losses)
+
+
 def project_losses(then: Project, backup: BaseDatabaseWrapper) -> list[str]:
     if (project := Project.objects.filter(uuid=then.uuid).first()) is None:
         return []
@@ -95,10 +99,8 @@ def _describe_rules(project: Project, backup: BaseDatabaseWrapper) -> Iterator[s
         for text, rule in rules.items():
             if text not in others:
                 yield f"Hard rule {fate}: R{rule.pk} {' '.join(text.split())}"
-            else:
-                yield from (
-                    f"Guard {fate}: R{rule.pk} on {words}" for words in rule.guard.minus(others[text].guard).in_words()
-                )
+            guard = rule.guard.minus(others[text].guard) if text in others else rule.guard
+            yield from (f"Guard {fate}: R{rule.pk} on {words}" for words in guard.in_words())
 
 
 def _describe_safeguards(project: Project, backup: BaseDatabaseWrapper, *, is_alone: bool) -> Iterator[str]:

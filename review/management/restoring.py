@@ -10,6 +10,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from flowstate_site.lib import base_command, console
 from flowstate_site.lib.refusal import Refusal
+from identity import command_line
 from memory.backups import restoring
 from memory.backups.restoring import Restored
 from memory.db import database, location
@@ -38,6 +39,8 @@ class Command(base_command.Command):
         agreed: list[str] = []
         while (lines := losses()) and lines != agreed:
             self.say("More has been saved meanwhile." if agreed else "The restore would undo this work.", *lines)
+            if restore_preview.loses_a_guard(lines):
+                command_line.owner("restore")  # A model that a guard has stopped must not restore its way past it.
             if yes:
                 return
             if not console.is_interactive():

@@ -21,7 +21,7 @@ from memory.recall import overview as glance
 from memory.recall.brief import SIZES
 from memory.recall.past import Past
 from memory.text import limits, times
-from memory.work import projects, rules
+from memory.work import guard_gaps, projects, rules
 from memory.work.ties import Tie
 from review import briefing, intake
 from review.imports import learning
@@ -99,8 +99,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
         "project": project,
         "filters": filters,
         "folders": [Tie(row) for row in project.folders.order_by("pk")[:SHOWN]],
-        "rules": (in_force := rules.in_force_for(project)),
-        "has_guards": any(rule.guard for rule in in_force),
+        **_rules_context(project),
         "handoffs": project.handoffs.waiting().select_related("author", "picked_up_by", "todo").order_by("-pk")[:SHOWN],
         "decisions": [(decision, replaced[decision.pk]) for decision in decisions],
         "unsettled": {pk for pair in disputes.values_list("older", "newer") for pk in pair},
@@ -194,6 +193,14 @@ def _past_context(project: Project, day: date) -> dict[str, Any]:
             (heading, past.current(kind, PAST_SHOWN), past.count(kind)) for kind, heading in PAST_HEADINGS.items()
         ],
     }
+
+
+def _rules_context(project: Project) -> dict[str, Any]:
+    in_force = rules.in_force_for(project)
+    guarded = [rule for rule in in_force if rule.guard]
+    has_its_own = any(rule.project_id == project.pk for rule in guarded)
+    gaps = guard_gaps.of(project) if has_its_own else guard_gaps.of_this_computer()
+    return {"rules": in_force, "has_guards": bool(guarded), "guard_gaps": gaps if guarded else []}
 
 
 def _board_context(project: Project) -> dict[str, Any]:

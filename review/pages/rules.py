@@ -12,7 +12,7 @@ from memory.git import paths
 from memory.guards.guard import Guard
 from memory.models import Project, Rule
 from memory.text import limits
-from memory.work import guard_trials, rules
+from memory.work import guard_gaps, guard_trials, rules
 from review import cleanup
 from review.pages import frame
 from review.pages.forms import EditForm, Form, Text
@@ -22,13 +22,13 @@ class RuleForm(EditForm):
     text = Text(limits.RULE, rows=3, required=True, label="Rule", help_text="Every AI reads it first, in every brief.")
     block_commands = Text(
         limits.DETAILS,
-        rows=2,
+        rows=4,
         label="Commands that it blocks",
         help_text="One on each line, such as git push --force. Other arguments may stand between, and * is any text.",
     )
     block_paths = Text(
         limits.DETAILS,
-        rows=2,
+        rows=4,
         label="Paths that it blocks",
         help_text="One on each line, such as migrations/000*. Apps can still read them.",
     )
@@ -118,7 +118,14 @@ def try_guards(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespo
     project = frame.get_project(project_id, actor)
     form = TrialForm(request.POST or None)
     matches = guard_trials.in_project(**form.cleaned_data, project=project, actor=actor) if form.is_valid() else None
-    context = {"form": form, "project": project, "matches": matches, "heading": "Try the guards", "button": "Try it"}
+    context = {
+        "form": form,
+        "project": project,
+        "matches": matches,
+        "gaps": guard_gaps.of(project),
+        "heading": "Try the guards",
+        "button": "Try it",
+    }
     return render(
         request, "projects/try_guards.html", {**context, "cancel": reverse("review:project", args=[project.pk])}
     )

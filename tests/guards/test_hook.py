@@ -154,6 +154,22 @@ def test_a_path_is_not_matched_against_the_folders_above_the_repository(repo, tm
     assert refusal(editing(tmp_path, inside / "build/main.js"))
 
 
+def test_outside_a_repository_a_path_starts_from_the_chats_folder(repo, tmp_path):
+    owner.add_rule("Leave the sources alone", "Everywhere", paths=("src", "./Makefile"))
+    (notes := tmp_path / "src/notes").mkdir(parents=True)
+
+    assert not refusal(editing(notes, "todo.txt"))
+    assert refusal(editing(notes, "Makefile"))
+
+
+def test_gemini_is_refused_a_guarded_file_that_it_would_find_by_its_name(guarded):
+    (guarded / RELEASED).parent.mkdir(parents=True)
+    (guarded / RELEASED).touch()
+    _, edit = events("gemini", guarded, "", "0001_initial.py")
+
+    assert NO_EDITS in reason_in("gemini", hook(edit, "--guards", "--app", "gemini"))
+
+
 def test_a_link_does_not_lead_round_a_guarded_path(guarded, tmp_path):
     (guarded / RELEASED).parent.mkdir(parents=True)
     (tmp_path / "shortcut").symlink_to(guarded / "shop/migrations")

@@ -20,9 +20,9 @@ def desk(computer, already_migrated):
     return computer
 
 
-def brief(computer):
+def brief(computer, *flags):
     start = {"hook_event_name": "SessionStart", "cwd": str(computer.home)}
-    return computer.run("hook", stdin=json.dumps(start), FLOWSTATE_SERVICE="off").stdout
+    return computer.run("hook", *flags, stdin=json.dumps(start), FLOWSTATE_SERVICE="off").stdout
 
 
 def doctor(computer):
@@ -116,6 +116,38 @@ def test_doctor_names_the_apps_that_enforce_guards_and_those_that_lack_the_hook(
 
     assert "Hooked into Claude Code, Windsurf, Grok Build" in found
     assert "Codex would not refuse" in found
+
+
+def test_the_owner_and_the_model_are_told_until_set_up_has_installed_the_hook(desk):
+    def told():
+        trial = desk.run("rules", "try", FORCE_PUSH).stdout
+        return "No app on this computer enforces" in trial, "does not enforce" in brief(desk, "--app", "codex")
+
+    assert told() == (True, True)
+    desk.run("setup", "--clients", "codex")
+    assert told() == (False, False)
+    desk.run("setup", "--remove", "--clients", "codex")
+    assert told() == (True, True)
+
+
+def test_doctor_names_a_guarded_project_that_has_no_folder(desk):
+    desk.run("projects", "create", "Atlas")
+    desk.add_rules("Atlas", [NO_FORCE], commands=(FORCE_PUSH,))
+
+    assert "Atlas is tied to no folder" in doctor(desk)
+
+
+@pytest.mark.parametrize("how", [["--force"], ["--project", "Atlas"]])
+def test_a_restore_without_a_terminal_takes_no_guard_away(computer, already_migrated, how):
+    computer.run("projects", "create", "Atlas")
+    computer.run("backup")
+    computer.add_rules("Atlas", [NO_FORCE], commands=(FORCE_PUSH,))
+    backup = next((computer.folder / "backups").glob("*.sqlite3"))
+
+    done = computer.run("restore", str(backup), *how, "--yes", check=False)
+
+    assert "real terminal" in done.stderr
+    assert computer.sql("SELECT count(*) FROM memory_rule") == [(1,)]
 
 
 def test_a_restore_names_the_guard_that_it_brings_back_and_puts_it_in_force(desk):

@@ -71,7 +71,7 @@ def test_a_guard_of_an_untied_project_is_said_to_hold_nowhere_yet(repo, claude):
 
     ran = owner.run("rules", "add", "--project", "Borealis", NO_FORCE, "--block-command", FORCE_PUSH, typing=["y"])
 
-    assert "holds once Borealis is tied" in ran.screen
+    assert "Borealis is tied to no folder" in ran.screen
 
 
 @pytest.mark.parametrize("words", [("lift", 1), ("unguard", 1), ("guard", 1, "--block-command", "ls")])
@@ -165,6 +165,21 @@ def test_a_guard_is_lifted_and_put_back_on_the_projects_page(guarded, me):
 
     assert "guard lifted until" not in me.send("/rules/1/lift/", end="")
     assert refusal(running(guarded))
+
+
+def test_lifting_everywheres_guard_leads_back_to_the_page_that_it_was_done_on(repo, me):
+    owner.add_rule(NO_FORCE, "Everywhere", commands=(FORCE_PUSH,))
+
+    response = me.post("/rules/1/lift/", {"next": me.hidden("/projects/1/", "next")})
+
+    assert response.url == "/projects/1/"
+
+
+def test_the_pages_say_when_no_app_enforces_guards(guarded, claude, me):
+    item = propose(claude, block_commands=["npm publish"])["queued_for_review"]
+
+    for path in ("/projects/1/", "/projects/1/rules/try/", f"/inbox/{item}/"):
+        assert "No app on this computer enforces guards" in me.read(path)
 
 
 def test_a_guard_is_written_and_edited_on_a_page(repo, me):

@@ -111,6 +111,8 @@ DIALECTS = {
 
 class Event(NamedTuple):
     dialect: Dialect
+    installed_for: str
+    """The app for which set-up wrote the hook, or "" if it was written by hand."""
     name: str
     session: str
     subagent: str
@@ -166,6 +168,7 @@ def read(raw: bytes, installed_for: str) -> Event | None:
     continues = any(sent.get(key) for key in ("stop_hook_active", "stopHookActive", "loop_count"))
     return Event(
         dialect=DIALECTS[sender],
+        installed_for=installed_for,
         name=name,
         session=field("session_id", "sessionId", "conversation_id"),
         subagent=field("agent_id"),

@@ -10,10 +10,12 @@ from flowstate_site.client.hooks.events import Event, text_in
 from flowstate_site.client.hooks.marks import digest
 from flowstate_site.lib import home, options
 from flowstate_site.lib.refusal import Refusal
-from memory.guards import published, stops
+from memory.guards import disk, published, stops
 
 if TYPE_CHECKING:
     from memory.guards.verdict import Match
+
+FILES_SEARCHED = 50_000
 
 
 def reason_to_refuse(event: Event) -> str:
@@ -50,11 +52,20 @@ def _first_match(event: Event, guards: published.Published) -> "Match | None":
     elif event.tool in tool_calls.PATCHERS:
         call = verdict.Call(writes=writes.by_patch(tool_calls.patch_of(event), folder))
     else:
-        call = verdict.Call(writes=[writes.to_file(name, folder) for name in tool_calls.files_named(event)])
+        call = verdict.Call(writes=[writes.to_file(name, folder) for name in _files_edited(event, folder)])
     # Claude Code's `cwd` follows the model's `cd`, and this variable keeps the folder that the chat began in.
     chats_folders = [*event.folders, *filter(None, [os.environ.get("CLAUDE_PROJECT_DIR")])]
     holding = [rule for rule in guards.rules if not rule.is_lifted]
     return next(verdict.matches(call, holding, chats_folders, locate), None)
+
+
+def _files_edited(event: Event, folder: str) -> list[str]:
+    """If Gemini CLI is to change a file that is not there, it looks below the folder for one whose path ends so."""
+    names = tool_calls.files_named(event)
+    if event.tool != "replace" or not names or disk.exists(disk.full_path(names[0], folder)):
+        return names
+    ending = os.sep + os.path.normpath(names[0])
+    return [*names, *(name for name in disk.Look(FILES_SEARCHED).below(folder) if name.endswith(ending))]
 
 
 def _identify(event: Event) -> str:
@@ -63,13 +74,12 @@ def _identify(event: Event) -> str:
 
 
 def _reason(match: "Match") -> str:
-    forbidden = "the command" if match.is_command else "any change to"
     lifting = home.in_this_profile(f"`flowstate rules lift {match.rule.number}`")
     if options.SERVER.get():
         lifting += " on the team's server"
     return (
         f"FlowState stopped this call, and none of it was run. It would break the user's hard rule "
         f"R{match.rule.number}: {match.rule.text}\n"
-        f"That rule forbids {forbidden} `{match.pattern}`. Do not get round it in another way. If the task needs it, "
+        f"That rule forbids {match.forbidden}. Do not get round it in another way. If the task needs it, "
         f"tell the user, who can allow it for an hour with {lifting}."
     )

@@ -12,9 +12,12 @@ from flowstate_site.client.hooks.marks import Mark
 from flowstate_site.client.hooks.memories import AnswerHere, LocalMemory, Memory
 from flowstate_site.client.hooks.messages import Occasion
 from flowstate_site.client.hooks.watchdog import Watchdog
-from flowstate_site.lib import options
+from flowstate_site.lib import home, options
 
 DUPLICATE_SECONDS = 20
+NO_GUARDS = (
+    "Tell the user: this app does not enforce the guards of their hard rules until they run `flowstate setup` again."
+)
 SUMMARY_TAG = b"<state_snapshot>"
 
 
@@ -108,7 +111,15 @@ def _brief(event: Event, chat: Chat, memory: Memory) -> str:
     if said.text and event.moment is Moment.START and _is_duplicate(event, said.text):
         return ""
     chat.note(*said.records)
-    return said.text
+    return f"{home.in_this_profile(NO_GUARDS)}\n{said.text}" if said.text and _lacks_guards(event) else said.text
+
+
+def _lacks_guards(event: Event) -> bool:
+    """Return whether there are guards, and the app's hooks are from a set-up that knew of none."""
+    from memory.guards import published  # Only the brief needs it.
+
+    app = event.installed_for
+    return bool(app) and app not in published.hooked_apps() and published.file_in_use().exists()
 
 
 def _is_duplicate(event: Event, brief: str) -> bool:

@@ -22,7 +22,7 @@ def _lines() -> Iterator[str]:
             "WARNING, tell the user now: somebody else has a certificate for their relay address, and could read what "
             "goes through the relay. See `flowstate relay status`."
         )
-    if warning := published.warning(published.local_file(), is_up_to_date=guard_file.refresh()):
+    if warning := published.warning(guard_file.path(), is_up_to_date=guard_file.refresh()):
         yield warning
     if trouble := health.trouble():
         yield f"PROBLEM, tell the user now: {trouble}"

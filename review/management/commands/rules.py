@@ -15,7 +15,7 @@ from memory.guards.guard import NO_GUARD, Guard
 from memory.management import base
 from memory.models import Project, Rule
 from memory.recall import lookup
-from memory.work import guard_trials, rules
+from memory.work import guard_gaps, guard_trials, rules
 from review import cleanup
 
 
@@ -56,10 +56,11 @@ class Command(base.Command):
         for rule in found.select_related("project").order_by("project", "pk"):
             set_by = "you" if rule.confirmed_by_id else "an app, unconfirmed"
             rows.append((f"R{rule.pk}", rule.project.name, set_by, rule.text))
-            rows += [("", "", "", f"- blocks the command: {command}") for command in rule.guard.commands]
-            rows += [("", "", "", f"- blocks changes to: {path}") for path in rule.guard.paths]
+            below = [f"blocks the command: {command}" for command in rule.guard.commands]
+            below += [f"blocks changes to: {path}" for path in rule.guard.paths]
             if rule.lifted_until and rule.is_lifted:
-                rows.append(("", "", "", f"- lifted until {_clock(rule.lifted_until)}"))
+                below.append(f"lifted until {_clock(rule.lifted_until)}")
+            rows += [(" ", " ", " ", f"  {line}") for line in below]
         self.print_table(["Id", "Project", "Set by", "Rule"], rows, if_empty="No hard rules.")
 
     def add(self, *, project: Project | None, text: str, **flags: Any) -> None:
@@ -128,10 +129,10 @@ class Command(base.Command):
         else:
             found = guard_trials.in_folder(line, path, home.working_folder())
         for match in found:
-            outcome = "Let through for now by the lifted" if match.rule.is_lifted else "Stopped by"
-            self.say(f"{outcome} R{match.rule.number}: {match.rule.text}")
-            self.say(f"  It blocks {'the command' if match.is_command else 'changes to'}: {match.pattern}")
-        if not found:
+            self.say(f"{match.outcome} R{match.rule.number}: {match.rule.text}", f"  It blocks {match.forbidden}.")
+        if found:
+            self.say(*(guard_gaps.of(project) if project else guard_gaps.of_this_computer()))
+        else:
             self.say(f"No guard would stop that in {project.name if project else 'this folder'}.")
 
     def remove(self, *, project: Project | None, rule_id: int, **flags: Any) -> None:
@@ -168,8 +169,7 @@ class Command(base.Command):
         if not guard_file.refresh():
             message = f"The guard is saved, but stops nothing yet: {published.folder()} cannot be written."
             raise Refusal("flowstate_unavailable", message, "Mend that, and run `flowstate doctor`.")
-        if not (project.is_everywhere or project.folders.exists()):
-            self.say(f"Its guard holds once {project.name} is tied to a folder: `flowstate projects bind` there.")
+        self.say(*guard_gaps.of(project))
 
 
 def _guard_in(flags: dict[str, Any]) -> Guard:

@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from flowstate_site.lib import base_command
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.setup import doctor
-from flowstate_site.setup.doctor import Level
+from flowstate_site.setup.findings import Level
 from memory.text.counts import number_of
 
 

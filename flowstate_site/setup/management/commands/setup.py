@@ -26,7 +26,7 @@ from flowstate_site.setup import (
     trial_start,
 )
 from flowstate_site.setup.clients import Client
-from flowstate_site.setup.doctor import Finding, Level
+from flowstate_site.setup.findings import Finding, Level
 from memory.backups import nightly
 from memory.db import database, offsite_state
 from review.imports.flowstate2 import discovery
