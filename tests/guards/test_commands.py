@@ -307,7 +307,7 @@ def test_text_in_powershell_is_not_stopped(line):
         ("pushd a; pushd b; popd; git status", "/atlas/a"),
         ("env -C a git -C b -C c status", "/atlas/a/b/c"),
         ('cd "$PWD/a"; git status', "/atlas/a"),
-        ("cd; git status", os.path.expanduser("~")),  # noqa: PTH111
+        pytest.param("cd; git status", os.path.expanduser("~"), id="home"),  # noqa: PTH111
     ],
 )
 def test_a_command_knows_its_folder(line, folder):
