@@ -1,6 +1,6 @@
 """The files that a name stands for. Every look at the disk is bounded, and none opens a network share."""
 
-# ruff: noqa: PTH112, PTH114, PTH118, PTH206 - pathlib is slower, and raises on names that a model may well send.
+# ruff: noqa: PTH112, PTH114, PTH118, PTH119, PTH206 - pathlib is slower, and raises on names that a model may well send.
 
 import fnmatch
 import ntpath
@@ -16,8 +16,11 @@ MOST_ENTRIES = 5_000
 MOST_NAMES = 200
 _DEEPEST = 64
 _LONGEST_GLOB = 1_000
-REBUILT = {"node_modules", ".venv", "venv", "__pycache__", ".tox", ".mypy_cache", ".next"}
+REBUILT = {"node_modules", ".venv", "venv", "__pycache__", ".tox", ".mypy_cache", ".pytest_cache", ".next"}
 """Folders that tools fill. The `package.json` of a dependency is not the one that a guard means."""
+
+BUILT = {"build", "dist", "target"}
+"""Folders that tools usually fill, but which can hold source too."""
 
 
 def full_path(name: str, folder: str, platform: str = sys.platform) -> str:
@@ -91,7 +94,7 @@ class Look:
         """Return what a folder holds, named from that folder, nearest first."""
         found = []
         folders = deque([""])
-        if paths.is_on_network(top) or os.path.islink(top) or not REBUILT.isdisjoint(top.split(os.sep)):
+        if paths.is_on_network(top) or os.path.islink(top) or os.path.basename(top) in REBUILT:
             return []
         while folders:
             folder = folders.popleft()

@@ -32,8 +32,7 @@ def found_by(words: tuple[str, ...], folder: str, look: disk.Look) -> list[str]:
                 depth = name.count(os.sep) + 1 if name else 0
                 if all(_passes(test, value, path, shown, depth) == wanted for test, value, wanted in tests):
                     found.append(path)
-    # Sweeping away Python's caches is routine, and changes no guarded folder in a way that matters.
-    return [path for path in found if os.path.basename(path) != "__pycache__"]
+    return found
 
 
 def _tests_in(words: tuple[str, ...]) -> list[tuple[str, str, bool]] | None:

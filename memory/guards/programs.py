@@ -5,7 +5,24 @@ The tables are strings, which cost nothing to load. A key is a program, or a pro
 
 from collections.abc import Sequence
 
-_SAME_PROGRAMS = {"py": "python", "nodejs": "node", "gsed": "sed", "gmake": "make", "egrep": "grep", "pnpx": "npx"}
+_SAME_PROGRAMS = {
+    "py": "python",
+    "nodejs": "node",
+    "gsed": "sed",
+    "gmake": "make",
+    "egrep": "grep",
+    "pnpx": "npx",
+    "gtimeout": "timeout",
+}
+WINDOWS_NAMES = {
+    **dict.fromkeys(("rm", "ri", "del", "erase", "rd", "rmdir"), "remove-item"),
+    **dict.fromkeys(("cp", "cpi", "copy"), "copy-item"),
+    **dict.fromkeys(("mv", "mi", "move"), "move-item"),
+    **dict.fromkeys(("ren", "rni"), "rename-item"),
+    "ni": "new-item",
+    "ac": "add-content",
+    "tee": "tee-object",
+}
 _TEXT_OPTIONS = "--message --title --body --grep --search --label --description --notes"
 _WITH_VALUES = {
     "git": "-C -c --git-dir --work-tree --namespace",
@@ -15,15 +32,19 @@ _WITH_VALUES = {
     "git checkout": "-b -B",
     "git merge": "-m -s -X",
     "git stash": "-m",
-    "git tag": "-m -F",
+    "git tag": "-m -F --sort --format",
+    "git branch": "--sort --format",
+    "git config": "-f --file --type",
     "git log": "-S -G -n",
     "gh": "-R --repo -t -b -l -S",
     "kubectl": "-n --namespace --context --kubeconfig -l -o -c",
     "helm": "-n --namespace --kube-context -f --set",
     "docker": "-H --host --context",
     "docker compose": "-f --file -p --project-name --profile --env-file",
-    "npm": "--prefix -w --workspace",
-    "pnpm": "-C --dir -F --filter",
+    "npm": "--prefix -w --workspace --loglevel",
+    "pnpm": "-C --dir -F --filter --loglevel --reporter",
+    "yarn": "--cwd",
+    "bun": "--cwd -F --filter --env-file",
     "make": "-C -f",
     "grep": "-e -f -A -B -C -m",
     "sed": "-e -f -l --expression --file",
@@ -53,7 +74,7 @@ _SAME = {
     "git rm": "--force=-f --dry-run=-n",
     "git mv": "--dry-run=-n",
     "rm": "--recursive=-r=-R --force=-f",
-    "cp": "--recursive=-r=-R --force=-f --target-directory=-t --no-target-directory=-T",
+    "cp": "--recursive=-r=-R --force=-f --no-clobber=-n --target-directory=-t --no-target-directory=-T",
     "mv": "--force=-f --target-directory=-t --no-target-directory=-T",
     "ln": "--target-directory=-t --no-target-directory=-T",
     "install": "--target-directory=-t --no-target-directory=-T",
@@ -69,8 +90,26 @@ _SAME = {
     "docker compose": "--volumes=-v",
     "npm": "install=i=add uninstall=remove=rm --global=-g --force=-f --silent=-s",
     "pnpm": "install=i --global=-g --recursive=-r",
+    "bun": "install=i",
     "remove-item": "-recurse=-r=-rf=-fr -force=-fo",
 }
+_BRANCH_FILTERS = "--list -l --contains --no-contains --merged --no-merged --points-at"
+_GIT_READS = {
+    "stash": "list show",
+    "config": "get list --get --get-all --get-regexp --list -l",
+    "tag": f"{_BRANCH_FILTERS} -n --verify -v",
+    "branch": f"{_BRANCH_FILTERS} --all -a --remotes -r --verbose -v --show-current",
+    "remote": "show get-url",
+    "worktree": "list",
+    "submodule": "status",
+}
+"""The words and options that make a subcommand only read."""
+
+RUN_SCRIPTS_BY_NAME = ("pnpm", "yarn", "bun")
+_PACKAGE_COMMANDS = "add audit create dlx exec init install link outdated pack patch publish remove rm unlink update"
+_OWN_COMMANDS = {"pnpm": "deploy prune rebuild setup", "yarn": "upgrade version", "bun": "build test upgrade x"}
+"""With `_PACKAGE_COMMANDS`, these do not run the script of the same name unless `run` comes first."""
+
 _ONE_DASH_WORDS = {"find", "terraform", "tofu", "go", "java", "openssl", "ffmpeg", "xcodebuild", "powershell", "pwsh"}
 _LONGEST_UNKNOWN_CLUSTER = 4
 
@@ -93,6 +132,20 @@ def same_as(word: str, name: str, subcommand: str = "") -> list[str]:
             if word in group.split("="):
                 return group.split("=")
     return [word]
+
+
+def script_in(name: str, operands: list[str]) -> list[str]:
+    """Return the package script that the operands run, followed by its own operands, or nothing if they run none."""
+    if not operands or (name != "npm" and name not in RUN_SCRIPTS_BY_NAME):
+        return []
+    first, *rest = operands
+    if first in ("run", "run-script"):
+        return rest
+    if first in ("t", "tst") and name in ("npm", "pnpm"):
+        return ["test", *rest]
+    if name == "npm":
+        return operands if first in ("test", "start", "stop", "restart") else []
+    return [] if first in f"{_PACKAGE_COMMANDS} {_OWN_COMMANDS[name]}".split() else operands
 
 
 def git_folders(words: Sequence[str]) -> tuple[str, ...]:
@@ -123,7 +176,11 @@ class Arguments:
         waiting = list(words[:0:-1])
         while waiting:
             word = waiting.pop()
-            if "--" in self.options or not _is_option(word):
+            if self.name == "yarn" and word == "workspace" and not self.operands:
+                self.options["--workspace"] = [waiting.pop()] if waiting else []
+            elif self.name == "cargo" and word.startswith("+") and not self.operands:
+                self.options[word] = []  # It picks the toolchain, and the subcommand is still to come.
+            elif "--" in self.options or not _is_option(word):
                 self._add_operand(word)
             else:
                 self._add_option(word, waiting)
@@ -147,6 +204,23 @@ class Arguments:
         if "--dry-run" in self.options and "none" not in self.options["--dry-run"]:
             return True
         return self.has("--help", "-help", "-whatif") or (self.name == "git" and self.has("-h"))
+
+    def asks_to_read(self) -> bool:
+        """Return whether a word or an option asks git for a listing, as in `git stash list`."""
+        reads = _GIT_READS.get(self.subcommand, "").split()
+        return any(word in reads for word in (*self.operands[1:2], *self.options))
+
+    def only_reads(self) -> bool:
+        """Return whether this is a form that only reads, of a git subcommand that can also write."""
+        if self.name != "git" or self.subcommand not in _GIT_READS:
+            return False
+        if any(option.startswith(("--delete", "--unset", "--set", "--edit", "--remove")) for option in self.options):
+            return False
+        if self.asks_to_read():
+            return True
+        if self.subcommand == "config":
+            return len(self.operands) == 2 and "." in self.operands[1]  # It names a key, and gives no value.
+        return len(self.operands) == 1 and self.subcommand != "stash"
 
     def _add_operand(self, word: str) -> None:
         self.operands.append(same_as(word, self.name)[0])

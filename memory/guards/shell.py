@@ -25,6 +25,8 @@ class Command(NamedTuple):
     """Whether PowerShell or cmd runs it, which have their own names for commands and take backslashes in paths."""
     files_from: tuple[str, ...] = ()
     """The line's latest `find` command, for whose files a word `{}` stands."""
+    is_in_environment: bool = False
+    """Whether `uv run` or its like runs it, in a Python environment."""
 
 
 def commands_in(line: str, folder: str, *, is_powershell: bool = False) -> list[Command]:
@@ -56,6 +58,7 @@ def _add_with_wrapped(command: Command, found: list[Command], reader: Reader, wr
     elif name == "find":
         command = command._replace(files_from=command.words)
     found.append(command)
+    first_inner = len(found)
     for inner in wrappers.run_by(command.words, command.input) if wrappers_left else []:
         folder = _moved(command.folder, inner.folders, reader)
         assignments = (*command.assignments[:20], *inner.assignments)
@@ -66,6 +69,8 @@ def _add_with_wrapped(command: Command, found: list[Command], reader: Reader, wr
             fed = "" if name in ("xargs", "find") else command.input
             wrapped = Command(inner.words, folder, (), fed, assignments, command.is_windows, command.files_from)
             _add_with_wrapped(wrapped, found, reader, wrappers_left - 1)
+    if name in wrappers.PYTHON_RUNNERS:
+        found[first_inner:] = [each._replace(is_in_environment=True) for each in found[first_inner:]]
 
 
 def _scope_of_script(script: wrappers.Inner, folder: str, assignments: tuple[str, ...], reader: Reader) -> Scope:

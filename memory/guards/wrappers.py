@@ -3,14 +3,21 @@
 from typing import NamedTuple
 
 from memory.guards.grammar import is_assignment
-from memory.guards.programs import name_of
+from memory.guards.programs import RUN_SCRIPTS_BY_NAME, name_of
 from memory.guards.words import CMD, POWERSHELL, SH
 
 _UV = "--with --python -p --project --directory --package --extra --group --env-file --from --index --with-requirements"
 _NPX = "-p --package -w --workspace --prefix"
 _PNPM = "-C --dir -F --filter --package"
 _CONTAINER = "-e --env -u --user -w --workdir -v --volume -p --name --entrypoint -f --file --profile --env-file"
+_MARKS = {
+    **dict.fromkeys(("mise exec", "mise x", "doppler run", "dotenvx run", "op run", "aws-vault exec"), "--"),
+    **dict.fromkeys(("nix develop", "nix shell"), "-c --command"),
+}
+"""Wrappers whose command starts after a certain word."""
+
 _WRAPPERS = {
+    **dict.fromkeys(_MARKS, ""),
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
     "doas": "-u -C",
     "env": "-u -C --unset --chdir",
@@ -23,11 +30,14 @@ _WRAPPERS = {
     "xargs": "-I -n -P -L -d -E -s -a",
     "watch": "-n --interval",
     **dict.fromkeys(("nohup", "setsid", "command", "builtin", "caffeinate", "cross-env", "source", ".", "call"), ""),
-    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "bundle exec", "bun x"), ""),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run", "pixi run", "rye run"), ""),
+    **dict.fromkeys(("bundle exec", "corepack", "direnv exec"), ""),
+    **dict.fromkeys(("bun", "bun run", "bun x"), "--cwd -F --filter --env-file"),
+    "flock": "-w -E --timeout",
     **dict.fromkeys(("uv run", "uvx", "uv tool run"), _UV),
     **dict.fromkeys(("npx", "bunx", "npm exec"), _NPX),
     **dict.fromkeys(("pnpm", "pnpm exec", "pnpm dlx"), _PNPM),
-    **dict.fromkeys(("yarn", "yarn exec", "yarn dlx"), "--cwd"),
+    **dict.fromkeys(("yarn", "yarn run", "yarn exec", "yarn dlx", "yarn workspace"), "--cwd"),
     **dict.fromkeys(("docker exec", "docker compose exec", "docker compose run"), _CONTAINER),
     **dict.fromkeys(("docker-compose exec", "docker-compose run"), _CONTAINER),
     "conda run": "-n -p --name --prefix",
@@ -39,14 +49,15 @@ _WRAPPERS = {
 }
 """Each wrapper, with those of its options that take a value."""
 
+PYTHON_RUNNERS = {"uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "pipx", "pixi", "rye", "conda"}
 _FIRST_WORDS = {wrapper.partition(" ")[0] for wrapper in _WRAPPERS}
 _CHANGE_FOLDER = {"env -C", "env --chdir", "sudo -D", "sudo --chdir", "uv --directory", "pnpm -C", "yarn --cwd"}
 _RUN_NOTHING = {
     *("command -v", "command -V", "sudo -l", "sudo -e", "python -c", "node -e", "node -p", "node -c", "node --check"),
-    *("php -r", "php -l", "ruby -e", "ruby -c"),
+    *("php -r", "php -l", "ruby -e", "ruby -c", "bun -e", "bun -p"),
 }
 _PACKAGE_COMMANDS = {"install", "rm", "ln", "unlink", "patch", "env"}
-"""After `pnpm` or `yarn`, these are not the programs of the same name."""
+"""After a package manager, these are not the programs of the same name."""
 _SHELLS = {"bash", "sh", "zsh", "dash", "ksh", "fish"}
 
 
@@ -77,7 +88,7 @@ def run_by(words: tuple[str, ...], fed: str = "") -> list[Inner]:
         return [inner._replace(words=_with_input(words[: -len(inner.words)], inner.words, fed))]
     if name == "watch" and len(inner.words) == 1:
         return [inner._replace(dialect=SH)]
-    if name in ("npx", "bunx", "uvx", "pnpm") and inner.words[0].find("@") > 0:
+    if name in ("npx", "bunx", "uvx", "pnpm", "corepack") and inner.words[0].find("@") > 0:
         return [inner._replace(words=(inner.words[0].partition("@")[0], *inner.words[1:]))]
     return [inner]
 
@@ -104,19 +115,21 @@ def _after_wrapper(name: str, words: tuple[str, ...]) -> Inner | None:
         else:
             break
         place += 1
+    if wrapper in _MARKS:
+        place = next((after for after, word in enumerate(words, 1) if word in _MARKS[wrapper].split()), len(words))
     return _checked(wrapper, Inner(words[place:], "", tuple(folders), tuple(assignments)))
 
 
 def _checked(wrapper: str, inner: Inner) -> Inner | None:
     """Return what follows a wrapper's options as the command that it runs, if it runs one."""
-    if wrapper == "timeout":
+    if wrapper in ("timeout", "flock", "direnv exec", "yarn workspace"):
         inner = inner._replace(words=inner.words[1:])
     elif wrapper.startswith("docker"):
         # The first word names the container, whose paths are not the project's.
         inner = inner._replace(words=inner.words[1:], folders=("/",))
     if wrapper not in _WRAPPERS or not inner.words:
         return None
-    if wrapper in ("pnpm", "yarn") and inner.words[0] in _PACKAGE_COMMANDS:
+    if wrapper in (*RUN_SCRIPTS_BY_NAME, "yarn workspace", "corepack") and inner.words[0] in _PACKAGE_COMMANDS:
         return None
     return inner
 

@@ -20,15 +20,6 @@ _COPIERS = {"cp", "mv", "ln", "install", "rsync"}
 _EDITORS = {"tee", "touch", "truncate", "sponge"}
 _OUTPUT_OPTIONS = {"curl": "--output", "wget": "--output-document", "sort": "--output"}
 _WRITERS = {*_REMOVERS, *_COPIERS, *_EDITORS, *_OUTPUT_OPTIONS, "git", "sed", "perl", "dd"}
-_WINDOWS_NAMES = {
-    **dict.fromkeys(("rm", "ri", "del", "erase", "rd", "rmdir"), "remove-item"),
-    **dict.fromkeys(("cp", "cpi", "copy"), "copy-item"),
-    **dict.fromkeys(("mv", "mi", "move"), "move-item"),
-    **dict.fromkeys(("ren", "rni"), "rename-item"),
-    "ni": "new-item",
-    "ac": "add-content",
-    "tee": "tee-object",
-}
 _FILE_CMDLETS = {"set-content", "add-content", "clear-content", "out-file", "tee-object", "new-item"}
 _SWITCHES = {"-force", "-recurse", "-append", "-nonewline", "-passthru", "-noclobber", "-verbose", "-confirm:$false"}
 
@@ -39,6 +30,8 @@ class Write(NamedTuple):
     """The path with its symbolic links followed."""
     held: tuple[str, ...] = ()
     """What goes or comes with it if it is a folder, named from that folder."""
+    is_build_step: bool = False
+    """Whether it removes a folder such as `build` whole, or copies into one, which is not how source is edited."""
 
 
 def to_file(name: str, folder: str) -> Write:
@@ -65,7 +58,7 @@ def _by_command(command: Command, look: disk.Look) -> list[Write]:
     changes = _Changes(command.folder, look)
     changes.write(command.outputs)
     name = programs.name_of(command.words[0])
-    if command.is_windows and programs.is_cmdlet(cmdlet := _WINDOWS_NAMES.get(name, name)):
+    if command.is_windows and programs.is_cmdlet(cmdlet := programs.WINDOWS_NAMES.get(name, name)):
         changes.follow_cmdlet(Arguments([cmdlet, *(word.replace("\\", "/") for word in command.words[1:])]))
     elif name in ("apply_patch", "applypatch"):
         changes.writes += by_patch("\n".join([*command.words[1:], command.input]), command.folder)
@@ -136,13 +129,18 @@ class _Changes:
         self.writes += [Write(path, disk.real_path(path)) for path in self._paths(names)]
 
     def remove(self, names: Sequence[str], *, is_recursive: bool) -> None:
-        for path in self._paths(names):
-            folder, name = os.path.split(path)
-            held = self.look.below(path) if is_recursive else []
-            # Removing a link leaves the file that it points to, so only the folder's links are followed.
-            self.writes.append(Write(path, os.path.join(disk.real_path(folder), name), tuple(held)))
+        for word in names:
+            for path in self._paths([word]):
+                folder, name = os.path.split(path)
+                held = self.look.below(path) if is_recursive else []
+                emptied = folder if os.path.basename(word) == "*" else path
+                is_build_step = os.path.basename(emptied) in disk.BUILT and disk.is_folder(emptied)
+                # Removing a link leaves the file that it points to, so only the folder's links are followed.
+                self.writes.append(Write(path, os.path.join(disk.real_path(folder), name), tuple(held), is_build_step))
 
-    def copy(self, sources: Sequence[str], target: str, *, is_recursive: bool, may_enter: bool = True) -> None:
+    def copy(
+        self, sources: Sequence[str], target: str, *, is_recursive: bool, may_enter: bool = True, replaces: bool = True
+    ) -> None:
         for place in self._paths([target])[-1:]:
             enters = may_enter and (target.endswith("/") or len(sources) > 1 or disk.is_folder(place))
             for source in sources:
@@ -150,7 +148,11 @@ class _Changes:
                     is_named = enters and os.path.basename(source) != "."
                     written = os.path.join(place, os.path.basename(path)) if is_named else place
                     held = self.look.below(path) if is_recursive else []
-                    self.writes.append(Write(written, disk.real_path(written), tuple(held)))
+                    if not replaces and not held and disk.exists(written):
+                        continue
+                    filled = place if enters or held else os.path.dirname(place)
+                    is_build_step = os.path.basename(filled) in disk.BUILT
+                    self.writes.append(Write(written, disk.real_path(written), tuple(held), is_build_step))
 
     def _follow_copy(self, name: str, operands: list[str], arguments: Arguments) -> None:
         operands = [each for word in operands[: disk.MOST_NAMES] for each in disk.with_braces_expanded(word)]
@@ -163,7 +165,8 @@ class _Changes:
         if name == "rsync":
             sources = [f"{source}." if source.endswith("/") else source for source in sources]
         is_recursive = name == "mv" or arguments.has("--recursive", "-a", "--archive")
-        self.copy(sources, target, is_recursive=is_recursive, may_enter=not arguments.has("--no-target-directory"))
+        may_enter, replaces = not arguments.has("--no-target-directory"), not arguments.has("--no-clobber")
+        self.copy(sources, target, is_recursive=is_recursive, may_enter=may_enter, replaces=replaces)
         if name == "mv":
             self.remove(sources, is_recursive=True)
 

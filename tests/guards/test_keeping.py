@@ -157,7 +157,7 @@ def test_a_restore_names_the_guard_that_it_brings_back_and_puts_it_in_force(desk
 
     ran = owner.run("restore", backup, "--force", typing=["y"], computer=desk)
 
-    assert "Guard back: R1 on `git push`" in ran.screen
+    assert "Guard back: R1 on “git push”" in ran.screen
     assert refusal(running(desk.home), computer=desk)
 
 

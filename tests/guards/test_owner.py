@@ -22,7 +22,7 @@ def propose(app, rule=NO_FORCE, **guard):
 def test_the_owner_reads_what_would_be_stopped_before_adding_a_guard(repo):
     ran = owner.run(*ADD, NO_FORCE, "--block-command", FORCE_PUSH, "--block-path", ".env", typing=["y"])
 
-    assert "Stops `git push` with `--force`" in ran.screen.partition("[y/N]")[0]
+    assert "Stops “git push” with “--force”" in ran.screen.partition("[y/N]")[0]
     assert all(map(refusal, [running(repo), editing(repo, ".env")]))
 
 
@@ -114,8 +114,8 @@ def test_the_inbox_says_in_plain_words_what_would_be_stopped(repo, claude, me):
     page = text_of(me.read(f"/inbox/{item}/"))
 
     assert "Would stop" in page
-    assert "`git push` with `--force`" in page
-    assert "changes to `<b>.env`" in page
+    assert "“git push” with “--force”" in page
+    assert "changes to “<b>.env”" in page
 
 
 def test_an_app_proposes_a_guard_for_a_rule_that_is_in_force(repo, claude, me):

@@ -23,6 +23,14 @@ def home(monkeypatch):
         ("rm -rf .*", "rm -rf .*"),
         ("rm .env.*", "rm .env.*"),
         (".\\scripts\\deploy.ps1", ".\\scripts\\deploy.ps1"),
+        ("'git push'", "git push"),
+        ("`git push --force`", "git push --force"),
+        ("“git push”", "git push"),
+        ('"rm -rf ./dist"', "rm -rf ./dist"),
+        ('"/opt/my tools/deploy"', '"/opt/my tools/deploy"'),
+        ('"git" push "a"', '"git" push "a"'),
+        ("truncate -s 0", "truncate -s 0"),
+        ("dropdb", "dropdb"),
         ("del src\\db", "del src\\db"),
     ],
 )
@@ -41,7 +49,11 @@ def test_a_blocked_command_is_tidied(pattern, cleaned):
         ("a\nb", "one command"),
         ("echo > a", "`>`"),
         ("git commit -m 'a", "quote open"),
-        ("'git push'", "in quotes"),
+        ("'git push' -f", "in quotes"),
+        ("npm install, yarn add", "a list"),
+        ("DROP TABLE", "SQL"),
+        ("*DROP TABLE*", "SQL"),
+        ("delete from users;", "SQL"),
         ("* *", "only wildcards"),
         ("a" * 201, "200 characters"),
         ("git\x1b push", "cannot be shown"),
@@ -63,11 +75,12 @@ def test_a_blocked_command_that_would_not_work_is_refused(pattern, cause):
 @pytest.mark.parametrize(
     ("pattern", "start"),
     [
-        ("git push --force", "`git push` with `--force` (or `-f`), whatever else is on the line"),
-        ("sudo", "`sudo`, whatever"),
-        ("rm -rf /", "`rm` with `-rf` and `/`, whatever"),
-        ("deploy --env prod*", "`deploy` with `--env prod*`, where `*` is any text, whatever"),
-        ("HUSKY=0 git commit", "`git commit` with `HUSKY=0` before it, whatever"),
+        ("git push --force", "“git push” with “--force” (or “-f”), whatever else is on the line"),
+        ("sudo", "“sudo”, whatever"),
+        ("python3", "“python3”, unless “uv run”"),
+        ("rm -rf /", "“rm” with “-rf” and “/”, whatever"),
+        ("deploy --env prod*", "“deploy” with “--env prod*”, where “*” is any text, whatever"),
+        ("HUSKY=0 git commit", "“git commit” with “HUSKY=0” before it, whatever"),
     ],
 )
 def test_a_blocked_command_is_put_in_words(pattern, start):
@@ -76,7 +89,15 @@ def test_a_blocked_command_is_put_in_words(pattern, start):
 
 @pytest.mark.parametrize(
     ("pattern", "cleaned"),
-    [(" a//b/./c/ ", "a/b/c"), (".\\a\\*.py", "./a/*.py"), ("$HOME/.ssh", "~/.ssh"), ("C:\\a", "C:/a")],
+    [
+        (" a//b/./c/ ", "a/b/c"),
+        (".\\a\\*.py", "./a/*.py"),
+        ("$HOME/.ssh", "~/.ssh"),
+        ("C:\\a", "C:/a"),
+        ('"a/0*"', "a/0*"),
+        ("`.env`", ".env"),
+        ("0[1-5]*.py", "0[1-5]*.py"),
+    ],
 )
 def test_a_blocked_path_is_tidied(pattern, cleaned):
     assert path_patterns.clean(pattern) == cleaned
@@ -90,6 +111,8 @@ def test_a_blocked_path_is_tidied(pattern, cleaned):
         ("../a", "`..`"),
         ("!a", "exception"),
         ("*.{js,ts}", "braces"),
+        (".env, .env.local", "a list"),
+        ("migrations/[0-9]+_a.py", "not a regular expression"),
         ("a" * 201, "200 characters"),
         ("^migrations/", "not a regular expression"),
         (".*\\.lock", "not a regular expression"),
@@ -134,6 +157,15 @@ def test_a_full_path_is_told_from_one_in_the_project(pattern, is_absolute):
         ("src/**/gen.py", "src/a/b/gen.py"),
         ("src/**.py", "src/a/b.py"),
         ("app/[id]/page.tsx", "app/[id]/page.tsx"),
+        ("app/[[...slug]]/*", "app/[[...slug]]/page.tsx"),
+        ("migrations/000[1-5]*", "shop/migrations/0001_initial.py"),
+        ("migrations/[0-9]*", "migrations/0001.py"),
+        ("*.[ch]", "a.h"),
+        ("[^_]*.py", "a.py"),
+        ("dist", "dist/a.js"),
+        (".git/hooks", ".git/hooks/pre-commit"),
+        ("node_modules", "node_modules/a/dist/b.js"),
+        ("migrations/000*", "src/build/migrations/0001.py"),
         ("caf\u00e9", "cafe\u0301/a"),
     ],
 )
@@ -157,10 +189,25 @@ def test_a_blocked_path_covers(pattern, name):
         ("/dist", "web/dist/a.js"),
         ("~/.ssh", ".ssh/config"),
         ("app/[id]/page.tsx", "app/i/page.tsx"),
+        ("migrations/000[1-5]*", "migrations/0006.py"),
+        ("[!_]*.py", "__init__.py"),
+        ("package.json", "node_modules/a/package.json"),
     ],
 )
 def test_a_blocked_path_does_not_cover(pattern, name):
     assert not path_patterns.covers(pattern, to_file(name, ROOT), ROOT)
+
+
+@pytest.mark.parametrize("module", [command_patterns, path_patterns])
+@pytest.mark.parametrize(("pattern", "quoted"), [("a, b", "“a, b”"), ("a" * 201, f"“{'a' * 40}…”")])
+def test_a_refusal_quotes_the_pattern(module, pattern, quoted):
+    with pytest.raises(Refusal) as refused:
+        module.clean(pattern)
+    assert quoted in refused.value.message
+
+
+def test_a_blocked_path_is_put_in_plain_words():
+    assert path_patterns.in_words("migrations/000*") == "changes to “migrations/000*”, in any folder"
 
 
 def test_a_project_is_covered_through_a_link_to_it(tmp_path):

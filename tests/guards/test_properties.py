@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flowstate_site.lib.refusal import Refusal
-from memory.guards import command_patterns, disk, path_patterns, wildcards, writes
+from memory.guards import command_patterns, disk, path_patterns, patterns, writes
 from memory.guards.shell import commands_in
 
 SHELL_TEXT = r"""
@@ -17,12 +17,13 @@ SHELL_TEXT = r"""
     if then fi for in do done while case esac function time EOF A=b A= A+= $A ${A} $@ {} {a,b} - -- -c -i -I -rf -t
     git push -C sudo env bash eval xargs find -exec -delete -name -maxdepth cd pushd popd rm mv cp sed ln echo cat
     cmd /c pwsh Remove-Item Copy-Item -Path apply_patch docker exec timeout uv run npx export read trap ls file: C: +a :
+    yarn workspace bun cargo mise nix develop flock branch config python a.py dist
 """
 TOKENS = [*SHELL_TEXT.split(), "\n", "\\\n", "\r", "\t", "\0", "\ud800", "²"]
 tokens = st.tuples(st.sampled_from(TOKENS), st.sampled_from(["", " ", " "])).map("".join)
 texts = st.text() | st.lists(tokens, max_size=40).map("".join)
 COMMANDS = ["git push --force", "sudo rm -rf /", "* -a b*c*d", "find -delete"]
-PATHS = ["migrations/000*", "**/a/**/b?/*", "~/.ssh", "/etc"]
+PATHS = ["migrations/000*", "**/a/**/b?/*", "~/.ssh", "/etc", "[a-c]*"]
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +96,9 @@ def paths_of(*parts):
 
 @given(
     start=st.sampled_from(["", "./", "/"]),
-    pattern=paths_of("a", "b", "*", "**", "?", "**b"),
-    root=paths_of("a", "b"),
-    name=paths_of("a", "b", "ab", ".."),
+    pattern=paths_of("a", "b", "*", "**", "?", "**b", "[a-b]", "venv"),
+    root=paths_of("a", "b", "venv"),
+    name=paths_of("a", "b", "ab", "..", "venv"),
 )
 def test_the_cheap_check_never_hides_a_covered_write(start, pattern, root, name):
     write = writes.to_file(name, f"/{root}")
@@ -107,7 +108,7 @@ def test_the_cheap_check_never_hides_a_covered_write(start, pattern, root, name)
 
 @given(pattern=st.text("ab*?", max_size=8), text=st.text("ab", max_size=8))
 def test_wildcards_agree_with_fnmatch(pattern, text):
-    assert wildcards.fits(pattern, text, any_one="?") == fnmatch.fnmatchcase(text, pattern)
+    assert patterns.fits(pattern, text, any_one="?") == fnmatch.fnmatchcase(text, pattern)
 
 
 def test_wildcards_do_not_backtrack():

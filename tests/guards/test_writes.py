@@ -204,3 +204,68 @@ def test_a_file_tools_name_becomes_a_full_path(name, path, monkeypatch):
 
 def test_git_bashs_names_become_windows_paths():
     assert disk.full_path("../b", "/c/atlas/a", "win32") == "C:\\atlas\\b"
+
+
+@pytest.fixture
+def built(tmp_path):
+    """Return a project that tools have worked in. The names of the folders above it must not count."""
+    root = tmp_path.resolve() / "venv/build/atlas"
+    names = f"""
+        .env .env.example package.json dist/package.json target/package/a/Cargo.lock build/lib/{GUARDED} {GUARDED}
+        shop/migrations/__pycache__/a.pyc node_modules/x/dist/a.js .git/index.lock .git/hooks/pre-commit
+        src/build/migrations/0001.py scripts/build
+    """
+    for name in names.split():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return root
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("package.json", "rm -rf dist"),
+        ("package.json", "rm -rf dist/*"),
+        ("package.json", "cp package.json dist/"),
+        ("package.json", "cp package.json dist/package.json"),
+        ("Cargo.lock", "rm -rf target"),
+        ("migrations/000*", "rm -rf build/"),
+        ("migrations/000*", "cp -r shop build"),
+        ("shop/migrations", "rm -rf shop/migrations/__pycache__"),
+        ("dist", "rm -rf node_modules/x/dist"),
+        ("*.lock", "rm -f .git/index.lock"),
+    ],
+)
+def test_routine_work_in_a_folder_that_tools_fill_is_not_stopped(pattern, line, built):
+    assert not is_stopped(line, built, pattern)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line"),
+    [
+        ("dist", "rm -rf dist"),
+        ("dist", "cp package.json dist/"),
+        ("dist/*.json", "rm -rf dist"),
+        (".git/hooks", "rm -rf .git"),
+        ("node_modules", "rm -rf node_modules/x/dist"),
+        ("scripts", "rm -rf scripts/build"),
+        ("scripts", "cp package.json scripts/build"),
+        ("package.json", "cp dist/package.json ."),
+        ("migrations/000*", "rm -rf shop"),
+        ("migrations/000[1-5]*", "rm -rf dist shop"),
+        ("migrations/000*", "rm -rf src"),
+        ("migrations/000*", "rm -rf src/build/migrations"),
+        ("migrations/000*", "cp a src/build/migrations/0001.py"),
+        ("migrations/000*", "sed -i s/a/b/ src/build/migrations/0001.py"),
+    ],
+)
+def test_a_tools_folder_that_is_named_or_holds_source_is_still_guarded(pattern, line, built):
+    assert is_stopped(line, built, pattern)
+
+
+def test_a_copy_that_replaces_nothing_leaves_an_existing_file_alone(built):
+    assert not is_stopped("cp -n .env.example .env", built, ".env")
+
+
+def test_a_copy_that_replaces_nothing_still_makes_a_new_file(built):
+    assert is_stopped("cp -n .env.example shop/.env", built, ".env")
