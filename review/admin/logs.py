@@ -32,6 +32,7 @@ from memory.models import (
     RowChange,
     Session,
     Showing,
+    StoppedCall,
     Vector,
     Word,
 )
@@ -116,6 +117,13 @@ class FormerFileAdmin(ReadOnlyAdmin):
 class DeliveryAdmin(ReadOnlyAdmin):
     list_display = ["week", "app", "reason", "times", "project_id"]
     fields = ["week", "app", "reason", "times", "size", "last_at", "project_id"]
+    search_fields = ["app"]
+
+
+@admin.register(StoppedCall, site=site)
+class StoppedCallAdmin(ReadOnlyAdmin):
+    list_display = ["at", "app", "rule_id", "project_id"]
+    fields = ["at", "week", "app", "rule_id", "pattern", "project_id"]
     search_fields = ["app"]
 
 

@@ -26,7 +26,7 @@ NOT_MEMORY = {
     *("phone", "pairingcode", "device", "invite"),  # Likewise.
     *("sharedvalue", "ratecount"),  # What several servers agree on for the moment.
     *("vector", "formerfile", "namedfile", "word"),  # Found again from the rest.
-    *("delivery", "showing"),  # Like the activity log, they tell of use.
+    *("delivery", "showing", "stoppedcall"),  # Like the activity log, they tell of use.
 }
 
 

@@ -15,7 +15,7 @@ from tests.remote.conftest import AFAR, PASSPHRASE, SHARED, new_key, new_token
 from tests.support import apps, owner
 from tests.support.tables import journaled
 
-FOR_TEAMMATES = {"team/hello", "team/brief", "team/recall", "team/leave"}
+FOR_TEAMMATES = {"team/hello", "team/brief", "team/recall", "team/guards", "team/leave"}
 FOR_APPS = {"mcp", "mcp/", "health", *FOR_TEAMMATES}
 OAUTH = {
     *(f".well-known/oauth-{name}" for name in ("protected-resource", "protected-resource/mcp", "authorization-server")),

@@ -25,6 +25,7 @@ from memory.models import (
     RowChange,
     Session,
     Showing,
+    StoppedCall,
     Vector,
     Word,
     journaled_models,
@@ -62,7 +63,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 def test_the_journal_knows_every_model_or_is_told_why_not():
     not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
     not_the_owners_data |= {FormerFile, NamedFile, Revision, Vector, Word, CapturedCommit, ImportEntry, Device, Invite}
-    not_the_owners_data |= {Delivery, Showing}
+    not_the_owners_data |= {Delivery, Showing, StoppedCall}
     journaled = journaled_models()
     ours = {
         model

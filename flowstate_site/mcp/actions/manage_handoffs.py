@@ -24,7 +24,7 @@ manage_handoffs = Tool(
 def list_handoffs(
     call: Call, project: Project, include_picked_up: bool = False, limit: int = 20, offset: int = 0
 ) -> Reply:
-    """Notes, newest first."""
+    """Newest first."""
     notes = project.handoffs.all() if include_picked_up else project.handoffs.waiting()
     notes = notes.select_related("author", "picked_up_by", "picked_up_in", "todo").order_by("-pk")
     page = answers.paginate(call, notes, rows.handoff, offset=offset, limit=limit, key="handoffs")
@@ -33,7 +33,7 @@ def list_handoffs(
 
 @manage_handoffs.action("leave", effect=Effect.ADDITIVE)
 def leave(call: Call, project: Project, where_i_was: Annotated[str, WhereIWas], next_step: NextStep = "") -> Reply:
-    """Write a note when you stop in mid-task."""
+    """When you stop in mid-task."""
     saved = intake.leave_handoff(project, where_i_was, next_step, actor=call.actor)
     if isinstance(saved, Queued):
         return common.held(saved)

@@ -38,7 +38,7 @@ manage_memory = Tool("manage_memory", "Records", "Read, correct or delete one re
 
 @manage_memory.action("get", effect=Effect.READ)
 def get(call: Call, project: Project, record_type: Readable, record_id: RecordId, offset: int = 0) -> Reply:
-    """Read a record whole."""
+    """Read it whole."""
     found = lookup.find(project, record_type, record_id, call.actor)
     row, more = rows.in_full(found, call.actor, offset=offset, reading=call)
     if isinstance(found, Record):
@@ -103,7 +103,7 @@ def mark_checked(
     record_id: RecordId,
     source: Annotated[Source | None, SOURCE] = None,
 ) -> Reply:
-    """Say a record is still true."""
+    """Say it is still true."""
     record = _statement(call, project, record_type, record_id)
     return _source_reply(call, edits.mark_checked(record, source=source, actor=call.actor), source)
 

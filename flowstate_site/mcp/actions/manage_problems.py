@@ -47,7 +47,7 @@ def list_problems(
 
 @manage_problems.action("tree", effect=Effect.READ)
 def tree(call: Call, problem_id: ProblemId, project: Project | None = None, offset: int = 0) -> Reply:
-    """A problem's attempts and solution."""
+    """Its attempts and solution."""
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
     solution = Solution.objects.filter(problem=problem).first()
     head = {
@@ -108,7 +108,7 @@ def solve(
     winning_attempt_id: int | None = None,
     code_snippet: Details = "",
 ) -> Reply:
-    """Close a problem with its fix."""
+    """Close it with its fix."""
     problem = lookup.record(project, Kind.PROBLEM, problem_id, call.actor)
     words = common.given(summary=summary, key_insight=key_insight, code_snippet=code_snippet)
     return common.saved(call, *intake.solve(problem, words, winning_attempt_id, actor=call.actor))

@@ -19,7 +19,7 @@ manage_projects = Tool("manage_projects", "Projects", "Projects and their compon
 
 @manage_projects.action("list", effect=Effect.READ)
 def list_projects(call: Call, status: Project.Status | None = None, offset: int = 0) -> Reply:
-    """Projects, last changed first."""
+    """Last changed first."""
     chosen = Project.objects.visible_to(call.actor).last_changed_first().filter(**common.given(status=status))
     return Reply(answers.paginate(call, chosen, rows.project, offset=offset))
 
@@ -40,7 +40,7 @@ def update(
     status: Project.Status | None = None,
     folder: Folder = "",
 ) -> Reply:
-    """Edit a project. Status: active, paused, completed or archived."""
+    """Status: active, paused, completed or archived."""
     values = common.given(name=name, description=description, status=status, folder=folder)
     done, queued = intake.update(project, values, actor=call.actor)
     return common.edited(_with_folders(call, project), done.receipt, queued)
@@ -48,7 +48,7 @@ def update(
 
 @manage_projects.action("list_components", effect=Effect.READ)
 def list_components(call: Call, project: Project, offset: int = 0) -> Reply:
-    """Components by name."""
+    """By name."""
     return Reply(answers.paginate(call, project.components.order_by("key"), rows.component, offset=offset))
 
 
@@ -70,7 +70,7 @@ def update_component(
     description: Description = "",
     status: Component.Status | None = None,
 ) -> Reply:
-    """Edit a component. Status: planning to deprecated."""
+    """Status: planning to deprecated."""
     component = components.find(project, component_id, actor=call.actor)
     values = common.given(name=name, description=description, status=status)
     done, queued = intake.update(component, values, actor=call.actor)
@@ -79,7 +79,7 @@ def update_component(
 
 @manage_projects.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
 def delete(call: Call, project: Project) -> Reply:
-    """Delete a whole project, only if the user asks. Can be undone."""
+    """Only if the user asks. Can be undone."""
     return common.delete(call, project, project)
 
 

@@ -32,9 +32,9 @@ def add(
     project: Project,
     rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")],
     block_commands: Annotated[Sequence[str], Arg('As "git push --force"', limit=limits.RULE)] = (),
-    block_paths: Annotated[Sequence[str], Arg('As "db/*.sql"', limit=limits.RULE)] = (),
+    block_paths: Annotated[Sequence[str], Arg(limit=limits.RULE)] = (),
 ) -> Reply:
-    """Ask the user to add a rule of up to 300 characters."""
+    """Ask the user for a rule of up to 300 characters."""
     result = intake.add_rule(project, rule, Guard(tuple(block_commands), tuple(block_paths)), actor=call.actor)
     if isinstance(result, Queued):
         message = "It is not in force until the user approves it."
@@ -46,7 +46,7 @@ def add(
 def remove(
     call: Call, project: Project, rule_id: Annotated[int, Arg(missing="rule_id_required")], user_request: UserRequest
 ) -> Reply:
-    """Ask the user to remove a rule."""
+    """Ask the user to remove it."""
     result = intake.remove_rule(lookup.one(Rule, project, rule_id, call.actor), user_request, actor=call.actor)
     if isinstance(result, Queued):
         message = f"R{rule_id} stays in force until the user approves its removal."

@@ -53,7 +53,7 @@ def list_todos(
     limit: int = answers.MOST_ROWS,
     offset: int = 0,
 ) -> Reply:
-    """Todos, open ones first."""
+    """Open ones first."""
     chosen = project.records.filter(kind=Kind.TODO, **common.given(status=status, priority=priority))
     if min_priority:
         chosen = chosen.filter(priority__lte=min_priority)
@@ -148,7 +148,7 @@ def update(
 def block(
     call: Call, project: Project, todo_id: TodoId, blocked_by: Blockers = (), blocked_by_problem: int | None = None
 ) -> Reply:
-    """Make a todo wait for todos or a problem."""
+    """Make it wait for todos or a problem."""
     todo = _todo(call, project, todo_id)
     links, receipt = todos.block(todo, tuple(blocked_by), blocked_by_problem, actor=call.actor)
     body = {"todo_id": todo_id, "links": [link.pk for link in links], "blocked_by": list(blocked_by)}
@@ -206,7 +206,7 @@ def handoff(
     where_i_was: Annotated[str, WhereIWas] = "",
     next_step: NextStep = "",
 ) -> Reply:
-    """Release a todo with a note for the next agent."""
+    """Release it with a note for the next agent."""
     done = intake.hand_off(_todo(call, project, todo_id), where_i_was, next_step, actor=call.actor)
     if isinstance(done, intake.HandoffHeld):
         return common.held(done.note, todo_id=todo_id, released=done.released)
