@@ -11,8 +11,9 @@ from memory.chats import consent, finding, passages
 from memory.chats.events import Speaker
 from memory.chats.passages import Passage
 from memory.chats.store import Db
-from memory.models import Change, Kind, Project, RowChange
+from memory.models import Change, Kind, Project, Record, RowChange
 from memory.recall import english, porter, search, words
+from memory.recall.muted import Muted
 from memory.recall.search import Scope
 from memory.recall.unasked import prompts
 from memory.text import times
@@ -74,11 +75,16 @@ def _is_in(db: Db, passage: Passage, session: str) -> bool:
 
 
 def _was_taken_back(project: Project, weights: dict[str, float]) -> bool:
-    """Whether a record on the subject was deleted or replaced. The chat may be where that record came from."""
+    """Whether a record on the subject was deleted, replaced or muted. The chat may be where it came from."""
     replaced = project.records.filter(replaced_by__isnull=False).order_by("-pk").values_list("summary", flat=True)
     deletes = Change.objects.filter(project=project).standing_deletes()[:TAKEN_BACK]
     deleted = RowChange.objects.filter(change__in=list(deletes), record_type__in=Kind.values, after__isnull=True)
-    summaries = [*replaced[:TAKEN_BACK], *deleted.values_list("before__summary", flat=True)[:TAKEN_BACK]]
+    muted = Record.objects.filter(pk__in=sorted(Muted.in_project(project.pk).keys)[-TAKEN_BACK:])
+    summaries = [
+        *replaced[:TAKEN_BACK],
+        *deleted.values_list("before__summary", flat=True)[:TAKEN_BACK],
+        *muted.values_list("summary", flat=True),
+    ]
     return any(_closest_together(text or "", weights) >= sum(weights.values()) / 2 for text in summaries)
 
 

@@ -198,6 +198,13 @@ def test_no_chat_is_brought_on_the_subject_of_a_record_that_was_deleted(claude, 
     assert hint(repo, ASKED).text == ""
 
 
+def test_nor_on_the_subject_of_a_record_that_the_owner_called_not_useful(claude, repo, talk):
+    claude.log("learning", "The tile cache goes stale after a deploy")
+    owner.mute("learning 1")
+
+    assert hint(repo, ASKED).text == ""
+
+
 def test_a_chat_is_not_brought_its_own_words(repo, talk):
     assert hint(repo, ASKED, session=talk.id).text == ""
 
