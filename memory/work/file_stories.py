@@ -1,6 +1,7 @@
 """The story of a file or folder: its records and commits in order of time, for `flowstate why` and for its page."""
 
 import logging
+import os
 import posixpath
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -69,7 +70,8 @@ class Story:
 
         self.path = _from_the_root(path, self._layout)
         self._log = file_commits.read(self._places, self.path, is_folder=self._is_tracked_folder)
-        if not self._log.commits and (whole := self._only_file_that_ends_so()):
+        self._roots = [root] if root else [place.checkout.root for place in self._places if place.checkout]
+        if not self._log.commits and not self._is_on_disk and (whole := self._only_file_that_ends_so()):
             self.path = whole
             self._log = file_commits.read(self._places, self.path, is_folder=self._is_tracked_folder)
         self.former_names = [name for name in self._log.former_names if not secrets.find(name)]
@@ -126,6 +128,16 @@ class Story:
             for name, is_folder in (*with_records.items(), *others.items())
         }
         return sorted(found.values(), key=lambda child: (not child.is_folder, fold(child.name)))
+
+    @property
+    def is_missing(self) -> bool:
+        """Return whether there is known to be no such file or folder now. Without the project's folder, it is not."""
+        return bool(self._roots) and not self._is_on_disk and not self._layout.spelling(fold(self.path))
+
+    @property
+    def _is_on_disk(self) -> bool:
+        # Joining two Paths would let an absolute one lead out of the folder.
+        return any(os.path.lexists(f"{folder}/{self.path}") for folder in self._roots)
 
     @property
     def _is_tracked_folder(self) -> bool:

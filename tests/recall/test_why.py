@@ -236,6 +236,27 @@ def test_what_was_deleted_keeps_its_story(atlas, path):
     assert told(path) == ["Cache the tiles", "Drop the cache"]
 
 
+@pytest.mark.parametrize("path", ["src/cache.py", "never.py"])
+def test_it_says_when_there_is_no_such_file_now(atlas, path):
+    git.git(atlas, "rm", "src/cache.py")
+
+    assert "There is no such file or folder now." in why(path)
+
+
+@pytest.mark.parametrize("path", ["src/cache.py", "src", ".", "untracked.py"])
+def test_it_does_not_say_so_of_what_is_there(atlas, path):
+    (atlas / "untracked.py").touch()
+
+    assert "no such file" not in why(path)
+
+
+def test_a_file_that_is_there_is_not_taken_for_a_namesake_in_the_projects_subfolder(atlas):
+    commit_files(atlas, "Write both", {"README.md": "", "docs/README.md": ""})
+    command("projects", "create", "Docs", "docs", "--subfolder")
+
+    assert json.loads(why("--json", "README.md", "--project", "Docs"))["path"] == "README.md"
+
+
 def test_a_worktree_has_its_own_commits(atlas, monkeypatch):
     git.git(atlas, "worktree", "add", "../side")
     commit_files(atlas.parent / "side", "Expire the tiles", {"src/cache.py": ""})
@@ -277,7 +298,7 @@ def test_from_outside_a_named_project_takes_the_path_from_its_root(atlas, monkey
 
 
 def test_a_path_in_no_project_is_refused_with_what_to_do(atlas):
-    assert "notes.txt is in no project's folder. Give --project" in refusal("../notes.txt")
+    assert refusal("../notes.txt").endswith("notes.txt is in no project's folder. Give --project NAME.")
 
 
 def test_an_empty_path_is_refused(atlas):

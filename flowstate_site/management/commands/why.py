@@ -19,7 +19,7 @@ from memory.recall.search import Scope
 from memory.text import limits, times
 from memory.text.counts import describe_counts, number_of
 from memory.text.limits import one_line
-from memory.work import file_stories, projects, ties
+from memory.work import file_stories, ties
 from memory.work.file_stories import Entry, Story
 
 SUMMARY = 200
@@ -53,7 +53,7 @@ class Command(CountedCommand):
                 {"project": story.project.name, "project_id": story.project.pk, "path": story.path or "."}
                 | {"items": [_json_row(*pair) for pair in shown], "counts": counts, "total": sum(counts.values())}
                 | answers.non_empty(former_names=story.former_names, now_at=story.now_at, namesakes=story.namesakes)
-                | answers.non_empty(note=" ".join(story.notes()))
+                | answers.non_empty(missing=story.is_missing or None, note=" ".join(story.notes()))
             )
             return
         self.print_heading(story, counts)
@@ -85,9 +85,7 @@ class Command(CountedCommand):
     def project_at(self, path: Path) -> Project:
         if tie := ties.locate(str(path), actor=READ_ONLY_ACTOR):
             return tie.project
-        unknown = projects.not_found("", actor=READ_ONLY_ACTOR)
-        message = f"{path} is in no project's folder. Give --project, or tie one with `flowstate projects bind NAME`."
-        raise self.unknown_project(Refusal(unknown.code, message, "", **unknown.extras))
+        raise Refusal("project_required", f"{path} is in no project's folder.", "Give --project NAME.")
 
     def print_heading(self, story: Story, counts: dict[str, int]) -> None:
         subject = f"{story.path} in {story.project.name}" if story.path else story.project.name
@@ -103,6 +101,8 @@ class Command(CountedCommand):
             self.say(f"It is now {story.now_at}.")
         elif story.namesakes:
             self.say(f"You may mean {', '.join(story.namesakes)}.")
+        elif story.is_missing:
+            self.say("There is no such file or folder now.")
         if counts:
             self.stdout.write("")
 
