@@ -21,6 +21,7 @@ from memory.models import (
     Event,
     Folder,
     Journaled,
+    Mute,
     Project,
     Record,
     RowChange,
@@ -84,6 +85,8 @@ def check_removal(rows: Sequence[Journaled]) -> None:
             project = row if isinstance(row, Project) else row.project
             if _has_owners_rows(project):
                 raise Protected(row, why=f"The user's own rules, settings or records depend on {row.reference}")
+        if isinstance(row, Mute):  # Without it, the app could log the same summary again and have it shown.
+            raise Protected(row.target, why=f"The user said of {row.target.reference} that it is not useful here")
     if theirs := protected_rows(rows):
         raise Protected(theirs[0])
 

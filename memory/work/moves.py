@@ -28,11 +28,16 @@ def movable(records: RecordQuerySet) -> RecordQuerySet:
 
 
 def move(change: OpenChange, record: Record, target: Project) -> None:
-    """Move the record. It keeps its number, and its component if the target has one of that name."""
+    """Move the record. It keeps its number and its mutes, and its component if the target has one of that name."""
     if target.pk == record.project_id:
         raise Refusal("bad_request", f"{record.reference} is in {target.name} already.", "Name another project.")
     if not movable(Record.objects.filter(pk=record.pk)).exists():
         message = f"{record.reference} now has a link, claim, attempt, conflict or pin that ties it to its project."
         raise Refusal("changed_since_request", message, "Reject the move, or remove that first.")
     namesake = target.components.filter(key=record.component.key).first() if record.component else None
+    mutes = list(record.mutes.filter(project=record.project_id))
     change.update(record, project=target, component=namesake)
+    if not target.is_everywhere:  # What Everywhere has still comes in the former project, so its mutes stay there.
+        for mute in mutes:
+            if not target.mutes.filter(target=record, file=mute.file).exists():
+                change.update(mute, project=target)

@@ -141,6 +141,8 @@ def _owners_words(root: Journaled) -> list[Fact]:
         return []
     removal = Removal.for_row(root)
     facts = []
+    if any(isinstance(row, Mute) for row in removal.rows):
+        facts.append(("Yours, and goes: “not useful here”", "If an app logs the same again, that comes unasked."))
     for row in protection.protected_rows([*removal.rows, *(row for row, _ in removal.detached)])[:CHILDREN]:
         words = one_line(" | ".join(str(getattr(row, name)) for name in row.WORDS if getattr(row, name)), 200)
         if row not in removal.rows:

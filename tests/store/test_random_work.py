@@ -272,7 +272,8 @@ class Work(RuleBasedStateMachine):
         def lasting():  # A row that had to wait for another comes back with a new time, and a claim may not at all.
             return {key: {**row, "updated_at": None} for key, row in contents().items() if key[0] != "memory.claim"}
 
-        records = list(Record.objects.exclude(project__name="Everywhere").order_by("pk"))
+        # An app's delete of a muted record waits for the owner, so it leaves nothing to restore.
+        records = list(Record.objects.filter(mutes=None).exclude(project__name="Everywhere").order_by("pk"))
         before, app = lasting(), self.apps[0]
         chosen = data.draw(st.permutations(records))[:4]
         for row in chosen:
