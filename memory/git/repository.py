@@ -5,6 +5,7 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from memory.git import file_names
 SECONDS = 20
 MOST_COMMITS = 5_000
 SQUASHES_LOOKED_AT = 300
+LATEST_TIME = 2**32
+"""A commit can claim a time that is too large for a date."""
 MAIN_NAMES = ("main", "master", "trunk", "develop")
 # A repository's own config can name programs for git to run, and a partial clone would go to the network.
 _SAFE_OPTIONS = ["-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-c", "protocol.allow=never"]
@@ -43,6 +46,15 @@ class Commit(NamedTuple):
     """A shallow clone lacks its parents, so nothing tells which files it touched."""
 
 
+class Fate(NamedTuple):
+    """What became of a file."""
+
+    now_at: str
+    """It is empty if the file was deleted."""
+    gone_at: datetime | None
+    """The author's time of the commit that took its name away. It is None if that is only staged."""
+
+
 class Repository:
     """Runs git in one repository, and caches what it has worked out about commits, since those never change."""
 
@@ -54,26 +66,31 @@ class Repository:
         self._patches_of: dict[str, tuple[set[str], set[str]]] = {}
         self._verdicts: dict[str, bool | None] = {}
 
-    def files(self, since: float) -> tuple[set[str], dict[str, str]]:
-        """Return the names that files have now, and the new path for each former name ("" if it was deleted)."""
+    def files(self, since: float) -> tuple[set[str], dict[str, Fate]]:
+        """Return the names that files have now, and the fate of each former name."""
         changes = ["-M", "--diff-filter=DR", "--name-status", "-z", *_PLAIN_DIFF]
-        committed = self._run("log", f"--max-age={int(since)}", f"-{MOST_COMMITS}", "--reverse", "--format=", *changes)
-        fields = iter((committed + self._run("diff", "--cached", *changes)).split("\0"))
-        moves: dict[str, str] = {}
-        for status in filter(None, map(str.strip, fields)):
-            path = next(fields)
-            moves.pop(path, None)  # Re-insert the path, so that the dict is in the order in which paths went.
-            moves[path] = next(fields) if status.startswith("R") else ""
+        recent = [f"--max-age={int(since)}", f"-{MOST_COMMITS}", "--reverse"]
+        moves: dict[str, Fate] = {}
+        for printed in (self._run("log", *recent, "--format=%at", *changes), self._run("diff", "--cached", *changes)):
+            fields = iter(printed.split("\0"))
+            gone_at = None
+            for status in filter(None, map(str.strip, fields)):
+                if status.isdigit():  # A commit's time comes before its files.
+                    gone_at = datetime.fromtimestamp(min(int(status), LATEST_TIME), UTC)
+                    continue
+                path = next(fields)
+                moves.pop(path, None)  # Re-insert the path, so that the dict is in the order in which paths went.
+                moves[path] = Fate(next(fields) if status.startswith("R") else "", gone_at)
         present = set(self.tracked())
         taken = {name for path in present for name in file_names.endings(path)}
-        fates: dict[str, str] = {}
-        for path, now_at in moves.items():
+        fates: dict[str, Fate] = {}
+        for path, (now_at, gone_at) in moves.items():
             seen = {path}
             while now_at and now_at not in present and now_at not in seen:
                 seen.add(now_at)
-                now_at = moves.get(now_at, "")
+                now_at = moves[now_at].now_at if now_at in moves else ""
             if not os.path.lexists(self.root / path):  # The file may only have been taken out of git.
-                fates |= dict.fromkeys(file_names.endings(path), now_at if now_at in present else "")
+                fates |= dict.fromkeys(file_names.endings(path), Fate(now_at if now_at in present else "", gone_at))
         return taken, fates
 
     def tracked(self) -> list[str]:

@@ -13,6 +13,11 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="formerfile",
+            name="gone_at",
+            field=models.DateTimeField(blank=True, help_text="Empty until that is committed.", null=True),
+        ),
         migrations.AlterField(
             model_name="change",
             name="event",

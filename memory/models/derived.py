@@ -43,6 +43,7 @@ class FormerFile(models.Model):
     project = models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
     name = models.TextField(help_text="Its path, or the end of it.")
     now_at = models.TextField(blank=True, help_text="Empty if it was deleted.")
+    gone_at = models.DateTimeField(null=True, blank=True, help_text="Empty until that is committed.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_fate_per_name")]

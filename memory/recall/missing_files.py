@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple, Self
 
 from flowstate_site.lib.chunks import KEYS_TO_A_QUERY
@@ -39,13 +40,13 @@ def labels(records: Iterable[CodeReferences]) -> dict[int, list[str]]:
     """Return the labels of the records that have any, by the record's key."""
     records = list(records)
     found = {one.pk: [f"only on branch {one_line(one.unmerged_branch, 60)}"] for one in records if one.unmerged_branch}
-    for pk, moved in fates(records).items():
+    for pk, moved in _fates(records).items():
         deleted_first = sorted(moved.items(), key=lambda fate: bool(fate[1]))
         found[pk] = [_label(name, now_at) for name, now_at in deleted_first[:SHOWN]]
     return found
 
 
-def fates(records: Iterable[CodeReferences]) -> dict[int, dict[str, str]]:
+def _fates(records: Iterable[CodeReferences]) -> dict[int, dict[str, str]]:
     """Return, by the record's key, its files that have gone, each with where it is now, or "" if it was deleted."""
     found = {}
     by_project: dict[int, list[CodeReferences]] = defaultdict(list)
@@ -73,6 +74,21 @@ def earlier_names(paths: Sequence[str], projects: Collection[int] | None) -> lis
             name for name, now_at in moved.values_list("name", "now_at")[:20] if path in file_names.endings(now_at)
         ]
     return found
+
+
+def renamed_to(files: Sequence[str], project: int) -> dict[str, str]:
+    """Map the former names of these files, which are named from the root, to their present ones."""
+    moves = FormerFile.objects.filter(project=project, now_at__in=files)
+    return dict(moves.values_list("name", "now_at")[:KEYS_TO_A_QUERY])
+
+
+def deletions(record: CodeReferences) -> dict[str, datetime | None]:
+    """Return each file that the record lists or seems to name, with when a commit deleted it, if one is known to."""
+    paths = [*record.files, *file_names.in_text(record.text)]
+    names = [name for path in paths for name in _spellings(path)]
+    deleted = FormerFile.objects.filter(project=record.project, name__in=names, now_at="")
+    times = dict(deleted.values_list("name", "gone_at"))
+    return {path: next((times[name] for name in _spellings(path) if name in times), None) for path in paths}
 
 
 def _spellings(path: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finding what could be tidied away: duplicate and stale todos, and records that are out of date or misfiled."""
+"""Finding what could be tidied away: duplicate todos, stale todos, and records filed under the wrong project."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ from identity.actor import Actor
 from memory.models import Component, Kind, Link, Project, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall import index, words
-from memory.work import moves, outdated
+from memory.work import moves
 
 STALE_DAYS = 120
 SHARED_PERCENT, FEWEST_WORDS = 80, 3
@@ -36,8 +36,6 @@ class Finding(NamedTuple):
     """A duplicate repeats this older todo."""
     target: Project | None = None
     mentions: str = ""
-    why_outdated: str = ""
-    """A stale record that is no todo has this. It is muted, and not cancelled."""
 
 
 def find(project: Project, flaws: Collection[Flaw], actor: Actor) -> list[Finding]:
@@ -73,8 +71,7 @@ def _duplicates(project: Project, actor: Actor) -> Iterator[Finding]:
 def _stale(project: Project, actor: Actor) -> Iterator[Finding]:
     pending = project.records.filter(kind=Kind.TODO, status=Record.Status.PENDING).open()
     untouched = pending.filter(updated_at__lt=timezone.now() - timedelta(days=STALE_DAYS))
-    yield from (Finding(Flaw.STALE, todo) for todo in untouched.order_by("pk"))
-    yield from (Finding(Flaw.STALE, record, why_outdated=why) for record, why in outdated.find(project))
+    return (Finding(Flaw.STALE, todo) for todo in untouched.order_by("pk"))
 
 
 def _misfiled(project: Project, actor: Actor) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db.engine import is_postgres
 from memory.git import checkouts
 from memory.git.checkouts import Checkout
-from memory.git.repository import MAIN_NAMES, GitError, Repository
+from memory.git.repository import MAIN_NAMES, Fate, GitError, Repository
 from memory.models import Capture, Folder, FormerFile, Record, Revision, Session
 from memory.models.folders import sightings_folder
 from memory.work.ties import Tie
@@ -91,15 +91,13 @@ def _check_files(project: int, repositories: list[Repository]) -> None:
     since = (first or timezone.now()).timestamp() - BEFORE_FIRST_RECORD_SECONDS
     found = [repository.files(since) for repository in repositories]
     taken = {name for present, _ in found for name in present}
-    fates = {name: now_at for _, former in found for name, now_at in former.items() if name not in taken}
-    stored = {
-        (name, now_at): pk
-        for pk, name, now_at in FormerFile.objects.filter(project=project).values_list("pk", "name", "now_at")
-    }
+    fates = {name: fate for _, former in found for name, fate in former.items() if name not in taken}
+    rows = FormerFile.objects.filter(project=project).values_list("pk", "name", "now_at", "gone_at")
+    stored = {(name, Fate(now_at, gone_at)): pk for pk, name, now_at, gone_at in rows}
     for keys in in_chunks([pk for fate, pk in stored.items() if fate not in fates.items()]):
         FormerFile.objects.filter(pk__in=keys).delete()
     missing = fates.items() - stored.keys()
-    for new in in_chunks([FormerFile(project_id=project, name=name, now_at=now_at) for name, now_at in missing]):
+    for new in in_chunks([FormerFile(project_id=project, name=name, **fate._asdict()) for name, fate in missing]):
         FormerFile.objects.bulk_create(new, ignore_conflicts=True)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db.models import Sum
@@ -20,35 +21,51 @@ MOST_LOOKED_AT = 200
 UNMERGED_DAYS, UNCHECKED_DAYS = 90, 180
 KINDS = (Kind.DECISION, Kind.LEARNING, Kind.PROBLEM)
 """A change tells of the past, and a todo has a check of its own."""
+SAME_WORK = timedelta(days=1)
+"""An app often logs why it removed a file before that is committed."""
 
 
-def find(project: Project) -> Iterator[tuple[Record, str]]:
-    """Yield each such record of the project's own, with the reason in a sentence."""
+class Finding(NamedTuple):
+    record: Record
+    sign: str
+    """One of the names that `signs_of_age` gives."""
+    reason: str
+
+
+def find(project: Project) -> Iterator[Finding]:
+    """Yield each such record of the project's own, with its strongest sign of age."""
     now = timezone.now()
     recent = Showing.objects.filter(week__gt=usage_log.week_of(now - timedelta(weeks=WEEKS)), reason__in=UNASKED)
     # What Everywhere has is shown in other projects.
     here = recent.filter(record__project=project) if project.is_everywhere else recent.filter(project=project)
     often = here.values_list("record").annotate(total=Sum("times")).filter(total__gte=FEWEST_TIMES)
     times = dict(often.order_by("-total")[:MOST_LOOKED_AT])
-    shown = project.records.filter(pk__in=times, kind__in=KINDS, pinned_at=None).current()
-    unchecked = shown.exclude(checked_at__gt=now - timedelta(days=settings.STALE_DAYS))
     muted = Muted.in_project(project.pk)
-    records = [record for record in unchecked.for_display().order_by("pk") if not muted.covers(record)]
-    fates = missing_files.fates(map(CodeReferences.from_record, records))
-    for record in records:
-        if sign := _sign_of_age(record, fates.get(record.pk, {})):
-            yield record, f"Apps were given it {times[record.pk]:,} times in the last {WEEKS} weeks, but {sign}."
+    for record in project.records.filter(pk__in=times, kind__in=KINDS).for_display().order_by("pk"):
+        if signs := signs_of_age(record, muted):
+            sign, words = next(iter(signs.items()))
+            given = f"Apps were given it {times[record.pk]:,} times in the last {WEEKS} weeks"
+            yield Finding(record, sign, f"{given}, but {words}.")
 
 
-def _sign_of_age(record: Record, fates: dict[str, str]) -> str:
+def signs_of_age(record: Record, muted: Muted) -> dict[str, str]:
+    """Return the words for each sign by its name, the strongest first. A record that has been seen to has none."""
     now = timezone.now()
-    gone = [name for name, now_at in fates.items() if not now_at]
-    # A record that lists several files still has a use while one of them is there.
-    if gone and len(gone) >= len(record.files):
-        return f"{one_line(gone[0], 80)}, which it is about, is gone"
-    branch = CodeReferences.from_record(record).unmerged_branch
+    was_checked = record.checked_at and record.checked_at > now - timedelta(days=settings.STALE_DAYS)
+    if was_checked or record.pinned_at or record.replaced_by_id or muted.covers(record):
+        return {}
+    references = CodeReferences.from_record(record)
+    branch = references.unmerged_branch
+    deleted = {} if branch else missing_files.deletions(references)  # The check did not look at that branch's files.
+    signs = {}
+    # A record may be of use for a file that is still there, or be what explains why one was removed.
+    if deleted and all(gone_at and gone_at > record.updated_at + SAME_WORK for gone_at in deleted.values()):
+        signs["gone"] = f"{one_line(next(iter(deleted)), 80)}, which it is about, is gone"
     if branch and (days := (now - record.created_at).days) >= UNMERGED_DAYS:
-        return f"it was logged {days} days ago on the branch {one_line(branch, 60)}, which was never merged"
-    if record.fresh_at and (days := (now - record.fresh_at).days) >= max(UNCHECKED_DAYS, settings.STALE_DAYS):
-        return f"nobody has checked the path, address or setting in it for {days} days"
-    return ""
+        name = one_line(branch, 60)
+        signs["unmerged"] = f"it was logged {days} days ago on the branch {name}, which was never merged"
+    # The path in a record that explains a removal needs no checking.
+    fresh_at = None if any(deleted.values()) else record.fresh_at
+    if fresh_at and (days := (now - fresh_at).days) >= max(UNCHECKED_DAYS, settings.STALE_DAYS):
+        signs["unchecked"] = f"nobody has checked the path, address or setting in it for {days} days"
+    return signs

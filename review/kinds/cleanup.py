@@ -1,4 +1,4 @@
-"""One question of tidying: cancel this todo, move this record, or stop bringing it unasked?"""
+"""One question of tidying: cancel this todo, or move this record?"""
 
 from django.utils import timezone
 
@@ -7,7 +7,7 @@ from identity.actor import Actor
 from memory.journal import OpenChange, protection
 from memory.models import Kind, Record, snapshots
 from memory.text.limits import one_line
-from memory.work import clutter, edits, moves, mutes
+from memory.work import clutter, edits, moves
 from memory.work.clutter import Finding, Flaw
 from review import policy
 from review.kinds.base import Choice, Fact, Handler, Outcome, filled, register, safety_copy
@@ -15,23 +15,22 @@ from review.models import Item, ItemKind
 
 
 def request(finding: Finding) -> Item:
-    flaw, record, original, target, mentions, why = finding
+    flaw, record, original, target, mentions = finding
     payload = {
         "flaw": flaw,
         "original": original.number if original else None,
         "mentions": mentions,
-        "why_outdated": why,
-        "was": _state(record),
+        "was": state(record),
     }
     return Item(
         project=record.project,
         kind=ItemKind.CLEANUP,
         about=record,
         target=target,
-        payload={name: value for name, value in payload.items() if value} | {"original_was": _state(original)},
+        payload={name: value for name, value in payload.items() if value} | {"original_was": state(original)},
         fold=f"cleanup:{flaw}:{record.pk}",
-        basis=snapshots.digest(_state(record), _state(original)),
-        group=f"cleanup-{timezone.localdate()}",
+        basis=snapshots.digest(state(record), state(original)),
+        group=todays_group(),
     )
 
 
@@ -40,8 +39,6 @@ class Cleanup(Handler):
     def title(self, item: Item) -> str:
         assert item.about
         named = f'{item.about.reference} "{one_line(item.about.summary, 50)}"'
-        if why := why_outdated(item):
-            return f"Stop bringing {named} unasked? {why}"
         match item.payload["flaw"]:
             case Flaw.DUPLICATE:
                 return f"Cancel {named}? It repeats todo #{item.payload['original']}."
@@ -51,7 +48,7 @@ class Cleanup(Handler):
 
     def touches_the_owners(self, item: Item) -> bool:
         assert item.about
-        if why_outdated(item):
+        if item.target_id and item.about.mutes.exists():  # They would leave with the record.
             return True
         new = {"project": item.target} if item.target_id else {"status": Record.Status.CANCELLED}
         return protection.forbids(item.about, new)
@@ -66,8 +63,6 @@ class Cleanup(Handler):
         return facts
 
     def effect(self, item: Item) -> str:
-        if why_outdated(item):
-            return "Marks it as not useful here: no brief or hook brings it, and search still finds it."
         return "Moves the record. It keeps its id." if item.target_id else "Marks the todo as cancelled."
 
     def check(self, item: Item, actor: Actor) -> None:
@@ -78,16 +73,13 @@ class Cleanup(Handler):
         if number := item.payload.get("original"):
             compared[f"todo #{number}"] = _original(item), item.payload["original_was"]
         for reference, (record, was) in compared.items():
-            if changed := [name for name in was if _state(record).get(name) != was[name]]:
+            if changed := [name for name in was if state(record).get(name) != was[name]]:
                 what = f"the {' and '.join(changed)} of {reference} changed" if record else f"{reference} was deleted"
                 raise Refusal("changed_since_request", f"Since this was suggested, {what}.", "Reject it.")
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         record = item.about
         assert record
-        if why_outdated(item):
-            mutes.write(change, record, record.project)
-            return Outcome(f"{record.reference.capitalize()} no longer comes unasked.", record)
         copy = safety_copy(item, record)
         if item.target:
             target = choice.move_to or item.target
@@ -97,16 +89,15 @@ class Cleanup(Handler):
         return Outcome(f"Cancelled {record.reference}.", record, safety_copy=copy)
 
 
-def why_outdated(item: Item) -> str:
-    """Return why the item suggests muting its record, or "" if it suggests something else."""
-    return str(item.payload.get("why_outdated", ""))
+def todays_group() -> str:
+    return f"cleanup-{timezone.localdate()}"
 
 
 def _original(item: Item) -> Record | None:
     return Record.objects.filter(kind=Kind.TODO, number=item.payload.get("original", 0)).first()
 
 
-def _state(record: Record | None) -> dict[str, object]:
+def state(record: Record | None) -> dict[str, object]:
     if record is None:
         return {}
     words = snapshots.digest(record.summary, record.details)

@@ -31,6 +31,7 @@ class ItemKind:
     SESSION_SUMMARY = "session_summary"
     IMPORT = "import"
     CLEANUP = "cleanup"
+    OUTDATED = "outdated"
     CONFLICT = "conflict"
     DISAGREEMENT = "disagreement"
     REOPEN_CONFLICT = "reopen_conflict"

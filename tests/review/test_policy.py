@@ -7,14 +7,17 @@ import pytest
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import IdentifiedBy
-from memory.models import Kind
+from memory.models import Kind, Record, Revision
+from memory.work import outdated
 from review import decisions, queue, summaries
+from review.kinds import outdated as outdated_items
 from review.kinds import settings as setting_items
 from review.kinds.base import Choice
 from review.models import Item, Mode, Route
 from review.models.items import KIND_LABELS
 from review.policy import Decider
 from tests.support import owner
+from tests.support.clock import later
 from tests.support.environment import ROOT
 
 ROUTES = [route for route in Route if route != Route.AUTOMATIC]
@@ -63,6 +66,10 @@ def one_of_each(claude, connect, connect_as):
     queue.put(setting_items.offer_cards("phone"), actor=owner.OWNER)
     own = owner.log("decision", "Keep customer data in the EU")
     claude.links("add", link_type="supersedes", item_id=claude.log("decision", "Host in Ohio"), target_id=own)
+    with later(days=-100):
+        old = Record.objects.filter(kind="learning", number=owner.log("learning", "Spikes need no tests"))
+    old.update(revision=Revision.objects.create(project_id=1, branch="spike", commit="a" * 40, is_merged=False))
+    queue.put(outdated_items.request(outdated.Finding(old.get(), "unmerged", "It is old.")), actor=owner.OWNER)
     claude.review("set_mode", mode="everything")
     for kind in Kind.values:
         claude.suggest(kind, f"Suggested {kind}")

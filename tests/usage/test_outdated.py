@@ -1,13 +1,21 @@
 """Clean-up suggests muting what is always shown, but only on a sign of age."""
 
-import pytest
+from datetime import timedelta
 
+import pytest
+from django.utils import timezone
+
+from flowstate_site.lib.refusal import Refusal
+from flowstate_site.service import hook_answers
 from memory.models import FormerFile, Mute, Record, Revision
+from memory.work.code_check import Checker
 from review import cleanup, descriptions
 from review.models import Item
-from tests.support import owner
+from tests.support import git, owner
 from tests.support.clock import later
 from tests.support.hooks import FILE, GOTCHA
+from tests.support.imports import command
+from tests.support.learning import commit_files, tied_repository
 from tests.usage.conftest import flush
 
 
@@ -23,7 +31,7 @@ def suggested(app):
 
 
 def remove_file(now_at=""):
-    FormerFile.objects.create(project_id=1, name=FILE, now_at=now_at)
+    FormerFile.objects.create(project_id=1, name=FILE, now_at=now_at, gone_at=timezone.now() + timedelta(days=2))
 
 
 @pytest.fixture
@@ -31,7 +39,7 @@ def item(hooks, claude):
     show(hooks)
     remove_file()
     suggested(claude)
-    return Item.objects.get(kind="cleanup").pk
+    return Item.objects.get(kind="outdated").pk
 
 
 @pytest.mark.both_engines
@@ -146,4 +154,86 @@ def test_the_question_goes_when_the_owner_has_muted_the_record_meanwhile(item):
 
     cleanup.withdraw_moot()
 
-    assert owner.waiting(kind="cleanup") == []
+    assert owner.waiting(kind="outdated") == []
+
+
+def test_it_cannot_be_approved_once_the_file_is_back(item):
+    FormerFile.objects.all().delete()
+
+    with pytest.raises(Refusal, match="no longer holds"):
+        owner.approve(item)
+
+
+def test_the_question_waits_until_the_file_is_back(item):
+    cleanup.withdraw_moot()
+    assert owner.waiting() == [item]
+
+    FormerFile.objects.all().delete()
+    cleanup.withdraw_moot()
+
+    assert owner.waiting() == []
+
+
+def test_for_a_record_from_everywhere_it_says_that_all_projects_lose_it(hooks):
+    owner.log("learning", "The proxy is on port 3128", "Everywhere")
+    with later(days=181):
+        for _ in range(10):
+            hooks.brief()
+        flush()
+        command("cleanup", "--project", "Everywhere", "--queue")
+
+        assert "Marks it as not useful in all projects" in command("review", *owner.waiting(kind="outdated")).out
+
+
+@pytest.fixture
+def after_deleting(claude, tmp_path):
+    """Show a learning often, delete src/a.py by a commit of that many days from now, and return what is suggested."""
+    folder = tied_repository(claude, tmp_path.resolve())
+    commit_files(folder, "Start", {"src/a.py": "a", "src/b.py": "b"})
+
+    def suggest(summary, days=2, **more):
+        claude.log("learning", summary, **more)
+        for _ in range(10):
+            hook_answers.brief("claude-code", [str(folder)])
+        flush()
+        git.git(folder, "rm", "src/a.py")
+        if days is not None:
+            git.commit(folder, GIT_AUTHOR_DATE=(timezone.now() + timedelta(days=days)).isoformat(timespec="seconds"))
+        checker = Checker()
+        checker.read_projects()
+        checker.check()
+        return suggested(claude)
+
+    return suggest
+
+
+@pytest.mark.both_engines
+@pytest.mark.parametrize(("summary", "files"), [("Signals are optional", ["src/a.py"]), ("Mind src/a.py", [])])
+def test_git_tells_that_the_file_went_after_the_record(after_deleting, summary, files):
+    (title,) = after_deleting(summary, files=files)
+
+    assert "src/a.py, which it is about, is gone" in title
+
+
+def test_a_record_whose_listed_file_is_there_is_left_alone(after_deleting):
+    assert after_deleting("Settings load as in src/a.py", files=["src/b.py"]) == []
+
+
+@pytest.mark.parametrize("files", [[], ["src/a.py"]])
+def test_so_is_one_that_names_another_file_that_is_there(after_deleting, files):
+    assert after_deleting("Do not bring back a.py: its checks now live in b.py", files=files) == []
+
+
+@pytest.mark.parametrize("days", [-2, 0.1, None], ids=["before", "with the same work", "only staged"])
+def test_so_is_one_that_may_explain_the_removal(after_deleting, days):
+    assert after_deleting("We removed src/a.py on purpose", days) == []
+
+
+def test_the_path_of_a_removed_file_is_not_called_unchecked_half_a_year_later(hooks, claude):
+    FormerFile.objects.create(project_id=1, name="src/a.py", gone_at=timezone.now())
+    claude.log("learning", "We removed src/a.py on purpose", files=[FILE])
+
+    with later(days=181):
+        show(hooks)
+
+        assert suggested(claude) == []

@@ -43,7 +43,8 @@ def line(item: Item) -> str:
     again = f", asked {item.repeats + 1} times" if item.repeats else ""
     status = "" if item.is_pending else f", {item.status}"
     head = f"#{item.pk} ({one_line(item.project.name, 40)}, {item.kind}{status}{again}): "
-    is_weighty = item.conflict_id or item.kind in (ItemKind.DELETE, ItemKind.CLEANUP, ItemKind.SESSION_SUMMARY)
+    weighty_kinds = (ItemKind.DELETE, ItemKind.CLEANUP, ItemKind.OUTDATED, ItemKind.SESSION_SUMMARY)
+    is_weighty = item.conflict_id or item.kind in weighty_kinds
     return one_line(head + descriptions.title(item), LINE * 2 if is_weighty else LINE)
 
 
