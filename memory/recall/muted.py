@@ -30,26 +30,32 @@ class Row(NamedTuple):
 
 
 class Muted:
-    """What is muted in a project: altogether and, if a file is given, for that file."""
+    """What is muted in a project: altogether and, if a file's names are given, for that file."""
 
-    def __init__(self, rows: Iterable[Row] = (), file: str = "") -> None:
+    def __init__(self, rows: Iterable[Row] = (), names: Iterable[str] = ()) -> None:
         self._rows = list(rows)
-        holding = [row for row in self._rows if row.file.casefold() in ("", file[-file_names.LONGEST :].casefold())]
+        files = {"", *(name[-file_names.LONGEST :].casefold() for name in names)}
+        holding = [row for row in self._rows if row.file.casefold() in files]
         self.keys = frozenset(row.record for row in holding)
-        self._gists = {row.gist for row in holding if row.gist}
+        self._by_gist = {row.gist: row.record for row in holding if row.gist}
 
     @classmethod
     def in_project(cls, project: int) -> "Muted":
         return cls(map(Row._make, _mutes(project)))
 
-    def for_file(self, file: str) -> "Muted":
-        return Muted(self._rows, file)
+    def for_file(self, file: str, former_names: Iterable[str] = ()) -> "Muted":
+        return Muted(self._rows, [file, *former_names])
 
     def covers(self, record: Candidate) -> bool:
         """Return whether the record is muted, or repeats one that is: an app must not undo a mute by logging again."""
-        if record.pk in self.keys:
-            return True
-        return bool(self._gists) and gist_of(record) in self._gists and not record.is_confirmed
+        return record.pk in self.keys or self.repeated_by(record) is not None
+
+    def repeated_by(self, record: Candidate) -> int | None:
+        """Return the key of the muted record that this one repeats, unless it is muted itself or is the owner's."""
+        if not self._by_gist or record.pk in self.keys:
+            return None
+        original = self._by_gist.get(gist_of(record))
+        return None if original is None or record.is_confirmed else original
 
 
 def gist_of(record: Candidate) -> str:

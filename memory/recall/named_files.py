@@ -7,7 +7,7 @@ with the other. Case never counts.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -74,7 +74,25 @@ def clear() -> None:
 def about(file: str, within: Within) -> list[Named]:
     """Return the newest records about a file."""
     path = key(file)
-    rows = _rows_for(path, within)
+    return [
+        Named(pk, tie, is_listed, "/" not in own)
+        for pk, own, is_listed in _newest(_rows_for(path, within), within)
+        if (tie := _tie(own, is_listed, path))
+    ]
+
+
+def under_former_names(now_at: Mapping[str, str], within: Within) -> list[tuple[Named, str]]:
+    """Return the newest records that have exactly one of the former names, each with the file that this now is."""
+    files = {key(name): file for name, file in now_at.items() if not is_in_any_folder(key(name))}
+    rows = NamedFile.objects.filter(
+        name__in=set(map(name_of, files)), path__in=files, project__in=within.projects or ()
+    )
+    return [
+        (Named(pk, Tie.SAME, is_listed, "/" not in own), files[own]) for pk, own, is_listed in _newest(rows, within)
+    ]
+
+
+def _newest(rows: QuerySet[NamedFile], within: Within) -> Iterable[tuple[int, str, bool]]:
     if within.kinds:
         solved = Q(record__kind=Kind.PROBLEM, record__status=Record.Status.SOLVED) if SOLUTION in within.kinds else Q()
         rows = rows.filter(Q(record__kind__in=within.kinds) | solved)
@@ -84,12 +102,7 @@ def about(file: str, within: Within) -> list[Named]:
         rows = rows.filter(record__replaced_by=None)
     if within.without:
         rows = rows.exclude(record__in=key_lists.Decoded(key_lists.encode(within.without)))
-    newest = rows.order_by("-record_id").values_list("record_id", "path", "is_listed")[:NEWEST]
-    return [
-        Named(pk, tie, is_listed, "/" not in own)
-        for pk, own, is_listed in newest
-        if (tie := _tie(own, is_listed, path))
-    ]
+    return rows.order_by("-record_id").values_list("record_id", "path", "is_listed")[:NEWEST]
 
 
 def scores(files: Sequence[str], within: Within) -> dict[int, float]:

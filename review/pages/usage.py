@@ -1,8 +1,8 @@
 """What the memory did in a project and with one record, and the owner's "not useful here"."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django import forms
@@ -20,8 +20,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
 from memory.git import file_names
-from memory.models import Kind, Mute, Project, Reason, Record
-from memory.models.projects import EVERYWHERE
+from memory.models import Kind, Project, Reason, Record
 from memory.recall import lookup, usage
 from memory.recall.muted import Muted
 from memory.work import mutes, stopped_calls, usage_log
@@ -51,6 +50,9 @@ class Place(NamedTuple):
     file: str
     times: int
     is_muted: bool
+    """The record does not come there, whichever mute that is due to."""
+    has_own_mute: bool = False
+    repeats: Record | None = None
 
 
 @require_safe
@@ -63,16 +65,15 @@ def project_usage(request: HttpRequest, actor: Actor, project_id: int) -> HttpRe
     app = filters.value("app") or ""
     weeks = usage.by_week(project, app)
     week = None if filters.value("every_week") else filters.value("week") or next(iter(weeks), None)
+    if week:  # The counts are filed under each week's Monday.
+        week -= timedelta(days=week.weekday())
     apps = usage.by_app(project, week)
     listed = [one for one in apps if app in ("", one.app)]
     counts = usage.showings(project, week, app, actor)
     page = Paginator(usage.most_shown(counts), frame.PER_PAGE).get_page(request.GET.get("page"))
     shown = usage.in_detail(counts, list(page))
     here = project.mutes.filter(target__in=Record.objects.visible_to(actor))
-    holding = Mute.objects.filter(project__uuid__in=[project.uuid, EVERYWHERE], target__in=[key for key, _, _ in page])
-    muted = defaultdict(set)
-    for key, file in holding.values_list("target", "file"):
-        muted[key].add(file)
+    muted = Muted.in_project(project.pk)
     stopped = usage.stopped_calls(project, week, app)
     context = {
         "project": project,
@@ -86,9 +87,7 @@ def project_usage(request: HttpRequest, actor: Actor, project_id: int) -> HttpRe
         "apps": listed[:MOST_APPS],
         "total": usage.Cost.total(one.total for one in listed),
         "page": page,
-        "records": [
-            (one, "" in muted[one.record.pk], _file_places(project, one, muted[one.record.pk])) for one in shown
-        ],
+        "records": [(one, muted.covers(one.record), _file_places(project, one, muted)) for one in shown],
         "mutes": here.select_related("target").order_by("-pk")[: frame.PER_PAGE],
         "mute_count": here.count(),
         "bytes_to_a_token": usage.BYTES_TO_A_TOKEN,
@@ -107,20 +106,23 @@ def of_record(record: Record, actor: Actor) -> dict[str, Any]:
     """Return what a record's page says of its use."""
     counts = usage.of_record(record, actor)
     last = counts.select_related("project").order_by("-last_at", "-pk").first()
-    standing = record.mutes.visible_to(actor)
-    muted = set(standing.values_list("project", "file"))
+    own_mutes = set(record.mutes.visible_to(actor).values_list("project", "file"))
     in_projects = _most_recent(counts.values_list("project"))
     with_files = _most_recent(counts.exclude(file="").values_list("project", "file"))
     times = {(record.project_id, ""): 0, **{(key, ""): total for (key,), total in in_projects}, **dict(with_files)}
-    times |= {place: times.get(place, 0) for place in sorted(muted)}
+    times |= {place: times.get(place, 0) for place in sorted(own_mutes)}
     projects = Project.objects.in_bulk({key for key, _ in times})
-    places = [Place(projects[key], file, total, (key, file) in muted) for (key, file), total in times.items()]
-    muted_here = Muted.in_project(record.project_id)
+    muted = {key: Muted.in_project(key) for key in projects}
+    places = []
+    for (key, file), total in times.items():
+        there = muted[key].for_file(file)
+        original = there.repeated_by(record)
+        repeats = Record.objects.visible_to(actor).filter(pk=original).first() if original else None
+        places.append(Place(projects[key], file, total, there.covers(record), (key, file) in own_mutes, repeats))
     return {
         "last_shown": last,
         "last_reason": Reason(last.reason) if last else None,
         "places": sorted(places, key=lambda place: bool(place.file)),
-        "repeats_a_muted_one": record.pk not in muted_here.keys and not record.pinned_at and muted_here.covers(record),
         "days_kept": settings.ACTIVITY_DAYS,
     }
 
@@ -147,8 +149,9 @@ def mute(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -
     return frame.redirect_back(request, reverse("review:record", args=[record_type, record_id]))
 
 
-def _file_places(project: Project, shown: usage.RecordUsage, muted: set[str]) -> list[Place]:
-    return [Place(project, file, times, file in muted) for file, times in shown.files.items()][:FILES_IN_A_ROW]
+def _file_places(project: Project, shown: usage.RecordUsage, muted: Muted) -> list[Place]:
+    files = list(shown.files.items())[:FILES_IN_A_ROW]
+    return [Place(project, file, times, muted.for_file(file).covers(shown.record)) for file, times in files]
 
 
 def _most_recent(groups: QuerySet[Any, Any]) -> Iterable[tuple[Any, int]]:

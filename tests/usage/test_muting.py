@@ -1,9 +1,11 @@
 """The owner calls a record not useful here, and no app changes that."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from flowstate_site.lib.refusal import Refusal
-from memory.models import Change, Delivery, Mute, Showing
+from memory.models import Change, Delivery, FormerFile, Mute, Showing
 from tests.pages.conftest import text_of
 from tests.safety.test_erase import erase
 from tests.support import owner
@@ -192,12 +194,104 @@ def test_it_does_not_hide_the_same_words_of_the_owners(claude):
     assert DECISION in claude.brief()
 
 
+def delete(app, reference):
+    app.memory("delete", reference)
+    owner.approve(*owner.waiting(kind="delete"))
+
+
+@pytest.mark.both_engines
+@pytest.mark.parametrize("remove", [lambda app: app.memory("delete", "decision 1"), lambda app: app.undo("decision 1")])
+def test_no_app_takes_it_back_by_removing_the_record_and_logging_it_again(claude, remove):
+    owner.mute("decision 1")
+
+    remove(claude)
+    claude.log("decision", DECISION, details="Once more")
+
+    assert DECISION not in claude.brief()
+
+
+def test_the_owner_is_told_that_it_goes_with_a_delete(claude):
+    owner.mute("decision 1")
+
+    claude.memory("delete", "decision 1")
+
+    assert "Yours, and goes: “not useful here”" in command("review", *owner.waiting(kind="delete")).out
+
+
+@pytest.fixture
+def move(claude):
+    """The question whether to move a muted learning to Zephyr."""
+    claude.create_project("Zephyr")
+    owner.mute(f"learning {claude.log('learning', 'Zephyr uses the kiwi scheduler')}")
+    (item,) = claude.ok("manage_memory", action="cleanup", project="Atlas")["item_ids"]
+    return item
+
+
+@pytest.mark.both_engines
+def test_it_moves_with_its_record(move, claude, me):
+    owner.approve(move)
+
+    assert "kiwi" not in claude.brief("Zephyr")
+    assert "kiwi" not in me.read(USAGE)
+    assert "kiwi" in me.read("/projects/2/usage/")
+
+
+def test_no_app_moves_it_away_by_a_quote(move, cursor):
+    assert cursor.review("approve", move, user_request="Yes, move that one").code == "user_only"
+
+
+def test_a_hidden_successors_page_links_the_record_to_take_back_and_has_no_button(claude, me):
+    owner.mute("decision 1")
+    claude.log("decision", DECISION, details="Its licence changed", replaces=1)
+
+    page = me.read("/records/decision/2/")
+
+    assert 'it repeats <a href="/records/decision/1/#usage">decision #1</a>' in page
+    assert "/mute/" not in page
+
+
+def test_the_usage_tab_has_no_button_for_a_repeat(claude, me):
+    owner.mute("decision 1")
+    claude.log("decision", DECISION, details="Its licence changed", replaces=1)
+    claude.find("licence")
+    flush()
+
+    page = me.read(USAGE)
+
+    assert "decision #2" in page
+    assert "/records/decision/2/mute/" not in page
+
+
+@pytest.mark.both_engines
+def test_a_record_and_its_mute_follow_a_renamed_file(hooks):
+    FormerFile.objects.create(project_id=1, name=FILE, now_at="site/main.js")
+    assert GOTCHA in hooks.reads("site/main.js")
+
+    owner.mute("learning 1", FILE)
+
+    assert hooks.reads("site/main.js") == ""
+
+
+def test_more_former_names_cost_the_file_hook_no_more_queries(hooks):
+    def queries():
+        with CaptureQueriesContext(connection) as captured:
+            assert GOTCHA in hooks.reads("site/main.js")
+        return len(captured)
+
+    FormerFile.objects.create(project_id=1, name=FILE, now_at="site/main.js")
+    queries()
+    few = queries()
+    FormerFile.objects.bulk_create(FormerFile(project_id=1, name=f"{n}.js", now_at="site/main.js") for n in range(9))
+
+    assert queries() == few
+
+
 @pytest.mark.both_engines
 def test_it_comes_back_with_its_deleted_record(claude):
     owner.mute("decision 1")
 
-    claude.memory("delete", "decision 1")
-    assert not claude.undo("decision 1").is_error
+    delete(claude, "decision 1")
+    owner.undo(Change.objects.get(event="deleted"))
 
     assert DECISION not in claude.brief()
 
@@ -208,7 +302,7 @@ def test_erasing_the_record_leaves_no_path(hooks, claude):
     hooks.reads(FILE)
     owner.undo(owner.mute("learning 1", "zqxjv/a.py"))
     owner.mute("learning 1", "zqxjv/b.py")
-    claude.memory("delete", "learning 1")
+    delete(claude, "learning 1")
 
     erase("learning:1")
 

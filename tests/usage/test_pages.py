@@ -1,17 +1,21 @@
 """What the pages say of the memory's use."""
 
 import math
+import re
+from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from memory.work import usage_log
 from review import demo
 from tests.pages.conftest import text_of
 from tests.support import owner
 from tests.support.briefs import log_many
 from tests.support.clock import later
-from tests.support.hooks import DECISION, FILE, GOTCHA, PROMPT
+from tests.support.hooks import DECISION, ERROR, FILE, GOTCHA, PROMPT
 from tests.usage.conftest import USAGE, flush
 
 
@@ -45,6 +49,22 @@ def test_it_opens_on_the_newest_week(hooks, me):
 
     assert GOTCHA not in read(me)
     assert GOTCHA in read(me, every_week=1)
+
+
+def test_any_day_stands_for_its_week(hooks, me):
+    hooks.reads(FILE)
+    wednesday = usage_log.week_of(timezone.now()) + timedelta(days=2)
+
+    assert GOTCHA in read(me, week=wednesday.isoformat())
+
+
+def test_a_solved_problem_has_no_warning_icon(hooks, me):
+    hooks.ask(error=ERROR)
+    flush()
+
+    row = me.read(USAGE).partition("Records that were shown")[2]
+
+    assert re.search(r'<use href="#([\w-]+)"', row)[1].endswith("done")
 
 
 def test_it_can_be_narrowed_to_one_app(hooks, me):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from identity.actor import Actor
 from memory.models import Kind, Project, Record
 from memory.models.projects import EVERYWHERE
-from memory.recall import english, index, named_files, search, subjects
+from memory.recall import english, index, missing_files, named_files, search, subjects
 from memory.recall.brief.queries import LASTING
 from memory.recall.index import Within
 from memory.recall.instructions.lines import NOTHING, Loaded
@@ -76,12 +76,15 @@ def for_files(
     """Recall the gotchas and decisions of files, which are named from the root of their checkout."""
     within = Within([project.pk], KNOWLEDGE, only_current=True, without=loaded.keys)
     ties = [(named, file) for file in files for named in _surely_about(file, project, within)]
+    renamed = missing_files.renamed_to(files, project.pk)
+    if renamed:
+        ties += named_files.under_former_names(renamed, within)
     if not ties:
         return ForFiles("", [], {})
     about = Record.objects.filter(pk__in={named.record for named, _ in ties})
     records = about.for_display().select_related("source_set_by").in_bulk()
     in_project = Muted.in_project(project.pk)
-    muted = {file: in_project.for_file(file) for file in files}
+    muted = {file: in_project.for_file(file, [name for name in renamed if renamed[name] == file]) for file in files}
     closest: dict[int, Named] = {}
     brought_by: dict[int, str] = {}
     for named, file in sorted(ties, key=lambda pair: (pair[0].tie.value, pair[0].is_listed)):
