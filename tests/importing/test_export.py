@@ -15,7 +15,7 @@ from memory.work.links import key as link_key
 from review import demo
 from tests.support import older, owner
 from tests.support.environment import ROOT
-from tests.support.imports import command, owners_command
+from tests.support.imports import command
 from tests.support.tables import empty_database, journaled, replayed
 from tests.support.transfer import check_round_trip, exported
 
@@ -63,13 +63,15 @@ def test_an_older_database_imports_and_attachments_come_back_the_same(store, con
 @pytest.mark.both_engines
 def test_a_file_in_version_one_of_the_format_is_still_read_whole(store, tmp_path, settings):
     settings.DATA_FOLDER = tmp_path
-    said = owners_command("import", VERSION_ONE)
+    said = command("import", VERSION_ONE)
 
     was, now = (
         [json.loads(line) for line in text.splitlines()] for text in (VERSION_ONE.read_text("utf-8"), exported())
     )
     assert said.err == ""
-    assert {line.get("type") for line in was} >= archive.TYPES.keys()
+    assert {line.get("type") for line in was} >= archive.TYPES.keys() - {
+        "mute"
+    }  # The file is from before there were any.
     assert all(old.items() <= new.items() for old, new in zip(was, now, strict=True))
 
 
@@ -79,7 +81,7 @@ def test_it_can_join_another_memory_with_its_links_and_history_and_only_once(sto
     def links():
         return {(link.source.title, link.link_type, link.target and link.target.title) for link in Link.objects.all()}
 
-    owners_command("import", VERSION_ONE)
+    command("import", VERSION_ONE)
     alone, count = links(), Record.objects.count()
     empty_database()
     demo.fill()
@@ -93,7 +95,7 @@ def test_it_can_join_another_memory_with_its_links_and_history_and_only_once(sto
         link.key == link_key(link.source, link.link_type, link.target or link.url) for link in Link.objects.all()
     )
     assert replayed() == journaled()
-    assert "Nothing in it is new" in owners_command("import", VERSION_ONE).out
+    assert "Nothing in it is new" in command("import", VERSION_ONE).out
 
 
 def test_a_damaged_line_is_named_and_the_rest_comes_and_a_cut_file_says_so(claude, tmp_path):

@@ -12,7 +12,7 @@ from memory.work.code_check import Checker
 from tests.importing.test_formats import TOKEN
 from tests.support import git, older, owner
 from tests.support.computer import eventually
-from tests.support.imports import command, owners_command
+from tests.support.imports import command
 from tests.support.tables import everything
 
 
@@ -155,7 +155,7 @@ def test_the_owner_widens_a_capture_of_subjects(claude, repository):
 
 
 def test_a_capture_in_an_export_of_an_earlier_release_keeps_to_subjects(store):
-    owners_command("import", Path(__file__).with_name("export-version-1.jsonl"))
+    command("import", Path(__file__).with_name("export-version-1.jsonl"))
 
     assert "subjects only" in command("git-capture", "status").out
 

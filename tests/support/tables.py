@@ -101,6 +101,7 @@ GAINED_FIELDS = {
     "memory.record": {"pinned_at": None, "instruction_files": []},
     "memory.handoff": {"picked_up_in_id": None},
     "memory.capture": {"with_bodies": False},
+    "memory.rule": {"blocked_commands": [], "blocked_paths": [], "lifted_until": None},
 }
 """An entry that an earlier release wrote lacks these, and means their defaults."""
 
