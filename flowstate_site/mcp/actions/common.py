@@ -1,6 +1,6 @@
 """Arguments and wording that several tools share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Annotated, Any
 
@@ -13,7 +13,7 @@ from memory.journal import Receipt, Saved
 from memory.models import Journaled, Project, Record
 from memory.models.records import PRIORITIES
 from memory.recall import lookup
-from memory.text import limits
+from memory.text import evidence, limits
 from memory.text.neutral import neutralise
 from memory.work import claims, edits
 from review import intake
@@ -30,6 +30,7 @@ WhereIWas = Arg(limit=limits.NOTE, missing="where_required")
 NextStep = Annotated[str, Arg(limit=limits.NEXT_STEP)]
 RecordId = Annotated[int, Arg(missing="record_required")]
 UserRequest = Annotated[str, Arg("The user's own words.", limit=limits.SUMMARY, missing="user_request_required")]
+Evidence = Annotated[Sequence[str], Arg('Up to 2: "path:line -- excerpt" or "output: text".', limit=evidence.LONGEST)]
 
 
 def record_types(*names: str) -> Arg:

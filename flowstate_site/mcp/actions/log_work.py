@@ -7,6 +7,7 @@ from typing import Annotated
 from django.db import transaction
 
 from flowstate_site.mcp.actions import common
+from flowstate_site.mcp.actions.common import Evidence
 from flowstate_site.mcp.arguments import Arg
 from flowstate_site.mcp.calls import Call, Reply
 from flowstate_site.mcp.registry import Effect, Postscript, Profile, Tool
@@ -47,9 +48,7 @@ def log(
     conflicts_with: Annotated[int | None, Arg("Id of a record it disputes.")] = None,
     conflicts_with_type: Annotated[Kind, Arg(invalid="bad_type")] = Kind.DECISION,
     topic: Annotated[str, Arg(limit=limits.TOPIC)] = "",
-    evidence: Annotated[
-        Sequence[str], Arg('Up to 2: "path:line -- excerpt" or "output: text".', limit=snippets.LONGEST)
-    ] = (),
+    evidence: Evidence = (),
     chat: int | None = None,
     component_id: Annotated[int | None, Arg(listed=False)] = None,
     due_date: Annotated[date | None, Arg(listed=False)] = None,

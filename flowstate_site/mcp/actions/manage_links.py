@@ -131,7 +131,7 @@ def flag_conflict(
     topic: Annotated[str, Arg(limit=limits.TOPIC, missing="topic_required")],
     item_type: RecordKind = Kind.DECISION,
     target_type: RecordKind = Kind.DECISION,
-    evidence: Annotated[Sequence[str], Arg("As in log_work.", limit=snippets.LONGEST)] = (),
+    evidence: common.Evidence = (),
     target_evidence: Annotated[Sequence[str], Arg(limit=snippets.LONGEST)] = (),
 ) -> Reply:
     """Two records disagree: the user settles it."""

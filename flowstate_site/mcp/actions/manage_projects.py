@@ -79,7 +79,7 @@ def update_component(
 
 @manage_projects.action("delete", effect=Effect.DESTRUCTIVE, repeatable=True)
 def delete(call: Call, project: Project) -> Reply:
-    """Only if the user asks. Can be undone."""
+    """A whole project, only if the user asks. Can be undone."""
     return common.delete(call, project, project)
 
 

@@ -31,7 +31,7 @@ def add(
     call: Call,
     project: Project,
     rule: Annotated[str, Arg(limit=limits.DETAILS, missing="rule_required")],
-    block_commands: Annotated[Sequence[str], Arg('As "git push --force"', limit=limits.RULE)] = (),
+    block_commands: Annotated[Sequence[str], Arg(limit=limits.RULE)] = (),
     block_paths: Annotated[Sequence[str], Arg(limit=limits.RULE)] = (),
 ) -> Reply:
     """Ask the user for a rule of up to 300 characters."""
