@@ -107,7 +107,9 @@ def restore(
     if done.replaced and done.replaced.parent != copies.folder():
         job_results.forget(job_results.BACKUP)  # A failed backup was due to the damage, which is now gone.
     loss.accept()
-    guard_file.refresh()
+    # A damaged file was moved aside, and this process cannot read its successor. The next brief renews the guards then.
+    if not database.was_replaced():
+        guard_file.refresh()
     return done
 
 
