@@ -53,6 +53,8 @@ class Actor:
     """The actor's session in the project that it is writing to."""
     tool: str = ""
     """The tool, page or command in use."""
+    batch: UUID | None = None
+    """What the changes share that the actor makes in one go, such as by one click. They can be undone together."""
     read_only: bool = False
     projects: frozenset[UUID] | None = None
     """The only projects that the actor may see, or None for all of them."""

@@ -5,6 +5,8 @@ from flowstate_site.lib.db.prepared import prepared_objects
 from identity.actor import LABEL_LIMIT, Actor, IdentifiedBy
 
 THE_USER = "the user"
+LASTING = ("app", "sign_in", "model", "machine", "identified_by")
+"""The fields that an Author takes from an Actor."""
 
 
 def author_name(app: str, sign_in: str) -> str:
@@ -20,7 +22,7 @@ def _authors(app: str, sign_in: str, model: str, machine: str, identified_by: st
 
 class AuthorManager(models.Manager["Author"]):
     def for_actor(self, actor: Actor) -> "Author":
-        lasting = {name: getattr(actor, name) for name in ("app", "sign_in", "model", "machine", "identified_by")}
+        lasting = {name: getattr(actor, name) for name in LASTING}
         known = _authors(*lasting.values())
         return known[0] if known else self.get_or_create(**lasting)[0]
 
@@ -59,6 +61,9 @@ class Author(models.Model):
     @property
     def is_app(self) -> bool:
         return self.identified_by not in (IdentifiedBy.OWNER, IdentifiedBy.FLOWSTATE)
+
+    def is_that_of(self, actor: Actor) -> bool:
+        return all(getattr(self, name) == getattr(actor, name) for name in LASTING)
 
     def is_same_caller(self, other: "Author") -> bool:
         """Compare by credential where there is one, since an app can call itself anything, and otherwise by name."""

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
 from typing import Concatenate, ParamSpec
+from uuid import uuid4
 
 from django.contrib.auth import login
 from django.contrib.auth.hashers import make_password
@@ -112,6 +113,7 @@ def actor_of(request: HttpRequest) -> Actor:
         identified_by=IdentifiedBy.OWNER if owner else IdentifiedBy.SELF_REPORTED,
         machine=machine,
         tool=request.resolver_match.view_name[:64] if request.resolver_match else "",
+        batch=request.__dict__.setdefault("batch", uuid4()),
         read_only=not owner,
         is_visitor=not owner,
         on_this_computer=not is_public(request),

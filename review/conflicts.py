@@ -123,6 +123,25 @@ def reconcile(project: Project) -> Reconciled:
     return Reconciled([conflict.title for conflict in overtaken], question, revived, is_new_question=not waiting)
 
 
+def reopen_for(project: Project, rows: Sequence[RowChange]) -> None:
+    """Reopen the conflicts of the records that an undo has made current again, with the items that asked about them.
+
+    This is for the owner's own undo, which leaves nothing to ask them.
+    """
+    restored = [row.key for row in rows if row.record_type in Kind.values and "replaced_by_id" in (row.after or {})]
+    revived = project.conflicts.revived().for_display().order_by("pk") if restored else []
+    for conflict in revived:
+        if conflict.older_id in restored or conflict.newer_id in restored:
+            with journal.change(FLOWSTATE, project=project) as change:
+                change.update(conflict, status=Conflict.Status.OPEN)
+                item = conflict.review_items.order_by("pk").last()
+                if item and item.route == Route.AUTOMATIC:
+                    queue.put_back(change, item)
+                else:
+                    ask(change, conflict)
+                change.describe_as(conflict, Event.CONFLICT_FLAGGED)
+
+
 def _ask_to_reopen(change: OpenChange, project: Project) -> Item:
     """Queue the question whether to reopen, reusing a withdrawn one, so that undo and redo cannot flood the queue."""
     item = project.review_items.filter(kind=ItemKind.REOPEN_CONFLICT).order_by("pk").last()

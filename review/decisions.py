@@ -8,7 +8,8 @@ from uuid import uuid4
 from flowstate_site.lib.refusal import Refusal
 from memory import journal
 from memory.journal import OpenChange, Protected, Receipt
-from memory.models import Event
+from memory.models import Event, RowChange
+from memory.models.snapshots import Snapshot
 from memory.text import secrets
 from review import kinds, policy, queue
 from review.descriptions import Description
@@ -45,9 +46,12 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
         handler.check(item, by.actor)
         edits = {name: value for name, value in chosen.edits.items() if name in handler.editable(item)}
         try:
-            return handler.apply(change, item, replace(chosen, edits=edits), by.actor)
+            outcome = handler.apply(change, item, replace(chosen, edits=edits), by.actor)
         except Protected as protected:  # Some choices raise this, such as which side of a conflict is kept.
             raise policy.for_the_owner(item, "would then set aside what is the user's own") from protected
+        if edits:
+            change.update(item, **handler.as_edited(item, edits))
+        return outcome
 
     return _decide(item, by, Item.Status.APPROVED, apply)
 
@@ -55,6 +59,13 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
 def reject(item: Item, by: Decider, reason: str = "") -> Decided:
     secrets.check("reason", reason)
     return _decide(item, by, Item.Status.REJECTED, kinds.handler_for(item).dismiss, reason)
+
+
+def undone_answer(item: Item) -> Snapshot:
+    """Return what the owner's last answer had written to an item that waits again, such as their edits or reason."""
+    answers = RowChange.objects.about(item.record_type, item.pk).filter(before__status=Item.Status.PENDING)
+    last = answers.select_related("change__author").order_by("pk").last() if item.is_pending else None
+    return last.after or {} if last and last.change.author.is_owner else {}
 
 
 def decide_together(
@@ -69,7 +80,7 @@ def decide_together(
     how the next reads.
     """
     done = DecidedTogether()
-    by = replace(by, batch=uuid4(), seen="")
+    by = replace(by, actor=replace(by.actor, batch=uuid4()), seen="")
     items = list(items)
     for item in items:
         with _noting_refusal(done, item):
@@ -99,7 +110,7 @@ def _decide(
         if by.route == Route.CHAT:
             policy.check_own_words(item, by, Description.for_item(item, by.actor).own_words)
         _check_reads_as_shown(item, by)
-        with journal.change(by.actor, project=item.project, batch=by.batch, by_review=True) as change:
+        with journal.change(by.actor, project=item.project, by_review=True) as change:
             outcome = act(change, item)
             queue.close(
                 change, item, status, by.route, outcome=outcome.message, user_request=by.user_request, reason=reason

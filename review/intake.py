@@ -206,6 +206,8 @@ def undo_change(target: Change, *, project: Project, main: str = "", actor: Acto
         if target.record_type == Item.type_name():
             for item in Item.objects.filter(pk=target.record_id):
                 kinds.handler_for(item).after_undo(item)
+        if actor.is_owner:
+            conflicts.reopen_for(home, done.rows)
         return done, conflicts.reconcile(home)
 
 

@@ -5,7 +5,6 @@ The one setting that bears on it is whether an app that comes through the relay 
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from uuid import UUID
 
 from flowstate_site.lib.refusal import Refusal
 from identity import access
@@ -39,7 +38,6 @@ class Decider:
     user_request: str = ""
     seen: str = ""
     """A digest of what the decider was shown. If the item now reads otherwise, their answer does not count."""
-    batch: UUID | None = None
 
 
 def owner_in_app(actor: Actor, route: Route, seen: str) -> Decider:

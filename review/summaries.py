@@ -16,7 +16,7 @@ from flowstate_site.lib.db.prepared import Query, prepared
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
 from memory import journal
-from memory.journal import undo
+from memory.journal import Receipt, history, undo
 from memory.models import Change, Event, Journaled, Note, Project, RowChange, Session
 from memory.models.journal import HOUSEKEEPING
 from memory.recall import lookup
@@ -50,8 +50,14 @@ class Listed:
     record_type: str
     record_id: int
     row: Journaled | None
+    title: str
+    """The last one, if the row is deleted."""
     state: State
     is_new: bool
+
+    @property
+    def reference(self) -> str:
+        return f"{self.record_type} #{self.record_id}"
 
     @property
     def name(self) -> str:
@@ -143,6 +149,9 @@ def records(item: Item, actor: Actor) -> list[Listed]:
         for chunk in in_chunks(ids)
         for row in lookup.find_many(record_type, chunk, actor)
     }
+    titles = {key: row.title for key, row in rows.items()}
+    for gone in in_chunks([key for key in created if key not in rows]):
+        titles |= history.titles(gone, actor)
     kept = set(item.payload.get("kept", ()))
     removed = item.payload.get("removed", {})
 
@@ -155,7 +164,10 @@ def records(item: Item, actor: Actor) -> list[Listed]:
             return State.KEPT
         return State.SAVED if created[key] else State.UPDATED
 
-    return [Listed(*key, rows.get(key), state(key, f"{key[0]}:{key[1]}"), is_new) for key, is_new in created.items()]
+    return [
+        Listed(*key, rows.get(key), titles.get(key, ""), state(key, f"{key[0]}:{key[1]}"), is_new)
+        for key, is_new in created.items()
+    ]
 
 
 def clean_name(name: str) -> str:
@@ -184,7 +196,7 @@ def find(item: Item, name: str, verb: Verb, actor: Actor) -> Listed:
     return listed
 
 
-def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> None:
+def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> Receipt | None:
     """Keep, remove or bring back one record. The summary stays pending, even once all are decided."""
     with journal.lock(item.project):
         item = queue.find_pending(item.pk, actor=by.actor)
@@ -203,6 +215,7 @@ def decide_record(item: Item, name: str, verb: Verb, by: Decider) -> None:
             change.update(item, payload={"kept": kept, "removed": removed})
             change.describe_as(item, Event.DECIDED)
         conflicts.reconcile(item.project)
+    return change.receipt
 
 
 def _newest_delete(listed: Listed) -> Change:

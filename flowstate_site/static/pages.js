@@ -1,56 +1,101 @@
-// Keys, focus and failures. Every page works without this file.
+// What every page does with keys, writes, typed text and failures. Every page works without this file.
 "use strict";
 
-const SETTLE_MS = 350;
+// Writes go one at a time. What is pressed during one waits for its answer, so that it acts on what is true by then.
 
-const rowLinks = () => [...document.querySelectorAll("#waiting a.row")];
+let isWriting = false;
+const held = [];
 
-function move(step) {
-  const links = rowLinks();
-  const place = links.findIndex((link) => link.hasAttribute("aria-current"));
-  const target = links[place + step];
-  if (target) target.click();
-  else if (step > 0) document.querySelector(".waiting [rel=next]")?.click();
+function afterWrites(action) {
+  if (isWriting) held.push(action);
+  else action();
 }
 
-const hasTyped = () =>
-  [...document.querySelectorAll("#item textarea, #item input[type=text]")].some((box) => box.value !== box.defaultValue);
+function setWriting(value) {
+  isWriting = value;
+  document.body.classList.toggle("is-writing", value);
+  while (!isWriting && held.length) held.shift()();
+}
+
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  if (detail.requestConfig.verb === "get") return;
+  setWriting(true);
+  detail.xhr.addEventListener("loadend", () => setWriting(false));
+});
 
 document.addEventListener(
   "click",
   (event) => {
-    const row = event.target.closest("#waiting a.row");
-    // The second half of a double click would land on the next item's button.
-    const isStray = event.detail > 1 && event.target.closest("#item button");
-    if (isStray || (row && hasTyped() && !confirm("Leave this item, and lose what you typed?"))) {
-      event.preventDefault();
-      event.stopPropagation();
-    } else if (row) {
-      markRow(row.parentElement.id); // At once, so that a second j goes on from here.
-    }
+    const control = event.target.closest("a[href], button:not([type=button])");
+    if (!control || !isWriting) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    afterWrites(() => {
+      // The answer may have replaced it. A button without an id is then dropped, as its successor may mean another thing.
+      const successor = control.isConnected ? control : document.getElementById(control.id);
+      if (successor) successor.click();
+      else if (control.href) location.assign(control.href);
+    });
   },
   true,
 );
 
-function markRow(id) {
-  for (const link of rowLinks()) {
-    if (link.parentElement.id === id) link.setAttribute("aria-current", "true");
-    else link.removeAttribute("aria-current");
-  }
+// A form that is sent in place leaves the address as the page that it shows would have it.
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.target.id === "main" && "next" in detail.parameters) detail.parameters.next = location.pathname + location.search;
+});
+
+const wasRedirected = ({ xhr, pathInfo }) => xhr.responseURL !== new URL(pathInfo.finalRequestPath, location).href;
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "main" || !wasRedirected(detail)) return;
+  // The write was done, even if it took away the page that it led back to.
+  if (detail.xhr.status === 404) Object.assign(detail, { shouldSwap: true, isError: false });
+  history.replaceState({ htmx: true }, "", detail.xhr.responseURL);
+});
+
+// Nothing that was typed is lost without a question.
+
+const TEXT_BOXES = "form[method=post] :is(textarea, input[type=text])";
+
+function typedIn(region) {
+  const isUnsaved = (box) => box.value !== box.defaultValue || (box.value && box.form.querySelector(".errorlist"));
+  return [...region.querySelectorAll(TEXT_BOXES)].filter(isUnsaved);
 }
 
-function say(text) {
-  const line = Object.assign(document.createElement("p"), { className: "message error floating", textContent: text });
-  line.dataset.failure = "";
-  if (document.querySelector("[data-failure]")?.textContent !== text) document.getElementById("status").replaceChildren(line);
-}
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const { elt, target, requestConfig } = event.detail;
+  const sent = requestConfig.verb === "post" ? (elt.form ?? elt) : null;
+  if (sent?.hasAttribute("data-keeps-typed") || typedIn(target).every((box) => box.form === sent)) return;
+  const isPolling = !requestConfig.triggeringEvent;
+  if (isPolling || !confirm("Go on, and lose what you typed?")) event.preventDefault();
+});
+
+window.addEventListener("beforeunload", (event) => {
+  if (isWriting || typedIn(document).some((box) => !("sent" in box.form.dataset))) event.preventDefault();
+});
+
+// A plain form is sent once, however often its button is pressed.
+
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post" || event.defaultPrevented) return;
+  if ("sent" in event.target.dataset) event.preventDefault();
+  event.target.dataset.sent = "";
+});
+
+window.addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form[data-sent]")) delete form.dataset.sent;
+  (document.querySelector("[aria-invalid]") ?? document.querySelector(".medium .search input[value=''], .medium .search input:not([value])"))?.focus();
+});
+
+// A key presses the control that names it in `data-key`.
+
+const isShortcut = (event) => !(event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input:not([type=checkbox]), textarea, select"));
 
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") document.getElementById("item")?.focus();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
-  if (event.key === "j" || event.key === "k") return move(event.key === "j" ? 1 : -1);
-  // A key that is held down, or pressed while the next item loads, must not decide what nobody has seen.
-  if (event.repeat || document.querySelector("#open .htmx-request, #waiting .htmx-request")) return;
+  // A key that is held down must not act on what nobody has seen.
+  if (!isShortcut(event) || event.repeat || event.defaultPrevented) return;
   const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key.split(" ").includes(event.key));
   if (!control) return;
   event.preventDefault();
@@ -58,44 +103,32 @@ document.addEventListener("keydown", (event) => {
   control.closest("details[open]")?.querySelector("textarea, input")?.focus();
 });
 
-document.addEventListener("htmx:afterSettle", (event) => {
+// Messages.
+
+document.addEventListener("click", (event) => event.target.closest("[data-closes]")?.parentElement.remove());
+
+document.addEventListener("htmx:afterSettle", () => {
   const count = document.getElementById("count")?.dataset.count;
   document.title = (Number(count) ? `(${count}) ` : "") + document.title.replace(/^\(\d+\) /, "");
-  if (event.target.id !== "open") return;
-  const item = document.getElementById("item");
-  const further = document.querySelector(".waiting [rel=next]");
-  if (further && item.dataset.row && !document.getElementById(item.dataset.row)) return further.click();
-  if (event.detail.requestConfig.verb === "post") {
-    // A double tap, or a key that bounced, must not decide an item that has only just come up.
-    const buttons = [...item.querySelectorAll(".actions button")];
-    for (const button of buttons) button.disabled = true;
-    setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLE_MS);
-  }
-  markRow(item.dataset.row);
-  document.getElementById(item.dataset.row)?.scrollIntoView({ block: "nearest" });
-  (item.querySelector("[aria-invalid]") ?? item).focus({ preventScroll: true });
-  if (item.getBoundingClientRect().top < 0) item.scrollIntoView();
 });
 
-document.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.successful) document.querySelector("[data-failure]")?.remove();
-});
-document.addEventListener("htmx:sendError", () =>
-  say(location.protocol === "https:" ? "FlowState cannot be reached. Is its computer on?" : "FlowState is not running. Start it with: flowstate review-page"),
-);
+function sayFailure(text) {
+  if (document.querySelector("[data-failure]")?.textContent === text) return;
+  const line = Object.assign(document.createElement("p"), { className: "message error", textContent: text });
+  line.dataset.failure = "";
+  document.getElementById("status").replaceChildren(line);
+}
+
 const FAILURES = {
   403: "This page's sign-in is out of date. Reload it.",
   503: "The database is busy or not answering. Try again in a moment.",
 };
-document.addEventListener("htmx:responseError", ({ detail }) => say(FAILURES[detail.xhr.status] ?? "That did not work. Reload the page and try again."));
 
-// A plain form is sent once, however often its button is pressed.
-document.addEventListener("submit", (event) => {
-  if (event.target.method !== "post" || event.defaultPrevented) return;
-  if ("sent" in event.target.dataset) event.preventDefault();
-  event.target.dataset.sent = "";
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful) document.querySelector("[data-failure]")?.remove();
 });
-window.addEventListener("pageshow", () => {
-  for (const form of document.querySelectorAll("form[data-sent]")) delete form.dataset.sent;
-  (document.querySelector("[aria-invalid]") ?? document.querySelector(".medium .search input[value=''], .medium .search input:not([value])"))?.focus();
+document.addEventListener("htmx:responseError", ({ detail }) => sayFailure(FAILURES[detail.xhr.status] ?? "That did not work. Reload the page and try again."));
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  const why = location.protocol === "https:" ? "FlowState cannot be reached. Is its computer on?" : "FlowState is not running. Open its shortcut to start it.";
+  sayFailure(detail.requestConfig.verb === "get" ? why : `${why} Reload this page then, to see whether your last step was saved.`);
 });

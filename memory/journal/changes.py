@@ -201,7 +201,7 @@ def change(
             session_id=actor.session,
             tool=actor.tool,
             project=project,
-            batch=batch,
+            batch=batch or actor.batch,
             recorded_at=now,
             happened_at=happened_at or now,
         )

@@ -4,17 +4,13 @@ from datetime import timedelta
 
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from flowstate_site.lib.refusal import Refusal
-from identity import passphrase, signin
-from identity.actor import Actor, IdentifiedBy
-from memory.models import Change
-from review.pages import frame, who
+from identity import passphrase
 from review.pages.urls import inbox_patterns
 
 SIGNED_IN_FOR = timedelta(hours=12)
@@ -32,14 +28,5 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     return passphrase.remember_browser(redirect("review:inbox"), owner)
 
 
-@require_POST
-@signin.owner_only
-def undo(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
-    """Undo a decision that was made in this inbox. It asks no question, as this is the way back from a wrong tap."""
-    here = Change.objects.filter(author__app=actor.app, author__identified_by=IdentifiedBy.OWNER)
-    who.undo_and_report(request, get_object_or_404(here, code=code), actor)
-    return frame.redirect_back(request, "review:inbox")
-
-
 app_name = "review"
-urlpatterns = [*inbox_patterns, path("undo/<slug:code>/", undo, name="undo")]
+urlpatterns = inbox_patterns

@@ -13,6 +13,7 @@ from identity.models import Author
 from memory.backups import bundles
 from memory.journal import OpenChange
 from memory.models import Change, Event, Journaled, Project, snapshots
+from memory.work import records
 from memory.work.deletes import Deleted
 from review import policy
 from review.conflicts import Reconciled
@@ -31,7 +32,7 @@ class Choice:
     """What the owner says besides "yes"."""
 
     edits: Mapping[str, Any] = field(default_factory=dict)
-    """New values for any of summary, details, component, priority and category."""
+    """New values for any of the fields that the item's handler calls editable."""
     keep: str = ""
     move_to: Project | None = None
     confirm_name: str = ""
@@ -103,6 +104,15 @@ class Handler(ABC):
     def editable(self, item: Item) -> tuple[str, ...]:
         """Return the fields that the owner may change in approving the item."""
         return ()
+
+    def as_edited(self, item: Item, edits: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the item's own fields with the edits in them, so that an approved item says what was approved."""
+        fields = {"payload": item.payload | {name: edits[name] for name in edits.keys() - {"summary", "details"}}}
+        if "summary" in edits:
+            fields["summary"] = records.clean_summary(edits["summary"])
+        if "details" in edits:
+            fields["details"] = edits["details"]
+        return fields
 
     def touches_the_owners(self, item: Item) -> bool:
         """Whether approving the item changes or hides what the owner wrote, confirmed or approved."""

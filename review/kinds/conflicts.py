@@ -28,8 +28,7 @@ class Disagreement(Handler):
     def title(self, item: Item) -> str:
         conflict = _conflict(item)
         topic = f", about {one_line(conflict.topic, 80)}" if conflict.topic else ""
-        sides = " or ".join(f'"{one_line(side.summary, 50)}"' for side in (conflict.newer, conflict.older))
-        return f"{conflict.title}{topic}: {sides}"
+        return f"{_names(conflict)}{topic}: {_words(conflict, 50)}"
 
     def title_says_all(self, item: Item) -> bool:
         return False  # The title cuts both sides short, and does not say which is side a.
@@ -62,12 +61,12 @@ class Disagreement(Handler):
     def check(self, item: Item, actor: Actor) -> None:
         conflict = _conflict(item)
         if conflict.older.replaced_by_id or conflict.newer.replaced_by_id:
-            raise Refusal("already_resolved", f"One side of {conflict.title} has been replaced.", "Reject the item.")
+            raise Refusal("already_resolved", f"One side of {_names(conflict)} has been replaced.", "Reject the item.")
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
         conflict = _conflict(item)
         change.update(conflict, status=Conflict.Status.COMPATIBLE)
-        return Outcome(f"Both sides of {conflict.title} stand.", conflict, Event.CONFLICT_RESOLVED)
+        return Outcome(f"Both sides of {_names(conflict)} stand.", conflict, Event.CONFLICT_RESOLVED)
 
 
 @register(ItemKind.CONFLICT, "possible conflict", routes=policy.ANY, icon="conflict")
@@ -97,10 +96,7 @@ class Reopening(Handler):
 
     def facts(self, item: Item, reader: Actor) -> list[Fact]:
         revived = _revived(item)
-        facts = [
-            (conflict.title, f'"{one_line(conflict.newer.summary, 120)}" or "{one_line(conflict.older.summary, 120)}"')
-            for conflict in revived
-        ]
+        facts = [(_names(conflict), _words(conflict, 120)) for conflict in revived]
         return facts[:LISTED] + filled(("More", max(0, len(revived) - LISTED)))
 
     def effect(self, item: Item) -> str:
@@ -128,6 +124,15 @@ def describe_author(author: Author) -> str:
 def _conflict(item: Item) -> Conflict:
     assert item.conflict
     return item.conflict
+
+
+def _names(conflict: Conflict) -> str:
+    """Name the sides in the order of the choice between them, which is the older first."""
+    return " vs ".join(short_name(side.kind, side.number) for side in (conflict.older, conflict.newer))
+
+
+def _words(conflict: Conflict, most: int) -> str:
+    return " or ".join(f'"{one_line(side.summary, most)}"' for side in (conflict.older, conflict.newer))
 
 
 def _revived(item: Item) -> list[Conflict]:

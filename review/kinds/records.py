@@ -1,8 +1,9 @@
 """A decision, change, problem, learning or todo that was held instead of saved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from datetime import date
+from typing import Any
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
@@ -102,6 +103,12 @@ class HeldRecord(Handler):
     def editable(self, item: Item) -> tuple[str, ...]:
         own = {Kind.LEARNING: ("category",), Kind.TODO: ("priority",), Kind.PROBLEM: ("priority",)}
         return ("summary", "details", "component", *own.get(Kind(item.kind), ()))
+
+    def as_edited(self, item: Item, edits: Mapping[str, Any]) -> dict[str, Any]:
+        fields = super().as_edited(item, edits)
+        if "component" in edits:
+            fields["payload"].pop("component_id", None)
+        return fields
 
     def title(self, item: Item) -> str:
         number = item.payload.get("replaces")

@@ -1,5 +1,8 @@
 """An app's request to add or remove a hard rule."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
@@ -32,15 +35,17 @@ def request_removal(rule: Rule, user_request: str) -> Item:
 @register(ItemKind.RULE, "hard rule", routes=policy.OWNER_ALONE, icon="rule")
 class RuleRequest(Handler):
     def editable(self, item: Item) -> tuple[str, ...]:
-        return () if item.rule_id else ("summary",)
+        if item.rule_id:
+            return ()
+        return ("summary", "block_commands", "block_paths") if _guard_in(item.payload) else ("summary",)
 
     def title(self, item: Item) -> str:
         if item.rule:
             return f"Remove hard rule R{item.rule.pk}: {item.rule.text}"
-        return f"{'Hard rule with a guard' if _guard_in(item) else 'Add hard rule'}: {item.summary}"
+        return f"{'Hard rule with a guard' if _guard_in(item.payload) else 'Add hard rule'}: {item.summary}"
 
     def title_says_all(self, item: Item) -> bool:
-        return not _guard_in(item)
+        return not _guard_in(item.payload)
 
     def loosens(self, item: Item) -> bool:
         return item.rule_id is not None
@@ -49,7 +54,7 @@ class RuleRequest(Handler):
         if item.rule:
             stops = [("No longer stops", words) for words in item.rule.guard.in_words()]
             return filled((f"Remove R{item.rule.pk}", item.rule.text), *stops, ("The app says you said", item.details))
-        guard = _guard_in(item)
+        guard = _guard_in(item.payload)
         return [("Rule" if guard else "New rule", item.summary), *(("Would stop", words) for words in guard.in_words())]
 
     def effect(self, item: Item) -> str:
@@ -57,7 +62,7 @@ class RuleRequest(Handler):
             return "Removes the rule: no AI is told to keep it any more."
         whose = "every project" if item.project.is_everywhere else "this project"
         effect = f"Puts it first in the brief of {whose}, as a rule of yours that no AI may break."
-        if not _guard_in(item):
+        if not _guard_in(item.payload):
             return effect
         if item.is_pending and (existing := rules.existing(item.project, item.summary)):
             effect = f"Adds this guard to your rule R{existing.pk}."
@@ -70,15 +75,17 @@ class RuleRequest(Handler):
             rules.write_removal(change, item.rule)
             return Outcome(f"R{item.rule.pk} is removed.", item.rule, Event.RULE_REMOVED)
         text = choice.edits.get("summary", item.summary)
-        rule = rules.write(change, item.project, text, _guard_in(item), author=choice.author(item))
+        rule = rules.write(
+            change, item.project, text, _guard_in({**item.payload, **choice.edits}), author=choice.author(item)
+        )
         return Outcome(f"In force as R{rule.pk}.", rule, Event.RULE_ADDED)
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:
         return Outcome("The rules stay as they are.")
 
 
-def _guard_in(item: Item) -> Guard:
-    return Guard(tuple(item.payload.get("block_commands", ())), tuple(item.payload.get("block_paths", ())))
+def _guard_in(fields: Mapping[str, Any]) -> Guard:
+    return Guard(tuple(fields.get("block_commands", ())), tuple(fields.get("block_paths", ())))
 
 
 def _check_queue_has_room(project: Project, fold: str, actor: Actor) -> None:

@@ -3,7 +3,6 @@
 from identity.actor import Actor
 from memory.journal import OpenChange
 from memory.text.limits import one_line
-from memory.work import records
 from review import policy, summaries, summary_lines
 from review.kinds.base import Choice, Fact, Handler, Outcome, register
 from review.models import Item, ItemKind
@@ -29,7 +28,7 @@ class SessionSummary(Handler):
         listed = summaries.records(item, reader)
         facts = [("Summary", self.headline(item))]
         for record in listed[:LISTED]:
-            facts.append((f"{record.name} ({record.state})", one_line(record.row.title, 160) if record.row else ""))
+            facts.append((f"{record.name} ({record.state})", one_line(record.title, 160)))
         if len(listed) > LISTED:
             facts.append(("More", f"{len(listed) - LISTED} records: flowstate review records {item.pk}"))
         return facts
@@ -38,8 +37,6 @@ class SessionSummary(Handler):
         return "Keeps the summary for the next brief, and every record that you have not removed."
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
-        if "summary" in choice.edits:
-            change.update(item, summary=records.clean_summary(choice.edits["summary"]))
         return Outcome("The summary was kept.")
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:

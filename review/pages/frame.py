@@ -17,10 +17,12 @@ from identity import signin
 from identity.actor import Actor
 from memory.journal import Receipt
 from memory.models import Journaled, Project
-from review import naming
+from review import naming, steps
 from review.models import Item
 
 PER_PAGE = 50
+NO_UNDO_AFTER = "no undo after"
+"""The session's key for the owner's newest change at the time when they last did something that has no undo."""
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -38,8 +40,13 @@ def context(request: HttpRequest) -> dict[str, object]:
         "is_signed_in": True,
         "is_owner": signin.is_owner(request),
         "is_phone": bool(signin.phone_of(request)),
-        "is_public": signin.is_public(request) and not getattr(request, "has_all_pages", False),
+        "is_public": is_inbox_alone(request),
     }
+
+
+def is_inbox_alone(request: HttpRequest) -> bool:
+    """Return whether the request came to a public address that has no pages but the inbox."""
+    return signin.is_public(request) and not getattr(request, "has_all_pages", False)
 
 
 def get_project(project_id: int, actor: Actor) -> Project:
@@ -72,24 +79,37 @@ def read_locked(request: HttpRequest, read: Callable[[], Row]) -> Row:
 def show_success(request: HttpRequest, text: str, receipt: Receipt | None = None) -> None:
     """Show a message on the next page, with Undo if there is a receipt."""
     messages.success(request, text, extra_tags=receipt.change.code if receipt else "")
+    if receipt is None and signin.is_owner(request):
+        request.session[NO_UNDO_AFTER] = steps.newest_key(signin.actor_of(request))
 
 
 def show_error(request: HttpRequest, text: object) -> None:
     messages.error(request, str(text))
 
 
-def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
+def came_from(request: HttpRequest) -> str:
+    """Return the address of the page that a form was sent from, or "" if that is not known to be one of ours."""
     target = request.POST.get("next", "")
-    is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, allowed_hosts=None)
-    return redirect(target if is_ours else otherwise)
+    return target if target.startswith("/") and url_has_allowed_host_and_scheme(target, allowed_hosts=None) else ""
 
 
-def confirm(request: HttpRequest, *, question: str, why: str, button: str, cancel: str) -> HttpResponse | None:
-    """Return a page that asks once more and posts the same form again, or None if the user has just confirmed."""
+def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
+    return redirect(came_from(request) or otherwise)
+
+
+def confirm(
+    request: HttpRequest, *, question: str, why: str, button: str, cancel: str, action: str = ""
+) -> HttpResponse | None:
+    """Return a page that asks once more, or None if the user has just confirmed."""
     if request.POST.get("confirmed"):
         return None
+    return ask(request, question=question, why=why, button=button, cancel=cancel, action=action)
+
+
+def ask(request: HttpRequest, *, question: str, why: str, button: str, cancel: str, action: str = "") -> HttpResponse:
+    """Return a page that asks once more, and then posts the same form to `action` or to the same address."""
     fields = [
         (name, value) for name, values in request.POST.lists() if name != "csrfmiddlewaretoken" for value in values
     ]
     values = {"question": question, "why": why, "button": button, "cancel": cancel, "fields": fields}
-    return render(request, "pages/confirm.html", values)
+    return render(request, "pages/confirm.html", {**values, "action": action or request.get_full_path()})

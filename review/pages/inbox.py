@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -22,8 +22,7 @@ from review.kinds.base import Choice
 from review.kinds.conflicts import KEEP
 from review.kinds.edits import HeldEdit, differences
 from review.models import Item, ItemKind, Route
-from review.models.items import kind_choices
-from review.pages import diffs, frame
+from review.pages import diffs, frame, inbox_list
 from review.pages.inbox_forms import DecisionForm, InboxFilter, RejectionForm
 from review.policy import Decider
 
@@ -31,21 +30,26 @@ Context = dict[str, Any]
 
 GROUP_AT_ONCE = 500
 SUMMARY_RECORDS = 100
-LISTED_FILTERS = 8
+RECORD_OUTCOMES = {
+    summaries.Verb.KEEP: "Kept",
+    summaries.Verb.REMOVE: "Removed",
+    summaries.Verb.RESTORE: "Brought back",
+}
 
 
 @require_safe
 @signed_in
 def inbox(request: HttpRequest, actor: Actor, item_id: int | None = None) -> HttpResponse:
-    filters = InboxFilter(request.GET)
     try:
         item = queue.find(item_id, actor=actor) if item_id else None
     except Refusal as refusal:
         frame.show_error(request, refusal.message)
         return _redirect_to(request, None)
-    if item and _is_htmx(request):
-        return render(request, "inbox/_item.html", _item_context(item, actor))
-    return _render_page(request, actor, filters, _item_context(item, actor) if item else {})
+    if item and _asks_for_the_item_alone(request):
+        # If it has been decided elsewhere, its row is brought up to date too.
+        row = None if item.is_pending else inbox_list.rows([item], actor)[0]
+        return render(request, "inbox/_opened.html", _item_context(item, actor) | {"row": row})
+    return _render_page(request, actor, item)
 
 
 @require_POST
@@ -83,10 +87,11 @@ def decide_record(request: HttpRequest, actor: Actor, item_id: int) -> HttpRespo
     verb = next((verb for verb in summaries.Verb if verb in request.POST), summaries.Verb.KEEP)
     try:
         name = summaries.clean_name(request.POST.get(verb, ""))
-        summaries.decide_record(item, name, verb, _decider(actor))
+        receipt = summaries.decide_record(item, name, verb, _decider(actor))
     except Refusal as refusal:
         return _render_item_again(request, actor, item_id, keeps_edits=True, problem=refusal.message)
-    return _render_item_again(request, actor, item_id, keeps_edits=True, announcement=f"Done: {verb} {name}.")
+    frame.show_success(request, f"{RECORD_OUTCOMES[verb]} {name.replace(':', ' #')}.", receipt)
+    return _render_item_again(request, actor, item_id, keeps_edits=True, chosen=name)
 
 
 @require_POST
@@ -101,12 +106,12 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
     if verb in ("approve", "reject"):
         act = decisions.approve if verb == "approve" else decisions.reject
         done = decisions.decide_together(items, _decider(actor), act, seen)
-        frame.show_success(
-            request, f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(seen)}."
-        )
+        text = f"{'Approved' if verb == 'approve' else 'Rejected'} {len(done.decided)} of {len(seen)}."
+        if done.decided:
+            frame.show_success(request, text, done.decided[-1].receipt)
         for item_id, refusal in list(done.refused.items())[:3]:
             frame.show_error(request, f"#{item_id}: {refusal.message}")
-    return _redirect_to(request, None) if filters.items(actor).exists() else redirect("review:inbox")
+    return redirect(_url(request, None) if filters.items(actor).exists() else reverse("review:inbox"))
 
 
 @require_safe
@@ -148,6 +153,10 @@ def _is_htmx(request: HttpRequest) -> bool:
     return bool(request.htmx)  # type: ignore[attr-defined]
 
 
+def _asks_for_the_item_alone(request: HttpRequest) -> bool:
+    return bool(request.htmx.target == "open")  # type: ignore[attr-defined]
+
+
 def _url(request: HttpRequest, item: Item | None) -> str:
     path = reverse("review:item", args=[item.pk]) if item else reverse("review:inbox")
     return f"{path}?{request.GET.urlencode()}" if request.GET else path
@@ -155,64 +164,33 @@ def _url(request: HttpRequest, item: Item | None) -> str:
 
 def _redirect_to(request: HttpRequest, item: Item | None) -> HttpResponse:
     address = _url(request, item)
-    return HttpResponseClientRedirect(address) if _is_htmx(request) else redirect(address)
+    return HttpResponseClientRedirect(address) if _asks_for_the_item_alone(request) else redirect(address)
 
 
 def _render_item_again(request: HttpRequest, actor: Actor, item_id: int, **more: object) -> HttpResponse:
-    context = _item_context(queue.find(item_id, actor=actor), actor) | more
-    if _is_htmx(request):
-        return render(request, "inbox/_item.html", context)
-    return _render_page(request, actor, InboxFilter(request.GET), context)
+    return _render_page(request, actor, queue.find(item_id, actor=actor), **more)
 
 
 def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
-    filters = InboxFilter(request.GET)
-    rest = filters.items(actor).for_display().order_by("pk")
+    frame.show_success(request, " ".join([done.outcome.message, *done.aftermath.notes]), done.receipt)
+    rest = InboxFilter(request.GET).items(actor).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):
-        frame.show_success(request, " ".join([done.outcome.message, *done.aftermath.notes]), done.receipt)
         return _redirect_to(request, following)
-    context = {"done": done, "done_title": descriptions.headline(done.item), **_filter_context(actor, filters)}
-    response = render(request, "inbox/_decided.html", context | (_item_context(following, actor) if following else {}))
-    return push_url(response, _url(request, following))
+    # A redirect would cost a slow network a second round for every decision.
+    return push_url(_render_page(request, actor, following), _url(request, following))
 
 
-def _render_page(request: HttpRequest, actor: Actor, filters: InboxFilter, opened: Context) -> HttpResponse:
-    waiting = filters.items(actor).filter(pk__gt=filters.value("after") or 0)
-    items = list(waiting.for_display().order_by("pk")[: frame.PER_PAGE + 1])
-    listed = items[: frame.PER_PAGE]
-    context: Context = {
-        "rows": descriptions.with_headlines(listed),
-        "more_after": listed[-1].pk if len(items) > len(listed) else None,
-        "newest": Item.objects.aggregate(newest=Max("pk"))["newest"] or 0,
-        **_filter_context(actor, filters),
-    }
-    if not (filters.value("kind") or filters.value("group")):
-        context["folds"] = summaries.folds(actor, filters.value("project"))
-    if listed and not opened:
-        if filters.value("group"):
-            opened = _group_context(list(waiting.for_display().order_by("pk")[:GROUP_AT_ONCE]), actor)
-        else:
-            opened = _item_context(listed[0], actor)
-    return render(request, "inbox/page.html", context | opened)
-
-
-def _filter_context(actor: Actor, filters: InboxFilter) -> Context:
-    waiting = Item.objects.waiting_for(actor)
-    by_project = (
-        waiting.values_list("project", "project__name").annotate(count=Count("pk")).order_by("-count", "project")
-    )
-    by_kind: dict[str, int] = dict(filters.items(actor, but="kind").values_list("kind").annotate(Count("pk")))
-
-    def is_worth_a_filter(kind: str) -> bool:
-        return by_kind.get(kind, 0) > (0 if kind == filters.value("kind") else 1)
-
-    return {
-        "filters": filters,
-        "by_project": list(by_project[:LISTED_FILTERS]),
-        "by_kind": [(kind, label, by_kind[kind]) for kind, label in kind_choices() if is_worth_a_filter(kind)],
-        "groups": list(filters.items(actor, but="group").groups().items())[:LISTED_FILTERS],
-    }
+def _render_page(request: HttpRequest, actor: Actor, item: Item | None, **more: object) -> HttpResponse:
+    """Render the inbox with the item open. Without one, it opens the group that is chosen, or else the oldest item."""
+    filters = InboxFilter(request.GET)
+    waiting = filters.items(actor).for_display().order_by("pk")
+    opened: Context = {}
+    if item is None and filters.value("group"):
+        opened = _group_context(list(waiting[:GROUP_AT_ONCE]), actor)
+    elif item := item or waiting.first():
+        opened = _item_context(item, actor)
+    return render(request, "inbox/page.html", inbox_list.context(actor, filters, item) | opened | more)
 
 
 def _group_context(items: list[Item], actor: Actor) -> Context:
@@ -236,7 +214,7 @@ def _item_context(item: Item, actor: Actor) -> Context:
         "outdated": descriptions.why_outdated(item, actor),
         "may_decide": item.is_pending and route in kinds.routes(item),
         "form": DecisionForm(item, actor),
-        "rejection": RejectionForm(),
+        "rejection": RejectionForm(initial={"reason": decisions.undone_answer(item).get("reason")}),
     }
     if item.conflict:
         context["sides"] = [("a", "Older", item.conflict.older), ("b", "Newer", item.conflict.newer)]

@@ -3,25 +3,29 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.http import QueryDict
 
 from identity.actor import Actor
 from memory.models import Category, Priority, Project
 from memory.models.base import MAX_ID
+from memory.models.snapshots import Snapshot
 from memory.text import limits
-from review import kinds
+from review import decisions, kinds
 from review.kinds.base import Choice
 from review.kinds.deletes import name_to_confirm
 from review.models import Item, ItemKind
 from review.models.items import ALL_SUMMARIES, QUOTE, ItemQuerySet, kind_choices
-from review.pages.forms import Filter, Form, Text
+from review.pages.forms import Filter, Form, Text, lines_of
+from review.pages.rules import RuleForm
+
+GUARD_FIELDS = ("block_commands", "block_paths")
 
 
 class InboxFilter(Filter):
     project = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID)
     kind = forms.ChoiceField(required=False, choices=kind_choices)
     group = Text(64, is_stored=False)
-    after = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
     newest = forms.IntegerField(required=False, min_value=0, max_value=MAX_ID)
     """The last item that the page knew of."""
 
@@ -33,6 +37,15 @@ class InboxFilter(Filter):
     def items(self, actor: Actor, *, but: str = "") -> ItemQuerySet:
         """Return what waits or, where they are asked for, the session summaries."""
         items = Item.objects.summaries_for(actor) if self.is_for_summaries else Item.objects.waiting_for(actor)
+        return self._narrow(items, but)
+
+    def decided(self, actor: Actor) -> ItemQuerySet:
+        """Return the items that were listed here until they were decided."""
+        items = Item.objects.visible_to(actor).exclude(status=Item.Status.PENDING)
+        summaries = Q(kind=ItemKind.SESSION_SUMMARY)
+        return self._narrow(items.filter(summaries if self.is_for_summaries else ~summaries))
+
+    def _narrow(self, items: ItemQuerySet, but: str = "") -> ItemQuerySet:
         if self.value("group") and but != "group":
             items = items.in_group(self.value("group"))
         names = [name for name in ("project", "kind") if name != but]
@@ -47,6 +60,8 @@ class DecisionForm(Form):
     component = Text(limits.NAME)
     priority = forms.TypedChoiceField(choices=Priority.choices, coerce=lambda value: Priority(int(value)))
     category = forms.ChoiceField(choices=Category.choices)
+    block_commands = RuleForm.base_fields["block_commands"]
+    block_paths = RuleForm.base_fields["block_paths"]
     move_to = forms.ModelChoiceField(Project.objects.none(), empty_label=None, label="Move it to")
     confirm_name = Text(limits.NAME, required=True, is_stored=False, label="To delete the project, type its name")
     is_sure = forms.BooleanField(
@@ -56,12 +71,13 @@ class DecisionForm(Form):
     use_required_attribute = False
 
     def __init__(self, item: Item, actor: Actor, data: QueryDict | None = None) -> None:
-        proposed = {"summary": item.summary, "details": item.details, "move_to": item.target_id}
-        proposed |= {name: item.payload.get(name, "") for name in ("component", "priority", "category")}
-        # What a form leaves out stays as it was proposed.
-        super().__init__({**proposed, **data.dict()} if data else None, initial=proposed)
         # A visitor may be an AI, which must not put its own words under an app's name or the owner's.
         self.editable = kinds.handler_for(item).editable(item) if actor.is_owner else ()
+        self.proposed = _as_fields(item, {})
+        answered = _as_fields(item, decisions.undone_answer(item)) if self.editable and not data else self.proposed
+        self.undone_edits = {name: answered[name] for name in self.editable if answered[name] != self.proposed[name]}
+        # What a form leaves out stays as it was proposed.
+        super().__init__({**self.proposed, **data.dict()} if data else None, initial=self.proposed | self.undone_edits)
         asked = set(self.editable)
         if item.target_id and actor.is_owner:
             asked.add("move_to")
@@ -85,12 +101,24 @@ class DecisionForm(Form):
     def choice(self) -> Choice:
         typed: dict[str, Any] = self.cleaned_data
         edits = {name: typed[name] for name in self.editable if self._was_edited(name)}
+        edits |= {name: lines_of(edits[name]) for name in GUARD_FIELDS if name in edits}
         return Choice(edits, move_to=typed.get("move_to"), confirm_name=typed.get("confirm_name", ""))
 
     def _was_edited(self, name: str) -> bool:
         field = self.fields[name]
-        return field.to_python(self.initial[name]) != field.to_python(self[name].data)
+        return field.to_python(self.proposed[name]) != field.to_python(self[name].data)
 
 
 class RejectionForm(Form):
     reason = Text(QUOTE, label="Reason")
+
+
+def _as_fields(item: Item, written: Snapshot) -> dict[str, Any]:
+    """Return the values of the form that approves the item, with `written` in place of its own fields."""
+    payload = written.get("payload", item.payload)
+    return {
+        "move_to": item.target_id,
+        **{name: written.get(name, getattr(item, name)) for name in ("summary", "details")},
+        **{name: payload.get(name, "") for name in ("component", "priority", "category")},
+        **{name: "\n".join(payload.get(name, ())) for name in GUARD_FIELDS},
+    }

@@ -15,7 +15,7 @@ from memory.text import limits
 from memory.work import guard_gaps, guard_trials, rules
 from review import cleanup
 from review.pages import frame
-from review.pages.forms import EditForm, Form, Text
+from review.pages.forms import EditForm, Form, Text, lines_of
 
 
 class RuleForm(EditForm):
@@ -40,7 +40,7 @@ class RuleForm(EditForm):
     def rule(self) -> tuple[str, Guard]:
         """Return the text and the guard, with what was not typed in as it is stored now."""
         text, *lists = ({**self.present, **self.changes}[name] for name in ("text", "block_commands", "block_paths"))
-        return text, Guard(*(tuple(filter(str.strip, lines.split("\n"))) for lines in lists))
+        return text, Guard(*(tuple(lines_of(lines)) for lines in lists))
 
 
 class TrialForm(Form):

@@ -77,6 +77,12 @@ def icon(name: str) -> dict[str, str]:
     return {"name": ICONS.get(name) or SAME_ICON.get(name, name)}
 
 
+@register.inclusion_tag("pages/_in_place.html")
+def posts_in_place(action: str) -> dict[str, str]:
+    """Return the attributes of a form whose answer, a whole page, is shown without a reload and without scrolling."""
+    return {"action": action}
+
+
 @register.filter
 def excerpt(text: str, query: str | None) -> str:
     return search.excerpt(text, query or "", EXCERPT)
@@ -84,7 +90,7 @@ def excerpt(text: str, query: str | None) -> str:
 
 @register.inclusion_tag("pages/_time.html")
 def ago(moment: datetime) -> dict[str, str]:
-    return _time(moment, _age(moment))
+    return _time(moment, age(moment))
 
 
 @register.inclusion_tag("pages/_time.html")
@@ -100,7 +106,7 @@ def _time(moment: datetime, text: str) -> dict[str, str]:
     }
 
 
-def _age(moment: datetime) -> str:
+def age(moment: datetime) -> str:
     seconds = (timezone.now() - moment).total_seconds()
     for length, unit in AGES:
         if (count := int(seconds // length)) > 0:

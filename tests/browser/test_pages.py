@@ -58,14 +58,14 @@ def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
     expect(opened(page)).to_contain_text("logged “")
     page.get_by_text("Edit it first").click()
     page.get_by_label("Summary").fill("Cached the shading")
-    press(page, "Remove change:4")
-    press(page, "Bring back change:4")
-    press(page, "Keep learning:5")
+    press(page, "Remove change #4")
+    press(page, "Bring back change #4")
+    press(page, "Keep learning #5")
     expect(page.locator("#item")).to_contain_text("kept")
     expect(page.get_by_label("Summary")).to_have_value("Cached the shading")
     check(page)
     press(page, "Keep all")
-    expect(page.locator("main")).to_contain_text("The summary was kept")
+    expect(page.locator("#status")).to_contain_text("The summary was kept")
 
 
 def test_the_inbox_works_by_keys_and_announces_arrivals_without_moving_anything(page, demo):
@@ -92,7 +92,7 @@ def test_the_inbox_works_by_keys_and_announces_arrivals_without_moving_anything(
     page.keyboard.press("r")
     expect(page.locator("#row-3")).to_contain_text("It was not saved")
     page.keyboard.press("u")
-    expect(page.locator("#status")).to_contain_text("Undid")
+    expect(page.locator("#status")).to_contain_text("Undone")
     expect(opened(page)).to_contain_text("Ask which drive")
 
 
@@ -164,7 +164,7 @@ def test_history_apps_settings_and_the_admin(page, demo, screen):
 
     go(page, "Who did what")
     press(page, "Undo handoff #1")
-    expect(page.locator("#status")).to_contain_text("Undid the change to handoff #1")
+    expect(page.locator("#status")).to_contain_text("Undone: cursor left handoff #1")
     check(page)
 
     go(page, "Apps")

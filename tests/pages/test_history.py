@@ -169,7 +169,7 @@ def test_who_did_what_filters_and_undoes_or_says_why_not(me, claude, cursor):
     assert len(lines(me.read("/who/", app="cursor", project=1))) == 2
 
     assert "changed again" in me.send(f"/undo/{first}/")
-    assert "undone" in me.send(f"/undo/{second}/")
+    assert "Undone" in me.send(f"/undo/{second}/")
 
     assert claude.record("todo:1")["summary"] == "Sink"
     assert "already undone" in me.send(f"/undo/{second}/")

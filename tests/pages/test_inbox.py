@@ -15,7 +15,7 @@ def test_deciding_leads_to_the_next_item_and_can_be_undone(me, claude):
     assert "Saved as learning #1." in page
     assert f"/inbox/{second}/decide/" in page
     assert claude.record("learning:1")["category"] == "gotcha"
-    me.send(re.search(r'action="(/undo/\w+/)"', page)[1])
+    me.send(re.search(r'action="(/steps/\w+/undo/)"', page)[1])
     assert (owner.waiting(), Record.objects.count()) == ([first, second], 0)
 
 
@@ -118,7 +118,7 @@ def test_a_long_queue_comes_fifty_at_a_time(me, claude):
 
     assert me.read("/").count('<li id="row-') == 50
     assert "<title>(51) Inbox" in me.read("/")
-    assert me.read("/", after=50).count('<li id="row-') == 1
+    assert me.read("/inbox/51/").count('<li id="row-') == 1
 
 
 def test_a_group_shows_what_its_titles_leave_out_and_skips_an_item_that_no_longer_reads_so(me, claude):

@@ -57,7 +57,7 @@ def test_saving_leads_to_the_project_which_counts_its_commits(me, atlas):
 
 
 def test_the_undo_that_is_offered_then_takes_it_all_out(me, atlas):
-    (undo,) = set(re.findall(r'"(/undo/[^"]+)"', me.send("/projects/1/learn/", save="1")))
+    (undo,) = set(re.findall(r'"(/steps/\w+/undo/)"', me.send("/projects/1/learn/", save="1")))
 
     me.send(undo)
 

@@ -100,7 +100,7 @@ def test_a_deleted_record_keeps_its_page_and_comes_back_with_undo(me, claude):
 
     assert claude.find("ship") == []
     assert all(text in text_of(page) for text in ("deleted", "Ship", "Soon", "you deleted todo #1"))
-    me.send(re.search(r'action="(/undo/\w+/)"', page)[1], next="//evil.example")
+    me.send(re.search(r'action="(/steps/\w+/undo/)"', page)[1], next="//evil.example")
     assert claude.record("todo:1") == before
 
 
@@ -126,7 +126,7 @@ def test_a_project_is_made_renamed_deleted_by_its_name_and_restored(me, claude):
     page = me.send("/projects/1/delete/", name="Atlas VPN")
 
     assert "No projects yet" in page
-    me.send(re.search(r'action="(/undo/\w+/)"', page)[1])
+    me.send(re.search(r'action="(/steps/\w+/undo/)"', page)[1])
     assert re.match(
         r"FlowState brief: project #1 \(paused\)\n.*\nProject \| Atlas VPN\n", claude.brief("Atlas VPN"), re.S
     )

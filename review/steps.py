@@ -1,0 +1,99 @@
+"""What the owner did on their pages, step by step, and taking steps back.
+
+A step is all the changes of one click or key, which share a batch. The journal is the only record of them, so no page
+can forget to note one, and a request whose answer never arrived counts like any other.
+"""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+
+from django.db.models import Q, QuerySet
+
+from flowstate_site.lib.refusal import Refusal
+from identity.actor import Actor
+from identity.models import Author
+from memory.journal.undo import Undone
+from memory.models import Change, Event, Project
+from review import intake
+
+STEPPING_BACK = "step back"
+"""The tool of the changes that take a step back. They are no steps themselves, or a second Undo would redo."""
+
+
+@dataclass(frozen=True)
+class Step:
+    changes: list[Change]
+    """Those that are still in effect, newest first."""
+
+    @property
+    def newest(self) -> Change:
+        return self.changes[0]
+
+
+@dataclass
+class TakenBack:
+    done: dict[Change, Undone] = field(default_factory=dict)
+    refused: dict[Change, Refusal] = field(default_factory=dict)
+
+
+def last(actor: Actor, passing_over: Collection[str] = ()) -> Step | None:
+    """Return the actor's newest step that is still in effect, other than those of the given batches."""
+    steps = _own_changes(actor).exclude(tool=STEPPING_BACK).exclude(batch__in=passing_over)
+    perhaps_in_effect = steps.filter(Q(undone_by=None) | Q(undone_by__undone_by__isnull=False))
+    newest = next(filter(is_in_effect, perhaps_in_effect.iterator(chunk_size=20)), None)
+    return find(newest.code, actor) if newest else None
+
+
+def find(code: str, actor: Actor) -> Step | None:
+    """Return what is still in effect of the actor's step that the change belongs to."""
+    own = _own_changes(actor)
+    together = own.filter(batch__in=own.filter(code=code).values("batch"))
+    changes = list(filter(is_in_effect, together))
+    return Step(changes) if changes else None
+
+
+def newest_key(actor: Actor) -> int:
+    return _own_changes(actor).values_list("pk", flat=True).first() or 0
+
+
+def step_back(step: Step, *, actor: Actor) -> TakenBack:
+    return take_back(step.changes, actor=replace(actor, tool=STEPPING_BACK))
+
+
+def take_back(changes: Iterable[Change], *, actor: Actor) -> TakenBack:
+    """Undo changes, newest first, since a later one may build on an earlier. A refusal does not stop the others."""
+    result = TakenBack()
+    for change in sorted(changes, key=lambda change: -change.pk):
+        # One that was undone and redone is taken back by undoing the redo.
+        target = _chain(change)[-1] if is_in_effect(change) else change
+        project = Project.objects.filter(pk=target.project_id or 0).first() or Project(pk=target.project_id)
+        try:
+            result.done[change], _ = intake.undo_change(target, project=project, actor=actor)
+        except Refusal as refusal:
+            result.refused[change] = refusal
+    return result
+
+
+def is_in_effect(change: Change) -> bool:
+    """Return whether the change was never undone, or was redone as often."""
+    return len(_chain(change)) % 2 == 1
+
+
+def origin(change: Change) -> Change:
+    """Return the change that an undo or a redo goes back to. Any other change is its own origin."""
+    while change.event == Event.UNDO and change.undoes:
+        change = change.undoes
+    return change
+
+
+def _chain(change: Change) -> list[Change]:
+    """Return the change, its undo, the undo of that, and so on."""
+    chain = [change]
+    while hasattr(chain[-1], "undone_by"):
+        chain.append(chain[-1].undone_by)
+    return chain
+
+
+def _own_changes(actor: Actor) -> QuerySet[Change]:
+    own = Change.objects.filter(author=Author.objects.for_actor(actor), batch__isnull=False, is_erased=False)
+    return own.select_related("author", "undone_by").order_by("-pk")
