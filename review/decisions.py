@@ -63,9 +63,14 @@ def reject(item: Item, by: Decider, reason: str = "") -> Decided:
 
 def undone_answer(item: Item) -> Snapshot:
     """Return what the owner's last answer had written to an item that waits again, such as their edits or reason."""
-    answers = RowChange.objects.about(item.record_type, item.pk).filter(before__status=Item.Status.PENDING)
-    last = answers.select_related("change__author").order_by("pk").last() if item.is_pending else None
-    return last.after or {} if last and last.change.author.is_owner else {}
+    if not item.is_pending:
+        return {}
+    entries = RowChange.objects.about(item.record_type, item.pk).order_by("pk")
+    closing = entries.filter(before__status=Item.Status.PENDING).select_related("change__author").last()
+    if closing is None or not closing.change.author.is_owner:
+        return {}
+    written = entries.filter(change=closing.change_id).values_list("after", flat=True)
+    return {name: value for after in written for name, value in (after or {}).items()}
 
 
 def decide_together(

@@ -35,7 +35,8 @@ def page(chromium, screen, computer):
     page = context.new_page()
     page.on("console", lambda message: message.type == "error" and errors.append(f"{page.url}: {message.text}"))
     page.on("pageerror", lambda error: errors.append(f"{page.url}: {error}"))
-    page.on("dialog", lambda dialog: (errors.append(f"{page.url} ran a stored script"), dialog.dismiss()))
+    page.refuse_dialog = lambda dialog: (errors.append(f"{page.url} opened a {dialog.type}"), dialog.dismiss())
+    page.on("dialog", page.refuse_dialog)
     page.errors = errors
     yield page
     context.close()

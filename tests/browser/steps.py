@@ -11,6 +11,14 @@ def go(page, name):
     press(page, name, "link")
 
 
+def answer_questions(page, *, yes):
+    """Answer the browser's dialogs, which otherwise fail the test, and return a list that fills with their types."""
+    asked = []
+    page.remove_listener("dialog", page.refuse_dialog)
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept() if yes else dialog.dismiss()))
+    return asked
+
+
 def check(page):
     """Check the page's accessibility. This is also what waits for the page to be there."""
     page.wait_for_load_state()

@@ -25,7 +25,7 @@ INBOX = {
     "",
     *(f"inbox/{rest}" for rest in ("1/", "1/decide/", "1/record/", "1/records/", "group/", "arrivals/", "count/")),
 }
-TUNNEL_PAGE = {f"review/tunnel/{rest}" for rest in (*INBOX, "undo/1/")}
+TUNNEL_PAGE = {f"review/tunnel/{rest}" for rest in (*INBOX, "steps/undo/", "steps/1/undo/")}
 PHONE_DOORS = {"review", "review/pair/1", "static/icon.svg"}
 PUBLIC_DOORS = PHONE_DOORS | {"review/", "review/tunnel", "review/tunnel/sign-in", "review/tunnel/sign-out"}
 PHONE_PAGE = {path.replace("tunnel/", "") for path in TUNNEL_PAGE}

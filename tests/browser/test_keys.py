@@ -1,0 +1,110 @@
+"""Every key does what it was pressed for, however slow the network is."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.steps import answer_questions, go, press
+
+pytestmark = pytest.mark.slow
+
+
+class SlowWrites:
+    """Lets the server do each write, and holds its answer back."""
+
+    def __init__(self, page):
+        self.page, self.held = page, []
+        page.route("**/decide/**", lambda route: self.held.append((route, route.fetch())))
+
+    def deliver(self):
+        while not self.held:
+            self.page.wait_for_timeout(20)
+        route, response = self.held.pop(0)
+        route.fulfill(response=response)
+
+
+@pytest.fixture
+def inbox(page, demo):
+    """The demo's inbox, at the first of two suggestions."""
+    page.goto(demo.link)
+    page.goto(f"{demo.address}/inbox/2/?project=1")
+    return page
+
+
+def expect_open(page, title):
+    expect(page.locator("#item-title")).to_contain_text(title)
+    expect(page.locator(".actions button").first).to_be_enabled()
+
+
+def test_moving_on_during_a_decision_waits_for_its_answer(inbox):
+    network = SlowWrites(inbox)
+
+    inbox.keyboard.press("r")
+    inbox.keyboard.press("j")
+    network.deliver()
+
+    expect(inbox.locator("#row-2")).to_contain_text("It was not saved")
+    expect_open(inbox, "hard rule")
+
+
+def test_a_second_decision_during_the_first_decides_nothing_unseen(inbox):
+    network = SlowWrites(inbox)
+
+    inbox.keyboard.press("r")
+    inbox.keyboard.press("r")
+    network.deliver()
+
+    expect_open(inbox, "Ask which drive")
+    assert network.held == []
+
+
+def test_two_quick_undos_during_a_decision_take_back_that_and_the_one_before(inbox):
+    inbox.keyboard.press("r")
+    expect_open(inbox, "Ask which drive")
+    network = SlowWrites(inbox)
+
+    for key in "ruu":
+        inbox.keyboard.press(key)
+    network.deliver()
+
+    expect_open(inbox, "Back up")
+    expect(inbox.locator("#waiting .decided")).to_have_count(0)
+    assert inbox.url.endswith("/inbox/2/?project=1")
+
+
+def test_a_link_during_a_decision_is_followed_once_that_is_saved(inbox):
+    network = SlowWrites(inbox)
+
+    inbox.keyboard.press("r")
+    inbox.keyboard.press("/")
+    assert "/inbox/" in inbox.url
+    network.deliver()
+
+    expect(inbox.get_by_role("textbox", name="Search")).to_be_focused()
+
+
+def test_no_way_of_leaving_loses_typed_text_without_a_question(inbox):
+    questions = answer_questions(inbox, yes=False)
+    inbox.keyboard.press("e")
+    inbox.keyboard.type("Mine: ")
+    inbox.keyboard.press("Escape")
+
+    for key in "jru/":
+        with inbox.expect_event("dialog"):
+            inbox.keyboard.press(key)
+    with inbox.expect_event("dialog"):
+        inbox.locator("#filters a").first.click(no_wait_after=True)
+
+    assert questions == ["confirm"] * 3 + ["beforeunload"] * 2
+    assert inbox.get_by_label("Summary").input_value().startswith("Mine: ")
+
+
+def test_undo_on_another_page_takes_back_the_decision_and_stays_there(inbox):
+    press(inbox, "Don't save")
+    go(inbox, "Projects")
+    expect(inbox.get_by_role("heading", name="Projects")).to_be_visible()
+    inbox.wait_for_load_state()
+
+    inbox.keyboard.press("u")
+
+    expect(inbox.locator("#status")).to_contain_text("Back up to the owner's own cloud drive")
+    assert inbox.url.endswith("/projects/")
