@@ -2,21 +2,26 @@
 
 import logging
 import os
+import subprocess
 import sys
 import tempfile
-import webbrowser
+from pathlib import Path
 
 from flowstate_site.lib import control, django_setup
 from flowstate_site.service import startup
 
+USERS_OWN = ("FLOWSTATE_", "GIT_", "CLAUDE_", "CODEX_", "GEMINI_", "XDG_")
+"""Variables that begin so could lead back to the real memory, or to the user's repositories and chats."""
+
 
 def run(*, open_browser: bool) -> None:
+    users_environment = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="flowstate-demo-", ignore_cleanup_errors=True) as folder:
-        for name in [name for name in os.environ if name.startswith("FLOWSTATE_")]:
-            del os.environ[name]  # That covers --db too: nothing may lead back to the real memory.
-        os.environ.update(
-            FLOWSTATE_HOME=folder, FLOWSTATE_PORT="0", FLOWSTATE_REVIEW_PORT="0", FLOWSTATE_UPDATE_CHECK="0"
-        )
+        home = Path(folder, "home")
+        for name in [name for name in os.environ if name.startswith(USERS_OWN)]:
+            del os.environ[name]
+        os.environ.update(HOME=str(home), USERPROFILE=str(home), FLOWSTATE_HOME=folder)
+        os.environ.update(FLOWSTATE_PORT="0", FLOWSTATE_REVIEW_PORT="0", FLOWSTATE_UPDATE_CHECK="0")
         os.environ["FLOWSTATE_BACKUPS"] = "off"
         django_setup.set_up_django()
 
@@ -24,7 +29,8 @@ def run(*, open_browser: bool) -> None:
         from django.db import connection
 
         from identity import signin
-        from memory.db import database
+        from memory.backups import routine
+        from memory.db import backup_files, database
         from review import demo
 
         def announce(status: control.Message) -> None:
@@ -33,9 +39,13 @@ def run(*, open_browser: bool) -> None:
             print(f"The demo is at {link}\nNothing that you do there touches your own memory. Ctrl+C throws it away.")
             sys.stdout.flush()
             if open_browser and sys.stdout.isatty():
-                webbrowser.open(link)
+                subprocess.Popen(
+                    [sys.executable, "-m", "webbrowser", link], env=users_environment, stdout=subprocess.DEVNULL
+                )
 
         database.prepare()
         demo.fill()
+        demo.fill_from_checkout(home / "trailhead")
+        routine.back_up(backup_files.MANUAL)
         startup.run(automatic=False, on_ready=announce)
         logging.shutdown()

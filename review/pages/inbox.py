@@ -15,6 +15,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity import phones
 from identity.actor import Actor
 from identity.signin import signed_in
+from memory.text.limits import one_line
 from review import decisions, descriptions, kinds, policy, queue, summaries
 from review.decisions import Decided
 from review.descriptions import Description
@@ -172,7 +173,8 @@ def _render_item_again(request: HttpRequest, actor: Actor, item_id: int, **more:
 
 
 def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
-    frame.show_success(request, " ".join([done.outcome.message, *done.aftermath.notes]), done.receipt)
+    title = one_line(descriptions.headline(done.item), 60)
+    frame.show_success(request, " ".join([f"“{title}”:", done.outcome.message, *done.aftermath.notes]), done.receipt)
     rest = InboxFilter(request.GET).items(actor).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):

@@ -1,5 +1,9 @@
+import json
 import re
 import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -28,13 +32,13 @@ def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
     page.mouse.down(click_count=2)  # The late second half of a double click, on what is now Save.
     page.mouse.up(click_count=2)
     expect(page.locator("#row-1")).to_contain_text("Kept decision #6")
-    expect(page).to_have_title(re.compile(r"^\(7\) Inbox"))
+    expect(page).to_have_title(re.compile(r"^\(9\) Inbox"))
 
     page.get_by_role("link", name="Together: session").click()
     check(page)
     press(page, "Approve all 2")
 
-    expect(opened(page)).to_contain_text("Add hard rule")
+    expect(opened(page)).to_contain_text("Hard rule with a guard")
     page.get_by_text("Edit it first").click()
     page.get_by_label("Summary").fill("Never log \u202ecoordinates")
     press(page, "Approve with these edits")
@@ -49,6 +53,9 @@ def test_the_inbox_is_emptied_by_its_buttons(page, demo, screen):
     expect(page.locator("#item ins").first).to_be_visible()
     check(page)
     press(page, "Approve")
+    for title, button in [("Import 3", "Don't import"), ("raster cache", "Reject")]:
+        expect(opened(page)).to_contain_text(title)
+        press(page, button)
     expect(page.locator("#item")).to_contain_text("Nothing waits for you")
     check(page)
     assert "Never log coordinates (set by the user)" in demo.app("codex").brief("Trailhead")
@@ -84,7 +91,7 @@ def test_the_inbox_works_by_keys_and_announces_arrivals_without_moving_anything(
     expect(page.get_by_label("Summary")).to_be_focused()
     page.keyboard.press("Escape")
     page.keyboard.press("a")
-    expect(page.locator("#row-2")).to_contain_text("Saved as decision #7")
+    expect(page.locator("#row-2")).to_contain_text("Saved as decision #8")
     expect(page.locator("#row-3 a")).to_have_attribute("aria-current", "true")
     assert len(demo.app("cursor").find("jar")) == 1
 
@@ -277,3 +284,14 @@ def test_the_admin_refuses_a_pasted_text_over_the_limit_and_keeps_it(page, demo)
 
     expect(page.locator(".errorlist")).to_contain_text("at most 10000 characters")
     expect(page.get_by_label("Details")).to_have_value(pasted)
+
+
+def test_the_demo_reads_its_own_chat_and_none_of_the_users(computer):
+    computer.environment["CLAUDE_CONFIG_DIR"] = str(computer.home / "elsewhere")
+
+    demo = Demo(computer)
+
+    with closing(sqlite3.connect(next(demo.folder.rglob("chats*.sqlite3")))) as chats:
+        homes = json.loads(chats.execute("SELECT homes FROM consent").fetchone()[0])
+    assert {Path(home).is_relative_to(demo.folder) for each in homes.values() for home in each} == {True}
+    assert "median of five" in demo.app("codex").ok("search", query="jagged elevation profile median").text

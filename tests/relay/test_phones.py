@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from identity import passphrase, phones, signin
 from identity.models import PairingCode, PassphraseMiss, Phone
-from memory.models import Change
 from review.models import Item
 from tests.pages.conftest import value_of
 from tests.remote.conftest import PASSPHRASE

@@ -1,7 +1,8 @@
-"""A made-up project with two weeks behind it, written through the same functions as any other."""
+"""A made-up project with two weeks behind it, and two that are linked to it."""
 
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -13,12 +14,13 @@ from memory import journal
 from memory.guards.guard import Guard
 from memory.models import Category, Kind, LinkType, Priority, Project, Record, Source
 from memory.text import evidence
-from memory.work import claims, components, edits, handoffs, links, problems, projects, records, rules, sessions
+from memory.work import claims, components, edits, handoffs, links, pins, problems, projects, records, rules, sessions
 from memory.work.clutter import Flaw
 from memory.work.records import Draft
-from review import cleanup, demo_usage, intake, naming, safeguards, summaries
+from review import cleanup, intake, naming, safeguards, summaries
+from review.demo import usage
 
-OWNER = Actor(app="pages", identified_by=IdentifiedBy.OWNER, machine="desk")
+OWNER = Actor(app="pages", identified_by=IdentifiedBy.OWNER, machine="desk", on_this_computer=True)
 CLAUDE, CURSOR, CODEX = (
     Actor(app=app, identified_by=IdentifiedBy.SELF_REPORTED, machine=machine, window=app)
     for app, machine in [("claude-code", "desk"), ("cursor", "laptop"), ("codex", "desk")]
@@ -40,10 +42,14 @@ def fill() -> None:
     rules.add(projects.everywhere(), "Never force-push to main", Guard(commands=("git push --force",)), actor=OWNER)
     habit = Draft(kind=Kind.LEARNING, summary="Write commit messages in the imperative", source=Source.USER_STATED)
     records.log(projects.everywhere(), habit, actor=OWNER)
+    on_device = _record(Kind.DECISION, 2)
+    pins.pin(on_device, seen=pins.fingerprint(on_device), actor=OWNER)
     naming.rename("FlowState demo", actor=OWNER)
     _link_projects(app)
     _work_today(app)
-    demo_usage.fill(app, [CLAUDE, CURSOR, CODEX], OWNER)
+    outdated = "Empty the raster cache before switching regions"  # Its file has since been deleted.
+    _log(app, 13, CURSOR, "learning", outdated, category=Category.GOTCHA, files=("map/RasterCache.kt",))
+    usage.fill(app, [CLAUDE, CURSOR, CODEX], OWNER)
     _leave_questions(app)
     for actor in (CLAUDE, CURSOR, CODEX):
         for tool, wrote in [("start_here", False), ("log_work", True)]:
@@ -54,11 +60,13 @@ def _record(kind: Kind, number: int) -> Record:
     return Record.objects.get(kind=kind, number=number)
 
 
-def _log_two_weeks(app: Project) -> None:
-    def log(days_ago: int, actor: Actor, kind: str, summary: str, **fields: Any) -> None:
-        with journal.change(actor, project=app, happened_at=timezone.now() - timedelta(days=days_ago)) as change:
-            records.write(change, app, Draft(kind=Kind(kind), summary=summary, **fields), actor=actor)
+def _log(app: Project, days_ago: int, actor: Actor, kind: str, summary: str, **fields: Any) -> None:
+    with journal.change(actor, project=app, happened_at=timezone.now() - timedelta(days=days_ago)) as change:
+        records.write(change, app, Draft(kind=Kind(kind), summary=summary, **fields), actor=actor)
 
+
+def _log_two_weeks(app: Project) -> None:
+    log = partial(_log, app)
     log(13, CLAUDE, "decision", "Ship raster tiles with the app", component="Maps")
     why = "It has to work with no signal."
     log(13, CLAUDE, "decision", "Keep hikes on the device in SQLite", details=why, component="Storage")
@@ -78,7 +86,8 @@ def _log_two_weeks(app: Project) -> None:
     log(5, CLAUDE, "todo", "Show distances in miles or kilometres", priority=Priority.LOW)
     proof = tuple(evidence.parse(["sync/worker.kt:41 -- PERIOD = 15.minutes"]))
     log(4, CLAUDE, "decision", "Sync hikes in the background every 15 minutes", component="Sync", evidence=proof)
-    log(2, CURSOR, "todo", "Share a hike as a link", priority=Priority.URGENT)
+    yesterday = timezone.localdate() - timedelta(days=1)
+    log(2, CURSOR, "todo", "Share a hike as a link", priority=Priority.URGENT, due_date=yesterday)
     log(2, CODEX, "todo", "Write the release notes")
     log(1, CLAUDE, "learning", "The store rejects builds that ask for location at launch", source=Source.AI_INFERRED)
     log(1, CURSOR, "todo", "Write the release notes now")
@@ -140,7 +149,7 @@ def _leave_questions(app: Project) -> None:
         actor=claude,
     )
     summaries.queue_due()
-    intake.add_rule(app, "Never log coordinates, even in debug builds", actor=claude)
+    intake.add_rule(app, "Never log coordinates, even in debug builds", Guard(paths=("logging/",)), actor=claude)
     intake.ask_to_confirm(_record(Kind.LEARNING, 3), actor=cursor)
     cleanup.suggest(app, list(Flaw), actor=cursor)
     safeguards.set_approvals(app, True, actor=OWNER)
