@@ -43,7 +43,7 @@ document.addEventListener(
 // A form that is sent in place leaves the address as the page that it shows would have it.
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
-  if (detail.target.id === "main" && "next" in detail.parameters) detail.parameters.next = location.pathname + location.search;
+  if (detail.target.id === "main" && detail.formData.has("next")) detail.formData.set("next", location.pathname + location.search);
 });
 
 const wasRedirected = ({ xhr, pathInfo }) => xhr.responseURL !== new URL(pathInfo.finalRequestPath, location).href;

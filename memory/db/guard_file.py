@@ -11,7 +11,6 @@ from memory.db import location
 from memory.guards import published
 from memory.guards.published import GuardedRule, Published, Tie
 from memory.models import Folder, Rule
-from memory.models.projects import EVERYWHERE
 from memory.models.rules import RuleQuerySet
 from memory.text.quoting import flat
 
@@ -27,7 +26,7 @@ def guards_of(rules: RuleQuerySet) -> list[GuardedRule]:
     return [
         GuardedRule(
             rule.pk,
-            published.EVERYWHERE if rule.project.uuid == EVERYWHERE else rule.project_id,
+            published.EVERYWHERE if rule.project.is_everywhere else rule.project_id,
             flat(rule.text),
             rule.blocked_commands,
             rule.blocked_paths,

@@ -174,7 +174,7 @@ def _render_item_again(request: HttpRequest, actor: Actor, item_id: int, **more:
 
 def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
     title = one_line(descriptions.headline(done.item), 60)
-    frame.show_success(request, " ".join([f"“{title}”:", done.outcome.message, *done.aftermath.notes]), done.receipt)
+    frame.show_success(request, " ".join([title, "—", done.outcome.message, *done.aftermath.notes]), done.receipt)
     rest = InboxFilter(request.GET).items(actor).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):
