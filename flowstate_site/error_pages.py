@@ -1,4 +1,4 @@
-"""The pages for a database that is away or busy."""
+"""The pages for a fault, and for a database that is away or busy."""
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponse
@@ -29,6 +29,11 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
         if response := page_for(request, error):
             return response
         raise
+
+
+def fault(request: HttpRequest) -> HttpResponse:
+    """Django's own view would not hand the request on, by which the page tells who is reading it."""
+    return HttpResponse(render_to_string("500.html", {"request": request}), status=500)
 
 
 def page_for(request: HttpRequest, error: Error) -> HttpResponse | None:

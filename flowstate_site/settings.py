@@ -111,7 +111,7 @@ TEMPLATES = [
                 "review.pages.backups.context",
                 "flowstate_site.updates.pages.context",
             ],
-            "builtins": ["review.pages.tags"],
+            "builtins": ["review.pages.tags", "review.pages.commands"],
         },
     }
 ]

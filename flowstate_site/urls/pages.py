@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from flowstate_site import views
+from flowstate_site import error_pages, views
 from flowstate_site.updates import pages
 from identity import views as identity_views
 from relay.admin import site
@@ -26,3 +26,5 @@ urlpatterns = [
     path("admin/", site.urls),
     path("", include(review_urls)),
 ]
+
+handler500 = error_pages.fault

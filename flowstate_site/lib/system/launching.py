@@ -28,11 +28,11 @@ class Launcher:
 
     def environment(self) -> dict[str, str | None]:
         """Return the variables that say where the data is, since apps pass on few. None means to unset one."""
-        return {home.VARIABLE: str(home.data_folder()), options.DB.variable: _unusual_database()}
+        return {home.VARIABLE: str(home.data_folder()), options.DB.variable: unusual_database()}
 
     def command(self, *words: str) -> list[str]:
         """Return a command that says by flags where the data is, for places where no variable can be set."""
-        database = ["--db", path] if (path := _unusual_database()) else []
+        database = ["--db", path] if (path := unusual_database()) else []
         return [self.python, *self.arguments, *words, *database, "--home", str(home.data_folder())]
 
 
@@ -70,7 +70,7 @@ def _for_powershell(word: str) -> str:
     return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
 
 
-def _unusual_database() -> str | None:
+def unusual_database() -> str | None:
     """Return the database's file if it is not the usual one. A URL has a password, and stays in the data folder."""
     database = options.database()
     if isinstance(database, str) or database == home.data_folder() / options.USUAL_DATABASE:
