@@ -90,7 +90,7 @@ def test_stored_text_stays_text(me, connect):
         ("/projects/", "Connect an AI app"),
         ("/search/", "as your AI apps log them"),
         ("/who/", "Connect an AI app"),
-        ("/apps/", "flowstate mcp"),
+        ("/apps/", "setup connects yours"),
     ],
 )
 def test_an_empty_page_says_what_to_do_next(me, path, advice):
