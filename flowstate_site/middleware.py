@@ -43,6 +43,7 @@ def own_host_only(get_response: View) -> View:
         request.public_url = listener.public_url  # type: ignore[attr-defined]
         request.is_relayed = listener.is_relay  # type: ignore[attr-defined]
         request.caller = listeners.address_of(request)  # type: ignore[attr-defined]
+        request.is_from_this_computer = listeners.is_from_this_computer(request)  # type: ignore[attr-defined]
         response = await get_response(request)
         # A browser holds the redirect after a form to this too.
         policy = CONTENT_SECURITY_POLICY.format(f" {getattr(response, 'form_targets', '')}".rstrip())

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from django import template
 from django.template import Context
 
-from flowstate_site.lib import listeners
 from flowstate_site.lib.system import own_command
 
 register = template.Library()
@@ -28,8 +27,7 @@ def _line(context: Context, arguments: Sequence[str]) -> str:
     """This asks no database, since the pages about a failed one print commands too."""
     if context.get("is_signed_in"):
         return own_command.line(arguments)
-    request = context.get("request")
-    if request and listeners.is_from_this_computer(request):
+    if getattr(context.get("request"), "is_from_this_computer", False):
         # This may be another user of the computer, whose list of processes shows where the program is anyway.
         return own_command.line(arguments, is_discreet=True)
     return " ".join([own_command.NAME, *arguments])
