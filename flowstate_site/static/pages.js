@@ -72,6 +72,14 @@ document.addEventListener("htmx:beforeRequest", (event) => {
   if (isPolling || !confirm("Go on, and lose what you typed?")) event.preventDefault();
 });
 
+// An answer that leads to another page has taken what was sent, so leaving loses nothing.
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.requestConfig.verb === "get" || !detail.xhr.getResponseHeader("HX-Redirect")) return;
+  (detail.requestConfig.elt.form ?? detail.requestConfig.elt).dataset.sent = "";
+  held.length = 0;
+  setWriting(false);
+});
+
 window.addEventListener("beforeunload", (event) => {
   if (isWriting || typedIn(document).some((box) => !("sent" in box.form.dataset))) event.preventDefault();
 });
