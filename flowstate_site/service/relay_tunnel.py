@@ -36,6 +36,11 @@ class TunnelSupervisor:
     def is_at_work(self) -> bool:
         return bool(self._task and not self._task.done())
 
+    @property
+    def url(self) -> str | None:
+        """Return the address at the relay, unless the tunnel is off or has been refused."""
+        return self._enrolment.url if self._enrolment and self.is_at_work else None
+
     def status(self) -> Message | None:
         if self._trouble:
             return {"state": State.REFUSED, "why": self._trouble}

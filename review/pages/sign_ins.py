@@ -11,7 +11,7 @@ from identity.actor import Actor, IdentifiedBy
 from identity.signin import owner_only
 from memory.models import Project
 from review import sign_ins
-from review.pages import frame
+from review.pages import frame, key_addresses
 from review.pages.forms import Form, Text
 
 KINDS = {IdentifiedBy.APP_KEY: "This computer, or your network", IdentifiedBy.REMOTE_TOKEN: "The relay, or your tunnel"}
@@ -53,8 +53,10 @@ def add(request: HttpRequest, actor: Actor) -> HttpResponse:
             kind = IdentifiedBy(typed["kind"])
             uuids = [project.uuid for project in typed["projects"]]
             made, secret = keys.add(kind, typed["name"], read_only=typed["read_only"], projects=uuids, actor=actor)
+            values: dict[str, object] = {"secret": secret, "ways": key_addresses.ways_in(kind, secret)}
+            values |= {"title": f"The key of {made.name}", "is_remote": kind == IdentifiedBy.REMOTE_TOKEN}
             # The secret goes in this response, since a message for the next page would be stored.
-            return render(request, "pages/key.html", {"title": f"The key of {made.name}", "secret": secret})
+            return render(request, "pages/key.html", values)
     return render(request, "pages/key.html", {"title": "A new key", "form": form, "button": "Make it"})
 
 
