@@ -66,6 +66,13 @@ class Option(Generic[T]):
             return Setting(str(value), f'"{self.key}" in {saved}')
         return Setting("", "")
 
+    def overridden_by(self) -> str:
+        """Name what sets the option ahead of `config.json`, so that saving it would have no effect. Else return ""."""
+        where = self.as_set().where
+        if where == self.variable:
+            return f"{where} in the environment that FlowState was started with"
+        return where if where.startswith(self.variable) else ""
+
     def set_from_flag(self, text: str | None) -> None:
         if text is not None:
             self.read(text, f"--{self.key.replace('_', '-')}")

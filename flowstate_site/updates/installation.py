@@ -49,10 +49,15 @@ def version_in(source: str) -> str:
     return found[1] if found else ""
 
 
+def no_self_update_file() -> Path | None:
+    marker = SOURCE_ROOT / NO_SELF_UPDATE
+    return marker if marker.exists() else None
+
+
 def self_update() -> tuple[bool, str]:
     """Return whether `flowstate update` is allowed, and what says so."""
-    if (SOURCE_ROOT / NO_SELF_UPDATE).exists():
-        return False, str(SOURCE_ROOT / NO_SELF_UPDATE)
+    if marker := no_self_update_file():
+        return False, str(marker)
     return options.SELF_UPDATE.get(), options.SELF_UPDATE.as_set().where or "the default"
 
 

@@ -8,35 +8,28 @@ from flowstate_site.lib import options
 from flowstate_site.updates import installation
 from identity.actor import Actor
 from identity.signin import owner_only
-from review.pages import frame
+from review.pages import switches
+from review.pages.switches import Switch
 
-SWITCHES = {option.key: option for option in (options.UPDATE_CHECK, options.SELF_UPDATE)}
+OPTIONS = {option.key: option for option in (options.UPDATE_CHECK, options.SELF_UPDATE)}
 
 
 @require_POST
 @owner_only
 def set_switch(request: HttpRequest, actor: Actor, key: str) -> HttpResponse:
-    if key not in SWITCHES:
+    if key not in OPTIONS:
         raise Http404
-    is_wanted = request.POST.get("to") == "on"
-    SWITCHES[key].save(is_wanted)
-    is_on, says_who = _state(key)
-    if is_on == is_wanted:
-        frame.show_success(request, "Saved.")
-    else:
-        frame.show_error(request, f"It stays as it is, because {says_who} comes first.")
+    switches.save(request, OPTIONS[key], _switch(key))
     return redirect("review:settings")
 
 
 def context(request: HttpRequest) -> dict[str, object]:
     """Give templates the update switches as a function, so that only the page that shows them reads the options."""
-    return {"update_switches": _switches}
+    return {"update_switches": lambda: [_switch(key) for key in OPTIONS]}
 
 
-def _switches() -> list[tuple[str, str, bool]]:
-    return [(key, option.about, _state(key)[0]) for key, option in SWITCHES.items()]
-
-
-def _state(key: str) -> tuple[bool, str]:
-    is_on = SWITCHES[key].get_anew()
-    return installation.self_update() if key == options.SELF_UPDATE.key else (is_on, SWITCHES[key].as_set().where)
+def _switch(key: str) -> Switch:
+    switch = switches.of_option(OPTIONS[key])
+    if key == options.SELF_UPDATE.key and (marker := installation.no_self_update_file()):
+        return switch._replace(is_on=False, held_by=f"the file {marker}")
+    return switch

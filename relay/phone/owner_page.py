@@ -15,6 +15,7 @@ from identity.signin import owner_only, signed_in
 from relay.device import state, status, transparency
 from relay.phone import qr
 from review.pages import frame
+from review.pages.switches import Switch
 
 SWITCHES = {
     access.PHONES.key: (access.PHONES, "Paired phones open the inbox"),
@@ -34,7 +35,7 @@ def show(request: HttpRequest, actor: Actor) -> HttpResponse:
         "phones": phones.paired(),
         "phones_are_on": access.PHONES.is_on(),
         "ways": list(status.addresses()),
-        "switches": [(key, about, switch.is_on()) for key, (switch, about) in SWITCHES.items()],
+        "switches": [Switch(key, about, switch.is_on()) for key, (switch, about) in SWITCHES.items()],
     }
     try:
         if state.stamp():

@@ -14,7 +14,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
 from memory.chats import consent, status
-from memory.journal import Receipt
+from memory.journal import Receipt, Saved
 from memory.models import Kind, Project
 from memory.models.projects import EVERYWHERE
 from memory.text import limits
@@ -125,12 +125,13 @@ def set_safeguards(request: HttpRequest, actor: Actor) -> HttpResponse:
                     request, question=question, why=warnings, button="Loosen them", cancel=cancel
                 ):
                     return asking
-            if level is not None:
-                intake.set_mode(project, level, actor=actor)
+            receipt = None  # Either one will do, since both changes are one step.
+            if level is not None and isinstance(saved := intake.set_mode(project, level, actor=actor), Saved):
+                receipt = saved.receipt
             if "approvals" in form.changes:
-                safeguards.set_approvals(scope, SWITCH[form.changes["approvals"]], actor=actor)
-            frame.show_success(request, "Saved." if form.changes else "Nothing changed.")
-            return redirect(_url(request))
+                switched = safeguards.set_approvals(scope, SWITCH[form.changes["approvals"]], actor=actor)
+                receipt = switched.receipt or receipt
+            return _redirect_after_save(request, receipt)
     return _render_page(request, actor, safeguards_form=form)
 
 
@@ -157,8 +158,8 @@ def distrust_app(request: HttpRequest, actor: Actor, shows: str) -> HttpResponse
     which = _shows_or_404(shows)
     for app in trust.trusted_apps(which):
         if str(app) == request.POST.get("app"):
-            trust.set_trust(which, app.name, is_sign_in=app.is_sign_in, trusted=False, actor=actor)
-            frame.show_success(request, f"{app} is off the list.")
+            saved = trust.set_trust(which, app.name, is_sign_in=app.is_sign_in, trusted=False, actor=actor)
+            frame.show_success(request, f"{app} is off the list.", saved.receipt)
     return redirect(_url(request))
 
 
@@ -183,7 +184,7 @@ def _url(request: HttpRequest) -> str:
 
 
 def _redirect_after_save(request: HttpRequest, receipt: Receipt | None) -> HttpResponse:
-    frame.show_success(request, "Saved." if receipt else "Nothing changed.")
+    frame.show_success(request, "Saved." if receipt else "Nothing changed.", receipt)
     return redirect(_url(request))
 
 

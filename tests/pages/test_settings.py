@@ -1,7 +1,10 @@
 """The settings and the apps."""
 
+import re
+
 import pytest
 
+from flowstate_site.lib import config, options
 from memory.models import Change
 from tests.pages.conftest import text_of
 from tests.support import owner
@@ -111,3 +114,31 @@ def test_undoing_a_safeguard_needs_the_second_confirmation_too(me, claude):
     assert now(claude) == ("auto_only", True)
     me.send(undo, confirmed="yes")
     assert now(claude) == ("auto_only", False)
+
+
+@pytest.mark.parametrize(
+    ("option", "page", "address"),
+    [
+        (options.UPDATE_CHECK, "/settings/", "/settings/updates/update_check/"),
+        (options.SELF_UPDATE, "/settings/", "/settings/updates/self_update/"),
+        (options.BACKUPS, "/backups/", "/backups/switch/backups/"),
+    ],
+)
+def test_a_switch_that_the_environment_overrides_says_so_and_writes_nothing(me, monkeypatch, option, page, address):
+    monkeypatch.setenv(option.variable, "off")
+    before = config.read_text(config.file())
+
+    assert f"It cannot be turned on here, because of {option.variable}" in me.read(page)
+    assert address not in me.read(page)
+    assert "Nothing was saved" in me.send(address, to="on")
+    assert config.read_text(config.file()) == before
+
+
+def test_a_new_name_has_an_undo(me):
+    page = me.send("/settings/name/", name="Work memory")
+
+    assert "Main FlowState" in me.send(re.search(r'"(/steps/\w+/undo/)"', page)[1])
+
+
+def test_a_token_for_which_no_listener_is_on_says_so(me):
+    assert "No relay or tunnel is on" in me.send("/apps/keys/new/", name="tablet", kind="remote_token")
