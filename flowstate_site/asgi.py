@@ -15,6 +15,8 @@ from flowstate_site.lib.listeners import PAGES, Listener
 from flowstate_site.lib.refusal import Refusal
 
 UPLOAD_BYTES = 200 * 1024 * 1024
+BACKUP_BYTES = 4096 * 1024 * 1024
+UPLOADS = {"/import/": UPLOAD_BYTES, "/backups/choose/": BACKUP_BYTES}
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "flowstate_site.settings")
 django_application = cast("ASGIApp", get_asgi_application())
@@ -23,7 +25,7 @@ django_application = cast("ASGIApp", get_asgi_application())
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     """Run Django behind a limit on the request's size. Alone, it would spool a body of any size to disk."""
     headers, received = dict(scope["headers"]), 0
-    most = UPLOAD_BYTES if _is_upload(scope, headers) else jsonrpc.REQUEST_BYTES
+    most = UPLOADS[scope["path"]] if _is_upload(scope, headers) else jsonrpc.REQUEST_BYTES
 
     async def receive_within_limit() -> Message:
         nonlocal received
@@ -59,12 +61,14 @@ async def _with_date(send: Send, message: Message) -> None:
 def _is_upload(scope: Scope, headers: dict[bytes, bytes]) -> bool:
     """Return whether this is a signed-in upload. Another site's form cannot make the browser send our cookie."""
     has_cookie = f"{settings.SESSION_COOKIE_NAME}=".encode() in headers.get(b"cookie", b"")
-    return scope.get("path") == "/import/" and scope.get("listener", PAGES) is PAGES and has_cookie
+    return scope.get("path") in UPLOADS and scope.get("listener", PAGES) is PAGES and has_cookie
 
 
 def _too_long(most: int) -> Refusal:
-    upload = Refusal("too_large", f"An upload may have {most >> 20} MB.", "Use `flowstate import` in a terminal.")
-    return upload if most == UPLOAD_BYTES else jsonrpc.too_long()
+    if most not in UPLOADS.values():
+        return jsonrpc.too_long()
+    next_step = "Use `flowstate import` in a terminal." if most == UPLOAD_BYTES else "Go back, and give its path."
+    return Refusal("too_large", f"An upload may have {most >> 20} MB.", next_step)
 
 
 async def _refuse(send: Send, status: int, refusal: Refusal) -> None:

@@ -110,6 +110,7 @@ TEMPLATES = [
                 "relay.phone.owner_page.context",
                 "review.pages.backups.context",
                 "flowstate_site.updates.pages.context",
+                "flowstate_site.setup.pages.context",
             ],
             "builtins": ["review.pages.tags", "review.pages.commands"],
         },

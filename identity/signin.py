@@ -56,10 +56,16 @@ def use_link(request: HttpRequest, code: str) -> None:
     if level is None or is_owner(request):
         return
     if request.user.get_username() != level:  # Signing in anew would outdate the forms in the browser's other tabs.
-        user, _ = User.objects.get_or_create(username=level, defaults={"password": make_password(None)})
-        login(request, user)
+        login(request, _user(level))
     if level == Level.VISITOR:
         request.session.set_expiry(timezone.now() + LINK_LIFETIME)
+
+
+def keep_owner_signed_in(request: HttpRequest) -> None:
+    """Call this after the owner has restored a backup, which may have brought the user rows of another memory."""
+    owner, before = _user(Level.OWNER), request.user
+    if not (isinstance(before, User) and (owner.pk, owner.password) == (before.pk, before.password)):
+        login(request, owner)
 
 
 def is_owner(request: HttpRequest) -> bool:
@@ -150,6 +156,10 @@ def access_denied(request: HttpRequest) -> HttpResponse:
     else:
         template = "identity/signed_out.html"
     return render(request, template, {"is_switched_off": bool(_paired_phone(request))}, status=403)
+
+
+def _user(level: str) -> User:
+    return User.objects.get_or_create(username=level, defaults={"password": make_password(None)})[0]
 
 
 def _paired_phone(request: HttpRequest) -> Phone | None:

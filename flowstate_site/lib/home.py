@@ -19,6 +19,7 @@ CONTENTS = (
     ".machine-id",
     "offsite.json",
     "update.json",
+    "first-run",
     "restored-*",
     "unfinished-restore*",
     "last-seen*",

@@ -3,11 +3,12 @@
 from django.urls import include, path
 
 from flowstate_site import error_pages, views
+from flowstate_site.setup import pages as first_run
 from flowstate_site.updates import pages
 from identity import views as identity_views
 from relay.admin import site
 from relay.phone import owner_page
-from review.pages import backups
+from review.pages import backups, restoring
 from review.pages import urls as review_urls
 
 urlpatterns = [
@@ -17,6 +18,14 @@ urlpatterns = [
     path("sign-out/", identity_views.sign_out, name="sign_out"),
     path("backups/", backups.show, name="backups"),
     path("backups/now/", backups.back_up, name="back_up"),
+    path("backups/switch/<slug:key>/", backups.set_switch, name="backup_switch"),
+    path("backups/choose/", restoring.choose, name="choose_backup"),
+    path("backups/restore/", restoring.restore, name="restore"),
+    path("backups/discard/", restoring.discard_upload, name="discard_upload"),
+    path("start/", first_run.start, name="start"),
+    path("start/news/", first_run.news, name="first_run_news"),
+    path("start/without-learning/", first_run.go_without_learning, name="go_without_learning"),
+    path("start/put-away/", first_run.put_away, name="put_first_run_away"),
     path("settings/updates/<slug:key>/", pages.set_switch, name="update_switch"),
     path("phone/", owner_page.show, name="phone"),
     path("phone/pair/", owner_page.pair, name="pair_phone"),

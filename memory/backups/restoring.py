@@ -84,6 +84,15 @@ def find(name: str) -> Path:
     raise Refusal("bad_request", f"There is no file {path}.", "`flowstate backup --list` shows the copies.")
 
 
+def is_backup(path: Path) -> bool:
+    """Return whether a file means to be a backup or a copy of this program's database, even if it is damaged."""
+    if dumps.is_dump(path) or seals.is_expected(path):
+        return True
+    with suppress(sqlite3.Error), closing(foreign_sqlite.connect(path)) as other:
+        return "memory_format" in foreign_sqlite.tables(other)
+    return False
+
+
 def restore(
     path: Path, target: Path | None, *, force: bool, confirm: Callable[[BaseDatabaseWrapper], None]
 ) -> Restored:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.db import locks
+from memory.backups import uploads
 from memory.db import job_results
 from memory.db.backup_files import NIGHTLY, PRE_UPDATE, Copy, is_worth_restoring, list_copies, newest_good
 
@@ -22,6 +23,7 @@ def prune() -> int:
     Only days and weeks that have a backup count, so a computer that was off for months loses none by that.
     The copies of a memory that was lost all stay, until the owner restores one or starts anew.
     """
+    uploads.discard(older_than=uploads.KEPT_FOR)
     with locks.process_lock("copies"):
         lost = job_results.last(job_results.LOSS)
         every = [copy for copy in list_copies() if not lost or copy.made_at > lost.at]

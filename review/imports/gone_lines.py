@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from identity.actor import Actor
+from memory.journal import Receipt
 from memory.models import Project, Record, Source
 from memory.recall.instructions.lines import KINDS
 from review import intake
@@ -36,6 +37,5 @@ def find(
     return list(filter(has_left, missing))
 
 
-def retire(records: Sequence[Record], *, actor: Actor) -> None:
-    for record in records:
-        intake.delete_now(record, project=record.project, actor=actor)
+def retire(records: Sequence[Record], *, actor: Actor) -> list[Receipt]:
+    return [intake.delete_now(record, project=record.project, actor=actor).receipt for record in records]

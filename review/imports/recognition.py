@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from flowstate_site.lib.refusal import Refusal
+from memory.db import dumps, seals
 from memory.models import Format
 from review.imports import edited_markdown, export_lines, json_values, pasted_text, sources, sqlite_files
 from review.imports.flowstate2 import conversion
@@ -31,6 +32,10 @@ TRANSCRIPTS = "it holds chat transcripts, not memories. Ask the assistant to lis
 UNKNOWN = "it is in no known format. To have a file read as notes, import it alone"
 SAMPLE = "it is among the repository's tests, templates or borrowed code"
 FORMATS_ARE_LISTED = "`flowstate import --help` lists the formats."
+OUR_BACKUP = (
+    "it is a backup of a FlowState. `flowstate restore FILE --force` puts it in place of this memory. To add it to "
+    "this one instead, run `flowstate restore FILE --to COPY` and `flowstate --db COPY export`, and import that"
+)
 OUR_DATABASE = "it is this FlowState's own kind of database. Run `flowstate --db FILE export`, and import that"
 
 _TRANSCRIPT = re.compile(r'"(?:chat_messages|mapping)"\s*:')
@@ -105,6 +110,8 @@ def _classify(document: Document, contents: Contents) -> bool:
     head = document.head()
     if document.starts_with(sqlite_files.MAGIC):
         _classify_database(document, contents)
+    elif document.starts_with(f"{dumps.MANIFEST}\0".encode()):
+        raise UnreadableError(OUR_BACKUP)
     elif "\0" in head or document.starts_with(b"%PDF", b"PK\3\4", b"\x1f\x8b", b"{\\rtf"):
         sources.check_size(document.source, [document])
         raise UnreadableError("it is not plain text. Unpack it, or save it as text")
@@ -127,9 +134,10 @@ def _classify_database(document: Document, contents: Contents) -> None:
     elif reader := find_reader(document, FileType.SQLITE):
         contents.readable.append((document, reader))
     else:
-        tables = sqlite_files.tables(sqlite_files.path_of(document))
+        path = sqlite_files.path_of(document)
+        tables = sqlite_files.tables(path)
         if Format._meta.db_table in tables:
-            raise UnreadableError(OUR_DATABASE)
+            raise UnreadableError(OUR_BACKUP if seals.is_a_copy(path) else OUR_DATABASE)
         raise UnreadableError("it is another program's database" if tables else "it is a database with nothing in it")
 
 

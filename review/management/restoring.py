@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from flowstate_site.lib import base_command, console
@@ -13,10 +12,8 @@ from flowstate_site.lib.refusal import Refusal
 from identity import command_line
 from memory.backups import restoring
 from memory.backups.restoring import Restored
-from memory.db import database, location
-from review.management import restore_preview
-
-UNREADABLE = "The memory in use cannot be read through, so there is no telling what it has that the backup lacks."
+from memory.db import location
+from review import restore_preview
 
 
 class Command(base_command.Command):
@@ -28,7 +25,9 @@ class Command(base_command.Command):
 
     def restore_whole(self, backup: Path, to: Path | None, *, force: bool, yes: bool) -> Restored:
         def confirm(source: BaseDatabaseWrapper) -> None:
-            self.confirm_losses(partial(_losses, source), "Replace the memory with the backup?", yes=yes)
+            self.confirm_losses(
+                partial(restore_preview.losses_if_readable, source), "Replace the memory with the backup?", yes=yes
+            )
 
         done = restoring.restore(backup, to, force=force, confirm=confirm)
         self.report(done)
@@ -54,30 +53,9 @@ class Command(base_command.Command):
         self.say(f"Restored and checked: {name} (records: {done.records:,}).")
         if done.replaced:
             self.say(f"What was there is in {done.replaced}.")
-        if done.carried.erasures:
-            self.say("It may hold again what you have erased since. Delete and erase that once more.")
+        self.say(*restore_preview.aftermath(done))
         if not done.is_live:
             self.say(
                 f'The memory in use is untouched. Look with `flowstate --db "{done.path}" projects`. '
                 "To switch to it, with its attached files, restore it with --force."
             )
-            return
-        self.say("Open windows carry on with it. Its hard rules, review mode and approvals are those of the backup.")
-        if done.carried.from_backup:
-            self.say(
-                f"These are back as the backup has them: {', '.join(done.carried.from_backup)}.",
-                "If you have revoked, paused or changed anything since it was made, do that again.",
-            )
-        if done.carried.left_out:
-            self.say(f"Today's sign-ins stay, and these of the backup do not work: {', '.join(done.carried.left_out)}.")
-
-
-def _losses(backup: BaseDatabaseWrapper) -> list[str]:
-    try:
-        database.prepare()
-        return restore_preview.memory_losses(backup)
-    except Refusal:
-        # A file that does not even open is moved aside as it is, so nothing of it is lost.
-        return [UNREADABLE] if restoring.is_whole(location.database_file()) else []
-    except DatabaseError:
-        return [UNREADABLE]

@@ -17,7 +17,11 @@ from django_htmx.http import HttpResponseClientRedirect
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.signin import owner_only
+from memory.backups.restoring import is_backup
 from memory.models import Project, snapshots
+from memory.models.projects import EVERYWHERE
+from memory.text import limits, names
+from memory.work import projects
 from review import kinds
 from review.imports import batches, importer, recognition, sources, undoing
 from review.imports import kinds as import_items
@@ -26,11 +30,16 @@ from review.imports.report import KEPT_SAMPLES, Report
 from review.imports.sources import Source
 from review.imports.staging import Options
 from review.models import Item, ItemKind, Route
-from review.pages import frame
+from review.pages import frame, restoring
 from review.pages.forms import Form, Text
 from review.policy import Decider
 
 MOST_PASTED_CHARACTERS = 1_000_000
+NOT_MADE_YET = 0
+
+
+class _BackupError(Exception):
+    """What was uploaded is a backup, which is restored and not imported."""
 
 
 class MultipleFileField(forms.FileField):
@@ -48,6 +57,7 @@ class ImportForm(Form):
     project = forms.ModelChoiceField(
         Project.objects.order_by("key"), required=False, help_text="A FlowState's database or export brings its own."
     )
+    new_project = Text(limits.NAME, label="Or a new one", help_text="Its name. A preview does not make it yet.")
     uploads = MultipleFileField(
         label="Files",
         required=False,
@@ -60,9 +70,28 @@ class ImportForm(Form):
         widget=forms.Select(choices=[("", "left unread"), ("true", "1 February"), ("false", "January 2")]),
     )
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not Project.objects.exclude(uuid=EVERYWHERE).exists():
+            self.fields["new_project"].label = "A new project for it"
+            if not Project.objects.exists():
+                self.fields["project"].widget = forms.HiddenInput()
+
     def clean(self) -> None:
+        if self.cleaned_data.get("project") and self.cleaned_data.get("new_project"):
+            self.add_error("new_project", "Choose a project or name a new one, and not both.")
         if not self.errors and bool(self.cleaned_data["uploads"]) == bool(self.cleaned_data["text"]):
             self.add_error("uploads", "Choose a file or paste a text, and not both.")
+
+    def target(self, actor: Actor) -> Project | None:
+        """Return the chosen project. A new one is a stand-in that is not stored, with a key that no row has."""
+        chosen: Project | None = self.cleaned_data["project"]
+        if chosen or not self.cleaned_data["new_project"]:
+            return chosen
+        name = names.clean(self.cleaned_data["new_project"])
+        # If the form is sent again, the project has been made by then.
+        made = Project.objects.visible_to(actor).filter(key=names.key(name)).first()
+        return made or Project(pk=NOT_MADE_YET, name=name, key=names.key(name))
 
     @contextmanager
     def source(self) -> Iterator[Source]:
@@ -79,6 +108,8 @@ class ImportForm(Form):
             for upload, path in zip(uploads, paths, strict=True):
                 with path.open("wb") as file:
                     file.writelines(upload.chunks())
+            if len(paths) == 1 and is_backup(paths[0]):
+                raise _BackupError
             path, name = (paths[0], "") if len(paths) == 1 else (Path(folder), f"{len(paths)} files")
             with sources.from_path(path, name) as source:
                 yield source
@@ -90,17 +121,23 @@ def upload(request: HttpRequest, actor: Actor) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None, initial={"project": request.GET.get("project")})
     context: dict[str, Any] = {"form": form, "offer": discovery.offer()}
     is_fragment = request.headers.get("HX-Request")  # The form then stays as it is, with the file that was chosen.
+    imports, corrects = "import" in request.POST, "correct" in request.POST
     if form.is_valid():
         with form.refusals():
-            context |= _run_import(form, actor, imports="import" in request.POST, corrects="correct" in request.POST)
-    if "report" in context and "correct" in request.POST and not context["is_direct"]:
+            try:
+                context |= _run_import(form, actor, imports=imports, corrects=corrects)
+            except _BackupError:
+                return _lead_to_restore(request, form.cleaned_data["uploads"][0], actor)
+    if "report" in context and corrects and not context["is_direct"]:
         report = context["report"]
-        if address := _where_to_correct(request.POST["correct"], report, form.cleaned_data["project"]):
+        if address := _where_to_correct(request.POST["correct"], report, context["target"]):
             if report.items:
                 said = [context["headline"], *report.skipped(), *report.notes, "Nothing is saved until you approve it."]
                 frame.show_success(request, " ".join(said))
-            return HttpResponseClientRedirect(address) if is_fragment else redirect(address)
-    return render(request, "imports/_result.html" if is_fragment else "imports/upload.html", context)
+            return _go_to(request, address)
+    if "report" in context and not context["is_preview"]:  # What was pasted is saved, so the form starts afresh.
+        context["form"] = ImportForm(initial={"project": context["target"]})
+    return render(request, "imports/_answer.html" if is_fragment else "imports/upload.html", context)
 
 
 @require_POST
@@ -122,21 +159,42 @@ def undo(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     return redirect(here)
 
 
+def _go_to(request: HttpRequest, address: str) -> HttpResponse:
+    return HttpResponseClientRedirect(address) if request.headers.get("HX-Request") else redirect(address)
+
+
+def _lead_to_restore(request: HttpRequest, backup: UploadedFile, actor: Actor) -> HttpResponse:
+    if not actor.is_at_home:
+        raise Refusal("user_only", "That is a backup, which is restored only at FlowState's own computer.", "")
+    backup.seek(0)
+    address = restoring.address_for_upload(backup)
+    frame.show_success(request, "That is a backup, which is restored and not imported. Nothing has been changed yet.")
+    return _go_to(request, address)
+
+
 def _run_import(form: ImportForm, actor: Actor, *, imports: bool, corrects: bool) -> dict[str, object]:
     report = Report()
     data = form.cleaned_data
     with form.source() as source:
         contents = recognition.recognise(source)
-        if not (contents.whole_memories or data["project"] or importer.names_its_project(contents)):
-            raise Refusal("project_required", "Choose the project that it goes to.", "", field="project")
+        project = form.target(actor)
+        if not (contents.whole_memories or project or importer.names_its_project(contents)):
+            message = "Choose the project that it goes to, or name a new one."
+            raise Refusal("project_required", message, "", field="new_project")
         is_direct = bool(contents.whole_memories)
         # A record is corrected while it waits in the queue. A whole memory never waits, so it is only previewed.
         dry_run = not (imports or (corrects and not is_direct))
-        target = importer.Target(data["project"], is_named=bool(data["project"]))
         options = Options(day_first=data["dates"])
+        if project and project.pk == NOT_MADE_YET and not (dry_run or is_direct):
+            # A text with nothing to import is refused here, and so leaves no empty project behind.
+            trial = importer.Target(project)
+            importer.import_source(source, contents, trial, options, Report(), actor=actor, dry_run=True)
+            project = projects.create(project.name, actor=actor).row
+        target = importer.Target(project, is_named=bool(project))
         importer.import_source(source, contents, target, options, report, actor=actor, dry_run=dry_run)
     return {
         "report": report,
+        "target": project,
         "headline": importer.headline(report, is_direct=is_direct, dry_run=dry_run),
         "items": [(item, kinds.handler_for(item).title(item)) for item in report.items[:50]],
         "samples": [(kind, text, f"{place}:{_digest(text)}") for place, (kind, text) in enumerate(report.samples)],

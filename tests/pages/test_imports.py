@@ -125,3 +125,23 @@ def test_a_markdown_export_needs_no_project_to_be_chosen(me, claude, tmp_path):
     me.decide(1)
 
     assert summaries("Borealis") == ["Port the labels"]
+
+
+def test_a_preview_for_a_new_project_does_not_make_it(me):
+    page = me.send("/import/", new_project="Thesis", text="- Likes tabs", preview="1")
+
+    assert "Likes tabs" in text_of(page).partition("The first records")[2]
+    assert "Thesis" not in me.read("/projects/")
+
+
+def test_importing_makes_the_new_project(me):
+    me.send("/import/", new_project="Thesis", text="- Likes tabs", **{"import": "1"})
+
+    assert "Likes tabs" in me.read("/")
+    assert "Thesis" in me.read("/projects/")
+
+
+def test_after_an_import_the_form_no_longer_holds_the_text(me):
+    page = me.send("/import/", new_project="Thesis", text="- Likes tabs", **{"import": "1"})
+
+    assert "Likes tabs</textarea>" not in page

@@ -64,8 +64,30 @@ def test_the_undo_that_is_offered_then_takes_it_all_out(me, atlas):
     assert summaries() == []
 
 
-def test_the_page_names_git_capture(me, atlas):
-    assert "flowstate git-capture enable" in me.read("/projects/1/learn/")
+def test_the_page_switches_git_capture_on(me, atlas):
+    assert "Git capture is on" not in me.read("/projects/1/learn/")
+
+    assert "Git capture is on" in me.send("/projects/1/learn/capture/")
+
+
+def test_a_project_without_a_repository_is_tied_to_one_on_the_page(me, claude, folder):
+    page = me.send("/projects/1/learn/tie/", folder=str(folder))
+
+    assert f"instruction files and commits in {folder}" in text_of(page)
+
+
+def test_deleting_the_lines_that_have_gone_is_undone_as_one(me, atlas, folder):
+    (folder / "AGENTS.md").write_text("- Keep the tiles small\n- Always run the linter first\n- Name things plainly\n")
+    me.send("/projects/1/learn/", save="1")
+    learnt = sorted(summaries())
+    (folder / "AGENTS.md").write_text("- Keep the tiles small\n")
+    gone = re.findall(r'name="gone" value="(\d+)"', me.send("/projects/1/learn/", since=""))
+    page = me.send("/projects/1/learn/", retire="1", gone=gone)
+    assert len(summaries()) == len(learnt) - 2
+
+    me.send(re.search(r'"(/steps/\w+/undo/)"', page)[1])
+
+    assert sorted(summaries()) == learnt
 
 
 def test_the_preview_links_to_an_import_that_waits(me, atlas):

@@ -36,6 +36,7 @@ def everything():
 
 def empty_database():
     _empty_tables()
+    (settings.DATA_FOLDER / "first-run").unlink(missing_ok=True)
     # Or the next process would take the empty database for one that has been lost.
     for pattern in ("last-seen*.json", "backups/*.sqlite3", "attachments/*", f"logs/jobs/{job_results.LOSS}.json"):
         for path in settings.DATA_FOLDER.glob(pattern):

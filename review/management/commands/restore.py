@@ -10,8 +10,7 @@ from memory.backups import restoring
 from memory.db import database, job_results, schema
 from memory.models import Attachment, Project
 from memory.work import restores
-from review import conflicts
-from review.management import restore_preview
+from review import conflicts, restore_preview
 from review.management import restoring as base
 
 

@@ -16,7 +16,7 @@ from memory.backups import restoring
 from memory.db import backup_files, database, job_results, schema
 from memory.text import secrets
 from memory.text.limits import one_line
-from review.management import restore_preview
+from review import restore_preview
 
 
 class Command(base_command.Command):

@@ -1,14 +1,17 @@
-"""What a restore would take back, in words. The owner reads it before agreeing."""
+"""What a restore would take back, in words, which the owner reads before agreeing. And what it has left to do."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from uuid import UUID
 
+from django.db import DatabaseError
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from memory.backups import differences
+from flowstate_site.lib.refusal import Refusal
+from memory.backups import differences, restoring
 from memory.backups.differences import Difference, Since
-from memory.db import schema
+from memory.backups.restoring import Restored
+from memory.db import database, location, schema
 from memory.models import Alert, Project, Rule
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text.counts import describe_counts
@@ -19,6 +22,7 @@ from review.models import Safeguards
 
 SHOWN = 5
 """How many rows are named under each heading of a project. Hard rules are all named."""
+UNREADABLE = "The memory in use cannot be read through, so there is no telling what it has that the backup lacks."
 HEADINGS = {
     Since.ADDED: "Lost",
     Since.EDITED: "Edits taken back",
@@ -35,6 +39,34 @@ def memory_losses(backup: BaseDatabaseWrapper) -> list[str]:
     return [
         line for project in Project.objects.order_by("name") for line in _describe_project(project, by_project, backup)
     ]
+
+
+def losses_if_readable(backup: BaseDatabaseWrapper) -> list[str]:
+    """Describe the memory's losses, also if it is damaged."""
+    try:
+        database.prepare()
+        return memory_losses(backup)
+    except Refusal:
+        # A file that does not even open is moved aside as it is, so nothing of it is lost.
+        return [UNREADABLE] if restoring.is_whole(location.database_file()) else []
+    except DatabaseError:
+        return [UNREADABLE]
+
+
+def aftermath(done: Restored) -> list[str]:
+    """Return what the owner has to know once a backup is restored."""
+    carried, lines = done.carried, []
+    if carried.erasures:
+        lines.append("It may hold again what you have erased since. Delete and erase that once more.")
+    if not done.is_live:
+        return lines
+    lines.append("Open windows carry on with it. Its hard rules, review mode and approvals are those of the backup.")
+    if carried.from_backup:
+        lines.append(f"These are back as the backup has them: {', '.join(carried.from_backup)}.")
+        lines.append("If you have revoked, paused or changed anything since it was made, do that again.")
+    if carried.left_out:
+        lines.append(f"Today's sign-ins stay, and these of the backup do not work: {', '.join(carried.left_out)}.")
+    return lines
 
 
 def loses_a_guard(losses: list[str]) -> bool:
