@@ -4,6 +4,7 @@ import html
 import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from django.contrib.auth.models import User
@@ -15,6 +16,7 @@ from identity.actor import IdentifiedBy
 from identity.models import CredentialName
 from memory.backups import uploads
 from memory.db import backup_files, copies, foreign_sqlite
+from memory.guards import published
 from tests.pages.conftest import signed_in, text_of, value_of
 from tests.support import owner
 from tests.support.imports import command, summaries
@@ -160,3 +162,22 @@ def test_a_visitor_cannot_restore(visitor, path):
 def test_the_import_command_names_restore_for_a_backup(backup):
     with pytest.raises(Refusal, match="flowstate restore FILE --force"):
         command("import", str(backup), "--project", "Atlas")
+
+
+def test_the_owner_at_a_public_address_cannot_restore(me, backup, monkeypatch):
+    address = address_of(backup.name)
+    shown, actor_of = me.hidden(address, "shown"), signin.actor_of
+    monkeypatch.setattr(signin, "actor_of", lambda request: replace(actor_of(request), on_this_computer=False))
+
+    assert "restored only at FlowState" in me.send(address, shown=shown)
+    assert len(summaries()) == 2
+
+
+def test_a_guard_that_the_backup_lacks_is_no_longer_published(me, backup, tmp_path):
+    me.send("/projects/1/learn/tie/", folder=str(tmp_path))
+    owner.add_rule("Never force-push", commands=["git push --force"])
+    assert any(published.folder().glob("*.json"))
+
+    restore(me, address_of(backup.name))
+
+    assert not any(published.folder().glob("*.json"))

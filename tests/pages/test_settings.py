@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from flowstate_site.lib import config, options
+from flowstate_site.lib import config, control, options
 from memory.models import Change
 from tests.pages.conftest import text_of
 from tests.support import owner
@@ -142,3 +142,22 @@ def test_a_new_name_has_an_undo(me):
 
 def test_a_token_for_which_no_listener_is_on_says_so(me):
     assert "No relay or tunnel is on" in me.send("/apps/keys/new/", name="tablet", kind="remote_token")
+
+
+LISTENING = {"address": "https://192.0.2.7:8765", "public_url": "https://m.example", "relay_url": "https://r.example"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_team", "addresses"),
+    [
+        ("app_key", False, ["https://192.0.2.7:8765/mcp"]),
+        ("app_key", True, ["https://192.0.2.7:8765/mcp", "https://m.example/mcp"]),
+        ("remote_token", False, ["https://m.example/mcp", "https://r.example/mcp"]),
+    ],
+)
+def test_a_new_key_is_shown_with_the_addresses_that_take_its_kind(me, monkeypatch, kind, is_team, addresses):
+    monkeypatch.setattr(control, "status", lambda: LISTENING | {"is_team": is_team})
+
+    page = me.send("/apps/keys/new/", name="laptop", kind=kind)
+
+    assert re.findall(r"The address is (\S+)\. ", text_of(page)) == addresses
