@@ -5,6 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from urllib.parse import quote
 
 import pytest
 from django.contrib.auth.models import User
@@ -34,7 +35,7 @@ def backup(me, claude):
 
 
 def address_of(backup):
-    return f"/backups/restore/?backup={backup}"
+    return f"/backups/restore/?backup={quote(str(backup))}"
 
 
 def restore(me, address):

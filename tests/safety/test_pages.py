@@ -37,7 +37,7 @@ def test_a_link_that_an_ai_can_read_only_looks(store):
 
 def test_a_switch_is_saved_and_says_when_something_else_comes_first(me):
     assert "may update this copy: off" in text_of(me.send("/settings/updates/self_update/", to="off"))
-    assert "because FLOWSTATE_UPDATE_CHECK comes first" in me.send("/settings/updates/update_check/", to="on")
+    assert "as it is because of FLOWSTATE_UPDATE_CHECK" in me.send("/settings/updates/update_check/", to="on")
 
 
 @pytest.mark.both_engines
