@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
-from memory.models import Component, Priority, Project, Record, RowChange
+from memory.models import Component, Project, Record, RowChange
+from memory.models.records import urgency
 from memory.models.snapshots import Snapshot
 from memory.text import evidence
 
@@ -41,7 +42,6 @@ class Reader:
             "todo_id": numbers,
             "component_id": dict(Component.objects.filter(pk__in=keys("component_id")).values_list("pk", "name")),
             "project_id": dict(Project.objects.filter(pk__in=keys("project_id")).values_list("pk", "name")),
-            "priority": {priority.value: priority.label for priority in Priority},
         }
 
     @classmethod
@@ -52,7 +52,9 @@ class Reader:
         """Return whether the field can be put into words, which all can but some foreign keys."""
         return field in self._words or not field.endswith("_id")
 
-    def value(self, field: str, stored: object) -> object:
+    def value(self, field: str, stored: object, record_type: str) -> object:
+        if field == "priority" and isinstance(stored, int):
+            return urgency(record_type, stored)
         if field in self._words and isinstance(stored, int):
             return self._words[field].get(stored, "(deleted)")
         if field.endswith("_at") and isinstance(stored, str):

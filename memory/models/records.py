@@ -1,3 +1,4 @@
+from datetime import date, datetime
 from typing import Self
 
 from django.db import models
@@ -46,6 +47,10 @@ def urgency(kind: str, priority: int | None) -> str:
     return Priority(priority).severity if kind == Kind.PROBLEM else Priority(priority).label
 
 
+def priority_choices(kind: str) -> list[tuple[int, str]]:
+    return [(priority.value, urgency(kind, priority)) for priority in Priority]
+
+
 class Category(models.TextChoices):
     PATTERN = "pattern"
     GOTCHA = "gotcha"
@@ -62,6 +67,16 @@ COMMIT_ORIGIN = "git commit "
 
 PRESSURES_UNDER_WAY = tuple(11 - 2 * priority for priority in Priority.values)
 """The values of `Record.pressure` for work in progress."""
+
+DUE_FIRST = models.F("due_date").asc(nulls_last=True)
+WORK_ORDER = ("-pressure", DUE_FIRST, "created_at", "pk")
+"""The order in which todos are to be done: by priority, then what is started, then what is due, then the oldest."""
+
+
+def place_in_work_order(todo: "Record") -> tuple[int, bool, date, datetime, int]:
+    """Sort open todos as WORK_ORDER does, where they are no rows of the database, as those of the past are not."""
+    is_started = todo.status == Record.Status.IN_PROGRESS
+    return todo.priority or Priority.NORMAL, not is_started, todo.due_date or date.max, todo.created_at, todo.pk
 
 
 class RecordQuerySet(VisibleQuerySet["Record"]):
@@ -90,6 +105,9 @@ class RecordQuerySet(VisibleQuerySet["Record"]):
 
     def most_pressing_first(self) -> Self:
         return self.order_by("-pressure", "-created_at", "-pk")
+
+    def in_work_order(self) -> Self:
+        return self.order_by(*WORK_ORDER)
 
     def for_display(self) -> Self:
         return self.select_related("project", "component", "author", "replaced_by", "revision")

@@ -163,7 +163,8 @@ class JournaledAdmin(ReadOnlyAdmin):
                     seen = self.add_initial_prefix(name)
                     stored = self.fields[name].prepare_value(self.initial[name])
                     if seen in self.data and _differs(self.data[seen], stored):
-                        now = one_line(str(stored or ""), 300)
+                        words = dict(getattr(self.fields[name], "choices", ())).get(stored, stored)
+                        now = one_line(str(words or ""), 300)
                         self.add_error(name, f"This was changed to “{now}” meanwhile. Save again to replace that.")
                         # Update the hidden initial value, so that a second Save goes through.
                         self.data = self.data.copy()  # type: ignore[attr-defined]

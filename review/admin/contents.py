@@ -35,6 +35,7 @@ from memory.models import (
     Source,
     Variable,
 )
+from memory.models.records import priority_choices
 from memory.text import secrets
 from memory.text.limits import one_line
 from memory.work import components, edits, knowhow, pins, projects, rules
@@ -115,6 +116,12 @@ class RecordAdmin(RecordLikeAdmin):
     search_fields = ["summary", "details"]
     add_fields = ("project", "kind", "summary", "details")
     actions = ["pin", "unpin"]
+
+    def get_form(self, request: HttpRequest, obj: Model | None = None, change: bool = False, **kwargs: Any) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        if isinstance(obj, Record) and "priority" in form.base_fields:
+            form.base_fields["priority"].choices = priority_choices(obj.kind)
+        return form
 
     @admin.action(description="Pin selected records to the brief")
     def pin(self, request: HttpRequest, chosen: QuerySet[Record]) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.journal import OpenChange, protection
-from memory.models import Priority, Record, snapshots
+from memory.models import Record, snapshots
+from memory.models.records import urgency
 from memory.recall import lookup
 from memory.text.limits import one_line
 from memory.work import corrections, edits
@@ -40,7 +41,7 @@ def differences(item: Item) -> dict[str, tuple[str, str]]:
     """Return each field's present value, and the proposed one."""
     row = _row(item)
     return {
-        name: (_format_value(name, _present_value(row, name)) if row else "", _format_value(name, new))
+        name: (_format_value(item, name, _present_value(row, name)) if row else "", _format_value(item, name, new))
         for name, new in _proposed_values(item).items()
     }
 
@@ -52,7 +53,7 @@ class HeldEdit(Handler):
 
     def title(self, item: Item) -> str:
         fields = [
-            f'{name.replace("_", " ")} to "{one_line(_format_value(name, new), 40)}"'
+            f'{name.replace("_", " ")} to "{one_line(_format_value(item, name, new), 40)}"'
             for name, new in _proposed_values(item).items()
         ]
         return f"Edit {named_row(item)}: {item.summary or ', '.join(fields)}"
@@ -115,12 +116,12 @@ def _present_value(row: Correctable, name: str) -> Any:
     return getattr(row, edits.field_of(row, name))
 
 
-def _format_value(name: str, value: Any) -> str:
+def _format_value(item: Item, name: str, value: Any) -> str:
     if name == "steps":
         return "\n".join(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return Priority(value).label if name == "priority" else str(value or "")
+    return urgency(item.payload["record_type"], value) if name == "priority" else str(value or "")
 
 
 def _basis(row: Correctable, names: list[str]) -> str:

@@ -101,9 +101,11 @@ def with_parts(changes: list[Change], entries: list[RowChange], actor: Actor) ->
     return described
 
 
-def fields(snapshot: Snapshot, reader: Reader) -> dict[str, str]:
+def fields(snapshot: Snapshot, reader: Reader, record_type: str = "") -> dict[str, str]:
+    """Put a snapshot in words. That of an edit does not say its kind, so it needs `record_type`."""
+    kind = record_type or snapshot.get("kind", "")
     names = (name for name in snapshot if name not in HIDDEN_FIELDS and reader.knows(name))
-    return {name: _format_value(name, reader.value(name, snapshot[name])) for name in names}
+    return {name: _format_value(name, reader.value(name, snapshot[name], kind)) for name in names}
 
 
 def label(name: str) -> str:
@@ -125,10 +127,11 @@ def _note(entry: RowChange) -> str:
 def _differences(entry: RowChange, reader: Reader) -> list[tuple[str, list[Piece]]]:
     if entry.after is None:
         return []
-    new = fields(entry.after, reader)
+    new = fields(entry.after, reader, entry.record_type)
     if entry.before is None:
         return [(label(name), [Piece(text)]) for name, text in new.items() if text and name not in IN_THE_HEADING]
-    return [(label(name), diffs.pieces(old, new[name])) for name, old in fields(entry.before, reader).items()]
+    old = fields(entry.before, reader, entry.record_type)
+    return [(label(name), diffs.pieces(text, new[name])) for name, text in old.items()]
 
 
 def _format_value(name: str, value: object) -> str:

@@ -9,6 +9,7 @@ from django.http import QueryDict
 from identity.actor import Actor
 from memory.models import Category, Priority, Project
 from memory.models.base import MAX_ID
+from memory.models.records import priority_choices
 from memory.models.snapshots import Snapshot
 from memory.text import limits
 from review import decisions, kinds
@@ -86,6 +87,8 @@ class DecisionForm(Form):
         if kinds.handler_for(item).loosens(item):
             asked.add("is_sure")
         self.fields = {name: field for name, field in self.fields.items() if name in asked}
+        if isinstance(field := self.fields.get("priority"), forms.ChoiceField):
+            field.choices = priority_choices(item.kind)
         # A session's summary has no words until someone gives it some.
         if "summary" in self.fields and not item.summary:
             self.fields["summary"].required = False

@@ -16,6 +16,7 @@ from identity.signin import owner_only, signed_in
 from memory.chats import consent, finding, passages
 from memory.chats.finding import Results
 from memory.models import Category, Kind, Priority, Record, Source
+from memory.models.records import priority_choices
 from memory.recall import lookup, missing_files
 from memory.recall import search as find
 from memory.text import limits
@@ -50,6 +51,9 @@ class RecordForm(EditForm):
     replaces = forms.IntegerField(required=False, min_value=1, max_value=10**9, label="Replaces decision number")
 
     def offer_statuses(self, kind: str) -> None:
+        """Offer the statuses of that kind, and the priorities in its words."""
+        if isinstance(field := self.fields.get("priority"), forms.ChoiceField):
+            field.choices = priority_choices(kind)
         if isinstance(field := self.fields.get("status"), forms.ChoiceField):
             field.choices = [(status, status.label) for status in Record.STATUSES[Kind(kind)]]
 
@@ -98,6 +102,7 @@ def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     if kind == Kind.DECISION:
         blank["replaces"] = ""
     form = RecordForm(None if "switch" in request.POST else request.POST, blank)
+    form.offer_statuses(kind)
     if said:
         form.initial.update(said.as_summary_and_details())
     form.initial |= {name: request.POST[name] for name in blank if name in request.POST}  # type: ignore[operator]

@@ -24,8 +24,8 @@ def row_changes(entries: list[RowChange], actor: Actor, *, in_full: bool) -> lis
     conflicts = [(entry.record_type, entry.record_id) for entry in entries if entry.record_type == "conflict"]
     conflict_titles = history.titles(conflicts, actor)
 
-    def value(field: str, stored: object) -> object:
-        read = reader.value(field, stored)
+    def value(entry: RowChange, field: str, stored: object) -> object:
+        read = reader.value(field, stored, entry.record_type)
         return shorten(read, VALUE_IN_FULL if in_full else VALUE_IN_LIST) if isinstance(read, str) else read
 
     def differences(entry: RowChange) -> Row:
@@ -37,7 +37,7 @@ def row_changes(entries: list[RowChange], actor: Actor, *, in_full: bool) -> lis
         if entry.before is None or entry.after is None:
             return {"created" if entry.before is None else "deleted": True}
         return {
-            field.removesuffix("_id"): {"old": value(field, old), "new": value(field, entry.after[field])}
+            field.removesuffix("_id"): {"old": value(entry, field, old), "new": value(entry, field, entry.after[field])}
             for field, old in entry.before.items()
             if field not in HIDDEN_FIELDS
         }
