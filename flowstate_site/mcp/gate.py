@@ -15,7 +15,7 @@ from flowstate_site.lib import jsonrpc
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.engine import is_postgres
 from flowstate_site.lib.refusal import Refusal
-from flowstate_site.mcp import call_log, flowstate2, unfinished_writes, workers
+from flowstate_site.mcp import call_log, flowstate2, lost_claims, unfinished_writes, workers
 from flowstate_site.mcp.call_log import Entry
 from flowstate_site.mcp.calls import Answer, Call, Caller, Reply
 from flowstate_site.mcp.catalogue import TOOLS
@@ -60,7 +60,8 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
     actor = request.call.actor
     entry = Entry(actor)
     deadline = time.monotonic() + caller.seconds
-    answer = await _run_in_time(request, entry, caller.seconds)
+    lost: list[lost_claims.Notice] = []
+    answer = await _run_in_time(request, entry, lost, caller.seconds)
     if not entry.is_saved:
         call_log.save_soon(entry, answer)
     answer = await _with_postscript(request, answer, min(POSTSCRIPT_SECONDS, deadline - time.monotonic()))
@@ -69,7 +70,7 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
     if answer.question:
         return answer
     _count_usage(request, entry, answer)
-    return replace(answer, notices=unfinished_writes.collect(actor) + notices)
+    return replace(answer, notices=unfinished_writes.collect(actor) + lost_claims.tell(lost) + notices)
 
 
 def _count_usage(request: Request, entry: Entry, answer: Answer) -> None:
@@ -82,8 +83,8 @@ def _count_usage(request: Request, entry: Entry, answer: Answer) -> None:
         call_log.count_soon(entry, Reason.RELATED if request.action.writes else Reason.READ, answer)
 
 
-async def _run_in_time(request: Request, entry: Entry, seconds: float) -> Answer:
-    job: Job[Answer] = Job(lambda job: _run(request, entry, job), writes=request.action.writes)
+async def _run_in_time(request: Request, entry: Entry, lost: list[lost_claims.Notice], seconds: float) -> Answer:
+    job: Job[Answer] = Job(lambda job: _run(request, entry, lost, job), writes=request.action.writes)
     try:
         return await job.result(seconds)
     except (TimeoutError, asyncio.CancelledError) as interruption:
@@ -110,9 +111,11 @@ async def _with_postscript(request: Request, answer: Answer, seconds: float) -> 
     return answers.extended(answer, more)
 
 
-def _run(request: Request, entry: Entry, job: Job[Answer]) -> Answer:
+def _run(request: Request, entry: Entry, lost: list[lost_claims.Notice], job: Job[Answer]) -> Answer:
+    """Run the action, and add to `lost` the claims that the window has yet to hear of, even if it is refused."""
     try:
         database.prepare()
+        lost.extend(lost_claims.untold(request.call.actor))
         if request.action.writes:
             return _write(request, entry, job)
         return _run_action(request, request.call, _resolve_projects(request, entry), entry)

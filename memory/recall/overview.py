@@ -1,4 +1,4 @@
-"""A project at a glance: its todo board, and who has been busy in it."""
+"""A project at a glance: who has been busy in it, and what has gone stale."""
 
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta
@@ -8,18 +8,10 @@ from django.db.models import Count, Q, QuerySet, Value
 from django.utils import timezone
 
 from identity.models import Author
-from memory.models import Change, Claim, Kind, Link, Project, Record, Tagged
-from memory.models.records import PRESSURES_UNDER_WAY, RecordQuerySet
-from memory.recall import waiting
+from memory.models import Change, Project, Tagged
 
 CHART_DAYS = 14
 CHART_APPS = 6
-
-
-class Column(NamedTuple):
-    name: str
-    todos: list[Record]
-    total: int
 
 
 class AppActivity(NamedTuple):
@@ -30,33 +22,6 @@ class AppActivity(NamedTuple):
     @property
     def total(self) -> int:
         return sum(self.days.values())
-
-
-def board(project: Project, *, most: int) -> tuple[list[Column], dict[int, Claim]]:
-    """Return the columns, and the live claims by todo. A claimed todo is under way, whatever its status says."""
-    claims = {
-        claim.todo_id: claim for claim in Claim.objects.live().filter(project=project).select_related("session__author")
-    }
-    todos = project.records.filter(kind=Kind.TODO)
-    active = {*todos.filter(pressure__in=PRESSURES_UNDER_WAY).values_list("pk", flat=True), *claims}
-    holding = Link.objects.holding_up().filter(to_project=project, to_record__pressure__gt=0)
-    blocked = {
-        *holding.values_list("to_record", flat=True),
-        *waiting.in_project(project),
-        *todos.open().filter(status=Record.Status.BLOCKED).values_list("pk", flat=True),
-    }
-    blocked -= active
-
-    def column(name: str, rows: RecordQuerySet, total: int) -> Column:
-        return Column(name, list(rows.most_pressing_first()[:most]), total)
-
-    taken = Q(pk__in=active | blocked)
-    return [
-        column("Ready", todos.open().exclude(taken), todos.open().count() - len(active | blocked)),
-        column("Under way", Record.objects.filter(pk__in=active), len(active)),
-        column("Blocked", Record.objects.filter(pk__in=blocked), len(blocked)),
-        column("Closed", todos.filter(pressure=0), todos.filter(pressure=0).count()),
-    ], claims
 
 
 def activity(project: Project) -> list[AppActivity]:

@@ -7,10 +7,13 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, IdentifiedBy
 from memory import journal
 from memory.journal import OpenChange, Receipt, Saved
-from memory.models import Change, Claim, Event, Handoff, Record
+from memory.models import Change, Claim, Event, Handoff, Record, RowChange
 from memory.work import handoffs, sessions
 
 DEFAULT_MINUTES, MOST_MINUTES = 15, 120
+PAUSING = "apps.pause"
+"""The tool of the changes that release a claim because its holder was paused."""
+LEAVE_IT = "Do not go on with it, or claim it again, unless the user asks you to."
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ def claim(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
 def renew(todo: Record, minutes: int, *, actor: Actor) -> Saved[Claim]:
     with journal.change(actor, project=todo.project) as change:
         check_open(todo)
+        if taken_by := _taken_by(todo, actor):
+            raise Refusal("claim_expired", f"Nothing was renewed: {why_taken(taken_by, todo)}", LEAVE_IT)
         held = _own_claim(todo, actor)
         if held is None or not held.is_live:
             claim_again = "Claim it again if you are still on it."
@@ -61,6 +66,24 @@ def release(todo: Record, *, actor: Actor) -> Receipt | None:
         if held := _own_claim(todo, actor):
             change.delete(held)
     return change.receipt
+
+
+def take_away(held: Claim, *, actor: Actor) -> Receipt | None:
+    """Release a window's claim without its asking. Return None if the claim has ended meanwhile."""
+    if actor.is_app:
+        raise Refusal("user_only", "Only the user releases another window's claim.", "Leave it to them.")
+    with journal.change(actor, project=held.project) as change:
+        change.describe_as(held.todo, Event.TODO_RELEASE)
+        if still_held := Claim.objects.filter(pk=held.pk).first():
+            change.delete(still_held)
+    return change.receipt
+
+
+def why_taken(change: Change, todo: Record) -> str:
+    """Tell a window of the change by which it lost its claim, in a sentence that lacks its capital."""
+    if change.tool == PAUSING:
+        return f"the user paused this app's writes, which released your claim on {todo.reference}."
+    return f"the user released your claim on {todo.reference}."
 
 
 def hand_off(todo: Record, where_i_was: str, next_step: str, *, actor: Actor) -> HandedOff:
@@ -100,6 +123,16 @@ def _own_claim(todo: Record, actor: Actor) -> Claim | None:
     if held.is_live:
         raise _held_by_other("not_your_claim", held, actor, "Leave it to them.")
     return None
+
+
+def _taken_by(todo: Record, actor: Actor) -> Change | None:
+    """Return the change by which the owner ended this window's last claim on the todo, if that is how it ended."""
+    entries = RowChange.objects.filter(subject=todo.uuid, record_type=Claim.type_name()).order_by("pk")
+    made = entries.filter(change__window=actor.window, change__event=Event.TODO_CLAIM, before__isnull=True).last()
+    last = entries.filter(key=made.key).select_related("change__author").last() if made else None
+    if last is None or last.after is not None:
+        return None
+    return last.change if last.change.author.is_owner or last.change.tool == PAUSING else None
 
 
 def _was_cleared(todo: Record, actor: Actor) -> bool:

@@ -1,43 +1,11 @@
-"""What holds a todo up, and which to do next."""
-
-from dataclasses import dataclass
-
-from django.db.models import Case, Exists, F, OuterRef, Q, When
+"""Making a todo wait for others, and ending that."""
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory import journal
 from memory.journal import Receipt
-from memory.models import Claim, Event, Kind, Link, LinkType, Project, Record
-from memory.models.records import RecordQuerySet
-from memory.recall import waiting
+from memory.models import Event, Link, LinkType, Record
 from memory.work import links, records
-
-DUE_FIRST = F("due_date").asc(nulls_last=True)
-
-
-@dataclass(frozen=True)
-class Board:
-    """A project's open todos as one window sees them."""
-
-    ready: RecordQuerySet
-    blocked: RecordQuerySet
-    claimed_by_others: RecordQuerySet
-
-
-def board(project: Project, actor: Actor) -> Board:
-    todos = project.records.filter(kind=Kind.TODO).open()
-    live = Claim.objects.live().filter(project=project)
-    own, others = live.filter(session__window=actor.window), live.exclude(session__window=actor.window)
-    waits = Exists(Link.objects.holding_up().filter(to_record=OuterRef("pk")))
-    held_up = Q(status=Record.Status.BLOCKED) | Q(pk__in=waiting.in_project(project)) | waits
-    own_first = Case(When(pk__in=own.values("todo"), then=0), default=1)
-    free = todos.exclude(held_up).exclude(pk__in=others.values("todo"))
-    return Board(
-        ready=free.order_by(own_first, "-pressure", DUE_FIRST, "created_at", "pk"),
-        blocked=todos.filter(held_up).most_pressing_first(),
-        claimed_by_others=todos.filter(pk__in=others.values("todo")).most_pressing_first(),
-    )
 
 
 def block(

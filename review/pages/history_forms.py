@@ -1,4 +1,4 @@
-"""The filters of the timeline, the todo list and "Who did what"."""
+"""The filters of the timeline and "Who did what"."""
 
 from django import forms
 from django.http import QueryDict
@@ -10,17 +10,11 @@ from memory.models import Project
 from memory.models.base import MAX_ID
 from review.pages.forms import Filter, PeriodFilter, Text
 
-TODO_STATES = ("open", "done", "cancelled", "deleted")
-
 
 class IdCursor(Filter):
     """Pages through a list by id: the next page holds the rows whose id is below `before`."""
 
     before = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID, widget=forms.HiddenInput)
-
-
-class TodoFilter(IdCursor):
-    state = forms.ChoiceField(required=False, choices=[(state, state) for state in TODO_STATES])
 
 
 class AuthorFilter(PeriodFilter):

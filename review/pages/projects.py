@@ -17,7 +17,6 @@ from identity.signin import owner_only, signed_in
 from memory.git import paths
 from memory.models import Kind, Project, Record, Rule
 from memory.models.projects import EVERYWHERE
-from memory.recall import overview as glance
 from memory.recall.brief import SIZES
 from memory.recall.past import Past
 from memory.text import limits, times
@@ -25,7 +24,7 @@ from memory.work import guard_gaps, projects, rules
 from memory.work.ties import Tie
 from review import briefing, intake
 from review.imports import learning
-from review.pages import frame, pictures, trees, usage
+from review.pages import board, frame, pictures, trees, usage
 from review.pages.forms import Day, EditForm, Filter, Form, Text
 
 SHOWN = 5
@@ -111,14 +110,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
         **usage.this_week(project),
         "neighbours": pictures.neighbours(project, actor),
     }
-    return render(request, "projects/overview.html", context | _board_context(project))
-
-
-@require_safe
-@signed_in
-def board(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
-    project = frame.get_project(project_id, actor)
-    return render(request, "projects/_board.html", {"project": project, **_board_context(project)})
+    return render(request, "projects/overview.html", context | board.context(request, project, actor, is_whole=False))
 
 
 @require_safe
@@ -201,11 +193,6 @@ def _rules_context(project: Project) -> dict[str, Any]:
     has_its_own = any(rule.project_id == project.pk for rule in guarded)
     gaps = guard_gaps.of(project) if has_its_own else guard_gaps.of_this_computer()
     return {"rules": in_force, "has_guards": bool(guarded), "guard_gaps": gaps if guarded else []}
-
-
-def _board_context(project: Project) -> dict[str, Any]:
-    columns, claims = glance.board(project, most=SHOWN)
-    return {"columns": [(column, [(todo, claims.get(todo.pk)) for todo in column.todos]) for column in columns]}
 
 
 def _problem_trees(project: Project) -> list[trees.Tree]:

@@ -12,9 +12,10 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from identity import signin
 from identity.models import Author
-from memory.models import Change, Journaled, Project, RowChange
-from memory.recall import search
+from memory.models import Change, Journaled, Project, Record, RowChange
+from memory.recall import board, search
 from memory.text.counts import number_of
 from review.kinds.base import ICONS
 
@@ -81,6 +82,12 @@ def icon(name: str) -> dict[str, str]:
 def posts_in_place(action: str) -> dict[str, str]:
     """Return the attributes of a form whose answer, a whole page, is shown without a reload and without scrolling."""
     return {"action": action}
+
+
+@register.simple_tag(takes_context=True)
+def card_of(context: template.RequestContext, todo: Record) -> board.Card:
+    """Return where a todo stands, for the includes in `board/`."""
+    return board.card_of(todo, signin.actor_of(context.request))
 
 
 @register.filter

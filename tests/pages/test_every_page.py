@@ -26,6 +26,7 @@ LISTS = [
     *(f"/projects/1/{tab}" for tab in ("", "board/", "records/", "history/", "todos/", "brief/", "usage/")),
     *(f"/projects/1/files/{query}" for query in ("", "?path=src", "?path=src&kind=problem")),
     "/records/todo/2/",
+    *("/projects/1/board/columns/?few=1", "/projects/1/todos/?state=blocked", "/todos/2/blockers/?q=e"),
     *(f"/admin/memory/{name}/" for name in ("record", "change", "rowchange", "link", "handoff", "attempt", "session")),
     *("/admin/review/item/", "/admin/identity/activity/"),
 ]

@@ -147,17 +147,18 @@ def test_the_todos_tab_has_each_todo_with_its_creator_and_status_deleted_ones_to
 
     def listed(**query):
         return re.findall(
-            r"It is (\w+) #\d(\w+?)created by (claude|cursor)", text_of(me.read("/projects/1/todos/", **query))
+            r"It is (\w+) #\d([a-z]+?)(?: just now)?normal prioritycreated by (claude|cursor)",
+            text_of(me.read("/projects/1/todos/", **query)),
         )
 
     assert listed() == [
-        ("Back", "pending", "claude"),
+        ("Back", "ready", "claude"),
         ("Deleted", "deleted", "cursor"),
         ("Cancelled", "cancelled", "claude"),
         ("Done", "done", "cursor"),
-        ("Open", "pending", "claude"),
+        ("Open", "ready", "claude"),
     ]
-    assert [[row[0] for row in listed(state=state)] for state in ("open", "deleted")] == [["Back", "Open"], ["Deleted"]]
+    assert [[row[0] for row in listed(state=state)] for state in ("open", "deleted")] == [["Open", "Back"], ["Deleted"]]
 
 
 @pytest.mark.both_engines

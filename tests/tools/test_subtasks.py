@@ -3,7 +3,7 @@
 import pytest
 
 from memory.models import Project
-from memory.recall import overview
+from memory.recall.board import Board, Column
 from tests.support.imports import command
 
 RELEASE, BUILD, SIGN, KEYS = 1, 2, 3, 4
@@ -83,9 +83,9 @@ def test_the_command_says_so(held_up):
 
 @pytest.mark.both_engines
 def test_the_board_does_not_call_it_ready(held_up):
-    (ready_column, *_), _ = overview.board(Project.objects.get(), most=10)
+    ready = Board(Project.objects.get()).column(Column.READY)
 
-    assert [todo.number for todo in ready_column.todos] == [KEYS]
+    assert [todo.number for todo in ready] == [KEYS]
 
 
 @pytest.mark.parametrize("cancelled", [RELEASE, BUILD])

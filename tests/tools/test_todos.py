@@ -78,7 +78,7 @@ def test_a_todo_waits_for_its_blockers_and_subtasks_until_they_are_closed(claude
 
     waiting = claude.todos("next")
     assert (ids(waiting["next"]), waiting["blocked_total"]) == ([subtask], 3)
-    assert [row["blocked_by"] for row in waiting["blocked"]] == [["subtask todo #5"], ["problem #1"], ["todo #4"]]
+    assert [row["blocked_by"] for row in waiting["blocked"]] == [["todo #4"], ["problem #1"], ["subtask todo #5"]]
 
     claude.todos("update", elsewhere, "Borealis", status="cancelled")
     claude.ok("manage_problems", action="solve", project="Atlas", problem_id=1, summary="Restarted it")

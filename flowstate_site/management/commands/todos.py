@@ -27,7 +27,7 @@ class Command(CountedCommand):
         todos = project.records.filter(kind=Kind.TODO)
         if not closed_too:
             todos = todos.open()
-        shown = list(todos.for_display().most_pressing_first()[:limit])
+        shown = list(todos.for_display().in_work_order()[:limit])
         total = todos.count()
         standing = rows.claims_and_links(shown, READ_ONLY_ACTOR)
         listed = [rows.record_unshortened(todo) | standing[todo.pk] for todo in shown]

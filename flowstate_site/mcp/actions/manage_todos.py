@@ -11,7 +11,9 @@ from flowstate_site.mcp.registry import Effect, Profile, Tool
 from flowstate_site.mcp.wording import answers, rows
 from flowstate_site.mcp.wording.answers import Row
 from memory.models import Claim, Event, Kind, LinkType, Priority, Project, Record
+from memory.models.records import DUE_FIRST
 from memory.recall import lookup
+from memory.recall.board import Board, Column
 from memory.text import limits
 from memory.work import claims, records, todos
 from review import intake
@@ -22,7 +24,7 @@ ASIDE = 10
 
 SORTS: dict[str, tuple[str | OrderBy, ...]] = {
     "priority": ("-pressure", "-created_at", "-pk"),
-    "due": (todos.DUE_FIRST, "-pressure", "pk"),
+    "due": (DUE_FIRST, "-pressure", "pk"),
     "newest": ("-created_at", "-pk"),
 }
 
@@ -66,10 +68,11 @@ def list_todos(
 @manage_todos.action("next", effect=Effect.READ)
 def next_todos(call: Call, project: Project, limit: int = 5, offset: int = 0) -> Reply:
     """Unblocked, unclaimed todos, most pressing first."""
-    board = todos.board(project, call.actor)
-    ready = list(board.ready.for_display()[offset : offset + min(limit, answers.MOST_ROWS)])
-    blocked = list(board.blocked.for_display()[:ASIDE])
-    taken = list(board.claimed_by_others.for_display()[:ASIDE])
+    board = Board(project)
+    free, held_up = board.next_for(call.actor), board.column(Column.BLOCKED)
+    ready = list(free.for_display()[offset : offset + min(limit, answers.MOST_ROWS)])
+    blocked = list(held_up.for_display()[:ASIDE])
+    taken = list(board.claimed_by_others(call.actor).for_display()[:ASIDE])
     listed = rows.todos_in_list([*ready, *blocked, *taken], call.actor)
     ready_rows = listed[: len(ready)]
     aside = [rows.compact(row) for row in listed[len(ready) :]]
@@ -78,10 +81,10 @@ def next_todos(call: Call, project: Project, limit: int = 5, offset: int = 0) ->
     held = answers.within(held, 2_000)
     others = {
         "blocked": answers.within(aside[: len(blocked)], 3_000),
-        "blocked_total": board.blocked.count(),
+        "blocked_total": held_up.count(),
         **answers.non_empty(claimed_by_others=held),
     }
-    total = board.ready.count()
+    total = free.count()
     page = answers.page(call, ready_rows, total=total, offset=offset, key="next", room=answers.ROWS_BYTES - 5_000)
     note = "Claim the one you start on." if total else "Nothing is ready to start."
     body = {"records_are": answers.RECORDS_ARE, "project": project.name, **page, "ready_total": total, **others}

@@ -29,7 +29,7 @@ from memory.models import (
     Tagged,
 )
 from memory.models.links import End
-from memory.recall import missing_files, search, similarity, waiting
+from memory.recall import board, missing_files, search, similarity
 from memory.recall.missing_files import CodeReferences
 from memory.recall.search import Scope
 from memory.text import evidence
@@ -186,11 +186,9 @@ def claims_and_links(records: Sequence[Record], actor: Actor) -> dict[int | None
     for claim in Claim.objects.live().filter(todo__in=todos).select_related("session__author"):
         found[claim.todo_id]["claim"] = claim.describe(actor)
     visible = Link.objects.visible_to(actor).live().select_related("from_record", "to_record").order_by("pk")
-    for link_in in visible.holding_up().filter(to_record__in=todos):
-        noun = "subtask " if link_in.link_type == LinkType.SUBTASK_OF else ""
-        _add(found[link_in.to_record_id], "blocked_by", f"{noun}{link_in.source.reference}")
-    for key, parent in waiting.blocked_parents([todo.pk for todo in todos if todo.is_open], actor).items():
-        _add(found[key], "blocked_by", f"parent {parent}")
+    for key, waits in board.waits_of(todos, actor).items():
+        for wait in waits:
+            _add(found[key], "blocked_by", wait.name)
     for link_out in visible.filter(from_record__in=records, link_type__in=[LinkType.SUBTASK_OF, LinkType.URL]):
         if link_out.to_record:
             found[link_out.from_record_id]["subtask_of"] = link_out.to_record.number

@@ -19,7 +19,6 @@ from memory.models import (
     Handoff,
     Kind,
     Link,
-    LinkType,
     Project,
     Record,
     Rule,
@@ -29,7 +28,7 @@ from memory.models import (
 from memory.models.conflicts import versus
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
-from memory.models.records import Category, RecordQuerySet, short_name
+from memory.models.records import WORK_ORDER, Category, RecordQuerySet, short_name
 from memory.recall.past import OWNERS
 
 LASTING = (Category.GOTCHA, Category.SECURITY)
@@ -109,7 +108,12 @@ def entries(project: int, without: str, /, kind: Kind, most: int) -> Query:
     records = _of_kind(project, kind, without)
     if kind == Kind.CHANGE:
         records = records.logged()
-    chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.current().newest_first()
+    if kind == Kind.TODO:
+        chosen = records.open().in_work_order()
+    elif kind == Kind.PROBLEM:
+        chosen = records.open().most_pressing_first()
+    else:
+        chosen = records.current().newest_first()
     return chosen.values_list(*Entry._fields)[:most]
 
 
@@ -127,7 +131,8 @@ def owners(project: int, without: str, /, kind: Kind, most: int) -> Query:
         return _newest_few(records, most)
     # The + 0 keeps SQLite from walking all open work by the index on `pressure`, and not just the owner's few.
     still_open = records.alias(pressing=F("pressure") + 0).filter(pressing__gt=0)
-    return still_open.order_by("-pressing", "-created_at", "-pk").values_list(*Entry._fields)[:most]
+    then_by = WORK_ORDER[1:] if kind == Kind.TODO else ("-created_at", "-pk")
+    return still_open.order_by("-pressing", *then_by).values_list(*Entry._fields)[:most]
 
 
 @prepared
@@ -243,7 +248,8 @@ def _links(project: int, visible: frozenset[UUID] | None) -> QuerySet[Link]:
 
 @prepared
 def blockers(todos: tuple[int, ...], /) -> Query:
-    blocking = Link.objects.holding_up().filter(to_record__in=todos, link_type=LinkType.BLOCKS).order_by("-pk")
+    """Return what the todos wait for: their subtasks, and then their blockers. Of each, the oldest comes last."""
+    blocking = Link.objects.holding_up().filter(to_record__in=todos).order_by("-link_type", "-pk")
     return blocking.values_list("to_record", "from_record__kind", "from_record__number", "from_record__project__uuid")
 
 
