@@ -24,6 +24,8 @@ class AppSummary(NamedTuple):
     calls: int = 0
     last_read: datetime | None = None
     last_write: datetime | None = None
+    stopped_with: tuple[str, ...] = ()
+    """The other pauses that stop it, through a key. `pauses.apps` fills this in."""
 
 
 def log_access_change(tool: str, what: str, actor: Actor) -> None:

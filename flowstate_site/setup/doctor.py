@@ -16,7 +16,7 @@ from flowstate_site.setup import clients, entries, guard_check, trial_start
 from flowstate_site.setup.clients import Client
 from flowstate_site.setup.config_files import Document
 from flowstate_site.setup.findings import Finding, Findings, Level
-from identity import activity, credentials, tokens
+from identity import activity, credentials, pauses, tokens
 from identity.credentials import Store
 from memory.backups import health, nightly, offsite, schedule
 from memory.chats import consent
@@ -252,7 +252,7 @@ def _chats() -> Findings:
 
 def _apps() -> Findings:
     is_joined = bool(options.SERVER.get())  # If so, the log of the apps' calls is on the team's server.
-    seen = [] if is_joined else activity.apps()
+    seen = [] if is_joined else pauses.apps()
     is_any_connected = False
     for client in clients.all_clients():
         findings = list(connection(client))
@@ -296,7 +296,7 @@ def _last_use(client: Client, seen: list[activity.AppSummary]) -> str:
     if brief and brief.tool == activity.HOOK:
         read += " by the hook"
     wrote = max((app.last_write for app in own if app.last_write), default=None)
-    paused = " You have paused its writes." if any(app.paused for app in own) else ""
+    paused = " You have paused its writes." if any(app.paused or app.stopped_with for app in own) else ""
     return f"Last brief: {read}. Last write: {_when(wrote) if wrote else 'never'}.{paused}"
 
 

@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from identity import hosts
+from identity import hosts, pauses
 from identity.actor import Actor
 from identity.models import Author
 from memory.models.base import Journaled, VisibleQuerySet
@@ -68,6 +68,8 @@ class Claim(Journaled):
     def obstacle(self) -> str:
         if self.session.is_over:
             return "its holder's session has ended"
+        if pauses.stopping([self.session.author])[self.session.author]:
+            return "its holder is paused"
         return "" if Record.objects.open().filter(pk=self.todo_id).exists() else "its todo is closed"
 
 

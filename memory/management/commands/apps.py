@@ -10,6 +10,7 @@ from identity.actor import label
 from identity.models import Activity, Author
 from memory.management import base
 from memory.models import Project
+from memory.work import pausing
 
 MOST_CALLS = 100_000
 
@@ -30,10 +31,7 @@ class Command(base.Command):
         calls.add_argument("--limit", type=int, default=30, help="how many calls to show (default: 30)")
 
     def list_apps(self, **flags: Any) -> None:
-        rows = [
-            (app.name, "paused" if app.paused else "allowed", app.last_read, app.last_write, app.calls)
-            for app in activity.apps()
-        ]
+        rows = [(app.name, _writes(app), app.last_read, app.last_write, app.calls) for app in pauses.apps()]
         self.print_table(["App", "Writes", "Last read", "Last write", "Calls"], rows, if_empty="No app has called.")
 
     def list_calls(self, *, name: str, app: str, limit: int, **flags: Any) -> None:
@@ -49,18 +47,22 @@ class Command(base.Command):
 
     def pause(self, *, name: str, app: str, **flags: Any) -> None:
         app = _require_app(app or name, "pause")
-        if not pauses.switch(app, paused=True, actor=command_line.actor("apps")):
-            self.say(f"{app} is already paused.")
-            return
-        message = f"{app} is paused: it can read but not write."
-        if not Author.objects.named(app):
+        paused = pausing.pause(app, actor=command_line.actor("apps"))
+        message = f"{app} is paused: it can read but not write." if paused.is_new else f"{app} is already paused."
+        message = f"{message} {paused.released_in_words}".strip()
+        if paused.is_new and not Author.objects.named(app):
             message += " No app of that name has called yet; see `flowstate apps list`."
         self.say(message)
 
     def resume(self, *, name: str, app: str, **flags: Any) -> None:
         app = _require_app(app or name, "resume")
-        was_paused = pauses.switch(app, paused=False, actor=command_line.actor("apps"))
-        self.say(f"{app} can write again." if was_paused else f"{app} is not paused.")
+        self.say(pausing.resume(app, actor=command_line.actor("apps")))
+
+
+def _writes(app: activity.AppSummary) -> str:
+    if app.paused:
+        return "paused"
+    return f"paused with {', '.join(app.stopped_with)}" if app.stopped_with else "allowed"
 
 
 def _require_app(name: str, subcommand: str) -> str:
