@@ -127,3 +127,14 @@ def test_a_card_that_sinks_out_of_its_columns_first_five_keeps_the_focus(board, 
     type_keys(board, "+")
 
     expect(board.locator("#status")).to_contain_text("Todo #6 has normal priority")
+
+
+def test_a_key_just_after_a_poll_does_not_act_on_what_the_owner_has_not_seen(board, demo):
+    type_keys(board, "j")
+    demo.app("zed").todos("claim", 5, "Trailhead")
+    board.clock.pause_at(board.evaluate("Date.now()") / 1000 + 11)
+    expect(card(board, 5, "under_way")).to_be_visible()
+
+    type_keys(board, "c")
+
+    expect(board.locator("#status")).to_contain_text("zed claimed todo #5 meanwhile, so nothing was done")
