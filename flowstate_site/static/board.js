@@ -42,7 +42,7 @@
 
   // The answer is asked to show the focused card even if it sinks out of sight, or a second key would hit another.
   document.addEventListener("htmx:configRequest", ({ detail }) => {
-    if (detail.elt.id !== "board-sender") return;
+    if (detail.target.id !== "main" || detail.verb !== "post" || !byId("board")) return;
     const query = new URLSearchParams(location.search);
     const card = (cardOf(document.activeElement) ?? byId("blockers-dialog"))?.dataset.number;
     if (card) query.set("card", card);

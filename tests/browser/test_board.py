@@ -127,6 +127,9 @@ def test_a_card_that_sinks_out_of_its_columns_first_five_keeps_the_focus(board, 
     type_keys(board, "+")
 
     expect(board.locator("#status")).to_contain_text("Todo #6 has normal priority")
+    type_keys(board, "u")
+    expect(card(board, 6).locator(".facts")).to_contain_text("low")
+    expect(title(board, 6)).to_be_focused()
 
 
 def test_a_key_just_after_a_poll_does_not_act_on_what_the_owner_has_not_seen(board, demo):
