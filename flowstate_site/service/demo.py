@@ -45,7 +45,7 @@ def run(*, open_browser: bool) -> None:
 
         database.prepare()
         demo.fill()
+        routine.back_up(backup_files.MANUAL)  # It comes first, so that restoring it would lose something.
         demo.fill_from_checkout(home / "trailhead")
-        routine.back_up(backup_files.MANUAL)
         startup.run(automatic=False, on_ready=announce)
         logging.shutdown()

@@ -20,7 +20,7 @@ shared = [
     path("review", views.to_the_inbox),
     path("review/pair/<slug:code>", pairing.pair),
     re_path(
-        r"^static/(?P<path>flowstate\.css|(?:pages|inbox)\.js|icon\.svg|django_htmx/htmx[\w.-]*\.js)$",
+        r"^static/(?P<path>flowstate\.css|pages\.js|icon\.svg|django_htmx/htmx[\w.-]*\.js)$",
         views.static_file,
     ),
 ]

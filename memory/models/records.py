@@ -1,4 +1,3 @@
-from datetime import date, datetime
 from typing import Self
 
 from django.db import models
@@ -71,12 +70,6 @@ PRESSURES_UNDER_WAY = tuple(11 - 2 * priority for priority in Priority.values)
 DUE_FIRST = models.F("due_date").asc(nulls_last=True)
 WORK_ORDER = ("-pressure", DUE_FIRST, "created_at", "pk")
 """The order in which todos are to be done: by priority, then what is started, then what is due, then the oldest."""
-
-
-def place_in_work_order(todo: "Record") -> tuple[int, bool, date, datetime, int]:
-    """Sort open todos as WORK_ORDER does, where they are no rows of the database, as those of the past are not."""
-    is_started = todo.status == Record.Status.IN_PROGRESS
-    return todo.priority or Priority.NORMAL, not is_started, todo.due_date or date.max, todo.created_at, todo.pk
 
 
 class RecordQuerySet(VisibleQuerySet["Record"]):

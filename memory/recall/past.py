@@ -28,7 +28,6 @@ from memory.models import (
     Solution,
     snapshots,
 )
-from memory.models.records import WORK_ORDER, place_in_work_order
 from memory.models.snapshots import Snapshot
 
 Row = TypeVar("Row", bound=Journaled)
@@ -74,7 +73,7 @@ class Past:
     def current(
         self, kind: Kind, most: int, *, only_owners: bool = False, without: Collection[int] = ()
     ) -> list[Record]:
-        """Return the records that were open or not yet replaced: todos in the order of work, others newest first."""
+        """Return the records that were open or not yet replaced, most pressing and newest first."""
         unchanged, changed = self._current(kind, only_open=kind in Record.STATUSES)
         if without:
             unchanged = unchanged.exclude(pk__in=key_lists.Decoded(key_lists.encode(without)))
@@ -82,9 +81,6 @@ class Past:
         if only_owners:
             unchanged = unchanged.filter(OWNERS)
             changed = [record for record in changed if record.is_confirmed]
-        if kind == Kind.TODO:
-            first_todos = unchanged.select_related("author", "source_set_by").order_by(*WORK_ORDER)[:most]
-            return self.with_relations(sorted([*first_todos, *changed], key=place_in_work_order)[:most])
         order = ["-pressure", "-created_at"] if kind in Record.STATUSES else ["-created_at"]
         first = unchanged.select_related("author", "source_set_by").order_by(*order)[:most]
         under_way = (Record.Status.IN_PROGRESS, Record.Status.INVESTIGATING)

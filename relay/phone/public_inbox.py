@@ -5,12 +5,14 @@ from datetime import timedelta
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from flowstate_site.lib.refusal import Refusal
 from identity import passphrase
+from review.pages import undoing
 from review.pages.urls import inbox_patterns
 
 SIGNED_IN_FOR = timedelta(hours=12)
@@ -29,4 +31,5 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 
 
 app_name = "review"
-urlpatterns = inbox_patterns
+# Here the owner can undo only their own steps, and no change from the history.
+urlpatterns = [*inbox_patterns, path("undo/<slug:code>/", undoing.step, name="undo_step")]

@@ -44,7 +44,6 @@ inbox_patterns = [
     path("inbox/arrivals/", inbox.arrivals, name="arrivals"),
     path("inbox/count/", inbox.count, name="count"),
     path("steps/undo/", undoing.last_step, name="undo_last"),
-    path("steps/<slug:code>/undo/", undoing.step, name="undo_step"),
 ]
 """The inbox's addresses, which the tunnel page has too."""
 
@@ -90,6 +89,7 @@ urlpatterns = [
     path("chats/<id:passage_id>/", chats.passage, name="passage"),
     path("chats/<id:passage_id>/forget/", chats.forget, name="forget_chat"),
     path("who/", who.who, name="who"),
+    path("steps/<slug:code>/undo/", undoing.step, name="undo_step"),
     path("undo/<slug:code>/", undoing.change, name="undo"),
     path("apps/", app_list.app_list, name="apps"),
     path("apps/pause/", app_list.pause, name="pause"),

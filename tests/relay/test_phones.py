@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from identity import passphrase, phones, signin
 from identity.models import PairingCode, PassphraseMiss, Phone
+from memory.models import Change
 from review.models import Item
 from tests.pages.conftest import value_of
 from tests.remote.conftest import PASSPHRASE
@@ -62,8 +63,8 @@ def test_a_paired_phone_decides_what_is_the_owners_alone_and_can_undo_only_that(
     item = Item.objects.get(pk=rule)
     assert (item.route, item.decided_by.app, item.decided_by.machine) == ("phone", "phone", "<b>Pixel</b>")
     assert "Never deploy on Fridays" in claude.brief()
-    assert phone.send_form(page, f"{inbox.url}steps/{others}/undo/").status_code == 404
-    phone.send_form(page, f"{inbox.url}steps/undo/")
+    assert phone.send_form(page, f"{inbox.url}undo/{others}/").status_code == 404
+    phone.send_form(page, f"{inbox.url}undo/{Change.objects.filter(author__app='phone').get().code}/")
     assert owner.waiting() == [rule]
 
 

@@ -30,6 +30,6 @@ def test_every_kind_of_item_shows_and_leads_nowhere_else_until_the_passphrase_ch
         links = re.findall(r'(?:href|action|hx-get|hx-post)="([^"]*)"', page.text)
         assert page.status_code == 200, item.kind
         assert [link for link in links if not link.startswith(("/review/tunnel/", "/static/", "#", "?"))] == []
-    assert send(server, f"steps/{Change.objects.latest('pk').code}/undo/").status_code == 404
+    assert send(server, f"undo/{Change.objects.latest('pk').code}/").status_code == 404
     passphrase.change(*["quite another one"] * 2)
     assert server.http.get(f"{server.public}/review/tunnel/").status_code == 403

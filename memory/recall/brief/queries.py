@@ -28,7 +28,7 @@ from memory.models import (
 from memory.models.conflicts import versus
 from memory.models.links import SHARING
 from memory.models.projects import EVERYWHERE
-from memory.models.records import WORK_ORDER, Category, RecordQuerySet, short_name
+from memory.models.records import Category, RecordQuerySet, short_name
 from memory.recall.past import OWNERS
 
 LASTING = (Category.GOTCHA, Category.SECURITY)
@@ -108,12 +108,7 @@ def entries(project: int, without: str, /, kind: Kind, most: int) -> Query:
     records = _of_kind(project, kind, without)
     if kind == Kind.CHANGE:
         records = records.logged()
-    if kind == Kind.TODO:
-        chosen = records.open().in_work_order()
-    elif kind == Kind.PROBLEM:
-        chosen = records.open().most_pressing_first()
-    else:
-        chosen = records.current().newest_first()
+    chosen = records.open().most_pressing_first() if kind in Record.STATUSES else records.current().newest_first()
     return chosen.values_list(*Entry._fields)[:most]
 
 
@@ -131,8 +126,7 @@ def owners(project: int, without: str, /, kind: Kind, most: int) -> Query:
         return _newest_few(records, most)
     # The + 0 keeps SQLite from walking all open work by the index on `pressure`, and not just the owner's few.
     still_open = records.alias(pressing=F("pressure") + 0).filter(pressing__gt=0)
-    then_by = WORK_ORDER[1:] if kind == Kind.TODO else ("-created_at", "-pk")
-    return still_open.order_by("-pressing", *then_by).values_list(*Entry._fields)[:most]
+    return still_open.order_by("-pressing", "-created_at", "-pk").values_list(*Entry._fields)[:most]
 
 
 @prepared
