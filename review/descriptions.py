@@ -10,7 +10,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory.models import snapshots
 from memory.text import limits
-from review import kinds, summary_lines
+from review import kinds, summary_lines, wording
 from review.kinds.base import Fact
 from review.models import Item
 
@@ -36,7 +36,8 @@ class Description:
     def beyond_title(self) -> list[Fact]:
         """Return the facts, without any that only repeats the title."""
         heading = title(self.item)
-        return [(label, text) for label, text in self.facts if heading != text and not heading.endswith(f": {text}")]
+        facts = [(wording.plain(label), text) for label, text in self.facts]
+        return [(label, text) for label, text in facts if heading != text and not heading.endswith(f": {text}")]
 
     @property
     def own_words(self) -> str:
@@ -89,7 +90,7 @@ def why_outdated(item: Item, reader: Actor) -> str:
         if item.is_pending:
             kinds.handler_for(item).check(item, reader)
     except Refusal as refusal:
-        return refusal.message
+        return wording.cause(refusal)
     return ""
 
 

@@ -17,7 +17,7 @@ from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text.counts import describe_counts
 from memory.text.limits import one_line
 from memory.work import restores
-from review import safeguards
+from review import safeguards, wording
 from review.models import Safeguards
 
 SHOWN = 5
@@ -80,7 +80,7 @@ def project_losses(then: Project, backup: BaseDatabaseWrapper) -> list[str]:
     lines = _describe_project(project, {project.uuid: found}, backup, is_alone=True)
     if others := restores.affected_in_other_projects(found):
         lines.append("In other projects, these refer to what is lost, and go or lose that reference:")
-        lines += [f"  {row.reference} {one_line(row.title, 70)}" for row in others]
+        lines += [f"  {wording.plain(row.reference)} {one_line(row.title, 70)}" for row in others]
     return lines
 
 
@@ -113,7 +113,7 @@ def _describe_rows(found: list[Difference], backup: BaseDatabaseWrapper) -> Iter
     for change in records_first[:SHOWN]:
         with schema.using(backup if change.since is Since.DELETED else schema.in_use()):
             row = change.model._default_manager.filter(pk=change.key).first()
-            line = f"  {row.reference} {one_line(row.title, 70)}".rstrip() if row else ""
+            line = f"  {wording.plain(row.reference)} {one_line(row.title, 70)}".rstrip() if row else ""
         if line:
             yield line
     if len(found) > SHOWN:

@@ -13,7 +13,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
 from memory.journal.undo import Undone
-from memory.models import Change, Event, Project
+from memory.models import Change, Project
 from review import intake
 
 STEPPING_BACK = "step back"
@@ -38,7 +38,7 @@ class TakenBack:
 
 def last(actor: Actor, passing_over: Collection[str] = ()) -> Step | None:
     """Return the actor's newest step that is still in effect, other than those of the given batches."""
-    steps = _own_changes(actor).exclude(tool=STEPPING_BACK).exclude(batch__in=passing_over)
+    steps = own_changes(actor).exclude(tool=STEPPING_BACK).exclude(batch__in=passing_over)
     perhaps_in_effect = steps.filter(Q(undone_by=None) | Q(undone_by__undone_by__isnull=False))
     newest = next(filter(is_in_effect, perhaps_in_effect.iterator(chunk_size=20)), None)
     return find(newest.code, actor) if newest else None
@@ -46,14 +46,14 @@ def last(actor: Actor, passing_over: Collection[str] = ()) -> Step | None:
 
 def find(code: str, actor: Actor) -> Step | None:
     """Return what is still in effect of the actor's step that the change belongs to."""
-    own = _own_changes(actor)
+    own = own_changes(actor)
     together = own.filter(batch__in=own.filter(code=code).values("batch"))
     changes = list(filter(is_in_effect, together))
     return Step(changes) if changes else None
 
 
 def newest_key(actor: Actor) -> int:
-    return _own_changes(actor).values_list("pk", flat=True).first() or 0
+    return own_changes(actor).values_list("pk", flat=True).first() or 0
 
 
 def step_back(step: Step, *, actor: Actor) -> TakenBack:
@@ -79,11 +79,18 @@ def is_in_effect(change: Change) -> bool:
     return len(_chain(change)) % 2 == 1
 
 
+def undone_by_it(change: Change) -> list[Change]:
+    """Return the change that this one undoes, the one that that undoes, and so on."""
+    earlier = []
+    while change.undoes:
+        change = change.undoes
+        earlier.append(change)
+    return earlier
+
+
 def origin(change: Change) -> Change:
     """Return the change that an undo or a redo goes back to. Any other change is its own origin."""
-    while change.event == Event.UNDO and change.undoes:
-        change = change.undoes
-    return change
+    return [change, *undone_by_it(change)][-1]
 
 
 def _chain(change: Change) -> list[Change]:
@@ -94,6 +101,6 @@ def _chain(change: Change) -> list[Change]:
     return chain
 
 
-def _own_changes(actor: Actor) -> QuerySet[Change]:
+def own_changes(actor: Actor) -> QuerySet[Change]:
     own = Change.objects.filter(author=Author.objects.for_actor(actor), batch__isnull=False, is_erased=False)
     return own.select_related("author", "undone_by").order_by("-pk")

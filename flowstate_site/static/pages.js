@@ -55,6 +55,20 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   history.replaceState({ htmx: true }, "", detail.xhr.responseURL);
 });
 
+// A line with `data-stays` keeps its place in the window when its form is answered, though lines are added above it.
+
+let staying = null;
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const line = detail.requestConfig.elt.closest("[data-stays]");
+  staying = line && { id: line.id, top: line.getBoundingClientRect().top };
+});
+
+document.addEventListener("htmx:afterSwap", () => {
+  const line = staying && document.getElementById(staying.id);
+  if (line) scrollBy(0, line.getBoundingClientRect().top - staying.top);
+});
+
 // Nothing that was typed is lost without a question.
 
 const TEXT_BOXES = "form[method=post] :is(textarea, input[type=text])";

@@ -43,12 +43,18 @@ def earlier_receipt(fingerprint: str) -> Receipt | None:
     return None
 
 
-def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False) -> None:
+def remember(fingerprint: str, receipt: Receipt, *, replacing: bool = False, period: timedelta = PERIOD) -> None:
     """Keep a write's receipt. Pass `replacing` for a fingerprint that `earlier_receipt` has not just cleared."""
     if replacing:
         RecentWrite.objects.filter(pk=fingerprint).delete()
-    until = timezone.now() + PERIOD
+    until = timezone.now() + period
     RecentWrite.objects.create(fingerprint=fingerprint, change=receipt.change, saved=receipt.saved, expires_at=until)
+
+
+def earlier_change(fingerprint: str) -> Change | None:
+    """Return the change that was remembered, whatever has become of what it did."""
+    locks.hold(f"repeat {fingerprint}")
+    return next((earlier.change for earlier in _recent(fingerprint)), None)
 
 
 def prune() -> None:

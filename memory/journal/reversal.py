@@ -13,7 +13,7 @@ from identity.actor import Actor
 from memory.journal import authorship
 from memory.journal.changes import OpenChange
 from memory.journal.removals import Removal, is_essential, references, unreferenced
-from memory.models import Claim, Journaled, Leftover, Record, RowChange, journaled_models, snapshots
+from memory.models import Claim, Component, Journaled, Leftover, Record, RowChange, journaled_models, snapshots
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ class Skipped:
     """The rest of the row was put back."""
     waits: bool = False
     """The row only lacks another that is deleted, and that may come back."""
+    is_claimed: bool = False
+    """The row is a todo that a claim keeps in place."""
+    is_harmless: bool = False
+    """Nobody would miss what was skipped, so it needs no telling."""
 
 
 class Reversal:
@@ -132,10 +136,13 @@ class Reversal:
     def _remove_singly(self, created: list[RowChange]) -> None:
         for entry in sorted(created, key=lambda entry: entry.key, reverse=True):
             row = _current(entry)
+            # A component that a record only named may well have come to be used by others.
+            may_stay = _model(entry) is Component
             if row is None:
-                self._skip(entry, "changed_since", "it has been deleted since")
+                self._skip(entry, "changed_since", "it has been deleted since", is_harmless=True)
             elif differing := _changed_fields(row, entry.after or {}):
-                self._skip(entry, "changed_since", f"its {differing[0].removesuffix('_id')} has changed since")
+                why = f"its {differing[0].removesuffix('_id')} has changed since"
+                self._skip(entry, "changed_since", why, is_harmless=may_stay)
             else:
                 removal = Removal.for_row(row)
                 others = [*removal.rows[1:], *(other for other, _ in removal.detached)]
@@ -143,9 +150,9 @@ class Reversal:
                 if holding is None:
                     self.change.remove(removal)
                 elif isinstance(holding, Claim):
-                    self._skip(entry, "still_referenced", f"it is {holding.describe(self.actor)}")
+                    self._skip(entry, "still_referenced", f"it is {holding.describe(self.actor)}", is_claimed=True)
                 else:
-                    self._skip(entry, "still_referenced", f"{holding.reference} refers to it")
+                    self._skip(entry, "still_referenced", f"{holding.reference} refers to it", is_harmless=may_stay)
 
     def _with_parents(self, model: type[Journaled], rows: dict[RowChange, Journaled]) -> list[Journaled]:
         """Return the rows whose parents exist. A reference that a row can do without is emptied instead."""
@@ -164,7 +171,8 @@ class Reversal:
 
     def _attempt(self, entry: RowChange, row: Journaled, write: Callable[[], None]) -> None:
         if obstacle := row.obstacle():
-            self._skip(entry, "restore_conflict", obstacle)
+            # A claim whose session or todo is over would have ended by now anyway.
+            self._skip(entry, "restore_conflict", obstacle, is_harmless=isinstance(row, Claim))
             return
         try:
             with transaction.atomic():
@@ -172,8 +180,8 @@ class Reversal:
         except IntegrityError:
             self._skip(entry, "restore_conflict", f"a newer {entry.record_type} has taken its name or its place")
 
-    def _skip(self, entry: RowChange, code: str, why: str, *, in_part: bool = False, waits: bool = False) -> None:
-        self.skipped.append(Skipped(entry, code, why, in_part, waits))
+    def _skip(self, entry: RowChange, code: str, why: str, **how: bool) -> None:
+        self.skipped.append(Skipped(entry, code, why, **how))
 
 
 def _model(entry: RowChange) -> type[Journaled]:

@@ -18,6 +18,14 @@ NEXT_STEPS = {
     "parent_missing": "Undo that delete first.",
     "restore_conflict": "Rename or remove what is in the way, then undo again.",
 }
+OWNERS_NEXT_STEPS = {
+    "changed_since": "Undo the later change first, or edit it. Both are on its own page.",
+    "still_referenced": "Remove that first, or delete this on its own page.",
+    "parent_missing": "Restore that first, on its own page.",
+    "restore_conflict": "Rename or remove what is in the way, then undo again.",
+}
+ALREADY_UNDONE = "That change was already undone. To have it back, press Redo beside that undo in the history."
+RELEASE_FIRST = "Release the claim on the todo's page, then undo again."
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Undone:
     rows: list[RowChange]
     """What the undo itself did."""
     skipped: list[Skipped]
+    """What it had to leave, as far as that is worth telling."""
 
 
 def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> Undone:
@@ -39,10 +48,11 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         entry = change.entry
         main = main or target.reference
         if not rows or target.is_erased:
-            raise Refusal("erased", "What that change was about has been erased for good.", "Nothing was changed.")
+            message = "What that change was about has been erased for good."
+            raise Refusal("erased", message, "Nothing was changed.", for_owner=f"{message} You can only add it anew.")
         if later := Change.objects.filter(undoes=target).first():
             message = f"Change {target} was already undone by {later}."
-            raise Refusal("nothing_to_undo", message, "Undo that one to redo it.")
+            raise Refusal("nothing_to_undo", message, "Undo that one to redo it.", for_owner=ALREADY_UNDONE)
         if target.rows.filter(hidden.links(actor)).exists():
             message = "That change reaches beyond this sign-in's projects."
             raise Refusal("not_allowed_remotely", message, permissions.ASK_THE_USER)
@@ -57,9 +67,7 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         reversal = Reversal(change, actor)
         try:
             reversal.reverse(rows)
-            failed = [skip for skip in reversal.skipped if not skip.in_part]
-            if not change.rows or any(skip.row.reference == main for skip in failed):
-                raise _refusal(failed or reversal.skipped, main)
+            _check_enough_is_back(target, reversal, main)
             if target.event in REMOVING_EVENTS:
                 reversal.settle_leftovers()
             if target.event == Event.DELETED:
@@ -68,7 +76,7 @@ def undo(target: Change, *, project: Project, main: str = "", actor: Actor) -> U
         except Protected as protected:
             raise Refusal("user_approved", protected.message, permissions.ASK_THE_USER) from protected
     assert change.receipt
-    return Undone(change.receipt, change.rows, reversal.skipped)
+    return Undone(change.receipt, change.rows, [skip for skip in reversal.skipped if not skip.is_harmless])
 
 
 def _check_meant(target: Change, rows: list[RowChange], main: str) -> None:
@@ -82,6 +90,16 @@ def _check_meant(target: Change, rows: list[RowChange], main: str) -> None:
         )
 
 
+def _check_enough_is_back(target: Change, reversal: Reversal, main: str) -> None:
+    failed = [skip for skip in reversal.skipped if not skip.in_part]
+    if not reversal.change.rows or any(skip.row.reference == main for skip in failed):
+        raise _refusal(failed or reversal.skipped, main)
+    # An item must not wait again while what it saved stays, or approving it anew would save that twice.
+    staying = [skip for skip in failed if not skip.is_harmless]
+    if staying and target.event == Event.DECIDED:
+        raise _refusal(staying, main)
+
+
 def _refusal(failed: list[Skipped], main: str) -> Refusal:
     if not failed:
         return Refusal("nothing_to_undo", "Everything already is as it was before that change.", "There is no need.")
@@ -89,4 +107,5 @@ def _refusal(failed: list[Skipped], main: str) -> Refusal:
     own = (skip for skip in failed if skip.row.reference == main and skip.code != "parent_missing")
     cause = next(own, failed[0])
     message = f"Cannot undo the change to {cause.row.reference}: {cause.why}. Nothing was changed."
-    return Refusal(cause.code, message, NEXT_STEPS[cause.code])
+    owners_step = RELEASE_FIRST if cause.is_claimed else OWNERS_NEXT_STEPS[cause.code]
+    return Refusal(cause.code, message, NEXT_STEPS[cause.code], for_owner=f"{message} {owners_step}")

@@ -42,9 +42,10 @@ def find(project: Project | None, record_type: str, record_id: int, actor: Actor
             raise Refusal(code, f"{last.reference} has been erased for good.", "It cannot be brought back.")
         if last and last.after is None:
             message = f"{last.reference} was deleted by {last.change.author}."
+            for_owner = f"{last.reference} is deleted. Restore it on its own page."
             if last.change.author.is_owner:
-                raise Refusal(code, message, "Only they can bring it back, on their pages.")
-            raise Refusal(code, message, f"If the user wants it back: {last.change.undo_call}")
+                raise Refusal(code, message, "Only they can bring it back, on their pages.", for_owner=for_owner)
+            raise Refusal(code, message, f"If the user wants it back: {last.change.undo_call}", for_owner=for_owner)
         raise Refusal(code, f"There is no {record_type} #{record_id}.", "Check the id. Each type is counted apart.")
     row = rows[0]
     if project and project.pk not in (row.project_pk, row.to_project_id if isinstance(row, Link) else None):

@@ -106,11 +106,12 @@ class Past:
 
     def with_relations(self, records: list[Record]) -> list[Record]:
         """Give each record its project, and the component and the successor that it had then."""
-        components = {pk: self.one(Component, pk) for pk in {record.component_id for record in records}}
+        components = self._many(Component, {record.component_id for record in records})
+        successors = self._many(Record, {record.replaced_by_id for record in records})
         for record in records:
             record.project = self._project_rows[record.project_id]
-            record.component = components[record.component_id]
-            record.replaced_by = self.one(Record, record.replaced_by_id)
+            record.component = components.get(record.component_id)
+            record.replaced_by = successors.get(record.replaced_by_id)
         return records
 
     def attempts(self, problems: Collection[int]) -> list[Attempt]:
@@ -125,6 +126,11 @@ class Past:
     def waiting_handoffs(self) -> list[Handoff]:
         """Return the notes that nobody had picked up, and those that had been left unfinished, oldest first."""
         return [note for note in self.every(Handoff) if not note.picked_up_at or self._was_left_unfinished(note)]
+
+    def _many(self, model: type[Row], keys: set[int | None]) -> dict[int | None, Row | None]:
+        changed = self._all_changed(model)
+        unchanged = model._default_manager.in_bulk([pk for pk in keys if pk and pk not in changed])
+        return {pk: changed[pk] if pk in changed else unchanged.get(pk) for pk in keys if pk}
 
     def _was_left_unfinished(self, note: Handoff) -> bool:
         session = note.picked_up_in

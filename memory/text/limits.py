@@ -25,13 +25,9 @@ T = TypeVar("T")
 
 def check_text(field: str, text: str, limit: int, code: str = "too_long") -> None:
     if len(text) > limit:
-        raise Refusal(
-            code,
-            f"`{field}` has {len(text):,} characters, and the limit is {limit:,}. Nothing was saved.",
-            "Shorten it, or split it over several calls.",
-            field=field,
-            limit=limit,
-        )
+        message = f"`{field}` has {len(text):,} characters, and the limit is {limit:,}. Nothing was saved."
+        next_step = "Shorten it, or split it over several calls."
+        raise Refusal(code, message, next_step, for_owner=f"{message} Shorten it.", field=field, limit=limit)
     # Not every database can store NUL, and SQLite's text functions stop at it.
     if "\0" in text:
         raise Refusal("bad_request", f"`{field}` contains a NUL character.", "Write it as \\0 instead.", field=field)

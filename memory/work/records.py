@@ -181,7 +181,7 @@ def _draft_update_todo(record: Record, alerted: Project) -> Draft:
     details = "It was logged in another project. "
     if alerts.all_readers_see(alerted, record.project):
         what = record.reference
-        details = f'Read it with search(query="{record.kind}:{record.number}"). '
+        details = f"Search for {record.kind}:{record.number} to read it. "
     where = "a shared component"
     details += "While this todo is open it stands for later changes too"
     if alerts.all_readers_see(alerted, record.component.project):

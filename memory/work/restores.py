@@ -21,6 +21,7 @@ from memory.db import backup_files, bulk, database, numbers, schema
 from memory.journal import OpenChange, Receipt
 from memory.journal.removals import Removal, is_essential
 from memory.models import Event, Folder, Journaled, Link, Project, Record, journaled_models, snapshots
+from memory.text.counts import noun_for
 from memory.work import projects
 
 FLOWSTATE = flowstate("restore")
@@ -128,7 +129,7 @@ class _Restorer:
             elif (is_essential(key) or not key.null) and self._key_today(key.related_model, value) is None:
                 why = "what it refers to is gone"
         if why:
-            self.left_out.append(f"{row.reference}, since {why}")
+            self.left_out.append(f"{noun_for(row.record_type)} #{row.record_id}, since {why}")
         return bool(why)
 
     def _update(self, row: Journaled, only: Collection[str] | None = None) -> None:

@@ -18,6 +18,7 @@ from identity import keys, passphrase
 from identity.actor import Actor, IdentifiedBy
 from identity.signin import public_url
 from relay.oauth import clients, tokens
+from review import wording
 
 OWNER = Actor(app="consent page", identified_by=IdentifiedBy.OWNER)
 UNKNOWN = Refusal(
@@ -57,7 +58,7 @@ def authorize(request: HttpRequest) -> HttpResponse:
             owner = passphrase.verify(request)
             credential = keys.for_oauth_app(app.client_id, app.name, read_only=not writes, actor=OWNER)
         except Refusal as refusal:
-            problem = str(refusal)
+            problem = wording.refusal(refusal)
         else:
             granted = [tokens.READ, tokens.WRITE] if writes else [tokens.READ]
             if "offline_access" in scopes:

@@ -20,7 +20,7 @@ from memory.journal.removals import Removal
 from memory.models import Journaled, Project
 from memory.text import secrets
 from memory.text.limits import one_line
-from review import intake
+from review import intake, wording
 from review.pages import frame, tags
 from review.pages.forms import as_typed
 
@@ -175,7 +175,7 @@ class JournaledAdmin(ReadOnlyAdmin):
                             model_admin.write_form(self, actor)
                 except Refusal as refusal:
                     named = refusal.extras.get("field")
-                    self.add_error(str(named) if named in self.fields else None, str(refusal))
+                    self.add_error(str(named) if named in self.fields else None, wording.refusal(refusal))
 
         return super().get_form(request, obj, change, form=Form, **kwargs)
 

@@ -40,7 +40,7 @@ from memory.text import secrets
 from memory.text.limits import one_line
 from memory.work import components, edits, knowhow, pins, projects, rules
 from memory.work.records import Draft
-from review import intake
+from review import intake, wording
 from review.admin.base import JournaledAdmin, ReadOnlyAdmin, site
 from review.models import Item, Preference, Safeguards, TrustedApp
 
@@ -129,7 +129,7 @@ class RecordAdmin(RecordLikeAdmin):
             try:
                 pins.pin(record, seen=pins.fingerprint(record), actor=signin.actor_of(request))
             except Refusal as refusal:
-                self.message_user(request, f"Stopped at {record.reference}. {refusal}", messages.ERROR)
+                self.message_user(request, f"Stopped at {record.reference}. {wording.refusal(refusal)}", messages.ERROR)
                 return
             # The list does not say which wording it showed, so the message shows the one that is pinned.
             self.message_user(request, f"Pinned {record.reference}: {one_line(record.summary, 300)}")

@@ -99,6 +99,8 @@ def _link_projects(app: Project) -> None:
     links.add(app, app, LinkType.USES, components.add(server, "Region format", actor=CLAUDE).row, actor=CLAUDE)
     links.add(site, site, LinkType.DEPENDS_ON, components.find_by_name(app, "Sync"), actor=CURSOR)
     records.log(server, Draft(kind=Kind.DECISION, summary="Cut regions along park borders"), actor=CLAUDE)
+    given_up = projects.create("Trailhead for watches", actor=OWNER).row
+    intake.delete_now(given_up, project=given_up, actor=OWNER)
 
 
 def _work_today(app: Project) -> None:
@@ -114,6 +116,9 @@ def _work_today(app: Project) -> None:
     edits.update(_record(Kind.TODO, 1), {"status": Record.Status.DONE}, actor=claude)
     edits.update(_record(Kind.TODO, 2), {"summary": "Resume a region download where it broke off"}, actor=claude)
     claims.claim(_record(Kind.TODO, 2), claims.MOST_MINUTES, actor=claude)
+    # The second of these is a bad edit, for the owner to find and undo.
+    edits.update(_record(Kind.LEARNING, 2), {"details": "There are tracks to replay in tests/hikes."}, actor=cursor)
+    edits.update(_record(Kind.CHANGE, 1), {"summary": "Updated files"}, actor=cursor)
     handoffs.leave(app, "The share sheet opens, but the link has no preview.", "Add Open Graph tags.", actor=cursor)
 
     records.log(app, Draft(kind=Kind.CHANGE, summary="Cached the hillshade layer", component="Maps"), actor=codex)

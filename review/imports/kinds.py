@@ -79,11 +79,15 @@ class Import(Handler):
     def check_undo(self, target: Change) -> None:
         if batches.is_chunk(target):
             message = f"That was part of an import, {target.reference}, which is undone as a whole."
-            raise Refusal("user_only", message, f"The user can run `flowstate import --undo {target.record_id}`.")
+            next_step = f"The user can run `flowstate import --undo {target.record_id}`."
+            raise Refusal("user_only", message, next_step, for_owner=f"{message} Undo it on the import's page.")
         if target.event == Event.EDIT and _is_about_an_import(target):
             # The journal has only the item's counts, which would then disagree with its entries.
             message = f"That corrected the kind of a record in import #{target.record_id}, and has no undo."
-            raise Refusal("user_only", message, "The user can correct it again on that import's page.")
+            next_step = "The user can correct it again on that import's page."
+            raise Refusal(
+                "user_only", message, next_step, for_owner=f"{message} Correct it again on the import's page."
+            )
 
     def after_undo(self, item: Item) -> None:
         batches.begin(item)

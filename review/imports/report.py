@@ -8,6 +8,7 @@ from posixpath import commonpath
 from memory.journal import Receipt
 from memory.text import secrets
 from memory.text.limits import one_line
+from review import wording
 from review.imports.found import Remark
 from review.models import Item
 
@@ -59,7 +60,7 @@ class Report:
         place = one_line(secrets.without(str(file)), limit)
         if remark.line:
             place += f", line {remark.line}"
-        line = f"{place}: {remark.text}."
+        line = f"{place}: {wording.plain(remark.text)}."
         if remark.is_secret:
             self.secrets += 1
         self.remark_count += 1

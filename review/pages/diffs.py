@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 MOST_COMPARISONS = 250_000
 """Past this limit, the part that differs is shown as replaced whole: matching words takes quadratic time."""
+CONTEXT, LONGEST, MOST_PIECES = 60, 240, 15
 
 
 class Piece(NamedTuple):
@@ -28,6 +29,27 @@ def pieces(old: str, new: str) -> list[Piece]:
             middle += [Piece(was)] if verb == "equal" else [Piece(was, "del"), Piece(now, "ins")]
     whole = [Piece("".join(before[:start])), *middle, Piece("".join(before[len(before) - end :]))]
     return [piece for piece in whole if piece.text]
+
+
+def shortened(whole: list[Piece]) -> list[Piece]:
+    """Keep the first differences, each with the words around it."""
+    if len(whole) == 1:
+        return [_cut(whole[0])]
+    kept = []
+    for place, piece in enumerate(whole[:MOST_PIECES]):
+        if piece.tag:
+            kept.append(_cut(piece))
+        elif len(piece.text) <= 2 * CONTEXT:
+            kept.append(piece)
+        else:
+            after_one = piece.text[:CONTEXT] if place > 0 else ""
+            before_one = piece.text[-CONTEXT:] if place < len(whole) - 1 else ""
+            kept.append(Piece(f"{after_one}…{before_one}"))
+    return [*kept, Piece(" … and more changes")] if len(whole) > MOST_PIECES else kept
+
+
+def _cut(piece: Piece) -> Piece:
+    return Piece(f"{piece.text[:LONGEST]}…", piece.tag) if len(piece.text) > LONGEST else piece
 
 
 def _common_prefix_length(one: list[str], other: list[str]) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.http import QueryDict
@@ -13,6 +13,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory.models import snapshots
 from memory.text import secrets
 from memory.text.limits import one_line
+from review import wording
 
 
 class Text(forms.CharField):
@@ -68,7 +69,7 @@ class Form(forms.Form):
             yield
         except Refusal as refusal:
             named = refusal.extras.get("field")
-            self.add_error(str(named) if named in self.fields else field, str(refusal))
+            self.add_error(str(named) if named in self.fields else field, wording.refusal(refusal))
 
 
 class Filter(Form):
@@ -97,16 +98,29 @@ class PeriodFilter(Filter):
         }
 
 
+class Made(NamedTuple):
+    name: str
+    page: str
+    edit_page: str
+
+
 class EditForm(Form):
     """Saves only the fields that were typed in, and stops at one that somebody else has changed meanwhile."""
 
     seen = forms.CharField(widget=forms.HiddenInput, required=False)
+    made: Made | None = None
+    """What this very form has created already, as when the browser has gone back to it."""
 
     def __init__(self, data: QueryDict | None, present: Mapping[str, Any]) -> None:
         self.present = present
         self.changes: dict[str, Any] = {}
         seen = " ".join(map(_digest, present.values()))
-        super().__init__(data.copy() if data else None, initial={**present, "seen": seen})
+        # What was typed into the form that created the row is laid over it, to be looked at before it is saved.
+        self.is_carried_over = bool(data and "carry_over" in data)
+        typed: Any = data.copy() if data else None
+        if self.is_carried_over:
+            typed = {name: typed.get(name) or as_typed(value) for name, value in present.items()} | {"seen": seen}
+        super().__init__(typed, initial={**present, "seen": seen})
         self.fields = {name: field for name, field in self.fields.items() if name in present or name == "seen"}
 
     def clean(self) -> None:
@@ -122,6 +136,8 @@ class EditForm(Form):
                 self.add_error(name, f"This was changed to “{shown}” meanwhile. Save again to replace that.")
                 seen[name] = now
         self.data["seen"] = " ".join(seen.values())  # type: ignore[index]
+        if self.is_carried_over:
+            self.add_error(None, "What you typed is filled in below, and not saved yet. Check it, and press Save.")
 
     def stored(self, name: str) -> object:
         return self.present.get(name)

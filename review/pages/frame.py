@@ -13,11 +13,12 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from flowstate_site.lib.db import locks
 from flowstate_site.lib.db.engine import is_postgres
+from flowstate_site.lib.refusal import Refusal
 from identity import signin
 from identity.actor import Actor
 from memory.journal import Receipt
 from memory.models import Journaled, Project
-from review import naming, steps
+from review import naming, steps, wording
 from review.models import Item
 
 PER_PAGE = 50
@@ -83,13 +84,14 @@ def show_success(request: HttpRequest, text: str, receipt: Receipt | None = None
         request.session[NO_UNDO_AFTER] = steps.newest_key(signin.actor_of(request))
 
 
-def show_error(request: HttpRequest, text: object) -> None:
-    messages.error(request, str(text))
+def show_error(request: HttpRequest, problem: Refusal | str, link: str = "") -> None:
+    """Show a message on the next page. `link` is the address of the page where the owner can mend the problem."""
+    messages.error(request, wording.refusal(problem) if isinstance(problem, Refusal) else problem, extra_tags=link)
 
 
 def came_from(request: HttpRequest) -> str:
     """Return the address of the page that a form was sent from, or "" if that is not known to be one of ours."""
-    target = request.POST.get("next", "")
+    target = (request.POST if request.method == "POST" else request.GET).get("next", "")
     return target if target.startswith("/") and url_has_allowed_host_and_scheme(target, allowed_hosts=None) else ""
 
 

@@ -9,6 +9,21 @@ from memory.journal import timeline
 from memory.models import Project
 from memory.models.base import MAX_ID
 from review.pages.forms import Filter, PeriodFilter, Text
+from review.pages.frame import PER_PAGE
+
+
+class Length(Filter):
+    """How many lines a page of changes has. Undo asks for more where its own line would push the undone one off."""
+
+    lines = forms.IntegerField(required=False, min_value=PER_PAGE, max_value=2 * PER_PAGE)
+
+    @property
+    def wanted(self) -> int:
+        return self.value("lines") or PER_PAGE
+
+    @property
+    def longer(self) -> int:
+        return min(self.wanted + 10, 2 * PER_PAGE)
 
 
 class IdCursor(Filter):
@@ -25,9 +40,10 @@ class AuthorFilter(PeriodFilter):
     def __init__(self, data: QueryDict) -> None:
         super().__init__(data)
         self._authors = list(Author.objects.all())
+        owners = {str(author) for author in self._authors if author.is_owner}
         for name in ("app", "model", "machine"):
             values = sorted({_value(author, name) for author in self._authors} - {""}, key=str.casefold)
-            self.set_choices(name, [(value, value) for value in values])
+            self.set_choices(name, [(value, "you" if value in owners else value) for value in values])
 
     def set_choices(self, name: str, choices: list[tuple[str, str]]) -> None:
         field = self.fields[name]
@@ -46,7 +62,11 @@ class AuthorFilter(PeriodFilter):
         return [author for author in self._authors if all(_value(author, name) == chosen[name] for name in chosen)]
 
 
-class WhoFilter(AuthorFilter, IdCursor):
+class SessionFilter(Filter):
+    session = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID, widget=forms.HiddenInput)
+
+
+class WhoFilter(AuthorFilter, IdCursor, SessionFilter):
     project = forms.ChoiceField(required=False)
 
     field_order = ["app", "model", "machine", "project", "since", "until"]

@@ -16,7 +16,7 @@ from identity import phones
 from identity.actor import Actor
 from identity.signin import signed_in
 from memory.text.limits import one_line
-from review import decisions, descriptions, kinds, policy, queue, summaries
+from review import decisions, descriptions, kinds, policy, queue, summaries, wording
 from review.decisions import Decided
 from review.descriptions import Description
 from review.kinds.base import Choice
@@ -44,7 +44,7 @@ def inbox(request: HttpRequest, actor: Actor, item_id: int | None = None) -> Htt
     try:
         item = queue.find(item_id, actor=actor) if item_id else None
     except Refusal as refusal:
-        frame.show_error(request, refusal.message)
+        frame.show_error(request, refusal)
         return _redirect_to(request, None)
     if item and _asks_for_the_item_alone(request):
         # If it has been decided elsewhere, its row is brought up to date too.
@@ -75,9 +75,9 @@ def decide(request: HttpRequest, actor: Actor, item_id: int) -> HttpResponse:
     except Refusal as refusal:
         field = refusal.extras.get("field")
         if form.is_bound and field in form.fields:
-            form.add_error(str(field), str(refusal))
+            form.add_error(str(field), wording.refusal(refusal))
         else:
-            problem = refusal.message
+            problem = wording.refusal(refusal)
     return _render_item_again(request, actor, item_id, form=form, rejection=rejection, problem=problem)
 
 
@@ -90,7 +90,7 @@ def decide_record(request: HttpRequest, actor: Actor, item_id: int) -> HttpRespo
         name = summaries.clean_name(request.POST.get(verb, ""))
         receipt = summaries.decide_record(item, name, verb, _decider(actor))
     except Refusal as refusal:
-        return _render_item_again(request, actor, item_id, keeps_edits=True, problem=refusal.message)
+        return _render_item_again(request, actor, item_id, keeps_edits=True, problem=wording.refusal(refusal))
     frame.show_success(request, f"{RECORD_OUTCOMES[verb]} {name.replace(':', ' #')}.", receipt)
     return _render_item_again(request, actor, item_id, keeps_edits=True, chosen=name)
 
@@ -111,7 +111,7 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
         if done.decided:
             frame.show_success(request, text, done.decided[-1].receipt)
         for item_id, refusal in list(done.refused.items())[:3]:
-            frame.show_error(request, f"#{item_id}: {refusal.message}")
+            frame.show_error(request, f"#{item_id}: {wording.refusal(refusal)}")
     return redirect(_url(request, None) if filters.items(actor).exists() else reverse("review:inbox"))
 
 
@@ -174,7 +174,8 @@ def _render_item_again(request: HttpRequest, actor: Actor, item_id: int, **more:
 
 def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
     title = one_line(descriptions.headline(done.item), 60)
-    frame.show_success(request, " ".join([title, "—", done.outcome.message, *done.aftermath.notes]), done.receipt)
+    outcome = wording.plain(" ".join([done.outcome.message, *done.aftermath.notes]))
+    frame.show_success(request, f"{title} — {outcome}", done.receipt)
     rest = InboxFilter(request.GET).items(actor).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):

@@ -1,7 +1,6 @@
 """The list of projects, and one project's overview, board and brief."""
 
 from collections import defaultdict
-from datetime import date
 from typing import Any
 
 from django import forms
@@ -15,28 +14,20 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from identity.actor import Actor
 from identity.signin import owner_only, signed_in
 from memory.git import paths
-from memory.models import Kind, Project, Record, Rule
+from memory.journal import history
+from memory.models import Kind, Project, Record
 from memory.models.projects import EVERYWHERE
 from memory.recall.brief import SIZES
-from memory.recall.past import Past
-from memory.text import limits, times
+from memory.text import limits
 from memory.work import guard_gaps, projects, rules
 from memory.work.ties import Tie
 from review import briefing, intake
 from review.imports import learning
-from review.pages import board, frame, pictures, trees, usage
-from review.pages.forms import Day, EditForm, Filter, Form, Text
+from review.pages import board, frame, once, past, pictures, trees, usage
+from review.pages.forms import EditForm, Filter, Form, Text
 
 SHOWN = 5
 SOLVED_SHOWN = 2
-PAST_SHOWN = 20
-PAST_HEADINGS = {
-    Kind.TODO: "Open todos",
-    Kind.PROBLEM: "Open problems",
-    Kind.DECISION: "Decisions",
-    Kind.LEARNING: "Learnings",
-    Kind.CHANGE: "Changes",
-}
 
 
 class ProjectForm(EditForm):
@@ -50,10 +41,6 @@ class ProjectForm(EditForm):
 
 class DeleteForm(Form):
     name = Text(limits.NAME, required=True, is_stored=False, label="Type the project's name")
-
-
-class AsOfFilter(Filter):
-    as_of = Day(label="As it was on")
 
 
 class SizeFilter(Filter):
@@ -71,7 +58,9 @@ def project_list(request: HttpRequest, actor: Actor) -> HttpResponse:
         last_logged=Subquery(own.order_by("-created_at").values("created_at")[:1]),
     )
     context = {"page": page, "projects": list(counted), "has_everywhere": visible.filter(uuid=EVERYWHERE).exists()}
-    return render(request, "projects/list.html", context)
+    return render(
+        request, "projects/list.html", context | {"deleted": history.deleted_projects(actor)[: frame.PER_PAGE]}
+    )
 
 
 @require_POST
@@ -84,11 +73,9 @@ def everywhere(request: HttpRequest, actor: Actor) -> HttpResponse:
 @signed_in
 def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
-    filters = AsOfFilter(request.GET)
-    if day := filters.value("as_of"):
-        return render(
-            request, "projects/past.html", {"project": project, "filters": filters, **_past_context(project, day)}
-        )
+    then = past.chosen(request, project)
+    if then.day:
+        return past.overview(request, project, then)
     decisions = list(project.records.filter(kind=Kind.DECISION).current().for_display().newest_first()[:SHOWN])
     replaced = defaultdict(list)
     for older in Record.objects.filter(replaced_by__in=decisions).order_by("-pk")[: SHOWN * SHOWN]:
@@ -96,7 +83,7 @@ def overview(request: HttpRequest, actor: Actor, project_id: int) -> HttpRespons
     disputes = project.conflicts.open().filter(Q(older__in=decisions) | Q(newer__in=decisions))
     context = {
         "project": project,
-        "filters": filters,
+        "then": then,
         "folders": [Tie(row) for row in project.folders.order_by("pk")[:SHOWN]],
         **_rules_context(project),
         "handoffs": project.handoffs.waiting().select_related("author", "picked_up_by", "todo").order_by("-pk")[:SHOWN],
@@ -119,19 +106,25 @@ def brief(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
     filters = SizeFilter(request.GET)
     size = filters.value("size") or "standard"
-    text = briefing.render(project, size, actor=actor).text
-    context = {"project": project, "filters": filters, "sizes": SIZES, "size": size, "text": text}
+    then = past.chosen(request, project)
+    text = past.brief(project, size, then, actor) if then.day else briefing.render(project, size, actor=actor).text
+    context = {"project": project, "filters": filters, "then": then, "sizes": SIZES, "size": size, "text": text}
     return render(request, "projects/brief.html", context)
 
 
 @require_http_methods(["GET", "POST"])
 @owner_only
+@once.creates
 def create(request: HttpRequest, actor: Actor) -> HttpResponse:
     names = ("name", "description", "folder") if actor.on_this_computer else ("name", "description")
     form = ProjectForm(request.POST, dict.fromkeys(names, ""))
+    if repeated := once.check(request, form, actor):
+        return repeated
     if form.is_valid():
         with form.refusals("name"):
-            project = projects.create(**{name: form.cleaned_data[name] for name in names}, actor=actor).row
+            saved = projects.create(**{name: form.cleaned_data[name] for name in names}, actor=actor)
+            once.remember(request, form, saved.receipt)
+            project = saved.row
             return redirect("review:learn" if learning.repositories(project) else "review:project", project.pk)
     context = {"heading": "New project", "button": "Create project", "cancel": reverse("review:projects")}
     return render(request, "pages/form.html", {"form": form, **context})
@@ -169,22 +162,6 @@ def delete(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     context = {"heading": "Delete project", "why": why, "button": "Delete project", "is_dangerous": True}
     cancel = reverse("review:project", args=[project.pk])
     return render(request, "pages/form.html", {"form": form, "project": project, "cancel": cancel, **context})
-
-
-def _past_context(project: Project, day: date) -> dict[str, Any]:
-    """Return what was current at the end of the day."""
-    past = Past(times.span(day.isoformat(), "as_of")[1], [project.pk])
-    with_everywhere = Past(
-        past.moment, [project.pk, *Project.objects.filter(uuid=EVERYWHERE).values_list("pk", flat=True)]
-    )
-    return {
-        "day": day,
-        "rules": [rule for rule in with_everywhere.every(Rule) if not rule.removed_at],
-        "handoffs": past.waiting_handoffs()[-SHOWN:],
-        "sections": [
-            (heading, past.current(kind, PAST_SHOWN), past.count(kind)) for kind, heading in PAST_HEADINGS.items()
-        ],
-    }
 
 
 def _rules_context(project: Project) -> dict[str, Any]:

@@ -32,9 +32,10 @@ from memory.models import (
 from memory.models.journal import ERASED
 from memory.recall import lookup
 from memory.work import edits, pins
-from review import descriptions
+from review import descriptions, wording
 from review.models import Item
-from review.pages import entries, frame, trees, usage
+from review.pages import entries, trees, usage
+from review.pages.history_forms import Length
 
 MENTIONS = 20
 ATTEMPTS = 100
@@ -54,7 +55,8 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
     changes = (
         Change.objects.filter(pk__in=row_changes.values("change")).select_related("author", "undone_by").order_by("-pk")
     )
-    page = Paginator(changes, frame.PER_PAGE).get_page(request.GET.get("page"))
+    length = Length(request.GET)
+    page = Paginator(changes, length.wanted).get_page(request.GET.get("page"))
     listed = list(page)
     now = snapshots.take(row) if row else last.before or {}
     fields = entries.fields(now, Reader([now]))
@@ -63,7 +65,7 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
     elif last.is_erased:
         heading = ERASED
     else:
-        heading = row.title if row else ""
+        heading = wording.plain(row.title) if row else ""
     files = []
     if isinstance(row, Record):  # Its files become links, in place of the field.
         files = file_names.of_record(row.files, f"{row.summary}\n{row.details}")
@@ -81,14 +83,24 @@ def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
         "is_editable": row is not None and record_type in edits.FIELDS,
         "is_specialist": row is not None and record_type in lookup.SPECIALIST_TYPES,
         "page": page,
+        "length": length,
         "lines": entries.with_parts(listed, list(row_changes.filter(change__in=listed).order_by("pk")), actor),
     }
-    if isinstance(row, Record):
+    if row is None and last.after is None and not last.is_erased:
+        context |= _way_back(last, has_project=context["project"] is not None)
+    elif isinstance(row, Record):
         context |= _mentions(row, actor) | usage.of_record(row, actor)
         context |= {"has_pin_button": bool(row.pinned_at) or not row.replaced_by_id, "seen": pins.fingerprint(row)}
     elif isinstance(row, Variable | Method):
         context["admin_page"] = reverse(f"admin:memory_{record_type}_change", args=[row.pk])
     return render(request, "history/record.html", context)
+
+
+def _way_back(removal: RowChange, *, has_project: bool) -> dict[str, Any]:
+    """Return the change whose undo restores a row that is gone, or the deleted project that has to come first."""
+    if not has_project and removal.record_type != Project.type_name():
+        return {"deleted_project": removal.project_id}
+    return {"removal": removal.change, "can_restore": entries.is_offered_undo(removal.change)}
 
 
 def _mentions(row: Record, actor: Actor) -> dict[str, Any]:

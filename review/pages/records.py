@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from django import forms
-from django.db.models import Count
+from django.db.models import Count, prefetch_related_objects
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -22,8 +22,8 @@ from memory.recall import search as find
 from memory.text import limits
 from memory.work import edits, pins
 from memory.work.records import Draft
-from review import intake
-from review.pages import frame, tags
+from review import intake, wording
+from review.pages import frame, once, past, tags
 from review.pages.forms import Day, EditForm, Filter, Text
 
 LAST_PAGE = 100_000
@@ -65,7 +65,9 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
     filters = SearchFilter(request.GET)
     query = filters.value("q")
     number = filters.value("page") or 1
-    scope = find.Scope(actor, project, [filters.value("kind")] if filters.value("kind") else [])
+    then = past.chosen(request, project) if project else None
+    chosen_kinds = [filters.value("kind")] if filters.value("kind") else []
+    scope = find.Scope(actor, project, chosen_kinds, as_of=then.moment if then else None)
     window: dict[str, Any] = {"limit": frame.PER_PAGE, "offset": (number - 1) * frame.PER_PAGE}
     has_chats = consent.admits(actor)
     if has_chats and (passage := passages.number_in(query or "")) is not None:
@@ -76,13 +78,16 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
         results = Results.of(find.Found(named, len(named)))
     else:
         results = finding.by_query(scope, query, **window)
-    counts = {} if query else dict(find.Scope(actor, project).records().values_list("kind").annotate(Count("kind")))
+    counts = {} if query else _counts_by_kind(scope)
+    prefetch_related_objects(results.records, "author")  # A record that was wound back has only its keys.
+    about_code = [] if scope.past else results.records  # What is missing from the code is known only for today.
     kinds = [(kind, f"{label}s", None if query else counts.get(kind, 0)) for kind, label in Kind.choices]
     context = {
         "project": project,
         "filters": filters,
+        "then": then,
         "results": results,
-        "code_labels": missing_files.labels(map(missing_files.CodeReferences.from_record, results.records)),
+        "code_labels": missing_files.labels(map(missing_files.CodeReferences.from_record, about_code)),
         "kinds": [*kinds, (passages.KIND, "Chats", None)] if has_chats else kinds,
         "previous": number - 1,
         "following": number + 1 if number * frame.PER_PAGE < results.total else 0,
@@ -92,6 +97,7 @@ def search(request: HttpRequest, actor: Actor, project_id: int | None = None) ->
 
 @require_http_methods(["GET", "POST"])
 @owner_only
+@once.creates
 def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
     wanted = NewFilter(request.GET)
@@ -106,6 +112,8 @@ def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     if said:
         form.initial.update(said.as_summary_and_details())
     form.initial |= {name: request.POST[name] for name in blank if name in request.POST}  # type: ignore[operator]
+    if repeated := once.check(request, form, actor):
+        return repeated
     if form.is_valid():
         with form.refusals("replaces" if form.changes.get("replaces") else "summary"):
             draft = Draft(kind=kind, source=Source.USER_STATED, **form.changes)
@@ -113,6 +121,7 @@ def create(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
                 draft = replace(draft, files=said.files_for_a_record, origin=said.passage.origin)
             logged = intake.log(project, draft, actor=actor)
             assert isinstance(logged, intake.Logged), "nothing of the owner's waits"
+            once.remember(request, form, logged.receipt)
             if said:
                 passages.note_logged(said.passage)
             message = f"Saved as {logged.written.record.reference}."
@@ -180,8 +189,14 @@ def delete(request: HttpRequest, actor: Actor, record_type: str, record_id: int)
         deleted = intake.delete_now(row, project=frame.get_project(row.project_pk, actor), actor=actor)
         frame.show_success(request, f"Deleted {row.reference}.", deleted.receipt)
     except Refusal as refusal:
-        frame.show_error(request, refusal.message)
+        frame.show_error(request, refusal)
     return redirect("review:record", record_type, record_id)
+
+
+def _counts_by_kind(scope: find.Scope) -> dict[str, int]:
+    if scope.past:
+        return past.counts_by_kind(scope.past)
+    return dict(find.Scope(scope.actor, scope.project).records().values_list("kind").annotate(Count("kind")))
 
 
 def _find_editable(record_type: str, record_id: int, actor: Actor) -> edits.Editable:
@@ -195,14 +210,14 @@ def _find_editable(record_type: str, record_id: int, actor: Actor) -> edits.Edit
 def _render_deleted(request: HttpRequest, record_type: str, record_id: int, refusal: Refusal) -> HttpResponse:
     """Show the form of a row that was deleted while it was open, so that what was typed is not lost."""
     if not request.POST:
-        frame.show_error(request, refusal.message)
+        frame.show_error(request, refusal)
         return redirect("review:record", record_type, record_id)
     form = RecordForm(request.POST, dict.fromkeys(edits.FIELDS[record_type], ""))
     form.offer_statuses(record_type)
     form.full_clean()
     form.errors.clear()
     form.data["seen"] = request.POST.get("seen", "")  # type: ignore[index]
-    form.add_error(None, f"{refusal.message} Undo that under “Who did what”, then save again.")
+    form.add_error(None, f"{wording.cause(refusal)} Restore it on its own page, in another tab, then save again.")
     cancel = reverse("review:record", args=[record_type, record_id])
     context = {"form": form, "heading": f"Edit {record_type} #{record_id}", "button": "Save", "cancel": cancel}
     return render(request, "pages/form.html", context)

@@ -14,7 +14,7 @@ from memory.models import Project, Rule
 from memory.text import limits
 from memory.work import guard_gaps, guard_trials, rules
 from review import cleanup
-from review.pages import frame
+from review.pages import frame, once
 from review.pages.forms import EditForm, Form, Text, lines_of
 
 
@@ -54,12 +54,16 @@ class TrialForm(Form):
 
 @require_http_methods(["GET", "POST"])
 @owner_only
+@once.creates
 def add(request: HttpRequest, actor: Actor, project_id: int) -> HttpResponse:
     project = frame.get_project(project_id, actor)
     form = RuleForm(request.POST, Rule())
+    if repeated := once.check(request, form, actor):
+        return repeated
     if form.is_valid():
         with form.refusals("text"):
             saved = rules.add(project, *form.rule(), actor=actor)
+            once.remember(request, form, saved.receipt)
             frame.show_success(request, f"R{saved.row.pk} is in force.", saved.receipt)
             return redirect("review:project", project.pk)
     return _form_page(request, form, project, heading="New hard rule", button="Add rule")
@@ -107,7 +111,7 @@ def lift(request: HttpRequest, actor: Actor, rule_id: int) -> HttpResponse:
             receipt = rules.lift_guard(rule, actor=actor).receipt
             frame.show_success(request, f"The guard of R{rule.pk} is lifted for an hour.", receipt)
     except Refusal as refusal:
-        frame.show_error(request, refusal.message)
+        frame.show_error(request, refusal)
     return frame.redirect_back(request, reverse("review:project", args=[rule.project_id]))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 
 from django import template
@@ -12,12 +12,15 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from flowstate_site.lib.refusal import Refusal
 from identity import signin
 from identity.models import Author
 from memory.models import Change, Journaled, Project, Record, RowChange
 from memory.recall import board, search
 from memory.text.counts import number_of
+from review import wording
 from review.kinds.base import ICONS
+from review.pages import past
 
 register = template.Library()
 
@@ -90,6 +93,11 @@ def card_of(context: template.RequestContext, todo: Record) -> board.Card:
     return board.card_of(todo, signin.actor_of(context.request))
 
 
+@register.simple_tag(takes_context=True)
+def day_in_view(context: template.RequestContext, project: Project) -> date | None:
+    return past.day_in_view(context.request, project)
+
+
 @register.filter
 def excerpt(text: str, query: str | None) -> str:
     return search.excerpt(text, query or "", EXCERPT)
@@ -145,6 +153,17 @@ def who(author: Author) -> str:
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def plain(text: Refusal | str) -> str:
+    """Word a refusal, or a sentence or reference of FlowState's own, for the owner. It is not for stored text."""
+    return wording.refusal(text) if isinstance(text, Refusal) else wording.plain(text)
+
+
+@register.filter
+def cause(refusal: Refusal) -> str:
+    return wording.cause(refusal)
 
 
 @register.filter

@@ -4,7 +4,7 @@ from datetime import timedelta
 from urllib.parse import urlsplit
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import is_valid_path, reverse
 from django.utils import timezone
@@ -12,9 +12,10 @@ from django.views.decorators.http import require_POST
 
 from identity.actor import Actor
 from identity.signin import owner_only
+from memory.journal.reversal import Skipped
 from memory.models import Change, Event, Project, Rule
 from memory.text.limits import one_line
-from review import steps
+from review import steps, wording
 from review.models import Item, Safeguards, TrustedApp
 from review.pages import entries, frame, tags
 from review.steps import Step, TakenBack
@@ -50,6 +51,7 @@ def last_step(request: HttpRequest, actor: Actor) -> HttpResponse:
 @require_POST
 @owner_only
 def step(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
+    get_object_or_404(steps.own_changes(actor), code=code)
     found = steps.find(code, actor)
     if found is None:
         frame.show_error(request, "That has been undone already.")
@@ -112,17 +114,23 @@ def _report(request: HttpRequest, result: TakenBack, actor: Actor) -> None:
         else:  # A message of this level offers Redo.
             messages.info(request, f"Undone: {_in_words(origins, actor)}.", extra_tags=receipt.change.code)
     skipped = [skip for done in result.done.values() for skip in done.skipped]
-    for skip in skipped[:MOST_ERRORS]:
-        frame.show_error(request, f"Not all of {skip.row.reference} was put back: {skip.why}.")
-    for refusal in list(result.refused.values())[:MOST_ERRORS]:
-        frame.show_error(request, refusal.message)
+    problems = [(tags.link(refused), wording.refusal(refusal)) for refused, refusal in result.refused.items()]
+    problems += [(tags.link(skip.row), what_was_left(skip)) for skip in skipped]
+    for link, text in problems[:MOST_ERRORS]:
+        frame.show_error(request, text, link if link != urlsplit(frame.came_from(request)).path else "")
+    if len(problems) > MOST_ERRORS:
+        frame.show_error(request, f"And {len(problems) - MOST_ERRORS:,} more could not be put back.")
+
+
+def what_was_left(skip: Skipped) -> str:
+    return wording.plain(f"Not all of {skip.row.reference} was put back: {skip.why}.")
 
 
 def _in_words(changes: list[Change], actor: Actor) -> str:
     """Name the first change, and count the others. An item's answer is left out where it only led to other changes."""
     told = [change for change in changes if change.event != Event.DECIDED] or changes
     (line,) = entries.lines([min(told, key=lambda change: change.pk)], actor)
-    words = f"{tags.who(line.change.author)} {line.verb} {tags.spaced(line.change.reference)}"
+    words = f"{tags.who(line.change.author)} {line.verb} {wording.plain(line.change.reference)}"
     if line.title:
         words += f" “{one_line(line.title, 80)}”"
     return f"{words}, and {len(told) - 1:,} more" if len(told) > 1 else words
@@ -143,6 +151,14 @@ def _redirect_to_item(request: HttpRequest, result: TakenBack) -> HttpResponse |
 
 
 def _redirect_back(request: HttpRequest, undone: Change) -> HttpResponse:
-    if frame.is_inbox_alone(request) or Project.objects.filter(pk=undone.project_id or 0).exists():
-        return frame.redirect_back(request, "review:inbox")
-    return redirect("review:who")  # The page may have gone with its project.
+    """Go back to the page and, without scripts too, to the line on it."""
+    address = urlsplit(frame.came_from(request) or reverse("review:inbox"))
+    match = is_valid_path(address.path, getattr(request, "urlconf", None))
+    is_of_a_project = match and "project_id" in match.kwargs
+    if is_of_a_project and not Project.objects.filter(pk=undone.project_id or 0).exists():
+        return redirect("review:who")  # The page may have gone with its project.
+    query = QueryDict(address.query, mutable=True)
+    if lines := request.POST.get("lines"):
+        query["lines"] = lines
+    anchor = f"change-{undone.code}" if "stay" in request.POST else ""
+    return redirect(address._replace(query=query.urlencode(), fragment=anchor).geturl())

@@ -4,6 +4,7 @@ from django.urls.converters import IntConverter
 from review.pages import (
     app_list,
     board,
+    bulk_undo,
     chats,
     files,
     history,
@@ -90,6 +91,8 @@ urlpatterns = [
     path("chats/<id:passage_id>/forget/", chats.forget, name="forget_chat"),
     path("who/", who.who, name="who"),
     path("steps/<slug:code>/undo/", undoing.step, name="undo_step"),
+    path("who/undo/", bulk_undo.several, name="undo_several"),
+    path("who/undone/", bulk_undo.report, name="undo_report"),
     path("undo/<slug:code>/", undoing.change, name="undo"),
     path("apps/", app_list.app_list, name="apps"),
     path("apps/pause/", app_list.pause, name="pause"),

@@ -7,24 +7,32 @@ from django.views.decorators.http import require_safe
 from identity.actor import Actor
 from identity.signin import signed_in
 from memory.journal import history
-from review.pages import entries, frame
-from review.pages.history_forms import WhoFilter
+from memory.models import Session
+from review.pages import entries
+from review.pages.history_forms import Length, WhoFilter
 
 
 @require_safe
 @signed_in
 def who(request: HttpRequest, actor: Actor) -> HttpResponse:
     filters = WhoFilter(request.GET, actor)
+    length = Length(request.GET)
     changes = history.who_did_what(actor, project=None, since=filters.period["since"], before=filters.period["before"])
     narrowed = {
         "project": filters.value("project") or None,
         "author__in": filters.authors,
+        "session": filters.value("session"),
         "pk__lt": filters.value("before"),
     }
     changes = changes.filter(**{name: value for name, value in narrowed.items() if value is not None})
-    keys = list(changes.values_list("pk", flat=True)[: frame.PER_PAGE + 1])
-    listed = list(history.who_did_what(actor).filter(pk__in=keys[: frame.PER_PAGE]))
+    keys = list(changes.values_list("pk", flat=True)[: length.wanted + 1])
+    listed = list(history.who_did_what(actor).filter(pk__in=keys[: length.wanted]))
     more = listed[-1].pk if len(keys) > len(listed) else None
-    return render(
-        request, "history/who.html", {"filters": filters, "lines": entries.lines(listed, actor), "more_before": more}
-    )
+    context = {
+        "filters": filters,
+        "session": Session.objects.filter(pk=filters.value("session")).first() if listed else None,
+        "lines": entries.with_excerpts(listed, actor),
+        "length": length,
+        "more_before": more,
+    }
+    return render(request, "history/who.html", context)

@@ -48,12 +48,11 @@ def test_the_timeline_has_records_conflicts_decisions_claims_and_sessions_newest
             "claude-code edited todo",
             "claude-code left handoff",
         ),
-        *("FlowState freed, as", "cursor closed session", "FlowState queued review"),
+        *("FlowState freed, as", "cursor closed session", "FlowState queued inbox"),
     ]
     assert all(said in text_of(page) for said in ("its claim ran out", "m-1", "on laptop", "self-reported"))
     assert "Approved through a terminal. Kept decision #2" in text_of(page)
     assert lines(me.read(HISTORY, order="oldest")) == lines(page)[::-1]
-    assert "<button>Undo" not in page
 
 
 @pytest.mark.both_engines

@@ -50,6 +50,6 @@ def test_no_page_has_the_words_of_what_is_erased_nor_offers_to_undo_it(me, claud
 
     for path in ("/records/todo/1/", "/who/", "/projects/1/history/"):
         assert "[erased]" in me.read(path), path
-    assert "/undo/" not in me.read("/records/todo/1/")
+    assert "/undo/" not in me.read("/records/todo/1/").partition("<main")[2]
     for path in ("/", "/projects/1/", "/projects/1/todos/", "/records/todo/1/", "/admin/memory/rowchange/"):
         assert MARK not in me.read(path), path

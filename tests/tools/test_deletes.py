@@ -193,10 +193,7 @@ def test_a_restore_does_without_what_has_gone_since_and_says_so(claude, cursor, 
 
     todo, change = claude.undo("todo 2"), claude.undo("change 1")
 
-    assert [skip["why"] for skip in todo["skipped"]] == [
-        "it needs problem #1, which is deleted",
-        "its holder's session has ended",
-    ]
+    assert [skip["why"] for skip in todo["skipped"]] == ["it needs problem #1, which is deleted"]
     assert claude.record("todo:2")["blocked_by"] == ["todo #1"]
     assert change["skipped"][0] == {
         "record_type": "change",

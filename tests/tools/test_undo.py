@@ -121,7 +121,7 @@ def test_a_component_that_others_now_use_stays_when_its_first_record_is_taken_ba
 
     reply = claude.undo("change 1")
 
-    assert reply["skipped"] == [{"record_type": "component", "record_id": 1, "why": "change #2 refers to it"}]
+    assert (reply.data.get("skipped"), reply["note"]) == (None, "Undone: Created change #1.")
     assert claude.record("change:2")["component"] == "Queue"
 
 
