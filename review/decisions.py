@@ -15,6 +15,7 @@ from review import kinds, policy, queue
 from review.descriptions import Description
 from review.kinds.base import Aftermath, Choice, Outcome
 from review.models import Item, Route
+from review.models.items import EDITS
 from review.policy import Decider
 
 
@@ -50,7 +51,7 @@ def approve(item: Item, by: Decider, choice: Choice | None = None) -> Decided:
         except Protected as protected:  # Some choices raise this, such as which side of a conflict is kept.
             raise policy.for_the_owner(item, "would then set aside what is the user's own") from protected
         if edits:
-            change.update(item, **handler.as_edited(item, edits))
+            change.update(item, payload={**item.payload, EDITS: edits})
         return outcome
 
     return _decide(item, by, Item.Status.APPROVED, apply)

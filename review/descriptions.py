@@ -26,7 +26,13 @@ class Description:
         handler = kinds.handler_for(item)
         # It is read first, so that a change between the two reads makes the digest stale rather than too new.
         beyond_facts = handler.beyond_facts(item)
-        return cls(item, handler.facts(item, reader), beyond_facts)
+        approved = item.as_approved()
+        facts = handler.facts(approved, reader)
+        if approved.summary != item.summary:
+            facts.append(("Summary, as proposed", item.summary))
+        if approved.details != item.details:
+            facts.append(("Details, as proposed", item.details))
+        return cls(item, facts, beyond_facts)
 
     @property
     def digest(self) -> str:
@@ -71,11 +77,11 @@ class Description:
 
 
 def title(item: Item) -> str:
-    return kinds.handler_for(item).title(item)
+    return kinds.handler_for(item).title(item.as_approved())
 
 
 def headline(item: Item) -> str:
-    return kinds.handler_for(item).headline(item)
+    return kinds.handler_for(item).headline(item.as_approved())
 
 
 def with_headlines(items: Sequence[Item]) -> list[tuple[Item, str]]:

@@ -44,6 +44,7 @@ NEXT_STEPS = {
     "ambiguous": "Choose one of them.",
     "bad_request": "Correct it, and try again.",
     "blocker_required": "Choose a todo or a problem.",
+    "claim_expired": "Claim it again.",
     "component_not_found": "If it was deleted, restore it on its own page.",
     "delete_unsupported": "Remove it on its project's overview.",
     "folder_taken": "Use that project, or choose another folder.",

@@ -23,4 +23,5 @@ shared = [
         r"^static/(?P<path>flowstate\.css|pages\.js|icon\.svg|django_htmx/htmx[\w.-]*\.js)$",
         views.static_file,
     ),
+    re_path(r"^static/(?P<path>inbox\.js)$", views.static_file),
 ]

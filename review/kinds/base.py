@@ -13,7 +13,6 @@ from identity.models import Author
 from memory.backups import bundles
 from memory.journal import OpenChange
 from memory.models import Change, Event, Journaled, Project, snapshots
-from memory.work import records
 from memory.work.deletes import Deleted
 from review import policy
 from review.conflicts import Reconciled
@@ -104,15 +103,6 @@ class Handler(ABC):
     def editable(self, item: Item) -> tuple[str, ...]:
         """Return the fields that the owner may change in approving the item."""
         return ()
-
-    def as_edited(self, item: Item, edits: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the item's own fields with the edits in them, so that an approved item says what was approved."""
-        fields = {"payload": item.payload | {name: edits[name] for name in edits.keys() - {"summary", "details"}}}
-        if "summary" in edits:
-            fields["summary"] = records.clean_summary(edits["summary"])
-        if "details" in edits:
-            fields["details"] = edits["details"]
-        return fields
 
     def touches_the_owners(self, item: Item) -> bool:
         """Whether approving the item changes or hides what the owner wrote, confirmed or approved."""

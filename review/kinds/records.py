@@ -1,9 +1,8 @@
 """A decision, change, problem, learning or todo that was held instead of saved."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from datetime import date
-from typing import Any
 
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor, flowstate
@@ -18,6 +17,7 @@ from memory.work.records import Draft, Written
 from review import conflicts, policy, queue, safeguards
 from review.kinds.base import TITLE, Aftermath, Choice, Fact, Handler, Outcome, filled, register
 from review.models import Item
+from review.models.items import EDITS
 
 
 def request(project: Project, draft: Draft, *, actor: Actor) -> Item:
@@ -64,6 +64,7 @@ def _draft(item: Item) -> Draft:
     }
     values = {name: readers[name](value) if name in readers else value for name, value in item.payload.items()}
     values.pop("alert", None)
+    values.pop(EDITS, None)
     return Draft(kind=Kind(item.kind), summary=item.summary, details=item.details, **values)  # type: ignore[arg-type]
 
 
@@ -103,12 +104,6 @@ class HeldRecord(Handler):
     def editable(self, item: Item) -> tuple[str, ...]:
         own = {Kind.LEARNING: ("category",), Kind.TODO: ("priority",), Kind.PROBLEM: ("priority",)}
         return ("summary", "details", "component", *own.get(Kind(item.kind), ()))
-
-    def as_edited(self, item: Item, edits: Mapping[str, Any]) -> dict[str, Any]:
-        fields = super().as_edited(item, edits)
-        if "component" in edits:
-            fields["payload"].pop("component_id", None)
-        return fields
 
     def title(self, item: Item) -> str:
         number = item.payload.get("replaces")

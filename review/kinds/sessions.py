@@ -3,6 +3,7 @@
 from identity.actor import Actor
 from memory.journal import OpenChange
 from memory.text.limits import one_line
+from memory.work import records
 from review import policy, summaries, summary_lines
 from review.kinds.base import Choice, Fact, Handler, Outcome, register
 from review.models import Item, ItemKind
@@ -37,6 +38,8 @@ class SessionSummary(Handler):
         return "Keeps the summary for the next brief, and every record that you have not removed."
 
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
+        if "summary" in choice.edits:
+            change.update(item, summary=records.clean_summary(choice.edits["summary"]))
         return Outcome("The summary was kept.")
 
     def dismiss(self, change: OpenChange, item: Item) -> Outcome:

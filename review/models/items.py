@@ -1,3 +1,4 @@
+from copy import copy
 from typing import Self
 
 from django.db import models
@@ -14,6 +15,9 @@ QUOTE = limits.SUMMARY
 
 ALL_SUMMARIES = "summaries"
 """The group of all session summaries. The name of each week's group starts with it."""
+
+EDITS = "edits"
+"""The key in an item's payload for what was changed in approving it. What the app had proposed stays as it was."""
 
 KIND_LABELS: dict[str, str] = {}
 """The label of every kind of item, by its stored name. `review.kinds.base.register` fills it."""
@@ -150,6 +154,18 @@ class Item(Journaled):
     @property
     def is_pending(self) -> bool:
         return self.status == self.Status.PENDING
+
+    def as_approved(self) -> Self:
+        """Return the item or, if it was approved with edits, an unsaved copy that has those."""
+        if EDITS not in self.payload:
+            return self
+        approved = copy(self)
+        approved.payload = {**self.payload, **self.payload[EDITS]}
+        approved.summary = approved.payload.pop("summary", self.summary)
+        approved.details = approved.payload.pop("details", self.details)
+        if "component" in self.payload[EDITS]:
+            approved.payload.pop("component_id", None)
+        return approved
 
     @property
     def is_incidental(self) -> bool:

@@ -20,6 +20,7 @@ from memory.models.base import MAX_ID
 from memory.recall.board import Board, Card, Column, card_of, possible_blockers
 from memory.text import limits
 from memory.work import claims, steering
+from review import wording
 from review.pages import frame
 from review.pages.forms import Filter, Text
 
@@ -229,7 +230,7 @@ def _refusals(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        frame.show_error(request, _capitalised(str(refusal)))
+        frame.show_error(request, _capitalised(wording.refusal(refusal)))
 
 
 def _capitalised(text: str) -> str:

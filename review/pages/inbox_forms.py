@@ -10,13 +10,12 @@ from identity.actor import Actor
 from memory.models import Category, Priority, Project
 from memory.models.base import MAX_ID
 from memory.models.records import priority_choices
-from memory.models.snapshots import Snapshot
 from memory.text import limits
 from review import decisions, kinds
 from review.kinds.base import Choice
 from review.kinds.deletes import name_to_confirm
 from review.models import Item, ItemKind
-from review.models.items import ALL_SUMMARIES, QUOTE, ItemQuerySet, kind_choices
+from review.models.items import ALL_SUMMARIES, EDITS, QUOTE, ItemQuerySet, kind_choices
 from review.pages.forms import Filter, Form, Text, lines_of
 from review.pages.rules import RuleForm
 
@@ -74,9 +73,10 @@ class DecisionForm(Form):
     def __init__(self, item: Item, actor: Actor, data: QueryDict | None = None) -> None:
         # A visitor may be an AI, which must not put its own words under an app's name or the owner's.
         self.editable = kinds.handler_for(item).editable(item) if actor.is_owner else ()
-        self.proposed = _as_fields(item, {})
-        answered = _as_fields(item, decisions.undone_answer(item)) if self.editable and not data else self.proposed
-        self.undone_edits = {name: answered[name] for name in self.editable if answered[name] != self.proposed[name]}
+        self.proposed = _as_fields({"summary": item.summary, "details": item.details, **item.payload})
+        self.proposed["move_to"] = item.target_id
+        undone = decisions.undone_answer(item).get("payload", {}).get(EDITS, {}) if self.editable and not data else {}
+        self.undone_edits = {name: value for name, value in _as_fields(undone).items() if name in undone}
         # What a form leaves out stays as it was proposed.
         super().__init__({**self.proposed, **data.dict()} if data else None, initial=self.proposed | self.undone_edits)
         asked = set(self.editable)
@@ -116,12 +116,7 @@ class RejectionForm(Form):
     reason = Text(QUOTE, label="Reason")
 
 
-def _as_fields(item: Item, written: Snapshot) -> dict[str, Any]:
-    """Return the values of the form that approves the item, with `written` in place of its own fields."""
-    payload = written.get("payload", item.payload)
-    return {
-        "move_to": item.target_id,
-        **{name: written.get(name, getattr(item, name)) for name in ("summary", "details")},
-        **{name: payload.get(name, "") for name in ("component", "priority", "category")},
-        **{name: "\n".join(payload.get(name, ())) for name in GUARD_FIELDS},
-    }
+def _as_fields(values: dict[str, Any]) -> dict[str, Any]:
+    """Return what an item proposes, or the edits to it, as the form's fields hold them."""
+    plain = {name: values.get(name, "") for name in ("summary", "details", "component", "priority", "category")}
+    return plain | {name: "\n".join(values.get(name, ())) for name in GUARD_FIELDS}

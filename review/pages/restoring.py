@@ -24,7 +24,7 @@ from memory.db import backup_files, database, schema
 from memory.git import paths
 from memory.models import Change, Project, snapshots
 from memory.models.projects import EVERYWHERE
-from review import restore_preview
+from review import restore_preview, wording
 from review.pages import frame
 from review.pages.forms import Form, Text
 
@@ -88,11 +88,12 @@ def restore(request: HttpRequest, actor: Actor) -> HttpResponse:
             return _report(request, path, done)
         return _preview(request, path)
     except Refusal as refusal:
+        # The Backups page is itself the list of the other copies.
+        problem = wording.cause(refusal) if "backup --list" in wording.refusal(refusal) else wording.refusal(refusal)
         if refusal.code == "bad_backup" and uploads.is_upload(path):
             uploads.discard()
-            refusal = Refusal(refusal.code, refusal.message.replace(str(path), "The upload"), refusal.next_step)
-        # The Backups page is itself the list of the other copies.
-        frame.show_error(request, refusal.message if "backup --list" in refusal.next_step else refusal)
+            problem = problem.replace(str(path), "The upload")
+        frame.show_error(request, problem)
         return redirect("backups")
 
 

@@ -26,13 +26,13 @@ INBOX = {
     *(f"inbox/{rest}" for rest in ("1/", "1/decide/", "1/record/", "1/records/", "group/", "arrivals/", "count/")),
 }
 TUNNEL_PAGE = {f"review/tunnel/{rest}" for rest in (*INBOX, "steps/undo/", "undo/1/")}
-PHONE_DOORS = {"review", "review/pair/1", "static/icon.svg", "static/inbox.js"}
+PHONE_DOORS = {"review", "review/pair/1", "static/icon.svg"}
 PUBLIC_DOORS = PHONE_DOORS | {"review/", "review/tunnel", "review/tunnel/sign-in", "review/tunnel/sign-out"}
 PHONE_PAGE = {path.replace("tunnel/", "") for path in TUNNEL_PAGE}
 FOR_ANYONE = {
-    "pages": {"static/icon.svg", "static/inbox.js", "favicon.ico"},
+    "pages": {"static/icon.svg", "favicon.ico"},
     "local": {"health"},
-    "public": {"health", "static/icon.svg", "static/inbox.js", *(path for path in OAUTH if path.startswith("."))},
+    "public": {"health", "static/icon.svg", *(path for path in OAUTH if path.startswith("."))},
 }
 LET_IN_AT_MCP = {
     "local": {"shared", "key", "remote token"},

@@ -172,7 +172,7 @@ def test_a_group_shows_whatever_its_titles_leave_out_and_what_came_of_it(claude)
 
     assert "Replaces: D1 Never store card numbers" in before
     assert "Details: As agreed" in before
-    assert "Now waiting: #3, D4 vs D2" in after
+    assert "Now waiting: #3, D2 vs D4" in after
 
 
 def test_an_argument_that_is_no_text_gives_no_traceback(claude):
