@@ -105,7 +105,7 @@ def _describe_project(
 def _describe_rows(found: list[Difference], backup: BaseDatabaseWrapper) -> Iterator[str]:
     if not found:
         return
-    yield f"{HEADINGS[found[0].since]}: {describe_counts(Counter(change.type_name for change in found))}."
+    yield f"{HEADINGS[found[0].since]}: {describe_counts(Counter(wording.noun(change.type_name) for change in found))}."
     # Records say most about the work, so they are named first.
     records_first = sorted(
         found, key=lambda change: (change.type_name != change.model.type_name(), change.key), reverse=True

@@ -13,7 +13,8 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
 from memory.journal.undo import Undone
-from memory.models import Change, Project
+from memory.models import Change, Claim, Kind, Project, RowChange
+from memory.work import claims
 from review import intake
 
 STEPPING_BACK = "step back"
@@ -37,11 +38,16 @@ class TakenBack:
 
 
 def last(actor: Actor, passing_over: Collection[str] = ()) -> Step | None:
-    """Return the actor's newest step that is still in effect, other than those of the given batches."""
-    steps = own_changes(actor).exclude(tool=STEPPING_BACK).exclude(batch__in=passing_over)
-    perhaps_in_effect = steps.filter(Q(undone_by=None) | Q(undone_by__undone_by__isnull=False))
-    newest = next(filter(is_in_effect, perhaps_in_effect.iterator(chunk_size=20)), None)
-    return find(newest.code, actor) if newest else None
+    """Return the step in effect that the actor did or redid last, other than those of the given batches."""
+    perhaps_in_effect = own_changes(actor).filter(Q(undone_by=None) | Q(undone_by__undone_by__isnull=False))
+    for change in perhaps_in_effect.select_related("undoes__undone_by").iterator(chunk_size=20):
+        of_step = next(
+            each for each in [change, *undone_by_it(change)] if each.tool != STEPPING_BACK or not each.undoes
+        )
+        is_a_step = of_step.tool != STEPPING_BACK and str(of_step.batch) not in passing_over
+        if is_a_step and is_in_effect(of_step):
+            return find(of_step.code, actor)
+    return None
 
 
 def find(code: str, actor: Actor) -> Step | None:
@@ -52,12 +58,18 @@ def find(code: str, actor: Actor) -> Step | None:
     return Step(changes) if changes else None
 
 
-def newest_key(actor: Actor) -> int:
-    return own_changes(actor).values_list("pk", flat=True).first() or 0
+def claims_in_the_way(step: Step) -> list[Claim]:
+    """Return the claims on the todos that the step made, which keep it from being taken back."""
+    tips = [_chain(change)[-1] for change in step.changes]
+    made = RowChange.objects.filter(change__in=tips, record_type=Kind.TODO, before__isnull=True)
+    return list(Claim.objects.live().filter(todo__in=made.values("key")).select_related("session__author", "todo"))
 
 
-def step_back(step: Step, *, actor: Actor) -> TakenBack:
-    return take_back(step.changes, actor=replace(actor, tool=STEPPING_BACK))
+def step_back(step: Step, *, releasing: Iterable[Claim] = (), actor: Actor) -> TakenBack:
+    actor = replace(actor, tool=STEPPING_BACK)
+    for claim in releasing:
+        claims.take_away(claim, actor=actor)
+    return take_back(step.changes, actor=actor)
 
 
 def take_back(changes: Iterable[Change], *, actor: Actor) -> TakenBack:

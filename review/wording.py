@@ -78,7 +78,7 @@ _FOR_AN_APP = re.compile(
     """,
     re.X,
 )
-_QUOTED = r'"[^"]*"|“[^”]*”|`[^`]*[^`\w][^`]*`'
+_QUOTED = r'\w+://\S+|"[^"]*"|“[^”]*”|`[^`]*[^`\w][^`]*`'
 _NAME = re.compile(r"`(?P<argument>\w+)`|" + _QUOTED + r"|(?<![\w./\\-])(?P<name>\w+)(?![\w/\\-]|\.\w)(?P<id> #\d)?")
 
 
@@ -100,7 +100,7 @@ def cause(refused: Refusal) -> str:
 
 def plain(text: str) -> str:
     """Put the names of rows, fields and arguments in a sentence of ours into words. What it quotes stays as it is."""
-    return _NAME.sub(_in_words, text)
+    return _NAME.sub(_in_words, text).replace("as the user's words.", "as your own words.")
 
 
 def field(name: str) -> str:

@@ -11,6 +11,8 @@ VARIABLE = "FLOWSTATE_HOME"
 USUAL = "~/.flowstate"
 PROFILES = "profiles"
 
+DEMO_MARK = "demo"
+"""The file by which the demo's folder is known. No real data folder has it."""
 CONTENTS = (
     "memory.sqlite3*",
     "chats.sqlite3*",

@@ -209,7 +209,7 @@ UPDATE_CHECK = Option(
     "update_check", True, _switch, "on or off", "Whether to ask once a day for a newer release", shared=True
 )
 SELF_UPDATE = Option(
-    "self_update", True, _switch, "on or off", "Whether `flowstate update` may update this copy", shared=True
+    "self_update", True, _switch, "on or off", "Whether the update command may update this copy", shared=True
 )
 GITHUB_API = Option("github_api", "https://api.github.com", _address, "an https address", "Where GitHub's API is")
 

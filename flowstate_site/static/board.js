@@ -63,6 +63,11 @@
     });
   }
 
+  document.addEventListener("held-dropped", () => {
+    for (const id of leaving) byId(id)?.classList.remove("leaving");
+    leaving.clear();
+  });
+
   // This listens on the window so as to come before pages.js, which would press the button of a card drawn later.
   window.addEventListener(
     "click",
@@ -205,6 +210,7 @@
   // The focused card as it was before a poll changed it. A key that comes too soon after was meant for that one.
   let replaced = null;
 
+  const lastChanged = () => [...document.querySelectorAll(".board .card")].sort((a, b) => b.dataset.seen - a.dataset.seen)[0];
   const isPoll = ({ target }) => target.id === "board";
   const mustHoldStill = () => isWriting || isPointerDown || dragged !== null;
 
@@ -220,6 +226,8 @@
     place = {
       card,
       wasPolled: isPoll(detail),
+      wasUndo: detail.pathInfo.requestPath.endsWith("/undo/"),
+      newest: Number(lastChanged()?.dataset.seen ?? 0),
       focused: document.activeElement.id,
       column: columnOf(card)?.dataset.column,
       neighbours: card ? neighboursOf(card).map((other) => other.id) : [],
@@ -229,11 +237,13 @@
 
   document.addEventListener("htmx:afterSettle", ({ target }) => {
     if (!place || !["board", "main"].includes(target.id)) return;
-    const { card, wasPolled, focused, column, neighbours, menus } = place;
+    const { card, wasPolled, wasUndo, newest, focused, column, neighbours, menus } = place;
     place = null;
     for (const id of menus) byId(id)?.setAttribute("open", "");
     for (const id of leaving) byId(id)?.classList.add("leaving");
     if (!card) return;
+    // After an undo, the next key is meant for the card that came back.
+    if (wasUndo && Number(lastChanged()?.dataset.seen) > newest) return focusOn(lastChanged());
     const successor = [card.id, ...neighbours].map(byId).find(Boolean);
     if (successor?.id === card.id) byId(focused)?.focus({ preventScroll: true });
     if (!successor) byId(`heading-${column}`)?.focus({ preventScroll: true });

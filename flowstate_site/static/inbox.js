@@ -14,8 +14,10 @@ function markRow(id) {
 
 function move(step) {
   const links = rowLinks();
-  const place = links.findIndex((link) => link.hasAttribute("aria-current"));
-  const target = place < 0 ? links[0] : links[place + step];
+  const numberOf = (id) => Number(id?.replace("row-", "") ?? 0);
+  // An item that is decided has no link, but it still has its place.
+  const here = numberOf(links.find((link) => link.hasAttribute("aria-current"))?.parentElement.id ?? document.getElementById("item").dataset.row);
+  const target = (step > 0 ? links : links.reverse()).find((link) => (numberOf(link.parentElement.id) - here) * step > 0);
   (target ?? document.querySelector(`.waiting [rel=${step > 0 ? "next" : "prev"}]`))?.click();
 }
 

@@ -30,6 +30,8 @@ def prune() -> int:
         expired = {copy for copy in every if copy.reason == NIGHTLY or copy.made_at < timezone.now() - SAFE_FOR}
         backups = [copy for copy in every if copy.is_backup]
         expired -= _newest_of_each(backups, datetime.date, DAYS)
+        # A backup by hand may come after the very mistake that the day's own backup is from before.
+        expired -= {next((copy for copy in every if copy.reason == NIGHTLY), None)}
         expired -= _newest_of_each(backups, lambda moment: moment.isocalendar()[:2], WEEKS)
         expired -= {next((copy for copy in every if copy.reason == PRE_UPDATE), None)}  # A rollback may need it.
         if any(copy.is_whole_database for copy in expired):

@@ -37,9 +37,13 @@ class Reader:
             return {payload[field] for payload in filled for field in fields if payload.get(field)}
 
         numbers = dict(Record.objects.filter(pk__in=keys("replaced_by_id", "todo_id")).values_list("pk", "number"))
+        ends = Record.objects.filter(pk__in=keys("from_record_id", "to_record_id")).values_list("pk", "kind", "number")
+        references = {pk: f"{kind} #{number}" for pk, kind, number in ends}
         self._words: dict[str, Mapping[int, object]] = {
             "replaced_by_id": numbers,
             "todo_id": numbers,
+            "from_record_id": references,
+            "to_record_id": references,
             "component_id": dict(Component.objects.filter(pk__in=keys("component_id")).values_list("pk", "name")),
             "project_id": dict(Project.objects.filter(pk__in=keys("project_id")).values_list("pk", "name")),
         }

@@ -9,7 +9,7 @@ from memory.journal import changes, hidden, permissions, successions
 from memory.journal.changes import Receipt
 from memory.journal.protection import Protected
 from memory.journal.reversal import Reversal, Skipped
-from memory.models import Change, Event, Kind, Project, Record, RowChange
+from memory.models import Change, Claim, Event, Kind, Project, Record, RowChange
 from memory.models.journal import REMOVING_EVENTS
 
 NEXT_STEPS = {
@@ -107,5 +107,8 @@ def _refusal(failed: list[Skipped], main: str) -> Refusal:
     own = (skip for skip in failed if skip.row.reference == main and skip.code != "parent_missing")
     cause = next(own, failed[0])
     message = f"Cannot undo the change to {cause.row.reference}: {cause.why}. Nothing was changed."
+    if cause.row.record_type == Claim.type_name():
+        for_owner = f"The claim cannot be given back: {cause.why}. An app can claim the todo again."
+        return Refusal(cause.code, message, NEXT_STEPS[cause.code], for_owner=for_owner)
     owners_step = RELEASE_FIRST if cause.is_claimed else OWNERS_NEXT_STEPS[cause.code]
     return Refusal(cause.code, message, NEXT_STEPS[cause.code], for_owner=f"{message} {owners_step}")

@@ -81,6 +81,11 @@ class Import(Handler):
             message = f"That was part of an import, {target.reference}, which is undone as a whole."
             next_step = f"The user can run `flowstate import --undo {target.record_id}`."
             raise Refusal("user_only", message, next_step, for_owner=f"{message} Undo it on the import's page.")
+        if target.event == Event.QUEUED and _is_about_an_import(target):
+            item = Item.objects.get(pk=target.record_id)
+            if batches.unsettled(item).exists():  # Without its item, the rest of its records would stay for good.
+                message = f"The records of import #{item.pk} are still being saved or taken out."
+                raise Refusal("still_referenced", message, "Try again in a minute.")
         if target.event == Event.EDIT and _is_about_an_import(target):
             # The journal has only the item's counts, which would then disagree with its entries.
             message = f"That corrected the kind of a record in import #{target.record_id}, and has no undo."

@@ -30,14 +30,31 @@ ICONS = {
     **dict.fromkeys(CLAIM_EVENTS, "claim"),
 }
 IN_THE_HEADING = {"project_id", "kind"}
-LABELS = {"pinned_at": "Pinned", "removed_at": "Removed", "replaced_by_id": "Replaced by", "picked_up_at": "Picked up"}
+LABELS = {
+    "pinned_at": "Pinned",
+    "removed_at": "Removed",
+    "replaced_by_id": "Replaced by",
+    "picked_up_at": "Picked up",
+    "from_record_id": "From",
+    "to_record_id": "To",
+}
 MOST_NOTES = 3
 MOST_PARTS = 3
 """A list shows this many of the rows that a change touched, and counts the others."""
 MOST_FIELDS = 6
 WORDS = (
     *("summary", "details", "where_i_was", "next_step", "text", "name", "description", "value", "key_insight"),
-    *("notes", "link_type", "url", "file", "path", "blocked_commands", "blocked_paths"),
+    *(
+        "notes",
+        "from_record_id",
+        "link_type",
+        "to_record_id",
+        "url",
+        "file",
+        "path",
+        "blocked_commands",
+        "blocked_paths",
+    ),
 )
 """The fields by which a list shows a row that came or went."""
 
@@ -125,7 +142,7 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
         if line.change.event == Event.DECIDED and after.get("route") not in (None, "", Route.AUTOMATIC):
             line.answer = after["status"]
         if len(line.notes) < MOST_NOTES:
-            line.notes.append(wording.plain(_note(entry)).replace("the user's words", "your own words"))
+            line.notes.append(wording.plain(_note(entry)))
     return list(found.values())
 
 

@@ -23,7 +23,7 @@ from review.models import Item
 
 PER_PAGE = 50
 NO_UNDO_AFTER = "no undo after"
-"""The session's key for the owner's newest change at the time when they last did something that has no undo."""
+"""The session's key for the owner's newest change at the time when they last did something that left no step."""
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -80,13 +80,22 @@ def read_locked(request: HttpRequest, read: Callable[[], Row]) -> Row:
 def show_success(request: HttpRequest, text: str, receipt: Receipt | None = None) -> None:
     """Show a message on the next page, with Undo if there is a receipt."""
     messages.success(request, text, extra_tags=receipt.change.code if receipt else "")
-    if receipt is None and signin.is_owner(request):
-        request.session[NO_UNDO_AFTER] = steps.newest_key(signin.actor_of(request))
+    note_if_nothing_to_undo(request)
 
 
 def show_error(request: HttpRequest, problem: Refusal | str, link: str = "") -> None:
     """Show a message on the next page. `link` is the address of the page where the owner can mend the problem."""
     messages.error(request, wording.refusal(problem) if isinstance(problem, Refusal) else problem, extra_tags=link)
+    note_if_nothing_to_undo(request)
+
+
+def note_if_nothing_to_undo(request: HttpRequest) -> None:
+    """Note a request of the owner's that left no step, so that Undo does not take back an earlier one unasked."""
+    if request.method == "POST" and signin.is_owner(request):
+        actor = signin.actor_of(request)
+        newest = steps.own_changes(actor).first()
+        if newest and newest.batch != actor.batch:
+            request.session[NO_UNDO_AFTER] = newest.pk
 
 
 def came_from(request: HttpRequest) -> str:

@@ -112,7 +112,10 @@ def decide_group(request: HttpRequest, actor: Actor) -> HttpResponse:
             frame.show_success(request, text, done.decided[-1].receipt)
         for item_id, refusal in list(done.refused.items())[:3]:
             frame.show_error(request, f"#{item_id}: {wording.refusal(refusal)}")
-    return redirect(_url(request, None) if filters.items(actor).exists() else reverse("review:inbox"))
+    query = request.GET.copy()
+    if not filters.items(actor).exists():
+        query.pop("group", None)
+    return redirect(reverse("review:inbox", query=query if InboxFilter(query).items(actor).exists() else None))
 
 
 @require_safe
@@ -169,6 +172,7 @@ def _redirect_to(request: HttpRequest, item: Item | None) -> HttpResponse:
 
 
 def _render_item_again(request: HttpRequest, actor: Actor, item_id: int, **more: object) -> HttpResponse:
+    frame.note_if_nothing_to_undo(request)
     return _render_page(request, actor, queue.find(item_id, actor=actor), **more)
 
 

@@ -1,5 +1,6 @@
 """Learning from a project's repositories."""
 
+from dataclasses import replace
 from datetime import datetime, time
 
 from django.http import HttpRequest, HttpResponse
@@ -84,7 +85,8 @@ def capture_commits(request: HttpRequest, actor: Actor, project_id: int) -> Http
 
 
 def _save(request: HttpRequest, findings: Findings, actor: Actor) -> HttpResponse:
-    decided = decisions.approve(findings.queue(actor), Decider(actor, Route.PAGE))
+    # Only the approval is the owner's step. Undone, the import waits in the inbox while its records are taken out.
+    decided = decisions.approve(findings.queue(replace(actor, batch=None)), Decider(actor, Route.PAGE))
     is_under_way = batches.unsettled(decided.item).exists()
     text = f"Saving {findings.counts}. That goes on in the background." if is_under_way else f"Saved {findings.counts}."
     frame.show_success(request, text, decided.receipt)

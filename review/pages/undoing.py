@@ -70,12 +70,25 @@ def change(request: HttpRequest, actor: Actor, code: str) -> HttpResponse:
 
 
 def _step_back(request: HttpRequest, step: Step, actor: Actor) -> HttpResponse:
+    claims = []
     # An inbox that stands alone asks nothing, since Undo is the way back from a wrong tap on a phone.
-    action = reverse("review:undo_step", args=[step.newest.code])
-    if not frame.is_inbox_alone(request) and (asking := _ask_if_it_may_loosen(request, step.changes, actor, action)):
-        return asking
+    if not frame.is_inbox_alone(request):
+        action = reverse("review:undo_step", args=[step.newest.code])
+        if asking := _ask_if_it_may_loosen(request, step.changes, actor, action):
+            return asking
+        claims = steps.claims_in_the_way(step)
+        if claims and "release" not in request.GET:
+            held = "; ".join(f"{claim.holder} is working on {claim.todo.reference}" for claim in claims[:MOST_ERRORS])
+            return frame.ask(
+                request,
+                question="Release the claim, and undo?" if len(claims) == 1 else "Release the claims, and undo?",
+                why=f"Before, {_in_words(step.changes, actor)}. Now {held}.",
+                button="Release and undo",
+                cancel=frame.came_from(request) or reverse("review:inbox"),
+                action=f"{action}?release=yes",
+            )
     request.session.pop(frame.NO_UNDO_AFTER, None)
-    result = steps.step_back(step, actor=actor)
+    result = steps.step_back(step, releasing=claims, actor=actor)
     _report(request, result, actor)
     if result.refused:
         # Otherwise a step that cannot be undone would bar the way to all the earlier ones.
@@ -87,7 +100,7 @@ def _step_back(request: HttpRequest, step: Step, actor: Actor) -> HttpResponse:
 def _doubt_that_it_is_meant(request: HttpRequest, step: Step, actor: Actor) -> str:
     """Return the start of a sentence that says why the owner may not have this step in mind, or "" if they have."""
     if request.session.get(frame.NO_UNDO_AFTER, 0) >= step.newest.pk:
-        return "The last thing that you did has no undo. Before that,"
+        return "What you did last left nothing to undo. Before that,"
     if timezone.now() - step.newest.recorded_at > STILL_IN_MIND:
         return f"Your last step was {tags.age(step.newest.recorded_at)}:"
     return ""
@@ -127,8 +140,8 @@ def what_was_left(skip: Skipped) -> str:
 
 
 def _in_words(changes: list[Change], actor: Actor) -> str:
-    """Name the first change, and count the others. An item's answer is left out where it only led to other changes."""
-    told = [change for change in changes if change.event != Event.DECIDED] or changes
+    """Name the first change, and count the others. An answer or a release that led to others is left out."""
+    told = [change for change in changes if change.event not in (Event.DECIDED, Event.TODO_RELEASE)] or changes
     (line,) = entries.lines([min(told, key=lambda change: change.pk)], actor)
     words = f"{tags.who(line.change.author)} {line.verb} {wording.plain(line.change.reference)}"
     if line.title:

@@ -43,7 +43,7 @@ def test_moving_on_during_a_decision_waits_for_its_answer(inbox):
     network.deliver()
 
     expect(inbox.locator("#row-2")).to_contain_text("It was not saved")
-    expect_open(inbox, "hard rule")
+    expect_open(inbox, "Hard rule")
 
 
 def test_a_second_decision_during_the_first_decides_nothing_unseen(inbox):
@@ -67,7 +67,7 @@ def test_two_quick_undos_during_a_decision_take_back_that_and_the_one_before(inb
     network.deliver()
 
     expect_open(inbox, "Back up")
-    expect(inbox.locator("#waiting .decided")).to_have_count(0)
+    expect(inbox.locator("#row-2.decided, #row-3.decided")).to_have_count(0)
     assert inbox.url.endswith("/inbox/2/?project=1")
 
 
@@ -108,3 +108,48 @@ def test_undo_on_another_page_takes_back_the_decision_and_stays_there(inbox):
 
     expect(inbox.locator("#status")).to_contain_text("Back up to the owner's own cloud drive")
     assert inbox.url.endswith("/projects/")
+
+
+def test_undo_during_a_decision_that_is_lost_undoes_nothing(inbox):
+    inbox.keyboard.press("r")
+    expect_open(inbox, "Ask which drive")
+    lost = []
+    inbox.route("**/decide/**", lambda route: lost.append(route))
+
+    inbox.keyboard.press("r")
+    inbox.keyboard.press("u")
+    while not lost:
+        inbox.wait_for_timeout(20)
+    lost[0].abort()
+
+    expect(inbox.locator("#status")).to_contain_text("whether your last step was saved")
+    expect(inbox.locator("body")).not_to_have_class("is-writing")
+    inbox.reload()
+    expect(inbox.locator("#row-2")).to_contain_text("It was not saved")
+    inbox.errors.clear()  # The lost request, which is the point.
+
+
+def test_text_that_is_carried_to_another_kind_of_record_is_still_asked_about(inbox, demo):
+    answer_questions(inbox, yes=False)
+    inbox.goto(f"{demo.address}/projects/1/records/new/")
+    inbox.get_by_label("Summary").fill("Half a thought")
+    press(inbox, "Problem")
+    expect(inbox.get_by_role("heading", name="New problem")).to_be_visible()
+
+    with inbox.expect_event("dialog"):
+        inbox.get_by_role("link", name="Projects").click(no_wait_after=True)
+
+    expect(inbox.get_by_label("Summary")).to_have_value("Half a thought")
+
+
+def test_a_button_works_again_after_the_owner_chose_to_stay(inbox, demo):
+    answer_questions(inbox, yes=False)
+    inbox.goto(f"{demo.address}/records/todo/4/edit/")
+    inbox.get_by_label("Details").fill("Typed")
+    with inbox.expect_event("dialog"):
+        inbox.get_by_role("button", name="Delete").click(no_wait_after=True)
+    inbox.get_by_label("Details").fill("")
+
+    press(inbox, "Delete")
+
+    expect(inbox.locator("#status")).to_contain_text("Deleted todo #4")

@@ -295,3 +295,10 @@ def test_the_demo_reads_its_own_chat_and_none_of_the_users(computer):
         homes = json.loads(chats.execute("SELECT homes FROM consent").fetchone()[0])
     assert {Path(home).is_relative_to(demo.folder) for each in homes.values() for home in each} == {True}
     assert "median of five" in demo.app("codex").ok("search", query="jagged elevation profile median").text
+
+
+def test_no_app_can_be_connected_to_the_demos_folder(demo, computer):
+    done = computer.run("--home", demo.folder, "setup", "--yes", "--clients", "cursor", check=False)
+
+    assert "the demo's data folder" in done.stderr
+    assert not (computer.home / ".cursor").exists()

@@ -6,8 +6,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from memory.models import Record
+from review.imports import batches
 from review.models import Item
 from tests.importing.samples import SAMPLES
+from tests.importing.test_queue import many
 from tests.pages.conftest import text_of
 from tests.support import hostile, older, owner
 from tests.support.imports import command, summaries
@@ -145,3 +147,15 @@ def test_after_an_import_the_form_no_longer_holds_the_text(me):
     page = me.send("/import/", new_project="Thesis", text="- Likes tabs", **{"import": "1"})
 
     assert "Likes tabs</textarea>" not in page
+
+
+@pytest.mark.long
+def test_a_large_import_keeps_its_item_until_its_records_are_taken_out(me, claude):
+    me.send("/import/", project=1, text=many(1_200), **{"import": "1"})
+    me.decide(1)
+    batches.finish(Item.objects.get(), lambda left: None)
+    me.send("/steps/undo/")
+
+    assert "are still being saved or taken out" in me.send("/steps/undo/")
+    batches.finish(Item.objects.get(), lambda left: None)
+    assert not Record.objects.exists()

@@ -7,6 +7,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from identity import pauses
 from memory.models import Record
 from tests.pages.conftest import text_of, value_of
 from tests.review.test_quiet_summaries import chat
@@ -19,6 +20,10 @@ def press_u(me, on="/"):
 
 def press_in_message(me, page):
     return me.send(re.search(r'action="(/steps/\w+/undo/)"', page[page.index('id="status"') :])[1])
+
+
+def agree(me, page):
+    return me.send(re.search(r'action="(/steps/\w+/undo/[^"]*)"', page)[1], confirmed="yes")
 
 
 @pytest.fixture
@@ -159,7 +164,7 @@ def test_a_step_that_cannot_be_undone_does_not_bar_the_earlier_ones(me, claude, 
     press_u(me)
     assert owner.waiting() == todos[2:]
 
-    press_u(me)
+    agree(me, press_u(me))
     assert owner.waiting() == [todos[0], todos[2]]
 
 
@@ -169,7 +174,7 @@ def test_after_something_that_has_no_undo_it_asks_before_it_goes_further_back(me
 
     page = press_u(me)
 
-    assert re.search(r"The last thing that you did has no undo\. Before that, you .*“Pack”", text_of(page))
+    assert re.search(r"What you did last left nothing to undo\. Before that, you .*“Pack”", text_of(page))
     assert owner.waiting() == todos[1:]
 
 
@@ -181,7 +186,7 @@ def test_a_step_of_long_ago_is_named_first_and_undone_on_a_yes(me, todos):
         assert "Your last step was 2 days ago" in page
         assert owner.waiting() == todos[1:]
 
-        me.send(re.search(r'action="(/steps/\w+/undo/)"', page)[1], confirmed="yes")
+        agree(me, page)
 
     assert owner.waiting() == todos
 
@@ -191,3 +196,42 @@ def test_a_visitor_has_no_undo(me, visitor, todos):
 
     assert "/steps/" not in visitor.read("/")
     assert visitor.post("/steps/undo/").status_code == 403
+
+
+def test_a_redo_of_an_earlier_step_is_what_is_undone_next(me, todos):
+    first = me.decide(todos[0], "reject")
+    me.decide(todos[1], "reject")
+    press_in_message(me, press_in_message(me, first))
+
+    press_u(me)
+
+    assert owner.waiting() == [todos[0], todos[2]]
+
+
+def test_after_a_decision_that_was_refused_it_asks_before_it_undoes_the_one_before(me, todos):
+    me.decide(todos[0], "reject")
+    me.decide(todos[1], "reject", seen="out of date")
+
+    assert "Undo this?" in press_u(me)
+    assert owner.waiting() == todos[1:]
+
+
+def test_a_claim_on_what_the_step_made_is_released_with_the_undo_once_the_owner_agrees(me, cursor, todos):
+    me.decide(todos[0])
+    cursor.todos("claim", 1)
+    page = press_u(me)
+    assert re.search(r"cursor.* is working on todo #1", text_of(page))
+
+    agree(me, page)
+
+    assert (owner.waiting(), Record.objects.count()) == (todos, 0)
+    assert "Nothing that you did here is left to undo." in press_u(me)
+
+
+def test_a_release_that_cannot_be_taken_back_says_so_in_terms_of_the_claim(me, claude):
+    claude.todos("claim", claude.log("todo", "Ship"))
+    release = re.search(r'action="([^"]*release/)"', me.read("/records/todo/1/"))[1]
+    me.send(release, claim=me.hidden("/records/todo/1/", "claim"))
+    pauses.switch("claude-code", paused=True, actor=owner.OWNER)
+
+    assert "The claim cannot be given back: its holder is paused." in press_u(me)

@@ -239,3 +239,18 @@ def test_over_the_limit_the_newest_are_undone_and_the_preview_says_so(me, claude
 
     assert "At most 2 are undone at once. Afterwards, do the same for the 1 older one." in page
     assert summaries() == ["One"]
+
+
+def test_a_blockers_line_names_the_blocker(me, claude):
+    claude.log("todo", "Ship")
+    claude.todos("block", 1, blocked_by=[claude.log("todo", "Pack")])
+
+    assert "Fromtodo #2Link typeblocksTotodo #1" in text_of(me.read("/who/"))
+
+
+def test_a_links_address_is_shown_as_it_is(me, claude):
+    address = "https://example.com/q?sort=created_at"
+    claude.links("add", link_type="url", item_type="todo", item_id=claude.log("todo", "Ship"), url=address)
+
+    assert "created at" not in me.read("/who/")
+    assert address in me.read("/who/")

@@ -191,6 +191,16 @@ def test_a_safety_copy_or_a_backup_by_hand_outlasts_a_week_of_backups_and_no_mor
 
 
 @pytest.mark.both_engines
+def test_a_backup_by_hand_does_not_displace_the_days_own(claude, folder):
+    daily = backup_files.safety_copy("before-migration")
+    daily = daily.rename(daily.with_name(daily.name.replace("before-migration", "nightly")))
+
+    with time_machine.travel(datetime.now(UTC) + timedelta(seconds=2)):
+        command("backup")
+
+    assert daily.exists()
+
+
 def test_the_only_good_copy_is_never_pruned(claude, folder):
     good = backup_files.safety_copy("before-migration")
     later = datetime.now(UTC) + timedelta(days=30)

@@ -102,6 +102,7 @@ class Command(base_command.Command):
         add("--remove", action="store_true", help="take out what set-up added. Your memory stays")
 
     def handle(self, *args: Any, dry_run: bool, remove: bool, **flags: Any) -> None:
+        _check_is_not_the_demo()
         may_ask = console.is_interactive() and not flags["yes"] and not dry_run
         former_server = SERVER.as_set().text
         steps = self.plan_removal(flags) if remove else self.plan_connection(flags, may_ask=may_ask)
@@ -303,3 +304,9 @@ class Command(base_command.Command):
             lines.append(f"`flowstate` is not on your PATH. It is in {sysconfig.get_path('scripts')}.")
         if any(lines):
             self.stdout.write("\n".join(["", *filter(None, lines)]))
+
+
+def _check_is_not_the_demo() -> None:
+    if (home.data_folder() / home.DEMO_MARK).exists():
+        message = "That is the demo's data folder, which is deleted when the demo ends. No app was connected to it."
+        raise Refusal("bad_request", message, "Run set-up without --home.")
