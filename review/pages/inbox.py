@@ -177,9 +177,10 @@ def _render_item_again(request: HttpRequest, actor: Actor, item_id: int, **more:
 
 
 def _render_decided(request: HttpRequest, actor: Actor, done: Decided) -> HttpResponse:
-    title = one_line(descriptions.headline(done.item), 60)
-    outcome = wording.plain(" ".join([done.outcome.message, *done.aftermath.notes]))
-    frame.show_success(request, f"{title} — {outcome}", done.receipt)
+    text = wording.plain(" ".join([done.outcome.message, *done.aftermath.notes]))
+    if not done.item.conflict_id:  # A conflict's outcome names both sides already.
+        text = f"{one_line(descriptions.headline(done.item), 60)} — {text}"
+    frame.show_success(request, text, done.receipt)
     rest = InboxFilter(request.GET).items(actor).for_display().order_by("pk")
     following = rest.filter(pk__gt=done.item.pk).first() or rest.first()
     if not _is_htmx(request):

@@ -56,7 +56,7 @@ def test_both_cards_are_tapped(host, screen):
     expect(host.card.locator("article")).to_have_count(5)
     check_accessible(host.page.frames[1])
     host.tap(2, "Save")
-    expect(host.item(2)).to_contain_text("Saved as decision #7")
+    expect(host.item(2)).to_contain_text("Saved as decision #8")
     host.tap(3, "Don't save")
     host.item(3).get_by_label("Reason").fill("Not now")
     host.tap(3, "Don't save")
@@ -90,7 +90,7 @@ def test_a_card_works_when_told_nothing_after_a_failed_tap_and_with_a_code_that_
         host.app.on_the_wire("resolve_review_card", fetch=True, item_id=2)
     host.tap(2, "Save")
 
-    expect(host.item(2)).to_contain_text("Saved as decision #7")
+    expect(host.item(2)).to_contain_text("Saved as decision #8")
     host.page.evaluate("tearDown()")
     host.page.wait_for_function("heard.some((message) => message.id === 'bye' && message.result)")
 

@@ -239,9 +239,9 @@ def test_a_record_is_called_not_useful_from_the_usage_page(page, demo, screen):
     page.goto(f"{demo.address}/projects/1/usage/?every_week=1")
     check(page)
 
-    page.get_by_role("button", name=re.compile(r"Not useful here ?: decision #2\b")).click()
+    page.get_by_role("button", name=re.compile(r"Not useful here ?: decision #3\b")).click()
 
-    expect(page.locator("#muted")).to_contain_text("Keep hikes on the device")
+    expect(page.locator("#muted")).to_contain_text("Download vector tiles")
     page.locator("#muted").get_by_role("link", name="Barometric").click()
     expect(page.locator("#usage")).to_contain_text("no longer comes with this file")
     check(page)

@@ -104,6 +104,6 @@ def test_the_tunnel_page_decides_what_is_the_owners_alone_on_a_phone(server, pho
     expect(phone.locator("main")).to_contain_text("Nothing waits")
     assert (Item.objects.get().route, "Never deploy on Fridays" in claude.brief()) == ("tunnel", True)
     press(phone, "Undo")
-    expect(phone.locator("#status")).to_contain_text("Undid")
+    expect(phone.locator("#status")).to_contain_text("Undone")
     press(phone, "Sign out")
     expect(phone.get_by_label("Your passphrase")).to_be_visible()

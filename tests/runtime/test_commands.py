@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from contextlib import suppress
 
 import httpx2
 import pytest
@@ -115,7 +116,11 @@ def test_everything_is_written_inside_the_data_folder_and_only_for_the_owner(com
     assert list(computer.home.iterdir()) == [computer.folder]
     written = [computer.folder, *computer.folder.rglob("*")]
     assert {"memory.sqlite3-wal", "signing-key", "shared-token", "flowstate.log"} <= {path.name for path in written}
-    assert {stat.S_IMODE(path.stat().st_mode) for path in written} == {0o600, 0o700}
+    modes = set()
+    for path in written:
+        with suppress(FileNotFoundError):  # The service saves by renaming, and may just have done so.
+            modes.add(stat.S_IMODE(path.stat().st_mode))
+    assert modes == {0o600, 0o700}
 
 
 def test_python_m_flowstate_is_not_misled_by_the_working_folders_packages(computer):
