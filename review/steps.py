@@ -41,12 +41,11 @@ def last(actor: Actor, passing_over: Collection[str] = ()) -> Step | None:
     """Return the step in effect that the actor did or redid last, other than those of the given batches."""
     perhaps_in_effect = own_changes(actor).filter(Q(undone_by=None) | Q(undone_by__undone_by__isnull=False))
     for change in perhaps_in_effect.select_related("undoes__undone_by").iterator(chunk_size=20):
-        of_step = next(
-            each for each in [change, *undone_by_it(change)] if each.tool != STEPPING_BACK or not each.undoes
-        )
-        is_a_step = of_step.tool != STEPPING_BACK and str(of_step.batch) not in passing_over
-        if is_a_step and is_in_effect(of_step):
-            return find(of_step.code, actor)
+        # A redo stands for the step that it brought back, which is thereby the last one again.
+        while change.tool == STEPPING_BACK and change.undoes:
+            change = change.undoes
+        if change.tool != STEPPING_BACK and str(change.batch) not in passing_over and is_in_effect(change):
+            return find(change.code, actor)
     return None
 
 

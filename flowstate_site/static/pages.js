@@ -59,7 +59,6 @@ document.addEventListener(
 );
 
 // A form that is sent in place leaves the address as the page that it shows would have it.
-
 // A page that is the answer to a plain form has no address to come back to.
 const addressToReturnTo = () => ("wasPosted" in document.body.dataset ? "" : location.pathname + location.search);
 
