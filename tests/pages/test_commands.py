@@ -32,12 +32,16 @@ def test_no_template_prints_a_bare_command():
     assert bare == []
 
 
-@pytest.mark.parametrize("path", ["/", "/apps/", "/phone/", "/backups/", "/settings/"])
+@pytest.mark.parametrize("path", ["/", "/apps/", "/phone/", "/backups/"])
 def test_no_page_is_left_with_a_command_in_backticks(me, path):
     page = me.read(path)
 
     assert commands_in(page)
     assert "`flowstate " not in page
+
+
+def test_the_options_are_described_without_backticks(me):
+    assert "`" not in me.read("/settings/")
 
 
 @pytest.mark.long
