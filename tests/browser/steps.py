@@ -1,6 +1,7 @@
 """What a user does on any page."""
 
 from tests.browser.conftest import SCREENS, check_accessible
+from tests.support.computer import eventually
 
 
 def press(page, name, role="button"):
@@ -9,6 +10,14 @@ def press(page, name, role="button"):
 
 def go(page, name):
     press(page, name, "link")
+
+
+def hold_next_write(page, address):
+    """Keep the next request to the address from FlowState. Return a function that waits for its route."""
+    held = []
+    page.route(address, lambda route: held.append(route), times=1)
+    # Playwright hands a request over only while it is being called.
+    return lambda: eventually(lambda: page.evaluate("0") or held, "the write to be sent")[0]
 
 
 def answer_questions(page, *, yes):

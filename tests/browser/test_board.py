@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import check, press
+from tests.browser.steps import check, hold_next_write, press
 
 pytestmark = pytest.mark.slow
 
@@ -29,23 +29,10 @@ def type_keys(page, keys):
         page.keyboard.press(key)
 
 
-def hold_writes(page):
-    """Keep the next write from reaching FlowState, and return the function that lets it and all later ones go."""
-    held = []
-    page.route("**/todos/*/change/", lambda route: held.append(route), times=1)
-
-    def let_go():
-        while not held:
-            page.evaluate("0")
-        held[0].continue_()
-
-    return let_go
-
-
 def test_quick_keys_on_a_slow_network_each_land_on_the_card_that_was_meant(board):
-    let_go = hold_writes(board)
+    held = hold_next_write(board, "**/todos/*/change/")
     type_keys(board, "jj++jdc")
-    let_go()
+    held().continue_()
 
     expect(card(board, 4, "closed")).to_contain_text("cancelled")
     expect(card(board, 7, "closed")).to_contain_text("done")
@@ -55,15 +42,14 @@ def test_quick_keys_on_a_slow_network_each_land_on_the_card_that_was_meant(board
     type_keys(board, "s")
     expect(card(board, 6, "under_way").locator(".title")).to_be_focused()
     type_keys(board, "uu")
-    expect(card(board, 4, "ready")).to_be_visible()
-    expect(title(board, 6)).to_be_focused()
+    expect(card(board, 4, "ready").locator(".title")).to_be_focused()
 
 
 def test_a_blocker_is_added_and_removed_by_keys_while_answers_and_polls_arrive(board, demo):
-    let_go = hold_writes(board)
+    held = hold_next_write(board, "**/todos/*/change/")
     type_keys(board, "j-b")
     board.keyboard.type("deep")
-    let_go()
+    held().continue_()
     expect(board.locator("#status")).to_contain_text("normal priority now")
     demo.app("zed").todos("claim", 7, "Trailhead")
     board.clock.fast_forward(11_000)

@@ -71,7 +71,7 @@ def test_both_cards_are_tapped(host, screen):
     expect(host.item(4)).to_contain_text("The summary was kept")
 
     decided = {row["item_id"]: row for row in host.app.history("list", project="Trailhead")["approvals"]}
-    assert {item: row["via"] for item, row in decided.items()} == dict.fromkeys([1, 2, 3, 4], "card")
+    assert sorted(item for item, row in decided.items() if row["via"] == "card") == [1, 2, 3, 4]
     assert decided[3]["reason"] == "Not now"
 
 

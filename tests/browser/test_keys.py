@@ -3,23 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import answer_questions, go, press
+from tests.browser.steps import answer_questions, go, hold_next_write, press
 
 pytestmark = pytest.mark.slow
 
 
-class SlowWrites:
-    """Lets the server do each write, and holds its answer back."""
-
-    def __init__(self, page):
-        self.page, self.held = page, []
-        page.route("**/decide/**", lambda route: self.held.append((route, route.fetch())))
-
-    def deliver(self):
-        while not self.held:
-            self.page.wait_for_timeout(20)
-        route, response = self.held.pop(0)
-        route.fulfill(response=response)
+DECIDING = "**/decide/**"
 
 
 @pytest.fixture
@@ -36,35 +25,37 @@ def expect_open(page, title):
 
 
 def test_moving_on_during_a_decision_waits_for_its_answer(inbox):
-    network = SlowWrites(inbox)
+    held = hold_next_write(inbox, DECIDING)
 
     inbox.keyboard.press("r")
     inbox.keyboard.press("j")
-    network.deliver()
+    held().continue_()
 
     expect(inbox.locator("#row-2")).to_contain_text("It was not saved")
     expect_open(inbox, "Hard rule")
 
 
 def test_a_second_decision_during_the_first_decides_nothing_unseen(inbox):
-    network = SlowWrites(inbox)
+    held = hold_next_write(inbox, DECIDING)
 
     inbox.keyboard.press("r")
     inbox.keyboard.press("r")
-    network.deliver()
+    held().continue_()
 
     expect_open(inbox, "Ask which drive")
-    assert network.held == []
+    inbox.keyboard.press("j")  # This comes after anything that was held.
+    expect_open(inbox, "Hard rule")
+    expect(inbox.locator("#row-3 a")).to_be_visible()
 
 
 def test_two_quick_undos_during_a_decision_take_back_that_and_the_one_before(inbox):
     inbox.keyboard.press("r")
     expect_open(inbox, "Ask which drive")
-    network = SlowWrites(inbox)
+    held = hold_next_write(inbox, DECIDING)
 
     for key in "ruu":
         inbox.keyboard.press(key)
-    network.deliver()
+    held().continue_()
 
     expect_open(inbox, "Back up")
     expect(inbox.locator("#row-2.decided, #row-3.decided")).to_have_count(0)
@@ -72,12 +63,12 @@ def test_two_quick_undos_during_a_decision_take_back_that_and_the_one_before(inb
 
 
 def test_a_link_during_a_decision_is_followed_once_that_is_saved(inbox):
-    network = SlowWrites(inbox)
+    held = hold_next_write(inbox, DECIDING)
 
     inbox.keyboard.press("r")
     inbox.keyboard.press("/")
     assert "/inbox/" in inbox.url
-    network.deliver()
+    held().continue_()
 
     expect(inbox.get_by_role("textbox", name="Search")).to_be_focused()
 
@@ -113,14 +104,11 @@ def test_undo_on_another_page_takes_back_the_decision_and_stays_there(inbox):
 def test_undo_during_a_decision_that_is_lost_undoes_nothing(inbox):
     inbox.keyboard.press("r")
     expect_open(inbox, "Ask which drive")
-    lost = []
-    inbox.route("**/decide/**", lambda route: lost.append(route))
+    held = hold_next_write(inbox, DECIDING)
 
     inbox.keyboard.press("r")
     inbox.keyboard.press("u")
-    while not lost:
-        inbox.wait_for_timeout(20)
-    lost[0].abort()
+    held().abort()
 
     expect(inbox.locator("#status")).to_contain_text("whether your last step was saved")
     expect(inbox.locator("body")).not_to_have_class("is-writing")

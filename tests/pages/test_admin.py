@@ -31,7 +31,7 @@ def test_every_model_has_a_list_that_searches_and_a_page_and_none_shows_a_hash(m
     item = Item.objects.first()
     signin.make_link(for_terminal=True)
     dialogs.ask(item, demo.projects.CLAUDE)
-    cards.issue_code(Description.for_item(item, demo.projects.CLAUDE), demo.CLAUDE)
+    cards.issue_code(Description.for_item(item, demo.projects.CLAUDE), demo.projects.CLAUDE)
     repeats.remember("f" * 64, owner.approve(2).receipt)
     shown = me.read("/admin/") + me.read(
         address(RowChange, RowChange.objects.filter(model="review.item")[1].pk, "change")
