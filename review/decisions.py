@@ -86,7 +86,8 @@ def decide_together(
     how the next reads.
     """
     done = DecidedTogether()
-    by = replace(by, actor=replace(by.actor, batch=uuid4()), seen="")
+    # A page's request has a batch already, by which Undo knows that it left a step.
+    by = replace(by, actor=replace(by.actor, batch=by.actor.batch or uuid4()), seen="")
     items = list(items)
     for item in items:
         with _noting_refusal(done, item):

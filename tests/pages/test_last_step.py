@@ -124,6 +124,15 @@ def test_a_whole_group_is_one_step(me, todos, verb):
     assert (owner.waiting(), Record.objects.count()) == (todos, 0)
 
 
+def test_the_key_undoes_a_whole_group_without_a_question(me, todos):
+    group = "/?group=session-1"
+    me.send("/inbox/group" + group, items=me.hidden(group, "items"), do="reject")
+
+    press_u(me)
+
+    assert owner.waiting() == todos
+
+
 def test_the_item_opens_again_under_the_same_filter(me, todos):
     me.decide(todos[1], "reject")
 
