@@ -82,8 +82,7 @@ def find(item_id: int, *, project: Project | None = None, actor: Actor) -> Item:
     item = Item.objects.visible_to(actor).for_display().filter(pk=item_id).first()
     if item is None:
         history = RowChange.objects.visible_to(actor).filter(record_type=Item.type_name(), record_id=item_id)
-        last = history.order_by("-pk").first()
-        if last and last.after is None:
+        if last := history.gone().order_by("-pk").first():
             how = "it has been erased" if last.is_erased else f"it went with {last.change.reference}"
             message = f"Item #{item_id} no longer waits: {how}."
             raise Refusal("already_decided", message, "There is nothing left to decide.", item_id=item_id)

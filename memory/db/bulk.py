@@ -12,7 +12,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import BooleanField, CharField, Field, IntegerField, Model, TextField
 
 from flowstate_site.lib.db.engine import is_postgres
-from memory.db import database
+from memory.db import database, numbers
 
 STORED_AS_IT_IS = (BooleanField, CharField, IntegerField, TextField)
 
@@ -26,7 +26,7 @@ def insert(rows: Sequence[Model]) -> None:
         if keyless := [row for row in rows if row.pk is None]:
             if given := [row.pk for row in rows if row.pk is not None]:
                 database.engine().skip_keys_to(model, max(given))
-            for key, row in zip(database.engine().new_keys(model, len(keyless)), keyless, strict=True):
+            for key, row in zip(numbers.new_keys(model, len(keyless)), keyless, strict=True):
                 row.pk = key
         insert_values(model, list(map(attrgetter(*(field.attname for field in stored_fields(model))), rows)))
     for row in rows:

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Model
 
 from flowstate_site.lib.db.engine import is_postgres
-from memory.db import sequences
-from memory.models import Counter, Kind
+from memory.db import database, seat, sequences
+from memory.models import Counter, Journaled, Kind
 
 _is_rehearsal = ContextVar("is_rehearsal", default=False)
 
@@ -23,10 +23,21 @@ def take(kind: str, count: int = 1) -> list[int]:
         return []
     if is_postgres():
         return sequences.next_of(_sequence("rehearsal" if _is_rehearsal.get() else kind), count)
+    if (digit := seat.current()) is not None:
+        taken = seat.ids_after(highest().get(kind, 0), digit, count)
+        skip_to(kind, taken[-1])
+        return taken
     if not Counter.objects.filter(name=kind).update(last=F("last") + count):
         Counter.objects.create(name=kind, last=count)
     last = Counter.objects.get(name=kind).last
     return list(range(last - count + 1, last + 1))
+
+
+def new_keys(model: type[Model], count: int) -> list[int]:
+    """Return the keys for rows that are about to be inserted. Those of the owner's data are ids that users see."""
+    if issubclass(model, Journaled) and (digit := seat.current()) is not None:
+        return seat.ids_after(database.engine().highest_key(model), digit, count)
+    return database.engine().new_keys(model, count)
 
 
 def highest() -> dict[str, int]:
@@ -40,8 +51,8 @@ def highest() -> dict[str, int]:
 def skip_to(kind: str, last: int) -> None:
     if is_postgres():
         sequences.skip_to(_sequence(kind), last)
-    else:
-        take(kind, max(0, last - highest().get(kind, 0)))
+    elif last > highest().get(kind, 0):
+        Counter(name=kind, last=last).save()
 
 
 @contextmanager

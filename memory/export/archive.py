@@ -58,6 +58,8 @@ TYPES = {
 }
 """The model of each type of line. Each comes after those that it refers to."""
 FILE, END = "file", "end"
+LEFT_OUT = ("sync_state",)
+"""These fields are only true of the computer that has them."""
 
 FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"')
 
@@ -98,7 +100,8 @@ def file_lines(sha256: str, file: IO[bytes]) -> Iterator[Line]:
 
 @cache
 def columns(type_name: str) -> dict[str, Any]:
-    return {field.attname: field for field in model_of(type_name)._meta.concrete_fields if not field.generated}
+    fields = model_of(type_name)._meta.concrete_fields
+    return {field.attname: field for field in fields if not field.generated and field.name not in LEFT_OUT}
 
 
 @cache
@@ -115,7 +118,7 @@ def _rows() -> Iterator[tuple[str, Snapshot]]:
             yield from ((name, {"name": kind, "last": last}) for kind, last in numbers.highest().items())
             continue
         for row in model_of(name).objects.order_by("pk").iterator(chunk_size=500):
-            yield name, {key: value for key, value in snapshots.take(row).items() if value != empty[key]}
+            yield name, {key: value for key, value in snapshots.take(row, empty).items() if value != empty[key]}
     once_attached = RowChange.objects.filter(record_type=Attachment.type_name()).values_list("before", flat=True)
     hashes = {
         *Attachment.objects.values_list("sha256", flat=True),

@@ -14,7 +14,7 @@ CREDIT = ("author_id", *TAG)
 """The fields that say whose a row's words are."""
 
 # These put back an earlier value or empty a reference, so whoever makes them has chosen no value.
-NO_CHOICE = (Event.UNDO, *REMOVING_EVENTS)
+NO_CHOICE = (Event.UNDO, Event.MERGED, *REMOVING_EVENTS)
 
 
 def chosen_by_owner(row: Journaled) -> set[str]:

@@ -12,13 +12,15 @@ from django.utils import timezone
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import internals, locks
+from flowstate_site.lib.db.prepared import Query, prepared
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from memory.db import bulk, guard_file, numbers
+from memory.db import bulk, guard_file, numbers, seat
 from memory.journal import hidden, protection
 from memory.journal.removals import Removal
 from memory.models import Alert, Change, Claim, Event, Journaled, Mute, Project, RowChange, snapshots
+from memory.models.journal import clock_after
 from memory.models.snapshots import Snapshot
 from memory.recall import index
 from memory.text import limits
@@ -72,6 +74,8 @@ class OpenChange:
         row.created_at = row.updated_at = self.entry.happened_at
         _check_texts(row)
         locks.hold_projects(row.project_pk)
+        if row.pk is None and seat.current() is not None:
+            row.pk = numbers.new_keys(type(row), 1)[0]
         row.save(force_insert=True)
         if isinstance(row, Project) and self.entry.project_id is None:
             self.entry.project = row
@@ -131,6 +135,7 @@ class OpenChange:
             RowChange(
                 model=row._meta.label_lower,
                 key=row.pk,
+                uuid=row.uuid,
                 record_type=row.record_type,
                 record_id=row.record_id,
                 project_id=row.project_pk,
@@ -142,6 +147,7 @@ class OpenChange:
 
     def _close(self) -> None:
         if self.rows:
+            self.entry.clock = clock_after(max(_highest_clock(), default=(0,))[0], self.entry.recorded_at)
             self.entry.save(force_insert=True)
             for row in self.rows:
                 row.change = self.entry
@@ -217,6 +223,11 @@ def rehearsal(actor: Actor, *, project: Project) -> Iterator[OpenChange]:
         opened.is_by_app = False
         yield opened
         opened.rows.clear()
+
+
+@prepared
+def _highest_clock() -> Query:
+    return Change.objects.order_by("-clock").values_list("clock")[:1]
 
 
 def _check_texts(row: Journaled) -> None:

@@ -15,7 +15,18 @@ from identity.models import Activity
 from memory.journal import changes
 from memory.journal.deleted_rows import Row
 from memory.journal.history import RecordName
-from memory.models import Change, Event, Journaled, Leftover, Project, RecentWrite, Record, Revision, RowChange
+from memory.models import (
+    Change,
+    Event,
+    Journaled,
+    Leftover,
+    Project,
+    RecentWrite,
+    Record,
+    Revision,
+    RowChange,
+    Unsettled,
+)
 
 Entry = TypeVar("Entry", Change, RowChange)
 
@@ -30,10 +41,13 @@ def entries_about(model: type[Entry], rows: Iterable[RecordName]) -> Iterator[Qu
             yield model.objects.filter(record_type=record_type, record_id__in=chunk)
 
 
-def leave_tombstones(asked_for: Iterable[Row], live: Iterable[Journaled], home: int | None, actor: Actor) -> None:
-    """Record the erasure, one change a project, and remove the `live` rows. An erased project's goes to `home`."""
+def leave_tombstones(erased: Iterable[Row], live: Iterable[Journaled], home: int | None, actor: Actor) -> None:
+    """Record the erasure, one change a project, and remove the `live` rows. An erased project's goes to `home`.
+
+    Other computers erase each row that has a tombstone, and all that is in a project that has one.
+    """
     by_project: dict[int | None, list[Row]] = defaultdict(list)
-    for row in asked_for:
+    for row in erased:
         by_project[home if row.named[0] == Project.type_name() else row.project].append(row)
     to_remove = list(live)
     for project, rows in by_project.items():
@@ -82,6 +96,8 @@ def purge(project: Row) -> None:
         project=RowChange.objects.filter(change=OuterRef("pk")).values("project")[:1]
     )
     Change.objects.filter(session__project=pk).update(session=None)
+    same_row = {name: OuterRef(name) for name in ("record_type", "record_id")}
+    Unsettled.objects.filter(~Exists(RowChange.objects.filter(**same_row))).delete()
     Activity.objects.filter(project=project.facts["uuid"]).delete()
     keys.forget_project(project.facts["uuid"])
     for model in apps.get_models():
@@ -115,6 +131,7 @@ def _tombstone(row: Row, project: int) -> RowChange:
     return RowChange(
         model=model,
         key=key,
+        uuid=row.facts["uuid"],
         record_type=record_type,
         record_id=record_id,
         project_id=project,

@@ -14,7 +14,7 @@ from memory.journal import hidden
 from memory.journal.changes import UNNAMED_TYPES
 from memory.models import Change, Kind, Project, Record, RowChange, snapshots
 from memory.models.conflicts import versus
-from memory.models.journal import CONFLICT_EVENTS, ERASED
+from memory.models.journal import CONFLICT_EVENTS, ERASED, ChangeQuerySet
 from memory.models.records import short_name
 from memory.models.snapshots import Snapshot
 from memory.recall import lookup
@@ -38,7 +38,9 @@ def deleted_todos(project: Project) -> QuerySet[RowChange]:
     """Return the entry that removed each deleted todo, which holds all its fields."""
     removals = RowChange.objects.removals().filter(project=project, record_type=Kind.TODO)
     later = RowChange.objects.filter(record_type=Kind.TODO, record_id=OuterRef("record_id"), pk__gt=OuterRef("pk"))
-    return removals.filter(~Exists(later))
+    # An edit that another computer made meanwhile may have arrived after the delete, and changes nothing about it.
+    is_back = Exists(Record.objects.filter(pk=OuterRef("key")))
+    return removals.filter(~Exists(later.gone()), ~is_back)
 
 
 def edits(projects: list[Project], record_type: str, record_id: int | None, *, actor: Actor) -> QuerySet[RowChange]:
@@ -57,7 +59,9 @@ def edits(projects: list[Project], record_type: str, record_id: int | None, *, a
             rows = rows.filter(subject=own.subject, record_type=record_type, record_id=record_id)
         if actor.projects is not None:
             rows = rows.filter(project__in=[project.pk for project in projects])
-    return rows.select_related("change__author", "change__undoes", "change__undone_by").order_by("-change", "-pk")
+    return rows.select_related("change__author", "change__undoes", "change__undone_by").order_by(
+        "-change__clock", "-change__code", "-pk"
+    )
 
 
 def _conflicts_of(record: int) -> set[UUID]:
@@ -115,7 +119,7 @@ def who_did_what(
     machine: str = "",
     since: datetime | None = None,
     before: datetime | None = None,
-) -> QuerySet[Change]:
+) -> ChangeQuerySet:
     changes = Change.objects.filter(project=project.pk) if project else Change.objects.visible_to(actor)
     if app or model or machine:
         # Matched in Python, since SQLite folds the case of ASCII letters only. There are few authors.
@@ -130,7 +134,7 @@ def who_did_what(
         changes = changes.filter(happened_at__gte=since)
     if before:
         changes = changes.filter(happened_at__lt=before)
-    return changes.exclude(hidden.links(actor)).select_related("author", "undone_by").order_by("-pk")
+    return changes.exclude(hidden.links(actor)).select_related("author", "undone_by").newest_first()
 
 
 def titles(names: Iterable[RecordName], actor: Actor) -> dict[RecordName, str]:

@@ -69,7 +69,13 @@ class Reversal:
     def _restore(self, deleted: list[RowChange]) -> None:
         for model in journaled_models():
             entries = sorted((entry for entry in deleted if _model(entry) is model), key=lambda entry: entry.key)
-            rows = {entry: model(**snapshots.values(model, entry.before or {})) for entry in entries}
+            # A merge may have kept a row that was deleted, or two computers may each have deleted it.
+            back = model._default_manager.only("pk").in_bulk([entry.key for entry in entries])
+            rows = {
+                entry: model(**snapshots.values(model, entry.before or {}))
+                for entry in entries
+                if entry.key not in back
+            }
             if model is Record:
                 # A project may have a great many, and a record can clash with nothing: its number is never reused.
                 self.change.put_back(self._with_parents(model, rows))

@@ -36,6 +36,36 @@ class Leftover(models.Model):
         return str(self.entry)
 
 
+class Unsettled(models.Model):
+    """A row that a merge has to come back to: it waits for another row, or the owner may have to be asked about it."""
+
+    model = models.CharField(max_length=64)
+    key = models.BigIntegerField()
+    uuid = models.UUIDField(unique=True)
+    record_type = models.CharField(max_length=20)
+    record_id = models.BigIntegerField()
+    is_waiting = models.BooleanField()
+
+    class Meta:
+        verbose_name = "unsettled row"
+
+    def __str__(self) -> str:
+        return f"{self.record_type} #{self.record_id}"
+
+
+class LogPosition(models.Model):
+    """How far sync has taken in one computer's log. It is in the database, so that a restore winds it back too."""
+
+    log = models.CharField(max_length=16, primary_key=True, help_text="The id of the computer whose log it is.")
+    taken = models.PositiveBigIntegerField(default=0, help_text="How many of its lines are in the journal.")
+    sent_up_to = models.BigIntegerField(
+        null=True, blank=True, help_text="The key of the last change that was sent. Only this computer's log has one."
+    )
+
+    def __str__(self) -> str:
+        return f"line {self.taken} of {self.log}"
+
+
 class Format(models.Model):
     """A table of one row. A migration that earlier releases cannot work with raises its version."""
 

@@ -1,6 +1,7 @@
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
+from uuid import UUID, uuid4, uuid5
 
 from django.db import models
 from django.utils import timezone
@@ -10,9 +11,24 @@ from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.models.projects import Project
 from memory.models.sessions import Session
 
+PART_OF_ANOTHER = tuple(f"memory.{name}" for name in ("attempt", "solution", "link", "alert", "claim", "mute"))
+"""The subject of these models' history is the record that they belong to."""
+
 
 def new_code() -> str:
     return secrets.token_hex(6)
+
+
+def clock_after(known: int, at: datetime) -> int:
+    """Return the clock of a change that is made at this time, when the highest clock so far is `known`."""
+    return max(known + 1, int(at.timestamp() * 1000))
+
+
+def uuid_of_erased(model: str, key: int, subject: UUID) -> UUID:
+    """Return a UUID for a row that FlowState 3.0.0 has erased, which kept only the subject of its history."""
+    if model in PART_OF_ANOTHER:
+        return uuid5(UUID(int=0), f"{model} {key}")
+    return subject
 
 
 class Event(models.TextChoices):
@@ -48,6 +64,7 @@ class Event(models.TextChoices):
     CONFLICT_RESOLVED = "conflict_resolved", "closed"
     IMPORTED = "imported", "saved records from"
     ERASED = "erased"
+    MERGED = "merged"
 
 
 REMOVING_EVENTS = (Event.DELETED, Event.CLEARED)
@@ -55,7 +72,7 @@ CLAIM_EVENTS = (Event.TODO_CLAIM, Event.TODO_RENEW, Event.TODO_RELEASE, Event.TO
 PIN_EVENTS = (Event.PINNED, Event.UNPINNED)
 MUTE_EVENTS = (Event.MUTED, Event.UNMUTED)
 CONFLICT_EVENTS = (Event.CONFLICT_FLAGGED, Event.CONFLICT_RESOLVED)
-REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, *CONFLICT_EVENTS)
+REVIEW_EVENTS = (Event.QUEUED, Event.DECIDED, Event.MODE, Event.MERGED, *CONFLICT_EVENTS)
 HOUSEKEEPING = {*CLAIM_EVENTS, *REVIEW_EVENTS, Event.UNDO, Event.HANDOFF_PICKED_UP}
 """These events save no work."""
 ERASED = "[erased]"
@@ -65,6 +82,13 @@ RECENT_DELETES = timedelta(days=7)
 class ChangeQuerySet(VisibleQuerySet["Change"]):
     def newest_key(self) -> int:
         return self.values_list("pk", flat=True).last() or 0
+
+    def newest_first(self) -> Self:
+        """Order the changes as every computer does. By key, they are in the order in which they arrived at this one."""
+        return self.order_by("-clock", "-code")
+
+    def older_than(self, change: "Change") -> Self:
+        return self.filter(clock__lte=change.clock).exclude(clock=change.clock, code__gte=change.code)
 
     def of_work(self) -> Self:
         """Keep the changes that saved some work, or asked the owner whether to."""
@@ -79,6 +103,10 @@ class ChangeQuerySet(VisibleQuerySet["Change"]):
 
 class Change(models.Model):
     """One write: who made it, where, and when. Its rows say what it did."""
+
+    class SyncState(models.TextChoices):
+        ARRIVED = "arrived", "it came by sync, and so is not sent"
+        WITHHELD = "withheld", "it was not sent whole, as its project is kept out"
 
     code = models.CharField(max_length=12, unique=True, default=new_code, help_text="What its receipt calls it.")
     author = models.ForeignKey(Author, models.PROTECT, related_name="+")
@@ -95,6 +123,10 @@ class Change(models.Model):
     recorded_at = models.DateTimeField(default=timezone.now)
     happened_at = models.DateTimeField(default=timezone.now, help_text="Earlier than recorded_at for an import.")
     is_erased = models.BooleanField(default=False, help_text="What it is about has been erased for good.")
+    clock = models.BigIntegerField(
+        default=0, help_text="Its time in milliseconds, but above that of every change that was known then."
+    )
+    sync_state = models.CharField(max_length=8, choices=SyncState, blank=True)
 
     objects = ChangeQuerySet.as_manager()
 
@@ -102,6 +134,8 @@ class Change(models.Model):
         indexes = [
             models.Index(fields=["event", "recorded_at"], name="change_event"),
             models.Index(fields=["project", "happened_at", "author", "event"], name="change_timeline"),
+            models.Index(fields=["clock"], name="change_order"),
+            models.Index(fields=["project", "clock"], name="change_order_in_project"),
         ]
 
     def __str__(self) -> str:
@@ -127,6 +161,13 @@ class RowChangeQuerySet(VisibleQuerySet["RowChange"]):
     def removals(self) -> Self:
         return self.filter(before__isnull=False, after__isnull=True)
 
+    def gone(self) -> Self:
+        """Keep the entries that removed a row, and those that have been erased."""
+        return self.filter(after__isnull=True)
+
+    def erased(self) -> Self:
+        return self.filter(before__isnull=True, after__isnull=True)
+
     def not_erased(self) -> Self:
         return self.exclude(before__isnull=True, after__isnull=True)
 
@@ -142,6 +183,7 @@ class RowChange(models.Model):
     change = models.ForeignKey(Change, models.CASCADE, related_name="rows")
     model = models.CharField(max_length=64)
     key = models.BigIntegerField()
+    uuid = models.UUIDField(default=uuid4, help_text="The row's own, by which other memories know it.")
     record_type = models.CharField(max_length=20)
     record_id = models.BigIntegerField()
     # The row's project is not always the change's: a shared component's change gives other projects a todo.
@@ -149,6 +191,11 @@ class RowChange(models.Model):
     subject = models.UUIDField(db_index=True, help_text="The record, component or project whose history this is.")
     before = models.JSONField(null=True, encoder=UnescapedEncoder)
     after = models.JSONField(null=True, encoder=UnescapedEncoder)
+    follows = models.JSONField(
+        null=True,
+        blank=True,
+        help_text="The codes of the row's last changes that its writer had seen. Null for all earlier ones.",
+    )
 
     objects = RowChangeQuerySet.as_manager()
 
@@ -159,6 +206,7 @@ class RowChange(models.Model):
             models.Index(
                 fields=["project", "record_type"], condition=models.Q(before__isnull=False), name="rowchange_earlier"
             ),
+            models.Index(fields=["model", "key"], condition=models.Q(after__isnull=True), name="rowchange_gone"),
         ]
 
     def __str__(self) -> str:

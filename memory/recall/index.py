@@ -53,6 +53,24 @@ def add_many(rows: Sequence[Journaled]) -> None:
     _renew_problems([row for row in rows if isinstance(row, Solution | Attempt)])
 
 
+def replace(old: Sequence[Journaled], new: Sequence[Journaled]) -> None:
+    """Bring the index in line after rows of any models have been written, in place of the `old` ones or of none."""
+    former = {(type(row), row.pk): row for row in old}
+    stale = {row.pk for row in old if isinstance(row, Record)}
+    stale |= {row.problem_id for row in (*old, *new) if isinstance(row, Solution | Attempt)}
+    for row in new:
+        was = former.get((type(row), row.pk))
+        if isinstance(row, Component) and isinstance(was, Component) and was.name != row.name:
+            stale.update(row.records.values_list("pk", flat=True))
+    _remove([(row.project_id, row.pk) for row in old if isinstance(row, Record)])
+    _add_new([row for row in new if isinstance(row, Record) and row.pk not in stale])
+    written = {row.pk for row in (*old, *new) if isinstance(row, Record)}
+    for keys in in_chunks(stale):
+        records = Record.objects.filter(pk__in=keys)
+        _remove([(project, pk) for project, pk in records.values_list("project", "pk") if pk not in written])
+        _add_stored(records)
+
+
 def _renew_problems(rows: Sequence[Solution | Attempt], *, are_going: bool = False) -> None:
     """Index the problems that these rows belong to anew, and without them if they are about to be deleted."""
     for keys in in_chunks({row.problem_id for row in rows}):

@@ -37,10 +37,10 @@ def find(project: Project | None, record_type: str, record_id: int, actor: Actor
     if not rows:
         code = {"link": "link_not_found", "component": "component_not_found"}.get(record_type, "record_not_found")
         edits = RowChange.objects.visible_to(actor).filter(record_type=record_type, record_id=record_id)
-        last = edits.order_by("-pk").first()
+        last = edits.gone().order_by("-pk").first()
         if last and last.is_erased:
             raise Refusal(code, f"{last.reference} has been erased for good.", "It cannot be brought back.")
-        if last and last.after is None:
+        if last:
             message = f"{last.reference} was deleted by {last.change.author}."
             for_owner = f"{last.reference} is deleted. Restore it on its own page."
             if last.change.author.is_owner:

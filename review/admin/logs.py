@@ -26,6 +26,7 @@ from memory.models import (
     Format,
     FormerFile,
     Leftover,
+    LogPosition,
     NamedFile,
     RecentWrite,
     Revision,
@@ -33,6 +34,7 @@ from memory.models import (
     Session,
     Showing,
     StoppedCall,
+    Unsettled,
     Vector,
     Word,
 )
@@ -173,6 +175,8 @@ site.register(Pause, ReadOnlyAdmin, list_display=["name", "paused_at"], search_f
 site.register(Counter, ReadOnlyAdmin, list_display=["name", "last"])
 site.register(Format, ReadOnlyAdmin, list_display=["oldest_reader"])
 site.register(Leftover, ReadOnlyAdmin, list_display=["entry"])
+site.register(Unsettled, ReadOnlyAdmin, list_display=["record_type", "record_id", "is_waiting"])
+site.register(LogPosition, ReadOnlyAdmin, list_display=["log", "taken", "sent_up_to"])
 site.register(SignInLink, ReadOnlyAdmin, list_display=["level", "expires_at"], is_list_only=True)
 site.register(Credential, ReadOnlyAdmin, list_display=["name", "kind", "created_at", "revoked_at"], is_list_only=True)
 site.register(CredentialName, ReadOnlyAdmin, list_display=["skeleton", "credential"], is_list_only=True)

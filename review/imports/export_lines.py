@@ -19,7 +19,7 @@ from review.imports.found import Remark
 from review.imports.sources import Document
 
 NAME = "a FlowState export"
-LARGEST_FILE_SIZE = 2**62
+LARGEST_NUMBER = 2**62
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _HEADER = re.compile(rf'"format"\s*:\s*"{FORMAT}"')
 
@@ -82,6 +82,8 @@ def _is_valid(field: Any, value: object) -> bool:
     if value is None:
         return bool(field.null)
     if isinstance(field, models.JSONField):
+        if field.name == "follows":
+            return isinstance(value, list) and all(isinstance(code, str) and code.isalnum() for code in value)
         expected = type(field.get_default()) if field.has_default() else dict
         return isinstance(value, expected) and not _LONE_SURROGATE.search(to_json(value))
     if isinstance(field, models.CharField | models.TextField):
@@ -93,7 +95,7 @@ def _is_valid(field: Any, value: object) -> bool:
     if isinstance(field, models.FloatField):
         return isinstance(value, bool | int | float) and math.isfinite(value)
     if isinstance(field, models.IntegerField | models.ForeignKey):
-        highest = LARGEST_FILE_SIZE if field.name == "size" else MAX_ID
+        highest = LARGEST_NUMBER if field.name in ("size", "clock") else MAX_ID
         is_number = isinstance(value, int) and not isinstance(value, bool) and 0 <= value <= highest
         return is_number and (not field.choices or value in _choices(field))
     try:

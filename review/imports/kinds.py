@@ -64,6 +64,9 @@ class Import(Handler):
         )
 
     def check(self, item: Item, actor: Actor) -> None:
+        if not batches.entries(item).exists() and _has_come_by_sync(item):
+            message = f"Its records wait on {item.author.machine or 'another computer'}, where the files were read."
+            raise Refusal("request_outdated", message, "Approve it on that computer, where they can be looked at.")
         if earlier := Item.objects.pending().filter(uuid__in=item.payload.get("follows", [])).first():
             message = f"It links to records of import #{earlier.pk}, which still waits."
             raise Refusal("request_outdated", message, "Decide that one first.")
@@ -113,3 +116,7 @@ def _is_about_an_import(change: Change) -> bool:
 
 def _line(data: dict[str, str]) -> str:
     return " | ".join(filter(None, [one_line(data["summary"], 300), one_line(data.get("details", ""), 160)]))
+
+
+def _has_come_by_sync(item: Item) -> bool:
+    return Change.objects.filter(rows__subject=item.uuid, sync_state=Change.SyncState.ARRIVED).exists()

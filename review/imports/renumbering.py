@@ -1,14 +1,15 @@
 """Turning the ids in another FlowState's rows into this one's."""
 
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from django.db import models
 
 from memory.export import archive
 from memory.models import Kind, LinkType
 from memory.models.snapshots import Snapshot
-from review.imports.row_map import RowMap, State
+from review.imports.row_map import MappedRow, State
 
 IN_JSON = {
     "replaces": Kind.DECISION,
@@ -52,8 +53,20 @@ class DanglingError(Exception):
         super().__init__(self.missing_type)
 
 
+class Places(Protocol):
+    """Says what the ids become. An import has a `RowMap` for that."""
+
+    keeps_ids: bool
+
+    @property
+    def place(self) -> Callable[[str, int], MappedRow | None]: ...
+
+    def number(self, kind: object, number: object) -> int | None: ...
+    def newest_change_up_to(self, key: int) -> int: ...
+
+
 class Renumbering:
-    def __init__(self, row_map: RowMap) -> None:
+    def __init__(self, row_map: Places) -> None:
         self.row_map = row_map
 
     def row(self, name: str, fields: Snapshot, *, is_live: bool = True, kind: str = "") -> Snapshot:
@@ -96,14 +109,14 @@ class Renumbering:
         renumbered: Snapshot = {}
         if name == "link" and "key" in fields:
             link_type, _, ends = str(fields["key"]).partition(" ")
-            named = [self._references(match[0]) for match in re.finditer(r"(?<![a-z])[a-z]+ #[0-9]+(?= |$)", ends)]
+            named = [self.text(match[0]) for match in re.finditer(r"(?<![a-z])[a-z]+ #[0-9]+(?= |$)", ends)]
             url = ends.rpartition(" ")[2] if len(named) < 2 else ""
             if link_type == LinkType.SAME_AS:
                 named.sort()
             renumbered["key"] = " ".join([link_type, *named, url]).strip()
         if name == "review_item":
             if "outcome" in fields:
-                renumbered["outcome"] = self._references(str(fields["outcome"]))
+                renumbered["outcome"] = self.text(str(fields["outcome"]))
             if "fold" in fields:
                 renumbered["fold"] = self._fold(str(fields["fold"]))
         column = {"review_item": "payload", "note": "data"}.get(name)
@@ -126,8 +139,8 @@ class Renumbering:
         if isinstance(opposed := values.get("conflicts_with"), list):
             renumbered["conflicts_with"] = [opposed[0], self.id(*opposed[:2]) or 0]
         if "kept" in values:
-            renumbered["kept"] = [*map(self._references, values["kept"])]
-            renumbered["removed"] = {self._references(name): code for name, code in values.get("removed", {}).items()}
+            renumbered["kept"] = [*map(self.text, values["kept"])]
+            renumbered["removed"] = {self.text(name): code for name, code in values.get("removed", {}).items()}
         return {key: value for key, value in renumbered.items() if value or key not in IN_JSON or key == "as_of"}
 
     def _fold(self, fold: str) -> str:
@@ -136,8 +149,8 @@ class Renumbering:
         name = IN_FOLDS.get(start.partition(":")[0])
         if name and re.fullmatch("[0-9]{1,9}", key):
             return f"{start}:{self.id(name, int(key)) or 0}"
-        return self._references(fold)
+        return self.text(fold)
 
-    def _references(self, text: str) -> str:
+    def text(self, text: str) -> str:
         """Renumber each reference such as "todo #12" in the text."""
         return _REFERENCE.sub(lambda match: f"{match[1]}{match[2]}{self.id(match[1], int(match[3])) or match[3]}", text)

@@ -86,6 +86,8 @@ class RowMap:
             CREATE TABLE numbers (kind, number, id, now, PRIMARY KEY (kind, number)) WITHOUT ROWID;
             -- The other rows without which a row cannot be stored.
             CREATE TABLE needs (type, id, other_type, other_id);
+            -- The UUID that each row has here. An older export has it only in the row's line, or in its history.
+            CREATE TABLE uuids (type, id, uuid, PRIMARY KEY (type, id)) WITHOUT ROWID;
             -- The lines of TYPES_WITHOUT_IDS.
             CREATE TABLE keyless (type, line, fields);
             """
@@ -123,7 +125,20 @@ class RowMap:
         if name == "row_change":
             about = [archive.type_of(fields["model"]), *map(fields.get, ("key", "record_type", "record_id"))]
             self.run("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", [fields["id"], fields["change_id"], *about])
+            for state in (fields, fields.get("before"), fields.get("after")):
+                self._note_uuid(about[0], about[1], state)
+        else:
+            self._note_uuid(name, fields["id"], fields)
         return True
+
+    def _note_uuid(self, name: object, key: object, fields: Snapshot | None) -> None:
+        if fields and "uuid" in fields:
+            self.run("INSERT OR IGNORE INTO uuids VALUES (?, ?, ?)", [name, key, str(fields["uuid"])])
+
+    def uuid(self, name: str, key: int) -> str | None:
+        """Return the UUID here of the source's row with this id, or None if an older FlowState has erased it."""
+        found = self.run("SELECT uuid FROM uuids WHERE type = ? AND id = ?", [name, key]).fetchone()
+        return str(found[0]) if found else None
 
     def compare(self) -> None:
         """Find out which rows are here already, without writing to the memory."""
@@ -297,6 +312,8 @@ class RowMap:
         if name == "record" and fields.get("replaced_by_id") and not row.replaced_by_id:
             state = State.DIFFERENT
         self.run("UPDATE rows SET state = ?, key = ? WHERE type = ? AND id = ?", [state, row.pk, name, fields["id"]])
+        if isinstance(row, Journaled):
+            self.run("REPLACE INTO uuids VALUES (?, ?, ?)", [name, fields["id"], str(row.uuid)])
         if row.pk != fields["id"]:
             self.keeps_ids = False
         if name == "record":

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import groupby
 from typing import Any
+from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
@@ -25,6 +26,7 @@ from memory.db import attached_files, backup_files, bulk, guard_file
 from memory.export import archive
 from memory.export.archive import Line
 from memory.models import Change, Journaled, Leftover, Project, RowChange, Rule, snapshots
+from memory.models.journal import clock_after, uuid_of_erased
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.recall import index
 from memory.text import names
@@ -215,12 +217,13 @@ class Writer:
     def _write_history(self) -> None:
         """Write each change in one transaction with its entries."""
         waiting: list[tuple[Line, list[Any]]] = []
-        size = 0
+        size = clock = 0
         for line in self.row_map.new_lines("change"):
             entries = [row for entry in self.row_map.entries_of(line.fields["id"]) if (row := self._build_entry(entry))]
             if not entries:
                 self.row_map.give_up("change", line.fields["id"])
             elif change := self._build_row(line):
+                clock = change.clock = change.clock or clock_after(clock, change.recorded_at)
                 waiting.append((line, [change, *entries]))
                 size += 1 + len(entries)
             if size >= 2 * batches.CHUNK:
@@ -238,6 +241,8 @@ class Writer:
         try:
             fields = self.renumbering.row("row_change", line.fields)
             fields["key"] = place.key
+            known = self.row_map.uuid(name, line.fields["key"])
+            fields["uuid"] = known or uuid_of_erased(fields["model"], line.fields["key"], UUID(fields["subject"]))
             for side in fields.keys() & {"before", "after"}:
                 if fields[side]:
                     fields[side] = self.renumbering.row(name, fields[side], is_live=False, kind=fields["record_type"])

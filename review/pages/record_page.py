@@ -47,13 +47,15 @@ HEADING_FIELDS = ("summary", "where_i_was", "text", "name", "description")
 def record(request: HttpRequest, actor: Actor, record_type: str, record_id: int) -> HttpResponse:
     """Show a row. A deleted one is shown from what the journal kept of it."""
     own = RowChange.objects.filter(record_type=record_type, record_id=record_id).exclude(record_type__in=UNNAMED_TYPES)
-    last = (own if actor.projects is None else own.visible_to(actor)).order_by("pk").last()
-    if last is None:
+    visible = (own if actor.projects is None else own.visible_to(actor)).order_by("pk")
+    if (last := visible.last()) is None:
         raise Http404
     row = next(iter(lookup.find_many(record_type, [record_id], actor)), None)
+    if row is None:
+        last = visible.gone().last() or last
     row_changes = RowChange.objects.filter(subject=last.subject) if record_type in Kind.values else own
     changes = (
-        Change.objects.filter(pk__in=row_changes.values("change")).select_related("author", "undone_by").order_by("-pk")
+        Change.objects.filter(pk__in=row_changes.values("change")).select_related("author", "undone_by").newest_first()
     )
     length = Length(request.GET)
     page = Paginator(changes, length.wanted).get_page(request.GET.get("page"))

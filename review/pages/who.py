@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from identity.actor import Actor
 from identity.signin import signed_in
 from memory.journal import history
-from memory.models import Session
+from memory.models import Change, Session
 from review.pages import entries
 from review.pages.history_forms import Length, WhoFilter
 
@@ -22,8 +22,9 @@ def who(request: HttpRequest, actor: Actor) -> HttpResponse:
         "project": filters.value("project") or None,
         "author__in": filters.authors,
         "session": filters.value("session"),
-        "pk__lt": filters.value("before"),
     }
+    if shown_last := Change.objects.filter(pk=filters.value("before")).first():
+        changes = changes.older_than(shown_last)
     changes = changes.filter(**{name: value for name, value in narrowed.items() if value is not None})
     keys = list(changes.values_list("pk", flat=True)[: length.wanted + 1])
     listed = list(history.who_did_what(actor).filter(pk__in=keys[: length.wanted]))

@@ -17,6 +17,7 @@ from memory.models import (
     FormerFile,
     Journaled,
     Leftover,
+    LogPosition,
     NamedFile,
     Project,
     RecentWrite,
@@ -26,6 +27,7 @@ from memory.models import (
     Session,
     Showing,
     StoppedCall,
+    Unsettled,
     Vector,
     Word,
     journaled_models,
@@ -62,6 +64,7 @@ def test_an_edit_keeps_exactly_the_changed_fields_before_and_after(claude):
 
 def test_the_journal_knows_every_model_or_is_told_why_not():
     not_the_owners_data = {Change, RowChange, Counter, Format, Leftover, RecentWrite, Session, Dialog, Tap}
+    not_the_owners_data |= {LogPosition, Unsettled}
     not_the_owners_data |= {FormerFile, NamedFile, Revision, Vector, Word, CapturedCommit, ImportEntry, Device, Invite}
     not_the_owners_data |= {Delivery, Showing, StoppedCall}
     journaled = journaled_models()
