@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -108,7 +107,7 @@ def opened(address: str, profile: str) -> Iterator[Repository]:
     staging = settings.DATA_FOLDER / "run" / "offsite"
     try:
         with locks.process_lock("offsite"):
-            _remove_tree(staging)  # A killed process may have left one.
+            private_files.remove_tree(staging)  # A killed process may have left one.
             try:
                 git = Git(private_files.make_folder(staging))
                 git.run("init", "--quiet", "--bare", "--template=")
@@ -116,13 +115,6 @@ def opened(address: str, profile: str) -> Iterator[Repository]:
                 git.run("config", "pack.window", "0")
                 yield Repository(git, address, f"flowstate-backup-{profile}" if profile else "flowstate-backup")
             finally:
-                _remove_tree(staging)
+                private_files.remove_tree(staging)
     except OSError as error:
         raise Refusal("backup_failed", f"The off-site copy failed: {error}.", "Check the room on the disk.") from error
-
-
-def _remove_tree(folder: Path) -> None:
-    for path in folder.rglob("*"):
-        if path.is_file():
-            path.chmod(0o600)  # Git's objects are read-only, and Windows deletes no such file.
-    shutil.rmtree(folder, ignore_errors=True)

@@ -23,24 +23,33 @@ class Code(NamedTuple):
     profile: str = ""
 
     def __str__(self) -> str:
-        letters = base64.b32encode(self.key + _checksum(self.key)).decode()
         place = f"{self.repository}@{self.profile}" if self.profile else self.repository
-        return f"{place}:{'-'.join(re.findall('.{7}', letters))}"
+        return f"{place}:{spell(self.key)}"
 
     @classmethod
     def parse(cls, text: str) -> "Code":
         """Parse a code however it was typed. The part before the key may be missing."""
         place, _, letters = "".join(text.split()).strip("\"'`").rpartition(":")
-        try:
-            decoded = base64.b32decode(re.sub(r"\W", "", letters).upper().translate(_LOOK_ALIKES))
-        except ValueError:
-            decoded = b""
-        key = decoded[:KEY_BYTES]
-        if len(key) < KEY_BYTES or decoded != key + _checksum(key):
+        if (key := read_spelt(letters)) is None:
             message = "That is no recovery code: a letter is wrong or missing. Nothing was changed."
             raise Refusal("wrong_recovery_code", message, "Compare it with the one that you saved.")
         repository, _, profile = place.partition("@")
         return cls(key, repository, profile)
+
+
+def spell(key: bytes) -> str:
+    """Return the key in groups of letters that a person can copy, with a checksum."""
+    return "-".join(re.findall(".{7}", base64.b32encode(key + _checksum(key)).decode()))
+
+
+def read_spelt(letters: str) -> bytes | None:
+    """Return the key however it was typed, or None if a letter is wrong or missing."""
+    try:
+        decoded = base64.b32decode(re.sub(r"\W", "", letters).upper().translate(_LOOK_ALIKES))
+    except ValueError:
+        return None
+    key = decoded[:KEY_BYTES]
+    return key if len(key) == KEY_BYTES and decoded == key + _checksum(key) else None
 
 
 def fingerprint(key: bytes) -> str:

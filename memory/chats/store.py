@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from uuid import UUID
 
 from django.conf import settings
 from filelock import FileLock
@@ -50,6 +51,14 @@ def opened() -> Iterator[Db]:
     except sqlite3.DatabaseError as error:
         next_step = "Check the disk. If the file is damaged, move it away and run `flowstate chats on`."
         raise Refusal("chats_unavailable", f"The chats in {file()} cannot be used: {error}.", next_step) from error
+
+
+def follow_project(former: UUID, uuid: UUID) -> None:
+    """Keep a project's chats with it under its new UUID."""
+    if exists():
+        with opened() as db, transaction(db):
+            for table in ("chat", "forgotten"):
+                db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", [uuid.hex, former.hex])
 
 
 def writers_lock() -> FileLock:

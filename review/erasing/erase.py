@@ -24,6 +24,7 @@ from memory.models import Attachment, Kind, Project, Record, RowChange
 from memory.models.journal import ERASED
 from memory.recall import index
 from memory.work import projects, usage_log
+from review.erasing import in_chats
 from review.erasing.in_chats import InChats
 from review.erasing.scope import ITEM, Scope
 from review.models import Dialog, ImportEntry, Item, ItemKind, Tap
@@ -41,11 +42,20 @@ def erase(shown: Scope, find: Callable[[], Scope], *, actor: Actor, chats: InCha
                     message = "What it would erase has changed meanwhile. Nothing was erased."
                     raise Refusal("changed_since", message, "Run it again.")
                 _note_unfinished(scope)
-                _erase_from_tables(scope, actor)
+                _leave_tombstones(scope, actor)
+                _erase_from_tables(scope)
                 chats.erase()  # They have a file of their own. A failure there still takes the rest back.
         except (DatabaseError, OSError) as error:
             raise Refusal("flowstate_unavailable", f"Nothing was erased: {error}.", "Check the disk.") from error
     finish()
+
+
+def follow(scope: Scope) -> None:
+    """Erase what another memory has erased, once the rows have left their tables. Call `finish` after the commit."""
+    chats = in_chats.find([], scope)
+    _note_unfinished(scope)
+    _erase_from_tables(scope)
+    chats.erase()
 
 
 def finish() -> bool:
@@ -66,12 +76,18 @@ def finish() -> bool:
     return True
 
 
-def _erase_from_tables(scope: Scope, actor: Actor) -> None:
-    gone = scope.of_type(Project.type_name())
-    erasure.leave_tombstones(scope.asked_for, scope.live, projects.everywhere().pk if gone else None, actor)
+def _leave_tombstones(scope: Scope, actor: Actor) -> None:
+    gone = {project.key[1] for project in scope.of_type(Project.type_name())}
+    asked_for = {row.named: row for row in scope.asked_for}
+    along = [row for row in scope.rows.values() if row.named not in asked_for and row.project not in gone]
+    home = projects.everywhere().pk if gone else None
+    erasure.leave_tombstones([*asked_for.values(), *along], scope.live, home, actor)
+
+
+def _erase_from_tables(scope: Scope) -> None:
     erasure.blank(scope.rows)
     usage_log.forget(row.key[1] for row in scope.rows.values() if row.named[0] in Kind.values)
-    for project in gone:
+    for project in scope.of_type(Project.type_name()):
         erasure.purge(project)
     for chunk in in_chunks(scope.of_type(ITEM)):
         ImportEntry.objects.filter(batch__in=[row.facts["uuid"] for row in chunk]).delete()

@@ -45,6 +45,7 @@ class ItemKind:
     SOURCE = "source"
     RULE = "rule"
     CARD_OFFER = "card_offer"
+    MERGE = "merge"
 
 
 class Route(models.TextChoices):
@@ -154,6 +155,10 @@ class Item(Journaled):
     @property
     def is_pending(self) -> bool:
         return self.status == self.Status.PENDING
+
+    @property
+    def is_a_merge(self) -> bool:
+        return self.kind == ItemKind.MERGE
 
     def as_approved(self) -> Self:
         """Return the item or, if it was approved with edits, an unsaved copy that has those."""

@@ -1,0 +1,168 @@
+"""Asking the owner about what gave way in a merge, once for all their computers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+from uuid import UUID
+
+from identity.actor import flowstate
+from memory import journal
+from memory.journal import versions
+from memory.journal.removals import is_essential, references
+from memory.journal.versions import History, RowName, Standing, Version
+from memory.models import Capture, Claim, Event, Folder, Project, Unsettled, snapshots
+from memory.work import claims, projects
+from review import conflicts, queue
+from review.kinds.merges import How, mention
+from review.merging import merge, uniqueness
+from review.merging.rows import Repair, Rows, missing, once_removed, target_of
+from review.models import Item, ItemKind, Route
+
+ASKER = flowstate("merge")
+WORTH_TELLING = (Repair.NAME, Repair.PARENT, Repair.CYCLE, Repair.ROOM)
+
+
+class Question(NamedTuple):
+    """What one item asks. Several things may have given way to one delete."""
+
+    how: How
+    cause: Version
+    """The version that gave way or, for `How.DELETED`, the delete."""
+    record_type: str
+    record_id: int
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return self.how, self.cause.change.code, self.record_type, self.record_id
+
+
+def ask(private: Collection[UUID] = ()) -> int:
+    """Queue what the merges so far have left to ask, unless another computer has. Return how many items that made.
+
+    Call it in a transaction, once all that there is has been merged: a later change may have settled a question.
+    """
+    _end_claims_on_closed_todos()
+    unsettled = Unsettled.objects.filter(is_waiting=False)
+    histories = versions.histories(map(RowName.of, unsettled))
+    if not histories:
+        return 0
+    unsettled.delete()
+    asked = {lost for item in _merge_items() for lost in item.payload["lost"]}
+    questions: dict[tuple[object, ...], Question] = {}
+    losses = defaultdict(list)
+    for history in histories.values():
+        for question, version in _questions(history):
+            if mention(version) not in asked:
+                questions[question.identity] = question
+                losses[question.identity].append(mention(version))
+    for identity, question in questions.items():
+        _queue(question, sorted(losses[identity]))
+    _withdraw_doubles(private)
+    homes = {history.last_entry.project_id for history in histories.values() if history.versions}
+    for project in Project.objects.filter(pk__in=homes):
+        conflicts.reconcile(project)
+    return len(questions)
+
+
+def _questions(history: History) -> Iterator[tuple[Question, Version]]:
+    """Yield each version of the row that gave way, with the question that offers it."""
+    name = history.name
+    if history.is_erased or not history.is_whole or name.type in (Claim, Folder, Capture):
+        return
+    merged = history.merged()
+    about = name.record_type, name.record_id
+    # Of two answers to one item, one holds. To ask which would be to ask the same thing again.
+    lost = [] if name.type is Item else [version for version in merged.lost if _says_more(version, history)]
+    if not merged.removals:
+        yield from ((Question(How.EDITED, version, *about), version) for version in lost)
+        for removal in _deletes_that_do_not_hold(history):
+            yield Question(How.KEPT, removal, *about), removal
+        for head in history.heads:
+            if head.change.tool in WORTH_TELLING:
+                yield Question(How.REPAIRED, head, *about), head
+        return
+
+    removal = max(merged.removals, key=lambda version: version.rank)
+    row = name.type(**snapshots.values(name.type, merged.values))
+    if row.is_incidental or (isinstance(row, Item) and row.is_a_merge):
+        return
+    if removal.change.tool == Repair.TWIN:
+        twin = uniqueness.twin_of(name, merged.values)
+        filled = {field: value for field, value in merged.values.items() if value not in ("", None, [])}
+        if twin and set(versions.differing(filled, snapshots.take(twin))) - {"name"}:
+            yield Question(How.TWIN, removal, twin.record_type, twin.record_id), removal
+    elif delete := _delete_behind(history):
+        question = Question(How.DELETED, delete, delete.change.record_type, delete.change.record_id)
+        yield from ((question, version) for version in (lost if delete is removal else [removal]))
+
+
+def _says_more(version: Version, history: History) -> bool:
+    """Return False for a project that two memories had both made, and had merely spelt differently."""
+    return bool(version.ancestors) or history.merged().lost[version] != ["name"]
+
+
+def _deletes_that_do_not_hold(history: History) -> Iterator[Version]:
+    revivals = [head for head in history.heads if head.change.tool == Repair.REVIVAL]
+    revived = [
+        each for each in history.versions.values() if each.is_removal and any(r.has_seen(each) for r in revivals)
+    ]
+    for removal in [*history.merged().overruled, *revived[-1:]]:
+        is_about_it = (removal.change.record_type, removal.change.record_id) == history.name[-2:]
+        if removal.standing == Standing.APP and is_about_it:
+            yield removal
+
+
+def _delete_behind(history: History) -> Version | None:
+    """Return someone's delete of the row, or of the parent that it had to follow."""
+    merged = history.merged()
+    removal = max(merged.removals, key=lambda version: version.rank, default=None)
+    if history.is_erased or removal is None:
+        return None
+    if removal.standing > Standing.MERGE:
+        return removal
+    for key in filter(is_essential, references(history.name.type)):
+        for parent in once_removed(target_of(key), missing(target_of(key), [merged.values[key.attname]])):
+            return _delete_behind(versions.history_of(parent))
+    return None
+
+
+def _queue(question: Question, lost: list[str]) -> None:
+    home = Project.objects.filter(pk=question.cause.entry.project_id).first() or projects.everywhere()
+    named = {"record_type": question.record_type, "record_id": question.record_id}
+    payload = {**named, "how": question.how, "cause": mention(question.cause), "lost": lost}
+    item = Item(project=home, kind=ItemKind.MERGE, payload=payload, fold=snapshots.digest(ItemKind.MERGE, lost))
+    with journal.change(ASKER, project=home, by_review=True) as change:
+        change.describe_as(queue.add(change, item), Event.QUEUED)
+
+
+def _merge_items() -> list[Item]:
+    return list(
+        Item.objects.filter(project__in=Project.objects.all(), kind=ItemKind.MERGE).order_by("created_at", "uuid")
+    )
+
+
+def _withdraw_doubles(private: Collection[UUID]) -> None:
+    """Withdraw each item whose question another computer has asked too, and that is answered there or came first."""
+    standing = [item for item in _merge_items() if item.route != Route.AUTOMATIC]
+    offering = defaultdict(list)
+    for place, item in enumerate(standing):
+        for lost in item.payload["lost"]:
+            offering[lost].append((place, item))
+    rows = Rows(private=private)
+    for place, item in enumerate(standing):
+        own = set(item.payload["lost"])
+        for other_place, other in offering[item.payload["lost"][0]] if item.is_pending else ():
+            others = set(other.payload["lost"])
+            if own < others or (own == others and (other_place < place or not other.is_pending)):
+                uniqueness.withdraw(rows, RowName.of_row(item))
+                break
+    if rows.due:
+        merge.settle(rows)
+        Unsettled.objects.filter(is_waiting=False).delete()
+
+
+def _end_claims_on_closed_todos() -> None:
+    for claim in Claim.objects.filter(todo__pressure=0).select_related("project", "todo"):
+        with journal.change(ASKER, project=claim.project) as change:
+            claims.clear(change, claim.todo)
+            change.describe_as(claim.todo, Event.TODO_RELEASE)

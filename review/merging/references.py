@@ -1,0 +1,136 @@
+"""Rows that refer to one which another memory has deleted, or which has not arrived yet."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from flowstate_site.lib.chunks import in_chunks
+from memory.journal.removals import is_essential, references
+from memory.journal.versions import RowName, Standing, Version
+from memory.models import Claim, Component, Leftover, Link, RowChange, journaled_models
+from review.merging import uniqueness
+from review.merging.rows import ForeignKey, Repair, Rows, by_model, missing, once_removed, target_of
+from review.merging.uniqueness import Wanted
+
+
+def hold_back(wanted: Wanted) -> set[RowName]:
+    """Take out the rows that refer to one that is not known here yet, and return them."""
+    held: set[RowName] = set()
+    while True:
+        coming = {(name.type, name.key) for name in wanted}
+        waiting = set()
+        for model, names in by_model(name for name, values in wanted.items() if values).items():
+            for key in references(model):
+                target = target_of(key)
+                referred = {name: (wanted[name] or {})[key.attname] for name in names}
+                absent = missing(target, (pk for pk in referred.values() if (target, pk) not in coming))
+                absent -= {gone.key for gone in once_removed(target, absent) if gone not in held}
+                waiting |= {name for name, pk in referred.items() if pk in absent}
+        if not waiting:
+            return held
+        held |= waiting
+        for name in waiting:
+            del wanted[name]
+
+
+def keep_overruled(rows: Rows, written: Wanted) -> None:
+    """Where an app's delete does not hold against the owner's edit, bring back all else that it took along."""
+    for name in sorted(written):
+        if written[name] and rows.history(name).has_forked:
+            for removal in rows.history(name).merged().overruled:
+                if removal.standing == Standing.APP:
+                    _take_back(rows, removal)
+
+
+def mend(rows: Rows, written: Wanted) -> None:
+    """Repair each row that now refers to one that is gone. Its own dependants follow in the next pass."""
+    for name, key, parent in sorted(_dangling(written), key=lambda found: (not is_essential(found[1]), found[0])):
+        values = rows.wanted(name)
+        if values is None or values[key.attname] != parent.key or rows.wanted(parent):
+            continue  # An earlier repair has seen to it.
+        removals = [] if rows.is_erased(parent) else rows.history(parent).merged().removals
+        removal = max(removals, key=lambda version: version.rank, default=None)
+        if removal and removal.change.tool == Repair.TWIN and _follow_to_twin(rows, name, key, parent):
+            continue
+        if not is_essential(key):
+            rows.update(name, Repair.REFERENCE, **{key.attname: None})
+        elif removal is None:
+            rows.erase(name)
+        elif removal.standing == Standing.APP and _is_the_owners(rows, name):
+            _take_back(rows, removal)
+        else:
+            rows.remove(name, Repair.ORPHAN)
+
+
+def note_leftovers(rows: Rows) -> None:
+    """Note what has gone only for want of its parent, so that undoing the parent's delete brings it back too."""
+    for name in rows.new:
+        if name.type is not Claim and not rows.is_erased(name):
+            for head in rows.history(name).heads:
+                if head.change.tool in (Repair.ORPHAN, Repair.REFERENCE):
+                    Leftover.objects.get_or_create(entry=head.entry)
+
+
+def revive_orphans(rows: Rows) -> None:
+    """Bring back the rows that went for want of a parent which another memory has since restored."""
+    for leftover in Leftover.objects.filter(entry__change__tool=Repair.ORPHAN).select_related("entry").order_by("pk"):
+        name = RowName.of(leftover.entry)
+        merged = rows.history(name).merged()
+        needed = [key for key in references(name.type) if is_essential(key)]
+        if [removal.entry for removal in merged.removals] != [leftover.entry]:
+            leftover.delete()
+        elif not any(missing(target_of(key), [merged.values[key.attname]]) for key in needed):
+            rows.revive(name)
+            leftover.delete()
+
+
+def _dangling(written: Wanted) -> Iterator[tuple[RowName, ForeignKey, RowName]]:
+    """Yield each stored row that refers to a missing one, with the field and the missing row."""
+    gone = defaultdict(set)
+    for name, values in written.items():
+        if values is None:
+            gone[name.type].add(name)
+    for model, names in by_model(name for name, values in written.items() if values).items():
+        for key in references(model):
+            absent = missing(target_of(key), ((written[name] or {})[key.attname] for name in names))
+            gone[target_of(key)].update(once_removed(target_of(key), absent))
+    for model in journaled_models():
+        for key in references(model):
+            parents = {name.key: name for name in gone[target_of(key)]}
+            for chunk in in_chunks(parents):
+                for row in model._default_manager.filter(**{f"{key.attname}__in": chunk}):
+                    yield RowName.of_row(row), key, parents[getattr(row, key.attname)]
+
+
+def _is_the_owners(rows: Rows, name: RowName) -> bool:
+    versions = rows.history(name).versions.values()
+    return any(version.standing == Standing.OWNER and not version.is_removal for version in versions)
+
+
+def _take_back(rows: Rows, removal: Version) -> None:
+    """Bring back what an app's delete has removed and emptied, as far as nobody has changed that since."""
+    entries = RowChange.objects.filter(change=removal.change.pk, before__isnull=False).order_by("pk")
+    for entry in entries:
+        name = RowName.of(entry)
+        if name.type is Claim or rows.is_erased(name):
+            continue
+        history = rows.history(name)
+        own = history.versions[removal.change.code]
+        if own in history.merged().removals:
+            if all(other.standing < Standing.OWNER for other in history.merged().removals):
+                rows.revive(name)
+        elif entry.after is not None and own in history.heads and rows.wanted(name):
+            before = {field: value for field, value in (entry.before or {}).items() if field != "updated_at"}
+            rows.update(name, Repair.REVIVAL, **before)
+
+
+def _follow_to_twin(rows: Rows, name: RowName, key: ForeignKey, parent: RowName) -> bool:
+    """Point the row at the component that has taken its own one's place, and return whether there is one."""
+    twin = uniqueness.twin_of(parent, rows.history(parent).merged().values) if parent.type is Component else None
+    if twin is None:
+        return False
+    values: dict[str, object] = {key.attname: twin.pk}
+    if name.type is Link:
+        words = f"{rows.history(name).merged().values['key']} "
+        values["key"] = words.replace(f" {parent.record_type} #{parent.key} ", f" {twin.reference} ").strip()
+    rows.update(name, Repair.TWIN, **values)
+    return True
