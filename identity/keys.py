@@ -121,6 +121,13 @@ def forget_project(uuid: str) -> None:
         credential.save(update_fields=["projects"])
 
 
+def follow_project(former: str, uuid: str) -> None:
+    """Let the credentials that may see a project go on seeing it under its new UUID."""
+    for credential in Credential.objects.filter(projects__isnull=False):
+        credential.projects = [uuid if project == former else project for project in credential.projects or ()]
+        credential.save(update_fields=["projects"])
+
+
 def _save_with_name(credential: Credential, given: str) -> None:
     name = names.clean_sign_in_name(given)
     skeleton = names.skeleton(name)

@@ -36,6 +36,7 @@ CONTENTS = (
     "relay",
     "relay-server",
     "run",
+    "sync*",
 )
 """All that FlowState keeps at the top of the folder."""
 

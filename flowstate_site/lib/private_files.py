@@ -119,6 +119,15 @@ def remove(path: Path) -> None:
     with_retries(lambda: path.unlink(missing_ok=True))
 
 
+def remove_tree(folder: Path) -> None:
+    import shutil  # The hooks load this module, and would feel that import.
+
+    for path in folder.rglob("*"):
+        if path.is_file():
+            path.chmod(0o600)  # Git's objects are read-only, and Windows deletes no such file.
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def read(path: Path) -> str:
     """Return the text of one of our own files without surrounding white space, or "" if there is no such file."""
     try:

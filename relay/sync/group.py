@@ -1,0 +1,241 @@
+"""Starting a group of computers, joining and leaving it, and what the owner keeps out of it."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from django.db import transaction
+
+from flowstate_site.lib import private_files
+from flowstate_site.lib.refusal import Refusal
+from memory.backups import recovery
+from memory.db import backup_files, loss, seat
+from memory.models import LogPosition, Project
+from memory.work import projects
+from relay.sync import alignment, cards, carriers, membership, moves, rounds, sending
+from relay.sync.alignment import Alignment
+from relay.sync.cards import Cards
+from relay.sync.exchange import Exchange
+from relay.sync.membership import Computer, Membership
+from relay.sync.moves import Moves
+from relay.sync.receiving import Reader
+from relay.sync.rounds import Progress, Report
+from relay.sync.segments import Store
+from review.merging import baseline
+
+UNCHANGED = "Nothing was changed."
+
+
+class Joined(NamedTuple):
+    report: Report
+    moves: Moves
+    safety_copy: Path | None
+
+
+def set_up(place: str, kept_out: Collection[Project] = ()) -> Report:
+    with rounds.turn():
+        if membership.is_set_up():
+            raise _already_syncing(membership.require())
+        own = _new_membership(place, None, kept_out)
+        carrier = own.carrier()
+        carrier.prepare()
+        if any(name.endswith(cards.ENDING) for name in carrier.look()):
+            message = f"Other computers sync through {own.shown_place} already. {UNCHANGED}"
+            raise Refusal(
+                "sync_failed", message, "Run `flowstate sync join PLACE` to join them, or name another place."
+            )
+        projects.everywhere()  # Made later, it would get another id on each computer.
+        baseline.complete_all()
+        private_files.remove_tree(seat.sync_folder() / "segments")
+        own.me.seat = seat.SEATS[0]
+        with transaction.atomic():
+            _begin(own)
+        return rounds.run_in_turn(own)
+
+
+def code() -> str:
+    with rounds.turn():
+        own = membership.require()
+        if own.id in own.removed:
+            message = "This computer has been removed, and its code opens nothing."
+            raise Refusal("sync_stopped", message, "Run `flowstate sync code` on another computer.")
+        return recovery.spell(own.current_key())
+
+
+def check_may_join() -> None:
+    membership.check_engine()
+    if (former := membership.load()) and _is_in_order(former):
+        raise _already_syncing(former)
+
+
+def join(
+    place: str,
+    typed_code: str,
+    kept_out: Collection[Project] = (),
+    *,
+    confirm: Callable[[Moves], object],
+    on_progress: Progress = lambda lines: None,
+) -> Joined:
+    """Join the group. If the memory is not empty, `confirm` is first told which ids would change, and may refuse."""
+    if (key := recovery.read_spelt(typed_code)) is None:
+        message = f"That is no sync code: a letter is wrong or missing. {UNCHANGED}"
+        raise Refusal("wrong_sync_code", message, "Run `flowstate sync code` on a computer that syncs, and copy it.")
+    with rounds.turn():
+        check_may_join()
+        own = _new_membership(place, key, kept_out)
+        with TemporaryDirectory(dir=seat.sync_folder(), prefix="joining-") as folder:
+            store = _fetch_all(own, Path(folder, "segments"))
+            _succeed(membership.load(), own)
+            own.me.seat = rounds.free_seat(own)
+            baseline.complete_all()
+            aligned = Alignment(own, store)
+            safety_copy = None
+            if not loss.is_empty():
+                confirm(aligned.moves())
+                safety_copy = backup_files.safety_copy("before-sync")
+            private_files.remove_tree(seat.sync_folder() / "segments")
+            store.folder.rename(seat.sync_folder() / "segments")
+        with transaction.atomic():
+            made = aligned.moves()
+            moves.carry_out(made)
+            alignment.skip_to(aligned.highest)
+            _begin(own)
+        return Joined(rounds.run_in_turn(own, on_progress), made, safety_copy)
+
+
+def leave() -> str:
+    """Stop syncing, and keep the memory. Return why the others could not be told, or "" if they were."""
+    with rounds.turn():
+        if not membership.is_set_up():
+            membership.require()
+        untold = ""
+        try:
+            own = membership.require()
+            if not own.is_a_copy and own.id not in own.removed:
+                own.me.has_left = True
+                rounds.run_in_turn(own)
+        except Refusal as refusal:
+            untold = refusal.message
+        private_files.remove_tree(seat.sync_folder())
+        LogPosition.objects.all().delete()
+        return untold
+
+
+def find(own: Membership, typed: str) -> Computer:
+    """Find another computer by its name, or by the beginning of its id."""
+    sought = typed.strip().casefold()
+    candidates = [computer for computer in own.computers.values() if computer.id not in own.removed]
+    matches = [each for each in candidates if sought and each.name.casefold() == sought]
+    matches = matches or [each for each in candidates if len(sought) >= 4 and each.id.startswith(sought)]
+    others = [computer for computer in matches if computer.id != own.id]
+    others = [computer for computer in others if not computer.has_left] or others
+    if len(others) == 1:
+        return others[0]
+    if others:
+        message = f"Several computers have that name: {', '.join(computer.label for computer in others)}."
+        raise Refusal("ambiguous", message, "Give the id in the brackets.")
+    if matches:
+        raise Refusal("bad_request", "That is this computer.", "`flowstate sync leave` stops its sync.")
+    raise Refusal("bad_request", f'No computer is called "{typed}".', "`flowstate sync status` lists them.")
+
+
+def remove(computer: str) -> Report:
+    """Shut the computer out. All segments are written anew, under a key that it does not get."""
+    with rounds.turn():
+        own = membership.require()
+        with suppress(Refusal):  # What it has sent so far is kept. The removal holds even if that cannot be read now.
+            rounds.run_in_turn(own)
+        left = [name for name, each in own.computers.items() if each.has_left]
+        own.removed = sorted({*own.removed, *left, computer})
+        own.save()
+        return rounds.run_in_turn(own)
+
+
+def keep_out(project: Project) -> None:
+    _check_can_be_kept_out(project)
+    with rounds.turn():
+        own = membership.require()
+        own.kept_out = sorted({*own.kept_out, project.uuid})
+        own.save()
+
+
+def include(project: Project) -> None:
+    with rounds.turn():
+        own = membership.require()
+        own.kept_out = [uuid for uuid in own.kept_out if uuid != project.uuid]
+        own.may_send_withheld = True
+        own.save()
+
+
+def _check_can_be_kept_out(project: Project) -> None:
+    if project.is_everywhere:
+        raise Refusal("bad_request", f"{project.name} is on every computer.", "Name another project.")
+
+
+def _new_membership(place: str, key: bytes | None, kept_out: Collection[Project]) -> Membership:
+    for project in kept_out:
+        _check_can_be_kept_out(project)
+    own = Membership.new(carriers.resolve(place), key)
+    own.kept_out = sorted({project.uuid for project in kept_out})
+    own.restores_seen = list(sending.copies_before_restores())
+    return own
+
+
+def _begin(own: Membership) -> None:
+    """Save the membership, under the write lock, so that no write gets an id from before the seat was taken."""
+    assert own.me.seat is not None
+    rounds.take_up(own)
+    own.save()
+    seat.take(own.me.seat)
+
+
+def _is_in_order(own: Membership) -> bool:
+    """Return False if the membership cannot go on, so that joining again is the way out."""
+    has_database = LogPosition.objects.filter(log=own.id).exclude(sent_up_to=None).exists()
+    return has_database and not own.is_a_copy and own.id not in own.removed and not own.is_shut_out
+
+
+def _succeed(former: Membership | None, own: Membership) -> None:
+    """Carry over what a computer that joins again has kept out, and let its former self give up its seat."""
+    if former:
+        own.kept_out = sorted({*own.kept_out, *former.kept_out})
+        if former.id in own.computers and not former.is_a_copy:
+            own.computers[former.id].has_left = True
+
+
+def _fetch_all(own: Membership, folder: Path) -> Store:
+    """Fetch the group's cards and logs, or refuse if any is missing: the ids in it could not be avoided."""
+    carrier, store = own.carrier(), Store(own, folder)
+    sizes = carrier.look()
+    if not any(name.endswith(cards.ENDING) for name in sizes):
+        message = f"No computer syncs through {own.shown_place}, or its files have not arrived yet. {UNCHANGED}"
+        raise Refusal(
+            "sync_failed", message, "Check the place. On the first computer, run `flowstate sync setup PLACE`."
+        )
+    read = Cards(own, carrier, sizes)
+    if len(own.computers) == 1 or read.shut_out_by or not any(map(own.is_safe, own.keys)):
+        message = f"That code does not open the files in {own.shown_place}. {UNCHANGED}"
+        next_step = "Get it anew with `flowstate sync code`. It changes when a computer is removed."
+        raise Refusal("wrong_sync_code", message, next_step)
+    exchange = Exchange(own, store, carrier, sizes)
+    exchange.fetch()
+    if waiting := rounds.waiting_for(own, _read_through(store), exchange):
+        raise Refusal("sync_failed", f"{' '.join(waiting)} {UNCHANGED}", "Try again once all files have arrived.")
+    return store
+
+
+def _read_through(store: Store) -> Reader:
+    """Return a reader that stands at each log's first gap, as far as the segments' names tell."""
+    reached: dict[str, int] = {}
+    for log in store.lengths():
+        for segment in store.of_log(log):
+            if segment.first <= reached.get(log, 0) + 1:
+                reached[log] = max(segment.last, reached.get(log, 0))
+    return Reader(store, reached)
+
+
+def _already_syncing(own: Membership) -> Refusal:
+    message = f"This computer syncs through {own.shown_place} already. {UNCHANGED}"
+    return Refusal("bad_request", message, "Run `flowstate sync leave` first.")

@@ -1,0 +1,68 @@
+"""Taking out of lines what has been erased here, as the erasure has taken it out of the journal."""
+
+from collections.abc import Iterable, Iterator
+from uuid import UUID
+
+from flowstate_site.lib.chunks import in_chunks
+from memory.models import Project, RowChange
+from relay.sync import sharing
+from relay.sync.segments import Line
+
+
+def scrub(lines: list[Line]) -> list[Line]:
+    """Return the lines without the words of erased rows, and without anything of erased projects.
+
+    A line that has nothing left stays as an empty one, since the others are known by their place in the log.
+    """
+    rows = [row for line in lines for row in line.get("rows", ())]
+    projects = {reference[1] for line in lines for reference in _projects_of(line)}
+    erased = _erased_among({row["subject"] for row in rows} | (projects - {None}))
+    return [_scrub(line, erased) for line in lines] if erased else lines
+
+
+def _projects_of(line: Line) -> Iterator[list[str]]:
+    for row in line.get("rows", ()):
+        sides = [side.get("project_id") for side in (row["before"], row["after"]) if side]
+        yield from filter(None, [line["project"], row["project"], *sides])
+
+
+def _erased_among(subjects: Iterable[str]) -> set[str]:
+    found: set[UUID] = set()
+    for chunk in in_chunks(subjects):
+        found.update(RowChange.objects.filter(subject__in=chunk).erased().values_list("uuid", flat=True))
+    return set(map(str, found))
+
+
+def _scrub(line: Line, erased: set[str]) -> Line:
+    rows = [kept for row in line.get("rows", ()) if (kept := _scrub_row(row, erased))]
+    if not rows:
+        return {"needs": line["needs"]} if "needs" in line else {}
+    is_in_erased_project = line["project"] and line["project"][1] in erased
+    return line | {"rows": rows, "project": rows[0]["project"] if is_in_erased_project else line["project"]}
+
+
+def _scrub_row(row: Line, erased: set[str]) -> Line | None:
+    is_in_erased_project = row["project"][1] in erased
+    if row["uuid"] in erased:
+        blank = {name: value for name, value in row.items() if name != "content"} | {"before": None, "after": None}
+        return None if is_in_erased_project else blank
+    sides = {name: row[name] for name in ("before", "after") if row[name]}
+    homes = [side["project_id"][1] for side in sides.values() if side.get("project_id")]
+    if not is_in_erased_project and not erased.intersection(homes):
+        return row
+
+    # Only a record that was moved out of the project outlives it.
+    newest = (
+        RowChange.objects.about(row["record_type"], row["record_id"]).filter(uuid=row["uuid"]).order_by("pk").last()
+    )
+    home = newest and sharing.names_of(Project, [newest.project_id]).get(newest.project_id)
+    if not home:
+        return None
+    reference = [home.key, str(home.uuid)]
+    for name, side in sides.items():
+        sides[name] = dict(side)
+        if side.get("project_id") and side["project_id"][1] in erased:
+            sides[name]["project_id"] = reference
+        if side.get("revision_id") and side["revision_id"][0][1] in erased:
+            sides[name]["revision_id"] = None
+    return row | sides | {"project": reference if is_in_erased_project else row["project"]}

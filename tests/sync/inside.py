@@ -1,0 +1,113 @@
+"""What runs inside each computer's process. It takes one request a line, and has no thread that syncs by itself."""
+
+import io
+import json
+import os
+import sys
+import traceback
+from contextlib import nullcontext
+from datetime import timedelta
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+
+import time_machine
+from django.core.management import call_command
+from django.db import connection
+from django.utils import timezone
+
+from flowstate_site.lib.refusal import Refusal
+from memory.backups import restoring
+from memory.db import backup_files, database
+from memory.models import Change
+from relay.sync import group
+from review.erasing import erase as erasing
+from review.erasing import in_chats, scope
+from tests.support import apps, owner
+
+KILLED = 9
+
+
+@cache
+def app(name):
+    return apps.App(apps.in_this_process(workspace=name), name)
+
+
+def call(name, tool, arguments):
+    reply = app(name).call(tool, **arguments)
+    return {"content": [{"type": "text", "text": reply.text}], "isError": reply.is_error}
+
+
+def command(*arguments):
+    said = io.StringIO()
+    call_command(*arguments, stdout=said, stderr=said)
+    return said.getvalue()
+
+
+def join(place, code):
+    """Join, and say yes to the question."""
+    return len(group.join(place, code, confirm=lambda moves: None).moves.renumbered)
+
+
+def undo(code):
+    owner.undo(Change.objects.get(code=code))
+
+
+def erase(record_type, record_id):
+    find = partial(scope.for_records, [(record_type, record_id)], owner.OWNER)
+    found = find()
+    if found.rows:
+        erasing.erase(found, find, actor=owner.OWNER, chats=in_chats.find([], found))
+
+
+def back_up():
+    return str(backup_files.make("manual").path)
+
+
+def restore(path):
+    restoring.restore(Path(path), None, force=True, confirm=lambda backup: None)
+
+
+def sync_until_killed(steps):
+    """Sync, and end the process on the spot after so many queries and changes to files."""
+    left = [steps]
+
+    def step():
+        left[0] -= 1
+        if left[0] == 0:
+            os._exit(KILLED)
+
+    def at_query(execute, *arguments):
+        step()
+        return execute(*arguments)
+
+    def at_event(event, arguments):
+        # Files are few beside the queries, so each counts for several, or a kill would hardly ever fall between two.
+        if event in ("os.rename", "os.remove"):
+            for _ in range(8):
+                step()
+
+    sys.addaudithook(at_event)
+    try:
+        with connection.execute_wrapper(at_query):
+            return command("sync")
+    finally:
+        left[0] = -1
+
+
+def main():
+    database.prepare()
+    for line in sys.stdin:
+        request = json.loads(line)
+        module, _, name = request["function"].rpartition(".")
+        skew = timedelta(seconds=request["skew"])
+        try:
+            with time_machine.travel(timezone.now() + skew) if skew else nullcontext():
+                function = getattr(import_module(module or __name__), name)
+                answer = {"result": function(*request["arguments"], **request["keywords"])}
+        except Refusal as refusal:
+            answer = {"refusal": [refusal.code, refusal.message, refusal.next_step]}
+        except Exception:  # noqa: BLE001 - The test fails with it.
+            answer = {"fault": traceback.format_exc()}
+        print(json.dumps(answer, default=str), flush=True)
+    os._exit(0)

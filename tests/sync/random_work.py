@@ -1,0 +1,216 @@
+"""One random write of an app's or the owner's, inside a computer's process.
+
+It leans on few rows and few names, so that two computers often touch the same.
+"""
+
+import random
+from contextlib import suppress
+
+from flowstate_site.lib.refusal import Refusal
+from memory.journal.deleted_rows import DeletedRows
+from memory.models import Attempt, Change, Component, Link, Project, Record, RowChange, Rule, Variable
+from review import intake
+from review.models import Item
+from tests.support import owner
+from tests.sync import inside, looking
+
+KINDS = ["decision", "decision", "todo", "todo", "problem", "learning", "change"]
+NAMES = ["Core", "Edge", "Atlas", "Borealis"]
+
+
+class NothingToPickError(Exception):
+    pass
+
+
+def step(seed, word):
+    """Write, and return the changes, the ids that they have handed out, and the words that came and went."""
+    before, newest = set(looking.words_in_use()), Change.objects.newest_key()
+    in_history = looking.words_in_history()
+    work = Work(random.Random(seed), word)
+    deed = work.chance.choices(list(DEEDS), DEEDS.values())[0]
+    with suppress(Refusal, NothingToPickError):
+        deed(work)
+    entries = RowChange.objects.filter(change__gt=newest).exclude(model__in=looking.LOCAL).not_erased()
+    after = set(looking.words_in_use())
+    return {
+        "deed": deed.__name__,
+        "changes": list(entries.values_list("change__code", "uuid", "project")),
+        "ids": {entry.reference: entry.uuid for entry in entries.filter(before__isnull=True)},
+        "written": sorted(after - before),
+        "taken out": sorted(before - after),
+        "erased": sorted(set(in_history) - set(looking.words_in_history())),
+    }
+
+
+class Work:
+    def __init__(self, chance, word):
+        self.chance, self.word = chance, word
+        self.app = inside.app(chance.choice(["claude-code", "cursor"]))
+
+    def pick(self, rows):
+        """Mostly one of the oldest rows, which all computers have."""
+        if not (rows := list(rows.order_by("pk"))):
+            raise NothingToPickError
+        return self.chance.choice(rows[:4] if self.chance.random() < 0.6 else rows)
+
+    def project(self):
+        return self.pick(Project.objects.exclude(name="Everywhere"))
+
+    def record(self, *kinds):
+        return self.pick(Record.objects.filter(kind__in=kinds or KINDS))
+
+    def call(self, row, tool, **arguments):
+        reply = self.app.call(tool, project=f"#{row.project_pk}", **arguments)
+        assert reply.code != "tool_failed", reply.text
+
+    def named(self, row):
+        return {"record_type": row.record_type, "record_id": row.record_id}
+
+    def log(self):
+        component = self.chance.choice(["", "", *NAMES[:2]])
+        self.call(self.project(), "log_work", kind=self.chance.choice(KINDS), summary=self.word, component=component)
+
+    def suggest(self):
+        self.call(self.project(), "log_work", kind="learning", summary=self.word, suggested=True)
+
+    def replace(self):
+        older = self.record("decision")
+        self.call(older, "log_work", kind="decision", summary=self.word, replaces=older.number)
+
+    def edit(self):
+        row = self.record()
+        values = self.chance.choice([{"summary": self.word}, {"details": self.word}, {"component": "Edge"}])
+        self.call(row, "manage_memory", action="update", **self.named(row), **values)
+
+    def set_status(self):
+        row = self.record("todo")
+        self.call(
+            row, "manage_todos", action="update", todo_id=row.number, status=self.chance.choice(["done", "pending"])
+        )
+
+    def claim(self):
+        row = self.record("todo")
+        self.call(row, "manage_todos", action=self.chance.choice(["claim", "release", "handoff"]), todo_id=row.number)
+
+    def attempt(self):
+        row = self.record("problem")
+        self.call(row, "manage_problems", action="add_attempt", problem_id=row.number, description=self.word)
+
+    def solve(self):
+        row = self.record("problem")
+        self.call(row, "manage_problems", action="solve", problem_id=row.number, summary=self.word)
+
+    def link(self):
+        link_type, kind = self.chance.choice([("supersedes", "decision"), ("subtask_of", "todo")])
+        one, other = self.record(kind), self.record(kind)
+        self.call(one, "manage_links", action="add", link_type=link_type, item_id=one.number, target_id=other.number)
+
+    def block(self):
+        one, other = self.record("todo"), self.record("todo")
+        self.call(one, "manage_todos", action="block", todo_id=one.number, blocked_by=[other.number])
+
+    def unlink(self):
+        link = self.pick(Link.objects.live())
+        self.call(link, "manage_links", action="remove", link_id=link.pk)
+
+    def flag(self):
+        one, other = self.record("decision"), self.record("decision")
+        self.call(one, "manage_links", action="flag_conflict", item_id=one.number, target_id=other.number, topic="it")
+
+    def create_project(self):
+        self.app.call("manage_projects", action="create", name=self.chance.choice(NAMES))
+
+    def rename_project(self):
+        self.call(self.project(), "manage_projects", action="update", name=self.chance.choice(NAMES))
+
+    def organise(self):
+        one, other = self.pick(Component.objects.all()), self.pick(Component.objects.all())
+        values = self.chance.choice([{"name": self.chance.choice(NAMES)}, {"parent_component_id": other.pk}])
+        self.call(one, "manage_projects", action="update_component", component_id=one.pk, **values)
+
+    def set_variable(self):
+        self.call(self.project(), "manage_variables", action="create", name=self.chance.choice(NAMES), value=self.word)
+
+    def leave_handoff(self):
+        self.call(self.project(), "manage_handoffs", action="leave", where_i_was=self.word)
+
+    def delete(self):
+        row = self.pick(self.chance.choice([Record, Record, Record, Attempt, Link]).objects.all())
+        self.call(row, "manage_memory", action="delete", **self.named(row))
+
+    def undo(self):
+        change = self.chance.choice(list(Change.objects.order_by("-pk")[:10]))
+        self.app.call("manage_history", action="undo", project=f"#{change.project_id}", edit_id=change.code)
+
+    def owner_logs(self):
+        owner.log(self.chance.choice(KINDS), self.word, f"#{self.project().pk}")
+
+    def owner_edits(self):
+        row = self.record()
+        intake.update(row, {self.chance.choice(["summary", "details"]): self.word}, actor=owner.OWNER)
+
+    def owner_pins(self):
+        row = self.pick(Record.objects.filter(pinned_at=None))
+        owner.pin(f"{row.kind} {row.number}")
+
+    def owner_adds_rule(self):
+        owner.add_rule(f"Never {self.word} " + "again " * 45, f"#{self.project().pk}")
+
+    def owner_removes_rule(self):
+        intake.remove_rule(self.pick(Rule.objects.in_force()), "", actor=owner.OWNER)
+
+    def owner_deletes(self):
+        row = self.pick(self.chance.choice([Record, Record, Component, Variable]).objects.all())
+        intake.delete_now(row, project=row.project, actor=owner.OWNER)
+
+    def owner_deletes_project(self):
+        owner.delete_project(f"#{self.project().pk}")
+
+    def owner_undoes(self):
+        changes = Change.objects.exclude(project=None).exclude(tool="everywhere").order_by("-pk")
+        owner.undo(self.chance.choice(list(changes[: self.chance.choice([5, 60])])))
+
+    def owner_decides(self):
+        item = self.pick(Item.objects.waiting())
+        if self.chance.random() < 0.7:
+            owner.approve(item.pk, keep="a")
+        else:
+            owner.reject(item.pk)
+
+    def owner_erases(self):
+        gone = [named for named in DeletedRows().rows if named[0] in (*KINDS, "project")]
+        if gone:
+            inside.erase(*self.chance.choice(sorted(gone)))
+
+
+DEEDS = {
+    Work.log: 16,
+    Work.suggest: 2,
+    Work.replace: 4,
+    Work.edit: 14,
+    Work.set_status: 3,
+    Work.claim: 3,
+    Work.attempt: 4,
+    Work.solve: 3,
+    Work.link: 6,
+    Work.block: 4,
+    Work.unlink: 1,
+    Work.flag: 2,
+    Work.create_project: 2,
+    Work.rename_project: 1,
+    Work.organise: 3,
+    Work.set_variable: 2,
+    Work.leave_handoff: 1,
+    Work.delete: 5,
+    Work.undo: 4,
+    Work.owner_logs: 2,
+    Work.owner_edits: 6,
+    Work.owner_pins: 1,
+    Work.owner_adds_rule: 3,
+    Work.owner_removes_rule: 0.5,
+    Work.owner_deletes: 3,
+    Work.owner_deletes_project: 0.4,
+    Work.owner_undoes: 5,
+    Work.owner_decides: 5,
+    Work.owner_erases: 1.5,
+}
