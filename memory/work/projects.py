@@ -18,7 +18,7 @@ from memory.models import Project
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text import look_alikes, names
 from memory.text.limits import one_line
-from memory.work import folders, ties
+from memory.work import folders, ties, ties_elsewhere
 
 CANDIDATES = 60
 LIKELY = 0.6
@@ -117,6 +117,7 @@ def guess(reference: str, folder: str, *, actor: Actor) -> Guess:
     """Find a project to read from. Unlike `find`, let the folder say which is meant if none is named."""
     if paths.is_absolute(reference):
         reference, folder = "", reference
+    ties_elsewhere.adopt(folder, actor=actor)
     if reference:
         try:
             return Guess(find(reference, actor=actor), FoundBy.NAME)

@@ -39,6 +39,8 @@ class Computer(BaseModel):
     """How many lines it has of each log."""
     highest: dict[str, int] = {}
     """The highest id of each type that it knows of, in the projects that it keeps out too."""
+    repositories: list[tuple[str, str, str]] = []
+    """Each repository that it has tied, as its remote, the part that is tied and the project's UUID."""
     wants: list[str] = []
     """The files that it has found damaged."""
 

@@ -18,6 +18,7 @@ from flowstate_site.lib.refusal import Refusal
 from identity.actor import this_machine
 from memory.db import loss, seat
 from memory.models import Change, LogPosition
+from memory.work import ties_elsewhere
 from relay.sync import alignment, membership, moves, receiving, sending, status, upkeep
 from relay.sync.alignment import Alignment
 from relay.sync.cards import Cards
@@ -154,7 +155,8 @@ def _round(own: Membership, report: Report, on_progress: Progress) -> None:
     report.sent += sending.send(own, store)
 
     upkeep.tidy(own, store)
-    own.me.name = this_machine()
+    own.me.name, own.me.repositories = this_machine(), ties_elsewhere.own(own.kept_out)
+    ties_elsewhere.note(repository for computer in own.others for repository in computer.repositories)
     exchange.publish(cards.write(store.lengths(), alignment.highest_ids(), exchange.wants))
     own.save()
     report.waiting += [

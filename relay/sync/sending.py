@@ -26,10 +26,13 @@ def send(own: Membership, store: Store) -> int:
     """
     sent = 0
     mine = LogPosition.objects.filter(log=own.id)
-    while batch := _next_batch(Change.objects.filter(pk__gt=mine.get().sent_up_to)):
-        unsent = [change for change in batch if change.sync_state != Change.SyncState.ARRIVED]
-        sent += _send(own, store, [*_earlier_life_of_moved_records(unsent), *unsent])
+    newest = Change.objects.newest_key()
+    unsent = Change.objects.filter(pk__lte=newest).exclude(sync_state=Change.SyncState.ARRIVED)
+    while batch := _next_batch(unsent.filter(pk__gt=mine.get().sent_up_to)):
+        sent += _send(own, store, [*_earlier_life_of_moved_records(batch), *batch])
         mine.update(sent_up_to=batch[-1].pk)
+    if mine.get().sent_up_to != newest:  # Even an update of no row would wait for the write lock.
+        mine.update(sent_up_to=newest)
     return sent
 
 

@@ -17,11 +17,12 @@ def mend(rows: Rows, written: Iterable[RowName]) -> bool:
 
     It stops there, since the next check has to read the tables with that repair in them.
     """
+    ending: set[tuple[type[Journaled], int]] = set()
     # Records come before links, so that a cycle of successors is broken at a record, and its link follows.
     for name in sorted(written, key=lambda name: (name.type is Link, name)):
         if (row := rows.new[name]) is None:
             continue
-        if name.type in CHAINS and _break_chain(rows, row):
+        if name.type in CHAINS and _break_chain(rows, row, ending):
             return True
         if isinstance(row, Record) and _retire_outvoted_link(rows, name, row):
             return True
@@ -35,11 +36,16 @@ def mend(rows: Rows, written: Iterable[RowName]) -> bool:
     return False
 
 
-def _break_chain(rows: Rows, start: Journaled) -> bool:
-    field = CHAINS[type(start)]
-    chain = [start]
-    while (following := getattr(chain[-1], field)) and following not in (row.pk for row in chain):
-        chain.append(type(start)._default_manager.get(pk=following))
+def _break_chain(rows: Rows, start: Journaled, ending: set[tuple[type[Journaled], int]]) -> bool:
+    """Break the cycle that the row is in, if it is in one. `ending` collects the rows whose chains are known to end."""
+    model, field = type(start), CHAINS[type(start)]
+    chain = {start.pk: start}
+    following = getattr(start, field)
+    while following and following not in chain and (model, following) not in ending:
+        chain[following] = model._default_manager.get(pk=following)
+        following = getattr(chain[following], field)
+    if following not in chain:
+        ending.update((model, key) for key in chain)
     if following != start.pk:
         return False
 
@@ -48,7 +54,7 @@ def _break_chain(rows: Rows, start: Journaled) -> bool:
         steps = [each for each in rows.history(name).versions.values() if each.written.get(field) == values[field]]
         return max(step.rank for step in steps), name.uuid
 
-    rows.update(min(map(RowName.of_row, chain), key=rank_of_its_step), Repair.CYCLE, **{field: None})
+    rows.update(min(map(RowName.of_row, chain.values()), key=rank_of_its_step), Repair.CYCLE, **{field: None})
     return True
 
 

@@ -101,7 +101,7 @@ def _enter(rows: Rows, arrivals: Sequence[Arrival]) -> None:
 
     bulk.insert([arrival.change for arrival in new_changes])
     for entry in new_entries:
-        entry.change_id = entry.change.pk
+        entry.change = known[entry.change.code]  # Only now has the change a key for the entry to take.
     bulk.insert(new_entries)
     for arrival in new_changes:
         if arrival.undoes:

@@ -61,7 +61,8 @@ class Rows:
         self.histories |= versions.histories(name for name in names if name not in self.histories)
 
     def history(self, name: RowName) -> History:
-        self.load([name])
+        if name not in self.histories:
+            self.load([name])
         return self.histories[name]
 
     def is_erased(self, name: RowName) -> bool:

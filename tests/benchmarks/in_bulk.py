@@ -1,5 +1,6 @@
 """Records by the thousand, each with its change in the journal. One by one, a million would take hours."""
 
+import itertools
 from copy import copy
 from uuid import uuid4
 
@@ -37,12 +38,18 @@ def add(corpus, count, projects):
 
 def _journal(rows, change, entry):
     about = [{"record_type": row.kind, "record_id": row.number, "project_id": row.project_id} for row in rows]
-    bulk.insert(changes := [_like(change, id=None, code=uuid4().hex[:12], **each) for each in about])
+    clocks = itertools.count(Change.objects.newest_first().first().clock + 1)
+    changes = [_like(change, id=None, code=uuid4().hex[:12], clock=next(clocks), **each) for each in about]
+    bulk.insert(changes)
     entries = [
-        _like(entry, id=None, change_id=made.pk, key=row.pk, subject=row.uuid, after=snapshots.take(row), **each)
+        _like(entry, id=None, change_id=made.pk, **_named(row), after=snapshots.take(row), **each)
         for row, made, each in zip(rows, changes, about, strict=True)
     ]
     bulk.insert(entries)
+
+
+def _named(row):
+    return {"key": row.pk, "uuid": row.uuid, "subject": row.uuid}
 
 
 def _like(pattern, **columns):

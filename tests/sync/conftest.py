@@ -51,3 +51,24 @@ def office(new_machine, desk, laptop, place):
     machine.join(place, desk.code())
     exchange(desk, laptop, machine)
     return machine
+
+
+@pytest.fixture
+def apart(place):
+    """Lets each computer sync once with a folder that the others' files have not reached, and then carries all over."""
+
+    def sync_apart(*machines):
+        start = {path: path.read_bytes() for path in place.rglob("*") if path.is_file()}
+        written = {}
+        for machine in machines:
+            machine.sync()
+            for path in [path for path in place.rglob("*") if path.is_file()]:
+                if path.read_bytes() != start.get(path):
+                    written[path] = path.read_bytes()
+                path.unlink()
+            for path, content in start.items():
+                path.write_bytes(content)
+        for path, content in written.items():
+            path.write_bytes(content)
+
+    return sync_apart

@@ -20,7 +20,9 @@ from flowstate_site.lib.refusal import Refusal
 from memory.backups import restoring
 from memory.db import backup_files, database
 from memory.models import Change
+from memory.recall import lookup
 from relay.sync import group
+from review import intake
 from review.erasing import erase as erasing
 from review.erasing import in_chats, scope
 from tests.support import apps, owner
@@ -30,7 +32,7 @@ KILLED = 9
 
 @cache
 def app(name):
-    return apps.App(apps.in_this_process(workspace=name), name)
+    return apps.App(apps.in_this_process(workspace=name, tools="full"), name)
 
 
 def call(name, tool, arguments):
@@ -51,6 +53,11 @@ def join(place, code):
 
 def undo(code):
     owner.undo(Change.objects.get(code=code))
+
+
+def delete(reference):
+    row = lookup.find(None, reference.split()[0], int(reference.split()[1]), owner.OWNER)
+    return intake.delete_now(row, project=row.project, actor=owner.OWNER).receipt.change
 
 
 def erase(record_type, record_id):

@@ -33,6 +33,9 @@ class Machine:
         self.claude, self.cursor = App(self, "claude-code"), App(self, "cursor")
         verbs = ("approve", "reject", "log", "edit", "pin", "mute", "add_rule", "delete_project", "set_mode")
         self.owner = SimpleNamespace(**{verb: partial(self.do, f"tests.support.owner.{verb}") for verb in verbs})
+        self.owner.delete, self.owner.undo, self.owner.erase = (
+            partial(self.do, verb) for verb in ("delete", "undo", "erase")
+        )
         self._process = None
 
     def __repr__(self):
@@ -71,6 +74,10 @@ class Machine:
 
     def memory(self):
         return self.do("tests.sync.looking.memory")
+
+    def row(self, reference):
+        """The fields of a row such as "todo #1", or None if it does not exist."""
+        return self.memory()["rows"].get(reference)
 
     def waiting(self):
         """The items that wait for the owner, as they read them."""
