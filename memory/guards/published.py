@@ -20,6 +20,10 @@ HOOKED_APPS = "guarded_apps"
 TELL_FOR_SECONDS = 24 * 3600
 
 
+LONGEST_LIFT_SECONDS = 2 * 3600
+"""A guard is lifted for an hour. A time much further ahead is from a computer whose clock was wrong."""
+
+
 class GuardedRule(NamedTuple):
     number: int
     project: int
@@ -30,7 +34,7 @@ class GuardedRule(NamedTuple):
 
     @property
     def is_lifted(self) -> bool:
-        return time.time() < self.lifted_until
+        return 0 < self.lifted_until - time.time() <= LONGEST_LIFT_SECONDS
 
 
 class Tie(NamedTuple):

@@ -10,8 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from identity.models import Author
-from memory.journal import hidden
+from memory.journal import hidden, versions
 from memory.journal.changes import UNNAMED_TYPES
+from memory.journal.versions import RowName
 from memory.models import Change, Kind, Project, Record, RowChange, snapshots
 from memory.models.conflicts import versus
 from memory.models.journal import CONFLICT_EVENTS, ERASED, ChangeQuerySet
@@ -81,6 +82,8 @@ def _newest_edit(projects: list[Project], record_type: str, record_id: int) -> R
     row = RowChange.objects.about(record_type, record_id).last()
     if row is None:
         raise _not_found(record_type, record_id)
+    if row.follows is not None:
+        row = versions.history_of(RowName.of(row)).deciding_entry
     _check_project(projects, {row.project_id, row.change.project_id}, f"{record_type} #{record_id}")
     return row
 
@@ -94,6 +97,7 @@ def newest_change(projects: list[Project], record_type: str, record_id: int) -> 
     if own.change.event in CONFLICT_EVENTS:
         own = RowChange.objects.about(record_type, record_id).exclude(change__event__in=CONFLICT_EVENTS).last() or own
     about = RowChange.objects.filter(subject=own.subject, pk__gt=own.pk).exclude(record_type__in=UNNAMED_TYPES)
+    about = about.exclude(record_type=record_type, record_id=record_id, follows__isnull=False)
     later = about.not_erased().filter(change__record_type=record_type, change__record_id=record_id).last()
     change = (later or own).change
     # A link is at home at both its ends. Anything else was touched from afar, as the todo of a change alert is.

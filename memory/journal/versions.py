@@ -138,6 +138,13 @@ class History:
     def last_entry(self) -> RowChange:
         return next(reversed(self.versions.values())).entry
 
+    @property
+    def deciding_entry(self) -> RowChange:
+        """Return the last of the entries that hold. The last to arrive may be one that gave way."""
+        merged = self.merged()
+        holding = merged.removals or [head for head in self.heads if not head.is_removal] or self.heads
+        return max(holding, key=lambda version: (version not in merged.lost, version.change.clock)).entry
+
     def add(self, entries: Sequence[RowChange]) -> None:
         """Add what one change did to the row."""
         first, last = entries[0], entries[-1]

@@ -9,6 +9,7 @@ from django.utils import timezone
 from identity.models import Author
 from memory.models.base import UnescapedEncoder, VisibleQuerySet
 from memory.models.projects import Project
+from memory.models.records import Record
 from memory.models.sessions import Session
 
 PART_OF_ANOTHER = tuple(f"memory.{name}" for name in ("attempt", "solution", "link", "alert", "claim", "mute"))
@@ -95,7 +96,11 @@ class ChangeQuerySet(VisibleQuerySet["Change"]):
         return self.exclude(event__in=sorted(HOUSEKEEPING - {Event.QUEUED}))
 
     def standing_deletes(self) -> Self:
-        return self.filter(event=Event.DELETED, undone_by=None, is_erased=False).order_by("-recorded_at")
+        deletes = self.filter(event=Event.DELETED, undone_by=None, is_erased=False).order_by("-recorded_at")
+        # A merge keeps a row, or brings it back, without an undo.
+        records = Record.objects.filter(kind=models.OuterRef("record_type"), number=models.OuterRef("record_id"))
+        projects = Project.objects.filter(pk=models.OuterRef("record_id"))
+        return deletes.exclude(models.Exists(records)).exclude(models.Exists(projects), record_type="project")
 
     def recent_deletes(self) -> Self:
         return self.standing_deletes().filter(recorded_at__gte=timezone.now() - RECENT_DELETES)

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from identity.models import Author
 from memory.guards.guard import Guard
+from memory.guards.published import LONGEST_LIFT_SECONDS
 from memory.models.base import Journaled, UnescapedEncoder, VisibleQuerySet
 from memory.models.projects import EVERYWHERE, Project
 from memory.text import limits
@@ -63,7 +64,8 @@ class Rule(Journaled):
 
     @property
     def is_lifted(self) -> bool:
-        return self.lifted_until is not None and timezone.now() < self.lifted_until
+        left = (self.lifted_until - timezone.now()).total_seconds() if self.lifted_until else 0
+        return 0 < left <= LONGEST_LIFT_SECONDS
 
     def obstacle(self) -> str:
         return "the project has no room for more rules" if self.removed_at is None and not self.fits() else ""

@@ -129,7 +129,11 @@ def _round(own: Membership, report: Report, on_progress: Progress) -> None:
     membership.check_engine()
     check_may_sync(own)
     carrier, store = own.carrier(), Store(own)
-    sizes = carrier.look()
+    try:
+        sizes = carrier.look()
+    except Refusal:
+        upkeep.tidy(own, store)  # What has been erased must leave this computer's own copies all the same.
+        raise
     cards = Cards(own, carrier, sizes)
     own.is_shut_out = bool(cards.shut_out_by)
     own.save()

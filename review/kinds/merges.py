@@ -36,6 +36,8 @@ class How(StrEnum):
     """A row was deleted, while it was edited or something was added to it."""
     KEPT = "kept"
     """An app deleted a row, while the owner edited it or added to it."""
+    ANSWERED = "answered"
+    """A row came of approving an item, which was also rejected or approved elsewhere."""
     REPAIRED = "repaired"
     """Two changes broke a rule together, and the merge took one back."""
 
@@ -43,6 +45,11 @@ class How(StrEnum):
 def mention(version: Version) -> str:
     """Return the name by which an item refers to a version, which is the same on every computer."""
     return f"{version.change.code} {version.entry.uuid}"
+
+
+def filled_in(values: Snapshot) -> Snapshot:
+    """Return what a twin says. A field that it has left empty is nothing against the other's."""
+    return {name: value for name, value in values.items() if value not in ("", None, [])}
 
 
 @register(ItemKind.MERGE, "changed on two computers", routes=policy.ANY, icon="conflict")
@@ -56,6 +63,7 @@ class Merge(Handler):
             How.TWIN: "was saved in two places, differently",
             How.DELETED: "was deleted in one place, and worked on in another",
             How.KEPT: "was deleted by an app, while you worked on it elsewhere",
+            How.ANSWERED: "came of a suggestion that was answered in two places",
             How.REPAIRED: "had to give way to a change made elsewhere",
         }
         return f"{named_row(item).capitalize()} {said[item.payload['how']]}"
@@ -83,6 +91,8 @@ class Merge(Handler):
                 facts += _work_on_the_deleted(lost)
             if more := len(item.payload["lost"][SHOWN:]):
                 facts.append(("More", str(more)))
+        elif how == How.ANSWERED:
+            facts.append((f"Elsewhere {cause.state['status']} by", _who(cause.change)))
         elif how == How.REPAIRED:
             facts.append(("Why", cause.change.tool.removeprefix("merge: ")))
             facts += _comparison(cause.entry, now, cause.entry.before or {})
@@ -95,6 +105,7 @@ class Merge(Handler):
         effects = {
             How.DELETED: f"Brings {named_row(item)} back, with that work.",
             How.KEPT: f"Deletes {named_row(item)} after all. Your undo brings it back.",
+            How.ANSWERED: f"Deletes {named_row(item)}. Your undo brings it back.",
             How.REPAIRED: "Puts it back as it was, once what is in its way has gone.",
         }
         return effects.get(item.payload["how"], "Puts the other version in place. The history keeps the present one.")
@@ -111,7 +122,7 @@ class Merge(Handler):
             _bring_back(change, item, cause, actor)
             return Outcome(f"Brought {named_row(item)} back.", then=lambda: _reconcile(item))
         assert row
-        if item.payload["how"] == How.KEPT:
+        if item.payload["how"] in (How.KEPT, How.ANSWERED):
             return _delete_after_all(item, row, actor)
         values = (cause.entry.before or {}) if item.payload["how"] == How.REPAIRED else _offered(item, cause, row)
         _set(change, row, {name: value for name, value in values.items() if name != "updated_at"})
@@ -146,7 +157,7 @@ def _offered(item: Item, version: Version, row: Journaled) -> Snapshot:
     """Return the values that taking the version would set."""
     said = version.written
     if item.payload["how"] == How.TWIN:
-        said = {name: value for name, value in version.state.items() if value not in ("", None, [])}
+        said = filled_in(version.state)
     elif lost := versions.history_of(RowName.of(version.entry)).merged().lost:
         # Its other fields were merged, and may have been edited since.
         fields = next((fields for each, fields in lost.items() if each.change == version.change), said)

@@ -9,11 +9,11 @@ from identity.actor import flowstate
 from memory import journal
 from memory.journal import versions
 from memory.journal.removals import is_essential, references
-from memory.journal.versions import History, RowName, Standing, Version
-from memory.models import Capture, Claim, Event, Folder, Project, Unsettled, snapshots
+from memory.journal.versions import History, Merged, RowName, Standing, Version
+from memory.models import Capture, Claim, Event, Folder, Kind, Project, Record, Unsettled, snapshots
 from memory.work import claims, projects
 from review import conflicts, queue
-from review.kinds.merges import How, mention
+from review.kinds.merges import How, filled_in, mention
 from review.merging import merge, uniqueness
 from review.merging.rows import Repair, Rows, missing, once_removed, target_of
 from review.models import Item, ItemKind, Route
@@ -70,35 +70,50 @@ def _questions(history: History) -> Iterator[tuple[Question, Version]]:
     if history.is_erased or not history.is_whole or name.type in (Claim, Folder, Capture):
         return
     merged = history.merged()
-    about = name.record_type, name.record_id
-    # Of two answers to one item, one holds. To ask which would be to ask the same thing again.
-    lost = [] if name.type is Item else [version for version in merged.lost if _says_more(version, history)]
-    if not merged.removals:
-        yield from ((Question(How.EDITED, version, *about), version) for version in lost)
-        for removal in _deletes_that_do_not_hold(history):
-            yield Question(How.KEPT, removal, *about), removal
-        for head in history.heads:
-            if head.change.tool in WORTH_TELLING:
-                yield Question(How.REPAIRED, head, *about), head
+    if name.type is Item:
+        # Of two answers to one item, one holds. Only what the other has saved is worth a question.
+        merged.lost.clear()
+        yield from _answered_twice(history)
+    lost = [version for version, fields in merged.lost.items() if not _is_only_a_spelling(version, fields)]
+    if merged.removals:
+        yield from _about_the_deleted(history, merged, lost)
         return
+    about = name.record_type, name.record_id
+    yield from ((Question(How.EDITED, version, *about), version) for version in lost)
+    yield from ((Question(How.KEPT, removal, *about), removal) for removal in _deletes_that_do_not_hold(history))
+    for head in history.heads:
+        if head.change.tool in WORTH_TELLING:
+            yield Question(How.REPAIRED, head, *about), head
 
+
+def _about_the_deleted(history: History, merged: Merged, lost: list[Version]) -> Iterator[tuple[Question, Version]]:
+    name = history.name
     removal = max(merged.removals, key=lambda version: version.rank)
     row = name.type(**snapshots.values(name.type, merged.values))
     if row.is_incidental or (isinstance(row, Item) and row.is_a_merge):
         return
     if removal.change.tool == Repair.TWIN:
         twin = uniqueness.twin_of(name, merged.values)
-        filled = {field: value for field, value in merged.values.items() if value not in ("", None, [])}
-        if twin and set(versions.differing(filled, snapshots.take(twin))) - {"name"}:
+        if twin and set(versions.differing(filled_in(merged.values), snapshots.take(twin))) - {"name"}:
             yield Question(How.TWIN, removal, twin.record_type, twin.record_id), removal
     elif delete := _delete_behind(history):
         question = Question(How.DELETED, delete, delete.change.record_type, delete.change.record_id)
         yield from ((question, version) for version in (lost if delete is removal else [removal]))
 
 
-def _says_more(version: Version, history: History) -> bool:
-    """Return False for a project that two memories had both made, and had merely spelt differently."""
-    return bool(version.ancestors) or history.merged().lost[version] != ["name"]
+def _answered_twice(history: History) -> Iterator[tuple[Question, Version]]:
+    """Offer to delete what an approval has saved, if another computer has rejected the item, or saved it too."""
+    answers = [head for head in history.heads if head.written.get("decided_by_id") and not head.is_removal]
+    answers.sort(key=lambda answer: (answer.state["status"] == Item.Status.APPROVED, answer.change.clock))
+    for answer in answers[1:]:
+        made = answer.change.rows.filter(before__isnull=True, record_type=answer.state["kind"]).order_by("pk").first()
+        if made and made.record_type in Kind.values and not missing(Record, [made.key]):
+            yield Question(How.ANSWERED, answers[0], made.record_type, made.record_id), answer
+
+
+def _is_only_a_spelling(version: Version, fields: list[str]) -> bool:
+    """Return whether the version made a project that another memory had made too, and merely spelt differently."""
+    return not version.ancestors and fields == ["name"]
 
 
 def _deletes_that_do_not_hold(history: History) -> Iterator[Version]:

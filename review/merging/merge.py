@@ -10,6 +10,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import Count
+
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import locks
 from memory.db import bulk, database, guard_file, numbers
@@ -87,9 +89,7 @@ def _enter(rows: Rows, arrivals: Sequence[Arrival]) -> None:
     blank |= {name for name, history in rows.histories.items() if history.is_erased}
 
     known = Change.objects.select_related("author").in_bulk([each.change.code for each in arrivals], field_name="code")
-    _mark_as_arrived(
-        [known[each.change.code] for each in arrivals if each.change.sync_state and each.change.code in known]
-    )
+    _mark_as_arrived([each for each in arrivals if each.change.sync_state and each.change.code in known])
     new_changes: list[Arrival] = []
     new_entries: list[RowChange] = []
     for arrival in arrivals:
@@ -129,10 +129,13 @@ def _add_to_histories(rows: Rows, change: Change, entries: list[RowChange], blan
     return new
 
 
-def _mark_as_arrived(changes: list[Change]) -> None:
-    """Spare the sending of changes that have turned out to be in a log already, as after a restore."""
-    for chunk in in_chunks(change.pk for change in changes):
-        Change.objects.filter(pk__in=chunk, sync_state="").update(sync_state=Change.SyncState.ARRIVED)
+def _mark_as_arrived(again: list[Arrival]) -> None:
+    """Spare the sending of changes that have turned out to be in a log already, and whole, as after a restore."""
+    for chunk in in_chunks(again):
+        sizes = {arrival.change.code: len(arrival.entries) for arrival in chunk}
+        unsent = Change.objects.filter(code__in=sizes, sync_state="").values_list("code").annotate(Count("rows"))
+        whole = [code for code, size in unsent if size <= sizes[code]]
+        Change.objects.filter(code__in=whole).update(sync_state=Change.SyncState.ARRIVED)
 
 
 def _link_undo(undo: Change, code: str) -> None:

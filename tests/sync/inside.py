@@ -6,10 +6,12 @@ import os
 import sys
 import traceback
 from contextlib import nullcontext
+from dataclasses import replace
 from datetime import timedelta
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from uuid import uuid4
 
 import time_machine
 from django.core.management import call_command
@@ -21,8 +23,10 @@ from memory.backups import restoring
 from memory.db import backup_files, database
 from memory.models import Change
 from memory.recall import lookup
+from memory.work import projects
+from memory.work.records import Draft
 from relay.sync import group
-from review import intake
+from review import intake, steps
 from review.erasing import erase as erasing
 from review.erasing import in_chats, scope
 from tests.support import apps, owner
@@ -67,6 +71,15 @@ def erase(record_type, record_id):
         erasing.erase(found, find, actor=owner.OWNER, chats=in_chats.find([], found))
 
 
+def step_on_a_page(summary):
+    actor = replace(owner.OWNER, batch=uuid4())
+    intake.log(projects.find("Atlas", actor=actor), Draft(kind="todo", summary=summary), actor=actor)
+
+
+def has_a_last_step():
+    return steps.last(owner.OWNER) is not None
+
+
 def back_up():
     return str(backup_files.make("manual").path)
 
@@ -75,9 +88,9 @@ def restore(path):
     restoring.restore(Path(path), None, force=True, confirm=lambda backup: None)
 
 
-def sync_until_killed(steps):
+def sync_until_killed(after):
     """Sync, and end the process on the spot after so many queries and changes to files."""
-    left = [steps]
+    left = [after]
 
     def step():
         left[0] -= 1

@@ -36,8 +36,8 @@ def test_records_links_rules_attachments_and_the_queue_arrive_with_their_authors
     assert laptop.claude.record("SQLite") == desk.claude.record("SQLite")
     assert [item["title"] for item in laptop.waiting()] == ["Mail bounces on Mondays"]
     assert "git push --force" in "".join(path.read_text() for path in (laptop.computer.folder / "guards").iterdir())
-    file = laptop.claude.ok("manage_files", action="read", project="Atlas", attachment_id=attached["id"])
-    assert "Ship on Fridays" in str(file)
+    copy = laptop.computer.folder / "attachments" / laptop.row(f"attachment #{attached['id']}")["sha256"]
+    assert copy.read_text() == "Ship on Fridays"
 
 
 def test_claims_folders_and_sessions_stay_where_they_are(desk, laptop, tmp_path):
@@ -177,6 +177,7 @@ def test_an_apps_delete_gives_way_to_the_owners_edit_with_all_that_it_took_along
     meet(desk, laptop)
     assert desk.row("problem #1")["details"] == "Only on Mondays"
     assert desk.row(f"attempt #{attempt}")
+    assert "deleted" not in desk.claude.brief().lower()
 
     desk.owner.approve(desk.waiting()[0]["id"])
     meet(desk, laptop)
@@ -315,3 +316,48 @@ def test_an_import_waits_everywhere_and_is_approved_where_its_files_were_read(de
     meet(desk, laptop)
 
     assert laptop.claude.record("bounces") == desk.claude.record("bounces")
+
+
+def test_undoing_a_record_by_its_id_takes_back_the_delete_and_not_the_edit_that_arrived_after_it(desk, laptop):
+    desk.claude.memory("delete", "todo 1")
+    edit(laptop, "todo 1", details="Mind the commas")
+    exchange(laptop, desk)
+
+    assert not desk.claude.undo("todo 1").is_error
+
+    assert desk.row("todo #1")["summary"] == "Write the importer"
+
+
+@pytest.mark.parametrize(("other_answer", "left"), [("approve", 1), ("reject", 0)])
+def test_what_a_suggestion_saved_is_offered_for_deletion_if_it_was_answered_elsewhere_too(
+    desk, laptop, other_answer, left
+):
+    item = desk.claude.suggest("learning", "Mail bounces on Mondays")
+    exchange(desk, laptop)
+    desk.owner.approve(item)
+    getattr(laptop.owner, other_answer)(item)
+    meet(desk, laptop)
+
+    desk.owner.approve(*(item["id"] for item in desk.waiting()))
+    meet(desk, laptop)
+
+    assert len(laptop.claude.find("bounces")) == left
+
+
+def test_a_guard_that_a_clock_far_ahead_has_lifted_holds_on_the_other_computer(desk, laptop):
+    rule = laptop.owner.add_rule("Never force-push", commands=["git push --force"])
+    laptop.skew = 400 * 86400
+    laptop.do("tests.support.owner.lift_guard", rule)
+
+    exchange(laptop, desk)
+
+    assert "guard_lifted_until" in laptop.claude.rules("list").text
+    assert "guard_lifted_until" not in desk.claude.rules("list").text
+
+
+def test_a_step_that_was_taken_on_another_computer_is_not_this_ones_last(desk, laptop):
+    desk.do("step_on_a_page", "Order the cables")
+
+    exchange(desk, laptop)
+
+    assert (desk.do("has_a_last_step"), laptop.do("has_a_last_step")) == (True, False)
