@@ -1,8 +1,11 @@
 """Two computers work apart, and then exchange what they did."""
 
 import pytest
+from django.db.models import UniqueConstraint
 
 from flowstate_site.lib.refusal import Refusal
+from memory.models import Record, journaled_models
+from review.merging.uniqueness import PLACES
 from tests.sync.machines import assert_alike, exchange
 
 pytestmark = pytest.mark.long
@@ -361,3 +364,22 @@ def test_a_step_that_was_taken_on_another_computer_is_not_this_ones_last(desk, l
     exchange(desk, laptop)
 
     assert (desk.do("has_a_last_step"), laptop.do("has_a_last_step")) == (True, False)
+
+
+def test_every_unique_constraint_has_a_way_to_give_in_a_merge():
+    known = {(place.model, frozenset(name.removesuffix("_id") for name in place.fields)) for place in PLACES}
+    constraints = {
+        (model, frozenset(fields))
+        for model in journaled_models()
+        for fields in [
+            *(each.fields for each in model._meta.constraints if isinstance(each, UniqueConstraint)),
+            *(
+                [field.name]
+                for field in model._meta.concrete_fields
+                if field.unique and field.name not in ("id", "uuid")
+            ),
+        ]
+    }
+
+    # Records' numbers are kept apart before a merge, by the seats.
+    assert constraints - known == {(Record, frozenset({"kind", "number"}))}
