@@ -65,14 +65,15 @@ def run_in_turn(own: Membership, on_progress: Progress = lambda lines: None) -> 
     try:
         _try_until_published(own, report, on_progress)
     except Refusal as refusal:
-        status.record(str(refusal), report.notes)
+        status.record(str(refusal), report.notes, refusal.code)
         raise
     except (OSError, DatabaseError) as error:
         failure = Refusal("sync_failed", f"Sync failed: {error}.", "Check the disk. The next sync goes on.")
-        status.record(str(failure), report.notes)
+        status.record(str(failure), report.notes, failure.code)
         raise failure from error
     except Exception as error:
-        status.record(f"It hit a fault ({type(error).__name__}). logs/flowstate.log has the details.", report.notes)
+        fault = f"It hit a fault ({type(error).__name__}). logs/flowstate.log has the details."
+        status.record(fault, report.notes, status.FAILED)
         raise
     status.record(" ".join(report.waiting), report.notes)
     return report
