@@ -1,10 +1,12 @@
 """Load Django, and run a management command under its `flowstate` name."""
 
+from contextlib import suppress
 from difflib import get_close_matches
 
 from django.core import management
 from django.db import Error
 
+from flowstate_site.lib import control, launch, options
 from flowstate_site.lib.base_command import escaping_refusals, is_ours, load
 from flowstate_site.lib.django_setup import set_up_django
 from flowstate_site.lib.refusal import Refusal
@@ -38,3 +40,19 @@ def run(name: str, arguments: list[str]) -> None:
             if refusal := database.as_refusal(error):
                 raise refusal from error
             raise
+    if module != "sync":
+        _have_writes_synced(command)
+
+
+def _have_writes_synced(command: management.BaseCommand) -> None:
+    """Start the service if there is something to sync. The command itself never waits for a carrier."""
+    from memory.db import seat  # These need Django set up.
+    from memory.management import base
+
+    if not isinstance(command, base.Command) or seat.current() is None or not options.SERVICE.get():
+        return
+    from relay.sync import background
+
+    with suppress(Error, control.NotRunningError, control.NotAnsweringError):
+        if background.has_unsent() and control.status() is None:
+            launch.start_service()

@@ -25,12 +25,14 @@ from flowstate_site.mcp.registry import Effect
 from flowstate_site.mcp.wording import answers, relay_address, review_links
 from flowstate_site.mcp.workers import GivenUpError, Job
 from identity import pauses
+from identity.actor import Actor
 from memory.backups import health
 from memory.db import database
 from memory.journal import Receipt, repeats
 from memory.models import Event, Project, Reason
 from memory.text import names
 from memory.work import projects, sessions, usage_log
+from relay.sync import arrivals
 from review.dialogs import Response
 
 logger = logging.getLogger(__name__)
@@ -70,7 +72,19 @@ async def call(caller: Caller, name: str, arguments: Mapping[str, object], respo
     if answer.question:
         return answer
     _count_usage(request, entry, answer)
+    notices += await _arrivals(actor, min(POSTSCRIPT_SECONDS, deadline - time.monotonic()))
     return replace(answer, notices=unfinished_writes.collect(actor) + lost_claims.tell(lost) + notices)
+
+
+async def _arrivals(actor: Actor, seconds: float) -> tuple[str, ...]:
+    """Tell what sync has brought since the window's brief. The answer goes out even if that fails or is late."""
+    if not arrivals.has_had_a_brief(actor.window):
+        return ()
+    try:
+        told = await workers.read(partial(arrivals.tell, actor.window, actor), seconds)
+    except (TimeoutError, Refusal, Error):
+        return ()
+    return (told,) if told else ()
 
 
 def _count_usage(request: Request, entry: Entry, answer: Answer) -> None:

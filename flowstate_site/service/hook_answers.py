@@ -21,16 +21,19 @@ from memory.recall.unasked import Recalled
 from memory.text.injected import REMINDER_OPENING
 from memory.text.quoting import fenced
 from memory.work import projects, ties, unlogged, visits
+from relay.sync import arrivals
 from review import briefing
 
 MOST_BYTES = 9_500
 """Codex cuts at 2,500 tokens, which it counts as 10,000 bytes, and Claude Code at 10,000 characters."""
 
 
-def brief(app: str, folders: list[str]) -> Recalled:
+def brief(app: str, folders: list[str], session: str = "") -> Recalled:
     """Return the brief, with the keys of the records that the chat then needs no more telling of."""
     actor = actor_for(app)
-    if not (found := find_project(folders, actor)):
+    found = find_project(folders, actor)
+    arrivals.note_brief(session, found[0] if found else None)
+    if not found:
         return Recalled(for_any_folder(), [])
     return _write_brief(*found, actor, home.server_name())
 

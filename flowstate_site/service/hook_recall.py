@@ -21,6 +21,7 @@ from memory.recall.brief import layout, status
 from memory.recall.instructions.lines import NOTHING
 from memory.text.quoting import fenced, flat
 from memory.work import loaded_lines, ties
+from relay.sync import arrivals
 
 REASONS = {"prompt": Reason.PROMPT, "file": Reason.FILE, "failure": Reason.ERROR, "subagent": Reason.SUBAGENT}
 
@@ -74,8 +75,10 @@ def _say(project: Project | None, occasion: Occasion, actor: Actor, folders: Seq
     if time.time() < until:
         for part in parts:
             _log(replace(entry, actor=replace(actor, tool=f"{activity.HOOK}.{part.occasion}")), part)
+    # A teammate's hook names its own session, and its brief was not noted.
+    arrived = arrivals.tell(occasion.session, actor) if actor.on_this_computer and time.time() < until else ""
     return Said(
-        text="\n".join(part.text for part in parts),
+        text="\n".join(filter(None, [arrived, *(part.text for part in parts)])),
         records=tuple(key for part in parts for key in part.records),
         was_a_task=bool(occasion.prompt) and unasked.is_a_task(occasion.prompt),
     )

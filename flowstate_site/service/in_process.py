@@ -31,7 +31,7 @@ def connect(window: Message) -> Connection:
             await stream.serve(reader, writer, window)
         finally:
             no_more_jobs.set()
-            jobs.back_up_before_exit()
+            jobs.finish_before_exit()
             workers.close_connections()
             writer.close()
 

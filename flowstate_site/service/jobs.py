@@ -8,6 +8,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from datetime import time, timedelta
+from time import monotonic
 from typing import NamedTuple
 
 from django.db import connection
@@ -29,6 +30,7 @@ from memory.journal import repeats
 from memory.work import sessions, usage_log
 from relay.device import renewal, transparency
 from relay.oauth import clients
+from relay.sync.background import SYNCER
 from review import cleanup, summaries
 from review.erasing import erase
 from review.imports import batches
@@ -37,8 +39,8 @@ logger = logging.getLogger(__name__)
 
 FIRST_ROUND_SECONDS = 5
 """The first round waits long enough to stay out of the way of the call that started this process."""
-LAST_BACKUP_SECONDS = 5
-"""How long a process that has been told to stop waits for its last backup."""
+LAST_WORK_SECONDS = 5
+"""How long a process that has been told to stop waits for its last backup and sync."""
 
 
 at_work = threading.Event()
@@ -113,7 +115,7 @@ def run(name: str) -> bool:
 
 
 def start() -> threading.Event:
-    """Run what is due, and the watchers, from now on until the event that this returns is set."""
+    """Run what is due, the watchers and sync, from now on until the event that this returns is set."""
     stop, seconds = threading.Event(), options.REAP_SECONDS.get()
 
     def loop() -> None:
@@ -131,24 +133,35 @@ def start() -> threading.Event:
     threading.Thread(target=loop, name="jobs", daemon=True).start()
     health.start()
     watchers.start(stop)
+    SYNCER.start(stop)
     return stop
 
 
-def back_up_before_exit() -> None:
-    """Back up what a short visit wrote, which no round may have seen. A copy that is cut off does no harm."""
+def finish_before_exit() -> None:
+    """Back up and send what a short visit wrote, which no round may have seen. It does no harm to cut either off."""
 
-    def work() -> None:
+    def back_up() -> None:
+        if schedule.is_on():
+            routine.back_up_if_changed()
+
+    def attempt(name: str, work: Callable[[], None]) -> None:
         try:
-            if not database.was_replaced() and schedule.is_on():
-                routine.back_up_if_changed()
+            if not database.was_replaced():
+                work()
         except Exception:
-            logger.exception("The last backup failed.")
+            logger.exception("The last %s failed.", name)
         finally:
             connection.close()
 
-    thread = threading.Thread(target=work, name="last backup", daemon=True)
-    thread.start()
-    thread.join(LAST_BACKUP_SECONDS)
+    deadline = monotonic() + LAST_WORK_SECONDS
+    threads = [
+        threading.Thread(target=attempt, args=[name, work], name=f"last {name}", daemon=True)
+        for name, work in [("backup", back_up), ("sync", SYNCER.finish)]
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(max(0, deadline - monotonic()))
 
 
 def run_due(*, sweep_every: timedelta = timedelta(minutes=1)) -> None:

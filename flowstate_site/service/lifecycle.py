@@ -22,6 +22,7 @@ from flowstate_site.service.relay_tunnel import TunnelSupervisor
 from flowstate_site.service.shim_listener import ShimListener
 from flowstate_site.service.web_servers import WebServer
 from memory.db import database
+from relay.sync.background import SYNCER
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ class Service:
             server.stop()
         await asyncio.gather(*web, self._tunnel.stop())
         call_log.flush()
-        await asyncio.to_thread(jobs.back_up_before_exit)
+        await asyncio.to_thread(jobs.finish_before_exit)
         await asyncio.to_thread(workers.close_connections)
         presence.release(control.presence_folder() / http.PRESENCE)
         on_stopped()
@@ -115,7 +116,8 @@ class Service:
             is_needed = self._listener.windows or jobs.at_work.is_set() or self._tunnel.is_at_work
             if is_needed or is_answering or requests != served:
                 last_busy, served = time.monotonic(), requests
-            elif self.automatic and time.monotonic() - last_busy > self._idle_limit:
+            # A round of sync puts the exit off, but does not count as use: idle rounds would never let it come.
+            elif self.automatic and time.monotonic() - last_busy > self._idle_limit and not SYNCER.is_at_work:
                 return "idle"
 
     async def _let_calls_finish(self) -> None:

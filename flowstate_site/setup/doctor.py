@@ -22,7 +22,7 @@ from memory.backups import health, nightly, offsite, schedule
 from memory.chats import consent
 from memory.chats import status as chat_status
 from memory.chats.following import FOLLOWER, ROUND_SECONDS
-from memory.db import backup_files, database, job_results, loss, offsite_state
+from memory.db import backup_files, database, job_results, loss, offsite_state, seat
 from memory.guards import published
 from memory.models import Folder, Project, Record
 from memory.recall.meaning import current, files
@@ -30,6 +30,7 @@ from memory.work import ties
 from memory.work.ties import Tie
 from relay.device import at_login, status, transparency
 from relay.device import state as relay_state
+from relay.sync import status as sync_status
 from review.imports.flowstate2 import discovery
 
 
@@ -54,6 +55,7 @@ def _all_checks() -> Findings:
     yield from _run_check("Backups", _backups)
     yield from _run_check("Service", _service)
     yield from _run_check("Relay", _relay)
+    yield from _run_check("Sync", _sync)
     # Starting an app's server would put a new, empty database in the place of a missing one.
     if all(finding.level is Level.OK for finding in of_database):
         yield from _run_check("Older memory", _older_memory)
@@ -199,6 +201,25 @@ def _relay() -> Findings:
         yield Finding(Level.FAULT, "Relay", f"The certificate logs are {now.logs}.", "See `flowstate relay status`.")
     elif now.enrolment.is_on and now.logs.verdict == transparency.UNKNOWN:
         yield Finding(Level.NOTE, "Relay", f"The certificate logs are {now.logs}.", "Run `flowstate relay ct-check`.")
+
+
+def _sync() -> Findings:
+    if seat.current() is None:
+        return
+    from relay.sync import membership, rounds  # They load the cryptography, which few computers need.
+
+    own, last = membership.require(), sync_status.last()
+    rounds.check_may_sync(own)
+    if last and last.failing_since:
+        level = Level.FAULT if last.is_worth_telling else Level.NOTE
+        text = f"Not in sync since {_when(last.failing_since)}. {last.trouble}"
+        yield Finding(level, "Sync", text, "Then run `flowstate sync`.")
+    else:
+        when = _when(last.tried_at) if last else "never"
+        text = f"Through {own.shown_place}. Other computers: {len(own.others)}. Last synced: {when}."
+        yield Finding(Level.OK, "Sync", text)
+    for note in last.notes if last else ():
+        yield Finding(Level.NOTE, "Sync", note)
 
 
 def _folders() -> Findings:

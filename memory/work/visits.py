@@ -86,7 +86,7 @@ def _news(rows: QuerySet[RowChange], since: datetime) -> tuple[Item, ...]:
     if len(writers) > NAMED_APPS:
         names.append("others")
     named = f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
-    return (Item(Line(f"Since your last visit ({day:%b} {day.day}): {named} {_describe_work(rows)}."), *quoted),)
+    return (Item(Line(f"Since your last visit ({day:%b} {day.day}): {named} {describe_work(rows)}."), *quoted),)
 
 
 def _without_commits(rows: QuerySet[RowChange], project: Project, after: int) -> QuerySet[RowChange]:
@@ -107,7 +107,7 @@ def _saves_a_commit() -> Q:
     return Q(Exists(commit), record_type=Kind.CHANGE, before__isnull=True)
 
 
-def _describe_work(rows: QuerySet[RowChange]) -> str:
+def describe_work(rows: QuerySet[RowChange]) -> str:
     new = rows.filter(before__isnull=True, after__isnull=False, record_type__in=SAVED).exclude(change__event=Event.UNDO)
     saved = Counter(dict(new.values_list("record_type").annotate(count=Count("pk"))))
     parts = []

@@ -43,7 +43,8 @@ class LocalMemory:
         # A prompt's hook has no time to start the service, so it is started now, whoever has tried before.
         self._starting.clear()
         try:
-            text, records = self._ask("brief", options.RECALL.get(), app=event.dialect.app, folders=event.folders)
+            about = {"app": event.dialect.app, "folders": event.folders, "session": event.session}
+            text, records = self._ask("brief", options.RECALL.get(), **about)
         except Refusal as refusal:  # The database is damaged or half gone. Silence would look like an empty memory.
             return Said(home.in_this_profile(f"PROBLEM with FlowState, tell the user now: {refusal}"))
         return Said(text, records)

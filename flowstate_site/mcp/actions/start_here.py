@@ -14,6 +14,7 @@ from memory.git import paths
 from memory.recall import brief
 from memory.text import limits, times
 from memory.work import loaded_lines, projects, ties
+from relay.sync import arrivals
 from review import briefing
 
 start_here = Tool("start_here", "Read a project's brief", profile=Profile.CORE, always_loaded=True)
@@ -34,6 +35,7 @@ def read_brief(
     try:
         found, found_by = projects.guess(project, folder, actor=call.actor)
     except Refusal as refusal:
+        arrivals.note_brief(call.actor.window, None)
         has_no_projects = not refusal.extras["candidates"]
         advice = flowstate2.import_advice() if has_no_projects and call.actor.on_this_computer else []
         return Reply(brief.project_list(refusal, size, actor=call.actor, notices=notices.for_brief(), advice=advice))
@@ -43,6 +45,7 @@ def read_brief(
             found, size, moment, actor=call.actor, focus=focus, notices=notices.for_brief(), find_loaded=find_loaded
         )
         return Reply(text, project=found, read=quoted)
+    arrivals.note_brief(call.actor.window, found)
     # Without an MCP session, only the handle that the app passes back as `window` tells one chat from another.
     lines = [_about_the_window(call.handle or secrets.token_hex(4))] if call.stateless else []
     if found_by is projects.FoundBy.FOLDER_NAME and call.actor.on_this_computer:

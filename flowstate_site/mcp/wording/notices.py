@@ -10,6 +10,8 @@ from memory.backups import health, offsite, schedule
 from memory.db import guard_file, job_results, offsite_state
 from memory.guards import published
 from relay.device import transparency
+from relay.sync import status as sync_status
+from relay.sync.background import SYNCER
 
 
 def for_brief() -> list[str]:
@@ -30,6 +32,8 @@ def _lines() -> Iterator[str]:
         yield "Tell the user: a remote token was sent unencrypted, and may have been read. See `flowstate remote`."
     if (failed := _failed_job()) and schedule.is_on():
         yield f"Tell the user: the last {failed} failed. `flowstate doctor` says why."
+    if about_sync := sync_status.line("hangs") if SYNCER.is_stuck else sync_status.warning():
+        yield about_sync
     if offsite.is_code_unseen():
         yield "Tell the user: to restore their off-site copy they need its code, from `flowstate offsite key`."
     if (installed := installation.version_on_disk()) not in ("", __version__):
