@@ -91,11 +91,11 @@ class Answered:
 def ask(item: Item, actor: Actor, walk: Walk | None = None) -> Question:
     """Return the question about an item. The caller has checked that the app is trusted with dialogs."""
     description = Description.for_item(item, actor)
-    handler = kinds.handler_for(item)
+    labels = kinds.handler_for(item).labels(item)
     code = secrets.token_urlsafe(24)
-    how = f'Tick "{handler.approve_label}" and submit. Submitting it unticked means "{handler.reject_label}".'
+    how = f'Tick "{labels.approve}" and submit. Submitting it unticked means "{labels.reject}".'
     if why := descriptions.why_outdated(item, actor):
-        how = f'{terminal.escape(why)} So it cannot be approved: submit it unticked for "{handler.reject_label}".'
+        how = f'{terminal.escape(why)} So it cannot be approved: submit it unticked for "{labels.reject}".'
     rest = "Decline to skip it, or close this to stop." if walk else "Decline to decide later."
     message = neutralise(f"FlowState asks you.\n{description.as_text(most=MESSAGE_CHARACTERS)}\n{how} {rest}")
     Dialog.objects.filter(issued_at__lt=timezone.now() - 10 * WAIT).delete()
@@ -156,7 +156,7 @@ def _decide(dialog: Dialog, form: Mapping[str, object], actor: Actor) -> Decided
 
 def _form(item: Item) -> dict[str, Any]:
     fields: dict[str, Any] = {
-        "approve": {"type": "boolean", "title": kinds.handler_for(item).approve_label, "default": False}
+        "approve": {"type": "boolean", "title": kinds.handler_for(item).labels(item).approve, "default": False}
     }
     if item.conflict_id:
         fields["keep"] = {"type": "string", "title": "Keep", "enum": list(KEEP)}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -68,6 +68,13 @@ class Outcome:
     """What to run once the decision's own change is closed, still under the lock."""
 
 
+class Labels(NamedTuple):
+    """What an item's two buttons say."""
+
+    approve: str
+    reject: str
+
+
 class Handler(ABC):
     """How one kind of item is shown, checked and carried out, on every route."""
 
@@ -91,6 +98,9 @@ class Handler(ABC):
     @abstractmethod
     def apply(self, change: OpenChange, item: Item, choice: Choice, actor: Actor) -> Outcome:
         """Carry out the approved item, within the change that closes it."""
+
+    def labels(self, item: Item) -> Labels:
+        return Labels(self.approve_label, self.reject_label)
 
     def headline(self, item: Item) -> str:
         """Return the title for a place that names the item's kind beside it."""

@@ -13,16 +13,19 @@ from memory.journal.readable import Reader
 from memory.journal.removals import references
 from memory.journal.reversal import Reversal
 from memory.journal.versions import RowName, Standing, Version
-from memory.models import Change, Journaled, Kind, Link, LinkType, Project, Record, RowChange, snapshots
+from memory.models import Change, Journaled, Kind, Link, LinkType, Project, Record, RowChange, Solution, snapshots
 from memory.models.snapshots import Snapshot
 from memory.recall import lookup
 from memory.text.limits import one_line
 from memory.work import deletes, edits, links
 from review import conflicts, policy
-from review.kinds.base import Aftermath, Choice, Fact, Handler, Outcome, named_row, register
+from review.kinds.base import Aftermath, Choice, Fact, Handler, Labels, Outcome, named_row, register
 from review.models import Item, ItemKind
 
 SHOWN = 20
+PRESENT, OTHER = "Present", "Other"
+"""The labels of two facts that compare a field begin with these."""
+PRESENT_BY, OTHER_BY = "The present is by", "The other is by"
 
 
 class How(StrEnum):
@@ -54,8 +57,12 @@ def filled_in(values: Snapshot) -> Snapshot:
 
 @register(ItemKind.MERGE, "changed on two computers", routes=policy.ANY, icon="conflict")
 class Merge(Handler):
-    approve_label = "Take the other"
-    reject_label = "Keep as it is"
+    def labels(self, item: Item) -> Labels:
+        labels = {
+            How.DELETED: Labels("Bring it back", "Leave it deleted"),
+            How.KEPT: Labels("Delete it", "Keep it"),
+        }
+        return labels.get(item.payload["how"], Labels("Take the other", "Keep as it is"))
 
     def title(self, item: Item) -> str:
         said = {
@@ -83,6 +90,8 @@ class Merge(Handler):
             return [(named_row(item), "(erased)")]
         now = snapshots.take(row) if row else cause.state
         facts = [(named_row(item).capitalize(), row.title if row else _title(cause))]
+        if isinstance(row, Solution):  # Its own title is compared below, and says nothing without the problem.
+            facts = [(row.problem.reference.capitalize(), row.problem.title)]
         how = item.payload["how"]
         if how in (How.DELETED, How.KEPT):
             facts.append(("Deleted by", _who(cause.change)))
@@ -95,10 +104,13 @@ class Merge(Handler):
             facts.append((f"Elsewhere {cause.state['status']} by", _who(cause.change)))
         elif how == How.REPAIRED:
             facts.append(("Why", cause.change.tool.removeprefix("merge: ")))
-            facts += _comparison(cause.entry, now, cause.entry.before or {})
+            facts += _comparison(cause.entry, now, cause.entry.before or {}, reader)
         elif how != How.KEPT and row:
-            facts += _comparison(cause.entry, now, _offered(item, cause, row))
-            facts.append(("The other is by", _who(_last_writer(cause).change)))
+            offered = _offered(item, cause, row)
+            facts += _comparison(cause.entry, now, offered, reader)
+            if writer := _present_writer(row, {name: now.get(name) for name in offered}):
+                facts.append((PRESENT_BY, _who(writer.change)))
+            facts.append((OTHER_BY, _who(_last_writer(cause).change)))
         return facts
 
     def effect(self, item: Item) -> str:
@@ -153,6 +165,15 @@ def _last_writer(version: Version) -> Version:
     return [version, *(each for each in earlier if each.standing > Standing.MERGE)][-1]
 
 
+def _present_writer(row: Journaled, values: Snapshot) -> Version | None:
+    """Return the last version in which somebody gave the row one of these values."""
+    entry = RowChange.objects.not_erased().filter(record_type=row.record_type, record_id=row.record_id).first()
+    written = versions.history_of(RowName.of(entry)).versions.values() if entry else ()
+    by_somebody = (each for each in written if each.standing > Standing.MERGE)
+    writers = [each for each in by_somebody if any(pair in each.written.items() for pair in values.items())]
+    return writers[-1] if writers else None
+
+
 def _offered(item: Item, version: Version, row: Journaled) -> Snapshot:
     """Return the values that taking the version would set."""
     said = version.written
@@ -165,14 +186,18 @@ def _offered(item: Item, version: Version, row: Journaled) -> Snapshot:
     return versions.with_followers(type(row), version.state, versions.differing(said, snapshots.take(row)))
 
 
-def _comparison(entry: RowChange, now: Snapshot, other: Snapshot) -> list[Fact]:
+def _comparison(entry: RowChange, now: Snapshot, other: Snapshot, actor: Actor) -> list[Fact]:
     reader = Reader([now, other])
     facts = []
     for name in versions.differing(other, now):
         label = name.removesuffix("_id").removesuffix("_at").replace("_", " ")
-        for side, values in (("Present", now), ("Other", other)):
+        for side, values in ((PRESENT, now), (OTHER, other)):
             value = reader.value(name, values.get(name), entry.record_type)
-            facts.append((f"{side} {label}", _in_words(name, value)))
+            words = _in_words(name, value)
+            if name == "replaced_by_id" and values.get(name):  # Nobody can choose between two bare ids.
+                successor = Record.objects.visible_to(actor).filter(pk=values[name]).first()
+                words += f" {successor.summary}" if successor else ""
+            facts.append((f"{side} {label}", words))
     return facts
 
 

@@ -24,6 +24,7 @@ ICONS = {
     **dict.fromkeys([*REMOVING_EVENTS, Event.ERASED], "delete"),
     Event.UNDO: "undo",
     Event.EDIT: "edit",
+    Event.MERGED: "conflict",
     Event.MODE: "setting",
     **dict.fromkeys(PIN_EVENTS, "pin"),
     **dict.fromkeys(MUTE_EVENTS, "paused"),
@@ -83,6 +84,8 @@ class Line:
     def verb(self) -> str:
         if self.change.undoes and not self.is_undo:
             return "redid a change to"
+        if self.change.event == Event.MERGED:
+            return "tidied up"
         return self.answer or Event(self.change.event).label.lower()
 
     @property
@@ -134,6 +137,9 @@ def lines(changes: list[Change], actor: Actor) -> list[Line]:
         )
         for change in changes
     }
+    for line in found.values():
+        if line.change.event == Event.MERGED and line.change.tool:
+            line.notes.append(f"In a merge, because {line.change.tool.removeprefix('merge: ')}.")
     edits = RowChange.objects.filter(
         change__in=[change.pk for change in changes if change.event not in REMOVING_EVENTS]
     )

@@ -23,7 +23,7 @@ from review.kinds.base import Choice
 from review.kinds.conflicts import KEEP
 from review.kinds.edits import HeldEdit, differences
 from review.models import Item, ItemKind, Route
-from review.pages import diffs, frame, inbox_list
+from review.pages import diffs, frame, inbox_list, versions
 from review.pages.inbox_forms import DecisionForm, InboxFilter, RejectionForm
 from review.policy import Decider
 
@@ -213,11 +213,13 @@ def _group_context(items: list[Item], actor: Actor) -> Context:
 def _item_context(item: Item, actor: Actor) -> Context:
     handler = kinds.handler_for(item)
     route = _route(actor)
+    description = Description.for_item(item, actor)
     context = {
         "item": item,
         "title": descriptions.headline(item),
-        "description": Description.for_item(item, actor),
+        "description": description,
         "handler": handler,
+        "labels": handler.labels(item),
         "effect": handler.effect(item),
         "outdated": descriptions.why_outdated(item, actor),
         "may_decide": item.is_pending and route in kinds.routes(item),
@@ -228,6 +230,8 @@ def _item_context(item: Item, actor: Actor) -> Context:
         context["sides"] = [("a", "Older", item.conflict.older), ("b", "Newer", item.conflict.newer)]
     elif isinstance(handler, HeldEdit) and item.is_pending:
         context["differences"] = [(name, diffs.pieces(*pair)) for name, pair in differences(item).items()]
+    elif item.kind == ItemKind.MERGE:
+        context["versions"] = versions.side_by_side(description.beyond_title)
     elif item.kind == ItemKind.SESSION_SUMMARY:
         records = summaries.records(item, actor)
         context |= {"records": records[:SUMMARY_RECORDS], "more_records": len(records[SUMMARY_RECORDS:])}

@@ -66,8 +66,8 @@ def _review(description: Description, reader: Actor) -> Row:
         "does": handler.effect(item),
         "who": one_line(str(item.author), 60),
         "when": f"{timezone.localtime(item.created_at):%Y-%m-%d %H:%M}",
-        "approve_label": handler.approve_label,
-        "reject_label": handler.reject_label,
+        "approve_label": handler.labels(item).approve,
+        "reject_label": handler.labels(item).reject,
         **(_records(item, reader) if is_summary else {}),
     }
 

@@ -196,7 +196,8 @@ def decision(item: Item) -> Row:
 
 def in_full(item: Item, call: Call, offset: int) -> Row:
     beside = _by_kind(item, call.actor) | answers.non_empty(out_of_date=descriptions.why_outdated(item, call.actor))
-    payload = json.dumps(item.payload, ensure_ascii=False) if item.payload else ""
+    # A merge's payload only points into the journal, and `both_sides` says what is there.
+    payload = json.dumps(item.payload, ensure_ascii=False) if item.payload and item.kind != ItemKind.MERGE else ""
     shown = answers.non_empty(
         id=item.pk,
         project=item.project.name,
@@ -238,6 +239,8 @@ def _by_kind(item: Item, actor: Actor) -> Row:
         saved = answers.within(texts, PART_BYTES)[:60]
         states = {entry.name: entry.state for entry in listed[: len(saved)]}
         return {"saved_records": saved, "record_states": states, "records_total": len(listed)}
+    if item.kind == ItemKind.MERGE:
+        return {"both_sides": as_text(Description.for_item(item, actor))}
     return {"conflict_card": as_text(Description.for_item(item, actor))} if item.conflict_id else {}
 
 

@@ -27,7 +27,7 @@ class Command(deciding.Command):
         def ask(item: Item, by: Decider) -> Decided | None:
             return (
                 reject(item, by)
-                if console.ask_yes_no(f"Reject #{item.pk} ({kinds.handler_for(item).reject_label})?")
+                if console.ask_yes_no(f"Reject #{item.pk} ({kinds.handler_for(item).labels(item).reject})?")
                 else None
             )
 
