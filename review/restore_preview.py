@@ -11,7 +11,7 @@ from flowstate_site.lib.refusal import Refusal
 from memory.backups import differences, restoring
 from memory.backups.differences import Difference, Since
 from memory.backups.restoring import Restored
-from memory.db import database, location, schema
+from memory.db import database, location, schema, seat
 from memory.models import Alert, Project, Rule
 from memory.models.projects import EVERYWHERE, EVERYWHERE_NAME
 from memory.text.counts import describe_counts
@@ -23,6 +23,10 @@ from review.models import Safeguards
 SHOWN = 5
 """How many rows are named under each heading of a project. Hard rules are all named."""
 UNREADABLE = "The memory in use cannot be read through, so there is no telling what it has that the backup lacks."
+COMES_BACK = (
+    "This computer syncs, so all the later changes come back at the next sync. To go back for good, "
+    "undo them or restore one project, or run `flowstate sync leave` before you restore."
+)
 HEADINGS = {
     Since.ADDED: "Lost",
     Since.EDITED: "Edits taken back",
@@ -53,10 +57,21 @@ def losses_if_readable(backup: BaseDatabaseWrapper) -> list[str]:
         return [UNREADABLE]
 
 
+def about_sync() -> str:
+    """Return what the owner has to know of sync before they restore the whole memory, or "" if it is off."""
+    return COMES_BACK if seat.current() is not None else ""
+
+
 def aftermath(done: Restored) -> list[str]:
     """Return what the owner has to know once a backup is restored."""
     carried, lines = done.carried, []
-    if carried.erasures:
+    syncs = done.is_live and seat.current() is not None
+    if syncs:
+        lines.append(
+            "The restore has worked. Since this computer syncs, the next sync adds all the later changes again, "
+            "deletes and erasures too."
+        )
+    elif carried.erasures:
         lines.append("It may hold again what you have erased since. Delete and erase that once more.")
     if not done.is_live:
         return lines

@@ -14,7 +14,7 @@ from django.db.models.functions import Cast
 
 from flowstate_site.lib.db.engine import is_postgres
 from memory.backups import data_git
-from memory.db import backup_files, copies, dumps, foreign_sqlite, location, offsite_state
+from memory.db import backup_files, copies, dumps, foreign_sqlite, location, offsite_state, seat
 from memory.journal.deleted_rows import Row
 from memory.models import RowChange
 from memory.models.journal import ERASED
@@ -58,6 +58,12 @@ def lines(scope: Scope) -> Iterator[str]:
     if is_postgres():
         yield "PostgreSQL's write-ahead log keeps it until that is reused, and so do your own archives and replicas."
         yield "So may the backups folders of the other servers."
+    if seat.current() is not None:
+        yield "It leaves the files that sync exchanges at the next sync, and each other computer when that next syncs."
+        yield (
+            "It may stay in the version history of the folder's provider or the git host (encrypted), in the other "
+            "computers' backups, and on a computer that has left or been removed."
+        )
     offsite = offsite_state.load()
     if offsite.ours:
         yield f"The off-site copy in {offsite.name} may hold it, until `flowstate backup --offsite` replaces that."

@@ -25,6 +25,7 @@ class Command(base_command.Command):
 
     def restore_whole(self, backup: Path, to: Path | None, *, force: bool, yes: bool) -> Restored:
         def confirm(source: BaseDatabaseWrapper) -> None:
+            self.say(restore_preview.about_sync())
             self.confirm_losses(
                 partial(restore_preview.losses_if_readable, source), "Replace the memory with the backup?", yes=yes
             )

@@ -138,6 +138,7 @@ def _preview(request: HttpRequest, path: Path) -> HttpResponse:
         "records": sum(project["size"] for project in projects),
         "newest": newest,
         "losses": "\n".join(losses),
+        "about_sync": restore_preview.about_sync(),
         "shown": _digest(path, losses),
         "has_changed": request.method == "POST",
     }

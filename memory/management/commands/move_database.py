@@ -11,7 +11,7 @@ from flowstate_site.lib import base_command, database_url, options, progress
 from flowstate_site.lib.help_groups import Group
 from flowstate_site.lib.refusal import Refusal
 from memory.backups import moving
-from memory.db import connection_settings, database, location, schema
+from memory.db import connection_settings, database, location, schema, seat
 from memory.models import Record
 from memory.work import sessions
 
@@ -70,6 +70,12 @@ class Command(base_command.Command):
         if not database.engine().exists():
             raise Refusal(
                 "bad_request", f"There is no memory in {source}.", "Set the new database only after the move."
+            )
+        if seat.current() is not None:
+            raise Refusal(
+                "bad_request",
+                "This memory syncs with other computers, and sync would not follow it to another database.",
+                "Run `flowstate sync leave` first. A file can join again, and PostgreSQL needs no sync.",
             )
         if database.pending_migrations():
             raise Refusal("bad_request", f"{source} is of an older version.", "Run `flowstate migrate` first.")
