@@ -8,6 +8,7 @@ from flowstate_site.updates import pages
 from identity import views as identity_views
 from relay.admin import site
 from relay.phone import owner_page
+from relay.sync import pages as sync
 from review.pages import backups, restoring
 from review.pages import urls as review_urls
 
@@ -32,6 +33,10 @@ urlpatterns = [
     path("phone/<id:phone_id>/revoke/", owner_page.revoke, name="revoke_phone"),
     path("phone/switch/<slug:key>/", owner_page.set_switch, name="reach_switch"),
     path("phone/acknowledge/", owner_page.acknowledge, name="acknowledge_certificate"),
+    path("sync/", sync.show, name="sync"),
+    path("sync/now/", sync.sync_now, name="sync_now"),
+    path("sync/projects/<id:project_id>/", sync.set_project, name="sync_project"),
+    path("sync/computers/<slug:computer_id>/remove/", sync.remove, name="remove_computer"),
     path("admin/", site.urls),
     path("", include(review_urls)),
 ]

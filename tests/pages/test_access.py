@@ -181,3 +181,8 @@ def test_what_does_not_exist_says_so(me, path):
     response = me.get(path)
 
     assert (response.status_code, "no such page" in response.text) == (404, True)
+
+
+def test_the_sync_page_is_the_owners_alone(visitor):
+    assert visitor.get("/sync/").status_code == 403
+    assert {visitor.post(f"/sync/{path}/").status_code for path in ("now", "projects/1", "computers/a/remove")} == {403}

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from review import demo
 from review.models import Item
 from tests.pages.conftest import text_of
-from tests.support import hostile
+from tests.support import environment, hostile
 
 LISTS = [
     *(
@@ -92,6 +92,7 @@ def test_stored_text_stays_text(me, connect):
         ("/search/", "as your AI apps log them"),
         ("/who/", "Connect an AI app"),
         ("/apps/", "setup connects yours"),
+        ("/sync/", "needs no sync" if environment.ON_POSTGRES else "sync setup PLACE"),
     ],
 )
 def test_an_empty_page_says_what_to_do_next(me, path, advice):
