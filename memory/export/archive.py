@@ -58,7 +58,7 @@ TYPES = {
 }
 """The model of each type of line. Each comes after those that it refers to."""
 FILE, END = "file", "end"
-LEFT_OUT = ("sync_state",)
+LEFT_OUT = ("merged_at", "sync_state")
 """These fields are only true of the computer that has them."""
 
 FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"')

@@ -95,6 +95,13 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="change",
+            name="merged_at",
+            field=models.DateTimeField(
+                blank=True, help_text="When it came from another memory, or a merge made it.", null=True
+            ),
+        ),
+        migrations.AddField(
+            model_name="change",
             name="sync_state",
             field=models.CharField(
                 blank=True,

@@ -131,6 +131,9 @@ class Change(models.Model):
     clock = models.BigIntegerField(
         default=0, help_text="Its time in milliseconds, but above that of every change that was known then."
     )
+    merged_at = models.DateTimeField(
+        null=True, blank=True, help_text="When it came from another memory, or a merge made it."
+    )
     sync_state = models.CharField(max_length=8, choices=SyncState, blank=True)
 
     objects = ChangeQuerySet.as_manager()

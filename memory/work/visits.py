@@ -8,6 +8,7 @@ from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from flowstate_site.lib.db.prepared import Query, prepared
@@ -53,7 +54,8 @@ def without_session(project: Project, actor: Actor) -> Visit:
     since = max(filter(None, [by_hook, in_session]), default=None)
     if since is None:
         return Visit()
-    heard_up_to = Change.objects.filter(recorded_at__lte=since).order_by("-pk").values_list("pk", flat=True).first()
+    were_here = Change.objects.alias(here_since=Coalesce("merged_at", "recorded_at")).filter(here_since__lte=since)
+    heard_up_to = were_here.order_by("-pk").values_list("pk", flat=True).first()
     rows = RowChange.objects.filter(project=project, change__gt=heard_up_to or 0, record_type__in=lookup.TYPES)
     logged = _without_commits(rows, project, heard_up_to or 0)
     return Visit(news=_news(logged.exclude(change__author__in=own), since))

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
+from identity.actor import Actor
 from memory.backups import recovery
 from memory.db import backup_files, loss, seat
 from memory.models import LogPosition, Project
@@ -47,11 +48,12 @@ def set_up(place: str, kept_out: Collection[Project] = ()) -> Report:
                 "sync_failed", message, "Run `flowstate sync join PLACE` to join them, or name another place."
             )
         projects.everywhere()  # Made later, it would get another id on each computer.
-        baseline.complete_all()
         private_files.remove_tree(seat.sync_folder() / "segments")
         own.me.seat = seat.SEATS[0]
-        with transaction.atomic():
-            _begin(own)
+        with rounds.between_imports():
+            baseline.complete_all()
+            with transaction.atomic():
+                _begin(own)
         return rounds.run_in_turn(own)
 
 
@@ -97,7 +99,7 @@ def join(
                 safety_copy = backup_files.safety_copy("before-sync")
             private_files.remove_tree(seat.sync_folder() / "segments")
             store.folder.rename(seat.sync_folder() / "segments")
-        with transaction.atomic():
+        with rounds.between_imports(), transaction.atomic():
             made = aligned.moves()
             moves.carry_out(made)
             alignment.skip_to(aligned.highest)
@@ -159,6 +161,16 @@ def keep_out(project: Project) -> None:
         own = membership.require()
         own.kept_out = sorted({*own.kept_out, project.uuid})
         own.save()
+
+
+def create_kept_out(name: str, *, actor: Actor) -> Project:
+    """Make a project of which not even the name is sent. No round can come between the two steps."""
+    with rounds.turn(), transaction.atomic():
+        own = membership.require()
+        project = projects.create(name, actor=actor).row
+        own.kept_out = sorted({*own.kept_out, project.uuid})
+        own.save()
+        return project
 
 
 def include(project: Project) -> None:

@@ -6,8 +6,8 @@ Each step leaves what the next round can go on from, so a round may be cut off a
 """
 
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -48,11 +48,14 @@ class Report:
     notes: list[str] = field(default_factory=list)
 
 
-@contextmanager
-def turn() -> Iterator[None]:
-    """Let one process at a time sync. A whole import takes turns with it, as it writes rows before their history."""
-    with locks.global_lock("sync"), locks.global_lock("import-whole"):
-        yield
+def turn() -> AbstractContextManager[None]:
+    """Let one process at a time sync, or change how."""
+    return locks.global_lock("sync")
+
+
+def between_imports() -> AbstractContextManager[None]:
+    """Keep a whole import out, which writes rows before their history. Never wait for a carrier meanwhile."""
+    return locks.global_lock("import-whole")
 
 
 def run(on_progress: Progress = lambda lines: None) -> Report:
@@ -146,18 +149,8 @@ def _round(own: Membership, report: Report, on_progress: Progress) -> None:
     check_may_sync(own)
     _keep_a_seat(own)
 
-    sending.send_what_restores_replaced(own, store)
-    if not LogPosition.objects.filter(log=own.id).exclude(sent_up_to=None).exists():
-        _adopt_database(own, store)
-    reader = Reader(store, receiving.positions())
-    received, asked = receiving.receive(own, reader, on_progress)
-    report.received += received
-    report.asked += asked
-    report.waiting = waiting_for(own, reader, exchange)
-    if own.may_send_withheld:
-        report.sent += sending.send_withheld(own, store)
-        own.may_send_withheld = False
-    report.sent += sending.send(own, store)
+    with between_imports():
+        _receive_and_send(own, exchange, report, on_progress)
 
     upkeep.tidy(own, store)
     own.me.name, own.me.repositories = this_machine(), ties_elsewhere.own(own.kept_out)
@@ -170,6 +163,22 @@ def _round(own: Membership, report: Report, on_progress: Progress) -> None:
     ]
     report.notes = _notes(own, cards.notes | exchange.notes, report.waiting)
     erase.finish()
+
+
+def _receive_and_send(own: Membership, exchange: Exchange, report: Report, on_progress: Progress) -> None:
+    store = exchange.store
+    sending.send_what_restores_replaced(own, store)
+    if not LogPosition.objects.filter(log=own.id).exclude(sent_up_to=None).exists():
+        _adopt_database(own, store)
+    reader = Reader(store, receiving.positions())
+    received, asked = receiving.receive(own, reader, on_progress)
+    report.received += received
+    report.asked += asked
+    report.waiting = waiting_for(own, reader, exchange)
+    if own.may_send_withheld:
+        report.sent += sending.send_withheld(own, store)
+        own.may_send_withheld = False
+    report.sent += sending.send(own, store)
 
 
 def check_may_sync(own: Membership) -> None:

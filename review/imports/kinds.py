@@ -66,7 +66,8 @@ class Import(Handler):
     def check(self, item: Item, actor: Actor) -> None:
         if not batches.entries(item).exists() and _has_come_by_sync(item):
             message = f"Its records wait on {item.author.machine or 'another computer'}, where the files were read."
-            raise Refusal("request_outdated", message, "Approve it on that computer, where they can be looked at.")
+            next_step = "It can be approved on that computer."
+            raise Refusal("request_outdated", message, next_step, for_owner=f"{message} {next_step}")
         if earlier := Item.objects.pending().filter(uuid__in=item.payload.get("follows", [])).first():
             message = f"It links to records of import #{earlier.pk}, which still waits."
             raise Refusal("request_outdated", message, "Decide that one first.")

@@ -13,7 +13,7 @@ from memory.journal.versions import History, Merged, RowName, Standing, Version
 from memory.models import Capture, Claim, Event, Folder, Kind, Project, Record, Unsettled, snapshots
 from memory.work import claims, projects
 from review import conflicts, queue
-from review.kinds.merges import How, filled_in, mention
+from review.kinds.merge_sides import How, filled_in, mention
 from review.merging import merge, uniqueness
 from review.merging.rows import Repair, Rows, missing, once_removed, target_of
 from review.models import Item, ItemKind, Route

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Count
+from django.utils import timezone
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import locks
@@ -95,6 +96,7 @@ def _enter(rows: Rows, arrivals: Sequence[Arrival]) -> None:
     for arrival in arrivals:
         if arrival.change.code not in known:
             known[arrival.change.code] = arrival.change
+            arrival.change.merged_at = timezone.now()
             new_changes.append(arrival)
         new_entries += _add_to_histories(rows, known[arrival.change.code], arrival.entries, blank)
     rows.due |= rows.erased

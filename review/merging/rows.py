@@ -7,6 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import models
+from django.utils import timezone
 
 from flowstate_site.lib.chunks import in_chunks
 from flowstate_site.lib.db import internals
@@ -117,6 +118,7 @@ class Rows:
             project_id=newest.entry.project_id,
             recorded_at=newest.change.recorded_at,
             happened_at=newest.change.recorded_at,
+            merged_at=timezone.now(),
             clock=newest.change.clock + 1,
         )
         entry = RowChange.objects.create(

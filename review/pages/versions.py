@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from review.kinds import merges
+from review.kinds import merge_facts
 from review.kinds.base import Fact
 from review.pages import diffs
 from review.pages.diffs import Piece
@@ -23,13 +23,15 @@ class Versions(NamedTuple):
 def side_by_side(facts: list[Fact]) -> Versions | None:
     """Lay out the item's facts, which its digest vouches for. Return None if they compare nothing."""
     rest = dict(facts)
-    names = [label.removeprefix(f"{merges.PRESENT} ") for label in rest if label.startswith(f"{merges.PRESENT} ")]
+    names = [
+        label.removeprefix(f"{merge_facts.PRESENT} ") for label in rest if label.startswith(f"{merge_facts.PRESENT} ")
+    ]
     if not names:
         return None
-    present = Side("As it is now", rest.pop(merges.PRESENT_BY, ""), [])
-    other = Side("The other version", rest.pop(merges.OTHER_BY, ""), [])
+    present = Side("As it is now", rest.pop(merge_facts.PRESENT_BY, ""), [])
+    other = Side("The other version", rest.pop(merge_facts.OTHER_BY, ""), [])
     for name in names:
-        pieces = diffs.pieces(rest.pop(f"{merges.PRESENT} {name}"), rest.pop(f"{merges.OTHER} {name}"))
+        pieces = diffs.pieces(rest.pop(f"{merge_facts.PRESENT} {name}"), rest.pop(f"{merge_facts.OTHER} {name}"))
         present.fields.append((name, [piece for piece in pieces if piece.tag != "ins"]))
         other.fields.append((name, [piece for piece in pieces if piece.tag != "del"]))
     return Versions(list(rest.items()), (present, other))

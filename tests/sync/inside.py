@@ -19,6 +19,8 @@ from django.db import connection
 from django.utils import timezone
 
 from flowstate_site.lib.refusal import Refusal
+from flowstate_site.mcp import call_log
+from flowstate_site.service import hook_answers
 from memory.backups import restoring
 from memory.db import backup_files, database
 from memory.models import Change
@@ -74,6 +76,12 @@ def erase(record_type, record_id):
 def step_on_a_page(summary):
     actor = replace(owner.OWNER, batch=uuid4())
     intake.log(projects.find("Atlas", actor=actor), Draft(kind="todo", summary=summary), actor=actor)
+
+
+def brief_by_hook(folder):
+    text = hook_answers.brief("cursor", [folder]).text
+    call_log.flush().result()
+    return text
 
 
 def has_a_last_step():

@@ -78,3 +78,22 @@ def test_a_clone_that_the_owner_has_untied_is_not_tied_again(laptop, clone):
     laptop.do("command", "projects", "unbind", "Atlas")
 
     assert "Use PostgreSQL for orders" not in laptop.claude.call("start_here", folder=str(clone)).text
+
+
+def test_a_project_can_be_kept_out_from_its_first_moment(desk, laptop):
+    desk.sync("keep-out", "--create", MARKER)
+    desk.claude.log("todo", "Sign the contract", MARKER)
+
+    exchange(desk, laptop)
+
+    assert MARKER not in desk.do("tests.sync.looking.on_carrier")
+
+
+def test_the_hooks_brief_tells_of_work_that_was_done_before_the_last_visit_and_arrived_after_it(desk, laptop, clone):
+    desk.claude.log("decision", "Invoices are sent monthly")
+    laptop.do("brief_by_hook", clone)
+
+    exchange(desk, laptop)
+
+    assert "saved 1 decision" in laptop.do("brief_by_hook", clone)
+    assert "Since your last visit" not in laptop.do("brief_by_hook", clone)

@@ -45,6 +45,9 @@ class Command(base.Command):
         remove = subcommands.add("remove", self.remove, "Shut another computer out. This needs a real terminal.")
         remove.add_argument("computer", metavar="COMPUTER", help="its name or id, as `sync status` shows them")
         keep_out = subcommands.add("keep-out", self.keep_out, "Send nothing more of a project.")
+        keep_out.add_argument(
+            "--create", action="store_true", help="make the project, so that nothing of it is ever sent"
+        )
         include = subcommands.add("include", self.include, "Send a project again. This needs a real terminal.")
         for subparser in (keep_out, include):
             subparser.add_argument("project", metavar="PROJECT")
@@ -119,7 +122,11 @@ class Command(base.Command):
             if found.id in membership.require().removed:
                 self.say(f"{found.label} is removed. The code has changed, and the other computers need no new one.")
 
-    def keep_out(self, *, project: str, **flags: Any) -> None:
+    def keep_out(self, *, project: str, create: bool, **flags: Any) -> None:
+        if create:
+            made = group.create_kept_out(project, actor=command_line.actor("sync"))
+            self.say(f"{made.name} is project #{made.pk}, and stays on this computer.")
+            return
         (found,) = self.find_projects([project])
         group.keep_out(found)
         self.say(f"Nothing more of {found.name} is sent. What was sent before stays on the other computers.")
