@@ -8,17 +8,21 @@ import json
 import secrets
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 from django.utils import timezone
+from pydantic import BaseModel, ValidationError
 
 from flowstate_site.lib import private_files
 from flowstate_site.lib.refusal import Refusal
 from memory.db import seat
-from relay.sync import envelopes
-from relay.sync.carriers.base import Carrier
-from relay.sync.envelopes import Envelope, UnreadableError
-from relay.sync.membership import Computer, Key, Membership
+from memory.models import Kind
+from relay.sync import envelopes, sharing
+from relay.sync.carriers.base import NOT_DOWNLOADED, Carrier
+from relay.sync.envelopes import MALFORMED, Envelope, UnreadableError
+from relay.sync.membership import Computer, ComputerId, Key, Membership
+
+Model = TypeVar("Model", bound=BaseModel)
 
 ENDING = ".computer"
 RENEWED_AFTER = timedelta(hours=1)
@@ -28,6 +32,31 @@ SECOND_HAND = {"public_key", "name", "seat", "has_left"}
 """A card tells this much of the other computers."""
 
 
+class Header(BaseModel):
+    """What a card says in the clear, since a computer has to act on it before it has the new key."""
+
+    keys: dict[ComputerId, str]
+    """The card's key, wrapped for each other computer that belongs."""
+    removed: list[ComputerId]
+    known: list[ComputerId]
+    """All the computers that its writer knows of."""
+
+
+class Content(BaseModel):
+    computer: Computer
+    others: list[Computer]
+    keys: dict[str, Key]
+
+
+class Card(NamedTuple):
+    name: str
+    envelope: Envelope
+    header: Header
+
+    def open(self, own: Membership) -> bytes:
+        return self.envelope.open(own.secret(self.envelope.header["key"]))
+
+
 class Cards:
     """The cards on the carrier. Making this takes what they say into the membership, which the caller saves."""
 
@@ -35,7 +64,9 @@ class Cards:
         self.own = own
         self.notes: dict[str, str] = {}
         """Why each file that was passed over could not be used."""
-        self.unread = self._verified(carrier, sizes)
+        self.unread: dict[str, Card] = {}
+        self._doubles: dict[str, str] = {}
+        self._find(carrier, sizes)
         self.published = self.unread.pop(own.id, None)
         # Removals are taken first each time, so that a removed computer's card brings nobody in.
         while self._take_removals() or any(map(self._read, sorted(self.unread))):
@@ -46,6 +77,13 @@ class Cards:
     def shut_out_by(self) -> list[Computer]:
         """Return the computers whose cards are whole, and yet cannot be opened here."""
         return [computer for computer in self.own.others if computer.id in self.unread]
+
+    @property
+    def strays(self) -> list[str]:
+        """Return the cards that are to go. A double is left to its writer, if that is still there to see it."""
+        gone = {*self.own.removed, *(name for name, each in self.own.computers.items() if each.has_left)}
+        doubles = [name for name, writer in self._doubles.items() if writer == self.own.id or writer in gone]
+        return doubles + [card.name for writer, card in self.unread.items() if writer in self.own.removed]
 
     def write(self, lengths: dict[str, int], highest: dict[str, int], wants: list[str]) -> Path | None:
         """Write this computer's card, unless the one on the carrier still says it all. Return the file."""
@@ -61,13 +99,14 @@ class Cards:
         own.save()
         wrapped = {computer.id: envelopes.wrap_key(key, computer.public_key) for computer in own.others}
         file = seat.sync_folder() / f"{own.id}{ENDING}"
-        sealed = envelopes.seal(file.name, self._content(), key, own.signer, keys=wrapped, removed=own.removed)
-        private_files.write(file, sealed)
+        header = Header(keys=wrapped, removed=own.removed, known=sorted(own.computers))
+        private_files.write(file, envelopes.seal(file.name, self._content(), key, own.signer, **header.model_dump()))
         return file
 
-    def _says_it_all(self, card: Envelope, key: bytes) -> bool:
-        is_current = card.header["key"] == envelopes.key_id(key) and card.header["format"] == envelopes.FORMAT
-        return is_current and card.open(key) == self._content()
+    def _says_it_all(self, card: Card, key: bytes) -> bool:
+        header = card.envelope.header
+        is_current = header["key"] == envelopes.key_id(key) and header["format"] == envelopes.FORMAT
+        return is_current and card.name == header["name"] and card.envelope.open(key) == self._content()
 
     def _content(self) -> bytes:
         own = self.own
@@ -79,78 +118,98 @@ class Cards:
         }
         return json.dumps(content).encode()
 
-    def _verified(self, carrier: Carrier, sizes: dict[str, int]) -> dict[str, Envelope]:
-        found = {}
-        for name, size in sizes.items():
-            if name.endswith(ENDING) and size <= LARGEST and (data := carrier.read(name)) is not None:
-                try:
-                    card = envelopes.verify(data)
-                except UnreadableError as error:
-                    self.notes[name] = str(error)
-                    continue
-                if name == card.header["name"] == f"{card.writer}{ENDING}":
-                    found[card.writer] = card
-                else:
-                    self.notes[name] = "is a copy under another name"
-        return found
+    def _find(self, carrier: Carrier, sizes: dict[str, int]) -> None:
+        names = [name for name in sizes if name.endswith(ENDING)]
+        self.notes |= {name: "is not one of FlowState's" for name in names if sizes[name] > LARGEST}
+        # A conflicted copy has a longer name than the card, and so is used only if that is missing or damaged.
+        for name, data in carrier.read_all(sorted(set(names) - self.notes.keys(), key=lambda name: (len(name), name))):
+            try:
+                envelope = envelopes.verify(must_be_there(data, sizes[name]))
+                if envelope.header["name"] != f"{envelope.writer}{ENDING}":
+                    raise UnreadableError(MALFORMED)
+                card = Card(name, envelope, _parse(Header, json.dumps(envelope.header)))
+            except UnreadableError as error:
+                self.notes[name] = str(error)
+                continue
+            if self.unread.setdefault(envelope.writer, card) is not card:
+                self._doubles[name] = envelope.writer
 
     def _take_removals(self) -> bool:
         """Learn of removals. Two computers that have each removed the other are both out."""
-        cards = [card for card in self.unread.values() if self.own.may_write(card)]
-        named = {computer for card in cards for computer in card.header.get("removed", ())}
-        if named <= set(self.own.removed):
-            return False
-        self.own.removed = sorted({*self.own.removed, *named})
-        return True
+        own = self.own
+        removed = set(own.removed)
+        for card in self.unread.values():
+            if own.may_write(card.envelope) and not set(card.header.removed) <= set(own.removed):
+                # A computer that the remover had not heard of may be one that the removed one has made up.
+                removed |= {*card.header.removed, *(own.computers.keys() - {own.id, *card.header.known})}
+        is_news = removed != set(own.removed)
+        own.removed = sorted(removed)
+        return is_news
 
     def _read(self, writer: str) -> bool:
         """Take in the computer's card if it may be believed and can be opened, and return whether it was."""
         own, card = self.own, self.unread[writer]
-        is_member = own.may_write(card)
+        is_member = own.may_write(card.envelope)
         try:
             if writer in own.removed:
                 raise UnreadableError("is that of a removed computer")
-            if is_member and (wrapped := card.header.get("keys", {}).get(own.id)):
-                own.add_key(envelopes.unwrap_key(wrapped, own.signer), card.header["removed"])
-            if not is_member and not own.is_safe(card.header["key"]):
+            if is_member:
+                check_format(card.envelope, own)
+                if wrapped := card.header.keys.get(own.id):
+                    own.add_key(envelopes.unwrap_key(wrapped, own.signer), card.header.removed)
+            elif not own.is_safe(card.envelope.header["key"]):
                 raise UnreadableError("is that of a computer which has not joined with the present code")
-            content = card.open(own.secret(card.header["key"]))
+            content = card.open(own)
+            if not is_member:  # Its removals are taken before anything else that it says.
+                own.computers[writer] = Computer(public_key=card.envelope.public_key)
+                return True
+            del self.unread[writer]
+            self._take(card, _parse(Content, content))
         except UnreadableError as error:
-            self.notes[card.header["name"]] = str(error)
+            self.notes[card.name] = str(error)
             return False
-        check_format(card, own)
-        if not is_member:  # Its removals are taken before anything else that it says.
-            own.computers[writer] = Computer(public_key=card.public_key)
-            return True
-        self.notes.pop(card.header["name"], None)
-        del self.unread[writer]
-        self._take(card, json.loads(content))
+        self.notes.pop(card.name, None)
         return True
 
-    def _take(self, card: Envelope, content: dict[str, Any]) -> None:
-        own = self.own
-        for name, key in content["keys"].items():
-            known = own.keys.setdefault(name, Key(**key))
-            known.unknown_to = sorted({*known.unknown_to, *key["unknown_to"]})
-        told = Computer(**content["computer"] | {"public_key": card.public_key, "seen_at": timezone.now()})
+    def _take(self, card: Card, content: Content) -> None:
+        own, told = self.own, content.computer
+        counters = {*Kind.values, *(model._meta.label_lower for model in sharing.shared_models())}
+        if told.public_key != card.envelope.public_key or not told.highest.keys() <= counters:
+            raise UnreadableError(MALFORMED)
+        for key in content.keys.values():
+            known = own.keys.setdefault(envelopes.key_id(bytes.fromhex(key.secret)), Key(secret=key.secret))
+            # A computer that could call a key unknown to itself could go on reading after its removal.
+            known.unknown_to = sorted({*known.unknown_to, *set(key.unknown_to).intersection(card.header.removed)})
         if told.serial > own.computers[told.id].serial:  # An older card may have been put back.
             told.has_left |= own.computers[told.id].has_left
+            told.seen_at = timezone.now()
             own.computers[told.id] = told
-        for other in (Computer(**facts) for facts in content["others"]):
-            if other.id != own.id:
-                own.computers.setdefault(other.id, other).has_left |= other.has_left
+        # A computer that has not heard of a removal yet still lets in whoever has the old key.
+        may_bring_in = set(own.removed) <= set(card.header.removed)
+        for other in content.others:
+            if other.id != own.id and (may_bring_in or other.id in own.computers):
+                facts = Computer(**other.model_dump(include=SECOND_HAND))
+                own.computers.setdefault(other.id, facts).has_left |= other.has_left
 
     def _look_for_a_twin(self) -> None:
         if self.published is None:
             return
         try:
-            told = json.loads(self.published.open(self.own.secret(self.published.header["key"])))["computer"]
-        except UnreadableError:  # It has a key that this computer has never had.
+            told = _parse(Content, self.published.open(self.own)).computer
+        except UnreadableError:  # It has a key that this computer has never had, or words that it has never written.
             self.own.has_a_twin = True
             return
         me = self.own.me
-        if told["serial"] > me.serial or (told["serial"] == me.serial and told["nonce"] != me.nonce):
+        if told.serial > me.serial or (told.serial == me.serial and told.nonce != me.nonce):
             self.own.has_a_twin = True
+
+
+def must_be_there(data: bytes | None, size: int) -> bytes:
+    if data is not None:
+        return data
+    if size == NOT_DOWNLOADED:
+        raise UnreadableError("is only in iCloud (download its folder in the Finder)")
+    raise UnreadableError("cannot be read just now")
 
 
 def check_format(envelope: Envelope, own: Membership) -> None:
@@ -160,3 +219,10 @@ def check_format(envelope: Envelope, own: Membership) -> None:
             f"Sync is paused: {own.label_of(envelope.writer)} has a newer FlowState, whose files this one cannot read.",
             "Run `flowstate update` here. What is saved meanwhile is kept, and is sent afterwards.",
         )
+
+
+def _parse(model: type[Model], text: str | bytes) -> Model:
+    try:
+        return model.model_validate_json(text)
+    except ValidationError:
+        raise UnreadableError(MALFORMED) from None

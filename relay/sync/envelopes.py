@@ -4,7 +4,8 @@
     a line of JSON: the format, the file's name and the id of the key
     the content, compressed and then encrypted with XChaCha20-Poly1305
 
-This much must stay the same in every format, so that a newer one is known for what it is, and cannot be faked.
+This much, and a card's header, must stay the same in every format, so that a newer one is known for what it is, and
+cannot be faked.
 """
 
 import hashlib
@@ -21,6 +22,7 @@ FORMAT = 1
 """Raise this when a line gains anything that an older FlowState would not understand, such as a model's field."""
 MAGIC = b"flowstate-sync\n"
 PUBLIC_KEY_BYTES = 32
+MALFORMED = "is whole, but has content that FlowState does not write"
 
 
 class UnreadableError(Exception):
@@ -47,6 +49,16 @@ class Envelope(NamedTuple):
 
 def computer_id(public_key: str) -> str:
     return hashlib.sha256(bytes.fromhex(public_key)).hexdigest()[:16]
+
+
+def check_public_key(public_key: str) -> str:
+    """Return it as it is written everywhere, or raise ValueError if no key could be wrapped for it."""
+    try:
+        key = VerifyKey(bytes.fromhex(public_key))
+        key.to_curve25519_public_key()
+    except CryptoError:
+        raise ValueError("It is no public key.") from None
+    return bytes(key).hex()
 
 
 def key_id(key: bytes) -> str:

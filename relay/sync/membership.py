@@ -3,11 +3,11 @@
 import secrets
 from datetime import datetime
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 from uuid import UUID
 
 from nacl.signing import SigningKey
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError
 
 from flowstate_site.lib import git, private_files
 from flowstate_site.lib.db.engine import is_postgres
@@ -19,25 +19,29 @@ from relay.sync.carriers.base import Carrier
 
 KEY_BYTES = 32
 
+ComputerId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+Seat = Annotated[int, Field(ge=min(seat.SEATS), le=max(seat.SEATS))]
+Count = Annotated[int, Field(ge=0, lt=1 << 53)]
+
 
 class Computer(BaseModel):
     """A computer as its last card has told of it."""
 
-    public_key: str
+    public_key: Annotated[str, AfterValidator(envelopes.check_public_key)]
     name: str = ""
-    seat: int | None = None
+    seat: Seat | None = None
     has_left: bool = False
-    serial: int = 0
+    serial: Count = 0
     """Each card that it writes has a higher one."""
     nonce: str = ""
     """Tells its card from one that a copy of it has written under the same serial."""
-    written_at: datetime | None = None
+    written_at: AwareDatetime | None = None
     """The time of the card, by its own clock."""
-    seen_at: datetime | None = None
+    seen_at: AwareDatetime | None = None
     """When that card was first read here, by this computer's clock."""
-    lengths: dict[str, int] = {}
+    lengths: dict[ComputerId, Count] = {}
     """How many lines it has of each log."""
-    highest: dict[str, int] = {}
+    highest: dict[str, Count] = {}
     """The highest id of each type that it knows of, in the projects that it keeps out too."""
     repositories: list[tuple[str, str, str]] = []
     """Each repository that it has tied, as its remote, the part that is tied and the project's UUID."""
@@ -58,7 +62,7 @@ class Computer(BaseModel):
 
 
 class Key(BaseModel):
-    secret: str
+    secret: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     unknown_to: list[str] = []
     """The computers that had been removed when it was made."""
 

@@ -155,13 +155,14 @@ def _round(own: Membership, report: Report, on_progress: Progress) -> None:
     upkeep.tidy(own, store)
     own.me.name, own.me.repositories = this_machine(), ties_elsewhere.own(own.kept_out)
     ties_elsewhere.note(repository for computer in own.others for repository in computer.repositories)
-    exchange.publish(cards.write(store.lengths(), alignment.highest_ids(), exchange.wants))
+    exchange.publish(cards.write(store.lengths(), alignment.highest_ids(), exchange.wants), cards.strays)
     own.save()
     report.waiting += [
         f"{computer.label} has a key that this computer lacks. If that stays so, run {JOIN_AGAIN} with a new code."
         for computer in cards.shut_out_by
     ]
-    report.notes = _notes(own, cards.notes | exchange.notes, report.waiting)
+    passed_over = {name: why for name, why in (cards.notes | exchange.notes).items() if name not in exchange.settled}
+    report.notes = [*exchange.warnings, *_notes(own, passed_over, report.waiting)]
     erase.finish()
 
 

@@ -42,6 +42,12 @@ class Segment(NamedTuple):
         segment = cls(parts[1], int(parts[2]), int(parts[3]), int(parts[4]), parts[5], parts[6])
         return segment if segment.name == name and 0 < segment.first <= segment.last else None
 
+    @classmethod
+    def doubled_by(cls, name: str) -> Self | None:
+        """Return the segment that this is a conflicted copy of. Each program adds its own words before the ending."""
+        stem = re.match(r"[0-9a-f-]+-[0-9a-f]{8}-[0-9a-f]{8}", name)
+        return cls.parse(f"{stem[0]}.segment") if stem else None
+
     @property
     def name(self) -> str:
         return f"{self.log}-{self.first:08}-{self.last:08}-{self.generation}-{self.key}-{self.nonce}.segment"
@@ -71,6 +77,8 @@ class Store:
     def __init__(self, own: Membership, folder: Path | None = None) -> None:
         self.own = own
         self.folder = private_files.make_folder(folder or seat.sync_folder() / "segments")
+        for draft in self.folder.glob(".*"):  # A kill has left it, and no erase would find what it holds.
+            private_files.remove(draft)
         self.held = {segment for path in self.folder.iterdir() if (segment := Segment.parse(path.name))}
 
     def path(self, segment: Segment) -> Path:
@@ -94,11 +102,17 @@ class Store:
     def read(self, segment: Segment) -> list[Line]:
         try:
             lines = self.open(segment, envelopes.verify(self.path(segment).read_bytes()))
-        except (OSError, UnreadableError) as error:
+        except (FileNotFoundError, UnreadableError) as error:
             self.drop(segment)
             message = f"This computer's copy of {segment.name} was damaged, and has been dropped."
             raise Refusal("sync_failed", message, "The next sync fetches it anew.") from error
         return [json.loads(line) for line in lines]
+
+    def is_whole(self, segment: Segment) -> bool:
+        try:
+            return bool(envelopes.verify(self.path(segment).read_bytes()).header["name"] == segment.name)
+        except UnreadableError:
+            return False
 
     def open(self, segment: Segment, envelope: Envelope) -> list[bytes]:
         lines = envelope.open(self.own.secret(segment.key)).split(b"\n")

@@ -1,5 +1,7 @@
 """Writing segments anew: without what was erased, under a key that no removed computer has, and in fewer files."""
 
+from flowstate_site.lib import private_files
+from memory.db import seat
 from memory.models import Change, Event, snapshots
 from relay.sync import scrubbing, segments
 from relay.sync.membership import Membership
@@ -10,6 +12,8 @@ SMALL_BYTES = 100_000
 
 
 def tidy(own: Membership, store: Store) -> None:
+    for left_by_a_kill in seat.sync_folder().glob("joining-*"):
+        private_files.remove_tree(left_by_a_kill)
     _join_small_ones(own, store)
     erasures = sorted(Change.objects.filter(event=Event.ERASED).values_list("code", flat=True))
     scrubbed = set(own.scrubbed) if own.erasures == snapshots.digest(erasures) else set()

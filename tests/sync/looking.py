@@ -120,7 +120,7 @@ def on_carrier():
     """All that this computer's keys can get out of the files on its carrier, as one text."""
     own = membership.require()
     carrier = own.carrier()
-    files = (envelopes.verify(carrier.read(name)) for name in carrier.look())
+    files = (envelopes.verify(data) for _, data in carrier.read_all(carrier.look()))
     return "".join(file.open(own.secret(file.header["key"])).decode() for file in files)
 
 
