@@ -18,6 +18,7 @@ from memory.work import projects
 from relay.sync import alignment, cards, carriers, membership, moves, rounds, sending
 from relay.sync.alignment import Alignment
 from relay.sync.cards import Cards
+from relay.sync.carriers.base import OvertakenError
 from relay.sync.exchange import Exchange
 from relay.sync.membership import Computer, Membership
 from relay.sync.moves import Moves
@@ -54,7 +55,13 @@ def set_up(place: str, kept_out: Collection[Project] = ()) -> Report:
             baseline.complete_all()
             with transaction.atomic():
                 _begin(own)
-        return rounds.run_in_turn(own)
+        try:
+            return rounds.run_in_turn(own)
+        except Refusal as refusal:
+            with suppress(Refusal, OvertakenError):  # A folder may have taken some files before it was full.
+                carrier.publish([], [name for name in carrier.look() if name.startswith(own.id)], forget=False)
+            _end()
+            raise Refusal(refusal.code, f"{refusal.message} Sync was not set up.", refusal.next_step) from refusal
 
 
 def code() -> str:
@@ -120,8 +127,7 @@ def leave() -> str:
                 rounds.run_in_turn(own)
         except Refusal as refusal:
             untold = refusal.message
-        private_files.remove_tree(seat.sync_folder())
-        LogPosition.objects.all().delete()
+        _end()
         return untold
 
 
@@ -201,6 +207,11 @@ def _begin(own: Membership) -> None:
     rounds.take_up(own)
     own.save()
     seat.take(own.me.seat)
+
+
+def _end() -> None:
+    private_files.remove_tree(seat.sync_folder())
+    LogPosition.objects.all().delete()
 
 
 def _is_in_order(own: Membership) -> bool:
