@@ -66,6 +66,8 @@ class Cards:
         """Why each file that was passed over could not be used."""
         self.unread: dict[str, Card] = {}
         self._doubles: dict[str, str] = {}
+        """The writer of each card that has another name than its own."""
+        self._names = [name for name in sizes if name.endswith(ENDING)]
         self._find(carrier, sizes)
         self.published = self.unread.pop(own.id, None)
         # Removals are taken first each time, so that a removed computer's card brings nobody in.
@@ -81,9 +83,10 @@ class Cards:
     @property
     def strays(self) -> list[str]:
         """Return the cards that are to go. A double is left to its writer, if that is still there to see it."""
-        gone = {*self.own.removed, *(name for name, each in self.own.computers.items() if each.has_left)}
-        doubles = [name for name, writer in self._doubles.items() if writer == self.own.id or writer in gone]
-        return doubles + [card.name for writer, card in self.unread.items() if writer in self.own.removed]
+        own = self.own
+        left = {name for name, each in own.computers.items() if each.has_left and f"{name}{ENDING}" in self._names}
+        doubles = [name for name, writer in self._doubles.items() if writer in {own.id, *own.removed, *left}]
+        return doubles + [card.name for writer, card in self.unread.items() if writer in own.removed]
 
     def write(self, lengths: dict[str, int], highest: dict[str, int], wants: list[str]) -> Path | None:
         """Write this computer's card, unless the one on the carrier still says it all. Return the file."""
@@ -119,10 +122,10 @@ class Cards:
         return json.dumps(content).encode()
 
     def _find(self, carrier: Carrier, sizes: dict[str, int]) -> None:
-        names = [name for name in sizes if name.endswith(ENDING)]
-        self.notes |= {name: "is not one of FlowState's" for name in names if sizes[name] > LARGEST}
+        self.notes |= {name: "is not one of FlowState's" for name in self._names if sizes[name] > LARGEST}
         # A conflicted copy has a longer name than the card, and so is used only if that is missing or damaged.
-        for name, data in carrier.read_all(sorted(set(names) - self.notes.keys(), key=lambda name: (len(name), name))):
+        names = sorted(set(self._names) - self.notes.keys(), key=lambda name: (len(name), name))
+        for name, data in carrier.read_all(names):
             try:
                 envelope = envelopes.verify(must_be_there(data, sizes[name]))
                 if envelope.header["name"] != f"{envelope.writer}{ENDING}":
@@ -131,7 +134,8 @@ class Cards:
             except UnreadableError as error:
                 self.notes[name] = str(error)
                 continue
-            if self.unread.setdefault(envelope.writer, card) is not card:
+            self.unread.setdefault(envelope.writer, card)
+            if name != envelope.header["name"]:
                 self._doubles[name] = envelope.writer
 
     def _take_removals(self) -> bool:
@@ -194,6 +198,7 @@ class Cards:
     def _look_for_a_twin(self) -> None:
         if self.published is None:
             return
+        check_format(self.published.envelope, self.own)  # An older FlowState may have been installed here since.
         try:
             told = _parse(Content, self.published.open(self.own)).computer
         except UnreadableError:  # It has a key that this computer has never had, or words that it has never written.

@@ -14,6 +14,7 @@ SMALL_BYTES = 100_000
 def tidy(own: Membership, store: Store) -> None:
     for left_by_a_kill in seat.sync_folder().glob("joining-*"):
         private_files.remove_tree(left_by_a_kill)
+    _cut_removed_logs(own, store)
     _join_small_ones(own, store)
     erasures = sorted(Change.objects.filter(event=Event.ERASED).values_list("code", flat=True))
     scrubbed = set(own.scrubbed) if own.erasures == snapshots.digest(erasures) else set()
@@ -29,6 +30,17 @@ def tidy(own: Membership, store: Store) -> None:
             store.replace([segment], kept)
     own.erasures = snapshots.digest(erasures)
     own.scrubbed = sorted(segment.name for segment in store.held) if erasures else []
+
+
+def _cut_removed_logs(own: Membership, store: Store) -> None:
+    """Drop what a removed computer has written beyond a gap. All would wait for ever for it to fill that."""
+    for log in own.removed:
+        reached = 0
+        for segment in store.of_log(log):
+            if segment.first <= reached + 1:
+                reached = max(reached, segment.last)
+            elif not own.is_safe(segment.key):
+                store.drop(segment)
 
 
 def _join_small_ones(own: Membership, store: Store) -> None:

@@ -90,7 +90,7 @@ class GitCarrier:
         self._clear_up()
 
     def _make_clone(self) -> None:
-        if not git_objects.is_repository(self.git.folder):
+        if self.git.attempt("rev-parse", "--git-dir") is None:
             private_files.remove_tree(self.git.folder)
             private_files.make_folder(self.git.folder)
             self.git.run("init", "--quiet", "--bare", "--template=")
