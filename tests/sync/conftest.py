@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.git import git
 from tests.sync.machines import Machine, exchange
 
 
@@ -21,6 +22,12 @@ def new_machine(tmp_path):
 @pytest.fixture
 def place(tmp_path):
     return tmp_path.resolve() / "Dropbox"
+
+
+@pytest.fixture
+def remote(tmp_path):
+    git(tmp_path, "init", "--quiet", "--bare", "memory.git")
+    return tmp_path / "memory.git"
 
 
 @pytest.fixture
