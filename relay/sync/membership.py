@@ -20,6 +20,7 @@ from relay.sync.carriers.base import Carrier
 KEY_BYTES = 32
 
 ComputerId = Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]
+UuidText = Annotated[str, AfterValidator(lambda text: str(UUID(text)))]
 Seat = Annotated[int, Field(ge=min(seat.SEATS), le=max(seat.SEATS))]
 Count = Annotated[int, Field(ge=0, lt=1 << 53)]
 
@@ -43,7 +44,7 @@ class Computer(BaseModel):
     """How many lines it has of each log."""
     highest: dict[str, Count] = {}
     """The highest id of each type that it knows of, in the projects that it keeps out too."""
-    repositories: list[tuple[str, str, str]] = []
+    repositories: list[tuple[str, str, UuidText]] = []
     """Each repository that it has tied, as its remote, the part that is tied and the project's UUID."""
     wants: list[str] = []
     """The files that it has found damaged."""

@@ -199,6 +199,7 @@ def test_a_members_odd_card_is_named(desk, laptop):
         {"computer": {"seat": 12}},
         {"computer": {"written_at": "2026-05-01T10:00:00"}},
         {"computer": {"highest": {"auth.user": 5}}},
+        {"computer": {"repositories": [["example.com/atlas", "", "no UUID"]]}},
         {"others": [{"public_key": "00" * 32}]},
         {"keys": {"a": {"secret": "short"}}},
     ]
