@@ -8,6 +8,7 @@ from django.db import models
 
 from memory.export import archive
 from memory.models import Kind, LinkType
+from memory.models.base import MAX_ID
 from memory.models.snapshots import Snapshot
 from review.imports.row_map import MappedRow, State
 
@@ -89,9 +90,11 @@ class Renumbering:
 
     def id(self, type_name: object, value: object) -> int | None:
         """Return the id that apps know a row by here: a record's number, or any other row's key."""
+        if not (isinstance(value, int) and 0 <= value <= MAX_ID):
+            return None
         if type_name in Kind.values:
             return self.row_map.number(type_name, value)
-        place = self.row_map.place(str(type_name), value) if isinstance(value, int) else None
+        place = self.row_map.place(str(type_name), value)
         return place.key if place else None
 
     def _key(self, name: str, value: object, field: Any, *, is_live: bool) -> int | None:
@@ -136,11 +139,12 @@ class Renumbering:
         for key in ("was", "original_was"):
             if isinstance(state := values.get(key), dict) and "project" in state:
                 renumbered[key] = state | {"project": self.id("project", state["project"])}
-        if isinstance(opposed := values.get("conflicts_with"), list):
+        if isinstance(opposed := values.get("conflicts_with"), list) and len(opposed) > 1:
             renumbered["conflicts_with"] = [opposed[0], self.id(*opposed[:2]) or 0]
-        if "kept" in values:
-            renumbered["kept"] = [*map(self.text, values["kept"])]
-            renumbered["removed"] = {self.text(name): code for name, code in values.get("removed", {}).items()}
+        if isinstance(kept := values.get("kept"), list):
+            renumbered["kept"] = [self.text(str(name)) for name in kept]
+        if isinstance(removed := values.get("removed"), dict):
+            renumbered["removed"] = {self.text(name): code for name, code in removed.items()}
         return {key: value for key, value in renumbered.items() if value or key not in IN_JSON or key == "as_of"}
 
     def _fold(self, fold: str) -> str:

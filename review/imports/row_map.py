@@ -1,18 +1,20 @@
 """Where each row of another FlowState's memory goes in this one. Kept in a temporary database, whatever its size."""
 
+import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import CASCADE
 
 from flowstate_site.lib.chunks import in_chunks
 from identity.models import Author
-from memory.db import database, numbers
+from memory.db import database, numbers, seat
 from memory.export import archive
 from memory.export.archive import Line
 from memory.models import Change, Journaled, Kind, Record, RowChange, snapshots
@@ -70,7 +72,10 @@ def _is_required(foreign_key: Any) -> bool:
 
 
 class RowMap:
-    """Maps the source's rows to ours. Call `add` for each line, then `compare`, `drop_orphans` and `reserve`."""
+    """Maps the source's rows to ours. Call `add` for each line, then find out what is here, and then `reserve`.
+
+    For a copy, `compare` and `drop_orphans` find that out. For a merge, `matching.py` does.
+    """
 
     def __init__(self) -> None:
         self.database = sqlite3.connect("")
@@ -78,6 +83,7 @@ class RowMap:
             """
             -- Every row by its id at the source, with its State, its key here, and its parent or successor.
             CREATE TABLE rows (type, id, state, key, parent, PRIMARY KEY (type, id)) WITHOUT ROWID;
+            CREATE INDEX placed_changes ON rows (id) WHERE type = 'change' AND key IS NOT NULL;
             -- Each row's line number, and its fields as JSON.
             CREATE TABLE lines (type, id, line, fields, PRIMARY KEY (type, id));
             -- The journal's entries: the change that each belongs to, and the row that it is about.
@@ -97,6 +103,7 @@ class RowMap:
         self.keeps_ids = True
         """Whether every row has the same key and number here as at its source."""
         self.renumbered = 0
+        self.digest = hashlib.sha256()
 
     def close(self) -> None:
         self.database.close()
@@ -104,6 +111,7 @@ class RowMap:
     def add(self, line: Line) -> bool:
         """Add a line. Return False if its id or its number has been used."""
         name, fields, text = line.type, line.fields, json.dumps(line.fields)
+        self.digest.update(text.encode())
         if name in TYPES_WITHOUT_IDS:
             self.run("INSERT INTO keyless VALUES (?, ?, ?)", [name, line.number, text])
             return True
@@ -133,7 +141,7 @@ class RowMap:
 
     def _note_uuid(self, name: object, key: object, fields: Snapshot | None) -> None:
         if fields and "uuid" in fields:
-            self.run("INSERT OR IGNORE INTO uuids VALUES (?, ?, ?)", [name, key, str(fields["uuid"])])
+            self.run("INSERT OR IGNORE INTO uuids VALUES (?, ?, ?)", [name, key, str(UUID(fields["uuid"]))])
 
     def uuid(self, name: str, key: int) -> str | None:
         """Return the UUID here of the source's row with this id, or None if an older FlowState has erased it."""
@@ -143,23 +151,33 @@ class RowMap:
     def compare(self) -> None:
         """Find out which rows are here already, without writing to the memory."""
         for name in TYPES_WITH_IDS:
-            model = archive.model_of(name)
-            if (name in NATURAL_KEYS or issubclass(model, Journaled)) and model.objects.exists():
-                for chunk in in_chunks(self.run("SELECT fields FROM lines WHERE type = ?", [name]), LOOKUP_CHUNK):
-                    self._match(name, [json.loads(text) for (text,) in chunk])
-                self.place.cache_clear()
+            if issubclass(archive.model_of(name), Journaled):
+                for fields, row in self.counterparts(name, ("uuid",)):
+                    self.mark_as_known(name, fields, row)
+            if name in NATURAL_KEYS:
+                for fields, row in self.counterparts(name, NATURAL_KEYS[name]):
+                    self.mark_as_known(name, fields, row)
+        self.add_ghosts()
         self.database.executescript(
             """
-            CREATE INDEX by_change ON history (change);
-            CREATE INDEX by_parent ON rows (type, parent) WHERE parent IS NOT NULL;
             -- The entries of changes that came over before.
             CREATE VIEW known AS SELECT h.* FROM rows c JOIN history h ON h.change = c.id
                 WHERE c.type = 'change' AND c.state = 'same';
-            INSERT OR IGNORE INTO rows SELECT type, key, 'ghost', NULL, NULL FROM history WHERE type IS NOT NULL;
             -- A row that such an entry is about, and that is not here, has been deleted here.
             UPDATE rows SET state = 'gone'
                 WHERE state IN ('new', 'ghost') AND (type, id) IN (SELECT type, key FROM known);
             UPDATE rows SET state = 'same' WHERE type = 'row_change' AND id IN (SELECT id FROM known);
+            """
+        )
+        self.place.cache_clear()
+
+    def add_ghosts(self) -> None:
+        """Add the rows that only the history has."""
+        self.database.executescript(
+            """
+            CREATE INDEX by_change ON history (change);
+            CREATE INDEX by_parent ON rows (type, parent) WHERE parent IS NOT NULL;
+            INSERT OR IGNORE INTO rows SELECT type, key, 'ghost', NULL, NULL FROM history;
             CREATE VIEW numbered AS SELECT n.*, state FROM numbers n
                 CROSS JOIN rows r ON r.type = 'record' AND r.id = n.id;
             INSERT OR IGNORE INTO numbers SELECT record_type, record_id, key, NULL FROM history WHERE type = 'record';
@@ -207,19 +225,10 @@ class RowMap:
     def new_records(self) -> dict[str, int]:
         return dict(self.run("SELECT kind, count(*) FROM numbered WHERE state = 'new' GROUP BY 1").fetchall())
 
-    def reserve(self) -> None:
+    def reserve(self, types: Iterable[str]) -> None:
         """Take the keys and numbers first, so that apps can go on writing while the rows come in."""
-        for name in TYPES_WITH_IDS:
-            coming = "FROM rows WHERE type = ? AND state IN ('new', 'ghost')"
-            lowest, highest = self.run(f"SELECT min(id), max(id) {coming}", [name]).fetchone()
-            if lowest is None:
-                continue
-            with transaction.atomic():
-                # All ids are shifted alike, because other code takes a higher key as newer.
-                shift = database.reserve_keys(archive.model_of(name), lowest, highest)
-            self.run(f"UPDATE rows SET key = id + {shift:d} WHERE (type, id) IN (SELECT type, id {coming})", [name])
-            if shift:
-                self.keeps_ids = False
+        for name in types:
+            self._assign_keys(name)
         stated = {fields["name"]: fields["last"] for fields, _ in self.keyless("counter")}
         for kind in Kind.values:
             self._assign_numbers(kind, stated.get(kind, 0))
@@ -234,7 +243,10 @@ class RowMap:
 
     def newest_change_up_to(self, key: int) -> int:
         """Return the key here of the source's newest change with an id up to `key`, or 0."""
-        query = "SELECT key FROM rows WHERE type = 'change' AND id <= ? AND key IS NOT NULL ORDER BY id DESC LIMIT 1"
+        query = """
+            SELECT key FROM rows INDEXED BY placed_changes
+            WHERE type = 'change' AND key IS NOT NULL AND id <= ? ORDER BY id DESC LIMIT 1
+        """
         found = self.run(query, [key]).fetchone()
         return int(found[0]) if found else 0
 
@@ -279,6 +291,11 @@ class RowMap:
             for text, line in self.run("SELECT fields, line FROM keyless WHERE type = ?", [name])
         )
 
+    def set_key(self, name: str, theirs: int, ours: int) -> None:
+        """Mark a row as one that is here."""
+        self.run("UPDATE rows SET state = 'same', key = ? WHERE type = ? AND id = ?", [ours, name, theirs])
+        self.place.cache_clear()
+
     def give_up(self, name: str, key: int) -> None:
         """Mark a row as one that is not to be stored."""
         self.run("UPDATE rows SET state = 'gone' WHERE type = ? AND id = ?", [name, key])
@@ -289,24 +306,27 @@ class RowMap:
         found = self.run("SELECT state, key FROM rows WHERE type = ? AND id = ?", [name, key]).fetchone()
         return MappedRow(State(found[0]), found[1]) if found and found[1] and found[0] != State.GONE else None
 
-    def _match(self, name: str, chunk: list[Snapshot]) -> None:
-        """Mark the rows that are here already, by their UUID or else by their natural key."""
+    def fields(self, name: str, key: object) -> Snapshot | None:
+        found = self.run("SELECT fields FROM lines WHERE type = ? AND id = ?", [name, key]).fetchone()
+        return json.loads(found[0]) if found else None
+
+    def counterparts(self, name: str, columns: tuple[str, ...]) -> Iterator[tuple[Snapshot, Any]]:
+        """Yield each line that is not known yet, with the row here that has the same values in these columns."""
         model = archive.model_of(name)
-        identities: list[tuple[str, ...]] = [("uuid",)] if issubclass(model, Journaled) else []
-        if name in NATURAL_KEYS:
-            identities.append(NATURAL_KEYS[name])
-        for columns in identities:
-            unmatched = {identity: fields for fields in chunk if (identity := self._identity(name, fields, columns))}
-            if not unmatched:
-                return
+        if not model.objects.exists():
+            return
+        self.place.cache_clear()
+        unknown = "SELECT fields FROM lines CROSS JOIN rows USING (type, id) WHERE lines.type = ? AND state = 'new'"
+        for chunk in in_chunks(self.run(unknown, [name]), LOOKUP_CHUNK):
+            lines = (json.loads(text) for (text,) in chunk)
+            unmatched = {identity: fields for fields in lines if (identity := self.identity(name, fields, columns))}
             values = {column: {identity[at] for identity in unmatched} for at, column in enumerate(columns)}
             lookups = {f"{column}__in": among for column, among in values.items() if None not in among}
             for row in model.objects.filter(**lookups):
                 if fields := unmatched.pop(tuple(getattr(row, column) for column in columns), None):
-                    self._mark_as_known(name, fields, row)
-            chunk = list(unmatched.values())
+                    yield fields, row
 
-    def _mark_as_known(self, name: str, fields: Snapshot, row: Any) -> None:
+    def mark_as_known(self, name: str, fields: Snapshot, row: Any) -> None:
         compared = [column for column in ("uuid", "updated_at", "status", "summary") if column in fields]
         state = State.SAME if snapshots.take(row, compared).items() <= fields.items() else State.DIFFERENT
         if name == "record" and fields.get("replaced_by_id") and not row.replaced_by_id:
@@ -322,7 +342,7 @@ class RowMap:
                 [row.number, fields["kind"], fields["number"]],
             )
 
-    def _identity(self, name: str, fields: Snapshot, columns: tuple[str, ...]) -> tuple[object, ...]:
+    def identity(self, name: str, fields: Snapshot, columns: tuple[str, ...]) -> tuple[object, ...]:
         """Return the row's values in these columns, or () if its project is new, so that it cannot be here."""
         known = archive.columns(name)
         values = {
@@ -335,22 +355,50 @@ class RowMap:
             values["project_id"] = project.key
         return tuple(values.values())
 
+    def _assign_keys(self, name: str) -> None:
+        """Give the rows their own keys if those are unused, or else the next ones. A higher key stays the newer."""
+        model = archive.model_of(name)
+        coming = "FROM rows WHERE type = ? AND state IN ('new', 'ghost')"
+        count, lowest, highest = self.run(f"SELECT count(*), min(id), max(id) {coming}", [name]).fetchone()
+        if not count:
+            return
+        digit = seat.current() if issubclass(model, Journaled) else None
+        with transaction.atomic():
+            if digit is not None:
+                first = numbers.new_keys(model, 1)[0]
+                database.engine().skip_keys_to(model, first + (count - 1) * seat.STEP)
+                key = f"{first:d} + (row_number() OVER (ORDER BY id) - 1) * {seat.STEP}"
+            elif database.engine().highest_key(model) < lowest:
+                key = f"id + {database.reserve_keys(model, lowest, highest):d}"
+            else:
+                key = f"row_number() OVER (ORDER BY id) + {database.reserve_keys(model, 1, count):d}"
+        self.run(f"REPLACE INTO rows SELECT type, id, state, {key}, parent {coming}", [name])
+        if self.run(f"SELECT 1 {coming} AND key != id", [name]).fetchone():
+            self.keeps_ids = False
+
     def _assign_numbers(self, kind: str, stated: int) -> None:
-        """Give the records of a kind their numbers. Each keeps its own, unless a record here has ever had it."""
+        """Give the records of a kind their numbers. Each keeps its own, unless a record here has ever had it.
+
+        While this computer syncs, none does, since the others may be handing it out.
+        """
+        syncs = seat.current() is not None
         coming = "FROM numbered WHERE kind = ? AND state IN ('new', 'ghost')"
         highest = self.run(f"SELECT max(number) {coming}", [kind]).fetchone()[0] or 0
-        numbers.skip_to(kind, max(stated, highest))
+        if not syncs:
+            numbers.skip_to(kind, max(stated, highest))
         self.run("CREATE TABLE coming AS SELECT number " + coming, [kind])
         for chunk in in_chunks(number for (number,) in self.run("SELECT number FROM coming ORDER BY 1")):
             taken = {*Record.objects.filter(kind=kind, number__in=chunk).values_list("number", flat=True)}
             taken |= {
                 *RowChange.objects.filter(record_type=kind, record_id__in=chunk).values_list("record_id", flat=True)
             }
+            if syncs:
+                taken = set(chunk)
             with transaction.atomic():
                 moved = dict(zip(sorted(taken), numbers.take(kind, len(taken)), strict=True))
             now = [(moved.get(number, number), kind, number) for number in chunk]
             self.database.executemany("UPDATE numbers SET now = ? WHERE kind = ? AND number = ?", now)
-            self.renumbered += len(moved)
+            self.renumbered += sum(old != new for old, new in moved.items())
             if moved:
                 self.keeps_ids = False
         self.run("DROP TABLE coming")

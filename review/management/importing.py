@@ -93,9 +93,10 @@ class Command(base.Command):
                 bars.close()
                 remarks.print()
                 if not is_confirmed:
-                    console.confirm(
-                        terminal.escape(f"Add {describe_counts(report.new) or 'its history'} to your memory?")
-                    )
+                    self.say(*report.notes)
+                    report.notes.clear()
+                    what = describe_counts(report.new) or "its history"
+                    console.confirm(terminal.escape(f"Bring {what} into your memory?"))
 
             report = Report(remarks.add, bars.begin)
             contents = recognition.recognise(source)

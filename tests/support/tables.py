@@ -11,6 +11,7 @@ from django.db.backends.utils import CursorWrapper
 
 from flowstate_site.lib.db import locks
 from memory.db import database, job_results, schema
+from memory.journal import versions
 from memory.models import RowChange, journaled_models, snapshots
 from tests.support import environment
 from tests.support.computer import slow_trigger, write_lock
@@ -110,7 +111,12 @@ GAINED_FIELDS = {
 def replayed():
     """What the journal alone says that `journaled` should be."""
     rows = {}
-    for entry in RowChange.objects.not_erased().order_by("pk"):
+    # Where two memories have each changed a row, its entries do not follow one from the other.
+    forked = {versions.RowName.of(entry) for entry in RowChange.objects.not_erased().filter(follows__isnull=False)}
+    for name, history in versions.histories(forked).items():
+        if row := history.merged().row:
+            rows[name.model, name.key] = row
+    for entry in RowChange.objects.not_erased().exclude(uuid__in=[name.uuid for name in forked]).order_by("pk"):
         state = rows.pop((entry.model, entry.key), None)
         assert (state is None) == (entry.before is None), entry
         assert (entry.before or {}).items() <= (state or {}).items(), entry
