@@ -7,7 +7,7 @@ VERSION, and have `review.imports.export_lines` translate the older lines.
 import base64
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain
 from typing import IO, Any, NamedTuple
@@ -61,7 +61,9 @@ FILE, END = "file", "end"
 LEFT_OUT = ("merged_at", "sync_state")
 """These fields are only true of the computer that has them."""
 
-FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"')
+FIRST_LINE = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"(?![^}}]*"project")')
+FIRST_LINE_OF_A_PROJECT = re.compile(rf'\A\s*\{{\s*"format"\s*:\s*"{FORMAT}"[^}}]*"project"')
+"""Neither kind of export replaces the other: one may be somebody's only copy, and the other in a repository."""
 
 
 class Line(NamedTuple):
@@ -81,10 +83,16 @@ def type_of(label: str) -> str | None:
 
 def write(on_row: Callable[[], object] | None = None) -> Iterator[str]:
     """Yield one state of the memory, while apps go on writing. The same memory always gives the same lines."""
+    return write_rows(_rows(), on_row)
+
+
+def write_rows(
+    rows: Iterator[tuple[str, Snapshot]], on_row: Callable[[], object] | None, **header: str
+) -> Iterator[str]:
     lines = 1
-    yield to_json({"format": FORMAT, "version": VERSION})
+    yield to_json({"format": FORMAT, "version": VERSION, **header})
     with database.engine().read_snapshot():
-        for name, fields in _rows():
+        for name, fields in rows:
             yield to_json({"type": name, **fields})
             lines += 1
             if on_row:
@@ -113,17 +121,25 @@ def references(type_name: str) -> list[tuple[str, str, Any]]:
 
 def _rows() -> Iterator[tuple[str, Snapshot]]:
     for name in TYPES:
-        empty = {key: _empty_value(field) for key, field in columns(name).items()}
         if name == "counter":
             yield from ((name, {"name": kind, "last": last}) for kind, last in numbers.highest().items())
-            continue
-        for row in model_of(name).objects.order_by("pk").iterator(chunk_size=500):
-            yield name, {key: value for key, value in snapshots.take(row, empty).items() if value != empty[key]}
+        else:
+            yield from ((name, fields) for fields in fields_of(name, model_of(name).objects.all()))
     once_attached = RowChange.objects.filter(record_type=Attachment.type_name()).values_list("before", flat=True)
     hashes = {
         *Attachment.objects.values_list("sha256", flat=True),
         *((old or {}).get("sha256", "") for old in once_attached),
     }
+    yield from files(hashes)
+
+
+def fields_of(name: str, rows: "models.QuerySet[Any]") -> Iterator[Snapshot]:
+    empty = {key: _empty_value(field) for key, field in columns(name).items()}
+    for row in rows.order_by("pk").iterator(chunk_size=500):
+        yield {key: value for key, value in snapshots.take(row, empty).items() if value != empty[key]}
+
+
+def files(hashes: Iterable[str]) -> Iterator[tuple[str, Snapshot]]:
     for sha256 in sorted(hashes):
         if path := attached_files.find(sha256):
             with path.open("rb") as file:

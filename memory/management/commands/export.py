@@ -2,24 +2,42 @@ from contextlib import closing
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.utils.text import slugify
 
 from flowstate_site.lib import progress
 from flowstate_site.lib.help_groups import Group
+from identity import command_line
 from memory.export import archive
+from memory.export.one_project import ProjectExport
 from memory.management import base, exporting
+from memory.text.counts import number_of
 
 
 class Command(base.Command):
-    help = "Write the whole memory, with its history and attachments, as JSON Lines that `flowstate import` reads."
+    help = "Write the memory or one project, with history and attachments, as JSON Lines that `flowstate import` reads."
     group = Group.TRANSFER
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", nargs="?", metavar="FILE", help="a file or a folder (default: print it)")
         parser.add_argument("--out", metavar="FILE", help="the same")
+        parser.add_argument("--project", help="only this one, to hand to a teammate or keep in a repository")
 
-    def handle(self, *args: Any, path: str | None, out: str | None, **flags: Any) -> None:
+    def handle(self, *args: Any, path: str | None, out: str | None, project: str | None, **flags: Any) -> None:
+        chosen = self.find_optional_project(project, command_line.actor("export"))
         with closing(progress.Stages()) as bars:
-            lines = archive.write(bars.begin("Writing", None) if path or out else None)
-            saved = exporting.save(lines, path or out, "flowstate-export.jsonl", archive.FIRST_LINE)
+            on_row = bars.begin("Writing", None) if path or out else None
+            if chosen:
+                export = ProjectExport(chosen)
+                name = f"flowstate-{slugify(chosen.name)[:40] or chosen.pk}.jsonl"
+                saved = exporting.save(export.write(on_row), path or out, name, archive.FIRST_LINE_OF_A_PROJECT)
+            else:
+                saved = exporting.save(archive.write(on_row), path or out, "flowstate-export.jsonl", archive.FIRST_LINE)
         if saved:
-            self.say(f"The whole memory is in {saved}.")
+            self.say(f"{chosen.name if chosen else 'The whole memory'} is in {saved}.")
+        if chosen:
+            deleted = f", and {number_of(export.deleted_records, 'deleted record')}" if export.deleted_records else ""
+            tell = self.say if saved else self.warn
+            tell(
+                f"Whoever has it can read its history too: earlier wordings, rejected suggestions{deleted}. "
+                "To keep something out, delete it, run `flowstate erase`, and export again before you share it."
+            )
