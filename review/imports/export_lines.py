@@ -1,4 +1,4 @@
-"""Reading and checking the lines of an export, which `memory.export.archive` writes."""
+"""Reading the lines of an export, which `memory.export.archive` writes."""
 
 import re
 from collections.abc import Iterator

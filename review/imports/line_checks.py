@@ -111,7 +111,8 @@ def _required(type_name: str) -> list[str]:
             return False
         if field.unique:  # Even with a default: a new UUID would not match the row at the next import.
             return True
-        return not field.has_default() and field.get_default() != ""
+        cannot_be_empty = (field.choices and not field.blank) or field.name == "record_type"
+        return not field.has_default() and bool(cannot_be_empty or field.get_default() != "")
 
     return [name for name, field in columns(type_name).items() if is_required(field)]
 

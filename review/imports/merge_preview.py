@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from enum import StrEnum
 
+from identity.models import Pause
 from memory.journal import versions
 from memory.journal.versions import History, Version
+from memory.models import snapshots
 from memory.models.snapshots import Snapshot
 from memory.text.counts import noun_for
 from memory.text.limits import one_line
@@ -56,10 +58,14 @@ class Preview:
     def add_to(self, report: Report) -> None:
         for effect in filter(self.counts.get, Effect):
             report.new[effect.value] += self.counts[effect]
-            report.notes += [f"{HEADINGS[effect]} {label}" for label in self.named[effect]]
+            report.effects += [f"{HEADINGS[effect]} {label}" for label in self.named[effect]]
             if more := self.counts[effect] - len(self.named[effect]):
-                report.notes.append(f"{HEADINGS[effect]} {more:,} more.")
-        report.notes += self.safeguards
+                report.effects.append(f"{HEADINGS[effect]} {more:,} more.")
+        report.effects += self.safeguards
+        paused = {fields["name"] for fields, _ in self.row_map.keyless("pause")}
+        if report.new:
+            paused -= set(Pause.objects.values_list("name", flat=True))
+            report.effects += [f"It pauses the app {one_line(name, 80)}." for name in sorted(paused)]
         report.duplicates = max(0, report.duplicates - self.counts.total() - self.staying_deleted)
         if self.staying_deleted:
             report.left_out["deleted since an earlier import"] += self.staying_deleted
@@ -89,7 +95,7 @@ def _effect(history: History, row: Snapshot | None, new: list[Version], ours: Ou
     if not ours.is_live:
         is_undone = any(version.entry.before is None and version.ancestors for version in new)
         return Effect.RESTORE if is_undone else None
-    stored: Snapshot = history.name.type._default_manager.filter(pk=ours.key).values().first() or {}
+    stored = _stored(history, ours)
     for version in new:
         # The creation of a row that is joined with ours edits only what it says otherwise.
         is_joined = not version.ancestors
@@ -101,10 +107,15 @@ def _effect(history: History, row: Snapshot | None, new: list[Version], ours: Ou
     return None
 
 
+def _stored(history: History, ours: Ours) -> Snapshot:
+    row = history.name.type._default_manager.filter(pk=ours.key).first()
+    return snapshots.take(row) if row else {}
+
+
 def _label(history: History, ours: Ours) -> str:
     """Name the row as it is known here."""
     model = history.name.type
-    stored: Snapshot = model._default_manager.filter(pk=ours.key).values().first() or history.merged().values
+    stored = _stored(history, ours) or history.merged().values
     title = stored.get(model.TITLE) or stored.get("name") or ""
     reference = f"{noun_for(ours.record_type)} #{ours.record_id}"
     return f"{reference}: {one_line(title, 80)}" if title else f"{reference}."

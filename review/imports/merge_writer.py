@@ -20,7 +20,7 @@ from memory.journal.versions import RowName
 from memory.models import Change, RowChange, snapshots
 from memory.models.snapshots import Snapshot
 from memory.text.counts import number_of
-from review.imports import batches
+from review.imports import batches, reserving
 from review.imports.copying import Writer
 from review.imports.found import Remark
 from review.imports.matching import JOURNALED
@@ -33,6 +33,7 @@ from review.models import ImportEntry, Item, ItemKind
 
 BEFORE_THE_HISTORY = ("author", "session", "revision")
 AFTER_THE_HISTORY = ("captured_commit", "import_entry")
+UNSTORABLE = (IntegrityError, DataError, DanglingError)
 ENTRIES_AT_ONCE = 2 * batches.CHUNK
 MOST_ENTRIES_AT_ONCE = 8_000
 """Entries that break a rule are tried again together with the next, up to this many. Those may have the repair."""
@@ -59,7 +60,7 @@ class MergeWriter:
         asked_before = set(Item.objects.pending().filter(kind=ItemKind.MERGE).values_list("pk", flat=True))
         # A repair can reach any row, and not only those that the export has.
         baseline.complete_all()
-        self.row_map.reserve([*BEFORE_THE_HISTORY, *JOURNALED, *AFTER_THE_HISTORY])
+        reserving.reserve(self.row_map, [*BEFORE_THE_HISTORY, *JOURNALED, *AFTER_THE_HISTORY])
         self.copier.write_files(only=self.plan.files)
         for name in BEFORE_THE_HISTORY:
             self.copier.write_rows(name)
@@ -109,12 +110,12 @@ class MergeWriter:
     def _merge_or_report(self, chunk: list[New], *, is_last: bool) -> None:
         try:
             self._merge(chunk, may_repair=is_last or len(chunk) >= MOST_ENTRIES_AT_ONCE, asks=is_last)
-        except (IntegrityError, DataError):  # Try again one by one, to find what the database refuses.
+        except UNSTORABLE:  # Try again one by one, to find the change that it is.
             for _, group in groupby(chunk, itemgetter(0)):
                 together = list(group)
                 try:
                     self._merge(together, may_repair=True, asks=False)
-                except (IntegrityError, DataError):
+                except UNSTORABLE:
                     for new in together:
                         self._give_up(new, "it cannot be stored")
             self._merge([], may_repair=True, asks=is_last)

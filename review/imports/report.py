@@ -52,6 +52,8 @@ class Report:
     """Counts of a Markdown export's lines: unchanged, read_only_lines and not_found."""
     items: list[Item] = field(default_factory=list)
     receipt: Receipt | None = None
+    effects: list[str] = field(default_factory=list)
+    """What a merge does to the rows that are here, and which rules and settings it brings. These quote stored text."""
     notes: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     remark_count: int = 0

@@ -3,21 +3,19 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import CASCADE
 
 from flowstate_site.lib.chunks import in_chunks
 from identity.models import Author
-from memory.db import database, numbers, seat
 from memory.export import archive
 from memory.export.archive import Line
-from memory.models import Change, Journaled, Kind, Record, RowChange, snapshots
+from memory.models import Change, Journaled, snapshots
 from memory.models.snapshots import Snapshot
 
 TYPES_WITHOUT_IDS = ("counter", "pause", "leftover", archive.FILE)
@@ -72,7 +70,7 @@ def _is_required(foreign_key: Any) -> bool:
 
 
 class RowMap:
-    """Maps the source's rows to ours. Call `add` for each line, then find out what is here, and then `reserve`.
+    """Maps the source's rows to ours. Call `add` for each line, find out what is here, and then reserve the ids.
 
     For a copy, `compare` and `drop_orphans` find that out. For a merge, `matching.py` does.
     """
@@ -225,15 +223,6 @@ class RowMap:
     def new_records(self) -> dict[str, int]:
         return dict(self.run("SELECT kind, count(*) FROM numbered WHERE state = 'new' GROUP BY 1").fetchall())
 
-    def reserve(self, types: Iterable[str]) -> None:
-        """Take the keys and numbers first, so that apps can go on writing while the rows come in."""
-        for name in types:
-            self._assign_keys(name)
-        stated = {fields["name"]: fields["last"] for fields, _ in self.keyless("counter")}
-        for kind in Kind.values:
-            self._assign_numbers(kind, stated.get(kind, 0))
-        self.place.cache_clear()
-
     def number(self, kind: object, number: object) -> int | None:
         """Return the number that a record of the source has here, or None."""
         if not isinstance(number, int):
@@ -354,51 +343,3 @@ class RowMap:
                 return ()
             values["project_id"] = project.key
         return tuple(values.values())
-
-    def _assign_keys(self, name: str) -> None:
-        """Give the rows their own keys if those are unused, or else the next ones. A higher key stays the newer."""
-        model = archive.model_of(name)
-        coming = "FROM rows WHERE type = ? AND state IN ('new', 'ghost')"
-        count, lowest, highest = self.run(f"SELECT count(*), min(id), max(id) {coming}", [name]).fetchone()
-        if not count:
-            return
-        digit = seat.current() if issubclass(model, Journaled) else None
-        with transaction.atomic():
-            if digit is not None:
-                first = numbers.new_keys(model, 1)[0]
-                database.engine().skip_keys_to(model, first + (count - 1) * seat.STEP)
-                key = f"{first:d} + (row_number() OVER (ORDER BY id) - 1) * {seat.STEP}"
-            elif database.engine().highest_key(model) < lowest:
-                key = f"id + {database.reserve_keys(model, lowest, highest):d}"
-            else:
-                key = f"row_number() OVER (ORDER BY id) + {database.reserve_keys(model, 1, count):d}"
-        self.run(f"REPLACE INTO rows SELECT type, id, state, {key}, parent {coming}", [name])
-        if self.run(f"SELECT 1 {coming} AND key != id", [name]).fetchone():
-            self.keeps_ids = False
-
-    def _assign_numbers(self, kind: str, stated: int) -> None:
-        """Give the records of a kind their numbers. Each keeps its own, unless a record here has ever had it.
-
-        While this computer syncs, none does, since the others may be handing it out.
-        """
-        syncs = seat.current() is not None
-        coming = "FROM numbered WHERE kind = ? AND state IN ('new', 'ghost')"
-        highest = self.run(f"SELECT max(number) {coming}", [kind]).fetchone()[0] or 0
-        if not syncs:
-            numbers.skip_to(kind, max(stated, highest))
-        self.run("CREATE TABLE coming AS SELECT number " + coming, [kind])
-        for chunk in in_chunks(number for (number,) in self.run("SELECT number FROM coming ORDER BY 1")):
-            taken = {*Record.objects.filter(kind=kind, number__in=chunk).values_list("number", flat=True)}
-            taken |= {
-                *RowChange.objects.filter(record_type=kind, record_id__in=chunk).values_list("record_id", flat=True)
-            }
-            if syncs:
-                taken = set(chunk)
-            with transaction.atomic():
-                moved = dict(zip(sorted(taken), numbers.take(kind, len(taken)), strict=True))
-            now = [(moved.get(number, number), kind, number) for number in chunk]
-            self.database.executemany("UPDATE numbers SET now = ? WHERE kind = ? AND number = ?", now)
-            self.renumbered += sum(old != new for old, new in moved.items())
-            if moved:
-                self.keeps_ids = False
-        self.run("DROP TABLE coming")

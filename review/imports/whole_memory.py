@@ -21,7 +21,7 @@ from memory.db import backup_files, location, seat
 from memory.export.archive import Line
 from memory.models import Change, Project
 from review.erasing import erase
-from review.imports import export_lines, line_checks, sqlite_files
+from review.imports import export_lines, line_checks, reserving, sqlite_files
 from review.imports.copying import Writer
 from review.imports.flowstate2 import conversion, pending_requests
 from review.imports.found import Remark, UnreadableError
@@ -103,7 +103,7 @@ def _write(document: Document, row_map: RowMap, plan: Plan | None, report: Repor
         MergeWriter(plan).write()
     else:
         private_files.write(_unfinished_copy(), row_map.digest.hexdigest())
-        row_map.reserve(TYPES_WITH_IDS)
+        reserving.reserve(row_map, TYPES_WITH_IDS)
         Writer(row_map, document, report).write()
     private_files.remove(_unfinished_copy())
     why = "Numbers that were taken here"

@@ -93,8 +93,8 @@ class Command(base.Command):
                 bars.close()
                 remarks.print()
                 if not is_confirmed:
-                    self.say(*report.notes)
-                    report.notes.clear()
+                    self.say(*report.effects)
+                    report.effects.clear()
                     what = describe_counts(report.new) or "its history"
                     console.confirm(terminal.escape(f"Bring {what} into your memory?"))
 
@@ -126,7 +126,7 @@ class Command(base.Command):
         if dry_run:
             for kind, text in report.samples:
                 self.say(f"  {kind}: {one_line(text, 100)}")
-        self.say(*report.skipped(), *report.notes)
+        self.say(*report.effects, *report.skipped(), *report.notes)
         if dry_run:
             self.say("This was a dry run: nothing was changed.")
         if report.items:

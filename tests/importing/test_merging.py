@@ -6,7 +6,7 @@ import pytest
 
 from flowstate_site.lib.refusal import Refusal
 from memory.models import Change, Project, Record, Rule, Variable
-from review.imports import merge_writer
+from review.imports import copying, merge_writer
 from review.models import Item
 from tests.importing.carrying import import_and_say_yes, rows_by_uuid
 from tests.support import owner
@@ -241,6 +241,22 @@ def test_a_merge_that_was_cut_off_is_finished_by_repeating_it(computers, claude,
     computers.take("laptop")
 
     assert rows_by_uuid() == at_the_laptop
+
+
+def test_a_copy_that_was_cut_off_before_its_history_is_finished_by_repeating_it(computers, monkeypatch):
+    def interrupt(writer):
+        raise KeyboardInterrupt
+
+    empty_database()
+    with monkeypatch.context() as patch:
+        patch.setattr(copying.Writer, "_write_history", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            computers.take("desk")
+
+    computers.take("desk")
+
+    assert replayed() == journaled()
+    assert Change.objects.count() == computers.file("desk").read_text(encoding="utf-8").count('"type":"change"')
 
 
 def test_an_export_of_3_0_0_brings_its_edits_too(computers, claude):

@@ -35,9 +35,9 @@ class Command(base.Command):
         if saved:
             self.say(f"{chosen.name if chosen else 'The whole memory'} is in {saved}.")
         if chosen:
-            deleted = f", and {number_of(export.deleted_records, 'deleted record')}" if export.deleted_records else ""
+            deleted = f" {number_of(export.deleted_records, 'deleted record')}," if export.deleted_records else ""
             tell = self.say if saved else self.warn
             tell(
-                f"Whoever has it can read its history too: earlier wordings, rejected suggestions{deleted}. "
+                f"Whoever has it can read its history too:{deleted} earlier wordings and rejected suggestions. "
                 "To keep something out, delete it, run `flowstate erase`, and export again before you share it."
             )
