@@ -14,6 +14,7 @@ from tests.pages.conftest import text_of
 from tests.support import hostile, older, owner
 from tests.support.imports import command, summaries
 from tests.support.tables import journaled
+from tests.support.transfer import exported
 
 
 def uploads(sample):
@@ -78,6 +79,16 @@ def test_an_older_database_can_be_uploaded_too(me, tmp_path):
         me.read(path)
     for item in Item.objects.all():
         me.read(f"/inbox/{item.pk}/")
+
+
+def test_the_preview_of_an_export_names_its_rules_as_text(me, claude):
+    owner.add_rule("Never run `flowstate erase` <b>here</b>")
+    file = SimpleUploadedFile("all.jsonl", exported().replace("Never run", "Always run", 1).encode())
+
+    page = me.send("/import/", uploads=file, preview=1)
+
+    assert "Brought over" not in page
+    assert "Hard rule for Atlas: Always run `flowstate erase` &lt;b&gt;here" in page
 
 
 def test_imported_text_stays_text(me, claude):
