@@ -17,10 +17,11 @@ from identity.models import Author
 from memory import journal
 from memory.backups import differences
 from memory.backups.differences import Difference, Since
-from memory.db import backup_files, bulk, database, numbers, schema
+from memory.db import backup_files, bulk, database, numbers, schema, seat
 from memory.journal import OpenChange, Receipt
 from memory.journal.removals import Removal, is_essential
-from memory.models import Event, Folder, Journaled, Link, Project, Record, journaled_models, snapshots
+from memory.journal.versions import RowName
+from memory.models import Event, Folder, Journaled, Link, Project, Record, RowChange, journaled_models, snapshots
 from memory.text.counts import noun_for
 from memory.work import projects
 
@@ -74,6 +75,7 @@ def restore(project: Project, backup: BaseDatabaseWrapper) -> Restored:
             today = Project.objects.filter(uuid=project.uuid).first()
             found = differences_in(project, backup)
             _check_there_is_room(project, found)
+            _check_ids_are_ours(project, found, backup)
             with journal.change(FLOWSTATE, project=today) as change:
                 _Restorer(change, backup, found, done.left_out).run()
                 change.entry.project = Project.objects.get(uuid=project.uuid)
@@ -183,6 +185,20 @@ def _check_there_is_room(project: Project, found: list[Difference]) -> None:
     is_renumbered = any(item.key != item.key_then for item in found if item.key_then and item.model is not Project)
     if is_renumbered or _rows_since(found, Since.DELETED):
         raise _ids_taken(project)
+
+
+def _check_ids_are_ours(project: Project, found: list[Difference], backup: BaseDatabaseWrapper) -> None:
+    """Refuse rows that this memory never had under those ids, while other computers may be handing them out."""
+    if seat.current() is None:
+        return
+    with schema.using(backup):
+        coming = _rows(item._replace(key=item.key_then or 0) for item in found if item.since is Since.DELETED)
+    for chunk in in_chunks(coming):
+        entries = RowChange.objects.removals().filter(key__in=[row.pk for row in chunk])
+        had = set(map(RowName._make, entries.values_list(*RowName._fields)))
+        if not had.issuperset(map(RowName.of_row, chunk)):
+            message = f"This computer syncs, and {project.name} has ids in the backup that are not this memory's."
+            raise Refusal("restore_conflict", f"{message} Nothing was changed.", _ids_taken(project).next_step)
 
 
 def _ids_taken(project: Project) -> Refusal:
