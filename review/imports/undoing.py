@@ -3,8 +3,10 @@
 from flowstate_site.lib.refusal import Refusal
 from identity.actor import Actor
 from memory import journal
+from memory.db import seat
 from memory.models import RowChange
 from review import decisions, intake, queue
+from review.imports import batches
 from review.models import Item, ItemKind
 from review.policy import Decider
 
@@ -23,6 +25,10 @@ def check_is_approved(item: Item) -> None:
             f"Import #{item.pk} {'still waits' if item.is_pending else 'was turned down or undone'}.",
             "Only an approved one is saved.",
         )
+    # Its entries have stayed where it was made. Only a sync would take the undo there, and the records out here.
+    if seat.current() is None and not batches.entries(item).exists():
+        step = "Undo it there and import the export again, or delete its records here."
+        raise Refusal("nothing_to_undo", f"Import #{item.pk} was made in another memory.", step, for_owner=step)
 
 
 def undo(item: Item, decider: Decider) -> Item:

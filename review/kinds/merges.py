@@ -1,6 +1,5 @@
 """What gave way when the changes of two memories were merged."""
 
-
 from django.db import IntegrityError, transaction
 
 from flowstate_site.lib.refusal import Refusal

@@ -106,6 +106,15 @@ def test_importing_it_where_it_came_from_changes_nothing(entangled, export, tmp_
     assert "Nothing in it is new" in command("import", tmp_path / "atlas.jsonl").out
 
 
+def test_a_teammate_is_told_that_an_import_in_it_is_undone_where_it_was_made(bring, export, tmp_path):
+    bring({"notes.txt": "- Tiles are square"})
+    export()
+    empty_database()
+    command("import", tmp_path / "atlas.jsonl")
+
+    assert "made in another memory" in owner.run("import", "--undo", 1).screen
+
+
 def test_it_says_that_deleted_text_is_in_it_until_that_is_erased(claude, export, tmp_path):
     owner.set_approvals(False)
     claude.memory("delete", f"learning {claude.log('learning', 'The key is under the quokka')}")
