@@ -18,7 +18,7 @@ from memory.models.snapshots import Snapshot
 from memory.text import names
 from memory.text.overflow import UNSTORABLE
 from memory.work import links
-from review.kinds.merges import How
+from review.kinds.merge_sides import How
 from review.models import ItemKind
 
 LARGEST_NUMBER = 2**62
